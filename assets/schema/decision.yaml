@@ -1,0 +1,75 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Sophie decision record
+description: One write-once record of a hold's history, in orchestration/decisions/HOLD.N.json.
+type: object
+required: [hold, request_id, at, by, record]
+properties:
+  sophie_format: {const: 1}
+  hold: {$ref: "#/$defs/name",
+    description: "The request's id, with .stop added when there is no finished work to release."}
+  request_id: {$ref: "#/$defs/name"}
+  at: {$ref: "#/$defs/time"}
+  by: {type: string}
+  record: {enum: [decision, undo, changed, applying, applied, failed, notifying, notified]}
+  of: {type: integer, minimum: 1, description: The number of the decision that this record is about.}
+  decision: {enum: [approve, rework, escalate, answer, reject, dismiss]}
+  kind: {enum: [confirm, mismatch, review, question, stop, approval], description: The kind of the hold.}
+  note: {type: string, description: The reason or the answer. It may be empty.}
+  release: {type: boolean, description: The decision lets the work go out.}
+  effective_at: {$ref: "#/$defs/time", description: The end of the undo window.}
+  expires_at: {$ref: "#/$defs/time", description: When the approval lapses.}
+  digest: {$ref: "#/$defs/sha256", description: Of the manifest in its text form.}
+  manifest:
+    description: The files that the decision covers.
+    type: object
+    required: [version, files]
+    properties:
+      version: {const: 1}
+      files:
+        type: array
+        items:
+          type: object
+          required: [role, name]
+          properties:
+            role: {enum: [request, response, artifact]}
+            name: {type: string}
+            sha256: {$ref: "#/$defs/sha256_or_null", description: Null for a file that is named but not there.}
+  evidence_package:
+    description: On an escalation, what the owner needs in order to decide.
+    type: object
+    required: [source, work_done, verification, risk, path, next_action]
+    properties:
+      source: {$ref: "#/$defs/texts"}
+      work_done: {$ref: "#/$defs/texts"}
+      verification: {$ref: "#/$defs/texts"}
+      risk: {$ref: "#/$defs/texts"}
+      path: {$ref: "#/$defs/texts"}
+      next_action: {type: string}
+  statement: {type: string, description: The text that is signed.}
+  signature: {type: string, description: The armored SSH signature of the statement.}
+  changes:
+    description: The files that changed before the decision took effect, which makes it void.
+    type: array
+    items:
+      type: object
+      required: [change, name]
+      properties:
+        change: {enum: [added, removed, edited]}
+        name: {type: string}
+  next_request_id: {$ref: "#/$defs/name_or_null", description: The revision that the decision registered.}
+  notify: {type: boolean, description: The lane's on_decision command is to be told.}
+  error: {type: [string, "null"], description: "Why the decision could not take effect, or why on_decision failed."}
+allOf:
+  - if: {properties: {record: {const: decision}}}
+    then: {required: [decision, kind, note, release, effective_at, digest, manifest]}
+    else: {required: [of]}
+  - {if: {properties: {record: {const: changed}}}, then: {required: [changes]}}
+  - {if: {properties: {record: {const: applied}}}, then: {required: [notify]}}
+  - {if: {properties: {record: {const: failed}}}, then: {required: [error], properties: {error: {type: string}}}}
+$defs:
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
+  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 200}
+  texts: {type: array, items: {type: string}}
+  sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
+  sha256_or_null: {type: [string, "null"], pattern: "^[0-9a-f]{64}$"}
+  time: {type: string, format: date-time}
