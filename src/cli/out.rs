@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::model::error::{At, Class, Error, Result};
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::is_hidden;
+use crate::model::text::{has_hidden, is_hidden};
 
 /// The answer of a command that did what it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Out {
 /// JSON escapes only the C0 controls, but a terminal also obeys the C1 ones and direction overrides.
 fn inert_json(value: &impl Serialize) -> serde_json::Result<String> {
     let json = serde_json::to_string(value)?;
-    if !json.contains(is_hidden) {
+    if !has_hidden(&json) {
         return Ok(json);
     }
     let escape = |c: char| -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::error::{At, Error, Flaw, Problem, Result};
 use crate::model::phrase::say;
-use crate::model::text::decode;
+use crate::model::text::{decode, decoded};
 use crate::store::layout::SCRATCH;
 use crate::store::lock::Lock;
 use crate::store::{Found, Workspace, commit, read};
@@ -31,29 +31,44 @@ pub struct Shared {
     was: Option<(File, Metadata, Vec<u8>)>,
 }
 
+/// Where the file is, and if it is there, how it was opened and its bytes.
+type Opened = (PathBuf, Option<(File, Metadata, Vec<u8>)>);
+
+fn open(workspace: &Workspace, name: &Path) -> Result<Opened, Flaw> {
+    let real = workspace.abs(match workspace.find(&name.to_string_lossy()) {
+        Found::At(real) => real,
+        Found::Missing => name.to_owned(),
+        Found::Outside => return Err(say!("problem.leaves").into()),
+    });
+    let (mut file, metadata) = match read::open(&real) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok((real, None)),
+        opened => opened.map_err(|error| read::unreadable(&error))?,
+    };
+    if metadata.len() > MOST_BYTES {
+        return Err(say!("problem.too_large", most = MOST_BYTES >> 20).into());
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(|error| read::unreadable(&error))?;
+    Ok((real, Some((file, metadata, bytes))))
+}
+
+/// Lends a file's text, which is empty if there is no such file, to one who only reads it.
+pub fn read<T>(workspace: &Workspace, name: &str, with: impl FnOnce(&str) -> T) -> Result<T, Problem> {
+    let read = open(workspace, Path::new(name)).and_then(|(_, was)| {
+        let bytes = was.map(|(_, _, bytes)| bytes).unwrap_or_default();
+        Ok(with(&decoded(&bytes)?))
+    });
+    read.map_err(|flaw| flaw.in_file(name))
+}
+
 impl Shared {
     pub fn open(workspace: &Workspace, name: impl AsRef<Path>) -> Result<Self, Problem> {
         let name = name.as_ref();
-        let read = || -> Result<Self, Flaw> {
-            let real = workspace.abs(match workspace.find(&name.to_string_lossy()) {
-                Found::At(real) => real,
-                Found::Missing => name.to_owned(),
-                Found::Outside => return Err(say!("problem.leaves").into()),
-            });
-            let (mut file, metadata) = match read::open(&real) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    return Ok(Self { name: name.to_owned(), text: String::new(), real, was: None });
-                }
-                opened => opened.map_err(|error| read::unreadable(&error))?,
-            };
-            if metadata.len() > MOST_BYTES {
-                return Err(say!("problem.too_large", most = MOST_BYTES >> 20).into());
-            }
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).map_err(|error| read::unreadable(&error))?;
-            Ok(Self { name: name.to_owned(), text: decode(&bytes)?, real, was: Some((file, metadata, bytes)) })
-        };
-        read().map_err(|flaw| flaw.in_file(name))
+        let read = open(workspace, name).and_then(|(real, was)| {
+            let text = decode(was.as_ref().map_or(&[], |(_, _, bytes)| bytes))?;
+            Ok(Self { name: name.to_owned(), text, real, was })
+        });
+        read.map_err(|flaw| flaw.in_file(name))
     }
 
     /// Keeps the file's line ends and permissions, and whatever someone has appended since it was opened.

@@ -12,15 +12,20 @@ use super::phrase::say;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Every line of the result ends in `\n` alone.
 pub fn decode(bytes: &[u8]) -> Result<String, Flaw> {
+    decoded(bytes).map(Cow::into_owned)
+}
+
+/// [`decode`], without a copy where none is needed.
+pub fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, Flaw> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let bad = if malformed { text.find(['\u{fffd}', '\0']) } else { text.find('\0') };
+    let bad = if malformed { text.find(['\u{fffd}', '\0']) } else { memchr::memchr(0, text.as_bytes()) };
     if let Some(offset) = bad {
         return Err(Flaw::at_line(line_at(&text, offset), say!("problem.not_text")));
     }
-    if text.contains('\r') {
-        return Ok(text.replace("\r\n", "\n").replace('\r', "\n"));
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        return Ok(text.replace("\r\n", "\n").replace('\r', "\n").into());
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 /// The number, from 1, of the line that holds byte `offset`.
@@ -42,6 +47,13 @@ pub fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
         || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Whether [`is_hidden`] holds for any character. Most text has no byte that could start one.
+pub fn has_hidden(text: &str) -> bool {
+    let may_start = |byte: &u8| matches!(byte, ..0x20 | 0x7f | 0xc2 | 0xd8 | 0xe2 | 0xef | 0xf3);
+    let mut blocks = text.as_bytes().chunks(256);
+    blocks.any(|block| block.iter().fold(false, |any, byte| any | may_start(byte))) && text.contains(is_hidden)
 }
 
 /// Shows control characters and direction overrides as symbols. Line ends stay.
@@ -136,6 +148,11 @@ mod tests {
         let flaw = decode(b"status: done\n\xbf\xcf\xb7\xe1\n").unwrap_err();
         assert_eq!((flaw.line, flaw.cause.code()), (Some(2), "not_text"));
         assert_eq!(decode(b"s\0t\0").unwrap_err().line, Some(1));
+    }
+
+    #[test]
+    fn the_quick_look_misses_no_hidden_character() {
+        assert!((char::MIN..=char::MAX).all(|c| has_hidden(c.encode_utf8(&mut [0; 4])) == is_hidden(c)));
     }
 
     proptest! {

@@ -12,15 +12,16 @@ pub mod homes;
 pub mod layout;
 pub mod lock;
 pub mod log;
+pub mod parallel;
 pub mod personal;
 pub mod read;
 pub mod records;
 pub mod registrar;
 pub mod snapshot;
+pub mod sources;
 pub mod task;
 mod watch;
 pub mod wiki;
 mod workspace;
 
 pub use workspace::{Found, Workspace};
-pub mod sources;

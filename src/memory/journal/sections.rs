@@ -131,3 +131,22 @@ impl Section<'_> {
         (numbers.len() == 3 && (numbers[0] > 1 || numbers[2] > 1)).then_some(start)
     }
 }
+
+/// Cuts a journal into parts of about `size` bytes, each with the number of lines before it. A part starts at an
+/// entry that Sophie wrote, which no fence or heading above it can change, so each can be read by itself.
+pub fn parts(text: &str, size: usize) -> Vec<(usize, &str)> {
+    let (mut parts, mut lines, mut rest) = (Vec::new(), 0, text);
+    let mark = format!("\n{OWN_MARK}");
+    while !rest.is_empty() {
+        let from = rest.floor_char_boundary(size);
+        let own_entry = rest[from..].match_indices(&mark).find_map(|(at, _)| {
+            let start = rest[..from + at].rfind('\n')? + 1;
+            own_heading(&rest[start..from + at]).map(|_| start)
+        });
+        let part;
+        (part, rest) = rest.split_at(own_entry.unwrap_or(rest.len()));
+        parts.push((lines, part));
+        lines += memchr::memchr_iter(b'\n', part.as_bytes()).count();
+    }
+    parts
+}

@@ -101,6 +101,20 @@ proptest! {
     }
 
     #[test]
+    fn a_journal_that_is_read_in_parts_gives_the_same_entries(
+        texts in prop::collection::vec(markup(), 1..6),
+        size in 0..200usize,
+    ) {
+        let text = texts.join("\n## 2026-07-03 09:30\n- Id: a\n");
+        let entries = |(above, part)| {
+            let written = sections(part).into_iter().filter(|section| !section.raw.is_empty());
+            written.map(|section| (above + section.line, section.date, section.raw)).collect::<Vec<_>>()
+        };
+        let in_parts: Vec<_> = sections::parts(&text, size).into_iter().flat_map(entries).collect();
+        prop_assert_eq!(in_parts, entries((0, &text)));
+    }
+
+    #[test]
     fn entries_are_read_back_as_they_were_written_whatever_stands_before_them(
         before in markup(),
         texts in prop::collection::vec(markup(), 1..4),

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{Workspace, parallel};
 use super::config::Config;
 use super::layout::Slot;
 use crate::hub::{self, Item};
@@ -173,19 +173,13 @@ impl Snapshot {
         let vanished: Vec<_> = self.files.keys().filter(|path| !listed.contains(&***path)).cloned().collect();
         paths.extend(vanished);
 
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let look_at = |paths: &[Arc<Path>]| -> Vec<(Arc<Path>, Look)> {
             let known = |path| self.files.get(path).and_then(|entry: &Entry| entry.stamp);
             let looks = paths.iter().map(|path| (path.clone(), look(&self.workspace, path, known(path))));
             looks.filter(|(_, look)| !matches!(look, Look::Same)).collect()
         };
-        let looks: Vec<_> = std::thread::scope(|scope| {
-            let mut shares = paths.chunks(paths.len().div_ceil(cores).max(256));
-            let own = shares.next().unwrap_or_default();
-            let helpers: Vec<_> = shares.map(|share| scope.spawn(|| look_at(share))).collect();
-            look_at(own).into_iter().chain(helpers.into_iter().flat_map(|helper| helper.join()).flatten()).collect()
-        });
-        for (path, found) in looks {
+        let shares: Vec<_> = paths.chunks(256).collect();
+        for (path, found) in parallel::map(&shares, |share| look_at(share)).into_iter().flatten() {
             self.take(path, found);
         }
         let has_artifacts =
