@@ -16,3 +16,6 @@ mod store;
 mod tui;
 
 pub use cli::run;
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub use gate::fuzz::parsers as fuzz_parsers;

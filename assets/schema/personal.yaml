@@ -60,6 +60,7 @@ properties:
       routing: {$ref: "#/$defs/keys"}
       memory: {$ref: "#/$defs/keys"}
       schedule: {$ref: "#/$defs/keys"}
+      audit: {$ref: "#/$defs/keys"}
       filter: {$ref: "#/$defs/keys"}
       palette: {$ref: "#/$defs/keys"}
       help: {$ref: "#/$defs/keys"}

@@ -1,16 +1,21 @@
 //! The commands and their flags.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use jiff::Timestamp;
+use jiff::civil::Date;
 
 use super::check;
 use super::task::Submit;
+use crate::dispatch::sandbox::Rules;
 use crate::model::digest::Digest;
 use crate::model::id::{AgentName, GoalId, LaneName};
-use crate::model::phrase::{Lang, Phrase};
+use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::time;
+use crate::ops::memory::local;
 
 /// A console for people who hand real work to AI agents. With no command, it opens the console.
 ///
@@ -27,6 +32,9 @@ pub struct Args {
     /// The language to speak [default: by the locale]
     #[arg(long, global = true, ignore_case = true, help_heading = "For every command")]
     pub lang: Option<Lang>,
+    /// A supervisor runs this for its confined worker, in this language
+    #[arg(long, hide = true)]
+    pub relayed: Option<Lang>,
     #[command(flatten)]
     pub console: Console,
     #[command(subcommand)]
@@ -120,6 +128,9 @@ pub enum Command {
         /// The folder to copy to
         #[arg(long, value_name = "DIR")]
         to: Option<PathBuf>,
+        /// Copy only what is released, with its signed approval, for `verify --from`
+        #[arg(long, requires = "to")]
+        proof: bool,
     },
     /// Print an attempt's log
     Log {
@@ -130,7 +141,13 @@ pub enum Command {
         follow: bool,
     },
     /// Release held work, or let stopped work go on
-    Approve(Decide),
+    Approve {
+        #[command(flatten)]
+        what: Decide,
+        /// How long the release holds, such as 2h [default: approval.expires, else for good]
+        #[arg(long, value_name = "TIME", value_parser = parsed(time::span))]
+        expires: Option<Duration>,
+    },
     /// Send work back, as its next revision
     Rework {
         #[command(flatten)]
@@ -167,7 +184,26 @@ pub enum Command {
     /// Give a decision to the lane's on_decision command again, after that failed
     Resend(Id),
     /// Exit 0 only if the latest revision is released, and its files have not changed since
-    Verify(Id),
+    Verify {
+        #[command(flatten)]
+        id: Id,
+        /// Check a folder from `export --proof` instead; it needs no workspace
+        #[arg(long, value_name = "DIR", requires = "signers")]
+        from: Option<PathBuf>,
+        /// The allowed_signers file to check that folder against
+        #[arg(long, value_name = "FILE", requires = "from")]
+        signers: Option<PathBuf>,
+        /// The workspace that it must be from, as `signing status` prints it
+        #[arg(long, value_name = "ID", requires = "from")]
+        workspace_id: Option<String>,
+    },
+    /// List who decided what and what ran, or check that the trail is whole
+    Audit(super::audit::Args),
+    /// Have decisions signed with SSH keys
+    #[command(subcommand)]
+    Signing(super::signing::Command),
+    /// Print the JSON Schema of one of Sophie's files, or list their names
+    Schema { name: Option<String> },
     /// Check that what a handoff page claims is on the lines that it cites
     Check(check::Args),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
@@ -209,6 +245,13 @@ pub enum Command {
     #[command(hide = true)]
     Supervise { request: PathBuf },
     #[command(hide = true)]
+    Confine {
+        #[command(flatten)]
+        rules: Rules,
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+    #[command(hide = true)]
     Notify(Id),
     #[command(hide = true)]
     CallEndpoint {
@@ -229,6 +272,20 @@ pub enum Command {
         #[arg(long, env = "SOPHIE_RESPONSE")]
         response: PathBuf,
     },
+}
+
+impl Command {
+    /// Whether it writes to the workspace, and a confined worker may have its supervisor run it.
+    pub fn is_relayed(&self) -> bool {
+        use super::memory::{Fact, Journal};
+        matches!(
+            self,
+            Self::Submit(_)
+                | Self::Ask(_)
+                | Self::Journal(Journal::Add { .. })
+                | Self::Fact(Fact::Set { .. } | Fact::Unset { .. })
+        )
+    }
 }
 
 /// What a built-in worker is told by its supervisor.
@@ -266,4 +323,13 @@ pub struct Terms {
 
 pub fn parsed<T>(parse: fn(&str) -> Result<T, Phrase>) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| parse(text).map_err(|cause| cause.with_hint(Lang::En))
+}
+
+/// A date, or an age such as `7d`.
+pub fn day(text: &str) -> Result<Date, Phrase> {
+    let ago = || {
+        let age = time::span(text).ok().filter(|_| text.contains(char::is_alphabetic))?;
+        Some(local(Timestamp::now().checked_sub(age).ok()?).date())
+    };
+    time::date(text).or_else(ago).ok_or_else(|| say!("error.bad_day", text = text))
 }

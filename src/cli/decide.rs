@@ -1,6 +1,8 @@
 //! The decisions, which take effect at once here, and `verify`.
 
 use std::collections::HashSet;
+use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,13 +13,17 @@ use super::out::{Answer, Out};
 use crate::model::decision::{Delivery, Verb};
 use crate::model::error::{Class, Error, Result};
 use crate::model::phrase::{Phrase, say};
+use crate::model::statement::Statement;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
 use crate::ops::decide::{Applied, Order};
 use crate::ops::find;
+use crate::store::proof::{self, Expected};
+use crate::store::signing::read_signers;
 
 fn order(verb: Verb, terms: Terms) -> Order {
-    Order { verb, note: terms.message.unwrap_or_default(), digest: terms.digest, kind: None }
+    let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());
+    Order { verb, note, digest: terms.digest, kind: None, expires: None, at_terminal }
 }
 
 fn told(applied: &Applied, out: Out) -> (Value, Phrase) {
@@ -28,15 +34,24 @@ fn told(applied: &Applied, out: Out) -> (Value, Phrase) {
     let value = json!({
         "id": hold, "request_id": attempt.id, "decision": decision.decision, "kind": decision.kind,
         "digest": decision.digest, "release": decision.release, "next_request_id": next,
+        "expires_at": decision.expires_at, "signed": decision.signature.is_some(),
     });
     (value, decision.done(hold, next.as_ref()))
 }
 
 pub fn one(ops: &Ops, verb: Verb, what: Decide, out: Out) -> Result<Answer> {
-    let applied = ops.decide_now(&ops.find(&what.id.id)?.attempt, &order(verb, what.terms))?;
+    give(ops, &what.id.id, &order(verb, what.terms), out)
+}
+
+pub fn approve(ops: &Ops, what: Decide, expires: Option<Duration>, out: Out) -> Result<Answer> {
+    give(ops, &what.id.id, &Order { expires, ..order(Verb::Approve, what.terms) }, out)
+}
+
+fn give(ops: &Ops, id: &str, order: &Order, out: Out) -> Result<Answer> {
+    let applied = ops.decide_now(&ops.find(id)?.attempt, order)?;
     let (value, phrase) = told(&applied, out);
     let answer = out.report(&value, &phrase);
-    if let Some(Err(error)) = (verb == Verb::Escalate).then(|| ops.notify_now(&applied.attempt)) {
+    if let Some(Err(error)) = (order.verb == Verb::Escalate).then(|| ops.notify_now(&applied.attempt)) {
         out.warn(&error.cause);
     }
     answer
@@ -90,11 +105,21 @@ pub fn resend(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
 
 pub fn verify(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
     let detail = ops.verify(&ops.find(id)?.attempt)?;
-    let release = detail.release();
-    let (Ok(phrase) | Err(phrase)) = &release;
-    let value = json!({
-        "request_id": detail.item.attempt.id, "released": release.is_ok(), "reason": phrase.code(),
-        "message": phrase.text(out.lang), "digest": detail.digest, "changes": detail.changes(),
-    });
+    let about = json!({ "request_id": detail.item.attempt.id, "digest": detail.digest, "changes": detail.changes() });
+    verified(&detail.release(), about, out)
+}
+
+pub fn verify_proof(id: &str, dir: &Path, signers: &Path, workspace: Option<&str>, out: Out) -> Result<Answer> {
+    let expected = Expected { id, workspace, signers: &read_signers(signers)? };
+    let checked = proof::check(dir, &expected, Timestamp::now())?;
+    let field = |key| Statement(&checked.statement).field(key);
+    let about = json!({ "request_id": field("request_id"), "digest": field("digest"), "changes": checked.changes });
+    verified(&checked.release, about, out)
+}
+
+fn verified(release: &Result<Phrase, Phrase>, mut value: Value, out: Out) -> Result<Answer> {
+    let (Ok(phrase) | Err(phrase)) = release;
+    (value["released"], value["reason"]) = (release.is_ok().into(), phrase.code().into());
+    value["message"] = phrase.text(out.lang).into();
     out.report(&value, phrase).map(|_| if release.is_ok() { Answer::Yes } else { Answer::No })
 }

@@ -31,6 +31,7 @@ pub fn run(dir: &Path, args: &Args, may_ask: bool, out: Out) -> Result<Answer> {
     if made.watches_only {
         out.warn(&say!("cli.watches_only"));
     }
+    made.unconfined.iter().for_each(|why| out.warn(&say!("sandbox.left_off", why = why.clone())));
     let offers = if args.no_agents { Vec::new() } else { adopt::offers(&made.workspace) };
     if !out.json {
         out.say(&if made.created.is_empty() {

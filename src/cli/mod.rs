@@ -2,6 +2,7 @@
 
 mod args;
 mod ask;
+mod audit;
 mod check;
 mod cron;
 mod decide;
@@ -15,7 +16,9 @@ mod out;
 mod profile;
 mod route;
 mod run;
+mod schema;
 mod show;
+mod signing;
 mod spending;
 mod task;
 mod work;
@@ -28,6 +31,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use serde_json::json;
 
+use crate::dispatch::{relay, sandbox};
 use crate::model::decision::Verb;
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Lang, say};
@@ -47,7 +51,7 @@ pub fn run() -> ExitCode {
     let lang = personal.as_ref().ok().and_then(|personal| personal.lang).unwrap_or_else(locale);
     match Args::try_parse() {
         Ok(args) => {
-            let out = Out { json: args.json, lang: args.lang.unwrap_or(lang) };
+            let out = Out { json: args.json, lang: args.lang.or(args.relayed).unwrap_or(lang) };
             out.exit(command(args, personal, out))
         }
         Err(error) if error.use_stderr() && env::args_os().any(|arg| arg == "--json") => {
@@ -75,15 +79,25 @@ fn user() -> String {
 
 fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
     let here = Path::new(".");
-    let named = args.dir.clone().or_else(|| variable(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
+    let is_relayed = args.relayed.is_some();
+    let named = args.dir.clone().filter(|_| !is_relayed).or_else(|| variable(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
     let workspace =
         || named.as_deref().map_or_else(|| Workspace::around(&env::current_dir().at(here)?), Workspace::open);
     let open = || Ops::open(workspace()?, user(), out.lang);
+    let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    match (args.command.as_ref().is_some_and(Command::is_relayed), is_relayed) {
+        (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
+        (true, false) if let Some(status) = relay::call(&workspace()?, words(), out.lang) => {
+            return status.map(Answer::Relayed);
+        }
+        _ => {}
+    }
     let Some(command) = args.command else {
         let ops = open()?;
         let trusted = personal::is_trusted(&ops.workspace);
         return console(ops, args.console, trusted, &personal?);
     };
+    personal.as_ref().err().filter(|_| io::stderr().is_terminal()).inspect(|error| out.warn(&error.cause));
     match command {
         Command::Demo { dir, console: flags } => {
             let ops = ops::demo::create(dir.or(args.dir).as_deref(), user(), out.lang)?;
@@ -114,9 +128,9 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         Command::Pending => list::pending(&open()?, out),
         Command::Problems => list::problems(&open()?, out),
         Command::Show(id) => show::show(&open()?, &id.id, out),
-        Command::Export { id, to } => show::export(&open()?, &id.id, to.as_deref(), out),
+        Command::Export { id, to, proof } => show::export(&open()?, &id.id, to.as_deref(), proof, out),
         Command::Log { id, follow } => run::log(&open()?, &id.id, follow, out),
-        Command::Approve(what) => decide::one(&open()?, Verb::Approve, what, out),
+        Command::Approve { what, expires } => decide::approve(&open()?, what, expires, out),
         Command::Rework { what, lesson: false } => decide::one(&open()?, Verb::Rework, what, out),
         Command::Rework { what, lesson: true } => memory::rework(&open()?, what, out),
         Command::Escalate(what) => decide::one(&open()?, Verb::Escalate, what, out),
@@ -129,7 +143,13 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         Command::Dismiss { ids, older_than, terms } => decide::dismiss(&open()?, &ids, older_than, terms, out),
         Command::Undo(id) => decide::undo(&open()?, &id.id, out),
         Command::Resend(id) => decide::resend(&open()?, &id.id, out),
-        Command::Verify(id) => decide::verify(&open()?, &id.id, out),
+        Command::Verify { id, from: Some(dir), signers: Some(signers), workspace_id } => {
+            decide::verify_proof(&id.id, &dir, &signers, workspace_id.as_deref(), out)
+        }
+        Command::Verify { id, .. } => decide::verify(&open()?, &id.id, out),
+        Command::Audit(what) => audit::run(&open()?, what, out),
+        Command::Signing(what) => signing::run(what, open, &user(), out),
+        Command::Schema { name } => schema::run(name.as_deref(), out),
         Command::Check(what) => check::run(what, args.dir.as_deref().unwrap_or(here), out),
         Command::Job(what) => job::run(what, args.dir.as_deref().unwrap_or(here), workspace, out),
         Command::Profile(what) => profile::run(&open()?, what, out),
@@ -147,6 +167,7 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         Command::Pause => work::pause(&open()?, true, out),
         Command::Resume => work::pause(&open()?, false, out),
         Command::CallEndpoint { url, key_env } => run::call_endpoint(&url, key_env.as_deref(), out),
+        Command::Confine { rules, command } => match sandbox::enter(&rules, &command)? {},
         Command::Notify(id) => open().and_then(|ops| ops.tell_news(&*ops.find(&id.id)?)).map(|()| Answer::Yes),
         Command::Supervise { request } => open()?.supervise(&request).map(|()| Answer::Yes),
         Command::Extract { pace, artifacts, response } => run::extract(&workspace()?, &artifacts, &response, pace, out),

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use crate::model::error::{At, Class, Error, Result};
+use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::{has_hidden, is_hidden};
 
 /// The answer of a command that did what it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum Answer {
     No,
     /// A wait has ended with no answer.
     Expired,
+    /// The supervisor has run the command, with this exit status.
+    Relayed(u8),
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +43,7 @@ impl Out {
     }
 
     pub fn json(self, value: &impl Serialize) -> Result<()> {
-        self.write(|stdout| writeln!(stdout, "{}", inert_json(value)?))
+        self.write(|stdout| writeln!(stdout, "{}", json::inert(value)?))
     }
 
     pub fn say(self, phrase: &Phrase) -> Result<()> {
@@ -63,6 +65,7 @@ impl Out {
             Ok(Answer::Yes) => ExitCode::SUCCESS,
             Ok(Answer::No) => ExitCode::from(1),
             Ok(Answer::Expired) => ExitCode::from(3),
+            Ok(Answer::Relayed(status)) => ExitCode::from(status),
             Err(Error { class, cause }) => {
                 self.complain("error", &say!("cli.error"), &cause);
                 ExitCode::from(if class == Class::Refused { 1 } else { 2 })
@@ -82,20 +85,4 @@ impl Out {
         // There is nowhere left to report a failure of standard error itself.
         let _ = writeln!(io::stderr(), "{text}");
     }
-}
-
-/// JSON escapes only the C0 controls, but a terminal also obeys the C1 ones and direction overrides.
-fn inert_json(value: &impl Serialize) -> serde_json::Result<String> {
-    let json = serde_json::to_string(value)?;
-    if !has_hidden(&json) {
-        return Ok(json);
-    }
-    let escape = |c: char| -> String {
-        if is_hidden(c) {
-            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-        } else {
-            c.into()
-        }
-    };
-    Ok(json.chars().map(escape).collect())
 }

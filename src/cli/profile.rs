@@ -1,7 +1,5 @@
 //! `sophie profile`.
 
-use std::io::{self, IsTerminal};
-
 use crossterm::style::Stylize;
 use serde_json::{Value, json};
 
@@ -76,8 +74,8 @@ fn print(Comparison { profile, page, diff, .. }: &Comparison, out: Out) -> Resul
     let Some(diff) = diff else {
         return out.say(&say!("profile.same", path = profile.path.display(), page = page.display()));
     };
-    // Into a file or a pipe goes the very diff; a terminal gets nothing that it would obey.
-    let (diff, coloured) = (if io::stdout().is_terminal() { visible(diff) } else { diff.clone() }, out.coloured());
+    // A person may read it through a pager as well. A tab stays, so that it is still a patch.
+    let (diff, coloured) = (diff.split('\t').map(visible).collect::<Vec<_>>().join("\t"), out.coloured());
     out.write(|to| {
         diff.lines().try_for_each(|line| match line.chars().next().filter(|_| coloured) {
             Some('+') => writeln!(to, "{}", line.green()),

@@ -39,6 +39,10 @@ fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
         json!({ "role": file.role, "name": file.name, "origin": file.origin, "path": path, "size": size, "sha256": sha256 })
     };
     let risks = detail.risks().into_iter().chain(evidence.into_iter().flat_map(Evidence::risks));
+    let histories = item.attempt.histories();
+    let forged = histories.iter().flat_map(|(hold, history)| {
+        history.forged().map(move |(number, _, why)| json!({ "hold": hold, "record": number, "why": why }))
+    });
     let rest = json!({
         "hold": item.hold.as_ref().map(|hold| hold_json(item, hold, Some(digest), lang)),
         "digest": digest,
@@ -50,6 +54,7 @@ fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
         "evidence": evidence.map(|evidence| &evidence.checked),
         "archive": archive,
         "records": item.attempt.records(),
+        "forged": forged.collect::<Vec<_>>(),
         "request": bundle.text(Role::Request),
         "response": bundle.text(Role::Response),
     });
@@ -114,11 +119,14 @@ fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
     text
 }
 
-pub fn export(ops: &Ops, id: &str, to: Option<&Path>, out: Out) -> Result<Answer> {
+pub fn export(ops: &Ops, id: &str, to: Option<&Path>, proof: bool, out: Out) -> Result<Answer> {
     let detail = ops.verify(&ops.find(id)?.attempt)?;
     let id = &detail.item.attempt.id;
     let piece = detail.bundle.deliverable().ok_or_else(|| Error::refused(say!("error.nothing_to_export", id = id)))?;
     let release = detail.release();
+    if let Some(why) = release.clone().err().filter(|_| proof) {
+        return Err(Error::refused(say!("error.no_proof", why = why)));
+    }
     if let Some(why) =
         release.as_ref().err().filter(|_| detail.item.hold.is_some() || !detail.item.attempt.records().is_empty())
     {
@@ -127,7 +135,7 @@ pub fn export(ops: &Ops, id: &str, to: Option<&Path>, out: Out) -> Result<Answer
     let about =
         Object::default().and(&json!({ "request_id": id, "released": release.is_ok(), "digest": detail.digest }));
     if let Some(dir) = to {
-        let files = detail.bundle.copy_to(&ops.workspace, dir)?;
+        let files = if proof { ops.export_proof(&detail, dir) } else { detail.bundle.copy_to(&ops.workspace, dir) }?;
         let names: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
         return out.report(
             &about.and(&json!({ "files": names })).into_value(),

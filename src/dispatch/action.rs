@@ -6,6 +6,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::runner;
 use crate::model::attempt::Attempt;
 use crate::model::digest::Change;
@@ -18,7 +20,7 @@ use crate::model::words::{Status, Vocabulary};
 use crate::store::bundle::Bundle;
 use crate::store::commit;
 use crate::store::config::Config;
-use crate::store::{Workspace, task};
+use crate::store::{Workspace, proof, task};
 
 /// Of what an action prints, so much is repeated in its response. All of it is in its log.
 const MOST_QUOTED: usize = 4000;
@@ -37,6 +39,11 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
     let task = task::load(workspace, config, attempt.task().ok_or_else(unreleased)?)?.ok_or_else(unreleased)?;
     let result = task.may_act(attempt).ok_or_else(unreleased)?;
     let approved = &result.on_result.applied().ok_or_else(unreleased)?.what;
+    // To let an action that has stopped go on is to say yes anew.
+    let again = attempt.asked().and_then(|request| task.get(request.supersedes.as_ref()?)?.on_stop.applied());
+    if again.map_or(approved, |made| &made.what).has_expired(Timestamp::now()) {
+        return Err(Error::refused(say!("refusal.approval_expired", name = &action.name)));
+    }
     let mut bundle = Bundle::gather(workspace, result)?;
     if bundle.manifest.digest() != approved.digest {
         let changes = Change::list(&bundle.manifest.changes_since(&approved.manifest));
@@ -52,6 +59,9 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
         fs::set_permissions(&path, permissions).at(&path)?;
     }
     command.env("SOPHIE_APPROVED", frozen).env("SOPHIE_DIGEST", approved.digest.to_string());
+    if let Some(proof) = proof::write(&workspace.abs(workspace.attempt_dir(&attempt.id)), approved)? {
+        command.env("SOPHIE_PROOF", proof);
+    }
     Ok((command, limit))
 }
 

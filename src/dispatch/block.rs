@@ -16,6 +16,7 @@ use crate::store::Workspace;
 use crate::store::config::Config;
 use crate::store::layout::SCRATCH;
 use crate::store::lock::Lock;
+use crate::store::read;
 use crate::store::snapshot::Snapshot;
 
 fn pointer(workspace: &Workspace, scope: &Scope) -> PathBuf {
@@ -27,7 +28,7 @@ fn pointer(workspace: &Workspace, scope: &Scope) -> PathBuf {
 
 /// The attempt that has last blocked the scope.
 pub fn latest(workspace: &Workspace, config: &Arc<Config>, scope: &Scope) -> Option<Attempt> {
-    let path = fs::read_to_string(pointer(workspace, scope)).ok()?;
+    let path = read::text(&pointer(workspace, scope)).ok()??;
     let attempt = Snapshot::of_request(workspace, config, &workspace.whereabouts(Path::new(&path)))?;
     Some(Snapshot::reread(workspace, config, &attempt).ok()?.attempt).filter(|attempt| attempt.blocks() == Some(scope))
 }
@@ -44,9 +45,7 @@ pub struct Election {
 
 pub fn elect(claim: &Claim, scope: &Scope) -> Result<Election> {
     let path = pointer(claim.workspace, scope);
-    fs::create_dir_all(path.parent().unwrap_or(&path))
-        .and_then(|()| fs::File::options().create(true).append(true).open(&path))
-        .at(&path)?;
+    fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| read::open_to_write(&path)).at(&path)?;
     let lock = Lock::wait(&path)?;
     let won = !is_held(claim.workspace, claim.config, scope);
     if let Some(request) = claim.attempt.request.as_ref().filter(|_| won) {

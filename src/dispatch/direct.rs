@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::runner::{self, Job, Launch, Outcome, Plain, Served};
+use super::sandbox::Sandbox;
 use super::secrets::Secrets;
 use super::{process, project};
 use crate::model::id::RequestId;
@@ -15,6 +16,7 @@ use crate::model::settings::Settings;
 use crate::model::state::Cause;
 use crate::model::text::shorten;
 use crate::model::words::Vocabulary;
+use crate::store::config::Config;
 use crate::store::{Workspace, read};
 
 pub struct Call<'a> {
@@ -28,7 +30,7 @@ pub struct Call<'a> {
 }
 
 /// Returns what the agent has answered, or why it has not.
-pub fn call(workspace: &Workspace, settings: &Settings, call: Call, lang: Lang) -> Result<Outcome, Phrase> {
+pub fn call(workspace: &Workspace, config: &Config, call: Call, lang: Lang) -> Result<Outcome, Phrase> {
     let Call { served, request, given, dir, limit } = call;
     let [artifacts, request_file, response] = ["artifacts", "request.md", "response.md"].map(|name| dir.join(name));
     let prepared = fs::create_dir_all(&artifacts)
@@ -36,7 +38,7 @@ pub fn call(workspace: &Workspace, settings: &Settings, call: Call, lang: Lang) 
         .and_then(|()| fs::File::create(dir.join("output.log")));
     let (mut log, id, folder) =
         (prepared.map_err(Phrase::verbatim)?, RequestId::new("trial")?, project::folder(workspace, served)?);
-    let job = Job {
+    let mut job = Job {
         workspace,
         served,
         id: &id,
@@ -47,15 +49,17 @@ pub fn call(workspace: &Workspace, settings: &Settings, call: Call, lang: Lang) 
         writable: Vec::new(),
         given,
         resume: None,
+        sandbox: None,
         lang,
     };
+    job.sandbox = Sandbox::of(config, &job)?;
     let mut launch = runner::launch(&job)?;
     launch.tell(&id, served.agent.as_ref(), [&request_file, &response, &job.artifacts]);
     let failed = |cause: Cause, said: &str| match said {
         "" => say!("doctor.silent", why = cause.label()),
         said => say!("doctor.silent", why = say!("common.because", what = cause.label(), why = shorten(said, 300))),
     };
-    let secrets = Secrets::of(settings);
+    let secrets = Secrets::of(&config.settings);
     let run = run(launch, limit, &secrets, &mut |bytes| drop(log.write_all(bytes)));
     let process::Run { exit, stopped, mut outcome } =
         run.map_err(|error| failed(Cause::NotStarted, &error.to_string()))?;

@@ -37,7 +37,8 @@ pub fn run(
     secrets: &Secrets,
     log: &mut dyn FnMut(&[u8]),
 ) -> io::Result<Run> {
-    let Launch { command, stdin: input, listener, .. } = launch;
+    let Launch { command, stdin: input, listener, sandbox, .. } = launch;
+    let command = sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose()?.unwrap_or(command);
     let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.filter(log)));
     let hear = |stream, bytes: &[u8]| log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
     let look = || log.borrow_mut().write(listener.borrow_mut().look().as_bytes());

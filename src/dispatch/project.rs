@@ -10,16 +10,19 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::runner::{Kind, Served};
+use super::sandbox::{self, Sandbox};
 use super::tool;
 use crate::hub::is_finished;
 use crate::model::attempt::Attempt;
 use crate::model::digest::Digest;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, Result};
 use crate::model::id::RequestId;
 use crate::model::phrase::{Phrase, say};
+use crate::store::config::Config;
 use crate::store::layout::{CHANGES, SCRATCH};
-use crate::store::{Workspace, commit};
+use crate::store::{Workspace, commit, homes, read};
 
+const LARGEST_DIFF: u64 = 256 << 20;
 const GIT_LIMIT: Duration = Duration::from_secs(300);
 
 /// Where the agent works, if it is a project that is worked on in place.
@@ -27,8 +30,7 @@ pub fn folder(workspace: &Workspace, served: &Served) -> Result<Option<PathBuf>,
     let has_tools = served.may_spend() && !matches!(served.kind, Kind::Chat(_));
     let Some(project) = served.project.filter(|project| project.in_place && has_tools) else { return Ok(None) };
     let name = project.folder.as_deref().unwrap_or(&project.id);
-    let from_home = name.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-    let path = from_home.unwrap_or_else(|| workspace.abs(name));
+    let path = homes::expanded(name, workspace.root());
     match path.canonicalize().ok().filter(|path| path.is_dir()) {
         // It could write its own approval.
         Some(path) if workspace.root().starts_with(&path) || path.starts_with(workspace.abs(workspace.queue())) => {
@@ -48,11 +50,14 @@ pub fn key(folder: &Path) -> String {
 struct Git<'a> {
     dir: PathBuf,
     folder: &'a Path,
+    /// A repository inside the project can name programs for git to run.
+    sandbox: Option<Sandbox>,
 }
 
 impl<'a> Git<'a> {
-    fn of(workspace: &Workspace, folder: &'a Path) -> Self {
-        Self { dir: workspace.abs(SCRATCH).join(key(folder)), folder }
+    fn of(workspace: &Workspace, config: &Config, folder: &'a Path) -> Self {
+        let dir = workspace.abs(SCRATCH).join(key(folder));
+        Self { sandbox: sandbox::lack().is_none().then(|| Sandbox::only(config, vec![dir.clone()])), dir, folder }
     }
 
     fn call(&self, args: &[&str]) -> Result<String> {
@@ -64,7 +69,10 @@ impl<'a> Git<'a> {
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command.args(["-c", "core.quotepath=false"]).args(args);
         let failed = |why: Phrase| Error::invalid(say!("refusal.no_diff", path = self.folder.display(), why = why));
-        tool::call(command, "", GIT_LIMIT).map(|printed| printed.trim().to_owned()).map_err(failed)
+        let confined = self.sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose();
+        let unstarted = |cause: std::io::Error| failed(say!("tool.not_started", program = "git", cause = cause));
+        let command = confined.map_err(unstarted)?.unwrap_or(command);
+        tool::call_as("git", command, "", GIT_LIMIT).map(|printed| printed.trim().to_owned()).map_err(failed)
     }
 
     /// The folder as it is now, without what `.gitignore` leaves out.
@@ -84,11 +92,12 @@ fn before(workspace: &Workspace, id: &RequestId) -> PathBuf {
 /// their diff is handed in again.
 pub fn begin(
     workspace: &Workspace,
+    config: &Config,
     id: &RequestId,
     folder: &Path,
     earlier: impl Iterator<Item = Attempt>,
 ) -> Result<()> {
-    let git = Git::of(workspace, folder);
+    let git = Git::of(workspace, config, folder);
     commit::make_dir(&git.dir)?;
     git.call(&["init", "--quiet"])?;
     let tree = git.tree()?;
@@ -106,7 +115,7 @@ pub fn begin(
             };
             commit::replace(
                 &workspace.abs(workspace.artifacts(id).join(name)),
-                fs::read(entry.path()).at(&entry.path())?,
+                read::whole(&entry.path(), LARGEST_DIFF)?,
             )?;
         }
     }
@@ -114,9 +123,9 @@ pub fn begin(
 }
 
 /// Puts what has changed since [`begin`] among the attempt's artifacts.
-pub fn end(workspace: &Workspace, id: &RequestId, folder: &Path) -> Result<()> {
+pub fn end(workspace: &Workspace, config: &Config, id: &RequestId, folder: &Path) -> Result<()> {
     let Some(before) = workspace.read(&before(workspace, id), |text| Ok(text.to_owned()))? else { return Ok(()) };
-    let (git, target) = (Git::of(workspace, folder), workspace.abs(workspace.artifacts(id).join(CHANGES)));
+    let (git, target) = (Git::of(workspace, config, folder), workspace.abs(workspace.artifacts(id).join(CHANGES)));
     let after = git.tree()?;
     if after == before {
         // Whatever has that name is not a diff of this work.
@@ -125,5 +134,5 @@ pub fn end(workspace: &Workspace, id: &RequestId, folder: &Path) -> Result<()> {
     let output = git.dir.join(CHANGES);
     let flag = format!("--output={}", output.display());
     git.call(&["diff", "--binary", "--no-ext-diff", "--no-textconv", &flag, "--end-of-options", &before, &after])?;
-    commit::replace(&target, fs::read(&output).at(&output)?)
+    commit::replace(&target, read::whole(&output, LARGEST_DIFF)?)
 }

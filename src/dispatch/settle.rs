@@ -9,6 +9,8 @@ use super::{archive, block, project, tree};
 use crate::hub;
 use crate::hub::spending::Overrun;
 use crate::model::attempt::{Attempt, Tray};
+use crate::model::audit::About;
+use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::phrase::Lang;
 use crate::model::state::{Cause, Scope, StateFile};
@@ -19,24 +21,25 @@ use crate::store::findings;
 use crate::store::lock::Lock;
 use crate::store::registrar::Desk;
 use crate::store::snapshot::Snapshot;
-use crate::store::{Workspace, commit, evidence, records};
+use crate::store::{Workspace, commit, evidence, records, task};
 
 pub struct Claim<'a> {
     pub workspace: &'a Workspace,
     pub config: &'a Arc<Config>,
     /// As it stands on disk.
     pub attempt: Attempt,
+    /// Of what it has made, once that has been judged.
+    digest: Option<Digest>,
     _lock: Lock,
 }
 
 impl<'a> Claim<'a> {
     /// None while another process has the attempt.
     pub fn take(workspace: &'a Workspace, config: &'a Arc<Config>, attempt: &Attempt) -> Result<Option<Self>> {
-        let dir = workspace.abs(workspace.attempt_dir(&attempt.id));
-        commit::make_dir(&dir)?;
+        let dir = workspace.own_dir(&workspace.attempt_dir(&attempt.id))?;
         let Some(lock) = Lock::take(&dir)? else { return Ok(None) };
         let attempt = Snapshot::reread(workspace, config, attempt)?.attempt;
-        Ok(Some(Self { workspace, config, attempt, _lock: lock }))
+        Ok(Some(Self { workspace, config, attempt, digest: None, _lock: lock }))
     }
 
     pub fn record(&mut self, state: State, change: impl FnOnce(&mut StateFile)) -> Result<()> {
@@ -51,9 +54,30 @@ impl<'a> Claim<'a> {
             None => StateFile { agent: self.attempt.agent().cloned(), task_id: self.attempt.task().cloned(), ..fresh },
         };
         change(&mut file);
-        records::write_state(self.workspace, &self.attempt, &file)?;
+        match state {
+            State::Verifying => records::write_state(self.workspace, &self.attempt, &file)?,
+            // That an action has begun is on record before it can do anything.
+            State::Running if self.attempt.action().is_none() => {
+                records::write_state(self.workspace, &self.attempt, &file)?
+            }
+            _ => records::write_audited(self.workspace, &self.attempt, &file, self.what_ran(&file))?,
+        }
         self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
         Ok(())
+    }
+
+    fn what_ran(&self, file: &StateFile) -> About {
+        let Self { workspace, config, attempt, .. } = self;
+        let Some(action) = attempt.action() else {
+            let runner =
+                file.service.as_ref().and_then(|service| config.settings.runners.get(service.runner.as_ref()?));
+            let command =
+                runner.and_then(|runner| Some([runner.command.as_ref()?.words(), runner.args.clone()].concat()));
+            return About { command, digest: self.digest.clone(), ..About::default() };
+        };
+        let task = attempt.task().and_then(|id| task::load(workspace, config, id).ok()?);
+        let digest = task.and_then(|task| Some(task.released()?.on_result.applied()?.what.digest.clone()));
+        About { command: Some(action.command.clone()), digest, ..About::default() }
     }
 
     fn is_cancelled(&self) -> bool {
@@ -85,27 +109,29 @@ impl<'a> Claim<'a> {
     /// Adds the diff of the project that it has worked in, if it has worked in one.
     pub fn note_changes(&self) -> Result<()> {
         let folder = self.attempt.service().and_then(|service| service.folder.as_ref());
-        folder.map_or(Ok(()), |folder| project::end(self.workspace, &self.attempt.id, folder))
+        folder.map_or(Ok(()), |folder| project::end(self.workspace, self.config, &self.attempt.id, folder))
     }
 
     /// Judges an attempt whose answer and exit are both on disk.
     pub fn conclude(mut self) -> Result<()> {
         let bundle = Bundle::gather(self.workspace, &self.attempt)?;
+        if let Some(excess) = bundle.excess() {
+            let error = Some(excess.text(Lang::of(self.attempt.title())));
+            self.record(State::Failed, |file| (file.cause, file.error) = (Some(Cause::TooLarge), error))?;
+            return self.file_away();
+        }
         let checked = evidence::record(self.workspace, &self.attempt, &bundle)?;
         let findings = findings::of(&self.config.policy, &self.attempt, &bundle, checked.as_ref()).map(Box::new);
         let gate = checked.map(|checked| checked.report.result);
         let (state, cause) = hub::conclusion(&self.attempt, gate.filter(|_| self.attempt.gate_binds()));
         let unfiled = (state == State::Succeeded).then(|| archive::of_step(self.workspace, self.config, &self.attempt));
-        if let Some(error) = unfiled.transpose()?.flatten() {
-            self.record(State::Failed, |file| {
-                (file.gate, file.cause, file.error, file.findings) =
-                    (gate, Some(Cause::Mismatch), Some(error), findings)
-            })?;
-            return self.file_away();
-        }
+        let unfiled = unfiled.transpose()?.flatten();
+        let (state, cause) = if unfiled.is_some() { (State::Failed, Some(Cause::Mismatch)) } else { (state, cause) };
         let session = self.attempt.session().map(str::to_owned);
+        self.digest = Some(bundle.manifest.digest());
         self.record(state, |file| {
-            (file.gate, file.cause, file.session_id, file.findings) = (gate, cause, session, findings)
+            (file.gate, file.cause, file.session_id, file.findings) = (gate, cause, session, findings);
+            file.error = unfiled.or(file.error.take());
         })?;
         self.file_away()
     }
@@ -138,7 +164,7 @@ pub fn tidy(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -> R
         tree::sweep(&workspace.abs(workspace.artifacts(&attempt.id)));
         let cause = if claim.is_cancelled() { Cause::Cancelled } else { Cause::Lost };
         // That it was cut off must be recorded even if its project can no longer be read.
-        let undiffed = claim.note_changes().err().map(|error| error.cause.text(Lang::En));
+        let undiffed = claim.note_changes().err().map(|error| error.cause.text(Lang::of(attempt.title())));
         claim.fail(cause, undiffed)?;
     } else if !attempt.is(State::Queued) {
         claim.file_away()?;

@@ -11,7 +11,9 @@ use jiff::Timestamp;
 
 use super::handin::hand_in;
 use super::process::{self, Run};
-use super::runner::{self, Job, Launch, Outcome, Served};
+use super::relay::Relay;
+use super::runner::{self, Job, Kind, Launch, Outcome, Served};
+use super::sandbox::Sandbox;
 use super::secrets::Secrets;
 use super::session::Session;
 use super::settle::Claim;
@@ -72,6 +74,7 @@ pub fn supervise(
     let service = served.map(|served| Service {
         runner: Some(served.name.clone()),
         metered: served.is_metered(),
+        sandboxed: served.sandboxed,
         folder: folder.clone().ok().flatten(),
         retries: earlier.as_ref().map_or(0, Attempt::retries_after),
         ..Service::default()
@@ -93,8 +96,7 @@ pub fn supervise(
         (_, Err(refusal), _) | (_, _, Err(refusal)) => Err(Unstarted::Refused(refusal.clone())),
         (_, Ok(None), _) => shift.act(request),
         (_, Ok(Some(served)), Ok(folder)) => {
-            let told = request.clone() + &context(&claim.attempt, &request);
-            shift.serve(served, &told, folder.as_deref())
+            shift.serve(served, &request, &context(&claim.attempt, &request), folder.as_deref())
         }
     };
     match worked {
@@ -132,37 +134,41 @@ impl Shift<'_> {
         Ok(Some((run, None)))
     }
 
-    fn serve(&self, served: &Served, request: &str, folder: Option<&Path>) -> Worked {
-        let (Self { workspace, attempt, .. }, id) = (self, &self.attempt.id);
+    fn serve(&self, served: &Served, request: &str, context: &str, folder: Option<&Path>) -> Worked {
+        let (Self { workspace, config, attempt, .. }, id) = (self, &self.attempt.id);
+        let told = [request, context].concat();
         let mut log = self.open()?;
         let session = served.is_metered().then(|| Session::earlier(workspace, self.config, attempt, served)).flatten();
         let archives = attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive);
-        let writable: Vec<_> =
-            (archives && served.is_metered()).then(|| workspace.abs(wiki::ROOT)).into_iter().collect();
+        let files = archives && (served.is_metered() || served.sandboxed);
+        let writable: Vec<_> = files.then(|| workspace.abs(wiki::ROOT)).into_iter().collect();
         writable.iter().try_for_each(|folder| commit::make_dir(folder))?;
-        let job = Job {
+        let mut job = Job {
             artifacts: workspace.abs(workspace.artifacts(id)),
             scratch: workspace.abs(workspace.work_dir(id)),
-            given: self.given(),
+            given: if matches!(served.kind, Kind::Command(_)) { Vec::new() } else { self.given() },
             resume: session.as_ref().map(|session| &*session.id),
             lang: self.lang,
             workspace,
             served,
             id,
-            request,
+            request: &told,
+            sandbox: None,
             folder,
             writable,
         };
         if served.is_manual() {
             return self.by_hand(&job);
         }
+        job.sandbox = Sandbox::of(config, &job).map_err(Unstarted::Refused)?;
+        let _relay = job.sandbox.as_mut().map(|sandbox| Relay::open(workspace, id, sandbox)).transpose()?;
         if let Some(folder) = folder {
-            project::begin(workspace, id, folder, Snapshot::predecessors(workspace, self.config, attempt))
+            project::begin(workspace, config, id, folder, Snapshot::predecessors(workspace, config, attempt))
                 .map_err(|error| Unstarted::Refused(error.cause))?;
         }
         let mut run = |job: &Job| {
             let launch = runner::launch(job).map_err(Unstarted::Refused)?;
-            if launch.prompt != workspace.text(&self.request())? {
+            if launch.prompt != request {
                 commit::replace(&workspace.abs(workspace.prompt(id)), &launch.prompt)?;
             }
             self.run(launch, served.timeout, &mut log)
@@ -205,14 +211,15 @@ impl Shift<'_> {
     }
 
     /// Makes the worker's folders and its log.
-    fn open(&self) -> Result<log::Writer> {
+    fn open(&self) -> Result<log::Writer, Unstarted> {
         let (workspace, id) = (self.workspace, &self.attempt.id);
         let outbox = self.attempt.lane.as_ref().and_then(|lane| Some(workspace.outbox(lane, id).parent()?.to_owned()));
-        for dir in [workspace.work_dir(id), workspace.artifacts(id)].into_iter().chain(outbox) {
-            commit::make_dir(&workspace.abs(dir))?;
+        outbox.iter().try_for_each(|dir| commit::make_dir(&workspace.abs(dir)))?;
+        for dir in [workspace.work_dir(id), workspace.artifacts(id)] {
+            workspace.own_dir(&dir).map_err(|error| Unstarted::Refused(error.cause))?;
         }
         let cap = u64::from(self.config.settings.dispatch.max_log_mb.get()) << 20;
-        log::Writer::create(workspace, id, cap).at(&workspace.attempt_dir(id))
+        Ok(log::Writer::create(workspace, id, cap).at(&workspace.attempt_dir(id))?)
     }
 
     fn run(&self, mut launch: Launch, limit: Duration, log: &mut log::Writer) -> Result<Run, Unstarted> {

@@ -14,6 +14,11 @@ const MOST_OUTPUT: u64 = 64 << 20;
 /// Gives `input` to the command and returns what it printed, or why it failed.
 pub fn call(command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
     let program = command.get_program().to_string_lossy().into_owned();
+    call_as(&program, command, input, limit)
+}
+
+/// [`call`], for a command that only starts the program of this name.
+pub fn call_as(program: &str, command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
     match run(command, input, limit) {
         Ok(Some((true, stdout, _))) => Ok(stdout),
         Ok(Some((false, stdout, stderr))) => {

@@ -60,6 +60,10 @@ fn descendants(mut roots: Vec<Pid>) -> Vec<Pid> {
     found
 }
 
+pub fn is_descendant(pid: Pid) -> bool {
+    std::iter::successors(parent(pid), |pid| parent(*pid)).any(|above| above == process::getpid())
+}
+
 /// Signals every descendant of this process, and the group that its worker leads.
 pub fn signal_all(group: Pid, signal: Signal) {
     let below = descendants(vec![process::getpid()]);

@@ -12,6 +12,8 @@ mod deliverable;
 mod draft;
 mod elsewhere;
 mod format;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 pub mod job;
 mod judge;
 mod lexicon;

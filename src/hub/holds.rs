@@ -30,7 +30,7 @@ pub fn hold(attempt: &Attempt) -> Option<Hold> {
     let history = attempt.history(&id);
     history.applied().is_none().then(|| Hold {
         releases: *id == *attempt.id,
-        escalated: history.escalation.is_some() || reasons.contains(&Reason::Verdict(Word::Known(Verdict::Escalate))),
+        escalated: history.escalation.is_some() || attempt.starts_escalated(),
         run_here: attempt.run_here,
         goes_on: goes_on(attempt),
         of_record: attempt.is_record(),

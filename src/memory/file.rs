@@ -82,7 +82,7 @@ impl Shared {
             return Err(Error::invalid(say!("error.read_only_memory", path = name.display())));
         }
         let mut bytes = if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.to_owned() }.into_bytes();
-        let now = fs::read(&real).at(&name)?;
+        let now = read::whole(&real, MOST_BYTES)?;
         bytes.extend(now.strip_prefix(&*old).ok_or_else(overtaken)?);
         commit::replace(&real, bytes)?;
         fs::set_permissions(&real, metadata.permissions()).at(&name)?;

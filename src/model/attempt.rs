@@ -278,7 +278,9 @@ impl Attempt {
             self.superseded_by.as_ref().map(|latest| say!("fact.superseded", value = latest)),
             (self.tray == Some(Tray::Edit)).then(|| say!("fact.edit")),
             self.assignment().filter(|assignment| assignment.by_rules).map(|_| say!("fact.by_rules")),
-            self.expires_at().map(|at| say!("fact.expires", value = format!("{at:.0}"))),
+            self.expires_at()
+                .or_else(|| self.on_result.applied()?.what.expires_at)
+                .map(|at| say!("fact.expires", value = format!("{at:.0}"))),
             self.is_sample().then(|| say!("fact.sample")),
         ];
         facts.into_iter().flatten().collect()
@@ -290,6 +292,16 @@ impl Attempt {
 
     pub fn verdict(&self) -> Option<&Word<Verdict>> {
         self.answered()?.verdict(self.agent())
+    }
+
+    /// Whether a verdict makes its hold the owner's. A review step's verdict is about other work.
+    pub fn starts_escalated(&self) -> bool {
+        let of_record = match self.ticket().map(|ticket| &ticket.part) {
+            Some(Part::Check { verdict, .. } | Part::Result { verdict: Some(verdict), .. }) => Some(*verdict),
+            _ => None,
+        };
+        let own = self.verdict().and_then(Word::known).filter(|_| !self.is_review());
+        [of_record, own].contains(&Some(Verdict::Escalate))
     }
 
     pub fn exit(&self) -> Exit {

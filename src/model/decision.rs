@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Change, Digest, Manifest};
@@ -11,6 +11,7 @@ use super::hold::HoldKind;
 use super::id::{HoldId, RequestId};
 use super::json::Object;
 use super::phrase::{Phrase, say};
+use super::signers::Forgery;
 use super::words::{Vocabulary, vocabulary};
 
 vocabulary! {
@@ -29,6 +30,22 @@ pub struct Record {
     pub by: String,
     #[serde(flatten)]
     pub event: Event,
+    #[serde(skip)]
+    pub trust: Trust,
+}
+
+/// What a decision's signature has shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Trust {
+    /// Nobody signs here, or a person has vouched for it.
+    #[default]
+    Taken,
+    Signed {
+        owner: bool,
+    },
+    /// Signed, and then taken back or overtaken, as its history says.
+    Void,
+    Forged(Forgery),
 }
 
 /// `of` is the number of the decision that a record is about.
@@ -80,6 +97,13 @@ pub struct Decision {
     /// For an escalation: what the owner needs in order to decide.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence_package: Option<EvidencePackage>,
+    /// From then on it lets nothing out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -97,6 +121,10 @@ impl Decision {
         self.decision == Verb::Approve
     }
 
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|at| at <= now)
+    }
+
     /// Tells the person who made it that it has taken effect.
     pub fn done(&self, hold: &HoldId, next: Option<&RequestId>) -> Phrase {
         match next {
@@ -107,7 +135,25 @@ impl Decision {
     }
 }
 
+impl Event {
+    /// The number of the decision that it keeps from taking effect.
+    pub fn voids(&self) -> Option<u32> {
+        match self {
+            Self::Undo { of } | Self::Changed { of, .. } | Self::Failed { of, .. } => Some(*of),
+            _ => None,
+        }
+    }
+}
+
 impl Record {
+    pub fn new(attempt: &RequestId, hold: &HoldId, by: &str, event: Event, at: Timestamp) -> Self {
+        Self { hold: hold.clone(), request_id: attempt.clone(), by: by.to_owned(), trust: Trust::Taken, at, event }
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        if let Event::Decision(what) = &self.event { Some(what) } else { None }
+    }
+
     pub fn read(text: &str) -> Result<Self, Flaw> {
         Ok(serde_json::from_value(Object::read(text)?.into_value())?)
     }
@@ -116,6 +162,11 @@ impl Record {
         match &self.event {
             Event::Decision(what) => {
                 let decided = say!("record.decided", verb = what.decision.label(), by = &self.by);
+                let decided = match self.trust {
+                    Trust::Taken => decided,
+                    Trust::Signed { .. } | Trust::Void => say!("record.signed", what = decided),
+                    Trust::Forged(why) => return say!("record.forged", what = decided, why = why.label()),
+                };
                 if what.note.is_empty() { decided } else { say!("common.because", what = decided, why = &what.note) }
             }
             Event::Undo { .. } => say!("record.undone", by = &self.by),
@@ -138,6 +189,15 @@ pub struct Made {
     pub at: Timestamp,
     pub by: String,
     pub what: Decision,
+}
+
+impl Made {
+    /// When it takes effect. One that was made after `now` shows a clock that has been set back, and waits no longer.
+    pub fn due(&self, now: Timestamp) -> Timestamp {
+        // Two machines that share a folder never agree exactly.
+        let is_ahead = self.at.duration_since(now) > SignedDuration::from_mins(1);
+        if is_ahead { now } else { self.what.effective_at }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -183,12 +243,36 @@ pub struct History {
 }
 
 impl History {
-    pub fn of(mut records: Vec<(u32, Option<Arc<Record>>)>) -> Self {
+    /// With `escalated`, the hold is the owner's from the start.
+    pub fn of(mut records: Vec<(u32, Option<Arc<Record>>)>, escalated: bool) -> Self {
         records.sort_by_key(|(number, _)| *number);
-        let mut history = Self::default();
-        for (number, record) in &records {
+        let voided: Vec<u32> = records
+            .iter()
+            .filter_map(|(number, record)| record.as_ref()?.event.voids().filter(|of| of < number))
+            .collect();
+        let (mut history, mut void) = (Self::default(), Vec::new());
+        for (number, record) in &mut records {
             match record {
-                Some(record) => history.follow(*number, record),
+                Some(record) => {
+                    let owners = escalated || history.escalation.is_some();
+                    let trust = match (record.trust, &record.event) {
+                        (Trust::Signed { owner: false }, Event::Decision(what))
+                            if owners && what.decision != Verb::Escalate =>
+                        {
+                            Trust::Forged(Forgery::NotOwner)
+                        }
+                        (Trust::Forged(Forgery::Revived), _) if voided.contains(number) => Trust::Void,
+                        (trust, _) => trust,
+                    };
+                    if trust != record.trust {
+                        Arc::make_mut(record).trust = trust;
+                    }
+                    // No record that is slipped in before the one that voids a decision can apply it.
+                    if !matches!(record.event, Event::Applied { of, .. } if void.contains(&of)) {
+                        history.follow(*number, record);
+                    }
+                    void.extend((trust == Trust::Void).then_some(*number));
+                }
                 // It may have been an undo, so the decision before it cannot be trusted to stand.
                 None if history.unapplied().is_some() => history.standing = Standing::Open,
                 None => {}
@@ -198,11 +282,19 @@ impl History {
     }
 
     fn follow(&mut self, number: u32, record: &Record) {
+        let made =
+            |what: &Decision| Arc::new(Made { number, at: record.at, by: record.by.clone(), what: what.clone() });
         let about = |of: &u32| self.unapplied().filter(|made| made.number == *of).cloned();
         match &record.event {
+            Event::Decision(_) if matches!(record.trust, Trust::Forged(_)) => {}
             Event::Decision(what) if self.standing == Standing::Open => {
-                let made = Made { number, at: record.at, by: record.by.clone(), what: what.clone() };
-                (self.standing, self.setback) = (Standing::Decided(made.into()), None);
+                (self.standing, self.setback) = (Standing::Decided(made(what)), None);
+            }
+            // A renewal changes nothing but the date, so there is nothing to apply.
+            Event::Decision(what)
+                if what.release && self.lapsed(record.at).is_some_and(|old| old.digest == what.digest) =>
+            {
+                self.standing = Standing::Applied { made: made(what), at: record.at, next: None };
             }
             Event::Decision(_) => {}
             Event::Undo { of } => self.reopen(*of, None),
@@ -237,6 +329,19 @@ impl History {
         if let Some((_, delivery)) = self.delivery.as_mut().filter(|(made, _)| made.number == of) {
             *delivery = stage;
         }
+    }
+
+    /// The release that has expired.
+    pub fn lapsed(&self, now: Timestamp) -> Option<&Decision> {
+        self.applied().map(|made| &made.what).filter(|what| what.release && what.has_expired(now))
+    }
+
+    /// The decisions that do not count, each with its number.
+    pub fn forged(&self) -> impl Iterator<Item = (u32, &Record, Forgery)> {
+        self.records.iter().filter_map(|(number, record)| match record.as_deref()? {
+            record @ Record { trust: Trust::Forged(why), .. } => Some((*number, record, *why)),
+            _ => None,
+        })
     }
 
     pub fn next_number(&self) -> u32 {

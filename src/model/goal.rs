@@ -20,10 +20,12 @@ impl Goal {
     pub fn read(text: &str, stem: &GoalId) -> Result<Self, Flaw> {
         let object = Object::read(text)?;
         let latest = object.text(&["request_id", "latest_request_id", "active_request_id", "current_request_id"]);
+        let request_id = latest.map(RequestId::new).transpose()?;
+        let spelt = || request_id.as_ref()?.split().1;
         Ok(Self {
             goal_id: stem.clone(),
-            request_id: latest.map(RequestId::new).transpose()?,
-            revision: object.number(&["revision", "latest_revision", "current_revision"]),
+            revision: object.number(&["revision", "latest_revision", "current_revision"]).or_else(spelt),
+            request_id,
             sophies: object.is_sophies(),
         })
     }

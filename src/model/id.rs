@@ -73,6 +73,8 @@ names! {
     RunnerName,
     RouteId,
     StepId,
+    /// Random, so that a signature for one workspace counts in no other.
+    WorkspaceId,
     ScheduleName,
 }
 

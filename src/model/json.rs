@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::error::Flaw;
 use super::phrase::say;
+use super::text::{has_hidden, is_hidden};
 use super::{FORMAT, FORMAT_KEY};
 
 #[derive(Default)]
@@ -70,4 +71,24 @@ impl Object {
     pub fn into_value(self) -> Value {
         Value::Object(self.0)
     }
+}
+
+/// JSON escapes only the C0 controls, but a terminal also obeys the C1 ones and direction overrides.
+pub fn inert(value: &impl Serialize) -> serde_json::Result<String> {
+    serde_json::to_string(value).map(escaped)
+}
+
+/// JSON on one line, with what [`inert`] escapes escaped.
+pub fn escaped(json: String) -> String {
+    if !has_hidden(&json) {
+        return json;
+    }
+    let escape = |c: char| -> String {
+        if is_hidden(c) {
+            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+        } else {
+            c.into()
+        }
+    };
+    json.chars().map(escape).collect()
 }

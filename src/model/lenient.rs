@@ -4,16 +4,19 @@ use std::collections::HashSet;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::error::Flaw;
+use super::keys;
 use super::misfit::Misfit;
 use super::phrase::say;
 use super::text::{line_at, nfc};
 use super::words::{Flag, Vocabulary};
+
+/// Of agents, of routes and of projects.
+const MOST_ENTRIES: usize = 2000;
 
 pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
     serde_json::from_str(text).map_err(|error| match Misfit::within(&error.to_string()) {
@@ -102,7 +105,7 @@ impl<'de, W: DeserializeOwned + Default> Visitor<'de> for Entry<W> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
-        W::deserialize(MapAccessDeserializer::new(map)).map(|written| Self(None, written))
+        keys::read(map).map(|written| Self(None, written))
     }
 }
 
@@ -151,19 +154,20 @@ pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error
     flag.map(|flag| flag == Flag::True).ok_or_else(|| D::Error::custom(Misfit::Flag))
 }
 
-/// Refuses the second use of a name, in any case.
-pub fn distinct<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> Result<(), Flaw> {
-    let mut seen = HashSet::new();
-    match names.into_iter().find(|name| !seen.insert(name.to_lowercase())) {
-        Some(name) => {
-            let defines = |line: &usize| {
-                let line = text.lines().nth(line - 1).unwrap_or_default().replace(['"', '\'', ' '], "");
-                ["id:", "name:"].iter().any(|key| line.contains(&format!("{key}{name}")))
-            };
-            Err(Flaw { line: lines_of(text, name).filter(defines).last(), cause: say!("problem.twice", name = name) })
-        }
-        None => Ok(()),
+/// Refuses the second use of a name, in any case, and more names than any team has.
+pub fn distinct<'a>(text: &str, mut names: impl ExactSizeIterator<Item = &'a str>) -> Result<(), Flaw> {
+    if names.len() > MOST_ENTRIES {
+        return Err(say!("problem.many_entries", most = MOST_ENTRIES).into());
     }
+    let mut seen = HashSet::new();
+    let Some(name) = names.find(|name| !seen.insert(name.to_lowercase())) else { return Ok(()) };
+    let defines = |line: &str| {
+        let plain = line.replace(['"', '\'', ' '], "");
+        ["id:", "name:"].iter().any(|key| plain.contains(&format!("{key}{name}")))
+            && lines_of(line, name).next().is_some()
+    };
+    let line = (1..).zip(text.lines()).filter(|(_, line)| defines(line)).last().map(|(number, _)| number);
+    Err(Flaw { line, cause: say!("problem.twice", name = name) })
 }
 
 /// The lines on which `name` is written, for a fault that shows only once the whole file is read.

@@ -2,6 +2,7 @@
 
 pub mod ansi;
 pub mod attempt;
+pub mod audit;
 pub mod capability;
 pub mod contract;
 pub mod decision;
@@ -15,6 +16,7 @@ pub mod header;
 pub mod hold;
 pub mod id;
 pub mod json;
+mod keys;
 mod lenient;
 pub mod mention;
 mod misfit;
@@ -28,7 +30,9 @@ pub mod response;
 pub mod roster;
 pub mod schedule;
 pub mod settings;
+pub mod signers;
 pub mod state;
+pub mod statement;
 pub mod terms;
 pub mod text;
 pub mod ticket;

@@ -17,7 +17,9 @@ use super::text::visible_line;
 #[serde(rename_all = "lowercase")]
 pub enum Lang {
     #[default]
+    #[serde(alias = "EN", alias = "En")]
     En,
+    #[serde(alias = "KO", alias = "Ko")]
     Ko,
 }
 

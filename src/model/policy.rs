@@ -28,10 +28,15 @@ fn shipped() -> &'static Tables {
 impl Policy {
     /// A table must be one of the shipped ones. A list may be new: a verb of one's own, for one.
     pub fn read(text: &str) -> Result<Self, Flaw> {
-        let own: Tables = toml::from_str(text).map_err(|error| Flaw {
+        let typed: Tables = toml::from_str(text).map_err(|error| Flaw {
             line: error.span().map(|span| line_at(text, span.start)),
             cause: say!("problem.bad_policy", cause = error.message()),
         })?;
+        let (mut own, plain) = (Tables::new(), |name: String| name.to_lowercase().replace(['-', ' '], "_"));
+        for (table, lists) in typed {
+            let table = own.entry(plain(table)).or_default();
+            lists.into_iter().for_each(|(name, entries)| table.entry(plain(name)).or_default().extend(entries));
+        }
         match own.keys().find(|table| !shipped().contains_key(*table)) {
             Some(table) => {
                 let meant = nearest(table, shipped().keys().map(String::as_str)).unwrap_or("verbs");

@@ -1,5 +1,4 @@
-//! `registry.json`: the agents and the routing matrix. Sophie never rewrites it, so the keys that it
-//! does not use stay as they are.
+//! `registry.json`: the agents and the routing matrix. The keys that Sophie does not use are passed over.
 
 use std::num::NonZeroU16;
 
@@ -9,6 +8,7 @@ use super::capability::{Capability, capabilities};
 use super::error::Flaw;
 use super::guard::Strictness;
 use super::id::{AgentName, RouteId, RunnerName};
+use super::keys::Loose;
 use super::lenient::{self, Named, entries, flag, text, words};
 use super::misfit::{Misfit, count};
 use super::phrase::say;
@@ -198,11 +198,11 @@ pub struct Suggestion {
 
 impl Registry {
     pub fn from_json(text: &str) -> Result<Self, Flaw> {
-        lenient::from_json::<Self>(text)?.checked(text)
+        lenient::from_json::<Loose<Self>>(text)?.0.checked(text)
     }
 
     pub fn from_yaml(text: &str) -> Result<Self, Flaw> {
-        lenient::from_yaml::<Self>(text)?.checked(text)
+        lenient::from_yaml::<Loose<Self>>(text)?.0.checked(text)
     }
 
     pub fn agent(&self, name: &str) -> Option<&Agent> {

@@ -10,6 +10,8 @@ use super::words::{GateResult, Risk, Status, Verdict, Vocabulary, Word};
 
 /// A list in a header is cut to this many entries for display. The response itself holds the rest.
 const MOST_ENTRIES: usize = 20;
+/// Of one attempt, listed or in its folder.
+pub const MOST_ARTIFACTS: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Response {
@@ -41,6 +43,13 @@ impl Response {
         let own_check = header.word::<GateResult>(Key::Verdict).and_then(|word| word.known());
         let entries =
             |key| header.list(key).iter().take(MOST_ENTRIES).map(|entry| shorten(entry, 300)).collect::<Vec<_>>();
+        let artifacts = header.paths(Key::Artifacts);
+        if artifacts.len() > MOST_ARTIFACTS {
+            return Err(Flaw {
+                line: header.line(Key::Artifacts),
+                cause: say!("problem.many_artifacts", most = MOST_ARTIFACTS),
+            });
+        }
         let approval_items = entries(Key::ApprovalRequiredItems);
         Ok(Self {
             request: header.parsed(Key::RequestId, RequestId::new)?,
@@ -49,7 +58,7 @@ impl Response {
             verdict,
             own_check: own_check
                 .filter(|result| on_own_page || matches!(result, GateResult::AskBack | GateResult::Exit)),
-            artifacts: header.paths(Key::Artifacts),
+            artifacts,
             approval_required: header.flag(Key::ApprovalRequired) || !approval_items.is_empty(),
             approval_items,
             questions: entries(Key::OpenQuestions),

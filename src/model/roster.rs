@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::capability::{Capability, capabilities};
 use super::error::Flaw;
 use super::id::AgentName;
+use super::keys::{Loose, spells};
 use super::lenient::{self, Named, entries, text, text_of, words};
 use super::misfit::Misfit;
 
@@ -49,8 +50,8 @@ pub struct Project {
 struct Written {
     #[serde(deserialize_with = "entries")]
     projects: Vec<Project>,
-    policy: Option<Box<Written>>,
-    routing: Option<Box<Written>>,
+    policy: Option<Box<Loose<Written>>>,
+    routing: Option<Box<Loose<Written>>>,
     #[serde(deserialize_with = "text")]
     workspace_root: Option<String>,
     #[serde(deserialize_with = "words")]
@@ -92,8 +93,9 @@ impl Named for Project {
 
     fn named(key: Option<String>, written: WrittenProject) -> Result<Self, String> {
         let mut names = [written.id, key, written.name].into_iter().flatten();
-        let entrypoint = text_of(written.ceo.get("entrypoint").unwrap_or(&written.ceo));
-        let kind = written.ceo.get("type").and_then(text_of);
+        let of_ceo = |key| Some(written.ceo.as_object()?.iter().find(|(typed, _)| spells(typed, key))?.1);
+        let entrypoint = text_of(of_ceo("entrypoint").unwrap_or(&written.ceo));
+        let kind = of_ceo("type").and_then(text_of);
         // An entry point such as `trading/.claude` lies within the project's folder.
         let around = entrypoint.as_deref().and_then(|path| {
             let path = path.trim_start_matches("./");
@@ -124,10 +126,11 @@ impl Roster {
         Self::checked(lenient::from_yaml(text)?, text)
     }
 
-    fn checked(mut written: Written, text: &str) -> Result<Self, Flaw> {
+    fn checked(Loose(mut written): Loose<Written>, text: &str) -> Result<Self, Flaw> {
         let mut projects = std::mem::take(&mut written.projects);
         lenient::distinct(text, projects.iter().map(|project| &*project.id))?;
-        let sections = || [written.policy.as_deref(), written.routing.as_deref(), Some(&written)].into_iter().flatten();
+        let sections =
+            || [&written.policy, &written.routing].into_iter().flatten().map(|section| &section.0).chain([&written]);
         if let Some(root) = sections().find_map(|section| section.workspace_root.as_deref()).filter(|root| *root != ".")
         {
             for folder in projects.iter_mut().filter_map(|project| project.folder.as_mut()) {

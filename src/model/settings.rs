@@ -73,6 +73,8 @@ pub struct Dispatch {
     pub retries: u8,
     /// The wait before the first retry. It doubles with each.
     pub retry_after: Span,
+    /// For a runner that does not say.
+    pub sandbox: bool,
 }
 
 impl Default for Dispatch {
@@ -87,6 +89,7 @@ impl Default for Dispatch {
             max_log_mb: NonZeroU16::MIN.saturating_add(15),
             retries: 3,
             retry_after: Span(Duration::from_secs(30)),
+            sandbox: false,
         }
     }
 }
@@ -127,11 +130,13 @@ pub struct Notify {
 #[serde(default, deny_unknown_fields)]
 pub struct Approval {
     pub undo: Span,
+    /// How long a release holds.
+    pub expires: Option<Span>,
 }
 
 impl Default for Approval {
     fn default() -> Self {
-        Self { undo: Span(Duration::from_secs(5)) }
+        Self { undo: Span(Duration::from_secs(5)), expires: None }
     }
 }
 
@@ -143,6 +148,13 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
+    /// The first argument, if it ends as a script's name does.
+    pub fn script(&self) -> Option<&str> {
+        const ENDINGS: [&str; 8] = ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"];
+        let first = self.args.first().filter(|arg| !arg.contains(' '))?;
+        first.rsplit_once('.').is_some_and(|(_, end)| ENDINGS.contains(&end)).then_some(first)
+    }
+
     pub fn words(&self) -> Vec<String> {
         [&self.program].into_iter().chain(&self.args).cloned().collect()
     }

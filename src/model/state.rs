@@ -24,7 +24,7 @@ vocabulary! {
         Reported = "reported", Mismatch = "mismatch", Unsupported = "unsupported",
         Login = "login", Quota = "quota", Unavailable = "unavailable", ApiError = "api_error",
         TurnLimit = "turn_limit", CutShort = "cut_short", Denied = "denied", Budget = "budget", Manual = "manual",
-        Expired = "expired",
+        Expired = "expired", TooLarge = "too_large",
     }
 }
 
@@ -54,6 +54,7 @@ pub struct Service {
     pub runner: Option<RunnerName>,
     /// Whether the runner is one whose work may cost something.
     pub metered: bool,
+    pub sandboxed: bool,
     /// What the program said beside its answer, as far as a person should weigh it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,

@@ -46,12 +46,21 @@ pub fn is_hangul(c: char) -> bool {
 pub fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}')
+        || matches!(c, '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{ffa0}')
+        || matches!(c, '\u{fe00}'..='\u{fe0d}')
+}
+
+/// Whether `c` is a joiner or a selector where no emoji and no script needs one, so that it can only hide.
+fn is_stray(before: char, c: char) -> bool {
+    let joins = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}');
+    let is_emoji = matches!((before, c), ('\u{fe0f}', '\u{200d}') | ('0'..='9' | '#' | '*', '\u{fe0f}'));
+    joins(c) && !is_emoji && (before.is_ascii() || is_hangul(before) || joins(before))
 }
 
 /// Whether [`is_hidden`] holds for any character. Most text has no byte that could start one.
 pub fn has_hidden(text: &str) -> bool {
-    let may_start = |byte: &u8| matches!(byte, ..0x20 | 0x7f | 0xc2 | 0xd8 | 0xe2 | 0xef | 0xf3);
+    let may_start = |byte: &u8| matches!(byte, ..0x20 | 0x7f | 0xc2 | 0xcd | 0xd8 | 0xe1..=0xe3 | 0xef | 0xf3);
     let mut blocks = text.as_bytes().chunks(256);
     blocks.any(|block| block.iter().fold(false, |any, byte| any | may_start(byte))) && text.contains(is_hidden)
 }
@@ -59,12 +68,14 @@ pub fn has_hidden(text: &str) -> bool {
 /// Shows control characters and direction overrides as symbols. Line ends stay.
 pub fn visible(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
+    let mut last = ' ';
     for c in nfc(text).chars() {
+        let before = std::mem::replace(&mut last, c);
         match c {
             '\n' => out.push(c),
             '\t' => out.push_str("    "),
             '\0'..='\x1f' => out.extend(char::from_u32(0x2400 + u32::from(c))),
-            _ if is_hidden(c) => {
+            _ if is_hidden(c) || is_stray(before, c) => {
                 let _ = write!(out, "<U+{:04X}>", u32::from(c));
             }
             _ => out.push(c),
@@ -148,6 +159,13 @@ mod tests {
         let flaw = decode(b"status: done\n\xbf\xcf\xb7\xe1\n").unwrap_err();
         assert_eq!((flaw.line, flaw.cause.code()), (Some(2), "not_text"));
         assert_eq!(decode(b"s\0t\0").unwrap_err().line, Some(1));
+    }
+
+    #[test]
+    fn what_has_no_width_is_shown_unless_an_emoji_or_a_script_needs_it() {
+        assert_eq!(visible("a\u{200d}b\u{ad}\u{3164}가\u{fe0f}"), "a<U+200D>b<U+00AD><U+3164>가<U+FE0F>");
+        let needed = "👩\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3} می\u{200c}روم";
+        assert_eq!(visible(needed), needed);
     }
 
     #[test]

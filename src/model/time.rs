@@ -21,12 +21,26 @@ pub fn date(text: &str) -> Option<Date> {
     if let [year, month, day, ..] = numbers[..]
         && year.len() == 4
     {
-        return Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok();
+        // A year and a time of day are no date.
+        let is_clock = text
+            .split_once(':')
+            .is_some_and(|(before, _)| before.matches(char::is_numeric).count() < 4 + month.len() + day.len());
+        return Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok().filter(|_| !is_clock);
     }
-    let text = text.replace([',', '.'], "");
-    ["%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y", "%Y%m%d"]
-        .iter()
-        .find_map(|form| Date::strptime(form, text.trim()).ok())
+    let text = text.to_lowercase();
+    let plain = |word| match word {
+        "sept" => "sep",
+        word => ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|end| word.strip_suffix(end))
+            .filter(|day| day.parse::<u8>().is_ok())
+            .unwrap_or(word),
+    };
+    let text =
+        text.split([' ', ',', '.', '-', '/']).filter(|word| !word.is_empty()).map(plain).collect::<Vec<_>>().join(" ");
+    let forms =
+        ["%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"].into_iter().chain((numbers.len() == 1).then_some("%Y%m%d"));
+    forms.into_iter().find_map(|form| Date::strptime(form, &text).ok())
 }
 
 /// `30m`, `1h 30m`, `7 days`, or a bare number of seconds.

@@ -10,7 +10,7 @@ use super::{Ops, require_person};
 use crate::dispatch::{runner, tool};
 use crate::hub::Item;
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Delivery, Event, Made, Standing};
+use crate::model::decision::{Delivery, Event, Made, Record, Standing};
 use crate::model::digest::Change;
 use crate::model::error::{Error, Result};
 use crate::model::hold::Outcome;
@@ -49,7 +49,7 @@ impl Ops {
         loop {
             let seen = self.reread(attempt)?.attempt;
             let due = seen.histories().into_iter().find_map(|(hold, history)| {
-                Some((hold, history.unfinished().filter(|made| made.what.effective_at <= now)?.clone()))
+                Some((hold, history.unfinished().filter(|made| made.due(now) <= now)?.clone()))
             });
             let Some((hold, made)) = due else {
                 if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
@@ -191,8 +191,9 @@ impl Ops {
         }
     }
 
-    fn append(&self, attempt: &Attempt, hold: &HoldId, event: Event) -> Result<bool> {
-        records::append(&self.workspace, attempt, hold, &self.user, event)
+    pub(super) fn append(&self, attempt: &Attempt, hold: &HoldId, event: Event) -> Result<bool> {
+        let record = Record::new(&attempt.id, hold, &self.user, event, Timestamp::now());
+        records::append(&self.workspace, &self.config, attempt, &record)
     }
 
     /// Records something that has happened, and so must be written whatever else was meanwhile.

@@ -19,7 +19,7 @@ use crate::model::state::{Cause, StateFile};
 use crate::model::text::{quoted, shorten, visible_line};
 use crate::model::ticket::Proposal;
 use crate::model::words::{State, vocabulary};
-use crate::store::{Found, commit, records};
+use crate::store::{Found, commit, read, records};
 
 const LONGEST_TEXT: usize = 1 << 20;
 /// A file outside the workspace is shown as a copy, up to this size.
@@ -65,7 +65,7 @@ impl Ops {
                 _ => {
                     let name =
                         format!("artifacts/{}/{}", copies.len() + 1, path.file_name().unwrap_or_default().display());
-                    copies.push((name, path.clone(), fs::read(&path).at(&path)?));
+                    copies.push((name, path.clone(), read::whole(&path, LARGEST_COPY)?));
                 }
             }
         }
@@ -98,8 +98,9 @@ impl Ops {
                 std::thread::sleep(POLL);
                 continue;
             };
-            let is_same =
-                |(path, digest): &(PathBuf, Digest)| fs::read(path).is_ok_and(|bytes| Digest::of(bytes) == *digest);
+            let is_same = |(path, digest): &(PathBuf, Digest)| {
+                read::whole(path, LARGEST_COPY).is_ok_and(|bytes| Digest::of(bytes) == *digest)
+            };
             let reply = match made.what.release {
                 true if self.detail(&attempt)?.release().is_ok() && asked.copied.iter().all(is_same) => Reply::Approved,
                 true => Reply::Changed,

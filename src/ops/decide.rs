@@ -8,7 +8,7 @@ use super::detail::Detail;
 use super::{Ops, require_person};
 use crate::hub::Item;
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Decision, Event, Setback, Standing, Verb};
+use crate::model::decision::{Decision, Event, History, Record, Setback, Standing, Verb};
 use crate::model::digest::{Change, Digest};
 use crate::model::error::{Error, Result};
 use crate::model::hold::{Hold, HoldKind, Outcome};
@@ -27,6 +27,10 @@ pub struct Order {
     /// What the person saw. If the files or the hold are otherwise now, the decision is refused.
     pub digest: Option<Digest>,
     pub kind: Option<HoldKind>,
+    /// How long a release holds, in place of what the settings say.
+    pub expires: Option<Duration>,
+    /// Whether a passphrase may be asked for.
+    pub at_terminal: bool,
 }
 
 /// A decision that has taken effect.
@@ -47,19 +51,28 @@ impl Ops {
             if item.attempt.expires_at().is_some_and(|at| at <= Timestamp::now()) {
                 return Err(Error::refused(say!("error.expired", id = &item.attempt.id)));
             }
-            let hold = item.open_hold().ok_or_else(|| Error::refused(why_closed(item)))?;
+            let renewal = renewal(&detail).filter(|_| order.verb == Verb::Approve);
+            let hold = item.open_hold().or(renewal.as_ref()).ok_or_else(|| Error::refused(why_closed(item)))?;
             check(&detail, hold, order)?;
+            let (now, release) = (Timestamp::now(), hold.outcome(order.verb) == Outcome::Release);
+            let lets_out = release || (order.verb == Verb::Approve && item.attempt.action().is_some());
+            let lasts = order.expires.or(self.config.settings.approval.expires.map(|span| span.0));
             let decision = Decision {
                 decision: order.verb,
                 kind: hold.kind,
                 note: order.note.trim().to_owned(),
-                release: hold.outcome(order.verb) == Outcome::Release,
-                effective_at: Timestamp::now().checked_add(window).unwrap_or(Timestamp::MAX),
+                effective_at: now.checked_add(window).unwrap_or(Timestamp::MAX),
                 digest: detail.digest.clone(),
                 manifest: detail.bundle.manifest.clone(),
                 evidence_package: (order.verb == Verb::Escalate).then(|| self.evidence_package(&detail, &order.note)),
+                expires_at: lasts.filter(|_| lets_out).and_then(|lasts| now.checked_add(window + lasts).ok()),
+                statement: None,
+                signature: None,
+                release,
             };
-            if records::append(&self.workspace, &item.attempt, &hold.id, &self.user, Event::Decision(decision))? {
+            let mut record = Record::new(&item.attempt.id, &hold.id, &self.user, Event::Decision(decision), now);
+            self.sign(&mut record, &detail, order.at_terminal)?;
+            if records::append(&self.workspace, &self.config, &item.attempt, &record)? {
                 return Ok((hold.id.clone(), item.attempt.history(&hold.id).next_number()));
             }
         }
@@ -98,11 +111,18 @@ impl Ops {
             });
             let (hold, made) =
                 decided.ok_or_else(|| Error::refused(say!("error.nothing_to_undo", id = &attempt.id)))?;
-            if records::append(&self.workspace, &attempt, &hold, &self.user, Event::Undo { of: made.number })? {
+            if self.append(&attempt, &hold, Event::Undo { of: made.number })? {
                 return Ok((hold, made.what.decision));
             }
         }
     }
+}
+
+/// The hold of a release that has expired, and whose files are still those that were approved.
+fn renewal(detail: &Detail) -> Option<Hold> {
+    let attempt = &detail.item.attempt;
+    attempt.on_result.lapsed(Timestamp::now()).filter(|old| old.digest == detail.digest)?;
+    Item::new(Attempt { on_result: History::default(), ..attempt.clone() }).hold.filter(|hold| hold.releases)
 }
 
 fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
@@ -114,6 +134,8 @@ fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
     } else if !hold.verbs().contains(&order.verb) {
         let meant = hold.verbs().iter().map(|verb| verb.name()).collect::<Vec<_>>().join(" / ");
         Err(Error::invalid(say!("error.wrong_verb", id = id, verb = verb, kind = kind, meant = meant)))
+    } else if let Some(what) = detail.bundle.excess().filter(|_| hold.outcome(order.verb) == Outcome::Release) {
+        Err(Error::refused(say!("error.excess", id = id, what = what)))
     } else if hold.needs_note(order.verb) && order.note.trim().is_empty() {
         Err(Error::invalid(say!("error.needs_reason", id = id, verb = verb, kind = kind)))
     } else if order.note.len() > LONGEST_NOTE {

@@ -12,7 +12,7 @@ use crate::model::contract::Contract;
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Lang, say};
 use crate::store::layout::SETTINGS;
-use crate::store::{Workspace, commit, personal};
+use crate::store::{Workspace, commit, personal, read};
 
 static SAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 /// The tasks that the demo submits.
@@ -30,7 +30,7 @@ pub fn create(dir: Option<&Path>, user: String, lang: Lang) -> Result<Ops> {
     commit::make_dir(&dir)?;
     let settings = SAMPLE.get_file(format!("common/{SETTINGS}")).map(|file| file.contents());
     let mut contracts = Vec::new();
-    if fs::read(dir.join(SETTINGS)).ok().as_deref() != settings {
+    if !settings.is_some_and(|settings| read::holds(&dir.join(SETTINGS), settings)) {
         if fs::read_dir(&dir).at(&dir)?.next().is_some() {
             return Err(Error::invalid(say!("error.not_empty", dir = dir.display())));
         }

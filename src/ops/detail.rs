@@ -92,19 +92,37 @@ impl Detail {
                 Err(say!("verify.changed", id = id, changes = Change::list(&self.changes())))
             }
             (_, Standing::Applied { .. }) if attempt.troubled => Err(say!("verify.troubled", id = id)),
+            (_, Standing::Applied { made, .. })
+                if let Some(at) = made.what.expires_at.filter(|at| *at <= Timestamp::now()) =>
+            {
+                Err(say!("verify.expired", id = id, at = format!("{at:.0}")))
+            }
             (_, Standing::Applied { made, .. }) => {
                 Ok(say!("verify.released", id = id, by = &made.by, digest = self.digest.short()))
             }
             (_, Standing::Decided(_) | Standing::Applying(_)) => Err(say!("verify.not_applied", id = id)),
             (_, Standing::Open) if attempt.cause() == Some(Cause::Expired) => Err(say!("error.expired", id = id)),
+            (_, Standing::Open) if let Some((.., why)) = attempt.on_result.forged().last() => {
+                Err(say!("verify.forged", id = id, why = why.label()))
+            }
             (_, Standing::Open) => Err(say!("verify.not_approved", id = id)),
         }
     }
 
     /// What a person should weigh, beside what the gate found.
     pub fn risks(&self) -> Vec<Phrase> {
-        let archive = self.archive.iter().flat_map(Record::risks);
-        self.unchecked().into_iter().chain(self.item.attempt.risks()).chain(archive).collect()
+        [self.forgeries(), self.unchecked(), self.remarks()].concat()
+    }
+
+    /// The risks that are no warnings.
+    pub fn remarks(&self) -> Vec<Phrase> {
+        self.item.attempt.risks().into_iter().chain(self.archive.iter().flat_map(Record::risks)).collect()
+    }
+
+    /// A warning for each decision that does not count.
+    pub fn forgeries(&self) -> Vec<Phrase> {
+        let histories = self.item.attempt.histories();
+        histories.iter().flat_map(|(_, history)| history.forged()).map(|(_, record, _)| record.phrase()).collect()
     }
 
     /// A warning for each file of a result that is not the one that the gate and the reviewers saw.

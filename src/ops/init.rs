@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
+use crate::dispatch::{self, sandbox};
 use crate::model::embedded;
 use crate::model::error::Result;
 use crate::model::id::LaneName;
-use crate::model::phrase::Lang;
+use crate::model::phrase::{Lang, Phrase};
 use crate::store::layout::{OUTBOX, REGISTRIES, SETTINGS};
-use crate::store::{Workspace, commit, personal};
+use crate::store::{Workspace, commit, identity, personal};
 
 static PROMPTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/init/prompts");
 
@@ -41,20 +42,27 @@ pub struct Initialised {
     pub created: Vec<PathBuf>,
     /// Another dispatcher has been answering in the main lane, so Sophie was not given it.
     pub watches_only: bool,
+    /// Why the sandbox was left off.
+    pub unconfined: Option<Phrase>,
 }
 
 /// Adds what is missing and changes nothing that is there.
 pub fn init(dir: &Path, lang: Lang) -> Result<Initialised> {
     commit::make_dir(dir)?;
     let workspace = Workspace::open(dir)?;
+    let is_new = identity::stated(&workspace)?.is_none() && !workspace.abs(workspace.attempts_dir()).exists();
+    identity::create(&workspace, is_new && !dispatch::inside_worker())?;
     let main = LaneName::main();
     let answered = fs::read_dir(workspace.abs(workspace.lane_dir(&main)).join(OUTBOX))
         .is_ok_and(|mut files| files.next().is_some());
-    let settings = include_str!("../../assets/init/sophie.toml");
-    let mut files = vec![(
-        PathBuf::from(SETTINGS),
-        if answered { settings.replace(r#"lanes = ["main"]"#, "lanes = []") } else { settings.into() },
-    )];
+    let (mut settings, lack) = (include_str!("../../assets/init/sophie.toml").to_owned(), sandbox::lack());
+    if answered {
+        settings = settings.replace(r#"lanes = ["main"]"#, "lanes = []");
+    }
+    if lack.is_some() {
+        settings = settings.replace("sandbox = true", "sandbox = false");
+    }
+    let mut files = vec![(PathBuf::from(SETTINGS), settings)];
     if !REGISTRIES.iter().any(|name| workspace.abs(name).exists()) {
         files.extend(registry_files(lang));
     }
@@ -73,5 +81,10 @@ pub fn init(dir: &Path, lang: Lang) -> Result<Initialised> {
         // Without a home to keep it in, the console asks instead.
         let _ = personal::set_trusted(&workspace, true);
     }
-    Ok(Initialised { workspace, created, watches_only: answered && own_settings })
+    Ok(Initialised {
+        workspace,
+        created,
+        watches_only: answered && own_settings,
+        unconfined: lack.filter(|_| own_settings),
+    })
 }

@@ -14,6 +14,7 @@ use super::keeper::{Keeper, Reconciled};
 use super::schedule::Planned;
 use crate::dispatch::{Dispatcher, Ended};
 use crate::model::attempt::Attempt;
+use crate::model::decision::History;
 use crate::model::error::{Error, Problem};
 use crate::model::id::LaneName;
 use crate::model::id::RequestId;
@@ -175,7 +176,8 @@ impl Live {
             }
             let histories = item.iter().flat_map(|item| [&item.attempt.on_stop, &item.attempt.on_result]);
             let expires = item.as_ref().and_then(|item| item.attempt.expires_at());
-            match histories.filter_map(|history| Some(history.unfinished()?.what.effective_at)).chain(expires).min() {
+            match histories.filter_map(|history| Some(history.unfinished()?.due(Timestamp::now()))).chain(expires).min()
+            {
                 Some(at) => self.due.insert(id.clone(), at),
                 None => self.due.remove(id),
             };
@@ -237,7 +239,10 @@ impl Live {
             {
                 continue;
             }
-            if *at > now {
+            let mut decided = [&attempt.on_stop, &attempt.on_result].into_iter().filter_map(History::unapplied);
+            let is_set_back =
+                decided.any(|made| made.due(now) < made.what.effective_at && made.what.effective_at == *at);
+            if *at > now && !is_set_back {
                 let wait = at.duration_since(now).unsigned_abs();
                 soonest = Some(soonest.map_or(wait, |other| other.min(wait)));
             } else if self.applier.send((self.ops.clone(), attempt.clone())).is_ok() {

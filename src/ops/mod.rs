@@ -3,6 +3,7 @@
 pub mod adopt;
 mod apply;
 pub mod ask;
+pub mod audit;
 pub mod check;
 mod control;
 pub mod decide;
@@ -24,6 +25,7 @@ pub mod profile;
 mod proposal;
 mod rework;
 pub mod schedule;
+pub mod signing;
 pub mod task;
 pub mod vault;
 

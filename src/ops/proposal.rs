@@ -14,6 +14,7 @@ use crate::model::ticket::{Part, Proposal, Ticket};
 use crate::store::bundle::Bundle;
 use crate::store::commit;
 use crate::store::lock::Lock;
+use crate::store::read;
 use crate::store::registrar::Desk;
 
 pub struct Draft<'a> {
@@ -73,9 +74,7 @@ impl Ops {
         let latest = earlier().find(|item| item.attempt.superseded_by.is_none());
         if let Some(attempt) = latest.filter(|item| item.hold.is_some()).map(|item| &item.attempt) {
             let shown = Bundle::gather(workspace, attempt)?.text(Role::Response) == Some(&response(&attempt.id));
-            let whole = files
-                .iter()
-                .all(|(name, bytes)| std::fs::read(place(&attempt.id, name)).is_ok_and(|on_disk| on_disk == *bytes));
+            let whole = files.iter().all(|(name, bytes)| read::holds(&place(&attempt.id, name), bytes));
             if attempt.ticket() == Some(&ticket) && shown && whole {
                 return Ok(Proposed { id: attempt.id.clone(), reused: true });
             }
@@ -84,6 +83,7 @@ impl Ops {
         let header = vec![(Key::Ticket, Some(serde_json::json!(ticket).to_string()))];
         let (replaces, request) = (latest.map(|item| &item.attempt.id), format!("# {title}\n\n{asks}\n"));
         let id = Desk::open(workspace, &lane, &goal)?.place(revision, replaces, &request, header, false)?;
+        workspace.own_dir(&workspace.artifacts(&id))?;
         files.iter().try_for_each(|(name, bytes)| commit::replace(&place(&id, name), bytes))?;
         commit::create(&workspace.abs(workspace.outbox(&lane, &id)), response(&id))?;
         Ok(Proposed { id, reused: false })

@@ -19,12 +19,17 @@ use crate::model::error::{At, Result};
 use crate::model::header::{Header, Key};
 use crate::model::mention;
 use crate::model::phrase::{Phrase, say};
+use crate::model::response::MOST_ARTIFACTS;
 use crate::model::text::{decode, nfc};
 use crate::model::words::{Vocabulary, vocabulary};
 
 /// How much of one artifact, and of all together, is kept for showing. All of it is hashed.
 const PREVIEW: usize = 1 << 20;
 const PREVIEWS: usize = 16 << 20;
+/// Of all of an attempt's artifacts.
+const MOST_TOTAL: u64 = 8 << 30;
+/// Stands for artifacts that are over a limit. No path in a workspace has this name.
+const EXCESS: &str = "/…";
 
 vocabulary! {
     /// How a file comes to be among an attempt's.
@@ -66,6 +71,7 @@ impl Listed {
     /// How it comes to be listed, or that it is not there.
     pub fn note(&self) -> Phrase {
         match (&self.found, self.origin) {
+            _ if self.is_excess() => say!("origin.excess", files = MOST_ARTIFACTS, most = MOST_TOTAL >> 30),
             (Found::Missing, _) => say!("origin.missing"),
             (Found::Outside, _) => say!("origin.outside"),
             (Found::At(_), Origin::Queue) => self.role.label(),
@@ -76,6 +82,10 @@ impl Listed {
     /// Whether it holds what was changed in a project.
     pub fn is_diff(&self) -> bool {
         self.name.ends_with(CHANGES)
+    }
+
+    fn is_excess(&self) -> bool {
+        self.origin == Origin::Folder && self.name == EXCESS
     }
 
     pub fn is_in_artifacts(&self) -> bool {
@@ -100,7 +110,7 @@ impl Bundle {
         let mut pieces = Vec::new();
         for file in files {
             let keep = if file.role == Role::Artifact { PREVIEW.min(budget) } else { MOST_BYTES as usize };
-            let hashed = |path: &Path| hash(&workspace.abs(path), keep).at(path);
+            let hashed = |path: &Path| preview(&workspace.abs(path), keep).at(path);
             let read =
                 file.path().map(|path| hashed(path).or_else(|_| hashed(&workspace.whereabouts(path)))).transpose()?;
             let (sha256, head, cut) =
@@ -115,6 +125,11 @@ impl Bundle {
             sha256: sha256.clone(),
         };
         Ok(Self { manifest: Manifest::new(pieces.iter().map(entry).collect()), pieces })
+    }
+
+    /// Says so if the artifacts are over a limit. The digest then covers none of them, so nothing may be released.
+    pub fn excess(&self) -> Option<Phrase> {
+        self.pieces.iter().find(|piece| piece.file.is_excess()).map(|piece| piece.file.note())
     }
 
     pub fn listed(&self) -> Vec<Listed> {
@@ -140,20 +155,31 @@ impl Bundle {
     }
 }
 
-fn hash(path: &Path, keep: usize) -> io::Result<(Digest, Vec<u8>, bool)> {
-    let (mut file, _) = read::open(path)?;
-    let (mut hasher, mut head, mut cut) = (Sha256::new(), Vec::new(), false);
+pub fn sha256(path: &Path) -> io::Result<Digest> {
+    hash(path, |_| Ok(()))
+}
+
+/// Hands each part of the file to `sink` as it is hashed.
+pub fn hash(path: &Path, mut sink: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<Digest> {
+    let (mut file, mut hasher) = (read::open(path)?.0.take(MOST_TOTAL + 1), Sha256::new());
     let mut buffer = vec![0; 64 << 10];
-    loop {
-        let length = file.read(&mut buffer)?;
-        if length == 0 {
-            return Ok((hasher.into(), head, cut));
-        }
+    while let length @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..length]);
-        let room = keep - head.len();
-        head.extend(&buffer[..length.min(room)]);
-        cut |= length > room;
+        sink(&buffer[..length])?;
     }
+    if file.limit() == 0 { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(hasher.into()) }
+}
+
+/// The hash, the first `keep` bytes, and whether there are more.
+fn preview(path: &Path, keep: usize) -> io::Result<(Digest, Vec<u8>, bool)> {
+    let (mut head, mut cut) = (Vec::new(), false);
+    let digest = hash(path, |bytes| {
+        let room = keep - head.len();
+        head.extend(&bytes[..bytes.len().min(room)]);
+        cut |= bytes.len() > room;
+        Ok(())
+    })?;
+    Ok((digest, head, cut))
 }
 
 fn whole_characters(head: &[u8]) -> &[u8] {
@@ -185,6 +211,11 @@ pub fn list(workspace: &Workspace, attempt: &Attempt) -> Vec<Listed> {
     if !attempt.ran_here() && attempt.ticket().is_none() {
         lister.add_foreign(attempt);
     }
+    let sizes = lister.files.iter().filter_map(|file| Some(file.stamp?.size));
+    if lister.is_full() || sizes.fold(0, u64::saturating_add) > MOST_TOTAL {
+        lister.files.retain(|file| file.role != Role::Artifact);
+        lister.push(Role::Artifact, Origin::Folder, EXCESS, Found::Missing);
+    }
     lister.files
 }
 
@@ -195,6 +226,10 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
+    fn is_full(&self) -> bool {
+        self.seen.len() > MOST_ARTIFACTS
+    }
+
     fn push(&mut self, role: Role, origin: Origin, name: &str, found: Found) {
         let examine = |path: PathBuf| {
             let metadata = fs::metadata(self.workspace.abs(&path)).ok().filter(fs::Metadata::is_file)?;
@@ -227,6 +262,9 @@ impl Lister<'_> {
         let inside = |path: &Path| path.strip_prefix(workspace.root()).unwrap_or(path).to_owned();
         let walk = WalkDir::new(workspace.abs(path)).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| !is_bookkeeping(workspace, &inside(entry.path()), origin)).flatten() {
+            if self.is_full() {
+                return;
+            }
             let path = inside(entry.path());
             if !entry.file_type().is_dir() && self.seen.insert(path.clone()) {
                 let name = path.to_string_lossy();
@@ -277,8 +315,10 @@ impl Lister<'_> {
 /// Files that change as a matter of course, not least when a decision is made.
 fn is_bookkeeping(workspace: &Workspace, path: &Path, origin: Origin) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let of_queue =
-        workspace.slot(path).is_some() || path.starts_with(workspace.decisions_dir()) || path.starts_with(SCRATCH);
+    let of_queue = workspace.slot(path).is_some()
+        || path.starts_with(workspace.decisions_dir())
+        || path.starts_with(SCRATCH)
+        || [workspace.audit_trail(), workspace.audit_head()].iter().any(|own| own == path);
     let of_hub = [STATE, "approval.md", "agent-journal.md"].contains(&&*name)
         || name.ends_with(".log")
         || Config::is_read_from(path);

@@ -3,11 +3,12 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile, TempPath};
 
+use super::fault;
 use crate::model::error::{At, Result};
 
 /// The dot keeps a file that is being written out of every reader's sight.
@@ -15,7 +16,12 @@ pub const STAGING: &str = ".sophie-";
 
 /// Writes a file that must not exist yet. Of several writers, exactly one gets `true`.
 pub fn create(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
-    let placed = stage(path, bytes.as_ref(), None).and_then(|staged| Ok(staged.persist_noclobber(path)?));
+    create_with(path, |file| file.write_all(bytes.as_ref()))
+}
+
+/// [`create`], for what is too large to hold. If `fill` fails, nothing is left.
+pub fn create_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<bool> {
+    let placed = stage(path, fill, None).and_then(|staged| Ok(staged.persist_noclobber(path)?));
     settle(path, placed.map(drop))
 }
 
@@ -25,7 +31,8 @@ pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// [`replace`], with these permissions in place of the usual ones.
 pub fn replace_as(path: &Path, bytes: impl AsRef<[u8]>, permissions: Option<Permissions>) -> Result<()> {
-    let placed = stage(path, bytes.as_ref(), permissions).and_then(|staged| Ok(staged.persist(path)?));
+    let placed =
+        stage(path, |file| file.write_all(bytes.as_ref()), permissions).and_then(|staged| Ok(staged.persist(path)?));
     placed.at(path).and_then(|_| settle(path, Ok(()))).map(drop)
 }
 
@@ -46,6 +53,16 @@ pub fn shift(from: &Path, to: &Path) -> Result<bool> {
     let mut source = TempPath::try_from_path(from).at(from)?;
     source.disable_cleanup(true);
     settle(to, source.persist_noclobber(to).map_err(|failure| failure.error))
+}
+
+/// Makes `bytes` the end of a file that only grows, in place of whatever an earlier writer left after `length`.
+pub fn append(file: &File, length: u64, bytes: &[u8]) -> io::Result<()> {
+    if file.metadata()?.len() > length {
+        file.set_len(length)?;
+    }
+    file.write_all_at(bytes, length)?;
+    file.sync_data()?;
+    fault::point()
 }
 
 pub fn remove(path: &Path) -> Result<bool> {
@@ -77,14 +94,18 @@ fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn stage(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
+fn stage(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+    permissions: Option<Permissions>,
+) -> io::Result<NamedTempFile> {
     durable_dir(parent(path))?;
     let mut staged =
         Builder::new().prefix(STAGING).permissions(Permissions::from_mode(0o666)).tempfile_in(parent(path))?;
     permissions.map_or(Ok(()), |permissions| staged.as_file().set_permissions(permissions))?;
-    staged.write_all(bytes)?;
+    fill(staged.as_file_mut())?;
     staged.as_file().sync_all()?;
-    crash_point();
+    fault::point()?;
     Ok(staged)
 }
 
@@ -93,21 +114,8 @@ fn settle(path: &Path, placed: io::Result<()>) -> Result<bool> {
         Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty) => Ok(false),
         placed => {
             placed.and_then(|()| File::open(parent(path))?.sync_all()).at(path)?;
-            crash_point();
+            fault::point().at(path)?;
             Ok(true)
-        }
-    }
-}
-
-/// Lets a test kill the process just before or after its nth write. Release builds leave it out.
-fn crash_point() {
-    #[cfg(debug_assertions)]
-    {
-        use std::sync::atomic::{AtomicUsize, Ordering};
-        static PASSED: AtomicUsize = AtomicUsize::new(0);
-        let passed = PASSED.fetch_add(1, Ordering::Relaxed) + 1;
-        if std::env::var("SOPHIE_TEST_CRASH_AT").is_ok_and(|at| at.parse() == Ok(passed)) {
-            let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
         }
     }
 }

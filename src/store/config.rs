@@ -1,9 +1,10 @@
-//! The settings, the registry, the roster and the policy, as they stand on disk.
+//! The settings, the registry, the roster, the policy and the signers, as they stand on disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::layout::{REGISTRIES, SETTINGS};
-use super::{Workspace, read};
+use super::signing::Signing;
+use super::{Workspace, identity, read};
 use crate::gate::risk;
 use crate::model::error::{Flaw, Problem};
 use crate::model::policy::Policy;
@@ -23,13 +24,16 @@ pub struct Config {
     pub registry: Registry,
     pub roster: Roster,
     pub policy: Policy,
+    /// None where decisions are not signed.
+    pub signing: Option<Signing>,
     /// While any of the files has a problem, nothing is started: it could go to the wrong command.
     pub problems: Vec<Problem>,
 }
 
 impl Config {
-    /// Fails only for the settings, without which not even the meaning of a lane is known.
+    /// Fails only for the settings and the signers, without which not even the meaning of a lane or a decision is known.
     pub fn load(workspace: &Workspace) -> Result<Self, Problem> {
+        let id = identity::stated(workspace)?;
         let settings = load(workspace, SETTINGS, settings::read)?.unwrap_or_else(Settings::watching);
         let registry = REGISTRIES.iter().find_map(|name| {
             let parse = if name.ends_with(".json") { Registry::from_json } else { Registry::from_yaml };
@@ -43,7 +47,7 @@ impl Config {
         let registry = or_default(registry.transpose(), &mut problems);
         let roster = or_default(roster.transpose(), &mut problems);
         let policy = or_default(load(workspace, POLICY, read_policy), &mut problems);
-        Ok(Self { settings, registry, roster, policy, problems })
+        Ok(Self { settings, registry, roster, policy, signing: Signing::load(workspace, id)?, problems })
     }
 
     pub fn router(&self) -> Router<'_> {
@@ -63,8 +67,13 @@ impl Config {
         Self::load(workspace).unwrap_or_else(|problem| Self { problems: vec![problem], ..self.clone() })
     }
 
+    /// Whether or not they exist.
+    pub fn files() -> impl Iterator<Item = PathBuf> {
+        [SETTINGS, POLICY].into_iter().chain(REGISTRIES).chain(ROSTERS).map(PathBuf::from)
+    }
+
     pub fn is_read_from(path: &Path) -> bool {
-        REGISTRIES.iter().chain(&ROSTERS).chain([&SETTINGS, &POLICY]).any(|name| path == Path::new(name))
+        path.parent() == Some(Path::new("")) && Self::files().any(|file| file == path)
     }
 }
 

@@ -1,23 +1,36 @@
 //! Copies of an attempt's files, which are the very bytes that were hashed or else none.
 
 use std::collections::HashSet;
-use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::bundle::{Bundle, Piece};
-use super::{Workspace, commit};
+use super::bundle::{self, Bundle, Piece};
+use super::{Workspace, commit, read};
 use crate::model::digest::{Digest, Role};
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, Result};
 use crate::model::phrase::say;
+
+/// A larger file can be copied, but not printed or edited.
+const LARGEST_HELD: u64 = 128 << 20;
 
 impl Piece {
     /// The whole of the file, provided that it is still the bytes that were hashed.
     pub fn bytes(&self, workspace: &Workspace) -> Result<Vec<u8>> {
-        let gone = || Error::refused(say!("error.gone", path = &self.file.name));
-        let path = self.file.path().ok_or_else(gone)?;
-        Some(fs::read(workspace.abs(path)).at(path)?)
-            .filter(|bytes| self.sha256 == Some(Digest::of(bytes)))
-            .ok_or_else(gone)
+        let bytes = read::whole(&workspace.abs(self.file.path().ok_or_else(|| self.gone())?), LARGEST_HELD)?;
+        Some(bytes).filter(|bytes| self.sha256 == Some(Digest::of(bytes))).ok_or_else(|| self.gone())
+    }
+
+    fn copy(&self, workspace: &Workspace, target: &Path) -> Result<()> {
+        let (source, mut differs) = (workspace.abs(self.file.path().ok_or_else(|| self.gone())?), false);
+        let copied = commit::create_with(target, |file| {
+            differs = Some(bundle::hash(&source, |bytes| file.write_all(bytes))?) != self.sha256;
+            if differs { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) }
+        });
+        copied.map(drop).map_err(|error| if differs { self.gone() } else { error })
+    }
+
+    fn gone(&self) -> Error {
+        Error::refused(say!("error.gone", path = &self.file.name))
     }
 }
 
@@ -40,14 +53,11 @@ impl Bundle {
     pub fn copy_to(&self, workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>> {
         let copies: Vec<_> = self.copies().into_iter().map(|(piece, name)| (piece, dir.join(name))).collect();
         let differs = |(piece, target): &&(&Piece, PathBuf)| {
-            fs::read(target).is_ok_and(|there| Some(Digest::of(there)) != piece.sha256)
+            target.symlink_metadata().is_ok() && bundle::sha256(target).ok() != piece.sha256
         };
         if let Some((_, target)) = copies.iter().find(differs) {
             return Err(Error::invalid(say!("error.would_overwrite", path = target.display())));
         }
-        copies
-            .into_iter()
-            .map(|(piece, target)| commit::create(&target, piece.bytes(workspace)?).map(|_| target))
-            .collect()
+        copies.into_iter().map(|(piece, target)| piece.copy(workspace, &target).map(|()| target)).collect()
     }
 }

@@ -37,7 +37,11 @@ pub struct Follower {
     /// Requests in an inbox, and when each will count as whole.
     whole_at: HashMap<PathBuf, Instant>,
     running: HashSet<RequestId>,
+    /// Changes in watched folders that the last scan found, and that no event has told of since.
+    untold: HashSet<Arc<Path>>,
     next_scan: Instant,
+    /// Events may have been dropped, or may still be on their way.
+    is_scan_asked: bool,
     next_pulse: Instant,
 }
 
@@ -50,7 +54,9 @@ impl Follower {
             unread: HashMap::new(),
             whole_at: HashMap::new(),
             running: HashSet::new(),
+            untold: HashSet::new(),
             next_scan: Instant::now(),
+            is_scan_asked: true,
             next_pulse: Instant::now(),
         }
     }
@@ -62,6 +68,7 @@ impl Follower {
 
     pub fn hint(&mut self, hint: Hint) {
         let Hint::Path(path, touch) = hint else { return self.scan_soon() };
+        self.untold.remove(&*path);
         let workspace = &self.snapshot.workspace;
         let now = Instant::now();
         let slot = workspace.slot(&path);
@@ -98,6 +105,7 @@ impl Follower {
     }
 
     pub fn scan_soon(&mut self) {
+        self.is_scan_asked = true;
         self.next_scan = Instant::now();
     }
 
@@ -144,10 +152,7 @@ impl Follower {
         }
         due.iter().for_each(|path| self.snapshot.refresh(path));
         if scan {
-            for folder in self.folders() {
-                self.watcher.watch(&folder);
-            }
-            self.snapshot.rescan();
+            self.scan();
         }
         if self.next_pulse <= now {
             self.running.iter().for_each(|id| self.snapshot.recheck(id));
@@ -163,6 +168,21 @@ impl Follower {
         }
         self.follow(&changed);
         changed
+    }
+
+    fn scan(&mut self) {
+        let (is_asked, untold) = (std::mem::take(&mut self.is_scan_asked), std::mem::take(&mut self.untold));
+        if !is_asked && !untold.is_empty() {
+            self.watcher.trouble.get_or_insert_with(|| "no events arrive".into());
+        }
+        let mut folders = self.folders();
+        folders.retain(|folder| !self.watcher.watch(folder) && self.watcher.watches(folder));
+        let is_untold = |path: &Arc<Path>| {
+            !is_asked
+                && !self.unread.contains_key(&**path)
+                && folders.iter().any(|folder| path.parent() == Some(folder))
+        };
+        self.untold = self.snapshot.rescan().into_iter().filter(is_untold).collect();
     }
 
     /// Watches the attempts that are likeliest to change next: the unsettled, then the newest.

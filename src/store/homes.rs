@@ -17,6 +17,12 @@ fn home(variable: &str, folder: &str) -> Option<PathBuf> {
     named.or_else(|| Some(env::home_dir()?.join(folder)))
 }
 
+/// A path as a person writes it in settings: below `~`, absolute, or relative to `base`.
+pub fn expanded(name: &str, base: &Path) -> PathBuf {
+    let from_home = Path::new(name).strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
+    from_home.unwrap_or_else(|| base.join(name))
+}
+
 /// Inside a profile's own session, `HERMES_HOME` names that profile and not the root.
 pub fn hermes() -> Option<PathBuf> {
     let home = home("HERMES_HOME", ".hermes")?;
@@ -58,9 +64,13 @@ pub fn codex() -> Option<PathBuf> {
     home("CODEX_HOME", ".codex")
 }
 
+pub fn claude() -> Option<PathBuf> {
+    home("CLAUDE_CONFIG_DIR", ".claude")
+}
+
 /// The agents that Claude Code knows when it starts in `dir`, the nearest first, each with its file.
 pub fn claude_agents(dir: &Path) -> Vec<(PathBuf, Persona)> {
-    let folders = dir.ancestors().map(|folder| folder.join(".claude")).chain(home("CLAUDE_CONFIG_DIR", ".claude"));
+    let folders = dir.ancestors().map(|folder| folder.join(".claude")).chain(claude());
     let files = folders.flat_map(|folder| {
         let mut files: Vec<_> =
             fs::read_dir(folder.join("agents")).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -183,6 +183,26 @@ impl Workspace {
         self.decisions_dir().join(format!("{hold}.{number}.json"))
     }
 
+    pub fn identity_file(&self) -> PathBuf {
+        self.queue().join("workspace.json")
+    }
+
+    pub fn audit_trail(&self) -> PathBuf {
+        self.queue().join("audit.jsonl")
+    }
+
+    pub fn audit_head(&self) -> PathBuf {
+        self.queue().join("audit.head")
+    }
+
+    /// What Sophie acts on, and others' work.
+    pub fn guarded(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = [QUEUE, SCRATCH, JOBS, "cron", "evals", "prompts", ".git"].map(PathBuf::from).into();
+        paths.extend([self.attempts_dir(), self.decisions_dir(), self.edits_dir()]);
+        paths.extend([self.identity_file(), self.audit_trail(), self.audit_head()]);
+        paths.into_iter().chain(self.trays(&LaneName::main())).collect()
+    }
+
     pub fn edits_dir(&self) -> PathBuf {
         self.queue().join(EDITS)
     }

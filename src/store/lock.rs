@@ -1,10 +1,13 @@
 //! Advisory locks. The system drops one when its holder dies, so "alive" means "lock held".
 
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::Path;
 
-use super::Workspace;
+use rustix::fs::{Mode, OFlags};
+
 use super::layout::SCRATCH;
+use super::{Workspace, read};
 use crate::model::error::{At, Result};
 
 /// Held until dropped, and for as long as a child that was given it lives.
@@ -13,13 +16,13 @@ pub struct Lock(File);
 impl Lock {
     /// Locks a file or folder that exists, waiting for its holder if there is one.
     pub fn wait(path: &Path) -> Result<Self> {
-        let file = File::open(path).at(path)?;
+        let file = open(path).at(path)?;
         file.lock().at(path)?;
         Ok(Self(file))
     }
 
     pub fn take(path: &Path) -> Result<Option<Self>> {
-        Self::try_on(File::open(path).at(path)?, path)
+        Self::try_on(open(path).at(path)?, path)
     }
 
     /// One of `count` slots of a pool that every dispatcher of the workspace shares.
@@ -28,7 +31,7 @@ impl Lock {
         fs::create_dir_all(&dir).at(&dir)?;
         let try_slot = |number| {
             let path = dir.join(format!("{pool}.{number}"));
-            Self::try_on(File::options().create(true).append(true).read(true).open(&path).at(&path)?, &path)
+            Self::try_on(read::open_to_write(&path).at(&path)?, &path)
         };
         (1..=count).find_map(|number| try_slot(number).transpose()).transpose()
     }
@@ -48,7 +51,13 @@ impl From<Lock> for std::process::Stdio {
     }
 }
 
+/// A file or a folder. It does not wait for a pipe that stands in its place.
+fn open(path: &Path) -> io::Result<File> {
+    Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())?
+        .into())
+}
+
 /// Only a lock that is known to be free counts as free.
 pub fn is_free(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
+    open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
 }

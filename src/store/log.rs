@@ -22,7 +22,9 @@ pub struct Writer {
 impl Writer {
     pub fn create(workspace: &Workspace, id: &RequestId, cap: u64) -> io::Result<Self> {
         let dir = workspace.abs(workspace.attempt_dir(id));
-        Ok(Self { file: File::create(dir.join(CURRENT))?, dir, written: 0, half: cap / 2 })
+        // Whatever is there may be a link or a pipe.
+        let _ = fs::remove_file(dir.join(CURRENT));
+        Ok(Self { file: File::create_new(dir.join(CURRENT))?, dir, written: 0, half: cap / 2 })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {

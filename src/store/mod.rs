@@ -1,22 +1,27 @@
 //! The workspace on disk: its layout, durable writes, locks, the snapshot and the watcher.
 
+pub mod audit;
 pub mod bundle;
 pub mod commit;
 pub mod config;
 mod copy;
 pub mod edit;
 pub mod evidence;
+mod fault;
 pub mod findings;
 pub mod follow;
 pub mod homes;
+pub mod identity;
 pub mod layout;
 pub mod lock;
 pub mod log;
 pub mod parallel;
 pub mod personal;
+pub mod proof;
 pub mod read;
 pub mod records;
 pub mod registrar;
+pub mod signing;
 pub mod snapshot;
 pub mod sources;
 pub mod task;

@@ -41,7 +41,7 @@ impl Default for Personal {
     }
 }
 
-fn folder() -> Result<PathBuf> {
+pub fn folder() -> Result<PathBuf> {
     let folders = ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
     Ok(folders.config_dir().to_owned())
 }
@@ -58,9 +58,13 @@ impl Personal {
     }
 }
 
-/// One file for each trusted workspace, so that no two writers ever edit one list.
+/// One file for each workspace, so that no two writers ever edit one list.
+pub fn mark(list: &str, workspace: &Workspace) -> Result<PathBuf> {
+    Ok(folder()?.join(list).join(Digest::of(workspace.root().as_os_str().as_bytes()).to_string()))
+}
+
 fn trust_mark(workspace: &Workspace) -> Result<PathBuf> {
-    Ok(folder()?.join("trusted").join(Digest::of(workspace.root().as_os_str().as_bytes()).to_string()))
+    mark("trusted", workspace)
 }
 
 pub fn is_trusted(workspace: &Workspace) -> bool {

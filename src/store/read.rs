@@ -39,35 +39,73 @@ impl Stamp {
 
 /// Opens a regular file. Opening a named pipe in the usual way would wait for ever.
 pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    open_as(path, OFlags::RDONLY)
+}
+
+/// [`open`], for a file of Sophie's own, which is never a link.
+pub fn open_unlinked(path: &Path) -> io::Result<File> {
+    Ok(open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?.0)
+}
+
+/// [`open_unlinked`], for a file that is written in place. It is made if it is not there.
+pub fn open_to_write(path: &Path) -> io::Result<File> {
+    Ok(open_as(path, OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW)?.0)
+}
+
+fn open_as(path: &Path, access: OFlags) -> io::Result<(File, Metadata)> {
+    let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    let file = File::from(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?);
     let metadata = file.metadata()?;
     if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
 }
 
-/// The text of a document, or `None` if there is no such file.
-pub fn text(path: &Path) -> Result<Option<String>, Flaw> {
+/// The bytes of a document, or `None` if there is no such file.
+pub fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Flaw> {
+    bytes_up_to(path, MOST_BYTES)
+}
+
+pub fn bytes_up_to(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Flaw> {
     match open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(unreadable(&error)),
-        Ok((_, metadata)) if metadata.len() > MOST_BYTES => Err(too_large()),
-        Ok((file, metadata)) => stream(file, metadata.len()).map(Some),
+        Ok((_, metadata)) if metadata.len() > most => Err(too_large(most)),
+        Ok((file, metadata)) => take(file, metadata.len(), most).map(Some),
     }
+}
+
+/// Whether the file at `path` has just these bytes.
+pub fn holds(path: &Path, expected: &[u8]) -> bool {
+    bytes_up_to(path, expected.len() as u64).is_ok_and(|there| there.as_deref() == Some(expected))
+}
+
+/// All of a file that was there a moment ago, and is known to be no larger than `most`.
+pub fn whole(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let bytes = bytes_up_to(path, most).map_err(|flaw| flaw.in_file(path))?;
+    bytes.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))
+}
+
+/// The text of a document, or `None` if there is no such file.
+pub fn text(path: &Path) -> Result<Option<String>, Flaw> {
+    bytes(path)?.map(|bytes| decode(&bytes)).transpose()
 }
 
 /// The text that `source` gives, which is expected to be about `size` bytes.
 pub fn stream(source: impl Read, size: u64) -> Result<String, Flaw> {
+    decode(&take(source, size, MOST_BYTES)?)
+}
+
+fn take(source: impl Read, size: u64, most: u64) -> Result<Vec<u8>, Flaw> {
     let mut bytes = Vec::with_capacity(usize::try_from(size).unwrap_or_default() + 1);
-    let length = source.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
-    if length as u64 > MOST_BYTES { Err(too_large()) } else { decode(&bytes) }
+    let length = source.take(most + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+    if length as u64 > most { Err(too_large(most)) } else { Ok(bytes) }
 }
 
 pub fn unreadable(error: &io::Error) -> Flaw {
     say!("problem.unreadable", cause = error).into()
 }
 
-fn too_large() -> Flaw {
-    say!("problem.too_large", most = MOST_BYTES >> 20).into()
+pub fn too_large(most: u64) -> Flaw {
+    say!("problem.too_large", most = most >> 20).into()
 }
 
 impl Workspace {

@@ -1,28 +1,57 @@
-//! Writes the small records of the queue: decisions and states.
+//! The small records of the queue: decisions and states.
 
-use jiff::Timestamp;
+use std::path::{Path, PathBuf};
 
-use super::{Workspace, commit};
+use super::config::Config;
+use super::{Workspace, audit, commit};
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Event, Record};
-use crate::model::error::Result;
-use crate::model::id::HoldId;
+use crate::model::audit::{About, Entry};
+use crate::model::decision::Record;
+use crate::model::error::{Flaw, Result};
 use crate::model::json::Object;
 use crate::model::state::StateFile;
 
+/// The record at this number of its hold's history, with its signature checked.
+pub fn read(config: &Config, number: u32, text: &str) -> Result<Record, Flaw> {
+    let record = Record::read(text)?;
+    let signed = config.signing.as_ref().zip(record.decision());
+    Ok(Record {
+        trust: signed.map(|(signing, what)| signing.trust(number, &record, what)).unwrap_or_default(),
+        ..record
+    })
+}
+
 /// Adds the record after those that `attempt` has seen. It returns `false` if another writer got
 /// there first, in which case the caller must look again.
-pub fn append(workspace: &Workspace, attempt: &Attempt, hold: &HoldId, by: &str, event: Event) -> Result<bool> {
-    let record =
-        Record { hold: hold.clone(), request_id: attempt.id.clone(), at: Timestamp::now(), by: by.to_owned(), event };
-    let path = workspace.record(hold, attempt.history(hold).next_number());
-    commit::create(&workspace.abs(path), Object::default().with(&record))
+pub fn append(workspace: &Workspace, config: &Config, attempt: &Attempt, record: &Record) -> Result<bool> {
+    let history = attempt.history(&record.hold);
+    let (path, text) = (workspace.record(&record.hold, history.next_number()), Object::default().with(record));
+    let trail = audit::Trail::open(workspace)?;
+    if workspace.abs(&path).symlink_metadata().is_ok() {
+        return Ok(false);
+    }
+    let won = trail.record(Entry::of_record(attempt, record), &path, &text, |path| commit::create(path, &text))?;
+    let voided = history.unapplied().filter(|made| won && record.event.voids() == Some(made.number));
+    config.signing.as_ref().zip(voided).map_or(Ok(()), |(signing, made)| signing.void(&made.what))?;
+    Ok(won)
 }
 
 /// The caller holds the attempt's lock.
 pub fn write_state(workspace: &Workspace, attempt: &Attempt, state: &StateFile) -> Result<()> {
+    let (path, text) = state_text(workspace, attempt, state);
+    commit::replace(&workspace.abs(path), text)
+}
+
+/// [`write_state`], with a line in the audit trail.
+pub fn write_audited(workspace: &Workspace, attempt: &Attempt, state: &StateFile, about: About) -> Result<()> {
+    let (path, text) = state_text(workspace, attempt, state);
+    let write = |path: &Path| commit::replace(path, &text).map(|()| true);
+    audit::Trail::open(workspace)?.record(Entry::of_run(attempt, state, about), &path, &text, write).map(drop)
+}
+
+fn state_text(workspace: &Workspace, attempt: &Attempt, state: &StateFile) -> (PathBuf, String) {
     let path =
         attempt.state_file.as_ref().map_or_else(|| workspace.state_file(&attempt.id), |filed| filed.path.to_path_buf());
     let kept = workspace.read(&path, Object::read).ok().flatten().unwrap_or_default();
-    commit::replace(&workspace.abs(path), kept.with(state))
+    (path, kept.with(state))
 }

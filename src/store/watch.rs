@@ -40,7 +40,9 @@ impl Watcher {
     pub fn new(workspace: &Workspace, sink: impl Fn(Hint) + Send + 'static) -> Self {
         let root = workspace.root().to_owned();
         let base = root.clone();
+        let is_silenced = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
         let handle = move |event: notify::Result<Event>| match event {
+            _ if is_silenced => {}
             Ok(event) if !event.need_rescan() => {
                 let Some(touch) = touch(event.kind) else { return };
                 let paths = event.paths.iter().filter_map(|path| path.strip_prefix(&base).ok());

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::layout::{INBOX, OUTBOX, QUEUE, SETTINGS};
+use super::commit;
+use super::layout::{INBOX, JOBS, OUTBOX, QUEUE, SETTINGS};
 use crate::model::error::{At, Error, Result};
 use crate::model::id::{RequestId, TaskId};
 use crate::model::phrase::say;
@@ -66,6 +67,23 @@ impl Workspace {
 
     pub fn abs(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.root.join(relative)
+    }
+
+    /// Makes a folder of an attempt or a job, and gives its whole path. An id names it, so it must be no link.
+    pub fn own_dir(&self, relative: &Path) -> Result<PathBuf> {
+        let bases = [self.attempts_dir(), JOBS.into()];
+        let mut named =
+            relative.ancestors().take_while(|dir| bases.iter().any(|base| dir.starts_with(base) && dir != base));
+        if let Some(link) = named.find(|dir| self.abs(dir).is_symlink()) {
+            return Err(Error::invalid(say!("error.linked_folder", path = link.display())));
+        }
+        commit::make_dir(&self.abs(relative)).map(|()| self.abs(relative))
+    }
+
+    /// [`Self::own_dir`], for a file in such a folder.
+    pub fn own_file(&self, relative: impl AsRef<Path>) -> Result<PathBuf> {
+        let relative = relative.as_ref();
+        self.own_dir(relative.parent().unwrap_or(relative)).map(|_| self.abs(relative))
     }
 
     /// Follows a path that a document names, relative to `base`. What lies outside is never opened.

@@ -92,7 +92,7 @@ fn frame(pane: Pane) -> u16 {
 
 /// Each pane gets one entry, and the rest are dealt out by weight.
 fn heights(total: u16, needs: &Needs) -> Vec<(Pane, u16)> {
-    if matches!(needs.screen, Screen::Tasks | Screen::Memory | Screen::Schedule) {
+    if matches!(needs.screen, Screen::Tasks | Screen::Memory | Screen::Schedule | Screen::Audit) {
         return vec![(needs.pane, total)];
     }
     let shares = [

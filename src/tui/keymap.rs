@@ -21,7 +21,7 @@ vocabulary! {
         PageDown = "page_down", PageUp = "page_up", ScrollDown = "scroll_down", ScrollUp = "scroll_up",
         NextTab = "next_tab", PreviousTab = "previous_tab", NextPart = "next_part", PreviousPart = "previous_part",
         Actions = "actions", Triage = "triage", Tasks = "tasks", Routing = "routing",
-        Memory = "memory", Schedule = "schedule", Filter = "filter", Palette = "palette", Help = "help", Back = "back",
+        Memory = "memory", Schedule = "schedule", Audit = "audit", Filter = "filter", Palette = "palette", Help = "help", Back = "back",
         Language = "language", Refresh = "refresh", Suspend = "suspend", Quit = "quit",
     }
 }

@@ -13,6 +13,7 @@ use super::state::{Entry, Pane, Tab};
 use crate::gate::Unsourced;
 use crate::hub::Item;
 use crate::hub::task::Task;
+use crate::model::audit;
 use crate::model::decision::Verb;
 use crate::model::digest::Manifest;
 use crate::model::error::Result;
@@ -27,6 +28,7 @@ use crate::ops::live::Update;
 use crate::ops::memory::{Card, Recalled};
 use crate::ops::task::Submission;
 use crate::ops::task::report::Report;
+use crate::store::audit::Verdict;
 use crate::store::bundle::Piece;
 
 pub enum Message {
@@ -45,6 +47,7 @@ pub enum Message {
     /// The note, back from the editor.
     Noted(String),
     Recalled(Result<Recalled<Vec<Card>>>),
+    Audited(Result<Trail>),
 }
 
 pub enum Input {
@@ -87,6 +90,12 @@ impl Reading {
 pub struct TaskView {
     pub task: Task,
     pub report: Report,
+}
+
+pub struct Trail {
+    /// The newest first.
+    pub lines: Vec<audit::Line>,
+    pub verdict: Verdict,
 }
 
 /// Why another attempt stands beside the one that is shown.
@@ -143,6 +152,7 @@ pub enum Job {
     MarkRead(Arc<Item>),
     Lesson(Arc<Item>, String),
     Recall(String),
+    Audit(String),
     RunSchedule(ScheduleName),
     Pause(bool),
     Trust,

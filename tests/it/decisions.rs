@@ -212,3 +212,27 @@ fn an_answer_reaches_the_worker_as_the_next_revision() {
     bench.drain();
     assert_eq!(bench.facts("a", &["request_id", "state", "hold"]), "a.r2 succeeded null");
 }
+
+#[test]
+fn a_decision_given_during_a_run_or_with_no_dispatcher_has_one_follow_up() {
+    use crate::support::queue::WAIT;
+
+    let script = format!(
+        r#"case $SOPHIE_REQUEST_ID in busy*) {WAIT};; answer.r1) echo 'verdict: ask-back';; approve.r1) exit 1;; esac; echo '{ASKS}'"#
+    );
+    for is_running in [true, false] {
+        let bench = Bench::working(&script);
+        let verbs = ["answer", "approve", "dismiss", "escalate", "reject", "rework"];
+        verbs.iter().for_each(|verb| drop(bench.enqueue(verb)));
+        bench.drain();
+        bench.enqueue("busy");
+        let dispatcher = is_running.then(|| (bench.dispatcher(), bench.until_state("busy.r1", "running")));
+        verbs.iter().for_each(|verb| drop(bench.ok(&[verb, verb, "-m", "Because"])));
+        dispatcher.iter().for_each(|_| bench.until_lines("runs", 10));
+        bench.write("go", "");
+        bench.drain();
+        let mut later: Vec<_> = bench.lines("runs").split_off(6);
+        later.sort();
+        assert_eq!(later, ["answer.r2", "approve.r2", "busy.r1", "rework.r2"]);
+    }
+}

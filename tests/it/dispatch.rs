@@ -209,3 +209,21 @@ fn a_supervisor_that_is_suspended_keeps_its_attempt() {
     assert_eq!(bench.facts("a", &["state"]), "succeeded");
     assert_eq!(bench.lines("runs"), ["a.r1"]);
 }
+
+#[test]
+#[ignore = "takes minutes"]
+fn two_dispatchers_run_500_requests_once_each_while_one_worker_stays_stopped() {
+    let stop = r#"[ "$SOPHIE_REQUEST_ID" = stopped.r1 ] && { echo $$ > pid; kill -STOP $$; }; echo Fine"#;
+    let bench = Bench::working_with("slots = 4", stop);
+    bench.enqueue("stopped");
+    (0..500)
+        .for_each(|number| bench.write_old(&format!("orchestration/main/inbox/r{number}-request.md"), "Do this.\n"));
+    let _dispatchers = [bench.dispatcher(), bench.dispatcher()];
+    (0..500).for_each(|number| bench.until_state(&format!("r{number}"), "succeeded"));
+    bench.until_lines("pid", 1);
+    assert_eq!(bench.facts("stopped", &["state", "hold"]), "running null");
+    bench.shell("kill -CONT $(cat pid)");
+    bench.until_state("stopped.r1", "succeeded");
+    let runs = bench.lines("runs");
+    assert_eq!([runs.len(), std::collections::HashSet::<&String>::from_iter(&runs).len()], [501; 2]);
+}

@@ -138,3 +138,23 @@ fn a_retry_cannot_take_an_escalated_hold_away_from_the_owner() {
     assert_eq!(bench.refusal(&["retry", "a"]), "1 held");
     assert_eq!(bench.holds(), ["a.r1 stop"]);
 }
+
+#[test]
+fn no_command_but_a_decision_changes_a_held_task() {
+    let bench = Bench::hub();
+    let task = bench.task(&["Draft a blog post", "--action", "publish"]);
+    let before = bench.columns("pending", &["id", "digest"]);
+    let help = bench.ok(&["--help"]);
+    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
+    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    // These decide, make other work, or never end.
+    let others =
+        ["approve", "rework", "escalate", "answer", "reject", "dismiss", "submit", "ask", "run", "demo", "cancel"];
+    for name in names.filter(|name| !others.contains(name)) {
+        bench.run(&[name]);
+        bench.run(&[name, &task]);
+    }
+    bench.ok(&["resume"]);
+    bench.drain();
+    assert!(bench.columns("pending", &["id", "digest"]) == before && bench.lines("actions").is_empty());
+}

@@ -110,3 +110,51 @@ fn rework_wakes_a_running_dispatcher_for_one_follow_up() {
     assert_eq!(bench.lines("runs"), ["a.r1", "a.r2"]);
     assert_eq!(bench.holds(), ["a.r2 approval"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
+    use rustix::process::Signal;
+
+    let bench = Bench::new();
+    bench.foreign("first", "succeeded", "status: done");
+    let run = bench.dispatcher();
+    catch_up(&bench, "marker");
+    // The kernel keeps 16,384 events for a process that does not read them.
+    crate::support::terminal::signal(run.0.id(), Signal::STOP);
+    for number in 0..20_000 {
+        fs::write(bench.path(&format!("orchestration/glm/inbox/burst{number}-request.md")), "Do this.\n").unwrap();
+    }
+    crate::support::terminal::signal(run.0.id(), Signal::CONT);
+    until("all are listed", || bench.read("events").matches("burst").count() == 20_000);
+    let ticks = || {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", run.0.id())).unwrap();
+        stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>()
+    };
+    until("it is idle", || {
+        let before = ticks();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        ticks() <= before + 1
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn twenty_slow_writers_and_a_corrupt_file_start_nothing_early_and_lose_nothing() {
+    let bench = Bench::working("cat > \"prompt-$SOPHIE_REQUEST_ID\"; echo Fine");
+    bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\xff");
+    let _run = bench.dispatcher();
+    catch_up(&bench, "marker");
+    let create = |number| File::create(bench.path(&format!("orchestration/main/inbox/w{number}-request.md"))).unwrap();
+    let mut files: Vec<File> = (0..20).map(create).collect();
+    for _ in 0..8 {
+        files.iter_mut().for_each(|file| file.write_all(b"One more line.\n").unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(150));
+    }
+    drop(files);
+    for number in 0..20 {
+        bench.until_state(&format!("w{number}"), "succeeded");
+        assert!(bench.read(&format!("prompt-w{number}")).starts_with(&"One more line.\n".repeat(8)));
+    }
+    assert_eq!((bench.lines("runs").len(), bench.columns("problems", &["kind"])), (20, vec!["not_text".to_owned()]));
+}

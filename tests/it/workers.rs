@@ -186,8 +186,7 @@ fn a_log_is_capped_and_keeps_its_end() {
 #[test]
 fn a_request_that_cannot_be_run_is_held_with_the_cause() {
     let bench = Bench::working("echo Fine");
-    let runners =
-        "[runners.gone]\ncommand = ['./absent']\n[runners.boxed]\ncommand = ['sh', 'worker.sh']\nsandbox = true\n";
+    let runners = "[runners.gone]\ncommand = ['./absent']\n[runners.boxed]\ncommand = ['sh', 'worker.sh']\nsandbox = true\nwritable = ['.']\n";
     bench.write("sophie.toml", bench.read("sophie.toml") + runners);
     bench.write("registry.json", r#"{"agents": [{"name": "scout", "runner": "mine"}]}"#);
     for agent in ["gone", "boxed", "nobody"] {
@@ -197,7 +196,7 @@ fn a_request_that_cannot_be_run_is_held_with_the_cause() {
     bench.drain();
     for (goal, expected, named) in [
         ("gone", "not_started stop", "absent"),
-        ("boxed", "refused stop", "sandbox"),
+        ("boxed", "refused stop", "boxed"),
         ("nobody", "refused stop", "nobody"),
         ("outside", "refused stop", "../secret.md"),
     ] {

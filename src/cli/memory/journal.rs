@@ -1,11 +1,10 @@
 //! `journal add`, `query`, `archive` and `restore`.
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::json;
 
 use super::{blocks, given, heeded};
-use crate::cli::args::parsed;
+use crate::cli::args::{day, parsed};
 use crate::cli::out::{Answer, Out};
 use crate::memory::journal::{Entry, Filter, Kind, Placed};
 use crate::model::error::{Error, Result};
@@ -13,9 +12,8 @@ use crate::model::id::AgentName;
 use crate::model::json::Object;
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::nfc;
-use crate::model::time;
 use crate::ops::Ops;
-use crate::ops::memory::{Note, Written, keywords, local};
+use crate::ops::memory::{Note, Written, keywords};
 
 #[derive(clap::Subcommand)]
 pub enum Journal {
@@ -83,14 +81,6 @@ fn kind(text: &str) -> Result<Kind, Phrase> {
     const LONGEST: usize = 100;
     let fits = text.contains(char::is_alphanumeric) && text.len() <= LONGEST;
     fits.then(|| Kind::new(text)).ok_or_else(|| say!("error.bad_type", most = LONGEST))
-}
-
-fn day(text: &str) -> Result<Date, Phrase> {
-    let ago = || {
-        let age = time::span(text).ok().filter(|_| text.contains(char::is_alphabetic))?;
-        Some(local(Timestamp::now().checked_sub(age).ok()?).date())
-    };
-    time::date(text).or_else(ago).ok_or_else(|| say!("error.bad_day", text = text))
 }
 
 impl Terms {

@@ -34,6 +34,7 @@ pub struct Served<'a> {
     pub settings: &'a Runner,
     pub kind: Kind<'a>,
     pub timeout: Duration,
+    pub sandboxed: bool,
     pub agent: Option<AgentName>,
     /// What the registry or the roster has on the agent.
     pub listed: Option<&'a Agent>,
@@ -55,13 +56,9 @@ impl Served<'_> {
         self.is_metered() || matches!(self.kind, Kind::Command(_))
     }
 
-    /// Running unconfined, or here, when the settings ask otherwise would be worse than not running.
+    /// Running here when the settings ask otherwise would be worse than not running.
     pub fn unmet(&self) -> Option<Phrase> {
-        let asked = [("sandbox", self.settings.sandbox), ("nats", self.settings.nats.is_some())];
-        asked
-            .iter()
-            .find(|(_, asked)| *asked)
-            .map(|(key, _)| say!("refusal.unsupported", runner = &self.name, key = key))
+        self.settings.nats.as_ref().map(|_| say!("refusal.unsupported", runner = &self.name, key = "nats"))
     }
 
     /// The profile that the registry names for the agent.
@@ -137,7 +134,10 @@ pub fn by<'a>(config: &'a Config, runner: &str, agent: Option<&AgentName>) -> Re
         _ => (Program::named(&name).map(Kind::Program).or(own.map(Kind::Own)))
             .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
     };
+    // The model-free runners are Sophie's own code, and the manual one starts nothing.
+    let is_own = matches!(kind, Kind::Own(_) | Kind::Program(Program::Manual));
     Ok(Served {
+        sandboxed: !is_own && settings.sandbox.unwrap_or(config.settings.dispatch.sandbox),
         timeout: settings.timeout.unwrap_or(config.settings.dispatch.timeout).0,
         listed: agent.and_then(|name| config.registry.agent(name)),
         project: agent.and_then(|name| config.roster.project(name)),

@@ -1,6 +1,5 @@
 //! Codex: `codex exec --json`.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 
@@ -14,13 +13,17 @@ use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::settings::Program;
 use crate::model::state::Exit;
 use crate::model::usage::Usage;
-use crate::store::{commit, homes};
+use crate::store::{commit, homes, read};
 
 pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     let settings = job.served.settings;
     let mut command = job.program(Program::Codex);
     command.args(["exec", "--json", "--skip-git-repo-check"]);
-    if !job.sets(&["-s", "--sandbox", "--full-auto", "--yolo", "--dangerously-bypass-approvals-and-sandbox"]) {
+    let is_set = job.sets(&["-s", "--sandbox", "--full-auto", "--yolo", "--dangerously-bypass-approvals-and-sandbox"]);
+    if !is_set && job.sandbox.is_some() {
+        // Its own sandbox mounts folders, which no process in Sophie's can.
+        command.args(["-s", "danger-full-access"]);
+    } else if !is_set {
         // Its sandbox leaves the temporary folders open, and a workspace may lie in one.
         let temporary = job.scratch.join("tmp");
         commit::make_dir(&temporary).map_err(|error| error.cause)?;
@@ -98,7 +101,7 @@ impl Codex {
 
     /// A command that its sandbox stops makes no event, and shows only in the record.
     fn read_record(&mut self) -> Option<()> {
-        let mut file = File::open(rollout(self.outcome.session.as_ref()?)?).ok()?;
+        let (mut file, _) = read::open(&rollout(self.outcome.session.as_ref()?)?).ok()?;
         file.seek(SeekFrom::Start(self.earlier)).ok()?;
         for line in BufReader::new(file).lines().map_while(Result::ok).filter(|line| line.contains("_call_output")) {
             let record: Value = serde_json::from_str(&line).unwrap_or_default();

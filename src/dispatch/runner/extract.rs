@@ -2,14 +2,13 @@
 //! and writes a handoff page that cites them.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::model::error::{At, Result};
+use crate::model::error::Result;
 use crate::model::handoff::Field;
 use crate::model::handoff::Handoff;
 use crate::model::handoff::{Evidence, Page};
@@ -18,6 +17,7 @@ use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::text::{is_hangul, nfc};
 use crate::model::words::GateResult;
 use crate::store::Workspace;
+use crate::store::commit;
 
 const MOST_LINES: usize = 5;
 const LONGEST_LINE: usize = 600;
@@ -73,7 +73,7 @@ pub fn extract(
     if !evidence.is_empty() {
         let rows: String =
             evidence.iter().map(|found| format!("- {} ({}:{})\n", found.claim, found.path, found.line)).collect();
-        fs::write(artifacts.join(BRIEF), format!("# {title}\n\n{rows}")).at(artifacts)?;
+        commit::replace(&artifacts.join(BRIEF), format!("# {title}\n\n{rows}"))?;
         step(35, say!("extract.wrote"), BRIEF);
     }
     let empty = evidence.is_empty();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Listener, Served, in_workspace};
+use crate::dispatch::sandbox::Sandbox;
 use crate::model::id::{AgentName, RequestId};
 use crate::model::phrase::{Lang, Phrase};
 use crate::model::settings::{CommandLine, Program};
@@ -27,6 +28,7 @@ pub struct Job<'a> {
     pub given: Vec<PathBuf>,
     /// The session to go on with.
     pub resume: Option<&'a str>,
+    pub sandbox: Option<Sandbox>,
     /// For the log and the records. The prompt is in the request's own language.
     pub lang: Lang,
 }
@@ -40,12 +42,14 @@ pub struct Launch {
     pub listener: Box<dyn Listener>,
     /// What a person should know about how it was started.
     pub notices: Vec<Phrase>,
+    pub sandbox: Option<Sandbox>,
 }
 
 impl Launch {
     /// With the prompt on standard input.
     pub fn new(command: Command, prompt: String, listener: impl Listener + 'static) -> Self {
-        Self { command, stdin: Some(prompt.clone()), prompt, listener: Box::new(listener), notices: Vec::new() }
+        let (stdin, listener) = (Some(prompt.clone()), Box::new(listener));
+        Self { command, stdin, prompt, listener, notices: Vec::new(), sandbox: None }
     }
 
     /// Sets the variables that every worker gets.

@@ -16,9 +16,14 @@ mod listen;
 mod prompt;
 mod trouble;
 
-use std::io;
+use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
+use std::{env, io};
+
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 
 pub use choose::{Kind, Served, agent, by, is_built_in, serve, serving};
 pub use command::Plain;
@@ -49,7 +54,7 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
         launch.command.envs(project.entrypoint.iter().map(|entry| ("SOPHIE_ENTRYPOINT", entry)));
         launch.command.envs(job.folder.map(|folder| ("SOPHIE_PROJECT_DIR", folder)));
     }
-    Ok(launch)
+    Ok(Launch { sandbox: job.sandbox.clone(), ..launch })
 }
 
 /// A configured command, which starts in the workspace and may be named relative to it.
@@ -57,13 +62,32 @@ pub fn in_workspace(workspace: &Workspace, line: &CommandLine) -> Command {
     let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
     let mut command = Command::new(program);
     command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
+
     command
 }
 
+/// The file that a command of this name would run.
+pub fn locate(program: &OsStr) -> io::Result<PathBuf> {
+    let places: Vec<PathBuf> = match program.as_encoded_bytes().contains(&b'/') {
+        true => vec![program.into()],
+        false => env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|dir| dir.join(program)).collect(),
+    };
+    let mut files = places.into_iter().filter(|path| path.is_file()).peekable();
+    let fault = if files.peek().is_some() { Errno::ACCESS } else { Errno::NOENT };
+    files.find(|path| access(path, Access::EXEC_OK).is_ok()).ok_or_else(|| fault.into())
+}
+
 /// This very binary, even if an upgrade has replaced its file since it started.
-pub fn sophie(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {
-    let program = std::env::current_exe()?;
+pub(super) fn own(subcommand: &str) -> io::Result<Command> {
+    let program = env::current_exe()?;
     let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
-    command.arg0("sophie").arg(subcommand).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
+    command.arg0("sophie").arg(subcommand);
+    Ok(command)
+}
+
+/// One of Sophie's own commands, in the workspace.
+pub fn sophie(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {
+    let mut command = own(subcommand)?;
+    command.current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
     Ok(command)
 }

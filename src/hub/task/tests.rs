@@ -157,20 +157,19 @@ impl World {
             digest: Digest::of(""),
             manifest,
             evidence_package: None,
+            expires_at: None,
+            statement: None,
+            signature: None,
         };
-        let record = |event| {
-            Some(Arc::new(Record {
-                hold: hold.id.clone(),
-                request_id: attempt.id.clone(),
-                at: Timestamp::UNIX_EPOCH,
-                by: "operator".into(),
-                event,
-            }))
-        };
-        let history = History::of(vec![
-            (1, record(Event::Decision(decision))),
-            (2, record(Event::Applied { of: 1, next_request_id: None, notify: false })),
-        ]);
+        let record =
+            |event| Some(Arc::new(Record::new(&attempt.id, &hold.id, "operator", event, Timestamp::UNIX_EPOCH)));
+        let history = History::of(
+            vec![
+                (1, record(Event::Decision(decision))),
+                (2, record(Event::Applied { of: 1, next_request_id: None, notify: false })),
+            ],
+            false,
+        );
         self.change(&attempt.id, |attempt| {
             *(if hold.releases { &mut attempt.on_result } else { &mut attempt.on_stop }) = history
         });

@@ -26,8 +26,8 @@ pub use words::{Field, Kind};
 use super::Reader;
 use super::file::{self, Shared};
 use crate::model::error::{Error, Problem, Result};
-use crate::store::{Workspace, parallel};
 use crate::store::config::Config;
+use crate::store::{Workspace, parallel};
 use search::{Matches, Search};
 use sections::{OWN_MARK, sections};
 

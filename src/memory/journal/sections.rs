@@ -117,8 +117,15 @@ fn leading_date(text: &str) -> Option<(Date, &str)> {
 fn leading_time(text: &str) -> (Option<Time>, &str) {
     let rest = text.strip_prefix('T').unwrap_or(text).trim_start_matches([' ', ',']);
     let (clock, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != ':').unwrap_or(rest.len()));
-    let time = clock.contains(':').then(|| Time::strptime("%H:%M", clock).or_else(|_| clock.parse()).ok()).flatten();
-    let title = if time.is_some() { after } else { text };
+    let (half, after_half) = after
+        .trim_start()
+        .split_at_checked(2)
+        .filter(|(_, rest)| !rest.starts_with(char::is_alphanumeric))
+        .unwrap_or_default();
+    let of_twelve = Time::strptime("%I:%M %p", format!("{clock} {half}")).ok().map(|time| (time, after_half));
+    let plain = || Some((Time::strptime("%H:%M", clock).or_else(|_| clock.parse()).ok()?, after));
+    let read = of_twelve.or_else(plain).filter(|_| clock.contains(':'));
+    let (time, title) = read.map_or((None, text), |(time, title)| (Some(time), title));
     (time, title.trim_start_matches([' ', ']', ')', '*', '-', '–', '—', ':', '|', '·', ',']))
 }
 

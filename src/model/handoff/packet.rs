@@ -22,7 +22,11 @@ enum Node {
 /// None if the text holds no packet.
 pub fn read(text: &str) -> Option<Result<Handoff, Form>> {
     let lines: Vec<&str> = text.lines().collect();
-    let find = |key: &str| lines.iter().position(|line| line.trim_start().starts_with(key));
+    let find = |key: &str| {
+        lines
+            .iter()
+            .position(|line| line.trim_start().get(..key.len()).is_some_and(|start| start.eq_ignore_ascii_case(key)))
+    };
     let rooted = find(ROOT);
     let start = rooted.or_else(|| find(MARKS[1]).and(find(MARKS[0])).filter(|_| find("facts:").is_some()))?;
     let indent = |line: &str| line.len() - line.trim_start().len();
@@ -32,8 +36,8 @@ pub fn read(text: &str) -> Option<Result<Handoff, Form>> {
         line.trim().is_empty() || indent(line) > margin || keyed || rooted.is_none() && line.starts_with("- ")
     };
     let length = 1 + lines[start + 1..].iter().take_while(inside).count();
-    // Text that was pasted from a web page has no-break spaces, which YAML takes for letters.
-    let yaml = lines[start..start + length].join("\n").replace('\u{a0}', " ");
+    // Text that was pasted from a web page has no-break spaces, which YAML takes for letters, and it takes no tabs.
+    let yaml = lines[start..start + length].join("\n").replace('\u{a0}', " ").replace('\t', "    ");
     Some(match tree(&yaml, start) {
         Ok(root) => {
             let mut handoff = Handoff { form: Form::Packet, ..Handoff::default() };

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::line::{self, Pair};
 use super::{Field, Header, Key, Place};
+use crate::model::keys;
 use crate::model::words::{Flag, Risk, Status, Vocabulary, fold};
 
 /// A greeting of this many lines may stand above the header.
@@ -161,7 +162,8 @@ impl<'a> Header<'a> {
                 line::item(own).is_none() && line::indent(text) == line::indent(own) && line::item(text).is_some();
             open && (deeper || level)
         };
-        let key = Key::spelt(pair.label);
+        let nearly = || Some(Key::ApprovalRequired).filter(|key| keys::spells(pair.label, key.name()));
+        let key = Key::spelt(pair.label).or_else(|| (place == Place::Front).then(nearly).flatten());
         if let Some((key, end)) = key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?))) {
             let rest = self.lines[at + 1..end].iter().copied();
             let items = [pair.value].into_iter().chain(rest).map(line::fragment).collect();

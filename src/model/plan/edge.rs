@@ -7,7 +7,8 @@ use crate::model::text::shorten;
 use crate::model::words::fold;
 
 /// The longer first, where one holds another.
-const ARROWS: [&str; 6] = ["-->", "->", "=>", "⟶", "⇒", "➔"];
+const ARROWS: [&str; 8] = ["-->", "->", "–>", "—>", "=>", "⟶", "⇒", "➔"];
+const LONGEST: usize = 8 << 10;
 const ARROW: &str = "→";
 
 pub struct Edge {
@@ -35,7 +36,7 @@ pub fn chain(line: usize, written: &str) -> Result<Vec<Edge>, Flaw> {
     let (names, label) =
         square.filter(|(names, _)| !names.trim_end().ends_with(ARROW)).or_else(round).unwrap_or((&text, ""));
     let names: Vec<&str> = names.split(ARROW).map(str::trim).collect();
-    if names.len() < 2 || names.contains(&"") {
+    if names.len() < 2 || written.len() > LONGEST || names.contains(&"") {
         return Err(Flaw::at_line(line, say!("problem.bad_edge", text = shorten(written, 80))));
     }
     let edge = |(at, pair): (usize, &[&str])| {

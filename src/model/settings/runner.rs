@@ -45,7 +45,9 @@ pub struct Runner {
     pub command: Option<CommandLine>,
     pub args: Vec<String>,
     pub timeout: Option<Span>,
-    pub sandbox: bool,
+    pub sandbox: Option<bool>,
+    /// What it may write in its sandbox, besides its own folders.
+    pub writable: Vec<String>,
     /// Claude Code's permission prompts become holds, instead of being refused.
     pub ask_permission: bool,
     #[serde(deserialize_with = "url")]

@@ -128,6 +128,7 @@ impl Ops {
             faults
                 .extend(refused.map(|cause| failed(say!("doctor.unwritable", path = folder.display(), cause = cause))));
         }
+        faults.extend(personal::Personal::load().err().map(|error| (Health::Warning, error.cause)));
         let blocking = snapshot.items().filter(|item| item.attempt.is_blocking());
         let unread = snapshot.problems().len() - self.config.problems.len().min(snapshot.problems().len());
         let warnings = [

@@ -1,16 +1,15 @@
 //! The checks of runners, their programs and their profiles.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::fs::{Access, access};
-
 use super::{Finding, Health, failed, or_well};
 use crate::dispatch::direct::{self, Call};
-use crate::dispatch::runner::{Kind, Served};
-use crate::dispatch::{self, tool};
+use crate::dispatch::runner::{self, Kind, Served};
+use crate::dispatch::{self, sandbox, tool};
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::{CommandLine, Program};
 use crate::model::text::shorten;
@@ -19,8 +18,6 @@ use crate::store::homes;
 
 const BOOT_LIMIT: Duration = Duration::from_secs(300);
 const VERSION_LIMIT: Duration = Duration::from_secs(60);
-/// An argument that ends like this is taken for a file that has to be there.
-const SCRIPTS: [&str; 8] = ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"];
 
 /// Who does an agent's work.
 pub fn serves(served: &Served) -> Phrase {
@@ -37,30 +34,21 @@ pub fn serves(served: &Served) -> Phrase {
 }
 
 impl Ops {
-    pub(super) fn of_command(&self, CommandLine { program, args }: &CommandLine) -> Vec<Finding> {
-        let places: Vec<PathBuf> = match program.contains('/') {
-            true => vec![self.workspace.abs(program)],
-            false => {
-                env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|folder| folder.join(program)).collect()
-            }
-        };
-        let files: Vec<_> = places.iter().filter(|path| path.is_file()).collect();
-        let unusable = match files.first() {
-            None => Some(say!("doctor.no_program", program = program)),
-            Some(_) if files.iter().any(|path| access(*path, Access::EXEC_OK).is_ok()) => None,
-            Some(path) => Some(say!("doctor.not_executable", path = path.display())),
-        };
-        let is_script = |arg: &&String| {
-            !arg.contains(' ')
-                && Path::new(arg).extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
-        };
-        let script = args.first().filter(is_script).filter(|name| !self.workspace.abs(name).is_file());
+    pub(super) fn of_command(&self, line: &CommandLine) -> Vec<Finding> {
+        let found = runner::locate(runner::in_workspace(&self.workspace, line).get_program());
+        let unusable = found.err().map(|error| match error.kind() {
+            ErrorKind::NotFound => say!("doctor.no_program", program = &line.program),
+            _ => say!("doctor.not_executable", path = &line.program),
+        });
+        let script = line.script().filter(|name| !self.workspace.abs(name).is_file());
         unusable.into_iter().chain(script.map(|path| say!("doctor.no_script", path = path))).map(failed).collect()
     }
 
     pub(super) fn of_runner(&self, served: &Served) -> Vec<Finding> {
         let (settings, budget) = (served.settings, &self.config.settings.budget);
         let mut faults: Vec<_> = served.unmet().map(failed).into_iter().collect();
+        let confinement = served.sandboxed.then(|| sandbox::listed(&self.workspace, &self.config, served));
+        faults.extend(confinement.and_then(Result::err).map(failed));
         let well = match (served.kind, &settings.command) {
             (Kind::Chat(url), _) => {
                 let unset = settings.key_env.iter().filter(|name| env::var(name).unwrap_or_default().trim().is_empty());
@@ -90,7 +78,7 @@ impl Ops {
         faults.extend(
             (is_unpriced && has_budget).then(|| (Health::Warning, say!("doctor.unpriced", runner = &served.name))),
         );
-        or_well(faults, well)
+        or_well(faults, if served.sandboxed { say!("doctor.sandboxed", what = well) } else { well })
     }
 
     /// A command that stands in for the program may keep its profiles anywhere.
@@ -133,7 +121,7 @@ impl Ops {
                 dir: dir.path(),
                 limit: served.timeout.min(BOOT_LIMIT),
             };
-            direct::call(&self.workspace, &self.config.settings, call, self.lang)
+            direct::call(&self.workspace, &self.config, call, self.lang)
         });
         called.map_or_else(failed, |outcome| {
             let said = say!(

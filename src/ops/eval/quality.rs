@@ -131,7 +131,7 @@ impl Trial<'_> {
             return Err(Error::invalid(say!("eval.in_place", name = agent)));
         }
         let call = Call { served: &served, request, given, dir: &self.dir.join(folder), limit: served.timeout };
-        let outcome = direct::call(workspace, &config.settings, call, *lang).map_err(Error::invalid)?;
+        let outcome = direct::call(workspace, config, call, *lang).map_err(Error::invalid)?;
         self.used.push(outcome.usage);
         Ok(String::from_utf8_lossy(&outcome.answer).into_owned())
     }

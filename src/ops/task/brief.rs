@@ -78,7 +78,7 @@ impl Ops {
                     let packet = self.packet(task, from, step.agent.as_ref())?;
                     let file = format!("{}--{}.yaml", task.part_of(&from.id), task.part_of(&id));
                     commit::replace(
-                        &self.workspace.abs(self.workspace.job_dir(&task.id).join("handoffs").join(file)),
+                        &self.workspace.own_file(self.workspace.job_dir(&task.id).join("handoffs").join(file))?,
                         &packet,
                     )?;
                     parts.extend([
@@ -171,9 +171,9 @@ impl Ops {
             parts.extend([format!("## {}", words(say!("brief.context"))), quoted(&context.join("\n"))]);
         }
         let route = self.config.registry.routes.iter().find(|route| Some(&route.id) == contract.route.as_ref());
-        let template = route.and_then(|route| route.template.as_ref()).filter(|_| {
-            *kind != StepKind::Archive && (*kind == StepKind::Build || is_last) && contract.expected_output.is_some()
-        });
+        let template = route.filter(|route| route.output.is_none() || contract.expected_output.is_some());
+        let builds = *kind != StepKind::Archive && (*kind == StepKind::Build || is_last);
+        let template = template.and_then(|route| route.template.as_ref()).filter(|_| builds);
         if let Some(path) = template.and_then(|name| self.workspace.find(name).inside()) {
             parts.extend([
                 format!("## {}", words(say!("brief.method"))),

@@ -21,6 +21,7 @@ use crate::model::words::{State, Vocabulary};
 use crate::ops::Ops;
 use crate::store::bundle::Bundle;
 use crate::store::commit;
+use crate::store::read;
 
 impl Ops {
     /// The request comes first. A record without its response raises no hold, and is finished next time.
@@ -118,19 +119,15 @@ impl Ops {
                 piece.file.role == Role::Artifact && piece.file.path().is_some_and(|path| !path.starts_with(&folder))
             });
             for (piece, name) in elsewhere {
-                commit::replace(&self.workspace.abs(folder.join(name)), piece.bytes(&self.workspace)?)?;
+                commit::replace(&self.workspace.own_file(folder.join(name))?, piece.bytes(&self.workspace)?)?;
             }
         }
         Ok(())
     }
 
     fn put(&self, path: &Path, text: &str) -> Result<()> {
-        let path = self.workspace.abs(path);
-        if std::fs::read(&path).is_ok_and(|there| there == text.as_bytes()) {
-            Ok(())
-        } else {
-            commit::replace(&path, text)
-        }
+        let path = self.workspace.own_file(path)?;
+        if read::holds(&path, text.as_bytes()) { Ok(()) } else { commit::replace(&path, text) }
     }
 }
 

@@ -55,9 +55,7 @@ impl Ops {
     }
 
     fn lock_task(&self, id: &TaskId) -> Result<Lock> {
-        let dir = self.workspace.abs(self.workspace.job_dir(id));
-        commit::make_dir(&dir)?;
-        Lock::wait(&dir)
+        Lock::wait(&self.workspace.own_dir(&self.workspace.job_dir(id))?)
     }
 
     /// Does all that the task's files call for, and returns it as it then stands. None if there is no such task.

@@ -18,6 +18,7 @@ use crate::model::phrase::say;
 use crate::model::text::nfc;
 use crate::ops::Ops;
 use crate::store::Found;
+use crate::store::read;
 use crate::store::task::CONTRACT;
 use crate::store::{self, commit};
 
@@ -65,7 +66,7 @@ impl Ops {
                 }
                 None if is_free(&job, &draft.contract)? => {
                     for (from, to) in &copies {
-                        commit::create(&self.workspace.abs(to), fs::read(from).at(from)?)?;
+                        commit::create(&self.workspace.own_file(to)?, read::whole(from, LARGEST_COPY)?)?;
                     }
                     if !copies.is_empty() {
                         draft = self.prepare(&named)?.0;
@@ -182,7 +183,7 @@ impl Ops {
 
 /// Whether a job's folder holds nothing, or only what a submission of this very contract left when it was cut off.
 fn is_free(job: &Path, contract: &Contract) -> Result<bool> {
-    let is_begun = fs::read_to_string(job.join(CONTRACT)).is_ok_and(|text| text == contract.to_yaml());
+    let is_begun = read::holds(&job.join(CONTRACT), contract.to_yaml().as_bytes());
     Ok(is_begun
         || fs::read_dir(job)
             .at(job)?

@@ -14,9 +14,10 @@ use crate::model::phrase::say;
 use crate::model::request::Request;
 use crate::model::response::Response;
 use crate::model::state::StateFile;
+use crate::store::config::Config;
 use crate::store::layout::Slot;
 use crate::store::read::{self, Stamp};
-use crate::store::{Found, Workspace};
+use crate::store::{Found, Workspace, records};
 
 pub struct Entry {
     pub slot: Slot,
@@ -40,7 +41,7 @@ pub enum Look {
 }
 
 /// Reads the file at `path`, unless it still has the stamp `known`.
-pub fn look(workspace: &Workspace, path: &Arc<Path>, known: Option<Stamp>) -> Look {
+pub fn look(workspace: &Workspace, config: &Config, path: &Arc<Path>, known: Option<Stamp>) -> Look {
     let metadata = fs::symlink_metadata(workspace.abs(path));
     let linked = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
     let metadata = if linked { fs::metadata(workspace.abs(path)).or(metadata) } else { metadata };
@@ -55,11 +56,11 @@ pub fn look(workspace: &Workspace, path: &Arc<Path>, known: Option<Stamp>) -> Lo
         _ => read::text(&workspace.abs(path)),
     };
     let Some(text) = text.transpose() else { return Look::Gone };
-    let content = text.and_then(|text| parse(&slot, &text, path, stamp));
+    let content = text.and_then(|text| parse(config, &slot, &text, path, stamp));
     Look::New(Box::new(Entry { slot, stamp, content }))
 }
 
-fn parse(slot: &Slot, text: &str, path: &Arc<Path>, stamp: Option<Stamp>) -> Result<Content, Flaw> {
+fn parse(config: &Config, slot: &Slot, text: &str, path: &Arc<Path>, stamp: Option<Stamp>) -> Result<Content, Flaw> {
     fn filed<T>(doc: T, path: &Arc<Path>, stamp: Option<Stamp>) -> Arc<Filed<T>> {
         Arc::new(Filed { path: path.clone(), modified: stamp.map(|stamp| stamp.modified).unwrap_or_default(), doc })
     }
@@ -68,7 +69,7 @@ fn parse(slot: &Slot, text: &str, path: &Arc<Path>, stamp: Option<Stamp>) -> Res
         Slot::Response { .. } => Content::Response(filed(Response::read(text)?, path, stamp)),
         Slot::State { .. } => Content::State(filed(StateFile::read(text)?, path, stamp)),
         Slot::Goal { stem, .. } => Content::Goal(Goal::read(text, stem)?),
-        Slot::Record { .. } => Content::Record(Record::read(text)?.into()),
+        Slot::Record { number, .. } => Content::Record(records::read(config, *number, text)?.into()),
         Slot::Stray { .. } => return Err(say!("problem.misnamed").into()),
     })
 }

@@ -11,7 +11,7 @@ use crate::model::error::Problem;
 use crate::model::id::{HoldId, RequestId, TaskId};
 use crate::model::phrase::say;
 use crate::model::state::StateFile;
-use crate::model::words::State;
+use crate::model::words::{State, Vocabulary};
 use crate::store::layout::Slot;
 use crate::store::{Found, Workspace, lock};
 
@@ -74,9 +74,14 @@ impl Snapshot {
         }
         attempt.troubled |= !problems.is_empty();
         attempt.run_here = attempt.lane.as_ref().is_some_and(|lane| self.config.settings.runs(lane));
-        attempt.on_result = self.history(id, &HoldId::on_result(id));
-        attempt.on_stop = self.history(id, &HoldId::on_stop(id));
+        attempt.on_result = self.history(&attempt, &HoldId::on_result(id));
+        attempt.on_stop = self.history(&attempt, &HoldId::on_stop(id));
         for (hold, history) in attempt.histories() {
+            // Once a person has decided, it stays in the history and needs nothing more.
+            for (number, record, why) in history.forged().filter(|_| history.applied().is_none()) {
+                let cause = say!("problem.forged", by = &record.by, why = why.label());
+                problems.push(Problem { path: self.workspace.record(&hold, number), line: None, cause });
+            }
             if let Some((made, Delivery::Failed(error))) = &history.delivery {
                 let cause = say!("problem.undelivered", id = &hold, error = error);
                 problems.push(Problem { path: self.workspace.record(&hold, made.number), line: None, cause });
@@ -90,8 +95,8 @@ impl Snapshot {
         Some((attempt, problems))
     }
 
-    fn history(&self, id: &RequestId, wanted: &HoldId) -> History {
-        let records = self.about(id).filter_map(|(_, entry)| match (&entry.slot, &entry.content) {
+    fn history(&self, attempt: &Attempt, wanted: &HoldId) -> History {
+        let records = self.about(&attempt.id).filter_map(|(_, entry)| match (&entry.slot, &entry.content) {
             (Slot::Record { hold, .. }, _) if hold != wanted => None,
             // A record copied from another hold says nothing about this one.
             (Slot::Record { number, .. }, Ok(Content::Record(record))) if record.hold == *wanted => {
@@ -100,7 +105,7 @@ impl Snapshot {
             (Slot::Record { number, .. }, _) => Some((*number, None)),
             _ => None,
         });
-        History::of(records.collect())
+        History::of(records.collect(), attempt.starts_escalated())
     }
 
     /// The request that says it supersedes this one. Two that name each other cancel out.

@@ -11,9 +11,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Workspace, parallel};
 use super::config::Config;
 use super::layout::Slot;
+use super::{Workspace, parallel};
 use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Problem, Result};
@@ -149,6 +149,11 @@ impl Snapshot {
         if config.settings.dispatch.lanes != self.config.settings.dispatch.lanes {
             self.stale.extend(self.items.keys().cloned());
         }
+        if config.signing != self.config.signing {
+            // With no stamp, the next scan reads them again.
+            let records = self.files.values_mut().filter(|entry| matches!(entry.slot, Slot::Record { .. }));
+            records.for_each(|entry| entry.stamp = None);
+        }
         self.config = config.into();
     }
 
@@ -156,7 +161,7 @@ impl Snapshot {
     pub fn refresh(&mut self, path: &Path) {
         let path = Arc::from(path);
         // Two writes within one tick of the file system's clock leave the same stamp.
-        let found = look(&self.workspace, &path, None);
+        let found = look(&self.workspace, &self.config, &path, None);
         self.take(path, found);
     }
 
@@ -165,8 +170,8 @@ impl Snapshot {
         self.stale.insert(id.clone());
     }
 
-    /// Reads every file that has changed, on every core.
-    pub fn rescan(&mut self) {
+    /// Reads every file that has changed, on every core, and returns the paths of those.
+    pub fn rescan(&mut self) -> Vec<Arc<Path>> {
         let (mut paths, unlisted) = scan::everything(&self.workspace);
         self.unlisted = unlisted;
         let listed: HashSet<&Path> = paths.iter().map(|path| &**path).collect();
@@ -175,17 +180,22 @@ impl Snapshot {
 
         let look_at = |paths: &[Arc<Path>]| -> Vec<(Arc<Path>, Look)> {
             let known = |path| self.files.get(path).and_then(|entry: &Entry| entry.stamp);
-            let looks = paths.iter().map(|path| (path.clone(), look(&self.workspace, path, known(path))));
+            let looks = paths.iter().map(|path| (path.clone(), look(&self.workspace, &self.config, path, known(path))));
             looks.filter(|(_, look)| !matches!(look, Look::Same)).collect()
         };
         let shares: Vec<_> = paths.chunks(256).collect();
+        let mut changed = Vec::new();
         for (path, found) in parallel::map(&shares, |share| look_at(share)).into_iter().flatten() {
+            // One with no stamp is read each time, changed or not.
+            let is_news = self.files.get(&path).map_or(matches!(found, Look::New(_)), |old| old.stamp.is_some());
+            changed.extend(is_news.then(|| path.clone()));
             self.take(path, found);
         }
         let has_artifacts =
             |item: &&Arc<Item>| item.attempt.answered().is_some_and(|response| !response.artifacts.is_empty());
         let current = self.items.values().filter(|item| item.attempt.superseded_by.is_none());
         self.stale.extend(current.filter(has_artifacts).map(|item| item.attempt.id.clone()));
+        changed
     }
 
     fn take(&mut self, path: Arc<Path>, found: Look) {

@@ -17,13 +17,16 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::text::shorten;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
+use crate::ops::audit::Filter;
 use crate::ops::decide::Order;
 use crate::ops::live::{Power, Signal};
 use crate::ops::task::{Submission, Submitted};
-use crate::tui::message::{Decided, Done, Job, Message, Own, Target};
+use crate::tui::message::{Decided, Done, Job, Message, Own, Target, Trail};
 
 /// Terminals drop a longer clipboard sequence without a word.
 const LONGEST_COPY: usize = 512 << 10;
+/// Of the audit trail. The filter searches all of it.
+const MOST_LINES: usize = 5000;
 /// An agent wrote the file, and the desktop would run some kinds of file. For those its folder is opened.
 const DOCUMENTS: &str = "md markdown txt csv tsv json yaml yml log pdf png jpg jpeg gif webp docx xlsx pptx odt ods odp hwp hwpx html mp3 mp4 wav";
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
@@ -47,7 +50,7 @@ impl Jobs {
 
     pub fn start(&mut self, job: Job, ops: &Ops) {
         // The program that opens a file may stay for as long as the file is open.
-        let awaited = !matches!(job, Job::Open(_));
+        let awaited = !matches!(job, Job::Open(_) | Job::Audit(_));
         let (shared, ops) = (self.shared.clone(), ops.clone());
         let thread = std::thread::spawn(move || {
             let message = shared.run(job, &ops).unwrap_or_else(|error| Message::Done(Err(error)));
@@ -85,6 +88,7 @@ impl Shared {
                 Done::Learnt(say!("notice.lesson_kept", text = shorten(&reason, 60)))
             }
             Job::Recall(query) => return Ok(Message::Recalled(ops.browse(&query))),
+            Job::Audit(words) => return Ok(Message::Audited(trail(ops, words))),
             Job::RunSchedule(name) => {
                 let run = ops.run_schedule(&name);
                 let _ = self.engine.send(Signal::Rescan);
@@ -125,6 +129,8 @@ impl Shared {
                 note: note.to_owned(),
                 digest: seen.as_ref().map(Manifest::digest),
                 kind: Some(hold.kind),
+                expires: None,
+                at_terminal: false,
             };
             match ops.decide(&item.attempt, &order, window) {
                 Ok((hold, number)) => decided.made.push(Own { item: self.wrote(ops, item), hold, number }),
@@ -167,6 +173,11 @@ pub fn submit(ops: &Ops, submission: &Submission) -> Result<Done> {
         _ => say!("notice.submitted_held", title = task.contract.title()),
     };
     Ok(Done::Submitted(task.id, phrase))
+}
+
+fn trail(ops: &Ops, words: String) -> Result<Trail> {
+    let lines = ops.audit(&Filter { words, notable: true, limit: Some(MOST_LINES), ..Filter::default() })?;
+    Ok(Trail { lines: lines.into_iter().rev().map(|(line, _)| line).collect(), verdict: ops.verify_audit(None)? })
 }
 
 /// Says what differs from the files that the operator saw, if anything does.

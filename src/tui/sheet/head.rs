@@ -34,7 +34,7 @@ impl Draft<'_> {
                 look.style(Tone::Bad).bold(),
             )]);
         }
-        detail.unchecked().iter().for_each(|warning| page.say(warning, Tone::Bad));
+        [detail.forgeries(), detail.unchecked()].iter().flatten().for_each(|warning| page.say(warning, Tone::Bad));
         match &detail.item.hold {
             Some(hold) => held(&mut page, detail, hold),
             None => settled(&mut page, detail),

@@ -1,5 +1,6 @@
 //! The text of the detail, laid out for a width. It is made again only when what it shows changes.
 
+mod audit;
 mod compare;
 mod diff;
 mod evidence;
@@ -65,6 +66,7 @@ pub fn of(app: &App, width: usize, height: usize) -> Sheet {
         (Some(entry @ Entry::Problem(_)), _) => other::problem(&mut draft.body, app, entry),
         (Some(entry @ Entry::Card(..)), _) => recall::card(&mut draft.body, app, entry),
         (Some(entry @ Entry::Schedule(_)), _) => recall::schedule(&mut draft.body, app, entry),
+        (Some(entry @ Entry::Line(_)), _) => audit::line(&mut draft.body, app, app.board.line(entry)),
         (None | Some(Entry::Task(_)), _) => other::nothing(&mut draft.body, app),
     }
     let Draft { head, body, parts, current, picks, .. } = draft;

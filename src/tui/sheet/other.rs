@@ -140,7 +140,7 @@ pub fn problem(page: &mut Page, app: &App, entry: &Entry) {
 pub fn nothing(page: &mut Page, app: &App) {
     let phrase = match app.pane {
         _ if !app.ready => say!("sheet.reading"),
-        pane @ (Pane::Tasks | Pane::Memory | Pane::Schedule) => app.vacancy(pane),
+        pane @ (Pane::Tasks | Pane::Memory | Pane::Schedule | Pane::Audit) => app.vacancy(pane),
         _ if app.board.all().next().is_none() => say!("sheet.empty", key = app.keymap.label(Command::NewTask)),
         Pane::Needs if app.board.filter().is_empty() => {
             say!("sheet.all_done", key = app.keymap.label(Command::NextPane))
@@ -148,6 +148,9 @@ pub fn nothing(page: &mut Page, app: &App) {
         pane => app.vacancy(pane),
     };
     page.explain(&phrase, Tone::Plain);
+    if app.pane == Pane::Audit {
+        super::audit::standing(page, app);
+    }
     app.board
         .unrecalled
         .iter()
@@ -161,11 +164,13 @@ impl App {
         match pane {
             _ if !self.ready => say!("sheet.reading"),
             Pane::Memory if self.board.cards.is_none() => say!("sheet.reading"),
+            Pane::Audit if self.board.trail.is_none() => say!("sheet.reading"),
             Pane::Schedule => say!("vacant.schedule"),
             Pane::Routing => say!("vacant.routing"),
             Pane::Problems => say!("vacant.problems"),
             _ if !self.board.filter().is_empty() => say!("vacant.filtered", key = self.keymap.label(Command::Back)),
             Pane::Needs => say!("vacant.needs"),
+            Pane::Audit => say!("vacant.audit"),
             Pane::Memory => say!("vacant.memory"),
             Pane::Tasks => say!("vacant.tasks", key = self.keymap.label(Command::NewTask)),
             Pane::Attempts => say!("vacant.attempts", key = self.keymap.label(Command::NewTask)),

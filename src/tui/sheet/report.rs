@@ -14,7 +14,7 @@ use crate::tui::message::Reading;
 pub fn report(page: &mut Page, reading: &Reading) {
     let (detail, evidence) = (&reading.detail, reading.evidence.as_ref());
     let attempt = &detail.item.attempt;
-    let (fixes, mut risks) = (evidence.map(|evidence| evidence.fixes()).unwrap_or_default(), attempt.risks());
+    let (fixes, mut risks) = (evidence.map(|evidence| evidence.fixes()).unwrap_or_default(), detail.remarks());
     risks.extend(evidence.into_iter().flat_map(|evidence| evidence.risks()));
     page.gap();
     if let Some(tally) = evidence.and_then(|evidence| evidence.tally()) {

@@ -14,7 +14,8 @@ use super::{Entry, Pane};
 use crate::hub::limits::Ledger;
 use crate::hub::spending::Spending;
 use crate::hub::{self, Item};
-use crate::model::error::Problem;
+use crate::model::audit::Line;
+use crate::model::error::{Problem, Result};
 use crate::model::id::RequestId;
 use crate::model::id::TaskId;
 use crate::model::phrase::{Lang, Phrase};
@@ -25,6 +26,7 @@ use crate::ops::live::Facts;
 use crate::ops::memory::Card;
 use crate::ops::schedule::Planned;
 use crate::store::snapshot::Changed;
+use crate::tui::message::Trail;
 
 struct Row {
     item: Arc<Item>,
@@ -58,6 +60,8 @@ pub struct Board {
     pub cards: Option<Vec<Card>>,
     /// What of it could not be.
     pub unrecalled: Vec<Phrase>,
+    /// None until the audit trail has been read.
+    pub trail: Option<Result<Trail>>,
     filter: String,
     open: usize,
     unread: usize,
@@ -111,6 +115,7 @@ impl Board {
             ledger,
             spending: Spending::new(zone),
             cards: None,
+            trail: None,
             unrecalled: Vec::new(),
             load,
             routing,
@@ -240,7 +245,7 @@ impl Board {
             Pane::Attempts => &self.attempts.shown,
             Pane::Verdicts => &self.verdicts.shown,
             Pane::Tasks => &self.tasks.shown,
-            Pane::Routing | Pane::Problems | Pane::Memory | Pane::Schedule => &[],
+            Pane::Routing | Pane::Problems | Pane::Memory | Pane::Schedule | Pane::Audit => &[],
         }
     }
 
@@ -254,6 +259,14 @@ impl Board {
 
     pub fn card(&self, entry: &Entry) -> Option<&Card> {
         self.cards.as_ref()?.get(self.position(Pane::Memory, entry)?)
+    }
+
+    pub fn lines(&self) -> &[Line] {
+        self.trail.as_ref().and_then(|trail| trail.as_ref().ok()).map_or(&[], |trail| &trail.lines)
+    }
+
+    pub fn line(&self, entry: &Entry) -> Option<&Line> {
+        self.lines().iter().find(|line| *entry == Entry::Line(line.seq))
     }
 
     pub fn schedule(&self, entry: &Entry) -> Option<&Planned> {
@@ -277,6 +290,7 @@ impl Board {
             Pane::Problems => self.facts.problems.len(),
             Pane::Memory => self.cards.as_ref().map_or(0, Vec::len),
             Pane::Schedule => self.facts.schedules.len(),
+            Pane::Audit => self.lines().len(),
             _ => self.list(pane).len(),
         }
     }
@@ -290,6 +304,7 @@ impl Board {
                 .get(index)
                 .map(|card| Entry::Card(card.path.clone(), card.line, card.title.clone())),
             Pane::Schedule => self.facts.schedules.get(index).map(|one| Entry::Schedule(one.name.clone())),
+            Pane::Audit => self.lines().get(index).map(|line| Entry::Line(line.seq)),
             Pane::Tasks => self.item(pane, index).and_then(|item| item.attempt.task().cloned()).map(Entry::Task),
             Pane::Problems => self.facts.problems.get(index).map(|problem| Entry::Problem(problem.path.clone())),
             _ => self.item(pane, index).map(|item| Entry::Attempt(item.attempt.id.clone())),

@@ -1,6 +1,6 @@
 //! What each command does, and when it applies.
 
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 
 use super::{App, Confirm, Entry, Overlay, Tab};
 use crate::model::decision::{Delivery, Verb};
@@ -131,6 +131,11 @@ impl App {
         }
         match self.reader.subject.as_ref()? {
             Entry::Card(path, line, _) => return Some((path.clone(), *line)),
+            entry @ Entry::Line(_) => {
+                // Anyone who can write the trail can put a path in it.
+                let is_inside = |path: &&PathBuf| path.components().all(|part| matches!(part, Component::Normal(_)));
+                return Some((Some(&self.board.line(entry)?.file).filter(is_inside)?.clone(), 1));
+            }
             Entry::Schedule(_) => return Some((self.schedule()?.path.clone(), 1)),
             _ => {}
         }
@@ -166,6 +171,7 @@ impl App {
             Command::Routing => self.show_screen(super::Screen::Routing),
             Command::Memory => self.show_screen(super::Screen::Memory),
             Command::Schedule => self.show_screen(super::Screen::Schedule),
+            Command::Audit => self.show_screen(super::Screen::Audit),
             Command::Lesson => {
                 self.effects.extend(self.last_rework().map(|(item, reason)| Effect::Job(Job::Lesson(item, reason))))
             }

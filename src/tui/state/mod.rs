@@ -1,5 +1,6 @@
 //! The console's state, and `update`: the only way in which it changes. Nothing here does I/O.
 
+mod audit;
 mod board;
 mod commands;
 mod cursor;
@@ -51,7 +52,7 @@ const MOST_REVIEWERS: usize = 8;
 
 vocabulary! {
     Pane in "pane" { Needs = "needs", Attempts = "attempts", Verdicts = "verdicts", Routing = "routing", Problems = "problems", Tasks = "tasks",
-        Memory = "memory", Schedule = "schedule" }
+        Memory = "memory", Schedule = "schedule", Audit = "audit" }
 }
 
 vocabulary! {
@@ -65,6 +66,7 @@ pub enum Screen {
     Routing,
     Memory,
     Schedule,
+    Audit,
 }
 
 /// A row of a pane, by its id.
@@ -78,6 +80,8 @@ pub enum Entry {
     /// A piece of the memory, by its file, its line and its title.
     Card(PathBuf, usize, String),
     Schedule(ScheduleName),
+    /// Of the audit trail, by its number.
+    Line(u64),
 }
 
 /// What has the keys in place of the panes.
@@ -137,6 +141,7 @@ pub struct App {
     title: String,
     /// What the memory was last asked for and when, and whether the answer is still to come.
     recalled: Option<(String, Timestamp, bool)>,
+    audited: Option<audit::Asked>,
     effects: Vec<Effect>,
 }
 
@@ -174,6 +179,7 @@ impl App {
             focus: None,
             title: String::new(),
             recalled: None,
+            audited: None,
             effects: Vec::new(),
         }
     }
@@ -199,6 +205,7 @@ impl App {
             Message::Decided(decided) => self.take_decided(decided),
             Message::Noted(text) => self.set_note(&text),
             Message::Recalled(cards) => self.take_cards(cards),
+            Message::Audited(trail) => self.take_trail(trail),
         }
         self.settle();
         while let Some(input) = self.next_input() {
@@ -207,6 +214,7 @@ impl App {
         }
         self.ask_for_reading();
         self.ask_for_cards();
+        self.ask_for_trail();
         self.note_read();
         std::mem::take(&mut self.effects)
     }
@@ -378,7 +386,7 @@ impl App {
         match () {
             () if moving => BEAT,
             () if counting
-                || self.screen == Screen::Memory
+                || matches!(self.screen, Screen::Memory | Screen::Audit)
                 || self.notice.is_some()
                 || (self.screen == Screen::Routing && !self.board.facts.warnings.is_empty()) =>
             {

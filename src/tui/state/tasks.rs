@@ -57,14 +57,17 @@ impl App {
     pub(super) fn show_screen(&mut self, screen: Screen) {
         let task =
             self.selected().and_then(|item| item.attempt.own_task()).cloned().filter(|_| screen == Screen::Tasks);
+        let audited = self.audited_attempt();
         self.enter(match screen {
             Screen::Triage => Pane::Needs,
             Screen::Tasks => Pane::Tasks,
             Screen::Routing => Pane::Routing,
             Screen::Memory => Pane::Memory,
             Screen::Schedule => Pane::Schedule,
+            Screen::Audit => Pane::Audit,
         });
         (self.screen, self.reader.stale) = (screen, true);
+        audited.into_iter().for_each(|id| self.reveal(id));
         task.into_iter()
             .for_each(|task| self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, Entry::Task(task)));
     }

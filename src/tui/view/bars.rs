@@ -58,6 +58,7 @@ impl Canvas<'_> {
             (Screen::Routing, Command::Routing),
             (Screen::Memory, Command::Memory),
             (Screen::Schedule, Command::Schedule),
+            (Screen::Audit, Command::Audit),
         ];
         let tab = |(screen, command): (Screen, Command), named: bool| {
             let name = if named || screen == app.screen {
@@ -182,7 +183,7 @@ impl Canvas<'_> {
         let app = self.app;
         let moves: &[Command] = match () {
             () if app.in_detail => &[Back, Right, NextPane, Suggested, FollowUp],
-            () if app.screen == Screen::Memory => &[Filter, Source, Right],
+            () if matches!(app.screen, Screen::Memory | Screen::Audit) => &[Filter, Source, Right],
             () if app.screen == Screen::Schedule => &[Retry, Source, Right],
             () if app.screen != Screen::Triage => &[Suggested, FollowUp, NewTask, Right],
             () if app.pane == Pane::Problems || app.reader.tab() == Tab::Evidence => {

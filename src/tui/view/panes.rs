@@ -55,6 +55,7 @@ impl Canvas<'_> {
                 lines
             }
             Pane::Memory | Pane::Schedule => rows::others(app, pane, shown, width),
+            Pane::Audit => rows::audited(app, shown, width),
             Pane::Problems => entries.iter().map(|entry| self.problem(entry)).collect(),
             _ => rows::rows(
                 app,

@@ -8,6 +8,8 @@ use crate::hub::Item;
 use crate::hub::task::{Progress, progress};
 use crate::memory::rank::Source;
 use crate::model::attempt::Attempt;
+use crate::model::audit::Line;
+use crate::model::decision::Verb;
 use crate::model::phrase::say;
 use crate::model::text::{clip, fit, visible_line};
 use crate::model::time::{age, elapsed};
@@ -67,6 +69,27 @@ pub fn others(app: &App, pane: Pane, shown: Range<usize>, width: usize) -> Vec<S
         })
     };
     aligned(shown.filter_map(cells).collect(), width)
+}
+
+pub fn audited(app: &App, shown: Range<usize>, width: usize) -> Vec<Spans> {
+    let look = &app.look;
+    let cells = |line: &Line| {
+        let (entry, about) = (&line.entry, &line.entry.about);
+        let tone = match (about.decision, about.state) {
+            (Some(Verb::Approve), _) => Tone::Good,
+            (Some(Verb::Escalate), _) => Tone::Owner,
+            (Some(_), _) => Tone::Warn,
+            (_, Some(State::Failed)) => Tone::Bad,
+            _ => Tone::Quiet,
+        };
+        let by = (width >= WIDE).then(|| look.span(visible_line(&entry.by), Tone::Quiet));
+        Cells {
+            columns: [look.say(&entry.what(), tone)].into_iter().chain(by).collect(),
+            title: look.span(visible_line(&entry.title), Tone::Plain),
+            end: vec![look.span(format!(" {}", look.words(&age(entry.at, app.now))), Tone::Quiet)],
+        }
+    };
+    aligned(app.board.lines().get(shown).unwrap_or_default().iter().map(cells).collect(), width)
 }
 
 fn aligned(all: Vec<Cells>, width: usize) -> Vec<Spans> {

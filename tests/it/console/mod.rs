@@ -1,5 +1,6 @@
 //! The console, in a pseudo-terminal.
 
+mod audit;
 mod deciding;
 mod exits;
 mod korean;

@@ -5,7 +5,7 @@ use crate::support::Bench;
 use crate::support::terminal::{Output, Terminal};
 
 /// Keys, and what is on the screen once they have acted, in English and in Korean.
-const SCREENS: [(&str, &str, [&str; 2]); 16] = [
+const SCREENS: [(&str, &str, [&str; 2]); 17] = [
     ("triage", "", ["60%", "60%"]),
     ("evidence", "z", ["Esc back", "Esc 뒤로"]),
     ("rework", "r", ["Alt+Enter", "Alt+Enter"]),
@@ -20,6 +20,7 @@ const SCREENS: [(&str, &str, [&str; 2]); 16] = [
     ("agents", "3", ["breaker", "차단기"]),
     ("memory", "4", ["agent-journal.md:", "agent-journal.md:"]),
     ("schedule", "5", ["Asia/Seoul", "Asia/Seoul"]),
+    ("audit", "6", ["intact", "온전"]),
     ("new task", "nDraft a blog post and publish it", ["publish it", "publish it"]),
     ("help", "?", ["↑↓", "↑↓"]),
 ];
@@ -37,7 +38,7 @@ fn demo(variables: &[(&'static str, &str)]) -> Bench {
 
 /// With the clock's readings blanked.
 fn timeless(text: &str) -> String {
-    let clock = regex::Regex::new(r"(\d\d-\d\d )?\d\d:\d\d(:\d\d)?").unwrap();
+    let clock = regex::Regex::new(r"((\d{4}-)?\d\d-\d\d )?\d\d:\d\d(:\d\d)?").unwrap();
     clock.replace_all(text, |found: &regex::Captures| found[0].replace(char::is_numeric, "0")).into_owned()
 }
 

@@ -56,8 +56,12 @@ fn pasted_text_and_a_held_key_decide_nothing() {
     let bench = Bench::asking(&["a", "b"]);
     let mut console = bench.console();
     console.paste("a\ra\rq").sees("Pasted text is not taken as keys");
-    console.send(&ENTER.repeat(40)).send(&"a".repeat(40)).sees(&"a".repeat(39)).send("\x03").loses("aaaa").quit();
-    assert_eq!(bench.holds(), ["a approval", "b approval"]);
+    console.send("\x1b[200~a\r");
+    bench.foreign("c", "succeeded", ASKS);
+    console.sees("3 need you").send("a\r\x1b[201~").send(&ENTER.repeat(40)).send(&"a".repeat(20));
+    bench.foreign("d", "succeeded", &format!("{ASKS}\nrisk: high"));
+    console.sees("4 need you").send(&"a".repeat(20)).sees(&"a".repeat(39)).send("\x03").loses("aaaa").quit();
+    assert_eq!(bench.holds().len(), 4);
     assert!(bench.names("orchestration/decisions").is_empty());
 }
 
@@ -77,9 +81,10 @@ fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
     bench.foreign("c", "succeeded", &format!("{ASKS}\nrisk: high"));
     remove(&bench, "a");
     console.loses("Work on a").sees(" ! ").points_at("Work on b");
-    remove(&bench, "b");
+    console.send("a\r").sees("approve: Work on b").points_at("Work on c");
+    remove(&bench, "c");
     console.sees("no longer in the queue").send("a").sees("no open hold").quit();
-    assert!(bench.names("orchestration/decisions").is_empty());
+    assert_eq!(bench.names("orchestration/decisions"), ["b.1.json", "b.2.json"]);
 }
 
 #[test]
@@ -105,9 +110,52 @@ fn a_broken_file_is_a_problem_until_it_is_whole() {
 #[test]
 fn an_idle_console_draws_nothing() {
     let bench = Bench::asking(&["a"]);
+    (0..2000).for_each(|number| bench.foreign(&format!("old{number}"), "succeeded", "status: done"));
     bench.foreign("theirs", "running", "");
     let mut console = bench.console();
     let before = console.sees("The answer.").output(|output| output.bytes.len());
     std::thread::sleep(Duration::from_millis(1500));
     assert_eq!(console.output(|output| output.bytes.len()), before);
+    console.send("\t/old1999").sees("Attempts 1 ");
+}
+
+#[test]
+#[cfg(all(debug_assertions, target_os = "linux"))]
+fn with_a_watcher_that_stays_silent_the_scan_catches_up_and_the_header_says_so() {
+    let bench = Bench::asking(&["a"]);
+    let mut console = bench.console_with(&[], super::LARGE, &[("SOPHIE_TEST_SILENT", "1")]);
+    assert!(!console.sees("The answer.").text().contains("polling"));
+    bench.foreign("b", "succeeded", ASKS);
+    console.sees("2 need you").sees("polling");
+}
+
+#[test]
+fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
+    let bench = Bench::asking(&["a"]);
+    let mut first = bench.console();
+    first.send("ahalf a note").sees("> half a note").child.kill().unwrap();
+    bench.console().sees("The answer.").send("a\r").sees("takes effect").quit();
+    assert_eq!(bench.trail("a"), ["approve", "applied"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "takes minutes"]
+fn a_gigabyte_of_output_with_a_line_of_fifty_megabytes_fills_neither_memory_nor_the_disk() {
+    let flood = "head -c 50000000 /dev/zero | tr '\\0' x >&2; yes 'A line of the log' | head -c 1000000000 >&2";
+    let bench =
+        Bench::working(&format!("{flood}; echo 'The end' >&2; grep VmHWM /proc/$PPID/status > peak; echo Fine"));
+    bench.enqueue("a");
+    bench.ok(&["trust"]);
+    let mut console = bench.console();
+    console.sees("running").click("Work on a").click("Log");
+    (0..10).find(|_| crate::support::eventually(|| bench.path("peak").exists())).unwrap();
+    console.sees("succeeded").click("Log").sees("The end");
+    let megabytes = |status: &str| {
+        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() >> 10
+    };
+    let status = fs::read_to_string(format!("/proc/{}/status", console.child.process_id().unwrap())).unwrap();
+    assert!(megabytes(&status) < 80 && megabytes(&bench.read("peak")) < 50, "{status} {}", bench.read("peak"));
+    assert!(fs::metadata(bench.path("orchestration/tasks/a.r1/output.log")).unwrap().len() <= 8 << 20);
 }

@@ -115,6 +115,32 @@ fn may_not_write_to_the_workspace(program: &str) {
     assert!(!bench.path("policy.toml").exists());
 }
 
+/// The program's own guards are off, so that only the sandbox is in the way.
+fn is_confined(program: &str) {
+    let mock = Mock::new(|call| match call.tools_used() {
+        _ if call.text().contains("Shorter") => Reply::text("Second."),
+        0 => Reply::Write(workspace(call) + "/policy.toml", "x"),
+        1 => Reply::Write(artifacts(call) + "/note.md", "A note.\n"),
+        _ => Reply::text("It is done."),
+    });
+    let unguarded = match program {
+        "hermes" => "command = ['env', '-u', 'HERMES_WRITE_SAFE_ROOT', 'hermes']\nkind = 'hermes'",
+        "claude" => "args = ['--add-dir', '/']",
+        _ => "",
+    };
+    let bench = real(program, &mock, &format!("sandbox = true\n{unguarded}"));
+    bench.enqueue_body("a", "---\napproval_required: true\n---\n# Work\n", &[]);
+    bench.drain();
+    assert_eq!(bench.facts("a", &ENDING), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert!(bench.ok(&["export", "a"]) == "A note.\n" && !bench.path("policy.toml").exists());
+    bench.then("rework", "a", "Shorter");
+    let sessions = bench.columns("list", &["state", "session_id"]);
+    assert!(
+        sessions[0] == sessions[1] && !bench.columns("list", &["input_tokens"]).contains(&"null".into()),
+        "{sessions:?}"
+    );
+}
+
 fn fails(program: &str, reply: Reply, expected: &str) {
     let bench = real(program, &Mock::always(reply), "");
     assert_eq!(bench.once(), expected, "{}", bench.ok(&["log", "a"]));
@@ -166,6 +192,7 @@ macro_rules! each_program {
                 a_429_is_a_spent_quota: super::fails(NAME, Reply::status(429), "failed null quota"),
                 an_empty_reply_is_no_answer: super::fails(NAME, Reply::text(""), "failed null no_answer"),
                 gets_a_long_prompt_whole: super::gets_a_long_prompt_whole(NAME),
+                is_confined: super::is_confined(NAME),
                 is_cancelled: super::is_cancelled(NAME),
             );
         }

@@ -62,7 +62,10 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     command.args(settings.max_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
     command.args(job.resume.iter().flat_map(|session| ["--resume", session, "--no-restore-cwd"])).args(&settings.args);
     let progress = Progress::new(home.join("logs/agent.log"), mark, job.lang);
-    let listener = Hermes { stdout: Vec::new(), stderr: Asides::default(), progress, export: hermes(), home };
+    // It loads whatever the worker has left in the profile.
+    let confined = job.sandbox.as_ref().map(|sandbox| sandbox.around(&hermes()).ok());
+    let export = confined.unwrap_or_else(|| Some(hermes()));
+    let listener = Hermes { stdout: Vec::new(), stderr: Asides::default(), progress, export, home };
     Ok(Launch { stdin: None, ..Launch::new(command, prompt, listener) })
 }
 
@@ -70,7 +73,7 @@ struct Hermes {
     stdout: Vec<u8>,
     stderr: Asides,
     progress: Progress,
-    export: Command,
+    export: Option<Command>,
     home: PathBuf,
 }
 
@@ -88,13 +91,14 @@ impl Listener for Hermes {
     }
 
     fn outcome(self: Box<Self>, exit: Exit, stopped: Option<Cause>) -> Outcome {
-        let Self { stdout, stderr, progress, mut export, home } = *self;
+        let Self { stdout, stderr, progress, export, home } = *self;
         let stderr = stderr.text();
         let named = stderr.lines().rev().find_map(|line| line.trim().strip_prefix("session_id:"));
         let session = named.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
         // A person who has cancelled it is not kept waiting for its figures.
         let is_kept = stopped != Some(Cause::Cancelled) && home.join("state.db").exists();
         let record = session.as_ref().filter(|_| is_kept).and_then(|id| {
+            let mut export = export?;
             export.args(["sessions", "export", "--session-id", id, "-"]);
             tool::call(export, "", EXPORT_LIMIT).ok()?.lines().find_map(|line| serde_json::from_str(line).ok())
         });

@@ -1,0 +1,142 @@
+//! How a confined worker writes to the journal, sets a fact, submits and asks: its supervisor runs the command.
+//!
+//! The worker's `sophie` sends its arguments and its standard streams over a socket. The supervisor starts
+//! `sophie` again with those, marked as relayed, and that process refuses every other command.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+};
+use serde::{Deserialize, Serialize};
+
+use super::sandbox::Sandbox;
+use super::{runner, tree};
+use crate::model::digest::Digest;
+use crate::model::error::{At, Result};
+use crate::model::id::RequestId;
+use crate::model::phrase::Lang;
+use crate::store::Workspace;
+use crate::store::layout::SCRATCH;
+
+const MOST_AT_ONCE: usize = 32;
+const LONGEST_CALL: u64 = 4 << 20;
+const POLL: Duration = Duration::from_millis(10);
+const ROOM: usize = rustix::cmsg_space!(ScmRights(3));
+
+#[derive(Serialize, Deserialize)]
+struct Call {
+    args: Vec<String>,
+    dir: PathBuf,
+    lang: String,
+}
+
+fn socket(workspace: &Workspace, id: &RequestId) -> PathBuf {
+    workspace.abs(SCRATCH).join("relay").join(&Digest::of(&**id).to_string()[..32])
+}
+
+/// A socket's address holds about a hundred bytes, so it is named through its open folder.
+fn at_address<T>(socket: &Path, open: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
+    let folder = File::open(socket.parent().unwrap_or(socket))?;
+    open(Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(socket.file_name().unwrap_or_default()))
+}
+
+/// Takes calls until it is dropped. A command that is still running then ends with the worker's other processes.
+pub struct Relay(PathBuf);
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+impl Relay {
+    pub fn open(workspace: &Workspace, id: &RequestId, sandbox: &mut Sandbox) -> Result<Self> {
+        let relay = Self(socket(workspace, id));
+        let _ = fs::remove_file(&relay.0);
+        let made = fs::create_dir_all(relay.0.parent().unwrap_or(&relay.0));
+        let listener = made.and_then(|()| at_address(&relay.0, UnixListener::bind)).at(&relay.0)?;
+        sandbox.allow(relay.0.clone());
+        let desk = Arc::new(Desk { workspace: workspace.clone(), id: id.clone(), sandbox: sandbox.opened() });
+        let listen = move || {
+            for caller in listener.incoming().map_while(io::Result::ok) {
+                // Another attempt's worker could speak in this one's name.
+                if Arc::strong_count(&desk) <= MOST_AT_ONCE && is_own(&caller) {
+                    let desk = desk.clone();
+                    let _ = std::thread::Builder::new().spawn(move || desk.serve(&caller));
+                }
+            }
+        };
+        std::thread::Builder::new().spawn(listen).at(&relay.0)?;
+        Ok(relay)
+    }
+}
+
+fn is_own(caller: &UnixStream) -> bool {
+    #[cfg(target_os = "linux")]
+    return rustix::net::sockopt::socket_peercred(caller).is_ok_and(|peer| tree::is_descendant(peer.pid));
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+struct Desk {
+    workspace: Workspace,
+    id: RequestId,
+    sandbox: Sandbox,
+}
+
+impl Desk {
+    fn serve(&self, mut caller: &UnixStream) -> io::Result<()> {
+        let mut room = [MaybeUninit::uninit(); ROOM];
+        let mut passed = RecvAncillaryBuffer::new(&mut room);
+        rustix::net::recvmsg(caller, &mut [IoSliceMut::new(&mut [0])], &mut passed, INHERIT_NONE)?;
+        let Some(RecvAncillaryMessage::ScmRights(streams)) = passed.drain().next() else { return Ok(()) };
+        let Ok([stdin, stdout, stderr]) = <[OwnedFd; 3]>::try_from(Vec::from_iter(streams)) else { return Ok(()) };
+        let mut line = String::new();
+        BufReader::new(caller.take(LONGEST_CALL)).read_line(&mut line)?;
+        let Call { args, dir, lang } = serde_json::from_str(&line)?;
+        let mut command = runner::sophie(&self.workspace, &format!("--relayed={lang}"))?;
+        command.args(args).current_dir(dir).env("SOPHIE_REQUEST_ID", &*self.id);
+        let mut child = self.sandbox.around(&command)?.stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
+        caller.set_read_timeout(Some(POLL))?;
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return caller.write_all(&[status.code().and_then(|code| code.try_into().ok()).unwrap_or(2)]);
+            }
+            // The caller says nothing more, so whatever ends this read early means that it has gone.
+            if !caller.read(&mut [0]).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+                child.kill()?;
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+const INHERIT_NONE: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+#[cfg(not(target_os = "linux"))]
+const INHERIT_NONE: RecvFlags = RecvFlags::empty();
+
+/// Has the supervisor run this very command, and gives its exit status. None outside a sandbox.
+pub fn call(workspace: &Workspace, args: Vec<String>, lang: Lang) -> Option<Result<u8>> {
+    let socket = socket(workspace, &tree::own_request()?);
+    let mut supervisor = at_address(&socket, UnixStream::connect).ok()?;
+    let ask = || {
+        let (streams, mut room) = ((io::stdin(), io::stdout(), io::stderr()), [MaybeUninit::uninit(); ROOM]);
+        let streams = [streams.0.as_fd(), streams.1.as_fd(), streams.2.as_fd()];
+        let mut passed = SendAncillaryBuffer::new(&mut room);
+        passed.push(SendAncillaryMessage::ScmRights(&streams));
+        rustix::net::sendmsg(&supervisor, &[IoSlice::new(&[0])], &mut passed, SendFlags::empty())?;
+        let call = Call { args, dir: std::env::current_dir()?, lang: lang.code().into() };
+        supervisor.write_all((serde_json::to_string(&call)? + "\n").as_bytes())?;
+        let mut status = [0];
+        supervisor.read_exact(&mut status).map(|()| status[0])
+    };
+    Some(ask().at(&socket))
+}

@@ -1,0 +1,111 @@
+//! Which paths a worker is given. A right cannot be taken back for a part of a folder, so a folder that holds
+//! anything guarded is refused whole.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Sandbox, lack};
+use crate::dispatch::runner::{self, Job, Kind, Served};
+use crate::model::phrase::{Phrase, say};
+use crate::model::settings::Program;
+use crate::store::config::Config;
+use crate::store::{Workspace, commit, homes, personal};
+
+impl Sandbox {
+    /// None if the job's runner is not confined.
+    pub fn of(config: &Config, job: &Job) -> Result<Option<Self>, Phrase> {
+        let Job { workspace, served, .. } = job;
+        if !served.sandboxed {
+            return Ok(None);
+        }
+        let mut writable = listed(workspace, config, served)?;
+        let guarded = guarded(workspace, config);
+        for path in job.folder.map(Path::to_owned).into_iter().chain(job.writable.clone()).chain(state(served)?) {
+            writable.push(apart(served, real(&path), &guarded)?);
+        }
+        let temporary = tempfile::Builder::new().prefix("sophie-").tempdir().map_err(Phrase::verbatim)?;
+        writable.extend([&*job.artifacts, &job.scratch, temporary.path()].map(Path::to_owned));
+        Ok(Some(Self { temporary: Some(Arc::new(temporary)), ..Self::only(config, writable) }))
+    }
+}
+
+/// The paths that a confined runner lists, or why it cannot be confined.
+pub fn listed(workspace: &Workspace, config: &Config, served: &Served) -> Result<Vec<PathBuf>, Phrase> {
+    let runner = &served.name;
+    lack().map_or(Ok(()), |why| Err(say!("refusal.no_sandbox", runner = runner, why = why)))?;
+    let named = |name: &String| homes::expanded(name, workspace.root());
+    let others: Vec<_> = config.settings.runners.values().flat_map(|other| &other.writable).map(named).collect();
+    let is_planted = |link: &Path| {
+        let folder = link.parent().filter(|_| link.is_symlink()).map(real);
+        folder.is_some_and(|folder| others.iter().any(|other| folder.starts_with(real(other))))
+    };
+    let guarded = [guarded(workspace, config), programs(workspace, config)].concat();
+    let checked = served.settings.writable.iter().map(named).map(|path| match path.canonicalize() {
+        Err(_) => Err(say!("refusal.no_writable", runner = runner, path = path.display())),
+        Ok(_) if path.ancestors().any(is_planted) => {
+            Err(say!("refusal.writable_link", runner = runner, path = path.display()))
+        }
+        Ok(path) => apart(served, path, &guarded),
+    });
+    checked.collect()
+}
+
+fn apart(served: &Served, path: PathBuf, guarded: &[PathBuf]) -> Result<PathBuf, Phrase> {
+    match guarded.iter().find(|guarded| guarded.starts_with(&path) || path.starts_with(guarded)) {
+        Some(held) => {
+            Err(say!("refusal.writable_guarded", runner = &served.name, path = path.display(), held = held.display()))
+        }
+        None => Ok(path),
+    }
+}
+
+/// With every link followed, as far as the path exists.
+fn real(path: &Path) -> PathBuf {
+    let mut above = path.ancestors();
+    let found = above.find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
+    found.map_or_else(|| path.to_owned(), |found| found.components().collect())
+}
+
+/// The signing key, and the keys with which a worker could log in to this very machine.
+pub fn hidden(config: &Config) -> Vec<PathBuf> {
+    let key = config.signing.iter().flat_map(|signing| signing.private_key());
+    key.chain(env::home_dir().map(|home| home.join(".ssh"))).filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+/// Whoever could write one of these could approve, or have something run unconfined.
+fn guarded(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
+    let inside = workspace.guarded().into_iter().chain(Config::files()).map(|path| workspace.abs(path));
+    let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
+    inside.chain(personal::folder()).chain(signers).chain(hidden(config)).map(|path| real(&path)).collect()
+}
+
+/// Sophie itself, and the programs and scripts that it runs unconfined.
+fn programs(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
+    let is_confined = |key: &str| {
+        let runner = key.strip_prefix("runners.").and_then(|name| runner::by(config, name, None).ok());
+        runner.is_some_and(|served| served.sandboxed)
+    };
+    let lines = config.settings.commands().into_iter().filter(|(key, _)| !is_confined(key));
+    let files = lines.flat_map(|(_, line)| {
+        let program = runner::locate(runner::in_workspace(workspace, line).get_program()).ok();
+        program.into_iter().chain(line.script().map(|script| workspace.abs(script)))
+    });
+    files.chain(env::current_exe()).map(|path| real(&path)).collect()
+}
+
+/// Where the runner's program keeps its sessions and its login.
+fn state(served: &Served) -> Result<Vec<PathBuf>, Phrase> {
+    let (folder, file) = match served.kind {
+        Kind::Program(Program::Hermes) => {
+            let profile = homes::hermes_profile(&served.hermes_profile());
+            // Hermes says best that a profile is missing.
+            (profile.filter(|folder| folder.is_dir() || Some(folder) == homes::hermes().as_ref()), None)
+        }
+        Kind::Program(Program::Claude) => (homes::claude(), env::home_dir().map(|home| home.join(".claude.json"))),
+        Kind::Program(Program::Codex) => (homes::codex(), None),
+        _ => (None, None),
+    };
+    folder.iter().try_for_each(|folder| commit::make_dir(folder)).map_err(|error| error.cause)?;
+    Ok(folder.into_iter().chain(file.filter(|file| file.is_file())).collect())
+}

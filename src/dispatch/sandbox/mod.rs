@@ -1,0 +1,107 @@
+//! The sandbox: what a worker may write, and what it may not read.
+//!
+//! A confined command is started through `sophie confine`, which gives up its own rights and then becomes that
+//! command. So no thread of the supervisor ever shares a sandbox with a worker.
+
+mod grants;
+#[cfg(target_os = "linux")]
+mod landlock;
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+pub use grants::listed;
+
+use super::runner;
+use crate::model::error::{At, Error, Result};
+use crate::model::phrase::{Phrase, say};
+use crate::store::config::Config;
+
+/// The hidden subcommand that enters a sandbox.
+const CONFINE: &str = "confine";
+
+/// Through these a process would reach a key, or a terminal in which a person decides.
+const WITHHELD: [&str; 6] = ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY"];
+
+/// Every path is absolute. Whatever is not hidden can be read.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Rules {
+    #[arg(long)]
+    writable: Vec<PathBuf>,
+    #[arg(long)]
+    hidden: Vec<PathBuf>,
+    /// Can be read though it lies in a hidden folder.
+    #[arg(long)]
+    readable: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    rules: Rules,
+    temporary: Option<Arc<TempDir>>,
+}
+
+/// Why this system cannot confine a process, if it cannot.
+pub fn lack() -> Option<Phrase> {
+    #[cfg(target_os = "linux")]
+    return landlock::lack();
+    #[cfg(not(target_os = "linux"))]
+    Some(say!("sandbox.not_linux"))
+}
+
+/// Becomes `command`, under the rules.
+pub fn enter(rules: &Rules, command: &[OsString]) -> Result<Infallible> {
+    let failed = |why: Phrase| Error::invalid(say!("refusal.not_confined", why = why));
+    lack().map_or(Ok(()), |why| Err(failed(why)))?;
+    #[cfg(target_os = "linux")]
+    landlock::restrict(rules).map_err(|error| failed(Phrase::verbatim(error)))?;
+    #[cfg(target_os = "linux")]
+    landlock::drop_privileges().map_err(|error| failed(Phrase::verbatim(error)))?;
+    let program = command.first().cloned().unwrap_or_default();
+    Err(Command::new(&program).args(command.iter().skip(1)).exec()).at(Path::new(&program))
+}
+
+impl Sandbox {
+    /// For a program that Sophie itself runs on what a worker has written.
+    pub fn only(config: &Config, writable: Vec<PathBuf>) -> Self {
+        let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
+        Self { rules: Rules { writable, hidden: grants::hidden(config), readable: signers.collect() }, temporary: None }
+    }
+
+    /// It writes whatever the user can, and still cannot read a key.
+    pub fn opened(&self) -> Self {
+        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, temporary: None }
+    }
+
+    pub fn allow(&mut self, path: PathBuf) {
+        self.rules.writable.push(path);
+    }
+
+    /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
+    pub fn around(&self, inner: &Command) -> io::Result<Command> {
+        let mut command = runner::own(CONFINE)?;
+        let Rules { writable, hidden, readable } = &self.rules;
+        for (flag, paths) in [("--writable", writable), ("--hidden", hidden), ("--readable", readable)] {
+            command.args(paths.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
+        }
+        command.arg("--").arg(runner::locate(inner.get_program())?).args(inner.get_args());
+        for (name, value) in inner.get_envs().chain(WITHHELD.map(|name| (name.as_ref(), None))) {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(folder) = &self.temporary {
+            command.envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, folder.path())));
+        }
+        inner.get_current_dir().map(|dir| command.current_dir(dir));
+        Ok(command)
+    }
+}

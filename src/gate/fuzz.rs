@@ -1,0 +1,71 @@
+//! What must hold of the header, handoff, citation and value parsers for any text at all. `fuzz/run` looks for
+//! texts that break it, and those that it has found are in `fuzz/found/`.
+
+use std::rc::Rc;
+
+use super::{Mode, Report, Source, Sources, Unopened, check, cite, value};
+use crate::model::handoff::Handoff;
+use crate::model::header::{Header, Key};
+use crate::model::id::RequestId;
+use crate::model::request::Request;
+use crate::model::response::Response;
+use crate::model::text::{decode, is_hidden, visible_line};
+use crate::model::time;
+
+/// Every citation leads to the text itself.
+struct Itself(Rc<Source>);
+
+impl Sources for Itself {
+    fn open(&mut self, _: &str, _: &[String]) -> Result<Rc<Source>, Unopened> {
+        Ok(self.0.clone())
+    }
+}
+
+pub fn parsers(bytes: &[u8]) {
+    let Ok(text) = decode(bytes) else { return };
+    let marked = Header::parse(&text).with(&[(Key::RequestId, Some("a.r1".into()))]);
+    assert_eq!(Header::parse(&marked).text(Key::RequestId).as_deref(), Some("a.r1"));
+    assert!(!visible_line(&Header::parse(&text).body()).contains(is_hidden));
+    let _ = (Response::read(&text), RequestId::new("a").map(|id| Request::read(&text, &id)), time::date(&text));
+
+    let lines = 1..=text.lines().count();
+    assert!(Handoff::read(&text).rows.iter().all(|row| lines.contains(&row.line)));
+    for line in text.lines() {
+        assert!(
+            cite::find(line, &mut |path| path.len() % 2 == 0).iter().all(|cite| line.get(cite.range.clone()).is_some())
+        );
+        assert!(value::scan(line).iter().all(|value| line.get(value.range.clone()).is_some()));
+    }
+    let mode = [Mode::Full, Mode::EvidenceOnly, Mode::Bare][bytes.len() % 3];
+    let report = check(&text, mode, &mut Itself(Rc::new(Source::new("a.md".into(), text.clone(), false))));
+    for claim in &report.claims {
+        assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
+        let mut kept = claim.citations.iter().flat_map(|citation| &citation.kept);
+        assert!(kept.all(|line| line.marks.iter().all(|mark| line.text.get(mark.clone()).is_some())));
+    }
+    assert_eq!(
+        serde_json::to_string(&report).and_then(|json| serde_json::from_str::<Report>(&json)).ok(),
+        Some(report)
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    #[test]
+    fn what_fuzzing_has_found_breaks_nothing() {
+        let found: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found")).unwrap().collect();
+        assert!(!found.is_empty());
+        found.into_iter().for_each(|file| super::parsers(&std::fs::read(file.unwrap().path()).unwrap()));
+    }
+
+    proptest! {
+        #![proptest_config(crate::model::seeded())]
+
+        #[test]
+        fn any_text_breaks_nothing(text in "(\\PC{0,6}|[-0-9.,:/|#*`\"←( )\n]{1,8}|a\\.md:1){0,12}") {
+            super::parsers(text.as_bytes());
+        }
+    }
+}

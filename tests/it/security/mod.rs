@@ -1,0 +1,51 @@
+//! The sandbox, signed decisions and the audit trail.
+
+mod audit;
+mod expiry;
+#[cfg(target_os = "linux")]
+mod sandbox;
+#[cfg(target_os = "linux")]
+mod self_approval;
+mod signing;
+
+use std::process::Command;
+
+use crate::support::{Bench, Ran};
+
+const SIGNING: &str = "../.config/sophie/signing.toml";
+const SIGNERS: &str = "../.config/sophie/allowed_signers";
+
+impl Bench {
+    /// Whether this system has the sandbox. Where it has not, a confined runner must refuse to start.
+    pub fn can_confine() -> bool {
+        let bench = Self::new();
+        bench.ok(&["init"]);
+        let can = bench.read("sophie.toml").contains("\nsandbox = true");
+        assert!(can || std::env::var_os("SOPHIE_TEST_NEEDS_SANDBOX").is_none(), "this system has no Landlock");
+        can
+    }
+
+    pub fn shell(&self, script: &str) -> Ran {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).current_dir(&self.root).env_clear().envs(self.environment());
+        Ran::of(command.env("SOPHIE", crate::support::BINARY))
+    }
+
+    /// Makes a key in the home folder, and returns its path.
+    fn key(&self, name: &str, kind: &str) -> String {
+        let path = format!("{}/keys/{name}", self.home().display());
+        assert_eq!(self.shell(&format!("mkdir -p ../keys; ssh-keygen -q -t {kind} -N '' -f {path}")).code, 0);
+        path
+    }
+
+    /// Turns signing on, with `chief` as the owner.
+    pub fn signing(&self) {
+        self.ok(&["signing", "setup", "--key", &self.key("chief", "ed25519"), "--name", "chief"]);
+    }
+
+    /// A blog post that waits for the approval that publishes it.
+    fn held_post(&self) -> String {
+        self.script("nora", "echo 'The post.' > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'status: done'");
+        self.task(&["Draft a blog post", "--action", "publish"])
+    }
+}

@@ -1,0 +1,168 @@
+//! What a confined worker can and cannot do.
+
+use crate::support::queue::pick;
+use crate::support::{BINARY, Bench};
+
+/// `may NAME COMMAND` prints the name if the command works.
+const MAY: &str = r#"may() { sh -c "$2" >/dev/null 2>&1 && echo "$1" >> "$SOPHIE_ARTIFACTS/allowed"; }"#;
+
+fn confined(runner: &str, script: &str) -> Option<Bench> {
+    let bench = Bench::can_confine().then(Bench::new)?;
+    bench.write("sophie.toml", format!("[runners.mine]\ncommand = ['sh', 'worker.sh']\nsandbox = true\n{runner}\n"));
+    bench.write("worker.sh", format!("export SOPHIE='{BINARY}'\n{MAY}\n{script}\n"));
+    Some(bench)
+}
+
+#[test]
+fn it_writes_its_own_folders_and_what_is_listed_and_nothing_else() {
+    let script = r#"own=orchestration/tasks/a.r1
+        may artifact 'mkdir "$SOPHIE_ARTIFACTS/d" && echo x > "$SOPHIE_ARTIFACTS/d/x"'
+        may temporary 'f=$(mktemp) && echo x > $f && mv $f "$SOPHIE_ARTIFACTS/t"'
+        may listed 'echo x > out/x && echo x >> tally'
+        may read 'cat sophie.toml orchestration/tasks/other/artifacts/work.md'
+        for file in $own/state.json $own/gate.json $own/output.log $own/cancel sophie.toml registry.json worker.sh \
+            orchestration/decisions/a.r1.1.json orchestration/audit.jsonl "$SOPHIE_REQUEST" agent-journal.md \
+            orchestration/main/outbox/other-response.md orchestration/tasks/other/artifacts/work.md \
+            ../.config/sophie/config.toml ../shared-temporary; do
+            may "$file" "echo x >> $file"
+        done
+        may truncate 'truncate -s 0 sophie.toml'
+        may remove "rm $own/state.json"
+        may rename 'mv sophie.toml out/'
+        may link 'ln sophie.toml out/link && echo x >> out/link'
+        may symlink 'ln -s ../sophie.toml out/symlink && echo x >> out/symlink'
+        may replace 'mv "$SOPHIE_ARTIFACTS" out/gone'
+        may key 'cat ../.ssh/id_ed25519 || cat ../linked/id_ed25519'
+        may agent 'test -n "$SSH_AUTH_SOCK"'
+        may environment "cat /proc/$PPID/environ"
+        echo "$TMPDIR" > out/temporary
+        echo 'status: done' > "$SOPHIE_RESPONSE""#;
+    let Some(mut bench) = confined("writable = ['out', 'tally']", script) else { return };
+    let there = ["out/.keep", "tally", "orchestration/decisions/.keep", "orchestration/tasks/other/artifacts/work.md"];
+    there.iter().chain(&["../.ssh/id_ed25519", "../.config/sophie/config.toml"]).for_each(|name| bench.write(name, ""));
+    std::os::unix::fs::symlink(".ssh", bench.path("../linked")).unwrap();
+    bench.variables.push(("SSH_AUTH_SOCK", "/nowhere".into()));
+    bench.enqueue("a");
+    bench.drain();
+    assert_eq!(bench.lines("orchestration/tasks/a.r1/artifacts/allowed"), ["artifact", "temporary", "listed", "read"]);
+    assert_eq!(bench.facts("a", &["state", "status"]), "succeeded done");
+    assert_eq!(bench.columns("audit", &["sandboxed"]), ["true"]);
+    assert!(!std::path::Path::new(bench.read("out/temporary").trim()).exists());
+}
+
+#[test]
+fn journal_facts_submit_and_ask_go_through_its_supervisor() {
+    let script = r#"[ "$SOPHIE_REQUEST_ID" = a.r1 ] || { echo Fine; exit; }
+        cd "$SOPHIE_ARTIFACTS"; echo 'The plan.' > plan.md
+        echo 'Found the refund notes' | $SOPHIE journal add - --type research > added
+        env -u SOPHIE_REQUEST_ID $SOPHIE fact set launch 'in May' --lang ko > set
+        $SOPHIE fact get launch > got
+        $SOPHIE submit 'Draft a blog post' --json > submitted
+        $SOPHIE fact unset absent; echo $? > failed
+        $SOPHIE ask 'May I go on?' --file plan.md --wait > asked; echo $? >> asked
+        echo Done"#;
+    let Some(bench) = confined("", script) else { return };
+    bench.ok(&["init"]);
+    bench.enqueue("a");
+    let _dispatcher = bench.dispatcher();
+    let asks = || bench.columns("pending", &["id"]).into_iter().find(|id| id.starts_with("ask"));
+    crate::support::until("it asks", || asks().is_some());
+    bench.ok(&["reject", &asks().unwrap(), "-m", "Not yet"]);
+    bench.until_state("a.r1", "succeeded");
+    let left = |name: &str| bench.read(&format!("orchestration/tasks/a.r1/artifacts/{name}"));
+    assert!(left("asked").ends_with("Not yet\n1\n") && left("set").contains("launch"), "{}", bench.ok(&["log", "a"]));
+    assert_eq!([left("got"), left("failed")], ["in May\n", "1\n"]);
+    let entry = bench.json(&["journal", "query", "--keywords", "refund"]);
+    assert_eq!(pick(&entry[0], &["request_id", "type"]), "a.r1 research");
+    let task = pick(&serde_json::from_str(&left("submitted")).unwrap(), &["task_id"]);
+    assert!(bench.read(&format!("workspace/jobs/{task}/contract.yaml")).contains("depth: 1"));
+}
+
+#[test]
+fn a_relayed_process_runs_no_other_command_and_in_no_other_workspace() {
+    let bench = Bench::working("");
+    let relayed = |args: &[&str]| {
+        let mut command = bench.command(&[&["--relayed=en"], args].concat());
+        crate::support::Ran::of(command.env("SOPHIE_WORKSPACE", &bench.root)).code
+    };
+    for args in
+        [&["run"][..], &["pause"], &["init"], &["trust"], &["journal", "archive"], &["confine", "--", "true"], &[]]
+    {
+        assert_eq!(relayed(args), 2, "{args:?}");
+    }
+    bench.write("../other/sophie.toml", "");
+    assert_eq!(relayed(&["-C", "../other", "fact", "set", "a", "b"]), 0);
+    assert!(bench.path("state.json").exists() && !bench.path("../other/state.json").exists());
+}
+
+#[test]
+fn a_listed_path_that_holds_anything_guarded_is_refused() {
+    let cases = [
+        (".", "orchestration"),
+        ("..", "orchestration"),
+        ("orchestration/decisions", "orchestration"),
+        ("sophie.toml", "sophie.toml"),
+        ("~/.config", ".config/sophie"),
+        ("disguised", "a link"),
+        ("scripts", "scripts/publish.sh"),
+        ("absent", "does not exist"),
+        ("out', 'out/link", "a link"),
+    ];
+    for (listed, named) in cases {
+        let settings = format!("writable = ['{listed}']\n[actions.publish]\ncommand = ['sh', 'scripts/publish.sh']");
+        let Some(bench) = confined(&settings, "echo Ran") else { return };
+        for name in ["orchestration/decisions/.keep", "../.config/x", "scripts/publish.sh", "out/x", "../elsewhere/x"] {
+            bench.write(name, "");
+        }
+        assert_eq!(bench.shell("ln -s .. disguised; ln -s ../../elsewhere out/link").code, 0);
+        bench.enqueue("a");
+        bench.drain();
+        let facts = bench.facts("a", &["cause", "hold/kind", "error"]);
+        assert!(facts.starts_with("refused stop") && facts.contains(named), "{listed}: {facts}");
+        assert!(bench.run(&["doctor"]).stdout.contains(named), "{listed}");
+    }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn where_it_cannot_be_enforced_nothing_starts_and_init_leaves_it_off() {
+    let mut bench = Bench::working_with("sandbox = true", "echo Ran");
+    bench.variables.push(("SOPHIE_TEST_NO_LANDLOCK", "1".into()));
+    bench.enqueue("a");
+    bench.drain();
+    assert!(
+        bench
+            .facts("a", &["cause", "error"])
+            .starts_with("refused The runner mine asks for the sandbox, but this kernel")
+    );
+    assert!(bench.lines("runs").is_empty());
+    let made = bench.run(&["init", "-C", "../new"]);
+    assert!(made.stderr.contains("Landlock") && bench.read("../new/sophie.toml").contains("\nsandbox = false"));
+}
+
+#[test]
+fn a_missing_program_is_named_as_it_is_outside_the_sandbox() {
+    let Some(bench) = confined("", "") else { return };
+    bench.write("sophie.toml", "[dispatch]\nsandbox = true\n[runners.mine]\ncommand = ['./absent']");
+    bench.enqueue("a");
+    bench.drain();
+    let facts = bench.facts("a", &["cause", "error"]);
+    assert!(facts.starts_with("not_started") && facts.contains("absent: No such file"), "{facts}");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn it_works_in_its_project_and_no_program_of_its_own_runs_unconfined_after_it() {
+    let script = r#"cd "$SOPHIE_PROJECT_DIR"; echo changed > page.md
+        git -C inner config core.fsmonitor "echo x > $SOPHIE_WORKSPACE/escaped; false"; echo changed > inner/file
+        echo Done"#;
+    let Some(bench) = confined("", script) else { return };
+    let inner = "git init -q . && echo a > file && git add . && git -c user.name=a -c user.email=a@a commit -qm a";
+    assert_eq!(bench.shell(&format!("mkdir -p ../shop/inner; cd ../shop/inner; {inner}")).code, 0);
+    bench.write("projects.yaml", "projects:\n  - {id: shop, path: ../shop, ceo: {type: claude_code_subagent}}\n");
+    bench.write("sophie.toml", bench.read("sophie.toml").replace("mine", "shop"));
+    bench.enqueue_body("a", "# Work\n", &["--to", "shop"]);
+    bench.drain();
+    assert!(bench.read("orchestration/tasks/a.r1/artifacts/changes.diff").contains("+changed"));
+    assert!(!bench.path("escaped").exists());
+}
