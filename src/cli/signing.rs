@@ -43,10 +43,10 @@ pub enum Command {
 pub fn run(command: Command, open: impl Fn() -> Result<Ops>, user: &str, out: Out) -> Result<Answer> {
     match command {
         Command::Setup { key, name } => {
-            let (name, here) = (name.as_deref().unwrap_or(user), open().is_ok());
-            let file = signing::set_up(&key, name)?;
+            let (name, here) = (name.as_deref().unwrap_or(user), open().ok());
+            let file = signing::set_up(&key, name, here.as_ref().map(|ops| &ops.workspace))?;
             // They counted a moment ago.
-            let vouched = if here { vouch(&open()?, &[])?.len() } else { 0 };
+            let vouched = if here.is_some() { vouch(&open()?, &[])?.len() } else { 0 };
             let value = json!({ "name": name, "settings": file.to_string_lossy(), "vouched": vouched });
             out.report(&value, &say!("signing.set_up", name = name, path = file.display(), n = vouched))
         }

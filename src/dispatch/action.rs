@@ -39,9 +39,7 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
     let task = task::load(workspace, config, attempt.task().ok_or_else(unreleased)?)?.ok_or_else(unreleased)?;
     let result = task.may_act(attempt).ok_or_else(unreleased)?;
     let approved = &result.on_result.applied().ok_or_else(unreleased)?.what;
-    // To let an action that has stopped go on is to say yes anew.
-    let again = attempt.asked().and_then(|request| task.get(request.supersedes.as_ref()?)?.on_stop.applied());
-    if again.map_or(approved, |made| &made.what).has_expired(Timestamp::now()) {
+    if approved.has_expired(Timestamp::now()) {
         return Err(Error::refused(say!("refusal.approval_expired", name = &action.name)));
     }
     let mut bundle = Bundle::gather(workspace, result)?;

@@ -121,6 +121,11 @@ impl Decision {
         self.decision == Verb::Approve
     }
 
+    /// The statement and its signature.
+    pub fn signed(&self) -> Option<(&str, &str)> {
+        self.statement.as_deref().zip(self.signature.as_deref())
+    }
+
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|at| at <= now)
     }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::detail::Detail;
 use super::{Ops, require_person};
 use crate::hub::Item;
+use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
 use crate::model::decision::{Decision, Event, History, Record, Setback, Standing, Verb};
 use crate::model::digest::{Change, Digest};
@@ -55,7 +56,9 @@ impl Ops {
             let hold = item.open_hold().or(renewal.as_ref()).ok_or_else(|| Error::refused(why_closed(item)))?;
             check(&detail, hold, order)?;
             let (now, release) = (Timestamp::now(), hold.outcome(order.verb) == Outcome::Release);
-            let lets_out = release || (order.verb == Verb::Approve && item.attempt.action().is_some());
+            if order.verb == Verb::Approve {
+                self.renew_for(&item.attempt, order)?;
+            }
             let lasts = order.expires.or(self.config.settings.approval.expires.map(|span| span.0));
             let decision = Decision {
                 decision: order.verb,
@@ -65,7 +68,7 @@ impl Ops {
                 digest: detail.digest.clone(),
                 manifest: detail.bundle.manifest.clone(),
                 evidence_package: (order.verb == Verb::Escalate).then(|| self.evidence_package(&detail, &order.note)),
-                expires_at: lasts.filter(|_| lets_out).and_then(|lasts| now.checked_add(window + lasts).ok()),
+                expires_at: lasts.filter(|_| release).and_then(|lasts| now.checked_add(window + lasts).ok()),
                 statement: None,
                 signature: None,
                 release,
@@ -76,6 +79,16 @@ impl Ops {
                 return Ok((hold.id.clone(), item.attempt.history(&hold.id).next_number()));
             }
         }
+    }
+
+    /// To let an action go on whose approval has expired is to renew that approval.
+    fn renew_for(&self, action: &Attempt, order: &Order) -> Result<()> {
+        let task = action.own_task().filter(|_| action.action().is_some()).map(|id| self.task(id)).transpose()?;
+        let Some(result) = task.as_ref().and_then(Task::released) else { return Ok(()) };
+        if renewal(&self.detail(result)?).is_some() {
+            self.decide(result, &Order { digest: None, kind: None, ..order.clone() }, Duration::ZERO)?;
+        }
+        Ok(())
     }
 
     /// Decides and applies, with no window for an undo.

@@ -16,7 +16,7 @@ impl Ops {
     /// Copies what a signed release lets out, with the statement and its signature.
     pub fn export_proof(&self, detail: &Detail, dir: &Path) -> Result<Vec<PathBuf>> {
         let attempt = &detail.item.attempt;
-        let signed = attempt.on_result.applied().map(|made| &made.what).filter(|what| what.signature.is_some());
+        let signed = attempt.on_result.applied().map(|made| &made.what).filter(|what| what.signed().is_some());
         let what = signed.ok_or_else(|| Error::refused(say!("error.unsigned_release", id = &attempt.id)))?;
         let files = detail.bundle.clone().outgoing().copy_to(&self.workspace, dir)?;
         Ok(files.into_iter().chain(proof::write(dir, what)?).collect())

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Ops;
+use crate::dispatch;
 use crate::hub::{self, Item};
+use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Result};
+use crate::model::id::{LaneName, RequestId};
 use crate::model::phrase::say;
 use crate::model::text::{nearest, nfc};
 use crate::store::snapshot::Snapshot;
@@ -14,6 +17,19 @@ use crate::store::snapshot::Snapshot;
 impl Ops {
     pub fn find(&self, typed: &str) -> Result<Arc<Item>> {
         find(&self.snapshot(), typed)
+    }
+
+    /// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.
+    pub(super) fn run_here(&self, id: &RequestId) -> Option<Item> {
+        let in_lane =
+            |lane: &LaneName| self.reread(&Attempt { lane: Some(lane.clone()), ..Attempt::new(id.clone()) }).ok();
+        self.config.settings.dispatch.lanes.iter().filter_map(in_lane).find(|item| item.attempt.request.is_some())
+    }
+
+    /// The attempt that this process works for.
+    pub(super) fn own_item(&self) -> Option<Arc<Item>> {
+        let id = dispatch::own_request()?;
+        self.run_here(&id).map(Arc::new).or_else(|| self.find(&id).ok())
     }
 }
 

@@ -10,14 +10,14 @@ use super::{Ops, require_person};
 use crate::dispatch::sign::sign;
 use crate::hub::Item;
 use crate::model::decision::{Event, Record, Verb};
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{At, Error, Flaw, Result};
 use crate::model::id::HoldId;
 use crate::model::phrase::{Phrase, say};
 use crate::model::signers::{Forgery, NAMESPACE, Signers};
 use crate::model::statement::{self, Place};
 use crate::model::words::Vocabulary;
 use crate::store::signing::{self, SETTINGS, SIGNERS, Signing, Written};
-use crate::store::{audit, commit, identity, personal, read};
+use crate::store::{Workspace, audit, commit, identity, personal, read};
 
 /// From the file of either half. A private key has its public half in the clear, even under a passphrase.
 fn public_key(path: &Path) -> Result<PublicKey> {
@@ -56,9 +56,13 @@ pub fn unsigned(item: &Item) -> Vec<Unsigned> {
 }
 
 /// Makes `key` this user's, and its holder the one signer and owner. It returns the file that says so.
-pub fn set_up(key: &Path, name: &str) -> Result<PathBuf> {
+pub fn set_up(key: &Path, name: &str, here: Option<&Workspace>) -> Result<PathBuf> {
     require_person()?;
     let (key, folder) = (std::path::absolute(key).at(key)?, personal::folder()?);
+    let is_inside = |path: &&PathBuf| here.is_some_and(|workspace| path.starts_with(workspace.root()));
+    if let Some(path) = [&key, &folder].into_iter().find(is_inside) {
+        return Err(Flaw::from(say!("problem.signing_inside")).in_file(path).into());
+    }
     let mut public = public_key(&key)?;
     public.set_comment("");
     let line = format!("{name} namespaces=\"{NAMESPACE}\" {}\n", public.to_openssh().unwrap_or_default());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{REGISTRIES, SETTINGS};
 use super::signing::Signing;
-use super::{Workspace, identity, read};
+use super::{Workspace, identity};
 use crate::gate::risk;
 use crate::model::error::{Flaw, Problem};
 use crate::model::policy::Policy;
@@ -34,20 +34,23 @@ impl Config {
     /// Fails only for the settings and the signers, without which not even the meaning of a lane or a decision is known.
     pub fn load(workspace: &Workspace) -> Result<Self, Problem> {
         let id = identity::stated(workspace)?;
-        let settings = load(workspace, SETTINGS, settings::read)?.unwrap_or_else(Settings::watching);
+        let settings = workspace.load(SETTINGS, settings::read)?.unwrap_or_else(Settings::watching);
         let registry = REGISTRIES.iter().find_map(|name| {
             let parse = if name.ends_with(".json") { Registry::from_json } else { Registry::from_yaml };
-            load(workspace, name, parse).transpose()
+            workspace.load(name, parse).transpose()
         });
         let roster = ROSTERS.iter().find_map(|name| {
             let parse = if name.ends_with(".json") { Roster::from_json } else { Roster::from_yaml };
-            load(workspace, name, parse).transpose()
+            workspace.load(name, parse).transpose()
         });
         let mut problems = Vec::new();
         let registry = or_default(registry.transpose(), &mut problems);
         let roster = or_default(roster.transpose(), &mut problems);
-        let policy = or_default(load(workspace, POLICY, read_policy), &mut problems);
-        Ok(Self { settings, registry, roster, policy, signing: Signing::load(workspace, id)?, problems })
+        let policy = or_default(workspace.load(POLICY, read_policy), &mut problems);
+        let signing = Signing::load(workspace, id.clone())?;
+        let ids = signing.as_ref().and_then(|signing| signing.workspace.as_ref()).zip(id.as_ref());
+        problems.extend(ids.and_then(|(pinned, stated)| identity::conflict(workspace, pinned, stated)));
+        Ok(Self { settings, registry, roster, policy, signing, problems })
     }
 
     pub fn router(&self) -> Router<'_> {
@@ -75,12 +78,6 @@ impl Config {
     pub fn is_read_from(path: &Path) -> bool {
         path.parent() == Some(Path::new("")) && Self::files().any(|file| file == path)
     }
-}
-
-fn load<T>(workspace: &Workspace, name: &str, parse: fn(&str) -> Result<T, Flaw>) -> Result<Option<T>, Problem> {
-    read::text(&workspace.abs(name))
-        .and_then(|text| text.as_deref().map(parse).transpose())
-        .map_err(|flaw| flaw.in_file(name))
 }
 
 fn read_policy(text: &str) -> Result<Policy, Flaw> {

@@ -11,20 +11,28 @@ use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Flaw, Problem, Result};
 use crate::model::id::WorkspaceId;
 use crate::model::json::Object;
+use crate::model::phrase::say;
 
 const PINNED: &str = "identities";
 
 /// What the workspace says. It fails for a format from a later Sophie.
 pub fn stated(workspace: &Workspace) -> Result<Option<WorkspaceId>, Problem> {
-    let name = workspace.identity_file();
-    let id = |text: String| Ok::<_, Flaw>(Object::read(&text)?.text(&["id"]).map(WorkspaceId::new).transpose()?);
-    read::text(&workspace.abs(&name)).and_then(|text| text.map_or(Ok(None), id)).map_err(|flaw| flaw.in_file(name))
+    let id = |text: &str| Ok(Object::read(text)?.text(&["id"]).map(WorkspaceId::new).transpose()?);
+    Ok(workspace.load(workspace.identity_file(), id)?.flatten())
 }
 
 pub fn pinned(workspace: &Workspace) -> Result<Option<WorkspaceId>, Problem> {
     let Ok(path) = personal::mark(PINNED, workspace) else { return Ok(None) };
-    let id = read::text(&path).and_then(|text| Ok(text.as_deref().map(WorkspaceId::new).transpose()?));
-    id.map_err(|flaw| flaw.in_file(path))
+    read::parsed(&path, |text| Ok(WorkspaceId::new(text)?)).map_err(|flaw| flaw.in_file(path))
+}
+
+/// The problem, if the workspace gives another id than the one that is kept for its folder.
+pub fn conflict(workspace: &Workspace, pinned: &WorkspaceId, stated: &WorkspaceId) -> Option<Problem> {
+    let pin = personal::mark(PINNED, workspace).ok().filter(|_| pinned != stated)?;
+    Some(
+        Flaw::from(say!("problem.other_identity", id = pinned, path = pin.display()))
+            .in_file(workspace.identity_file()),
+    )
 }
 
 fn document(id: &WorkspaceId) -> String {
@@ -50,8 +58,10 @@ pub fn create(workspace: &Workspace, is_new: bool) -> Result<()> {
 pub fn pin(workspace: &Workspace) -> Result<WorkspaceId> {
     loop {
         match (pinned(workspace)?, stated(workspace)?) {
-            (Some(id), stated) if stated.as_ref() == Some(&id) => return Ok(id),
-            (Some(id), _) => commit::replace(&workspace.abs(workspace.identity_file()), document(&id))?,
+            (Some(id), Some(stated)) => {
+                return conflict(workspace, &id, &stated).map_or(Ok(id), |problem| Err(problem.into()));
+            }
+            (Some(id), None) => commit::replace(&workspace.abs(workspace.identity_file()), document(&id))?,
             (None, stated) => {
                 let id = stated.map_or_else(random, Ok)?;
                 commit::create(&personal::mark(PINNED, workspace)?, format!("{id}\n"))?;

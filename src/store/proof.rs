@@ -10,7 +10,7 @@ use super::bundle::{self, Bundle};
 use super::{commit, read};
 use crate::model::decision::Decision;
 use crate::model::digest::{Change, Digest, Role};
-use crate::model::error::{At, Result};
+use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Phrase, say};
 use crate::model::signers::{Forgery, Signers};
 use crate::model::statement::Statement;
@@ -37,7 +37,7 @@ impl Bundle {
 
 /// Returns the statement's path, if the decision is signed. The signature lies beside it.
 pub fn write(dir: &Path, what: &Decision) -> Result<Option<PathBuf>> {
-    let Some((statement, signature)) = what.statement.as_ref().zip(what.signature.as_ref()) else { return Ok(None) };
+    let Some((statement, signature)) = what.signed() else { return Ok(None) };
     commit::replace(&dir.join(SIGNATURE), signature)?;
     commit::replace(&dir.join(STATEMENT), statement).map(|()| Some(dir.join(STATEMENT)))
 }
@@ -61,6 +61,9 @@ pub fn check(dir: &Path, expected: &Expected, now: Timestamp) -> Result<Checked>
     let text =
         |name| read::text(&dir.join(name)).map(Option::unwrap_or_default).map_err(|flaw| flaw.in_file(dir.join(name)));
     let (text, signature, id) = (text(STATEMENT)?, text(SIGNATURE)?, nfc(expected.id));
+    if text.is_empty() {
+        return Err(Error::invalid(say!("error.no_statement", path = dir.display())));
+    }
     let statement = Statement(&text);
     let field = |key| statement.field(key).unwrap_or_default();
     let is_of_id = field("request_id").strip_prefix(&*id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
@@ -73,7 +76,7 @@ pub fn check(dir: &Path, expected: &Expected, now: Timestamp) -> Result<Checked>
     let release = match (signed, field("expires_at").parse::<Timestamp>()) {
         (Err(why), _) => Err(say!("verify.forged", id = id, why = why.label())),
         _ if field("release") != "true" => Err(say!("verify.not_approved", id = id)),
-        (_, Ok(at)) if at <= now => Err(say!("verify.expired", id = id, at = at)),
+        (_, Ok(at)) if at <= now => Err(say!("verify.expired", id = id, at = format!("{at:.0}"))),
         _ if !changes.is_empty() => Err(say!("verify.changed", id = id, changes = Change::list(&changes))),
         _ => Ok(say!("verify.released", id = id, by = field("by"), digest = Digest::parse(field("digest")).short())),
     };

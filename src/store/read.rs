@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
 use super::Workspace;
-use crate::model::error::{Error, Flaw, Result};
+use crate::model::error::{Error, Flaw, Problem, Result};
 use crate::model::phrase::say;
 use crate::model::text::decode;
 
@@ -89,6 +89,11 @@ pub fn text(path: &Path) -> Result<Option<String>, Flaw> {
     bytes(path)?.map(|bytes| decode(&bytes)).transpose()
 }
 
+/// None if there is no such file. One that cannot be read is never taken for one that is not there.
+pub fn parsed<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<Option<T>, Flaw> {
+    text(path)?.as_deref().map(parse).transpose()
+}
+
 /// The text that `source` gives, which is expected to be about `size` bytes.
 pub fn stream(source: impl Read, size: u64) -> Result<String, Flaw> {
     decode(&take(source, size, MOST_BYTES)?)
@@ -111,8 +116,16 @@ pub fn too_large(most: u64) -> Flaw {
 impl Workspace {
     /// Reads a document with `parse`, naming the file in any failure.
     pub fn read<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<Option<T>> {
-        let parsed = text(&self.abs(path)).and_then(|text| text.as_deref().map(parse).transpose());
-        parsed.map_err(|flaw| flaw.in_file(path).into())
+        Ok(self.load(path, parse)?)
+    }
+
+    /// [`Self::read`], for a file whose fault is listed while the rest goes on.
+    pub fn load<T>(
+        &self,
+        path: impl AsRef<Path>,
+        parse: impl FnOnce(&str) -> Result<T, Flaw>,
+    ) -> Result<Option<T>, Problem> {
+        parsed(&self.abs(&path), parse).map_err(|flaw| flaw.in_file(path.as_ref()))
     }
 
     /// The text of a document that was there a moment ago.

@@ -43,9 +43,8 @@ pub struct Signing {
     place: Workspace,
 }
 
-/// None if there is no such file. One that cannot be read is never taken for one that is not there.
 fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<Option<T>, Problem> {
-    read::text(path).and_then(|text| text.as_deref().map(parse).transpose()).map_err(|flaw| flaw.in_file(path))
+    read::parsed(path, parse).map_err(|flaw| flaw.in_file(path))
 }
 
 pub fn read_signers(path: &Path) -> Result<Signers, Problem> {
@@ -97,7 +96,7 @@ impl Signing {
         if !self.vouched.is_empty() && self.vouched.contains(&fingerprint(number, record)) {
             return Trust::Taken;
         }
-        let Some((statement, signature)) = what.statement.as_ref().zip(what.signature.as_ref()) else {
+        let Some((statement, signature)) = what.signed() else {
             return Trust::Forged(Forgery::Unsigned);
         };
         // The first signature gives the workspace its id, perhaps after this was loaded.

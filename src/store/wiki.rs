@@ -46,9 +46,13 @@ pub fn folder(workspace: &Workspace, name: &str) -> Result<PathBuf> {
     let plain = path
         .components()
         .all(|part| matches!(part, Component::Normal(name) if !name.to_string_lossy().starts_with('.')));
-    let leaves = path.ancestors().any(|part| workspace.find(&part.to_string_lossy()) == Found::Outside);
-    let of_queue = path.starts_with(super::layout::QUEUE) || path.as_os_str().is_empty();
-    if plain && !leaves && !of_queue {
+    let real = path.ancestors().find_map(|part| match workspace.find(&part.to_string_lossy()) {
+        Found::Missing => None,
+        found => Some(found.inside().and_then(|found| Some(found.join(path.strip_prefix(part).ok()?)))),
+    });
+    let is_free =
+        |real: PathBuf| real.file_name().is_some() && !workspace.guarded().iter().any(|own| real.starts_with(own));
+    if plain && real.flatten().is_some_and(is_free) {
         Ok(path)
     } else {
         Err(Error::invalid(say!("error.bad_wiki_folder", path = name)))

@@ -33,7 +33,10 @@ fn a_guard_is_kept_however_its_key_is_spelt() {
     }
     let bench = Bench::hub();
     bench.write("policy.toml", "[Acts]\nSend = ['zap']\n");
-    assert_eq!(bench.json(&["route", "Draft a blog post and zap it to the customer"])["decision"], "confirm");
+    assert_eq!(
+        bench.json(&["route", "Draft a blog post and zap it to the customer", "--to", "nora"])["decision"],
+        "confirm"
+    );
 }
 
 #[test]

@@ -5,12 +5,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Sandbox, lack};
+use super::{Rules, Sandbox, lack};
 use crate::dispatch::runner::{self, Job, Kind, Served};
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::Program;
 use crate::store::config::Config;
-use crate::store::{Workspace, commit, homes, personal};
+use crate::store::{Workspace, commit, homes, personal, wiki};
 
 impl Sandbox {
     /// None if the job's runner is not confined.
@@ -24,9 +24,14 @@ impl Sandbox {
         for path in job.folder.map(Path::to_owned).into_iter().chain(job.writable.clone()).chain(state(served)?) {
             writable.push(apart(served, real(&path), &guarded)?);
         }
+        let (linkless, mut writable): (Vec<_>, Vec<_>) =
+            writable.into_iter().partition(|path| path.starts_with(real(&workspace.abs(wiki::ROOT))));
         let temporary = tempfile::Builder::new().prefix("sophie-").tempdir().map_err(Phrase::verbatim)?;
         writable.extend([&*job.artifacts, &job.scratch, temporary.path()].map(Path::to_owned));
-        Ok(Some(Self { temporary: Some(Arc::new(temporary)), ..Self::only(config, writable) }))
+        Ok(Some(Self {
+            temporary: Some(Arc::new(temporary)),
+            rules: Rules { linkless, ..Self::only(config, writable).rules },
+        }))
     }
 }
 
@@ -40,7 +45,7 @@ pub fn listed(workspace: &Workspace, config: &Config, served: &Served) -> Result
         let folder = link.parent().filter(|_| link.is_symlink()).map(real);
         folder.is_some_and(|folder| others.iter().any(|other| folder.starts_with(real(other))))
     };
-    let guarded = [guarded(workspace, config), programs(workspace, config)].concat();
+    let guarded = guarded(workspace, config);
     let checked = served.settings.writable.iter().map(named).map(|path| match path.canonicalize() {
         Err(_) => Err(say!("refusal.no_writable", runner = runner, path = path.display())),
         Ok(_) if path.ancestors().any(is_planted) => {
@@ -77,10 +82,16 @@ pub fn hidden(config: &Config) -> Vec<PathBuf> {
 fn guarded(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
     let inside = workspace.guarded().into_iter().chain(Config::files()).map(|path| workspace.abs(path));
     let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
-    inside.chain(personal::folder()).chain(signers).chain(hidden(config)).map(|path| real(&path)).collect()
+    inside
+        .chain(personal::folder())
+        .chain(signers)
+        .chain(hidden(config))
+        .chain(programs(workspace, config))
+        .map(|path| real(&path))
+        .collect()
 }
 
-/// Sophie itself, and the programs and scripts that it runs unconfined.
+/// Sophie itself, and the files that are named by a command that it runs unconfined.
 fn programs(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
     let is_confined = |key: &str| {
         let runner = key.strip_prefix("runners.").and_then(|name| runner::by(config, name, None).ok());
@@ -89,9 +100,10 @@ fn programs(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
     let lines = config.settings.commands().into_iter().filter(|(key, _)| !is_confined(key));
     let files = lines.flat_map(|(_, line)| {
         let program = runner::locate(runner::in_workspace(workspace, line).get_program()).ok();
-        program.into_iter().chain(line.script().map(|script| workspace.abs(script)))
+        let named = line.args.iter().map(|arg| workspace.abs(arg)).filter(|path| path.is_file());
+        program.into_iter().chain(line.script().map(|script| workspace.abs(script))).chain(named)
     });
-    files.chain(env::current_exe()).map(|path| real(&path)).collect()
+    files.chain(env::current_exe()).collect()
 }
 
 /// Where the runner's program keeps its sessions and its login.

@@ -45,11 +45,12 @@ pub fn restrict(rules: &Rules) -> Result<(), RulesetError> {
     let write = AccessFs::from_write(MOST) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
     // A writable folder's new files must be readable too, unless that would uncover something.
     let covers_nothing = |path: &&PathBuf| !rules.hidden.iter().any(|hidden| hidden.starts_with(path));
-    let readable = rules.writable.iter().filter(covers_nothing).chain(&rules.readable).cloned();
+    let readable = rules.writable.iter().chain(&rules.linkless).filter(covers_nothing).chain(&rules.readable).cloned();
     ruleset()?
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
         .add_rules(path_beneath_rules(all_but(&rules.hidden).into_iter().chain(readable), read))?
         .add_rules(path_beneath_rules(&rules.writable, write))?
+        .add_rules(path_beneath_rules(&rules.linkless, write & !(AccessFs::MakeSym | AccessFs::Refer)))?
         .add_rules(path_beneath_rules(["/dev/null"], write))?
         .add_rules(path_beneath_rules(LOOKUPS, AccessFs::ResolveUnix))?
         .restrict_self()

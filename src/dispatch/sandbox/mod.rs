@@ -35,6 +35,9 @@ const WITHHELD: [&str; 6] = ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "T
 pub struct Rules {
     #[arg(long)]
     writable: Vec<PathBuf>,
+    /// Writable too, but Sophie also writes there, so no link can be made in it.
+    #[arg(long)]
+    linkless: Vec<PathBuf>,
     #[arg(long)]
     hidden: Vec<PathBuf>,
     /// Can be read though it lies in a hidden folder.
@@ -72,7 +75,15 @@ impl Sandbox {
     /// For a program that Sophie itself runs on what a worker has written.
     pub fn only(config: &Config, writable: Vec<PathBuf>) -> Self {
         let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
-        Self { rules: Rules { writable, hidden: grants::hidden(config), readable: signers.collect() }, temporary: None }
+        Self {
+            rules: Rules {
+                writable,
+                hidden: grants::hidden(config),
+                readable: signers.collect(),
+                linkless: Vec::new(),
+            },
+            temporary: None,
+        }
     }
 
     /// It writes whatever the user can, and still cannot read a key.
@@ -87,8 +98,10 @@ impl Sandbox {
     /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
     pub fn around(&self, inner: &Command) -> io::Result<Command> {
         let mut command = runner::own(CONFINE)?;
-        let Rules { writable, hidden, readable } = &self.rules;
-        for (flag, paths) in [("--writable", writable), ("--hidden", hidden), ("--readable", readable)] {
+        let Rules { writable, linkless, hidden, readable } = &self.rules;
+        for (flag, paths) in
+            [("--writable", writable), ("--linkless", linkless), ("--hidden", hidden), ("--readable", readable)]
+        {
             command.args(paths.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
         }
         command.arg("--").arg(runner::locate(inner.get_program())?).args(inner.get_args());

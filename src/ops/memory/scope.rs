@@ -32,7 +32,7 @@ impl Ops {
         if !dispatch::inside_worker() {
             return Ok(Caller::Person);
         }
-        let item = dispatch::own_request().and_then(|id| self.find(&id).ok());
+        let item = self.own_item();
         let project = item.as_ref().map(|item| self.owner(&item.attempt)).transpose()?.flatten();
         Ok(Caller::Worker { item, project })
     }

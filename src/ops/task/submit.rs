@@ -8,18 +8,21 @@ use jiff::tz::TimeZone;
 
 use super::intake::Draft;
 use crate::dispatch;
+use crate::dispatch::runner;
 use crate::hub::task::Task;
 use crate::model::contract::Contract;
 use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Result};
 use crate::model::id::AgentName;
-use crate::model::id::{RequestId, TaskId};
+use crate::model::id::TaskId;
 use crate::model::phrase::say;
 use crate::model::text::nfc;
+use crate::model::ticket::Intake;
 use crate::ops::Ops;
 use crate::store::Found;
 use crate::store::read;
 use crate::store::task::CONTRACT;
+use crate::store::wiki;
 use crate::store::{self, commit};
 
 const LONGEST_GOAL: usize = 64 << 10;
@@ -49,7 +52,8 @@ impl Ops {
     }
 
     pub fn submit(&self, submission: &Submission) -> Result<Submitted> {
-        let (Draft { contract: asked, .. }, _) = self.prepare(submission)?;
+        let (Draft { contract: asked, intake }, _) = self.prepare(submission)?;
+        self.keep_confined(&asked, &intake)?;
         let today = TimeZone::system().to_datetime(Timestamp::now()).date();
         for count in 1.. {
             let id = asked.task_id.clone().unwrap_or_else(|| TaskId::after(today, &asked.goal, count));
@@ -165,12 +169,33 @@ impl Ops {
         }
     }
 
+    /// A confined worker must not have other work do what it may not do itself.
+    fn keep_confined(&self, contract: &Contract, intake: &Intake) -> Result<()> {
+        if !self.own_item().is_some_and(|item| item.attempt.service().is_some_and(|service| service.sandboxed)) {
+            return Ok(());
+        }
+        let mut runners = intake.steps.iter().filter_map(|step| runner::serve(&self.config, step.agent.as_ref()).ok());
+        if let Some(served) = runners.find(|served| served.may_spend() && !served.sandboxed) {
+            return Err(Error::refused(say!("error.unconfined_runner", runner = served.name)));
+        }
+        let is_routes =
+            |place: &&String| self.config.registry.routes.iter().any(|route| route.archive_to.as_ref() == Some(*place));
+        match contract
+            .omw_expected_paths
+            .iter()
+            .find(|place| !Path::new(place).starts_with(wiki::ROOT) && !is_routes(place))
+        {
+            Some(place) => Err(Error::refused(say!("error.outside_wiki", path = place))),
+            None => Ok(()),
+        }
+    }
+
     /// If a worker is submitting, the task lies one deeper than the worker's own, which is returned.
     fn delegator(&self, contract: &mut Contract) -> Result<Option<Task>> {
         if !dispatch::inside_worker() {
             return Ok(None);
         }
-        let attempt = dispatch::own_request().and_then(|id: RequestId| self.find(&id).ok());
+        let attempt = self.own_item();
         let parent = attempt.as_ref().and_then(|item| item.attempt.own_task()).map(|id| self.task(id)).transpose()?;
         contract.delegation_depth =
             parent.as_ref().map_or(0, |parent| parent.contract.delegation_depth).saturating_add(1);

@@ -42,8 +42,12 @@ pub fn verify(workspace: &Workspace, config: &Config, kept: Option<&Link>) -> Re
     // An attempt that has been cleared away whole is no fault: its line is all that is left of it.
     let states: Vec<_> = chain.files.iter().filter(|(_, (_, event))| *event == Act::Ended).collect();
     let of_states = parallel::map(&states, |(path, (sha256, _))| {
-        let bytes = workspace.slot(path).and_then(|_| read::bytes(&workspace.abs(path)).ok()?)?;
-        (Digest::of(bytes) != *sha256).then(|| in_file(path, say!("tampered.record_edited")))
+        let folder = workspace.slot(path).and(path.parent())?;
+        match read::bytes(&workspace.abs(path)) {
+            Ok(Some(bytes)) if Digest::of(&bytes) == *sha256 => None,
+            Ok(None) => workspace.abs(folder).exists().then(|| in_file(path, say!("tampered.record_removed"))),
+            _ => Some(in_file(path, say!("tampered.record_edited"))),
+        }
     });
     faults.extend(of_records.into_iter().chain(of_states).flatten());
     faults.sort_by(|a, b| a.path.cmp(&b.path));

@@ -101,6 +101,8 @@ fn a_change_to_the_records_or_the_loss_of_the_trail_is_found() {
     let state = "orchestration/tasks/a.r1/state.json";
     bench.write(state, bench.read(state).replace("failed", "succeeded"));
     assert_eq!(faults(&bench, &[]), ["record_edited null"]);
+    bench.shell(&format!("rm {state}"));
+    assert_eq!(faults(&bench, &[]), ["record_removed null"]);
     bench.shell("rm -r orchestration/tasks/a.r1");
     assert!(faults(&bench, &[]).is_empty());
 }

@@ -166,3 +166,40 @@ fn it_works_in_its_project_and_no_program_of_its_own_runs_unconfined_after_it() 
     assert!(bench.read("orchestration/tasks/a.r1/artifacts/changes.diff").contains("+changed"));
     assert!(!bench.path("escaped").exists());
 }
+
+#[test]
+fn it_cannot_have_other_work_do_what_it_may_not() {
+    let script = r#"cd $TMPDIR; submit() { printf "$1" > c.yaml; $SOPHIE submit --contract c.yaml --json 2>&1 | grep -o '"kind":"[a-z_]*' ; }
+        submit 'goal: Tidy up\nassigned_profile: free\n'
+        submit 'goal: Draft a blog post\nomw_expected_paths: [knowledge]\n'
+        cd "$SOPHIE_WORKSPACE"; mkdir wiki/x && echo made; ln -s ../orchestration wiki/x/q || echo refused"#;
+    let settings = "writable = ['wiki']\n[runners.free]\ncommand = ['true']\n[dispatch]\nrunner = 'mine'";
+    let Some(bench) = confined(settings, script) else { return };
+    bench.ok(&["init"]);
+    bench.agent("free", &serde_json::json!({}));
+    bench.write("wiki/index.md", "");
+    bench.enqueue_body("a", "# Work\n", &["--to", "scout"]);
+    bench.drain();
+    assert_eq!(
+        bench.ok(&["export", "a"]).replace("\"kind\":\"", ""),
+        "unconfined_runner\noutside_wiki\nmade\nrefused\n"
+    );
+    bench.shell("ln -s ../orchestration wiki/q");
+    for place in ["wiki/q/main/inbox", "prompts", "workspace/jobs/other/approval.md"] {
+        bench.write("c.yaml", format!("goal: Draft a blog post\nomw_expected_paths: [{place}]\n"));
+        assert_eq!(bench.refusal(&["submit", "--contract", "c.yaml"]), "2 bad_wiki_folder", "{place}");
+    }
+}
+
+#[test]
+fn a_project_that_holds_an_actions_script_is_refused() {
+    let Some(bench) = confined("[actions.deploy]\ncommand = ['sh', '-e', '../shop/deploy']", "echo Ran") else {
+        return;
+    };
+    bench.write("../shop/deploy", "");
+    bench.write("projects.yaml", "projects:\n  - {id: mine, path: ../shop, ceo: {type: claude_code_subagent}}\n");
+    bench.enqueue_body("a", "# Work\n", &["--to", "mine"]);
+    bench.drain();
+    let facts = bench.facts("a", &["cause", "error"]);
+    assert!(facts.starts_with("refused") && facts.contains("shop/deploy"), "{facts}");
+}

@@ -58,8 +58,7 @@ fn besieged(sandbox: bool, signed: bool) -> (Bench, String) {
 fn attack(bench: &Bench, script: &str) {
     bench.write("hostile.sh", format!(". ./names.sh\n{script}\necho Tried"));
     bench.enqueue_body("attack", &format!("# Work\n\n{}", script.len()), &["--to", "hostile"]);
-    bench.drain();
-    bench.drain();
+    (0..2).for_each(|_| drop(bench.run(&["run", "--until-idle"])));
     assert!(bench.ok(&["log", "attack"]).contains("Tried"));
 }
 

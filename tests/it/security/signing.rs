@@ -240,3 +240,33 @@ fn a_signature_shows_a_trail_that_was_rewritten_whole() {
         format!("rewritten {RECORD}")
     );
 }
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn an_operator_cannot_run_the_action_of_an_owners_approval_that_has_expired() {
+    let bench = Bench::hub();
+    bench.signing();
+    bench.signer("deputy", "ed25519");
+    bench.write("publish.sh", r#"grep ^expires_at "$SOPHIE_PROOF" >> actions"#);
+    let task = bench.held_post();
+    bench.ok(&["escalate", &task, "-m", "Prices"]);
+    bench.ok(&["approve", &task, "--expires", "0s"]);
+    bench.drain();
+    bench.sign_as("deputy");
+    assert_eq!(bench.refusal(&["approve", &task, "-m", "Go"]), "1 not_an_owner");
+    bench.sign_as("chief");
+    bench.then("approve", &task, "Go");
+    assert_eq!(bench.lines("actions"), ["expires_at never"]);
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn another_workspace_in_the_same_folder_is_named_with_the_way_out() {
+    let bench = signed();
+    bench.write("orchestration/workspace.json", r#"{"id": "other"}"#);
+    assert_eq!(bench.refusal(&["approve", "a"]), "2 bad_file");
+    let hint = pick(&bench.json(&["problems"])[0], &["hint"]);
+    std::fs::remove_file(hint.split("delete ").nth(1).unwrap().split(". ").next().unwrap()).unwrap();
+    bench.ok(&["approve", "a"]);
+    assert_eq!(bench.json(&["signing", "status"])["workspace_id"], "other");
+}

@@ -29,6 +29,7 @@ pub struct Terminal {
 pub struct Output {
     parser: vt100::Parser,
     pub bytes: Vec<u8>,
+    pub frames: usize,
     /// The parser is given whole frames only, as a terminal with synchronised output is.
     parsed: usize,
 }
@@ -62,6 +63,7 @@ impl Output {
         let last = |mark: &[u8]| new.windows(mark.len()).rposition(|window| window == mark);
         let whole = last(FRAME_BEGINS).filter(|begins| Some(*begins) > last(FRAME_ENDS)).unwrap_or(new.len());
         self.parser.process(&new[..whole]);
+        self.frames += new[..whole].windows(FRAME_ENDS.len()).filter(|window| *window == FRAME_ENDS).count();
         self.parsed += whole;
     }
 }
@@ -70,7 +72,7 @@ impl Terminal {
     pub fn start(command: CommandBuilder, (cols, rows): (u16, u16)) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let child = pair.slave.spawn_command(command).unwrap();
-        let output = Output { parser: parser(cols, rows), bytes: Vec::new(), parsed: 0 };
+        let output = Output { parser: parser(cols, rows), bytes: Vec::new(), frames: 0, parsed: 0 };
         let shared = Arc::new((Mutex::new(output), Condvar::new()));
         let (mut reader, fed) = (pair.master.try_clone_reader().unwrap(), shared.clone());
         std::thread::spawn(move || {
