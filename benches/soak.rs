@@ -21,6 +21,8 @@ const MARK: &str = "SOPHIE_SOAK";
 const SETTINGS: &str = r#"
 [dispatch]
 slots = 4
+[memory]
+pack_bytes = 0
 [runners.mine]
 command = ["sh", "-c", "echo $SOPHIE_REQUEST_ID >> runs; echo Answer to $SOPHIE_REQUEST_ID"]
 "#;
@@ -50,11 +52,17 @@ fn processes(root: &Path) -> Result<Vec<(Pid, String)>> {
     Ok(fs::read_dir("/proc")?.flatten().filter_map(own).collect())
 }
 
+/// Without the hidden files that a killed writer leaves.
+fn requests(root: &Path, tray: &str) -> usize {
+    let files = fs::read_dir(root.join("orchestration/main").join(tray)).into_iter().flatten().flatten();
+    files.filter(|file| !file.file_name().as_encoded_bytes().starts_with(b".")).count()
+}
+
 /// A registrar that is killed is called again, as a script would. It keeps a little ahead of the work.
 fn register(root: &Path, attempts: usize) -> Result<()> {
     for number in 0..attempts {
         let (goal, since) = (format!("g{number}"), Instant::now());
-        while fs::read_dir(root.join("orchestration/main/inbox")).map_or(0, Iterator::count) > 30 {
+        while requests(root, "inbox") > 30 {
             (since.elapsed() < PATIENCE)
                 .then(|| thread::sleep(Duration::from_millis(20)))
                 .ok_or("the queue stands still")?;
@@ -84,7 +92,7 @@ fn havoc(root: &Path, attempts: usize, kills: usize) -> Result<BTreeMap<String, 
                     *dispatcher = start()?;
                 }
             }
-            let done = fs::read_dir(root.join("orchestration/main/done")).map_or(0, Iterator::count);
+            let done = fs::read_to_string(root.join("runs")).map_or(0, |runs| runs.lines().count());
             let (so_far, all) = (killed.values().sum::<usize>(), processes(root)?);
             let is_due = so_far < kills && (registrar.is_finished() || so_far * attempts * 9 / 10 < kills * done);
             if let Some((pid, what)) = all.get(random(all.len())).filter(|_| is_due) {

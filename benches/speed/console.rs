@@ -39,7 +39,7 @@ fn idle(console: &Terminal) -> f64 {
 fn press(console: &mut Terminal, key: &str) -> Duration {
     sleep(Duration::from_millis(30));
     let before = console.output(|output| output.frames);
-    timed(|| drop(console.send(key).until("a frame", |output| output.frames > before)))
+    timed(|| _ = console.send(key).until("a frame", |output| output.frames > before))
 }
 
 /// Moves, pages, types a filter, rubs it out, and leaves it.
@@ -68,7 +68,13 @@ fn following(bench: &Bench, console: &mut Terminal) -> f64 {
     bench.foreign("noisy", "running", "");
     let mut log = File::create(bench.path("orchestration/tasks/noisy/output.log")).unwrap();
     log.write_all(b"The first line\n").unwrap();
-    console.sees("Work on noisy").click("Work on noisy").click("Log").sees("The first line");
+    console
+        .sees("1 running")
+        .send("g")
+        .sees("Work on noisy")
+        .click("Work on noisy")
+        .click("Log")
+        .sees("The first line");
     let (before, block) = (memory(console, "VmRSS"), "A line of the log, of forty bytes in all\n".repeat(25_000));
     (0..1000).for_each(|_| log.write_all(block.as_bytes()).unwrap());
     log.write_all(b"The last line\n").unwrap();
@@ -86,8 +92,8 @@ fn burst(bench: &Bench, console: &mut Terminal, listed: usize) {
         while !console.text().contains(&format!("Attempts {} ", listed + BURST)) {
             assert!(began.elapsed() < Duration::from_secs(120), "{}", console.text());
             sleep(Duration::from_millis(20));
-            times.push(timed(|| drop(console.send(":").sees("│ : "))));
-            times.push(timed(|| drop(console.send("\x03").loses("│ : "))));
+            times.push(timed(|| _ = console.send(":").sees("│ : ")));
+            times.push(timed(|| _ = console.send("\x03").loses("│ : ")));
         }
     });
     let (seconds, slowest) = (began.elapsed().as_secs_f64(), percentile(&times, 100));

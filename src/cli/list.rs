@@ -1,5 +1,8 @@
 //! `list`, `pending` and `problems`.
 
+use std::io::Write;
+use std::mem::ManuallyDrop;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,6 +15,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{Problem, Result};
 use crate::model::hold::Hold;
 use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId};
+use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::state::{Cause, Exit};
 use crate::model::text::{fit, visible_line};
@@ -19,6 +23,7 @@ use crate::model::time::age;
 use crate::model::usage::Usage;
 use crate::model::words::{GateResult, State, Status, Verdict, Vocabulary, Word};
 use crate::ops::{Ops, find};
+use crate::store::parallel;
 use crate::store::snapshot::Snapshot;
 
 /// An attempt in JSON. What is not known is null.
@@ -85,7 +90,9 @@ pub fn hold_json(item: &Item, hold: &Hold, digest: Option<&Digest>, lang: Lang) 
 }
 
 /// Problems go to standard error, so that they are seen and yet spoil no pipe.
-pub fn load(ops: &Ops, out: Out) -> Snapshot {
+///
+/// It is never freed: the command is about to end, and for a large queue that would take a tenth of its time.
+pub fn load(ops: &Ops, out: Out) -> ManuallyDrop<Snapshot> {
     const SHOWN: usize = 10;
     let snapshot = ops.snapshot();
     let problems = snapshot.problems();
@@ -93,7 +100,7 @@ pub fn load(ops: &Ops, out: Out) -> Snapshot {
     if problems.len() > SHOWN {
         out.warn(&say!("cli.more_problems", n = problems.len() - SHOWN));
     }
-    snapshot
+    ManuallyDrop::new(snapshot)
 }
 
 pub fn attempts(ops: &Ops, out: Out) -> Result<Answer> {
@@ -101,7 +108,18 @@ pub fn attempts(ops: &Ops, out: Out) -> Result<Answer> {
     let mut items: Vec<&Item> = snapshot.items().map(|item| &**item).filter(|item| !item.attempt.is_record()).collect();
     items.sort_by_cached_key(|item| (item.attempt.created(), &item.attempt.id));
     if out.json {
-        return out.json(&items.into_iter().map(Row::of).collect::<Vec<_>>()).map(|()| Answer::Yes);
+        let shares: Vec<_> = items.chunks(1024).collect();
+        let rows =
+            parallel::map(&shares, |share| json::inert(&share.iter().map(|item| Row::of(item)).collect::<Vec<_>>()));
+        let write = |to: &mut dyn Write| {
+            for (mark, rows) in std::iter::once("").chain(std::iter::repeat(",")).zip(rows) {
+                write!(to, "{mark}{}", rows?.trim_matches(['[', ']']))?;
+            }
+            Ok(())
+        };
+        return out
+            .write(|to| write!(to, "[").and_then(|()| write(to)).and_then(|()| writeln!(to, "]")))
+            .map(|()| Answer::Yes);
     }
     let now = Timestamp::now();
     let row = |Item { attempt, .. }: &Item| {

@@ -37,6 +37,7 @@ pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
     let (mut settled, mut first, mut cautioned) = (0, true, Vec::new());
     let zone = TimeZone::system();
     while let Some(update) = live.turn() {
+        let is_whole = update.facts.as_ref().map_or(!first, |facts| facts.progress.is_none());
         if let Some(facts) = update.facts {
             facts
                 .problems
@@ -86,7 +87,7 @@ pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
                 ))?,
             }
         }
-        first = false;
+        first &= !is_whole;
         if until_idle && live.is_idle() {
             break;
         }

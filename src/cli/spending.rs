@@ -31,7 +31,8 @@ fn rows<T: ToString>(totals: BTreeMap<T, Total>) -> Vec<Row> {
 /// It says so if work stands still for a paused runner or the day's budget.
 pub fn with_warnings(snapshot: &Snapshot, out: Out) -> Spending {
     let mut spending = Spending::new(TimeZone::system());
-    snapshot.items().for_each(|item| spending.note(&item.attempt.id, Some(&item.attempt)));
+    spending.sum_by_task();
+    snapshot.items().for_each(|item| spending.note(&item.attempt.id, Some(item)));
     spending.warnings(&snapshot.config.settings.budget, Timestamp::now()).iter().for_each(|warning| out.warn(warning));
     spending
 }

@@ -79,7 +79,7 @@ impl Dispatcher {
             self.queue.remove(&(place, id.clone()));
         }
         self.ledger.note(id, item.as_ref().map(|item| &item.attempt));
-        self.spending.note(id, item.as_ref().map(|item| &item.attempt));
+        self.spending.note(id, item.as_ref());
         self.chores.remove(id);
         self.running.remove(id);
         match item.as_ref().map(|item| &item.attempt).filter(|attempt| attempt.run_here) {
@@ -141,6 +141,10 @@ impl Dispatcher {
 
     /// Does what can be done now, and says when to look again.
     pub fn tick(&mut self, follower: &mut Follower) -> Option<Instant> {
+        let budget = &follower.snapshot.config.settings.budget;
+        if budget.task_usd.is_some() || budget.task_tokens.is_some() {
+            self.spending.sum_by_task();
+        }
         // A few at a time, so that a long list of them does not freeze the screen.
         for id in self.chores.iter().filter(|id| !self.is_held_back(id)).take(16).cloned().collect::<Vec<_>>() {
             let Some(item) = follower.snapshot.get(&id).cloned() else { continue };

@@ -20,9 +20,12 @@ use crate::model::response::{self, Response};
 use crate::model::state::{Cause, Scope};
 use crate::model::text::shorten;
 use crate::model::usage::Usage;
-use crate::model::words::{State, Status, Vocabulary};
+use crate::model::words::{Status, Vocabulary};
 use crate::store::layout::CHANGES;
 use crate::store::{Found, Workspace, commit, read};
+
+/// In bytes.
+const PLAIN_ANSWER: usize = 1024;
 
 /// `served` is none for an action, and `resumed` is the earlier session that the run went on with.
 pub fn hand_in(
@@ -97,7 +100,12 @@ pub fn hand_in(
         .filter(|_| cause != Some(Cause::Denied))
         .map(|what| say!("log.denied", what = what).text(lang));
     let notices = denied.chain(outcome.notices.iter().cloned()).collect();
-    claim.record(State::Verifying, |file| {
+    // With next to nothing to judge, the final state is written as soon as this one would be.
+    let is_bare =
+        claim.attempt.ticket().is_none() && claim.attempt.asked().is_some_and(|asked| asked.inputs.is_empty());
+    let has_files = std::fs::read_dir(&artifacts).is_ok_and(|mut files| files.next().is_some());
+    let is_plain = is_bare && !has_files && cause.is_none() && text.is_some_and(|text| text.len() <= PLAIN_ANSWER);
+    claim.verifying(!is_plain, |file| {
         (file.exit, file.cause, file.error, file.usage, file.session_id) = (exit, cause, error, usage, outcome.session);
         if let Some(service) = &mut file.service {
             (service.notices, service.session_of, service.retry_at) = (notices, home, retry_at);

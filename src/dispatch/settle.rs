@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::{archive, block, project, tree};
 use crate::hub;
 use crate::hub::spending::Overrun;
-use crate::model::attempt::{Attempt, Tray};
+use crate::model::attempt::{Attempt, Filed, Tray};
 use crate::model::audit::About;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
@@ -42,7 +42,7 @@ impl<'a> Claim<'a> {
         Ok(Some(Self { workspace, config, attempt, digest: None, _lock: lock }))
     }
 
-    pub fn record(&mut self, state: State, change: impl FnOnce(&mut StateFile)) -> Result<()> {
+    fn changed(&self, state: State, change: impl FnOnce(&mut StateFile)) -> StateFile {
         let fresh = StateFile::new(&self.attempt.id, state, Timestamp::now());
         let mut file = match self.attempt.recorded() {
             Some(old) => StateFile {
@@ -54,6 +54,23 @@ impl<'a> Claim<'a> {
             None => StateFile { agent: self.attempt.agent().cloned(), task_id: self.attempt.task().cloned(), ..fresh },
         };
         change(&mut file);
+        file
+    }
+
+    /// Notes how the run has ended. Unless it is to be `durable`, that is written only with the judgement.
+    pub fn verifying(&mut self, durable: bool, change: impl FnOnce(&mut StateFile)) -> Result<()> {
+        if durable {
+            return self.record(State::Verifying, change);
+        }
+        let doc = self.changed(State::Verifying, change);
+        self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
+        let path = self.workspace.state_file(&self.attempt.id).into();
+        self.attempt.state_file = Some(Arc::new(Filed { path, modified: Timestamp::now(), doc }));
+        Ok(())
+    }
+
+    pub fn record(&mut self, state: State, change: impl FnOnce(&mut StateFile)) -> Result<()> {
+        let file = self.changed(state, change);
         match state {
             State::Verifying => records::write_state(self.workspace, &self.attempt, &file)?,
             // That an action has begun is on record before it can do anything.

@@ -169,7 +169,7 @@ impl Shift<'_> {
         let mut run = |job: &Job| {
             let launch = runner::launch(job).map_err(Unstarted::Refused)?;
             if launch.prompt != request {
-                commit::replace(&workspace.abs(workspace.prompt(id)), &launch.prompt)?;
+                commit::lay(&workspace.abs(workspace.prompt(id)), &launch.prompt)?;
             }
             self.run(launch, served.timeout, &mut log)
         };
@@ -216,6 +216,8 @@ impl Shift<'_> {
         let outbox = self.attempt.lane.as_ref().and_then(|lane| Some(workspace.outbox(lane, id).parent()?.to_owned()));
         outbox.iter().try_for_each(|dir| commit::make_dir(&workspace.abs(dir)))?;
         for dir in [workspace.work_dir(id), workspace.artifacts(id)] {
+            // The state that follows the work syncs the folder that has these.
+            let _ = std::fs::create_dir(workspace.abs(&dir));
             workspace.own_dir(&dir).map_err(|error| Unstarted::Refused(error.cause))?;
         }
         let cap = u64::from(self.config.settings.dispatch.max_log_mb.get()) << 20;

@@ -1,6 +1,6 @@
 //! Which of a goal's attempts is the one that counts.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use crate::model::attempt::Attempt;
 use crate::model::goal::Goal;
@@ -10,7 +10,7 @@ use crate::model::id::RequestId;
 /// of the one before: the revision, `supersedes`, the goal's file, and then time.
 pub fn latest(attempts: &[Attempt], goal: Option<&Goal>) -> Option<RequestId> {
     let named = goal.and_then(|goal| goal.request_id.as_ref());
-    let replaced: HashSet<&RequestId> =
+    let replaced: BTreeSet<&RequestId> =
         attempts.iter().filter_map(|attempt| attempt.asked()?.supersedes.as_ref()).collect();
     let newest = attempts.iter().max_by_key(|attempt| {
         (

@@ -3,16 +3,19 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use super::Item;
 use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RequestId, RunnerName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::Budget;
 use crate::model::state::Scope;
-use crate::model::usage::{Total, Usage, short};
+use crate::model::usage::{Total, short};
 
 /// An attempt whose hold stands for a whole scope.
 struct Block {
@@ -51,34 +54,53 @@ pub enum Account {
 
 pub struct Spending {
     zone: TimeZone,
-    accounts: HashMap<Account, HashMap<RequestId, (Timestamp, Usage)>>,
-    places: HashMap<RequestId, Vec<Account>>,
+    by_task: bool,
+    /// The attempts that belong in a total.
+    spenders: HashMap<RequestId, Arc<Item>>,
+    /// The same, under each account that they count toward.
+    accounts: HashMap<Account, Vec<Arc<Item>>>,
     blocks: HashMap<RequestId, Block>,
 }
 
 impl Spending {
     /// Days are those of `zone`.
     pub fn new(zone: TimeZone) -> Self {
-        Self { zone, accounts: HashMap::new(), places: HashMap::new(), blocks: HashMap::new() }
+        Self { zone, by_task: false, accounts: HashMap::new(), spenders: HashMap::new(), blocks: HashMap::new() }
     }
 
     pub fn day(&self, at: Timestamp) -> Date {
         self.zone.to_datetime(at).date()
     }
 
-    pub fn note(&mut self, id: &RequestId, attempt: Option<&Attempt>) {
-        for scope in self.places.remove(id).into_iter().flatten() {
-            self.accounts.entry(scope).or_default().remove(id);
+    fn accounts_of(&self, attempt: &Attempt) -> impl Iterator<Item = Account> + use<> {
+        let own = self.by_task.then(|| attempt.account());
+        let scopes = [Scope::Day(self.day(attempt.updated()))].into_iter().chain(own).map(Account::Of);
+        scopes.chain(attempt.agent().cloned().map(Account::Agent))
+    }
+
+    /// From now on it also sums by task, which takes room for each.
+    pub fn sum_by_task(&mut self) {
+        if !std::mem::replace(&mut self.by_task, true) {
+            for item in self.spenders.values() {
+                self.accounts.entry(Account::Of(item.attempt.account())).or_default().push(item.clone());
+            }
+        }
+    }
+
+    pub fn note(&mut self, id: &RequestId, item: Option<&Arc<Item>>) {
+        if let Some(old) = self.spenders.remove(id) {
+            for account in self.accounts_of(&old.attempt) {
+                self.accounts.entry(account).or_default().retain(|other| !Arc::ptr_eq(other, &old));
+            }
         }
         self.blocks.remove(id);
-        let Some(attempt) = attempt else { return };
-        if let Some(usage) = attempt.spent() {
-            let scopes = [Scope::Day(self.day(attempt.updated())), attempt.account()].map(Account::Of);
-            let scopes: Vec<_> = scopes.into_iter().chain(attempt.agent().cloned().map(Account::Agent)).collect();
-            for scope in &scopes {
-                self.accounts.entry(scope.clone()).or_default().insert(id.clone(), (attempt.updated(), usage));
+        let Some(item) = item else { return };
+        let attempt = &item.attempt;
+        if attempt.spent().is_some() {
+            for account in self.accounts_of(attempt) {
+                self.accounts.entry(account).or_default().push(item.clone());
             }
-            self.places.insert(id.clone(), scopes);
+            self.spenders.insert(id.clone(), item.clone());
         }
         if let Some(scope) = attempt.blocks().filter(|_| !attempt.is_live()) {
             let standing = match &attempt.superseded_by {
@@ -96,8 +118,8 @@ impl Spending {
     }
 
     fn spent(&self, account: &Account, since: Timestamp) -> Total {
-        let entries = self.accounts.get(account).into_iter().flat_map(HashMap::values);
-        entries.filter(|(at, _)| *at >= since).map(|(_, usage)| *usage).sum()
+        let attempts = self.accounts.get(account).into_iter().flatten().map(|item| &item.attempt);
+        attempts.filter(|attempt| attempt.updated() >= since).map(Attempt::usage).sum()
     }
 
     pub fn total(&self, account: &Account) -> Total {

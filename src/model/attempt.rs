@@ -133,7 +133,7 @@ impl Attempt {
 
     /// The decisions whose notes are a person's instructions.
     pub fn instructions(&self) -> impl Iterator<Item = &Made> {
-        let applied = [&self.on_stop, &self.on_result].into_iter().filter_map(History::applied);
+        let applied = [&self.on_stop, &self.on_result].into_iter().filter_map(|history| history.applied());
         applied.map(|made| &**made).filter(|made| self.is_instructed_by(&made.what))
     }
 

@@ -237,8 +237,22 @@ pub enum Delivery {
     Failed(String),
 }
 
+/// Nearly every hold has none, and then it takes no room.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct History {
+pub struct History(Option<Arc<Series>>);
+
+impl std::ops::Deref for History {
+    type Target = Series;
+
+    fn deref(&self) -> &Series {
+        static NONE: Series =
+            Series { records: Vec::new(), standing: Standing::Open, escalation: None, setback: None, delivery: None };
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Series {
     /// Oldest first. `None` is a record that cannot be read.
     pub records: Vec<(u32, Option<Arc<Record>>)>,
     pub standing: Standing,
@@ -255,7 +269,7 @@ impl History {
             .iter()
             .filter_map(|(number, record)| record.as_ref()?.event.voids().filter(|of| of < number))
             .collect();
-        let (mut history, mut void) = (Self::default(), Vec::new());
+        let (mut history, mut void) = (Series::default(), Vec::new());
         for (number, record) in &mut records {
             match record {
                 Some(record) => {
@@ -283,9 +297,11 @@ impl History {
                 None => {}
             }
         }
-        Self { records, ..history }
+        Self((!records.is_empty()).then(|| Arc::new(Series { records, ..history })))
     }
+}
 
+impl Series {
     fn follow(&mut self, number: u32, record: &Record) {
         let made =
             |what: &Decision| Arc::new(Made { number, at: record.at, by: record.by.clone(), what: what.clone() });

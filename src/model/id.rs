@@ -1,24 +1,41 @@
 //! Names. Each becomes part of a file name, so none can hold a path or hide a character.
 
 use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::phrase::{Lang, Phrase, say};
-use super::text::{is_hidden, nfc, shorten};
+use super::text::{has_hidden, nfc, shorten};
 
 /// Leaves room for the suffixes of revisions, holds and files within a file name's 255 bytes.
 const MOST_BYTES: usize = 200;
 
 fn checked(text: &str) -> Result<Arc<str>, Phrase> {
     let text = nfc(text.trim());
-    let unsafe_char = |c: char| matches!(c, '/' | '\\') || is_hidden(c);
-    if text.is_empty() || text.len() > MOST_BYTES || text.starts_with('.') || text.contains(unsafe_char) {
+    if text.is_empty()
+        || text.len() > MOST_BYTES
+        || text.starts_with('.')
+        || text.contains(['/', '\\'])
+        || has_hidden(&text)
+    {
         return Err(say!("error.bad_name", name = shorten(&text, 60), most = MOST_BYTES));
     }
-    Ok(text.into())
+    Ok(shared(&text))
+}
+
+/// The files of one attempt, which are read one after another, all have its id, and all attempts much the same agents.
+fn shared(text: &str) -> Arc<str> {
+    thread_local! {
+        static RECENT: RefCell<[Option<Arc<str>>; 256]> = const { RefCell::new([const { None }; 256]) };
+    }
+    let place = text.bytes().fold(0u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte));
+    RECENT.with_borrow_mut(|recent| match &mut recent[usize::from(place)] {
+        Some(known) if **known == *text => known.clone(),
+        other => other.insert(text.into()).clone(),
+    })
 }
 
 macro_rules! names {

@@ -9,16 +9,20 @@ use super::text::{has_hidden, is_hidden};
 use super::{FORMAT, FORMAT_KEY};
 
 #[derive(Default)]
-pub struct Object(Map<String, Value>);
+pub struct Object(Map<String, Value>, bool);
 
 fn same_key(a: &str, b: &str) -> bool {
-    let letters =
-        |key: &'_ str| key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    letters(a) == letters(b)
+    fn letters(key: &str) -> impl Iterator<Item = char> {
+        key.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
 }
 
 /// `2`, `2.0` and `"2"` are all 2.
 pub fn whole_number(value: &Value) -> Option<i64> {
+    if let Some(number) = value.as_i64() {
+        return Some(number);
+    }
     let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
@@ -32,13 +36,18 @@ impl Object {
         if let Some(format) = map.get(FORMAT_KEY) {
             super::check_format(format.as_u64().unwrap_or(u64::MAX))?;
         }
-        Ok(Self(map))
+        let is_sophies = map.contains_key(FORMAT_KEY);
+        Ok(Self(map, is_sophies))
     }
 
     /// The value of the first of `keys` that has one.
     pub fn get(&self, keys: &[&str]) -> Option<&Value> {
         let exact = keys.iter().filter_map(|key| self.0.get(*key));
-        let loose = keys.iter().filter_map(|key| Some(self.0.iter().find(|(known, _)| same_key(known, key))?.1));
+        // Sophie spells each key in one way.
+        let loose = keys
+            .iter()
+            .filter(|_| !self.is_sophies())
+            .filter_map(|key| Some(self.0.iter().find(|(known, _)| same_key(known, key))?.1));
         exact.chain(loose).find(|value| !value.is_null())
     }
 
@@ -51,7 +60,7 @@ impl Object {
     }
 
     pub fn is_sophies(&self) -> bool {
-        self.0.contains_key(FORMAT_KEY)
+        self.1
     }
 
     /// The object with the format version and the fields of `value` laid over it.

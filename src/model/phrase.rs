@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
@@ -93,7 +93,7 @@ impl Phrase {
     }
 
     pub fn text(&self, lang: Lang) -> String {
-        match CATALOG.get(self.key) {
+        match entry(self.key) {
             Some(entry) => self.fill(entry.say.pick(lang), lang),
             None => self.key.to_owned(),
         }
@@ -101,7 +101,7 @@ impl Phrase {
 
     /// What to do about it, where the catalog says.
     pub fn hint(&self, lang: Lang) -> Option<String> {
-        let own = CATALOG.get(self.key)?.hint.as_ref();
+        let own = entry(self.key)?.hint.as_ref();
         own.map(|hint| self.fill(hint.pick(lang), lang)).or_else(|| {
             self.args.iter().find_map(|(_, arg)| match arg {
                 Arg::Phrases(inner) => inner.first()?.hint(lang),
@@ -180,14 +180,38 @@ impl From<WrittenEntry> for Entry {
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/text");
 
-static CATALOG: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
-    FILES
-        .files()
-        .filter_map(|file| file.contents_utf8())
-        .flat_map(super::embedded::<HashMap<String, HashMap<String, Entry>>>)
-        .flat_map(|(table, entries)| entries.into_iter().map(move |(name, entry)| (format!("{table}.{name}"), entry)))
-        .collect()
+/// An entry's lines, and what they say once that is wanted. Most commands say one or two things.
+#[derive(Default)]
+struct Lines(Vec<&'static str>, OnceLock<Option<Entry>>);
+
+/// A table's texts in all the files, and its entries once one is wanted.
+#[derive(Default)]
+struct Table(Vec<&'static str>, OnceLock<HashMap<&'static str, Lines>>);
+
+static CATALOG: LazyLock<HashMap<&str, Table>> = LazyLock::new(|| {
+    let mut tables = HashMap::<_, Table>::new();
+    for text in FILES.files().filter_map(|file| file.contents_utf8()) {
+        let starts: Vec<_> = memchr::memmem::find_iter(text.as_bytes(), "\n[").chain([text.len()]).collect();
+        for (name, text) in starts.windows(2).filter_map(|part| text[part[0] + 2..part[1]].split_once(']')) {
+            tables.entry(name).or_default().0.push(text);
+        }
+    }
+    tables
 });
+
+fn entry(key: &str) -> Option<&'static Entry> {
+    let (table, name) = key.split_once('.')?;
+    let Table(texts, entries) = CATALOG.get(table)?;
+    let entries = entries.get_or_init(|| {
+        let mut entries = HashMap::<_, Lines>::new();
+        for line in texts.iter().flat_map(|text| text.lines()) {
+            entries.entry(line.split([' ', '.']).next().unwrap_or(line)).or_default().0.push(line);
+        }
+        entries
+    });
+    let Lines(lines, entry) = entries.get(name)?;
+    entry.get_or_init(|| super::embedded::<HashMap<String, Entry>>(&lines.join("\n")).remove(name)).as_ref()
+}
 
 #[cfg(test)]
 mod tests {
@@ -197,6 +221,19 @@ mod tests {
     fn an_argument_cannot_carry_a_control_sequence_or_another_slot() {
         let phrase = Phrase::verbatim("\x1b[2J{text}\n");
         assert_eq!(phrase.text(Lang::En), "␛[2J{text} ");
+    }
+
+    #[test]
+    fn each_entry_is_found_as_a_whole_file_gives_it() {
+        for text in FILES.files().filter_map(|file| file.contents_utf8()) {
+            for (table, entries) in crate::model::embedded::<HashMap<String, HashMap<String, Entry>>>(text) {
+                let found =
+                    |name: &str| entry(&format!("{table}.{name}")).map(|entry| (&entry.say.0, entry.hint.is_some()));
+                entries
+                    .iter()
+                    .for_each(|(name, whole)| assert_eq!(found(name), Some((&whole.say.0, whole.hint.is_some()))));
+            }
+        }
     }
 
     #[test]

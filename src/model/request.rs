@@ -32,7 +32,6 @@ pub struct Request {
     pub risk: Option<Risk>,
     pub approval_required: bool,
     pub sample: bool,
-    pub body: Option<Digest>,
     /// Only a request that the hub wrote has one.
     pub ticket: Option<Box<Ticket>>,
 }
@@ -68,7 +67,6 @@ impl Request {
             approval_required: header.flag(Key::ApprovalRequired)
                 || !header.list(Key::ApprovalRequiredItems).is_empty(),
             sample: header.flag(Key::Sample),
-            body: header.text(Key::BodySha256).map(|text| Digest::parse(&text)),
             ticket: header.verbatim(Key::Ticket).map(serde_json::from_str).transpose().map_err(|cause| Flaw {
                 line: header.line(Key::Ticket),
                 cause: say!("problem.bad_ticket", cause = cause),

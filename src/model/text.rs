@@ -60,9 +60,11 @@ fn is_stray(before: char, c: char) -> bool {
 
 /// Whether [`is_hidden`] holds for any character. Most text has no byte that could start one.
 pub fn has_hidden(text: &str) -> bool {
-    let may_start = |byte: &u8| matches!(byte, ..0x20 | 0x7f | 0xc2 | 0xcd | 0xd8 | 0xe1..=0xe3 | 0xef | 0xf3);
-    let mut blocks = text.as_bytes().chunks(256);
-    blocks.any(|block| block.iter().fold(false, |any, byte| any | may_start(byte))) && text.contains(is_hidden)
+    let may_start = |byte: &u8| {
+        // A Hangul syllable starts with one of these four.
+        (*byte < 0x20) | ((*byte >= 0x7f) & (byte & 0xc0 != 0x80) & (byte.wrapping_sub(0xea) > 3))
+    };
+    text.as_bytes().iter().fold(false, |any, byte| any | may_start(byte)) && text.contains(is_hidden)
 }
 
 /// Shows control characters and direction overrides as symbols. Line ends stay.

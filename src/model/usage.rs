@@ -107,7 +107,7 @@ impl Usage {
     }
 
     pub fn from_json<'a>(field: impl Fn(&'static str) -> Option<&'a Value>) -> Self {
-        Self::read(|key| field(key).map(spelt))
+        Self::read(|key| field(key).filter(|value| !value.is_null()).map(spelt))
     }
 
     fn joined(self, other: Self, join: impl Fn(Option<u64>, Option<u64>) -> Option<u64>) -> Self {

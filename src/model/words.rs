@@ -140,6 +140,12 @@ impl<T: Vocabulary> Serialize for Word<T> {
 
 /// Keeps only what tells words apart: letters and digits, and signs that doubt or deny.
 pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        let kept = text.bytes().filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~'));
+        let mut folded = String::with_capacity(text.len());
+        folded.extend(kept.map(|byte| char::from(byte.to_ascii_lowercase())));
+        return folded;
+    }
     let meaningful = |c: &char| c.is_alphanumeric() || matches!(c, '?' | '~' | '❌' | '✗' | '✘');
     // An East Asian input method may type any letter or sign in its full-width form.
     let narrow = |c: char| match c {

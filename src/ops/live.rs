@@ -14,7 +14,7 @@ use super::keeper::{Keeper, Reconciled};
 use super::schedule::Planned;
 use crate::dispatch::{Dispatcher, Ended};
 use crate::model::attempt::Attempt;
-use crate::model::decision::History;
+
 use crate::model::error::{Error, Problem};
 use crate::model::id::LaneName;
 use crate::model::id::RequestId;
@@ -56,6 +56,8 @@ pub struct Facts {
     pub problems: Vec<Problem>,
     pub paused: bool,
     pub polling: Option<String>,
+    /// How much of the queue has been read, in percent, until all of it has.
+    pub progress: Option<u8>,
     /// Paused runners, a spent budget, open breakers, and work that piles up.
     pub warnings: Vec<Phrase>,
     pub schedules: Vec<Planned>,
@@ -156,8 +158,23 @@ impl Live {
                 Signal::Stop => return None,
             }
         }
+        let was_reading = self.follower.progress().is_some();
         let changed = self.follower.poll();
-        self.keeper.note(&changed);
+        if self.follower.progress().is_some() {
+            self.next = Instant::now();
+        } else if was_reading {
+            // Nothing is started or applied on a part of the queue.
+            let all = self.follower.snapshot.items().map(|item| (item.attempt.id.clone(), Some(item.clone())));
+            self.act(&all.collect::<Vec<_>>(), power);
+        } else {
+            self.act(&changed, power);
+        }
+        Some(Update { changed, facts: self.new_facts(), failures })
+    }
+
+    /// `power` is what it had on the turn before.
+    fn act(&mut self, changed: &[Changed], power: Power) {
+        self.keeper.note(changed);
         let is_reset = self.ops.config != self.follower.snapshot.config;
         if is_reset {
             self.ops.config = self.follower.snapshot.config.clone();
@@ -168,7 +185,7 @@ impl Live {
             _ if is_reset || self.power != power => self.errands.notify(&self.ops, self.follower.snapshot.items()),
             _ => self.errands.notify(&self.ops, changed.iter().filter_map(|(_, item)| item.as_ref())),
         }
-        for change @ (id, item) in &changed {
+        for change @ (id, item) in changed {
             self.dispatcher.note(change);
             let owed = item.as_ref().filter(|item| self.power == Power::Dispatch && self.ops.owes_entry(&item.attempt));
             if owed.is_some_and(|item| self.applier.send((self.ops.clone(), item.attempt.clone())).is_ok()) {
@@ -189,7 +206,9 @@ impl Live {
             .into_iter()
             .flatten()
             .fold(self.follower.deadline(), Instant::min);
+    }
 
+    fn new_facts(&mut self) -> Option<Facts> {
         let snapshot = &self.follower.snapshot;
         let (Dispatcher { ledger, spending, .. }, settings, now) =
             (&self.dispatcher, &snapshot.config.settings, Timestamp::now());
@@ -207,9 +226,9 @@ impl Live {
 
             paused: snapshot.workspace.is_paused(),
             polling: self.follower.polling().cloned(),
+            progress: self.follower.progress(),
         };
-        let facts = (self.facts.as_ref() != Some(&facts)).then(|| self.facts.insert(facts).clone());
-        Some(Update { changed, facts, failures })
+        (self.facts.as_ref() != Some(&facts)).then(|| self.facts.insert(facts).clone())
     }
 
     fn keeps_tasks(&self) -> bool {
@@ -239,7 +258,8 @@ impl Live {
             {
                 continue;
             }
-            let mut decided = [&attempt.on_stop, &attempt.on_result].into_iter().filter_map(History::unapplied);
+            let mut decided =
+                [&attempt.on_stop, &attempt.on_result].into_iter().filter_map(|history| history.unapplied());
             let is_set_back =
                 decided.any(|made| made.due(now) < made.what.effective_at && made.what.effective_at == *at);
             if *at > now && !is_set_back {

@@ -58,7 +58,7 @@ pub fn unsigned(item: &Item) -> Vec<Unsigned> {
 /// Makes `key` this user's, and its holder the one signer and owner. It returns the file that says so.
 pub fn set_up(key: &Path, name: &str, here: Option<&Workspace>) -> Result<PathBuf> {
     require_person()?;
-    let (key, folder) = (std::path::absolute(key).at(key)?, personal::folder()?);
+    let (key, folder) = (key.canonicalize().at(key)?, personal::folder()?);
     let is_inside = |path: &&PathBuf| here.is_some_and(|workspace| path.starts_with(workspace.root()));
     if let Some(path) = [&key, &folder].into_iter().find(is_inside) {
         return Err(Flaw::from(say!("problem.signing_inside")).in_file(path).into());

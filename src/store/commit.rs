@@ -36,6 +36,13 @@ pub fn replace_as(path: &Path, bytes: impl AsRef<[u8]>, permissions: Option<Perm
     placed.at(path).and_then(|_| settle(path, Ok(()))).map(drop)
 }
 
+/// [`replace`] without the fsync of the folder. After a power cut it is whole or as it was, so it is for a file
+/// that only saves work, or whose folder is synced by a later write before anything depends on it.
+pub fn lay(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let placed = stage(path, |file| file.write_all(bytes.as_ref()), None).and_then(|staged| Ok(staged.persist(path)?));
+    placed.and_then(|_| fault::point()).at(path)
+}
+
 /// Writes a folder of files that appear all at once, unless it exists.
 pub fn create_dir(path: &Path, files: &[(PathBuf, &[u8])]) -> Result<bool> {
     make_dir(parent(path))?;
@@ -47,12 +54,15 @@ pub fn create_dir(path: &Path, files: &[(PathBuf, &[u8])]) -> Result<bool> {
     settle(path, fs::rename(staged.path(), path))
 }
 
-/// Moves a file, unless one is there already.
+/// Moves a file, unless one is there already. A power cut may take the move back, and it is then made again.
 pub fn shift(from: &Path, to: &Path) -> Result<bool> {
     make_dir(parent(to))?;
     let mut source = TempPath::try_from_path(from).at(from)?;
     source.disable_cleanup(true);
-    settle(to, source.persist_noclobber(to).map_err(|failure| failure.error))
+    match source.persist_noclobber(to).map_err(|failure| failure.error) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        moved => moved.and_then(|()| fault::point()).map(|()| true).at(to),
+    }
 }
 
 /// Makes `bytes` the end of a file that only grows, in place of whatever an earlier writer left after `length`.

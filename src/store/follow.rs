@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::Workspace;
 use super::config::Config;
 use super::layout::{EDIT_FILES, STATE, Slot};
-use super::snapshot::{Changed, Snapshot};
+use super::snapshot::{Changed, Listing, Snapshot};
 pub use super::watch::Hint;
 use super::watch::{Touch, Watcher};
 use crate::model::attempt::{Attempt, Tray};
@@ -23,10 +23,15 @@ const WRITING: Duration = Duration::from_millis(100);
 const QUIET_CLOSED: Duration = Duration::from_millis(500);
 const QUIET_UNKNOWN: Duration = Duration::from_secs(1);
 const QUIET_OPEN: Duration = Duration::from_secs(if cfg!(target_os = "linux") { 5 } else { 1 });
+const LONGEST_PAUSE: Duration = Duration::from_secs(30 * 60);
 /// How often the locks of running attempts are tried.
 const PULSE: Duration = Duration::from_millis(500);
 /// The most attempt folders that are watched. The longest watched give way.
 const MOST_WATCHED: usize = 512;
+/// Of each inbox and outbox, so many attempts are read before any folder is listed.
+const FIRST_ROWS: usize = 100;
+/// Of the first reading, so many parts are read between two looks at what else has happened.
+const STEP: usize = 16;
 
 pub struct Follower {
     pub snapshot: Snapshot,
@@ -43,6 +48,16 @@ pub struct Follower {
     /// Events may have been dropped, or may still be on their way.
     is_scan_asked: bool,
     next_pulse: Instant,
+    stage: Stage,
+}
+
+/// The first reading of the queue goes in steps, so that a large one shows at once.
+enum Stage {
+    Unread,
+    Glanced,
+    /// So many of the listing's parts have been read, which took so long.
+    Reading(Listing, usize, Duration),
+    Whole,
 }
 
 impl Follower {
@@ -58,6 +73,7 @@ impl Follower {
             next_scan: Instant::now(),
             is_scan_asked: true,
             next_pulse: Instant::now(),
+            stage: Stage::Unread,
         }
     }
 
@@ -142,15 +158,26 @@ impl Follower {
         }
     }
 
+    /// How much of the queue has been read, in percent, until all of it has.
+    pub fn progress(&self) -> Option<u8> {
+        match &self.stage {
+            Stage::Unread | Stage::Glanced => Some(0),
+            Stage::Reading(listing, read, _) => u8::try_from(read * 100 / listing.parts().len().max(1)).ok(),
+            Stage::Whole => None,
+        }
+    }
+
     /// Does whatever is due, and returns the attempts that changed.
     pub fn poll(&mut self) -> Vec<Changed> {
         let now = Instant::now();
         let due: Vec<_> = self.unread.extract_if(|_, at| *at <= now).map(|(path, _)| path).collect();
-        let scan = self.next_scan <= now;
+        let scan = self.next_scan <= now && self.progress().is_none();
         if scan || due.iter().any(|path| Config::is_read_from(path)) {
             self.snapshot.set_config(self.snapshot.config.reloaded(&self.snapshot.workspace));
         }
         due.iter().for_each(|path| self.snapshot.refresh(path));
+        let was_reading = self.progress().is_some();
+        self.read_on();
         if scan {
             self.scan();
         }
@@ -160,14 +187,45 @@ impl Follower {
         }
         let changed = self.snapshot.settle();
         if scan {
-            // However large the queue, an idle Sophie spends a fixed small share of its time on this.
-            let (least, share) = if self.polling().is_some() { (250, 10) } else { (3000, 400) };
-            let pause = (now.elapsed() * share).clamp(Duration::from_millis(least), Duration::from_secs(300));
-            self.next_scan = Instant::now() + pause;
+            self.scan_after(now.elapsed());
             self.whole_at.retain(|path, _| self.snapshot.workspace.abs(path).exists());
         }
-        self.follow(&changed);
+        self.follow(&changed, was_reading);
         changed
+    }
+
+    /// However large the queue, an idle Sophie spends a fixed small share of one core on scans.
+    fn scan_after(&mut self, took: Duration) {
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8) as u32);
+        let (least, share) = if self.polling().is_some() { (250, 10) } else { (3000, 400 * cores) };
+        self.next_scan = Instant::now() + (took * share).clamp(Duration::from_millis(least), LONGEST_PAUSE);
+    }
+
+    fn read_on(&mut self) {
+        let began = Instant::now();
+        let (listing, read, took) = match std::mem::replace(&mut self.stage, Stage::Whole) {
+            Stage::Whole => return,
+            Stage::Unread if self.snapshot.has_more_than(FIRST_ROWS * 10) => {
+                self.snapshot.glance(FIRST_ROWS);
+                return self.stage = Stage::Glanced;
+            }
+            Stage::Unread | Stage::Glanced => {
+                self.is_scan_asked = false;
+                for folder in self.folders() {
+                    self.watcher.watch(&folder);
+                }
+                (self.snapshot.list(), 0, Duration::ZERO)
+            }
+            Stage::Reading(listing, read, took) => (listing, read, took),
+        };
+        let parts = listing.parts();
+        let end = parts.len().min(read + STEP);
+        self.snapshot.read(&parts[read..end]);
+        if end < parts.len() {
+            self.stage = Stage::Reading(listing, end, took + began.elapsed());
+        } else if !self.is_scan_asked {
+            self.scan_after(took + began.elapsed());
+        }
     }
 
     fn scan(&mut self) {
@@ -186,7 +244,7 @@ impl Follower {
     }
 
     /// Watches the attempts that are likeliest to change next: the unsettled, then the newest.
-    fn follow(&mut self, changed: &[Changed]) {
+    fn follow(&mut self, changed: &[Changed], was_reading: bool) {
         let mut recent = Vec::new();
         for (id, item) in changed {
             match item.as_ref().map(|item| &item.attempt) {
@@ -194,9 +252,19 @@ impl Follower {
                 _ => drop(self.running.remove(id)),
             }
             let Some(attempt) = item.as_ref().map(|item| &item.attempt) else { continue };
-            let unsettled = attempt.is_live() || attempt.is(State::Queued) || attempt.is(State::Waiting);
-            recent.push((unsettled, attempt.updated(), attempt));
+            recent.extend(self.progress().is_none().then_some(attempt));
         }
+        // Which are the newest is known only once all have been read.
+        let all: Vec<_> = if was_reading && self.progress().is_none() {
+            self.snapshot.items().cloned().collect()
+        } else {
+            Vec::new()
+        };
+        let unsettled =
+            |attempt: &Attempt| attempt.is_live() || attempt.is(State::Queued) || attempt.is(State::Waiting);
+        let attempts = if all.is_empty() { recent } else { all.iter().map(|item| &item.attempt).collect() };
+        let mut recent: Vec<_> =
+            attempts.into_iter().map(|attempt| (unsettled(attempt), attempt.updated(), attempt)).collect();
         recent.sort_unstable_by_key(|(unsettled, updated, _)| (*unsettled, *updated));
         for (_, _, attempt) in &recent[recent.len().saturating_sub(MOST_WATCHED)..] {
             let dir = attempt.state_file.as_ref().and_then(|filed| filed.path.parent()).map(Path::to_owned);
@@ -206,13 +274,18 @@ impl Follower {
 
     /// Whether a file is known to have changed and has not been read yet.
     pub fn is_behind(&self) -> bool {
-        !self.unread.is_empty()
+        !self.unread.is_empty() || self.progress().is_some()
     }
 
     /// When [`Self::poll`] next has something to do.
     pub fn deadline(&self) -> Instant {
         let pulse = (!self.running.is_empty()).then_some(self.next_pulse);
-        self.unread.values().copied().chain(pulse).fold(self.next_scan, Instant::min)
+        self.unread
+            .values()
+            .copied()
+            .chain(pulse)
+            .chain(self.progress().map(|_| Instant::now()))
+            .fold(self.next_scan, Instant::min)
     }
 
     /// Whether a request's writer is done with it, so that it may be run.

@@ -1,27 +1,34 @@
 //! Reading on every core.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
 
 /// `work` on each of `items`, in their order. One item takes no thread.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    if items.len() < 2 {
-        return items.iter().map(work).collect();
-    }
-    let next = AtomicUsize::new(0);
-    let share = || -> Vec<(usize, R)> {
-        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claimed.map_while(|at| Some((at, work(items.get(at)?)))).collect()
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
-    let mut done = std::thread::scope(|scope| {
-        // Where no thread can be had, this one does it all.
-        let helpers: Vec<_> = (1..cores).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, share)).collect();
-        let mut done = share();
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        done
-    });
+    let (numbered, mut done): (Vec<_>, _) = (items.iter().enumerate().collect(), Vec::with_capacity(items.len()));
+    stream(&numbered, |(at, item)| (*at, work(item)), |result| done.push(result));
     done.sort_unstable_by_key(|(at, _)| *at);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// `work` on each of `items`, with each result handed to `take` on this thread, in any order.
+pub fn stream<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mut take: impl FnMut(R)) {
+    let next = AtomicUsize::new(0);
+    let claim = || items.get(next.fetch_add(1, Ordering::Relaxed));
+    let cores = if items.len() < 2 { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::channel();
+        for sender in std::iter::repeat_n(sender, cores.min(items.len()).saturating_sub(1)) {
+            let work = &work;
+            let help = move || std::iter::from_fn(claim).try_for_each(|item| sender.send(work(item)).ok());
+            // Where no thread can be had, this one does it all.
+            let _ = thread::Builder::new().spawn_scoped(scope, help);
+        }
+        while let Some(item) = claim() {
+            take(work(item));
+            results.try_iter().for_each(&mut take);
+        }
+        results.into_iter().for_each(take);
+    });
 }

@@ -1,7 +1,9 @@
 //! Reading files that anything may have written.
 
 use std::fs::{File, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read};
+use std::num::NonZeroU64;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -18,7 +20,7 @@ pub const MOST_BYTES: u64 = 8 << 20;
 
 /// Changes whenever a file does. The change time is in it because, unlike the modification time,
 /// no program can set it back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     inode: u64,
     pub size: u64,
@@ -27,6 +29,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// Tells two stamps apart, in a sixth of the room.
+    pub fn short(self) -> NonZeroU64 {
+        NonZeroU64::MIN | BuildHasherDefault::<DefaultHasher>::new().hash_one(self)
+    }
+
     pub fn of(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
@@ -40,6 +47,17 @@ impl Stamp {
 /// Opens a regular file. Opening a named pipe in the usual way would wait for ever.
 pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
     open_as(path, OFlags::RDONLY)
+}
+
+/// A document that is no link, with its stamp, in as few calls as there can be. None if it is anything else.
+pub fn plain(path: &Path) -> Option<(Stamp, Vec<u8>)> {
+    let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW).ok()?;
+    let size = usize::try_from(metadata.len()).ok().filter(|size| *size as u64 <= MOST_BYTES)?;
+    let mut bytes = vec![0; size + 1];
+    // To get less than was asked for, and just as much as there should be, is to have reached the end.
+    file.read(&mut bytes).ok().filter(|length| *length == size)?;
+    bytes.truncate(size);
+    Some((Stamp::of(&metadata), bytes))
 }
 
 /// [`open`], for a file of Sophie's own, which is never a link.

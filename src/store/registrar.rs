@@ -13,6 +13,7 @@ use super::lock::Lock;
 use super::{Workspace, commit, read};
 use crate::model::FORMAT;
 use crate::model::attempt::Attempt;
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::goal::Goal;
 use crate::model::header::{Header, Key};
@@ -97,7 +98,9 @@ impl<'a> Desk<'a> {
         let digest = request::body_digest(body);
         let latest = self.latest(revision);
         if let Some((latest, text)) = &latest {
-            let known = latest.body.clone().unwrap_or_else(|| request::body_digest(&Header::parse(text).body()));
+            let header = Header::parse(text);
+            let noted = header.text(Key::BodySha256).map(|text| Digest::parse(&text));
+            let known = noted.unwrap_or_else(|| request::body_digest(&header.body()));
             let same_agent = agent
                 .as_ref()
                 .is_none_or(|agent| latest.agent.as_ref().is_some_and(|known| known.eq_ignore_ascii_case(agent)));
@@ -194,7 +197,7 @@ impl<'a> Desk<'a> {
                 sophies: true,
             };
             let kept = self.workspace.read(&path, Object::read).ok().flatten().unwrap_or_default();
-            commit::replace(&self.workspace.abs(path), kept.with(&goal))?;
+            commit::lay(&self.workspace.abs(path), kept.with(&goal))?;
         }
         Ok(Registration::of(
             if request.supersedes.is_some() { Registered::Superseded } else { Registered::Created },

@@ -41,6 +41,7 @@ pub fn run(ops: Ops, wanted: Power, trusted: bool, personal: &Personal, around: 
             problems: Vec::new(),
             paused: false,
             polling: None,
+            progress: Some(0),
             warnings: Vec::new(),
             schedules: Vec::new(),
         },

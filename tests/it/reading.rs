@@ -77,7 +77,7 @@ fn a_folder_with_an_inbox_and_an_outbox_is_one_lane_and_gets_its_rework() {
     assert_eq!(bench.holds(), ["brief approval"]);
     assert_eq!(bench.json(&["rework", "brief", "-m", "Shorter"])["next_request_id"], "brief.r2");
     assert!(bench.read("inbox/brief.r2-request.md").contains("> Shorter"));
-    assert_eq!(bench.names(""), ["decisions", "inbox", "outbox"]);
+    assert_eq!(bench.names(""), ["audit.head", "audit.jsonl", "decisions", "inbox", "outbox"]);
 }
 
 #[test]

@@ -25,9 +25,13 @@ impl Journal<'_> {
         self.move_old(today)
     }
 
+    pub(super) fn oldest_active(self, today: Date) -> Date {
+        today.saturating_sub(self.config.settings.memory.archive_after.0)
+    }
+
     /// The caller holds the lock.
     pub(super) fn move_old(self, today: Date) -> Result<Archived> {
-        let oldest = today.saturating_sub(self.config.settings.memory.archive_after.0);
+        let oldest = self.oldest_active(today);
         let mut done = Archived::default();
         done.files = self.shift(ACTIVE, |section, date| {
             let (count, shelf) = if date >= oldest {

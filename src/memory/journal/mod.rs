@@ -5,6 +5,7 @@
 
 mod archive;
 mod entry;
+mod recall;
 mod search;
 mod sections;
 #[cfg(test)]
@@ -29,7 +30,7 @@ use crate::model::error::{Error, Problem, Result};
 use crate::store::config::Config;
 use crate::store::{Workspace, parallel};
 use search::{Matches, Search};
-use sections::{OWN_MARK, sections};
+use sections::{OWN_MARK, Section, sections};
 
 pub const ACTIVE: &str = "agent-journal.md";
 const ARCHIVE: &str = "agent-journal-archive-";
@@ -51,6 +52,13 @@ pub struct Placed {
     /// As it is written there.
     #[serde(skip)]
     pub raw: String,
+}
+
+impl Placed {
+    /// `above` is the number of lines before the part of the file that has the section.
+    fn new(entry: Entry, name: &str, above: usize, section: &Section) -> Self {
+        Self { entry, path: name.into(), line: above + section.line, raw: section.raw.trim_end().into() }
+    }
 }
 
 pub struct Added {
@@ -114,8 +122,9 @@ impl Journal<'_> {
         }
         let text = joined(&active.text, &entry.write());
         active.replace(&text)?;
-        let count = sections(&text).iter().filter(|section| section.date.is_some()).count();
-        let crowded = count > self.config.settings.memory.archive_above.get().into();
+        let dates: Vec<Date> = sections(&text).iter().filter_map(|section| section.date).collect();
+        let is_old = |date: &Date| *date < self.oldest_active(today);
+        let crowded = dates.len() > self.config.settings.memory.archive_above.get().into() && dates.iter().any(is_old);
         Ok(Added { created: true, trouble: crowded.then(|| self.move_old(today)).and_then(Result::err) })
     }
 }

@@ -69,7 +69,8 @@ impl<'a> Search<'a> {
             Some(Flaw::at_line(above + section.line, cause).in_file(name))
         });
         let problems = undated.collect();
-        all.retain(|section| filter.covers(section));
+        let has_any = self.may_match(text);
+        all.retain(|section| has_any && filter.covers(section));
         // With a limit, the search ends at the newest few.
         let sieves_first = filter.limit.is_none();
         all.retain(|section| !sieves_first || self.may_match(section.raw));
@@ -77,12 +78,7 @@ impl<'a> Search<'a> {
         let likely = all.iter().filter(|section| sieves_first || self.may_match(section.raw));
         let read = likely.map(|section| (section, Entry::read(section, config)));
         let wanted = read.filter(|(_, entry)| reader.sees(entry.project.as_deref()) && filter.takes(entry));
-        let place = |(section, entry): (&Section, Entry)| Placed {
-            entry,
-            path: name.into(),
-            line: above + section.line,
-            raw: section.raw.trim_end().into(),
-        };
+        let place = |(section, entry): (&Section, Entry)| Placed::new(entry, name, above, section);
         (wanted.take(filter.limit.unwrap_or(usize::MAX)).map(place).collect(), problems)
     }
 

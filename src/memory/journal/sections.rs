@@ -144,9 +144,10 @@ impl Section<'_> {
 pub fn parts(text: &str, size: usize) -> Vec<(usize, &str)> {
     let (mut parts, mut lines, mut rest) = (Vec::new(), 0, text);
     let mark = format!("\n{OWN_MARK}");
+    let mark = memchr::memmem::Finder::new(&mark);
     while !rest.is_empty() {
         let from = rest.floor_char_boundary(size);
-        let own_entry = rest[from..].match_indices(&mark).find_map(|(at, _)| {
+        let own_entry = mark.find_iter(&rest.as_bytes()[from..]).find_map(|at| {
             let start = rest[..from + at].rfind('\n')? + 1;
             own_heading(&rest[start..from + at]).map(|_| start)
         });

@@ -50,9 +50,9 @@ pub fn pair(line: &str) -> Option<Pair<'_>> {
         return None;
     }
     let label = name.trim_matches(|c: char| !c.is_alphanumeric());
-    let label_start = start + name.find(label).filter(|_| !label.is_empty())?;
+    let label_start = start + name.find(char::is_alphanumeric)?;
     // In `**Key:** value` the emphasis closes after the colon.
-    let open = name.matches("**").count() == 1;
+    let open = name.contains('*') && name.matches("**").count() == 1;
     let value = value.strip_prefix("**").filter(|_| open).unwrap_or(value).trim_start();
     let value_start = start + end - value.len();
     Some(Pair {
@@ -106,7 +106,8 @@ pub fn fragment(line: &str) -> &str {
 }
 
 fn uncommented(value: &str) -> &str {
-    value.split(" #").next().unwrap_or(value)
+    let start = value.match_indices('#').map(|(at, _)| at).find(|at| value[..*at].ends_with(' '));
+    start.map_or(value, |at| &value[..at - 1])
 }
 
 /// The key and the value of an entry such as `path: out/a.md`.
@@ -129,5 +130,10 @@ pub fn paths(value: &str, literal: bool) -> Vec<String> {
 
 /// A line of Markdown as plain words.
 pub fn plain(line: &str) -> String {
-    heading(line).or_else(|| item(line)).unwrap_or(line).replace("**", "").replace('`', "").trim().to_owned()
+    let text = heading(line).or_else(|| item(line)).unwrap_or(line);
+    if text.contains(['*', '`']) {
+        text.replace("**", "").replace('`', "").trim().to_owned()
+    } else {
+        text.trim().to_owned()
+    }
 }

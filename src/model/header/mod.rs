@@ -195,7 +195,9 @@ impl<'a> Header<'a> {
 }
 
 fn is_nothing(text: &str) -> bool {
-    !text.chars().any(char::is_alphanumeric) || Flag::spelt(text) == Some(Flag::False)
+    // No word for no has a digit, and nearly every id and date does.
+    let may_be_no = || !text.bytes().any(|byte| byte.is_ascii_digit());
+    !text.chars().any(char::is_alphanumeric) || (may_be_no() && Flag::spelt(text) == Some(Flag::False))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
-use regex::Regex;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::grammar::{self, Words};
@@ -35,9 +35,37 @@ pub struct Keywords {
     bases: Vec<Vec<String>>,
     /// The finder knows the case of ASCII letters only, so for any others the text is put in lower case.
     folds: bool,
-    finder: Option<AhoCorasick>,
-    /// One for each keyword. They take longer to build than the finder, and read many times faster.
-    sieves: OnceLock<Vec<Regex>>,
+    finder: OnceLock<Option<AhoCorasick>>,
+    /// One for each keyword. They read many times faster than the finder.
+    sieves: Vec<Sieve>,
+}
+
+/// Looks for a stem in any case of its ASCII letters.
+enum Sieve {
+    Exact(Box<Finder<'static>>),
+    /// With the place of its rarest letter.
+    Lettered(Vec<u8>, usize),
+}
+
+impl Sieve {
+    fn new(stem: &str) -> Self {
+        let rarity = |letter: &u8| b"etaoinsrdhlcumfpgwybvkxjqz".iter().position(|known| known == letter);
+        match stem.bytes().enumerate().filter_map(|(at, byte)| Some((rarity(&byte)?, at))).max() {
+            Some((_, at)) => Self::Lettered(stem.into(), at),
+            None => Self::Exact(Finder::new(stem).into_owned().into()),
+        }
+    }
+
+    fn passes(&self, text: &str) -> bool {
+        match self {
+            Self::Exact(finder) => finder.find(text.as_bytes()).is_some(),
+            Self::Lettered(stem, rare) => {
+                let around = |at: usize| text.as_bytes().get(at.checked_sub(*rare)?..)?.get(..stem.len());
+                let letters = memchr::memchr2_iter(stem[*rare], stem[*rare].to_ascii_uppercase(), text.as_bytes());
+                letters.filter_map(around).any(|found| found.eq_ignore_ascii_case(stem))
+            }
+        }
+    }
 }
 
 impl Keywords {
@@ -57,9 +85,9 @@ impl Keywords {
         let mut seen = BTreeSet::new();
         let is_new = |bases: &Vec<String>| bases.iter().filter(|base| !seen.insert((*base).clone())).count() == 0;
         let bases: Vec<_> = all.filter(is_new).take(MOST_KEYWORDS + 1).collect();
-        let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(bases.iter().map(|bases| needle(bases)));
+        let sieves = bases.iter().map(|bases| Sieve::new(needle(bases))).collect();
         let folds = bases.iter().flatten().flat_map(|base| base.chars()).any(|c| !c.is_ascii() && c.is_lowercase());
-        Self { bases, folds, finder: finder.ok(), sieves: OnceLock::new() }
+        Self { bases, folds, finder: OnceLock::new(), sieves }
     }
 
     pub fn len(&self) -> usize {
@@ -73,10 +101,12 @@ impl Keywords {
     /// How often each keyword is in the texts.
     pub fn count<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Vec<u32> {
         let mut counts = vec![0; self.len()];
+        let stems = self.bases.iter().map(|bases| needle(bases));
+        let finder = self.finder.get_or_init(|| AhoCorasick::builder().ascii_case_insensitive(true).build(stems).ok());
         for text in texts {
             let text = composed(text);
             let text = if self.folds { text.to_lowercase().into() } else { text };
-            for found in self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(&*text)) {
+            for found in finder.iter().flat_map(|finder| finder.find_overlapping_iter(&*text)) {
                 let owner = found.pattern().as_usize();
                 counts[owner] += u32::from(stands(&self.bases[owner], &text, found.range()));
             }
@@ -86,11 +116,14 @@ impl Keywords {
 
     /// False only if one of them is not in `text`. It is quick, and [`Self::are_all_in`] has the last word.
     pub fn may_all_be_in(&self, text: &str) -> bool {
-        let sieve = |bases: &Vec<String>| Regex::new(&format!("(?i){}", regex::escape(needle(bases)))).ok();
-        // Lower case turns some letters into two, which a pattern's own folding does not.
-        let sieves = self.sieves.get_or_init(|| self.bases.iter().filter(|_| !self.folds).filter_map(sieve).collect());
         let text = composed(text);
-        sieves.iter().all(|sieve| sieve.is_match(&text))
+        self.folds || self.sieves.iter().all(|sieve| sieve.passes(&text))
+    }
+
+    /// The same, for any of those at these places among them.
+    pub fn may_any_be_in(&self, places: impl IntoIterator<Item = usize>, text: &str) -> bool {
+        let text = composed(text);
+        places.into_iter().any(|place| self.folds || self.sieves[place].passes(&text))
     }
 
     pub fn are_all_in<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> bool {

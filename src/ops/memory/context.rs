@@ -1,16 +1,16 @@
 //! Chooses what goes into an attempt's context pack, and keeps the record of it.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::lessons::{is_for, is_lesson};
-use super::shelf::{Shelf, are_kin, standing_work};
+use super::shelf::Shelf;
 use crate::dispatch::runner;
-use crate::memory::journal::{Filter, Placed};
+use crate::memory::journal::Placed;
 use crate::memory::pack::{self, Offer, Pack};
 use crate::memory::pages::{self, Page};
 use crate::memory::rank::{Passage, Source, Tally};
@@ -28,12 +28,6 @@ use crate::store::sources::copy_name;
 use crate::store::{Workspace, commit};
 
 const RECORD: &str = "context.json";
-/// About how much of one related text is given, in bytes.
-const EXCERPT: usize = 1200;
-/// Of the journal, of knowledge and of artifacts.
-const MOST_OF_EACH: usize = 4;
-/// The artifacts of this many attempts are read. Older ones are still found through their journal entries.
-const MOST_ATTEMPTS: usize = 300;
 /// A request says what it is about within this many bytes.
 const SUBJECT: usize = 8 << 10;
 
@@ -78,10 +72,10 @@ impl Ops {
     fn keep(&self, attempt: &Attempt, context: &Context) -> Result<()> {
         let record = self.workspace.abs(self.record_of(attempt));
         if let Some(copy) = &context.pack.copy {
-            commit::replace(&record.with_file_name(copy_name(copy)), copy)?;
+            commit::lay(&record.with_file_name(copy_name(copy)), copy)?;
         }
         let is_empty = context.pack.text.is_empty() && context.pack.left_out == 0 && context.problems.is_empty();
-        if is_empty { Ok(()) } else { commit::replace(&record, Object::default().with(context)) }
+        if is_empty { Ok(()) } else { commit::lay(&record, Object::default().with(context)) }
     }
 
     /// The pack that an attempt was given, or while it is queued, the one that it would be.
@@ -116,17 +110,16 @@ impl Ops {
         let (subject, reader) = (self.subject(attempt, request)?, self.reader_for(self.owner(attempt)?));
         let (keywords, lang) = (Keywords::telling(&subject), Lang::of(&subject));
         let mut shelf = Shelf::new(self, &reader, &keywords);
-        let entries = self.journal().query(&Filter::default(), &reader, &mut shelf.problems);
-        let (mut lessons, entries): (Vec<_>, Vec<_>) = entries.into_iter().partition(|placed| is_lesson(&placed.entry));
+        let mut lessons = self.journal().lessons(&reader, &mut shelf.problems);
         let route = self.route_of(attempt);
-        lessons.retain(|placed| is_for(&placed.entry, route.as_deref(), agent.as_deref()));
+        lessons.retain(|placed| is_lesson(&placed.entry) && is_for(&placed.entry, route.as_deref(), agent.as_deref()));
         let lesson =
             |Placed { entry, path, line, .. }| Passage { source: Source::Lesson, path, line, text: entry.text };
         let offer = Offer {
             skills: self.skills(agent.and_then(|name| self.config.registry.agent(&name)), &reader, &mut shelf.problems),
             lessons: lessons.into_iter().map(lesson).collect(),
             facts: self.facts_for(&reader, &keywords).map_err(|problem| shelf.problems.push(problem)).ok(),
-            related: self.related_to(attempt, entries, &mut shelf, &keywords),
+            related: self.related_to(attempt, &mut shelf),
         };
         Ok(Context {
             given: false,
@@ -136,7 +129,7 @@ impl Ops {
     }
 
     /// Sophie's own reviewer and archiver read no prompt, and what they say follows from the work itself.
-    fn goes_by_rules(&self, attempt: &Attempt) -> bool {
+    pub(super) fn goes_by_rules(&self, attempt: &Attempt) -> bool {
         attempt.assignment().is_some_and(|assignment| assignment.by_rules)
             || self.agent_of(attempt).is_some_and(|agent| runner::is_built_in(&self.config, &agent))
     }
@@ -185,38 +178,5 @@ impl Ops {
         let mut lines: Vec<String> = facts::all(&self.workspace, reader)?.iter().map(facts::Fact::stated).collect();
         lines.sort_by_cached_key(|line| Reverse(Tally::of(keywords, [line.as_str()].into_iter()).distinct()));
         Ok(Passage { source: Source::Fact, path: facts::FILE.into(), line: 1, text: lines.join("\n") })
-    }
-
-    /// Nothing of the attempt's own task or goal is among it: that comes by handoff, and a reviewer must
-    /// not read another's verdict, nor a rework cite the draft that it mends.
-    fn related_to(
-        &self,
-        attempt: &Attempt,
-        mut entries: Vec<Placed>,
-        shelf: &mut Shelf,
-        keywords: &Keywords,
-    ) -> Vec<Passage> {
-        let snapshot = self.snapshot();
-        let mut work = standing_work(&snapshot);
-        work.retain(|other| !are_kin(attempt, other) && !self.goes_by_rules(other));
-        let standing: HashSet<&str> = work.iter().map(|other| &*other.id).collect();
-        // An entry outlives an attempt that was cleared away.
-        let counts = |id: &String| standing.contains(id.as_str()) || snapshot.get(id).is_none();
-        entries.retain(|placed| placed.entry.request_id.as_ref().is_none_or(counts));
-        let inputs = attempt.asked().into_iter().flat_map(|asked| &asked.inputs);
-        shelf.pass_over(inputs.filter_map(|name| self.workspace.find(name).inside()));
-        shelf.add_folder(Source::Knowledge, pages::KNOWLEDGE);
-        shelf.add_entries(entries);
-        shelf.add_work(work.into_iter().take(MOST_ATTEMPTS));
-        let (ranked, mut taken) = (shelf.rank(false), HashMap::new());
-        let has_room = |(_, whole): &&(f64, Passage)| {
-            *taken.entry(whole.source).and_modify(|n| *n += 1).or_insert(1) <= MOST_OF_EACH
-        };
-        ranked
-            .passages
-            .iter()
-            .filter(has_room)
-            .map(|(_, whole)| ranked.weights.best(whole, keywords, EXCERPT))
-            .collect()
     }
 }

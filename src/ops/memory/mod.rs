@@ -5,6 +5,7 @@ mod context;
 mod facts;
 mod journal;
 mod lessons;
+mod related;
 mod scope;
 mod search;
 mod shelf;

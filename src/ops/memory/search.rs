@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Recalled;
-use super::shelf::{Shelf, newest_first, standing_work};
+use super::shelf::{Shelf, newest_first, standing};
 use crate::dispatch;
 use crate::memory::journal::Filter;
 use crate::memory::rank::{Passage, Source};
@@ -51,7 +51,11 @@ impl Ops {
             let snapshot = self.snapshot();
             let attempts = snapshot.items().map(|item| &item.attempt);
             let latest = attempts.filter(|attempt| !attempt.is_record() && attempt.superseded_by.is_none());
-            shelf.add_work(if dispatch::inside_worker() { standing_work(&snapshot) } else { newest_first(latest) });
+            shelf.add_work(if dispatch::inside_worker() {
+                standing(snapshot.items().map(|item| &**item))
+            } else {
+                newest_first(latest)
+            });
         }
         let ranked = shelf.rank(true);
         let hits =

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::lessons::is_lesson;
 use super::steps::{is_borne_out, is_finished};
+use crate::hub::Item;
 use crate::hub::course::{Course, course};
 use crate::memory::journal::Placed;
 use crate::memory::pages::{self, Page};
@@ -19,15 +20,14 @@ use crate::model::hold::HoldKind;
 use crate::model::terms::Keywords;
 use crate::ops::Ops;
 use crate::store::bundle;
-use crate::store::snapshot::Snapshot;
 
 /// Of one attempt's artifacts, this many are read.
 const MOST_FILES: usize = 50;
 
 pub(super) struct Shelf<'a> {
     ops: &'a Ops,
-    reader: &'a Reader,
-    keywords: &'a Keywords,
+    pub reader: &'a Reader,
+    pub keywords: &'a Keywords,
     /// Of every text, and only of those that have a keyword the text itself.
     tallies: Vec<Tally>,
     matches: Vec<(usize, Passage)>,
@@ -52,8 +52,9 @@ pub(super) fn are_kin(one: &Attempt, other: &Attempt) -> bool {
 
 /// The work that stands, the newest first. What was sent back, rejected or stopped may hold just what
 /// must not be spread.
-pub(super) fn standing_work(snapshot: &Snapshot) -> Vec<&Attempt> {
-    let current = || snapshot.items().filter(|item| item.attempt.superseded_by.is_none());
+pub(super) fn standing<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<&'a Attempt> {
+    let current: Vec<_> = items.filter(|item| item.attempt.superseded_by.is_none()).collect();
+    let current = || current.iter().copied();
     let doubted = current().filter(|item| {
         let refused = item
             .attempt

@@ -11,7 +11,7 @@ use crate::hub::course::{Course, course};
 use crate::memory::journal::{Entry, Kind};
 use crate::model::attempt::Attempt;
 use crate::model::digest::Role;
-use crate::model::error::Result;
+use crate::model::error::{At, Result};
 use crate::model::handoff::{Field, Handoff};
 use crate::model::header::{Header, line};
 use crate::model::plan::StepKind;
@@ -19,7 +19,7 @@ use crate::model::text::{shorten, visible_line};
 use crate::model::words::{GateResult, State};
 use crate::ops::Ops;
 use crate::store::bundle::Bundle;
-use crate::store::commit;
+use crate::store::read;
 use crate::store::snapshot::Snapshot;
 
 const MARK: &str = "journaled";
@@ -71,7 +71,7 @@ impl Ops {
         let made = bundle.artifacts().take(MOST_ARTIFACTS).chain(bundle.piece(Role::Response));
         let summary = summary(bundle.text(Role::Response).unwrap_or_default()).filter(|_| is_borne_out(attempt));
         let lines = [Some(attempt.title().to_owned()), attempt.verdict().map(|word| word.name().to_owned()), summary];
-        let written = self.write_entry(Entry {
+        self.write_entry(Entry {
             agent: attempt.agent().map(ToString::to_string),
             kind: self.kind_of(attempt),
             text: lines.iter().flatten().map(|line| visible_line(line)).collect::<Vec<_>>().join("\n"),
@@ -81,7 +81,8 @@ impl Ops {
             artifacts: made.filter_map(|piece| Some(piece.file.path()?.display().to_string())).collect(),
             ..dated(attempt.updated(), &format!("{} {}", attempt.id, attempt.created()))
         })?;
-        commit::create(&self.mark(attempt), written.entry.id.unwrap_or_default() + "\n").map(drop)
+        // If a power cut takes the mark, the entry's id still keeps it from being written twice.
+        read::open_to_write(&self.mark(attempt)).map(drop).at(&self.mark(attempt))
     }
 
     fn kind_of(&self, attempt: &Attempt) -> Option<Kind> {

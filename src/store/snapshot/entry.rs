@@ -1,7 +1,11 @@
 //! One file of the queue, read and parsed.
 
+use std::borrow::Borrow;
+use std::ffi::OsStr;
 use std::fs;
+use std::hash::{Hash, Hasher};
 use std::io::ErrorKind;
+use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,50 +18,86 @@ use crate::model::phrase::say;
 use crate::model::request::Request;
 use crate::model::response::Response;
 use crate::model::state::StateFile;
+use crate::model::text::decoded;
 use crate::store::config::Config;
 use crate::store::layout::Slot;
 use crate::store::read::{self, Stamp};
 use crate::store::{Found, Workspace, records};
 
 pub struct Entry {
+    pub path: Arc<Path>,
     pub slot: Slot,
     /// None where the file cannot even be examined, so that it is tried again.
-    pub stamp: Option<Stamp>,
-    pub content: Result<Content, Flaw>,
+    pub stamp: Option<NonZeroU64>,
+    pub content: Content,
 }
 
 pub enum Content {
     Request(Arc<Filed<Request>>),
     Response(Arc<Filed<Response>>),
     State(Arc<Filed<StateFile>>),
-    Goal(Goal),
+    Goal(Box<Goal>),
     Record(Arc<Record>),
+    Flawed(Box<Flaw>),
 }
+
+/// An entry in a set, where it is found by its path.
+pub struct ByPath(pub Arc<Entry>);
+
+impl Borrow<OsStr> for ByPath {
+    fn borrow(&self) -> &OsStr {
+        self.0.path.as_os_str()
+    }
+}
+
+impl Hash for ByPath {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.path.as_os_str().hash(hasher);
+    }
+}
+
+impl PartialEq for ByPath {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.path.as_os_str() == other.0.path.as_os_str()
+    }
+}
+
+impl Eq for ByPath {}
 
 pub enum Look {
     Same,
     Gone,
-    New(Box<Entry>),
+    New(Arc<Entry>),
 }
 
 /// Reads the file at `path`, unless it still has the stamp `known`.
-pub fn look(workspace: &Workspace, config: &Config, path: &Arc<Path>, known: Option<Stamp>) -> Look {
-    let metadata = fs::symlink_metadata(workspace.abs(path));
-    let linked = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
-    let metadata = if linked { fs::metadata(workspace.abs(path)).or(metadata) } else { metadata };
-    let stamp = metadata.as_ref().ok().map(Stamp::of);
-    if stamp.is_some() && stamp == known {
+pub fn look(workspace: &Workspace, config: &Config, path: &Arc<Path>, known: Option<NonZeroU64>) -> Look {
+    let whole = workspace.abs(path);
+    if known.is_some() && fs::metadata(&whole).ok().map(|metadata| Stamp::of(&metadata).short()) == known {
         return Look::Same;
     }
     let Some(slot) = workspace.slot(path) else { return Look::Gone };
-    let text = match metadata {
+    let (stamp, bytes) = match read::plain(&whole) {
+        Some((stamp, bytes)) => (Some(stamp), Ok(Some(bytes))),
+        None => unusual(workspace, path),
+    };
+    let Some(bytes) = bytes.transpose() else { return Look::Gone };
+    let content = bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, path, stamp));
+    let content = content.unwrap_or_else(|flaw| Content::Flawed(flaw.into()));
+    Look::New(Arc::new(Entry { path: path.clone(), stamp: stamp.map(Stamp::short), slot, content }))
+}
+
+/// What is missing, a link, no regular file, too large, or being written.
+fn unusual(workspace: &Workspace, path: &Path) -> (Option<Stamp>, Result<Option<Vec<u8>>, Flaw>) {
+    let metadata = fs::symlink_metadata(workspace.abs(path));
+    let linked = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
+    let metadata = if linked { fs::metadata(workspace.abs(path)).or(metadata) } else { metadata };
+    let bytes = match &metadata {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
         _ if linked && workspace.find(&path.to_string_lossy()) == Found::Outside => Err(say!("problem.leaves").into()),
-        _ => read::text(&workspace.abs(path)),
+        _ => read::bytes(&workspace.abs(path)),
     };
-    let Some(text) = text.transpose() else { return Look::Gone };
-    let content = text.and_then(|text| parse(config, &slot, &text, path, stamp));
-    Look::New(Box::new(Entry { slot, stamp, content }))
+    (metadata.as_ref().ok().map(Stamp::of), bytes)
 }
 
 fn parse(config: &Config, slot: &Slot, text: &str, path: &Arc<Path>, stamp: Option<Stamp>) -> Result<Content, Flaw> {
@@ -68,7 +108,7 @@ fn parse(config: &Config, slot: &Slot, text: &str, path: &Arc<Path>, stamp: Opti
         Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, path, stamp)),
         Slot::Response { .. } => Content::Response(filed(Response::read(text)?, path, stamp)),
         Slot::State { .. } => Content::State(filed(StateFile::read(text)?, path, stamp)),
-        Slot::Goal { stem, .. } => Content::Goal(Goal::read(text, stem)?),
+        Slot::Goal { stem, .. } => Content::Goal(Goal::read(text, stem)?.into()),
         Slot::Record { number, .. } => Content::Record(records::read(config, *number, text)?.into()),
         Slot::Stray { .. } => return Err(say!("problem.misnamed").into()),
     })
@@ -85,19 +125,23 @@ impl Entry {
 
     /// The request that the file's text gives.
     pub fn declared(&self) -> Option<&RequestId> {
-        match self.content.as_ref().ok()? {
+        match &self.content {
             Content::Request(filed) => Some(&filed.doc.id),
             Content::Response(filed) => filed.doc.request.as_ref(),
             Content::State(filed) => filed.doc.request_id.as_ref(),
-            Content::Goal(_) | Content::Record(_) => None,
+            Content::Goal(_) | Content::Record(_) | Content::Flawed(_) => None,
         }
     }
 
     pub fn request(&self) -> Option<&Arc<Filed<Request>>> {
         match &self.content {
-            Ok(Content::Request(filed)) => Some(filed),
+            Content::Request(filed) => Some(filed),
             _ => None,
         }
+    }
+
+    pub fn goal(&self) -> Option<&Goal> {
+        if let Content::Goal(goal) = &self.content { Some(goal) } else { None }
     }
 
     /// Every attempt that this file can have a bearing on.

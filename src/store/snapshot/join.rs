@@ -17,7 +17,7 @@ use crate::store::{Found, Workspace, lock};
 
 impl Snapshot {
     fn about(&self, id: &RequestId) -> impl Iterator<Item = (&Arc<Path>, &Entry)> {
-        self.index.get(id).into_iter().flatten().filter_map(|path| self.files.get_key_value(path))
+        self.index.get(id).into_iter().flatten().map(|entry| (&entry.path, &**entry))
     }
 
     /// A response belongs to the request that it is named after, even if it says otherwise: that
@@ -39,32 +39,32 @@ impl Snapshot {
         let near = self.about(id).chain(aliases.flat_map(|stem| self.about(stem)));
         let mut own: Vec<_> = near.filter(|(_, entry)| self.owner(entry) == Some(id)).collect();
         // Of two copies, the one that has been dealt with, or else the one named after the id, counts.
-        own.sort_by_key(|(path, entry)| (tray(entry), entry.stem() != Some(id), *path));
-        own.dedup_by_key(|(path, _)| *path);
+        own.sort_by_key(|(path, entry)| (tray(entry), entry.stem() != Some(id), path.as_os_str()));
+        own.dedup_by_key(|(path, _)| path.as_os_str());
 
         let mut attempt = Attempt::new(id.clone());
         let mut problems = Vec::new();
         for (path, entry) in &own {
             let first = match (&entry.content, &entry.slot) {
-                (Ok(Content::Request(filed)), Slot::Request { lane, tray, .. }) => {
+                (Content::Request(filed), Slot::Request { lane, tray, .. }) => {
                     if attempt.request.is_none() {
                         (attempt.tray, attempt.goal) = (Some(*tray), filed.doc.goal.clone());
                         attempt.lane = lane.clone().or_else(|| filed.doc.lane.clone());
                     }
                     &attempt.request.get_or_insert_with(|| filed.clone()).path
                 }
-                (Ok(Content::Response(filed)), Slot::Response { lane, .. }) => {
+                (Content::Response(filed), Slot::Response { lane, .. }) => {
                     attempt.lane = attempt.lane.take().or_else(|| lane.clone());
                     &attempt.response.get_or_insert_with(|| filed.clone()).path
                 }
-                (Ok(Content::State(filed)), _) => &attempt.state_file.get_or_insert_with(|| filed.clone()).path,
+                (Content::State(filed), _) => &attempt.state_file.get_or_insert_with(|| filed.clone()).path,
                 _ => {
                     attempt.troubled = true;
                     continue;
                 }
             };
             // A request that is on its way to `done` may be seen at both ends.
-            if first != *path && [first, *path].iter().all(|copy| self.workspace.abs(copy).exists()) {
+            if !Arc::ptr_eq(first, path) && [first, *path].iter().all(|copy| self.workspace.abs(copy).exists()) {
                 let cause = say!("problem.duplicate", id = id, other = first.display());
                 problems.push(Problem { path: path.to_path_buf(), line: None, cause });
             }
@@ -74,9 +74,12 @@ impl Snapshot {
         }
         attempt.troubled |= !problems.is_empty();
         attempt.run_here = attempt.lane.as_ref().is_some_and(|lane| self.config.settings.runs(lane));
-        attempt.on_result = self.history(&attempt, &HoldId::on_result(id));
-        attempt.on_stop = self.history(&attempt, &HoldId::on_stop(id));
-        for (hold, history) in attempt.histories() {
+        let is_decided = self.about(id).any(|(_, entry)| matches!(entry.slot, Slot::Record { .. }));
+        if is_decided {
+            attempt.on_result = self.history(&attempt, &HoldId::on_result(id));
+            attempt.on_stop = self.history(&attempt, &HoldId::on_stop(id));
+        }
+        for (hold, history) in is_decided.then(|| attempt.histories()).into_iter().flatten() {
             // Once a person has decided, it stays in the history and needs nothing more.
             for (number, record, why) in history.forged().filter(|_| history.applied().is_none()) {
                 let cause = say!("problem.forged", by = &record.by, why = why.label());
@@ -99,7 +102,7 @@ impl Snapshot {
         let records = self.about(&attempt.id).filter_map(|(_, entry)| match (&entry.slot, &entry.content) {
             (Slot::Record { hold, .. }, _) if hold != wanted => None,
             // A record copied from another hold says nothing about this one.
-            (Slot::Record { number, .. }, Ok(Content::Record(record))) if record.hold == *wanted => {
+            (Slot::Record { number, .. }, Content::Record(record)) if record.hold == *wanted => {
                 Some((*number, Some(record.clone())))
             }
             (Slot::Record { number, .. }, _) => Some((*number, None)),

@@ -16,11 +16,12 @@ use super::layout::Slot;
 use super::{Workspace, parallel};
 use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, Problem, Result};
+use crate::model::error::{Error, Flaw, Problem, Result};
 use crate::model::goal::Goal;
 use crate::model::id::{GoalId, LaneName, RequestId};
 use crate::model::phrase::say;
-use entry::{Content, Entry, Look, look};
+use entry::{ByPath, Content, Entry, Look, look};
+pub use scan::{Listing, Part};
 
 type GoalKey = (Option<LaneName>, GoalId);
 
@@ -30,39 +31,44 @@ pub type Changed = (RequestId, Option<Arc<Item>>);
 pub struct Snapshot {
     pub workspace: Workspace,
     pub config: Arc<Config>,
-    files: HashMap<Arc<Path>, Entry>,
+    files: HashSet<ByPath>,
     /// The files that can bear on each attempt.
-    index: HashMap<RequestId, Vec<Arc<Path>>>,
+    index: HashMap<RequestId, Vec<Arc<Entry>>>,
     items: HashMap<RequestId, Arc<Item>>,
-    goals: HashMap<GoalKey, Vec<RequestId>>,
-    goal_files: HashMap<GoalKey, Goal>,
-    flawed: HashSet<Arc<Path>>,
+    goals: HashMap<GoalKey, Lineage>,
+    flawed: HashSet<ByPath>,
     of_attempts: HashMap<RequestId, Vec<Problem>>,
     unlisted: Vec<Problem>,
     stale: HashSet<RequestId>,
+    /// Other signers count than when the records were read.
+    is_trust_stale: bool,
+}
+
+/// A goal's attempts, and its own file.
+#[derive(Default)]
+struct Lineage {
+    attempts: Box<[RequestId]>,
+    file: Option<Arc<Entry>>,
 }
 
 impl Snapshot {
     pub fn empty(workspace: Workspace, config: Arc<Config>) -> Self {
-        Self {
-            workspace,
-            config,
-            files: HashMap::new(),
-            index: HashMap::new(),
-            items: HashMap::new(),
-            goals: HashMap::new(),
-            goal_files: HashMap::new(),
-            flawed: HashSet::new(),
-            of_attempts: HashMap::new(),
-            unlisted: Vec::new(),
-            stale: HashSet::new(),
-        }
+        let (files, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale) = Default::default();
+        Self { workspace, config, files, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale }
     }
 
     pub fn load(workspace: Workspace, config: Arc<Config>) -> Self {
         let mut snapshot = Self::empty(workspace, config);
-        snapshot.rescan();
-        snapshot.settle();
+        let (listing, share) = (snapshot.list(), Self::empty(snapshot.workspace.clone(), snapshot.config.clone()));
+        // The threads read the next part while this one puts the last together.
+        parallel::stream(
+            &listing.parts(),
+            |part| share.look_at(part),
+            |looks| {
+                looks.into_iter().for_each(|(path, found)| snapshot.take(&path, found));
+                snapshot.settle();
+            },
+        );
         snapshot
     }
 
@@ -129,15 +135,15 @@ impl Snapshot {
     }
 
     pub fn goal_file(&self, attempt: &Attempt) -> Option<&Goal> {
-        self.goal_files.get(&goal_key(attempt))
+        self.goals.get(&goal_key(attempt))?.file.as_ref()?.goal()
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        let flawed = self.flawed.iter().filter_map(|path| {
-            let entry = self.files.get(path)?;
+        let flawed = self.flawed.iter().filter_map(|ByPath(entry)| match (&entry.slot, &entry.content) {
             // What else lies in another dispatcher's inbox is its own affair.
-            let theirs = matches!(&entry.slot, Slot::Stray { lane } if !self.config.settings.runs(lane));
-            Some(entry.content.as_ref().err().filter(|_| !theirs)?.clone().in_file(&**path))
+            (Slot::Stray { lane }, _) if !self.config.settings.runs(lane) => None,
+            (_, Content::Flawed(flaw)) => Some(Flaw::clone(flaw).in_file(&*entry.path)),
+            _ => None,
         });
         let others = self.config.problems.iter().chain(&self.unlisted).chain(self.of_attempts.values().flatten());
         let by_path: BTreeMap<_, _> =
@@ -149,19 +155,16 @@ impl Snapshot {
         if config.settings.dispatch.lanes != self.config.settings.dispatch.lanes {
             self.stale.extend(self.items.keys().cloned());
         }
-        if config.signing != self.config.signing {
-            // With no stamp, the next scan reads them again.
-            let records = self.files.values_mut().filter(|entry| matches!(entry.slot, Slot::Record { .. }));
-            records.for_each(|entry| entry.stamp = None);
+        self.is_trust_stale |= config.signing != self.config.signing;
+        if config != *self.config {
+            self.config = config.into();
         }
-        self.config = config.into();
     }
 
     /// Reads one file again, if it is one of the queue's.
     pub fn refresh(&mut self, path: &Path) {
-        let path = Arc::from(path);
         // Two writes within one tick of the file system's clock leave the same stamp.
-        let found = look(&self.workspace, &self.config, &path, None);
+        let found = look(&self.workspace, &self.config, &Arc::from(path), None);
         self.take(path, found);
     }
 
@@ -170,27 +173,61 @@ impl Snapshot {
         self.stale.insert(id.clone());
     }
 
-    /// Reads every file that has changed, on every core, and returns the paths of those.
-    pub fn rescan(&mut self) -> Vec<Arc<Path>> {
-        let (mut paths, unlisted) = scan::everything(&self.workspace);
-        self.unlisted = unlisted;
-        let listed: HashSet<&Path> = paths.iter().map(|path| &**path).collect();
-        let vanished: Vec<_> = self.files.keys().filter(|path| !listed.contains(&***path)).cloned().collect();
-        paths.extend(vanished);
+    /// Every path that may be a document.
+    pub fn list(&mut self) -> Listing {
+        let listing;
+        (listing, self.unlisted) = scan::everything(&self.workspace);
+        let more = listing.len().saturating_sub(self.files.len());
+        self.files.reserve(more);
+        listing
+    }
 
-        let look_at = |paths: &[Arc<Path>]| -> Vec<(Arc<Path>, Look)> {
-            let known = |path| self.files.get(path).and_then(|entry: &Entry| entry.stamp);
-            let looks = paths.iter().map(|path| (path.clone(), look(&self.workspace, &self.config, path, known(path))));
-            looks.filter(|(_, look)| !matches!(look, Look::Same)).collect()
-        };
-        let shares: Vec<_> = paths.chunks(256).collect();
-        let mut changed = Vec::new();
-        for (path, found) in parallel::map(&shares, |share| look_at(share)).into_iter().flatten() {
-            // One with no stamp is read each time, changed or not.
-            let is_news = self.files.get(&path).map_or(matches!(found, Look::New(_)), |old| old.stamp.is_some());
-            changed.extend(is_news.then(|| path.clone()));
-            self.take(path, found);
+    /// Whether an inbox or an outbox has more than so many files.
+    pub fn has_more_than(&self, files: usize) -> bool {
+        scan::is_large(&self.workspace, files)
+    }
+
+    /// Reads the requests that are in the inboxes, and some that have been answered, up to `most` of each.
+    pub fn glance(&mut self, most: usize) {
+        for attempt in scan::some(&self.workspace, most) {
+            self.near(&attempt).iter().for_each(|path| self.refresh(path));
         }
+    }
+
+    fn look_at(&self, part: &Part) -> Vec<(Arc<Path>, Look)> {
+        let is_current = |entry: &&ByPath| !(self.is_trust_stale && matches!(entry.0.slot, Slot::Record { .. }));
+        let looks = part.paths().map(|path| {
+            let known = self.files.get(path.as_os_str()).filter(is_current).and_then(|entry| entry.0.stamp);
+            (path.clone(), look(&self.workspace, &self.config, &path, known))
+        });
+        looks.filter(|(_, look)| !matches!(look, Look::Same)).collect()
+    }
+
+    /// Reads those of the files that have changed, on every core, and returns their paths.
+    pub fn read(&mut self, parts: &[Part]) -> Vec<Arc<Path>> {
+        let mut changed = Vec::new();
+        for (path, found) in parallel::map(parts, |part| self.look_at(part)).into_iter().flatten() {
+            // One with no stamp is read each time, changed or not.
+            let old = self.files.get(path.as_os_str());
+            let is_news =
+                old.map_or(matches!(found, Look::New(_)), |old| old.0.stamp.is_some() && !self.is_trust_stale);
+            self.take(&path, found);
+            changed.extend(is_news.then_some(path));
+        }
+        changed
+    }
+
+    /// Reads every file that has changed or is gone, and returns their paths.
+    pub fn rescan(&mut self) -> Vec<Arc<Path>> {
+        let listing = self.list();
+        let mut changed = self.read(&listing.parts());
+        let listed = listing.index();
+        let paths = self.files.iter().map(|entry| &entry.0.path);
+        for path in paths.filter(|path| !listed(path)).cloned().collect::<Vec<_>>() {
+            self.refresh(&path);
+            changed.push(path);
+        }
+        self.is_trust_stale = false;
         let has_artifacts =
             |item: &&Arc<Item>| item.attempt.answered().is_some_and(|response| !response.artifacts.is_empty());
         let current = self.items.values().filter(|item| item.attempt.superseded_by.is_none());
@@ -198,58 +235,58 @@ impl Snapshot {
         changed
     }
 
-    fn take(&mut self, path: Arc<Path>, found: Look) {
+    fn take(&mut self, path: &Path, found: Look) {
         let entry = match found {
             Look::Same => return,
             Look::Gone => {
                 // Leaving the inbox and arriving in `done` are two events, and nothing may be
                 // concluded between them.
-                self.workspace.settled_places(&path).iter().for_each(|place| self.refresh(place));
+                self.workspace.settled_places(path).iter().for_each(|place| self.refresh(place));
                 None
             }
-            Look::New(entry) => Some(*entry),
+            Look::New(entry) => Some(entry),
         };
-        if let Some(old) = self.files.remove(&path) {
-            self.flawed.remove(&path);
+        let old = match &entry {
+            Some(entry) => self.files.replace(ByPath(entry.clone())),
+            None => self.files.take(path.as_os_str()),
+        };
+        if let Some(ByPath(old)) = old {
+            self.flawed.remove(path.as_os_str());
             self.note_goal(&old.slot, None);
             for id in old.concerns() {
                 self.disturb(&id);
-                self.index.entry(id).or_default().retain(|other| *other != path);
+                self.index.entry(id).or_default().retain(|other| !Arc::ptr_eq(other, &old));
             }
         }
         let Some(entry) = entry else { return };
         match &entry.content {
-            Ok(Content::Goal(goal)) => self.note_goal(&entry.slot, Some(goal)),
-            Ok(_) => {}
-            Err(_) => drop(self.flawed.insert(path.clone())),
+            Content::Goal(_) => self.note_goal(&entry.slot, Some(entry.clone())),
+            Content::Flawed(_) => drop(self.flawed.insert(ByPath(entry.clone()))),
+            _ => {}
         }
         for id in entry.concerns() {
             self.disturb(&id);
-            self.index.entry(id).or_default().push(path.clone());
+            self.index.entry(id).or_insert_with(|| Vec::with_capacity(3)).push(entry.clone());
         }
-        self.files.insert(path, entry);
     }
 
     /// A file can change whom its namesakes belong to, so their attempts go stale as well.
     fn disturb(&mut self, id: &RequestId) {
-        let namesakes = self.index.get(id).into_iter().flatten().filter_map(|path| self.files.get(path));
-        self.stale.extend(namesakes.filter_map(Entry::declared).chain([id]).cloned());
+        let declared = self.index.get(id).into_iter().flatten().filter_map(|entry| entry.declared());
+        self.stale.extend(declared.filter(|other| *other != id).chain([id]).cloned());
     }
 
-    fn note_goal(&mut self, slot: &Slot, goal: Option<&Goal>) {
+    fn note_goal(&mut self, slot: &Slot, file: Option<Arc<Entry>>) {
         let Slot::Goal { lane, stem } = slot else { return };
-        let key = (Some(lane.clone()), stem.clone());
-        self.stale.extend(self.goals.get(&key).into_iter().flatten().cloned());
-        match goal {
-            Some(goal) => self.goal_files.insert(key, goal.clone()),
-            None => self.goal_files.remove(&key),
-        };
+        let lineage = self.goals.entry((Some(lane.clone()), stem.clone())).or_default();
+        self.stale.extend(lineage.attempts.iter().cloned());
+        lineage.file = file;
     }
 
     /// Works out the attempts whose files have changed, and returns those that differ.
     pub fn settle(&mut self) -> Vec<Changed> {
         let mut changed = Vec::new();
-        let mut goals: HashMap<GoalKey, Vec<Attempt>> = HashMap::new();
+        let mut goals: HashMap<GoalKey, Vec<Attempt>> = HashMap::with_capacity(self.stale.len());
         let stale = std::mem::take(&mut self.stale);
         for id in &stale {
             if let Some(old) = self.items.get(id) {
@@ -259,16 +296,19 @@ impl Snapshot {
             match self.join(id) {
                 Some((attempt, problems)) => {
                     self.of_attempts.extend((!problems.is_empty()).then(|| (id.clone(), problems)));
-                    goals.entry(goal_key(&attempt)).or_default().push(attempt);
+                    goals.entry(goal_key(&attempt)).or_insert_with(|| Vec::with_capacity(1)).push(attempt);
                 }
                 None => changed.extend(self.items.remove(id).map(|_| (id.clone(), None))),
             }
         }
         for (key, mut attempts) in goals {
-            let siblings = self.goals.remove(&key).into_iter().flatten().filter(|id| !stale.contains(id));
-            attempts.extend(siblings.filter_map(|id| Some(self.join(&id)?.0)));
-            let Some(latest) = hub::latest(&attempts, self.goal_files.get(&key)) else { continue };
-            self.goals.insert(key, attempts.iter().map(|attempt| attempt.id.clone()).collect());
+            let siblings = self.goals.get(&key).into_iter().flat_map(|lineage| &lineage.attempts);
+            attempts.extend(siblings.filter(|id| !stale.contains(*id)).filter_map(|id| Some(self.join(id)?.0)));
+            let lineage = self.goals.entry(key).or_default();
+            lineage.attempts = attempts.iter().map(|attempt| attempt.id.clone()).collect();
+            let Some(latest) = hub::latest(&attempts, lineage.file.as_ref().and_then(|file| file.goal())) else {
+                continue;
+            };
             for mut attempt in attempts {
                 attempt.superseded_by =
                     attempt.superseded_by.or_else(|| (attempt.id != latest).then(|| latest.clone()));

@@ -1,33 +1,152 @@
 //! Lists the files of the queue.
 
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::model::attempt::Attempt;
 use crate::model::error::Problem;
-use crate::store::layout::{EDIT_FILES, EDIT_REQUEST, STATE};
-use crate::store::{Workspace, read};
+use crate::store::layout::{EDIT_FILES, EDIT_REQUEST, STATE, Slot};
+use crate::store::{Workspace, parallel, read};
 
-/// Every path that may be a document, and the folders that could not be listed.
-pub fn everything(workspace: &Workspace) -> (Vec<Arc<Path>>, Vec<Problem>) {
-    let mut problems = Vec::new();
-    let mut list = |dir: PathBuf| -> Vec<PathBuf> {
-        match fs::read_dir(workspace.abs(&dir)) {
-            Ok(entries) => entries.flatten().map(|entry| dir.join(entry.file_name())).collect(),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
-            Err(error) => {
-                problems.push(read::unreadable(&error).in_file(dir));
-                Vec::new()
-            }
+/// About so many files are read at a time.
+const PART: usize = 1024;
+
+/// A folder, and all its names in one buffer.
+struct Folder {
+    path: PathBuf,
+    /// The files in each of its folders. With none, it holds files itself.
+    within: &'static [&'static str],
+    names: Vec<u8>,
+}
+
+/// One name of one folder.
+#[derive(Clone, Copy)]
+struct Name {
+    /// The same for all the files of one goal, as far as their names tell.
+    goal: u32,
+    start: u32,
+    length: u16,
+    folder: u16,
+}
+
+/// Every path that may be a document, with those of one goal side by side.
+pub struct Listing {
+    folders: Vec<Folder>,
+    names: Vec<Name>,
+}
+
+/// Some goals' files, all of them.
+pub struct Part<'a>(&'a [Folder], &'a [Name]);
+
+impl Part<'_> {
+    pub fn paths(&self) -> impl Iterator<Item = Arc<Path>> {
+        self.1.iter().flat_map(|name| {
+            let folder = &self.0[usize::from(name.folder)];
+            let own = folder.path.join(OsStr::from_bytes(&folder.names[name.start as usize..][..name.length.into()]));
+            let itself = folder.within.is_empty().then(|| Arc::from(&*own));
+            folder.within.iter().map(move |file| own.join(file).into()).chain(itself)
+        })
+    }
+}
+
+impl Listing {
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn parts(&self) -> Vec<Part<'_>> {
+        let (mut parts, mut rest) = (Vec::new(), &*self.names);
+        while let Some(last) = rest.get(PART).or(rest.last()) {
+            let part;
+            (part, rest) = rest.split_at(rest.partition_point(|name| name.goal <= last.goal));
+            parts.push(Part(&self.folders, part));
         }
-    };
+        parts
+    }
+
+    /// Tells whether a path is among them.
+    pub fn index(&self) -> impl Fn(&Path) -> bool + use<> {
+        let hash = |path: &Path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path.as_os_str());
+        let all: HashSet<u64> = Part(&self.folders, &self.names).paths().map(|path| hash(&path)).collect();
+        move |path| all.contains(&hash(path))
+    }
+}
+
+/// Only how fast a queue is read, and what shows before it is whole, depends on this.
+fn goal_of(name: &[u8]) -> u32 {
+    let mut name = name;
+    for ending in [&b".json"[..], b"-request.md", b"-response.md"] {
+        name = name.strip_suffix(ending).unwrap_or(name);
+    }
+    // What is left of a record's name may end in its number, in `stop`, in an edit and in a revision.
+    while let Some(at) = name.iter().rposition(|byte| *byte == b'.').filter(|at| {
+        let part = &name[at + 1..];
+        part == b"stop"
+            || part.strip_prefix(b"r").or(part.strip_prefix(b"e")).unwrap_or(part).iter().all(u8::is_ascii_digit)
+    }) {
+        name = &name[..at];
+    }
+    name.iter().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+}
+
+fn names(workspace: &Workspace, dir: &Path) -> std::io::Result<impl Iterator<Item = OsString> + use<>> {
+    Ok(fs::read_dir(workspace.abs(dir))?.flatten().map(|entry| entry.file_name()))
+}
+
+/// Also returns the folders that could not be listed.
+pub fn everything(workspace: &Workspace) -> (Listing, Vec<Problem>) {
     let trays = workspace.lanes().into_iter().flat_map(|lane| workspace.trays(&lane));
-    let mut paths: Vec<PathBuf> = trays.chain([workspace.decisions_dir()]).flat_map(&mut list).collect();
-    paths.extend(list(workspace.attempts_dir()).iter().map(|dir| dir.join(STATE)));
-    paths.extend(list(workspace.edits_dir()).iter().flat_map(|dir| EDIT_FILES.map(|name| dir.join(name))));
-    (paths.into_iter().map(Arc::from).collect(), problems)
+    let nested = [(workspace.attempts_dir(), &[STATE][..]), (workspace.edits_dir(), &EDIT_FILES)];
+    let folders = trays.chain([workspace.decisions_dir()]).map(|dir| (dir, &[][..])).chain(nested);
+    let folders: Vec<_> = (0..=u16::MAX).zip(folders).collect();
+    let listed = parallel::map(&folders, |(number, (path, within))| {
+        let (mut folder, mut found) = (Folder { path: path.clone(), within, names: Vec::new() }, Vec::new());
+        let names = match names(workspace, path) {
+            Ok(names) => names,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return (folder, found, None);
+            }
+            Err(error) => return (folder, found, Some(read::unreadable(&error).in_file(path))),
+        };
+        for name in names {
+            let (start, length) = (folder.names.len() as u32, name.len() as u16);
+            found.push(Name { goal: goal_of(name.as_bytes()), start, length, folder: *number });
+            folder.names.extend(name.as_bytes());
+        }
+        (folder, found, None)
+    });
+    let (folders, names, problems): (Vec<_>, Vec<_>, Vec<_>) = listed.into_iter().collect();
+    let mut names = names.concat();
+    names.sort_unstable_by_key(|name| name.goal);
+    (Listing { folders, names }, problems.into_iter().flatten().collect())
+}
+
+/// Each lane's inbox and outbox.
+fn boxes(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
+    workspace.lanes().into_iter().flat_map(|lane| workspace.trays(&lane).into_iter().take(2))
+}
+
+pub fn is_large(workspace: &Workspace, files: usize) -> bool {
+    boxes(workspace).any(|dir| names(workspace, &dir).is_ok_and(|mut names| names.nth(files).is_some()))
+}
+
+/// The first attempts that each lane's inbox and outbox give, without listing either to its end.
+pub fn some(workspace: &Workspace, most: usize) -> Vec<Attempt> {
+    let paths = boxes(workspace)
+        .flat_map(|dir| names(workspace, &dir).into_iter().flatten().take(most).map(move |name| dir.join(name)));
+    let attempt = |path: PathBuf| match workspace.slot(&path)? {
+        Slot::Request { lane, stem, .. } | Slot::Response { lane, stem } => {
+            Some(Attempt { lane, ..Attempt::new(stem) })
+        }
+        _ => None,
+    };
+    paths.filter_map(attempt).collect()
 }
 
 /// The paths that can bear on one attempt, found without listing any folder.

@@ -59,7 +59,7 @@ pub fn line(page: &mut Page, app: &App, line: Option<&Line>) {
         (say!("audit.ran"), joined(&ran)),
         (say!("audit.expires"), expires_at.map(moment).unwrap_or_default()),
         (say!("audit.request"), request_id.to_string()),
-        (say!("audit.digest"), digest.as_ref().map(ToString::to_string).unwrap_or_default()),
+        (say!("audit.digest"), digest.as_ref().map(|digest| digest.short().to_owned()).unwrap_or_default()),
         (say!("audit.record", n = *seq), file.display().to_string()),
     ];
     facts.into_iter().filter(|(_, value)| !value.is_empty()).for_each(|(label, value)| page.fact(&label, value));

@@ -1,14 +1,11 @@
 //! The queue as the panes list it: sorted, filtered and counted.
 
-use std::cell::OnceCell;
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::rc::Rc;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::list::{Labels, List, Sieve};
 use super::load::Load;
 use super::{Entry, Pane};
 use crate::hub::limits::Ledger;
@@ -18,35 +15,21 @@ use crate::model::audit::Line;
 use crate::model::error::{Problem, Result};
 use crate::model::id::RequestId;
 use crate::model::id::TaskId;
-use crate::model::phrase::{Lang, Phrase};
+use crate::model::phrase::Phrase;
 use crate::model::schedule::Run;
-use crate::model::text::nfc;
-use crate::model::words::{State, Vocabulary, Word};
+use crate::model::words::{State, Vocabulary};
 use crate::ops::live::Facts;
 use crate::ops::memory::Card;
 use crate::ops::schedule::Planned;
 use crate::store::snapshot::Changed;
 use crate::tui::message::Trail;
 
-struct Row {
-    item: Arc<Item>,
-    /// What runs comes first, then what is queued, then the newest.
-    rank: (u8, Reverse<Timestamp>),
-    words: OnceCell<String>,
-}
-
-#[derive(Default)]
-struct List {
-    all: Vec<Rc<Row>>,
-    shown: Vec<Rc<Row>>,
-}
-
 pub struct Board {
     pub facts: Facts,
     pub load: Load,
     /// The rows of the routing matrix.
     pub routing: Vec<Entry>,
-    rows: HashMap<RequestId, Rc<Row>>,
+    rows: HashMap<RequestId, Arc<Item>>,
     holds: List,
     attempts: List,
     verdicts: List,
@@ -63,118 +46,89 @@ pub struct Board {
     /// None until the audit trail has been read.
     pub trail: Option<Result<Trail>>,
     filter: String,
-    open: usize,
-    unread: usize,
-    /// How many attempts have a decision on record.
-    decided: usize,
+    labels: Labels,
+    /// The sums of [`counts`].
+    counts: [usize; 3],
 }
 
-impl Row {
-    fn new(item: Arc<Item>) -> Self {
-        let attempt = &item.attempt;
-        let stage = if attempt.is_live() { 0 } else { 2 - u8::from(attempt.is(State::Queued)) };
-        Self { rank: (stage, Reverse(attempt.updated())), words: OnceCell::new(), item }
-    }
-
-    /// Whatever a row could show, in both languages.
-    fn words(&self) -> &str {
-        self.words.get_or_init(|| {
-            let Item { attempt, hold } = &*self.item;
-            let names = [attempt.agent().map(|name| &**name), attempt.lane.as_deref(), attempt.task().map(|id| &**id)];
-            let labels = [
-                attempt.state().map(|state| state.label()),
-                attempt.status().map(Word::label),
-                attempt.verdict().map(Word::label),
-                hold.as_ref().map(|hold| hold.kind.label()),
-            ];
-            let labels = labels.iter().flatten().flat_map(|label| [label.text(Lang::En), label.text(Lang::Ko)]);
-            let names = [&*attempt.id, attempt.title()].into_iter().chain(names.into_iter().flatten());
-            folded(&names.map(str::to_owned).chain(labels).collect::<Vec<_>>().join("\n"))
-        })
-    }
-
-    fn counts(&self) -> (usize, usize) {
-        let attempt = &self.item.attempt;
-        let decided = !attempt.on_result.records.is_empty() || !attempt.on_stop.records.is_empty();
-        (self.item.open_hold().is_some().into(), decided.into())
-    }
+/// Whether it counts as an open hold, as decided, and as unread.
+fn counts(item: &Item) -> [usize; 3] {
+    let attempt = &item.attempt;
+    let decided = !attempt.on_result.records.is_empty() || !attempt.on_stop.records.is_empty();
+    [item.open_hold().is_some(), decided, is_task(item) && attempt.is_unread()].map(usize::from)
 }
 
-fn folded(text: &str) -> String {
-    nfc(text).to_lowercase()
+fn is_task(item: &Item) -> bool {
+    item.attempt.intake().is_some() && item.attempt.superseded_by.is_none()
+}
+
+/// What runs comes first, then what is queued, then the newest.
+fn by_stage(belongs: fn(&Item) -> bool) -> List {
+    let rank = |Item { attempt, .. }: &Item| {
+        let stage = if attempt.is_live() { 0 } else { 2 - i64::from(attempt.is(State::Queued)) };
+        (stage << 56) - attempt.updated().as_millisecond()
+    };
+    List::new(belongs, rank, |a, b| (b.attempt.updated(), &b.attempt.id).cmp(&(a.attempt.updated(), &a.attempt.id)))
 }
 
 impl Board {
     pub fn new(facts: Facts, zone: TimeZone) -> Self {
-        let (load, routing, rows, holds, attempts, verdicts, filter) = Default::default();
-        let (tasks, parts, ledger) = Default::default();
+        let (load, routing, rows, filter, parts, ledger, labels, counts) = Default::default();
+        let newest =
+            |a: &Item, b: &Item| (b.attempt.created(), &b.attempt.id).cmp(&(a.attempt.created(), &a.attempt.id));
         Self {
-            facts,
-            tasks,
-            parts,
-            ledger,
+            holds: List::new(|item| item.hold.is_some(), |_| 0, |a, b| hub::urgency(a).cmp(&hub::urgency(b))),
+            attempts: by_stage(|item| !item.attempt.is_record()),
+            // A step that builds has no say on its own work, whatever it writes.
+            verdicts: by_stage(|Item { attempt, .. }| {
+                attempt.verdict().is_some() && (attempt.assignment().is_none() || attempt.is_review())
+            }),
+            tasks: List::new(is_task, |item| -item.attempt.created().as_millisecond(), newest),
             spending: Spending::new(zone),
             cards: None,
             trail: None,
             unrecalled: Vec::new(),
+            facts,
+            parts,
+            ledger,
             load,
             routing,
             rows,
-            holds,
-            attempts,
-            verdicts,
             filter,
-            open: 0,
-            unread: 0,
-            decided: 0,
+            labels,
+            counts,
         }
     }
 
     /// Returns whether a hold has been raised.
     pub fn take(&mut self, changed: Vec<Changed>) -> bool {
         let mut raised = false;
-        let (mut gone, mut fresh) = (HashSet::new(), Vec::new());
+        let (mut gone, mut fresh) = (Vec::new(), Vec::new());
         for (id, item) in changed {
-            let old = self.rows.remove(&id);
+            let old = match &item {
+                Some(item) => self.rows.insert(id.clone(), item.clone()),
+                None => self.rows.remove(&id),
+            };
             self.ledger.note(&id, item.as_ref().map(|item| &item.attempt));
-            self.spending.note(&id, item.as_ref().map(|item| &item.attempt));
-            if let Some(task) = old.as_ref().and_then(|old| old.item.attempt.own_task()) {
-                self.parts.entry(task.clone()).or_default().remove(&id);
-            }
-            if let Some(task) = item.as_ref().and_then(|item| item.attempt.own_task()) {
-                self.parts.entry(task.clone()).or_default().insert(id.clone());
-            }
+            self.spending.note(&id, item.as_ref());
             if let Some(old) = &old {
-                self.load.count(&old.item.attempt, -1);
-                (self.open, self.decided) = (self.open - old.counts().0, self.decided - old.counts().1);
-                gone.insert(Rc::as_ptr(old));
+                old.attempt.own_task().map(|task| self.parts.entry(task.clone()).or_default().remove(&id));
+                self.load.count(&old.attempt, -1);
+                self.counts.iter_mut().zip(counts(old)).for_each(|(sum, count)| *sum -= count);
             }
-            let Some(row) = item.map(Row::new).map(Rc::new) else { continue };
-            let before = old.as_ref().and_then(|old| old.item.hold.as_ref());
-            raised |= row.item.open_hold().is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
-            self.load.count(&row.item.attempt, 1);
-            (self.open, self.decided) = (self.open + row.counts().0, self.decided + row.counts().1);
-            self.rows.insert(id, row.clone());
-            fresh.push(row);
+            if let Some(item) = &item {
+                item.attempt.own_task().map(|task| self.parts.entry(task.clone()).or_default().insert(id));
+                self.load.count(&item.attempt, 1);
+                self.counts.iter_mut().zip(counts(item)).for_each(|(sum, count)| *sum += count);
+                let before = old.as_ref().and_then(|old| old.hold.as_ref());
+                raised |= item.open_hold().is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
+            }
+            gone.extend(old);
+            fresh.extend(item);
         }
-        let renew = |list: &mut List, belongs: fn(&Item) -> bool| {
-            list.all.extend(fresh.iter().filter(|row| belongs(&row.item)).cloned());
-            list.all.retain(|row| !gone.contains(&Rc::as_ptr(row)));
-        };
-        renew(&mut self.holds, |item| item.hold.is_some());
-        renew(&mut self.attempts, |item| !item.attempt.is_record());
-        renew(&mut self.tasks, |item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none());
-        self.tasks.all.sort_by_key(|row| Reverse(row.item.attempt.created()));
-        renew(&mut self.verdicts, |item| {
-            // A step that builds has no say on its own work, whatever it writes.
-            item.attempt.verdict().is_some() && (item.attempt.assignment().is_none() || item.attempt.is_review())
-        });
-        self.holds.all.sort_by_cached_key(|row| hub::urgency(&row.item));
-        // These are nearly sorted already, which a stable sort is quick at.
-        for list in [&mut self.attempts, &mut self.verdicts] {
-            list.all.sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| b.item.attempt.id.cmp(&a.item.attempt.id)));
+        for list in [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks] {
+            list.renew(&gone, &fresh, &mut self.labels);
         }
-        self.unread = self.tasks.all.iter().filter(|row| row.item.attempt.is_unread()).count();
         self.routing = self.load.rows(&self.facts.config);
         self.sift();
         raised
@@ -190,21 +144,19 @@ impl Board {
     }
 
     fn sift(&mut self) {
-        let filter = folded(&self.filter);
-        let wanted: Vec<&str> = filter.split_whitespace().collect();
-        for list in [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks] {
-            let fits = |row: &&Rc<Row>| wanted.iter().all(|word| row.words().contains(word));
-            list.shown = list.all.iter().filter(fits).cloned().collect();
-        }
+        let sieve = Sieve::new(&self.filter, &self.labels);
+        [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks]
+            .into_iter()
+            .for_each(|list| list.sift(&sieve));
     }
 
     pub fn get(&self, id: &RequestId) -> Option<&Arc<Item>> {
-        self.rows.get(id).map(|row| &row.item)
+        self.rows.get(id)
     }
 
     /// Every attempt, whatever the filter, with the unsettled ones first.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Item>> {
-        self.attempts.all.iter().map(|row| &row.item)
+        self.attempts.all()
     }
 
     pub fn parts(&self, task: &TaskId) -> impl Iterator<Item = &Arc<Item>> + Clone {
@@ -220,11 +172,11 @@ impl Board {
     }
 
     pub fn unread(&self) -> usize {
-        self.unread
+        self.counts[2]
     }
 
     pub fn holds(&self) -> impl Iterator<Item = &Arc<Item>> {
-        self.holds.all.iter().map(|row| &row.item)
+        self.holds.all()
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Arc<Item>> {
@@ -232,25 +184,25 @@ impl Board {
     }
 
     pub fn open_holds(&self) -> usize {
-        self.open
+        self.counts[0]
     }
 
     pub fn has_decisions(&self) -> bool {
-        self.decided > 0
+        self.counts[1] > 0
     }
 
-    fn list(&self, pane: Pane) -> &[Rc<Row>] {
+    fn list(&self, pane: Pane) -> Option<&List> {
         match pane {
-            Pane::Needs => &self.holds.shown,
-            Pane::Attempts => &self.attempts.shown,
-            Pane::Verdicts => &self.verdicts.shown,
-            Pane::Tasks => &self.tasks.shown,
-            Pane::Routing | Pane::Problems | Pane::Memory | Pane::Schedule | Pane::Audit => &[],
+            Pane::Needs => Some(&self.holds),
+            Pane::Attempts => Some(&self.attempts),
+            Pane::Verdicts => Some(&self.verdicts),
+            Pane::Tasks => Some(&self.tasks),
+            Pane::Routing | Pane::Problems | Pane::Memory | Pane::Schedule | Pane::Audit => None,
         }
     }
 
     pub fn item(&self, pane: Pane, index: usize) -> Option<&Arc<Item>> {
-        self.list(pane).get(index).map(|row| &row.item)
+        self.list(pane)?.get(index)
     }
 
     pub fn problem(&self, entry: &Entry) -> Option<&Problem> {
@@ -291,7 +243,7 @@ impl Board {
             Pane::Memory => self.cards.as_ref().map_or(0, Vec::len),
             Pane::Schedule => self.facts.schedules.len(),
             Pane::Audit => self.lines().len(),
-            _ => self.list(pane).len(),
+            _ => self.list(pane).map_or(0, List::len),
         }
     }
 
@@ -313,10 +265,8 @@ impl Board {
 
     pub fn position(&self, pane: Pane, entry: &Entry) -> Option<usize> {
         match entry {
-            Entry::Attempt(id) => {
-                let wanted = self.rows.get(id)?;
-                self.list(pane).iter().position(|row| Rc::ptr_eq(row, wanted))
-            }
+            Entry::Attempt(id) => self.list(pane)?.position(self.rows.get(id)?),
+            Entry::Task(id) if pane == Pane::Tasks => self.tasks.position(self.intake(id)?),
             _ => (0..self.len(pane)).find(|index| self.entry(pane, *index).as_ref() == Some(entry)),
         }
     }

@@ -6,6 +6,7 @@ mod commands;
 mod cursor;
 mod decide;
 mod input;
+mod list;
 mod load;
 mod memory;
 mod menu;
@@ -111,7 +112,7 @@ pub struct App {
     pub wanted: Power,
     pub trusted: bool,
     pub now: Timestamp,
-    /// Whether the queue has been read once.
+    /// Whether any of the queue has been read.
     pub ready: bool,
     pub board: Board,
     pub geometry: Geometry,
@@ -122,6 +123,8 @@ pub struct App {
     pub overlay: Option<Overlay>,
     /// Each with its hold as it was seen when it was marked, if it had one.
     pub marks: BTreeMap<RequestId, Option<Target>>,
+    /// Whether the operator has done anything yet.
+    is_touched: bool,
     size: Size,
     zoomed: bool,
     cursors: [Cursor; Pane::ALL.len()],
@@ -166,6 +169,7 @@ impl App {
             reader: Reader::default(),
             overlay: None,
             marks: BTreeMap::new(),
+            is_touched: false,
             size: Size::default(),
             zoomed: false,
             cursors: Default::default(),
@@ -209,6 +213,7 @@ impl App {
         }
         self.settle();
         while let Some(input) = self.next_input() {
+            self.is_touched = true;
             self.act(input);
             self.settle();
         }
@@ -220,19 +225,22 @@ impl App {
     }
 
     fn take_update(&mut self, Update { changed, facts, failures }: Update) {
+        let was_whole = self.board.facts.progress.is_none();
         if let Some(facts) = facts {
             self.board.facts = facts;
         }
-        if self.board.take(changed) && self.ready {
+        if self.board.take(changed) && was_whole {
             self.effects.push(Effect::Bell);
         }
-        self.after_board();
-        if !std::mem::replace(&mut self.ready, true)
-            && self.board.len(Pane::Needs) == 0
-            && self.board.len(Pane::Attempts) > 0
-        {
-            self.pane = Pane::Attempts;
+        self.ready = true;
+        // Until a key is pressed, the pointer goes with the top of what has been read.
+        let is_opening = !was_whole && !self.is_touched;
+        if is_opening {
+            let is_idle = self.board.len(Pane::Needs) == 0 && self.board.len(Pane::Attempts) > 0;
+            self.pane = if is_idle { Pane::Attempts } else { Pane::Needs };
+            self.cursors = Default::default();
         }
+        self.after_board();
         failures.into_iter().for_each(|failure| self.complain(failure.cause));
     }
 

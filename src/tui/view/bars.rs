@@ -31,6 +31,7 @@ impl Canvas<'_> {
         let counts = [
             (app.wanted == Power::Look).then(|| (say!("header.read_only"), Tone::Warn)),
             app.lacks_trust().then(|| (say!("header.untrusted"), Tone::Warn)),
+            facts.progress.map(|n| (say!("header.reading", n = n), Tone::Accent)),
             facts.paused.then(|| (say!("header.paused"), Tone::Warn)),
             facts.polling.is_some().then(|| (say!("header.polling"), Tone::Warn)),
             (!facts.warnings.is_empty()).then(|| (say!("header.warnings", n = facts.warnings.len()), Tone::Bad)),

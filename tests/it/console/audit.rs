@@ -7,9 +7,9 @@ fn it_lists_a_decision_searches_the_reasons_and_shows_tampering() {
     let bench = Bench::asking(&["a", "b"]);
     bench.ok(&["reject", "a", "-m", "The price is wrong"]);
     let mut console = bench.console();
-    console.send("6").sees("The trail is intact: 2 records").sees("The price is wrong").points_at("Work on a");
+    console.send("6").sees("intact, up to record 2").sees("The price is wrong").points_at("Work on a");
     bench.ok(&["approve", "b"]);
-    console.sees("intact: 4 records").sees("Work on b").points_at("Work on a");
+    console.sees("intact, up to record 4").sees("Work on b").points_at("Work on a");
     console.send("/price\r").loses("Work on b");
     bench.write("orchestration/audit.jsonl", bench.read("orchestration/audit.jsonl").replace("wrong", "right"));
     console.sees("tampered with: 1 fault").sees("Record 1 has been edited");

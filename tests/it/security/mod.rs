@@ -40,7 +40,8 @@ impl Bench {
 
     /// Turns signing on, with `chief` as the owner.
     pub fn signing(&self) {
-        self.ok(&["signing", "setup", "--key", &self.key("chief", "ed25519"), "--name", "chief"]);
+        self.key("chief", "ed25519");
+        self.ok(&["signing", "setup", "--key", "../keys/chief", "--name", "chief"]);
     }
 
     /// A blog post that waits for the approval that publishes it.

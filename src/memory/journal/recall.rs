@@ -1,0 +1,105 @@
+//! What a context pack takes from the journal, at a cost that does not grow with it.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::search::{Filter, Search};
+use super::sections::{parts, sections};
+use super::{ACTIVE, ARCHIVE, Entry, Journal, Kind, Placed};
+use crate::memory::{Reader, file};
+use crate::model::error::Problem;
+use crate::model::terms::Keywords;
+use crate::store::layout::SCRATCH;
+use crate::store::read::Stamp;
+
+/// So much of the end of the journal is searched, in bytes: about 4,000 entries.
+const REACH: usize = 1 << 20;
+/// In so much of it, work that has left files is taken whatever its entry says.
+const LATELY: usize = 100 << 10;
+/// Of the entries that have a keyword, the newest so many are taken.
+const MOST_OF_A_WORD: u32 = 24;
+const PART: usize = 4 << 10;
+
+impl Journal<'_> {
+    /// The newest first.
+    pub fn recall(self, keywords: &Keywords, reader: &Reader, problems: &mut Vec<Problem>) -> Vec<Placed> {
+        let (mut found, mut taken, mut searched) = (Vec::new(), vec![0; keywords.len()], 0);
+        let mut months = std::iter::once_with(|| self.months(ARCHIVE)).flatten();
+        let mut next = Some(ACTIVE.to_owned());
+        while let Some(name) = next.filter(|_| searched < REACH) {
+            let search = |text: &str| {
+                for (above, part) in parts(text, PART).into_iter().rev() {
+                    let wanted = |taken: &[u32], text| {
+                        keywords.may_any_be_in((0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD), text)
+                    };
+                    let has_files = |text: &str| searched < LATELY && has_two_artifacts(text);
+                    if searched < REACH && (has_files(part) || wanted(&taken, part)) {
+                        for section in sections(part).iter().rev().filter(|section| section.level > 0) {
+                            if !has_files(section.raw) && !wanted(&taken, section.raw) {
+                                continue;
+                            }
+                            let entry = Entry::read(section, self.config);
+                            if reader.sees(entry.project.as_deref()) {
+                                let counts = keywords.count(entry.words());
+                                taken.iter_mut().zip(counts).for_each(|(taken, count)| *taken += count.min(1));
+                                found.push(Placed::new(entry, &name, above, section));
+                            }
+                        }
+                    }
+                    searched += part.len();
+                }
+            };
+            problems.extend(file::read(self.workspace, &name, search).err());
+            next = (searched < REACH).then(|| months.next()).flatten();
+        }
+        distinct(found)
+    }
+
+    /// Of all time, the newest first. An archive that has none is not read again until it changes.
+    pub fn lessons(self, reader: &Reader, problems: &mut Vec<Problem>) -> Vec<Placed> {
+        let filter = Filter { kind: Some(Kind::LESSON), ..Filter::default() };
+        let search = Search::new(&filter, &Reader::Everything, self.config);
+        let (mut found, met) = search.in_file(self.workspace, ACTIVE);
+        problems.extend(met);
+        for name in self.months(ARCHIVE) {
+            let mark = self.mark_of_none(&name);
+            if mark.as_ref().is_some_and(|mark| mark.exists()) {
+                continue;
+            }
+            let (lessons, met) = search.in_file(self.workspace, &name);
+            if let Some(mark) = mark.filter(|_| lessons.is_empty() && met.is_empty()) {
+                let _ = fs::create_dir_all(mark);
+            }
+            found.extend(lessons);
+            problems.extend(met);
+        }
+        found.retain(|placed| reader.sees(placed.entry.project.as_deref()));
+        distinct(found)
+    }
+
+    /// It has no content to be damaged, and its name is of one state of the archive only.
+    fn mark_of_none(self, name: &str) -> Option<PathBuf> {
+        let stamp = Stamp::of(&fs::metadata(self.workspace.abs(name)).ok()?).short();
+        Some(self.workspace.abs(SCRATCH).join("no-lessons").join(format!("{name}.{stamp:x}")))
+    }
+}
+
+/// Whether two lines in a row name one.
+fn has_two_artifacts(text: &str) -> bool {
+    const LINE: &str = "\n- Artifact: ";
+    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(LINE));
+    let next_line = |at: usize| text[at + 1..].find('\n').map(|end| &text[at + 1 + end..]);
+    FINDER.find_iter(text.as_bytes()).filter_map(next_line).any(|rest| rest.starts_with(LINE))
+}
+
+/// An entry that is being moved is in two files.
+fn distinct(mut found: Vec<Placed>) -> Vec<Placed> {
+    let mut seen = HashSet::new();
+    found.retain(|placed| seen.insert(placed.raw.clone()));
+    found.sort_by_key(|placed| std::cmp::Reverse((placed.entry.date, placed.entry.time)));
+    found
+}
