@@ -1,5 +1,5 @@
 //! What must hold of the header, handoff, citation and value parsers for any text at all. `fuzz/run` looks for
-//! texts that break it, and those that it has found are in `fuzz/found/`.
+//! texts that break it, and leaves them in `fuzz/found/`.
 
 use std::rc::Rc;
 
@@ -54,10 +54,12 @@ mod tests {
     use proptest::prelude::*;
 
     #[test]
-    fn what_fuzzing_has_found_breaks_nothing() {
-        let found: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/found")).unwrap().collect();
-        assert!(!found.is_empty());
-        found.into_iter().for_each(|file| super::parsers(&std::fs::read(file.unwrap().path()).unwrap()));
+    fn the_seeds_and_what_fuzzing_has_found_break_nothing() {
+        let folders = ["fuzz/found", "assets/demo"].map(|name| format!("{}/{name}", env!("CARGO_MANIFEST_DIR")));
+        let entries = folders.into_iter().flat_map(walkdir::WalkDir::new).flatten();
+        let texts: Vec<_> = entries.filter_map(|entry| std::fs::read(entry.path()).ok()).collect();
+        assert!(!texts.is_empty());
+        texts.iter().for_each(|text| super::parsers(text));
     }
 
     proptest! {

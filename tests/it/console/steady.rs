@@ -113,7 +113,7 @@ fn an_idle_console_draws_nothing() {
     (0..2000).for_each(|number| bench.foreign(&format!("old{number}"), "succeeded", "status: done"));
     bench.foreign("theirs", "running", "");
     let mut console = bench.console();
-    let before = console.sees("The answer.").output(|output| output.bytes.len());
+    let before = console.sees("Attempts 2002").loses("reading").sees("The answer.").output(|output| output.bytes.len());
     std::thread::sleep(Duration::from_millis(1500));
     assert_eq!(console.output(|output| output.bytes.len()), before);
     console.send("\t/old1999").sees("Attempts 1 ");
