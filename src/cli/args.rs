@@ -52,6 +52,7 @@ pub struct Console {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Open the console on a sample workspace; it needs no model, key or network
     Demo {

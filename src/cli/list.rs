@@ -142,7 +142,7 @@ pub fn attempts(ops: &Ops, out: Out) -> Result<Answer> {
 pub fn pending(ops: &Ops, out: Out) -> Result<Answer> {
     let snapshot = load(ops, out);
     super::spending::with_warnings(&snapshot, out);
-    let held = find::pending(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_ref()?)));
+    let held = find::pending(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
     if out.json {
         let with_digest = |(item, hold): (&std::sync::Arc<Item>, _)| {
             let digest = ops.digest(&item.attempt).inspect_err(|error| out.warn(&error.cause));

@@ -49,7 +49,7 @@ pub fn elect(claim: &Claim, scope: &Scope) -> Result<Election> {
     let lock = Lock::wait(&path)?;
     let won = !is_held(claim.workspace, claim.config, scope);
     if let Some(request) = claim.attempt.request.as_ref().filter(|_| won) {
-        fs::write(&path, &*request.path.to_string_lossy()).at(&path)?;
+        fs::write(&path, &*request.path().to_string_lossy()).at(&path)?;
     }
     Ok(Election { won, _lock: lock })
 }

@@ -145,6 +145,7 @@ impl Dispatcher {
         if budget.task_usd.is_some() || budget.task_tokens.is_some() {
             self.spending.sum_by_task();
         }
+        self.setbacks.retain(|_, setback| setback.failures > 0 || setback.until > Instant::now());
         // A few at a time, so that a long list of them does not freeze the screen.
         for id in self.chores.iter().filter(|id| !self.is_held_back(id)).take(16).cloned().collect::<Vec<_>>() {
             let Some(item) = follower.snapshot.get(&id).cloned() else { continue };
@@ -230,7 +231,7 @@ impl Dispatcher {
     fn start(&self, snapshot: &Snapshot, attempt: &Attempt, slot: Lock, agent_slot: Option<Lock>) -> Result<()> {
         let root = snapshot.workspace.root();
         let mut command = runner::sophie(&snapshot.workspace, tree::SUPERVISE).at(root)?;
-        command.args(["--lang", self.lang.code(), "--"]).args(attempt.request.iter().map(|filed| &*filed.path));
+        command.args(["--lang", self.lang.code(), "--"]).args(attempt.request.iter().map(|filed| filed.path()));
         command.stdin(slot).stdout(agent_slot.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::piped());
         let child = command.spawn().at(root)?;
         let (id, wake) = (attempt.id.clone(), self.wake.clone());
@@ -263,7 +264,7 @@ impl Dispatcher {
 
     /// The attempts that Sophie itself cannot get going, as on a disk that is full.
     pub fn problems(&self, snapshot: &Snapshot) -> Vec<Problem> {
-        let failed = self.setbacks.iter().filter(|(id, _)| self.has_failed(id));
+        let failed = self.setbacks.iter().filter(|(_, setback)| setback.failures >= MOST_FAILURES);
         let problem = |(id, setback): (&RequestId, &Setback)| {
             let cause = say!("problem.stuck", id = id, error = setback.error.as_ref()?);
             Some(Problem { path: snapshot.workspace.attempt_dir(id), line: None, cause })

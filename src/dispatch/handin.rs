@@ -2,6 +2,7 @@
 //! Only after that are the two judged.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -107,7 +108,7 @@ pub fn hand_in(
     let is_plain = is_bare && !has_files && cause.is_none() && text.is_some_and(|text| text.len() <= PLAIN_ANSWER);
     claim.verifying(!is_plain, |file| {
         (file.exit, file.cause, file.error, file.usage, file.session_id) = (exit, cause, error, usage, outcome.session);
-        if let Some(service) = &mut file.service {
+        if let Some(service) = file.service.as_mut().map(Arc::make_mut) {
             (service.notices, service.session_of, service.retry_at) = (notices, home, retry_at);
             service.blocks = scope.filter(|_| won == Some(true));
             service.metered = has_told || (service.metered && !was_turned_away);

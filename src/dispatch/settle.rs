@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use super::{archive, block, project, tree};
 use crate::hub;
 use crate::hub::spending::Overrun;
-use crate::model::attempt::{Attempt, Filed, Tray};
+use crate::model::attempt::{Attempt, Tray};
 use crate::model::audit::About;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
+use crate::model::filed::Filed;
 use crate::model::phrase::Lang;
 use crate::model::state::{Cause, Scope, StateFile};
 use crate::model::words::{State, Word};
@@ -64,8 +65,7 @@ impl<'a> Claim<'a> {
         }
         let doc = self.changed(State::Verifying, change);
         self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
-        let path = self.workspace.state_file(&self.attempt.id).into();
-        self.attempt.state_file = Some(Arc::new(Filed { path, modified: Timestamp::now(), doc }));
+        self.attempt.state_file = Some(Filed::new(&self.workspace.state_file(&self.attempt.id), Timestamp::now(), doc));
         Ok(())
     }
 
@@ -118,7 +118,7 @@ impl<'a> Claim<'a> {
         let may_have_run = cause == Cause::Lost || (cause == Cause::Cancelled && self.attempt.is_live());
         self.record(state, |file| {
             (file.cause, file.error) = (Some(cause), error);
-            file.service.iter_mut().for_each(|service| service.metered &= may_have_run);
+            file.service.iter_mut().for_each(|service| Arc::make_mut(service).metered &= may_have_run);
         })?;
         self.file_away()
     }
@@ -162,11 +162,11 @@ impl<'a> Claim<'a> {
             let desk = Desk::open(self.workspace, lane, &self.attempt.goal)?;
             let attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
             if attempt.superseded_by.is_none() {
-                desk.revise(&attempt, &self.workspace.text(&request.path)?)?;
+                desk.revise(&attempt, &self.workspace.text(&request.path())?)?;
             }
         }
-        let done = self.workspace.done_dir(lane).join(request.path.file_name().unwrap_or_default());
-        commit::shift(&self.workspace.abs(&request.path), &self.workspace.abs(done)).map(drop)
+        let done = self.workspace.done_dir(lane).join(request.path().file_name().unwrap_or_default());
+        commit::shift(&self.workspace.abs(request.path()), &self.workspace.abs(done)).map(drop)
     }
 }
 

@@ -82,7 +82,7 @@ pub fn supervise(
     let agent = runner::agent(config, claim.attempt.agent()).filter(|_| claim.attempt.action().is_none());
     let started = Some(Timestamp::now());
     claim.record(State::Running, |file| {
-        (file.agent, file.started_at, file.service) = (agent, started, service.map(Box::new))
+        (file.agent, file.started_at, file.service) = (agent, started, service.map(Arc::new))
     })?;
 
     // A registrar that came before the claim is seen now, and one that comes later finds it started.
@@ -168,7 +168,7 @@ impl Shift<'_> {
         }
         let mut run = |job: &Job| {
             let launch = runner::launch(job).map_err(Unstarted::Refused)?;
-            if launch.prompt != request {
+            if launch.prompt != told {
                 commit::lay(&workspace.abs(workspace.prompt(id)), &launch.prompt)?;
             }
             self.run(launch, served.timeout, &mut log)
@@ -197,7 +197,7 @@ impl Shift<'_> {
     }
 
     fn request(&self) -> PathBuf {
-        self.attempt.request.as_ref().map(|filed| filed.path.to_path_buf()).unwrap_or_default()
+        self.attempt.request.as_ref().map(|filed| filed.path()).unwrap_or_default()
     }
 
     /// Its inputs, and what the last revision that answered has made.
@@ -205,7 +205,7 @@ impl Shift<'_> {
         let Self { workspace, config, .. } = self;
         let inputs = self.attempt.asked().into_iter().flat_map(|request| request.inputs.clone());
         let answered = Snapshot::predecessors(workspace, config, self.attempt)
-            .find_map(|earlier| Some([earlier.response?.path.to_path_buf(), workspace.artifacts(&earlier.id)]));
+            .find_map(|earlier| Some([earlier.response?.path(), workspace.artifacts(&earlier.id)]));
         let names = inputs.chain(answered.into_iter().flatten().map(|path| path.to_string_lossy().into_owned()));
         names.filter_map(|name| workspace.find(&name).inside()).map(|path| workspace.abs(path)).collect()
     }

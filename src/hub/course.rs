@@ -93,7 +93,7 @@ fn of_step(attempt: &Attempt, assignment: &Assignment) -> Course {
     let halts = |word: &&Word<Verdict>| !matches!(word, Word::Known(Verdict::Pass | Verdict::ReviseRequired));
     reasons.extend(verdict.filter(halts).cloned().map(Reason::Verdict));
     let asks = own == Some(GateResult::AskBack);
-    let questions = || Reason::Asks(attempt.answered().map(|response| response.questions.clone()).unwrap_or_default());
+    let questions = || Reason::Asks(attempt.answered().map(|response| response.questions.to_vec()).unwrap_or_default());
     let plain = |kind| Fault { kind, key: String::new() };
     if asks && (assignment.can_ask || !reasons.iter().any(|reason| matches!(reason, Reason::Stop(_)))) {
         let fault = plain(FaultKind::Question);

@@ -92,13 +92,13 @@ fn asked_for(attempt: &Attempt) -> Vec<Reason> {
     let own = response.own_check(attempt.agent()).and_then(|result| match result {
         GateResult::Pass => None,
         GateResult::Rework => Some(Reason::OwnRework),
-        GateResult::AskBack => Some(Reason::Asks(response.questions.clone())),
+        GateResult::AskBack => Some(Reason::Asks(response.questions.to_vec())),
         GateResult::Exit => Some(Reason::Exited),
     });
     // A result's items are whole sentences, and each is a reason of its own.
     let items = match attempt.is_record() {
         true => response.approval_items.chunks(1).map(<[String]>::to_vec).collect(),
-        false => vec![response.approval_items.clone()],
+        false => vec![response.approval_items.to_vec()],
     };
     let approval = items.into_iter().filter(|_| response.approval_required).map(Reason::ResponseWantsApproval);
     attempt.verdict().cloned().map(Reason::Verdict).into_iter().chain(own).chain(approval).collect()

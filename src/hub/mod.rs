@@ -25,7 +25,7 @@ use crate::model::hold::Hold;
 pub struct Item {
     pub attempt: Attempt,
     /// Until a decision on it has taken effect.
-    pub hold: Option<Hold>,
+    pub hold: Option<Box<Hold>>,
 }
 
 impl AsRef<Self> for Item {
@@ -36,12 +36,12 @@ impl AsRef<Self> for Item {
 
 impl Item {
     pub fn new(attempt: Attempt) -> Self {
-        Self { hold: hold(&attempt), attempt }
+        Self { hold: hold(&attempt).map(Box::new), attempt }
     }
 
     /// The hold, if nobody has decided it.
     pub fn open_hold(&self) -> Option<&Hold> {
-        self.hold.as_ref().filter(|hold| self.attempt.history(&hold.id).standing == Standing::Open)
+        self.hold.as_deref().filter(|hold| self.attempt.history(&hold.id).standing == Standing::Open)
     }
 
     /// Whether it is an open hold from before `moment`, which nobody has thought worth escalating.

@@ -6,7 +6,8 @@ use proptest::prelude::*;
 
 use super::holds::is_finished;
 use super::*;
-use crate::model::attempt::{Absence, Filed, Tray};
+use crate::model::attempt::{Absence, Tray};
+use crate::model::filed::Filed;
 use crate::model::hold::HoldKind::{self, *};
 use crate::model::id::RequestId;
 use crate::model::request::Request;
@@ -14,7 +15,7 @@ use crate::model::response::Response;
 use crate::model::state::StateFile;
 
 fn filed<T>(doc: T) -> Arc<Filed<T>> {
-    Arc::new(Filed { path: Path::new("file").into(), modified: Timestamp::UNIX_EPOCH, doc })
+    Filed::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc)
 }
 
 fn attempt(state: &str, response: &str) -> Attempt {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{ErrorKind, Read, Seek};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::{At, Error, Flaw, Problem, Result};
@@ -34,22 +35,57 @@ pub struct Shared {
 /// Where the file is, and if it is there, how it was opened and its bytes.
 type Opened = (PathBuf, Option<(File, Metadata, Vec<u8>)>);
 
-fn open(workspace: &Workspace, name: &Path) -> Result<Opened, Flaw> {
+fn find(workspace: &Workspace, name: &Path) -> Result<(PathBuf, Option<(File, Metadata)>), Flaw> {
     let real = workspace.abs(match workspace.find(&name.to_string_lossy()) {
         Found::At(real) => real,
         Found::Missing => name.to_owned(),
         Found::Outside => return Err(say!("problem.leaves").into()),
     });
-    let (mut file, metadata) = match read::open(&real) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok((real, None)),
-        opened => opened.map_err(|error| read::unreadable(&error))?,
-    };
-    if metadata.len() > MOST_BYTES {
-        return Err(say!("problem.too_large", most = MOST_BYTES >> 20).into());
+    match read::open(&real) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok((real, None)),
+        Err(error) => Err(read::unreadable(&error)),
+        Ok((_, metadata)) if metadata.len() > MOST_BYTES => Err(read::too_large(MOST_BYTES)),
+        Ok(opened) => Ok((real, Some(opened))),
     }
+}
+
+fn open(workspace: &Workspace, name: &Path) -> Result<Opened, Flaw> {
+    let (real, (mut file, metadata)) = match find(workspace, name)? {
+        (real, Some(opened)) => (real, opened),
+        (real, None) => return Ok((real, None)),
+    };
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map_err(|error| read::unreadable(&error))?;
     Ok((real, Some((file, metadata, bytes))))
+}
+
+/// Lends a file's text in parts, each with its offset, from the end and for as long as `with` says to go on. `cut`
+/// gives the first place in some bytes at which a part may start. To fill fresh memory with all of a file would
+/// take longer than to search it.
+pub fn backwards(
+    workspace: &Workspace,
+    name: &str,
+    cut: fn(&[u8]) -> Option<usize>,
+    mut with: impl FnMut(usize, &str) -> bool,
+) -> Result<(), Problem> {
+    const BLOCK: usize = 32 << 10;
+    let mut lend = || {
+        let Some((file, metadata)) = find(workspace, Path::new(name))?.1 else { return Ok(()) };
+        let (mut end, mut size, mut bytes) = (metadata.len() as usize, BLOCK, Vec::new());
+        while end > 0 {
+            let start = end.saturating_sub(size);
+            bytes.resize(end - start, 0);
+            file.read_exact_at(&mut bytes, start as u64).map_err(|error| read::unreadable(&error))?;
+            match if start == 0 { Some(0) } else { cut(&bytes) } {
+                Some(at) if with(start + at, &decoded(&bytes[at..])?) => (end, size) = (start + at, BLOCK),
+                Some(_) => break,
+                None => size *= 4,
+            }
+        }
+        Ok(())
+    };
+    // Only the whole file tells the line of a fault.
+    lend().or_else(|flaw: Flaw| read(workspace, name, |_| ()).and(Err(flaw.in_file(name))))
 }
 
 /// Lends a file's text, which is empty if there is no such file, to one who only reads it.

@@ -1,11 +1,12 @@
 //! One request and its one run: everything that the files say about it, side by side.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use thin_vec::ThinVec;
 
 use super::decision::{Decision, History, Made, Record, Standing, Verb};
+use super::filed::Filed;
 use super::guard::Strictness;
 use super::id::{AgentName, GoalId, HoldId, LaneName, RequestId, TaskId};
 use super::phrase::{Phrase, say};
@@ -17,15 +18,6 @@ use super::ticket::Action;
 use super::ticket::{Assignment, Findings, Intake, Part, Proposal, Ticket};
 use super::usage::Usage;
 use super::words::{Risk, State, Status, Verdict, Vocabulary, Word};
-
-/// A document, with where it is and when it was last written.
-#[derive(Debug, PartialEq)]
-pub struct Filed<T> {
-    /// Relative to the workspace.
-    pub path: Arc<Path>,
-    pub modified: Timestamp,
-    pub doc: T,
-}
 
 /// Where a request's file lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +47,7 @@ pub struct Attempt {
     pub on_result: History,
     pub on_stop: History,
     pub superseded_by: Option<RequestId>,
-    pub absent: Vec<Absence>,
+    pub absent: ThinVec<Absence>,
     /// Whether Sophie runs its lane.
     pub run_here: bool,
     /// Its state says that it runs, but no supervisor holds its lock.
@@ -78,7 +70,7 @@ impl Attempt {
             on_result: History::default(),
             on_stop: History::default(),
             superseded_by: None,
-            absent: Vec::new(),
+            absent: ThinVec::new(),
             run_here: false,
             lost: false,
             troubled: false,

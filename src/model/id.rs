@@ -3,8 +3,8 @@
 use std::borrow::Borrow;
 use std::cell::RefCell;
 use std::fmt;
-use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
 use super::phrase::{Lang, Phrase, say};
@@ -13,7 +13,7 @@ use super::text::{has_hidden, nfc, shorten};
 /// Leaves room for the suffixes of revisions, holds and files within a file name's 255 bytes.
 const MOST_BYTES: usize = 200;
 
-fn checked(text: &str) -> Result<Arc<str>, Phrase> {
+fn checked(text: &str) -> Result<ArcStr, Phrase> {
     let text = nfc(text.trim());
     if text.is_empty()
         || text.len() > MOST_BYTES
@@ -27,9 +27,9 @@ fn checked(text: &str) -> Result<Arc<str>, Phrase> {
 }
 
 /// The files of one attempt, which are read one after another, all have its id, and all attempts much the same agents.
-fn shared(text: &str) -> Arc<str> {
+pub(super) fn shared(text: &str) -> ArcStr {
     thread_local! {
-        static RECENT: RefCell<[Option<Arc<str>>; 256]> = const { RefCell::new([const { None }; 256]) };
+        static RECENT: RefCell<[Option<ArcStr>; 256]> = const { RefCell::new([const { None }; 256]) };
     }
     let place = text.bytes().fold(0u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte));
     RECENT.with_borrow_mut(|recent| match &mut recent[usize::from(place)] {
@@ -43,7 +43,7 @@ macro_rules! names {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
-        pub struct $name(Arc<str>);
+        pub struct $name(ArcStr);
 
         impl $name {
             pub fn new(text: &str) -> Result<Self, Phrase> {
@@ -136,7 +136,7 @@ fn slug(text: &str, most: usize) -> String {
     whole.trim_end_matches('-').to_owned()
 }
 
-fn numbered(slug: &str, or_else: &str, count: u32) -> Arc<str> {
+fn numbered(slug: &str, or_else: &str, count: u32) -> ArcStr {
     let slug = if slug.is_empty() { or_else } else { slug };
     if count > 1 { format!("{slug}-{count}").into() } else { slug.into() }
 }

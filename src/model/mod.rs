@@ -9,6 +9,7 @@ pub mod decision;
 pub mod digest;
 pub mod error;
 pub mod eval;
+pub mod filed;
 pub mod goal;
 pub mod guard;
 pub mod handoff;

@@ -186,13 +186,14 @@ struct Lines(Vec<&'static str>, OnceLock<Option<Entry>>);
 
 /// A table's texts in all the files, and its entries once one is wanted.
 #[derive(Default)]
-struct Table(Vec<&'static str>, OnceLock<HashMap<&'static str, Lines>>);
+struct Table(Vec<&'static [u8]>, OnceLock<HashMap<&'static str, Lines>>);
 
-static CATALOG: LazyLock<HashMap<&str, Table>> = LazyLock::new(|| {
+static CATALOG: LazyLock<HashMap<&[u8], Table>> = LazyLock::new(|| {
     let mut tables = HashMap::<_, Table>::new();
-    for text in FILES.files().filter_map(|file| file.contents_utf8()) {
-        let starts: Vec<_> = memchr::memmem::find_iter(text.as_bytes(), "\n[").chain([text.len()]).collect();
-        for (name, text) in starts.windows(2).filter_map(|part| text[part[0] + 2..part[1]].split_once(']')) {
+    for text in FILES.files().map(|file| file.contents()) {
+        let starts: Vec<_> = memchr::memmem::find_iter(text, "\n[").chain([text.len()]).collect();
+        for table in starts.windows(2).map(|part| &text[part[0] + 2..part[1]]) {
+            let (name, text) = table.split_at(memchr::memchr(b']', table).unwrap_or_default());
             tables.entry(name).or_default().0.push(text);
         }
     }
@@ -201,10 +202,10 @@ static CATALOG: LazyLock<HashMap<&str, Table>> = LazyLock::new(|| {
 
 fn entry(key: &str) -> Option<&'static Entry> {
     let (table, name) = key.split_once('.')?;
-    let Table(texts, entries) = CATALOG.get(table)?;
+    let Table(texts, entries) = CATALOG.get(table.as_bytes())?;
     let entries = entries.get_or_init(|| {
         let mut entries = HashMap::<_, Lines>::new();
-        for line in texts.iter().flat_map(|text| text.lines()) {
+        for line in texts.iter().flat_map(|text| str::from_utf8(text)).flat_map(str::lines) {
             entries.entry(line.split([' ', '.']).next().unwrap_or(line)).or_default().0.push(line);
         }
         entries

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use thin_vec::ThinVec;
 
 use super::digest::Digest;
 use super::error::Flaw;
@@ -25,8 +26,8 @@ pub struct Request {
     pub route: Option<RouteId>,
     /// For an operator's edit, the lane of the work that it edits.
     pub lane: Option<LaneName>,
-    pub title: Option<String>,
-    pub inputs: Vec<String>,
+    pub title: Option<Box<str>>,
+    pub inputs: ThinVec<String>,
     pub created: Option<Timestamp>,
     pub due: Option<Date>,
     pub risk: Option<Risk>,
@@ -59,8 +60,8 @@ impl Request {
             agent: header.parsed(Key::Agent, AgentName::new)?,
             route: header.text(Key::Route).and_then(|text| RouteId::new(&text).ok()),
             lane: header.text(Key::Lane).and_then(|text| LaneName::new(&text).ok()),
-            title: header.title(),
-            inputs: header.paths(Key::Inputs),
+            title: header.title().map(Into::into),
+            inputs: header.paths(Key::Inputs).into(),
             created: header.text(Key::CreatedAt).and_then(|text| time::moment(&text)),
             due: header.text(Key::DueDate).and_then(|text| time::date(&text)),
             risk: header.word(Key::RiskLevel).and_then(|word| word.known()),

@@ -1,5 +1,8 @@
 //! A response: what the worker says about an attempt.
 
+use arcstr::ArcStr;
+use thin_vec::ThinVec;
+
 use super::error::Flaw;
 use super::handoff::{Field, Handoff};
 use super::header::{Header, Key};
@@ -21,13 +24,13 @@ pub struct Response {
     verdict: Option<Word<Verdict>>,
     /// The same line, read as the worker's check of its own work, where it is that.
     own_check: Option<GateResult>,
-    pub artifacts: Vec<String>,
+    pub artifacts: ThinVec<String>,
     pub approval_required: bool,
-    pub approval_items: Vec<String>,
-    pub questions: Vec<String>,
-    pub session: Option<String>,
+    pub approval_items: ThinVec<String>,
+    pub questions: ThinVec<String>,
+    pub session: Option<ArcStr>,
     pub risk: Option<Risk>,
-    pub title: Option<String>,
+    pub title: Option<ArcStr>,
     pub sample: bool,
 }
 
@@ -42,7 +45,7 @@ impl Response {
         let on_own_page = header.text(Key::Reviewer).is_none() && verdict_is_on_a_page(&header, text);
         let own_check = header.word::<GateResult>(Key::Verdict).and_then(|word| word.known());
         let entries =
-            |key| header.list(key).iter().take(MOST_ENTRIES).map(|entry| shorten(entry, 300)).collect::<Vec<_>>();
+            |key| header.list(key).iter().take(MOST_ENTRIES).map(|entry| shorten(entry, 300)).collect::<ThinVec<_>>();
         let artifacts = header.paths(Key::Artifacts);
         if artifacts.len() > MOST_ARTIFACTS {
             return Err(Flaw {
@@ -58,13 +61,13 @@ impl Response {
             verdict,
             own_check: own_check
                 .filter(|result| on_own_page || matches!(result, GateResult::AskBack | GateResult::Exit)),
-            artifacts,
+            artifacts: artifacts.into(),
             approval_required: header.flag(Key::ApprovalRequired) || !approval_items.is_empty(),
             approval_items,
             questions: entries(Key::OpenQuestions),
-            session: header.text(Key::SessionId).map(|text| shorten(&text, 200)),
+            session: header.text(Key::SessionId).map(|text| shorten(&text, 200).into()),
             risk: header.word(Key::RiskLevel).and_then(|word| word.known()),
-            title: header.title(),
+            title: header.title().map(Into::into),
             sample: header.flag(Key::Sample),
         })
     }

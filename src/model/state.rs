@@ -1,6 +1,8 @@
 //! `state.json`: what the dispatcher says about an attempt.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -74,6 +76,22 @@ pub struct Service {
     pub blocks: Option<Scope>,
 }
 
+impl Service {
+    /// Most attempts of a queue have one of a few.
+    fn shared(self) -> Arc<Self> {
+        thread_local! {
+            static RECENT: RefCell<[Arc<Service>; 8]> = RefCell::default();
+        }
+        RECENT.with_borrow_mut(|recent| {
+            recent.iter().find(|known| ***known == self).cloned().unwrap_or_else(|| {
+                recent.rotate_right(1);
+                recent[0] = self.into();
+                recent[0].clone()
+            })
+        })
+    }
+}
+
 /// How the worker's process ended. It says nothing about the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Exit {
@@ -110,7 +128,7 @@ pub struct StateFile {
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub service: Option<Box<Service>>,
+    pub service: Option<Arc<Service>>,
     pub gate: Option<GateResult>,
     pub cause: Option<Cause>,
     /// The particulars of the cause, such as the system's own message.
@@ -148,7 +166,7 @@ impl StateFile {
     }
 
     pub fn service(&mut self) -> &mut Service {
-        self.service.get_or_insert_default()
+        Arc::make_mut(self.service.get_or_insert_default())
     }
 
     pub fn read(text: &str) -> Result<Self, Flaw> {
@@ -158,6 +176,7 @@ impl StateFile {
         let code: Option<i32> = object.number(&["exit_code", "returncode", "exit_status"]);
         // Python reports death by a signal as a negative code.
         let signal = object.number(&["signal"]).or(code.filter(|code| *code < 0).map(i32::saturating_neg));
+        let service = object.get(&["service"]).filter(|_| object.is_sophies()).map(Service::deserialize).transpose()?;
         Ok(Self {
             request_id: object.text(&["request_id"]).map(RequestId::new).transpose()?,
             state: Word::read(state),
@@ -170,7 +189,7 @@ impl StateFile {
             exit: Exit { exit_code: code.filter(|code| *code >= 0), signal: signal.filter(|signal| *signal > 0) },
             session_id: object.text(&["session_id"]).map(|id| shorten(id, 200)),
             usage: Usage::from_json(|key| object.get(&[key])),
-            service: object.get(&["service"]).filter(|_| object.is_sophies()).map(Box::deserialize).transpose()?,
+            service: service.map(Service::shared),
             gate: object.text(&["gate"]).filter(|_| object.is_sophies()).and_then(GateResult::named),
             cause: object.text(&["cause"]).filter(|_| object.is_sophies()).and_then(Cause::named),
             error: object.text(&["error", "reason"]).map(|error| shorten(error, 500)),

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use arcstr::ArcStr;
 use serde::{Serialize, Serializer};
 
 use super::phrase::Phrase;
@@ -102,7 +103,7 @@ vocabulary! {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Word<T> {
     Known(T),
-    Unknown(Box<str>),
+    Unknown(ArcStr),
 }
 
 impl<T: Vocabulary> Word<T> {

@@ -106,9 +106,10 @@ impl Ops {
 
     /// Becomes the supervisor of one request.
     pub fn supervise(&self, request: &Path) -> Result<()> {
+        let dispatcher = rustix::process::getppid();
         let context = |attempt: &Attempt, text: &str| self.context_pack(attempt, text);
         dispatch::supervisor::supervise(&self.workspace, &self.config, request, self.lang, &context)?;
-        self.remember(request)
+        if rustix::process::getppid() == dispatcher { Ok(()) } else { self.remember(request) }
     }
 
     /// Keeps the operator's text for one of the files shown, as a revision that needs approval.

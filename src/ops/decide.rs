@@ -135,7 +135,10 @@ impl Ops {
 fn renewal(detail: &Detail) -> Option<Hold> {
     let attempt = &detail.item.attempt;
     attempt.on_result.lapsed(Timestamp::now()).filter(|old| old.digest == detail.digest)?;
-    Item::new(Attempt { on_result: History::default(), ..attempt.clone() }).hold.filter(|hold| hold.releases)
+    Item::new(Attempt { on_result: History::default(), ..attempt.clone() })
+        .hold
+        .map(|hold| *hold)
+        .filter(|hold| hold.releases)
 }
 
 fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {

@@ -12,6 +12,7 @@ use super::Ops;
 use super::errands::{Errand, Errands};
 use super::keeper::{Keeper, Reconciled};
 use super::schedule::Planned;
+use super::scribe::{Journaled, Scribe};
 use crate::dispatch::{Dispatcher, Ended};
 use crate::model::attempt::Attempt;
 
@@ -42,6 +43,7 @@ pub enum Signal {
     Reconciled(Box<Reconciled>),
     Advanced(RequestId, Option<Error>),
     Errand(Box<Errand>),
+    Journaled(Journaled),
     /// This process has written files of the attempt.
     Wrote(Box<Attempt>),
     Rescan,
@@ -77,6 +79,7 @@ pub struct Live {
     dispatcher: Dispatcher,
     keeper: Keeper,
     errands: Errands,
+    scribe: Scribe,
     sender: Sender<Signal>,
     signals: Receiver<Signal>,
     applier: Sender<(Ops, Attempt)>,
@@ -96,7 +99,7 @@ impl Live {
         // Hashing and a lane's commands take time, which the loop must not.
         std::thread::spawn(move || {
             for (ops, attempt) in jobs {
-                let failure = ops.advance(&attempt, Timestamp::now()).and_then(|now| ops.journal_step(&now)).err();
+                let failure = ops.advance(&attempt, Timestamp::now()).and_then(|now| ops.journal_steps(&[now])).err();
                 let _ = results.send(Signal::Advanced(attempt.id, failure));
             }
         });
@@ -113,6 +116,10 @@ impl Live {
             errands: {
                 let sender = sender.clone();
                 Errands::new(&ops, move |done| drop(sender.send(Signal::Errand(done.into()))))
+            },
+            scribe: {
+                let sender = sender.clone();
+                Scribe::new(move |done| drop(sender.send(Signal::Journaled(done))))
             },
             facts: None,
             next: Instant::now(),
@@ -150,6 +157,7 @@ impl Live {
                         self.follower.scan_soon();
                     }
                 }
+                Signal::Journaled(done) => failures.extend(self.scribe.ended(done)),
                 Signal::Rescan => {
                     self.follower.scan_soon();
                     self.errands.look_soon();
@@ -187,9 +195,8 @@ impl Live {
         }
         for change @ (id, item) in changed {
             self.dispatcher.note(change);
-            let owed = item.as_ref().filter(|item| self.power == Power::Dispatch && self.ops.owes_entry(&item.attempt));
-            if owed.is_some_and(|item| self.applier.send((self.ops.clone(), item.attempt.clone())).is_ok()) {
-                self.applying.insert(id.clone());
+            if let Some(item) = item.as_ref().filter(|_| self.power == Power::Dispatch) {
+                self.scribe.note(&self.ops, &item.attempt);
             }
             let histories = item.iter().flat_map(|item| [&item.attempt.on_stop, &item.attempt.on_result]);
             let expires = item.as_ref().and_then(|item| item.attempt.expires_at());
@@ -276,6 +283,7 @@ impl Live {
     pub fn is_idle(&self) -> bool {
         self.applying.is_empty()
             && self.errands.is_idle()
+            && self.scribe.is_idle()
             && self.keeper.is_idle(self.keeps_tasks())
             && !self.follower.is_behind()
             && self.dispatcher.is_idle(&self.follower.snapshot)

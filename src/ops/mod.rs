@@ -25,6 +25,7 @@ pub mod profile;
 mod proposal;
 mod rework;
 pub mod schedule;
+mod scribe;
 pub mod signing;
 pub mod task;
 pub mod vault;

@@ -66,7 +66,7 @@ impl Ops {
         attempt
             .request
             .as_ref()
-            .map_or_else(|| Ok(format!("# {}\n", attempt.title())), |filed| self.workspace.text(&filed.path))
+            .map_or_else(|| Ok(format!("# {}\n", attempt.title())), |filed| self.workspace.text(&filed.path()))
     }
 
     fn call_registrar(
@@ -115,7 +115,7 @@ fn with_note(request: &str, attempt: &Attempt, decision: &Decision, fixes: &[Phr
         if !response.doc.questions.is_empty() {
             parts.extend([words(say!("rework.remains")), quoted(&response.doc.questions.join("\n"))]);
         }
-        parts.push(words(say!("rework.earlier", path = response.path.display())));
+        parts.push(words(say!("rework.earlier", path = response.path().display())));
     }
     parts.push(words(closing));
     parts.join("\n\n") + "\n"

@@ -192,12 +192,12 @@ fn whole_characters(head: &[u8]) -> &[u8] {
 pub fn list(workspace: &Workspace, attempt: &Attempt) -> Vec<Listed> {
     let mut lister = Lister { workspace, files: Vec::new(), seen: HashSet::new() };
     let documents = [
-        (Role::Request, attempt.request.as_ref().map(|f| &f.path)),
-        (Role::Response, attempt.response.as_ref().map(|f| &f.path)),
+        (Role::Request, attempt.request.as_ref().map(|f| f.path())),
+        (Role::Response, attempt.response.as_ref().map(|f| f.path())),
     ];
     for (role, path) in documents {
         // A request is named without its folder, because it moves once it is settled.
-        if let Some((path, name)) = path.and_then(|path| Some((path, path.file_name()?))) {
+        if let Some((path, name)) = path.as_ref().and_then(|path| Some((path, path.file_name()?))) {
             lister.push(role, Origin::Queue, &name.to_string_lossy(), Found::At(path.to_path_buf()));
         }
     }
@@ -293,8 +293,8 @@ impl Lister<'_> {
                 .map(|name| workspace.find_artifact(&attempt.id, attempt.task(), name));
             found.filter_map(Found::inside).collect()
         };
-        let in_response = named(attempt.response.as_ref().map(|filed| &*filed.path));
-        let in_request = named(attempt.request.as_ref().map(|filed| &*filed.path));
+        let in_response = named(attempt.response.as_ref().map(|filed| filed.path()).as_deref());
+        let in_request = named(attempt.request.as_ref().map(|filed| filed.path()).as_deref());
         let inputs: Vec<Found> =
             attempt.asked().iter().flat_map(|request| &request.inputs).map(|name| workspace.find(name)).collect();
         for path in &in_response {

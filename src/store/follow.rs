@@ -43,7 +43,7 @@ pub struct Follower {
     whole_at: HashMap<PathBuf, Instant>,
     running: HashSet<RequestId>,
     /// Changes in watched folders that the last scan found, and that no event has told of since.
-    untold: HashSet<Arc<Path>>,
+    untold: HashSet<PathBuf>,
     next_scan: Instant,
     /// Events may have been dropped, or may still be on their way.
     is_scan_asked: bool,
@@ -146,7 +146,7 @@ impl Follower {
 
     fn watch_attempt(&mut self, dir: &Path) {
         if self.watcher.watch(dir) {
-            self.watched.retain(|other| other != dir);
+            self.watched.retain(|other| other.as_os_str() != dir.as_os_str());
             self.watched.push_back(dir.to_owned());
             self.unread.insert(dir.join(STATE), Instant::now());
         }
@@ -235,10 +235,8 @@ impl Follower {
         }
         let mut folders = self.folders();
         folders.retain(|folder| !self.watcher.watch(folder) && self.watcher.watches(folder));
-        let is_untold = |path: &Arc<Path>| {
-            !is_asked
-                && !self.unread.contains_key(&**path)
-                && folders.iter().any(|folder| path.parent() == Some(folder))
+        let is_untold = |path: &PathBuf| {
+            !is_asked && !self.unread.contains_key(path) && folders.iter().any(|folder| path.parent() == Some(folder))
         };
         self.untold = self.snapshot.rescan().into_iter().filter(is_untold).collect();
     }
@@ -267,7 +265,7 @@ impl Follower {
             attempts.into_iter().map(|attempt| (unsettled(attempt), attempt.updated(), attempt)).collect();
         recent.sort_unstable_by_key(|(unsettled, updated, _)| (*unsettled, *updated));
         for (_, _, attempt) in &recent[recent.len().saturating_sub(MOST_WATCHED)..] {
-            let dir = attempt.state_file.as_ref().and_then(|filed| filed.path.parent()).map(Path::to_owned);
+            let dir = attempt.state_file.as_ref().and_then(|filed| filed.path().parent().map(Path::to_owned));
             self.watch_attempt(&dir.unwrap_or_else(|| self.snapshot.workspace.attempt_dir(&attempt.id)));
         }
     }
@@ -297,9 +295,9 @@ impl Follower {
             .is_some_and(|goal| goal.sophies && goal.request_id.as_ref() == Some(&attempt.id));
         let now = Instant::now();
         let age = Timestamp::now().duration_since(request.modified);
-        let hinted = self.whole_at.get(&*request.path).copied().filter(|_| self.polling().is_none());
+        let hinted = self.whole_at.get(&request.path()).copied().filter(|_| self.polling().is_none());
         registered
-            || !self.unread.contains_key(&*request.path)
+            || !self.unread.contains_key(&request.path())
                 && hinted.map_or(age.unsigned_abs() >= QUIET_UNKNOWN, |at| at <= now)
     }
 }

@@ -60,6 +60,18 @@ pub enum Slot {
     },
 }
 
+impl Slot {
+    /// The id in its path.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Request { stem, .. } | Self::Response { stem, .. } | Self::State { stem } => stem,
+            Self::Goal { stem, .. } => stem,
+            Self::Record { hold, .. } => hold,
+            Self::Stray { .. } => "",
+        }
+    }
+}
+
 fn stem<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
     let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
     end.eq_ignore_ascii_case(suffix).then_some(stem)
@@ -158,7 +170,7 @@ impl Workspace {
         self.attempt_dir(id).join("work")
     }
 
-    /// All that the agent was told, where that is not just the request.
+    /// All that the agent was told, where that is not just the request and its context pack.
     pub fn prompt(&self, id: &RequestId) -> PathBuf {
         self.attempt_dir(id).join("prompt.md")
     }

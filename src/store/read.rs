@@ -49,15 +49,18 @@ pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
     open_as(path, OFlags::RDONLY)
 }
 
-/// A document that is no link, with its stamp, in as few calls as there can be. None if it is anything else.
-pub fn plain(path: &Path) -> Option<(Stamp, Vec<u8>)> {
-    let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW).ok()?;
-    let size = usize::try_from(metadata.len()).ok().filter(|size| *size as u64 <= MOST_BYTES)?;
-    let mut bytes = vec![0; size + 1];
+/// A document that is no link, with its stamp, in as few calls as there can be. It fails for anything else.
+pub fn plain(path: &Path) -> io::Result<(Stamp, Vec<u8>)> {
+    let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
+    let size = Some(metadata.len()).filter(|size| *size <= MOST_BYTES).ok_or(ErrorKind::FileTooLarge)?;
+    let mut bytes = vec![0; size as usize + 1];
     // To get less than was asked for, and just as much as there should be, is to have reached the end.
-    file.read(&mut bytes).ok().filter(|length| *length == size)?;
-    bytes.truncate(size);
-    Some((Stamp::of(&metadata), bytes))
+    let length = file.read(&mut bytes)?;
+    if length as u64 != size {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    bytes.truncate(length);
+    Ok((Stamp::of(&metadata), bytes))
 }
 
 /// [`open`], for a file of Sophie's own, which is never a link.

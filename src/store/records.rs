@@ -50,8 +50,7 @@ pub fn write_audited(workspace: &Workspace, attempt: &Attempt, state: &StateFile
 }
 
 fn state_text(workspace: &Workspace, attempt: &Attempt, state: &StateFile) -> (PathBuf, String) {
-    let path =
-        attempt.state_file.as_ref().map_or_else(|| workspace.state_file(&attempt.id), |filed| filed.path.to_path_buf());
+    let path = attempt.state_file.as_ref().map_or_else(|| workspace.state_file(&attempt.id), |filed| filed.path());
     let kept = workspace.read(&path, Object::read).ok().flatten().unwrap_or_default();
     (path, kept.with(state))
 }

@@ -25,8 +25,8 @@ pub fn load(workspace: &Workspace, config: &Arc<Config>, id: &TaskId) -> Result<
     else {
         return snapshot.problems().into_iter().next().map_or(Ok(None), |problem| Err(problem.into()));
     };
-    let gone = || Error::refused(say!("error.gone", path = request.path.display()));
-    let contract = workspace.read(&request.path, Contract::read)?.ok_or_else(gone)?;
+    let gone = || Error::refused(say!("error.gone", path = request.path().display()));
+    let contract = workspace.read(&request.path(), Contract::read)?.ok_or_else(gone)?;
     let names = intake.steps.iter().flat_map(|step| [step.id.to_string(), ask_of(step), check_of(step)]);
     read(&mut snapshot, id, names.chain([RESULT, ACTION].map(str::to_owned)));
     let mut items: Vec<_> = snapshot.items().map(|item| (**item).clone()).collect();

@@ -7,6 +7,8 @@ use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::Workspace;
+use super::commit::STAGING;
+use super::layout::STATE;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hint {
@@ -39,14 +41,20 @@ const PER_FOLDER: bool = cfg!(target_os = "linux");
 impl Watcher {
     pub fn new(workspace: &Workspace, sink: impl Fn(Hint) + Send + 'static) -> Self {
         let root = workspace.root().to_owned();
-        let base = root.clone();
+        let (base, attempts) = (root.clone(), workspace.attempts_dir());
+        // Most events are of temporary files and logs, and each hint wakes a thread.
+        let matters = move |path: &&Path| {
+            let name = path.file_name().unwrap_or_default();
+            let is_in_attempt = path.parent().and_then(Path::parent) == Some(&attempts);
+            if is_in_attempt { name == STATE } else { !name.as_encoded_bytes().starts_with(STAGING.as_bytes()) }
+        };
         let is_silenced = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
         let handle = move |event: notify::Result<Event>| match event {
             _ if is_silenced => {}
             Ok(event) if !event.need_rescan() => {
                 let Some(touch) = touch(event.kind) else { return };
                 let paths = event.paths.iter().filter_map(|path| path.strip_prefix(&base).ok());
-                paths.for_each(|path| sink(Hint::Path(path.to_owned(), touch)));
+                paths.filter(&matters).for_each(|path| sink(Hint::Path(path.to_owned(), touch)));
             }
             _ => sink(Hint::Overflow),
         };

@@ -7,10 +7,11 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::attempt::{Filed, Tray};
+use crate::model::attempt::Tray;
 use crate::model::contract::RouteType;
 use crate::model::decision::{Decision, Event, History, Record, Verb};
 use crate::model::digest::{Digest, Manifest};
+use crate::model::filed::Filed;
 use crate::model::guard::{Condition, Stop, Strictness, Trigger};
 use crate::model::hold::Outcome;
 use crate::model::id::{AgentName, StepId};
@@ -22,7 +23,7 @@ use crate::model::ticket::{Action, Fault, FaultKind, Findings, Ticket};
 use crate::model::words::State;
 
 fn filed<T>(doc: T) -> Option<Arc<Filed<T>>> {
-    Some(Arc::new(Filed { path: Path::new("file").into(), modified: Timestamp::UNIX_EPOCH, doc }))
+    Some(Filed::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc))
 }
 
 struct World {

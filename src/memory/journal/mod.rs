@@ -62,7 +62,7 @@ impl Placed {
 }
 
 pub struct Added {
-    /// False if an entry of that id was there already.
+    /// False if every entry was there already.
     pub created: bool,
     /// Why old entries could not be archived afterwards. The new one is safe all the same.
     pub trouble: Option<Error>,
@@ -108,19 +108,23 @@ impl Journal<'_> {
         names
     }
 
-    /// Adds an entry, unless one of its id is in the journal or among those of its month.
-    pub fn add(self, entry: &Entry, today: Date) -> Result<Added> {
+    /// Adds each entry, unless one of its id is in the journal or among those of its month.
+    pub fn add(self, entries: &[Entry], today: Date) -> Result<Added> {
         let _lock = file::lock(self.workspace)?;
         let active = Shared::open(self.workspace, ACTIVE)?;
-        let mark = format!("\n{OWN_MARK}{}\n", entry.id.as_deref().unwrap_or_default());
-        let has = |name: String| Shared::open(self.workspace, name).is_ok_and(|file| file.text.contains(&mark));
-        let past = entry.date.filter(|date| *date < today);
-        if active.text.contains(&mark)
-            || past.is_some_and(|date| [ARCHIVE, PRUNED].iter().any(|at| has(month_file(at, date))))
-        {
+        let mut text = active.text.clone();
+        for entry in entries {
+            let mark = format!("\n{OWN_MARK}{}\n", entry.id.as_deref().unwrap_or_default());
+            let is_in = |text: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+            let has = |name: String| file::read(self.workspace, &name, is_in).unwrap_or_default();
+            let past = entry.date.filter(|date| *date < today);
+            if !is_in(&text) && !past.is_some_and(|date| [ARCHIVE, PRUNED].iter().any(|at| has(month_file(at, date)))) {
+                text = joined(&text, &entry.write());
+            }
+        }
+        if text.len() == active.text.len() {
             return Ok(Added { created: false, trouble: None });
         }
-        let text = joined(&active.text, &entry.write());
         active.replace(&text)?;
         let dates: Vec<Date> = sections(&text).iter().filter_map(|section| section.date).collect();
         let is_old = |date: &Date| *date < self.oldest_active(today);

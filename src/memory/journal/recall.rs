@@ -1,4 +1,6 @@
 //! What a context pack takes from the journal, at a cost that does not grow with it.
+//!
+//! Files are read from the end, so the `line` of what is found only tells one entry from another.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,7 +10,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::search::{Filter, Search};
-use super::sections::{parts, sections};
+use super::sections::{first_own, parts, sections};
 use super::{ACTIVE, ARCHIVE, Entry, Journal, Kind, Placed};
 use crate::memory::{Reader, file};
 use crate::model::error::Problem;
@@ -31,7 +33,7 @@ impl Journal<'_> {
         let mut months = std::iter::once_with(|| self.months(ARCHIVE)).flatten();
         let mut next = Some(ACTIVE.to_owned());
         while let Some(name) = next.filter(|_| searched < REACH) {
-            let search = |text: &str| {
+            let search = |offset: usize, text: &str| {
                 for (above, part) in parts(text, PART).into_iter().rev() {
                     let wanted = |taken: &[u32], text| {
                         keywords.may_any_be_in((0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD), text)
@@ -46,14 +48,15 @@ impl Journal<'_> {
                             if reader.sees(entry.project.as_deref()) {
                                 let counts = keywords.count(entry.words());
                                 taken.iter_mut().zip(counts).for_each(|(taken, count)| *taken += count.min(1));
-                                found.push(Placed::new(entry, &name, above, section));
+                                found.push(Placed::new(entry, &name, offset + above, section));
                             }
                         }
                     }
                     searched += part.len();
                 }
+                searched < REACH
             };
-            problems.extend(file::read(self.workspace, &name, search).err());
+            problems.extend(file::backwards(self.workspace, &name, first_own, search).err());
             next = (searched < REACH).then(|| months.next()).flatten();
         }
         distinct(found)
@@ -63,19 +66,21 @@ impl Journal<'_> {
     pub fn lessons(self, reader: &Reader, problems: &mut Vec<Problem>) -> Vec<Placed> {
         let filter = Filter { kind: Some(Kind::LESSON), ..Filter::default() };
         let search = Search::new(&filter, &Reader::Everything, self.config);
-        let (mut found, met) = search.in_file(self.workspace, ACTIVE);
-        problems.extend(met);
-        for name in self.months(ARCHIVE) {
-            let mark = self.mark_of_none(&name);
+        let mut found = Vec::new();
+        for name in [ACTIVE.to_owned()].into_iter().chain(self.months(ARCHIVE)) {
+            let mark = (name != ACTIVE).then(|| self.mark_of_none(&name)).flatten();
             if mark.as_ref().is_some_and(|mark| mark.exists()) {
                 continue;
             }
-            let (lessons, met) = search.in_file(self.workspace, &name);
-            if let Some(mark) = mark.filter(|_| lessons.is_empty() && met.is_empty()) {
+            let before = found.len();
+            let read = file::backwards(self.workspace, &name, first_own, |offset, text| {
+                found.extend(search.may_match(text).then(|| search.in_part(&name, offset, text).0).unwrap_or_default());
+                true
+            });
+            if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
                 let _ = fs::create_dir_all(mark);
             }
-            found.extend(lessons);
-            problems.extend(met);
+            problems.extend(read.err());
         }
         found.retain(|placed| reader.sees(placed.entry.project.as_deref()));
         distinct(found)

@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn in_part(&self, name: &str, above: usize, text: &str) -> Matches {
+    pub fn in_part(&self, name: &str, above: usize, text: &str) -> Matches {
         let Self { filter, reader, config, .. } = self;
         let mut all = sections(text);
         let undated = all.iter().filter_map(|section| {
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
         (wanted.take(filter.limit.unwrap_or(usize::MAX)).map(place).collect(), problems)
     }
 
-    fn may_match(&self, raw: &str) -> bool {
+    pub fn may_match(&self, raw: &str) -> bool {
         let is_there = |words: &Keywords| words.may_all_be_in(raw);
         self.filter.keywords.iter().chain(&self.agent).all(is_there)
             && (self.kinds.is_empty() || self.kinds.iter().any(is_there))

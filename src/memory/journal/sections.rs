@@ -1,6 +1,9 @@
 //! Cuts a journal at its headings. This is all that is done for an entry that a query passes over.
 
+use std::sync::LazyLock;
+
 use jiff::civil::{Date, Time};
+use memchr::memmem::Finder;
 
 use crate::model::header::line;
 use crate::model::text::nfc;
@@ -139,20 +142,23 @@ impl Section<'_> {
     }
 }
 
-/// Cuts a journal into parts of about `size` bytes, each with the number of lines before it. A part starts at an
-/// entry that Sophie wrote, which no fence or heading above it can change, so each can be read by itself.
+/// Where the first entry that Sophie wrote starts, after a line end. No fence or heading above it can change it,
+/// so what follows can be read by itself.
+pub fn first_own(bytes: &[u8]) -> Option<usize> {
+    static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(&format!("\n{OWN_MARK}")).into_owned());
+    MARK.find_iter(bytes).find_map(|at| {
+        let start = memchr::memrchr(b'\n', &bytes[..at])? + 1;
+        own_heading(str::from_utf8(&bytes[start..at]).ok()?).map(|_| start)
+    })
+}
+
+/// Cuts a journal into parts of about `size` bytes, each with the number of lines before it.
 pub fn parts(text: &str, size: usize) -> Vec<(usize, &str)> {
     let (mut parts, mut lines, mut rest) = (Vec::new(), 0, text);
-    let mark = format!("\n{OWN_MARK}");
-    let mark = memchr::memmem::Finder::new(&mark);
     while !rest.is_empty() {
-        let from = rest.floor_char_boundary(size);
-        let own_entry = mark.find_iter(&rest.as_bytes()[from..]).find_map(|at| {
-            let start = rest[..from + at].rfind('\n')? + 1;
-            own_heading(&rest[start..from + at]).map(|_| start)
-        });
+        let next = rest.as_bytes().get(size..).and_then(first_own);
         let part;
-        (part, rest) = rest.split_at(own_entry.unwrap_or(rest.len()));
+        (part, rest) = rest.split_at(next.map_or(rest.len(), |at| size + at));
         parts.push((lines, part));
         lines += memchr::memchr_iter(b'\n', part.as_bytes()).count();
     }

@@ -4,16 +4,16 @@ use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{Evaluated, Grade, Layer, TASK};
 use crate::dispatch::direct::{self, Call};
 use crate::dispatch::runner;
-use crate::model::attempt::{Attempt, Filed, Tray};
+use crate::model::attempt::{Attempt, Tray};
 use crate::model::error::{At, Error, Result};
 use crate::model::eval::{self, Quality};
+use crate::model::filed::Filed;
 use crate::model::header::Header;
 use crate::model::id::{AgentName, LaneName, RequestId};
 use crate::model::phrase::{Lang, say};
@@ -78,9 +78,9 @@ impl Trial<'_> {
         }
         let mut answer = String::new();
         if let Some(agent) = request.agent.clone() {
-            let filed = Filed { path: file.clone().into(), modified: Timestamp::now(), doc: request };
+            let filed = Filed::new(&file, Timestamp::now(), request);
             let queued = Attempt {
-                request: Some(Arc::new(filed)),
+                request: Some(filed),
                 lane: Some(LaneName::main()),
                 tray: Some(Tray::Inbox),
                 run_here: true,

@@ -70,7 +70,7 @@ impl Ops {
     }
 
     pub(super) fn write_entry(&self, entry: Entry) -> Result<Written> {
-        let added = self.journal().add(&entry, today())?;
+        let added = self.journal().add(std::slice::from_ref(&entry), today())?;
         Ok(Written { entry, created: added.created, trouble: added.trouble })
     }
 

@@ -1,12 +1,13 @@
 //! One journal entry for each finished step.
 //!
-//! The supervisor writes it, and a dispatcher makes up for one that died first. The entry's id keeps a
+//! The dispatcher writes it, or else a supervisor that has outlived its dispatcher. The entry's id keeps a
 //! race or a crash from writing it twice, and a mark beside the attempt keeps one that a person has
 //! deleted from coming back.
 
 use std::path::{Path, PathBuf};
 
 use super::journal::dated;
+use super::today;
 use crate::hub::course::{Course, course};
 use crate::memory::journal::{Entry, Kind};
 use crate::model::attempt::Attempt;
@@ -57,21 +58,32 @@ impl Ops {
     /// Writes the entry of the request at `path`, if it is owed. Anything may call it, at any time.
     pub fn remember(&self, path: &Path) -> Result<()> {
         match Snapshot::of_request(&self.workspace, &self.config, &self.workspace.whereabouts(path)) {
-            Some(attempt) => self.journal_step(&self.reread(&attempt)?.attempt),
+            Some(attempt) => self.journal_steps(&[self.reread(&attempt)?.attempt]),
             None => Ok(()),
         }
     }
 
-    pub(in crate::ops) fn journal_step(&self, attempt: &Attempt) -> Result<()> {
+    /// Writes those that are owed, in one change of the journal. One that fails holds up no other.
+    pub(in crate::ops) fn journal_steps(&self, attempts: &[Attempt]) -> Result<()> {
         // Without the roster, it is not known whose the entry would be.
-        if !self.owes_entry(attempt) || !self.config.problems.is_empty() {
-            return Ok(());
+        let owed = attempts.iter().filter(|attempt| self.owes_entry(attempt) && self.config.problems.is_empty());
+        let mut result = Ok(());
+        let made =
+            |attempt| Some((self.entry_of(attempt).map_err(|error| result = Err(error)).ok()?, self.mark(attempt)));
+        let (entries, marks): (Vec<_>, Vec<_>) = owed.filter_map(made).unzip();
+        if !entries.is_empty() {
+            self.journal().add(&entries, today())?;
         }
+        // If a power cut takes the mark, the entry's id still keeps it from being written twice.
+        marks.iter().map(|mark| read::open_to_write(mark).map(drop).at(mark)).fold(result, Result::and)
+    }
+
+    fn entry_of(&self, attempt: &Attempt) -> Result<Entry> {
         let bundle = Bundle::gather(&self.workspace, attempt)?;
         let made = bundle.artifacts().take(MOST_ARTIFACTS).chain(bundle.piece(Role::Response));
         let summary = summary(bundle.text(Role::Response).unwrap_or_default()).filter(|_| is_borne_out(attempt));
         let lines = [Some(attempt.title().to_owned()), attempt.verdict().map(|word| word.name().to_owned()), summary];
-        self.write_entry(Entry {
+        Ok(Entry {
             agent: attempt.agent().map(ToString::to_string),
             kind: self.kind_of(attempt),
             text: lines.iter().flatten().map(|line| visible_line(line)).collect::<Vec<_>>().join("\n"),
@@ -80,9 +92,7 @@ impl Ops {
             request_id: Some(attempt.id.to_string()),
             artifacts: made.filter_map(|piece| Some(piece.file.path()?.display().to_string())).collect(),
             ..dated(attempt.updated(), &format!("{} {}", attempt.id, attempt.created()))
-        })?;
-        // If a power cut takes the mark, the entry's id still keeps it from being written twice.
-        read::open_to_write(&self.mark(attempt)).map(drop).at(&self.mark(attempt))
+        })
     }
 
     fn kind_of(&self, attempt: &Attempt) -> Option<Kind> {

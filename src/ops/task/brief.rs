@@ -231,7 +231,8 @@ impl Ops {
                 )
             }
         };
-        let before = earlier.response.iter().map(|filed| filed.path.display().to_string()).chain(self.outputs(earlier));
+        let before =
+            earlier.response.iter().map(|filed| filed.path().display().to_string()).chain(self.outputs(earlier));
         let before = before.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join("`, `");
         Ok(format!(
             "\n## {}\n\n{}\n\n{}\n\n{}\n",

@@ -113,7 +113,7 @@ impl Ops {
             if wiki::gated(&self.workspace, &records).is_some() {
                 continue;
             }
-            let yaml = |at: usize| self.workspace.read(&pair[at].path, |text| Ok(Contract::read(text)?.to_yaml()));
+            let yaml = |at: usize| self.workspace.read(&pair[at].path(), |text| Ok(Contract::read(text)?.to_yaml()));
             let Some((old, new)) = yaml(0)?.zip(yaml(1)?).filter(|(old, new)| old != new) else { continue };
             let change = Change {
                 subject: Subject::Contract,

@@ -1,17 +1,14 @@
 //! One file of the queue, read and parsed.
 
-use std::borrow::Borrow;
-use std::ffi::OsStr;
 use std::fs;
-use std::hash::{Hash, Hasher};
 use std::io::ErrorKind;
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::attempt::Filed;
 use crate::model::decision::Record;
 use crate::model::error::Flaw;
+use crate::model::filed::{Filed, Place};
 use crate::model::goal::Goal;
 use crate::model::id::RequestId;
 use crate::model::phrase::say;
@@ -24,14 +21,16 @@ use crate::store::layout::Slot;
 use crate::store::read::{self, Stamp};
 use crate::store::{Found, Workspace, records};
 
+#[derive(Clone)]
 pub struct Entry {
-    pub path: Arc<Path>,
+    pub place: Place,
     pub slot: Slot,
     /// None where the file cannot even be examined, so that it is tried again.
     pub stamp: Option<NonZeroU64>,
     pub content: Content,
 }
 
+#[derive(Clone)]
 pub enum Content {
     Request(Arc<Filed<Request>>),
     Response(Arc<Filed<Response>>),
@@ -41,50 +40,28 @@ pub enum Content {
     Flawed(Box<Flaw>),
 }
 
-/// An entry in a set, where it is found by its path.
-pub struct ByPath(pub Arc<Entry>);
-
-impl Borrow<OsStr> for ByPath {
-    fn borrow(&self) -> &OsStr {
-        self.0.path.as_os_str()
-    }
-}
-
-impl Hash for ByPath {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.path.as_os_str().hash(hasher);
-    }
-}
-
-impl PartialEq for ByPath {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.path.as_os_str() == other.0.path.as_os_str()
-    }
-}
-
-impl Eq for ByPath {}
-
 pub enum Look {
     Same,
     Gone,
-    New(Arc<Entry>),
+    New(Entry),
 }
 
 /// Reads the file at `path`, unless it still has the stamp `known`.
-pub fn look(workspace: &Workspace, config: &Config, path: &Arc<Path>, known: Option<NonZeroU64>) -> Look {
+pub fn look(workspace: &Workspace, config: &Config, path: &Path, slot: Slot, known: Option<NonZeroU64>) -> Look {
     let whole = workspace.abs(path);
     if known.is_some() && fs::metadata(&whole).ok().map(|metadata| Stamp::of(&metadata).short()) == known {
         return Look::Same;
     }
-    let Some(slot) = workspace.slot(path) else { return Look::Gone };
     let (stamp, bytes) = match read::plain(&whole) {
-        Some((stamp, bytes)) => (Some(stamp), Ok(Some(bytes))),
-        None => unusual(workspace, path),
+        Ok((stamp, bytes)) => (Some(stamp), Ok(Some(bytes))),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Look::Gone,
+        Err(_) => unusual(workspace, path),
     };
     let Some(bytes) = bytes.transpose() else { return Look::Gone };
-    let content = bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, path, stamp));
+    let place = Place::new(path, slot.name());
+    let content = bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, &place, stamp));
     let content = content.unwrap_or_else(|flaw| Content::Flawed(flaw.into()));
-    Look::New(Arc::new(Entry { path: path.clone(), stamp: stamp.map(Stamp::short), slot, content }))
+    Look::New(Entry { place, stamp: stamp.map(Stamp::short), slot, content })
 }
 
 /// What is missing, a link, no regular file, too large, or being written.
@@ -100,14 +77,14 @@ fn unusual(workspace: &Workspace, path: &Path) -> (Option<Stamp>, Result<Option<
     (metadata.as_ref().ok().map(Stamp::of), bytes)
 }
 
-fn parse(config: &Config, slot: &Slot, text: &str, path: &Arc<Path>, stamp: Option<Stamp>) -> Result<Content, Flaw> {
-    fn filed<T>(doc: T, path: &Arc<Path>, stamp: Option<Stamp>) -> Arc<Filed<T>> {
-        Arc::new(Filed { path: path.clone(), modified: stamp.map(|stamp| stamp.modified).unwrap_or_default(), doc })
+fn parse(config: &Config, slot: &Slot, text: &str, place: &Place, stamp: Option<Stamp>) -> Result<Content, Flaw> {
+    fn filed<T>(doc: T, place: &Place, stamp: Option<Stamp>) -> Arc<Filed<T>> {
+        Arc::new(Filed { place: place.clone(), modified: stamp.map(|stamp| stamp.modified).unwrap_or_default(), doc })
     }
     Ok(match slot {
-        Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, path, stamp)),
-        Slot::Response { .. } => Content::Response(filed(Response::read(text)?, path, stamp)),
-        Slot::State { .. } => Content::State(filed(StateFile::read(text)?, path, stamp)),
+        Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, place, stamp)),
+        Slot::Response { .. } => Content::Response(filed(Response::read(text)?, place, stamp)),
+        Slot::State { .. } => Content::State(filed(StateFile::read(text)?, place, stamp)),
         Slot::Goal { stem, .. } => Content::Goal(Goal::read(text, stem)?.into()),
         Slot::Record { number, .. } => Content::Record(records::read(config, *number, text)?.into()),
         Slot::Stray { .. } => return Err(say!("problem.misnamed").into()),

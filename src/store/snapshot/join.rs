@@ -1,7 +1,6 @@
 //! Puts the files of one attempt together.
 
-use std::path::Path;
-use std::sync::Arc;
+use thin_vec::ThinVec;
 
 use super::Snapshot;
 use super::entry::{Content, Entry};
@@ -16,8 +15,8 @@ use crate::store::layout::Slot;
 use crate::store::{Found, Workspace, lock};
 
 impl Snapshot {
-    fn about(&self, id: &RequestId) -> impl Iterator<Item = (&Arc<Path>, &Entry)> {
-        self.index.get(id).into_iter().flatten().map(|entry| (&entry.path, &**entry))
+    fn about(&self, id: &RequestId) -> impl Iterator<Item = &Entry> {
+        self.index.get(id).into_iter().flatten()
     }
 
     /// A response belongs to the request that it is named after, even if it says otherwise: that
@@ -27,7 +26,7 @@ impl Snapshot {
         if entry.declared() == Some(stem) || matches!(entry.slot, Slot::Request { .. }) {
             return entry.declared().or(Some(stem));
         }
-        let namesakes = || self.about(stem).map(|(_, other)| other).filter(|other| other.stem() == Some(stem));
+        let namesakes = || self.about(stem).filter(|other| other.stem() == Some(stem));
         let request = namesakes().find(|other| matches!(other.slot, Slot::Request { .. }));
         let state = namesakes().find(|other| matches!(other.slot, Slot::State { .. }));
         request.or(state).unwrap_or(entry).declared().or(Some(stem))
@@ -35,38 +34,40 @@ impl Snapshot {
 
     /// The attempt as its own files show it, and the problems that no single file shows.
     pub(super) fn join(&self, id: &RequestId) -> Option<(Attempt, Vec<Problem>)> {
-        let aliases = self.about(id).filter_map(|(_, entry)| entry.stem()).filter(|stem| *stem != id);
+        let aliases = self.about(id).filter_map(|entry| entry.stem()).filter(|stem| *stem != id);
         let near = self.about(id).chain(aliases.flat_map(|stem| self.about(stem)));
-        let mut own: Vec<_> = near.filter(|(_, entry)| self.owner(entry) == Some(id)).collect();
+        let mut own: Vec<_> = near.filter(|entry| self.owner(entry) == Some(id)).collect();
         // Of two copies, the one that has been dealt with, or else the one named after the id, counts.
-        own.sort_by_key(|(path, entry)| (tray(entry), entry.stem() != Some(id), path.as_os_str()));
-        own.dedup_by_key(|(path, _)| path.as_os_str());
+        let rank = |entry: &Entry| (tray(entry), entry.stem() != Some(id), matches!(entry.slot, Slot::State { .. }));
+        let path = |entry: &Entry| entry.place.path().into_os_string();
+        own.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| path(a).cmp(&path(b))));
+        own.dedup_by_key(|entry| &entry.place);
 
         let mut attempt = Attempt::new(id.clone());
         let mut problems = Vec::new();
-        for (path, entry) in &own {
+        for entry @ Entry { place, .. } in own {
             let first = match (&entry.content, &entry.slot) {
                 (Content::Request(filed), Slot::Request { lane, tray, .. }) => {
                     if attempt.request.is_none() {
                         (attempt.tray, attempt.goal) = (Some(*tray), filed.doc.goal.clone());
                         attempt.lane = lane.clone().or_else(|| filed.doc.lane.clone());
                     }
-                    &attempt.request.get_or_insert_with(|| filed.clone()).path
+                    &attempt.request.get_or_insert_with(|| filed.clone()).place
                 }
                 (Content::Response(filed), Slot::Response { lane, .. }) => {
                     attempt.lane = attempt.lane.take().or_else(|| lane.clone());
-                    &attempt.response.get_or_insert_with(|| filed.clone()).path
+                    &attempt.response.get_or_insert_with(|| filed.clone()).place
                 }
-                (Content::State(filed), _) => &attempt.state_file.get_or_insert_with(|| filed.clone()).path,
+                (Content::State(filed), _) => &attempt.state_file.get_or_insert_with(|| filed.clone()).place,
                 _ => {
                     attempt.troubled = true;
                     continue;
                 }
             };
             // A request that is on its way to `done` may be seen at both ends.
-            if !Arc::ptr_eq(first, path) && [first, *path].iter().all(|copy| self.workspace.abs(copy).exists()) {
-                let cause = say!("problem.duplicate", id = id, other = first.display());
-                problems.push(Problem { path: path.to_path_buf(), line: None, cause });
+            if first != place && [first, place].iter().all(|copy| self.workspace.abs(copy.path()).exists()) {
+                let cause = say!("problem.duplicate", id = id, other = first.path().display());
+                problems.push(Problem { path: place.path(), line: None, cause });
             }
         }
         if attempt.request.is_none() && attempt.response.is_none() && attempt.state_file.is_none() {
@@ -74,7 +75,7 @@ impl Snapshot {
         }
         attempt.troubled |= !problems.is_empty();
         attempt.run_here = attempt.lane.as_ref().is_some_and(|lane| self.config.settings.runs(lane));
-        let is_decided = self.about(id).any(|(_, entry)| matches!(entry.slot, Slot::Record { .. }));
+        let is_decided = self.about(id).any(|entry| matches!(entry.slot, Slot::Record { .. }));
         if is_decided {
             attempt.on_result = self.history(&attempt, &HoldId::on_result(id));
             attempt.on_stop = self.history(&attempt, &HoldId::on_stop(id));
@@ -99,7 +100,7 @@ impl Snapshot {
     }
 
     fn history(&self, attempt: &Attempt, wanted: &HoldId) -> History {
-        let records = self.about(&attempt.id).filter_map(|(_, entry)| match (&entry.slot, &entry.content) {
+        let records = self.about(&attempt.id).filter_map(|entry| match (&entry.slot, &entry.content) {
             (Slot::Record { hold, .. }, _) if hold != wanted => None,
             // A record copied from another hold says nothing about this one.
             (Slot::Record { number, .. }, Content::Record(record)) if record.hold == *wanted => {
@@ -114,7 +115,7 @@ impl Snapshot {
     /// The request that says it supersedes this one. Two that name each other cancel out.
     fn successor(&self, attempt: &Attempt) -> Option<RequestId> {
         let own_claim = attempt.asked().and_then(|request| request.supersedes.as_ref());
-        let requests = self.about(&attempt.id).filter_map(|(_, entry)| entry.request()).map(|filed| &filed.doc);
+        let requests = self.about(&attempt.id).filter_map(|entry| entry.request()).map(|filed| &filed.doc);
         let later =
             requests.filter(|other| other.supersedes.as_ref() == Some(&attempt.id) && Some(&other.id) != own_claim);
         later.map(|other| &other.id).max().cloned()
@@ -132,13 +133,13 @@ fn is_lost(workspace: &Workspace, attempt: &Attempt) -> bool {
     let Some(file) = &attempt.state_file else { return false };
     // A supervisor settles the state before it lets go, so the state is read again after the lock.
     let still_live = || {
-        let state = workspace.read(&file.path, StateFile::read).ok().flatten().and_then(|file| file.state.known());
+        let state = workspace.read(&file.path(), StateFile::read).ok().flatten().and_then(|file| file.state.known());
         matches!(state, Some(State::Running | State::Verifying))
     };
-    file.path.parent().is_some_and(|dir| lock::is_free(&workspace.abs(dir))) && still_live()
+    file.path().parent().is_some_and(|dir| lock::is_free(&workspace.abs(dir))) && still_live()
 }
 
-fn absences(workspace: &Workspace, id: &RequestId, task: Option<&TaskId>, artifacts: &[String]) -> Vec<Absence> {
+fn absences(workspace: &Workspace, id: &RequestId, task: Option<&TaskId>, artifacts: &[String]) -> ThinVec<Absence> {
     let absence = |name: &String| match workspace.find_artifact(id, task, name) {
         Found::At(_) => None,
         Found::Missing => Some(Absence::Missing(name.clone())),

@@ -11,6 +11,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use thin_vec::ThinVec;
+
 use super::config::Config;
 use super::layout::Slot;
 use super::{Workspace, parallel};
@@ -20,7 +22,7 @@ use crate::model::error::{Error, Flaw, Problem, Result};
 use crate::model::goal::Goal;
 use crate::model::id::{GoalId, LaneName, RequestId};
 use crate::model::phrase::say;
-use entry::{ByPath, Content, Entry, Look, look};
+use entry::{Content, Entry, Look, look};
 pub use scan::{Listing, Part};
 
 type GoalKey = (Option<LaneName>, GoalId);
@@ -31,12 +33,11 @@ pub type Changed = (RequestId, Option<Arc<Item>>);
 pub struct Snapshot {
     pub workspace: Workspace,
     pub config: Arc<Config>,
-    files: HashSet<ByPath>,
     /// The files that can bear on each attempt.
-    index: HashMap<RequestId, Vec<Arc<Entry>>>,
+    index: HashMap<RequestId, ThinVec<Entry>>,
     items: HashMap<RequestId, Arc<Item>>,
     goals: HashMap<GoalKey, Lineage>,
-    flawed: HashSet<ByPath>,
+    flawed: HashMap<PathBuf, Entry>,
     of_attempts: HashMap<RequestId, Vec<Problem>>,
     unlisted: Vec<Problem>,
     stale: HashSet<RequestId>,
@@ -48,13 +49,13 @@ pub struct Snapshot {
 #[derive(Default)]
 struct Lineage {
     attempts: Box<[RequestId]>,
-    file: Option<Arc<Entry>>,
+    file: Option<Box<Entry>>,
 }
 
 impl Snapshot {
     pub fn empty(workspace: Workspace, config: Arc<Config>) -> Self {
-        let (files, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale) = Default::default();
-        Self { workspace, config, files, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale }
+        let (index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale) = Default::default();
+        Self { workspace, config, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale }
     }
 
     pub fn load(workspace: Workspace, config: Arc<Config>) -> Self {
@@ -65,7 +66,7 @@ impl Snapshot {
             &listing.parts(),
             |part| share.look_at(part),
             |looks| {
-                looks.into_iter().for_each(|(path, found)| snapshot.take(&path, found));
+                looks.into_iter().for_each(|(path, found)| drop(snapshot.take(&path, found)));
                 snapshot.settle();
             },
         );
@@ -139,10 +140,10 @@ impl Snapshot {
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        let flawed = self.flawed.iter().filter_map(|ByPath(entry)| match (&entry.slot, &entry.content) {
+        let flawed = self.flawed.iter().filter_map(|(path, entry)| match (&entry.slot, &entry.content) {
             // What else lies in another dispatcher's inbox is its own affair.
             (Slot::Stray { lane }, _) if !self.config.settings.runs(lane) => None,
-            (_, Content::Flawed(flaw)) => Some(Flaw::clone(flaw).in_file(&*entry.path)),
+            (_, Content::Flawed(flaw)) => Some(Flaw::clone(flaw).in_file(path)),
             _ => None,
         });
         let others = self.config.problems.iter().chain(&self.unlisted).chain(self.of_attempts.values().flatten());
@@ -164,8 +165,9 @@ impl Snapshot {
     /// Reads one file again, if it is one of the queue's.
     pub fn refresh(&mut self, path: &Path) {
         // Two writes within one tick of the file system's clock leave the same stamp.
-        let found = look(&self.workspace, &self.config, &Arc::from(path), None);
-        self.take(path, found);
+        if let Some(slot) = self.workspace.slot(path) {
+            self.take(path, look(&self.workspace, &self.config, path, slot, None));
+        }
     }
 
     /// Has an attempt worked out again, for what no file event tells: locks and artifacts.
@@ -177,8 +179,6 @@ impl Snapshot {
     pub fn list(&mut self) -> Listing {
         let listing;
         (listing, self.unlisted) = scan::everything(&self.workspace);
-        let more = listing.len().saturating_sub(self.files.len());
-        self.files.reserve(more);
         listing
     }
 
@@ -194,36 +194,50 @@ impl Snapshot {
         }
     }
 
-    fn look_at(&self, part: &Part) -> Vec<(Arc<Path>, Look)> {
-        let is_current = |entry: &&ByPath| !(self.is_trust_stale && matches!(entry.0.slot, Slot::Record { .. }));
-        let looks = part.paths().map(|path| {
-            let known = self.files.get(path.as_os_str()).filter(is_current).and_then(|entry| entry.0.stamp);
-            (path.clone(), look(&self.workspace, &self.config, &path, known))
+    /// What was last read from `path`.
+    fn known(&self, slot: &Slot, path: &Path) -> Option<&Entry> {
+        let is_it = |entry: &&Entry| entry.place.is(path);
+        match slot {
+            Slot::Goal { lane, stem } => {
+                let file = self.goals.get(&(Some(lane.clone()), stem.clone())).and_then(|goal| goal.file.as_deref());
+                file.filter(is_it).or_else(|| self.flawed.get(path))
+            }
+            Slot::Stray { .. } => self.flawed.get(path),
+            _ => self.index.get(slot.name())?.iter().find(is_it),
+        }
+    }
+
+    fn look_at(&self, part: &Part) -> Vec<(PathBuf, Look)> {
+        let looks = part.paths().filter_map(|path| {
+            let slot = self.workspace.slot(&path)?;
+            let is_current = !(self.is_trust_stale && matches!(slot, Slot::Record { .. }));
+            let known = self.known(&slot, &path).filter(|_| is_current).and_then(|entry| entry.stamp);
+            let found = look(&self.workspace, &self.config, &path, slot, known);
+            (!matches!(found, Look::Same)).then_some((path, found))
         });
-        looks.filter(|(_, look)| !matches!(look, Look::Same)).collect()
+        looks.collect()
     }
 
     /// Reads those of the files that have changed, on every core, and returns their paths.
-    pub fn read(&mut self, parts: &[Part]) -> Vec<Arc<Path>> {
+    pub fn read(&mut self, parts: &[Part]) -> Vec<PathBuf> {
         let mut changed = Vec::new();
         for (path, found) in parallel::map(parts, |part| self.look_at(part)).into_iter().flatten() {
+            let is_there = matches!(found, Look::New(_));
             // One with no stamp is read each time, changed or not.
-            let old = self.files.get(path.as_os_str());
-            let is_news =
-                old.map_or(matches!(found, Look::New(_)), |old| old.0.stamp.is_some() && !self.is_trust_stale);
-            self.take(&path, found);
+            let is_news = self.take(&path, found).map_or(is_there, |old| old.stamp.is_some() && !self.is_trust_stale);
             changed.extend(is_news.then_some(path));
         }
         changed
     }
 
     /// Reads every file that has changed or is gone, and returns their paths.
-    pub fn rescan(&mut self) -> Vec<Arc<Path>> {
+    pub fn rescan(&mut self) -> Vec<PathBuf> {
         let listing = self.list();
         let mut changed = self.read(&listing.parts());
         let listed = listing.index();
-        let paths = self.files.iter().map(|entry| &entry.0.path);
-        for path in paths.filter(|path| !listed(path)).cloned().collect::<Vec<_>>() {
+        let of_goals = self.goals.values().filter_map(|goal| goal.file.as_deref());
+        let entries = self.index.values().flatten().chain(of_goals).chain(self.flawed.values());
+        for path in entries.map(|entry| entry.place.path()).filter(|path| !listed(path)).collect::<HashSet<_>>() {
             self.refresh(&path);
             changed.push(path);
         }
@@ -235,39 +249,41 @@ impl Snapshot {
         changed
     }
 
-    fn take(&mut self, path: &Path, found: Look) {
-        let entry = match found {
-            Look::Same => return,
+    /// Returns what it replaces.
+    fn take(&mut self, path: &Path, found: Look) -> Option<Entry> {
+        let (entry, old) = match found {
+            Look::Same => return None,
             Look::Gone => {
                 // Leaving the inbox and arriving in `done` are two events, and nothing may be
                 // concluded between them.
+                let old = self.known(&self.workspace.slot(path)?, path)?.clone();
                 self.workspace.settled_places(path).iter().for_each(|place| self.refresh(place));
-                None
+                (None, Some(old))
             }
-            Look::New(entry) => Some(entry),
+            Look::New(entry) => {
+                let old = self.known(&entry.slot, path).cloned();
+                (Some(entry), old)
+            }
         };
-        let old = match &entry {
-            Some(entry) => self.files.replace(ByPath(entry.clone())),
-            None => self.files.take(path.as_os_str()),
-        };
-        if let Some(ByPath(old)) = old {
-            self.flawed.remove(path.as_os_str());
+        if let Some(old) = &old {
+            self.flawed.remove(path);
             self.note_goal(&old.slot, None);
             for id in old.concerns() {
                 self.disturb(&id);
-                self.index.entry(id).or_default().retain(|other| !Arc::ptr_eq(other, &old));
+                self.index.entry(id).or_default().retain(|other| !other.place.is(path));
             }
         }
-        let Some(entry) = entry else { return };
+        let Some(entry) = entry else { return old };
         match &entry.content {
-            Content::Goal(_) => self.note_goal(&entry.slot, Some(entry.clone())),
-            Content::Flawed(_) => drop(self.flawed.insert(ByPath(entry.clone()))),
+            Content::Goal(_) => self.note_goal(&entry.slot, Some(entry.clone().into())),
+            Content::Flawed(_) => drop(self.flawed.insert(path.into(), entry.clone())),
             _ => {}
         }
         for id in entry.concerns() {
             self.disturb(&id);
-            self.index.entry(id).or_insert_with(|| Vec::with_capacity(3)).push(entry.clone());
+            self.index.entry(id).or_insert_with(|| ThinVec::with_capacity(3)).push(entry.clone());
         }
+        old
     }
 
     /// A file can change whom its namesakes belong to, so their attempts go stale as well.
@@ -276,7 +292,7 @@ impl Snapshot {
         self.stale.extend(declared.filter(|other| *other != id).chain([id]).cloned());
     }
 
-    fn note_goal(&mut self, slot: &Slot, file: Option<Arc<Entry>>) {
+    fn note_goal(&mut self, slot: &Slot, file: Option<Box<Entry>>) {
         let Slot::Goal { lane, stem } = slot else { return };
         let lineage = self.goals.entry((Some(lane.clone()), stem.clone())).or_default();
         self.stale.extend(lineage.attempts.iter().cloned());

@@ -7,7 +7,6 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::model::attempt::Attempt;
 use crate::model::error::Problem;
@@ -45,21 +44,17 @@ pub struct Listing {
 pub struct Part<'a>(&'a [Folder], &'a [Name]);
 
 impl Part<'_> {
-    pub fn paths(&self) -> impl Iterator<Item = Arc<Path>> {
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.1.iter().flat_map(|name| {
             let folder = &self.0[usize::from(name.folder)];
             let own = folder.path.join(OsStr::from_bytes(&folder.names[name.start as usize..][..name.length.into()]));
-            let itself = folder.within.is_empty().then(|| Arc::from(&*own));
-            folder.within.iter().map(move |file| own.join(file).into()).chain(itself)
+            let within: Vec<_> = folder.within.iter().map(|file| own.join(file)).collect();
+            folder.within.is_empty().then_some(own).into_iter().chain(within)
         })
     }
 }
 
 impl Listing {
-    pub fn len(&self) -> usize {
-        self.names.len()
-    }
-
     pub fn parts(&self) -> Vec<Part<'_>> {
         let (mut parts, mut rest) = (Vec::new(), &*self.names);
         while let Some(last) = rest.get(PART).or(rest.last()) {
@@ -152,14 +147,17 @@ pub fn some(workspace: &Workspace, most: usize) -> Vec<Attempt> {
 /// The paths that can bear on one attempt, found without listing any folder.
 pub fn near(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
     let Attempt { id, goal, request, response, state_file, .. } = attempt;
-    let known =
-        [request.as_ref().map(|f| &f.path), response.as_ref().map(|f| &f.path), state_file.as_ref().map(|f| &f.path)];
-    let mut paths: Vec<PathBuf> = known.into_iter().flatten().map(|path| path.to_path_buf()).collect();
+    let known = [
+        request.as_ref().map(|f| f.path()),
+        response.as_ref().map(|f| f.path()),
+        state_file.as_ref().map(|f| f.path()),
+    ];
+    let mut paths: Vec<PathBuf> = known.into_iter().flatten().collect();
     paths.push(workspace.state_file(id));
     if let Some(lane) = &attempt.lane {
         let next = goal.request(attempt.revision().unwrap_or(1).saturating_add(1));
         paths.extend([id].into_iter().chain(&next).flat_map(|id| workspace.request_places(lane, id)));
-        paths.extend(request.iter().filter_map(|filed| Some(workspace.done_dir(lane).join(filed.path.file_name()?))));
+        paths.extend(request.iter().filter_map(|filed| Some(workspace.done_dir(lane).join(filed.path().file_name()?))));
         paths.extend([workspace.outbox(lane, id), workspace.goal_file(lane, goal)]);
     }
     paths.extend(id.edited().ok().map(|edit| workspace.edits_dir().join(&*edit).join(EDIT_REQUEST)));
@@ -175,5 +173,8 @@ pub fn near(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
                 .map(|number| workspace.record(&hold, number)),
         );
     }
-    paths
+    // A request is looked for in the order in which it moves, so it is the later mention of a path that stays.
+    let is_last =
+        |(at, path): &(usize, &PathBuf)| paths[at + 1..].iter().all(|later| later.as_os_str() != path.as_os_str());
+    paths.iter().enumerate().filter(is_last).map(|(_, path)| path.clone()).collect()
 }

@@ -60,7 +60,7 @@ impl App {
         let marked = || self.marks.values().flatten().map(|target| (&*target.item, &target.hold));
         let open = self.selected().filter(|item| item.open_hold().is_some() && marked().next().is_none());
         let shown = open.map(|item| self.reader.seen.as_ref().map_or(&**item, |seen| &seen.detail.item));
-        marked().chain(shown.and_then(|item| Some((item, item.hold.as_ref()?))))
+        marked().chain(shown.and_then(|item| Some((item, item.hold.as_deref()?))))
     }
 
     fn shown_target(&self) -> Option<Target> {
@@ -68,7 +68,7 @@ impl App {
         match &self.reader.seen {
             Some(seen) => Some(Target {
                 item,
-                hold: seen.detail.item.hold.clone()?,
+                hold: *seen.detail.item.hold.clone()?,
                 seen: Some(seen.detail.bundle.manifest.clone()),
             }),
             None => None,
@@ -108,7 +108,7 @@ impl App {
     }
 
     pub(super) fn open_past(&mut self) {
-        let target = |item: &Arc<Item>| Some(Target { item: item.clone(), hold: item.hold.clone()?, seen: None });
+        let target = |item: &Arc<Item>| Some(Target { item: item.clone(), hold: *item.hold.clone()?, seen: None });
         self.open_box(Verb::Dismiss, self.past().filter_map(target).collect());
     }
 

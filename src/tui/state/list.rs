@@ -122,7 +122,8 @@ impl List {
             let (mut at, mut leaving) = (0.., leaving.into_iter().peekable());
             self.rows.retain(|_| at.next().and_then(|at| leaving.next_if_eq(&at)).is_none());
         }
-        if coming.len() <= FEW {
+        let is_few = coming.len() <= FEW;
+        if is_few {
             for item in coming {
                 let (Ok(at) | Err(at), row) = (self.search(item), self.row(item, labels));
                 self.rows.insert(at, row);
@@ -133,8 +134,10 @@ impl List {
             let order = self.order;
             self.rows.sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| order(&a.item, &b.item)));
         }
-        if self.gone > self.rows.len().max(10_000) {
+        // A filter reads the text several times faster in the order of the rows.
+        if !is_few || self.gone > self.rows.len().max(10_000) {
             let before = std::mem::take(&mut self.text);
+            self.text.reserve(before.len());
             for Row { words, .. } in &mut self.rows {
                 let start = std::mem::replace(&mut words.start, self.text.len() as u32);
                 self.text += &before[start as usize..][..words.length as usize];
