@@ -12,7 +12,7 @@ use super::check;
 use super::task::Submit;
 use crate::dispatch::sandbox::Rules;
 use crate::model::digest::Digest;
-use crate::model::id::{AgentName, GoalId, LaneName};
+use crate::model::id::{AgentName, GoalId, LaneName, RunnerName};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::time;
 use crate::ops::memory::local;
@@ -235,6 +235,10 @@ pub enum Command {
     Eval(super::eval::Args),
     /// Serve agents and chat gateways over MCP, on standard input and output
     Mcp,
+    /// Run attempts for a hub on another machine, through a NATS server
+    Worker(Box<super::remote::Args>),
+    /// List the workers on other machines, and exit 1 if a runner has none
+    Workers,
     /// Stop an attempt that is queued or running
     Cancel(Id),
     /// Run a request again, as its next revision
@@ -245,6 +249,13 @@ pub enum Command {
     Resume,
     #[command(hide = true)]
     Supervise { request: PathBuf },
+    #[command(hide = true)]
+    Perform {
+        #[arg(value_parser = parsed(RunnerName::new))]
+        runner: RunnerName,
+        folder: PathBuf,
+        hidden: Vec<PathBuf>,
+    },
     #[command(hide = true)]
     Confine {
         #[command(flatten)]

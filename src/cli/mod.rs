@@ -14,6 +14,7 @@ mod list;
 mod memory;
 mod out;
 mod profile;
+mod remote;
 mod route;
 mod run;
 mod schema;
@@ -87,6 +88,9 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
     let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     match (args.command.as_ref().is_some_and(Command::is_relayed), is_relayed) {
         (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
+        (true, _) if variable(&[crate::dispatch::remote::HOME]).is_some() => {
+            return Err(Error::invalid(say!("error.far_from_hub")));
+        }
         (true, false) if let Some(status) = relay::call(&workspace()?, words(), out.lang) => {
             return status.map(Answer::Relayed);
         }
@@ -162,6 +166,13 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         Command::Cron(what) => cron::run(&open()?, what, out),
         Command::Eval(what) => eval::run(&open()?, &what, out),
         Command::Mcp => crate::mcp::serve(workspace()?, out.lang).map(|()| Answer::Yes),
+        Command::Worker(what) => {
+            // A runner that is built in needs no settings, and so no workspace.
+            let home = workspace().or_else(|error| if named.is_some() { Err(error) } else { Workspace::open(here) });
+            remote::work(&Ops::open(home?, user(), out.lang)?, *what, out)
+        }
+        Command::Workers => remote::workers(&open()?, out),
+        Command::Perform { runner, folder, hidden } => open()?.perform(&runner, &folder, &hidden).map(|()| Answer::Yes),
         Command::Cancel(id) => work::cancel(&open()?, &id.id, out),
         Command::Retry(id) => work::retry(&open()?, &id.id, out),
         Command::Pause => work::pause(&open()?, true, out),

@@ -97,7 +97,7 @@ pub fn script(command: Command, input: &str, limit: Duration, settings: &Setting
 }
 
 fn run(launch: Launch, limit: Duration, secrets: &Secrets, log: &mut dyn FnMut(&[u8])) -> io::Result<process::Run> {
-    let ran = process::run(launch, limit, Path::new(""), secrets, log)?;
+    let ran = process::run(launch, limit, Path::new(""), secrets, Lang::default(), log)?;
     // Ctrl+C was caught only so that the child could be ended first.
     if ran.stopped == Some(Cause::Lost) { std::process::exit(130) } else { Ok(ran) }
 }

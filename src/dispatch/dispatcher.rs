@@ -38,6 +38,12 @@ const BACK_OFF: Duration = Duration::from_secs(30);
 /// A supervisor has exited, with what it said if it failed.
 pub struct Ended(RequestId, Option<String>);
 
+struct Child {
+    goal: GoalId,
+    /// Whether it has one of the slots that all runners on this machine share.
+    is_local: bool,
+}
+
 struct Setback {
     failures: u32,
     until: Instant,
@@ -61,7 +67,9 @@ pub struct Dispatcher {
     /// Attempts to settle without a worker.
     chores: HashSet<RequestId>,
     running: HashMap<RequestId, GoalId>,
-    children: HashMap<RequestId, GoalId>,
+    /// Those of them that run on another machine, and need a new supervisor here.
+    adrift: HashSet<RequestId>,
+    children: HashMap<RequestId, Child>,
     setbacks: HashMap<RequestId, Setback>,
     pub ledger: Ledger,
     pub spending: Spending,
@@ -69,9 +77,21 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(lang: Lang, wake: impl Fn(Ended) + Send + Sync + 'static) -> Self {
-        let (queue, places, chores, running, children, setbacks, ledger) = Default::default();
+        let (queue, places, chores, running, adrift, children, setbacks, ledger) = Default::default();
         let spending = Spending::new(TimeZone::system());
-        Self { lang, wake: Arc::new(wake), queue, places, chores, running, children, setbacks, ledger, spending }
+        Self {
+            lang,
+            wake: Arc::new(wake),
+            queue,
+            places,
+            chores,
+            running,
+            adrift,
+            children,
+            setbacks,
+            ledger,
+            spending,
+        }
     }
 
     pub fn note(&mut self, (id, item): &Changed) {
@@ -82,6 +102,8 @@ impl Dispatcher {
         self.spending.note(id, item.as_ref());
         self.chores.remove(id);
         self.running.remove(id);
+        self.adrift.remove(id);
+        self.adrift.extend(item.as_ref().is_some_and(|item| item.attempt.adrift).then(|| id.clone()));
         match item.as_ref().map(|item| &item.attempt).filter(|attempt| attempt.run_here) {
             Some(attempt) if attempt.is_live() => drop(self.running.insert(id.clone(), attempt.goal.clone())),
             Some(attempt) if attempt.is_runnable() && attempt.superseded_by.is_none() => {
@@ -153,29 +175,63 @@ impl Dispatcher {
             self.set_back(&id, tidied.err().map(|error| error.cause.text(self.lang)));
             follower.touch(&item.attempt);
         }
+        self.take_up(&follower.snapshot);
         let open = is_open(&follower.snapshot);
         let is_due = open && (self.start_all(follower) || !self.chores.is_empty());
         let pause = if is_due { LOOK_AGAIN } else { LOOK_AGAIN * 10 };
-        (!self.queue.is_empty() || !self.chores.is_empty()).then(|| Instant::now() + pause)
+        (!self.queue.is_empty() || !self.chores.is_empty() || !self.adrift.is_empty()).then(|| Instant::now() + pause)
+    }
+
+    /// No pause and no limit holds back what is running already.
+    fn take_up(&mut self, snapshot: &Snapshot) {
+        let due = self.adrift.iter().filter(|id| !self.is_held_back(id) && snapshot.config.problems.is_empty());
+        for item in due.filter_map(|id| snapshot.get(id)).collect::<Vec<_>>() {
+            let attempt = &item.attempt;
+            let served = runner::serving(&snapshot.config, attempt).and_then(Result::ok);
+            let pool = served.filter(Served::is_remote).map(|served| remote_pool(&served));
+            let slot = pool.and_then(|(name, limit)| Lock::slot(&snapshot.workspace, &name, limit.get()).ok()?);
+            match self.start(snapshot, attempt, slot, None) {
+                Ok(()) => drop(
+                    self.children.insert(attempt.id.clone(), Child { goal: attempt.goal.clone(), is_local: false }),
+                ),
+                Err(error) => self.set_back(&attempt.id, Some(error.cause.text(self.lang))),
+            }
+        }
     }
 
     /// Says whether any request waits for no more than its turn.
     fn start_all(&mut self, follower: &mut Follower) -> bool {
         let snapshot @ Snapshot { workspace, config, .. } = &follower.snapshot;
-        let (slots, mut full) = (config.settings.dispatch.slots.get(), HashSet::new());
+        let (local, mut full) = (("slot".to_owned(), config.settings.dispatch.slots), HashSet::new());
+        let remote = config.settings.runners.keys().filter_map(|name| runner::by(config, name, None).ok());
+        let mut open: HashSet<_> = remote.filter(Served::is_remote).map(|served| remote_pool(&served).0).collect();
+        open.insert(local.0.clone());
         let (mut failed, mut over_budget, mut is_due) = (Vec::new(), None, false);
         for (_, id) in &self.queue {
             // A slot is free a moment before its attempt's cost, or its runner's failure, is heard of.
-            if self.children.len() >= slots.into() {
+            if self.children.values().filter(|child| child.is_local).count() >= local.1.get().into() {
+                open.remove(&local.0);
+            }
+            if open.is_empty() {
                 is_due = true;
                 break;
             }
             let Some(attempt) = snapshot.get(id).map(|item| &item.attempt) else { continue };
             let served = runner::serving(config, attempt).and_then(Result::ok);
+            let is_local = !served.as_ref().is_some_and(Served::is_remote);
+            let (shared, slots) = served.as_ref().filter(|_| !is_local).map_or_else(|| local.clone(), remote_pool);
+            if !open.contains(&shared) {
+                is_due = true;
+                continue;
+            }
             let wait = self.wait(snapshot, attempt, served.as_ref());
             is_due |= !matches!(wait, Some(Wait::Long));
             // Two revisions of one goal would write the same files.
-            let overlaps = self.running.values().chain(self.children.values()).any(|goal| *goal == attempt.goal);
+            let overlaps = self
+                .running
+                .values()
+                .chain(self.children.values().map(|child| &child.goal))
+                .any(|goal| *goal == attempt.goal);
             if self.is_held_back(id) || overlaps || !follower.is_whole(attempt) {
                 continue;
             }
@@ -190,19 +246,22 @@ impl Dispatcher {
             if pool.as_ref().is_some_and(|(name, _)| full.contains(name)) {
                 continue;
             }
-            let started = match Lock::slot(workspace, "slot", slots) {
-                Ok(None) => break,
+            let started = match Lock::slot(workspace, &shared, slots.get()) {
+                Ok(None) => {
+                    open.remove(&shared);
+                    continue;
+                }
                 Ok(Some(slot)) => match pool.as_ref().map(|(name, limit)| Lock::slot(workspace, name, limit.get())) {
                     Some(Ok(None)) => {
                         full.extend(pool.map(|(name, _)| name));
                         continue;
                     }
-                    own => own.transpose().and_then(|own| self.start(snapshot, attempt, slot, own.flatten())),
+                    own => own.transpose().and_then(|own| self.start(snapshot, attempt, Some(slot), own.flatten())),
                 },
                 Err(error) => Err(error),
             };
             match started {
-                Ok(()) => drop(self.children.insert(id.clone(), attempt.goal.clone())),
+                Ok(()) => drop(self.children.insert(id.clone(), Child { goal: attempt.goal.clone(), is_local })),
                 Err(error) => failed.push((id.clone(), Some(error.cause.text(self.lang)))),
             }
         }
@@ -228,11 +287,18 @@ impl Dispatcher {
     }
 
     /// The slots travel as the supervisor's standard input and output, which its worker never gets.
-    fn start(&self, snapshot: &Snapshot, attempt: &Attempt, slot: Lock, agent_slot: Option<Lock>) -> Result<()> {
+    fn start(
+        &self,
+        snapshot: &Snapshot,
+        attempt: &Attempt,
+        slot: Option<Lock>,
+        agent_slot: Option<Lock>,
+    ) -> Result<()> {
         let root = snapshot.workspace.root();
         let mut command = runner::sophie(&snapshot.workspace, tree::SUPERVISE).at(root)?;
         command.args(["--lang", self.lang.code(), "--"]).args(attempt.request.iter().map(|filed| filed.path()));
-        command.stdin(slot).stdout(agent_slot.map_or_else(Stdio::null, Stdio::from)).stderr(Stdio::piped());
+        let [slot, agent_slot] = [slot, agent_slot].map(|slot| slot.map_or_else(Stdio::null, Stdio::from));
+        command.stdin(slot).stdout(agent_slot).stderr(Stdio::piped());
         let child = command.spawn().at(root)?;
         let (id, wake) = (attempt.id.clone(), self.wake.clone());
         let reap = move || {
@@ -257,7 +323,10 @@ impl Dispatcher {
         };
         let waiting = is_open(snapshot) && self.places.keys().any(|id| !self.has_failed(id) && !stands_still(id));
         self.children.is_empty()
-            && self.running.is_empty()
+            && self
+                .running
+                .keys()
+                .all(|id| self.adrift.contains(id) && (self.has_failed(id) || !snapshot.config.problems.is_empty()))
             && !waiting
             && self.chores.iter().all(|id| self.has_failed(id))
     }
@@ -273,6 +342,11 @@ impl Dispatcher {
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems
     }
+}
+
+/// A runner on other machines takes none of this one's slots.
+fn remote_pool(served: &Served) -> (String, NonZeroU16) {
+    (format!("remote-{}", served.name), served.settings.remote_slots())
 }
 
 pub fn is_open(snapshot: &Snapshot) -> bool {

@@ -66,7 +66,8 @@ pub fn hand_in(
     let home = resumed.as_ref().map(|session| session.home.clone()).or(is_begun.then(|| id.clone()));
     let added = home.as_ref().map_or(Ok(outcome.total), |home| session::charge(workspace, home, outcome.total))?;
     // A model's own word on what it has cost counts for nothing.
-    let told = text.filter(|_| served.is_some_and(|served| served.may_spend() && !served.is_metered()));
+    let is_metered = claim.attempt.service().is_some_and(|service| service.metered);
+    let told = text.filter(|_| served.is_some_and(Served::may_spend) && !is_metered);
     let header = Header::parse(told.unwrap_or_default());
     let told = Usage::read(|key| header.text(Key::named(key)?));
     // A figure that cannot be read is unknown, which a total has to say.
@@ -93,8 +94,10 @@ pub fn hand_in(
         (Some(Cause::Unavailable), _) => back_off(&claim),
         _ => None,
     };
-    let was_turned_away =
-        matches!(cause, Some(Cause::Login | Cause::Quota | Cause::Unavailable | Cause::ApiError)) && !outcome.acted;
+    let was_turned_away = matches!(
+        cause,
+        Some(Cause::Login | Cause::Quota | Cause::Unavailable | Cause::ApiError | Cause::Refused | Cause::NotStarted)
+    ) && !outcome.acted;
     let denied = outcome
         .denied
         .iter()
@@ -134,7 +137,7 @@ fn back_off(claim: &Claim) -> Option<Timestamp> {
 }
 
 /// The first of the response file, the outbox and standard output that holds anything.
-fn answer(workspace: &Workspace, files: [&Path; 2], stdout: &[u8]) -> Result<Option<String>, Flaw> {
+pub fn answer(workspace: &Workspace, files: [&Path; 2], stdout: &[u8]) -> Result<Option<String>, Flaw> {
     let filled = |text: &String| !text.trim().is_empty();
     for path in files {
         if workspace.find(&path.to_string_lossy()) == Found::Outside {

@@ -9,6 +9,7 @@ mod handin;
 mod process;
 mod project;
 pub mod relay;
+pub mod remote;
 pub mod runner;
 pub mod sandbox;
 mod secrets;

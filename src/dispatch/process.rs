@@ -16,6 +16,7 @@ use tokio::time::{sleep, timeout, timeout_at};
 use super::runner::{Launch, Outcome, Stream};
 use super::secrets::Secrets;
 use super::tree;
+use crate::model::phrase::Lang;
 use crate::model::state::{Cause, Exit};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -35,10 +36,14 @@ pub fn run(
     limit: Duration,
     cancel: &Path,
     secrets: &Secrets,
+    lang: Lang,
     log: &mut dyn FnMut(&[u8]),
 ) -> io::Result<Run> {
-    let Launch { command, stdin: input, listener, sandbox, .. } = launch;
-    let command = sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose()?.unwrap_or(command);
+    let Launch { command, stdin: input, listener, sandbox, notices, .. } = launch;
+    let program = command.get_program().to_owned();
+    let unstarted = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
+    let command =
+        sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose().map_err(unstarted)?.unwrap_or(command);
     let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.filter(log)));
     let hear = |stream, bytes: &[u8]| log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
     let look = || log.borrow_mut().write(listener.borrow_mut().look().as_bytes());
@@ -46,8 +51,13 @@ pub fn run(
         let mut terminated = signal(SignalKind::terminate())?;
         let mut interrupted = signal(SignalKind::interrupt())?;
         let piped = Stdio::piped;
-        let mut child =
-            Command::from(command).stdin(piped()).stdout(piped()).stderr(piped()).process_group(0).spawn()?;
+        let mut child = Command::from(command)
+            .stdin(piped())
+            .stdout(piped())
+            .stderr(piped())
+            .process_group(0)
+            .spawn()
+            .map_err(unstarted)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let feed = async {
             if let Some((mut stdin, input)) = stdin.zip(input) {
@@ -83,7 +93,9 @@ pub fn run(
     })?;
     look();
     log.into_inner().finish();
-    Ok(Run { exit, stopped, outcome: secrets.without(listener.into_inner().outcome(exit, stopped)) })
+    let mut outcome = secrets.without(listener.into_inner().outcome(exit, stopped));
+    notices.iter().for_each(|notice| outcome.notice(&notice.text(lang)));
+    Ok(Run { exit, stopped, outcome })
 }
 
 /// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.

@@ -29,6 +29,9 @@ const GIT_LIMIT: Duration = Duration::from_secs(300);
 pub fn folder(workspace: &Workspace, served: &Served) -> Result<Option<PathBuf>, Phrase> {
     let has_tools = served.may_spend() && !matches!(served.kind, Kind::Chat(_));
     let Some(project) = served.project.filter(|project| project.in_place && has_tools) else { return Ok(None) };
+    if served.is_remote() {
+        return Err(say!("refusal.remote_project", project = &project.id, runner = &served.name));
+    }
     let name = project.folder.as_deref().unwrap_or(&project.id);
     let path = homes::expanded(name, workspace.root());
     match path.canonicalize().ok().filter(|path| path.is_dir()) {

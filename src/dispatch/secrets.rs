@@ -15,6 +15,7 @@ pub struct Secrets(Vec<(String, String)>);
 impl Secrets {
     pub fn of(settings: &Settings) -> Self {
         let names = settings.runners.values().filter_map(|runner| runner.key_env.as_ref()).chain(runner::usual_keys());
+        let names = names.map(String::as_str).chain([super::remote::PASSWORD]);
         let keys = names.filter_map(|name| Some((std::env::var(name).ok()?.trim().to_owned(), format!("[{name}]"))));
         Self(keys.filter(|(key, _)| key.len() >= SHORTEST).collect())
     }

@@ -1,20 +1,21 @@
 //! Changes to an attempt's state. Each is made under the attempt's lock, and whoever holds that
 //! lock can finish what an earlier holder left undone.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{archive, block, project, tree};
+use super::{archive, block, project, remote, runner, tree};
 use crate::hub;
 use crate::hub::spending::Overrun;
 use crate::model::attempt::{Attempt, Tray};
 use crate::model::audit::About;
 use crate::model::digest::Digest;
-use crate::model::error::Result;
+use crate::model::error::{At, Error, Result};
 use crate::model::filed::Filed;
 use crate::model::phrase::Lang;
-use crate::model::state::{Cause, Scope, StateFile};
+use crate::model::state::{Cause, Scope, Service, StateFile};
 use crate::model::words::{State, Word};
 use crate::store::bundle::Bundle;
 use crate::store::config::Config;
@@ -22,7 +23,7 @@ use crate::store::findings;
 use crate::store::lock::Lock;
 use crate::store::registrar::Desk;
 use crate::store::snapshot::Snapshot;
-use crate::store::{Workspace, commit, evidence, records, task};
+use crate::store::{Workspace, commit, evidence, log, records, task};
 
 pub struct Claim<'a> {
     pub workspace: &'a Workspace,
@@ -58,13 +59,49 @@ impl<'a> Claim<'a> {
         file
     }
 
+    /// Reads the attempt again, for what others may write while its lock is held.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
+        Ok(())
+    }
+
+    pub fn begin(&mut self, service: Option<Service>) -> Result<()> {
+        let agent = runner::agent(self.config, self.attempt.agent()).filter(|_| self.attempt.action().is_none());
+        self.record(State::Running, |file| {
+            (file.agent, file.started_at, file.service) = (agent, Some(Timestamp::now()), service.map(Arc::new))
+        })
+    }
+
+    /// Makes the worker's folders and its log.
+    pub fn open(&self) -> Result<log::Writer> {
+        let (workspace, id) = (self.workspace, &self.attempt.id);
+        let outbox = self.attempt.lane.as_ref().and_then(|lane| Some(workspace.outbox(lane, id).parent()?.to_owned()));
+        outbox.iter().try_for_each(|dir| commit::make_dir(&workspace.abs(dir)))?;
+        for dir in [workspace.work_dir(id), workspace.artifacts(id)] {
+            // The state that follows the work syncs the folder that has these.
+            let _ = std::fs::create_dir(workspace.abs(&dir));
+            workspace.own_dir(&dir).map_err(|error| Error::refused(error.cause))?;
+        }
+        log::Writer::create(workspace, id, self.config.settings.dispatch.max_log_bytes()).at(&workspace.attempt_dir(id))
+    }
+
+    /// Its inputs, and what the last revision that answered has made, relative to the workspace.
+    pub fn given(&self) -> Vec<PathBuf> {
+        let Self { workspace, config, attempt, .. } = self;
+        let inputs = attempt.asked().into_iter().flat_map(|request| request.inputs.clone());
+        let answered = Snapshot::predecessors(workspace, config, attempt)
+            .find_map(|earlier| Some([earlier.response?.path(), workspace.artifacts(&earlier.id)]));
+        let names = inputs.chain(answered.into_iter().flatten().map(|path| path.to_string_lossy().into_owned()));
+        names.filter_map(|name| workspace.find(&name).inside()).collect()
+    }
+
     /// Notes how the run has ended. Unless it is to be `durable`, that is written only with the judgement.
     pub fn verifying(&mut self, durable: bool, change: impl FnOnce(&mut StateFile)) -> Result<()> {
         if durable {
             return self.record(State::Verifying, change);
         }
         let doc = self.changed(State::Verifying, change);
-        self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
+        self.refresh()?;
         self.attempt.state_file = Some(Filed::new(&self.workspace.state_file(&self.attempt.id), Timestamp::now(), doc));
         Ok(())
     }
@@ -79,8 +116,7 @@ impl<'a> Claim<'a> {
             }
             _ => records::write_audited(self.workspace, &self.attempt, &file, self.what_ran(&file))?,
         }
-        self.attempt = Snapshot::reread(self.workspace, self.config, &self.attempt)?.attempt;
-        Ok(())
+        self.refresh()
     }
 
     fn what_ran(&self, file: &StateFile) -> About {
@@ -97,7 +133,7 @@ impl<'a> Claim<'a> {
         About { command: Some(action.command.clone()), digest, ..About::default() }
     }
 
-    fn is_cancelled(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.workspace.abs(self.workspace.cancel_flag(&self.attempt.id)).exists()
     }
 
@@ -177,6 +213,10 @@ pub fn tidy(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -> R
     let attempt = &claim.attempt;
     if attempt.is(State::Verifying) && attempt.ran_here() {
         claim.conclude()?;
+    } else if attempt.is_away() {
+        // It may well be running still, so only a cancellation ends it here.
+        let lang = Lang::of(attempt.title());
+        claim.is_cancelled().then(|| remote::resume(claim, lang)).transpose()?;
     } else if attempt.is_live() {
         tree::sweep(&workspace.abs(workspace.artifacts(&attempt.id)));
         let cause = if claim.is_cancelled() { Cause::Cancelled } else { Cause::Lost };

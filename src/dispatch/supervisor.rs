@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::handin::hand_in;
 use super::process::{self, Run};
 use super::relay::Relay;
@@ -17,9 +15,9 @@ use super::sandbox::Sandbox;
 use super::secrets::Secrets;
 use super::session::Session;
 use super::settle::Claim;
-use super::{action, block, project, tree};
+use super::{action, block, project, remote, tree};
 use crate::model::attempt::Attempt;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Class, Error, Result};
 use crate::model::header::{Header, Key};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::plan::StepKind;
@@ -63,6 +61,9 @@ pub fn supervise(
     }
     let Some(attempt) = Snapshot::of_request(workspace, config, path) else { return Ok(()) };
     let Some(mut claim) = Claim::take(workspace, config, &attempt)? else { return Ok(()) };
+    if claim.attempt.is_away() {
+        return remote::resume(claim, lang);
+    }
     let serving = runner::serving(config, &claim.attempt).transpose();
     let served = serving.as_ref().ok().and_then(Option::as_ref);
     let is_paused = |served: &Served| block::is_held(workspace, config, &Scope::Runner(served.name.clone()));
@@ -79,24 +80,24 @@ pub fn supervise(
         retries: earlier.as_ref().map_or(0, Attempt::retries_after),
         ..Service::default()
     });
-    let agent = runner::agent(config, claim.attempt.agent()).filter(|_| claim.attempt.action().is_none());
-    let started = Some(Timestamp::now());
-    claim.record(State::Running, |file| {
-        (file.agent, file.started_at, file.service) = (agent, started, service.map(Arc::new))
-    })?;
+    let request = workspace.text(path)?;
+    let refusal = outside(workspace, &request).or(serving.as_ref().err().cloned()).or(folder.clone().err());
+    if let Some(served) = served.filter(|served| served.is_remote() && refusal.is_none()) {
+        let prompt = [&*request, &context(&claim.attempt, &request)].concat();
+        return remote::offer(claim, served, service.unwrap_or_default(), prompt, lang);
+    }
+    claim.begin(service)?;
 
     // A registrar that came before the claim is seen now, and one that comes later finds it started.
     if let Some(cause) = claim.reason_not_to_start() {
         return claim.fail(cause, None);
     }
-    let request = workspace.text(path)?;
-    let shift = Shift { workspace, config, attempt: &claim.attempt, earlier: earlier.as_ref(), lang };
-    let worked = match (outside(workspace, &request), &serving, &folder) {
-        (Some(path), ..) => Err(Unstarted::Refused(say!("refusal.outside", path = path))),
-        (_, Err(refusal), _) | (_, _, Err(refusal)) => Err(Unstarted::Refused(refusal.clone())),
-        (_, Ok(None), _) => shift.act(request),
-        (_, Ok(Some(served)), Ok(folder)) => {
-            shift.serve(served, &request, &context(&claim.attempt, &request), folder.as_deref())
+    let shift = Shift { workspace, config, claim: &claim, attempt: &claim.attempt, earlier: earlier.as_ref(), lang };
+    let worked = match (refusal, served) {
+        (Some(refusal), _) => Err(Unstarted::Refused(refusal)),
+        (None, None) => shift.act(request),
+        (None, Some(served)) => {
+            shift.serve(served, &request, &context(&claim.attempt, &request), folder.ok().flatten().as_deref())
         }
     };
     match worked {
@@ -108,10 +109,10 @@ pub fn supervise(
     }
 }
 
-fn outside(workspace: &Workspace, request: &str) -> Option<String> {
+fn outside(workspace: &Workspace, request: &str) -> Option<Phrase> {
     let header = Header::parse(request);
     let mut named = [Key::Inputs, Key::Artifacts].into_iter().flat_map(|key| header.paths(key));
-    named.find(|path| workspace.find(path) == Found::Outside)
+    named.find(|path| workspace.find(path) == Found::Outside).map(|path| say!("refusal.outside", path = path))
 }
 
 /// The run, and the earlier session that it went on with. None where a person has to do the work.
@@ -120,6 +121,7 @@ type Worked = Result<Option<(Run, Option<Session>)>, Unstarted>;
 struct Shift<'a> {
     workspace: &'a Workspace,
     config: &'a Arc<Config>,
+    claim: &'a Claim<'a>,
     attempt: &'a Attempt,
     /// The revision before it.
     earlier: Option<&'a Attempt>,
@@ -200,28 +202,15 @@ impl Shift<'_> {
         self.attempt.request.as_ref().map(|filed| filed.path()).unwrap_or_default()
     }
 
-    /// Its inputs, and what the last revision that answered has made.
     fn given(&self) -> Vec<PathBuf> {
-        let Self { workspace, config, .. } = self;
-        let inputs = self.attempt.asked().into_iter().flat_map(|request| request.inputs.clone());
-        let answered = Snapshot::predecessors(workspace, config, self.attempt)
-            .find_map(|earlier| Some([earlier.response?.path(), workspace.artifacts(&earlier.id)]));
-        let names = inputs.chain(answered.into_iter().flatten().map(|path| path.to_string_lossy().into_owned()));
-        names.filter_map(|name| workspace.find(&name).inside()).map(|path| workspace.abs(path)).collect()
+        self.claim.given().into_iter().map(|path| self.workspace.abs(path)).collect()
     }
 
-    /// Makes the worker's folders and its log.
     fn open(&self) -> Result<log::Writer, Unstarted> {
-        let (workspace, id) = (self.workspace, &self.attempt.id);
-        let outbox = self.attempt.lane.as_ref().and_then(|lane| Some(workspace.outbox(lane, id).parent()?.to_owned()));
-        outbox.iter().try_for_each(|dir| commit::make_dir(&workspace.abs(dir)))?;
-        for dir in [workspace.work_dir(id), workspace.artifacts(id)] {
-            // The state that follows the work syncs the folder that has these.
-            let _ = std::fs::create_dir(workspace.abs(&dir));
-            workspace.own_dir(&dir).map_err(|error| Unstarted::Refused(error.cause))?;
-        }
-        let cap = u64::from(self.config.settings.dispatch.max_log_mb.get()) << 20;
-        Ok(log::Writer::create(workspace, id, cap).at(&workspace.attempt_dir(id))?)
+        self.claim.open().map_err(|error| match error.class {
+            Class::Refused => Unstarted::Refused(error.cause),
+            Class::Invalid => Unstarted::Broken(error),
+        })
     }
 
     fn run(&self, mut launch: Launch, limit: Duration, log: &mut log::Writer) -> Result<Run, Unstarted> {
@@ -233,12 +222,9 @@ impl Shift<'_> {
             paths.map(|path| workspace.abs(path)).each_ref().map(PathBuf::as_path),
         );
         launch.command.envs(attempt.task().map(|task| ("SOPHIE_TASK_ID", &**task)));
-        let (program, notices) = (launch.command.get_program().to_owned(), std::mem::take(&mut launch.notices));
         let (cancel, secrets) = (workspace.abs(workspace.cancel_flag(&attempt.id)), Secrets::of(&self.config.settings));
         // A log that cannot be written, as on a full disk, is no reason to end the work.
-        let run = process::run(launch, limit, &cancel, &secrets, &mut |bytes| drop(log.write(bytes)));
-        let mut run = run.map_err(|error| Unstarted::Failed(format!("{}: {error}", program.display())))?;
-        notices.iter().for_each(|notice| run.outcome.notice(&notice.text(self.lang)));
-        Ok(run)
+        let run = process::run(launch, limit, &cancel, &secrets, self.lang, &mut |bytes| drop(log.write(bytes)));
+        run.map_err(|error| Unstarted::Failed(error.to_string()))
     }
 }

@@ -11,6 +11,7 @@ use super::guard::Strictness;
 use super::id::{AgentName, GoalId, HoldId, LaneName, RequestId, TaskId};
 use super::phrase::{Phrase, say};
 use super::plan::StepKind;
+use super::remote::Grant;
 use super::request::Request;
 use super::response::Response;
 use super::state::{Cause, Exit, Scope, Service, StateFile};
@@ -52,6 +53,8 @@ pub struct Attempt {
     pub run_here: bool,
     /// Its state says that it runs, but no supervisor holds its lock.
     pub lost: bool,
+    /// It runs on another machine, and no supervisor here follows it.
+    pub adrift: bool,
     /// One of its files cannot be read, or exists twice. It is not started until that is mended.
     pub troubled: bool,
 }
@@ -73,6 +76,7 @@ impl Attempt {
             absent: ThinVec::new(),
             run_here: false,
             lost: false,
+            adrift: false,
             troubled: false,
         }
     }
@@ -91,6 +95,15 @@ impl Attempt {
 
     pub fn service(&self) -> Option<&Service> {
         self.recorded()?.service.as_deref()
+    }
+
+    pub fn grant(&self) -> Option<&Grant> {
+        self.service()?.remote.as_ref()
+    }
+
+    /// Whether a worker on another machine has it, as far as is known.
+    pub fn is_away(&self) -> bool {
+        self.grant().is_some() && self.is(State::Running)
     }
 
     /// When a new request will try it again, if one will.
@@ -259,6 +272,7 @@ impl Attempt {
             Some(Phrase::verbatim(&self.id)),
             self.agent().map(Phrase::verbatim),
             self.lane.as_ref().filter(|_| !self.run_here).map(|lane| say!("fact.watched", lane = lane)),
+            self.grant().map(|grant| say!("fact.worker", name = &grant.worker)),
             self.state().map(|state| say!("fact.state", value = state.label())),
             self.status().map(|status| say!("fact.status", value = status.label())),
             self.verdict().map(|verdict| say!("fact.verdict", value = verdict.label())),

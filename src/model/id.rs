@@ -93,6 +93,8 @@ names! {
     /// Random, so that a signature for one workspace counts in no other.
     WorkspaceId,
     ScheduleName,
+    /// A `sophie worker` on another machine.
+    WorkerName,
 }
 
 impl LaneName {

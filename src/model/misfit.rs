@@ -28,6 +28,7 @@ pub enum Misfit {
     Tokens,
     Program,
     Url,
+    Server,
     Variable,
 }
 
@@ -48,6 +49,7 @@ impl Misfit {
             Self::Tokens => say!("problem.not_tokens"),
             Self::Program => say!("problem.not_a_kind"),
             Self::Url => say!("problem.not_a_url"),
+            Self::Server => say!("problem.not_a_server"),
             Self::Variable => say!("problem.not_a_variable"),
         }
     }
@@ -69,6 +71,7 @@ impl Misfit {
             Self::Tokens,
             Self::Program,
             Self::Url,
+            Self::Server,
             Self::Variable,
         ];
         all.into_iter().find(|misfit| message.contains(&misfit.to_string())).map(Self::phrase)

@@ -26,6 +26,7 @@ pub mod phrase;
 pub mod plan;
 pub mod policy;
 pub mod registry;
+pub mod remote;
 pub mod request;
 pub mod response;
 pub mod roster;
@@ -46,7 +47,7 @@ pub const FORMAT: u32 = 1;
 const FORMAT_KEY: &str = "sophie_format";
 
 /// Refuses a file from a later Sophie, whose meaning this one cannot know.
-fn check_format(format: u64) -> Result<(), phrase::Phrase> {
+pub fn check_format(format: u64) -> Result<(), phrase::Phrase> {
     if format <= FORMAT.into() { Ok(()) } else { Err(phrase::say!("problem.newer_format", known = FORMAT)) }
 }
 

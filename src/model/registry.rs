@@ -45,6 +45,15 @@ pub struct Agent {
     pub tags: Vec<String>,
 }
 
+impl Agent {
+    /// One of which nothing else is known.
+    pub fn named(name: AgentName) -> Self {
+        let (reviewer, aliases, description, runner, profile, slots, capabilities, intent_hints, skills, tags) =
+            Default::default();
+        Self { reviewer, name, aliases, description, runner, profile, slots, capabilities, intent_hints, skills, tags }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct WrittenAgent {

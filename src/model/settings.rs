@@ -77,6 +77,12 @@ pub struct Dispatch {
     pub sandbox: bool,
 }
 
+impl Dispatch {
+    pub fn max_log_bytes(&self) -> u64 {
+        u64::from(self.max_log_mb.get()) << 20
+    }
+}
+
 impl Default for Dispatch {
     fn default() -> Self {
         Self {
@@ -150,14 +156,16 @@ pub struct CommandLine {
 impl CommandLine {
     /// The first argument, if it ends as a script's name does.
     pub fn script(&self) -> Option<&str> {
-        const ENDINGS: [&str; 8] = ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"];
-        let first = self.args.first().filter(|arg| !arg.contains(' '))?;
-        first.rsplit_once('.').is_some_and(|(_, end)| ENDINGS.contains(&end)).then_some(first)
+        self.args.first().map(String::as_str).filter(|arg| !arg.contains(' ') && is_script(arg))
     }
 
     pub fn words(&self) -> Vec<String> {
         [&self.program].into_iter().chain(&self.args).cloned().collect()
     }
+}
+
+pub fn is_script(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, end)| ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"].contains(&end))
 }
 
 impl std::fmt::Display for CommandLine {

@@ -12,6 +12,7 @@ use super::error::Flaw;
 use super::id::{AgentName, GoalId, RequestId, RunnerName, TaskId};
 use super::json::Object;
 use super::phrase::{Phrase, say};
+use super::remote::Grant;
 use super::text::shorten;
 use super::ticket::Findings;
 use super::time;
@@ -74,6 +75,9 @@ pub struct Service {
     /// What else waits for the decision on its hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocks: Option<Scope>,
+    /// The worker on another machine that has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<Grant>,
 }
 
 impl Service {
@@ -93,7 +97,7 @@ impl Service {
 }
 
 /// How the worker's process ended. It says nothing about the answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exit {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,

@@ -11,16 +11,15 @@ use jiff::Timestamp;
 use super::Ops;
 use super::errands::{Errand, Errands};
 use super::keeper::{Keeper, Reconciled};
+use super::remote::Muster;
 use super::schedule::Planned;
 use super::scribe::{Journaled, Scribe};
 use crate::dispatch::{Dispatcher, Ended};
 use crate::model::attempt::Attempt;
-
 use crate::model::error::{Error, Problem};
-use crate::model::id::LaneName;
-use crate::model::id::RequestId;
+use crate::model::id::{LaneName, RequestId};
 use crate::model::phrase::Phrase;
-
+use crate::model::remote::Crew;
 use crate::store::config::Config;
 use crate::store::follow::{Follower, Hint};
 use crate::store::snapshot::Changed;
@@ -44,6 +43,7 @@ pub enum Signal {
     Advanced(RequestId, Option<Error>),
     Errand(Box<Errand>),
     Journaled(Journaled),
+    Crews(Vec<Crew>),
     /// This process has written files of the attempt.
     Wrote(Box<Attempt>),
     Rescan,
@@ -60,9 +60,10 @@ pub struct Facts {
     pub polling: Option<String>,
     /// How much of the queue has been read, in percent, until all of it has.
     pub progress: Option<u8>,
-    /// Paused runners, a spent budget, open breakers, and work that piles up.
+    /// Paused runners, a spent budget, open breakers, queues that nobody serves, and work that piles up.
     pub warnings: Vec<Phrase>,
     pub schedules: Vec<Planned>,
+    pub crews: Vec<Crew>,
 }
 
 pub struct Update {
@@ -80,6 +81,7 @@ pub struct Live {
     keeper: Keeper,
     errands: Errands,
     scribe: Scribe,
+    muster: Muster,
     sender: Sender<Signal>,
     signals: Receiver<Signal>,
     applier: Sender<(Ops, Attempt)>,
@@ -91,10 +93,15 @@ pub struct Live {
     next: Instant,
 }
 
+fn waker<T>(sender: &Sender<Signal>, signal: fn(T) -> Signal) -> impl Fn(T) + Clone + use<T> {
+    let sender = sender.clone();
+    move |news| drop(sender.send(signal(news)))
+}
+
 impl Live {
     pub fn new(ops: Ops, power: Power) -> Self {
         let (sender, signals) = mpsc::channel();
-        let (hints, ends, results) = (sender.clone(), sender.clone(), sender.clone());
+        let results = sender.clone();
         let (applier, jobs) = mpsc::channel::<(Ops, Attempt)>();
         // Hashing and a lane's commands take time, which the loop must not.
         std::thread::spawn(move || {
@@ -105,22 +112,12 @@ impl Live {
         });
         let (due, applying, own) = Default::default();
         Self {
-            follower: Follower::new(ops.workspace.clone(), ops.config.clone(), move |hint| {
-                drop(hints.send(Signal::Hint(hint)))
-            }),
-            dispatcher: Dispatcher::new(ops.lang, move |ended| drop(ends.send(Signal::Ended(ended)))),
-            keeper: {
-                let sender = sender.clone();
-                Keeper::new(move |done| drop(sender.send(Signal::Reconciled(done.into()))))
-            },
-            errands: {
-                let sender = sender.clone();
-                Errands::new(&ops, move |done| drop(sender.send(Signal::Errand(done.into()))))
-            },
-            scribe: {
-                let sender = sender.clone();
-                Scribe::new(move |done| drop(sender.send(Signal::Journaled(done))))
-            },
+            follower: Follower::new(ops.workspace.clone(), ops.config.clone(), waker(&sender, Signal::Hint)),
+            dispatcher: Dispatcher::new(ops.lang, waker(&sender, Signal::Ended)),
+            keeper: Keeper::new(waker(&sender, |done: Reconciled| Signal::Reconciled(done.into()))),
+            errands: Errands::new(&ops, waker(&sender, |done: Errand| Signal::Errand(done.into()))),
+            scribe: Scribe::new(waker(&sender, Signal::Journaled)),
+            muster: Muster::new(waker(&sender, Signal::Crews)),
             facts: None,
             next: Instant::now(),
             ops,
@@ -158,6 +155,7 @@ impl Live {
                     }
                 }
                 Signal::Journaled(done) => failures.extend(self.scribe.ended(done)),
+                Signal::Crews(crews) => self.muster.crews = crews,
                 Signal::Rescan => {
                     self.follower.scan_soon();
                     self.errands.look_soon();
@@ -173,7 +171,7 @@ impl Live {
         } else if was_reading {
             // Nothing is started or applied on a part of the queue.
             let all = self.follower.snapshot.items().map(|item| (item.attempt.id.clone(), Some(item.clone())));
-            self.act(&all.collect::<Vec<_>>(), power);
+            self.act(&all.collect::<Vec<_>>(), Power::Look);
         } else {
             self.act(&changed, power);
         }
@@ -189,8 +187,12 @@ impl Live {
             self.keeper.look_again();
         }
         match self.power {
+            // Settings that are not trusted name no command to run and no server to call.
             Power::Look | Power::ApplyOwn => {}
-            _ if is_reset || self.power != power => self.errands.notify(&self.ops, self.follower.snapshot.items()),
+            _ if is_reset || self.power != power => {
+                self.errands.notify(&self.ops, self.follower.snapshot.items());
+                self.muster.follow(&self.ops);
+            }
             _ => self.errands.notify(&self.ops, changed.iter().filter_map(|(_, item)| item.as_ref())),
         }
         for change @ (id, item) in changed {
@@ -219,6 +221,7 @@ impl Live {
         let snapshot = &self.follower.snapshot;
         let (Dispatcher { ledger, spending, .. }, settings, now) =
             (&self.dispatcher, &snapshot.config.settings, Timestamp::now());
+        let unserved = self.muster.crews.iter().filter_map(Crew::warning);
         let facts = Facts {
             config: snapshot.config.clone(),
             problems: [
@@ -229,8 +232,13 @@ impl Live {
             ]
             .concat(),
             schedules: self.errands.planned.clone(),
-            warnings: [spending.warnings(&settings.budget, now), ledger.warnings(&settings.hub, now)].concat(),
-
+            warnings: [
+                spending.warnings(&settings.budget, now),
+                ledger.warnings(&settings.hub, now),
+                unserved.collect(),
+            ]
+            .concat(),
+            crews: self.muster.crews.clone(),
             paused: snapshot.workspace.is_paused(),
             polling: self.follower.polling().cloned(),
             progress: self.follower.progress(),

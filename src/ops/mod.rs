@@ -23,6 +23,7 @@ pub mod memory;
 mod notify;
 pub mod profile;
 mod proposal;
+pub mod remote;
 mod rework;
 pub mod schedule;
 mod scribe;

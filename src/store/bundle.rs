@@ -202,7 +202,7 @@ pub fn list(workspace: &Workspace, attempt: &Attempt) -> Vec<Listed> {
         }
     }
     for name in attempt.answered().iter().flat_map(|response| &response.artifacts) {
-        match workspace.find_artifact(&attempt.id, attempt.task(), name) {
+        match workspace.find_artifact(attempt, name) {
             Found::At(path) => lister.add(Origin::Declared, &path),
             absent => lister.push(Role::Artifact, Origin::Declared, name, absent),
         }
@@ -287,10 +287,8 @@ impl Lister<'_> {
             let mut names = mention::paths(&text);
             names.retain(|name| !read.contains(name));
             let mut tried = HashSet::new();
-            let found = names
-                .iter()
-                .filter(|name| tried.insert(*name))
-                .map(|name| workspace.find_artifact(&attempt.id, attempt.task(), name));
+            let found =
+                names.iter().filter(|name| tried.insert(*name)).map(|name| workspace.find_artifact(attempt, name));
             found.filter_map(Found::inside).collect()
         };
         let in_response = named(attempt.response.as_ref().map(|filed| filed.path()).as_deref());

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{REGISTRIES, SETTINGS};
 use super::signing::Signing;
-use super::{Workspace, identity};
+use super::{Workspace, homes, identity};
 use crate::gate::risk;
 use crate::model::error::{Flaw, Problem};
 use crate::model::policy::Policy;
 use crate::model::registry::Registry;
 use crate::model::roster::Roster;
-use crate::model::settings::{self, Settings};
+use crate::model::settings::{self, Runner, Settings};
 use crate::route::Router;
 
 const POLICY: &str = "policy.toml";
@@ -34,7 +34,10 @@ impl Config {
     /// Fails only for the settings and the signers, without which not even the meaning of a lane or a decision is known.
     pub fn load(workspace: &Workspace) -> Result<Self, Problem> {
         let id = identity::stated(workspace)?;
-        let settings = workspace.load(SETTINGS, settings::read)?.unwrap_or_else(Settings::watching);
+        let mut settings = workspace.load(SETTINGS, settings::read)?.unwrap_or_else(Settings::watching);
+        for path in settings.runners.values_mut().flat_map(Runner::nats_files) {
+            *path = homes::expanded(&path.to_string_lossy(), workspace.root());
+        }
         let registry = REGISTRIES.iter().find_map(|name| {
             let parse = if name.ends_with(".json") { Registry::from_json } else { Registry::from_yaml };
             workspace.load(name, parse).transpose()

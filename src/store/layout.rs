@@ -15,6 +15,8 @@ pub const OUTBOX: &str = "outbox";
 pub const JOBS: &str = "workspace/jobs";
 /// Locks, and nothing that matters once no Sophie runs.
 pub const SCRATCH: &str = ".sophie";
+/// Where a `sophie worker` has the attempts that it runs.
+pub const TAKEN: &str = ".sophie/taken";
 pub const STATE: &str = "state.json";
 /// The artifact that holds what an attempt has changed in a project.
 pub const CHANGES: &str = "changes.diff";

@@ -7,8 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::commit;
 use super::layout::{INBOX, JOBS, OUTBOX, QUEUE, SETTINGS};
+use crate::model::attempt::Attempt;
 use crate::model::error::{At, Error, Result};
-use crate::model::id::{RequestId, TaskId};
 use crate::model::phrase::say;
 use crate::model::text::nfc;
 
@@ -102,19 +102,19 @@ impl Workspace {
     }
 
     /// Workers also name an artifact by its place in their own folder or their job's.
-    pub fn find_artifact(&self, request: &RequestId, task: Option<&TaskId>, name: &str) -> Found {
-        let found = self.find(name);
-        if found != Found::Missing {
-            return found;
-        }
-        let bases =
-            [Some(self.artifacts(request)), Some(self.attempt_dir(request)), task.map(|task| self.job_dir(task))];
-        bases
-            .iter()
-            .flatten()
-            .map(|base| self.find_in(base, name))
-            .find(|found| *found != Found::Missing)
-            .unwrap_or(found)
+    pub fn find_artifact(&self, attempt: &Attempt, name: &str) -> Found {
+        let own = self.artifacts(&attempt.id);
+        let others =
+            [Some(own.clone()), Some(self.attempt_dir(&attempt.id)), attempt.task().map(|id| self.job_dir(id))];
+        let mut found =
+            [PathBuf::new()].into_iter().chain(others.into_iter().flatten()).map(|base| self.find_in(&base, name));
+        // A worker on another machine has made nothing here but what it has delivered.
+        let is_made = |found: &Found| match found {
+            Found::At(path) => attempt.grant().is_none() || path.starts_with(&own),
+            Found::Outside => true,
+            Found::Missing => false,
+        };
+        found.find(is_made).unwrap_or(Found::Missing)
     }
 
     /// Whether a path that does not exist would be inside.

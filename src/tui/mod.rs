@@ -44,6 +44,7 @@ pub fn run(ops: Ops, wanted: Power, trusted: bool, personal: &Personal, around: 
             progress: Some(0),
             warnings: Vec::new(),
             schedules: Vec::new(),
+            crews: Vec::new(),
         },
         wanted,
         trusted,

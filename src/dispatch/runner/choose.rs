@@ -7,6 +7,7 @@ use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RunnerName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::registry::Agent;
+use crate::model::remote::Address;
 use crate::model::roster::Project;
 use crate::model::settings::{CommandLine, Program, Runner};
 use crate::store::config::Config;
@@ -25,6 +26,8 @@ pub enum Kind<'a> {
     Program(Program),
     /// An OpenAI-compatible endpoint.
     Chat(&'a str),
+    /// Workers on other machines.
+    Remote(&'a Address),
 }
 
 /// An agent and its runner.
@@ -53,12 +56,11 @@ impl Served<'_> {
 
     /// Whether a budget holds it back. A command may call a model too.
     pub fn may_spend(&self) -> bool {
-        self.is_metered() || matches!(self.kind, Kind::Command(_))
+        self.is_metered() || matches!(self.kind, Kind::Command(_) | Kind::Remote(_))
     }
 
-    /// Running here when the settings ask otherwise would be worse than not running.
-    pub fn unmet(&self) -> Option<Phrase> {
-        self.settings.nats.as_ref().map(|_| say!("refusal.unsupported", runner = &self.name, key = "nats"))
+    pub fn is_remote(&self) -> bool {
+        matches!(self.kind, Kind::Remote(_))
     }
 
     /// The profile that the registry names for the agent.
@@ -126,16 +128,22 @@ pub fn by<'a>(config: &'a Config, runner: &str, agent: Option<&AgentName>) -> Re
     };
     let own = [EXTRACT, REVIEW, ARCHIVE].into_iter().find(|own| own.eq_ignore_ascii_case(&name));
     let kind = match settings {
+        Runner { nats: Some(server), url: None, kind: None, command: None, model: None, args, .. }
+            if args.is_empty() =>
+        {
+            Kind::Remote(server)
+        }
+        Runner { nats: Some(_), .. } => return Err(say!("refusal.remote_command", runner = name)),
+        Runner { remote_runner: Some(_), .. } => return Err(say!("refusal.no_server", runner = name)),
         Runner { url: Some(url), kind: None, command: None, .. } => Kind::Chat(url),
         Runner { url: Some(_), .. } => return Err(say!("refusal.two_kinds", runner = name)),
         Runner { kind: Some(program), .. } => Kind::Program(*program),
         Runner { command: Some(line), .. } => Kind::Command(line),
-        Runner { nats: Some(_), .. } => return Err(say!("refusal.unsupported", runner = name, key = "nats")),
         _ => (Program::named(&name).map(Kind::Program).or(own.map(Kind::Own)))
             .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
     };
-    // The model-free runners are Sophie's own code, and the manual one starts nothing.
-    let is_own = matches!(kind, Kind::Own(_) | Kind::Program(Program::Manual));
+    // The model-free runners are Sophie's own code, and the other two start nothing here.
+    let is_own = matches!(kind, Kind::Own(_) | Kind::Program(Program::Manual) | Kind::Remote(_));
     Ok(Served {
         sandboxed: !is_own && settings.sandbox.unwrap_or(config.settings.dispatch.sandbox),
         timeout: settings.timeout.unwrap_or(config.settings.dispatch.timeout).0,

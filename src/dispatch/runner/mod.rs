@@ -39,7 +39,6 @@ use crate::store::Workspace;
 /// How to start the job, or why it must not be.
 pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     let Served { name, kind, project, .. } = job.served;
-    job.served.unmet().map_or(Ok(()), Err)?;
     let mut launch = match kind {
         Kind::Command(line) => command::launch(job, in_workspace(job.workspace, line)),
         Kind::Own(own) => command::launch(job, sophie(job.workspace, own).map_err(Phrase::verbatim)?),
@@ -48,6 +47,7 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
         Kind::Program(Program::Claude) => claude::launch(job)?,
         Kind::Program(Program::Codex) => codex::launch(job)?,
         Kind::Program(Program::Manual) => return Err(say!("refusal.by_hand", runner = name)),
+        Kind::Remote(_) => return Err(say!("refusal.only_queued", runner = name)),
     };
     if let Some(project) = project {
         launch.command.env("SOPHIE_PROJECT", &*project.id);
@@ -62,7 +62,6 @@ pub fn in_workspace(workspace: &Workspace, line: &CommandLine) -> Command {
     let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
     let mut command = Command::new(program);
     command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
-
     command
 }
 

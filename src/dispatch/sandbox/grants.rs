@@ -72,10 +72,14 @@ fn real(path: &Path) -> PathBuf {
     found.map_or_else(|| path.to_owned(), |found| found.components().collect())
 }
 
-/// The signing key, and the keys with which a worker could log in to this very machine.
+/// The signing key, and the keys with which a worker could log in to this very machine or to a NATS server.
 pub fn hidden(config: &Config) -> Vec<PathBuf> {
     let key = config.signing.iter().flat_map(|signing| signing.private_key());
-    key.chain(env::home_dir().map(|home| home.join(".ssh"))).filter_map(|path| path.canonicalize().ok()).collect()
+    let logins = config.settings.runners.values().flat_map(|runner| [&runner.nats_creds, &runner.nats_key]);
+    key.chain(logins.flatten().cloned())
+        .chain(env::home_dir().map(|home| home.join(".ssh")))
+        .filter_map(|path| path.canonicalize().ok())
+        .collect()
 }
 
 /// Whoever could write one of these could approve, or have something run unconfined.

@@ -19,7 +19,7 @@ use tempfile::TempDir;
 
 pub use grants::listed;
 
-use super::runner;
+use super::{remote, runner};
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Phrase, say};
 use crate::store::config::Config;
@@ -28,7 +28,8 @@ use crate::store::config::Config;
 const CONFINE: &str = "confine";
 
 /// Through these a process would reach a key, or a terminal in which a person decides.
-const WITHHELD: [&str; 6] = ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY"];
+const WITHHELD: [&str; 7] =
+    ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY", remote::PASSWORD];
 
 /// Every path is absolute. Whatever is not hidden can be read.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -93,6 +94,10 @@ impl Sandbox {
 
     pub fn allow(&mut self, path: PathBuf) {
         self.rules.writable.push(path);
+    }
+
+    pub fn hide(&mut self, paths: &[PathBuf]) {
+        self.rules.hidden.extend_from_slice(paths);
     }
 
     /// The same program, arguments, variables and folder, confined. It fails as starting the program would.

@@ -74,7 +74,9 @@ impl Journal<'_> {
             }
             let before = found.len();
             let read = file::backwards(self.workspace, &name, first_own, |offset, text| {
-                found.extend(search.may_match(text).then(|| search.in_part(&name, offset, text).0).unwrap_or_default());
+                if search.may_match(text) {
+                    found.extend(search.in_part(&name, offset, text).0);
+                }
                 true
             });
             if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {

@@ -1,6 +1,8 @@
 //! `[runners.NAME]` and `[budget]`.
 
 use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -8,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::{CommandLine, Span};
 use crate::model::id::RunnerName;
 use crate::model::misfit::{Misfit, count};
+use crate::model::remote::Address;
 use crate::model::usage::{Money, Price, token_count};
 
 /// The runners that Sophie knows how to drive.
@@ -60,8 +63,33 @@ pub struct Runner {
     #[serde(deserialize_with = "token_count")]
     pub max_tokens: Option<u64>,
     pub price: Option<Price>,
-    pub nats: Option<String>,
+    #[serde(deserialize_with = "address")]
+    pub nats: Option<Address>,
+    /// What the workers' own settings call the runner, if not the same.
     pub remote_runner: Option<RunnerName>,
+    pub nats_creds: Option<PathBuf>,
+    pub nats_ca: Option<PathBuf>,
+    pub nats_cert: Option<PathBuf>,
+    pub nats_key: Option<PathBuf>,
+    /// How many attempts are with its workers or on offer at once.
+    #[serde(deserialize_with = "count")]
+    pub remote_slots: Option<NonZeroU16>,
+    /// A worker that is silent for so long has vanished.
+    pub lost_after: Option<Span>,
+}
+
+impl Runner {
+    pub fn remote_slots(&self) -> NonZeroU16 {
+        self.remote_slots.unwrap_or(NonZeroU16::MIN.saturating_add(15))
+    }
+
+    pub fn lost_after(&self) -> Duration {
+        self.lost_after.map_or(Duration::from_secs(30), |span| span.0.max(Duration::from_secs(2)))
+    }
+
+    pub fn nats_files(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        [&mut self.nats_creds, &mut self.nats_ca, &mut self.nats_cert, &mut self.nats_key].into_iter().flatten()
+    }
 }
 
 /// The error never repeats the value, which may be a key that was put in the wrong place.
@@ -85,6 +113,10 @@ fn url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::
         let plain = !host.is_empty() && !host.contains('@') && !rest.contains(char::is_whitespace);
         (plain && matches!(&*scheme, "http" | "https")).then(|| format!("{scheme}://{rest}"))
     })
+}
+
+fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Address>, D::Error> {
+    checked(deserializer, Misfit::Server, Address::read)
 }
 
 fn variable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::{Finding, Health, failed, or_well};
 use crate::dispatch::direct::{self, Call};
+use crate::dispatch::remote::{self, Access};
 use crate::dispatch::runner::{self, Kind, Served};
 use crate::dispatch::{self, sandbox, tool};
 use crate::model::phrase::{Phrase, say};
@@ -46,7 +47,7 @@ impl Ops {
 
     pub(super) fn of_runner(&self, served: &Served) -> Vec<Finding> {
         let (settings, budget) = (served.settings, &self.config.settings.budget);
-        let mut faults: Vec<_> = served.unmet().map(failed).into_iter().collect();
+        let mut faults = Vec::new();
         let confinement = served.sandboxed.then(|| sandbox::listed(&self.workspace, &self.config, served));
         faults.extend(confinement.and_then(Result::err).map(failed));
         let well = match (served.kind, &settings.command) {
@@ -56,6 +57,10 @@ impl Ops {
                 Phrase::verbatim(url.split('?').next().unwrap_or(url))
             }
             (Kind::Own(_) | Kind::Program(Program::Manual), _) => serves(served),
+            (Kind::Remote(server), _) => {
+                faults.extend(Access::of(served).and_then(|access| access.missing()).map(failed));
+                say!("remote.served_through", server = server)
+            }
             // A command from the settings is not run without --boot, since the workspace may be someone else's.
             (Kind::Command(line), _) | (_, Some(line)) => {
                 faults.extend(self.of_command(line));
@@ -112,6 +117,10 @@ impl Ops {
     }
 
     pub(super) fn booted(&self, served: &Served) -> Finding {
+        if let Some(crew) = remote::Roll::default().crew(served) {
+            let count = crew.workers.iter().flatten().filter(|worker| !worker.silent).count();
+            return crew.warning().map_or_else(|| (Health::Ok, say!("remote.present", n = count)), failed);
+        }
         let request = format!("# {}\n", say!("prompt.boot").text(self.lang));
         let called = tempfile::tempdir().map_err(Phrase::verbatim).and_then(|dir| {
             let call = Call {

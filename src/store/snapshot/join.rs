@@ -7,7 +7,7 @@ use super::entry::{Content, Entry};
 use crate::model::attempt::{Absence, Attempt, Tray};
 use crate::model::decision::{Delivery, History};
 use crate::model::error::Problem;
-use crate::model::id::{HoldId, RequestId, TaskId};
+use crate::model::id::{HoldId, RequestId};
 use crate::model::phrase::say;
 use crate::model::state::StateFile;
 use crate::model::words::{State, Vocabulary};
@@ -92,10 +92,10 @@ impl Snapshot {
             }
         }
         attempt.superseded_by = self.successor(&attempt);
-        attempt.lost = attempt.run_here && attempt.is_live() && is_lost(&self.workspace, &attempt);
-        if let Some(response) = attempt.answered() {
-            attempt.absent = absences(&self.workspace, id, attempt.task(), &response.artifacts);
+        if attempt.run_here && attempt.is_live() && is_unsupervised(&self.workspace, &attempt) {
+            (attempt.adrift, attempt.lost) = (attempt.is_away(), !attempt.is_away());
         }
+        attempt.absent = absences(&self.workspace, &attempt);
         Some((attempt, problems))
     }
 
@@ -129,7 +129,7 @@ fn tray(entry: &Entry) -> Option<Tray> {
     }
 }
 
-fn is_lost(workspace: &Workspace, attempt: &Attempt) -> bool {
+fn is_unsupervised(workspace: &Workspace, attempt: &Attempt) -> bool {
     let Some(file) = &attempt.state_file else { return false };
     // A supervisor settles the state before it lets go, so the state is read again after the lock.
     let still_live = || {
@@ -139,11 +139,11 @@ fn is_lost(workspace: &Workspace, attempt: &Attempt) -> bool {
     file.path().parent().is_some_and(|dir| lock::is_free(&workspace.abs(dir))) && still_live()
 }
 
-fn absences(workspace: &Workspace, id: &RequestId, task: Option<&TaskId>, artifacts: &[String]) -> ThinVec<Absence> {
-    let absence = |name: &String| match workspace.find_artifact(id, task, name) {
+fn absences(workspace: &Workspace, attempt: &Attempt) -> ThinVec<Absence> {
+    let absence = |name: &String| match workspace.find_artifact(attempt, name) {
         Found::At(_) => None,
         Found::Missing => Some(Absence::Missing(name.clone())),
         Found::Outside => Some(Absence::Outside(name.clone())),
     };
-    artifacts.iter().filter_map(absence).collect()
+    attempt.answered().iter().flat_map(|response| &response.artifacts).filter_map(absence).collect()
 }

@@ -109,7 +109,22 @@ fn agents(page: &mut Page, app: &App) {
     table::render(page, rows);
     page.point(&app.keymap.label(Command::NewTask), Tone::Accent, &say!("sheet.try_routing"));
     page.gap();
+    workers(page, app);
     days(page, app);
+}
+
+/// Those on other machines.
+fn workers(page: &mut Page, app: &App) {
+    let look = page.look;
+    let rows = app.board.facts.crews.iter().flat_map(|crew| crew.rows(app.now)).map(|(worker, cells)| {
+        cells.iter().map(|cell| vec![look.say(cell, if worker.silent { Tone::Bad } else { Tone::Plain })]).collect()
+    });
+    let heading = look.words(&say!("remote.heading")).split(',').map(|name| vec![Span::raw(name.to_owned())]).collect();
+    let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
+    if rows.len() > 1 {
+        table::render(page, rows);
+        page.gap();
+    }
 }
 
 /// What the latest days have cost.

@@ -56,7 +56,8 @@ impl Confirm {
     }
 
     pub fn trust(place: &str, settings: &Settings) -> Self {
-        let commands = settings.commands().into_iter().map(|(_, line)| line);
+        let servers = settings.runners.values().filter_map(|runner| Some(runner.nats.as_ref()?.to_string()));
+        let commands = settings.commands().into_iter().map(|(_, line)| line.to_string()).chain(servers);
         let lines =
             [say!("confirm.trust")].into_iter().chain(commands.map(|line| say!("confirm.command", command = line)));
         let title = say!("common.because", what = Command::Trust.label(), why = place);

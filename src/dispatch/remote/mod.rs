@@ -1,0 +1,23 @@
+//! Workers on other machines, through NATS JetStream.
+//!
+//! The server only carries things. An attempt's supervisor [`offer`]s it, and records in the attempt's own state
+//! which bid has won before it tells that worker so. However often an offer is delivered, it starts once.
+//!
+//! On the hub: `offer`, then `follow`; `roll` lists the workers. On a worker: `worker`, `take`, then `perform`.
+
+mod follow;
+mod offer;
+mod parcel;
+mod perform;
+mod roll;
+mod seal;
+mod server;
+mod take;
+mod worker;
+
+pub use follow::resume;
+pub use offer::offer;
+pub use perform::{HOME, perform};
+pub use roll::Roll;
+pub use server::{Access, PASSWORD};
+pub use worker::{Post, work};

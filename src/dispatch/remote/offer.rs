@@ -1,0 +1,165 @@
+//! A supervisor puts its attempt on the work queue, and gives it to the first worker that bids.
+//!
+//! The attempt is `queued` until then, so a supervisor that dies meanwhile has changed nothing.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_nats::{Message, Subscriber};
+use futures_util::StreamExt;
+use tokio::time::{Instant, sleep, timeout};
+use walkdir::WalkDir;
+
+use super::follow::{answer, follow};
+use super::parcel::Parcel;
+use super::perform::may_bring;
+use super::server::{self, AGAIN, Access, Object, Server, Shelf, subject};
+use crate::dispatch::block;
+use crate::dispatch::runner::Served;
+use crate::dispatch::settle::Claim;
+use crate::model::FORMAT;
+use crate::model::error::{Class, Error, Result};
+use crate::model::phrase::{Lang, say};
+use crate::model::plan::StepKind;
+use crate::model::remote::{Bid, Grant, Order, Tag};
+use crate::model::state::{Cause, Scope, Service};
+use crate::store::layout::SETTINGS;
+use crate::store::read::Stamp;
+
+/// For a server that is not there. The dispatcher then tries again, and in the end lists the attempt as a problem.
+pub const WAIT: Duration = Duration::from_secs(5);
+/// A worker drops an offer that nobody answers for, so it is looked for this often.
+const RENEW: Duration = Duration::from_secs(1);
+
+pub fn offer(mut claim: Claim, served: &Served, service: Service, prompt: String, lang: Lang) -> Result<()> {
+    let Some(access) = Access::of(served) else { return Ok(()) };
+    let order = match order(&claim, served, prompt) {
+        Err(Error { class: Class::Refused, cause }) => return claim.fail(Cause::Refused, Some(cause.with_hint(lang))),
+        packed => packed?,
+    };
+    let (runtime, settings) = (server::runtime()?, stamp(&claim));
+    let server = runtime.block_on(Server::connect(&access, WAIT))?;
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let tag = Tag::of(&format!("{host}\n{}\n{}", claim.workspace.root().display(), claim.attempt.id));
+    let queue = Tag::of_queue(served.settings.remote_runner.as_ref().unwrap_or(&served.name));
+    let listing = Listing { subject: subject::offer(&queue, &tag), server: &server, tag: &tag, order: &order };
+    let is_wanted = |claim: &Claim| {
+        let is_paused = block::is_held(claim.workspace, claim.config, &Scope::Runner(served.name.clone()));
+        let is_open = !claim.workspace.is_paused() && !is_paused && stamp(claim) == settings;
+        is_open && claim.attempt.is_runnable() && claim.reason_not_to_start().is_none()
+    };
+    let mut bids = runtime.block_on(server.listen(subject::bid(&tag)))?;
+    if let Some((bid, message)) = runtime.block_on(listing.first_bid(&mut claim, &mut bids, is_wanted))? {
+        let grant = Grant { worker: bid.worker, key: bid.key, tag: tag.clone(), order: order.digest.clone() };
+        let remote = Some(grant.clone());
+        claim.begin(Some(Service { metered: bid.metered, sandboxed: bid.sandboxed, remote, ..service }))?;
+        // A registrar that came before the claim is seen now, and one that comes later finds it started.
+        if claim.reason_not_to_start().is_none() {
+            drop(order);
+            runtime.block_on(answer(&server, &message, &grant));
+            return follow(claim, served, &runtime, &server, bids, lang);
+        }
+    }
+    // Whatever is left on a server that cannot be reached starts nothing, since nobody answers for it.
+    let _ = runtime.block_on(async { tokio::join!(server.purge(Shelf::Offers, listing.subject), server.clear(&tag)) });
+    claim.reason_not_to_start().map_or(Ok(()), |cause| claim.fail(cause, None))
+}
+
+/// Once the settings have changed, a new supervisor reads them.
+fn stamp(claim: &Claim) -> Option<Stamp> {
+    fs::metadata(claim.workspace.abs(SETTINGS)).ok().as_ref().map(Stamp::of)
+}
+
+fn order(claim: &Claim, served: &Served, prompt: String) -> Result<Parcel> {
+    let Claim { workspace, attempt, .. } = claim;
+    let id = &attempt.id;
+    if attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive) {
+        return Err(Error::refused(say!("refusal.remote_archive", runner = &served.name)));
+    }
+    let given = claim.given();
+    if let Some(path) = given.iter().find(|path| path.file_name().is_some() && !may_bring(path)) {
+        return Err(Error::refused(say!("refusal.not_sent", path = path.display())));
+    }
+    let request = attempt.request.as_ref().map(|filed| filed.path()).unwrap_or_default();
+    let mut files = BTreeSet::from([request.clone()]);
+    let inside = |path: &Path| path.strip_prefix(workspace.root()).map(Path::to_owned).unwrap_or_default();
+    for path in &given {
+        // A link below an input is not followed, since it may lead out of the workspace.
+        let walk = WalkDir::new(workspace.abs(path)).into_iter();
+        let below = walk.filter_entry(|entry| entry.depth() == 0 || may_bring(&inside(entry.path()))).flatten();
+        files.extend(below.filter(|entry| entry.file_type().is_file()).map(|entry| inside(entry.path())));
+    }
+    // An input that is named through a link is also found under that name.
+    let named = attempt.asked().into_iter().flat_map(|request| &request.inputs).map(PathBuf::from);
+    files.extend(named.filter(|name| may_bring(name) && workspace.abs(name).is_file()));
+    let order = Order {
+        sophie_format: FORMAT,
+        request_id: id.clone(),
+        task_id: attempt.task().cloned(),
+        agent: served.agent.clone(),
+        role: served.listed.and_then(|agent| agent.description.clone()),
+        outbox: attempt.lane.as_ref().map(|lane| workspace.outbox(lane, id)).unwrap_or_default(),
+        artifacts: workspace.artifacts(id),
+        timeout: served.timeout,
+        prompt,
+        request,
+        given,
+    };
+    Parcel::pack(&order, workspace.root(), &Vec::from_iter(files), &workspace.abs(workspace.attempt_dir(id)))
+}
+
+struct Listing<'a> {
+    server: &'a Server,
+    tag: &'a Tag,
+    subject: String,
+    order: &'a Parcel,
+}
+
+impl Listing<'_> {
+    /// None once the attempt is no longer wanted.
+    async fn first_bid(
+        &self,
+        claim: &mut Claim<'_>,
+        bids: &mut Subscriber,
+        is_wanted: impl Fn(&Claim) -> bool,
+    ) -> Result<Option<(Bid, Message)>> {
+        let (mut is_sent, mut due, mut failures) = (false, Instant::now(), 0);
+        loop {
+            if due <= Instant::now() {
+                match self.renew(is_sent).await {
+                    Ok(()) => (is_sent, due, failures) = (true, Instant::now() + RENEW, 0),
+                    Err(_) if !self.server.is_connected() => sleep(AGAIN).await,
+                    // A server that is there and goes on refusing, as a full one does, needs a person.
+                    Err(error) if failures >= 3 => return Err(error),
+                    Err(_) => {
+                        failures += 1;
+                        self.server.recover().await;
+                    }
+                }
+            }
+            let message = timeout(2 * AGAIN, bids.next()).await.ok().flatten().filter(|_| is_sent);
+            claim.refresh()?;
+            if !is_wanted(claim) {
+                return Ok(None);
+            }
+            let bid =
+                message.and_then(|message| Some((serde_json::from_slice::<Bid>(&message.payload).ok()?, message)));
+            if let Some(won) = bid.filter(|(bid, _)| nkeys::KeyPair::from_public_key(&bid.key).is_ok()) {
+                return Ok(Some(won));
+            }
+        }
+    }
+
+    async fn renew(&self, is_sent: bool) -> Result<()> {
+        let Self { server, tag, subject, order } = self;
+        if is_sent && server.next(Shelf::Offers, subject, 1).await?.is_some() {
+            return Ok(());
+        }
+        if !is_sent || !server.has(Object::Order, tag).await? {
+            server.put(Object::Order, tag, order).await?;
+        }
+        server.store(subject.clone(), Vec::new()).await.map(drop)
+    }
+}

@@ -1,0 +1,341 @@
+//! The NATS server: connecting to it, and what Sophie keeps there.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_nats::connection::State;
+use async_nats::jetstream::message::StreamMessage;
+use async_nats::jetstream::object_store::{self, GetErrorKind, InfoErrorKind, ObjectStore};
+use async_nats::jetstream::stream::{self, DirectGetErrorKind, RetentionPolicy, Stream};
+use async_nats::jetstream::{self, Context};
+use async_nats::{Client, ConnectErrorKind, ConnectOptions, Subscriber};
+use base64::Engine;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::runtime::Runtime;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::parcel::{self, Parcel};
+use crate::dispatch::runner::{Kind, Served};
+use crate::model::digest::Digest;
+use crate::model::error::{At, Error, Result};
+use crate::model::phrase::{Phrase, say};
+use crate::model::remote::{Address, Tag};
+
+/// The variable that holds the user's password, or with no user a token.
+pub const PASSWORD: &str = "NATS_PASSWORD";
+/// Before whatever has failed is tried again.
+pub const AGAIN: Duration = Duration::from_millis(250);
+/// For any one answer of the server.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+/// Whatever a crash has left on the server goes after this long.
+const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
+const FILES: &str = "SOPHIE_FILES";
+
+/// The streams.
+#[derive(Clone, Copy)]
+pub enum Shelf {
+    Offers,
+    Reports,
+    Workers,
+}
+
+impl Shelf {
+    fn config(self) -> stream::Config {
+        let (name, subjects, max_messages_per_subject, max_age, retention) = match self {
+            Self::Offers => ("SOPHIE_OFFERS", "sophie.offer.>", 1, KEPT, RetentionPolicy::WorkQueue),
+            Self::Reports => ("SOPHIE_REPORTS", "sophie.report.>", 1000, KEPT, RetentionPolicy::Limits),
+            Self::Workers => {
+                ("SOPHIE_WORKERS", "sophie.worker.>", 1, Duration::from_secs(3600), RetentionPolicy::Limits)
+            }
+        };
+        let (name, subjects) = (name.into(), vec![subjects.into()]);
+        stream::Config {
+            name,
+            subjects,
+            max_messages_per_subject,
+            max_age,
+            retention,
+            allow_direct: true,
+            ..Default::default()
+        }
+    }
+}
+
+pub mod subject {
+    use std::fmt::Display;
+
+    use crate::model::remote::Tag;
+
+    /// What is published here tells the time by the server's clock.
+    pub const CLOCK: &str = "sophie.worker.clock";
+
+    pub fn offer(queue: &dyn Display, attempt: &dyn Display) -> String {
+        format!("sophie.offer.{queue}.{attempt}")
+    }
+
+    pub fn bid(attempt: &Tag) -> String {
+        format!("sophie.bid.{attempt}")
+    }
+
+    pub fn alive(attempt: &Tag) -> String {
+        format!("sophie.alive.{attempt}")
+    }
+
+    pub fn report(attempt: &Tag) -> String {
+        format!("sophie.report.{attempt}")
+    }
+
+    pub fn worker(queue: &Tag, worker: &dyn Display) -> String {
+        format!("sophie.worker.{queue}.{worker}")
+    }
+}
+
+/// The two objects of an attempt. A worker goes on only for as long as its order is there.
+#[derive(Clone, Copy)]
+pub enum Object {
+    Order,
+    Delivery,
+}
+
+impl Object {
+    fn of(self, attempt: &Tag) -> String {
+        match self {
+            Self::Order => format!("{attempt}/order"),
+            Self::Delivery => format!("{attempt}/delivery"),
+        }
+    }
+}
+
+/// How to reach a server, and as whom.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Access {
+    pub address: Address,
+    /// Stands in for [`PASSWORD`].
+    pub key_env: Option<String>,
+    pub creds: Option<PathBuf>,
+    pub ca: Option<PathBuf>,
+    pub cert: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+}
+
+impl Access {
+    pub fn of(served: &Served) -> Option<Self> {
+        let (Kind::Remote(address), settings) = (served.kind, served.settings.clone()) else { return None };
+        Some(Self {
+            address: address.clone(),
+            key_env: settings.key_env,
+            creds: settings.nats_creds,
+            ca: settings.nats_ca,
+            cert: settings.nats_cert,
+            key: settings.nats_key,
+        })
+    }
+
+    /// What it lacks, as far as can be told without the server.
+    pub fn missing(&self) -> Option<Phrase> {
+        let absent = [&self.creds, &self.ca, &self.cert, &self.key].into_iter().flatten().find(|path| !path.is_file());
+        let half = (self.cert.is_some() != self.key.is_some()).then(|| say!("error.nats_half_identity"));
+        absent.map(|path| say!("error.nats_file", path = path.display())).or(half)
+    }
+
+    async fn options(&self) -> Result<ConnectOptions> {
+        self.missing().map_or(Ok(()), |cause| Err(Error::refused(cause)))?;
+        let secret =
+            std::env::var(self.key_env.as_deref().unwrap_or(PASSWORD)).ok().filter(|secret| !secret.is_empty());
+        let options = ConnectOptions::new().name("sophie").ping_interval(PATIENCE).request_timeout(Some(PATIENCE));
+        let mut options = match (self.address.user.clone(), self.address.password.clone().or(secret)) {
+            (Some(user), Some(password)) => options.user_and_password(user, password),
+            (Some(token), None) | (None, Some(token)) => options.token(token),
+            (None, None) => options,
+        };
+        if let Some(creds) = &self.creds {
+            options = options.credentials_file(creds).await.at(creds).map_err(|error| Error::refused(error.cause))?;
+        }
+        if let Some(ca) = &self.ca {
+            options = options.add_root_certificates(ca.clone()).require_tls(true);
+        }
+        if let Some((cert, key)) = self.cert.clone().zip(self.key.clone()) {
+            options = options.add_client_certificate(cert, key).require_tls(true);
+        }
+        Ok(options.reconnect_delay_callback(|tries| if tries <= 1 { Duration::ZERO } else { AGAIN }))
+    }
+}
+
+pub fn runtime() -> Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().at(Path::new("."))
+}
+
+/// A connection. It comes back by itself, and whatever is asked of it meanwhile fails at once.
+pub struct Server {
+    pub client: Client,
+    pub address: Address,
+    context: Context,
+    files: ObjectStore,
+}
+
+fn fault(server: &Address, cause: impl Display) -> Error {
+    Error::invalid(say!("error.nats", server = server, cause = cause))
+}
+
+impl Server {
+    /// Waits so long for a server that is not there, and not at all for one that says no.
+    pub async fn connect(access: &Access, wait: Duration) -> Result<Self> {
+        let (address, deadline) = (access.address.clone(), Instant::now() + wait);
+        let client = loop {
+            use ConnectErrorKind::*;
+            let error = match access.options().await?.connect(address.to_string()).await {
+                Ok(client) => break client,
+                Err(error) => error,
+            };
+            let (kind, server) = (error.kind(), &address);
+            let is_handshake = std::error::Error::source(&error)
+                .and_then(|cause| cause.downcast_ref::<io::Error>())
+                .is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData);
+            return Err(match kind {
+                Authentication | AuthorizationViolation => Error::refused(say!("error.nats_login", server = server)),
+                _ if kind == Tls || is_handshake => {
+                    Error::refused(say!("error.nats_tls", server = server, cause = error))
+                }
+                Dns | Io | TimedOut if Instant::now() < deadline => {
+                    sleep(AGAIN).await;
+                    continue;
+                }
+                _ => fault(server, error),
+            });
+        };
+        let context = jetstream::new(client.clone());
+        let files = match context.get_object_store(FILES).await {
+            Ok(files) => files,
+            Err(_) => furnish(&context)
+                .await
+                .map_err(|cause| Error::invalid(say!("error.no_jetstream", server = &address, cause = cause)))?,
+        };
+        Ok(Self { client, address, context, files })
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    /// Awaits a call to the server, unless it is known to be away.
+    pub async fn ask<T, E: Display>(&self, call: impl IntoFuture<Output = Result<T, E>>) -> Result<T> {
+        if !self.is_connected() {
+            return Err(fault(&self.address, io::Error::from(io::ErrorKind::NotConnected)));
+        }
+        call.await.map_err(|cause| fault(&self.address, cause))
+    }
+
+    /// Waits a moment after a failure, and makes the streams again for a server that has come back without them.
+    pub async fn recover(&self) {
+        sleep(AGAIN).await;
+        let _ = self.ask(furnish(&self.context)).await;
+    }
+
+    pub async fn stream(&self, shelf: Shelf) -> Result<Stream<()>> {
+        self.ask(self.context.get_stream_no_info(shelf.config().name)).await
+    }
+
+    pub async fn listen(&self, subject: String) -> Result<Subscriber> {
+        self.client.subscribe(subject).await.map_err(|cause| fault(&self.address, cause))
+    }
+
+    /// Returns once a stream has the message, with its number there.
+    pub async fn store(&self, subject: String, bytes: Vec<u8>) -> Result<u64> {
+        Ok(self.ask(async { self.context.publish(subject, bytes.into()).await?.await }).await?.sequence)
+    }
+
+    /// The first message on the subject that has at least this number.
+    pub async fn next(&self, shelf: Shelf, subject: &str, from: u64) -> Result<Option<StreamMessage>> {
+        let stream = self.stream(shelf).await?;
+        self.ask(async {
+            match stream.direct_get_next_for_subject(subject, Some(from)).await {
+                Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
+                found => found.map(Some),
+            }
+        })
+        .await
+    }
+
+    pub async fn purge(&self, shelf: Shelf, subject: String) -> Result<()> {
+        self.ask(self.stream(shelf).await?.purge().filter(subject)).await.map(drop)
+    }
+
+    pub async fn put(&self, object: Object, attempt: &Tag, parcel: &Parcel) -> Result<()> {
+        let mut file = tokio::fs::File::open(parcel.file.path()).await.at(parcel.file.path())?;
+        self.ask(self.files.put(&*object.of(attempt), &mut file)).await.map(drop)
+    }
+
+    /// Into `dir`. None unless the server has an object with just this digest.
+    pub async fn get(&self, object: Object, attempt: &Tag, digest: &Digest, dir: &Path) -> Result<Option<Parcel>> {
+        let found = self.ask(async {
+            match self.files.get(object.of(attempt)).await {
+                Err(error) if error.kind() == GetErrorKind::NotFound => Ok(None),
+                found => found.map(Some),
+            }
+        });
+        let Some(source) = found.await? else { return Ok(None) };
+        let (file, size) = (Parcel::empty(dir)?, source.info.size as u64);
+        let mut sink = tokio::fs::File::from_std(file.reopen().at(dir)?);
+        let (mut source, mut buffer) = (source.take(size.min(parcel::LARGEST)), vec![0; 128 << 10]);
+        loop {
+            match self.ask(timeout(2 * PATIENCE, source.read(&mut buffer))).await? {
+                Ok(0) => break,
+                Ok(length) => sink.write_all(&buffer[..length]).await.at(dir)?,
+                Err(error) if error.kind() == io::ErrorKind::InvalidData => return Ok(None),
+                Err(error) => return Err(fault(&self.address, error)),
+            }
+        }
+        sink.flush().await.at(dir)?;
+        let parcel = tokio::task::spawn_blocking(|| Parcel::of(file)).await.map_err(io::Error::from).at(dir)??;
+        Ok(Some(parcel).filter(|parcel| parcel.digest == *digest))
+    }
+
+    async fn chunks(&self, object: Object, attempt: &Tag) -> Result<Option<String>> {
+        self.ask(async {
+            match self.files.info(object.of(attempt)).await {
+                Err(error) if error.kind() == InfoErrorKind::NotFound => Ok(None),
+                found => found.map(|info| Some(info.nuid)),
+            }
+        })
+        .await
+    }
+
+    pub async fn has(&self, object: Object, attempt: &Tag) -> Result<bool> {
+        Ok(self.chunks(object, attempt).await?.is_some())
+    }
+
+    /// The object store's own way of deleting would leave a marker for each.
+    pub async fn remove(&self, object: Object, attempt: &Tag) -> Result<()> {
+        let Some(chunks) = self.chunks(object, attempt).await? else { return Ok(()) };
+        let stream = self.ask(self.context.get_stream_no_info(format!("OBJ_{FILES}"))).await?;
+        let name = base64::engine::general_purpose::URL_SAFE.encode(object.of(attempt));
+        for subject in [format!("$O.{FILES}.M.{name}"), format!("$O.{FILES}.C.{chunks}")] {
+            self.ask(stream.purge().filter(subject)).await?;
+        }
+        Ok(())
+    }
+
+    /// Removes all that the server has of an attempt.
+    pub async fn clear(&self, attempt: &Tag) -> Result<()> {
+        let removed = tokio::try_join!(
+            self.remove(Object::Order, attempt),
+            self.remove(Object::Delivery, attempt),
+            self.purge(Shelf::Reports, subject::report(attempt)),
+        );
+        removed.map(drop)
+    }
+}
+
+/// Makes the streams that are not there. One that is stays as its operator has set it, with its replicas and limits.
+async fn furnish(context: &Context) -> Result<ObjectStore, async_nats::Error> {
+    for shelf in [Shelf::Offers, Shelf::Reports, Shelf::Workers] {
+        context.get_or_create_stream(shelf.config()).await?;
+    }
+    if let Ok(files) = context.get_object_store(FILES).await {
+        return Ok(files);
+    }
+    let config = object_store::Config { bucket: FILES.into(), max_age: KEPT, ..Default::default() };
+    Ok(context.create_object_store(config).await?)
+}

@@ -1,0 +1,240 @@
+//! What a hub and its workers on other machines say to each other. None of it can hold a command.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+
+use super::digest::Digest;
+use super::id::{AgentName, RequestId, RunnerName, TaskId, WorkerName};
+use super::phrase::{Phrase, say};
+use super::state::{Cause, Exit};
+use super::time;
+use super::usage::Usage;
+
+/// How often a worker says that it is there.
+pub const HEARTBEAT: Duration = Duration::from_secs(2);
+/// A worker that has not for so long is shown as silent.
+const SILENT: SignedDuration = SignedDuration::from_secs(7);
+
+/// A NATS server. It is shown without its user and password.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    server: String,
+    pub user: Option<String>,
+    pub password: Option<String>,
+}
+
+impl Address {
+    /// `nats://host:port` or `tls://host:port`, with `user:password@` or `token@` if need be.
+    pub fn read(text: &str) -> Option<Self> {
+        let (scheme, rest) = text.trim().split_once("://").unwrap_or(("nats", text.trim()));
+        let (login, host) = rest.rsplit_once('@').map_or((None, rest), |(login, host)| (Some(login), host));
+        let (scheme, host) = (scheme.to_lowercase(), host.trim_end_matches('/').to_lowercase());
+        let port = host.rsplit_once(':').map(|(_, port)| port).filter(|port| !port.ends_with(']'));
+        let is_host = host.starts_with(|c: char| c.is_alphanumeric() || c == '[')
+            && host.chars().all(|c| c.is_alphanumeric() || ".-_:[]".contains(c))
+            && port.is_none_or(|port| port.parse::<u16>().is_ok());
+        let mut login = login.into_iter().flat_map(|login| login.splitn(2, ':'));
+        let mut part = || login.next().map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
+        let server = format!("{scheme}://{host}");
+        (is_host && matches!(&*scheme, "nats" | "tls")).then(|| Self { server, user: part(), password: part() })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.server)
+    }
+}
+
+/// Stands for a name in a subject, where dots, spaces and stars have a meaning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Tag(String);
+
+impl Tag {
+    pub fn of(name: &str) -> Self {
+        Self(Digest::of(name).to_string().chars().take(32).collect())
+    }
+
+    /// A plain name stays readable, so that a server's permissions can name the queue.
+    pub fn of_queue(runner: &RunnerName) -> Self {
+        let name = runner.to_lowercase();
+        Self::try_from(name.clone()).unwrap_or_else(|_| Self::of(&name))
+    }
+}
+
+impl TryFrom<String> for Tag {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        if is_plain && (1..=64).contains(&text.len()) { Ok(Self(text)) } else { Err("not a tag") }
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A worker asks for an attempt that is on offer. The answer is its order's digest, or `null`.
+#[derive(Serialize, Deserialize)]
+pub struct Bid {
+    pub worker: WorkerName,
+    /// Made for this one bid. It signs all that the worker says of the attempt.
+    pub key: String,
+    pub metered: bool,
+    pub sandboxed: bool,
+}
+
+/// The one bid that has won, as the attempt's state records it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub worker: WorkerName,
+    pub key: String,
+    pub tag: Tag,
+    pub order: Digest,
+}
+
+/// The work. Its paths are those of the hub, relative to the workspace.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub sophie_format: u32,
+    pub request_id: RequestId,
+    pub task_id: Option<TaskId>,
+    pub agent: Option<AgentName>,
+    pub role: Option<String>,
+    /// The request and its context pack.
+    pub prompt: String,
+    pub request: PathBuf,
+    pub outbox: PathBuf,
+    pub artifacts: PathBuf,
+    pub given: Vec<PathBuf>,
+    pub timeout: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Alive,
+    /// In Base64.
+    Log(String),
+    /// Its delivery is in the object store, with this digest.
+    Done(Digest),
+}
+
+/// What came of the run. The artifacts travel beside it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivery {
+    pub exit: Exit,
+    pub stopped: Option<Cause>,
+    pub trouble: Option<(Cause, String)>,
+    pub answer: String,
+    pub whole: bool,
+    pub acted: bool,
+    pub session: Option<String>,
+    pub usage: Usage,
+    pub denied: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+impl Delivery {
+    pub fn failed(cause: Cause, said: String) -> Self {
+        Self { trouble: Some((cause, said)), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub name: WorkerName,
+    /// Zero once it takes nothing more.
+    pub slots: u16,
+    pub running: Vec<RequestId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Worker {
+    #[serde(flatten)]
+    pub beat: Heartbeat,
+    pub last_heartbeat: Timestamp,
+    pub silent: bool,
+}
+
+impl Worker {
+    /// `age` is by the server's clock, so that no two machines need agree on the time.
+    pub fn heard(beat: Heartbeat, age: SignedDuration, now: Timestamp) -> Self {
+        Self { beat, last_heartbeat: now.checked_sub(age).unwrap_or(now), silent: age > SILENT }
+    }
+}
+
+/// The workers that serve one of the hub's runners.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Crew {
+    pub runner: RunnerName,
+    pub queue: RunnerName,
+    pub server: Address,
+    /// Or why they are not known.
+    pub workers: Result<Vec<Worker>, Phrase>,
+}
+
+impl Crew {
+    pub fn warning(&self) -> Option<Phrase> {
+        let unserved = || say!("remote.unserved", runner = &self.runner, server = &self.server, queue = &self.queue);
+        match &self.workers {
+            Ok(workers) => workers.iter().all(|worker| worker.silent || worker.beat.slots == 0).then(unserved),
+            Err(why) => Some(why.clone()),
+        }
+    }
+
+    /// For each worker: its name, the runner, its load, its last heartbeat and what it runs.
+    pub fn rows(&self, now: Timestamp) -> impl Iterator<Item = (&Worker, [Phrase; 5])> {
+        self.workers.iter().flatten().map(move |worker @ Worker { beat, last_heartbeat, .. }| {
+            let load = match beat.slots {
+                0 => say!("remote.leaving", n = beat.running.len()),
+                slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
+            };
+            let ago = match now.duration_since(*last_heartbeat).as_secs().max(0) {
+                seconds @ ..60 => say!("remote.seconds", n = seconds),
+                _ => time::age(*last_heartbeat, now),
+            };
+            let heard = if worker.silent { say!("remote.silent", ago = ago) } else { say!("remote.heard", ago = ago) };
+            let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));
+            (worker, [Phrase::verbatim(&beat.name), Phrase::verbatim(&self.runner), load, heard, running])
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn an_address_is_read_as_people_type_it() {
+        for text in ["nats://hub:4222", " NATS://Hub:4222/ ", "hub:4222", "nats://me:p%40ss@hub:4222"] {
+            assert_eq!(Address::read(text).unwrap().to_string(), "nats://hub:4222", "{text}");
+        }
+        assert_eq!(Address::read("tls://me:p%40s:s@[::1]").unwrap().password.as_deref(), Some("p@s:s"));
+        for text in ["", "http://hub", "nats://", "nats://:4222", "hub:port", "hub:99999", "a:1,b:2", "hub/x"] {
+            assert_eq!(Address::read(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::model::seeded())]
+
+        #[test]
+        fn a_queue_is_one_token_of_a_subject_in_any_letter_case(name in "[aA한*>$_-][aA한. *>]{0,70}") {
+            let tag = |name: &str| Tag::of_queue(&RunnerName::new(name).unwrap());
+            prop_assert_eq!(Tag::try_from(tag(&name).to_string()), Ok(tag(&name.to_uppercase())));
+        }
+    }
+}
