@@ -14,7 +14,7 @@ use crate::model::decision::Setback;
 use crate::model::digest::Digest;
 use crate::model::error::{Problem, Result};
 use crate::model::hold::Hold;
-use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId};
+use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId, WorkerName};
 use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::state::{Cause, Exit};
@@ -41,6 +41,7 @@ pub struct Row<'a> {
     #[serde(flatten)]
     usage: Usage,
     runner: Option<&'a RunnerName>,
+    worker: Option<&'a WorkerName>,
     retry_at: Option<Timestamp>,
     goal_id: &'a GoalId,
     revision: Option<u32>,
@@ -65,6 +66,7 @@ impl<'a> Row<'a> {
             session_id: attempt.session(),
             usage: attempt.usage(),
             runner: attempt.service().and_then(|service| service.runner.as_ref()),
+            worker: attempt.grant().map(|grant| &grant.worker),
             retry_at: attempt.retry_at(),
             goal_id: &attempt.goal,
             revision: attempt.revision(),

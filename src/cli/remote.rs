@@ -32,7 +32,7 @@ pub struct Args {
     /// What the hub calls this worker [default: the host's name and the process id]
     #[arg(long, value_parser = parsed(WorkerName::new))]
     name: Option<WorkerName>,
-    /// A NATS credentials file
+    /// A NATS credentials file, or a file with an NKey seed
     #[arg(long, value_name = "FILE")]
     nats_creds: Option<PathBuf>,
     /// The certificate of the authority that has signed the server's; it makes TLS a must

@@ -27,6 +27,7 @@ mod profile;
 mod reading;
 mod recovery;
 mod registrar;
+mod remote;
 mod routing;
 mod runners;
 mod schedules;

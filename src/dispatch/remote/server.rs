@@ -22,6 +22,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Phrase, say};
 use crate::model::remote::{Address, Tag};
+use crate::store::read;
 
 /// The variable that holds the user's password, or with no user a token.
 pub const PASSWORD: &str = "NATS_PASSWORD";
@@ -140,7 +141,7 @@ impl Access {
         absent.map(|path| say!("error.nats_file", path = path.display())).or(half)
     }
 
-    async fn options(&self) -> Result<ConnectOptions> {
+    fn options(&self) -> Result<ConnectOptions> {
         self.missing().map_or(Ok(()), |cause| Err(Error::refused(cause)))?;
         let secret =
             std::env::var(self.key_env.as_deref().unwrap_or(PASSWORD)).ok().filter(|secret| !secret.is_empty());
@@ -151,7 +152,11 @@ impl Access {
             (None, None) => options,
         };
         if let Some(creds) = &self.creds {
-            options = options.credentials_file(creds).await.at(creds).map_err(|error| Error::refused(error.cause))?;
+            let text = read::text(creds).map_err(|flaw| flaw.in_file(creds))?.unwrap_or_default();
+            options = match nkeys::KeyPair::from_seed(text.trim()) {
+                Ok(_) => options.nkey(text.trim().into()),
+                Err(_) => options.credentials(&text).at(creds)?,
+            };
         }
         if let Some(ca) = &self.ca {
             options = options.add_root_certificates(ca.clone()).require_tls(true);
@@ -185,7 +190,7 @@ impl Server {
         let (address, deadline) = (access.address.clone(), Instant::now() + wait);
         let client = loop {
             use ConnectErrorKind::*;
-            let error = match access.options().await?.connect(address.to_string()).await {
+            let error = match access.options()?.connect(address.to_string()).await {
                 Ok(client) => break client,
                 Err(error) => error,
             };

@@ -396,7 +396,8 @@ impl App {
             () if counting
                 || matches!(self.screen, Screen::Memory | Screen::Audit)
                 || self.notice.is_some()
-                || (self.screen == Screen::Routing && !self.board.facts.warnings.is_empty()) =>
+                || (self.screen == Screen::Routing
+                    && !(self.board.facts.warnings.is_empty() && self.board.facts.crews.is_empty())) =>
             {
                 BEAT * 5
             }

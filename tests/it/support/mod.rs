@@ -1,6 +1,7 @@
 //! A folder of its own for each test, and the binary to run in it.
 
 pub mod mock;
+pub mod nats;
 pub mod queue;
 pub mod terminal;
 
