@@ -117,8 +117,14 @@ $defs:
           input: {$ref: "#/$defs/money"}
           output: {$ref: "#/$defs/money"}
           cached: {$ref: "#/$defs/money", description: The default is the price of input.}
-      nats: {type: string, description: Not implemented. A request for a runner that has it is refused.}
-      remote_runner: {$ref: "#/$defs/name", description: Not implemented.}
+      nats: {type: string, description: The NATS server through which workers on other machines serve it.}
+      remote_runner: {$ref: "#/$defs/name", description: What those workers call it. The default is its own name.}
+      remote_slots: {$ref: "#/$defs/count", default: 16, description: Attempts with its workers or on offer at once.}
+      lost_after: {$ref: "#/$defs/span", default: 30s, description: A worker that is silent for so long has vanished.}
+      nats_creds: {type: string, description: "A NATS credentials file, or a file with an NKey seed."}
+      nats_ca: {type: string, description: The certificate of the authority that signed the server's.}
+      nats_cert: {type: string, description: A client certificate.}
+      nats_key: {type: string, description: The key of that certificate.}
   command:
     description: A program and its arguments. No shell sees it.
     type: array

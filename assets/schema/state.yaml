@@ -30,6 +30,15 @@ properties:
       folder: {type: string, description: The project folder that it worked in.}
       retries: {type: integer, minimum: 0, maximum: 255, description: How many retries in a row have led to it.}
       retry_at: {$ref: "#/$defs/time", description: "A new request tries it again, no sooner than this."}
+      remote:
+        description: The worker on another machine that it was given to.
+        type: object
+        required: [worker, key, tag, order]
+        properties:
+          worker: {$ref: "#/$defs/name"}
+          key: {type: string, description: The public NKey that signs that worker's reports on it.}
+          tag: {type: string, description: Stands for the attempt on the server.}
+          order: {type: string, description: The SHA-256 of what was sent.}
       blocks:
         description: The other work that waits for the decision on its hold.
         type: object

@@ -51,3 +51,8 @@ fn the_table_of_keys_is_the_keymap() {
         assert!(include_str!("../../docs/console.md").contains(&row), "{row}");
     }
 }
+
+/// The fenced blocks of one language.
+pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("\n```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}

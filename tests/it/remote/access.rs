@@ -82,7 +82,7 @@ fn a_client_certificate_and_a_credentials_file_are_logins_too() {
     let _worker = Far::start(bench, &[&["--nats", &nats.url()][..], &flags.each_ref().map(String::as_str)].concat());
     hub.enqueue("a");
     hub.drain();
-    assert!(hub.ok(&["export", "a"]).ends_with("---\nFine\n"), "{}", hub.ok(&["show", "a"]));
+    assert_eq!(hub.ok(&["log", "a"]), "Fine\n");
 }
 
 #[test]

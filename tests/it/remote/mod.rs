@@ -40,3 +40,20 @@ fn a_worker_needs_a_runner_of_its_own_and_one_machine_needs_no_server() {
     assert_eq!([worker("other"), worker("manual")], ["2 unknown_runner", "2 not_servable"]);
     assert_eq!(bench.ok(&["workers", "--json"]), "[]\n");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_manuals_set_up_works() {
+    let nats = crate::support::nats::Nats::new();
+    let page = include_str!("../../../docs/remote.md").replace("nats://hub:4222", &nats.url());
+    let (hub, far) = (Bench::new(), crate::support::nats::Far::folder("echo Fine"));
+    for (bench, block) in [&hub, &far].into_iter().zip(crate::docs::blocks(&page, "toml")) {
+        bench.write("sophie.toml", block);
+    }
+    let line = crate::docs::blocks(&page, "sh").find(|block| block.starts_with("sophie")).unwrap();
+    let _worker = far.background(&line.split_whitespace().skip(1).collect::<Vec<_>>(), "events");
+    hub.enqueue("a");
+    hub.drain();
+    assert_eq!(hub.facts("a", &["state", "runner"]), "succeeded gpu-box");
+    assert_eq!(hub.columns("workers", &["workers/0/slots"]), ["2"]);
+}

@@ -41,7 +41,7 @@ fn inputs_go_out_and_a_large_artifact_comes_back_whose_claims_are_checked_on_the
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_task_is_built_on_a_worker_and_reviewed_and_held_on_the_hub() {
+fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
     let nats = Nats::new();
     let (hub, bench) = (nats.hub(""), Far::folder(""));
     hub.write("sophie.toml", hub.read("sophie.toml").replace("'mine'", "'extract'"));
@@ -52,7 +52,7 @@ fn a_task_is_built_on_a_worker_and_reviewed_and_held_on_the_hub() {
         pick(&hub.json(&["submit", "Summarise refund calls", "--to", "scout", "--input", "notes.md"]), &["task_id"]);
     hub.drain();
     assert!(hub.columns("list", &["state"]).iter().all(|state| state == "succeeded"), "{}", hub.ok(&["list"]));
-    assert!(hub.ok(&["report", &task]).contains("notes.md:3"), "{}", hub.ok(&["report", &task]));
+    assert!(hub.ok(&["report", &task]).contains("2 of 2 claims hold"), "{}", hub.ok(&["report", &task]));
 }
 
 #[test]
