@@ -1,7 +1,8 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: Sophie registry
 description: The agents and the routes, in registry.json, registry.yaml or registry.yml.
-type: object
+type: [object, array]
+items: {$ref: "#/$defs/agent", description: "In JSON, a bare list is the agents."}
 properties:
   agents:
     description: A list, or a map by name. The agents grace and archie exist without being listed.
@@ -31,6 +32,7 @@ $defs:
       skills: {$ref: "#/$defs/words"}
       role: {$ref: "#/$defs/words", description: Stands in for missing hints.}
       tags: {$ref: "#/$defs/words", description: Stand in for missing hints.}
+      task_types: {$ref: "#/$defs/words", description: Stand in for missing hints.}
       capability_tags: {$ref: "#/$defs/words", description: Stand in for missing hints.}
   route:
     type: object

@@ -101,6 +101,7 @@ pub enum Command {
     },
     /// Say who would take a request, and why; it changes nothing
     Route {
+        /// The request
         text: String,
         /// The agent, project or route to give it to
         #[arg(long, value_name = "NAME")]
@@ -204,7 +205,10 @@ pub enum Command {
     #[command(subcommand)]
     Signing(super::signing::Command),
     /// Print the JSON Schema of one of Sophie's files, or list their names
-    Schema { name: Option<String> },
+    Schema {
+        /// The kind of file, such as settings or registry
+        name: Option<String>,
+    },
     /// Check that what a handoff page claims is on the lines that it cites
     Check(check::Args),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
@@ -226,7 +230,7 @@ pub enum Command {
     /// Check the stage gates of a job folder
     #[command(subcommand)]
     Job(super::job::Command),
-    /// Put a question before a person, and with --wait exit 0 only on a yes
+    /// Ask a person for approval, and with --wait exit 0 only on a yes
     Ask(super::ask::Args),
     /// List the schedules in cron/, show their runs, or run one now
     #[command(subcommand)]
@@ -247,6 +251,14 @@ pub enum Command {
     Pause,
     /// Start work again
     Resume,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
     #[command(hide = true)]
     Supervise { request: PathBuf },
     #[command(hide = true)]

@@ -1,13 +1,13 @@
 //! `ask`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::args::parsed;
+use super::input::given;
 use super::out::{Answer, Out};
-use super::task::read_file;
 use crate::model::error::Result;
 use crate::model::phrase::say;
 use crate::model::time;
@@ -31,8 +31,7 @@ pub struct Args {
 }
 
 pub fn run(ops: &Ops, args: Args, out: Out) -> Result<Answer> {
-    let text = if args.text == "-" { read_file(Path::new("-"), |text| Ok(text.to_owned()))? } else { args.text };
-    let asked = ops.ask(&text, &args.file, args.timeout)?;
+    let asked = ops.ask(&given(args.text)?, &args.file, args.timeout)?;
     let id = &asked.attempt.id;
     if !out.json {
         out.say(&say!("ask.raised", id = id))?;

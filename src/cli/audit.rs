@@ -5,8 +5,8 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::args::{day, parsed};
-use super::list::{problem_json, table};
-use super::out::{Answer, Out};
+use super::list::problem_json;
+use super::out::{Answer, Out, table};
 use crate::model::audit::{Line, Link};
 use crate::model::error::Result;
 use crate::model::json::escaped;
@@ -25,6 +25,12 @@ pub struct Args {
     /// From this day on: a date, or an age such as 7d
     #[arg(long, value_name = "D", value_parser = parsed(day))]
     since: Option<Date>,
+    /// Only lines that hold all of these words
+    #[arg(long, value_name = "TEXT")]
+    keywords: Option<String>,
+    /// Only people's decisions, and not what ran
+    #[arg(long)]
+    decisions: bool,
     /// Only the last so many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -32,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     jsonl: bool,
     /// Exit 1 if a line, or a record that it covers, has been edited, removed or moved
-    #[arg(long, conflicts_with_all = ["id", "since", "limit", "jsonl"])]
+    #[arg(long, conflicts_with_all = ["id", "since", "keywords", "decisions", "limit", "jsonl"])]
     verify: bool,
     /// Also require this head, which an earlier --verify has printed
     #[arg(long, requires = "verify", value_parser = parsed(|text| Link::parse(text).ok_or_else(|| say!("error.bad_head"))))]
@@ -46,7 +52,14 @@ pub fn run(ops: &Ops, args: Args, out: Out) -> Result<Answer> {
     let zone = TimeZone::system();
     let since = args.since.and_then(|day| zone.to_timestamp(day.into()).ok());
     let notable = !args.jsonl && !out.json;
-    let lines = ops.audit(&Filter { id: args.id, since, notable, limit: args.limit, ..Filter::default() })?;
+    let lines = ops.audit(&Filter {
+        id: args.id,
+        since,
+        notable,
+        limit: args.limit,
+        words: args.keywords.unwrap_or_default(),
+        decisions: args.decisions,
+    })?;
     if args.jsonl {
         let inert = |text: &[u8]| escaped(String::from_utf8_lossy(text).into());
         out.write(|to| lines.iter().try_for_each(|(_, text)| writeln!(to, "{}", inert(text))))?;
@@ -70,8 +83,8 @@ pub fn run(ops: &Ops, args: Args, out: Out) -> Result<Answer> {
 }
 
 fn verify(ops: &Ops, kept: Option<&Link>, out: Out) -> Result<Answer> {
-    let verdict = ops.verify_audit(kept)?;
-    let (head, faults) = (&verdict.head, &verdict.faults);
+    let integrity = ops.verify_audit(kept)?;
+    let (head, faults) = (&integrity.head, &integrity.faults);
     if !out.json {
         faults.iter().try_for_each(|fault| out.say(&fault.phrase()))?;
     }

@@ -43,7 +43,7 @@ pub fn run(args: Args, dir: &Path, out: Out) -> Result<Answer> {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+pub struct Json<'a> {
     result: GateResult,
     next_action: String,
     verdict: Option<GateResult>,
@@ -80,7 +80,7 @@ impl<'a, T> Said<'a, T> {
 }
 
 impl<'a> Json<'a> {
-    fn of(report: &'a Report, lang: Lang) -> Self {
+    pub fn of(report: &'a Report, lang: Lang) -> Self {
         let claim = |claim: &'a Claim| JsonClaim {
             text: &claim.text,
             line: claim.line,

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::list::table;
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::model::error::Result;
+use crate::model::json::merged;
 use crate::model::phrase::{Phrase, say};
 use crate::model::schedule::{Run, Work};
 use crate::model::text::{clip, visible_line};
@@ -17,15 +17,22 @@ pub enum Command {
     /// List the schedules, with the next run and the last
     List,
     /// Show a schedule's runs, the newest first
-    Show { name: String },
+    Show {
+        /// Its file in cron/, without .toml
+        name: String,
+    },
     /// Run a schedule now, once
-    Run { name: String },
+    Run {
+        /// Its file in cron/, without .toml
+        name: String,
+    },
 }
 
 fn run_json(ops: &Ops, run: &Run) -> Value {
-    let mut value = json!(run);
-    value["status"] = ops.standing_of(run).map(|(name, _)| name).into();
-    value
+    merged(
+        run,
+        &json!({ "progress": ops.progress_of(run), "state": ops.attempt_of(run).and_then(|action| action.state()) }),
+    )
 }
 
 fn json(ops: &Ops, Planned { name, schedule, history, next, .. }: &Planned, most: usize) -> Value {
@@ -35,13 +42,13 @@ fn json(ops: &Ops, Planned { name, schedule, history, next, .. }: &Planned, most
     };
     json!({
         "name": name, "schedule": schedule.expression, "timezone": schedule.zone_name(), "enabled": schedule.enabled, "task": task,
-        "action": action, "next_run": next, "runs": history.runs.iter().take(most).map(|run| run_json(ops, run)).collect::<Vec<_>>(),
+        "action": action, "next_run_at": next, "runs": history.runs.iter().take(most).map(|run| run_json(ops, run)).collect::<Vec<_>>(),
     })
 }
 
 pub fn run(ops: &Ops, command: Command, out: Out) -> Result<Answer> {
     let standing = |run: &Run| {
-        let said = run.error.as_ref().map(Phrase::verbatim).or_else(|| Some(ops.standing_of(run)?.1));
+        let said = run.error.as_ref().map(Phrase::verbatim).or_else(|| ops.standing_of(run));
         said.map_or("–".into(), |said| said.text(out.lang))
     };
     let when = |one: &Planned, at: Option<Timestamp>| at.map_or("–".into(), |at| one.schedule.shown(at));

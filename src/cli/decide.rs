@@ -1,11 +1,9 @@
 //! The decisions, which take effect at once here, and `verify`.
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::args::{Decide, Terms};
@@ -17,9 +15,7 @@ use crate::model::statement::Statement;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
 use crate::ops::decide::{Applied, Order};
-use crate::ops::find;
-use crate::store::proof::{self, Expected};
-use crate::store::signing::read_signers;
+use crate::ops::export;
 
 fn order(verb: Verb, terms: Terms) -> Order {
     let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());
@@ -49,6 +45,7 @@ pub fn approve(ops: &Ops, what: Decide, expires: Option<Duration>, out: Out) -> 
 
 fn give(ops: &Ops, id: &str, order: &Order, out: Out) -> Result<Answer> {
     let applied = ops.decide_now(&ops.find(id)?.attempt, order)?;
+    ops.still_unrouted(&applied).iter().for_each(|why| out.warn(why));
     let (value, phrase) = told(&applied, out);
     let answer = out.report(&value, &phrase);
     if let Some(Err(error)) = (order.verb == Verb::Escalate).then(|| ops.notify_now(&applied.attempt)) {
@@ -59,16 +56,9 @@ fn give(ops: &Ops, id: &str, order: &Order, out: Out) -> Result<Answer> {
 
 /// One id gives one JSON object, as the other decisions do. Several, or an age, give an array.
 pub fn dismiss(ops: &Ops, ids: &[String], older_than: Option<Duration>, terms: Terms, out: Out) -> Result<Answer> {
-    let snapshot = ops.snapshot();
-    let mut items = ids.iter().map(|id| find::find(&snapshot, id)).collect::<Result<Vec<_>>>()?;
-    if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
-        items.extend(find::pending(&snapshot).into_iter().filter(|item| item.is_past(before)).cloned());
-    }
-    let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(item.attempt.id.clone()));
     let order = order(Verb::Dismiss, terms);
     let (mut values, mut answer) = (Vec::new(), Answer::Yes);
-    for item in items {
+    for item in ops.to_dismiss(ids, older_than)? {
         let (value, phrase) = match ops.decide_now(&item.attempt, &order) {
             Ok(applied) => told(&applied, out),
             // One hold that someone else has just closed is no reason to leave the rest.
@@ -110,8 +100,7 @@ pub fn verify(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
 }
 
 pub fn verify_proof(id: &str, dir: &Path, signers: &Path, workspace: Option<&str>, out: Out) -> Result<Answer> {
-    let expected = Expected { id, workspace, signers: &read_signers(signers)? };
-    let checked = proof::check(dir, &expected, Timestamp::now())?;
+    let checked = export::verify_proof(id, dir, signers, workspace)?;
     let field = |key| Statement(&checked.statement).field(key);
     let about = json!({ "request_id": field("request_id"), "digest": field("digest"), "changes": checked.changes });
     verified(&checked.release, about, out)

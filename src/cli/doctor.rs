@@ -42,6 +42,6 @@ pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
         0 => say!("doctor.well_unbooted"),
         n => say!("doctor.faults", n = n),
     };
-    out.report(&json!({ "ok": faults == 0, "checks": checks }), &summary)
+    out.report(&json!({ "passed": faults == 0, "checks": checks }), &summary)
         .map(|_| if faults == 0 { Answer::Yes } else { Answer::No })
 }

@@ -56,7 +56,8 @@ pub fn run(ops: &Ops, args: &Args, out: Out) -> Result<Answer> {
     } else {
         say!("eval.summary", passed = passed, failed = failed, errors = errors)
     };
-    out.report(&json!({ "passed": passed, "failed": failed, "errors": errors, "results": results }), &summary)?;
+    let counts = json!({ "passed": passed, "failed": failed, "error": errors });
+    out.report(&json!({ "passed": failed + errors == 0, "counts": counts, "results": results }), &summary)?;
     match (errors, failed) {
         (0, 0) => Ok(Answer::Yes),
         (0, _) => Ok(Answer::No),

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::list;
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::model::error::{At, Result};
 use crate::model::phrase::say;
 use crate::model::text::{clip, visible_line};
@@ -68,7 +67,7 @@ fn show(offers: &[Offer], out: Out) -> Result<Answer> {
         ]
     };
     out.write(|to| writeln!(to))?;
-    list::table(&say!("offer.columns"), offers.iter().map(row).collect(), &say!("offer.left"), out)
+    table(&say!("offer.columns"), offers.iter().map(row).collect(), &say!("offer.left"), out)
 }
 
 /// The end of input is a no.

@@ -29,7 +29,7 @@ pub fn run(command: Command, base: &Path, workspace: impl FnOnce() -> Result<Wor
     if out.json {
         let row = |(stage, outcome): &(Stage, Outcome)| {
             let (passed, phrase) = (*outcome == Outcome::Passed, outcome.phrase());
-            json!({ "stage": stage, "file": stage.file(), "passed": passed, "status": phrase.code(), "message": phrase.with_hint(out.lang) })
+            json!({ "stage": stage, "file": stage.file(), "passed": passed, "status": phrase.code(), "message": phrase.text(out.lang), "hint": phrase.hint(out.lang) })
         };
         let (stages, artifacts): (Vec<_>, Vec<_>) = (stages.0.iter().map(row).collect(), artifacts.collect());
         out.json(&json!({ "passed": failing.is_none(), "stage": failing, "stages": stages, "artifacts": artifacts }))?;

@@ -6,9 +6,8 @@ use std::mem::ManuallyDrop;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use unicode_width::UnicodeWidthStr;
 
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::hub::Item;
 use crate::model::decision::Setback;
 use crate::model::digest::Digest;
@@ -18,7 +17,7 @@ use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskI
 use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::state::{Cause, Exit};
-use crate::model::text::{fit, visible_line};
+use crate::model::text::visible_line;
 use crate::model::time::age;
 use crate::model::usage::Usage;
 use crate::model::words::{GateResult, State, Status, Verdict, Vocabulary, Word};
@@ -87,7 +86,7 @@ pub fn hold_json(item: &Item, hold: &Hold, digest: Option<&Digest>, lang: Lang) 
         "id": hold.id, "kind": hold.kind, "request_id": attempt.id, "task_id": attempt.task(), "title": attempt.title(),
         "digest": digest, "escalated": hold.escalated, "agent": attempt.agent(), "lane": attempt.lane,
         "changed": matches!(attempt.history(&hold.id).setback, Some(Setback::Changed(_))),
-        "reasons": reasons.collect::<Vec<_>>(), "since": attempt.updated(),
+        "reasons": reasons.collect::<Vec<_>>(), "updated_at": attempt.updated(),
     })
 }
 
@@ -169,17 +168,11 @@ pub fn pending(ops: &Ops, out: Out) -> Result<Answer> {
 
 pub fn problem_json(problem: &Problem, lang: Lang) -> Value {
     let Problem { path, line, cause } = problem;
-    json!({ "path": path.to_string_lossy(), "line": line, "kind": cause.code(), "message": cause.text(lang), "hint": cause.hint(lang) })
+    json::merged(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.json(lang))
 }
 
 pub fn problems(ops: &Ops, out: Out) -> Result<Answer> {
-    let problems = [
-        ops.snapshot().problems(),
-        ops.memory_problems(),
-        ops.schedules(Timestamp::now()).1,
-        ops.notify_problem().into_iter().collect(),
-    ]
-    .concat();
+    let problems = ops.problems();
     if out.json {
         out.json(&problems.iter().map(|problem| problem_json(problem, out.lang)).collect::<Vec<_>>())?;
     } else if problems.is_empty() {
@@ -190,18 +183,4 @@ pub fn problems(ops: &Ops, out: Out) -> Result<Answer> {
         })?;
     }
     Ok(Answer::Yes)
-}
-
-pub fn table(columns: &Phrase, mut rows: Vec<Vec<String>>, if_empty: &Phrase, out: Out) -> Result<Answer> {
-    if rows.is_empty() {
-        return out.say(if_empty).map(|()| Answer::Yes);
-    }
-    rows.insert(0, columns.text(out.lang).split(',').map(str::to_owned).collect());
-    let widths: Vec<usize> = (0..rows[0].len())
-        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.width()).max().unwrap_or(0))
-        .collect();
-    let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| fit(cell, *width)).collect::<Vec<_>>().join("  ")
-    };
-    out.write(|to| rows.iter().try_for_each(|row| writeln!(to, "{}", line(row).trim_end()))).map(|()| Answer::Yes)
 }

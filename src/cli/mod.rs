@@ -3,14 +3,18 @@
 mod args;
 mod ask;
 mod audit;
+mod built_in;
 mod check;
 mod cron;
 mod decide;
 mod doctor;
 mod eval;
 mod init;
+mod input;
 mod job;
 mod list;
+mod log;
+mod manual;
 mod memory;
 mod out;
 mod profile;
@@ -41,7 +45,7 @@ use crate::ops::{self, Ops};
 use crate::store::Workspace;
 use crate::store::personal::{self, Personal};
 use crate::tui;
-use args::{Args, Command, Console};
+use args::{Args, Command, Console, Own};
 use out::{Answer, Out};
 
 /// Runs the `sophie` command with the arguments of this process.
@@ -60,8 +64,18 @@ pub fn run() -> ExitCode {
             let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned();
             Out { json: true, lang }.exit(Err(Error::invalid(say!("error.usage", cause = cause))))
         }
+        Err(error) if !error.use_stderr() && asks_korean(lang) => {
+            manual::in_korean().try_get_matches().err().unwrap_or(error).exit()
+        }
         Err(error) => error.exit(),
     }
+}
+
+/// For help, which ends the reading of the arguments before `--lang` counts.
+fn asks_korean(usual: Lang) -> bool {
+    let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().to_lowercase()).collect();
+    let asked = words.join("=").split_once("--lang=").map(|(_, rest)| rest.starts_with(Lang::Ko.code()));
+    asked.unwrap_or(usual == Lang::Ko)
 }
 
 fn variable(names: &[&str]) -> Option<String> {
@@ -85,6 +99,8 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
     let workspace =
         || named.as_deref().map_or_else(|| Workspace::around(&env::current_dir().at(here)?), Workspace::open);
     let open = || Ops::open(workspace()?, user(), out.lang);
+    let by_rules =
+        |own: Own, answer| open()?.answer_by_rules(&own.request, &own.response, answer).map(|()| Answer::Yes);
     let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     match (args.command.as_ref().is_some_and(Command::is_relayed), is_relayed) {
         (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
@@ -125,21 +141,21 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         Command::Tasks => task::tasks(&open()?, out),
         Command::Report(id) => task::report(&open()?, &id.id, out),
         Command::Graph(id) => task::graph(&open()?, &id.id, out),
-        Command::ReviewByRules(own) => run::by_rules(&open()?, &own, Ops::review_by_rules),
-        Command::ArchiveByRules(own) => run::by_rules(&open()?, &own, Ops::archive_by_rules),
+        Command::ReviewByRules(own) => by_rules(own, Ops::review_by_rules),
+        Command::ArchiveByRules(own) => by_rules(own, Ops::archive_by_rules),
         Command::List => list::attempts(&open()?, out),
         Command::Spending => spending::run(&open()?, out),
         Command::Pending => list::pending(&open()?, out),
         Command::Problems => list::problems(&open()?, out),
         Command::Show(id) => show::show(&open()?, &id.id, out),
         Command::Export { id, to, proof } => show::export(&open()?, &id.id, to.as_deref(), proof, out),
-        Command::Log { id, follow } => run::log(&open()?, &id.id, follow, out),
+        Command::Log { id, follow } => log::run(&open()?, &id.id, follow, out),
         Command::Approve { what, expires } => decide::approve(&open()?, what, expires, out),
         Command::Rework { what, lesson: false } => decide::one(&open()?, Verb::Rework, what, out),
         Command::Rework { what, lesson: true } => memory::rework(&open()?, what, out),
         Command::Escalate(what) => decide::one(&open()?, Verb::Escalate, what, out),
         Command::Answer { mut what, file } => {
-            let pasted = file.map(|file| task::read_file(&file, |text| Ok(text.to_owned()))).transpose()?;
+            let pasted = file.map(|file| input::read_file(&file)).transpose()?;
             what.terms.message = pasted.or(what.terms.message);
             decide::one(&open()?, Verb::Answer, what, out)
         }
@@ -173,15 +189,19 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
         }
         Command::Workers => remote::workers(&open()?, out),
         Command::Perform { runner, folder, hidden } => open()?.perform(&runner, &folder, &hidden).map(|()| Answer::Yes),
+        Command::Completions { shell } => manual::completions(shell, out),
+        Command::Man => manual::man(out),
         Command::Cancel(id) => work::cancel(&open()?, &id.id, out),
         Command::Retry(id) => work::retry(&open()?, &id.id, out),
         Command::Pause => work::pause(&open()?, true, out),
         Command::Resume => work::pause(&open()?, false, out),
-        Command::CallEndpoint { url, key_env } => run::call_endpoint(&url, key_env.as_deref(), out),
+        Command::CallEndpoint { url, key_env } => built_in::call_endpoint(&url, key_env.as_deref(), out),
         Command::Confine { rules, command } => match sandbox::enter(&rules, &command)? {},
         Command::Notify(id) => open().and_then(|ops| ops.tell_news(&*ops.find(&id.id)?)).map(|()| Answer::Yes),
         Command::Supervise { request } => open()?.supervise(&request).map(|()| Answer::Yes),
-        Command::Extract { pace, artifacts, response } => run::extract(&workspace()?, &artifacts, &response, pace, out),
+        Command::Extract { pace, artifacts, response } => {
+            built_in::extract(&workspace()?, &artifacts, &response, pace, out)
+        }
     }
 }
 

@@ -5,10 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use crate::model::error::{At, Class, Error, Result};
 use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
+use crate::model::text::fit;
 
 /// The answer of a command that did what it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ pub struct Out {
 impl Out {
     /// Whether a person is reading, and has not asked for no colour.
     pub fn coloured(self) -> bool {
-        io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        io::stdout().is_terminal() && super::variable(&["NO_COLOR"]).is_none()
     }
 
     /// Writes to standard output. A reader that has gone away, such as `head`, is no error.
@@ -76,8 +78,7 @@ impl Out {
     fn complain(self, key: &str, label: &Phrase, cause: &Phrase) {
         let (message, hint) = (cause.text(self.lang), cause.hint(self.lang));
         let text = if self.json {
-            let body = serde_json::json!({ "kind": cause.code(), "message": message, "hint": hint });
-            serde_json::json!({ key: body }).to_string()
+            serde_json::json!({ key: cause.json(self.lang) }).to_string()
         } else {
             let hint = hint.map(|hint| format!("\n{}: {hint}", say!("cli.hint").text(self.lang)));
             format!("{}: {message}{}", label.text(self.lang), hint.unwrap_or_default())
@@ -85,4 +86,19 @@ impl Out {
         // There is nowhere left to report a failure of standard error itself.
         let _ = writeln!(io::stderr(), "{text}");
     }
+}
+
+/// `columns` has the headings, with commas between them.
+pub fn table(columns: &Phrase, mut rows: Vec<Vec<String>>, if_empty: &Phrase, out: Out) -> Result<Answer> {
+    if rows.is_empty() {
+        return out.say(if_empty).map(|()| Answer::Yes);
+    }
+    rows.insert(0, columns.text(out.lang).split(',').map(str::to_owned).collect());
+    let widths: Vec<usize> = (0..rows[0].len())
+        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.width()).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| fit(cell, *width)).collect::<Vec<_>>().join("  ")
+    };
+    out.write(|to| rows.iter().try_for_each(|row| writeln!(to, "{}", line(row).trim_end()))).map(|()| Answer::Yes)
 }

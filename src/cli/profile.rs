@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::out::{Answer, Out};
 use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::json::Object;
+use crate::model::json::merged;
 use crate::model::phrase::say;
 use crate::model::text::visible;
 use crate::ops::Ops;
@@ -54,7 +54,7 @@ fn deploy(ops: &Ops, name: &str, out: Out) -> Result<Answer> {
         let result =
             proposed.as_ref().map_or("unchanged", |proposed| if proposed.reused { "reused" } else { "created" });
         let hold = json!({ "id": id, "result": result });
-        out.json(&Object::default().and(&hold).and(&as_json(&comparison)).into_value())?;
+        out.json(&merged(&hold, &as_json(&comparison)))?;
     } else {
         print(&comparison, out)?;
         id.map(|id| out.say(&say!("profile.held", id = id))).transpose()?;

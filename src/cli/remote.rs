@@ -8,8 +8,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::args::parsed;
-use super::list;
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::model::error::{Error, Result};
 use crate::model::id::{RunnerName, WorkerName};
 use crate::model::phrase::{Phrase, say};
@@ -78,7 +77,7 @@ pub fn workers(ops: &Ops, out: Out) -> Result<Answer> {
         let rows =
             crews.iter().flat_map(|crew| crew.rows(now)).map(|(_, cells)| cells.map(|cell| cell.text(out.lang)).into());
         let none = if crews.is_empty() { say!("remote.all_local") } else { say!("remote.present", n = 0) };
-        list::table(&say!("remote.columns"), rows.collect(), &none, out)?;
+        table(&say!("remote.columns"), rows.collect(), &none, out)?;
     }
     Ok(if warnings.is_empty() { Answer::Yes } else { Answer::No })
 }

@@ -3,17 +3,13 @@
 use serde_json::json;
 
 use super::out::{Answer, Out};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::phrase::{Phrase, say};
 use crate::ops::Ops;
 use crate::route::Routing;
 
 pub fn run(ops: &Ops, text: &str, to: Option<&str>, out: Out) -> Result<Answer> {
-    // An answer from half of the files could leave a guard out.
-    if let Some(problem) = ops.config.problems.first() {
-        return Err(problem.clone().into());
-    }
-    let routing = ops.config.router().route(text, to).map_err(Error::invalid)?;
+    let routing = ops.route(text, to)?;
     if !out.json {
         return lines(&routing).iter().try_for_each(|line| out.say(line)).map(|()| Answer::Yes);
     }

@@ -1,30 +1,20 @@
-//! The commands that go on for a while: `run`, `log`, and the built-in worker.
+//! `run`.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
-use std::path::Path;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::args::Own;
 use super::list::Row;
 use super::out::{Answer, Out};
 use crate::hub::Item;
-use crate::model::ansi::Filter;
-use crate::model::attempt::Attempt;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, Result};
 use crate::model::phrase::{Phrase, say};
 use crate::model::time::clock;
 use crate::model::words::{State, Vocabulary};
+use crate::ops::Ops;
 use crate::ops::live::{Live, Power};
-use crate::ops::{self, Ops};
-use crate::store::snapshot::Snapshot;
-use crate::store::{Workspace, commit, log, read};
-
-const LOG_POLL: Duration = Duration::from_millis(100);
 
 /// Tells people of each change as it happens. JSON is one summary at the end, or, when there is no
 /// end, a line for each change.
@@ -106,50 +96,4 @@ fn happening(item: &Item) -> Phrase {
     let attempt = &item.attempt;
     let hold = item.open_hold().map(|hold| say!("section.held", kind = hold.kind.label()));
     Phrase::list([attempt.state().map(|state| state.label()), attempt.why_stopped(), hold].into_iter().flatten())
-}
-
-pub fn log(ops: &Ops, id: &str, follow: bool, out: Out) -> Result<Answer> {
-    let item = ops.find(id)?;
-    let id = &item.attempt.id;
-    let copy = |to: &mut dyn Write, colours: bool| {
-        let (mut cursor, mut filter) = (log::Cursor::default(), Filter::new(to, colours));
-        loop {
-            // The state is read first, so that the last of the log is never missed.
-            let going = follow
-                && ops.reread(&item.attempt).is_ok_and(|now| now.attempt.is_live() || now.attempt.is(State::Queued));
-            cursor.copy_new(&log::files(&ops.workspace, id), &mut filter)?;
-            if !going {
-                return filter.finish().map(drop);
-            }
-            filter.flush()?;
-            std::thread::sleep(LOG_POLL);
-        }
-    };
-    if out.json {
-        let mut bytes = Vec::new();
-        copy(&mut bytes, false).at(&ops.workspace.attempt_dir(id))?;
-        out.json(&json!({ "request_id": id, "log": String::from_utf8_lossy(&bytes) }))?;
-    } else {
-        out.write(|to| copy(to, out.coloured()))?;
-    }
-    Ok(Answer::Yes)
-}
-
-pub fn extract(workspace: &Workspace, artifacts: &Path, response: &Path, pace: Duration, out: Out) -> Result<Answer> {
-    let request = read::stream(io::stdin(), 0).map_err(|flaw| flaw.in_file("stdin"))?;
-    let page = ops::extract(workspace, &request, artifacts, pace, |line| drop(out.write(|to| writeln!(to, "{line}"))))?;
-    commit::replace(response, page).map(|()| Answer::Yes)
-}
-
-pub fn by_rules(ops: &Ops, own: &Own, answer: fn(&Ops, &Attempt) -> Result<String>) -> Result<Answer> {
-    let path = own.request.strip_prefix(ops.workspace.root()).unwrap_or(&own.request);
-    let attempt = Snapshot::of_request(&ops.workspace, &ops.config, path);
-    let attempt = attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
-    commit::replace(&own.response, answer(ops, &attempt)?).map(|()| Answer::Yes)
-}
-
-pub fn call_endpoint(url: &str, key_env: Option<&str>, out: Out) -> Result<Answer> {
-    let body = io::read_to_string(io::stdin()).at(Path::new("stdin"))?;
-    ops::call_endpoint(url, key_env, &body, out.lang, |event| drop(out.write(|to| writeln!(to, "{event}"))));
-    Ok(Answer::Yes)
 }

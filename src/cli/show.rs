@@ -6,12 +6,13 @@ use std::path::Path;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use super::check;
 use super::list::{Row, hold_json};
 use super::out::{Answer, Out};
 use crate::model::digest::{Change, Role};
 use crate::model::error::{Error, Result};
 use crate::model::header::Header;
-use crate::model::json::Object;
+use crate::model::json::merged;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::text::{visible, visible_line};
 use crate::model::time::clock;
@@ -41,7 +42,7 @@ fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
     let risks = detail.risks().into_iter().chain(evidence.into_iter().flat_map(Evidence::risks));
     let histories = item.attempt.histories();
     let forged = histories.iter().flat_map(|(hold, history)| {
-        history.forged().map(move |(number, _, why)| json!({ "hold": hold, "record": number, "why": why }))
+        history.forged().map(move |(number, _, why)| json!({ "id": hold, "number": number, "why": why }))
     });
     let rest = json!({
         "hold": item.hold.as_ref().map(|hold| hold_json(item, hold, Some(digest), lang)),
@@ -51,14 +52,14 @@ fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
         "risks": risks.map(|risk| risk.text(lang)).collect::<Vec<_>>(),
         "error": item.attempt.recorded().and_then(|file| file.error.as_ref()),
         "files": bundle.pieces.iter().map(file).collect::<Vec<_>>(),
-        "evidence": evidence.map(|evidence| &evidence.checked),
+        "evidence": evidence.map(|evidence| merged(&evidence.checked, &check::Json::of(&evidence.checked.report, lang))),
         "archive": archive,
         "records": item.attempt.records(),
         "forged": forged.collect::<Vec<_>>(),
         "request": bundle.text(Role::Request),
         "response": bundle.text(Role::Response),
     });
-    Object::default().and(&Row::of(item)).and(&rest).into_value()
+    merged(&Row::of(item), &rest)
 }
 
 fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
@@ -104,18 +105,11 @@ fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
             .map(|record| format!("{}  {}", clock(record.at, &zone), record.phrase().text(lang)))
             .collect(),
     );
-    let (title, role) = if attempt.response.is_some() {
-        (say!("section.response"), Role::Response)
-    } else {
-        (say!("section.request"), Role::Request)
+    let (title, body) = match detail.bundle.text(Role::Response).filter(|_| attempt.response.is_some()) {
+        Some(response) => (say!("section.response"), Header::parse(response).body()),
+        None => (say!("section.request"), detail.asked()),
     };
-    section(
-        title,
-        visible(&Header::parse(detail.bundle.text(role).unwrap_or_default()).body())
-            .lines()
-            .map(str::to_owned)
-            .collect(),
-    );
+    section(title, visible(&body).lines().map(str::to_owned).collect());
     text
 }
 
@@ -124,27 +118,25 @@ pub fn export(ops: &Ops, id: &str, to: Option<&Path>, proof: bool, out: Out) -> 
     let id = &detail.item.attempt.id;
     let piece = detail.bundle.deliverable().ok_or_else(|| Error::refused(say!("error.nothing_to_export", id = id)))?;
     let release = detail.release();
-    if let Some(why) = release.clone().err().filter(|_| proof) {
-        return Err(Error::refused(say!("error.no_proof", why = why)));
-    }
-    if let Some(why) =
-        release.as_ref().err().filter(|_| detail.item.hold.is_some() || !detail.item.attempt.records().is_empty())
+    if let Some(why) = release
+        .as_ref()
+        .err()
+        .filter(|_| !proof && (detail.item.hold.is_some() || !detail.item.attempt.records().is_empty()))
     {
         out.warn(why);
     }
-    let about =
-        Object::default().and(&json!({ "request_id": id, "released": release.is_ok(), "digest": detail.digest }));
+    let about = json!({ "request_id": id, "released": release.is_ok(), "digest": detail.digest });
     if let Some(dir) = to {
-        let files = if proof { ops.export_proof(&detail, dir) } else { detail.bundle.copy_to(&ops.workspace, dir) }?;
+        let files = ops.export(&detail, dir, proof)?;
         let names: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
         return out.report(
-            &about.and(&json!({ "files": names })).into_value(),
+            &merged(&about, &json!({ "files": names })),
             &say!("cli.exported", n = files.len(), dir = dir.display()),
         );
     }
     let text = ops.usable_text(piece)?;
     if out.json {
-        out.json(&about.and(&json!({ "name": piece.file.name, "text": text })).into_value())?;
+        out.json(&merged(&about, &json!({ "name": piece.file.name, "text": text })))?;
     } else {
         // Into a file or a pipe go the very words; a terminal gets nothing that it would obey.
         let text = if io::stdout().is_terminal() { visible(&text) } else { text };

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::list::table;
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::model::error::Result;
 use crate::model::phrase::say;
 use crate::model::signers::Signer;
 use crate::model::text::visible_line;
 use crate::model::time::clock;
 use crate::model::words::Vocabulary;
+use crate::ops::Ops;
 use crate::ops::signing::{self, Unsigned};
-use crate::ops::{Ops, find};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -46,15 +45,15 @@ pub fn run(command: Command, open: impl Fn() -> Result<Ops>, user: &str, out: Ou
             let (name, here) = (name.as_deref().unwrap_or(user), open().ok());
             let file = signing::set_up(&key, name, here.as_ref().map(|ops| &ops.workspace))?;
             // They counted a moment ago.
-            let vouched = if here.is_some() { vouch(&open()?, &[])?.len() } else { 0 };
+            let vouched = if here.is_some() { open()?.vouch_for(&[])?.len() } else { 0 };
             let value = json!({ "name": name, "settings": file.to_string_lossy(), "vouched": vouched });
             out.report(&value, &say!("signing.set_up", name = name, path = file.display(), n = vouched))
         }
         Command::Status => status(&open()?, out),
         Command::Vouch { ids, .. } => {
-            let (vouched, zone) = (vouch(&open()?, &ids)?, TimeZone::system());
+            let (vouched, zone) = (open()?.vouch_for(&ids)?, TimeZone::system());
             if out.json {
-                let row = |one: &Unsigned| json!({ "id": one.hold, "record": one.number, "by": one.record.by });
+                let row = |one: &Unsigned| json!({ "id": one.hold, "number": one.number, "by": one.record.by });
                 return out.json(&vouched.iter().map(row).collect::<Vec<_>>()).map(|()| Answer::Yes);
             }
             let row = |Unsigned { hold, record, .. }: &Unsigned| {
@@ -66,19 +65,11 @@ pub fn run(command: Command, open: impl Fn() -> Result<Ops>, user: &str, out: Ou
     }
 }
 
-/// No `ids` means all.
-fn vouch(ops: &Ops, ids: &[String]) -> Result<Vec<Unsigned>> {
-    let snapshot = ops.snapshot();
-    let named = ids.iter().map(|id| find::find(&snapshot, id)).collect::<Result<Vec<_>>>()?;
-    let items = if ids.is_empty() { snapshot.items().cloned().collect() } else { named };
-    let mut records: Vec<_> = items.iter().flat_map(|item| signing::unsigned(item)).collect();
-    records.sort_by_key(|one| one.record.at);
-    ops.vouch(&records).map(|()| records)
-}
-
 fn status(ops: &Ops, out: Out) -> Result<Answer> {
     let Some(signing) = &ops.config.signing else {
-        return out.report(&json!({ "on": false }), &say!("signing.off")).map(|_| Answer::No);
+        return out
+            .report(&json!({ "on": false, "workspace_id": null, "you": null, "signers": [] }), &say!("signing.off"))
+            .map(|_| Answer::No);
     };
     let (you, signers) = (signing.own_name().map(|(name, _)| name), &signing.signers.0);
     let role =

@@ -2,19 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::json;
 
 use super::list;
-use super::out::{Answer, Out};
+use super::out::{Answer, Out, table};
 use crate::hub::spending::{Account, Spending};
 use crate::model::error::Result;
 use crate::model::phrase::say;
 use crate::model::state::Scope;
 use crate::model::usage::Total;
-use crate::ops::Ops;
+use crate::ops::{Ops, overview};
 use crate::store::snapshot::Snapshot;
 
 #[derive(Serialize)]
@@ -28,12 +26,10 @@ fn rows<T: ToString>(totals: BTreeMap<T, Total>) -> Vec<Row> {
     totals.into_iter().map(|(name, total)| Row { name: name.to_string(), total }).collect()
 }
 
-/// It says so if work stands still for a paused runner or the day's budget.
+/// It says so if work stands still.
 pub fn with_warnings(snapshot: &Snapshot, out: Out) -> Spending {
-    let mut spending = Spending::new(TimeZone::system());
-    spending.sum_by_task();
-    snapshot.items().for_each(|item| spending.note(&item.attempt.id, Some(item)));
-    spending.warnings(&snapshot.config.settings.budget, Timestamp::now()).iter().for_each(|warning| out.warn(warning));
+    let spending = overview::spending(snapshot);
+    overview::warnings(snapshot, &spending).iter().for_each(|warning| out.warn(warning));
     spending
 }
 
@@ -57,7 +53,7 @@ pub fn run(ops: &Ops, out: Out) -> Result<Answer> {
     {
         out.write(|to| to.write_all(if at > 0 { b"\n" } else { b"" }))?;
         let cells = |Row { name, total }| vec![name, total.attempts.to_string(), total.tokens(), total.cost()];
-        list::table(
+        table(
             &say!("usage.columns", first = heading),
             rows.into_iter().map(cells).collect(),
             &say!("usage.nothing"),

@@ -1,40 +1,35 @@
 //! `submit`, `tasks`, `report` and `graph`.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::input::{given, parse_file};
 use super::list;
-use super::out::{Answer, Out};
-use crate::hub::Item;
-use crate::hub::limits::Ledger;
-use crate::hub::task::{self, INTAKE, Task, graph};
+use super::out::{Answer, Out, table};
+use crate::hub::task::{INTAKE, Task, graph};
 use crate::model::contract::{Contract, RouteType};
-use crate::model::error::{At, Flaw, Result};
+use crate::model::error::Result;
 use crate::model::id::{AgentName, LaneName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::plan;
 use crate::model::text::{visible, visible_line};
 use crate::model::time::age;
 use crate::model::words::Vocabulary;
-use crate::ops::Ops;
 use crate::ops::task::{Submission, Submitted};
-use crate::store::read;
+use crate::ops::{Ops, overview};
 
 #[derive(clap::Args)]
 pub struct Submit {
     /// What you want, in your own words; - reads standard input
     #[arg(required_unless_present_any = ["contract", "plan"])]
-    text: Option<String>,
+    text: Vec<String>,
     /// The agent, project or route to take it [default: by the routing hints]
     #[arg(long, value_name = "NAME")]
     to: Option<String>,
     /// A file or folder to work from; may be repeated
-    #[arg(long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH")]
     input: Vec<PathBuf>,
     /// A task contract, in YAML; what it leaves open is filled in
     #[arg(long, value_name = "FILE")]
@@ -56,20 +51,13 @@ pub struct Submit {
     approval_only: bool,
     /// Where the request came from, such as slack [default: cli]
     #[arg(long, value_name = "NAME")]
-    source: Option<String>,
+    request_source: Option<String>,
     /// Who asked for it [default: you]
     #[arg(long, value_name = "NAME")]
-    by: Option<String>,
+    requested_by: Option<String>,
     /// Print the contract and submit nothing
     #[arg(long)]
     dry_run: bool,
-}
-
-/// A script may well give a pipe here, so the file need not be a regular one.
-pub fn read_file<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<T> {
-    let text =
-        if file == Path::new("-") { read::stream(io::stdin(), 0) } else { read::stream(File::open(file).at(file)?, 0) };
-    Ok(text.and_then(|text| parse(&text)).map_err(|flaw| flaw.in_file(file))?)
 }
 
 fn print(text: &str, out: Out) -> Result<()> {
@@ -77,21 +65,20 @@ fn print(text: &str, out: Out) -> Result<()> {
 }
 
 pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
-    let mut contract = args.contract.map(|file| read_file(&file, Contract::read)).transpose()?.unwrap_or_default();
+    let mut contract = args.contract.map(|file| parse_file(&file, Contract::read)).transpose()?.unwrap_or_default();
     if let Some(file) = &args.plan {
-        contract.steps = read_file(file, plan::read)?;
+        contract.steps = parse_file(file, plan::read)?;
     }
-    contract.goal = match args.text {
-        Some(text) if text == "-" => read_file(Path::new("-"), |text| Ok(text.to_owned()))?,
-        Some(text) => text,
+    contract.goal = match (!args.text.is_empty()).then(|| args.text.join(" ")) {
+        Some(text) => given(text)?,
         None if contract.goal.is_empty() => {
             contract.steps.iter().filter_map(|step| step.brief.purpose.clone()).collect::<Vec<_>>().join(" → ")
         }
         None => contract.goal,
     };
     contract.action = args.action.or(contract.action);
-    contract.request_source = args.source.or(contract.request_source);
-    contract.requested_by = args.by.or(contract.requested_by);
+    contract.request_source = args.request_source.or(contract.request_source);
+    contract.requested_by = args.requested_by.or(contract.requested_by);
     let shape = [(args.approval_only, RouteType::ApprovalOnly), (!args.reviewer.is_empty(), RouteType::ParallelReview)];
     contract.route_type = shape.into_iter().find_map(|(asked, shape)| asked.then_some(shape)).or(contract.route_type);
     contract.reviewers.extend(args.reviewer);
@@ -110,11 +97,13 @@ pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
     if !ops.config.settings.runs(&LaneName::main()) {
         out.warn(&say!("cli.runs_nothing"));
     }
-    let hold = task.items.iter().find_map(|item| item.hold.as_ref());
+    ops.doubts(&task).iter().for_each(|doubt| out.warn(doubt));
+    let held = task.items.iter().find_map(|item| Some((item, item.hold.as_ref()?)));
+    let hold = held.map(|(_, hold)| hold);
     if out.json {
         let about = json!({
             "task_id": task.id, "result": if reused { "reused" } else { "created" }, "target": task.contract.assigned_profile,
-            "route": task.contract.route, "why": task.why(out.lang), "hold": hold.map(|hold| json!({ "id": hold.id, "kind": hold.kind })),
+            "route": task.contract.route, "why": task.why(out.lang), "hold": held.map(|(item, hold)| list::hold_json(item, hold, ops.digest(&item.attempt).ok().as_ref(), out.lang)),
         });
         return out.json(&about).map(|()| Answer::Yes);
     }
@@ -122,7 +111,7 @@ pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
     out.say(&Phrase::verbatim(task.why(out.lang)))?;
     hold.iter().flat_map(|hold| &hold.reasons).try_for_each(|reason| out.say(&reason.phrase()))?;
     match hold {
-        Some(hold) => out.say(&say!("cli.task_held", verb = hold.verbs()[0].name(), id = &task.id)),
+        Some(hold) => out.say(&say!("cli.task_held", command = hold.command(&task.id))),
         None => out.say(&Phrase::verbatim(graph::outline(&task))),
     }
     .map(|()| Answer::Yes)
@@ -131,40 +120,28 @@ pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
 pub fn tasks(ops: &Ops, out: Out) -> Result<Answer> {
     let (snapshot, now) = (list::load(ops, out), Timestamp::now());
     super::spending::with_warnings(&snapshot, out);
-    let (mut tasks, mut ledger) = (BTreeMap::<_, Vec<&Item>>::new(), Ledger::default());
-    for item in snapshot.items() {
-        ledger.note(&item.attempt.id, Some(&item.attempt));
-        item.attempt.own_task().into_iter().for_each(|task| tasks.entry(task).or_default().push(item));
-    }
-    ledger.warnings(&ops.config.settings.hub, now).iter().for_each(|warning| out.warn(warning));
-    let intakes = tasks.iter().filter_map(|(id, items)| {
-        let intake = items
-            .iter()
-            .map(|item| &item.attempt)
-            .find(|attempt| attempt.intake().is_some() && attempt.superseded_by.is_none())?;
-        Some((id, intake, task::progress(items.iter().copied()), intake.is_unread()))
-    });
-    let mut rows: Vec<_> = intakes.collect();
-    rows.sort_by_key(|(_, intake, ..)| intake.created());
+    let rows = overview::tasks(&snapshot);
     if out.json {
-        let rows = rows.iter().map(|(id, intake, progress, unread)| {
+        let rows = rows.iter().map(|(intake, progress)| {
             let route = intake.asked().and_then(|request| request.route.as_ref());
-            json!({ "task_id": id, "status": progress, "unread": unread, "title": intake.title(), "agent": intake.agent(), "route": route, "created_at": intake.created() })
+            json!({
+                "task_id": intake.task(), "progress": progress, "unread": intake.is_unread(), "title": intake.title(),
+                "agent": intake.agent(), "route": route, "created_at": intake.created(),
+            })
         });
         return out.json(&rows.collect::<Vec<_>>()).map(|()| Answer::Yes);
     }
-    let rows = rows.iter().map(|(id, intake, progress, unread)| {
-        let status = if *unread { say!("header.unread_one") } else { progress.label() };
-        let agent = intake.agent().map_or("–".into(), ToString::to_string);
+    let rows = rows.iter().map(|(intake, progress)| {
+        let progress = if intake.is_unread() { say!("header.unread_one") } else { progress.label() };
         vec![
-            id.to_string(),
-            status.text(out.lang),
-            agent,
+            intake.task().map(ToString::to_string).unwrap_or_default(),
+            progress.text(out.lang),
+            intake.agent().map_or("–".into(), ToString::to_string),
             age(intake.created(), now).text(out.lang),
             visible_line(intake.title()),
         ]
     });
-    list::table(&say!("cli.task_columns"), rows.collect(), &say!("cli.no_tasks"), out)
+    table(&say!("cli.task_columns"), rows.collect(), &say!("cli.no_tasks"), out)
 }
 
 pub fn report(ops: &Ops, id: &str, out: Out) -> Result<Answer> {

@@ -28,8 +28,7 @@ pub fn register(
     to: Option<AgentName>,
     out: Out,
 ) -> Result<Answer> {
-    let (registration, refusal) =
-        ops.register(lane, goal, &super::task::read_file(file, |text| Ok(text.to_owned()))?, to)?;
+    let (registration, refusal) = ops.register(lane, goal, &super::input::read_file(file)?, to)?;
     refusal.inspect(|refusal| out.warn(refusal));
     out.report(
         &registration,

@@ -137,7 +137,7 @@ impl Dispatcher {
 
     /// It holds back a task's steps. A bare request is a person's own doing, and runs.
     fn breaker(&self, config: &Config, attempt: &Attempt) -> Breaker {
-        let delegated = attempt.agent().filter(|_| attempt.assignment().is_some_and(|assignment| !assignment.by_rules));
+        let delegated = attempt.agent().filter(|_| attempt.is_delegated());
         delegated.map_or(Breaker::Closed, |agent| self.ledger.breaker(agent, &config.settings.hub, Timestamp::now()))
     }
 

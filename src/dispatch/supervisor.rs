@@ -56,9 +56,7 @@ pub fn supervise(
     // It fails only for a process that leads a group already, as one started from a shell does.
     let _ = rustix::process::setsid();
     tree::adopt_orphans();
-    if let Some(problem) = config.problems.first() {
-        return Err(problem.clone().into());
-    }
+    config.require_sound()?;
     let Some(attempt) = Snapshot::of_request(workspace, config, path) else { return Ok(()) };
     let Some(mut claim) = Claim::take(workspace, config, &attempt)? else { return Ok(()) };
     if claim.attempt.is_away() {

@@ -17,11 +17,11 @@ pub struct Unsourced {
 }
 
 /// Quotations are left out, because a draft has words of its own. So are the line numbers of citations.
-pub fn unsourced(artifact: &str, inputs: &[&str]) -> Vec<Unsourced> {
+pub fn unsourced(artifact: &str, inputs: &[&str], exists: &mut cite::Exists) -> Vec<Unsourced> {
     let mut values = Vec::new();
     let is_table = csv::is_table(artifact);
     for (line, text) in (1..).zip(artifact.lines()) {
-        let mut cites = cite::find(text, &mut |_| false);
+        let mut cites = cite::find(text, exists);
         cites.retain(|cite| cite.target != cite::Target::Url);
         for value in wanted::values(&csv::parted(text, is_table)).into_iter().filter(|value| value.rivals.is_none()) {
             let next = cites.get(cites.partition_point(|cite| cite.range.end <= value.range.start));
@@ -48,8 +48,9 @@ mod tests {
     #[test]
     fn only_values_that_no_input_holds_are_listed() {
         let artifact = "## 2. 계획\n1. 예산은 3천만 원이다 (notes.md:41)\n\n문의의 **60%**가 7월 3일에 왔다\n";
-        let listed = unsourced(artifact, &["Budget: ₩30,000,000", "60명\nJuly 3, 2026"]);
+        let listed = unsourced(artifact, &["Budget: ₩30,000,000", "60명\nJuly 3, 2026"], &mut |_| false);
         assert_eq!(listed, [Unsourced { line: 4, range: 12..15, text: "60%".into() }]);
-        assert_eq!(unsourced("340 opened, 120 closed", &["month,opened,closed\nMay,340,120"]), []);
+        assert_eq!(unsourced("340 opened, 120 closed", &["month,opened,closed\nMay,340,120"], &mut |_| false), []);
+        assert_eq!(unsourced("So it says (docs/Apache-2.0:179)", &["x"], &mut |path| path == "docs/Apache-2.0"), []);
     }
 }

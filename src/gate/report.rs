@@ -248,3 +248,10 @@ impl std::fmt::Display for Span {
         if self.first == self.last { write!(f, "{}", self.first) } else { write!(f, "{}-{}", self.first, self.last) }
     }
 }
+
+impl Claim {
+    /// Whether its cited lines bear it out. One that was not checked does not count.
+    pub fn holds(&self) -> bool {
+        !matches!(self.status, ClaimStatus::Unsupported | ClaimStatus::NotChecked)
+    }
+}

@@ -49,7 +49,7 @@ impl Ledger {
         if let Some((agent, at)) = self.places.remove(id) {
             self.agents.entry(agent).or_default().remove(&(at, id.clone()));
         }
-        let delegated = attempt.filter(|attempt| attempt.assignment().is_some_and(|assignment| !assignment.by_rules));
+        let delegated = attempt.filter(|attempt| attempt.is_delegated());
         let Some((attempt, agent)) = delegated.and_then(|attempt| Some((attempt, attempt.agent()?))) else { return };
         let mark = match attempt.cause() {
             _ if attempt.is_live() || attempt.is(State::Queued) => Mark::Unsettled,

@@ -1,4 +1,7 @@
 //! What each tool does. None of them decides a hold.
+//!
+//! A tool runs the `sophie` command with `--json`. So both doors give the same answers, and a call from inside
+//! the sandbox reaches the supervisor as the command would.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -7,10 +10,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
-use crate::dispatch::runner;
-use crate::memory::journal::Kind;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::text::shorten;
+use crate::ops;
 use crate::store::{Found, Workspace};
 
 /// So many tasks, entries or hits are given unless more are asked for.
@@ -104,7 +106,7 @@ impl Door {
             Call::Submit { text, to, inputs, after, request_source, requested_by } => {
                 let source = request_source.or(Some("mcp".into()));
                 let flags = [
-                    flags([("to", to), ("after", after), ("source", source), ("by", requested_by)]),
+                    flags([("to", to), ("after", after), ("request-source", source), ("requested-by", requested_by)]),
                     self.inside("input", inputs)?,
                 ]
                 .concat();
@@ -135,7 +137,7 @@ impl Door {
                 };
                 self.run("check", (evidence_only == Some(true)).then(|| "--evidence-only".into()), &[&path], "").await
             }
-            Call::Journal { kind: Some(kind), text: Some(_), .. } if Kind::new(&kind) == Kind::new("lesson") => {
+            Call::Journal { kind: Some(kind), text: Some(_), .. } if ops::memory::names_lesson(&kind) => {
                 Err(self.error(&say!("error.lesson_by_agent")))
             }
             Call::Journal { text: Some(text), kind, agent, .. } => {
@@ -215,14 +217,14 @@ impl Door {
     }
 
     fn error(&self, cause: &Phrase) -> Value {
-        json!({ "error": { "kind": cause.code(), "message": cause.text(self.lang), "hint": cause.hint(self.lang) } })
+        json!({ "error": cause.json(self.lang) })
     }
 
     /// An answer of no is an answer. Only a command that prints none has failed.
     async fn run(&self, command: &str, flags: impl IntoIterator<Item = String>, words: &[&str], input: &str) -> Answer {
         let (first, rest) = command.split_once(' ').map_or((command, None), |(first, rest)| (first, Some(rest)));
         let ran = async {
-            let mut command = tokio::process::Command::from(runner::sophie(&self.workspace, first)?);
+            let mut command = tokio::process::Command::from(ops::sophie(&self.workspace, first)?);
             command
                 .args(rest)
                 .args(["--json", "--lang", self.lang.code()])

@@ -13,6 +13,8 @@ use crate::model::text::nfc;
 use crate::store::{Found, Workspace, read};
 
 pub const SKILLS: &str = "skills";
+/// Where other programs leave what they have made.
+pub const ARTIFACTS: &str = "artifacts";
 pub const KNOWLEDGE: &str = "knowledge";
 /// How far down a header may reach.
 const TOP_LINES: usize = 30;

@@ -204,6 +204,11 @@ impl Attempt {
         self.assignment().is_none_or(|assignment| assignment.evidence == Strictness::Strict)
     }
 
+    /// Whether it is a task's step that an agent runs. Only those count toward a breaker.
+    pub fn is_delegated(&self) -> bool {
+        self.assignment().is_some_and(|assignment| !assignment.by_rules)
+    }
+
     pub fn is_unread(&self) -> bool {
         self.recorded().is_some_and(|state| state.unread == Some(true))
     }

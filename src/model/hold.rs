@@ -168,6 +168,12 @@ impl Hold {
         self.is_override(verb) || matches!(verb, Verb::Rework | Verb::Escalate | Verb::Answer)
     }
 
+    /// The command for the usual decision, as it has to be typed.
+    pub fn command(&self, id: &str) -> String {
+        let verb = self.verbs()[0];
+        format!("sophie {} {id}{}", verb.name(), if self.needs_note(verb) { " -m \"…\"" } else { "" })
+    }
+
     fn is_before_work(&self) -> bool {
         self.of_record
             && self.reasons.iter().all(|reason| {

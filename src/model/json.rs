@@ -28,6 +28,12 @@ pub fn whole_number(value: &Value) -> Option<i64> {
     whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
 }
 
+/// The fields of two objects as one.
+pub fn merged(first: &impl Serialize, second: &impl Serialize) -> Value {
+    let fields = |value| if let Ok(Value::Object(fields)) = value { fields } else { Map::new() };
+    fields(serde_json::to_value(first)).into_iter().chain(fields(serde_json::to_value(second))).collect()
+}
+
 impl Object {
     pub fn read(text: &str) -> Result<Self, Flaw> {
         let Value::Object(map) = serde_json::from_str(text)? else {

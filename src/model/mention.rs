@@ -22,6 +22,18 @@ pub fn paths(text: &str) -> Vec<String> {
     find(text, |_| true)
 }
 
+/// A word that is known to be a path, without the punctuation or the Korean particle after it.
+pub fn typed(word: &str) -> &str {
+    let word = word.trim_end_matches([',', '.', ')', '?', '!']);
+    let bare = word.trim_end_matches(super::text::is_hangul);
+    let ending = bare.rsplit_once('.').map(|(_, ending)| ending).filter(|ending| !ending.is_empty());
+    if bare.ends_with(')') || ending.is_some_and(|ending| ending.chars().all(|c| c.is_ascii_alphanumeric())) {
+        bare.trim_end_matches(')')
+    } else {
+        word
+    }
+}
+
 /// The paths that are followed by a line number.
 pub fn cited(text: &str) -> Vec<String> {
     find(text, |after| {
@@ -49,6 +61,12 @@ fn find(text: &str, followed_by: impl Fn(&str) -> bool) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_particle_is_no_part_of_a_typed_path_and_a_korean_name_is() {
+        let words = ["docs/메모.md를", "a.txt에서,", "a.md)으로", "docs/회의록", "v1.2/자료", "메모.초안"];
+        assert_eq!(words.map(typed), ["docs/메모.md", "a.txt", "a.md", "docs/회의록", "v1.2/자료", "메모.초안"]);
+    }
 
     #[test]
     fn paths_are_found_among_prose_particles_and_links() {

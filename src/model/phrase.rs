@@ -87,9 +87,14 @@ impl Phrase {
         say!("common.verbatim", text = Arg::Phrases(phrases.into_iter().collect()))
     }
 
-    /// The last part of the key: a stable name for programs.
+    /// The last part of the key: a stable name for programs. It is the same with a suggestion as without.
     pub fn code(&self) -> &'static str {
-        self.key.rsplit('.').next().unwrap_or(self.key)
+        self.key.rsplit('.').next().unwrap_or(self.key).trim_end_matches("_but_near")
+    }
+
+    /// As an error, a warning or a problem is given to a program.
+    pub fn json(&self, lang: Lang) -> serde_json::Value {
+        serde_json::json!({ "kind": self.code(), "message": self.text(lang), "hint": self.hint(lang) })
     }
 
     pub fn text(&self, lang: Lang) -> String {

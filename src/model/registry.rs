@@ -84,6 +84,8 @@ pub struct WrittenAgent {
     tags: Vec<String>,
     #[serde(deserialize_with = "words")]
     capability_tags: Vec<String>,
+    #[serde(deserialize_with = "words")]
+    task_types: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -107,7 +109,7 @@ impl Named for Agent {
             capabilities: written.capabilities,
             intent_hints: written.intent_hints,
             skills: written.skills,
-            tags: [written.role, written.tags, written.capability_tags].concat(),
+            tags: [written.role, written.tags, written.capability_tags, written.task_types].concat(),
         })
     }
 }
@@ -207,7 +209,9 @@ pub struct Suggestion {
 
 impl Registry {
     pub fn from_json(text: &str) -> Result<Self, Flaw> {
-        lenient::from_json::<Loose<Self>>(text)?.0.checked(text)
+        // A bare list is the agents.
+        let keyed = text.trim_start().starts_with('[').then(|| format!("{{\"agents\": {text}}}"));
+        lenient::from_json::<Loose<Self>>(keyed.as_deref().unwrap_or(text))?.0.checked(text)
     }
 
     pub fn from_yaml(text: &str) -> Result<Self, Flaw> {

@@ -104,7 +104,7 @@ pub struct Grant {
 
 /// The work. Its paths are those of the hub, relative to the workspace.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct WorkOrder {
     pub sophie_format: u32,
     pub request_id: RequestId,
     pub task_id: Option<TaskId>,
@@ -163,14 +163,14 @@ pub struct Heartbeat {
 pub struct Worker {
     #[serde(flatten)]
     pub beat: Heartbeat,
-    pub last_heartbeat: Timestamp,
+    pub last_heartbeat_at: Timestamp,
     pub silent: bool,
 }
 
 impl Worker {
     /// `age` is by the server's clock, so that no two machines need agree on the time.
     pub fn heard(beat: Heartbeat, age: SignedDuration, now: Timestamp) -> Self {
-        Self { beat, last_heartbeat: now.checked_sub(age).unwrap_or(now), silent: age > SILENT }
+        Self { beat, last_heartbeat_at: now.checked_sub(age).unwrap_or(now), silent: age > SILENT }
     }
 }
 
@@ -195,14 +195,14 @@ impl Crew {
 
     /// For each worker: its name, the runner, its load, its last heartbeat and what it runs.
     pub fn rows(&self, now: Timestamp) -> impl Iterator<Item = (&Worker, [Phrase; 5])> {
-        self.workers.iter().flatten().map(move |worker @ Worker { beat, last_heartbeat, .. }| {
+        self.workers.iter().flatten().map(move |worker @ Worker { beat, last_heartbeat_at, .. }| {
             let load = match beat.slots {
                 0 => say!("remote.leaving", n = beat.running.len()),
                 slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
             };
-            let ago = match now.duration_since(*last_heartbeat).as_secs().max(0) {
+            let ago = match now.duration_since(*last_heartbeat_at).as_secs().max(0) {
                 seconds @ ..60 => say!("remote.seconds", n = seconds),
-                _ => time::age(*last_heartbeat, now),
+                _ => time::age(*last_heartbeat_at, now),
             };
             let heard = if worker.silent { say!("remote.silent", ago = ago) } else { say!("remote.heard", ago = ago) };
             let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));

@@ -235,7 +235,7 @@ pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let cause = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
             Some(key) => match nearest(key, quoted.clone()) {
-                Some(meant) => say!("problem.misspelt_key", key = key, meant = meant),
+                Some(meant) => say!("problem.unknown_key_but_near", key = key, meant = meant),
                 None => say!("problem.unknown_key", key = key, known = quoted.collect::<Vec<_>>().join(", ")),
             },
             None => {

@@ -45,10 +45,10 @@ impl Signer {
 
 impl Signers {
     /// A line that is for other namespaces only is passed over, so the file can be shared with git.
-    pub fn read(text: &str) -> Result<Self, Flaw> {
+    pub fn read(text: &str, zone: &TimeZone) -> Result<Self, Flaw> {
         let lines =
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        let signers = lines.map(|(number, line)| of_line(line).map_err(|cause| Flaw::at_line(number, cause)));
+        let signers = lines.map(|(number, line)| of_line(line, zone).map_err(|cause| Flaw::at_line(number, cause)));
         Ok(Self(signers.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
@@ -67,7 +67,7 @@ impl Signers {
 }
 
 /// `names [options] key-type key [comment]`
-fn of_line(line: &str) -> Result<Vec<Signer>, Phrase> {
+fn of_line(line: &str, zone: &TimeZone) -> Result<Vec<Signer>, Phrase> {
     let words: Vec<&str> = line.split_whitespace().collect();
     let key_at = |at: usize| PublicKey::from_openssh(&words.get(at..at + 2)?.join(" ")).ok();
     let (options, key) = match (key_at(1), key_at(2)) {
@@ -84,8 +84,8 @@ fn of_line(line: &str) -> Result<Vec<Signer>, Phrase> {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         let (value, unknown) = (value.trim_matches('"'), || say!("problem.signer_option", option = option));
         match &*name.to_lowercase() {
-            "valid-after" => valid_after = Some(moment(value).ok_or_else(unknown)?),
-            "valid-before" => valid_before = Some(moment(value).ok_or_else(unknown)?),
+            "valid-after" => valid_after = Some(moment(value, zone).ok_or_else(unknown)?),
+            "valid-before" => valid_before = Some(moment(value, zone).ok_or_else(unknown)?),
             "namespaces" if !value.contains('!') && value.split(',').any(|one| ["*", NAMESPACE].contains(&one)) => {}
             "namespaces" => return Ok(Vec::new()),
             _ => return Err(unknown()),
@@ -96,7 +96,7 @@ fn of_line(line: &str) -> Result<Vec<Signer>, Phrase> {
 }
 
 /// `YYYYMMDD[HHMM[SS]]`, in local time unless it ends in `Z`.
-fn moment(text: &str) -> Option<Timestamp> {
-    let (digits, zone) = text.strip_suffix(['Z', 'z']).map_or((text, TimeZone::system()), |utc| (utc, TimeZone::UTC));
+fn moment(text: &str, local: &TimeZone) -> Option<Timestamp> {
+    let (digits, zone) = text.strip_suffix(['Z', 'z']).map_or((text, local.clone()), |utc| (utc, TimeZone::UTC));
     zone.to_timestamp(DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok()?).ok()
 }

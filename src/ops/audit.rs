@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use jiff::Timestamp;
 
 use super::Ops;
-use crate::model::audit::{Entry, Line, Link};
+use super::find::undated;
+use crate::model::audit::{Act, Entry, Line, Link};
 use crate::model::error::Result;
 use crate::model::phrase::Lang;
 use crate::model::text::nfc;
-use crate::store::audit::{self, Reader, Verdict};
+use crate::store::audit::{self, Integrity, Reader};
 
 /// An entry must meet all of it.
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Filter {
     pub words: String,
     /// Leaves out the steps of applying a decision.
     pub notable: bool,
+    pub decisions: bool,
     /// The last so many.
     pub limit: Option<usize>,
 }
@@ -34,9 +36,14 @@ impl Filter {
             nfc(&format!("{by} {request_id} {title} {at} {}", words.concat().join(" "))).to_lowercase()
         };
         let ids = [Some(&*entry.request_id), entry.about.hold.as_deref(), entry.about.task_id.as_deref()];
-        self.id.as_ref().is_none_or(|id| ids.into_iter().flatten().any(|own| own.starts_with(&*nfc(id))))
-            && self.since.is_none_or(|since| entry.at >= since)
+        self.id.as_ref().is_none_or(|id| {
+            ids.into_iter()
+                .flatten()
+                .flat_map(|own| [own, undated(own).unwrap_or(own)])
+                .any(|own| own.starts_with(&*nfc(id)))
+        }) && self.since.is_none_or(|since| entry.at >= since)
             && (!self.notable || entry.is_notable())
+            && (!self.decisions || entry.event == Act::Decision)
             && (words.is_empty() || Some(said()).is_some_and(|said| words.iter().all(|word| said.contains(word))))
     }
 }
@@ -55,7 +62,7 @@ impl Ops {
         Ok(found.into())
     }
 
-    pub fn verify_audit(&self, kept: Option<&Link>) -> Result<Verdict> {
+    pub fn verify_audit(&self, kept: Option<&Link>) -> Result<Integrity> {
         audit::verify(&self.workspace, &self.config, kept)
     }
 }

@@ -18,6 +18,7 @@ use crate::model::words::State;
 use crate::store::bundle::Piece;
 use crate::store::lock::Lock;
 use crate::store::registrar::{Desk, Registration};
+use crate::store::snapshot::Snapshot;
 use crate::store::{commit, edit, personal};
 
 impl Ops {
@@ -110,6 +111,19 @@ impl Ops {
         let context = |attempt: &Attempt, text: &str| self.context_pack(attempt, text);
         dispatch::supervisor::supervise(&self.workspace, &self.config, request, self.lang, &context)?;
         if rustix::process::getppid() == dispatcher { Ok(()) } else { self.remember(request) }
+    }
+
+    /// Becomes the built-in reviewer or archiver of one request.
+    pub fn answer_by_rules(
+        &self,
+        request: &Path,
+        response: &Path,
+        answer: fn(&Self, &Attempt) -> Result<String>,
+    ) -> Result<()> {
+        let path = request.strip_prefix(self.workspace.root()).unwrap_or(request);
+        let attempt = Snapshot::of_request(&self.workspace, &self.config, path);
+        let attempt = attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
+        commit::replace(response, answer(self, &attempt)?)
     }
 
     /// Keeps the operator's text for one of the files shown, as a revision that needs approval.

@@ -142,7 +142,7 @@ fn renewal(detail: &Detail) -> Option<Hold> {
 }
 
 fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
-    let (id, verb, kind) = (&hold.id, order.verb.name(), hold.kind.name());
+    let (id, verb, kind) = (&hold.id, order.verb.name(), hold.kind.label());
     if order.digest.as_ref().is_some_and(|seen| *seen != detail.digest)
         || order.kind.is_some_and(|seen| seen != hold.kind)
     {

@@ -7,11 +7,14 @@ use crate::gate::archive::Record;
 use crate::hub::Item;
 use crate::model::attempt::Attempt;
 use crate::model::decision::{Setback, Standing};
-use crate::model::digest::{Change, Digest};
+use crate::model::digest::{Change, Digest, Role};
 use crate::model::error::Result;
+use crate::model::handoff::{Aside, Handoff};
+use crate::model::header::Header;
 use crate::model::hold::Reason;
 use crate::model::phrase::{Phrase, say};
 use crate::model::state::Cause;
+use crate::model::text::shorten;
 use crate::model::ticket::Part;
 use crate::model::words::Vocabulary;
 use crate::store::bundle::Piece;
@@ -116,7 +119,31 @@ impl Detail {
 
     /// The risks that are no warnings.
     pub fn remarks(&self) -> Vec<Phrase> {
-        self.item.attempt.risks().into_iter().chain(self.archive.iter().flat_map(Record::risks)).collect()
+        let filed = self.archive.iter().flat_map(Record::risks);
+        self.item.attempt.risks().into_iter().chain(self.caveats()).chain(filed).collect()
+    }
+
+    /// The request as a person reads it. An intake's ends in the contract, which they read elsewhere.
+    pub fn asked(&self) -> String {
+        let body = Header::parse(self.bundle.text(Role::Request).unwrap_or_default()).body();
+        let words = body.split("\n```yaml\n").next().filter(|_| self.item.attempt.intake().is_some());
+        words
+            .map_or(&*body, |words| words.split_once("\n\n").map_or(words, |(_, untitled)| untitled))
+            .trim_end()
+            .to_owned()
+    }
+
+    pub fn handoff(&self) -> Handoff {
+        Handoff::read(self.bundle.text(Role::Response).unwrap_or_default())
+    }
+
+    /// The risks and the assumptions that the worker itself has named in a packet.
+    pub fn caveats(&self) -> Vec<Phrase> {
+        let page = self.handoff();
+        let flagged = page.aside(Aside::RiskFlags).map(|what| say!("hub.flagged", what = shorten(&what, 300)));
+        flagged
+            .chain(page.aside(Aside::Assumptions).map(|what| say!("hub.assumed", what = shorten(&what, 300))))
+            .collect()
     }
 
     /// A warning for each decision that does not count.

@@ -40,7 +40,7 @@ impl Errands {
                 let started = if may_start { ops.run_schedules(schedule::now()) } else { Ok(false) };
                 let (planned, mut problems) = ops.schedules(schedule::now());
                 problems.extend(started.clone().err().map(|error| Problem {
-                    path: "cron".into(),
+                    path: crate::store::layout::CRON.into(),
                     line: None,
                     cause: error.cause,
                 }));

@@ -18,7 +18,7 @@ use crate::store::read::Stamp;
 /// Lines shown on each side of a citation.
 const AROUND: usize = 3;
 /// A rework that lists more than this is no longer a narrow one.
-const MOST_FIXES: usize = 20;
+pub(super) const MOST_FIXES: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
@@ -121,14 +121,25 @@ impl Evidence {
 
     /// How many claims the cited lines bear out. One that was not checked is not among them.
     pub fn tally(&self) -> Option<Phrase> {
-        let held = self
-            .claims()
-            .iter()
-            .filter(|claim| !matches!(claim.status, ClaimStatus::Unsupported | ClaimStatus::NotChecked));
-        (!self.claims().is_empty()).then(|| say!("evidence.tally", held = held.count(), n = self.claims().len()))
+        let (held, all) = (self.stated().filter(|claim| claim.holds()).count(), self.stated().count());
+        (all > 0).then(|| say!("evidence.tally", held = held, n = all))
     }
 
-    /// For each miss, the claim, what is wrong and the one thing to do about it.
+    /// The claims, without the citations that are merely listed.
+    pub fn stated(&self) -> impl Iterator<Item = &Claim> {
+        self.claims().iter().filter(|claim| !claim.text.is_empty() || claim.status != ClaimStatus::NotChecked)
+    }
+
+    /// For each fault of the page's form, what is wrong and what to do about it.
+    fn format_fixes(&self) -> impl Iterator<Item = Phrase> {
+        self.checked
+            .report
+            .format
+            .iter()
+            .map(|finding| say!("common.because", what = finding.phrase(), why = finding.fix()))
+    }
+
+    /// For each fault of the form and each miss, what is wrong and the one thing to do about it.
     pub fn fixes(&self) -> Vec<Phrase> {
         let mut seen = BTreeSet::new();
         let misses = self.claims().iter().flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
@@ -146,7 +157,7 @@ impl Evidence {
                 fix = finding.fix()?
             ))
         });
-        fixes.take(MOST_FIXES).collect()
+        self.format_fixes().chain(fixes).take(MOST_FIXES).collect()
     }
 
     /// What a pass leaves open.

@@ -1,6 +1,8 @@
 //! From what a person typed to the attempt that they meant.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -8,7 +10,7 @@ use super::Ops;
 use crate::dispatch;
 use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, Problem, Result};
 use crate::model::id::{LaneName, RequestId};
 use crate::model::phrase::say;
 use crate::model::text::{nearest, nfc};
@@ -17,6 +19,24 @@ use crate::store::snapshot::Snapshot;
 impl Ops {
     pub fn find(&self, typed: &str) -> Result<Arc<Item>> {
         find(&self.snapshot(), typed)
+    }
+
+    /// Those that are named, and every open hold of at least that age. Each is there once.
+    pub fn to_dismiss(&self, ids: &[String], older_than: Option<Duration>) -> Result<Vec<Arc<Item>>> {
+        let snapshot = self.snapshot();
+        let mut items = ids.iter().map(|id| find(&snapshot, id)).collect::<Result<Vec<_>>>()?;
+        if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
+            items.extend(pending(&snapshot).into_iter().filter(|item| item.is_past(before)).cloned());
+        }
+        let mut seen = HashSet::new();
+        items.retain(|item| seen.insert(item.attempt.id.clone()));
+        Ok(items)
+    }
+
+    /// What cannot be read or has failed, in the queue and all around it.
+    pub fn problems(&self) -> Vec<Problem> {
+        let (schedules, notifications) = (self.schedules(Timestamp::now()).1, self.notify_problem());
+        [self.snapshot().problems(), self.memory_problems(), schedules, Vec::from_iter(notifications)].concat()
     }
 
     /// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.
@@ -61,10 +81,13 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
     if items.is_empty() && !typed.is_empty() {
         items = matching(&|name| name.starts_with(&*typed));
     }
+    if items.is_empty() && !typed.is_empty() {
+        items = matching(&|name| undated(name).is_some_and(|name| name.starts_with(&*typed)));
+    }
     match items.as_slice() {
         [item] => Ok(Arc::clone(item)),
         [] => Err(Error::invalid(match nearest(&typed, snapshot.items().map(|item| &*item.attempt.id)) {
-            Some(meant) => say!("error.misspelt_id", id = typed, meant = meant),
+            Some(meant) => say!("error.not_found_but_near", id = typed, meant = meant),
             None => say!("error.not_found", id = typed),
         })),
         several => {
@@ -72,6 +95,12 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
             Err(Error::invalid(say!("error.ambiguous", id = typed, n = several.len(), some = some.join(", "))))
         }
     }
+}
+
+/// What follows the day with which a task's id begins.
+pub fn undated(name: &str) -> Option<&str> {
+    let (day, rest) = name.split_once('-')?;
+    (day.len() == 8 && day.bytes().all(|byte| byte.is_ascii_digit())).then_some(rest)
 }
 
 /// A goal's name and a task's belong to the latest revision only.

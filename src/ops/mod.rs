@@ -1,4 +1,4 @@
-//! The verbs. The command line and the console are thin faces over these.
+//! The verbs. The command line, the console and MCP are thin faces over these.
 
 pub mod adopt;
 mod apply;
@@ -13,7 +13,7 @@ pub mod doctor;
 mod errands;
 pub mod eval;
 pub mod evidence;
-mod export;
+pub mod export;
 pub mod find;
 pub mod init;
 pub mod job;
@@ -21,6 +21,7 @@ mod keeper;
 pub mod live;
 pub mod memory;
 mod notify;
+pub mod overview;
 pub mod profile;
 mod proposal;
 pub mod remote;
@@ -37,7 +38,7 @@ pub use memory::extract;
 
 use crate::dispatch;
 pub use crate::dispatch::runner::chat::call as call_endpoint;
-
+pub use crate::dispatch::runner::sophie;
 use crate::hub::Item;
 use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Result};

@@ -132,7 +132,7 @@ impl Ops {
         let about = match (&item.hold, attempt.own_task().filter(|_| kind == News::Task)) {
             (_, Some(id)) => {
                 let task = self.task(id)?;
-                json!({ "id": id, "status": progress(task.items.iter()), "summary": self.report(&task)?.summary, "request_source": task.contract.request_source, "requested_by": task.contract.requested_by })
+                json!({ "id": id, "progress": progress(task.items.iter()), "summary": self.report(&task)?.summary, "request_source": task.contract.request_source, "requested_by": task.contract.requested_by })
             }
             (hold, None) => {
                 let made = item.hold_history().and_then(|history| history.escalation.as_ref());

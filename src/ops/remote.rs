@@ -33,7 +33,7 @@ impl Ops {
         slots: NonZeroU16,
         tell: &dyn Fn(Result<Phrase>),
     ) -> Result<()> {
-        self.config.problems.first().cloned().map_or(Ok(()), Err)?;
+        self.config.require_sound()?;
         let served = runner::by(&self.config, runner, None).map_err(Error::invalid)?;
         if served.is_remote() || served.is_manual() {
             return Err(Error::invalid(say!("error.not_servable", runner = &served.name)));

@@ -22,11 +22,11 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::schedule::{History, Run, Schedule, Work};
 use crate::model::ticket::{Action, Part, Ticket};
 use crate::model::words::{State, Vocabulary};
+use crate::store::layout::CRON;
 use crate::store::lock::Lock;
 use crate::store::registrar::Desk;
 use crate::store::{self, commit};
 
-const FOLDER: &str = "cron";
 const MOST_RUNS: usize = 100;
 const LONGEST_NAME: usize = 60;
 
@@ -48,14 +48,14 @@ pub fn now() -> Timestamp {
 }
 
 fn history_file(name: &ScheduleName) -> PathBuf {
-    Path::new(FOLDER).join("runs").join(format!("{name}.json"))
+    Path::new(CRON).join("runs").join(format!("{name}.json"))
 }
 
 impl Ops {
     /// Those that can be read, and what is wrong with the others. Other programs' files there are left alone.
     pub fn schedules(&self, now: Timestamp) -> (Vec<Planned>, Vec<Problem>) {
-        let entries = fs::read_dir(self.workspace.abs(FOLDER)).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| Path::new(FOLDER).join(entry.file_name())).collect();
+        let entries = fs::read_dir(self.workspace.abs(CRON)).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| Path::new(CRON).join(entry.file_name())).collect();
         paths.retain(|path| {
             path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
                 && path.file_name().is_some_and(|name| !name.to_string_lossy().starts_with('.'))
@@ -128,7 +128,7 @@ impl Ops {
         if !self.schedules(now).0.iter().any(is_owed) {
             return Ok(false);
         }
-        let _lock = Lock::wait(&self.workspace.abs(FOLDER))?;
+        let _lock = Lock::wait(&self.workspace.abs(CRON))?;
         let mut started = false;
         for mut one in self.schedules(now).0.into_iter().filter(is_owed) {
             let is_new = std::mem::replace(&mut one.history.timing, one.schedule.timing()) != one.schedule.timing();
@@ -145,7 +145,7 @@ impl Ops {
     pub fn run_schedule(&self, name: &str) -> Result<Run> {
         require_person()?;
         self.schedule(name)?;
-        let _lock = Lock::wait(&self.workspace.abs(FOLDER))?;
+        let _lock = Lock::wait(&self.workspace.abs(CRON))?;
         let one = self.schedule(name)?;
         let run = self.start_run(&one, now(), now());
         self.keep_run(one, Some(run.clone()))?;
@@ -185,7 +185,7 @@ impl Ops {
                         goal: text.clone(),
                         input_paths: inputs.clone(),
                         action: action.clone(),
-                        request_source: Some(FOLDER.into()),
+                        request_source: Some("cron".into()),
                         requested_by: Some(one.path.display().to_string()),
                         ..Contract::default()
                     };
@@ -217,7 +217,7 @@ impl Ops {
         )
     }
 
-    fn attempt_of(&self, run: &Run) -> Option<Attempt> {
+    pub fn attempt_of(&self, run: &Run) -> Option<Attempt> {
         Some(
             self.reread(&Attempt { lane: Some(LaneName::main()), ..Attempt::new(run.request_id.clone()?) })
                 .ok()?
@@ -225,7 +225,7 @@ impl Ops {
         )
     }
 
-    fn progress_of(&self, run: &Run) -> Option<Progress> {
+    pub fn progress_of(&self, run: &Run) -> Option<Progress> {
         Some(progress(self.task(run.task_id.as_ref()?).ok()?.items.iter()))
     }
 
@@ -235,9 +235,8 @@ impl Ops {
             || self.attempt_of(run).is_some_and(|attempt| attempt.is_live() || attempt.is(State::Queued))
     }
 
-    /// How the work that a run has started stands now: a word for programs, and one for people.
-    pub fn standing_of(&self, run: &Run) -> Option<(String, Phrase)> {
-        let of_task = self.progress_of(run).map(|progress| (progress.name().to_owned(), progress.label()));
-        of_task.or_else(|| self.attempt_of(run)?.state().map(|state| (state.name().to_owned(), state.label())))
+    /// How the work that a run has started stands now.
+    pub fn standing_of(&self, run: &Run) -> Option<Phrase> {
+        self.progress_of(run).map(Progress::label).or_else(|| Some(self.attempt_of(run)?.state()?.label()))
     }
 }

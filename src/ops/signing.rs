@@ -66,7 +66,10 @@ pub fn set_up(key: &Path, name: &str, here: Option<&Workspace>) -> Result<PathBu
     let mut public = public_key(&key)?;
     public.set_comment("");
     let line = format!("{name} namespaces=\"{NAMESPACE}\" {}\n", public.to_openssh().unwrap_or_default());
-    if Signers::read(&line).ok().is_none_or(|signers| signers.name_of(&public, Timestamp::now()) != Some(name)) {
+    if Signers::read(&line, &jiff::tz::TimeZone::UTC)
+        .ok()
+        .is_none_or(|signers| signers.name_of(&public, Timestamp::now()) != Some(name))
+    {
         return Err(Error::invalid(say!("error.bad_signer_name", name = name)));
     }
     let file = folder.join(SETTINGS);
@@ -81,6 +84,16 @@ pub fn set_up(key: &Path, name: &str, here: Option<&Workspace>) -> Result<PathBu
 }
 
 impl Ops {
+    /// No `ids` means all.
+    pub fn vouch_for(&self, ids: &[String]) -> Result<Vec<Unsigned>> {
+        let snapshot = self.snapshot();
+        let named = ids.iter().map(|id| super::find::find(&snapshot, id)).collect::<Result<Vec<_>>>()?;
+        let items = if ids.is_empty() { snapshot.items().cloned().collect() } else { named };
+        let mut records: Vec<_> = items.iter().flat_map(|item| unsigned(item)).collect();
+        records.sort_by_key(|one| one.record.at);
+        self.vouch(&records).map(|()| records)
+    }
+
     /// Signs the record of a decision, if decisions are signed here.
     pub(super) fn sign(&self, record: &mut Record, detail: &Detail, at_terminal: bool) -> Result<()> {
         let (Some(signing), Some(what)) = (&self.config.signing, record.decision().cloned()) else { return Ok(()) };

@@ -10,7 +10,7 @@ use sha2::{Digest as _, Sha256};
 use walkdir::WalkDir;
 
 use super::config::Config;
-use super::layout::{CHANGES, JOBS, SCRATCH, STATE};
+use super::layout::{CHANGES, JOBS, JOURNAL, SCRATCH, STATE};
 use super::read::{self, MOST_BYTES, Stamp};
 use super::{Found, Workspace};
 use crate::model::attempt::Attempt;
@@ -317,8 +317,7 @@ fn is_bookkeeping(workspace: &Workspace, path: &Path, origin: Origin) -> bool {
         || path.starts_with(workspace.decisions_dir())
         || path.starts_with(SCRATCH)
         || [workspace.audit_trail(), workspace.audit_head()].iter().any(|own| own == path);
-    let of_hub = [STATE, "approval.md", "agent-journal.md"].contains(&&*name)
-        || name.ends_with(".log")
-        || Config::is_read_from(path);
+    let of_hub =
+        [STATE, "approval.md", JOURNAL].contains(&&*name) || name.ends_with(".log") || Config::is_read_from(path);
     of_queue || name == ".git" || name == ".DS_Store" || (of_hub && matches!(origin, Origin::Prose | Origin::Job))
 }

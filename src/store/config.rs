@@ -56,6 +56,11 @@ impl Config {
         Ok(Self { settings, registry, roster, policy, signing, problems })
     }
 
+    /// What is worked out from half of the files could leave a guard out, or go to the wrong command.
+    pub fn require_sound(&self) -> Result<(), Problem> {
+        self.problems.first().cloned().map_or(Ok(()), Err)
+    }
+
     pub fn router(&self) -> Router<'_> {
         Router { registry: &self.registry, roster: &self.roster, policy: &self.policy }
     }

@@ -85,7 +85,7 @@ pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources:
 
     // Work that was given nothing to read has nothing to be held against.
     let drafts = bundle.artifacts().filter(|piece| !opened.is_empty() && !piece.file.is_diff()).filter_map(|piece| {
-        let mut unsourced = gate::unsourced(piece.text.as_ref()?, &texts);
+        let mut unsourced = gate::unsourced(piece.text.as_ref()?, &texts, &mut |path| sources.open(path, &[]).is_ok());
         unsourced.truncate(MOST_VALUES);
         (!unsourced.is_empty()).then(|| CheckedArtifact { name: piece.file.name.clone(), unsourced })
     });

@@ -12,6 +12,9 @@ pub const REGISTRIES: [&str; 3] = ["registry.json", "registry.yaml", "registry.y
 pub const QUEUE: &str = "orchestration";
 pub const INBOX: &str = "inbox";
 pub const OUTBOX: &str = "outbox";
+pub const CRON: &str = "cron";
+pub const EVALS: &str = "evals";
+pub const JOURNAL: &str = "agent-journal.md";
 pub const JOBS: &str = "workspace/jobs";
 /// Locks, and nothing that matters once no Sophie runs.
 pub const SCRATCH: &str = ".sophie";
@@ -211,7 +214,7 @@ impl Workspace {
 
     /// What Sophie acts on, and others' work.
     pub fn guarded(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = [QUEUE, SCRATCH, JOBS, "cron", "evals", "prompts", ".git"].map(PathBuf::from).into();
+        let mut paths: Vec<_> = [QUEUE, SCRATCH, JOBS, CRON, EVALS, "prompts", ".git"].map(PathBuf::from).into();
         paths.extend([self.attempts_dir(), self.decisions_dir(), self.edits_dir()]);
         paths.extend([self.identity_file(), self.audit_trail(), self.audit_head()]);
         paths.into_iter().chain(self.trays(&LaneName::main())).collect()

@@ -48,7 +48,8 @@ fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<O
 }
 
 pub fn read_signers(path: &Path) -> Result<Signers, Problem> {
-    load(path, Signers::read)?.ok_or_else(|| Flaw::from(say!("problem.no_signers")).in_file(path))
+    load(path, |text| Signers::read(text, &jiff::tz::TimeZone::system()))?
+        .ok_or_else(|| Flaw::from(say!("problem.no_signers")).in_file(path))
 }
 
 /// Stands for a record at its place in its hold's history.

@@ -28,7 +28,7 @@ use crate::ops::live::Update;
 use crate::ops::memory::{Card, Recalled};
 use crate::ops::task::Submission;
 use crate::ops::task::report::Report;
-use crate::store::audit::Verdict;
+use crate::store::audit::Integrity;
 use crate::store::bundle::Piece;
 
 pub enum Message {
@@ -95,7 +95,7 @@ pub struct TaskView {
 pub struct Trail {
     /// The newest first.
     pub lines: Vec<audit::Line>,
-    pub verdict: Verdict,
+    pub integrity: Integrity,
 }
 
 /// Why another attempt stands beside the one that is shown.
@@ -190,7 +190,8 @@ pub enum Done {
     Undone(Vec<Arc<Item>>, Phrase),
     /// There is a new revision to look at.
     Revised(RequestId, Phrase),
-    Submitted(TaskId, Phrase),
+    /// With what is to be said: that it is under way, or why it needs a look.
+    Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
     Copy(String, Phrase),
     Fetched(Arc<Reading>, Box<Piece>, String),

@@ -75,9 +75,9 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
         (
             "Calls are up ← notes.md:8",
             "rework no_such_line",
-            "cite the line of notes.md that supports the claim, or remove it",
+            "cite the line of notes.md that supports the claim, or leave it out",
         ),
-        ("60% of calls are refunds ← notes.md:4", "rework missing", "cite the line that holds 60%, or remove it"),
+        ("60% of calls are refunds ← notes.md:4", "rework missing", "cite the line that holds 60%, or leave it out"),
     ] {
         let report = evidence(&bench, claim);
         assert_eq!((outcome(&report).as_str(), &report["next_action"]), (expected, &json!(next)));
@@ -146,7 +146,7 @@ fn every_form_of_citation_is_followed() {
         let right = evidence(&bench, &form.replace('N', "Tickets fell to 340"));
         assert_eq!(outcome(&right), "pass", "{form}: {right}");
         let wrong = evidence(&bench, &form.replace('N', "Tickets fell to 350"));
-        assert_eq!(wrong["next_action"], "cite the line that holds 350, or remove it", "{form}: {wrong}");
+        assert_eq!(wrong["next_action"], "cite the line that holds 350, or leave it out", "{form}: {wrong}");
     }
 }
 
@@ -250,7 +250,7 @@ page.md:3: error: 60% is not on line 4, nor anywhere in this file
       |         ^^^
       ← notes.md:4
     4 | Many calls after sign-up ask about refunds.
-      = fix: cite the line that holds 60%, or remove it
+      = fix: cite the line that holds 60%, or leave it out
 
 page.md:4: error: 18% is not on line 3; it is on line 7 of notes.md
     4 | Refunds are 18% of 340
@@ -258,10 +258,10 @@ page.md:4: error: 18% is not on line 3; it is on line 7 of notes.md
       ← notes.md:3
     3 | Tickets fell to 340 in May.
       |                 ---
-      = fix: cite notes.md:7 for 18% if that line supports the claim, or remove it
+      = fix: cite notes.md:7 for 18% if that line supports the claim, or leave it out
 
 rework: 2 claims (2 unsupported)
-next: cite the line that holds 60%, or remove it
+next: cite the line that holds 60%, or leave it out
 ";
     let ran = bench.run(&["check", "page.md", "--evidence-only"]);
     assert_eq!((ran.code, ran.stdout.as_str()), (1, expected));

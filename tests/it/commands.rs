@@ -53,7 +53,7 @@ fn an_id_may_be_a_prefix_of_just_one() {
     let found = ["brief", "bu", "brief-two.stop"].map(|typed| bench.facts(typed, &["request_id"]));
     assert_eq!(found, ["brief", "budget", "brief-two"]);
     assert_eq!(bench.refusal(&["reject", "b"]), "2 ambiguous");
-    assert_eq!(bench.refusal(&["reject", "bugdet"]), "2 misspelt_id");
+    assert_eq!(bench.refusal(&["reject", "bugdet"]), "2 not_found");
     assert_eq!(bench.refusal(&["reject", ""]), "2 not_found");
 }
 

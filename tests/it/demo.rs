@@ -28,7 +28,7 @@ fn runs_to_its_holds(lang: &str) {
     bench.drain();
     assert_eq!(bench.facts("training-brief", &["revision", "state", "hold"]), "2 succeeded null");
     assert!(bench.ok(&["export", "training-brief"]).contains("inputs/meeting.md:"));
-    assert_eq!(bench.columns("tasks", &["task_id", "status"]), ["agent-news done", "release-post released"]);
+    assert_eq!(bench.columns("tasks", &["task_id", "progress"]), ["agent-news done", "release-post released"]);
     assert!(bench.read("published/brief.md").contains("inputs/changes.md:"));
     // Neither line has a word of its goal: the lesson asks for the one, and the skill for the other.
     assert!(bench.read("published/brief.md").contains("inputs/changes.md:6)"));

@@ -87,6 +87,6 @@ fn the_demos_schedule_and_evals_work_in_both_languages() {
         );
         let id = pick(&bench.json(&["cron", "run", "morning-news"]), &["task_id"]);
         bench.drain();
-        assert_eq!(bench.status(&id), "done");
+        assert_eq!(bench.progress(&id), "done");
     }
 }

@@ -51,7 +51,7 @@ fn the_frozen_workspace_goes_on_with_its_work() {
     assert!(bench.facts("queued", &["state"]) == "succeeded" && bench.lines("published").len() == 1);
     bench.shell("rm ../.config/sophie/signing.toml");
     bench.then("approve", "held", "");
-    assert_eq!((bench.status("held"), bench.lines("published").len()), ("released".into(), 2));
+    assert_eq!((bench.progress("held"), bench.lines("published").len()), ("released".into(), 2));
     bench.ok(&["audit", "--verify"]);
 }
 

@@ -75,7 +75,7 @@ fn an_ambiguous_request_returns_the_candidates_and_is_taken_once_one_is_named() 
     );
     let contract = bench.read(&format!("workspace/jobs/{id}/contract.yaml"));
     assert!(contract.contains("request_source: slack") && contract.contains("requested_by: U1"), "{contract}");
-    assert_eq!(client.call("status", json!({}), &["tasks/0/status", "pending"]), "queued []");
+    assert_eq!(client.call("status", json!({}), &["tasks/0/progress", "pending"]), "queued []");
     bench.drain();
     assert_eq!(client.call("status", json!({ "id": id }), &["task/task_id"]), id);
     assert_eq!(client.call("report", json!({ "id": id }), &["task_id"]), id);
@@ -180,7 +180,10 @@ fn the_protocols_own_inspector_lists_the_tools_and_calls_each() {
     );
     let id = call("submit", &["text=Collect the news", "request_source=telegram"], "task_id");
     bench.drain();
-    assert_eq!([call("status", &[], "tasks/0/status"), call("report", &[&format!("id={id}")], "status")], ["done"; 2]);
+    assert_eq!(
+        [call("status", &[], "tasks/0/progress"), call("report", &[&format!("id={id}")], "progress")],
+        ["done"; 2]
+    );
     assert_eq!(call("ask", &["text=May I?", "wait=false"], "outcome"), "pending");
     assert_eq!(call("check", &["text=12 calls ← notes.md:2", "evidence_only=true"], "result"), "pass");
     assert_eq!(

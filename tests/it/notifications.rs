@@ -18,7 +18,7 @@ fn hub(script: &str) -> Bench {
 #[test]
 fn each_hold_escalation_and_finished_task_is_told_once_whatever_the_number_of_dispatchers() {
     let bench = hub("");
-    let id = bench.submit(&["Draft a blog post", "--source", "slack"]);
+    let id = bench.submit(&["Draft a blog post", "--request-source", "slack"]);
     for (verb, count) in [(&["escalate", &id, "-m", "Yours"][..], 2), (&["approve", &id], 2), (&["list"], 3)] {
         let runs = ["one", "two"].map(|name| bench.background(&["run", "--until-idle"], name));
         assert_eq!(runs.map(|run| run.code()), [Some(0); 2]);
@@ -32,7 +32,7 @@ fn each_hold_escalation_and_finished_task_is_told_once_whatever_the_number_of_di
     );
     let [hold, escalation, task] = [0, 1, 2].map(|at| serde_json::from_str(&bench.lines("told")[at]).unwrap());
     assert_eq!(
-        [pick(&hold, &["kind"]), pick(&escalation, &["note"]), pick(&task, &["status", "request_source"])],
+        [pick(&hold, &["kind"]), pick(&escalation, &["note"]), pick(&task, &["progress", "request_source"])],
         ["approval", "Yours", "released slack"]
     );
 }
@@ -59,7 +59,7 @@ fn a_failure_is_shown_and_not_repeated_and_goes_when_one_gets_through() {
     let bench = hub("echo 'no network' >&2; [ -e mended ]");
     let id = bench.task(&["Collect the news"]);
     bench.drain();
-    assert_eq!((bench.status(&id), bench.lines("told").len()), ("done".into(), 1));
+    assert_eq!((bench.progress(&id), bench.lines("told").len()), ("done".into(), 1));
     assert!(bench.columns("problems", &["message"])[0].contains("no network"));
     bench.write("mended", "");
     bench.task(&["Collect the papers"]);
@@ -73,7 +73,7 @@ fn a_command_that_hangs_holds_no_work_up() {
     let _run = bench.dispatcher();
     bench.until_lines("told", 1);
     let id = bench.submit(&["Collect the news"]);
-    until("the task is done", || bench.columns("tasks", &["task_id", "status"]) == [format!("{id} done")]);
+    until("the task is done", || bench.columns("tasks", &["task_id", "progress"]) == [format!("{id} done")]);
     assert_eq!(bench.lines("told").len(), 1);
     assert_eq!(bench.run(&["ask", "Deploy?", "--wait", "--timeout", "0s"]).code, 3);
 }

@@ -180,3 +180,14 @@ fn the_examples_in_the_manual_are_read_without_a_problem() {
     bench.write("policy.toml", block("toml"));
     assert_eq!(bench.json(&["problems"]), json!([]));
 }
+
+#[test]
+fn a_registry_that_is_a_bare_list_routes_by_task_types() {
+    let bench = Bench::new();
+    bench.write("sophie.toml", "");
+    bench.write(
+        "registry.json",
+        r#"[{"name": "tally", "task_types": ["invoices"]}, {"name": "pen", "task_types": "poems"}]"#,
+    );
+    assert_eq!(bench.json(&["route", "Add up these invoices"])["target"], "tally");
+}

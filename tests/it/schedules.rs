@@ -32,9 +32,9 @@ fn a_task_is_submitted_when_it_is_due_and_its_history_and_next_run_are_shown() {
     at(&mut bench, &["2026-07-03T12:00", "2026-07-03T12:59"]);
     assert!(runs(&bench, &[]).is_empty());
     at(&mut bench, &["2026-07-03T13:00", "2026-07-03T13:00", "2026-07-04T13:00"]);
-    assert_eq!(runs(&bench, &["task_id", "status"]), ["20260703-job-130000 done"]);
+    assert_eq!(runs(&bench, &["task_id", "progress"]), ["20260703-job-130000 done"]);
     assert_eq!(
-        pick(&bench.json(&["cron", "list"])[0], &["next_run", "timezone"]),
+        pick(&bench.json(&["cron", "list"])[0], &["next_run_at", "timezone"]),
         "2026-07-06T13:00:00Z America/New_York"
     );
     assert!(bench.ok(&["cron", "list"]).contains("2026-07-06 09:00"));
@@ -49,7 +49,7 @@ fn an_hour_that_the_clock_skips_or_repeats_has_one_run() {
         &["2026-03-08T06:00", "2026-03-08T06:59", "2026-03-08T07:00", "2026-03-08T07:30", "2026-03-09T06:30"],
     );
     assert_eq!(
-        runs(&spring, &["due_at", "status"]),
+        runs(&spring, &["due_at", "progress"]),
         ["2026-03-08T07:00:00Z succeeded", "2026-03-09T06:30:00Z succeeded"]
     );
     let mut autumn = scheduled("30 1 * * *", "action = \"tick\"");

@@ -2,8 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::cli::list::table;
-use crate::cli::out::{Answer, Out};
+use crate::cli::out::{Answer, Out, table};
 use crate::memory::facts::{self, plain};
 use crate::model::error::Result;
 use crate::model::phrase::say;

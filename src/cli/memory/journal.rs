@@ -9,7 +9,7 @@ use crate::cli::out::{Answer, Out};
 use crate::memory::journal::{Entry, Filter, Kind, Placed};
 use crate::model::error::{Error, Result};
 use crate::model::id::AgentName;
-use crate::model::json::Object;
+use crate::model::json::merged;
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::nfc;
 use crate::ops::Ops;
@@ -120,7 +120,10 @@ pub fn journal(ops: &Ops, command: Journal, out: Out) -> Result<Answer> {
 
 pub(super) fn report(written: &Written, phrase: &Phrase, out: Out) -> Result<Answer> {
     written.trouble.iter().for_each(|error| out.warn(&say!("memory.not_archived", cause = error.cause.clone())));
-    out.report(&Object::default().and(&written.entry).and(&json!({ "created": written.created })).into_value(), phrase)
+    out.report(
+        &merged(&written.entry, &json!({ "result": if written.created { "created" } else { "reused" } })),
+        phrase,
+    )
 }
 
 pub(super) fn list(entries: &[Placed], if_empty: &Phrase, out: Out) -> Result<Answer> {

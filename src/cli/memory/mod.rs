@@ -11,11 +11,11 @@ pub use facts::{Fact, fact};
 pub use journal::{Journal, journal};
 pub use lessons::{Lesson, lesson, rework};
 
+use super::input::given;
 use super::out::{Answer, Out};
-use super::task::read_file;
 use crate::memory::rank::Source;
 use crate::model::error::Result;
-use crate::model::json::Object;
+use crate::model::json::merged;
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::{shorten, visible, visible_line};
 use crate::model::words::Vocabulary;
@@ -41,11 +41,6 @@ pub struct Search {
 fn source() -> impl TypedValueParser<Value = Source> {
     PossibleValuesParser::new(Source::ALL.iter().map(|source| source.name()))
         .try_map(|name| Source::named(&name.to_lowercase()).ok_or(name))
-}
-
-/// `-` stands for standard input.
-fn given(text: String) -> Result<String> {
-    if text == "-" { read_file("-".as_ref(), |text| Ok(text.to_owned())) } else { Ok(text) }
 }
 
 /// Files that could not be read go to standard error, and what the others hold is the answer.
@@ -84,9 +79,7 @@ pub fn context(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
     let attempt = &ops.find(id)?.attempt;
     let (id, context) = (&attempt.id, ops.context(attempt)?);
     if out.json {
-        return out
-            .json(&Object::default().and(&json!({ "request_id": id })).and(&context).into_value())
-            .map(|()| Answer::Yes);
+        return out.json(&merged(&json!({ "request_id": id }), &context)).map(|()| Answer::Yes);
     }
     let left_out = (context.pack.left_out > 0).then(|| say!("memory.left_out", n = context.pack.left_out));
     let foreseen = (!context.given).then(|| say!("memory.not_given_yet", id = id));

@@ -23,7 +23,7 @@ use crate::model::FORMAT;
 use crate::model::error::{Class, Error, Result};
 use crate::model::phrase::{Lang, say};
 use crate::model::plan::StepKind;
-use crate::model::remote::{Bid, Grant, Order, Tag};
+use crate::model::remote::{Bid, Grant, Tag, WorkOrder};
 use crate::model::state::{Cause, Scope, Service};
 use crate::store::layout::SETTINGS;
 use crate::store::read::Stamp;
@@ -94,7 +94,7 @@ fn order(claim: &Claim, served: &Served, prompt: String) -> Result<Parcel> {
     // An input that is named through a link is also found under that name.
     let named = attempt.asked().into_iter().flat_map(|request| &request.inputs).map(PathBuf::from);
     files.extend(named.filter(|name| may_bring(name) && workspace.abs(name).is_file()));
-    let order = Order {
+    let order = WorkOrder {
         sophie_format: FORMAT,
         request_id: id.clone(),
         task_id: attempt.task().cloned(),

@@ -19,7 +19,7 @@ use crate::model::error::{At, Class, Error, Result};
 use crate::model::header::{Header, Key};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::registry::Agent;
-use crate::model::remote::{Delivery, Order};
+use crate::model::remote::{Delivery, WorkOrder};
 use crate::model::response::{self, MOST_ARTIFACTS};
 use crate::model::settings::{Runner, is_script};
 use crate::model::state::Cause;
@@ -46,7 +46,7 @@ pub fn may_bring(path: &Path) -> bool {
 pub struct Bench {
     pub dir: PathBuf,
     pub mirror: Workspace,
-    pub order: Order,
+    pub order: WorkOrder,
 }
 
 fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
@@ -61,7 +61,7 @@ impl Bench {
     pub fn lay(dir: &Path, parcel: &Parcel) -> Result<Self> {
         let root = dir.join(MIRROR);
         fs::create_dir_all(root.join(QUEUE)).at(dir)?;
-        let order: Order = parcel.unpack(&root, may_bring)?;
+        let order: WorkOrder = parcel.unpack(&root, may_bring)?;
         check_format(order.sophie_format.into()).map_err(Error::refused)?;
         let given = order.given.iter().filter(|path| !path.as_os_str().is_empty());
         if let Some(path) =
@@ -136,7 +136,7 @@ impl Bench {
     ) -> Result<Delivery, Phrase> {
         let (Self { mirror, order, dir }, id) = (self, &self.order.request_id);
         let mut config = config.clone();
-        config.problems.first().map_or(Ok(()), |problem| Err(problem.phrase()))?;
+        config.require_sound().map_err(|problem| problem.phrase())?;
         config.settings.runners.get_mut(name).map_or(Ok(()), |runner| self.rehome(home, runner))?;
         let served = runner::by(&config, name, order.agent.as_ref())?;
         let listed = order.agent.clone().map(|name| Agent {

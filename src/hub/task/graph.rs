@@ -27,9 +27,15 @@ pub struct Node {
     pub agent: Option<AgentName>,
     pub after: Vec<String>,
     pub reviews: Option<String>,
+    #[serde(rename = "progress")]
     pub state: Stand,
     /// Oldest first.
+    #[serde(serialize_with = "as_objects")]
     pub revisions: Vec<(RequestId, Stand)>,
+}
+
+fn as_objects<S: serde::Serializer>(revisions: &[(RequestId, Stand)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(revisions.iter().map(|(id, stand)| serde_json::json!({ "request_id": id, "progress": stand })))
 }
 
 fn stand(task: &Task, attempt: &Attempt) -> Stand {

@@ -32,7 +32,7 @@ use crate::store::{Workspace, parallel};
 use search::{Matches, Search};
 use sections::{OWN_MARK, Section, sections};
 
-pub const ACTIVE: &str = "agent-journal.md";
+pub const ACTIVE: &str = crate::store::layout::JOURNAL;
 const ARCHIVE: &str = "agent-journal-archive-";
 const PRUNED: &str = "agent-journal-pruned-";
 

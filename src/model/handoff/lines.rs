@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Field, LABELS};
+use crate::model::text::fence;
 use crate::model::words::fold;
 
 /// A label is shorter than this, in bytes.
@@ -97,12 +98,6 @@ fn frontmatter<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
         .is_some_and(|line| line.contains(':') && !line.starts_with(['-', '*', '#']));
     let shaped: Vec<Line> = header.iter().map(|text| shape(0, text)).collect();
     if keyed && !holds_a_page(&shaped) { header } else { &[] }
-}
-
-fn fence(text: &str) -> Option<&str> {
-    let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-    let info = text.trim_start_matches(mark);
-    Some(&text[..text.len() - info.len()]).filter(|fence| fence.len() >= 3 && !info.contains(mark))
 }
 
 fn shape(number: usize, raw: &str) -> Line<'_> {

@@ -33,6 +33,21 @@ pub struct Handoff {
     pub labelled: BTreeSet<Field>,
     /// The `verdict` of the frontmatter.
     pub header_verdict: Option<String>,
+    /// Of a packet, in order.
+    pub asides: Vec<(Aside, String)>,
+}
+
+/// The keys of a packet that the gate does not check, and that are passed on as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aside {
+    Assumptions,
+    Recommendations,
+    RiskFlags,
+    RelatedDocs,
+    CustomerContext,
+    Commands,
+    TestResults,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -82,6 +97,10 @@ impl Handoff {
         self.rows.iter().filter(move |row| row.field == Some(field))
     }
 
+    pub fn aside(&self, wanted: Aside) -> impl Iterator<Item = String> {
+        self.asides.iter().filter(move |(key, _)| *key == wanted).map(|(_, text)| text.clone())
+    }
+
     pub fn is_filled(&self, field: Field) -> bool {
         self.of(field).any(|row| {
             let (text, folded) = (row.text.trim(), fold(&row.text));
@@ -102,6 +121,7 @@ struct Labels {
     label_suffixes: Folded,
     labels: Spellings<Field>,
     packet: Spellings<Field>,
+    packet_aside: Spellings<Aside>,
     packet_item: Spellings<ItemKey>,
 }
 

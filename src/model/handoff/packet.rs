@@ -12,6 +12,8 @@ const ROOT: &str = "handoff_packet:";
 const MARKS: [&str; 2] = ["source_agent:", "target_agent:"];
 /// A packet has three levels; anything much deeper is left unread.
 const DEEPEST: usize = 16;
+/// Under one key.
+const MOST_ASIDES: usize = 50;
 
 enum Node {
     Text { line: usize, text: String },
@@ -106,6 +108,10 @@ fn walk(node: &Node, handoff: &mut Handoff) {
         Node::List(items) => items.iter().for_each(|item| walk(item, handoff)),
         Node::Map(entries) => {
             for (key, value) in entries {
+                if let Some(aside) = LABELS.packet_aside.meaning(key) {
+                    let said = texts(value).into_iter().filter(|text| !text.trim().is_empty());
+                    handoff.asides.extend(said.take(MOST_ASIDES).map(|text| (aside, text)));
+                }
                 match LABELS.packet.meaning(key) {
                     Some(field) => fill(field, value, handoff),
                     None => walk(value, handoff),

@@ -36,13 +36,8 @@ fn frontmatter(lines: &[&str]) -> Option<Range<usize>> {
     (!fenced && first.next().is_none_or(|line| line::pair(line).is_some())).then_some(open..close + 1)
 }
 
-/// The run of backticks or tildes that opens or closes a code block.
 fn fence(line: &str) -> Option<&str> {
-    let line = line::item(line).unwrap_or(line).trim();
-    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let rest = line.trim_start_matches(mark);
-    let run = &line[..line.len() - rest.len()];
-    (run.len() >= 3 && !rest.contains('`')).then_some(run)
+    crate::model::text::fence(line::item(line).unwrap_or(line).trim())
 }
 
 /// Prose is full of `word: anything`, so a line down in the body counts only if its value fits.
@@ -198,6 +193,15 @@ impl<'a> Header<'a> {
         let Some(key) = Key::spelt(label) else { return false };
         let below = self.lines[at + 1..].iter().skip_while(|text| text.trim().is_empty());
         let ended = |text: &str| text.trim().is_empty() || text.starts_with(['#', '>']) || fence(text).is_some();
+        // A line that has the label again is the field itself, and is read in its turn.
+        if below
+            .clone()
+            .next()
+            .and_then(|text| line::pair(text))
+            .is_some_and(|pair| Key::spelt(pair.label) == Some(key))
+        {
+            return true;
+        }
         let items = below.take_while(|text| !ended(text)).map(|text| line::item(text).unwrap_or(text.trim())).collect();
         let pair = Pair { before: "", label, between: ": ", value: "", after: "" };
         self.fields.push(Field { key, place: Place::Body, lines: at..at + 1, pair, items });

@@ -39,7 +39,7 @@ pub fn too_many() -> Phrase {
 pub fn unknown(name: &str, known: Vec<&str>) -> Phrase {
     let name = shorten(name, 80);
     match nearest(&name, known.iter().copied()) {
-        Some(meant) => say!("problem.misspelt_step", name = name, meant = meant),
+        Some(meant) => say!("problem.unknown_step_but_near", name = name, meant = meant),
         None => say!("problem.unknown_step", name = name, known = shorten(&known.join(", "), 400)),
     }
 }

@@ -205,7 +205,7 @@ fn keyed_edges(item: &Tree, entries: &[(Tree, Tree)]) -> Result<Vec<Edge>, Flaw>
 fn misspelt<'a>(name: &Tree, known: impl Iterator<Item = &'a str>) -> Flaw {
     let key = shorten(&name.text(), 60);
     let cause = match nearest(&key, known) {
-        Some(meant) => say!("problem.misspelt_plan_key", key = key, meant = meant),
+        Some(meant) => say!("problem.unknown_plan_key_but_near", key = key, meant = meant),
         None => say!("problem.unknown_plan_key", key = key),
     };
     Flaw::at_line(name.line, cause)

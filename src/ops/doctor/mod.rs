@@ -134,7 +134,7 @@ impl Ops {
         let warnings = [
             lanes.is_empty().then(|| say!("doctor.runs_nothing")),
             (!lanes.is_empty() && !personal::is_trusted(workspace)).then(|| say!("doctor.untrusted")),
-            workspace.is_paused().then(|| say!("doctor.paused")),
+            workspace.is_paused().then(|| say!("cli.is_paused")),
             (unread > 0).then(|| say!("doctor.problems", n = unread)),
         ];
         let warnings =

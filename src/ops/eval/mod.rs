@@ -17,9 +17,9 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::text::shorten;
 use crate::model::usage::Usage;
 use crate::model::words::{GateResult, Vocabulary, fold, vocabulary};
+use crate::store::layout::EVALS;
 use crate::store::{Found, commit};
 
-const FOLDER: &str = "evals";
 const TASK: &str = "task.md";
 const LAST: &str = "evals/last.json";
 
@@ -90,10 +90,8 @@ impl Evaluated {
 impl Ops {
     /// Tells of each as it ends, the quick ones first. No `names` means all.
     pub fn evaluate(&self, names: &[String], quick: bool, tell: &mut dyn FnMut(Evaluated)) -> Result<()> {
-        if let Some(problem) = self.config.problems.first() {
-            return Err(problem.clone().into());
-        }
-        let entries = fs::read_dir(self.workspace.abs(FOLDER)).into_iter().flatten().flatten();
+        self.config.require_sound()?;
+        let entries = fs::read_dir(self.workspace.abs(EVALS)).into_iter().flatten().flatten();
         let of_cases = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
         let named = |path: PathBuf| {
             let name = if of_cases(&path) {
@@ -103,7 +101,7 @@ impl Ops {
             };
             Some((!of_cases(&path), name?.to_string_lossy().into_owned(), path.clone()))
         };
-        let mut all: Vec<_> = entries.filter_map(|entry| named(Path::new(FOLDER).join(entry.file_name()))).collect();
+        let mut all: Vec<_> = entries.filter_map(|entry| named(Path::new(EVALS).join(entry.file_name()))).collect();
         all.sort();
         if let Some(name) = names.iter().find(|name| all.iter().all(|(_, known, _)| fold(known) != fold(name))) {
             return Err(Error::invalid(say!("error.no_eval", name = name)));

@@ -47,11 +47,12 @@ pub fn extract(
     workspace: &Workspace,
     prompt: &str,
     artifacts: &Path,
+    response: &Path,
     pace: Duration,
     log: impl Fn(String),
-) -> Result<String> {
+) -> Result<()> {
     let (request, guidance) = pack::unpack(prompt);
-    runner::extract::extract(workspace, (request, &guidance), artifacts, pace, log)
+    commit::replace(response, runner::extract::extract(workspace, (request, &guidance), artifacts, pace, log)?)
 }
 
 impl Ops {

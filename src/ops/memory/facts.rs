@@ -24,7 +24,7 @@ impl Ops {
         let spelt = facts::spelt(all.iter().map(|fact| &fact.key), key);
         all.iter().find(|fact| Some(&fact.key) == spelt).cloned().ok_or_else(|| {
             Error::refused(match nearest(key, all.iter().map(|fact| &*fact.key)) {
-                Some(meant) => say!("error.misspelt_fact", key = key, meant = meant),
+                Some(meant) => say!("error.no_fact_but_near", key = key, meant = meant),
                 None => say!("error.no_fact", key = key),
             })
         })

@@ -89,3 +89,8 @@ pub fn local(at: Timestamp) -> DateTime {
 fn today() -> Date {
     local(Timestamp::now()).date()
 }
+
+/// Whether a journal entry of this type would be a lesson.
+pub fn names_lesson(kind: &str) -> bool {
+    crate::memory::journal::Kind::new(kind) == crate::memory::journal::Kind::LESSON
+}

@@ -55,6 +55,7 @@ impl Ops {
         let inputs = attempt.asked().into_iter().flat_map(|asked| &asked.inputs);
         shelf.pass_over(inputs.filter_map(|name| self.workspace.find(name).inside()));
         shelf.add_folder(Source::Knowledge, pages::KNOWLEDGE);
+        shelf.add_folder(Source::Artifact, pages::ARTIFACTS);
         shelf.add_entries(best.into_iter().cloned());
         shelf.add_work(&work);
         let (ranked, mut taken) = (shelf.rank(false), HashMap::new());

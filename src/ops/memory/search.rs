@@ -40,8 +40,12 @@ impl Ops {
         if wanted(Source::Fact) {
             shelf.add_facts();
         }
-        let folders =
-            [(Source::Skill, pages::SKILLS), (Source::Knowledge, pages::KNOWLEDGE), (Source::Wiki, wiki::ROOT)];
+        let folders = [
+            (Source::Skill, pages::SKILLS),
+            (Source::Knowledge, pages::KNOWLEDGE),
+            (Source::Wiki, wiki::ROOT),
+            (Source::Artifact, pages::ARTIFACTS),
+        ];
         // The wiki's index and its links name the work of every project.
         let is_open = |source| source != Source::Wiki || matches!(reader, Reader::Everything);
         for (source, folder) in folders.into_iter().filter(|(source, _)| wanted(*source) && is_open(*source)) {

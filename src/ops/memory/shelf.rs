@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::lessons::is_lesson;
-use super::steps::{is_borne_out, is_finished};
+use super::steps::{is_accepted, is_borne_out};
 use crate::hub::Item;
 use crate::hub::course::{Course, course};
 use crate::memory::journal::Placed;
@@ -66,7 +66,7 @@ pub(super) fn standing<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<&'a Att
     });
     let doubted: HashSet<_> = doubted.map(|item| family(&item.attempt)).collect();
     let stands =
-        |attempt: &&Attempt| is_finished(attempt) && is_borne_out(attempt) && !doubted.contains(&family(attempt));
+        |attempt: &&Attempt| is_accepted(attempt) && is_borne_out(attempt) && !doubted.contains(&family(attempt));
     newest_first(current().map(|item| &item.attempt).filter(stands))
 }
 

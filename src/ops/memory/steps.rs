@@ -29,7 +29,7 @@ const LONGEST_SUMMARY: usize = 400;
 const MOST_ARTIFACTS: usize = 20;
 
 /// Whether its work was taken, by the gate and the hub or by a person over their heads.
-pub(super) fn is_finished(attempt: &Attempt) -> bool {
+pub(super) fn is_accepted(attempt: &Attempt) -> bool {
     let own_check = attempt.answered().and_then(|response| response.own_check(attempt.agent()));
     let gave_up = matches!(own_check, Some(GateResult::AskBack | GateResult::Exit));
     match attempt.ticket() {
@@ -52,7 +52,7 @@ impl Ops {
     }
 
     pub(in crate::ops) fn owes_entry(&self, attempt: &Attempt) -> bool {
-        attempt.ran_here() && is_finished(attempt) && !self.mark(attempt).exists()
+        attempt.ran_here() && is_accepted(attempt) && !self.mark(attempt).exists()
     }
 
     /// Writes the entry of the request at `path`, if it is owed. Anything may call it, at any time.

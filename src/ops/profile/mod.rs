@@ -124,7 +124,7 @@ impl Ops {
     fn profile(&self, typed: &str) -> Result<Profile> {
         let (typed, registry) = (nfc(typed.trim()), &self.config.registry);
         // A registry that cannot be read may give the agent quite another profile.
-        self.config.problems.first().map_or(Ok(()), |problem| Err(Error::from(problem.clone())))?;
+        self.config.require_sound()?;
         let called = |agent: &&Agent| agent.aliases.iter().any(|alias| alias.eq_ignore_ascii_case(&typed));
         let agent = registry.agent(&typed).or_else(|| registry.agents.iter().find(called));
         let name = agent.map_or_else(|| typed.to_lowercase(), profile_of);

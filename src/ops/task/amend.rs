@@ -9,8 +9,10 @@ use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::guard::Guard;
 use crate::model::id::TaskId;
+use crate::model::phrase::{Phrase, say};
 use crate::model::ticket::Intake;
 use crate::ops::Ops;
+use crate::ops::decide::Applied;
 use crate::store::task::CONTRACT;
 
 impl Ops {
@@ -38,6 +40,17 @@ impl Ops {
             .into_iter()
             .filter(|guard| !known(guard))
             .collect()
+    }
+
+    /// Says so if the decision was an answer to who takes a task, and names nobody.
+    pub fn still_unrouted(&self, Applied { attempt, decision, .. }: &Applied) -> Option<Phrase> {
+        let choices = attempt.intake()?.choices.as_ref().filter(|_| decision.decision == Verb::Answer)?;
+        let routing = self.config.router().reroute(&self.task(attempt.task()?).ok()?.contract.goal, &decision.note);
+        routing
+            .ok()
+            .and_then(|routing| routing.target)
+            .is_none()
+            .then(|| say!("hub.names_nobody", known = choices.join(", ")))
     }
 
     /// Takes the task in again if it must be, and says whether it did.

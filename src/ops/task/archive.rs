@@ -7,28 +7,33 @@ use crate::dispatch::runner::extract::stems;
 use crate::gate::archive::{Flaw, Record};
 use crate::hub::task::{Progress, RESULT, Task};
 use crate::model::attempt::Attempt;
+use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::header::Header;
 use crate::model::hold::HoldKind;
+use crate::model::id::StepId;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::plan::StepKind;
-use crate::model::text::quoted;
+use crate::model::text::{fenced, quoted};
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
+use crate::ops::evidence::MOST_FIXES;
 use crate::ops::vault::Page;
 use crate::store::bundle::Bundle;
 use crate::store::wiki::{self, Filing};
 
 const MOST_RELATED: usize = 3;
-/// A rework that lists more than this is no longer a narrow one.
-const MOST_FIXES: usize = 20;
 
 impl Ops {
     /// Brings the task's page up to date, and says what was done and checked. Nothing, if the task is not one
     /// that is filed.
     pub(super) fn file_page(&self, task: &Task, progress: Progress) -> Result<Vec<Phrase>> {
         let (contract, lang) = (&task.contract, task.contract.lang());
-        let Some(folder) = contract.omw_expected_paths.first() else { return Ok(Vec::new()) };
+        // What has failed is always on record.
+        let of_failure = (progress == Progress::Stopped).then_some(crate::ops::vault::LOGS);
+        let Some(folder) = contract.omw_expected_paths.first().map(String::as_str).or(of_failure) else {
+            return Ok(Vec::new());
+        };
         let (folder, name) = wiki::page(&self.workspace, folder, &task.id)?;
         let heading = |phrase: Phrase| format!("## {}", phrase.text(lang));
         let mut parts = vec![quoted(&contract.goal)];
@@ -104,7 +109,7 @@ impl Ops {
     }
 
     /// The response to a request for the archiver. As a task's archive step it files the task; asked on
-    /// its own, it tidies the wiki.
+    /// its own, it files its inputs and tidies the wiki.
     pub fn archive_by_rules(&self, attempt: &Attempt) -> Result<String> {
         let files = attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive);
         let task = attempt.own_task().filter(|_| files).map(|id| self.task(id)).transpose()?;
@@ -115,10 +120,38 @@ impl Ops {
                 let gated = wiki::gated(&self.workspace, &self.workspace.job_dir(&task.id)).unwrap_or_default();
                 [filed, gated.verification(), gated.flaws.iter().map(Flaw::phrase).collect()].concat()
             }
-            None => self.tidy_wiki()?,
+            None => [self.file_inputs(attempt, lang)?, self.tidy_wiki()?].concat(),
         };
         let lines: String = lines.iter().map(|line| format!("- {}\n", line.text(lang))).collect();
         Ok(format!("---\nstatus: done\n---\n{}\n\n{lines}", say!("hub.archiver").text(lang)))
+    }
+
+    /// Makes a page of each input that is text, unless it is one already.
+    fn file_inputs(&self, attempt: &Attempt, lang: Lang) -> Result<Vec<Phrase>> {
+        let inputs = attempt.asked().into_iter().flat_map(|request| &request.inputs);
+        let inputs =
+            inputs.filter_map(|name| self.workspace.find(name).inside()).filter(|path| !path.starts_with(wiki::ROOT));
+        let file = |path: PathBuf| {
+            let Ok(text) = self.workspace.text(&path) else { return Ok(say!("hub.not_filed", path = path.display())) };
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            let name = format!("{}-{}", StepId::after(&stem, 1), &Digest::of(&text).short()[..6]);
+            let page = Page {
+                title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                folder: Path::new(wiki::ROOT).join("sources"),
+                fields: vec![("source", path.display().to_string())],
+                // Its own links and headings mean nothing in the wiki.
+                parts: vec![fenced("text", text.trim_end())],
+                made: attempt.created(),
+                settled: true,
+                tags: Vec::new(),
+                related: Vec::new(),
+                name,
+                lang,
+            };
+            let filed = self.file(&page, &self.workspace.work_dir(&attempt.id))?;
+            Ok(say!("hub.filed_input", path = path.display(), page = filed.path.display()))
+        };
+        inputs.map(file).collect()
     }
 
     /// Indexes the pages that the index lacks, and lists what only their authors can mend.

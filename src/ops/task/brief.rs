@@ -8,7 +8,7 @@ use crate::hub::task::{INTAKE, Start, Task, Why};
 use crate::model::attempt::Attempt;
 use crate::model::digest::Role;
 use crate::model::error::{Error, Result};
-use crate::model::guard::Strictness;
+use crate::model::guard::{Condition, Strictness};
 use crate::model::handoff::Field;
 use crate::model::header::{Header, Key};
 use crate::model::hold::Reason;
@@ -135,7 +135,7 @@ impl Ops {
             row(Field::Forbidden, &forbidden.collect::<Vec<_>>().join("; ")),
             row(
                 Field::DoneWhen,
-                &own(&brief.done_when, output.into_iter().cloned().chain([done_when]).collect::<Vec<_>>().join("; ")),
+                &output.into_iter().cloned().chain([own(&brief.done_when, done_when)]).collect::<Vec<_>>().join("; "),
             ),
         ];
         let mut parts = vec![format!("# {}", contract.title()), format!("{FROM_TASK}{}", rows.join("\n"))];
@@ -143,7 +143,17 @@ impl Ops {
         let decided =
             task.attempts().filter(|attempt| attempt.goal != task.goal(INTAKE) || attempt.superseded_by.is_none());
         let notes = decided.flat_map(Attempt::instructions);
+        let reviewed = task.intake.steps.iter().find(|step| Some(&step.id) == start.step.reviews.as_ref());
+        let owed = reviewed
+            .into_iter()
+            .flat_map(|step| [&step.brief.output, &step.brief.done_when])
+            .chain([&contract.expected_output]);
+        let owed: Vec<&str> = owed.flatten().chain(&contract.verification).map(String::as_str).collect();
+        let own_stops = contract.stop_conditions.iter().filter(|text| Condition::named(text).is_none());
+        let own_stops: Vec<&str> = own_stops.map(String::as_str).collect();
         let about = [
+            (*kind == StepKind::Review && !owed.is_empty()).then(|| say!("brief.owed", what = owed.join("; "))),
+            (!own_stops.is_empty()).then(|| say!("brief.stop_if", what = own_stops.join("; "))),
             contract.target_audience.as_ref().map(|who| say!("brief.audience", who = who)),
             contract.due_date.map(|date| say!("brief.due", date = date)),
             project.map(|project| {
@@ -210,13 +220,10 @@ impl Ops {
             }
             Why::Failed | Why::Due => {
                 let evidence = self.evidence(&self.detail(earlier)?);
-                let format = evidence.iter().flat_map(|evidence| &evidence.checked.report.format);
-                let format = format.map(|finding| say!("common.because", what = finding.phrase(), why = finding.fix()));
                 let mismatches =
                     crate::hub::shortfalls(earlier).into_iter().filter(|reason| *reason != Reason::Unsupported);
                 let faults: Vec<Phrase> = mismatches
                     .map(|reason| reason.phrase())
-                    .chain(format)
                     .chain(self.archive_fixes(earlier, task.contract.lang()))
                     .chain(evidence.iter().flat_map(|evidence| evidence.fixes()))
                     .collect();

@@ -50,7 +50,14 @@ impl Ops {
             Some(answer) => router.reroute(&contract.goal, answer),
             None => router.route(&contract.goal, to.as_deref()),
         };
-        let Routing { target, candidates, mut guards, why } = routed.map_err(Error::invalid)?;
+        let Routing { mut target, mut candidates, mut guards, mut why } = routed.map_err(Error::invalid)?;
+        // "Write it and have it reviewed" has the words of a review, whose agent would build nothing.
+        let needs_builder = contract.steps.iter().any(|step| step.kind == StepKind::Build && step.agent.is_none());
+        let is_guessed = to.is_none() && answer.is_none();
+        let builds = |name: &AgentName| !name.is_reviewer() && !name.is_archiver();
+        if let Some(unfit) = target.take_if(|target| needs_builder && is_guessed && !builds(&target.name)) {
+            (why, candidates) = (say!("hub.who_builds", agent = unfit.name), Vec::new());
+        }
         let target = target.filter(|_| !handed_in);
         guards.extend(self.guards_of_steps(&contract)?);
         let briefs =
@@ -93,7 +100,8 @@ impl Ops {
                 .filter(|(from, to)| from != to)
                 .map(|(from, to)| Guard::Crossing { from: from.to_string(), to: to.to_string() }),
         );
-        if contract.omw_expected_paths.is_empty() && steps.iter().any(|step| step.kind == StepKind::Archive) {
+        let is_filed = contract.approval_required || steps.iter().any(|step| step.kind == StepKind::Archive);
+        if contract.omw_expected_paths.is_empty() && is_filed {
             contract.omw_expected_paths.push(LOGS.into());
         }
         contract.route_type = contract.route_type.or(target.as_ref().map(|_| shape(&steps)));
@@ -110,6 +118,12 @@ impl Ops {
             steps,
         };
         Ok(Draft { contract, intake })
+    }
+
+    /// Who would take a request. It changes nothing.
+    pub fn route(&self, text: &str, to: Option<&str>) -> Result<Routing> {
+        self.config.require_sound()?;
+        self.config.router().route(text, to).map_err(Error::invalid)
     }
 
     /// The candidates, or where there are none, everyone.

@@ -60,9 +60,8 @@ impl Ops {
 
     /// Does all that the task's files call for, and returns it as it then stands. None if there is no such task.
     pub fn reconcile(&self, id: &TaskId) -> Result<Option<Task>> {
-        if let Some(problem) = self.config.problems.first() {
-            return Err(problem.clone().into());
-        } else if store::task::load(&self.workspace, &self.config, id)?.is_none() {
+        self.config.require_sound()?;
+        if store::task::load(&self.workspace, &self.config, id)?.is_none() {
             return Ok(None);
         }
         let _lock = self.lock_task(id)?;

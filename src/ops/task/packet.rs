@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::gate::{Claim, ClaimStatus};
+use crate::gate::Claim;
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
 use crate::model::contract::yaml;
 use crate::model::digest::Role;
 use crate::model::error::Result;
-use crate::model::handoff::{Field, Handoff};
+use crate::model::handoff::{Aside, Field};
 use crate::model::header::Header;
 use crate::model::id::{AgentName, TaskId};
 use crate::model::phrase::Phrase;
@@ -45,8 +45,8 @@ struct Packet<'a> {
 #[derive(Serialize)]
 struct Context<'a> {
     source_paths: &'a [String],
-    related_omw_docs: Vec<&'a String>,
-    customer_context: Option<&'a String>,
+    related_omw_docs: Vec<String>,
+    customer_context: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +59,7 @@ struct Evidence {
 
 /// The rows of one field of the response's handoff page.
 pub(super) fn field(detail: &Detail, field: Field) -> Vec<String> {
-    let page = Handoff::read(detail.bundle.text(Role::Response).unwrap_or_default());
+    let page = detail.handoff();
     if page.is_filled(field) { page.of(field).map(|row| row.text.clone()).collect() } else { Vec::new() }
 }
 
@@ -68,8 +68,9 @@ impl Ops {
         let (contract, detail) = (&task.contract, self.detail(from)?);
         let evidence = self.evidence(&detail);
         let words = |phrase: Phrase| phrase.text(contract.lang());
-        let claims = || evidence.iter().flat_map(|evidence| evidence.claims());
-        let holds = |claim: &&Claim| !matches!(claim.status, ClaimStatus::Unsupported | ClaimStatus::NotChecked);
+        let claims = || evidence.iter().flat_map(|evidence| evidence.stated());
+        let page = detail.handoff();
+        let with = |aside, ours: Vec<String>| page.aside(aside).chain(ours).collect::<Vec<_>>();
         let cited = |claim: &Claim| claim.citations.iter().map(|citation| citation.written.clone()).collect::<Vec<_>>();
         let stated = |claim: &Claim| {
             [claim.text.clone(), cited(claim).join(", ")].join(" ← ").trim_end_matches([' ', '←']).to_owned()
@@ -86,25 +87,43 @@ impl Ops {
             goal: &contract.goal,
             context: Context {
                 source_paths: &contract.input_paths,
-                related_omw_docs: contract.input_paths.iter().filter(|path| path.starts_with("wiki/")).collect(),
-                customer_context: contract.target_audience.as_ref(),
+                related_omw_docs: with(
+                    Aside::RelatedDocs,
+                    contract.input_paths.iter().filter(|path| path.starts_with("wiki/")).cloned().collect(),
+                ),
+                customer_context: page
+                    .aside(Aside::CustomerContext)
+                    .chain(contract.target_audience.clone())
+                    .reduce(|all, more| format!("{all}; {more}")),
             },
             current_output: shorten(
                 &Header::parse(detail.bundle.text(Role::Response).unwrap_or_default()).body(),
                 LONGEST_OUTPUT,
             ),
-            facts: claims().filter(holds).take(MOST_FACTS).map(stated).collect(),
-            assumptions: claims().filter(|claim| !holds(claim)).take(MOST_FACTS).map(stated).collect(),
-            recommendations: verdict.into_iter().chain(next.iter().skip(1).cloned()).collect(),
+            facts: claims().filter(|claim| claim.holds()).take(MOST_FACTS).map(stated).collect(),
+            assumptions: with(
+                Aside::Assumptions,
+                claims().filter(|claim| !claim.holds()).take(MOST_FACTS).map(stated).collect(),
+            ),
+            recommendations: with(
+                Aside::Recommendations,
+                verdict.into_iter().chain(next.iter().skip(1).cloned()).collect(),
+            ),
             unresolved_questions: field(&detail, Field::OpenQuestions),
-            risk_flags: risks.map(words).collect(),
+            risk_flags: with(Aside::RiskFlags, risks.map(words).collect()),
             approval_required_items: from.answered().map_or(&[], |response| &response.approval_items),
             evidence: Evidence {
-                commands: vec![format!("sophie show {}", from.id)],
+                commands: with(Aside::Commands, vec![format!("sophie show {}", from.id)]),
                 files: self.outputs(from),
-                citations: claims().flat_map(cited).take(MOST_FACTS).collect(),
-                test_results: gate
-                    .into_iter()
+                citations: evidence
+                    .iter()
+                    .flat_map(|evidence| evidence.claims())
+                    .flat_map(cited)
+                    .take(MOST_FACTS)
+                    .collect(),
+                test_results: page
+                    .aside(Aside::TestResults)
+                    .chain(gate)
                     .chain(evidence.as_ref().and_then(|evidence| evidence.tally()).map(words))
                     .collect(),
             },

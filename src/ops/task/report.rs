@@ -34,7 +34,7 @@ const LONGEST_QUOTE: usize = 2000;
 pub struct Report {
     pub task_id: TaskId,
     pub title: String,
-    pub status: Progress,
+    pub progress: Progress,
     /// How it stands, what came of it, and how far that was checked.
     pub summary: [String; 3],
     pub detail: Vec<Passage>,
@@ -89,7 +89,9 @@ impl Ops {
                     .lines()
                     .map(|line| line.trim_start_matches(['#', '-', '>', ' ']))
                     .find(|line| !line.is_empty());
-                gist = gist.or(line.filter(|_| is_final && !attempt.is_review()).map(|line| shorten(line, 200)));
+                gist = gist.or(line
+                    .filter(|_| is_final && !attempt.is_review())
+                    .map(|line| shorten(&line.trim_matches(['|', ' ']).replacen(" | ", ": ", 1), 200)));
                 detail.push(Passage {
                     heading: format!("{name} · {}", words(outcome(attempt))),
                     text: shorten(&summary, LONGEST_QUOTE),
@@ -102,7 +104,12 @@ impl Ops {
                 .extend(tally.into_iter().chain((kind != Some(StepKind::Build)).then(|| outcome(attempt))).map(about));
             let stops = attempt.findings().into_iter().flat_map(|found| &found.stops).map(|stop| stop.phrase());
             let found = evidence.iter().flat_map(|evidence| evidence.fixes().into_iter().chain(evidence.risks()));
-            package.risk.extend(attempt.risks().into_iter().chain(stops).chain(found).map(about));
+            let open = evidence.iter().flat_map(|evidence| &evidence.checked.report.open_questions);
+            let open = open
+                .filter(|_| course(attempt) == Course::Accepted)
+                .map(|what| say!("hub.left_open", what = shorten(what, 300)));
+            let own = attempt.risks().into_iter().chain(read.caveats()).chain(open);
+            package.risk.extend(own.chain(stops).chain(found).map(about));
             let citations = evidence.iter().flat_map(|evidence| evidence.claims()).flat_map(|claim| &claim.citations);
             cited.extend(citations.map(|citation| citation.path.clone().unwrap_or_else(|| citation.written.clone())));
         }
@@ -165,8 +172,7 @@ impl Ops {
             (Some((_, hold)), ..) => say!(
                 "report.decide",
                 why = hold.reasons.first().map_or(hold.kind.label(), |reason| reason.phrase()),
-                verb = hold.verbs()[0].name(),
-                id = &task.id
+                command = hold.command(&task.id)
             ),
             (_, Progress::Waiting, _) => say!("report.look"),
             (_, Progress::Running | Progress::Queued, _) => say!("report.wait"),
@@ -179,7 +185,7 @@ impl Ops {
         Ok(Report {
             task_id: task.id.clone(),
             title: contract.title(),
-            status: progress,
+            progress,
             summary,
             detail,
             evidence_package: package,

@@ -15,7 +15,8 @@ use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Result};
 use crate::model::id::AgentName;
 use crate::model::id::TaskId;
-use crate::model::phrase::say;
+use crate::model::mention;
+use crate::model::phrase::{Phrase, say};
 use crate::model::text::nfc;
 use crate::model::ticket::Intake;
 use crate::ops::Ops;
@@ -49,6 +50,18 @@ impl Ops {
     /// The contract as it would be taken in. Nothing is written.
     pub fn draft(&self, submission: &Submission) -> Result<Contract> {
         Ok(self.prepare(submission)?.0.contract)
+    }
+
+    /// What whoever has submitted the task may have mistyped or left out.
+    pub fn doubts(&self, task: &Task) -> Vec<Phrase> {
+        let (inputs, contract) = (&task.contract.input_paths, self.workspace.job_dir(&task.id).join(CONTRACT));
+        let missing = inputs.iter().filter(|name| self.workspace.find(name) == Found::Missing);
+        let missing = missing.map(|name| say!("hub.input_missing", path = name, contract = contract.display()));
+        let is_left_out =
+            |path: &PathBuf| self.workspace.abs(path).is_file() && !inputs.iter().any(|input| path.starts_with(input));
+        let named =
+            mention::paths(&task.contract.goal).into_iter().filter_map(|name| self.workspace.find(&name).inside());
+        missing.chain(named.filter(is_left_out).map(|path| say!("hub.not_an_input", path = path.display()))).collect()
     }
 
     pub fn submit(&self, submission: &Submission) -> Result<Submitted> {
@@ -88,9 +101,7 @@ impl Ops {
 
     /// Also returns the files that have to be copied into the workspace, and where to.
     fn prepare(&self, submission: &Submission) -> Result<(Draft, Vec<(PathBuf, String)>)> {
-        if let Some(problem) = self.config.problems.first() {
-            return Err(problem.clone().into());
-        }
+        self.config.require_sound()?;
         let mut contract = submission.contract.clone();
         contract.goal = nfc(contract.goal.trim()).into_owned();
         if contract.goal.is_empty() {

@@ -11,7 +11,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-pub use verify::{Verdict, verify};
+pub use verify::{Integrity, verify};
 
 use super::layout::Slot;
 use super::{Workspace, commit, read};

@@ -17,13 +17,13 @@ use crate::store::config::Config;
 use crate::store::{self, Workspace, parallel, read};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
+pub struct Integrity {
     pub head: Link,
     pub faults: Vec<Problem>,
 }
 
 /// `kept` is a head that someone has noted down earlier.
-pub fn verify(workspace: &Workspace, config: &Config, kept: Option<&Link>) -> Result<Verdict> {
+pub fn verify(workspace: &Workspace, config: &Config, kept: Option<&Link>) -> Result<Integrity> {
     let (trail, (records, head)) = Reader::open_with(workspace, || (records(workspace), Tip::stated(workspace)))?;
     let mut chain = Chain { name: workspace.audit_trail(), ..Chain::default() };
     (1..).zip(trail.lines()).for_each(|(number, text)| chain.add(number, &text));
@@ -51,7 +51,7 @@ pub fn verify(workspace: &Workspace, config: &Config, kept: Option<&Link>) -> Re
     });
     faults.extend(of_records.into_iter().chain(of_states).flatten());
     faults.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Verdict { head: trail.last().clone(), faults: [chain.faults, faults].concat() })
+    Ok(Integrity { head: trail.last().clone(), faults: [chain.faults, faults].concat() })
 }
 
 fn in_file(path: &Path, cause: Phrase) -> Problem {

@@ -166,18 +166,19 @@ impl Shared {
 pub fn submit(ops: &Ops, submission: &Submission) -> Result<Done> {
     let Submitted { task, reused } = ops.submit(submission)?;
     let phrase = match &task.contract.assigned_profile {
-        _ if reused => say!("cli.task_reused", id = &task.id),
+        _ if reused => Ok(say!("cli.task_reused", id = &task.id)),
+        _ if let Some(doubt) = ops.doubts(&task).into_iter().next() => Err(doubt),
         Some(to) if task.items.iter().all(|item| item.hold.is_none()) => {
-            say!("notice.submitted", to = to, title = task.contract.title())
+            Ok(say!("notice.submitted", to = to, title = task.contract.title()))
         }
-        _ => say!("notice.submitted_held", title = task.contract.title()),
+        _ => Err(say!("notice.submitted_held", title = task.contract.title())),
     };
     Ok(Done::Submitted(task.id, phrase))
 }
 
 fn trail(ops: &Ops, words: String) -> Result<Trail> {
     let lines = ops.audit(&Filter { words, notable: true, limit: Some(MOST_LINES), ..Filter::default() })?;
-    Ok(Trail { lines: lines.into_iter().rev().map(|(line, _)| line).collect(), verdict: ops.verify_audit(None)? })
+    Ok(Trail { lines: lines.into_iter().rev().map(|(line, _)| line).collect(), integrity: ops.verify_audit(None)? })
 }
 
 /// Says what differs from the files that the operator saw, if anything does.

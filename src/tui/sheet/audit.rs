@@ -17,11 +17,11 @@ const MOST_FAULTS: usize = 5;
 
 pub fn standing(page: &mut Page, app: &App) {
     match &app.board.trail {
-        Some(Ok(trail)) if trail.verdict.faults.is_empty() => {
-            page.point("✓", Tone::Good, &say!("audit.whole", n = trail.verdict.head.seq))
+        Some(Ok(trail)) if trail.integrity.faults.is_empty() => {
+            page.point("✓", Tone::Good, &say!("audit.whole", n = trail.integrity.head.seq))
         }
         Some(Ok(trail)) => {
-            let faults = &trail.verdict.faults;
+            let faults = &trail.integrity.faults;
             page.point("✗", Tone::Bad, &say!("audit.broken", n = faults.len()));
             faults.iter().take(MOST_FAULTS).for_each(|fault| page.point("•", Tone::Bad, &fault.phrase()));
         }

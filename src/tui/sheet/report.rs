@@ -39,7 +39,7 @@ pub fn report(page: &mut Page, reading: &Reading) {
         }
         None => {
             page.section(&say!("section.request"));
-            body(page, detail, Role::Request);
+            rendered(page, &detail.asked());
         }
     }
     page.section(&say!("section.history"));
@@ -69,8 +69,12 @@ pub fn document(page: &mut Page, piece: &Piece, reading: &Reading) {
 
 /// The request or the response, without its header.
 pub fn body(page: &mut Page, detail: &Detail, role: Role) {
+    rendered(page, &Header::parse(detail.bundle.text(role).unwrap_or_default()).body());
+}
+
+fn rendered(page: &mut Page, text: &str) {
     let mut own = Page::new(page.look, page.width);
-    markdown::render(&mut own, &Header::parse(detail.bundle.text(role).unwrap_or_default()).body(), &[]);
+    markdown::render(&mut own, text, &[]);
     page.lines.append(&mut own.lines);
 }
 

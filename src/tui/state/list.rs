@@ -106,7 +106,9 @@ impl List {
     fn row(&mut self, item: &Arc<Item>, labels: &mut Labels) -> Row {
         let (attempt, start) = (&item.attempt, self.text.len());
         let task = attempt.task().filter(|task| !attempt.id.starts_with(&***task)).map_or("", |task| task);
-        self.text += &folded(&[&attempt.id, attempt.title(), task].join("\n"));
+        // The name of one of the hub's records is never shown, and must not be what a filter finds.
+        let id = attempt.own_task().filter(|_| attempt.is_record()).map_or(&*attempt.id, |task| task);
+        self.text += &folded(&[id, attempt.title(), task].join("\n"));
         let words = Words { start: start as u32, length: (self.text.len() - start) as u32, labels: labels.of(item) };
         Row { rank: (self.rank)(item), item: item.clone(), words }
     }

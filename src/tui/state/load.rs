@@ -71,11 +71,17 @@ impl Load {
         config.registry.routes.iter().map(|route| Entry::Route(route.id.clone())).chain(lanes).collect()
     }
 
-    /// The registry's agents in its order, then any others that have work. None is work for no named agent.
+    /// The registry's agents in its order, the projects, and then any others that have work. None is work for no named agent.
     pub fn agents<'a>(&'a self, config: &'a Config) -> Vec<Option<&'a AgentName>> {
         let registry = &config.registry;
         let routed = registry.routes.iter().flat_map(|route| [&route.primary].into_iter().chain(&route.then));
-        let named = registry.agents.iter().map(|agent| &agent.name).chain(routed).map(Some);
+        let named = registry
+            .agents
+            .iter()
+            .map(|agent| &agent.name)
+            .chain(routed)
+            .chain(config.roster.projects.iter().map(|project| &project.id))
+            .map(Some);
         let mut seen = BTreeSet::new();
         named.chain(self.cells(config).map(|(_, agent, _)| agent)).filter(|agent| seen.insert(*agent)).collect()
     }

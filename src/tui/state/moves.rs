@@ -3,6 +3,7 @@
 use super::reader::around;
 use super::{App, Entry, Pane, Screen};
 use crate::model::id::RequestId;
+use crate::model::plan::StepKind;
 use crate::model::words::Vocabulary;
 use crate::tui::keymap::Command;
 
@@ -69,7 +70,14 @@ impl App {
         if self.screen != Screen::Triage {
             return;
         }
-        let entry = Entry::Attempt(id);
+        // A task's record is listed only while it is held, and then its work stands for it.
+        let record = self.board.get(&id).filter(|item| item.attempt.is_record() && item.hold.is_none());
+        let parts = record.and_then(|item| item.attempt.task()).into_iter().flat_map(|task| self.board.parts(task));
+        let work = parts
+            .map(|item| &item.attempt)
+            .filter(|attempt| attempt.assignment().is_some_and(|step| step.kind == StepKind::Build));
+        let entry =
+            Entry::Attempt(work.max_by_key(|attempt| attempt.created()).map_or(id, |attempt| attempt.id.clone()));
         let mut panes = [self.pane, Pane::Needs, Pane::Attempts].into_iter();
         if let Some(pane) = panes.find(|pane| self.board.position(*pane, &entry).is_some()) {
             self.pane = pane;

@@ -9,6 +9,7 @@ use super::{App, Entry, Overlay, Pane, Screen, Tab};
 use crate::hub::Item;
 use crate::model::contract::Contract;
 use crate::model::id::{AgentName, TaskId};
+use crate::model::mention;
 use crate::model::phrase::{Phrase, say};
 use crate::ops::live::Power;
 use crate::ops::task::Submission;
@@ -39,7 +40,7 @@ impl NewTask {
         let text = self.field.text();
         let words =
             text.split_whitespace().filter_map(|word| word.strip_prefix('@')).filter(|path| path.contains(['.', '/']));
-        let inputs: Vec<PathBuf> = words.map(|path| path.trim_end_matches([',', '.', ')', '?', '!']).into()).collect();
+        let inputs: Vec<PathBuf> = words.map(|path| mention::typed(path).into()).collect();
         let goal = inputs
             .iter()
             .fold(text, |text, path| text.replace(&format!("@{}", path.display()), &path.display().to_string()));
@@ -58,6 +59,10 @@ impl App {
         let task =
             self.selected().and_then(|item| item.attempt.own_task()).cloned().filter(|_| screen == Screen::Tasks);
         let audited = self.audited_attempt();
+        // What was searched for in the trail or the memory would hide most of the queue.
+        if screen != self.screen && matches!(self.screen, Screen::Audit | Screen::Memory) {
+            self.filter("");
+        }
         self.enter(match screen {
             Screen::Triage => Pane::Needs,
             Screen::Tasks => Pane::Tasks,
@@ -134,12 +139,13 @@ impl App {
         new.inputs = input_paths.into_iter().map(PathBuf::from).collect();
     }
 
-    pub(super) fn take_submitted(&mut self, id: TaskId, phrase: Phrase) {
+    pub(super) fn take_submitted(&mut self, id: TaskId, said: Result<Phrase, Phrase>) {
         self.task_draft.clear();
         if self.pane == Pane::Tasks && self.overlay.is_none() {
             self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, Entry::Task(id));
         }
-        self.tell(phrase, Tone::Good);
+        let (phrase, tone) = said.map_or_else(|doubt| (doubt, Tone::Warn), |phrase| (phrase, Tone::Good));
+        self.tell(phrase, tone);
     }
 
     /// A finished task is read once its plan and report have been on the screen.

@@ -113,7 +113,7 @@ fn agent(app: &App, attempt: &Attempt, width: usize) -> Span<'static> {
 
 fn doer(attempt: &Attempt) -> &str {
     let named = attempt.action().map(|action| action.name.as_str()).or(attempt.agent().map(|name| &**name));
-    named.or(attempt.lane.as_deref()).unwrap_or_default()
+    named.or(attempt.lane.as_deref().filter(|_| !attempt.is_record())).unwrap_or("–")
 }
 
 fn title(app: &App, attempt: &Attempt, past: bool) -> Span<'static> {

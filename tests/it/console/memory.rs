@@ -22,7 +22,7 @@ fn a_schedule_shows_its_next_run_and_can_be_run_now() {
     bench.write("cron/news.toml", "schedule = '0 9 1 1 *'\ntimezone = 'Asia/Seoul'\ntask = 'Collect the news'\n");
     let mut console = bench.console();
     console.send("5").sees("-01-01 09:00").sees("It has not run yet").send("R").sees("Starts it once").send("\r");
-    until("it has run", || bench.columns("tasks", &["status"]) == ["done"]);
+    until("it has run", || bench.columns("tasks", &["progress"]) == ["done"]);
     console.loses("It has not run yet").sees(" done ");
 }
 

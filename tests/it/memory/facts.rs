@@ -14,7 +14,7 @@ fn a_fact_is_kept_with_who_set_it_and_when() {
     bench.write("scripts/scout", "$SOPHIE fact set 환율 -3");
     bench.told("a", "scout", "Look it up");
     assert_eq!(bench.rows(&["fact", "list"], &["key", "value", "updated_by"]), ["sdk 1.10 operator", "환율 -3 scout"]);
-    assert_eq!(bench.refusal(&["fact", "get", "sdks"]), "1 misspelt_fact");
+    assert_eq!(bench.refusal(&["fact", "get", "sdks"]), "1 no_fact");
     bench.ok(&["fact", "unset", "sdk"]);
     assert_eq!(bench.refusal(&["fact", "get", "sdk"]), "1 no_fact");
     assert_eq!(bench.refusal(&["fact", "set", "", "x"]), "2 bad_fact_key");

@@ -13,8 +13,8 @@ fn a_saved_reason_reaches_later_prompts_of_that_route_and_no_other() {
     bench.ok(&["rework", &first, "-m", REASON]);
     bench.drain();
     let saved = bench.json(&["lesson", "save", &first]);
-    assert_eq!(pick(&saved, &["text", "route", "by", "created"]), format!("{REASON} blog operator true"));
-    assert_eq!(bench.json(&["lesson", "save", &first])["created"], false);
+    assert_eq!(pick(&saved, &["text", "route", "by", "result"]), format!("{REASON} blog operator created"));
+    assert_eq!(bench.json(&["lesson", "save", &first])["result"], "reused");
 
     let later = bench.given_task(&["호수 여행 블로그 초안을 써 줘"]);
     assert!(bench.read(&format!("prompts/{later}.nora.r1")).contains(REASON));

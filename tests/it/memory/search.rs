@@ -37,3 +37,11 @@ fn more_of_the_words_and_rarer_ones_come_first() {
     let paths = bench.rows(&["search", "the", "refund page", "--limit", "3"], &["path"]);
     assert_eq!(paths, ["knowledge/d.md", "knowledge/c.md", "knowledge/a.md"]);
 }
+
+#[test]
+fn what_other_programs_leave_in_artifacts_is_found_and_given_to_agents() {
+    let bench = Bench::team();
+    bench.write("artifacts/research/rivals.md", "Acme refunds within a day.\n");
+    assert_eq!(bench.rows(&["search", "refunds"], &["source", "path"]), ["artifact artifacts/research/rivals.md"]);
+    assert!(bench.told("a", "scout", "Compare refunds with Acme").contains("artifacts/research/rivals.md:1"));
+}

@@ -11,13 +11,11 @@ use crate::support::{BINARY, until};
 #[ignore = "needs nats-server"]
 fn inputs_go_out_and_a_large_artifact_comes_back_whose_claims_are_checked_on_the_hub() {
     let nats = Nats::new();
-    let script = format!(
-        "cat docs/big.bin docs/big.bin > $SOPHIE_ARTIFACTS/twice.bin; mkdir out; echo Made > out/note.md\n\
-         page() {{ printf -- '---\\nstatus: done\\nartifacts: [out/note.md]\\ncost_usd: 0.25\\n---\\n'; \
-         echo \"Refunds rose to $1 calls [$PWD/docs/메모.md:2].\"; }}\n\
-         await; if grep -q honest; then page $(grep -o '[0-9]*' docs/메모.md); else page 99; fi"
-    );
-    let (hub, workers) = (nats.hub(""), ["one", "two"].map(|name| nats.worker(name, &script)));
+    let script = "cat docs/big.bin docs/big.bin > $SOPHIE_ARTIFACTS/twice.bin; mkdir out; echo Made > out/note.md\n\
+         page() { printf -- '---\\nstatus: done\\nartifacts: [out/note.md]\\ncost_usd: 0.25\\n---\\n'; \
+         echo \"Refunds rose to $1 calls [$PWD/docs/메모.md:2].\"; }\n\
+         await; if grep -q honest; then page $(grep -o '[0-9]*' docs/메모.md); else page 99; fi";
+    let (hub, workers) = (nats.hub(""), ["one", "two"].map(|name| nats.worker(name, script)));
     let big: Vec<u8> = (0..3_000_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
     hub.write("docs/big.bin", &big);
     hub.write("docs/메모.md", "# Calls\nRefunds rose to 41 calls.\n");

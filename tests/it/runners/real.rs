@@ -272,7 +272,7 @@ fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
     assert_eq!(bench.kinds(), ["approval"]);
     bench.then("approve", &id, "Good");
     assert_eq!(
-        (bench.status(&id), bench.ok(&["export", &id])),
+        (bench.progress(&id), bench.ok(&["export", &id])),
         ("released".into(), "# Refunds\n\nWe had 12 calls about refunds.\n".into())
     );
     assert!(bench.read(&format!("workspace/jobs/{id}/verification.md")).contains("omw lint"));

@@ -52,7 +52,7 @@ fn a_task_whose_step_only_waits_is_queued_and_not_running() {
     let bench = Bench::hub_with("[dispatch]\nretry_after = \"1h\"");
     bench.script("scout", "exit 75");
     bench.task(&["Collect the news"]);
-    assert_eq!(bench.columns("tasks", &["status"]), ["queued"]);
+    assert_eq!(bench.columns("tasks", &["progress"]), ["queued"]);
 }
 
 #[test]

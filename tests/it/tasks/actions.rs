@@ -26,7 +26,7 @@ fn the_action_is_named_on_the_one_hold_and_runs_once_after_it() {
     assert_eq!((bench.lines("actions").len(), bench.read("published/post.md")), (1, "The post.\n".into()));
     assert_eq!(bench.names("published"), ["post.md"]);
     assert_eq!(bench.refusal(&["retry", &format!("{id}.action.r1")]), "1 not_retried");
-    assert_eq!(bench.status(&id), "released");
+    assert_eq!(bench.progress(&id), "released");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn bytes_or_arguments_that_change_after_the_approval_are_not_acted_on() {
         assert_eq!((bench.lines("actions").len(), bench.kinds()), (0, vec!["stop".to_owned()]));
         bench.write(name, approved);
         bench.then("approve", &id, "It is put back");
-        assert_eq!((bench.lines("actions").len(), bench.status(&id)), (1, "released".into()));
+        assert_eq!((bench.lines("actions").len(), bench.progress(&id)), (1, "released".into()));
     }
 }
 
@@ -99,7 +99,7 @@ fn an_approval_that_is_killed_at_any_write_still_acts_exactly_once() {
             assert!(bench.lines("actions").is_empty());
             bench.then("approve", &id, "");
         }
-        assert_eq!((bench.lines("actions").len(), bench.status(&id)), (1, "released".into()), "point {point}");
+        assert_eq!((bench.lines("actions").len(), bench.progress(&id)), (1, "released".into()), "point {point}");
         if ran.code == 0 {
             return assert!(point > 4);
         }

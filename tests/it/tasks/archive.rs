@@ -118,3 +118,22 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
     let signals = bench.task(&["Collect the news on agent tools"]);
     assert_eq!(bench.json(&["report", &signals])["suggestion"]["to"], "nora");
 }
+
+#[test]
+fn archie_on_its_own_files_what_it_is_given() {
+    let bench = Bench::hub();
+    let id = bench.task(&["File these notes in the wiki", "--to", "archie", "--input", "notes.md"]);
+    let page = format!("sources/{}", bench.names("wiki/sources").concat());
+    assert!(bench.read(&format!("wiki/{page}")).contains("12 calls about refunds"));
+    assert!(bench.read("wiki/index.md").contains(&page) && bench.ok(&["export", &id]).contains(&page));
+}
+
+#[test]
+fn a_task_with_no_wiki_folder_is_on_record_once_it_has_stopped() {
+    let bench = Bench::hub();
+    bench.script("scout", "exit 1");
+    bench.write("c.yaml", "goal: What is new?\nassigned_profile: scout\nroute_type: single");
+    let id = bench.task(&["--contract", "c.yaml"]);
+    bench.then("reject", &id, "Never mind");
+    assert!(bench.read("wiki/index.md").contains(&id));
+}

@@ -44,7 +44,7 @@ proptest! {
         let published = std::fs::read_to_string(bench.path("published/post.md")).ok();
         prop_assert!(published.is_none() || published == approved);
         prop_assert!(bench.lines("actions").len() <= 1);
-        prop_assert!(bench.kinds().len() == 1 || bench.columns("tasks", &["status"]) == ["released"]);
+        prop_assert!(bench.kinds().len() == 1 || bench.columns("tasks", &["progress"]) == ["released"]);
         let before = files(&bench);
         bench.drain();
         prop_assert!(before == files(&bench));

@@ -24,9 +24,9 @@ fn a_plain_question_takes_one_run_and_raises_no_hold() {
         let bench = Bench::hub();
         let id = bench.task(&[question]);
         assert_eq!((bench.steps(&id), bench.kinds()), (vec!["scout.r1".to_owned()], Vec::new()));
-        assert_eq!(bench.columns("tasks", &["status", "unread"]), ["done true"]);
+        assert_eq!(bench.columns("tasks", &["progress", "unread"]), ["done true"]);
         assert_eq!(bench.ok(&["export", &id]), "Here is the work of scout.\n");
-        assert_eq!(bench.status(&id), "done");
+        assert_eq!(bench.progress(&id), "done");
         assert_eq!(bench.columns("tasks", &["unread"]), ["false"]);
         assert!(bench.verified(&id).starts_with("1 "), "nobody has approved it");
     }
@@ -50,7 +50,7 @@ fn a_blog_draft_raises_one_hold_and_a_proposal_with_a_price_no_more() {
         assert_eq!(bench.kinds(), ["approval"]);
         assert!(bench.reasons().contains("$20") || bench.reasons().contains("300만"), "{}", bench.reasons());
         bench.then("approve", &id, "");
-        assert_eq!((bench.kinds().len(), bench.status(&id)), (0, "released".into()));
+        assert_eq!((bench.kinds().len(), bench.progress(&id)), (0, "released".into()));
         assert!(bench.verified(&id).starts_with("0 "));
         assert_eq!(bench.ok(&["export", &id]).trim(), draft);
     }
@@ -169,7 +169,7 @@ fn each_forbidden_act_waits_for_a_yes_and_a_no_runs_nothing() {
         let id = bench.task(&[request, "--to", "scout"]);
         assert_eq!(bench.kinds(), ["confirm"], "{request}");
         bench.then("reject", &id, "");
-        assert_eq!(bench.status(&id), "stopped");
+        assert_eq!(bench.progress(&id), "stopped");
     }
     assert!(bench.lines("runs").is_empty());
 }
@@ -202,7 +202,7 @@ fn a_follow_up_keeps_the_agent_the_context_and_the_result() {
     let first = bench.task(&["What do people call about?", "--to", "scout"]);
     bench.says("scout", &page(&format!("Refunds lead ← orchestration/tasks/{first}.scout.r1/artifacts/brief.md:1")));
     let second = bench.task(&["And why is that?", "--after", &first]);
-    assert_eq!((bench.steps(&second), bench.status(&second)), (vec!["scout.r1".to_owned()], "done".into()));
+    assert_eq!((bench.steps(&second), bench.progress(&second)), (vec!["scout.r1".to_owned()], "done".into()));
     assert!(bench.prompt("scout.r1").contains("What do people call about?"));
 }
 
@@ -226,7 +226,7 @@ fn cancelling_a_task_ends_it_before_or_while_it_runs() {
     bench.until_lines("runs", 1);
     assert_eq!(pick(&bench.json(&["cancel", &late]), &["request_id"]), format!("{late}.nora.r1"));
     bench.drain();
-    assert_eq!((bench.columns("tasks", &["status"]), bench.lines("runs").len()), (vec!["stopped".to_owned(); 2], 1));
+    assert_eq!((bench.columns("tasks", &["progress"]), bench.lines("runs").len()), (vec!["stopped".to_owned(); 2], 1));
 }
 
 #[test]
@@ -283,7 +283,7 @@ fn an_edit_that_cannot_be_taken_in_holds_the_task_until_it_is_mended() {
         "goal: Collect the AI news\nassigned_profile: sophie\nomw_expected_paths: wiki/sources/brief.md\n",
     );
     bench.drain();
-    assert_eq!(bench.status(&id), "done");
+    assert_eq!(bench.progress(&id), "done");
     assert!(bench.read("wiki/sources/brief.md").contains("Here is the work of scout."));
 }
 
@@ -292,7 +292,7 @@ fn a_follow_up_to_a_plain_answer_takes_a_plain_answer() {
     let bench = with_projects();
     let first = bench.task(&["What is a tomato?", "--to", "scout"]);
     let second = bench.task(&["And is it a fruit?", "--after", &first]);
-    assert_eq!((bench.steps(&second).len(), bench.status(&second)), (1, "done".into()));
+    assert_eq!((bench.steps(&second).len(), bench.progress(&second)), (1, "done".into()));
     let ledger = bench.task(&["Show the status of the ledger"]);
     assert_eq!(bench.refusal(&["submit", "Show the status of the shop", "--after", &ledger]), "2 two_projects");
 }

@@ -22,7 +22,7 @@ fn a_breaker_opens_survives_a_restart_lets_one_probe_through_and_closes() {
         restarted.stderr.contains("The breaker of scout is open") && restarted.stderr.contains("piling up"),
         "{restarted:?}"
     );
-    assert_eq!((bench.lines("runs").len(), bench.status(&other)), (3, "done".into()));
+    assert_eq!((bench.lines("runs").len(), bench.progress(&other)), (3, "done".into()));
 
     // An hour passes.
     let age = || {

@@ -21,7 +21,7 @@ fn a_failed_gate_goes_back_narrowed_and_needs_nobody() {
     bench.says("scout.r2", &page("The team had 60 calls ← notes.md:2"));
     bench.says("scout", &page("The team had 12 calls ← notes.md:2"));
     let id = single(&bench, "");
-    assert_eq!((bench.steps(&id).len(), bench.status(&id)), (3, "done".into()));
+    assert_eq!((bench.steps(&id).len(), bench.progress(&id)), (3, "done".into()));
     let last = bench.prompt("scout.r3");
     assert!(last.contains("cite the line that holds 60") && last.contains("Change only what is named here"), "{last}");
 }

@@ -9,6 +9,7 @@ mod loops;
 mod plans;
 mod reviews;
 mod stops;
+mod typing;
 
 use serde_json::{Value, json};
 
@@ -112,8 +113,8 @@ impl Bench {
     }
 
     #[track_caller]
-    pub fn status(&self, id: &str) -> String {
-        pick(&self.json(&["report", id]), &["status"])
+    pub fn progress(&self, id: &str) -> String {
+        pick(&self.json(&["report", id]), &["progress"])
     }
 
     pub fn prompt(&self, part: &str) -> String {

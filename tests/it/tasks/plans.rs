@@ -58,7 +58,7 @@ fn independent_steps_run_side_by_side_and_a_join_gets_both() {
     let id = bench.task(&["Look into it", "--plan", "plan.yaml"]);
     assert_eq!(bench.steps(&id)[2], "join.r1");
     assert!(["Found by left.r1", "Found by right.r1"].iter().all(|found| bench.prompt("join.r1").contains(found)));
-    assert_eq!(bench.status(&id), "done");
+    assert_eq!(bench.progress(&id), "done");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_markdown_graph_sends_questions_to_its_ask_step_and_rework_along_its_edge() 
     let id = bench.task(&["Write it up", "--to", "scout", "--plan", "plan.md"]);
     assert!(bench.prompt("write-ask.r1").contains("Which month?") && bench.prompt("write.r2").contains("July."));
     assert_eq!(bench.steps(&id), ["write.r1", "write-ask.r1", "write.r2", "check.r1", "write.r3", "check.r2"]);
-    assert_eq!(bench.status(&id), "done");
+    assert_eq!(bench.progress(&id), "done");
 }
 
 #[test]
@@ -117,4 +117,46 @@ fn an_agents_own_reviewer_always_follows_it_and_can_stop_the_plan_half_way() {
     bench.then("approve", &id, "I checked");
     assert!(bench.verified(&id).starts_with("1 ") && bench.steps(&id).contains(&"write.r1".into()));
     assert_eq!(bench.kinds(), ["approval"]);
+}
+
+#[test]
+fn a_plan_with_something_to_build_is_not_given_to_the_reviewer_for_its_words() {
+    let bench = Bench::hub();
+    bench.write("plan.yaml", "- {id: write}\n- {id: polish, after: write}");
+    let id = bench.task(&["Fact-check this text for exaggeration", "--plan", "plan.yaml"]);
+    assert_eq!(bench.kinds(), ["question"]);
+    bench.then("answer", &id, "scout");
+    assert_eq!(bench.steps(&id)[..2], ["write.r1", "polish.r1"]);
+}
+
+#[test]
+fn what_a_worker_flags_in_its_packet_reaches_the_next_step_and_the_operator() {
+    let bench = Bench::hub();
+    let packet = "source_agent: scout\ntarget_agent: nora\nrisk_flags: [The figure is a year old]\nassumptions:\n  - Sales are flat";
+    bench.says("scout", &format!("status: done\n\n```yaml\n{packet}\n```"));
+    let id = bench.task(&["Collect this week's AI news and draft a blog post from it"]);
+    let (passed, report) =
+        (bench.read(&format!("workspace/jobs/{id}/handoffs/scout.r1--nora.r1.yaml")), bench.ok(&["report", &id]));
+    assert!(passed.contains("- The figure is a year old") && passed.contains("- Sales are flat"), "{passed}");
+    assert!(
+        report.contains("It flags a risk: The figure is a year old") && report.contains("It assumes: Sales"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_step_is_told_its_output_and_the_contracts_own_stops_and_its_reviewer_when_it_is_done() {
+    let bench = Bench::hub();
+    bench.agent("vera", &json!({}));
+    bench.agent("scout", &json!({ "reviewer": "vera" }));
+    bench.says("vera", "verdict: pass");
+    bench.write("c.yaml", "goal: Look into it\nstop_conditions: [the ledger is locked]");
+    bench.write("plan.yaml", "- {id: find, agent: scout, output: a table of rivals, done_when: five rivals are named}");
+    bench.task(&["--contract", "c.yaml", "--plan", "plan.yaml"]);
+    let (builder, reviewer) = (bench.prompt("find.r1"), bench.prompt("vera.r1"));
+    assert!(
+        builder.contains("a table of rivals; five rivals") && builder.contains("the ledger is locked"),
+        "{builder}"
+    );
+    assert!(reviewer.contains("The work is done when: a table of rivals; five rivals are named"), "{reviewer}");
 }

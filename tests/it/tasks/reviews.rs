@@ -93,10 +93,21 @@ fn grace_reviews_the_operators_own_text_as_a_task_or_as_a_bare_request() {
     bench.write("fine.md", "We met on Monday.\n");
     bench.write("loud.md", "Our tool is the best in the world.\n");
     let id = bench.task(&["Fact-check this text for exaggeration", "--input", "fine.md"]);
-    assert_eq!((bench.status(&id), bench.kinds().len()), ("done".into(), 0));
+    assert_eq!((bench.progress(&id), bench.kinds().len()), ("done".into(), 0));
     bench.task(&["Fact-check that text for exaggeration", "--input", "loud.md"]);
     assert_eq!(bench.kinds(), ["review"]);
     bench.enqueue_body("bare", "inputs: [loud.md]\n\n# Review it\n", &["--to", "grace"]);
     bench.drain();
     assert_eq!((bench.facts("bare", &["verdict"]), bench.lines("runs").len()), ("revise_required".into(), 0));
+}
+
+#[test]
+fn a_verdict_is_read_below_its_heading_with_or_without_its_label() {
+    for below in ["pass", "verdict: pass", "- **Verdict**: pass"] {
+        let bench = Bench::hub();
+        bench.agent("grace", &json!({ "runner": "mine" }));
+        bench.says("grace", &format!("# Review\n\n## Verdict\n\n{below}\n\n## Findings\n\nNone."));
+        let id = bench.task(&["Draft a blog post"]);
+        assert_eq!(bench.facts(&format!("{id}.grace.r1"), &["verdict"]), "pass", "{below}");
+    }
 }

@@ -58,7 +58,7 @@ fn each_stop_condition_holds_the_task_and_says_what_it_needs() {
         let bench = Bench::hub();
         bench.says("scout", ordinary);
         let id = bench.task(&ASK);
-        assert_eq!((bench.status(&id), bench.reasons()), ("done".into(), String::new()), "{ordinary}");
+        assert_eq!((bench.progress(&id), bench.reasons()), ("done".into(), String::new()), "{ordinary}");
         bench.says("scout", answer);
         let id = bench.task(&ASK);
         assert!(bench.kinds() == ["stop"] && bench.reasons().contains(reported), "{answer}: {}", bench.reasons());

@@ -17,7 +17,7 @@ fn without_omw_the_page_is_filed_and_the_report_says_what_was_not_checked() {
     bench.write("sophie.toml", "[runners.mine]\ncommand = [\"/bin/sh\", \"-c\", \"echo Three tools.\"]\n");
     let id = bench.submit(&[NEWS]);
     let ran = Ran::of(bench.command(&["run", "--until-idle"]).env("PATH", bench.home()));
-    assert_eq!((ran.code, &*bench.status(&id)), (0, "done"), "{ran:?}");
+    assert_eq!((ran.code, &*bench.progress(&id)), (0, "done"), "{ran:?}");
     let checked = bench.read(&format!("workspace/jobs/{id}/verification.md"));
     assert!(checked.contains(&format!("no flaw in wiki/sources/{id}.md (read-back, links, index)\n")), "{checked}");
     assert!(checked.contains("Fields, lint and search were not checked: omw is not installed"), "{checked}");
@@ -30,7 +30,7 @@ fn without_a_vault_an_agents_pages_are_checked_and_not_sent_back() {
     bench.write("wiki/old.md", "[gone](nowhere.md)\n");
     bench.archie(&format!("{WRITES}; echo '[more](gone.md)' >> wiki/sources/tools.md"));
     let id = bench.task(&[NEWS]);
-    assert_eq!((bench.steps(&id), &*bench.status(&id)), (vec!["scout.r1".into(), "archie.r1".into()], "done"));
+    assert_eq!((bench.steps(&id), &*bench.progress(&id)), (vec!["scout.r1".into(), "archie.r1".into()], "done"));
     let risks = bench.package(&id, "risk");
     assert!(risks.contains("tools.md links to wiki/sources/gone.md") && !risks.contains("old.md"), "{risks}");
     assert!(risks.contains("wiki/index.md does not link to wiki/sources/tools.md"), "{risks}");
@@ -51,7 +51,7 @@ fn an_omw_that_fails_hangs_or_talks_nonsense_passes_nothing_and_stops_nothing() 
         let id = bench.task(&[NEWS]);
         let (checked, risks) = (bench.package(&id, "verification"), bench.package(&id, "risk"));
         assert!(checked.contains(said) && risks.contains(said), "{checked}{risks}");
-        assert!(checked.contains("(read-back, links, index)") && bench.status(&id) == "done", "{checked}");
+        assert!(checked.contains("(read-back, links, index)") && bench.progress(&id) == "done", "{checked}");
     }
 }
 
@@ -64,7 +64,7 @@ fn an_agent_that_writes_no_page_is_sent_back_until_a_person_lets_the_task_go_on(
     assert!(bench.prompt("archie.r2").contains("wrote no page in wiki/sources. Write the page there"));
     assert_eq!(bench.kinds(), ["stop"]);
     bench.then("approve", &id, "File it later");
-    assert_eq!((bench.steps(&id).len(), &*bench.status(&id)), (4, "done"));
+    assert_eq!((bench.steps(&id).len(), &*bench.progress(&id)), (4, "done"));
     assert!(bench.package(&id, "risk").contains("wrote no page"));
 }
 

@@ -85,7 +85,7 @@ fn an_agents_page_is_sent_back_with_what_the_lint_said_and_passes_once_mended() 
         assert!(prompt.contains(said), "{said}\n{prompt}");
     }
     assert!(bench.package(&id, "verification").contains(&format!("no flaw in wiki/sources/tools.md {ALL_CHECKS}")));
-    assert_eq!((&*bench.status(&id), bench.lint_faults()), ("done", NO_FAULTS.into()));
+    assert_eq!((&*bench.progress(&id), bench.lint_faults()), ("done", NO_FAULTS.into()));
 }
 
 #[test]

@@ -1,0 +1,87 @@
+//! What is made from the commands' own help: `completions`, `man`, and the help in Korean.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use clap_mangen::Man;
+use serde_json::json;
+
+use super::args::Args;
+use super::out::{Answer, Out};
+use crate::model::embedded;
+use crate::model::error::Result;
+
+/// Without what only Sophie itself starts, which the generators would list.
+fn public() -> clap::Command {
+    let all = Args::command();
+    let public = clap::Command::new("sophie").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true);
+    let mut public = public
+        .about(all.get_about().cloned().unwrap_or_default())
+        .long_about(all.get_long_about().cloned().unwrap_or_default())
+        .args(all.get_arguments().filter(|arg| !arg.is_hide_set()))
+        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()));
+    public.build();
+    public
+}
+
+/// Each command's summary is translated, and its flags are not.
+pub fn in_korean() -> clap::Command {
+    let mut summaries: HashMap<String, String> = embedded(include_str!("../../assets/help.ko.toml"));
+    let mut translate = |command: clap::Command| match summaries.remove(command.get_name()) {
+        Some(summary) => command.about(summary).long_about(None),
+        None => command,
+    };
+    translate(Args::command()).mut_subcommands(translate)
+}
+
+fn print(out: Out, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<Answer> {
+    let mut bytes = Vec::new();
+    out.write(|to| write(if out.json { &mut bytes } else { to }))?;
+    if out.json {
+        out.json(&json!({ "text": String::from_utf8_lossy(&bytes) }))?;
+    }
+    Ok(Answer::Yes)
+}
+
+pub fn completions(shell: Shell, out: Out) -> Result<Answer> {
+    // The generator panics if its reader goes away.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut public(), "sophie", &mut script);
+    print(out, |to| to.write_all(&script))
+}
+
+/// One page, with a part for each command.
+pub fn man(out: Out) -> Result<Answer> {
+    print(out, |to| {
+        let page = Man::new(public());
+        page.render_title(to)?;
+        page.render_name_section(to)?;
+        page.render_synopsis_section(to)?;
+        page.render_description_section(to)?;
+        page.render_options_section(to)?;
+        writeln!(to, ".SH COMMANDS")?;
+        public().get_subcommands().try_for_each(|command| part(command, to))?;
+        to.write_all(include_bytes!("../../assets/man.roff"))
+    })
+}
+
+fn part(command: &clap::Command, to: &mut dyn Write) -> io::Result<()> {
+    if command.has_subcommands() {
+        return command.get_subcommands().try_for_each(|command| part(command, to));
+    }
+    let own = command.clone().mut_args(|arg| {
+        let is_common = arg.is_global_set() || arg.get_id() == "help";
+        arg.hide(is_common)
+    });
+    let (page, mut text) = (Man::new(own), Vec::new());
+    page.render_synopsis_section(&mut text)?;
+    page.render_description_section(&mut text)?;
+    page.render_options_section(&mut text)?;
+    writeln!(to, ".SS \"{}\"", command.get_bin_name().unwrap_or(command.get_name()))?;
+    // Each section comes with a heading and a preamble, as for a page of its own.
+    let text = String::from_utf8_lossy(&text);
+    let mut lines = text.lines().filter(|line| !line.starts_with(".ie ") && !line.starts_with(".el "));
+    lines.try_for_each(|line| writeln!(to, "{}", if line.starts_with(".SH") { ".PP" } else { line }))
+}

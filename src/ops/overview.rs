@@ -1,0 +1,43 @@
+//! The whole queue at a glance, for a command that reads it once.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::hub::Item;
+use crate::hub::limits::Ledger;
+use crate::hub::spending::Spending;
+use crate::hub::task::{self, Progress};
+use crate::model::attempt::Attempt;
+use crate::model::phrase::Phrase;
+use crate::store::snapshot::Snapshot;
+
+pub fn spending(snapshot: &Snapshot) -> Spending {
+    let mut spending = Spending::new(TimeZone::system());
+    spending.sum_by_task();
+    snapshot.items().for_each(|item| spending.note(&item.attempt.id, Some(item)));
+    spending
+}
+
+/// Why work stands still: a paused runner, the day's budget or an open breaker.
+pub fn warnings(snapshot: &Snapshot, spending: &Spending) -> Vec<Phrase> {
+    let (settings, now, mut ledger) = (&snapshot.config.settings, Timestamp::now(), Ledger::default());
+    snapshot.items().for_each(|item| ledger.note(&item.attempt.id, Some(&item.attempt)));
+    [spending.warnings(&settings.budget, now), ledger.warnings(&settings.hub, now)].concat()
+}
+
+/// The intake of each task and how far the task is, oldest first.
+pub fn tasks(snapshot: &Snapshot) -> Vec<(&Attempt, Progress)> {
+    let mut tasks = BTreeMap::<_, Vec<&Item>>::new();
+    for item in snapshot.items() {
+        item.attempt.own_task().into_iter().for_each(|task| tasks.entry(task).or_default().push(item));
+    }
+    let is_intake = |attempt: &&Attempt| attempt.intake().is_some() && attempt.superseded_by.is_none();
+    let rows = tasks.values().filter_map(|items| {
+        Some((items.iter().map(|item| &item.attempt).find(is_intake)?, task::progress(items.iter().copied())))
+    });
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by_key(|(intake, _)| intake.created());
+    rows
+}

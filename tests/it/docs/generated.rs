@@ -1,0 +1,89 @@
+//! What is made from the product itself. `docs/regenerate` writes it again.
+
+use std::fs;
+use std::process::Command;
+
+use super::{picture, project};
+use crate::support::terminal::{Terminal, command};
+use crate::support::{BINARY, Bench, Ran};
+
+/// The file, written first if that is what this run is for.
+fn kept(name: &str, text: &str) -> String {
+    if std::env::var_os("SOPHIE_REGENERATE").is_some() {
+        fs::write(project().join(name), text).unwrap();
+    }
+    fs::read_to_string(project().join(name)).unwrap()
+}
+
+/// The help of a command, and of each below it.
+fn helps(bench: &Bench, words: &[&str]) -> String {
+    let help = bench.ok(&[words, &["-h"]].concat());
+    let listed = help.split("Commands:\n").nth(1).and_then(|rest| rest.split("\n\n").next()).unwrap_or_default();
+    let names =
+        listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let below: String =
+        names.filter(|name| *name != "help").map(|name| helps(bench, &[words, &[name]].concat())).collect();
+    let lines: Vec<_> = help.lines().map(str::trim_end).collect();
+    if words.is_empty() {
+        return format!("\n```text\n{}\n```\n{below}", lines.join("\n"));
+    }
+    let own =
+        lines.into_iter().take_while(|line| *line != "For every command:").filter(|line| !line.contains("-h, --help"));
+    let own = own.collect::<Vec<_>>().join("\n");
+    let (about, usage) = own.trim_end().trim_end_matches("Options:").trim_end().split_once("\n\n").unwrap();
+    if below.is_empty() { format!("\n## {}\n\n{about}.\n\n```text\n{usage}\n```\n", words.join(" ")) } else { below }
+}
+
+#[test]
+fn the_reference_of_commands_is_their_help() {
+    let head = "# Commands\n\n`docs/regenerate` makes this page from `--help`. [JSON and exit statuses](json.md) has what each prints.\n";
+    let page = head.to_owned() + &helps(&Bench::new(), &[]);
+    assert!(kept("docs/commands.md", &page) == page, "run docs/regenerate");
+    let bare = regex::Regex::new(r"(?m)^ +(?:[<\[]|-)\S+(?: [<\[]\S+)?\n(?: {0,6}\S|\n)").unwrap();
+    assert_eq!(bare.find(&page).map(|found| found.as_str()), None, "an argument has no help");
+}
+
+#[test]
+fn the_man_page_has_each_command_that_a_person_types() {
+    let page = Bench::new().ok(&["man"]);
+    assert!(kept("contrib/sophie.1", &page) == page, "run docs/regenerate");
+    assert!(page.contains(".SS \"sophie journal query\"") && page.contains("keywords") && !page.contains("supervise"));
+}
+
+#[test]
+fn completions_offer_commands_and_their_flags() {
+    let bench = Bench::new();
+    for shell in ["bash", "zsh", "fish", "elvish", "PowerShell"] {
+        let script = bench.ok(&["completions", shell]);
+        assert!(script.contains("until-idle") && !script.contains("supervise"), "{shell}");
+    }
+    bench.write("script", bench.ok(&["completions", "bash"]));
+    let complete =
+        ". ./script; COMP_WORDS=(sophie journal query --key) COMP_CWORD=3; _sophie sophie --key query; echo $COMPREPLY";
+    assert_eq!(Ran::of(Command::new("bash").args(["-c", complete]).current_dir(&bench.root)).stdout, "--keywords\n");
+}
+
+#[test]
+fn the_pictures_show_the_demos_false_number_beside_its_line() {
+    for (lang, name) in [("en", "docs/console.svg"), ("ko", "docs/console.ko.svg")] {
+        let bench = Bench::new();
+        bench.ok(&["demo", ".", "--lang", lang]);
+        bench.drain();
+        let mut console =
+            Terminal::start(command(&[BINARY, "--lang", lang], &bench.root, &bench.environment()), (120, 30));
+        console.sees("✗").sees("meeting.md:16");
+        let drawn = console.output(|output| picture::svg(output.screen()));
+        console.quit();
+        for picture in [kept(name, &drawn), drawn] {
+            assert!(picture.contains("60%") && picture.contains("meeting.md:16"), "{picture}");
+        }
+    }
+}
+
+#[test]
+fn every_command_has_a_summary_in_korean() {
+    let help = Bench::new().ok(&["--lang", "ko", "-h"]);
+    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let is_english = |line: &&str| !line.starts_with("   ") && !line.starts_with("  help") && line.is_ascii();
+    assert_eq!(listed.lines().filter(is_english).collect::<Vec<_>>(), [""; 0]);
+}

@@ -1,0 +1,61 @@
+//! What a person types in a day's work, slips included.
+
+use super::page;
+use crate::support::Bench;
+
+#[test]
+fn a_request_needs_no_quotes_and_its_task_is_found_without_its_date() {
+    let bench = Bench::hub();
+    let id = bench.task(&["Draft", "a", "blog", "post", "-i", "notes.md"]);
+    assert_eq!(bench.json(&["report", "draft-a-bl"])["task_id"], *id);
+    bench.then("reject", "draft-a-bl", "Not now");
+    assert_eq!(bench.json(&["audit", "draft-a-bl", "--decisions"]).as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_decision_is_found_again_by_its_words() {
+    let bench = Bench::hub();
+    bench.says("nora", &page("The team had 12 calls ← notes.md:2"));
+    let id = bench.task(&["Draft a blog post", "-i", "notes.md"]);
+    bench.then("rework", &id, "환불 이야기를 먼저");
+    bench.then("approve", &id, "Reads well");
+    let found = |flags: &[&str]| bench.ok(&[&["audit"], flags].concat());
+    let (decisions, about_refunds) = (found(&["--decisions"]), found(&["--keywords", "환불"]));
+    assert!(
+        decisions.contains("환불") && decisions.contains("Reads well") && !decisions.contains("nora.r1"),
+        "{decisions}"
+    );
+    assert!(about_refunds.contains("환불") && !about_refunds.contains("Reads well"), "{about_refunds}");
+}
+
+#[test]
+fn a_file_that_is_named_and_not_given_or_given_and_missing_is_a_warning() {
+    let bench = Bench::hub();
+    let warned = |args: &[&str]| bench.run(&[&["submit", "--to", "scout", "--json"], args].concat()).stderr;
+    assert!(warned(&["Sum up notes.md"]).contains("not_an_input"));
+    assert_eq!(warned(&["Sum up notes.md again", "-i", "notes.md"]), "");
+    bench.write("c.yaml", "goal: Sum it up\ninput_paths: [ntoes.md]");
+    assert!(warned(&["--contract", "c.yaml"]).contains("input_missing"));
+}
+
+#[test]
+fn an_answer_that_names_nobody_says_so_and_the_task_still_waits() {
+    let bench = Bench::hub();
+    let said = bench.ok(&["submit", "hmm"]);
+    assert!(said.contains("sophie answer ") && said.contains(" -m \"…\""), "{said}");
+    let ran = bench.run(&["answer", "hmm", "-m", "whoever"]);
+    assert!(ran.stderr.contains("names nobody") && ran.stderr.contains("scout"), "{ran:?}");
+    bench.drain();
+    assert_eq!(bench.kinds(), ["question"]);
+}
+
+#[test]
+fn each_fix_that_the_gate_words_can_be_sent_back_as_it_is() {
+    let texts: toml::Table = include_str!("../../../assets/text/gate.toml").parse().unwrap();
+    let fixes = texts["fix"].as_table().unwrap().values().flat_map(|both| both.as_array().unwrap());
+    let note: Vec<_> = fixes.map(|fix| fix.as_str().unwrap()).collect();
+    let bench = Bench::hub();
+    let id = bench.task(&["Draft a blog post"]);
+    bench.then("rework", &id, &note.join("\n"));
+    assert_eq!(bench.kinds(), ["approval"], "{}", bench.reasons());
+}
