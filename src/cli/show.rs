@@ -106,7 +106,7 @@ fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
             .collect(),
     );
     let (title, body) = match detail.bundle.text(Role::Response).filter(|_| attempt.response.is_some()) {
-        Some(response) => (say!("section.response"), Header::parse(response).body()),
+        Some(response) => (say!("section.response"), Header::parse(response).answer()),
         None => (say!("section.request"), detail.asked()),
     };
     section(title, visible(&body).lines().map(str::to_owned).collect());

@@ -35,6 +35,6 @@ impl Ops {
     /// The whole text of a file, as someone would paste it: a response without its frontmatter.
     pub fn usable_text(&self, piece: &Piece) -> Result<String> {
         let text = decode(&piece.bytes(&self.workspace)?).map_err(|flaw| flaw.in_file(&piece.file.name))?;
-        Ok(if piece.file.role == Role::Artifact { text } else { Header::parse(&text).body() + "\n" })
+        Ok(if piece.file.role == Role::Artifact { text } else { Header::parse(&text).answer() + "\n" })
     }
 }

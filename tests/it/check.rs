@@ -70,7 +70,7 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
         (
             "Calls are up ← gone.md:4",
             "rework missing",
-            "cite a line of one of the task's inputs in place of gone.md, or remove the claim",
+            "cite a line of one of the task's inputs in place of gone.md, or leave the claim out",
         ),
         (
             "Calls are up ← notes.md:8",

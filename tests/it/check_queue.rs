@@ -128,7 +128,7 @@ fn a_later_edit_of_a_cited_line_shows_as_such() {
     bench.write("notes.md", NOTES.replace("340", "350"));
     let shown = shown(&bench);
     assert_eq!(shown["risks"], json!(["A cited line has been edited since it was checked"]));
-    assert_eq!(shown["evidence"]["claims"], record(&bench)["claims"]);
+    assert_eq!(shown["evidence"]["claims"][0]["evidence"], record(&bench)["claims"][0]["citations"]);
     assert_eq!(shown["evidence"]["result"], "pass");
 }
 

@@ -20,7 +20,7 @@ fn runs_to_its_holds(lang: &str) {
             "workshop.r2 approval"
         ]
     );
-    for goal in ["agent-news", "support-calls", "wiki-gaps"] {
+    for goal in ["agent-news", "support-calls", "wiki-notes"] {
         assert_eq!(bench.facts(goal, &["state", "gate", "verdict"]), "succeeded pass null");
     }
     bench.ok(&["approve", "release-post"]);
@@ -35,7 +35,7 @@ fn runs_to_its_holds(lang: &str) {
     assert!(bench.ok(&["export", "agent-news.scout"]).contains("inputs/news.md:10)"));
     let given = bench.ok(&["context", "release-post.nora"]);
     assert!(given.contains("`knowledge/refunds.md:1-6`") && given.contains("current_version = 2.4"), "{given}");
-    assert_eq!(bench.read("wiki/index.md").matches("](").count(), 2);
+    assert_eq!(bench.read("wiki/index.md").matches("](").count(), 4);
     assert!(bench.columns("problems", &["path"]).is_empty());
 
     bench.write("sophie.toml", paced);

@@ -49,7 +49,7 @@ fn an_hour_that_the_clock_skips_or_repeats_has_one_run() {
         &["2026-03-08T06:00", "2026-03-08T06:59", "2026-03-08T07:00", "2026-03-08T07:30", "2026-03-09T06:30"],
     );
     assert_eq!(
-        runs(&spring, &["due_at", "progress"]),
+        runs(&spring, &["due_at", "state"]),
         ["2026-03-08T07:00:00Z succeeded", "2026-03-09T06:30:00Z succeeded"]
     );
     let mut autumn = scheduled("30 1 * * *", "action = \"tick\"");

@@ -16,7 +16,9 @@ const WIDEST_VALUE: usize = 60;
 pub enum Fact {
     /// Set a fact, with who set it and when
     Set {
+        /// Its name
         key: String,
+        /// It is stored as text
         #[arg(allow_hyphen_values = true)]
         value: String,
         /// Keep it from the prompts of all other projects
@@ -24,11 +26,17 @@ pub enum Fact {
         project: Option<String>,
     },
     /// Print a fact's value; exit 1 if there is none
-    Get { key: String },
+    Get {
+        /// Its name
+        key: String,
+    },
     /// List the facts
     List,
     /// Remove a fact
-    Unset { key: String },
+    Unset {
+        /// Its name
+        key: String,
+    },
 }
 
 pub fn fact(ops: &Ops, command: Fact, out: Out) -> Result<Answer> {

@@ -177,6 +177,30 @@ impl<'a> Header<'a> {
         self.lines[start..].join("\n").trim_matches('\n').to_owned()
     }
 
+    /// A response's body, without the bare lines at its top that are only for Sophie.
+    pub fn answer(&self) -> String {
+        let is_for_sophie = |field: &&Field| {
+            let keys = [
+                Key::Status,
+                Key::RequestId,
+                Key::SessionId,
+                Key::InputTokens,
+                Key::CachedTokens,
+                Key::OutputTokens,
+                Key::CostUsd,
+            ];
+            field.place == Place::Lead
+                && keys.contains(&field.key)
+                && field.lines.len() == 1
+                && !field.pair.value.trim().contains(' ')
+        };
+        let hidden: HashSet<usize> = self.fields.iter().filter(is_for_sophie).map(|field| field.lines.start).collect();
+        let start = self.front.as_ref().map_or(0, |front| front.end);
+        let kept: Vec<&str> =
+            (start..self.lines.len()).filter(|at| !hidden.contains(at)).map(|at| self.lines[at]).collect();
+        kept.join("\n").trim_matches('\n').to_owned()
+    }
+
     pub fn check_format(&self) -> Result<(), Flaw> {
         self.parsed(Key::Format, |text| super::check_format(text.parse().unwrap_or(u64::MAX))).map(drop)
     }

@@ -113,7 +113,7 @@ impl Ops {
 /// The summary of a handoff page, or else the first line of prose.
 fn summary(response: &str) -> Option<String> {
     let rows: Vec<String> = Handoff::read(response).of(Field::Summary).map(|row| row.text.clone()).collect();
-    let body = Header::parse(response).body();
+    let body = Header::parse(response).answer();
     let is_prose =
         |text: &&str| line::heading(text).is_none() && !text.starts_with("```") && text.contains(char::is_alphabetic);
     let text = if rows.is_empty() { line::plain(body.lines().find(is_prose)?) } else { rows.join(" ") };

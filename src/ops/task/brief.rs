@@ -198,7 +198,7 @@ impl Ops {
         let words = |phrase: Phrase| phrase.text(task.contract.lang());
         let said = |ids: &[_]| -> Result<Vec<String>> {
             let text = |from: &Attempt| {
-                let body = Header::parse(self.detail(from)?.bundle.text(Role::Response).unwrap_or_default()).body();
+                let body = Header::parse(self.detail(from)?.bundle.text(Role::Response).unwrap_or_default()).answer();
                 Ok(format!(
                     "{} ({}):\n{}",
                     from.agent().map_or("", |agent| agent),

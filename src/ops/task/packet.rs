@@ -97,7 +97,7 @@ impl Ops {
                     .reduce(|all, more| format!("{all}; {more}")),
             },
             current_output: shorten(
-                &Header::parse(detail.bundle.text(Role::Response).unwrap_or_default()).body(),
+                &Header::parse(detail.bundle.text(Role::Response).unwrap_or_default()).answer(),
                 LONGEST_OUTPUT,
             ),
             facts: claims().filter(|claim| claim.holds()).take(MOST_FACTS).map(stated).collect(),

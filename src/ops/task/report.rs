@@ -71,7 +71,7 @@ impl Ops {
         for attempt in current() {
             let read = self.detail(attempt)?;
             let (kind, evidence) = (attempt.assignment().map(|assignment| assignment.kind), self.evidence(&read));
-            let body = Header::parse(read.bundle.text(Role::Response).unwrap_or_default()).body();
+            let body = Header::parse(read.bundle.text(Role::Response).unwrap_or_default()).answer();
             let summary = Some(field(&read, Field::Summary).join("\n"))
                 .filter(|text| !text.is_empty() && !attempt.is_review())
                 .unwrap_or(body);

@@ -69,7 +69,8 @@ pub fn document(page: &mut Page, piece: &Piece, reading: &Reading) {
 
 /// The request or the response, without its header.
 pub fn body(page: &mut Page, detail: &Detail, role: Role) {
-    rendered(page, &Header::parse(detail.bundle.text(role).unwrap_or_default()).body());
+    let header = Header::parse(detail.bundle.text(role).unwrap_or_default());
+    rendered(page, &if role == Role::Response { header.answer() } else { header.body() });
 }
 
 fn rendered(page: &mut Page, text: &str) {

@@ -132,7 +132,7 @@ fn a_plan_with_something_to_build_is_not_given_to_the_reviewer_for_its_words() {
 #[test]
 fn what_a_worker_flags_in_its_packet_reaches_the_next_step_and_the_operator() {
     let bench = Bench::hub();
-    let packet = "source_agent: scout\ntarget_agent: nora\nrisk_flags: [The figure is a year old]\nassumptions:\n  - Sales are flat";
+    let packet = "source_agent: scout\ntarget_agent: nora\nfacts: []\nrisk_flags: [The figure is a year old]\nassumptions:\n  - Sales are flat";
     bench.says("scout", &format!("status: done\n\n```yaml\n{packet}\n```"));
     let id = bench.task(&["Collect this week's AI news and draft a blog post from it"]);
     let (passed, report) =

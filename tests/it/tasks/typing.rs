@@ -7,9 +7,9 @@ use crate::support::Bench;
 fn a_request_needs_no_quotes_and_its_task_is_found_without_its_date() {
     let bench = Bench::hub();
     let id = bench.task(&["Draft", "a", "blog", "post", "-i", "notes.md"]);
-    assert_eq!(bench.json(&["report", "draft-a-bl"])["task_id"], *id);
-    bench.then("reject", "draft-a-bl", "Not now");
-    assert_eq!(bench.json(&["audit", "draft-a-bl", "--decisions"]).as_array().unwrap().len(), 1);
+    assert_eq!(bench.json(&["report", "draft-bl"])["task_id"], *id);
+    bench.then("reject", "draft-bl", "Not now");
+    assert_eq!(bench.json(&["audit", "draft-bl", "--decisions"]).as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -52,10 +52,23 @@ fn an_answer_that_names_nobody_says_so_and_the_task_still_waits() {
 #[test]
 fn each_fix_that_the_gate_words_can_be_sent_back_as_it_is() {
     let texts: toml::Table = include_str!("../../../assets/text/gate.toml").parse().unwrap();
-    let fixes = texts["fix"].as_table().unwrap().values().flat_map(|both| both.as_array().unwrap());
+    // What follows a pass is never sent back.
+    let fixes = texts["fix"].as_table().unwrap().iter().filter(|(key, _)| *key != "review");
+    let fixes = fixes.flat_map(|(_, both)| both.as_array().unwrap());
     let note: Vec<_> = fixes.map(|fix| fix.as_str().unwrap()).collect();
     let bench = Bench::hub();
     let id = bench.task(&["Draft a blog post"]);
     bench.then("rework", &id, &note.join("\n"));
     assert_eq!(bench.kinds(), ["approval"], "{}", bench.reasons());
+}
+
+#[test]
+fn the_status_line_that_the_form_asks_for_is_no_part_of_the_answer() {
+    let bench = Bench::hub();
+    bench.says("scout", "status: done\n\nNothing is new.");
+    let id = bench.task(&["What is new?", "--to", "scout"]);
+    assert_eq!(bench.ok(&["export", &id]), "Nothing is new.\n");
+    for said in [bench.json(&["report", &id])["summary"][1].to_string(), bench.read("agent-journal.md")] {
+        assert!(said.contains("Nothing is new.") && !said.contains("status"), "{said}");
+    }
 }
