@@ -23,7 +23,6 @@ fn demo() -> Bench {
     // What the pages take the reader to have.
     symlink(bench.home().join("bin/deploy"), bench.path("deploy.sh")).unwrap();
     symlink(super::project().join("contrib"), bench.path("contrib")).unwrap();
-    bench.write("../.hermes/profiles/scout/SOUL.md", "You find things out.\n");
     bench
 }
 
@@ -79,6 +78,9 @@ fn the_commands_in_the_docs_do_what_they_say() {
         pages().iter().filter(|(path, text)| has_any(text) && !APART.iter().any(|name| path.ends_with(name)))
     {
         let bench = demo();
+        if text.contains("sophie profile import") {
+            bench.write("../.hermes/profiles/scout/SOUL.md", "You find things out.\n");
+        }
         blocks(text, "sh").for_each(|block| run_block(&bench, block));
     }
 }
