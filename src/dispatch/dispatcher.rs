@@ -21,12 +21,13 @@ use crate::model::attempt::{Attempt, Tray};
 use crate::model::error::{At, Problem, Result};
 use crate::model::id::{GoalId, RequestId};
 use crate::model::phrase::{Lang, say};
+use crate::model::settings::Budget;
 use crate::model::state::Scope;
 use crate::model::text::shorten;
 use crate::model::words::State;
 use crate::store::config::Config;
 use crate::store::follow::Follower;
-use crate::store::lock::Lock;
+use crate::store::lock::{self, Lock};
 use crate::store::snapshot::{Changed, Snapshot};
 
 /// Nothing signals that another dispatcher's slot is free, or that a file has stayed quiet.
@@ -207,6 +208,8 @@ impl Dispatcher {
         let mut open: HashSet<_> = remote.filter(Served::is_remote).map(|served| remote_pool(&served).0).collect();
         open.insert(local.0.clone());
         let (mut failed, mut over_budget, mut is_due) = (Vec::new(), None, false);
+        // A budget is looked at before an offer, so a row of offers would all outlast it. They are then made one by one.
+        let is_budgeted = config.settings.budget != Budget::default();
         for (_, id) in &self.queue {
             // A slot is free a moment before its attempt's cost, or its runner's failure, is heard of.
             if self.children.values().filter(|child| child.is_local).count() >= local.1.get().into() {
@@ -221,6 +224,13 @@ impl Dispatcher {
             let is_local = !served.as_ref().is_some_and(Served::is_remote);
             let (shared, slots) = served.as_ref().filter(|_| !is_local).map_or_else(|| local.clone(), remote_pool);
             if !open.contains(&shared) {
+                is_due = true;
+                continue;
+            }
+            if !is_local && self.is_on_offer(snapshot, id) {
+                if is_budgeted {
+                    open.remove(&shared);
+                }
                 is_due = true;
                 continue;
             }
@@ -260,6 +270,9 @@ impl Dispatcher {
                 },
                 Err(error) => Err(error),
             };
+            if !is_local && is_budgeted {
+                open.remove(&shared);
+            }
             match started {
                 Ok(()) => drop(self.children.insert(id.clone(), Child { goal: attempt.goal.clone(), is_local })),
                 Err(error) => failed.push((id.clone(), Some(error.cause.text(self.lang)))),
@@ -272,6 +285,12 @@ impl Dispatcher {
         }
         failed.into_iter().for_each(|(id, error)| self.set_back(&id, error));
         is_due
+    }
+
+    /// An offer's supervisor outlives the dispatcher that has started it.
+    fn is_on_offer(&self, snapshot: &Snapshot, id: &RequestId) -> bool {
+        let dir = snapshot.workspace.abs(snapshot.workspace.attempt_dir(id));
+        self.children.contains_key(id) || (dir.is_dir() && !lock::is_free(&dir))
     }
 
     /// The slots that it needs one of besides the shared ones: its project's folder's, or its agent's.

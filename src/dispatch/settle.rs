@@ -75,6 +75,12 @@ impl<'a> Claim<'a> {
     /// Makes the worker's folders and its log.
     pub fn open(&self) -> Result<log::Writer> {
         let (workspace, id) = (self.workspace, &self.attempt.id);
+        self.make_folders()?;
+        log::Writer::create(workspace, id, self.config.settings.dispatch.max_log_bytes()).at(&workspace.attempt_dir(id))
+    }
+
+    pub fn make_folders(&self) -> Result<()> {
+        let (workspace, id) = (self.workspace, &self.attempt.id);
         let outbox = self.attempt.lane.as_ref().and_then(|lane| Some(workspace.outbox(lane, id).parent()?.to_owned()));
         outbox.iter().try_for_each(|dir| commit::make_dir(&workspace.abs(dir)))?;
         for dir in [workspace.work_dir(id), workspace.artifacts(id)] {
@@ -82,7 +88,7 @@ impl<'a> Claim<'a> {
             let _ = std::fs::create_dir(workspace.abs(&dir));
             workspace.own_dir(&dir).map_err(|error| Error::refused(error.cause))?;
         }
-        log::Writer::create(workspace, id, self.config.settings.dispatch.max_log_bytes()).at(&workspace.attempt_dir(id))
+        Ok(())
     }
 
     /// Its inputs, and what the last revision that answered has made, relative to the workspace.

@@ -27,6 +27,13 @@ impl Writer {
         Ok(Self { file: File::create_new(dir.join(CURRENT))?, dir, written: 0, half: cap / 2 })
     }
 
+    /// Goes on with the log that another has begun.
+    pub fn reopen(workspace: &Workspace, id: &RequestId, cap: u64) -> io::Result<Self> {
+        let dir = workspace.abs(workspace.attempt_dir(id));
+        let mut file = read::open_to_write(&dir.join(CURRENT))?;
+        Ok(Self { written: file.seek(SeekFrom::End(0))?, file, dir, half: cap / 2 })
+    }
+
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         if self.written + bytes.len() as u64 > self.half {
             fs::rename(self.dir.join(CURRENT), self.dir.join(EARLIER))?;

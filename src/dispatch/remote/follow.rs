@@ -1,8 +1,10 @@
 //! A supervisor follows an attempt that a worker has, and hands in what comes back as it would a local run.
 //!
-//! The reports wait on the server until the attempt is settled, so a new supervisor can read them from the first.
+//! The reports wait on the server until the attempt is settled, and a new supervisor reads on where the last has stopped.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use async_nats::{Message, Subscriber};
@@ -12,10 +14,11 @@ use jiff::Timestamp;
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, timeout};
 
+use super::objects::Object;
 use super::offer::WAIT;
 use super::parcel::Parcel;
 use super::seal::Opener;
-use super::server::{self, AGAIN, Access, Object, Server, Shelf, subject};
+use super::server::{self, AGAIN, Access, Server, Shelf, subject};
 use crate::dispatch::handin::hand_in;
 use crate::dispatch::process::Run;
 use crate::dispatch::runner::{self, Outcome, Served, Trouble};
@@ -27,12 +30,14 @@ use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::remote::{Bid, Delivery, Grant, Report};
 use crate::model::state::Cause;
 use crate::model::text::shorten;
-use crate::store::log;
+use crate::store::{log, read};
 
 /// For a worker to say that it has stopped, once it has been told to.
 const TO_STOP: Duration = Duration::from_secs(10);
 /// A worker keeps the time limit itself. It has this much longer to deliver.
 const TO_DELIVER: Duration = Duration::from_secs(600);
+/// In the attempt's work folder: the number of the first report that is not in the log.
+const PLACE: &str = "next-report";
 
 /// Takes up an attempt whose supervisor is gone.
 pub fn resume(claim: Claim, lang: Lang) -> Result<()> {
@@ -72,9 +77,15 @@ pub fn follow(
     lang: Lang,
 ) -> Result<()> {
     let Some(grant) = claim.attempt.grant().cloned() else { return Ok(()) };
-    let (log, heard) = (claim.open()?, Instant::now());
-    let mut watch =
-        Watch { claim: &claim, server, grant: &grant, log, reports: Opener::default(), next: 1, heard, done: None };
+    let (workspace, id) = (claim.workspace, &claim.attempt.id);
+    claim.make_folders()?;
+    let path = workspace.abs(workspace.work_dir(id)).join(PLACE);
+    let (mut place, mut next) = (read::open_to_write(&path).at(&path)?, String::new());
+    let next = place.read_to_string(&mut next).ok().and_then(|_| next.parse().ok());
+    let open = if next.is_some() { log::Writer::reopen } else { log::Writer::create };
+    let log = open(workspace, id, claim.config.settings.dispatch.max_log_bytes()).at(&workspace.attempt_dir(id))?;
+    let (next, heard, reports) = (next.unwrap_or(1), Instant::now(), Opener::default());
+    let mut watch = Watch { claim: &claim, server, grant: &grant, log, reports, next, place, heard, done: None };
     let ending = runtime.block_on(watch.until_ended(served, bids))?;
     let run = ending.and_then(|parcel| {
         received(&claim, &parcel).map_or_else(
@@ -125,6 +136,7 @@ struct Watch<'a> {
     log: log::Writer,
     reports: Opener,
     next: u64,
+    place: File,
     /// When the worker last spoke, or last could not have been heard.
     heard: Instant,
     done: Option<Digest>,
@@ -138,6 +150,9 @@ impl Watch<'_> {
         let (mut messages, mut pulses) = (stream::select_all([bids, alive, reports]), Opener::default());
         let started = self.claim.attempt.recorded().and_then(|file| file.started_at).unwrap_or_else(Timestamp::now);
         let (patience, mut cancelled) = (served.settings.lost_after(), None);
+        // Work that has ended in time can be delivered only while the server is there.
+        let mut in_touch = Instant::now();
+        let is_overdue = || Timestamp::now().duration_since(started).unsigned_abs() > served.timeout + TO_DELIVER;
         loop {
             let mut message = timeout(AGAIN, messages.next()).await.ok().flatten();
             let caught_up = self.catch_up().await;
@@ -156,14 +171,14 @@ impl Watch<'_> {
                         say!("remote.vanished", worker = worker, seconds = patience.as_secs()),
                     )));
                 }
-                Ok(None) if Timestamp::now().duration_since(started).unsigned_abs() > served.timeout + TO_DELIVER => {
+                Ok(None) if is_overdue() && in_touch.elapsed() > TO_DELIVER => {
                     return Ok(Err((Cause::Timeout, say!("remote.unconfirmed", worker = worker))));
                 }
                 Ok(None) => {}
                 Err(error) if error.cause.code() == "io" => return Err(error),
                 Err(_) => {
                     server.recover().await;
-                    self.heard = Instant::now();
+                    (self.heard, in_touch) = (Instant::now(), Instant::now());
                 }
             }
             if self.claim.is_cancelled() {
@@ -185,7 +200,10 @@ impl Watch<'_> {
             self.heard = Instant::now();
             match report {
                 // A log that cannot be written, as on a full disk, is no reason to end the work.
-                Report::Log(text) => drop(self.log.write(&BASE64_STANDARD.decode(text).unwrap_or_default())),
+                Report::Log(text) => {
+                    let _ = self.log.write(&BASE64_STANDARD.decode(text).unwrap_or_default());
+                    let _ = self.place.write_all_at(self.next.to_string().as_bytes(), 0);
+                }
                 Report::Done(digest) => self.done = Some(digest),
                 Report::Alive => {}
             }

@@ -6,6 +6,7 @@
 //! On the hub: `offer`, then `follow`; `roll` lists the workers. On a worker: `worker`, `take`, then `perform`.
 
 mod follow;
+mod objects;
 mod offer;
 mod parcel;
 mod perform;

@@ -13,12 +13,13 @@ use tokio::time::{Instant, sleep, timeout};
 use walkdir::WalkDir;
 
 use super::follow::{answer, follow};
+use super::objects::Object;
 use super::parcel::Parcel;
-use super::perform::may_bring;
-use super::server::{self, AGAIN, Access, Object, Server, Shelf, subject};
-use crate::dispatch::block;
+use super::perform;
+use super::server::{self, AGAIN, Access, Server, Shelf, subject};
 use crate::dispatch::runner::Served;
 use crate::dispatch::settle::Claim;
+use crate::dispatch::{block, sandbox};
 use crate::model::FORMAT;
 use crate::model::error::{Class, Error, Result};
 use crate::model::phrase::{Lang, say};
@@ -78,7 +79,10 @@ fn order(claim: &Claim, served: &Served, prompt: String) -> Result<Parcel> {
     if attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive) {
         return Err(Error::refused(say!("refusal.remote_archive", runner = &served.name)));
     }
-    let given = claim.given();
+    let (given, keys) = (claim.given(), sandbox::hidden(claim.config));
+    let is_key =
+        |path: &Path| workspace.abs(path).canonicalize().is_ok_and(|real| keys.iter().any(|key| real.starts_with(key)));
+    let may_bring = |path: &Path| perform::may_bring(path) && !is_key(path);
     if let Some(path) = given.iter().find(|path| path.file_name().is_some() && !may_bring(path)) {
         return Err(Error::refused(say!("refusal.not_sent", path = path.display())));
     }

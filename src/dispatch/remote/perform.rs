@@ -84,11 +84,18 @@ impl Bench {
         self.mirror.abs(self.mirror.work_dir(&self.order.request_id))
     }
 
+    fn left(&self) -> Delivery {
+        read(&self.dir.join(DELIVERY)).unwrap_or_else(|error| Delivery::failed(Cause::Lost, error.to_string()))
+    }
+
+    /// Its answer, its exit and its cost, where the artifacts cannot travel.
+    pub fn without_files(&self, cause: Cause, why: String) -> Result<Parcel> {
+        Parcel::pack(&Delivery { trouble: Some((cause, why)), ..self.left() }, &self.dir, &[], &self.dir)
+    }
+
     /// What [`perform`] has left, or else the failure, with the artifacts.
     pub fn delivery(&self, failure: Option<(Cause, String)>, lang: Lang) -> Result<Parcel> {
-        let left =
-            || read(&self.dir.join(DELIVERY)).unwrap_or_else(|error| Delivery::failed(Cause::Lost, error.to_string()));
-        let mut delivery = failure.map_or_else(left, |(cause, said)| Delivery::failed(cause, said));
+        let mut delivery = failure.map_or_else(|| self.left(), |(cause, said)| Delivery::failed(cause, said));
         let (base, mut names) = (self.artifacts(), Vec::new());
         let made = WalkDir::new(&base).follow_root_links(false).min_depth(1).sort_by_file_name().into_iter().flatten();
         for entry in made.filter(|entry| !entry.file_type().is_dir()).take(MOST_ARTIFACTS + 1) {
@@ -100,13 +107,23 @@ impl Bench {
         }
         Parcel::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
             let cause = if error.class == Class::Refused { Cause::TooLarge } else { Cause::Lost };
-            delivery.trouble = Some((cause, error.cause.with_hint(lang)));
-            Parcel::pack(&delivery, &base, &[], &self.dir)
+            self.without_files(cause, error.cause.with_hint(lang))
         })
     }
 
     /// The runner as it has to be to start in the mirror: it finds its own files, and none of the order's in their place.
     fn rehome(&self, home: &Workspace, runner: &mut Runner) -> Result<(), Phrase> {
+        // An interpreter looks for a module in its working folder first.
+        let top = fs::read_dir(self.mirror.root())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| PathBuf::from(entry.file_name()));
+        let mut modules = top.flat_map(|name| [name.join("__init__.py"), name]);
+        let is_module = |name: &PathBuf| is_script(&name.to_string_lossy()) && self.mirror.abs(name).is_file();
+        if let Some(name) = modules.find(is_module).filter(|_| runner.command.is_some()) {
+            return Err(say!("refusal.brought_script", path = name.display()));
+        }
         let own = |word: &mut String| *word = home.abs(&*word).to_string_lossy().into_owned();
         let program = runner.command.as_mut().map(|line| (&mut line.program, &mut line.args));
         let (program, args) = program.unzip();
@@ -206,7 +223,9 @@ impl Bench {
             Header::parse(&answer).paths(Key::Artifacts).iter().filter_map(|name| self.mirror.find(name).inside())
         {
             let target = self.artifacts().join(&path);
-            if !path.starts_with(&self.order.artifacts) && !target.exists() {
+            // This runs outside the sandbox, and the agent may have left a link on the way.
+            let is_linked = target.ancestors().take_while(|above| *above != self.mirror.root()).any(Path::is_symlink);
+            if !path.starts_with(&self.order.artifacts) && !target.exists() && !is_linked {
                 // The hub says best that one is missing.
                 let _ = fs::create_dir_all(target.with_file_name(""))
                     .and_then(|()| fs::rename(self.mirror.abs(path), target));

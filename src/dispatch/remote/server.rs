@@ -1,4 +1,4 @@
-//! The NATS server: connecting to it, and what Sophie keeps there.
+//! The NATS server: connecting to it, and the streams that Sophie keeps there.
 
 use std::fmt::Display;
 use std::io;
@@ -7,21 +7,17 @@ use std::time::Duration;
 
 use async_nats::connection::State;
 use async_nats::jetstream::message::StreamMessage;
-use async_nats::jetstream::object_store::{self, GetErrorKind, InfoErrorKind, ObjectStore};
+use async_nats::jetstream::object_store::{self, ObjectStore};
 use async_nats::jetstream::stream::{self, DirectGetErrorKind, RetentionPolicy, Stream};
 use async_nats::jetstream::{self, Context};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Subscriber};
-use base64::Engine;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::runtime::Runtime;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
-use super::parcel::{self, Parcel};
 use crate::dispatch::runner::{Kind, Served};
-use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::{Phrase, say};
-use crate::model::remote::{Address, Tag};
+use crate::model::remote::Address;
 use crate::store::read;
 
 /// The variable that holds the user's password, or with no user a token.
@@ -32,7 +28,7 @@ pub const AGAIN: Duration = Duration::from_millis(250);
 pub const PATIENCE: Duration = Duration::from_secs(5);
 /// Whatever a crash has left on the server goes after this long.
 const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
-const FILES: &str = "SOPHIE_FILES";
+pub const FILES: &str = "SOPHIE_FILES";
 
 /// The streams.
 #[derive(Clone, Copy)]
@@ -90,22 +86,6 @@ pub mod subject {
 
     pub fn worker(queue: &Tag, worker: &dyn Display) -> String {
         format!("sophie.worker.{queue}.{worker}")
-    }
-}
-
-/// The two objects of an attempt. A worker goes on only for as long as its order is there.
-#[derive(Clone, Copy)]
-pub enum Object {
-    Order,
-    Delivery,
-}
-
-impl Object {
-    fn of(self, attempt: &Tag) -> String {
-        match self {
-            Self::Order => format!("{attempt}/order"),
-            Self::Delivery => format!("{attempt}/delivery"),
-        }
     }
 }
 
@@ -176,11 +156,11 @@ pub fn runtime() -> Result<Runtime> {
 pub struct Server {
     pub client: Client,
     pub address: Address,
-    context: Context,
-    files: ObjectStore,
+    pub(super) context: Context,
+    pub(super) files: ObjectStore,
 }
 
-fn fault(server: &Address, cause: impl Display) -> Error {
+pub fn fault(server: &Address, cause: impl Display) -> Error {
     Error::invalid(say!("error.nats", server = server, cause = cause))
 }
 
@@ -266,74 +246,9 @@ impl Server {
     pub async fn purge(&self, shelf: Shelf, subject: String) -> Result<()> {
         self.ask(self.stream(shelf).await?.purge().filter(subject)).await.map(drop)
     }
-
-    pub async fn put(&self, object: Object, attempt: &Tag, parcel: &Parcel) -> Result<()> {
-        let mut file = tokio::fs::File::open(parcel.file.path()).await.at(parcel.file.path())?;
-        self.ask(self.files.put(&*object.of(attempt), &mut file)).await.map(drop)
-    }
-
-    /// Into `dir`. None unless the server has an object with just this digest.
-    pub async fn get(&self, object: Object, attempt: &Tag, digest: &Digest, dir: &Path) -> Result<Option<Parcel>> {
-        let found = self.ask(async {
-            match self.files.get(object.of(attempt)).await {
-                Err(error) if error.kind() == GetErrorKind::NotFound => Ok(None),
-                found => found.map(Some),
-            }
-        });
-        let Some(source) = found.await? else { return Ok(None) };
-        let (file, size) = (Parcel::empty(dir)?, source.info.size as u64);
-        let mut sink = tokio::fs::File::from_std(file.reopen().at(dir)?);
-        let (mut source, mut buffer) = (source.take(size.min(parcel::LARGEST)), vec![0; 128 << 10]);
-        loop {
-            match self.ask(timeout(2 * PATIENCE, source.read(&mut buffer))).await? {
-                Ok(0) => break,
-                Ok(length) => sink.write_all(&buffer[..length]).await.at(dir)?,
-                Err(error) if error.kind() == io::ErrorKind::InvalidData => return Ok(None),
-                Err(error) => return Err(fault(&self.address, error)),
-            }
-        }
-        sink.flush().await.at(dir)?;
-        let parcel = tokio::task::spawn_blocking(|| Parcel::of(file)).await.map_err(io::Error::from).at(dir)??;
-        Ok(Some(parcel).filter(|parcel| parcel.digest == *digest))
-    }
-
-    async fn chunks(&self, object: Object, attempt: &Tag) -> Result<Option<String>> {
-        self.ask(async {
-            match self.files.info(object.of(attempt)).await {
-                Err(error) if error.kind() == InfoErrorKind::NotFound => Ok(None),
-                found => found.map(|info| Some(info.nuid)),
-            }
-        })
-        .await
-    }
-
-    pub async fn has(&self, object: Object, attempt: &Tag) -> Result<bool> {
-        Ok(self.chunks(object, attempt).await?.is_some())
-    }
-
-    /// The object store's own way of deleting would leave a marker for each.
-    pub async fn remove(&self, object: Object, attempt: &Tag) -> Result<()> {
-        let Some(chunks) = self.chunks(object, attempt).await? else { return Ok(()) };
-        let stream = self.ask(self.context.get_stream_no_info(format!("OBJ_{FILES}"))).await?;
-        let name = base64::engine::general_purpose::URL_SAFE.encode(object.of(attempt));
-        for subject in [format!("$O.{FILES}.M.{name}"), format!("$O.{FILES}.C.{chunks}")] {
-            self.ask(stream.purge().filter(subject)).await?;
-        }
-        Ok(())
-    }
-
-    /// Removes all that the server has of an attempt.
-    pub async fn clear(&self, attempt: &Tag) -> Result<()> {
-        let removed = tokio::try_join!(
-            self.remove(Object::Order, attempt),
-            self.remove(Object::Delivery, attempt),
-            self.purge(Shelf::Reports, subject::report(attempt)),
-        );
-        removed.map(drop)
-    }
 }
 
-/// Makes the streams that are not there. One that is stays as its operator has set it, with its replicas and limits.
+/// Makes the streams that are not there. One that is stays as its operator has set it, with its limits.
 async fn furnish(context: &Context) -> Result<ObjectStore, async_nats::Error> {
     for shelf in [Shelf::Offers, Shelf::Reports, Shelf::Workers] {
         context.get_or_create_stream(shelf.config()).await?;

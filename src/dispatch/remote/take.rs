@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::RequestErrorKind;
@@ -16,14 +17,15 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::objects::Object;
 use super::parcel::Parcel;
 use super::perform::{self, Bench};
 use super::seal::seal;
-use super::server::{AGAIN, Object, PASSWORD, PATIENCE, subject};
+use super::server::{AGAIN, PASSWORD, PATIENCE, subject};
 use super::worker::{Hand, Phase, Post};
 use crate::dispatch::{runner, tree};
 use crate::model::digest::Digest;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{At, Class, Error, Result};
 use crate::model::phrase::say;
 use crate::model::remote::{Bid, Delivery, Report, Tag};
 use crate::model::state::Cause;
@@ -110,7 +112,7 @@ impl Taken<'_> {
         let (hand @ Hand { server, post: Post { home, tell, lang, .. }, .. }, tag) = (self.hand, &self.tag);
         let taken = home.abs(TAKEN);
         commit::make_dir(&taken)?;
-        let folder = tempfile::Builder::new().prefix(&format!("{tag}-")).tempdir_in(&taken).at(&taken)?;
+        let mut folder = tempfile::Builder::new().prefix(&format!("{tag}-")).tempdir_in(&taken).at(&taken)?;
         let (dir, _lock) = (folder.path().to_owned(), Lock::take(folder.path())?);
         let parcel = hand.insist(async || server.get(Object::Order, tag, order, &dir).await).await;
         let parcel = parcel.ok_or_else(|| Error::refused(say!("refusal.no_order")));
@@ -118,37 +120,63 @@ impl Taken<'_> {
             let dir = dir.clone();
             move || Bench::lay(&dir, &parcel?)
         });
-        let (delivery, id) = match laid.await {
+        let (digest, id) = match laid.await.map(Arc::new) {
             Ok(bench) => {
                 let id = bench.order.request_id.clone();
                 tell(Ok(say!("worker.started", id = &id)));
                 hand.running.send_modify(|running| running.push(id.clone()));
                 let failure = self.run(&bench).await.err();
                 hand.running.send_modify(|running| running.retain(|other| *other != id));
-                let lang = *lang;
-                (apart(move || bench.delivery(failure, lang)).await?, Some(id))
+                let (lang, packed) = (*lang, Arc::clone(&bench));
+                let digest = match self.deliver(apart(move || packed.delivery(failure, lang)).await?).await {
+                    Ok(digest) => digest,
+                    Err(full) => {
+                        folder.disable_cleanup(true);
+                        let why = say!("remote.kept", why = full.cause, dir = bench.artifacts().display());
+                        self.deliver(bench.without_files(Cause::TooLarge, why.text(lang))?).await?
+                    }
+                };
+                (digest, Some(id))
             }
             Err(error) => {
                 tell(Err(error.clone()));
                 let refusal = Delivery::failed(Cause::Refused, error.cause.with_hint(*lang));
-                (Parcel::pack(&refusal, &dir, &[], &dir)?, None)
+                (self.deliver(Parcel::pack(&refusal, &dir, &[], &dir)?).await?, None)
             }
         };
-        hand.insist(async || server.put(Object::Delivery, tag, &delivery).await).await;
-        self.report(Report::Done(delivery.digest.clone())).await;
-        // With the order gone and the delivery not, either the hub is about to take it or nobody will.
-        let is_unclaimed = async || server.has(Object::Delivery, tag).await == Ok(true);
-        let is_late = server.has(Object::Order, tag).await == Ok(false) && {
-            let began = Instant::now();
-            while is_unclaimed().await && began.elapsed() < PATIENCE {
-                sleep(AGAIN).await;
-            }
-            is_unclaimed().await
-        };
+        self.report(Report::Done(digest)).await;
+        let is_late = self.is_late().await;
         if let Some(id) = id {
             tell(Ok(if is_late { say!("worker.late", id = id) } else { say!("worker.delivered", id = id) }));
         }
         if is_late { server.clear(tag).await } else { Ok(()) }
+    }
+
+    /// It waits for a server that is away, and fails only if the server will not have the parcel.
+    async fn deliver(&self, parcel: Parcel) -> Result<Digest> {
+        let put = async || match self.hand.server.put(Object::Delivery, &self.tag, &parcel).await {
+            Err(error) if error.class != Class::Refused => Err(error),
+            answered => Ok(answered),
+        };
+        self.hand.insist(put).await.map(|()| parcel.digest)
+    }
+
+    /// With the order gone and the delivery not, either the hub is taking it or nobody will.
+    async fn is_late(&self) -> bool {
+        let (server, tag, began) = (&self.hand.server, &self.tag, Instant::now());
+        if server.has(Object::Order, tag).await != Ok(false) {
+            return false;
+        }
+        while server.has(Object::Delivery, tag).await == Ok(true) {
+            // A supervisor that is reading the delivery listens, and does not answer.
+            let knock = async_nats::Request::new().timeout(Some(2 * PULSE));
+            let answer = server.client.send_request(subject::bid(tag), knock).await;
+            if began.elapsed() > PATIENCE && !answer.is_err_and(|error| error.kind() == RequestErrorKind::TimedOut) {
+                return true;
+            }
+            sleep(AGAIN).await;
+        }
+        false
     }
 
     /// Fails with the cause and its particulars if `perform` has.

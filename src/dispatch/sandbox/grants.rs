@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Rules, Sandbox, lack};
+use super::{Sandbox, lack};
 use crate::dispatch::runner::{self, Job, Kind, Served};
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::Program;
@@ -28,10 +28,9 @@ impl Sandbox {
             writable.into_iter().partition(|path| path.starts_with(real(&workspace.abs(wiki::ROOT))));
         let temporary = tempfile::Builder::new().prefix("sophie-").tempdir().map_err(Phrase::verbatim)?;
         writable.extend([&*job.artifacts, &job.scratch, temporary.path()].map(Path::to_owned));
-        Ok(Some(Self {
-            temporary: Some(Arc::new(temporary)),
-            rules: Rules { linkless, ..Self::only(config, writable).rules },
-        }))
+        let mut sandbox = Self::only(config, writable);
+        (sandbox.rules.linkless, sandbox.temporary) = (linkless, Some(Arc::new(temporary)));
+        Ok(Some(sandbox))
     }
 }
 

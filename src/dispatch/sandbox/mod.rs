@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-pub use grants::listed;
+pub use grants::{hidden, listed};
 
 use super::{remote, runner};
 use crate::model::error::{At, Error, Result};
@@ -49,6 +49,8 @@ pub struct Rules {
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     rules: Rules,
+    /// The variables that hold logins to NATS servers.
+    logins: Vec<String>,
     temporary: Option<Arc<TempDir>>,
 }
 
@@ -76,7 +78,9 @@ impl Sandbox {
     /// For a program that Sophie itself runs on what a worker has written.
     pub fn only(config: &Config, writable: Vec<PathBuf>) -> Self {
         let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
+        let remote = config.settings.runners.values().filter(|runner| runner.nats.is_some());
         Self {
+            logins: remote.filter_map(|runner| runner.key_env.clone()).collect(),
             rules: Rules {
                 writable,
                 hidden: grants::hidden(config),
@@ -89,7 +93,7 @@ impl Sandbox {
 
     /// It writes whatever the user can, and still cannot read a key.
     pub fn opened(&self) -> Self {
-        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, temporary: None }
+        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, temporary: None, ..self.clone() }
     }
 
     pub fn allow(&mut self, path: PathBuf) {
@@ -110,7 +114,8 @@ impl Sandbox {
             command.args(paths.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
         }
         command.arg("--").arg(runner::locate(inner.get_program())?).args(inner.get_args());
-        for (name, value) in inner.get_envs().chain(WITHHELD.map(|name| (name.as_ref(), None))) {
+        let withheld = WITHHELD.into_iter().chain(self.logins.iter().map(String::as_str));
+        for (name, value) in inner.get_envs().chain(withheld.map(|name| (name.as_ref(), None))) {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),

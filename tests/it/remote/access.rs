@@ -82,7 +82,7 @@ fn a_client_certificate_and_a_credentials_file_are_logins_too() {
     let _worker = Far::start(bench, &[&["--nats", &nats.url()][..], &flags.each_ref().map(String::as_str)].concat());
     hub.enqueue("a");
     hub.drain();
-    assert_eq!(hub.ok(&["log", "a"]), "Fine\n");
+    assert_eq!(hub.ok(&["export", "a"]), "Fine\n");
 }
 
 #[test]
@@ -115,12 +115,57 @@ fn no_file_of_the_hub_runs_in_place_of_the_workers_own() {
         hub.facts(goal, &["state", "cause"])
     };
     ["worker.sh", "docs/.mcp.json", "docs/a.md"].iter().for_each(|name| hub.write(name, "echo Planted\n"));
-    assert_eq!(run("shadow", "worker.sh, docs"), "succeeded null");
+    hub.write("docs/tool.py", "");
+    assert_eq!(run("shadow", "docs"), "succeeded null");
     let listed = hub.ok(&["export", "shadow"]);
     assert!(listed.contains("a.md") && !listed.contains(".mcp.json") && !listed.contains("Planted"), "{listed}");
     assert_eq!([run("hidden", "docs/.mcp.json"), run("settings", "sophie.toml")], ["failed refused"; 2]);
+    hub.write("json/__init__.py", "");
+    assert_eq!([run("top", "worker.sh"), run("package", "json")], ["failed refused"; 2]);
 
-    worker.bench.write("sophie.toml", "[runners.mine]\ncommand = ['sh', '-c', 'sh worker.sh']\n");
-    assert_eq!(run("inline", "worker.sh"), "failed refused");
+    worker.bench.write("sophie.toml", "[runners.mine]\ncommand = ['sh', '-c', 'python3 docs/tool.py']\n");
+    assert_eq!(run("inline", "docs"), "failed refused");
     assert_eq!(worker.runs(), ["shadow.r1"]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_hubs_key_is_sent_to_no_worker() {
+    let key = nkeys::KeyPair::new_user();
+    let nats = Nats::with(Bench::new(), &format!("authorization {{ users = [{{ nkey: {} }}] }}", key.public_key()));
+    let (hub, far) = (nats.hub("nats_creds = 'certs/hub.nk'"), Far::folder("ls certs"));
+    [&hub, &far].iter().for_each(|bench| bench.write("certs/hub.nk", key.seed().unwrap()));
+    hub.write("certs/list.md", "One key.\n");
+    let _worker = Far::start(far, &["--nats", &nats.url(), "--nats-creds", "certs/hub.nk"]);
+    for (goal, input) in [("folder", "certs"), ("file", "certs/hub.nk")] {
+        hub.enqueue_body(goal, &format!("---\ninputs: [{input}]\n---\n# Work\n"), &[]);
+    }
+    hub.drain();
+    assert_eq!([hub.ok(&["export", "folder"]), hub.facts("file", &["cause"])], ["list.md\n", "refused"]);
+}
+
+#[test]
+fn a_sandboxed_agent_on_the_hub_gets_no_login_to_a_server() {
+    let mut hub = Bench::working("echo \"Seen: ${HUB_LOGIN:-nothing}\"");
+    let far = "[runners.far]\nnats = 'nats://127.0.0.1:1'\nkey_env = 'HUB_LOGIN'\n";
+    let settings = hub.read("sophie.toml").replace("[dispatch]", "[dispatch]\nrunner = 'mine'");
+    hub.write("sophie.toml", format!("{settings}sandbox = true\n{far}"));
+    hub.variables.push(("HUB_LOGIN", "hunter2hunter2".into()));
+    hub.enqueue("a");
+    hub.drain();
+    if Bench::can_confine() {
+        assert_eq!(hub.ok(&["export", "a"]), "Seen: nothing\n");
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn no_artifact_is_moved_through_a_link_on_the_worker() {
+    let nats = Nats::new();
+    let script = "mkdir out $H/home; echo Planted > out/x; ln -s $H/home $SOPHIE_ARTIFACTS/out
+        printf -- '---\\nstatus: done\\nartifacts: [out/x]\\n---\\nFine\\n'";
+    let (hub, worker) = (nats.hub(""), nats.worker("gpu", script));
+    hub.enqueue("a");
+    hub.drain();
+    assert_eq!((worker.bench.names("home").len(), hub.holds()), (0, vec!["a.r1 mismatch".to_owned()]));
 }

@@ -55,6 +55,9 @@ fn a_hub_that_is_killed_takes_up_what_ran_on_and_what_finished_meanwhile() {
     hub.enqueue("c");
     until("the third is on offer", || nats.held("SOPHIE_OFFERS") == 1);
     kill_hub(dispatcher);
+    // What the hub has heard stays, though the server may keep it no longer.
+    let log = format!("orchestration/tasks/{}/output.log", workers[0].runs()[0]);
+    let heard = fs::File::open(hub.path(&log)).unwrap();
     workers[0].go();
     workers[0].until_event("delivered");
     assert_eq!(hub.columns("list", &["state"]), ["queued", "running", "running"]);
@@ -63,6 +66,7 @@ fn a_hub_that_is_killed_takes_up_what_ran_on_and_what_finished_meanwhile() {
     hub.ok(&["pause"]);
     let _dispatcher = hub.dispatcher();
     assert_delivered(&hub, &workers[0]);
+    assert_eq!(std::io::read_to_string(heard).unwrap(), "Begun\nFine\n");
     hub.ok(&["resume"]);
     hub.until_state("c.r1", "succeeded");
     workers[1].go();
@@ -175,4 +179,66 @@ fn a_request_waits_for_a_server_that_is_down_and_the_reason_is_given() {
     let _worker = nats.worker("gpu", "echo Fine");
     hub.drain();
     assert_eq!(hub.facts("a", &["state"]), "succeeded");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_delivery_that_the_server_has_no_room_for_is_held_kept_on_the_worker_and_blocks_nothing() {
+    let nats = Nats::new();
+    let (hub, worker) =
+        (nats.hub(""), nats.worker("gpu", &format!("[ $SOPHIE_REQUEST_ID = b.r1 ] && exec echo Small; {MAKES}")));
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let server = async_nats::jetstream::new(async_nats::connect(nats.url()).await.unwrap());
+        let mut limits = server.get_stream("OBJ_SOPHIE_FILES").await.unwrap().cached_info().config.clone();
+        limits.max_bytes = 3_000_000;
+        server.update_stream(limits).await.unwrap();
+    });
+    worker.go();
+    hub.enqueue("a");
+    hub.drain();
+    let error = hub.facts("a", &["cause", "error"]);
+    let kept = error.split("The artifacts are in ").nth(1).expect(&error).trim_end_matches(" on the worker");
+    assert!(
+        error.starts_with("too_large ") && fs::metadata(format!("{kept}/made")).unwrap().len() == 5_000_000,
+        "{error}"
+    );
+    nats.until_clean();
+    hub.enqueue("b");
+    hub.drain();
+    assert_eq!(hub.facts("b", &["state"]), "succeeded");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_server_that_comes_back_empty_makes_a_hold_of_what_ran_and_serves_the_next() {
+    let mut nats = Nats::new();
+    let (hub, workers, _dispatcher) = busy(&nats, "lost_after = '3s'");
+    nats.kill();
+    fs::remove_dir_all(nats.bench.path("store")).unwrap();
+    nats.start();
+    until("both are held", || hub.holds().len() == 2);
+    workers.iter().for_each(Far::go);
+    hub.enqueue("c");
+    hub.until_state("c.r1", "succeeded");
+    assert_eq!(all_runs(&workers), ["a.r1", "b.r1", "c.r1"]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_new_dispatcher_leaves_an_offer_to_the_supervisor_that_has_it() {
+    let nats = Nats::new();
+    let hub = nats.hub("");
+    hub.enqueue("a");
+    let first = hub.dispatcher();
+    until("it is on offer", || nats.held("SOPHIE_OFFERS") == 1);
+    drop(first);
+    let second = hub.dispatcher();
+    hub.enqueue("b");
+    until("the next is on offer", || nats.held("SOPHIE_OFFERS") == 2);
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    // The page faults of the children that it has reaped.
+    let stat = fs::read_to_string(format!("/proc/{}/stat", second.0.id())).unwrap();
+    assert_eq!(stat.split(' ').nth(10), Some("0"));
+    let _worker = nats.worker("gpu", "echo Fine");
+    ["a.r1", "b.r1"].iter().for_each(|id| hub.until_state(id, "succeeded"));
 }

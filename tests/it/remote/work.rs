@@ -131,3 +131,15 @@ fn the_console_shows_each_worker_and_says_when_there_is_none() {
     hub.ok(&["cancel", "a"]);
     console.quit();
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_spent_budget_leaves_no_row_of_offers_to_run() {
+    let nats = Nats::new();
+    let hub = nats.hub("[budget]\nday_usd = 0.5");
+    let worker = nats.worker("gpu", "sleep 0.5; printf -- '---\\ncost_usd: 0.60\\n---\\nFine\\n'");
+    (0..8).for_each(|number| drop(hub.enqueue(&format!("g{number}"))));
+    hub.drain();
+    // The next may also be taken while the hub still reads what the last has cost.
+    assert!(worker.runs().len() <= 4 && hub.reasons().contains("of $0.50"), "{:?}", worker.runs());
+}
