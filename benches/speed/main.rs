@@ -59,6 +59,8 @@ fn list(bench: &Bench, size: usize) {
 fn main() {
     let parts: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
+    // They are removed last, since ext4 is slow to make files for minutes after many were deleted.
+    let mut measured = Vec::new();
     for size in SIZES {
         println!("== {size} finished attempts");
         let bench = history::workspace(size);
@@ -71,5 +73,6 @@ fn main() {
         if wanted("dispatch") && Some(&size) == SIZES.last() {
             dispatch::measure(&bench);
         }
+        measured.push(bench);
     }
 }
