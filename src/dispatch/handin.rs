@@ -110,7 +110,8 @@ pub fn hand_in(
     let has_files = std::fs::read_dir(&artifacts).is_ok_and(|mut files| files.next().is_some());
     let is_plain = is_bare && !has_files && cause.is_none() && text.is_some_and(|text| text.len() <= PLAIN_ANSWER);
     claim.verifying(!is_plain, |file| {
-        (file.exit, file.cause, file.error, file.usage, file.session_id) = (exit, cause, error, usage, outcome.session);
+        (file.exit, file.cause, file.usage) = (exit, cause, usage);
+        (file.error, file.session_id) = (error.map(Into::into), outcome.session.map(Into::into));
         if let Some(service) = file.service.as_mut().map(Arc::make_mut) {
             (service.notices, service.session_of, service.retry_at) = (notices, home, retry_at);
             service.blocks = scope.filter(|_| won == Some(true));

@@ -38,7 +38,10 @@ impl Session {
         let (id, home) = revisions.chain(followed).find_map(|earlier| {
             let service = earlier.service().filter(|service| service.runner.as_ref() == Some(&served.name))?;
             let is_own = earlier.agent() == served.agent.as_ref();
-            Some((earlier.recorded()?.session_id.clone().filter(|_| is_own)?, service.session_of.clone()?))
+            Some((
+                earlier.recorded()?.session_id.as_deref().filter(|_| is_own)?.to_owned(),
+                service.session_of.clone()?,
+            ))
         })?;
         // It becomes an argument, and must not pass for a flag.
         let is_id = id.starts_with(char::is_alphanumeric) && !id.contains(char::is_whitespace);

@@ -159,7 +159,7 @@ impl<'a> Claim<'a> {
     pub fn stop(mut self, state: State, cause: Cause, error: Option<String>) -> Result<()> {
         let may_have_run = cause == Cause::Lost || (cause == Cause::Cancelled && self.attempt.is_live());
         self.record(state, |file| {
-            (file.cause, file.error) = (Some(cause), error);
+            (file.cause, file.error) = (Some(cause), error.map(Into::into));
             file.service.iter_mut().for_each(|service| Arc::make_mut(service).metered &= may_have_run);
         })?;
         self.file_away()
@@ -175,7 +175,7 @@ impl<'a> Claim<'a> {
     pub fn conclude(mut self) -> Result<()> {
         let bundle = Bundle::gather(self.workspace, &self.attempt)?;
         if let Some(excess) = bundle.excess() {
-            let error = Some(excess.text(Lang::of(self.attempt.title())));
+            let error = Some(excess.text(Lang::of(self.attempt.title())).into());
             self.record(State::Failed, |file| (file.cause, file.error) = (Some(Cause::TooLarge), error))?;
             return self.file_away();
         }
@@ -186,11 +186,11 @@ impl<'a> Claim<'a> {
         let unfiled = (state == State::Succeeded).then(|| archive::of_step(self.workspace, self.config, &self.attempt));
         let unfiled = unfiled.transpose()?.flatten();
         let (state, cause) = if unfiled.is_some() { (State::Failed, Some(Cause::Mismatch)) } else { (state, cause) };
-        let session = self.attempt.session().map(str::to_owned);
+        let session = self.attempt.session().map(Into::into);
         self.digest = Some(bundle.manifest.digest());
         self.record(state, |file| {
             (file.gate, file.cause, file.session_id, file.findings) = (gate, cause, session, findings);
-            file.error = unfiled.or(file.error.take());
+            file.error = unfiled.map(Into::into).or(file.error.take());
         })?;
         self.file_away()
     }
@@ -255,7 +255,7 @@ pub fn hold_for_budget(
     let election = block::elect(&claim, &over.scope)?;
     if election.won {
         claim.record(State::Failed, |file| {
-            (file.cause, file.error) = (Some(Cause::Budget), Some(over.what.text(lang)));
+            (file.cause, file.error) = (Some(Cause::Budget), Some(over.what.text(lang).into()));
             file.service().blocks = Some(Scope::clone(&over.scope));
         })?;
         claim.file_away()?;

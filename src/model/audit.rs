@@ -137,7 +137,7 @@ impl Entry {
         let (state, service) = (file.state.known(), file.service.as_ref());
         let about = About {
             task_id: attempt.task().cloned(),
-            note: file.error.clone(),
+            note: file.error.as_deref().map(str::to_owned),
             runner: service.and_then(|service| service.runner.clone()),
             action: attempt.action().map(|action| action.name.clone()),
             sandboxed: service.map(|service| service.sandboxed),

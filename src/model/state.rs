@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
@@ -128,7 +129,7 @@ pub struct StateFile {
     pub updated_at: Option<Timestamp>,
     #[serde(flatten)]
     pub exit: Exit,
-    pub session_id: Option<String>,
+    pub session_id: Option<ArcStr>,
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -136,7 +137,7 @@ pub struct StateFile {
     pub gate: Option<GateResult>,
     pub cause: Option<Cause>,
     /// The particulars of the cause, such as the system's own message.
-    pub error: Option<String>,
+    pub error: Option<ArcStr>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Box<Findings>>,
     /// On a task's intake: the task has finished, and nobody has looked at it.
@@ -191,12 +192,12 @@ impl StateFile {
             started_at: moment(&["started_at"]),
             updated_at: moment(&["updated_at", "finished_at"]),
             exit: Exit { exit_code: code.filter(|code| *code >= 0), signal: signal.filter(|signal| *signal > 0) },
-            session_id: object.text(&["session_id"]).map(|id| shorten(id, 200)),
+            session_id: object.text(&["session_id"]).map(|id| shorten(id, 200).into()),
             usage: Usage::from_json(|key| object.get(&[key])),
             service: service.map(Service::shared),
             gate: object.text(&["gate"]).filter(|_| object.is_sophies()).and_then(GateResult::named),
             cause: object.text(&["cause"]).filter(|_| object.is_sophies()).and_then(Cause::named),
-            error: object.text(&["error", "reason"]).map(|error| shorten(error, 500)),
+            error: object.text(&["error", "reason"]).map(|error| shorten(error, 500).into()),
             findings: object.get(&["findings"]).filter(|_| object.is_sophies()).map(Box::deserialize).transpose()?,
             unread: object.get(&["unread"]).and_then(serde_json::Value::as_bool),
             sophies: object.is_sophies(),

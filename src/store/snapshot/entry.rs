@@ -23,7 +23,6 @@ use crate::store::{Found, Workspace, records};
 
 #[derive(Clone)]
 pub struct Entry {
-    pub place: Place,
     pub slot: Slot,
     /// None where the file cannot even be examined, so that it is tried again.
     pub stamp: Option<NonZeroU64>,
@@ -35,9 +34,9 @@ pub enum Content {
     Request(Arc<Filed<Request>>),
     Response(Arc<Filed<Response>>),
     State(Arc<Filed<StateFile>>),
-    Goal(Box<Goal>),
-    Record(Arc<Record>),
-    Flawed(Box<Flaw>),
+    Goal(Box<(Place, Goal)>),
+    Record(Box<(Place, Arc<Record>)>),
+    Flawed(Box<(Place, Flaw)>),
 }
 
 pub enum Look {
@@ -60,8 +59,8 @@ pub fn look(workspace: &Workspace, config: &Config, path: &Path, slot: Slot, kno
     let Some(bytes) = bytes.transpose() else { return Look::Gone };
     let place = Place::new(path, slot.name());
     let content = bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, &place, stamp));
-    let content = content.unwrap_or_else(|flaw| Content::Flawed(flaw.into()));
-    Look::New(Entry { place, stamp: stamp.map(Stamp::short), slot, content })
+    let content = content.unwrap_or_else(|flaw| Content::Flawed((place, flaw).into()));
+    Look::New(Entry { stamp: stamp.map(Stamp::short), slot, content })
 }
 
 /// What is missing, a link, no regular file, too large, or being written.
@@ -85,13 +84,26 @@ fn parse(config: &Config, slot: &Slot, text: &str, place: &Place, stamp: Option<
         Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, place, stamp)),
         Slot::Response { .. } => Content::Response(filed(Response::read(text)?, place, stamp)),
         Slot::State { .. } => Content::State(filed(StateFile::read(text)?, place, stamp)),
-        Slot::Goal { stem, .. } => Content::Goal(Goal::read(text, stem)?.into()),
-        Slot::Record { number, .. } => Content::Record(records::read(config, *number, text)?.into()),
+        Slot::Goal { stem, .. } => Content::Goal((place.clone(), Goal::read(text, stem)?).into()),
+        Slot::Record { number, .. } => {
+            Content::Record((place.clone(), records::read(config, *number, text)?.into()).into())
+        }
         Slot::Stray { .. } => return Err(say!("problem.misnamed").into()),
     })
 }
 
 impl Entry {
+    pub fn place(&self) -> &Place {
+        match &self.content {
+            Content::Request(filed) => &filed.place,
+            Content::Response(filed) => &filed.place,
+            Content::State(filed) => &filed.place,
+            Content::Goal(placed) => &placed.0,
+            Content::Record(placed) => &placed.0,
+            Content::Flawed(placed) => &placed.0,
+        }
+    }
+
     /// The request that the file's name gives.
     pub fn stem(&self) -> Option<&RequestId> {
         match &self.slot {
@@ -118,7 +130,15 @@ impl Entry {
     }
 
     pub fn goal(&self) -> Option<&Goal> {
-        if let Content::Goal(goal) = &self.content { Some(goal) } else { None }
+        if let Content::Goal(goal) = &self.content { Some(&goal.1) } else { None }
+    }
+
+    pub fn record(&self) -> Option<&Arc<Record>> {
+        if let Content::Record(record) = &self.content { Some(&record.1) } else { None }
+    }
+
+    pub fn flaw(&self) -> Option<&Flaw> {
+        if let Content::Flawed(flaw) = &self.content { Some(&flaw.1) } else { None }
     }
 
     /// Every attempt that this file can have a bearing on.

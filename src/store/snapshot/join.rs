@@ -39,13 +39,14 @@ impl Snapshot {
         let mut own: Vec<_> = near.filter(|entry| self.owner(entry) == Some(id)).collect();
         // Of two copies, the one that has been dealt with, or else the one named after the id, counts.
         let rank = |entry: &Entry| (tray(entry), entry.stem() != Some(id), matches!(entry.slot, Slot::State { .. }));
-        let path = |entry: &Entry| entry.place.path().into_os_string();
+        let path = |entry: &Entry| entry.place().path().into_os_string();
         own.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| path(a).cmp(&path(b))));
-        own.dedup_by_key(|entry| &entry.place);
+        own.dedup_by_key(|entry| entry.place());
 
         let mut attempt = Attempt::new(id.clone());
         let mut problems = Vec::new();
-        for entry @ Entry { place, .. } in own {
+        for entry in own {
+            let place = entry.place();
             let first = match (&entry.content, &entry.slot) {
                 (Content::Request(filed), Slot::Request { lane, tray, .. }) => {
                     if attempt.request.is_none() {
@@ -100,13 +101,11 @@ impl Snapshot {
     }
 
     fn history(&self, attempt: &Attempt, wanted: &HoldId) -> History {
-        let records = self.about(&attempt.id).filter_map(|entry| match (&entry.slot, &entry.content) {
-            (Slot::Record { hold, .. }, _) if hold != wanted => None,
-            // A record copied from another hold says nothing about this one.
-            (Slot::Record { number, .. }, Content::Record(record)) if record.hold == *wanted => {
-                Some((*number, Some(record.clone())))
+        let records = self.about(&attempt.id).filter_map(|entry| match &entry.slot {
+            Slot::Record { hold, number } if hold == wanted => {
+                // A record copied from another hold says nothing about this one.
+                Some((*number, entry.record().filter(|record| record.hold == *wanted).cloned()))
             }
-            (Slot::Record { number, .. }, _) => Some((*number, None)),
             _ => None,
         });
         History::of(records.collect(), attempt.starts_escalated())

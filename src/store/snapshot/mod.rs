@@ -18,7 +18,7 @@ use super::layout::Slot;
 use super::{Workspace, parallel};
 use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, Flaw, Problem, Result};
+use crate::model::error::{Error, Problem, Result};
 use crate::model::goal::Goal;
 use crate::model::id::{GoalId, LaneName, RequestId};
 use crate::model::phrase::say;
@@ -140,11 +140,10 @@ impl Snapshot {
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        let flawed = self.flawed.iter().filter_map(|(path, entry)| match (&entry.slot, &entry.content) {
+        let flawed = self.flawed.iter().filter_map(|(path, entry)| match &entry.slot {
             // What else lies in another dispatcher's inbox is its own affair.
-            (Slot::Stray { lane }, _) if !self.config.settings.runs(lane) => None,
-            (_, Content::Flawed(flaw)) => Some(Flaw::clone(flaw).in_file(path)),
-            _ => None,
+            Slot::Stray { lane } if !self.config.settings.runs(lane) => None,
+            _ => Some(entry.flaw()?.clone().in_file(path)),
         });
         let others = self.config.problems.iter().chain(&self.unlisted).chain(self.of_attempts.values().flatten());
         let by_path: BTreeMap<_, _> =
@@ -196,7 +195,7 @@ impl Snapshot {
 
     /// What was last read from `path`.
     fn known(&self, slot: &Slot, path: &Path) -> Option<&Entry> {
-        let is_it = |entry: &&Entry| entry.place.is(path);
+        let is_it = |entry: &&Entry| entry.place().is(path);
         match slot {
             Slot::Goal { lane, stem } => {
                 let file = self.goals.get(&(Some(lane.clone()), stem.clone())).and_then(|goal| goal.file.as_deref());
@@ -237,7 +236,7 @@ impl Snapshot {
         let listed = listing.index();
         let of_goals = self.goals.values().filter_map(|goal| goal.file.as_deref());
         let entries = self.index.values().flatten().chain(of_goals).chain(self.flawed.values());
-        for path in entries.map(|entry| entry.place.path()).filter(|path| !listed(path)).collect::<HashSet<_>>() {
+        for path in entries.map(|entry| entry.place().path()).filter(|path| !listed(path)).collect::<HashSet<_>>() {
             self.refresh(&path);
             changed.push(path);
         }
@@ -270,7 +269,7 @@ impl Snapshot {
             self.note_goal(&old.slot, None);
             for id in old.concerns() {
                 self.disturb(&id);
-                self.index.entry(id).or_default().retain(|other| !other.place.is(path));
+                self.index.entry(id).or_default().retain(|other| !other.place().is(path));
             }
         }
         let Some(entry) = entry else { return old };
