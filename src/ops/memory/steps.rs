@@ -51,8 +51,9 @@ impl Ops {
         self.workspace.abs(self.workspace.attempt_dir(&attempt.id)).join(MARK)
     }
 
+    /// An entry's id comes from the request, so there is none without it.
     pub(in crate::ops) fn owes_entry(&self, attempt: &Attempt) -> bool {
-        attempt.ran_here() && is_accepted(attempt) && !self.mark(attempt).exists()
+        attempt.request.is_some() && attempt.ran_here() && is_accepted(attempt) && !self.mark(attempt).exists()
     }
 
     /// Writes the entry of the request at `path`, if it is owed. Anything may call it, at any time.
@@ -66,7 +67,10 @@ impl Ops {
     /// Writes those that are owed, in one change of the journal. One that fails holds up no other.
     pub(in crate::ops) fn journal_steps(&self, attempts: &[Attempt]) -> Result<()> {
         // Without the roster, it is not known whose the entry would be.
-        let owed = attempts.iter().filter(|attempt| self.owes_entry(attempt) && self.config.problems.is_empty());
+        let is_owed = |attempt: &&Attempt| self.owes_entry(attempt) && self.config.problems.is_empty();
+        // A scan can see an attempt's last state and yet have missed its response.
+        let fresh: Vec<_> = attempts.iter().filter(is_owed).filter_map(|attempt| self.reread(attempt).ok()).collect();
+        let owed = fresh.iter().map(|item| &item.attempt).filter(is_owed);
         let mut result = Ok(());
         let made =
             |attempt| Some((self.entry_of(attempt).map_err(|error| result = Err(error)).ok()?, self.mark(attempt)));

@@ -207,14 +207,19 @@ impl Snapshot {
     }
 
     fn look_at(&self, part: &Part) -> Vec<(PathBuf, Look)> {
-        let looks = part.paths().filter_map(|path| {
+        let look_once = |path: PathBuf| {
             let slot = self.workspace.slot(&path)?;
             let is_current = !(self.is_trust_stale && matches!(slot, Slot::Record { .. }));
             let known = self.known(&slot, &path).filter(|_| is_current).and_then(|entry| entry.stamp);
             let found = look(&self.workspace, &self.config, &path, slot, known);
             (!matches!(found, Look::Same)).then_some((path, found))
-        });
-        looks.collect()
+        };
+        let mut looks: Vec<_> = part.paths().filter_map(look_once).collect();
+        // A request may have been settled since it was listed.
+        let gone = looks.iter().filter(|(_, found)| matches!(found, Look::Gone));
+        let moved: Vec<_> = gone.flat_map(|(path, _)| self.workspace.settled_places(path)).collect();
+        looks.extend(moved.into_iter().filter_map(look_once));
+        looks
     }
 
     /// Reads those of the files that have changed, on every core, and returns their paths.
@@ -347,6 +352,24 @@ mod tests {
     use super::*;
     use crate::store::bundle::Bundle;
     use crate::store::commit;
+
+    #[test]
+    fn a_request_that_moves_between_the_listing_and_the_reading_is_found() {
+        let dir = tempfile::tempdir().unwrap();
+        let [inbox, done] =
+            ["inbox", "done"].map(|tray| dir.path().join(format!("orchestration/glm/{tray}/a-request.md")));
+        commit::replace(&inbox, "approval_required: true\n\n# Work\n").unwrap();
+        commit::replace(&dir.path().join("orchestration/glm/outbox/a-response.md"), "status: done\n").unwrap();
+        let workspace = Workspace::open(dir.path()).unwrap();
+        let mut snapshot = Snapshot::empty(workspace.clone(), Config::load(&workspace).unwrap().into());
+        let listing = snapshot.list();
+
+        commit::shift(&inbox, &done).unwrap();
+        snapshot.read(&listing.parts());
+        snapshot.settle();
+        let item = snapshot.get("a").unwrap();
+        assert_eq!((item.attempt.title(), item.hold.is_some()), ("Work", true));
+    }
 
     #[test]
     fn a_request_that_has_moved_is_found_before_its_arrival_is_heard_of() {

@@ -96,11 +96,12 @@ fn names(workspace: &Workspace, dir: &Path) -> std::io::Result<impl Iterator<Ite
 
 /// Also returns the folders that could not be listed.
 pub fn everything(workspace: &Workspace) -> (Listing, Vec<Problem>) {
-    let trays = workspace.lanes().into_iter().flat_map(|lane| workspace.trays(&lane));
+    let lanes: Vec<_> = workspace.lanes().iter().map(|lane| workspace.trays(lane)).collect();
+    let trays = lanes.iter().map(|[inbox, ..]| inbox).chain(lanes.iter().flat_map(|[_, others @ ..]| others)).cloned();
     let nested = [(workspace.attempts_dir(), &[STATE][..]), (workspace.edits_dir(), &EDIT_FILES)];
     let folders = trays.chain([workspace.decisions_dir()]).map(|dir| (dir, &[][..])).chain(nested);
     let folders: Vec<_> = (0..=u16::MAX).zip(folders).collect();
-    let listed = parallel::map(&folders, |(number, (path, within))| {
+    let list = |(number, (path, within)): &(u16, (PathBuf, &'static [&'static str]))| {
         let (mut folder, mut found) = (Folder { path: path.clone(), within, names: Vec::new() }, Vec::new());
         let names = match names(workspace, path) {
             Ok(names) => names,
@@ -115,8 +116,11 @@ pub fn everything(workspace: &Workspace) -> (Listing, Vec<Problem>) {
             folder.names.extend(name.as_bytes());
         }
         (folder, found, None)
-    });
-    let (folders, names, problems): (Vec<_>, Vec<_>, Vec<_>) = listed.into_iter().collect();
+    };
+    // The inboxes come first, so that a request that leaves one meanwhile is listed at one end or the other.
+    let (inboxes, others) = folders.split_at(lanes.len().min(folders.len()));
+    let listed = [inboxes, others].into_iter().flat_map(|folders| parallel::map(folders, list));
+    let (folders, names, problems): (Vec<_>, Vec<_>, Vec<_>) = listed.collect();
     let mut names = names.concat();
     names.sort_unstable_by_key(|name| name.goal);
     (Listing { folders, names }, problems.into_iter().flatten().collect())

@@ -23,6 +23,20 @@ fn each_finished_step_has_one_entry_that_points_at_its_artifacts() {
 }
 
 #[test]
+fn a_step_that_is_seen_without_its_request_gets_no_second_entry() {
+    let bench = Bench::working("echo Fine");
+    bench.enqueue("a");
+    bench.drain();
+    let (journal, request) = (bench.read(JOURNAL), bench.path("orchestration/main/done/a.r1-request.md"));
+    std::fs::remove_file(bench.path("orchestration/tasks/a.r1/journaled")).unwrap();
+    for (from, to) in [(&request, &bench.path("aside")), (&bench.path("aside"), &request)] {
+        std::fs::rename(from, to).unwrap();
+        bench.drain();
+        assert_eq!(bench.read(JOURNAL), journal);
+    }
+}
+
+#[test]
 fn work_that_failed_has_no_entry_until_a_person_takes_it() {
     let bench = Bench::team();
     bench.write("notes.md", "There were 12 calls.\n");
