@@ -25,7 +25,9 @@ impl Scribe {
         std::thread::spawn(move || {
             while let Ok((ops, first)) = owed.recv() {
                 let attempts: Vec<_> = [first].into_iter().chain(owed.try_iter().map(|(_, attempt)| attempt)).collect();
-                wake(Journaled(attempts.len(), ops.journal_steps(&attempts).err()));
+                // A scan can see an attempt's last state and yet have missed its response.
+                let fresh: Vec<_> = attempts.iter().filter_map(|seen| Some(ops.reread(seen).ok()?.attempt)).collect();
+                wake(Journaled(attempts.len(), ops.journal_steps(&fresh).err()));
                 std::thread::sleep(PAUSE);
             }
         });

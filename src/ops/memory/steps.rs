@@ -67,10 +67,7 @@ impl Ops {
     /// Writes those that are owed, in one change of the journal. One that fails holds up no other.
     pub(in crate::ops) fn journal_steps(&self, attempts: &[Attempt]) -> Result<()> {
         // Without the roster, it is not known whose the entry would be.
-        let is_owed = |attempt: &&Attempt| self.owes_entry(attempt) && self.config.problems.is_empty();
-        // A scan can see an attempt's last state and yet have missed its response.
-        let fresh: Vec<_> = attempts.iter().filter(is_owed).filter_map(|attempt| self.reread(attempt).ok()).collect();
-        let owed = fresh.iter().map(|item| &item.attempt).filter(is_owed);
+        let owed = attempts.iter().filter(|attempt| self.owes_entry(attempt) && self.config.problems.is_empty());
         let mut result = Ok(());
         let made =
             |attempt| Some((self.entry_of(attempt).map_err(|error| result = Err(error)).ok()?, self.mark(attempt)));
