@@ -103,7 +103,7 @@ $defs:
       kind:
         enum: [not_a_page, missing_field, empty_field, unknown_verdict, broken_packet, nothing_cited, page_too_large,
           no_citation, no_line, unopened, own_output, no_such_line, blank, too_wide, too_many, missing, uncited,
-          unverified, url, supplied, name_not_found, date_apart, no_unit, weak]
+          unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak]
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]
       line: {$ref: "#/$defs/line"}
@@ -147,6 +147,7 @@ $defs:
       - {if: {properties: {kind: {const: missing}}}, then: {required: [value, spans]}}
       - {if: {properties: {kind: {enum: [uncited, unverified, date_apart, no_unit]}}}, then: {required: [value]}}
       - {if: {properties: {kind: {const: url}}}, then: {required: [url]}}
+      - {if: {properties: {kind: {const: unresolved}}}, then: {required: [citation]}}
       - {if: {properties: {kind: {const: supplied}}}, then: {required: [path, url]}}
       - {if: {properties: {kind: {const: name_not_found}}}, then: {required: [name]}}
   span:

@@ -1,4 +1,5 @@
-//! Finds the citations in a row: `file:16`, `file:10-20`, `file:10,20`, `file#L10-L12`, `file line 3`, URLs.
+//! Finds the citations in a row: `file:16`, `file:10-20`, `file:10,20`, `file#L10-L12`, `file line 3`, URLs,
+//! and vendors' markers.
 //!
 //! It starts from the line numbers and reads the path backwards, because a path has no shape of its own.
 
@@ -7,14 +8,20 @@ use std::ops::Range;
 use percent_encoding::percent_decode_str;
 
 use super::cursor::Cursor;
-use super::lexicon::{CITING, UNITS};
+use super::lexicon::CITING;
+use super::locator::{self, Locator, spaces};
 use super::report::Span;
 use super::value::name::url;
+use super::vendor;
 use crate::model::text::is_hangul;
 
 /// A file name has at most this many spaces, unless it stands in backticks or angle brackets.
 const MOST_SPACES: usize = 4;
-const MOST_SPANS: usize = 100;
+/// A path has at most this many parts in brackets, as `app/[id]/page.tsx` has one.
+const MOST_BRACKETS: usize = 6;
+/// The marks that may stand around a path, as opener and closer.
+const QUOTES: [(char, char); 8] =
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('「', '」'), ('『', '』'), ('(', ')'), ('[', ']')];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cite {
@@ -31,28 +38,56 @@ pub enum Target {
         path: String,
         spans: Vec<Span>,
     },
+    /// It looks like a citation and leads to no lines: an undefined footnote, a vendor's opaque marker, a page.
+    Unresolved,
 }
 
 /// Says whether a path leads to anything.
 pub type Exists<'a> = dyn FnMut(&str) -> bool + 'a;
 
 pub fn find(text: &str, exists: &mut Exists) -> Vec<Cite> {
-    let mut cites: Vec<Cite> = Vec::new();
-    let mut at = Cursor::new(text, 0);
+    let mut cites = Vec::new();
+    let mut from = 0;
+    for marker in vendor::find(text, exists) {
+        scan(Cursor::new(&text[..marker.range.start], from), &mut cites, exists);
+        from = marker.range.end;
+        cites.push(marker);
+    }
+    scan(Cursor::new(text, from), &mut cites, exists);
+    cites
+}
+
+/// Adds the citations from `at` to the end of its text.
+fn scan(mut at: Cursor, cites: &mut Vec<Cite>, exists: &mut Exists) {
+    // A list of lines that no file follows is not read again from each of its items.
+    let mut lines_end = 0;
     while let Some(next) = at.peek() {
         let floor = cites.last().map_or(0, |cite| cite.range.end);
+        let starts_word = !at.follows(char::is_alphanumeric);
         let cite = match next {
-            'h' | 'H' | 'w' | 'f' if !at.follows(|c| c.is_ascii_alphanumeric()) => {
-                url(at).map(|end| Cite { range: at.at..end.at, written: at.up_to(end).to_owned(), target: Target::Url })
+            'h' | 'H' | 'w' | 'f' if !at.follows(|c| c.is_ascii_alphanumeric()) => url(at)
+                .map(|end| Cite { range: at.at..end.at, written: at.up_to(end).to_owned(), target: Target::Url })
+                .or_else(|| file_after_lead_in(at, exists)),
+            '(' | '[' | '（' => file(at, floor, exists).or_else(|| lines_alone(at, cites, exists)),
+            '의' | '에' | '@' => file(at, floor, exists),
+            _ if next.is_whitespace() || ":：#?,，".contains(next) => file(at, floor, exists),
+            'l' | 'L' | '0'..='9' if starts_word && at.at >= lines_end && !is_later_number(at) => {
+                locator::named_lines(at).and_then(|lines| {
+                    lines_end = lines.end.at;
+                    lines_of_file(at, lines, exists)
+                })
             }
-            'l' | 'L' if !at.follows(char::is_alphanumeric) => lines_of_file(at),
-            ':' | '#' | ' ' | ',' | '(' | '의' => file(at, floor, exists),
+            _ if starts_word => file_after_lead_in(at, exists),
             _ => None,
         };
-        at = cite.as_ref().map_or(at.skip(next.len_utf8()), |cite| Cursor::new(text, cite.range.end));
+        at = cite.as_ref().map_or(at.skip(next.len_utf8()), |cite| Cursor::new(at.text, cite.range.end));
         cites.extend(cite);
     }
-    cites
+}
+
+/// Whether a number starts here that continues a list of numbers.
+fn is_later_number(at: Cursor) -> bool {
+    at.sees_digit() && at.run_back(|c| ", ·;/".contains(c)).follows(|c| c.is_ascii_digit())
 }
 
 fn in_path(c: char) -> bool {
@@ -64,43 +99,175 @@ fn extension(path: &str) -> Option<&str> {
 }
 
 /// Whether `path` is a file's name even if there is no such file.
-fn names_a_file(path: &str) -> bool {
+pub fn names_a_file(path: &str) -> bool {
     let host = |name: &str| extension(name).is_some_and(|ending| CITING.domains.has(ending));
     let first = path.split('/').next().unwrap_or(path);
     !host(first) && !path.contains('@') && extension(path).is_some_and(|ending| CITING.extensions.has(ending))
 }
 
+/// The citation whose path ends at `mark`, or just before the quotation mark or backtick there.
 fn file(mark: Cursor, floor: usize, exists: &mut Exists) -> Option<Cite> {
-    let path_end = mark.run_back(|c| "`*".contains(c));
-    if !path_end.follows(char::is_alphanumeric) {
+    let unmarked = mark.run_back(|c| "`*".contains(c));
+    let quote = QUOTES.into_iter().find(|(_, closer)| unmarked.follows(|c| c == *closer));
+    let path_end = match quote {
+        Some((_, closer)) => Cursor::new(mark.text, unmarked.at - closer.len_utf8()).run_back(|c| c == '`'),
+        None => unmarked,
+    };
+    if !path_end.follows(char::is_alphanumeric) || path_end.at <= floor {
         return None;
     }
-    let (spans, end, usual) = place(mark)?;
-    let start = Cursor::new(mark.text, path_end.run_back(in_path).at.max(floor).min(path_end.at));
+    let start = Cursor::new(mark.text, path_end.run_back(in_path).at.max(floor));
     let short = start.up_to(path_end);
-    if !short.contains(char::is_alphabetic) || !usual && !names_a_file(short) {
+    if !short.contains(char::is_alphabetic) {
         return None;
     }
-    let opened = candidates(start, path_end, floor).find(|start| exists(&decoded(start.up_to(path_end))));
-    let start = opened.or(names_a_file(short).then_some(start))?;
-    let path = decoded(start.up_to(path_end));
-    let written = start.up_to(end).replace(['`', '*'], "");
-    Some(Cite { range: start.at..end.at, written, target: Target::File { path, spans } })
+    let starts = bracketed_starts(start, floor);
+    let widest = starts.first().copied().unwrap_or(start);
+    // "/page.tsx" in "app/[id]/page.tsx" and ".md" in "plan(1).md" are no paths of their own.
+    let is_fragment = widest.at < start.at && short.starts_with(['/', '.', '_', '-']);
+    let likeliest = if is_fragment { widest } else { start.maybe("@") };
+    let is_named = names_a_file(likeliest.up_to(path_end));
+
+    let mut lines = locator::attached(mark);
+    if lines.is_none() && is_named && quote.is_none() {
+        lines = locator::detached(mark);
+    }
+    // A file with no known ending, such as `Makefile`, is looked up only if its name is not a plain word.
+    let may_be_file =
+        short.starts_with(char::is_uppercase) || !short.starts_with(['/', '~', '.']) && short.contains(['.', '/']);
+    if lines.is_none() && (is_named || may_be_file) {
+        lines = locator::worded(mark);
+    }
+    let end = match &lines {
+        Some(lines) => lines.end,
+        None if is_named => locator::other_place(mark)?,
+        None => return None,
+    };
+
+    let plain = candidates(start, path_end, floor).filter(|other| !is_fragment || other.at != start.at);
+    let opened = starts.into_iter().chain(plain).find(|start| exists(&decoded(start.up_to(path_end))));
+    let path_start = match opened {
+        Some(start) => start,
+        None if is_named => likeliest,
+        None => return None,
+    };
+    let target = match lines {
+        Some(Locator { spans, .. }) => Target::File { path: decoded(path_start.up_to(path_end)), spans },
+        None => Target::Unresolved,
+    };
+    let written = path_start.up_to(end).replace(['`', '*'], "");
+    let mut first = path_start.run_back(|c| c == '@');
+    let written = match quote {
+        Some((opener, _)) if first.follows(|c| c == opener) => {
+            first.at -= opener.len_utf8();
+            format!("{opener}{written}")
+        }
+        _ => written,
+    };
+    Some(Cite { range: first.at.max(floor)..end.at, written, target })
 }
 
-/// `line 7 of notes.md`.
-fn lines_of_file(at: Cursor) -> Option<Cite> {
-    let (spans, end) = spans(at.past(&CITING.line_before)?.spaced())?;
-    let open = end.spaced().past(&CITING.line_of)?.spaced();
-    let start = open.maybe("`");
-    let path = start.up_to(start.run(in_path)).trim_end_matches('.');
-    let end = start.skip(path.len()).maybe(open.up_to(start));
+/// Where a path may start if the brackets before `start` are part of it, the longest path first.
+fn bracketed_starts(mut start: Cursor, floor: usize) -> Vec<Cursor> {
+    let mut starts = Vec::new();
+    for _ in 0..MOST_BRACKETS {
+        let closers = start.run_back(|c| ")]}".contains(c));
+        let inside = closers.run_back(in_path);
+        let depth = start.at - closers.at;
+        let openers = inside.run_back(|c| "([{".contains(c));
+        if depth == 0 || inside.at - openers.at < depth {
+            break;
+        }
+        start = Cursor::new(start.text, inside.at - depth).run_back(in_path);
+        if start.at < floor {
+            break;
+        }
+        starts.push(start);
+    }
+    starts.reverse();
+    starts
+}
+
+/// The path that starts here, and the position after it and its backticks or quotation marks.
+fn path_at<'a>(open: Cursor<'a>, exists: &mut Exists) -> Option<(String, Cursor<'a>)> {
+    let (written, end) = match open.eat("`\"'“‘「") {
+        Some(start) => {
+            let close = start.run(|c| !"`\"'”’」".contains(c));
+            (start.up_to(close), close.eat("`\"'”’」")?)
+        }
+        None => {
+            let word = open.up_to(open.run(in_path)).trim_end_matches('.');
+            let name = word.trim_end_matches(is_hangul);
+            (name, open.skip(name.len()))
+        }
+    };
+    let path = decoded(written);
+    let may_exist = path.starts_with(char::is_alphabetic) && !path.contains(':');
+    if names_a_file(&path) || may_exist && exists(&path) { Some((path, end)) } else { None }
+}
+
+/// Whether the path that ends here is followed by a place of its own.
+fn has_place(path_end: Cursor) -> bool {
+    let lines =
+        locator::attached(path_end).or_else(|| locator::detached(path_end)).or_else(|| locator::worded(path_end));
+    lines.is_some() || locator::other_place(path_end).is_some()
+}
+
+/// `line 7 of notes.md`, `lines 2-3, notes.md` or `3행(notes.md)`.
+fn lines_of_file(at: Cursor, Locator { spans, end }: Locator, exists: &mut Exists) -> Option<Cite> {
+    let bracket = spaces(end.maybe("]")).eat("(");
+    let link = bracket.or(spaces(end).past(&CITING.line_of)).or(end.eat(","))?;
+    let (path, path_end) = path_at(spaces(link), exists)?;
     // In "line 2 of a.md:7" the file has lines of its own.
-    (names_a_file(path) && place(end).is_none()).then(|| Cite {
-        range: at.at..end.at,
-        written: at.up_to(end).replace('`', ""),
-        target: Target::File { path: decoded(path), spans },
+    if has_place(path_end) {
+        return None;
+    }
+    let end = if bracket.is_some() { path_end.eat(")")? } else { path_end };
+    let start = if at.up_to(end).contains("](") { at.run_back(|c| c == '[') } else { at };
+    Some(Cite {
+        range: start.at..end.at,
+        written: start.up_to(end).replace('`', ""),
+        target: Target::File { path, spans },
     })
+}
+
+/// `(line 3)`, which refers to the file that the text named last.
+fn lines_alone(bracket: Cursor, earlier: &[Cite], exists: &mut Exists) -> Option<Cite> {
+    let start = bracket.eat("([（")?;
+    let Locator { spans, end } = locator::named_lines(start)?;
+    let written = start.up_to(end);
+    let is_link = end.rest().starts_with("](");
+    if end.eat(")]）").is_none() || is_link {
+        return None;
+    }
+    let previous = earlier.last();
+    let window = bracket.run_back(|_| true).at.max(previous.map_or(0, |cite| cite.range.end));
+    let words = bracket.text.get(window..bracket.at)?.rsplit(|c| !in_path(c));
+    let mut names = words.map(|word| word.trim_end_matches(is_hangul).trim_end_matches('.'));
+    let named = names.find(|name| names_a_file(name) && exists(&decoded(name))).map(decoded);
+    let cited = previous.and_then(|cite| match &cite.target {
+        Target::File { path, .. } => Some(path.clone()),
+        _ => None,
+    });
+    // "(Line 2)", "(L3)" and "(3줄)" are as often a name or a count.
+    let is_sure = CITING.sure_line_words.iter().any(|word| written.contains(word));
+    let target = match named.or(cited) {
+        Some(path) if is_sure || written.starts_with('L') => Target::File { path, spans },
+        None if is_sure => Target::Unresolved,
+        _ => return None,
+    };
+    Some(Cite { range: start.at..end.at, written: written.to_owned(), target })
+}
+
+/// The file of `source: notes.md`, which is cited with no line.
+fn file_after_lead_in(at: Cursor, exists: &mut Exists) -> Option<Cite> {
+    let colon = at.past(&CITING.source_labels)?.run(|c| "* ".contains(c)).eat(":：")?;
+    let start = colon.run(|c| "* ".contains(c));
+    let (path, end) = path_at(start, exists)?;
+    if !names_a_file(&path) || !locator::closes(end) || has_place(end) {
+        return None;
+    }
+    Some(Cite { range: start.at..end.at, written: path, target: Target::Unresolved })
 }
 
 /// Where the path may start: inside its delimiters, at its last word, after Korean text that
@@ -118,65 +285,16 @@ fn candidates<'a>(start: Cursor<'a>, end: Cursor<'a>, floor: usize) -> impl Iter
     let longer =
         std::iter::successors(word_back(&start), word_back).take(MOST_SPACES).flat_map(|at| [at, at.maybe("(")]);
     let others = unglued.into_iter().chain(longer).filter(move |_| has_extension);
-    delimited.into_iter().chain([start]).chain(others).filter(move |at| at.at >= floor && at.at < end.at)
+    delimited
+        .into_iter()
+        .chain([start])
+        .chain(start.eat("@"))
+        .chain(others)
+        .filter(move |at| at.at >= floor && at.at < end.at)
 }
 
-fn decoded(path: &str) -> String {
+pub fn decoded(path: &str) -> String {
     percent_decode_str(path).decode_utf8_lossy().replace("\\_", "_").replace('\\', "/")
-}
-
-/// The line numbers after a path, and whether they are in a form that no sentence would take by chance.
-fn place(mark: Cursor) -> Option<(Vec<Span>, Cursor, bool)> {
-    if let Some(after) = mark.eat(":").or_else(|| mark.eat("#").filter(|hash| hash.eat("L").is_some())) {
-        let (spans, end) = spans(after.maybe(" "))?;
-        let column = end.eat(":").and_then(|colon| colon.digits(1, 4)).map_or(end, |(_, end)| end);
-        let end = column.past(&CITING.line_after).unwrap_or(column);
-        let apart = after.eat(" ").is_some();
-        // "report.md: 3 pages" cites nothing.
-        return (!apart || closes(end)).then_some((spans, end, !apart));
-    }
-    let open = mark.maybe(",의").maybe(" ");
-    let start = open.maybe("(");
-    let worded = start.past(&CITING.line_before).map(Cursor::spaced).or(start.eat("L").map(|_| start));
-    let (spans, end) = spans(worded.unwrap_or(start))?;
-    let end = if worded.is_some() { end } else { end.past(&CITING.line_after)? };
-    Some((spans, if start.at > open.at { end.maybe(")") } else { end }, false))
-}
-
-fn closes(at: Cursor) -> bool {
-    let next = at.spaced();
-    !next.sees(|c| !",;)]`|.*".contains(c)) && !next.eat(".").is_some_and(Cursor::sees_digit)
-}
-
-fn line_number(at: Cursor) -> Option<(usize, Cursor)> {
-    let start = at.maybe("L");
-    let end = start.run(|c| c.is_ascii_digit());
-    (end.at > start.at).then(|| (start.up_to(end).parse().unwrap_or(u32::MAX) as usize, end))
-}
-
-fn spans(start: Cursor) -> Option<(Vec<Span>, Cursor)> {
-    fn span(at: Cursor) -> Option<(Span, Cursor)> {
-        let (first, end) = line_number(at)?;
-        let tight = end.eat("-–—~").and_then(line_number);
-        let loose =
-            || end.spaced().eat("-–~").and_then(|dash| line_number(dash.spaced())).filter(|(_, end)| closes(*end));
-        let (last, end) = tight.or_else(loose).unwrap_or((first, end));
-        Some((Span { first: first.min(last), last: first.max(last) }, end))
-    }
-    let (first, mut end) = span(start)?;
-    let mut spans = vec![first];
-    while let Some(comma) = end.eat(",·").filter(|_| spans.len() < MOST_SPANS) {
-        let next = comma.maybe(" ");
-        // In "a.md:10, 20명이 왔다" the 20 is no line.
-        let is_line = |after: &Cursor| {
-            let marked = next.eat(":L").is_some() || after.past(&CITING.line_after).is_some();
-            marked || closes(*after) || next.at == comma.at && after.past(&UNITS.spelt).is_none()
-        };
-        let Some((more, after)) = span(next.maybe(":")).filter(|(_, after)| is_line(after)) else { break };
-        spans.push(more);
-        end = after;
-    }
-    (!end.sees(|c| c.is_ascii_alphabetic())).then_some((spans, end))
 }
 
 /// What follows an arrow when it is no sure citation: a file with no line, or one with an unknown ending.
@@ -184,8 +302,8 @@ pub fn after_arrow(arrow_end: Cursor) -> Option<Cite> {
     let start = arrow_end.run(|c| " `[(*".contains(c));
     let token = start.up_to(start.run(in_path)).trim_end_matches('.');
     let path_end = start.skip(token.len());
-    let (spans, end) = match place(path_end) {
-        Some((spans, end, true)) if token.contains(char::is_alphabetic) => (spans, end),
+    let (spans, end) = match locator::attached(path_end) {
+        Some(Locator { spans, end }) if token.contains(char::is_alphabetic) => (spans, end),
         _ if names_a_file(token) => (Vec::new(), path_end),
         _ => return None,
     };

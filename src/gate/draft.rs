@@ -1,10 +1,10 @@
 //! Decides which rows of a page are claims, and what each one cites.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::Mode;
 use super::cite::{Cite, Exists, Target};
-use super::cursor::Cursor;
+use super::footnotes::Footnotes;
 use super::lexicon::CITING;
 use super::statement::{self, Statement};
 use crate::model::handoff::{Field, Form, Handoff, Row, Setting};
@@ -12,7 +12,7 @@ use crate::model::words::fold;
 
 /// With this many of the ten labels, a text is a handoff page even when no format is asked of it.
 const FIELDS_OF_A_PAGE: usize = 5;
-/// A claim takes this many citations from the row above it, or from a footnote.
+/// A claim takes this many citations from the row above it.
 const MOST_INHERITED: usize = 8;
 
 /// A claim that has not been checked yet.
@@ -38,21 +38,55 @@ pub enum Place {
 
 pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft> {
     let is_page = mode == Mode::Full || handoff.form == Form::Packet || handoff.labelled.len() >= FIELDS_OF_A_PAGE;
+    let footnotes = footnotes(handoff, exists);
     let mut drafts: Vec<Draft> = Vec::new();
+    // The first draft of the block quotation that the present row is in or follows.
+    let mut quotation: Option<usize> = None;
     // The rows that the present one is nested in, each with its depth and its last draft.
     let mut parents: Vec<(usize, usize)> = Vec::new();
     let mut previous: Option<&Row> = None;
     for row in &handoff.rows {
         let Some(place) = place(row, mode, is_page) else { continue };
         let strict = place == Place::Evidence || mode == Mode::EvidenceOnly && row.text.contains('←');
-        let statements = statement::split(&row.text, strict, exists);
+        if footnotes.defines(row.line) && footnotes.is_referenced(row.line) {
+            continue;
+        }
+        let mut statements = statement::split(&row.text, strict, exists);
+        let is_cited = statements.iter().any(|statement| !statement.cites.is_empty());
+        if footnotes.defines(row.line) && footnotes.are_used() && is_cited {
+            // No marker refers to this note. Its title is no claim, but its citations must lead somewhere.
+            let cites = statements.into_iter().flat_map(|statement| statement.cites).collect();
+            drafts.push(Draft { line: row.line, text: String::new(), cites, place, unverified: false });
+            continue;
+        }
+        for statement in &mut statements {
+            footnotes.attach(statement);
+        }
+        let only_cites = statements.iter().all(|statement| statement.text.is_empty());
+        let quoted_from = quotation.take();
+        if row.setting == Setting::Quoted && !only_cites {
+            quotation = quoted_from.or(Some(drafts.len()));
+        }
+        if let Some(first) = quoted_from.filter(|first| only_cites && *first < drafts.len()) {
+            // The source under a block quotation is that of all its sentences. The last one gets it below.
+            let cites: Vec<Cite> =
+                statements.iter().flat_map(|statement| &statement.cites).take(MOST_INHERITED).cloned().collect();
+            let last = drafts.len() - 1;
+            for draft in drafts[first..last].iter_mut().filter(|draft| draft.cites.is_empty()) {
+                draft.cites.clone_from(&cites);
+            }
+        }
         let follows = previous.replace(row).is_some_and(|above| above.field == row.field || row.depth == 0 && !is_page);
         parents.retain(|(depth, _)| follows && *depth < row.depth);
-        let parent = parents.last().map(|(_, index)| *index);
+        let is_attribution = only_cites && quoted_from.is_some();
+        let parent = if is_attribution { None } else { parents.last().map(|(_, index)| *index) };
         let unverified = place != Place::Elsewhere && admits(&row.text);
         for Statement { text, mut cites, pointed } in statements {
             // A citation on a line of its own belongs to the claim above it.
-            let above = drafts.len().checked_sub(1).filter(|_| follows && (pointed || place == Place::Elsewhere));
+            let above = drafts
+                .len()
+                .checked_sub(1)
+                .filter(|_| follows && (pointed || is_attribution || place == Place::Elsewhere));
             if let Some(owner) = parent.or(above).filter(|_| text.is_empty() && !cites.is_empty())
                 && !drafts[owner].text.ends_with(':')
             {
@@ -73,7 +107,10 @@ pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft>
         }
         parents.extend(drafts.len().checked_sub(1).map(|last| (row.depth, last)));
     }
-    let mut drafts = resolve_labels(resolve_footnotes(drafts));
+    let mut drafts = resolve_labels(drafts);
+    if mode != Mode::Bare {
+        separate_unresolved(&mut drafts);
+    }
     let is_claim = |draft: &Draft| match draft.place {
         _ if !draft.cites.is_empty() => true,
         Place::Elsewhere => false,
@@ -106,32 +143,41 @@ fn label(text: &str) -> Option<String> {
     Some(fold(label)).filter(|label| !label.is_empty())
 }
 
-/// The numbers of the marks in `text`, as `[1]` or `[^1]`.
-fn footnotes(text: &str) -> impl Iterator<Item = u32> {
-    text.match_indices('[').filter_map(|(at, _)| {
-        let (number, end) = Cursor::new(text, at + 1).maybe("^").digits(1, 2)?;
-        end.eat("]").map(|_| number)
-    })
-}
-
-/// `[1] notes.md:3` gives its citations to the sentences that carry its mark.
-fn resolve_footnotes(mut drafts: Vec<Draft>) -> Vec<Draft> {
-    let note = |draft: &Draft| {
-        let only_a_mark = draft.text.starts_with('[') && draft.text.find(']') == Some(draft.text.len() - 1);
-        footnotes(&draft.text).next().filter(|_| only_a_mark && !draft.cites.is_empty())
-    };
-    let notes: HashMap<u32, Vec<Cite>> =
-        drafts.iter().filter_map(|draft| Some((note(draft)?, draft.cites.clone()))).collect();
-    let mut used = HashSet::new();
-    for draft in drafts.iter_mut().filter(|draft| !notes.is_empty() && note(draft).is_none()) {
-        let marked = footnotes(&draft.text).filter_map(|number| notes.get_key_value(&number));
-        for (number, cites) in marked.take(MOST_INHERITED) {
-            used.insert(*number);
-            draft.cites.extend(cites.iter().take(MOST_INHERITED).cloned());
+fn footnotes(handoff: &Handoff, exists: &mut Exists) -> Footnotes {
+    if handoff.form != Form::Packet {
+        return Footnotes::read(&handoff.text, exists);
+    }
+    // A packet's notes are YAML strings, so they are read from its rows, each put on its own line.
+    let mut lines = vec![String::new(); handoff.text.lines().count()];
+    for row in &handoff.rows {
+        if let Some(line) = lines.get_mut(row.line.saturating_sub(1)) {
+            line.extend([&row.text.replace('\n', " "), " "]);
         }
     }
-    drafts.retain(|draft| note(draft).is_none_or(|number| !used.contains(&number)));
-    drafts
+    Footnotes::read(&lines.join("\n"), exists)
+}
+
+/// A marker that leads nowhere must not stand in for a citation that is required: in the summary, in the evidence,
+/// or on a page that cites nothing else. There the claim is checked as uncited, and the marker is reported beside it.
+fn separate_unresolved(drafts: &mut Vec<Draft>) {
+    let page_cites_a_source = drafts.iter().any(Draft::cites_a_source);
+    let mut markers = Vec::new();
+    for draft in drafts.iter_mut().filter(|draft| !draft.cites.is_empty() && !draft.cites_a_source()) {
+        if !page_cites_a_source {
+            draft.place = Place::Evidence;
+        }
+        if draft.place != Place::Elsewhere {
+            let cites = std::mem::take(&mut draft.cites);
+            markers.push(Draft {
+                line: draft.line,
+                text: String::new(),
+                cites,
+                place: Place::Elsewhere,
+                unverified: false,
+            });
+        }
+    }
+    drafts.append(&mut markers);
 }
 
 /// A claim that is only a label stands for the summary row with that label, and gives it its citations.
@@ -162,6 +208,11 @@ fn resolve_labels(mut drafts: Vec<Draft>) -> Vec<Draft> {
 }
 
 impl Draft {
+    /// Whether it cites a file or a URL, as against nothing or only markers that lead nowhere.
+    fn cites_a_source(&self) -> bool {
+        self.cites.iter().any(|cite| cite.target != Target::Unresolved)
+    }
+
     pub fn cites_a_url(&self) -> bool {
         self.cites.iter().any(|cite| cite.target == Target::Url)
     }

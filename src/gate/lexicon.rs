@@ -248,6 +248,33 @@ pub struct Citing {
     pub verdict_endings: Vec<String>,
     pub abbreviations: Table,
     pub unverified: Vec<String>,
+    pub lines_before: Table,
+    pub line_links: Table,
+    pub sure_line_words: Vec<String>,
+    pub range_words: Table,
+    pub range_endings: Table,
+    pub part_before: Table,
+    pub part_after: Table,
+    pub source_labels: Table,
+    pub source_headings: Table,
+    pub label_words: Table,
+    pub label_synonyms: Vec<String>,
+    pub variables: Table,
+    pub variable_words: Table,
+    pub ordinal_endings: Table,
+    pub list_words: Table,
+    pub powered: Table,
+    pub title_counters: Table,
+    pub sentence_words: Table,
+    pub sentence_endings: Vec<String>,
+    pub vendor: VendorPatterns,
+}
+
+#[derive(Deserialize)]
+pub struct VendorPatterns {
+    pub markers: Vec<String>,
+    pub wrappers: Vec<String>,
+    pub hints: Vec<String>,
 }
 
 pub static CITING: LazyLock<Citing> = LazyLock::new(|| embedded(include_str!("../../assets/gate/citations.toml")));

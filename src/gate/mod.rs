@@ -11,12 +11,15 @@ mod cursor;
 mod deliverable;
 mod draft;
 mod elsewhere;
+mod footnotes;
 mod format;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
 pub mod job;
 mod judge;
 mod lexicon;
+mod locator;
+mod marker;
 mod passage;
 mod report;
 mod revisit;
@@ -25,10 +28,12 @@ mod sentences;
 mod shelf;
 mod sieve;
 mod source;
+mod source_list;
 mod statement;
 #[cfg(test)]
 mod tests;
 mod value;
+mod vendor;
 mod wanted;
 mod wording;
 

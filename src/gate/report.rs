@@ -187,6 +187,10 @@ pub enum Finding {
     Url {
         url: String,
     },
+    /// Something that looks like a citation and leads to no lines.
+    Unresolved {
+        citation: String,
+    },
     Supplied {
         path: String,
         url: String,
@@ -224,6 +228,7 @@ impl Finding {
         match self {
             Self::NameNotFound { .. } | Self::DateApart { .. } | Self::NoUnit { .. } | Self::Weak => Severity::Warning,
             Self::Unverified { .. } | Self::Url { .. } | Self::Supplied { .. } => Severity::Risk,
+            Self::Unresolved { .. } => Severity::Risk,
             _ => Severity::Miss,
         }
     }

@@ -38,6 +38,7 @@ impl Finding {
             }
             Self::Unverified { value } => say!("finding.unverified", value = value),
             Self::Url { url } => say!("finding.url", url = url),
+            Self::Unresolved { citation } => say!("finding.unresolved", citation = citation),
             Self::Supplied { path, url } => say!("finding.supplied", path = path, url = url),
             Self::NameNotFound { name } => say!("finding.name_not_found", name = name),
             Self::DateApart { value } => say!("finding.date_apart", value = value),

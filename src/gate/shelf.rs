@@ -51,8 +51,12 @@ impl<'a, S: Sources> Shelf<'a, S> {
         let written = cite.written.clone();
         let mut citation =
             Citation { written, path: None, spans: Vec::new(), kept: Vec::new(), sha256: None, supplied_from: None };
-        let Target::File { path, spans } = &cite.target else {
-            return (citation, None, Some(Finding::Url { url: cite.written.clone() }));
+        let (path, spans) = match &cite.target {
+            Target::File { path, spans } => (path, spans),
+            Target::Url => return (citation, None, Some(Finding::Url { url: cite.written.clone() })),
+            Target::Unresolved => {
+                return (citation, None, Some(Finding::Unresolved { citation: cite.written.clone() }));
+            }
         };
         citation.spans.clone_from(spans);
         match self.passage(path, &mut citation) {

@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::cite::{self, Cite, Exists, Target};
 use super::cursor::Cursor;
 use super::lexicon::CITING;
+use super::locator::spaces;
+use super::marker::{self, Style};
+use super::vendor;
 
 #[derive(Clone, Debug, Default)]
 pub struct Statement {
@@ -19,6 +22,10 @@ pub fn split(row: &str, strict: bool, exists: &mut Exists) -> Vec<Statement> {
     let mut cites = cite::find(row, exists);
     let arrows = arrows(row);
     if strict {
+        // After an arrow, a file with a page or a section is a file with no line, which fails.
+        if let Some(loose) = arrows.last().and_then(|arrow| cite::after_arrow(Cursor::new(row, arrow.end))) {
+            cites.pop_if(|cite| cite.target == Target::Unresolved && cite.range.start == loose.range.start);
+        }
         let cited_after = |arrow: &&Range<usize>| cites.last().is_some_and(|cite| cite.range.start >= arrow.end);
         let last = arrows.last().filter(|arrow| !cited_after(arrow));
         let loose = last.and_then(|arrow| cite::after_arrow(Cursor::new(row, arrow.end)));
@@ -68,7 +75,7 @@ fn joins(between: &str) -> bool {
 
 /// Citations within the text: each belongs to its sentence, or in a table to its row.
 fn inline(row: &str, mut cites: Vec<Cite>, strict: bool) -> Vec<Statement> {
-    let has_file = cites.iter().any(|cite| cite.target != Target::Url);
+    let has_file = cites.iter().any(|cite| matches!(cite.target, Target::File { .. }));
     cites.retain(|cite| cite.target != Target::Url || strict && !has_file || is_source(row, cite));
     let ends = if row.contains(" | ") || strict && cites.len() < 2 { Vec::new() } else { sentence_ends(row, &cites) };
     let mut statements: Vec<Statement> = Vec::new();
@@ -103,8 +110,14 @@ fn sentence_ends(row: &str, cites: &[Cite]) -> Vec<usize> {
             continue;
         }
         let stop = Cursor::new(row, at);
-        let Some(next) = stop.skip(mark.len_utf8()).eat(" ").map(Cursor::spaced) else { continue };
         later = &later[later.partition_point(|cite| cite.range.end <= at)..];
+        if let Some(end) = past_markers(stop.skip(mark.len_utf8()), later) {
+            if ends.last().is_none_or(|last| *last < end) {
+                ends.push(end);
+            }
+            continue;
+        }
+        let Some(next) = stop.skip(mark.len_utf8()).eat(" ").map(Cursor::spaced) else { continue };
         let word = stop.previous_word();
         let abbreviated = word.len() == 1 || CITING.abbreviations.has(word);
         // The dots of 2026. 7. 3. end nothing.
@@ -132,8 +145,55 @@ fn sentence_ends(row: &str, cites: &[Cite]) -> Vec<usize> {
     ends
 }
 
+/// The end of the markers that follow a full stop, and so belong to its sentence: `.[1][2]` or `. 【F:a.md†L3】`.
+/// `later` are the citations that end after the stop.
+fn past_markers(after_stop: Cursor, mut later: &[Cite]) -> Option<usize> {
+    if later.first().is_some_and(|cite| cite.range.start < after_stop.at) {
+        return None;
+    }
+    let mut end = after_stop;
+    loop {
+        let start = spaces(end);
+        let touches = start.at == end.at;
+        let (next, is_cite) = match later.first() {
+            Some(cite)
+                if cite.range.start == start.at
+                    && (touches || !start.sees(char::is_alphanumeric) || cite.target == Target::Unresolved) =>
+            {
+                (Cursor::new(end.text, cite.range.end), true)
+            }
+            Some(cite)
+                if touches && start.eat("([【").is_some_and(|inside| inside.maybe("`").at == cite.range.start) =>
+            {
+                (Cursor::new(end.text, cite.range.end).maybe("`").maybe(")]】"), true)
+            }
+            _ => {
+                let Some(marker) = marker::at(start) else { break };
+                let is_numbered = marker.labels.iter().all(marker::Label::is_numbered_source);
+                let counts_parts = matches!(marker.style, Style::Round | Style::Sign)
+                    && (!touches || start.sees_digit() && start.run_back(|c| c == '.').follows(|c| c.is_ascii_digit()));
+                if counts_parts || !is_numbered && !touches && marker.style != Style::Caret {
+                    break;
+                }
+                (Cursor::new(end.text, marker.range.end), false)
+            }
+        };
+        // In ". [1] says" and ". [1]에 따르면" the marker starts the next sentence.
+        let starts_next = !touches && (next.sees(char::is_alphanumeric) || spaces(next).sees(char::is_lowercase));
+        let rest = &later[usize::from(is_cite)..];
+        if starts_next || next.eat("(").is_some() || rest.first().is_some_and(|cite| cite.range.start < next.at) {
+            break;
+        }
+        (end, later) = (next, rest);
+    }
+    if end.at == after_stop.at || spaces(end).sees(|c| c.is_lowercase() || ",;)".contains(c)) {
+        return None;
+    }
+    Some(end.at)
+}
+
 /// The text of `range` with the citations cut out, and the brackets and words that only served them.
-fn without(row: &str, range: Range<usize>, cites: &[Cite]) -> String {
+pub fn without(row: &str, range: Range<usize>, cites: &[Cite]) -> String {
     let mut text = String::new();
     let mut at = range.start;
     for cite in cites {
@@ -145,13 +205,31 @@ fn without(row: &str, range: Range<usize>, cites: &[Cite]) -> String {
         at = cut(&mut text, after).at;
     }
     text.push_str(&row[at.min(range.end)..range.end]);
-    let text = text.trim_matches(|c: char| c.is_whitespace() || "|;,:—–→".contains(c));
+    tidied(&vendor::without_wrappers(&text), !cites.is_empty())
+}
+
+/// `text` without the punctuation at its ends. It is empty if no words are left, or only the lead-in to a citation.
+pub fn tidied(text: &str, was_cited: bool) -> String {
+    let mut text = text.trim_matches(|c: char| c.is_whitespace() || "|;,:—–―→".contains(c));
+    if was_cited && let Some(arrow) = arrows(text).last().filter(|arrow| arrow.end == text.len()) {
+        text = text[..arrow.start].trim_end();
+    }
     let text = text.strip_prefix("- ").unwrap_or(text).trim_start_matches([')', ']', ';', ',', ' ']);
     let only_a_lead = CITING.lead_ins.iter().any(|word| word.eq_ignore_ascii_case(text.trim_matches(['*', ':'])));
-    if text.contains(char::is_alphanumeric) && (cites.is_empty() || !only_a_lead) {
-        text.to_owned()
-    } else {
-        String::new()
+    if text.contains(char::is_alphanumeric) && !(was_cited && only_a_lead) { text.to_owned() } else { String::new() }
+}
+
+/// Like [`cut`], for a footnote marker. A word such as "from" before one is part of the claim, unless both stand
+/// in brackets, as in "(see [1])".
+pub fn cut_marker<'a>(text: &mut String, after: Cursor<'a>) -> Cursor<'a> {
+    if after.eat(")]").is_some() || after.past(&CITING.tails).is_some() && text.trim().is_empty() {
+        return cut(text, after);
+    }
+    text.truncate(text.trim_end().len());
+    // The comma of "[1], [2]" goes with the markers.
+    match after.eat(",").map(spaces) {
+        Some(next) if marker::at(next).is_some() => next,
+        _ => after,
     }
 }
 
@@ -188,7 +266,7 @@ fn cut<'a>(text: &mut String, mut after: Cursor<'a>) -> Cursor<'a> {
 }
 
 /// What is left of a link is `[words]`. They stay as text if they are a claim, and go if they only name the source.
-fn unlink(text: &mut String) {
+pub fn unlink(text: &mut String) {
     let close = text.len() - 1;
     let start = Cursor::new(text, close).run_back(|c| c != '[');
     if start.follows(|c| c == '[') {

@@ -27,6 +27,8 @@ vocabulary! {
 /// A page or a packet as it was read.
 #[derive(Debug, Default)]
 pub struct Handoff {
+    /// The whole document, for what its rows leave out, such as the numbers of a source list.
+    pub text: String,
     pub form: Form,
     pub rows: Vec<Row>,
     /// The fields whose labels are there, filled or not.
@@ -84,13 +86,14 @@ pub enum Setting {
 impl Handoff {
     pub fn read(text: &str) -> Self {
         let page = page::read(text);
-        match packet::read(text) {
+        let handoff = match packet::read(text) {
             // A page may quote a packet; only a page with few fields of its own is one.
             Some(_) if page.labelled.contains(&Field::DoneWhen) => page,
             Some(Ok(packet)) => Self { header_verdict: page.header_verdict, ..packet },
             Some(Err(form)) => Self { form, ..page },
             None => page,
-        }
+        };
+        Self { text: text.to_owned(), ..handoff }
     }
 
     pub fn of(&self, field: Field) -> impl Iterator<Item = &Row> {
