@@ -8,8 +8,10 @@ properties:
   sophie_format: {const: 1}
   digest: {$ref: "#/$defs/sha256", description: "Of the files that were checked, as a decision on them would have it."}
   mode:
-    description: Full checks a whole handoff page, evidence-only any Markdown that cites, and bare only cited claims.
-    enum: [full, evidence-only, bare]
+    description: >-
+      Full checks a whole handoff page, step one without the task's five fields, evidence-only any Markdown that
+      cites, and bare only cited claims.
+    enum: [full, step, evidence-only, bare]
   result: {enum: [pass, rework, ask-back, exit]}
   next_action:
     type: object

@@ -1,10 +1,11 @@
 //! Stage 1: every field is there and filled. Also reads the fields that are not claims.
 
 use super::lexicon::CITING;
-use super::report::FormatFinding;
+use super::report::{FormatFinding, Mode};
 use crate::model::handoff::{Field, Form, Handoff};
+use crate::model::header::{Header, Key};
 use crate::model::text::shorten;
-use crate::model::words::{Flag, GateResult, Vocabulary};
+use crate::model::words::{Flag, GateResult, Status, Vocabulary, Word};
 
 /// The record keeps this many rows of a field, and this many characters of each.
 const KEPT_ROWS: usize = 50;
@@ -15,8 +16,16 @@ const MOST_INPUTS: usize = 32;
 /// A packet has no scope, limits or verdict.
 const PACKET_FIELDS: &[Field] = &[Field::Purpose, Field::Summary, Field::Evidence, Field::NextAction];
 
+/// Sophie gave these to a step, so its page need not repeat them.
+const TASK_FIELDS: &[Field] = &[Field::Purpose, Field::Input, Field::Scope, Field::Forbidden, Field::DoneWhen];
+
+/// Whether the worker says that it could not do the work.
+pub fn is_blocked(page: &str) -> bool {
+    Header::parse(page).word(Key::Status) == Some(Word::Known(Status::Blocked))
+}
+
 /// `summary_cites` lets citations inside the summary stand in for the evidence field.
-pub fn findings(handoff: &Handoff, summary_cites: bool) -> Vec<FormatFinding> {
+pub fn findings(handoff: &Handoff, mode: Mode, summary_cites: bool) -> Vec<FormatFinding> {
     let required = match &handoff.form {
         Form::BrokenPacket { line, cause } => {
             return vec![FormatFinding::BrokenPacket { line: *line, cause: cause.clone() }];
@@ -28,6 +37,7 @@ pub fn findings(handoff: &Handoff, summary_cites: bool) -> Vec<FormatFinding> {
     let lacking = required
         .iter()
         .copied()
+        .filter(|field| mode != Mode::Step || !TASK_FIELDS.contains(field))
         .filter(|field| !(handoff.is_filled(*field) || *field == Field::Evidence && summary_cites));
     let describe = |field| {
         if handoff.labelled.contains(&field) {

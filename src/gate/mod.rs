@@ -56,10 +56,19 @@ pub fn check(page: &str, mode: Mode, sources: &mut impl Sources) -> Report {
     }
     let handoff = Handoff::read(&nfc(page));
     let mut shelf = shelf::Shelf::new(sources, format::inputs(&handoff));
-    let drafts = draft::collect(&handoff, mode, &mut |path| shelf.exists(path));
+    if mode == Mode::Step && format::is_blocked(page) {
+        let drafts = draft::collect(&handoff, Mode::Bare, &mut |path| shelf.exists(path));
+        let report = conclude(&handoff, mode, Vec::new(), judge::claims(drafts, &mut shelf));
+        let reason = report.open_questions.first().cloned();
+        return Report { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
+    }
+    let read_as = if mode == Mode::Step { Mode::Full } else { mode };
+    let drafts = draft::collect(&handoff, read_as, &mut |path| shelf.exists(path));
     let cited = || drafts.iter().filter(|draft| !draft.cites.is_empty());
     let mut format = match mode {
-        Mode::Full => format::findings(&handoff, cited().any(|draft| draft.place == draft::Place::Summary)),
+        Mode::Full | Mode::Step => {
+            format::findings(&handoff, mode, cited().any(|draft| draft.place == draft::Place::Summary))
+        }
         Mode::EvidenceOnly | Mode::Bare => Vec::new(),
     };
     if mode != Mode::Bare && format.is_empty() && cited().next().is_none() {

@@ -15,6 +15,8 @@ use crate::model::words::{GateResult, vocabulary};
 pub enum Mode {
     /// Format, evidence and correction.
     Full,
+    /// A strict step of a task: as `Full`, but the page need not repeat the task's own five fields.
+    Step,
     /// Any Markdown: no format stage, but it must cite something.
     EvidenceOnly,
     /// The answer to a bare request: only the claims that it cites.

@@ -34,8 +34,10 @@ pub enum Unopened {
 pub struct Source {
     /// Relative to the workspace, or absolute for a declared input outside it.
     pub path: String,
-    /// Whether the attempt under review wrote it.
+    /// Whether the attempt under review wrote it, or any attempt saved it as an excerpt of a URL.
     pub own: bool,
+    /// Whether agents wrote it and no person has approved it. A saved excerpt is not a draft.
+    pub draft: bool,
     pub(super) is_table: bool,
     text: String,
     /// The offset just past each line.
@@ -49,7 +51,7 @@ impl Source {
             ends.push(text.len());
         }
         let is_table = [".csv", ".tsv"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending));
-        Self { path, own, is_table, text, ends }
+        Self { path, own, draft: false, is_table, text, ends }
     }
 
     pub fn text(&self) -> &str {
@@ -77,7 +79,7 @@ impl Source {
     }
 
     /// The URL that an excerpt was saved from: one alone on a line near the top, or after a label.
-    pub(super) fn saved_from(&self) -> Option<&str> {
+    pub fn saved_from(&self) -> Option<&str> {
         self.text.lines().take(EXCERPT_HEAD).find_map(|line| {
             let start = Cursor::new(line, line.find("http")?);
             let end = url(start)?;

@@ -11,7 +11,7 @@ use crate::model::text::{line_at, nfc};
 use crate::model::words::fold;
 use crate::store::Workspace;
 
-pub const FILE: &str = "state.json";
+pub const FILE: &str = crate::store::layout::FACTS;
 
 /// The first spelling is Sophie's; the others are what scripts write. All are folded.
 const VALUE: &[&str] = &["value", "값"];

@@ -11,6 +11,7 @@ use super::rank::{Passage, Source};
 use crate::model::phrase::{Lang, say};
 use crate::model::text::{shorten, visible_line};
 use crate::model::words::Vocabulary;
+use crate::store::authors::{LESSON_MARK, PASSAGE_MARK};
 use crate::store::sources::copy_name;
 
 /// The line that a pack starts with.
@@ -170,9 +171,12 @@ impl Packer<'_> {
         let mut firsts = Vec::new();
         for Piece { passage, lines, .. } in pieces {
             if is_copied(passage.source) {
-                copy.push(format!("<!-- {} -->", visible_line(&passage.path.to_string_lossy())));
+                let kind = if passage.source == Source::Lesson { LESSON_MARK } else { "" };
+                copy.push(format!("{PASSAGE_MARK}{kind}{} -->", visible_line(&passage.path.to_string_lossy())));
                 firsts.push(copy.len() + 1);
-                copy.extend(lines.iter().cloned().chain([String::new()]));
+                // No line of a passage may pass for the comment that opens another.
+                let indent = |line: &str| if line.starts_with(PASSAGE_MARK) { " " } else { "" };
+                copy.extend(lines.iter().map(|line| format!("{}{line}", indent(line))).chain([String::new()]));
             } else {
                 firsts.push(passage.line);
             }

@@ -302,7 +302,10 @@ impl Attempt {
     }
 
     pub fn verdict(&self) -> Option<&Word<Verdict>> {
-        self.answered()?.verdict(self.agent())
+        let verdict = self.answered()?.verdict(self.agent())?;
+        // A step that builds passes its own page, which is no review.
+        let builds = self.assignment().is_some_and(|assignment| assignment.kind == StepKind::Build);
+        if builds && *verdict == Word::Known(Verdict::Pass) { None } else { Some(verdict) }
     }
 
     /// Whether a verdict makes its hold the owner's. A review step's verdict is about other work.

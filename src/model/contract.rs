@@ -68,6 +68,9 @@ pub struct Authority {
 }
 
 impl Contract {
+    /// The `request_source` of a task that a worker has submitted.
+    pub const FROM_AGENT: &str = "agent";
+
     /// Reads YAML or JSON, with or without the `task_contract:` around it.
     pub fn read(text: &str) -> Result<Self, Flaw> {
         let value: Value = serde_saphyr::from_str(unfenced(text)).map_err(|error| Flaw {

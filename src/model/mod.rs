@@ -35,6 +35,7 @@ pub mod settings;
 pub mod signers;
 pub mod state;
 pub mod statement;
+pub mod stock;
 pub mod terms;
 pub mod text;
 pub mod ticket;

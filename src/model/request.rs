@@ -8,7 +8,7 @@ use super::digest::Digest;
 use super::error::Flaw;
 use super::header::{Header, Key};
 use super::id::{AgentName, GoalId, LaneName, RequestId, RouteId, TaskId};
-use super::phrase::say;
+use super::phrase::{Lang, say};
 use super::text::nfc;
 use super::ticket::Ticket;
 use super::time;
@@ -83,9 +83,15 @@ pub fn body_digest(body: &str) -> Digest {
     Digest::of(nfc(lines.join("\n").trim_matches('\n')).as_bytes())
 }
 
-/// Points the places where a request names its own response at the next revision's.
+/// Points the places where a request names its own response at the next revision's. A rework's line about the
+/// earlier response stays as it is.
 pub fn renamed(text: &str, old: &RequestId, new: &RequestId) -> String {
+    let notes = [Lang::En, Lang::Ko].map(|lang| say!("rework.earlier", path = "").text(lang));
+    let openings: Vec<&str> = notes.iter().filter_map(|note| note.split_inclusive('`').next()).collect();
     let rename = |line: &str| {
+        if openings.iter().any(|opening| line.starts_with(opening)) {
+            return format!("{line}\n");
+        }
         let names_it = line.trim_end().strip_suffix(&**old).filter(|label| label.trim_end().ends_with("request_id:"));
         match names_it {
             Some(label) => format!("{label}{new}\n"),

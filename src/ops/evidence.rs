@@ -5,8 +5,9 @@ use std::fs;
 
 use super::Ops;
 use super::detail::Detail;
+use super::fixes::MOST_FIXES;
 use crate::gate::Risk;
-use crate::gate::{Claim, ClaimStatus, Context, Severity};
+use crate::gate::{Claim, ClaimStatus, Context};
 use crate::model::decision::EvidencePackage;
 use crate::model::digest::Role;
 use crate::model::hold::Reason;
@@ -17,8 +18,6 @@ use crate::store::read::Stamp;
 
 /// Lines shown on each side of a citation.
 const AROUND: usize = 3;
-/// A rework that lists more than this is no longer a narrow one.
-pub(super) const MOST_FIXES: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
@@ -128,36 +127,6 @@ impl Evidence {
     /// The claims, without the citations that are merely listed.
     pub fn stated(&self) -> impl Iterator<Item = &Claim> {
         self.claims().iter().filter(|claim| !claim.text.is_empty() || claim.status != ClaimStatus::NotChecked)
-    }
-
-    /// For each fault of the page's form, what is wrong and what to do about it.
-    fn format_fixes(&self) -> impl Iterator<Item = Phrase> {
-        self.checked
-            .report
-            .format
-            .iter()
-            .map(|finding| say!("common.because", what = finding.phrase(), why = finding.fix()))
-    }
-
-    /// For each fault of the form and each miss, what is wrong and the one thing to do about it.
-    pub fn fixes(&self) -> Vec<Phrase> {
-        let mut seen = BTreeSet::new();
-        let misses = self.claims().iter().flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
-        let mut misses: Vec<_> = misses.filter(|(_, finding)| finding.severity() == Severity::Miss).collect();
-        // A value that the summary repeats needs mending once, where it is cited.
-        misses.sort_by_key(|(claim, _)| claim.citations.is_empty());
-        misses.retain(|(claim, finding)| {
-            finding.missing().is_none_or(|value| seen.insert(value) || !claim.citations.is_empty())
-        });
-        let fixes = misses.iter().filter_map(|(claim, finding)| {
-            Some(say!(
-                "evidence.fix",
-                claim = shorten(&claim.text, 120),
-                finding = finding.phrase(),
-                fix = finding.fix()?
-            ))
-        });
-        self.format_fixes().chain(fixes).take(MOST_FIXES).collect()
     }
 
     /// What a pass leaves open.

@@ -1,39 +1,27 @@
 //! Making a workspace.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
-
 use crate::dispatch::{self, sandbox};
-use crate::model::embedded;
 use crate::model::error::Result;
 use crate::model::id::LaneName;
 use crate::model::phrase::{Lang, Phrase};
+use crate::model::stock;
 use crate::store::layout::{OUTBOX, REGISTRIES, SETTINGS};
 use crate::store::{Workspace, commit, identity, personal};
-
-static PROMPTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/init/prompts");
 
 /// The default registry and the templates of its routes, each with its path in the workspace.
 pub(super) fn registry_files(lang: Lang) -> Vec<(PathBuf, String)> {
     let mut registry = include_str!("../../assets/init/registry.json").to_owned();
     if lang == Lang::Ko {
         // Replacing whole sentences keeps the file's layout, and the hints in one place.
-        for (english, korean) in
-            embedded::<BTreeMap<String, String>>(include_str!("../../assets/init/registry.ko.toml"))
-        {
+        for (english, korean) in stock::SENTENCES.iter() {
             registry = registry.replace(&format!("\"{english}\""), &format!("\"{korean}\""));
         }
     }
-    let templates = PROMPTS.get_dir(lang.code()).into_iter().flat_map(Dir::files);
-    let mut templates: Vec<_> = templates
-        .filter_map(|file| {
-            Some((Path::new("prompts").join(file.path().file_name()?), file.contents_utf8()?.to_owned()))
-        })
-        .collect();
-    templates.sort();
+    let templates =
+        stock::templates(lang).into_iter().map(|(name, text)| (Path::new("prompts").join(name), text.to_owned()));
     [(REGISTRIES[0].into(), registry)].into_iter().chain(templates).collect()
 }
 

@@ -15,6 +15,7 @@ pub mod eval;
 pub mod evidence;
 pub mod export;
 pub mod find;
+mod fixes;
 pub mod init;
 pub mod job;
 mod keeper;

@@ -1,14 +1,12 @@
 //! The evidence gate on an attempt: which files it may cite, and the record of what was found.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
 use super::bundle::{Bundle, Listed, Origin};
 use super::sources::Files;
-use super::{Workspace, commit};
+use super::{Workspace, commit, originals};
 use crate::gate::{self, Mode, Report, Sources, Unsourced};
 use crate::model::attempt::Attempt;
 use crate::model::digest::{Digest, Role};
@@ -18,8 +16,6 @@ use crate::model::json::Object;
 use crate::model::plan::StepKind;
 use crate::model::ticket::{Assignment, Part};
 
-/// Of a folder that is an input, this many files are searched for an artifact's values.
-const MOST_INPUTS: usize = 500;
 /// This many values are listed for one artifact.
 const MOST_VALUES: usize = 500;
 
@@ -58,33 +54,25 @@ pub fn sources(workspace: &Workspace, attempt: &Attempt, files: &[Listed]) -> Fi
     let ran = state.and_then(|state| Some(state.started_at?..=state.updated_at?));
     let project = attempt.service().and_then(|service| service.folder.clone());
     let declared: Vec<PathBuf> = inputs(workspace, attempt).into_iter().chain(project).collect();
-    Files::new(workspace.root(), &workspace.artifacts(&attempt.id), &declared, &own).made_during(ran)
+    Files::new(workspace.root(), &workspace.artifacts(&attempt.id), &declared, &own)
+        .made_during(ran)
+        .for_attempt(workspace, attempt)
 }
 
 /// None where there is no response to check.
 pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources: &mut Files) -> Option<Checked> {
     let mode = match attempt.ticket().map(|ticket| &ticket.part) {
         Some(Part::Step(Assignment { evidence: Strictness::Off, .. }) | Part::Action(_)) => return None,
-        Some(Part::Step(Assignment { evidence: Strictness::Strict, kind: StepKind::Build, .. })) => Mode::Full,
+        Some(Part::Step(Assignment { evidence: Strictness::Strict, kind: StepKind::Build, .. })) => Mode::Step,
         _ => Mode::Bare,
     };
     let report = gate::check(bundle.text(Role::Response)?, mode, sources);
-    let cited = report.claims.iter().flat_map(|claim| &claim.citations).filter_map(|citation| citation.path.clone());
-    let below = inputs(workspace, attempt)
-        .into_iter()
-        .flat_map(|input| WalkDir::new(workspace.abs(input)).sort_by_file_name())
-        .flatten();
-    let given = below
-        .filter(|entry| !entry.file_type().is_dir())
-        .take(MOST_INPUTS)
-        .map(|entry| entry.path().to_string_lossy().into_owned());
-    let names: BTreeSet<String> = cited.chain(given).collect();
-    let opened: Vec<_> =
-        names.iter().filter_map(|name| sources.open(name, &[]).ok()).filter(|source| !source.own).collect();
-    let texts: Vec<&str> = opened.iter().map(|source| source.text()).chain(bundle.text(Role::Request)).collect();
+    let originals = originals::of(workspace, attempt, sources);
+    let texts: Vec<&str> = originals.files.iter().map(|source| source.text()).chain([&*originals.request]).collect();
 
     // Work that was given nothing to read has nothing to be held against.
-    let drafts = bundle.artifacts().filter(|piece| !opened.is_empty() && !piece.file.is_diff()).filter_map(|piece| {
+    let has_sources = !originals.files.is_empty();
+    let drafts = bundle.artifacts().filter(|piece| has_sources && !piece.file.is_diff()).filter_map(|piece| {
         let mut unsourced = gate::unsourced(piece.text.as_ref()?, &texts, &mut |path| sources.open(path, &[]).is_ok());
         unsourced.truncate(MOST_VALUES);
         (!unsourced.is_empty()).then(|| CheckedArtifact { name: piece.file.name.clone(), unsourced })
@@ -106,9 +94,16 @@ pub fn record(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle) -> Resu
 
 /// The record, if it is of the files as they are now.
 pub fn recorded(workspace: &Workspace, attempt: &Attempt, digest: &Digest) -> Option<Checked> {
+    read_record(workspace, attempt).filter(|checked| attempt.ran_here() && checked.digest == *digest)
+}
+
+/// The files that the attempt cited when it was checked.
+pub(super) fn cited_by(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
+    let claims = read_record(workspace, attempt).into_iter().flat_map(|checked| checked.report.claims);
+    claims.flat_map(|claim| claim.citations).filter_map(|citation| citation.path).collect()
+}
+
+fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<Checked> {
     let read = |text: &str| Ok(serde_json::from_value::<Checked>(Object::read(text)?.into_value())?);
-    workspace
-        .read(&workspace.gate_record(&attempt.id), read)
-        .ok()?
-        .filter(|checked| attempt.ran_here() && checked.digest == *digest)
+    workspace.read(&workspace.gate_record(&attempt.id), read).ok()?
 }

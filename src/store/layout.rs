@@ -15,6 +15,7 @@ pub const OUTBOX: &str = "outbox";
 pub const CRON: &str = "cron";
 pub const EVALS: &str = "evals";
 pub const JOURNAL: &str = "agent-journal.md";
+pub const FACTS: &str = "state.json";
 pub const JOBS: &str = "workspace/jobs";
 /// Locks, and nothing that matters once no Sophie runs.
 pub const SCRATCH: &str = ".sophie";

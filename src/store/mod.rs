@@ -1,10 +1,12 @@
 //! The workspace on disk: its layout, durable writes, locks, the snapshot and the watcher.
 
 pub mod audit;
+pub mod authors;
 pub mod bundle;
 pub mod commit;
 pub mod config;
 mod copy;
+mod drafts;
 pub mod edit;
 pub mod evidence;
 mod fault;
@@ -15,6 +17,7 @@ pub mod identity;
 pub mod layout;
 pub mod lock;
 pub mod log;
+pub mod originals;
 pub mod parallel;
 pub mod personal;
 pub mod proof;

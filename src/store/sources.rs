@@ -9,7 +9,11 @@ use std::rc::Rc;
 use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
+use super::Workspace;
+use super::drafts::{Drafts, Provenance};
 use crate::gate::{Source, Sources, Unopened};
+use crate::hub::task::Task;
+use crate::model::attempt::Attempt;
 use crate::model::digest::Digest;
 use crate::model::text::{decode, nfc};
 
@@ -25,6 +29,10 @@ pub struct Files {
     declared: Vec<PathBuf>,
     own: Vec<PathBuf>,
     ran: Option<RangeInclusive<Timestamp>>,
+    /// None outside a workspace.
+    drafts: Option<Drafts>,
+    /// For each draft in which people wrote some lines, those lines, by the path of the draft.
+    peoples_parts: HashMap<String, Rc<Source>>,
     loaded: HashMap<PathBuf, Result<Rc<Source>, Unopened>>,
     held: u64,
 }
@@ -40,6 +48,8 @@ impl Files {
             declared: within(declared_inputs),
             own,
             ran: None,
+            drafts: Workspace::around(&root).ok().map(|workspace| Drafts::new(workspace, None)),
+            peoples_parts: HashMap::new(),
             root,
             loaded: HashMap::new(),
             held: 0,
@@ -50,6 +60,32 @@ impl Files {
     /// input. A file that only changed meanwhile may be anyone's, such as a live log.
     pub fn made_during(self, ran: Option<RangeInclusive<Timestamp>>) -> Self {
         Self { ran, ..self }
+    }
+
+    /// Also takes for drafts the files that the attempt's earlier revisions and the other steps of its task have left
+    /// anywhere in the workspace.
+    pub fn for_attempt(self, workspace: &Workspace, attempt: &Attempt) -> Self {
+        Self { drafts: Some(Drafts::new(workspace.clone(), Some(attempt.clone()))), ..self }
+    }
+
+    /// The attempt's task, and then each task that the one before follows up.
+    pub(super) fn tasks_behind(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
+        self.drafts.as_ref().map(|drafts| drafts.tasks_behind(attempt)).unwrap_or_default()
+    }
+
+    /// The paths of the files that have been read so far.
+    pub(super) fn opened(&self) -> Vec<String> {
+        self.loaded.values().flatten().map(|source| source.path.clone()).collect()
+    }
+
+    /// The lines of a draft that people wrote, with the others left blank. None if it is all agents'.
+    pub fn peoples_part(&self, draft: &Source) -> Option<Rc<Source>> {
+        self.peoples_parts.get(&draft.path).cloned()
+    }
+
+    /// Whether the attempt under review wrote it. [`Source::own`] is also set for another attempt's excerpt.
+    pub(super) fn is_own_output(&self, source: &Source) -> bool {
+        self.is_own(&self.root.join(&source.path))
     }
 
     /// Every place that `path` could mean, likeliest first.
@@ -90,7 +126,29 @@ impl Files {
         let text = decode(&bytes).map_err(|_| Unopened::NotText)?;
         let path = real.strip_prefix(&self.root).unwrap_or(real).to_string_lossy().into_owned();
         let own = self.is_own(real) && !real.ends_with(copy_name(&text));
-        Ok(Rc::new(Source::new(path, text, own)))
+        let mut source = Source::new(path, text, own);
+        match self.provenance(real, &source) {
+            Provenance::Original => {}
+            Provenance::Excerpt => source.own = true,
+            Provenance::Draft => source.draft = true,
+            Provenance::Mixed(text) => {
+                source.draft = true;
+                if !text.trim().is_empty() {
+                    let part = Source::new(source.path.clone(), text, false);
+                    self.peoples_parts.insert(source.path.clone(), Rc::new(part));
+                }
+            }
+        }
+        Ok(Rc::new(source))
+    }
+
+    fn provenance(&self, real: &Path, source: &Source) -> Provenance {
+        match &self.drafts {
+            _ if source.own && source.saved_from().is_some() => Provenance::Excerpt,
+            _ if source.own => Provenance::Draft,
+            Some(drafts) => drafts.provenance(real, source, self.is_declared(real)),
+            None => Provenance::Original,
+        }
     }
 }
 

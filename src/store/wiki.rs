@@ -121,6 +121,16 @@ fn read(workspace: &Workspace, path: &Path) -> Result<Option<String>> {
     workspace.read(path, |text| Ok(text.to_owned()))
 }
 
+/// Whether Sophie wrote the page, whoever has edited it since.
+pub fn is_sophies(text: &str) -> bool {
+    text.lines().nth(1).and_then(|line| line.strip_prefix("# ")).is_some_and(|line| line.starts_with(SEAL))
+}
+
+/// The value of the first `- key:: value` line of a page.
+pub fn inline_field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.strip_prefix("- ")?.strip_prefix(key)?.strip_prefix(":: "))
+}
+
 fn unsealed(text: &str) -> (Option<Digest>, String) {
     let seal =
         text.split_inclusive('\n').find_map(|line| Some((line, line.trim_start_matches("# ").strip_prefix(SEAL)?)));

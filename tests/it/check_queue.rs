@@ -58,11 +58,10 @@ fn an_unsupported_claim_is_a_mismatch_and_its_rework_names_only_that_claim() {
     assert_eq!(bench.run(&["verify", "brief.r1"]).code, 1);
     bench.ok(&["rework", "brief.r1", "-m", "Mend the figures"]);
     let next = bench.read("orchestration/main/inbox/brief.r2-request.md");
-    for part in ["Sum up the review", "60% of calls ask about refunds", "cite the line that holds 60%, or leave it out"]
-    {
+    for part in ["Sum up the review", "60% of calls ask about refunds", "correct the value"] {
         assert!(next.contains(part), "{part}: {next}");
     }
-    assert!(!next.contains("Tickets fell"), "{next}");
+    assert!(!next.contains("Tickets fell") && next.contains("brief.r1-response.md"), "{next}");
 }
 
 #[test]
@@ -83,7 +82,7 @@ fn in_a_watched_lane_the_findings_are_only_advice() {
     );
     bench.write("orchestration/tasks/brief.r1/state.json", r#"{"request_id": "brief.r1", "state": "succeeded"}"#);
     bench.ok(&["run", "--until-idle"]);
-    assert!(bench.ok(&["show", "brief.r1"]).contains("cite the line that holds 60%, or leave it out"));
+    assert!(bench.ok(&["show", "brief.r1"]).contains("correct the value"));
     assert_eq!(standing(&bench), "succeeded");
     assert!(!bench.path(GATE).exists());
 }

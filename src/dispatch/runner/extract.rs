@@ -96,9 +96,11 @@ pub fn extract(
 /// A step's request also says how to answer, which is not what it is about.
 fn goal(header: &Header) -> String {
     let body = header.body();
-    let page = Handoff::read(&body);
-    let purpose = page.of(Field::Purpose).next().filter(|_| header.verbatim(Key::Ticket).is_some());
-    purpose.map(|row| format!("{} {}", header.title().unwrap_or_default(), row.text)).unwrap_or(body)
+    if header.verbatim(Key::Ticket).is_none() {
+        return body;
+    }
+    let purpose = Handoff::read(&body).of(Field::Purpose).next().map(|row| row.text.clone());
+    format!("{} {}", header.title().unwrap_or_default(), purpose.unwrap_or_default())
 }
 
 /// The lines that share most with the goal, in their own order. A rare word counts for more.

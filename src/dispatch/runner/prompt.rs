@@ -7,8 +7,12 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::Job;
+use crate::model::handoff::passed_on;
 use crate::model::header::{Header, Key};
 use crate::model::phrase::{Lang, Phrase, say};
+use crate::model::stock;
+use crate::model::text::quoted;
+use crate::store::layout::Slot;
 use crate::store::read;
 
 /// So much of its inputs is put into the prompt of a model that cannot open files.
@@ -21,7 +25,7 @@ fn lang(job: &Job) -> Lang {
 
 fn role(job: &Job) -> Option<Phrase> {
     let agent = job.served.listed?;
-    Some(say!("prompt.role", name = &agent.name, about = agent.description.as_ref()?))
+    Some(say!("prompt.role", name = &agent.name, about = stock::translated(agent.description.as_ref()?, lang(job))))
 }
 
 fn list(lang: Lang, heading: &Phrase, items: impl IntoIterator<Item = Option<Phrase>>) -> String {
@@ -32,7 +36,11 @@ fn list(lang: Lang, heading: &Phrase, items: impl IntoIterator<Item = Option<Phr
 /// For a program that gives its model tools.
 pub fn for_agent(job: &Job) -> String {
     let header = Header::parse(job.request);
-    let request = header.with(&[Key::Ticket, Key::Format, Key::BodySha256].map(|key| (key, None)));
+    let mut request = header.with(&[Key::Ticket, Key::Format, Key::BodySha256].map(|key| (key, None)));
+    // The list below names the folder for files.
+    for lang in [Lang::En, Lang::Ko] {
+        request = request.replace(&format!("{}\n\n", say!("brief.files").text(lang)), "");
+    }
     let request = request.replace("$SOPHIE_ARTIFACTS", &job.artifacts.to_string_lossy());
     let entry = job.folder.and(job.served.project).and_then(|project| project.entrypoint.as_ref());
     let place = [
@@ -56,6 +64,7 @@ pub fn for_chat_window(job: &Job) -> Result<(String, Vec<Phrase>), Phrase> {
     for path in given(job)? {
         let name = path.strip_prefix(job.workspace.root()).unwrap_or(&path).display().to_string();
         match read::text(&path) {
+            Ok(Some(text)) if is_quoted_in_request(job, &name, &text) => {}
             Ok(text) => {
                 files += &numbered(&name, &text.unwrap_or_default());
                 example.get_or_insert(name);
@@ -71,6 +80,10 @@ pub fn for_chat_window(job: &Job) -> Result<(String, Vec<Phrase>), Phrase> {
     for lang in [Lang::En, Lang::Ko] {
         request = request.replace(&say!("brief.files").text(lang), &say!("prompt.no_tools").text(lang));
     }
+    // A step's brief says how to cite.
+    if header.verbatim(Key::Ticket).is_some() {
+        example = None;
+    }
     let notes = [role(job), example.map(|name| say!("prompt.cite", path = name))];
     let notes: Vec<_> = notes.into_iter().flatten().chain(left_out.clone()).map(Some).collect();
     let parts = [
@@ -81,6 +94,12 @@ pub fn for_chat_window(job: &Job) -> Result<(String, Vec<Phrase>), Phrase> {
         Some(say!("prompt.now").text(lang) + "\n"),
     ];
     Ok((parts.into_iter().flatten().collect::<Vec<_>>().join("\n"), left_out))
+}
+
+/// Whether the file is an earlier step's answer that the request already gives whole.
+fn is_quoted_in_request(job: &Job, name: &str, text: &str) -> bool {
+    let is_response = matches!(job.workspace.slot(Path::new(name)), Some(Slot::Response { .. }));
+    is_response && job.request.contains(&format!("\n\n{}\n\n", quoted(&passed_on(text))))
 }
 
 /// A link below an input is not followed, since it may lead out of the workspace.

@@ -14,6 +14,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 pub use write::{Evidence, Page};
 
+use super::header::{Header, line};
+use super::phrase::{Lang, say};
 use super::words::{fold, vocabulary};
 
 vocabulary! {
@@ -109,6 +111,21 @@ impl Handoff {
             dash || !slot && folded.contains(char::is_alphanumeric) && !LABELS.placeholders.contains(&folded)
         })
     }
+}
+
+/// A response as the next step is given it: without its header, and without a section that only repeats the task.
+pub fn passed_on(response: &str) -> String {
+    let answer = Header::parse(response).answer();
+    if !Handoff::read(&answer).labelled.contains(&Field::DoneWhen) {
+        return answer;
+    }
+    let titles = [Lang::En, Lang::Ko].map(|lang| say!("handoff.task").text(lang));
+    let headings = || answer.lines().enumerate().filter_map(|(at, text)| Some((at, line::heading(text)?)));
+    let start = headings().find(|(_, title)| titles.iter().any(|known| known == title)).map(|(at, _)| at);
+    let end = start.and_then(|start| headings().map(|(at, _)| at).find(|at| *at > start));
+    let repeated = start.zip(end).map_or(0..0, |(start, end)| start..end);
+    let kept = answer.lines().enumerate().filter(|(at, _)| !repeated.contains(at));
+    kept.map(|(_, text)| text).collect::<Vec<_>>().join("\n")
 }
 
 #[derive(Deserialize)]

@@ -17,7 +17,7 @@ use crate::model::plan::StepKind;
 use crate::model::text::{fenced, quoted};
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
-use crate::ops::evidence::MOST_FIXES;
+use crate::ops::fixes::MOST_FIXES;
 use crate::ops::vault::Page;
 use crate::store::bundle::Bundle;
 use crate::store::wiki::{self, Filing};

@@ -4,12 +4,14 @@ mod amend;
 mod archive;
 mod brief;
 mod defaults;
+mod handover;
 mod intake;
 mod job;
 mod packet;
 mod precheck;
 pub mod report;
 mod review;
+mod rework;
 mod submit;
 
 use std::collections::BTreeSet;

@@ -210,7 +210,7 @@ impl Ops {
         let parent = attempt.as_ref().and_then(|item| item.attempt.own_task()).map(|id| self.task(id)).transpose()?;
         contract.delegation_depth =
             parent.as_ref().map_or(0, |parent| parent.contract.delegation_depth).saturating_add(1);
-        contract.request_source = Some("agent".into());
+        contract.request_source = Some(Contract::FROM_AGENT.into());
         contract.requested_by =
             Some(attempt.and_then(|item| Some(item.attempt.agent()?.to_string())).unwrap_or_else(|| "agent".into()));
         Ok(parent)

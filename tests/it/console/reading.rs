@@ -29,7 +29,7 @@ fn the_demo_shows_its_false_number_beside_the_source_and_r_enter_sends_a_precise
     console.send("r\r").sees("takes effect");
     bench.until_state("training-brief.r2", "succeeded");
     let request = bench.facts("training-brief.r2", &["request"]);
-    assert!(request.contains("60% is not on line 16") && request.contains("cite the line that holds 60%"), "{request}");
+    assert!(request.contains("60% is not on line 16") && request.contains("correct the value"), "{request}");
     console.quit();
     bench.drain();
 }

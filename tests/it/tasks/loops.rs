@@ -23,7 +23,7 @@ fn a_failed_gate_goes_back_narrowed_and_needs_nobody() {
     let id = single(&bench, "");
     assert_eq!((bench.steps(&id).len(), bench.progress(&id)), (3, "done".into()));
     let last = bench.prompt("scout.r3");
-    assert!(last.contains("cite the line that holds 60") && last.contains("Change only what is named here"), "{last}");
+    assert!(last.contains("60 is not on line 2") && last.contains("Change only what is named here"), "{last}");
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 mod actions;
 mod archive;
+mod briefs;
 mod histories;
 mod intake;
 mod limits;
 mod loops;
+mod originals;
 mod plans;
 mod reviews;
 mod stops;

@@ -14,7 +14,7 @@ fn the_loop_hands_a_whole_packet_along_each_edge() {
     let packet = bench.read(&format!("workspace/jobs/{id}/handoffs/scout.r1--nora.r1.yaml"));
     let fields = "source_agent target_agent task_id goal source_paths related_omw_docs customer_context current_output facts assumptions recommendations unresolved_questions risk_flags approval_required_items commands files citations test_results recommended_next_action deadline";
     assert!(fields.split(' ').all(|field| packet.contains(&format!("{field}:"))), "{packet}");
-    assert!(packet.contains("The team had 12 calls ← notes.md:2") && bench.prompt("nora.r1").contains(&packet));
+    assert!([packet, bench.prompt("nora.r1")].iter().all(|text| text.contains("The team had 12 calls ← notes.md:2")));
     let graph = bench.ok(&["graph", &id]);
     assert!(
         graph.starts_with("flowchart TD") && graph.contains("n0 --> n1") && graph.contains("result: needs you"),
