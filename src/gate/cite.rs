@@ -70,7 +70,7 @@ fn scan(mut at: Cursor, cites: &mut Vec<Cite>, exists: &mut Exists) {
                 .or_else(|| file_after_lead_in(at, exists)),
             '(' | '[' | '（' => file(at, floor, exists).or_else(|| lines_alone(at, cites, exists)),
             '의' | '에' | '@' => file(at, floor, exists),
-            _ if next.is_whitespace() || ":：#?,，".contains(next) => file(at, floor, exists),
+            _ if next.is_whitespace() || ":：#?,，;".contains(next) => file(at, floor, exists),
             'l' | 'L' | '0'..='9' if starts_word && at.at >= lines_end && !is_later_number(at) => {
                 locator::named_lines(at).and_then(|lines| {
                     lines_end = lines.end.at;

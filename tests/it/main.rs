@@ -7,6 +7,7 @@ mod catalog;
 mod check;
 mod check_pages;
 mod check_queue;
+mod citations;
 mod commands;
 mod console;
 mod crashes;

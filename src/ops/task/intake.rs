@@ -1,6 +1,6 @@
 //! Intake: routing a contract, filling it in, and finding what must wait for a person before anything runs.
 
-use super::listed;
+use super::{listed, review_subject};
 use crate::dispatch::runner;
 use crate::gate::risk::{self};
 use crate::hub::task::{INTAKE, Staff, Task, plan};
@@ -91,7 +91,16 @@ impl Ops {
             .as_ref()
             .map(|target| plan(&contract, &target.name, !triggers.is_empty() || contract.approval_required, &staff));
         let steps = steps.transpose().map_err(|flaw| Error::invalid(flaw.cause))?.unwrap_or_default();
+        let reviews_inputs = steps.iter().any(review_subject::reviews_inputs);
+        if reviews_inputs {
+            self.attach_named_files(&mut contract);
+        }
         let project = self.project_of(&contract, &steps)?;
+        let mut stops = self.stops_before(&contract, &steps, &acts);
+        // A project's agent has the project's folder to review.
+        if reviews_inputs && project.is_none() && stops.is_empty() {
+            stops.extend(self.nothing_to_review(&contract, &steps));
+        }
         let crosses =
             parent.map(|parent| self.project_of(&parent.contract, &parent.intake.steps)).transpose()?.flatten();
         guards.extend(
@@ -111,7 +120,7 @@ impl Ops {
                 .map(|lang| if handed_in { say!("hub.handed_in").text(lang) } else { why.text(lang) }),
             choices: (target.is_none() && !handed_in)
                 .then(|| self.choices(candidates.into_iter().map(|candidate| candidate.id))),
-            stops: self.stops_before(&contract, &steps, &acts),
+            stops,
             flaw: None,
             guards,
             triggers,

@@ -10,6 +10,7 @@ mod packet;
 mod precheck;
 pub mod report;
 mod review;
+mod review_subject;
 mod submit;
 
 use std::collections::BTreeSet;

@@ -1,5 +1,6 @@
 //! Sophie's own reviewer, which goes by rules and says so.
 
+use super::review_subject::quotes_its_subject;
 use crate::gate::risk::{self, Document, Remark, Review, Weight, Work};
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
@@ -9,7 +10,7 @@ use crate::model::guard::Act;
 use crate::model::header::Header;
 use crate::model::phrase::{Lang, say};
 use crate::model::plan::StepKind;
-use crate::model::words::Vocabulary;
+use crate::model::words::{Verdict, Vocabulary};
 use crate::ops::Ops;
 use crate::store::{findings, read};
 
@@ -32,16 +33,7 @@ impl Ops {
             }));
             return Ok(review);
         }
-        let files = inputs.iter().filter_map(|name| Some(self.workspace.abs(self.workspace.find(name).inside()?)));
-        let files = files
-            .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        let texts: Vec<_> = files
-            .filter_map(|entry| {
-                Some((entry.file_name().to_string_lossy().into_owned(), read::text(entry.path()).ok()??))
-            })
-            .collect();
+        let texts = self.input_texts(inputs);
         let mut artifacts: Vec<_> = texts.iter().map(|(name, text)| Document { name, text }).collect();
         let name = say!("section.request").text(Lang::of(text));
         artifacts.extend(texts.is_empty().then_some(Document { name: &name, text }));
@@ -49,6 +41,29 @@ impl Ops {
             policy,
             Work { response: "", status: None, artifacts: &artifacts, evidence: None, outward: true, granted },
         ))
+    }
+
+    /// The names and texts of the inputs. A file that is blank or is not text is left out.
+    fn input_texts(&self, inputs: &[String]) -> Vec<(String, String)> {
+        let read = |entry: walkdir::DirEntry| {
+            Some((entry.file_name().to_string_lossy().into_owned(), read::text(entry.path()).ok()??))
+        };
+        self.input_files(inputs).filter_map(read).filter(|(_, text)| !text.trim().is_empty()).collect()
+    }
+
+    /// The review of what the operator gave. It holds if that is nothing that the rules can read.
+    fn review_of_inputs(&self, request: &str, inputs: &[String], granted: &[Act]) -> Result<Review> {
+        let mut review = self.review(None, request, inputs, granted)?;
+        let has_subject =
+            if inputs.is_empty() { quotes_its_subject(request) } else { !self.input_texts(inputs).is_empty() };
+        if !has_subject && review.verdict == Verdict::Pass {
+            review.verdict = Verdict::Hold;
+            let phrase = say!("remark.nothing_to_review");
+            review
+                .remarks
+                .insert(0, Remark { weight: Weight::Fault(Verdict::Hold), phrase, key: "nothing_to_review".into() });
+        }
+        Ok(review)
     }
 
     /// What the rules find in the task's final work, or in its inputs if it has none.
@@ -69,14 +84,20 @@ impl Ops {
                 let step =
                     task.intake.steps.iter().find(|step| attempt.assignment().is_some_and(|own| own.step == step.id));
                 let work = step.and_then(|step| task.latest(step.reviews.as_ref()?));
-                (
-                    task.contract.goal.clone(),
-                    self.review(work, &task.contract.goal, &task.contract.input_paths, &task.granted())?,
-                )
+                let (contract, granted) = (&task.contract, task.granted());
+                let own_inputs = step.iter().flat_map(|step| &step.brief.input_paths);
+                let inputs: Vec<String> = contract.input_paths.iter().chain(own_inputs).cloned().collect();
+                let review = match work {
+                    Some(_) => self.review(work, &contract.goal, &inputs, &granted)?,
+                    None => self.review_of_inputs(&contract.goal, &inputs, &granted)?,
+                };
+                (contract.goal.clone(), review)
             }
             None => {
                 let text = Header::parse(self.detail(attempt)?.bundle.text(Role::Request).unwrap_or_default()).body();
-                let review = self.review(None, &text, attempt.asked().map_or(&[], |request| &request.inputs), &[])?;
+                let mut inputs = attempt.asked().map(|request| request.inputs.to_vec()).unwrap_or_default();
+                self.add_named_files(&text, &mut inputs);
+                let review = self.review_of_inputs(&text, &inputs, &[])?;
                 (text, review)
             }
         };
