@@ -11,6 +11,7 @@ mod packet;
 mod precheck;
 pub mod report;
 mod review;
+mod review_subject;
 mod rework;
 mod submit;
 
