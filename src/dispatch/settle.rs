@@ -179,7 +179,7 @@ impl<'a> Claim<'a> {
             self.record(State::Failed, |file| (file.cause, file.error) = (Some(Cause::TooLarge), error))?;
             return self.file_away();
         }
-        let checked = evidence::record(self.workspace, &self.attempt, &bundle)?;
+        let checked = evidence::record(self.workspace, self.config, &self.attempt, &bundle)?;
         let findings = findings::of(&self.config.policy, &self.attempt, &bundle, checked.as_ref()).map(Box::new);
         let gate = checked.map(|checked| checked.report.result);
         let (state, cause) = hub::conclusion(&self.attempt, gate.filter(|_| self.attempt.gate_binds()));

@@ -39,7 +39,7 @@ impl Ops {
             let first = all.next()?;
             return Some(all.fold(first, Evidence::and));
         }
-        let mut sources = evidence::sources(workspace, attempt, &detail.bundle.listed());
+        let mut sources = evidence::sources(workspace, attempt, &detail.bundle.listed()).with_config(&self.config);
         let recorded = evidence::recorded(workspace, attempt, &detail.digest);
         let mut checked = recorded.or_else(|| evidence::check(workspace, attempt, &detail.bundle, &mut sources))?;
         checked.report.prefer_terms_of(detail.bundle.text(Role::Request).unwrap_or_default());

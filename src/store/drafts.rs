@@ -73,6 +73,10 @@ impl Drafts {
         }
     }
 
+    pub fn with_config(self, config: &Arc<Config>) -> Self {
+        Self { config: OnceCell::from(Some(config.clone())), ..self }
+    }
+
     /// `real` is the file's whole path, with every link followed.
     pub fn provenance(&self, real: &Path, source: &Source, is_input: bool) -> Provenance {
         let Ok(path) = real.strip_prefix(self.workspace.root()) else { return Provenance::Original };

@@ -1,10 +1,12 @@
 //! The evidence gate on an attempt: which files it may cite, and the record of what was found.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{Bundle, Listed, Origin};
+use super::config::Config;
 use super::sources::Files;
 use super::{Workspace, commit, originals};
 use crate::gate::{self, Mode, Report, Sources, Unsourced};
@@ -81,8 +83,14 @@ pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources:
 }
 
 /// Runs the gate and keeps the record. A plain answer, with nothing to check, needs none.
-pub fn record(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle) -> Result<Option<Checked>> {
-    let checked = check(workspace, attempt, bundle, &mut sources(workspace, attempt, &bundle.listed()));
+pub fn record(
+    workspace: &Workspace,
+    config: &Arc<Config>,
+    attempt: &Attempt,
+    bundle: &Bundle,
+) -> Result<Option<Checked>> {
+    let checked =
+        check(workspace, attempt, bundle, &mut sources(workspace, attempt, &bundle.listed()).with_config(config));
     let found = |checked: &&Checked| {
         !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
     };

@@ -5,11 +5,13 @@ use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Workspace;
+use super::config::Config;
 use super::drafts::{Drafts, Provenance};
 use crate::gate::{Source, Sources, Unopened};
 use crate::hub::task::Task;
@@ -66,6 +68,11 @@ impl Files {
     /// anywhere in the workspace.
     pub fn for_attempt(self, workspace: &Workspace, attempt: &Attempt) -> Self {
         Self { drafts: Some(Drafts::new(workspace.clone(), Some(attempt.clone()))), ..self }
+    }
+
+    /// Spares reading the settings again, which telling a draft from an original may need.
+    pub fn with_config(self, config: &Arc<Config>) -> Self {
+        Self { drafts: self.drafts.map(|drafts| drafts.with_config(config)), ..self }
     }
 
     /// The attempt's task, and then each task that the one before follows up.
