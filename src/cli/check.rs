@@ -10,12 +10,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::out::{Answer, Out};
 use crate::gate::FormatFinding;
-use crate::gate::{Citation, Claim, ClaimStatus, ClaimValue, Finding, Mode, Report, Risk, Severity};
+use crate::gate::{Citation, Claim, ClaimStatus, ClaimValue, Finding, Mark, Meaning, Mode, Report, Risk, Severity, Tally};
 use crate::model::error::Result;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::text::{shorten, visible_line};
 use crate::model::words::{GateResult, Vocabulary};
-use crate::ops;
+use crate::ops::{self, check::Asked};
 
 /// A diagnostic shows this many lines of a citation, this many citations, and this many characters of a claim.
 const SHOWN_LINES: usize = 4;
@@ -24,15 +24,23 @@ const SHOWN_CHARS: usize = 400;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A handoff page or packet
+    /// A handoff page or packet; with --against, any document
     file: PathBuf,
     /// Skip the format stage, and check the cited claims of any Markdown file
     #[arg(long)]
     evidence_only: bool,
+    /// Check every sentence and table row against this file or folder; no citations are needed
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    against: Vec<PathBuf>,
+    /// What was asked for; its values count as given
+    #[arg(long, value_name = "TEXT")]
+    request: Option<String>,
 }
 
 pub fn run(args: Args, dir: &Path, out: Out) -> Result<Answer> {
-    let report = ops::check::check(dir, &args.file, if args.evidence_only { Mode::EvidenceOnly } else { Mode::Full })?;
+    let mode = if args.evidence_only { Mode::EvidenceOnly } else { Mode::Full };
+    let request = args.request.as_deref().unwrap_or_default();
+    let report = ops::check::check(dir, &Asked { file: &args.file, mode, against: &args.against, request })?;
     if out.json {
         out.json(&Json::of(&report, out.lang))?;
     } else {
@@ -55,9 +63,13 @@ pub struct Json<'a> {
 #[derive(Serialize)]
 struct JsonClaim<'a> {
     text: &'a str,
+    file: Option<&'a str>,
     line: usize,
     citations: Vec<&'a str>,
     status: ClaimStatus,
+    mark: Mark,
+    meaning: Meaning,
+    formula: Option<&'a str>,
     missing: Vec<&'a str>,
     findings: Vec<Said<'a, Finding>>,
     values: &'a [ClaimValue],
@@ -83,9 +95,13 @@ impl<'a> Json<'a> {
     pub fn of(report: &'a Report, lang: Lang) -> Self {
         let claim = |claim: &'a Claim| JsonClaim {
             text: &claim.text,
+            file: claim.file.as_deref(),
             line: claim.line,
-            citations: claim.citations.iter().map(|citation| citation.written.as_str()).collect(),
+            citations: claim.citations.iter().filter(|citation| !citation.found).map(|citation| citation.written.as_str()).collect(),
             status: claim.status,
+            mark: claim.mark(),
+            meaning: claim.meaning(),
+            formula: claim.formula(),
             missing: claim
                 .findings
                 .iter()
@@ -128,21 +144,29 @@ impl Printer<'_> {
         for claim in report.claims.iter().filter(|claim| !claim.findings.is_empty()) {
             self.claim(claim)?;
         }
+        self.formulas(report)?;
         if report.risks.contains(&Risk::OwnRework) {
             self.heading(None, Severity::Risk, &Risk::OwnRework.phrase())?;
         }
-        let counts = ClaimStatus::ALL.iter().filter_map(|status| {
-            let n = report.claims.iter().filter(|claim| claim.status == *status).count();
-            (n > 0).then(|| say!("check.count", n = n, status = status.label()))
-        });
-        let claims = match report.claims.len() {
-            0 => say!("check.no_claims"),
-            n => say!("check.claims", n = n, counts = Phrase::list(counts)),
-        };
+        let claims = Tally::of(&report.claims).phrase().unwrap_or(say!("check.no_claims"));
         let result = self
             .paint(&report.result.label(), if report.result == GateResult::Pass { Color::Green } else { Color::Red });
         writeln!(self.to, "{result}: {}", claims.text(self.lang))?;
         writeln!(self.to, "{}", say!("check.next", action = report.next_action.phrase()).text(self.lang))
+    }
+
+    /// The results that were recomputed and are right, one line each.
+    fn formulas(&mut self, report: &Report) -> io::Result<()> {
+        let values = report.claims.iter().flat_map(|claim| claim.values.iter().map(move |value| (claim, value)));
+        let mut any = false;
+        for (claim, value) in values.filter(|(_, value)| value.held) {
+            if let Some(formula) = &value.formula {
+                let (label, said) = (say!("check.recomputed"), say!("check.formula", value = claim.written(value), formula = formula));
+                writeln!(self.to, "{}:{}: {}: {}", self.file, claim.line, label.text(self.lang), said.text(self.lang))?;
+                any = true;
+            }
+        }
+        if any { writeln!(self.to) } else { Ok(()) }
     }
 
     fn claim(&mut self, claim: &Claim) -> io::Result<()> {

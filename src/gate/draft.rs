@@ -24,6 +24,7 @@ pub struct Draft {
     pub place: Place,
     /// Whether its row in the summary admits that it has no source.
     pub unverified: bool,
+    pub is_heading: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +57,7 @@ pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft>
         if footnotes.defines(row.line) && footnotes.are_used() && is_cited {
             // No marker refers to this note. Its title is no claim, but its citations must lead somewhere.
             let cites = statements.into_iter().flat_map(|statement| statement.cites).collect();
-            drafts.push(Draft { line: row.line, text: String::new(), cites, place, unverified: false });
+            drafts.push(Draft { line: row.line, text: String::new(), cites, place, unverified: false, is_heading: false });
             continue;
         }
         for statement in &mut statements {
@@ -99,7 +100,7 @@ pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft>
                 cites.extend(drafts[parent].cites.iter().take(MOST_INHERITED).cloned());
             }
             let unverified = unverified && (place == Place::Summary || cites.is_empty());
-            drafts.push(Draft { line: row.line, text, cites, place, unverified });
+            drafts.push(Draft { line: row.line, text, cites, place, unverified, is_heading: row.setting == Setting::Heading });
         }
         // A row that only introduces the rows below it needs no citation of its own.
         if let Some(parent) = parent.filter(|parent| drafts[*parent].place == Place::Evidence) {
@@ -133,7 +134,7 @@ fn place(row: &Row, mode: Mode, is_page: bool) -> Option<Place> {
     }
 }
 
-fn admits(text: &str) -> bool {
+pub fn admits(text: &str) -> bool {
     let text = text.to_lowercase();
     CITING.unverified.iter().any(|mark| text.contains(mark))
 }
@@ -174,6 +175,7 @@ fn separate_unresolved(drafts: &mut Vec<Draft>) {
                 cites,
                 place: Place::Elsewhere,
                 unverified: false,
+ is_heading: false,
             });
         }
     }
@@ -211,9 +213,5 @@ impl Draft {
     /// Whether it cites a file or a URL, as against nothing or only markers that lead nowhere.
     fn cites_a_source(&self) -> bool {
         self.cites.iter().any(|cite| cite.target != Target::Unresolved)
-    }
-
-    pub fn cites_a_url(&self) -> bool {
-        self.cites.iter().any(|cite| cite.target == Target::Url)
     }
 }

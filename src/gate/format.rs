@@ -1,7 +1,7 @@
 //! Stage 1: every field is there and filled. Also reads the fields that are not claims.
 
 use super::lexicon::CITING;
-use super::report::{FormatFinding, Mode};
+use super::report::FormatFinding;
 use crate::model::handoff::{Field, Form, Handoff};
 use crate::model::header::{Header, Key};
 use crate::model::text::shorten;
@@ -25,7 +25,7 @@ pub fn is_blocked(page: &str) -> bool {
 }
 
 /// `summary_cites` lets citations inside the summary stand in for the evidence field.
-pub fn findings(handoff: &Handoff, mode: Mode, summary_cites: bool) -> Vec<FormatFinding> {
+pub fn findings(handoff: &Handoff, is_step: bool, summary_cites: bool) -> Vec<FormatFinding> {
     let required = match &handoff.form {
         Form::BrokenPacket { line, cause } => {
             return vec![FormatFinding::BrokenPacket { line: *line, cause: cause.clone() }];
@@ -37,7 +37,7 @@ pub fn findings(handoff: &Handoff, mode: Mode, summary_cites: bool) -> Vec<Forma
     let lacking = required
         .iter()
         .copied()
-        .filter(|field| mode != Mode::Step || !TASK_FIELDS.contains(field))
+        .filter(|field| !is_step || !TASK_FIELDS.contains(field))
         .filter(|field| !(handoff.is_filled(*field) || *field == Field::Evidence && summary_cites));
     let describe = |field| {
         if handoff.labelled.contains(&field) {

@@ -105,6 +105,7 @@ pub struct Words {
     pub halves: Table,
     pub decade_marks: Table,
     pub falls: Vec<String>,
+    pub unit_lines: Vec<String>,
     pub versioned: Table,
     pub number_prefixes: Table,
     pub short_year_before: Table,
@@ -148,6 +149,9 @@ pub struct Marks {
     pub article: Table,
     pub point: Table,
     pub heading: Table,
+    pub out_of: Table,
+    pub among: Table,
+    pub each: Table,
 }
 
 #[derive(Deserialize)]
@@ -200,8 +204,23 @@ pub enum Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dimension(usize);
 
+/// What arithmetic needs to know of a dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Nature {
+    Percent,
+    Points,
+    Multiple,
+    Money,
+    Seconds,
+    Months,
+    Count,
+    Other,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unit {
+    pub nature: Nature,
     pub class: Class,
     pub dimension: Dimension,
     pub size: Decimal,
@@ -217,15 +236,18 @@ pub static UNITS: LazyLock<Units> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct Written {
         prefixes: Table,
+        natures: BTreeMap<Nature, Vec<String>>,
         #[serde(flatten)]
         classes: BTreeMap<Class, Dimensions>,
     }
-    let Written { prefixes, classes } = embedded(include_str!("../../assets/gate/units.toml"));
-    let dimensions = classes.iter().flat_map(|(class, all)| all.values().map(|sizes| (*class, sizes)));
+    let Written { prefixes, natures, classes } = embedded(include_str!("../../assets/gate/units.toml"));
+    let dimensions = classes.iter().flat_map(|(class, all)| all.iter().map(|(name, sizes)| (*class, name, sizes)));
     let mut spelt: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
-    for (index, (class, sizes)) in dimensions.enumerate() {
+    for (index, (class, name, sizes)) in dimensions.enumerate() {
+        let listed = natures.iter().find(|(_, names)| names.contains(name)).map(|(nature, _)| *nature);
+        let nature = listed.unwrap_or(if class == Class::Count { Nature::Count } else { Nature::Other });
         for (size, spellings) in sizes {
-            let unit = Decimal::parse(size).map(|size| Unit { class, dimension: Dimension(index), size });
+            let unit = Decimal::parse(size).map(|size| Unit { nature, class, dimension: Dimension(index), size });
             for spelling in spellings {
                 spelt.entry(spelling.to_ascii_lowercase()).or_default().extend(unit);
             }
@@ -238,6 +260,7 @@ pub static UNITS: LazyLock<Units> = LazyLock::new(|| {
 pub struct Citing {
     pub arrows: Table,
     pub extensions: Table,
+    pub documents: Table,
     pub domains: Table,
     pub line_before: Table,
     pub line_after: Table,

@@ -1,14 +1,29 @@
-//! The evidence gate: is what a page claims on the lines that it cites?
+//! The evidence gate: do the sources bear out what a page claims, and what its deliverables say?
 //!
-//! It is deterministic and pure. `draft` picks the claims from the page, `format` is stage 1,
-//! `shelf` follows the citations (stage 2), and `compare` holds the values against the lines (stage 3).
+//! It is deterministic and pure, and works in this order:
+//!
+//! 1. `draft` picks the claims from the page and `document` those of a deliverable. `format` checks the page's fields.
+//! 2. `shelf` follows the citations, and `finder` finds the lines of a claim that has none.
+//! 3. `reading` turns claims and lines into facts: values, read by `value`, with the words that they belong to.
+//! 4. `verify` decides on each value, by `matching`, `binding` and `arithmetic`. `polarity` looks for opposites.
+//! 5. `claims`, which drives steps 2 to 4, writes the result down as a `report`.
 
 pub mod archive;
+mod arithmetic;
+mod binding;
 mod cite;
-mod compare;
-mod csv;
+mod claim;
+mod claims;
+mod finding;
+mod document;
+mod finder;
+mod marks;
+mod matching;
+mod polarity;
+mod reading;
+mod scope;
+mod verify;
 mod cursor;
-mod deliverable;
 mod draft;
 mod elsewhere;
 mod footnotes;
@@ -16,7 +31,6 @@ mod format;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
 pub mod job;
-mod judge;
 mod lexicon;
 mod locator;
 mod marker;
@@ -34,10 +48,11 @@ mod statement;
 mod tests;
 mod value;
 mod vendor;
-mod wanted;
-mod wording;
 
-pub use deliverable::{Unsourced, unsourced};
+use std::rc::Rc;
+
+pub use document::is_prose;
+pub use marks::{Marked, Unsourced, marks, unsourced};
 pub use report::*;
 pub use revisit::Context;
 pub use source::{Source, Sources, Unopened};
@@ -50,39 +65,68 @@ use crate::model::words::GateResult;
 /// A larger page is not read.
 pub const LARGEST_PAGE: usize = 4 << 20;
 
-pub fn check(page: &str, mode: Mode, sources: &mut impl Sources) -> Report {
-    if page.len() > LARGEST_PAGE {
-        return conclude(
-            &Handoff::default(),
-            mode,
-            vec![FormatFinding::PageTooLarge { most_bytes: LARGEST_PAGE }],
-            Vec::new(),
-        );
+/// What is checked, and what it may rest on besides the files that it cites.
+pub struct Work<'a> {
+    /// The worker's page. Empty for a document that stands alone.
+    pub page: &'a str,
+    pub page_name: Option<String>,
+    pub mode: Mode,
+    /// Whether Sophie gave the worker the task's own five fields, so that the page need not repeat them.
+    pub is_step: bool,
+    pub deliverables: Vec<Deliverable<'a>>,
+    /// The sources that no agent wrote.
+    pub originals: &'a [Rc<Source>],
+    /// What the operator asked. Its values count as given.
+    pub request: &'a str,
+}
+
+pub struct Deliverable<'a> {
+    pub name: String,
+    pub text: &'a str,
+    /// Whether the file goes on after `text`.
+    pub is_cut: bool,
+}
+
+impl<'a> Work<'a> {
+    /// A page with nothing beside it.
+    pub fn page(page: &'a str, mode: Mode) -> Self {
+        Self { page, page_name: None, mode, is_step: false, deliverables: Vec::new(), originals: &[], request: "" }
     }
-    let handoff = Handoff::read(&nfc(page));
+}
+
+pub fn check(work: &Work, sources: &mut impl Sources) -> Report {
+    if work.page.len() > LARGEST_PAGE {
+        let too_large = FormatFinding::PageTooLarge { most_bytes: LARGEST_PAGE };
+        return conclude(&Handoff::default(), work.mode, vec![too_large], Vec::new());
+    }
+    let handoff = Handoff::read(&nfc(work.page));
     let mut shelf = shelf::Shelf::new(sources, format::inputs(&handoff));
-    if mode == Mode::Step && format::is_blocked(page) {
-        let drafts = draft::collect(&handoff, Mode::Bare, &mut |path| shelf.exists(path));
-        let report = conclude(&handoff, mode, Vec::new(), judge::claims(drafts, &mut shelf));
-        let reason = report.open_questions.first().cloned();
-        return Report { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
-    }
-    let read_as = if mode == Mode::Step { Mode::Full } else { mode };
-    let drafts = draft::collect(&handoff, read_as, &mut |path| shelf.exists(path));
+    // A worker that could not do the work owes no page.
+    let is_blocked = work.is_step && format::is_blocked(work.page);
+    let mode = if is_blocked { Mode::Bare } else { work.mode };
+    let drafts = draft::collect(&handoff, mode, &mut |path| shelf.exists(path));
     let cited = || drafts.iter().filter(|draft| !draft.cites.is_empty());
-    let mut format = match mode {
-        Mode::Full | Mode::Step => {
-            format::findings(&handoff, mode, cited().any(|draft| draft.place == draft::Place::Summary))
-        }
-        Mode::EvidenceOnly | Mode::Bare => Vec::new(),
-    };
+    let mut format = Vec::new();
+    if mode == Mode::Full {
+        format = format::findings(&handoff, work.is_step, cited().any(|draft| draft.place == draft::Place::Summary));
+    }
     if mode != Mode::Bare && format.is_empty() && cited().next().is_none() {
         format.push(FormatFinding::NothingCited);
     }
-    conclude(&handoff, mode, format, judge::claims(drafts, &mut shelf))
+    let report = conclude(&handoff, work.mode, format, claims::check(drafts, work, &mut shelf));
+    if is_blocked && work.mode == Mode::Full {
+        let reason = report.open_questions.first().cloned();
+        return Report { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
+    }
+    report
 }
 
 impl Report {
+    /// The claims that stand in one file.
+    pub fn claims_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a Claim> {
+        self.claims.iter().filter(move |claim| claim.file.as_deref() == Some(file))
+    }
+
     /// Takes the done-when and forbidden lines from `request` where it has them: a worker's copy may be softer.
     pub fn prefer_terms_of(&mut self, request: &str) {
         let asked = Handoff::read(&nfc(request));
@@ -99,21 +143,24 @@ fn conclude(handoff: &Handoff, mode: Mode, format: Vec<FormatFinding>, mut claim
     let verdict = format::verdict(handoff);
     let open_questions = format::rows(handoff, Field::OpenQuestions);
     let of = |severity: Severity| {
-        let all = claims.iter().flat_map(|claim| claim.findings.iter().map(|finding| (claim.line, finding)));
-        all.filter(move |(_, finding)| finding.severity() == severity).map(|(line, finding)| (line, finding.clone()))
+        let all = claims.iter().flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
+        all.filter(move |(_, finding)| finding.severity() == severity).map(|(claim, finding)| (claim, finding.clone()))
     };
     let question = || open_questions.first().cloned();
     let (result, next_action) = match (verdict, format.first().cloned(), of(Severity::Miss).next()) {
         (Some(GateResult::AskBack), ..) => (GateResult::AskBack, NextAction::Answer { question: question() }),
         (Some(GateResult::Exit), ..) => (GateResult::Exit, NextAction::Decide { reason: question() }),
         (_, Some(finding), _) => (GateResult::Rework, NextAction::MendFormat { finding }),
-        (_, _, Some((line, finding))) => (GateResult::Rework, NextAction::MendClaim { line, finding }),
+        (_, _, Some((claim, finding))) => (GateResult::Rework, NextAction::MendClaim { line: claim.line, finding }),
         _ => (GateResult::Pass, NextAction::Review),
     };
     let own = (verdict == Some(GateResult::Rework)).then_some(Risk::OwnRework);
-    let risks =
-        own.into_iter().chain(of(Severity::Risk).map(|(line, finding)| Risk::Claim { line, finding })).collect();
-    claims.sort_by_key(|claim| claim.line);
+    let open = of(Severity::Risk).map(|(claim, finding)| Risk::Claim { file: claim.file.clone(), line: claim.line, finding });
+    let risks = own.into_iter().chain(open).collect();
+    // The page's claims go back into the order of its lines. Those of each deliverable are in theirs.
+    for of_one_file in claims.chunk_by_mut(|a, b| a.file == b.file) {
+        of_one_file.sort_by_key(|claim| claim.line);
+    }
     let (done_when, forbidden) = (format::rows(handoff, Field::DoneWhen), format::rows(handoff, Field::Forbidden));
     Report {
         sophie_format: FORMAT,

@@ -1,15 +1,14 @@
 //! The lines of one citation, read once however many claims cite them.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::report::{SourceLine, Span};
+use super::elsewhere::{Sought, first_lines};
+use super::reading::Spot;
+use super::report::{Citation, SourceLine, Span};
 use super::source::Source;
-use super::value::key::Key;
-use super::value::{self, Plain};
-use super::{csv, wanted, wording};
+use super::value::Plain;
 use crate::model::digest::Digest;
 use crate::model::text::shorten;
 
@@ -27,11 +26,7 @@ pub struct Passage {
     pub text: String,
     /// The number of each line that is not blank, and its bytes in `text`.
     lines: Vec<(usize, Range<usize>)>,
-    /// Where each key is first offered.
-    pub keys: HashMap<Key, Range<usize>>,
     letters: OnceCell<Plain<'static>>,
-    stems: OnceCell<HashSet<wording::Stem>>,
-    falls: OnceCell<bool>,
 }
 
 /// The cited lines as one text. None if one of them is not there.
@@ -42,32 +37,34 @@ pub fn cited_text(source: &Source, spans: &[Span]) -> Option<String> {
 impl Passage {
     pub fn new(source: Rc<Source>, spans: Vec<Span>) -> Option<Self> {
         let text = cited_text(&source, &spans)?;
-        let (mut lines, mut keys, mut start) = (Vec::new(), HashMap::new(), 0);
+        let (mut lines, mut start) = (Vec::new(), 0);
         for (number, line) in spans.iter().flat_map(|span| span.lines()).zip(text.split('\n')) {
-            for value in value::scan(&csv::parted(line, source.is_table)) {
-                value.offers(|key| {
-                    keys.entry(key).or_insert(start + value.range.start..start + value.range.end);
-                });
-            }
             if !line.trim().is_empty() {
                 lines.push((number, start..start + line.len()));
             }
             start += line.len() + 1;
         }
-        let (letters, stems, falls) = Default::default();
-        Some(Self { source, spans, sha256: Digest::of(&text), text, lines, keys, letters, stems, falls })
+        Some(Self { source, spans, sha256: Digest::of(&text), text, lines, letters: OnceCell::new() })
     }
 
     pub fn is_blank(&self) -> bool {
         self.lines.is_empty()
     }
 
-    pub fn speaks_of_a_fall(&self) -> bool {
-        *self.falls.get_or_init(|| wanted::speaks_of_a_fall(&self.text))
+    pub fn holds(&self, sought: &Sought) -> bool {
+        first_lines(&[sought], self.text.lines().map(Into::into).enumerate())[0].is_some()
     }
 
-    pub fn stems(&self) -> &HashSet<wording::Stem> {
-        self.stems.get_or_init(|| wording::offered(&self.text))
+    /// Where bytes of a line of the source are in `text`. None if the line is not among these.
+    pub fn bytes_of(&self, spot: &Spot) -> Option<Range<usize>> {
+        let in_order = self.lines.binary_search_by_key(&spot.line, |(number, _)| *number).ok();
+        let is_among = self.spans.iter().any(|span| span.lines().contains(&spot.line));
+        let index = match in_order {
+            None if is_among => self.lines.iter().position(|(number, _)| *number == spot.line)?,
+            found => found?,
+        };
+        let start = self.lines[index].1.start;
+        Some(start + spot.range.start..start + spot.range.end)
     }
 
     /// Where the passage has these runs of letters and digits, in this order, as whole Latin words.
@@ -121,6 +118,23 @@ impl Passage {
             inside().map(|mark| mark.start.max(start)..mark.end.min(end)).filter(|mark| mark.start < mark.end);
         let marks = clipped.map(|mark| mark.start - start + lead.len()..mark.end - start + lead.len()).collect();
         SourceLine { number, text: format!("{lead}{shown}"), marks }
+    }
+}
+
+impl Citation {
+    /// For lines that Sophie found itself.
+    pub(super) fn found(passage: &Passage) -> Self {
+        let (source, spans) = (&passage.source, passage.spans.clone());
+        let lines: Vec<String> = spans.iter().map(Span::to_string).collect();
+        Self {
+            written: format!("{}:{}", source.path, lines.join(",")),
+            path: Some(source.path.clone()),
+            spans,
+            kept: Vec::new(),
+            sha256: Some(passage.sha256.clone()),
+            supplied_from: if source.own { source.saved_from().map(str::to_owned) } else { None },
+            found: true,
+        }
     }
 }
 

@@ -5,18 +5,17 @@ use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
-use super::source::Unopened;
+pub use super::claim::{Claim, ClaimStatus, ClaimValue, Mark, Meaning, Standing, Tally};
+pub use super::finding::{Finding, Place, Severity};
 use crate::model::digest::Digest;
 use crate::model::handoff::Field;
-use crate::model::words::{GateResult, vocabulary};
+use crate::model::words::GateResult;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// Format, evidence and correction.
     Full,
-    /// A strict step of a task: as `Full`, but the page need not repeat the task's own five fields.
-    Step,
     /// Any Markdown: no format stage, but it must cite something.
     EvidenceOnly,
     /// The answer to a bare request: only the claims that it cites.
@@ -74,44 +73,17 @@ pub enum FormatFinding {
     },
 }
 
-/// Something that a pass leaves open. `line` is on the page.
+/// Something that a pass leaves open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum Risk {
-    Claim { line: usize, finding: Finding },
+    Claim {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        line: usize,
+        finding: Finding,
+    },
     OwnRework,
-}
-
-vocabulary! {
-    ClaimStatus in "claim" {
-        /// The cited lines hold the claim word for word.
-        Literal = "literal",
-        /// They hold every value, in other words.
-        WordingOnly = "wording-only",
-        /// Nothing is missing, but they have next to nothing in common with the claim.
-        Weak = "weak",
-        Unsupported = "unsupported",
-        NotChecked = "not-checked",
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Claim {
-    /// Without its citations, and composed (NFC).
-    pub text: String,
-    pub line: usize,
-    pub status: ClaimStatus,
-    pub findings: Vec<Finding>,
-    /// In order, and never overlapping.
-    pub values: Vec<ClaimValue>,
-    pub citations: Vec<Citation>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ClaimValue {
-    /// Bytes of the claim's text.
-    pub range: Range<usize>,
-    pub held: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +98,9 @@ pub struct Citation {
     pub sha256: Option<Digest>,
     /// For an excerpt that the agent supplied, the URL that it says it saved it from.
     pub supplied_from: Option<String>,
+    /// Whether Sophie found these lines, and the writer did not cite them.
+    #[serde(default)]
+    pub found: bool,
 }
 
 /// Lines `first` to `last` of a file, counted from 1.
@@ -144,106 +119,6 @@ pub struct SourceLine {
     pub marks: Vec<Range<usize>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", tag = "kind")]
-pub enum Finding {
-    NoCitation,
-    NoLine {
-        path: String,
-    },
-    Unopened {
-        path: String,
-        why: Unopened,
-    },
-    OwnOutput {
-        path: String,
-    },
-    NoSuchLine {
-        path: String,
-        line: usize,
-        lines: usize,
-    },
-    Blank {
-        citation: String,
-    },
-    TooWide {
-        citation: String,
-        most_bytes: usize,
-    },
-    /// The page names too many files, or has too many quotations, for this claim to be checked.
-    TooMany,
-    /// The cited `spans` do not hold `value`; `elsewhere` is a line of a cited file that does.
-    Missing {
-        value: String,
-        spans: Vec<Span>,
-        elsewhere: Option<Place>,
-    },
-    /// A value in the summary that no cited line holds.
-    Uncited {
-        value: String,
-        elsewhere: Option<Place>,
-    },
-    Unverified {
-        value: String,
-    },
-    Url {
-        url: String,
-    },
-    /// Something that looks like a citation and leads to no lines.
-    Unresolved {
-        citation: String,
-    },
-    Supplied {
-        path: String,
-        url: String,
-    },
-    NameNotFound {
-        name: String,
-    },
-    DateApart {
-        value: String,
-    },
-    NoUnit {
-        value: String,
-    },
-    Weak,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    pub path: String,
-    pub line: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    /// Worth a look.
-    Warning,
-    /// Something was not checked.
-    Risk,
-    /// Fails the gate.
-    Miss,
-}
-
-impl Finding {
-    pub fn severity(&self) -> Severity {
-        match self {
-            Self::NameNotFound { .. } | Self::DateApart { .. } | Self::NoUnit { .. } | Self::Weak => Severity::Warning,
-            Self::Unverified { .. } | Self::Url { .. } | Self::Supplied { .. } => Severity::Risk,
-            Self::Unresolved { .. } => Severity::Risk,
-            _ => Severity::Miss,
-        }
-    }
-
-    /// The value that this finding confirms as missing.
-    pub fn missing(&self) -> Option<&str> {
-        match self {
-            Self::Missing { value, .. } | Self::Uncited { value, .. } => Some(value),
-            _ => None,
-        }
-    }
-}
-
 impl Span {
     pub fn lines(self) -> RangeInclusive<usize> {
         self.first..=self.last
@@ -253,12 +128,5 @@ impl Span {
 impl std::fmt::Display for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if self.first == self.last { write!(f, "{}", self.first) } else { write!(f, "{}-{}", self.first, self.last) }
-    }
-}
-
-impl Claim {
-    /// Whether its cited lines bear it out. One that was not checked does not count.
-    pub fn holds(&self) -> bool {
-        !matches!(self.status, ClaimStatus::Unsupported | ClaimStatus::NotChecked)
     }
 }

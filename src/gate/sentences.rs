@@ -1,6 +1,6 @@
 //! What a report says to a person: for each finding, what is wrong and how to mend it.
 
-use super::report::{Finding, FormatFinding, NextAction, Risk, Span};
+use super::report::{Finding, FormatFinding, NextAction, Place, Risk, Span};
 use super::source::Unopened;
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::Vocabulary;
@@ -11,6 +11,14 @@ fn lines(spans: &[Span]) -> Phrase {
     match spans {
         [Span { first, last }] if first == last => say!("finding.line", line = first),
         _ => say!("finding.lines", lines = Phrase::list(spans.iter().map(Phrase::verbatim))),
+    }
+}
+
+/// A line of a source, or the request.
+fn place(place: &Option<Place>) -> Phrase {
+    match place {
+        Some(Place { path, line }) => Phrase::verbatim(format!("{}:{line}", path.rsplit('/').next().unwrap_or(path))),
+        None => say!("finding.request"),
     }
 }
 
@@ -44,6 +52,32 @@ impl Finding {
             Self::DateApart { value } => say!("finding.date_apart", value = value),
             Self::NoUnit { value } => say!("finding.no_unit", value = value),
             Self::Weak => say!("finding.weak"),
+            Self::Miscalculated { value, right, formula, sure: true } => {
+                say!("finding.miscalculated", value = value, right = right, formula = formula)
+            }
+            Self::Miscalculated { value, right, formula, .. } => {
+                say!("finding.maybe_miscalculated", value = value, right = right, formula = formula)
+            }
+            Self::Differs { value, right, place: at, .. } => {
+                say!("finding.differs", value = value, right = right, place = place(at))
+            }
+            Self::Misplaced { value, owner, found, right, place: at, .. } => {
+                let found = match owner {
+                    Some(owner) => say!("finding.of_owner", owner = owner, place = place(found)),
+                    None => say!("finding.of_place", place = place(found)),
+                };
+                say!("finding.misplaced", value = value, found = found, right = right, place = place(at))
+            }
+            Self::Unrelated { value, found } => say!("finding.unrelated", value = value, place = place(found)),
+            Self::Unsourced { value } => say!("finding.unsourced", value = value),
+            Self::NotRecomputed { value } => say!("finding.not_recomputed", value = value),
+            Self::Reversed { value, formula } => say!("finding.reversed", value = value, formula = formula),
+            Self::Opposite { words, place: at } => {
+                say!("finding.opposite", words = words, place = place(&Some(at.clone())))
+            }
+            Self::OnlyInDraft { value, path } => say!("finding.only_in_draft", value = value, path = path),
+            Self::NoScale { value } => say!("finding.no_scale", value = value),
+            Self::Unread { line } => say!("finding.unread", line = line),
             Self::TooMany => say!("finding.too_many"),
         }
     }
@@ -55,6 +89,10 @@ impl Finding {
                 Some(place) => say!("fix.cite_there", value = value, path = &place.path, line = place.line),
                 None => say!("fix.cite_value", value = value),
             },
+            Self::Miscalculated { value, right, sure: true, .. } => say!("fix.result", value = value, right = right),
+            Self::Differs { value, right, sure: true, .. } | Self::Misplaced { value, right, sure: true, .. } => {
+                say!("fix.copy", value = value, right = right)
+            }
             Self::NoCitation => say!("fix.cite_claim"),
             Self::NoLine { path } | Self::NoSuchLine { path, .. } => say!("fix.name_line", path = path),
             Self::Unopened { path, .. } | Self::OwnOutput { path } => say!("fix.cite_input", path = path),
@@ -67,7 +105,7 @@ impl Finding {
 }
 
 impl Unopened {
-    fn phrase(&self, path: &str) -> Phrase {
+    pub fn phrase(&self, path: &str) -> Phrase {
         match self {
             Self::Missing => say!("finding.no_file", path = path),
             Self::Outside => say!("finding.outside", path = path),

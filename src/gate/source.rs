@@ -1,12 +1,10 @@
 //! The files that claims cite, as the gate sees them. Whoever implements [`Sources`] does the I/O.
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::csv;
 use super::cursor::Cursor;
 use super::value::name::url;
 
@@ -38,7 +36,6 @@ pub struct Source {
     pub own: bool,
     /// Whether agents wrote it and no person has approved it. A saved excerpt is not a draft.
     pub draft: bool,
-    pub(super) is_table: bool,
     text: String,
     /// The offset just past each line.
     ends: Vec<usize>,
@@ -50,8 +47,7 @@ impl Source {
         if ends.last().copied().unwrap_or(0) < text.len() {
             ends.push(text.len());
         }
-        let is_table = [".csv", ".tsv"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending));
-        Self { path, own, draft: false, is_table, text, ends }
+        Self { path, own, draft: false, text, ends }
     }
 
     pub fn text(&self) -> &str {
@@ -72,10 +68,18 @@ impl Source {
         Some(text.strip_suffix('\n').unwrap_or(text))
     }
 
-    /// The lines that are `wanted`, with their numbers.
-    pub(super) fn lines(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
-        let all = (1..=self.line_count()).filter_map(|number| Some((number, self.span(number..=number)?)));
-        all.filter(move |(_, line)| wanted(line)).map(|(number, line)| (number, csv::parted(line, self.is_table)))
+    pub(super) fn line(&self, number: usize) -> Option<&str> {
+        self.span(number..=number)
+    }
+
+    /// Where in the text a line starts.
+    pub(super) fn start_of(&self, number: usize) -> usize {
+        number.checked_sub(2).and_then(|above| self.ends.get(above)).copied().unwrap_or(0)
+    }
+
+    /// The number of the line that a byte of the text is on.
+    pub(super) fn line_at(&self, offset: usize) -> usize {
+        self.ends.partition_point(|end| *end <= offset) + 1
     }
 
     /// The URL that an excerpt was saved from: one alone on a line near the top, or after a label.

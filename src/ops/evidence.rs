@@ -6,8 +6,8 @@ use std::fs;
 use super::Ops;
 use super::detail::Detail;
 use super::fixes::MOST_FIXES;
-use crate::gate::Risk;
-use crate::gate::{Claim, ClaimStatus, Context};
+use crate::gate::{self, Claim, Context, Finding, Marked, Risk, Tally};
+use crate::store::bundle::Piece;
 use crate::model::decision::EvidencePackage;
 use crate::model::digest::Role;
 use crate::model::hold::Reason;
@@ -118,28 +118,55 @@ impl Evidence {
         &self.checked.report.claims
     }
 
-    /// How many claims the cited lines bear out. One that was not checked is not among them.
     pub fn tally(&self) -> Option<Phrase> {
-        let (held, all) = (self.stated().filter(|claim| claim.holds()).count(), self.stated().count());
-        (all > 0).then(|| say!("evidence.tally", held = held, n = all))
+        Tally::of(self.claims()).phrase()
+    }
+
+    /// The wrong and the doubtful parts of an artifact.
+    pub fn marks(&self, piece: &Piece) -> Vec<Marked> {
+        let name = &piece.file.name;
+        let marks = gate::marks(piece.text.as_deref().unwrap_or_default(), self.checked.report.claims_in(name));
+        // A record from before deliverables had claims only lists their values.
+        let listed = self.checked.artifacts.iter().find(|artifact| artifact.name == *name);
+        match listed {
+            Some(artifact) if marks.is_empty() => artifact.unsourced.iter().map(Marked::from).collect(),
+            _ => marks,
+        }
     }
 
     /// The claims, without the citations that are merely listed.
     pub fn stated(&self) -> impl Iterator<Item = &Claim> {
-        self.claims().iter().filter(|claim| !claim.text.is_empty() || claim.status != ClaimStatus::NotChecked)
+        self.claims().iter().filter(|claim| !claim.is_only_listed())
     }
 
     /// What a pass leaves open.
     pub fn risks(&self) -> Vec<Phrase> {
-        let unsourced = self.checked.artifacts.iter().map(|artifact| {
-            let mut values: Vec<&str> = artifact.unsourced.iter().map(|value| &*value.text).collect();
+        let unsourced = self.checked.artifacts.iter().filter_map(|artifact| {
+            let claims: Vec<&Claim> = self.checked.report.claims_in(&artifact.name).collect();
+            let findings = claims.iter().flat_map(|claim| &claim.findings);
+            let mut values: Vec<&str> = findings.filter(|finding| is_listed_by_file(finding)).filter_map(Finding::missing).collect();
+            if claims.is_empty() {
+                values.extend(artifact.unsourced.iter().map(|value| &*value.text));
+            }
             values.dedup();
             let name = artifact.name.rsplit('/').next().unwrap_or_default();
-            say!("evidence.unsourced", name = name, values = shorten(&values.join(", "), 200))
+            let phrase = say!("evidence.unsourced", name = name, values = shorten(&values.join(", "), 200));
+            if values.is_empty() { None } else { Some(phrase) }
         });
         let edited =
             self.contexts.iter().flatten().flatten().any(|context| context.edited).then(|| say!("evidence.edited"));
-        let open = self.checked.report.risks.iter().take(MOST_FIXES).map(Risk::phrase);
+        let mut open: Vec<Phrase> = Vec::new();
+        for risk in &self.checked.report.risks {
+            let is_listed = matches!(risk, Risk::Claim { finding, .. } if is_listed_by_file(finding));
+            if !is_listed && open.len() < MOST_FIXES && !open.contains(&risk.phrase()) {
+                open.push(risk.phrase());
+            }
+        }
         edited.into_iter().chain(unsourced).chain(open).collect()
     }
+}
+
+/// The values with no source are one risk for each file, however many there are.
+fn is_listed_by_file(finding: &Finding) -> bool {
+    matches!(finding, Finding::Unsourced { .. })
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::bundle::{Bundle, Listed, Origin};
+use super::bundle::{Bundle, Listed, Origin, Piece};
 use super::config::Config;
 use super::sources::Files;
 use super::{Workspace, commit, originals};
-use crate::gate::{self, Mode, Report, Sources, Unsourced};
+use crate::gate::{self, Deliverable, Mode, Report, Unsourced, Work};
 use crate::model::attempt::Attempt;
 use crate::model::digest::{Digest, Role};
 use crate::model::error::Result;
@@ -63,23 +63,37 @@ pub fn sources(workspace: &Workspace, attempt: &Attempt, files: &[Listed]) -> Fi
 
 /// None where there is no response to check.
 pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources: &mut Files) -> Option<Checked> {
-    let mode = match attempt.ticket().map(|ticket| &ticket.part) {
+    let (mode, is_work) = match attempt.ticket().map(|ticket| &ticket.part) {
         Some(Part::Step(Assignment { evidence: Strictness::Off, .. }) | Part::Action(_)) => return None,
-        Some(Part::Step(Assignment { evidence: Strictness::Strict, kind: StepKind::Build, .. })) => Mode::Step,
-        _ => Mode::Bare,
+        Some(Part::Step(Assignment { evidence: Strictness::Strict, kind: StepKind::Build, .. })) => (Mode::Full, true),
+        // A reviewer who quotes a wrong figure has not claimed it.
+        Some(Part::Step(Assignment { kind: StepKind::Review, .. })) => (Mode::Bare, false),
+        _ => (Mode::Bare, true),
     };
-    let report = gate::check(bundle.text(Role::Response)?, mode, sources);
+    let page = bundle.text(Role::Response)?;
     let originals = originals::of(workspace, attempt, sources);
-    let texts: Vec<&str> = originals.files.iter().map(|source| source.text()).chain([&*originals.request]).collect();
-
-    // Work that was given nothing to read has nothing to be held against.
-    let has_sources = !originals.files.is_empty();
-    let drafts = bundle.artifacts().filter(|piece| has_sources && !piece.file.is_diff()).filter_map(|piece| {
-        let mut unsourced = gate::unsourced(piece.text.as_ref()?, &texts, &mut |path| sources.open(path, &[]).is_ok());
+    // Code that was given nothing to read has nothing to be held against.
+    let is_checked = |piece: &&Piece| is_work && !piece.file.is_diff() && (gate::is_prose(&piece.file.name) || !originals.files.is_empty());
+    let deliverables = || {
+        let texts = bundle.artifacts().filter(is_checked).filter_map(|piece| Some((piece, piece.text.as_deref()?)));
+        texts.map(|(piece, text)| Deliverable { name: piece.file.name.clone(), text, is_cut: piece.cut })
+    };
+    let work = Work {
+        page,
+        page_name: bundle.piece(Role::Response).map(|piece| piece.file.name.clone()),
+        mode,
+        is_step: attempt.assignment().is_some(),
+        deliverables: deliverables().collect(),
+        originals: &originals.files,
+        request: &originals.request,
+    };
+    let report = gate::check(&work, sources);
+    let artifacts = deliverables().filter_map(|Deliverable { name, text, .. }| {
+        let mut unsourced = gate::unsourced(text, &gate::marks(text, report.claims_in(&name)));
         unsourced.truncate(MOST_VALUES);
-        (!unsourced.is_empty()).then(|| CheckedArtifact { name: piece.file.name.clone(), unsourced })
+        if unsourced.is_empty() { None } else { Some(CheckedArtifact { name, unsourced }) }
     });
-    Some(Checked { digest: bundle.manifest.digest(), artifacts: drafts.collect(), report })
+    Some(Checked { digest: bundle.manifest.digest(), artifacts: artifacts.collect(), report })
 }
 
 /// Runs the gate and keeps the record. A plain answer, with nothing to check, needs none.
@@ -108,7 +122,7 @@ pub fn recorded(workspace: &Workspace, attempt: &Attempt, digest: &Digest) -> Op
 /// The files that the attempt cited when it was checked.
 pub(super) fn cited_by(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
     let claims = read_record(workspace, attempt).into_iter().flat_map(|checked| checked.report.claims);
-    claims.flat_map(|claim| claim.citations).filter_map(|citation| citation.path).collect()
+    claims.flat_map(|claim| claim.citations).filter(|citation| !citation.found).filter_map(|citation| citation.path).collect()
 }
 
 fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<Checked> {

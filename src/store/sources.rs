@@ -91,7 +91,7 @@ impl Files {
     }
 
     /// Whether the attempt under review wrote it. [`Source::own`] is also set for another attempt's excerpt.
-    pub(super) fn is_own_output(&self, source: &Source) -> bool {
+    pub fn is_own_output(&self, source: &Source) -> bool {
         self.is_own(&self.root.join(&source.path))
     }
 

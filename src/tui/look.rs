@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
+use crate::gate::{Mark, Standing};
 use crate::model::hold::HoldKind;
 use crate::model::phrase::{Lang, Phrase};
 use crate::model::words::{State, Status, Verdict, Word};
@@ -79,8 +80,29 @@ impl Look {
     }
 
     /// A value that its source holds, or does not.
-    pub fn value(&self, held: bool) -> Style {
-        if held { self.style(Tone::Good).bold().underlined() } else { self.patch(Tone::Bad) }
+    pub fn value(&self, mark: Mark) -> Style {
+        if mark == Mark::Ok { self.style(Tone::Accent).bold().underlined() } else { self.patch(mark.into()) }
+    }
+
+    /// The sign of a claim, or of several. Only what is confirmed gets a tick, or green.
+    pub fn sign(standing: Standing) -> (&'static str, Tone) {
+        match standing {
+            Standing::Confirmed => ("✓", Tone::Good),
+            Standing::ValuesMatch => ("≈", Tone::Accent),
+            Standing::NotChecked => ("·", Tone::Quiet),
+            Standing::Doubt => ("?", Tone::Warn),
+            Standing::Wrong => ("✗", Tone::Bad),
+        }
+    }
+}
+
+impl From<Mark> for Tone {
+    fn from(mark: Mark) -> Self {
+        match mark {
+            Mark::Ok => Self::Quiet,
+            Mark::Doubt => Self::Warn,
+            Mark::Wrong => Self::Bad,
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use ratatui::text::Line;
 
 use super::keymap::Command;
 use super::state::{Entry, Pane, Tab};
-use crate::gate::Unsourced;
+use crate::gate::Marked;
 use crate::hub::Item;
 use crate::hub::task::Task;
 use crate::model::audit;
@@ -80,10 +80,9 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// The values of a file that no input holds.
-    pub fn unsourced(&self, piece: &Piece) -> &[Unsourced] {
-        let mut artifacts = self.evidence.iter().flat_map(|evidence| &evidence.checked.artifacts);
-        artifacts.find(|artifact| artifact.name == piece.file.name).map_or(&[], |artifact| &artifact.unsourced)
+    /// The wrong and the doubtful parts of a file.
+    pub fn marks(&self, piece: &Piece) -> Vec<Marked> {
+        self.evidence.as_ref().map(|evidence| evidence.marks(piece)).unwrap_or_default()
     }
 }
 

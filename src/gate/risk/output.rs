@@ -70,7 +70,7 @@ impl<'a> Output<'a> {
     /// What the work rests on, if that is one thing.
     pub fn only_source(&self) -> Option<Source<'_>> {
         let claims = self.work.evidence.into_iter().flat_map(|report| &report.claims);
-        let files = claims.flat_map(|claim| &claim.citations).filter_map(|citation| match &citation.supplied_from {
+        let files = claims.flat_map(|claim| &claim.citations).filter(|citation| !citation.found).filter_map(|citation| match &citation.supplied_from {
             Some(address) => Some(url(address)),
             None => citation.path.as_deref().map(Source::File),
         });

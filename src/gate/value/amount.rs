@@ -39,14 +39,34 @@ pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     record(&second, found)
 }
 
-fn amount(start: Cursor) -> Option<Amount> {
-    let attached = start.follows(|c| c.is_alphanumeric() && !is_hangul(c) || "%).".contains(c));
-    if attached && !start.sees(char::is_alphanumeric) && start.past(&UNITS.prefixes).is_none() {
+/// `(1,200)`, `$(1,200)` or `(13)%`. In accounts that is negative, and in a sentence it may be a plain remark, so it
+/// has both readings unless a currency sign stands before the bracket.
+pub fn bracketed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
+    let open = at.past(&UNITS.prefixes).map_or(at, Cursor::spaced);
+    let inside = amount(open.eat("(").filter(|inside| inside.eat("+-–△▽▼▲").is_none())?)?;
+    let close = inside.end.eat(")")?;
+    let is_alone = !at.run_back(|c| " *".contains(c)).follows(|c| !"|:\t".contains(c));
+    if open.at == at.at && !is_alone || is_year(&inside) && open.at == at.at {
         return None;
     }
-    let mut at = start.maybe("-+–");
+    let before = at.word(&UNITS.spelt).filter(|_| open.at > at.at).map(|(units, _)| units.as_slice());
+    let after = unit(close).filter(|_| inside.units.is_none() && before.is_none());
+    let (units, end) = (inside.units.or(before).or(after.map(|(units, _)| units)), after.map_or(close, |(_, end)| end));
+    let of = units.map_or(Of::Nothing, Of::Unit);
+    if open.at == at.at {
+        found.firm(at, end, Reading::Amount(inside.number.value, of.clone()));
+    }
+    found.firm(at, end, Reading::Amount(inside.number.value.negated(), of))
+}
+
+fn amount(start: Cursor) -> Option<Amount> {
+    let attached = start.follows(|c| c.is_alphanumeric() && !is_hangul(c) || "%).".contains(c));
+    if attached && start.eat("△▽▼▲").is_none() && !start.sees(char::is_alphanumeric) && start.past(&UNITS.prefixes).is_none() {
+        return None;
+    }
+    let mut at = start.maybe("-+–△▽▼▲");
     let dash = start.sees(|c| matches!(c, '-' | '–')) && !start.follows(is_hangul);
-    let mut negative = dash || WORDS.minus_words.has(start.previous_word());
+    let mut negative = dash || start.eat("△▽▼").is_some() || WORDS.minus_words.has(start.previous_word());
     let mut units = None;
     if let Some(symbol) = at.past(&UNITS.prefixes) {
         units = at.word(&UNITS.spelt).map(|(units, _)| units.as_slice());
@@ -82,6 +102,12 @@ fn unit(number_end: Cursor) -> Option<(&'static [Unit], Cursor)> {
     let mut at = after.eat("-").unwrap_or(after.spaced());
     at = at.past(&WORDS.fillers).map_or(at, Cursor::spaced);
     let (units, end) = at.word(&UNITS.spelt)?;
+    // The 분 of 4분기 is no minute, and in "2019 year end" the year is a date.
+    let is_quarter = at.rest().starts_with("분기");
+    let is_year_end = at.rest().starts_with("year") && super::date::year(number_end.run_back(|c| c.is_ascii_digit())).is_some() && !at.rest().starts_with("years");
+    if is_quarter || is_year_end {
+        return None;
+    }
     let apart = at.at > after.at;
     let letter = end.at - at.at == 1 && at.sees(|c| c.is_ascii_alphabetic());
     let other_word = match at.peek()? {
@@ -131,7 +157,8 @@ fn other_end<'a>(first: &Amount<'a>) -> Option<Amount<'a>> {
     let ignored = &mut Vec::new();
     let other_kind =
         super::date::read(next, &mut Found(ignored)).or_else(|| super::time::read(next, &mut Found(ignored)));
-    let second = amount(next).filter(|_| !signed && other_kind.is_none() && !is_year(first))?;
+    let is_phrase = next.sees_digit() && next.past(&WORDS.phrases).is_some();
+    let second = amount(next).filter(|_| !signed && !is_phrase && other_kind.is_none() && !is_year(first))?;
     sum(&second).is_none().then_some(second)
 }
 
@@ -145,7 +172,9 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let previous = start.previous_word();
     let is_place = units.is_none() && WORDS.place_before.has(previous)
         || number.end.past(&WORDS.place_after).is_some_and(Cursor::ends_word);
-    let force = if is_place { Force::Hint } else { number.force };
+    // The 1 of "1인당" only says "each".
+    let is_each = units.is_some() && number.value == 1.into() && end.past(&WORDS.marks.each).is_some();
+    let force = if is_place || is_each { Force::Hint } else { number.force };
     let of = match units {
         Some(units) => Of::Unit(units),
         None if number.ordinal => Of::Ordinal,
@@ -180,6 +209,9 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     if plain && previous.len() > 1 && previous.bytes().all(|byte| byte.is_ascii_uppercase()) {
         // ISO 27001 is also written as one word.
         found.add(start, end, Reading::Name(previous.to_ascii_lowercase() + written), force);
+    } else if plain && previous.starts_with(|c: char| c.is_ascii_uppercase()) && written.len() <= 2 {
+        // So is Llama 3, but that reading only holds another text's Llama-3.
+        found.add(start, end, Reading::Name(previous.to_ascii_lowercase() + written), Force::Hint);
     }
     if number.end.up_to(end) == "m" && (written.contains('.') || noun(end) != Of::Nothing) {
         // The m of "1.2m users" is neither metres nor minutes.

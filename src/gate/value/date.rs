@@ -26,6 +26,21 @@ pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
         .or_else(|| compact(at, found))
 }
 
+/// `2025Q3`, `2025-H1` and `3~4분기`.
+pub fn quarters<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
+    if let Some((year, mark)) = year(at) {
+        let start = mark.maybe("-./_");
+        let (_, end) = start.eat("QqHh")?.digits(1, 1).filter(|(part, end)| (1..=4).contains(part) && !end.sees(|c| c.is_ascii_alphabetic()))?;
+        found.firm(at, mark, date(Some(year), None, None));
+        return found.firm(start, end, Reading::Name(start.up_to(end).to_ascii_lowercase()));
+    }
+    let (first, mark) = at.digits(1, 1).filter(|(first, _)| (1..=4).contains(first))?;
+    let next = mark.eat("~-–∼·,")?.maybe(" ");
+    let ((_, plainer), _) = next.word(&WORDS.phrases).filter(|_| next.sees_digit())?;
+    plainer.strip_prefix('Q')?;
+    found.firm(at, mark, Reading::Name(format!("q{first}")))
+}
+
 /// The (화) of `6월 30일(화)`.
 pub fn bracketed_weekday<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let (day, end) = at.word(&WORDS.bracketed_weekdays)?;

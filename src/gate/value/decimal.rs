@@ -58,6 +58,16 @@ impl Decimal {
         self.digits.unsigned_abs()
     }
 
+    /// The power of ten of its last digit that is not a zero.
+    pub fn power(self) -> i32 {
+        self.power
+    }
+
+    pub fn to_float(self) -> f64 {
+        let scale = 10f64.powi(self.power.saturating_abs());
+        if self.power < 0 { self.digits as f64 / scale } else { self.digits as f64 * scale }
+    }
+
     pub fn whole(self) -> Option<u32> {
         self.in_units_of(0)?.try_into().ok()
     }

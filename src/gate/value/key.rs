@@ -184,6 +184,10 @@ impl Value {
         }
     }
 
+    pub fn is_version(&self) -> bool {
+        matches!(self.reading, Reading::Name(_)) && self.force != Force::Hint
+    }
+
     /// The keys that a rival of this value would offer.
     pub fn kinds(&self) -> impl Iterator<Item = Key> {
         let (kind, units) = match &self.reading {

@@ -124,6 +124,19 @@ pub fn scan(line: &str) -> Vec<Value> {
     values
 }
 
+/// The values of a table's cell, where brackets around the whole figure make it negative.
+pub fn scan_cell(cell: &str) -> Vec<Value> {
+    let mut values = scan(cell);
+    let figure = cell.trim_matches([' ', '*']);
+    if let Some(bracketed) = values.iter().find(|value| value.force != Force::Hint).map(|value| value.range.clone())
+        && cell.get(bracketed.clone()).is_some_and(|written| written.contains('(') && written.len() + 4 >= figure.len())
+    {
+        let is_positive = |value: &Value| matches!(value.reading, Reading::Amount(number, _) if !number.is_negative());
+        values.retain(|value| value.range != bracketed || !is_positive(value));
+    }
+    values
+}
+
 /// The "2." of a list item or a heading is not a value.
 fn past_numbering(start: Cursor) -> Cursor {
     let item = start.run(|c| matches!(c, ' ' | '#' | '>' | '-' | '+' | '•'));
@@ -150,20 +163,22 @@ fn read<'a>(at: Cursor<'a>, first: char, found: &mut Found) -> Option<Cursor<'a>
         '0'..='9' => at.past(&WORDS.terms).or_else(|| phrase(at, found)).or_else(|| figure(at, found)),
         '[' => marker(at),
         '(' => marker(at)
-            .or_else(|| date::bracketed_weekday(at, found))
             .or_else(|| name::phone(at, found))
+            .or_else(|| amount::bracketed(at, found))
+            .or_else(|| date::bracketed_weekday(at, found))
             .or_else(|| loose_scale(at, found)),
         '+' => name::phone(at, found).or_else(|| amount::read(at, found)),
-        '-' | '.' | '–' => amount::read(at, found),
+        '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::read(at, found),
         '%' => loose_unit(at, found),
         _ if first.is_alphabetic() => word(at, found),
-        _ => at.past(&UNITS.prefixes).and_then(|_| amount::read(at, found)),
+        _ => at.past(&UNITS.prefixes).and_then(|_| amount::bracketed(at, found).or_else(|| amount::read(at, found))),
     }
 }
 
 fn figure<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     name::address(at, found)
         .or_else(|| name::hash(at, found))
+        .or_else(|| date::quarters(at, found))
         .or_else(|| date::read(at, found))
         .or_else(|| time::read(at, found))
         .or_else(|| name::digit_groups(at, found))

@@ -7,7 +7,8 @@ use unicode_normalization::char::compose;
 
 use crate::model::text::{is_hangul, is_hidden};
 
-const SPACE_ENTITY: &str = "&nbsp;";
+const NAMED_ENTITIES: [(&str, char); 8] =
+    [("nbsp", ' '), ("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("percnt", '%'), ("minus", '-'), ("euro", '€')];
 
 /// A simplified text that can say where each part of it stood in the original.
 pub struct Plain<'a> {
@@ -34,10 +35,24 @@ fn colour_code(text: &str) -> Option<usize> {
     Some(text.len() - rest.strip_prefix('m')?.len())
 }
 
+/// The character of the HTML entity that `text` starts with, and the entity's length.
+fn entity(text: &str) -> Option<(char, usize)> {
+    let rest = text.strip_prefix('&')?;
+    let (name, _) = rest[..rest.floor_char_boundary(10)].split_once(';')?;
+    let character = match name.strip_prefix('#') {
+        Some(number) => match number.strip_prefix(['x', 'X']) {
+            Some(hex) => char::from_u32(u32::from_str_radix(hex, 16).ok()?)?,
+            None => char::from_u32(number.parse().ok()?)?,
+        },
+        None => NAMED_ENTITIES.iter().find(|(known, _)| *known == name)?.1,
+    };
+    Some((character, name.len() + 2))
+}
+
 impl<'a> Plain<'a> {
     pub fn new(original: &'a str) -> Self {
         let stays = |c: char| is_hangul(c) || simplified(c) == Some(c) && !matches!(c, '\u{300}'..='\u{11ff}');
-        if original.chars().all(stays) && !original.contains(SPACE_ENTITY) {
+        if original.chars().all(stays) && !original.contains('&') {
             return Self { text: original.into(), origins: Vec::new() };
         }
         Self::mapped(original, |at, c| {
@@ -68,11 +83,13 @@ impl<'a> Plain<'a> {
             if at < resume {
                 continue;
             }
-            if original[at..].starts_with(SPACE_ENTITY) {
-                (written, resume) = (' ', at + SPACE_ENTITY.len());
+            let mut length = written.len_utf8();
+            if let Some(entity) = entity(&original[at..]) {
+                (written, length) = entity;
+                resume = at + length;
             }
             let Some(mut c) = map(at, written) else { continue };
-            let mut origin = at as u32..(at + written.len_utf8()) as u32;
+            let mut origin = at as u32..(at + length) as u32;
             let combines = matches!(c, '\u{300}'..='\u{11ff}');
             if combines && let Some(whole) = text.chars().next_back().and_then(|last| compose(last, c)) {
                 text.pop();

@@ -16,6 +16,8 @@ pub struct Quote {
     /// The letters and digits of each part between ellipses.
     pub parts: Vec<String>,
     pub is_name: bool,
+    /// Whether the words beside it say that someone said it.
+    pub is_speech: bool,
 }
 
 pub fn scan(text: &str) -> Vec<Quote> {
@@ -44,7 +46,7 @@ pub fn scan(text: &str) -> Vec<Quote> {
             if parts.is_empty() {
                 parts.push(Plain::letters(words).text.into_owned());
             }
-            quotes.push(Quote { range: inside.at..close.at, parts, is_name: is_name(at, words, after) });
+            quotes.push(Quote { range: inside.at..close.at, parts, is_name: is_name(at, words, after), is_speech: is_speech(at, after) });
         }
         at = after;
     }
@@ -76,13 +78,18 @@ fn close<'a>(inside: Cursor<'a>, marks: &str) -> Option<(Cursor<'a>, Cursor<'a>)
     ends.find(|(_, after)| !marks.contains('’') || !after.sees(|c| c.is_ascii_alphabetic()))
 }
 
+fn is_speech(open: Cursor, after: Cursor) -> bool {
+    let (cues, previous) = (&WORDS.quotations, open.run_back(|c| " ,:".contains(c)).previous_word());
+    cues.speech_before.has(previous) || after.past(&cues.speech_after).is_some()
+}
+
 fn is_name(open: Cursor, words: &str, after: Cursor) -> bool {
     let cues = &WORDS.quotations;
     let previous = open.run_back(|c| " ,:".contains(c)).previous_word();
     if open.eat("『《〈").is_some() || cues.name_before.has(previous) || after.past(&cues.name_after).is_some() {
         return true;
     }
-    if cues.speech_before.has(previous) || after.past(&cues.speech_after).is_some() {
+    if is_speech(open, after) {
         return false;
     }
     let words = words.trim_end_matches(|c: char| !c.is_alphanumeric());

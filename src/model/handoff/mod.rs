@@ -3,7 +3,7 @@
 //! Models lay a page out in many ways, so the readers reduce both forms to rows of text, each with
 //! its line and its field. What the rows claim is the gate's business.
 
-mod lines;
+pub mod lines;
 mod packet;
 mod page;
 mod write;

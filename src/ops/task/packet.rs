@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::gate::Claim;
+use crate::gate::{Claim, Mark};
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
 use crate::model::contract::yaml;
@@ -103,7 +103,7 @@ impl Ops {
             facts: claims().filter(|claim| claim.holds()).take(MOST_FACTS).map(stated).collect(),
             assumptions: with(
                 Aside::Assumptions,
-                claims().filter(|claim| !claim.holds()).take(MOST_FACTS).map(stated).collect(),
+                claims().filter(|claim| !claim.holds() && (claim.mark() != Mark::Ok || !claim.citations.is_empty())).take(MOST_FACTS).map(stated).collect(),
             ),
             recommendations: with(
                 Aside::Recommendations,

@@ -5,11 +5,11 @@ use ratatui::text::Span;
 
 use super::page::marked;
 use super::{Draft, Page, SIDE_BY_SIDE};
-use crate::gate::{Citation, Claim, ClaimStatus, Context, Severity, SourceLine};
-use crate::model::phrase::say;
+use crate::gate::{Citation, Claim, Context, Mark, SourceLine};
+use crate::model::phrase::{Phrase, say};
 use crate::model::words::Vocabulary;
 use crate::ops::evidence::Evidence;
-use crate::tui::look::Tone;
+use crate::tui::look::{Look, Tone};
 use crate::tui::message::Reading;
 
 /// Of a claim that is not picked, so many cited lines are shown.
@@ -32,6 +32,11 @@ impl Draft<'_> {
             self.body.explain(&say!("sheet.no_claims"), Tone::Plain);
         }
         for (part, (claim, contexts)) in evidence.claims().iter().zip(&evidence.contexts).enumerate() {
+            let file = claim.file.as_deref().unwrap_or_default();
+            let is_new_file = part.checked_sub(1).is_none_or(|before| evidence.claims()[before].file != claim.file);
+            if is_new_file && reading.detail.bundle.artifacts().any(|piece| piece.file.name == file) {
+                self.body.section(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
+            }
             self.body.gap();
             let (start, picked) = (self.body.lines.len(), part == self.app.reader.part);
             if self.body.width >= SIDE_BY_SIDE {
@@ -78,21 +83,20 @@ impl Draft<'_> {
 
 fn statement(page: &mut Page, claim: &Claim, picked: bool) {
     let look = page.look;
-    let (sign, tone) = match claim.status {
-        ClaimStatus::Literal => ("✓", Tone::Good),
-        ClaimStatus::WordingOnly => ("≈", Tone::Good),
-        ClaimStatus::Weak => ("~", Tone::Warn),
-        ClaimStatus::NotChecked => ("?", Tone::Warn),
-        ClaimStatus::Unsupported => ("✗", Tone::Bad),
-    };
+    let (sign, tone) = Look::sign(claim.standing());
     let base = if picked { Style::new().bold() } else { Style::new() };
     let mut spans =
-        marked(&claim.text, base, claim.values.iter().map(|value| (value.range.clone(), look.value(value.held))));
-    spans.push(look.span(format!(" ({})", look.words(&claim.status.label()).replace(' ', "\u{a0}")), tone));
+        marked(&claim.text, base, claim.values.iter().map(|value| (value.range.clone(), look.value(claim.mark_of(value)))));
+    spans.push(look.span(format!(" ({})", look.words(&claim.standing().label())), tone));
     page.hang(vec![pointer(page, picked), look.span(format!("{sign} "), tone).bold()], spans);
+    for value in claim.values.iter().filter(|value| value.held) {
+        if let Some(formula) = &value.formula {
+            let formula = say!("check.formula", value = claim.written(value), formula = formula);
+            page.hang(vec!["   ".into()], vec![look.say(&formula, Tone::Accent)]);
+        }
+    }
     for finding in &claim.findings {
-        let tone = if finding.severity() == Severity::Miss { Tone::Bad } else { Tone::Warn };
-        page.hang(vec!["   ".into()], vec![look.say(&finding.phrase(), tone)]);
+        page.hang(vec!["   ".into()], vec![look.say(&finding.phrase(), finding.mark().into())]);
     }
 }
 
@@ -104,7 +108,11 @@ fn pointer(page: &Page, shown: bool) -> Span<'static> {
 fn sources(page: &mut Page, claim: &Claim, contexts: &[Option<Context>], around: Option<usize>) {
     let look = page.look;
     for (citation, context) in claim.citations.iter().zip(contexts) {
-        page.hang(vec![" ".into()], vec![look.span(&citation.written, Tone::Accent)]);
+        let mut title = vec![look.span(&citation.written, Tone::Accent)];
+        if citation.found {
+            title.push(look.span(format!(" ({})", look.words(&say!("sheet.found"))), Tone::Quiet));
+        }
+        page.hang(vec![" ".into()], title);
         let edited = context.as_ref().is_some_and(|context| context.edited);
         match context.as_ref().zip(around) {
             Some((context, around)) if !edited => lines(page, citation, &context.lines, around, usize::MAX),
@@ -134,7 +142,7 @@ fn lines(page: &mut Page, citation: &Citation, lines: &[SourceLine], around: usi
     for line in shown.by_ref().take(most) {
         let cited = near(line, 0);
         let base = look.style(if cited { Tone::Plain } else { Tone::Quiet });
-        let spans = marked(&line.text, base, line.marks.iter().map(|range| (range.clone(), look.value(true))));
+        let spans = marked(&line.text, base, line.marks.iter().map(|range| (range.clone(), look.value(Mark::Ok))));
         let number = look.span(format!("{:>digits$} ", line.number), Tone::Quiet);
         page.hang(vec![pointer(page, cited && around > 0), number], spans);
     }

@@ -1,11 +1,10 @@
 //! The Files tab: every file that a decision covers, exactly as it is.
 
-use ratatui::style::{Style, Stylize};
+use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::page::marked;
 use super::{Draft, Page, markdown};
-use crate::gate::Unsourced;
+use crate::gate::Marked;
 use crate::model::phrase::say;
 use crate::store::bundle::Piece;
 use crate::tui::look::Tone;
@@ -23,17 +22,17 @@ impl Draft<'_> {
         let Some(piece) = pieces.get(picked) else { return };
         let path = piece.file.path().map_or(piece.file.name.clone(), |path| path.display().to_string());
         self.body.text(vec![look.span(path, Tone::Quiet)]);
-        let unsourced = reading.unsourced(piece);
-        if !unsourced.is_empty() {
-            self.body.point("!", Tone::Warn, &say!("sheet.unsourced", n = unsourced.len()));
+        let marks = reading.marks(piece);
+        if !marks.is_empty() {
+            self.body.point("!", Tone::Warn, &say!("sheet.marked", n = marks.len()));
         }
         self.body.gap();
-        preview(&mut self.body, piece, unsourced);
+        preview(&mut self.body, piece, &marks);
         self.current = 0..self.body.lines.len();
     }
 }
 
-pub fn preview(page: &mut Page, piece: &Piece, unsourced: &[Unsourced]) {
+pub fn preview(page: &mut Page, piece: &Piece, marks: &[Marked]) {
     let Some(text) = &piece.text else {
         return match piece.sha256 {
             Some(_) => page.say(&say!("sheet.not_text"), Tone::Quiet),
@@ -42,10 +41,17 @@ pub fn preview(page: &mut Page, piece: &Piece, unsourced: &[Unsourced]) {
     };
     let shown = &text[..text.floor_char_boundary(markdown::LONGEST)];
     let digits = shown.lines().count().to_string().len();
-    let mut values = unsourced.iter().peekable();
+    let mut marks = marks.iter().peekable();
     for (number, line) in (1..).zip(shown.lines()) {
-        let marks = std::iter::from_fn(|| values.next_if(|value| value.line <= number));
-        let spans = marked(line, Style::new(), marks.map(|value| (value.range.clone(), page.look.patch(Tone::Warn))));
+        let (mut spans, mut at) = (Vec::new(), 0);
+        while let Some(marked) = marks.next_if(|marked| marked.line <= number) {
+            if let (Some(before), Some(within)) = (line.get(at..marked.range.start), line.get(marked.range.clone())) {
+                spans.extend([Span::raw(before.to_owned()), Span::styled(within.to_owned(), page.look.value(marked.mark))]);
+                spans.extend(markdown::correction(marked).map(|text| page.look.span(text, marked.mark.into()).bold()));
+                at = marked.range.end;
+            }
+        }
+        spans.push(Span::raw(line[at..].to_owned()));
         page.hang(vec![page.look.span(format!("{number:>digits$}  "), Tone::Quiet)], spans);
     }
     if piece.cut || shown.len() < text.len() {

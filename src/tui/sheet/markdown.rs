@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::page::{Page, Spans};
 use super::table;
-use crate::gate::Unsourced;
+use crate::gate::{Mark, Marked};
 use crate::model::phrase::say;
 use crate::tui::look::Tone;
 
@@ -18,21 +18,25 @@ pub const LONGEST: usize = 256 << 10;
 
 /// Noncharacters that pass through the parser as letters do, and are never shown.
 const LETTER: char = '\u{fdd0}';
-const MARK: char = '\u{fdd1}';
-const UNMARK: char = '\u{fdd2}';
-const SIGNS: [char; 3] = [LETTER, MARK, UNMARK];
+/// These start a doubtful part, a wrong one, and what Sophie adds to each. `UNMARK` ends any of them.
+const DOUBT: char = '\u{fdd1}';
+const WRONG: char = '\u{fdd2}';
+const ON_DOUBT: char = '\u{fdd3}';
+const ON_WRONG: char = '\u{fdd4}';
+const UNMARK: char = '\u{fdd5}';
+const SIGNS: [char; 6] = [LETTER, DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK];
 
 /// CommonMark does not close `**환불(60%)**을`, which is how Korean is written.
 static BOLD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*").ok());
 
-pub fn render(page: &mut Page, text: &str, unsourced: &[Unsourced]) {
+pub fn render(page: &mut Page, text: &str, marks: &[Marked]) {
     let shown = &text[..text.floor_char_boundary(LONGEST)];
-    let prepared = prepare(shown, unsourced);
+    let prepared = prepare(shown, marks);
     let mut writer = Writer {
         page,
         spans: Vec::new(),
         styles: Vec::new(),
-        marking: false,
+        marking: None,
         nests: Vec::new(),
         counts: Vec::new(),
         link: None,
@@ -46,13 +50,21 @@ pub fn render(page: &mut Page, text: &str, unsourced: &[Unsourced]) {
     }
 }
 
-fn prepare(text: &str, unsourced: &[Unsourced]) -> String {
+/// What is shown after a marked value: the figure that the sources give, with a question mark if that is not sure.
+pub fn correction(marked: &Marked) -> Option<String> {
+    let right = marked.right.as_ref()?.replace(' ', "\u{a0}");
+    Some(if marked.mark == Mark::Wrong { format!("⟦→\u{a0}{right}⟧") } else { format!("⟦{right}?⟧") })
+}
+
+fn prepare(text: &str, marks: &[Marked]) -> String {
     let mut lines: Vec<String> = text.replace(SIGNS, "\u{fffd}").split('\n').map(str::to_owned).collect();
-    for value in unsourced.iter().rev() {
+    for value in marks.iter().rev() {
         let line = value.line.checked_sub(1).and_then(|index| lines.get_mut(index));
         if let Some(line) = line.filter(|line| line.get(value.range.clone()).is_some()) {
-            line.insert(value.range.end, UNMARK);
-            line.insert(value.range.start, MARK);
+            let (start, note) = if value.mark == Mark::Wrong { (WRONG, ON_WRONG) } else { (DOUBT, ON_DOUBT) };
+            let correction = correction(value).unwrap_or_default().replace(['|', '*', '`', '\n'], " ").replace(SIGNS, "");
+            line.insert_str(value.range.end, &format!("{note}{correction}{UNMARK}"));
+            line.insert(value.range.start, start);
         }
     }
     let text = lines.join("\n");
@@ -65,7 +77,7 @@ struct Writer<'p, 'a> {
     page: &'p mut Page<'a>,
     spans: Spans,
     styles: Vec<Style>,
-    marking: bool,
+    marking: Option<Style>,
     /// For each quotation or list item that is open, what leads its next line, and the ones after.
     nests: Vec<(Span<'static>, Span<'static>)>,
     /// For each list that is open, its next number.
@@ -159,12 +171,17 @@ impl Writer<'_, '_> {
     }
 
     fn write(&mut self, text: &str, style: Style) {
-        for piece in text.split_inclusive([MARK, UNMARK, '\n']) {
-            let style = if self.marking { self.page.look.patch(Tone::Warn) } else { self.style().patch(style) };
+        let look = self.page.look;
+        for piece in text.split_inclusive([DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK, '\n']) {
+            let style = self.marking.unwrap_or(self.style().patch(style));
             self.spans.push(Span::styled(piece.trim_end_matches('\n').replace(SIGNS, ""), style));
             match piece.chars().next_back() {
                 Some('\n') => self.flush(),
-                Some(sign @ (MARK | UNMARK)) => self.marking = sign == MARK,
+                Some(DOUBT) => self.marking = Some(look.value(Mark::Doubt)),
+                Some(WRONG) => self.marking = Some(look.value(Mark::Wrong)),
+                Some(ON_DOUBT) => self.marking = Some(look.style(Tone::Warn).bold()),
+                Some(ON_WRONG) => self.marking = Some(look.style(Tone::Bad).bold()),
+                Some(UNMARK) => self.marking = None,
                 _ => {}
             }
         }

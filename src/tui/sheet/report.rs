@@ -1,6 +1,7 @@
 //! The Report and Contract tabs: what came back, and what was asked.
 
 use super::{Page, markdown};
+use crate::gate::Tally;
 use crate::model::digest::Role;
 use crate::model::header::Header;
 use crate::model::phrase::{Phrase, say};
@@ -8,7 +9,7 @@ use crate::model::time::clock;
 use crate::model::words::Vocabulary;
 use crate::ops::detail::Detail;
 use crate::store::bundle::Piece;
-use crate::tui::look::Tone;
+use crate::tui::look::{Look, Tone};
 use crate::tui::message::Reading;
 
 pub fn report(page: &mut Page, reading: &Reading) {
@@ -17,8 +18,10 @@ pub fn report(page: &mut Page, reading: &Reading) {
     let (fixes, mut risks) = (evidence.map(|evidence| evidence.fixes()).unwrap_or_default(), detail.remarks());
     risks.extend(evidence.into_iter().flat_map(|evidence| evidence.risks()));
     page.gap();
-    if let Some(tally) = evidence.and_then(|evidence| evidence.tally()) {
-        if fixes.is_empty() { page.point("✓", Tone::Good, &tally) } else { page.say(&tally, Tone::Bad) }
+    let tally = Tally::of(evidence.into_iter().flat_map(|evidence| evidence.claims()));
+    if let Some((standing, phrase)) = tally.least().zip(tally.phrase()) {
+        let (sign, tone) = Look::sign(standing);
+        if fixes.is_empty() { page.point(sign, tone, &phrase) } else { page.say(&phrase, Tone::Bad) }
     }
     fixes.iter().for_each(|fix| page.point("✗", Tone::Bad, fix));
     risks.iter().for_each(|risk| page.point("!", Tone::Warn, risk));
@@ -60,9 +63,9 @@ pub fn document(page: &mut Page, piece: &Piece, reading: &Reading) {
     match &piece.text {
         Some(_) if piece.file.role != Role::Artifact => body(&mut own, &reading.detail, piece.file.role),
         Some(text) if name.ends_with(".md") || name.ends_with(".markdown") => {
-            markdown::render(&mut own, text, reading.unsourced(piece))
+            markdown::render(&mut own, text, &reading.marks(piece))
         }
-        _ => super::files::preview(&mut own, piece, reading.unsourced(piece)),
+        _ => super::files::preview(&mut own, piece, &reading.marks(piece)),
     }
     page.lines.append(&mut own.lines);
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Entry, Tab};
-use crate::gate::ClaimStatus;
+use crate::gate::Mark;
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::model::words::Vocabulary;
@@ -82,7 +82,7 @@ impl Reader {
                 () if self.outdated().is_some() => Tab::Diff,
                 () if self.of_task => Tab::Plan,
                 () if item.attempt.is_live() => Tab::Log,
-                () if self.first_miss().is_some() => Tab::Evidence,
+                () if self.first_marked(Mark::Wrong).is_some() => Tab::Evidence,
                 () => Tab::Report,
             });
         }
@@ -107,9 +107,9 @@ impl Reader {
         [&self.seen, &self.earlier].into_iter().flatten().map(|then| &then.detail).find(differs)
     }
 
-    fn first_miss(&self) -> Option<usize> {
+    fn first_marked(&self, mark: Mark) -> Option<usize> {
         let evidence = self.reading.as_ref()?.evidence.as_ref()?;
-        evidence.claims().iter().position(|claim| claim.status == ClaimStatus::Unsupported)
+        evidence.claims().iter().position(|claim| claim.mark() == mark)
     }
 
     pub fn tab(&self) -> Tab {
@@ -130,7 +130,7 @@ impl Reader {
         let deliverable =
             || bundle?.pieces.iter().position(|piece| Some(piece) == bundle.and_then(|b| b.deliverable()));
         let part = match tab {
-            Tab::Evidence => self.first_miss(),
+            Tab::Evidence => self.first_marked(Mark::Wrong).or_else(|| self.first_marked(Mark::Doubt)),
             Tab::Files => deliverable(),
             _ => None,
         };

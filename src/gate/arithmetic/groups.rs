@@ -1,0 +1,135 @@
+//! The sets of values that a total or an average may be over: those of one line, of one list, and of one column.
+
+use std::collections::BTreeMap;
+
+use super::operands::Operand;
+use crate::gate::reading::{Cue, Quantity, TextId};
+
+/// A formula spells out this many addends.
+pub const MOST_SHOWN: usize = 8;
+/// Only the likeliest groups are kept.
+const MOST_GROUPS: usize = 40;
+/// In a set of up to this many values, each run of neighbours is a group too, with this share of the weight.
+const LONGEST_WITH_RUNS: usize = 8;
+const RUN: f64 = 0.25;
+
+pub struct Group {
+    pub sum: Operand,
+    pub size: usize,
+    /// Empty for a column that is too long to list.
+    pub members: Vec<Operand>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Home {
+    Line(usize),
+    /// A table's first line, and a column.
+    Column(usize, usize),
+    /// The line above a list.
+    List(Option<usize>),
+}
+
+pub fn of(operands: &[Operand]) -> Vec<Group> {
+    let mut homes: BTreeMap<(TextId, Home), Vec<&Operand>> = BTreeMap::new();
+    for operand in operands.iter().filter(|operand| operand.quantity.is_some()) {
+        let fact = &operand.fact;
+        homes.entry((fact.spot.text, Home::Line(fact.spot.line))).or_default().push(operand);
+        let home = match &fact.cell {
+            Some(cell) if cell.in_total_row => continue,
+            Some(cell) => Home::Column(cell.table, cell.column),
+            None => Home::List(fact.parent),
+        };
+        homes.entry((fact.spot.text, home)).or_default().push(operand);
+    }
+    let mut groups = Vec::new();
+    for ((_, home), mut members) in homes {
+        members.sort_by_key(|member| (member.fact.spot.line, member.fact.spot.range.start));
+        for mut alike in by_measure(members) {
+            match home {
+                Home::Line(_) => with_runs(&alike, 1.0, &mut groups),
+                Home::Column(..) => with_runs(&alike, 1.0, &mut groups),
+                Home::List(parent) => {
+                    // Each item of a list adds its last amount, and an item that is a total adds nothing.
+                    alike.retain(|member| !member.fact.near.has(Cue::Total));
+                    alike.reverse();
+                    alike.dedup_by_key(|member| member.fact.spot.line);
+                    alike.reverse();
+                    let reach = if parent.is_some() { 3 } else { 1 };
+                    for list in alike.chunk_by(|a, b| b.fact.spot.line - a.fact.spot.line <= reach) {
+                        with_runs(list, 0.8, &mut groups);
+                    }
+                }
+            }
+        }
+    }
+    groups
+}
+
+/// The members that can be added up together. One with no unit goes with each kind.
+fn by_measure(members: Vec<&Operand>) -> Vec<Vec<&Operand>> {
+    let mut kinds: Vec<Vec<&Operand>> = Vec::new();
+    for member in &members {
+        let same = |other: &&Operand| other.measure() == member.measure();
+        let like = |other: &&Operand| member.fact.is_like(&other.fact);
+        for kind in [members.iter().copied().filter(same).collect(), members.iter().copied().filter(like).collect()] {
+            let kind: Vec<&Operand> = kind;
+            let is_same = |other: &Vec<&Operand>| other.len() == kind.len() && std::ptr::eq(other[0], kind[0]);
+            let agree = kind.windows(2).all(|pair| pair[0].fact.is_like(&pair[1].fact));
+            if kind.len() > 1 && agree && !kinds.iter().any(is_same) {
+                kinds.push(kind);
+            }
+        }
+        if kinds.len() > 3 || members.len() > 50 {
+            break;
+        }
+    }
+    kinds
+}
+
+fn with_runs(members: &[&Operand], weight: f64, groups: &mut Vec<Group>) {
+    groups.extend(group(members, weight));
+    if members.len() <= LONGEST_WITH_RUNS {
+        for length in 2..members.len() {
+            groups.extend(members.windows(length).filter_map(|run| group(run, weight * RUN)));
+        }
+    }
+}
+
+fn group(members: &[&Operand], weight: f64) -> Option<Group> {
+    let [first, _, ..] = members else { return None };
+    let unit = members.iter().filter_map(|member| member.quantity).find(|quantity| !quantity.measure.is_count());
+    let unit = unit.or(first.quantity)?;
+    let numbers = members.iter().map(|member| member.in_unit_of(&unit));
+    let addends = if members.len() <= MOST_SHOWN {
+        let shown: Vec<String> = members.iter().zip(numbers.clone()).map(|(member, n)| member.shown(n)).collect();
+        format!("({})", shown.join(" + "))
+    } else {
+        format!("({} + … + {})", first.text(), members.last()?.text())
+    };
+    // The geometric mean, so that one member that the claim is not about counts against the whole.
+    let mean = (members.iter().map(|member| member.weight.ln()).sum::<f64>() / members.len() as f64).exp();
+    let sum = Operand {
+        quantity: Some(Quantity { number: numbers.sum(), ..unit }),
+        weight: mean * weight,
+        is_own: members.iter().all(|member| member.is_own),
+        is_result: false,
+        spots: members.iter().take(2 * MOST_SHOWN).flat_map(|member| member.spots.iter().cloned()).collect(),
+        addends: Some(addends),
+        ..(*first).clone()
+    };
+    let listed = if members.len() <= 4 * MOST_SHOWN { members } else { &[] };
+    Some(Group { sum, size: members.len(), members: listed.iter().map(|member| (*member).clone()).collect() })
+}
+
+/// The likeliest groups, each sum once.
+pub fn heaviest(mut groups: Vec<Group>) -> Vec<Group> {
+    groups.sort_by(|a, b| b.sum.weight.total_cmp(&a.sum.weight));
+    let mut kept: Vec<Group> = Vec::new();
+    for group in groups {
+        let is_repeat = kept.iter().any(|other| (other.sum.number(), other.size) == (group.sum.number(), group.size));
+        if !is_repeat && kept.len() < MOST_GROUPS {
+            kept.push(group);
+        }
+    }
+    kept
+}

@@ -1,0 +1,194 @@
+//! The formulas that a table's layout names: a total row, and a column that the same formula gives in each row.
+
+use std::rc::Rc;
+
+use super::Calculation;
+use crate::gate::reading::{Cue, Fact, Measure, grouped};
+
+/// Formulas are looked for among this many columns, and tested on this many rows.
+const MOST_COLUMNS: usize = 14;
+const TESTED_ROWS: usize = 30;
+/// A column has a formula if it gives at least two of the cells, and this share of them.
+const MOST_ROWS_FIT: f64 = 0.6;
+
+/// The amounts of a table in the work: for each row, the one in each column.
+pub struct Grid<'a> {
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Row<'a> {
+    pub cells: Vec<Option<&'a Rc<Fact>>>,
+    pub is_total: bool,
+}
+
+/// What the layout says that a cell should be.
+pub struct Expected {
+    pub calculation: Calculation,
+    pub fits: bool,
+    /// The rows and columns of its operands.
+    pub operands: Vec<(usize, usize)>,
+}
+
+/// A formula over the cells of one row, by their columns.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Sum(usize, usize),
+    Mean(usize, usize),
+    Plus(usize, usize),
+    Minus(usize, usize),
+    Times(usize, usize),
+    Over(usize, usize),
+    /// From the first column to the second.
+    Growth(usize, usize),
+    ShareOfColumn(usize),
+    GrowthOnRowAbove(usize),
+    ChangeOnRowAbove(usize),
+    RunningSum(usize),
+}
+
+fn shown(number: f64) -> String {
+    if number < 0.0 { format!("({})", grouped(number, 4)) } else { grouped(number, 4) }
+}
+
+fn added(numbers: &[f64]) -> String {
+    let rest = numbers.iter().skip(1).map(|number| format!(" {} {}", if *number < 0.0 { '-' } else { '+' }, shown(number.abs())));
+    numbers.first().map(|first| grouped(*first, 4)).into_iter().chain(rest).collect()
+}
+
+impl Grid<'_> {
+    fn fact(&self, row: usize, column: usize) -> Option<&Rc<Fact>> {
+        *self.rows.get(row)?.cells.get(column)?
+    }
+
+    fn number(&self, (row, column): (usize, usize)) -> Option<f64> {
+        let quantity = self.fact(row, column)?.quantity?;
+        Some(if quantity.measure == Measure::Percent { quantity.number / 100.0 } else { quantity.number })
+    }
+
+    fn expect(&self, cell: (usize, usize), formula: String, number: f64, operands: Vec<(usize, usize)>) -> Option<Expected> {
+        let quantity = self.fact(cell.0, cell.1)?.quantity.filter(|_| number.is_finite())?;
+        let number = if quantity.measure.is_share() { number * 100.0 / quantity.size } else { number };
+        let number = if quantity.signed || self.has_signs(cell.1) { number } else { number.abs() };
+        let calculation = Calculation::new(formula, number, &[]);
+        Some(Expected { calculation, fits: quantity.is_rounding_of(number), operands })
+    }
+
+    fn has_signs(&self, column: usize) -> bool {
+        let mut cells = (0..self.rows.len().min(TESTED_ROWS)).filter_map(|row| self.fact(row, column)?.quantity);
+        cells.any(|quantity| quantity.number < 0.0) && self.rows.iter().all(|row| !row.is_total || row.cells.len() > 2)
+    }
+
+    /// What `shape` gives for a cell. None if an operand's cell is empty.
+    pub fn apply(&self, shape: Shape, row: usize, column: usize) -> Option<Expected> {
+        let items = || (0..self.rows.len()).filter(|row| !self.rows[*row].is_total);
+        let operands: Vec<(usize, usize)> = match shape {
+            Shape::Sum(first, last) | Shape::Mean(first, last) => {
+                (first..=last).map(|column| (row, column)).filter(|cell| self.number(*cell).is_some()).collect()
+            }
+            Shape::Plus(a, b) | Shape::Minus(a, b) | Shape::Times(a, b) | Shape::Over(a, b) | Shape::Growth(a, b) => {
+                vec![(row, a), (row, b)]
+            }
+            Shape::ShareOfColumn(of) => [row].into_iter().chain(items()).map(|row| (row, of)).collect(),
+            Shape::GrowthOnRowAbove(of) | Shape::ChangeOnRowAbove(of) if !self.rows[row].is_total => {
+                vec![(row.checked_sub(1)?, of), (row, of)]
+            }
+            Shape::RunningSum(of) if !self.rows[row].is_total => (0..=row).map(|row| (row, of)).collect(),
+            _ => return None,
+        };
+        let numbers: Vec<f64> = operands.iter().map(|cell| self.number(*cell)).collect::<Option<_>>()?;
+        let sum: f64 = numbers.iter().sum();
+        let (formula, number) = match (shape, numbers.as_slice()) {
+            (Shape::Sum(..) | Shape::Plus(..) | Shape::RunningSum(_), [_, ..]) => (added(&numbers), sum),
+            (Shape::Mean(..), [_, _, ..]) => (format!("({}) / {}", added(&numbers), numbers.len()), sum / numbers.len() as f64),
+            (Shape::Minus(..), [a, b]) | (Shape::ChangeOnRowAbove(_), [b, a]) => (format!("{} - {}", shown(*a), shown(*b)), a - b),
+            (Shape::Times(..), [a, b]) => (format!("{} * {}", shown(*a), shown(*b)), a * b),
+            (Shape::Over(..), [a, b]) => (format!("{} / {}", shown(*a), shown(*b)), a / b),
+            (Shape::Growth(..) | Shape::GrowthOnRowAbove(_), [old, new]) => {
+                (format!("({} - {old}) / {old}", shown(*new), old = shown(*old)), (new - old) / old.abs())
+            }
+            (Shape::ShareOfColumn(_), [part, ..]) => (format!("{} / {}", shown(*part), shown(sum - part)), part / (sum - part)),
+            _ => return None,
+        };
+        self.expect((row, column), formula, number, operands)
+    }
+
+    /// The formulas that give most of the cells of `column`, the one that gives the most first.
+    pub fn shapes(&self, column: usize) -> Vec<Shape> {
+        let rows: Vec<usize> = (0..self.rows.len()).filter(|row| self.fact(*row, column).is_some()).take(TESTED_ROWS).collect();
+        let has_amounts = |other: &usize| *other != column && rows.iter().any(|row| self.fact(*row, *other).is_some());
+        let columns: Vec<usize> = (0..MOST_COLUMNS).filter(has_amounts).collect();
+        let mut shapes = Vec::new();
+        for a in columns.iter().copied() {
+            for b in columns.iter().copied().filter(|b| *b != a) {
+                shapes.extend([Shape::Minus(a, b), Shape::Over(a, b), Shape::Growth(a, b)]);
+                if a < b {
+                    shapes.extend([Shape::Plus(a, b), Shape::Times(a, b)]);
+                }
+                if a < b && !(a..b).contains(&column) {
+                    shapes.extend([Shape::Sum(a, b), Shape::Mean(a, b)]);
+                }
+            }
+            shapes.extend([Shape::ShareOfColumn(a), Shape::GrowthOnRowAbove(a), Shape::ChangeOnRowAbove(a), Shape::RunningSum(a)]);
+        }
+        let fitting = |shape: &Shape| {
+            let results: Vec<Expected> = rows.iter().filter_map(|row| self.apply(*shape, *row, column)).collect();
+            let fits = results.iter().filter(|expected| expected.fits).count();
+            // A zero, or a sum of one cell, fits by chance.
+            let telling = |expected: &&Expected| expected.fits && expected.calculation.number != 0.0 && expected.operands.len() > 1;
+            let is_formula = results.iter().filter(telling).count() >= 2 && fits as f64 >= MOST_ROWS_FIT * results.len() as f64;
+            if is_formula { fits } else { 0 }
+        };
+        let mut scored: Vec<(usize, Shape)> = shapes.iter().map(|shape| (fitting(shape), *shape)).collect();
+        scored.sort_by_key(|(fits, _)| std::cmp::Reverse(*fits));
+        let most = scored.first().map_or(0, |(fits, _)| *fits).max(1);
+        scored.into_iter().take_while(|(fits, _)| *fits == most).map(|(_, shape)| shape).collect()
+    }
+
+    /// What the rows above a total or an average add up to: the way that fits, or else the plainest.
+    pub fn total(&self, row: usize, column: usize) -> Option<Expected> {
+        let fact = self.fact(row, column)?;
+        let above: Vec<usize> = (0..row).filter(|above| self.fact(*above, column).is_some_and(|other| fact.is_like(other))).collect();
+        let since = above.iter().rposition(|above| self.rows[*above].is_total);
+        let items = |rows: &[usize]| rows.iter().copied().filter(|row| !self.rows[*row].is_total).collect::<Vec<_>>();
+        let mut ways: Vec<Vec<usize>> = match since {
+            Some(subtotal) => {
+                let totals = above.iter().copied().filter(|row| self.rows[*row].is_total).collect();
+                let mut ways = vec![above[subtotal..].to_vec(), items(&above[subtotal..]), items(&above), totals];
+                // A second subtotal adds up its own rows, and a total carries the last subtotal on.
+                let is_subtotal = self.rows.iter().skip(row + 1).any(|below| below.is_total);
+                ways.swap(0, usize::from(is_subtotal));
+                ways
+            }
+            None if above.is_empty() => vec![items(&(row + 1..self.rows.len()).collect::<Vec<_>>())],
+            None => vec![above],
+        };
+        ways.retain(|rows| rows.len() > 1);
+        let is_mean = fact.far.has(Cue::Average) && !fact.near.has(Cue::Average);
+        let mut results = Vec::new();
+        for (rows, with_discounts) in ways.iter().flat_map(|rows| [(rows, true), (rows, false)]) {
+            let operands: Vec<(usize, usize)> = rows.iter().map(|row| (*row, column)).filter(|cell| self.number(*cell).is_some()).collect();
+            let signed = |cell: &(usize, usize)| {
+                let is_discount = self.fact(cell.0, column).is_some_and(|fact| fact.far.has(Cue::Fall) && !fact.near.has(Cue::Fall));
+                self.number(*cell).map(|number| if is_discount && with_discounts { -number.abs() } else { number })
+            };
+            let numbers: Vec<f64> = operands.iter().filter_map(signed).collect();
+            let (sum, count) = (numbers.iter().sum::<f64>(), numbers.len());
+            let total = self.expect((row, column), added(&numbers), sum, operands.clone());
+            let mean = self.expect((row, column), format!("({}) / {count}", added(&numbers)), sum / count as f64, operands);
+            results.extend(if is_mean { [mean, total] } else { [total, mean.filter(|mean| mean.fits)] }.into_iter().flatten());
+        }
+        for result in &mut results {
+            result.fits |= self.is_within_rounding(fact, result);
+        }
+        let chosen = results.iter().position(|result| result.fits).unwrap_or(0);
+        results.into_iter().nth(chosen)
+    }
+
+    /// Shares that were each rounded add up to 99.9%, and their total is still written as 100%.
+    fn is_within_rounding(&self, total: &Fact, sum: &Expected) -> bool {
+        let Some(quantity) = total.quantity.filter(|quantity| quantity.measure == Measure::Percent) else { return false };
+        let steps = sum.operands.iter().filter_map(|(row, column)| self.fact(*row, *column)?.quantity);
+        let slack: f64 = steps.map(|quantity| quantity.step / 2.0).sum();
+        quantity.number == 100.0 && (sum.calculation.number - 100.0).abs() <= slack
+    }
+}

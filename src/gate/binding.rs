@@ -1,0 +1,145 @@
+//! Binding: a value that is in the sources must also belong to what the claim says it belongs to.
+//!
+//! Each value of a claim has the source values that equal it, and *rivals*: values of its kind that differ.
+//! If the claim's words fit a rival clearly better than any equal, the value was taken from the wrong place.
+
+use std::rc::Rc;
+
+use super::matching::{Match, Matcher};
+use super::reading::{Cue, Fact, Kind, Line, Terms};
+use super::scope::{Scope, affinity};
+
+/// How much better a rival must fit: in the table that the value came from, and anywhere else.
+const MARGIN_IN_TABLE: f32 = 0.4;
+const MARGIN: f32 = 0.6;
+/// A rival must fit at least this well.
+const LEAST_FIT: f32 = 0.7;
+/// A value that fits less than this has nothing to do with the claim.
+const UNRELATED: f32 = 0.12;
+/// The share of a row's or a clause's words that a claim must have, to be surely about it.
+const NAMED: f32 = 0.7;
+
+/// A value of the sources, with how well the claim's words fit it.
+#[derive(Clone)]
+pub struct Candidate {
+    pub fact: Rc<Fact>,
+    pub fit: f32,
+}
+
+pub struct Binding {
+    /// The words of the claim that speak of this value.
+    pub asked: Terms,
+    /// The equal value that fits best.
+    pub equal: Option<(Candidate, Match)>,
+    /// Whether that one shares no word with the claim, though both are in one language.
+    pub unrelated: bool,
+    /// Best first.
+    rivals: Vec<Candidate>,
+    equals: Vec<Candidate>,
+}
+
+/// The bindings of the values of `claim`, in order.
+pub fn bind(claim: &Line, scope: &Scope) -> Vec<Binding> {
+    let mut bindings: Vec<Binding> = claim.facts.iter().map(|fact| Binding::new(fact, claim, scope)).collect();
+    for index in 0..bindings.len() {
+        let mut rivals = std::mem::take(&mut bindings[index].rivals);
+        let others = || bindings.iter().enumerate().filter(|(other, _)| *other != index);
+        rivals.retain(|rival| {
+            !others().any(|(other, binding)| binding.has_taken(rival, &claim.facts[other], &bindings[index]))
+        });
+        bindings[index].rivals = rivals;
+    }
+    bindings
+}
+
+impl Binding {
+    fn new(claimed: &Fact, claim: &Line, scope: &Scope) -> Self {
+        let asked = scope.by_rarity(&claimed.terms);
+        let mut binding = Self { asked, equal: None, unrelated: false, rivals: Vec::new(), equals: Vec::new() };
+        let matcher = Matcher::new(claimed, claim, scope);
+        let names_a_time = claimed.kind != Kind::Amount || claimed.quantity.is_none();
+        let context = scope.context.iter().filter(|_| names_a_time);
+        for (line, may_rival) in scope.stating().map(|line| (line, true)).chain(context.map(|line| (line, false))) {
+            for fact in &line.facts {
+                let how = matcher.test(fact, line);
+                if how.is_none() && !(may_rival && fact.is_firm() && claimed.is_like(fact)) {
+                    continue;
+                }
+                let candidate = Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() };
+                let is_unrelated = candidate.fit < UNRELATED && claim.is_korean() == line.is_korean();
+                match how {
+                    Some(how) if how.is_loose() && is_unrelated && !scope.cited => binding.rivals.push(candidate),
+                    Some(how) => binding.add_equal(candidate, how, is_unrelated),
+                    None => binding.rivals.push(candidate),
+                }
+            }
+        }
+        // A claim that cites one row of a table may be about another.
+        let cited_cell = binding.equal.as_ref().map(|(equal, _)| equal.fact.clone());
+        for line in &scope.nearby {
+            for fact in &line.facts {
+                let in_column = cited_cell.as_ref().is_some_and(|cell| cell.is_in_column_of(fact));
+                if in_column && claimed.is_like(fact) && matcher.test(fact, line).is_none() {
+                    binding.rivals.push(Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() });
+                }
+            }
+        }
+        binding.rivals.sort_by(|a, b| b.fit.total_cmp(&a.fit));
+        binding.rivals.truncate(8);
+        binding
+    }
+
+    fn add_equal(&mut self, candidate: Candidate, how: Match, is_unrelated: bool) {
+        let rank = |fit: f32, how: Match| fit - if how >= Match::Rounded { 0.5 } else { 0.01 * how as u8 as f32 };
+        if self.equal.as_ref().is_none_or(|(best, way)| rank(candidate.fit, how) > rank(best.fit, *way)) {
+            (self.equal, self.unrelated) = (Some((candidate.clone(), how)), is_unrelated);
+        }
+        self.equals.push(candidate);
+    }
+
+    pub fn fit(&self) -> f32 {
+        self.equals.iter().map(|equal| equal.fit).fold(0.0, f32::max)
+    }
+
+    /// Whether this value of the claim, `own`, accounts for a rival of `other`. It does not if the two would
+    /// both fit better in each other's place.
+    fn has_taken(&self, rival: &Candidate, own: &Fact, other: &Binding) -> bool {
+        let Some(same) = self.equals.iter().find(|equal| Rc::ptr_eq(&equal.fact, &rival.fact)) else { return false };
+        if own.cell.is_some() && same.fit < self.fit() {
+            return false;
+        }
+        let Some((others, _)) = &other.equal else { return true };
+        affinity(&self.asked, &others.fact) < self.fit() + MARGIN_IN_TABLE
+    }
+
+    /// The value that the claim's words point to instead, if there is one.
+    pub fn rival(&self) -> Option<&Candidate> {
+        let fit = self.fit();
+        self.rivals.iter().find(|rival| {
+            let in_table = self.equal.as_ref().is_some_and(|(equal, _)| equal.fact.is_in_table_of(&rival.fact));
+            rival.fit >= LEAST_FIT && rival.fit - fit >= if in_table { MARGIN_IN_TABLE } else { MARGIN }
+        })
+    }
+
+    /// Whether the claim is so plainly about `rival` that the sources refute it.
+    pub fn is_sure(&self, claimed: &Fact, rival: &Candidate) -> bool {
+        let mut others = self.rivals.iter().filter(|other| other.fact.written != rival.fact.written);
+        let is_alone = others.all(|other| other.fit < rival.fit - MARGIN_IN_TABLE);
+        let is_exact = claimed.quantity.is_none_or(|quantity| quantity.bound == Default::default());
+        if !is_alone || !is_exact || claimed.far.has(Cue::Advice) || claimed.kind == Kind::Version {
+            return false;
+        }
+        let is_named = |name: &Terms| name.sum() > 0.0 && name.share_in(&claimed.terms) >= NAMED;
+        // A claim that says more than the source does, such as "per day", may be about another figure.
+        let says_no_more = claimed.label.share_in(&rival.fact.terms) >= NAMED;
+        let same_operation = !claimed.sounds_computed() || rival.fact.sounds_computed();
+        let same_rate = [Cue::Per, Cue::Monthly, Cue::Yearly, Cue::Share]
+            .into_iter()
+            .all(|cue| claimed.near.has(cue) == rival.fact.near.has(cue) || cue == Cue::Share && rival.fact.cell.is_some());
+        let is_about = match &rival.fact.cell {
+            Some(cell) => is_named(&cell.row_terms) && is_named(&cell.column_terms),
+            None => is_named(&rival.fact.label) && rival.fit >= 2.0,
+        };
+        is_about && says_no_more && same_operation && same_rate && rival.fit - self.fit() >= 0.7
+    }
+}

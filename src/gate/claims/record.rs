@@ -1,0 +1,401 @@
+//! Writes each checked statement down as a claim, with its findings and the source lines that bear on it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::findings::{self, SHOWN_CHARS, Said};
+use super::locate::{self, Lost};
+use super::quotes::Searcher;
+use super::{Entry, Role};
+use crate::gate::elsewhere::Sought;
+use crate::gate::matching::Matcher;
+use crate::gate::passage::Passage;
+use crate::gate::reading::{Fact, Library, Line, Spot, Text, TextId};
+use crate::gate::report::{Citation, Claim, ClaimStatus, ClaimValue, Finding, Place, Severity, Span};
+use crate::gate::source::Source;
+use crate::gate::value::key::Key;
+use crate::gate::value::{self, quote};
+use crate::gate::verify::{Outcome, Subject};
+use crate::gate::{Work, polarity};
+use crate::model::text::shorten;
+
+/// A missing value is looked for in this many of the cited files.
+const MOST_FILES: usize = 16;
+/// A finding lists this many of the cited spans, and Sophie shows this many lines of a file that it found.
+const MOST_SPANS: usize = 8;
+/// A line that Sophie found is not kept if it is longer than this.
+const LONGEST_FOUND: usize = 64 << 10;
+/// A claim with no value is weak if its lines have less than this share of its words.
+const WEAK: f32 = 0.2;
+/// Sophie shows a line beside a claim with no value if the line has this share of its words.
+const RELATED: f32 = 0.3;
+/// A summary's count up to this may count the parts of the work itself, as in "two decisions and three actions".
+const SMALL_COUNT: f64 = 12.0;
+
+struct Recorder<'a> {
+    library: &'a Library,
+    /// The texts that are evidence, as against the work itself and the request.
+    sources: HashSet<*const Source>,
+    claims: Vec<Claim>,
+    lost: Vec<Lost>,
+    searcher: Searcher,
+    /// Every passage that the page cites.
+    cited: Vec<Rc<Passage>>,
+    cited_files: Rc<[Rc<Text>]>,
+    found: HashMap<(TextId, Vec<Span>), Option<Rc<Passage>>>,
+    /// The values of the claims that rest on a URL or admit to no source, which the summary may repeat.
+    unchecked: HashSet<Key>,
+    /// The values of the claims that already failed, which the summary need not fail for again.
+    failed: HashSet<Key>,
+    /// The citations that came with no claim, each with the index of the claim that stands in for one.
+    lent: Vec<(usize, Citation, Rc<Passage>)>,
+    /// The stand-ins that a row of the summary has taken the place of.
+    replaced: HashSet<usize>,
+}
+
+/// A claim while it is written down.
+struct Open<'a> {
+    entry: Entry,
+    subject: &'a Subject,
+    /// The passages that may hold its quotations.
+    passages: Vec<Rc<Passage>>,
+    values: Vec<ClaimValue>,
+    spots: Vec<Spot>,
+    /// The bytes of each of `passages` that hold a quotation.
+    quoted: Vec<(usize, Range<usize>)>,
+}
+
+pub fn claims(entries: Vec<Entry>, subjects: &[Subject], outcomes: Vec<Vec<Outcome>>, library: &Library, work: &Work) -> Vec<Claim> {
+    let mut seen = HashSet::new();
+    let cited = entries.iter().flat_map(Entry::passages).filter(|passage| seen.insert(Rc::as_ptr(passage)));
+    let cited: Vec<Rc<Passage>> = cited.cloned().collect();
+    let sources = work.originals.iter().chain(cited.iter().map(|passage| &passage.source)).map(Rc::as_ptr).collect();
+    let mut recorder = Recorder {
+        library,
+        sources,
+        claims: Vec::new(),
+        lost: Vec::new(),
+        searcher: Searcher::default(),
+        cited_files: files(&cited, library),
+        cited,
+        found: HashMap::new(),
+        unchecked: HashSet::new(),
+        failed: HashSet::new(),
+        lent: Vec::new(),
+        replaced: HashSet::new(),
+    };
+    let mut all: Vec<_> = entries.into_iter().zip(subjects).zip(outcomes).collect();
+    // The summary comes after the rows that it may repeat.
+    all.sort_by_key(|((entry, _), _)| (!entry.is_on_page(), entry.is_on_page() && entry.citations.is_empty(), entry.role == Role::Summary && entry.citations.is_empty()));
+    for ((entry, subject), outcomes) in all {
+        recorder.add(entry, subject, outcomes);
+    }
+    let Recorder { mut claims, lost, replaced, .. } = recorder;
+    locate::locate(&lost, &mut claims);
+    let kept = claims.into_iter().enumerate().filter(|(index, claim)| !replaced.contains(index) || !claim.findings.is_empty());
+    kept.map(|(_, claim)| claim).collect()
+}
+
+fn files(passages: &[Rc<Passage>], library: &Library) -> Rc<[Rc<Text>]> {
+    let mut seen = HashSet::new();
+    let sources = passages.iter().map(|passage| &passage.source).filter(|source| seen.insert(&source.path));
+    sources.filter_map(|source| library.of(source)).take(MOST_FILES).cloned().collect()
+}
+
+fn remember(line: &Line, keys: &mut HashSet<Key>) {
+    keys.extend(line.facts.iter().flat_map(|fact| &fact.keys).cloned());
+    keys.extend(quote::scan(&line.text).into_iter().flat_map(|quote| quote.parts).map(Key::Name));
+}
+
+fn among(sought: &Sought, keys: &HashSet<Key>) -> bool {
+    match sought {
+        Sought::Keys(wanted) => wanted.iter().any(|key| keys.contains(key)),
+        Sought::Letters(letters) => keys.contains(&Key::Name(letters.clone())),
+    }
+}
+
+impl Open<'_> {
+    fn is_summary(&self) -> bool {
+        self.entry.role == Role::Summary && self.entry.citations.is_empty()
+    }
+
+    fn has(&self, severity: Severity) -> bool {
+        self.entry.findings.iter().any(|finding| finding.severity() == severity)
+    }
+}
+
+impl Recorder<'_> {
+    fn add(&mut self, entry: Entry, subject: &Subject, outcomes: Vec<Outcome>) {
+        let passages = entry.passages().cloned().collect();
+        let mut open = Open { entry, subject, passages, values: Vec::new(), spots: Vec::new(), quoted: Vec::new() };
+        let line = &subject.line;
+        if open.is_summary() {
+            open.passages.clone_from(&self.cited);
+        }
+        let is_unread = open.entry.is_on_page() && !open.is_summary() && open.passages.is_empty();
+        if is_unread && open.entry.citations.is_empty() {
+            let value = shorten(&line.text, 60);
+            open.entry.findings.push(if open.entry.assumed { Finding::Unverified { value } } else { Finding::NoCitation });
+        }
+        if !is_unread {
+            let failed_quotes = self.quotations(&mut open);
+            for (fact, outcome) in line.facts.iter().zip(outcomes) {
+                let range = &fact.spot.range;
+                if !failed_quotes.iter().any(|quote| quote.start < range.end && range.start < quote.end) {
+                    self.value(&mut open, fact, outcome);
+                }
+            }
+            self.opposite(&mut open);
+        }
+        if open.entry.cites_a_url || is_unread && open.entry.assumed {
+            remember(line, &mut self.unchecked);
+        } else if open.has(Severity::Miss) {
+            remember(line, &mut self.failed);
+        }
+        self.close(open);
+    }
+
+    /// Checks the quotations, and gives the bytes of those that failed.
+    fn quotations(&mut self, open: &mut Open) -> Vec<Range<usize>> {
+        let text = &open.subject.line.text;
+        let is_strict = open.entry.is_on_page() || !open.passages.is_empty();
+        let mut failed = Vec::new();
+        // A draft has words of its own, so in a deliverable only what someone is said to have said needs a source.
+        for quote in quote::scan(text).into_iter().filter(|quote| is_strict || quote.is_speech) {
+            let shown = shorten(&text[quote.range.clone()].replace(['*', '`'], ""), SHOWN_CHARS);
+            let is_held = if is_strict {
+                let found = self.searcher.find(&quote.parts, &open.passages);
+                open.quoted.extend(found.clone());
+                found.is_some()
+            } else {
+                let has = |line: &&Rc<Line>| {
+                    let letters = value::Plain::letters(&line.text);
+                    quote.parts.iter().all(|part| letters.text.contains(part))
+                };
+                let found = open.subject.scope.stating().find(has);
+                open.spots.extend(found.map(|line| Spot { text: line.text_id, line: line.number, range: 0..0 }));
+                found.is_some()
+            };
+            if !is_held && self.searcher.is_spent() && is_strict {
+                open.entry.findings.push(Finding::TooMany);
+                break;
+            }
+            if !is_held && quote.is_name {
+                open.entry.findings.push(Finding::NameNotFound { name: shown });
+                continue;
+            }
+            open.values.push(ClaimValue { range: quote.range.clone(), held: is_held, formula: None, right: None });
+            if !is_held {
+                let longest = quote.parts.into_iter().max_by_key(String::len).unwrap_or_default();
+                self.lack(open, Finding::Unsourced { value: format!("“{shown}”") }, Sought::Letters(longest));
+                failed.push(quote.range);
+            }
+        }
+        failed
+    }
+
+    fn value(&mut self, open: &mut Open, fact: &Fact, outcome: Outcome) {
+        let Subject { line, scope, .. } = open.subject;
+        let is_cited = !open.entry.citations.is_empty();
+        let is_small_count = fact.quantity.is_some_and(|own| own.measure.is_count() && own.number <= SMALL_COUNT && own.step >= 1.0);
+        let outcome = match outcome {
+            Outcome::Absent | Outcome::Miscalculated { sure: false, .. } if open.is_summary() && is_small_count => Outcome::NotRecomputed,
+            Outcome::Miscalculated { sure: false, .. } if !fact.sounds_computed() && !fact.is_share() => Outcome::Absent,
+            outcome => outcome,
+        };
+        let Some(Said { value, finding, spots }) = findings::say(fact, outcome, is_cited, self.library) else { return };
+        open.values.push(value);
+        open.spots.extend(spots);
+        match finding {
+            Some(finding) if finding.missing().is_some() => {
+                self.lack(open, finding, Sought::Keys(Matcher::new(fact, line, scope).sure_keys()));
+            }
+            Some(finding) if open.entry.role == Role::Code => open.entry.findings.push(finding.doubted()),
+            finding => open.entry.findings.extend(finding),
+        }
+    }
+
+    /// Notes a value that its lines do not hold. What that means depends on what the claim rests on.
+    fn lack(&mut self, open: &mut Open, finding: Finding, sought: Sought) {
+        let value = finding.missing().unwrap_or_default().to_owned();
+        let (entry, is_summary) = (&open.entry, open.is_summary());
+        let is_broken = |finding: &Finding| finding.severity() == Severity::Miss && finding.missing().is_none() && finding.right().is_none();
+        if entry.findings.iter().any(is_broken) || entry.findings.iter().any(|other| other.missing() == Some(&value)) {
+            return;
+        }
+        let is_refuted = finding.severity() == Severity::Miss;
+        let drafts = open.passages.iter().filter(|passage| passage.source.draft);
+        let in_draft = drafts.clone().find(|passage| passage.holds(&sought));
+        let finding = if entry.cites_a_url && !is_refuted || is_summary && among(&sought, &self.failed) {
+            return;
+        } else if entry.assumed || is_summary && among(&sought, &self.unchecked) {
+            Finding::Unverified { value }
+        } else if let Some(draft) = in_draft.filter(|_| !is_refuted) {
+            Finding::OnlyInDraft { value, path: draft.source.path.clone() }
+        } else if entry.role == Role::Code {
+            Finding::Unsourced { value }
+        } else if open.passages.is_empty() && !is_summary || matches!(finding, Finding::NotRecomputed { .. }) {
+            finding
+        } else if let Finding::Miscalculated { value, right, formula, .. } = finding {
+            Finding::Miscalculated { value, right, formula, sure: true }
+        } else {
+            let files = if is_summary { self.cited_files.clone() } else { files(&open.passages, self.library) };
+            self.lost.push(Lost { claim: self.claims.len(), finding: entry.findings.len(), sought, files });
+            let spans = open.passages.iter().flat_map(|passage| &passage.spans).take(MOST_SPANS).copied().collect();
+            if is_summary { Finding::Uncited { value, elsewhere: None } } else { Finding::Missing { value, spans, elsewhere: None } }
+        };
+        open.entry.findings.push(finding);
+    }
+
+    fn opposite(&mut self, open: &mut Open) {
+        let Subject { line, scope, .. } = open.subject;
+        if matches!(open.entry.role, Role::Aside | Role::Code) || open.has(Severity::Miss) {
+            return;
+        }
+        let Some(polarity::Opposite { line: source, other }) = polarity::opposite(line, &scope.lines) else { return };
+        let Some(text) = self.library.get(source.text_id) else { return };
+        let words = source.text[other.range.clone()].trim_matches(|c: char| !c.is_alphanumeric());
+        let place = Place { path: text.source.path.clone(), line: source.number };
+        open.entry.findings.push(Finding::Opposite { words: shorten(words, SHOWN_CHARS), place });
+        open.spots.push(Spot { text: source.text_id, line: source.number, range: 0..0 });
+    }
+
+    /// Adds the claim, unless it is a row that only needs showing when something is found in it.
+    fn close(&mut self, mut open: Open) {
+        let line = &open.subject.line;
+        let is_summary = open.is_summary();
+        let mut citations = if is_summary { self.borrow(&open) } else { Vec::new() };
+        let has_formula = open.values.iter().any(|value| value.formula.is_some());
+        let is_minor = is_summary && citations.is_empty() && !has_formula
+            || matches!(open.entry.role, Role::Aside | Role::Code) && open.entry.citations.is_empty();
+        if is_minor && open.entry.findings.iter().all(|finding| finding.severity() == Severity::Warning) {
+            return;
+        }
+        for (citation, passage) in std::mem::take(&mut open.entry.citations) {
+            if let Some(passage) = passage.clone().filter(|_| line.text.is_empty()) {
+                self.lent.push((self.claims.len(), citation.clone(), passage));
+            }
+            citations.push((citation, passage));
+        }
+        let is_cited = citations.iter().any(|(_, passage)| passage.as_ref().is_some_and(|passage| !passage.source.draft));
+        if open.spots.is_empty() && !is_cited && !is_summary {
+            open.spots.extend(nearest(line, &open.subject.scope.lines));
+        }
+        let found = self.found(&open.spots, &citations);
+        for (citation, _) in &found {
+            let supplied = citation.path.clone().zip(citation.supplied_from.clone());
+            open.entry.findings.extend(supplied.map(|(path, url)| Finding::Supplied { path, url }));
+        }
+        citations.extend(found);
+        let status = self.status(&mut open, &citations, is_cited);
+        let citations = citations.into_iter().map(|(citation, passage)| match passage {
+            Some(passage) => Citation { kept: passage.keep(self.marks(&open, &passage)), ..citation },
+            None => citation,
+        });
+        let citations = citations.collect();
+        let Open { entry: Entry { file, findings, .. }, values, .. } = open;
+        let values = disjoint(values);
+        self.claims.push(Claim { text: line.text.clone(), file, line: line.number, status, findings, values, citations });
+    }
+
+    /// For a row of the summary, the citations that came with no claim and hold its values.
+    fn borrow(&mut self, open: &Open) -> Vec<(Citation, Option<Rc<Passage>>)> {
+        let lent = self.lent.iter().filter(|(_, _, passage)| !self.marks(open, passage).is_empty());
+        let lent: Vec<_> = lent.take(if open.values.iter().all(|value| value.held) { MOST_SPANS } else { 0 }).cloned().collect();
+        self.replaced.extend(lent.iter().map(|(stand_in, ..)| *stand_in));
+        lent.into_iter().map(|(_, citation, passage)| (citation, Some(passage))).collect()
+    }
+
+    /// The bytes of `passage` that hold the claim's values and quotations.
+    fn marks(&self, open: &Open, passage: &Rc<Passage>) -> Vec<Range<usize>> {
+        let id = self.library.of(&passage.source).map(|text| text.id);
+        let values = open.spots.iter().filter(|spot| Some(spot.text) == id).filter_map(|spot| passage.bytes_of(spot));
+        let quoted = open.quoted.iter().filter(|(index, _)| Rc::ptr_eq(&open.passages[*index], passage));
+        values.chain(quoted.map(|(_, range)| range.clone())).collect()
+    }
+
+    /// Citations for the lines that Sophie found itself, one for each file. A table's rows come with its header.
+    fn found(&mut self, spots: &[Spot], cited: &[(Citation, Option<Rc<Passage>>)]) -> Vec<(Citation, Option<Rc<Passage>>)> {
+        let mut by_file: BTreeMap<TextId, Vec<usize>> = BTreeMap::new();
+        for spot in spots {
+            let Some(text) = self.library.get(spot.text).filter(|text| self.sources.contains(&Rc::as_ptr(&text.source))) else { continue };
+            let mut passages = cited.iter().filter_map(|(_, passage)| passage.as_ref());
+            let is_cited = passages.any(|passage| passage.source.path == text.source.path && passage.bytes_of(spot).is_some());
+            let lines = by_file.entry(spot.text).or_default();
+            let is_short = text.source.line(spot.line).is_some_and(|line| line.len() <= LONGEST_FOUND);
+            if !is_cited && is_short && lines.len() < 2 * MOST_SPANS {
+                lines.push(spot.line);
+                let table = text.table_at(spot.line).filter(|table| table.header.rows > 0);
+                lines.extend(table.map(|table| table.rows[table.header.rows - 1].line));
+            }
+        }
+        let mut found = Vec::new();
+        for (id, mut lines) in by_file.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+            let Some(text) = self.library.get(id) else { continue };
+            lines.sort_unstable();
+            lines.dedup();
+            let runs = lines.chunk_by(|a, b| a + 1 == *b);
+            let spans: Vec<Span> = runs.map(|run| Span { first: run[0], last: run[run.len() - 1] }).collect();
+            let read = || Passage::new(text.source.clone(), spans.clone()).map(Rc::new);
+            let Some(passage) = self.found.entry((id, spans.clone())).or_insert_with(read).clone() else { continue };
+            found.push((Citation::found(&passage), Some(passage)));
+        }
+        found
+    }
+
+    fn status(&mut self, open: &mut Open, citations: &[(Citation, Option<Rc<Passage>>)], is_cited: bool) -> ClaimStatus {
+        let Subject { line, scope, .. } = open.subject;
+        let originals = citations.iter().filter_map(|(_, passage)| passage.clone()).filter(|passage| !passage.source.draft);
+        let originals: Vec<Rc<Passage>> = originals.collect();
+        let findings = &mut open.entry.findings;
+        if findings.iter().any(|finding| finding.severity() == Severity::Miss) {
+            return ClaimStatus::Unsupported;
+        }
+        if findings.iter().any(Finding::is_about_meaning) {
+            return ClaimStatus::Weak;
+        }
+        let has_values = !open.values.is_empty();
+        if line.text.is_empty() || open.values.iter().any(|value| !value.held) || originals.is_empty() && !has_values {
+            return ClaimStatus::NotChecked;
+        }
+        let has_warning = findings.iter().any(|finding| finding.severity() == Severity::Warning);
+        let says_enough = is_cited || has_values || line.text.split_whitespace().count() > 2;
+        if !has_warning && says_enough && self.searcher.is_word_for_word(&line.text, &originals) {
+            return ClaimStatus::Literal;
+        }
+        if has_values || !is_cited {
+            return ClaimStatus::WordingOnly;
+        }
+        let words = scope.lines.iter().flat_map(|source| source.terms.iter().chain(source.context.iter())).collect();
+        if line.terms.share_in(&words) >= WEAK {
+            ClaimStatus::WordingOnly
+        } else if scope.lines.iter().all(|source| source.is_korean() != line.is_korean()) {
+            // Two languages share no words, however well they agree.
+            ClaimStatus::NotChecked
+        } else {
+            findings.push(Finding::Weak);
+            ClaimStatus::Weak
+        }
+    }
+}
+
+/// The line that shares the most words with `claim`, if it shares enough to be worth showing.
+fn nearest(claim: &Line, lines: &[Rc<Line>]) -> Option<Spot> {
+    let share = |line: &Line| claim.terms.share_in(&line.terms) + claim.terms.share_in(&line.context) / 2.0;
+    let (line, _) = lines.iter().rev().map(|line| (line, share(line))).filter(|(_, share)| *share >= RELATED).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(Spot { text: line.text_id, line: line.number, range: 0..0 })
+}
+
+/// Where a value lies within a quotation, the quotation stands for both, unless only the value is missing.
+fn disjoint(mut values: Vec<ClaimValue>) -> Vec<ClaimValue> {
+    values.sort_by_key(|value| (value.range.start, std::cmp::Reverse(value.range.end)));
+    values.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps && kept.held && !next.held {
+            *kept = next.clone();
+        }
+        overlaps
+    });
+    values
+}

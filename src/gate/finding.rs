@@ -1,0 +1,223 @@
+//! What the gate can find against one claim, and how much each finding weighs.
+
+use serde::{Deserialize, Serialize};
+
+use super::claim::Mark;
+use super::report::Span;
+use super::source::Unopened;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum Finding {
+    NoCitation,
+    NoLine {
+        path: String,
+    },
+    Unopened {
+        path: String,
+        why: Unopened,
+    },
+    OwnOutput {
+        path: String,
+    },
+    NoSuchLine {
+        path: String,
+        line: usize,
+        lines: usize,
+    },
+    Blank {
+        citation: String,
+    },
+    TooWide {
+        citation: String,
+        most_bytes: usize,
+    },
+    /// The page names too many files, or has too many quotations, for this claim to be checked.
+    TooMany,
+    /// The cited `spans` do not hold `value`; `elsewhere` is a line of a cited file that does.
+    Missing {
+        value: String,
+        spans: Vec<Span>,
+        elsewhere: Option<Place>,
+    },
+    /// A value in the summary that no cited line holds.
+    Uncited {
+        value: String,
+        elsewhere: Option<Place>,
+    },
+    Unverified {
+        value: String,
+    },
+    Url {
+        url: String,
+    },
+    /// Something that looks like a citation and leads to no lines.
+    Unresolved {
+        citation: String,
+    },
+    Supplied {
+        path: String,
+        url: String,
+    },
+    NameNotFound {
+        name: String,
+    },
+    DateApart {
+        value: String,
+    },
+    NoUnit {
+        value: String,
+    },
+    Weak,
+    /// `formula` gives `right`. Here and below, a finding that is not `sure` is only a doubt.
+    Miscalculated {
+        value: String,
+        right: String,
+        formula: String,
+        sure: bool,
+    },
+    /// No source has `value`, and the line that the claim is about has `right`. No `place` means the request.
+    Differs {
+        value: String,
+        right: String,
+        place: Option<Place>,
+        sure: bool,
+    },
+    /// `value` is `found` in the sources, as the value of `owner`. The claim's words lead to `right`.
+    Misplaced {
+        value: String,
+        owner: Option<String>,
+        found: Option<Place>,
+        right: String,
+        place: Option<Place>,
+        sure: bool,
+    },
+    /// The only line that has `value` shares no word with the claim.
+    Unrelated {
+        value: String,
+        found: Option<Place>,
+    },
+    /// A value of a deliverable that no source has.
+    Unsourced {
+        value: String,
+    },
+    /// It reads as a result, but no formula was found for it.
+    NotRecomputed {
+        value: String,
+    },
+    /// The size of a change is right, and its direction is not.
+    Reversed {
+        value: String,
+        formula: String,
+    },
+    /// A source has `words`, which differ from the claim by a negation or an opposite.
+    Opposite {
+        words: String,
+        place: Place,
+    },
+    /// A draft holds `value`, and no original does.
+    OnlyInDraft {
+        value: String,
+        path: String,
+    },
+    /// The claim repeats a cell without the scale of its table.
+    NoScale {
+        value: String,
+    },
+    /// A deliverable is too long to be checked from this line on.
+    Unread {
+        line: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub path: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Worth a look.
+    Warning,
+    /// Something was not checked.
+    Risk,
+    /// Fails the gate.
+    Miss,
+}
+
+impl Finding {
+    pub fn severity(&self) -> Severity {
+        match self {
+            Self::NameNotFound { .. } | Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Weak => {
+                Severity::Warning
+            }
+            Self::Unverified { .. }
+            | Self::Url { .. }
+            | Self::Unresolved { .. }
+            | Self::Supplied { .. }
+            | Self::Miscalculated { sure: false, .. }
+            | Self::Differs { sure: false, .. }
+            | Self::Misplaced { sure: false, .. }
+            | Self::Unrelated { .. }
+            | Self::Unsourced { .. }
+            | Self::NotRecomputed { .. }
+            | Self::Reversed { .. }
+            | Self::Opposite { .. }
+            | Self::OnlyInDraft { .. }
+            | Self::Unread { .. } => Severity::Risk,
+            _ => Severity::Miss,
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        match self {
+            // These say how a value was matched, and nothing against it.
+            Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Supplied { .. } => Mark::Ok,
+            _ if self.severity() == Severity::Miss => Mark::Wrong,
+            _ => Mark::Doubt,
+        }
+    }
+
+    /// The value that this finding confirms as missing from the claim's lines.
+    pub fn missing(&self) -> Option<&str> {
+        match self {
+            Self::Missing { value, .. }
+            | Self::Uncited { value, .. }
+            | Self::Miscalculated { value, .. }
+            | Self::Differs { value, .. }
+            | Self::Unsourced { value }
+            | Self::NotRecomputed { value } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// What the sources give in place of the claim's value.
+    pub fn right(&self) -> Option<&str> {
+        match self {
+            Self::Miscalculated { right, .. } | Self::Differs { right, .. } | Self::Misplaced { right, .. } => Some(right),
+            _ => None,
+        }
+    }
+
+    /// The value of the claim that this is about.
+    pub fn value(&self) -> Option<&str> {
+        match self {
+            Self::Misplaced { value, .. } | Self::Unrelated { value, .. } | Self::Reversed { value, .. } => Some(value),
+            _ => self.missing(),
+        }
+    }
+
+    /// Whether the claim's values are in the sources, and it is their sense that is in doubt.
+    pub fn is_about_meaning(&self) -> bool {
+        matches!(self, Self::Misplaced { .. } | Self::Unrelated { .. } | Self::Reversed { .. } | Self::Opposite { .. })
+    }
+
+    /// The same finding, as no more than a doubt.
+    pub fn doubted(mut self) -> Self {
+        if let Self::Miscalculated { sure, .. } | Self::Differs { sure, .. } | Self::Misplaced { sure, .. } = &mut self {
+            *sure = false;
+        }
+        self
+    }
+}

@@ -1,0 +1,144 @@
+//! Whether a value of a source is the value that a claim states, whatever the two say it is the value of.
+
+use super::lexicon::WORDS;
+use super::reading::{Bound, Cue, Fact, Kind, Line, Measure, Quantity};
+use super::scope::Scope;
+use super::value::Value;
+use super::value::key::{Doubt, Key, Way};
+
+/// The scales that notes leave out, as in "budget 300" for 300 thousand.
+const UNWRITTEN_SCALES: [f64; 5] = [1e3, 1e4, 1e6, 1e8, 1e9];
+
+/// How a source holds a value. The better way comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Match {
+    Exact,
+    /// The date is there, and its year or month elsewhere.
+    DateApart,
+    /// The number is there, with no unit.
+    NoUnit,
+    Rounded,
+    /// The digits are there, with no scale.
+    NoScale,
+    /// The claim repeats a cell without the scale of its table.
+    ScaleLeftOut,
+    /// The claim gives the digits of a cell a unit in which they mean another amount.
+    OtherScale,
+    /// The source has the figure in brackets, which makes it negative.
+    OtherSign,
+}
+
+/// A value of a claim, with the ways in which a source can hold it.
+pub struct Matcher<'a> {
+    claimed: &'a Fact,
+    scope: &'a Scope,
+    ways: Vec<Way>,
+}
+
+impl Match {
+    /// Whether the value might match by chance, so that the words must agree as well.
+    pub fn is_loose(self) -> bool {
+        matches!(self, Self::Rounded | Self::NoScale)
+    }
+}
+
+fn speaks_of_a_fall(line: &Line) -> bool {
+    let text = line.text.to_ascii_lowercase();
+    line.cues.has(Cue::Fall) || WORDS.falls.iter().any(|word| text.contains(word))
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(claimed: &'a Fact, claim: &Line, scope: &'a Scope) -> Self {
+        let mut ways: Vec<Way> = claimed.values.iter().flat_map(Value::ways).collect();
+        // "Fell 8%" is held by -8%, and "grew 8%" is not.
+        let falls = claimed.kind == Kind::Amount && speaks_of_a_fall(claim) && !claimed.written.starts_with('+');
+        ways.retain(|way| falls || way.doubt != Some(Doubt::Sign { negative: false }));
+        ways.retain(|way| claimed.quantity.is_none() || claimed.values.len() > 1 || !is_fraction_as_date(claimed, way));
+        ways.sort_by_key(|way| way.doubt.is_some());
+        Self { claimed, scope, ways }
+    }
+
+    /// The keys that hold this value by themselves.
+    pub fn sure_keys(&self) -> Vec<Key> {
+        let sure = |way: &&Way| way.also.is_none() && matches!(way.doubt, None | Some(Doubt::Sign { negative: false }));
+        self.ways.iter().filter(sure).map(|way| way.key.clone()).collect()
+    }
+
+    /// How `fact`, which stands on `line`, holds the value.
+    pub fn test(&self, fact: &Fact, line: &Line) -> Option<Match> {
+        let by_key = self.by_key(fact, line);
+        let Some((own, other)) = self.claimed.quantity.zip(fact.quantity) else { return by_key };
+        let number = other.in_unit_of(&own);
+        let states_scale = |fact: &Fact, quantity: Quantity| {
+            fact.scaled_by_heading || quantity.scale > 1.0 || quantity.measure.is_money()
+        };
+        let both_scaled = states_scale(self.claimed, own) && states_scale(fact, other);
+        let by_heading = self.claimed.scaled_by_heading || fact.scaled_by_heading;
+        if by_key.is_some() && both_scaled && by_heading && !own.is_exactly(number) && !own.is_exactly(-number) {
+            let repeats = own.scale == 1.0 && fact.written.contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
+            return Some(if repeats { Match::ScaleLeftOut } else { Match::OtherScale });
+        }
+        by_key.or_else(|| self.by_size(fact, own, other))
+    }
+
+    fn by_key(&self, fact: &Fact, line: &Line) -> Option<Match> {
+        let also = |key: &Key| match key {
+            // A percent sign elsewhere in the sources says nothing of this number.
+            Key::LooseUnit(_) if !self.scope.cited => line.facts.iter().any(|other| other.keys.contains(key)),
+            Key::LooseScale(_) if fact.scaled_by_heading => false,
+            _ => self.scope.offers(key),
+        };
+        let holds = |way: &&Way| {
+            fact.keys.contains(&way.key)
+                && way.also.as_ref().is_none_or(also)
+                && (way.doubt != Some(Doubt::Sign { negative: true }) || speaks_of_a_fall(line))
+        };
+        let way = self.ways.iter().find(holds)?;
+        // A number that a heading makes a share is held as written, but is no amount of money.
+        let units_differ = self.claimed.quantity.zip(fact.quantity).is_some_and(|(own, other)| {
+            own.measure != Measure::Bare && other.measure.is_share() && !own.measure.is_share()
+        });
+        match way.doubt {
+            Some(Doubt::NoUnit) if units_differ => None,
+            Some(Doubt::NoUnit) => Some(Match::NoUnit),
+            Some(Doubt::DateApart) => Some(Match::DateApart),
+            Some(Doubt::Sign { .. }) | None => Some(Match::Exact),
+        }
+    }
+
+    /// Rounding, a scale that one side leaves out, and a figure in accounting brackets.
+    fn by_size(&self, fact: &Fact, own: Quantity, other: Quantity) -> Option<Match> {
+        if !fact.is_firm() || self.claimed.values.iter().any(|value| value.is_version()) {
+            return None;
+        }
+        let is_ratio = other.measure == Measure::Bare && other.step < 1.0 && other.number.abs() <= 1.0;
+        let number = match own.measure {
+            Measure::Percent if is_ratio => other.number * 100.0,
+            Measure::Count(Some(_)) if !self.claimed.is_like(fact) => return None,
+            _ if own.measure.goes_with(other.measure) => other.in_unit_of(&own),
+            _ => return None,
+        };
+        if number < 0.0 && !own.signed && own.is_exactly(-number) && fact.written.contains('(') {
+            return Some(Match::OtherSign);
+        }
+        let falls = number < 0.0 && !own.signed && self.claimed.far.has(Cue::Fall);
+        let number = if falls { -number } else { number };
+        // 99.95% is not 99.9%, and 99.6% is not all.
+        let is_tie_down = (number.abs() - own.number.abs() - own.step / 2.0).abs() < own.step * 1e-6;
+        let is_all = own.measure == Measure::Percent && own.number == 100.0 && own.bound == Bound::Exact;
+        let is_coarser = own.round_step * own.size > other.step * other.size || own.is_exactly(number);
+        if own.is_rounding_of(number) && is_coarser && !is_tie_down && !is_all {
+            return Some(Match::Rounded);
+        }
+        let is_unscaled = other.scale == 1.0 && (other.measure == Measure::Bare || fact.cell.is_some());
+        if is_unscaled && UNWRITTEN_SCALES.contains(&own.scale) && own.is_exactly(number * own.scale) {
+            return Some(Match::NoScale);
+        }
+        None
+    }
+}
+
+/// "7 in 10" is read as a pair of numbers, and is not the tenth of July.
+fn is_fraction_as_date(claimed: &Fact, way: &Way) -> bool {
+    matches!(way.key, Key::Within(_)) && claimed.quantity.is_some_and(|quantity| quantity.measure == Measure::Percent)
+}

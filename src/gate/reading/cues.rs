@@ -1,0 +1,160 @@
+//! Finds the words that name an operation ("total", 늘었다), end a clause, negate, or take one side of a contrast.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use serde::Deserialize;
+
+use super::words::MEANING;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    Total,
+    Change,
+    Rise,
+    Fall,
+    Share,
+    Average,
+    Median,
+    Per,
+    Monthly,
+    Yearly,
+    Rest,
+    Cost,
+    Points,
+    BusinessDays,
+    Advice,
+    EndsClause,
+    StartsClause,
+    Not,
+}
+
+/// A set of cues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cues(u32);
+
+impl Cues {
+    pub fn has(self, cue: Cue) -> bool {
+        self.0 & 1 << cue as u32 != 0
+    }
+
+    pub fn has_any(self, cues: &[Cue]) -> bool {
+        cues.iter().any(|cue| self.has(*cue))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn of(text: &str) -> Self {
+        Self::among(&find(text), 0..text.len())
+    }
+
+    /// The cues that start within `range`.
+    pub fn among(found: &[Found], range: Range<usize>) -> Self {
+        let inside = found.iter().filter(|found| range.contains(&found.range.start));
+        inside
+            .filter_map(|found| match found.sense {
+                Sense::Cue(cue) => Some(cue),
+                Sense::Side(_) => None,
+            })
+            .collect()
+    }
+}
+
+impl FromIterator<Cue> for Cues {
+    fn from_iter<I: IntoIterator<Item = Cue>>(cues: I) -> Self {
+        Self(cues.into_iter().fold(0, |set, cue| set | 1 << cue as u32))
+    }
+}
+
+/// One side of a contrast, such as "excluded".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Side {
+    pub contrast: usize,
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sense {
+    Cue(Cue),
+    Side(Side),
+}
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub range: Range<usize>,
+    pub sense: Sense,
+}
+
+struct Finder {
+    automaton: Option<AhoCorasick>,
+    senses: Vec<Sense>,
+}
+
+static FINDER: LazyLock<Finder> = LazyLock::new(|| {
+    let mut lists: Vec<(Sense, &[String])> = Vec::new();
+    for (cue, words) in &MEANING.cues {
+        lists.push((Sense::Cue(*cue), words));
+        if matches!(cue, Cue::Rise | Cue::Fall) {
+            lists.push((Sense::Side(Side { contrast: 0, yes: *cue == Cue::Rise }), words));
+        }
+    }
+    for (contrast, pair) in (1..).zip(&MEANING.opposites) {
+        lists.push((Sense::Side(Side { contrast, yes: true }), &pair.yes));
+        lists.push((Sense::Side(Side { contrast, yes: false }), &pair.no));
+    }
+    let entries = lists.into_iter().flat_map(|(sense, words)| words.iter().map(move |word| (pattern(word), sense)));
+    let (patterns, senses): (Vec<String>, Vec<Sense>) = entries.unzip();
+    let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns).ok();
+    Finder { automaton, senses }
+});
+
+/// An entry as it is looked for in a text whose words are parted by single spaces.
+fn pattern(entry: &str) -> String {
+    if !entry.is_ascii() {
+        return entry.replace(['^', '$'], " ");
+    }
+    match entry.strip_suffix('*') {
+        Some(start) => format!(" {start}"),
+        None => format!(" {entry} "),
+    }
+}
+
+/// The cues of `text`, in the order of their ends.
+pub fn find(text: &str) -> Vec<Found> {
+    let mut spaced = String::from(" ");
+    // For each byte of `spaced`, where its character stands in `text`.
+    let mut origins = vec![0];
+    for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
+        // A Latin word may touch a Korean particle, as in "VAT는".
+        let new_script = spaced.chars().next_back().is_some_and(|last| last.is_ascii() != c.is_ascii());
+        if (!c.is_alphabetic() || new_script) && !spaced.ends_with(' ') {
+            spaced.push(' ');
+        }
+        if c.is_alphabetic() {
+            spaced.push(c.to_ascii_lowercase());
+        }
+        origins.resize(spaced.len(), at);
+    }
+    origins.push(text.len());
+    let matches = FINDER.automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(&spaced));
+    let mut found: Vec<Found> = matches
+        .map(|found| {
+            let words = &spaced[found.range()];
+            let start = found.start() + usize::from(words.starts_with(' '));
+            let end = found.end() - usize::from(words.ends_with(' '));
+            Found { range: origins[start]..origins[end], sense: FINDER.senses[found.pattern().as_usize()] }
+        })
+        .collect();
+    // The 가능 of 불가능 takes no side of its own.
+    let sides: Vec<Range<usize>> =
+        found.iter().filter(|found| matches!(found.sense, Sense::Side(_))).map(|found| found.range.clone()).collect();
+    found.retain(|found| {
+        let covers = |side: &Range<usize>| side.start <= found.range.start && found.range.end <= side.end;
+        !matches!(found.sense, Sense::Side(_)) || !sides.iter().any(|side| covers(side) && *side != found.range)
+    });
+    found
+}

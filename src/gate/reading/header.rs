@@ -1,0 +1,112 @@
+//! What a table's heading rows and unit line say of each column.
+
+use super::cues::Cues;
+use super::line::terms_of;
+use super::notation::Notation;
+use super::table::Table;
+use super::terms::Terms;
+use crate::gate::source::Source;
+use crate::gate::value::{self, Force, Reading};
+
+/// A header has at most this many rows.
+const MOST_ROWS: usize = 6;
+/// A unit line stands within this many lines of its table, or of the top of the file.
+const UNIT_LINE_REACH: usize = 4;
+/// Columns past this many have no heading.
+const MOST_COLUMNS: usize = 256;
+
+#[derive(Default)]
+pub struct Header {
+    /// How many rows of the table it takes.
+    pub rows: usize,
+    pub columns: Vec<Column>,
+    /// What holds for the whole table, where a column says nothing of its own.
+    pub notation: Notation,
+    pub unit_line: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Column {
+    pub title: String,
+    pub terms: Terms,
+    pub cues: Cues,
+    pub notation: Notation,
+}
+
+/// Whether a cell is a figure, as against words, a date or a year.
+pub fn is_figure(cell: &str) -> bool {
+    let cell = &cell[..cell.floor_char_boundary(64)];
+    let firm: Vec<_> = value::scan(cell).into_iter().filter(|value| value.force == Force::Firm).collect();
+    let is_amount = !firm.is_empty() && firm.iter().all(|value| matches!(value.reading, Reading::Amount(..)));
+    let letters = cell.chars().filter(|c| c.is_alphabetic()).count();
+    is_amount && letters <= 2 && Notation::read(cell).scale.is_none()
+}
+
+/// Whether a row can be the first of a header.
+pub fn is_heading(cells: &[&str]) -> bool {
+    !cells.iter().take(MOST_COLUMNS).any(|cell| is_figure(cell))
+}
+
+/// `table.header.rows` is 1 on entry if a rule stands under the first row.
+pub fn read(table: &Table, source: &Source) -> Header {
+    let mut header = Header::default();
+    let mut titles: Vec<String> = Vec::new();
+    let mut named = false;
+    for (index, row) in table.rows.iter().take(MOST_ROWS).enumerate() {
+        let mut cells = table.texts(row, source);
+        cells.truncate(MOST_COLUMNS);
+        let filled: Vec<&str> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
+        let corner = cells.first().copied().unwrap_or_default();
+        // Once the columns are named, only a row with no label of its own can add to their names.
+        let adds = corner.is_empty() || Notation::read(corner).scale.is_some();
+        let is_ruled = index < table.header.rows;
+        if !is_ruled && (!is_heading(&cells) && !is_mostly_words(&filled, index) || named && !adds) {
+            break;
+        }
+        header.rows += 1;
+        titles.resize(titles.len().max(cells.len()), String::new());
+        if filled.len() == 1 && cells.len() > 2 {
+            header.notation = header.notation.or(Notation::read(filled[0]));
+            continue;
+        }
+        header.notation = header.notation.or(Notation::read(corner));
+        named |= cells.iter().skip(1).all(|cell| !cell.is_empty()) || !corner.is_empty();
+        // A heading that spans columns stands in the first of them.
+        let mut spanning = "";
+        for (column, cell) in cells.iter().enumerate() {
+            if !cell.is_empty() || column <= 1 {
+                spanning = cell;
+            }
+            titles[column] = format!("{} {spanning}", titles[column]).trim().to_owned();
+        }
+    }
+    let column = |title: String| Column {
+        terms: terms_of(&title),
+        cues: Cues::of(&title),
+        notation: Notation::read(&title),
+        title,
+    };
+    header.columns = titles.into_iter().map(column).collect();
+    if let Some((line, notation)) = unit_line(table, source) {
+        (header.unit_line, header.notation) = (Some(line), header.notation.or(notation));
+    }
+    header
+}
+
+/// A first row may name a column by a number, as in "| Due | 30 | 60 | Later |".
+fn is_mostly_words(cells: &[&str], index: usize) -> bool {
+    index == 0 && cells.len() > 3 && cells.iter().filter(|cell| is_figure(cell)).count() * 4 <= cells.len()
+}
+
+fn unit_line(table: &Table, source: &Source) -> Option<(usize, Notation)> {
+    let (first, last) = (table.first_line(), table.last_line());
+    let above = (first.saturating_sub(UNIT_LINE_REACH)..first).rev();
+    let below = last + 1..=last + UNIT_LINE_REACH;
+    let line = |number: usize| Some((number, source.line(number)?));
+    let is_outside = |(_, text): &(usize, &str)| !text.contains('|');
+    let above = above.filter_map(line).take_while(is_outside);
+    // What follows a heading belongs to the next table.
+    let below = below.filter_map(line).take_while(|line| is_outside(line) && !line.1.starts_with("##"));
+    let top = (1..first.min(UNIT_LINE_REACH)).filter_map(line).take_while(is_outside);
+    above.chain(below).chain(top).find_map(|(number, text)| Some((number, Notation::of_unit_line(text)?)))
+}

@@ -1,0 +1,363 @@
+//! Reads one line, of prose or of a table, into its facts.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::clauses::{self, Clause};
+use super::cues::{self, Cue, Cues, Found};
+use super::fact::{Cell, Fact, Kind, Period, Spot};
+use super::header::{Column, is_figure};
+use super::quantity::Quantity;
+use super::table::Table;
+use super::terms::{self, Term, Terms, Word};
+use super::text::TextId;
+use crate::gate::cursor::Cursor;
+use crate::gate::lexicon::WORDS;
+use crate::gate::value::{self, Force, Reading, Value};
+use crate::model::text::shorten;
+
+/// What a word weighs for a value, by where it stands. A word of the value's own clause weighs 1.
+const IN_LEAD: f32 = 0.8;
+const IN_SENTENCE: f32 = 0.6;
+const BESIDE_A_RIVAL: f32 = 0.3;
+const IN_OTHER_SENTENCE: f32 = 0.3;
+/// A word of a cell that remarks on its row, or an amount in another column.
+const IN_REMARK: f32 = 0.45;
+/// The weight of being the old or the new end of a change.
+const AGE: f32 = 0.7;
+/// A value takes terms from this many words on each side of it, and from this many cells of its row.
+const REACH: usize = 60;
+/// A cell with more terms than this remarks on its row, and does not name it.
+const LONGEST_NAME: usize = 12;
+
+/// A line, or a part of a very long one.
+#[derive(Debug)]
+pub struct Line {
+    pub text_id: TextId,
+    pub number: usize,
+    /// Where `text` starts in the whole line. The facts' ranges count from the start of the whole line.
+    pub offset: usize,
+    pub text: String,
+    pub facts: Vec<Rc<Fact>>,
+    pub clauses: Vec<Clause>,
+    /// Its own words and values.
+    pub terms: Terms,
+    /// What the lines above it and its table's header add.
+    pub context: Terms,
+    pub cues: Cues,
+    pub parent: Option<usize>,
+    /// The first character of its list marker or its heading's marks, with every digit as 1.
+    pub marker: Option<char>,
+    /// For a row of a table, the bytes of its cells.
+    pub cells: Vec<Range<usize>>,
+    pub is_header: bool,
+    is_korean: bool,
+}
+
+/// Where a line stands.
+#[derive(Clone, Debug)]
+pub struct Position {
+    pub text_id: TextId,
+    pub number: usize,
+    pub offset: usize,
+    pub parent: Option<usize>,
+    pub marker: Option<char>,
+    /// The terms of the lines that it stands under, already weighted.
+    pub context: Terms,
+}
+
+/// The words and values of a title or a label.
+pub fn terms_of(text: &str) -> Terms {
+    Stretch::read(text, 0..text.len(), &Position::nowhere(), false).terms().collect()
+}
+
+/// The period that a title or a label names.
+fn period_of(text: &str) -> Period {
+    let facts = Stretch::read(text, 0..text.len(), &Position::nowhere(), false).facts;
+    facts.iter().fold(Period::default(), |period, fact| period.or(fact.as_period()))
+}
+
+impl Position {
+    /// For a text that stands in no file.
+    pub fn nowhere() -> Self {
+        Self { text_id: TextId::NONE, number: 0, offset: 0, parent: None, marker: None, context: Terms::default() }
+    }
+}
+
+impl Line {
+    pub fn prose(text: &str, position: Position) -> Self {
+        let mut stretch = Stretch::read(text, 0..text.len(), &position, false);
+        stretch.describe(&position.context);
+        Self::of(text, vec![stretch], position)
+    }
+
+    /// `cells` are bytes of `text`, one for each column.
+    pub fn row(text: &str, cells: &[Range<usize>], table: &Table, mut position: Position) -> Self {
+        let no_heading = Column::default();
+        let column = |index: usize| table.header.columns.get(index).unwrap_or(&no_heading);
+        let read = |(index, cell): (usize, &Range<usize>)| {
+            let figure = index > 0 && !column(index).terms.has(Term::year());
+            Stretch::read(text, cell.clone(), &position, figure)
+        };
+        let mut stretches: Vec<Stretch> = cells.iter().enumerate().map(read).collect();
+        let name = RowName::of(text, &stretches);
+        for (index, stretch) in stretches.iter_mut().enumerate().filter(|(_, stretch)| !stretch.facts.is_empty()) {
+            let column = column(index);
+            let row_terms = name.terms_for(index);
+            let around = row_terms.iter().chain(name.remarks_for(index));
+            stretch.describe(&around.chain(column.terms.iter()).chain(position.context.iter()).collect());
+            let is_figure = stretch.facts.len() == 1 || stretch.words.len() <= 1;
+            for fact in &mut stretch.facts {
+                if is_figure && index > 0 {
+                    let own = column.notation.or(name.notation);
+                    // A column of counts or of shares is not in the table's money.
+                    let is_own_kind = own.is_share() || own.unit.is_some() && own.unit != table.header.notation.unit;
+                    let is_own_kind = is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
+                    fact.apply(if is_own_kind { own } else { own.or(table.header.notation) });
+                }
+                fact.label = fact.label.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
+                fact.period = fact.period.or(period_of(&column.title)).or(name.period);
+                fact.near = fact.near.and(column.cues);
+                fact.far = fact.far.and(column.cues).and(name.cues);
+                fact.cell = Some(Cell {
+                    table: table.first_line(),
+                    column: index,
+                    row_terms: row_terms.clone(),
+                    column_terms: column.terms.clone(),
+                    title: name.with(&column.title),
+                    in_total_row: name.is_total,
+                });
+            }
+        }
+        let headings = table.header.columns.iter().take(REACH).flat_map(|column| column.terms.scaled(IN_REMARK));
+        position.context = position.context.iter().chain(headings).collect();
+        Self { cells: cells.to_vec(), ..Self::of(text, stretches, position) }
+    }
+
+    pub fn header(text: &str, position: Position) -> Self {
+        Self { is_header: true, ..Self::prose(text, position) }
+    }
+
+    /// The same line, shown as `text`, whose values stand at the same bytes.
+    pub fn shown_as(self, text: &str) -> Self {
+        Self { text: text.to_owned(), ..self }
+    }
+
+    pub fn is_korean(&self) -> bool {
+        self.is_korean
+    }
+
+    pub fn is_in_a_file(&self) -> bool {
+        self.text_id != TextId::NONE
+    }
+
+    fn of(text: &str, stretches: Vec<Stretch>, position: Position) -> Self {
+        let terms = stretches.iter().flat_map(Stretch::terms).collect();
+        let cues = stretches.iter().fold(Cues::default(), |all, next| all.and(Cues::among(&next.cues, 0..text.len())));
+        let (mut facts, mut clauses) = (Vec::new(), Vec::new());
+        for mut stretch in stretches {
+            let (start, offset) = (stretch.start, stretch.start + position.offset);
+            for mut fact in stretch.facts {
+                fact.spot.range = fact.spot.range.start + offset..fact.spot.range.end + offset;
+                fact.parent = position.parent;
+                facts.push(Rc::new(fact));
+            }
+            for clause in &mut stretch.clauses {
+                clause.range = clause.range.start + start..clause.range.end + start;
+            }
+            clauses.append(&mut stretch.clauses);
+        }
+        let Position { text_id, number, offset, parent, marker, context } = position;
+        let (is_korean, text, cells) = (text.contains(crate::model::text::is_hangul), text.to_owned(), Vec::new());
+        Self { text_id, number, offset, text, facts, clauses, terms, context, cues, parent, marker, cells, is_header: false, is_korean }
+    }
+}
+
+/// What the text cells of a row say of it.
+struct RowName {
+    /// For each cell, the terms that name the row, and those that only remark on it.
+    cells: Vec<(Terms, Terms)>,
+    title: String,
+    period: Period,
+    cues: Cues,
+    notation: super::notation::Notation,
+    is_total: bool,
+}
+
+impl RowName {
+    fn of(text: &str, stretches: &[Stretch]) -> Self {
+        let mut cells = Vec::new();
+        let mut names: Vec<&str> = Vec::new();
+        let mut period = Period::default();
+        let mut past_figures = false;
+        for (index, stretch) in stretches.iter().enumerate().take(REACH) {
+            let written = text[stretch.start..stretch.start + stretch.length].trim().trim_matches('*');
+            let terms: Terms = stretch.terms().collect();
+            let is_amount = index > 0 && stretch.facts.iter().any(|fact| fact.kind == Kind::Amount) && is_figure(written);
+            past_figures |= is_amount;
+            let is_remark = index > 0 && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
+            if is_amount || is_remark {
+                cells.push((Terms::default(), terms));
+                continue;
+            }
+            period = stretch.facts.iter().fold(period, |period, fact| period.or(fact.as_period()));
+            if !past_figures && !written.is_empty() && names.len() < 2 {
+                names.push(written);
+            }
+            cells.push((terms, Terms::default()));
+        }
+        let title = names.join(" ");
+        let first = names.first().copied().unwrap_or_default();
+        let (cues, notation) = (Cues::of(&title), super::notation::Notation::read(first));
+        Self { cells, period, cues, notation, is_total: cues.has(Cue::Total), title: shorten(&title, 40) }
+    }
+
+    fn terms_for(&self, column: usize) -> Terms {
+        let others = self.cells.iter().enumerate().filter(|(index, _)| *index != column);
+        others.flat_map(|(_, (name, _))| name.iter()).collect()
+    }
+
+    fn remarks_for(&self, column: usize) -> impl Iterator<Item = (Term, f32)> {
+        let others = self.cells.iter().enumerate().filter(move |(index, _)| *index != column);
+        others.flat_map(|(_, (_, remarks))| remarks.scaled(IN_REMARK))
+    }
+
+    fn with(&self, column: &str) -> String {
+        let parts = [self.title.clone(), shorten(column.trim_matches('*'), 40)];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" / ")
+    }
+}
+
+/// A line of prose or one cell. Its ranges count from `start`.
+struct Stretch {
+    start: usize,
+    length: usize,
+    facts: Vec<Fact>,
+    words: Vec<Word>,
+    cues: Vec<Found>,
+    clauses: Vec<Clause>,
+}
+
+impl Stretch {
+    fn read(line: &str, range: Range<usize>, position: &Position, figure: bool) -> Self {
+        let text = &line[range.clone()];
+        let mut values = if figure { value::scan_cell(text) } else { value::scan(text) };
+        values.sort_by_key(|value| (value.range.start, value.range.end));
+        let fact = |readings: &[Value]| {
+            let spot = Spot { text: position.text_id, line: position.number, range: readings[0].range.clone() };
+            Fact::new(spot, text, readings.to_vec(), figure)
+        };
+        let mut facts: Vec<Fact> = values.chunk_by(|a, b| a.range == b.range).map(fact).collect();
+        join_fractions(text, &mut facts);
+        let mut words = terms::words(text);
+        // A value's unit and the particle after it are no words of their own.
+        words.retain(|word| {
+            let before = facts[..facts.partition_point(|fact| fact.spot.range.start < word.range.end)].last();
+            before.is_none_or(|fact| fact.spot.range.end <= word.range.start || !fact.is_demanded())
+        });
+        let cues = cues::find(text);
+        let clauses = clauses::split(text, &facts, &words, &cues);
+        Self { start: range.start, length: range.len(), facts, words, cues, clauses }
+    }
+
+    fn terms(&self) -> impl Iterator<Item = (Term, f32)> {
+        let words = self.words.iter().map(|word| (word.term, word.weight));
+        words.chain(self.facts.iter().flat_map(Fact::as_terms))
+    }
+
+    fn clause_at(&self, offset: usize) -> usize {
+        self.clauses.partition_point(|clause| clause.range.end <= offset).min(self.clauses.len() - 1)
+    }
+
+    /// Gives each fact its terms, period and cues. `around` are the terms from outside this stretch.
+    fn describe(&mut self, around: &Terms) {
+        let homes: Vec<usize> = self.facts.iter().map(|fact| self.clause_at(fact.spot.range.start)).collect();
+        let as_terms: Vec<_> = self.facts.iter().map(Fact::as_terms).collect();
+        for index in 0..self.facts.len() {
+            let (fact, home) = (&self.facts[index], homes[index]);
+            let others = index.saturating_sub(REACH / 4)..self.facts.len().min(index + REACH / 4);
+            let others: Vec<usize> = others.filter(|other| *other != index).collect();
+            let weight = |clause: usize| {
+                let has_rival = others.iter().any(|other| homes[*other] == clause && self.facts[*other].is_like(fact));
+                if clause == home {
+                    1.0
+                } else if self.clauses[clause].is_lead {
+                    IN_LEAD
+                } else if self.clauses[clause].sentence != self.clauses[home].sentence {
+                    IN_OTHER_SENTENCE
+                } else if has_rival {
+                    BESIDE_A_RIVAL
+                } else {
+                    IN_SENTENCE
+                }
+            };
+            let next = self.words.partition_point(|word| word.range.start < fact.spot.range.start);
+            let words = &self.words[next.saturating_sub(REACH)..self.words.len().min(next + REACH)];
+            let mut weighed: Vec<(Term, f32, f32)> = Vec::new();
+            // A clause with no words of its own, as in "from 20 to 50", shares those of its sentence.
+            let least = if self.clauses[home].topic.sum() == 0.0 { IN_LEAD } else { 0.0 };
+            for word in words {
+                let clause = self.clause_at(word.range.start);
+                let shared = if clause + 1 == home { least } else { 0.0 };
+                weighed.push((word.term, word.weight, weight(clause).max(shared)));
+            }
+            let mut period = Period::default();
+            for other in others.iter().copied() {
+                let is_label = self.facts[other].kind.is_label();
+                let place = if is_label { weight(homes[other]) } else { weight(homes[other]).clamp(0.45, IN_SENTENCE) };
+                weighed.extend(as_terms[other].iter().map(|(term, weight)| (*term, *weight, place)));
+                if homes[other] == home {
+                    period = period.or(self.facts[other].as_period());
+                }
+            }
+            let label = weighed.iter().filter(|(.., place)| *place >= IN_LEAD).map(|(term, weight, _)| (*term, *weight));
+            let terms = weighed.iter().map(|(term, weight, place)| (*term, weight * place));
+            let age = fact.age.map(|age| (Term::of(age), AGE));
+            let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
+            let (near, far) = self.cues_of(index, home);
+            let fact = &mut self.facts[index];
+            (fact.label, fact.terms, fact.period, fact.near, fact.far) = (label, terms, period, near.and(fact.near), far);
+        }
+    }
+
+    /// The cues between a fact and the amounts on each side of it in its clause, and those of its sentence.
+    fn cues_of(&self, index: usize, home: usize) -> (Cues, Cues) {
+        let clause = &self.clauses[home];
+        let is_amount = |fact: &&Fact| fact.kind == Kind::Amount && fact.is_firm();
+        let previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.spot.range.end);
+        let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.spot.range.start);
+        // A lead such as "Total:" speaks of the first amount after it.
+        let start = match home.checked_sub(1).map(|before| &self.clauses[before]) {
+            Some(lead) if lead.is_lead => lead.range.start,
+            _ => clause.range.start,
+        };
+        let near = Cues::among(&self.cues, start.max(previous)..clause.range.end.min(next));
+        let sentence = self.clauses.iter().filter(|other| other.sentence == clause.sentence);
+        let far = sentence.fold(near, |all, other| all.and(Cues::among(&self.cues, other.range.clone())));
+        (near, far)
+    }
+}
+
+/// Makes one fact of "7 in 10" or "10명 중 7명", which is a share and not two counts.
+fn join_fractions(text: &str, facts: &mut Vec<Fact>) {
+    facts.dedup_by(|second, first| {
+        let (Some(a), Some(b)) = (first.quantity, second.quantity) else { return false };
+        let Some(gap) = text.get(first.spot.range.end..second.spot.range.start) else { return false };
+        let (part, whole) = match Cursor::new(gap.trim(), 0) {
+            gap if WORDS.marks.out_of.has(gap.rest()) => (a, b),
+            gap if WORDS.marks.among.has(gap.rest()) => (b, a),
+            _ => return false,
+        };
+        let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0;
+        if !is_round || !(1.0..whole.number).contains(&part.number) || !part.measure.is_count() {
+            return false;
+        }
+        let range = first.spot.range.start..second.spot.range.end;
+        let reading = Reading::Pair(part.number as u32, whole.number as u32);
+        first.keys.append(&mut second.keys);
+        first.values = vec![Value { range: range.clone(), reading, force: Force::Firm }];
+        first.quantity = Some(Quantity::fraction(part.number, whole.number));
+        (first.written, first.spot.range) = (text[range.clone()].to_owned(), range);
+        true
+    });
+}

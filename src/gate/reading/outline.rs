@@ -1,0 +1,80 @@
+//! Which line of a text another one stands under: its heading, the item that it is nested in, or its list's lead.
+
+use crate::gate::source::Source;
+
+/// A line's parent is looked for this far above it.
+const REACH: usize = 60;
+/// A longer line is a paragraph, and heads nothing but a list.
+const LONGEST_TITLE: usize = 60;
+
+/// How deep a line stands. A line's parent is the nearest one above it that stands less deep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Depth {
+    /// Headings by their level, then everything else.
+    level: usize,
+    indent: usize,
+    marker: Marker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Marker {
+    /// A short line that opens a block, as in "[Shipping]" or "Vendor A".
+    Title,
+    None,
+    Number,
+    Bullet,
+}
+
+const NO_HEADING: usize = 7;
+
+fn depth(source: &Source, number: usize) -> Option<Depth> {
+    let line = source.line(number)?;
+    let text = line.trim_start();
+    if text.is_empty() {
+        return None;
+    }
+    let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
+    if hashes > 0 && text[hashes..].starts_with(' ') {
+        return Some(Depth { level: hashes.min(NO_HEADING - 1), indent: 0, marker: Marker::Title });
+    }
+    let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
+    let starts_block = source.line(number - 1).is_none_or(|above| above.trim().is_empty());
+    let marker = if text.starts_with(['•', '·', '○', '▪', '|']) || text.starts_with("- ") || text.starts_with("* ") {
+        Marker::Bullet
+    } else if digits > 0 && (text[digits..].starts_with(". ") || text[digits..].starts_with(") ")) {
+        Marker::Number
+    } else if starts_block && text.chars().nth(LONGEST_TITLE).is_none() && !text.ends_with(['.', '!']) {
+        Marker::Title
+    } else {
+        Marker::None
+    };
+    Some(Depth { level: NO_HEADING, indent: line.len() - text.len(), marker })
+}
+
+pub fn parent(source: &Source, number: usize) -> Option<usize> {
+    let own = depth(source, number)?;
+    let mut past_blank = false;
+    for above in (number.saturating_sub(REACH).max(1)..number).rev() {
+        let Some(other) = depth(source, above) else {
+            past_blank = true;
+            continue;
+        };
+        // Across a blank line, only a heading or a line that announces what follows is a parent.
+        let announces = || source.line(above).is_some_and(|line| line.trim_end().trim_end_matches('*').ends_with(':'));
+        if other < own && (!past_blank || other.level < NO_HEADING || other.indent < own.indent || announces()) {
+            return Some(above);
+        }
+    }
+    None
+}
+
+/// Whether line `number` carries on a sentence that the line above it left unfinished.
+pub fn is_wrapped(source: &Source, number: usize) -> bool {
+    let (Some(above), Some(line)) = (source.line(number.saturating_sub(1)), source.line(number)) else { return false };
+    let unfinished = above.trim_end().ends_with(|c: char| c.is_alphanumeric() || ",%".contains(c));
+    let is_prose = depth(source, number).is_some_and(|depth| depth.marker == Marker::None);
+    let is_full = above.chars().nth(LONGEST_TITLE).is_some() && !above.starts_with('#');
+    let starts_sentence = above.trim_start_matches([' ', '-', '*']).starts_with(char::is_uppercase);
+    let has_sentences = starts_sentence || above.contains(". ") || line.contains(". ") || line.ends_with('.');
+    unfinished && is_prose && is_full && has_sentences && line.trim_start().starts_with(|c: char| c.is_ascii_lowercase())
+}

@@ -1,0 +1,55 @@
+//! The lines that one claim is checked against, and how near each of their values is to the claim's words.
+
+use std::rc::Rc;
+
+use super::reading::{Fact, Line, Term, Terms};
+use super::value::key::Key;
+
+/// However many lines have a word, it keeps this much of its weight.
+const COMMONEST: f32 = 0.45;
+/// What a value loses for each word of its row's or column's name that the claim does not have.
+const UNNAMED: f32 = 0.15;
+
+#[derive(Default)]
+pub struct Scope {
+    /// Whether the claim chose `lines` by citing them.
+    pub cited: bool,
+    /// Whether `lines` are a few out of very many, so that any number may be among them by chance.
+    pub sampled: bool,
+    /// The lines that may hold its values.
+    pub lines: Vec<Rc<Line>>,
+    /// The operator's request, whose values count as given.
+    pub given: Vec<Rc<Line>>,
+    /// Titles, headings and table headers, which may hold its periods and names.
+    pub context: Vec<Rc<Line>>,
+    /// The rest of the cited files. It holds nothing for the claim, but gives operands and a table's other rows.
+    pub nearby: Vec<Rc<Line>>,
+}
+
+impl Scope {
+    pub fn stating(&self) -> impl Iterator<Item = &Rc<Line>> {
+        self.lines.iter().chain(&self.given)
+    }
+
+    pub fn offers(&self, key: &Key) -> bool {
+        self.stating().chain(&self.context).flat_map(|line| &line.facts).any(|fact| fact.keys.contains(key))
+    }
+
+    /// `terms`, each weighing less the more of the lines have it.
+    pub fn by_rarity(&self, terms: &Terms) -> Terms {
+        let rarity = |term: Term| {
+            let having = self.lines.iter().filter(|line| line.terms.has(term)).count().max(1);
+            (having as f32).powf(-0.3).max(COMMONEST)
+        };
+        terms.iter().map(|(term, weight)| (term, weight * rarity(term))).collect()
+    }
+}
+
+/// How well the words `asked` of a value in a claim fit `fact`. One shared word in both clauses gives about 1.
+pub fn affinity(asked: &Terms, fact: &Fact) -> f32 {
+    let shared = asked.overlap(&fact.terms);
+    let Some(cell) = &fact.cell else { return shared };
+    // "Swiss" fits the row "Swiss" better than the row "Non-Swiss".
+    let unnamed = |name: &Terms| (name.sum() * (1.0 - name.share_in(asked))).min(3.0);
+    (shared - UNNAMED * (unnamed(&cell.row_terms) + unnamed(&cell.column_terms))).max(shared / 2.0)
+}
