@@ -10,7 +10,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::out::{Answer, Out};
 use crate::gate::FormatFinding;
-use crate::gate::{Citation, Claim, ClaimStatus, ClaimValue, Finding, Mark, Meaning, Mode, Report, Risk, Severity, Tally};
+use crate::gate::{
+    Citation, Claim, ClaimStatus, ClaimValue, Finding, Mark, Meaning, Mode, Report, Risk, Severity, Tally,
+};
 use crate::model::error::Result;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::text::{shorten, visible_line};
@@ -97,7 +99,12 @@ impl<'a> Json<'a> {
             text: &claim.text,
             file: claim.file.as_deref(),
             line: claim.line,
-            citations: claim.citations.iter().filter(|citation| !citation.found).map(|citation| citation.written.as_str()).collect(),
+            citations: claim
+                .citations
+                .iter()
+                .filter(|citation| !citation.found)
+                .map(|citation| citation.written.as_str())
+                .collect(),
             status: claim.status,
             mark: claim.mark(),
             meaning: claim.meaning(),
@@ -161,7 +168,8 @@ impl Printer<'_> {
         let mut any = false;
         for (claim, value) in values.filter(|(_, value)| value.held) {
             if let Some(formula) = &value.formula {
-                let (label, said) = (say!("check.recomputed"), say!("check.formula", value = claim.written(value), formula = formula));
+                let (label, said) =
+                    (say!("check.recomputed"), say!("check.formula", value = claim.written(value), formula = formula));
                 writeln!(self.to, "{}:{}: {}: {}", self.file, claim.line, label.text(self.lang), said.text(self.lang))?;
                 any = true;
             }

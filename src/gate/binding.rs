@@ -6,16 +6,17 @@
 use std::rc::Rc;
 
 use super::matching::{Match, Matcher};
-use super::reading::{Cue, Fact, Kind, Line, Terms};
+use super::reading::{Age, Cue, Fact, Kind, Line, Term, Terms};
 use super::scope::{Scope, affinity};
 
 /// How much better a rival must fit: in the table that the value came from, and anywhere else.
-const MARGIN_IN_TABLE: f32 = 0.4;
+const MARGIN_IN_TABLE: f32 = 0.35;
 const MARGIN: f32 = 0.6;
 /// A rival must fit at least this well.
 const LEAST_FIT: f32 = 0.7;
 /// A value that fits less than this has nothing to do with the claim.
 const UNRELATED: f32 = 0.12;
+const SAME_SIZE: f64 = 6.0;
 /// The share of a row's or a clause's words that a claim must have, to be surely about it.
 const NAMED: f32 = 0.7;
 
@@ -57,12 +58,18 @@ impl Binding {
         let asked = scope.by_rarity(&claimed.terms);
         let mut binding = Self { asked, equal: None, unrelated: false, rivals: Vec::new(), equals: Vec::new() };
         let matcher = Matcher::new(claimed, claim, scope);
-        let names_a_time = claimed.kind != Kind::Amount || claimed.quantity.is_none();
+        let names_a_time = claimed.quantity.is_none() || claimed.is_dotted();
         let context = scope.context.iter().filter(|_| names_a_time);
-        for (line, may_rival) in scope.stating().map(|line| (line, true)).chain(context.map(|line| (line, false))) {
+        // A period or a name may be anywhere in a cited file.
+        let is_label = matches!(claimed.kind, Kind::Period(_) | Kind::Version)
+            || claimed.values.iter().any(|value| value.is_version());
+        let is_label = is_label && !claimed.written.contains(['@', '/']) && !claimed.written.contains('-');
+        let context = context.chain(scope.nearby.iter().filter(|_| is_label && scope.whole_page));
+        let others = scope.given.iter().chain(context).map(|line| (line, false));
+        for (line, may_rival) in scope.lines.iter().map(|line| (line, true)).chain(others) {
             for fact in &line.facts {
                 let how = matcher.test(fact, line);
-                if how.is_none() && !(may_rival && fact.is_firm() && claimed.is_like(fact)) {
+                if how.is_none() && !(may_rival && could_be_meant(claimed, fact)) {
                     continue;
                 }
                 let candidate = Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() };
@@ -105,7 +112,7 @@ impl Binding {
     /// both fit better in each other's place.
     fn has_taken(&self, rival: &Candidate, own: &Fact, other: &Binding) -> bool {
         let Some(same) = self.equals.iter().find(|equal| Rc::ptr_eq(&equal.fact, &rival.fact)) else { return false };
-        if own.cell.is_some() && same.fit < self.fit() {
+        if !own.is_like(&rival.fact) || own.cell.is_some() && same.fit < self.fit() {
             return false;
         }
         let Some((others, _)) = &other.equal else { return true };
@@ -116,8 +123,29 @@ impl Binding {
     pub fn rival(&self) -> Option<&Candidate> {
         let fit = self.fit();
         self.rivals.iter().find(|rival| {
-            let in_table = self.equal.as_ref().is_some_and(|(equal, _)| equal.fact.is_in_table_of(&rival.fact));
-            rival.fit >= LEAST_FIT && rival.fit - fit >= if in_table { MARGIN_IN_TABLE } else { MARGIN }
+            let Some((equal, _)) = &self.equal else { return rival.fit >= LEAST_FIT };
+            let (own, other) = (&equal.fact, &rival.fact);
+            let on_line = own.is_on_line_of(other);
+            // A remark in a row, the stamp of a message and the date of a file are about all the rest.
+            let is_remark = on_line && own.is_in_remark() && !own.is_in_column_of(other);
+            let is_stamp = other.quantity.is_none()
+                && other.cell.is_none()
+                && (other.spot.line == 1 || on_line && other.spot.range.start <= 1);
+            let is_outdated = on_line && other.age == Some(Age::Old) && !self.asked.has(Term::of(Age::Old));
+            let margin = if own.is_in_table_of(other) || on_line { MARGIN_IN_TABLE } else { MARGIN };
+            // The columns of one row may be of quite different things.
+            let sizes = own.quantity.zip(other.quantity).map(|(own, other)| (own.number / other.number).abs());
+            let is_dated = own.period != other.period;
+            let is_other_kind = on_line && !is_dated && sizes.is_some_and(|size| !(0.02..50.0).contains(&size));
+            let is_alike = (own.is_like(other) || own.is_dotted()) && !is_other_kind;
+            if on_line
+                && (own.age, other.age) == (Some(Age::Old), Some(Age::New))
+                && self.asked.has(Term::of(Age::New))
+                && equal.fit >= fit
+            {
+                return true;
+            }
+            is_alike && !is_remark && !is_stamp && !is_outdated && rival.fit >= LEAST_FIT && rival.fit - fit >= margin
         })
     }
 
@@ -133,13 +161,28 @@ impl Binding {
         // A claim that says more than the source does, such as "per day", may be about another figure.
         let says_no_more = claimed.label.share_in(&rival.fact.terms) >= NAMED;
         let same_operation = !claimed.sounds_computed() || rival.fact.sounds_computed();
-        let same_rate = [Cue::Per, Cue::Monthly, Cue::Yearly, Cue::Share]
-            .into_iter()
-            .all(|cue| claimed.near.has(cue) == rival.fact.near.has(cue) || cue == Cue::Share && rival.fact.cell.is_some());
+        let same_rate = [Cue::Per, Cue::Monthly, Cue::Yearly, Cue::Share].into_iter().all(|cue| {
+            claimed.near.has(cue) == rival.fact.near.has(cue) || cue == Cue::Share && rival.fact.cell.is_some()
+        });
         let is_about = match &rival.fact.cell {
             Some(cell) => is_named(&cell.row_terms) && is_named(&cell.column_terms),
             None => is_named(&rival.fact.label) && rival.fit >= 2.0,
         };
         is_about && says_no_more && same_operation && same_rate && rival.fit - self.fit() >= 0.7
     }
+}
+
+/// Whether `other` is a value that could stand in the place of `claimed`. Outside a table, a number of a very
+/// different size is of a different thing.
+fn could_be_meant(claimed: &Fact, other: &Fact) -> bool {
+    let sizes = claimed.quantity.zip(other.quantity).map(|(own, other)| (own.number / other.in_unit_of(&own)).abs());
+    let is_near = sizes.is_none_or(|size| (1.0 / SAME_SIZE..SAME_SIZE).contains(&size));
+    let is_stated = other.is_firm() || other.is_dotted() && claimed.is_dotted();
+    is_stated && claimed.is_like(other) && (is_near || other.cell.is_some())
+}
+
+/// Whether `rival` is near enough to a value that no source has to be offered as what was meant.
+pub fn is_near(claimed: &Fact, rival: &Fact) -> bool {
+    let sizes = claimed.quantity.zip(rival.quantity).map(|(own, other)| (own.number / other.in_unit_of(&own)).abs());
+    sizes.is_none_or(|size| (0.5..=2.0).contains(&size)) && (!claimed.sounds_computed() || rival.sounds_computed())
 }

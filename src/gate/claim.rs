@@ -98,7 +98,8 @@ impl Claim {
     pub fn mark(&self) -> Mark {
         // A citation that leads nowhere casts no doubt on a claim whose values other lines hold.
         let is_borne_out = matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly);
-        let counts = |finding: &&Finding| !is_borne_out || !matches!(finding, Finding::Unresolved { .. } | Finding::Url { .. });
+        let counts =
+            |finding: &&Finding| !is_borne_out || !matches!(finding, Finding::Unresolved { .. } | Finding::Url { .. });
         self.findings.iter().filter(counts).map(Finding::mark).max().unwrap_or(Mark::Ok)
     }
 
@@ -107,7 +108,10 @@ impl Claim {
             return Mark::Ok;
         }
         let written = self.written(value);
-        let own = self.findings.iter().find(|finding| finding.value().is_some_and(|other| other.trim_matches(['“', '”']) == written));
+        let own = self
+            .findings
+            .iter()
+            .find(|finding| finding.value().is_some_and(|other| other.trim_matches(['“', '”']) == written));
         own.map_or(self.mark().max(Mark::Doubt), Finding::mark)
     }
 
@@ -163,7 +167,8 @@ impl Tally {
 
     /// The standing that a sign for them all may have. It is `Confirmed` only if each one is.
     pub fn least(&self) -> Option<Standing> {
-        let order = [Standing::Wrong, Standing::Doubt, Standing::ValuesMatch, Standing::NotChecked, Standing::Confirmed];
+        let order =
+            [Standing::Wrong, Standing::Doubt, Standing::ValuesMatch, Standing::NotChecked, Standing::Confirmed];
         order.into_iter().find(|standing| self.0.contains(standing))
     }
 
@@ -180,7 +185,8 @@ impl Tally {
                 Standing::NotChecked => Some(say!("tally.not_checked", n = n)),
             }
         };
-        let counts = Standing::ALL.iter().filter_map(count).reduce(|all, next| say!("tally.and", all = all, next = next))?;
+        let counts =
+            Standing::ALL.iter().filter_map(count).reduce(|all, next| say!("tally.and", all = all, next = next))?;
         Some(say!("tally.claims", n = self.0.len(), counts = counts))
     }
 }

@@ -130,7 +130,15 @@ impl<'a> Reader<'a, '_> {
             text.truncate(text.floor_char_boundary(LONGEST_STATEMENT));
             let next_context = above.iter().chain(terms_of(&text).scaled(IN_SENTENCE_BEFORE)).collect();
             let assumed = admits(&text);
-            self.sentences.push(Sentence { text, cites, position: position.clone(), row: None, setting, assumed, is_cut });
+            self.sentences.push(Sentence {
+                text,
+                cites,
+                position: position.clone(),
+                row: None,
+                setting,
+                assumed,
+                is_cut,
+            });
             position.context = next_context;
         }
     }

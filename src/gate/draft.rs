@@ -57,7 +57,14 @@ pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft>
         if footnotes.defines(row.line) && footnotes.are_used() && is_cited {
             // No marker refers to this note. Its title is no claim, but its citations must lead somewhere.
             let cites = statements.into_iter().flat_map(|statement| statement.cites).collect();
-            drafts.push(Draft { line: row.line, text: String::new(), cites, place, unverified: false, is_heading: false });
+            drafts.push(Draft {
+                line: row.line,
+                text: String::new(),
+                cites,
+                place,
+                unverified: false,
+                is_heading: false,
+            });
             continue;
         }
         for statement in &mut statements {
@@ -100,7 +107,14 @@ pub fn collect(handoff: &Handoff, mode: Mode, exists: &mut Exists) -> Vec<Draft>
                 cites.extend(drafts[parent].cites.iter().take(MOST_INHERITED).cloned());
             }
             let unverified = unverified && (place == Place::Summary || cites.is_empty());
-            drafts.push(Draft { line: row.line, text, cites, place, unverified, is_heading: row.setting == Setting::Heading });
+            drafts.push(Draft {
+                line: row.line,
+                text,
+                cites,
+                place,
+                unverified,
+                is_heading: row.setting == Setting::Heading,
+            });
         }
         // A row that only introduces the rows below it needs no citation of its own.
         if let Some(parent) = parent.filter(|parent| drafts[*parent].place == Place::Evidence) {
@@ -175,7 +189,7 @@ fn separate_unresolved(drafts: &mut Vec<Draft>) {
                 cites,
                 place: Place::Elsewhere,
                 unverified: false,
- is_heading: false,
+                is_heading: false,
             });
         }
     }

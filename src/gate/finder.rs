@@ -54,7 +54,8 @@ fn word_terms(claim: &Line) -> impl Iterator<Item = Term> {
 
 impl Wanted {
     pub fn by<'a>(claims: impl Iterator<Item = &'a Line>) -> Self {
-        let terms: HashSet<Term> = claims.flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten())).collect();
+        let terms: HashSet<Term> =
+            claims.flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten())).collect();
         let mut wanted: HashMap<Term, Term> = terms.iter().map(|term| (*term, *term)).collect();
         wanted.extend(Term::other_spellings().filter(|(_, usual)| terms.contains(usual)));
         Self(wanted)

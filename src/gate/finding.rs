@@ -115,6 +115,12 @@ pub enum Finding {
         words: String,
         place: Place,
     },
+    /// The line that the claim is about names `other`, where the claim has `name`.
+    OtherName {
+        name: String,
+        other: String,
+        place: Place,
+    },
     /// A draft holds `value`, and no original does.
     OnlyInDraft {
         value: String,
@@ -149,9 +155,11 @@ pub enum Severity {
 impl Finding {
     pub fn severity(&self) -> Severity {
         match self {
-            Self::NameNotFound { .. } | Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Weak => {
-                Severity::Warning
-            }
+            Self::NameNotFound { .. }
+            | Self::DateApart { .. }
+            | Self::NoUnit { .. }
+            | Self::NoScale { .. }
+            | Self::Weak => Severity::Warning,
             Self::Unverified { .. }
             | Self::Url { .. }
             | Self::Unresolved { .. }
@@ -164,6 +172,7 @@ impl Finding {
             | Self::NotRecomputed { .. }
             | Self::Reversed { .. }
             | Self::Opposite { .. }
+            | Self::OtherName { .. }
             | Self::OnlyInDraft { .. }
             | Self::Unread { .. } => Severity::Risk,
             _ => Severity::Miss,
@@ -195,7 +204,9 @@ impl Finding {
     /// What the sources give in place of the claim's value.
     pub fn right(&self) -> Option<&str> {
         match self {
-            Self::Miscalculated { right, .. } | Self::Differs { right, .. } | Self::Misplaced { right, .. } => Some(right),
+            Self::Miscalculated { right, .. } | Self::Differs { right, .. } | Self::Misplaced { right, .. } => {
+                Some(right)
+            }
             _ => None,
         }
     }
@@ -210,12 +221,20 @@ impl Finding {
 
     /// Whether the claim's values are in the sources, and it is their sense that is in doubt.
     pub fn is_about_meaning(&self) -> bool {
-        matches!(self, Self::Misplaced { .. } | Self::Unrelated { .. } | Self::Reversed { .. } | Self::Opposite { .. })
+        matches!(
+            self,
+            Self::Misplaced { .. }
+                | Self::Unrelated { .. }
+                | Self::Reversed { .. }
+                | Self::Opposite { .. }
+                | Self::OtherName { .. }
+        )
     }
 
     /// The same finding, as no more than a doubt.
     pub fn doubted(mut self) -> Self {
-        if let Self::Miscalculated { sure, .. } | Self::Differs { sure, .. } | Self::Misplaced { sure, .. } = &mut self {
+        if let Self::Miscalculated { sure, .. } | Self::Differs { sure, .. } | Self::Misplaced { sure, .. } = &mut self
+        {
             *sure = false;
         }
         self

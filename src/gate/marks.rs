@@ -49,14 +49,31 @@ pub fn marks<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<Mar
             let Some((line, range)) = find(&lines, from, written) else { continue };
             from = (line, range.end);
             if !value.held {
-                marks.push(Marked { line, range, mark: claim.mark_of(value), right: value.right.clone(), is_value: true });
+                marks.push(Marked {
+                    line,
+                    range,
+                    mark: claim.mark_of(value),
+                    right: value.right.clone(),
+                    is_value: true,
+                });
             }
         }
-        if marks.len() == before && claim.findings.iter().any(|finding| matches!(finding, Finding::Opposite { .. })) {
+        if marks.len() == before
+            && claim
+                .findings
+                .iter()
+                .any(|finding| matches!(finding, Finding::Opposite { .. } | Finding::OtherName { .. }))
+        {
             let rest = lines.get(start.0.wrapping_sub(1)).and_then(|line| line.get(start.1..)).unwrap_or_default();
             let length = rest[..rest.floor_char_boundary(claim.text.len())].split('|').next().unwrap_or_default().len();
             from = from.max((start.0, start.1 + length));
-            marks.push(Marked { line: start.0, range: start.1..start.1 + length, mark: claim.mark(), right: None, is_value: false });
+            marks.push(Marked {
+                line: start.0,
+                range: start.1..start.1 + length,
+                mark: claim.mark(),
+                right: None,
+                is_value: false,
+            });
         }
     }
     marks

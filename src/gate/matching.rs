@@ -3,8 +3,8 @@
 use super::lexicon::WORDS;
 use super::reading::{Bound, Cue, Fact, Kind, Line, Measure, Quantity};
 use super::scope::Scope;
-use super::value::Value;
 use super::value::key::{Doubt, Key, Way};
+use super::value::{Date, Force, Value};
 
 /// The scales that notes leave out, as in "budget 300" for 300 thousand.
 const UNWRITTEN_SCALES: [f64; 5] = [1e3, 1e4, 1e6, 1e8, 1e9];
@@ -49,7 +49,8 @@ fn speaks_of_a_fall(line: &Line) -> bool {
 
 impl<'a> Matcher<'a> {
     pub fn new(claimed: &'a Fact, claim: &Line, scope: &'a Scope) -> Self {
-        let mut ways: Vec<Way> = claimed.values.iter().flat_map(Value::ways).collect();
+        let meant = claimed.values.iter().filter(|value| value.force != Force::Hint || !claimed.is_demanded());
+        let mut ways: Vec<Way> = meant.flat_map(Value::ways).collect();
         // "Fell 8%" is held by -8%, and "grew 8%" is not.
         let falls = claimed.kind == Kind::Amount && speaks_of_a_fall(claim) && !claimed.written.starts_with('+');
         ways.retain(|way| falls || way.doubt != Some(Doubt::Sign { negative: false }));
@@ -67,7 +68,9 @@ impl<'a> Matcher<'a> {
     /// How `fact`, which stands on `line`, holds the value.
     pub fn test(&self, fact: &Fact, line: &Line) -> Option<Match> {
         let by_key = self.by_key(fact, line);
-        let Some((own, other)) = self.claimed.quantity.zip(fact.quantity) else { return by_key };
+        let Some((own, other)) = self.claimed.quantity.zip(fact.quantity) else {
+            return by_key.or_else(|| self.by_relative_year(fact, line));
+        };
         let number = other.in_unit_of(&own);
         let states_scale = |fact: &Fact, quantity: Quantity| {
             fact.scaled_by_heading || quantity.scale > 1.0 || quantity.measure.is_money()
@@ -75,15 +78,19 @@ impl<'a> Matcher<'a> {
         let both_scaled = states_scale(self.claimed, own) && states_scale(fact, other);
         let by_heading = self.claimed.scaled_by_heading || fact.scaled_by_heading;
         if by_key.is_some() && both_scaled && by_heading && !own.is_exactly(number) && !own.is_exactly(-number) {
-            let repeats = own.scale == 1.0 && fact.written.contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
+            let repeats =
+                own.scale == 1.0 && fact.written.contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
             return Some(if repeats { Match::ScaleLeftOut } else { Match::OtherScale });
         }
-        by_key.or_else(|| self.by_size(fact, own, other))
+        by_key.or_else(|| self.by_size(fact, line, own, other))
     }
 
     fn by_key(&self, fact: &Fact, line: &Line) -> Option<Match> {
         let also = |key: &Key| match key {
             // A percent sign elsewhere in the sources says nothing of this number.
+            Key::LooseUnit(_) if line.cells.is_empty() && line.facts.iter().any(|other| other.is_share()) => {
+                fact.label.sum() > 0.0 && !line.is_sentence()
+            }
             Key::LooseUnit(_) if !self.scope.cited => line.facts.iter().any(|other| other.keys.contains(key)),
             Key::LooseScale(_) if fact.scaled_by_heading => false,
             _ => self.scope.offers(key),
@@ -106,8 +113,18 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// "February 2026" is held by "next February" or 내년 2월 in a text of 2025.
+    fn by_relative_year(&self, fact: &Fact, line: &Line) -> Option<Match> {
+        let (own, other) = (self.claimed.as_period(), fact.as_period());
+        let same_date = own.month.is_some() && own.month == other.month && own.day.is_none_or(|_| own.day == other.day);
+        let year = own.year.filter(|_| same_date && other.year.is_none())?;
+        let is_dated = |year: u32| self.scope.offers(&Key::Within(Date { year: Some(year), ..Date::default() }));
+        let is_next = line.cues.has(Cue::NextYear) && is_dated(year.saturating_sub(1));
+        if is_next || line.cues.has(Cue::LastYear) && is_dated(year + 1) { Some(Match::DateApart) } else { None }
+    }
+
     /// Rounding, a scale that one side leaves out, and a figure in accounting brackets.
-    fn by_size(&self, fact: &Fact, own: Quantity, other: Quantity) -> Option<Match> {
+    fn by_size(&self, fact: &Fact, line: &Line, own: Quantity, other: Quantity) -> Option<Match> {
         if !fact.is_firm() || self.claimed.values.iter().any(|value| value.is_version()) {
             return None;
         }
@@ -121,6 +138,14 @@ impl<'a> Matcher<'a> {
         if number < 0.0 && !own.signed && own.is_exactly(-number) && fact.written.contains('(') {
             return Some(Match::OtherSign);
         }
+        // A deduction is written with a minus in a table, and without one in the notes.
+        if own.number < 0.0
+            && own.is_exactly(-number)
+            && self.claimed.cell.is_some()
+            && (self.claimed.far.has(Cue::Fall) || line.cues.has(Cue::Fall))
+        {
+            return Some(Match::NoUnit);
+        }
         let falls = number < 0.0 && !own.signed && self.claimed.far.has(Cue::Fall);
         let number = if falls { -number } else { number };
         // 99.95% is not 99.9%, and 99.6% is not all.
@@ -131,7 +156,10 @@ impl<'a> Matcher<'a> {
             return Some(Match::Rounded);
         }
         let is_unscaled = other.scale == 1.0 && (other.measure == Measure::Bare || fact.cell.is_some());
-        if is_unscaled && UNWRITTEN_SCALES.contains(&own.scale) && own.is_exactly(number * own.scale) {
+        let names_scale =
+            || line.facts.iter().flat_map(|other| &other.keys).any(|key| matches!(key, Key::LooseScale(_)));
+        if is_unscaled && !names_scale() && UNWRITTEN_SCALES.contains(&own.scale) && own.is_exactly(number * own.scale)
+        {
             return Some(Match::NoScale);
         }
         None

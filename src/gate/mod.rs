@@ -14,18 +14,12 @@ mod binding;
 mod cite;
 mod claim;
 mod claims;
-mod finding;
-mod document;
-mod finder;
-mod marks;
-mod matching;
-mod polarity;
-mod reading;
-mod scope;
-mod verify;
 mod cursor;
+mod document;
 mod draft;
 mod elsewhere;
+mod finder;
+mod finding;
 mod footnotes;
 mod format;
 #[cfg(any(test, feature = "fuzz"))]
@@ -34,10 +28,16 @@ pub mod job;
 mod lexicon;
 mod locator;
 mod marker;
+mod marks;
+mod matching;
+mod names;
 mod passage;
+mod polarity;
+mod reading;
 mod report;
 mod revisit;
 pub mod risk;
+mod scope;
 mod sentences;
 mod shelf;
 mod sieve;
@@ -48,6 +48,7 @@ mod statement;
 mod tests;
 mod value;
 mod vendor;
+mod verify;
 
 use std::rc::Rc;
 
@@ -155,7 +156,8 @@ fn conclude(handoff: &Handoff, mode: Mode, format: Vec<FormatFinding>, mut claim
         _ => (GateResult::Pass, NextAction::Review),
     };
     let own = (verdict == Some(GateResult::Rework)).then_some(Risk::OwnRework);
-    let open = of(Severity::Risk).map(|(claim, finding)| Risk::Claim { file: claim.file.clone(), line: claim.line, finding });
+    let open =
+        of(Severity::Risk).map(|(claim, finding)| Risk::Claim { file: claim.file.clone(), line: claim.line, finding });
     let risks = own.into_iter().chain(open).collect();
     // The page's claims go back into the order of its lines. Those of each deliverable are in theirs.
     for of_one_file in claims.chunk_by_mut(|a, b| a.file == b.file) {

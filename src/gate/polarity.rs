@@ -20,14 +20,16 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
         let own_terms = around(claim, own);
         let topic = topic(claim, own);
         let mut scored: Vec<(f32, bool, &Rc<Line>, &Clause)> = Vec::new();
-        for line in lines.iter().filter(|line| topic.overlap(&line.terms) > 0.0) {
+        for line in lines.iter().filter(|line| !line.is_header && topic.overlap(&line.terms) > 0.0) {
             for other in &line.clauses {
                 let others = self::topic(line, other);
                 let (forth, back) = (topic.share_in(&around(line, other)), others.share_in(&own_terms));
                 let shared = topic.overlap(&others);
                 if shared > 0.5 && forth.max(back) >= SAME_TOPIC {
                     let needed = if shares_contrast(own, other) { SAME_TOPIC } else { SAME_BUT_NOT };
-                    let is_same = forth.min(back) >= 0.4 && forth.max(back) >= needed && (shares_contrast(own, other) || forth >= needed);
+                    let is_same = forth.min(back) >= 0.4
+                        && forth.max(back) >= needed
+                        && (shares_contrast(own, other) || forth >= needed && back >= 0.5);
                     scored.push((forth + back + shared / 10.0, is_same && disagree(own, other), line, other));
                 }
             }
@@ -44,7 +46,7 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
 fn topic(line: &Line, clause: &Clause) -> Terms {
     let before = line.clauses.iter().take_while(|other| other.range.start < clause.range.start).last();
     match before {
-        Some(label) if clause.topic.sum() == 0.0 => label.topic.clone(),
+        Some(label) if label.is_lead && clause.topic.sum() == 0.0 => label.topic.clone(),
         _ => clause.topic.clone(),
     }
 }
@@ -68,7 +70,8 @@ fn disagree(own: &Clause, other: &Clause) -> bool {
         return negated && !hides_a_not(own) && !hides_a_not(other);
     }
     own.sides.iter().any(|side| {
-        let same: Vec<bool> = other.sides.iter().filter(|one| one.contrast == side.contrast).map(|one| one.yes).collect();
+        let same: Vec<bool> =
+            other.sides.iter().filter(|one| one.contrast == side.contrast).map(|one| one.yes).collect();
         let is_mixed = own.sides.iter().any(|one| one.contrast == side.contrast && one.yes != side.yes);
         !same.is_empty() && !is_mixed && same.iter().all(|yes| (*yes != side.yes) != negated)
     })

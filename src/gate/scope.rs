@@ -14,6 +14,8 @@ const UNNAMED: f32 = 0.15;
 pub struct Scope {
     /// Whether the claim chose `lines` by citing them.
     pub cited: bool,
+    /// Whether `lines` are all that the page cites, for a row of its summary.
+    pub whole_page: bool,
     /// Whether `lines` are a few out of very many, so that any number may be among them by chance.
     pub sampled: bool,
     /// The lines that may hold its values.

@@ -75,6 +75,9 @@ impl Finding {
             Self::Opposite { words, place: at } => {
                 say!("finding.opposite", words = words, place = place(&Some(at.clone())))
             }
+            Self::OtherName { name, other, place: at } => {
+                say!("finding.other_name", name = name, other = other, place = place(&Some(at.clone())))
+            }
             Self::OnlyInDraft { value, path } => say!("finding.only_in_draft", value = value, path = path),
             Self::NoScale { value } => say!("finding.no_scale", value = value),
             Self::Unread { line } => say!("finding.unread", line = line),

@@ -49,8 +49,15 @@ impl<'a, S: Sources> Shelf<'a, S> {
     /// The record of `cite`, its lines if it has any, and what there is to say about it.
     pub fn follow(&mut self, cite: &Cite) -> (Citation, Option<Rc<Passage>>, Option<Finding>) {
         let written = cite.written.clone();
-        let mut citation =
-            Citation { written, path: None, spans: Vec::new(), kept: Vec::new(), sha256: None, supplied_from: None, found: false };
+        let mut citation = Citation {
+            written,
+            path: None,
+            spans: Vec::new(),
+            kept: Vec::new(),
+            sha256: None,
+            supplied_from: None,
+            found: false,
+        };
         let (path, spans) = match &cite.target {
             Target::File { path, spans } => (path, spans),
             Target::Url => return (citation, None, Some(Finding::Url { url: cite.written.clone() })),

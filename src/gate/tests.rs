@@ -42,7 +42,10 @@ fn a_bare_answer_is_checked_only_where_it_cites() {
 #[test]
 fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
     let check = |text: &str| {
-        check(&Work::page("It grew 5% ← a.md:2", Mode::Bare), &mut Memory(Rc::new(Source::new("a.md".into(), text.into(), true))))
+        check(
+            &Work::page("It grew 5% ← a.md:2", Mode::Bare),
+            &mut Memory(Rc::new(Source::new("a.md".into(), text.into(), true))),
+        )
     };
     assert_eq!(check("My draft\nIt grew 5%").claims[0].findings, [Finding::OwnOutput { path: "a.md".into() }]);
     let report = check("Source: https://example.com/r\nIt grew 5%");

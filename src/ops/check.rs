@@ -66,14 +66,20 @@ fn sources_at(dir: &Path, path: &Path, files: &mut Files) -> Result<Vec<Rc<Sourc
         }
         return Ok(vec![source]);
     }
-    let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let entries = WalkDir::new(dir.join(path)).sort_by_file_name().into_iter().filter_entry(is_shown).flatten();
-    let paths: Vec<PathBuf> = entries.filter(|entry| !entry.file_type().is_dir()).take(MOST_SOURCES + 1).map(walkdir::DirEntry::into_path).collect();
+    let paths: Vec<PathBuf> = entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .take(MOST_SOURCES + 1)
+        .map(walkdir::DirEntry::into_path)
+        .collect();
     if paths.len() > MOST_SOURCES {
         return Err(unusable(say!("check.too_many_sources", path = &*name, most = MOST_SOURCES)));
     }
     let absolute = paths.iter().filter_map(|path| std::path::absolute(path).ok());
-    let mut sources: Vec<Rc<Source>> = absolute.filter_map(|path| files.open(&path.to_string_lossy(), &[]).ok()).collect();
+    let mut sources: Vec<Rc<Source>> =
+        absolute.filter_map(|path| files.open(&path.to_string_lossy(), &[]).ok()).collect();
     sources.retain(|source| !source.own && !source.draft);
     if sources.is_empty() {
         return Err(unusable(say!("check.no_source", path = &*name)));

@@ -7,12 +7,12 @@ use super::Ops;
 use super::detail::Detail;
 use super::fixes::MOST_FIXES;
 use crate::gate::{self, Claim, Context, Finding, Marked, Risk, Tally};
-use crate::store::bundle::Piece;
 use crate::model::decision::EvidencePackage;
 use crate::model::digest::Role;
 use crate::model::hold::Reason;
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::shorten;
+use crate::store::bundle::Piece;
 use crate::store::evidence::{self, Checked};
 use crate::store::read::Stamp;
 
@@ -144,7 +144,8 @@ impl Evidence {
         let unsourced = self.checked.artifacts.iter().filter_map(|artifact| {
             let claims: Vec<&Claim> = self.checked.report.claims_in(&artifact.name).collect();
             let findings = claims.iter().flat_map(|claim| &claim.findings);
-            let mut values: Vec<&str> = findings.filter(|finding| is_listed_by_file(finding)).filter_map(Finding::missing).collect();
+            let mut values: Vec<&str> =
+                findings.filter(|finding| is_listed_by_file(finding)).filter_map(Finding::missing).collect();
             if claims.is_empty() {
                 values.extend(artifact.unsourced.iter().map(|value| &*value.text));
             }

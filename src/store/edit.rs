@@ -63,7 +63,11 @@ pub fn store(
 
     // Where the gate binds, an edit that leaves a claim unsupported is held as the original was.
     let gate = attempt.run_here.then(|| {
-        gate::check(&gate::Work::page(&response, Mode::Bare), &mut evidence::sources(workspace, attempt, &bundle.listed())).result
+        gate::check(
+            &gate::Work::page(&response, Mode::Bare),
+            &mut evidence::sources(workspace, attempt, &bundle.listed()),
+        )
+        .result
     });
     let cause = (gate == Some(GateResult::Rework)).then_some(Cause::Unsupported);
     let state = if cause.is_some() { State::Failed } else { State::Succeeded };

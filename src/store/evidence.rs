@@ -73,7 +73,9 @@ pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources:
     let page = bundle.text(Role::Response)?;
     let originals = originals::of(workspace, attempt, sources);
     // Code that was given nothing to read has nothing to be held against.
-    let is_checked = |piece: &&Piece| is_work && !piece.file.is_diff() && (gate::is_prose(&piece.file.name) || !originals.files.is_empty());
+    let is_checked = |piece: &&Piece| {
+        is_work && !piece.file.is_diff() && (gate::is_prose(&piece.file.name) || !originals.files.is_empty())
+    };
     let deliverables = || {
         let texts = bundle.artifacts().filter(is_checked).filter_map(|piece| Some((piece, piece.text.as_deref()?)));
         texts.map(|(piece, text)| Deliverable { name: piece.file.name.clone(), text, is_cut: piece.cut })
@@ -122,7 +124,11 @@ pub fn recorded(workspace: &Workspace, attempt: &Attempt, digest: &Digest) -> Op
 /// The files that the attempt cited when it was checked.
 pub(super) fn cited_by(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
     let claims = read_record(workspace, attempt).into_iter().flat_map(|checked| checked.report.claims);
-    claims.flat_map(|claim| claim.citations).filter(|citation| !citation.found).filter_map(|citation| citation.path).collect()
+    claims
+        .flat_map(|claim| claim.citations)
+        .filter(|citation| !citation.found)
+        .filter_map(|citation| citation.path)
+        .collect()
 }
 
 fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<Checked> {

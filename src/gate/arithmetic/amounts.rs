@@ -4,7 +4,7 @@ use super::groups::Group;
 use super::odds::Odds;
 use super::operands::{Operand, Pool};
 use super::shares::pairs;
-use super::{Calculation, named};
+use super::{Calculation, Plainness, named};
 use crate::gate::reading::{Cue, Measure, grouped};
 
 const MOST_OPERANDS: usize = 24;
@@ -15,12 +15,14 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     let (claimed, own) = (odds.claimed, odds.quantity.measure);
     let alike = pool.amounts_and_sums(MOST_OPERANDS, |measure| measure.goes_with(own));
     sums(odds, pool, &alike);
-    let change = named(claimed, &[Cue::Change, Cue::Rise, Cue::Fall, Cue::Rest], 0.06);
+    let change =
+        named(claimed, &[Cue::Change, Cue::Rise, Cue::Fall, Cue::Rest], if pool.is_prose { 0.005 } else { 0.15 });
     // "Rose to 50" states the new value, and not the change.
     let change = if claimed.age.is_some() { change * 0.3 } else { change };
     for (a, b) in pairs(&alike) {
         difference(odds, a, b, if odds.quantity.signed { 1.0 } else { change });
     }
+    balances(odds, &alike);
     products(odds, pool, &alike);
     quotients(odds, pool, &alike);
 }
@@ -35,29 +37,32 @@ pub struct Change {
 impl Change {
     /// `number` is the change from `old` to `new`. A `relative` one would have another size the other way round.
     pub fn of(odds: &Odds, old: &Operand, new: &Operand, number: f64, relative: bool) -> Self {
-        let claimed = odds.claimed;
-        let cues = if claimed.near.has_any(&[Cue::Rise, Cue::Fall]) { claimed.near } else { claimed.far };
-        let is_directed = cues.has(Cue::Rise) != cues.has(Cue::Fall) && !odds.quantity.signed;
-        let disagrees = is_directed && cues.has(Cue::Rise) != (number > 0.0);
+        let (claimed, own) = (odds.claimed, odds.quantity);
+        let is_near = claimed.near.has_any(&[Cue::Rise, Cue::Fall]);
+        let cues = if is_near { claimed.near } else { claimed.far };
+        let is_worded = cues.has(Cue::Rise) != cues.has(Cue::Fall) && !own.signed;
+        // A "change" with no sign is a rise.
+        let is_implied = claimed.far.has(Cue::Shift) || cues.has(Cue::Rise) && cues.has(Cue::Fall) && is_near;
+        let rises = if is_worded { cues.has(Cue::Rise) } else { own.number >= 0.0 };
+        let disagrees = (is_worded || own.signed || is_implied) && number != 0.0 && rises != (number > 0.0);
+        // "Q1 was lower than Q2" measures back in time, which only words of comparison can do.
+        let is_about_new = new.is_own && (!old.is_own || old.fact.age.is_some());
+        let is_about_old = old.is_own && (!new.is_own || new.fact.age.is_some());
         let order = old.is_before(new);
-        let is_about_new = relative || new.is_own && (!old.is_own || old.fact.age.is_some());
-        let reversed = disagrees && order == Some(true) && is_about_new && claimed.near.has_any(&[Cue::Rise, Cue::Fall]);
+        let reversed = disagrees && order == Some(true) && (!is_worded || is_near && (relative || is_about_new));
         let by_order = match order {
-            _ if reversed => 0.3,
-            _ if disagrees => 0.03,
+            _ if old.overlaps(new) => 0.0,
+            _ if reversed => 0.4,
+            _ if disagrees => 0.02,
             Some(true) => 1.5,
-            Some(false) if reversed_elsewhere(old, new, relative) => 0.03,
+            Some(false) if is_worded && (is_about_new || !relative && !is_about_old) => 0.3,
+            Some(false) if is_worded || own.signed || is_implied || relative => 0.0,
             Some(false) => 0.3,
-            None if is_directed || odds.quantity.signed => 1.0,
+            None if is_worded || own.signed => 1.0,
             None => 0.6,
         };
         Self { weight: old.weight * new.weight * old.pairing(new) * by_order, reversed }
     }
-}
-
-/// Whether the claim is about the later of the two, so that measuring back from it is not what the words mean.
-fn reversed_elsewhere(old: &Operand, new: &Operand, relative: bool) -> bool {
-    old.is_own && (!new.is_own || new.fact.age.is_some()) || relative && new.origin.age.is_some()
 }
 
 pub fn difference(odds: &mut Odds, old: &Operand, new: &Operand, prior: f64) {
@@ -65,13 +70,20 @@ pub fn difference(odds: &mut Odds, old: &Operand, new: &Operand, prior: f64) {
     // Percentage points are in the unit of the percentages.
     let size = if unit.measure == Measure::Points { unit.size } else { 1.0 };
     let (from, to) = (old.in_unit_of(&unit), new.in_unit_of(&unit));
+    // Taking a trifle from a large number gives just what a slip in copying it would.
+    let prior = if from.abs().min(to.abs()) < from.abs().max(to.abs()) / 50.0 { prior * prior * 0.1 } else { prior };
     let change = Change::of(odds, old, new, to - from, false);
     let explain = |result: f64| {
-        let (first, second) = if (result < 0.0) == (to < from) { ((new, to), (old, from)) } else { ((old, from), (new, to)) };
+        let (first, second) = if (result < 0.0) == (to < from) || change.reversed {
+            ((new, to), (old, from))
+        } else {
+            ((old, from), (new, to))
+        };
         let formula = format!("{} - {}", first.0.shown(first.1), second.0.shown(second.1));
         Calculation { reversed: change.reversed, ..Calculation::new(formula, result, &[new, old]) }
     };
-    odds.offer_scaled((to - from) / size, old.scale().max(new.scale()), prior * change.weight, explain);
+    let number = if change.reversed && unit.signed { from - to } else { to - from };
+    odds.offer_change(number / size, old.scale().max(new.scale()), prior * change.weight, explain);
 }
 
 /// Totals and averages: of a group, and of any two or three of the likeliest operands.
@@ -79,24 +91,38 @@ pub fn sums(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     let (claimed, unit) = (odds.claimed, odds.quantity);
     let in_total_row = claimed.cell.as_ref().is_some_and(|cell| cell.in_total_row);
     let is_change = claimed.near.has_any(&[Cue::Rise, Cue::Fall, Cue::Average]) && claimed.age.is_none() || unit.signed;
-    let unnamed = if unit.measure.is_share() || is_change { 0.05 } else { 0.3 };
+    let unnamed = if pool.is_prose {
+        0.005
+    } else if unit.measure.is_share() || is_change {
+        0.05
+    } else {
+        0.45
+    };
     let total = if in_total_row { 1.0 } else { named(claimed, &[Cue::Total], unnamed) };
     let average = named(claimed, &[Cue::Average], 0.01);
     for group in pool.groups.iter().filter(|group| group.sum.measure().is_some_and(|own| own.goes_with(unit.measure))) {
         let sum = &group.sum;
+        let total = if sum.is_count { 1.0 } else { total };
         if sum.is_count && !unit.measure.is_count() {
             continue;
         }
         let number = sum.in_unit_of(&unit);
+        let plainness = |cue: Cue| match group.is_whole && !sum.is_count {
+            true if claimed.near.has(cue) || in_total_row => Plainness::Evident,
+            true => Plainness::Plain,
+            false => Plainness::Guess,
+        };
         let addends = sum.text();
         let plain = addends.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(&addends);
         odds.offer_scaled(number, sum.scale(), total * sum.weight, |result| Calculation {
             origin: Some(sum.origin.clone()),
+            plainness: plainness(Cue::Total),
             ..Calculation::new(plain.to_owned(), result, &[sum])
         });
         if group.size > 1 {
-            odds.offer_scaled(number / group.size as f64, sum.scale(), average * sum.weight, |result| {
-                Calculation::new(format!("{addends} / {}", group.size), result, &[sum])
+            odds.offer_scaled(number / group.size as f64, sum.scale(), average * sum.weight, |result| Calculation {
+                plainness: plainness(Cue::Average),
+                ..Calculation::new(format!("{addends} / {}", group.size), result, &[sum])
             });
             median(odds, group);
             weighted_average(odds, pool, group, average);
@@ -105,12 +131,35 @@ pub fn sums(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     let stated: Vec<&Operand> = alike.iter().copied().filter(|operand| operand.addends.is_none()).collect();
     for (index, a) in stated.iter().enumerate().take(2 * MOST_ADDENDS) {
         for (next, b) in stated.iter().enumerate().take(2 * MOST_ADDENDS).skip(index + 1) {
-            let weight = a.weight * b.weight * a.pairing(b).min(1.0) * 0.4;
+            let is_change = a.is_on_line_of(b) && (a.fact.age.is_some() || b.fact.age.is_some());
+            let weight = a.weight * b.weight * a.pairing(b).min(1.0) * if is_change { 0.05 } else { 0.4 };
             add(odds, &[a, b], total * weight, average * weight);
             for c in stated.iter().take(MOST_ADDENDS).skip(next + 1) {
                 let weight = weight * c.weight.min(1.0) * c.pairing(a).max(c.pairing(b)).min(1.0) * 0.3;
                 add(odds, &[a, b, c], total * weight, average * weight);
             }
+        }
+    }
+}
+
+/// An opening figure, plus what came in, less what went out: three values of one line.
+fn balances(odds: &mut Odds, alike: &[&Operand]) {
+    let unit = odds.quantity;
+    let stated: Vec<&Operand> =
+        alike.iter().copied().filter(|operand| operand.addends.is_none()).take(MOST_ADDENDS).collect();
+    for (a, b) in pairs(&stated).filter(|(a, b)| a.is_on_line_of(b) && a.number() > b.number()) {
+        for c in stated
+            .iter()
+            .filter(|c| c.is_on_line_of(a) && !std::ptr::eq(**c, a) && !std::ptr::eq(**c, b) && c.number() < a.number())
+        {
+            let [x, y, z] = [a, b, c].map(|operand| operand.in_unit_of(&unit));
+            let weight = 0.08 * (a.weight * b.weight * c.weight).min(1.0);
+            let explain = |sign: char, result: f64| {
+                let formula = format!("{} {sign} {} - {}", a.shown(x), b.shown(y), c.shown(z));
+                Calculation { plainness: Plainness::Guess, ..Calculation::new(formula, result, &[a, b, c]) }
+            };
+            odds.offer(x + y - z, weight, |result| explain('+', result));
+            odds.offer(x - y - z, weight * named(odds.claimed, &[Cue::Rest], 0.3) * 3.0, |result| explain('-', result));
         }
     }
 }
@@ -144,7 +193,8 @@ fn weighted_average(odds: &mut Odds, pool: &Pool, group: &Group, average: f64) {
     let same_rows = |other: &&Group| {
         let rows = group.members.iter().zip(&other.members);
         let are_counts = other.sum.measure().is_some_and(|measure| !measure.is_money() && !measure.is_share());
-        let is_beside = rows.into_iter().all(|(a, b)| a.origin.is_on_line_of(&b.origin) && a.origin.spot != b.origin.spot);
+        let is_beside =
+            rows.into_iter().all(|(a, b)| a.origin.is_on_line_of(&b.origin) && a.origin.spot != b.origin.spot);
         are_counts && group.members.len() > 1 && group.members.len() == other.members.len() && is_beside
     };
     for weights in pool.groups.iter().filter(same_rows) {
@@ -186,7 +236,7 @@ fn products(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     let prior = named(claimed, &[Cue::Total, Cue::Cost], 0.5);
     let factors = pool.amounts_and_sums(MOST_OPERANDS, is_factor);
     let percents = pool.amounts(MOST_OPERANDS / 3, |measure| measure == Measure::Percent);
-    for base in alike {
+    for base in alike.iter().filter(|base| base.number() != 1.0) {
         let number = base.in_unit_of(&unit);
         let mut times = |factor: f64, weight: f64, shown: &dyn Fn() -> String, other: &Operand| {
             odds.offer(number * factor, weight * base.weight, |result| {
@@ -197,7 +247,8 @@ fn products(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
             times(count.number(), prior * as_rate(base, count), &|| format!("* {}", count.text()), count);
         }
         for percent in &percents {
-            let (share, weight) = (percent.number().abs() / 100.0, percent.weight * base.pairing(percent).clamp(0.3, 1.0));
+            let (share, weight) =
+                (percent.number().abs() / 100.0, percent.weight * base.pairing(percent).clamp(0.3, 1.0));
             let shown = format!("{}%", grouped(share * 100.0, 4));
             let is_cut = percent.has(Cue::Fall) || percent.number() < 0.0;
             let weight = if unit.measure.is_money() { weight * 0.5 } else { weight * 0.25 };
@@ -208,7 +259,12 @@ fn products(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
         }
         let is_monthly = base.has(Cue::Monthly) || base.origin.far.has(Cue::Monthly) || base.fact.far.has(Cue::Monthly);
         times(12.0, named(claimed, &[Cue::Yearly], 0.02) * if is_monthly { 1.0 } else { 0.2 }, &|| "* 12".into(), base);
-        times(1.0 / 12.0, named(claimed, &[Cue::Monthly], 0.0) * if is_monthly { 0.02 } else { 0.3 }, &|| "/ 12".into(), base);
+        times(
+            1.0 / 12.0,
+            named(claimed, &[Cue::Monthly], 0.0) * if is_monthly { 0.02 } else { 0.3 },
+            &|| "/ 12".into(),
+            base,
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use super::amounts::{as_rate, is_factor};
 use super::odds::Odds;
 use super::operands::{Operand, Pool};
-use super::{Calculation, named};
+use super::{Calculation, Plainness, named};
 use crate::gate::reading::{Cue, Fact, Measure, grouped};
 
 const MOST_ITEMS: usize = 8;
@@ -34,7 +34,8 @@ fn prices<'a>(claimed: &Fact, pool: &'a Pool) -> Vec<&'a Operand> {
     let Some(unit) = claimed.quantity.filter(|unit| unit.measure.is_money()) else { return Vec::new() };
     // Notes leave the currency out, so a bare number may be a price unless it is far too small.
     let is_price = |operand: &&Operand| {
-        let is_plausible = operand.measure() != Some(Measure::Bare) || operand.has(Cue::Per) || operand.number() > unit.number / 100.0;
+        let is_plausible =
+            operand.measure() != Some(Measure::Bare) || operand.has(Cue::Per) || operand.number() > unit.number / 100.0;
         is_plausible && operand.number() < unit.number * 1.5 && !operand.is_result
     };
     let amounts = pool.amounts(4 * MOST_ITEMS, |measure| measure == unit.measure || measure == Measure::Bare);
@@ -56,6 +57,7 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     let counts = pool.amounts_and_sums(MOST_COUNTS, is_factor);
     let mut steps: Vec<Vec<Choice>> = prices.iter().map(|price| ways_to_add(price, heaviest, &counts)).collect();
     let mut percents = pool.amounts(MOST_PERCENTAGES, |measure| measure == Measure::Percent);
+    percents.truncate(MOST_PERCENTAGES);
     percents.sort_by_key(|percent| !percent.has(Cue::Fall));
     steps.extend(percents.into_iter().map(ways_to_adjust));
 
@@ -64,7 +66,9 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     for (step, choices) in steps.iter().enumerate() {
         let all: f64 = choices.iter().map(|choice| choice.weight).sum();
         let mut longer = Vec::new();
-        for (bill, (index, choice)) in bills.iter().flat_map(|bill| (0..).zip(choices).map(move |choice| (bill, choice))) {
+        for (bill, (index, choice)) in
+            bills.iter().flat_map(|bill| (0..).zip(choices).map(move |choice| (bill, choice)))
+        {
             let mut bill = bill.clone();
             bill.number = (bill.number + choice.add) * choice.times;
             bill.weight *= choice.weight / all;
@@ -99,13 +103,24 @@ fn ways_to_add<'a>(price: &'a Operand, heaviest: f64, counts: &[&'a Operand]) ->
     factors.retain(|(count, _)| count.number() > 1.0 && count.origin.spot != price.origin.spot);
     factors.sort_by(|a, b| b.1.total_cmp(&a.1));
     for (count, weight) in factors.into_iter().take(3) {
-        choices.push(choice(count.number(), weight * 2.0, format!("{} * {}", price.text(), count.text()), vec![price, count]));
+        choices.push(choice(
+            count.number(),
+            weight * 2.0,
+            format!("{} * {}", price.text(), count.text()),
+            vec![price, count],
+        ));
     }
     if price.has(Cue::Monthly) || price.origin.far.has(Cue::Monthly) {
         for index in 0..choices.len() {
             let Choice { add, weight, text, operands, .. } = &choices[index];
             let operands = [operands.as_slice(), &[price]].concat();
-            choices.push(Choice { add: add * 12.0, times: 1.0, weight: *weight, text: format!("{text} * 12"), operands });
+            choices.push(Choice {
+                add: add * 12.0,
+                times: 1.0,
+                weight: *weight,
+                text: format!("{text} * 12"),
+                operands,
+            });
         }
     }
     choices.push(Choice { add: 0.0, times: 1.0, weight: 0.5, text: String::new(), operands: Vec::new() });
@@ -129,11 +144,12 @@ fn ways_to_adjust(percent: &Operand) -> Vec<Choice<'_>> {
 fn explain(bill: &Bill, steps: &[Vec<Choice>], result: f64) -> Calculation {
     let chosen = steps.iter().zip(bill.choices).map(|(choices, index)| &choices[usize::from(index)]);
     let chosen: Vec<&Choice> = chosen.filter(|choice| !choice.text.is_empty()).collect();
-    let texts = |adds: bool| chosen.iter().filter(move |choice| (choice.times == 1.0) == adds).map(|choice| &*choice.text);
+    let texts =
+        |adds: bool| chosen.iter().filter(move |choice| (choice.times == 1.0) == adds).map(|choice| &*choice.text);
     let mut formula = texts(true).collect::<Vec<_>>().join(" + ");
     if texts(false).next().is_some() {
         formula = format!("({formula}) {}", texts(false).collect::<Vec<_>>().join(" "));
     }
     let operands: Vec<&Operand> = chosen.iter().flat_map(|choice| choice.operands.iter().copied()).collect();
-    Calculation::new(formula, result, &operands)
+    Calculation { plainness: Plainness::Guess, ..Calculation::new(formula, result, &operands) }
 }

@@ -20,7 +20,9 @@ fn usual_year(pool: &Pool) -> Option<u32> {
 }
 
 fn period(operand: &Operand) -> Period {
-    operand.fact.as_period().or(operand.origin.as_period())
+    let (own, origin) = (operand.fact.as_period(), operand.origin.as_period());
+    // "In April" stays a month, though it rests on a day of April.
+    if matches!(operand.fact.kind, Kind::Period(_)) { own } else { own.or(origin) }
 }
 
 fn date(period: Period, year: u32) -> Option<Date> {
@@ -36,13 +38,18 @@ fn minutes(fact: &Fact) -> Option<f64> {
 }
 
 fn moments<'a>(pool: &'a Pool) -> Vec<&'a Operand> {
-    let is_moment = |operand: &&Operand| matches!(operand.fact.kind, Kind::Day(_) | Kind::Time(_) | Kind::Period(_));
+    let is_moment = |operand: &&Operand| matches!(operand.origin.kind, Kind::Day(_) | Kind::Time(_) | Kind::Period(_));
     pool.operands.iter().filter(is_moment).take(MOST_MOMENTS).collect()
 }
 
 /// How natural it is to measure from one to the other. The date at the top of a file is its "today".
 fn pairing(first: &Operand, last: &Operand) -> f64 {
     let is_today = [first, last].iter().any(|operand| operand.origin.spot.line <= 2);
+    // The two ends of a range belong together, whatever words they have.
+    let (a, b) = (&first.origin.spot, &last.origin.spot);
+    if first.origin.is_on_line_of(&last.origin) && b.range.start.wrapping_sub(a.range.end) <= 4 {
+        return (first.weight * last.weight).max(0.4);
+    }
     first.weight.max(0.15) * last.weight.max(0.15) * first.pairing(last).max(if is_today { 0.6 } else { 0.15 })
 }
 
@@ -60,7 +67,9 @@ pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
         let weight = prior * pairing(first, last);
         let mut offer = |length: f64, share: f64, formula: &dyn Fn() -> String| {
             if length > 0.0 {
-                odds.offer(length / seconds, weight * share, |result| Calculation::new(formula(), result, &[first, last]));
+                odds.offer(length / seconds, weight * share, |result| {
+                    Calculation::new(formula(), result, &[first, last])
+                });
             }
         };
         let plain = || format!("{} - {}", last.fact.written, first.fact.written);
@@ -86,7 +95,9 @@ pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
                 continue;
             }
             offer(days * DAY, 1.0, &plain);
-            offer((days + 1.0) * DAY, if first.is_on_line_of(last) { 0.8 } else { 0.2 }, &|| format!("{} + 1", plain()));
+            offer((days + 1.0) * DAY, if first.is_on_line_of(last) { 1.0 } else { 0.2 }, &|| {
+                format!("{} + 1", plain())
+            });
             if year.is_some() && days < 400.0 {
                 let is_workday = |day: &Date| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday);
                 let workdays = start.series(1.day()).take(days as usize + 1).filter(is_workday).count() as f64;
@@ -120,9 +131,15 @@ pub fn offer_moments(odds: &mut Odds, pool: &Pool) {
         let Some(length) = span.quantity.map(|quantity| quantity.number * quantity.size) else { continue };
         for (sign, share) in [(1.0, 1.0), (-1.0, 0.5)] {
             let miss = match (minutes(claimed).zip(minutes(&start.fact)), span.measure()) {
-                (Some((own, from)), Some(Measure::Seconds)) if length < DAY => Some((from + sign * length / 60.0 - own) % 720.0),
+                (Some((own, from)), Some(Measure::Seconds)) if length < DAY => {
+                    Some((from + sign * length / 60.0 - own) % 720.0)
+                }
                 (None, Some(measure)) if measure == Measure::Months || length >= DAY => {
-                    let added = if measure == Measure::Months { jiff::Span::new().try_months((sign * length) as i64) } else { jiff::Span::new().try_days((sign * length / DAY) as i64) };
+                    let added = if measure == Measure::Months {
+                        jiff::Span::new().try_months((sign * length) as i64)
+                    } else {
+                        jiff::Span::new().try_days((sign * length / DAY) as i64)
+                    };
                     let end = date(period(start), year).and_then(|from| from.checked_add(added.ok()?).ok());
                     let own = end.and_then(|end| date(claimed.as_period(), end.year().unsigned_abs().into()));
                     end.zip(own).map(|(end, own)| f64::from((end - own).get_days()))
@@ -133,7 +150,9 @@ pub fn offer_moments(odds: &mut Odds, pool: &Pool) {
             let weight = share * start.weight * span.weight * start.pairing(span).clamp(0.4, 1.0);
             let operator = if sign > 0.0 { '+' } else { '-' };
             let formula = format!("{} {operator} {}", start.fact.written, span.fact.written);
-            odds.offer(hit + miss.clamp(-hit / 2.0, hit), weight, |result| Calculation::new(formula.clone(), result, &[start, span]));
+            odds.offer(hit + miss.clamp(-hit / 2.0, hit), weight, |result| {
+                Calculation::new(formula.clone(), result, &[start, span])
+            });
             // A term that starts on its first day ends a day sooner.
             if sign > 0.0 && minutes(claimed).is_none() {
                 odds.offer(hit + (miss - 1.0).clamp(-hit / 2.0, hit), weight * 0.4, |result| {

@@ -13,6 +13,9 @@ const MOST_ITEMS: f64 = 50.0;
 const LONGEST_ITEM: usize = 5;
 /// The weight of a list that the claim's words fit fully.
 const PRIOR: f64 = 0.6;
+/// The share of that which any list has, and any table.
+const LEAST: f64 = 0.15;
+const LEAST_OF_A_ROW: f64 = 0.4;
 
 pub fn offer(odds: &mut Odds, pool: &Pool) {
     let unit = odds.quantity;
@@ -21,7 +24,7 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     }
     let relevance = |line: &Line, least: f64| {
         let shared = pool.asked.overlap(&line.terms) + pool.asked.overlap(&line.context);
-        (f64::from(shared) / 2.0).clamp(least.max(0.15), 1.0)
+        (f64::from(shared) / 2.0).clamp(least.max(if line.cells.is_empty() { LEAST } else { LEAST_OF_A_ROW }), 1.0)
     };
     let mut lists: BTreeMap<(TextId, ListKey), Vec<(&Line, f64)>> = BTreeMap::new();
     for (line, least) in pool.lines.iter().copied().filter(|(line, _)| !std::ptr::eq(*line, pool.claim)) {
@@ -38,13 +41,17 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     for ((_, key), items) in lists.into_iter().filter(|(_, items)| items.len() > 1) {
         let weight = items.iter().map(|(_, weight)| weight).sum::<f64>() / items.len() as f64;
         // A list that the claim itself leads is what it counts.
-        let is_led = items[0].0.text_id == pool.claim.text_id && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim.number));
+        let is_led = items[0].0.text_id == pool.claim.text_id
+            && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim.number));
         let weight = if is_led && !matches!(key, ListKey::Word(_)) { 1.5 } else { weight };
         odds.offer(items.len() as f64, PRIOR * weight, |result| {
             let spots = items.iter().map(|(line, _)| Spot { text: line.text_id, line: line.number, range: 0..0 });
             let shown: Vec<String> = items.iter().take(6).map(|(line, _)| opening(&line.text)).collect();
             let more = if items.len() > shown.len() { "; …" } else { "" };
-            Calculation { spots: spots.collect(), ..Calculation::new(format!("count({}{more})", shown.join("; ")), result, &[]) }
+            Calculation {
+                spots: spots.collect(),
+                ..Calculation::new(format!("count({}{more})", shown.join("; ")), result, &[])
+            }
         });
     }
     for cells in distinct_cells(pool).into_values() {
@@ -67,7 +74,8 @@ fn list_keys(line: &Line, odds: &Odds) -> Vec<ListKey> {
     if line.is_header {
         return Vec::new();
     }
-    let counted = odds.claimed.label.iter().filter(|(term, _)| line.terms.has(*term)).map(|(term, _)| ListKey::Word(term));
+    let counted =
+        odds.claimed.label.iter().filter(|(term, _)| line.terms.has(*term)).map(|(term, _)| ListKey::Word(term));
     counted.chain([ListKey::Under(line.parent, line.marker)]).collect()
 }
 
@@ -82,7 +90,8 @@ fn distinct_cells<'a>(pool: &Pool<'a>) -> BTreeMap<(TextId, Option<usize>, usize
     let mut columns: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for (line, _) in pool.lines.iter().filter(|(line, _)| !line.is_header) {
         for (column, cell) in line.cells.iter().enumerate().take(3) {
-            let (text, cells) = (line.text[cell.clone()].trim(), columns.entry((line.text_id, line.parent, column)).or_default());
+            let (text, cells) =
+                (line.text[cell.clone()].trim(), columns.entry((line.text_id, line.parent, column)).or_default());
             if text.contains(char::is_alphabetic) && !cells.contains(&text) {
                 cells.push(text);
             }
@@ -97,12 +106,15 @@ fn enumerations(odds: &mut Odds, line: &Line, weight: f64) {
     if !line.cells.is_empty() {
         return;
     }
-    for separators in [&[", ", " and ", " & ", " 및 ", "와 ", "과 "][..], &["·", "ㆍ"], &[" / "], &["; "], &[" + "]] {
+    for separators in [&[", ", " and ", " & ", " 및 ", "와 ", "과 "][..], &["·", "ㆍ"], &[" / "], &["; "], &[" + "]]
+    {
         let mut text = line.text.replace(", and ", ", ");
         for separator in separators {
             text = text.replace(separator, "\u{0}");
         }
-        for sentence in text.split(['(', ')', ':', '→']).flat_map(|part| part.split(". ")).flat_map(|part| part.split(" / ")) {
+        for sentence in
+            text.split(['(', ')', ':', '→']).flat_map(|part| part.split(". ")).flat_map(|part| part.split(" / "))
+        {
             let parts: Vec<&str> = sentence.split('\u{0}').collect();
             // The first and the last item run on into the sentence, so only those between them must be short.
             let mut start = 0;

@@ -11,11 +11,13 @@ pub const MOST_SHOWN: usize = 8;
 const MOST_GROUPS: usize = 40;
 /// In a set of up to this many values, each run of neighbours is a group too, with this share of the weight.
 const LONGEST_WITH_RUNS: usize = 8;
-const RUN: f64 = 0.25;
+const RUN: f64 = 0.35;
 
 pub struct Group {
     pub sum: Operand,
     pub size: usize,
+    /// Whether it is more than a run out of a longer set.
+    pub is_whole: bool,
     /// Empty for a column that is too long to list.
     pub members: Vec<Operand>,
 }
@@ -45,8 +47,21 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
     for ((_, home), mut members) in homes {
         members.sort_by_key(|member| (member.fact.spot.line, member.fact.spot.range.start));
         for mut alike in by_measure(members) {
+            let alike_count = alike.len();
             match home {
-                Home::Line(_) => with_runs(&alike, 1.0, &mut groups),
+                Home::Line(_) => {
+                    // The two ends of a change are not added up, and nor is a total with its own parts.
+                    alike.retain(|member| {
+                        member.fact.age.is_none() && !(member.is_own && member.is_result && member.is_sum())
+                    });
+                    let sum: f64 = alike.iter().map(|member| member.number()).sum();
+                    alike.retain(|member| sum != 2.0 * member.number() || alike_count <= 2);
+                    with_runs(
+                        &alike,
+                        if alike.iter().all(|member| member.fact.cell.is_some()) { 0.6 } else { 1.0 },
+                        &mut groups,
+                    );
+                }
                 Home::Column(..) => with_runs(&alike, 1.0, &mut groups),
                 Home::List(parent) => {
                     // Each item of a list adds its last amount, and an item that is a total adds nothing.
@@ -108,17 +123,20 @@ fn group(members: &[&Operand], weight: f64) -> Option<Group> {
     };
     // The geometric mean, so that one member that the claim is not about counts against the whole.
     let mean = (members.iter().map(|member| member.weight.ln()).sum::<f64>() / members.len() as f64).exp();
+    let is_whole = weight > RUN;
     let sum = Operand {
         quantity: Some(Quantity { number: numbers.sum(), ..unit }),
         weight: mean * weight,
         is_own: members.iter().all(|member| member.is_own),
         is_result: false,
+        is_guess: !is_whole || !members.iter().all(|member| member.fact.is_in_column_of(&first.fact)),
+        parts: Vec::new(),
         spots: members.iter().take(2 * MOST_SHOWN).flat_map(|member| member.spots.iter().cloned()).collect(),
         addends: Some(addends),
         ..(*first).clone()
     };
     let listed = if members.len() <= 4 * MOST_SHOWN { members } else { &[] };
-    Some(Group { sum, size: members.len(), members: listed.iter().map(|member| (*member).clone()).collect() })
+    Some(Group { sum, size: members.len(), is_whole, members: listed.iter().map(|member| (*member).clone()).collect() })
 }
 
 /// The likeliest groups, each sum once.

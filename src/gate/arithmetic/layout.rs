@@ -6,10 +6,14 @@ use super::Calculation;
 use crate::gate::reading::{Cue, Fact, Measure, grouped};
 
 /// Formulas are looked for among this many columns, and tested on this many rows.
-const MOST_COLUMNS: usize = 14;
+const MOST_COLUMNS: usize = 24;
 const TESTED_ROWS: usize = 30;
+const MOST_CONSTANTS: usize = 40;
 /// A column has a formula if it gives at least two of the cells, and this share of them.
 const MOST_ROWS_FIT: f64 = 0.6;
+
+/// The chance of those cells all fitting by accident must be below this.
+const MOST_CHANCE: f64 = 0.002;
 
 /// The amounts of a table in the work: for each row, the one in each column.
 pub struct Grid<'a> {
@@ -44,6 +48,12 @@ pub enum Shape {
     GrowthOnRowAbove(usize),
     ChangeOnRowAbove(usize),
     RunningSum(usize),
+    /// The first, plus the second, less the third.
+    Balance(usize, usize, usize),
+    /// The first less the second, times the third.
+    PricedGap(usize, usize, usize),
+    TimesConstant(usize, f64),
+    OverConstant(usize, f64),
 }
 
 fn shown(number: f64) -> String {
@@ -51,12 +61,15 @@ fn shown(number: f64) -> String {
 }
 
 fn added(numbers: &[f64]) -> String {
-    let rest = numbers.iter().skip(1).map(|number| format!(" {} {}", if *number < 0.0 { '-' } else { '+' }, shown(number.abs())));
+    let rest = numbers
+        .iter()
+        .skip(1)
+        .map(|number| format!(" {} {}", if *number < 0.0 { '-' } else { '+' }, shown(number.abs())));
     numbers.first().map(|first| grouped(*first, 4)).into_iter().chain(rest).collect()
 }
 
 impl Grid<'_> {
-    fn fact(&self, row: usize, column: usize) -> Option<&Rc<Fact>> {
+    pub fn fact(&self, row: usize, column: usize) -> Option<&Rc<Fact>> {
         *self.rows.get(row)?.cells.get(column)?
     }
 
@@ -65,7 +78,13 @@ impl Grid<'_> {
         Some(if quantity.measure == Measure::Percent { quantity.number / 100.0 } else { quantity.number })
     }
 
-    fn expect(&self, cell: (usize, usize), formula: String, number: f64, operands: Vec<(usize, usize)>) -> Option<Expected> {
+    fn expect(
+        &self,
+        cell: (usize, usize),
+        formula: String,
+        number: f64,
+        operands: Vec<(usize, usize)>,
+    ) -> Option<Expected> {
         let quantity = self.fact(cell.0, cell.1)?.quantity.filter(|_| number.is_finite())?;
         let number = if quantity.measure.is_share() { number * 100.0 / quantity.size } else { number };
         let number = if quantity.signed || self.has_signs(cell.1) { number } else { number.abs() };
@@ -75,7 +94,7 @@ impl Grid<'_> {
 
     fn has_signs(&self, column: usize) -> bool {
         let mut cells = (0..self.rows.len().min(TESTED_ROWS)).filter_map(|row| self.fact(row, column)?.quantity);
-        cells.any(|quantity| quantity.number < 0.0) && self.rows.iter().all(|row| !row.is_total || row.cells.len() > 2)
+        cells.any(|quantity| quantity.number < 0.0)
     }
 
     /// What `shape` gives for a cell. None if an operand's cell is empty.
@@ -88,6 +107,8 @@ impl Grid<'_> {
             Shape::Plus(a, b) | Shape::Minus(a, b) | Shape::Times(a, b) | Shape::Over(a, b) | Shape::Growth(a, b) => {
                 vec![(row, a), (row, b)]
             }
+            Shape::Balance(a, b, c) | Shape::PricedGap(a, b, c) => vec![(row, a), (row, b), (row, c)],
+            Shape::TimesConstant(of, _) | Shape::OverConstant(of, _) => vec![(row, of), (row, of)],
             Shape::ShareOfColumn(of) => [row].into_iter().chain(items()).map(|row| (row, of)).collect(),
             Shape::GrowthOnRowAbove(of) | Shape::ChangeOnRowAbove(of) if !self.rows[row].is_total => {
                 vec![(row.checked_sub(1)?, of), (row, of)]
@@ -99,43 +120,89 @@ impl Grid<'_> {
         let sum: f64 = numbers.iter().sum();
         let (formula, number) = match (shape, numbers.as_slice()) {
             (Shape::Sum(..) | Shape::Plus(..) | Shape::RunningSum(_), [_, ..]) => (added(&numbers), sum),
-            (Shape::Mean(..), [_, _, ..]) => (format!("({}) / {}", added(&numbers), numbers.len()), sum / numbers.len() as f64),
-            (Shape::Minus(..), [a, b]) | (Shape::ChangeOnRowAbove(_), [b, a]) => (format!("{} - {}", shown(*a), shown(*b)), a - b),
+            (Shape::Mean(..), [_, _, ..]) => {
+                (format!("({}) / {}", added(&numbers), numbers.len()), sum / numbers.len() as f64)
+            }
+            (Shape::Minus(..), [a, b]) | (Shape::ChangeOnRowAbove(_), [b, a]) => {
+                (format!("{} - {}", shown(*a), shown(*b)), a - b)
+            }
             (Shape::Times(..), [a, b]) => (format!("{} * {}", shown(*a), shown(*b)), a * b),
+            (Shape::Balance(..), [a, b, c]) => (format!("{} + {} - {}", shown(*a), shown(*b), shown(*c)), a + b - c),
+            (Shape::PricedGap(..), [a, b, c]) => {
+                (format!("({} - {}) * {}", shown(*a), shown(*b), shown(*c)), (a - b) * c)
+            }
+            (Shape::TimesConstant(_, factor), [a, _]) => (format!("{} * {}", shown(*a), shown(factor)), a * factor),
+            (Shape::OverConstant(_, whole), [a, _]) => (format!("{} / {}", shown(*a), shown(whole)), a / whole),
             (Shape::Over(..), [a, b]) => (format!("{} / {}", shown(*a), shown(*b)), a / b),
             (Shape::Growth(..) | Shape::GrowthOnRowAbove(_), [old, new]) => {
                 (format!("({} - {old}) / {old}", shown(*new), old = shown(*old)), (new - old) / old.abs())
             }
-            (Shape::ShareOfColumn(_), [part, ..]) => (format!("{} / {}", shown(*part), shown(sum - part)), part / (sum - part)),
+            (Shape::ShareOfColumn(_), [part, ..]) => {
+                (format!("{} / {}", shown(*part), shown(sum - part)), part / (sum - part))
+            }
             _ => return None,
         };
         self.expect((row, column), formula, number, operands)
     }
 
-    /// The formulas that give most of the cells of `column`, the one that gives the most first.
-    pub fn shapes(&self, column: usize) -> Vec<Shape> {
-        let rows: Vec<usize> = (0..self.rows.len()).filter(|row| self.fact(*row, column).is_some()).take(TESTED_ROWS).collect();
+    /// The formulas that give most of the cells of `column`, the one that gives the most first. A column may be
+    /// another times one of the `constants`.
+    pub fn shapes(&self, column: usize, constants: &[f64]) -> Vec<Shape> {
+        let rows: Vec<usize> =
+            (0..self.rows.len()).filter(|row| self.fact(*row, column).is_some()).take(TESTED_ROWS).collect();
         let has_amounts = |other: &usize| *other != column && rows.iter().any(|row| self.fact(*row, *other).is_some());
         let columns: Vec<usize> = (0..MOST_COLUMNS).filter(has_amounts).collect();
         let mut shapes = Vec::new();
-        for a in columns.iter().copied() {
-            for b in columns.iter().copied().filter(|b| *b != a) {
-                shapes.extend([Shape::Minus(a, b), Shape::Over(a, b), Shape::Growth(a, b)]);
-                if a < b {
-                    shapes.extend([Shape::Plus(a, b), Shape::Times(a, b)]);
-                }
-                if a < b && !(a..b).contains(&column) {
-                    shapes.extend([Shape::Sum(a, b), Shape::Mean(a, b)]);
-                }
+        let pairs = || columns.iter().flat_map(|a| columns.iter().map(move |b| (*a, *b))).filter(|(a, b)| a != b);
+        for (a, b) in pairs() {
+            shapes.extend([Shape::Minus(a, b), Shape::Over(a, b), Shape::Growth(a, b)]);
+            if a < b {
+                shapes.extend([Shape::Plus(a, b), Shape::Times(a, b)]);
             }
-            shapes.extend([Shape::ShareOfColumn(a), Shape::GrowthOnRowAbove(a), Shape::ChangeOnRowAbove(a), Shape::RunningSum(a)]);
+            if a < b && !(a..b).contains(&column) {
+                shapes.extend([Shape::Sum(a, b), Shape::Mean(a, b)]);
+            }
+        }
+        for a in columns.iter().copied() {
+            shapes.extend([
+                Shape::ShareOfColumn(a),
+                Shape::GrowthOnRowAbove(a),
+                Shape::ChangeOnRowAbove(a),
+                Shape::RunningSum(a),
+            ]);
+            for constant in
+                constants.iter().copied().chain([12.0]).filter(|constant| *constant != 1.0).take(MOST_CONSTANTS)
+            {
+                shapes.extend([Shape::TimesConstant(a, constant), Shape::OverConstant(a, constant)]);
+            }
+        }
+        // Three operands are only tried among neighbouring columns.
+        for (a, b) in pairs().filter(|(a, b)| a.abs_diff(*b) <= 2) {
+            for c in columns.iter().copied().filter(|c| *c != a && *c != b && c.abs_diff(b) <= 3) {
+                shapes.extend([Shape::Balance(a, b, c), Shape::PricedGap(a, b, c)]);
+            }
         }
         let fitting = |shape: &Shape| {
+            if !rows.iter().take(3).any(|row| self.apply(*shape, *row, column).is_some_and(|expected| expected.fits)) {
+                return 0;
+            }
             let results: Vec<Expected> = rows.iter().filter_map(|row| self.apply(*shape, *row, column)).collect();
             let fits = results.iter().filter(|expected| expected.fits).count();
             // A zero, or a sum of one cell, fits by chance.
-            let telling = |expected: &&Expected| expected.fits && expected.calculation.number != 0.0 && expected.operands.len() > 1;
-            let is_formula = results.iter().filter(telling).count() >= 2 && fits as f64 >= MOST_ROWS_FIT * results.len() as f64;
+            let telling = |expected: &&Expected| {
+                expected.fits && expected.calculation.number != 0.0 && expected.operands.len() > 1
+            };
+            // So do a few small numbers, since many formulas are tried.
+            let figures = |row: &usize| {
+                self.fact(*row, column)?
+                    .quantity
+                    .filter(|_| self.apply(*shape, *row, column).is_some_and(|expected| telling(&&expected)))
+            };
+            let chance: f64 =
+                rows.iter().filter_map(figures).map(|quantity| 1.0 / quantity.distinctness().max(3.0)).product();
+            let is_formula = results.iter().filter(telling).count() >= 2
+                && chance <= MOST_CHANCE
+                && fits as f64 >= MOST_ROWS_FIT * results.len() as f64;
             if is_formula { fits } else { 0 }
         };
         let mut scored: Vec<(usize, Shape)> = shapes.iter().map(|shape| (fitting(shape), *shape)).collect();
@@ -147,7 +214,8 @@ impl Grid<'_> {
     /// What the rows above a total or an average add up to: the way that fits, or else the plainest.
     pub fn total(&self, row: usize, column: usize) -> Option<Expected> {
         let fact = self.fact(row, column)?;
-        let above: Vec<usize> = (0..row).filter(|above| self.fact(*above, column).is_some_and(|other| fact.is_like(other))).collect();
+        let above: Vec<usize> =
+            (0..row).filter(|above| self.fact(*above, column).is_some_and(|other| fact.is_like(other))).collect();
         let since = above.iter().rposition(|above| self.rows[*above].is_total);
         let items = |rows: &[usize]| rows.iter().copied().filter(|row| !self.rows[*row].is_total).collect::<Vec<_>>();
         let mut ways: Vec<Vec<usize>> = match since {
@@ -166,16 +234,17 @@ impl Grid<'_> {
         let is_mean = fact.far.has(Cue::Average) && !fact.near.has(Cue::Average);
         let mut results = Vec::new();
         for (rows, with_discounts) in ways.iter().flat_map(|rows| [(rows, true), (rows, false)]) {
-            let operands: Vec<(usize, usize)> = rows.iter().map(|row| (*row, column)).filter(|cell| self.number(*cell).is_some()).collect();
-            let signed = |cell: &(usize, usize)| {
-                let is_discount = self.fact(cell.0, column).is_some_and(|fact| fact.far.has(Cue::Fall) && !fact.near.has(Cue::Fall));
-                self.number(*cell).map(|number| if is_discount && with_discounts { -number.abs() } else { number })
-            };
+            let operands: Vec<(usize, usize)> =
+                rows.iter().map(|row| (*row, column)).filter(|cell| self.number(*cell).is_some()).collect();
+            let signed = |cell: &(usize, usize)| if with_discounts { self.signed(*cell) } else { self.number(*cell) };
             let numbers: Vec<f64> = operands.iter().filter_map(signed).collect();
             let (sum, count) = (numbers.iter().sum::<f64>(), numbers.len());
             let total = self.expect((row, column), added(&numbers), sum, operands.clone());
-            let mean = self.expect((row, column), format!("({}) / {count}", added(&numbers)), sum / count as f64, operands);
-            results.extend(if is_mean { [mean, total] } else { [total, mean.filter(|mean| mean.fits)] }.into_iter().flatten());
+            let mean =
+                self.expect((row, column), format!("({}) / {count}", added(&numbers)), sum / count as f64, operands);
+            results.extend(
+                if is_mean { [mean, total] } else { [total, mean.filter(|mean| mean.fits)] }.into_iter().flatten(),
+            );
         }
         for result in &mut results {
             result.fits |= self.is_within_rounding(fact, result);
@@ -184,9 +253,36 @@ impl Grid<'_> {
         results.into_iter().nth(chosen)
     }
 
+    /// What a row such as "VAT (10%)" comes to: that share of the last total above it, or of all since.
+    pub fn percentage(&self, row: usize, column: usize, rate: Option<&Rc<Fact>>) -> Option<Expected> {
+        let (fact, rate) = (self.fact(row, column)?, rate?.quantity.filter(|rate| rate.measure == Measure::Percent)?);
+        let above: Vec<usize> =
+            (0..row).filter(|above| self.fact(*above, column).is_some_and(|other| fact.is_like(other))).collect();
+        let since = above.iter().rposition(|above| self.rows[*above].is_total).unwrap_or(0);
+        let ways = [&above[since..], above.get(since..=since)?, &above[above.len() - 1..]];
+        let mut results = ways.into_iter().filter_map(|rows| {
+            let operands: Vec<(usize, usize)> = rows.iter().map(|row| (*row, column)).collect();
+            let numbers: Vec<f64> = operands.iter().map(|cell| self.signed(*cell)).collect::<Option<_>>()?;
+            let base = if numbers.len() > 1 { format!("({})", added(&numbers)) } else { added(&numbers) };
+            let share = (numbers.iter().sum::<f64>() * rate.number / 100.0).copysign(fact.quantity?.number);
+            self.expect((row, column), format!("{base} * {}%", grouped(rate.number.abs(), 4)), share, operands)
+        });
+        let plainest = results.next()?;
+        if plainest.fits { Some(plainest) } else { results.find(|result| result.fits).or(Some(plainest)) }
+    }
+
+    /// A cell as a total takes it: a discount counts against the rest, with or without its sign.
+    fn signed(&self, cell: (usize, usize)) -> Option<f64> {
+        let fact = self.fact(cell.0, cell.1)?;
+        let is_discount = fact.far.has(Cue::Fall) && !fact.near.has(Cue::Fall) && !self.rows[cell.0].is_total;
+        self.number(cell).map(|number| if is_discount { -number.abs() } else { number })
+    }
+
     /// Shares that were each rounded add up to 99.9%, and their total is still written as 100%.
     fn is_within_rounding(&self, total: &Fact, sum: &Expected) -> bool {
-        let Some(quantity) = total.quantity.filter(|quantity| quantity.measure == Measure::Percent) else { return false };
+        let Some(quantity) = total.quantity.filter(|quantity| quantity.measure == Measure::Percent) else {
+            return false;
+        };
         let steps = sum.operands.iter().filter_map(|(row, column)| self.fact(*row, *column)?.quantity);
         let slack: f64 = steps.map(|quantity| quantity.step / 2.0).sum();
         quantity.number == 100.0 && (sum.calculation.number - 100.0).abs() <= slack

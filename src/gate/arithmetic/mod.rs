@@ -22,9 +22,16 @@ use std::rc::Rc;
 pub use operands::{Checked, Distance, Pool};
 pub use totals::Totals;
 
-use super::reading::{Cue, Fact, Kind, Measure, Spot};
+use super::reading::{Cue, Fact, Kind, Line, Measure, Spot};
+use super::scope::Scope;
 use odds::Odds;
 use operands::Operand;
+
+/// A line of notes has at most this many words. A longer one is prose, whose figures are seldom worked on.
+const WORDS_OF_A_NOTE: usize = 18;
+/// With fewer figures than this, every formula has been tried.
+const FIGURES_OF_A_TABLE: usize = 4;
+const FIGURES_OF_NOTES: usize = 5;
 
 /// How a value comes about.
 #[derive(Clone, Debug)]
@@ -38,12 +45,37 @@ pub struct Calculation {
     pub origin: Option<Rc<Fact>>,
     /// Whether the change goes the other way than the words say.
     pub reversed: bool,
+    pub plainness: Plainness,
+}
+
+/// What may be said of a formula that gives another result than the claim has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Plainness {
+    /// Nothing: it was only one thing to try.
+    Guess,
+    /// It may be offered as what was probably meant.
+    Plain,
+    /// The claim itself names its operands, or all that there is to add up.
+    Evident,
+}
+
+/// What else could explain a value.
+#[derive(Clone, Copy)]
+pub enum Suspicion {
+    None,
+    /// The claim's words fit a similar value of the sources.
+    Miscopied,
+    /// The sources have this very value, for something else.
+    Misplaced,
 }
 
 pub enum Search {
     Found(Calculation),
     /// The words name a formula, and it gives another result.
-    Differs { calculation: Calculation, sure: bool },
+    Differs {
+        calculation: Calculation,
+        sure: bool,
+    },
     /// It may be a price of several steps, which is too many to guess.
     TooDeep,
     Nothing,
@@ -52,13 +84,18 @@ pub enum Search {
 impl Calculation {
     fn new(formula: String, number: f64, operands: &[&Operand]) -> Self {
         let spots = operands.iter().flat_map(|operand| operand.spots.iter().cloned()).collect();
-        Self { formula, number, spots, origin: None, reversed: false }
+        let is_plain = !operands.is_empty() && operands.len() <= 3 && operands.iter().all(|operand| !operand.is_guess);
+        let plainness = match is_plain {
+            true if operands.iter().all(|operand| operand.is_own) => Plainness::Evident,
+            true => Plainness::Plain,
+            false => Plainness::Guess,
+        };
+        Self { formula, number, spots, origin: None, reversed: false, plainness }
     }
 }
 
-/// Looks for the formula of `claimed` that its words name. `suspicion` is the weight of other explanations,
-/// such as a copy from the wrong row. `allowance` is the number of formulas that may still be tried.
-pub fn search(claimed: &Fact, pool: &Pool, suspicion: f64, allowance: &mut usize) -> Search {
+/// Looks for the formula of `claimed` that its words name. `allowance` is the number of formulas that may still be tried.
+pub fn search(claimed: &Fact, pool: &Pool, suspicion: Suspicion, allowance: &mut usize) -> Search {
     let mut odds = Odds::new(claimed, suspicion);
     match (claimed.kind, claimed.quantity) {
         (Kind::Amount, Some(quantity)) if quantity.measure.is_share() || quantity.measure == Measure::Multiple => {
@@ -68,6 +105,7 @@ pub fn search(claimed: &Fact, pool: &Pool, suspicion: f64, allowance: &mut usize
             if quantity.measure.is_count() && claimed.near.has(Cue::Points) {
                 shares::offer(&mut odds, pool);
             }
+            shares::offer_ratios(&mut odds, pool);
             amounts::offer(&mut odds, pool);
             calendar::offer_spans(&mut odds, pool);
             counts::offer(&mut odds, pool);
@@ -92,4 +130,17 @@ fn named(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
     } else {
         otherwise
     }
+}
+
+/// Whether `claimed` reads as a result, and its lines are figures enough to give it in more than one step.
+pub fn may_be_computed(claimed: &Fact, scope: &Scope) -> bool {
+    let Some(own) = claimed.quantity else { return false };
+    let is_data = |line: &&Rc<Line>| !line.cells.is_empty() || line.text.split_whitespace().count() <= WORDS_OF_A_NOTE;
+    let facts = || scope.lines.iter().filter(is_data).flat_map(|line| &line.facts).filter(|fact| fact.is_firm());
+    let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
+    let figures = facts().filter(|fact| fact.kind == Kind::Amount || is_time && !fact.kind.is_label()).count();
+    let has_table = facts().any(|fact| fact.cell.is_some());
+    let reads_as_result =
+        claimed.is_share() || claimed.far.names_an_operation() || own.measure.is_money() || is_time || has_table;
+    reads_as_result && figures >= if has_table { FIGURES_OF_A_TABLE } else { FIGURES_OF_NOTES }
 }

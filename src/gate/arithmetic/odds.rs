@@ -1,52 +1,61 @@
 //! Weighs the formulas that were tried for one value, and says whether a match is more than chance.
 //!
-//! Suppose the value is a slip: some figure of about the right size. If there are N such figures, it hits a given
-//! result once in N times. So a match counts only if the formulas that give it have more than [`LEAST_ODDS`] in N of
-//! all the weight, and that keeps the share of slips that pass below 1 in [`LEAST_ODDS`], however many are tried.
+//! Suppose the value is a slip: one of N figures of about the right size and precision. A match counts only if its
+//! result is among the likeliest [`CHANCE`] × N results of that size. So about that share of slips can pass at
+//! most, however many formulas are tried. It must also be likely enough in itself, beside the likeliest formula.
 
 use foldhash::HashMap;
 
-use super::{Calculation, Search};
-use crate::gate::reading::{Fact, Quantity};
+use super::{Calculation, Plainness, Search, Suspicion};
+use crate::gate::reading::{Cue, Fact, Quantity};
 
-const LEAST_ODDS: f64 = 2.5;
+const CHANCE: f64 = 0.07;
+/// A result is as likely as another if it has this share of the other's weight.
+const AS_LIKELY: f64 = 0.8;
+/// A match's weight times N must be this many times that of the other explanations.
+const LEAST_ODDS: f64 = 2.0;
 /// The weight of there being no calculation at all.
-const NO_CALCULATION: f64 = 0.25;
+const NO_CALCULATION: f64 = 0.3;
 /// A small count is taken to be one of this many, and no figure one of more than that.
-const FEWEST_FIGURES: f64 = 12.0;
+const FEWEST_FIGURES: f64 = 15.0;
 const MOST_FIGURES: f64 = 2000.0;
+const MOST_MISCOPIED: f64 = 40.0;
+/// The weight of the value being a slip in copying its rival, or a copy from the wrong place.
+const MISCOPIED: f64 = 1.0;
+const MISPLACED: f64 = 2.0;
 /// A result within this factor of the value is of its size. Any other counts with this share of its weight.
-const SAME_SIZE: f64 = 2.0;
-const OTHER_SIZE: f64 = 0.15;
-/// A result must have this share of the weight of its size to be offered as the right one, and that much to be sure.
-const LIKELY: f64 = 0.45;
-const SURE: f64 = 0.7;
+const SAME_SIZE: f64 = 1.6;
+const OTHER_SIZE: f64 = 0.3;
+/// To be offered as the right one, a result must weigh this much, and this many times the next of its size.
+const LIKELY: f64 = 0.25;
+const LIKELY_LEAD: f64 = 1.5;
+const SURE: f64 = 0.4;
+const SURE_LEAD: f64 = 2.0;
 
 pub struct Odds<'a> {
     pub claimed: &'a Fact,
     /// For a date or a time, an exact count of days or minutes.
     pub quantity: Quantity,
-    total: f64,
-    matching: f64,
-    best: Option<(f64, Calculation)>,
-    /// The weight behind each result of the value's size that does not match.
+    suspicion: Suspicion,
+    /// The likeliest formula that gives the value, and the likeliest that gives another of its size.
+    matching: Option<(f64, Calculation)>,
+    differing: Option<(f64, Calculation)>,
+    /// For each other result of its size, the weight of its likeliest formula.
     others: HashMap<i64, f64>,
-    likeliest: Option<(f64, Calculation)>,
-    /// The weight of the heaviest formula that gives a result of another size.
+    /// The weight of the likeliest formula that gives a result of another size.
     heaviest_far: f64,
     tried: usize,
 }
 
 impl<'a> Odds<'a> {
-    pub fn new(claimed: &'a Fact, suspicion: f64) -> Self {
+    pub fn new(claimed: &'a Fact, suspicion: Suspicion) -> Self {
         Self {
             claimed,
             quantity: claimed.quantity.unwrap_or(Quantity::exactly(FEWEST_FIGURES)),
-            total: NO_CALCULATION + suspicion,
-            matching: 0.0,
-            best: None,
+            suspicion,
+            matching: None,
+            differing: None,
             others: HashMap::default(),
-            likeliest: None,
             heaviest_far: 0.0,
             tried: 0,
         }
@@ -62,24 +71,27 @@ impl<'a> Odds<'a> {
         if !number.is_finite() || weight <= 0.0 {
             return;
         }
-        let compared = if self.quantity.signed { number } else { number.abs() };
+        let compared = number.abs().copysign(self.quantity.number);
         let size = (compared / self.quantity.number).abs();
-        if self.quantity.is_rounding_of(compared) {
-            self.total += weight;
-            self.matching += weight;
-            if self.best.as_ref().is_none_or(|(best, _)| weight > *best) {
-                self.best = Some((weight, explain(compared)));
-            }
+        let best = if self.quantity.is_rounding_of(compared) {
+            &mut self.matching
         } else if (1.0 / SAME_SIZE..=SAME_SIZE).contains(&size) {
-            self.total += weight;
-            let behind = self.others.entry((compared / self.quantity.step).round() as i64).or_default();
-            *behind += weight;
-            if self.likeliest.as_ref().is_none_or(|(best, _)| *behind > *best) {
-                self.likeliest = Some((*behind, explain(compared)));
-            }
+            let heaviest = self.others.entry((compared / self.quantity.grain()).round() as i64).or_default();
+            *heaviest = heaviest.max(weight);
+            &mut self.differing
         } else {
-            self.total += weight * OTHER_SIZE;
             self.heaviest_far = self.heaviest_far.max(weight);
+            return;
+        };
+        if best.as_ref().is_none_or(|(best, _)| weight > *best) {
+            *best = Some((weight, explain(compared)));
+        }
+    }
+
+    /// Offers a change, whose sign must be the one that the claim writes.
+    pub fn offer_change(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+        if !self.quantity.signed || number * self.quantity.number >= 0.0 {
+            self.offer_scaled(number, scale, weight, explain);
         }
     }
 
@@ -88,6 +100,7 @@ impl<'a> Odds<'a> {
     pub fn offer_scaled(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
         let own = self.quantity;
         let rescaled = match (own.scale > 1.0, scale > 1.0) {
+            _ if own.measure.is_share() => number,
             (true, false) => number * own.scale,
             (false, true) if !own.measure.is_money() => number / scale,
             _ => number,
@@ -97,16 +110,35 @@ impl<'a> Odds<'a> {
     }
 
     pub fn conclude(self) -> Search {
-        let figures = self.quantity.distinctness().clamp(FEWEST_FIGURES, MOST_FIGURES);
-        if let Some((_, calculation)) = self.best
-            && self.matching / self.total * figures >= LEAST_ODDS
+        // A copy from the wrong place is not one of many figures, however many digits it has.
+        let (most, other_cause) = match self.suspicion {
+            Suspicion::None => (MOST_FIGURES, 0.0),
+            Suspicion::Miscopied => (MOST_MISCOPIED, MISCOPIED),
+            Suspicion::Misplaced => (FEWEST_FIGURES, MISPLACED),
+        };
+        let figures = self.quantity.distinctness().clamp(FEWEST_FIGURES, most);
+        let heaviest = self.differing.as_ref().map_or(0.0, |(weight, _)| *weight);
+        let matching = self.matching.as_ref().map_or(0.0, |(weight, _)| *weight);
+        let as_likely = self.others.values().filter(|other| **other * AS_LIKELY > matching).count();
+        let against = NO_CALCULATION + other_cause + heaviest.max(self.heaviest_far * OTHER_SIZE);
+        if let Some((_, calculation)) = self.matching
+            && as_likely as f64 <= CHANCE * figures
+            && matching * figures >= LEAST_ODDS * against
         {
             return Search::Found(calculation);
         }
-        match self.likeliest {
-            Some((weight, calculation)) if weight / self.total >= LIKELY && self.claimed.quantity.is_some() => {
-                let sure = weight / self.total >= SURE && weight >= self.heaviest_far && self.matching == 0.0;
-                Search::Differs { calculation, sure }
+        let mut weights: Vec<f64> = self.others.into_values().collect();
+        weights.sort_by(|a, b| b.total_cmp(a));
+        let next = weights.get(1).copied().unwrap_or(0.0).max(matching);
+        match self.differing {
+            Some((weight, calculation))
+                if weight >= LIKELY.max(next * LIKELY_LEAD)
+                    && self.claimed.quantity.is_some()
+                    && calculation.plainness > Plainness::Guess =>
+            {
+                let sure = weight >= SURE.max(next * SURE_LEAD).max(self.heaviest_far) && matching < SURE / 100.0;
+                let is_named = self.claimed.sounds_computed() || self.claimed.near.has(Cue::Share);
+                Search::Differs { sure: sure && is_named && calculation.plainness == Plainness::Evident, calculation }
             }
             _ => Search::Nothing,
         }

@@ -20,7 +20,8 @@ const IN_NEXT_CLAIM: f64 = 0.4;
 const IN_SAME_LINE: f64 = 0.8;
 const IN_SAME_CLAIM: f64 = 1.5;
 /// What is left of the weight of a value that the claim could have cited and did not.
-const UNCITED: f64 = 0.25;
+const UNCITED: f64 = 0.4;
+const OTHER_YEAR: f64 = 0.03;
 
 /// A value of the work that has been checked, and so may feed another.
 #[derive(Clone)]
@@ -50,6 +51,8 @@ pub struct Operand {
     pub origin: Rc<Fact>,
     pub quantity: Option<Quantity>,
     pub weight: f64,
+    /// Whether it is a sum that neither the sources nor a table's layout name.
+    pub is_guess: bool,
     /// Whether it is a number of rows.
     pub is_count: bool,
     /// Whether it stands in the claim itself.
@@ -57,6 +60,10 @@ pub struct Operand {
     pub is_given: bool,
     pub is_result: bool,
     pub spots: Vec<Spot>,
+    /// Whether a share that has been checked is a share of it.
+    pub is_a_base: bool,
+    /// Where the values stand that add up to it.
+    pub parts: Vec<Spot>,
     /// For a sum that nobody has stated, its addends.
     pub addends: Option<String>,
 }
@@ -69,6 +76,8 @@ pub struct Pool<'a> {
     /// The lines of the sources and of the work, for counting, each with its least weight.
     pub(super) lines: Vec<(&'a Line, f64)>,
     pub(super) claim: &'a Line,
+    /// Whether the claim cites only finished sentences, whose figures are seldom worked on unless it says so.
+    pub(super) is_prose: bool,
 }
 
 impl Operand {
@@ -78,11 +87,14 @@ impl Operand {
             origin: fact.clone(),
             quantity: fact.quantity,
             weight: 1.0,
+            is_a_base: false,
+            is_guess: false,
             is_count: false,
             is_own: false,
             is_given: false,
             is_result: false,
             spots: vec![fact.spot.clone()],
+            parts: Vec::new(),
             addends: None,
         }
     }
@@ -138,6 +150,12 @@ impl Operand {
         self.meets(other, Fact::is_on_line_of)
     }
 
+    /// Whether one of the two is a sum that has something of the other in it.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let is_among = |a: &Self, b: &Self| a.addends.is_some() && b.spots.iter().any(|spot| a.spots.contains(spot));
+        is_among(self, other) || is_among(other, self)
+    }
+
     pub fn is_in_column_of(&self, other: &Self) -> bool {
         self.meets(other, Fact::is_in_column_of)
     }
@@ -162,7 +180,8 @@ impl Operand {
         } else {
             0.05
         };
-        by_place + 0.6 * self.likeness(other)
+        let guessed = if self.is_guess || other.is_guess { 0.4 } else { 1.0 };
+        (by_place + 0.6 * self.likeness(other)) * guessed
     }
 
     /// Whether this is the earlier of the two, if their words tell.
@@ -211,6 +230,15 @@ impl<'a> Pool<'a> {
             let factor = if scope.cited && !is_own { UNCITED } else { 1.0 };
             scored.push((checked.operand(is_own), fit, least, factor));
         }
+        // A figure of a year that the claim does not name is seldom meant, unless it is the one compared with.
+        let years: Vec<u32> = claim.facts.iter().filter_map(|fact| fact.as_period().year).collect();
+        let is_complete =
+            years.len() > 1 || !years.is_empty() && !claim.cues.has_any(&[Cue::Change, Cue::Rise, Cue::Fall]);
+        for (operand, _, _, factor) in scored.iter_mut().filter(|(operand, ..)| operand.quantity.is_some()) {
+            if is_complete && operand.fact.period.year.is_some_and(|year| !years.contains(&year)) {
+                *factor *= OTHER_YEAR;
+            }
+        }
         let best = scored.iter().map(|(_, fit, ..)| *fit).fold(0.0, f32::max).max(0.8);
         let weigh = |fit: f32| (SHARPNESS * f64::from(fit - best)).exp().min(1.5);
         let mut operands: Vec<Operand> = scored
@@ -219,26 +247,47 @@ impl<'a> Pool<'a> {
             .collect();
         let mut groups = groups::of(&operands);
         groups.extend(totals.groups(scope, asked, &|fit| weigh(fit).max(IN_SOURCES)));
-        let groups = groups::heaviest(groups);
         operands = without_repeats(operands);
+        for operand in &mut operands {
+            let is_its_share = |(checked, _): &(&Checked, Distance)| {
+                checked.is_result && checked.fact.is_share() && checked.spots.last() == Some(&operand.origin.spot)
+            };
+            operand.is_a_base = checked.iter().any(is_its_share);
+            let is_its_sum = |group: &&Group| {
+                (group.size > 2 || group.size > 1 && group.is_whole) && group.sum.number() == operand.number()
+            };
+            operand.parts = groups.iter().filter(is_its_sum).flat_map(|group| group.sum.spots.clone()).collect();
+        }
         operands.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let groups = groups::heaviest(groups);
 
         let mut lines: Vec<(&Line, f64)> = scope.lines.iter().map(|line| (&**line, least)).collect();
         lines.extend(work.iter().map(|line| (*line, RESULT)));
-        Self { asked, operands, groups, lines, claim }
+        let is_prose = scope.cited && scope.lines.iter().all(|line| line.is_sentence());
+        Self { asked, operands, groups, lines, claim, is_prose }
     }
 
     /// The heaviest `most` amounts whose measure passes `test`.
     pub(super) fn amounts(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
         let fits = |operand: &&Operand| operand.measure().is_some_and(&test) && operand.number() != 0.0;
-        self.operands.iter().filter(fits).take(most).collect()
+        let mut fitting = self.operands.iter().filter(fits);
+        let mut amounts: Vec<&Operand> = fitting.by_ref().take(most).collect();
+        // A whole is seldom named, so it is kept however light it is.
+        amounts.extend(fitting.filter(|operand| !operand.parts.is_empty() || operand.is_a_base).take(4));
+        amounts
     }
 
     /// Those amounts, and the likeliest sums that nobody has stated.
     pub(super) fn amounts_and_sums(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
         let mut amounts = self.amounts(most, &test);
         let is_new = |sum: &&Operand| amounts.iter().all(|amount| amount.number() != sum.number());
-        let sums = self.groups.iter().map(|group| &group.sum).filter(|sum| sum.measure().is_some_and(&test));
+        let is_natural = |group: &&Group| !group.sum.is_guess || group.is_whole && group.size > 2 && !group.sum.is_own;
+        let sums = self
+            .groups
+            .iter()
+            .filter(is_natural)
+            .map(|group| &group.sum)
+            .filter(|sum| sum.measure().is_some_and(&test));
         let sums: Vec<&Operand> = sums.filter(is_new).take(most / 2).collect();
         amounts.extend(sums);
         amounts

@@ -56,7 +56,8 @@ impl<'a> Totals<'a> {
         for (id, first_line) in tables.into_iter().take(MOST_TABLES) {
             let Some(text) = self.library.get(id) else { continue };
             let Some(table) = text.table_at(first_line) else { continue };
-            let sets = self.tables.borrow_mut().entry((id, first_line)).or_insert_with(|| Rc::new(sets(text, table))).clone();
+            let sets =
+                self.tables.borrow_mut().entry((id, first_line)).or_insert_with(|| Rc::new(sets(text, table))).clone();
             let named = |set: &RowSet| if set.keys.is_empty() { 1.0 } else { set.terms.share_in(asked) };
             let mut chosen: Vec<&RowSet> = sets.iter().filter(|set| set.keys.len() < 2 || named(set) > 0.4).collect();
             chosen.sort_by(|a, b| (named(b) + b.terms.overlap(asked)).total_cmp(&(named(a) + a.terms.overlap(asked))));
@@ -80,7 +81,9 @@ impl RowSet {
             let in_column = |fact: &&Rc<reading::Fact>| fact.cell.as_ref().is_some_and(|cell| cell.column == column);
             let cells = rows.iter().filter_map(|row| row.facts.iter().find(in_column));
             let members: Vec<Operand> = cells.filter(|fact| fact.quantity.is_some()).map(Operand::of_fact).collect();
-            let Some((first, unit)) = members.first().and_then(|first| Some((first, first.quantity?))) else { continue };
+            let Some((first, unit)) = members.first().and_then(|first| Some((first, first.quantity?))) else {
+                continue;
+            };
             let heading = table.header.columns.get(column);
             let terms = heading.iter().flat_map(|column| column.terms.iter()).chain(self.terms.iter());
             let terms: Terms = terms.chain([(Term::total(), 0.5)]).collect();
@@ -90,7 +93,8 @@ impl RowSet {
                 false => format!("sum({}, {place})", heading.map_or("", |column| &column.title)),
             };
             let scale = if first.fact.scaled_by_heading { unit.scale } else { 1.0 };
-            let number = if is_listed { members.iter().map(|member| member.in_unit_of(&unit)).sum() } else { sum * scale };
+            let number =
+                if is_listed { members.iter().map(|member| member.in_unit_of(&unit)).sum() } else { sum * scale };
             let sum = Operand {
                 quantity: Some(Quantity { number, ..unit }),
                 weight: weigh(&terms),
@@ -98,7 +102,12 @@ impl RowSet {
                 addends: Some(addends),
                 ..first.clone()
             };
-            groups.push(Group { sum, size: *size, members: if is_listed { members } else { Vec::new() } });
+            groups.push(Group {
+                sum,
+                size: *size,
+                is_whole: true,
+                members: if is_listed { members } else { Vec::new() },
+            });
         }
         // The number of rows is a sum too: of one for each row.
         if let Some(fact) = rows.first().and_then(|row| row.facts.first()) {
@@ -109,7 +118,7 @@ impl RowSet {
                 is_count: true,
                 ..Operand::of_fact(fact)
             };
-            groups.push(Group { sum, size: 1, members: Vec::new() });
+            groups.push(Group { sum, size: 1, is_whole: true, members: Vec::new() });
         }
         groups
     }
@@ -168,7 +177,9 @@ impl RowSet {
 /// What a cell groups its row by: a date by its month, and anything else by itself.
 fn key(cell: &str) -> &str {
     match cell.as_bytes() {
-        [b'1' | b'2', _, _, _, b'-' | b'.' | b'/', b'0' | b'1', _, b'-' | b'.' | b'/', ..] => cell.get(..7).unwrap_or(cell),
+        [b'1' | b'2', _, _, _, b'-' | b'.' | b'/', b'0' | b'1', _, b'-' | b'.' | b'/', ..] => {
+            cell.get(..7).unwrap_or(cell)
+        }
         _ => cell,
     }
 }
@@ -185,7 +196,9 @@ fn key_columns<'a>(rows: impl Iterator<Item = Vec<&'a str>>) -> Vec<usize> {
     }
     let is_key = |index: &usize| {
         let (keys, filled) = &columns[*index];
-        (2..=MOST_KEYS).contains(&keys.len()) && keys.len() < *filled && !keys.iter().take(4).any(|key| reading::is_figure(key))
+        (2..=MOST_KEYS).contains(&keys.len())
+            && keys.len() < *filled
+            && !keys.iter().take(4).any(|key| reading::is_figure(key))
     };
     let mut chosen: Vec<usize> = (0..columns.len()).filter(is_key).collect();
     chosen.sort_by_key(|index| columns[*index].0.len());

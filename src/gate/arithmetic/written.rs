@@ -55,7 +55,9 @@ fn operator(text: &str, at: usize, c: char, has_equals: bool) -> Option<char> {
         '*' | 'x' if before_number && (spaced || after_number) => Some('*'),
         '+' if before_number && (spaced || after_operand) => Some('+'),
         '/' if before_number && (spaced || has_equals && after_operand) => Some('/'),
-        '-' | '−' | '–' if before_number && (spaced || has_equals && after_number && !is_date(before, after)) => Some('-'),
+        '-' | '−' | '–' if before_number && (spaced || has_equals && after_number && !is_date(before, after)) => {
+            Some('-')
+        }
         _ => None,
     }
 }
@@ -96,11 +98,13 @@ fn find(text: &str, line: &Line) -> Vec<Formula> {
     for index in (0..line.facts.len()).filter(is_amount).map(Some).chain([None]) {
         let range = index.map_or(text.len()..text.len(), |index| line.facts[index].spot.range.clone());
         let gap = text.get(start..range.start).unwrap_or_default();
-        let signs: Vec<char> = gap.char_indices().filter_map(|(at, c)| operator(text, start + at, c, has_equals)).collect();
+        let signs: Vec<char> =
+            gap.char_indices().filter_map(|(at, c)| operator(text, start + at, c, has_equals)).collect();
         let words = gap.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).count();
         let operators = signs.iter().filter(|sign| !"()".contains(**sign)).count();
         let is_joined = words <= MOST_WORDS && !gap.contains([',', ';', '|']) && !gap.contains(". ");
-        let is_joined = is_joined && (operators == 1 || operators == 0 && signs.contains(&'(') && !signs.contains(&')'));
+        let is_joined =
+            is_joined && (operators == 1 || operators == 0 && signs.contains(&'(') && !signs.contains(&')'));
         let tokens = |signs: &[char]| signs.iter().map(|sign| Token::Operator(*sign)).collect::<Vec<_>>();
         if is_joined && start > 0 && index.is_some() {
             runs.last_mut().into_iter().for_each(|run| run.extend(tokens(&signs)));
@@ -168,7 +172,8 @@ impl Formula {
     /// Whether `operand` needs no source: a constant, or the number of values that are averaged.
     pub fn is_constant(&self, operand: &Fact) -> bool {
         let Some(quantity) = operand.quantity else { return false };
-        let is_plain = quantity.measure == Measure::Bare || quantity.measure == Measure::Months || quantity.number == 100.0;
+        let is_plain =
+            quantity.measure == Measure::Bare || quantity.measure == Measure::Months || quantity.number == 100.0;
         is_plain && (CONSTANTS.contains(&quantity.number) || quantity.number == (self.operands.len() - 1) as f64)
     }
 

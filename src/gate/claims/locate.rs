@@ -29,7 +29,8 @@ pub fn locate(lost: &[Lost], claims: &mut [Claim]) {
         let sought: Vec<&Sought> = lost.iter().map(|lost| &lost.sought).collect();
         let written = lost.iter().map(|lost| claims[lost.claim].findings[lost.finding].missing());
         let sieve = Sieve::new(source, sought.iter().copied().zip(written.flatten()));
-        let passes = |number: &usize| sieve.as_ref().is_none_or(|sieve| sieve.passes(source.line(*number).unwrap_or_default()));
+        let passes =
+            |number: &usize| sieve.as_ref().is_none_or(|sieve| sieve.passes(source.line(*number).unwrap_or_default()));
         let lines = (1..=source.line_count()).filter(passes).map(|number| (number, file.parted(number)));
         for (lost, line) in lost.iter().zip(first_lines(&sought, lines)) {
             if let Finding::Missing { elsewhere: place @ None, .. } | Finding::Uncited { elsewhere: place @ None, .. } =

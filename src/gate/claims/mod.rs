@@ -150,7 +150,10 @@ fn statements(
         let mut entry = Entry::new(Some(deliverable.name.clone()), Role::Aside, false, &[], shelf);
         entry.findings.push(Finding::Unread { line: number });
         let line = Line::prose("", Position { number, ..Position::nowhere() });
-        statements.push((entry, Subject { line, formulas: Vec::new(), scope: Scope::default(), table: None, is_title: false }));
+        statements.push((
+            entry,
+            Subject { line, formulas: Vec::new(), scope: Scope::default(), table: None, is_title: false },
+        ));
     }
     statements
 }

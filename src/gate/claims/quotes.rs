@@ -50,7 +50,9 @@ impl Searcher {
         let unlabelled = labelled.filter(|(label, _)| label.split_whitespace().count() <= LABEL_WORDS);
         let mut says = |text: &str, label: &str| {
             let letters = [Plain::letters(text).text.into_owned()];
-            let Some((index, range)) = self.find(&letters, passages).filter(|_| !letters[0].is_empty()) else { return false };
+            let Some((index, range)) = self.find(&letters, passages).filter(|_| !letters[0].is_empty()) else {
+                return false;
+            };
             let passage = &passages[index];
             // In "SSO: included", the label is what the claim is about.
             let has_subject = label.is_empty() || text.split_whitespace().count() > LABEL_WORDS;

@@ -17,7 +17,7 @@ use crate::gate::source::Source;
 use crate::gate::value::key::Key;
 use crate::gate::value::{self, quote};
 use crate::gate::verify::{Outcome, Subject};
-use crate::gate::{Work, polarity};
+use crate::gate::{Work, arithmetic, names, polarity};
 use crate::model::text::shorten;
 
 /// A missing value is looked for in this many of the cited files.
@@ -66,7 +66,13 @@ struct Open<'a> {
     quoted: Vec<(usize, Range<usize>)>,
 }
 
-pub fn claims(entries: Vec<Entry>, subjects: &[Subject], outcomes: Vec<Vec<Outcome>>, library: &Library, work: &Work) -> Vec<Claim> {
+pub fn claims(
+    entries: Vec<Entry>,
+    subjects: &[Subject],
+    outcomes: Vec<Vec<Outcome>>,
+    library: &Library,
+    work: &Work,
+) -> Vec<Claim> {
     let mut seen = HashSet::new();
     let cited = entries.iter().flat_map(Entry::passages).filter(|passage| seen.insert(Rc::as_ptr(passage)));
     let cited: Vec<Rc<Passage>> = cited.cloned().collect();
@@ -87,13 +93,20 @@ pub fn claims(entries: Vec<Entry>, subjects: &[Subject], outcomes: Vec<Vec<Outco
     };
     let mut all: Vec<_> = entries.into_iter().zip(subjects).zip(outcomes).collect();
     // The summary comes after the rows that it may repeat.
-    all.sort_by_key(|((entry, _), _)| (!entry.is_on_page(), entry.is_on_page() && entry.citations.is_empty(), entry.role == Role::Summary && entry.citations.is_empty()));
+    all.sort_by_key(|((entry, _), _)| {
+        (
+            !entry.is_on_page(),
+            entry.is_on_page() && entry.citations.is_empty(),
+            entry.role == Role::Summary && entry.citations.is_empty(),
+        )
+    });
     for ((entry, subject), outcomes) in all {
         recorder.add(entry, subject, outcomes);
     }
     let Recorder { mut claims, lost, replaced, .. } = recorder;
     locate::locate(&lost, &mut claims);
-    let kept = claims.into_iter().enumerate().filter(|(index, claim)| !replaced.contains(index) || !claim.findings.is_empty());
+    let kept =
+        claims.into_iter().enumerate().filter(|(index, claim)| !replaced.contains(index) || !claim.findings.is_empty());
     kept.map(|(_, claim)| claim).collect()
 }
 
@@ -136,7 +149,11 @@ impl Recorder<'_> {
         let is_unread = open.entry.is_on_page() && !open.is_summary() && open.passages.is_empty();
         if is_unread && open.entry.citations.is_empty() {
             let value = shorten(&line.text, 60);
-            open.entry.findings.push(if open.entry.assumed { Finding::Unverified { value } } else { Finding::NoCitation });
+            open.entry.findings.push(if open.entry.assumed {
+                Finding::Unverified { value }
+            } else {
+                Finding::NoCitation
+            });
         }
         if !is_unread {
             let failed_quotes = self.quotations(&mut open);
@@ -146,7 +163,7 @@ impl Recorder<'_> {
                     self.value(&mut open, fact, outcome);
                 }
             }
-            self.opposite(&mut open);
+            self.sense(&mut open);
         }
         if open.entry.cites_a_url || is_unread && open.entry.assumed {
             remember(line, &mut self.unchecked);
@@ -198,10 +215,25 @@ impl Recorder<'_> {
     fn value(&mut self, open: &mut Open, fact: &Fact, outcome: Outcome) {
         let Subject { line, scope, .. } = open.subject;
         let is_cited = !open.entry.citations.is_empty();
-        let is_small_count = fact.quantity.is_some_and(|own| own.measure.is_count() && own.number <= SMALL_COUNT && own.step >= 1.0);
+        let is_small_count =
+            fact.quantity.is_some_and(|own| own.measure.is_count() && own.number <= SMALL_COUNT && own.step >= 1.0);
         let outcome = match outcome {
-            Outcome::Absent | Outcome::Miscalculated { sure: false, .. } if open.is_summary() && is_small_count => Outcome::NotRecomputed,
-            Outcome::Miscalculated { sure: false, .. } if !fact.sounds_computed() && !fact.is_share() => Outcome::Absent,
+            Outcome::Absent | Outcome::Miscalculated { sure: false, .. } if open.is_summary() && is_small_count => {
+                Outcome::NotRecomputed
+            }
+            Outcome::Miscalculated { sure: false, .. } if !fact.sounds_computed() && !fact.is_share() => {
+                Outcome::Absent
+            }
+            outcome => outcome,
+        };
+        // Where the cited lines are data that could give the value in more steps than can be guessed, the value
+        // is in doubt. Where they are not, it is simply not there.
+        let is_unsure = matches!(
+            outcome,
+            Outcome::Absent | Outcome::Differs { sure: false, .. } | Outcome::Miscalculated { sure: false, .. }
+        );
+        let outcome = match outcome {
+            _ if is_unsure && scope.cited && arithmetic::may_be_computed(fact, scope) => Outcome::NotRecomputed,
             outcome => outcome,
         };
         let Some(Said { value, finding, spots }) = findings::say(fact, outcome, is_cited, self.library) else { return };
@@ -220,7 +252,9 @@ impl Recorder<'_> {
     fn lack(&mut self, open: &mut Open, finding: Finding, sought: Sought) {
         let value = finding.missing().unwrap_or_default().to_owned();
         let (entry, is_summary) = (&open.entry, open.is_summary());
-        let is_broken = |finding: &Finding| finding.severity() == Severity::Miss && finding.missing().is_none() && finding.right().is_none();
+        let is_broken = |finding: &Finding| {
+            finding.severity() == Severity::Miss && finding.missing().is_none() && finding.right().is_none()
+        };
         if entry.findings.iter().any(is_broken) || entry.findings.iter().any(|other| other.missing() == Some(&value)) {
             return;
         }
@@ -243,22 +277,36 @@ impl Recorder<'_> {
             let files = if is_summary { self.cited_files.clone() } else { files(&open.passages, self.library) };
             self.lost.push(Lost { claim: self.claims.len(), finding: entry.findings.len(), sought, files });
             let spans = open.passages.iter().flat_map(|passage| &passage.spans).take(MOST_SPANS).copied().collect();
-            if is_summary { Finding::Uncited { value, elsewhere: None } } else { Finding::Missing { value, spans, elsewhere: None } }
+            if is_summary {
+                Finding::Uncited { value, elsewhere: None }
+            } else {
+                Finding::Missing { value, spans, elsewhere: None }
+            }
         };
         open.entry.findings.push(finding);
     }
 
-    fn opposite(&mut self, open: &mut Open) {
+    /// Looks for a negation, an opposite or another name in the line that the claim is about.
+    fn sense(&mut self, open: &mut Open) {
         let Subject { line, scope, .. } = open.subject;
         if matches!(open.entry.role, Role::Aside | Role::Code) || open.has(Severity::Miss) {
             return;
         }
-        let Some(polarity::Opposite { line: source, other }) = polarity::opposite(line, &scope.lines) else { return };
-        let Some(text) = self.library.get(source.text_id) else { return };
-        let words = source.text[other.range.clone()].trim_matches(|c: char| !c.is_alphanumeric());
-        let place = Place { path: text.source.path.clone(), line: source.number };
-        open.entry.findings.push(Finding::Opposite { words: shorten(words, SHOWN_CHARS), place });
-        open.spots.push(Spot { text: source.text_id, line: source.number, range: 0..0 });
+        let place = |source: &Line| {
+            Some(Place { path: self.library.get(source.text_id)?.source.path.clone(), line: source.number })
+        };
+        let opposite = polarity::opposite(line, &scope.lines).and_then(|polarity::Opposite { line: source, other }| {
+            let words = source.text[other.range.clone()].trim_matches(|c: char| !c.is_alphanumeric());
+            Some((Finding::Opposite { words: shorten(words, SHOWN_CHARS), place: place(source)? }, source))
+        });
+        let mixup = || {
+            let names::Mixup { name, other, line: source } = names::mixup(line, &scope.lines)?;
+            Some((Finding::OtherName { name: name.to_owned(), other: other.to_owned(), place: place(source)? }, source))
+        };
+        if let Some((finding, source)) = opposite.or_else(mixup) {
+            open.entry.findings.push(finding);
+            open.spots.push(Spot { text: source.text_id, line: source.number, range: 0..0 });
+        }
     }
 
     /// Adds the claim, unless it is a row that only needs showing when something is found in it.
@@ -278,7 +326,8 @@ impl Recorder<'_> {
             }
             citations.push((citation, passage));
         }
-        let is_cited = citations.iter().any(|(_, passage)| passage.as_ref().is_some_and(|passage| !passage.source.draft));
+        let is_cited =
+            citations.iter().any(|(_, passage)| passage.as_ref().is_some_and(|passage| !passage.source.draft));
         if open.spots.is_empty() && !is_cited && !is_summary {
             open.spots.extend(nearest(line, &open.subject.scope.lines));
         }
@@ -296,13 +345,22 @@ impl Recorder<'_> {
         let citations = citations.collect();
         let Open { entry: Entry { file, findings, .. }, values, .. } = open;
         let values = disjoint(values);
-        self.claims.push(Claim { text: line.text.clone(), file, line: line.number, status, findings, values, citations });
+        self.claims.push(Claim {
+            text: line.text.clone(),
+            file,
+            line: line.number,
+            status,
+            findings,
+            values,
+            citations,
+        });
     }
 
     /// For a row of the summary, the citations that came with no claim and hold its values.
     fn borrow(&mut self, open: &Open) -> Vec<(Citation, Option<Rc<Passage>>)> {
         let lent = self.lent.iter().filter(|(_, _, passage)| !self.marks(open, passage).is_empty());
-        let lent: Vec<_> = lent.take(if open.values.iter().all(|value| value.held) { MOST_SPANS } else { 0 }).cloned().collect();
+        let lent: Vec<_> =
+            lent.take(if open.values.iter().all(|value| value.held) { MOST_SPANS } else { 0 }).cloned().collect();
         self.replaced.extend(lent.iter().map(|(stand_in, ..)| *stand_in));
         lent.into_iter().map(|(_, citation, passage)| (citation, Some(passage))).collect()
     }
@@ -316,12 +374,21 @@ impl Recorder<'_> {
     }
 
     /// Citations for the lines that Sophie found itself, one for each file. A table's rows come with its header.
-    fn found(&mut self, spots: &[Spot], cited: &[(Citation, Option<Rc<Passage>>)]) -> Vec<(Citation, Option<Rc<Passage>>)> {
+    fn found(
+        &mut self,
+        spots: &[Spot],
+        cited: &[(Citation, Option<Rc<Passage>>)],
+    ) -> Vec<(Citation, Option<Rc<Passage>>)> {
         let mut by_file: BTreeMap<TextId, Vec<usize>> = BTreeMap::new();
         for spot in spots {
-            let Some(text) = self.library.get(spot.text).filter(|text| self.sources.contains(&Rc::as_ptr(&text.source))) else { continue };
+            let Some(text) =
+                self.library.get(spot.text).filter(|text| self.sources.contains(&Rc::as_ptr(&text.source)))
+            else {
+                continue;
+            };
             let mut passages = cited.iter().filter_map(|(_, passage)| passage.as_ref());
-            let is_cited = passages.any(|passage| passage.source.path == text.source.path && passage.bytes_of(spot).is_some());
+            let is_cited =
+                passages.any(|passage| passage.source.path == text.source.path && passage.bytes_of(spot).is_some());
             let lines = by_file.entry(spot.text).or_default();
             let is_short = text.source.line(spot.line).is_some_and(|line| line.len() <= LONGEST_FOUND);
             if !is_cited && is_short && lines.len() < 2 * MOST_SPANS {
@@ -344,9 +411,15 @@ impl Recorder<'_> {
         found
     }
 
-    fn status(&mut self, open: &mut Open, citations: &[(Citation, Option<Rc<Passage>>)], is_cited: bool) -> ClaimStatus {
+    fn status(
+        &mut self,
+        open: &mut Open,
+        citations: &[(Citation, Option<Rc<Passage>>)],
+        is_cited: bool,
+    ) -> ClaimStatus {
         let Subject { line, scope, .. } = open.subject;
-        let originals = citations.iter().filter_map(|(_, passage)| passage.clone()).filter(|passage| !passage.source.draft);
+        let originals =
+            citations.iter().filter_map(|(_, passage)| passage.clone()).filter(|passage| !passage.source.draft);
         let originals: Vec<Rc<Passage>> = originals.collect();
         let findings = &mut open.entry.findings;
         if findings.iter().any(|finding| finding.severity() == Severity::Miss) {
@@ -383,7 +456,12 @@ impl Recorder<'_> {
 /// The line that shares the most words with `claim`, if it shares enough to be worth showing.
 fn nearest(claim: &Line, lines: &[Rc<Line>]) -> Option<Spot> {
     let share = |line: &Line| claim.terms.share_in(&line.terms) + claim.terms.share_in(&line.context) / 2.0;
-    let (line, _) = lines.iter().rev().map(|line| (line, share(line))).filter(|(_, share)| *share >= RELATED).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (line, _) = lines
+        .iter()
+        .rev()
+        .map(|line| (line, share(line)))
+        .filter(|(_, share)| *share >= RELATED)
+        .max_by(|a, b| a.1.total_cmp(&b.1))?;
     Some(Spot { text: line.text_id, line: line.number, range: 0..0 })
 }
 

@@ -30,7 +30,8 @@ struct Finders<'a> {
 
 pub fn assign(entries: &[Entry], subjects: &mut [Subject], work: &Work, library: &mut Library) {
     let wanted = OnceCell::new();
-    let mut finders = Finders { library, subjects, wanted: &wanted, of_passage: HashMap::new(), of_file: HashMap::new() };
+    let mut finders =
+        Finders { library, subjects, wanted: &wanted, of_passage: HashMap::new(), of_file: HashMap::new() };
     let request = finders.library.add(&Rc::new(Source::new(String::new(), nfc(work.request).into_owned(), false)));
     let given = finders.finder(&[Finder::whole(&request)]);
     let mut seen = HashSet::new();
@@ -51,7 +52,7 @@ pub fn assign(entries: &[Entry], subjects: &mut [Subject], work: &Work, library:
                 let parts: Vec<_> = cited.iter().map(|passage| finders.part(passage)).collect();
                 finders.finder(&parts)
             });
-            finders.around(finder.lines(line))
+            Scope { whole_page: true, ..finders.around(finder.lines(line)) }
         } else {
             let finder = originals.get_or_insert_with(|| {
                 let mut paths = HashSet::new();
@@ -103,9 +104,13 @@ impl Finders<'_> {
         let mut nearby = Vec::new();
         for text in files.into_iter().take(MOST_NEARBY_FILES).filter_map(|id| self.library.get(id)) {
             if Finder::is_short(text) {
-                let read = || (1..=text.source.line_count()).flat_map(|line| text.pieces(line)).map(|(piece, _)| text.read(piece));
+                let read = || {
+                    (1..=text.source.line_count()).flat_map(|line| text.pieces(line)).map(|(piece, _)| text.read(piece))
+                };
                 let all = self.of_file.entry(text.id).or_insert_with(|| read().collect());
-                nearby.extend(all.iter().filter(|line| lines.binary_search_by_key(&place(line), place).is_err()).cloned());
+                nearby.extend(
+                    all.iter().filter(|line| lines.binary_search_by_key(&place(line), place).is_err()).cloned(),
+                );
             }
         }
         Scope { cited: true, context: self.context(&lines), nearby, lines, ..Scope::default() }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cues::{Cue, Found, Sense, Side};
+use super::cues::{Cue, Cues, Found, Sense, Side};
 use super::fact::Fact;
 use super::terms::{Terms, Word};
 use super::words::MEANING;
@@ -60,7 +60,9 @@ pub fn split(text: &str, facts: &[Fact], words: &[Word], cues: &[Found]) -> Vec<
 
 fn clause(range: Range<usize>, sentence: usize, is_lead: bool, words: &[Word], cues: &[Found]) -> Clause {
     let inside: Vec<&Found> = cues.iter().filter(|found| range.contains(&found.range.start)).collect();
-    let negations = inside.iter().filter(|found| found.sense == Sense::Cue(Cue::Not)).count();
+    let mut negations: Vec<usize> =
+        inside.iter().filter(|found| found.sense == Sense::Cue(Cue::Not)).map(|found| found.range.start).collect();
+    negations.dedup();
     let sides = inside.iter().filter_map(|found| match found.sense {
         Sense::Side(side) => Some(side),
         Sense::Cue(_) => None,
@@ -72,7 +74,7 @@ fn clause(range: Range<usize>, sentence: usize, is_lead: bool, words: &[Word], c
     };
     let topic = words.iter().filter(|word| range.contains(&word.range.start) && !is_polar(word));
     let topic = topic.map(|word| (word.term, word.weight)).collect();
-    Clause { sentence, is_lead, topic, negated: negations % 2 == 1, sides: sides.collect(), range }
+    Clause { sentence, is_lead, topic, negated: negations.len() % 2 == 1, sides: sides.collect(), range }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +99,7 @@ fn marks(text: &str, facts: &[Fact]) -> Vec<(usize, Cut)> {
         let ends_word = !after.run(|c| c == '*').sees(|c| c != ' ');
         let cut = match mark {
             '.' if after.sees(|c| c == '*') && ends_word => Cut::Lead,
+            '?' if ends_word && offset < LONGEST_LEAD && !after.rest().contains(['.', '?']) => Cut::Lead,
             '.' | '!' | '?' | '。' if ends_word && !CITING.abbreviations.has(at.previous_word()) => Cut::Sentence,
             ':' | ']' | '|' => Cut::Lead,
             '-' | '–' | '—' if spaced => Cut::Lead,
@@ -117,7 +120,8 @@ fn brackets_own_clause(inside: Cursor, later: &[Fact]) -> bool {
     let close = inside.run(|c| c != ')');
     let values = later.iter().take_while(|fact| fact.spot.range.start < close.at);
     let lengths: Vec<usize> = values.filter(|fact| !fact.kind.is_label()).map(|fact| fact.spot.range.len()).collect();
-    !lengths.is_empty() && close.at - inside.at > lengths.iter().sum::<usize>() + 4
+    let is_negated = Cues::of(inside.up_to(close)).has(Cue::Not);
+    is_negated || !lengths.is_empty() && close.at - inside.at > lengths.iter().sum::<usize>() + 4
 }
 
 /// Cuts between two values of one kind that nothing parts, as in "심각 2 보통 5" or "3 in May and 5 in June".

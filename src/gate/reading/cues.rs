@@ -13,6 +13,8 @@ use super::words::MEANING;
 pub enum Cue {
     Total,
     Change,
+    Shift,
+    Counted,
     Rise,
     Fall,
     Share,
@@ -25,6 +27,9 @@ pub enum Cue {
     Cost,
     Points,
     BusinessDays,
+    Now,
+    NextYear,
+    LastYear,
     Advice,
     EndsClause,
     StartsClause,
@@ -42,6 +47,11 @@ impl Cues {
 
     pub fn has_any(self, cues: &[Cue]) -> bool {
         cues.iter().any(|cue| self.has(*cue))
+    }
+
+    pub fn names_an_operation(self) -> bool {
+        use Cue::{Average, Change, Cost, Fall, Median, Per, Rest, Rise, Total};
+        self.has_any(&[Total, Change, Rise, Fall, Average, Median, Per, Rest, Cost])
     }
 
     pub fn and(self, other: Self) -> Self {

@@ -88,6 +88,7 @@ pub struct Cell {
     /// The row's and the column's names, for a person.
     pub title: String,
     pub in_total_row: bool,
+    pub is_remark: bool,
 }
 
 impl Kind {
@@ -169,7 +170,9 @@ impl Fact {
         let touches = |earlier: &[String], later: &[String]| {
             let whole = |word: &String| {
                 let rest = before.strip_suffix(word.as_str());
-                rest.is_some_and(|rest| !word.starts_with(char::is_alphabetic) || !rest.ends_with(char::is_alphanumeric))
+                rest.is_some_and(|rest| {
+                    !word.starts_with(char::is_alphabetic) || !rest.ends_with(char::is_alphanumeric)
+                })
             };
             earlier.iter().any(whole) || later.iter().any(|word| after.starts_with(word.as_str()))
         };
@@ -246,7 +249,8 @@ impl Fact {
             match &value.reading {
                 Reading::Date(Date { year, month, day }) if self.kind != Kind::Amount => {
                     terms.extend(year.map(|year| (Term::of(("year", year)), if day.is_some() { 0.8 } else { 1.2 })));
-                    terms.extend(month.map(|month| (Term::of(("month", month)), if day.is_some() { 0.4 } else { 1.2 })));
+                    terms
+                        .extend(month.map(|month| (Term::of(("month", month)), if day.is_some() { 0.4 } else { 1.2 })));
                     terms.extend(day.map(|day| (Term::of(("day", month, day)), 0.8)));
                 }
                 Reading::Pair(month, day) => {
@@ -256,7 +260,9 @@ impl Fact {
                 Reading::Name(name) | Reading::Hash(name) if self.kind != Kind::Amount => {
                     terms.push((Term::of(name), 1.2));
                 }
-                Reading::Amount(number, _) if self.kind == Kind::Ordinal => terms.push((Term::of(("nth", number)), 1.2)),
+                Reading::Amount(number, _) if self.kind == Kind::Ordinal => {
+                    terms.push((Term::of(("nth", number)), 1.2))
+                }
                 Reading::Amount(number, _) if self.kind == Kind::Amount => {
                     let weight = match number.significand() {
                         0..10 => 0.5,
@@ -285,6 +291,16 @@ impl Fact {
         use Cue::{Average, Change, Fall, Median, Rest, Rise, Total};
         self.near.has_any(&[Total, Change, Rise, Fall, Average, Median, Rest])
             || self.cell.as_ref().is_some_and(|cell| cell.in_total_row)
+    }
+
+    /// Whether it is written like a version, as 4.4 is.
+    pub fn is_dotted(&self) -> bool {
+        self.written.contains('.') && self.written.bytes().all(|byte| byte == b'.' || byte.is_ascii_digit())
+    }
+
+    /// Whether it stands among words in a table's cell.
+    pub fn is_in_remark(&self) -> bool {
+        self.cell.as_ref().is_some_and(|cell| cell.is_remark)
     }
 
     pub fn is_share(&self) -> bool {

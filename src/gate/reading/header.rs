@@ -1,6 +1,6 @@
 //! What a table's heading rows and unit line say of each column.
 
-use super::cues::Cues;
+use super::cues::{Cue, Cues};
 use super::line::terms_of;
 use super::notation::Notation;
 use super::table::Table;
@@ -81,14 +81,36 @@ pub fn read(table: &Table, source: &Source) -> Header {
         }
     }
     let column = |title: String| Column {
-        terms: terms_of(&title),
+        terms: terms_of(&title.replace('_', " ")),
         cues: Cues::of(&title),
         notation: Notation::read(&title),
         title,
     };
     header.columns = titles.into_iter().map(column).collect();
+    // A column of changes or totals is in the scale of the column before it.
+    for index in 1..header.columns.len() {
+        let (before, own) = (header.columns[index - 1].notation, &mut header.columns[index]);
+        let is_derived = own.cues.has_any(&[Cue::Change, Cue::Total, Cue::Rest]) && !own.cues.has(Cue::Share);
+        if is_derived && own.notation == Notation::default() && before.scale.is_some() {
+            own.notation = before;
+        }
+    }
     if let Some((line, notation)) = unit_line(table, source) {
-        (header.unit_line, header.notation) = (Some(line), header.notation.or(notation));
+        header.unit_line = Some(line);
+        // "(인원: 명, 비용: 천 원)" gives each kind of column its own unit.
+        let parts =
+            source.line(line).unwrap_or_default().split([',', ';', '/']).filter_map(|part| part.split_once(':'));
+        let mut is_by_column = false;
+        for (label, unit) in parts.filter(|(_, unit)| Notation::read(unit).scale.is_some()) {
+            let label = terms_of(label);
+            for column in header.columns.iter_mut().skip(1).filter(|column| column.terms.overlap(&label) > 0.0) {
+                column.notation = column.notation.or(Notation::read(unit));
+                is_by_column = true;
+            }
+        }
+        if !is_by_column {
+            header.notation = header.notation.or(notation);
+        }
     }
     header
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::clauses::{self, Clause};
 use super::cues::{self, Cue, Cues, Found};
-use super::fact::{Cell, Fact, Kind, Period, Spot};
+use super::fact::{Age, Cell, Fact, Kind, Period, Spot};
 use super::header::{Column, is_figure};
 use super::quantity::Quantity;
 use super::table::Table;
@@ -107,16 +107,20 @@ impl Line {
             let around = row_terms.iter().chain(name.remarks_for(index));
             stretch.describe(&around.chain(column.terms.iter()).chain(position.context.iter()).collect());
             let is_figure = stretch.facts.len() == 1 || stretch.words.len() <= 1;
+            let is_remark = stretch.words.len() > 1 || stretch.facts.len() > 1;
             for fact in &mut stretch.facts {
                 if is_figure && index > 0 {
                     let own = column.notation.or(name.notation);
                     // A column of counts or of shares is not in the table's money.
                     let is_own_kind = own.is_share() || own.unit.is_some() && own.unit != table.header.notation.unit;
                     let is_own_kind = is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
+                    let is_own_kind = is_own_kind
+                        || column.cues.has(Cue::Counted)
+                        || name.cues.has(Cue::Counted) && !name.cues.has(Cue::Share);
                     fact.apply(if is_own_kind { own } else { own.or(table.header.notation) });
                 }
                 fact.label = fact.label.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
-                fact.period = fact.period.or(period_of(&column.title)).or(name.period);
+                fact.period = fact.period.or(period_of(&column.title.replace('_', " "))).or(name.period);
                 fact.near = fact.near.and(column.cues);
                 fact.far = fact.far.and(column.cues).and(name.cues);
                 fact.cell = Some(Cell {
@@ -126,6 +130,7 @@ impl Line {
                     column_terms: column.terms.clone(),
                     title: name.with(&column.title),
                     in_total_row: name.is_total,
+                    is_remark,
                 });
             }
         }
@@ -145,6 +150,13 @@ impl Line {
 
     pub fn is_korean(&self) -> bool {
         self.is_korean
+    }
+
+    /// Whether it is finished prose, as against a note or a row.
+    pub fn is_sentence(&self) -> bool {
+        self.cells.is_empty()
+            && self.marker.is_none_or(|marker| !"-*•".contains(marker))
+            && self.text.trim_end().ends_with(['.', '"', '”'])
     }
 
     pub fn is_in_a_file(&self) -> bool {
@@ -169,7 +181,22 @@ impl Line {
         }
         let Position { text_id, number, offset, parent, marker, context } = position;
         let (is_korean, text, cells) = (text.contains(crate::model::text::is_hangul), text.to_owned(), Vec::new());
-        Self { text_id, number, offset, text, facts, clauses, terms, context, cues, parent, marker, cells, is_header: false, is_korean }
+        Self {
+            text_id,
+            number,
+            offset,
+            text,
+            facts,
+            clauses,
+            terms,
+            context,
+            cues,
+            parent,
+            marker,
+            cells,
+            is_header: false,
+            is_korean,
+        }
     }
 }
 
@@ -193,9 +220,11 @@ impl RowName {
         for (index, stretch) in stretches.iter().enumerate().take(REACH) {
             let written = text[stretch.start..stretch.start + stretch.length].trim().trim_matches('*');
             let terms: Terms = stretch.terms().collect();
-            let is_amount = index > 0 && stretch.facts.iter().any(|fact| fact.kind == Kind::Amount) && is_figure(written);
+            let is_amount =
+                index > 0 && stretch.facts.iter().any(|fact| fact.kind == Kind::Amount) && is_figure(written);
             past_figures |= is_amount;
-            let is_remark = index > 0 && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
+            let is_remark =
+                index > 0 && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
             if is_amount || is_remark {
                 cells.push((Terms::default(), terms));
                 continue;
@@ -310,13 +339,17 @@ impl Stretch {
                     period = period.or(self.facts[other].as_period());
                 }
             }
-            let label = weighed.iter().filter(|(.., place)| *place >= IN_LEAD).map(|(term, weight, _)| (*term, *weight));
+            let label =
+                weighed.iter().filter(|(.., place)| *place >= IN_LEAD).map(|(term, weight, _)| (*term, *weight));
             let terms = weighed.iter().map(|(term, weight, place)| (*term, weight * place));
-            let age = fact.age.map(|age| (Term::of(age), AGE));
-            let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
             let (near, far) = self.cues_of(index, home);
+            let is_now = near.has(Cue::Now);
+            let age = if is_now { fact.age.or(Some(Age::New)) } else { fact.age };
+            let age = age.map(|age| (Term::of(age), AGE));
+            let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
             let fact = &mut self.facts[index];
-            (fact.label, fact.terms, fact.period, fact.near, fact.far) = (label, terms, period, near.and(fact.near), far);
+            (fact.label, fact.terms, fact.period, fact.near, fact.far) =
+                (label, terms, period, near.and(fact.near), far);
         }
     }
 

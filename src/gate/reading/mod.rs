@@ -22,6 +22,7 @@ pub use cues::{Cue, Cues};
 pub use fact::{Age, Fact, Kind, Period, Spot};
 pub use header::is_figure;
 pub use line::{Line, Position, terms_of};
+pub use notation::is_unit_line;
 pub use quantity::{Bound, Measure, Quantity, grouped};
 pub use table::Table;
 pub use terms::{Term, Terms};

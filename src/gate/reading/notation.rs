@@ -42,7 +42,13 @@ impl Notation {
     }
 
     pub fn or(self, other: Self) -> Self {
-        Self { scale: self.scale.or(other.scale), unit: self.unit.or(other.unit) }
+        // The unit that comes with a scale goes with it.
+        let unit = if self.scale.is_none() && other.scale.is_some() && !self.is_share() {
+            other.unit.or(self.unit)
+        } else {
+            self.unit.or(other.unit)
+        };
+        Self { scale: self.scale.or(other.scale), unit }
     }
 
     pub fn is_share(self) -> bool {
@@ -82,4 +88,8 @@ impl Notation {
 
 fn closes(at: Cursor) -> bool {
     !at.sees(|c| !")],/".contains(c))
+}
+
+pub fn is_unit_line(text: &str) -> bool {
+    Notation::of_unit_line(text).is_some_and(|notation| notation.scale.is_some())
 }

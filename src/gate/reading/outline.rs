@@ -39,7 +39,8 @@ fn depth(source: &Source, number: usize) -> Option<Depth> {
     }
     let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
     let starts_block = source.line(number - 1).is_none_or(|above| above.trim().is_empty());
-    let marker = if text.starts_with(['•', '·', '○', '▪', '|']) || text.starts_with("- ") || text.starts_with("* ") {
+    let marker = if text.starts_with(['•', '·', '○', '▪', '|']) || text.starts_with("- ") || text.starts_with("* ")
+    {
         Marker::Bullet
     } else if digits > 0 && (text[digits..].starts_with(". ") || text[digits..].starts_with(") ")) {
         Marker::Number
@@ -76,5 +77,15 @@ pub fn is_wrapped(source: &Source, number: usize) -> bool {
     let is_full = above.chars().nth(LONGEST_TITLE).is_some() && !above.starts_with('#');
     let starts_sentence = above.trim_start_matches([' ', '-', '*']).starts_with(char::is_uppercase);
     let has_sentences = starts_sentence || above.contains(". ") || line.contains(". ") || line.ends_with('.');
-    unfinished && is_prose && is_full && has_sentences && line.trim_start().starts_with(|c: char| c.is_ascii_lowercase())
+    unfinished
+        && is_prose
+        && is_full
+        && has_sentences
+        && line.trim_start().starts_with(|c: char| c.is_ascii_lowercase())
+}
+
+/// Whether a line is short, has a digit, and has next to no words.
+pub fn is_only_values(line: &str) -> bool {
+    let words = line.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().nth(1).is_some());
+    line.len() <= LONGEST_TITLE && line.contains(|c: char| c.is_ascii_digit()) && words.count() <= 2
 }

@@ -1,7 +1,7 @@
 //! An amount as arithmetic needs it: a number, what it measures, and how exactly it was written.
 
 use crate::gate::lexicon::{Dimension, Nature, Unit};
-use crate::gate::value::{Decimal, Of};
+use crate::gate::value::{Decimal, Of, Plain};
 
 /// Floats that differ by less than this share are the same number.
 const NOISE: f64 = 1e-9;
@@ -93,6 +93,7 @@ impl Quantity {
             Of::Unit([unit, ..]) => (Measure::of(unit), unit.size.to_float()),
             Of::Base(unit) => (Measure::of(unit), 1.0),
         };
+        let written = &*Plain::new(written).text;
         let digits = last_digits(written);
         let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as i32;
         let zeros = digits.bytes().rev().filter(u8::is_ascii_digit).take_while(|digit| *digit == b'0').count() as i32;
@@ -111,7 +112,8 @@ impl Quantity {
         if let Of::Base(_) = of {
             // "1시간 17분" counts minutes.
             let size = if measure == Measure::Seconds && quantity.number % 60.0 == 0.0 { 60.0 } else { 1.0 };
-            quantity = Self { number: quantity.number / size, size, scale: 1.0, step: 1.0, round_step: 1.0, ..quantity };
+            quantity =
+                Self { number: quantity.number / size, size, scale: 1.0, step: 1.0, round_step: 1.0, ..quantity };
         }
         quantity
     }
@@ -174,10 +176,16 @@ impl Quantity {
         }
     }
 
+    /// How far apart two figures of its precision are. Round amounts come from round operands, so their slips are round too.
+    pub fn grain(&self) -> f64 {
+        let is_round = self.bound != Bound::Exact || self.number.abs() >= 1000.0;
+        let grain = if is_round { self.round_step.min(self.number.abs() / 50.0) } else { self.step };
+        grain.max(self.step)
+    }
+
     /// How many figures of this size and precision there are. The more, the less likely is a match by chance.
     pub fn distinctness(&self) -> f64 {
-        let is_whole_percent = self.measure.is_share() && self.bound == Bound::Exact;
-        self.number.abs() / if is_whole_percent { self.step } else { self.round_step }
+        self.number.abs() / self.grain()
     }
 
     /// `number`, spelt as `written` spells this quantity.

@@ -87,14 +87,24 @@ pub fn find(source: &Source) -> Vec<Table> {
 /// The tables that start on line `first` of a text that is no CSV file, and the line after them.
 fn block(source: &Source, first: usize) -> (usize, Vec<Table>) {
     let line = |number: usize| source.line(number).unwrap_or_default();
-    let end_of = |belongs: &dyn Fn(&str) -> bool| (first..).find(|number| !belongs(line(*number))).unwrap_or(first);
+    let past_last = source.line_count() + 1;
+    let end_of =
+        |belongs: &dyn Fn(&str) -> bool| (first..past_last).find(|number| !belongs(line(*number))).unwrap_or(past_last);
     let text = line(first);
+    // Columns that spaces line up, as a terminal prints them.
+    if text.contains("  ") {
+        let columns = aligned_cells(text).len();
+        let end = end_of(&|text| columns > 2 && aligned_cells(text).len() == columns && !text.contains('|'));
+        if end > first + 2 {
+            return (end, vec![rows_of(source, first..end, aligned_cells)]);
+        }
+    }
     if memchr::memchr3(b'|', b'\t', b',', text.as_bytes()).is_none() {
         return (first + 1, Vec::new());
     }
     if text.trim_start().starts_with('|') || text.contains('|') && is_rule(line(first + 1)) {
         let end = end_of(&|text| text.contains('|'));
-        return (end, vec![piped(source, first..end)]);
+        return (end, vec![rows_of(source, first..end, piped_cells)]);
     }
     for delimiter in ['\t', ','] {
         // Prose has a space after its commas, and a heading of columns starts none with a digit.
@@ -115,17 +125,30 @@ fn is_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-:+ ".contains(c))
 }
 
-fn piped(source: &Source, lines: Range<usize>) -> Table {
+fn rows_of(source: &Source, lines: Range<usize>, cells: fn(&str) -> Vec<Range<usize>>) -> Table {
     let mut table = Table::new(false);
     for number in lines {
         let (line, start) = (source.line(number).unwrap_or_default(), source.start_of(number));
         if is_rule(line) {
             table.header.rows = table.header.rows.max(table.rows.len().min(1));
         } else {
-            table.push(number, piped_cells(line).into_iter().map(|cell| start + cell.start..start + cell.end));
+            table.push(number, cells(line).into_iter().map(|cell| start + cell.start..start + cell.end));
         }
     }
     table
+}
+
+/// The bytes of the cells that two or more spaces part.
+fn aligned_cells(line: &str) -> Vec<Range<usize>> {
+    let mut cells = Vec::new();
+    let mut start = 0;
+    for cell in line.split("  ") {
+        if !cell.trim().is_empty() {
+            cells.push(start..start + cell.len());
+        }
+        start += cell.len() + 2;
+    }
+    cells
 }
 
 /// The bytes of the cells of a Markdown row.

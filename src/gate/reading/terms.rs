@@ -188,7 +188,7 @@ pub fn words(text: &str) -> Vec<Word> {
                     continue;
                 }
                 let syllables: Vec<char> = stem.chars().take(MOST_SYLLABLES).collect();
-                let weight = 1.0 / ((syllables.len().max(2) - 1) as f32).powf(0.6);
+                let weight = 1.0 / ((syllables.len().max(2) - 1) as f32).sqrt();
                 for pair in syllables.windows(2) {
                     words.push(Word { range: range.clone(), term: Term::of((pair[0], pair[1])).usual(), weight });
                 }

@@ -179,6 +179,11 @@ impl Text {
         if self.is_wrapped(number) {
             add(number - 1, IN_PARENT);
         }
+        // A release's heading, such as "v2.9 (Sep 24)", has no words but those of the lines under it.
+        if self.source.line(number).is_some_and(outline::is_only_values) {
+            let is_child = |line: &usize| outline::parent(&self.source, *line) == Some(number);
+            (number + 1..).take(MOST_NOTES).take_while(is_child).for_each(|child| add(child, IN_PARENT));
+        }
         let context = context.into_iter().collect();
         let first = self.source.line(number).and_then(|line| line.trim_start().chars().next());
         let marker = match first {
@@ -256,7 +261,9 @@ pub fn figure(cell: &str, table: &Table) -> Option<f64> {
     if let Ok(number) = cell.parse() {
         return Some(number);
     }
-    if cell.matches('-').count() > 1 || cell.starts_with(|c: char| c.is_ascii_alphabetic()) && !cell.contains([' ', '$']) {
+    if cell.matches('-').count() > 1
+        || cell.starts_with(|c: char| c.is_ascii_alphabetic()) && !cell.contains([' ', '$'])
+    {
         return None;
     }
     value::scan_cell(&cell).into_iter().find_map(|value| match value.reading {

@@ -17,6 +17,8 @@ pub struct Meaning {
     pub joiners: Table,
     pub ordinal_counters: Table,
     pub documents: Table,
+    pub surnames: String,
+    pub titles: Vec<String>,
     pub before: Neighbours,
     pub after: Neighbours,
     pub cues: BTreeMap<Cue, Vec<String>>,

@@ -70,10 +70,13 @@ impl<'a> Output<'a> {
     /// What the work rests on, if that is one thing.
     pub fn only_source(&self) -> Option<Source<'_>> {
         let claims = self.work.evidence.into_iter().flat_map(|report| &report.claims);
-        let files = claims.flat_map(|claim| &claim.citations).filter(|citation| !citation.found).filter_map(|citation| match &citation.supplied_from {
-            Some(address) => Some(url(address)),
-            None => citation.path.as_deref().map(Source::File),
-        });
+        let files =
+            claims.flat_map(|claim| &claim.citations).filter(|citation| !citation.found).filter_map(|citation| {
+                match &citation.supplied_from {
+                    Some(address) => Some(url(address)),
+                    None => citation.path.as_deref().map(Source::File),
+                }
+            });
         let mut sources: BTreeSet<_> = files.collect();
         sources.extend(self.findings().filter_map(|(_, finding)| match finding {
             Finding::Url { url: address } => Some(url(address)),

@@ -46,6 +46,7 @@ pub fn bracketed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let inside = amount(open.eat("(").filter(|inside| inside.eat("+-–△▽▼▲").is_none())?)?;
     let close = inside.end.eat(")")?;
     let is_alone = !at.run_back(|c| " *".contains(c)).follows(|c| !"|:\t".contains(c));
+    let is_alone = is_alone || WORDS.function_words.has(at.previous_word());
     if open.at == at.at && !is_alone || is_year(&inside) && open.at == at.at {
         return None;
     }
@@ -61,7 +62,11 @@ pub fn bracketed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
 
 fn amount(start: Cursor) -> Option<Amount> {
     let attached = start.follows(|c| c.is_alphanumeric() && !is_hangul(c) || "%).".contains(c));
-    if attached && start.eat("△▽▼▲").is_none() && !start.sees(char::is_alphanumeric) && start.past(&UNITS.prefixes).is_none() {
+    if attached
+        && start.eat("△▽▼▲").is_none()
+        && !start.sees(char::is_alphanumeric)
+        && start.past(&UNITS.prefixes).is_none()
+    {
         return None;
     }
     let mut at = start.maybe("-+–△▽▼▲");
@@ -78,9 +83,21 @@ fn amount(start: Cursor) -> Option<Amount> {
     if at.at > start.at && !at.maybe(".").sees_digit() {
         return None;
     }
+    // The 조 of 제9조 is an article of a contract, and no trillion.
+    if let Some((article, end)) =
+        ordinal.and_then(|at| at.digits(1, 3)).and_then(|(article, end)| Some((article, end.eat("조")?)))
+    {
+        let number = Number { value: article.into(), scale: 0, ordinal: true, force: Force::Firm, end };
+        return Some(Amount { start, number, units, end });
+    }
     let mut number = number::read(at, units.is_some())?;
     if negative {
         number.value = number.value.negated();
+    }
+    if let Some(half) =
+        number.end.spaced().past(&WORDS.halves).filter(|half| unit(*half).is_some() && half.follows(|c| c.is_ascii()))
+    {
+        (number.value, number.end) = (number.value.plus(Decimal::from(5).shifted(-1))?, half);
     }
     let mut end = number.end;
     if !number.ordinal
@@ -100,12 +117,16 @@ fn amount(start: Cursor) -> Option<Amount> {
 fn unit(number_end: Cursor) -> Option<(&'static [Unit], Cursor)> {
     let after = number_end.past(&WORDS.marks.about).unwrap_or(number_end);
     let mut at = after.eat("-").unwrap_or(after.spaced());
-    at = at.past(&WORDS.fillers).map_or(at, Cursor::spaced);
+    at = at.past(&WORDS.fillers).map_or(at, |filler| filler.eat("-").unwrap_or(filler.spaced()));
     let (units, end) = at.word(&UNITS.spelt)?;
     // The 분 of 4분기 is no minute, and in "2019 year end" the year is a date.
     let is_quarter = at.rest().starts_with("분기");
-    let is_year_end = at.rest().starts_with("year") && super::date::year(number_end.run_back(|c| c.is_ascii_digit())).is_some() && !at.rest().starts_with("years");
-    if is_quarter || is_year_end {
+    let is_year_end = at.rest().starts_with("year")
+        && super::date::year(number_end.run_back(|c| c.is_ascii_digit())).is_some()
+        && !at.rest().starts_with("years");
+    // The 부 of "4.2부터" starts a particle.
+    let is_particle = at.past(&WORDS.particles).is_some_and(|particle| particle.at > end.at && !end.ends_word());
+    if is_quarter || is_year_end || is_particle {
         return None;
     }
     let apart = at.at > after.at;
@@ -114,7 +135,7 @@ fn unit(number_end: Cursor) -> Option<(&'static [Unit], Cursor)> {
         first if is_hangul(first) => apart && !end.ends_word(),
         // 5G and 3D are names, but 5L and 60W are amounts.
         first if letter => {
-            "GDSHM".contains(first)
+            "GDSHMc".contains(first)
                 || apart && end.sees(|c| "-.'&".contains(c)) && end.skip(1).sees(char::is_alphabetic)
         }
         _ => {
@@ -169,7 +190,7 @@ fn is_year(amount: &Amount) -> bool {
 fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let Amount { start, number, units, end } = *amount;
     let written = start.up_to(end);
-    let previous = start.previous_word();
+    let previous = start.run_back(|c| c == '#').previous_word();
     let is_place = units.is_none() && WORDS.place_before.has(previous)
         || number.end.past(&WORDS.place_after).is_some_and(Cursor::ends_word);
     // The 1 of "1인당" only says "each".
@@ -213,14 +234,28 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
         // So is Llama 3, but that reading only holds another text's Llama-3.
         found.add(start, end, Reading::Name(previous.to_ascii_lowercase() + written), Force::Hint);
     }
-    if number.end.up_to(end) == "m" && (written.contains('.') || noun(end) != Of::Nothing) {
+    if number.end.up_to(end) == "m" {
+        let force = if written.contains('.') || noun(end) != Of::Nothing { force } else { Force::Hint };
         // The m of "1.2m users" is neither metres nor minutes.
         found.add(start, end, Reading::Amount(number.value.shifted(6), noun(end)), force);
     }
     if let Some(units) = unit_of_key(start).filter(|_| units.is_none()) {
         found.add(start, end, Reading::Amount(number.value, Of::Unit(units)), Force::Hint);
     }
+    if matches!(of, Of::Noun(_)) && !is_counted(end) {
+        // In "3,450 통보받음" and "4,000 now" the next word is not what is counted.
+        found.add(start, end, Reading::Amount(number.value, Of::Nothing), force);
+    }
     found.add(start, end, Reading::Amount(number.value, of), force)
+}
+
+/// Whether the word after a number is plainly what it counts: an English plural, or a Korean word that touches it.
+fn is_counted(end: Cursor) -> bool {
+    let start = end.maybe(" -");
+    let word = start.run(char::is_alphabetic);
+    let next = word.maybe(" ").run(|c| c.is_ascii_lowercase());
+    let is_plural = |end: Cursor| end.follows(|c| c == 's') && !WORDS.function_words.has(end.previous_word());
+    start.at == end.at || is_plural(word) || is_plural(next) || end.follows(|c| c.is_ascii_alphabetic())
 }
 
 /// The unit that a setting's name gives its number: `timeout_ms = 5000`.
@@ -250,11 +285,23 @@ fn pair<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let (first, mark) = at.digits(1, 4)?;
     if let Some(mark) = mark.past(&WORDS.marks.fraction)
         && let Some((above, end)) = mark.spaced().digits(1, 4).filter(|(above, _)| *above < first)
-        && unit(end).is_none()
+        && unit(end).is_none_or(|(units, _)| units.iter().all(|unit| unit.class == Class::Count))
     {
         return found.firm(at, end, Reading::Pair(above, first));
     }
     let (second, end) = mark.eat("/")?.digits(1, 4)?;
-    let goes_on = end.eat(".,").is_some_and(Cursor::sees_digit) || unit(end).is_some();
-    (!goes_on).then(|| found.firm(at, end, Reading::Pair(first, second)))?
+    let goes_on = end.eat(".,").is_some_and(Cursor::sees_digit)
+        || unit(end).is_some() && !end.eat(" ").is_some_and(|next| next.sees(is_hangul));
+    if goes_on {
+        return None;
+    }
+    found.firm(at, end, Reading::Pair(first, second));
+    // The end of 9/26~28 leaves its month out.
+    let start = end.eat("~∼–").unwrap_or(end);
+    match start.digits(1, 2).filter(|(day, last)| (second + 1..=31).contains(day) && last.eat("/").is_none()) {
+        Some((day, last)) if start.at > end.at => {
+            found.firm(start, last, Reading::Date(Date { year: None, month: Some(first), day: Some(day) }))
+        }
+        _ => Some(end),
+    }
 }

@@ -30,7 +30,10 @@ pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
 pub fn quarters<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     if let Some((year, mark)) = year(at) {
         let start = mark.maybe("-./_");
-        let (_, end) = start.eat("QqHh")?.digits(1, 1).filter(|(part, end)| (1..=4).contains(part) && !end.sees(|c| c.is_ascii_alphabetic()))?;
+        let (_, end) = start
+            .eat("QqHh")?
+            .digits(1, 1)
+            .filter(|(part, end)| (1..=4).contains(part) && !end.sees(|c| c.is_ascii_alphabetic()))?;
         found.firm(at, mark, date(Some(year), None, None));
         return found.firm(start, end, Reading::Name(start.up_to(end).to_ascii_lowercase()));
     }
@@ -246,7 +249,9 @@ fn korean<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
 fn month_name(at: Cursor) -> Part {
     let (month, end) = at.word(&WORDS.months)?;
     let name = at.up_to(end);
-    let verb = at.sees(char::is_lowercase) && WORDS.verb_months.has(name);
+    let after_day =
+        at.run_back(|c| c == ' ').follows(|c| c.is_ascii_digit()) && (name != "may" || year(end.spaced()).is_some());
+    let verb = at.sees(char::is_lowercase) && WORDS.verb_months.has(name) && !after_day;
     let dot = end.eat(".").filter(|dot| name.len() <= 4 && dot.spaced().sees_digit());
     (!verb).then_some((u32::from(*month), dot.unwrap_or(end)))
 }

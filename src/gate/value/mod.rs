@@ -107,6 +107,11 @@ pub fn scan(line: &str) -> Vec<Value> {
     let mut values = Vec::new();
     let mut found = Found(&mut values);
     let mut at = past_numbering(Cursor::new(&plain.text, 0));
+    // The 4.4 of a heading may be a release as well as a section, so it holds another text's 4.4.
+    let section = at.run_back(|c| c.is_ascii_digit() || c == '.');
+    if at.follows(|c| c.is_ascii_digit()) && figure(section, &mut found).is_some() {
+        found.0.iter_mut().for_each(|value| value.force = Force::Hint);
+    }
     while let Some(first) = at.peek() {
         at = read(at, first, &mut found).unwrap_or_else(|| match first {
             _ if first.is_ascii_alphanumeric() => at.run(|c| c.is_ascii_alphanumeric()),

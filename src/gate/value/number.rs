@@ -129,9 +129,9 @@ fn korean(start: Cursor) -> Option<Number> {
             _ => break,
         }
     }
-    // In speech, 1억 2천 is 1억 2천만.
-    if (large, scale) == (8, 3) && end.maybe(" ").past(&UNITS.spelt).is_none() {
-        (group, scale) = (group.shifted(4), 7);
+    // In speech, 1억 2천 is 1억 2천만, and 1억 6,500 is 1억 6,500만.
+    if large == 8 && scale < 4 && group != zero && end.maybe(" ").past(&UNITS.spelt).is_none() {
+        (group, scale) = (group.shifted(4), scale + 4);
     }
     (end.at > start.at).then(|| Some(Number::new(total.plus(group)?, scale, end)))?
 }

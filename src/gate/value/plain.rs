@@ -7,8 +7,16 @@ use unicode_normalization::char::compose;
 
 use crate::model::text::{is_hangul, is_hidden};
 
-const NAMED_ENTITIES: [(&str, char); 8] =
-    [("nbsp", ' '), ("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("percnt", '%'), ("minus", '-'), ("euro", '€')];
+const NAMED_ENTITIES: [(&str, char); 8] = [
+    ("nbsp", ' '),
+    ("amp", '&'),
+    ("lt", '<'),
+    ("gt", '>'),
+    ("quot", '"'),
+    ("percnt", '%'),
+    ("minus", '-'),
+    ("euro", '€'),
+];
 
 /// A simplified text that can say where each part of it stood in the original.
 pub struct Plain<'a> {

@@ -46,7 +46,12 @@ pub fn scan(text: &str) -> Vec<Quote> {
             if parts.is_empty() {
                 parts.push(Plain::letters(words).text.into_owned());
             }
-            quotes.push(Quote { range: inside.at..close.at, parts, is_name: is_name(at, words, after), is_speech: is_speech(at, after) });
+            quotes.push(Quote {
+                range: inside.at..close.at,
+                parts,
+                is_name: is_name(at, words, after),
+                is_speech: is_speech(at, after),
+            });
         }
         at = after;
     }

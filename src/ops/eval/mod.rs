@@ -189,7 +189,10 @@ impl Ops {
             pairs.push((
                 "result",
                 wanted,
-                check::check(self.workspace.root(), &check::Asked::page(Path::new(page), Mode::Full))?.result.name().to_owned(),
+                check::check(self.workspace.root(), &check::Asked::page(Path::new(page), Mode::Full))?
+                    .result
+                    .name()
+                    .to_owned(),
             ));
         }
         let differs = |(key, wanted, found): (&str, Option<String>, String)| {

@@ -103,7 +103,11 @@ impl Ops {
             facts: claims().filter(|claim| claim.holds()).take(MOST_FACTS).map(stated).collect(),
             assumptions: with(
                 Aside::Assumptions,
-                claims().filter(|claim| !claim.holds() && (claim.mark() != Mark::Ok || !claim.citations.is_empty())).take(MOST_FACTS).map(stated).collect(),
+                claims()
+                    .filter(|claim| !claim.holds() && (claim.mark() != Mark::Ok || !claim.citations.is_empty()))
+                    .take(MOST_FACTS)
+                    .map(stated)
+                    .collect(),
             ),
             recommendations: with(
                 Aside::Recommendations,

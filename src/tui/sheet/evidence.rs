@@ -85,8 +85,11 @@ fn statement(page: &mut Page, claim: &Claim, picked: bool) {
     let look = page.look;
     let (sign, tone) = Look::sign(claim.standing());
     let base = if picked { Style::new().bold() } else { Style::new() };
-    let mut spans =
-        marked(&claim.text, base, claim.values.iter().map(|value| (value.range.clone(), look.value(claim.mark_of(value)))));
+    let mut spans = marked(
+        &claim.text,
+        base,
+        claim.values.iter().map(|value| (value.range.clone(), look.value(claim.mark_of(value)))),
+    );
     spans.push(look.span(format!(" ({})", look.words(&claim.standing().label())), tone));
     page.hang(vec![pointer(page, picked), look.span(format!("{sign} "), tone).bold()], spans);
     for value in claim.values.iter().filter(|value| value.held) {

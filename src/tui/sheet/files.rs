@@ -46,7 +46,10 @@ pub fn preview(page: &mut Page, piece: &Piece, marks: &[Marked]) {
         let (mut spans, mut at) = (Vec::new(), 0);
         while let Some(marked) = marks.next_if(|marked| marked.line <= number) {
             if let (Some(before), Some(within)) = (line.get(at..marked.range.start), line.get(marked.range.clone())) {
-                spans.extend([Span::raw(before.to_owned()), Span::styled(within.to_owned(), page.look.value(marked.mark))]);
+                spans.extend([
+                    Span::raw(before.to_owned()),
+                    Span::styled(within.to_owned(), page.look.value(marked.mark)),
+                ]);
                 spans.extend(markdown::correction(marked).map(|text| page.look.span(text, marked.mark.into()).bold()));
                 at = marked.range.end;
             }

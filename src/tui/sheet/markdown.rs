@@ -62,7 +62,8 @@ fn prepare(text: &str, marks: &[Marked]) -> String {
         let line = value.line.checked_sub(1).and_then(|index| lines.get_mut(index));
         if let Some(line) = line.filter(|line| line.get(value.range.clone()).is_some()) {
             let (start, note) = if value.mark == Mark::Wrong { (WRONG, ON_WRONG) } else { (DOUBT, ON_DOUBT) };
-            let correction = correction(value).unwrap_or_default().replace(['|', '*', '`', '\n'], " ").replace(SIGNS, "");
+            let correction =
+                correction(value).unwrap_or_default().replace(['|', '*', '`', '\n'], " ").replace(SIGNS, "");
             line.insert_str(value.range.end, &format!("{note}{correction}{UNMARK}"));
             line.insert(value.range.start, start);
         }

@@ -1,0 +1,92 @@
+//! Binding for names: a claim that gives one person or item what its line gives to another.
+
+use std::rc::Rc;
+
+use super::lexicon::WORDS;
+use super::reading::{Line, MEANING, Terms, terms_of};
+use crate::model::text::is_hangul;
+
+/// A line must share this much with a clause, its names aside, for the clause to be about it.
+const ABOUT: f32 = 1.7;
+/// It must fit this much better than any line that has the claim's name.
+const MARGIN: f32 = 0.9;
+
+/// A longer line is prose, which names many and says different things of each.
+const LONGEST_NOTE: usize = 20;
+
+/// The claim has `name` where `line` has `other`.
+pub struct Mixup<'a> {
+    pub name: &'a str,
+    pub other: &'a str,
+    pub line: &'a Rc<Line>,
+}
+
+/// The words of `text` that may be names: capitalised ones, and three syllables that start with a Korean surname.
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic()).filter_map(|word| {
+        let mut letters = word.chars();
+        if letters.next()?.is_ascii_uppercase() {
+            return if word.len() > 2 && letters.all(|c| c.is_ascii_lowercase()) { Some(word) } else { None };
+        }
+        let name = word.get(..9).filter(|name| name.chars().all(is_hangul))?;
+        let is_whole =
+            word.len() == 9 || MEANING.endings.iter().any(|ending| *ending == word[9..]) || word[9..].starts_with('님');
+        if is_whole && MEANING.surnames.contains(&name[..3]) { Some(name) } else { None }
+    })
+}
+
+/// Whether the sources use `word` as a name: within a sentence and never in lower case, or for a Korean one, as a
+/// speaker, in brackets, or before a title.
+fn is_name(word: &str, lines: &[Rc<Line>]) -> bool {
+    let places = || lines.iter().flat_map(|line| line.text.match_indices(word).map(move |(at, _)| (line, at)));
+    if word.is_ascii() {
+        let lower = word.to_ascii_lowercase();
+        let is_word =
+            lines.iter().any(|line| line.text.split(|c: char| !c.is_alphabetic()).any(|other| other == lower));
+        let is_inside = |(line, at): (&Rc<Line>, usize)| {
+            let before = line.text[..at].trim_end();
+            let is_speaker = line.text[at + word.len()..].starts_with(':') && places().count() > 1;
+            !line.is_header && (before.ends_with(|c: char| c.is_alphanumeric() || ",(/".contains(c)) || is_speaker)
+        };
+        let is_day = WORDS.weekdays.has(word.trim_end_matches('s')) || WORDS.months.has(word);
+        return !is_word
+            && !is_day
+            && places().any(is_inside)
+            && !places().any(|(line, at)| line.facts.iter().any(|fact| fact.spot.range.contains(&at)));
+    }
+    places().any(|(line, at)| {
+        let (before, after) = (&line.text[..at], &line.text[at + word.len()..]);
+        let is_titled = MEANING.titles.iter().any(|title| after.trim_start_matches([' ', '(']).starts_with(title));
+        is_titled
+            || before.ends_with('[') && after.starts_with(']')
+            || after.starts_with(['(', ')']) && line.number <= 3
+    })
+}
+
+/// The terms of a name. A Korean name is also written without its surname.
+fn terms(name: &str) -> Terms {
+    terms_of(if name.is_ascii() { name } else { &name[3..] })
+}
+
+pub fn mixup<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Mixup<'a>> {
+    let own: Vec<&str> = names(&claim.text).filter(|name| is_name(name, lines)).take(8).collect();
+    let has = |line: &Line, name: &str| terms(name).overlap(&line.terms) + terms(name).overlap(&line.context) > 0.3;
+    let is_named = |term| own.iter().any(|name| terms_of(name).has(term));
+    let asked: Terms = claim.terms.iter().filter(|(term, _)| !is_named(*term)).collect();
+    let fit = |line: &Line| asked.overlap(&line.terms);
+    let line = lines.iter().filter(|_| !own.is_empty()).max_by(|a, b| fit(a).total_cmp(&fit(b)))?;
+    let is_note = line.text.split_whitespace().count() <= LONGEST_NOTE;
+    if fit(line) < ABOUT || !is_note || own.iter().any(|name| has(line, name)) && claim.cells.is_empty() {
+        return None;
+    }
+    let name = own.iter().find(|name| {
+        let with_name = lines.iter().filter(|other| has(other, name)).map(|other| fit(other));
+        with_name.fold(0.0, f32::max) + MARGIN <= fit(line)
+    })?;
+    let everyone =
+        lines.iter().flat_map(|other| names(&other.text)).filter(|other| other.is_ascii() == name.is_ascii());
+    let mut others =
+        everyone.filter(|other| terms(other).overlap(&line.terms) > 0.3 && terms(other).overlap(&claim.terms) == 0.0);
+    let other = others.by_ref().take(16).find(|other| is_name(other, lines))?;
+    Some(Mixup { name, other, line })
+}
