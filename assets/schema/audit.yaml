@@ -40,7 +40,8 @@ if: {properties: {seq: {const: 1}}}
 then: {properties: {prev: {type: "null"}}}
 else: {properties: {prev: {type: string}}}
 $defs:
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
   texts: {type: array, items: {type: string}}
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
   sha256_or_null: {type: [string, "null"], pattern: "^[0-9a-f]{64}$"}

@@ -67,8 +67,9 @@ allOf:
   - {if: {properties: {record: {const: applied}}}, then: {required: [notify]}}
   - {if: {properties: {record: {const: failed}}}, then: {required: [error], properties: {error: {type: string}}}}
 $defs:
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
-  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 200}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
+  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 229}
   texts: {type: array, items: {type: string}}
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
   sha256_or_null: {type: [string, "null"], pattern: "^[0-9a-f]{64}$"}

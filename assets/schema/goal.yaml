@@ -8,5 +8,6 @@ properties:
   request_id: {$ref: "#/$defs/name_or_null", description: The latest revision's request.}
   revision: {type: [integer, "null"], minimum: 0}
 $defs:
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
-  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 200}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
+  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 229}

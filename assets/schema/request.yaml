@@ -88,6 +88,8 @@ $defs:
       old_sha256: {$ref: "#/$defs/sha256_or_null", description: "Soul: of the live file, or null if there is none."}
       new_sha256: {$ref: "#/$defs/sha256", description: "Soul: of the new text."}
       expires_at: {$ref: "#/$defs/time_or_null", description: "Ask: when the question lapses."}
+      links: {type: object, additionalProperties: {type: string},
+        description: "Ask: each path that was given through a link, with the path that it led to."}
     allOf:
       - if: {properties: {part: {const: intake}}}
         then: {required: [contract_sha256, why, guards, stops, triggers, steps]}
@@ -141,7 +143,8 @@ $defs:
     properties:
       kind: {$ref: "#/$defs/fault_kind"}
       key: {type: string, description: Two failures with the same kind and key are for the same reason.}
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
   names: {type: array, items: {$ref: "#/$defs/name"}}
   texts: {type: array, items: {type: string}}
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}

@@ -28,5 +28,6 @@ properties:
   cost_usd: {type: number, minimum: 0}
   sample: {type: boolean, description: It is one of the demo's samples.}
 $defs:
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
   texts: {type: array, items: {type: string}}

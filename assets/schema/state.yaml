@@ -75,8 +75,9 @@ properties:
         additionalProperties: {$ref: "#/$defs/sha256"}
   unread: {type: boolean, description: "On a task's intake: the task has finished, and nobody has looked at it."}
 $defs:
-  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 200, description: At most 200 bytes.}
-  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 200}
+  name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
+    description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
+  name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 229}
   texts: {type: array, items: {type: string}}
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
   time: {type: string, format: date-time}

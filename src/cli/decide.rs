@@ -14,7 +14,7 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::statement::Statement;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
-use crate::ops::decide::{Applied, Order};
+use crate::ops::decide::{Applied, Order, decision_stands};
 use crate::ops::export;
 
 fn order(verb: Verb, terms: Terms) -> Order {
@@ -47,7 +47,7 @@ fn give(ops: &Ops, id: &str, order: &Order, out: Out) -> Result<Answer> {
     let applied = ops.decide_now(&ops.find(id)?.attempt, order)?;
     ops.still_unrouted(&applied).iter().for_each(|why| out.warn(why));
     let (value, phrase) = told(&applied, out);
-    let answer = out.report(&value, &phrase);
+    let answer = out.report(&value, &phrase).map_err(|error| decision_stands(&applied.attempt, error));
     if let Some(Err(error)) = (order.verb == Verb::Escalate).then(|| ops.notify_now(&applied.attempt)) {
         out.warn(&error.cause);
     }

@@ -96,8 +96,10 @@ fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
     let here = Path::new(".");
     let is_relayed = args.relayed.is_some();
     let named = args.dir.clone().filter(|_| !is_relayed).or_else(|| variable(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
-    let workspace =
-        || named.as_deref().map_or_else(|| Workspace::around(&env::current_dir().at(here)?), Workspace::open);
+    let workspace = || match &named {
+        Some(dir) => Workspace::open(dir)?.anchored(),
+        None => Workspace::around(&env::current_dir().at(here)?)?.anchored(),
+    };
     let open = || Ops::open(workspace()?, user(), out.lang);
     let by_rules =
         |own: Own, answer| open()?.answer_by_rules(&own.request, &own.response, answer).map(|()| Answer::Yes);

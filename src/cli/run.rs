@@ -22,11 +22,13 @@ pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
     if ops.config.settings.dispatch.lanes.is_empty() {
         out.warn(&say!("cli.runs_nothing"));
     }
+    let workspace = ops.workspace.clone();
     let mut live = Live::new(ops, Power::Dispatch);
     let (mut known, mut warned, mut paused) = (HashMap::new(), Vec::new(), false);
     let (mut settled, mut first, mut cautioned) = (0, true, Vec::new());
     let zone = TimeZone::system();
     while let Some(update) = live.turn() {
+        workspace.require_in_place()?;
         let is_whole = update.facts.as_ref().map_or(!first, |facts| facts.progress.is_none());
         if let Some(facts) = update.facts {
             facts

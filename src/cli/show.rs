@@ -34,7 +34,7 @@ pub fn show(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
 }
 
 fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
-    let Detail { item, bundle, digest, archive } = detail;
+    let Detail { item, bundle, digest, archive, .. } = detail;
     let file = |Piece { file, sha256, .. }: &Piece| {
         let (path, size) = (file.path().map(Path::to_string_lossy), file.stamp.map(|stamp| stamp.size));
         json!({ "role": file.role, "name": file.name, "origin": file.origin, "path": path, "size": size, "sha256": sha256 })

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 
 use super::runner;
 use crate::model::attempt::Attempt;
-use crate::model::digest::Change;
-use crate::model::digest::Role;
+use crate::model::audit::Act;
+use crate::model::digest::{Change, Digest, Role};
 use crate::model::error::{At, Error, Result};
 use crate::model::phrase::say;
 use crate::model::text::quoted;
@@ -20,10 +20,11 @@ use crate::model::words::{Status, Vocabulary};
 use crate::store::bundle::Bundle;
 use crate::store::commit;
 use crate::store::config::Config;
-use crate::store::{Workspace, proof, task};
+use crate::store::{Workspace, audit, proof, task};
 
 /// Of what an action prints, so much is repeated in its response. All of it is in its log.
 const MOST_QUOTED: usize = 4000;
+const KEY: &str = "SOPHIE_ACTION_KEY";
 
 /// The request only names the action. What runs is the settings' command, and only if it is the one approved.
 pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -> Result<(Command, Duration)> {
@@ -34,6 +35,8 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
     let mut command = runner::in_workspace(workspace, &configured.command);
     let limit = configured.timeout.unwrap_or(config.settings.dispatch.timeout).0;
     if configured.unattended && attempt.task().is_none() {
+        // A schedule names its request after the time that it was due.
+        command.env(KEY, key(&attempt.goal, None, &action.name));
         return Ok((command, limit));
     }
     let task = task::load(workspace, config, attempt.task().ok_or_else(unreleased)?)?.ok_or_else(unreleased)?;
@@ -42,6 +45,12 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
     if approved.has_expired(Timestamp::now()) {
         return Err(Error::refused(say!("refusal.approval_expired", name = &action.name)));
     }
+    // This start is in the trail already. One more is that of a run whose files have been deleted.
+    let entries = audit::action_entries(workspace, &task.id, task.submitted_at())?;
+    if entries.iter().filter(|entry| entry.event == Act::Started && entry.request_id == attempt.id).count() > 1 {
+        return Err(Error::refused(say!("refusal.already_ran", name = &action.name)));
+    }
+    command.env(KEY, key(&task.id, Some(task.submitted_at()), &action.name));
     let mut bundle = Bundle::gather(workspace, result)?;
     if bundle.manifest.digest() != approved.digest {
         let changes = Change::list(&bundle.manifest.changes_since(&approved.manifest));
@@ -61,6 +70,12 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
         command.env("SOPHIE_PROOF", proof);
     }
     Ok((command, limit))
+}
+
+/// Names one act, such as one task's publishing. It is the same in every run of that act, and in every copy of the
+/// workspace, so the command can refuse a repeat that Sophie cannot know of, as after a backup is restored.
+fn key(owner: &str, submitted_at: Option<Timestamp>, action: &str) -> String {
+    Digest::of(serde_json::json!([owner, submitted_at, action]).to_string()).to_string()
 }
 
 /// An action's exit status is its answer. Nothing that it prints is read as a header.

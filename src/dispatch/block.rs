@@ -13,6 +13,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{At, Result};
 use crate::model::state::Scope;
 use crate::store::Workspace;
+use crate::store::commit;
 use crate::store::config::Config;
 use crate::store::layout::SCRATCH;
 use crate::store::lock::Lock;
@@ -45,7 +46,7 @@ pub struct Election {
 
 pub fn elect(claim: &Claim, scope: &Scope) -> Result<Election> {
     let path = pointer(claim.workspace, scope);
-    fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| read::open_to_write(&path)).at(&path)?;
+    commit::make_scratch_dir(path.parent().unwrap_or(&path)).and_then(|()| read::open_to_write(&path)).at(&path)?;
     let lock = Lock::wait(&path)?;
     let won = !is_held(claim.workspace, claim.config, scope);
     if let Some(request) = claim.attempt.request.as_ref().filter(|_| won) {

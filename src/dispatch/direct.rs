@@ -16,6 +16,7 @@ use crate::model::settings::Settings;
 use crate::model::state::Cause;
 use crate::model::text::shorten;
 use crate::model::words::Vocabulary;
+use crate::store::commit;
 use crate::store::config::Config;
 use crate::store::{Workspace, read};
 
@@ -33,7 +34,7 @@ pub struct Call<'a> {
 pub fn call(workspace: &Workspace, config: &Config, call: Call, lang: Lang) -> Result<Outcome, Phrase> {
     let Call { served, request, given, dir, limit } = call;
     let [artifacts, request_file, response] = ["artifacts", "request.md", "response.md"].map(|name| dir.join(name));
-    let prepared = fs::create_dir_all(&artifacts)
+    let prepared = commit::make_scratch_dir(&artifacts)
         .and_then(|()| fs::write(&request_file, request))
         .and_then(|()| fs::File::create(dir.join("output.log")));
     let (mut log, id, folder) =

@@ -24,6 +24,7 @@ use crate::model::error::{At, Result};
 use crate::model::id::RequestId;
 use crate::model::phrase::Lang;
 use crate::store::Workspace;
+use crate::store::commit;
 use crate::store::layout::SCRATCH;
 
 const MOST_AT_ONCE: usize = 32;
@@ -61,7 +62,7 @@ impl Relay {
     pub fn open(workspace: &Workspace, id: &RequestId, sandbox: &mut Sandbox) -> Result<Self> {
         let relay = Self(socket(workspace, id));
         let _ = fs::remove_file(&relay.0);
-        let made = fs::create_dir_all(relay.0.parent().unwrap_or(&relay.0));
+        let made = commit::make_scratch_dir(relay.0.parent().unwrap_or(&relay.0));
         let listener = made.and_then(|()| at_address(&relay.0, UnixListener::bind)).at(&relay.0)?;
         sandbox.allow(relay.0.clone());
         let desk = Arc::new(Desk { workspace: workspace.clone(), id: id.clone(), sandbox: sandbox.opened() });

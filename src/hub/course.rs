@@ -58,6 +58,9 @@ pub fn course(attempt: &Attempt) -> Course {
         }
         (None, Some(Part::Step(assignment))) => of_step(attempt, assignment),
         (None, Some(Part::Action(_))) if attempt.is(State::Succeeded) => Course::Accepted,
+        // Its folder has been cleared away. Sophie writes an action's response itself, from the exit status.
+        (None, Some(Part::Action(_))) if attempt.is_cleared_away() && is_finished(attempt) => Course::Accepted,
+        (None, Some(Part::Action(_))) if attempt.is_cleared_away() && attempt.response.is_none() => Course::Ended,
         (None, Some(Part::Action(action))) => Course::Held(
             HoldKind::Stop,
             [vec![Reason::ActionFailed(action.name.clone())], shortfalls(attempt)].concat(),

@@ -18,7 +18,7 @@ const MOST_BYTES: u64 = 128 << 20;
 /// Writers of memory take turns. Readers need no lock, because every file is replaced whole.
 pub fn lock(workspace: &Workspace) -> Result<Lock> {
     let dir = workspace.abs(SCRATCH).join("memory");
-    fs::create_dir_all(&dir).at(&dir)?;
+    commit::make_scratch_dir(&dir).at(&dir)?;
     Lock::wait(&dir)
 }
 

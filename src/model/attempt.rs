@@ -182,7 +182,7 @@ impl Attempt {
     pub fn expires_at(&self) -> Option<Timestamp> {
         let is_open = self.recorded().is_none() && self.on_result.standing == Standing::Open;
         match self.ticket()?.proposal()? {
-            Proposal::Ask { expires_at } => expires_at.filter(|_| is_open),
+            Proposal::Ask { expires_at, .. } => expires_at.filter(|_| is_open),
             Proposal::Soul(_) => None,
         }
     }
@@ -253,6 +253,11 @@ impl Attempt {
     pub fn is_runnable(&self) -> bool {
         let untouched = self.is(State::Queued) && self.response.is_none() && !self.troubled && !self.is_record();
         self.run_here && self.tray == Some(Tray::Inbox) && untouched
+    }
+
+    /// Whether it was settled, and its folder with the state has been deleted since.
+    pub fn is_cleared_away(&self) -> bool {
+        self.tray == Some(Tray::Done) && self.state_file.is_none()
     }
 
     pub fn ran_here(&self) -> bool {

@@ -99,7 +99,7 @@ impl Contract {
             goal: fields.list("goal")?.join("\n"),
             target_audience: fields.text("target_audience")?,
             context: fields.list("context")?,
-            input_paths: fields.list("input_paths")?,
+            input_paths: fields.paths("input_paths")?,
             input_urls: fields.list("input_urls")?,
             expected_output: Some(fields.list("expected_output")?.join("; ")).filter(|text| !text.is_empty()),
             assigned_profile: fields.name("assigned_profile", AgentName::new)?,
@@ -207,13 +207,22 @@ impl Fields {
 
     /// One value counts as a list of one.
     fn list(&mut self, key: &'static str) -> Result<Vec<String>, Phrase> {
+        self.strings(key, |text| nfc(text.trim()).into_owned())
+    }
+
+    /// A space at the end of a file's name is part of that name.
+    fn paths(&mut self, key: &'static str) -> Result<Vec<String>, Phrase> {
+        self.strings(key, str::to_owned)
+    }
+
+    fn strings(&mut self, key: &'static str, tidy: fn(&str) -> String) -> Result<Vec<String>, Phrase> {
         let values = match self.take(key) {
             Some(Value::Array(values)) => values,
             value => value.into_iter().collect(),
         };
         let texts = values.iter().map(|value| match value {
             Value::Null => Ok(String::new()),
-            Value::String(text) => Ok(nfc(text.trim()).into_owned()),
+            Value::String(text) => Ok(tidy(text)),
             Value::Bool(_) | Value::Number(_) => Ok(value.to_string()),
             Value::Array(_) | Value::Object(_) => Err(misfit(key)),
         });

@@ -245,16 +245,24 @@ impl std::ops::Deref for History {
     type Target = Series;
 
     fn deref(&self) -> &Series {
-        static NONE: Series =
-            Series { records: Vec::new(), standing: Standing::Open, escalation: None, setback: None, delivery: None };
+        static NONE: Series = Series {
+            records: Vec::new(),
+            last_number: 0,
+            standing: Standing::Open,
+            escalation: None,
+            setback: None,
+            delivery: None,
+        };
         self.0.as_deref().unwrap_or(&NONE)
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     /// Oldest first. `None` is a record that cannot be read.
     pub records: Vec<(u32, Option<Arc<Record>>)>,
+    /// The highest number that is in use under the hold's id, or 0.
+    pub last_number: u32,
     pub standing: Standing,
     pub escalation: Option<Arc<Made>>,
     pub setback: Option<Setback>,
@@ -297,7 +305,18 @@ impl History {
                 None => {}
             }
         }
-        Self((!records.is_empty()).then(|| Arc::new(Series { records, ..history })))
+        match records.last() {
+            Some(&(last_number, _)) => Self(Some(Arc::new(Series { records, last_number, ..history }))),
+            None => Self::default(),
+        }
+    }
+
+    /// Notes a number that another attempt's record has under the same id. The stop of `bot` and the result of
+    /// `bot.stop` are both called `bot.stop`, so they share the numbers, and nothing else.
+    pub fn sharing(mut self, number: u32) -> Self {
+        let series = Arc::make_mut(self.0.get_or_insert_default());
+        series.last_number = series.last_number.max(number);
+        self
     }
 }
 
@@ -365,8 +384,13 @@ impl Series {
         })
     }
 
+    /// Whether a record keeps the decision of this number from taking effect.
+    pub fn voids(&self, number: u32) -> bool {
+        self.records.iter().filter_map(|(_, record)| record.as_ref()).any(|record| record.event.voids() == Some(number))
+    }
+
     pub fn next_number(&self) -> u32 {
-        self.records.last().map_or(1, |(number, _)| number.saturating_add(1))
+        self.last_number.saturating_add(1)
     }
 
     /// The decision that is made but has not taken effect.

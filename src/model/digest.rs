@@ -1,6 +1,6 @@
 //! SHA-256 digests, and the manifest that binds a decision to exact bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
@@ -108,7 +108,11 @@ impl Manifest {
             None => Some(Change::Added(key.1.clone())),
             Some(old) => (old != hash).then(|| Change::Edited(key.1.clone())),
         });
-        others.chain(removed).collect()
+        // A folder that cannot be read comes into the list with no hash.
+        let named: BTreeSet<_> = earlier.files.iter().map(|file| (file.role, &file.name)).collect();
+        let unhashed =
+            self.files.iter().filter(|file| file.sha256.is_none() && !named.contains(&(file.role, &file.name)));
+        others.chain(unhashed.map(|file| Change::Added(file.name.clone()))).chain(removed).collect()
     }
 }
 

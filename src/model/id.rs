@@ -13,10 +13,11 @@ use super::text::{has_hidden, nfc, shorten};
 /// Leaves room for the suffixes of revisions, holds and files within a file name's 255 bytes.
 const MOST_BYTES: usize = 200;
 
-fn checked(text: &str) -> Result<ArcStr, Phrase> {
+/// `stem` gives the part of the name whose length is limited.
+fn checked(text: &str, stem: fn(&str) -> &str) -> Result<ArcStr, Phrase> {
     let text = nfc(text.trim());
     if text.is_empty()
-        || text.len() > MOST_BYTES
+        || (text.len() > MOST_BYTES && stem(&text).len() > MOST_BYTES)
         || text.starts_with('.')
         || text.contains(['/', '\\'])
         || has_hidden(&text)
@@ -24,6 +25,26 @@ fn checked(text: &str) -> Result<ArcStr, Phrase> {
         return Err(say!("error.bad_name", name = shorten(&text, 60), most = MOST_BYTES));
     }
     Ok(shared(&text))
+}
+
+fn whole(name: &str) -> &str {
+    name
+}
+
+/// A request's id without the `.r2` and `.e1` that Sophie adds, so that the longest goal can still be revised.
+fn request_stem(id: &str) -> &str {
+    without_number(without_number(id, ".e"), ".r")
+}
+
+fn hold_stem(id: &str) -> &str {
+    request_stem(id.strip_suffix(STOP).unwrap_or(id))
+}
+
+fn without_number<'a>(id: &'a str, mark: &str) -> &'a str {
+    match id.rsplit_once(mark) {
+        Some((stem, digits)) if digits.len() <= 10 && digits.parse::<u32>().is_ok() => stem,
+        _ => id,
+    }
 }
 
 /// The files of one attempt, which are read one after another, all have its id, and all attempts much the same agents.
@@ -39,7 +60,7 @@ pub(super) fn shared(text: &str) -> ArcStr {
 }
 
 macro_rules! names {
-    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+    ($($(#[$doc:meta])* $name:ident: $stem:ident),* $(,)?) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
@@ -47,7 +68,7 @@ macro_rules! names {
 
         impl $name {
             pub fn new(text: &str) -> Result<Self, Phrase> {
-                checked(text).map(Self)
+                checked(text, $stem).map(Self)
             }
         }
 
@@ -81,20 +102,20 @@ macro_rules! names {
 
 names! {
     /// One revision of a goal. It is unique in the workspace, across lanes.
-    RequestId,
-    GoalId,
-    TaskId,
-    HoldId,
-    LaneName,
-    AgentName,
-    RunnerName,
-    RouteId,
-    StepId,
+    RequestId: request_stem,
+    GoalId: whole,
+    TaskId: whole,
+    HoldId: hold_stem,
+    LaneName: whole,
+    AgentName: whole,
+    RunnerName: whole,
+    RouteId: whole,
+    StepId: whole,
     /// Random, so that a signature for one workspace counts in no other.
-    WorkspaceId,
-    ScheduleName,
+    WorkspaceId: whole,
+    ScheduleName: whole,
     /// A `sophie worker` on another machine.
-    WorkerName,
+    WorkerName: whole,
 }
 
 impl LaneName {

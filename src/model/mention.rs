@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A URL, to be passed over; a path in backticks or a link; a word that ends in an extension; or a
-/// folder, which ends in a slash.
+/// A URL, to be passed over; a path in backticks or a link; a folder, which ends in a slash; or a
+/// word that ends in an extension.
 const PATTERN: &str = concat!(
     r"[a-zA-Z][a-zA-Z0-9+]*://\S+",
     r"|`(?<quoted>[^`\s:]*/[^`\n:]*\.[A-Za-z][A-Za-z0-9]{0,7})`",
     r"|\[[^\]\n]*\]\((?<linked>[^)\s:#]+)[^)\s:]*\)",
-    r"|(?<file>[\w./~@+-]*[\w-]\.[A-Za-z][A-Za-z0-9]{0,7})(?-u:\b)",
     r"|(?<folder>[\w./~@+-]*\w/)(?:[\s`),]|$)",
+    r"|(?<file>[\w./~@+-]*[\w-]\.[A-Za-z][A-Za-z0-9]{0,7})(?-u:\b)",
 );
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant")]
@@ -51,6 +51,8 @@ fn find(text: &str, followed_by: impl Fn(&str) -> bool) -> Vec<String> {
     let found = MENTION.captures_iter(text).filter_map(|captures| captures.iter().skip(1).flatten().next());
     let is_name = |path: &&str| !path.contains('@') && !matches!(*path, "e.g" | "i.e" | "E.g");
     found
+        // In `clients/acme.com/quote (1).md`, the part before the last slash only looks like a file.
+        .filter(|path| !text[path.end()..].starts_with('/'))
         .filter(|path| followed_by(&text[path.end()..]))
         .map(|path| path.as_str())
         .filter(is_name)

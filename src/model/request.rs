@@ -83,20 +83,56 @@ pub fn body_digest(body: &str) -> Digest {
     Digest::of(nfc(lines.join("\n").trim_matches('\n')).as_bytes())
 }
 
-/// Points the places where a request names its own response at the next revision's. A rework's line about the
-/// earlier response stays as it is.
+/// Points the places where a request names its own response at the next revision's. What reworks have added is
+/// about the earlier revisions, so it stays as it is.
 pub fn renamed(text: &str, old: &RequestId, new: &RequestId) -> String {
-    let notes = [Lang::En, Lang::Ko].map(|lang| say!("rework.earlier", path = "").text(lang));
-    let openings: Vec<&str> = notes.iter().filter_map(|note| note.split_inclusive('`').next()).collect();
-    let rename = |line: &str| {
-        if openings.iter().any(|opening| line.starts_with(opening)) {
-            return format!("{line}\n");
-        }
-        let names_it = line.trim_end().strip_suffix(&**old).filter(|label| label.trim_end().ends_with("request_id:"));
-        match names_it {
-            Some(label) => format!("{label}{new}\n"),
-            None => line.replace(&format!("{old}-response"), &format!("{new}-response")) + "\n",
-        }
+    let headings = rework_headings();
+    let is_rework = |line: &str| {
+        headings.iter().any(|(before, after)| {
+            let id = line.strip_prefix(before.as_str()).and_then(|rest| rest.strip_suffix(after.as_str()));
+            // The request's own "## Rework of the landing page" names no revision of it.
+            id.and_then(|id| RequestId::new(id).ok())
+                .is_some_and(|id| !id.contains(' ') || id.split().0 == old.split().0)
+        })
     };
-    text.lines().map(rename).collect()
+    let (mut renamed, mut is_original) = (String::new(), true);
+    for line in text.lines() {
+        is_original &= !is_rework(line);
+        renamed += &if is_original { renamed_line(line, old, new) } else { line.to_owned() };
+        renamed.push('\n');
+    }
+    renamed
+}
+
+/// The headings under which a rework adds to a request, each as its text before and after the id.
+fn rework_headings() -> Vec<(String, String)> {
+    const ID: &str = "<id>";
+    let headings = [
+        say!("rework.heading", id = ID),
+        say!("rework.checked", id = ID),
+        say!("rework.answer", id = ID),
+        say!("rework.allowed", id = ID),
+    ];
+    let texts = headings.iter().flat_map(|heading| [Lang::En, Lang::Ko].map(|lang| heading.text(lang)));
+    let halves = |text: String| text.split_once(ID).map(|(before, after)| (format!("## {before}"), after.to_owned()));
+    texts.filter_map(halves).collect()
+}
+
+fn renamed_line(line: &str, old: &RequestId, new: &RequestId) -> String {
+    if let Some(label) = line.trim_end().strip_suffix(&**old)
+        && label.trim_end().ends_with("request_id:")
+    {
+        return format!("{label}{new}");
+    }
+    let name = format!("{old}-response");
+    let (mut renamed, mut copied) = (String::new(), 0);
+    for (at, _) in line.match_indices(&name) {
+        // `keynote-response.md` is not the response of `note`.
+        if !line[..at].ends_with(|c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.')) {
+            renamed += &line[copied..at];
+            renamed += &format!("{new}-response");
+            copied = at + name.len();
+        }
+    }
+    renamed + &line[copied..]
 }

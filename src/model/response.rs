@@ -5,7 +5,7 @@ use thin_vec::ThinVec;
 
 use super::error::Flaw;
 use super::handoff::{Field, Handoff};
-use super::header::{Header, Key};
+use super::header::{Header, Key, PathEntry};
 use super::id::{AgentName, RequestId};
 use super::phrase::say;
 use super::text::shorten;
@@ -24,7 +24,7 @@ pub struct Response {
     verdict: Option<Word<Verdict>>,
     /// The same line, read as the worker's check of its own work, where it is that.
     own_check: Option<GateResult>,
-    pub artifacts: ThinVec<String>,
+    pub artifacts: ThinVec<PathEntry>,
     pub approval_required: bool,
     pub approval_items: ThinVec<String>,
     pub questions: ThinVec<String>,
@@ -46,8 +46,8 @@ impl Response {
         let own_check = header.word::<GateResult>(Key::Verdict).and_then(|word| word.known());
         let entries =
             |key| header.list(key).iter().take(MOST_ENTRIES).map(|entry| shorten(entry, 300)).collect::<ThinVec<_>>();
-        let artifacts = header.paths(Key::Artifacts);
-        if artifacts.len() > MOST_ARTIFACTS {
+        let artifacts = header.path_entries(Key::Artifacts);
+        if artifacts.iter().map(PathEntry::count).sum::<usize>() > MOST_ARTIFACTS {
             return Err(Flaw {
                 line: header.line(Key::Artifacts),
                 cause: say!("problem.many_artifacts", most = MOST_ARTIFACTS),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use ssh_key::{HashAlg, PublicKey, SshSig};
+use ssh_key::{Algorithm, HashAlg, PublicKey, SshSig};
 
 use super::error::Flaw;
 use super::phrase::{Phrase, say};
@@ -22,7 +22,10 @@ vocabulary! {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signer {
+    /// A name, or a pattern for names such as `*@example.com`.
     pub name: String,
+    /// The patterns on its line that start with `!`.
+    excluded: Vec<String>,
     key: PublicKey,
     valid_after: Option<Timestamp>,
     valid_before: Option<Timestamp>,
@@ -36,6 +39,11 @@ impl Signer {
         self.key.fingerprint(HashAlg::Sha256).to_string()
     }
 
+    /// Whether the line lets its key sign under this name.
+    pub fn may_sign_as(&self, name: &str) -> bool {
+        matches(&self.name, name) && !self.excluded.iter().any(|pattern| matches(pattern, name))
+    }
+
     fn holds(&self, key: &ssh_key::public::KeyData, at: Timestamp) -> bool {
         self.key.key_data() == key
             && self.valid_after.is_none_or(|after| at >= after)
@@ -44,7 +52,7 @@ impl Signer {
 }
 
 impl Signers {
-    /// A line that is for other namespaces only is passed over, so the file can be shared with git.
+    /// A line for other namespaces or for certificates makes nobody a signer, so the file can be shared with git.
     pub fn read(text: &str, zone: &TimeZone) -> Result<Self, Flaw> {
         let lines =
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
@@ -54,49 +62,130 @@ impl Signers {
 
     /// The name under which a key signs at present.
     pub fn name_of(&self, key: &PublicKey, now: Timestamp) -> Option<&str> {
-        self.0.iter().find(|signer| signer.holds(key.key_data(), now)).map(|signer| &*signer.name)
+        let own = self.0.iter().filter(|signer| signer.holds(key.key_data(), now) && signer.may_sign_as(&signer.name));
+        own.map(|signer| &*signer.name).min_by_key(|name| is_pattern(name))
     }
 
     /// Whether the signer called `by` has signed `statement`, with a key that was theirs `at` that time.
     pub fn check(&self, by: &str, at: Timestamp, statement: &str, signature: &str) -> Result<(), Forgery> {
         let signature = SshSig::from_pem(signature.trim()).map_err(|_| Forgery::BadSignature)?;
-        let signer = self.0.iter().find(|signer| signer.name == by && signer.holds(signature.public_key(), at));
+        let signer = self.0.iter().find(|signer| signer.may_sign_as(by) && signer.holds(signature.public_key(), at));
         let key = &signer.ok_or(Forgery::Stranger)?.key;
         key.verify(NAMESPACE, statement.as_bytes(), &signature).map_err(|_| Forgery::BadSignature)
     }
 }
 
+/// Whether Sophie can check a signature that this key has made.
+pub fn is_supported(key: &PublicKey) -> bool {
+    matches!(
+        key.algorithm(),
+        Algorithm::Ed25519
+            | Algorithm::Ecdsa { .. }
+            | Algorithm::Rsa { .. }
+            | Algorithm::SkEd25519
+            | Algorithm::SkEcdsaSha2NistP256
+    )
+}
+
+pub fn is_pattern(name: &str) -> bool {
+    name.contains(['*', '?'])
+}
+
 /// `names [options] key-type key [comment]`
 fn of_line(line: &str, zone: &TimeZone) -> Result<Vec<Signer>, Phrase> {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    let key_at = |at: usize| PublicKey::from_openssh(&words.get(at..at + 2)?.join(" ")).ok();
-    let (options, key) = match (key_at(1), key_at(2)) {
-        (Some(key), _) => ("", key),
-        (_, Some(key)) => (words[1], key),
+    let mut words = split_unquoted(line, char::is_whitespace);
+    let names = words.next().unwrap_or_default().replace('"', "");
+    let words: Vec<&str> = words.take(3).collect();
+    let (options, key) = match words.as_slice() {
+        [kind, key, ..] if is_key(key) => ("", format!("{kind} {key}")),
+        [options, kind, key] if is_key(key) => (*options, format!("{kind} {key}")),
         _ => return Err(say!("problem.bad_signer")),
     };
-    let (mut valid_after, mut valid_before, mut in_quotes) = (None, None, false);
-    let is_between = |c| {
-        in_quotes ^= c == '"';
-        c == ',' && !in_quotes
-    };
-    for option in options.split(is_between).filter(|option| !option.is_empty()) {
-        let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        let (value, unknown) = (value.trim_matches('"'), || say!("problem.signer_option", option = option));
-        match &*name.to_lowercase() {
+    let options: Vec<(String, &str, &str)> = split_unquoted(options, |c| c == ',')
+        .map(|option| {
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            (name.to_lowercase(), value.trim_matches('"'), option)
+        })
+        .collect();
+    let is_for_others = options.iter().any(|(name, value, _)| match name.as_str() {
+        "cert-authority" => true,
+        "namespaces" => !matches_list(value, NAMESPACE),
+        _ => false,
+    });
+    if is_for_others || key.contains("-cert-v01@openssh.com ") {
+        return Ok(Vec::new());
+    }
+    let key = PublicKey::from_openssh(&key).map_err(|_| say!("problem.bad_signer"))?;
+    let (mut valid_after, mut valid_before) = (None, None);
+    for (name, value, option) in options {
+        let unknown = || say!("problem.signer_option", option = option);
+        match name.as_str() {
             "valid-after" => valid_after = Some(moment(value, zone).ok_or_else(unknown)?),
             "valid-before" => valid_before = Some(moment(value, zone).ok_or_else(unknown)?),
-            "namespaces" if !value.contains('!') && value.split(',').any(|one| ["*", NAMESPACE].contains(&one)) => {}
-            "namespaces" => return Ok(Vec::new()),
+            "namespaces" => {}
             _ => return Err(unknown()),
         }
     }
-    let signer = |name: &str| Signer { name: name.to_owned(), key: key.clone(), valid_after, valid_before };
-    Ok(words[0].trim_matches('"').split(',').map(signer).collect())
+    let excluded: Vec<String> = names.split(',').filter_map(|name| name.strip_prefix('!')).map(Into::into).collect();
+    let signer = |name: &str| Signer {
+        name: name.to_owned(),
+        excluded: excluded.clone(),
+        key: key.clone(),
+        valid_after,
+        valid_before,
+    };
+    Ok(names.split(',').filter(|name| !name.is_empty() && !name.starts_with('!')).map(signer).collect())
 }
 
-/// `YYYYMMDD[HHMM[SS]]`, in local time unless it ends in `Z`.
+/// A key starts with the length of its type's name, whose first three bytes are zero.
+fn is_key(word: &str) -> bool {
+    word.starts_with("AAAA")
+}
+
+/// The parts between the separators that are not in double quotes.
+fn split_unquoted(text: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let (mut in_quotes, mut is_escaped) = (false, false);
+    let splits = move |c| {
+        in_quotes ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\';
+        is_separator(c) && !in_quotes
+    };
+    text.split(splits).filter(|part| !part.is_empty())
+}
+
+/// OpenSSH's list of patterns: one must match, and none that starts with `!` may.
+fn matches_list(patterns: &str, text: &str) -> bool {
+    let mut excluded = patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!'));
+    !excluded.any(|pattern| matches(pattern, text)) && patterns.split(',').any(|pattern| matches(pattern, text))
+}
+
+/// In a pattern, `*` stands for any bytes and `?` for one.
+fn matches(pattern: &str, text: &str) -> bool {
+    // Entry `n` says whether the pattern so far matches the first `n` bytes.
+    let mut reached = vec![false; text.len() + 1];
+    reached[0] = true;
+    for wanted in pattern.bytes() {
+        let mut next = vec![false; reached.len()];
+        next[0] = wanted == b'*' && reached[0];
+        for (at, byte) in text.bytes().enumerate() {
+            next[at + 1] = match wanted {
+                b'*' => reached[at + 1] || next[at],
+                _ => reached[at] && (wanted == b'?' || wanted == byte),
+            };
+        }
+        reached = next;
+    }
+    reached[text.len()]
+}
+
+/// `YYYYMMDD[HHMM[SS]]`, in local time unless it ends in `Z` or `UTC`.
 fn moment(text: &str, local: &TimeZone) -> Option<Timestamp> {
-    let (digits, zone) = text.strip_suffix(['Z', 'z']).map_or((text, local.clone()), |utc| (utc, TimeZone::UTC));
-    zone.to_timestamp(DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok()?).ok()
+    let text = text.to_ascii_uppercase();
+    let (digits, zone) = match text.strip_suffix('Z').or_else(|| text.strip_suffix("UTC")) {
+        Some(digits) => (digits, TimeZone::UTC),
+        None => (text.as_str(), local.clone()),
+    };
+    let time = DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok()?;
+    // 99991231, the usual way to write "never", is a day later than a timestamp can be.
+    Some(zone.to_timestamp(time).unwrap_or(Timestamp::MAX))
 }

@@ -55,6 +55,9 @@ pub enum Proposal {
     /// A script's or an agent's own question. A yes does nothing but let it go on.
     Ask {
         expires_at: Option<Timestamp>,
+        /// Each path that was given through a link, with the path that it led to.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        links: BTreeMap<String, String>,
     },
 }
 

@@ -1,7 +1,8 @@
 //! A question from a script or an agent, and the wait for a person's answer.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -17,9 +18,9 @@ use crate::model::id::{GoalId, LaneName};
 use crate::model::phrase::{Lang, say};
 use crate::model::state::{Cause, StateFile};
 use crate::model::text::{quoted, shorten, visible_line};
-use crate::model::ticket::Proposal;
+use crate::model::ticket::{Proposal, Ticket};
 use crate::model::words::{State, vocabulary};
-use crate::store::{Found, commit, read, records};
+use crate::store::{Found, bundle, commit, read, records};
 
 const LONGEST_TEXT: usize = 1 << 20;
 /// A file outside the workspace is shown as a copy, up to this size.
@@ -33,8 +34,10 @@ vocabulary! {
 
 pub struct Asked {
     pub attempt: Attempt,
-    /// The files outside the workspace, as they were.
+    /// The files that are shown as copies, as they were.
     copied: Vec<(PathBuf, Digest)>,
+    /// Each path as it was given, with the real path that it led to.
+    targets: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Ops {
@@ -46,11 +49,16 @@ impl Ops {
             return Err(Error::invalid(say!("error.long_question", most = LONGEST_TEXT >> 20)));
         }
         let (mut covered, mut copies) = (Vec::new(), Vec::<(String, PathBuf, Vec<u8>)>::new());
+        let (mut targets, mut links) = (Vec::new(), BTreeMap::new());
         for typed in files {
-            let path = typed.canonicalize().or_else(|_| self.workspace.abs(typed).canonicalize()).at(typed)?;
-            match self.workspace.find(&path.to_string_lossy()) {
-                Found::At(inside) if !inside.as_os_str().is_empty() => {
-                    covered.push(inside.to_string_lossy().into_owned())
+            let given = if typed.exists() { path::absolute(typed).at(typed)? } else { self.workspace.abs(typed) };
+            let path = given.canonicalize().at(typed)?;
+            targets.push((given.clone(), path.clone()));
+            match path.strip_prefix(self.workspace.root()) {
+                Ok(inside) if bundle::can_cover(&self.workspace, inside) => {
+                    let name = inside.to_string_lossy().into_owned();
+                    links.extend(self.link_name(&given).map(|link| (link, name.clone())));
+                    covered.push(name);
                 }
                 // A worker's word does not widen what may be read.
                 _ if dispatch::inside_worker()
@@ -65,7 +73,7 @@ impl Ops {
                 _ => {
                     let name =
                         format!("artifacts/{}/{}", copies.len() + 1, path.file_name().unwrap_or_default().display());
-                    copies.push((name, path.clone(), read::whole(&path, LARGEST_COPY)?));
+                    copies.push((name, given, read::whole(&path, LARGEST_COPY)?));
                 }
             }
         }
@@ -73,7 +81,7 @@ impl Ops {
         let who = dispatch::own_request().map_or_else(|| self.user.clone(), |id| id.to_string());
         let goal = GoalId::of_ask(&title, &Digest::of(format!("{now} {}", std::process::id())).short()[..8]);
         let draft = Draft {
-            proposal: Proposal::Ask { expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()) },
+            proposal: Proposal::Ask { expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()), links },
             asks: say!("ask.by", who = who).text(Lang::of(text)),
             // No line of a quotation can be taken for a header.
             body: quoted(text.trim()),
@@ -84,7 +92,27 @@ impl Ops {
         };
         let known = Attempt { lane: Some(LaneName::main()), goal, ..Attempt::new(self.propose(draft)?.id) };
         let copied = copies.iter().map(|(_, path, bytes)| (path.clone(), Digest::of(bytes))).collect();
-        Ok(Asked { attempt: self.reread(&known)?.attempt, copied })
+        Ok(Asked { attempt: self.reread(&known)?.attempt, copied, targets })
+    }
+
+    /// The name of `given` in the workspace, if a link in the workspace lies on its way.
+    fn link_name(&self, given: &Path) -> Option<String> {
+        let root = self.workspace.root();
+        // The way to the workspace may have links of its own.
+        let base = given.ancestors().filter(|above| above.canonicalize().is_ok_and(|real| real == root)).last()?;
+        let name = given.strip_prefix(base).ok()?;
+        if name.ancestors().any(|part| self.workspace.abs(part).is_symlink()) {
+            name.to_str().map(str::to_owned)
+        } else {
+            None
+        }
+    }
+
+    /// The links that a question was asked about, and that no longer lead to the files that it covers.
+    pub(super) fn repointed_links(&self, attempt: &Attempt) -> Vec<String> {
+        let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(Ticket::proposal) else { return Vec::new() };
+        let repointed = links.iter().filter(|(link, target)| self.workspace.find(link) != Found::At(target.into()));
+        repointed.map(|(link, _)| link.clone()).collect()
     }
 
     /// Returns once the question is decided or has expired. It needs no console or dispatcher to be running.
@@ -101,8 +129,10 @@ impl Ops {
             let is_same = |(path, digest): &(PathBuf, Digest)| {
                 read::whole(path, LARGEST_COPY).is_ok_and(|bytes| Digest::of(bytes) == *digest)
             };
+            let leads_there = |(given, real): &(PathBuf, PathBuf)| given.canonicalize().is_ok_and(|now| now == *real);
+            let is_unchanged = || asked.copied.iter().all(is_same) && asked.targets.iter().all(leads_there);
             let reply = match made.what.release {
-                true if self.detail(&attempt)?.release().is_ok() && asked.copied.iter().all(is_same) => Reply::Approved,
+                true if self.detail(&attempt)?.release().is_ok() && is_unchanged() => Reply::Approved,
                 true => Reply::Changed,
                 false => Reply::Refused,
             };

@@ -75,8 +75,13 @@ impl Ops {
             };
             let mut record = Record::new(&item.attempt.id, &hold.id, &self.user, Event::Decision(decision), now);
             self.sign(&mut record, &detail, order.at_terminal)?;
-            if records::append(&self.workspace, &self.config, &item.attempt, &record)? {
-                return Ok((hold.id.clone(), item.attempt.history(&hold.id).next_number()));
+            match records::append(&self.workspace, &self.config, &item.attempt, &record) {
+                Ok(true) => return Ok((hold.id.clone(), item.attempt.history(&hold.id).next_number())),
+                Ok(false) => {}
+                Err(error) if records::is_placed(&self.workspace, &item.attempt, &record) => {
+                    return Err(decision_stands(&item.attempt, error));
+                }
+                Err(error) => return Err(error),
             }
         }
     }
@@ -97,7 +102,10 @@ impl Ops {
         // A decision that a console made before it was killed comes first.
         self.advance(attempt, Timestamp::now())?;
         let (hold, number) = self.decide(attempt, order, Duration::ZERO)?;
-        let attempt = self.advance(attempt, Timestamp::MAX)?;
+        let attempt = self.advance(attempt, Timestamp::MAX).map_err(|error| {
+            let is_void = self.reread(attempt).is_ok_and(|item| item.attempt.history(&hold).voids(number));
+            if is_void { error } else { decision_stands(attempt, error) }
+        })?;
         let history = attempt.history(&hold);
         let (made, next) = match (&history.standing, &history.escalation, &history.setback) {
             (Standing::Applied { made, next, .. }, ..) if made.number == number => (made, next.clone()),
@@ -131,6 +139,11 @@ impl Ops {
     }
 }
 
+/// A failure that comes after the decision is on disk must not pass for a failure to decide.
+pub fn decision_stands(attempt: &Attempt, error: Error) -> Error {
+    Error::invalid(say!("error.decision_stands", id = &attempt.id, error = error.cause))
+}
+
 /// The hold of a release that has expired, and whose files are still those that were approved.
 fn renewal(detail: &Detail) -> Option<Hold> {
     let attempt = &detail.item.attempt;
@@ -143,6 +156,7 @@ fn renewal(detail: &Detail) -> Option<Hold> {
 
 fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
     let (id, verb, kind) = (&hold.id, order.verb.name(), hold.kind.label());
+    let releases = hold.outcome(order.verb) == Outcome::Release;
     if order.digest.as_ref().is_some_and(|seen| *seen != detail.digest)
         || order.kind.is_some_and(|seen| seen != hold.kind)
     {
@@ -150,8 +164,10 @@ fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
     } else if !hold.verbs().contains(&order.verb) {
         let meant = hold.verbs().iter().map(|verb| verb.name()).collect::<Vec<_>>().join(" / ");
         Err(Error::invalid(say!("error.wrong_verb", id = id, verb = verb, kind = kind, meant = meant)))
-    } else if let Some(what) = detail.bundle.excess().filter(|_| hold.outcome(order.verb) == Outcome::Release) {
+    } else if releases && let Some(what) = detail.bundle.excess() {
         Err(Error::refused(say!("error.excess", id = id, what = what)))
+    } else if releases && let Some(file) = detail.bundle.unreadable() {
+        Err(Error::refused(say!("error.unreadable_artifact", id = id, path = &file.name)))
     } else if hold.needs_note(order.verb) && order.note.trim().is_empty() {
         Err(Error::invalid(say!("error.needs_reason", id = id, verb = verb, kind = kind)))
     } else if order.note.len() > LONGEST_NOTE {

@@ -28,6 +28,8 @@ pub struct Detail {
     pub digest: Digest,
     /// What the archive gate found in the pages that it wrote.
     pub archive: Option<Record>,
+    /// The links that a question was asked about, and that lead elsewhere now.
+    pub repointed: Vec<String>,
 }
 
 impl Ops {
@@ -47,13 +49,15 @@ impl Ops {
         let files = bundle::list(&self.workspace, &item.attempt);
         let same = known
             .is_some_and(|known| known.item == item && known.bundle.pieces.iter().map(|piece| &piece.file).eq(&files));
+        let same = same && known.is_some_and(|known| known.repointed == self.repointed_links(&item.attempt));
         if same { Ok(None) } else { self.read_detail(item, files).map(Some) }
     }
 
     fn read_detail(&self, item: Item, files: Vec<Listed>) -> Result<Detail> {
         let bundle = Bundle::read(&self.workspace, files)?;
         let archive = wiki::gated(&self.workspace, &self.workspace.attempt_dir(&item.attempt.id));
-        Ok(Detail { item, digest: bundle.manifest.digest(), bundle, archive })
+        let repointed = self.repointed_links(&item.attempt);
+        Ok(Detail { item, digest: bundle.manifest.digest(), bundle, archive, repointed })
     }
 
     /// The detail, after a release whose console was killed during the undo window has been applied.
@@ -77,7 +81,10 @@ impl Detail {
         let attempt = &self.item.attempt;
         match (self.item.hold_history().and_then(|history| history.setback.as_ref()), attempt.on_result.applied()) {
             (Some(Setback::Changed(changes)), _) => changes.clone(),
-            (_, Some(made)) => self.bundle.manifest.changes_since(&made.what.manifest),
+            (_, Some(made)) => {
+                let links = self.repointed.iter().cloned().map(Change::Edited);
+                self.bundle.manifest.changes_since(&made.what.manifest).into_iter().chain(links).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -91,7 +98,7 @@ impl Detail {
             (_, Standing::Applied { made, .. }) if !made.what.release => {
                 Err(say!("verify.refused", id = id, verb = made.what.decision.label(), by = &made.by))
             }
-            (_, Standing::Applied { made, .. }) if made.what.digest != self.digest => {
+            (_, Standing::Applied { made, .. }) if made.what.digest != self.digest || !self.repointed.is_empty() => {
                 Err(say!("verify.changed", id = id, changes = Change::list(&self.changes())))
             }
             (_, Standing::Applied { .. }) if attempt.troubled => Err(say!("verify.troubled", id = id)),
@@ -114,7 +121,8 @@ impl Detail {
 
     /// What a person should weigh, beside what the gate found.
     pub fn risks(&self) -> Vec<Phrase> {
-        [self.forgeries(), self.unchecked(), self.remarks()].concat()
+        let links = self.repointed.iter().map(|name| say!("risky.repointed", name = name)).collect();
+        [self.forgeries(), self.unchecked(), links, self.remarks()].concat()
     }
 
     /// The risks that are no warnings.

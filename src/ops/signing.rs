@@ -13,7 +13,7 @@ use crate::model::decision::{Event, Record, Verb};
 use crate::model::error::{At, Error, Flaw, Result};
 use crate::model::id::HoldId;
 use crate::model::phrase::{Phrase, say};
-use crate::model::signers::{Forgery, NAMESPACE, Signers};
+use crate::model::signers::{self, Forgery, NAMESPACE, Signers};
 use crate::model::statement::{self, Place};
 use crate::model::words::Vocabulary;
 use crate::store::signing::{self, SETTINGS, SIGNERS, Signing, Written};
@@ -64,12 +64,13 @@ pub fn set_up(key: &Path, name: &str, here: Option<&Workspace>) -> Result<PathBu
         return Err(Flaw::from(say!("problem.signing_inside")).in_file(path).into());
     }
     let mut public = public_key(&key)?;
+    if !signers::is_supported(&public) {
+        return Err(Error::invalid(say!("error.unsupported_key", path = key.display(), kind = public.algorithm())));
+    }
     public.set_comment("");
     let line = format!("{name} namespaces=\"{NAMESPACE}\" {}\n", public.to_openssh().unwrap_or_default());
-    if Signers::read(&line, &jiff::tz::TimeZone::UTC)
-        .ok()
-        .is_none_or(|signers| signers.name_of(&public, Timestamp::now()) != Some(name))
-    {
+    let read_back = Signers::read(&line, &jiff::tz::TimeZone::UTC).unwrap_or_default();
+    if signers::is_pattern(name) || read_back.name_of(&public, Timestamp::now()) != Some(name) {
         return Err(Error::invalid(say!("error.bad_signer_name", name = name)));
     }
     let file = folder.join(SETTINGS);

@@ -44,6 +44,8 @@ pub struct Listed {
     pub name: String,
     pub found: Found,
     pub stamp: Option<Stamp>,
+    /// An artifact or a folder of them that is there and cannot be read. It counts as missing.
+    pub is_unreadable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +74,7 @@ impl Listed {
     pub fn note(&self) -> Phrase {
         match (&self.found, self.origin) {
             _ if self.is_excess() => say!("origin.excess", files = MOST_ARTIFACTS, most = MOST_TOTAL >> 30),
+            _ if self.is_unreadable => say!("origin.unreadable"),
             (Found::Missing, _) => say!("origin.missing"),
             (Found::Outside, _) => say!("origin.outside"),
             (Found::At(_), Origin::Queue) => self.role.label(),
@@ -130,6 +133,11 @@ impl Bundle {
     /// Says so if the artifacts are over a limit. The digest then covers none of them, so nothing may be released.
     pub fn excess(&self) -> Option<Phrase> {
         self.pieces.iter().find(|piece| piece.file.is_excess()).map(|piece| piece.file.note())
+    }
+
+    /// The first artifact or folder that cannot be read. The digest does not cover it, so nothing may be released.
+    pub fn unreadable(&self) -> Option<&Listed> {
+        self.pieces.iter().map(|piece| &piece.file).find(|file| file.is_unreadable)
     }
 
     pub fn listed(&self) -> Vec<Listed> {
@@ -201,10 +209,10 @@ pub fn list(workspace: &Workspace, attempt: &Attempt) -> Vec<Listed> {
             lister.push(role, Origin::Queue, &name.to_string_lossy(), Found::At(path.to_path_buf()));
         }
     }
-    for name in attempt.answered().iter().flat_map(|response| &response.artifacts) {
-        match workspace.find_artifact(attempt, name) {
+    for (name, found) in workspace.declared_artifacts(attempt) {
+        match found {
             Found::At(path) => lister.add(Origin::Declared, &path),
-            absent => lister.push(Role::Artifact, Origin::Declared, name, absent),
+            absent => lister.push(Role::Artifact, Origin::Declared, &name, absent),
         }
     }
     lister.add_named(Origin::Folder, &workspace.artifacts(&attempt.id));
@@ -247,7 +255,16 @@ impl Lister<'_> {
             name: nfc(name).into_owned(),
             found,
             stamp: metadata.as_ref().map(Stamp::of),
+            is_unreadable: false,
         });
+    }
+
+    fn push_unreadable(&mut self, origin: Origin, path: &Path) {
+        if self.seen.insert(path.to_owned()) {
+            let name = nfc(&path.to_string_lossy()).into_owned();
+            let (role, found) = (Role::Artifact, Found::Missing);
+            self.files.push(Listed { role, origin, name, found, stamp: None, is_unreadable: true });
+        }
     }
 
     fn add_named(&mut self, origin: Origin, path: &Path) {
@@ -261,17 +278,26 @@ impl Lister<'_> {
         let workspace = self.workspace;
         let inside = |path: &Path| path.strip_prefix(workspace.root()).unwrap_or(path).to_owned();
         let walk = WalkDir::new(workspace.abs(path)).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| !is_bookkeeping(workspace, &inside(entry.path()), origin)).flatten() {
+        for entry in walk.filter_entry(|entry| !is_bookkeeping(workspace, &inside(entry.path()), origin)) {
             if self.is_full() {
                 return;
             }
-            let path = inside(entry.path());
-            if !entry.file_type().is_dir() && self.seen.insert(path.clone()) {
-                let name = path.to_string_lossy();
-                let found =
-                    if entry.file_type().is_symlink() { workspace.find(&name) } else { Found::At(path.clone()) };
-                self.push(Role::Artifact, origin, &name, found);
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => self.add_file(origin, inside(entry.path()), entry.file_type()),
+                Err(error) if error.io_error().is_some_and(is_gone) => {}
+                Err(error) => self.push_unreadable(origin, &inside(error.path().unwrap_or(path))),
             }
+        }
+    }
+
+    fn add_file(&mut self, origin: Origin, path: PathBuf, kind: walkdir::FileType) {
+        if kind.is_file() && read::open(&self.workspace.abs(&path)).is_err_and(|error| !is_gone(&error)) {
+            self.push_unreadable(origin, &path);
+        } else if self.seen.insert(path.clone()) {
+            let name = path.to_string_lossy();
+            let found = if kind.is_symlink() { self.workspace.find(&name) } else { Found::At(path.clone()) };
+            self.push(Role::Artifact, origin, &name, found);
         }
     }
 
@@ -279,23 +305,31 @@ impl Lister<'_> {
     /// them in the job's folder.
     fn add_foreign(&mut self, attempt: &Attempt) {
         let workspace = self.workspace;
-        let named = |path: Option<&Path>| -> Vec<PathBuf> {
-            let text = path.and_then(|path| workspace.text(path).ok()).unwrap_or_default();
+        let text_of = |path: Option<PathBuf>| path.and_then(|path| workspace.text(&path).ok()).unwrap_or_default();
+        let named = |text: &str| -> Vec<PathBuf> {
             // What a text cites, or calls its input, is not something that it made.
             let read: HashSet<String> =
-                Header::parse(&text).paths(Key::Inputs).into_iter().chain(mention::cited(&text)).collect();
-            let mut names = mention::paths(&text);
+                Header::parse(text).paths(Key::Inputs).into_iter().chain(mention::cited(text)).collect();
+            let mut names = mention::paths(text);
             names.retain(|name| !read.contains(name));
             let mut tried = HashSet::new();
             let found =
                 names.iter().filter(|name| tried.insert(*name)).map(|name| workspace.find_artifact(attempt, name));
             found.filter_map(Found::inside).collect()
         };
-        let in_response = named(attempt.response.as_ref().map(|filed| filed.path()).as_deref());
-        let in_request = named(attempt.request.as_ref().map(|filed| filed.path()).as_deref());
+        let mut response = text_of(attempt.response.as_ref().map(|filed| filed.path()));
+        let in_response = named(&response);
+        let in_request = named(&text_of(attempt.request.as_ref().map(|filed| filed.path())));
+        // To list `deploy.sh (new)` is not to mention `deploy.sh`.
+        for (name, found) in workspace.declared_artifacts(attempt) {
+            let has_other_paths = mention::paths(&name).iter().any(|part| *part != name);
+            if has_other_paths && matches!(found, Found::At(_)) {
+                response = response.replace(&name, " ");
+            }
+        }
         let inputs: Vec<Found> =
             attempt.asked().iter().flat_map(|request| &request.inputs).map(|name| workspace.find(name)).collect();
-        for path in &in_response {
+        for path in &named(&response) {
             if workspace.abs(path).is_file() && !inputs.contains(&Found::At(path.clone())) {
                 self.add(Origin::Prose, path);
             }
@@ -308,6 +342,15 @@ impl Lister<'_> {
             self.add_named(Origin::Job, &workspace.job_dir(&job));
         }
     }
+}
+
+fn is_gone(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::NotFound
+}
+
+/// Whether a manifest can have this file, when a response lists it.
+pub fn can_cover(workspace: &Workspace, path: &Path) -> bool {
+    path.to_str().is_some_and(|name| !name.is_empty()) && !is_bookkeeping(workspace, path, Origin::Declared)
 }
 
 /// Files that change as a matter of course, not least when a decision is made.

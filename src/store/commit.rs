@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile, TempPath};
 
-use super::fault;
+use super::{anchor, fault};
 use crate::model::error::{At, Result};
 
 /// The dot keeps a file that is being written out of every reader's sight.
@@ -87,7 +87,14 @@ pub fn make_dir(path: &Path) -> Result<()> {
     durable_dir(path).at(path)
 }
 
+/// [`make_dir`] without the syncs, for locks, sockets and caches.
+pub fn make_scratch_dir(path: &Path) -> io::Result<()> {
+    anchor::check(path)?;
+    fs::create_dir_all(path)
+}
+
 fn durable_dir(path: &Path) -> io::Result<()> {
+    anchor::check(path)?;
     if path.is_dir() {
         return Ok(());
     }

@@ -34,17 +34,43 @@ impl Piece {
     }
 }
 
+/// The names that are in use in a folder of copies.
+#[derive(Default)]
+struct CopyNames {
+    files: HashSet<PathBuf>,
+    folders: HashSet<PathBuf>,
+}
+
+impl CopyNames {
+    /// Takes the short name, or else the whole path, or else that path below a numbered folder.
+    fn choose(&mut self, short: &Path, whole: &Path) -> PathBuf {
+        let mut name = if self.is_free(short) { short } else { whole }.to_owned();
+        let mut number = 1_u64;
+        while !self.is_free(&name) {
+            number += 1;
+            name = Path::new(&number.to_string()).join(whole);
+        }
+        self.folders.extend(name.ancestors().skip(1).map(Path::to_owned));
+        self.files.insert(name.clone());
+        name
+    }
+
+    fn is_free(&self, name: &Path) -> bool {
+        !self.folders.contains(name) && name.ancestors().all(|part| !self.files.contains(part))
+    }
+}
+
 impl Bundle {
     /// The response and each artifact, with its name in a folder of copies: the one that it has in its
     /// worker's folder. Two files of one name keep their whole paths.
     pub fn copies(&self) -> Vec<(&Piece, PathBuf)> {
-        let mut taken = HashSet::new();
+        let mut names = CopyNames::default();
         let files = self.pieces.iter().filter(|piece| piece.file.role != Role::Request);
         let named = files.filter_map(|piece| {
             let path = piece.file.path()?;
             let folder =
                 path.ancestors().skip(1).filter(|folder| folder.ends_with("artifacts")).last().or(path.parent())?;
-            Some((piece, path.strip_prefix(folder).ok().filter(|name| taken.insert(*name)).unwrap_or(path).to_owned()))
+            Some((piece, names.choose(path.strip_prefix(folder).ok()?, path)))
         });
         named.collect()
     }

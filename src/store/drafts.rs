@@ -281,9 +281,8 @@ impl Drafts {
 
     fn work(&self, attempt: Attempt) -> Work {
         let workspace = &self.workspace;
-        let listed = attempt.answered().into_iter().flat_map(|response| &response.artifacts);
-        let mut artifacts: Vec<PathBuf> =
-            listed.filter_map(|name| workspace.find_artifact(&attempt, name).inside()).collect();
+        let listed = workspace.declared_artifacts(&attempt);
+        let mut artifacts: Vec<PathBuf> = listed.into_iter().filter_map(|(_, found)| found.inside()).collect();
         let filed = wiki::gated(workspace, &workspace.attempt_dir(&attempt.id));
         artifacts.extend(filed.into_iter().flat_map(|record| record.pages.into_keys()).map(PathBuf::from));
         let given = attempt.asked().into_iter().flat_map(|request| &request.inputs);

@@ -38,7 +38,7 @@ pub fn store(
         .filter(|_| piece.file.role == Role::Artifact);
     let name = |artifact: &Piece| match &copy {
         Some(copy) if artifact == piece => dir.join(copy).to_string_lossy().into_owned(),
-        _ => artifact.file.name.clone(),
+        _ => artifact.file.path().map_or_else(|| artifact.file.name.clone(), |path| workspace.name_of(path)),
     };
     let artifacts: Vec<String> = bundle.artifacts().map(name).collect();
 

@@ -1,13 +1,13 @@
 //! Advisory locks. The system drops one when its holder dies, so "alive" means "lock held".
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
 use super::layout::SCRATCH;
-use super::{Workspace, read};
+use super::{Workspace, commit, read};
 use crate::model::error::{At, Result};
 
 /// Held until dropped, and for as long as a child that was given it lives.
@@ -28,7 +28,7 @@ impl Lock {
     /// One of `count` slots of a pool that every dispatcher of the workspace shares.
     pub fn slot(workspace: &Workspace, pool: &str, count: u16) -> Result<Option<Self>> {
         let dir = workspace.abs(SCRATCH).join("locks");
-        fs::create_dir_all(&dir).at(&dir)?;
+        commit::make_scratch_dir(&dir).at(&dir)?;
         let try_slot = |number| {
             let path = dir.join(format!("{pool}.{number}"));
             Self::try_on(read::open_to_write(&path).at(&path)?, &path)

@@ -1,5 +1,6 @@
 //! The workspace on disk: its layout, durable writes, locks, the snapshot and the watcher.
 
+mod anchor;
 pub mod audit;
 pub mod authors;
 pub mod bundle;

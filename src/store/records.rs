@@ -7,9 +7,13 @@ use super::{Workspace, audit, commit};
 use crate::model::attempt::Attempt;
 use crate::model::audit::{About, Entry};
 use crate::model::decision::Record;
-use crate::model::error::{Flaw, Result};
+use crate::model::error::{At, Error, Flaw, Result};
 use crate::model::json::Object;
+use crate::model::phrase::say;
 use crate::model::state::StateFile;
+
+/// A decision is followed by at most this many records, and must not be made without numbers for them.
+const RECORDS_OF_A_DECISION: u32 = 4;
 
 /// The record at this number of its hold's history, with its signature checked.
 pub fn read(config: &Config, number: u32, text: &str) -> Result<Record, Flaw> {
@@ -25,15 +29,27 @@ pub fn read(config: &Config, number: u32, text: &str) -> Result<Record, Flaw> {
 /// there first, in which case the caller must look again.
 pub fn append(workspace: &Workspace, config: &Config, attempt: &Attempt, record: &Record) -> Result<bool> {
     let history = attempt.history(&record.hold);
+    let following = if record.decision().is_some() { RECORDS_OF_A_DECISION } else { 0 };
+    if history.last_number.checked_add(1 + following).is_none() {
+        let last = workspace.record(&record.hold, history.last_number);
+        return Err(Error::invalid(say!("error.no_record_left", id = &record.hold, path = last.display())));
+    }
     let (path, text) = (workspace.record(&record.hold, history.next_number()), Object::default().with(record));
     let trail = audit::Trail::open(workspace)?;
     if workspace.abs(&path).symlink_metadata().is_ok() {
-        return Ok(false);
+        // A link that leads nowhere is no record, so looking again would find the same number free for ever.
+        return workspace.abs(&path).metadata().map(|_| false).at(&path);
     }
     let won = trail.record(Entry::of_record(attempt, record), &path, &text, |path| commit::create(path, &text))?;
     let voided = history.unapplied().filter(|made| won && record.event.voids() == Some(made.number));
     config.signing.as_ref().zip(voided).map_or(Ok(()), |(signing, made)| signing.void(&made.what))?;
     Ok(won)
+}
+
+/// Whether an [`append`] that has failed got as far as to put the record in place.
+pub fn is_placed(workspace: &Workspace, attempt: &Attempt, record: &Record) -> bool {
+    let path = workspace.record(&record.hold, attempt.history(&record.hold).next_number());
+    super::read::holds(&workspace.abs(path), Object::default().with(record).as_bytes())
 }
 
 /// The caller holds the attempt's lock.

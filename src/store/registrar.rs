@@ -197,7 +197,8 @@ impl<'a> Desk<'a> {
                 sophies: true,
             };
             let kept = self.workspace.read(&path, Object::read).ok().flatten().unwrap_or_default();
-            commit::lay(&self.workspace.abs(path), kept.with(&goal))?;
+            // The request is queued and will run, so a goal's file that stays behind must not be called a failure.
+            let _ = commit::lay(&self.workspace.abs(path), kept.with(&goal));
         }
         Ok(Registration::of(
             if request.supersedes.is_some() { Registered::Superseded } else { Registered::Created },

@@ -70,7 +70,7 @@ impl Signing {
             return Err(Flaw::from(say!("problem.signing_inside")).in_file(path));
         }
         let signers = read_signers(&signers_file)?;
-        if let Some(name) = owners.iter().find(|name| !signers.0.iter().any(|signer| signer.name == **name)) {
+        if let Some(name) = owners.iter().find(|name| !signers.0.iter().any(|signer| signer.may_sign_as(name))) {
             return Err(
                 Flaw::from(say!("problem.unknown_owner", name = name, path = signers_file.display())).in_file(file)
             );

@@ -1,5 +1,6 @@
 //! Finding the workspace, and keeping paths inside it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -7,8 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::commit;
 use super::layout::{INBOX, JOBS, OUTBOX, QUEUE, SETTINGS};
-use crate::model::attempt::Attempt;
+use crate::model::attempt::{Attempt, Tray};
 use crate::model::error::{At, Error, Result};
+use crate::model::header::OnDisk;
 use crate::model::phrase::say;
 use crate::model::text::nfc;
 
@@ -99,6 +101,47 @@ impl Workspace {
 
     pub fn find(&self, name: &str) -> Found {
         self.find_in(Path::new(""), name)
+    }
+
+    /// The name by which [`Self::find`] gives `path` back: the composed one, unless that leads elsewhere.
+    pub fn name_of(&self, path: &Path) -> String {
+        let name = path.to_string_lossy();
+        let composed = nfc(&name);
+        if composed == name || self.find(&composed) == self.find(&name) { composed.into() } else { name.to_string() }
+    }
+
+    /// The artifacts that an attempt's response lists, each with where its name leads.
+    pub fn declared_artifacts(&self, attempt: &Attempt) -> Vec<(String, Found)> {
+        let is_sophies = attempt.is_record() || attempt.tray == Some(Tray::Edit);
+        let on_disk = |name: &str| self.on_disk(&self.find_artifact(attempt, name));
+        let mut declared = Vec::new();
+        for entry in attempt.answered().iter().flat_map(|response| &response.artifacts) {
+            match entry.exact() {
+                Some(name) if is_sophies => declared.push((name.to_owned(), self.find_exact(name))),
+                _ => {
+                    for name in entry.names(on_disk) {
+                        declared.push((name.to_owned(), self.find_artifact(attempt, name)));
+                    }
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        declared.retain(|(name, _)| seen.insert(name.clone()));
+        declared
+    }
+
+    /// Follows a path that Sophie has listed. Sophie lists a folder by its real name, so a link never stands for one.
+    fn find_exact(&self, name: &str) -> Found {
+        let found = self.find(name);
+        if self.on_disk(&found) == OnDisk::Folder && self.abs(name).is_symlink() { Found::Missing } else { found }
+    }
+
+    pub fn on_disk(&self, found: &Found) -> OnDisk {
+        match found {
+            Found::At(path) if self.abs(path).is_dir() => OnDisk::Folder,
+            Found::At(_) => OnDisk::File,
+            Found::Missing | Found::Outside => OnDisk::Nothing,
+        }
     }
 
     /// Workers also name an artifact by its place in their own folder or their job's.

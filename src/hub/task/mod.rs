@@ -11,6 +11,8 @@ pub use next::{Effect, Start, Why, next};
 pub use plan::{Staff, plan};
 pub use progress::{Progress, face, progress};
 
+use jiff::Timestamp;
+
 use super::Item;
 use super::course::{Course, course};
 use crate::model::attempt::Attempt;
@@ -75,6 +77,11 @@ impl Task {
 
     pub fn latest(&self, name: &str) -> Option<&Attempt> {
         self.revisions(name).find(|attempt| attempt.superseded_by.is_none())
+    }
+
+    /// When its first intake was written.
+    pub fn submitted_at(&self) -> Timestamp {
+        self.revisions(INTAKE).map(Attempt::created).min().unwrap_or_default()
     }
 
     pub fn has_begun(&self) -> bool {

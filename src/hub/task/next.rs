@@ -132,7 +132,10 @@ impl<'a> Pass<'a> {
 
     fn act(&mut self, result: &Attempt) -> Option<State> {
         let Part::Result { action: Some(action), .. } = &result.ticket()?.part else { return Some(State::Succeeded) };
+        let marked = self.task.latest(INTAKE).and_then(Attempt::recorded).and_then(|file| file.state.known());
         match self.task.latest(ACTION).map(course) {
+            // The action's files have been cleared away since the task ended.
+            None | Some(Course::Ended) if marked.is_some() => return marked,
             None => self.write(ACTION, 1, Part::Action(action.clone()), &[result.id.clone()].into()),
             Some(Course::Accepted) => return Some(State::Succeeded),
             Some(Course::Ended) => return Some(State::Failed),

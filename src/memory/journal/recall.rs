@@ -15,6 +15,7 @@ use super::{ACTIVE, ARCHIVE, Entry, Journal, Kind, Placed};
 use crate::memory::{Reader, file};
 use crate::model::error::Problem;
 use crate::model::terms::Keywords;
+use crate::store::commit;
 use crate::store::layout::SCRATCH;
 use crate::store::read::Stamp;
 
@@ -80,7 +81,7 @@ impl Journal<'_> {
                 true
             });
             if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
-                let _ = fs::create_dir_all(mark);
+                let _ = commit::make_scratch_dir(&mark);
             }
             problems.extend(read.err());
         }

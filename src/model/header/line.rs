@@ -1,7 +1,5 @@
 //! The shapes of one header line, and of the value on it.
 
-use crate::model::mention;
-
 /// `key: value`, in any dress. The line is `before + label + between + value + after`.
 #[derive(Clone, Copy, Debug)]
 pub struct Pair<'a> {
@@ -115,17 +113,17 @@ pub fn attribute(entry: &str) -> Option<(&str, &str)> {
     entry.split_once(": ").filter(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
-/// With `literal`, whatever is written is a path, unless it is a remark around one.
-pub fn paths(value: &str, literal: bool) -> Vec<String> {
-    if !literal {
-        return mention::paths(value);
+/// The strings of a value that is a JSON list of them, with at most a comment after it.
+pub fn json_list(value: &str) -> Option<Vec<String>> {
+    if !value.starts_with('[') {
+        return None;
     }
-    let entries = if value.starts_with('[') { list(value) } else { split(uncommented(value)) };
-    let path = |entry: String| match mention::paths(&entry).as_slice() {
-        [only] if entry.contains(char::is_whitespace) && !entry.ends_with(only.as_str()) => only.clone(),
-        _ => entry,
-    };
-    entries.into_iter().filter(|entry| !entry.contains("://")).map(path).collect()
+    serde_json::from_str(value).or_else(|_| serde_json::from_str(uncommented(value))).ok()
+}
+
+/// The entries of a list in frontmatter, with or without its brackets.
+pub fn entries(value: &str) -> Vec<String> {
+    if value.starts_with('[') { list(value) } else { split(uncommented(value)) }
 }
 
 /// A line of Markdown as plain words.

@@ -5,11 +5,14 @@
 //! while everything else in it stays as its author wrote it.
 
 pub mod line;
+mod paths;
 mod scan;
 mod write;
 
 use std::collections::HashSet;
 use std::ops::Range;
+
+pub use paths::{OnDisk, PathEntry};
 
 use super::error::Flaw;
 use super::phrase::{Phrase, say};
@@ -133,27 +136,6 @@ impl<'a> Header<'a> {
             line::list(field.pair.value).into_iter().chain(field.items.iter().map(|item| line::scalar(item, false)))
         });
         entries.filter(|entry| !is_nothing(entry)).collect()
-    }
-
-    /// The paths that `key` lists. Outside frontmatter, an entry may be a sentence around a path.
-    pub fn paths(&self, key: Key) -> Vec<String> {
-        let mut paths = Vec::new();
-        for field in self.best(key) {
-            let written = [field.pair.value].into_iter().chain(field.items.iter().copied());
-            let literal = field.place == Place::Front;
-            // Where the entries are objects, what they say beside their path is no path.
-            let is_path = |key: &str| matches!(key, "path" | "file");
-            let keyed = written.clone().filter_map(line::attribute).any(|(key, _)| is_path(key));
-            paths.extend(written.flat_map(|entry| match line::attribute(entry) {
-                Some((key, value)) if is_path(key) => line::paths(value, literal),
-                Some(_) if keyed => Vec::new(),
-                Some((_, value)) => line::paths(value, false),
-                None => line::paths(entry, literal),
-            }));
-        }
-        let mut seen = HashSet::new();
-        paths.retain(|path| !is_nothing(path) && seen.insert(path.clone()));
-        paths
     }
 
     pub fn title(&self) -> Option<String> {

@@ -1,6 +1,6 @@
 //! A quality eval: an agent does the task, and a script or another agent scores what it has made.
 
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -138,7 +138,7 @@ impl Trial<'_> {
 
     fn graded(&self, grader: &Path, answer: &str, task: &Path) -> Result<String> {
         let (Ops { workspace, config, .. }, artifacts) = (self.ops, self.dir.join("artifacts"));
-        fs::create_dir_all(&artifacts).at(&artifacts)?;
+        commit::make_scratch_dir(&artifacts).at(&artifacts)?;
         // No shell takes a script as Windows saves it, so a copy as Sophie reads it is run from the same folder.
         let mut copy = tempfile::Builder::new()
             .prefix(commit::STAGING)

@@ -22,7 +22,7 @@ pub use submit::{Submission, Submitted};
 use jiff::Timestamp;
 
 use super::Ops;
-use crate::hub::task::{self, Effect, INTAKE, RESULT, Task};
+use crate::hub::task::{self, ACTION, Effect, INTAKE, RESULT, Task};
 use crate::model::attempt::Attempt;
 use crate::model::digest::Role;
 use crate::model::error::{Class, Error, Result};
@@ -35,7 +35,7 @@ use crate::model::ticket::{Action, Ticket};
 use crate::model::words::{State, Vocabulary};
 use crate::store::lock::Lock;
 use crate::store::registrar::Desk;
-use crate::store::{self, commit, records};
+use crate::store::{self, audit, commit, records};
 
 /// Each round starts what the one before made possible, and a handful is all that can follow without a worker.
 const MOST_ROUNDS: usize = 16;
@@ -74,7 +74,11 @@ impl Ops {
                 task = self.task(id)?;
                 continue;
             }
-            let effects = task::next(&task, self.action_of(&task).as_ref());
+            let effects = if self.has_acted_unmarked(&task)? {
+                vec![Effect::Mark(Some(State::Succeeded))]
+            } else {
+                task::next(&task, self.action_of(&task).as_ref())
+            };
             match effects.as_slice() {
                 [] => return self.keep_records(&task, None).map(|()| Some(task)),
                 // A task that is marked as ended is not looked at again, so its records come first.
@@ -88,6 +92,16 @@ impl Ops {
             }
         }
         Err(Error::invalid(say!("error.task_stuck", id = id)))
+    }
+
+    /// Whether the task's action has succeeded, and the trail is all that is left to say so.
+    fn has_acted_unmarked(&self, task: &Task) -> Result<bool> {
+        let is_released = task.contract.action.is_some() && task.released().is_some();
+        if task.is_marked() || !is_released || !task.latest(ACTION).is_none_or(Attempt::is_cleared_away) {
+            return Ok(false);
+        }
+        let entries = audit::action_entries(&self.workspace, &task.id, task.submitted_at())?;
+        Ok(entries.iter().any(|entry| entry.about.state == Some(State::Succeeded)))
     }
 
     fn action_of(&self, task: &Task) -> Option<Action> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::intake::Draft;
@@ -20,7 +21,9 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::text::nfc;
 use crate::model::ticket::Intake;
 use crate::ops::Ops;
+use crate::ops::find::undated;
 use crate::store::Found;
+use crate::store::layout::JOBS;
 use crate::store::read;
 use crate::store::task::CONTRACT;
 use crate::store::wiki;
@@ -38,6 +41,12 @@ pub struct Submission {
     /// As typed: relative to the current folder, or else to the workspace.
     pub inputs: Vec<PathBuf>,
     pub after: Option<TaskId>,
+}
+
+impl Submission {
+    fn named(&self, id: &TaskId) -> Self {
+        Self { contract: Contract { task_id: Some(id.clone()), ..self.contract.clone() }, ..self.clone() }
+    }
 }
 
 pub struct Submitted {
@@ -68,17 +77,23 @@ impl Ops {
         let (Draft { contract: asked, intake }, _) = self.prepare(submission)?;
         self.keep_confined(&asked, &intake)?;
         let today = TimeZone::system().to_datetime(Timestamp::now()).date();
+        if asked.task_id.is_none() {
+            for id in self.namesakes(&asked.goal) {
+                // A task that cannot be read is listed as a problem, and must not stop a new one.
+                let Ok(Some(task)) = store::task::load(&self.workspace, &self.config, &id) else { continue };
+                if self.is_under_way_as(submission, &task)? {
+                    return Ok(Submitted { task, reused: true });
+                }
+            }
+        }
         for count in 1.. {
             let id = asked.task_id.clone().unwrap_or_else(|| TaskId::after(today, &asked.goal, count));
             let _lock = self.lock_task(&id)?;
-            let named = Submission {
-                contract: Contract { task_id: Some(id.clone()), ..submission.contract.clone() },
-                ..submission.clone()
-            };
+            let named = submission.named(&id);
             let (mut draft, copies) = self.prepare(&named)?;
             let job = self.workspace.abs(self.workspace.job_dir(&id));
             match store::task::load(&self.workspace, &self.config, &id)? {
-                Some(task) if task.contract == draft.contract && copies.is_empty() && !task.is_marked() => {
+                Some(task) if self.is_under_way_as(submission, &task)? => {
                     return Ok(Submitted { task, reused: true });
                 }
                 None if is_free(&job, &draft.contract)? => {
@@ -97,6 +112,41 @@ impl Ops {
             }
         }
         Err(Error::invalid(say!("error.task_taken", id = asked.title())))
+    }
+
+    /// The tasks of any day whose ids were made from a goal that begins as this one does, the latest first.
+    fn namesakes(&self, goal: &str) -> Vec<TaskId> {
+        let jobs = fs::read_dir(self.workspace.abs(JOBS)).into_iter().flatten().flatten();
+        let ids = jobs.filter_map(|job| TaskId::new(job.file_name().to_str()?).ok());
+        let model = TaskId::after(Date::ZERO, goal, 1);
+        let slug = undated(&model).unwrap_or_default();
+        let is_count = |suffix: &str| suffix.strip_prefix('-').is_some_and(|count| count.parse::<u32>().is_ok());
+        let mut namesakes = Vec::new();
+        for id in ids {
+            let suffix = undated(&id).and_then(|name| name.strip_prefix(slug));
+            if suffix.is_some_and(|suffix| suffix.is_empty() || is_count(suffix)) {
+                namesakes.push(id);
+            }
+        }
+        namesakes.sort_by(|a, b| b.cmp(a));
+        namesakes
+    }
+
+    /// Whether `task` has not ended, and is what the submission asks for, down to the bytes of each copied input.
+    fn is_under_way_as(&self, submission: &Submission, task: &Task) -> Result<bool> {
+        if task.is_marked() {
+            return Ok(false);
+        }
+        let (draft, copies) = self.prepare(&submission.named(&task.id))?;
+        if draft.contract != task.contract {
+            return Ok(false);
+        }
+        for (from, to) in &copies {
+            if !read::holds(&self.workspace.abs(to), &read::whole(from, LARGEST_COPY)?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Also returns the files that have to be copied into the workspace, and where to.
@@ -132,7 +182,7 @@ impl Ops {
     fn input_name(&self, path: &Path, task: Option<&TaskId>, copies: &mut Vec<(PathBuf, String)>) -> Result<String> {
         let written = path.to_string_lossy();
         match self.workspace.find(&written) {
-            Found::At(inside) => Ok(nfc(&inside.to_string_lossy()).into_owned()),
+            Found::At(inside) => Ok(self.workspace.name_of(&inside)),
             Found::Missing => {
                 Ok(path.strip_prefix(self.workspace.root()).unwrap_or(path).to_string_lossy().into_owned())
             }

@@ -3,6 +3,7 @@
 //! A line is written before the file that it records, and the head, which names the last line, after it. So no
 //! record is ever without its line, and a last line that is beyond the head and has no file is what a crash leaves.
 
+mod actions;
 mod tip;
 mod verify;
 
@@ -11,6 +12,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+pub use actions::action_entries;
 pub use verify::{Integrity, verify};
 
 use super::layout::Slot;

@@ -101,14 +101,22 @@ impl Snapshot {
     }
 
     fn history(&self, attempt: &Attempt, wanted: &HoldId) -> History {
-        let records = self.about(&attempt.id).filter_map(|entry| match &entry.slot {
-            Slot::Record { hold, number } if hold == wanted => {
-                // A record copied from another hold says nothing about this one.
-                Some((*number, entry.record().filter(|record| record.hold == *wanted).cloned()))
+        let (mut records, mut others) = (Vec::new(), Vec::new());
+        for entry in self.about(&attempt.id) {
+            let Slot::Record { hold, number } = &entry.slot else { continue };
+            if hold != wanted {
+                continue;
             }
-            _ => None,
-        });
-        History::of(records.collect(), attempt.starts_escalated())
+            // A record copied from another hold says nothing about this one.
+            let record = entry.record().filter(|record| record.hold == *wanted);
+            let is_of = |id: RequestId| id != attempt.id && record.is_some_and(|record| record.request_id == id);
+            if wanted.requests().any(is_of) {
+                others.push(*number);
+            } else {
+                records.push((*number, record.cloned()));
+            }
+        }
+        others.into_iter().fold(History::of(records, attempt.starts_escalated()), History::sharing)
     }
 
     /// The request that says it supersedes this one. Two that name each other cancel out.
@@ -139,10 +147,10 @@ fn is_unsupervised(workspace: &Workspace, attempt: &Attempt) -> bool {
 }
 
 fn absences(workspace: &Workspace, attempt: &Attempt) -> ThinVec<Absence> {
-    let absence = |name: &String| match workspace.find_artifact(attempt, name) {
+    let absence = |(name, found)| match found {
         Found::At(_) => None,
-        Found::Missing => Some(Absence::Missing(name.clone())),
-        Found::Outside => Some(Absence::Outside(name.clone())),
+        Found::Missing => Some(Absence::Missing(name)),
+        Found::Outside => Some(Absence::Outside(name)),
     };
-    attempt.answered().iter().flat_map(|response| &response.artifacts).filter_map(absence).collect()
+    workspace.declared_artifacts(attempt).into_iter().filter_map(absence).collect()
 }

@@ -166,16 +166,13 @@ pub fn near(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
     }
     paths.extend(id.edited().ok().map(|edit| workspace.edits_dir().join(&*edit).join(EDIT_REQUEST)));
     for (hold, history) in attempt.histories() {
-        let later = (history.next_number()..u32::MAX)
+        let later = (history.next_number()..=u32::MAX)
             .take_while(|number| workspace.abs(workspace.record(&hold, *number)).symlink_metadata().is_ok());
-        paths.extend(
-            history
-                .records
-                .iter()
-                .map(|(number, _)| *number)
-                .chain(later)
-                .map(|number| workspace.record(&hold, number)),
-        );
+        let mut numbers: Vec<u32> = history.records.iter().map(|(number, _)| *number).collect();
+        if history.last_number > 0 {
+            numbers.push(history.last_number);
+        }
+        paths.extend(numbers.into_iter().chain(later).map(|number| workspace.record(&hold, number)));
     }
     // A request is looked for in the order in which it moves, so it is the later mention of a path that stays.
     let is_last =

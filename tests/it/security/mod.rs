@@ -6,6 +6,7 @@ mod expiry;
 mod sandbox;
 #[cfg(target_os = "linux")]
 mod self_approval;
+mod signers;
 mod signing;
 
 use std::process::Command;

@@ -149,7 +149,7 @@ fn settings_that_cannot_be_read_never_turn_signing_off() {
         (SIGNING, "owners = ['nobody']", "nobody"),
         (SIGNING, &inside, "inside the workspace"),
         (SIGNERS, "chief ssh-ed25519", "allowed_signers:1"),
-        (SIGNERS, &signers.replace("namespaces=\"sophie\"", "cert-authority"), "cert-authority"),
+        (SIGNERS, &signers.replace("namespaces=\"sophie\"", "no-touch-required"), "no-touch-required"),
     ];
     for (name, text, named) in cases {
         bench.write(name, text);

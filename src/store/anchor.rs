@@ -1,0 +1,41 @@
+//! The folder that this process has opened as its workspace.
+//!
+//! A write makes the folders above its file. If the workspace is moved while a supervisor or a dispatcher runs, their
+//! next write would make a second workspace at the old path. So the folder is held open, and a write below that path
+//! is refused once the path leads elsewhere.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::Workspace;
+use crate::model::error::{At, Error, Result};
+use crate::model::phrase::say;
+
+static ANCHOR: OnceLock<(PathBuf, File)> = OnceLock::new();
+
+impl Workspace {
+    /// Makes this the workspace of the process, unless the process has one.
+    pub fn anchored(self) -> Result<Self> {
+        let folder = File::open(self.root()).at(self.root())?;
+        ANCHOR.get_or_init(|| (self.root().to_owned(), folder));
+        Ok(self)
+    }
+
+    pub fn require_in_place(&self) -> Result<()> {
+        check(self.root()).map_err(|_| Error::invalid(say!("error.workspace_moved", dir = self.root().display())))
+    }
+}
+
+/// Fails if `path` lies where the workspace was, and the workspace is no longer there.
+pub fn check(path: &Path) -> io::Result<()> {
+    let Some((root, folder)) = ANCHOR.get().filter(|(root, _)| path.starts_with(root)) else { return Ok(()) };
+    let (opened, there) = (folder.metadata()?, fs::metadata(root)?);
+    if (opened.dev(), opened.ino()) == (there.dev(), there.ino()) {
+        Ok(())
+    } else {
+        Err(rustix::io::Errno::STALE.into())
+    }
+}
