@@ -46,6 +46,7 @@ $defs:
       stops: {type: array, items: {$ref: "#/$defs/stop"}, description: "Intake: the stop conditions that it meets."}
       triggers: {type: array, items: {$ref: "#/$defs/trigger"}, description: "Intake: what calls for a review."}
       steps: {type: array, items: {$ref: "#/$defs/step"}, description: "Intake: the plan, with the added reviews."}
+      waits_for: {$ref: "#/$defs/name", description: "Intake: the task that has to end before this one starts."}
       step: {$ref: "#/$defs/name", description: "Step: its id in the plan."}
       kind: {enum: [build, ask, review, archive], description: "Step: what it does."}
       evidence: {enum: [strict, advisory, "off"], description: "Step: what a failed evidence gate means."}

@@ -17,6 +17,7 @@ mod log;
 mod manual;
 mod memory;
 mod out;
+mod panic;
 mod profile;
 mod remote;
 mod route;

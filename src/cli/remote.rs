@@ -46,6 +46,7 @@ pub struct Args {
 }
 
 pub fn work(ops: &Ops, args: Args, out: Out) -> Result<Answer> {
+    super::panic::exit_on_panic();
     let Args { nats, runner, slots, name, nats_creds: creds, nats_ca: ca, nats_cert: cert, nats_key: key } = args;
     // It is read here, since the parser's own error would repeat a password.
     let unfit = || Error::invalid(say!("error.bad_file", place = "--nats", cause = say!("problem.not_a_server")));

@@ -19,6 +19,7 @@ use crate::ops::live::{Live, Power};
 /// Tells people of each change as it happens. JSON is one summary at the end, or, when there is no
 /// end, a line for each change.
 pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
+    super::panic::exit_on_panic();
     if ops.config.settings.dispatch.lanes.is_empty() {
         out.warn(&say!("cli.runs_nothing"));
     }

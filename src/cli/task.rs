@@ -109,6 +109,9 @@ pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
     }
     out.say(&if reused { say!("cli.task_reused", id = &task.id) } else { say!("cli.task_made", id = &task.id) })?;
     out.say(&Phrase::verbatim(task.why(out.lang)))?;
+    if let Some(id) = &task.intake.waits_for {
+        out.say(&say!("hub.waits_for", id = id))?;
+    }
     hold.iter().flat_map(|hold| &hold.reasons).try_for_each(|reason| out.say(&reason.phrase()))?;
     match hold {
         Some(hold) => out.say(&say!("cli.task_held", command = hold.command(&task.id))),

@@ -19,7 +19,7 @@ use crate::hub::limits::{Breaker, Ledger};
 use crate::hub::spending::{Overrun, Spending};
 use crate::model::attempt::{Attempt, Tray};
 use crate::model::error::{At, Problem, Result};
-use crate::model::id::{GoalId, RequestId};
+use crate::model::id::{AgentName, GoalId, RequestId};
 use crate::model::phrase::{Lang, say};
 use crate::model::settings::Budget;
 use crate::model::state::Scope;
@@ -39,10 +39,24 @@ const BACK_OFF: Duration = Duration::from_secs(30);
 /// A supervisor has exited, with what it said if it failed.
 pub struct Ended(RequestId, Option<String>);
 
+/// A request's place in the queue. A step is as old as its task.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    submitted: Timestamp,
+    created: Timestamp,
+}
+
 struct Child {
     goal: GoalId,
     /// Whether it has one of the slots that all runners on this machine share.
     is_local: bool,
+    agent: Option<AgentName>,
+}
+
+impl Child {
+    fn of(attempt: &Attempt, is_local: bool) -> Self {
+        Self { goal: attempt.goal.clone(), is_local, agent: attempt.agent().cloned() }
+    }
 }
 
 struct Setback {
@@ -63,8 +77,8 @@ pub struct Dispatcher {
     lang: Lang,
     wake: Arc<dyn Fn(Ended) + Send + Sync>,
     /// Requests to run, oldest first, and the place of each.
-    queue: BTreeSet<(Timestamp, RequestId)>,
-    places: HashMap<RequestId, Timestamp>,
+    queue: BTreeSet<(Place, RequestId)>,
+    places: HashMap<RequestId, Place>,
     /// Attempts to settle without a worker.
     chores: HashSet<RequestId>,
     running: HashMap<RequestId, GoalId>,
@@ -95,7 +109,7 @@ impl Dispatcher {
         }
     }
 
-    pub fn note(&mut self, (id, item): &Changed) {
+    pub fn note(&mut self, (id, item): &Changed, snapshot: &Snapshot) {
         if let Some(place) = self.places.remove(id) {
             self.queue.remove(&(place, id.clone()));
         }
@@ -108,8 +122,9 @@ impl Dispatcher {
         match item.as_ref().map(|item| &item.attempt).filter(|attempt| attempt.run_here) {
             Some(attempt) if attempt.is_live() => drop(self.running.insert(id.clone(), attempt.goal.clone())),
             Some(attempt) if attempt.is_runnable() && attempt.superseded_by.is_none() => {
-                self.places.insert(id.clone(), attempt.created());
-                self.queue.insert((attempt.created(), id.clone()));
+                let place = Place { submitted: snapshot.submitted(attempt), created: attempt.created() };
+                self.places.insert(id.clone(), place);
+                self.queue.insert((place, id.clone()));
             }
             Some(attempt) if attempt.lost || attempt.is_runnable() || is_unfiled(attempt) => {
                 self.chores.insert(id.clone());
@@ -142,6 +157,13 @@ impl Dispatcher {
         delegated.map_or(Breaker::Closed, |agent| self.ledger.breaker(agent, &config.settings.hub, Timestamp::now()))
     }
 
+    /// Whether its agent's breaker lets one attempt through, and the end of that one has not been heard of yet.
+    /// The probe's slot is free a moment before then.
+    fn awaits_probe(&self, config: &Config, attempt: &Attempt) -> bool {
+        self.breaker(config, attempt) == Breaker::Probe
+            && self.children.values().any(|child| child.agent.as_ref() == attempt.agent())
+    }
+
     fn wait(&self, snapshot: &Snapshot, attempt: &Attempt, served: Option<&Served>) -> Option<Wait> {
         let now = Timestamp::now();
         let earlier = attempt.asked().and_then(|request| snapshot.get(request.supersedes.as_ref()?));
@@ -162,8 +184,9 @@ impl Dispatcher {
         self.setbacks.get(id).is_some_and(|setback| setback.failures >= MOST_FAILURES)
     }
 
-    /// Does what can be done now, and says when to look again.
-    pub fn tick(&mut self, follower: &mut Follower) -> Option<Instant> {
+    /// Does what can be done now, and says when to look again. Work that was submitted after `oldest_starting`
+    /// waits, because the steps of an older task are about to be queued.
+    pub fn tick(&mut self, follower: &mut Follower, oldest_starting: Option<Timestamp>) -> Option<Instant> {
         let budget = &follower.snapshot.config.settings.budget;
         if budget.task_usd.is_some() || budget.task_tokens.is_some() {
             self.spending.sum_by_task();
@@ -178,7 +201,7 @@ impl Dispatcher {
         }
         self.take_up(&follower.snapshot);
         let open = is_open(&follower.snapshot);
-        let is_due = open && (self.start_all(follower) || !self.chores.is_empty());
+        let is_due = open && (self.start_all(follower, oldest_starting) || !self.chores.is_empty());
         let pause = if is_due { LOOK_AGAIN } else { LOOK_AGAIN * 10 };
         (!self.queue.is_empty() || !self.chores.is_empty() || !self.adrift.is_empty()).then(|| Instant::now() + pause)
     }
@@ -192,16 +215,14 @@ impl Dispatcher {
             let pool = served.filter(Served::is_remote).map(|served| remote_pool(&served));
             let slot = pool.and_then(|(name, limit)| Lock::slot(&snapshot.workspace, &name, limit.get()).ok()?);
             match self.start(snapshot, attempt, slot, None) {
-                Ok(()) => drop(
-                    self.children.insert(attempt.id.clone(), Child { goal: attempt.goal.clone(), is_local: false }),
-                ),
+                Ok(()) => drop(self.children.insert(attempt.id.clone(), Child::of(attempt, false))),
                 Err(error) => self.set_back(&attempt.id, Some(error.cause.text(self.lang))),
             }
         }
     }
 
     /// Says whether any request waits for no more than its turn.
-    fn start_all(&mut self, follower: &mut Follower) -> bool {
+    fn start_all(&mut self, follower: &mut Follower, oldest_starting: Option<Timestamp>) -> bool {
         let snapshot @ Snapshot { workspace, config, .. } = &follower.snapshot;
         let (local, mut full) = (("slot".to_owned(), config.settings.dispatch.slots), HashSet::new());
         let remote = config.settings.runners.keys().filter_map(|name| runner::by(config, name, None).ok());
@@ -210,12 +231,12 @@ impl Dispatcher {
         let (mut failed, mut over_budget, mut is_due) = (Vec::new(), None, false);
         // A budget is looked at before an offer, so a row of offers would all outlast it. They are then made one by one.
         let is_budgeted = config.settings.budget != Budget::default();
-        for (_, id) in &self.queue {
+        for (place, id) in &self.queue {
             // A slot is free a moment before its attempt's cost, or its runner's failure, is heard of.
             if self.children.values().filter(|child| child.is_local).count() >= local.1.get().into() {
                 open.remove(&local.0);
             }
-            if open.is_empty() {
+            if open.is_empty() || oldest_starting.is_some_and(|oldest| oldest < place.submitted) {
                 is_due = true;
                 break;
             }
@@ -242,7 +263,7 @@ impl Dispatcher {
                 .values()
                 .chain(self.children.values().map(|child| &child.goal))
                 .any(|goal| *goal == attempt.goal);
-            if self.is_held_back(id) || overlaps || !follower.is_whole(attempt) {
+            if self.is_held_back(id) || overlaps || self.awaits_probe(config, attempt) || !follower.is_whole(attempt) {
                 continue;
             }
             let pool = match wait {
@@ -274,7 +295,7 @@ impl Dispatcher {
                 open.remove(&shared);
             }
             match started {
-                Ok(()) => drop(self.children.insert(id.clone(), Child { goal: attempt.goal.clone(), is_local })),
+                Ok(()) => drop(self.children.insert(id.clone(), Child::of(attempt, is_local))),
                 Err(error) => failed.push((id.clone(), Some(error.cause.text(self.lang)))),
             }
         }

@@ -23,7 +23,7 @@ use crate::store::findings;
 use crate::store::lock::Lock;
 use crate::store::registrar::Desk;
 use crate::store::snapshot::Snapshot;
-use crate::store::{Workspace, commit, evidence, log, records, task};
+use crate::store::{Workspace, commit, evidence, log, questions, records, task};
 
 pub struct Claim<'a> {
     pub workspace: &'a Workspace,
@@ -114,6 +114,10 @@ impl<'a> Claim<'a> {
 
     pub fn record(&mut self, state: State, change: impl FnOnce(&mut StateFile)) -> Result<()> {
         let file = self.changed(state, change);
+        // The questions come first: after a crash in between, the attempt is settled again.
+        if file.cause.is_some_and(Cause::is_cut_off) {
+            questions::expire_all(self.workspace, self.config, &self.attempt.id)?;
+        }
         match state {
             State::Verifying => records::write_state(self.workspace, &self.attempt, &file)?,
             // That an action has begun is on record before it can do anything.

@@ -221,6 +221,7 @@ impl Shift<'_> {
         );
         launch.command.envs(attempt.task().map(|task| ("SOPHIE_TASK_ID", &**task)));
         let (cancel, secrets) = (workspace.abs(workspace.cancel_flag(&attempt.id)), Secrets::of(&self.config.settings));
+        tree::mark_workers(&workspace.abs(workspace.artifacts(&attempt.id)));
         // A log that cannot be written, as on a full disk, is no reason to end the work.
         let run = process::run(launch, limit, &cancel, &secrets, self.lang, &mut |bytes| drop(log.write(bytes)));
         run.map_err(|error| Unstarted::Failed(error.to_string()))

@@ -5,7 +5,7 @@
 
 use crate::model::id::RequestId;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
+use sha2::{Digest as _, Sha256};
 use tokio::time::{Instant, sleep};
 
 /// How long processes get between SIGTERM and SIGKILL.
@@ -100,16 +101,55 @@ pub async fn end_rest(group: Pid, deadline: Instant) {
     }
 }
 
-/// Ends the workers that outlived their supervisor. They are known by the folder they were given.
-pub fn sweep(artifacts: &Path) {
-    let mark = [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat();
-    let marked: Vec<Pid> =
-        everyone().filter(|pid| about(*pid, "environ").split(|byte| *byte == 0).any(|entry| entry == mark)).collect();
-    if marked.is_empty() {
-        return;
+/// A number that stands for the attempt with this folder of artifacts. It is too large to limit anything.
+fn mark_of(artifacts: &Path) -> u64 {
+    let hash = Sha256::digest(artifacts.as_os_str().as_bytes());
+    let bits = hash.iter().take(7).fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+    1 << 60 | bits
+}
+
+/// Marks every process that this one starts from now on as a worker of the attempt with this folder.
+///
+/// The mark is the soft limit on file locks, which Linux does not enforce. A process keeps it when it clears its
+/// environment, closes its files or starts a session of its own.
+pub fn mark_workers(artifacts: &Path) {
+    #[cfg(target_os = "linux")]
+    {
+        let limit = process::getrlimit(process::Resource::Locks);
+        // Under a lower hard limit this fails, and workers are known by their environment alone.
+        let _ = process::setrlimit(
+            process::Resource::Locks,
+            process::Rlimit { current: Some(mark_of(artifacts)), ..limit },
+        );
     }
-    for pid in descendants(marked.clone()).into_iter().chain(marked).filter(|pid| *pid != process::getpid()) {
-        let _ = process::kill_process(pid, Signal::KILL);
+    #[cfg(not(target_os = "linux"))]
+    let _ = artifacts;
+}
+
+fn mark_on(pid: Pid) -> Option<u64> {
+    let limits = String::from_utf8(about(pid, "limits")).ok()?;
+    limits.lines().find_map(|line| line.strip_prefix("Max file locks"))?.split_whitespace().next()?.parse().ok()
+}
+
+/// Ends the workers that outlived their supervisor. They are known by their mark, or by the folder they were given.
+pub fn sweep(artifacts: &Path) {
+    // A worker may start another process between the look and the signal.
+    const MOST_ROUNDS: usize = 10;
+    let (mark, variable) = (mark_of(artifacts), [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat());
+    let is_worker = |pid: &Pid| {
+        mark_on(*pid) == Some(mark) || about(*pid, "environ").split(|byte| *byte == 0).any(|entry| entry == variable)
+    };
+    let mut seen = HashSet::from([process::getpid()]);
+    for _ in 0..MOST_ROUNDS {
+        let workers: Vec<Pid> = everyone().filter(|pid| !seen.contains(pid)).filter(is_worker).collect();
+        if workers.is_empty() {
+            return;
+        }
+        for pid in descendants(workers.clone()).into_iter().chain(workers) {
+            if seen.insert(pid) {
+                let _ = process::kill_process(pid, Signal::KILL);
+            }
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::model::decision::Verb;
 use crate::model::hold::{HoldKind, Reason};
 use crate::model::plan::StepKind;
 use crate::model::state::Cause;
-use crate::model::ticket::{Assignment, Fault, FaultKind, Limit, Part};
+use crate::model::ticket::{Assignment, Fault, FaultKind, Intake, Limit, Part};
 use crate::model::words::{GateResult, State, Verdict, Word};
 
 #[derive(Debug, PartialEq)]
@@ -33,6 +33,8 @@ pub fn course(attempt: &Attempt) -> Course {
         (Some(Verb::Reject | Verb::Dismiss), _) => Course::Ended,
         (Some(Verb::Approve), _) if goes_on(attempt) => Course::Accepted,
         (Some(_), _) => Course::Returned,
+        // Its guards are put to a person once the earlier task has ended, and its inputs are known.
+        (None, Some(Part::Intake(Intake { waits_for: Some(_), choices: None, flaw: None, .. }))) => Course::Working,
         (None, Some(Part::Intake(intake))) => {
             let flaw = || intake.flaw.clone().map(Reason::NotTakenIn);
             let guards = intake.guards.iter().cloned().map(Reason::Guard);

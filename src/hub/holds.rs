@@ -13,7 +13,7 @@ use crate::model::words::{GateResult, Risk, State, Status, Verdict, Word};
 
 /// The one hold that an attempt raises, with all its reasons.
 pub fn hold(attempt: &Attempt) -> Option<Hold> {
-    if attempt.superseded_by.is_some() || attempt.on_result.applied().is_some() {
+    if attempt.superseded_by.is_some() || attempt.on_result.applied().is_some() || attempt.hold_closed {
         return None;
     }
     let part = attempt.ticket().map(|ticket| &ticket.part);

@@ -10,8 +10,7 @@ pub mod spending;
 pub mod task;
 
 pub use conclude::conclusion;
-use holds::hold;
-pub use holds::{is_finished, shortfalls, urgency};
+pub use holds::{hold, is_finished, shortfalls, urgency};
 pub use lineage::latest;
 
 use jiff::Timestamp;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::Reader;
 use super::file::{self, Shared};
+use super::members::Members;
 use crate::model::error::{Error, Flaw, Problem, Result};
 use crate::model::phrase::say;
 use crate::model::text::{line_at, nfc};
@@ -108,7 +109,12 @@ pub struct Change<'a> {
 pub fn change(workspace: &Workspace, reader: &Reader, key: &str, change: &Change) -> Result<Option<Fact>> {
     let _lock = file::lock(workspace)?;
     let file = Shared::open(workspace, FILE)?;
-    let mut facts = parse(&file)?;
+    let facts = parse(&file)?;
+    let mut written = match Members::read(&file.text) {
+        Some(members) => members,
+        None if facts.is_empty() => Members::default(),
+        None => return Err(Flaw::from(say!("problem.not_an_object")).in_file(FILE).into()),
+    };
     let key = spelt(facts.keys(), key).cloned().unwrap_or_else(|| nfc(key.trim()).into());
     let old = facts.get(&key).map(|written| Fact::read(&key, written, 0));
     // A worker that took over a fact would hide it from those who had it, or show them its project's.
@@ -118,18 +124,24 @@ pub fn change(workspace: &Workspace, reader: &Reader, key: &str, change: &Change
     }
     let fact = match change.value {
         None if old.is_none() => return Ok(None),
-        None => facts.shift_remove(&key).and(old),
+        None => {
+            written.remove(&key);
+            old
+        }
         Some(value) => {
             let kept = facts.get(&key).and_then(Value::as_object).filter(|fields| spelling(fields, VALUE).is_some());
             let mut fields = kept.cloned().unwrap_or_default();
+            let mut written_fields = kept.and(written.get(&key)).and_then(Members::read).unwrap_or_default();
             let given = [(VALUE, json!(value)), (WHO, json!(change.by)), (WHEN, json!(format!("{:.0}", change.at)))];
             for (names, value) in given.into_iter().chain(change.project.map(|project| (PROJECT, json!(project)))) {
-                fields.insert(spelling(&fields, names).map_or(names[0], String::as_str).to_owned(), value);
+                let name = spelling(&fields, names).map_or(names[0], String::as_str).to_owned();
+                written_fields.set(&name, value.to_string());
+                fields.insert(name, value);
             }
-            facts.insert(key.clone(), fields.into());
-            facts.get(&key).map(|written| Fact::read(&key, written, 0))
+            written.set(&key, written_fields.text("  "));
+            Some(Fact::read(&key, &fields.into(), 0))
         }
     };
-    file.replace(&format!("{:#}\n", Value::Object(facts)))?;
+    file.replace(&format!("{}\n", written.text("")))?;
     Ok(fact)
 }

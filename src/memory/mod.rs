@@ -4,6 +4,7 @@
 pub mod facts;
 mod file;
 pub mod journal;
+mod members;
 pub mod pack;
 pub mod pages;
 pub mod rank;

@@ -39,6 +39,16 @@ impl Page {
         }
     }
 
+    /// The `name` in the frontmatter of a `SKILL.md`, which need not be that of its folder.
+    fn skill_name(&self) -> Option<String> {
+        if !self.path.file_name()?.eq_ignore_ascii_case("SKILL.md") {
+            return None;
+        }
+        let frontmatter = self.text.strip_prefix("---")?.lines().take_while(|line| line.trim() != "---");
+        let mut names = frontmatter.filter_map(|line| line.strip_prefix("name:"));
+        Some(line::scalar(names.next()?, true))
+    }
+
     /// The project that a line near its top names, or else that it or one of its folders is named after.
     pub fn project(&self, roster: &Roster) -> Option<String> {
         let pairs = self.text.lines().filter(|line| !line.trim().is_empty()).take(TOP_LINES).filter_map(line::pair);
@@ -73,14 +83,37 @@ pub fn under(workspace: &Workspace, folder: &str, problems: &mut Vec<Problem>) -
     pages
 }
 
-/// The skill that the registry calls `name`: `skills/NAME.md`, or `skills/NAME/SKILL.md`.
-pub fn skill<'a>(skills: &'a [Page], workspace: &Workspace, name: &str) -> Option<&'a Page> {
+/// The pages that the registry can mean by the skill `name`. There are several only if the name is ambiguous.
+///
+/// `skills/NAME.md` and `skills/NAME/SKILL.md` come first. Then comes `NAME/SKILL.md` in any category folder, as
+/// Hermes keeps its skills, and then a `SKILL.md` that gives itself that name. A loose `NAME.md` in a folder comes
+/// last, since it may be only a reference of another skill.
+pub fn skill<'a>(skills: &'a [Page], workspace: &Workspace, name: &str) -> Vec<&'a Page> {
     let bare = name.trim_start_matches("./").trim_start_matches("skills/").trim_end_matches('/');
-    let spellings = [bare.to_owned(), format!("{bare}.md"), format!("{bare}/SKILL.md")];
-    spellings.iter().map(|spelling| format!("{SKILLS}/{spelling}")).find_map(|path| {
+    let mut spellings = vec![bare.to_owned(), format!("{bare}.md"), format!("{bare}/SKILL.md")];
+    spellings.extend(ENDINGS[1..].iter().map(|ending| format!("{bare}.{ending}")));
+    for path in spellings.iter().map(|spelling| format!("{SKILLS}/{spelling}")) {
         let real = workspace.find(&path).inside();
-        skills
-            .iter()
-            .find(|page| Some(&page.path) == real.as_ref() || page.path.as_os_str().eq_ignore_ascii_case(&path))
-    })
+        let is_it =
+            |page: &&Page| Some(&page.path) == real.as_ref() || page.path.as_os_str().eq_ignore_ascii_case(&path);
+        if let Some(page) = skills.iter().find(is_it) {
+            return vec![page];
+        }
+    }
+    let ending_in = |spelling: &str| {
+        let ending = nfc(&format!("/{spelling}")).to_lowercase();
+        let is_it = |page: &&Page| nfc(&page.path.to_string_lossy()).to_lowercase().ends_with(&ending);
+        skills.iter().filter(is_it).collect::<Vec<_>>()
+    };
+    let mut found = ending_in(&format!("{bare}/SKILL.md"));
+    if found.is_empty() {
+        found.extend(skills.iter().filter(|page| page.skill_name().is_some_and(|own| own.eq_ignore_ascii_case(bare))));
+    }
+    if found.is_empty() {
+        found.extend(spellings.iter().flat_map(|spelling| ending_in(spelling)));
+    }
+    // A link and its target are one page.
+    found.sort_by_key(|page| &page.path);
+    found.dedup_by_key(|page| &page.path);
+    found
 }

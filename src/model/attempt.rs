@@ -57,6 +57,8 @@ pub struct Attempt {
     pub adrift: bool,
     /// One of its files cannot be read, or exists twice. It is not started until that is mended.
     pub troubled: bool,
+    /// It would wait for a person, but its task has stopped.
+    pub hold_closed: bool,
 }
 
 impl Attempt {
@@ -78,6 +80,7 @@ impl Attempt {
             lost: false,
             adrift: false,
             troubled: false,
+            hold_closed: false,
         }
     }
 
@@ -118,7 +121,8 @@ impl Attempt {
     /// Whether what it blocks still waits for a person.
     pub fn is_blocking(&self) -> bool {
         let decided = self.on_stop.applied().or(self.on_result.applied());
-        self.blocks().is_some() && self.superseded_by.is_none() && decided.is_none() && !self.is_live()
+        let is_open = self.superseded_by.is_none() && decided.is_none() && !self.hold_closed;
+        self.blocks().is_some() && is_open && !self.is_live()
     }
 
     /// What its cost counts toward, besides the day.
@@ -189,6 +193,14 @@ impl Attempt {
 
     pub fn intake(&self) -> Option<&Intake> {
         if let Part::Intake(intake) = &self.ticket()?.part { Some(intake) } else { None }
+    }
+
+    /// For the intake of a task that is waiting, the task that has to end first.
+    pub fn waits_for(&self) -> Option<&TaskId> {
+        if self.superseded_by.is_some() || self.recorded().is_some() {
+            return None;
+        }
+        self.intake()?.waits_for.as_ref()
     }
 
     pub fn assignment(&self) -> Option<&Assignment> {
@@ -292,6 +304,7 @@ impl Attempt {
             self.expires_at()
                 .or_else(|| self.on_result.applied()?.what.expires_at)
                 .map(|at| say!("fact.expires", value = format!("{at:.0}"))),
+            self.waits_for().map(|id| say!("fact.waits_for", id = id)),
             self.is_sample().then(|| say!("fact.sample")),
         ];
         facts.into_iter().flatten().collect()
@@ -354,7 +367,13 @@ impl Attempt {
         let ended = exit.abnormal().and(exit.phrase()).filter(|_| self.answered().is_some_and(|r| r.is(Status::Done)));
         let rated = (self.risk() == Some(Risk::High)).then(|| say!("risky.high"));
         let notices = self.service().into_iter().flat_map(|service| &service.notices).map(Phrase::verbatim);
-        rated.into_iter().chain(ended.map(|exit| say!("risky.exit", exit = exit))).chain(notices).collect()
+        let ignored = self.asked().into_iter().flat_map(|request| &request.warnings).map(|flaw| flaw.cause.clone());
+        rated
+            .into_iter()
+            .chain(ended.map(|exit| say!("risky.exit", exit = exit)))
+            .chain(notices)
+            .chain(ignored)
+            .collect()
     }
 
     pub fn is_sample(&self) -> bool {

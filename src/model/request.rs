@@ -9,10 +9,10 @@ use super::error::Flaw;
 use super::header::{Header, Key};
 use super::id::{AgentName, GoalId, LaneName, RequestId, RouteId, TaskId};
 use super::phrase::{Lang, say};
-use super::text::nfc;
+use super::text::{nfc, shorten};
 use super::ticket::Ticket;
 use super::time;
-use super::words::Risk;
+use super::words::{Risk, Word};
 
 /// What the header says. The text stays on disk until someone looks at it.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,11 +35,22 @@ pub struct Request {
     pub sample: bool,
     /// Only a request that the hub wrote has one.
     pub ticket: Option<Box<Ticket>>,
+    /// What it says that cannot be understood. It runs all the same.
+    pub warnings: ThinVec<Flaw>,
 }
 
 impl Request {
     /// `stem` is the id that the file's name gives.
     pub fn read(text: &str, stem: &RequestId) -> Result<Self, Flaw> {
+        if !is_json(text) {
+            return Self::of_markdown(text, stem);
+        }
+        let mut request = Self::of_markdown(text, stem).map_err(|_| say!("problem.json_request"))?;
+        request.warnings = [say!("problem.json_as_text").into()].into();
+        Ok(request)
+    }
+
+    fn of_markdown(text: &str, stem: &RequestId) -> Result<Self, Flaw> {
         let header = Header::parse(text);
         header.check_format()?;
         header.check_not_empty()?;
@@ -72,9 +83,30 @@ impl Request {
                 line: header.line(Key::Ticket),
                 cause: say!("problem.bad_ticket", cause = cause),
             })?,
+            warnings: warnings(&header),
             id,
         })
     }
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
+fn warnings(header: &Header) -> ThinVec<Flaw> {
+    let mut warnings = ThinVec::new();
+    if let Some(Word::Unknown(word)) = header.word::<Risk>(Key::RiskLevel) {
+        let cause = say!("problem.unknown_risk", word = &*word);
+        warnings.push(Flaw { line: header.line(Key::RiskLevel), cause });
+    }
+    if header.in_header(Key::DueDate)
+        && let Some(text) = header.text(Key::DueDate)
+        && time::date(&text).is_none()
+    {
+        let cause = say!("problem.unknown_due_date", text = shorten(&text, 60));
+        warnings.push(Flaw { line: header.line(Key::DueDate), cause });
+    }
+    warnings
 }
 
 /// What makes two bodies the same: their words, not how an editor saved them.

@@ -1,11 +1,11 @@
 //! `cron/NAME.toml`: what to start, and when.
 
 use croner::Cron;
-use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use super::cron;
 use super::error::Flaw;
 use super::id::{RequestId, TaskId};
 use super::lenient::{lines_of, text, words};
@@ -55,15 +55,7 @@ impl Schedule {
         let Written { schedule, timezone, task, to, inputs, action, enabled } = settings::read(text)?;
         let flaw = |value: &str, cause| Flaw { line: lines_of(text, value).next(), cause };
         let expression = schedule.split_whitespace().collect::<Vec<_>>().join(" ");
-        // As in cron itself, `0 1,13 * * *` runs once in an hour that the clock repeats.
-        let parser = CronParser::builder()
-            .seconds(Seconds::Disallowed)
-            .year(Year::Disallowed)
-            .fixed_time_rule(FixedTimeRule::NoWildcard);
-        let cron = parser
-            .build()
-            .parse(&expression)
-            .map_err(|_| flaw(&schedule, say!("problem.bad_cron", text = &expression)))?;
+        let cron = cron::parse(&expression).map_err(|cause| flaw(&schedule, cause))?;
         let zone = timezone
             .map(|name| TimeZone::get(name.trim()).map_err(|_| flaw(&name, say!("problem.bad_zone", name = &name))));
         let work = match (task, action) {
@@ -97,6 +89,11 @@ impl Schedule {
             Some(self.cron.find_previous_occurrence(&now.to_zoned_datetime(self.zone.clone()), true).ok()?.timestamp())
         };
         Some((times.next().and_then(|_| latest()).unwrap_or(counted), missed))
+    }
+
+    /// Whether a time that is still to come counts as dealt with, because the clock once showed `after`.
+    pub fn is_silenced(&self, after: Timestamp, now: Timestamp) -> bool {
+        self.enabled && self.next(now).is_some_and(|next| next <= after)
     }
 
     /// A time as the clocks of its own zone show it.

@@ -38,6 +38,12 @@ impl Cause {
         use Cause::*;
         matches!(self, Login | Quota | Unavailable | ApiError | TurnLimit | CutShort | Denied)
     }
+
+    /// Whether the worker was stopped or broke off, and did not end with an answer of its own.
+    pub fn is_cut_off(self) -> bool {
+        use Cause::*;
+        self.is_runners() || matches!(self, Cancelled | Timeout | Lost | NoAnswer)
+    }
 }
 
 /// Work that stands still, all of it behind one hold.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::guard::{Act, Guard, Stop, Strictness, Trigger};
-use super::id::{RequestId, StepId};
+use super::id::{RequestId, StepId, TaskId};
 use super::phrase::{Lang, Phrase, say};
 use super::plan::{Step, StepKind};
 use super::words::{Verdict, vocabulary};
@@ -87,6 +87,9 @@ pub struct Intake {
     pub triggers: Vec<Trigger>,
     /// The whole plan, with the reviews that the hub has added.
     pub steps: Vec<Step>,
+    /// The task that this one follows, while that has not ended. When it has, this one is taken in again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<TaskId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

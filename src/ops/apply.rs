@@ -22,7 +22,7 @@ use crate::model::ticket::{Proposal, Ticket};
 use crate::store::bundle::Bundle;
 use crate::store::layout::STATE;
 use crate::store::lock::Lock;
-use crate::store::records;
+use crate::store::{questions, records};
 
 impl Ops {
     /// The settings of the lane that an attempt is in.
@@ -53,7 +53,7 @@ impl Ops {
             });
             let Some((hold, made)) = due else {
                 if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
-                    self.expire(&seen)?;
+                    questions::expire(&self.workspace, &self.config, &seen)?;
                     continue;
                 }
                 // What the decision makes possible is queued now. If that fails, the dispatcher says why.

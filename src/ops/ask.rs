@@ -10,16 +10,16 @@ use super::Ops;
 use super::proposal::Draft;
 use crate::dispatch;
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Made, Standing};
+use crate::model::decision::Made;
 use crate::model::digest::Digest;
 use crate::model::error::{At, Error, Result};
 use crate::model::id::{GoalId, LaneName};
 use crate::model::phrase::{Lang, say};
-use crate::model::state::{Cause, StateFile};
+use crate::model::state::Cause;
 use crate::model::text::{quoted, shorten, visible_line};
 use crate::model::ticket::Proposal;
-use crate::model::words::{State, vocabulary};
-use crate::store::{Found, commit, read, records};
+use crate::model::words::vocabulary;
+use crate::store::{Found, questions, read};
 
 const LONGEST_TEXT: usize = 1 << 20;
 /// A file outside the workspace is shown as a copy, up to this size.
@@ -72,6 +72,9 @@ impl Ops {
         let now = Timestamp::now();
         let who = dispatch::own_request().map_or_else(|| self.user.clone(), |id| id.to_string());
         let goal = GoalId::of_ask(&title, &Digest::of(format!("{now} {}", std::process::id())).short()[..8]);
+        if let Some(asker) = dispatch::own_request().and_then(|id| self.run_here(&id)) {
+            questions::note(&self.workspace, &asker.attempt.id, &goal.request(1).map_err(Error::invalid)?)?;
+        }
         let draft = Draft {
             proposal: Proposal::Ask { expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()) },
             asks: say!("ask.by", who = who).text(Lang::of(text)),
@@ -108,16 +111,5 @@ impl Ops {
             };
             return Ok((reply, Some(Made::clone(made))));
         }
-    }
-
-    /// Closes a question that nobody has decided in time. A decision that got in just before it stands.
-    pub(super) fn expire(&self, attempt: &Attempt) -> Result<()> {
-        let state =
-            StateFile { cause: Some(Cause::Expired), ..StateFile::new(&attempt.id, State::Failed, Timestamp::now()) };
-        records::write_state(&self.workspace, attempt, &state)?;
-        if self.reread(attempt)?.attempt.on_result.standing != Standing::Open {
-            commit::remove(&self.workspace.abs(self.workspace.state_file(&attempt.id)))?;
-        }
-        Ok(())
     }
 }

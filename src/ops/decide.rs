@@ -172,6 +172,7 @@ fn why_closed(item: &Item) -> Phrase {
             say!("error.already_decided", id = &attempt.id, verb = made.what.decision.label(), by = &made.by)
         }
         (None, Some(latest)) => say!("error.superseded", id = &attempt.id, latest = latest),
+        (None, None) if attempt.hold_closed => say!("error.task_stopped", id = &attempt.id),
         (None, None) => say!("error.no_hold", id = &attempt.id),
     }
 }

@@ -35,8 +35,15 @@ impl Ops {
 
     /// What cannot be read or has failed, in the queue and all around it.
     pub fn problems(&self) -> Vec<Problem> {
-        let (schedules, notifications) = (self.schedules(Timestamp::now()).1, self.notify_problem());
-        [self.snapshot().problems(), self.memory_problems(), schedules, Vec::from_iter(notifications)].concat()
+        let (schedules, notifications) = (self.schedules(super::schedule::now()).1, self.notify_problem());
+        [
+            self.snapshot().problems(),
+            self.config_warnings(),
+            self.memory_problems(),
+            schedules,
+            Vec::from_iter(notifications),
+        ]
+        .concat()
     }
 
     /// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.

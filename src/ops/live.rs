@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::Ops;
 use super::errands::{Errand, Errands};
 use super::keeper::{Keeper, Reconciled};
+use super::pool::Pool;
 use super::remote::Muster;
 use super::schedule::Planned;
 use super::scribe::{Journaled, Scribe};
@@ -84,11 +85,15 @@ pub struct Live {
     muster: Muster,
     sender: Sender<Signal>,
     signals: Receiver<Signal>,
-    applier: Sender<(Ops, Attempt)>,
+    /// Applies decisions in turn. Hashing and a lane's commands take time, which the loop must not.
+    applier: Pool<RequestId>,
     /// Attempts with a decision to apply, and when.
     due: HashMap<RequestId, Timestamp>,
-    applying: HashSet<RequestId>,
+    /// Whether one of them is due, and the applier has had no room for it.
+    has_decisions_waiting: bool,
     own: HashSet<RequestId>,
+    /// What in the settings has no effect.
+    config_warnings: Vec<Problem>,
     facts: Option<Facts>,
     next: Instant,
 }
@@ -101,16 +106,7 @@ fn waker<T>(sender: &Sender<Signal>, signal: fn(T) -> Signal) -> impl Fn(T) + Cl
 impl Live {
     pub fn new(ops: Ops, power: Power) -> Self {
         let (sender, signals) = mpsc::channel();
-        let results = sender.clone();
-        let (applier, jobs) = mpsc::channel::<(Ops, Attempt)>();
-        // Hashing and a lane's commands take time, which the loop must not.
-        std::thread::spawn(move || {
-            for (ops, attempt) in jobs {
-                let failure = ops.advance(&attempt, Timestamp::now()).and_then(|now| ops.journal_steps(&[now])).err();
-                let _ = results.send(Signal::Advanced(attempt.id, failure));
-            }
-        });
-        let (due, applying, own) = Default::default();
+        let (due, own) = Default::default();
         Self {
             follower: Follower::new(ops.workspace.clone(), ops.config.clone(), waker(&sender, Signal::Hint)),
             dispatcher: Dispatcher::new(ops.lang, waker(&sender, Signal::Ended)),
@@ -118,15 +114,16 @@ impl Live {
             errands: Errands::new(&ops, waker(&sender, |done: Errand| Signal::Errand(done.into()))),
             scribe: Scribe::new(waker(&sender, Signal::Journaled)),
             muster: Muster::new(waker(&sender, Signal::Crews)),
+            applier: Pool::new(1),
+            config_warnings: ops.config_warnings(),
+            has_decisions_waiting: false,
             facts: None,
             next: Instant::now(),
             ops,
             power,
             sender,
             signals,
-            applier,
             due,
-            applying,
             own,
         }
     }
@@ -180,10 +177,11 @@ impl Live {
 
     /// `power` is what it had on the turn before.
     fn act(&mut self, changed: &[Changed], power: Power) {
-        self.keeper.note(changed);
+        self.keeper.note(changed, &self.follower.snapshot);
         let is_reset = self.ops.config != self.follower.snapshot.config;
         if is_reset {
             self.ops.config = self.follower.snapshot.config.clone();
+            self.config_warnings = self.ops.config_warnings();
             self.keeper.look_again();
         }
         match self.power {
@@ -196,7 +194,7 @@ impl Live {
             _ => self.errands.notify(&self.ops, changed.iter().filter_map(|(_, item)| item.as_ref())),
         }
         for change @ (id, item) in changed {
-            self.dispatcher.note(change);
+            self.dispatcher.note(change, &self.follower.snapshot);
             if let Some(item) = item.as_ref().filter(|_| self.power == Power::Dispatch) {
                 self.scribe.note(&self.ops, &item.attempt);
             }
@@ -208,9 +206,15 @@ impl Live {
                 None => self.due.remove(id),
             };
         }
-        let dispatch = (self.power == Power::Dispatch).then(|| self.dispatcher.tick(&mut self.follower)).flatten();
-        let tasks = self.keeps_tasks().then(|| self.keeper.tick(&self.ops)).flatten();
         let may_start = self.keeps_tasks();
+        let (mut dispatch, mut tasks, mut oldest_starting) = (None, None, None);
+        if may_start {
+            tasks = self.keeper.tick(&self.ops);
+            oldest_starting = self.keeper.oldest_starting();
+        }
+        if self.power == Power::Dispatch {
+            dispatch = self.dispatcher.tick(&mut self.follower, oldest_starting);
+        }
         self.next = [dispatch, tasks, self.errands.tick(&self.ops, may_start), self.apply_due()]
             .into_iter()
             .flatten()
@@ -229,6 +233,7 @@ impl Live {
                 self.dispatcher.problems(snapshot),
                 self.keeper.problems(),
                 self.errands.problems(),
+                self.config_warnings.clone(),
             ]
             .concat(),
             schedules: self.errands.planned.clone(),
@@ -252,7 +257,7 @@ impl Live {
     }
 
     fn advanced(&mut self, id: &RequestId, failure: Option<Error>) -> Option<Error> {
-        self.applying.remove(id);
+        self.applier.ended(id);
         if let Some(item) = self.follower.snapshot.get(id).cloned() {
             self.follower.touch(&item.attempt);
         }
@@ -266,10 +271,13 @@ impl Live {
     fn apply_due(&mut self) -> Option<Instant> {
         let now = Timestamp::now();
         let mut soonest: Option<Duration> = None;
+        let mut ready = Vec::new();
         for (id, at) in &self.due {
             let Some(attempt) = self.follower.snapshot.get(id).map(|item| &item.attempt) else { continue };
             let harmless = || self.own.contains(id) || self.ops.applies_harmlessly(attempt);
-            if self.power == Power::Look || (self.power == Power::ApplyOwn && !harmless()) || self.applying.contains(id)
+            if self.power == Power::Look
+                || (self.power == Power::ApplyOwn && !harmless())
+                || self.applier.is_running(id)
             {
                 continue;
             }
@@ -280,8 +288,22 @@ impl Live {
             if *at > now && !is_set_back {
                 let wait = at.duration_since(now).unsigned_abs();
                 soonest = Some(soonest.map_or(wait, |other| other.min(wait)));
-            } else if self.applier.send((self.ops.clone(), attempt.clone())).is_ok() {
-                self.applying.insert(id.clone());
+            } else {
+                ready.push((*at, attempt));
+            }
+        }
+        ready.sort_by_key(|(at, _)| *at);
+        self.has_decisions_waiting = false;
+        for (_, attempt) in ready {
+            let (id, ops, attempt, results) =
+                (attempt.id.clone(), self.ops.clone(), attempt.clone(), self.sender.clone());
+            let apply = move || {
+                let failure = ops.advance(&attempt, Timestamp::now()).and_then(|now| ops.journal_steps(&[now])).err();
+                let _ = results.send(Signal::Advanced(attempt.id, failure));
+            };
+            if !self.applier.start(id, apply) {
+                self.has_decisions_waiting = true;
+                return Some(self.applier.next_room());
             }
         }
         Instant::now().checked_add(soonest?)
@@ -289,7 +311,8 @@ impl Live {
 
     /// Whether nothing runs, and nothing more will until a file changes or a person decides.
     pub fn is_idle(&self) -> bool {
-        self.applying.is_empty()
+        self.applier.is_idle()
+            && !self.has_decisions_waiting
             && self.errands.is_idle()
             && self.scribe.is_idle()
             && self.keeper.is_idle(self.keeps_tasks())

@@ -23,6 +23,7 @@ pub mod live;
 pub mod memory;
 mod notify;
 pub mod overview;
+mod pool;
 pub mod profile;
 mod proposal;
 pub mod remote;
@@ -32,6 +33,7 @@ mod scribe;
 pub mod signing;
 pub mod task;
 pub mod vault;
+mod warnings;
 
 use std::sync::Arc;
 

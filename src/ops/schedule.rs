@@ -74,6 +74,11 @@ impl Ops {
                     problems.extend(failed.map(|error| {
                         Flaw::from(say!("error.not_scheduled", name = &one.name, error = error)).in_file(path)
                     }));
+                    if one.schedule.is_silenced(one.history.after, now) {
+                        let (until, file) = (one.schedule.shown(one.history.after), history_file(&one.name));
+                        let cause = say!("problem.silenced", name = &one.name, until = until, file = file.display());
+                        problems.push(Flaw::from(cause).in_file(file));
+                    }
                     planned.push(one);
                 }
                 Err(problem) => problems.push(problem),

@@ -23,7 +23,7 @@ pub fn name_words(id: &str) -> Vec<&str> {
 }
 
 /// Whether an entry of `require_user_confirm_for` names `id`. One without an owner names it for every owner.
-fn names(pattern: &str, id: &str) -> bool {
+pub fn names(pattern: &str, id: &str) -> bool {
     let (pattern, id) = (pattern.to_lowercase(), id.to_lowercase());
     let fits = |id: &str| match pattern.split_once('*') {
         Some((start, end)) => id.strip_prefix(start).is_some_and(|rest| rest.contains(end.trim_matches('*'))),

@@ -9,6 +9,9 @@ mod mood;
 mod reading;
 #[cfg(test)]
 mod tests;
+mod typos;
+
+pub use typos::mistyped_guards;
 
 use serde::Serialize;
 

@@ -14,7 +14,7 @@ use crate::model::settings::{self, Runner, Settings};
 use crate::route::Router;
 
 const POLICY: &str = "policy.toml";
-const ROSTERS: [&str; 3] = ["projects.yaml", "projects.yml", "projects.json"];
+pub const ROSTERS: [&str; 3] = ["projects.yaml", "projects.yml", "projects.json"];
 /// The files that say who takes a request.
 pub const ROUTING: [&[&str]; 3] = [&REGISTRIES, &ROSTERS, &[POLICY]];
 

@@ -2,7 +2,8 @@
 //!
 //! The points just before and after the writes are counted: by each process, or, if `SOPHIE_TEST_TALLY` names a
 //! file, by all together. `SOPHIE_TEST_CRASH_AT` kills the process at that point, and `SOPHIE_TEST_FULL_FROM`
-//! makes that point and every later one fail as on a full disk.
+//! makes that point and every later one fail as on a full disk. `SOPHIE_TEST_PANIC_AT` makes the thread that
+//! reaches that point panic.
 
 use std::io::{self, Seek, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -26,6 +27,7 @@ pub fn point() -> io::Result<()> {
     if number("SOPHIE_TEST_CRASH_AT") == Some(passed) {
         kill_process(getpid(), Signal::KILL)?;
     }
+    assert_ne!(number("SOPHIE_TEST_PANIC_AT"), Some(passed), "a test has asked for this panic");
     match number("SOPHIE_TEST_FULL_FROM") {
         Some(from) if passed >= from => Err(rustix::io::Errno::NOSPC.into()),
         _ => Ok(()),

@@ -296,7 +296,9 @@ impl Follower {
         let now = Instant::now();
         let age = Timestamp::now().duration_since(request.modified);
         let hinted = self.whole_at.get(&request.path()).copied().filter(|_| self.polling().is_none());
+        // The hub writes each of its requests in one step.
         registered
+            || attempt.own_task().is_some()
             || !self.unread.contains_key(&request.path())
                 && hinted.map_or(age.unsigned_abs() >= QUIET_UNKNOWN, |at| at <= now)
     }

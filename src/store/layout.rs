@@ -251,15 +251,26 @@ pub fn is_reserved(lane: &LaneName) -> bool {
     [TASKS, DECISIONS, EDITS].contains(&&**lane)
 }
 
+/// Whether a file of this name in an inbox was probably meant to be run. Notes, attachments and files that are
+/// still being written were not.
+fn looks_like_request(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
+    if name.starts_with('.') || stem == "readme" {
+        return false;
+    }
+    let is_document = ["md", "markdown", "json", "jsonl", "yaml", "yml", "toml"].contains(&ending);
+    let is_text = ["txt", "text", ""].contains(&ending);
+    is_document || (is_text && stem.trim_end_matches(".md").ends_with("request"))
+}
+
 fn lane_slot(lane: LaneName, parts: &[&str]) -> Option<Slot> {
     let id = |name, suffix| RequestId::new(stem(name, suffix)?).ok();
     match *parts {
         [INBOX, name] => match id(name, REQUEST) {
             Some(stem) => Some(Slot::Request { lane: Some(lane), tray: Tray::Inbox, stem }),
-            None => {
-                let name = stem(name, ".md")?;
-                (!name.starts_with('.') && !name.eq_ignore_ascii_case("readme")).then_some(Slot::Stray { lane })
-            }
+            None if looks_like_request(name) => Some(Slot::Stray { lane }),
+            None => None,
         },
         [DONE, name] | [INBOX, DONE, name] => {
             Some(Slot::Request { lane: Some(lane), tray: Tray::Done, stem: id(name, REQUEST)? })

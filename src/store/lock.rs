@@ -16,13 +16,13 @@ pub struct Lock(File);
 impl Lock {
     /// Locks a file or folder that exists, waiting for its holder if there is one.
     pub fn wait(path: &Path) -> Result<Self> {
-        let file = open(path).at(path)?;
+        let file = open_for_exclusive(path).at(path)?;
         file.lock().at(path)?;
         Ok(Self(file))
     }
 
     pub fn take(path: &Path) -> Result<Option<Self>> {
-        Self::try_on(open(path).at(path)?, path)
+        Self::try_on(open_for_exclusive(path).at(path)?, path)
     }
 
     /// One of `count` slots of a pool that every dispatcher of the workspace shares.
@@ -52,12 +52,17 @@ impl From<Lock> for std::process::Stdio {
 }
 
 /// A file or a folder. It does not wait for a pipe that stands in its place.
-fn open(path: &Path) -> io::Result<File> {
-    Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())?
-        .into())
+fn open(path: &Path, access: OFlags) -> io::Result<File> {
+    Ok(rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())?.into())
+}
+
+/// NFS gives an exclusive lock only on a file that is open for writing. A folder, or a file that this user may not
+/// write, is opened for reading.
+fn open_for_exclusive(path: &Path) -> io::Result<File> {
+    open(path, OFlags::RDWR).or_else(|_| open(path, OFlags::RDONLY))
 }
 
 /// Only a lock that is known to be free counts as free.
 pub fn is_free(path: &Path) -> bool {
-    open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
+    open(path, OFlags::RDONLY).is_ok_and(|file| file.try_lock_shared().is_ok())
 }

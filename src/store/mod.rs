@@ -21,6 +21,7 @@ pub mod originals;
 pub mod parallel;
 pub mod personal;
 pub mod proof;
+pub mod questions;
 pub mod read;
 pub mod records;
 pub mod registrar;

@@ -6,7 +6,7 @@
 use std::io;
 use std::path::Path;
 
-use async_nats::jetstream::context::PublishErrorKind;
+use async_nats::jetstream::context::{PublishError, PublishErrorKind};
 use async_nats::jetstream::object_store::GetErrorKind;
 use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
 use base64::prelude::{BASE64_URL_SAFE, Engine};
@@ -22,6 +22,7 @@ use crate::model::error::{At, Error, Result};
 use crate::model::phrase::say;
 use crate::model::remote::Tag;
 
+/// The largest chunk, where the server takes messages of that size.
 const CHUNK: usize = 128 << 10;
 
 /// The two objects of an attempt. A worker goes on only for as long as its order is there.
@@ -57,7 +58,8 @@ impl Server {
         let ([description, chunks], name, path) = (object.subjects(attempt), object.name(attempt), parcel.file.path());
         let written = async {
             let mut file = tokio::fs::File::open(path).await.at(path)?;
-            let (mut hash, mut size, mut count, mut buffer) = (Sha256::new(), 0, 0, vec![0; CHUNK]);
+            let (mut hash, mut size, mut count, mut buffer) =
+                (Sha256::new(), 0, 0, vec![0; CHUNK.min(self.largest_message())]);
             while let length @ 1.. = file.read(&mut buffer).await.at(path)? {
                 hash.update(&buffer[..length]);
                 (size, count) = (size + length, count + 1);
@@ -75,11 +77,15 @@ impl Server {
     }
 
     async fn add(&self, subject: String, bytes: Vec<u8>) -> Result<()> {
-        let sent = self.ask(self.context.publish(subject, bytes.into())).await?;
-        sent.await.map(drop).map_err(|cause| match cause.kind() {
-            PublishErrorKind::Other => Error::refused(say!("error.nats_full", server = &self.address, cause = cause)),
+        let refused = |cause: PublishError| match cause.kind() {
+            PublishErrorKind::Other | PublishErrorKind::MaxPayloadExceeded => {
+                Error::refused(say!("error.nats_full", server = &self.address, cause = cause))
+            }
             _ => fault(&self.address, cause),
-        })
+        };
+        self.require_connection()?;
+        let sent = self.context.publish(subject, bytes.into()).await.map_err(refused)?;
+        sent.await.map(drop).map_err(refused)
     }
 
     /// Into `dir`. None unless the server has an object with just this digest.

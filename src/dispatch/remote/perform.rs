@@ -186,6 +186,7 @@ impl Bench {
         // The limit of a worker that states none is the hub's.
         let limit = served.settings.timeout.map_or(order.timeout, |own| own.0.min(order.timeout));
         let secrets = Secrets::of(&config.settings);
+        tree::mark_workers(&job.artifacts);
         let ran = process::run(launch, limit, &dir.join("cancel"), &secrets, lang, &mut |bytes| drop(log.write(bytes)));
         let Run { exit, stopped, mut outcome } = match ran {
             Ok(run) => run,

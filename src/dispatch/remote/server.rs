@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_nats::connection::State;
+use async_nats::jetstream::context::{CreateStreamError, CreateStreamErrorKind};
 use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::object_store::{self, ObjectStore};
 use async_nats::jetstream::stream::{self, DirectGetErrorKind, RetentionPolicy, Stream};
-use async_nats::jetstream::{self, Context};
+use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Subscriber};
+use serde::Deserialize;
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, sleep};
 
@@ -193,9 +195,7 @@ impl Server {
         let context = jetstream::new(client.clone());
         let files = match context.get_object_store(FILES).await {
             Ok(files) => files,
-            Err(_) => furnish(&context)
-                .await
-                .map_err(|cause| Error::invalid(say!("error.no_jetstream", server = &address, cause = cause)))?,
+            Err(_) => furnish(&context).await.map_err(|cause| no_streams(&address, &cause))?,
         };
         Ok(Self { client, address, context, files })
     }
@@ -206,10 +206,23 @@ impl Server {
 
     /// Awaits a call to the server, unless it is known to be away.
     pub async fn ask<T, E: Display>(&self, call: impl IntoFuture<Output = Result<T, E>>) -> Result<T> {
-        if !self.is_connected() {
-            return Err(fault(&self.address, io::Error::from(io::ErrorKind::NotConnected)));
-        }
+        self.require_connection()?;
         call.await.map_err(|cause| fault(&self.address, cause))
+    }
+
+    pub fn require_connection(&self) -> Result<()> {
+        if self.is_connected() {
+            Ok(())
+        } else {
+            Err(fault(&self.address, io::Error::from(io::ErrorKind::NotConnected)))
+        }
+    }
+
+    /// The most bytes that the server takes in one message.
+    pub fn largest_message(&self) -> usize {
+        // Below this not even the streams can be made.
+        const SMALLEST: usize = 512;
+        self.client.max_payload().max(SMALLEST)
     }
 
     /// Waits a moment after a failure, and makes the streams again for a server that has come back without them.
@@ -248,14 +261,70 @@ impl Server {
     }
 }
 
+#[derive(Deserialize)]
+struct Account {
+    limits: Limits,
+}
+
+/// An account's limits on file storage, in bytes. One that is not above 0 is no limit.
+#[derive(Clone, Copy, Deserialize)]
+struct Limits {
+    max_storage: Option<i64>,
+    storage_max_stream_bytes: Option<i64>,
+}
+
 /// Makes the streams that are not there. One that is stays as its operator has set it, with its limits.
-async fn furnish(context: &Context) -> Result<ObjectStore, async_nats::Error> {
-    for shelf in [Shelf::Offers, Shelf::Reports, Shelf::Workers] {
-        context.get_or_create_stream(shelf.config()).await?;
+async fn furnish(context: &Context) -> Result<ObjectStore, CreateStreamError> {
+    match make_streams(context, None).await {
+        Err(error) if code(&error) == Some(ErrorCode::STREAM_MAX_BYTES_REQUIRED) => {
+            // The client's own type for this answer cannot read that of an older server.
+            let Ok(account) = context.request::<_, _, Account>("INFO", &()).await else { return Err(error) };
+            make_streams(context, Some(account.limits)).await
+        }
+        made => made,
+    }
+}
+
+/// With `limits`, each stream is given a size, as that account demands.
+async fn make_streams(context: &Context, limits: Option<Limits>) -> Result<ObjectStore, CreateStreamError> {
+    let size = |divisor| limits.map_or(0, |limits| share_of_storage(&limits, divisor));
+    for (shelf, divisor) in [(Shelf::Offers, 64), (Shelf::Reports, 8), (Shelf::Workers, 64)] {
+        context.get_or_create_stream(stream::Config { max_bytes: size(divisor), ..shelf.config() }).await?;
     }
     if let Ok(files) = context.get_object_store(FILES).await {
         return Ok(files);
     }
-    let config = object_store::Config { bucket: FILES.into(), max_age: KEPT, ..Default::default() };
-    Ok(context.create_object_store(config).await?)
+    let config = object_store::Config { bucket: FILES.into(), max_age: KEPT, max_bytes: size(2), ..Default::default() };
+    context.create_object_store(config).await.map_err(|error| {
+        let of_stream = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<CreateStreamError>());
+        match of_stream {
+            Some(cause) => cause.kind().into(),
+            None => CreateStreamError::with_source(CreateStreamErrorKind::Response, error),
+        }
+    })
+}
+
+/// One part in `divisor` of the account's storage, but no more than one stream may have.
+fn share_of_storage(limits: &Limits, divisor: i64) -> i64 {
+    const WITHOUT_LIMIT: i64 = 1 << 30;
+    let positive = |limit: Option<i64>| limit.filter(|bytes| *bytes > 0);
+    let share = positive(limits.max_storage).unwrap_or(WITHOUT_LIMIT) / divisor;
+    share.min(positive(limits.storage_max_stream_bytes).unwrap_or(share))
+}
+
+/// JetStream's own reason, if it has given one.
+fn code(error: &CreateStreamError) -> Option<ErrorCode> {
+    match error.kind() {
+        CreateStreamErrorKind::JetStream(answer) => Some(answer.error_code()),
+        _ => None,
+    }
+}
+
+fn no_streams(server: &Address, error: &CreateStreamError) -> Error {
+    let switched_off = [ErrorCode::JETSTREAM_NOT_ENABLED, ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT];
+    if code(error).is_some_and(|code| !switched_off.contains(&code)) {
+        Error::invalid(say!("error.nats_limits", server = server, cause = error))
+    } else {
+        Error::invalid(say!("error.no_jetstream", server = server, cause = error))
+    }
 }

@@ -219,7 +219,8 @@ impl Taken<'_> {
             let is_last = timeout(LOG_POLL, ended.wait_for(|ended| *ended)).await.is_ok();
             let mut bytes = Vec::new();
             let _ = cursor.copy_new(&log::files(&bench.mirror, &bench.order.request_id), &mut bytes);
-            for piece in bytes.chunks(PIECE) {
+            // Base64 and the signature make a report less than twice as long as its piece.
+            for piece in bytes.chunks(PIECE.min(self.hand.server.largest_message() / 2)) {
                 self.report(Report::Log(BASE64_STANDARD.encode(piece))).await;
             }
             if is_last {

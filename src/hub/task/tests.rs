@@ -242,6 +242,7 @@ fn any_world() -> impl Strategy<Value = World> {
                     .unwrap();
             let guards = guarded.then(|| Guard::Unclear { project: "p".into() }).into_iter().collect();
             let intake = Intake {
+                waits_for: None,
                 contract_sha256: Digest::of(""),
                 why: Default::default(),
                 choices: None,

@@ -1,18 +1,25 @@
 //! The Markdown shape of each line. A CommonMark parser is no help here: it joins the lines of a
 //! paragraph, and a page that a model wrote is often one statement a line, in a fence or indented.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Field, LABELS};
-use crate::model::text::fence;
+use crate::model::text::{fence, is_hangul};
 use crate::model::words::fold;
 
 /// A label is shorter than this, in bytes.
 const LONGEST_LABEL: usize = 120;
 /// A fence that holds this many fields is wrapped around the page, not code on it.
 const FIELDS_OF_A_PAGE: usize = 4;
+
+/// Every way in which a folded label can begin.
+static OPENINGS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let openings = |label: &'static String| (0..=label.len()).filter_map(|end| label.get(..end)).map(str::to_owned);
+    LABELS.labels.0.keys().flat_map(openings).collect()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -103,6 +110,9 @@ fn frontmatter<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
 fn shape(number: usize, raw: &str) -> Line<'_> {
     let text = raw.trim();
     let indent = raw.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
+    if text.starts_with(char::is_alphabetic) {
+        return Line { number, indent, shape: Shape::Plain, text };
+    }
     let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
     let only = |marks: &str| text.chars().all(|c| marks.contains(c));
     let (shape, text) = if text.contains('|') && text.contains('-') && only("|-: ") {
@@ -154,12 +164,26 @@ fn without_remarks(text: &str) -> String {
     text.chars().filter(outside).collect()
 }
 
+/// Whether the text begins with two letters that no label begins with. It spares most lines of a long answer all
+/// further work.
+fn begins_as_no_label(text: &str) -> bool {
+    let mut chars = text.chars();
+    let (Some(first), Some(second)) = (chars.next(), chars.next()) else { return false };
+    let is_letter = |c: char| c.is_ascii_alphabetic() || is_hangul(c);
+    // A mark or a jamo that follows could still combine with the second letter.
+    let is_whole = chars.next().is_none_or(|third| third.is_ascii() || is_hangul(third));
+    if !is_letter(first) || !is_letter(second) || !is_whole {
+        return false;
+    }
+    !OPENINGS.contains(&text[..first.len_utf8() + second.len_utf8()].to_ascii_lowercase())
+}
+
 fn field(label: &str) -> Option<Field> {
     let plain = without_remarks(Some(label).filter(|label| label.len() <= LONGEST_LABEL)?);
     let plain = plain.trim_start_matches(|c: char| !c.is_alphabetic());
     // Most lines are no label, and their first two letters say so.
     let opening = fold(&plain.nfc().take(2).collect::<String>());
-    if !LABELS.labels.0.keys().any(|label| label.starts_with(&opening)) {
+    if !OPENINGS.contains(&opening) {
         return None;
     }
     let first = || plain.split(['/', '·', '—', '–', '&']).next().and_then(|first| LABELS.labels.meaning(first));
@@ -173,6 +197,9 @@ fn field(label: &str) -> Option<Field> {
 impl<'a> Line<'a> {
     /// The words before the first colon outside brackets, and the text after it.
     fn key_and_value(&self) -> Option<(&'a str, &'a str)> {
+        if !super::line::has_colon(self.text) {
+            return None;
+        }
         let mut depth = 0;
         let (at, colon) = self.text.char_indices().take(LONGEST_LABEL).find(|(_, c)| {
             depth += i32::from("(（".contains(*c)) - i32::from(")）".contains(*c));
@@ -185,6 +212,9 @@ impl<'a> Line<'a> {
 
     /// The field that this line opens, and the text after the label.
     pub fn label(&self) -> Option<(Field, &'a str)> {
+        if begins_as_no_label(self.text) {
+            return None;
+        }
         match self.shape {
             Shape::Table => {
                 let (label, rest) = self.text.strip_prefix('|')?.split_once('|')?;

@@ -126,15 +126,17 @@ impl<'a> Reader<'a> {
     /// Whether `line` is the rest of a sentence that was wrapped.
     fn continues(&self, line: &Line) -> bool {
         let (Some(previous), Some(row)) = (self.previous, self.handoff.rows.last()) else { return false };
-        let open = matches!(previous.shape, Shape::Item | Shape::Plain)
+        let hangs = previous.shape == Shape::Item && line.indent > previous.indent;
+        if line.shape != Shape::Plain || !(hangs || line.text.starts_with(char::is_lowercase)) {
+            return false;
+        }
+        matches!(previous.shape, Shape::Item | Shape::Plain)
             && row.field == self.open.map(|(field, _)| field)
             && !previous.label().is_some_and(|(_, text)| text.is_empty())
             && !previous.is_header()
             && !previous.text.contains(['←'])
             && !previous.text.contains("<-")
-            && !previous.text.ends_with(['.', ')', ']', '!', '?', ':']);
-        let hangs = previous.shape == Shape::Item && line.indent > previous.indent;
-        open && line.shape == Shape::Plain && (hangs || line.text.starts_with(char::is_lowercase))
+            && !previous.text.ends_with(['.', ')', ']', '!', '?', ':'])
     }
 
     fn push(&mut self, line: Line, text: &str, depth: usize) {

@@ -34,6 +34,10 @@ pub fn heading(line: &str) -> Option<&str> {
     rest.starts_with(char::is_whitespace).then(|| rest.trim())
 }
 
+pub fn has_colon(line: &str) -> bool {
+    memchr::memchr(b':', line.as_bytes()).is_some() || (!line.is_ascii() && line.contains('：'))
+}
+
 pub fn pair(line: &str) -> Option<Pair<'_>> {
     let line = line.trim_end();
     let row = line.trim_start().strip_prefix('|');

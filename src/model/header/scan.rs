@@ -92,6 +92,14 @@ impl<'a> Header<'a> {
                 commented = !trimmed.contains("-->");
                 continue;
             }
+            // Most lines of a long answer are plain prose, and need no closer look.
+            if trimmed.starts_with(char::is_alphabetic) && !line::has_colon(trimmed) {
+                self.handoff |= is_from_task(trimmed);
+                if at >= taken_to {
+                    (in_run, prose) = (false, prose + 1);
+                }
+                continue;
+            }
             (fenced, in_packet) = (fence(text), false);
             if fenced.is_some() || trimmed.starts_with('>') {
                 in_run = false;
@@ -101,7 +109,7 @@ impl<'a> Header<'a> {
                 continue;
             }
             let heading = line::heading(text);
-            self.handoff |= trimmed.len() < 40 && fold(trimmed).starts_with("fromtask");
+            self.handoff |= is_from_task(trimmed);
             let pair = line::pair(text).filter(|pair| heading.is_none() || Key::spelt(pair.label).is_some());
             match (pair, heading) {
                 (Some(pair), _) if line::indent(text) < 4 && at >= taken_to => {
@@ -207,6 +215,12 @@ impl<'a> Header<'a> {
         self.fields.push(Field { key, place: Place::Body, lines: at..at + 1, pair, items });
         true
     }
+}
+
+/// Whether the line is the "From task" heading of a handoff page.
+fn is_from_task(line: &str) -> bool {
+    let begins_otherwise = line.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
+    line.len() < 40 && !begins_otherwise && fold(line).starts_with("fromtask")
 }
 
 fn is_asked_anywhere(key: Key) -> bool {

@@ -5,8 +5,6 @@ mod runners;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use jiff::Timestamp;
-
 use super::Ops;
 use crate::dispatch::{self, runner};
 use crate::model::id::AgentName;
@@ -16,6 +14,9 @@ use crate::model::roster::Project;
 use crate::model::settings::CommandLine;
 use crate::model::words::vocabulary;
 use crate::store::{Found, personal};
+
+/// So many of the queue's problems are shown. `sophie problems` lists them all.
+const MOST_PROBLEMS: usize = 10;
 
 vocabulary! {
     Area in "area" { Workspace = "workspace", Runner = "runner", Agent = "agent", Project = "project", Route = "route", Command = "command" }
@@ -112,9 +113,10 @@ impl Ops {
         let snapshot = self.snapshot();
         let mut faults: Vec<_> = self.config.problems.iter().map(|problem| failed(problem.phrase())).collect();
         faults.extend(
-            self.schedules(Timestamp::now())
+            self.schedules(super::schedule::now())
                 .1
                 .iter()
+                .chain(&self.config_warnings())
                 .chain(&self.memory_problems())
                 .map(|problem| (Health::Warning, problem.phrase())),
         );
@@ -130,7 +132,10 @@ impl Ops {
         }
         faults.extend(personal::Personal::load().err().map(|error| (Health::Warning, error.cause)));
         let blocking = snapshot.items().filter(|item| item.attempt.is_blocking());
-        let unread = snapshot.problems().len() - self.config.problems.len().min(snapshot.problems().len());
+        let mut of_queue = snapshot.problems();
+        of_queue.retain(|problem| !self.config.problems.contains(problem));
+        faults.extend(of_queue.iter().take(MOST_PROBLEMS).map(|problem| (Health::Warning, problem.phrase())));
+        let unread = of_queue.len();
         let warnings = [
             lanes.is_empty().then(|| say!("doctor.runs_nothing")),
             (!lanes.is_empty() && !personal::is_trusted(workspace)).then(|| say!("doctor.untrusted")),

@@ -163,13 +163,19 @@ impl Ops {
     pub(super) fn skills_of<'p>(&self, agent: &Agent, all: &'p [Page], problems: &mut Vec<Problem>) -> Vec<&'p Page> {
         let (mut own, mut seen) = (Vec::new(), HashSet::new());
         for name in agent.skills.iter().filter(|_| self.workspace.abs(pages::SKILLS).is_dir()) {
-            match pages::skill(all, &self.workspace, name) {
-                Some(page) => own.extend(seen.insert(&page.path).then_some(page)),
-                None => {
-                    let cause = say!("problem.no_skill", agent = &agent.name, name = name);
-                    problems.push(Flaw::from(cause).in_file(pages::SKILLS));
+            let cause = match pages::skill(all, &self.workspace, name)[..] {
+                [page] => {
+                    if seen.insert(&page.path) {
+                        own.push(page);
+                    }
+                    continue;
                 }
-            }
+                [] => say!("problem.no_skill", agent = &agent.name, name = name),
+                [one, other, ..] => {
+                    say!("problem.two_skills", name = name, one = one.path.display(), other = other.path.display())
+                }
+            };
+            problems.push(Flaw::from(cause).in_file(pages::SKILLS));
         }
         own
     }

@@ -1,5 +1,7 @@
-//! Taking a task in again: after an edit of its contract, an answer, or a note that asks for a guarded act.
+//! Taking a task in again: after an edit of its contract, an answer, a note that asks for a guarded act, or the
+//! end of the task that it follows.
 
+use super::follow_up::Wait;
 use super::intake::Draft;
 use crate::hub::task::{INTAKE, Task};
 use crate::model::attempt::Attempt;
@@ -57,7 +59,7 @@ impl Ops {
     pub(super) fn amend(&self, task: &Task) -> Result<bool> {
         if task.is_marked() || task.released().is_some() {
             return Ok(false);
-        } else if self.is_edited(task) {
+        } else if self.is_edited(task) || self.is_wait_over(task)? {
             return self.reintake(task).map(|()| true);
         }
         let notes = task
@@ -97,7 +99,18 @@ impl Ops {
         // Only a bare name is not also something that the worker should know.
         let told = said.map(|what| what.note.clone()).filter(|note| answer.is_none() || note.contains(' '));
         contract.context.extend(told.filter(|note| !contract.context.contains(note)));
+        let wait = match &task.intake.waits_for {
+            Some(earlier) if contract.follows.as_ref() == Some(earlier) => {
+                self.await_earlier(&mut contract, earlier)?
+            }
+            _ => Wait::Over,
+        };
         let mut draft = self.think(contract, None, answer, None)?;
+        match wait {
+            Wait::GoesOn => draft.intake.waits_for = task.intake.waits_for.clone(),
+            Wait::Over => {}
+            Wait::InVain(stop) => draft.intake.stops.push(stop),
+        }
         draft
             .intake
             .guards

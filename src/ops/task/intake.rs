@@ -122,6 +122,7 @@ impl Ops {
                 .then(|| self.choices(candidates.into_iter().map(|candidate| candidate.id))),
             stops,
             flaw: None,
+            waits_for: None,
             guards,
             triggers,
             steps,

@@ -65,9 +65,10 @@ impl Ops {
             .iter()
             .filter_map(|id| task.get(id)?.answered())
             .flat_map(|response| response.approval_items.clone());
-        let remarks = self.remarks(task)?.into_iter().filter(|remark| remark.weight == Weight::Approval);
-        let items = listed(asked.chain(remarks.map(|remark| remark.phrase.text(contract.lang()))));
-        let report = self.report_on(task, Progress::Waiting, Some(ticket))?.markdown(contract.lang());
+        let remarks = self.remarks(task)?;
+        let to_approve = remarks.iter().filter(|remark| remark.weight == Weight::Approval);
+        let items = listed(asked.chain(to_approve.map(|remark| remark.phrase.text(contract.lang()))));
+        let report = self.report_on(task, Progress::Waiting, Some(&remarks))?.markdown(contract.lang());
         let header = [
             (Key::RequestId, Some(id.to_string())),
             (Key::Status, Some("done".into())),

@@ -4,6 +4,7 @@ mod amend;
 mod archive;
 mod brief;
 mod defaults;
+mod follow_up;
 mod handover;
 mod intake;
 mod job;

@@ -8,14 +8,13 @@ use crate::model::attempt::Attempt;
 use crate::model::contract::yaml;
 use crate::model::digest::Role;
 use crate::model::error::Result;
-use crate::model::handoff::{Aside, Field};
+use crate::model::handoff::{Aside, Field, Handoff};
 use crate::model::header::Header;
 use crate::model::id::{AgentName, TaskId};
 use crate::model::phrase::Phrase;
 use crate::model::text::shorten;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
-use crate::ops::detail::Detail;
 
 /// A longer answer is passed on by its path alone.
 const LONGEST_OUTPUT: usize = 6000;
@@ -58,8 +57,7 @@ struct Evidence {
 }
 
 /// The rows of one field of the response's handoff page.
-pub(super) fn field(detail: &Detail, field: Field) -> Vec<String> {
-    let page = detail.handoff();
+pub(super) fn field(page: &Handoff, field: Field) -> Vec<String> {
     if page.is_filled(field) { page.of(field).map(|row| row.text.clone()).collect() } else { Vec::new() }
 }
 
@@ -79,7 +77,7 @@ impl Ops {
         let risks = from.risks().into_iter().chain(stops).chain(evidence.iter().flat_map(|evidence| evidence.risks()));
         let verdict = from.verdict().map(|verdict| verdict.name().to_owned());
         let gate = from.recorded().and_then(|state| state.gate).map(|gate| format!("evidence gate: {}", gate.name()));
-        let next = field(&detail, Field::NextAction);
+        let next = field(&page, Field::NextAction);
         let packet = Packet {
             source_agent: from.agent(),
             target_agent: to,
@@ -109,7 +107,7 @@ impl Ops {
                 Aside::Recommendations,
                 verdict.into_iter().chain(next.iter().skip(1).cloned()).collect(),
             ),
-            unresolved_questions: field(&detail, Field::OpenQuestions),
+            unresolved_questions: field(&page, Field::OpenQuestions),
             risk_flags: with(Aside::RiskFlags, risks.map(words).collect()),
             approval_required_items: from.answered().map_or(&[], |response| &response.approval_items),
             evidence: Evidence {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::packet::field;
 use crate::gate::archive::Record;
-use crate::gate::risk::Weight;
+use crate::gate::risk::{Remark, Weight};
 use crate::hub::course::{Course, course, verdict};
 use crate::hub::task::RESULT;
 use crate::hub::task::{ACTION, Progress, Task, progress};
@@ -23,7 +23,7 @@ use crate::model::id::{AgentName, TaskId};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::plan::StepKind;
 use crate::model::text::{quoted, shorten};
-use crate::model::ticket::{Part, Ticket};
+use crate::model::ticket::Part;
 use crate::model::words::Vocabulary;
 use crate::ops::Ops;
 use crate::store::wiki;
@@ -61,8 +61,9 @@ impl Ops {
         self.report_on(task, progress(task.items.iter()), None)
     }
 
-    /// `coming` is the record that the report is written for, which holds the task though it is not there yet.
-    pub(super) fn report_on(&self, task: &Task, progress: Progress, coming: Option<&Ticket>) -> Result<Report> {
+    /// `coming` are the rules' remarks for the record that the report is written for. That record holds the task,
+    /// though it is not there yet.
+    pub(super) fn report_on(&self, task: &Task, progress: Progress, coming: Option<&[Remark]>) -> Result<Report> {
         let (contract, lang) = (&task.contract, task.contract.lang());
         let words = |phrase: Phrase| phrase.text(lang).replace('\n', " ");
         let current = || task.attempts().filter(|attempt| attempt.superseded_by.is_none() && !attempt.is_record());
@@ -72,7 +73,7 @@ impl Ops {
             let read = self.detail(attempt)?;
             let (kind, evidence) = (attempt.assignment().map(|assignment| assignment.kind), self.evidence(&read));
             let body = Header::parse(read.bundle.text(Role::Response).unwrap_or_default()).answer();
-            let summary = Some(field(&read, Field::Summary).join("\n"))
+            let summary = Some(field(&read.handoff(), Field::Summary).join("\n"))
                 .filter(|text| !text.is_empty() && !attempt.is_review())
                 .unwrap_or(body);
             let (name, is_final) =
@@ -124,11 +125,19 @@ impl Ops {
             .iter()
             .any(|(_, one)| *one != verdicts[0].1)
             .then(|| say!("report.disagree", verdicts = Phrase::list(verdicts.iter().map(by))));
-        let remarks =
-            if verdicts.is_empty() && !task.intake.steps.is_empty() { Vec::new() } else { self.remarks(task)? };
-        let remarks =
-            remarks.into_iter().filter(|remark| verdicts.is_empty() || !matches!(remark.weight, Weight::Fault(_)));
-        let held = task.items.iter().find_map(|item| Some((item, item.hold.as_ref()?))).filter(|_| coming.is_none());
+        let found;
+        let remarks = match coming {
+            _ if verdicts.is_empty() && !task.intake.steps.is_empty() => &[],
+            Some(remarks) => remarks,
+            None => {
+                found = self.remarks(task)?;
+                &found[..]
+            }
+        };
+        let remarks = remarks.iter().filter(|remark| verdicts.is_empty() || !matches!(remark.weight, Weight::Fault(_)));
+        let held = task.items.iter().find_map(|item| Some((item, item.hold.as_ref()?)));
+        // The holds of a task that is being marked as stopped close with it.
+        let held = if coming.is_some() || progress == Progress::Stopped { None } else { held };
         let before = task
             .intake
             .guards
@@ -136,7 +145,12 @@ impl Ops {
             .map(|guard| guard.phrase())
             .chain(task.intake.stops.iter().map(|stop| stop.phrase()));
         package.risk.extend(
-            disagreement.clone().into_iter().chain(before).chain(remarks.map(|remark| remark.phrase)).map(words),
+            disagreement
+                .clone()
+                .into_iter()
+                .chain(before)
+                .chain(remarks.map(|remark| remark.phrase.clone()))
+                .map(words),
         );
         package.source = contract.input_paths.iter().chain(&contract.input_urls).cloned().chain(cited).collect();
         let page =
@@ -175,6 +189,7 @@ impl Ops {
                 command = hold.command(&task.id)
             ),
             (_, Progress::Waiting, _) => say!("report.look"),
+            (_, Progress::Queued, _) if let Some(id) = &task.intake.waits_for => say!("hub.waits_for", id = id),
             (_, Progress::Running | Progress::Queued, _) => say!("report.wait"),
             (.., Some(Suggested { to, text })) => say!("report.suggest", text = text, to = to, id = &task.id),
             _ => say!("report.nothing"),

@@ -125,7 +125,9 @@ impl Ops {
         }
         contract.requested_by.get_or_insert_with(|| self.user.clone());
         let parent = self.delegator(&mut contract)?;
-        Ok((self.think(contract, submission.to.as_deref(), None, parent.as_ref())?, copies))
+        let mut draft = self.think(contract, submission.to.as_deref(), None, parent.as_ref())?;
+        draft.intake.waits_for = earlier.filter(|earlier| !earlier.is_marked()).map(|earlier| earlier.id);
+        Ok((draft, copies))
     }
 
     /// The name by which a worker reaches an input: relative to the workspace.
@@ -174,10 +176,7 @@ impl Ops {
         contract.delegation_depth = contract.delegation_depth.max(before.delegation_depth);
         let context = say!("brief.follows", id = &earlier.id, goal = before.title()).text(contract.lang());
         contract.context.splice(..0, before.context.iter().cloned().chain([context]));
-        let results = earlier.deliverables().into_iter().flat_map(|work| self.outputs(work));
-        for path in before.input_paths.iter().cloned().chain(results) {
-            contract.input_paths.extend((!contract.input_paths.contains(&path)).then_some(path));
-        }
+        self.inherit_inputs(contract, earlier);
     }
 
     /// A confined worker must not have other work do what it may not do itself.

@@ -21,8 +21,10 @@ use crate::model::error::Result;
 use crate::model::guard::Condition;
 use crate::model::json::Object;
 use crate::model::phrase::{Lang, Phrase, say};
+use crate::model::request::Request;
 use crate::model::request::body_digest;
 use crate::model::text::fenced;
+use crate::model::ticket::{Intake, Part, Ticket};
 use crate::model::words::{Vocabulary, vocabulary};
 use crate::ops::Ops;
 use crate::store::config::ROUTING;
@@ -77,6 +79,10 @@ pub fn diff(names: [&str; 2], [old, new]: [&str; 2]) -> String {
     TextDiff::configure().timeout(PATIENCE).diff_lines(old, new).unified_diff().header(names[0], names[1]).to_string()
 }
 
+fn is_waiting(intake: &Request) -> bool {
+    matches!(intake.ticket.as_deref(), Some(Ticket { part: Part::Intake(Intake { waits_for: Some(_), .. }), .. }))
+}
+
 impl Ops {
     pub fn archived(&self) -> Result<Archived<'_>> {
         let folder = self.workspace.abs(FOLDER);
@@ -108,6 +114,10 @@ impl Ops {
     pub(in crate::ops) fn archive_contracts(&self, task: &Task) -> Result<()> {
         let intakes: Vec<_> = task.revisions(INTAKE).filter_map(|intake| intake.request.as_ref()).collect();
         for pair in intakes.windows(2) {
+            // The result that a follow-up is given at the end of its wait is no change that anyone has made.
+            if is_waiting(&pair[0].doc) && !is_waiting(&pair[1].doc) {
+                continue;
+            }
             let name = format!("{}-contract-r{}", task.id, pair[1].doc.revision.unwrap_or_default());
             let records = Path::new(FOLDER).join(&name);
             if wiki::gated(&self.workspace, &records).is_some() {

@@ -6,6 +6,7 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::responses;
 use crate::model::decision::Record;
 use crate::model::error::Flaw;
 use crate::model::filed::{Filed, Place};
@@ -58,7 +59,11 @@ pub fn look(workspace: &Workspace, config: &Config, path: &Path, slot: Slot, kno
     };
     let Some(bytes) = bytes.transpose() else { return Look::Gone };
     let place = Place::new(path, slot.name());
-    let content = bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, &place, stamp));
+    let content = match slot {
+        // What is wrong with a stray file is its name, whatever it holds.
+        Slot::Stray { .. } => Err(misnamed(path)),
+        _ => bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, &place, stamp)),
+    };
     let content = content.unwrap_or_else(|flaw| Content::Flawed((place, flaw).into()));
     Look::New(Entry { stamp: stamp.map(Stamp::short), slot, content })
 }
@@ -82,14 +87,22 @@ fn parse(config: &Config, slot: &Slot, text: &str, place: &Place, stamp: Option<
     }
     Ok(match slot {
         Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, place, stamp)),
-        Slot::Response { .. } => Content::Response(filed(Response::read(text)?, place, stamp)),
+        Slot::Response { .. } => Content::Response(filed(responses::parse(text)?, place, stamp)),
         Slot::State { .. } => Content::State(filed(StateFile::read(text)?, place, stamp)),
         Slot::Goal { stem, .. } => Content::Goal((place.clone(), Goal::read(text, stem)?).into()),
         Slot::Record { number, .. } => {
             Content::Record((place.clone(), records::read(config, *number, text)?.into()).into())
         }
-        Slot::Stray { .. } => return Err(say!("problem.misnamed").into()),
+        Slot::Stray { .. } => return Err(misnamed(&place.path())),
     })
+}
+
+fn misnamed(path: &Path) -> Flaw {
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+        say!("problem.json_request").into()
+    } else {
+        say!("problem.misnamed").into()
+    }
 }
 
 impl Entry {

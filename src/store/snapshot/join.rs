@@ -1,9 +1,11 @@
 //! Puts the files of one attempt together.
 
+use jiff::{SignedDuration, Timestamp};
 use thin_vec::ThinVec;
 
 use super::Snapshot;
 use super::entry::{Content, Entry};
+use crate::hub;
 use crate::model::attempt::{Absence, Attempt, Tray};
 use crate::model::decision::{Delivery, History};
 use crate::model::error::Problem;
@@ -97,6 +99,7 @@ impl Snapshot {
             (attempt.adrift, attempt.lost) = (attempt.is_away(), !attempt.is_away());
         }
         attempt.absent = absences(&self.workspace, &attempt);
+        problems.extend(warning(&attempt));
         Some((attempt, problems))
     }
 
@@ -119,6 +122,19 @@ impl Snapshot {
             requests.filter(|other| other.supersedes.as_ref() == Some(&attempt.id) && Some(&other.id) != own_claim);
         later.map(|other| &other.id).max().cloned()
     }
+}
+
+/// What its request says to no effect. It stops nothing. Most requests have run before anyone looks, so it stays
+/// listed for a day, and for as long as the request waits.
+fn warning(attempt: &Attempt) -> Option<Problem> {
+    let request = attempt.request.as_ref()?;
+    let flaw = request.doc.warnings.first()?;
+    let is_recent = Timestamp::now().duration_since(attempt.updated()) < SignedDuration::from_hours(24);
+    let is_current = is_recent || attempt.is(State::Queued) || hub::hold(attempt).is_some();
+    if !is_current || attempt.superseded_by.is_some() || attempt.on_result.applied().is_some() {
+        return None;
+    }
+    Some(flaw.clone().in_file(request.path()))
 }
 
 fn tray(entry: &Entry) -> Option<Tray> {

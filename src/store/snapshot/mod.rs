@@ -5,7 +5,9 @@
 
 mod entry;
 mod join;
+mod responses;
 mod scan;
+mod tasks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +22,7 @@ use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Problem, Result};
 use crate::model::goal::Goal;
-use crate::model::id::{GoalId, LaneName, RequestId};
+use crate::model::id::{GoalId, LaneName, RequestId, TaskId};
 use crate::model::phrase::say;
 use entry::{Content, Entry, Look, look};
 pub use scan::{Listing, Part};
@@ -41,6 +43,8 @@ pub struct Snapshot {
     of_attempts: HashMap<RequestId, Vec<Problem>>,
     unlisted: Vec<Problem>,
     stale: HashSet<RequestId>,
+    /// For each task, the attempts whose holds close when it stops.
+    held: HashMap<TaskId, HashSet<RequestId>>,
     /// Other signers count than when the records were read.
     is_trust_stale: bool,
 }
@@ -54,8 +58,8 @@ struct Lineage {
 
 impl Snapshot {
     pub fn empty(workspace: Workspace, config: Arc<Config>) -> Self {
-        let (index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale) = Default::default();
-        Self { workspace, config, index, items, goals, flawed, of_attempts, unlisted, stale, is_trust_stale }
+        let (index, items, goals, flawed, of_attempts, unlisted, stale, held, is_trust_stale) = Default::default();
+        Self { workspace, config, index, items, goals, flawed, of_attempts, unlisted, stale, held, is_trust_stale }
     }
 
     pub fn load(workspace: Workspace, config: Arc<Config>) -> Self {
@@ -305,6 +309,7 @@ impl Snapshot {
 
     /// Works out the attempts whose files have changed, and returns those that differ.
     pub fn settle(&mut self) -> Vec<Changed> {
+        self.recheck_holds_of_changed_tasks();
         let mut changed = Vec::new();
         let mut goals: HashMap<GoalKey, Vec<Attempt>> = HashMap::with_capacity(self.stale.len());
         let stale = std::mem::take(&mut self.stale);
@@ -332,6 +337,7 @@ impl Snapshot {
             for mut attempt in attempts {
                 attempt.superseded_by =
                     attempt.superseded_by.or_else(|| (attempt.id != latest).then(|| latest.clone()));
+                attempt.hold_closed = self.is_hold_closed(&attempt);
                 if self.items.get(&attempt.id).is_none_or(|old| old.attempt != attempt) {
                     let (id, item) = (attempt.id.clone(), Arc::new(Item::new(attempt)));
                     self.items.insert(id.clone(), item.clone());

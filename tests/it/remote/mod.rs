@@ -2,6 +2,7 @@
 
 mod access;
 mod faults;
+mod limits;
 mod work;
 
 use crate::support::Bench;

@@ -7,6 +7,7 @@ mod histories;
 mod intake;
 mod limits;
 mod loops;
+mod order;
 mod originals;
 mod plans;
 mod reviews;

@@ -1,0 +1,33 @@
+//! Parses responses, and remembers the last few large ones by their digests.
+//!
+//! A response is read again whenever its attempt or its task moves. For one of several megabytes, parsing it each
+//! time would hold up the loop that every other task depends on.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use crate::model::digest::Digest;
+use crate::model::error::Flaw;
+use crate::model::response::Response;
+
+/// A response with fewer bytes is simply parsed again.
+const LARGE: usize = 32 << 10;
+const MOST_REMEMBERED: usize = 64;
+
+static PARSED: Mutex<VecDeque<(Digest, Result<Response, Flaw>)>> = Mutex::new(VecDeque::new());
+
+pub fn parse(text: &str) -> Result<Response, Flaw> {
+    if text.len() < LARGE {
+        return Response::read(text);
+    }
+    let digest = Digest::of(text);
+    let parsed = || PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, response)) = parsed().iter().find(|(known, _)| *known == digest) {
+        return response.clone();
+    }
+    let response = Response::read(text);
+    let mut parsed = parsed();
+    parsed.push_front((digest, response.clone()));
+    parsed.truncate(MOST_REMEMBERED);
+    response
+}
