@@ -27,34 +27,63 @@ fn line_and_claim(index: usize, slip: usize) -> (String, String) {
     }
 }
 
-/// The median time to check `claims` claims, spread evenly over a source of `megabytes`.
-fn measure(folder: &Path, claims: usize, megabytes: usize, slip: usize) -> Result<Duration, Box<dyn Error>> {
+/// A source of `megabytes`, and how many lines it has.
+fn source(megabytes: usize) -> (String, usize) {
     let (mut source, mut lines) = (String::new(), 0);
     while source.len() < megabytes * 1_000_000 {
         source += &(line_and_claim(lines, 0).0 + "\n");
         lines += 1;
     }
+    (source, lines)
+}
+
+/// The median time of `sophie check` with these flags, and its last report.
+fn time(folder: &Path, flags: &[&str]) -> Result<(Duration, serde_json::Value), Box<dyn Error>> {
+    let (mut times, mut report) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sophie"));
+        command.args(["check", "page.md", "--json"]).args(flags).current_dir(folder);
+        let start = Instant::now();
+        report = command.output()?.stdout;
+        times.push(start.elapsed());
+    }
+    times.sort();
+    Ok((times[RUNS / 2], serde_json::from_slice(&report)?))
+}
+
+fn count(report: &serde_json::Value, key: &str, word: &str) -> usize {
+    report["claims"].as_array().into_iter().flatten().filter(|claim| claim[key] == word).count()
+}
+
+/// The time to check a deliverable of `length` lines with no citations. Every tenth has a value that no source has.
+fn deliverable(folder: &Path, length: usize, megabytes: usize) -> Result<Duration, Box<dyn Error>> {
+    let (source, lines) = source(megabytes);
+    let sentence = |number: usize| line_and_claim(number * (lines - 1) / length, usize::from(number.is_multiple_of(10))).1;
+    std::fs::write(folder.join("source.txt"), source)?;
+    std::fs::write(folder.join("page.md"), (0..length).map(|number| format!("- {}.\n", sentence(number))).collect::<String>())?;
+    let (time, report) = time(folder, &["--against", "source.txt"])?;
+    let right = count(&report, "mark", "ok");
+    if right != length - length / 10 {
+        return Err(format!("{right} of {length} lines are not marked").into());
+    }
+    Ok(time)
+}
+
+/// The time to check `claims` claims, spread evenly over a source of `megabytes`.
+fn measure(folder: &Path, claims: usize, megabytes: usize, slip: usize) -> Result<Duration, Box<dyn Error>> {
+    let (source, lines) = source(megabytes);
     let cited = (0..claims).map(|claim| claim * (lines - 1) / claims);
     let page: String =
         cited.map(|index| format!("- {} ← source.txt:{}\n", line_and_claim(index, slip).1, index + 1)).collect();
     std::fs::write(folder.join("source.txt"), source)?;
     std::fs::write(folder.join("page.md"), page)?;
-    let mut times = Vec::new();
-    for _ in 0..RUNS {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sophie"));
-        command.args(["check", "page.md", "--evidence-only", "--json"]).current_dir(folder);
-        let start = Instant::now();
-        let output = command.output()?;
-        times.push(start.elapsed());
-        let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-        let status = if slip == 0 { "wording-only" } else { "unsupported" };
-        let right = report["claims"].as_array().into_iter().flatten().filter(|claim| claim["status"] == status).count();
-        if right != claims {
-            return Err(format!("{right} of {claims} claims are {status}").into());
-        }
+    let (time, report) = time(folder, &["--evidence-only"])?;
+    let status = if slip == 0 { "wording-only" } else { "unsupported" };
+    let right = count(&report, "status", status);
+    if right != claims {
+        return Err(format!("{right} of {claims} claims are {status}").into());
     }
-    times.sort();
-    Ok(times[RUNS / 2])
+    Ok(time)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -69,6 +98,10 @@ fn main() -> Result<(), Box<dyn Error>> {
                 time.as_millis()
             )?;
         }
+    }
+    for (length, megabytes) in [(200, 10), (2_000, 100)] {
+        let time = deliverable(folder.path(), length, megabytes)?.as_millis();
+        writeln!(io::stdout(), "{length:>6} uncited lines, {megabytes:>3} MB source: {time:>5} ms")?;
     }
     Ok(())
 }

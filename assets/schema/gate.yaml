@@ -11,7 +11,7 @@ properties:
     description: >-
       Full checks a whole handoff page, step one without the task's five fields, evidence-only any Markdown that
       cites, and bare only cited claims.
-    enum: [full, step, evidence-only, bare]
+    enum: [full, evidence-only, bare]
   result: {enum: [pass, rework, ask-back, exit]}
   next_action:
     type: object
@@ -34,6 +34,7 @@ properties:
       required: [kind]
       properties:
         kind: {enum: [claim, own_rework]}
+        file: {type: string, description: The page or the deliverable that the line is in.}
         line: {$ref: "#/$defs/line"}
         finding: {$ref: "#/$defs/finding"}
       if: {properties: {kind: {const: claim}}}
@@ -67,7 +68,11 @@ $defs:
     properties:
       text: {type: string, description: "Without its citations, and composed (NFC)."}
       line: {$ref: "#/$defs/line"}
+      file: {type: [string, "null"], description: The page or the deliverable that it stands in.}
       status: {enum: [literal, wording-only, weak, unsupported, not-checked]}
+      mark: {enum: [ok, doubt, wrong]}
+      meaning: {enum: [confirmed, contradicted, not-stated, not-checked]}
+      formula: {type: [string, "null"], description: "Of its wrong result, or else of its first computed value."}
       findings: {type: array, items: {$ref: "#/$defs/finding"}}
       values:
         type: array
@@ -76,7 +81,9 @@ $defs:
           required: [range, held]
           properties:
             range: {$ref: "#/$defs/range", description: The value's bytes in the claim's text.}
-            held: {type: boolean, description: The cited lines hold the value.}
+            held: {type: boolean, description: "Its lines hold the value, or what it is computed from."}
+            formula: {type: string}
+            right: {type: string, description: What the sources give in its place.}
       citations: {type: array, items: {$ref: "#/$defs/citation"}}
   citation:
     type: object
@@ -97,6 +104,7 @@ $defs:
             marks: {type: array, items: {$ref: "#/$defs/range"}, description: The bytes that hold a value of the claim.}
       sha256: {$ref: "#/$defs/sha256_or_null", description: "Of all the cited lines, kept or not."}
       supplied_from: {type: [string, "null"], description: The URL that the agent says it saved this excerpt from.}
+      found: {type: boolean, description: "Sophie found these lines, and the writer did not cite them."}
   finding:
     description: The kinds up to page_too_large are about the form of the page, and the rest about a claim.
     type: object
@@ -105,7 +113,9 @@ $defs:
       kind:
         enum: [not_a_page, missing_field, empty_field, unknown_verdict, broken_packet, nothing_cited, page_too_large,
           no_citation, no_line, unopened, own_output, no_such_line, blank, too_wide, too_many, missing, uncited,
-          unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak]
+          unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak, miscalculated,
+          differs, misplaced, unrelated, unsourced, not_recomputed, reversed, opposite, other_name, only_in_draft,
+          no_scale, unread]
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]
       line: {$ref: "#/$defs/line"}
@@ -127,13 +137,15 @@ $defs:
       citation: {type: string}
       value: {type: string}
       spans: {type: array, items: {$ref: "#/$defs/span"}, description: The cited lines that do not hold the value.}
-      elsewhere:
-        description: A line of a cited file that does hold the value.
-        type: [object, "null"]
-        required: [path, line]
-        properties:
-          path: {type: string}
-          line: {$ref: "#/$defs/line"}
+      elsewhere: {$ref: "#/$defs/place", description: A line of a cited file that does hold the value.}
+      right: {type: string, description: What the sources give in place of the value.}
+      formula: {type: string}
+      sure: {type: boolean, description: "If false, the finding is a doubt."}
+      place: {$ref: "#/$defs/place", description: The line that the claim is about.}
+      found: {$ref: "#/$defs/place", description: The line that has the claim's own value.}
+      owner: {type: [string, "null"], description: The row and column that the value belongs to.}
+      words: {type: string, description: The source's words that say the opposite.}
+      other: {type: string, description: The name that the source has.}
       url: {type: string}
       name: {type: string}
     allOf:
@@ -152,6 +164,10 @@ $defs:
       - {if: {properties: {kind: {const: unresolved}}}, then: {required: [citation]}}
       - {if: {properties: {kind: {const: supplied}}}, then: {required: [path, url]}}
       - {if: {properties: {kind: {const: name_not_found}}}, then: {required: [name]}}
+  place:
+    type: [object, "null"]
+    required: [path, line]
+    properties: {path: {type: string}, line: {$ref: "#/$defs/line"}}
   span:
     description: Lines of a file, with both ends included.
     type: object

@@ -55,7 +55,7 @@ fn of_format(findings: &[FormatFinding]) -> Vec<Phrase> {
 
 /// Those of cited claims come first, because their fixes are the narrowest.
 fn misses(claims: &[Claim]) -> Vec<Miss<'_>> {
-    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) = claims.iter().partition(|claim| !claim.citations.is_empty());
+    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) = claims.iter().partition(|claim| claim.citations.iter().any(|citation| !citation.found));
     let (mut misses, mut values) = (Vec::new(), HashSet::new());
     for claim in cited.into_iter().chain(uncited) {
         for finding in claim.findings.iter().filter(|finding| finding.severity() == Severity::Miss) {
@@ -75,6 +75,8 @@ fn misses(claims: &[Claim]) -> Vec<Miss<'_>> {
 fn advice(finding: &Finding) -> Option<Phrase> {
     match finding {
         Finding::Missing { .. } | Finding::Uncited { .. } => Some(say!("mend.value")),
+        Finding::Miscalculated { .. } => Some(say!("mend.result")),
+        Finding::Differs { .. } | Finding::Misplaced { .. } => Some(say!("mend.copy")),
         Finding::NoCitation | Finding::NoLine { .. } | Finding::NoSuchLine { .. } | Finding::Blank { .. } => {
             Some(say!("mend.citation"))
         }
@@ -107,7 +109,11 @@ fn of_kind(misses: &[Miss]) -> Vec<Phrase> {
 }
 
 fn quote(claim: &Claim) -> Phrase {
-    say!("mend.claim", text = shorten(&claim.text, LONGEST_CLAIM))
+    let text = shorten(&claim.text, LONGEST_CLAIM);
+    match claim.file.as_deref().and_then(|file| file.rsplit('/').next()).filter(|name| !name.ends_with("response.md")) {
+        Some(name) => say!("mend.claim_in", text = text, name = name, line = claim.line),
+        None => say!("mend.claim", text = text),
+    }
 }
 
 fn first_few(mut phrases: Vec<Phrase>) -> Vec<Phrase> {

@@ -21,6 +21,9 @@ use crate::model::ticket::{Assignment, Part};
 /// This many values are listed for one artifact.
 const MOST_VALUES: usize = 500;
 
+/// A longer answer gets a record even if nothing was found, so that it is not checked again each time it is read.
+const LONGEST_UNRECORDED: usize = 16 << 10;
+
 /// `gate.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checked {
@@ -98,7 +101,7 @@ pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources:
     Some(Checked { digest: bundle.manifest.digest(), artifacts: artifacts.collect(), report })
 }
 
-/// Runs the gate and keeps the record. A plain answer, with nothing to check, needs none.
+/// Runs the gate and keeps the record. A short answer, with nothing to check, needs none.
 pub fn record(
     workspace: &Workspace,
     config: &Arc<Config>,
@@ -107,8 +110,10 @@ pub fn record(
 ) -> Result<Option<Checked>> {
     let checked =
         check(workspace, attempt, bundle, &mut sources(workspace, attempt, &bundle.listed()).with_config(config));
+    let texts = bundle.pieces.iter().filter(|piece| piece.file.role != Role::Request).flat_map(|piece| &piece.text);
+    let is_long = texts.map(String::len).sum::<usize>() > LONGEST_UNRECORDED;
     let found = |checked: &&Checked| {
-        !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
+        is_long || !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
     };
     if let Some(checked) = checked.as_ref().filter(found) {
         commit::replace(&workspace.abs(workspace.gate_record(&attempt.id)), Object::default().with(checked))?;

@@ -70,14 +70,14 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
         (
             "Calls are up ← gone.md:4",
             "rework missing",
-            "cite a line of one of the task's inputs in place of gone.md, or leave the claim out",
+            "cite a line of one of the task's inputs in place of gone.md",
         ),
         (
             "Calls are up ← notes.md:8",
             "rework no_such_line",
-            "cite the line of notes.md that supports the claim, or leave it out",
+            "cite the line of notes.md that supports the claim",
         ),
-        ("60% of calls are refunds ← notes.md:4", "rework missing", "cite the line that holds 60%, or leave it out"),
+        ("60% of calls are refunds ← notes.md:4", "rework missing", "correct 60%, or cite the line that holds it or what it is computed from"),
     ] {
         let report = evidence(&bench, claim);
         assert_eq!((outcome(&report).as_str(), &report["next_action"]), (expected, &json!(next)));
@@ -146,7 +146,7 @@ fn every_form_of_citation_is_followed() {
         let right = evidence(&bench, &form.replace('N', "Tickets fell to 340"));
         assert_eq!(outcome(&right), "pass", "{form}: {right}");
         let wrong = evidence(&bench, &form.replace('N', "Tickets fell to 350"));
-        assert_eq!(wrong["next_action"], "cite the line that holds 350, or leave it out", "{form}: {wrong}");
+        assert_eq!(wrong["next_action"], "correct 350, or cite the line that holds it or what it is computed from", "{form}: {wrong}");
     }
 }
 
@@ -250,7 +250,7 @@ page.md:3: error: 60% is not on line 4, nor anywhere in this file
       |         ^^^
       ← notes.md:4
     4 | Many calls after sign-up ask about refunds.
-      = fix: cite the line that holds 60%, or leave it out
+      = fix: correct 60%, or cite the line that holds it or what it is computed from
 
 page.md:4: error: 18% is not on line 3; it is on line 7 of notes.md
     4 | Refunds are 18% of 340
@@ -258,15 +258,15 @@ page.md:4: error: 18% is not on line 3; it is on line 7 of notes.md
       ← notes.md:3
     3 | Tickets fell to 340 in May.
       |                 ---
-      = fix: cite notes.md:7 for 18% if that line supports the claim, or leave it out
+      = fix: cite notes.md:7 for 18% if that line supports the claim, or correct the value
 
-rework: 2 claims (2 unsupported)
-next: cite the line that holds 60%, or leave it out
+rework: 2 claims: 2 wrong
+next: correct 60%, or cite the line that holds it or what it is computed from
 ";
     let ran = bench.run(&["check", "page.md", "--evidence-only"]);
     assert_eq!((ran.code, ran.stdout.as_str()), (1, expected));
     let korean = bench.run(&["check", "page.md", "--evidence-only", "--lang", "ko"]).stdout;
-    assert!(korean.ends_with("다음: 60%의 근거 줄을 달거나 본문에서 빼세요\n"), "{korean}");
+    assert!(korean.ends_with("다음: 60%: 값을 바로잡거나, 근거 줄 또는 계산에 쓴 줄을 다세요\n"), "{korean}");
 }
 
 #[test]

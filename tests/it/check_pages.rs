@@ -33,7 +33,7 @@ fn pages_as_models_write_them_pass_until_a_number_changes() {
         assert_eq!(outcome(&report), "pass", "{path:?}: {report}");
         for (at, _) in page.match_indices("340") {
             let report = check(&bench, format!("{}350{}", &page[..at], &page[at + 3..]), &[]);
-            let named = report["next_action"].as_str().unwrap().contains("holds 350");
+            let named = report["next_action"].as_str().unwrap().contains("350");
             assert!(report["result"] == "rework" && named, "{path:?} at {at}: {report}");
         }
     }

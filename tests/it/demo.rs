@@ -8,6 +8,12 @@ fn runs_to_its_holds(lang: &str) {
     assert_eq!(bench.holds(), ["training-brief.r1 mismatch", "workshop.r2 approval"]);
     assert!(bench.facts("training-brief", &["response"]).contains("sample: true"));
 
+    let evidence = &bench.json(&["show", "training-brief"])["evidence"];
+    let claims = evidence["claims"].as_array().unwrap();
+    assert!(claims.iter().any(|claim| claim["mark"] == "ok" && claim["formula"] == "310 + 180 + 140 + 95"), "{evidence}");
+    let misplaced = claims.iter().find(|claim| claim["findings"][0]["kind"] == "misplaced").unwrap();
+    assert_eq!([&misplaced["mark"], &misplaced["findings"][0]["right"]], ["wrong", "58"]);
+
     let paced = bench.read("sophie.toml");
     bench.write("sophie.toml", paced.replace("\"1s\"", "\"0s\""));
     bench.drain();

@@ -5,6 +5,7 @@
 mod asking;
 mod catalog;
 mod check;
+mod check_documents;
 mod check_pages;
 mod check_queue;
 mod citations;

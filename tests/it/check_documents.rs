@@ -1,0 +1,228 @@
+//! `sophie check --against`: deliverables, arithmetic, binding and honest marks.
+
+use serde_json::{Value, json};
+
+use crate::check::{check, outcome};
+use crate::support::Bench;
+
+const SALES: &str = "quarter,region,orders,revenue_usd\nQ1,North,400,60000\nQ1,South,500,50000\nQ2,North,440,74500\nQ2,South,520,55000\n";
+const NOTES: &str = "Acme review, 2 June 2025\n- ERP is excluded\n- kickoff 9 June, launch 21 July\n- survey: 251 of 412 said yes\n\
+                     - seats $24 per user per month, we have 8 users\n- Dana to send the quote, by 13 June\n- ask Robin about parking\n";
+
+fn office() -> Bench {
+    let bench = Bench::new();
+    bench.write("in/sales.csv", SALES);
+    bench.write("in/notes.md", NOTES);
+    bench
+}
+
+#[track_caller]
+fn document(bench: &Bench, text: &str) -> Value {
+    check(bench, text, &["--against", "in"])
+}
+
+/// The claim of a document of one sentence.
+#[track_caller]
+fn claim(bench: &Bench, sentence: &str) -> Value {
+    let report = document(bench, sentence);
+    let [claim] = &report["claims"].as_array().unwrap()[..] else { panic!("{sentence}: {report}") };
+    claim.clone()
+}
+
+fn marked_lines(report: &Value) -> Vec<u64> {
+    let marked = report["claims"].as_array().unwrap().iter().filter(|claim| claim["mark"] != "ok");
+    marked.map(|claim| claim["line"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn a_result_is_recomputed_by_the_operation_that_its_words_name() {
+    let bench = office();
+    for (sentence, right, wrong, formula) in [
+        ("Q2 revenue was $N in total.", "129,500", "128,500", "74,500 + 55,000"),
+        ("North revenue rose by $N in Q2.", "14,500", "15,400", "74,500 - 60,000"),
+        ("North revenue grew N% in Q2.", "24.2", "19.5", "(74,500 - 60,000) / 60,000"),
+        ("About N% said yes in the survey.", "61", "66", "251 / 412"),
+        ("Average Q1 revenue was $N.", "55,000", "56,000", "(60,000 + 50,000) / 2"),
+        ("Seats for our 8 users cost $N a month.", "192", "182", "24 * 8"),
+        ("The launch is N days after the kickoff.", "42", "35", "21 July - 9 June"),
+    ] {
+        let checked = claim(&bench, &sentence.replace('N', right).replace(&format!("{right}orth"), "North"));
+        assert_eq!([&checked["mark"], &checked["formula"]], ["ok", formula], "{checked}");
+        let slipped = claim(&bench, &sentence.replace('N', wrong).replace(&format!("{wrong}orth"), "North"));
+        assert_ne!(slipped["mark"], "ok", "{slipped}");
+    }
+}
+
+#[test]
+fn a_wrong_total_is_sent_back_with_the_right_one() {
+    let bench = office();
+    for text in [
+        "Q2 revenue was $128,500 in total.",
+        "| Region | Q2 |\n|---|---|\n| North | $74,500 |\n| South | $55,000 |\n| Total | $128,500 |",
+        "Q2 revenue was $128,500 = 74,500 + 55,000.",
+    ] {
+        let report = document(&bench, text);
+        assert_eq!(outcome(&report), "rework miscalculated", "{text}");
+        let claim = report["claims"].as_array().unwrap().last().unwrap();
+        assert_eq!([&claim["mark"], &claim["meaning"], &claim["findings"][0]["right"]], ["wrong", "contradicted", "$129,500"]);
+    }
+}
+
+#[test]
+fn a_written_formula_is_used_and_its_operands_need_a_source() {
+    let bench = office();
+    let right = claim(&bench, "Growth was 17.7% = (129.5 - 110) / 110.");
+    assert_eq!((&right["formula"], &right["values"][0]["held"]), (&json!("(129.5 - 110) / 110"), &json!(true)));
+    assert_eq!(claim(&bench, "A year costs $2,304 (8 × $24 × 12).")["mark"], "ok");
+    assert_eq!(claim(&bench, "A year costs 8 × $24 × 12 = $2,404.")["mark"], "wrong");
+    assert_eq!(claim(&bench, "A year costs 8 × $26 × 12 = $2,496.")["missing"], json!(["$26"]));
+}
+
+#[test]
+fn a_checked_result_and_the_request_feed_other_results() {
+    let bench = office();
+    let text = "Q2 revenue was $129,500 in total.\nThat is 92.5% of the target.\n";
+    let asked = check(&bench, text, &["--against", "in", "--request", "Our Q2 target was $140,000."]);
+    assert_eq!(asked["claims"][1]["formula"], "129,500 / 140,000");
+    assert_eq!(marked_lines(&document(&bench, text)), [2]);
+}
+
+#[test]
+fn a_column_keeps_the_formula_of_its_other_rows() {
+    let bench = Bench::new();
+    bench.write("in/a.csv", "항목,예산(천원),집행(천원)\n인건비,96000,91200\n광고비,24000,30600\n외주비,18000,20700\n출장비,5000,3400\n");
+    let table = "| 항목 | 예산(만 원) | 집행(만 원) | 차이율 |\n|---|---|---|---|\n| 인건비 | 9,600 | 9,120 | -5.0% |\n\
+                 | 광고비 | 2,400 | 3,060 | +27.5% |\n| 외주비 | 1,800 | 2,070 | +15.0% |\n| 출장비 | 500 | 340 | -32.0% |\n";
+    assert_eq!(outcome(&document(&bench, table)), "pass");
+    let report = document(&bench, &table.replace("+27.5%", "+21.6%"));
+    assert_eq!((marked_lines(&report), &report["claims"][1]["findings"][0]["right"]), (vec![4], &json!("+27.5%")));
+}
+
+#[test]
+fn a_value_must_belong_to_the_row_column_and_period_that_the_claim_names() {
+    let bench = office();
+    assert_eq!(claim(&bench, "North had 440 orders in Q2.")["mark"], "ok");
+    for (sentence, right) in [
+        ("North had 520 orders in Q2.", "440"),
+        ("North had 400 orders in Q2.", "440"),
+        ("The launch is on 9 June.", "21 July"),
+    ] {
+        let finding = &claim(&bench, sentence)["findings"][0];
+        assert_eq!([&finding["kind"], &finding["right"]], ["misplaced", right], "{sentence}");
+    }
+    // The header is read although it is not cited, and so is the row that was meant.
+    let cited = check(&bench, "North had 520 orders in Q2 ← in/sales.csv:5", &["--evidence-only"]);
+    assert_eq!(outcome(&cited), "rework misplaced");
+}
+
+#[test]
+fn a_unit_line_scales_a_table_that_is_cited_without_it() {
+    let bench = Bench::new();
+    bench.write("a.md", "(단위: 백만 원)\n\n| 구분 | 2025Q2 | 2025Q3 |\n|---|---|---|\n| 매출 | 1,100 | 1,200 |\n| 영업이익 | 80 | △120 |\n");
+    let result = |claim: &str| outcome(&check(&bench, claim, &["--evidence-only"]));
+    assert_eq!(result("3분기 매출은 12억 원이다 ← a.md:5"), "pass");
+    assert_eq!(result("3분기 영업이익은 -1억 2,000만 원이다 ← a.md:6"), "pass");
+    assert_eq!(result("3분기 매출은 11억 원이다 ← a.md:5"), "rework misplaced");
+    assert_ne!(result("3분기 매출은 1,200원이다 ← a.md:5"), "pass");
+}
+
+#[test]
+fn a_csv_file_reads_the_same_however_it_was_saved() {
+    let bench = Bench::new();
+    let quoted: String = SALES.lines().map(|row| format!("\"{}\"\r\n", row.replace(',', "\",\""))).collect();
+    for csv in [
+        format!("\u{feff}{quoted}"),
+        SALES.replace(',', ";"),
+        SALES.replace(',', "\t"),
+        format!("Sales export,,,\n\n{SALES}# net of returns, before tax\n"),
+        SALES.replace("South", "\"South, and\nthe islands\""),
+    ] {
+        bench.write("in/sales.csv", &csv);
+        let report = document(&bench, "North had 440 orders in Q2.\nQ2 revenue was $129,500 in total.\nNorth had 520 orders in Q1.");
+        assert_eq!(marked_lines(&report), [3], "{csv}: {report}");
+    }
+}
+
+#[test]
+fn a_long_table_is_added_up_whole_and_its_rows_are_found() {
+    let bench = Bench::new();
+    let row = |id: u64| format!("A-{id},{},{}\n", ["Seoul", "Busan"][id as usize % 2], 100 + id % 7);
+    bench.write("in/orders.csv", format!("order,city,amount\n{}", (0..7000).map(row).collect::<String>()));
+    let text = "The total amount was 721,000.\nThe total amount for Busan was 360,500.\nOrder A-4242 had an amount of 100.\n";
+    assert_eq!(outcome(&document(&bench, text)), "pass");
+    let slipped = text.replace("721,", "712,").replace("360,", "306,").replace("of 100", "of 103");
+    assert_eq!(marked_lines(&document(&bench, &slipped)), [1, 2, 3]);
+}
+
+#[test]
+fn only_what_is_word_for_word_is_confirmed_and_an_opposite_is_a_doubt() {
+    let bench = office();
+    for (sentence, mark, meaning) in [
+        ("ERP is excluded.", "ok", "confirmed"),
+        ("ERP is not included.", "ok", "not-checked"),
+        ("ERP is included.", "doubt", "not-checked"),
+        ("ERP is not excluded.", "doubt", "not-checked"),
+        ("North had 440 orders in Q2.", "ok", "not-checked"),
+        ("North revenue fell 24.2% in Q2.", "doubt", "not-checked"),
+    ] {
+        let claim = claim(&bench, sentence);
+        assert_eq!([&claim["mark"], &claim["meaning"]], [mark, meaning], "{claim}");
+    }
+    bench.write("page.md", "ERP is excluded.\nNorth had 440 orders in Q2.\nERP is included.\n");
+    let said = bench.ok(&["check", "page.md", "--against", "in"]);
+    assert!(said.contains("pass: 3 claims: 1 in doubt · 1 confirmed · 1 values match, meaning not checked"), "{said}");
+}
+
+#[test]
+fn a_claim_in_the_other_language_is_not_called_weak() {
+    let claim = &check(&office(), "주차는 담당자에게 물어본다 ← in/notes.md:7", &["--evidence-only"])["claims"][0];
+    assert_eq!([&claim["status"], &claim["mark"]], ["not-checked", "ok"]);
+}
+
+#[test]
+fn headings_and_advice_are_no_claims_and_a_value_with_no_source_is_a_doubt() {
+    let bench = office();
+    let text = "# Proposal v1\n\nHere is our plan:\n\nWe recommend starting soon.\nThe workshop is priced at $7,750.\n\n```sh\nsleep 99\n```\n";
+    let report = document(&bench, text);
+    let [claim] = &report["claims"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(json!([report["result"], claim["file"], claim["line"], claim["mark"]]), json!(["pass", "page.md", 6, "doubt"]));
+    assert_eq!(marked_lines(&document(&bench, "# What 421 people told us\n")), [1]);
+}
+
+#[test]
+fn the_lines_that_were_found_are_shown_and_are_not_the_writers_citations() {
+    let claim = claim(&office(), "North had 440 orders in Q2.");
+    assert_eq!(json!([claim["citations"], claim["evidence"][0]["written"], claim["evidence"][0]["found"]]), json!([[], "in/sales.csv:1,4", true]));
+}
+
+#[test]
+fn a_source_that_cannot_be_used_is_refused_with_its_cause() {
+    let bench = office();
+    bench.write("page.md", "ERP is excluded.");
+    bench.write("scan.bin", b"\xbf\xcf\xb7\xe1");
+    for source in ["gone.md", "scan.bin", "page.md"] {
+        assert_eq!(bench.fails(&["check", "page.md", "--against", source]), (2, "bad_source".into()), "{source}");
+    }
+}
+
+/// Model-labelled: each case has sources, a right deliverable, and errors to plant in it one at a time.
+#[test]
+fn right_deliverables_pass_and_most_planted_errors_are_marked() {
+    let bench = Bench::new();
+    let (mut planted, mut caught) = (0, 0);
+    for case in include_str!("../cases/work.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        let (id, text) = (case["id"].as_str().unwrap(), case["deliverable"].as_str().unwrap());
+        for (name, source) in case["inputs"].as_object().unwrap() {
+            bench.write(&format!("{id}/{name}"), source.as_str().unwrap());
+        }
+        let flags = ["--against", id, "--request", case["request"].as_str().unwrap()];
+        assert_eq!(check(&bench, text, &flags)["result"], "pass", "{id}");
+        for error in case["errors"].as_array().unwrap().iter().take(2) {
+            let (right, wrong) = (error["right"].as_str().unwrap(), error["wrong"].as_str().unwrap());
+            let line = text[..text.find(right).unwrap()].matches('\n').count() as u64 + 1;
+            planted += 1;
+            caught += usize::from(marked_lines(&check(&bench, text.replace(right, wrong), &flags)).contains(&line));
+        }
+    }
+    assert!(caught * 10 >= planted * 9, "{caught} of {planted}");
+}
