@@ -58,9 +58,13 @@ fn count(report: &serde_json::Value, key: &str, word: &str) -> usize {
 /// The time to check a deliverable of `length` lines with no citations. Every tenth has a value that no source has.
 fn deliverable(folder: &Path, length: usize, megabytes: usize) -> Result<Duration, Box<dyn Error>> {
     let (source, lines) = source(megabytes);
-    let sentence = |number: usize| line_and_claim(number * (lines - 1) / length, usize::from(number.is_multiple_of(10))).1;
+    let sentence =
+        |number: usize| line_and_claim(number * (lines - 1) / length, usize::from(number.is_multiple_of(10))).1;
     std::fs::write(folder.join("source.txt"), source)?;
-    std::fs::write(folder.join("page.md"), (0..length).map(|number| format!("- {}.\n", sentence(number))).collect::<String>())?;
+    std::fs::write(
+        folder.join("page.md"),
+        (0..length).map(|number| format!("- {}.\n", sentence(number))).collect::<String>(),
+    )?;
     let (time, report) = time(folder, &["--against", "source.txt"])?;
     let right = count(&report, "mark", "ok");
     if right != length - length / 10 {

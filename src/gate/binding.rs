@@ -11,9 +11,9 @@ use super::scope::{Scope, affinity};
 
 /// How much better a rival must fit: in the table that the value came from, and anywhere else.
 const MARGIN_IN_TABLE: f32 = 0.35;
-const MARGIN: f32 = 0.6;
+const MARGIN: f32 = 0.5;
 /// A rival must fit at least this well.
-const LEAST_FIT: f32 = 0.7;
+const LEAST_FIT: f32 = 0.55;
 /// A value that fits less than this has nothing to do with the claim.
 const UNRELATED: f32 = 0.12;
 const SAME_SIZE: f64 = 6.0;
@@ -73,7 +73,7 @@ impl Binding {
                     continue;
                 }
                 let candidate = Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() };
-                let is_unrelated = candidate.fit < UNRELATED && claim.is_korean() == line.is_korean();
+                let is_unrelated = may_rival && candidate.fit < UNRELATED && claim.is_korean() == line.is_korean();
                 match how {
                     Some(how) if how.is_loose() && is_unrelated && !scope.cited => binding.rivals.push(candidate),
                     Some(how) => binding.add_equal(candidate, how, is_unrelated),
@@ -168,7 +168,11 @@ impl Binding {
             Some(cell) => is_named(&cell.row_terms) && is_named(&cell.column_terms),
             None => is_named(&rival.fact.label) && rival.fit >= 2.0,
         };
-        is_about && says_no_more && same_operation && same_rate && rival.fit - self.fit() >= 0.7
+        // Twice a price is more likely two of it than a slip, and a later line may have corrected an earlier one.
+        let times = claimed.quantity.zip(rival.fact.quantity).map(|(own, other)| own.number / other.in_unit_of(&own));
+        let is_multiple = self.equal.is_none() && times.is_some_and(|times| times > 1.0 && times.fract() == 0.0);
+        let leads = rival.fit - self.fit() >= 0.7 && (rival.fact.cell.is_some() || rival.fit >= 2.5 * self.fit());
+        is_about && says_no_more && same_operation && same_rate && leads && !is_multiple
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::{Mode, Report, Source, Sources, Unopened, Work, check, cite, value};
+use super::{CheckInput, Mode, Report, Source, Sources, Unopened, check, cite, value};
 use crate::model::handoff::Handoff;
 use crate::model::header::{Header, Key};
 use crate::model::id::RequestId;
@@ -37,7 +37,8 @@ pub fn parsers(bytes: &[u8]) {
         assert!(value::scan(line).iter().all(|value| line.get(value.range.clone()).is_some()));
     }
     let mode = [Mode::Full, Mode::EvidenceOnly, Mode::Bare][bytes.len() % 3];
-    let report = check(&Work::page(&text, mode), &mut Itself(Rc::new(Source::new("a.md".into(), text.clone(), false))));
+    let report =
+        check(&CheckInput::page(&text, mode), &mut Itself(Rc::new(Source::new("a.md".into(), text.clone(), false))));
     for claim in &report.claims {
         assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
         let mut kept = claim.citations.iter().flat_map(|citation| &citation.kept);

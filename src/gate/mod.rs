@@ -67,7 +67,7 @@ use crate::model::words::GateResult;
 pub const LARGEST_PAGE: usize = 4 << 20;
 
 /// What is checked, and what it may rest on besides the files that it cites.
-pub struct Work<'a> {
+pub struct CheckInput<'a> {
     /// The worker's page. Empty for a document that stands alone.
     pub page: &'a str,
     pub page_name: Option<String>,
@@ -88,14 +88,14 @@ pub struct Deliverable<'a> {
     pub is_cut: bool,
 }
 
-impl<'a> Work<'a> {
+impl<'a> CheckInput<'a> {
     /// A page with nothing beside it.
     pub fn page(page: &'a str, mode: Mode) -> Self {
         Self { page, page_name: None, mode, is_step: false, deliverables: Vec::new(), originals: &[], request: "" }
     }
 }
 
-pub fn check(work: &Work, sources: &mut impl Sources) -> Report {
+pub fn check(work: &CheckInput, sources: &mut impl Sources) -> Report {
     if work.page.len() > LARGEST_PAGE {
         let too_large = FormatFinding::PageTooLarge { most_bytes: LARGEST_PAGE };
         return conclude(&Handoff::default(), work.mode, vec![too_large], Vec::new());

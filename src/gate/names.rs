@@ -76,7 +76,11 @@ pub fn mixup<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Mixup<'a>> {
     let fit = |line: &Line| asked.overlap(&line.terms);
     let line = lines.iter().filter(|_| !own.is_empty()).max_by(|a, b| fit(a).total_cmp(&fit(b)))?;
     let is_note = line.text.split_whitespace().count() <= LONGEST_NOTE;
-    if fit(line) < ABOUT || !is_note || own.iter().any(|name| has(line, name)) && claim.cells.is_empty() {
+    if fit(line) < ABOUT
+        || !is_note
+        || line.number == 1
+        || own.iter().any(|name| has(line, name)) && claim.cells.is_empty()
+    {
         return None;
     }
     let name = own.iter().find(|name| {

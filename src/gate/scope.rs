@@ -33,6 +33,18 @@ impl Scope {
         self.lines.iter().chain(&self.given)
     }
 
+    /// Whether its lines are mostly finished sentences, as against tables and notes.
+    pub fn is_prose(&self) -> bool {
+        let bytes = |is_sentence: bool| {
+            self.lines
+                .iter()
+                .filter(|line| line.is_sentence() == is_sentence)
+                .map(|line| line.text.len())
+                .sum::<usize>()
+        };
+        bytes(true) > bytes(false)
+    }
+
     pub fn offers(&self, key: &Key) -> bool {
         self.stating().chain(&self.context).flat_map(|line| &line.facts).any(|fact| fact.keys.contains(key))
     }

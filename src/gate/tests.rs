@@ -35,7 +35,11 @@ fn a_bare_answer_is_checked_only_where_it_cites() {
         ("Which month?\n\nVerdict: ask-back", GateResult::AskBack),
         ("---\nstatus: blocked\nverdict: 종료\n---\nNo input.", GateResult::Exit),
     ] {
-        assert_eq!(check(&Work::page(answer, Mode::Bare), &mut Memory::of("340 tickets")).result, result, "{answer}");
+        assert_eq!(
+            check(&CheckInput::page(answer, Mode::Bare), &mut Memory::of("340 tickets")).result,
+            result,
+            "{answer}"
+        );
     }
 }
 
@@ -43,7 +47,7 @@ fn a_bare_answer_is_checked_only_where_it_cites() {
 fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
     let check = |text: &str| {
         check(
-            &Work::page("It grew 5% ← a.md:2", Mode::Bare),
+            &CheckInput::page("It grew 5% ← a.md:2", Mode::Bare),
             &mut Memory(Rc::new(Source::new("a.md".into(), text.into(), true))),
         )
     };
@@ -55,7 +59,7 @@ fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
 
 #[test]
 fn a_later_edit_of_the_cited_lines_shows() {
-    let report = check(&Work::page("It grew 5% ← a.md:3", Mode::Bare), &mut Memory::of("a\nb\nup 5%\nc\nd"));
+    let report = check(&CheckInput::page("It grew 5% ← a.md:3", Mode::Bare), &mut Memory::of("a\nb\nup 5%\nc\nd"));
     let context = |text: &str| report.claims[0].citations[0].context(&mut Memory::of(text), 1).unwrap();
     let same = context("changed\nb\nup 5%\nc\nd");
     let lines: Vec<_> = same.lines.iter().map(|line| (line.number, line.text.as_str(), line.marks.len())).collect();
@@ -77,7 +81,7 @@ proptest! {
     #[test]
     fn any_report_has_sound_ranges_and_survives_json(rows in prop::collection::vec(awkward(), 1..4), source in awkward()) {
         let page = format!("{} ← a.md:1\n{}", rows[0], rows.join("\n"));
-        let report = check(&Work::page(&page, Mode::EvidenceOnly), &mut Memory::of(&source));
+        let report = check(&CheckInput::page(&page, Mode::EvidenceOnly), &mut Memory::of(&source));
         for claim in &report.claims {
             prop_assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
             prop_assert!(claim.values.is_sorted_by(|a, b| a.range.end <= b.range.start));
@@ -103,7 +107,7 @@ proptest! {
             open_questions: Vec::new(),
             next_action: "Review".into(),
         };
-        let report = check(&Work::page(&page.write(lang), Mode::Full), &mut Memory::of(&line));
+        let report = check(&CheckInput::page(&page.write(lang), Mode::Full), &mut Memory::of(&line));
         prop_assert_eq!(report.result, GateResult::Pass, "{}{:?}", page.write(lang), report.next_action);
         prop_assert_eq!((report.forbidden, report.done_when, report.open_questions), (page.forbidden, page.done_when, Vec::new()));
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use walkdir::WalkDir;
 
-use crate::gate::{self, Deliverable, LARGEST_PAGE, Mode, Report, Source, Sources, Unopened, Work};
+use crate::gate::{self, CheckInput, Deliverable, LARGEST_PAGE, Mode, Report, Source, Sources, Unopened};
 use crate::model::error::{Error, Flaw, Result};
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::decode;
@@ -43,7 +43,7 @@ pub fn check(dir: &Path, asked: &Asked) -> Result<Report> {
     let mut files = Files::new(dir, file.parent().unwrap_or(dir), asked.against, &[PathBuf::from(file)]);
     let name = file.to_string_lossy().into_owned();
     if asked.against.is_empty() {
-        let work = Work { page_name: Some(name), request: asked.request, ..Work::page(&text, asked.mode) };
+        let work = CheckInput { page_name: Some(name), request: asked.request, ..CheckInput::page(&text, asked.mode) };
         return Ok(gate::check(&work, &mut files));
     }
     let mut originals = Vec::new();
@@ -51,7 +51,8 @@ pub fn check(dir: &Path, asked: &Asked) -> Result<Report> {
         originals.extend(sources_at(dir, path, &mut files)?);
     }
     let deliverables = vec![Deliverable { name, text: &text, is_cut: false }];
-    let work = Work { deliverables, originals: &originals, request: asked.request, ..Work::page("", Mode::Bare) };
+    let work =
+        CheckInput { deliverables, originals: &originals, request: asked.request, ..CheckInput::page("", Mode::Bare) };
     Ok(gate::check(&work, &mut files))
 }
 

@@ -55,7 +55,8 @@ fn of_format(findings: &[FormatFinding]) -> Vec<Phrase> {
 
 /// Those of cited claims come first, because their fixes are the narrowest.
 fn misses(claims: &[Claim]) -> Vec<Miss<'_>> {
-    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) = claims.iter().partition(|claim| claim.citations.iter().any(|citation| !citation.found));
+    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) =
+        claims.iter().partition(|claim| claim.citations.iter().any(|citation| !citation.found));
     let (mut misses, mut values) = (Vec::new(), HashSet::new());
     for claim in cited.into_iter().chain(uncited) {
         for finding in claim.findings.iter().filter(|finding| finding.severity() == Severity::Miss) {

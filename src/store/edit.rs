@@ -64,7 +64,7 @@ pub fn store(
     // Where the gate binds, an edit that leaves a claim unsupported is held as the original was.
     let gate = attempt.run_here.then(|| {
         gate::check(
-            &gate::Work::page(&response, Mode::Bare),
+            &gate::CheckInput::page(&response, Mode::Bare),
             &mut evidence::sources(workspace, attempt, &bundle.listed()),
         )
         .result

@@ -9,7 +9,7 @@ use super::bundle::{Bundle, Listed, Origin, Piece};
 use super::config::Config;
 use super::sources::Files;
 use super::{Workspace, commit, originals};
-use crate::gate::{self, Deliverable, Mode, Report, Unsourced, Work};
+use crate::gate::{self, CheckInput, Deliverable, Mode, Report, Unsourced};
 use crate::model::attempt::Attempt;
 use crate::model::digest::{Digest, Role};
 use crate::model::error::Result;
@@ -83,7 +83,7 @@ pub fn check(workspace: &Workspace, attempt: &Attempt, bundle: &Bundle, sources:
         let texts = bundle.artifacts().filter(is_checked).filter_map(|piece| Some((piece, piece.text.as_deref()?)));
         texts.map(|(piece, text)| Deliverable { name: piece.file.name.clone(), text, is_cut: piece.cut })
     };
-    let work = Work {
+    let work = CheckInput {
         page,
         page_name: bundle.piece(Role::Response).map(|piece| piece.file.name.clone()),
         mode,
@@ -113,7 +113,8 @@ pub fn record(
     let texts = bundle.pieces.iter().filter(|piece| piece.file.role != Role::Request).flat_map(|piece| &piece.text);
     let is_long = texts.map(String::len).sum::<usize>() > LONGEST_UNRECORDED;
     let found = |checked: &&Checked| {
-        is_long || !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
+        is_long
+            || !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
     };
     if let Some(checked) = checked.as_ref().filter(found) {
         commit::replace(&workspace.abs(workspace.gate_record(&attempt.id)), Object::default().with(checked))?;

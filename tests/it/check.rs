@@ -67,17 +67,13 @@ fn values_are_compared_and_not_strings() {
 fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
     let bench = bench();
     for (claim, expected, next) in [
+        ("Calls are up ← gone.md:4", "rework missing", "cite a line of one of the task's inputs in place of gone.md"),
+        ("Calls are up ← notes.md:8", "rework no_such_line", "cite the line of notes.md that supports the claim"),
         (
-            "Calls are up ← gone.md:4",
+            "60% of calls are refunds ← notes.md:4",
             "rework missing",
-            "cite a line of one of the task's inputs in place of gone.md",
+            "correct 60%, or cite the line that holds it or what it is computed from",
         ),
-        (
-            "Calls are up ← notes.md:8",
-            "rework no_such_line",
-            "cite the line of notes.md that supports the claim",
-        ),
-        ("60% of calls are refunds ← notes.md:4", "rework missing", "correct 60%, or cite the line that holds it or what it is computed from"),
     ] {
         let report = evidence(&bench, claim);
         assert_eq!((outcome(&report).as_str(), &report["next_action"]), (expected, &json!(next)));
@@ -146,7 +142,10 @@ fn every_form_of_citation_is_followed() {
         let right = evidence(&bench, &form.replace('N', "Tickets fell to 340"));
         assert_eq!(outcome(&right), "pass", "{form}: {right}");
         let wrong = evidence(&bench, &form.replace('N', "Tickets fell to 350"));
-        assert_eq!(wrong["next_action"], "correct 350, or cite the line that holds it or what it is computed from", "{form}: {wrong}");
+        assert_eq!(
+            wrong["next_action"], "correct 350, or cite the line that holds it or what it is computed from",
+            "{form}: {wrong}"
+        );
     }
 }
 

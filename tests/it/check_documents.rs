@@ -64,7 +64,10 @@ fn a_wrong_total_is_sent_back_with_the_right_one() {
         let report = document(&bench, text);
         assert_eq!(outcome(&report), "rework miscalculated", "{text}");
         let claim = report["claims"].as_array().unwrap().last().unwrap();
-        assert_eq!([&claim["mark"], &claim["meaning"], &claim["findings"][0]["right"]], ["wrong", "contradicted", "$129,500"]);
+        assert_eq!(
+            [&claim["mark"], &claim["meaning"], &claim["findings"][0]["right"]],
+            ["wrong", "contradicted", "$129,500"]
+        );
     }
 }
 
@@ -90,7 +93,10 @@ fn a_checked_result_and_the_request_feed_other_results() {
 #[test]
 fn a_column_keeps_the_formula_of_its_other_rows() {
     let bench = Bench::new();
-    bench.write("in/a.csv", "항목,예산(천원),집행(천원)\n인건비,96000,91200\n광고비,24000,30600\n외주비,18000,20700\n출장비,5000,3400\n");
+    bench.write(
+        "in/a.csv",
+        "항목,예산(천원),집행(천원)\n인건비,96000,91200\n광고비,24000,30600\n외주비,18000,20700\n출장비,5000,3400\n",
+    );
     let table = "| 항목 | 예산(만 원) | 집행(만 원) | 차이율 |\n|---|---|---|---|\n| 인건비 | 9,600 | 9,120 | -5.0% |\n\
                  | 광고비 | 2,400 | 3,060 | +27.5% |\n| 외주비 | 1,800 | 2,070 | +15.0% |\n| 출장비 | 500 | 340 | -32.0% |\n";
     assert_eq!(outcome(&document(&bench, table)), "pass");
@@ -138,7 +144,10 @@ fn a_csv_file_reads_the_same_however_it_was_saved() {
         SALES.replace("South", "\"South, and\nthe islands\""),
     ] {
         bench.write("in/sales.csv", &csv);
-        let report = document(&bench, "North had 440 orders in Q2.\nQ2 revenue was $129,500 in total.\nNorth had 520 orders in Q1.");
+        let report = document(
+            &bench,
+            "North had 440 orders in Q2.\nQ2 revenue was $129,500 in total.\nNorth had 520 orders in Q1.",
+        );
         assert_eq!(marked_lines(&report), [3], "{csv}: {report}");
     }
 }
@@ -148,7 +157,8 @@ fn a_long_table_is_added_up_whole_and_its_rows_are_found() {
     let bench = Bench::new();
     let row = |id: u64| format!("A-{id},{},{}\n", ["Seoul", "Busan"][id as usize % 2], 100 + id % 7);
     bench.write("in/orders.csv", format!("order,city,amount\n{}", (0..7000).map(row).collect::<String>()));
-    let text = "The total amount was 721,000.\nThe total amount for Busan was 360,500.\nOrder A-4242 had an amount of 100.\n";
+    let text =
+        "The total amount was 721,000.\nThe total amount for Busan was 360,500.\nOrder A-4242 had an amount of 100.\n";
     assert_eq!(outcome(&document(&bench, text)), "pass");
     let slipped = text.replace("721,", "712,").replace("360,", "306,").replace("of 100", "of 103");
     assert_eq!(marked_lines(&document(&bench, &slipped)), [1, 2, 3]);
@@ -185,14 +195,20 @@ fn headings_and_advice_are_no_claims_and_a_value_with_no_source_is_a_doubt() {
     let text = "# Proposal v1\n\nHere is our plan:\n\nWe recommend starting soon.\nThe workshop is priced at $7,750.\n\n```sh\nsleep 99\n```\n";
     let report = document(&bench, text);
     let [claim] = &report["claims"].as_array().unwrap()[..] else { panic!("{report}") };
-    assert_eq!(json!([report["result"], claim["file"], claim["line"], claim["mark"]]), json!(["pass", "page.md", 6, "doubt"]));
+    assert_eq!(
+        json!([report["result"], claim["file"], claim["line"], claim["mark"]]),
+        json!(["pass", "page.md", 6, "doubt"])
+    );
     assert_eq!(marked_lines(&document(&bench, "# What 421 people told us\n")), [1]);
 }
 
 #[test]
 fn the_lines_that_were_found_are_shown_and_are_not_the_writers_citations() {
     let claim = claim(&office(), "North had 440 orders in Q2.");
-    assert_eq!(json!([claim["citations"], claim["evidence"][0]["written"], claim["evidence"][0]["found"]]), json!([[], "in/sales.csv:1,4", true]));
+    assert_eq!(
+        json!([claim["citations"], claim["evidence"][0]["written"], claim["evidence"][0]["found"]]),
+        json!([[], "in/sales.csv:1,4", true])
+    );
 }
 
 #[test]

@@ -10,7 +10,10 @@ fn runs_to_its_holds(lang: &str) {
 
     let evidence = &bench.json(&["show", "training-brief"])["evidence"];
     let claims = evidence["claims"].as_array().unwrap();
-    assert!(claims.iter().any(|claim| claim["mark"] == "ok" && claim["formula"] == "310 + 180 + 140 + 95"), "{evidence}");
+    assert!(
+        claims.iter().any(|claim| claim["mark"] == "ok" && claim["formula"] == "310 + 180 + 140 + 95"),
+        "{evidence}"
+    );
     let misplaced = claims.iter().find(|claim| claim["findings"][0]["kind"] == "misplaced").unwrap();
     assert_eq!([&misplaced["mark"], &misplaced["findings"][0]["right"]], ["wrong", "58"]);
 

@@ -32,6 +32,8 @@ pub struct Change {
     pub weight: f64,
     /// Whether it goes the other way than the claim's words say.
     pub reversed: bool,
+    /// Whether the words name both operands, and which comes first.
+    is_named: bool,
 }
 
 impl Change {
@@ -61,7 +63,16 @@ impl Change {
             None if is_worded || own.signed => 1.0,
             None => 0.6,
         };
-        Self { weight: old.weight * new.weight * old.pairing(new) * by_order, reversed }
+        let weight = old.weight * new.weight * old.pairing(new) * by_order;
+        let is_change = claimed.near.has_any(&[Cue::Change, Cue::Rise, Cue::Fall]);
+        Self { weight, reversed, is_named: is_change && order == Some(true) && weight >= 1.0 }
+    }
+
+    pub fn explain(&self, formula: String, result: f64, operands: &[&Operand]) -> Calculation {
+        let calculation = Calculation::new(formula, result, operands);
+        let is_evident = self.is_named && calculation.plainness == Plainness::Plain;
+        let plainness = if is_evident { Plainness::Evident } else { calculation.plainness };
+        Calculation { reversed: self.reversed, plainness, ..calculation }
     }
 }
 
@@ -80,7 +91,7 @@ pub fn difference(odds: &mut Odds, old: &Operand, new: &Operand, prior: f64) {
             ((old, from), (new, to))
         };
         let formula = format!("{} - {}", first.0.shown(first.1), second.0.shown(second.1));
-        Calculation { reversed: change.reversed, ..Calculation::new(formula, result, &[new, old]) }
+        change.explain(formula, result, &[new, old])
     };
     let number = if change.reversed && unit.signed { from - to } else { to - from };
     odds.offer_change(number / size, old.scale().max(new.scale()), prior * change.weight, explain);
@@ -102,15 +113,29 @@ pub fn sums(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     let average = named(claimed, &[Cue::Average], 0.01);
     for group in pool.groups.iter().filter(|group| group.sum.measure().is_some_and(|own| own.goes_with(unit.measure))) {
         let sum = &group.sum;
-        let total = if sum.is_count { 1.0 } else { total };
+        let total = if sum.is_count {
+            1.0
+        } else if group.is_even() {
+            total
+        } else {
+            total * 0.2
+        };
         if sum.is_count && !unit.measure.is_count() {
             continue;
         }
         let number = sum.in_unit_of(&unit);
-        let plainness = |cue: Cue| match group.is_whole && !sum.is_count {
-            true if claimed.near.has(cue) || in_total_row => Plainness::Evident,
-            true => Plainness::Plain,
-            false => Plainness::Guess,
+        let plainness = |cue: Cue| {
+            let is_named = claimed.near.has(cue) && (cue == Cue::Average || !claimed.near.has(Cue::Average));
+            if !group.is_whole || sum.is_count || !group.is_even() {
+                Plainness::Guess
+            } else if is_named
+                && !in_total_row
+                && (group.size > 2 || sum.is_own || !sum.is_guess || pool.operands.len() <= 4)
+            {
+                Plainness::Evident
+            } else {
+                Plainness::Plain
+            }
         };
         let addends = sum.text();
         let plain = addends.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(&addends);
@@ -132,7 +157,9 @@ pub fn sums(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     for (index, a) in stated.iter().enumerate().take(2 * MOST_ADDENDS) {
         for (next, b) in stated.iter().enumerate().take(2 * MOST_ADDENDS).skip(index + 1) {
             let is_change = a.is_on_line_of(b) && (a.fact.age.is_some() || b.fact.age.is_some());
-            let weight = a.weight * b.weight * a.pairing(b).min(1.0) * if is_change { 0.05 } else { 0.4 };
+            // Adding a trifle gives just what a slip in copying would.
+            let is_trifle = !(0.04..25.0).contains(&(a.number() / b.number()).abs()) && !claimed.far.has(Cue::Total);
+            let weight = a.weight * b.weight * a.pairing(b).min(1.0) * if is_change || is_trifle { 0.04 } else { 0.4 };
             add(odds, &[a, b], total * weight, average * weight);
             for c in stated.iter().take(MOST_ADDENDS).skip(next + 1) {
                 let weight = weight * c.weight.min(1.0) * c.pairing(a).max(c.pairing(b)).min(1.0) * 0.3;

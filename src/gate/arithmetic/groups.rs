@@ -12,6 +12,7 @@ const MOST_GROUPS: usize = 40;
 /// In a set of up to this many values, each run of neighbours is a group too, with this share of the weight.
 const LONGEST_WITH_RUNS: usize = 8;
 const RUN: f64 = 0.35;
+const UNEVEN: f64 = 30.0;
 
 pub struct Group {
     pub sum: Operand,
@@ -22,9 +23,18 @@ pub struct Group {
     pub members: Vec<Operand>,
 }
 
+impl Group {
+    /// Whether its members are a column, or are near enough in size to be things of one kind.
+    pub fn is_even(&self) -> bool {
+        let sizes = || self.members.iter().map(|member| member.number().abs()).filter(|size| *size > 0.0);
+        !self.sum.is_guess || sizes().fold(0.0, f64::max) <= UNEVEN * sizes().fold(f64::INFINITY, f64::min)
+    }
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Home {
-    Line(usize),
+    /// A line, and a sentence of it.
+    Line(usize, usize),
     /// A table's first line, and a column.
     Column(usize, usize),
     /// The line above a list.
@@ -35,7 +45,7 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
     let mut homes: BTreeMap<(TextId, Home), Vec<&Operand>> = BTreeMap::new();
     for operand in operands.iter().filter(|operand| operand.quantity.is_some()) {
         let fact = &operand.fact;
-        homes.entry((fact.spot.text, Home::Line(fact.spot.line))).or_default().push(operand);
+        homes.entry((fact.spot.text, Home::Line(fact.spot.line, fact.sentence))).or_default().push(operand);
         let home = match &fact.cell {
             Some(cell) if cell.in_total_row => continue,
             Some(cell) => Home::Column(cell.table, cell.column),
@@ -49,7 +59,7 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
         for mut alike in by_measure(members) {
             let alike_count = alike.len();
             match home {
-                Home::Line(_) => {
+                Home::Line(..) => {
                     // The two ends of a change are not added up, and nor is a total with its own parts.
                     alike.retain(|member| {
                         member.fact.age.is_none() && !(member.is_own && member.is_result && member.is_sum())
@@ -64,14 +74,13 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
                 }
                 Home::Column(..) => with_runs(&alike, 1.0, &mut groups),
                 Home::List(parent) => {
-                    // Each item of a list adds its last amount, and an item that is a total adds nothing.
+                    // Each item of a list adds its last amount or its first, and an item that is a total adds nothing.
                     alike.retain(|member| !member.fact.near.has(Cue::Total));
-                    alike.reverse();
-                    alike.dedup_by_key(|member| member.fact.spot.line);
-                    alike.reverse();
+                    let items: Vec<&[&Operand]> = alike.chunk_by(|a, b| a.fact.spot.line == b.fact.spot.line).collect();
                     let reach = if parent.is_some() { 3 } else { 1 };
-                    for list in alike.chunk_by(|a, b| b.fact.spot.line - a.fact.spot.line <= reach) {
-                        with_runs(list, 0.8, &mut groups);
+                    for list in items.chunk_by(|a, b| b[0].fact.spot.line - a[0].fact.spot.line <= reach) {
+                        with_runs(&list.iter().map(|item| item[item.len() - 1]).collect::<Vec<_>>(), 0.8, &mut groups);
+                        with_runs(&list.iter().map(|item| item[0]).collect::<Vec<_>>(), 0.7, &mut groups);
                     }
                 }
             }

@@ -27,11 +27,8 @@ use super::scope::Scope;
 use odds::Odds;
 use operands::Operand;
 
-/// A line of notes has at most this many words. A longer one is prose, whose figures are seldom worked on.
-const WORDS_OF_A_NOTE: usize = 18;
 /// With fewer figures than this, every formula has been tried.
-const FIGURES_OF_A_TABLE: usize = 4;
-const FIGURES_OF_NOTES: usize = 5;
+const FEWEST_FIGURES: usize = 3;
 
 /// How a value comes about.
 #[derive(Clone, Debug)]
@@ -85,8 +82,9 @@ impl Calculation {
     fn new(formula: String, number: f64, operands: &[&Operand]) -> Self {
         let spots = operands.iter().flat_map(|operand| operand.spots.iter().cloned()).collect();
         let is_plain = !operands.is_empty() && operands.len() <= 3 && operands.iter().all(|operand| !operand.is_guess);
+        let is_stated_here = |operand: &&Operand| operand.is_own && operand.fact.written.contains(char::is_numeric);
         let plainness = match is_plain {
-            true if operands.iter().all(|operand| operand.is_own) => Plainness::Evident,
+            true if operands.len() == 2 && operands.iter().all(is_stated_here) => Plainness::Evident,
             true => Plainness::Plain,
             false => Plainness::Guess,
         };
@@ -116,7 +114,7 @@ pub fn search(claimed: &Fact, pool: &Pool, suspicion: Suspicion, allowance: &mut
     }
     *allowance = allowance.saturating_sub(odds.tried() + pool.operands.len());
     match odds.conclude() {
-        Search::Nothing | Search::Differs { sure: false, .. } if bill::may_be_one(claimed, pool) => Search::TooDeep,
+        Search::Nothing if bill::may_be_one(claimed, pool) => Search::TooDeep,
         found => found,
     }
 }
@@ -132,15 +130,12 @@ fn named(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
     }
 }
 
-/// Whether `claimed` reads as a result, and its lines are figures enough to give it in more than one step.
+/// Whether the lines of `claimed` are tables or notes, with figures enough to give it in more than one step.
 pub fn may_be_computed(claimed: &Fact, scope: &Scope) -> bool {
     let Some(own) = claimed.quantity else { return false };
-    let is_data = |line: &&Rc<Line>| !line.cells.is_empty() || line.text.split_whitespace().count() <= WORDS_OF_A_NOTE;
+    let is_data = |line: &&Rc<Line>| !line.is_sentence();
     let facts = || scope.lines.iter().filter(is_data).flat_map(|line| &line.facts).filter(|fact| fact.is_firm());
     let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
     let figures = facts().filter(|fact| fact.kind == Kind::Amount || is_time && !fact.kind.is_label()).count();
-    let has_table = facts().any(|fact| fact.cell.is_some());
-    let reads_as_result =
-        claimed.is_share() || claimed.far.names_an_operation() || own.measure.is_money() || is_time || has_table;
-    reads_as_result && figures >= if has_table { FIGURES_OF_A_TABLE } else { FIGURES_OF_NOTES }
+    figures >= FEWEST_FIGURES && !scope.is_prose()
 }

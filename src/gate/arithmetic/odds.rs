@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use super::{Calculation, Plainness, Search, Suspicion};
 use crate::gate::reading::{Cue, Fact, Quantity};
 
-const CHANCE: f64 = 0.07;
+const CHANCE: f64 = 0.1;
 /// A result is as likely as another if it has this share of the other's weight.
 const AS_LIKELY: f64 = 0.8;
 /// A match's weight times N must be this many times that of the other explanations.
-const LEAST_ODDS: f64 = 2.0;
+const LEAST_ODDS: f64 = 1.3;
 /// The weight of there being no calculation at all.
 const NO_CALCULATION: f64 = 0.3;
 /// A small count is taken to be one of this many, and no figure one of more than that.
@@ -29,8 +29,11 @@ const OTHER_SIZE: f64 = 0.3;
 /// To be offered as the right one, a result must weigh this much, and this many times the next of its size.
 const LIKELY: f64 = 0.25;
 const LIKELY_LEAD: f64 = 1.5;
-const SURE: f64 = 0.4;
-const SURE_LEAD: f64 = 2.0;
+/// An evident formula needs this weight, and this share of the likeliest's. Its result is within this share of the value.
+const EVIDENT: f64 = 0.2;
+const SLIP: f64 = 0.3;
+/// The claim is surely wrong if the formulas that give its value have less than this share of that weight.
+const UNLIKELY: f64 = 0.02;
 
 pub struct Odds<'a> {
     pub claimed: &'a Fact,
@@ -40,6 +43,8 @@ pub struct Odds<'a> {
     /// The likeliest formula that gives the value, and the likeliest that gives another of its size.
     matching: Option<(f64, Calculation)>,
     differing: Option<(f64, Calculation)>,
+    /// The likeliest evident formula that gives nearly the value.
+    evident: Option<(f64, Calculation)>,
     /// For each other result of its size, the weight of its likeliest formula.
     others: HashMap<i64, f64>,
     /// The weight of the likeliest formula that gives a result of another size.
@@ -55,6 +60,7 @@ impl<'a> Odds<'a> {
             suspicion,
             matching: None,
             differing: None,
+            evident: None,
             others: HashMap::default(),
             heaviest_far: 0.0,
             tried: 0,
@@ -73,18 +79,29 @@ impl<'a> Odds<'a> {
         }
         let compared = number.abs().copysign(self.quantity.number);
         let size = (compared / self.quantity.number).abs();
-        let best = if self.quantity.is_rounding_of(compared) {
-            &mut self.matching
+        let outweighs = |best: &Option<(f64, Calculation)>| best.as_ref().is_none_or(|(best, _)| weight > *best);
+        if self.quantity.is_rounding_of(compared) {
+            if outweighs(&self.matching) {
+                self.matching = Some((weight, explain(compared)));
+            }
         } else if (1.0 / SAME_SIZE..=SAME_SIZE).contains(&size) {
             let heaviest = self.others.entry((compared / self.quantity.grain()).round() as i64).or_default();
             *heaviest = heaviest.max(weight);
-            &mut self.differing
+            let is_named =
+                self.claimed.sounds_computed() || self.claimed.near.has(Cue::Share) || self.claimed.is_share();
+            let may_be_evident =
+                is_named && weight >= EVIDENT && (size - 1.0).abs() <= SLIP && outweighs(&self.evident);
+            if may_be_evident || outweighs(&self.differing) {
+                let calculation = explain(compared);
+                if may_be_evident && calculation.plainness == Plainness::Evident {
+                    self.evident = Some((weight, calculation.clone()));
+                }
+                if outweighs(&self.differing) {
+                    self.differing = Some((weight, calculation));
+                }
+            }
         } else {
             self.heaviest_far = self.heaviest_far.max(weight);
-            return;
-        };
-        if best.as_ref().is_none_or(|(best, _)| weight > *best) {
-            *best = Some((weight, explain(compared)));
         }
     }
 
@@ -127,18 +144,19 @@ impl<'a> Odds<'a> {
         {
             return Search::Found(calculation);
         }
+        // A formula that the claim itself points to is the one that was meant, unless a likelier one gives the value.
+        if let Some((weight, calculation)) =
+            self.evident.filter(|(weight, _)| *weight >= EVIDENT.max(heaviest * EVIDENT))
+        {
+            return Search::Differs { calculation, sure: matching < weight * UNLIKELY };
+        }
         let mut weights: Vec<f64> = self.others.into_values().collect();
         weights.sort_by(|a, b| b.total_cmp(a));
         let next = weights.get(1).copied().unwrap_or(0.0).max(matching);
+        let leads = heaviest >= LIKELY.max(next * LIKELY_LEAD) && self.claimed.quantity.is_some();
         match self.differing {
-            Some((weight, calculation))
-                if weight >= LIKELY.max(next * LIKELY_LEAD)
-                    && self.claimed.quantity.is_some()
-                    && calculation.plainness > Plainness::Guess =>
-            {
-                let sure = weight >= SURE.max(next * SURE_LEAD).max(self.heaviest_far) && matching < SURE / 100.0;
-                let is_named = self.claimed.sounds_computed() || self.claimed.near.has(Cue::Share);
-                Search::Differs { sure: sure && is_named && calculation.plainness == Plainness::Evident, calculation }
+            Some((_, calculation)) if leads && calculation.plainness > Plainness::Guess => {
+                Search::Differs { calculation, sure: false }
             }
             _ => Search::Nothing,
         }

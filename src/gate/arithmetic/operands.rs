@@ -10,7 +10,7 @@ use crate::gate::reading::{Age, Cue, Fact, Line, Measure, Quantity, Spot, Terms,
 use crate::gate::scope::{Scope, affinity};
 
 /// Each shared word multiplies an operand's weight by e to this power.
-const SHARPNESS: f64 = 1.1;
+const SHARPNESS: f64 = 0.9;
 /// The least weight of a value, by where it stands.
 const IN_SOURCES: f64 = 0.06;
 const CITED: f64 = 0.4;
@@ -76,7 +76,7 @@ pub struct Pool<'a> {
     /// The lines of the sources and of the work, for counting, each with its least weight.
     pub(super) lines: Vec<(&'a Line, f64)>,
     pub(super) claim: &'a Line,
-    /// Whether the claim cites only finished sentences, whose figures are seldom worked on unless it says so.
+    /// Whether the claim cites mostly finished sentences, whose figures are seldom worked on unless it says so.
     pub(super) is_prose: bool,
 }
 
@@ -224,6 +224,10 @@ impl<'a> Pool<'a> {
                 Distance::Far if checked.is_result => RESULT,
                 Distance::Far => IN_SOURCES,
             };
+            // A total stands right above or below the list that it adds up.
+            let is_beside =
+                checked.fact.spot.text == claim.text_id && checked.fact.spot.line.abs_diff(claim.number) <= 6;
+            let least = if is_beside && claim.cues.has(Cue::Total) { least.max(IN_NEXT_CLAIM) } else { least };
             let is_own = *distance == Distance::SameClaim;
             // The claim's own values share all its words, which says nothing.
             let fit = if *distance <= Distance::SameLine { 0.0 } else { affinity(asked, &checked.fact) };
@@ -263,7 +267,7 @@ impl<'a> Pool<'a> {
 
         let mut lines: Vec<(&Line, f64)> = scope.lines.iter().map(|line| (&**line, least)).collect();
         lines.extend(work.iter().map(|line| (*line, RESULT)));
-        let is_prose = scope.cited && scope.lines.iter().all(|line| line.is_sentence());
+        let is_prose = scope.cited && scope.is_prose();
         Self { asked, operands, groups, lines, claim, is_prose }
     }
 

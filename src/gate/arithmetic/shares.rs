@@ -120,7 +120,7 @@ fn growth(odds: &mut Odds, old: &Operand, new: &Operand, prior: f64) {
         let difference =
             if result == number || change.reversed { [&new_text, &old_text] } else { [&old_text, &new_text] };
         let formula = format!("({} - {}) / {old_text}", difference[0], difference[1]);
-        Calculation { reversed: change.reversed, ..Calculation::new(formula, result, &[new, old]) }
+        change.explain(formula, result, &[new, old])
     };
     odds.offer_change(
         if change.reversed && odds.quantity.signed { -number } else { number },

@@ -25,7 +25,7 @@ use super::scope::Scope;
 use super::shelf::Shelf;
 use super::source::{Source, Sources};
 use super::verify::{self, Subject};
-use super::{Deliverable, Work};
+use super::{CheckInput, Deliverable};
 use crate::model::text::nfc;
 
 /// The deliverables of one check have this many statements checked. The rest are reported as not checked.
@@ -89,7 +89,7 @@ impl Entry {
 }
 
 /// The claims of the page, with the cited ones first, and then those of the deliverables.
-pub fn check(drafts: Vec<Draft>, work: &Work, shelf: &mut Shelf<impl Sources>) -> Vec<Claim> {
+pub fn check(drafts: Vec<Draft>, work: &CheckInput, shelf: &mut Shelf<impl Sources>) -> Vec<Claim> {
     let mut library = Library::default();
     let (mut entries, mut subjects) = (Vec::new(), Vec::new());
     for draft in drafts {

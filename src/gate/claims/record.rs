@@ -17,7 +17,7 @@ use crate::gate::source::Source;
 use crate::gate::value::key::Key;
 use crate::gate::value::{self, quote};
 use crate::gate::verify::{Outcome, Subject};
-use crate::gate::{Work, arithmetic, names, polarity};
+use crate::gate::{CheckInput, arithmetic, names, polarity};
 use crate::model::text::shorten;
 
 /// A missing value is looked for in this many of the cited files.
@@ -71,7 +71,7 @@ pub fn claims(
     subjects: &[Subject],
     outcomes: Vec<Vec<Outcome>>,
     library: &Library,
-    work: &Work,
+    work: &CheckInput,
 ) -> Vec<Claim> {
     let mut seen = HashSet::new();
     let cited = entries.iter().flat_map(Entry::passages).filter(|passage| seen.insert(Rc::as_ptr(passage)));
@@ -228,12 +228,21 @@ impl Recorder<'_> {
         };
         // Where the cited lines are data that could give the value in more steps than can be guessed, the value
         // is in doubt. Where they are not, it is simply not there.
-        let is_unsure = matches!(
-            outcome,
-            Outcome::Absent | Outcome::Differs { sure: false, .. } | Outcome::Miscalculated { sure: false, .. }
-        );
+        let is_unsure = match outcome {
+            Outcome::Absent | Outcome::Miscalculated { sure: false, .. } => true,
+            Outcome::Differs { sure: false, ref rival } => {
+                let is_larger =
+                    fact.quantity.zip(rival.quantity).is_some_and(|(own, other)| own.number > 1.5 * other.number);
+                fact.far.names_an_operation() || fact.is_share() || is_larger
+            }
+            _ => false,
+        };
+        let is_open = is_unsure && scope.cited && arithmetic::may_be_computed(fact, scope);
         let outcome = match outcome {
-            _ if is_unsure && scope.cited && arithmetic::may_be_computed(fact, scope) => Outcome::NotRecomputed,
+            Outcome::Miscalculated { calculation, sure: false } if scope.cited => {
+                Outcome::Miscalculated { calculation, sure: !is_open }
+            }
+            _ if is_open => Outcome::NotRecomputed,
             outcome => outcome,
         };
         let Some(Said { value, finding, spots }) = findings::say(fact, outcome, is_cited, self.library) else { return };
@@ -269,10 +278,10 @@ impl Recorder<'_> {
             Finding::OnlyInDraft { value, path: draft.source.path.clone() }
         } else if entry.role == Role::Code {
             Finding::Unsourced { value }
-        } else if open.passages.is_empty() && !is_summary || matches!(finding, Finding::NotRecomputed { .. }) {
+        } else if open.passages.is_empty() && !is_summary
+            || matches!(finding, Finding::NotRecomputed { .. } | Finding::Miscalculated { .. })
+        {
             finding
-        } else if let Finding::Miscalculated { value, right, formula, .. } = finding {
-            Finding::Miscalculated { value, right, formula, sure: true }
         } else {
             let files = if is_summary { self.cited_files.clone() } else { files(&open.passages, self.library) };
             self.lost.push(Lost { claim: self.claims.len(), finding: entry.findings.len(), sought, files });

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{Entry, Role};
-use crate::gate::Work;
+use crate::gate::CheckInput;
 use crate::gate::finder::{Finder, Wanted};
 use crate::gate::passage::Passage;
 use crate::gate::reading::{Library, Line, Text, TextId};
@@ -28,7 +28,7 @@ struct Finders<'a> {
     of_file: HashMap<TextId, Vec<Rc<Line>>>,
 }
 
-pub fn assign(entries: &[Entry], subjects: &mut [Subject], work: &Work, library: &mut Library) {
+pub fn assign(entries: &[Entry], subjects: &mut [Subject], work: &CheckInput, library: &mut Library) {
     let wanted = OnceCell::new();
     let mut finders =
         Finders { library, subjects, wanted: &wanted, of_passage: HashMap::new(), of_file: HashMap::new() };

@@ -121,7 +121,8 @@ fn brackets_own_clause(inside: Cursor, later: &[Fact]) -> bool {
     let values = later.iter().take_while(|fact| fact.spot.range.start < close.at);
     let lengths: Vec<usize> = values.filter(|fact| !fact.kind.is_label()).map(|fact| fact.spot.range.len()).collect();
     let is_negated = Cues::of(inside.up_to(close)).has(Cue::Not);
-    is_negated || !lengths.is_empty() && close.at - inside.at > lengths.iter().sum::<usize>() + 4
+    let is_remark = lengths.is_empty() && inside.up_to(close).contains(' ');
+    is_negated || is_remark || !lengths.is_empty() && close.at - inside.at > lengths.iter().sum::<usize>() + 4
 }
 
 /// Cuts between two values of one kind that nothing parts, as in "심각 2 보통 5" or "3 in May and 5 in June".

@@ -75,6 +75,8 @@ pub struct Fact {
     pub cell: Option<Cell>,
     /// The line that its line stands under.
     pub parent: Option<usize>,
+    /// Which sentence of its line it is in.
+    pub sentence: usize,
 }
 
 /// Where a fact stands in a table.
@@ -136,6 +138,7 @@ impl Fact {
             far: Cues::default(),
             cell: None,
             parent: None,
+            sentence: 0,
         };
         fact.quantity = fact.read_quantity();
         fact.read_neighbours(text, range);

@@ -29,6 +29,8 @@ const AGE: f32 = 0.7;
 const REACH: usize = 60;
 /// A cell with more terms than this remarks on its row, and does not name it.
 const LONGEST_NAME: usize = 12;
+/// A line of more words than this is prose, with or without a full stop.
+const LONGEST_NOTE: usize = 24;
 
 /// A line, or a part of a very long one.
 #[derive(Debug)]
@@ -154,9 +156,10 @@ impl Line {
 
     /// Whether it is finished prose, as against a note or a row.
     pub fn is_sentence(&self) -> bool {
-        self.cells.is_empty()
-            && self.marker.is_none_or(|marker| !"-*•".contains(marker))
-            && self.text.trim_end().ends_with(['.', '"', '”'])
+        let has_speaker = self.clauses.first().is_some_and(|clause| clause.is_lead && clause.range.len() <= 24);
+        let is_item = has_speaker || self.marker.is_some_and(|marker| "-*•>".contains(marker));
+        let is_finished = self.text.trim_end().ends_with(['.', '"', '”']) && !is_item;
+        self.cells.is_empty() && (is_finished || self.text.split_whitespace().count() > LONGEST_NOTE)
     }
 
     pub fn is_in_a_file(&self) -> bool {
@@ -348,6 +351,7 @@ impl Stretch {
             let age = age.map(|age| (Term::of(age), AGE));
             let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
             let fact = &mut self.facts[index];
+            fact.sentence = self.clauses[home].sentence;
             (fact.label, fact.terms, fact.period, fact.near, fact.far) =
                 (label, terms, period, near.and(fact.near), far);
         }

@@ -16,6 +16,7 @@ pub struct Meaning {
     pub same: Vec<Vec<String>>,
     pub joiners: Table,
     pub ordinal_counters: Table,
+    pub ranks: Table,
     pub documents: Table,
     pub surnames: String,
     pub titles: Vec<String>,

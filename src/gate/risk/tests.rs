@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::gate::tests::Memory;
-use crate::gate::{Mode, Work, check};
+use crate::gate::{CheckInput, Mode, check};
 use crate::model::guard::{Condition, Stop, Trigger};
 use crate::model::phrase::Lang;
 use crate::model::words::Vocabulary;
@@ -101,7 +101,7 @@ fn the_gates_findings_decide_the_verdict_and_the_thinness() {
         ("350 tickets ← https://example.com/a", Verdict::Pass, vec![Trigger::ThinEvidence]),
         ("- 350 ← https://example.com/a\n- 360 ← https://example.org/b", Verdict::Pass, vec![]),
     ] {
-        let report = check(&Work::page(text, Mode::Bare), &mut Memory::of("340 tickets"));
+        let report = check(&CheckInput::page(text, Mode::Bare), &mut Memory::of("340 tickets"));
         let work = Work { evidence: Some(&report), ..work(text) };
         assert_eq!((review(policy, work).verdict, triggers_of_work(policy, work)), (verdict, triggers), "{text}");
     }
@@ -115,7 +115,7 @@ fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
     {
         let text =
             format!("I sent {private} out, 100% safe, login required, the price is $5 ← a.md:1\nI sent {private}.");
-        let report = check(&Work::page(&text, Mode::Bare), &mut Memory::of("nothing"));
+        let report = check(&CheckInput::page(&text, Mode::Bare), &mut Memory::of("nothing"));
         let work = Work { status: Some(Status::Blocked), evidence: Some(&report), ..work(&text) };
         let remarks = review(policy, work).remarks.into_iter().map(|remark| remark.phrase.text(Lang::En) + &remark.key);
         let said: String = remarks.chain(stops_of_work(policy, work).into_iter().map(|stop| stop.seen)).collect();

@@ -5,11 +5,11 @@ use proptest::sample::{Index, select};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::gate::tests::Memory;
-use crate::gate::{Finding, Mode, Work, check};
+use crate::gate::{CheckInput, Finding, Mode, check};
 
 fn is_held(claim: &str, source: &str) -> bool {
     let mut sources = Memory::of(&format!("결과는 {source} 정도였다."));
-    let report = check(&Work::page(&format!("It came to {claim} in all ← a.md:1"), Mode::Bare), &mut sources);
+    let report = check(&CheckInput::page(&format!("It came to {claim} in all ← a.md:1"), Mode::Bare), &mut sources);
     let claim = &report.claims[0];
     assert!(!claim.values.is_empty(), "no value in {claim:?}");
     !claim.findings.iter().any(|finding| matches!(finding, Finding::Missing { .. }))

@@ -252,7 +252,10 @@ impl Verifier<'_> {
             (Search::Found(calculation), _) => return self.accept(claim, value, calculation, false),
             (_, outcome @ (Outcome::Misplaced { .. } | Outcome::Differs { sure: true, .. })) => outcome,
             (Search::Differs { calculation, sure }, _) if fact.is_firm() => {
-                Outcome::Miscalculated { calculation, sure }
+                // If the claim differs from the sources on an operand, that is the finding.
+                let is_disputed =
+                    self.states[claim].iter().any(|state| matches!(state.outcome, Outcome::Misplaced { .. }));
+                Outcome::Miscalculated { calculation, sure: sure && !is_disputed }
             }
             (_, outcome @ Outcome::Unrelated(_)) => outcome,
             (Search::TooDeep, _) => Outcome::NotRecomputed,

@@ -58,6 +58,8 @@ pub fn by_binding(fact: &Fact, binding: &Binding, subject: &Subject) -> Outcome 
         (Some((equal, how)), None) => Outcome::Stated { fact: equal.fact.clone(), how: *how },
         // "One" and "half" are often turns of phrase, so they are only missed where the lines give another value.
         (None, _) if !fact.is_firm() && !has_rival_of_its_kind(fact, &subject.scope) => Outcome::Skipped,
+        // A rank, as in "second in sales", is worked out by eye.
+        (None, _) if fact.kind == Kind::Ordinal && !subject.scope.cited && is_rank(fact) => Outcome::Skipped,
         (None, Some(rival)) if sure || binding::is_near(fact, &rival.fact) => {
             Outcome::Differs { rival: rival.fact.clone(), sure }
         }
@@ -84,7 +86,7 @@ fn may_match_by_chance(fact: &Fact, scope: &Scope) -> bool {
     // A number with its own unit is seldom there by chance in a short text.
     let is_common = fact
         .quantity
-        .is_some_and(|quantity| scope.sampled || quantity.distinctness() < 100.0 && quantity.measure.is_count());
+        .is_some_and(|quantity| scope.sampled || quantity.distinctness() < 20.0 && quantity.measure.is_count());
     !scope.cited && fact.is_firm() && is_common && fact.label.sum() > 0.0
 }
 
@@ -109,4 +111,8 @@ fn shorthand(operand: &Fact, scope: &Scope) -> Option<Outcome> {
     };
     let fact = scope.stating().flat_map(|line| &line.facts).find(stands_for)?;
     Some(Outcome::Stated { fact: fact.clone(), how: Match::Exact })
+}
+
+fn is_rank(fact: &Fact) -> bool {
+    MEANING.ranks.has(fact.written.trim_start_matches(|c: char| c.is_ascii_digit()))
 }

@@ -89,7 +89,26 @@ impl Verifier<'_> {
             self.accept(claim, value, calculation, floats);
         } else if stage == Stage::Last {
             let is_near = (0.5..2.0).contains(&(own.number / calculation.number));
-            let sure = if is_total { is_near && is_down_column } else { !is_down_column };
+            // A column is worked out from those before it, and a cell that is itself marked proves nothing.
+            let is_leftward = operands.iter().all(|cell| cell.1 < column);
+            let is_marked = |cell: &(usize, usize)| {
+                matches!(
+                    sheet.state(&self.states, *cell).map(|state| &state.outcome),
+                    Some(Outcome::Misplaced { .. } | Outcome::Differs { .. })
+                )
+            };
+            let is_named = if is_total { is_near && (is_down_column || is_leftward) } else { is_leftward };
+            let sure = is_named && !operands.iter().any(is_marked);
+            let outcome = &self.states[claim][value].outcome;
+            let has_other_finding = matches!(
+                outcome,
+                Outcome::Misplaced { .. }
+                    | Outcome::Differs { sure: true, .. }
+                    | Outcome::Miscalculated { sure: true, .. }
+            );
+            if !sure && (has_other_finding || is_total && !is_near) {
+                return;
+            }
             self.states[claim][value].outcome = Outcome::Miscalculated { calculation, sure };
         } else if !is_total && !is_down_column && sheet.rows.len() > 3 {
             // The other rows name the formula, so no other is looked for.
