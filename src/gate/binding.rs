@@ -14,6 +14,8 @@ const MARGIN_IN_TABLE: f32 = 0.35;
 const MARGIN: f32 = 0.5;
 /// A rival must fit at least this well.
 const LEAST_FIT: f32 = 0.55;
+/// A rival that has this much of the value's own clause leads, if no equal has any of it.
+const OWN_FIT: f32 = 2.0;
 /// A value that fits less than this has nothing to do with the claim.
 const UNRELATED: f32 = 0.12;
 const SAME_SIZE: f64 = 6.0;
@@ -30,6 +32,8 @@ pub struct Candidate {
 pub struct Binding {
     /// The words of the claim that speak of this value.
     pub asked: Terms,
+    /// Of those, the words of its own clause.
+    label: Terms,
     /// The equal value that fits best.
     pub equal: Option<(Candidate, Match)>,
     /// Whether that one shares no word with the claim, though both are in one language.
@@ -56,7 +60,14 @@ pub fn bind(claim: &Line, scope: &Scope) -> Vec<Binding> {
 impl Binding {
     fn new(claimed: &Fact, claim: &Line, scope: &Scope) -> Self {
         let asked = scope.by_rarity(&claimed.terms);
-        let mut binding = Self { asked, equal: None, unrelated: false, rivals: Vec::new(), equals: Vec::new() };
+        let mut binding = Self {
+            asked,
+            label: claimed.label.clone(),
+            equal: None,
+            unrelated: false,
+            rivals: Vec::new(),
+            equals: Vec::new(),
+        };
         let matcher = Matcher::new(claimed, claim, scope);
         let names_a_time = claimed.quantity.is_none() || claimed.is_dotted();
         let context = scope.context.iter().filter(|_| names_a_time);
@@ -73,7 +84,11 @@ impl Binding {
                     continue;
                 }
                 let candidate = Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() };
-                let is_unrelated = may_rival && candidate.fit < UNRELATED && claim.is_korean() == line.is_korean();
+                // Among very many lines, a bare number needs a word of the claim itself.
+                let is_by_chance =
+                    scope.sampled && how == Some(Match::NoUnit) && claim.terms.overlap(&fact.label) == 0.0;
+                let is_unrelated =
+                    may_rival && (candidate.fit < UNRELATED || is_by_chance) && claim.is_korean() == line.is_korean();
                 match how {
                     Some(how) if how.is_loose() && is_unrelated && !scope.cited => binding.rivals.push(candidate),
                     Some(how) => binding.add_equal(candidate, how, is_unrelated),
@@ -145,7 +160,10 @@ impl Binding {
             {
                 return true;
             }
-            is_alike && !is_remark && !is_stamp && !is_outdated && rival.fit >= LEAST_FIT && rival.fit - fit >= margin
+            // The sentence before may fit the value, while the claim's own words fit only the rival.
+            let is_own_fit = self.equals.iter().any(|equal| self.label.overlap(&equal.fact.terms) > 0.0);
+            let leads = rival.fit - fit >= margin || !is_own_fit && self.label.overlap(&other.label) >= OWN_FIT;
+            is_alike && !is_remark && !is_stamp && !is_outdated && rival.fit >= LEAST_FIT && leads
         })
     }
 

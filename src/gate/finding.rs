@@ -110,6 +110,11 @@ pub enum Finding {
         value: String,
         formula: String,
     },
+    /// The claim's own two figures go the other way than its words say.
+    Backwards {
+        from: String,
+        to: String,
+    },
     /// A source has `words`, which differ from the claim by a negation or an opposite.
     Opposite {
         words: String,
@@ -171,6 +176,7 @@ impl Finding {
             | Self::Unsourced { .. }
             | Self::NotRecomputed { .. }
             | Self::Reversed { .. }
+            | Self::Backwards { .. }
             | Self::Opposite { .. }
             | Self::OtherName { .. }
             | Self::OnlyInDraft { .. }
@@ -226,6 +232,7 @@ impl Finding {
             Self::Misplaced { .. }
                 | Self::Unrelated { .. }
                 | Self::Reversed { .. }
+                | Self::Backwards { .. }
                 | Self::Opposite { .. }
                 | Self::OtherName { .. }
         )

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use super::reading::{Clause, Line, Terms};
+use super::reading::{Age, Clause, Cue, Cues, Fact, Line, Terms};
 
 /// The share of each clause's words that the other side must have, for the two to be about the same thing.
 const SAME_TOPIC: f32 = 0.6;
 /// A bare "not" needs more agreement, since it may negate the very word that differs.
 const SAME_BUT_NOT: f32 = 0.75;
+
+/// What each word counts that the two clauses themselves share, beside the shares of their sentences.
+const OWN_WORDS: f32 = 0.1;
 
 /// The clause of a source that says the opposite of a clause of the claim.
 pub struct Opposite<'a> {
@@ -16,7 +19,9 @@ pub struct Opposite<'a> {
 }
 
 pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'a>> {
-    claim.clauses.iter().find_map(|own| {
+    // "The other orders did not fail" is about other things than "these orders failed".
+    let is_about_the_rest = |own: &Clause| own.negated && Cues::of(&claim.text[own.range.clone()]).has(Cue::Others);
+    claim.clauses.iter().filter(|own| !is_about_the_rest(own)).find_map(|own| {
         let own_terms = around(claim, own);
         let topic = topic(claim, own);
         let mut scored: Vec<(f32, bool, &Rc<Line>, &Clause)> = Vec::new();
@@ -27,10 +32,12 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
                 let shared = topic.overlap(&others);
                 if shared > 0.5 && forth.max(back) >= SAME_TOPIC {
                     let needed = if shares_contrast(own, other) { SAME_TOPIC } else { SAME_BUT_NOT };
+                    // One shared word is too little, if only the headings above the claim have the rest.
+                    let is_enough = shared > 1.0 || others.share_in(&claim.terms) >= 0.5;
                     let is_same = forth.min(back) >= 0.4
                         && forth.max(back) >= needed
-                        && (shares_contrast(own, other) || forth >= needed && back >= 0.5);
-                    scored.push((forth + back + shared / 10.0, is_same && disagree(own, other), line, other));
+                        && (shares_contrast(own, other) || forth >= needed && back >= 0.5 && is_enough);
+                    scored.push((forth + back + shared * OWN_WORDS, is_same && disagree(own, other), line, other));
                 }
             }
         }
@@ -39,6 +46,21 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
         let (score, _, line, other) = best(true)?;
         let agreeing = best(false).map_or(0.0, |(score, ..)| *score);
         if *score > agreeing + 0.15 { Some(Opposite { line, other }) } else { None }
+    })
+}
+
+/// The two ends of a change that goes the other way than the claim's own words say, as in "rose from 120 to 50".
+pub fn backwards(claim: &Line) -> Option<(&Fact, &Fact)> {
+    claim.facts.windows(2).find_map(|pair| {
+        let (old, new) = (&*pair[0], &*pair[1]);
+        let is_change = (old.age, new.age) == (Some(Age::Old), Some(Age::New)) && old.is_like(new);
+        let (from, to) = old.quantity.zip(new.quantity).filter(|_| is_change && old.cell.is_none())?;
+        let cues = old.near.and(new.near);
+        let is_plain = !old.far.has(Cue::Not) && old.far.has(Cue::Rise) != old.far.has(Cue::Fall);
+        // In "from 5 to 1.2 million" and below zero, the figures alone do not tell the direction.
+        let is_comparable = from.scale == to.scale && from.number > 0.0 && to.number > 0.0;
+        let said = if to.in_unit_of(&from) > from.number { Cue::Fall } else { Cue::Rise };
+        if is_plain && is_comparable && cues.has(said) { Some((old, new)) } else { None }
     })
 }
 

@@ -72,6 +72,7 @@ impl Finding {
             Self::Unsourced { value } => say!("finding.unsourced", value = value),
             Self::NotRecomputed { value } => say!("finding.not_recomputed", value = value),
             Self::Reversed { value, formula } => say!("finding.reversed", value = value, formula = formula),
+            Self::Backwards { from, to } => say!("finding.backwards", from = from, to = to),
             Self::Opposite { words, place: at } => {
                 say!("finding.opposite", words = words, place = place(&Some(at.clone())))
             }

@@ -79,11 +79,15 @@ fn sources_at(dir: &Path, path: &Path, files: &mut Files) -> Result<Vec<Rc<Sourc
         return Err(unusable(say!("check.too_many_sources", path = &*name, most = MOST_SOURCES)));
     }
     let absolute = paths.iter().filter_map(|path| std::path::absolute(path).ok());
-    let mut sources: Vec<Rc<Source>> =
-        absolute.filter_map(|path| files.open(&path.to_string_lossy(), &[]).ok()).collect();
+    let opened: Vec<_> = absolute.map(|path| files.open(&path.to_string_lossy(), &[])).collect();
+    let mut sources: Vec<Rc<Source>> = opened.iter().flatten().cloned().collect();
     sources.retain(|source| !source.own && !source.draft);
     if sources.is_empty() {
-        return Err(unusable(say!("check.no_source", path = &*name)));
+        let refused = paths.iter().zip(&opened).find_map(|(path, source)| Some((path, source.as_ref().err()?)));
+        return Err(unusable(match refused {
+            Some((path, why)) => why.phrase(&path.strip_prefix(dir).unwrap_or(path).to_string_lossy()),
+            None => say!("check.no_source", path = &*name),
+        }));
     }
     Ok(sources)
 }

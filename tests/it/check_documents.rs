@@ -133,6 +133,38 @@ fn a_unit_line_scales_a_table_that_is_cited_without_it() {
 }
 
 #[test]
+fn a_formula_does_not_excuse_a_value_from_the_wrong_place_or_a_wrong_direction() {
+    let bench = Bench::new();
+    bench.write("in/teams.md", "| 팀 | 4월 접수 | 5월 접수 |\n|---|---|---|\n| 결제 | 800 | 720 |\n| 환불 | 500 | 580 |\n\n- 외주비 4월 1,850만원, 5월 2,120만원 (부가세 별도)\n");
+    bench.write("in/ops.log", "14:12 deploy started\n14:17 pool exhausted (max 50 connections)\n15:11 refunds: EU $4,310, US $7,925\n15:20 pool max raised to 120 connections\n");
+    for (right, wrong) in [
+        ("결제팀 접수는 80건 감소했다.", "결제팀 접수는 80건 증가했다."),
+        ("5월 외주비는 2,120만원으로 전월보다 270만원 늘었다.", "5월 외주비는 1,850만원으로 전월보다 270만원 늘었다."),
+        ("US refunds were $7,925.", "US refunds were $4,310."),
+        ("The pool was raised from 50 to 120 connections.", "The pool was raised from 120 to 50 connections."),
+    ] {
+        assert_eq!(claim(&bench, right)["mark"], "ok", "{right}");
+        assert_ne!(claim(&bench, wrong)["mark"], "ok", "{wrong}");
+    }
+    // No source gives the rate of the tax, so the figure can be neither proved nor refuted.
+    assert_eq!(claim(&bench, "부가세를 포함하면 5월 외주비는 2,332만원이다.")["mark"], "doubt");
+}
+
+#[test]
+fn a_wrapped_sentence_is_one_claim() {
+    let text = "The survey is done. Of the 412 who were asked, the number that said yes came to 251.\nKickoff is near. ERP is\nexcluded.";
+    assert_eq!(document(&office(), text)["claims"].as_array().unwrap().last().unwrap()["text"], "ERP is excluded.");
+}
+
+#[test]
+fn a_cited_line_with_no_figures_gives_no_price() {
+    assert_eq!(
+        outcome(&check(&office(), "The workshop costs $7,750 ← in/notes.md:2", &["--evidence-only"])),
+        "rework missing"
+    );
+}
+
+#[test]
 fn a_csv_file_reads_the_same_however_it_was_saved() {
     let bench = Bench::new();
     let quoted: String = SALES.lines().map(|row| format!("\"{}\"\r\n", row.replace(',', "\",\""))).collect();
@@ -216,7 +248,8 @@ fn a_source_that_cannot_be_used_is_refused_with_its_cause() {
     let bench = office();
     bench.write("page.md", "ERP is excluded.");
     bench.write("scan.bin", b"\xbf\xcf\xb7\xe1");
-    for source in ["gone.md", "scan.bin", "page.md"] {
+    bench.write("old/sales.csv", b"\xbf\xcf\xb7\xe1");
+    for source in ["gone.md", "scan.bin", "page.md", "old"] {
         assert_eq!(bench.fails(&["check", "page.md", "--against", source]), (2, "bad_source".into()), "{source}");
     }
 }

@@ -97,7 +97,7 @@ fn an_attempts_own_output_is_no_evidence_wherever_it_was_left() {
         ("sleep 0.05; echo 'Churn is 9%' > draft.md", ""),
     ] {
         let bench = answered(work, &format!("{header}Churn is 9% ← draft.md:1"));
-        assert_eq!(outcome(&record(&bench)), "rework own_output", "{work}");
+        assert!(outcome(&record(&bench)).starts_with("rework own_output"), "{work}");
         assert_eq!(standing(&bench), "failed mismatch");
     }
 }

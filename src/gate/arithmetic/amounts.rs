@@ -5,11 +5,12 @@ use super::odds::Odds;
 use super::operands::{Operand, Pool};
 use super::shares::pairs;
 use super::{Calculation, Plainness, named};
-use crate::gate::reading::{Cue, Measure, grouped};
+use crate::gate::reading::{Age, Cue, Measure, grouped};
 
 const MOST_OPERANDS: usize = 24;
 /// Any two or three of this many operands may be added.
 const MOST_ADDENDS: usize = 8;
+const SMALL_COUNT: f64 = 10.0;
 
 pub fn offer(odds: &mut Odds, pool: &Pool) {
     let (claimed, own) = (odds.claimed, odds.quantity.measure);
@@ -18,7 +19,11 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
     let change =
         named(claimed, &[Cue::Change, Cue::Rise, Cue::Fall, Cue::Rest], if pool.is_prose { 0.005 } else { 0.15 });
     // "Rose to 50" states the new value, and not the change.
-    let change = if claimed.age.is_some() { change * 0.3 } else { change };
+    let change = match claimed.age {
+        Some(Age::Old) => 0.0,
+        Some(Age::New) => change * 0.3,
+        None => change,
+    };
     for (a, b) in pairs(&alike) {
         difference(odds, a, b, if odds.quantity.signed { 1.0 } else { change });
     }
@@ -50,20 +55,31 @@ impl Change {
         // "Q1 was lower than Q2" measures back in time, which only words of comparison can do.
         let is_about_new = new.is_own && (!old.is_own || old.fact.age.is_some());
         let is_about_old = old.is_own && (!new.is_own || new.fact.age.is_some());
-        let order = old.is_before(new);
-        let reversed = disagrees && order == Some(true) && (!is_worded || is_near && (relative || is_about_new));
+        // In "85%, five points above the target", the figure that comes first is the one that is measured.
+        let leads = |operand: &Operand| {
+            operand.is_own
+                && operand.fact.age != Some(Age::Old)
+                && operand.fact.spot.range.end < claimed.spot.range.start
+        };
+        let compares = claimed.far.has_any(&[Cue::Change, Cue::Rest]);
+        let is_gap = is_worded && is_near && (compares || old.fact.is_share());
+        let by_wording =
+            if is_gap && old.is_own != new.is_own && (leads(old) || leads(new)) { Some(new.is_own) } else { None };
+        let order = old.is_before(new).or(by_wording);
+        let reversed =
+            disagrees && order == Some(true) && (!is_worded || is_near && (relative || is_about_new || !compares));
         let by_order = match order {
             _ if old.overlaps(new) => 0.0,
             _ if reversed => 0.4,
             _ if disagrees => 0.02,
             Some(true) => 1.5,
-            Some(false) if is_worded && (is_about_new || !relative && !is_about_old) => 0.3,
+            Some(false) if is_worded && (is_about_new || compares && !relative && !is_about_old) => 0.3,
             Some(false) if is_worded || own.signed || is_implied || relative => 0.0,
             Some(false) => 0.3,
             None if is_worded || own.signed => 1.0,
             None => 0.6,
         };
-        let weight = old.weight * new.weight * old.pairing(new) * by_order;
+        let weight = old.weight * new.weight * old.pairing(new) * old.row_fit(new) * by_order;
         let is_change = claimed.near.has_any(&[Cue::Change, Cue::Rise, Cue::Fall]);
         Self { weight, reversed, is_named: is_change && order == Some(true) && weight >= 1.0 }
     }
@@ -82,7 +98,12 @@ pub fn difference(odds: &mut Odds, old: &Operand, new: &Operand, prior: f64) {
     let size = if unit.measure == Measure::Points { unit.size } else { 1.0 };
     let (from, to) = (old.in_unit_of(&unit), new.in_unit_of(&unit));
     // Taking a trifle from a large number gives just what a slip in copying it would.
-    let prior = if from.abs().min(to.abs()) < from.abs().max(to.abs()) / 50.0 { prior * prior * 0.1 } else { prior };
+    let is_trifle = from.abs().min(to.abs()) < from.abs().max(to.abs()) / 50.0;
+    let prior = match is_trifle {
+        true if prior < 1.0 => 0.0,
+        true => 0.1,
+        false => prior,
+    };
     let change = Change::of(odds, old, new, to - from, false);
     let explain = |result: f64| {
         let (first, second) = if (result < 0.0) == (to < from) || change.reversed {
@@ -129,6 +150,7 @@ pub fn sums(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
             if !group.is_whole || sum.is_count || !group.is_even() {
                 Plainness::Guess
             } else if is_named
+                && !group.is_picked
                 && !in_total_row
                 && (group.size > 2 || sum.is_own || !sum.is_guess || pool.operands.len() <= 4)
             {
@@ -262,16 +284,35 @@ fn products(odds: &mut Odds, pool: &Pool, alike: &[&Operand]) {
     let (claimed, unit) = (odds.claimed, odds.quantity);
     let prior = named(claimed, &[Cue::Total, Cue::Cost], 0.5);
     let factors = pool.amounts_and_sums(MOST_OPERANDS, is_factor);
-    let percents = pool.amounts(MOST_OPERANDS / 3, |measure| measure == Measure::Percent);
+    // A percentage of something gives nearly any small count, and "from 640" is where a change starts.
+    let takes_percent =
+        claimed.age != Some(Age::Old) && !(unit.measure.is_count() && unit.number < SMALL_COUNT && unit.scale == 1.0);
+    let percents = pool.amounts(MOST_OPERANDS / 3, |measure| takes_percent && measure == Measure::Percent);
     for base in alike.iter().filter(|base| base.number() != 1.0) {
         let number = base.in_unit_of(&unit);
         let mut times = |factor: f64, weight: f64, shown: &dyn Fn() -> String, other: &Operand| {
             odds.offer(number * factor, weight * base.weight, |result| {
-                Calculation::new(format!("{} {}", base.shown(number), shown()), result, &[base, other])
+                let calculation =
+                    Calculation::new(format!("{} {}", base.shown(number), shown()), result, &[base, other]);
+                // A percentage in the same sentence is as often about something else.
+                let most = if other.fact.is_share() { Plainness::Plain } else { Plainness::Evident };
+                Calculation { plainness: calculation.plainness.min(most), ..calculation }
             });
         };
         for count in factors.iter().filter(|count| !std::ptr::eq(**count, *base) && count.number() != 1.0) {
             times(count.number(), prior * as_rate(base, count), &|| format!("* {}", count.text()), count);
+            // "8 people x 6 hours x $45" is one product.
+            let is_beside = |other: &&&Operand| other.is_on_line_of(base) && other.is_on_line_of(count);
+            let later = factors.iter().skip_while(|other| !std::ptr::eq(**other, *count)).skip(1);
+            for other in later.filter(is_beside).filter(|other| base.has(Cue::Per) && !std::ptr::eq(**other, *base)) {
+                let weight = prior * as_rate(base, count).min(as_rate(base, other)) * 0.5;
+                times(
+                    count.number() * other.number(),
+                    weight,
+                    &|| format!("* {} * {}", count.text(), other.text()),
+                    other,
+                );
+            }
         }
         for percent in &percents {
             let (share, weight) =

@@ -48,7 +48,9 @@ pub fn may_be_one(claimed: &Fact, pool: &Pool) -> bool {
     let has_count = pool.amounts(MOST_COUNTS, is_factor).iter().any(|count| count.number() > 1.0);
     let has_rate = prices.iter().any(|price| price.has(Cue::Per) || price.has(Cue::Monthly));
     let is_copy_of_rate = claimed.near.has(Cue::Per) && !claimed.sounds_computed();
-    prices.len() > 1 && has_count && has_rate && !is_copy_of_rate
+    // A claim that cites its lines must cite at least one of the prices.
+    let is_cited = prices.iter().any(|price| pool.is_on_its_lines(&price.origin));
+    prices.len() > 1 && has_count && has_rate && is_cited && !is_copy_of_rate
 }
 
 pub fn offer(odds: &mut Odds, pool: &Pool) {

@@ -71,7 +71,7 @@ enum ListKey {
 }
 
 fn list_keys(line: &Line, odds: &Odds) -> Vec<ListKey> {
-    if line.is_header {
+    if line.is_header || opening(&line.text).is_empty() {
         return Vec::new();
     }
     let counted =

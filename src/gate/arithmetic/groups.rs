@@ -19,6 +19,8 @@ pub struct Group {
     pub size: usize,
     /// Whether it is more than a run out of a longer set.
     pub is_whole: bool,
+    /// Whether its members were picked from lines that have other amounts too.
+    pub is_picked: bool,
     /// Empty for a column that is too long to list.
     pub members: Vec<Operand>,
 }
@@ -49,6 +51,8 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
         let home = match &fact.cell {
             Some(cell) if cell.in_total_row => continue,
             Some(cell) => Home::Column(cell.table, cell.column),
+            // Sentences that follow each other are no list.
+            None if operand.is_in_a_sentence => continue,
             None => Home::List(fact.parent),
         };
         homes.entry((fact.spot.text, home)).or_default().push(operand);
@@ -79,8 +83,12 @@ pub fn of(operands: &[Operand]) -> Vec<Group> {
                     let items: Vec<&[&Operand]> = alike.chunk_by(|a, b| a.fact.spot.line == b.fact.spot.line).collect();
                     let reach = if parent.is_some() { 3 } else { 1 };
                     for list in items.chunk_by(|a, b| b[0].fact.spot.line - a[0].fact.spot.line <= reach) {
+                        let first = groups.len();
                         with_runs(&list.iter().map(|item| item[item.len() - 1]).collect::<Vec<_>>(), 0.8, &mut groups);
                         with_runs(&list.iter().map(|item| item[0]).collect::<Vec<_>>(), 0.7, &mut groups);
+                        for group in &mut groups[first..] {
+                            group.is_picked = list.iter().any(|item| item.len() > 1);
+                        }
                     }
                 }
             }
@@ -145,7 +153,13 @@ fn group(members: &[&Operand], weight: f64) -> Option<Group> {
         ..(*first).clone()
     };
     let listed = if members.len() <= 4 * MOST_SHOWN { members } else { &[] };
-    Some(Group { sum, size: members.len(), is_whole, members: listed.iter().map(|member| (*member).clone()).collect() })
+    Some(Group {
+        sum,
+        size: members.len(),
+        is_whole,
+        is_picked: false,
+        members: listed.iter().map(|member| (*member).clone()).collect(),
+    })
 }
 
 /// The likeliest groups, each sum once.

@@ -137,5 +137,12 @@ pub fn may_be_computed(claimed: &Fact, scope: &Scope) -> bool {
     let facts = || scope.lines.iter().filter(is_data).flat_map(|line| &line.facts).filter(|fact| fact.is_firm());
     let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
     let figures = facts().filter(|fact| fact.kind == Kind::Amount || is_time && !fact.kind.is_label()).count();
-    figures >= FEWEST_FIGURES && !scope.is_prose()
+    // Nothing is worked out that is larger than the two largest figures multiplied, or than a hundred of one.
+    let mut sizes: Vec<f64> = facts().filter_map(|fact| Some(fact.quantity?.in_unit_of(&own).abs())).collect();
+    sizes.sort_by(|a, b| b.total_cmp(a));
+    let is_in_reach = match sizes[..] {
+        [largest, next, ..] if !is_time && own.scale == 1.0 => own.number <= largest * next.max(100.0),
+        _ => true,
+    };
+    figures >= FEWEST_FIGURES && is_in_reach && !scope.is_prose()
 }

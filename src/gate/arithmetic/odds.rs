@@ -148,7 +148,8 @@ impl<'a> Odds<'a> {
         if let Some((weight, calculation)) =
             self.evident.filter(|(weight, _)| *weight >= EVIDENT.max(heaviest * EVIDENT))
         {
-            return Search::Differs { calculation, sure: matching < weight * UNLIKELY };
+            let is_alone = self.others.values().filter(|other| **other >= weight * AS_LIKELY).count() <= 1;
+            return Search::Differs { calculation, sure: is_alone && matching < weight * UNLIKELY };
         }
         let mut weights: Vec<f64> = self.others.into_values().collect();
         weights.sort_by(|a, b| b.total_cmp(a));

@@ -22,6 +22,9 @@ const IN_SAME_CLAIM: f64 = 1.5;
 /// What is left of the weight of a value that the claim could have cited and did not.
 const UNCITED: f64 = 0.4;
 const OTHER_YEAR: f64 = 0.03;
+const OTHER_ROW: f64 = 0.02;
+/// A claim names a row if it has this share of the row's words.
+const NAMED_ROW: f32 = 0.9;
 
 /// A value of the work that has been checked, and so may feed another.
 #[derive(Clone)]
@@ -59,6 +62,10 @@ pub struct Operand {
     pub is_own: bool,
     pub is_given: bool,
     pub is_result: bool,
+    /// Whether it stands in a finished sentence of the work.
+    pub is_in_a_sentence: bool,
+    /// Whether the claim names its row. None if the claim names no row of its table.
+    pub is_in_named_row: Option<bool>,
     pub spots: Vec<Spot>,
     /// Whether a share that has been checked is a share of it.
     pub is_a_base: bool,
@@ -93,6 +100,8 @@ impl Operand {
             is_own: false,
             is_given: false,
             is_result: false,
+            is_in_a_sentence: false,
+            is_in_named_row: None,
             spots: vec![fact.spot.clone()],
             parts: Vec::new(),
             addends: None,
@@ -184,6 +193,13 @@ impl Operand {
         (by_place + 0.6 * self.likeness(other)) * guessed
     }
 
+    /// What is left of the weight of a formula over the two, if the claim is about another row than theirs.
+    pub fn row_fit(&self, other: &Self) -> f64 {
+        let rows = [self.is_in_named_row, other.is_in_named_row];
+        let is_about = rows.contains(&Some(true)) || self.is_own || other.is_own;
+        if rows.contains(&Some(false)) && !is_about { OTHER_ROW } else { 1.0 }
+    }
+
     /// Whether this is the earlier of the two, if their words tell.
     pub fn is_before(&self, other: &Self) -> Option<bool> {
         let by_age = |a: &Fact, b: &Fact| match (a.age, b.age) {
@@ -232,7 +248,9 @@ impl<'a> Pool<'a> {
             // The claim's own values share all its words, which says nothing.
             let fit = if *distance <= Distance::SameLine { 0.0 } else { affinity(asked, &checked.fact) };
             let factor = if scope.cited && !is_own { UNCITED } else { 1.0 };
-            scored.push((checked.operand(is_own), fit, least, factor));
+            let is_its_line = |line: &&&Line| line.facts.iter().any(|fact| Rc::ptr_eq(fact, &checked.fact));
+            let is_in_a_sentence = work.iter().find(is_its_line).is_some_and(|line| line.is_sentence());
+            scored.push((Operand { is_in_a_sentence, ..checked.operand(is_own) }, fit, least, factor));
         }
         // A figure of a year that the claim does not name is seldom meant, unless it is the one compared with.
         let years: Vec<u32> = claim.facts.iter().filter_map(|fact| fact.as_period().year).collect();
@@ -252,6 +270,7 @@ impl<'a> Pool<'a> {
         let mut groups = groups::of(&operands);
         groups.extend(totals.groups(scope, asked, &|fit| weigh(fit).max(IN_SOURCES)));
         operands = without_repeats(operands);
+        mark_named_rows(&mut operands, claim);
         for operand in &mut operands {
             let is_its_share = |(checked, _): &(&Checked, Distance)| {
                 checked.is_result && checked.fact.is_share() && checked.spots.last() == Some(&operand.origin.spot)
@@ -269,6 +288,11 @@ impl<'a> Pool<'a> {
         lines.extend(work.iter().map(|line| (*line, RESULT)));
         let is_prose = scope.cited && scope.is_prose();
         Self { asked, operands, groups, lines, claim, is_prose }
+    }
+
+    /// Whether `fact` stands on a line that the claim is checked against, or in the work.
+    pub(super) fn is_on_its_lines(&self, fact: &Fact) -> bool {
+        self.lines.iter().any(|(line, _)| (line.text_id, line.number) == (fact.spot.text, fact.spot.line))
     }
 
     /// The heaviest `most` amounts whose measure passes `test`.
@@ -308,6 +332,21 @@ impl Checked {
             is_result: self.is_result,
             spots: self.spots.clone(),
             ..Operand::of_fact(&self.fact)
+        }
+    }
+}
+
+/// A claim that names a row of a table is about that row.
+fn mark_named_rows(operands: &mut [Operand], claim: &Line) {
+    let named_share = |operand: &Operand| {
+        let cell = operand.origin.cell.as_ref().filter(|cell| !cell.in_total_row && !operand.is_sum())?;
+        Some(cell.row_terms.share_in(&claim.terms))
+    };
+    let is_named = |operand: &&Operand| named_share(operand).is_some_and(|share| share >= NAMED_ROW);
+    let named: Vec<Rc<Fact>> = operands.iter().filter(is_named).map(|operand| operand.origin.clone()).collect();
+    for operand in operands.iter_mut().filter(|operand| !operand.is_own) {
+        if named.iter().any(|cell| cell.is_in_table_of(&operand.origin)) {
+            operand.is_in_named_row = named_share(operand).map(|share| share > 0.0);
         }
     }
 }

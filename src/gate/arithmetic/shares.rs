@@ -106,7 +106,7 @@ fn ratio(odds: &mut Odds, above: &Operand, below: &Operand, weight: f64, factor:
         |result| Calculation::new(format!("{} / {}", above.shown(number), below.text()), result, &[above, below]);
     // Any small share rounds to nothing.
     if odds.quantity.number != 0.0 {
-        odds.offer(number / unit.number * factor, weight * above.weight * below.weight, explain);
+        odds.offer(number / unit.number * factor, weight * above.weight * below.weight * above.row_fit(below), explain);
     }
 }
 

@@ -106,6 +106,7 @@ impl RowSet {
                 sum,
                 size: *size,
                 is_whole: true,
+                is_picked: false,
                 members: if is_listed { members } else { Vec::new() },
             });
         }
@@ -118,7 +119,7 @@ impl RowSet {
                 is_count: true,
                 ..Operand::of_fact(fact)
             };
-            groups.push(Group { sum, size: 1, is_whole: true, members: Vec::new() });
+            groups.push(Group { sum, size: 1, is_whole: true, is_picked: false, members: Vec::new() });
         }
         groups
     }

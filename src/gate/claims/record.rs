@@ -157,7 +157,12 @@ impl Recorder<'_> {
         }
         if !is_unread {
             let failed_quotes = self.quotations(&mut open);
+            let has_open_result = outcomes.iter().any(|outcome| matches!(outcome, Outcome::NotRecomputed));
             for (fact, outcome) in line.facts.iter().zip(outcomes) {
+                // An amount of the summary may come from a result beside it that could not be recomputed.
+                let may_follow = has_open_result && open.is_summary() && fact.quantity.is_some();
+                let outcome =
+                    if may_follow && matches!(outcome, Outcome::Absent) { Outcome::NotRecomputed } else { outcome };
                 let range = &fact.spot.range;
                 if !failed_quotes.iter().any(|quote| quote.start < range.end && range.start < quote.end) {
                     self.value(&mut open, fact, outcome);
@@ -300,6 +305,9 @@ impl Recorder<'_> {
         let Subject { line, scope, .. } = open.subject;
         if matches!(open.entry.role, Role::Aside | Role::Code) || open.has(Severity::Miss) {
             return;
+        }
+        if let Some((old, new)) = polarity::backwards(line) {
+            open.entry.findings.push(Finding::Backwards { from: old.written.clone(), to: new.written.clone() });
         }
         let place = |source: &Line| {
             Some(Place { path: self.library.get(source.text_id)?.source.path.clone(), line: source.number })

@@ -26,6 +26,9 @@ pub enum Cue {
     Rest,
     Cost,
     Points,
+    /// "With tax": what a figure takes in or leaves out.
+    Condition,
+    Others,
     BusinessDays,
     Now,
     NextYear,

@@ -1,5 +1,6 @@
 //! Which line of a text another one stands under: its heading, the item that it is nested in, or its list's lead.
 
+use crate::gate::lexicon::WORDS;
 use crate::gate::source::Source;
 
 /// A line's parent is looked for this far above it.
@@ -77,11 +78,11 @@ pub fn is_wrapped(source: &Source, number: usize) -> bool {
     let is_full = above.chars().nth(LONGEST_TITLE).is_some() && !above.starts_with('#');
     let starts_sentence = above.trim_start_matches([' ', '-', '*']).starts_with(char::is_uppercase);
     let has_sentences = starts_sentence || above.contains(". ") || line.contains(". ") || line.ends_with('.');
-    unfinished
-        && is_prose
-        && is_full
-        && has_sentences
-        && line.trim_start().starts_with(|c: char| c.is_ascii_lowercase())
+    let carries_on = line.trim_start().starts_with(|c: char| c.is_ascii_lowercase());
+    // No sentence ends in "the" or "to", whatever the next line starts with.
+    let last_word = above.split_whitespace().next_back().unwrap_or_default();
+    let is_cut = last_word.len() > 1 && WORDS.function_words.has(last_word);
+    unfinished && is_prose && has_sentences && (is_full && (carries_on || is_cut) || carries_on && is_cut)
 }
 
 /// Whether a line is short, has a digit, and has next to no words.

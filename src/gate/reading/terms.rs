@@ -178,7 +178,9 @@ pub fn words(text: &str) -> Vec<Word> {
                 let is_letter = run.len() == 1 && run != "I" && run.starts_with(char::is_uppercase);
                 let is_article = run == "A" && range.start == 0 && text[range.end..].starts_with(' ');
                 let is_empty = run.len() == 1 || WORDS.function_words.has(run) || MEANING.empty_words.has(run);
-                if is_letter && !is_article || !is_empty {
+                // "US" and "IT" are not "us" and "it".
+                let is_initials = run.len() == 2 && run.bytes().all(|byte| byte.is_ascii_uppercase());
+                if is_letter && !is_article || is_initials || !is_empty {
                     words.push(Word { range, term: stem(run).usual(), weight: 1.0 });
                 }
             }

@@ -66,7 +66,8 @@ fn private(output: &Output) -> Vec<Remark> {
 fn evidence(output: &Output) -> Vec<Remark> {
     let of = |severity, weight| {
         few(output.findings().filter(|(_, finding)| finding.severity() == severity).map(|(claim, finding)| {
-            let (place, what) = (format!("{RESPONSE}:{}", claim.line), finding.phrase());
+            let (place, what) =
+                (format!("{}:{}", claim.file.as_deref().unwrap_or(RESPONSE), claim.line), finding.phrase());
             let private = [&claim.text, &what.text(Lang::En)].iter().any(|text| leaks::is_private(&output.cues, text));
             let value = finding.missing().filter(|_| !private).map_or_else(|| what.code().to_owned(), fold);
             let phrase = match (private, finding.fix()) {

@@ -15,6 +15,11 @@ fn is_held(claim: &str, source: &str) -> bool {
     !claim.findings.iter().any(|finding| matches!(finding, Finding::Missing { .. }))
 }
 
+/// The place of the last digit that is not zero.
+fn last_digit(number: u64) -> u64 {
+    if number.is_multiple_of(10) { 10 * last_digit(number / 10) } else { 1 }
+}
+
 fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
@@ -103,7 +108,8 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
     }
     // The other value is near the first, as a slip would be.
     let amounts = (11u64..100_000, 0u32..8, 0u32..8, 0u64..10)
-        .prop_map(|(a, p, q, b)| (a * 10u64.pow(p), (a + b) * 10u64.pow(q)));
+        .prop_map(|(a, p, q, b)| (a * 10u64.pow(p), (a + b) * 10u64.pow(q)))
+        .prop_filter("no rounding of the other", |(a, b)| a.abs_diff(*b) >= last_digit(*a));
     let dates = (1990u32..2040, 1u32..12, 1u32..28, 0u32..2, 0u32..2, 0u32..2);
     let dates = dates.prop_map(|(y, m, d, dy, dm, dd)| ((y, m, d), (y + dy, m + dm, d + dd)));
     let times = (0u32..1440, select(vec![1, 30, 60, 720])).prop_map(|(at, later)| (at, (at + later) % 1440));

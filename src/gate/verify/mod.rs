@@ -13,7 +13,7 @@ use super::arithmetic::written::Formula;
 use super::arithmetic::{self, Calculation, Checked, Distance, Plainness, Pool, Search, Suspicion, Totals};
 use super::binding::Binding;
 use super::matching::{Match, Matcher};
-use super::reading::{Cue, Fact, Library, Line, Quantity};
+use super::reading::{Cue, Fact, Kind, Library, Line, Quantity};
 use super::scope::{Scope, affinity};
 
 const MOST_ROUNDS: usize = 6;
@@ -112,6 +112,11 @@ pub fn verify(subjects: &[Subject], library: &Library) -> Vec<Vec<Outcome>> {
 impl Outcome {
     pub fn is_settled(&self) -> bool {
         matches!(self, Self::Skipped | Self::Stated { .. } | Self::Computed(_))
+    }
+
+    /// Whether this is a misplaced value that `calculation` has among its operands.
+    fn is_among(&self, calculation: &Calculation) -> bool {
+        matches!(self, Self::Misplaced { found, .. } if calculation.spots.contains(&found.spot))
     }
 }
 
@@ -224,8 +229,14 @@ impl Verifier<'_> {
         }
         // A value from another row of the right column is a copy, whatever else it might add up to.
         let is_change = fact.near.has_any(&[Cue::Change, Cue::Rise, Cue::Fall, Cue::Rest]);
-        if matches!(&by_binding, Outcome::Misplaced { found, rival, .. } if found.is_in_column_of(rival) && !is_change)
-        {
+        // So is a time that the sources give for another event.
+        let is_copy = match &by_binding {
+            Outcome::Misplaced { found, rival, .. } => {
+                found.is_in_column_of(rival) || matches!(fact.kind, Kind::Time(_))
+            }
+            _ => false,
+        };
+        if is_copy && !is_change {
             self.states[claim][value].searched_at = Some(usize::MAX);
             return;
         }
@@ -249,6 +260,10 @@ impl Verifier<'_> {
         self.allowance = allowance;
         self.states[claim][value].searched_at = Some(self.results);
         self.states[claim][value].outcome = match (found, by_binding) {
+            // A formula that rests on the misplaced value itself only leads back to it.
+            (Search::Found(calculation), outcome @ Outcome::Misplaced { .. }) if outcome.is_among(&calculation) => {
+                outcome
+            }
             (Search::Found(calculation), _) => return self.accept(claim, value, calculation, false),
             (_, outcome @ (Outcome::Misplaced { .. } | Outcome::Differs { sure: true, .. })) => outcome,
             (Search::Differs { calculation, sure }, _) if fact.is_firm() => {
@@ -291,7 +306,12 @@ impl Verifier<'_> {
             .filter(|other| !is_same(other) && !other.fact.is_on_line_of(fact))
             .map(fit)
             .fold(rival_fit, f32::max);
-        if !is_distinct && fit(same) < 0.5 || best_other - fit(same) > if is_distinct { 1.5 } else { 0.6 } {
+        // The sentence before may fit it, while the claim has gone on to something else.
+        let is_unnamed =
+            fact.label.sum() > 1.5 && line.terms.overlap(&same.fact.label) < 0.5 && !same.fact.is_on_line_of(fact);
+        if !is_distinct && (fit(same) < 0.5 || is_unnamed)
+            || best_other - fit(same) > if is_distinct { 1.5 } else { 0.6 }
+        {
             return None;
         }
         let owners =

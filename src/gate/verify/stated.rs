@@ -7,7 +7,8 @@ use crate::gate::arithmetic::Checked;
 use crate::gate::binding::{self, Binding};
 use crate::gate::cursor::Cursor;
 use crate::gate::matching::Match;
-use crate::gate::reading::{Fact, Kind, MEANING, Measure, is_unit_line};
+
+use crate::gate::reading::{Cue, Fact, Kind, MEANING, Measure, is_unit_line};
 use crate::gate::scope::{Scope, affinity};
 
 pub fn states(subject: &Subject) -> Vec<State> {
@@ -47,7 +48,8 @@ pub fn by_binding(fact: &Fact, binding: &Binding, subject: &Subject) -> Outcome 
         return Outcome::Skipped;
     }
     let rival = binding.rival().filter(|_| fact.is_firm());
-    let sure = rival.is_some_and(|rival| binding.is_sure(fact, rival));
+    // A price with tax is not refuted by the price without it.
+    let sure = rival.is_some_and(|rival| binding.is_sure(fact, rival)) && !fact.far.has(Cue::Condition);
     match (&binding.equal, rival) {
         (Some((equal, _)), Some(rival)) => {
             Outcome::Misplaced { found: equal.fact.clone(), rival: rival.fact.clone(), sure }

@@ -65,7 +65,9 @@ impl Verifier<'_> {
         let is_usable = |cell: &(usize, usize)| is_sound(cell) || stage >= Stage::Floating && *cell < (row, column);
         let mut ways = sheet.formulas((row, column), fact, shapes);
         ways.retain(|way| way.operands.iter().all(is_usable));
-        let chosen = ways.iter().position(|way| way.fits).unwrap_or(0);
+        let adds_up = |way: &Expected| way.operands.iter().all(|cell| cell.1 == column);
+        let as_total = ways.iter().position(adds_up).filter(|_| sheet.grid.rows[row].is_total);
+        let chosen = ways.iter().position(|way| way.fits).or(as_total).unwrap_or(0);
         let Some(Expected { mut calculation, fits, operands }) = ways.into_iter().nth(chosen) else { return };
 
         let checked: Vec<&Checked> =

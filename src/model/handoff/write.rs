@@ -71,7 +71,7 @@ impl Page {
 fn inert(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line.replace(['←', '⟵', '⬅'], "⇠").replace("<-", "＜-").replace("<!--", "＜!--").replace("<br", "＜br");
-    // The gate reads a wide mark as the plain one in a value, but never in a citation.
+    // The gate reads one of these marks as the plain one in a value, but never in a citation.
     let after_a_name = |at: usize| {
         let name = line[..at].trim_end_matches(['`', '*', ',', '의']).chars().rev().take(LONGEST_ENDING);
         let name: Vec<char> = name.take_while(|c| c.is_ascii_alphanumeric() || *c == '.').collect();
@@ -80,7 +80,7 @@ fn inert(text: &str) -> String {
     let numbered = |at: usize| line[at + 1..].chars().take(8).any(|c| c.is_ascii_digit());
     let widened = line.char_indices().map(|(at, c)| match c {
         _ if !":#( ".contains(c) || !numbered(at) || !after_a_name(at) => c,
-        ':' => '：',
+        ':' => '﹕',
         '#' => '＃',
         '(' => '（',
         _ => '\u{a0}',

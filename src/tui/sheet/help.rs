@@ -49,9 +49,9 @@ fn signs(page: &mut Page) {
     page.section(&say!("help.signs"));
     for (sign, tone, meaning) in [
         ("✓", Tone::Good, say!("help.literal")),
-        ("≈", Tone::Good, say!("help.wording")),
-        ("~", Tone::Warn, say!("help.weak")),
-        ("?", Tone::Warn, say!("help.not_checked")),
+        ("≈", Tone::Accent, say!("help.wording")),
+        ("·", Tone::Quiet, say!("help.not_checked")),
+        ("?", Tone::Warn, say!("help.doubt")),
         ("✗", Tone::Bad, say!("help.unsupported")),
         ("!", Tone::Warn, say!("help.risk")),
         ("↑", Tone::Owner, say!("help.escalated")),

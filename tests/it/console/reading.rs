@@ -41,11 +41,11 @@ fn a_source_opens_at_its_line_and_an_edit_to_it_is_noticed() {
     answered(&bench, "a", ASKS, "- We had 15 calls ← notes.md:2");
     let mut console = bench.console_editing("echo \"$@\" > opened; printf '# Notes\\nWe had 15 calls.\\n' > \"$2\"");
     console
-        .sees("0 of 1 claim hold")
+        .sees("1 claim: 1 wrong")
         .sees("(advice only)")
         .sees("2 We had 12 calls.")
         .send("o")
-        .sees("1 of 1 claim holds");
+        .sees("1 claim: 1 confirmed");
     assert_eq!(bench.read("opened").trim(), format!("+2 {}", bench.path("notes.md").display()));
 }
 

@@ -50,7 +50,7 @@ fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
         pick(&hub.json(&["submit", "Summarise refund calls", "--to", "scout", "--input", "notes.md"]), &["task_id"]);
     hub.drain();
     assert!(hub.columns("list", &["state"]).iter().all(|state| state == "succeeded"), "{}", hub.ok(&["list"]));
-    assert!(hub.ok(&["report", &task]).contains("2 of 2 claims hold"), "{}", hub.ok(&["report", &task]));
+    assert!(hub.ok(&["report", &task]).contains("2 claims: 2 confirmed"), "{}", hub.ok(&["report", &task]));
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
         "## Evidence Package",
         "- Source: notes.md",
         "- Work Done:",
-        "1 of 1 claim holds",
+        "1 claim: 1 confirmed",
         "- Risk: It rests on a single source",
         "- OMW Path:",
         "- Next Action:",
