@@ -15,10 +15,12 @@ const MARGIN: f32 = 0.5;
 /// A rival must fit at least this well.
 const LEAST_FIT: f32 = 0.55;
 /// A rival that has this much of the value's own clause leads, if no equal has any of it.
-const OWN_FIT: f32 = 2.0;
+const OWN_FIT: f32 = 1.0;
 /// A value that fits less than this has nothing to do with the claim.
 const UNRELATED: f32 = 0.12;
 const SAME_SIZE: f64 = 6.0;
+/// Only the first values of a long claim are tested for having changed places.
+const MOST_SWAPPED: usize = 12;
 /// The share of a row's or a clause's words that a claim must have, to be surely about it.
 const NAMED: f32 = 0.7;
 
@@ -41,6 +43,8 @@ pub struct Binding {
     /// Best first.
     rivals: Vec<Candidate>,
     equals: Vec<Candidate>,
+    /// The source of another value of the claim, if the two have changed places.
+    swapped: Option<Candidate>,
 }
 
 /// The bindings of the values of `claim`, in order.
@@ -54,7 +58,32 @@ pub fn bind(claim: &Line, scope: &Scope) -> Vec<Binding> {
         });
         bindings[index].rivals = rivals;
     }
+    for first in 0..bindings.len().min(MOST_SWAPPED) {
+        for second in first + 1..bindings.len().min(MOST_SWAPPED) {
+            if let Some((for_first, for_second)) = swap(&bindings[first], &bindings[second]) {
+                bindings[first].swapped = Some(for_first);
+                bindings[second].swapped = Some(for_second);
+            }
+        }
+    }
     bindings
+}
+
+/// What each of two values should be, if the words of both fit better in the other's place.
+fn swap(first: &Binding, second: &Binding) -> Option<(Candidate, Candidate)> {
+    let (a, b) = (&first.equal.as_ref()?.0.fact, &second.equal.as_ref()?.0.fact);
+    let are_neighbours = a.is_on_line_of(b) || a.is_in_column_of(b);
+    if !are_neighbours || !a.is_like(b) || a.written == b.written {
+        return None;
+    }
+    let for_first = Candidate { fit: affinity(&first.asked, b), fact: b.clone() };
+    let for_second = Candidate { fit: affinity(&second.asked, a), fact: a.clone() };
+    let gains = [for_first.fit - first.fit(), for_second.fit - second.fit()];
+    if gains.iter().all(|gain| *gain >= 0.0) && gains.iter().sum::<f32>() >= MARGIN {
+        Some((for_first, for_second))
+    } else {
+        None
+    }
 }
 
 impl Binding {
@@ -67,6 +96,7 @@ impl Binding {
             unrelated: false,
             rivals: Vec::new(),
             equals: Vec::new(),
+            swapped: None,
         };
         let matcher = Matcher::new(claimed, claim, scope);
         let names_a_time = claimed.quantity.is_none() || claimed.is_dotted();
@@ -84,9 +114,9 @@ impl Binding {
                     continue;
                 }
                 let candidate = Candidate { fit: affinity(&binding.asked, fact), fact: fact.clone() };
-                // Among very many lines, a bare number needs a word of the claim itself.
-                let is_by_chance =
-                    scope.sampled && how == Some(Match::NoUnit) && claim.terms.overlap(&fact.label) == 0.0;
+                // A small change needs a word of the claim itself, and so does a bare number among very many lines.
+                let needs_a_word = claimed.is_a_small_change() || scope.sampled && how == Some(Match::NoUnit);
+                let is_by_chance = needs_a_word && claim.terms.overlap(&fact.label) == 0.0;
                 let is_unrelated =
                     may_rival && (candidate.fit < UNRELATED || is_by_chance) && claim.is_korean() == line.is_korean();
                 match how {
@@ -119,6 +149,10 @@ impl Binding {
         self.equals.push(candidate);
     }
 
+    pub fn is_swapped(&self) -> bool {
+        self.swapped.is_some()
+    }
+
     pub fn fit(&self) -> f32 {
         self.equals.iter().map(|equal| equal.fit).fold(0.0, f32::max)
     }
@@ -136,35 +170,29 @@ impl Binding {
 
     /// The value that the claim's words point to instead, if there is one.
     pub fn rival(&self) -> Option<&Candidate> {
-        let fit = self.fit();
-        self.rivals.iter().find(|rival| {
-            let Some((equal, _)) = &self.equal else { return rival.fit >= LEAST_FIT };
-            let (own, other) = (&equal.fact, &rival.fact);
-            let on_line = own.is_on_line_of(other);
-            // A remark in a row, the stamp of a message and the date of a file are about all the rest.
-            let is_remark = on_line && own.is_in_remark() && !own.is_in_column_of(other);
-            let is_stamp = other.quantity.is_none()
-                && other.cell.is_none()
-                && (other.spot.line == 1 || on_line && other.spot.range.start <= 1);
-            let is_outdated = on_line && other.age == Some(Age::Old) && !self.asked.has(Term::of(Age::Old));
-            let margin = if own.is_in_table_of(other) || on_line { MARGIN_IN_TABLE } else { MARGIN };
-            // The columns of one row may be of quite different things.
-            let sizes = own.quantity.zip(other.quantity).map(|(own, other)| (own.number / other.number).abs());
-            let is_dated = own.period != other.period;
-            let is_other_kind = on_line && !is_dated && sizes.is_some_and(|size| !(0.02..50.0).contains(&size));
-            let is_alike = (own.is_like(other) || own.is_dotted()) && !is_other_kind;
-            if on_line
-                && (own.age, other.age) == (Some(Age::Old), Some(Age::New))
-                && self.asked.has(Term::of(Age::New))
-                && equal.fit >= fit
-            {
-                return true;
-            }
-            // The sentence before may fit the value, while the claim's own words fit only the rival.
-            let is_own_fit = self.equals.iter().any(|equal| self.label.overlap(&equal.fact.terms) > 0.0);
-            let leads = rival.fit - fit >= margin || !is_own_fit && self.label.overlap(&other.label) >= OWN_FIT;
-            is_alike && !is_remark && !is_stamp && !is_outdated && rival.fit >= LEAST_FIT && leads
-        })
+        let leading = self.rivals.iter().find(|rival| match &self.equal {
+            Some((equal, _)) => self.outranks(rival, equal),
+            None => rival.fit >= LEAST_FIT,
+        });
+        leading.or(self.swapped.as_ref())
+    }
+
+    /// Whether the claim is about `rival`, and not about the value that equals its own.
+    fn outranks(&self, rival: &Candidate, equal: &Candidate) -> bool {
+        let (own, other, fit) = (&equal.fact, &rival.fact, self.fit());
+        let on_line = own.is_on_line_of(other);
+        let is_replaced = on_line && (own.age, other.age) == (Some(Age::Old), Some(Age::New));
+        if is_replaced && self.asked.has(Term::of(Age::New)) && equal.fit >= fit {
+            return true;
+        }
+        let is_outdated = on_line && other.age == Some(Age::Old) && !self.asked.has(Term::of(Age::Old));
+        if is_outdated || rival.fit < LEAST_FIT || !are_alike(own, other) || shares_its_words(own, other) {
+            return false;
+        }
+        let margin = if own.is_in_table_of(other) || on_line { MARGIN_IN_TABLE } else { MARGIN };
+        // The sentence before may fit the value, while the claim's own words fit only the rival.
+        let is_own_fit = self.equals.iter().any(|equal| self.label.overlap(&equal.fact.terms) > 0.0);
+        rival.fit - fit >= margin || !is_own_fit && self.label.overlap(&other.label) >= OWN_FIT
     }
 
     /// Whether the claim is so plainly about `rival` that the sources refute it.
@@ -192,6 +220,38 @@ impl Binding {
         let leads = rival.fit - self.fit() >= 0.7 && (rival.fact.cell.is_some() || rival.fit >= 2.5 * self.fit());
         is_about && says_no_more && same_operation && same_rate && leads && !is_multiple
     }
+}
+
+/// Whether two values of the sources are of one kind, so that a writer could take one for the other.
+fn are_alike(own: &Fact, other: &Fact) -> bool {
+    // The columns of one row may be of quite different things.
+    let sizes = own.quantity.zip(other.quantity).map(|(own, other)| (own.number / other.number).abs());
+    let is_other_size = sizes.is_some_and(|size| !(0.02..50.0).contains(&size));
+    if is_other_size && own.is_on_line_of(other) && own.period == other.period {
+        return false;
+    }
+    // A bare number of another file is no rival for a price.
+    let is_money = |fact: &Fact| fact.quantity.is_some_and(|quantity| quantity.measure.is_money());
+    if is_money(own) && !is_money(other) && own.spot.text != other.spot.text {
+        return false;
+    }
+    own.is_like(other) || own.is_dotted()
+}
+
+/// Whether the words around `other` are about `own` too: a row's remark, a message's stamp or a file's title.
+fn shares_its_words(own: &Fact, other: &Fact) -> bool {
+    let on_line = own.is_on_line_of(other);
+    if on_line && own.is_in_remark() && !own.is_in_column_of(other) {
+        return true;
+    }
+    if other.cell.is_some() {
+        return false;
+    }
+    let is_in_title = other.spot.line == 1;
+    if other.quantity.is_none() {
+        return is_in_title || on_line && other.spot.range.start <= 1;
+    }
+    is_in_title && !on_line && own.spot.text == other.spot.text && own.terms.overlap(&other.label) > 0.0
 }
 
 /// Whether `other` is a value that could stand in the place of `claimed`. Outside a table, a number of a very

@@ -107,6 +107,7 @@ pub struct Words {
     pub falls: Vec<String>,
     pub unit_lines: Vec<String>,
     pub versioned: Table,
+    pub version_after: Table,
     pub number_prefixes: Table,
     pub short_year_before: Table,
     pub duration_after: Table,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::reading::{Age, Clause, Cue, Cues, Fact, Line, Terms};
+use super::reading::{Age, Clause, Cue, Cues, Fact, Line, Term, Terms};
 
 /// The share of each clause's words that the other side must have, for the two to be about the same thing.
 const SAME_TOPIC: f32 = 0.6;
@@ -26,7 +26,11 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
         let topic = topic(claim, own);
         let mut scored: Vec<(f32, bool, &Rc<Line>, &Clause)> = Vec::new();
         for line in lines.iter().filter(|line| !line.is_header && topic.overlap(&line.terms) > 0.0) {
-            for other in &line.clauses {
+            // "Fix: crash on start" agrees with "it no longer crashes on start".
+            let is_mended = line.cues.has(Cue::Fixed) || line.context.has(Term::fix());
+            // A cell's few words are too little to tell what a bare "not" is about.
+            let needs_contrast = is_mended || !claim.cells.is_empty();
+            for other in line.clauses.iter().filter(|other| !is_label_of_a_denial(line, other)) {
                 let others = self::topic(line, other);
                 let (forth, back) = (topic.share_in(&around(line, other)), others.share_in(&own_terms));
                 let shared = topic.overlap(&others);
@@ -36,7 +40,8 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
                     let is_enough = shared > 1.0 || others.share_in(&claim.terms) >= 0.5;
                     let is_same = forth.min(back) >= 0.4
                         && forth.max(back) >= needed
-                        && (shares_contrast(own, other) || forth >= needed && back >= 0.5 && is_enough);
+                        && (shares_contrast(own, other)
+                            || forth >= needed && back >= 0.5 && is_enough && !needs_contrast);
                     scored.push((forth + back + shared * OWN_WORDS, is_same && disagree(own, other), line, other));
                 }
             }
@@ -62,6 +67,12 @@ pub fn backwards(claim: &Line) -> Option<(&Fact, &Fact)> {
         let said = if to.in_unit_of(&from) > from.number { Cue::Fall } else { Cue::Rise };
         if is_plain && is_comparable && cues.has(said) { Some((old, new)) } else { None }
     })
+}
+
+/// Whether `clause` only names what the rest of its line denies, as in "bike shed - not this year".
+fn is_label_of_a_denial(line: &Line, clause: &Clause) -> bool {
+    let next = line.clauses.iter().find(|other| other.range.start >= clause.range.end);
+    clause.is_lead && !clause.negated && clause.sides.is_empty() && next.is_some_and(|next| next.negated)
 }
 
 /// A clause's words, with those of the label before it if it has none, as in "SSO: included".

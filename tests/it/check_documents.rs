@@ -151,6 +151,67 @@ fn a_formula_does_not_excuse_a_value_from_the_wrong_place_or_a_wrong_direction()
 }
 
 #[test]
+fn notes_hold_their_values_as_people_jot_them() {
+    let bench = Bench::new();
+    for (source, claim) in [
+        ("주간회의 26.1.6 화", "2026년 1월 6일에 회의했다"),
+        ("점장회의 25.9.8(월)", "9월 8일에 회의했다"),
+        ("committee, 7pm-8.25", "The committee rose at 8:25 pm"),
+        ("객실 180,000 x 2박", "객실 요금은 180,000원이다"),
+        ("comments - 13x bit rushed", "Thirteen people found it rushed"),
+        ("contract price 360k fixed", "The price is $360,000"),
+        ("도시락 14,000", "도시락은 1인 14,000원이다"),
+        ("app v3.8 ships", "3.8 버전이 나온다"),
+        ("예산 (6월말 기준; 단위 천원)\n보조금 5000 신청함", "보조금 500만 원을 신청했다"),
+        ("회의\n* 2월 재등록\n새벽반 102명", "2월 재등록은 새벽반이 102명이다"),
+        ("(단위: 천 원)\n|항목|예산|\n|-|-|\n|홍보|1000|\n|시설보수|3000|", "시설보수 예산은 300만 원이다"),
+        ("line,budget,actual\nRoof,22,20\nPlumbing,48,60", "Plumbing ran 25% over because of the slab"),
+        ("item,rev_spring24\nKids,18000\nRoad,96000", "Road made 96,000 in spring 2024"),
+    ] {
+        bench.write("source.md", source);
+        let cited = format!("{claim} ← source.md:{}", source.lines().count());
+        let report = check(&bench, &cited, &["--evidence-only"]);
+        assert_eq!(report["claims"][0]["mark"], "ok", "{claim}: {report}");
+    }
+}
+
+#[test]
+fn a_slip_is_not_excused_by_a_formula_that_its_words_do_not_name() {
+    let bench = Bench::new();
+    bench.write(
+        "in/move.md",
+        "Office move\nnew building: 22 parking spaces, 48 bike racks\nlandlord may give us 10 more spaces\n",
+    );
+    bench.write("in/pets.md", "사료 설문\n강아지 400 / 고양이 240\n");
+    bench.write("in/show.md", "Autumn show\ncosts: transport 14,200, cases 9,500, insurance 3,800\n3 schools booked\n");
+    for (right, wrong) in [
+        ("The new building has 48 bike racks.", "The new building has 58 bike racks."),
+        ("강아지 보호자 400명, 고양이 보호자 240명이 답했다.", "강아지 보호자 240명, 고양이 보호자 400명이 답했다."),
+        (
+            "Costs come to £27,500: transport (£14,200), cases (£9,500) and insurance (£3,800).",
+            "Costs come to £28,500: transport (£14,200), cases (£9,500) and insurance (£3,800).",
+        ),
+    ] {
+        assert_eq!(claim(&bench, right)["mark"], "ok", "{right}");
+        assert_ne!(claim(&bench, wrong)["mark"], "ok", "{wrong}");
+    }
+}
+
+#[test]
+fn a_denial_in_other_words_is_no_opposite() {
+    let bench = Bench::new();
+    for (source, sentence) in [
+        ("dont pack monitors", "Do not pack your monitors."),
+        ("bike shed - not replacing this yr", "The bike shed will not be replaced this year."),
+        ("fix: crash opening the map in a minecart", "Opening the map in a minecart no longer crashes."),
+        ("야간조는 이번 조사에서 빠짐", "야간조는 조사에 포함되지 않았습니다."),
+    ] {
+        bench.write("in/notes.md", format!("Notes\n{source}\n"));
+        assert_eq!(claim(&bench, sentence)["mark"], "ok", "{sentence}");
+    }
+}
+
+#[test]
 fn a_wrapped_sentence_is_one_claim() {
     let text = "The survey is done. Of the 412 who were asked, the number that said yes came to 251.\nKickoff is near. ERP is\nexcluded.";
     assert_eq!(document(&office(), text)["claims"].as_array().unwrap().last().unwrap()["text"], "ERP is excluded.");

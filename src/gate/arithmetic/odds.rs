@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 
 use super::{Calculation, Plainness, Search, Suspicion};
-use crate::gate::reading::{Cue, Fact, Quantity};
+use crate::gate::reading::{Bound, Cue, Fact, Measure, Quantity};
 
 const CHANCE: f64 = 0.1;
 /// A result is as likely as another if it has this share of the other's weight.
@@ -32,6 +32,8 @@ const LIKELY_LEAD: f64 = 1.5;
 /// An evident formula needs this weight, and this share of the likeliest's. Its result is within this share of the value.
 const EVIDENT: f64 = 0.2;
 const SLIP: f64 = 0.3;
+/// In a sentence, a formula with less than this share of that weight does not excuse the value.
+const FAR_FETCHED: f64 = 0.15;
 /// The claim is surely wrong if the formulas that give its value have less than this share of that weight.
 const UNLIKELY: f64 = 0.02;
 
@@ -80,7 +82,7 @@ impl<'a> Odds<'a> {
         let compared = number.abs().copysign(self.quantity.number);
         let size = (compared / self.quantity.number).abs();
         let outweighs = |best: &Option<(f64, Calculation)>| best.as_ref().is_none_or(|(best, _)| weight > *best);
-        if self.quantity.is_rounding_of(compared) {
+        if self.quantity.is_rounding_of(compared) && (self.may_be_rounded() || self.quantity.is_exactly(compared)) {
             if outweighs(&self.matching) {
                 self.matching = Some((weight, explain(compared)));
             }
@@ -103,6 +105,14 @@ impl<'a> Odds<'a> {
         } else {
             self.heaviest_far = self.heaviest_far.max(weight);
         }
+    }
+
+    /// Whether the value may be a rounded result. A plain number of people or things is not.
+    fn may_be_rounded(&self) -> bool {
+        let Quantity { measure, bound, scale, step, number, .. } = self.quantity;
+        let is_plain_count = matches!(measure, Measure::Count(_)) && bound == Bound::Exact && scale == 1.0;
+        let is_rate = self.claimed.far.has_any(&[Cue::Average, Cue::Median, Cue::Per, Cue::Share, Cue::Monthly]);
+        !is_plain_count || step < 1.0 || number >= 100.0 || is_rate
     }
 
     /// Offers a change, whose sign must be the one that the claim writes.
@@ -142,7 +152,13 @@ impl<'a> Odds<'a> {
             && as_likely as f64 <= CHANCE * figures
             && matching * figures >= LEAST_ODDS * against
         {
-            return Search::Found(calculation);
+            // A far-fetched formula does not outweigh the one that the claim itself points to.
+            return match self.evident {
+                Some((weight, calculation)) if matching < weight * FAR_FETCHED && self.claimed.cell.is_none() => {
+                    Search::Differs { calculation, sure: false }
+                }
+                _ => Search::Found(calculation),
+            };
         }
         // A formula that the claim itself points to is the one that was meant, unless a likelier one gives the value.
         if let Some((weight, calculation)) =

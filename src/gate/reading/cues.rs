@@ -15,6 +15,8 @@ pub enum Cue {
     Change,
     Shift,
     Counted,
+    NotCounted,
+    Fixed,
     Rise,
     Fall,
     Share,
@@ -55,6 +57,10 @@ impl Cues {
     pub fn names_an_operation(self) -> bool {
         use Cue::{Average, Change, Cost, Fall, Median, Per, Rest, Rise, Total};
         self.has_any(&[Total, Change, Rise, Fall, Average, Median, Per, Rest, Cost])
+    }
+
+    pub fn names_a_count(self) -> bool {
+        self.has(Cue::Counted) && !self.has(Cue::NotCounted)
     }
 
     pub fn and(self, other: Self) -> Self {

@@ -188,6 +188,18 @@ impl Fact {
         if after.starts_with('/') && after[1..].trim_start().starts_with(char::is_alphabetic) {
             self.near = [Cue::Per].into_iter().collect();
         }
+        // "25% over" compares, and "25% over three years" does not.
+        let ends_phrase = |word: &str| {
+            after.strip_prefix(word).is_some_and(|rest| {
+                let next = Cursor::new(rest, 0).maybe(" ");
+                !next.sees(char::is_alphanumeric) || rest.starts_with(' ') && next.past(&MEANING.connectives).is_some()
+            })
+        };
+        for (word, cue) in [(&MEANING.gap.above, Cue::Rise), (&MEANING.gap.below, Cue::Fall)] {
+            if ends_phrase(word) {
+                self.near = [cue].into_iter().collect();
+            }
+        }
         let Some(quantity) = &mut self.quantity else { return };
         // The tilde of "3~5" makes a range.
         let in_range = before.strip_suffix('~').is_some_and(|rest| rest.trim_end().ends_with(char::is_alphanumeric));
@@ -294,6 +306,13 @@ impl Fact {
         use Cue::{Average, Change, Fall, Median, Rest, Rise, Total};
         self.near.has_any(&[Total, Change, Rise, Fall, Average, Median, Rest])
             || self.cell.as_ref().is_some_and(|cell| cell.in_total_row)
+    }
+
+    /// Whether the words say that something rose or fell by it, and it has few enough digits to recur by chance.
+    pub fn is_a_small_change(&self) -> bool {
+        self.quantity.is_some_and(|quantity| quantity.number.abs() < 100.0 && quantity.step >= 1.0)
+            && self.age.is_none()
+            && self.near.has_any(&[Cue::Rise, Cue::Fall])
     }
 
     /// Whether it is written like a version, as 4.4 is.

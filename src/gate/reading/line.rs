@@ -89,7 +89,7 @@ impl Position {
 impl Line {
     pub fn prose(text: &str, position: Position) -> Self {
         let mut stretch = Stretch::read(text, 0..text.len(), &position, false);
-        stretch.describe(&position.context);
+        stretch.describe(text, &position.context);
         Self::of(text, vec![stretch], position)
     }
 
@@ -107,7 +107,7 @@ impl Line {
             let column = column(index);
             let row_terms = name.terms_for(index);
             let around = row_terms.iter().chain(name.remarks_for(index));
-            stretch.describe(&around.chain(column.terms.iter()).chain(position.context.iter()).collect());
+            stretch.describe(text, &around.chain(column.terms.iter()).chain(position.context.iter()).collect());
             let is_figure = stretch.facts.len() == 1 || stretch.words.len() <= 1;
             let is_remark = stretch.words.len() > 1 || stretch.facts.len() > 1;
             for fact in &mut stretch.facts {
@@ -117,8 +117,8 @@ impl Line {
                     let is_own_kind = own.is_share() || own.unit.is_some() && own.unit != table.header.notation.unit;
                     let is_own_kind = is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
                     let is_own_kind = is_own_kind
-                        || column.cues.has(Cue::Counted)
-                        || name.cues.has(Cue::Counted) && !name.cues.has(Cue::Share);
+                        || column.cues.names_a_count()
+                        || name.cues.names_a_count() && !name.cues.has(Cue::Share);
                     fact.apply(if is_own_kind { own } else { own.or(table.header.notation) });
                 }
                 fact.label = fact.label.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
@@ -287,7 +287,12 @@ impl Stretch {
             let before = facts[..facts.partition_point(|fact| fact.spot.range.start < word.range.end)].last();
             before.is_none_or(|fact| fact.spot.range.end <= word.range.start || !fact.is_demanded())
         });
-        let cues = cues::find(text);
+        let mut cues = cues::find(text);
+        // The 월 of "4월 18일" does not mean "monthly".
+        cues.retain(|cue| {
+            let around = facts[..facts.partition_point(|fact| fact.spot.range.start < cue.range.start)].last();
+            around.is_none_or(|fact| fact.spot.range.end <= cue.range.start || fact.as_period() == Period::default())
+        });
         let clauses = clauses::split(text, &facts, &words, &cues);
         Self { start: range.start, length: range.len(), facts, words, cues, clauses }
     }
@@ -302,7 +307,8 @@ impl Stretch {
     }
 
     /// Gives each fact its terms, period and cues. `around` are the terms from outside this stretch.
-    fn describe(&mut self, around: &Terms) {
+    fn describe(&mut self, line: &str, around: &Terms) {
+        let text = &line[self.start..self.start + self.length];
         let homes: Vec<usize> = self.facts.iter().map(|fact| self.clause_at(fact.spot.range.start)).collect();
         let as_terms: Vec<_> = self.facts.iter().map(Fact::as_terms).collect();
         for index in 0..self.facts.len() {
@@ -345,7 +351,7 @@ impl Stretch {
             let label =
                 weighed.iter().filter(|(.., place)| *place >= IN_LEAD).map(|(term, weight, _)| (*term, *weight));
             let terms = weighed.iter().map(|(term, weight, place)| (*term, weight * place));
-            let (near, far) = self.cues_of(index, home);
+            let (near, far) = self.cues_of(text, index, home);
             let is_now = near.has(Cue::Now);
             let age = if is_now { fact.age.or(Some(Age::New)) } else { fact.age };
             let age = age.map(|age| (Term::of(age), AGE));
@@ -358,10 +364,13 @@ impl Stretch {
     }
 
     /// The cues between a fact and the amounts on each side of it in its clause, and those of its sentence.
-    fn cues_of(&self, index: usize, home: usize) -> (Cues, Cues) {
+    fn cues_of(&self, text: &str, index: usize, home: usize) -> (Cues, Cues) {
         let clause = &self.clauses[home];
         let is_amount = |fact: &&Fact| fact.kind == Kind::Amount && fact.is_firm();
         let previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.spot.range.end);
+        // In "costs £50 more and has 80 seats", the "more" stays with the £50.
+        let between = text.get(previous..self.facts[index].spot.range.start).filter(|_| previous > 0);
+        let previous = previous + between.and_then(|between| between.rfind(" and ")).unwrap_or(0);
         let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.spot.range.start);
         // A lead such as "Total:" speaks of the first amount after it.
         let start = match home.checked_sub(1).map(|before| &self.clauses[before]) {
@@ -385,7 +394,8 @@ fn join_fractions(text: &str, facts: &mut Vec<Fact>) {
             gap if WORDS.marks.among.has(gap.rest()) => (b, a),
             _ => return false,
         };
-        let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0;
+        let is_one_in = part.number == 1.0 && whole.number <= 10.0 && WORDS.marks.out_of.has(gap.trim());
+        let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0 || is_one_in;
         if !is_round || !(1.0..whole.number).contains(&part.number) || !part.measure.is_count() {
             return false;
         }

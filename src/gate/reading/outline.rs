@@ -7,6 +7,8 @@ use crate::gate::source::Source;
 const REACH: usize = 60;
 /// A longer line is a paragraph, and heads nothing but a list.
 const LONGEST_TITLE: usize = 60;
+/// A list item of up to this many words, its marker included, only names a topic.
+const LONGEST_TOPIC: usize = 5;
 
 /// How deep a line stands. A line's parent is the nearest one above it that stands less deep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,11 +65,24 @@ pub fn parent(source: &Source, number: usize) -> Option<usize> {
         };
         // Across a blank line, only a heading or a line that announces what follows is a parent.
         let announces = || source.line(above).is_some_and(|line| line.trim_end().trim_end_matches('*').ends_with(':'));
+        if !past_blank
+            && own.marker == Marker::None
+            && other.indent <= own.indent
+            && is_short_item(source, above, other)
+        {
+            return Some(above);
+        }
         if other < own && (!past_blank || other.level < NO_HEADING || other.indent < own.indent || announces()) {
             return Some(above);
         }
     }
     None
+}
+
+/// Whether a line is a list item of a few words. In notes, that heads the plain lines under it.
+fn is_short_item(source: &Source, number: usize, depth: Depth) -> bool {
+    let line = source.line(number).unwrap_or_default().trim();
+    depth.marker >= Marker::Number && !line.starts_with('|') && line.split_whitespace().count() <= LONGEST_TOPIC
 }
 
 /// Whether line `number` carries on a sentence that the line above it left unfinished.

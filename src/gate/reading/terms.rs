@@ -75,6 +75,10 @@ impl Term {
         stem("total")
     }
 
+    pub fn fix() -> Self {
+        stem("fix")
+    }
+
     pub fn year() -> Self {
         stem("year")
     }

@@ -15,6 +15,8 @@ pub struct Meaning {
     pub endings: Vec<String>,
     pub same: Vec<Vec<String>>,
     pub joiners: Table,
+    pub connectives: Table,
+    pub gap: Gap,
     pub ordinal_counters: Table,
     pub ranks: Table,
     pub documents: Table,
@@ -34,6 +36,13 @@ pub struct Neighbours {
     pub under: Vec<String>,
     pub old: Vec<String>,
     pub new: Vec<String>,
+}
+
+/// The words that make the figure before them a gap from a plan.
+#[derive(Deserialize)]
+pub struct Gap {
+    pub above: String,
+    pub below: String,
 }
 
 #[derive(Deserialize)]

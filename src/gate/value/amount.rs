@@ -126,7 +126,10 @@ fn unit(number_end: Cursor) -> Option<(&'static [Unit], Cursor)> {
         && !at.rest().starts_with("years");
     // The 부 of "4.2부터" starts a particle.
     let is_particle = at.past(&WORDS.particles).is_some_and(|particle| particle.at > end.at && !end.ends_word());
-    if is_quarter || is_year_end || is_particle {
+    // The x of "46,000 x 2" multiplies.
+    let next = end.maybe(" ");
+    let is_operator = at.eat("xX×").is_some() && (next.sees_digit() || next.past(&UNITS.prefixes).is_some());
+    if is_quarter || is_year_end || is_particle || is_operator {
         return None;
     }
     let apart = at.at > after.at;
@@ -193,8 +196,11 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let previous = start.run_back(|c| c == '#').previous_word();
     let is_place = units.is_none() && WORDS.place_before.has(previous)
         || number.end.past(&WORDS.place_after).is_some_and(Cursor::ends_word);
-    // The 1 of "1인당" only says "each".
-    let is_each = units.is_some() && number.value == 1.into() && end.past(&WORDS.marks.each).is_some();
+    // The 1 of "1인당" and of "1인 14,000원" only says "each".
+    let is_count = units.is_some_and(|units| units.iter().all(|unit| unit.class == Class::Count));
+    let has_price = is_count && end.eat(" ").is_some_and(|next| next.sees_digit() || next.eat("$₩€£").is_some());
+    let says_each = has_price || end.maybe(" ").past(&WORDS.marks.each).is_some();
+    let is_each = units.is_some() && number.value == 1.into() && says_each;
     let force = if is_place || is_each { Force::Hint } else { number.force };
     let of = match units {
         Some(units) => Of::Unit(units),
@@ -202,7 +208,7 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
         None => noun(end),
     };
     if units.is_none() && written.contains('.') && written.bytes().all(|byte| byte == b'.' || byte.is_ascii_digit()) {
-        let version = WORDS.versioned.has(previous);
+        let version = WORDS.versioned.has(previous) || end.maybe(" ").past(&WORDS.version_after).is_some();
         found.add(start, end, Reading::Name(written.to_owned()), if version { force } else { Force::Hint });
         if version {
             return found.add(start, end, Reading::Amount(number.value, of), Force::Hint);
@@ -239,6 +245,10 @@ fn record<'a>(amount: &Amount<'a>, found: &mut Found) -> Option<Cursor<'a>> {
         // The m of "1.2m users" is neither metres nor minutes.
         found.add(start, end, Reading::Amount(number.value.shifted(6), noun(end)), force);
     }
+    if number.end.up_to(end) == "x" {
+        // In notes, "13x too cold" counts those who said so.
+        found.add(start, end, Reading::Amount(number.value, Of::Nothing), Force::Hint);
+    }
     if let Some(units) = unit_of_key(start).filter(|_| units.is_none()) {
         found.add(start, end, Reading::Amount(number.value, Of::Unit(units)), Force::Hint);
     }
@@ -255,7 +265,9 @@ fn is_counted(end: Cursor) -> bool {
     let word = start.run(char::is_alphabetic);
     let next = word.maybe(" ").run(|c| c.is_ascii_lowercase());
     let is_plural = |end: Cursor| end.follows(|c| c == 's') && !WORDS.function_words.has(end.previous_word());
-    start.at == end.at || is_plural(word) || is_plural(next) || end.follows(|c| c.is_ascii_alphabetic())
+    // The k of "360k" is no numeral.
+    let is_spelt = end.at - end.run_back(|c| c.is_ascii_alphabetic()).at > 1;
+    start.at == end.at || is_plural(word) || is_plural(next) || is_spelt
 }
 
 /// The unit that a setting's name gives its number: `timeout_ms = 5000`.

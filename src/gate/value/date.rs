@@ -178,18 +178,21 @@ fn year_last<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     Some(end)
 }
 
-/// `20260703` and `26.07.03` may be dates, but are first of all a number and a version.
+/// `20260703` and `26.7.3` may be dates, but are first of all a number and a version.
 fn compact<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let dotted = || {
         let (year, mark) = at.digits(2, 2)?;
-        let (month, mark) = mark.eat(".")?.digits(2, 2)?;
-        let (day, end) = mark.eat(".")?.digits(2, 2)?;
+        let (month, mark) = mark.eat(".")?.digits(1, 2)?;
+        let (day, end) = mark.eat(".")?.digits(1, 2)?;
         Some(((2000 + year) * 10000 + month * 100 + day, end))
     };
     let (all, end) = at.digits(8, 8).or_else(dotted).filter(|(_, end)| !measured(*end))?;
     let (year, month, day) = (all / 10000, all / 100 % 100, all % 100);
     if (1990..2100).contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day) {
-        found.firm(at, end, date(Some(year), Some(month), Some(day)));
+        let is_padded = end.at - at.at == 8;
+        let has_weekday = end.maybe(".").maybe(" ").past(&WORDS.bracketed_weekdays).is_some();
+        let force = if is_padded || has_weekday { Force::Firm } else { Force::Hint };
+        found.add(at, end, date(Some(year), Some(month), Some(day)), force);
     }
     None
 }

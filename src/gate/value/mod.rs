@@ -175,7 +175,7 @@ fn read<'a>(at: Cursor<'a>, first: char, found: &mut Found) -> Option<Cursor<'a>
         '+' => name::phone(at, found).or_else(|| amount::read(at, found)),
         '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::read(at, found),
         '%' => loose_unit(at, found),
-        _ if first.is_alphabetic() => word(at, found),
+        _ if first.is_alphabetic() => word(at, found).or_else(|| announced_scale(at, found)),
         _ => at.past(&UNITS.prefixes).and_then(|_| amount::bracketed(at, found).or_else(|| amount::read(at, found))),
     }
 }
@@ -232,6 +232,15 @@ fn marker(at: Cursor) -> Option<Cursor> {
 fn loose_unit<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let (units, end) = at.word(&UNITS.spelt)?;
     found.add(at, end, Reading::LooseUnit(units), Force::Hint)
+}
+
+/// `단위 천원`, wherever it stands in a title.
+fn announced_scale<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
+    if !at.sees(is_hangul) {
+        return None;
+    }
+    let (power, end) = at.past(&WORDS.marks.heading)?.spaced().word(&WORDS.scales.headings)?;
+    found.add(at, end.spaced().past(&UNITS.spelt)?, Reading::LooseScale(*power), Force::Hint)
 }
 
 /// `(억 원)`, `(단위: 백만 원)`, `($M)` or `(in millions)`.

@@ -1,6 +1,6 @@
 //! Identifiers: URLs, addresses, hashes, versions, phone numbers, tickets and model names.
 
-use super::{Decimal, Force, Found, Of, Reading};
+use super::{Date, Decimal, Force, Found, Of, Reading};
 use crate::gate::cursor::Cursor;
 use crate::gate::lexicon::{CITING, UNITS, WORDS};
 use crate::model::text::is_hangul;
@@ -150,7 +150,23 @@ pub(super) fn mixed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>>
         return None;
     }
     version(at, at.skip(at.up_to(end).rfind('-').map_or(0, |hyphen| hyphen + 1)), end, found);
+    if let Some(year) = year_of_heading(at.up_to(end)) {
+        found.add(at, end, Reading::Date(Date { year: Some(year), ..Date::default() }), Force::Hint);
+    }
     found.firm(at, end, name(at.up_to(end)))
+}
+
+/// The year that ends a column's name, as in `rev_spring24` or `units_2025`.
+fn year_of_heading(written: &str) -> Option<u32> {
+    let words = written.trim_end_matches(|c: char| c.is_ascii_digit());
+    if !words.contains('_') {
+        return None;
+    }
+    match written[words.len()..].parse().ok()? {
+        short @ 20..40 => Some(2000 + short),
+        year @ 1990..2100 => Some(year),
+        _ => None,
+    }
 }
 
 fn name(written: &str) -> Reading {

@@ -17,9 +17,9 @@ struct Clock<'a> {
 }
 
 pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
-    let mut first = clock(at)?;
+    let mut first = clock(at, false)?;
     let mark = first.end.spaced().past(&WORDS.range_marks);
-    let second = mark.and_then(|mark| clock(mark.spaced())).filter(|second| second.marked);
+    let second = mark.and_then(|mark| clock(mark.spaced(), first.marked)).filter(|second| second.marked);
     let Some(mut second) = second else {
         return first.marked.then(|| record(first, found))?;
     };
@@ -32,7 +32,8 @@ pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     record(second, found)
 }
 
-fn clock(start: Cursor) -> Option<Clock> {
+/// After another time, as in "7pm-8.25", a point may part the hours from the minutes.
+fn clock(start: Cursor, follows_a_time: bool) -> Option<Clock> {
     let marks = &WORDS.marks;
     let before = start.word(&WORDS.day_parts);
     let at = before.map_or(start, |(_, end)| end.spaced());
@@ -40,7 +41,9 @@ fn clock(start: Cursor) -> Option<Clock> {
     let (hour, mut end) = at.digits(1, 2).or_else(|| number::native_numeral(at)).or_else(spelt)?;
     let sixtieths = |at| Cursor::digits(at, 2, 2).filter(|(count, _)| *count < 60);
     let (mut minute, mut second, mut marked) = (0, 0, false);
-    let dotted = end.eat(".").and_then(sixtieths).filter(|(_, end)| end.spaced().past(&WORDS.day_parts).is_some());
+    let dotted = end.eat(".").and_then(sixtieths).filter(|(_, end)| {
+        end.spaced().past(&WORDS.day_parts).is_some() || follows_a_time && end.spaced().past(&UNITS.spelt).is_none()
+    });
     if let Some(minutes) = end.eat(":").and_then(sixtieths).or(dotted) {
         ((minute, end), marked) = (minutes, true);
         if let Some((seconds, after)) = end.eat(":").and_then(sixtieths) {

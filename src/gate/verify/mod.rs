@@ -4,6 +4,7 @@
 //! that has been checked may feed another, wherever in the work the two stand. What is left is then explained as
 //! far as it can be.
 
+mod slips;
 mod stated;
 mod tables;
 
@@ -13,7 +14,7 @@ use super::arithmetic::written::Formula;
 use super::arithmetic::{self, Calculation, Checked, Distance, Plainness, Pool, Search, Suspicion, Totals};
 use super::binding::Binding;
 use super::matching::{Match, Matcher};
-use super::reading::{Cue, Fact, Kind, Library, Line, Quantity};
+use super::reading::{Cue, Fact, Library, Line, Quantity};
 use super::scope::{Scope, affinity};
 
 const MOST_ROUNDS: usize = 6;
@@ -106,6 +107,9 @@ pub fn verify(subjects: &[Subject], library: &Library) -> Vec<Vec<Outcome>> {
     verifier.rounds(Stage::Sourced);
     verifier.rounds(Stage::Floating);
     verifier.tables(Stage::Last);
+    for states in &mut verifier.states {
+        slips::clear_operands(states);
+    }
     verifier.states.into_iter().map(|states| states.into_iter().map(|state| state.outcome).collect()).collect()
 }
 
@@ -227,16 +231,7 @@ impl Verifier<'_> {
         if let Some(calculation) = self.repeated(claim, fact, &near, rival_fit) {
             return self.accept(claim, value, calculation, false);
         }
-        // A value from another row of the right column is a copy, whatever else it might add up to.
-        let is_change = fact.near.has_any(&[Cue::Change, Cue::Rise, Cue::Fall, Cue::Rest]);
-        // So is a time that the sources give for another event.
-        let is_copy = match &by_binding {
-            Outcome::Misplaced { found, rival, .. } => {
-                found.is_in_column_of(rival) || matches!(fact.kind, Kind::Time(_))
-            }
-            _ => false,
-        };
-        if is_copy && !is_change {
+        if slips::is_copy(fact, &by_binding) {
             self.states[claim][value].searched_at = Some(usize::MAX);
             return;
         }
@@ -263,6 +258,11 @@ impl Verifier<'_> {
             // A formula that rests on the misplaced value itself only leads back to it.
             (Search::Found(calculation), outcome @ Outcome::Misplaced { .. }) if outcome.is_among(&calculation) => {
                 outcome
+            }
+            (Search::Found(calculation), Outcome::Differs { rival, .. })
+                if slips::is_miscopied(fact, &rival, &calculation, &subject.scope) =>
+            {
+                Outcome::Differs { rival, sure: false }
             }
             (Search::Found(calculation), _) => return self.accept(claim, value, calculation, false),
             (_, outcome @ (Outcome::Misplaced { .. } | Outcome::Differs { sure: true, .. })) => outcome,

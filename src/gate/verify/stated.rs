@@ -50,6 +50,8 @@ pub fn by_binding(fact: &Fact, binding: &Binding, subject: &Subject) -> Outcome 
     let rival = binding.rival().filter(|_| fact.is_firm());
     // A price with tax is not refuted by the price without it.
     let sure = rival.is_some_and(|rival| binding.is_sure(fact, rival)) && !fact.far.has(Cue::Condition);
+    // A heading has the words of all that stands under it.
+    let rival = rival.filter(|_| sure || !subject.is_title || binding.equal.is_none());
     match (&binding.equal, rival) {
         (Some((equal, _)), Some(rival)) => {
             Outcome::Misplaced { found: equal.fact.clone(), rival: rival.fact.clone(), sure }
@@ -89,7 +91,8 @@ fn may_match_by_chance(fact: &Fact, scope: &Scope) -> bool {
     let is_common = fact
         .quantity
         .is_some_and(|quantity| scope.sampled || quantity.distinctness() < 20.0 && quantity.measure.is_count());
-    !scope.cited && fact.is_firm() && is_common && fact.label.sum() > 0.0
+
+    !scope.cited && fact.is_firm() && (is_common || fact.is_a_small_change()) && fact.label.sum() > 0.0
 }
 
 fn has_rival_of_its_kind(fact: &Fact, scope: &Scope) -> bool {
