@@ -108,6 +108,7 @@ $defs:
       model: {type: string}
       max_turns: {$ref: "#/$defs/count", description: For Hermes and Claude Code.}
       max_tokens: {$ref: "#/$defs/tokens", description: The longest reply of an endpoint.}
+      stall_timeout: {$ref: "#/$defs/span", description: How long an endpoint may send no text before it is tried again.}
       price:
         description: Dollars for a million tokens, where the runner reports no cost.
         type: object

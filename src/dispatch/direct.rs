@@ -62,7 +62,7 @@ pub fn call(workspace: &Workspace, config: &Config, call: Call, lang: Lang) -> R
     };
     let secrets = Secrets::of(&config.settings);
     let run = run(launch, limit, &secrets, &mut |bytes| drop(log.write_all(bytes)));
-    let process::Run { exit, stopped, mut outcome } =
+    let process::Run { exit, stopped, mut outcome, denial } =
         run.map_err(|error| failed(Cause::NotStarted, &error.to_string()))?;
     if let Ok(Some(written)) = read::text(&response) {
         outcome.answer = secrets.hide(&written).into();
@@ -73,11 +73,15 @@ pub fn call(workspace: &Workspace, config: &Config, call: Call, lang: Lang) -> R
         .try_for_each(|(name, text)| fs::write(job.artifacts.join(name), text))
         .map_err(Phrase::verbatim)?;
     outcome.usage = outcome.usage.or(outcome.total).priced(served.settings.price);
-    match (stopped, &outcome.trouble) {
-        (Some(cause), _) => Err(failed(cause, "")),
-        (_, Some(trouble)) => Err(failed(trouble.cause, &trouble.said)),
-        _ if outcome.whole && !outcome.answer.trim_ascii().is_empty() => Ok(outcome),
-        _ => Err(failed(Cause::NoAnswer, &exit.phrase().map(|exit| exit.text(lang)).unwrap_or_default())),
+    let failure = match (stopped, &outcome.trouble) {
+        (Some(cause), _) => failed(cause, ""),
+        (_, Some(trouble)) => failed(trouble.cause, &trouble.said),
+        _ if outcome.whole && !outcome.answer.trim_ascii().is_empty() => return Ok(outcome),
+        _ => failed(Cause::NoAnswer, &exit.phrase().map(|exit| exit.text(lang)).unwrap_or_default()),
+    };
+    match denial {
+        Some(denial) => Err(say!("common.because", what = failure, why = denial.said)),
+        None => Err(failure),
     }
 }
 
@@ -89,7 +93,7 @@ pub fn script(command: Command, input: &str, limit: Duration, settings: &Setting
             log.extend(bytes);
             log.drain(..log.len().saturating_sub(300));
         });
-    let process::Run { exit, stopped, outcome } = ran.map_err(Phrase::verbatim)?;
+    let process::Run { exit, stopped, outcome, .. } = ran.map_err(Phrase::verbatim)?;
     let last = String::from_utf8_lossy(&log).trim().lines().last().map(Phrase::verbatim);
     match stopped {
         None if outcome.whole => Ok(String::from_utf8_lossy(&outcome.answer).into_owned()),

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -27,6 +28,8 @@ use crate::store::{Found, Workspace, commit, read};
 
 /// In bytes.
 const PLAIN_ANSWER: usize = 1024;
+/// In characters. A state keeps no more.
+const LONGEST_ERROR: usize = 500;
 
 /// `served` is none for an action, and `resumed` is the earlier session that the run went on with.
 pub fn hand_in(
@@ -38,12 +41,14 @@ pub fn hand_in(
 ) -> Result<()> {
     let (workspace, id) = (claim.workspace, claim.attempt.id.clone());
     let Some(outbox) = claim.attempt.lane.as_ref().map(|lane| workspace.outbox(lane, &id)) else { return Ok(()) };
-    let Run { exit, stopped, mut outcome } = run;
+    let Run { exit, stopped, mut outcome, denial: by_sandbox } = run;
     let artifacts = workspace.abs(workspace.artifacts(&id));
     outcome.files.iter().try_for_each(|(name, text)| commit::replace(&artifacts.join(name), text))?;
     let undiffed = claim.note_changes().err().map(|error| Trouble::new(Cause::BadAnswer, &error.cause.text(lang)));
     let trouble =
         outcome.trouble.take().or(undiffed).or_else(|| denial(&outcome, &artifacts)).filter(|_| stopped.is_none());
+    let next_try = back_off(&claim, trouble.as_ref().and_then(Trouble::named_wait));
+    let trouble = if next_try.is_some() { trouble } else { trouble.map(Trouble::after_retries) };
 
     let status = match trouble.as_ref().map(|trouble| trouble.cause) {
         Some(Cause::TurnLimit | Cause::CutShort) => Status::Partial,
@@ -74,8 +79,10 @@ pub fn hand_in(
     let has_told = [Key::CostUsd, Key::InputTokens, Key::OutputTokens].into_iter().any(|key| header.in_header(key));
     let usage = outcome.usage.or(added).or(told).priced(served.and_then(|served| served.settings.price));
 
-    let (cause, error) = match (trouble, &answer) {
-        (Some(Trouble { cause, said }), _) => (Some(cause), Some(shorten(&said, 500)).filter(|said| !said.is_empty())),
+    let (cause, mut error) = match (trouble, &answer) {
+        (Some(Trouble { cause, said }), _) => {
+            (Some(cause), Some(shorten(&said, LONGEST_ERROR)).filter(|said| !said.is_empty()))
+        }
         (None, Ok(Some(_))) => (stopped, None),
         (None, Ok(None)) => {
             (stopped.or(Some(Cause::NoAnswer)), exit.phrase().filter(|_| stopped.is_none()).map(|exit| exit.text(lang)))
@@ -91,7 +98,7 @@ pub fn hand_in(
         _ if outcome.acted => None,
         // It waits in the queue, behind the hold of the attempt that was first to fail.
         (_, Some(false)) => Some(Timestamp::now()),
-        (Some(Cause::Unavailable), _) => back_off(&claim),
+        (Some(Cause::Unavailable), _) => next_try,
         _ => None,
     };
     let was_turned_away = matches!(
@@ -103,7 +110,15 @@ pub fn hand_in(
         .iter()
         .filter(|_| cause != Some(Cause::Denied))
         .map(|what| say!("log.denied", what = what).text(lang));
-    let notices = denied.chain(outcome.notices.iter().cloned()).collect();
+    let mut notices: Vec<String> = denied.chain(outcome.notices.iter().cloned()).collect();
+    if let Some(denial) = by_sandbox {
+        let is_done = text.is_some_and(|text| Response::read(text).is_ok_and(|response| response.is(Status::Done)));
+        if cause.is_some() || !is_done {
+            error = Some(with_advice(error.as_deref(), &denial.said));
+        } else if denial.is_certain {
+            notices.push(denial.said);
+        }
+    }
     // With next to nothing to judge, the final state is written as soon as this one would be.
     let is_bare =
         claim.attempt.ticket().is_none() && claim.attempt.asked().is_some_and(|asked| asked.inputs.is_empty());
@@ -130,11 +145,20 @@ fn denial(outcome: &Outcome, artifacts: &Path) -> Option<Trouble> {
     made.all(|entry| is_earlier_diff(&entry.file_name().to_string_lossy())).then(|| Trouble::new(Cause::Denied, first))
 }
 
-/// When to try again, unless the retries are used up.
-fn back_off(claim: &Claim) -> Option<Timestamp> {
+/// The error gives way to the advice where there is no room for both.
+fn with_advice(error: Option<&str>, advice: &str) -> String {
+    let room = LONGEST_ERROR.saturating_sub(advice.chars().count() + "…. ".len());
+    match error {
+        Some(error) if room > 0 => format!("{}. {advice}", shorten(error.trim_end_matches('.'), room)),
+        _ => advice.to_owned(),
+    }
+}
+
+/// When to try again, unless the retries are used up. It is no sooner than the provider has `asked`.
+fn back_off(claim: &Claim, asked: Option<Duration>) -> Option<Timestamp> {
     let (dispatch, done) = (&claim.config.settings.dispatch, claim.attempt.service()?.retries);
     let wait = dispatch.retry_after.0.saturating_mul(2u32.saturating_pow(done.into()));
-    Timestamp::now().checked_add(wait).ok().filter(|_| done < dispatch.retries)
+    Timestamp::now().checked_add(wait.max(asked.unwrap_or_default())).ok().filter(|_| done < dispatch.retries)
 }
 
 /// The first of the response file, the outbox and standard output that holds anything.

@@ -14,11 +14,14 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout, timeout_at};
 
 use super::runner::{Launch, Outcome, Stream};
+use super::sandbox::{Complaints, Denial};
 use super::secrets::Secrets;
 use super::tree;
 use crate::model::phrase::Lang;
 use crate::model::state::{Cause, Exit};
 
+/// A shell exits so for a file that cannot be run, and words that as it does a write that is denied.
+const NOT_EXECUTABLE: i32 = 126;
 const POLL: Duration = Duration::from_millis(100);
 /// With every process gone, the pipes end at once, unless something outside the tree holds them.
 const DRAIN: Duration = Duration::from_secs(1);
@@ -28,6 +31,8 @@ pub struct Run {
     /// Why Sophie ended it, if Sophie did.
     pub stopped: Option<Cause>,
     pub outcome: Outcome,
+    /// What its sandbox has refused it.
+    pub denial: Option<Denial>,
 }
 
 /// No key reaches `log` or the outcome.
@@ -41,12 +46,26 @@ pub fn run(
 ) -> io::Result<Run> {
     let Launch { command, stdin: input, listener, sandbox, notices, .. } = launch;
     let program = command.get_program().to_owned();
+    let dir = command.get_current_dir().map(Path::to_owned).unwrap_or_default();
     let unstarted = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
     let command =
         sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose().map_err(unstarted)?.unwrap_or(command);
     let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.filter(log)));
-    let hear = |stream, bytes: &[u8]| log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
-    let look = || log.borrow_mut().write(listener.borrow_mut().look().as_bytes());
+    let complaints = RefCell::new(sandbox.as_ref().map(|_| Complaints::default()));
+    let look = || {
+        let news = listener.borrow_mut().look();
+        if let Some(complaints) = &mut *complaints.borrow_mut() {
+            complaints.hear_steps(&news);
+        }
+        log.borrow_mut().write(news.as_bytes());
+    };
+    let hear = |stream, bytes: &[u8]| {
+        look();
+        if let Some(complaints) = &mut *complaints.borrow_mut() {
+            complaints.hear(stream, bytes);
+        }
+        log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
+    };
     let (exit, stopped) = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let mut terminated = signal(SignalKind::terminate())?;
         let mut interrupted = signal(SignalKind::interrupt())?;
@@ -95,7 +114,17 @@ pub fn run(
     log.into_inner().finish();
     let mut outcome = secrets.without(listener.into_inner().outcome(exit, stopped));
     notices.iter().for_each(|notice| outcome.notice(&notice.text(lang)));
-    Ok(Run { exit, stopped, outcome })
+    let mut denial = None;
+    if let (Some(sandbox), Some(mut complaints)) = (sandbox, complaints.into_inner())
+        && exit.exit_code != Some(NOT_EXECUTABLE)
+    {
+        for said in outcome.denied.iter().chain(outcome.trouble.iter().map(|trouble| &trouble.said)) {
+            complaints.add(said, true);
+        }
+        denial =
+            sandbox.denial(complaints, &dir, lang).map(|denial| Denial { said: secrets.hide(&denial.said), ..denial });
+    }
+    Ok(Run { exit, stopped, outcome, denial })
 }
 
 /// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::handin::hand_in;
 use super::process::{self, Run};
 use super::relay::Relay;
-use super::runner::{self, Job, Kind, Launch, Outcome, Served};
+use super::runner::{self, Job, Kind, Launch, Served};
 use super::sandbox::Sandbox;
 use super::secrets::Secrets;
 use super::session::Session;
@@ -187,9 +187,8 @@ impl Shift<'_> {
     fn by_hand(&self, job: &Job) -> Worked {
         if let Some(answer) = self.earlier.and_then(Attempt::pasted) {
             // Whatever id the chat has copied from its brief, this is the request that it answers.
-            let (answer, files) = runner::chat::split(&Header::parse(answer).with(&[(Key::RequestId, None)]));
-            let outcome = Outcome { answer: answer.into(), files, whole: true, ..Outcome::default() };
-            return Ok(Some((Run { exit: Exit::default(), stopped: None, outcome }, None)));
+            let outcome = runner::chat::read_answer(&Header::parse(answer).with(&[(Key::RequestId, None)]), self.lang);
+            return Ok(Some((Run { exit: Exit::default(), stopped: None, outcome, denial: None }, None)));
         }
         let (brief, _) = runner::for_chat_window(job).map_err(Unstarted::Refused)?;
         commit::replace(&job.artifacts.join(BRIEF), brief)?;

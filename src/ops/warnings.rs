@@ -77,6 +77,7 @@ fn unused_keys(served: &Served) -> Vec<&'static str> {
         ("key_env", runner.key_env.is_some(), chat || remote),
         ("max_turns", runner.max_turns.is_some(), claude || kind == Kind::Program(Program::Hermes)),
         ("max_tokens", runner.max_tokens.is_some(), chat),
+        ("stall_timeout", runner.stall_timeout.is_some(), chat),
         ("price", runner.price.is_some(), served.may_spend()),
         ("nats_creds", runner.nats_creds.is_some(), remote),
         ("nats_ca", runner.nats_ca.is_some(), remote),

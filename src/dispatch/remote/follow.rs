@@ -123,7 +123,7 @@ fn received(claim: &Claim, parcel: &Parcel) -> Result<Run> {
     let mut outcome = Outcome { answer: answer.into(), whole, trouble, session, usage, acted, ..Outcome::default() };
     denied.iter().for_each(|what| outcome.deny(what));
     notices.iter().for_each(|notice| outcome.notice(notice));
-    Ok(Run { exit, stopped, outcome: Secrets::of(&claim.config.settings).without(outcome) })
+    Ok(Run { exit, stopped, outcome: Secrets::of(&claim.config.settings).without(outcome), denial: None })
 }
 
 /// The delivery, or why there is none.

@@ -188,10 +188,13 @@ impl Bench {
         let secrets = Secrets::of(&config.settings);
         tree::mark_workers(&job.artifacts);
         let ran = process::run(launch, limit, &dir.join("cancel"), &secrets, lang, &mut |bytes| drop(log.write(bytes)));
-        let Run { exit, stopped, mut outcome } = match ran {
+        let Run { exit, stopped, mut outcome, denial } = match ran {
             Ok(run) => run,
             Err(error) => return Ok(Delivery::failed(Cause::NotStarted, error.to_string())),
         };
+        if let Some(denial) = denial.filter(|denial| denial.is_certain || !outcome.whole) {
+            outcome.notice(&denial.said);
+        }
         outcome
             .files
             .iter()

@@ -1,5 +1,7 @@
 //! Telling a failure of the runner from a failure of the task.
 
+mod provider;
+
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -62,21 +64,6 @@ impl Trouble {
         Self { cause, said: said.split_whitespace().collect::<Vec<_>>().join(" ") }
     }
 
-    /// A call to the model that failed.
-    pub fn of_call(status: Option<u64>, said: &str) -> Self {
-        let cause = match status.or_else(|| status_in(said)) {
-            Some(401) => Cause::Login,
-            Some(402 | 429) => Cause::Quota,
-            Some(408 | 500..) => Cause::Unavailable,
-            _ if WORDING.quota.are_in(said) => Cause::Quota,
-            Some(403) => Cause::Login,
-            _ if WORDING.login.are_in(said) => Cause::Login,
-            None if WORDING.unavailable.are_in(said) => Cause::Unavailable,
-            _ => Cause::ApiError,
-        };
-        Self::new(cause, said)
-    }
-
     /// A program that ended with no result, going by the last that it said.
     pub fn of_silence(exit: Exit, asides: &str) -> Option<Self> {
         let lines = || asides.lines().rev().map(str::trim).filter(|line| !line.is_empty());
@@ -84,36 +71,5 @@ impl Trouble {
         let trouble = Self::of_call(None, &shorten(last.filter(|_| exit.abnormal().is_some())?, 2000));
         // Only the provider's failures are named so. This one may be a bad flag or a crash.
         Some(if trouble.cause == Cause::ApiError { Self { cause: Cause::NoAnswer, ..trouble } } else { trouble })
-    }
-}
-
-/// `HTTP 429`, `status: 401`, `API Error: 500`, `Error code: 403`.
-fn status_in(said: &str) -> Option<u64> {
-    let words: Vec<String> =
-        said.split([' ', ':', ',']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-    let labelled = words.windows(2).filter(|pair| matches!(&*pair[0], "http" | "status" | "error" | "code"));
-    labelled.filter_map(|pair| pair[1].parse().ok()).find(|status| (400..600).contains(status))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failed_call_is_known_by_its_status_or_else_its_words() {
-        for (said, cause) in [
-            ("HTTP 401: no", Cause::Login),
-            ("Not logged in · Please run /login", Cause::Login),
-            ("API Error: 403 forbidden", Cause::Login),
-            ("HTTP 403: Key limit: quota exceeded", Cause::Quota),
-            ("exceeded retry limit, last status: 429 Too Many Requests", Cause::Quota),
-            ("API Error: 400 Your credit balance is too low", Cause::Quota),
-            ("API call failed after 3 retries: HTTP 503: authentication service is down", Cause::Unavailable),
-            ("API call failed after 3 retries: Connection error.", Cause::Unavailable),
-            ("HTTP 400: the request has 40129 tokens, and the context holds 4096", Cause::ApiError),
-            ("HTTP 404: model 500 not found", Cause::ApiError),
-        ] {
-            assert_eq!(Trouble::of_call(None, said).cause, cause, "{said}");
-        }
     }
 }

@@ -2,15 +2,22 @@
 //! anything guarded is refused whole.
 
 use std::env;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Sandbox, lack};
+use super::denial::Advisor;
+use super::hermes_login::{self, Loan};
+use super::{Provisions, Sandbox, caches, lack};
 use crate::dispatch::runner::{self, Job, Kind, Served};
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::Program;
 use crate::store::config::Config;
 use crate::store::{Workspace, commit, homes, personal, wiki};
+
+/// POSIX semaphores and shared memory are files here.
+const SHARED_MEMORY: &str = "/dev/shm";
 
 impl Sandbox {
     /// None if the job's runner is not confined.
@@ -24,12 +31,31 @@ impl Sandbox {
         for path in job.folder.map(Path::to_owned).into_iter().chain(job.writable.clone()).chain(state(served)?) {
             writable.push(apart(served, real(&path), &guarded)?);
         }
-        let (linkless, mut writable): (Vec<_>, Vec<_>) =
+        let (loan, logins) = hermes_logins(served);
+        // The runner works without these, unless it needs them to log in.
+        writable.extend(logins.iter().map(|path| real(path)).filter(|path| overlap(path, &guarded).is_none()));
+        let (mut linkless, mut writable): (Vec<_>, Vec<_>) =
             writable.into_iter().partition(|path| path.starts_with(real(&workspace.abs(wiki::ROOT))));
+        let shared_memory = real(Path::new(SHARED_MEMORY));
+        if overlap(&shared_memory, &guarded).is_none() && !job.artifacts.starts_with(&shared_memory) {
+            linkless.push(shared_memory);
+        }
+
         let temporary = tempfile::Builder::new().prefix("sophie-").tempdir().map_err(Phrase::verbatim)?;
         writable.extend([&*job.artifacts, &job.scratch, temporary.path()].map(Path::to_owned));
+        let caches = caches::make(&temporary.path().join(".cache"), &writable).map_err(Phrase::verbatim)?;
+        let advisor = match served.kind {
+            Kind::Chat(_) => None,
+            _ => Some(Advisor {
+                runner: served.name.clone(),
+                listed: served.settings.writable.clone(),
+                workspace: real(workspace.root()),
+                guarded,
+            }),
+        };
         let mut sandbox = Self::only(config, writable);
-        (sandbox.rules.linkless, sandbox.temporary) = (linkless, Some(Arc::new(temporary)));
+        sandbox.rules.linkless = linkless;
+        sandbox.worker = Some(Arc::new(Provisions { temporary, caches, advisor, _hermes_login: loan }));
         Ok(Some(sandbox))
     }
 }
@@ -56,7 +82,7 @@ pub fn listed(workspace: &Workspace, config: &Config, served: &Served) -> Result
 }
 
 fn apart(served: &Served, path: PathBuf, guarded: &[PathBuf]) -> Result<PathBuf, Phrase> {
-    match guarded.iter().find(|guarded| guarded.starts_with(&path) || path.starts_with(guarded)) {
+    match overlap(&path, guarded) {
         Some(held) => {
             Err(say!("refusal.writable_guarded", runner = &served.name, path = path.display(), held = held.display()))
         }
@@ -64,8 +90,13 @@ fn apart(served: &Served, path: PathBuf, guarded: &[PathBuf]) -> Result<PathBuf,
     }
 }
 
+/// A guarded path that holds `path` or lies in it.
+pub(super) fn overlap<'a>(path: &Path, guarded: &'a [PathBuf]) -> Option<&'a PathBuf> {
+    guarded.iter().find(|guarded| guarded.starts_with(path) || path.starts_with(guarded))
+}
+
 /// With every link followed, as far as the path exists.
-fn real(path: &Path) -> PathBuf {
+pub(super) fn real(path: &Path) -> PathBuf {
     let mut above = path.ancestors();
     let found = above.find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
     found.map_or_else(|| path.to_owned(), |found| found.components().collect())
@@ -123,4 +154,27 @@ fn state(served: &Served) -> Result<Vec<PathBuf>, Phrase> {
     };
     folder.iter().try_for_each(|folder| commit::make_dir(folder)).map_err(|error| error.cause)?;
     Ok(folder.into_iter().chain(file.filter(|file| file.is_file())).collect())
+}
+
+/// What a Hermes profile needs from outside its folder to log in: the loan, and the paths that it writes.
+fn hermes_logins(served: &Served) -> (Option<Loan>, Vec<PathBuf>) {
+    if served.kind != Kind::Program(Program::Hermes) {
+        return (None, Vec::new());
+    }
+    let folders = homes::hermes().zip(homes::hermes_profile(&served.hermes_profile()));
+    let Some((root, profile)) = folders.filter(|(_, profile)| profile.is_dir()) else { return (None, Vec::new()) };
+    // Every refresh of a Nous login is locked and copied here.
+    let named = env::var("HERMES_SHARED_AUTH_DIR").ok().filter(|name| !name.trim().is_empty());
+    let shared = named.map_or_else(|| root.join("shared"), |name| homes::expanded(name.trim(), &root));
+    // Where this fails, Hermes's own error names the folder.
+    let _ = DirBuilder::new().recursive(true).mode(0o700).create(&shared);
+    let mut paths = vec![shared];
+    // Without a loan the root's lock stays closed, which stops Hermes before it spends a token that it cannot save.
+    let loan = if profile == root { None } else { Loan::open(&root, &profile).ok() };
+    if loan.is_some() {
+        paths.extend([hermes_login::LOCK, hermes_login::LOGINS].map(|name| root.join(name)));
+    }
+    // A worker of the default profile can write the root, and could have left a link there.
+    paths.retain(|path| path.exists() && !path.is_symlink());
+    (loan, paths)
 }

@@ -18,6 +18,8 @@ use crate::model::phrase::{Phrase, say};
 const LEAST: ABI = ABI::V3;
 /// What later kernels add is used where it is there: devices, signals and sockets.
 const MOST: ABI = ABI::V9;
+/// Devices that keep nothing of what is written to them.
+const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 /// Where programs ask for the address of a host and the name of a user.
 const LOOKUPS: [&str; 3] = ["/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb"];
 
@@ -51,7 +53,7 @@ pub fn restrict(rules: &Rules) -> Result<(), RulesetError> {
         .add_rules(path_beneath_rules(all_but(&rules.hidden).into_iter().chain(readable), read))?
         .add_rules(path_beneath_rules(&rules.writable, write))?
         .add_rules(path_beneath_rules(&rules.linkless, write & !(AccessFs::MakeSym | AccessFs::Refer)))?
-        .add_rules(path_beneath_rules(["/dev/null"], write))?
+        .add_rules(path_beneath_rules(SINKS, write))?
         .add_rules(path_beneath_rules(LOOKUPS, AccessFs::ResolveUnix))?
         .restrict_self()
         .map(drop)

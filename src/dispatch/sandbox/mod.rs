@@ -2,8 +2,15 @@
 //!
 //! A confined command is started through `sophie confine`, which gives up its own rights and then becomes that
 //! command. So no thread of the supervisor ever shares a sandbox with a worker.
+//!
+//! `grants` says which paths a worker gets, and `landlock` enforces that. `caches` and `hermes_login` make up for what
+//! ordinary work would otherwise miss. `complaints` and `denial` explain a refusal to the operator.
 
+mod caches;
+mod complaints;
+mod denial;
 mod grants;
+mod hermes_login;
 #[cfg(target_os = "linux")]
 mod landlock;
 
@@ -13,15 +20,19 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use serde::Deserialize;
 use tempfile::TempDir;
 
+pub use complaints::Complaints;
+pub use denial::Denial;
 pub use grants::{hidden, listed};
 
 use super::{remote, runner};
+use crate::model::embedded;
 use crate::model::error::{At, Error, Result};
-use crate::model::phrase::{Phrase, say};
+use crate::model::phrase::{Lang, Phrase, say};
 use crate::store::config::Config;
 
 /// The hidden subcommand that enters a sandbox.
@@ -31,12 +42,22 @@ const CONFINE: &str = "confine";
 const WITHHELD: [&str; 7] =
     ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY", remote::PASSWORD];
 
+#[derive(Deserialize)]
+struct Known {
+    denied: Vec<String>,
+    not_of_a_file: Vec<String>,
+    paths: Vec<String>,
+    caches: Vec<caches::Cache>,
+}
+
+static KNOWN: LazyLock<Known> = LazyLock::new(|| embedded(include_str!("../../../assets/sandbox.toml")));
+
 /// Every path is absolute. Whatever is not hidden can be read.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Rules {
     #[arg(long)]
     writable: Vec<PathBuf>,
-    /// Writable too, but Sophie also writes there, so no link can be made in it.
+    /// Writable too, but others also write there, so no link can be made in it.
     #[arg(long)]
     linkless: Vec<PathBuf>,
     #[arg(long)]
@@ -51,7 +72,19 @@ pub struct Sandbox {
     rules: Rules,
     /// The variables that hold logins to NATS servers.
     logins: Vec<String>,
-    temporary: Option<Arc<TempDir>>,
+    /// None for a program that Sophie itself runs.
+    worker: Option<Arc<Provisions>>,
+}
+
+/// What a worker has for as long as it runs.
+#[derive(Debug)]
+struct Provisions {
+    temporary: TempDir,
+    /// The variables that name its private caches.
+    caches: Vec<(String, PathBuf)>,
+    /// None for an endpoint, whose model has no tools.
+    advisor: Option<denial::Advisor>,
+    _hermes_login: Option<hermes_login::Loan>,
 }
 
 /// Why this system cannot confine a process, if it cannot.
@@ -87,13 +120,13 @@ impl Sandbox {
                 readable: signers.collect(),
                 linkless: Vec::new(),
             },
-            temporary: None,
+            worker: None,
         }
     }
 
     /// It writes whatever the user can, and still cannot read a key.
     pub fn opened(&self) -> Self {
-        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, temporary: None, ..self.clone() }
+        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, worker: None, ..self.clone() }
     }
 
     pub fn allow(&mut self, path: PathBuf) {
@@ -102,6 +135,13 @@ impl Sandbox {
 
     pub fn hide(&mut self, paths: &[PathBuf]) {
         self.rules.hidden.extend_from_slice(paths);
+    }
+
+    /// What the sandbox has denied a worker that started in `dir`, going by its complaints.
+    pub fn denial(&self, complaints: Complaints, dir: &Path, lang: Lang) -> Option<Denial> {
+        let advisor = self.worker.as_ref()?.advisor.as_ref()?;
+        let (said, is_certain) = advisor.explain(&self.rules, dir, &complaints.finish())?;
+        Some(Denial { said: said.text(lang), is_certain })
     }
 
     /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
@@ -121,8 +161,9 @@ impl Sandbox {
                 None => command.env_remove(name),
             };
         }
-        if let Some(folder) = &self.temporary {
-            command.envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, folder.path())));
+        if let Some(worker) = &self.worker {
+            command.envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, worker.temporary.path())));
+            command.envs(worker.caches.iter().cloned());
         }
         inner.get_current_dir().map(|dir| command.current_dir(dir));
         Ok(command)

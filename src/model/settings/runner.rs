@@ -62,6 +62,8 @@ pub struct Runner {
     pub max_turns: Option<NonZeroU16>,
     #[serde(deserialize_with = "token_count")]
     pub max_tokens: Option<u64>,
+    /// An endpoint that sends no text for so long has stalled.
+    pub stall_timeout: Option<Span>,
     pub price: Option<Price>,
     #[serde(deserialize_with = "address")]
     pub nats: Option<Address>,

@@ -1,12 +1,12 @@
 //! Reads the terminal on a thread that sleeps until there is input, and notices a hang-up.
 
 use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsRawFd;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossterm::event::{self, MouseEventKind};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
+use filedescriptor::{POLLIN, poll, pollfd};
 
 use super::{Event, Post};
 
@@ -40,14 +40,20 @@ impl Keys {
 fn read(stopped: &PipeReader, post: &Post) -> io::Result<()> {
     let (terminal, mut buffered) = (io::stdin(), true);
     loop {
-        let mut watched = [PollFd::new(&terminal, PollFlags::IN), PollFd::new(stopped, PollFlags::IN)];
-        match poll(&mut watched, buffered.then_some(&Timespec::default())) {
-            Err(Errno::INTR) => continue,
-            polled => polled?,
+        let mut watched =
+            [terminal.as_raw_fd(), stopped.as_raw_fd()].map(|fd| pollfd { fd, events: POLLIN, revents: 0 });
+        // On macOS the system's `poll` fails for `/dev/tty`, so this one uses `select` there.
+        match poll(&mut watched, buffered.then_some(Duration::ZERO)) {
+            Err(filedescriptor::Error::Poll(error) | filedescriptor::Error::Io(error))
+                if error.kind() == io::ErrorKind::Interrupted =>
+            {
+                continue;
+            }
+            polled => polled.map_err(io::Error::other)?,
         };
-        if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL) {
+        if watched[0].revents & !POLLIN != 0 {
             return Err(io::ErrorKind::BrokenPipe.into());
-        } else if !watched[1].revents().is_empty() {
+        } else if watched[1].revents != 0 {
             return Ok(());
         }
         buffered = event::poll(MOMENT)?;

@@ -1,5 +1,6 @@
 //! The console's loop: events in, effects out, and a frame whenever the picture has changed.
 
+mod clipboard;
 mod editor;
 mod jobs;
 mod keys;

@@ -12,6 +12,7 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect, Size};
 use unicode_width::UnicodeWidthStr;
 
+use super::clipboard;
 use crate::tui::message::Spot;
 use crate::tui::state::App;
 use crate::tui::view::{self, Picture};
@@ -108,6 +109,9 @@ impl Screen {
 
     /// Through the terminal (OSC 52), so that it also works over SSH.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        if clipboard::needs_pbcopy() && clipboard::pbcopy(text).is_ok() {
+            return Ok(());
+        }
         write!(self.out, "\x1b]52;c;{}\x07", BASE64_STANDARD.encode(text))?;
         Write::flush(&mut self.out)
     }

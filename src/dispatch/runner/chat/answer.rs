@@ -1,36 +1,64 @@
-//! What a model with no tools has written: its thinking, its files and its answer.
+//! What a model with no tools has written: its answer, and the files that stand in it as blocks marked `file=NAME`.
 
+use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-
+use super::blocks::{self, Block, End};
+use super::thinking;
+use crate::dispatch::runner::{Outcome, Trouble};
+use crate::model::phrase::{Lang, say};
+use crate::model::state::Cause;
 use crate::model::text::is_hidden;
 
-/// The answer, and the files that stood in it as blocks marked `file=NAME`.
-pub fn split(reply: &str) -> (String, Vec<(String, String)>) {
-    let reply = match reply.trim_start().strip_prefix("<think>") {
-        Some(thinking) => thinking.split_once("</think>").map_or("", |(_, reply)| reply),
-        None => reply,
-    };
-    let (mut answer, mut files, mut taken) = (String::new(), Vec::<(String, String)>::new(), 0);
-    let mut events = Parser::new(reply).into_offset_iter();
-    while let Some((event, range)) = events.next() {
-        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event else { continue };
-        let is_new = |name: &&str| files.iter().all(|(known, _)| known != name);
-        let Some(name) = file_name(&info).filter(is_new) else { continue };
-        let inside =
-            events.by_ref().map(|(event, _)| event).take_while(|event| *event != Event::End(TagEnd::CodeBlock));
-        let text = inside.filter_map(|event| if let Event::Text(text) = event { Some(text.to_string()) } else { None });
-        files.push((name.to_owned(), text.collect()));
-        answer += &format!("{}`{name}`", &reply[taken..range.start]);
-        taken = range.end;
+/// The answer and its files, without the thinking. It is whole unless a file's block is never closed.
+pub fn read_answer(reply: &str, lang: Lang) -> Outcome {
+    take_files(thinking::strip(reply), lang)
+}
+
+/// The same, where the server has given the thinking apart. A closing tag alone is then the answer's own text.
+pub fn read_after_thinking(reply: &str, lang: Lang) -> Outcome {
+    take_files(thinking::strip_opened(reply), lang)
+}
+
+fn take_files(reply: &str, lang: Lang) -> Outcome {
+    let blocks = blocks::find(reply);
+    // A model that corrects itself writes the file again, so the last block of a name counts.
+    let last: HashMap<&str, &Block> = blocks.iter().filter_map(|block| Some((file_name(block)?, block))).collect();
+    let mut outcome = Outcome::default();
+    let (mut answer, mut taken) = (String::new(), 0);
+    for block in &blocks {
+        let Some(name) = file_name(block) else {
+            // A fence with no partner may be the true end of the file before it.
+            if let (End::Missing, Some((name, _))) = (block.end, outcome.files.last()) {
+                outcome.notice(&say!("file_block.unclear", name = name).text(lang));
+            }
+            continue;
+        };
+        if last[name].range != block.range {
+            if last[name].text != block.text {
+                outcome.notice(&say!("file_block.repeated", name = name).text(lang));
+            }
+            continue;
+        }
+        match block.end {
+            End::Clear => {}
+            End::Unclear => outcome.notice(&say!("file_block.unclear", name = name).text(lang)),
+            End::Missing => {
+                let said = say!("file_block.unclosed", name = name).text(lang);
+                outcome.trouble = Some(Trouble::new(Cause::CutShort, &said));
+            }
+        }
+        outcome.files.push((name.to_owned(), block.text.clone()));
+        answer += &format!("{}`{name}`", &reply[taken..block.range.start]);
+        taken = block.range.end;
     }
-    ((answer + &reply[taken..]).trim().to_owned(), files)
+    answer += &reply[taken..];
+    Outcome { answer: answer.trim().into(), whole: outcome.trouble.is_none(), ..outcome }
 }
 
 /// A block that names anything but a plain file stays in the answer.
-fn file_name(info: &str) -> Option<&str> {
-    let name = info.split_once("file=")?.1.trim().trim_matches(['"', '\'']);
+fn file_name<'a>(block: &Block<'a>) -> Option<&'a str> {
+    let name = block.name?;
     let is_plain = matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
     (is_plain && name.len() <= 200 && !name.starts_with('.') && !name.contains(|c| c == '/' || is_hidden(c)))
         .then_some(name)
@@ -42,6 +70,11 @@ mod tests {
 
     use super::*;
 
+    fn split(reply: &str) -> (String, Vec<(String, String)>) {
+        let outcome = read_answer(reply, Lang::En);
+        (String::from_utf8(outcome.answer).unwrap(), outcome.files)
+    }
+
     #[test]
     fn files_and_thinking_are_taken_out_of_the_answer() {
         let (answer, files) =
@@ -50,7 +83,6 @@ mod tests {
             (&*answer, files),
             ("See:\n\n`초안.md`\n\nDone.", vec![("초안.md".into(), "# A\n```sh\nls\n```\n".into())])
         );
-        assert_eq!(split("<think>It never ends").0, "");
     }
 
     proptest! {

@@ -1,134 +1,164 @@
-//! One call over HTTP, made in a process of its own.
+//! One call over HTTP, made in a process of its own. It is repeated only where the server has turned it away.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::net::IpAddr;
-use std::sync::Arc;
-use std::time::Duration;
+use std::io::{BufReader, Read};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value, json};
-use ureq::http::{Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy};
+use ureq::Body;
+use ureq::http::{HeaderMap, Response};
 
+use super::client::Client;
+use super::event::{Event, Order};
+use super::{chunk, stream};
 use crate::dispatch::runner::Trouble;
 use crate::model::phrase::{Lang, say};
 use crate::model::state::Cause;
 use crate::model::text::shorten;
 
-/// The keys of the events that are Sophie's own.
-pub const WAIT: &str = "sophie_wait";
-pub const CAUSE: &str = "sophie_cause";
-pub const DONE: &str = "sophie_done";
-
-/// `Retry-After` is waited out so often, if it is no longer than this.
-const MOST_WAITS: usize = 3;
+/// A rate limit is waited out here so often, each time for no longer than this. After that it is the queue's to retry.
+const MOST_WAITS: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-const CONNECT: Duration = Duration::from_secs(30);
+/// The first wait where the server names none. It doubles each time.
+const FIRST_WAIT: Duration = Duration::from_millis(500);
 const MOST_STREAMED: u64 = 256 << 20;
+const MOST_OF_AN_ERROR: u64 = 64 << 10;
 
-/// Posts `body`, and hands on each event of the reply. A failure is an event too.
-pub fn call(url: &str, key_env: Option<&str>, body: &str, lang: Lang, mut hand_on: impl FnMut(&Value)) {
-    if let Err(Trouble { cause, said }) = post(url, key_env, body, lang, &mut hand_on) {
-        hand_on(&json!({ "error": said, CAUSE: cause }));
+/// Makes the call that `order` describes, and hands on each event of it. A failure is an event too.
+pub fn call(url: &str, key_env: Option<&str>, order: &str, lang: Lang, mut hand_on: impl FnMut(&Value)) {
+    if let Err(trouble) = watch(url, key_env, order, lang, &mut |event| hand_on(&json!(event))) {
+        hand_on(&json!(Event::from(trouble)));
     }
 }
 
-fn post(
+/// Runs the call on a thread, and gives it up once the server has stalled. A timeout on the socket would not do,
+/// since a gateway goes on sending comments while the model behind it is stuck.
+fn watch(
     url: &str,
     key_env: Option<&str>,
-    body: &str,
+    order: &str,
     lang: Lang,
-    hand_on: &mut impl FnMut(&Value),
+    hand_on: &mut dyn FnMut(Event),
 ) -> Result<(), Trouble> {
-    let key = key_env.map(|name| {
-        let key = std::env::var(name).ok().map(|key| key.trim().to_owned());
-        let key = key.filter(|key| !key.is_empty() && key.chars().all(|c| c.is_ascii_graphic()));
-        key.ok_or_else(|| Trouble::new(Cause::Login, &say!("chat.no_key", name = name).text(lang)))
+    let Order { body, wait_for_text, longest_gap } =
+        serde_json::from_str(order).map_err(|error| Trouble::new(Cause::NotStarted, &error.to_string()))?;
+    let client = Client::new(url, key_env, lang)?;
+    let (sender, events) = mpsc::sync_channel(64);
+    thread::spawn(move || {
+        let mut send = |event| drop(sender.send(event));
+        if let Err(trouble) = post(&client, body, lang, &mut send) {
+            send(trouble.into());
+        }
     });
-    let (key, agent) = (key.transpose()?, agent(url));
-    let unreachable = |error: &dyn std::fmt::Display| {
-        Trouble::new(Cause::Unavailable, &format!("{}: {error}", url.split('?').next().unwrap_or(url)))
-    };
-    let mut waits = 0;
+
+    let mut limit = wait_for_text;
+    let mut deadline = Instant::now() + limit;
     loop {
-        let request = agent.post(url).header("Content-Type", "application/json");
-        let request = key.iter().fold(request, |request, key| request.header("Authorization", format!("Bearer {key}")));
-        let response = request.send(body).map_err(|error| unreachable(&error))?;
-        let status = response.status();
-        if status.is_success() {
-            return events(response, lang, hand_on).map_err(|error| unreachable(&error));
-        }
-        let wait = retry_after(&response).filter(|_| matches!(status.as_u16(), 429 | 503));
-        let said = format!("HTTP {}: {}", status.as_u16(), complaint(response));
-        match wait {
-            Some(wait) if wait <= LONGEST_WAIT && waits < MOST_WAITS => {
-                hand_on(&json!({ WAIT: wait.as_secs(), "why": said }));
-                std::thread::sleep(wait);
-                waits += 1;
+        let event = match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(event) => event,
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Err(RecvTimeoutError::Timeout) => {
+                let said = say!("endpoint.stalled", seconds = limit.as_secs_f64());
+                return Err(Trouble::new(Cause::Unavailable, &said.text(lang)));
             }
-            // A retry would come before the time that the server has named.
-            Some(wait) if wait > LONGEST_WAIT => {
-                let said = say!("chat.come_back", why = said, minutes = wait.as_secs().div_ceil(60));
-                return Err(Trouble::new(Cause::Quota, &said.text(lang)));
+        };
+        match &event {
+            Event::Waiting { wait, .. } => deadline = Instant::now() + *wait + limit,
+            Event::Chunk(value) => {
+                let piece = chunk::Piece::of(value);
+                if !piece.text.trim().is_empty() {
+                    limit = longest_gap;
+                }
+                if !piece.is_empty() {
+                    deadline = Instant::now() + limit;
+                }
             }
-            _ => return Err(Trouble::of_call(Some(status.as_u16().into()), &said)),
+            _ => {}
         }
+        hand_on(event);
     }
 }
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
-fn agent(url: &str) -> Agent {
-    let uri = url.parse::<Uri>().unwrap_or_default();
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    // A redirect would send the inputs to a host that the settings do not name.
-    let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).timeout_connect(Some(CONNECT));
-    config.proxy(Proxy::try_from_env().filter(|_| !is_local)).tls_config(tls.build()).build().into()
+fn post(client: &Client, mut body: Value, lang: Lang, send: &mut dyn FnMut(Event)) -> Result<(), Trouble> {
+    let mut waits = 0;
+    loop {
+        let response = client.post(&body)?;
+        let status = response.status().as_u16();
+        if response.status().is_success() {
+            let reader = BufReader::new(response.into_body().into_reader().take(MOST_STREAMED));
+            return stream::read(reader, lang, send).map_err(|error| client.unreachable(&error));
+        }
+        let asked = retry_after(response.headers()).filter(|_| status == 429 || status >= 500);
+        let complaint = complaint(response);
+        if matches!(status, 400 | 422) && drop_unsupported(&mut body, &complaint) {
+            continue;
+        }
+        let mut said = format!("HTTP {status}: {}", words_of(&complaint));
+        if let Some(wait) = asked {
+            said += &format!(" (Retry-After: {} s)", wait.as_secs_f64());
+        }
+        let trouble = Trouble::of_call(Some(status.into()), &said);
+        let named = trouble.named_wait();
+        if let Some(wait) = named.filter(|wait| trouble.cause == Cause::Quota && *wait > Trouble::LONGEST_WAIT) {
+            let said = say!("chat.come_back", why = trouble.said, minutes = wait.as_secs().div_ceil(60));
+            return Err(Trouble::new(Cause::Quota, &said.text(lang)));
+        }
+        let wait = named.unwrap_or(FIRST_WAIT * 2u32.pow(waits));
+        let is_worth_waiting = trouble.cause == Cause::Unavailable && (status == 429 || named.is_some());
+        if !is_worth_waiting || wait > LONGEST_WAIT || waits == MOST_WAITS {
+            return Err(trouble);
+        }
+        send(Event::Waiting { wait, is_asked: named.is_some(), why: trouble.said });
+        thread::sleep(wait);
+        waits += 1;
+    }
 }
 
-/// It is a number of seconds, or a date.
-fn retry_after(response: &Response<Body>) -> Option<Duration> {
-    let value = response.headers().get("retry-after")?.to_str().ok()?.trim();
-    let until = || Some(DateTimeParser::new().parse_timestamp(value).ok()?.duration_since(Timestamp::now()));
-    let seconds = value.parse::<f64>().ok().or_else(|| until().map(|wait| wait.as_secs_f64()))?;
-    Duration::try_from_secs_f64(seconds.max(0.0).ceil()).ok()
+/// Takes out of the request a field that the server has named as one that it lacks, and says whether there was one.
+/// No field comes back, so this ends.
+fn drop_unsupported(body: &mut Value, complaint: &str) -> bool {
+    let Some(fields) = body.as_object_mut() else { return false };
+    let error: Value = serde_json::from_str(complaint).unwrap_or_default();
+    let named = &error["error"]["param"];
+    // OpenAI's reasoning models know only the newer name, and Ollama knows only the older.
+    if (complaint.contains("max_completion_tokens") || (named == "max_tokens" && complaint.contains("unsupported")))
+        && let Some(limit) = fields.remove("max_tokens")
+    {
+        fields.insert("max_completion_tokens".into(), limit);
+        return true;
+    }
+    if named == "stream" && fields.remove("stream").is_some() {
+        fields.remove("stream_options");
+        return true;
+    }
+    complaint.contains("stream_options") && fields.remove("stream_options").is_some()
+}
+
+/// The headers give milliseconds, seconds or a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name: &str| header(name)?.parse::<f64>().ok();
+    let until_date = || {
+        let date = DateTimeParser::new().parse_timestamp(header("retry-after")?).ok()?;
+        Some(date.duration_since(Timestamp::now()).as_secs_f64().ceil())
+    };
+    let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or(number("retry-after")).or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
 fn complaint(response: Response<Body>) -> String {
     let mut bytes = Vec::new();
-    let _ = response.into_body().into_reader().take(64 << 10).read_to_end(&mut bytes);
-    let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let said = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]]
-        .into_iter()
-        .find_map(Value::as_str);
-    shorten(said.unwrap_or(&String::from_utf8_lossy(&bytes)), 2000)
+    // The status alone still says what has happened.
+    let _ = response.into_body().into_reader().take(MOST_OF_AN_ERROR).read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn events(response: Response<Body>, lang: Lang, hand_on: &mut impl FnMut(&Value)) -> io::Result<()> {
-    let is_stream = response.body().mime_type() == Some("text/event-stream");
-    let reader = BufReader::new(response.into_body().into_reader().take(MOST_STREAMED));
-    if !is_stream {
-        let whole = serde_json::from_reader(reader)
-            .ok()
-            .filter(|reply: &Value| reply["choices"].is_array() || !reply["error"].is_null());
-        hand_on(&whole.unwrap_or_else(|| json!({ "error": say!("chat.not_chat").text(lang), CAUSE: Cause::ApiError })));
-        hand_on(&json!({ DONE: true }));
-        return Ok(());
+fn words_of(complaint: &str) -> String {
+    match serde_json::from_str::<Value>(complaint) {
+        Ok(error) => chunk::error_words(&error),
+        Err(_) => shorten(complaint, 2000),
     }
-    for line in reader.lines() {
-        match line?.strip_prefix("data:").map(str::trim) {
-            Some("[DONE]") => {
-                hand_on(&json!({ DONE: true }));
-                break;
-            }
-            Some(data) if !data.is_empty() => hand_on(&serde_json::from_str(data)?),
-            _ => {}
-        }
-    }
-    Ok(())
 }
