@@ -93,6 +93,17 @@ fn copy_sends_the_deliverable_through_the_terminal() {
 }
 
 #[test]
+fn copy_uses_pbcopy_in_apples_terminal() {
+    let bench = Bench::asking(&[]);
+    bench.write("out/post.md", "안녕, world\n");
+    answered(&bench, "a", &format!("{ASKS}\nartifacts: [out/post.md]"), "Done.");
+    bench.program("pbcopy", "cat > ~/copied");
+    let mut console = bench.console_with(&[], LARGE, &[("TERM_PROGRAM", "Apple_Terminal")]);
+    console.send("y");
+    crate::support::until("it is copied", || bench.lines("../copied") == ["안녕, world"]);
+}
+
+#[test]
 fn open_hands_a_document_to_the_desktop_and_only_the_folder_of_anything_else() {
     let bench = Bench::asking(&[]);
     ["out/post.md", "out/run.desktop"].iter().for_each(|name| bench.write(name, "text\n"));

@@ -59,7 +59,7 @@ fn each_way_to_fail_has_its_own_cause() {
     let events = |body: &str| Reply::Raw("text/event-stream", body.into());
     for (reply, expected) in [
         (Reply::status(401), "failed null login"),
-        (Reply::status(429), "failed null quota"),
+        (Reply::Error(429, "", "insufficient_quota".into()), "failed null quota"),
         (Reply::status(503), "failed null unavailable"),
         (Reply::status(400), "failed null api_error"),
         (Reply::Error(307, "Location: /elsewhere/completions\r\n", "moved".into()), "failed null api_error"),

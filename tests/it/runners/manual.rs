@@ -34,3 +34,15 @@ fn a_bare_request_waits_for_its_answer_and_a_rework_is_not_taken_for_one() {
     bench.then("answer", "a", "request_id: a.r2\n\nAll done.");
     assert_eq!((bench.ok(&["export", "a"]), bench.holds()), ("All done.\n".into(), vec![]));
 }
+
+#[test]
+fn a_pasted_file_keeps_its_code_blocks_and_one_that_is_cut_off_is_held() {
+    let file = "# Setting up\n\n```sh\nmake\n```\n\nNever on a live server.\n";
+    for (end, ending) in [("```\n", "succeeded null"), ("", "failed cut_short")] {
+        let bench = Bench::with_runner("manual", "", "");
+        bench.once();
+        bench.then("answer", "a", &format!("A draft.\n</think>\nHere.\n\n```file=post.md\n{file}{end}"));
+        assert_eq!(bench.read("orchestration/tasks/a.r2/artifacts/post.md"), file);
+        assert_eq!(bench.facts("a.r2", &["state", "cause"]), ending);
+    }
+}

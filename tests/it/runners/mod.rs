@@ -1,10 +1,13 @@
 //! The runners for real agents, and what their work costs.
 
+mod confined;
+mod connection;
 mod endpoint;
 mod manual;
 mod programs;
 mod projects;
 mod real;
+mod replies;
 mod retries;
 mod setup;
 mod spending;

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde_json::json;
+
 use crate::support::mock::{Mock, Reply};
 use crate::support::{Bench, Ran, until};
 
@@ -86,7 +88,13 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_one_retry_or_one_hold() {
 fn a_quota_with_fifty_queued_pauses_the_runner_across_a_restart_behind_one_hold() {
     let has_quota = Arc::new(AtomicBool::new(false));
     let seen = has_quota.clone();
-    let mock = Mock::new(move |_| if seen.load(Ordering::SeqCst) { Reply::text("Fine") } else { Reply::status(429) });
+    let mock = Mock::new(move |_| {
+        if seen.load(Ordering::SeqCst) {
+            Reply::text("Fine")
+        } else {
+            Reply::Error(429, "", "insufficient_quota".into())
+        }
+    });
     let bench = Bench::with_endpoint(&mock, "slots = 4", "[runners.other]\ncommand = [\"echo\", \"Fine\"]");
     for number in 0..50 {
         bench.write_old(&format!("orchestration/main/inbox/job{number}-request.md"), "# Work\n");
@@ -119,4 +127,73 @@ fn several_dispatchers_raise_one_hold_for_a_failed_login() {
     bench.drain();
     assert_eq!(bench.kinds(), ["stop"]);
     assert_eq!(bench.names("orchestration/main/inbox").len(), 11);
+}
+
+#[test]
+fn a_passing_rate_limit_is_waited_out_within_the_call_whether_or_not_it_names_a_time() {
+    let mock = Mock::new(|call| match call.number {
+        0 => Reply::status(429),
+        1 => Reply::Error(429, "retry-after-ms: 20\r\n", "slow down".into()),
+        2 => Reply::Error(429, "", "Please try again in 30ms.".into()),
+        _ => Reply::text("Fine"),
+    });
+    let bench = Bench::with_endpoint(&mock, "retries = 0", "");
+    assert_eq!(bench.once(), "succeeded done null");
+    let log = bench.ok(&["log", "a"]);
+    assert!(["0.5 s", "0.02 s", "0.03 s"].iter().all(|wait| log.contains(wait)), "{log}");
+}
+
+#[test]
+fn a_wait_of_minutes_is_left_to_the_queue_which_keeps_to_it() {
+    let mock = Mock::always(Reply::Error(429, "Retry-After: 600\r\n", "slow down".into()));
+    let bench = Bench::with_endpoint(&mock, "retry_after = \"0s\"", "");
+    let before = jiff::Timestamp::now();
+    assert_eq!(bench.once(), "failed null unavailable");
+    let retry_at: jiff::Timestamp = bench.facts("a.r1", &["retry_at"]).parse().unwrap();
+    assert!(retry_at.duration_since(before).as_secs() >= 600);
+    assert_eq!((bench.facts("a.r2", &["state"]), bench.holds().len(), mock.calls().len()), ("queued".into(), 0, 1));
+}
+
+/// A stand-in for Claude Code whose call fails for the request `a`. The runner then gets the request `b`.
+fn after_a_programs_error(status: u16, said: &str) -> Vec<String> {
+    let bench = Bench::with_runner("claude", "retries = 1\nretry_after = \"0s\"", "");
+    let failed =
+        json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": said });
+    bench.program("claude", &format!("cat > /dev/null; echo '{failed}'; exit 1"));
+    bench.once();
+    bench.program("claude", "exit 3");
+    bench.enqueue("b");
+    bench.drain();
+    bench.columns("list", &["request_id", "cause"])
+}
+
+#[test]
+fn a_programs_rate_limit_is_retried_and_pauses_the_runner_only_if_it_may_last() {
+    assert_eq!(after_a_programs_error(429, "No"), ["a.r1 unavailable", "a.r2 quota", "b.r1 null"]);
+    assert_eq!(
+        after_a_programs_error(429, "Over the limit of tokens per minute"),
+        ["a.r1 unavailable", "a.r2 unavailable", "b.r1 no_answer"]
+    );
+    assert_eq!(after_a_programs_error(403, "Your input was flagged"), ["a.r1 api_error", "b.r1 no_answer"]);
+}
+
+#[test]
+fn an_error_about_one_request_holds_only_that_request() {
+    for (status, said) in [
+        (403, "Your input was flagged"),
+        (403, "Forbidden"),
+        (429, "Request too large on tokens per min (TPM)"),
+        (402, "This request requires more credits, or fewer max_tokens"),
+        (400, "Cannot read 'Find the API key on the billing page'"),
+    ] {
+        let mock = Mock::new(move |call| match call.number {
+            0 => Reply::Error(status, "Retry-After: 1\r\n", said.into()),
+            _ => Reply::text("Fine"),
+        });
+        let bench = Bench::with_endpoint(&mock, "", "");
+        assert_eq!(bench.once(), "failed null api_error", "{said}");
+        bench.enqueue("b");
+        bench.drain();
+        assert_eq!((bench.facts("b", &["state"]), bench.holds()), ("succeeded".into(), vec!["a.r1 stop".into()]));
+    }
 }

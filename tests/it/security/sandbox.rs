@@ -203,3 +203,68 @@ fn a_project_that_holds_an_actions_script_is_refused() {
     let facts = bench.facts("a", &["cause", "error"]);
     assert!(facts.starts_with("refused") && facts.contains("shop/deploy"), "{facts}");
 }
+
+#[test]
+fn it_has_shared_memory_and_private_caches_and_still_reads_what_is_downloaded() {
+    let script = r#"may memory 'f=$(mktemp /dev/shm/sophie-test.XXXXXX) && echo x > $f && rm $f'
+        may pip 'touch "$PIP_CACHE_DIR/x"'
+        may npm 'touch "$npm_config_cache/x"'
+        may other 'mkdir "$XDG_CACHE_HOME/new"'
+        may downloaded 'cat "$XDG_CACHE_HOME/models/tiny"'
+        may poison 'touch "$XDG_CACHE_HOME/models/x" || touch ~/.cache/pip/x || mkdir ~/.npm'
+        may listed 'test -z "$UV_CACHE_DIR" && touch "$XDG_CACHE_HOME/uv/x"'
+        echo Done"#;
+    let Some(bench) = confined("writable = ['~/.cache/uv']", script) else { return };
+    for name in ["models/tiny", "pip/old", "uv/old"] {
+        bench.write(&format!("../.cache/{name}"), "");
+    }
+    bench.enqueue("a");
+    bench.drain();
+    let allowed = bench.lines("orchestration/tasks/a.r1/artifacts/allowed");
+    assert_eq!(allowed, ["memory", "pip", "npm", "other", "downloaded", "listed"]);
+    assert_eq!([bench.names("../.cache"), bench.names("../.cache/uv")], [&["models", "pip", "uv"][..], &["old", "x"]]);
+}
+
+#[test]
+fn the_hold_names_the_writable_line_and_that_line_allows_the_write() {
+    for write in ["echo x > data/new", "mkdir -p ~/far/a/b", "rm ~/far/old", "echo x >> tally"] {
+        let Some(bench) = confined("writable = ['out']", &format!("{write} || exit; echo Done")) else { return };
+        for name in ["out/.keep", "data/.keep", "../far/old", "tally"] {
+            bench.write(name, "");
+        }
+        bench.enqueue("a");
+        bench.drain();
+        let reasons = bench.reasons().replace('\\', "");
+        assert!(reasons.contains("The sandbox denied a write to") && reasons.contains("[runners.mine]"), "{reasons}");
+        let error = bench.facts("a", &["error"]);
+        let line = &error[error.find("writable = [\"out\", ").unwrap()..];
+        bench.write("sophie.toml", bench.read("sophie.toml").replace("writable = ['out']", line));
+        bench.enqueue("b");
+        bench.drain();
+        assert_eq!(bench.facts("b", &["state", "risks"]), "succeeded []", "{line}");
+    }
+}
+
+#[test]
+fn a_denial_is_told_as_far_as_it_is_known_and_only_if_it_is_the_sandboxs() {
+    for (script, state, told) in [
+        ("echo x > tally; exit 1", "failed", "create tally and put"),
+        ("echo x >> sophie.toml; exit 1", "failed", "No writable line can allow it"),
+        ("cat ~/.ssh/key; exit 1", "failed", "It hides keys"),
+        ("echo 'Permission denied (os error 13)' >&2; exit 1", "failed", "may have denied"),
+        ("touch data/x 2>&1; exit 1", "failed", "[\"data\"]"),
+        ("touch data/x; echo Done", "succeeded", "[\"data\"]"),
+        ("echo 'The log says data/x: Permission denied'", "succeeded", ""),
+        ("echo \"touch: '$TMPDIR/x': Permission denied\" >&2; exit 1", "failed", ""),
+        ("data/plain", "failed", ""),
+    ] {
+        let Some(bench) = confined("", script) else { return };
+        bench.write("data/plain", "");
+        bench.write("../.ssh/key", "");
+        bench.enqueue("a");
+        bench.drain();
+        let facts = bench.facts("a", &["state", "error", "risks"]).replace('\\', "");
+        assert!(facts.starts_with(state) && facts.contains(told), "{script}: {facts}");
+        assert_eq!(facts.contains("sandbox"), !told.is_empty(), "{script}: {facts}");
+    }
+}

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustls::CertificateError;
 use serde_json::Value;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
@@ -67,7 +68,12 @@ impl Client {
             Some(error) if error.to_string().contains("CaUsedAsEndEntity") => {
                 say!("endpoint.authority_as_server", why = why)
             }
-            Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
+            // The last two arise where a trusted authority only has the same name as the certificate's issuer.
+            Some(rustls::Error::InvalidCertificate(
+                CertificateError::UnknownIssuer
+                | CertificateError::BadSignature
+                | CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. },
+            )) => {
                 say!("endpoint.untrusted", why = why)
             }
             Some(_) => why,
