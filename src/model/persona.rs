@@ -1,7 +1,8 @@
 //! What an agent's own files say of it: a Claude Code agent's frontmatter, or a Hermes `profile.yaml`.
-//! They are read line by line, because real ones are often not valid YAML.
+//! They are read as YAML where they are valid. Real ones often are not, and those are read line by line.
 
 use super::header::line;
+use super::plan::tree::{self, Shape};
 use super::text::shorten;
 
 const LONGEST_DESCRIPTION: usize = 240;
@@ -19,11 +20,21 @@ impl Persona {
     }
 
     pub fn from_fields(text: &str) -> Self {
-        let description = value(text, "description").map(|text| {
+        let yaml = tree::read(text).ok().flatten().map(|tree| tree.shape);
+        let field = |key: &str| match &yaml {
+            Some(Shape::Map(entries)) => {
+                let (_, value) = entries.iter().rfind(|(label, _)| label.text().eq_ignore_ascii_case(key))?;
+                let one_line =
+                    value.text().lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+                Some(one_line).filter(|value| !value.is_empty())
+            }
+            _ => value(text, key),
+        };
+        let description = field("description").map(|text| {
             let ends = ["\\n", "<example", "Examples:", "Example:"].iter().filter_map(|end| text.find(end));
             shorten(text[..ends.min().unwrap_or(text.len())].trim(), LONGEST_DESCRIPTION)
         });
-        Self { name: value(text, "name"), description: description.filter(|text| !text.is_empty()) }
+        Self { name: field("name"), description: description.filter(|text| !text.is_empty()) }
     }
 }
 
@@ -52,6 +63,25 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn valid_yaml_is_read_as_yaml_and_the_rest_line_by_line() {
+        for (fields, name) in [
+            ("name: auditor # keep it short", "auditor"),
+            ("name: \"a # b\" # quoted", "a # b"),
+            ("name: 'it''s'", "it's"),
+            ("name: c#", "c#"),
+            ("\"name\": auditor", "auditor"),
+            ("{name: auditor, description: Checks}", "auditor"),
+            ("  name: auditor\n  description: Checks", "auditor"),
+            ("name:\n  # below\n  auditor", "auditor"),
+            ("title: &own auditor\nname: *own", "auditor"),
+            ("hooks:\n  name: other\nname: !!str auditor", "auditor"),
+            ("name: auditor\ndescription: Use it: always", "auditor"),
+        ] {
+            assert_eq!(Persona::from_fields(fields).name.as_deref(), Some(name), "{fields}");
+        }
+    }
 
     proptest! {
         #![proptest_config(crate::model::seeded())]

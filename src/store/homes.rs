@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::read;
 use crate::model::persona::Persona;
 
@@ -11,6 +13,9 @@ pub const HERMES_DEFAULT: &str = "default";
 
 /// A profile does not inherit this from the root.
 pub const HERMES_CONFIG: &str = "config.yaml";
+
+/// A link in a folder of agents may lead to a tree of any size.
+const MOST_AGENT_ENTRIES: usize = 20_000;
 
 fn home(variable: &str, folder: &str) -> Option<PathBuf> {
     let named = env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -71,12 +76,15 @@ pub fn claude() -> Option<PathBuf> {
 /// The agents that Claude Code knows when it starts in `dir`, the nearest first, each with its file.
 pub fn claude_agents(dir: &Path) -> Vec<(PathBuf, Persona)> {
     let folders = dir.ancestors().map(|folder| folder.join(".claude")).chain(claude());
-    let files = folders.flat_map(|folder| {
-        let mut files: Vec<_> =
-            fs::read_dir(folder.join("agents")).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        files.sort();
-        files
-    });
-    let files = files.filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")));
+    let files = folders.flat_map(|folder| agent_files(&folder.join("agents")));
     files.filter_map(|path| read::text(&path).ok()?.map(|text| (path, Persona::from_frontmatter(&text)))).collect()
+}
+
+/// The Markdown files at any depth, those nearest the top first. Claude Code follows links, so this does too.
+fn agent_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().take(MOST_AGENT_ENTRIES);
+    let mut files: Vec<_> = entries.flatten().filter(|entry| entry.file_type().is_file()).collect();
+    files.retain(|file| file.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")));
+    files.sort_by_key(DirEntry::depth);
+    files.into_iter().map(DirEntry::into_path).collect()
 }

@@ -9,7 +9,7 @@ mod order;
 mod page;
 #[cfg(test)]
 mod tests;
-mod tree;
+pub(super) mod tree;
 mod words;
 mod yaml;
 

@@ -58,6 +58,26 @@ fn init_enters_the_agents_that_it_finds_and_they_work_at_once() {
 }
 
 #[test]
+fn claude_codes_agents_are_found_at_any_depth_and_behind_links() {
+    let bench = Bench::new();
+    bench.write(".claude/agents/finance/eu/a.md", "---\nname: auditor # short\ndescription: Checks\n---\n");
+    bench.write(".claude/agents/auditor.md", "---\nname: clerk\ndescription: Files\n---\n");
+    bench.write("../team/b.md", "---\n{name: buyer, description: Buys}\n---\n");
+    for (target, link) in [(bench.home().join("team"), "team"), (bench.path(".claude/agents"), "again")] {
+        std::os::unix::fs::symlink(target, bench.path(".claude/agents").join(link)).unwrap();
+    }
+    bench.program("claude", &format!("echo \"$*\" > \"$HOME/args\"\n{}", prints(&[claude_result("Fine", 0.1)])));
+    bench.ok(&["init"]);
+    assert_eq!(agents(&bench), ["clerk claude clerk", "buyer claude buyer", "auditor claude auditor"]);
+    assert_eq!(faults(&bench, &[]), (0, vec![]));
+
+    bench.write("sophie.toml", "[dispatch]\nagent = \"auditor\"\n");
+    bench.write("registry.json", r#"{"agents": [{"name": "auditor", "runner": "claude"}]}"#);
+    bench.once();
+    assert!(bench.read("../args").contains("--agent=auditor"), "{}", bench.read("../args"));
+}
+
+#[test]
 fn a_registry_that_was_there_is_changed_only_when_asked_and_only_in_its_agents() {
     let bench = with_agents();
     let rest = ",\n \"routes\":   [] , \"mine\": 1.50}\n";
