@@ -1,7 +1,7 @@
 //! `ask`.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -28,16 +28,29 @@ pub struct Args {
     /// Let it expire after this long, such as 30m [default: never]
     #[arg(long, value_name = "TIME", value_parser = parsed(time::span))]
     timeout: Option<Duration>,
+    /// For the MCP server: stop waiting after this long, and leave the question open
+    #[arg(long, hide = true, requires = "wait", value_parser = parsed(time::span))]
+    wait_for: Option<Duration>,
+    /// For the MCP server: TEXT is the id of a question that was raised before
+    #[arg(long, hide = true, conflicts_with_all = ["file", "timeout"])]
+    raised: bool,
 }
 
 pub fn run(ops: &Ops, args: Args, out: Out) -> Result<Answer> {
-    let asked = ops.ask(&given(args.text)?, &args.file, args.timeout)?;
+    let deadline = args.wait_for.and_then(|wait| Instant::now().checked_add(wait));
+    let asked = if args.raised {
+        ops.asked_before(&args.text)?
+    } else {
+        ops.ask(&given(args.text)?, &args.file, args.timeout)?
+    };
     let id = &asked.attempt.id;
     if !out.json {
         out.say(&say!("ask.raised", id = id))?;
     }
-    ops.notify_now(&asked.attempt).unwrap_or_else(|error| out.warn(&error.cause));
-    let (reply, made) = if args.wait { ops.await_reply(&asked)? } else { (Reply::Pending, None) };
+    if !args.raised {
+        ops.notify_now(&asked.attempt).unwrap_or_else(|error| out.warn(&error.cause));
+    }
+    let (reply, made) = if args.wait { ops.await_reply(&asked, deadline)? } else { (Reply::Pending, None) };
     let (by, note) =
         (made.as_ref().map(|made| &made.by), made.as_ref().map(|made| &made.what.note).filter(|note| !note.is_empty()));
     if out.json {

@@ -73,7 +73,8 @@ fn part(command: &clap::Command, to: &mut dyn Write) -> io::Result<()> {
     }
     let own = command.clone().mut_args(|arg| {
         let is_common = arg.is_global_set() || arg.get_id() == "help";
-        arg.hide(is_common)
+        let is_hidden = is_common || arg.is_hide_set();
+        arg.hide(is_hidden)
     });
     let (page, mut text) = (Man::new(own), Vec::new());
     page.render_synopsis_section(&mut text)?;

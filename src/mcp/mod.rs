@@ -6,11 +6,13 @@
 mod tools;
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -25,6 +27,8 @@ use tools::Door;
 
 /// The tool that Claude Code's own permission prompts go to.
 const PERMISSION: &str = "permission_prompt";
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(15);
 
 #[derive(Deserialize)]
 struct Offer {
@@ -55,6 +59,18 @@ pub fn serve(workspace: Workspace, lang: Lang) -> Result<()> {
     // A read of standard input cannot be ended, and must not be waited for.
     runtime.shutdown_background();
     served
+}
+
+/// Tells a client that has asked for progress that the call is alive. Some clients end a call that stays silent.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let mut seconds = 0.0;
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        seconds += PROGRESS_INTERVAL.as_secs_f64();
+        // A client that has gone ends the session, and this call with it.
+        let _ = context.peer.notify_progress(ProgressNotificationParam::new(token.clone(), seconds)).await;
+    }
 }
 
 impl ServerHandler for Door {
@@ -89,6 +105,7 @@ impl ServerHandler for Door {
         }
         let answer = tokio::select! {
             answer = self.call(&call.name, call.arguments.unwrap_or_default()) => answer,
+            never = report_progress(&context) => match never {},
             () = context.ct.cancelled() => Err(json!({ "error": { "kind": "cancelled" } })),
         };
         Ok(match answer {

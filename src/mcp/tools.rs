@@ -17,7 +17,10 @@ use crate::store::{Found, Workspace};
 
 /// So many tasks, entries or hits are given unless more are asked for.
 const USUAL: u32 = 20;
-const USUAL_WAIT: &str = "10m";
+/// A question that is waited for expires after this long.
+const USUAL_TIMEOUT: &str = "10m";
+/// Many clients give up on a call after a minute, and the agent would then never learn the question's id.
+const USUAL_WAIT: &str = "45s";
 const PERMISSION_WAIT: &str = "30m";
 
 pub struct Door {
@@ -46,13 +49,7 @@ enum Call {
     Report {
         id: String,
     },
-    Ask {
-        text: String,
-        #[serde(default)]
-        files: Vec<String>,
-        wait: Option<bool>,
-        timeout: Option<String>,
-    },
+    Ask(Question),
     Check {
         file: Option<String>,
         text: Option<String>,
@@ -77,6 +74,18 @@ enum Call {
         limit: Option<u32>,
     },
     PermissionPrompt(Permission),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Question {
+    text: Option<String>,
+    id: Option<String>,
+    #[serde(default)]
+    files: Vec<String>,
+    wait: Option<bool>,
+    wait_for: Option<String>,
+    timeout: Option<String>,
 }
 
 /// Claude Code sends more than this, and may add to it.
@@ -114,17 +123,7 @@ impl Door {
             }
             Call::Status { id } => self.status(id).await,
             Call::Report { id } => self.run("report", [], &[&id], "").await,
-            Call::Ask { text, files, wait, timeout } => {
-                let waits = wait != Some(false);
-                let timeout = flags([("timeout", timeout.or(waits.then(|| USUAL_WAIT.into())))]);
-                self.run(
-                    "ask",
-                    [timeout, self.inside("file", files)?].concat().into_iter().chain(waits.then(|| "--wait".into())),
-                    &["-"],
-                    &text,
-                )
-                .await
-            }
+            Call::Ask(question) => self.ask(question).await,
             Call::Check { file, text, evidence_only } => {
                 let mut page = tempfile::NamedTempFile::new().map_err(|error| bad(&error))?;
                 let path = match (file, text) {
@@ -190,6 +189,32 @@ impl Door {
             only(&shown, &["request_id", "task_id", "title", "agent", "state", "status", "cause", "hold", "released"]);
         status["task"] = tasks.iter().find(|task| task["task_id"] == shown["task_id"]).cloned().into();
         Ok(status)
+    }
+
+    /// Raises a question, or goes on waiting for one. The question stays open when the call stops waiting.
+    async fn ask(&self, Question { text, id, files, wait, wait_for, timeout }: Question) -> Answer {
+        let filled = |value: Option<String>| value.filter(|value| !value.is_empty());
+        let waits = wait != Some(false);
+        let wait_for = if waits { filled(wait_for).unwrap_or_else(|| USUAL_WAIT.into()) } else { "0s".into() };
+        let mut given = vec!["--wait".to_owned(), format!("--wait-for={wait_for}")];
+        let mut reply = match (filled(id), text) {
+            (Some(id), text) if text.as_deref().is_none_or(str::is_empty) && files.is_empty() => {
+                given.push("--raised".into());
+                self.run("ask", given, &[&id], "").await?
+            }
+            (None, Some(text)) => {
+                let usual = if waits { Some(USUAL_TIMEOUT.to_owned()) } else { None };
+                given.extend(flags([("timeout", timeout.or(usual))]));
+                given.extend(self.inside("file", files)?);
+                self.run("ask", given, &["-"], &text).await?
+            }
+            // An earlier yes must not seem to cover a new text or new files.
+            _ => return Err(self.error(&say!("error.bad_arguments", cause = "give either `text` or only `id`"))),
+        };
+        if reply["outcome"] == "pending" {
+            reply["hint"] = say!("ask.still_open").text(self.lang).into();
+        }
+        Ok(reply)
     }
 
     async fn permit(&self, Permission { tool_name, input }: Permission) -> Answer {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
@@ -98,6 +98,15 @@ impl Ops {
         Ok(Asked { attempt: self.reread(&known)?.attempt, copied, targets })
     }
 
+    /// A question that was raised earlier. The originals of its copied files are no longer known.
+    pub fn asked_before(&self, id: &str) -> Result<Asked> {
+        let attempt = self.find(id)?.attempt.clone();
+        if !matches!(attempt.ticket().and_then(Ticket::proposal), Some(Proposal::Ask { .. })) {
+            return Err(Error::invalid(say!("error.not_a_question", id = &attempt.id)));
+        }
+        Ok(Asked { attempt, copied: Vec::new(), targets: Vec::new() })
+    }
+
     /// The name of `given` in the workspace, if a link in the workspace lies on its way.
     fn link_name(&self, given: &Path) -> Option<String> {
         let root = self.workspace.root();
@@ -118,13 +127,17 @@ impl Ops {
         repointed.map(|(link, _)| link.clone()).collect()
     }
 
-    /// Returns once the question is decided or has expired. It needs no console or dispatcher to be running.
-    pub fn await_reply(&self, asked: &Asked) -> Result<(Reply, Option<Made>)> {
+    /// Returns once the question is decided or has expired, or else with `Pending` at the deadline. It needs no
+    /// console or dispatcher to be running.
+    pub fn await_reply(&self, asked: &Asked, deadline: Option<Instant>) -> Result<(Reply, Option<Made>)> {
         loop {
             let attempt = self.advance(&asked.attempt, Timestamp::now())?;
             let Some(made) = attempt.on_result.applied() else {
                 if attempt.cause() == Some(Cause::Expired) {
                     return Ok((Reply::Expired, None));
+                }
+                if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                    return Ok((Reply::Pending, None));
                 }
                 std::thread::sleep(POLL);
                 continue;

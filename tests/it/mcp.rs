@@ -136,6 +136,42 @@ fn a_question_waits_for_a_person_while_other_calls_go_on() {
 }
 
 #[test]
+fn a_question_that_outlasts_its_call_is_pending_and_is_waited_for_again_by_its_id() {
+    let bench = Bench::hub();
+    let mut client = Client::new(&bench);
+    for (verb, edit, expected) in
+        [("approve", "", "approved Why"), ("reject", "", "refused Why"), ("approve", "More", "changed Why")]
+    {
+        bench.write("post.md", "A post");
+        client.begin("ask", json!({ "text": "Publish?", "files": ["post.md"], "wait_for": "0s", "timeout": "1h" }));
+        let first = client.answer();
+        assert!(first["outcome"] == "pending" && first["hint"].is_string(), "{first}");
+        let id = pick(&first, &["id"]);
+        assert_eq!(client.call("ask", json!({ "id": id, "wait": false }), &["outcome"]), "pending");
+        assert_eq!(bench.holds().len(), 1);
+        bench.ok(&[verb, &id, "-m", "Why"]);
+        bench.write("post.md", format!("A post{edit}"));
+        assert_eq!(client.call("ask", json!({ "id": id }), &["outcome", "note"]), expected);
+        assert_eq!(client.call("ask", json!({ "id": id, "text": "Delete?" }), &["error/kind"]), "bad_arguments");
+    }
+    bench.enqueue("a");
+    assert_eq!(client.call("ask", json!({ "id": "a.r1" }), &["error/kind"]), "not_a_question");
+}
+
+#[test]
+#[ignore = "sits through the usual wait of a call"]
+fn a_client_hears_progress_and_gets_the_id_of_a_question_that_nobody_answers() {
+    let bench = Bench::hub();
+    let mut client = Client::new(&bench);
+    let call = json!({ "name": "ask", "arguments": { "text": "Publish?" }, "_meta": { "progressToken": "p" } });
+    client.send("tools/call", call);
+    assert_eq!(pick(&client.reply(), &["method", "params/progressToken"]), "notifications/progress p");
+    let reply = std::iter::repeat_with(|| client.reply()).find(|reply| reply["id"].is_number()).unwrap();
+    assert_eq!(pick(&reply, &["result/structuredContent/outcome"]), "pending");
+    assert_eq!([pick(&reply, &["result/structuredContent/id"])], *bench.columns("pending", &["id"]));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn work_submitted_from_inside_an_attempt_lies_deeper_though_the_environment_is_cleared() {
     let bench = Bench::hub_with("[hub]\nmax_depth = 2");
