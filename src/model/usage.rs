@@ -124,6 +124,11 @@ impl Usage {
         self.joined(other, Option::or)
     }
 
+    /// The sum of two parts. A figure that only one of them has is kept.
+    pub fn plus(self, other: Self) -> Self {
+        self.joined(other, added)
+    }
+
     /// What a running total has grown by. One that has shrunk was started afresh.
     pub fn since(self, earlier: Self) -> Self {
         self.joined(earlier, |now, before| now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now)))

@@ -9,11 +9,13 @@ mod choose;
 mod claude;
 mod codex;
 mod command;
+mod endings;
 pub mod extract;
 mod hermes;
 mod job;
 mod listen;
 mod prompt;
+mod replies;
 mod trouble;
 
 use std::ffi::OsStr;
@@ -82,6 +84,15 @@ pub(super) fn own(subcommand: &str) -> io::Result<Command> {
     let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
     command.arg0("sophie").arg(subcommand);
     Ok(command)
+}
+
+/// A path by which another program can start Sophie. After an upgrade, that is the new binary.
+fn own_path() -> io::Result<PathBuf> {
+    let program = env::current_exe()?;
+    // Linux adds this to the name of a running file that has been replaced or removed.
+    let replacement = program.to_str().and_then(|name| name.strip_suffix(" (deleted)")).map(PathBuf::from);
+    let on_disk = [program].into_iter().chain(replacement).find(|path| path.is_file());
+    Ok(on_disk.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into()))
 }
 
 /// One of Sophie's own commands, in the workspace.

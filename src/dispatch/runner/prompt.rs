@@ -13,13 +13,13 @@ use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::stock;
 use crate::model::text::quoted;
 use crate::store::layout::Slot;
-use crate::store::read;
+use crate::store::{commit, read};
 
 /// So much of its inputs is put into the prompt of a model that cannot open files.
 const MOST_FILES: usize = 200;
 const MOST_BYTES: u64 = 4 << 20;
 
-fn lang(job: &Job) -> Lang {
+pub fn lang(job: &Job) -> Lang {
     Lang::of(&Header::parse(job.request).title().unwrap_or_default())
 }
 
@@ -51,9 +51,18 @@ pub fn for_agent(job: &Job) -> String {
         Some(say!("prompt.artifacts", folder = job.artifacts.display())),
         job.resume.map(|_| say!("prompt.resumed")),
         Some(say!("prompt.alone")),
+        Some(say!("prompt.wait")),
     ];
     let writable = job.writable.iter().map(|folder| Some(say!("prompt.writable", folder = folder.display())));
     format!("{}\n\n{}", request.trim_end(), list(lang(job), &say!("prompt.place"), place.into_iter().chain(writable)))
+}
+
+/// Writes a prompt that the program cannot take to a file. Returns a short prompt that names the file, and a
+/// notice for the person.
+pub fn in_file(job: &Job, prompt: &str) -> Result<(String, Phrase), Phrase> {
+    let file = job.scratch.join("request.md");
+    commit::replace(&file, prompt).map_err(|error| error.cause)?;
+    Ok((say!("prompt.in_file", path = file.display()).text(Lang::of(prompt)), say!("log.in_file")))
 }
 
 /// For a model with no tools. The files come first, so that the last it reads is what to do. It also

@@ -25,7 +25,7 @@ impl Bench {
     }
 }
 
-fn real(program: &str, mock: &Mock, more: &str) -> Bench {
+pub fn real(program: &str, mock: &Mock, more: &str) -> Bench {
     require_no_network();
     let mut bench = Bench::with_runner(program, "retries = 0", more);
     let variables = [
@@ -52,16 +52,16 @@ fn real(program: &str, mock: &Mock, more: &str) -> Bench {
 }
 
 /// The folder that the prompt names for what is handed in.
-fn artifacts(call: &Call) -> String {
+pub fn artifacts(call: &Call) -> String {
     let text = call.text();
     text.rsplit("Files that you hand in go in ").next().unwrap().split(". Your last").next().unwrap().to_owned()
 }
 
-fn workspace(call: &Call) -> String {
+pub fn workspace(call: &Call) -> String {
     artifacts(call).split("/orchestration/").next().unwrap().to_owned()
 }
 
-fn one_tool(tool: fn(&Call) -> Reply) -> Mock {
+pub fn one_tool(tool: fn(&Call) -> Reply) -> Mock {
     Mock::new(move |call| if call.tools_used() > 0 { Reply::text("It is done.") } else { tool(call) })
 }
 

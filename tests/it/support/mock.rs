@@ -24,6 +24,12 @@ pub enum Reply {
     Text(String),
     /// Text that the token limit has ended.
     Cut(&'static str),
+    /// Text that ends for this reason, in the protocol's own word.
+    Ended(&'static str, &'static str),
+    /// Text after which the connection is closed.
+    Dropped(&'static str),
+    /// A call of any tool, by its name and arguments. Codex's may be `NAMESPACE.NAME`.
+    Tool(&'static str, Value),
     /// A call of the program's own tool for writing or reading a file.
     Write(String, &'static str),
     Read(String),
@@ -90,6 +96,12 @@ impl Mock {
         Self::new(move |_| reply.clone())
     }
 
+    /// Gives the replies in order, and then the last one again.
+    pub fn in_turn(replies: &[Reply]) -> Self {
+        let replies = replies.to_vec();
+        Self::new(move |call| replies[call.number.min(replies.len() - 1)].clone())
+    }
+
     pub fn calls(&self) -> Vec<Call> {
         self.calls.lock().unwrap().clone()
     }
@@ -141,7 +153,8 @@ fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) 
                 event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default()
                     + &format!("data: {event}\n\n")
             };
-            let end = if call.path.ends_with("completions") { "data: [DONE]\n\n" } else { "" };
+            let is_dropped = matches!(reply, Reply::Dropped(_));
+            let end = if call.path.ends_with("completions") && !is_dropped { "data: [DONE]\n\n" } else { "" };
             (200, "", "text/event-stream", protocol?(&call, &reply).iter().map(line).collect::<String>() + end)
         }
     };
@@ -168,7 +181,12 @@ fn chat(call: &Call, reply: &Reply) -> Vec<Value> {
     let (deltas, finish) = match reply {
         Reply::Write(path, content) => tool("write_file", json!({ "path": path, "content": content })),
         Reply::Read(path) => tool("read_file", json!({ "path": path })),
+        Reply::Tool(name, args) => tool(name, args.clone()),
         Reply::Cut(text) => (pieces(text), "length"),
+        Reply::Ended(text, reason) => (pieces(text), *reason),
+        Reply::Dropped(text) => {
+            return chat(call, &Reply::text(text)).into_iter().take(text.chars().count().div_ceil(7)).collect();
+        }
         Reply::Text(text) => (pieces(text), "stop"),
         _ => unreachable!(),
     };
@@ -184,12 +202,17 @@ fn messages(call: &Call, reply: &Reply) -> Vec<Value> {
         let block = json!({ "type": "tool_use", "id": format!("toolu_{}", call.number), "name": name, "input": {} });
         (block, json!({ "type": "input_json_delta", "partial_json": input.to_string() }), "tool_use")
     };
+    let words = |text: &str, stop: &'static str| {
+        (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), stop)
+    };
     let (block, delta, stop) = match reply {
         Reply::Write(path, content) => tool("Write", json!({ "file_path": path, "content": content })),
         Reply::Read(path) => tool("Read", json!({ "file_path": path })),
-        Reply::Text(text) => {
-            (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
-        }
+        Reply::Tool(name, input) => tool(name, input.clone()),
+        Reply::Text(text) => words(text, "end_turn"),
+        Reply::Cut(text) => words(text, "max_tokens"),
+        Reply::Ended(text, reason) => words(text, reason),
+        Reply::Dropped(text) => return messages(call, &Reply::text(text)).into_iter().take(4).collect(),
         _ => unreachable!(),
     };
     let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": 1 });
@@ -205,23 +228,33 @@ fn messages(call: &Call, reply: &Reply) -> Vec<Value> {
 }
 
 fn responses(call: &Call, reply: &Reply) -> Vec<Value> {
-    let shell = |line: String| {
-        let arguments = json!({ "cmd": line, "login": false }).to_string();
-        json!({ "type": "function_call", "call_id": format!("call_{}", call.number), "name": "exec_command", "arguments": arguments })
+    let tool = |name: &str, arguments: &Value| {
+        let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
+        json!({ "type": "function_call", "call_id": format!("call_{}", call.number), "namespace": namespace, "name": name, "arguments": arguments.to_string() })
     };
-    let item = match reply {
-        Reply::Write(path, content) => shell(format!("printf '{content}' > '{path}'")),
-        Reply::Read(path) => shell(format!("cat '{path}'")),
-        Reply::Text(text) => {
-            json!({ "type": "message", "role": "assistant", "id": "m", "content": [{ "type": "output_text", "text": text }] })
-        }
+    let shell = |line: String| tool("exec_command", &json!({ "cmd": line, "login": false }));
+    let words = |text: &str| json!({ "type": "message", "role": "assistant", "id": format!("m{}", call.number), "content": [{ "type": "output_text", "text": text }] });
+    let (item, incomplete) = match reply {
+        Reply::Write(path, content) => (shell(format!("printf '{content}' > '{path}'")), None),
+        Reply::Read(path) => (shell(format!("cat '{path}'")), None),
+        Reply::Tool(name, arguments) => (tool(name, arguments), None),
+        Reply::Text(text) => (words(text), None),
+        Reply::Cut(text) => (words(text), Some("max_output_tokens")),
+        Reply::Ended(text, reason) => (words(text), Some(*reason)),
+        Reply::Dropped(text) => return responses(call, &Reply::text(text)).into_iter().take(2).collect(),
         _ => unreachable!(),
     };
     let usage =
         json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
+    let end = match incomplete {
+        Some(reason) => {
+            json!({ "type": "response.incomplete", "response": { "id": "r", "usage": usage, "incomplete_details": { "reason": reason } } })
+        }
+        None => json!({ "type": "response.completed", "response": { "id": "r", "usage": usage } }),
+    };
     vec![
         json!({ "type": "response.created", "response": { "id": "r" } }),
         json!({ "type": "response.output_item.done", "item": item }),
-        json!({ "type": "response.completed", "response": { "id": "r", "usage": usage } }),
+        end,
     ]
 }

@@ -1,32 +1,35 @@
 //! Hermes: `hermes --profile P chat -Q -q PROMPT`.
 //!
-//! It prints nothing until it ends, and then mixes notices with the answer. So its progress is read
-//! from the profile's own log, and its usage from its record of the session.
+//! It prints nothing until it ends, mixes its notices with the answer, and exits 0 after many failures. So three
+//! sources are read: [`printed`] for the text, [`record`] for how the turn ended and what it used, and [`progress`]
+//! for the live log.
 
 mod printed;
 mod progress;
+mod record;
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
 
-use serde_json::Value;
-
-use super::listen::{Asides, counted, keep, text};
+use super::endings::{ended_early, left_running};
+use super::listen::{Asides, keep};
+use super::replies::Replies;
 use super::trouble::WORDING;
 use super::{Job, Launch, Listener, Outcome, Served, Stream, Trouble, prompt};
-use crate::dispatch::tool;
 use crate::model::digest::Digest;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::settings::Program;
 use crate::model::state::{Cause, Exit};
-use crate::model::usage::{Money, Usage};
-use crate::store::{commit, homes};
+use crate::store::homes;
 use progress::Progress;
+use record::{Record, Turn};
 
 /// The prompt is an argument, and Linux allows one of 128 KiB. A longer one is a file for it to read.
 const LONGEST_ARGUMENT: usize = 100_000;
-const EXPORT_LIMIT: Duration = Duration::from_secs(60);
+/// Hermes exits with this when it is interrupted.
+const INTERRUPTED: i32 = 130;
+/// The tool that starts a subagent. Its result would come in a later turn, and a run has only one.
+const DELEGATE: &str = "delegate_task";
 
 impl Served<'_> {
     /// The profile that the registry names, or else the one with the agent's name.
@@ -44,13 +47,13 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
         command.args(["--profile", &profile]).env("PYTHONUNBUFFERED", "1").env_remove("HERMES_KANBAN_TASK");
         command
     };
-    let (mark, prompt) = (format!("[sophie {}]", Digest::of(&**job.id).short()), prompt::for_agent(job));
-    let query = if prompt.len() <= LONGEST_ARGUMENT {
-        prompt.clone()
+    let mark = format!("[sophie {}]", Digest::of(&**job.id).short());
+    let no_delegation = say!("prompt.no_delegation", tool = DELEGATE).text(prompt::lang(job));
+    let prompt = format!("{}- {no_delegation}\n", prompt::for_agent(job));
+    let (query, notices) = if prompt.len() > LONGEST_ARGUMENT || prompt.contains('\0') {
+        prompt::in_file(job, &prompt).map(|(short, notice)| (short, vec![notice]))?
     } else {
-        let file = job.scratch.join("request.md");
-        commit::replace(&file, &prompt).map_err(|error| error.cause)?;
-        say!("prompt.in_file", path = file.display()).text(Lang::of(&prompt))
+        (prompt.clone(), Vec::new())
     };
     let writable =
         std::env::join_paths([job.dir()].into_iter().chain(job.also_writable())).map_err(Phrase::verbatim)?;
@@ -61,12 +64,13 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     command.args(settings.model.iter().flat_map(|model| ["--model", model]));
     command.args(settings.max_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
     command.args(job.resume.iter().flat_map(|session| ["--resume", session, "--no-restore-cwd"])).args(&settings.args);
-    let progress = Progress::new(home.join("logs/agent.log"), mark, job.lang);
+    let progress = Progress::new(home.join("logs/agent.log"), mark.clone(), job.lang);
     // It loads whatever the worker has left in the profile.
     let confined = job.sandbox.as_ref().map(|sandbox| sandbox.around(&hermes()).ok());
     let export = confined.unwrap_or_else(|| Some(hermes()));
-    let listener = Hermes { stdout: Vec::new(), stderr: Asides::default(), progress, export, home };
-    Ok(Launch { stdin: None, ..Launch::new(command, prompt, listener) })
+    let listener =
+        Hermes { stdout: Vec::new(), stderr: Asides::default(), progress, export, home, mark, lang: job.lang };
+    Ok(Launch { stdin: None, notices, ..Launch::new(command, prompt, listener) })
 }
 
 struct Hermes {
@@ -75,6 +79,30 @@ struct Hermes {
     progress: Progress,
     export: Option<Command>,
     home: PathBuf,
+    /// The first line of the prompt, by which this run's turn is found in the record.
+    mark: String,
+    lang: Lang,
+}
+
+impl Hermes {
+    /// Why a turn that has printed an answer did not end whole, if it did not.
+    fn unfinished(&self, turn: Option<&Turn>, has_sessions: bool) -> Option<Trouble> {
+        let running = turn.and_then(Turn::running_work).or(self.progress.has_delegated.then_some(DELEGATE));
+        if let Some(work) = running {
+            return Some(left_running(work, self.lang));
+        }
+        match (turn, &self.progress.ending) {
+            (Some(turn), _) if turn.is_whole() => None,
+            (Some(turn), logged) => {
+                Some(ended_early(turn.finish_reason().or(logged.as_deref()).unwrap_or_default(), self.lang))
+            }
+            (None, _) if self.progress.has_ended_well() => None,
+            (None, Some(logged)) => Some(ended_early(logged, self.lang)),
+            (None, None) if has_sessions => Some(ended_early("", self.lang)),
+            // A wrapper may keep Hermes's files elsewhere. Then there is only what it printed, and its exit.
+            (None, None) => None,
+        }
+    }
 }
 
 impl Listener for Hermes {
@@ -90,55 +118,47 @@ impl Listener for Hermes {
         self.progress.news()
     }
 
-    fn outcome(self: Box<Self>, exit: Exit, stopped: Option<Cause>) -> Outcome {
-        let Self { stdout, stderr, progress, export, home } = *self;
-        let stderr = stderr.text();
+    fn outcome(mut self: Box<Self>, exit: Exit, stopped: Option<Cause>) -> Outcome {
+        let stderr = self.stderr.text();
         let named = stderr.lines().rev().find_map(|line| line.trim().strip_prefix("session_id:"));
         let session = named.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
-        // A person who has cancelled it is not kept waiting for its figures.
-        let is_kept = stopped != Some(Cause::Cancelled) && home.join("state.db").exists();
-        let record = session.as_ref().filter(|_| is_kept).and_then(|id| {
-            let mut export = export?;
-            export.args(["sessions", "export", "--session-id", id, "-"]);
-            tool::call(export, "", EXPORT_LIMIT).ok()?.lines().find_map(|line| serde_json::from_str(line).ok())
-        });
-        let record: Value = record.unwrap_or_default();
-        let messages = record["messages"].as_array().into_iter().flatten().rev();
-        let turn: Vec<&Value> = messages.take_while(|message| message["role"] != "user").collect();
-        let last = turn.first().filter(|message| message["role"] == "assistant");
+        let has_sessions = self.home.join("state.db").exists();
+        let record = match (self.export.take(), &session) {
+            // A person who has cancelled it is not kept waiting for its figures.
+            (Some(export), Some(id)) if has_sessions && stopped != Some(Cause::Cancelled) => Record::export(export, id),
+            _ => None,
+        };
+        let stdout = String::from_utf8_lossy(&self.stdout);
+        let turn = record.as_ref().and_then(|record| record.turn(&self.mark, &stdout));
 
-        let exact = last.filter(|last| last["finish_reason"] != "length").map(|last| text(&last["content"]));
-        let mut outcome = printed::read(&String::from_utf8_lossy(&stdout), exact, exit);
-        let is_answered = !outcome.answer.is_empty();
-        // It prints the session's id last, so an answer before that is whole even if it then aborts.
-        outcome.whole =
-            is_answered && (exit.abnormal().is_none() || (session.is_some() && exit.exit_code != Some(130)));
-        if last.is_some_and(|last| last["finish_reason"] == "length") {
-            outcome.trouble.get_or_insert(Trouble::new(Cause::CutShort, ""));
-        } else if !is_answered && outcome.trouble.is_none() {
+        let mut outcome = printed::read(&stdout, turn.as_ref(), exit);
+        if outcome.trouble.is_none() && outcome.answer.is_empty() {
             let said: Vec<&str> = stderr.lines().filter(|line| !line.contains("session_id:")).collect();
-            outcome.trouble = Trouble::of_silence(exit, &said.join("\n"));
+            // Hermes gives its error here when it has no text to print, and may still exit 0.
+            let error = said.iter().rfind(|line| line.starts_with("Error: "));
+            outcome.trouble =
+                Trouble::of_silence(exit, &said.join("\n")).or(error.map(|error| Trouble::new(Cause::NoAnswer, error)));
+        } else if outcome.trouble.is_none() {
+            outcome.trouble = self.unfinished(turn.as_ref(), has_sessions);
         }
+        if let Some(turn) = &turn {
+            turn.blocked_commands().iter().for_each(|blocked| outcome.deny(blocked));
+            if !outcome.answer.is_empty() {
+                let mut replies = Replies::default();
+                turn.unprinted_replies().iter().for_each(|reply| replies.add(reply));
+                replies.add(&String::from_utf8_lossy(&outcome.answer));
+                replies.hand_to(&mut outcome, self.lang);
+            }
+        }
+        // It prints the session's id last, so an answer before that is whole even if it then aborts.
+        let has_ended = exit.abnormal().is_none() || (session.is_some() && exit.exit_code != Some(INTERRUPTED));
         Outcome {
+            whole: has_ended && outcome.trouble.is_none() && !outcome.answer.is_empty(),
             session_gone: session.is_none() && WORDING.session_gone.are_in(&stderr),
-            session: session.or(progress.session),
-            acted: progress.acted || turn.iter().any(|message| message["role"] == "tool"),
-            total: total(&record),
+            session: session.or(self.progress.session.clone()),
+            acted: self.progress.acted || turn.as_ref().is_some_and(Turn::has_used_tools),
+            total: record.as_ref().map(Record::total).unwrap_or_default(),
             ..outcome
         }
     }
-}
-
-fn total(record: &Value) -> Usage {
-    let count = |key: &str| record[key].as_u64();
-    let cached = count("cache_read_tokens");
-    let cost = ["actual_cost_usd", "estimated_cost_usd"].iter().find_map(|key| Money::of(&record[key]));
-    counted(Usage {
-        input_tokens: count("input_tokens").map(|own| {
-            own.saturating_add(cached.unwrap_or(0)).saturating_add(count("cache_write_tokens").unwrap_or(0))
-        }),
-        cached_tokens: cached,
-        output_tokens: count("output_tokens"),
-        cost_usd: cost.filter(|_| record["cost_status"].as_str().is_some_and(|status| status != "unknown")),
-    })
 }

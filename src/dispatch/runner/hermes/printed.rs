@@ -1,74 +1,144 @@
-//! Hermes's standard output: the answer, with notices before and after it.
+//! Hermes's standard output: the answer or a sentence of Hermes's own, with notices before and after it.
 
+use super::record::Turn;
+use crate::dispatch::runner::endings::ENDINGS;
 use crate::dispatch::runner::trouble::WORDING;
 use crate::dispatch::runner::{Outcome, Trouble};
 use crate::model::ansi::uncoloured;
 use crate::model::state::{Cause, Exit};
 
-/// `exact` is the model's last message as Hermes has recorded it, if that is known.
-pub fn read(stdout: &str, exact: Option<&str>, exit: Exit) -> Outcome {
-    let words = &WORDING.hermes;
+/// `turn` is Hermes's record of the turn, if that is known. It tells the model's text from Hermes's.
+pub fn read(stdout: &str, turn: Option<&Turn>, exit: Exit) -> Outcome {
     let mut outcome = Outcome::default();
-    let lines: Vec<(String, bool)> =
-        stdout.split('\n').map(|line| (uncoloured(line.trim_end_matches('\r')), line.ends_with('\r'))).collect();
-    // It draws diffs and boxes through a terminal library, which ends each line with a carriage return.
-    let has_plain = lines.iter().any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
-    let mut rest = lines.iter().peekable();
-    let mut answer = Vec::new();
-    while let Some((line, is_drawn)) = rest.next() {
-        let is_early = answer.is_empty();
-        if words.unwritten.begin(line) {
-            for (line, _) in rest.by_ref() {
-                if WORDING.denied.are_in(line) { outcome.deny(line) } else { outcome.notice(line) }
-            }
-        } else if words.denied.begin(line) && is_early {
-            outcome.deny(line);
-        } else if words.turn_limit.begin(line) && is_early {
-            outcome.trouble =
-                Some(Trouble::new(Cause::TurnLimit, line.trim_start_matches(|c: char| !c.is_alphabetic())));
-        } else if words.no_reply.begin(line) && is_early {
-            outcome.trouble =
-                Some(Trouble::new(Cause::NoAnswer, line.trim_start_matches(|c: char| !c.is_alphabetic())));
-            return outcome;
-        } else if words.notice.begin(line) && is_early {
-            outcome.notice(line);
-        } else if line.trim_start().starts_with("┌─") && is_early {
-            // Its reasoning, where the box around it is closed.
-            let inside = rest.clone().position(|(line, _)| line.trim_start().starts_with("└─"));
-            inside.map(|count| rest.nth(count));
-        } else if !(is_early
-            && (line.trim().is_empty() || line.trim_start().starts_with('┊') || (*is_drawn && has_plain)))
-        {
-            answer.push(line.as_str());
+    let is_models = |line: &str| turn.is_some_and(|turn| turn.has_written(line));
+    let printed = without_footer(stdout, &is_models, &mut outcome);
+    if let Some((turn, place)) = turn.and_then(|turn| Some((turn, turn.locate(printed)?))) {
+        // All that comes before the reply is Hermes's, so each line of it may be a notice.
+        for line in printed[..place.start].lines().map(uncoloured).filter(|line| !is_models(line)) {
+            take_notice(&line, &mut outcome);
+        }
+        if turn.is_whole() || exit.exit_code != Some(1) {
+            return Outcome { answer: printed[place].into(), ..outcome };
         }
     }
-    let answer = answer.join("\n");
-    // With exit 1 it has printed an error in the place of an answer, and it may abort after that too.
-    if !answer.is_empty() && (exit.exit_code == Some(1) || (exit.abnormal().is_some() && words.error.begin(&answer))) {
-        return Outcome { trouble: Some(Trouble::of_call(None, &answer)), ..outcome };
+    let lines = after_notices(printed, &is_models, &mut outcome);
+    let text = lines.join("\n");
+    let is_whole = turn.is_some_and(Turn::is_whole);
+    if text.trim().is_empty() || is_whole || (exit.exit_code != Some(1) && is_models(&lines[0])) {
+        return Outcome { answer: text.trim_end().into(), ..outcome };
     }
-    let exact = exact.map(str::trim).filter(|exact| !exact.is_empty() && stdout.contains(exact));
-    if let Some(exact) = exact {
-        // The model's own first line may look like a notice.
-        outcome.notices.retain(|notice| !exact.contains(notice.trim_end_matches('…')));
+    let is_summary = outcome.trouble.is_some();
+    let trouble = if WORDING.hermes.no_reply.begin(&text) {
+        Trouble::new(Cause::NoAnswer, without_symbol(&text))
+    } else if ENDINGS.hermes_gave_up.begin(&text) {
+        Trouble::new(Cause::CutShort, without_symbol(&text))
+    } else if exit.exit_code == Some(1) || (exit.abnormal().is_some() && WORDING.hermes.error.begin(&text)) {
+        // It has printed an error in the place of an answer, and it may abort after that too.
+        Trouble::of_call(None, &text)
+    } else if turn.is_some_and(|turn| turn.finish_reason().is_none()) && !is_summary {
+        Trouble::new(Cause::CutShort, without_symbol(&text))
+    } else {
+        return Outcome { answer: text.trim_end().into(), ..outcome };
+    };
+    Outcome { trouble: Some(trouble), ..outcome }
+}
+
+fn without_symbol(notice: &str) -> &str {
+    notice.trim_start_matches(|c: char| !c.is_alphabetic())
+}
+
+/// Takes off the list of failed writes that Hermes adds below the answer, and notes each of them.
+fn without_footer<'a>(stdout: &'a str, is_models: &dyn Fn(&str) -> bool, outcome: &mut Outcome) -> &'a str {
+    let mut start = stdout.len();
+    for line in stdout.split_inclusive('\n').rev() {
+        start -= line.len();
+        if WORDING.hermes.unwritten.begin(&uncoloured(line)) && !is_models(line) {
+            for entry in stdout[start..].lines().skip(1).map(uncoloured) {
+                if WORDING.denied.are_in(&entry) { outcome.deny(&entry) } else { outcome.notice(&entry) }
+            }
+            return &stdout[..start];
+        }
     }
-    Outcome { answer: exact.unwrap_or(answer.trim_end()).into(), ..outcome }
+    stdout
+}
+
+/// Notes the line in the outcome if it is one of Hermes's notices, and says whether it was.
+fn take_notice(line: &str, outcome: &mut Outcome) -> bool {
+    let words = &WORDING.hermes;
+    if words.denied.begin(line) {
+        outcome.deny(line);
+    } else if words.turn_limit.begin(line) {
+        outcome.trouble = Some(Trouble::new(Cause::TurnLimit, without_symbol(line)));
+    } else if words.notice.begin(line) {
+        outcome.notice(line);
+    } else {
+        return false;
+    }
+    true
+}
+
+/// The lines from the first one that is no notice, diff or box of Hermes's.
+fn after_notices(printed: &str, is_models: &dyn Fn(&str) -> bool, outcome: &mut Outcome) -> Vec<String> {
+    // It draws diffs and boxes through a terminal library, which ends each line with a carriage return.
+    let lines: Vec<(String, bool)> =
+        printed.split('\n').map(|line| (uncoloured(line.trim_end_matches('\r')), line.ends_with('\r'))).collect();
+    let has_plain = lines.iter().any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
+    let mut start = 0;
+    while let Some((line, is_drawn)) = lines.get(start) {
+        let is_decoration = line.trim().is_empty() || line.trim_start().starts_with('┊') || (*is_drawn && has_plain);
+        if !is_drawn && is_models(line) {
+            break;
+        } else if line.trim_start().starts_with("┌─") {
+            // Its reasoning, where the box around it is closed.
+            start += lines[start..].iter().position(|(line, _)| line.trim_start().starts_with("└─")).unwrap_or(0);
+        } else if !take_notice(line, outcome) && !is_decoration {
+            break;
+        }
+        start += 1;
+    }
+    lines.into_iter().skip(start).map(|(line, _)| line).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_json::json;
 
     use super::*;
 
     const OK: Exit = Exit { exit_code: Some(0), signal: None };
 
     #[test]
-    fn a_first_line_that_only_looks_like_a_notice_stays_in_the_answer() {
-        let outcome =
-            read("Warning: the bridge is closed.\nGo round.\n", Some("Warning: the bridge is closed.\nGo round."), OK);
-        assert_eq!((&*outcome.answer, outcome.notices.len()), (&b"Warning: the bridge is closed.\nGo round."[..], 0));
-        assert_eq!(read("HTTP 404 means not found.\n", None, OK).answer, b"HTTP 404 means not found.");
+    fn a_recorded_reply_that_looks_like_a_notice_stays_whole() {
+        for opening in [
+            "Warning: Unknown toolsets: x",
+            "⚠️ No reply: the customer is silent",
+            "⚠️  Reached maximum iterations (2).",
+            "⏱ Timeout — denying command",
+            "⚠️ File-mutation verifier: write denied",
+            "Response truncated due to output length limit",
+            "┌─ Plan ─┐\n└────────┘",
+        ] {
+            // The record masks the key, so the second reply is not found as it stands.
+            for (printed, recorded) in [("Go round.", "Go round."), ("KEY=abc", "KEY=***")] {
+                let reply = format!("{opening}\n{printed}");
+                let content = format!("{opening}\n{recorded}");
+                let messages = [json!({ "role": "assistant", "content": content, "finish_reason": "stop" })];
+                let outcome = read(&format!("{reply}\n"), Some(&Turn::of(&messages)), OK);
+                assert_eq!(String::from_utf8(outcome.answer).unwrap(), reply);
+                assert!(
+                    outcome.trouble.is_none() && outcome.notices.is_empty() && outcome.denied.is_empty(),
+                    "{reply}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn without_a_record_only_the_known_sentences_are_taken_for_notices() {
+        for reply in ["HTTP 404 means not found.", "Warning: the bridge is closed.\nGo round."] {
+            assert_eq!(read(&format!("{reply}\n"), None, OK).answer, reply.as_bytes());
+        }
     }
 
     proptest! {

@@ -3,6 +3,7 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use crate::dispatch::runner::endings::ENDINGS;
 use crate::dispatch::runner::listen::{Lines, step};
 use crate::model::phrase::{Lang, say};
 use crate::store::read;
@@ -16,12 +17,32 @@ pub struct Progress {
     lang: Lang,
     pub session: Option<String>,
     pub acted: bool,
+    /// The reason that the log gives for the end of the turn.
+    pub ending: Option<String>,
+    /// It has started a subagent in the background.
+    pub has_delegated: bool,
 }
 
 impl Progress {
     pub fn new(path: PathBuf, mark: String, lang: Lang) -> Self {
         let read = path.metadata().map_or(0, |file| file.len());
-        Self { path, read, lines: Lines::default(), mark, lang, session: None, acted: false }
+        Self {
+            path,
+            read,
+            lines: Lines::default(),
+            mark,
+            lang,
+            session: None,
+            acted: false,
+            ending: None,
+            has_delegated: false,
+        }
+    }
+
+    /// Whether the log says that the turn ended with a finished reply of the model's.
+    pub fn has_ended_well(&self) -> bool {
+        let reason = self.ending.as_deref().and_then(|ending| ending.strip_prefix("text_response(finish_reason="));
+        reason.is_some_and(|reason| ENDINGS.is_good(reason.trim_end_matches(')')))
     }
 
     pub fn news(&mut self) -> String {
@@ -46,8 +67,15 @@ impl Progress {
             _ if self.session.as_deref() != Some(session) => return None,
             "agent.tool_executor" => '→',
             "agent.conversation_loop" => '·',
+            "tools.async_delegation" if message.starts_with("Dispatched") => {
+                self.has_delegated = true;
+                '→'
+            }
             _ => return None,
         };
+        if let Some(rest) = message.strip_prefix("Turn ended: reason=") {
+            self.ending.get_or_insert_with(|| rest.split(" model=").next().unwrap_or(rest).to_owned());
+        }
         self.acted |= mark == '→';
         Some(step(if before.ends_with("INFO") { mark } else { '!' }, message))
     }

@@ -1,0 +1,173 @@
+//! Hermes's record of a session, from `hermes sessions export`.
+//!
+//! A message of the model's has a `finish_reason`, and one that Hermes has written in the model's place has none.
+//! The record trims each message and masks what looks like a secret, so the answer's exact text is the printed one.
+
+use std::ops::Range;
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::DELEGATE;
+use crate::dispatch::runner::endings::ENDINGS;
+use crate::dispatch::runner::listen::{counted, text};
+use crate::dispatch::tool;
+use crate::model::usage::{Money, Usage};
+
+const EXPORT_LIMIT: Duration = Duration::from_secs(60);
+/// Hermes records this in the place of a reply that had no text.
+const EMPTY: &str = "(empty)";
+/// The reason on a message that was cut off. Hermes asks for the rest, and prints the pieces joined.
+const CUT: &str = "length";
+
+pub struct Record(Value);
+
+/// The messages that follow this run's prompt.
+pub struct Turn<'a>(&'a [Value]);
+
+impl Record {
+    pub fn export(mut hermes: Command, session: &str) -> Option<Self> {
+        hermes.args(["sessions", "export", "--session-id", session, "-"]);
+        let printed = tool::call(hermes, "", EXPORT_LIMIT).ok()?;
+        printed.lines().filter_map(|line| serde_json::from_str(line).ok()).find(Value::is_object).map(Self)
+    }
+
+    /// None where the record does not show this run, so that an earlier turn never vouches for it.
+    pub fn turn(&self, mark: &str, stdout: &str) -> Option<Turn<'_>> {
+        let messages = self.0["messages"].as_array()?;
+        let after_last = |is_it: &dyn Fn(&str) -> bool| {
+            let at = messages.iter().rposition(|message| message["role"] == "user" && is_it(content(message)))?;
+            Some(Turn(&messages[at + 1..]))
+        };
+        if let Some(turn) = after_last(&|prompt| prompt.starts_with(mark)) {
+            return Some(turn);
+        }
+        // Compaction may have replaced the prompt by a summary.
+        let turn = after_last(&|prompt| !prompt.starts_with("[System:"))?;
+        turn.locate(stdout).map(|_| turn)
+    }
+
+    pub fn total(&self) -> Usage {
+        let record = &self.0;
+        let count = |key: &str| record[key].as_u64();
+        let cached = count("cache_read_tokens");
+        let cost = ["actual_cost_usd", "estimated_cost_usd"].iter().find_map(|key| Money::of(&record[key]));
+        counted(Usage {
+            input_tokens: count("input_tokens").map(|own| {
+                own.saturating_add(cached.unwrap_or(0)).saturating_add(count("cache_write_tokens").unwrap_or(0))
+            }),
+            cached_tokens: cached,
+            output_tokens: count("output_tokens"),
+            cost_usd: cost.filter(|_| record["cost_status"].as_str().is_some_and(|status| status != "unknown")),
+        })
+    }
+}
+
+fn content(message: &Value) -> &str {
+    text(&message["content"]).trim()
+}
+
+fn is_models(message: &Value) -> bool {
+    message["role"] == "assistant" && message["finish_reason"].is_string() && content(message) != EMPTY
+}
+
+/// Whether the message is the model's, and calls no tool.
+fn is_reply(message: &Value) -> bool {
+    is_models(message) && message["tool_calls"].as_array().is_none_or(Vec::is_empty)
+}
+
+/// A tool's result is a JSON object, to which Hermes may have added a warning.
+fn result(message: &Value) -> Value {
+    let mut values = serde_json::Deserializer::from_str(content(message)).into_iter();
+    values.next().and_then(Result::ok).unwrap_or_default()
+}
+
+impl<'a> Turn<'a> {
+    #[cfg(test)]
+    pub fn of(messages: &'a [Value]) -> Self {
+        Self(messages)
+    }
+
+    /// Why the model stopped, if the turn ends with a reply of the model's.
+    pub fn finish_reason(&self) -> Option<&'a str> {
+        self.0.last().filter(|last| is_reply(last))?["finish_reason"].as_str()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.finish_reason().is_some_and(|reason| ENDINGS.is_good(reason))
+    }
+
+    pub fn has_used_tools(&self) -> bool {
+        self.0.iter().any(|message| message["role"] == "tool")
+    }
+
+    /// Whether the model wrote this line, or the piece that the line begins with.
+    pub fn has_written(&self, line: &str) -> bool {
+        let line = line.trim();
+        let mut texts = self.0.iter().filter(|message| is_models(message)).map(content);
+        !line.is_empty() && texts.any(|text| text.contains(line) || (!text.is_empty() && line.starts_with(text)))
+    }
+
+    /// Where the last reply lies in `printed`, with the pieces that it continues. None if the two differ.
+    pub fn locate(&self, printed: &str) -> Option<Range<usize>> {
+        let (last, before) = self.0.split_last().filter(|(last, _)| is_reply(last) && !content(last).is_empty())?;
+        let mut start = printed.rfind(content(last))?;
+        let end = start + content(last).len();
+        let replies = before.iter().rev().filter(|message| is_reply(message) && !is_interim(message));
+        for piece in replies.take_while(|message| message["finish_reason"] == CUT) {
+            start = printed[..start].trim_end().strip_suffix(content(piece))?.len();
+        }
+        Some(start..end)
+    }
+
+    /// The replies after which Hermes sent the model back to work, as it does to have a change verified.
+    pub fn unprinted_replies(&self) -> Vec<String> {
+        let before_last = self.0.split_last().map_or(&[][..], |(_, before)| before);
+        let last_tool = before_last.iter().rposition(|message| message["role"] == "tool");
+        let (mut replies, mut pieces) = (Vec::new(), Vec::new());
+        for (at, message) in before_last.iter().enumerate().filter(|(_, message)| is_models(message)) {
+            // Text beside a tool call counts only as the rest of a reply that was cut off.
+            if !is_reply(message) && (pieces.is_empty() || content(message).is_empty()) {
+                continue;
+            }
+            if !is_interim(message) {
+                pieces.push(content(message));
+                if message["finish_reason"] != CUT {
+                    replies.push(std::mem::take(&mut pieces).join("\n"));
+                }
+            } else if last_tool.is_none_or(|tool| tool < at) {
+                replies.push(content(message).to_owned());
+            }
+        }
+        replies
+    }
+
+    fn results_of(&self, tools: &'static [&str]) -> impl Iterator<Item = Value> {
+        self.0.iter().filter(|message| tools.contains(&text(&message["tool_name"]))).map(result)
+    }
+
+    /// The tool whose result the model was promised for a later turn, if there is one.
+    pub fn running_work(&self) -> Option<&'static str> {
+        if self.results_of(&[DELEGATE]).any(|result| result["status"] == "dispatched") {
+            return Some(DELEGATE);
+        }
+        let promised = self.results_of(&["terminal"]).filter(|result| result["notify_on_complete"] == true);
+        let ended = self
+            .results_of(&["process"])
+            .filter(|result| matches!(text(&result["status"]), "exited" | "already_exited" | "killed"));
+        if promised.count() > ended.count() { Some("terminal") } else { None }
+    }
+
+    /// Hermes's words for each command that it did not allow.
+    pub fn blocked_commands(&self) -> Vec<String> {
+        let errors = self.results_of(&["terminal", "execute_code"]).map(|result| text(&result["error"]).to_owned());
+        errors.filter(|error| error.starts_with("BLOCKED")).collect()
+    }
+}
+
+/// Whether Hermes asked for more after this message and left it out of the answer. Before a tool call it is only
+/// an announcement. At the end of the turn it may be the first part of the answer.
+fn is_interim(message: &Value) -> bool {
+    message["finish_reason"] == "incomplete"
+}
