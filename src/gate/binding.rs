@@ -211,7 +211,13 @@ impl Binding {
             claimed.near.has(cue) == rival.fact.near.has(cue) || cue == Cue::Share && rival.fact.cell.is_some()
         });
         let is_about = match &rival.fact.cell {
-            Some(cell) => is_named(&cell.row_terms) && is_named(&cell.column_terms),
+            Some(cell) => {
+                // "Q3" names the column 2025Q3, if the value came from 2025Q2.
+                let found = self.equal.as_ref().and_then(|(equal, _)| equal.fact.cell.as_ref());
+                let is_shared = |term: Term| found.is_some_and(|found| found.column_terms.has(term));
+                let telling: Terms = cell.column_terms.iter().filter(|(term, _)| !is_shared(*term)).collect();
+                is_named(&cell.row_terms) && (is_named(&cell.column_terms) || is_named(&telling))
+            }
             None => is_named(&rival.fact.label) && rival.fit >= 2.0,
         };
         // Twice a price is more likely two of it than a slip, and a later line may have corrected an earlier one.
@@ -235,7 +241,9 @@ fn are_alike(own: &Fact, other: &Fact) -> bool {
     if is_money(own) && !is_money(other) && own.spot.text != other.spot.text {
         return false;
     }
-    own.is_like(other) || own.is_dotted()
+    // The 103 that a claim gives as an amount is not held by the order A-103.
+    let is_part_of_a_name = own.kind == Kind::Name && own.is_in_table_of(other);
+    own.is_like(other) || own.is_dotted() || is_part_of_a_name
 }
 
 /// Whether the words around `other` are about `own` too: a row's remark, a message's stamp or a file's title.

@@ -5,6 +5,7 @@ use super::reading::{Bound, Cue, Fact, Kind, Line, Measure, Quantity};
 use super::scope::Scope;
 use super::value::key::{Doubt, Key, Way};
 use super::value::{Date, Force, Value};
+use crate::model::text::nfc;
 
 /// The scales that notes leave out, as in "budget 300" for 300 thousand.
 const UNWRITTEN_SCALES: [f64; 5] = [1e3, 1e4, 1e6, 1e8, 1e9];
@@ -33,6 +34,8 @@ pub struct Matcher<'a> {
     claimed: &'a Fact,
     scope: &'a Scope,
     ways: Vec<Way>,
+    /// Whether the claim speaks of a fall or a loss, so that it may leave a minus out.
+    falls: bool,
 }
 
 impl Match {
@@ -43,7 +46,7 @@ impl Match {
 }
 
 fn speaks_of_a_fall(line: &Line) -> bool {
-    let text = line.text.to_ascii_lowercase();
+    let text = nfc(&line.text).to_ascii_lowercase();
     line.cues.has(Cue::Fall) || WORDS.falls.iter().any(|word| text.contains(word))
 }
 
@@ -56,7 +59,7 @@ impl<'a> Matcher<'a> {
         ways.retain(|way| falls || way.doubt != Some(Doubt::Sign { negative: false }));
         ways.retain(|way| claimed.quantity.is_none() || claimed.values.len() > 1 || !is_fraction_as_date(claimed, way));
         ways.sort_by_key(|way| way.doubt.is_some());
-        Self { claimed, scope, ways }
+        Self { claimed, scope, ways, falls }
     }
 
     /// The keys that hold this value by themselves.
@@ -135,8 +138,13 @@ impl<'a> Matcher<'a> {
             _ if own.measure.goes_with(other.measure) => other.in_unit_of(&own),
             _ => return None,
         };
-        if number < 0.0 && !own.signed && own.is_exactly(-number) && fact.written.contains('(') {
-            return Some(Match::OtherSign);
+        if number < 0.0 && !own.signed && own.is_exactly(-number) {
+            if self.falls {
+                return Some(Match::NoUnit);
+            }
+            if fact.written.contains('(') {
+                return Some(Match::OtherSign);
+            }
         }
         // A deduction is written with a minus in a table, and without one in the notes.
         if own.number < 0.0
@@ -146,7 +154,7 @@ impl<'a> Matcher<'a> {
         {
             return Some(Match::NoUnit);
         }
-        let falls = number < 0.0 && !own.signed && self.claimed.far.has(Cue::Fall);
+        let falls = number < 0.0 && !own.signed && self.falls;
         let number = if falls { -number } else { number };
         // 99.95% is not 99.9%, and 99.6% is not all.
         let is_tie_down = (number.abs() - own.number.abs() - own.step / 2.0).abs() < own.step * 1e-6;

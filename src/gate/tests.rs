@@ -75,8 +75,46 @@ fn awkward() -> impl Strategy<Value = String> {
         .prop_map(|all| all.concat())
 }
 
+/// Checks the document `text` against the one source `name`.
+fn document(text: &str, name: &str, source: &str) -> Report {
+    let originals = [Rc::new(Source::new(name.into(), source.into(), false))];
+    let deliverables = vec![Deliverable { name: "report.md".into(), text, is_cut: false }];
+    check(&CheckInput { deliverables, originals: &originals, ..CheckInput::page("", Mode::Bare) }, &mut Memory::of(""))
+}
+
+fn awkward_table(separator: &'static str) -> impl Strategy<Value = String> {
+    let row = prop::collection::vec(awkward(), 2..4).prop_map(move |cells| cells.join(separator));
+    prop::collection::vec(row, 2..4).prop_map(|rows| rows.join("\n"))
+}
+
 proptest! {
     #![proptest_config(crate::model::seeded())]
+
+    #[test]
+    fn any_table_checked_against_any_csv_has_sound_ranges(table in awkward_table(" | "), csv in awkward_table(",")) {
+        let text = format!("| {}", table.replace('\n', "\n| "));
+        for claim in document(&text, "a.csv", &csv).claims {
+            prop_assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
+            let mut lines = claim.citations.iter().flat_map(|citation| &citation.kept);
+            prop_assert!(lines.all(|line| line.marks.iter().all(|mark| line.text.get(mark.clone()).is_some())));
+        }
+    }
+
+    #[test]
+    fn a_total_row_passes_only_if_it_adds_up(amounts in prop::collection::vec(3000u32..9000, 2..6), slip in 1u32..40) {
+        let rows = || ["North", "South", "East", "West", "Online"].into_iter().zip(&amounts);
+        let csv: String = rows().map(|(name, amount)| format!("{name},{amount}\n")).collect();
+        let table: String = rows().map(|(name, amount)| format!("| {name} | {amount} |\n")).collect();
+        let result = |total: u32| {
+            let text = format!("| Region | Sales |\n|---|---|\n{table}| Total | {total} |\n");
+            document(&text, "a.csv", &format!("region,sales\n{csv}")).result
+        };
+        let total: u32 = amounts.iter().sum();
+        // A total that ends in two zeros would count as rounded.
+        prop_assume!(!(total + slip).is_multiple_of(100));
+        prop_assert_eq!((result(total), result(total + slip)), (GateResult::Pass, GateResult::Rework));
+    }
+
 
     #[test]
     fn any_report_has_sound_ranges_and_survives_json(rows in prop::collection::vec(awkward(), 1..4), source in awkward()) {

@@ -128,8 +128,27 @@ fn a_unit_line_scales_a_table_that_is_cited_without_it() {
     let result = |claim: &str| outcome(&check(&bench, claim, &["--evidence-only"]));
     assert_eq!(result("3분기 매출은 12억 원이다 ← a.md:5"), "pass");
     assert_eq!(result("3분기 영업이익은 -1억 2,000만 원이다 ← a.md:6"), "pass");
+    assert_eq!(
+        check(&bench, "3분기 영업손실은 1억 2,000만 원이다 ← a.md:6", &["--evidence-only"])["claims"][0]["mark"],
+        "ok"
+    );
     assert_eq!(result("3분기 매출은 11억 원이다 ← a.md:5"), "rework misplaced");
     assert_ne!(result("3분기 매출은 1,200원이다 ← a.md:5"), "pass");
+}
+
+#[test]
+fn a_negative_cell_holds_a_loss_and_no_profit() {
+    let bench = Bench::new();
+    for cell in ["(150)", "$(150)", "-150", "△150"] {
+        bench.write("in/a.md", format!("(in millions)\n\n| Item | 2024 | 2025 |\n|---|---|---|\n| Sales | 1,100 | 1,300 |\n| Net income | 35 | {cell} |\n"));
+        for (sentence, is_right) in [
+            ("Net income was -$150 million in 2025.", true),
+            ("The net loss was $150 million in 2025.", true),
+            ("Net income was $150 million in 2025.", false),
+        ] {
+            assert_eq!(claim(&bench, sentence)["mark"] == "ok", is_right, "{sentence} {cell}");
+        }
+    }
 }
 
 #[test]

@@ -71,6 +71,8 @@ impl Change {
         let by_order = match order {
             _ if old.overlaps(new) => 0.0,
             _ if reversed => 0.4,
+            // A growth rate over the later figure is the commonest slip of all.
+            _ if disagrees && relative => 0.0,
             _ if disagrees => 0.02,
             Some(true) => 1.5,
             Some(false) if is_worded && (is_about_new || compares && !relative && !is_about_old) => 0.3,

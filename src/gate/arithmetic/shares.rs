@@ -22,7 +22,8 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
             let share = if directed && !claimed.near.has(Cue::Share) { 0.1 } else { share };
             for (a, b) in pairs(&amounts) {
                 growth(odds, a, b, change);
-                if a.addends.is_some() && a.overlaps(b) && a.number() > b.number() {
+                let is_over_new_end = directed && a.is_result && a.spots.len() == 2 && a.spots[0] == b.origin.spot;
+                if is_over_new_end || a.addends.is_some() && a.overlaps(b) && a.number() > b.number() {
                     continue;
                 }
                 ratio(odds, a, b, share * as_part(a, b), 100.0);

@@ -110,7 +110,8 @@ fn amount(start: Cursor) -> Option<Amount> {
     // Letters that are no unit make an identifier of it (5G, 4o, 2FA), unless they are a word (60fps).
     let tail = end.run(|c| c.is_ascii_alphabetic());
     let word = tail.at - end.at >= 3 && end.sees(char::is_lowercase) && !tail.sees_digit();
-    let glued = end.follows(|c| c.is_ascii_digit()) && tail.at > end.at && !word;
+    let multiplies = end.up_to(tail) == "x" && tail.sees_digit() && number.value != 0.into();
+    let glued = end.follows(|c| c.is_ascii_digit()) && tail.at > end.at && !word && !multiplies;
     (!glued || units.is_some()).then_some(Amount { start, number, units, end })
 }
 

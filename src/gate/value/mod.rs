@@ -151,6 +151,8 @@ fn past_numbering(start: Cursor) -> Cursor {
         return section;
     }
     let numbered = item.maybe("(").digits(1, 3).and_then(|(_, end)| end.eat(".)")?.eat(" "));
+    // With nothing after it, "(150)" is a figure of a table.
+    let numbered = numbered.filter(|end| !end.rest().trim().is_empty());
     numbered.filter(|_| date::read(item, &mut Found(&mut Vec::new())).is_none()).unwrap_or(start)
 }
 
