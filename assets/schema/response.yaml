@@ -16,6 +16,8 @@ properties:
   reason: {type: string, description: What a review has against the work. Equal reasons count as one fault repeated.}
   artifacts: {$ref: "#/$defs/texts",
     description: "Looked for in the workspace, then in the attempt's folder, then in the job's."}
+  sophie_folders: {$ref: "#/$defs/texts",
+    description: "In a response that Sophie wrote, the listed folders whose layout the copies of its artifacts keep."}
   approval_required: {type: boolean, description: The result needs a person's yes.}
   approval_required_items: {$ref: "#/$defs/texts", description: What needs a yes. Any entry asks for approval.}
   open_questions: {$ref: "#/$defs/texts", description: "Shown with a question, and passed on in rework."}

@@ -14,9 +14,11 @@ use crate::ops::doctor::{Area, Check, Health};
 /// Settings that cannot be read are a finding too.
 pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
     let (mut checks, mut faults, mut written) = (Vec::new(), 0usize, Ok(()));
+    let mut warnings = 0usize;
     let mut tell = |Check { area, name, health, finding }: Check| {
         let (message, hint) = (finding.text(out.lang), finding.hint(out.lang).filter(|_| health != Health::Ok));
         faults += usize::from(health == Health::Failed);
+        warnings += usize::from(health == Health::Warning);
         if !out.json && written.is_ok() {
             let sign = match health {
                 Health::Ok => '✓',
@@ -38,6 +40,7 @@ pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
     }
     written?;
     let summary = match faults {
+        0 if warnings > 0 => say!("doctor.warnings", n = warnings),
         0 if boot => say!("doctor.well"),
         0 => say!("doctor.well_unbooted"),
         n => say!("doctor.faults", n = n),

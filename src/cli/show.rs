@@ -93,6 +93,10 @@ fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
     );
     let file = |piece: &Piece| {
         let name = piece.file.path().map_or(piece.file.name.as_str().into(), Path::to_string_lossy);
+        let name = match (&piece.file.link, piece.file.path()) {
+            (Some(link), Some(_)) => format!("{} → {name}", link.display()).into(),
+            _ => name,
+        };
         format!("{}  ({})", visible_line(&name), piece.file.note().text(lang))
     };
     let digest = say!("fact.digest", value = &detail.digest).text(lang);

@@ -37,9 +37,8 @@ pub fn register(
 }
 
 pub fn cancel(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let attempt = &ops.find(id)?.attempt;
-    ops.cancel(attempt)?;
-    out.report(&json!({ "request_id": attempt.id, "cancelled": true }), &say!("done.cancelled", id = &attempt.id))
+    let id = ops.cancel_named(id)?;
+    out.report(&json!({ "request_id": id, "cancelled": true }), &say!("done.cancelled", id = &id))
 }
 
 pub fn retry(ops: &Ops, id: &str, out: Out) -> Result<Answer> {

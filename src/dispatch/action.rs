@@ -60,7 +60,7 @@ pub fn prepare(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -
     bundle.pieces.retain(|piece| piece.file.role == Role::Artifact);
     let frozen = workspace.abs(workspace.attempt_dir(&attempt.id).join("approved"));
     commit::make_dir(&frozen)?;
-    for path in bundle.copy_to(workspace, &frozen)? {
+    for path in bundle.copy_released(workspace, &frozen, approved)? {
         let mut permissions = fs::metadata(&path).at(&path)?.permissions();
         permissions.set_readonly(true);
         fs::set_permissions(&path, permissions).at(&path)?;

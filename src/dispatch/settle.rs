@@ -115,7 +115,7 @@ impl<'a> Claim<'a> {
     pub fn record(&mut self, state: State, change: impl FnOnce(&mut StateFile)) -> Result<()> {
         let file = self.changed(state, change);
         // The questions come first: after a crash in between, the attempt is settled again.
-        if file.cause.is_some_and(Cause::is_cut_off) {
+        if questions::end_with(&self.attempt, &file) {
             questions::expire_all(self.workspace, self.config, &self.attempt.id)?;
         }
         match state {

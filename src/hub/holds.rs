@@ -117,6 +117,7 @@ pub fn shortfalls(attempt: &Attempt) -> Vec<Reason> {
     if is_finished(attempt) {
         reasons.extend(attempt.absent.iter().cloned().map(|absence| match absence {
             Absence::Missing(path) => Reason::MissingArtifact(path),
+            Absence::Link(path) => Reason::LinkLeftOut(path),
             Absence::Outside(path) => Reason::OutsideArtifact(path),
         }));
         let gate = attempt.recorded().and_then(|file| file.gate).filter(|_| attempt.gate_binds());

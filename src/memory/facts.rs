@@ -1,12 +1,15 @@
 //! `state.json`: the facts that all agents share, each with who set it and when.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::Reader;
 use super::file::{self, Shared};
-use super::members::Members;
+use super::members::{self, Members};
 use crate::model::error::{Error, Flaw, Problem, Result};
+use crate::model::json::escaped;
 use crate::model::phrase::say;
 use crate::model::text::{line_at, nfc};
 use crate::model::words::fold;
@@ -24,6 +27,9 @@ const PROJECT: &[&str] = &["project", "프로젝트"];
 pub struct Fact {
     pub key: String,
     pub value: Value,
+    /// The value as JSON on one line, with each number as the file spells it.
+    #[serde(skip)]
+    written_value: String,
     pub updated_by: Option<String>,
     /// As it is written.
     pub updated_at: Option<String>,
@@ -34,7 +40,7 @@ pub struct Fact {
 }
 
 /// A string without its quotes.
-pub fn plain(value: &Value) -> String {
+fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
@@ -44,13 +50,21 @@ fn spelling<'a>(fields: &'a Map<String, Value>, names: &[&str]) -> Option<&'a St
 
 impl Fact {
     /// An object with no `value` is itself the value, as anything else is.
-    fn read(key: &str, written: &Value, line: usize) -> Self {
+    /// `text` is `written` as it stands in the file.
+    fn read(key: &str, written: &Value, text: Option<&str>, line: usize) -> Self {
         let fields = written.as_object().filter(|fields| spelling(fields, VALUE).is_some());
         let get = |names| fields?.get(spelling(fields?, names)?);
+        let value = get(VALUE).unwrap_or(written).clone();
+        let members = fields.and(text).and_then(Members::read);
+        let value_text = match fields {
+            Some(fields) => members.as_ref().and_then(|members| members.get(spelling(fields, VALUE)?)),
+            None => text,
+        };
         let text = |names| get(names).filter(|value| !value.is_null()).map(plain);
         Self {
             key: nfc(key).into(),
-            value: get(VALUE).unwrap_or(written).clone(),
+            written_value: value_text.map_or_else(|| value.to_string(), members::compact),
+            value,
             updated_by: text(WHO),
             updated_at: text(WHEN),
             project: text(PROJECT),
@@ -58,12 +72,24 @@ impl Fact {
         }
     }
 
+    /// The value for a person: a string without its quotes, and anything else as the file spells it.
+    pub fn text(&self) -> &str {
+        self.value.as_str().unwrap_or(&self.written_value)
+    }
+
+    /// The fact as JSON on one line. Serialising it would round a long number.
+    pub fn json(&self) -> String {
+        let mut members = Members::read(&json!(self).to_string()).unwrap_or_default();
+        members.set("value", self.written_value.clone());
+        escaped(members::compact(&members.text("")))
+    }
+
     /// `key = value (who, when)`, on one line.
     pub fn stated(&self) -> String {
         let day = self.updated_at.as_deref().map(|at| at.split('T').next().unwrap_or(at));
         let about: Vec<&str> = [self.updated_by.as_deref(), day].into_iter().flatten().collect();
         let about = if about.is_empty() { String::new() } else { format!(" ({})", about.join(", ")) };
-        format!("{} = {}{about}", self.key, plain(&self.value)).replace(['\n', '\r'], " ")
+        format!("{} = {}{about}", self.key, self.text()).replace(['\n', '\r'], " ")
     }
 }
 
@@ -86,12 +112,14 @@ pub fn spelt<'a>(mut keys: impl Iterator<Item = &'a String> + Clone, typed: &str
 pub fn all(workspace: &Workspace, reader: &Reader) -> Result<Vec<Fact>, Problem> {
     let file = Shared::open(workspace, FILE)?;
     let (mut rest, mut line) = (file.text.as_str(), 1);
+    let members = Members::read(&file.text).unwrap_or_default();
+    let texts: HashMap<&str, &str> = members.iter().collect();
     let facts = parse(&file)?.into_iter().map(|(key, written)| {
         let quoted = Value::from(key.as_str()).to_string();
         let is_key = |at: &usize| rest[at + quoted.len()..].trim_start().starts_with(':');
         let at = rest.match_indices(&quoted).map(|(at, _)| at).find(is_key).unwrap_or(0);
         (line, rest) = (line + line_at(rest, at) - 1, &rest[at..]);
-        Fact::read(&key, &written, line)
+        Fact::read(&key, &written, texts.get(key.as_str()).copied(), line)
     });
     Ok(facts.filter(|fact| reader.sees(fact.project.as_deref())).collect())
 }
@@ -116,7 +144,7 @@ pub fn change(workspace: &Workspace, reader: &Reader, key: &str, change: &Change
         None => return Err(Flaw::from(say!("problem.not_an_object")).in_file(FILE).into()),
     };
     let key = spelt(facts.keys(), key).cloned().unwrap_or_else(|| nfc(key.trim()).into());
-    let old = facts.get(&key).map(|written| Fact::read(&key, written, 0));
+    let old = facts.get(&key).map(|value| Fact::read(&key, value, written.get(&key), 0));
     // A worker that took over a fact would hide it from those who had it, or show them its project's.
     let same = |old: &Fact| old.project.as_deref().map(fold) == change.project.map(fold);
     if matches!(reader, Reader::Within(_)) && !old.as_ref().is_none_or(same) {
@@ -139,7 +167,7 @@ pub fn change(workspace: &Workspace, reader: &Reader, key: &str, change: &Change
                 fields.insert(name, value);
             }
             written.set(&key, written_fields.text("  "));
-            Some(Fact::read(&key, &fields.into(), 0))
+            Some(Fact::read(&key, &fields.into(), None, 0))
         }
     };
     file.replace(&format!("{}\n", written.text("")))?;

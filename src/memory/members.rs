@@ -22,6 +22,21 @@ fn first_value(text: &str) -> Option<(&str, &str)> {
     text.split_at_checked(values.byte_offset())
 }
 
+/// JSON without the white space between its parts.
+pub fn compact(json: &str) -> String {
+    let (mut compact, mut in_string, mut is_escaped) = (String::new(), false, false);
+    for c in json.chars() {
+        if c == '"' && !is_escaped {
+            in_string = !in_string;
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        if in_string || !c.is_whitespace() {
+            compact.push(c);
+        }
+    }
+    compact
+}
+
 impl Members {
     /// None unless the text is a JSON object.
     pub fn read(text: &str) -> Option<Self> {
@@ -43,6 +58,11 @@ impl Members {
     /// The value as it is written. Of a key that is there twice, the last counts.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.iter().rfind(|member| member.key == key).map(|member| member.written_value.as_str())
+    }
+
+    /// Each key, with its value as it is written.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|member| (member.key.as_str(), member.written_value.as_str()))
     }
 
     /// `written_value` is JSON.

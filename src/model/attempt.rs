@@ -33,6 +33,15 @@ pub enum Tray {
 pub enum Absence {
     Missing(String),
     Outside(String),
+    /// A link that leads to no file.
+    Link(String),
+}
+
+/// A declared artifact that is there only without the remark that its entry has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shortened {
+    pub written: String,
+    pub name: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +58,7 @@ pub struct Attempt {
     pub on_stop: History,
     pub superseded_by: Option<RequestId>,
     pub absent: ThinVec<Absence>,
+    pub shortened: ThinVec<Shortened>,
     /// Whether Sophie runs its lane.
     pub run_here: bool,
     /// Its state says that it runs, but no supervisor holds its lock.
@@ -76,6 +86,7 @@ impl Attempt {
             on_stop: History::default(),
             superseded_by: None,
             absent: ThinVec::new(),
+            shortened: ThinVec::new(),
             run_here: false,
             lost: false,
             adrift: false,
@@ -373,12 +384,19 @@ impl Attempt {
         let rated = (self.risk() == Some(Risk::High)).then(|| say!("risky.high"));
         let notices = self.service().into_iter().flat_map(|service| &service.notices).map(Phrase::verbatim);
         let ignored = self.asked().into_iter().flat_map(|request| &request.warnings).map(|flaw| flaw.cause.clone());
+        let read_as = |entry: &Shortened| say!("risky.shortened", written = &entry.written, name = &entry.name);
         rated
             .into_iter()
+            .chain(self.shortened.iter().map(read_as))
             .chain(ended.map(|exit| say!("risky.exit", exit = exit)))
             .chain(notices)
             .chain(ignored)
             .collect()
+    }
+
+    /// Whether Sophie wrote its list of artifacts, as for a task's result or an operator's edit.
+    pub fn is_answered_by_sophie(&self) -> bool {
+        self.is_record() || self.tray == Some(Tray::Edit)
     }
 
     pub fn is_sample(&self) -> bool {

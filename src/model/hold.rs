@@ -20,6 +20,7 @@ vocabulary! {
 pub enum Reason {
     MissingArtifact(String),
     OutsideArtifact(String),
+    LinkLeftOut(String),
     OtherRequest(RequestId),
     DoneBut(Word<State>),
     NoResponse,
@@ -51,7 +52,7 @@ impl Reason {
     pub fn kind(&self) -> HoldKind {
         match self {
             Self::MissingArtifact(_) | Self::OutsideArtifact(_) | Self::OtherRequest(_) => HoldKind::Mismatch,
-            Self::DoneBut(_) | Self::NoResponse | Self::Unsupported => HoldKind::Mismatch,
+            Self::LinkLeftOut(_) | Self::DoneBut(_) | Self::NoResponse | Self::Unsupported => HoldKind::Mismatch,
             Self::Verdict(Word::Known(Verdict::Pass)) => HoldKind::Approval,
             Self::Verdict(_) | Self::OwnRework => HoldKind::Review,
             Self::Blocks(_) => HoldKind::Stop,
@@ -68,6 +69,7 @@ impl Reason {
         match self {
             Self::MissingArtifact(path) => say!("reason.missing_artifact", path = path),
             Self::OutsideArtifact(path) => say!("reason.outside_artifact", path = path),
+            Self::LinkLeftOut(path) => say!("reason.link_left_out", path = path),
             Self::OtherRequest(id) => say!("reason.other_request", id = id),
             Self::DoneBut(state) => say!("reason.done_but", state = state.label()),
             Self::Unsupported => say!("reason.unsupported"),

@@ -7,6 +7,7 @@ use std::fmt;
 use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
 use super::phrase::{Lang, Phrase, say};
 use super::text::{has_hidden, nfc, shorten};
 
@@ -172,16 +173,48 @@ impl GoalId {
     }
 }
 
+const TOLD_APART: &str = "-x";
+
+fn telling_words(goal: &str) -> impl Iterator<Item = &str> {
+    let is_filler = |word: &str| word == "the" || (word.len() < 3 && word.chars().all(|c| c.is_ascii_lowercase()));
+    goal.split_whitespace().filter(move |word| !is_filler(word))
+}
+
 impl TaskId {
     /// Leaves room for a step's name and a revision.
     pub const MOST_BYTES: usize = 100;
 
-    /// `YYYYMMDD-slug`, and from the second one of that name on, a number.
-    pub fn after(day: jiff::civil::Date, goal: &str, count: u32) -> Self {
-        let is_filler =
-            |word: &&str| *word == "the" || (word.len() < 3 && word.chars().all(|c| c.is_ascii_lowercase()));
-        let telling: Vec<&str> = goal.split_whitespace().filter(|word| !is_filler(word)).take(4).collect();
-        Self(format!("{}-{}", day.strftime("%Y%m%d"), numbered(&slug(&telling.join(" "), 36), "task", count)).into())
+    /// `YYYYMMDD-slug`. A number that follows the slug's words is kept, so that part 2 is not taken for part 1.
+    pub fn after(day: jiff::civil::Date, goal: &str) -> Self {
+        let (mut name, all) =
+            (Self::first_words(goal), slug(&telling_words(goal).take(8).collect::<Vec<_>>().join(" "), 200));
+        let is_number = |word: &&str| word.len() <= 10 && word.starts_with(|c: char| c.is_ascii_digit());
+        let later = all.strip_prefix(&name).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
+        for number in later.split('-').take_while(is_number).take(2) {
+            name = format!("{name}-{number}");
+        }
+        Self(format!("{}-{name}", day.strftime("%Y%m%d")).into())
+    }
+
+    /// What follows the day in every id that is made from this goal.
+    pub fn first_words(goal: &str) -> String {
+        numbered(&slug(&telling_words(goal).take(4).collect::<Vec<_>>().join(" "), 36), "task", 1).to_string()
+    }
+
+    /// For a goal whose id another goal has. The suffix follows from the goal, and cannot pass for a number in it.
+    pub fn told_apart(&self, goal: &str) -> Self {
+        Self(format!("{self}{TOLD_APART}{}", &Digest::of(goal).short()[..4]).into())
+    }
+
+    /// For the same goal when it is asked for again: `-2`, `-3` and so on.
+    pub fn repeated(&self, count: u32) -> Self {
+        Self(numbered(self, "", count))
+    }
+
+    /// Whether `id` is what [`Self::told_apart`] makes of `plain`.
+    pub fn is_told_apart_from(id: &str, plain: &str) -> bool {
+        let suffix = id.strip_prefix(plain).and_then(|rest| rest.strip_prefix(TOLD_APART));
+        suffix.is_some_and(|suffix| suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// The goal of one of its steps or records.

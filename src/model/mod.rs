@@ -37,6 +37,7 @@ pub mod signers;
 pub mod state;
 pub mod statement;
 pub mod stock;
+pub mod stray_keys;
 pub mod terms;
 pub mod text;
 pub mod ticket;

@@ -6,7 +6,7 @@ use thin_vec::ThinVec;
 
 use super::digest::Digest;
 use super::error::Flaw;
-use super::header::{Header, Key};
+use super::header::{Header, Key, OnDisk, Probe};
 use super::id::{AgentName, GoalId, LaneName, RequestId, RouteId, TaskId};
 use super::phrase::{Lang, say};
 use super::text::{nfc, shorten};
@@ -42,15 +42,20 @@ pub struct Request {
 impl Request {
     /// `stem` is the id that the file's name gives.
     pub fn read(text: &str, stem: &RequestId) -> Result<Self, Flaw> {
+        Self::read_on_disk(text, stem, &|_| OnDisk::Nothing)
+    }
+
+    /// [`Self::read`], which also finds an input whose name has a comma or a `#`.
+    pub fn read_on_disk(text: &str, stem: &RequestId, on_disk: Probe) -> Result<Self, Flaw> {
         if !is_json(text) {
-            return Self::of_markdown(text, stem);
+            return Self::of_markdown(text, stem, on_disk);
         }
-        let mut request = Self::of_markdown(text, stem).map_err(|_| say!("problem.json_request"))?;
+        let mut request = Self::of_markdown(text, stem, on_disk).map_err(|_| say!("problem.json_request"))?;
         request.warnings = [say!("problem.json_as_text").into()].into();
         Ok(request)
     }
 
-    fn of_markdown(text: &str, stem: &RequestId) -> Result<Self, Flaw> {
+    fn of_markdown(text: &str, stem: &RequestId, on_disk: Probe) -> Result<Self, Flaw> {
         let header = Header::parse(text);
         header.check_format()?;
         header.check_not_empty()?;
@@ -72,7 +77,7 @@ impl Request {
             route: header.text(Key::Route).and_then(|text| RouteId::new(&text).ok()),
             lane: header.text(Key::Lane).and_then(|text| LaneName::new(&text).ok()),
             title: header.title().map(Into::into),
-            inputs: header.paths(Key::Inputs).into(),
+            inputs: header.paths_on_disk(Key::Inputs, on_disk).into(),
             created: header.text(Key::CreatedAt).and_then(|text| time::moment(&text)),
             due: header.text(Key::DueDate).and_then(|text| time::date(&text)),
             risk: header.word(Key::RiskLevel).and_then(|word| word.known()),

@@ -25,6 +25,8 @@ pub struct Response {
     /// The same line, read as the worker's check of its own work, where it is that.
     own_check: Option<GateResult>,
     pub artifacts: ThinVec<PathEntry>,
+    /// In a response that Sophie wrote, the listed folders whose files are among the artifacts.
+    pub folders: ThinVec<String>,
     pub approval_required: bool,
     pub approval_items: ThinVec<String>,
     pub questions: ThinVec<String>,
@@ -62,6 +64,7 @@ impl Response {
             own_check: own_check
                 .filter(|result| on_own_page || matches!(result, GateResult::AskBack | GateResult::Exit)),
             artifacts: artifacts.into(),
+            folders: header.path_entries(Key::Folders).iter().filter_map(PathEntry::exact).map(Into::into).collect(),
             approval_required: header.flag(Key::ApprovalRequired) || !approval_items.is_empty(),
             approval_items,
             questions: entries(Key::OpenQuestions),

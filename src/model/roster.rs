@@ -47,7 +47,7 @@ pub struct Project {
 /// The keys of `policy` and `routing` count at the top too: a guard in the wrong place must not be lost.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Written {
+pub(super) struct Written {
     #[serde(deserialize_with = "entries")]
     projects: Vec<Project>,
     policy: Option<Box<Loose<Written>>>,

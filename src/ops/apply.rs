@@ -10,7 +10,7 @@ use super::{Ops, require_person};
 use crate::dispatch::{runner, tool};
 use crate::hub::Item;
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Delivery, Event, Made, Record, Standing};
+use crate::model::decision::{Delivery, Event, History, Made, Record, Standing, Verb};
 use crate::model::digest::Change;
 use crate::model::error::{Error, Result};
 use crate::model::hold::Outcome;
@@ -19,10 +19,15 @@ use crate::model::json::Object;
 use crate::model::phrase::{Phrase, say};
 use crate::model::settings::Lane;
 use crate::model::ticket::{Proposal, Ticket};
+use crate::model::words::State;
 use crate::store::bundle::Bundle;
 use crate::store::layout::STATE;
 use crate::store::lock::Lock;
 use crate::store::{questions, records};
+
+fn is_refusal(verb: Verb) -> bool {
+    matches!(verb, Verb::Reject | Verb::Dismiss)
+}
 
 impl Ops {
     /// The settings of the lane that an attempt is in.
@@ -55,6 +60,12 @@ impl Ops {
                 if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
                     questions::expire(&self.workspace, &self.config, &seen)?;
                     continue;
+                }
+                // Work that did not succeed and has been turned down has no use for an answer.
+                let is_refused =
+                    |history: &History| history.applied().is_some_and(|made| is_refusal(made.what.decision));
+                if applied && !seen.is(State::Succeeded) && (is_refused(&seen.on_stop) || is_refused(&seen.on_result)) {
+                    questions::expire_all(&self.workspace, &self.config, &seen.id)?;
                 }
                 // What the decision makes possible is queued now. If that fails, the dispatcher says why.
                 let _ = seen.own_task().filter(|_| applied).map(|task| self.reconcile(task));

@@ -53,7 +53,7 @@ impl Ops {
                 return Err(Error::refused(say!("error.expired", id = &item.attempt.id)));
             }
             let renewal = renewal(&detail).filter(|_| order.verb == Verb::Approve);
-            let hold = item.open_hold().or(renewal.as_ref()).ok_or_else(|| Error::refused(why_closed(item)))?;
+            let hold = item.open_hold().or(renewal.as_ref()).ok_or_else(|| Error::refused(self.why_closed(item)))?;
             check(&detail, hold, order)?;
             let (now, release) = (Timestamp::now(), hold.outcome(order.verb) == Outcome::Release);
             if order.verb == Verb::Approve {
@@ -83,6 +83,36 @@ impl Ops {
                 }
                 Err(error) => return Err(error),
             }
+        }
+    }
+
+    /// Says why the attempt has no open hold, and names the hold that has taken its place.
+    fn why_closed(&self, item: &Item) -> Phrase {
+        let (attempt, id) = (&item.attempt, &item.attempt.id);
+        if attempt.cause() == Some(Cause::Expired) {
+            return say!("error.expired", id = id);
+        }
+        let snapshot = self.snapshot();
+        let is_related = |other: &Attempt| {
+            other.goal == attempt.goal || (attempt.own_task().is_some() && other.own_task() == attempt.own_task())
+        };
+        let related = snapshot.items().filter(|other| is_related(&other.attempt));
+        let open = related.filter_map(|other| Some(&other.open_hold()?.id)).min();
+        let made =
+            attempt.histories().into_iter().rev().find_map(|(_, history)| history.unapplied().or(history.applied()));
+        if let Some(made) = made {
+            let (verb, by) = (made.what.decision.label(), &made.by);
+            return match open {
+                Some(open) => say!("error.already_decided_but_near", id = id, verb = verb, by = by, open = open),
+                None => say!("error.already_decided", id = id, verb = verb, by = by),
+            };
+        }
+        match (&attempt.superseded_by, open) {
+            (Some(latest), Some(open)) => say!("error.superseded_but_near", id = id, latest = latest, open = open),
+            (Some(latest), None) => say!("error.superseded", id = id, latest = latest),
+            (None, _) if attempt.hold_closed => say!("error.task_stopped", id = id),
+            (None, Some(open)) => say!("error.no_hold_but_near", id = id, open = open),
+            (None, None) => say!("error.no_hold", id = id),
         }
     }
 
@@ -176,19 +206,5 @@ fn check(detail: &Detail, hold: &Hold, order: &Order) -> Result<()> {
         Err(Error::refused(say!("error.already_escalated", id = id)))
     } else {
         Ok(())
-    }
-}
-
-fn why_closed(item: &Item) -> Phrase {
-    let attempt = &item.attempt;
-    let made = attempt.histories().into_iter().rev().find_map(|(_, history)| history.unapplied().or(history.applied()));
-    match (made, &attempt.superseded_by) {
-        _ if attempt.cause() == Some(Cause::Expired) => say!("error.expired", id = &attempt.id),
-        (Some(made), _) => {
-            say!("error.already_decided", id = &attempt.id, verb = made.what.decision.label(), by = &made.by)
-        }
-        (None, Some(latest)) => say!("error.superseded", id = &attempt.id, latest = latest),
-        (None, None) if attempt.hold_closed => say!("error.task_stopped", id = &attempt.id),
-        (None, None) => say!("error.no_hold", id = &attempt.id),
     }
 }

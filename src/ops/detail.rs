@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::Ops;
 use crate::gate::archive::Record;
 use crate::hub::Item;
-use crate::model::attempt::Attempt;
+use crate::model::attempt::{Absence, Attempt};
 use crate::model::decision::{Setback, Standing};
 use crate::model::digest::{Change, Digest, Role};
 use crate::model::error::Result;
@@ -128,7 +128,15 @@ impl Detail {
     /// The risks that are no warnings.
     pub fn remarks(&self) -> Vec<Phrase> {
         let filed = self.archive.iter().flat_map(Record::risks);
-        self.item.attempt.risks().into_iter().chain(self.caveats()).chain(filed).collect()
+        self.item.attempt.risks().into_iter().chain(self.links_left_out()).chain(self.caveats()).chain(filed).collect()
+    }
+
+    /// A warning for each link among the artifacts that is not delivered, unless the hold's reasons name it.
+    fn links_left_out(&self) -> Vec<Phrase> {
+        let is_reason = |name: &String| self.item.attempt.absent.contains(&Absence::Link(name.clone()));
+        let files = self.bundle.artifacts().map(|piece| &piece.file);
+        let left_out = files.filter(|file| file.link.is_some() && file.path().is_none() && !is_reason(&file.name));
+        left_out.map(|file| say!("reason.link_left_out", path = &file.name)).collect()
     }
 
     /// The request as a person reads it. An intake's ends in the contract, which they read elsewhere.

@@ -28,7 +28,7 @@ impl Ops {
         let attempt = &detail.item.attempt;
         let signed = attempt.on_result.applied().map(|made| &made.what).filter(|what| what.signed().is_some());
         let what = signed.ok_or_else(|| Error::refused(say!("error.unsigned_release", id = &attempt.id)))?;
-        let files = detail.bundle.clone().outgoing().copy_to(&self.workspace, dir)?;
+        let files = detail.bundle.clone().outgoing().copy_released(&self.workspace, dir, what)?;
         Ok(files.into_iter().chain(proof::write(dir, what)?).collect())
     }
 

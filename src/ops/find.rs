@@ -11,7 +11,7 @@ use crate::dispatch;
 use crate::hub::{self, Item};
 use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Problem, Result};
-use crate::model::id::{LaneName, RequestId};
+use crate::model::id::{LaneName, RequestId, TaskId};
 use crate::model::phrase::say;
 use crate::model::text::{nearest, nfc};
 use crate::store::snapshot::Snapshot;
@@ -39,6 +39,7 @@ impl Ops {
         [
             self.snapshot().problems(),
             self.config_warnings(),
+            self.misplaced_files(),
             self.memory_problems(),
             schedules,
             Vec::from_iter(notifications),
@@ -88,6 +89,9 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
     if items.is_empty() && !typed.is_empty() {
         items = matching(&|name| name.starts_with(&*typed));
     }
+    if items.is_empty() {
+        items = matching(&|name| is_whole_undated(name, &typed));
+    }
     if items.is_empty() && !typed.is_empty() {
         items = matching(&|name| undated(name).is_some_and(|name| name.starts_with(&*typed)));
     }
@@ -102,6 +106,37 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
             Err(Error::invalid(say!("error.ambiguous", id = typed, n = several.len(), some = some.join(", "))))
         }
     }
+}
+
+/// Whether `typed` is all of `name` but its date. A number at its end may count the repeats of one goal and belong to
+/// the words of another, so the id that the other goal got in its place fits too.
+fn is_whole_undated(name: &str, typed: &str) -> bool {
+    let ends_in_number = typed.ends_with(|c: char| c.is_ascii_digit());
+    undated(name).is_some_and(|name| name == typed || (ends_in_number && TaskId::is_told_apart_from(name, typed)))
+}
+
+/// The one task whose own id `typed` is or begins, with or without its date. The id of a part names no task.
+pub fn task_named(snapshot: &Snapshot, typed: &str) -> Option<TaskId> {
+    let typed = nfc(typed.trim());
+    if typed.is_empty() {
+        return None;
+    }
+    let tasks: HashSet<&TaskId> = snapshot.items().filter_map(|item| item.attempt.own_task()).collect();
+    let ways: [&dyn Fn(&str) -> bool; 4] =
+        [&|id| id == typed, &|id| id.starts_with(&*typed), &|id| is_whole_undated(id, &typed), &|id| {
+            undated(id).is_some_and(|name| name.starts_with(&*typed))
+        }];
+    for fits in ways {
+        let fitting: Vec<_> = tasks.iter().filter(|id| fits(id)).collect();
+        let is_of_other = |item: &Arc<Item>| item.attempt.own_task().is_none() && names(item).any(|name| fits(&name));
+        match fitting.as_slice() {
+            _ if snapshot.items().any(is_of_other) => return None,
+            [] => {}
+            [only] => return Some(TaskId::clone(only)),
+            _ => return None,
+        }
+    }
+    None
 }
 
 /// What follows the day with which a task's id begins.

@@ -21,6 +21,7 @@ pub mod job;
 mod keeper;
 pub mod live;
 pub mod memory;
+mod misplaced;
 mod notify;
 pub mod overview;
 mod pool;

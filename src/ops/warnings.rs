@@ -1,20 +1,33 @@
-//! What the settings and the roster say to no effect. None of it stops any work.
+//! What the settings, the registry and the roster say to no effect. None of it stops any work.
 
 use std::path::Path;
+
+use serde_json::Value;
 
 use super::Ops;
 use crate::dispatch::runner::{self, Kind, Served};
 use crate::model::error::{Flaw, Problem};
-use crate::model::lenient::lines_of;
+use crate::model::lenient::{self, lines_of};
 use crate::model::phrase::say;
 use crate::model::settings::Program;
+use crate::model::stray_keys;
 use crate::route;
 use crate::store::config::ROSTERS;
-use crate::store::layout::SETTINGS;
+use crate::store::layout::{REGISTRIES, SETTINGS};
 
 impl Ops {
     pub fn config_warnings(&self) -> Vec<Problem> {
-        [self.unused_runner_settings(), self.unmatched_guards()].concat()
+        let of_registry = self.check_keys(&REGISTRIES, stray_keys::of_registry);
+        let of_roster = self.check_keys(&ROSTERS, stray_keys::of_roster);
+        [self.unused_runner_settings(), self.unmatched_guards(), of_registry, of_roster].concat()
+    }
+
+    /// Runs `check` on the first of `files` that exists. One that cannot be read is a problem already.
+    fn check_keys(&self, files: &[&str], check: fn(&Value, &str) -> Vec<Flaw>) -> Vec<Problem> {
+        let Some(file) = files.iter().find(|file| self.workspace.abs(file).exists()) else { return Vec::new() };
+        let text = self.workspace.text(Path::new(file)).unwrap_or_default();
+        let document = if file.ends_with(".json") { lenient::from_json(&text) } else { lenient::from_yaml(&text) };
+        check(&document.unwrap_or_default(), &text).into_iter().map(|flaw| flaw.in_file(file)).collect()
     }
 
     fn unused_runner_settings(&self) -> Vec<Problem> {

@@ -1,7 +1,7 @@
 //! The files that a decision covers. Each is read once, so the bytes that are shown are the bytes
 //! that are hashed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use super::config::Config;
 use super::layout::{CHANGES, JOBS, JOURNAL, SCRATCH, STATE};
 use super::read::{self, MOST_BYTES, Stamp};
-use super::{Found, Workspace};
+use super::{Declared, Found, Workspace};
 use crate::model::attempt::Attempt;
 use crate::model::digest::{Digest, Entry, Manifest, Role};
 use crate::model::error::{At, Result};
@@ -46,6 +46,10 @@ pub struct Listed {
     pub stamp: Option<Stamp>,
     /// An artifact or a folder of them that is there and cannot be read. It counts as missing.
     pub is_unreadable: bool,
+    /// Where it lies, if it is a link. It is then delivered under the link's name.
+    pub link: Option<PathBuf>,
+    /// The outermost of the listed folders that it lies in.
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +79,7 @@ impl Listed {
         match (&self.found, self.origin) {
             _ if self.is_excess() => say!("origin.excess", files = MOST_ARTIFACTS, most = MOST_TOTAL >> 30),
             _ if self.is_unreadable => say!("origin.unreadable"),
+            (Found::Missing, _) if self.link.is_some() => say!("origin.link_left_out"),
             (Found::Missing, _) => say!("origin.missing"),
             (Found::Outside, _) => say!("origin.outside"),
             (Found::At(_), Origin::Queue) => self.role.label(),
@@ -100,6 +105,16 @@ impl Listed {
             Found::At(path) => Some(path),
             Found::Missing | Found::Outside => None,
         }
+    }
+
+    /// Where it lies, with no link followed. None if it has no bytes to deliver.
+    pub fn place(&self) -> Option<&Path> {
+        self.path().map(|path| self.link.as_deref().unwrap_or(path))
+    }
+
+    /// The name by which one of Sophie's own responses lists it.
+    pub fn exact_name(&self, workspace: &Workspace) -> String {
+        self.link.as_deref().or(self.path()).map_or_else(|| self.name.clone(), |path| workspace.name_of(path))
     }
 }
 
@@ -138,6 +153,12 @@ impl Bundle {
     /// The first artifact or folder that cannot be read. The digest does not cover it, so nothing may be released.
     pub fn unreadable(&self) -> Option<&Listed> {
         self.pieces.iter().map(|piece| &piece.file).find(|file| file.is_unreadable)
+    }
+
+    /// The listed folders that its files lie in.
+    pub fn folders(&self) -> Vec<String> {
+        let folders: BTreeSet<_> = self.pieces.iter().filter_map(|piece| piece.file.folder.as_ref()).collect();
+        folders.into_iter().map(|folder| folder.to_string_lossy().into_owned()).collect()
     }
 
     pub fn listed(&self) -> Vec<Listed> {
@@ -209,15 +230,14 @@ pub fn list(workspace: &Workspace, attempt: &Attempt) -> Vec<Listed> {
             lister.push(role, Origin::Queue, &name.to_string_lossy(), Found::At(path.to_path_buf()));
         }
     }
-    for (name, found) in workspace.declared_artifacts(attempt) {
-        match found {
-            Found::At(path) => lister.add(Origin::Declared, &path),
-            absent => lister.push(Role::Artifact, Origin::Declared, &name, absent),
-        }
-    }
+    let folders = lister.add_declared(attempt);
     lister.add_named(Origin::Folder, &workspace.artifacts(&attempt.id));
     if !attempt.ran_here() && attempt.ticket().is_none() {
         lister.add_foreign(attempt);
+    }
+    for file in lister.files.iter_mut().filter(|file| file.role == Role::Artifact) {
+        let above = file.place().into_iter().flat_map(Path::ancestors);
+        file.folder = above.filter(|folder| folders.contains(*folder)).last().map(Path::to_owned);
     }
     let sizes = lister.files.iter().filter_map(|file| Some(file.stamp?.size));
     if lister.is_full() || sizes.fold(0, u64::saturating_add) > MOST_TOTAL {
@@ -256,6 +276,8 @@ impl Lister<'_> {
             found,
             stamp: metadata.as_ref().map(Stamp::of),
             is_unreadable: false,
+            link: None,
+            folder: None,
         });
     }
 
@@ -263,8 +285,52 @@ impl Lister<'_> {
         if self.seen.insert(path.to_owned()) {
             let name = nfc(&path.to_string_lossy()).into_owned();
             let (role, found) = (Role::Artifact, Found::Missing);
-            self.files.push(Listed { role, origin, name, found, stamp: None, is_unreadable: true });
+            self.files.push(Listed {
+                role,
+                origin,
+                name,
+                found,
+                stamp: None,
+                is_unreadable: true,
+                link: None,
+                folder: None,
+            });
         }
+    }
+
+    /// Adds what the response lists, and returns the folders among that.
+    fn add_declared(&mut self, attempt: &Attempt) -> HashSet<PathBuf> {
+        let (workspace, is_sophies) = (self.workspace, attempt.is_answered_by_sophie());
+        let declared = workspace.declared_artifacts(attempt);
+        let mut folders = HashSet::new();
+        if is_sophies {
+            folders.extend(attempt.answered().iter().flat_map(|response| &response.folders).map(PathBuf::from));
+        }
+        let mut links = Vec::new();
+        for Declared { name, found, .. } in declared {
+            match (workspace.link_at(&name), found) {
+                (Some(link), _) if is_sophies => self.add_link(Origin::Declared, link),
+                (_, Found::At(path)) if workspace.abs(&path).is_dir() => {
+                    self.add(Origin::Declared, &path);
+                    folders.insert(path);
+                }
+                (Some(link), Found::At(path)) => links.push((self.files.len(), link, path)),
+                (None, Found::At(path)) => self.add(Origin::Declared, &path),
+                (_, absent) => self.push(Role::Artifact, Origin::Declared, &name, absent),
+            }
+        }
+        // A link that an agent lists stands for its file, unless that file is listed too.
+        for (at, link, path) in links.into_iter().rev() {
+            let count = self.files.len();
+            if self.seen.contains(&path) {
+                self.add_link(Origin::Declared, link)
+            } else {
+                self.add(Origin::Declared, &path)
+            }
+            let added = self.files.len() - count;
+            self.files[at..].rotate_right(added);
+        }
+        folders
     }
 
     fn add_named(&mut self, origin: Origin, path: &Path) {
@@ -284,6 +350,7 @@ impl Lister<'_> {
             }
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.file_type().is_symlink() => self.add_link(origin, inside(entry.path())),
                 Ok(entry) => self.add_file(origin, inside(entry.path()), entry.file_type()),
                 Err(error) if error.io_error().is_some_and(is_gone) => {}
                 Err(error) => self.push_unreadable(origin, &inside(error.path().unwrap_or(path))),
@@ -295,9 +362,25 @@ impl Lister<'_> {
         if kind.is_file() && read::open(&self.workspace.abs(&path)).is_err_and(|error| !is_gone(&error)) {
             self.push_unreadable(origin, &path);
         } else if self.seen.insert(path.clone()) {
-            let name = path.to_string_lossy();
-            let found = if kind.is_symlink() { self.workspace.find(&name) } else { Found::At(path.clone()) };
+            self.push(Role::Artifact, origin, &path.to_string_lossy(), Found::At(path.clone()));
+        }
+    }
+
+    /// A link to a file stands for that file's bytes. A link to a folder is not followed, and counts as missing.
+    fn add_link(&mut self, origin: Origin, link: PathBuf) {
+        let (workspace, name) = (self.workspace, link.to_string_lossy().into_owned());
+        let found = match workspace.find(&name) {
+            Found::At(target) if is_bookkeeping(workspace, &target, Origin::Declared) => Found::Missing,
+            Found::At(target) if workspace.abs(&target).is_file() && read::open(&workspace.abs(&target)).is_err() => {
+                return self.push_unreadable(origin, &link);
+            }
+            found => found,
+        };
+        if self.seen.insert(link.clone()) {
             self.push(Role::Artifact, origin, &name, found);
+            if let Some(file) = self.files.last_mut() {
+                file.link = Some(link);
+            }
         }
     }
 
@@ -321,9 +404,8 @@ impl Lister<'_> {
         let in_response = named(&response);
         let in_request = named(&text_of(attempt.request.as_ref().map(|filed| filed.path())));
         // To list `deploy.sh (new)` is not to mention `deploy.sh`.
-        for (name, found) in workspace.declared_artifacts(attempt) {
-            let has_other_paths = mention::paths(&name).iter().any(|part| *part != name);
-            if has_other_paths && matches!(found, Found::At(_)) {
+        for Declared { name, .. } in workspace.declared_artifacts(attempt) {
+            if mention::paths(&name).iter().any(|part| *part != name) {
                 response = response.replace(&name, " ");
             }
         }

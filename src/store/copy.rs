@@ -1,14 +1,17 @@
 //! Copies of an attempt's files, which are the very bytes that were hashed or else none.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::bundle::{self, Bundle, Piece};
+use super::copy_names::{self, Source};
 use super::{Workspace, commit, read};
+use crate::model::decision::Decision;
 use crate::model::digest::{Digest, Role};
 use crate::model::error::{Error, Result};
 use crate::model::phrase::say;
+use crate::model::statement::Statement;
 
 /// A larger file can be copied, but not printed or edited.
 const LARGEST_HELD: u64 = 128 << 20;
@@ -34,56 +37,69 @@ impl Piece {
     }
 }
 
-/// The names that are in use in a folder of copies.
-#[derive(Default)]
-struct CopyNames {
-    files: HashSet<PathBuf>,
-    folders: HashSet<PathBuf>,
-}
-
-impl CopyNames {
-    /// Takes the short name, or else the whole path, or else that path below a numbered folder.
-    fn choose(&mut self, short: &Path, whole: &Path) -> PathBuf {
-        let mut name = if self.is_free(short) { short } else { whole }.to_owned();
-        let mut number = 1_u64;
-        while !self.is_free(&name) {
-            number += 1;
-            name = Path::new(&number.to_string()).join(whole);
-        }
-        self.folders.extend(name.ancestors().skip(1).map(Path::to_owned));
-        self.files.insert(name.clone());
-        name
-    }
-
-    fn is_free(&self, name: &Path) -> bool {
-        !self.folders.contains(name) && name.ancestors().all(|part| !self.files.contains(part))
-    }
-}
-
 impl Bundle {
-    /// The response and each artifact, with its name in a folder of copies: the one that it has in its
-    /// worker's folder. Two files of one name keep their whole paths.
+    /// The response and each artifact, with its name in a folder of copies.
     pub fn copies(&self) -> Vec<(&Piece, PathBuf)> {
-        let mut names = CopyNames::default();
-        let files = self.pieces.iter().filter(|piece| piece.file.role != Role::Request);
-        let named = files.filter_map(|piece| {
-            let path = piece.file.path()?;
-            let folder =
-                path.ancestors().skip(1).filter(|folder| folder.ends_with("artifacts")).last().or(path.parent())?;
-            Some((piece, names.choose(path.strip_prefix(folder).ok()?, path)))
-        });
-        named.collect()
+        named(self.pieces.iter().filter(|piece| piece.file.role != Role::Request), &[])
     }
 
     /// Overwrites nothing that differs.
     pub fn copy_to(&self, workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>> {
-        let copies: Vec<_> = self.copies().into_iter().map(|(piece, name)| (piece, dir.join(name))).collect();
-        let differs = |(piece, target): &&(&Piece, PathBuf)| {
-            target.symlink_metadata().is_ok() && bundle::sha256(target).ok() != piece.sha256
-        };
-        if let Some((_, target)) = copies.iter().find(differs) {
-            return Err(Error::invalid(say!("error.would_overwrite", path = target.display())));
-        }
-        copies.into_iter().map(|(piece, target)| piece.copy(workspace, &target).map(|()| target)).collect()
+        copy_all(workspace, self.copies(), dir)
     }
+
+    /// [`Self::copy_to`] for the files that `what` releases. A signature covers their names, so those are kept.
+    pub fn copy_released(&self, workspace: &Workspace, dir: &Path, what: &Decision) -> Result<Vec<PathBuf>> {
+        let signed = what.signed().and_then(|(statement, _)| self.as_signed(Statement(statement)));
+        copy_all(workspace, signed.unwrap_or_else(|| self.copies()), dir)
+    }
+
+    /// None unless the statement lists just these files, each under a name that stays in the folder.
+    fn as_signed(&self, statement: Statement) -> Option<Vec<(&Piece, PathBuf)>> {
+        let pieces: HashMap<_, _> =
+            self.pieces.iter().filter_map(|piece| Some((piece.sha256.as_ref()?, piece))).collect();
+        let mut copies = Vec::new();
+        for (name, sha256) in statement.files() {
+            if !Path::new(&name).components().all(|part| matches!(part, Component::Normal(_))) {
+                return None;
+            }
+            copies.push((*pieces.get(&sha256)?, name.into()));
+        }
+        if copies.len() == self.copies().len() { Some(copies) } else { None }
+    }
+}
+
+/// Copies the artifacts of several bundles into a job's `folder`. Those that lie there already keep their names.
+pub fn into_job(workspace: &Workspace, bundles: &[Bundle], folder: &Path) -> Result<()> {
+    let (mut there, mut elsewhere, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for piece in bundles.iter().flat_map(Bundle::artifacts) {
+        let Some(place) = piece.file.place() else { continue };
+        match place.strip_prefix(folder) {
+            Ok(name) => there.push(name),
+            Err(_) if seen.insert(place) => elsewhere.push(piece),
+            Err(_) => {}
+        }
+    }
+    for (piece, name) in named(elsewhere.into_iter(), &there) {
+        commit::replace(&workspace.own_file(folder.join(name))?, piece.bytes(workspace)?)?;
+    }
+    Ok(())
+}
+
+fn named<'a>(pieces: impl Iterator<Item = &'a Piece>, reserved: &[&Path]) -> Vec<(&'a Piece, PathBuf)> {
+    let source =
+        |piece: &'a Piece| Some((piece, Source { path: piece.file.place()?, folder: piece.file.folder.as_deref() }));
+    let (pieces, sources): (Vec<_>, Vec<_>) = pieces.filter_map(source).unzip();
+    pieces.into_iter().zip(copy_names::choose(&sources, reserved)).collect()
+}
+
+fn copy_all(workspace: &Workspace, copies: Vec<(&Piece, PathBuf)>, dir: &Path) -> Result<Vec<PathBuf>> {
+    let copies: Vec<_> = copies.into_iter().map(|(piece, name)| (piece, dir.join(name))).collect();
+    let differs = |(piece, target): &&(&Piece, PathBuf)| {
+        target.symlink_metadata().is_ok() && bundle::sha256(target).ok() != piece.sha256
+    };
+    if let Some((_, target)) = copies.iter().find(differs) {
+        return Err(Error::invalid(say!("error.would_overwrite", path = target.display())));
+    }
+    copies.into_iter().map(|(piece, target)| piece.copy(workspace, &target).map(|()| target)).collect()
 }

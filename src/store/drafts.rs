@@ -282,7 +282,7 @@ impl Drafts {
     fn work(&self, attempt: Attempt) -> Work {
         let workspace = &self.workspace;
         let listed = workspace.declared_artifacts(&attempt);
-        let mut artifacts: Vec<PathBuf> = listed.into_iter().filter_map(|(_, found)| found.inside()).collect();
+        let mut artifacts: Vec<PathBuf> = listed.into_iter().filter_map(|artifact| artifact.found.inside()).collect();
         let filed = wiki::gated(workspace, &workspace.attempt_dir(&attempt.id));
         artifacts.extend(filed.into_iter().flat_map(|record| record.pages.into_keys()).map(PathBuf::from));
         let given = attempt.asked().into_iter().flat_map(|request| &request.inputs);

@@ -20,6 +20,10 @@ use crate::model::phrase::say;
 use crate::model::state::{Cause, StateFile};
 use crate::model::words::{GateResult, State};
 
+fn json_list(names: Vec<String>) -> Option<String> {
+    if names.is_empty() { None } else { Some(serde_json::Value::from(names).to_string()) }
+}
+
 /// Stores `text` in place of `piece`, as a revision that supersedes `attempt` and needs approval.
 pub fn store(
     workspace: &Workspace,
@@ -30,15 +34,12 @@ pub fn store(
 ) -> Result<RequestId> {
     let id = attempt.id.edited().map_err(Error::invalid)?;
     let dir = workspace.edits_dir().join(&*id);
-    let copy = piece
-        .file
-        .path()
-        .and_then(Path::file_name)
-        .map(|name| Path::new("artifacts").join(name))
-        .filter(|_| piece.file.role == Role::Artifact);
+    // The edited file keeps its place among the copies.
+    let copy = bundle.copies().into_iter().find(|(other, _)| *other == piece && piece.file.role == Role::Artifact);
+    let copy = copy.map(|(_, name)| Path::new("artifacts").join(name));
     let name = |artifact: &Piece| match &copy {
         Some(copy) if artifact == piece => dir.join(copy).to_string_lossy().into_owned(),
-        _ => artifact.file.path().map_or_else(|| artifact.file.name.clone(), |path| workspace.name_of(path)),
+        _ => artifact.file.exact_name(workspace),
     };
     let artifacts: Vec<String> = bundle.artifacts().map(name).collect();
 
@@ -57,7 +58,8 @@ pub fn store(
     let response = Header::parse(answer).with(&[
         (Key::RequestId, Some(id.to_string())),
         (Key::Status, Some("done".into())),
-        (Key::Artifacts, (!artifacts.is_empty()).then(|| serde_json::Value::from(artifacts).to_string())),
+        (Key::Artifacts, json_list(artifacts)),
+        (Key::Folders, json_list(bundle.folders())),
         (Key::ApprovalRequired, Some("true".into())),
     ]);
 

@@ -247,6 +247,10 @@ impl Workspace {
     }
 }
 
+pub fn is_request_name(name: &str) -> bool {
+    stem(name, REQUEST).is_some()
+}
+
 pub fn is_reserved(lane: &LaneName) -> bool {
     [TASKS, DECISIONS, EDITS].contains(&&**lane)
 }

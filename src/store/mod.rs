@@ -6,7 +6,8 @@ pub mod authors;
 pub mod bundle;
 pub mod commit;
 pub mod config;
-mod copy;
+pub mod copy;
+mod copy_names;
 mod drafts;
 pub mod edit;
 pub mod evidence;
@@ -34,4 +35,4 @@ mod watch;
 pub mod wiki;
 mod workspace;
 
-pub use workspace::{Found, Workspace};
+pub use workspace::{Declared, Found, Workspace};

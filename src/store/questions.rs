@@ -18,7 +18,7 @@ use crate::model::error::{Class, Result};
 use crate::model::id::{LaneName, RequestId};
 use crate::model::state::{Cause, StateFile};
 use crate::model::ticket::{Proposal, Ticket};
-use crate::model::words::State;
+use crate::model::words::{State, Status};
 
 fn folder(workspace: &Workspace, asker: &RequestId) -> PathBuf {
     workspace.attempt_dir(asker).join("questions")
@@ -27,6 +27,14 @@ fn folder(workspace: &Workspace, asker: &RequestId) -> PathBuf {
 /// Notes that the worker of `asker` is about to raise `question`.
 pub fn note(workspace: &Workspace, asker: &RequestId, question: &RequestId) -> Result<()> {
     commit::create(&workspace.own_file(folder(workspace, asker).join(&**question))?, "").map(drop)
+}
+
+/// Whether the attempt's questions expire as it takes the state `file`: its worker was cut off or has failed. One that
+/// ends well and says that it is blocked may be waiting for the very answer.
+pub fn end_with(attempt: &Attempt, file: &StateFile) -> bool {
+    let Some(cause) = file.cause else { return false };
+    let says_failed = attempt.answered().is_some_and(|response| response.is(Status::Failed));
+    cause.is_cut_off() || cause == Cause::BadAnswer || says_failed || file.exit.abnormal().is_some()
 }
 
 /// Closes each question of the attempt's worker that is still open.

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::commit;
 use super::layout::{INBOX, JOBS, OUTBOX, QUEUE, SETTINGS};
-use crate::model::attempt::{Attempt, Tray};
+use crate::model::attempt::Attempt;
 use crate::model::error::{At, Error, Result};
 use crate::model::header::OnDisk;
 use crate::model::phrase::say;
@@ -28,6 +28,14 @@ pub enum Found {
     At(PathBuf),
     Missing,
     Outside,
+}
+
+/// An artifact that a response lists.
+pub struct Declared {
+    pub name: String,
+    /// The entry as it is written, if a remark has been dropped from it.
+    pub written: Option<String>,
+    pub found: Found,
 }
 
 impl Found {
@@ -110,24 +118,35 @@ impl Workspace {
         if composed == name || self.find(&composed) == self.find(&name) { composed.into() } else { name.to_string() }
     }
 
-    /// The artifacts that an attempt's response lists, each with where its name leads.
-    pub fn declared_artifacts(&self, attempt: &Attempt) -> Vec<(String, Found)> {
-        let is_sophies = attempt.is_record() || attempt.tray == Some(Tray::Edit);
+    /// The artifacts that an attempt's response lists.
+    pub fn declared_artifacts(&self, attempt: &Attempt) -> Vec<Declared> {
         let on_disk = |name: &str| self.on_disk(&self.find_artifact(attempt, name));
         let mut declared = Vec::new();
         for entry in attempt.answered().iter().flat_map(|response| &response.artifacts) {
             match entry.exact() {
-                Some(name) if is_sophies => declared.push((name.to_owned(), self.find_exact(name))),
+                Some(name) if attempt.is_answered_by_sophie() => {
+                    declared.push(Declared { name: name.to_owned(), written: None, found: self.find_exact(name) })
+                }
                 _ => {
-                    for name in entry.names(on_disk) {
-                        declared.push((name.to_owned(), self.find_artifact(attempt, name)));
+                    for listed in entry.names(&on_disk) {
+                        let found = self.find_artifact(attempt, &listed.name);
+                        declared.push(Declared { name: listed.name, written: listed.written, found });
                     }
                 }
             }
         }
         let mut seen = HashSet::new();
-        declared.retain(|(name, _)| seen.insert(name.clone()));
+        declared.retain(|artifact| seen.insert(artifact.name.clone()));
         declared
+    }
+
+    /// The place of the link that `name` is, if it is one and lies in the workspace.
+    pub fn link_at(&self, name: &str) -> Option<PathBuf> {
+        let path = Path::new(name);
+        if !self.abs(path).is_symlink() {
+            return None;
+        }
+        Some(self.find(path.parent()?.to_str()?).inside()?.join(path.file_name()?))
     }
 
     /// Follows a path that Sophie has listed. Sophie lists a folder by its real name, so a link never stands for one.

@@ -12,7 +12,7 @@ use crate::support::{Bench, until};
 
 impl Bench {
     /// The names of the artifacts that a decision on `id` would cover, sorted.
-    fn covered(&self, id: &str) -> Vec<String> {
+    pub fn covered(&self, id: &str) -> Vec<String> {
         let shown = self.json(&["show", id]);
         let artifacts = shown["files"].as_array().unwrap().iter().filter(|file| file["role"] == "artifact");
         let mut names: Vec<_> = artifacts.map(|file| pick(file, &["name"])).collect();
@@ -21,7 +21,7 @@ impl Bench {
     }
 
     /// The text of each file that the action `publish` was given.
-    fn published(&self) -> BTreeMap<String, String> {
+    pub fn published(&self) -> BTreeMap<String, String> {
         let folder = self.path("published");
         let files = walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
         let name = |path: &std::path::Path| path.strip_prefix(&folder).unwrap().display().to_string();
@@ -106,7 +106,7 @@ fn an_agents_entry_is_a_whole_name_first_and_a_folder_only_where_it_says_so() {
         (json!([quote]).to_string(), vec![quote]),
         ("\n  - deploy.sh (new)".into(), vec!["deploy.sh (new)"]),
         ("\n  - deploy.sh (the script)".into(), vec!["deploy.sh"]),
-        (json!(["deploy.sh (the script)"]).to_string(), vec!["deploy.sh"]),
+        (json!(["deploy.sh (the script)"]).to_string(), vec!["deploy.sh (the script)"]),
         ("[out/acme.com/gone (1).md]".into(), vec!["out/acme.com/gone (1).md"]),
         ("[out/acme.com (old)]".into(), vec!["out/acme.com (old)"]),
         ("[out/img]".into(), both.into()),
@@ -147,7 +147,8 @@ fn two_approved_files_of_one_name_both_reach_the_action() {
     let inputs = ["-i", "old/quote.md", "-i", "quote.md"];
     let id = bench.task(&[&["Quotation", "--approval-only", "--action", "publish"], &inputs[..]].concat());
     bench.then("approve", &id, "");
-    assert_eq!(Vec::from_iter(bench.published().into_values()), ["Two.\n", "One.\n"]);
+    assert_eq!(Vec::from_iter(bench.published().into_values()), ["One.\n", "Two.\n"]);
+    assert_eq!(bench.read("published/quote.md"), "Two.\n");
 }
 
 #[test]

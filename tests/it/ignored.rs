@@ -125,3 +125,61 @@ fn setting_a_fact_leaves_every_other_value_as_it_is_written() {
     let facts = bench.read_json("state.json");
     assert_eq!([&facts["price"]["value"], &facts["new"]["value"]], ["2", "3"]);
 }
+
+#[test]
+fn a_fact_is_given_back_as_the_file_spells_it() {
+    let bench = Bench::working("");
+    let long = "12345678901234567890123";
+    bench.write("state.json", format!(r#"{{"id": {long}, "v": {{"value": 1.10}}, "all": [ {long}, "a \" b" ]}}"#));
+    for (key, value) in [("id", long), ("v", "1.10"), ("all", &format!(r#"[{long},"a \" b"]"#))] {
+        assert_eq!(bench.ok(&["fact", "get", key]).trim(), value);
+        assert!(bench.ok(&["fact", "list"]).contains(value));
+        for command in [&["fact", "get", key, "--json"][..], &["fact", "list", "--json"]] {
+            assert!(bench.ok(command).contains(&format!(r#""value":{value},"#)), "{command:?}");
+        }
+    }
+}
+
+#[test]
+fn a_key_that_is_mistyped_or_in_the_wrong_place_is_a_warning() {
+    let guard = "require_user_confirm_for: [shop.refund]";
+    let shop = "projects:\n  - id: shop\n    capabilities: [refund]";
+    let cases: [(&str, String, &[&str]); 9] = [
+        ("projects.yaml", format!("{shop}\n    {guard}"), &["misplaced_key 4"]),
+        ("projects.yaml", format!("{shop}\n    policy:\n      {guard}"), &["misplaced_key 5"]),
+        ("projects.yaml", format!("{shop}\npolcy:\n  {guard}"), &["misplaced_key 5", "mistyped_key 4"]),
+        ("projects.yaml", format!("{shop}\n    intent_hnts: [a]\n    owner: kim\nversion: 2"), &["mistyped_key 4"]),
+        ("registry.json", r#"{"agents": [{"name": "a", "runer": "mine"}]}"#.into(), &["mistyped_key 1"]),
+        ("registry.json", r#"[{"name": "a", "approval_required": true}]"#.into(), &["misplaced_key 1"]),
+        ("registry.json", r#"{"routes": {"r": {"primary": "a", "acton": "x"}}}"#.into(), &["mistyped_key 1"]),
+        ("registry.yaml", "routes:\n  - {id: r, primary: a, runner: mine}".into(), &["misplaced_key 2"]),
+        ("registry.json", r#"{"agents": [{"Name": "a", "model": "m", "tools": {"action": 1}}], "v": 1}"#.into(), &[]),
+    ];
+    for (file, text, expected) in cases {
+        let bench = Bench::working("echo Fine");
+        bench.write(file, &text);
+        assert_eq!(bench.columns("problems", &["kind", "line"]), expected, "{text}");
+        assert_eq!(bench.run(&["doctor"]).stdout.matches("has no effect").count(), expected.len(), "{text}");
+    }
+    let bench = Bench::hub();
+    bench.write("projects.yaml", format!("{shop}\nchannels:\n  review: {{approval_required: true}}"));
+    assert_eq!(bench.columns("problems", &["kind"]), [""; 0]);
+}
+
+#[test]
+fn a_request_or_a_schedule_in_the_wrong_folder_is_a_warning() {
+    let bench = Bench::working("echo Fine");
+    let requests = ["inbox/i", "main/inbox/sub/h", "main/inbx/j", "main/m", "q"];
+    let requests = requests.map(|name| format!("orchestration/{name}-request.md"));
+    let others = ["main/done/2025/a-request.md", "glm/archive/b-request.md", "main/inbox/sub/notes.md"];
+    for path in requests.clone().into_iter().chain(others.map(|name| format!("orchestration/{name}"))) {
+        bench.write_old(&path, "# Work\n");
+    }
+    bench.write("cron/daily/x.toml", "");
+    let mut expected = vec!["cron/daily/x.toml misplaced_schedule".to_owned()];
+    expected.extend(requests.map(|path| format!("{path} misplaced_request")));
+    assert_eq!(bench.columns("problems", &["path", "kind"]), expected);
+    let doctor = bench.ok(&["doctor"]);
+    assert!(doctor.contains("h-request.md") && doctor.contains("x.toml"), "{doctor}");
+    assert!(doctor.contains("warnings above") && !doctor.contains("Nothing is wrong"), "{doctor}");
+}

@@ -90,3 +90,31 @@ fn the_holds_of_a_stopped_task_open_again_when_it_is_taken_up() {
     bench.ok(&["retry", &format!("{task}.c.r1")]);
     until("all three are held", || bench.holds().len() == 3);
 }
+
+#[test]
+fn cancel_ends_a_task_that_has_several_holds() {
+    let (bench, task) = three_holds();
+    bench.drain();
+    bench.ok(&["cancel", &task]);
+    assert_eq!((bench.holds(), bench.progress(&task)), (vec![], "stopped".into()));
+}
+
+#[test]
+fn a_workers_question_closes_when_the_worker_fails() {
+    for end in ["exit 1", "echo 'status: failed'", "echo 'status: partial'; exit 1"] {
+        let bench = Bench::working(&format!("\"$SOPHIE\" ask 'Deploy?' >&2; echo Asked.; {end}"));
+        bench.enqueue("a");
+        bench.drain();
+        assert_question_is_closed(&bench);
+    }
+}
+
+#[test]
+fn a_blocked_workers_question_stays_open_until_its_attempt_is_rejected() {
+    let bench = Bench::working(r#""$SOPHIE" ask "Deploy?" >&2; echo 'status: blocked'"#);
+    bench.enqueue("a");
+    bench.drain();
+    assert_eq!(bench.holds().len(), 2);
+    bench.ok(&["reject", "a.r1", "-m", "No"]);
+    assert_question_is_closed(&bench);
+}

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use crate::cli::out::{Answer, Out, table};
-use crate::memory::facts::{self, plain};
+use crate::memory::facts;
 use crate::model::error::Result;
 use crate::model::phrase::say;
 use crate::model::text::{clip, visible, visible_line};
@@ -47,23 +47,32 @@ pub fn fact(ops: &Ops, command: Fact, out: Out) -> Result<Answer> {
         }
         Fact::Unset { key } => {
             let fact = ops.unset_fact(&key)?;
+            if out.json {
+                return print(&fact.json(), out);
+            }
             out.report(&fact, &say!("memory.fact_unset", fact = fact.stated()))
         }
-        Fact::Get { key } if out.json => out.json(&ops.fact(&key)?).map(|()| Answer::Yes),
+        Fact::Get { key } if out.json => print(&ops.fact(&key)?.json(), out),
         Fact::Get { key } => {
-            let value = plain(&ops.fact(&key)?.value);
-            let value = if io::stdout().is_terminal() { visible(&value) } else { value };
-            out.write(|to| writeln!(to, "{value}")).map(|()| Answer::Yes)
+            let fact = ops.fact(&key)?;
+            if io::stdout().is_terminal() { print(&visible(fact.text()), out) } else { print(fact.text(), out) }
         }
-        Fact::List if out.json => out.json(&ops.facts()?).map(|()| Answer::Yes),
+        Fact::List if out.json => {
+            let facts: Vec<String> = ops.facts()?.iter().map(facts::Fact::json).collect();
+            print(&format!("[{}]", facts.join(",")), out)
+        }
         Fact::List => {
             table(&say!("memory.fact_columns"), ops.facts()?.iter().map(row).collect(), &say!("memory.no_facts"), out)
         }
     }
 }
 
+fn print(line: &str, out: Out) -> Result<Answer> {
+    out.write(|to| writeln!(to, "{line}")).map(|()| Answer::Yes)
+}
+
 fn row(fact: &facts::Fact) -> Vec<String> {
     let about =
         [&fact.updated_by, &fact.updated_at, &fact.project].map(|cell| visible_line(cell.as_deref().unwrap_or("–")));
-    [visible_line(&fact.key), clip(&visible_line(&plain(&fact.value)), WIDEST_VALUE)].into_iter().chain(about).collect()
+    [visible_line(&fact.key), clip(&visible_line(fact.text()), WIDEST_VALUE)].into_iter().chain(about).collect()
 }

@@ -221,8 +221,8 @@ impl Bench {
     fn gather(&self, answer: &str) {
         let answer = response::from_json(answer).unwrap_or_else(|| answer.to_owned());
         let entries = Header::parse(&answer).path_entries(Key::Artifacts);
-        let names = entries.iter().flat_map(|entry| entry.names(|name| self.mirror.on_disk(&self.mirror.find(name))));
-        for path in names.filter_map(|name| self.mirror.find(name).inside()) {
+        let names = entries.iter().flat_map(|entry| entry.names(&|name| self.mirror.on_disk(&self.mirror.find(name))));
+        for path in names.filter_map(|listed| self.mirror.find(&listed.name).inside()) {
             let target = self.artifacts().join(&path);
             // This runs outside the sandbox, and the agent may have left a link on the way.
             let is_linked = target.ancestors().take_while(|above| *above != self.mirror.root()).any(Path::is_symlink);

@@ -139,6 +139,8 @@ impl<'a> Pass<'a> {
             None => self.write(ACTION, 1, Part::Action(action.clone()), &[result.id.clone()].into()),
             Some(Course::Accepted) => return Some(State::Succeeded),
             Some(Course::Ended) => return Some(State::Failed),
+            // The task was cancelled while its action waited at a stop.
+            Some(Course::Held(..)) if self.task.latest(INTAKE).map(course) == Some(Course::Ended) => return marked,
             Some(_) => {}
         }
         None

@@ -79,11 +79,33 @@ pub fn scalar(value: &str, commented: bool) -> String {
     if bare.contains(dressed) { value } else { bare.trim() }.to_owned()
 }
 
+/// The text in the quotes that `value` begins with, and its length with them.
+pub fn quoted(value: &str) -> Option<(String, usize)> {
+    let mut strings = serde_json::Deserializer::from_str(value).into_iter::<String>();
+    let open = value.chars().next().filter(|c| matches!(c, '"' | '\'' | '`' | '“'))?;
+    let ends_entry = |length: usize| value[length..].chars().next().is_none_or(|c| matches!(c, ' ' | '\t' | ',' | ':'));
+    if let Some(Ok(text)) = strings.next()
+        && ends_entry(strings.byte_offset())
+    {
+        return Some((text, strings.byte_offset()));
+    }
+    let (close, start) = (if open == '“' { '”' } else { open }, open.len_utf8());
+    let mut ends = value[start..].match_indices(close).map(|(at, _)| start + at);
+    let end = ends.find(|end| ends_entry(end + close.len_utf8()))?;
+    let text = if open == '\'' { value[start..end].replace("''", "'") } else { value[start..end].to_owned() };
+    Some((text, end + close.len_utf8()))
+}
+
+/// What is between the brackets of `[a, b]`.
+pub fn bracketed(value: &str) -> Option<&str> {
+    let (inside, after) = value.strip_prefix('[')?.rsplit_once(']')?;
+    if after.trim().is_empty() || after.trim().starts_with('#') { Some(inside) } else { None }
+}
+
 /// The entries of `[a, b]`. Any other value is one entry.
 pub fn list(value: &str) -> Vec<String> {
-    let bracketed = value.strip_prefix('[').and_then(|rest| rest.rsplit_once(']'));
-    match bracketed.filter(|(_, after)| after.trim().is_empty() || after.trim().starts_with('#')) {
-        Some((inside, _)) => serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside)),
+    match bracketed(value) {
+        Some(inside) => serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside)),
         None => vec![scalar(value, false)],
     }
 }
@@ -104,7 +126,17 @@ fn split(mut rest: &str) -> Vec<String> {
 
 /// One line of a bracketed list that runs over several, without the list's own marks.
 pub fn fragment(line: &str) -> &str {
-    uncommented(line).trim_matches(|c: char| matches!(c, '[' | ']' | ',') || c.is_whitespace())
+    without_list_marks(uncommented(line))
+}
+
+/// [`fragment`] for a list of paths. A `#` may be part of a name, so only a comment after a mark of the list goes.
+pub fn path_fragment(line: &str) -> &str {
+    let mut before_comments = line.match_indices(" #").map(|(at, _)| line[..at].trim());
+    without_list_marks(before_comments.find(|text| text.is_empty() || text.ends_with(['[', ']', ','])).unwrap_or(line))
+}
+
+fn without_list_marks(text: &str) -> &str {
+    text.trim_matches(|c: char| matches!(c, '[' | ']' | ',') || c.is_whitespace())
 }
 
 fn uncommented(value: &str) -> &str {
@@ -123,11 +155,6 @@ pub fn json_list(value: &str) -> Option<Vec<String>> {
         return None;
     }
     serde_json::from_str(value).or_else(|_| serde_json::from_str(uncommented(value))).ok()
-}
-
-/// The entries of a list in frontmatter, with or without its brackets.
-pub fn entries(value: &str) -> Vec<String> {
-    if value.starts_with('[') { list(value) } else { split(uncommented(value)) }
 }
 
 /// A line of Markdown as plain words.

@@ -5,6 +5,7 @@
 //! while everything else in it stays as its author wrote it.
 
 pub mod line;
+mod path_text;
 mod paths;
 mod scan;
 mod write;
@@ -12,7 +13,8 @@ mod write;
 use std::collections::HashSet;
 use std::ops::Range;
 
-pub use paths::{OnDisk, PathEntry};
+pub use path_text::{OnDisk, Probe};
+pub use paths::PathEntry;
 
 use super::error::Flaw;
 use super::phrase::{Phrase, say};
@@ -28,7 +30,7 @@ vocabulary! {
         SessionId = "session_id", OpenQuestions = "open_questions", NextAction = "next_action",
         Sample = "sample", BodySha256 = "body_sha256", Format = "sophie_format", Ticket = "sophie_ticket",
         Reason = "reason", InputTokens = "input_tokens", CachedTokens = "cached_tokens",
-        OutputTokens = "output_tokens", CostUsd = "cost_usd",
+        OutputTokens = "output_tokens", CostUsd = "cost_usd", Folders = "sophie_folders",
     }
 }
 
@@ -49,6 +51,8 @@ struct Field<'a> {
     lines: Range<usize>,
     pair: line::Pair<'a>,
     items: Vec<&'a str>,
+    /// Its items are the lines of a list in brackets.
+    is_bracketed: bool,
 }
 
 impl Field<'_> {

@@ -169,8 +169,11 @@ impl<'a> Header<'a> {
         let key = Key::spelt(pair.label).or_else(|| (place == Place::Front).then(nearly).flatten());
         if let Some((key, end)) = key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?))) {
             let rest = self.lines[at + 1..end].iter().copied();
-            let items = [pair.value].into_iter().chain(rest).map(line::fragment).collect();
-            self.fields.push(Field { key, place, lines: at..end, pair: Pair { value: "", ..pair }, items });
+            let fragment =
+                if matches!(key, Key::Artifacts | Key::Inputs) { line::path_fragment } else { line::fragment };
+            let items = [pair.value].into_iter().chain(rest).map(fragment).collect();
+            let pair = Pair { value: "", ..pair };
+            self.fields.push(Field { key, place, lines: at..end, pair, items, is_bracketed: true });
             return end;
         }
         // Outside frontmatter, `Result:` above a list of fields is a caption, not their owner.
@@ -180,7 +183,7 @@ impl<'a> Header<'a> {
         if let Some(key) = key {
             pair.value = if open { "" } else { pair.value };
             let items = self.lines[at + 1..end].iter().map(|text| line::item(text).unwrap_or(text.trim())).collect();
-            self.fields.push(Field { key, place, lines: at..end, pair, items });
+            self.fields.push(Field { key, place, lines: at..end, pair, items, is_bracketed: false });
         }
         end
     }
@@ -212,7 +215,7 @@ impl<'a> Header<'a> {
         }
         let items = below.take_while(|text| !ended(text)).map(|text| line::item(text).unwrap_or(text.trim())).collect();
         let pair = Pair { before: "", label, between: ": ", value: "", after: "" };
-        self.fields.push(Field { key, place: Place::Body, lines: at..at + 1, pair, items });
+        self.fields.push(Field { key, place: Place::Body, lines: at..at + 1, pair, items, is_bracketed: false });
         true
     }
 }

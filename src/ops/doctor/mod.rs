@@ -117,6 +117,7 @@ impl Ops {
                 .1
                 .iter()
                 .chain(&self.config_warnings())
+                .chain(&self.misplaced_files())
                 .chain(&self.memory_problems())
                 .map(|problem| (Health::Warning, problem.phrase())),
         );

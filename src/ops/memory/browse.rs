@@ -74,7 +74,7 @@ impl Ops {
                 Source::Fact,
                 facts::FILE.into(),
                 fact.line,
-                facts::plain(&fact.value),
+                fact.text().to_owned(),
                 [fact.updated_at, fact.updated_by, fact.project],
             )
         }));

@@ -20,8 +20,8 @@ use crate::model::ticket::{Part, Ticket};
 use crate::model::words::{State, Vocabulary};
 use crate::ops::Ops;
 use crate::store::bundle::Bundle;
-use crate::store::commit;
 use crate::store::read;
+use crate::store::{commit, copy};
 
 impl Ops {
     /// The request comes first. A record without its response raises no hold, and is finished next time.
@@ -44,6 +44,7 @@ impl Ops {
         }
         let mut artifacts =
             if subjects.iter().all(|work| work.is_review()) { contract.input_paths.clone() } else { Vec::new() };
+        let mut folders = Vec::new();
         for work in subjects.iter().filter(|work| !work.is_review()) {
             let bundle = Bundle::gather(&self.workspace, work)?;
             match bundle.piece(Role::Response).filter(|_| bundle.artifacts().next().is_none()) {
@@ -57,7 +58,10 @@ impl Ops {
                     self.put(&path, &self.usable_text(answer)?)?;
                     artifacts.push(path.display().to_string());
                 }
-                None => artifacts.extend(self.outputs(work)),
+                None => {
+                    artifacts.extend(bundle.artifacts().map(|piece| piece.file.exact_name(&self.workspace)));
+                    folders.extend(bundle.folders());
+                }
             }
         }
         let asked = ticket
@@ -73,6 +77,7 @@ impl Ops {
             (Key::RequestId, Some(id.to_string())),
             (Key::Status, Some("done".into())),
             (Key::Artifacts, listed(artifacts)),
+            (Key::Folders, listed(folders)),
             (Key::ApprovalRequiredItems, items),
         ];
         let response = Header::parse(&format!("---\n---\n{report}")).with(&header);
@@ -113,17 +118,12 @@ impl Ops {
         if progress != Progress::Waiting {
             self.put(&job.join("result.md"), &report.markdown(lang))?;
         }
-        let finished = task.released().map_or_else(|| task.deliverables(), |result| vec![result]);
-        for work in finished.into_iter().filter(|_| end == Some(State::Succeeded)) {
-            let (bundle, folder) = (Bundle::gather(&self.workspace, work)?, job.join("artifacts"));
-            let elsewhere = bundle.copies().into_iter().filter(|(piece, _)| {
-                piece.file.role == Role::Artifact && piece.file.path().is_some_and(|path| !path.starts_with(&folder))
-            });
-            for (piece, name) in elsewhere {
-                commit::replace(&self.workspace.own_file(folder.join(name))?, piece.bytes(&self.workspace)?)?;
-            }
+        if end != Some(State::Succeeded) {
+            return Ok(());
         }
-        Ok(())
+        let finished = task.released().map_or_else(|| task.deliverables(), |result| vec![result]);
+        let bundles: Result<Vec<_>> = finished.into_iter().map(|work| Bundle::gather(&self.workspace, work)).collect();
+        copy::into_job(&self.workspace, &bundles?, &job.join("artifacts"))
     }
 
     fn put(&self, path: &Path, text: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 mod amend;
 mod archive;
 mod brief;
+mod cancel;
 mod defaults;
 mod follow_up;
 mod handover;

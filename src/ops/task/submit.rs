@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::intake::Draft;
@@ -81,13 +80,15 @@ impl Ops {
             for id in self.namesakes(&asked.goal) {
                 // A task that cannot be read is listed as a problem, and must not stop a new one.
                 let Ok(Some(task)) = store::task::load(&self.workspace, &self.config, &id) else { continue };
-                if self.is_under_way_as(submission, &task)? {
+                if task.contract.goal == asked.goal && self.is_under_way_as(submission, &task)? {
                     return Ok(Submitted { task, reused: true });
                 }
             }
         }
-        for count in 1.. {
-            let id = asked.task_id.clone().unwrap_or_else(|| TaskId::after(today, &asked.goal, count));
+        let plain = TaskId::after(today, &asked.goal);
+        let (mut stem, mut count) = (plain.clone(), 1);
+        loop {
+            let id = asked.task_id.clone().unwrap_or_else(|| stem.repeated(count));
             let _lock = self.lock_task(&id)?;
             let named = submission.named(&id);
             let (mut draft, copies) = self.prepare(&named)?;
@@ -108,23 +109,23 @@ impl Ops {
                         .and_then(|()| Ok(Submitted { task: self.task(&id)?, reused: false }));
                 }
                 _ if asked.task_id.is_some() => return Err(Error::invalid(say!("error.task_taken", id = id))),
-                _ => {}
+                Some(other) if stem == plain && other.contract.goal != asked.goal => {
+                    (stem, count) = (plain.told_apart(&asked.goal), 1);
+                }
+                _ => count += 1,
             }
         }
-        Err(Error::invalid(say!("error.task_taken", id = asked.title())))
     }
 
     /// The tasks of any day whose ids were made from a goal that begins as this one does, the latest first.
     fn namesakes(&self, goal: &str) -> Vec<TaskId> {
         let jobs = fs::read_dir(self.workspace.abs(JOBS)).into_iter().flatten().flatten();
         let ids = jobs.filter_map(|job| TaskId::new(job.file_name().to_str()?).ok());
-        let model = TaskId::after(Date::ZERO, goal, 1);
-        let slug = undated(&model).unwrap_or_default();
-        let is_count = |suffix: &str| suffix.strip_prefix('-').is_some_and(|count| count.parse::<u32>().is_ok());
+        let slug = TaskId::first_words(goal);
         let mut namesakes = Vec::new();
         for id in ids {
-            let suffix = undated(&id).and_then(|name| name.strip_prefix(slug));
-            if suffix.is_some_and(|suffix| suffix.is_empty() || is_count(suffix)) {
+            let suffix = undated(&id).and_then(|name| name.strip_prefix(&slug));
+            if suffix.is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('-')) {
                 namesakes.push(id);
             }
         }

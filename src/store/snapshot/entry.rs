@@ -11,6 +11,7 @@ use crate::model::decision::Record;
 use crate::model::error::Flaw;
 use crate::model::filed::{Filed, Place};
 use crate::model::goal::Goal;
+use crate::model::header::OnDisk;
 use crate::model::id::RequestId;
 use crate::model::phrase::say;
 use crate::model::request::Request;
@@ -62,7 +63,7 @@ pub fn look(workspace: &Workspace, config: &Config, path: &Path, slot: Slot, kno
     let content = match slot {
         // What is wrong with a stray file is its name, whatever it holds.
         Slot::Stray { .. } => Err(misnamed(path)),
-        _ => bytes.and_then(|bytes| parse(config, &slot, &decoded(&bytes)?, &place, stamp)),
+        _ => bytes.and_then(|bytes| parse(workspace, config, &slot, &decoded(&bytes)?, &place, stamp)),
     };
     let content = content.unwrap_or_else(|flaw| Content::Flawed((place, flaw).into()));
     Look::New(Entry { stamp: stamp.map(Stamp::short), slot, content })
@@ -81,12 +82,24 @@ fn unusual(workspace: &Workspace, path: &Path) -> (Option<Stamp>, Result<Option<
     (metadata.as_ref().ok().map(Stamp::of), bytes)
 }
 
-fn parse(config: &Config, slot: &Slot, text: &str, place: &Place, stamp: Option<Stamp>) -> Result<Content, Flaw> {
+fn parse(
+    workspace: &Workspace,
+    config: &Config,
+    slot: &Slot,
+    text: &str,
+    place: &Place,
+    stamp: Option<Stamp>,
+) -> Result<Content, Flaw> {
     fn filed<T>(doc: T, place: &Place, stamp: Option<Stamp>) -> Arc<Filed<T>> {
         Arc::new(Filed { place: place.clone(), modified: stamp.map(|stamp| stamp.modified).unwrap_or_default(), doc })
     }
     Ok(match slot {
-        Slot::Request { stem, .. } => Content::Request(filed(Request::read(text, stem)?, place, stamp)),
+        Slot::Request { stem, .. } => {
+            // An input is only read, so a folder may have a comment after it as a file may.
+            let on_disk =
+                |name: &str| if workspace.find(name).inside().is_some() { OnDisk::File } else { OnDisk::Nothing };
+            Content::Request(filed(Request::read_on_disk(text, stem, &on_disk)?, place, stamp))
+        }
         Slot::Response { .. } => Content::Response(filed(responses::parse(text)?, place, stamp)),
         Slot::State { .. } => Content::State(filed(StateFile::read(text)?, place, stamp)),
         Slot::Goal { stem, .. } => Content::Goal((place.clone(), Goal::read(text, stem)?).into()),

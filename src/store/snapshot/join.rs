@@ -1,12 +1,11 @@
 //! Puts the files of one attempt together.
 
 use jiff::{SignedDuration, Timestamp};
-use thin_vec::ThinVec;
 
 use super::Snapshot;
 use super::entry::{Content, Entry};
 use crate::hub;
-use crate::model::attempt::{Absence, Attempt, Tray};
+use crate::model::attempt::{Absence, Attempt, Shortened, Tray};
 use crate::model::decision::{Delivery, History};
 use crate::model::error::Problem;
 use crate::model::id::{HoldId, RequestId};
@@ -14,7 +13,7 @@ use crate::model::phrase::say;
 use crate::model::state::StateFile;
 use crate::model::words::{State, Vocabulary};
 use crate::store::layout::Slot;
-use crate::store::{Found, Workspace, lock};
+use crate::store::{Declared, Found, Workspace, lock};
 
 impl Snapshot {
     fn about(&self, id: &RequestId) -> impl Iterator<Item = &Entry> {
@@ -98,7 +97,7 @@ impl Snapshot {
         if attempt.run_here && attempt.is_live() && is_unsupervised(&self.workspace, &attempt) {
             (attempt.adrift, attempt.lost) = (attempt.is_away(), !attempt.is_away());
         }
-        attempt.absent = absences(&self.workspace, &attempt);
+        note_artifacts(&self.workspace, &mut attempt);
         problems.extend(warning(&attempt));
         Some((attempt, problems))
     }
@@ -162,11 +161,14 @@ fn is_unsupervised(workspace: &Workspace, attempt: &Attempt) -> bool {
     file.path().parent().is_some_and(|dir| lock::is_free(&workspace.abs(dir))) && still_live()
 }
 
-fn absences(workspace: &Workspace, attempt: &Attempt) -> ThinVec<Absence> {
-    let absence = |(name, found)| match found {
-        Found::At(_) => None,
-        Found::Missing => Some(Absence::Missing(name)),
-        Found::Outside => Some(Absence::Outside(name)),
-    };
-    workspace.declared_artifacts(attempt).into_iter().filter_map(absence).collect()
+/// Notes which of the listed artifacts are not there, and which were found only without their remarks.
+fn note_artifacts(workspace: &Workspace, attempt: &mut Attempt) {
+    for Declared { name, written, found } in workspace.declared_artifacts(attempt) {
+        match found {
+            Found::At(_) => attempt.shortened.extend(written.map(|written| Shortened { written, name })),
+            Found::Missing if workspace.link_at(&name).is_some() => attempt.absent.push(Absence::Link(name)),
+            Found::Missing => attempt.absent.push(Absence::Missing(name)),
+            Found::Outside => attempt.absent.push(Absence::Outside(name)),
+        }
+    }
 }
