@@ -212,7 +212,9 @@ fn word<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
 fn phrase<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let ((force, plainer), end) = at.word(&WORDS.phrases)?;
     let runs_on = end.follows(|c| c.is_ascii()) && end.sees_digit() && date::short_year(end).is_none();
-    if at.sees(is_hangul) && !end.ends_word() || runs_on {
+    // 2H is a half of the year, and 2h is two hours.
+    let is_hours = at.sees_digit() && end.follows(|c| c == 'h');
+    if at.sees(is_hangul) && !end.ends_word() || runs_on || is_hours {
         return None;
     }
     let known = found.0.len();

@@ -320,7 +320,9 @@ impl App {
         if self.reader.subject != subject || self.reader.of_task != (self.pane == Pane::Tasks) {
             self.reader.show(subject, self.pane == Pane::Tasks);
         }
-        self.reader.loading &= self.selected().is_some();
+        if self.selected().is_none() {
+            self.reader.forget_reading();
+        }
         if self.reader.stale {
             let Rect { width, height, .. } = self.geometry.page();
             let sheet = sheet::of(self, width.into(), height.into());

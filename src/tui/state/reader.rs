@@ -88,6 +88,14 @@ impl Reader {
         }
     }
 
+    /// Stops showing an item that has left the queue, whatever was last read of it.
+    pub fn forget_reading(&mut self) {
+        self.loading = false;
+        if self.reading.take().is_some() {
+            self.stale = true;
+        }
+    }
+
     pub fn take_log(&mut self, tail: Tail) {
         if self.tab() != Tab::Log || self.is_following() {
             (self.log, self.held_log, self.stale) = (Some(tail), None, true);

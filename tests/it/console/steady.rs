@@ -82,7 +82,12 @@ fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
     remove(&bench, "a");
     console.loses("Work on a").sees(" ! ").points_at("Work on b");
     console.send("a\r").sees("approve: Work on b").points_at("Work on c");
-    remove(&bench, "c");
+    // The console sees the item half removed, and then gone.
+    fs::remove_file(bench.path("orchestration/glm/outbox/c-response.md")).unwrap();
+    console.sees("c-response.md was removed");
+    for name in ["glm/inbox/c-request.md", "tasks/c/state.json"] {
+        fs::remove_file(bench.path(&format!("orchestration/{name}"))).unwrap();
+    }
     console.sees("no longer in the queue").send("a").sees("no open hold").quit();
     assert_eq!(bench.names("orchestration/decisions"), ["b.1.json", "b.2.json"]);
 }
