@@ -98,7 +98,8 @@ fn find(lines: &[&str], (first, offset): (usize, usize), words: &str) -> Option<
         let mut starts = line.get(skipped..)?.match_indices(words).map(|(at, _)| skipped + at);
         let is_whole = |at: &usize| {
             let joins_before = words.starts_with(is_digit) && line[..*at].ends_with(is_digit);
-            !joins_before && !(words.ends_with(is_digit) && line[at + words.len()..].starts_with(is_digit))
+            let joins_after = words.ends_with(is_digit) && line[at + words.len()..].starts_with(is_digit);
+            !joins_before && !joins_after
         };
         starts.find(is_whole).map(|at| (number, at..at + words.len()))
     })

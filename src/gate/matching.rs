@@ -83,6 +83,10 @@ impl<'a> Matcher<'a> {
         if by_key.is_some() && both_scaled && by_heading && !own.is_exactly(number) && !own.is_exactly(-number) {
             let repeats =
                 own.scale == 1.0 && fact.written.contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
+            // A total may have the digits of some cell by chance.
+            if !repeats && self.claimed.sounds_computed() {
+                return None;
+            }
             return Some(if repeats { Match::ScaleLeftOut } else { Match::OtherScale });
         }
         by_key.or_else(|| self.by_size(fact, line, own, other))

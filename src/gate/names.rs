@@ -14,6 +14,10 @@ const MARGIN: f32 = 0.9;
 /// A longer line is prose, which names many and says different things of each.
 const LONGEST_NOTE: usize = 20;
 
+/// The bytes of a Korean name with and without its surname.
+const FULL_NAME: usize = 9;
+const GIVEN_NAME: usize = 6;
+
 /// The claim has `name` where `line` has `other`.
 pub struct Mixup<'a> {
     pub name: &'a str,
@@ -21,17 +25,27 @@ pub struct Mixup<'a> {
     pub line: &'a Rc<Line>,
 }
 
-/// The words of `text` that may be names: capitalised ones, and three syllables that start with a Korean surname.
+/// The words of `text` that may be names: capitalised ones, three syllables that start with a Korean surname, and
+/// the two of a given name.
 fn names(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter_map(|word| {
         let mut letters = word.chars();
         if letters.next()?.is_ascii_uppercase() {
             return if word.len() > 2 && letters.all(|c| c.is_ascii_lowercase()) { Some(word) } else { None };
         }
-        let name = word.get(..9).filter(|name| name.chars().all(is_hangul))?;
-        let is_whole =
-            word.len() == 9 || MEANING.endings.iter().any(|ending| *ending == word[9..]) || word[9..].starts_with('님');
-        if is_whole && MEANING.surnames.contains(&name[..3]) { Some(name) } else { None }
+        let whole = |bytes: usize| {
+            let (name, rest) = word.split_at_checked(bytes).filter(|(name, _)| name.chars().all(is_hangul))?;
+            let is_titled = MEANING.titles.iter().any(|title| rest.starts_with(title));
+            if rest.is_empty() || is_titled || MEANING.endings.iter().any(|ending| ending == rest) {
+                Some(name)
+            } else {
+                None
+            }
+        };
+        let given = whole(GIVEN_NAME);
+        let full = whole(FULL_NAME).filter(|name| MEANING.surnames.contains(&name[..FULL_NAME - GIVEN_NAME]));
+        // In 민서쌤 and 민서가 the third syllable is no part of the name.
+        given.or(full)
     })
 }
 
@@ -41,11 +55,16 @@ fn is_name(word: &str, lines: &[Rc<Line>]) -> bool {
     let places = || lines.iter().flat_map(|line| line.text.match_indices(word).map(move |(at, _)| (line, at)));
     if word.is_ascii() {
         let lower = word.to_ascii_lowercase();
+        // A chat gives its speakers in lower case, after the time.
+        let speaker = format!("] {lower}:");
+        if lines.iter().any(|line| line.text.contains(&speaker)) {
+            return true;
+        }
         let is_word =
             lines.iter().any(|line| line.text.split(|c: char| !c.is_alphabetic()).any(|other| other == lower));
         let is_inside = |(line, at): (&Rc<Line>, usize)| {
             let before = line.text[..at].trim_end();
-            let is_speaker = line.text[at + word.len()..].starts_with(':') && places().count() > 1;
+            let is_speaker = line.text[at + word.len()..].starts_with(':');
             !line.is_header && (before.ends_with(|c: char| c.is_alphanumeric() || ",(/".contains(c)) || is_speaker)
         };
         let is_day = WORDS.weekdays.has(word.trim_end_matches('s')) || WORDS.months.has(word);
@@ -59,13 +78,13 @@ fn is_name(word: &str, lines: &[Rc<Line>]) -> bool {
         let is_titled = MEANING.titles.iter().any(|title| after.trim_start_matches([' ', '(']).starts_with(title));
         is_titled
             || before.ends_with('[') && after.starts_with(']')
-            || after.starts_with(['(', ')']) && line.number <= 3
+            || after.starts_with(['(', ')']) && line.number <= 3 && word.len() == FULL_NAME
     })
 }
 
 /// The terms of a name. A Korean name is also written without its surname.
 fn terms(name: &str) -> Terms {
-    terms_of(if name.is_ascii() { name } else { &name[3..] })
+    terms_of(if name.is_ascii() { name } else { &name[name.len() - GIVEN_NAME..] })
 }
 
 pub fn mixup<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Mixup<'a>> {

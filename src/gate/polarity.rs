@@ -27,9 +27,9 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
         let mut scored: Vec<(f32, bool, &Rc<Line>, &Clause)> = Vec::new();
         for line in lines.iter().filter(|line| !line.is_header && topic.overlap(&line.terms) > 0.0) {
             // "Fix: crash on start" agrees with "it no longer crashes on start".
-            let is_mended = line.cues.has(Cue::Fixed) || line.context.has(Term::fix());
+            let is_mended = (line.cues.has(Cue::Fixed) || line.context.has(Term::fix())) && !claim.cues.has(Cue::Fixed);
             // A cell's few words are too little to tell what a bare "not" is about.
-            let needs_contrast = is_mended || !claim.cells.is_empty();
+            let needs_contrast = !claim.cells.is_empty();
             for other in line.clauses.iter().filter(|other| !is_label_of_a_denial(line, other)) {
                 let others = self::topic(line, other);
                 let (forth, back) = (topic.share_in(&around(line, other)), others.share_in(&own_terms));
@@ -42,7 +42,8 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
                         && forth.max(back) >= needed
                         && (shares_contrast(own, other)
                             || forth >= needed && back >= 0.5 && is_enough && !needs_contrast);
-                    scored.push((forth + back + shared * OWN_WORDS, is_same && disagree(own, other), line, other));
+                    let disagrees = is_same && disagree(own, other) && !(is_mended && own.negated != other.negated);
+                    scored.push((forth + back + shared * OWN_WORDS, disagrees, line, other));
                 }
             }
         }

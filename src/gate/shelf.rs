@@ -76,6 +76,7 @@ impl<'a, S: Sources> Shelf<'a, S> {
         }
     }
 
+    #[expect(clippy::result_large_err, reason = "the finding goes straight into the claim")]
     fn passage(&mut self, written: &str, citation: &mut Citation) -> Result<Rc<Passage>, Finding> {
         let path = || written.to_owned();
         let source =

@@ -179,6 +179,9 @@ fn notes_hold_their_values_as_people_jot_them() {
         ("객실 180,000 x 2박", "객실 요금은 180,000원이다"),
         ("comments - 13x bit rushed", "Thirteen people found it rushed"),
         ("contract price 360k fixed", "The price is $360,000"),
+        ("건강검진 5/12(화)~13(수)", "Health checks end on May 13"),
+        ("course, 3 + 10 Oct", "The course was on 3 and 10 October"),
+        ("0610 changeover", "The changeover was at 6:10 a.m."),
         ("도시락 14,000", "도시락은 1인 14,000원이다"),
         ("app v3.8 ships", "3.8 버전이 나온다"),
         ("예산 (6월말 기준; 단위 천원)\n보조금 5000 신청함", "보조금 500만 원을 신청했다"),
@@ -213,6 +216,35 @@ fn a_slip_is_not_excused_by_a_formula_that_its_words_do_not_name() {
     ] {
         assert_eq!(claim(&bench, right)["mark"], "ok", "{right}");
         assert_ne!(claim(&bench, wrong)["mark"], "ok", "{wrong}");
+    }
+}
+
+#[test]
+fn a_task_given_to_another_person_is_a_doubt() {
+    let bench = Bench::new();
+    for (source, right, other, sentence) in [
+        (
+            "참석 민서 실장, 도윤쌤\n전화 안내는 도윤 4/13부터\n채용공고는 민서 4/15까지",
+            "민서",
+            "도윤",
+            "채용 공고는 NAME 담당이며 4월 15일까지다.",
+        ),
+        (
+            "[수아] 랙 설치 끝\n[준혁] 스캐너 세팅 10/20까지 합니다",
+            "준혁",
+            "수아",
+            "스캐너 세팅은 10월 20일까지 처리(NAME)",
+        ),
+        (
+            "Keiko: lab letters by Nov 20\nDev: captions on help videos by Nov 13",
+            "Dev",
+            "Keiko",
+            "NAME will caption the help videos by November 13.",
+        ),
+    ] {
+        bench.write("in/notes.md", format!("Notes\n{source}\n"));
+        assert_eq!(claim(&bench, &sentence.replace("NAME", right))["mark"], "ok", "{sentence}");
+        assert_eq!(claim(&bench, &sentence.replace("NAME", other))["findings"][0]["kind"], "other_name", "{sentence}");
     }
 }
 

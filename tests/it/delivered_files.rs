@@ -52,7 +52,7 @@ fn a_folder_that_a_worker_lists_keeps_its_layout_in_every_copy() {
 
 #[test]
 fn no_file_takes_the_name_of_another() {
-    let cases: [(&[&str], &[(&str, &str)]); 4] = [
+    let cases: [(&[&str], &[_]); 4] = [
         (&["web/en", "web/ko"], &[("web/en/index.md", "web/en/index.md"), ("web/ko/index.md", "web/ko/index.md")]),
         (&["web/en/index.md", "web/index.md"], &[("index.md", "web/index.md"), ("web/en/index.md", "web/en/index.md")]),
         (&["web/en", "web/ko/index.md"], &[("index.md", "web/ko/index.md"), ("web/en/index.md", "web/en/index.md")]),

@@ -193,11 +193,10 @@ impl Operand {
         (by_place + 0.6 * self.likeness(other)) * guessed
     }
 
-    /// What is left of the weight of a formula over the two, if the claim is about another row than theirs.
+    /// What is left of the weight of a formula over the two, if one is of a row that the claim is not about.
     pub fn row_fit(&self, other: &Self) -> f64 {
         let rows = [self.is_in_named_row, other.is_in_named_row];
-        let is_about = rows.contains(&Some(true)) || self.is_own || other.is_own;
-        if rows.contains(&Some(false)) && !is_about { OTHER_ROW } else { 1.0 }
+        if rows.contains(&Some(false)) && !self.is_own && !other.is_own { OTHER_ROW } else { 1.0 }
     }
 
     /// Whether this is the earlier of the two, if their words tell.

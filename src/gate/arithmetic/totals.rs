@@ -26,9 +26,12 @@ const MOST_SETS: usize = 12;
 /// What is left of the weight of a group that the claim does not name.
 const UNNAMED: f64 = 0.3;
 
+/// A text, and the first line of a table in it.
+type TableId = (TextId, usize);
+
 pub struct Totals<'a> {
     library: &'a Library,
-    tables: RefCell<HashMap<(TextId, usize), Rc<Vec<RowSet>>>>,
+    tables: RefCell<HashMap<TableId, Rc<Vec<RowSet>>>>,
 }
 
 /// Some rows of a table.

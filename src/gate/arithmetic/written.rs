@@ -26,7 +26,8 @@ enum Token {
 /// No byte moves. None if it has no formula.
 pub fn masked(text: &str) -> Option<String> {
     let has_equals = text.contains(['=', '≈']);
-    if !has_equals && !(text.contains('(') && text.contains(['×', '÷', '*', '+', '/', '−', 'x', '-'])) {
+    let may_have_working = text.contains('(') && text.contains(['×', '÷', '*', '+', '/', '−', 'x', '-']);
+    if !has_equals && !may_have_working {
         return None;
     }
     let mut masked = String::with_capacity(text.len());

@@ -47,12 +47,21 @@ fn depth(source: &Source, number: usize) -> Option<Depth> {
         Marker::Bullet
     } else if digits > 0 && (text[digits..].starts_with(". ") || text[digits..].starts_with(") ")) {
         Marker::Number
-    } else if starts_block && text.chars().nth(LONGEST_TITLE).is_none() && !text.ends_with(['.', '!']) {
+    } else if (starts_block || is_set_off(text))
+        && text.chars().nth(LONGEST_TITLE).is_none()
+        && !text.ends_with(['.', '!'])
+    {
         Marker::Title
     } else {
         Marker::None
     };
     Some(Depth { level: NO_HEADING, indent: line.len() - text.len(), marker })
+}
+
+/// Whether a line is set off as notes set off a heading: "== Vendor A", "■ 배송" or "[Shipping]".
+fn is_set_off(text: &str) -> bool {
+    let is_bracketed = text.starts_with('[') && text.trim_end().find(']') == Some(text.trim_end().len() - 1);
+    is_bracketed || text.starts_with("== ") || text.starts_with(['■', '□', '▶', '◆'])
 }
 
 pub fn parent(source: &Source, number: usize) -> Option<usize> {

@@ -47,7 +47,7 @@ pub fn bracketed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     let close = inside.end.eat(")")?;
     let is_alone = !at.run_back(|c| " *".contains(c)).follows(|c| !"|:\t".contains(c));
     let is_alone = is_alone || WORDS.function_words.has(at.previous_word());
-    if open.at == at.at && !is_alone || is_year(&inside) && open.at == at.at {
+    if open.at == at.at && (!is_alone || is_year(&inside)) {
         return None;
     }
     let before = at.word(&UNITS.spelt).filter(|_| open.at > at.at).map(|(units, _)| units.as_slice());
@@ -309,8 +309,8 @@ fn pair<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
         return None;
     }
     found.firm(at, end, Reading::Pair(first, second));
-    // The end of 9/26~28 leaves its month out.
-    let start = end.eat("~∼–").unwrap_or(end);
+    // The end of 9/26~28 or 9/26(금)~28(일) leaves its month out.
+    let start = end.past(&WORDS.bracketed_weekdays).unwrap_or(end).eat("~∼–").unwrap_or(end);
     match start.digits(1, 2).filter(|(day, last)| (second + 1..=31).contains(day) && last.eat("/").is_none()) {
         Some((day, last)) if start.at > end.at => {
             found.firm(start, last, Reading::Date(Date { year: None, month: Some(first), day: Some(day) }))

@@ -269,7 +269,7 @@ fn english_day(at: Cursor) -> Part {
 fn days(at: Cursor) -> Option<Vec<(Cursor, u32, Cursor)>> {
     let (first, end) = english_day(at)?;
     let mut days = vec![(at, first, end)];
-    if let Some(start) = end.spaced().past(&WORDS.range_marks).map(Cursor::spaced)
+    if let Some(start) = end.spaced().past(&WORDS.range_marks).or(end.spaced().eat("+&")).map(Cursor::spaced)
         && let Some((last, end)) = english_day(start).filter(|(last, _)| *last > first)
     {
         days.push((start, last, end));

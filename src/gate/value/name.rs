@@ -156,17 +156,16 @@ pub(super) fn mixed<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>>
     found.firm(at, end, name(at.up_to(end)))
 }
 
-/// The year that ends a column's name, as in `rev_spring24` or `units_2025`.
+/// The year in a column's name, as in `rev_spring24` or `h1_2025_net`.
 fn year_of_heading(written: &str) -> Option<u32> {
-    let words = written.trim_end_matches(|c: char| c.is_ascii_digit());
-    if !words.contains('_') {
+    if !written.contains('_') {
         return None;
     }
-    match written[words.len()..].parse().ok()? {
+    written.split(|c: char| !c.is_ascii_digit()).find_map(|digits| match digits.parse().ok()? {
         short @ 20..40 => Some(2000 + short),
         year @ 1990..2100 => Some(year),
         _ => None,
-    }
+    })
 }
 
 fn name(written: &str) -> Reading {

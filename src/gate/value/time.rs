@@ -1,6 +1,6 @@
 //! Times of day: 15:00, 3 pm, 오후 3시 반, and ranges of two that share a half of the day.
 
-use super::{Found, Reading, Time, number};
+use super::{Force, Found, Reading, Time, number};
 use crate::gate::cursor::Cursor;
 use crate::gate::lexicon::{DayPart, UNITS, WORDS};
 
@@ -17,6 +17,9 @@ struct Clock<'a> {
 }
 
 pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
+    if let Some(end) = stamp(at, found) {
+        return Some(end);
+    }
     let mut first = clock(at, false)?;
     let mark = first.end.spaced().past(&WORDS.range_marks);
     let second = mark.and_then(|mark| clock(mark.spaced(), first.marked)).filter(|second| second.marked);
@@ -30,6 +33,21 @@ pub fn read<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
     }
     record(first, found);
     record(second, found)
+}
+
+/// The `0610` that starts a line of a log. `1430` may as well be a number, so it is read as one too.
+fn stamp<'a>(at: Cursor<'a>, found: &mut Found) -> Option<Cursor<'a>> {
+    let (digits, end) = at.digits(4, 4).filter(|(_, end)| at.at == 0 && end.eat(" ").is_some())?;
+    let (hour, minute) = (digits / 100, digits % 100);
+    if hour >= 24 || minute >= 60 {
+        return None;
+    }
+    let time = Reading::Time(Time { minutes: hour * 60 + minute, seconds: 0, either_half: false });
+    if hour < 10 {
+        return found.firm(at, end, time);
+    }
+    found.add(at, end, time, Force::Hint);
+    None
 }
 
 /// After another time, as in "7pm-8.25", a point may part the hours from the minutes.

@@ -256,7 +256,9 @@ impl Verifier<'_> {
         self.states[claim][value].searched_at = Some(self.results);
         self.states[claim][value].outcome = match (found, by_binding) {
             // A formula that rests on the misplaced value itself only leads back to it.
-            (Search::Found(calculation), outcome @ Outcome::Misplaced { .. }) if outcome.is_among(&calculation) => {
+            (Search::Found(calculation), outcome @ Outcome::Misplaced { .. })
+                if outcome.is_among(&calculation) || slips::is_far_fetched(fact, &calculation) =>
+            {
                 outcome
             }
             (Search::Found(calculation), Outcome::Differs { rival, .. })

@@ -1,9 +1,9 @@
 //! Weighs a formula against a slip in copying, where either could explain a value.
 
 use super::{Outcome, State};
-use crate::gate::arithmetic::Calculation;
+use crate::gate::arithmetic::{Calculation, Plainness};
 use crate::gate::matching::Match;
-use crate::gate::reading::{Cue, Fact, Kind};
+use crate::gate::reading::{Cue, Fact, Kind, Measure};
 use crate::gate::scope::Scope;
 
 /// The overlap of two labels that have one whole word in common.
@@ -44,4 +44,10 @@ pub(super) fn is_copy(fact: &Fact, by_binding: &Outcome) -> bool {
     }
     let is_in_named_row = *sure && found.is_in_table_of(rival) && !fact.sounds_computed();
     found.is_in_column_of(rival) || is_in_named_row || matches!(fact.kind, Kind::Time(_))
+}
+
+/// Whether `calculation` is only a guess, for a length of time whose words name no operation.
+pub(super) fn is_far_fetched(fact: &Fact, calculation: &Calculation) -> bool {
+    let is_length = fact.quantity.is_some_and(|own| matches!(own.measure, Measure::Seconds | Measure::Months));
+    is_length && calculation.plainness == Plainness::Guess && !fact.sounds_computed()
 }

@@ -83,7 +83,8 @@ fn is_demanded(fact: &Fact, subject: &Subject) -> bool {
     let start = Cursor::new(&subject.line.text, fact.spot.range.start).run_back(|c| " ([_-".contains(c));
     let next = Cursor::new(&subject.line.text, fact.spot.range.end).maybe(" ");
     let names_document = MEANING.documents.has(start.previous_word()) || next.past(&MEANING.documents).is_some();
-    !names_document && !(subject.is_title && fact.written.len() <= 4)
+    let is_short_in_title = subject.is_title && fact.written.len() <= 4;
+    !names_document && !is_short_in_title
 }
 
 fn may_match_by_chance(fact: &Fact, scope: &Scope) -> bool {
