@@ -104,3 +104,8 @@ impl<'a> Cursor<'a> {
         !self.sees(is_hangul) || self.past(&WORDS.particles).is_some()
     }
 }
+
+/// `char::is_alphabetic`, without its slow search for Korean syllables.
+pub fn is_letter(c: char) -> bool {
+    is_hangul(c) || c.is_alphabetic()
+}

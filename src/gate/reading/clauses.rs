@@ -6,7 +6,7 @@ use super::cues::{Cue, Cues, Found, Sense, Side};
 use super::fact::Fact;
 use super::terms::{Terms, Word};
 use super::words::MEANING;
-use crate::gate::cursor::Cursor;
+use crate::gate::cursor::{Cursor, is_letter};
 use crate::gate::lexicon::CITING;
 use crate::model::text::is_hangul;
 
@@ -88,7 +88,7 @@ enum Cut {
 fn marks(text: &str, facts: &[Fact]) -> Vec<(usize, Cut)> {
     let mut cuts = Vec::new();
     let mut later = facts;
-    for (offset, mark) in text.char_indices().filter(|(_, c)| !c.is_alphanumeric() && *c != ' ') {
+    for (offset, mark) in text.char_indices().filter(|(_, c)| !is_letter(*c) && !c.is_numeric() && *c != ' ') {
         later = &later[later.partition_point(|fact| fact.spot.range.end <= offset)..];
         if later.first().is_some_and(|fact| fact.spot.range.start <= offset) {
             continue;

@@ -7,6 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::Deserialize;
 
 use super::words::MEANING;
+use crate::gate::cursor::is_letter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -150,10 +151,10 @@ pub fn find(text: &str) -> Vec<Found> {
     for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
         // A Latin word may touch a Korean particle, as in "VAT는".
         let new_script = spaced.chars().next_back().is_some_and(|last| last.is_ascii() != c.is_ascii());
-        if (!c.is_alphabetic() || new_script) && !spaced.ends_with(' ') {
+        if (!is_letter(c) || new_script) && !spaced.ends_with(' ') {
             spaced.push(' ');
         }
-        if c.is_alphabetic() {
+        if is_letter(c) {
             spaced.push(c.to_ascii_lowercase());
         }
         origins.resize(spaced.len(), at);

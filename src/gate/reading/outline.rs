@@ -41,15 +41,15 @@ fn depth(source: &Source, number: usize) -> Option<Depth> {
         return Some(Depth { level: hashes.min(NO_HEADING - 1), indent: 0, marker: Marker::Title });
     }
     let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
-    let starts_block = source.line(number - 1).is_none_or(|above| above.trim().is_empty());
+    let starts_block = || source.line(number - 1).is_none_or(|above| above.trim_start().is_empty());
     let marker = if text.starts_with(['•', '·', '○', '▪', '|']) || text.starts_with("- ") || text.starts_with("* ")
     {
         Marker::Bullet
     } else if digits > 0 && (text[digits..].starts_with(". ") || text[digits..].starts_with(") ")) {
         Marker::Number
-    } else if (starts_block || is_set_off(text))
+    } else if !text.ends_with(['.', '!'])
+        && (starts_block() || is_set_off(text))
         && text.chars().nth(LONGEST_TITLE).is_none()
-        && !text.ends_with(['.', '!'])
     {
         Marker::Title
     } else {

@@ -21,7 +21,7 @@ pub use decimal::Decimal;
 pub use plain::Plain;
 use serde::Deserialize;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, is_letter};
 use super::lexicon::{OPENERS, UNITS, Unit, WORDS};
 use crate::model::text::is_hangul;
 
@@ -177,7 +177,7 @@ fn read<'a>(at: Cursor<'a>, first: char, found: &mut Found) -> Option<Cursor<'a>
         '+' => name::phone(at, found).or_else(|| amount::read(at, found)),
         '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::read(at, found),
         '%' => loose_unit(at, found),
-        _ if first.is_alphabetic() => word(at, found).or_else(|| announced_scale(at, found)),
+        _ if is_letter(first) => word(at, found).or_else(|| announced_scale(at, found)),
         _ => at.past(&UNITS.prefixes).and_then(|_| amount::bracketed(at, found).or_else(|| amount::read(at, found))),
     }
 }
