@@ -18,6 +18,8 @@ properties:
     description: "Looked for in the workspace, then in the attempt's folder, then in the job's."}
   sophie_folders: {$ref: "#/$defs/texts",
     description: "In a response that Sophie wrote, the listed folders whose layout the copies of its artifacts keep."}
+  sophie_author: {const: model,
+    description: "The text below the frontmatter is a model's own, and sets no id, session or usage."}
   approval_required: {type: boolean, description: The result needs a person's yes.}
   approval_required_items: {$ref: "#/$defs/texts", description: What needs a yes. Any entry asks for approval.}
   open_questions: {$ref: "#/$defs/texts", description: "Shown with a question, and passed on in rework."}

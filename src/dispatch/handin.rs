@@ -18,6 +18,7 @@ use crate::model::attempt::Attempt;
 use crate::model::error::{Flaw, Result};
 use crate::model::header::{Header, Key};
 use crate::model::phrase::{Lang, say};
+use crate::model::reply;
 use crate::model::response::{self, Response};
 use crate::model::state::{Cause, Scope};
 use crate::model::text::shorten;
@@ -58,7 +59,7 @@ pub fn hand_in(
     };
     let answer = match served {
         None => Ok(Some(action::response(&outcome.answer, status))),
-        Some(_) => answer(workspace, [&workspace.draft_response(&id), &outbox], &outcome.answer),
+        Some(served) => answer(workspace, [&workspace.draft_response(&id), &outbox], served, &outcome),
     };
     let secrets = Secrets::of(&claim.config.settings);
     let answer =
@@ -161,8 +162,22 @@ fn back_off(claim: &Claim, asked: Option<Duration>) -> Option<Timestamp> {
     Timestamp::now().checked_add(wait.max(asked.unwrap_or_default())).ok().filter(|_| done < dispatch.retries)
 }
 
+/// What the worker has answered. A model's text gets frontmatter that keeps it apart from Sophie's own keys.
+pub fn answer(
+    workspace: &Workspace,
+    files: [&Path; 2],
+    served: &Served,
+    outcome: &Outcome,
+) -> Result<Option<String>, Flaw> {
+    let text = first_filled(workspace, files, &outcome.answer)?;
+    if !served.answers_as_model() {
+        return Ok(text);
+    }
+    Ok(text.map(|text| reply::to_response(&text, outcome.cautions.clone())))
+}
+
 /// The first of the response file, the outbox and standard output that holds anything.
-pub fn answer(workspace: &Workspace, files: [&Path; 2], stdout: &[u8]) -> Result<Option<String>, Flaw> {
+fn first_filled(workspace: &Workspace, files: [&Path; 2], stdout: &[u8]) -> Result<Option<String>, Flaw> {
     let filled = |text: &String| !text.trim().is_empty();
     for path in files {
         if workspace.find(&path.to_string_lossy()) == Found::Outside {

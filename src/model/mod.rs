@@ -28,6 +28,7 @@ pub mod plan;
 pub mod policy;
 pub mod registry;
 pub mod remote;
+pub mod reply;
 pub mod request;
 pub mod response;
 pub mod roster;

@@ -200,7 +200,7 @@ impl Bench {
             .iter()
             .try_for_each(|(name, text)| fs::write(job.artifacts.join(name), text))
             .map_err(Phrase::verbatim)?;
-        let answer = handin::answer(mirror, [&response, &order.outbox], &outcome.answer).unwrap_or_else(|flaw| {
+        let answer = handin::answer(mirror, [&response, &order.outbox], &served, &outcome).unwrap_or_else(|flaw| {
             outcome.trouble.get_or_insert(Trouble::new(Cause::BadAnswer, &flaw.cause.text(lang)));
             None
         });

@@ -49,9 +49,14 @@ impl Served<'_> {
         self.kind == Kind::Program(Program::Manual)
     }
 
+    /// Whether its answer is a model's own text, and not the output of a script.
+    pub fn answers_as_model(&self) -> bool {
+        matches!(self.kind, Kind::Program(_) | Kind::Chat(_))
+    }
+
     /// Whether it surely calls a model.
     pub fn is_metered(&self) -> bool {
-        matches!(self.kind, Kind::Program(_) | Kind::Chat(_)) && !self.is_manual()
+        self.answers_as_model() && !self.is_manual()
     }
 
     /// Whether a budget holds it back. A command may call a model too.

@@ -18,6 +18,8 @@ pub struct Endings {
     pub cut_short: Words,
     pub claude_continues: Words,
     pub hermes_gave_up: Words,
+    pub hermes_lost_connection: Words,
+    pub announces: Words,
 }
 
 #[derive(Deserialize)]

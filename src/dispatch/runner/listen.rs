@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Trouble;
+use crate::model::reply::Cautions;
 use crate::model::state::{Cause, Exit};
 use crate::model::text::shorten;
 use crate::model::usage::Usage;
@@ -22,6 +23,8 @@ pub enum Stream {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub answer: Vec<u8>,
+    /// What the pieces of the answer have said, each read by itself.
+    pub cautions: Cautions,
     /// The program got to the end of its answer, however it exited afterwards.
     pub whole: bool,
     pub trouble: Option<Trouble>,

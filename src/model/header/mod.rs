@@ -31,6 +31,32 @@ vocabulary! {
         Sample = "sample", BodySha256 = "body_sha256", Format = "sophie_format", Ticket = "sophie_ticket",
         Reason = "reason", InputTokens = "input_tokens", CachedTokens = "cached_tokens",
         OutputTokens = "output_tokens", CostUsd = "cost_usd", Folders = "sophie_folders",
+        Author = "sophie_author",
+    }
+}
+
+/// The value of [`Key::Author`] in frontmatter that stands above a model's own text.
+pub const BY_MODEL: &str = "model";
+
+impl Key {
+    /// Whether a model's text may set it. The other keys are Sophie's own.
+    pub fn is_for_models(self) -> bool {
+        matches!(
+            self,
+            Self::Status
+                | Self::Verdict
+                | Self::Reviewer
+                | Self::Reason
+                | Self::Title
+                | Self::Inputs
+                | Self::Artifacts
+                | Self::ApprovalRequired
+                | Self::ApprovalRequiredItems
+                | Self::OpenQuestions
+                | Self::NextAction
+                | Self::RiskLevel
+                | Self::DueDate
+        )
     }
 }
 
@@ -76,7 +102,12 @@ pub struct Header<'a> {
 
 impl<'a> Header<'a> {
     pub fn parse(text: &'a str) -> Self {
-        scan::scan(text)
+        scan::scan(text, false)
+    }
+
+    /// Parses a model's text that does not yet have the frontmatter that says so.
+    pub fn parse_reply(text: &'a str) -> Self {
+        scan::scan(text, true)
     }
 
     /// The fields of `key` in the best place that has any.

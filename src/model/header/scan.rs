@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::line::{self, Pair};
-use super::{Field, Header, Key, Place};
+use super::{BY_MODEL, Field, Header, Key, Place};
 use crate::model::keys;
 use crate::model::words::{Flag, Risk, Status, Vocabulary, fold};
 
@@ -12,7 +12,7 @@ const GREETING: usize = 2;
 /// A bracket that is not closed within this many lines opens no list.
 const LONGEST_LIST: usize = 1000;
 
-pub fn scan(text: &str) -> Header<'_> {
+pub fn scan(text: &str, is_reply: bool) -> Header<'_> {
     let lines: Vec<&str> = text.lines().collect();
     let front = frontmatter(&lines);
     let start = front.as_ref().map_or(0, |front| front.end);
@@ -20,7 +20,12 @@ pub fn scan(text: &str) -> Header<'_> {
     if let Some(front) = header.front.clone() {
         header.scan_front(front.start + 1..front.end - 1);
     }
-    header.scan_rest(start);
+    let is_by_model = is_reply || header.verbatim(Key::Author) == Some(BY_MODEL);
+    let runs = header.scan_rest(start);
+    if is_by_model {
+        header.fields.retain(|field| field.place == Place::Front || field.key.is_for_models());
+    }
+    header.choose_lead(&runs, is_by_model);
     header.fields.retain(|field| field.place != Place::Body || counts_in_body(field));
     header
 }
@@ -70,9 +75,9 @@ impl<'a> Header<'a> {
         }
     }
 
-    fn scan_rest(&mut self, start: usize) {
+    /// Returns the runs of fields, each with whether it is early enough to be the lead.
+    fn scan_rest(&mut self, start: usize) -> Vec<(Range<usize>, bool)> {
         let (mut fenced, mut commented, mut in_packet) = (None::<&str>, false, false);
-        // Runs of fields, each with whether it is early enough to be the lead.
         let mut runs: Vec<(Range<usize>, bool)> = Vec::new();
         let (mut in_run, mut prose, mut headings, mut taken_to) = (false, 0, 0, 0);
         for at in start..self.lines.len() {
@@ -133,20 +138,20 @@ impl<'a> Header<'a> {
                 _ => (in_run, prose) = (false, prose + 1),
             }
         }
-        self.choose_lead(&runs);
+        runs
     }
 
     /// The lead is the run that names the request, or else an early one that has a known key.
-    fn choose_lead(&mut self, runs: &[(Range<usize>, bool)]) {
+    fn choose_lead(&mut self, runs: &[(Range<usize>, bool)], is_by_model: bool) {
         let run_of = |field: &Field| {
             runs.get(runs.partition_point(|(run, _)| run.end <= field.lines.start))
                 .filter(|(run, _)| run.contains(&field.lines.start))
         };
         let named = self.fields.iter().find(|field| field.key == Key::RequestId);
         let lead = match named {
-            // Frontmatter that names the request is the whole header.
-            Some(field) => run_of(field),
-            None => self.fields.iter().find_map(run_of).filter(|(_, early)| *early),
+            // Frontmatter that names the request is the whole header, unless a model's own header follows it.
+            Some(field) if !is_by_model => run_of(field),
+            _ => self.fields.iter().find_map(run_of).filter(|(_, early)| *early),
         };
         self.lead = lead.map_or(0..0, |(run, _)| run.clone());
         for field in self.fields.iter_mut().filter(|field| self.lead.contains(&field.lines.start)) {

@@ -4,6 +4,7 @@ mod confined;
 mod connection;
 mod endpoint;
 mod manual;
+mod pieces;
 mod programs;
 mod projects;
 mod real;
@@ -14,6 +15,7 @@ mod replies;
 mod retries;
 mod setup;
 mod spending;
+mod unchanged;
 
 use crate::support::Bench;
 use crate::support::mock::Mock;

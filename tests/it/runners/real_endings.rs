@@ -44,6 +44,32 @@ fn a_continued_answer_keeps_its_beginning() {
 }
 
 #[test]
+#[ignore = "needs the real program"]
+fn an_answer_whose_beginning_hermes_has_dropped_is_cut_short() {
+    let bench = run("hermes", &[Reply::Broken(FIRST), Reply::text(REST)], "failed partial cut_short");
+    assert!(bench.facts("a", &["error"]).contains("connection broke"));
+    run("hermes", &[Reply::Broken(FIRST), Reply::text("status: done\n\nDo not sign.")], "succeeded done null");
+}
+
+#[test]
+#[ignore = "needs the real programs"]
+fn a_last_piece_that_is_blocked_outweighs_a_first_that_is_done() {
+    const DONE: &str = "status: done\n\nDo not sign clau";
+    const BLOCKED: &str = "status: blocked\n\nI cannot finish this.";
+    for (program, replies) in [
+        ("hermes", vec![Reply::Dropped(DONE), Reply::text(BLOCKED)]),
+        ("claude", vec![Reply::Cut(DONE), Reply::Read("none.md".into()), Reply::text(BLOCKED)]),
+        ("codex", vec![Reply::Dropped(DONE), Reply::text(BLOCKED)]),
+    ] {
+        let bench = real(program, &Mock::in_turn(&replies), "");
+        let config = "../.codex/config.toml";
+        bench.write(config, bench.read(config).replace("stream_max_retries = 0", "stream_max_retries = 1"));
+        assert_eq!(bench.once(), "failed blocked reported", "{program}");
+        assert_eq!(bench.response_text(), [DONE, BLOCKED].join("\n\n"), "{program}");
+    }
+}
+
+#[test]
 #[ignore = "needs the real programs"]
 fn an_ending_that_is_not_known_to_be_good_is_cut_short_and_keeps_what_was_said() {
     for (program, reply, words) in [

@@ -6,7 +6,7 @@ use super::programs::{played, prints};
 use crate::support::Bench;
 
 /// A Hermes that prints `stdout`, and whose record has these messages after the prompt.
-fn hermes(stdout: &str, messages: &[Value]) -> Bench {
+pub fn hermes(stdout: &str, messages: &[Value]) -> Bench {
     let export = r#"sed "s/MARK/$(cat "$HOME/mark")/" "$HOME/record"; exit"#;
     let chat = r#"echo "$6" | head -n 1 > "$HOME/mark"; cat "$HOME/stdout"; echo 'session_id: s1' >&2"#;
     let bench = played("hermes", &format!("if [ \"$3\" = sessions ]; then {export}; fi\n{chat}"));
@@ -17,7 +17,7 @@ fn hermes(stdout: &str, messages: &[Value]) -> Bench {
     bench
 }
 
-fn reply(text: &str, reason: impl Into<Value>) -> Value {
+pub fn reply(text: &str, reason: impl Into<Value>) -> Value {
     json!({ "role": "assistant", "content": text, "finish_reason": reason.into() })
 }
 
@@ -50,11 +50,11 @@ fn hermes_without_a_readable_record_is_judged_with_caution() {
     assert_eq!(bench.once(), "failed null cut_short");
 }
 
-fn said(id: &str, text: &str) -> Value {
+pub fn said(id: &str, text: &str) -> Value {
     json!({ "type": "assistant", "message": { "id": id, "content": [{ "type": "text", "text": text }] } })
 }
 
-fn result(text: &str, more: Value) -> Value {
+pub fn result(text: &str, more: Value) -> Value {
     let mut result = json!({ "type": "result", "subtype": "success", "result": text, "stop_reason": "end_turn" });
     result.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     result

@@ -28,6 +28,8 @@ pub enum Reply {
     Ended(&'static str, &'static str),
     /// Text after which the connection is closed.
     Dropped(&'static str),
+    /// The same, where the client can tell that the body is not complete.
+    Broken(&'static str),
     /// A call of any tool, by its name and arguments. Codex's may be `NAMESPACE.NAME`.
     Tool(&'static str, Value),
     /// A call of the program's own tool for writing or reading a file.
@@ -128,6 +130,10 @@ fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) 
         drop(calls);
         reply(&call)
     });
+    let (reply, unsent) = match reply {
+        Reply::Broken(text) => (Reply::Dropped(text), 1000),
+        whole => (whole, 0),
+    };
     let (status, extra, kind, body) = match reply {
         // It lasts until the client goes away.
         Reply::Hang => return reader.read(&mut [0]).ok().map(drop),
@@ -158,7 +164,7 @@ fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) 
             (200, "", "text/event-stream", protocol?(&call, &reply).iter().map(line).collect::<String>() + end)
         }
     };
-    write!(stream, "HTTP/1.1 {status} Mock\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n{extra}\r\n{body}", body.len()).ok()
+    write!(stream, "HTTP/1.1 {status} Mock\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n{extra}\r\n{body}", body.len() + unsent).ok()
 }
 
 fn chat(call: &Call, reply: &Reply) -> Vec<Value> {

@@ -11,6 +11,7 @@ use crate::dispatch::runner::replies::Replies;
 use crate::dispatch::runner::trouble::WORDING;
 use crate::dispatch::runner::{Outcome, Trouble};
 use crate::model::phrase::{Lang, say};
+use crate::model::reply::opens_as_answer;
 use crate::model::state::{Cause, Exit};
 use crate::model::usage::{Money, Usage};
 use crate::store::read::MOST_BYTES;
@@ -61,6 +62,16 @@ impl ClaudeEvents {
         self.is_continued = false;
     }
 
+    /// A block goes on from the text before it, even within a word, unless it opens as a new answer.
+    fn add_text(&mut self, block: &str) {
+        if !self.current.is_empty() && opens_as_answer(block) {
+            self.end_reply();
+        } else if !self.current.is_empty() {
+            self.replies.note_piece(block);
+        }
+        self.current += block;
+    }
+
     /// Takes a message of the agent's own model.
     fn follow_model(&mut self, message: &Value) {
         self.is_in_turn = true;
@@ -70,10 +81,13 @@ impl ClaudeEvents {
         self.message_id = message["id"].clone();
         for block in items(&message["content"]) {
             match text(&block["type"]) {
-                "text" if self.current.len() <= MOST_BYTES as usize => self.current += text(&block["text"]),
+                "text" if self.current.len() <= MOST_BYTES as usize => self.add_text(text(&block["text"])),
                 // The text before a cut was meant for the reader, even if the model then turns to a tool.
                 "tool_use" if self.is_continued => self.end_reply(),
-                "tool_use" if !self.current.is_empty() => self.narration = std::mem::take(&mut self.current),
+                "tool_use" if !self.current.is_empty() => {
+                    self.narration = std::mem::take(&mut self.current);
+                    self.replies.add_beside_tool(&self.narration);
+                }
                 "text" | "tool_use" => {}
                 // A tool that the provider runs itself, such as a search, lies between two paragraphs.
                 "server_tool_use" if !self.current.is_empty() => self.current += "\n\n",

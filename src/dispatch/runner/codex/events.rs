@@ -40,7 +40,9 @@ impl CodexEvents {
     }
 
     fn follow_message(&mut self, item: &Value) {
-        if item["phase"] != "commentary" {
+        if item["phase"] == "commentary" {
+            self.replies.add_beside_tool(text(&item["text"]));
+        } else {
             self.pending.push(text(&item["text"]).to_owned());
         }
         if item["phase"] == "final_answer" {
@@ -53,7 +55,9 @@ impl CodexEvents {
         let id = text(&item["id"]);
         // A command that began before the answer may complete after it.
         if self.running.remove(id).is_none() {
-            self.pending.clear();
+            for message in std::mem::take(&mut self.pending) {
+                self.replies.add_beside_tool(&message);
+            }
         }
         if !is_over {
             self.running.insert(id.to_owned(), text(&item["command"]).to_owned());

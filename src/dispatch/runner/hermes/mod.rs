@@ -7,13 +7,13 @@
 mod printed;
 mod progress;
 mod record;
+mod stripped;
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use super::endings::{ended_early, left_running};
 use super::listen::{Asides, keep};
-use super::replies::Replies;
 use super::trouble::WORDING;
 use super::{Job, Launch, Listener, Outcome, Served, Stream, Trouble, prompt};
 use crate::model::digest::Digest;
@@ -103,6 +103,17 @@ impl Hermes {
             (None, None) => None,
         }
     }
+
+    /// Hermes itself may lose a part of an answer that the model has finished.
+    fn report_lost_text(&self, turn: &Turn, answer: &str, outcome: &mut Outcome) {
+        if turn.has_lost_a_piece() {
+            outcome.trouble = Some(Trouble::new(Cause::CutShort, &say!("ending.piece_lost").text(self.lang)));
+        } else if stripped::continues_in_reasoning(answer, turn.last_reasoning()) {
+            outcome.trouble = Some(Trouble::new(Cause::CutShort, &say!("ending.stripped").text(self.lang)));
+        } else if stripped::has_broken_code(answer) {
+            outcome.notice(&say!("ending.maybe_stripped").text(self.lang));
+        }
+    }
 }
 
 impl Listener for Hermes {
@@ -144,10 +155,11 @@ impl Listener for Hermes {
         if let Some(turn) = &turn {
             turn.blocked_commands().iter().for_each(|blocked| outcome.deny(blocked));
             if !outcome.answer.is_empty() {
-                let mut replies = Replies::default();
-                turn.unprinted_replies().iter().for_each(|reply| replies.add(reply));
-                replies.add(&String::from_utf8_lossy(&outcome.answer));
-                replies.hand_to(&mut outcome, self.lang);
+                let printed = String::from_utf8_lossy(&outcome.answer).into_owned();
+                turn.replies(&printed).hand_to(&mut outcome, self.lang);
+                if outcome.trouble.is_none() {
+                    self.report_lost_text(turn, &printed, &mut outcome);
+                }
             }
         }
         // It prints the session's id last, so an answer before that is whole even if it then aborts.

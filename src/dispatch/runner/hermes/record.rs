@@ -12,7 +12,10 @@ use serde_json::Value;
 use super::DELEGATE;
 use crate::dispatch::runner::endings::ENDINGS;
 use crate::dispatch::runner::listen::{counted, text};
+use crate::dispatch::runner::replies::Replies;
 use crate::dispatch::tool;
+use crate::model::header::Key;
+use crate::model::reply::{opening_key, opens_as_answer};
 use crate::model::usage::{Money, Usage};
 
 const EXPORT_LIMIT: Duration = Duration::from_secs(60);
@@ -121,26 +124,73 @@ impl<'a> Turn<'a> {
         Some(start..end)
     }
 
-    /// The replies after which Hermes sent the model back to work, as it does to have a change verified.
-    pub fn unprinted_replies(&self) -> Vec<String> {
+    /// The replies after which Hermes sent the model back to work, as it does to have a change verified, and what the
+    /// model said as it called tools. Hermes prints neither.
+    fn unprinted_replies(&self) -> Replies {
         let before_last = self.0.split_last().map_or(&[][..], |(_, before)| before);
         let last_tool = before_last.iter().rposition(|message| message["role"] == "tool");
-        let (mut replies, mut pieces) = (Vec::new(), Vec::new());
+        let (mut replies, mut pieces) = (Replies::default(), Vec::new());
         for (at, message) in before_last.iter().enumerate().filter(|(_, message)| is_models(message)) {
-            // Text beside a tool call counts only as the rest of a reply that was cut off.
-            if !is_reply(message) && (pieces.is_empty() || content(message).is_empty()) {
-                continue;
-            }
-            if !is_interim(message) {
-                pieces.push(content(message));
+            let said = content(message);
+            // Text beside a tool call is a reply only as the rest of one that was cut off.
+            if !is_reply(message) && (pieces.is_empty() || said.is_empty()) {
+                replies.add_beside_tool(said);
+            } else if !is_interim(message) {
+                replies.note_piece(said);
+                pieces.push(said);
                 if message["finish_reason"] != CUT {
-                    replies.push(std::mem::take(&mut pieces).join("\n"));
+                    replies.add(&std::mem::take(&mut pieces).join("\n"));
                 }
             } else if last_tool.is_none_or(|tool| tool < at) {
-                replies.push(content(message).to_owned());
+                replies.add(said);
+            } else {
+                replies.add_beside_tool(said);
             }
         }
         replies
+    }
+
+    /// The turn's replies, of which `printed` is the last.
+    pub fn replies(&self, printed: &str) -> Replies {
+        let mut replies = self.unprinted_replies();
+        let last = self.0.last().filter(|last| is_reply(last)).map_or("", content);
+        replies.note_piece(last);
+        // Hermes joins the pieces with nothing between them, even where the model has begun again.
+        let mut starts = vec![printed.len()];
+        let mut end = printed.len();
+        let pieces = self.0.iter().rev().filter(|message| is_reply(message) && !content(message).is_empty());
+        for piece in pieces.map(content) {
+            // The record may have masked a secret further down, so the first line may be all that is the same.
+            let first_line = piece.lines().next().unwrap_or_default();
+            let Some(start) = printed[..end].rfind(piece).or_else(|| printed[..end].rfind(first_line)) else { break };
+            if opens_as_answer(piece) {
+                starts.push(start);
+            }
+            end = start;
+        }
+        starts.push(0);
+        for bounds in starts.windows(2).rev() {
+            replies.add(&printed[bounds[1]..bounds[0]]);
+        }
+        replies
+    }
+
+    /// Whether Hermes has dropped the text that came before a broken connection, and the model has not begun again.
+    pub fn has_lost_a_piece(&self) -> bool {
+        let asks_for_rest =
+            |message: &Value| message["role"] == "user" && ENDINGS.hermes_lost_connection.are_in(content(message));
+        let follows_nothing =
+            |at: usize| self.0[..at].last().is_none_or(|before| !is_models(before) || content(before).is_empty());
+        let Some(lost) = (0..self.0.len()).rfind(|at| asks_for_rest(&self.0[*at]) && follows_nothing(*at)) else {
+            return false;
+        };
+        let mut later = self.0[lost..].iter().filter(|message| is_reply(message));
+        !later.any(|message| opening_key(content(message)) == Some(Key::Status))
+    }
+
+    /// What Hermes has recorded as the reasoning behind the last message.
+    pub fn last_reasoning(&self) -> &'a str {
+        self.0.last().map_or("", |last| text(&last["reasoning"]))
     }
 
     fn results_of(&self, tools: &'static [&str]) -> impl Iterator<Item = Value> {
