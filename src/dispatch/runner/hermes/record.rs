@@ -153,26 +153,39 @@ impl<'a> Turn<'a> {
     /// The turn's replies, of which `printed` is the last.
     pub fn replies(&self, printed: &str) -> Replies {
         let mut replies = self.unprinted_replies();
-        let last = self.0.last().filter(|last| is_reply(last)).map_or("", content);
-        replies.note_piece(last);
+        let pieces = self.printed_pieces();
+        for piece in &pieces {
+            replies.note_piece(piece);
+        }
         // Hermes joins the pieces with nothing between them, even where the model has begun again.
         let mut starts = vec![printed.len()];
-        let mut end = printed.len();
-        let pieces = self.0.iter().rev().filter(|message| is_reply(message) && !content(message).is_empty());
-        for piece in pieces.map(content) {
+        let mut before = printed;
+        for piece in pieces.iter().skip(1).rev() {
             // The record may have masked a secret further down, so the first line may be all that is the same.
             let first_line = piece.lines().next().unwrap_or_default();
-            let Some(start) = printed[..end].rfind(piece).or_else(|| printed[..end].rfind(first_line)) else { break };
+            let Some(start) = before.rfind(piece).or_else(|| before.rfind(first_line)) else { break };
             if opens_as_answer(piece) {
                 starts.push(start);
             }
-            end = start;
+            before = &before[..start];
         }
         starts.push(0);
         for bounds in starts.windows(2).rev() {
             replies.add(&printed[bounds[1]..bounds[0]]);
         }
         replies
+    }
+
+    /// The last reply, after the pieces that it continues.
+    fn printed_pieces(&self) -> Vec<&'a str> {
+        let Some((last, before)) = self.0.split_last().filter(|(last, _)| is_reply(last)) else { return Vec::new() };
+        let replies = before.iter().rev().filter(|message| is_reply(message) && !is_interim(message));
+        let mut pieces: Vec<&str> =
+            replies.take_while(|message| message["finish_reason"] == CUT).map(content).collect();
+        pieces.reverse();
+        pieces.push(content(last));
+        pieces.retain(|piece| !piece.is_empty());
+        pieces
     }
 
     /// Whether Hermes has dropped the text that came before a broken connection, and the model has not begun again.

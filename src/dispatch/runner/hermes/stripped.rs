@@ -3,6 +3,7 @@
 //! Hermes removes tags such as `<think>` and `<tool_call>`, with the text between them, even where an answer only
 //! quotes them. A quoted tag is usually in code, so its removal leaves the code empty or open.
 
+use crate::model::header::line::item;
 use crate::model::text::fence;
 
 /// Whether the answer has a code span or a code block that is empty or never closed, or a block with a gap at its top.
@@ -22,7 +23,7 @@ pub fn has_broken_code(answer: &str) -> bool {
             }
             continue;
         }
-        open_fence = fence(crate::model::header::line::item(line).unwrap_or(line));
+        open_fence = fence(item(line).unwrap_or(line));
         is_top_of_block = open_fence.is_some();
         if open_fence.is_none() && !line.is_empty() {
             paragraph += line;
