@@ -209,7 +209,7 @@ pub enum Command {
         /// The kind of file, such as settings or registry
         name: Option<String>,
     },
-    /// Check that what a handoff page claims is on the lines that it cites
+    /// Check the claims of a document or a handoff page against their sources
     Check(check::Args),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
     #[command(subcommand)]

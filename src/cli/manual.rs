@@ -1,6 +1,5 @@
-//! What is made from the commands' own help: `completions`, `man`, and the help in Korean.
+//! What is made from the commands' own help: `completions` and `man`.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 use clap::CommandFactory;
@@ -10,7 +9,6 @@ use serde_json::json;
 
 use super::args::Args;
 use super::out::{Answer, Out};
-use crate::model::embedded;
 use crate::model::error::Result;
 
 /// Without what only Sophie itself starts, which the generators would list.
@@ -24,16 +22,6 @@ fn public() -> clap::Command {
         .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()));
     public.build();
     public
-}
-
-/// Each command's summary is translated, and its flags are not.
-pub fn in_korean() -> clap::Command {
-    let mut summaries: HashMap<String, String> = embedded(include_str!("../../assets/help.ko.toml"));
-    let mut translate = |command: clap::Command| match summaries.remove(command.get_name()) {
-        Some(summary) => command.about(summary).long_about(None),
-        None => command,
-    };
-    translate(Args::command()).mut_subcommands(translate)
 }
 
 fn print(out: Out, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<Answer> {

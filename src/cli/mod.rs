@@ -9,6 +9,7 @@ mod cron;
 mod decide;
 mod doctor;
 mod eval;
+mod help;
 mod init;
 mod input;
 mod job;
@@ -65,8 +66,9 @@ pub fn run() -> ExitCode {
             let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned();
             Out { json: true, lang }.exit(Err(Error::invalid(say!("error.usage", cause = cause))))
         }
-        Err(error) if !error.use_stderr() && asks_korean(lang) => {
-            manual::in_korean().try_get_matches().err().unwrap_or(error).exit()
+        Err(error) if !error.use_stderr() => {
+            let lang = if asks_korean(lang) { Lang::Ko } else { Lang::En };
+            help::command(lang).try_get_matches().err().unwrap_or(error).exit()
         }
         Err(error) => error.exit(),
     }

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::support::Bench;
 use crate::support::queue::{ASKS, pick};
+use crate::support::{Bench, commands_in};
 
 #[test]
 fn each_state_and_response_raises_its_kind_of_hold_or_none() {
@@ -145,12 +145,10 @@ fn no_command_but_a_decision_changes_a_held_task() {
     let task = bench.task(&["Draft a blog post", "--action", "publish"]);
     let before = bench.columns("pending", &["id", "digest"]);
     let help = bench.ok(&["--help"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     // These decide, make other work, or never end.
     let others =
         ["approve", "rework", "escalate", "answer", "reject", "dismiss", "submit", "ask", "run", "demo", "cancel"];
-    for name in names.filter(|name| !others.contains(name)) {
+    for name in commands_in(&help).into_iter().filter(|name| !others.contains(name)) {
         bench.run(&[name]);
         bench.run(&[name, &task]);
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use super::{picture, project};
 use crate::support::terminal::{Terminal, command};
-use crate::support::{BINARY, Bench, Ran};
+use crate::support::{BINARY, Bench, Ran, commands_in};
 
 /// The file, written first if that is what this run is for.
 fn kept(name: &str, text: &str) -> String {
@@ -18,9 +18,7 @@ fn kept(name: &str, text: &str) -> String {
 /// The help of a command, and of each below it.
 fn helps(bench: &Bench, words: &[&str]) -> String {
     let help = bench.ok(&[words, &["-h"]].concat());
-    let listed = help.split("Commands:\n").nth(1).and_then(|rest| rest.split("\n\n").next()).unwrap_or_default();
-    let names =
-        listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let names = commands_in(&help).into_iter();
     let below: String =
         names.filter(|name| *name != "help").map(|name| helps(bench, &[words, &[name]].concat())).collect();
     let lines: Vec<_> = help.lines().map(str::trim_end).collect();
@@ -83,7 +81,36 @@ fn the_pictures_show_the_demos_false_number_beside_its_line() {
 #[test]
 fn every_command_has_a_summary_in_korean() {
     let help = Bench::new().ok(&["--lang", "ko", "-h"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let is_english = |line: &&str| !line.starts_with("   ") && !line.starts_with("  help") && line.is_ascii();
-    assert_eq!(listed.lines().filter(is_english).collect::<Vec<_>>(), [""; 0]);
+    let names = commands_in(&help);
+    assert!(names.contains(&"submit"), "{help}");
+    for name in names {
+        let line = help.lines().find(|line| line.starts_with(&format!("  {name} "))).unwrap();
+        assert!(!line.is_ascii(), "{line}");
+    }
+}
+
+#[test]
+fn the_help_has_every_command_in_exactly_one_group_and_the_everyday_ones_first() {
+    let bench = Bench::new();
+    // The man page is made from the commands themselves, and knows nothing of the groups.
+    let man = bench.ok(&["man"]);
+    let headings = man.lines().filter_map(|line| line.strip_prefix(".SS \"sophie "));
+    let mut all: Vec<_> = headings.filter_map(|rest| rest.split([' ', '"']).next()).chain(["help"]).collect();
+    all.sort();
+    all.dedup();
+
+    let groups: toml::Table = include_str!("../../../assets/help-groups.toml").parse().unwrap();
+    let members = groups["group"].as_array().unwrap().iter().flat_map(|group| group["commands"].as_array().unwrap());
+    let grouped: Vec<_> = members.map(|name| name.as_str().unwrap()).collect();
+    let mut sorted = grouped.clone();
+    sorted.sort();
+    assert_eq!(sorted, all, "put each command in one group of assets/help-groups.toml");
+
+    for (lang, first) in [("en", "Everyday commands"), ("ko", "자주 쓰는 명령")] {
+        for asking in ["-h", "--help", "help"] {
+            let help = bench.ok(&["--lang", lang, asking]);
+            assert_eq!(commands_in(&help), grouped, "{help}");
+            assert!(help.contains(&format!("[COMMAND]\n\n{first}:\n  submit ")), "{help}");
+        }
+    }
 }

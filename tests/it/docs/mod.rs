@@ -7,7 +7,7 @@ mod picture;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::Bench;
+use crate::support::{Bench, commands_in};
 
 #[test]
 fn the_table_of_synonyms_is_the_one_that_is_read() {
@@ -30,9 +30,7 @@ fn the_table_of_synonyms_is_the_one_that_is_read() {
 #[test]
 fn every_command_is_in_the_table_of_commands() {
     let help = Bench::new().ok(&["--help"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let names =
-        listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let names = commands_in(&help).into_iter();
     let page = include_str!("../../../docs/json.md");
     let documented =
         |name: &str| name == "help" || [' ', '`'].iter().any(|end| page.contains(&format!("`{name}{end}")));

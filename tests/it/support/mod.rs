@@ -140,3 +140,10 @@ pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
     }
     true
 }
+
+/// The commands that a help text lists, in its order. Only their lines have a lower-case word after two spaces.
+pub fn commands_in(help: &str) -> Vec<&str> {
+    let entries = help.lines().filter_map(|line| line.strip_prefix("  "));
+    let commands = entries.filter(|entry| entry.starts_with(|c: char| c.is_ascii_lowercase()));
+    commands.filter_map(|entry| entry.split_whitespace().next()).collect()
+}
