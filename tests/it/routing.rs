@@ -173,7 +173,7 @@ fn a_person_is_told_the_choice_and_why() {
 
 #[test]
 fn the_examples_in_the_manual_are_read_without_a_problem() {
-    let page = include_str!("../../docs/routing.md");
+    let page = include_str!("../../docs/task-reference.md");
     let block = |kind: &str| page.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap();
     let bench = with("registry.json", block("json"));
     bench.write("projects.yaml", block("yaml"));

@@ -109,7 +109,8 @@ fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
 
 #[test]
 fn the_examples_in_the_manual_are_read() {
-    let blocks = include_str!("../../../docs/plans.md").split("```").skip(1).step_by(2);
+    let (_, section) = include_str!("../../../docs/task-reference.md").split_once("\n## Plan files\n").unwrap();
+    let blocks = section.split("```").skip(1).step_by(2);
     assert!(blocks.filter(|block| !outline(block.split_once('\n').unwrap().1).is_empty()).count() >= 3);
 }
 
