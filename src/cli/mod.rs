@@ -52,8 +52,6 @@ use out::{Answer, Out};
 
 /// Runs the `sophie` command with the arguments of this process.
 pub fn run() -> ExitCode {
-    // It fails only if the program around this library has a handler of its own.
-    let _ = color_eyre::config::HookBuilder::blank().install();
     let personal = Personal::load();
     let lang = personal.as_ref().ok().and_then(|personal| personal.lang).unwrap_or_else(locale);
     match Args::try_parse() {
