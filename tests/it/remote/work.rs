@@ -50,7 +50,8 @@ fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
         pick(&hub.json(&["submit", "Summarise refund calls", "--to", "scout", "--input", "notes.md"]), &["task_id"]);
     hub.drain();
     assert!(hub.columns("list", &["state"]).iter().all(|state| state == "succeeded"), "{}", hub.ok(&["list"]));
-    assert!(hub.ok(&["report", &task]).contains("2 claims: 2 confirmed"), "{}", hub.ok(&["report", &task]));
+    // Each of the two lines stands on the page and in the brief.
+    assert!(hub.ok(&["report", &task]).contains("4 claims: 4 confirmed"), "{}", hub.ok(&["report", &task]));
 }
 
 #[test]
