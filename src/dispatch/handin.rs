@@ -158,8 +158,11 @@ fn with_advice(error: Option<&str>, advice: &str) -> String {
 /// When to try again, unless the retries are used up. It is no sooner than the provider has `asked`.
 fn back_off(claim: &Claim, asked: Option<Duration>) -> Option<Timestamp> {
     let (dispatch, done) = (&claim.config.settings.dispatch, claim.attempt.service()?.retries);
+    if done >= dispatch.retries {
+        return None;
+    }
     let wait = dispatch.retry_after.0.saturating_mul(2u32.saturating_pow(done.into()));
-    Timestamp::now().checked_add(wait.max(asked.unwrap_or_default())).ok().filter(|_| done < dispatch.retries)
+    Timestamp::now().checked_add(wait.max(asked.unwrap_or_default())).ok()
 }
 
 /// What the worker has answered. A model's text gets frontmatter that keeps it apart from Sophie's own keys.

@@ -21,6 +21,8 @@ pub struct Opposite<'a> {
 pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'a>> {
     // "The other orders did not fail" is about other things than "these orders failed".
     let is_about_the_rest = |own: &Clause| own.negated && Cues::of(&claim.text[own.range.clone()]).has(Cue::Others);
+    // A cell's few words are too little to tell what a bare "not" is about.
+    let needs_contrast = !claim.cells.is_empty();
     claim.clauses.iter().filter(|own| !is_about_the_rest(own)).find_map(|own| {
         let own_terms = around(claim, own);
         let topic = topic(claim, own);
@@ -28,8 +30,7 @@ pub fn opposite<'a>(claim: &'a Line, lines: &'a [Rc<Line>]) -> Option<Opposite<'
         for line in lines.iter().filter(|line| !line.is_header && topic.overlap(&line.terms) > 0.0) {
             // "Fix: crash on start" agrees with "it no longer crashes on start".
             let is_mended = (line.cues.has(Cue::Fixed) || line.context.has(Term::fix())) && !claim.cues.has(Cue::Fixed);
-            // A cell's few words are too little to tell what a bare "not" is about.
-            let needs_contrast = !claim.cells.is_empty();
+
             for other in line.clauses.iter().filter(|other| !is_label_of_a_denial(line, other)) {
                 let others = self::topic(line, other);
                 let (forth, back) = (topic.share_in(&around(line, other)), others.share_in(&own_terms));
@@ -60,7 +61,10 @@ pub fn backwards(claim: &Line) -> Option<(&Fact, &Fact)> {
     claim.facts.windows(2).find_map(|pair| {
         let (old, new) = (&*pair[0], &*pair[1]);
         let is_change = (old.age, new.age) == (Some(Age::Old), Some(Age::New)) && old.is_like(new);
-        let (from, to) = old.quantity.zip(new.quantity).filter(|_| is_change && old.cell.is_none())?;
+        if !is_change || old.cell.is_some() {
+            return None;
+        }
+        let (from, to) = old.quantity.zip(new.quantity)?;
         let cues = old.near.and(new.near);
         let is_plain = !old.far.has(Cue::Not) && old.far.has(Cue::Rise) != old.far.has(Cue::Fall);
         // In "from 5 to 1.2 million" and below zero, the figures alone do not tell the direction.

@@ -123,18 +123,18 @@ pub fn opening_key(text: &str) -> Option<Key> {
         Key::Verdict => Verdict::read(&value).is_some() || GateResult::read(&value).is_some(),
         _ => false,
     };
-    is_known.then_some(key)
+    if is_known { Some(key) } else { None }
 }
 
 /// The text after the opening of a code fence in which the model has put its answer, or the header of it.
 fn inside_wrapping_fence(reply: &str) -> Option<&str> {
     let (first, rest) = reply.trim_start().split_once('\n')?;
     if fence(first.trim()).is_some() {
-        return (is_markdown_fence(first) || opens_as_answer(rest)).then_some(rest);
+        return if is_markdown_fence(first) || opens_as_answer(rest) { Some(rest) } else { None };
     }
     // One line of greeting may come before the fence.
     let (second, inside) = rest.trim_start().split_once('\n')?;
-    (!opens_as_answer(first) && is_markdown_fence(second) && opens_as_answer(inside)).then_some(inside)
+    if !opens_as_answer(first) && is_markdown_fence(second) && opens_as_answer(inside) { Some(inside) } else { None }
 }
 
 fn is_markdown_fence(line: &str) -> bool {

@@ -367,10 +367,13 @@ impl Stretch {
     fn cues_of(&self, text: &str, index: usize, home: usize) -> (Cues, Cues) {
         let clause = &self.clauses[home];
         let is_amount = |fact: &&Fact| fact.kind == Kind::Amount && fact.is_firm();
-        let previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.spot.range.end);
+        let mut previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.spot.range.end);
         // In "costs £50 more and has 80 seats", the "more" stays with the £50.
-        let between = text.get(previous..self.facts[index].spot.range.start).filter(|_| previous > 0);
-        let previous = previous + between.and_then(|between| between.rfind(" and ")).unwrap_or(0);
+        if previous > 0
+            && let Some(between) = text.get(previous..self.facts[index].spot.range.start)
+        {
+            previous += between.rfind(" and ").unwrap_or(0);
+        }
         let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.spot.range.start);
         // A lead such as "Total:" speaks of the first amount after it.
         let start = match home.checked_sub(1).map(|before| &self.clauses[before]) {

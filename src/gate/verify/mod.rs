@@ -255,7 +255,7 @@ impl Verifier<'_> {
         self.allowance = allowance;
         self.states[claim][value].searched_at = Some(self.results);
         self.states[claim][value].outcome = match (found, by_binding) {
-            // A formula that rests on the misplaced value itself only leads back to it.
+            // A misplaced value is not excused by a guess, or by a formula that rests on that very value.
             (Search::Found(calculation), outcome @ Outcome::Misplaced { .. })
                 if outcome.is_among(&calculation) || slips::is_far_fetched(fact, &calculation) =>
             {

@@ -51,7 +51,7 @@ pub fn by_binding(fact: &Fact, binding: &Binding, subject: &Subject) -> Outcome 
     // A price with tax is not refuted by the price without it.
     let sure = rival.is_some_and(|rival| binding.is_sure(fact, rival)) && !fact.far.has(Cue::Condition);
     // A heading has the words of all that stands under it.
-    let rival = rival.filter(|_| sure || !subject.is_title || binding.equal.is_none());
+    let rival = if subject.is_title && binding.equal.is_some() && !sure { None } else { rival };
     match (&binding.equal, rival) {
         (Some((equal, _)), Some(rival)) => {
             Outcome::Misplaced { found: equal.fact.clone(), rival: rival.fact.clone(), sure }

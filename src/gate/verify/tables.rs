@@ -66,7 +66,7 @@ impl Verifier<'_> {
         let mut ways = sheet.formulas((row, column), fact, shapes);
         ways.retain(|way| way.operands.iter().all(is_usable));
         let adds_up = |way: &Expected| way.operands.iter().all(|cell| cell.1 == column);
-        let as_total = ways.iter().position(adds_up).filter(|_| sheet.grid.rows[row].is_total);
+        let as_total = if sheet.grid.rows[row].is_total { ways.iter().position(adds_up) } else { None };
         let chosen = ways.iter().position(|way| way.fits).or(as_total).unwrap_or(0);
         let Some(Expected { mut calculation, fits, operands }) = ways.into_iter().nth(chosen) else { return };
 

@@ -107,7 +107,8 @@ pub fn in_prose(value: &str, on_disk: Probe) -> Vec<ListedName> {
             let listed = without_remark(&text, name);
             // A sentence about a file is usual here. Only brackets could be meant as a part of its name.
             let is_bracketed = text[name.len()..].starts_with(" (");
-            return vec![ListedName { written: listed.written.filter(|_| is_bracketed), ..listed }];
+            let written = if is_bracketed { listed.written } else { None };
+            return vec![ListedName { written, ..listed }];
         }
     }
     let mut names = Vec::new();

@@ -36,7 +36,7 @@ impl Ops {
 
     fn cancel_waiting_task(&self, id: &TaskId) -> Result<RequestId> {
         let task = self.task(id)?;
-        let intake = task.latest(INTAKE).filter(|_| !task.is_marked() && !has_done_all(&task));
+        let intake = if task.is_marked() || has_done_all(&task) { None } else { task.latest(INTAKE) };
         let intake = intake.ok_or_else(|| Error::refused(say!("error.not_running", id = id)))?;
         if let Some(action) = task.latest(ACTION).filter(|action| is_going(action)) {
             self.cancel(action)?;

@@ -43,7 +43,7 @@ fn read(stopped: &PipeReader, post: &Post) -> io::Result<()> {
         let mut watched =
             [terminal.as_raw_fd(), stopped.as_raw_fd()].map(|fd| pollfd { fd, events: POLLIN, revents: 0 });
         // On macOS the system's `poll` fails for `/dev/tty`, so this one uses `select` there.
-        match poll(&mut watched, buffered.then_some(Duration::ZERO)) {
+        match poll(&mut watched, if buffered { Some(Duration::ZERO) } else { None }) {
             Err(filedescriptor::Error::Poll(error) | filedescriptor::Error::Io(error))
                 if error.kind() == io::ErrorKind::Interrupted =>
             {

@@ -47,7 +47,10 @@ impl<'a> Fence<'a> {
         let length = fence.len() - info.len();
         let is_inline_code = mark == '`' && info.contains('`');
         let has_margin = margin.is_empty() || margin.ends_with([' ', '\t', '>']);
-        (length >= 3 && has_margin && !is_inline_code).then(|| Self { margin, mark, length, info: info.trim() })
+        if length < 3 || !has_margin || is_inline_code {
+            return None;
+        }
+        Some(Self { margin, mark, length, info: info.trim() })
     }
 
     fn name(self) -> Option<&'a str> {

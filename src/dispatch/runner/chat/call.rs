@@ -91,7 +91,7 @@ fn post(client: &Client, mut body: Value, lang: Lang, send: &mut dyn FnMut(Event
             let reader = BufReader::new(response.into_body().into_reader().take(MOST_STREAMED));
             return stream::read(reader, lang, send).map_err(|error| client.unreachable(&error));
         }
-        let asked = retry_after(response.headers()).filter(|_| status == 429 || status >= 500);
+        let asked = if status == 429 || status >= 500 { retry_after(response.headers()) } else { None };
         let complaint = complaint(response);
         if matches!(status, 400 | 422) && drop_unsupported(&mut body, &complaint) {
             continue;

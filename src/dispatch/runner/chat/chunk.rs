@@ -101,7 +101,11 @@ fn finish(choice: &Value) -> Option<Finish> {
 pub fn error(chunk: &Value) -> Option<Trouble> {
     let is_error = |value: &&Value| value.is_object() || !text(value).is_empty();
     let nested = [chunk].into_iter().chain(choices(chunk)).map(|holder| &holder["error"]).find(is_error);
-    let error = nested.or((chunk["object"] == "error").then_some(chunk))?;
+    let error = match nested {
+        Some(error) => error,
+        None if chunk["object"] == "error" => chunk,
+        None => return None,
+    };
     let number = |key: &&str| error[key].as_u64().or_else(|| text(&error[key]).parse().ok());
     let status = ["code", "status", "status_code"].iter().filter_map(number).find(|status| (400..600).contains(status));
     Some(Trouble::of_call(status, &error_words(error)))

@@ -47,7 +47,9 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     for folder in job.also_writable() {
         command.arg("--add-dir").arg(folder);
     }
-    command.args(persona(job).filter(|_| !job.sets(&["--agent"])).map(|name| format!("--agent={name}")));
+    if !job.sets(&["--agent"]) {
+        command.args(persona(job).map(|name| format!("--agent={name}")));
+    }
     command.args(settings.model.iter().flat_map(|model| ["--model", model]));
     command.args(settings.max_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
     command.args(job.resume.iter().flat_map(|session| ["--resume", session])).args(&settings.args);

@@ -87,9 +87,11 @@ struct Hermes {
 impl Hermes {
     /// Why a turn that has printed an answer did not end whole, if it did not.
     fn unfinished(&self, turn: Option<&Turn>, has_sessions: bool) -> Option<Trouble> {
-        let running = turn.and_then(Turn::running_work).or(self.progress.has_delegated.then_some(DELEGATE));
-        if let Some(work) = running {
+        if let Some(work) = turn.and_then(Turn::running_work) {
             return Some(left_running(work, self.lang));
+        }
+        if self.progress.has_delegated {
+            return Some(left_running(DELEGATE, self.lang));
         }
         match (turn, &self.progress.ending) {
             (Some(turn), _) if turn.is_whole() => None,

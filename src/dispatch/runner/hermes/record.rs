@@ -62,7 +62,10 @@ impl Record {
             }),
             cached_tokens: cached,
             output_tokens: count("output_tokens"),
-            cost_usd: cost.filter(|_| record["cost_status"].as_str().is_some_and(|status| status != "unknown")),
+            cost_usd: match record["cost_status"].as_str() {
+                None | Some("unknown") => None,
+                Some(_) => cost,
+            },
         })
     }
 }

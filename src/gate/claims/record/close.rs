@@ -31,8 +31,10 @@ impl Recorder<'_> {
             return;
         }
         for (citation, passage) in std::mem::take(&mut open.entry.citations) {
-            if let Some(passage) = passage.clone().filter(|_| line.text.is_empty()) {
-                self.lent.push((self.claims.len(), citation.clone(), passage));
+            if line.text.is_empty()
+                && let Some(passage) = &passage
+            {
+                self.lent.push((self.claims.len(), citation.clone(), passage.clone()));
             }
             citations.push((citation, passage));
         }
