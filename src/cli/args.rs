@@ -9,20 +9,20 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::check;
-use super::task::Submit;
-use crate::dispatch::sandbox::Rules;
+use super::task::SubmitArgs;
+use crate::dispatch::sandbox::SandboxRules;
 use crate::model::digest::Digest;
 use crate::model::id::{AgentName, GoalId, LaneName, RunnerName};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::time;
-use crate::ops::memory::local;
+use crate::ops::memory::local_datetime;
 
 /// A console for people who hand real work to AI agents. With no command, it opens the console.
 ///
 /// Exit status: 0 for yes, 1 when the answer is no, 2 for bad usage or input, 3 when a wait expires.
 #[derive(Parser)]
 #[command(name = "sophie", version, max_term_width = 100)]
-pub struct Args {
+pub struct CliArgs {
     /// The workspace [default: $SOPHIE_WORKSPACE, else the nearest one upward]
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "For every command")]
     pub dir: Option<PathBuf>,
@@ -36,13 +36,13 @@ pub struct Args {
     #[arg(long, hide = true)]
     pub relayed: Option<Lang>,
     #[command(flatten)]
-    pub console: Console,
+    pub console: ConsoleArgs,
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 }
 
 #[derive(clap::Args, Clone, Copy)]
-pub struct Console {
+pub struct ConsoleArgs {
     /// Look, and write nothing
     #[arg(long)]
     pub read_only: bool,
@@ -53,17 +53,17 @@ pub struct Console {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum CliCommand {
     /// Open the console on a sample workspace; it needs no model, key or network
     Demo {
         /// An empty folder to keep it in [default: a new temporary one]
         #[arg(id = "folder", value_name = "DIR")]
         dir: Option<PathBuf>,
         #[command(flatten)]
-        console: Console,
+        console: ConsoleArgs,
     },
     /// Make this folder a workspace, and offer the agents that you already have
-    Init(super::init::Args),
+    Init(super::init::InitArgs),
     /// Check each runner, profile, route and path, and say how to mend what is wrong
     Doctor {
         /// Also make one real call to each agent, which may cost money
@@ -77,26 +77,26 @@ pub enum Command {
         revoke: bool,
     },
     /// Hand over a task: it is routed, run, checked, reviewed and filed, and waits for you only for decisions
-    Submit(Box<Submit>),
+    Submit(Box<SubmitArgs>),
     /// List the tasks, oldest first
     Tasks,
     /// Print a task's report: three lines, the detail, the Evidence Package and the next action
-    Report(Id),
+    Report(IdArg),
     /// Print a task's plan and how each step stands, as Mermaid
-    Graph(Id),
+    Graph(IdArg),
     /// Put a request in the inbox; the same body again is reused, a new one supersedes
     Register {
         /// The name that the revisions of this work share
-        #[arg(long, value_parser = parsed(GoalId::new))]
+        #[arg(long, value_parser = clap_parser(GoalId::new))]
         goal: GoalId,
         /// A Markdown file, or - for standard input
         #[arg(long, value_name = "FILE")]
         body: PathBuf,
         /// The agent to do it
-        #[arg(long, value_name = "AGENT", value_parser = parsed(AgentName::new))]
+        #[arg(long, value_name = "AGENT", value_parser = clap_parser(AgentName::new))]
         to: Option<AgentName>,
         /// The lane whose inbox gets it
-        #[arg(long, default_value = "main", value_parser = parsed(LaneName::new))]
+        #[arg(long, default_value = "main", value_parser = clap_parser(LaneName::new))]
         lane: LaneName,
     },
     /// Say who would take a request, and why; it changes nothing
@@ -122,11 +122,11 @@ pub enum Command {
     /// List the files that cannot be read, with the line and the cause
     Problems,
     /// Show one attempt: why it is held, its files, its evidence and its history
-    Show(Id),
+    Show(IdArg),
     /// Print the deliverable, or copy the response and artifacts to a folder
     Export {
         #[command(flatten)]
-        id: Id,
+        id: IdArg,
         /// The folder to copy to
         #[arg(long, value_name = "DIR")]
         to: Option<PathBuf>,
@@ -137,7 +137,7 @@ pub enum Command {
     /// Print an attempt's log
     Log {
         #[command(flatten)]
-        id: Id,
+        id: IdArg,
         /// Go on printing until the attempt ends
         #[arg(short, long)]
         follow: bool,
@@ -145,50 +145,50 @@ pub enum Command {
     /// Release held work, or let stopped work go on
     Approve {
         #[command(flatten)]
-        what: Decide,
+        what: DecideArgs,
         /// How long the release holds, such as 2h [default: approval.expires, else for good]
-        #[arg(long, value_name = "TIME", value_parser = parsed(time::span))]
+        #[arg(long, value_name = "TIME", value_parser = clap_parser(time::parse_duration))]
         expires: Option<Duration>,
     },
     /// Send work back, as its next revision
     Rework {
         #[command(flatten)]
-        what: Decide,
+        what: DecideArgs,
         /// Also keep the reason as a lesson for later work of the same route
         #[arg(long)]
         lesson: bool,
     },
     /// Pass a hold to the owner; it stays open
-    Escalate(Decide),
+    Escalate(DecideArgs),
     /// Answer a worker's question, or hand in what a chat made of a brief
     Answer {
         #[command(flatten)]
-        what: Decide,
+        what: DecideArgs,
         /// Read the answer from a file, or - for standard input
         #[arg(long, value_name = "FILE", conflicts_with = "message")]
         file: Option<PathBuf>,
     },
     /// Stop the work for good
-    Reject(Decide),
+    Reject(DecideArgs),
     /// Clear holds and release nothing
     Dismiss {
         /// The holds to clear
         #[arg(value_name = "ID", required_unless_present = "older_than")]
         ids: Vec<String>,
         /// Clear every hold of at least this age, such as 7d, unless it is escalated
-        #[arg(long, value_name = "AGE", value_parser = parsed(time::span), conflicts_with_all = ["ids", "digest"])]
+        #[arg(long, value_name = "AGE", value_parser = clap_parser(time::parse_duration), conflicts_with_all = ["ids", "digest"])]
         older_than: Option<Duration>,
         #[command(flatten)]
-        terms: Terms,
+        terms: DecisionOptions,
     },
     /// Take back a decision made in the console, within the undo window
-    Undo(Id),
+    Undo(IdArg),
     /// Give a decision to the lane's on_decision command again, after that failed
-    Resend(Id),
+    Resend(IdArg),
     /// Exit 0 only if the latest revision is released, and its files have not changed since
     Verify {
         #[command(flatten)]
-        id: Id,
+        id: IdArg,
         /// Check a folder from `export --proof` instead; it needs no workspace
         #[arg(long, value_name = "DIR", requires = "signers")]
         from: Option<PathBuf>,
@@ -200,53 +200,53 @@ pub enum Command {
         workspace_id: Option<String>,
     },
     /// List who decided what and what ran, or check that the trail is whole
-    Audit(super::audit::Args),
+    Audit(super::audit::AuditArgs),
     /// Have decisions signed with SSH keys
     #[command(subcommand)]
-    Signing(super::signing::Command),
+    Signing(super::signing::SigningCommand),
     /// Print the JSON Schema of one of Sophie's files, or list their names
     Schema {
         /// The kind of file, such as settings or registry
         name: Option<String>,
     },
     /// Check the claims of a document or a handoff page against their sources
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
     #[command(subcommand)]
-    Profile(super::profile::Command),
+    Profile(super::profile::ProfileCommand),
     /// Add to the team's journal, look things up in it, and archive it
     #[command(subcommand)]
-    Journal(super::memory::Journal),
+    Journal(super::memory::JournalCommand),
     /// Set and read the facts that all agents share
     #[command(subcommand)]
-    Fact(super::memory::Fact),
+    Fact(super::memory::FactCommand),
     /// Keep the reasons for rework as lessons, which later prompts carry
     #[command(subcommand)]
-    Lesson(super::memory::Lesson),
+    Lesson(super::memory::LessonCommand),
     /// Print what of the team's memory an attempt was given, or will be
-    Context(Id),
+    Context(IdArg),
     /// Search the journal, facts, skills, knowledge, wiki and earlier work
-    Search(super::memory::Search),
+    Search(super::memory::SearchArgs),
     /// Check the stage gates of a job folder
     #[command(subcommand)]
-    Job(super::job::Command),
+    Job(super::job::JobCommand),
     /// Ask a person for approval, and with --wait exit 0 only on a yes
-    Ask(super::ask::Args),
+    Ask(super::ask::AskArgs),
     /// List the schedules in cron/, show their runs, or run one now
     #[command(subcommand)]
-    Cron(super::cron::Command),
+    Cron(super::cron::CronCommand),
     /// Run the routing cases and the quality evals in evals/
-    Eval(super::eval::Args),
+    Eval(super::eval::EvalArgs),
     /// Serve agents and chat gateways over MCP, on standard input and output
     Mcp,
     /// Run attempts for a hub on another machine, through a NATS server
-    Worker(Box<super::remote::Args>),
+    Worker(Box<super::remote::WorkerArgs>),
     /// List the workers on other machines, and exit 1 if a runner has none
     Workers,
     /// Stop an attempt that is queued or running
-    Cancel(Id),
+    Cancel(IdArg),
     /// Run a request again, as its next revision
-    Retry(Id),
+    Retry(IdArg),
     /// Start no more work; what is running goes on
     Pause,
     /// Start work again
@@ -263,7 +263,7 @@ pub enum Command {
     Supervise { request: PathBuf },
     #[command(hide = true)]
     Perform {
-        #[arg(value_parser = parsed(RunnerName::new))]
+        #[arg(value_parser = clap_parser(RunnerName::new))]
         runner: RunnerName,
         folder: PathBuf,
         hidden: Vec<PathBuf>,
@@ -271,12 +271,12 @@ pub enum Command {
     #[command(hide = true)]
     Confine {
         #[command(flatten)]
-        rules: Rules,
+        rules: SandboxRules,
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
     #[command(hide = true)]
-    Notify(Id),
+    Notify(IdArg),
     #[command(hide = true)]
     CallEndpoint {
         url: String,
@@ -284,12 +284,12 @@ pub enum Command {
         key_env: Option<String>,
     },
     #[command(hide = true)]
-    ReviewByRules(Own),
+    ReviewByRules(BuiltInWorkerArgs),
     #[command(hide = true)]
-    ArchiveByRules(Own),
+    ArchiveByRules(BuiltInWorkerArgs),
     #[command(hide = true)]
     Extract {
-        #[arg(long, default_value = "0", value_parser = parsed(time::span))]
+        #[arg(long, default_value = "0", value_parser = clap_parser(time::parse_duration))]
         pace: Duration,
         #[arg(long, env = "SOPHIE_ARTIFACTS")]
         artifacts: PathBuf,
@@ -298,23 +298,23 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl CliCommand {
     /// Whether it writes to the workspace, and a confined worker may have its supervisor run it.
     pub fn is_relayed(&self) -> bool {
-        use super::memory::{Fact, Journal};
+        use super::memory::{FactCommand, JournalCommand};
         matches!(
             self,
             Self::Submit(_)
                 | Self::Ask(_)
-                | Self::Journal(Journal::Add { .. })
-                | Self::Fact(Fact::Set { .. } | Fact::Unset { .. })
+                | Self::Journal(JournalCommand::Add { .. })
+                | Self::Fact(FactCommand::Set { .. } | FactCommand::Unset { .. })
         )
     }
 }
 
 /// What a built-in worker is told by its supervisor.
 #[derive(clap::Args)]
-pub struct Own {
+pub struct BuiltInWorkerArgs {
     #[arg(long, env = "SOPHIE_REQUEST")]
     pub request: PathBuf,
     #[arg(long, env = "SOPHIE_RESPONSE")]
@@ -322,38 +322,38 @@ pub struct Own {
 }
 
 #[derive(clap::Args)]
-pub struct Id {
+pub struct IdArg {
     /// The id of a hold, request, goal or task, or the start of just one
     pub id: String,
 }
 
 #[derive(clap::Args)]
-pub struct Decide {
+pub struct DecideArgs {
     #[command(flatten)]
-    pub id: Id,
+    pub id: IdArg,
     #[command(flatten)]
-    pub terms: Terms,
+    pub terms: DecisionOptions,
 }
 
 #[derive(clap::Args)]
-pub struct Terms {
+pub struct DecisionOptions {
     /// The reason. Rework, escalate, answer and overrides need one
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
     /// Refuse unless the files still have this digest, as `pending --json` gave it
-    #[arg(long, value_parser = parsed(|text| Ok(Digest::parse(text))))]
+    #[arg(long, value_parser = clap_parser(|text| Ok(Digest::parse(text))))]
     pub digest: Option<Digest>,
 }
 
-pub fn parsed<T>(parse: fn(&str) -> Result<T, Phrase>) -> impl Fn(&str) -> Result<T, String> + Clone {
-    move |text| parse(text).map_err(|cause| cause.with_hint(Lang::En))
+pub fn clap_parser<T>(parse: fn(&str) -> Result<T, Phrase>) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| parse(text).map_err(|cause| cause.text_with_hint(Lang::En))
 }
 
 /// A date, or an age such as `7d`.
-pub fn day(text: &str) -> Result<Date, Phrase> {
+pub fn parse_day(text: &str) -> Result<Date, Phrase> {
     let ago = || {
-        let age = time::span(text).ok().filter(|_| text.contains(char::is_alphabetic))?;
-        Some(local(Timestamp::now().checked_sub(age).ok()?).date())
+        let age = time::parse_duration(text).ok().filter(|_| text.contains(char::is_alphabetic))?;
+        Some(local_datetime(Timestamp::now().checked_sub(age).ok()?).date())
     };
-    time::date(text).or_else(ago).ok_or_else(|| say!("error.bad_day", text = text))
+    time::parse_civil_date(text).or_else(ago).ok_or_else(|| say!("error.bad_day", text = text))
 }

@@ -8,16 +8,17 @@ use crossterm::style::{Color, Stylize};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use super::out::{Answer, Out};
+use super::out::{CliOutput, CommandOutcome};
 use crate::gate::FormatFinding;
 use crate::gate::{
-    Citation, Claim, ClaimStatus, ClaimValue, Finding, Mark, Meaning, Mode, Report, Risk, Severity, Tally,
+    Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimTally, ClaimValue, FindingSeverity, GateMode,
+    GateReport, MeaningCheck, OpenRisk,
 };
 use crate::model::error::Result;
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::{shorten, visible_line};
+use crate::model::text::{escape_for_terminal_line, truncate_chars};
 use crate::model::words::{GateResult, Vocabulary};
-use crate::ops::{self, check::Asked};
+use crate::ops::{self, check::FileCheckOptions};
 
 /// A diagnostic shows this many lines of a citation, this many citations, and this many characters of a claim.
 const SHOWN_LINES: usize = 4;
@@ -25,7 +26,7 @@ const SHOWN_CITATIONS: usize = 4;
 const SHOWN_CHARS: usize = 400;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CheckArgs {
     /// A handoff page or packet; with --against, any document
     file: PathBuf,
     /// Skip the format stage, and check the cited claims of any Markdown file
@@ -39,63 +40,68 @@ pub struct Args {
     request: Option<String>,
 }
 
-pub fn run(args: Args, dir: &Path, out: Out) -> Result<Answer> {
-    let mode = if args.evidence_only { Mode::EvidenceOnly } else { Mode::Full };
+pub fn run(args: CheckArgs, dir: &Path, out: CliOutput) -> Result<CommandOutcome> {
+    let mode = if args.evidence_only { GateMode::EvidenceOnly } else { GateMode::Full };
     let request = args.request.as_deref().unwrap_or_default();
-    let report = ops::check::check(dir, &Asked { file: &args.file, mode, against: &args.against, request })?;
+    let report = ops::check::check_file(
+        dir,
+        &FileCheckOptions { file: &args.file, mode, source_paths: &args.against, request },
+    )?;
     if out.json {
-        out.json(&Json::of(&report, out.lang))?;
+        out.print_json(&GateReportJson::new(&report, out.lang))?;
     } else {
-        let file = visible_line(&args.file.to_string_lossy());
-        out.write(|to| Printer { to, file, lang: out.lang, coloured: out.coloured() }.report(&report))?;
+        let file = escape_for_terminal_line(&args.file.to_string_lossy());
+        out.write(|to| {
+            DiagnosticPrinter { to, file, lang: out.lang, coloured: out.use_colour() }.print_report(&report)
+        })?;
     }
-    Ok(if report.result == GateResult::Pass { Answer::Yes } else { Answer::No })
+    Ok(if report.result == GateResult::Pass { CommandOutcome::Yes } else { CommandOutcome::No })
 }
 
 #[derive(Serialize)]
-pub struct Json<'a> {
+pub struct GateReportJson<'a> {
     result: GateResult,
     next_action: String,
     verdict: Option<GateResult>,
-    format: Vec<Said<'a, FormatFinding>>,
+    format: Vec<FindingJson<'a, FormatFinding>>,
     risks: Vec<String>,
-    claims: Vec<JsonClaim<'a>>,
+    claims: Vec<ClaimJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct JsonClaim<'a> {
+struct ClaimJson<'a> {
     text: &'a str,
     file: Option<&'a str>,
     line: usize,
     citations: Vec<&'a str>,
     status: ClaimStatus,
-    mark: Mark,
-    meaning: Meaning,
+    mark: ClaimMark,
+    meaning: MeaningCheck,
     formula: Option<&'a str>,
     missing: Vec<&'a str>,
-    findings: Vec<Said<'a, Finding>>,
+    findings: Vec<FindingJson<'a, ClaimFinding>>,
     values: &'a [ClaimValue],
     evidence: &'a [Citation],
 }
 
 /// A finding's data, with its sentences beside it.
 #[derive(Serialize)]
-struct Said<'a, T> {
+struct FindingJson<'a, T> {
     #[serde(flatten)]
     finding: &'a T,
     message: String,
     fix: Option<String>,
 }
 
-impl<'a, T> Said<'a, T> {
+impl<'a, T> FindingJson<'a, T> {
     fn new(finding: &'a T, message: Phrase, fix: Option<Phrase>, lang: Lang) -> Self {
         Self { finding, message: message.text(lang), fix: fix.map(|fix| fix.text(lang)) }
     }
 }
 
-impl<'a> Json<'a> {
-    pub fn of(report: &'a Report, lang: Lang) -> Self {
-        let claim = |claim: &'a Claim| JsonClaim {
+impl<'a> GateReportJson<'a> {
+    pub fn new(report: &'a GateReport, lang: Lang) -> Self {
+        let claim = |claim: &'a Claim| ClaimJson {
             text: &claim.text,
             file: claim.file.as_deref(),
             line: claim.line,
@@ -112,10 +118,14 @@ impl<'a> Json<'a> {
             missing: claim
                 .findings
                 .iter()
-                .filter_map(Finding::missing)
+                .filter_map(ClaimFinding::missing_value)
                 .map(|value| value.trim_matches(['“', '”']))
                 .collect(),
-            findings: claim.findings.iter().map(|found| Said::new(found, found.phrase(), found.fix(), lang)).collect(),
+            findings: claim
+                .findings
+                .iter()
+                .map(|found| FindingJson::new(found, found.phrase(), found.fix_instruction(), lang))
+                .collect(),
             values: &claim.values,
             evidence: &claim.citations,
         };
@@ -126,7 +136,7 @@ impl<'a> Json<'a> {
             format: report
                 .format
                 .iter()
-                .map(|found| Said::new(found, found.phrase(), Some(found.fix()), lang))
+                .map(|found| FindingJson::new(found, found.phrase(), Some(found.fix_instruction()), lang))
                 .collect(),
             risks: report.risks.iter().map(|risk| risk.phrase().text(lang)).collect(),
             claims: report.claims.iter().map(claim).collect(),
@@ -134,28 +144,28 @@ impl<'a> Json<'a> {
     }
 }
 
-struct Printer<'a> {
+struct DiagnosticPrinter<'a> {
     to: &'a mut dyn Write,
     file: String,
     lang: Lang,
     coloured: bool,
 }
 
-impl Printer<'_> {
-    fn report(&mut self, report: &Report) -> io::Result<()> {
+impl DiagnosticPrinter<'_> {
+    fn print_report(&mut self, report: &GateReport) -> io::Result<()> {
         for finding in &report.format {
-            self.heading(finding.line(), Severity::Miss, &finding.phrase())?;
-            self.fix(&finding.fix())?;
+            self.print_heading(finding.line(), FindingSeverity::Failure, &finding.phrase())?;
+            self.print_fix(&finding.fix_instruction())?;
             writeln!(self.to)?;
         }
         for claim in report.claims.iter().filter(|claim| !claim.findings.is_empty()) {
-            self.claim(claim)?;
+            self.print_claim(claim)?;
         }
-        self.formulas(report)?;
-        if report.risks.contains(&Risk::OwnRework) {
-            self.heading(None, Severity::Risk, &Risk::OwnRework.phrase())?;
+        self.print_formulas(report)?;
+        if report.risks.contains(&OpenRisk::OwnRework) {
+            self.print_heading(None, FindingSeverity::Risk, &OpenRisk::OwnRework.phrase())?;
         }
-        let claims = Tally::of(&report.claims).phrase().unwrap_or(say!("check.no_claims"));
+        let claims = ClaimTally::from_claims(&report.claims).phrase().unwrap_or(say!("check.no_claims"));
         let result = self
             .paint(&report.result.label(), if report.result == GateResult::Pass { Color::Green } else { Color::Red });
         writeln!(self.to, "{result}: {}", claims.text(self.lang))?;
@@ -163,13 +173,15 @@ impl Printer<'_> {
     }
 
     /// The results that were recomputed and are right, one line each.
-    fn formulas(&mut self, report: &Report) -> io::Result<()> {
+    fn print_formulas(&mut self, report: &GateReport) -> io::Result<()> {
         let values = report.claims.iter().flat_map(|claim| claim.values.iter().map(move |value| (claim, value)));
         let mut any = false;
         for (claim, value) in values.filter(|(_, value)| value.held) {
             if let Some(formula) = &value.formula {
-                let (label, said) =
-                    (say!("check.recomputed"), say!("check.formula", value = claim.written(value), formula = formula));
+                let (label, said) = (
+                    say!("check.recomputed"),
+                    say!("check.formula", value = claim.value_text(value), formula = formula),
+                );
                 writeln!(self.to, "{}:{}: {}: {}", self.file, claim.line, label.text(self.lang), said.text(self.lang))?;
                 any = true;
             }
@@ -177,41 +189,41 @@ impl Printer<'_> {
         if any { writeln!(self.to) } else { Ok(()) }
     }
 
-    fn claim(&mut self, claim: &Claim) -> io::Result<()> {
+    fn print_claim(&mut self, claim: &Claim) -> io::Result<()> {
         for finding in &claim.findings {
-            self.heading(Some(claim.line), finding.severity(), &finding.phrase())?;
+            self.print_heading(Some(claim.line), finding.severity(), &finding.phrase())?;
         }
         let missing = claim.values.iter().filter(|value| !value.held).map(|value| &value.range);
-        self.quote(claim.line, &shorten(&claim.text, SHOWN_CHARS), missing, "^")?;
+        self.print_quote(claim.line, &truncate_chars(&claim.text, SHOWN_CHARS), missing, "^")?;
         for citation in claim.citations.iter().filter(|citation| !citation.kept.is_empty()).take(SHOWN_CITATIONS) {
-            writeln!(self.to, "      ← {}", visible_line(&citation.written))?;
+            writeln!(self.to, "      ← {}", escape_for_terminal_line(&citation.written))?;
             for line in citation.kept.iter().take(SHOWN_LINES) {
-                self.quote(line.number, &line.text, line.marks.iter(), "-")?;
+                self.print_quote(line.number, &line.text, line.marks.iter(), "-")?;
             }
         }
-        claim.findings.iter().filter_map(Finding::fix).try_for_each(|fix| self.fix(&fix))?;
+        claim.findings.iter().filter_map(ClaimFinding::fix_instruction).try_for_each(|fix| self.print_fix(&fix))?;
         writeln!(self.to)
     }
 
     /// `file:line: error: …`, which editors and CI systems pick up.
-    fn heading(&mut self, line: Option<usize>, severity: Severity, message: &Phrase) -> io::Result<()> {
+    fn print_heading(&mut self, line: Option<usize>, severity: FindingSeverity, message: &Phrase) -> io::Result<()> {
         let label = match severity {
-            Severity::Miss => self.paint(&say!("cli.error"), Color::Red),
-            Severity::Risk => self.paint(&say!("check.risk"), Color::Yellow),
-            Severity::Warning => self.paint(&say!("cli.warning"), Color::Yellow),
+            FindingSeverity::Failure => self.paint(&say!("cli.error"), Color::Red),
+            FindingSeverity::Risk => self.paint(&say!("check.risk"), Color::Yellow),
+            FindingSeverity::Warning => self.paint(&say!("cli.warning"), Color::Yellow),
         };
         writeln!(self.to, "{}:{}: {label}: {}", self.file, line.unwrap_or(1), message.text(self.lang))
     }
 
-    fn quote<'r>(
+    fn print_quote<'r>(
         &mut self,
         line: usize,
         text: &str,
         marks: impl Iterator<Item = &'r Range<usize>>,
         sign: &str,
     ) -> io::Result<()> {
-        writeln!(self.to, "{line:>5} | {}", visible_line(text))?;
-        let width = |end: usize| text.get(..end).map(|part| visible_line(part).width());
+        writeln!(self.to, "{line:>5} | {}", escape_for_terminal_line(text))?;
+        let width = |end: usize| text.get(..end).map(|part| escape_for_terminal_line(part).width());
         let mut under = String::new();
         for (start, end) in marks.map_while(|mark| width(mark.start).zip(width(mark.end))) {
             under += &" ".repeat(start.saturating_sub(under.len()));
@@ -220,7 +232,7 @@ impl Printer<'_> {
         if under.is_empty() { Ok(()) } else { writeln!(self.to, "      | {under}") }
     }
 
-    fn fix(&mut self, fix: &Phrase) -> io::Result<()> {
+    fn print_fix(&mut self, fix: &Phrase) -> io::Result<()> {
         writeln!(self.to, "      = {}", say!("check.fix", action = fix.clone()).text(self.lang))
     }
 

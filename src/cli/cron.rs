@@ -3,17 +3,23 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::out::{Answer, Out, table};
+use super::out::{CliOutput, CommandOutcome, print_table};
 use crate::model::error::Result;
-use crate::model::json::merged;
+use crate::model::json::merge_objects;
 use crate::model::phrase::{Phrase, say};
-use crate::model::schedule::{Run, Work};
-use crate::model::text::{clip, visible_line};
-use crate::ops::Ops;
-use crate::ops::schedule::{self, Planned};
+use crate::model::schedule::{ScheduleRun, ScheduledWork};
+use crate::model::text::{escape_for_terminal_line, truncate_to_width};
+use crate::ops::Context;
+use crate::ops::schedule::find_schedule;
+use crate::ops::schedule::load_schedules;
+use crate::ops::schedule::run_schedule_now;
+use crate::ops::schedule::schedule_run_attempt;
+use crate::ops::schedule::schedule_run_label;
+use crate::ops::schedule::schedule_run_progress;
+use crate::ops::schedule::{self, LoadedSchedule};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum CronCommand {
     /// List the schedules, with the next run and the last
     List,
     /// Show a schedule's runs, the newest first
@@ -28,74 +34,80 @@ pub enum Command {
     },
 }
 
-fn run_json(ops: &Ops, run: &Run) -> Value {
-    merged(
+fn run_json(ctx: &Context, run: &ScheduleRun) -> Value {
+    merge_objects(
         run,
-        &json!({ "progress": ops.progress_of(run), "state": ops.attempt_of(run).and_then(|action| action.state()) }),
+        &json!({ "progress": schedule_run_progress(ctx, run), "state": schedule_run_attempt(ctx, run).and_then(|action| action.state()) }),
     )
 }
 
-fn json(ops: &Ops, Planned { name, schedule, history, next, .. }: &Planned, most: usize) -> Value {
+fn schedule_json(
+    ctx: &Context,
+    LoadedSchedule { name, schedule, history, next_due: next, .. }: &LoadedSchedule,
+    most: usize,
+) -> Value {
     let (task, action) = match &schedule.work {
-        Work::Task { text, action, .. } => (Some(text), action.as_ref()),
-        Work::Action(name) => (None, Some(name)),
+        ScheduledWork::Task { text, action, .. } => (Some(text), action.as_ref()),
+        ScheduledWork::Action(name) => (None, Some(name)),
     };
     json!({
         "name": name, "schedule": schedule.expression, "timezone": schedule.zone_name(), "enabled": schedule.enabled, "task": task,
-        "action": action, "next_run_at": next, "runs": history.runs.iter().take(most).map(|run| run_json(ops, run)).collect::<Vec<_>>(),
+        "action": action, "next_run_at": next, "runs": history.runs.iter().take(most).map(|run| run_json(ctx, run)).collect::<Vec<_>>(),
     })
 }
 
-pub fn run(ops: &Ops, command: Command, out: Out) -> Result<Answer> {
-    let standing = |run: &Run| {
-        let said = run.error.as_ref().map(Phrase::verbatim).or_else(|| ops.standing_of(run));
+pub fn run(ctx: &Context, command: CronCommand, out: CliOutput) -> Result<CommandOutcome> {
+    let standing = |run: &ScheduleRun| {
+        let said = run.error.as_ref().map(Phrase::verbatim).or_else(|| schedule_run_label(ctx, run));
         said.map_or("–".into(), |said| said.text(out.lang))
     };
-    let when = |one: &Planned, at: Option<Timestamp>| at.map_or("–".into(), |at| one.schedule.shown(at));
+    let when = |one: &LoadedSchedule, at: Option<Timestamp>| at.map_or("–".into(), |at| one.schedule.format_time(at));
     match command {
-        Command::List => {
-            let (all, problems) = ops.schedules(schedule::now());
+        CronCommand::List => {
+            let (all, problems) = load_schedules(ctx, schedule::schedule_clock_now());
             problems.iter().for_each(|problem| out.warn(&problem.phrase()));
             if out.json {
-                return out.json(&all.iter().map(|one| json(ops, one, 1)).collect::<Vec<_>>()).map(|()| Answer::Yes);
+                return out
+                    .print_json(&all.iter().map(|one| schedule_json(ctx, one, 1)).collect::<Vec<_>>())
+                    .map(|()| CommandOutcome::Yes);
             }
-            let row = |one: &Planned| {
+            let row = |one: &LoadedSchedule| {
                 let last = one.history.runs.first().map_or("–".into(), |run| {
-                    format!("{} {}", when(one, Some(run.due_at)), clip(&standing(run), 30))
+                    format!("{} {}", when(one, Some(run.due_at)), truncate_to_width(&standing(run), 30))
                 });
                 vec![
                     one.name.to_string(),
-                    one.schedule.timing(),
-                    when(one, one.next),
+                    one.schedule.timing_key(),
+                    when(one, one.next_due),
                     last,
-                    clip(&visible_line(one.schedule.work.title()), 40),
+                    truncate_to_width(&escape_for_terminal_line(one.schedule.work.title()), 40),
                 ]
             };
-            table(&say!("schedule.columns"), all.iter().map(row).collect(), &say!("vacant.schedule"), out)
+            print_table(&say!("schedule.columns"), all.iter().map(row).collect(), &say!("vacant.schedule"), out)
         }
-        Command::Show { name } if out.json => {
-            out.json(&json(ops, &ops.schedule(&name)?, usize::MAX)).map(|()| Answer::Yes)
+        CronCommand::Show { name } if out.json => {
+            out.print_json(&schedule_json(ctx, &find_schedule(ctx, &name)?, usize::MAX)).map(|()| CommandOutcome::Yes)
         }
-        Command::Show { name } => {
-            let one = ops.schedule(&name)?;
-            let row = |run: &Run| {
+        CronCommand::Show { name } => {
+            let one = find_schedule(ctx, &name)?;
+            let row = |run: &ScheduleRun| {
                 vec![
                     when(&one, Some(run.due_at)),
                     run.missed.to_string(),
-                    run.started().unwrap_or("–").to_owned(),
+                    run.started_id().unwrap_or("–").to_owned(),
                     standing(run),
                 ]
             };
-            table(
+            print_table(
                 &say!("schedule.run_columns"),
                 one.history.runs.iter().map(row).collect(),
                 &say!("schedule.no_runs"),
                 out,
             )
         }
-        Command::Run { name } => {
-            let run = ops.run_schedule(&name)?;
-            out.report(&run_json(ops, &run), &say!("schedule.started", id = run.started().unwrap_or_default()))
+        CronCommand::Run { name } => {
+            let run = run_schedule_now(ctx, &name)?;
+            out.print_result(&run_json(ctx, &run), &say!("schedule.started", id = run.started_id().unwrap_or_default()))
         }
     }
 }

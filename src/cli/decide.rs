@@ -6,25 +6,40 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::args::{Decide, Terms};
-use super::out::{Answer, Out};
-use crate::model::decision::{Delivery, Verb};
-use crate::model::error::{Class, Error, Result};
+use super::args::{DecideArgs, DecisionOptions};
+use super::out::{CliOutput, CommandOutcome};
+use crate::model::decision::{DecisionVerb, LaneNotification};
+use crate::model::error::{Error, ErrorClass, Result};
 use crate::model::phrase::{Phrase, say};
-use crate::model::statement::Statement;
+use crate::model::statement::DecisionStatement;
 use crate::model::words::Vocabulary;
-use crate::ops::Ops;
-use crate::ops::decide::{Applied, Order, decision_stands};
+use crate::ops::Context;
+use crate::ops::apply::resend_decision;
+use crate::ops::decide::decide_and_apply;
+use crate::ops::decide::undo_decision;
+use crate::ops::decide::{AppliedDecision, DecisionInput, error_after_decision};
+use crate::ops::detail::load_release_detail;
 use crate::ops::export;
+use crate::ops::find::find_item;
+use crate::ops::find::select_items_to_dismiss;
+use crate::ops::notify::spawn_notifier;
+use crate::ops::task::amend::unrouted_answer_warning;
 
-fn order(verb: Verb, terms: Terms) -> Order {
+fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInput {
     let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());
-    Order { verb, note, digest: terms.digest, kind: None, expires: None, at_terminal }
+    DecisionInput {
+        verb,
+        note,
+        seen_digest: terms.digest,
+        seen_kind: None,
+        expires_after: None,
+        may_prompt: at_terminal,
+    }
 }
 
-fn told(applied: &Applied, out: Out) -> (Value, Phrase) {
-    let Applied { hold, decision, next, attempt } = applied;
-    if let Some((_, Delivery::Failed(error))) = &attempt.history(hold).delivery {
+fn describe_applied(applied: &AppliedDecision, out: CliOutput) -> (Value, Phrase) {
+    let AppliedDecision { hold, decision, next_request: next, attempt } = applied;
+    if let Some((_, LaneNotification::Failed(error))) = &attempt.hold_history(hold).lane_notification {
         out.warn(&say!("problem.undelivered", id = hold, error = error));
     }
     let value = json!({
@@ -32,83 +47,105 @@ fn told(applied: &Applied, out: Out) -> (Value, Phrase) {
         "digest": decision.digest, "release": decision.release, "next_request_id": next,
         "expires_at": decision.expires_at, "signed": decision.signature.is_some(),
     });
-    (value, decision.done(hold, next.as_ref()))
+    (value, decision.applied_message(hold, next.as_ref()))
 }
 
-pub fn one(ops: &Ops, verb: Verb, what: Decide, out: Out) -> Result<Answer> {
-    give(ops, &what.id.id, &order(verb, what.terms), out)
+pub fn run_decision(ctx: &Context, verb: DecisionVerb, what: DecideArgs, out: CliOutput) -> Result<CommandOutcome> {
+    decide_and_report(ctx, &what.id.id, &decision_from_args(verb, what.terms), out)
 }
 
-pub fn approve(ops: &Ops, what: Decide, expires: Option<Duration>, out: Out) -> Result<Answer> {
-    give(ops, &what.id.id, &Order { expires, ..order(Verb::Approve, what.terms) }, out)
+pub fn run_approve(
+    ctx: &Context,
+    what: DecideArgs,
+    expires: Option<Duration>,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
+    decide_and_report(
+        ctx,
+        &what.id.id,
+        &DecisionInput { expires_after: expires, ..decision_from_args(DecisionVerb::Approve, what.terms) },
+        out,
+    )
 }
 
-fn give(ops: &Ops, id: &str, order: &Order, out: Out) -> Result<Answer> {
-    let applied = ops.decide_now(&ops.find(id)?.attempt, order)?;
-    ops.still_unrouted(&applied).iter().for_each(|why| out.warn(why));
-    let (value, phrase) = told(&applied, out);
-    let answer = out.report(&value, &phrase).map_err(|error| decision_stands(&applied.attempt, error));
-    if let Some(Err(error)) = (order.verb == Verb::Escalate).then(|| ops.notify_now(&applied.attempt)) {
+fn decide_and_report(ctx: &Context, id: &str, order: &DecisionInput, out: CliOutput) -> Result<CommandOutcome> {
+    let applied = decide_and_apply(ctx, &find_item(ctx, id)?.attempt, order)?;
+    unrouted_answer_warning(ctx, &applied).iter().for_each(|why| out.warn(why));
+    let (value, phrase) = describe_applied(&applied, out);
+    let answer = out.print_result(&value, &phrase).map_err(|error| error_after_decision(&applied.attempt, error));
+    if let Some(Err(error)) = (order.verb == DecisionVerb::Escalate).then(|| spawn_notifier(ctx, &applied.attempt)) {
         out.warn(&error.cause);
     }
     answer
 }
 
 /// One id gives one JSON object, as the other decisions do. Several, or an age, give an array.
-pub fn dismiss(ops: &Ops, ids: &[String], older_than: Option<Duration>, terms: Terms, out: Out) -> Result<Answer> {
-    let order = order(Verb::Dismiss, terms);
-    let (mut values, mut answer) = (Vec::new(), Answer::Yes);
-    for item in ops.to_dismiss(ids, older_than)? {
-        let (value, phrase) = match ops.decide_now(&item.attempt, &order) {
-            Ok(applied) => told(&applied, out),
+pub fn run_dismiss(
+    ctx: &Context,
+    ids: &[String],
+    older_than: Option<Duration>,
+    terms: DecisionOptions,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
+    let order = decision_from_args(DecisionVerb::Dismiss, terms);
+    let (mut values, mut answer) = (Vec::new(), CommandOutcome::Yes);
+    for item in select_items_to_dismiss(ctx, ids, older_than)? {
+        let (value, phrase) = match decide_and_apply(ctx, &item.attempt, &order) {
+            Ok(applied) => describe_applied(&applied, out),
             // One hold that someone else has just closed is no reason to leave the rest.
-            Err(Error { class: Class::Refused, cause }) if ids.len() != 1 => {
+            Err(Error { class: ErrorClass::Refused, cause }) if ids.len() != 1 => {
                 out.warn(&cause);
-                answer = Answer::No;
+                answer = CommandOutcome::No;
                 continue;
             }
             Err(error) => return Err(error),
         };
         values.push(value);
         if !out.json {
-            out.say(&phrase)?;
+            out.print_phrase(&phrase)?;
         }
     }
     match values.as_slice() {
-        [value] if out.json && ids.len() == 1 => out.json(value)?,
-        _ if out.json => out.json(&values)?,
-        [] if answer == Answer::Yes => out.say(&say!("cli.nothing_to_dismiss"))?,
+        [value] if out.json && ids.len() == 1 => out.print_json(value)?,
+        _ if out.json => out.print_json(&values)?,
+        [] if answer == CommandOutcome::Yes => out.print_phrase(&say!("cli.nothing_to_dismiss"))?,
         _ => {}
     }
     Ok(answer)
 }
 
-pub fn undo(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let (hold, verb) = ops.undo(&ops.find(id)?.attempt)?;
-    out.report(&json!({ "id": hold, "undone": verb }), &say!("done.undone", verb = verb.label(), id = &hold))
+pub fn run_undo(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let (hold, verb) = undo_decision(ctx, &find_item(ctx, id)?.attempt)?;
+    out.print_result(&json!({ "id": hold, "undone": verb }), &say!("done.undone", verb = verb.label(), id = &hold))
 }
 
-pub fn resend(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let hold = ops.resend(&ops.find(id)?.attempt)?;
-    out.report(&json!({ "id": hold, "sent": true }), &say!("done.resent", id = &hold))
+pub fn run_resend(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let hold = resend_decision(ctx, &find_item(ctx, id)?.attempt)?;
+    out.print_result(&json!({ "id": hold, "sent": true }), &say!("done.resent", id = &hold))
 }
 
-pub fn verify(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let detail = ops.verify(&ops.find(id)?.attempt)?;
-    let about = json!({ "request_id": detail.item.attempt.id, "digest": detail.digest, "changes": detail.changes() });
-    verified(&detail.release(), about, out)
+pub fn run_verify(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let detail = load_release_detail(ctx, &find_item(ctx, id)?.attempt)?;
+    let about = json!({ "request_id": detail.item.attempt.id, "digest": detail.digest, "changes": detail.changes_since_decision() });
+    report_verification(&detail.verify_release(), about, out)
 }
 
-pub fn verify_proof(id: &str, dir: &Path, signers: &Path, workspace: Option<&str>, out: Out) -> Result<Answer> {
+pub fn run_verify_proof(
+    id: &str,
+    dir: &Path,
+    signers: &Path,
+    workspace: Option<&str>,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let checked = export::verify_proof(id, dir, signers, workspace)?;
-    let field = |key| Statement(&checked.statement).field(key);
+    let field = |key| DecisionStatement(&checked.statement).field(key);
     let about = json!({ "request_id": field("request_id"), "digest": field("digest"), "changes": checked.changes });
-    verified(&checked.release, about, out)
+    report_verification(&checked.release, about, out)
 }
 
-fn verified(release: &Result<Phrase, Phrase>, mut value: Value, out: Out) -> Result<Answer> {
+fn report_verification(release: &Result<Phrase, Phrase>, mut value: Value, out: CliOutput) -> Result<CommandOutcome> {
     let (Ok(phrase) | Err(phrase)) = release;
     (value["released"], value["reason"]) = (release.is_ok().into(), phrase.code().into());
     value["message"] = phrase.text(out.lang).into();
-    out.report(&value, phrase).map(|_| if release.is_ok() { Answer::Yes } else { Answer::No })
+    out.print_result(&value, phrase).map(|_| if release.is_ok() { CommandOutcome::Yes } else { CommandOutcome::No })
 }

@@ -3,19 +3,20 @@
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::out::{Answer, Out};
+use super::out::{CliOutput, CommandOutcome};
 use crate::model::error::Result;
 use crate::model::phrase::say;
-use crate::model::text::{fit, visible_line};
+use crate::model::text::{escape_for_terminal_line, fit_to_width};
 use crate::model::words::Vocabulary;
-use crate::ops::Ops;
-use crate::ops::doctor::{Area, Check, Health};
+use crate::ops::Context;
+use crate::ops::doctor::run_doctor;
+use crate::ops::doctor::{DoctorArea, DoctorCheck, Health};
 
 /// Settings that cannot be read are a finding too.
-pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
+pub fn run(ctx: Result<Context>, boot: bool, out: CliOutput) -> Result<CommandOutcome> {
     let (mut checks, mut faults, mut written) = (Vec::new(), 0usize, Ok(()));
     let mut warnings = 0usize;
-    let mut tell = |Check { area, name, health, finding }: Check| {
+    let mut tell = |DoctorCheck { area, name, health, finding }: DoctorCheck| {
         let (message, hint) = (finding.text(out.lang), finding.hint(out.lang).filter(|_| health != Health::Ok));
         faults += usize::from(health == Health::Failed);
         warnings += usize::from(health == Health::Warning);
@@ -25,18 +26,21 @@ pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
                 Health::Warning => '!',
                 Health::Failed => '✗',
             };
-            let what = format!("{} {}", fit(&area.label().text(out.lang), 9), visible_line(&name));
-            let what = if what.width() > 22 { what } else { fit(&what, 22) };
+            let what = format!("{} {}", fit_to_width(&area.label().text(out.lang), 9), escape_for_terminal_line(&name));
+            let what = if what.width() > 22 { what } else { fit_to_width(&what, 22) };
             let mend = hint.as_ref().map(|hint| format!("\n    → {hint}")).unwrap_or_default();
             written = out.write(|to| writeln!(to, "{sign} {what} {message}{mend}"));
         }
         checks.push(json!({ "area": area, "name": name, "status": health, "kind": finding.code(), "message": message, "hint": hint }));
     };
-    match ops {
-        Ok(ops) => ops.doctor(boot, &mut tell),
-        Err(error) => {
-            tell(Check { area: Area::Workspace, name: String::new(), health: Health::Failed, finding: error.cause })
-        }
+    match ctx {
+        Ok(ctx) => run_doctor(&ctx, boot, &mut tell),
+        Err(error) => tell(DoctorCheck {
+            area: DoctorArea::Workspace,
+            name: String::new(),
+            health: Health::Failed,
+            finding: error.cause,
+        }),
     }
     written?;
     let summary = match faults {
@@ -45,6 +49,6 @@ pub fn run(ops: Result<Ops>, boot: bool, out: Out) -> Result<Answer> {
         0 => say!("doctor.well_unbooted"),
         n => say!("doctor.faults", n = n),
     };
-    out.report(&json!({ "passed": faults == 0, "checks": checks }), &summary)
-        .map(|_| if faults == 0 { Answer::Yes } else { Answer::No })
+    out.print_result(&json!({ "passed": faults == 0, "checks": checks }), &summary)
+        .map(|_| if faults == 0 { CommandOutcome::Yes } else { CommandOutcome::No })
 }

@@ -8,20 +8,20 @@ use std::collections::HashMap;
 use clap::{Command, CommandFactory};
 use serde::Deserialize;
 
-use super::args::Args;
-use crate::model::embedded;
+use super::args::CliArgs;
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::Lang;
 
 /// The same width as `Args` sets for the rest of the help.
 const MAX_WIDTH: usize = 100;
 
 #[derive(Deserialize)]
-struct Groups {
-    group: Vec<Group>,
+struct HelpGroups {
+    group: Vec<HelpGroup>,
 }
 
 #[derive(Deserialize)]
-struct Group {
+struct HelpGroup {
     /// In English and in Korean.
     heading: [String; 2],
     commands: Vec<String>,
@@ -29,26 +29,26 @@ struct Group {
 
 /// The command line as its help shows it. Parse with this only to print help: it hides every command from clap,
 /// which changes the usage line of an error.
-pub fn command(lang: Lang) -> Command {
+pub fn grouped_help_command(lang: Lang) -> Command {
     // clap adds `help` only when it parses, which is too late to list it in a group.
     let help = Command::new("help").about("Print this message, or the help of a command");
-    let listed = translated(Args::command().subcommand(help), lang);
+    let listed = translate_summaries(CliArgs::command().subcommand(help), lang);
 
-    let groups: Groups = embedded(include_str!("../../assets/help-groups.toml"));
-    let lists: Vec<String> = groups.group.iter().map(|group| render(group, &listed, lang)).collect();
+    let groups: HelpGroups = parse_embedded_toml(include_str!("../../assets/help-groups.toml"));
+    let lists: Vec<String> = groups.group.iter().map(|group| render_group(group, &listed, lang)).collect();
     let template = ["{about-with-newline}\n{usage-heading} {usage}\n", &lists.join("\n"), "{all-args}"].join("\n");
-    translated(Args::command(), lang)
+    translate_summaries(CliArgs::command(), lang)
         .mut_subcommands(|command| command.hide(true))
         .override_usage("sophie [OPTIONS] [COMMAND]")
         .help_template(template)
 }
 
 /// Translates the summary of each command. The flags stay in English.
-fn translated(root: Command, lang: Lang) -> Command {
+fn translate_summaries(root: Command, lang: Lang) -> Command {
     if lang == Lang::En {
         return root;
     }
-    let mut summaries: HashMap<String, String> = embedded(include_str!("../../assets/help.ko.toml"));
+    let mut summaries: HashMap<String, String> = parse_embedded_toml(include_str!("../../assets/help.ko.toml"));
     let mut translate = |command: Command| match summaries.remove(command.get_name()) {
         Some(summary) => command.about(summary).long_about(None),
         None => command,
@@ -57,7 +57,7 @@ fn translated(root: Command, lang: Lang) -> Command {
 }
 
 /// One group's heading and commands. clap removes the styles again if the output is not a terminal.
-fn render(group: &Group, root: &Command, lang: Lang) -> String {
+fn render_group(group: &HelpGroup, root: &Command, lang: Lang) -> String {
     let [english, korean] = &group.heading;
     let heading = if lang == Lang::Ko { korean } else { english };
     let members = group.commands.iter().filter_map(|name| root.find_subcommand(name));

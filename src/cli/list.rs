@@ -7,35 +7,37 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::out::{Answer, Out, table};
-use crate::hub::Item;
-use crate::model::decision::Setback;
+use super::out::{CliOutput, CommandOutcome, print_table};
+use crate::hub::QueueItem;
+use crate::model::decision::ReopenReason;
 use crate::model::digest::Digest;
-use crate::model::error::{Problem, Result};
+use crate::model::error::{FileProblem, Result};
 use crate::model::hold::Hold;
 use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId, WorkerName};
 use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::state::{Cause, Exit};
-use crate::model::text::visible_line;
-use crate::model::time::age;
+use crate::model::state::{FailureCause, WorkerExit};
+use crate::model::text::escape_for_terminal_line;
+use crate::model::time::age_phrase;
 use crate::model::usage::Usage;
-use crate::model::words::{GateResult, State, Status, Verdict, Vocabulary, Word};
-use crate::ops::{Ops, find};
+use crate::model::words::{GateResult, ParsedWord, State, Status, Verdict, Vocabulary};
+use crate::ops::detail::attempt_digest;
+use crate::ops::find::workspace_problems;
+use crate::ops::{Context, find};
 use crate::store::parallel;
-use crate::store::snapshot::Snapshot;
+use crate::store::snapshot::Queue;
 
 /// An attempt in JSON. What is not known is null.
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct AttemptJson<'a> {
     request_id: &'a RequestId,
     task_id: Option<&'a TaskId>,
     agent: Option<&'a AgentName>,
-    state: Option<Word<State>>,
-    status: Option<&'a Word<Status>>,
-    verdict: Option<&'a Word<Verdict>>,
+    state: Option<ParsedWord<State>>,
+    status: Option<&'a ParsedWord<Status>>,
+    verdict: Option<&'a ParsedWord<Verdict>>,
     #[serde(flatten)]
-    exit: Exit,
+    exit: WorkerExit,
     session_id: Option<&'a str>,
     #[serde(flatten)]
     usage: Usage,
@@ -47,13 +49,13 @@ pub struct Row<'a> {
     lane: Option<&'a LaneName>,
     title: &'a str,
     gate: Option<GateResult>,
-    cause: Option<Cause>,
+    cause: Option<FailureCause>,
     superseded_by: Option<&'a RequestId>,
     updated_at: Timestamp,
 }
 
-impl<'a> Row<'a> {
-    pub fn of(Item { attempt, .. }: &'a Item) -> Self {
+impl<'a> AttemptJson<'a> {
+    pub fn new(QueueItem { attempt, .. }: &'a QueueItem) -> Self {
         Self {
             request_id: &attempt.id,
             task_id: attempt.task(),
@@ -62,40 +64,40 @@ impl<'a> Row<'a> {
             status: attempt.status(),
             verdict: attempt.verdict(),
             exit: attempt.exit(),
-            session_id: attempt.session(),
+            session_id: attempt.session_id(),
             usage: attempt.usage(),
-            runner: attempt.service().and_then(|service| service.runner.as_ref()),
-            worker: attempt.grant().map(|grant| &grant.worker),
+            runner: attempt.supervisor_info().and_then(|service| service.runner.as_ref()),
+            worker: attempt.remote_grant().map(|grant| &grant.worker),
             retry_at: attempt.retry_at(),
             goal_id: &attempt.goal,
             revision: attempt.revision(),
             lane: attempt.lane.as_ref(),
             title: attempt.title(),
-            gate: attempt.recorded().and_then(|file| file.gate),
+            gate: attempt.parsed_state().and_then(|file| file.gate),
             cause: attempt.cause(),
             superseded_by: attempt.superseded_by.as_ref(),
-            updated_at: attempt.updated(),
+            updated_at: attempt.updated_at(),
         }
     }
 }
 
-pub fn hold_json(item: &Item, hold: &Hold, digest: Option<&Digest>, lang: Lang) -> Value {
+pub fn hold_json(item: &QueueItem, hold: &Hold, digest: Option<&Digest>, lang: Lang) -> Value {
     let attempt = &item.attempt;
     let reasons = hold.reasons.iter().map(|reason| reason.phrase().text(lang));
     json!({
         "id": hold.id, "kind": hold.kind, "request_id": attempt.id, "task_id": attempt.task(), "title": attempt.title(),
         "digest": digest, "escalated": hold.escalated, "agent": attempt.agent(), "lane": attempt.lane,
-        "changed": matches!(attempt.history(&hold.id).setback, Some(Setback::Changed(_))),
-        "reasons": reasons.collect::<Vec<_>>(), "updated_at": attempt.updated(),
+        "changed": matches!(attempt.hold_history(&hold.id).reopen_reason, Some(ReopenReason::FilesChanged(_))),
+        "reasons": reasons.collect::<Vec<_>>(), "updated_at": attempt.updated_at(),
     })
 }
 
 /// Problems go to standard error, so that they are seen and yet spoil no pipe.
 ///
 /// It is never freed: the command is about to end, and for a large queue that would take a tenth of its time.
-pub fn load(ops: &Ops, out: Out) -> ManuallyDrop<Snapshot> {
+pub fn load_snapshot_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Queue> {
     const SHOWN: usize = 10;
-    let snapshot = ops.snapshot();
+    let snapshot = ctx.snapshot();
     let problems = snapshot.problems();
     problems.iter().take(SHOWN).for_each(|problem| out.warn(&problem.phrase()));
     if problems.len() > SHOWN {
@@ -104,14 +106,16 @@ pub fn load(ops: &Ops, out: Out) -> ManuallyDrop<Snapshot> {
     ManuallyDrop::new(snapshot)
 }
 
-pub fn attempts(ops: &Ops, out: Out) -> Result<Answer> {
-    let snapshot = load(ops, out);
-    let mut items: Vec<&Item> = snapshot.items().map(|item| &**item).filter(|item| !item.attempt.is_record()).collect();
-    items.sort_by_cached_key(|item| (item.attempt.created(), &item.attempt.id));
+pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
+    let snapshot = load_snapshot_and_warn(ctx, out);
+    let mut items: Vec<&QueueItem> =
+        snapshot.items().map(|item| &**item).filter(|item| !item.attempt.is_hub_record()).collect();
+    items.sort_by_cached_key(|item| (item.attempt.created_at(), &item.attempt.id));
     if out.json {
         let shares: Vec<_> = items.chunks(1024).collect();
-        let rows =
-            parallel::map(&shares, |share| json::inert(&share.iter().map(|item| Row::of(item)).collect::<Vec<_>>()));
+        let rows = parallel::parallel_map(&shares, |share| {
+            json::to_terminal_safe_json(&share.iter().map(|item| AttemptJson::new(item)).collect::<Vec<_>>())
+        });
         let write = |to: &mut dyn Write| {
             for (mark, rows) in std::iter::once("").chain(std::iter::repeat(",")).zip(rows) {
                 write!(to, "{mark}{}", rows?.trim_matches(['[', ']']))?;
@@ -120,36 +124,37 @@ pub fn attempts(ops: &Ops, out: Out) -> Result<Answer> {
         };
         return out
             .write(|to| write!(to, "[").and_then(|()| write(to)).and_then(|()| writeln!(to, "]")))
-            .map(|()| Answer::Yes);
+            .map(|()| CommandOutcome::Yes);
     }
     let now = Timestamp::now();
-    let row = |Item { attempt, .. }: &Item| {
+    let row = |QueueItem { attempt, .. }: &QueueItem| {
         let word = |label: Option<Phrase>| label.map_or("–".into(), |label| label.text(out.lang));
         let exit = attempt.exit();
         vec![
             attempt.id.to_string(),
             word(attempt.state().map(|state| state.label())),
-            word(attempt.status().map(Word::label)),
-            word(attempt.verdict().map(Word::label)),
-            word(exit.abnormal().or(exit.exit_code).map(Phrase::verbatim)),
+            word(attempt.status().map(ParsedWord::label)),
+            word(attempt.verdict().map(ParsedWord::label)),
+            word(exit.nonzero_status().or(exit.exit_code).map(Phrase::verbatim)),
             word(attempt.agent().map(Phrase::verbatim)),
-            age(attempt.updated(), now).text(out.lang),
-            visible_line(attempt.title()),
+            age_phrase(attempt.updated_at(), now).text(out.lang),
+            escape_for_terminal_line(attempt.title()),
         ]
     };
-    table(&say!("cli.list_columns"), items.into_iter().map(row).collect(), &say!("cli.no_attempts"), out)
+    print_table(&say!("cli.list_columns"), items.into_iter().map(row).collect(), &say!("cli.no_attempts"), out)
 }
 
-pub fn pending(ops: &Ops, out: Out) -> Result<Answer> {
-    let snapshot = load(ops, out);
-    super::spending::with_warnings(&snapshot, out);
-    let held = find::pending(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
+pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
+    let snapshot = load_snapshot_and_warn(ctx, out);
+    super::spending::load_spending_and_warn(&snapshot, out);
+    let held =
+        find::items_with_open_holds(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
     if out.json {
-        let with_digest = |(item, hold): (&std::sync::Arc<Item>, _)| {
-            let digest = ops.digest(&item.attempt).inspect_err(|error| out.warn(&error.cause));
+        let with_digest = |(item, hold): (&std::sync::Arc<QueueItem>, _)| {
+            let digest = attempt_digest(ctx, &item.attempt).inspect_err(|error| out.warn(&error.cause));
             hold_json(item, hold, digest.ok().as_ref(), out.lang)
         };
-        return out.json(&held.map(with_digest).collect::<Vec<_>>()).map(|()| Answer::Yes);
+        return out.print_json(&held.map(with_digest).collect::<Vec<_>>()).map(|()| CommandOutcome::Yes);
     }
     let now = Timestamp::now();
     let rows = held.map(|(item, hold)| {
@@ -159,28 +164,28 @@ pub fn pending(ops: &Ops, out: Out) -> Result<Answer> {
             hold.id.to_string(),
             kind.text(out.lang),
             agent,
-            age(item.attempt.updated(), now).text(out.lang),
-            visible_line(item.attempt.title()),
+            age_phrase(item.attempt.updated_at(), now).text(out.lang),
+            escape_for_terminal_line(item.attempt.title()),
         ]
     });
-    table(&say!("cli.pending_columns"), rows.collect(), &say!("cli.no_holds"), out)
+    print_table(&say!("cli.pending_columns"), rows.collect(), &say!("cli.no_holds"), out)
 }
 
-pub fn problem_json(problem: &Problem, lang: Lang) -> Value {
-    let Problem { path, line, cause } = problem;
-    json::merged(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.json(lang))
+pub fn problem_json(problem: &FileProblem, lang: Lang) -> Value {
+    let FileProblem { path, line, cause } = problem;
+    json::merge_objects(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.to_json(lang))
 }
 
-pub fn problems(ops: &Ops, out: Out) -> Result<Answer> {
-    let problems = ops.problems();
+pub fn run_problems(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
+    let problems = workspace_problems(ctx);
     if out.json {
-        out.json(&problems.iter().map(|problem| problem_json(problem, out.lang)).collect::<Vec<_>>())?;
+        out.print_json(&problems.iter().map(|problem| problem_json(problem, out.lang)).collect::<Vec<_>>())?;
     } else if problems.is_empty() {
-        out.say(&say!("cli.no_problems"))?;
+        out.print_phrase(&say!("cli.no_problems"))?;
     } else {
         out.write(|to| {
-            problems.iter().try_for_each(|problem| writeln!(to, "{}", problem.phrase().with_hint(out.lang)))
+            problems.iter().try_for_each(|problem| writeln!(to, "{}", problem.phrase().text_with_hint(out.lang)))
         })?;
     }
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }

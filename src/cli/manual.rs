@@ -7,13 +7,13 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use serde_json::json;
 
-use super::args::Args;
-use super::out::{Answer, Out};
+use super::args::CliArgs;
+use super::out::{CliOutput, CommandOutcome};
 use crate::model::error::Result;
 
 /// Without what only Sophie itself starts, which the generators would list.
-fn public() -> clap::Command {
-    let all = Args::command();
+fn public_command() -> clap::Command {
+    let all = CliArgs::command();
     let public = clap::Command::new("sophie").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true);
     let mut public = public
         .about(all.get_about().cloned().unwrap_or_default())
@@ -24,40 +24,40 @@ fn public() -> clap::Command {
     public
 }
 
-fn print(out: Out, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<Answer> {
+fn print(out: CliOutput, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<CommandOutcome> {
     let mut bytes = Vec::new();
     out.write(|to| write(if out.json { &mut bytes } else { to }))?;
     if out.json {
-        out.json(&json!({ "text": String::from_utf8_lossy(&bytes) }))?;
+        out.print_json(&json!({ "text": String::from_utf8_lossy(&bytes) }))?;
     }
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }
 
-pub fn completions(shell: Shell, out: Out) -> Result<Answer> {
+pub fn run_completions(shell: Shell, out: CliOutput) -> Result<CommandOutcome> {
     // The generator panics if its reader goes away.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut public(), "sophie", &mut script);
+    clap_complete::generate(shell, &mut public_command(), "sophie", &mut script);
     print(out, |to| to.write_all(&script))
 }
 
 /// One page, with a part for each command.
-pub fn man(out: Out) -> Result<Answer> {
+pub fn run_man(out: CliOutput) -> Result<CommandOutcome> {
     print(out, |to| {
-        let page = Man::new(public());
+        let page = Man::new(public_command());
         page.render_title(to)?;
         page.render_name_section(to)?;
         page.render_synopsis_section(to)?;
         page.render_description_section(to)?;
         page.render_options_section(to)?;
         writeln!(to, ".SH COMMANDS")?;
-        public().get_subcommands().try_for_each(|command| part(command, to))?;
+        public_command().get_subcommands().try_for_each(|command| write_man_section(command, to))?;
         to.write_all(include_bytes!("../../assets/man.roff"))
     })
 }
 
-fn part(command: &clap::Command, to: &mut dyn Write) -> io::Result<()> {
+fn write_man_section(command: &clap::Command, to: &mut dyn Write) -> io::Result<()> {
     if command.has_subcommands() {
-        return command.get_subcommands().try_for_each(|command| part(command, to));
+        return command.get_subcommands().try_for_each(|command| write_man_section(command, to));
     }
     let own = command.clone().mut_args(|arg| {
         let is_common = arg.is_global_set() || arg.get_id() == "help";

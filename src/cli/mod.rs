@@ -39,171 +39,184 @@ use clap::Parser;
 use serde_json::json;
 
 use crate::dispatch::{relay, sandbox};
-use crate::model::decision::Verb;
-use crate::model::error::{At, Error, Result};
+use crate::model::decision::DecisionVerb;
+use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::{Lang, say};
-use crate::ops::live::Power;
-use crate::ops::{self, Ops};
+use crate::ops::control::supervise_request;
+use crate::ops::control::write_rule_based_response;
+use crate::ops::find::find_item;
+use crate::ops::live::EngineMode;
+use crate::ops::notify::send_notifications;
+use crate::ops::remote::perform_remote_attempt;
+use crate::ops::task::archive::rule_archiver_response;
+use crate::ops::task::review::rule_reviewer_response;
+use crate::ops::{self, Context};
 use crate::store::Workspace;
-use crate::store::personal::{self, Personal};
+use crate::store::personal::{self, UserSettings};
 use crate::tui;
-use args::{Args, Command, Console, Own};
-use out::{Answer, Out};
+use args::{BuiltInWorkerArgs, CliArgs, CliCommand, ConsoleArgs};
+use out::{CliOutput, CommandOutcome};
 
 /// Runs the `sophie` command with the arguments of this process.
 pub fn run() -> ExitCode {
-    let personal = Personal::load();
-    let lang = personal.as_ref().ok().and_then(|personal| personal.lang).unwrap_or_else(locale);
-    match Args::try_parse() {
+    let personal = UserSettings::load();
+    let lang = personal.as_ref().ok().and_then(|personal| personal.lang).unwrap_or_else(locale_lang);
+    match CliArgs::try_parse() {
         Ok(args) => {
-            let out = Out { json: args.json, lang: args.lang.or(args.relayed).unwrap_or(lang) };
-            out.exit(command(args, personal, out))
+            let out = CliOutput { json: args.json, lang: args.lang.or(args.relayed).unwrap_or(lang) };
+            out.finish(run_command(args, personal, out))
         }
         Err(error) if error.use_stderr() && env::args_os().any(|arg| arg == "--json") => {
             let text = error.to_string();
             let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned();
-            Out { json: true, lang }.exit(Err(Error::invalid(say!("error.usage", cause = cause))))
+            CliOutput { json: true, lang }.finish(Err(Error::invalid(say!("error.usage", cause = cause))))
         }
         Err(error) if !error.use_stderr() => {
-            let lang = if asks_korean(lang) { Lang::Ko } else { Lang::En };
-            help::command(lang).try_get_matches().err().unwrap_or(error).exit()
+            let lang = if wants_korean_help(lang) { Lang::Ko } else { Lang::En };
+            help::grouped_help_command(lang).try_get_matches().err().unwrap_or(error).exit()
         }
         Err(error) => error.exit(),
     }
 }
 
 /// For help, which ends the reading of the arguments before `--lang` counts.
-fn asks_korean(usual: Lang) -> bool {
+fn wants_korean_help(usual: Lang) -> bool {
     let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().to_lowercase()).collect();
     let asked = words.join("=").split_once("--lang=").map(|(_, rest)| rest.starts_with(Lang::Ko.code()));
     asked.unwrap_or(usual == Lang::Ko)
 }
 
-fn variable(names: &[&str]) -> Option<String> {
+fn first_env_var(names: &[&str]) -> Option<String> {
     names.iter().filter_map(|name| env::var(name).ok()).find(|value| !value.is_empty())
 }
 
-fn locale() -> Lang {
-    let korean = variable(&["LC_ALL", "LC_MESSAGES", "LANG"])
+fn locale_lang() -> Lang {
+    let korean = first_env_var(&["LC_ALL", "LC_MESSAGES", "LANG"])
         .is_some_and(|locale| locale.split(['_', '.', '-']).next() == Some("ko"));
     if korean { Lang::Ko } else { Lang::En }
 }
 
-fn user() -> String {
-    variable(&["USER", "LOGNAME"]).unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
+fn current_user() -> String {
+    first_env_var(&["USER", "LOGNAME"]).unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
 }
 
-fn command(args: Args, personal: Result<Personal>, out: Out) -> Result<Answer> {
+fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) -> Result<CommandOutcome> {
     let here = Path::new(".");
     let is_relayed = args.relayed.is_some();
-    let named = args.dir.clone().filter(|_| !is_relayed).or_else(|| variable(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
+    let named =
+        args.dir.clone().filter(|_| !is_relayed).or_else(|| first_env_var(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
     let workspace = || match &named {
-        Some(dir) => Workspace::open(dir)?.anchored(),
-        None => Workspace::around(&env::current_dir().at(here)?)?.anchored(),
+        Some(dir) => Workspace::open(dir)?.anchor_to_process(),
+        None => Workspace::discover(&env::current_dir().at(here)?)?.anchor_to_process(),
     };
-    let open = || Ops::open(workspace()?, user(), out.lang);
-    let by_rules =
-        |own: Own, answer| open()?.answer_by_rules(&own.request, &own.response, answer).map(|()| Answer::Yes);
+    let open = || Context::open(workspace()?, current_user(), out.lang);
+    let by_rules = |own: BuiltInWorkerArgs, answer| {
+        write_rule_based_response(&open()?, &own.request, &own.response, answer).map(|()| CommandOutcome::Yes)
+    };
     let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    match (args.command.as_ref().is_some_and(Command::is_relayed), is_relayed) {
+    match (args.command.as_ref().is_some_and(CliCommand::is_relayed), is_relayed) {
         (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
-        (true, _) if variable(&[crate::dispatch::remote::HOME]).is_some() => {
+        (true, _) if first_env_var(&[crate::dispatch::remote::WORKER_DIR_ENV]).is_some() => {
             return Err(Error::invalid(say!("error.far_from_hub")));
         }
-        (true, false) if let Some(status) = relay::call(&workspace()?, words(), out.lang) => {
-            return status.map(Answer::Relayed);
+        (true, false) if let Some(status) = relay::run_via_supervisor(&workspace()?, words(), out.lang) => {
+            return status.map(CommandOutcome::Relayed);
         }
         _ => {}
     }
     let Some(command) = args.command else {
-        let ops = open()?;
-        let trusted = personal::is_trusted(&ops.workspace);
-        return console(ops, args.console, trusted, &personal?);
+        let ctx = open()?;
+        let trusted = personal::is_trusted(&ctx.workspace);
+        return run_console(ctx, args.console, trusted, &personal?);
     };
     personal.as_ref().err().filter(|_| io::stderr().is_terminal()).inspect(|error| out.warn(&error.cause));
     match command {
-        Command::Demo { dir, console: flags } => {
-            let ops = ops::demo::create(dir.or(args.dir).as_deref(), user(), out.lang)?;
-            let root = ops.workspace.root().to_owned();
+        CliCommand::Demo { dir, console: flags } => {
+            let ctx = ops::demo::create_demo(dir.or(args.dir).as_deref(), current_user(), out.lang)?;
+            let root = ctx.workspace.root().to_owned();
             if !out.json && has_terminal() {
-                let flags = Console {
+                let flags = ConsoleArgs {
                     read_only: flags.read_only || args.console.read_only,
                     no_dispatch: flags.no_dispatch || args.console.no_dispatch,
                 };
-                console(ops, flags, true, &personal?)?;
+                run_console(ctx, flags, true, &personal?)?;
             }
-            out.report(&json!({ "workspace": root.to_string_lossy() }), &say!("cli.demo", dir = root.display()))
+            out.print_result(&json!({ "workspace": root.to_string_lossy() }), &say!("cli.demo", dir = root.display()))
         }
-        Command::Init(what) => init::run(named.as_deref().unwrap_or(here), &what, has_terminal(), out),
-        Command::Doctor { boot } => doctor::run(Ops::open(workspace()?, user(), out.lang), boot, out),
-        Command::Trust { revoke } => work::trust(&open()?, !revoke, out),
-        Command::Register { goal, body, to, lane } => work::register(&open()?, &lane, &goal, &body, to, out),
-        Command::Route { text, to } => route::run(&open()?, &text, to.as_deref(), out),
-        Command::Run { until_idle } => run::run(open()?, until_idle, out),
-        Command::Submit(what) => task::submit(&open()?, *what, out),
-        Command::Tasks => task::tasks(&open()?, out),
-        Command::Report(id) => task::report(&open()?, &id.id, out),
-        Command::Graph(id) => task::graph(&open()?, &id.id, out),
-        Command::ReviewByRules(own) => by_rules(own, Ops::review_by_rules),
-        Command::ArchiveByRules(own) => by_rules(own, Ops::archive_by_rules),
-        Command::List => list::attempts(&open()?, out),
-        Command::Spending => spending::run(&open()?, out),
-        Command::Pending => list::pending(&open()?, out),
-        Command::Problems => list::problems(&open()?, out),
-        Command::Show(id) => show::show(&open()?, &id.id, out),
-        Command::Export { id, to, proof } => show::export(&open()?, &id.id, to.as_deref(), proof, out),
-        Command::Log { id, follow } => log::run(&open()?, &id.id, follow, out),
-        Command::Approve { what, expires } => decide::approve(&open()?, what, expires, out),
-        Command::Rework { what, lesson: false } => decide::one(&open()?, Verb::Rework, what, out),
-        Command::Rework { what, lesson: true } => memory::rework(&open()?, what, out),
-        Command::Escalate(what) => decide::one(&open()?, Verb::Escalate, what, out),
-        Command::Answer { mut what, file } => {
-            let pasted = file.map(|file| input::read_file(&file)).transpose()?;
+        CliCommand::Init(what) => init::run(named.as_deref().unwrap_or(here), &what, has_terminal(), out),
+        CliCommand::Doctor { boot } => doctor::run(Context::open(workspace()?, current_user(), out.lang), boot, out),
+        CliCommand::Trust { revoke } => work::run_trust(&open()?, !revoke, out),
+        CliCommand::Register { goal, body, to, lane } => work::run_register(&open()?, &lane, &goal, &body, to, out),
+        CliCommand::Route { text, to } => route::run(&open()?, &text, to.as_deref(), out),
+        CliCommand::Run { until_idle } => run::run(open()?, until_idle, out),
+        CliCommand::Submit(what) => task::run_submit(&open()?, *what, out),
+        CliCommand::Tasks => task::run_tasks(&open()?, out),
+        CliCommand::Report(id) => task::run_report(&open()?, &id.id, out),
+        CliCommand::Graph(id) => task::run_graph(&open()?, &id.id, out),
+        CliCommand::ReviewByRules(own) => by_rules(own, rule_reviewer_response),
+        CliCommand::ArchiveByRules(own) => by_rules(own, rule_archiver_response),
+        CliCommand::List => list::run_list(&open()?, out),
+        CliCommand::Spending => spending::run(&open()?, out),
+        CliCommand::Pending => list::run_pending(&open()?, out),
+        CliCommand::Problems => list::run_problems(&open()?, out),
+        CliCommand::Show(id) => show::run_show(&open()?, &id.id, out),
+        CliCommand::Export { id, to, proof } => show::run_export(&open()?, &id.id, to.as_deref(), proof, out),
+        CliCommand::Log { id, follow } => log::run(&open()?, &id.id, follow, out),
+        CliCommand::Approve { what, expires } => decide::run_approve(&open()?, what, expires, out),
+        CliCommand::Rework { what, lesson: false } => decide::run_decision(&open()?, DecisionVerb::Rework, what, out),
+        CliCommand::Rework { what, lesson: true } => memory::run_rework_with_lesson(&open()?, what, out),
+        CliCommand::Escalate(what) => decide::run_decision(&open()?, DecisionVerb::Escalate, what, out),
+        CliCommand::Answer { mut what, file } => {
+            let pasted = file.map(|file| input::read_file_or_stdin(&file)).transpose()?;
             what.terms.message = pasted.or(what.terms.message);
-            decide::one(&open()?, Verb::Answer, what, out)
+            decide::run_decision(&open()?, DecisionVerb::Answer, what, out)
         }
-        Command::Reject(what) => decide::one(&open()?, Verb::Reject, what, out),
-        Command::Dismiss { ids, older_than, terms } => decide::dismiss(&open()?, &ids, older_than, terms, out),
-        Command::Undo(id) => decide::undo(&open()?, &id.id, out),
-        Command::Resend(id) => decide::resend(&open()?, &id.id, out),
-        Command::Verify { id, from: Some(dir), signers: Some(signers), workspace_id } => {
-            decide::verify_proof(&id.id, &dir, &signers, workspace_id.as_deref(), out)
+        CliCommand::Reject(what) => decide::run_decision(&open()?, DecisionVerb::Reject, what, out),
+        CliCommand::Dismiss { ids, older_than, terms } => decide::run_dismiss(&open()?, &ids, older_than, terms, out),
+        CliCommand::Undo(id) => decide::run_undo(&open()?, &id.id, out),
+        CliCommand::Resend(id) => decide::run_resend(&open()?, &id.id, out),
+        CliCommand::Verify { id, from: Some(dir), signers: Some(signers), workspace_id } => {
+            decide::run_verify_proof(&id.id, &dir, &signers, workspace_id.as_deref(), out)
         }
-        Command::Verify { id, .. } => decide::verify(&open()?, &id.id, out),
-        Command::Audit(what) => audit::run(&open()?, what, out),
-        Command::Signing(what) => signing::run(what, open, &user(), out),
-        Command::Schema { name } => schema::run(name.as_deref(), out),
-        Command::Check(what) => check::run(what, args.dir.as_deref().unwrap_or(here), out),
-        Command::Job(what) => job::run(what, args.dir.as_deref().unwrap_or(here), workspace, out),
-        Command::Profile(what) => profile::run(&open()?, what, out),
-        Command::Journal(what) => memory::journal(&open()?, what, out),
-        Command::Fact(what) => memory::fact(&open()?, what, out),
-        Command::Lesson(what) => memory::lesson(&open()?, what, out),
-        Command::Context(id) => memory::context(&open()?, &id.id, out),
-        Command::Search(what) => memory::search(&open()?, what, out),
-        Command::Ask(what) => ask::run(&open()?, what, out),
-        Command::Cron(what) => cron::run(&open()?, what, out),
-        Command::Eval(what) => eval::run(&open()?, &what, out),
-        Command::Mcp => crate::mcp::serve(workspace()?, out.lang).map(|()| Answer::Yes),
-        Command::Worker(what) => {
+        CliCommand::Verify { id, .. } => decide::run_verify(&open()?, &id.id, out),
+        CliCommand::Audit(what) => audit::run(&open()?, what, out),
+        CliCommand::Signing(what) => signing::run(what, open, &current_user(), out),
+        CliCommand::Schema { name } => schema::run(name.as_deref(), out),
+        CliCommand::Check(what) => check::run(what, args.dir.as_deref().unwrap_or(here), out),
+        CliCommand::Job(what) => job::run(what, args.dir.as_deref().unwrap_or(here), workspace, out),
+        CliCommand::Profile(what) => profile::run(&open()?, what, out),
+        CliCommand::Journal(what) => memory::run_journal(&open()?, what, out),
+        CliCommand::Fact(what) => memory::run_fact(&open()?, what, out),
+        CliCommand::Lesson(what) => memory::run_lesson(&open()?, what, out),
+        CliCommand::Context(id) => memory::run_context(&open()?, &id.id, out),
+        CliCommand::Search(what) => memory::run_search(&open()?, what, out),
+        CliCommand::Ask(what) => ask::run(&open()?, what, out),
+        CliCommand::Cron(what) => cron::run(&open()?, what, out),
+        CliCommand::Eval(what) => eval::run(&open()?, &what, out),
+        CliCommand::Mcp => crate::mcp::serve(workspace()?, out.lang).map(|()| CommandOutcome::Yes),
+        CliCommand::Worker(what) => {
             // A runner that is built in needs no settings, and so no workspace.
             let home = workspace().or_else(|error| if named.is_some() { Err(error) } else { Workspace::open(here) });
-            remote::work(&Ops::open(home?, user(), out.lang)?, *what, out)
+            remote::run_worker(&Context::open(home?, current_user(), out.lang)?, *what, out)
         }
-        Command::Workers => remote::workers(&open()?, out),
-        Command::Perform { runner, folder, hidden } => open()?.perform(&runner, &folder, &hidden).map(|()| Answer::Yes),
-        Command::Completions { shell } => manual::completions(shell, out),
-        Command::Man => manual::man(out),
-        Command::Cancel(id) => work::cancel(&open()?, &id.id, out),
-        Command::Retry(id) => work::retry(&open()?, &id.id, out),
-        Command::Pause => work::pause(&open()?, true, out),
-        Command::Resume => work::pause(&open()?, false, out),
-        Command::CallEndpoint { url, key_env } => built_in::call_endpoint(&url, key_env.as_deref(), out),
-        Command::Confine { rules, command } => match sandbox::enter(&rules, &command)? {},
-        Command::Notify(id) => open().and_then(|ops| ops.tell_news(&*ops.find(&id.id)?)).map(|()| Answer::Yes),
-        Command::Supervise { request } => open()?.supervise(&request).map(|()| Answer::Yes),
-        Command::Extract { pace, artifacts, response } => {
-            built_in::extract(&workspace()?, &artifacts, &response, pace, out)
+        CliCommand::Workers => remote::run_workers(&open()?, out),
+        CliCommand::Perform { runner, folder, hidden } => {
+            perform_remote_attempt(&open()?, &runner, &folder, &hidden).map(|()| CommandOutcome::Yes)
+        }
+        CliCommand::Completions { shell } => manual::run_completions(shell, out),
+        CliCommand::Man => manual::run_man(out),
+        CliCommand::Cancel(id) => work::run_cancel(&open()?, &id.id, out),
+        CliCommand::Retry(id) => work::run_retry(&open()?, &id.id, out),
+        CliCommand::Pause => work::run_set_paused(&open()?, true, out),
+        CliCommand::Resume => work::run_set_paused(&open()?, false, out),
+        CliCommand::CallEndpoint { url, key_env } => built_in::run_call_endpoint(&url, key_env.as_deref(), out),
+        CliCommand::Confine { rules, command } => match sandbox::exec_confined(&rules, &command)? {},
+        CliCommand::Notify(id) => {
+            open().and_then(|ctx| send_notifications(&ctx, &*find_item(&ctx, &id.id)?)).map(|()| CommandOutcome::Yes)
+        }
+        CliCommand::Supervise { request } => supervise_request(&open()?, &request).map(|()| CommandOutcome::Yes),
+        CliCommand::Extract { pace, artifacts, response } => {
+            built_in::run_extract(&workspace()?, &artifacts, &response, pace, out)
         }
     }
 }
@@ -212,19 +225,19 @@ fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-fn console(ops: Ops, flags: Console, trusted: bool, personal: &Personal) -> Result<Answer> {
+fn run_console(ctx: Context, flags: ConsoleArgs, trusted: bool, personal: &UserSettings) -> Result<CommandOutcome> {
     if !has_terminal() {
         return Err(Error::invalid(say!("error.no_terminal")));
     }
     let wanted = match flags {
-        Console { read_only: true, .. } => Power::Look,
-        Console { no_dispatch: true, .. } => Power::Apply,
-        _ => Power::Dispatch,
+        ConsoleArgs { read_only: true, .. } => EngineMode::ReadOnly,
+        ConsoleArgs { no_dispatch: true, .. } => EngineMode::ApplyDecisions,
+        _ => EngineMode::Dispatch,
     };
-    let surroundings = tui::Surroundings {
-        editor: variable(&["VISUAL", "EDITOR"]).unwrap_or_else(|| "vi".into()),
-        no_colour: variable(&["NO_COLOR"]).is_some(),
+    let surroundings = tui::ConsoleEnv {
+        editor: first_env_var(&["VISUAL", "EDITOR"]).unwrap_or_else(|| "vi".into()),
+        no_colour: first_env_var(&["NO_COLOR"]).is_some(),
         home: env::home_dir(),
     };
-    tui::run(ops, wanted, trusted, personal, surroundings).map(|()| Answer::Yes)
+    tui::run(ctx, wanted, trusted, personal, surroundings).map(|()| CommandOutcome::Yes)
 }

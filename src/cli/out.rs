@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::error::{At, Class, Error, Result};
+use crate::model::error::{Error, ErrorClass, IoResultExt, Result};
 use crate::model::json;
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::fit;
+use crate::model::text::fit_to_width;
 
 /// The answer of a command that did what it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum CommandOutcome {
     Yes,
     No,
     /// A wait has ended with no answer.
@@ -24,15 +24,15 @@ pub enum Answer {
 }
 
 #[derive(Clone, Copy)]
-pub struct Out {
+pub struct CliOutput {
     pub json: bool,
     pub lang: Lang,
 }
 
-impl Out {
+impl CliOutput {
     /// Whether a person is reading, and has not asked for no colour.
-    pub fn coloured(self) -> bool {
-        io::stdout().is_terminal() && super::variable(&["NO_COLOR"]).is_none()
+    pub fn use_colour(self) -> bool {
+        io::stdout().is_terminal() && super::first_env_var(&["NO_COLOR"]).is_none()
     }
 
     /// Writes to standard output. A reader that has gone away, such as `head`, is no error.
@@ -44,41 +44,41 @@ impl Out {
         }
     }
 
-    pub fn json(self, value: &impl Serialize) -> Result<()> {
-        self.write(|stdout| writeln!(stdout, "{}", json::inert(value)?))
+    pub fn print_json(self, value: &impl Serialize) -> Result<()> {
+        self.write(|stdout| writeln!(stdout, "{}", json::to_terminal_safe_json(value)?))
     }
 
-    pub fn say(self, phrase: &Phrase) -> Result<()> {
+    pub fn print_phrase(self, phrase: &Phrase) -> Result<()> {
         self.write(|stdout| writeln!(stdout, "{}", phrase.text(self.lang)))
     }
 
     /// Reports one result: `value` under `--json`, and otherwise `phrase`.
-    pub fn report(self, value: &impl Serialize, phrase: &Phrase) -> Result<Answer> {
-        if self.json { self.json(value) } else { self.say(phrase) }.map(|()| Answer::Yes)
+    pub fn print_result(self, value: &impl Serialize, phrase: &Phrase) -> Result<CommandOutcome> {
+        if self.json { self.print_json(value) } else { self.print_phrase(phrase) }.map(|()| CommandOutcome::Yes)
     }
 
     /// A remark on standard error, which leaves the output fit for a pipe.
     pub fn warn(self, phrase: &Phrase) {
-        self.complain("warning", &say!("cli.warning"), phrase);
+        self.print_diagnostic("warning", &say!("cli.warning"), phrase);
     }
 
-    pub fn exit(self, result: Result<Answer>) -> ExitCode {
+    pub fn finish(self, result: Result<CommandOutcome>) -> ExitCode {
         match result {
-            Ok(Answer::Yes) => ExitCode::SUCCESS,
-            Ok(Answer::No) => ExitCode::from(1),
-            Ok(Answer::Expired) => ExitCode::from(3),
-            Ok(Answer::Relayed(status)) => ExitCode::from(status),
+            Ok(CommandOutcome::Yes) => ExitCode::SUCCESS,
+            Ok(CommandOutcome::No) => ExitCode::from(1),
+            Ok(CommandOutcome::Expired) => ExitCode::from(3),
+            Ok(CommandOutcome::Relayed(status)) => ExitCode::from(status),
             Err(Error { class, cause }) => {
-                self.complain("error", &say!("cli.error"), &cause);
-                ExitCode::from(if class == Class::Refused { 1 } else { 2 })
+                self.print_diagnostic("error", &say!("cli.error"), &cause);
+                ExitCode::from(if class == ErrorClass::Refused { 1 } else { 2 })
             }
         }
     }
 
-    fn complain(self, key: &str, label: &Phrase, cause: &Phrase) {
+    fn print_diagnostic(self, key: &str, label: &Phrase, cause: &Phrase) {
         let (message, hint) = (cause.text(self.lang), cause.hint(self.lang));
         let text = if self.json {
-            serde_json::json!({ key: cause.json(self.lang) }).to_string()
+            serde_json::json!({ key: cause.to_json(self.lang) }).to_string()
         } else {
             let hint = hint.map(|hint| format!("\n{}: {hint}", say!("cli.hint").text(self.lang)));
             format!("{}: {message}{}", label.text(self.lang), hint.unwrap_or_default())
@@ -89,16 +89,22 @@ impl Out {
 }
 
 /// `columns` has the headings, with commas between them.
-pub fn table(columns: &Phrase, mut rows: Vec<Vec<String>>, if_empty: &Phrase, out: Out) -> Result<Answer> {
+pub fn print_table(
+    columns: &Phrase,
+    mut rows: Vec<Vec<String>>,
+    if_empty: &Phrase,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     if rows.is_empty() {
-        return out.say(if_empty).map(|()| Answer::Yes);
+        return out.print_phrase(if_empty).map(|()| CommandOutcome::Yes);
     }
     rows.insert(0, columns.text(out.lang).split(',').map(str::to_owned).collect());
     let widths: Vec<usize> = (0..rows[0].len())
         .map(|at| rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.width()).max().unwrap_or(0))
         .collect();
     let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| fit(cell, *width)).collect::<Vec<_>>().join("  ")
+        row.iter().zip(&widths).map(|(cell, width)| fit_to_width(cell, *width)).collect::<Vec<_>>().join("  ")
     };
-    out.write(|to| rows.iter().try_for_each(|row| writeln!(to, "{}", line(row).trim_end()))).map(|()| Answer::Yes)
+    out.write(|to| rows.iter().try_for_each(|row| writeln!(to, "{}", line(row).trim_end())))
+        .map(|()| CommandOutcome::Yes)
 }

@@ -3,79 +3,82 @@
 use crossterm::style::Stylize;
 use serde_json::{Value, json};
 
-use super::out::{Answer, Out};
+use super::out::{CliOutput, CommandOutcome};
 use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::json::merged;
+use crate::model::json::merge_objects;
 use crate::model::phrase::say;
-use crate::model::text::visible;
-use crate::ops::Ops;
-use crate::ops::profile::Comparison;
+use crate::model::text::escape_for_terminal;
+use crate::ops::Context;
+use crate::ops::profile::SoulComparison;
+use crate::ops::profile::compare_soul;
+use crate::ops::profile::deploy::propose_soul_deployment;
+use crate::ops::profile::import_soul;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ProfileCommand {
     /// Show what deploying the wiki's runtime-SOUL.md would change; exit 0 only if nothing
-    Diff(Name),
+    Diff(ProfileNameArg),
     /// Raise a hold that shows the diff; approving it replaces the profile's SOUL.md
-    Deploy(Name),
+    Deploy(ProfileNameArg),
     /// Make the wiki's runtime-SOUL.md from the profile's SOUL.md, where there is none yet
-    Import(Name),
+    Import(ProfileNameArg),
 }
 
 #[derive(clap::Args)]
-pub struct Name {
+pub struct ProfileNameArg {
     /// An agent, or a Hermes profile
     name: String,
 }
 
-pub fn run(ops: &Ops, command: Command, out: Out) -> Result<Answer> {
+pub fn run(ctx: &Context, command: ProfileCommand, out: CliOutput) -> Result<CommandOutcome> {
     match command {
-        Command::Diff(Name { name }) => {
-            let comparison = ops.compare_soul(&name)?;
-            if out.json { out.json(&as_json(&comparison)) } else { print(&comparison, out) }?;
-            Ok(if comparison.diff.is_none() { Answer::Yes } else { Answer::No })
+        ProfileCommand::Diff(ProfileNameArg { name }) => {
+            let comparison = compare_soul(ctx, &name)?;
+            if out.json { out.print_json(&comparison_json(&comparison)) } else { print_diff(&comparison, out) }?;
+            Ok(if comparison.diff.is_none() { CommandOutcome::Yes } else { CommandOutcome::No })
         }
-        Command::Deploy(Name { name }) => deploy(ops, &name, out),
-        Command::Import(Name { name }) => {
-            let (profile, page, record) = ops.import_soul(&name)?;
+        ProfileCommand::Deploy(ProfileNameArg { name }) => run_deploy(ctx, &name, out),
+        ProfileCommand::Import(ProfileNameArg { name }) => {
+            let (profile, page, record) = import_soul(ctx, &name)?;
             record.risks().iter().for_each(|risk| out.warn(risk));
-            let (path, page) = (profile.path.to_string_lossy(), page.to_string_lossy());
+            let (path, page) = (profile.soul_path.to_string_lossy(), page.to_string_lossy());
             let value = json!({ "profile": profile.name, "path": path, "page": page, "archive": record });
-            out.report(&value, &say!("profile.imported", page = page, name = name))
+            out.print_result(&value, &say!("profile.imported", page = page, name = name))
         }
     }
 }
 
-fn deploy(ops: &Ops, name: &str, out: Out) -> Result<Answer> {
-    let comparison = ops.compare_soul(name)?;
-    let proposed = ops.propose_soul(&comparison)?;
+fn run_deploy(ctx: &Context, name: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let comparison = compare_soul(ctx, name)?;
+    let proposed = propose_soul_deployment(ctx, &comparison)?;
     let id = proposed.as_ref().map(|proposed| &proposed.id);
     if out.json {
         let result =
             proposed.as_ref().map_or("unchanged", |proposed| if proposed.reused { "reused" } else { "created" });
         let hold = json!({ "id": id, "result": result });
-        out.json(&merged(&hold, &as_json(&comparison)))?;
+        out.print_json(&merge_objects(&hold, &comparison_json(&comparison)))?;
     } else {
-        print(&comparison, out)?;
-        id.map(|id| out.say(&say!("profile.held", id = id))).transpose()?;
+        print_diff(&comparison, out)?;
+        id.map(|id| out.print_phrase(&say!("profile.held", id = id))).transpose()?;
     }
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }
 
-fn as_json(comparison: &Comparison) -> Value {
-    let Comparison { profile, page, wanted, diff, .. } = comparison;
+fn comparison_json(comparison: &SoulComparison) -> Value {
+    let SoulComparison { profile, page, page_text: wanted, diff, .. } = comparison;
     json!({
-        "profile": profile.name, "path": profile.path.to_string_lossy(), "page": page.to_string_lossy(),
-        "same": diff.is_none(), "diff": diff, "live_sha256": comparison.live_digest(), "wiki_sha256": Digest::of(wanted),
+        "profile": profile.name, "path": profile.soul_path.to_string_lossy(), "page": page.to_string_lossy(),
+        "same": diff.is_none(), "diff": diff, "live_sha256": comparison.live_digest(), "wiki_sha256": Digest::from_content(wanted),
     })
 }
 
-fn print(Comparison { profile, page, diff, .. }: &Comparison, out: Out) -> Result<()> {
+fn print_diff(SoulComparison { profile, page, diff, .. }: &SoulComparison, out: CliOutput) -> Result<()> {
     let Some(diff) = diff else {
-        return out.say(&say!("profile.same", path = profile.path.display(), page = page.display()));
+        return out.print_phrase(&say!("profile.same", path = profile.soul_path.display(), page = page.display()));
     };
     // A person may read it through a pager as well. A tab stays, so that it is still a patch.
-    let (diff, coloured) = (diff.split('\t').map(visible).collect::<Vec<_>>().join("\t"), out.coloured());
+    let (diff, coloured) = (diff.split('\t').map(escape_for_terminal).collect::<Vec<_>>().join("\t"), out.use_colour());
     out.write(|to| {
         diff.lines().try_for_each(|line| match line.chars().next().filter(|_| coloured) {
             Some('+') => writeln!(to, "{}", line.green()),

@@ -2,38 +2,47 @@
 
 use serde_json::json;
 
-use super::out::{Answer, Out};
+use super::out::{CliOutput, CommandOutcome};
 use crate::model::error::Result;
 use crate::model::phrase::{Phrase, say};
-use crate::ops::Ops;
+use crate::ops::Context;
+use crate::ops::task::intake::preview_routing;
+use crate::ops::task::intake::routing_choices;
 use crate::route::Routing;
 
-pub fn run(ops: &Ops, text: &str, to: Option<&str>, out: Out) -> Result<Answer> {
-    let routing = ops.route(text, to)?;
+pub fn run(ctx: &Context, text: &str, to: Option<&str>, out: CliOutput) -> Result<CommandOutcome> {
+    let routing = preview_routing(ctx, text, to)?;
     if !out.json {
-        return lines(&routing).iter().try_for_each(|line| out.say(line)).map(|()| Answer::Yes);
+        return describe_routing(&routing)
+            .iter()
+            .try_for_each(|line| out.print_phrase(line))
+            .map(|()| CommandOutcome::Yes);
     }
     let target = routing.target.as_ref();
-    out.json(&json!({
-        "decision": routing.decision(),
+    out.print_json(&json!({
+        "decision": routing.outcome(),
         "target": target.map(|target| &target.name),
         "candidates": routing.candidates,
-        "choices": target.is_none().then(|| ops.choices(routing.candidates.iter().map(|candidate| candidate.id.clone()))),
-        "why": routing.why.text(out.lang),
+        "choices": target.is_none().then(|| routing_choices(ctx, routing.candidates.iter().map(|candidate| candidate.id.clone()))),
+        "why": routing.reason.text(out.lang),
         "route": target.map(|target| &target.route),
-        "then": target.map_or(&[][..], |target| &target.then),
+        "then": target.map_or(&[][..], |target| &target.later_agents),
         "capability": target.map(|target| &target.capability),
         "guards": routing.guards,
     }))
-    .map(|()| Answer::Yes)
+    .map(|()| CommandOutcome::Yes)
 }
 
-fn lines(routing: &Routing) -> Vec<Phrase> {
+fn describe_routing(routing: &Routing) -> Vec<Phrase> {
     let mut lines = Vec::new();
     match &routing.target {
         Some(target) => {
-            let agents =
-                [&target.name].into_iter().chain(&target.then).map(|name| &**name).collect::<Vec<_>>().join(" → ");
+            let agents = [&target.name]
+                .into_iter()
+                .chain(&target.later_agents)
+                .map(|name| &**name)
+                .collect::<Vec<_>>()
+                .join(" → ");
             lines.push(if routing.guards.is_empty() {
                 say!("routing.goes", agents = agents)
             } else {
@@ -44,7 +53,7 @@ fn lines(routing: &Routing) -> Vec<Phrase> {
         }
         None => lines.push(say!("routing.ask")),
     }
-    lines.push(routing.why.clone());
+    lines.push(routing.reason.clone());
     lines.extend(routing.guards.iter().map(|guard| guard.phrase()));
     if routing.target.is_none() || routing.candidates.len() > 1 {
         lines.extend(routing.candidates.iter().map(|one| {

@@ -6,32 +6,32 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::list::Row;
-use super::out::{Answer, Out};
-use crate::hub::Item;
+use super::list::AttemptJson;
+use super::out::{CliOutput, CommandOutcome};
+use crate::hub::QueueItem;
 use crate::model::error::{Error, Result};
 use crate::model::phrase::{Phrase, say};
-use crate::model::time::clock;
+use crate::model::time::format_date_time;
 use crate::model::words::{State, Vocabulary};
-use crate::ops::Ops;
-use crate::ops::live::{Live, Power};
+use crate::ops::Context;
+use crate::ops::live::{Engine, EngineMode};
 
 /// Tells people of each change as it happens. JSON is one summary at the end, or, when there is no
 /// end, a line for each change.
-pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
+pub fn run(ctx: Context, until_idle: bool, out: CliOutput) -> Result<CommandOutcome> {
     super::panic::exit_on_panic();
-    if ops.config.settings.dispatch.lanes.is_empty() {
+    if ctx.config.settings.dispatch.lanes.is_empty() {
         out.warn(&say!("cli.runs_nothing"));
     }
-    let workspace = ops.workspace.clone();
-    let mut live = Live::new(ops, Power::Dispatch);
+    let workspace = ctx.workspace.clone();
+    let mut live = Engine::new(ctx, EngineMode::Dispatch);
     let (mut known, mut warned, mut paused) = (HashMap::new(), Vec::new(), false);
     let (mut settled, mut first, mut cautioned) = (0, true, Vec::new());
     let zone = TimeZone::system();
-    while let Some(update) = live.turn() {
-        workspace.require_in_place()?;
-        let is_whole = update.facts.as_ref().map_or(!first, |facts| facts.progress.is_none());
-        if let Some(facts) = update.facts {
+    while let Some(update) = live.run_once() {
+        workspace.require_not_moved()?;
+        let is_whole = update.status.as_ref().map_or(!first, |facts| facts.load_percent.is_none());
+        if let Some(facts) = update.status {
             facts
                 .problems
                 .iter()
@@ -60,23 +60,26 @@ pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
             let before = known.insert(attempt.id.clone(), (attempt.state(), hold));
             if first
                 || before == Some((attempt.state(), hold))
-                || attempt.is(State::Verifying)
+                || attempt.has_state(State::Verifying)
                 // A quick worker's response may be heard of before its state.
-                || (attempt.run_here && attempt.state().is_none() && hold.is_none())
-                || (attempt.is_record() && hold.is_none())
+                || (attempt.in_own_lane && attempt.state().is_none() && hold.is_none())
+                || (attempt.is_hub_record() && hold.is_none())
             {
                 continue;
             }
-            let at_rest = attempt.run_here && !attempt.is_record() && !attempt.is_live() && !attempt.is(State::Queued);
+            let at_rest = attempt.in_own_lane
+                && !attempt.is_hub_record()
+                && !attempt.is_in_progress()
+                && !attempt.has_state(State::Queued);
             settled += usize::from(at_rest && before.is_none_or(|(state, _)| state != attempt.state()));
             match (out.json, until_idle) {
                 (true, true) => {}
-                (true, false) => out.json(&Row::of(item))?,
-                (false, _) => out.say(&say!(
+                (true, false) => out.print_json(&AttemptJson::new(item))?,
+                (false, _) => out.print_phrase(&say!(
                     "cli.event",
-                    at = clock(Timestamp::now(), &zone),
+                    at = format_date_time(Timestamp::now(), &zone),
                     id = &attempt.id,
-                    what = happening(item)
+                    what = describe_change(item)
                 ))?,
             }
         }
@@ -85,18 +88,18 @@ pub fn run(ops: Ops, until_idle: bool, out: Out) -> Result<Answer> {
             break;
         }
     }
-    if let Some(problem) = live.stuck().into_iter().next() {
+    if let Some(problem) = live.blocking_problems().into_iter().next() {
         return Err(Error::from(problem));
     }
     let pending = known.values().filter(|(_, hold)| hold.is_some()).count();
-    out.report(
+    out.print_result(
         &json!({ "settled": settled, "pending": pending, "paused": paused }),
         &say!("cli.idle", settled = settled, n = pending),
     )
 }
 
-fn happening(item: &Item) -> Phrase {
+fn describe_change(item: &QueueItem) -> Phrase {
     let attempt = &item.attempt;
     let hold = item.open_hold().map(|hold| say!("section.held", kind = hold.kind.label()));
-    Phrase::list([attempt.state().map(|state| state.label()), attempt.why_stopped(), hold].into_iter().flatten())
+    Phrase::list([attempt.state().map(|state| state.label()), attempt.stop_reason(), hold].into_iter().flatten())
 }

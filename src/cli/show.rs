@@ -7,73 +7,80 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::check;
-use super::list::{Row, hold_json};
-use super::out::{Answer, Out};
-use crate::model::digest::{Change, Role};
+use super::list::{AttemptJson, hold_json};
+use super::out::{CliOutput, CommandOutcome};
+use crate::model::digest::{ManifestChange, ManifestRole};
 use crate::model::error::{Error, Result};
-use crate::model::header::Header;
-use crate::model::json::merged;
+use crate::model::header::DocumentHeader;
+use crate::model::json::merge_objects;
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::{visible, visible_line};
-use crate::model::time::clock;
+use crate::model::text::{escape_for_terminal, escape_for_terminal_line};
+use crate::model::time::format_date_time;
 use crate::model::words::Vocabulary;
-use crate::ops::Ops;
-use crate::ops::detail::Detail;
-use crate::ops::evidence::Evidence;
-use crate::store::bundle::Piece;
+use crate::ops::Context;
+use crate::ops::detail::AttemptDetail;
+use crate::ops::detail::load_detail;
+use crate::ops::detail::load_release_detail;
+use crate::ops::evidence::AttemptEvidence;
+use crate::ops::evidence::load_evidence;
+use crate::ops::export::export_results;
+use crate::ops::export::read_pasteable_text;
+use crate::ops::find::find_item;
+use crate::store::bundle::BundleFile;
 
-pub fn show(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let detail = ops.detail(&ops.find(id)?.attempt)?;
-    let evidence = ops.evidence(&detail);
+pub fn run_show(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let detail = load_detail(ctx, &find_item(ctx, id)?.attempt)?;
+    let evidence = load_evidence(ctx, &detail);
     if out.json {
-        out.json(&as_json(&detail, evidence.as_ref(), out.lang))
+        out.print_json(&detail_json(&detail, evidence.as_ref(), out.lang))
     } else {
-        out.write(|to| to.write_all(as_text(&detail, evidence.as_ref(), out.lang).as_bytes()))
+        out.write(|to| to.write_all(detail_text(&detail, evidence.as_ref(), out.lang).as_bytes()))
     }?;
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }
 
-fn as_json(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> Value {
-    let Detail { item, bundle, digest, archive, .. } = detail;
-    let file = |Piece { file, sha256, .. }: &Piece| {
-        let (path, size) = (file.path().map(Path::to_string_lossy), file.stamp.map(|stamp| stamp.size));
+fn detail_json(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: Lang) -> Value {
+    let AttemptDetail { item, bundle, digest, archive_record: archive, .. } = detail;
+    let file = |BundleFile { listed: file, sha256, .. }: &BundleFile| {
+        let (path, size) = (file.real_path().map(Path::to_string_lossy), file.stamp.map(|stamp| stamp.size));
         json!({ "role": file.role, "name": file.name, "origin": file.origin, "path": path, "size": size, "sha256": sha256 })
     };
-    let risks = detail.risks().into_iter().chain(evidence.into_iter().flat_map(Evidence::risks));
-    let histories = item.attempt.histories();
+    let risks = detail.risks().into_iter().chain(evidence.into_iter().flat_map(AttemptEvidence::risks));
+    let histories = item.attempt.hold_histories();
     let forged = histories.iter().flat_map(|(hold, history)| {
-        history.forged().map(move |(number, _, why)| json!({ "id": hold, "number": number, "why": why }))
+        history.forged_decisions().map(move |(number, _, why)| json!({ "id": hold, "number": number, "why": why }))
     });
     let rest = json!({
         "hold": item.hold.as_ref().map(|hold| hold_json(item, hold, Some(digest), lang)),
         "digest": digest,
-        "released": detail.release().is_ok(),
-        "changes": detail.changes(),
+        "released": detail.verify_release().is_ok(),
+        "changes": detail.changes_since_decision(),
         "risks": risks.map(|risk| risk.text(lang)).collect::<Vec<_>>(),
-        "error": item.attempt.recorded().and_then(|file| file.error.as_ref()),
-        "files": bundle.pieces.iter().map(file).collect::<Vec<_>>(),
-        "evidence": evidence.map(|evidence| merged(&evidence.checked, &check::Json::of(&evidence.checked.report, lang))),
+        "error": item.attempt.parsed_state().and_then(|file| file.error.as_ref()),
+        "files": bundle.files.iter().map(file).collect::<Vec<_>>(),
+        "evidence": evidence.map(|evidence| merge_objects(&evidence.gate_record, &check::GateReportJson::new(&evidence.gate_record.report, lang))),
         "archive": archive,
-        "records": item.attempt.records(),
+        "records": item.attempt.hold_records(),
         "forged": forged.collect::<Vec<_>>(),
-        "request": bundle.text(Role::Request),
-        "response": bundle.text(Role::Response),
+        "request": bundle.text(ManifestRole::Request),
+        "response": bundle.text(ManifestRole::Response),
     });
-    merged(&Row::of(item), &rest)
+    merge_objects(&AttemptJson::new(item), &rest)
 }
 
-fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
+fn detail_text(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: Lang) -> String {
     let (attempt, hold) = (&detail.item.attempt, detail.item.hold.as_ref());
     let zone = TimeZone::system();
     let words = |phrases: Vec<Phrase>| -> Vec<String> { phrases.iter().map(|phrase| phrase.text(lang)).collect() };
-    let mut text = format!("{}\n{}\n", visible_line(attempt.title()), words(attempt.facts()).join(" · "));
+    let mut text =
+        format!("{}\n{}\n", escape_for_terminal_line(attempt.title()), words(attempt.fact_phrases()).join(" · "));
     let mut section = |title: Phrase, rows: Vec<String>| {
         if !rows.is_empty() {
             text += &format!("\n{}\n  {}\n", title.text(lang), rows.join("\n  "));
         }
     };
     if let Some(hold) = hold {
-        let reasons = hold.reasons.iter().map(|reason| reason.phrase()).chain([hold.prospect()]);
+        let reasons = hold.reasons.iter().map(|reason| reason.phrase()).chain([hold.default_effect_phrase()]);
         let title = if hold.escalated {
             say!("section.escalated", kind = hold.kind.label())
         } else {
@@ -81,70 +88,78 @@ fn as_text(detail: &Detail, evidence: Option<&Evidence>, lang: Lang) -> String {
         };
         section(title, words(reasons.collect()));
     }
-    let changes = detail.changes();
-    section(say!("section.changed"), changes.chunks(1).map(|change| Change::list(change).text(lang)).collect());
+    let changes = detail.changes_since_decision();
+    section(
+        say!("section.changed"),
+        changes.chunks(1).map(|change| ManifestChange::list_phrase(change).text(lang)).collect(),
+    );
     section(
         say!("section.evidence"),
-        words(evidence.into_iter().flat_map(|evidence| evidence.tally().into_iter().chain(evidence.fixes())).collect()),
+        words(
+            evidence
+                .into_iter()
+                .flat_map(|evidence| evidence.tally_phrase().into_iter().chain(evidence.required_fixes()))
+                .collect(),
+        ),
     );
     section(
         say!("section.risk"),
-        words(detail.risks().into_iter().chain(evidence.into_iter().flat_map(Evidence::risks)).collect()),
+        words(detail.risks().into_iter().chain(evidence.into_iter().flat_map(AttemptEvidence::risks)).collect()),
     );
-    let file = |piece: &Piece| {
-        let name = piece.file.path().map_or(piece.file.name.as_str().into(), Path::to_string_lossy);
-        let name = match (&piece.file.link, piece.file.path()) {
+    let file = |piece: &BundleFile| {
+        let name = piece.listed.real_path().map_or(piece.listed.name.as_str().into(), Path::to_string_lossy);
+        let name = match (&piece.listed.link_path, piece.listed.real_path()) {
             (Some(link), Some(_)) => format!("{} → {name}", link.display()).into(),
             _ => name,
         };
-        format!("{}  ({})", visible_line(&name), piece.file.note().text(lang))
+        format!("{}  ({})", escape_for_terminal_line(&name), piece.listed.origin_label().text(lang))
     };
     let digest = say!("fact.digest", value = &detail.digest).text(lang);
-    section(say!("section.files"), detail.bundle.pieces.iter().map(file).chain([digest]).collect());
+    section(say!("section.files"), detail.bundle.files.iter().map(file).chain([digest]).collect());
     section(
         say!("section.history"),
         attempt
-            .records()
+            .hold_records()
             .iter()
-            .map(|record| format!("{}  {}", clock(record.at, &zone), record.phrase().text(lang)))
+            .map(|record| format!("{}  {}", format_date_time(record.at, &zone), record.phrase().text(lang)))
             .collect(),
     );
-    let (title, body) = match detail.bundle.text(Role::Response).filter(|_| attempt.response.is_some()) {
-        Some(response) => (say!("section.response"), Header::parse(response).answer()),
-        None => (say!("section.request"), detail.asked()),
+    let (title, body) = match detail.bundle.text(ManifestRole::Response).filter(|_| attempt.response_file.is_some()) {
+        Some(response) => (say!("section.response"), DocumentHeader::parse(response).answer_text()),
+        None => (say!("section.request"), detail.request_body()),
     };
-    section(title, visible(&body).lines().map(str::to_owned).collect());
+    section(title, escape_for_terminal(&body).lines().map(str::to_owned).collect());
     text
 }
 
-pub fn export(ops: &Ops, id: &str, to: Option<&Path>, proof: bool, out: Out) -> Result<Answer> {
-    let detail = ops.verify(&ops.find(id)?.attempt)?;
+pub fn run_export(ctx: &Context, id: &str, to: Option<&Path>, proof: bool, out: CliOutput) -> Result<CommandOutcome> {
+    let detail = load_release_detail(ctx, &find_item(ctx, id)?.attempt)?;
     let id = &detail.item.attempt.id;
     let piece = detail.bundle.deliverable().ok_or_else(|| Error::refused(say!("error.nothing_to_export", id = id)))?;
-    let release = detail.release();
+    let release = detail.verify_release();
     if let Some(why) = release
         .as_ref()
         .err()
-        .filter(|_| !proof && (detail.item.hold.is_some() || !detail.item.attempt.records().is_empty()))
+        .filter(|_| !proof && (detail.item.hold.is_some() || !detail.item.attempt.hold_records().is_empty()))
     {
         out.warn(why);
     }
     let about = json!({ "request_id": id, "released": release.is_ok(), "digest": detail.digest });
     if let Some(dir) = to {
-        let files = ops.export(&detail, dir, proof)?;
+        let files = export_results(ctx, &detail, dir, proof)?;
         let names: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
-        return out.report(
-            &merged(&about, &json!({ "files": names })),
+        return out.print_result(
+            &merge_objects(&about, &json!({ "files": names })),
             &say!("cli.exported", n = files.len(), dir = dir.display()),
         );
     }
-    let text = ops.usable_text(piece)?;
+    let text = read_pasteable_text(ctx, piece)?;
     if out.json {
-        out.json(&merged(&about, &json!({ "name": piece.file.name, "text": text })))?;
+        out.print_json(&merge_objects(&about, &json!({ "name": piece.listed.name, "text": text })))?;
     } else {
         // Into a file or a pipe go the very words; a terminal gets nothing that it would obey.
-        let text = if io::stdout().is_terminal() { visible(&text) } else { text };
+        let text = if io::stdout().is_terminal() { escape_for_terminal(&text) } else { text };
         out.write(|to| to.write_all(text.as_bytes()))?;
     }
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }

@@ -6,45 +6,47 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::list;
-use super::out::{Answer, Out, table};
-use crate::hub::spending::{Account, Spending};
+use super::out::{CliOutput, CommandOutcome, print_table};
+use crate::hub::spending::{Spending, SpendingAccount};
 use crate::model::error::Result;
 use crate::model::phrase::say;
-use crate::model::state::Scope;
-use crate::model::usage::Total;
-use crate::ops::{Ops, overview};
-use crate::store::snapshot::Snapshot;
+use crate::model::state::BlockScope;
+use crate::model::usage::UsageTotal;
+use crate::ops::{Context, overview};
+use crate::store::snapshot::Queue;
 
 #[derive(Serialize)]
-struct Row {
+struct SpendingRow {
     name: String,
     #[serde(flatten)]
-    total: Total,
+    total: UsageTotal,
 }
 
-fn rows<T: ToString>(totals: BTreeMap<T, Total>) -> Vec<Row> {
-    totals.into_iter().map(|(name, total)| Row { name: name.to_string(), total }).collect()
+fn spending_rows<T: ToString>(totals: BTreeMap<T, UsageTotal>) -> Vec<SpendingRow> {
+    totals.into_iter().map(|(name, total)| SpendingRow { name: name.to_string(), total }).collect()
 }
 
 /// It says so if work stands still.
-pub fn with_warnings(snapshot: &Snapshot, out: Out) -> Spending {
-    let spending = overview::spending(snapshot);
-    overview::warnings(snapshot, &spending).iter().for_each(|warning| out.warn(warning));
+pub fn load_spending_and_warn(snapshot: &Queue, out: CliOutput) -> Spending {
+    let spending = overview::sum_spending(snapshot);
+    overview::stall_warnings(snapshot, &spending).iter().for_each(|warning| out.warn(warning));
     spending
 }
 
-pub fn run(ops: &Ops, out: Out) -> Result<Answer> {
-    let spending = with_warnings(&list::load(ops, out), out);
-    let days = rows(spending.days());
-    let agents =
-        rows(spending.totals(|account| if let Account::Agent(name) = account { Some(name.clone()) } else { None }));
-    let tasks = rows(spending.totals(|account| match account {
-        Account::Of(Scope::Task(id)) => Some(id.to_string()),
-        Account::Of(Scope::Goal(id)) => Some(id.to_string()),
+pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
+    let spending = load_spending_and_warn(&list::load_snapshot_and_warn(ctx, out), out);
+    let days = spending_rows(spending.totals_by_day());
+    let agents = spending_rows(
+        spending
+            .totals_by(|account| if let SpendingAccount::Agent(name) = account { Some(name.clone()) } else { None }),
+    );
+    let tasks = spending_rows(spending.totals_by(|account| match account {
+        SpendingAccount::Scope(BlockScope::Task(id)) => Some(id.to_string()),
+        SpendingAccount::Scope(BlockScope::Goal(id)) => Some(id.to_string()),
         _ => None,
     }));
     if out.json || days.is_empty() {
-        return out.report(&json!({ "days": days, "agents": agents, "tasks": tasks }), &say!("usage.nothing"));
+        return out.print_result(&json!({ "days": days, "agents": agents, "tasks": tasks }), &say!("usage.nothing"));
     }
     for (at, (heading, rows)) in [(say!("usage.day"), days), (say!("usage.agent"), agents), (say!("usage.task"), tasks)]
         .into_iter()
@@ -52,13 +54,15 @@ pub fn run(ops: &Ops, out: Out) -> Result<Answer> {
         .enumerate()
     {
         out.write(|to| to.write_all(if at > 0 { b"\n" } else { b"" }))?;
-        let cells = |Row { name, total }| vec![name, total.attempts.to_string(), total.tokens(), total.cost()];
-        table(
+        let cells = |SpendingRow { name, total }| {
+            vec![name, total.attempts.to_string(), total.tokens_text(), total.cost_text()]
+        };
+        print_table(
             &say!("usage.columns", first = heading),
             rows.into_iter().map(cells).collect(),
             &say!("usage.nothing"),
             out,
         )?;
     }
-    Ok(Answer::Yes)
+    Ok(CommandOutcome::Yes)
 }

@@ -5,23 +5,30 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::input::{given, parse_file};
+use super::input::{parse_file_or_stdin, text_or_stdin};
 use super::list;
-use super::out::{Answer, Out, table};
+use super::out::{CliOutput, CommandOutcome, print_table};
 use crate::hub::task::{INTAKE, Task, graph};
 use crate::model::contract::{Contract, RouteType};
 use crate::model::error::Result;
 use crate::model::id::{AgentName, LaneName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::plan;
-use crate::model::text::{visible, visible_line};
-use crate::model::time::age;
+use crate::model::text::{escape_for_terminal, escape_for_terminal_line};
+use crate::model::time::age_phrase;
 use crate::model::words::Vocabulary;
-use crate::ops::task::{Submission, Submitted};
-use crate::ops::{Ops, overview};
+use crate::ops::detail::attempt_digest;
+use crate::ops::task::find_task;
+use crate::ops::task::mark_task_read;
+use crate::ops::task::report::build_task_report;
+use crate::ops::task::submit::preview_contract;
+use crate::ops::task::submit::submission_warnings;
+use crate::ops::task::submit::submit_task;
+use crate::ops::task::{Submission, SubmittedTask};
+use crate::ops::{Context, overview};
 
 #[derive(clap::Args)]
-pub struct Submit {
+pub struct SubmitArgs {
     /// What you want, in your own words; - reads standard input
     #[arg(required_unless_present_any = ["contract", "plan"])]
     text: Vec<String>,
@@ -44,7 +51,7 @@ pub struct Submit {
     #[arg(long, value_name = "ID")]
     after: Option<String>,
     /// An agent to review the work on its own; may be repeated
-    #[arg(long, value_name = "AGENT", value_parser = super::args::parsed(AgentName::new))]
+    #[arg(long, value_name = "AGENT", value_parser = super::args::clap_parser(AgentName::new))]
     reviewer: Vec<AgentName>,
     /// Run nothing, and put the inputs up for approval as they are
     #[arg(long, requires = "input", conflicts_with_all = ["to", "plan", "reviewer"])]
@@ -60,17 +67,18 @@ pub struct Submit {
     dry_run: bool,
 }
 
-fn print(text: &str, out: Out) -> Result<()> {
-    out.write(|to| to.write_all(visible(text).as_bytes()))
+fn print(text: &str, out: CliOutput) -> Result<()> {
+    out.write(|to| to.write_all(escape_for_terminal(text).as_bytes()))
 }
 
-pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
-    let mut contract = args.contract.map(|file| parse_file(&file, Contract::read)).transpose()?.unwrap_or_default();
+pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOutcome> {
+    let mut contract =
+        args.contract.map(|file| parse_file_or_stdin(&file, Contract::parse)).transpose()?.unwrap_or_default();
     if let Some(file) = &args.plan {
-        contract.steps = parse_file(file, plan::read)?;
+        contract.steps = parse_file_or_stdin(file, plan::parse_plan)?;
     }
     contract.goal = match (!args.text.is_empty()).then(|| args.text.join(" ")) {
-        Some(text) => given(text)?,
+        Some(text) => text_or_stdin(text)?,
         None if contract.goal.is_empty() => {
             contract.steps.iter().filter_map(|step| step.brief.purpose.clone()).collect::<Vec<_>>().join(" → ")
         }
@@ -82,57 +90,61 @@ pub fn submit(ops: &Ops, args: Submit, out: Out) -> Result<Answer> {
     let shape = [(args.approval_only, RouteType::ApprovalOnly), (!args.reviewer.is_empty(), RouteType::ParallelReview)];
     contract.route_type = shape.into_iter().find_map(|(asked, shape)| asked.then_some(shape)).or(contract.route_type);
     contract.reviewers.extend(args.reviewer);
-    let after = args.after.map(|id| ops.find_task(&id)).transpose()?.map(|task| task.id);
-    let submission = Submission { contract, to: args.to, inputs: args.input, after };
+    let after = args.after.map(|id| find_task(ctx, &id)).transpose()?.map(|task| task.id);
+    let submission = Submission { contract, to: args.to, inputs: args.input, follows: after };
     if args.dry_run {
-        let contract = ops.draft(&submission)?;
+        let contract = preview_contract(ctx, &submission)?;
         let shown = if out.json {
-            out.json(&json!({ "task_id": contract.task_id, "contract": contract }))
+            out.print_json(&json!({ "task_id": contract.task_id, "contract": contract }))
         } else {
             print(&contract.to_yaml(), out)
         };
-        return shown.map(|()| Answer::Yes);
+        return shown.map(|()| CommandOutcome::Yes);
     }
-    let Submitted { task, reused } = ops.submit(&submission)?;
-    if !ops.config.settings.runs(&LaneName::main()) {
+    let SubmittedTask { task, reused } = submit_task(ctx, &submission)?;
+    if !ctx.config.settings.runs_lane(&LaneName::main()) {
         out.warn(&say!("cli.runs_nothing"));
     }
-    ops.doubts(&task).iter().for_each(|doubt| out.warn(doubt));
+    submission_warnings(ctx, &task).iter().for_each(|doubt| out.warn(doubt));
     let held = task.items.iter().find_map(|item| Some((item, item.hold.as_ref()?)));
     let hold = held.map(|(_, hold)| hold);
     if out.json {
         let about = json!({
             "task_id": task.id, "result": if reused { "reused" } else { "created" }, "target": task.contract.assigned_profile,
-            "route": task.contract.route, "why": task.why(out.lang), "hold": held.map(|(item, hold)| list::hold_json(item, hold, ops.digest(&item.attempt).ok().as_ref(), out.lang)),
+            "route": task.contract.route, "why": task.routing_reason(out.lang), "hold": held.map(|(item, hold)| list::hold_json(item, hold, attempt_digest(ctx, &item.attempt).ok().as_ref(), out.lang)),
         });
-        return out.json(&about).map(|()| Answer::Yes);
+        return out.print_json(&about).map(|()| CommandOutcome::Yes);
     }
-    out.say(&if reused { say!("cli.task_reused", id = &task.id) } else { say!("cli.task_made", id = &task.id) })?;
-    out.say(&Phrase::verbatim(task.why(out.lang)))?;
+    out.print_phrase(&if reused {
+        say!("cli.task_reused", id = &task.id)
+    } else {
+        say!("cli.task_made", id = &task.id)
+    })?;
+    out.print_phrase(&Phrase::verbatim(task.routing_reason(out.lang)))?;
     if let Some(id) = &task.intake.waits_for {
-        out.say(&say!("hub.waits_for", id = id))?;
+        out.print_phrase(&say!("hub.waits_for", id = id))?;
     }
-    hold.iter().flat_map(|hold| &hold.reasons).try_for_each(|reason| out.say(&reason.phrase()))?;
+    hold.iter().flat_map(|hold| &hold.reasons).try_for_each(|reason| out.print_phrase(&reason.phrase()))?;
     match hold {
-        Some(hold) => out.say(&say!("cli.task_held", command = hold.command(&task.id))),
-        None => out.say(&Phrase::verbatim(graph::outline(&task))),
+        Some(hold) => out.print_phrase(&say!("cli.task_held", command = hold.suggested_command(&task.id))),
+        None => out.print_phrase(&Phrase::verbatim(graph::plan_outline(&task))),
     }
-    .map(|()| Answer::Yes)
+    .map(|()| CommandOutcome::Yes)
 }
 
-pub fn tasks(ops: &Ops, out: Out) -> Result<Answer> {
-    let (snapshot, now) = (list::load(ops, out), Timestamp::now());
-    super::spending::with_warnings(&snapshot, out);
-    let rows = overview::tasks(&snapshot);
+pub fn run_tasks(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
+    let (snapshot, now) = (list::load_snapshot_and_warn(ctx, out), Timestamp::now());
+    super::spending::load_spending_and_warn(&snapshot, out);
+    let rows = overview::list_tasks(&snapshot);
     if out.json {
         let rows = rows.iter().map(|(intake, progress)| {
-            let route = intake.asked().and_then(|request| request.route.as_ref());
+            let route = intake.parsed_request().and_then(|request| request.route.as_ref());
             json!({
                 "task_id": intake.task(), "progress": progress, "unread": intake.is_unread(), "title": intake.title(),
-                "agent": intake.agent(), "route": route, "created_at": intake.created(),
+                "agent": intake.agent(), "route": route, "created_at": intake.created_at(),
             })
         });
-        return out.json(&rows.collect::<Vec<_>>()).map(|()| Answer::Yes);
+        return out.print_json(&rows.collect::<Vec<_>>()).map(|()| CommandOutcome::Yes);
     }
     let rows = rows.iter().map(|(intake, progress)| {
         let progress = if intake.is_unread() { say!("header.unread_one") } else { progress.label() };
@@ -140,30 +152,30 @@ pub fn tasks(ops: &Ops, out: Out) -> Result<Answer> {
             intake.task().map(ToString::to_string).unwrap_or_default(),
             progress.text(out.lang),
             intake.agent().map_or("–".into(), ToString::to_string),
-            age(intake.created(), now).text(out.lang),
-            visible_line(intake.title()),
+            age_phrase(intake.created_at(), now).text(out.lang),
+            escape_for_terminal_line(intake.title()),
         ]
     });
-    table(&say!("cli.task_columns"), rows.collect(), &say!("cli.no_tasks"), out)
+    print_table(&say!("cli.task_columns"), rows.collect(), &say!("cli.no_tasks"), out)
 }
 
-pub fn report(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let task = ops.find_task(id)?;
-    let report = ops.report(&task)?;
-    if out.json { out.json(&report) } else { print(&report.markdown(task.contract.lang()), out) }?;
+pub fn run_report(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let task = find_task(ctx, id)?;
+    let report = build_task_report(ctx, &task)?;
+    if out.json { out.print_json(&report) } else { print(&report.to_markdown(task.contract.lang()), out) }?;
     // Whoever may only read has still been given the report.
-    let _ = task.latest(INTAKE).map(|intake| ops.mark_read(intake));
-    Ok(Answer::Yes)
+    let _ = task.latest(INTAKE).map(|intake| mark_task_read(ctx, intake));
+    Ok(CommandOutcome::Yes)
 }
 
-pub fn graph(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let task: Task = ops.find_task(id)?;
-    let nodes = graph::nodes(&task);
-    let mermaid = graph::mermaid(&nodes, out.lang);
+pub fn run_graph(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let task: Task = find_task(ctx, id)?;
+    let nodes = graph::task_graph_nodes(&task);
+    let mermaid = graph::render_mermaid(&nodes, out.lang);
     if out.json {
-        out.json(&json!({ "task_id": task.id, "nodes": nodes, "mermaid": mermaid }))
+        out.print_json(&json!({ "task_id": task.id, "nodes": nodes, "mermaid": mermaid }))
     } else {
         print(&mermaid, out)
     }
-    .map(|()| Answer::Yes)
+    .map(|()| CommandOutcome::Yes)
 }

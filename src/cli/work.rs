@@ -4,49 +4,55 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::out::{Answer, Out};
+use super::out::{CliOutput, CommandOutcome};
 use crate::model::error::Result;
 use crate::model::id::{AgentName, GoalId, LaneName};
 use crate::model::phrase::say;
 use crate::model::words::Vocabulary;
-use crate::ops::Ops;
+use crate::ops::Context;
+use crate::ops::control::register_request;
+use crate::ops::control::retry_attempt;
+use crate::ops::control::set_dispatch_paused;
+use crate::ops::control::set_workspace_trusted;
+use crate::ops::find::find_item;
+use crate::ops::task::cancel::cancel_by_id;
 
-pub fn trust(ops: &Ops, trusted: bool, out: Out) -> Result<Answer> {
-    ops.trust(trusted)?;
-    let dir = ops.workspace.root().display();
-    out.report(
+pub fn run_trust(ctx: &Context, trusted: bool, out: CliOutput) -> Result<CommandOutcome> {
+    set_workspace_trusted(ctx, trusted)?;
+    let dir = ctx.workspace.root().display();
+    out.print_result(
         &json!({ "trusted": trusted }),
         &if trusted { say!("cli.trusted", dir = dir) } else { say!("cli.untrusted", dir = dir) },
     )
 }
 
-pub fn register(
-    ops: &Ops,
+pub fn run_register(
+    ctx: &Context,
     lane: &LaneName,
     goal: &GoalId,
     file: &Path,
     to: Option<AgentName>,
-    out: Out,
-) -> Result<Answer> {
-    let (registration, refusal) = ops.register(lane, goal, &super::input::read_file(file)?, to)?;
+    out: CliOutput,
+) -> Result<CommandOutcome> {
+    let (registration, refusal) = register_request(ctx, lane, goal, &super::input::read_file_or_stdin(file)?, to)?;
     refusal.inspect(|refusal| out.warn(refusal));
-    out.report(
+    out.print_result(
         &registration,
         &say!("cli.registered", result = registration.result.label(), id = &registration.request_id),
     )
 }
 
-pub fn cancel(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let id = ops.cancel_named(id)?;
-    out.report(&json!({ "request_id": id, "cancelled": true }), &say!("done.cancelled", id = &id))
+pub fn run_cancel(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let id = cancel_by_id(ctx, id)?;
+    out.print_result(&json!({ "request_id": id, "cancelled": true }), &say!("done.cancelled", id = &id))
 }
 
-pub fn retry(ops: &Ops, id: &str, out: Out) -> Result<Answer> {
-    let registration = ops.retry(&ops.find(id)?.attempt)?;
-    out.report(&registration, &say!("done.retried", id = &registration.request_id))
+pub fn run_retry(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
+    let registration = retry_attempt(ctx, &find_item(ctx, id)?.attempt)?;
+    out.print_result(&registration, &say!("done.retried", id = &registration.request_id))
 }
 
-pub fn pause(ops: &Ops, paused: bool, out: Out) -> Result<Answer> {
-    ops.set_paused(paused)?;
-    out.report(&json!({ "paused": paused }), &if paused { say!("done.paused") } else { say!("done.resumed") })
+pub fn run_set_paused(ctx: &Context, paused: bool, out: CliOutput) -> Result<CommandOutcome> {
+    set_dispatch_paused(ctx, paused)?;
+    out.print_result(&json!({ "paused": paused }), &if paused { say!("done.paused") } else { say!("done.resumed") })
 }

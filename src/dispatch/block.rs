@@ -7,50 +7,54 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::settle::Claim;
+use super::settle::LockedAttempt;
 use crate::model::attempt::Attempt;
 use crate::model::digest::Digest;
-use crate::model::error::{At, Result};
-use crate::model::state::Scope;
+use crate::model::error::{IoResultExt, Result};
+use crate::model::state::BlockScope;
 use crate::store::Workspace;
 use crate::store::commit;
 use crate::store::config::Config;
-use crate::store::layout::SCRATCH;
-use crate::store::lock::Lock;
+use crate::store::layout::SCRATCH_DIR;
+use crate::store::lock::FileLock;
 use crate::store::read;
-use crate::store::snapshot::Snapshot;
+use crate::store::snapshot::Queue;
 
-fn pointer(workspace: &Workspace, scope: &Scope) -> PathBuf {
+fn pointer_path(workspace: &Workspace, scope: &BlockScope) -> PathBuf {
     workspace
-        .abs(SCRATCH)
+        .abs(SCRATCH_DIR)
         .join("locks")
-        .join(format!("block-{}", Digest::of(serde_json::json!(scope).to_string()).short()))
+        .join(format!("block-{}", Digest::from_content(serde_json::json!(scope).to_string()).short()))
 }
 
 /// The attempt that has last blocked the scope.
-pub fn latest(workspace: &Workspace, config: &Arc<Config>, scope: &Scope) -> Option<Attempt> {
-    let path = read::text(&pointer(workspace, scope)).ok()??;
-    let attempt = Snapshot::of_request(workspace, config, &workspace.whereabouts(Path::new(&path)))?;
-    Some(Snapshot::reread(workspace, config, &attempt).ok()?.attempt).filter(|attempt| attempt.blocks() == Some(scope))
+pub fn latest_blocking_attempt(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> Option<Attempt> {
+    let path = read::read_text(&pointer_path(workspace, scope)).ok()??;
+    let attempt = Queue::load_from_request_file(workspace, config, &workspace.current_path(Path::new(&path)))?;
+    Some(Queue::reload_attempt(workspace, config, &attempt).ok()?.attempt)
+        .filter(|attempt| attempt.blocked_scope() == Some(scope))
 }
 
-pub fn is_held(workspace: &Workspace, config: &Arc<Config>, scope: &Scope) -> bool {
-    latest(workspace, config, scope).is_some_and(|attempt| attempt.is_blocking() || attempt.is_live())
+pub fn is_scope_blocked(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> bool {
+    latest_blocking_attempt(workspace, config, scope)
+        .is_some_and(|attempt| attempt.is_blocking() || attempt.is_in_progress())
 }
 
 /// Shuts out every other attempt's election, until the caller has recorded the result of this one.
-pub struct Election {
+pub struct BlockerElection {
     pub won: bool,
-    _lock: Lock,
+    _lock: FileLock,
 }
 
-pub fn elect(claim: &Claim, scope: &Scope) -> Result<Election> {
-    let path = pointer(claim.workspace, scope);
-    commit::make_scratch_dir(path.parent().unwrap_or(&path)).and_then(|()| read::open_to_write(&path)).at(&path)?;
-    let lock = Lock::wait(&path)?;
-    let won = !is_held(claim.workspace, claim.config, scope);
-    if let Some(request) = claim.attempt.request.as_ref().filter(|_| won) {
+pub fn elect_blocker(claim: &LockedAttempt, scope: &BlockScope) -> Result<BlockerElection> {
+    let path = pointer_path(claim.workspace, scope);
+    commit::ensure_scratch_dir(path.parent().unwrap_or(&path))
+        .and_then(|()| read::open_writable_no_follow(&path))
+        .at(&path)?;
+    let lock = FileLock::acquire(&path)?;
+    let won = !is_scope_blocked(claim.workspace, claim.config, scope);
+    if let Some(request) = claim.attempt.request_file.as_ref().filter(|_| won) {
         fs::write(&path, &*request.path().to_string_lossy()).at(&path)?;
     }
-    Ok(Election { won, _lock: lock })
+    Ok(BlockerElection { won, _lock: lock })
 }

@@ -20,7 +20,7 @@ pub mod supervisor;
 pub mod tool;
 mod tree;
 
-pub use dispatcher::{Dispatcher, Ended, is_open};
-pub use project::folder as project_folder;
-pub use settle::tidy;
-pub use tree::{inside_worker, own_request};
+pub use dispatcher::{Dispatcher, SupervisorExit, is_dispatch_enabled};
+pub use project::in_place_folder as project_folder;
+pub use settle::finish_without_worker;
+pub use tree::{is_inside_worker, own_request_id};

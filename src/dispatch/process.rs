@@ -13,12 +13,12 @@ use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout, timeout_at};
 
-use super::runner::{Launch, Outcome, Stream};
-use super::sandbox::{Complaints, Denial};
-use super::secrets::Secrets;
+use super::runner::{LaunchSpec, OutputStream, RunOutcome};
+use super::sandbox::{PermissionErrorScanner, SandboxDenial};
+use super::secrets::SecretRedactor;
 use super::tree;
 use crate::model::phrase::Lang;
-use crate::model::state::{Cause, Exit};
+use crate::model::state::{FailureCause, WorkerExit};
 
 /// A shell exits so for a file that cannot be run, and words that as it does a write that is denied.
 const NOT_EXECUTABLE: i32 = 126;
@@ -26,43 +26,47 @@ const POLL: Duration = Duration::from_millis(100);
 /// With every process gone, the pipes end at once, unless something outside the tree holds them.
 const DRAIN: Duration = Duration::from_secs(1);
 
-pub struct Run {
-    pub exit: Exit,
+pub struct FinishedRun {
+    pub exit: WorkerExit,
     /// Why Sophie ended it, if Sophie did.
-    pub stopped: Option<Cause>,
-    pub outcome: Outcome,
+    pub stop_cause: Option<FailureCause>,
+    pub outcome: RunOutcome,
     /// What its sandbox has refused it.
-    pub denial: Option<Denial>,
+    pub sandbox_denial: Option<SandboxDenial>,
 }
 
 /// No key reaches `log` or the outcome.
-pub fn run(
-    launch: Launch,
+pub fn run_worker(
+    launch: LaunchSpec,
     limit: Duration,
     cancel: &Path,
-    secrets: &Secrets,
+    secrets: &SecretRedactor,
     lang: Lang,
     log: &mut dyn FnMut(&[u8]),
-) -> io::Result<Run> {
-    let Launch { command, stdin: input, listener, sandbox, notices, .. } = launch;
+) -> io::Result<FinishedRun> {
+    let LaunchSpec { command, stdin: input, listener, sandbox, notices, .. } = launch;
     let program = command.get_program().to_owned();
     let dir = command.get_current_dir().map(Path::to_owned).unwrap_or_default();
     let unstarted = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
-    let command =
-        sandbox.as_ref().map(|sandbox| sandbox.around(&command)).transpose().map_err(unstarted)?.unwrap_or(command);
-    let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.filter(log)));
-    let complaints = RefCell::new(sandbox.as_ref().map(|_| Complaints::default()));
+    let command = sandbox
+        .as_ref()
+        .map(|sandbox| sandbox.wrap_command(&command))
+        .transpose()
+        .map_err(unstarted)?
+        .unwrap_or(command);
+    let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.writer(log)));
+    let complaints = RefCell::new(sandbox.as_ref().map(|_| PermissionErrorScanner::default()));
     let look = || {
         let news = listener.borrow_mut().look();
         if let Some(complaints) = &mut *complaints.borrow_mut() {
-            complaints.hear_steps(&news);
+            complaints.scan_log(&news);
         }
         log.borrow_mut().write(news.as_bytes());
     };
     let hear = |stream, bytes: &[u8]| {
         look();
         if let Some(complaints) = &mut *complaints.borrow_mut() {
-            complaints.hear(stream, bytes);
+            complaints.scan_output(stream, bytes);
         }
         log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
     };
@@ -84,8 +88,10 @@ pub fn run(
                 let _ = stdin.write_all(input.as_bytes()).await;
             }
         };
-        let (out, err) =
-            (pump(stdout, |bytes| hear(Stream::Out, bytes)), pump(stderr, |bytes| hear(Stream::Err, bytes)));
+        let (out, err) = (
+            pump(stdout, |bytes| hear(OutputStream::Stdout, bytes)),
+            pump(stderr, |bytes| hear(OutputStream::Stderr, bytes)),
+        );
         let mut pipes = Box::pin(async { tokio::join!(feed, out, err) });
         let cancelled = async {
             while !cancel.exists() {
@@ -95,13 +101,13 @@ pub fn run(
         };
         let stop = async {
             tokio::select! {
-                () = sleep(limit) => Cause::Timeout,
-                () = cancelled => Cause::Cancelled,
-                _ = terminated.recv() => Cause::Lost,
-                _ = interrupted.recv() => Cause::Lost,
+                () = sleep(limit) => FailureCause::Timeout,
+                () = cancelled => FailureCause::Cancelled,
+                _ = terminated.recv() => FailureCause::Lost,
+                _ = interrupted.recv() => FailureCause::Lost,
             }
         };
-        let mut life = Box::pin(live(&mut child, stop));
+        let mut life = Box::pin(wait_or_stop(&mut child, stop));
         tokio::select! {
             _ = &mut pipes => life.await,
             ended = &mut life => {
@@ -112,39 +118,43 @@ pub fn run(
     })?;
     look();
     log.into_inner().finish();
-    let mut outcome = secrets.without(listener.into_inner().outcome(exit, stopped));
-    notices.iter().for_each(|notice| outcome.notice(&notice.text(lang)));
+    let mut outcome = secrets.redact_outcome(listener.into_inner().outcome(exit, stopped));
+    notices.iter().for_each(|notice| outcome.add_notice(&notice.text(lang)));
     let mut denial = None;
     if let (Some(sandbox), Some(mut complaints)) = (sandbox, complaints.into_inner())
         && exit.exit_code != Some(NOT_EXECUTABLE)
     {
-        for said in outcome.denied.iter().chain(outcome.trouble.iter().map(|trouble| &trouble.said)) {
-            complaints.add(said, true);
+        for said in outcome.denials.iter().chain(outcome.failure.iter().map(|trouble| &trouble.message)) {
+            complaints.scan_text(said, true);
         }
-        denial =
-            sandbox.denial(complaints, &dir, lang).map(|denial| Denial { said: secrets.hide(&denial.said), ..denial });
+        denial = sandbox
+            .explain_denial(complaints, &dir, lang)
+            .map(|denial| SandboxDenial { message: secrets.redact(&denial.message), ..denial });
     }
-    Ok(Run { exit, stopped, outcome, denial })
+    Ok(FinishedRun { exit, stop_cause: stopped, outcome, sandbox_denial: denial })
 }
 
 /// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.
-async fn live(child: &mut Child, stop: impl Future<Output = Cause>) -> io::Result<(Exit, Option<Cause>)> {
+async fn wait_or_stop(
+    child: &mut Child,
+    stop: impl Future<Output = FailureCause>,
+) -> io::Result<(WorkerExit, Option<FailureCause>)> {
     let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(io::ErrorKind::NotFound)?;
     let stopped = tokio::select! {
         biased;
         _ = child.wait() => None,
         cause = stop => Some(cause),
     };
-    let deadline = tree::deadline();
+    let deadline = tree::kill_deadline();
     if stopped.is_some() {
-        tree::signal_all(group, Signal::TERM);
+        tree::signal_descendants(group, Signal::TERM);
         if timeout_at(deadline, child.wait()).await.is_err() {
-            tree::signal_all(group, Signal::KILL);
+            tree::signal_descendants(group, Signal::KILL);
         }
     }
     let status = child.wait().await?;
-    tree::end_rest(group, deadline).await;
-    Ok((Exit { exit_code: status.code(), signal: status.signal() }, stopped))
+    tree::kill_leftover_processes(group, deadline).await;
+    Ok((WorkerExit { exit_code: status.code(), signal: status.signal() }, stopped))
 }
 
 async fn pump(pipe: Option<impl AsyncRead + Unpin>, mut sink: impl FnMut(&[u8])) {

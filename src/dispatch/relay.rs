@@ -20,12 +20,12 @@ use serde::{Deserialize, Serialize};
 use super::sandbox::Sandbox;
 use super::{runner, tree};
 use crate::model::digest::Digest;
-use crate::model::error::{At, Result};
+use crate::model::error::{IoResultExt, Result};
 use crate::model::id::RequestId;
 use crate::model::phrase::Lang;
 use crate::store::Workspace;
 use crate::store::commit;
-use crate::store::layout::SCRATCH;
+use crate::store::layout::SCRATCH_DIR;
 
 const MOST_AT_ONCE: usize = 32;
 const LONGEST_CALL: u64 = 4 << 20;
@@ -33,43 +33,47 @@ const POLL: Duration = Duration::from_millis(10);
 const ROOM: usize = rustix::cmsg_space!(ScmRights(3));
 
 #[derive(Serialize, Deserialize)]
-struct Call {
+struct RelayedCommand {
     args: Vec<String>,
     dir: PathBuf,
     lang: String,
 }
 
-fn socket(workspace: &Workspace, id: &RequestId) -> PathBuf {
-    workspace.abs(SCRATCH).join("relay").join(&Digest::of(&**id).to_string()[..32])
+fn socket_path(workspace: &Workspace, id: &RequestId) -> PathBuf {
+    workspace.abs(SCRATCH_DIR).join("relay").join(&Digest::from_content(&**id).to_string()[..32])
 }
 
 /// A socket's address holds about a hundred bytes, so it is named through its open folder.
-fn at_address<T>(socket: &Path, open: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
+fn with_short_address<T>(socket: &Path, open: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
     let folder = File::open(socket.parent().unwrap_or(socket))?;
     open(Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(socket.file_name().unwrap_or_default()))
 }
 
 /// Takes calls until it is dropped. A command that is still running then ends with the worker's other processes.
-pub struct Relay(PathBuf);
+pub struct RelaySocket(PathBuf);
 
-impl Drop for Relay {
+impl Drop for RelaySocket {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }
 }
 
-impl Relay {
+impl RelaySocket {
     pub fn open(workspace: &Workspace, id: &RequestId, sandbox: &mut Sandbox) -> Result<Self> {
-        let relay = Self(socket(workspace, id));
+        let relay = Self(socket_path(workspace, id));
         let _ = fs::remove_file(&relay.0);
-        let made = commit::make_scratch_dir(relay.0.parent().unwrap_or(&relay.0));
-        let listener = made.and_then(|()| at_address(&relay.0, UnixListener::bind)).at(&relay.0)?;
-        sandbox.allow(relay.0.clone());
-        let desk = Arc::new(Desk { workspace: workspace.clone(), id: id.clone(), sandbox: sandbox.opened() });
+        let made = commit::ensure_scratch_dir(relay.0.parent().unwrap_or(&relay.0));
+        let listener = made.and_then(|()| with_short_address(&relay.0, UnixListener::bind)).at(&relay.0)?;
+        sandbox.allow_write(relay.0.clone());
+        let desk = Arc::new(RelayServer {
+            workspace: workspace.clone(),
+            id: id.clone(),
+            sandbox: sandbox.with_all_writable(),
+        });
         let listen = move || {
             for caller in listener.incoming().map_while(io::Result::ok) {
                 // Another attempt's worker could speak in this one's name.
-                if Arc::strong_count(&desk) <= MOST_AT_ONCE && is_own(&caller) {
+                if Arc::strong_count(&desk) <= MOST_AT_ONCE && is_own_worker(&caller) {
                     let desk = desk.clone();
                     let _ = std::thread::Builder::new().spawn(move || desk.serve(&caller));
                 }
@@ -80,20 +84,20 @@ impl Relay {
     }
 }
 
-fn is_own(caller: &UnixStream) -> bool {
+fn is_own_worker(caller: &UnixStream) -> bool {
     #[cfg(target_os = "linux")]
     return rustix::net::sockopt::socket_peercred(caller).is_ok_and(|peer| tree::is_descendant(peer.pid));
     #[cfg(not(target_os = "linux"))]
     false
 }
 
-struct Desk {
+struct RelayServer {
     workspace: Workspace,
     id: RequestId,
     sandbox: Sandbox,
 }
 
-impl Desk {
+impl RelayServer {
     fn serve(&self, mut caller: &UnixStream) -> io::Result<()> {
         let mut room = [MaybeUninit::uninit(); ROOM];
         let mut passed = RecvAncillaryBuffer::new(&mut room);
@@ -102,10 +106,10 @@ impl Desk {
         let Ok([stdin, stdout, stderr]) = <[OwnedFd; 3]>::try_from(Vec::from_iter(streams)) else { return Ok(()) };
         let mut line = String::new();
         BufReader::new(caller.take(LONGEST_CALL)).read_line(&mut line)?;
-        let Call { args, dir, lang } = serde_json::from_str(&line)?;
-        let mut command = runner::sophie(&self.workspace, &format!("--relayed={lang}"))?;
+        let RelayedCommand { args, dir, lang } = serde_json::from_str(&line)?;
+        let mut command = runner::self_command_in_workspace(&self.workspace, &format!("--relayed={lang}"))?;
         command.args(args).current_dir(dir).env("SOPHIE_REQUEST_ID", &*self.id);
-        let mut child = self.sandbox.around(&command)?.stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
+        let mut child = self.sandbox.wrap_command(&command)?.stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
         caller.set_read_timeout(Some(POLL))?;
         loop {
             if let Some(status) = child.try_wait()? {
@@ -125,16 +129,16 @@ const INHERIT_NONE: RecvFlags = RecvFlags::CMSG_CLOEXEC;
 const INHERIT_NONE: RecvFlags = RecvFlags::empty();
 
 /// Has the supervisor run this very command, and gives its exit status. None outside a sandbox.
-pub fn call(workspace: &Workspace, args: Vec<String>, lang: Lang) -> Option<Result<u8>> {
-    let socket = socket(workspace, &tree::own_request()?);
-    let mut supervisor = at_address(&socket, UnixStream::connect).ok()?;
+pub fn run_via_supervisor(workspace: &Workspace, args: Vec<String>, lang: Lang) -> Option<Result<u8>> {
+    let socket = socket_path(workspace, &tree::own_request_id()?);
+    let mut supervisor = with_short_address(&socket, UnixStream::connect).ok()?;
     let ask = || {
         let (streams, mut room) = ((io::stdin(), io::stdout(), io::stderr()), [MaybeUninit::uninit(); ROOM]);
         let streams = [streams.0.as_fd(), streams.1.as_fd(), streams.2.as_fd()];
         let mut passed = SendAncillaryBuffer::new(&mut room);
         passed.push(SendAncillaryMessage::ScmRights(&streams));
         rustix::net::sendmsg(&supervisor, &[IoSlice::new(&[0])], &mut passed, SendFlags::empty())?;
-        let call = Call { args, dir: std::env::current_dir()?, lang: lang.code().into() };
+        let call = RelayedCommand { args, dir: std::env::current_dir()?, lang: lang.code().into() };
         supervisor.write_all((serde_json::to_string(&call)? + "\n").as_bytes())?;
         let mut status = [0];
         supervisor.read_exact(&mut status).map(|()| status[0])

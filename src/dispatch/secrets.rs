@@ -3,28 +3,32 @@
 
 use memchr::memmem;
 
-use super::runner::{self, Outcome};
+use super::runner::{self, RunOutcome};
 use crate::model::settings::Settings;
 
 /// A shorter value is a placeholder for a local server, and may well be an ordinary word.
 const SHORTEST: usize = 12;
 
 /// Each key, and what stands in for it.
-pub struct Secrets(Vec<(String, String)>);
+pub struct SecretRedactor(Vec<(String, String)>);
 
-impl Secrets {
-    pub fn of(settings: &Settings) -> Self {
-        let names = settings.runners.values().filter_map(|runner| runner.key_env.as_ref()).chain(runner::usual_keys());
-        let names = names.map(String::as_str).chain([super::remote::PASSWORD]);
+impl SecretRedactor {
+    pub fn from_settings(settings: &Settings) -> Self {
+        let names = settings
+            .runners
+            .values()
+            .filter_map(|runner| runner.key_env.as_ref())
+            .chain(runner::default_key_variables());
+        let names = names.map(String::as_str).chain([super::remote::NATS_PASSWORD_ENV]);
         let keys = names.filter_map(|name| Some((std::env::var(name).ok()?.trim().to_owned(), format!("[{name}]"))));
         Self(keys.filter(|(key, _)| key.len() >= SHORTEST).collect())
     }
 
-    pub fn hide(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, (key, name)| text.replace(key, name))
     }
 
-    fn hide_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+    fn redact_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
         self.0.iter().fold(bytes, |bytes, (key, name)| {
             let (mut out, mut taken) = (Vec::new(), 0);
             for at in memmem::find_iter(&bytes, key) {
@@ -36,34 +40,34 @@ impl Secrets {
         })
     }
 
-    pub fn without(&self, mut outcome: Outcome) -> Outcome {
+    pub fn redact_outcome(&self, mut outcome: RunOutcome) -> RunOutcome {
         let files = outcome.files.iter_mut().map(|(_, text)| text);
-        let said = outcome.trouble.iter_mut().map(|trouble| &mut trouble.said);
-        for text in files.chain(said).chain(&mut outcome.notices).chain(&mut outcome.denied) {
-            *text = self.hide(text);
+        let said = outcome.failure.iter_mut().map(|trouble| &mut trouble.message);
+        for text in files.chain(said).chain(&mut outcome.notices).chain(&mut outcome.denials) {
+            *text = self.redact(text);
         }
-        Outcome { answer: self.hide_bytes(outcome.answer), ..outcome }
+        RunOutcome { answer: self.redact_bytes(outcome.answer), ..outcome }
     }
 
-    pub fn filter<'a>(&'a self, sink: &'a mut dyn FnMut(&[u8])) -> Filter<'a> {
-        Filter { secrets: self, held: Vec::new(), sink }
+    pub fn writer<'a>(&'a self, sink: &'a mut dyn FnMut(&[u8])) -> RedactingWriter<'a> {
+        RedactingWriter { secrets: self, held: Vec::new(), sink }
     }
 }
 
 /// A stream without the keys, though one may arrive in pieces.
-pub struct Filter<'a> {
-    secrets: &'a Secrets,
+pub struct RedactingWriter<'a> {
+    secrets: &'a SecretRedactor,
     /// An end that could be the beginning of a key.
     held: Vec<u8>,
     sink: &'a mut dyn FnMut(&[u8]),
 }
 
-impl Filter<'_> {
+impl RedactingWriter<'_> {
     pub fn write(&mut self, bytes: &[u8]) {
         if bytes.is_empty() {
             return;
         }
-        let mut clean = self.secrets.hide_bytes([&self.held, bytes].concat());
+        let mut clean = self.secrets.redact_bytes([&self.held, bytes].concat());
         let begun = |key: &String| (1..key.len()).rev().find(|length| clean.ends_with(&key.as_bytes()[..*length]));
         let unsure = self.secrets.0.iter().filter_map(|(key, _)| begun(key)).max().unwrap_or(0);
         self.held = clean.split_off(clean.len() - unsure);
@@ -82,13 +86,13 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_key_is_hidden_wherever_the_stream_is_cut(text in "(sk-|sk-0123456789|k| ){0,12}", size in 1..20usize) {
-            let (secrets, mut logged) = (Secrets(vec![("sk-0123456789".into(), "[KEY]".into())]), Vec::<u8>::new());
+            let (secrets, mut logged) = (SecretRedactor(vec![("sk-0123456789".into(), "[KEY]".into())]), Vec::<u8>::new());
             let mut sink = |bytes: &[u8]| logged.extend(bytes);
-            let mut filter = secrets.filter(&mut sink);
+            let mut filter = secrets.writer(&mut sink);
             text.as_bytes().chunks(size).for_each(|piece| filter.write(piece));
             filter.finish();
             prop_assert_eq!(String::from_utf8(logged).unwrap(), text.replace("sk-0123456789", "[KEY]"));

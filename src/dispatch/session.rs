@@ -6,60 +6,66 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::runner::Served;
+use super::runner::ResolvedRunner;
 use crate::model::attempt::Attempt;
 use crate::model::error::Result;
 use crate::model::id::RequestId;
-use crate::model::json::Object;
+use crate::model::json::JsonObject;
 use crate::model::usage::Usage;
 use crate::store::config::Config;
-use crate::store::lock::Lock;
-use crate::store::snapshot::Snapshot;
+use crate::store::lock::FileLock;
+use crate::store::snapshot::Queue;
 use crate::store::{Workspace, commit, task};
 
-pub struct Session {
+pub struct ResumedSession {
     pub id: String,
     /// The attempt that began it.
-    pub home: RequestId,
-    _lock: Lock,
+    pub started_by: RequestId,
+    _lock: FileLock,
 }
 
-impl Session {
+impl ResumedSession {
     /// That of the latest earlier revision, or else of the task that this one follows up. It must have
     /// been the same agent's on the same runner, and nobody else may be using it.
-    pub fn earlier(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt, served: &Served) -> Option<Self> {
-        let revisions = Snapshot::predecessors(workspace, config, attempt);
+    pub fn find_resumable(
+        workspace: &Workspace,
+        config: &Arc<Config>,
+        attempt: &Attempt,
+        served: &ResolvedRunner,
+    ) -> Option<Self> {
+        let revisions = Queue::load_predecessors(workspace, config, attempt);
         let followed = std::iter::once_with(|| {
-            let load = |id| task::load(workspace, config, id).ok()?;
-            let task = load(attempt.own_task()?)?;
-            Some(task::load(workspace, config, task.contract.follows.as_ref()?).ok()??.items)
+            let load = |id| task::read_task_from_disk(workspace, config, id).ok()?;
+            let task = load(attempt.hub_task()?)?;
+            Some(task::read_task_from_disk(workspace, config, task.contract.follows.as_ref()?).ok()??.items)
         });
         let followed = followed.flatten().flat_map(|items| items.into_iter().rev().map(|item| item.attempt));
         let (id, home) = revisions.chain(followed).find_map(|earlier| {
-            let service = earlier.service().filter(|service| service.runner.as_ref() == Some(&served.name))?;
+            let service = earlier.supervisor_info().filter(|service| service.runner.as_ref() == Some(&served.name))?;
             let is_own = earlier.agent() == served.agent.as_ref();
             Some((
-                earlier.recorded()?.session_id.as_deref().filter(|_| is_own)?.to_owned(),
+                earlier.parsed_state()?.session_id.as_deref().filter(|_| is_own)?.to_owned(),
                 service.session_of.clone()?,
             ))
         })?;
         // It becomes an argument, and must not pass for a flag.
         let is_id = id.starts_with(char::is_alphanumeric) && !id.contains(char::is_whitespace);
-        let lock = Lock::take(&workspace.abs(workspace.work_dir(&home))).ok()?.filter(|_| is_id)?;
-        Some(Self { id, home, _lock: lock })
+        let lock = FileLock::try_acquire(&workspace.abs(workspace.work_dir(&home))).ok()?.filter(|_| is_id)?;
+        Some(Self { id, started_by: home, _lock: lock })
     }
 }
 
-fn file(workspace: &Workspace, home: &RequestId) -> PathBuf {
+fn totals_path(workspace: &Workspace, home: &RequestId) -> PathBuf {
     workspace.attempt_dir(home).join("session.json")
 }
 
 /// Keeps a session's new totals, and returns what they have grown by.
-pub fn charge(workspace: &Workspace, home: &RequestId, total: Usage) -> Result<Usage> {
-    let kept = workspace.read(&file(workspace, home), Object::read).ok().flatten().unwrap_or_default();
+pub fn record_session_usage(workspace: &Workspace, home: &RequestId, total: Usage) -> Result<Usage> {
+    let kept =
+        workspace.read_parsed(&totals_path(workspace, home), JsonObject::parse).ok().flatten().unwrap_or_default();
     let before = Usage::from_json(|key| kept.get(&[key]));
     if total != Usage::default() {
-        commit::replace(&workspace.abs(file(workspace, home)), kept.with(&total.or(before)))?;
+        commit::replace_file(&workspace.abs(totals_path(workspace, home)), kept.render_with_fields(&total.or(before)))?;
     }
     Ok(total.since(before))
 }

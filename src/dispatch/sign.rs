@@ -7,20 +7,20 @@ use std::time::Duration;
 
 use super::tool;
 use crate::model::phrase::{Phrase, say};
-use crate::model::signers::NAMESPACE;
+use crate::model::signers::SIGNATURE_NAMESPACE;
 
 const PROGRAM: &str = "ssh-keygen";
 /// Time enough to find a token and touch it.
 const LIMIT: Duration = Duration::from_secs(120);
 
 /// With `at_terminal`, it may ask for a passphrase there.
-pub fn sign(key: &Path, statement: &str, at_terminal: bool) -> Result<String, Phrase> {
+pub fn sign_statement(key: &Path, statement: &str, at_terminal: bool) -> Result<String, Phrase> {
     let mut command = Command::new(PROGRAM);
-    command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(key);
+    command.args(["-q", "-Y", "sign", "-n", SIGNATURE_NAMESPACE, "-f"]).arg(key);
     if !at_terminal {
         let asker = std::env::var_os("SSH_ASKPASS").unwrap_or_else(|| "false".into());
         command.env("SSH_ASKPASS", asker).env("SSH_ASKPASS_REQUIRE", "force");
-        return tool::call(command, statement, LIMIT);
+        return tool::run_tool(command, statement, LIMIT);
     }
     let signed = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(|mut child| {
         // If it has ended without reading, its exit status says so.

@@ -7,18 +7,18 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal};
 
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::shorten;
+use crate::model::text::truncate_chars;
 
 const MOST_OUTPUT: u64 = 64 << 20;
 
 /// Gives `input` to the command and returns what it printed, or why it failed.
-pub fn call(command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
+pub fn run_tool(command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
     let program = command.get_program().to_string_lossy().into_owned();
-    call_as(&program, command, input, limit)
+    run_tool_as(&program, command, input, limit)
 }
 
-/// [`call`], for a command that only starts the program of this name.
-pub fn call_as(program: &str, command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
+/// [`run_tool`], for a command that only starts the program of this name.
+pub fn run_tool_as(program: &str, command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
     match run(command, input, limit) {
         Ok(Some((true, stdout, _))) => Ok(stdout),
         Ok(Some((false, stdout, stderr))) => {
@@ -26,7 +26,7 @@ pub fn call_as(program: &str, command: Command, input: &str, limit: Duration) ->
             let named = stderr.lines().find(|line| line.starts_with("error: "));
             let last =
                 named.or_else(|| stderr.lines().rev().chain(stdout.lines().rev()).find(|line| !line.trim().is_empty()));
-            Err(say!("tool.failed", program = program, said = shorten(last.unwrap_or("–"), 300)))
+            Err(say!("tool.failed", program = program, said = truncate_chars(last.unwrap_or("–"), 300)))
         }
         Ok(None) => Err(say!("tool.timeout", program = program, seconds = limit.as_secs())),
         Err(cause) => Err(say!("tool.not_started", program = program, cause = cause)),

@@ -20,7 +20,7 @@ use tokio::time::{Instant, sleep};
 const GRACE: Duration = Duration::from_secs(2);
 
 /// The hidden subcommand that a supervisor runs.
-pub const SUPERVISE: &str = "supervise";
+pub const SUPERVISE_SUBCOMMAND: &str = "supervise";
 
 /// Makes orphaned descendants children of this process instead of init's, so none gets away.
 pub fn adopt_orphans() {
@@ -29,7 +29,7 @@ pub fn adopt_orphans() {
 }
 
 /// Where there is no `/proc`, this is empty and only the process group is ended.
-fn everyone() -> impl Iterator<Item = Pid> {
+fn all_pids() -> impl Iterator<Item = Pid> {
     fs::read_dir("/proc")
         .into_iter()
         .flatten()
@@ -37,19 +37,19 @@ fn everyone() -> impl Iterator<Item = Pid> {
         .filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }
 
-fn about(pid: Pid, file: &str) -> Vec<u8> {
+fn read_proc_file(pid: Pid, file: &str) -> Vec<u8> {
     fs::read(format!("/proc/{}/{file}", pid.as_raw_nonzero())).unwrap_or_default()
 }
 
 fn parent(pid: Pid) -> Option<Pid> {
-    let stat = about(pid, "stat");
+    let stat = read_proc_file(pid, "stat");
     // The name before it may hold anything, brackets and spaces included.
     Pid::from_raw(String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?)
 }
 
 fn descendants(mut roots: Vec<Pid>) -> Vec<Pid> {
     let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
-    for (pid, parent) in everyone().filter_map(|pid| Some((pid, parent(pid)?))) {
+    for (pid, parent) in all_pids().filter_map(|pid| Some((pid, parent(pid)?))) {
         children.entry(parent).or_default().push(pid);
     }
     let mut found = Vec::new();
@@ -66,7 +66,7 @@ pub fn is_descendant(pid: Pid) -> bool {
 }
 
 /// Signals every descendant of this process, and the group that its worker leads.
-pub fn signal_all(group: Pid, signal: Signal) {
+pub fn signal_descendants(group: Pid, signal: Signal) {
     let below = descendants(vec![process::getpid()]);
     if below.is_empty() {
         let _ = process::kill_process_group(group, signal);
@@ -76,12 +76,12 @@ pub fn signal_all(group: Pid, signal: Signal) {
     }
 }
 
-pub fn deadline() -> Instant {
+pub fn kill_deadline() -> Instant {
     Instant::now() + GRACE
 }
 
 /// Ends whatever a worker left behind. The worker itself has been waited for.
-pub async fn end_rest(group: Pid, deadline: Instant) {
+pub async fn kill_leftover_processes(group: Pid, deadline: Instant) {
     let any_left = || loop {
         match process::wait(WaitOptions::NOHANG) {
             Ok(Some(_)) => {}
@@ -90,19 +90,19 @@ pub async fn end_rest(group: Pid, deadline: Instant) {
         }
     };
     if any_left() {
-        signal_all(group, Signal::TERM);
+        signal_descendants(group, Signal::TERM);
     }
     // A process that is stuck in the kernel, or runs as another user, cannot be waited for for ever.
     while any_left() && Instant::now() < deadline + GRACE {
         if Instant::now() >= deadline {
-            signal_all(group, Signal::KILL);
+            signal_descendants(group, Signal::KILL);
         }
         sleep(Duration::from_millis(10)).await;
     }
 }
 
 /// A number that stands for the attempt with this folder of artifacts. It is too large to limit anything.
-fn mark_of(artifacts: &Path) -> u64 {
+fn attempt_mark(artifacts: &Path) -> u64 {
     let hash = Sha256::digest(artifacts.as_os_str().as_bytes());
     let bits = hash.iter().take(7).fold(0, |bits, byte| bits << 8 | u64::from(*byte));
     1 << 60 | bits
@@ -119,29 +119,30 @@ pub fn mark_workers(artifacts: &Path) {
         // Under a lower hard limit this fails, and workers are known by their environment alone.
         let _ = process::setrlimit(
             process::Resource::Locks,
-            process::Rlimit { current: Some(mark_of(artifacts)), ..limit },
+            process::Rlimit { current: Some(attempt_mark(artifacts)), ..limit },
         );
     }
     #[cfg(not(target_os = "linux"))]
     let _ = artifacts;
 }
 
-fn mark_on(pid: Pid) -> Option<u64> {
-    let limits = String::from_utf8(about(pid, "limits")).ok()?;
+fn process_mark(pid: Pid) -> Option<u64> {
+    let limits = String::from_utf8(read_proc_file(pid, "limits")).ok()?;
     limits.lines().find_map(|line| line.strip_prefix("Max file locks"))?.split_whitespace().next()?.parse().ok()
 }
 
 /// Ends the workers that outlived their supervisor. They are known by their mark, or by the folder they were given.
-pub fn sweep(artifacts: &Path) {
+pub fn kill_orphaned_workers(artifacts: &Path) {
     // A worker may start another process between the look and the signal.
     const MOST_ROUNDS: usize = 10;
-    let (mark, variable) = (mark_of(artifacts), [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat());
+    let (mark, variable) = (attempt_mark(artifacts), [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat());
     let is_worker = |pid: &Pid| {
-        mark_on(*pid) == Some(mark) || about(*pid, "environ").split(|byte| *byte == 0).any(|entry| entry == variable)
+        process_mark(*pid) == Some(mark)
+            || read_proc_file(*pid, "environ").split(|byte| *byte == 0).any(|entry| entry == variable)
     };
     let mut seen = HashSet::from([process::getpid()]);
     for _ in 0..MOST_ROUNDS {
-        let workers: Vec<Pid> = everyone().filter(|pid| !seen.contains(pid)).filter(is_worker).collect();
+        let workers: Vec<Pid> = all_pids().filter(|pid| !seen.contains(pid)).filter(is_worker).collect();
         if workers.is_empty() {
             return;
         }
@@ -154,21 +155,21 @@ pub fn sweep(artifacts: &Path) {
 }
 
 /// The file name of the request that the nearest supervisor above this process runs.
-fn supervised() -> Option<String> {
+fn supervised_request_file() -> Option<String> {
     std::iter::successors(process::getppid(), |pid| parent(*pid)).find_map(|pid| {
-        let command = String::from_utf8_lossy(&about(pid, "cmdline")).into_owned();
-        let rest = command.strip_prefix(&format!("sophie\0{SUPERVISE}\0"))?;
+        let command = String::from_utf8_lossy(&read_proc_file(pid, "cmdline")).into_owned();
+        let rest = command.strip_prefix(&format!("sophie\0{SUPERVISE_SUBCOMMAND}\0"))?;
         Some(rest.trim_end_matches('\0').rsplit(['\0', '/']).next()?.to_owned())
     })
 }
 
 /// Whether a worker started this process. Clearing the environment does not hide its supervisor.
-pub fn inside_worker() -> bool {
-    std::env::var_os("SOPHIE_REQUEST_ID").is_some() || supervised().is_some()
+pub fn is_inside_worker() -> bool {
+    std::env::var_os("SOPHIE_REQUEST_ID").is_some() || supervised_request_file().is_some()
 }
 
 /// The attempt that this process works for. An agent's program may pass no variables on to its MCP servers.
-pub fn own_request() -> Option<RequestId> {
+pub fn own_request_id() -> Option<RequestId> {
     let named = std::env::var("SOPHIE_REQUEST_ID").ok();
-    RequestId::new(&named.or_else(|| Some(supervised()?.rsplit_once('-')?.0.to_owned()))?).ok()
+    RequestId::new(&named.or_else(|| Some(supervised_request_file()?.rsplit_once('-')?.0.to_owned()))?).ok()
 }

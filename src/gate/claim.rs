@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::finding::Finding;
+use super::finding::ClaimFinding;
 use super::report::Citation;
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::{Vocabulary, vocabulary};
@@ -24,7 +24,7 @@ vocabulary! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mark {
+pub enum ClaimMark {
     /// Nothing was found against it.
     Ok,
     /// A person should look.
@@ -35,7 +35,7 @@ pub enum Mark {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Meaning {
+pub enum MeaningCheck {
     Confirmed,
     Contradicted,
     NotChecked,
@@ -43,7 +43,7 @@ pub enum Meaning {
 
 vocabulary! {
     /// What a person is told of a claim: its mark and its meaning in one word.
-    Standing in "standing" {
+    ClaimRating in "standing" {
         Wrong = "wrong", Doubt = "doubt", Confirmed = "confirmed", ValuesMatch = "values_match", NotChecked = "not_checked",
     }
 }
@@ -57,7 +57,7 @@ pub struct Claim {
     pub file: Option<String>,
     pub line: usize,
     pub status: ClaimStatus,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ClaimFinding>,
     /// In order, and never overlapping.
     pub values: Vec<ClaimValue>,
     pub citations: Vec<Citation>,
@@ -95,38 +95,39 @@ impl Serialize for Claim {
 }
 
 impl Claim {
-    pub fn mark(&self) -> Mark {
+    pub fn mark(&self) -> ClaimMark {
         // A citation that leads nowhere casts no doubt on a claim whose values other lines hold.
         let is_borne_out = matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly);
-        let counts =
-            |finding: &&Finding| !is_borne_out || !matches!(finding, Finding::Unresolved { .. } | Finding::Url { .. });
-        self.findings.iter().filter(counts).map(Finding::mark).max().unwrap_or(Mark::Ok)
+        let counts = |finding: &&ClaimFinding| {
+            !is_borne_out || !matches!(finding, ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. })
+        };
+        self.findings.iter().filter(counts).map(ClaimFinding::mark).max().unwrap_or(ClaimMark::Ok)
     }
 
-    pub fn mark_of(&self, value: &ClaimValue) -> Mark {
+    pub fn value_mark(&self, value: &ClaimValue) -> ClaimMark {
         if value.held {
-            return Mark::Ok;
+            return ClaimMark::Ok;
         }
-        let written = self.written(value);
+        let written = self.value_text(value);
         let own = self
             .findings
             .iter()
-            .find(|finding| finding.value().is_some_and(|other| other.trim_matches(['“', '”']) == written));
-        own.map_or(self.mark().max(Mark::Doubt), Finding::mark)
+            .find(|finding| finding.claimed_value().is_some_and(|other| other.trim_matches(['“', '”']) == written));
+        own.map_or(self.mark().max(ClaimMark::Doubt), ClaimFinding::mark)
     }
 
     /// A value as the claim has it, without emphasis.
-    pub fn written(&self, value: &ClaimValue) -> String {
+    pub fn value_text(&self, value: &ClaimValue) -> String {
         self.text.get(value.range.clone()).unwrap_or_default().replace(['*', '`'], "")
     }
 
-    pub fn meaning(&self) -> Meaning {
-        if self.findings.iter().any(|finding| finding.mark() == Mark::Wrong && finding.right().is_some()) {
-            Meaning::Contradicted
-        } else if self.status == ClaimStatus::Literal && self.mark() == Mark::Ok {
-            Meaning::Confirmed
+    pub fn meaning(&self) -> MeaningCheck {
+        if self.findings.iter().any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some()) {
+            MeaningCheck::Contradicted
+        } else if self.status == ClaimStatus::Literal && self.mark() == ClaimMark::Ok {
+            MeaningCheck::Confirmed
         } else {
-            Meaning::NotChecked
+            MeaningCheck::NotChecked
         }
     }
 
@@ -136,57 +137,62 @@ impl Claim {
         computed.min_by_key(|value| value.held)?.formula.as_deref()
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn rating(&self) -> ClaimRating {
         match (self.mark(), self.status) {
-            (Mark::Wrong, _) => Standing::Wrong,
-            (Mark::Doubt, _) => Standing::Doubt,
-            (Mark::Ok, ClaimStatus::Literal) => Standing::Confirmed,
-            (Mark::Ok, ClaimStatus::WordingOnly) if !self.values.is_empty() => Standing::ValuesMatch,
-            (Mark::Ok, _) => Standing::NotChecked,
+            (ClaimMark::Wrong, _) => ClaimRating::Wrong,
+            (ClaimMark::Doubt, _) => ClaimRating::Doubt,
+            (ClaimMark::Ok, ClaimStatus::Literal) => ClaimRating::Confirmed,
+            (ClaimMark::Ok, ClaimStatus::WordingOnly) if !self.values.is_empty() => ClaimRating::ValuesMatch,
+            (ClaimMark::Ok, _) => ClaimRating::NotChecked,
         }
     }
 
     /// Whether its lines bear it out as far as the gate can tell. A weak claim does not count.
-    pub fn holds(&self) -> bool {
-        self.mark() == Mark::Ok && matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
+    pub fn is_supported(&self) -> bool {
+        self.mark() == ClaimMark::Ok && matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
     }
 
     /// Whether it is only a citation that came with no claim.
-    pub fn is_only_listed(&self) -> bool {
-        self.text.is_empty() && self.mark() == Mark::Ok
+    pub fn is_citation_only(&self) -> bool {
+        self.text.is_empty() && self.mark() == ClaimMark::Ok
     }
 }
 
 /// How many claims stand how. Every place that counts claims words it this way.
-pub struct Tally(Vec<Standing>);
+pub struct ClaimTally(Vec<ClaimRating>);
 
-impl Tally {
-    pub fn of<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Self {
-        Self(claims.into_iter().filter(|claim| !claim.is_only_listed()).map(Claim::standing).collect())
+impl ClaimTally {
+    pub fn from_claims<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Self {
+        Self(claims.into_iter().filter(|claim| !claim.is_citation_only()).map(Claim::rating).collect())
     }
 
     /// The standing that a sign for them all may have. It is `Confirmed` only if each one is.
-    pub fn least(&self) -> Option<Standing> {
-        let order =
-            [Standing::Wrong, Standing::Doubt, Standing::ValuesMatch, Standing::NotChecked, Standing::Confirmed];
+    pub fn overall_rating(&self) -> Option<ClaimRating> {
+        let order = [
+            ClaimRating::Wrong,
+            ClaimRating::Doubt,
+            ClaimRating::ValuesMatch,
+            ClaimRating::NotChecked,
+            ClaimRating::Confirmed,
+        ];
         order.into_iter().find(|standing| self.0.contains(standing))
     }
 
     /// None if there is no claim.
     pub fn phrase(&self) -> Option<Phrase> {
-        let count = |standing: &Standing| {
+        let count = |standing: &ClaimRating| {
             let n = self.0.iter().filter(|own| *own == standing).count();
             match standing {
                 _ if n == 0 => None,
-                Standing::Wrong => Some(say!("tally.wrong", n = n)),
-                Standing::Doubt => Some(say!("tally.doubt", n = n)),
-                Standing::Confirmed => Some(say!("tally.confirmed", n = n)),
-                Standing::ValuesMatch => Some(say!("tally.values_match", n = n)),
-                Standing::NotChecked => Some(say!("tally.not_checked", n = n)),
+                ClaimRating::Wrong => Some(say!("tally.wrong", n = n)),
+                ClaimRating::Doubt => Some(say!("tally.doubt", n = n)),
+                ClaimRating::Confirmed => Some(say!("tally.confirmed", n = n)),
+                ClaimRating::ValuesMatch => Some(say!("tally.values_match", n = n)),
+                ClaimRating::NotChecked => Some(say!("tally.not_checked", n = n)),
             }
         };
         let counts =
-            Standing::ALL.iter().filter_map(count).reduce(|all, next| say!("tally.and", all = all, next = next))?;
+            ClaimRating::ALL.iter().filter_map(count).reduce(|all, next| say!("tally.and", all = all, next = next))?;
         Some(say!("tally.claims", n = self.0.len(), counts = counts))
     }
 }

@@ -1,52 +1,52 @@
 //! A position in a text. It is `Copy`, so a reader tries a form and backs out by dropping it.
 
-use super::lexicon::{Table, WORDS};
+use super::lexicon::{VALUE_WORDS, WordTable};
 use crate::model::text::is_hangul;
 
 /// No word, path or name is followed further than this, which keeps a very long line linear.
-pub const LONGEST_TOKEN: usize = 256;
+pub const MAX_TOKEN_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
-pub struct Cursor<'a> {
+pub struct TextCursor<'a> {
     pub text: &'a str,
-    pub at: usize,
+    pub offset: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> TextCursor<'a> {
     pub fn new(text: &'a str, at: usize) -> Self {
-        Self { text, at }
+        Self { text, offset: at }
     }
 
     pub fn rest(self) -> &'a str {
-        &self.text[self.at..]
+        &self.text[self.offset..]
     }
 
     pub fn before(self) -> &'a str {
-        &self.text[..self.at]
+        &self.text[..self.offset]
     }
 
-    pub fn up_to(self, end: Self) -> &'a str {
-        &self.text[self.at..end.at]
+    pub fn text_until(self, end: Self) -> &'a str {
+        &self.text[self.offset..end.offset]
     }
 
     pub fn peek(self) -> Option<char> {
         self.rest().chars().next()
     }
 
-    pub fn sees(self, test: impl FnOnce(char) -> bool) -> bool {
+    pub fn next_is(self, test: impl FnOnce(char) -> bool) -> bool {
         self.peek().is_some_and(test)
     }
 
-    pub fn follows(self, test: impl FnOnce(char) -> bool) -> bool {
+    pub fn previous_is(self, test: impl FnOnce(char) -> bool) -> bool {
         self.before().chars().next_back().is_some_and(test)
     }
 
-    pub fn sees_digit(self) -> bool {
-        self.sees(|c| c.is_ascii_digit())
+    pub fn next_is_digit(self) -> bool {
+        self.next_is(|c| c.is_ascii_digit())
     }
 
     pub fn skip(self, bytes: usize) -> Self {
-        Self { at: self.at + bytes, ..self }
+        Self { offset: self.offset + bytes, ..self }
     }
 
     /// Past one of the characters of `set`.
@@ -54,54 +54,55 @@ impl<'a> Cursor<'a> {
         self.peek().filter(|c| set.contains(*c)).map(|c| self.skip(c.len_utf8()))
     }
 
-    pub fn maybe(self, set: &str) -> Self {
+    pub fn eat_optional(self, set: &str) -> Self {
         self.eat(set).unwrap_or(self)
     }
 
     /// Past a space or two, if there are any.
-    pub fn spaced(self) -> Self {
-        self.maybe(" ").maybe(" ")
+    pub fn skip_two_spaces(self) -> Self {
+        self.eat_optional(" ").eat_optional(" ")
     }
 
-    /// Past the characters that pass `test`, up to [`LONGEST_TOKEN`].
-    pub fn run(self, test: impl Fn(char) -> bool) -> Self {
+    /// Past the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
+    pub fn skip_while(self, test: impl Fn(char) -> bool) -> Self {
         let rest = self.rest();
         self.skip(
-            rest.char_indices().find(|(at, c)| *at >= LONGEST_TOKEN || !test(*c)).map_or(rest.len(), |(at, _)| at),
+            rest.char_indices().find(|(at, c)| *at >= MAX_TOKEN_BYTES || !test(*c)).map_or(rest.len(), |(at, _)| at),
         )
     }
 
-    /// Back over the characters that pass `test`, up to [`LONGEST_TOKEN`].
-    pub fn run_back(self, test: impl Fn(char) -> bool) -> Self {
-        let passed = self.before().char_indices().rev().take_while(|(at, c)| self.at - at <= LONGEST_TOKEN && test(*c));
-        Self { at: passed.last().map_or(self.at, |(at, _)| at), ..self }
+    /// Back over the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
+    pub fn skip_back_while(self, test: impl Fn(char) -> bool) -> Self {
+        let passed =
+            self.before().char_indices().rev().take_while(|(at, c)| self.offset - at <= MAX_TOKEN_BYTES && test(*c));
+        Self { offset: passed.last().map_or(self.offset, |(at, _)| at), ..self }
     }
 
-    pub fn word<T>(self, table: &Table<T>) -> Option<(&T, Self)> {
-        table.prefix(self.rest()).map(|(length, meaning)| (meaning, self.skip(length)))
+    pub fn lookup_word<T>(self, table: &WordTable<T>) -> Option<(&T, Self)> {
+        table.match_prefix(self.rest()).map(|(length, meaning)| (meaning, self.skip(length)))
     }
 
-    pub fn past<T>(self, table: &Table<T>) -> Option<Self> {
-        self.word(table).map(|(_, end)| end)
+    pub fn eat_word<T>(self, table: &WordTable<T>) -> Option<Self> {
+        self.lookup_word(table).map(|(_, end)| end)
     }
 
     /// A whole run of `least` to `most` digits.
-    pub fn digits(self, least: usize, most: usize) -> Option<(u32, Self)> {
+    pub fn eat_digits(self, least: usize, most: usize) -> Option<(u32, Self)> {
         let length = self.rest().bytes().take(most + 1).take_while(u8::is_ascii_digit).count();
         let end = self.skip(length);
-        (least..=most).contains(&length).then(|| Some((self.up_to(end).parse().ok()?, end)))?
+        (least..=most).contains(&length).then(|| Some((self.text_until(end).parse().ok()?, end)))?
     }
 
     /// The word before this position, across one space or hyphen.
     pub fn previous_word(self) -> &'a str {
         let before = self.before();
-        let end = Self { at: before.strip_suffix([' ', '-']).unwrap_or(before).len(), ..self };
-        end.run_back(char::is_alphabetic).up_to(end)
+        let end = Self { offset: before.strip_suffix([' ', '-']).unwrap_or(before).len(), ..self };
+        end.skip_back_while(char::is_alphabetic).text_until(end)
     }
 
     /// Whether a Korean word may end here: at anything but Hangul, or before a particle.
-    pub fn ends_word(self) -> bool {
-        !self.sees(is_hangul) || self.past(&WORDS.particles).is_some()
+    pub fn is_at_word_end(self) -> bool {
+        !self.next_is(is_hangul) || self.eat_word(&VALUE_WORDS.particles).is_some()
     }
 }
 

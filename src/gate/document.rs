@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::cite::{self, Cite, Exists, Target};
-use super::draft::admits;
+use super::cite::{self, CitationTarget, ParsedCitation, PathExists};
+use super::draft::admits_unverified;
 use super::footnotes::Footnotes;
-use super::lexicon::CITING;
-use super::reading::{Position, Table, Text, terms_of};
-use super::statement::{self, Statement};
-use crate::model::handoff::lines::{self, Shape};
-use crate::model::text::fence;
+use super::lexicon::CITATION_WORDS;
+use super::reading::{LinePosition, ParsedTable, ParsedText, extract_terms};
+use super::statement::{self, CitedStatement};
+use crate::model::handoff::lines::{self, MarkdownLineKind};
+use crate::model::text::code_fence_marker;
 
 /// The weight of the words of the sentence before, in the same paragraph.
 const IN_SENTENCE_BEFORE: f32 = 0.35;
@@ -17,20 +17,20 @@ const IN_SENTENCE_BEFORE: f32 = 0.35;
 const LONGEST_STATEMENT: usize = 8 << 10;
 
 /// A sentence or a row of a deliverable.
-pub struct Sentence<'a> {
+pub struct DeliverableSentence<'a> {
     pub text: String,
-    pub cites: Vec<Cite>,
-    pub position: Position,
+    pub citations: Vec<ParsedCitation>,
+    pub position: LinePosition,
     /// For a row, its table and the bytes of its cells in `text`.
-    pub row: Option<(&'a Table, Vec<Range<usize>>)>,
-    pub setting: Setting,
+    pub row: Option<(&'a ParsedTable, Vec<Range<usize>>)>,
+    pub kind: SentenceKind,
     /// Whether it says that it is an assumption.
-    pub assumed: bool,
-    pub is_cut: bool,
+    pub is_assumption: bool,
+    pub is_truncated: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Setting {
+pub enum SentenceKind {
     Body,
     /// A heading, or a table's header.
     Title,
@@ -38,40 +38,51 @@ pub enum Setting {
 }
 
 /// Whether a file holds prose or tables, as against code or settings.
-pub fn is_prose(name: &str) -> bool {
+pub fn is_prose_file(name: &str) -> bool {
     let file = name.rsplit('/').next().unwrap_or(name);
-    file.rsplit_once('.').is_none_or(|(_, ending)| CITING.documents.has(ending))
+    file.rsplit_once('.').is_none_or(|(_, ending)| CITATION_WORDS.documents.contains(ending))
 }
 
 /// The statements of `text`, in order. A note or a source list has none.
-pub fn sentences<'a>(text: &'a Text, footnotes: &Footnotes, exists: &mut Exists) -> Vec<Sentence<'a>> {
+pub fn split_sentences<'a>(
+    text: &'a ParsedText,
+    footnotes: &Footnotes,
+    exists: &mut PathExists,
+) -> Vec<DeliverableSentence<'a>> {
     let source = &text.source;
-    let (_, lines) = lines::split(source.text());
+    let (_, lines) = lines::split_frontmatter_and_lines(source.text());
     let in_program = program_lines(source.text());
-    let mut reader = Reader { text, footnotes, sentences: Vec::new() };
-    let mut lines = lines.iter().filter(|line| !matches!(line.shape, Shape::Blank | Shape::TableRule)).peekable();
+    let mut reader = SentenceCollector { text, footnotes, sentences: Vec::new() };
+    let mut lines = lines
+        .iter()
+        .filter(|line| !matches!(line.kind, MarkdownLineKind::Blank | MarkdownLineKind::TableRule))
+        .peekable();
     while let Some(line) = lines.next() {
         if footnotes.is_referenced(line.number) || in_program.iter().any(|block| block.contains(&line.number)) {
             continue;
         }
-        if footnotes.defines(line.number) {
+        if footnotes.is_note_line(line.number) {
             reader.unused_note(line.text, line.number, exists);
             continue;
         }
-        if let Some(table) = text.table_at(line.number).filter(|_| is_prose(&source.path)) {
+        if let Some(table) = text.table_at(line.number).filter(|_| is_prose_file(&source.path)) {
             reader.row(table, line.number, exists);
             continue;
         }
-        let setting = match line.shape {
-            _ if !is_prose(&source.path) => Setting::Code,
-            Shape::Code => Setting::Code,
-            Shape::Heading(_) => Setting::Title,
-            _ if line.is_bold() && line.text.matches("**").count() == 2 && !line.text.contains(". ") => Setting::Title,
-            _ => Setting::Body,
+        let setting = match line.kind {
+            _ if !is_prose_file(&source.path) => SentenceKind::Code,
+            MarkdownLineKind::Code => SentenceKind::Code,
+            MarkdownLineKind::Heading(_) => SentenceKind::Title,
+            _ if line.is_bold() && line.text.matches("**").count() == 2 && !line.text.contains(". ") => {
+                SentenceKind::Title
+            }
+            _ => SentenceKind::Body,
         };
         // Each line of a paragraph, with where it starts in the joined text.
         let (mut paragraph, mut starts) = (line.text.to_owned(), vec![(0, line.number)]);
-        while let Some(next) = lines.next_if(|next| setting == Setting::Body && text.is_wrapped(next.number)) {
+        while let Some(next) =
+            lines.next_if(|next| setting == SentenceKind::Body && text.is_continuation_line(next.number))
+        {
             starts.push((paragraph.len() + 1, next.number));
             paragraph.extend([" ", next.text]);
         }
@@ -85,98 +96,113 @@ fn program_lines(text: &str) -> Vec<Range<usize>> {
     let mut blocks = Vec::new();
     let mut open: Option<(usize, bool)> = None;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
-        let Some(marks) = fence(line) else { continue };
+        let Some(marks) = code_fence_marker(line) else { continue };
         let language = line[marks.len()..].trim();
         match open.take() {
             Some((first, true)) => blocks.push(first..number),
             Some(_) => {}
-            None => open = Some((number, !language.is_empty() && !CITING.documents.has(language))),
+            None => open = Some((number, !language.is_empty() && !CITATION_WORDS.documents.contains(language))),
         }
     }
     blocks
 }
 
-struct Reader<'a, 'f> {
-    text: &'a Text,
+struct SentenceCollector<'a, 'f> {
+    text: &'a ParsedText,
     footnotes: &'f Footnotes,
-    sentences: Vec<Sentence<'a>>,
+    sentences: Vec<DeliverableSentence<'a>>,
 }
 
-impl<'a> Reader<'a, '_> {
-    fn statements(&self, text: &str, exists: &mut Exists) -> Vec<Statement> {
-        let mut statements = statement::split(text, false, exists);
+impl<'a> SentenceCollector<'a, '_> {
+    fn statements(&self, text: &str, exists: &mut PathExists) -> Vec<CitedStatement> {
+        let mut statements = statement::split_statements(text, false, exists);
         for statement in &mut statements {
-            self.footnotes.attach(statement);
+            self.footnotes.attach_citations(statement);
         }
         statements
     }
 
-    fn paragraph(&mut self, paragraph: &str, starts: &[(usize, usize)], setting: Setting, exists: &mut Exists) {
-        let mut position = self.text.position(starts[0].1);
-        let above = position.context.clone();
+    fn paragraph(
+        &mut self,
+        paragraph: &str,
+        starts: &[(usize, usize)],
+        setting: SentenceKind,
+        exists: &mut PathExists,
+    ) {
+        let mut position = self.text.line_position(starts[0].1);
+        let above = position.context_terms.clone();
         let mut searched = 0;
-        for Statement { mut text, mut cites, .. } in self.statements(paragraph, exists) {
+        for CitedStatement { mut text, citations: mut cites, .. } in self.statements(paragraph, exists) {
             if text.is_empty() {
                 // A citation on a line of its own belongs to the sentence above it.
                 if let Some(last) = self.sentences.last_mut() {
-                    last.cites.append(&mut cites);
+                    last.citations.append(&mut cites);
                 }
                 continue;
             }
             let opening = &text[..text.floor_char_boundary(12)];
             searched += paragraph[searched..].find(opening).unwrap_or(0);
-            position.number = starts[starts.partition_point(|(start, _)| *start <= searched) - 1].1;
+            position.line_number = starts[starts.partition_point(|(start, _)| *start <= searched) - 1].1;
             let is_cut = text.len() > LONGEST_STATEMENT;
             text.truncate(text.floor_char_boundary(LONGEST_STATEMENT));
-            let next_context = above.iter().chain(terms_of(&text).scaled(IN_SENTENCE_BEFORE)).collect();
-            let assumed = admits(&text);
-            self.sentences.push(Sentence {
+            let next_context = above.iter().chain(extract_terms(&text).scaled(IN_SENTENCE_BEFORE)).collect();
+            let assumed = admits_unverified(&text);
+            self.sentences.push(DeliverableSentence {
                 text,
-                cites,
+                citations: cites,
                 position: position.clone(),
                 row: None,
-                setting,
-                assumed,
-                is_cut,
+                kind: setting,
+                is_assumption: assumed,
+                is_truncated: is_cut,
             });
-            position.context = next_context;
+            position.context_terms = next_context;
         }
     }
 
     /// A note that no marker refers to claims nothing, but the lines that it cites must be there.
-    fn unused_note(&mut self, note: &str, number: usize, exists: &mut Exists) {
-        let mut cites = cite::find(note, exists);
-        cites.retain(|cite| matches!(cite.target, Target::File { .. }));
-        let (text, position, setting) = (String::new(), self.text.position(number), Setting::Title);
-        self.sentences.push(Sentence { text, cites, position, row: None, setting, assumed: false, is_cut: false });
+    fn unused_note(&mut self, note: &str, number: usize, exists: &mut PathExists) {
+        let mut cites = cite::find_citations(note, exists);
+        cites.retain(|cite| matches!(cite.target, CitationTarget::File { .. }));
+        let (text, position, setting) = (String::new(), self.text.line_position(number), SentenceKind::Title);
+        self.sentences.push(DeliverableSentence {
+            text,
+            citations: cites,
+            position,
+            row: None,
+            kind: setting,
+            is_assumption: false,
+            is_truncated: false,
+        });
     }
 
-    fn row(&mut self, table: &'a Table, number: usize, exists: &mut Exists) {
+    fn row(&mut self, table: &'a ParsedTable, number: usize, exists: &mut PathExists) {
         let line = self.text.source.line(number).unwrap_or_default();
-        let (written, ranges) = self.text.cells(table, number, 0..line.floor_char_boundary(LONGEST_STATEMENT));
+        let (written, ranges) =
+            self.text.row_text_and_cells(table, number, 0..line.floor_char_boundary(LONGEST_STATEMENT));
         let (mut text, mut cells, mut cites) = (String::new(), Vec::new(), Vec::new());
         for range in ranges {
             let cell = written[range].trim();
             let statements = self.statements(cell, exists);
             text.push_str(if cells.is_empty() { "" } else { " | " });
             let start = text.len();
-            if statements.iter().all(|statement| statement.cites.is_empty()) {
+            if statements.iter().all(|statement| statement.citations.is_empty()) {
                 text.push_str(cell);
             } else {
                 text.push_str(&statements.iter().map(|statement| &*statement.text).collect::<Vec<_>>().join(" "));
             }
             cells.push(start..text.len());
-            cites.extend(statements.into_iter().flat_map(|statement| statement.cites));
+            cites.extend(statements.into_iter().flat_map(|statement| statement.citations));
         }
-        let is_header = table.row_at(number) < table.header.rows;
-        self.sentences.push(Sentence {
-            assumed: admits(&text),
+        let is_header = table.row_index_at(number) < table.header.row_count;
+        self.sentences.push(DeliverableSentence {
+            is_assumption: admits_unverified(&text),
             text,
-            cites,
-            position: self.text.position(number),
+            citations: cites,
+            position: self.text.line_position(number),
             row: if is_header { None } else { Some((table, cells)) },
-            setting: if is_header { Setting::Title } else { Setting::Body },
-            is_cut: line.len() > LONGEST_STATEMENT,
+            kind: if is_header { SentenceKind::Title } else { SentenceKind::Body },
+            is_truncated: line.len() > LONGEST_STATEMENT,
         });
     }
 }

@@ -5,28 +5,31 @@ use std::collections::HashMap;
 
 use aho_corasick::AhoCorasick;
 
-use super::value::key::Key;
-use super::value::{self, Plain};
+use super::value::key::MatchKey;
+use super::value::{self, NormalizedText};
 
 const PIECE_BYTES: usize = 1 << 20;
 
 /// What to look for.
 #[derive(Clone)]
-pub enum Sought {
+pub enum SoughtValue {
     /// Any one of these.
-    Keys(Vec<Key>),
+    Keys(Vec<MatchKey>),
     /// The letters and digits of a quotation.
     Letters(String),
 }
 
 /// For each of `sought`, the first of `lines` that holds it.
-pub fn first_lines<'a>(sought: &[&Sought], lines: impl Iterator<Item = (usize, Cow<'a, str>)>) -> Vec<Option<usize>> {
-    let mut by_key: HashMap<Key, Vec<usize>> = HashMap::new();
+pub fn find_first_lines<'a>(
+    sought: &[&SoughtValue],
+    lines: impl Iterator<Item = (usize, Cow<'a, str>)>,
+) -> Vec<Option<usize>> {
+    let mut by_key: HashMap<MatchKey, Vec<usize>> = HashMap::new();
     let mut by_letters: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, one) in sought.iter().enumerate() {
         match one {
-            Sought::Keys(keys) => keys.iter().for_each(|key| by_key.entry(key.clone()).or_default().push(index)),
-            Sought::Letters(letters) => by_letters.entry(letters).or_default().push(index),
+            SoughtValue::Keys(keys) => keys.iter().for_each(|key| by_key.entry(key.clone()).or_default().push(index)),
+            SoughtValue::Letters(letters) => by_letters.entry(letters).or_default().push(index),
         }
     }
     let (patterns, mut quoters): (Vec<&str>, Vec<Vec<usize>>) = by_letters.into_iter().unzip();
@@ -40,12 +43,12 @@ pub fn first_lines<'a>(sought: &[&Sought], lines: impl Iterator<Item = (usize, C
         let mut held = Vec::new();
         for piece in pieces(&line) {
             if !by_key.is_empty() {
-                for value in value::scan(piece) {
-                    value.offers(|key| held.extend(by_key.remove(&key).into_iter().flatten()));
+                for value in value::scan_values(piece) {
+                    value.for_each_match_key(|key| held.extend(by_key.remove(&key).into_iter().flatten()));
                 }
             }
             if let Some(quotes) = &quotes {
-                for quote in quotes.find_overlapping_iter(&*Plain::letters(piece).text) {
+                for quote in quotes.find_overlapping_iter(&*NormalizedText::alphanumeric_only(piece).text) {
                     held.append(&mut quoters[quote.pattern().as_usize()]);
                 }
             }

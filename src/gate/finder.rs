@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::reading::{Line, Piece, Term, Text};
-use super::report::Span;
+use super::reading::{LineChunk, ParsedLine, ParsedText, Term};
+use super::report::LineSpan;
 use super::value;
 
 /// Sources with no more than this many lines and bytes in all are read whole for each claim.
@@ -27,47 +27,47 @@ const NEIGHBOURS: usize = 4;
 
 /// The terms that a set of claims may ask for, under each of their spellings.
 #[derive(Default)]
-pub struct Wanted(HashMap<Term, Term>);
+pub struct WantedTerms(HashMap<Term, Term>);
 
-pub struct Finder {
-    texts: Vec<Rc<Text>>,
+pub struct LineFinder {
+    texts: Vec<Rc<ParsedText>>,
     /// Each piece, with the index of its text.
-    pieces: Vec<(u32, Piece)>,
+    pieces: Vec<(u32, LineChunk)>,
     /// For each wanted term, the pieces that have it. None if the sources are read whole.
     postings: Option<HashMap<Term, Vec<u32>>>,
 }
 
 /// The terms by which each value of `claim` may be found.
-fn value_terms(claim: &Line) -> impl Iterator<Item = Vec<Term>> {
-    claim.facts.iter().filter(|fact| fact.is_demanded()).map(|fact| {
-        let ways = fact.values.iter().flat_map(value::Value::ways).take(4);
-        let mut terms: Vec<Term> = ways.map(|way| Term::of(way.key)).collect();
-        Term::skim(&fact.written, |term| terms.push(term));
+fn value_terms(claim: &ParsedLine) -> impl Iterator<Item = Vec<Term>> {
+    claim.facts.iter().filter(|fact| fact.needs_source()).map(|fact| {
+        let ways = fact.values.iter().flat_map(value::ScannedValue::match_rules).take(4);
+        let mut terms: Vec<Term> = ways.map(|way| Term::from_hashable(way.key)).collect();
+        Term::for_each_in_text(&fact.literal, |term| terms.push(term));
         terms.extend(fact.as_terms().into_iter().map(|(term, _)| term));
         terms
     })
 }
 
-fn word_terms(claim: &Line) -> impl Iterator<Item = Term> {
-    claim.terms.iter().chain(claim.context.iter()).map(|(term, _)| term)
+fn word_terms(claim: &ParsedLine) -> impl Iterator<Item = Term> {
+    claim.terms.iter().chain(claim.context_terms.iter()).map(|(term, _)| term)
 }
 
-impl Wanted {
-    pub fn by<'a>(claims: impl Iterator<Item = &'a Line>) -> Self {
+impl WantedTerms {
+    pub fn from_claims<'a>(claims: impl Iterator<Item = &'a ParsedLine>) -> Self {
         let terms: HashSet<Term> =
             claims.flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten())).collect();
         let mut wanted: HashMap<Term, Term> = terms.iter().map(|term| (*term, *term)).collect();
-        wanted.extend(Term::other_spellings().filter(|(_, usual)| terms.contains(usual)));
+        wanted.extend(Term::synonym_pairs().filter(|(_, usual)| terms.contains(usual)));
         Self(wanted)
     }
 }
 
-impl Finder {
+impl LineFinder {
     /// `wanted` is only asked for if the sources are too long to be read whole.
-    pub fn new<'a>(parts: &[(Rc<Text>, Vec<Span>)], wanted: impl FnOnce() -> &'a Wanted) -> Self {
+    pub fn new<'a>(parts: &[(Rc<ParsedText>, Vec<LineSpan>)], wanted: impl FnOnce() -> &'a WantedTerms) -> Self {
         let (mut pieces, mut texts) = (Vec::new(), Vec::new());
         for (index, (text, spans)) in (0..).zip(parts) {
-            for (piece, words) in spans.iter().flat_map(|span| span.lines()).flat_map(|line| text.pieces(line)) {
+            for (piece, words) in spans.iter().flat_map(|span| span.lines()).flat_map(|line| text.line_chunks(line)) {
                 pieces.push((index, piece));
                 texts.push(words);
             }
@@ -80,24 +80,24 @@ impl Finder {
         finder
     }
 
-    pub fn whole(text: &Rc<Text>) -> (Rc<Text>, Vec<Span>) {
-        (text.clone(), vec![Span { first: 1, last: text.source.line_count() }])
+    pub fn whole_text(text: &Rc<ParsedText>) -> (Rc<ParsedText>, Vec<LineSpan>) {
+        (text.clone(), vec![LineSpan { first: 1, last: text.source.line_count() }])
     }
 
-    pub fn is_short(text: &Text) -> bool {
+    pub fn is_short(text: &ParsedText) -> bool {
         text.source.line_count() <= WHOLE_LINES && text.source.text().len() <= WHOLE_BYTES
     }
 
-    /// Whether [`Finder::lines`] gives every line, and not a choice of them.
-    pub fn gives_all(&self) -> bool {
+    /// Whether [`LineFinder::lines_for_claim`] gives every line, and not a choice of them.
+    pub fn returns_all_lines(&self) -> bool {
         self.postings.is_none()
     }
 
     /// The lines to read for `claim`, in the order of the sources.
-    pub fn lines(&self, claim: &Line) -> Vec<Rc<Line>> {
+    pub fn lines_for_claim(&self, claim: &ParsedLine) -> Vec<Rc<ParsedLine>> {
         let read = |index: usize| {
             let (text, piece) = self.pieces[index];
-            self.texts[text as usize].read(piece)
+            self.texts[text as usize].parse_chunk(piece)
         };
         match &self.postings {
             Some(postings) => self.best(claim, postings).into_iter().map(read).collect(),
@@ -105,7 +105,7 @@ impl Finder {
         }
     }
 
-    fn best(&self, claim: &Line, postings: &HashMap<Term, Vec<u32>>) -> Vec<usize> {
+    fn best(&self, claim: &ParsedLine, postings: &HashMap<Term, Vec<u32>>) -> Vec<usize> {
         let list = |term: &Term| postings.get(term).map(Vec::as_slice);
         let values: Vec<Vec<Term>> = value_terms(claim).collect();
         let mut terms: Vec<Term> = word_terms(claim).chain(values.iter().flatten().copied()).collect();
@@ -154,7 +154,7 @@ fn from(list: &[u32], piece: u32) -> &[u32] {
     &list[list[..end.min(list.len())].partition_point(|other| *other < piece)..]
 }
 
-fn postings(pieces: &[&str], wanted: &Wanted, read_values: bool) -> HashMap<Term, Vec<u32>> {
+fn postings(pieces: &[&str], wanted: &WantedTerms, read_values: bool) -> HashMap<Term, Vec<u32>> {
     let mut postings: HashMap<Term, Vec<u32>> = HashMap::default();
     for (index, piece) in (0..).zip(pieces) {
         let mut add = |term: Term| {
@@ -165,10 +165,10 @@ fn postings(pieces: &[&str], wanted: &Wanted, read_values: bool) -> HashMap<Term
                 }
             }
         };
-        Term::skim(piece, &mut add);
+        Term::for_each_in_text(piece, &mut add);
         if read_values {
-            for value in value::scan(piece) {
-                value.offers(|key| add(Term::of(key)));
+            for value in value::scan_values(piece) {
+                value.for_each_match_key(|key| add(Term::from_hashable(key)));
             }
         }
     }

@@ -2,20 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::claim::Mark;
-use super::report::Span;
-use super::source::Unopened;
+use super::claim::ClaimMark;
+use super::report::LineSpan;
+use super::source::SourceOpenError;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
-pub enum Finding {
+pub enum ClaimFinding {
     NoCitation,
     NoLine {
         path: String,
     },
     Unopened {
         path: String,
-        why: Unopened,
+        why: SourceOpenError,
     },
     OwnOutput {
         path: String,
@@ -37,13 +37,13 @@ pub enum Finding {
     /// The cited `spans` do not hold `value`; `elsewhere` is a line of a cited file that does.
     Missing {
         value: String,
-        spans: Vec<Span>,
-        elsewhere: Option<Place>,
+        spans: Vec<LineSpan>,
+        elsewhere: Option<SourceLocation>,
     },
     /// A value in the summary that no cited line holds.
     Uncited {
         value: String,
-        elsewhere: Option<Place>,
+        elsewhere: Option<SourceLocation>,
     },
     Unverified {
         value: String,
@@ -80,22 +80,22 @@ pub enum Finding {
     Differs {
         value: String,
         right: String,
-        place: Option<Place>,
+        place: Option<SourceLocation>,
         sure: bool,
     },
     /// `value` is `found` in the sources, as the value of `owner`. The claim's words lead to `right`.
     Misplaced {
         value: String,
         owner: Option<String>,
-        found: Option<Place>,
+        found: Option<SourceLocation>,
         right: String,
-        place: Option<Place>,
+        place: Option<SourceLocation>,
         sure: bool,
     },
     /// The only line that has `value` shares no word with the claim.
     Unrelated {
         value: String,
-        found: Option<Place>,
+        found: Option<SourceLocation>,
     },
     /// A value of a deliverable that no source has.
     Unsourced {
@@ -118,13 +118,13 @@ pub enum Finding {
     /// A source has `words`, which differ from the claim by a negation or an opposite.
     Opposite {
         words: String,
-        place: Place,
+        place: SourceLocation,
     },
     /// The line that the claim is about names `other`, where the claim has `name`.
     OtherName {
         name: String,
         other: String,
-        place: Place,
+        place: SourceLocation,
     },
     /// A draft holds `value`, and no original does.
     OnlyInDraft {
@@ -142,29 +142,29 @@ pub enum Finding {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct SourceLocation {
     pub path: String,
     pub line: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
+pub enum FindingSeverity {
     /// Worth a look.
     Warning,
     /// Something was not checked.
     Risk,
     /// Fails the gate.
-    Miss,
+    Failure,
 }
 
-impl Finding {
-    pub fn severity(&self) -> Severity {
+impl ClaimFinding {
+    pub fn severity(&self) -> FindingSeverity {
         match self {
             Self::NameNotFound { .. }
             | Self::DateApart { .. }
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
-            | Self::Weak => Severity::Warning,
+            | Self::Weak => FindingSeverity::Warning,
             Self::Unverified { .. }
             | Self::Url { .. }
             | Self::Unresolved { .. }
@@ -180,22 +180,24 @@ impl Finding {
             | Self::Opposite { .. }
             | Self::OtherName { .. }
             | Self::OnlyInDraft { .. }
-            | Self::Unread { .. } => Severity::Risk,
-            _ => Severity::Miss,
+            | Self::Unread { .. } => FindingSeverity::Risk,
+            _ => FindingSeverity::Failure,
         }
     }
 
-    pub fn mark(&self) -> Mark {
+    pub fn mark(&self) -> ClaimMark {
         match self {
             // These say how a value was matched, and nothing against it.
-            Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Supplied { .. } => Mark::Ok,
-            _ if self.severity() == Severity::Miss => Mark::Wrong,
-            _ => Mark::Doubt,
+            Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Supplied { .. } => {
+                ClaimMark::Ok
+            }
+            _ if self.severity() == FindingSeverity::Failure => ClaimMark::Wrong,
+            _ => ClaimMark::Doubt,
         }
     }
 
     /// The value that this finding confirms as missing from the claim's lines.
-    pub fn missing(&self) -> Option<&str> {
+    pub fn missing_value(&self) -> Option<&str> {
         match self {
             Self::Missing { value, .. }
             | Self::Uncited { value, .. }
@@ -208,7 +210,7 @@ impl Finding {
     }
 
     /// What the sources give in place of the claim's value.
-    pub fn right(&self) -> Option<&str> {
+    pub fn correct_value(&self) -> Option<&str> {
         match self {
             Self::Miscalculated { right, .. } | Self::Differs { right, .. } | Self::Misplaced { right, .. } => {
                 Some(right)
@@ -218,10 +220,10 @@ impl Finding {
     }
 
     /// The value of the claim that this is about.
-    pub fn value(&self) -> Option<&str> {
+    pub fn claimed_value(&self) -> Option<&str> {
         match self {
             Self::Misplaced { value, .. } | Self::Unrelated { value, .. } | Self::Reversed { value, .. } => Some(value),
-            _ => self.missing(),
+            _ => self.missing_value(),
         }
     }
 
@@ -239,7 +241,7 @@ impl Finding {
     }
 
     /// The same finding, as no more than a doubt.
-    pub fn doubted(mut self) -> Self {
+    pub fn downgrade_to_doubt(mut self) -> Self {
         if let Self::Miscalculated { sure, .. } | Self::Differs { sure, .. } | Self::Misplaced { sure, .. } = &mut self
         {
             *sure = false;

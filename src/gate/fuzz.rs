@@ -3,49 +3,57 @@
 
 use std::rc::Rc;
 
-use super::{CheckInput, Mode, Report, Source, Sources, Unopened, check, cite, value};
+use super::{CheckInput, GateMode, GateReport, Source, SourceOpenError, SourceProvider, check, cite, value};
 use crate::model::handoff::Handoff;
-use crate::model::header::{Header, Key};
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::id::RequestId;
 use crate::model::request::Request;
 use crate::model::response::Response;
-use crate::model::text::{decode, is_hidden, visible_line};
+use crate::model::text::{decode_text, escape_for_terminal_line, is_hidden_char};
 use crate::model::time;
 
 /// Every citation leads to the text itself.
-struct Itself(Rc<Source>);
+struct SelfCitingSources(Rc<Source>);
 
-impl Sources for Itself {
-    fn open(&mut self, _: &str, _: &[String]) -> Result<Rc<Source>, Unopened> {
+impl SourceProvider for SelfCitingSources {
+    fn open(&mut self, _: &str, _: &[String]) -> Result<Rc<Source>, SourceOpenError> {
         Ok(self.0.clone())
     }
 }
 
 pub fn parsers(bytes: &[u8]) {
-    let Ok(text) = decode(bytes) else { return };
-    let marked = Header::parse(&text).with(&[(Key::RequestId, Some("a.r1".into()))]);
-    assert_eq!(Header::parse(&marked).text(Key::RequestId).as_deref(), Some("a.r1"));
-    assert!(!visible_line(&Header::parse(&text).body()).contains(is_hidden));
-    let _ = (Response::read(&text), RequestId::new("a").map(|id| Request::read(&text, &id)), time::date(&text));
+    let Ok(text) = decode_text(bytes) else { return };
+    let marked = DocumentHeader::parse(&text).render_with_changes(&[(HeaderKey::RequestId, Some("a.r1".into()))]);
+    assert_eq!(DocumentHeader::parse(&marked).text(HeaderKey::RequestId).as_deref(), Some("a.r1"));
+    assert!(!escape_for_terminal_line(&DocumentHeader::parse(&text).body()).contains(is_hidden_char));
+    let _ = (
+        Response::parse(&text),
+        RequestId::new("a").map(|id| Request::parse(&text, &id)),
+        time::parse_civil_date(&text),
+    );
 
     let lines = 1..=text.lines().count();
-    assert!(Handoff::read(&text).rows.iter().all(|row| lines.contains(&row.line)));
+    assert!(Handoff::parse(&text).rows.iter().all(|row| lines.contains(&row.line)));
     for line in text.lines() {
         assert!(
-            cite::find(line, &mut |path| path.len() % 2 == 0).iter().all(|cite| line.get(cite.range.clone()).is_some())
+            cite::find_citations(line, &mut |path| path.len() % 2 == 0)
+                .iter()
+                .all(|cite| line.get(cite.range.clone()).is_some())
         );
-        assert!(value::scan(line).iter().all(|value| line.get(value.range.clone()).is_some()));
+        assert!(value::scan_values(line).iter().all(|value| line.get(value.range.clone()).is_some()));
     }
-    let mode = [Mode::Full, Mode::EvidenceOnly, Mode::Bare][bytes.len() % 3];
-    let report =
-        check(&CheckInput::page(&text, mode), &mut Itself(Rc::new(Source::new("a.md".into(), text.clone(), false))));
+    let mode = [GateMode::Full, GateMode::EvidenceOnly, GateMode::Bare][bytes.len() % 3];
+    let report = check(
+        &CheckInput::from_page(&text, mode),
+        &mut SelfCitingSources(Rc::new(Source::new("a.md".into(), text.clone(), false))),
+    );
     for claim in &report.claims {
         assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
         let mut kept = claim.citations.iter().flat_map(|citation| &citation.kept);
         assert!(kept.all(|line| line.marks.iter().all(|mark| line.text.get(mark.clone()).is_some())));
     }
     assert_eq!(
-        serde_json::to_string(&report).and_then(|json| serde_json::from_str::<Report>(&json)).ok(),
+        serde_json::to_string(&report).and_then(|json| serde_json::from_str::<GateReport>(&json)).ok(),
         Some(report)
     );
 }
@@ -64,7 +72,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn any_text_breaks_nothing(text in "(\\PC{0,6}|[-0-9.,:/|#*`\"←( )\n]{1,8}|a\\.md:1){0,12}") {

@@ -4,58 +4,58 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::model::embedded;
-use crate::model::error::Flaw;
-use crate::model::header::Header;
-use crate::model::header::line::{self, heading, item};
+use crate::model::error::ParseError;
+use crate::model::header::DocumentHeader;
+use crate::model::header::line::{self, heading_text, list_item_text};
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::nfc;
-use crate::model::words::{Vocabulary, fold, vocabulary};
+use crate::model::text::to_nfc;
+use crate::model::words::{Vocabulary, fold_spelling, vocabulary};
 
 vocabulary! {
     /// In the order in which a job goes through them.
-    Stage in "job_stage" {
+    JobStage in "job_stage" {
         Request = "request", Approval = "approval", Execution = "execution", Verification = "verification",
         Result = "result",
     }
 }
 
-impl Stage {
-    pub fn file(self) -> String {
+impl JobStage {
+    pub fn file_name(self) -> String {
         format!("{}.md", self.name())
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum JobStageOutcome {
     Passed,
     Missing,
     /// Its file is missing, though that of this later stage is there.
-    Skipped(Stage),
+    Skipped(JobStage),
     /// It holds no more than headings.
     Empty,
     /// The lines that an approval lacks, or has not filled.
     Unfilled(Vec<&'static str>),
-    Unreadable(Flaw),
+    Unreadable(ParseError),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stages(pub Vec<(Stage, Outcome)>);
+pub struct JobStageResults(pub Vec<(JobStage, JobStageOutcome)>);
 
-impl Stages {
+impl JobStageResults {
     /// The first stage that does not pass.
-    pub fn failing(&self) -> Option<Stage> {
-        self.0.iter().find(|(_, outcome)| *outcome != Outcome::Passed).map(|(stage, _)| *stage)
+    pub fn first_failing(&self) -> Option<JobStage> {
+        self.0.iter().find(|(_, outcome)| *outcome != JobStageOutcome::Passed).map(|(stage, _)| *stage)
     }
 }
 
-impl Outcome {
+impl JobStageOutcome {
     /// Its `code` is the outcome's name for programs.
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::Passed => say!("job.passed"),
             Self::Missing => say!("job.missing"),
-            Self::Skipped(later) => say!("job.skipped", later = later.file()),
+            Self::Skipped(later) => say!("job.skipped", later = later.file_name()),
             Self::Empty => say!("job.empty"),
             Self::Unfilled(keys) => say!("job.unfilled", keys = keys.join(", ")),
             Self::Unreadable(flaw) => say!("job.unreadable", cause = flaw.cause.clone()),
@@ -64,37 +64,42 @@ impl Outcome {
 }
 
 #[derive(Deserialize)]
-struct Words {
+struct ApprovalWords {
     approved_by: Vec<String>,
     evidence: Vec<String>,
     placeholders: Vec<String>,
 }
 
-static WORDS: LazyLock<Words> = LazyLock::new(|| embedded(include_str!("../../assets/gate/job.toml")));
+static WORDS: LazyLock<ApprovalWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/gate/job.toml")));
 
 /// `read` gives the text of a stage's file, or None if there is no such file.
-pub fn check(mut read: impl FnMut(Stage) -> Result<Option<String>, Flaw>) -> Stages {
-    let files: Vec<_> = Stage::ALL.iter().map(|stage| (*stage, read(*stage))).collect();
-    let outcome = |stage: Stage, file: &Result<Option<String>, Flaw>| match file {
-        Ok(Some(text)) => judge(stage, &without_comments(&nfc(text))),
+pub fn check_job_stages(mut read: impl FnMut(JobStage) -> Result<Option<String>, ParseError>) -> JobStageResults {
+    let files: Vec<_> = JobStage::ALL.iter().map(|stage| (*stage, read(*stage))).collect();
+    let outcome = |stage: JobStage, file: &Result<Option<String>, ParseError>| match file {
+        Ok(Some(text)) => judge(stage, &without_comments(&to_nfc(text))),
         Ok(None) => {
             let later = files.iter().find(|(other, file)| *other > stage && *file != Ok(None));
-            later.map_or(Outcome::Missing, |(later, _)| Outcome::Skipped(*later))
+            later.map_or(JobStageOutcome::Missing, |(later, _)| JobStageOutcome::Skipped(*later))
         }
-        Err(flaw) => Outcome::Unreadable(flaw.clone()),
+        Err(flaw) => JobStageOutcome::Unreadable(flaw.clone()),
     };
-    Stages(files.iter().map(|(stage, file)| (*stage, outcome(*stage, file))).collect())
+    JobStageResults(files.iter().map(|(stage, file)| (*stage, outcome(*stage, file))).collect())
 }
 
-fn judge(stage: Stage, text: &str) -> Outcome {
-    if stage != Stage::Approval {
-        return if has_content(&Header::parse(text).body()) { Outcome::Passed } else { Outcome::Empty };
+fn judge(stage: JobStage, text: &str) -> JobStageOutcome {
+    if stage != JobStage::Approval {
+        return if has_content(&DocumentHeader::parse(text).body()) {
+            JobStageOutcome::Passed
+        } else {
+            JobStageOutcome::Empty
+        };
     }
     let lines = own_lines(text);
     let required = [("approved_by", &WORDS.approved_by), ("evidence", &WORDS.evidence)];
     let unfilled = required.into_iter().filter(|(_, labels)| !has_value(&lines, labels));
     let unfilled: Vec<_> = unfilled.map(|(key, _)| key).collect();
-    if unfilled.is_empty() { Outcome::Passed } else { Outcome::Unfilled(unfilled) }
+    if unfilled.is_empty() { JobStageOutcome::Passed } else { JobStageOutcome::Unfilled(unfilled) }
 }
 
 /// A template's advice to its user is no part of what was written.
@@ -107,7 +112,9 @@ fn has_content(body: &str) -> bool {
     let lines: Vec<_> = body.lines().map(str::trim).collect();
     let underlined =
         |at: usize| lines.get(at + 1).is_some_and(|next| next.starts_with("===") || at == 0 && next.starts_with("---"));
-    let said = |(at, text): (usize, &&str)| heading(text).is_none() && !underlined(at) && is_filled(&line::plain(text));
+    let said = |(at, text): (usize, &&str)| {
+        heading_text(text).is_none() && !underlined(at) && is_filled(&line::strip_markdown(text))
+    };
     lines.iter().enumerate().any(said)
 }
 
@@ -123,8 +130,8 @@ fn own_lines(text: &str) -> Vec<&str> {
 }
 
 fn is_label(text: &str, labels: &[String]) -> bool {
-    let text = fold(text.split(['(', '/']).next().unwrap_or(text));
-    labels.iter().any(|label| fold(label) == text)
+    let text = fold_spelling(text.split(['(', '/']).next().unwrap_or(text));
+    labels.iter().any(|label| fold_spelling(label) == text)
 }
 
 /// The value may follow the label, stand below it, or be in its column of a table.
@@ -141,26 +148,29 @@ fn has_value(lines: &[&str], labels: &[String]) -> bool {
             let value = if ruled { cells(at + 2).get(column).copied() } else { row.get(column + 1).copied() };
             return value.is_some_and(is_filled);
         }
-        let below = lines.get(at + 1).copied().filter(|next| heading(next).is_none());
-        let filled =
-            |next: &str| is_filled(&line::plain(next)) && line::pair(next).is_none_or(|pair| !is_any_label(pair.label));
-        match line::pair(text).filter(|pair| is_label(pair.label, labels)) {
+        let below = lines.get(at + 1).copied().filter(|next| heading_text(next).is_none());
+        let filled = |next: &str| {
+            is_filled(&line::strip_markdown(next))
+                && line::parse_key_value(next).is_none_or(|pair| !is_any_label(pair.label))
+        };
+        match line::parse_key_value(text).filter(|pair| is_label(pair.label, labels)) {
             Some(pair) if !matches!(pair.value, "" | "|" | ">" | "|-" | ">-") => is_filled(pair.value),
             Some(_) => below.is_some_and(|next| {
-                let nested = line::indent(next) > line::indent(text) || item(next).is_some() && item(text).is_none();
-                (nested || line::pair(next).is_none() && item(next).is_none()) && filled(next)
+                let nested = line::indent_width(next) > line::indent_width(text)
+                    || list_item_text(next).is_some() && list_item_text(text).is_none();
+                (nested || line::parse_key_value(next).is_none() && list_item_text(next).is_none()) && filled(next)
             }),
-            None => heading(text).is_some_and(|title| is_label(title, labels)) && below.is_some_and(filled),
+            None => heading_text(text).is_some_and(|title| is_label(title, labels)) && below.is_some_and(filled),
         }
     })
 }
 
 fn is_filled(value: &str) -> bool {
     // A value that starts with `#` is a comment, but `#ops` and `#12` name a channel and a ticket.
-    let value = if value.starts_with("# ") { String::new() } else { line::scalar(value, true) };
+    let value = if value.starts_with("# ") { String::new() } else { line::parse_scalar(value, true) };
     let enclosed =
         [('<', '>'), ('{', '}')].iter().any(|(open, close)| value.starts_with(*open) && value.ends_with(*close));
     let slot = enclosed && !value.contains(['@', ':']);
-    let head = fold(value.trim_start_matches(['(', '[']).split(['(', '—']).next().unwrap_or_default());
-    value.contains(char::is_alphanumeric) && !slot && WORDS.placeholders.iter().all(|word| fold(word) != head)
+    let head = fold_spelling(value.trim_start_matches(['(', '[']).split(['(', '—']).next().unwrap_or_default());
+    value.contains(char::is_alphanumeric) && !slot && WORDS.placeholders.iter().all(|word| fold_spelling(word) != head)
 }

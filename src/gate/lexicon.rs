@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use super::value::{Decimal, Force};
-use crate::model::embedded;
+use super::value::{Decimal, ValueCertainty};
+use crate::model::parse_embedded_toml;
 
 const BUCKETS: usize = 256;
 
 /// Spellings and their meanings. The longest spelling wins, and ASCII case makes no difference.
-pub struct Table<T = ()> {
+pub struct WordTable<T = ()> {
     /// By first character, longest first: most words are turned away after a few comparisons.
     buckets: Vec<Vec<(String, T)>>,
 }
@@ -20,7 +20,7 @@ fn bucket(text: &str) -> usize {
     text.chars().next().map_or(0, |first| first.to_ascii_lowercase() as usize % BUCKETS)
 }
 
-impl<T> FromIterator<(String, T)> for Table<T> {
+impl<T> FromIterator<(String, T)> for WordTable<T> {
     fn from_iter<I: IntoIterator<Item = (String, T)>>(entries: I) -> Self {
         let mut buckets: Vec<Vec<(String, T)>> = (0..BUCKETS).map(|_| Vec::new()).collect();
         for entry in entries {
@@ -33,9 +33,9 @@ impl<T> FromIterator<(String, T)> for Table<T> {
     }
 }
 
-impl<T> Table<T> {
+impl<T> WordTable<T> {
     /// The length and meaning of the spelling that `text` starts with. It never ends inside a Latin word.
-    pub fn prefix(&self, text: &str) -> Option<(usize, &T)> {
+    pub fn match_prefix(&self, text: &str) -> Option<(usize, &T)> {
         let bytes = text.as_bytes();
         self.buckets[bucket(text)].iter().find_map(|(spelling, meaning)| {
             let head = bytes.get(..spelling.len())?;
@@ -47,8 +47,8 @@ impl<T> Table<T> {
         })
     }
 
-    pub fn has(&self, word: &str) -> bool {
-        self.prefix(word).is_some_and(|(length, _)| length == word.len())
+    pub fn contains(&self, word: &str) -> bool {
+        self.match_prefix(word).is_some_and(|(length, _)| length == word.len())
     }
 
     fn spellings(&self) -> impl Iterator<Item = &String> {
@@ -56,32 +56,32 @@ impl<T> Table<T> {
     }
 }
 
-impl<'de> Deserialize<'de> for Table {
+impl<'de> Deserialize<'de> for WordTable {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Vec::<String>::deserialize(deserializer)?.into_iter().map(|word| (word, ())).collect())
     }
 }
 
-impl<'de> Deserialize<'de> for Table<u8> {
+impl<'de> Deserialize<'de> for WordTable<u8> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(BTreeMap::deserialize(deserializer)?.into_iter().collect())
     }
 }
 
-fn invert<T: Clone>(groups: impl IntoIterator<Item = (T, Vec<String>)>) -> Table<T> {
+fn invert<T: Clone>(groups: impl IntoIterator<Item = (T, Vec<String>)>) -> WordTable<T> {
     groups.into_iter().flat_map(|(meaning, words)| words.into_iter().map(move |word| (word, meaning.clone()))).collect()
 }
 
-fn numbered<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Table<u8>, D::Error> {
+fn numbered<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<u8>, D::Error> {
     Ok(invert((1..).zip(Vec::deserialize(deserializer)?)))
 }
 
-fn day_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Table<DayPart>, D::Error> {
+fn day_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<DayPart>, D::Error> {
     Ok(invert(HashMap::<DayPart, _>::deserialize(deserializer)?))
 }
 
-fn phrases<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Table<(Force, String)>, D::Error> {
-    let groups = HashMap::<Force, BTreeMap<String, Vec<String>>>::deserialize(deserializer)?.into_iter();
+fn phrases<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<(ValueCertainty, String)>, D::Error> {
+    let groups = HashMap::<ValueCertainty, BTreeMap<String, Vec<String>>>::deserialize(deserializer)?.into_iter();
     Ok(invert(groups.flat_map(|(force, all)| all.into_iter().map(move |(plain, words)| ((force, plain), words)))))
 }
 
@@ -95,99 +95,100 @@ pub enum DayPart {
 }
 
 #[derive(Deserialize)]
-pub struct Words {
-    pub particles: Table,
-    pub function_words: Table,
-    pub fillers: Table,
-    pub range_marks: Table,
-    pub ordinal_marks: Table,
-    pub minus_words: Table,
-    pub halves: Table,
-    pub decade_marks: Table,
+pub struct ValueWords {
+    pub particles: WordTable,
+    pub function_words: WordTable,
+    pub fillers: WordTable,
+    pub range_marks: WordTable,
+    pub ordinal_marks: WordTable,
+    pub minus_words: WordTable,
+    pub halves: WordTable,
+    pub decade_marks: WordTable,
     pub falls: Vec<String>,
     pub unit_lines: Vec<String>,
-    pub versioned: Table,
-    pub version_after: Table,
-    pub number_prefixes: Table,
-    pub short_year_before: Table,
-    pub duration_after: Table,
-    pub numbering: Table,
-    pub terms: Table,
-    pub place_before: Table,
-    pub place_after: Table,
+    pub versioned: WordTable,
+    pub version_after: WordTable,
+    pub number_prefixes: WordTable,
+    pub short_year_before: WordTable,
+    pub duration_after: WordTable,
+    pub numbering: WordTable,
+    pub terms: WordTable,
+    pub place_before: WordTable,
+    pub place_after: WordTable,
     #[serde(deserialize_with = "numbered")]
-    pub months: Table<u8>,
+    pub months: WordTable<u8>,
     #[serde(deserialize_with = "numbered")]
-    pub weekdays: Table<u8>,
+    pub weekdays: WordTable<u8>,
     #[serde(deserialize_with = "numbered")]
-    pub bracketed_weekdays: Table<u8>,
-    pub verb_months: Table,
-    pub before_month: Table,
-    pub plain_counters: Table,
-    pub marks: Marks,
+    pub bracketed_weekdays: WordTable<u8>,
+    pub verb_months: WordTable,
+    pub before_month: WordTable,
+    pub plain_counters: WordTable,
+    pub marks: MarkerWords,
     #[serde(deserialize_with = "day_parts")]
-    pub day_parts: Table<DayPart>,
-    pub scales: Scales,
-    pub numerals: Numerals,
+    pub day_parts: WordTable<DayPart>,
+    pub scales: ScaleWords,
+    pub numerals: NumeralWords,
     #[serde(deserialize_with = "phrases")]
-    pub phrases: Table<(Force, String)>,
-    pub quotations: Quotations,
+    pub phrases: WordTable<(ValueCertainty, String)>,
+    pub quotations: QuotationWords,
 }
 
 #[derive(Deserialize)]
-pub struct Marks {
-    pub year: Table,
-    pub month: Table,
-    pub day: Table,
-    pub hour: Table,
-    pub minute: Table,
-    pub second: Table,
-    pub about: Table,
-    pub fraction: Table,
-    pub ordinal: Table,
-    pub and: Table,
-    pub of: Table,
-    pub article: Table,
-    pub point: Table,
-    pub heading: Table,
-    pub out_of: Table,
-    pub among: Table,
-    pub each: Table,
+pub struct MarkerWords {
+    pub year: WordTable,
+    pub month: WordTable,
+    pub day: WordTable,
+    pub hour: WordTable,
+    pub minute: WordTable,
+    pub second: WordTable,
+    pub about: WordTable,
+    pub fraction: WordTable,
+    pub ordinal: WordTable,
+    pub and: WordTable,
+    pub of: WordTable,
+    pub article: WordTable,
+    pub point: WordTable,
+    pub heading: WordTable,
+    pub out_of: WordTable,
+    pub among: WordTable,
+    pub each: WordTable,
 }
 
 #[derive(Deserialize)]
-pub struct Scales {
-    pub english: Table<u8>,
-    pub letters: Table<u8>,
-    pub korean: Table<u8>,
-    pub headings: Table<u8>,
+pub struct ScaleWords {
+    pub english: WordTable<u8>,
+    pub letters: WordTable<u8>,
+    pub korean: WordTable<u8>,
+    pub headings: WordTable<u8>,
 }
 
 #[derive(Deserialize)]
-pub struct Numerals {
-    pub english: Table<u8>,
-    pub ordinal: Table<u8>,
-    pub sino: Table<u8>,
-    pub native: Table<u8>,
+pub struct NumeralWords {
+    pub english: WordTable<u8>,
+    pub ordinal: WordTable<u8>,
+    pub sino: WordTable<u8>,
+    pub native: WordTable<u8>,
 }
 
 #[derive(Deserialize)]
-pub struct Quotations {
-    pub speech_before: Table,
-    pub speech_after: Table,
-    pub name_before: Table,
-    pub name_after: Table,
+pub struct QuotationWords {
+    pub speech_before: WordTable,
+    pub speech_after: WordTable,
+    pub name_before: WordTable,
+    pub name_after: WordTable,
     pub endings: Vec<String>,
 }
 
-pub static WORDS: LazyLock<Words> = LazyLock::new(|| embedded(include_str!("../../assets/gate/values.toml")));
+pub static VALUE_WORDS: LazyLock<ValueWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/gate/values.toml")));
 
 /// The first word of every value that can start with a letter, so that other words cost one look-up.
-pub static OPENERS: LazyLock<Table> = LazyLock::new(|| {
-    let Words { months, weekdays, day_parts, scales, numerals, phrases, marks, .. } = &*WORDS;
+pub static VALUE_START_WORDS: LazyLock<WordTable> = LazyLock::new(|| {
+    let ValueWords { months, weekdays, day_parts, scales, numerals, phrases, marks, .. } = &*VALUE_WORDS;
     let numbers = [months, weekdays, &scales.english, &scales.korean];
     let numerals = [&numerals.english, &numerals.ordinal, &numerals.sino, &numerals.native];
-    let spellings = numbers.into_iter().chain(numerals).flat_map(Table::spellings);
+    let spellings = numbers.into_iter().chain(numerals).flat_map(WordTable::spellings);
     let others = day_parts.spellings().filter(|word| !word.is_ascii()).chain(phrases.spellings());
     let all = spellings.chain(others).chain(marks.ordinal.spellings()).chain(UNITS.prefixes.spellings());
     all.map(|spelling| (spelling.clone(), ())).collect()
@@ -195,7 +196,7 @@ pub static OPENERS: LazyLock<Table> = LazyLock::new(|| {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Class {
+pub enum UnitClass {
     Share,
     Measure,
     Count,
@@ -208,7 +209,7 @@ pub struct Dimension(usize);
 /// What arithmetic needs to know of a dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Nature {
+pub enum DimensionKind {
     Percent,
     Points,
     Multiple,
@@ -221,75 +222,81 @@ pub enum Nature {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unit {
-    pub nature: Nature,
-    pub class: Class,
+    pub dimension_kind: DimensionKind,
+    pub class: UnitClass,
     pub dimension: Dimension,
     pub size: Decimal,
 }
 
-pub struct Units {
-    pub prefixes: Table,
-    pub spelt: Table<Vec<Unit>>,
+pub struct UnitTables {
+    pub prefixes: WordTable,
+    pub by_spelling: WordTable<Vec<Unit>>,
 }
 
-pub static UNITS: LazyLock<Units> = LazyLock::new(|| {
+pub static UNITS: LazyLock<UnitTables> = LazyLock::new(|| {
     type Dimensions = BTreeMap<String, BTreeMap<String, Vec<String>>>;
     #[derive(Deserialize)]
     struct Written {
-        prefixes: Table,
-        natures: BTreeMap<Nature, Vec<String>>,
+        prefixes: WordTable,
+        natures: BTreeMap<DimensionKind, Vec<String>>,
         #[serde(flatten)]
-        classes: BTreeMap<Class, Dimensions>,
+        classes: BTreeMap<UnitClass, Dimensions>,
     }
-    let Written { prefixes, natures, classes } = embedded(include_str!("../../assets/gate/units.toml"));
+    let Written { prefixes, natures, classes } = parse_embedded_toml(include_str!("../../assets/gate/units.toml"));
     let dimensions = classes.iter().flat_map(|(class, all)| all.iter().map(|(name, sizes)| (*class, name, sizes)));
     let mut spelt: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for (index, (class, name, sizes)) in dimensions.enumerate() {
         let listed = natures.iter().find(|(_, names)| names.contains(name)).map(|(nature, _)| *nature);
-        let nature = listed.unwrap_or(if class == Class::Count { Nature::Count } else { Nature::Other });
+        let nature =
+            listed.unwrap_or(if class == UnitClass::Count { DimensionKind::Count } else { DimensionKind::Other });
         for (size, spellings) in sizes {
-            let unit = Decimal::parse(size).map(|size| Unit { nature, class, dimension: Dimension(index), size });
+            let unit = Decimal::parse(size).map(|size| Unit {
+                dimension_kind: nature,
+                class,
+                dimension: Dimension(index),
+                size,
+            });
             for spelling in spellings {
                 spelt.entry(spelling.to_ascii_lowercase()).or_default().extend(unit);
             }
         }
     }
-    Units { prefixes, spelt: spelt.into_iter().collect() }
+    UnitTables { prefixes, by_spelling: spelt.into_iter().collect() }
 });
 
 #[derive(Deserialize)]
-pub struct Citing {
-    pub arrows: Table,
-    pub extensions: Table,
-    pub documents: Table,
-    pub domains: Table,
-    pub line_before: Table,
-    pub line_after: Table,
+pub struct CitationWords {
+    pub arrows: WordTable,
+    pub extensions: WordTable,
+    pub documents: WordTable,
+    pub domains: WordTable,
+    pub line_before: WordTable,
+    pub line_after: WordTable,
     pub lead_ins: Vec<String>,
-    pub tails: Table,
-    pub joiners: Table,
-    pub line_of: Table,
+    pub tails: WordTable,
+    pub joiners: WordTable,
+    pub line_of: WordTable,
     pub verdict_endings: Vec<String>,
-    pub abbreviations: Table,
+    pub abbreviations: WordTable,
     pub unverified: Vec<String>,
-    pub lines_before: Table,
-    pub line_links: Table,
+    pub lines_before: WordTable,
+    pub line_links: WordTable,
     pub sure_line_words: Vec<String>,
-    pub range_words: Table,
-    pub range_endings: Table,
-    pub part_before: Table,
-    pub part_after: Table,
-    pub source_labels: Table,
-    pub source_headings: Table,
-    pub label_words: Table,
+    pub range_words: WordTable,
+    pub range_endings: WordTable,
+    pub part_before: WordTable,
+    pub part_after: WordTable,
+    pub source_labels: WordTable,
+    pub source_headings: WordTable,
+    pub label_words: WordTable,
     pub label_synonyms: Vec<String>,
-    pub variables: Table,
-    pub variable_words: Table,
-    pub ordinal_endings: Table,
-    pub list_words: Table,
-    pub powered: Table,
-    pub title_counters: Table,
-    pub sentence_words: Table,
+    pub variables: WordTable,
+    pub variable_words: WordTable,
+    pub ordinal_endings: WordTable,
+    pub list_words: WordTable,
+    pub powered: WordTable,
+    pub title_counters: WordTable,
+    pub sentence_words: WordTable,
     pub sentence_endings: Vec<String>,
     pub vendor: VendorPatterns,
 }
@@ -301,4 +308,5 @@ pub struct VendorPatterns {
     pub hints: Vec<String>,
 }
 
-pub static CITING: LazyLock<Citing> = LazyLock::new(|| embedded(include_str!("../../assets/gate/citations.toml")));
+pub static CITATION_WORDS: LazyLock<CitationWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/gate/citations.toml")));

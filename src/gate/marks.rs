@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::report::{Claim, Finding, Mark};
+use super::report::{Claim, ClaimFinding, ClaimMark};
 
 /// A sentence that was wrapped goes on for at most this many lines.
 const MOST_LINES: usize = 12;
 
 /// A value in an artifact that no source holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Unsourced {
+pub struct UnsourcedValue {
     pub line: usize,
     /// Bytes of that line.
     pub range: Range<usize>,
@@ -20,19 +20,19 @@ pub struct Unsourced {
 
 /// A wrong or doubtful part of a deliverable.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Marked {
+pub struct MarkedRange {
     pub line: usize,
     /// Bytes of that line.
     pub range: Range<usize>,
-    pub mark: Mark,
+    pub mark: ClaimMark,
     /// What the sources give in its place.
-    pub right: Option<String>,
+    pub correct_value: Option<String>,
     /// False where a whole sentence is marked.
     pub is_value: bool,
 }
 
 /// The marks of `claims`, which stand in `text`. They are in order and never overlap.
-pub fn marks<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<Marked> {
+pub fn find_marked_ranges<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<MarkedRange> {
     let lines: Vec<&str> = text.lines().collect();
     let mut marks = Vec::new();
     // Claims and values are looked for in order, each from where the one before it ended.
@@ -49,11 +49,11 @@ pub fn marks<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<Mar
             let Some((line, range)) = find(&lines, from, written) else { continue };
             from = (line, range.end);
             if !value.held {
-                marks.push(Marked {
+                marks.push(MarkedRange {
                     line,
                     range,
-                    mark: claim.mark_of(value),
-                    right: value.right.clone(),
+                    mark: claim.value_mark(value),
+                    correct_value: value.right.clone(),
                     is_value: true,
                 });
             }
@@ -62,16 +62,16 @@ pub fn marks<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<Mar
             && claim
                 .findings
                 .iter()
-                .any(|finding| matches!(finding, Finding::Opposite { .. } | Finding::OtherName { .. }))
+                .any(|finding| matches!(finding, ClaimFinding::Opposite { .. } | ClaimFinding::OtherName { .. }))
         {
             let rest = lines.get(start.0.wrapping_sub(1)).and_then(|line| line.get(start.1..)).unwrap_or_default();
             let length = rest[..rest.floor_char_boundary(claim.text.len())].split('|').next().unwrap_or_default().len();
             from = from.max((start.0, start.1 + length));
-            marks.push(Marked {
+            marks.push(MarkedRange {
                 line: start.0,
                 range: start.1..start.1 + length,
                 mark: claim.mark(),
-                right: None,
+                correct_value: None,
                 is_value: false,
             });
         }
@@ -80,11 +80,11 @@ pub fn marks<'a>(text: &str, claims: impl Iterator<Item = &'a Claim>) -> Vec<Mar
 }
 
 /// The values among `marks`.
-pub fn unsourced(text: &str, marks: &[Marked]) -> Vec<Unsourced> {
+pub fn unsourced_values(text: &str, marks: &[MarkedRange]) -> Vec<UnsourcedValue> {
     let lines: Vec<&str> = text.lines().collect();
-    let value = |marked: &Marked| {
+    let value = |marked: &MarkedRange| {
         let text = lines.get(marked.line.checked_sub(1)?)?.get(marked.range.clone())?.to_owned();
-        Some(Unsourced { line: marked.line, range: marked.range.clone(), text })
+        Some(UnsourcedValue { line: marked.line, range: marked.range.clone(), text })
     };
     marks.iter().filter(|marked| marked.is_value).filter_map(value).collect()
 }
@@ -105,8 +105,14 @@ fn find(lines: &[&str], (first, offset): (usize, usize), words: &str) -> Option<
     })
 }
 
-impl From<&Unsourced> for Marked {
-    fn from(value: &Unsourced) -> Self {
-        Self { line: value.line, range: value.range.clone(), mark: Mark::Doubt, right: None, is_value: true }
+impl From<&UnsourcedValue> for MarkedRange {
+    fn from(value: &UnsourcedValue) -> Self {
+        Self {
+            line: value.line,
+            range: value.range.clone(),
+            mark: ClaimMark::Doubt,
+            correct_value: None,
+            is_value: true,
+        }
     }
 }

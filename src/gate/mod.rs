@@ -52,26 +52,26 @@ mod verify;
 
 use std::rc::Rc;
 
-pub use document::is_prose;
-pub use marks::{Marked, Unsourced, marks, unsourced};
+pub use document::is_prose_file;
+pub use marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};
 pub use report::*;
-pub use revisit::Context;
-pub use source::{Source, Sources, Unopened};
+pub use revisit::CitationContext;
+pub use source::{Source, SourceOpenError, SourceProvider};
 
-use crate::model::FORMAT;
-use crate::model::handoff::{Field, Handoff};
-use crate::model::text::nfc;
+use crate::model::FORMAT_VERSION;
+use crate::model::handoff::{Handoff, HandoffField};
+use crate::model::text::to_nfc;
 use crate::model::words::GateResult;
 
 /// A larger page is not read.
-pub const LARGEST_PAGE: usize = 4 << 20;
+pub const MAX_PAGE_BYTES: usize = 4 << 20;
 
 /// What is checked, and what it may rest on besides the files that it cites.
 pub struct CheckInput<'a> {
     /// The worker's page. Empty for a document that stands alone.
     pub page: &'a str,
     pub page_name: Option<String>,
-    pub mode: Mode,
+    pub mode: GateMode,
     /// Whether Sophie gave the worker the task's own five fields, so that the page need not repeat them.
     pub is_step: bool,
     pub deliverables: Vec<Deliverable<'a>>,
@@ -85,87 +85,97 @@ pub struct Deliverable<'a> {
     pub name: String,
     pub text: &'a str,
     /// Whether the file goes on after `text`.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 impl<'a> CheckInput<'a> {
     /// A page with nothing beside it.
-    pub fn page(page: &'a str, mode: Mode) -> Self {
+    pub fn from_page(page: &'a str, mode: GateMode) -> Self {
         Self { page, page_name: None, mode, is_step: false, deliverables: Vec::new(), originals: &[], request: "" }
     }
 }
 
-pub fn check(work: &CheckInput, sources: &mut impl Sources) -> Report {
-    if work.page.len() > LARGEST_PAGE {
-        let too_large = FormatFinding::PageTooLarge { most_bytes: LARGEST_PAGE };
+pub fn check(work: &CheckInput, sources: &mut impl SourceProvider) -> GateReport {
+    if work.page.len() > MAX_PAGE_BYTES {
+        let too_large = FormatFinding::PageTooLarge { most_bytes: MAX_PAGE_BYTES };
         return conclude(&Handoff::default(), work.mode, vec![too_large], Vec::new());
     }
-    let handoff = Handoff::read(&nfc(work.page));
-    let mut shelf = shelf::Shelf::new(sources, format::inputs(&handoff));
+    let handoff = Handoff::parse(&to_nfc(work.page));
+    let mut shelf = shelf::CitationResolver::new(sources, format::input_paths(&handoff));
     // A worker that could not do the work owes no page.
     let is_blocked = work.is_step && format::is_blocked(work.page);
-    let mode = if is_blocked { Mode::Bare } else { work.mode };
-    let drafts = draft::collect(&handoff, mode, &mut |path| shelf.exists(path));
-    let cited = || drafts.iter().filter(|draft| !draft.cites.is_empty());
+    let mode = if is_blocked { GateMode::Bare } else { work.mode };
+    let drafts = draft::collect_page_claims(&handoff, mode, &mut |path| shelf.path_exists(path));
+    let cited = || drafts.iter().filter(|draft| !draft.citations.is_empty());
     let mut format = Vec::new();
-    if mode == Mode::Full {
-        format = format::findings(&handoff, work.is_step, cited().any(|draft| draft.place == draft::Place::Summary));
+    if mode == GateMode::Full {
+        format = format::check_format(
+            &handoff,
+            work.is_step,
+            cited().any(|draft| draft.section == draft::PageSection::Summary),
+        );
     }
-    if mode != Mode::Bare && format.is_empty() && cited().next().is_none() {
+    if mode != GateMode::Bare && format.is_empty() && cited().next().is_none() {
         format.push(FormatFinding::NothingCited);
     }
-    let report = conclude(&handoff, work.mode, format, claims::check(drafts, work, &mut shelf));
-    if is_blocked && work.mode == Mode::Full {
+    let report = conclude(&handoff, work.mode, format, claims::check_claims(drafts, work, &mut shelf));
+    if is_blocked && work.mode == GateMode::Full {
         let reason = report.open_questions.first().cloned();
-        return Report { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
+        return GateReport { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
     }
     report
 }
 
-impl Report {
+impl GateReport {
     /// The claims that stand in one file.
     pub fn claims_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a Claim> {
         self.claims.iter().filter(move |claim| claim.file.as_deref() == Some(file))
     }
 
     /// Takes the done-when and forbidden lines from `request` where it has them: a worker's copy may be softer.
-    pub fn prefer_terms_of(&mut self, request: &str) {
-        let asked = Handoff::read(&nfc(request));
-        for (field, rows) in [(Field::DoneWhen, &mut self.done_when), (Field::Forbidden, &mut self.forbidden)] {
+    pub fn override_terms_from_request(&mut self, request: &str) {
+        let asked = Handoff::parse(&to_nfc(request));
+        for (field, rows) in
+            [(HandoffField::DoneWhen, &mut self.done_when), (HandoffField::Forbidden, &mut self.forbidden)]
+        {
             if asked.is_filled(field) {
-                *rows = format::rows(&asked, field);
+                *rows = format::field_rows(&asked, field);
             }
         }
     }
 }
 
 /// `claims` come with the cited ones first, because their fixes are the narrowest.
-fn conclude(handoff: &Handoff, mode: Mode, format: Vec<FormatFinding>, mut claims: Vec<Claim>) -> Report {
-    let verdict = format::verdict(handoff);
-    let open_questions = format::rows(handoff, Field::OpenQuestions);
-    let of = |severity: Severity| {
+fn conclude(handoff: &Handoff, mode: GateMode, format: Vec<FormatFinding>, mut claims: Vec<Claim>) -> GateReport {
+    let verdict = format::worker_verdict(handoff);
+    let open_questions = format::field_rows(handoff, HandoffField::OpenQuestions);
+    let of = |severity: FindingSeverity| {
         let all = claims.iter().flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
         all.filter(move |(_, finding)| finding.severity() == severity).map(|(claim, finding)| (claim, finding.clone()))
     };
     let question = || open_questions.first().cloned();
-    let (result, next_action) = match (verdict, format.first().cloned(), of(Severity::Miss).next()) {
+    let (result, next_action) = match (verdict, format.first().cloned(), of(FindingSeverity::Failure).next()) {
         (Some(GateResult::AskBack), ..) => (GateResult::AskBack, NextAction::Answer { question: question() }),
         (Some(GateResult::Exit), ..) => (GateResult::Exit, NextAction::Decide { reason: question() }),
         (_, Some(finding), _) => (GateResult::Rework, NextAction::MendFormat { finding }),
         (_, _, Some((claim, finding))) => (GateResult::Rework, NextAction::MendClaim { line: claim.line, finding }),
         _ => (GateResult::Pass, NextAction::Review),
     };
-    let own = (verdict == Some(GateResult::Rework)).then_some(Risk::OwnRework);
-    let open =
-        of(Severity::Risk).map(|(claim, finding)| Risk::Claim { file: claim.file.clone(), line: claim.line, finding });
+    let own = (verdict == Some(GateResult::Rework)).then_some(OpenRisk::OwnRework);
+    let open = of(FindingSeverity::Risk).map(|(claim, finding)| OpenRisk::Claim {
+        file: claim.file.clone(),
+        line: claim.line,
+        finding,
+    });
     let risks = own.into_iter().chain(open).collect();
     // The page's claims go back into the order of its lines. Those of each deliverable are in theirs.
     for of_one_file in claims.chunk_by_mut(|a, b| a.file == b.file) {
         of_one_file.sort_by_key(|claim| claim.line);
     }
-    let (done_when, forbidden) = (format::rows(handoff, Field::DoneWhen), format::rows(handoff, Field::Forbidden));
-    Report {
-        sophie_format: FORMAT,
+    let (done_when, forbidden) =
+        (format::field_rows(handoff, HandoffField::DoneWhen), format::field_rows(handoff, HandoffField::Forbidden));
+    GateReport {
+        sophie_format: FORMAT_VERSION,
         mode,
         result,
         next_action,

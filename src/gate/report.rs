@@ -5,15 +5,15 @@ use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
-pub use super::claim::{Claim, ClaimStatus, ClaimValue, Mark, Meaning, Standing, Tally};
-pub use super::finding::{Finding, Place, Severity};
+pub use super::claim::{Claim, ClaimMark, ClaimRating, ClaimStatus, ClaimTally, ClaimValue, MeaningCheck};
+pub use super::finding::{ClaimFinding, FindingSeverity, SourceLocation};
 use crate::model::digest::Digest;
-use crate::model::handoff::Field;
+use crate::model::handoff::HandoffField;
 use crate::model::words::GateResult;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Mode {
+pub enum GateMode {
     /// Format, evidence and correction.
     Full,
     /// Any Markdown: no format stage, but it must cite something.
@@ -23,13 +23,13 @@ pub enum Mode {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
+pub struct GateReport {
     pub sophie_format: u32,
-    pub mode: Mode,
+    pub mode: GateMode,
     pub result: GateResult,
     pub next_action: NextAction,
     pub format: Vec<FormatFinding>,
-    pub risks: Vec<Risk>,
+    pub risks: Vec<OpenRisk>,
     pub done_when: Vec<String>,
     pub forbidden: Vec<String>,
     /// The worker's own verdict.
@@ -43,7 +43,7 @@ pub struct Report {
 pub enum NextAction {
     Review,
     MendFormat { finding: FormatFinding },
-    MendClaim { line: usize, finding: Finding },
+    MendClaim { line: usize, finding: ClaimFinding },
     Answer { question: Option<String> },
     Decide { reason: Option<String> },
 }
@@ -54,10 +54,10 @@ pub enum FormatFinding {
     /// None of the labels is there.
     NotAPage,
     MissingField {
-        field: Field,
+        field: HandoffField,
     },
     EmptyField {
-        field: Field,
+        field: HandoffField,
     },
     UnknownVerdict {
         line: usize,
@@ -76,12 +76,12 @@ pub enum FormatFinding {
 /// Something that a pass leaves open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
-pub enum Risk {
+pub enum OpenRisk {
     Claim {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         file: Option<String>,
         line: usize,
-        finding: Finding,
+        finding: ClaimFinding,
     },
     OwnRework,
 }
@@ -91,7 +91,7 @@ pub struct Citation {
     pub written: String,
     /// None for a URL, and for a file that could not be opened.
     pub path: Option<String>,
-    pub spans: Vec<Span>,
+    pub spans: Vec<LineSpan>,
     /// The cited lines as they were. Of a long citation, the lines that hold a value and the first others.
     pub kept: Vec<SourceLine>,
     /// Over all the cited lines, kept or not.
@@ -105,7 +105,7 @@ pub struct Citation {
 
 /// Lines `first` to `last` of a file, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Span {
+pub struct LineSpan {
     pub first: usize,
     pub last: usize,
 }
@@ -119,13 +119,13 @@ pub struct SourceLine {
     pub marks: Vec<Range<usize>>,
 }
 
-impl Span {
+impl LineSpan {
     pub fn lines(self) -> RangeInclusive<usize> {
         self.first..=self.last
     }
 }
 
-impl std::fmt::Display for Span {
+impl std::fmt::Display for LineSpan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if self.first == self.last { write!(f, "{}", self.first) } else { write!(f, "{}-{}", self.first, self.last) }
     }

@@ -2,30 +2,30 @@
 
 use std::collections::BTreeSet;
 
-use super::passage::{KEPT_CHARS, cited_text};
+use super::passage::{MAX_KEPT_LINE_CHARS, cited_text};
 use super::report::{Citation, SourceLine};
-use super::source::Sources;
+use super::source::SourceProvider;
 use crate::model::digest::Digest;
-use crate::model::text::shorten;
+use crate::model::text::truncate_chars;
 
 /// A citation of a whole file is not shown whole.
 const MOST_LINES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Context {
+pub struct CitationContext {
     /// Whether the cited lines differ from those that were checked, or are gone.
-    pub edited: bool,
+    pub is_edited: bool,
     /// The present lines around the citation, with the record's marks where nothing was edited.
     pub lines: Vec<SourceLine>,
 }
 
 impl Citation {
     /// The cited lines with `around` more on each side. None if this citation led to no file.
-    pub fn context(&self, sources: &mut impl Sources, around: usize) -> Option<Context> {
+    pub fn load_context(&self, sources: &mut impl SourceProvider, around: usize) -> Option<CitationContext> {
         let Ok(source) = sources.open(self.path.as_ref()?, &[]) else {
-            return Some(Context { edited: true, lines: Vec::new() });
+            return Some(CitationContext { is_edited: true, lines: Vec::new() });
         };
-        let edited = self.sha256.is_some() && cited_text(&source, &self.spans).map(Digest::of) != self.sha256;
+        let edited = self.sha256.is_some() && cited_text(&source, &self.spans).map(Digest::from_content) != self.sha256;
         let last = source.line_count();
         let near = |first: usize, end: usize| {
             first.min(last).saturating_sub(around).max(1)..=end.saturating_add(around).min(last)
@@ -36,10 +36,12 @@ impl Citation {
         let numbers: BTreeSet<usize> = kept.chain(spans).collect();
         let line = |number: usize| match self.kept.iter().find(|line| line.number == number && !edited) {
             Some(kept) => Some(kept.clone()),
-            None => {
-                Some(SourceLine { number, text: shorten(source.span(number..=number)?, KEPT_CHARS), marks: Vec::new() })
-            }
+            None => Some(SourceLine {
+                number,
+                text: truncate_chars(source.text_of_lines(number..=number)?, MAX_KEPT_LINE_CHARS),
+                marks: Vec::new(),
+            }),
         };
-        Some(Context { edited, lines: numbers.into_iter().filter_map(line).collect() })
+        Some(CitationContext { is_edited: edited, lines: numbers.into_iter().filter_map(line).collect() })
     }
 }

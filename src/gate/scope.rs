@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::reading::{Fact, Line, Term, Terms};
-use super::value::key::Key;
+use super::reading::{Fact, ParsedLine, Term, WeightedTerms};
+use super::value::key::MatchKey;
 
 /// However many lines have a word, it keeps this much of its weight.
 const COMMONEST: f32 = 0.45;
@@ -11,26 +11,26 @@ const COMMONEST: f32 = 0.45;
 const UNNAMED: f32 = 0.15;
 
 #[derive(Default)]
-pub struct Scope {
+pub struct EvidenceScope {
     /// Whether the claim chose `lines` by citing them.
-    pub cited: bool,
+    pub is_cited: bool,
     /// Whether `lines` are all that the page cites, for a row of its summary.
-    pub whole_page: bool,
+    pub is_whole_page: bool,
     /// Whether `lines` are a few out of very many, so that any number may be among them by chance.
-    pub sampled: bool,
+    pub is_sampled: bool,
     /// The lines that may hold its values.
-    pub lines: Vec<Rc<Line>>,
+    pub lines: Vec<Rc<ParsedLine>>,
     /// The operator's request, whose values count as given.
-    pub given: Vec<Rc<Line>>,
+    pub request_lines: Vec<Rc<ParsedLine>>,
     /// Titles, headings and table headers, which may hold its periods and names.
-    pub context: Vec<Rc<Line>>,
+    pub heading_lines: Vec<Rc<ParsedLine>>,
     /// The rest of the cited files. It holds nothing for the claim, but gives operands and a table's other rows.
-    pub nearby: Vec<Rc<Line>>,
+    pub nearby_lines: Vec<Rc<ParsedLine>>,
 }
 
-impl Scope {
-    pub fn stating(&self) -> impl Iterator<Item = &Rc<Line>> {
-        self.lines.iter().chain(&self.given)
+impl EvidenceScope {
+    pub fn source_and_request_lines(&self) -> impl Iterator<Item = &Rc<ParsedLine>> {
+        self.lines.iter().chain(&self.request_lines)
     }
 
     /// Whether its lines are mostly finished sentences, as against tables and notes.
@@ -45,14 +45,17 @@ impl Scope {
         bytes(true) > bytes(false)
     }
 
-    pub fn offers(&self, key: &Key) -> bool {
-        self.stating().chain(&self.context).flat_map(|line| &line.facts).any(|fact| fact.keys.contains(key))
+    pub fn has_key(&self, key: &MatchKey) -> bool {
+        self.source_and_request_lines()
+            .chain(&self.heading_lines)
+            .flat_map(|line| &line.facts)
+            .any(|fact| fact.match_keys.contains(key))
     }
 
     /// `terms`, each weighing less the more of the lines have it.
-    pub fn by_rarity(&self, terms: &Terms) -> Terms {
+    pub fn weight_by_rarity(&self, terms: &WeightedTerms) -> WeightedTerms {
         let rarity = |term: Term| {
-            let having = self.lines.iter().filter(|line| line.terms.has(term)).count().max(1);
+            let having = self.lines.iter().filter(|line| line.terms.contains(term)).count().max(1);
             (having as f32).powf(-0.3).max(COMMONEST)
         };
         terms.iter().map(|(term, weight)| (term, weight * rarity(term))).collect()
@@ -60,10 +63,10 @@ impl Scope {
 }
 
 /// How well the words `asked` of a value in a claim fit `fact`. One shared word in both clauses gives about 1.
-pub fn affinity(asked: &Terms, fact: &Fact) -> f32 {
+pub fn term_fit(asked: &WeightedTerms, fact: &Fact) -> f32 {
     let shared = asked.overlap(&fact.terms);
     let Some(cell) = &fact.cell else { return shared };
     // "Swiss" fits the row "Swiss" better than the row "Non-Swiss".
-    let unnamed = |name: &Terms| (name.sum() * (1.0 - name.share_in(asked))).min(3.0);
+    let unnamed = |name: &WeightedTerms| (name.total_weight() * (1.0 - name.fraction_found_in(asked))).min(3.0);
     (shared - UNNAMED * (unnamed(&cell.row_terms) + unnamed(&cell.column_terms))).max(shared / 2.0)
 }

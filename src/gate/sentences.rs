@@ -1,28 +1,30 @@
 //! What a report says to a person: for each finding, what is wrong and how to mend it.
 
-use super::report::{Finding, FormatFinding, NextAction, Place, Risk, Span};
-use super::source::Unopened;
+use super::report::{ClaimFinding, FormatFinding, LineSpan, NextAction, OpenRisk, SourceLocation};
+use super::source::SourceOpenError;
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::Vocabulary;
 
 const MIB: u64 = 1 << 20;
 
-fn lines(spans: &[Span]) -> Phrase {
+fn lines(spans: &[LineSpan]) -> Phrase {
     match spans {
-        [Span { first, last }] if first == last => say!("finding.line", line = first),
+        [LineSpan { first, last }] if first == last => say!("finding.line", line = first),
         _ => say!("finding.lines", lines = Phrase::list(spans.iter().map(Phrase::verbatim))),
     }
 }
 
 /// A line of a source, or the request.
-fn place(place: &Option<Place>) -> Phrase {
+fn place(place: &Option<SourceLocation>) -> Phrase {
     match place {
-        Some(Place { path, line }) => Phrase::verbatim(format!("{}:{line}", path.rsplit('/').next().unwrap_or(path))),
+        Some(SourceLocation { path, line }) => {
+            Phrase::verbatim(format!("{}:{line}", path.rsplit('/').next().unwrap_or(path)))
+        }
         None => say!("finding.request"),
     }
 }
 
-impl Finding {
+impl ClaimFinding {
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::NoCitation => say!("finding.no_citation"),
@@ -87,7 +89,7 @@ impl Finding {
     }
 
     /// What the worker must do about a miss. None for a risk or a warning.
-    pub fn fix(&self) -> Option<Phrase> {
+    pub fn fix_instruction(&self) -> Option<Phrase> {
         Some(match self {
             Self::Missing { value, elsewhere, .. } | Self::Uncited { value, elsewhere } => match elsewhere {
                 Some(place) => say!("fix.cite_there", value = value, path = &place.path, line = place.line),
@@ -108,7 +110,7 @@ impl Finding {
     }
 }
 
-impl Unopened {
+impl SourceOpenError {
     pub fn phrase(&self, path: &str) -> Phrase {
         match self {
             Self::Missing => say!("finding.no_file", path = path),
@@ -134,7 +136,7 @@ impl FormatFinding {
         }
     }
 
-    pub fn fix(&self) -> Phrase {
+    pub fn fix_instruction(&self) -> Phrase {
         match self {
             Self::NotAPage => say!("fix.write_page"),
             Self::MissingField { field } | Self::EmptyField { field } => say!("fix.fill_field", field = field.label()),
@@ -154,7 +156,7 @@ impl FormatFinding {
     }
 }
 
-impl Risk {
+impl OpenRisk {
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::Claim { finding, .. } => finding.phrase(),
@@ -167,8 +169,8 @@ impl NextAction {
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::Review => say!("fix.review"),
-            Self::MendFormat { finding } => finding.fix(),
-            Self::MendClaim { finding, .. } => finding.fix().unwrap_or_else(|| finding.phrase()),
+            Self::MendFormat { finding } => finding.fix_instruction(),
+            Self::MendClaim { finding, .. } => finding.fix_instruction().unwrap_or_else(|| finding.phrase()),
             Self::Answer { question: Some(question) } => say!("fix.answer", question = question),
             Self::Answer { question: None } => say!("fix.ask_what"),
             Self::Decide { reason: Some(reason) } => say!("fix.decide_on", reason = reason),

@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
-use super::elsewhere::Sought;
+use super::elsewhere::SoughtValue;
 use super::source::Source;
-use super::value::key::Key;
+use super::value::key::MatchKey;
 
 /// A file up to this size is read whole, which also finds a value in words or in another unit.
 const READ_WHOLE: usize = 256 << 10;
@@ -15,22 +15,24 @@ const READ_WHOLE: usize = 256 << 10;
 const FLAGS: usize = 1 << 18;
 
 /// Passes a line that has the significant digits of a value that is sought.
-pub struct Sieve {
+pub struct DigitPrefilter {
     flags: Vec<bool>,
     significands: HashSet<u64>,
 }
 
-impl Sieve {
+impl DigitPrefilter {
     /// `values` are what is sought and how the claim wrote it. None if every line must be read.
-    pub fn new<'a>(file: &Source, values: impl Iterator<Item = (&'a Sought, &'a str)>) -> Option<Self> {
+    pub fn new<'a>(file: &Source, values: impl Iterator<Item = (&'a SoughtValue, &'a str)>) -> Option<Self> {
         if file.text().len() <= READ_WHOLE {
             return None;
         }
         let mut significands = HashSet::new();
         for (sought, written) in values {
-            let Sought::Keys(keys) = sought else { return None };
+            let SoughtValue::Keys(keys) = sought else { return None };
             let numbers = keys.iter().filter_map(|key| match key {
-                Key::Number(number) | Key::Counted(number) | Key::Measure(_, number) => Some(number.significand()),
+                MatchKey::Number(number) | MatchKey::Count(number) | MatchKey::Measure(_, number) => {
+                    Some(number.significand())
+                }
                 _ => None,
             });
             let mut own: Vec<u64> = numbers.collect();
@@ -50,7 +52,7 @@ impl Sieve {
         Some(Self { flags, significands })
     }
 
-    pub fn passes(&self, line: &str) -> bool {
+    pub fn may_match(&self, line: &str) -> bool {
         any_significand(line, |digits| self.flags[digits as usize % FLAGS] && self.significands.contains(&digits))
     }
 }
@@ -103,7 +105,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn the_first_digit_is_the_one_that_a_plain_search_finds(bytes in any::<Vec<u8>>()) {

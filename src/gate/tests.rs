@@ -5,21 +5,21 @@ use std::rc::Rc;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::handoff::{Evidence, Page};
+use crate::model::handoff::{HandoffCitation, HandoffPage};
 use crate::model::phrase::Lang;
 
 /// One source, `a.md`.
-pub struct Memory(Rc<Source>);
+pub struct InMemorySources(Rc<Source>);
 
-impl Memory {
-    pub fn of(text: &str) -> Self {
+impl InMemorySources {
+    pub fn new(text: &str) -> Self {
         Self(Rc::new(Source::new("a.md".into(), text.into(), false)))
     }
 }
 
-impl Sources for Memory {
-    fn open(&mut self, path: &str, _: &[String]) -> Result<Rc<Source>, Unopened> {
-        (path == self.0.path).then(|| self.0.clone()).ok_or(Unopened::Missing)
+impl SourceProvider for InMemorySources {
+    fn open(&mut self, path: &str, _: &[String]) -> Result<Rc<Source>, SourceOpenError> {
+        (path == self.0.path).then(|| self.0.clone()).ok_or(SourceOpenError::Missing)
     }
 }
 
@@ -36,7 +36,7 @@ fn a_bare_answer_is_checked_only_where_it_cites() {
         ("---\nstatus: blocked\nverdict: 종료\n---\nNo input.", GateResult::Exit),
     ] {
         assert_eq!(
-            check(&CheckInput::page(answer, Mode::Bare), &mut Memory::of("340 tickets")).result,
+            check(&CheckInput::from_page(answer, GateMode::Bare), &mut InMemorySources::new("340 tickets")).result,
             result,
             "{answer}"
         );
@@ -47,11 +47,11 @@ fn a_bare_answer_is_checked_only_where_it_cites() {
 fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
     let check = |text: &str| {
         check(
-            &CheckInput::page("It grew 5% ← a.md:2", Mode::Bare),
-            &mut Memory(Rc::new(Source::new("a.md".into(), text.into(), true))),
+            &CheckInput::from_page("It grew 5% ← a.md:2", GateMode::Bare),
+            &mut InMemorySources(Rc::new(Source::new("a.md".into(), text.into(), true))),
         )
     };
-    assert_eq!(check("My draft\nIt grew 5%").claims[0].findings, [Finding::OwnOutput { path: "a.md".into() }]);
+    assert_eq!(check("My draft\nIt grew 5%").claims[0].findings, [ClaimFinding::OwnOutput { path: "a.md".into() }]);
     let report = check("Source: https://example.com/r\nIt grew 5%");
     assert_eq!((report.result, report.risks.len()), (GateResult::Pass, 1));
     assert_eq!(report.claims[0].citations[0].supplied_from.as_deref(), Some("https://example.com/r"));
@@ -59,12 +59,15 @@ fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
 
 #[test]
 fn a_later_edit_of_the_cited_lines_shows() {
-    let report = check(&CheckInput::page("It grew 5% ← a.md:3", Mode::Bare), &mut Memory::of("a\nb\nup 5%\nc\nd"));
-    let context = |text: &str| report.claims[0].citations[0].context(&mut Memory::of(text), 1).unwrap();
+    let report = check(
+        &CheckInput::from_page("It grew 5% ← a.md:3", GateMode::Bare),
+        &mut InMemorySources::new("a\nb\nup 5%\nc\nd"),
+    );
+    let context = |text: &str| report.claims[0].citations[0].load_context(&mut InMemorySources::new(text), 1).unwrap();
     let same = context("changed\nb\nup 5%\nc\nd");
     let lines: Vec<_> = same.lines.iter().map(|line| (line.number, line.text.as_str(), line.marks.len())).collect();
-    assert_eq!((same.edited, lines), (false, vec![(2, "b", 0), (3, "up 5%", 1), (4, "c", 0)]));
-    assert!(context("a\nb\nup 6%\nc").edited && context("a").edited);
+    assert_eq!((same.is_edited, lines), (false, vec![(2, "b", 0), (3, "up 5%", 1), (4, "c", 0)]));
+    assert!(context("a\nb\nup 6%\nc").is_edited && context("a").is_edited);
 }
 
 /// Text made of the pieces that the readers care about.
@@ -76,10 +79,13 @@ fn awkward() -> impl Strategy<Value = String> {
 }
 
 /// Checks the document `text` against the one source `name`.
-fn document(text: &str, name: &str, source: &str) -> Report {
+fn document(text: &str, name: &str, source: &str) -> GateReport {
     let originals = [Rc::new(Source::new(name.into(), source.into(), false))];
-    let deliverables = vec![Deliverable { name: "report.md".into(), text, is_cut: false }];
-    check(&CheckInput { deliverables, originals: &originals, ..CheckInput::page("", Mode::Bare) }, &mut Memory::of(""))
+    let deliverables = vec![Deliverable { name: "report.md".into(), text, is_truncated: false }];
+    check(
+        &CheckInput { deliverables, originals: &originals, ..CheckInput::from_page("", GateMode::Bare) },
+        &mut InMemorySources::new(""),
+    )
 }
 
 fn awkward_table(separator: &'static str) -> impl Strategy<Value = String> {
@@ -88,7 +94,7 @@ fn awkward_table(separator: &'static str) -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn any_table_checked_against_any_csv_has_sound_ranges(table in awkward_table(" | "), csv in awkward_table(",")) {
@@ -119,20 +125,20 @@ proptest! {
     #[test]
     fn any_report_has_sound_ranges_and_survives_json(rows in prop::collection::vec(awkward(), 1..4), source in awkward()) {
         let page = format!("{} ← a.md:1\n{}", rows[0], rows.join("\n"));
-        let report = check(&CheckInput::page(&page, Mode::EvidenceOnly), &mut Memory::of(&source));
+        let report = check(&CheckInput::from_page(&page, GateMode::EvidenceOnly), &mut InMemorySources::new(&source));
         for claim in &report.claims {
             prop_assert!(claim.values.iter().all(|value| claim.text.get(value.range.clone()).is_some()));
             prop_assert!(claim.values.is_sorted_by(|a, b| a.range.end <= b.range.start));
             let mut lines = claim.citations.iter().flat_map(|citation| &citation.kept);
             prop_assert!(lines.all(|line| line.marks.iter().all(|mark| line.text.get(mark.clone()).is_some())));
         }
-        prop_assert_eq!(serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap(), report);
+        prop_assert_eq!(serde_json::from_str::<GateReport>(&serde_json::to_string(&report).unwrap()).unwrap(), report);
     }
 
     #[test]
     fn a_written_page_that_quotes_its_source_passes(text in awkward(), lang in prop::sample::select(vec![Lang::En, Lang::Ko])) {
         let line = format!("Note {text} here");
-        let page = Page {
+        let page = HandoffPage {
             title: text.clone(),
             purpose: line.clone(),
             input: vec!["a.md".into()],
@@ -140,13 +146,13 @@ proptest! {
             forbidden: vec!["Guesses".into(), "Prices".into()],
             done_when: vec!["One line".into()],
             summary: vec![line.clone()],
-            evidence: vec![Evidence { claim: line.clone(), path: "a.md".into(), line: 1 }],
+            evidence: vec![HandoffCitation { claim: line.clone(), path: "a.md".into(), line: 1 }],
             verdict: GateResult::Pass,
             open_questions: Vec::new(),
             next_action: "Review".into(),
         };
-        let report = check(&CheckInput::page(&page.write(lang), Mode::Full), &mut Memory::of(&line));
-        prop_assert_eq!(report.result, GateResult::Pass, "{}{:?}", page.write(lang), report.next_action);
+        let report = check(&CheckInput::from_page(&page.to_markdown(lang), GateMode::Full), &mut InMemorySources::new(&line));
+        prop_assert_eq!(report.result, GateResult::Pass, "{}{:?}", page.to_markdown(lang), report.next_action);
         prop_assert_eq!((report.forbidden, report.done_when, report.open_questions), (page.forbidden, page.done_when, Vec::new()));
     }
 }

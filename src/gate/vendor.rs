@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::cite::{self, Cite, Exists, Target};
-use super::cursor::Cursor;
-use super::lexicon::CITING;
+use super::cite::{self, CitationTarget, ParsedCitation, PathExists};
+use super::cursor::TextCursor;
+use super::lexicon::CITATION_WORDS;
 use super::locator;
-use super::report::Span;
+use super::report::LineSpan;
 
-static MARKERS: LazyLock<Regex> = LazyLock::new(|| any_of(&CITING.vendor.markers));
-static WRAPPERS: LazyLock<Regex> = LazyLock::new(|| any_of(&CITING.vendor.wrappers));
+static MARKERS: LazyLock<Regex> = LazyLock::new(|| any_of(&CITATION_WORDS.vendor.markers));
+static WRAPPERS: LazyLock<Regex> = LazyLock::new(|| any_of(&CITATION_WORDS.vendor.wrappers));
 
 #[expect(clippy::expect_used, reason = "the patterns are built in")]
 fn any_of(patterns: &[String]) -> Regex {
@@ -23,43 +23,45 @@ fn any_of(patterns: &[String]) -> Regex {
 
 /// Most rows hold no marker, and this test spares them the patterns.
 fn may_hold_marker(text: &str) -> bool {
-    CITING.vendor.hints.iter().any(|hint| text.contains(hint))
+    CITATION_WORDS.vendor.hints.iter().any(|hint| text.contains(hint))
 }
 
-pub fn find(text: &str, exists: &mut Exists) -> Vec<Cite> {
+pub fn find_vendor_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedCitation> {
     if !may_hold_marker(text) {
         return Vec::new();
     }
     let read = |found: regex::Match| {
         let marker = found.as_str();
-        let target = with_dagger(marker, exists).or_else(|| with_attributes(marker)).unwrap_or(Target::Unresolved);
+        let target =
+            with_dagger(marker, exists).or_else(|| with_attributes(marker)).unwrap_or(CitationTarget::Unresolved);
         // ChatGPT separates the parts of a marker with private-use characters, which no font shows.
         let written = marker.replace(|c| ('\u{e200}'..='\u{e2ff}').contains(&c), " ").trim().to_owned();
-        Cite { range: found.range(), written, target }
+        ParsedCitation { range: found.range(), written, target }
     };
     MARKERS.find_iter(text).map(read).collect()
 }
 
 /// `text` without the tags that only mark where a cited passage starts or ends.
-pub fn without_wrappers(text: &str) -> Cow<'_, str> {
+pub fn strip_wrapper_tags(text: &str) -> Cow<'_, str> {
     if may_hold_marker(text) { WRAPPERS.replace_all(text, "") } else { Cow::Borrowed(text) }
 }
 
 /// `【F:notes.md†L3-L4】`, `【notes.md†L3】` or `【4:0†notes.md:3】`.
-fn with_dagger(marker: &str, exists: &mut Exists) -> Option<Target> {
+fn with_dagger(marker: &str, exists: &mut PathExists) -> Option<CitationTarget> {
     let (name, place) = marker.trim_matches(['【', '】', '[', ']']).split_once('†')?;
-    let place = Cursor::new(place.trim(), 0);
-    let path = cite::decoded(name.strip_prefix("F:").unwrap_or(name).trim());
-    let Some(lines) = locator::named_lines(place) else {
-        return cite::find(place.text, exists).pop().map(|cite| cite.target);
+    let place = TextCursor::new(place.trim(), 0);
+    let path = cite::decode_path(name.strip_prefix("F:").unwrap_or(name).trim());
+    let Some(lines) = locator::parse_named_lines(place) else {
+        return cite::find_citations(place.text, exists).pop().map(|cite| cite.target);
     };
-    let is_file =
-        name.starts_with("F:") || cite::names_a_file(&path) || path.contains(char::is_alphabetic) && exists(&path);
-    if is_file { Some(Target::File { path, spans: lines.spans }) } else { None }
+    let is_file = name.starts_with("F:")
+        || cite::looks_like_file_name(&path)
+        || path.contains(char::is_alphabetic) && exists(&path);
+    if is_file { Some(CitationTarget::File { path, spans: lines.spans }) } else { None }
 }
 
 /// `:codex-file-citation{path="notes.md" line_range_start=3 line_range_end=4}`.
-fn with_attributes(marker: &str) -> Option<Target> {
+fn with_attributes(marker: &str) -> Option<CitationTarget> {
     let attribute = |name: &str| {
         let (_, rest) = marker.split_once(name)?;
         match rest.strip_prefix('"') {
@@ -69,6 +71,6 @@ fn with_attributes(marker: &str) -> Option<Target> {
     };
     let first: usize = attribute("line_range_start=")?.parse().ok()?;
     let last = attribute("line_range_end=").and_then(|last| last.parse().ok()).unwrap_or(first);
-    let spans = vec![Span { first: first.min(last), last: first.max(last) }];
-    Some(Target::File { path: cite::decoded(attribute("path=")?), spans })
+    let spans = vec![LineSpan { first: first.min(last), last: first.max(last) }];
+    Some(CitationTarget::File { path: cite::decode_path(attribute("path=")?), spans })
 }

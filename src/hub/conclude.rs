@@ -1,24 +1,26 @@
 //! The state in which an attempt ends, once its worker has gone.
 
-use super::holds::{is_finished, shortfalls};
+use super::holds::{is_reported_done, shortfall_reasons};
 use crate::model::attempt::Attempt;
 use crate::model::hold::HoldKind;
-use crate::model::state::Cause;
+use crate::model::state::FailureCause;
 use crate::model::words::{GateResult, State, Status};
 
 /// The exit status plays no part: a whole answer counts however the process ended.
-pub fn conclusion(attempt: &Attempt, gate: Option<GateResult>) -> (State, Option<Cause>) {
-    let Some(response) = attempt.answered() else {
-        return (State::Failed, attempt.cause().or(Some(Cause::NoAnswer)));
+pub fn final_state(attempt: &Attempt, gate: Option<GateResult>) -> (State, Option<FailureCause>) {
+    let Some(response) = attempt.parsed_response() else {
+        return (State::Failed, attempt.cause().or(Some(FailureCause::NoAnswer)));
     };
     match attempt.cause() {
         Some(cause) => (State::Failed, Some(cause)),
-        None if shortfalls(attempt).iter().any(|reason| reason.kind() == HoldKind::Mismatch) => {
-            (State::Failed, Some(Cause::Mismatch))
+        None if shortfall_reasons(attempt).iter().any(|reason| reason.kind() == HoldKind::Mismatch) => {
+            (State::Failed, Some(FailureCause::Mismatch))
         }
-        None if is_finished(attempt) && gate == Some(GateResult::Rework) => (State::Failed, Some(Cause::Unsupported)),
-        None if is_finished(attempt) => (State::Succeeded, None),
-        None if response.is(Status::Partial) => (State::Waiting, Some(Cause::Reported)),
-        None => (State::Failed, Some(Cause::Reported)),
+        None if is_reported_done(attempt) && gate == Some(GateResult::Rework) => {
+            (State::Failed, Some(FailureCause::Unsupported))
+        }
+        None if is_reported_done(attempt) => (State::Succeeded, None),
+        None if response.has_status(Status::Partial) => (State::Waiting, Some(FailureCause::Reported)),
+        None => (State::Failed, Some(FailureCause::Reported)),
     }
 }

@@ -8,83 +8,103 @@ use jiff::{SignedDuration, Timestamp};
 use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RequestId};
 use crate::model::phrase::{Phrase, say};
-use crate::model::settings::Hub;
-use crate::model::state::Cause;
+use crate::model::settings::HubSettings;
+use crate::model::state::FailureCause;
 use crate::model::words::{State, Status};
 
 /// Delegations and completions are counted over this long.
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// Fewer delegations than this are no pile.
-const FEWEST: usize = 4;
+const MIN_BACKLOG: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Breaker {
+pub enum BreakerState {
     Closed,
     Open {
         until: Timestamp,
     },
     /// One attempt may run. If it works the breaker closes, and if not it opens again.
-    Probe,
+    HalfOpen,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    Unsettled,
+enum DelegationOutcome {
+    Pending,
     /// The agent answered, whatever the answer was worth.
     Answered,
-    Broke,
+    Failed,
     /// It says nothing about the agent.
-    Void,
+    Ignored,
 }
 
 /// The steps that the hub has delegated, by agent and in order of their last change.
 #[derive(Default)]
-pub struct Ledger {
-    agents: HashMap<AgentName, BTreeMap<(Timestamp, RequestId), Mark>>,
-    places: HashMap<RequestId, (AgentName, Timestamp)>,
+pub struct DelegationLedger {
+    outcomes_by_agent: HashMap<AgentName, BTreeMap<(Timestamp, RequestId), DelegationOutcome>>,
+    keys_by_request: HashMap<RequestId, (AgentName, Timestamp)>,
 }
 
-impl Ledger {
-    pub fn note(&mut self, id: &RequestId, attempt: Option<&Attempt>) {
-        if let Some((agent, at)) = self.places.remove(id) {
-            self.agents.entry(agent).or_default().remove(&(at, id.clone()));
+impl DelegationLedger {
+    pub fn update(&mut self, id: &RequestId, attempt: Option<&Attempt>) {
+        if let Some((agent, at)) = self.keys_by_request.remove(id) {
+            self.outcomes_by_agent.entry(agent).or_default().remove(&(at, id.clone()));
         }
         let delegated = attempt.filter(|attempt| attempt.is_delegated());
         let Some((attempt, agent)) = delegated.and_then(|attempt| Some((attempt, attempt.agent()?))) else { return };
         let mark = match attempt.cause() {
-            _ if attempt.is_live() || attempt.is(State::Queued) => Mark::Unsettled,
-            Some(Cause::Cancelled | Cause::Superseded | Cause::Refused | Cause::Budget | Cause::Manual) => Mark::Void,
+            _ if attempt.is_in_progress() || attempt.has_state(State::Queued) => DelegationOutcome::Pending,
+            Some(
+                FailureCause::Cancelled
+                | FailureCause::Superseded
+                | FailureCause::Refused
+                | FailureCause::Budget
+                | FailureCause::Manual,
+            ) => DelegationOutcome::Ignored,
             // These pause the whole runner instead.
-            Some(Cause::Login | Cause::Quota) => Mark::Void,
-            Some(Cause::Unavailable | Cause::ApiError) => Mark::Broke,
-            Some(Cause::NotStarted | Cause::Timeout | Cause::Lost | Cause::NoAnswer | Cause::BadAnswer) => Mark::Broke,
-            _ if attempt.answered().is_some_and(|response| response.is(Status::Failed)) => Mark::Broke,
-            _ => Mark::Answered,
+            Some(FailureCause::Login | FailureCause::Quota) => DelegationOutcome::Ignored,
+            Some(FailureCause::Unavailable | FailureCause::ApiError) => DelegationOutcome::Failed,
+            Some(
+                FailureCause::NotStarted
+                | FailureCause::Timeout
+                | FailureCause::Lost
+                | FailureCause::NoAnswer
+                | FailureCause::BadAnswer,
+            ) => DelegationOutcome::Failed,
+            _ if attempt.parsed_response().is_some_and(|response| response.has_status(Status::Failed)) => {
+                DelegationOutcome::Failed
+            }
+            _ => DelegationOutcome::Answered,
         };
-        self.places.insert(id.clone(), (agent.clone(), attempt.updated()));
-        self.agents.entry(agent.clone()).or_default().insert((attempt.updated(), id.clone()), mark);
+        self.keys_by_request.insert(id.clone(), (agent.clone(), attempt.updated_at()));
+        self.outcomes_by_agent.entry(agent.clone()).or_default().insert((attempt.updated_at(), id.clone()), mark);
     }
 
-    pub fn breaker(&self, agent: &AgentName, settings: &Hub, now: Timestamp) -> Breaker {
-        let marks = self.agents.get(agent).into_iter().flatten().rev();
-        let settled = marks.filter(|(_, mark)| matches!(mark, Mark::Answered | Mark::Broke));
+    pub fn breaker_state(&self, agent: &AgentName, settings: &HubSettings, now: Timestamp) -> BreakerState {
+        let marks = self.outcomes_by_agent.get(agent).into_iter().flatten().rev();
+        let settled = marks.filter(|(_, mark)| matches!(mark, DelegationOutcome::Answered | DelegationOutcome::Failed));
         let most = usize::from(settings.breaker_failures.get());
-        let broke: Vec<Timestamp> =
-            settled.take(most).take_while(|(_, mark)| **mark == Mark::Broke).map(|((at, _), _)| *at).collect();
+        let broke: Vec<Timestamp> = settled
+            .take(most)
+            .take_while(|(_, mark)| **mark == DelegationOutcome::Failed)
+            .map(|((at, _), _)| *at)
+            .collect();
         // A failure from the future is the mark of a clock that has been set back.
         let until =
             broke.first().filter(|at| **at <= now).and_then(|at| at.checked_add(settings.breaker_cooldown.0).ok());
         match until.filter(|until| *until > now) {
-            _ if broke.len() < most => Breaker::Closed,
-            Some(until) => Breaker::Open { until },
-            None => Breaker::Probe,
+            _ if broke.len() < most => BreakerState::Closed,
+            Some(until) => BreakerState::Open { until },
+            None => BreakerState::HalfOpen,
         }
     }
 
     /// Each open breaker, and a pile of work.
-    pub fn warnings(&self, settings: &Hub, now: Timestamp) -> Vec<Phrase> {
-        let mut broken: Vec<_> =
-            self.agents.keys().filter(|agent| self.breaker(agent, settings, now) != Breaker::Closed).collect();
+    pub fn warnings(&self, settings: &HubSettings, now: Timestamp) -> Vec<Phrase> {
+        let mut broken: Vec<_> = self
+            .outcomes_by_agent
+            .keys()
+            .filter(|agent| self.breaker_state(agent, settings, now) != BreakerState::Closed)
+            .collect();
         broken.sort();
         let broken = broken.into_iter().map(|agent| {
             say!(
@@ -94,16 +114,19 @@ impl Ledger {
                 seconds = settings.breaker_cooldown.0.as_secs()
             )
         });
-        broken.chain(self.pressure(now)).collect()
+        broken.chain(self.backlog_warning(now)).collect()
     }
 
     /// The warning, if delegations exceed twice the completions.
-    pub fn pressure(&self, now: Timestamp) -> Option<Phrase> {
+    pub fn backlog_warning(&self, now: Timestamp) -> Option<Phrase> {
         let since = now.checked_sub(WINDOW).ok()?;
-        let recent = self.agents.values().flat_map(|marks| marks.iter().rev().take_while(|((at, _), _)| *at >= since));
-        let counted = recent.filter(|(_, mark)| **mark != Mark::Void);
-        let (all, done) =
-            counted.fold((0, 0), |(all, done), (_, mark)| (all + 1, done + usize::from(*mark == Mark::Answered)));
-        (all >= FEWEST && all > 2 * done).then(|| say!("hub.pressure", n = all, done = done))
+        let recent = self
+            .outcomes_by_agent
+            .values()
+            .flat_map(|marks| marks.iter().rev().take_while(|((at, _), _)| *at >= since));
+        let counted = recent.filter(|(_, mark)| **mark != DelegationOutcome::Ignored);
+        let (all, done) = counted
+            .fold((0, 0), |(all, done), (_, mark)| (all + 1, done + usize::from(*mark == DelegationOutcome::Answered)));
+        (all >= MIN_BACKLOG && all > 2 * done).then(|| say!("hub.pressure", n = all, done = done))
     }
 }

@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 
 use crate::model::attempt::Attempt;
-use crate::model::goal::Goal;
+use crate::model::goal::GoalFile;
 use crate::model::id::RequestId;
 
 /// Other registrars record revisions in different ways, so each kind of evidence breaks the ties
 /// of the one before: the revision, `supersedes`, the goal's file, and then time.
-pub fn latest(attempts: &[Attempt], goal: Option<&Goal>) -> Option<RequestId> {
+pub fn latest_request_id(attempts: &[Attempt], goal: Option<&GoalFile>) -> Option<RequestId> {
     let named = goal.and_then(|goal| goal.request_id.as_ref());
     let replaced: BTreeSet<&RequestId> =
-        attempts.iter().filter_map(|attempt| attempt.asked()?.supersedes.as_ref()).collect();
+        attempts.iter().filter_map(|attempt| attempt.parsed_request()?.supersedes.as_ref()).collect();
     let newest = attempts.iter().max_by_key(|attempt| {
         (
             !replaced.contains(&attempt.id),
             attempt.revision(),
             Some(&attempt.id) == named,
-            attempt.created(),
+            attempt.created_at(),
             &attempt.id,
         )
     })?;

@@ -9,47 +9,47 @@ mod lineage;
 pub mod spending;
 pub mod task;
 
-pub use conclude::conclusion;
-pub use holds::{hold, is_finished, shortfalls, urgency};
-pub use lineage::latest;
+pub use conclude::final_state;
+pub use holds::{derive_hold, is_reported_done, shortfall_reasons, urgency_key};
+pub use lineage::latest_request_id;
 
 use jiff::Timestamp;
 
 use crate::model::attempt::Attempt;
-use crate::model::decision::{History, Standing};
+use crate::model::decision::{DecisionState, HoldHistory};
 use crate::model::hold::Hold;
 
 /// An attempt, with the hold that it raises.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Item {
+pub struct QueueItem {
     pub attempt: Attempt,
     /// Until a decision on it has taken effect.
     pub hold: Option<Box<Hold>>,
 }
 
-impl AsRef<Self> for Item {
+impl AsRef<Self> for QueueItem {
     fn as_ref(&self) -> &Self {
         self
     }
 }
 
-impl Item {
+impl QueueItem {
     pub fn new(attempt: Attempt) -> Self {
-        Self { hold: hold(&attempt).map(Box::new), attempt }
+        Self { hold: derive_hold(&attempt).map(Box::new), attempt }
     }
 
     /// The hold, if nobody has decided it.
     pub fn open_hold(&self) -> Option<&Hold> {
-        self.hold.as_deref().filter(|hold| self.attempt.history(&hold.id).standing == Standing::Open)
+        self.hold.as_deref().filter(|hold| self.attempt.hold_history(&hold.id).state == DecisionState::Open)
     }
 
     /// Whether it is an open hold from before `moment`, which nobody has thought worth escalating.
-    pub fn is_past(&self, moment: Timestamp) -> bool {
-        self.open_hold().is_some_and(|hold| !hold.escalated) && self.attempt.updated() <= moment
+    pub fn has_stale_hold(&self, moment: Timestamp) -> bool {
+        self.open_hold().is_some_and(|hold| !hold.escalated) && self.attempt.updated_at() <= moment
     }
 
-    pub fn hold_history(&self) -> Option<&History> {
-        self.hold.as_ref().map(|hold| self.attempt.history(&hold.id))
+    pub fn hold_history(&self) -> Option<&HoldHistory> {
+        self.hold.as_ref().map(|hold| self.attempt.hold_history(&hold.id))
     }
 }
 

@@ -9,46 +9,46 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::Item;
+use super::QueueItem;
 use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RequestId, RunnerName};
 use crate::model::phrase::{Phrase, say};
-use crate::model::settings::Budget;
-use crate::model::state::Scope;
-use crate::model::usage::{Total, short};
+use crate::model::settings::BudgetSettings;
+use crate::model::state::BlockScope;
+use crate::model::usage::{UsageTotal, format_token_count};
 
 /// An attempt whose hold stands for a whole scope.
-struct Block {
-    scope: Scope,
+struct ScopeBlock {
+    scope: BlockScope,
     at: Timestamp,
-    standing: Standing,
+    state: BlockState,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum BlockState {
     Held,
     /// A person has said to go on.
     Granted,
     Declined,
     /// A later revision took its place with no yes.
-    Void,
+    Superseded,
 }
 
 /// A budget that has run out.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Overrun {
-    pub scope: Scope,
-    pub what: Phrase,
+pub struct BudgetOverrun {
+    pub scope: BlockScope,
+    pub description: Phrase,
     /// Whether a person has been asked about it already.
-    pub asked: bool,
+    pub already_asked: bool,
     /// When the hold was raised that has last been given a yes.
-    pub since: Option<Timestamp>,
+    pub last_granted_at: Option<Timestamp>,
 }
 
 /// What spending is summed by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Account {
-    Of(Scope),
+pub enum SpendingAccount {
+    Scope(BlockScope),
     Agent(AgentName),
 }
 
@@ -56,10 +56,10 @@ pub struct Spending {
     zone: TimeZone,
     by_task: bool,
     /// The attempts that belong in a total.
-    spenders: HashMap<RequestId, Arc<Item>>,
+    spenders: HashMap<RequestId, Arc<QueueItem>>,
     /// The same, under each account that they count toward.
-    accounts: HashMap<Account, Vec<Arc<Item>>>,
-    blocks: HashMap<RequestId, Block>,
+    accounts: HashMap<SpendingAccount, Vec<Arc<QueueItem>>>,
+    blocks: HashMap<RequestId, ScopeBlock>,
 }
 
 impl Spending {
@@ -68,26 +68,30 @@ impl Spending {
         Self { zone, by_task: false, accounts: HashMap::new(), spenders: HashMap::new(), blocks: HashMap::new() }
     }
 
-    pub fn day(&self, at: Timestamp) -> Date {
+    pub fn local_date(&self, at: Timestamp) -> Date {
         self.zone.to_datetime(at).date()
     }
 
-    fn accounts_of(&self, attempt: &Attempt) -> impl Iterator<Item = Account> + use<> {
-        let own = self.by_task.then(|| attempt.account());
-        let scopes = [Scope::Day(self.day(attempt.updated()))].into_iter().chain(own).map(Account::Of);
-        scopes.chain(attempt.agent().cloned().map(Account::Agent))
+    fn accounts_of(&self, attempt: &Attempt) -> impl Iterator<Item = SpendingAccount> + use<> {
+        let own = self.by_task.then(|| attempt.budget_scope());
+        let scopes =
+            [BlockScope::Day(self.local_date(attempt.updated_at()))].into_iter().chain(own).map(SpendingAccount::Scope);
+        scopes.chain(attempt.agent().cloned().map(SpendingAccount::Agent))
     }
 
     /// From now on it also sums by task, which takes room for each.
-    pub fn sum_by_task(&mut self) {
+    pub fn enable_task_totals(&mut self) {
         if !std::mem::replace(&mut self.by_task, true) {
             for item in self.spenders.values() {
-                self.accounts.entry(Account::Of(item.attempt.account())).or_default().push(item.clone());
+                self.accounts
+                    .entry(SpendingAccount::Scope(item.attempt.budget_scope()))
+                    .or_default()
+                    .push(item.clone());
             }
         }
     }
 
-    pub fn note(&mut self, id: &RequestId, item: Option<&Arc<Item>>) {
+    pub fn update(&mut self, id: &RequestId, item: Option<&Arc<QueueItem>>) {
         if let Some(old) = self.spenders.remove(id) {
             for account in self.accounts_of(&old.attempt) {
                 self.accounts.entry(account).or_default().retain(|other| !Arc::ptr_eq(other, &old));
@@ -96,94 +100,98 @@ impl Spending {
         self.blocks.remove(id);
         let Some(item) = item else { return };
         let attempt = &item.attempt;
-        if attempt.spent().is_some() {
+        if attempt.countable_usage().is_some() {
             for account in self.accounts_of(attempt) {
                 self.accounts.entry(account).or_default().push(item.clone());
             }
             self.spenders.insert(id.clone(), item.clone());
         }
-        if let Some(scope) = attempt.blocks().filter(|_| !attempt.is_live()) {
+        if let Some(scope) = attempt.blocked_scope().filter(|_| !attempt.is_in_progress()) {
             let standing = match &attempt.superseded_by {
-                _ if attempt.is_blocking() => Standing::Held,
-                _ if attempt.is_granted() => Standing::Granted,
-                Some(_) => Standing::Void,
-                None => Standing::Declined,
+                _ if attempt.is_blocking() => BlockState::Held,
+                _ if attempt.is_budget_override_approved() => BlockState::Granted,
+                Some(_) => BlockState::Superseded,
+                None => BlockState::Declined,
             };
-            self.blocks.insert(id.clone(), Block { scope: scope.clone(), at: attempt.updated(), standing });
+            self.blocks
+                .insert(id.clone(), ScopeBlock { scope: scope.clone(), at: attempt.updated_at(), state: standing });
         }
     }
 
-    fn blocks_of(&self, scope: &Scope) -> impl Iterator<Item = &Block> {
+    fn blocks_of(&self, scope: &BlockScope) -> impl Iterator<Item = &ScopeBlock> {
         self.blocks.values().filter(move |block| block.scope == *scope)
     }
 
-    fn spent(&self, account: &Account, since: Timestamp) -> Total {
+    fn total_since(&self, account: &SpendingAccount, since: Timestamp) -> UsageTotal {
         let attempts = self.accounts.get(account).into_iter().flatten().map(|item| &item.attempt);
-        attempts.filter(|attempt| attempt.updated() >= since).map(Attempt::usage).sum()
+        attempts.filter(|attempt| attempt.updated_at() >= since).map(Attempt::usage).sum()
     }
 
-    pub fn total(&self, account: &Account) -> Total {
-        self.spent(account, Timestamp::MIN)
+    pub fn total(&self, account: &SpendingAccount) -> UsageTotal {
+        self.total_since(account, Timestamp::MIN)
     }
 
-    pub fn today(&self, now: Timestamp) -> Total {
-        self.total(&Account::Of(Scope::Day(self.day(now))))
+    pub fn total_today(&self, now: Timestamp) -> UsageTotal {
+        self.total(&SpendingAccount::Scope(BlockScope::Day(self.local_date(now))))
     }
 
     /// The total of each account that `name` has a name for, in the order of those names.
-    pub fn totals<T: Ord>(&self, name: impl Fn(&Account) -> Option<T>) -> BTreeMap<T, Total> {
+    pub fn totals_by<T: Ord>(&self, name: impl Fn(&SpendingAccount) -> Option<T>) -> BTreeMap<T, UsageTotal> {
         let used = self.accounts.iter().filter(|(_, entries)| !entries.is_empty());
         used.filter_map(|(account, _)| Some((name(account)?, self.total(account)))).collect()
     }
 
-    pub fn days(&self) -> BTreeMap<Date, Total> {
-        self.totals(|account| if let Account::Of(Scope::Day(day)) = account { Some(*day) } else { None })
+    pub fn totals_by_day(&self) -> BTreeMap<Date, UsageTotal> {
+        self.totals_by(
+            |account| if let SpendingAccount::Scope(BlockScope::Day(day)) = account { Some(*day) } else { None },
+        )
     }
 
-    pub fn is_paused(&self, runner: &RunnerName) -> bool {
-        self.blocks_of(&Scope::Runner(runner.clone())).any(|block| block.standing == Standing::Held)
+    pub fn is_runner_paused(&self, runner: &RunnerName) -> bool {
+        self.blocks_of(&BlockScope::Runner(runner.clone())).any(|block| block.state == BlockState::Held)
     }
 
     /// A yes to a budget's hold grants that budget once more, so only what came after it counts.
-    pub fn overrun(&self, budget: &Budget, scope: &Scope) -> Option<Overrun> {
+    pub fn budget_overrun(&self, budget: &BudgetSettings, scope: &BlockScope) -> Option<BudgetOverrun> {
         let (money, tokens) = match scope {
-            Scope::Day(_) => (budget.day_usd, budget.day_tokens),
+            BlockScope::Day(_) => (budget.day_usd, budget.day_tokens),
             _ => (budget.task_usd, budget.task_tokens),
         };
         money.map(drop).or(tokens.map(drop))?;
-        let granted = self.blocks_of(scope).filter(|block| block.standing == Standing::Granted);
+        let granted = self.blocks_of(scope).filter(|block| block.state == BlockState::Granted);
         let since = granted.map(|block| block.at).max();
-        let spent = self.spent(&Account::Of(scope.clone()), since.unwrap_or(Timestamp::MIN)).known;
+        let spent = self.total_since(&SpendingAccount::Scope(scope.clone()), since.unwrap_or(Timestamp::MIN)).known;
         // Even a budget of nothing lets through the attempt that a person has approved.
         let (cost, count) = match since {
-            Some(_) => (spent.cost_usd, spent.tokens()),
-            None => (spent.cost_usd.or(Some(Default::default())), spent.tokens().or(Some(0))),
+            Some(_) => (spent.cost_usd, spent.total_tokens()),
+            None => (spent.cost_usd.or(Some(Default::default())), spent.total_tokens().or(Some(0))),
         };
         let money = cost.zip(money).filter(|(spent, most)| spent >= most);
         let tokens = count.zip(tokens).filter(|(spent, most)| spent >= most);
-        let what = (money.map(|(spent, most)| say!("budget.money", spent = spent, most = most)))
-            .or(tokens.map(|(spent, most)| say!("budget.tokens", spent = short(spent), most = short(most))))?;
+        let what = (money.map(|(spent, most)| say!("budget.money", spent = spent, most = most))).or(tokens.map(
+            |(spent, most)| say!("budget.tokens", spent = format_token_count(spent), most = format_token_count(most)),
+        ))?;
         let what = match scope {
-            Scope::Day(_) => say!("budget.of_day", what = what),
+            BlockScope::Day(_) => say!("budget.of_day", what = what),
             _ => say!("budget.of_task", what = what),
         };
         let asked = self
             .blocks_of(scope)
-            .any(|block| matches!(block.standing, Standing::Held | Standing::Declined) && Some(block.at) > since);
-        Some(Overrun { scope: scope.clone(), what, asked, since })
+            .any(|block| matches!(block.state, BlockState::Held | BlockState::Declined) && Some(block.at) > since);
+        Some(BudgetOverrun { scope: scope.clone(), description: what, already_asked: asked, last_granted_at: since })
     }
 
     /// Each paused runner, and the day's budget if it is spent.
-    pub fn warnings(&self, budget: &Budget, now: Timestamp) -> Vec<Phrase> {
+    pub fn warnings(&self, budget: &BudgetSettings, now: Timestamp) -> Vec<Phrase> {
         let mut paused: Vec<_> = (self.blocks.iter())
             .filter_map(|(id, block)| match &block.scope {
-                Scope::Runner(runner) if block.standing == Standing::Held => Some((runner, id)),
+                BlockScope::Runner(runner) if block.state == BlockState::Held => Some((runner, id)),
                 _ => None,
             })
             .collect();
         paused.sort();
         let paused = paused.into_iter().map(|(runner, id)| say!("hub.runner_paused", runner = runner, id = id));
-        let day = self.overrun(budget, &Scope::Day(self.day(now)));
-        paused.chain(day.map(|overrun| say!("hub.over_budget", what = overrun.what))).collect()
+        let day = self.budget_overrun(budget, &BlockScope::Day(self.local_date(now)));
+        paused.chain(day.map(|overrun| say!("hub.over_budget", what = overrun.description))).collect()
     }
 }

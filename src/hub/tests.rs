@@ -4,27 +4,27 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use proptest::prelude::*;
 
-use super::holds::is_finished;
+use super::holds::is_reported_done;
 use super::*;
-use crate::model::attempt::{Absence, Tray};
-use crate::model::filed::Filed;
+use crate::model::attempt::{AbsentArtifact, RequestFolder};
+use crate::model::filed::StoredDocument;
 use crate::model::hold::HoldKind::{self, *};
 use crate::model::id::RequestId;
 use crate::model::request::Request;
 use crate::model::response::Response;
 use crate::model::state::StateFile;
 
-fn filed<T>(doc: T) -> Arc<Filed<T>> {
-    Filed::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc)
+fn filed<T>(doc: T) -> Arc<StoredDocument<T>> {
+    StoredDocument::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc)
 }
 
 fn attempt(state: &str, response: &str) -> Attempt {
     let id = RequestId::new("a.r1").unwrap();
     Attempt {
-        tray: Some(Tray::Done),
-        request: Some(filed(Request::read("Do it", &id).unwrap())),
-        response: Response::read(response).ok().map(filed),
-        state_file: StateFile::read(&format!(r#"{{"state": "{state}"}}"#)).ok().map(filed),
+        request_folder: Some(RequestFolder::Done),
+        request_file: Some(filed(Request::parse("Do it", &id).unwrap())),
+        response_file: Response::parse(response).ok().map(filed),
+        state_file: StateFile::parse(&format!(r#"{{"state": "{state}"}}"#)).ok().map(filed),
         ..Attempt::new(id)
     }
 }
@@ -55,7 +55,7 @@ fn each_combination_of_state_and_response_raises_its_kind_of_hold() {
         ("verifying", "status: done\nverdict: escalate", Some(Review)),
     ];
     for (state, response, kind) in table {
-        assert_eq!(hold(&attempt(state, response)).map(|hold| hold.kind), *kind, "{state} / {response}");
+        assert_eq!(derive_hold(&attempt(state, response)).map(|hold| hold.kind), *kind, "{state} / {response}");
     }
 }
 
@@ -66,34 +66,34 @@ fn any_attempt() -> impl Strategy<Value = Attempt> {
     let verdict = prop::sample::select(&["", "pass", "revise", "hold", "escalate", "ask-back", "exit", "odd"][..]);
     (state, status, verdict, any::<[bool; 3]>()).prop_map(|(state, status, verdict, [asks, absent, run_here])| {
         Attempt {
-            absent: absent.then(|| Absence::Missing("x".into())).into_iter().collect(),
-            run_here,
+            absent_artifacts: absent.then(|| AbsentArtifact::Missing("x".into())).into_iter().collect(),
+            in_own_lane: run_here,
             ..attempt(state, &format!("status: {status}\nverdict: {verdict}\napproval_required: {asks}"))
         }
     })
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn a_plain_approval_is_offered_only_for_whole_finished_work(attempt in any_attempt()) {
-        if let Some(hold) = hold(&attempt).filter(|hold| hold.kind == Approval) {
-            prop_assert!(hold.releases && is_finished(&attempt) && attempt.absent.is_empty());
+        if let Some(hold) = derive_hold(&attempt).filter(|hold| hold.kind == Approval) {
+            prop_assert!(hold.approval_releases && is_reported_done(&attempt) && attempt.absent_artifacts.is_empty());
             prop_assert!(attempt.state().is_none_or(|state| !["failed", "odd"].contains(&state.name())));
         }
     }
 
     #[test]
     fn a_response_that_asks_for_approval_is_never_passed_over(attempt in any_attempt()) {
-        let asks = attempt.answered().is_some_and(|response| response.approval_required);
-        let ours_to_finish = attempt.run_here && ["queued", "running", "verifying"].iter().any(|state| attempt.state().is_some_and(|word| word.name() == *state));
-        prop_assert!(!asks || ours_to_finish || hold(&attempt).is_some());
+        let asks = attempt.parsed_response().is_some_and(|response| response.approval_required);
+        let ours_to_finish = attempt.in_own_lane && ["queued", "running", "verifying"].iter().any(|state| attempt.state().is_some_and(|word| word.name() == *state));
+        prop_assert!(!asks || ours_to_finish || derive_hold(&attempt).is_some());
     }
 
     #[test]
     fn only_the_latest_attempt_raises_a_hold(attempt in any_attempt()) {
         let superseded = Attempt { superseded_by: RequestId::new("a.r2").ok(), ..attempt };
-        prop_assert_eq!(hold(&superseded), None);
+        prop_assert_eq!(derive_hold(&superseded), None);
     }
 }

@@ -19,25 +19,25 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::model::embedded;
 use crate::model::error::{Error, Result};
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Lang, say};
 use crate::store::Workspace;
-use tools::Door;
+use tools::McpServer;
 
 /// The tool that Claude Code's own permission prompts go to.
-const PERMISSION: &str = "permission_prompt";
+const PERMISSION_TOOL: &str = "permission_prompt";
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(15);
 
 #[derive(Deserialize)]
-struct Offer {
+struct McpManifest {
     instructions: String,
-    tools: BTreeMap<String, Offered>,
+    tools: BTreeMap<String, McpToolSpec>,
 }
 
 #[derive(Deserialize)]
-struct Offered {
+struct McpToolSpec {
     description: String,
     #[serde(default)]
     read_only: bool,
@@ -46,14 +46,15 @@ struct Offered {
     arguments: Map<String, Value>,
 }
 
-static OFFER: LazyLock<Offer> = LazyLock::new(|| embedded(include_str!("../../assets/mcp.toml")));
+static MANIFEST: LazyLock<McpManifest> = LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/mcp.toml")));
 
 /// Serves until the client goes away.
 pub fn serve(workspace: Workspace, lang: Lang) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| Error::invalid(say!("error.mcp", cause = cause));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
     let served = runtime.block_on(async {
-        let session = Door { workspace, lang }.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
+        let session =
+            McpServer { workspace, lang }.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
         session.waiting().await.map(drop).map_err(|error| failed(&error))
     });
     // A read of standard input cannot be ended, and must not be waited for.
@@ -73,11 +74,11 @@ async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
     }
 }
 
-impl ServerHandler for Door {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("sophie", env!("CARGO_PKG_VERSION")))
-            .with_instructions(&OFFER.instructions)
+            .with_instructions(&MANIFEST.instructions)
     }
 
     async fn list_tools(
@@ -85,14 +86,14 @@ impl ServerHandler for Door {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tool = |(name, tool): (&String, &Offered)| {
+        let tool = |(name, tool): (&String, &McpToolSpec)| {
             let schema =
                 [("type", json!("object")), ("properties", json!(tool.arguments)), ("required", json!(tool.required))];
             let schema: Map<String, Value> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
             let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(false).open_world(false);
             Tool::new(name.clone(), tool.description.clone(), schema).with_annotations(hints)
         };
-        Ok(ListToolsResult::with_all_items(OFFER.tools.iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(MANIFEST.tools.iter().map(tool).collect()))
     }
 
     async fn call_tool(
@@ -100,17 +101,17 @@ impl ServerHandler for Door {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !OFFER.tools.contains_key(&*call.name) {
+        if !MANIFEST.tools.contains_key(&*call.name) {
             return Err(ErrorData::invalid_params(format!("there is no tool {}", call.name), None));
         }
         let answer = tokio::select! {
-            answer = self.call(&call.name, call.arguments.unwrap_or_default()) => answer,
+            answer = self.dispatch_tool(&call.name, call.arguments.unwrap_or_default()) => answer,
             never = report_progress(&context) => match never {},
             () = context.ct.cancelled() => Err(json!({ "error": { "kind": "cancelled" } })),
         };
         Ok(match answer {
             // Claude Code takes this answer only as one block of text.
-            Ok(value) if call.name == PERMISSION => {
+            Ok(value) if call.name == PERMISSION_TOOL => {
                 CallToolResult::success(vec![ContentBlock::text(value.to_string())])
             }
             Ok(value) => CallToolResult::structured(value),

@@ -5,14 +5,14 @@
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-struct Member {
+struct RawJsonMember {
     key: String,
     written_key: String,
     written_value: String,
 }
 
 #[derive(Default)]
-pub struct Members(Vec<Member>);
+pub struct RawJsonObject(Vec<RawJsonMember>);
 
 /// Splits `text` after the JSON value that it begins with.
 fn first_value(text: &str) -> Option<(&str, &str)> {
@@ -23,7 +23,7 @@ fn first_value(text: &str) -> Option<(&str, &str)> {
 }
 
 /// JSON without the white space between its parts.
-pub fn compact(json: &str) -> String {
+pub fn compact_json(json: &str) -> String {
     let (mut compact, mut in_string, mut is_escaped) = (String::new(), false, false);
     for c in json.chars() {
         if c == '"' && !is_escaped {
@@ -37,15 +37,15 @@ pub fn compact(json: &str) -> String {
     compact
 }
 
-impl Members {
+impl RawJsonObject {
     /// None unless the text is a JSON object.
-    pub fn read(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let mut rest = text.trim_start().strip_prefix('{')?.trim_start();
         let mut members = Vec::new();
         while !rest.starts_with('}') {
             let (key, after_key) = first_value(rest)?;
             let (value, after_value) = first_value(after_key.trim_start().strip_prefix(':')?)?;
-            members.push(Member {
+            members.push(RawJsonMember {
                 key: serde_json::from_str(key).ok()?,
                 written_key: key.to_owned(),
                 written_value: value.to_owned(),
@@ -69,9 +69,11 @@ impl Members {
     pub fn set(&mut self, key: &str, written_value: String) {
         match self.0.iter_mut().rfind(|member| member.key == key) {
             Some(member) => member.written_value = written_value,
-            None => {
-                self.0.push(Member { key: key.to_owned(), written_key: Value::from(key).to_string(), written_value })
-            }
+            None => self.0.push(RawJsonMember {
+                key: key.to_owned(),
+                written_key: Value::from(key).to_string(),
+                written_value,
+            }),
         }
     }
 
@@ -80,11 +82,11 @@ impl Members {
     }
 
     /// The object with one member a line. `margin` is the indentation of its closing brace.
-    pub fn text(&self, margin: &str) -> String {
+    pub fn to_indented_json(&self, margin: &str) -> String {
         if self.0.is_empty() {
             return "{}".into();
         }
-        let line = |member: &Member| format!("{margin}  {}: {}", member.written_key, member.written_value);
+        let line = |member: &RawJsonMember| format!("{margin}  {}: {}", member.written_key, member.written_value);
         format!("{{\n{}\n{margin}}}", self.0.iter().map(line).collect::<Vec<_>>().join(",\n"))
     }
 }

@@ -9,21 +9,21 @@ pub mod pack;
 pub mod pages;
 pub mod rank;
 
-use crate::model::text::nfc;
+use crate::model::text::to_nfc;
 
 /// What may be seen. What belongs to a project is seen only by the operator and by that project's work.
 #[derive(Clone, Debug)]
-pub enum Reader {
+pub enum MemoryAccess {
     Everything,
     /// What belongs to no project, and what belongs to the one that goes by these names.
-    Within(Vec<String>),
+    Project(Vec<String>),
 }
 
-impl Reader {
-    pub fn sees(&self, owner: Option<&str>) -> bool {
+impl MemoryAccess {
+    pub fn can_see(&self, owner: Option<&str>) -> bool {
         match (self, owner) {
             (Self::Everything, _) | (_, None) => true,
-            (Self::Within(names), Some(owner)) => names.iter().any(|name| name.eq_ignore_ascii_case(&nfc(owner))),
+            (Self::Project(names), Some(owner)) => names.iter().any(|name| name.eq_ignore_ascii_case(&to_nfc(owner))),
         }
     }
 }

@@ -4,38 +4,38 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::journal::Field;
-use crate::model::error::{Flaw, Problem};
+use super::journal::JournalField;
+use crate::model::error::{FileProblem, ParseError};
 use crate::model::header::line;
 use crate::model::phrase::say;
-use crate::model::roster::Roster;
-use crate::model::text::nfc;
-use crate::store::{Found, Workspace, read};
+use crate::model::roster::ProjectRoster;
+use crate::model::text::to_nfc;
+use crate::store::{PathLookup, Workspace, read};
 
-pub const SKILLS: &str = "skills";
+pub const SKILLS_DIR: &str = "skills";
 /// Where other programs leave what they have made.
-pub const ARTIFACTS: &str = "artifacts";
-pub const KNOWLEDGE: &str = "knowledge";
+pub const ARTIFACTS_DIR: &str = "artifacts";
+pub const KNOWLEDGE_DIR: &str = "knowledge";
 /// How far down a header may reach.
 const TOP_LINES: usize = 30;
 const ENDINGS: [&str; 3] = ["md", "markdown", "txt"];
 
-pub struct Page {
+pub struct MemoryPage {
     /// Relative to the workspace.
     pub path: PathBuf,
     pub text: String,
 }
 
-impl Page {
+impl MemoryPage {
     /// None if there is no such file.
-    pub fn open(workspace: &Workspace, name: &Path) -> Result<Option<Self>, Problem> {
-        match workspace.find(&name.to_string_lossy()) {
-            Found::At(path) => match read::text(&workspace.abs(&path)) {
+    pub fn open(workspace: &Workspace, name: &Path) -> Result<Option<Self>, FileProblem> {
+        match workspace.resolve(&name.to_string_lossy()) {
+            PathLookup::Inside(path) => match read::read_text(&workspace.abs(&path)) {
                 Ok(text) => Ok(text.map(|text| Self { path, text })),
                 Err(flaw) => Err(flaw.in_file(name)),
             },
-            Found::Missing => Ok(None),
-            Found::Outside => Err(Flaw::from(say!("problem.leaves")).in_file(name)),
+            PathLookup::Missing => Ok(None),
+            PathLookup::Outside => Err(ParseError::from(say!("problem.leaves")).in_file(name)),
         }
     }
 
@@ -46,23 +46,24 @@ impl Page {
         }
         let frontmatter = self.text.strip_prefix("---")?.lines().take_while(|line| line.trim() != "---");
         let mut names = frontmatter.filter_map(|line| line.strip_prefix("name:"));
-        Some(line::scalar(names.next()?, true))
+        Some(line::parse_scalar(names.next()?, true))
     }
 
     /// The project that a line near its top names, or else that it or one of its folders is named after.
-    pub fn project(&self, roster: &Roster) -> Option<String> {
-        let pairs = self.text.lines().filter(|line| !line.trim().is_empty()).take(TOP_LINES).filter_map(line::pair);
-        let labelled = pairs.filter(|pair| Field::spelt(pair.label) == Some(Field::Project));
+    pub fn project(&self, roster: &ProjectRoster) -> Option<String> {
+        let pairs =
+            self.text.lines().filter(|line| !line.trim().is_empty()).take(TOP_LINES).filter_map(line::parse_key_value);
+        let labelled = pairs.filter(|pair| JournalField::from_label(pair.label) == Some(JournalField::Project));
         let bare = self.path.with_extension("");
         // The first folder is Sophie's, though a project may well be called `wiki`.
         let mut names = bare.iter().skip(1).map(|part| part.to_string_lossy());
-        let named = || Some(names.find_map(|name| roster.project(&nfc(&name)))?.id.to_string());
-        labelled.map(|pair| line::scalar(pair.value, true)).find(|name| !name.is_empty()).or_else(named)
+        let named = || Some(names.find_map(|name| roster.project(&to_nfc(&name)))?.id.to_string());
+        labelled.map(|pair| line::parse_scalar(pair.value, true)).find(|name| !name.is_empty()).or_else(named)
     }
 }
 
 /// The pages in and below a folder, by name. Hidden files are left out.
-pub fn under(workspace: &Workspace, folder: &str, problems: &mut Vec<Problem>) -> Vec<Page> {
+pub fn load_pages_under(workspace: &Workspace, folder: &str, problems: &mut Vec<FileProblem>) -> Vec<MemoryPage> {
     let mut walk = WalkDir::new(workspace.abs(folder)).follow_links(true).sort_by_file_name().into_iter();
     let mut pages = Vec::new();
     while let Some(entry) = walk.next() {
@@ -71,13 +72,13 @@ pub fn under(workspace: &Workspace, folder: &str, problems: &mut Vec<Problem>) -
         let hidden = entry.file_name().to_string_lossy().starts_with('.');
         let is_page = name.extension().is_some_and(|end| ENDINGS.iter().any(|own| end.eq_ignore_ascii_case(own)));
         if entry.file_type().is_dir() {
-            let leaves = !hidden && workspace.find(&name.to_string_lossy()) == Found::Outside;
-            problems.extend(leaves.then(|| Flaw::from(say!("problem.leaves")).in_file(name)));
+            let leaves = !hidden && workspace.resolve(&name.to_string_lossy()) == PathLookup::Outside;
+            problems.extend(leaves.then(|| ParseError::from(say!("problem.leaves")).in_file(name)));
             if hidden || leaves {
                 walk.skip_current_dir();
             }
         } else if is_page && !hidden {
-            pages.extend(Page::open(workspace, name).map_err(|problem| problems.push(problem)).ok().flatten());
+            pages.extend(MemoryPage::open(workspace, name).map_err(|problem| problems.push(problem)).ok().flatten());
         }
     }
     pages
@@ -88,21 +89,21 @@ pub fn under(workspace: &Workspace, folder: &str, problems: &mut Vec<Problem>) -
 /// `skills/NAME.md` and `skills/NAME/SKILL.md` come first. Then comes `NAME/SKILL.md` in any category folder, as
 /// Hermes keeps its skills, and then a `SKILL.md` that gives itself that name. A loose `NAME.md` in a folder comes
 /// last, since it may be only a reference of another skill.
-pub fn skill<'a>(skills: &'a [Page], workspace: &Workspace, name: &str) -> Vec<&'a Page> {
+pub fn find_skill_pages<'a>(skills: &'a [MemoryPage], workspace: &Workspace, name: &str) -> Vec<&'a MemoryPage> {
     let bare = name.trim_start_matches("./").trim_start_matches("skills/").trim_end_matches('/');
     let mut spellings = vec![bare.to_owned(), format!("{bare}.md"), format!("{bare}/SKILL.md")];
     spellings.extend(ENDINGS[1..].iter().map(|ending| format!("{bare}.{ending}")));
-    for path in spellings.iter().map(|spelling| format!("{SKILLS}/{spelling}")) {
-        let real = workspace.find(&path).inside();
+    for path in spellings.iter().map(|spelling| format!("{SKILLS_DIR}/{spelling}")) {
+        let real = workspace.resolve(&path).into_inside_path();
         let is_it =
-            |page: &&Page| Some(&page.path) == real.as_ref() || page.path.as_os_str().eq_ignore_ascii_case(&path);
+            |page: &&MemoryPage| Some(&page.path) == real.as_ref() || page.path.as_os_str().eq_ignore_ascii_case(&path);
         if let Some(page) = skills.iter().find(is_it) {
             return vec![page];
         }
     }
     let ending_in = |spelling: &str| {
-        let ending = nfc(&format!("/{spelling}")).to_lowercase();
-        let is_it = |page: &&Page| nfc(&page.path.to_string_lossy()).to_lowercase().ends_with(&ending);
+        let ending = to_nfc(&format!("/{spelling}")).to_lowercase();
+        let is_it = |page: &&MemoryPage| to_nfc(&page.path.to_string_lossy()).to_lowercase().ends_with(&ending);
         skills.iter().filter(is_it).collect::<Vec<_>>()
     };
     let mut found = ending_in(&format!("{bare}/SKILL.md"));

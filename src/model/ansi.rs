@@ -5,13 +5,13 @@ use std::io::{self, Write};
 
 use vte::{Params, Parser, Perform};
 
-use super::text::is_hidden;
+use super::text::is_hidden_char;
 
 /// A longer line is broken here, so that memory stays flat whatever a worker prints.
 const LONGEST_LINE: usize = 16 << 10;
 
 /// `text` without its colour codes, and otherwise exactly as it is.
-pub fn uncoloured(text: &str) -> String {
+pub fn strip_colour_codes(text: &str) -> String {
     let mut parts = text.split("\x1b[");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |plain, part| {
@@ -23,14 +23,14 @@ pub fn uncoloured(text: &str) -> String {
 }
 
 /// Writes through to `sink` a line at a time. A sequence may be split across writes.
-pub struct Filter<W> {
+pub struct AnsiFilter<W> {
     parser: Parser,
-    screen: Screen,
+    screen: AnsiLineBuffer,
     sink: W,
 }
 
 #[derive(Default)]
-struct Screen {
+struct AnsiLineBuffer {
     colours: bool,
     done: String,
     line: String,
@@ -38,9 +38,9 @@ struct Screen {
     returned: bool,
 }
 
-impl<W: Write> Filter<W> {
+impl<W: Write> AnsiFilter<W> {
     pub fn new(sink: W, colours: bool) -> Self {
-        Self { parser: Parser::new(), screen: Screen { colours, ..Screen::default() }, sink }
+        Self { parser: Parser::new(), screen: AnsiLineBuffer { colours, ..AnsiLineBuffer::default() }, sink }
     }
 
     /// Writes the last line too, though it has no end.
@@ -52,7 +52,7 @@ impl<W: Write> Filter<W> {
     }
 }
 
-impl<W: Write> Write for Filter<W> {
+impl<W: Write> Write for AnsiFilter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for line in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.parser.advance(&mut self.screen, line.strip_suffix(b"\n").unwrap_or(line));
@@ -70,7 +70,7 @@ impl<W: Write> Write for Filter<W> {
     }
 }
 
-impl Screen {
+impl AnsiLineBuffer {
     fn end_line(&mut self) {
         self.done.push_str(&std::mem::take(&mut self.line));
         self.done.push('\n');
@@ -91,10 +91,10 @@ impl Screen {
     }
 }
 
-impl Perform for Screen {
+impl Perform for AnsiLineBuffer {
     fn print(&mut self, c: char) {
         self.overwrite();
-        self.put(if is_hidden(c) { '\u{fffd}' } else { c }.encode_utf8(&mut [0; 4]));
+        self.put(if is_hidden_char(c) { '\u{fffd}' } else { c }.encode_utf8(&mut [0; 4]));
     }
 
     fn execute(&mut self, byte: u8) {
@@ -127,7 +127,7 @@ mod tests {
     use super::*;
 
     fn filtered(chunks: &[&[u8]], colours: bool) -> String {
-        let mut filter = Filter::new(Vec::new(), colours);
+        let mut filter = AnsiFilter::new(Vec::new(), colours);
         chunks.iter().for_each(|chunk| filter.write_all(chunk).unwrap());
         String::from_utf8(filter.finish().unwrap()).unwrap()
     }
@@ -140,7 +140,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn no_control_character_survives_however_the_bytes_are_split(
@@ -148,7 +148,7 @@ mod tests {
             at in any::<prop::sample::Index>(),
         ) {
             let (first, second) = bytes.split_at(at.index(bytes.len() + 1));
-            prop_assert!(filtered(&[first, second], false).chars().all(|c| c == '\n' || !is_hidden(c)));
+            prop_assert!(filtered(&[first, second], false).chars().all(|c| c == '\n' || !is_hidden_char(c)));
         }
     }
 }

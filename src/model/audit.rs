@@ -7,17 +7,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Attempt;
-use super::decision::{Event, Record, Verb};
+use super::decision::{DecisionVerb, HoldEvent, HoldRecord};
 use super::digest::Digest;
 use super::hold::HoldKind;
 use super::id::{HoldId, RequestId, RunnerName, TaskId};
 use super::phrase::{Phrase, say};
-use super::state::{Cause, StateFile};
-use super::text::shorten;
+use super::state::{FailureCause, StateFile};
+use super::text::truncate_chars;
 use super::words::{State, Vocabulary, vocabulary};
 
 vocabulary! {
-    Act in "audited" {
+    AuditEvent in "audited" {
         Decision = "decision", Undo = "undo", Changed = "changed", Applying = "applying", Applied = "applied",
         Failed = "failed", Notifying = "notifying", Notified = "notified", Started = "started", Ended = "ended",
     }
@@ -25,18 +25,18 @@ vocabulary! {
 
 /// A line's number and its hash, which stands for all the lines up to it. Before the first, it is 0 and none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Link {
+pub struct AuditLink {
     pub seq: u64,
     pub hash: Option<Digest>,
 }
 
-impl fmt::Display for Link {
+impl fmt::Display for AuditLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.seq, self.hash.as_ref().map(Digest::to_string).unwrap_or_default())
     }
 }
 
-impl Link {
+impl AuditLink {
     pub fn parse(text: &str) -> Option<Self> {
         let (seq, hash) = text.trim().split_once(':')?;
         Some(Self { seq: seq.parse().ok()?, hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()) })
@@ -44,38 +44,38 @@ impl Link {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Line {
+pub struct AuditLine {
     pub sophie_format: u32,
     pub seq: u64,
     /// The hash of the line before.
     pub prev: Option<Digest>,
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: AuditEntry,
     /// The file whose writing it records, and the hash of that file.
     pub file: PathBuf,
     pub sha256: Digest,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct AuditEntry {
     pub at: Timestamp,
-    pub event: Act,
+    pub event: AuditEvent,
     pub by: String,
     pub request_id: RequestId,
     pub title: String,
     #[serde(flatten)]
-    pub about: About,
+    pub about: AuditDetails,
 }
 
 /// What only some entries have.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct About {
+pub struct AuditDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task_id: Option<TaskId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<HoldId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub decision: Option<Verb>,
+    pub decision: Option<DecisionVerb>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<HoldKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,7 +99,7 @@ pub struct About {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cause: Option<Cause>,
+    pub cause: Option<FailureCause>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,33 +109,37 @@ pub struct About {
     pub imported: Option<bool>,
 }
 
-impl Entry {
-    pub fn of_record(attempt: &Attempt, record: &Record) -> Self {
-        let mut about = About { hold: Some(record.hold.clone()), task_id: attempt.task().cloned(), ..About::default() };
+impl AuditEntry {
+    pub fn from_hold_record(attempt: &Attempt, record: &HoldRecord) -> Self {
+        let mut about = AuditDetails {
+            hold: Some(record.hold.clone()),
+            task_id: attempt.task().cloned(),
+            ..AuditDetails::default()
+        };
         let (event, note) = match &record.event {
-            Event::Decision(what) => {
+            HoldEvent::Decision(what) => {
                 (about.decision, about.kind, about.release) =
                     (Some(what.decision), Some(what.kind), Some(what.release));
                 (about.digest, about.expires_at) = (Some(what.digest.clone()), what.expires_at);
                 about.signed = Some(what.signature.is_some());
-                (Act::Decision, Some(&what.note))
+                (AuditEvent::Decision, Some(&what.note))
             }
-            Event::Undo { .. } => (Act::Undo, None),
-            Event::Changed { .. } => (Act::Changed, None),
-            Event::Applying { .. } => (Act::Applying, None),
-            Event::Applied { .. } => (Act::Applied, None),
-            Event::Failed { error, .. } => (Act::Failed, Some(error)),
-            Event::Notifying { .. } => (Act::Notifying, None),
-            Event::Notified { error, .. } => (Act::Notified, error.as_ref()),
+            HoldEvent::Undo { .. } => (AuditEvent::Undo, None),
+            HoldEvent::Changed { .. } => (AuditEvent::Changed, None),
+            HoldEvent::Applying { .. } => (AuditEvent::Applying, None),
+            HoldEvent::Applied { .. } => (AuditEvent::Applied, None),
+            HoldEvent::Failed { error, .. } => (AuditEvent::Failed, Some(error)),
+            HoldEvent::Notifying { .. } => (AuditEvent::Notifying, None),
+            HoldEvent::Notified { error, .. } => (AuditEvent::Notified, error.as_ref()),
         };
         about.note = note.filter(|note| !note.is_empty()).cloned();
         Self::new(attempt, record.at, event, &record.by, about)
     }
 
     /// `about` has what the state does not: the command, and the digest of what it ran on or has made.
-    pub fn of_run(attempt: &Attempt, file: &StateFile, about: About) -> Self {
+    pub fn from_run(attempt: &Attempt, file: &StateFile, about: AuditDetails) -> Self {
         let (state, service) = (file.state.known(), file.service.as_ref());
-        let about = About {
+        let about = AuditDetails {
             task_id: attempt.task().cloned(),
             note: file.error.as_deref().map(str::to_owned),
             runner: service.and_then(|service| service.runner.clone()),
@@ -147,30 +151,30 @@ impl Entry {
             state,
             ..about
         };
-        let event = if state == Some(State::Running) { Act::Started } else { Act::Ended };
+        let event = if state == Some(State::Running) { AuditEvent::Started } else { AuditEvent::Ended };
         let by = file.agent.as_deref().filter(|_| about.action.is_none()).unwrap_or("sophie");
         Self::new(attempt, file.updated_at.unwrap_or_default(), event, by, about)
     }
 
-    fn new(attempt: &Attempt, at: Timestamp, event: Act, by: &str, about: About) -> Self {
-        let (request_id, title) = (attempt.id.clone(), shorten(attempt.title(), 200));
+    fn new(attempt: &Attempt, at: Timestamp, event: AuditEvent, by: &str, about: AuditDetails) -> Self {
+        let (request_id, title) = (attempt.id.clone(), truncate_chars(attempt.title(), 200));
         Self { at, event, by: by.to_owned(), request_id, title, about }
     }
 
     /// In a word: the decision, how the run ended, or else the event.
-    pub fn what(&self) -> Phrase {
-        let ended = self.about.state.filter(|_| self.event == Act::Ended).map(State::label);
-        self.about.decision.map(Verb::label).or(ended).unwrap_or_else(|| self.event.label())
+    pub fn summary_label(&self) -> Phrase {
+        let ended = self.about.state.filter(|_| self.event == AuditEvent::Ended).map(State::label);
+        self.about.decision.map(DecisionVerb::label).or(ended).unwrap_or_else(|| self.event.label())
     }
 
     /// Why it was decided, or what ran and why it stopped.
-    pub fn particulars(&self) -> Phrase {
-        let About { action, runner, cause, note, .. } = &self.about;
+    pub fn detail_phrase(&self) -> Phrase {
+        let AuditDetails { action, runner, cause, note, .. } = &self.about;
         let action = action.as_ref().map(|name| say!("audit.action", name = name));
         let parts = [
             action,
             runner.as_ref().map(Phrase::verbatim),
-            cause.map(Cause::label),
+            cause.map(FailureCause::label),
             note.as_ref().map(Phrase::verbatim),
         ];
         Phrase::list(parts.into_iter().flatten())
@@ -178,7 +182,7 @@ impl Entry {
 
     /// Whether it is more than a step in the applying of a decision.
     pub fn is_notable(&self) -> bool {
-        !matches!(self.event, Act::Applying | Act::Applied | Act::Notifying | Act::Notified)
+        !matches!(self.event, AuditEvent::Applying | AuditEvent::Applied | AuditEvent::Notifying | AuditEvent::Notified)
             || self.about.note.is_some()
     }
 }

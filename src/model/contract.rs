@@ -4,14 +4,14 @@ use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::error::Flaw;
-use super::guard::Strictness;
+use super::error::ParseError;
+use super::guard::GateStrictness;
 use super::id::{AgentName, RouteId, TaskId};
 use super::phrase::{Lang, Phrase, say};
 use super::plan::{self, Step};
-use super::text::{nearest, nfc, shorten};
+use super::text::{closest_match, to_nfc, truncate_chars};
 use super::time;
-use super::words::{Flag, Risk, Vocabulary, vocabulary};
+use super::words::{BoolWord, Risk, Vocabulary, vocabulary};
 
 const WRAPPER: &str = "task_contract";
 
@@ -45,7 +45,7 @@ pub struct Contract {
     pub due_date: Option<Date>,
     pub authority: Authority,
     pub verification: Vec<String>,
-    pub evidence: Option<Strictness>,
+    pub evidence: Option<GateStrictness>,
     pub risk_level: Option<Risk>,
     pub approval_required: bool,
     pub action: Option<String>,
@@ -69,20 +69,21 @@ pub struct Authority {
 
 impl Contract {
     /// The `request_source` of a task that a worker has submitted.
-    pub const FROM_AGENT: &str = "agent";
+    pub const AGENT_REQUEST_SOURCE: &str = "agent";
 
     /// Reads YAML or JSON, with or without the `task_contract:` around it.
-    pub fn read(text: &str) -> Result<Self, Flaw> {
-        let value: Value = serde_saphyr::from_str(unfenced(text)).map_err(|error| Flaw {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let value: Value = serde_saphyr::from_str(unfenced(text)).map_err(|error| ParseError {
             line: error.location().and_then(|location| location.line().try_into().ok()),
             cause: say!("problem.bad_yaml", cause = error.without_snippet()),
         })?;
-        let mut fields = Fields::of(value, WRAPPER)?;
+        let mut fields = ContractFieldReader::of(value, WRAPPER)?;
         if let Some(inner) = fields.take(WRAPPER) {
             fields.finish()?;
-            fields = Fields::of(inner, WRAPPER)?;
+            fields = ContractFieldReader::of(inner, WRAPPER)?;
         }
-        let mut given = Fields::of(fields.take("authority").unwrap_or(Value::Object(Map::new())), "authority")?;
+        let mut given =
+            ContractFieldReader::of(fields.take("authority").unwrap_or(Value::Object(Map::new())), "authority")?;
         let authority = Authority {
             automatic_allowed: given.list("automatic_allowed")?,
             approval_required: given.list("approval_required")?,
@@ -108,8 +109,9 @@ impl Contract {
             route_type: fields.word("route_type")?,
             then: Some(names(fields.list("then")?)?).filter(|_| has_then),
             reviewers: names(fields.list("reviewers")?)?,
-            due_date: fields
-                .name("due_date", |text| time::date(text).ok_or_else(|| say!("problem.contract_date", text = text)))?,
+            due_date: fields.name("due_date", |text| {
+                time::parse_civil_date(text).ok_or_else(|| say!("problem.contract_date", text = text))
+            })?,
             authority,
             verification: fields.list("verification")?,
             evidence: fields.word("evidence")?,
@@ -117,7 +119,7 @@ impl Contract {
             // A doubt about approval must end in asking.
             approval_required: fields
                 .text("approval_required")?
-                .is_some_and(|text| Flag::read(&text) != Some(Flag::False)),
+                .is_some_and(|text| BoolWord::read(&text) != Some(BoolWord::False)),
             action: fields.text("action")?,
             omw_expected_paths: fields.list("omw_expected_paths")?,
             stop_conditions: fields.list("stop_conditions")?,
@@ -131,17 +133,17 @@ impl Contract {
     }
 
     pub fn to_yaml(&self) -> String {
-        yaml(WRAPPER, self)
+        to_yaml_under_key(WRAPPER, self)
     }
 
     /// Its own input paths, and those of `steps`.
-    pub fn inputs<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a String> {
+    pub fn all_input_paths<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a String> {
         self.input_paths.iter().chain(steps.iter().flat_map(|step| &step.brief.input_paths))
     }
 
     /// The first line of the goal.
     pub fn title(&self) -> String {
-        shorten(
+        truncate_chars(
             self.goal
                 .lines()
                 .map(|line| line.trim_start_matches(['#', ' ']))
@@ -153,12 +155,12 @@ impl Contract {
 
     /// The language of everything that is written for this task.
     pub fn lang(&self) -> Lang {
-        Lang::of(&self.goal)
+        Lang::detect(&self.goal)
     }
 }
 
 /// `value` under `key`. JSON is YAML too, should the writer refuse something.
-pub fn yaml(key: &str, value: &impl Serialize) -> String {
+pub fn to_yaml_under_key(key: &str, value: &impl Serialize) -> String {
     let wrapped = serde_json::json!({ key: value });
     serde_saphyr::to_string(&wrapped).unwrap_or_else(|_| format!("{wrapped:#}\n"))
 }
@@ -174,11 +176,11 @@ fn unfenced(text: &str) -> &str {
 }
 
 /// Steps as Sophie writes them, or else as a person writes a plan.
-fn steps(value: Value) -> Result<Vec<Step>, Flaw> {
+fn steps(value: Value) -> Result<Vec<Step>, ParseError> {
     match serde_json::from_value::<Vec<Step>>(value.clone()).ok().filter(|steps| serde_json::json!(steps) == value) {
         Some(steps) if steps.is_empty() => Ok(steps),
-        Some(steps) => plan::ordered(steps),
-        None => plan::read(&yaml("steps", &value)).map_err(|flaw| flaw.cause.into()),
+        Some(steps) => plan::sort_by_dependencies(steps),
+        None => plan::parse_plan(&to_yaml_under_key("steps", &value)).map_err(|flaw| flaw.cause.into()),
     }
 }
 
@@ -187,12 +189,12 @@ fn misfit(key: &str) -> Phrase {
 }
 
 /// The keys of a map that have not been read yet.
-struct Fields {
+struct ContractFieldReader {
     left: Map<String, Value>,
     known: Vec<&'static str>,
 }
 
-impl Fields {
+impl ContractFieldReader {
     fn of(value: Value, name: &str) -> Result<Self, Phrase> {
         let Value::Object(map) = value else { return Err(misfit(name)) };
         let left =
@@ -207,7 +209,7 @@ impl Fields {
 
     /// One value counts as a list of one.
     fn list(&mut self, key: &'static str) -> Result<Vec<String>, Phrase> {
-        self.strings(key, |text| nfc(text.trim()).into_owned())
+        self.strings(key, |text| to_nfc(text.trim()).into_owned())
     }
 
     /// A space at the end of a file's name is part of that name.
@@ -249,9 +251,9 @@ impl Fields {
     }
 
     /// A misspelt key could be the one that asks for approval.
-    fn finish(&self) -> Result<(), Flaw> {
+    fn finish(&self) -> Result<(), ParseError> {
         self.left.keys().next().map_or(Ok(()), |key| {
-            let meant = nearest(key, self.known.iter().copied()).unwrap_or("context");
+            let meant = closest_match(key, self.known.iter().copied()).unwrap_or("context");
             Err(say!("problem.contract_key", key = key, meant = meant).into())
         })
     }
@@ -264,13 +266,13 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_contract_reads_back_as_it_was_written(goal in "[a-z가]([a-z가 :#'\"\n-]|```|no|\\{){0,30}[a-z1]", note in "(no|1\\.0|~|null|a: b|- x)") {
-            let contract = Contract { goal, context: vec![note], evidence: Some(Strictness::Off), then: Some(Vec::new()), ..Contract::default() };
-            prop_assert_eq!(&Contract::read(&contract.to_yaml()).unwrap(), &contract);
-            prop_assert_eq!(Contract::read(&format!("# Title\n\n```yaml\n{}```\n", contract.to_yaml())).unwrap(), contract);
+            let contract = Contract { goal, context: vec![note], evidence: Some(GateStrictness::Off), then: Some(Vec::new()), ..Contract::default() };
+            prop_assert_eq!(&Contract::parse(&contract.to_yaml()).unwrap(), &contract);
+            prop_assert_eq!(Contract::parse(&format!("# Title\n\n```yaml\n{}```\n", contract.to_yaml())).unwrap(), contract);
         }
     }
 }

@@ -15,7 +15,7 @@ use super::words::{Vocabulary, vocabulary};
 pub struct Digest(String);
 
 impl Digest {
-    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+    pub fn from_content(bytes: impl AsRef<[u8]>) -> Self {
         Self::from(Sha256::new_with_prefix(bytes))
     }
 
@@ -46,12 +46,12 @@ impl fmt::Display for Digest {
 }
 
 vocabulary! {
-    Role in "role" { Request = "request", Response = "response", Artifact = "artifact" }
+    ManifestRole in "role" { Request = "request", Response = "response", Artifact = "artifact" }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Entry {
-    pub role: Role,
+pub struct ManifestEntry {
+    pub role: ManifestRole,
     pub name: String,
     /// None for a file that is named but not there, so that its arrival is a change too.
     pub sha256: Option<Digest>,
@@ -60,19 +60,19 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     pub version: u32,
-    pub files: Vec<Entry>,
+    pub files: Vec<ManifestEntry>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "change", content = "name")]
-pub enum Change {
+pub enum ManifestChange {
     Added(String),
     Removed(String),
     Edited(String),
 }
 
-impl Change {
-    pub fn list(changes: &[Self]) -> Phrase {
+impl ManifestChange {
+    pub fn list_phrase(changes: &[Self]) -> Phrase {
         Phrase::list(changes.iter().map(|change| match change {
             Self::Added(name) => say!("change.added", name = name),
             Self::Removed(name) => say!("change.removed", name = name),
@@ -82,7 +82,7 @@ impl Change {
 }
 
 impl Manifest {
-    pub fn new(mut files: Vec<Entry>) -> Self {
+    pub fn new(mut files: Vec<ManifestEntry>) -> Self {
         files.sort();
         files.dedup();
         Self { version: 1, files }
@@ -90,29 +90,30 @@ impl Manifest {
 
     pub fn digest(&self) -> Digest {
         let mut text = format!("sophie-manifest {}\n", self.version);
-        for Entry { role, name, sha256 } in &self.files {
+        for ManifestEntry { role, name, sha256 } in &self.files {
             let hash = sha256.as_ref().map_or("missing", |digest| &digest.0);
             // As a JSON string, a name cannot pass for a second line.
             let _ = writeln!(text, "{} {hash} {}", role.name(), serde_json::Value::from(name.as_str()));
         }
-        Digest::of(text)
+        Digest::from_content(text)
     }
 
-    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
-        fn present(manifest: &Manifest) -> BTreeMap<(Role, &String), &Digest> {
+    pub fn changes_since(&self, earlier: &Self) -> Vec<ManifestChange> {
+        fn present(manifest: &Manifest) -> BTreeMap<(ManifestRole, &String), &Digest> {
             manifest.files.iter().filter_map(|file| Some(((file.role, &file.name), file.sha256.as_ref()?))).collect()
         }
         let (before, after) = (present(earlier), present(self));
-        let removed = before.keys().filter(|key| !after.contains_key(key)).map(|key| Change::Removed(key.1.clone()));
+        let removed =
+            before.keys().filter(|key| !after.contains_key(key)).map(|key| ManifestChange::Removed(key.1.clone()));
         let others = after.iter().filter_map(|(key, hash)| match before.get(key) {
-            None => Some(Change::Added(key.1.clone())),
-            Some(old) => (old != hash).then(|| Change::Edited(key.1.clone())),
+            None => Some(ManifestChange::Added(key.1.clone())),
+            Some(old) => (old != hash).then(|| ManifestChange::Edited(key.1.clone())),
         });
         // A folder that cannot be read comes into the list with no hash.
         let named: BTreeSet<_> = earlier.files.iter().map(|file| (file.role, &file.name)).collect();
         let unhashed =
             self.files.iter().filter(|file| file.sha256.is_none() && !named.contains(&(file.role, &file.name)));
-        others.chain(unhashed.map(|file| Change::Added(file.name.clone()))).chain(removed).collect()
+        others.chain(unhashed.map(|file| ManifestChange::Added(file.name.clone()))).chain(removed).collect()
     }
 }
 
@@ -120,23 +121,27 @@ impl Manifest {
 mod tests {
     use super::*;
 
-    fn artifact(name: &str, bytes: Option<&str>) -> Entry {
-        Entry { role: Role::Artifact, name: name.into(), sha256: bytes.map(Digest::of) }
+    fn artifact(name: &str, bytes: Option<&str>) -> ManifestEntry {
+        ManifestEntry { role: ManifestRole::Artifact, name: name.into(), sha256: bytes.map(Digest::from_content) }
     }
 
     #[test]
     fn the_digest_is_that_of_the_documented_text_in_any_order() {
-        let text = format!("sophie-manifest 1\nartifact {} \"a\"\nartifact missing \"b\"\n", Digest::of("x"));
+        let text = format!("sophie-manifest 1\nartifact {} \"a\"\nartifact missing \"b\"\n", Digest::from_content("x"));
         let manifest = Manifest::new(vec![artifact("b", None), artifact("a", Some("x"))]);
-        assert_eq!(manifest.digest(), Digest::of(text));
-        assert_eq!(Digest::of("abc").short(), "ba7816bf8f01");
+        assert_eq!(manifest.digest(), Digest::from_content(text));
+        assert_eq!(Digest::from_content("abc").short(), "ba7816bf8f01");
     }
 
     #[test]
     fn changes_name_each_file() {
         let before = Manifest::new(vec![artifact("a", Some("1")), artifact("b", None), artifact("c", Some("1"))]);
         let after = Manifest::new(vec![artifact("a", Some("2")), artifact("b", Some("1")), artifact("c", None)]);
-        let expected = [Change::Edited("a".into()), Change::Added("b".into()), Change::Removed("c".into())];
+        let expected = [
+            ManifestChange::Edited("a".into()),
+            ManifestChange::Added("b".into()),
+            ManifestChange::Removed("c".into()),
+        ];
         assert_eq!(after.changes_since(&before), expected);
     }
 }

@@ -3,14 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::header::line;
 use super::id::AgentName;
-use super::persona::{frontmatter, value};
+use super::persona::{extract_frontmatter, frontmatter_value};
 use super::phrase::{Lang, Phrase, say};
 use super::settings;
-use super::text::shorten;
-use super::words::fold;
+use super::text::truncate_chars;
+use super::words::fold_spelling;
 
 pub const PASS_MARK: f64 = 3.5;
 const DIMENSIONS: usize = 4;
@@ -18,7 +18,7 @@ const DIMENSIONS: usize = 4;
 /// One routing or structure case. What it leaves out is not checked.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Case {
+pub struct EvalCase {
     pub text: Option<String>,
     pub decision: Option<String>,
     pub target: Option<String>,
@@ -28,19 +28,19 @@ pub struct Case {
     pub result: Option<String>,
 }
 
-pub fn cases(text: &str) -> Result<Vec<Case>, Flaw> {
+pub fn parse_eval_cases(text: &str) -> Result<Vec<EvalCase>, ParseError> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct File {
-        case: Vec<Case>,
+        case: Vec<EvalCase>,
     }
-    let is_sound = |case: &Case| {
+    let is_sound = |case: &EvalCase| {
         let of_text = case.decision.is_some() || case.target.is_some() || case.route.is_some() || case.then.is_some();
         case.text.is_some() == of_text
             && case.page.is_some() == case.result.is_some()
             && case.text.is_some() != case.page.is_some()
     };
-    let cases = settings::read::<File>(text)?.case;
+    let cases = settings::parse_toml::<File>(text)?.case;
     cases
         .iter()
         .position(|case| !is_sound(case))
@@ -49,7 +49,7 @@ pub fn cases(text: &str) -> Result<Vec<Case>, Flaw> {
 
 /// What `task.md` says beside the request that it is.
 #[derive(Debug, PartialEq)]
-pub struct Quality {
+pub struct QualityEvalSpec {
     pub judge: Option<AgentName>,
     pub dimensions: Option<Vec<String>>,
     /// Without the rubric, which the agent does not see.
@@ -57,28 +57,31 @@ pub struct Quality {
     pub rubric: String,
 }
 
-impl Quality {
-    pub fn read(text: &str) -> Result<Self, Flaw> {
-        let front = frontmatter(text);
-        let named =
-            value(&front, "dimensions").map(|text| line::list(&text.trim_start_matches("- ").replace(" - ", ", ")));
+impl QualityEvalSpec {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let front = extract_frontmatter(text);
+        let named = frontmatter_value(&front, "dimensions")
+            .map(|text| line::parse_list(&text.trim_start_matches("- ").replace(" - ", ", ")));
         if let Some(names) = named.as_ref().filter(|names| names.len() != DIMENSIONS) {
             return Err(say!("problem.four_dimensions", n = names.len()).into());
         }
-        let is_rubric =
-            |title: &str| [Lang::En, Lang::Ko].iter().any(|lang| fold(&say!("eval.rubric").text(*lang)) == fold(title));
+        let is_rubric = |title: &str| {
+            [Lang::En, Lang::Ko]
+                .iter()
+                .any(|lang| fold_spelling(&say!("eval.rubric").text(*lang)) == fold_spelling(title))
+        };
         let (mut request, mut rubric, mut depth) = (String::new(), String::new(), None);
         let mut is_fenced = false;
         for text in text.split_inclusive('\n') {
             is_fenced ^= ["```", "~~~"].iter().any(|fence| text.trim_start().starts_with(fence));
-            if let Some(title) = line::heading(text.trim_end()).filter(|_| !is_fenced) {
+            if let Some(title) = line::heading_text(text.trim_end()).filter(|_| !is_fenced) {
                 let own = text.trim_start().chars().take_while(|c| *c == '#').count();
                 depth = depth.filter(|depth| own > *depth).or(is_rubric(title).then_some(own));
             }
             *(if depth.is_some() { &mut rubric } else { &mut request }) += text;
         }
         Ok(Self {
-            judge: value(&front, "judge").map(|name| AgentName::new(&name)).transpose()?,
+            judge: frontmatter_value(&front, "judge").map(|name| AgentName::new(&name)).transpose()?,
             dimensions: named,
             request,
             rubric,
@@ -87,19 +90,19 @@ impl Quality {
 }
 
 /// Four scores from 1 to 5: those of `wanted`, or else whichever four the answer has. Nothing is guessed.
-pub fn scores(answer: &str, wanted: Option<&[String]>) -> Result<Vec<(String, f64)>, Phrase> {
-    let unreadable = || say!("eval.unreadable", answer = shorten(answer.trim(), 120));
+pub fn parse_judge_scores(answer: &str, wanted: Option<&[String]>) -> Result<Vec<(String, f64)>, Phrase> {
+    let unreadable = || say!("eval.unreadable", answer = truncate_chars(answer.trim(), 120));
     let mut found = in_json(answer)
         .filter(|found| !found.is_empty())
         .unwrap_or_else(|| answer.lines().filter_map(in_line).collect());
     let sums = [Lang::En, Lang::Ko].map(|lang| say!("eval.sums").text(lang)).join(",");
     found.retain(|(name, _)| match wanted {
-        Some(wanted) => wanted.iter().any(|wanted| fold(wanted) == fold(name)),
-        None => sums.split(',').all(|sum| fold(sum) != fold(name)),
+        Some(wanted) => wanted.iter().any(|wanted| fold_spelling(wanted) == fold_spelling(name)),
+        None => sums.split(',').all(|sum| fold_spelling(sum) != fold_spelling(name)),
     });
     let mut scores: Vec<(String, f64)> = Vec::new();
     for (name, score) in found {
-        match scores.iter().find(|(known, _)| fold(known) == fold(&name)) {
+        match scores.iter().find(|(known, _)| fold_spelling(known) == fold_spelling(&name)) {
             _ if !(1.0..=5.0).contains(&score) => return Err(unreadable()),
             Some((_, known)) if *known != score => return Err(unreadable()),
             Some(_) => {}
@@ -124,7 +127,7 @@ fn in_json(answer: &str) -> Option<Vec<(String, f64)>> {
 
 /// `accuracy: 4`, `- **Clarity** = 4/5, because…`, `| 정확성 | 4점 |`.
 fn in_line(text: &str) -> Option<(String, f64)> {
-    let text = line::item(text).unwrap_or(text).replace(['*', '`'], "");
+    let text = line::list_item_text(text).unwrap_or(text).replace(['*', '`'], "");
     let (name, rest) = text.trim().trim_start_matches('|').split_once([':', '=', '|', '：'])?;
     Some((name.trim().to_owned(), number(rest)?)).filter(|(name, _)| name.contains(char::is_alphabetic))
 }
@@ -177,12 +180,12 @@ mod tests {
             "d: 3,5",
             "d: 5 errors, so 1",
         ] {
-            assert!(scores(&format!("a: 4\nb: 4\nc: 4\n{last}"), None).is_err(), "{last}");
+            assert!(parse_judge_scores(&format!("a: 4\nb: 4\nc: 4\n{last}"), None).is_err(), "{last}");
         }
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn scores_are_read_in_each_layout(given in prop::array::uniform4(1..=5u8), form in 0..5usize) {
@@ -196,7 +199,7 @@ mod tests {
                 _ => format!("{{\"scores\": {{{}}}}}", each(|name, score| format!("\"{name}\": {{\"score\": {score}}}"), ",")),
             };
             let expected: Vec<_> = names.iter().zip(given).map(|(name, score)| (name.to_string(), f64::from(score))).collect();
-            prop_assert_eq!(scores(&answer, None), Ok(expected));
+            prop_assert_eq!(parse_judge_scores(&answer, None), Ok(expected));
         }
     }
 }

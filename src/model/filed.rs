@@ -10,35 +10,35 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use jiff::Timestamp;
 
-use super::id::shared;
+use super::id::intern_name;
 
 /// A document, with where it is and when it was last written.
 #[derive(Debug, PartialEq)]
-pub struct Filed<T> {
-    pub place: Place,
-    pub modified: Timestamp,
+pub struct StoredDocument<T> {
+    pub location: CompactPath,
+    pub modified_at: Timestamp,
     pub doc: T,
 }
 
-impl<T> Filed<T> {
+impl<T> StoredDocument<T> {
     /// One that has not been read from `path`.
     pub fn new(path: &Path, modified: Timestamp, doc: T) -> Arc<Self> {
-        Arc::new(Self { place: Place::new(path, ""), modified, doc })
+        Arc::new(Self { location: CompactPath::new(path, ""), modified_at: modified, doc })
     }
 
     /// Relative to the workspace.
     pub fn path(&self) -> PathBuf {
-        self.place.path()
+        self.location.path()
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct CompactPath {
     name: ArcStr,
     around: Arc<[Box<str>; 2]>,
 }
 
-impl Place {
+impl CompactPath {
     /// `name` is the id that the path is expected to hold.
     pub fn new(path: &Path, name: &str) -> Self {
         thread_local! {
@@ -56,22 +56,22 @@ impl Place {
                 around
             })
         });
-        Self { name: shared(name), around }
+        Self { name: intern_name(name), around }
     }
 
     pub fn path(&self) -> PathBuf {
         [&self.around[0], &*self.name, &self.around[1]].concat().into()
     }
 
-    pub fn is(&self, path: &Path) -> bool {
+    pub fn equals_path(&self, path: &Path) -> bool {
         let rest = path.as_os_str().as_encoded_bytes().strip_prefix(self.around[0].as_bytes());
         rest.and_then(|rest| rest.strip_prefix(self.name.as_bytes())) == Some(self.around[1].as_bytes())
     }
 }
 
-impl PartialEq for Place {
+impl PartialEq for CompactPath {
     fn eq(&self, other: &Self) -> bool {
-        if self.around == other.around { self.name == other.name } else { self.is(&other.path()) }
+        if self.around == other.around { self.name == other.name } else { self.equals_path(&other.path()) }
     }
 }
 
@@ -82,14 +82,14 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_place_is_its_path_whatever_the_name(path in "[ab한/.]{0,8}", other in "[ab한/.]{0,8}", name in "[ab한]{0,2}") {
-            let place = Place::new(Path::new(&path), &name);
+            let place = CompactPath::new(Path::new(&path), &name);
             prop_assert_eq!(place.path().into_os_string(), &*path);
-            prop_assert_eq!(place.is(Path::new(&other)), path == other);
-            prop_assert_eq!(place == Place::new(Path::new(&other), ""), path == other);
+            prop_assert_eq!(place.equals_path(Path::new(&other)), path == other);
+            prop_assert_eq!(place == CompactPath::new(Path::new(&other), ""), path == other);
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::id::{GoalId, RequestId};
-use super::json::Object;
+use super::json::JsonObject;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Goal {
+pub struct GoalFile {
     pub goal_id: GoalId,
     pub request_id: Option<RequestId>,
     pub revision: Option<u32>,
@@ -16,17 +16,17 @@ pub struct Goal {
     pub sophies: bool,
 }
 
-impl Goal {
-    pub fn read(text: &str, stem: &GoalId) -> Result<Self, Flaw> {
-        let object = Object::read(text)?;
+impl GoalFile {
+    pub fn parse(text: &str, stem: &GoalId) -> Result<Self, ParseError> {
+        let object = JsonObject::parse(text)?;
         let latest = object.text(&["request_id", "latest_request_id", "active_request_id", "current_request_id"]);
         let request_id = latest.map(RequestId::new).transpose()?;
-        let spelt = || request_id.as_ref()?.split().1;
+        let spelt = || request_id.as_ref()?.goal_and_revision().1;
         Ok(Self {
             goal_id: stem.clone(),
             revision: object.number(&["revision", "latest_revision", "current_revision"]).or_else(spelt),
             request_id,
-            sophies: object.is_sophies(),
+            sophies: object.is_written_by_sophie(),
         })
     }
 }

@@ -7,7 +7,7 @@ use super::words::{Vocabulary, vocabulary};
 
 vocabulary! {
     /// The classes of act that nobody does without approval.
-    Act in "act" {
+    GuardedAct in "act" {
         /// Mail to the outside, publishing, handing to a customer.
         Send = "send",
         /// Fixing a price, contract, deadline or scope, or guaranteeing a result.
@@ -30,7 +30,7 @@ pub enum Guard {
     },
     /// `words` are those of the request that ask for it.
     Act {
-        act: Act,
+        act: GuardedAct,
         words: String,
     },
     /// The project has guarded capabilities, and the request could mean one of them.
@@ -45,7 +45,7 @@ pub enum Guard {
 }
 
 impl Guard {
-    pub fn act(&self) -> Option<Act> {
+    pub fn guarded_act(&self) -> Option<GuardedAct> {
         if let Self::Act { act, .. } = self { Some(*act) } else { None }
     }
 
@@ -60,7 +60,7 @@ impl Guard {
 }
 
 vocabulary! {
-    Condition in "condition" {
+    StopCondition in "condition" {
         InputMissing = "required_input_missing",
         SourceUnavailable = "source_unavailable_or_unverifiable",
         SensitiveData = "customer_sensitive_data_detected_without_approval",
@@ -75,41 +75,41 @@ vocabulary! {
 
 vocabulary! {
     /// What a stop asks of the operator.
-    Need in "need" {
+    StopNeed in "need" {
         Checking = "needs_checking", Approval = "needs_approval", Hold = "on_hold", Route = "alternative_route",
     }
 }
 
-impl Condition {
+impl StopCondition {
     /// What a yes to this stop allows for the rest of the task.
-    pub fn act(self) -> Option<Act> {
+    pub fn act_allowed_by_approval(self) -> Option<GuardedAct> {
         match self {
-            Self::SensitiveData => Some(Act::CustomerData),
-            Self::SendRequested => Some(Act::Send),
-            Self::Commitment => Some(Act::Commit),
+            Self::SensitiveData => Some(GuardedAct::CustomerData),
+            Self::SendRequested => Some(GuardedAct::Send),
+            Self::Commitment => Some(GuardedAct::Commit),
             _ => None,
         }
     }
 
-    pub fn need(self) -> Need {
+    pub fn need(self) -> StopNeed {
         match self {
-            Self::InputMissing | Self::UnverifiedClaim => Need::Checking,
-            Self::SensitiveData | Self::SendRequested | Self::Commitment | Self::NeedsAccess => Need::Approval,
-            Self::BoundaryUnclear => Need::Hold,
-            Self::SourceUnavailable | Self::OutOfScope => Need::Route,
+            Self::InputMissing | Self::UnverifiedClaim => StopNeed::Checking,
+            Self::SensitiveData | Self::SendRequested | Self::Commitment | Self::NeedsAccess => StopNeed::Approval,
+            Self::BoundaryUnclear => StopNeed::Hold,
+            Self::SourceUnavailable | Self::OutOfScope => StopNeed::Route,
         }
     }
 }
 
 /// A stop condition that has been met.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stop {
-    pub condition: Condition,
+pub struct MetStopCondition {
+    pub condition: StopCondition,
     /// Where, and the words that show it. It never repeats a secret or personal data.
     pub seen: String,
 }
 
-impl Stop {
+impl MetStopCondition {
     pub fn phrase(&self) -> Phrase {
         say!("guard.stop", need = self.condition.need().label(), condition = self.condition.label(), seen = &self.seen)
     }
@@ -117,7 +117,7 @@ impl Stop {
 
 vocabulary! {
     /// What puts a review before completion.
-    Trigger in "trigger" {
+    ReviewTrigger in "trigger" {
         /// A customer's name or material, or something that may be handed to one.
         Customer = "customer",
         /// It may become a post, a newsletter, course material, a proposal or another outside document.
@@ -133,7 +133,7 @@ vocabulary! {
     }
 }
 
-impl Trigger {
+impl ReviewTrigger {
     /// Whether a request that meets it is for work that is bound for outside.
     pub fn is_outward(self) -> bool {
         matches!(self, Self::Customer | Self::Public)
@@ -142,5 +142,5 @@ impl Trigger {
 
 vocabulary! {
     /// What a failed evidence gate means.
-    Strictness in "strictness" { Strict = "strict", Advisory = "advisory", Off = "off" }
+    GateStrictness in "strictness" { Strict = "strict", Advisory = "advisory", Off = "off" }
 }

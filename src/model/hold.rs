@@ -1,13 +1,13 @@
 //! Something that waits for a person, and what each answer to it would do.
 
-use super::decision::Verb;
-use super::guard::{Guard, Stop};
+use super::decision::DecisionVerb;
+use super::guard::{Guard, MetStopCondition};
 use super::id::{HoldId, RequestId};
 use super::phrase::{Phrase, say};
-use super::settings::shown;
-use super::state::Scope;
-use super::ticket::{Action, Limit};
-use super::words::{State, Status, Verdict, Vocabulary, Word, vocabulary};
+use super::settings::format_command;
+use super::state::BlockScope;
+use super::ticket::{Action, ReworkLimit};
+use super::words::{ParsedWord, State, Status, Verdict, Vocabulary, vocabulary};
 
 vocabulary! {
     /// In order of precedence: an attempt with several reasons raises the first kind among them.
@@ -17,50 +17,54 @@ vocabulary! {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reason {
+pub enum HoldReason {
     MissingArtifact(String),
     OutsideArtifact(String),
     LinkLeftOut(String),
-    OtherRequest(RequestId),
-    DoneBut(Word<State>),
+    ResponseToOtherRequest(RequestId),
+    DoneButStateDisagrees(ParsedWord<State>),
     NoResponse,
-    Unsupported,
-    Verdict(Word<Verdict>),
-    OwnRework,
-    Asks(Vec<String>),
-    Exited,
-    Reported(Word<Status>),
+    UnsupportedClaims,
+    Verdict(ParsedWord<Verdict>),
+    SelfCheckRework,
+    OpenQuestions(Vec<String>),
+    SelfCheckExit,
+    ReportedStatus(ParsedWord<Status>),
     Stopped(Option<Phrase>),
-    UnknownState(Word<State>),
+    UnknownState(ParsedWord<State>),
     RequestWantsApproval,
     ResponseWantsApproval(Vec<String>),
     /// Those to choose from.
     Unrouted(Vec<String>),
-    NotTakenIn(String),
+    IntakeFailed(String),
     Guard(Guard),
-    Stop(Stop),
-    Limit(Limit),
-    Action(Action),
+    StopConditionMet(MetStopCondition),
+    ReworkLimitReached(ReworkLimit),
+    ActionNeedsApproval(Action),
     ActionFailed(String),
     /// Other work waits for this decision too.
-    Blocks(Scope),
+    BlocksOtherWork(BlockScope),
     /// The manual runner waits for the answer to its brief.
-    Paste,
+    AwaitsPastedAnswer,
 }
 
-impl Reason {
+impl HoldReason {
     pub fn kind(&self) -> HoldKind {
         match self {
-            Self::MissingArtifact(_) | Self::OutsideArtifact(_) | Self::OtherRequest(_) => HoldKind::Mismatch,
-            Self::LinkLeftOut(_) | Self::DoneBut(_) | Self::NoResponse | Self::Unsupported => HoldKind::Mismatch,
-            Self::Verdict(Word::Known(Verdict::Pass)) => HoldKind::Approval,
-            Self::Verdict(_) | Self::OwnRework => HoldKind::Review,
-            Self::Blocks(_) => HoldKind::Stop,
-            Self::Asks(_) | Self::Unrouted(_) | Self::Paste => HoldKind::Question,
+            Self::MissingArtifact(_) | Self::OutsideArtifact(_) | Self::ResponseToOtherRequest(_) => HoldKind::Mismatch,
+            Self::LinkLeftOut(_) | Self::DoneButStateDisagrees(_) | Self::NoResponse | Self::UnsupportedClaims => {
+                HoldKind::Mismatch
+            }
+            Self::Verdict(ParsedWord::Known(Verdict::Pass)) => HoldKind::Approval,
+            Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
+            Self::BlocksOtherWork(_) => HoldKind::Stop,
+            Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => HoldKind::Question,
             Self::Guard(_) => HoldKind::Confirm,
-            Self::NotTakenIn(_) | Self::Stop(_) | Self::Limit(_) | Self::ActionFailed(_) => HoldKind::Stop,
-            Self::Action(_) => HoldKind::Approval,
-            Self::Exited | Self::Reported(_) | Self::Stopped(..) | Self::UnknownState(_) => HoldKind::Stop,
+            Self::IntakeFailed(_) | Self::StopConditionMet(_) | Self::ReworkLimitReached(_) | Self::ActionFailed(_) => {
+                HoldKind::Stop
+            }
+            Self::ActionNeedsApproval(_) => HoldKind::Approval,
+            Self::SelfCheckExit | Self::ReportedStatus(_) | Self::Stopped(..) | Self::UnknownState(_) => HoldKind::Stop,
             Self::RequestWantsApproval | Self::ResponseWantsApproval(_) => HoldKind::Approval,
         }
     }
@@ -70,33 +74,37 @@ impl Reason {
             Self::MissingArtifact(path) => say!("reason.missing_artifact", path = path),
             Self::OutsideArtifact(path) => say!("reason.outside_artifact", path = path),
             Self::LinkLeftOut(path) => say!("reason.link_left_out", path = path),
-            Self::OtherRequest(id) => say!("reason.other_request", id = id),
-            Self::DoneBut(state) => say!("reason.done_but", state = state.label()),
-            Self::Unsupported => say!("reason.unsupported"),
+            Self::ResponseToOtherRequest(id) => say!("reason.other_request", id = id),
+            Self::DoneButStateDisagrees(state) => say!("reason.done_but", state = state.label()),
+            Self::UnsupportedClaims => say!("reason.unsupported"),
             Self::NoResponse => say!("reason.no_response"),
-            Self::Verdict(Word::Known(Verdict::Pass)) => say!("reason.passed"),
-            Self::Verdict(Word::Known(verdict)) => say!("reason.verdict", verdict = verdict.label()),
+            Self::Verdict(ParsedWord::Known(Verdict::Pass)) => say!("reason.passed"),
+            Self::Verdict(ParsedWord::Known(verdict)) => say!("reason.verdict", verdict = verdict.label()),
             Self::Verdict(word) => say!("reason.unknown_verdict", word = word.name()),
-            Self::OwnRework => say!("reason.own_rework"),
-            Self::Asks(questions) if questions.is_empty() => say!("reason.asks"),
-            Self::Asks(questions) => say!("reason.asks_this", questions = questions.join(" / ")),
-            Self::Exited => say!("reason.exited"),
-            Self::Paste => say!("reason.paste"),
-            Self::Blocks(Scope::Runner(runner)) => say!("reason.blocks_runner", runner = runner),
-            Self::Blocks(Scope::Day(_)) => say!("reason.blocks_day"),
-            Self::Blocks(Scope::Task(_) | Scope::Goal(_)) => say!("reason.blocks_task"),
+            Self::SelfCheckRework => say!("reason.own_rework"),
+            Self::OpenQuestions(questions) if questions.is_empty() => say!("reason.asks"),
+            Self::OpenQuestions(questions) => say!("reason.asks_this", questions = questions.join(" / ")),
+            Self::SelfCheckExit => say!("reason.exited"),
+            Self::AwaitsPastedAnswer => say!("reason.paste"),
+            Self::BlocksOtherWork(BlockScope::Runner(runner)) => say!("reason.blocks_runner", runner = runner),
+            Self::BlocksOtherWork(BlockScope::Day(_)) => say!("reason.blocks_day"),
+            Self::BlocksOtherWork(BlockScope::Task(_) | BlockScope::Goal(_)) => say!("reason.blocks_task"),
             Self::Unrouted(choices) => say!("reason.unrouted", choices = choices.join(", ")),
-            Self::NotTakenIn(why) => say!("reason.not_taken_in", why = why),
+            Self::IntakeFailed(why) => say!("reason.not_taken_in", why = why),
             Self::Guard(guard) => guard.phrase(),
-            Self::Stop(stop) => stop.phrase(),
-            Self::Limit(Limit { kind, count, same: true }) => {
+            Self::StopConditionMet(stop) => stop.phrase(),
+            Self::ReworkLimitReached(ReworkLimit { kind, count, same: true }) => {
                 say!("reason.same_fault", n = *count, fault = kind.label())
             }
-            Self::Limit(Limit { kind, count, .. }) => say!("reason.many_faults", n = *count, fault = kind.label()),
-            Self::Action(Action { name, command }) => say!("reason.action", name = name, command = shown(command)),
+            Self::ReworkLimitReached(ReworkLimit { kind, count, .. }) => {
+                say!("reason.many_faults", n = *count, fault = kind.label())
+            }
+            Self::ActionNeedsApproval(Action { name, command }) => {
+                say!("reason.action", name = name, command = format_command(command))
+            }
             Self::ActionFailed(name) => say!("reason.action_failed", name = name),
-            Self::Reported(Word::Known(status)) => say!("reason.reported", status = status.label()),
-            Self::Reported(word) => say!("reason.unknown_status", word = word.name()),
+            Self::ReportedStatus(ParsedWord::Known(status)) => say!("reason.reported", status = status.label()),
+            Self::ReportedStatus(word) => say!("reason.unknown_status", word = word.name()),
             Self::Stopped(why) => why.clone().unwrap_or_else(|| say!("reason.failed")),
             Self::UnknownState(word) => say!("reason.unknown_state", word = word.name()),
             Self::RequestWantsApproval => say!("reason.request_wants"),
@@ -110,104 +118,116 @@ impl Reason {
 pub struct Hold {
     pub id: HoldId,
     pub kind: HoldKind,
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<HoldReason>,
     pub escalated: bool,
     /// Whether there is finished work that an approval would let out.
-    pub releases: bool,
+    pub approval_releases: bool,
     /// Whether Sophie runs the lane, and so can make stopped work go on.
-    pub run_here: bool,
+    pub in_own_lane: bool,
     /// Whether a yes lets a task go on with things as they are.
-    pub goes_on: bool,
+    pub approval_resumes_task: bool,
     /// Whether it is on one of the hub's own records, so that the hub acts on the decision.
-    pub of_record: bool,
+    pub on_hub_record: bool,
     /// Whether there is anyone to send it back to.
     pub reworkable: bool,
     /// What a yes does, where that is not to let work out.
-    pub enacts: Option<Phrase>,
+    pub approval_effect: Option<Phrase>,
 }
 
 /// What a decision does once it takes effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum DecisionOutcome {
     Release,
     NextRevision,
     /// The hub takes the task on from there.
-    Resume,
+    ResumeTask,
     /// Another dispatcher owns the work, and is only told.
-    GoOn,
+    NotifyDispatcher,
     Escalate,
     Close,
 }
 
 impl Hold {
     /// The decisions that make sense here, the usual one first.
-    pub fn verbs(&self) -> Vec<Verb> {
-        let yes = if self.kind == HoldKind::Question { Verb::Answer } else { Verb::Approve };
+    pub fn allowed_verbs(&self) -> Vec<DecisionVerb> {
+        let yes = if self.kind == HoldKind::Question { DecisionVerb::Answer } else { DecisionVerb::Approve };
         [yes]
             .into_iter()
-            .chain(self.reworkable.then_some(Verb::Rework))
-            .chain([Verb::Escalate, Verb::Reject, Verb::Dismiss])
+            .chain(self.reworkable.then_some(DecisionVerb::Rework))
+            .chain([DecisionVerb::Escalate, DecisionVerb::Reject, DecisionVerb::Dismiss])
             .collect()
     }
 
-    pub fn outcome(&self, verb: Verb) -> Outcome {
+    pub fn outcome(&self, verb: DecisionVerb) -> DecisionOutcome {
         match verb {
-            Verb::Approve if self.releases => Outcome::Release,
-            Verb::Approve if self.goes_on => Outcome::Resume,
-            Verb::Rework | Verb::Answer if self.of_record => Outcome::Resume,
-            Verb::Approve if !self.run_here => Outcome::GoOn,
-            Verb::Approve | Verb::Rework | Verb::Answer => Outcome::NextRevision,
-            Verb::Escalate => Outcome::Escalate,
-            Verb::Reject | Verb::Dismiss => Outcome::Close,
+            DecisionVerb::Approve if self.approval_releases => DecisionOutcome::Release,
+            DecisionVerb::Approve if self.approval_resumes_task => DecisionOutcome::ResumeTask,
+            DecisionVerb::Rework | DecisionVerb::Answer if self.on_hub_record => DecisionOutcome::ResumeTask,
+            DecisionVerb::Approve if !self.in_own_lane => DecisionOutcome::NotifyDispatcher,
+            DecisionVerb::Approve | DecisionVerb::Rework | DecisionVerb::Answer => DecisionOutcome::NextRevision,
+            DecisionVerb::Escalate => DecisionOutcome::Escalate,
+            DecisionVerb::Reject | DecisionVerb::Dismiss => DecisionOutcome::Close,
         }
     }
 
-    pub fn is_override(&self, verb: Verb) -> bool {
-        verb == Verb::Approve && !matches!(self.kind, HoldKind::Approval | HoldKind::Confirm)
+    pub fn is_override(&self, verb: DecisionVerb) -> bool {
+        verb == DecisionVerb::Approve && !matches!(self.kind, HoldKind::Approval | HoldKind::Confirm)
     }
 
-    pub fn needs_note(&self, verb: Verb) -> bool {
-        self.is_override(verb) || matches!(verb, Verb::Rework | Verb::Escalate | Verb::Answer)
+    pub fn needs_note(&self, verb: DecisionVerb) -> bool {
+        self.is_override(verb) || matches!(verb, DecisionVerb::Rework | DecisionVerb::Escalate | DecisionVerb::Answer)
     }
 
     /// The command for the usual decision, as it has to be typed.
-    pub fn command(&self, id: &str) -> String {
-        let verb = self.verbs()[0];
+    pub fn suggested_command(&self, id: &str) -> String {
+        let verb = self.allowed_verbs()[0];
         format!("sophie {} {id}{}", verb.name(), if self.needs_note(verb) { " -m \"…\"" } else { "" })
     }
 
     fn is_before_work(&self) -> bool {
-        self.of_record
+        self.on_hub_record
             && self.reasons.iter().all(|reason| {
-                matches!(reason, Reason::Unrouted(_) | Reason::NotTakenIn(_) | Reason::Guard(_) | Reason::Stop(_))
+                matches!(
+                    reason,
+                    HoldReason::Unrouted(_)
+                        | HoldReason::IntakeFailed(_)
+                        | HoldReason::Guard(_)
+                        | HoldReason::StopConditionMet(_)
+                )
             })
     }
 
     /// What saying yes would do.
-    pub fn prospect(&self) -> Phrase {
-        let verb = self.verbs()[0];
-        say!("common.because", what = verb.label(), why = self.effect(verb))
+    pub fn default_effect_phrase(&self) -> Phrase {
+        let verb = self.allowed_verbs()[0];
+        say!("common.because", what = verb.label(), why = self.effect_phrase(verb))
     }
 
     /// The effect of `verb`, in words for the person about to choose it.
-    pub fn effect(&self, verb: Verb) -> Phrase {
+    pub fn effect_phrase(&self, verb: DecisionVerb) -> Phrase {
         match (verb, self.outcome(verb)) {
-            (_, Outcome::Release) if let Some(effect) = &self.enacts => effect.clone(),
-            (_, Outcome::Release) if self.is_override(verb) => say!("effect.override"),
-            (_, Outcome::Release) => say!("effect.release"),
-            (Verb::Approve, Outcome::Resume) if self.kind == HoldKind::Confirm => say!("effect.delegate"),
-            (Verb::Approve, Outcome::Resume) => say!("effect.resume"),
-            (Verb::Answer, Outcome::Resume) => say!("effect.route"),
-            (_, Outcome::Resume) if self.is_before_work() => say!("effect.reintake"),
-            (_, Outcome::Resume) => say!("effect.rework"),
-            (_, Outcome::GoOn) => say!("effect.go_on"),
-            (Verb::Answer, Outcome::NextRevision) if self.reasons.contains(&Reason::Paste) => say!("effect.paste"),
-            (Verb::Approve, Outcome::NextRevision) => say!("effect.run_again"),
-            (Verb::Answer, Outcome::NextRevision) => say!("effect.answer"),
-            (_, Outcome::NextRevision) => say!("effect.rework"),
-            (_, Outcome::Escalate) => say!("effect.escalate"),
-            (Verb::Reject, Outcome::Close) => say!("effect.reject"),
-            (_, Outcome::Close) => say!("effect.dismiss"),
+            (_, DecisionOutcome::Release) if let Some(effect) = &self.approval_effect => effect.clone(),
+            (_, DecisionOutcome::Release) if self.is_override(verb) => say!("effect.override"),
+            (_, DecisionOutcome::Release) => say!("effect.release"),
+            (DecisionVerb::Approve, DecisionOutcome::ResumeTask) if self.kind == HoldKind::Confirm => {
+                say!("effect.delegate")
+            }
+            (DecisionVerb::Approve, DecisionOutcome::ResumeTask) => say!("effect.resume"),
+            (DecisionVerb::Answer, DecisionOutcome::ResumeTask) => say!("effect.route"),
+            (_, DecisionOutcome::ResumeTask) if self.is_before_work() => say!("effect.reintake"),
+            (_, DecisionOutcome::ResumeTask) => say!("effect.rework"),
+            (_, DecisionOutcome::NotifyDispatcher) => say!("effect.go_on"),
+            (DecisionVerb::Answer, DecisionOutcome::NextRevision)
+                if self.reasons.contains(&HoldReason::AwaitsPastedAnswer) =>
+            {
+                say!("effect.paste")
+            }
+            (DecisionVerb::Approve, DecisionOutcome::NextRevision) => say!("effect.run_again"),
+            (DecisionVerb::Answer, DecisionOutcome::NextRevision) => say!("effect.answer"),
+            (_, DecisionOutcome::NextRevision) => say!("effect.rework"),
+            (_, DecisionOutcome::Escalate) => say!("effect.escalate"),
+            (DecisionVerb::Reject, DecisionOutcome::Close) => say!("effect.reject"),
+            (_, DecisionOutcome::Close) => say!("effect.dismiss"),
         }
     }
 }

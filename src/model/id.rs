@@ -9,23 +9,23 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::phrase::{Lang, Phrase, say};
-use super::text::{has_hidden, nfc, shorten};
+use super::text::{has_hidden_chars, to_nfc, truncate_chars};
 
 /// Leaves room for the suffixes of revisions, holds and files within a file name's 255 bytes.
 const MOST_BYTES: usize = 200;
 
 /// `stem` gives the part of the name whose length is limited.
 fn checked(text: &str, stem: fn(&str) -> &str) -> Result<ArcStr, Phrase> {
-    let text = nfc(text.trim());
+    let text = to_nfc(text.trim());
     if text.is_empty()
         || (text.len() > MOST_BYTES && stem(&text).len() > MOST_BYTES)
         || text.starts_with('.')
         || text.contains(['/', '\\'])
-        || has_hidden(&text)
+        || has_hidden_chars(&text)
     {
-        return Err(say!("error.bad_name", name = shorten(&text, 60), most = MOST_BYTES));
+        return Err(say!("error.bad_name", name = truncate_chars(&text, 60), most = MOST_BYTES));
     }
-    Ok(shared(&text))
+    Ok(intern_name(&text))
 }
 
 fn whole(name: &str) -> &str {
@@ -49,7 +49,7 @@ fn without_number<'a>(id: &'a str, mark: &str) -> &'a str {
 }
 
 /// The files of one attempt, which are read one after another, all have its id, and all attempts much the same agents.
-pub(super) fn shared(text: &str) -> ArcStr {
+pub(super) fn intern_name(text: &str) -> ArcStr {
     thread_local! {
         static RECENT: RefCell<[Option<ArcStr>; 256]> = const { RefCell::new([const { None }; 256]) };
     }
@@ -148,7 +148,7 @@ impl AgentName {
 
 /// The words of `text` joined by hyphens, in at most `most` bytes.
 fn slug(text: &str, most: usize) -> String {
-    let text = nfc(text).to_lowercase();
+    let text = to_nfc(text).to_lowercase();
     let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let all = words.join("-");
     let cut = &all[..all.floor_char_boundary(most)];
@@ -167,7 +167,7 @@ fn numbered(slug: &str, or_else: &str, count: u32) -> ArcStr {
 
 impl GoalId {
     /// For a question that is asked once: no two have the same, so none inherits another's yes.
-    pub fn of_ask(text: &str, unique: &str) -> Self {
+    pub fn for_ask(text: &str, unique: &str) -> Self {
         let parts = ["ask", &slug(text, 28), unique];
         Self(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").into())
     }
@@ -182,12 +182,12 @@ fn telling_words(goal: &str) -> impl Iterator<Item = &str> {
 
 impl TaskId {
     /// Leaves room for a step's name and a revision.
-    pub const MOST_BYTES: usize = 100;
+    pub const MAX_BYTES: usize = 100;
 
     /// `YYYYMMDD-slug`. A number that follows the slug's words is kept, so that part 2 is not taken for part 1.
-    pub fn after(day: jiff::civil::Date, goal: &str) -> Self {
+    pub fn from_date_and_goal(day: jiff::civil::Date, goal: &str) -> Self {
         let (mut name, all) =
-            (Self::first_words(goal), slug(&telling_words(goal).take(8).collect::<Vec<_>>().join(" "), 200));
+            (Self::goal_slug(goal), slug(&telling_words(goal).take(8).collect::<Vec<_>>().join(" "), 200));
         let is_number = |word: &&str| word.len() <= 10 && word.starts_with(|c: char| c.is_ascii_digit());
         let later = all.strip_prefix(&name).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
         for number in later.split('-').take_while(is_number).take(2) {
@@ -197,35 +197,35 @@ impl TaskId {
     }
 
     /// What follows the day in every id that is made from this goal.
-    pub fn first_words(goal: &str) -> String {
+    pub fn goal_slug(goal: &str) -> String {
         numbered(&slug(&telling_words(goal).take(4).collect::<Vec<_>>().join(" "), 36), "task", 1).to_string()
     }
 
     /// For a goal whose id another goal has. The suffix follows from the goal, and cannot pass for a number in it.
-    pub fn told_apart(&self, goal: &str) -> Self {
-        Self(format!("{self}{TOLD_APART}{}", &Digest::of(goal).short()[..4]).into())
+    pub fn with_goal_hash(&self, goal: &str) -> Self {
+        Self(format!("{self}{TOLD_APART}{}", &Digest::from_content(goal).short()[..4]).into())
     }
 
     /// For the same goal when it is asked for again: `-2`, `-3` and so on.
-    pub fn repeated(&self, count: u32) -> Self {
+    pub fn with_repeat_number(&self, count: u32) -> Self {
         Self(numbered(self, "", count))
     }
 
-    /// Whether `id` is what [`Self::told_apart`] makes of `plain`.
-    pub fn is_told_apart_from(id: &str, plain: &str) -> bool {
+    /// Whether `id` is what [`Self::with_goal_hash`] makes of `plain`.
+    pub fn is_hashed_variant_of(id: &str, plain: &str) -> bool {
         let suffix = id.strip_prefix(plain).and_then(|rest| rest.strip_prefix(TOLD_APART));
         suffix.is_some_and(|suffix| suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// The goal of one of its steps or records.
-    pub fn goal(&self, name: &str) -> GoalId {
+    pub fn goal_id(&self, name: &str) -> GoalId {
         GoalId(format!("{self}.{name}").into())
     }
 }
 
 impl StepId {
     /// The names of the hub's own records are never a step's.
-    pub fn after(name: &str, count: u32) -> Self {
+    pub fn from_name(name: &str, count: u32) -> Self {
         let slug = slug(name, 70);
         let reserved = ["intake", "result", "action"].contains(&&*slug);
         Self(numbered(if reserved { "" } else { &slug }, "step", count))
@@ -233,14 +233,14 @@ impl StepId {
 }
 
 impl GoalId {
-    pub fn request(&self, revision: u32) -> Result<RequestId, Phrase> {
+    pub fn request_id(&self, revision: u32) -> Result<RequestId, Phrase> {
         RequestId::new(&format!("{self}.r{revision}"))
     }
 }
 
 impl RequestId {
     /// The id of the operator's edit of this revision: `brief.r1.e1`, and then `brief.r1.e2`.
-    pub fn edited(&self) -> Result<Self, Phrase> {
+    pub fn next_edit_id(&self) -> Result<Self, Phrase> {
         let earlier = self.rsplit_once(".e").and_then(|(base, count)| Some((base, count.parse::<u16>().ok()?)));
         let (base, count) = earlier.unwrap_or((self, 0));
         Self::new(&format!("{base}.e{}", u32::from(count) + 1))
@@ -248,7 +248,7 @@ impl RequestId {
 
     /// The goal and revision that the id spells: `brief.r2` and `brief-r2` are revision 2 of
     /// `brief`. Any other id is a goal of its own.
-    pub fn split(&self) -> (GoalId, Option<u32>) {
+    pub fn goal_and_revision(&self) -> (GoalId, Option<u32>) {
         let spelt = self.rsplit_once(['.', '-', '_']).and_then(|(goal, suffix)| {
             let digits = suffix.strip_prefix("rev").or_else(|| suffix.strip_prefix(['r', 'R']))?;
             Some((GoalId::new(goal).ok()?, Some(digits.parse().ok()?)))
@@ -261,18 +261,18 @@ const STOP: &str = ".stop";
 
 impl HoldId {
     /// The hold on an attempt's result. Its kind may change with the files; its id does not.
-    pub fn on_result(request: &RequestId) -> Self {
+    pub fn for_result(request: &RequestId) -> Self {
         Self(request.0.clone())
     }
 
     /// The hold on an attempt that stopped short. It is a hold of its own, so that letting the
     /// work go on cannot use up the hold that the finished work will need.
-    pub fn on_stop(request: &RequestId) -> Self {
+    pub fn for_stop(request: &RequestId) -> Self {
         Self(format!("{request}{STOP}").into())
     }
 
     /// The requests that a hold of this id can belong to.
-    pub fn requests(&self) -> impl Iterator<Item = RequestId> {
+    pub fn possible_request_ids(&self) -> impl Iterator<Item = RequestId> {
         let stopped = self.strip_suffix(STOP).map(|request| RequestId(request.into()));
         stopped.into_iter().chain([RequestId(self.0.clone())])
     }
@@ -297,7 +297,7 @@ mod tests {
     #[test]
     fn an_id_spells_its_goal_and_revision() {
         let split = |id| {
-            let (goal, revision) = RequestId::new(id).unwrap().split();
+            let (goal, revision) = RequestId::new(id).unwrap().goal_and_revision();
             (goal.to_string(), revision)
         };
         assert_eq!(split("brief.r12"), ("brief".into(), Some(12)));

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::phrase::say;
-use super::text::{has_hidden, is_hidden};
-use super::{FORMAT, FORMAT_KEY};
+use super::text::{has_hidden_chars, is_hidden_char};
+use super::{FORMAT_KEY, FORMAT_VERSION};
 
 #[derive(Default)]
-pub struct Object(Map<String, Value>, bool);
+pub struct JsonObject(Map<String, Value>, bool);
 
 fn same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = char> {
@@ -19,7 +19,7 @@ fn same_key(a: &str, b: &str) -> bool {
 }
 
 /// `2`, `2.0` and `"2"` are all 2.
-pub fn whole_number(value: &Value) -> Option<i64> {
+pub fn as_whole_number(value: &Value) -> Option<i64> {
     if let Some(number) = value.as_i64() {
         return Some(number);
     }
@@ -29,18 +29,18 @@ pub fn whole_number(value: &Value) -> Option<i64> {
 }
 
 /// The fields of two objects as one.
-pub fn merged(first: &impl Serialize, second: &impl Serialize) -> Value {
+pub fn merge_objects(first: &impl Serialize, second: &impl Serialize) -> Value {
     let fields = |value| if let Ok(Value::Object(fields)) = value { fields } else { Map::new() };
     fields(serde_json::to_value(first)).into_iter().chain(fields(serde_json::to_value(second))).collect()
 }
 
-impl Object {
-    pub fn read(text: &str) -> Result<Self, Flaw> {
+impl JsonObject {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
         let Value::Object(map) = serde_json::from_str(text)? else {
             return Err(say!("problem.not_an_object").into());
         };
         if let Some(format) = map.get(FORMAT_KEY) {
-            super::check_format(format.as_u64().unwrap_or(u64::MAX))?;
+            super::check_format_version(format.as_u64().unwrap_or(u64::MAX))?;
         }
         let is_sophies = map.contains_key(FORMAT_KEY);
         Ok(Self(map, is_sophies))
@@ -52,7 +52,7 @@ impl Object {
         // Sophie spells each key in one way.
         let loose = keys
             .iter()
-            .filter(|_| !self.is_sophies())
+            .filter(|_| !self.is_written_by_sophie())
             .filter_map(|key| Some(self.0.iter().find(|(known, _)| same_key(known, key))?.1));
         exact.chain(loose).find(|value| !value.is_null())
     }
@@ -62,25 +62,25 @@ impl Object {
     }
 
     pub fn number<T: TryFrom<i64>>(&self, keys: &[&str]) -> Option<T> {
-        whole_number(self.get(keys)?)?.try_into().ok()
+        as_whole_number(self.get(keys)?)?.try_into().ok()
     }
 
-    pub fn is_sophies(&self) -> bool {
+    pub fn is_written_by_sophie(&self) -> bool {
         self.1
     }
 
     /// The object with the format version and the fields of `value` laid over it.
-    pub fn and(mut self, value: &impl Serialize) -> Self {
-        self.0.insert(FORMAT_KEY.into(), FORMAT.into());
+    pub fn with_fields(mut self, value: &impl Serialize) -> Self {
+        self.0.insert(FORMAT_KEY.into(), FORMAT_VERSION.into());
         if let Ok(Value::Object(fields)) = serde_json::to_value(value) {
             self.0.extend(fields);
         }
         self
     }
 
-    /// [`Self::and`], as the text of a file.
-    pub fn with(self, value: &impl Serialize) -> String {
-        format!("{:#}\n", self.and(value).into_value())
+    /// [`Self::with_fields`], as the text of a file.
+    pub fn render_with_fields(self, value: &impl Serialize) -> String {
+        format!("{:#}\n", self.with_fields(value).into_value())
     }
 
     pub fn into_value(self) -> Value {
@@ -89,17 +89,17 @@ impl Object {
 }
 
 /// JSON escapes only the C0 controls, but a terminal also obeys the C1 ones and direction overrides.
-pub fn inert(value: &impl Serialize) -> serde_json::Result<String> {
-    serde_json::to_string(value).map(escaped)
+pub fn to_terminal_safe_json(value: &impl Serialize) -> serde_json::Result<String> {
+    serde_json::to_string(value).map(escape_hidden_chars)
 }
 
-/// JSON on one line, with what [`inert`] escapes escaped.
-pub fn escaped(json: String) -> String {
-    if !has_hidden(&json) {
+/// JSON on one line, with what [`to_terminal_safe_json`] escapes escaped.
+pub fn escape_hidden_chars(json: String) -> String {
+    if !has_hidden_chars(&json) {
         return json;
     }
     let escape = |c: char| -> String {
-        if is_hidden(c) {
+        if is_hidden_char(c) {
             c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
         } else {
             c.into()

@@ -8,46 +8,46 @@ use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::keys;
-use super::misfit::Misfit;
+use super::misfit::BadValue;
 use super::phrase::say;
-use super::text::{line_at, nfc};
-use super::words::{Flag, Vocabulary};
+use super::text::{line_number_at, to_nfc};
+use super::words::{BoolWord, Vocabulary};
 
 /// Of agents, of routes and of projects.
 const MOST_ENTRIES: usize = 2000;
 
-pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
-    serde_json::from_str(text).map_err(|error| match Misfit::within(&error.to_string()) {
-        Some(cause) => Flaw::at_line(error.line(), cause),
+pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
+    serde_json::from_str(text).map_err(|error| match BadValue::find_in_message(&error.to_string()) {
+        Some(cause) => ParseError::at_line(error.line(), cause),
         None => error.into(),
     })
 }
 
-pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
-    serde_saphyr::from_str(text).map_err(|error| Flaw {
+pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
+    serde_saphyr::from_str(text).map_err(|error| ParseError {
         line: error.location().and_then(|location| location.line().try_into().ok()),
-        cause: Misfit::within(&error.without_snippet().to_string())
+        cause: BadValue::find_in_message(&error.without_snippet().to_string())
             .unwrap_or_else(|| say!("problem.bad_yaml", cause = error.without_snippet())),
     })
 }
 
 /// Something that has a name: under a key of its own, or as its key in a map.
-pub trait Named: Sized {
+pub trait NamedEntry: Sized {
     type Written: DeserializeOwned + Default;
 
     fn named(key: Option<String>, written: Self::Written) -> Result<Self, String>;
 }
 
 /// A list of entries or of bare names, a map from names to entries, or nothing.
-pub fn entries<'de, D: Deserializer<'de>, T: Named>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    deserializer.deserialize_any(Entries(PhantomData))
+pub fn deserialize_entries<'de, D: Deserializer<'de>, T: NamedEntry>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    deserializer.deserialize_any(NamedEntriesVisitor(PhantomData))
 }
 
-struct Entries<T>(PhantomData<T>);
+struct NamedEntriesVisitor<T>(PhantomData<T>);
 
-impl<'de, T: Named> Visitor<'de> for Entries<T> {
+impl<'de, T: NamedEntry> Visitor<'de> for NamedEntriesVisitor<T> {
     type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -64,7 +64,7 @@ impl<'de, T: Named> Visitor<'de> for Entries<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
         let mut all = Vec::new();
-        while let Some(Entry(name, written)) = list.next_element()? {
+        while let Some(NameOrFields(name, written)) = list.next_element()? {
             all.push(T::named(name, written).map_err(A::Error::custom)?);
         }
         Ok(all)
@@ -72,7 +72,7 @@ impl<'de, T: Named> Visitor<'de> for Entries<T> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<T>, A::Error> {
         let mut all = Vec::new();
-        while let Some((key, Entry(_, written))) = map.next_entry()? {
+        while let Some((key, NameOrFields(_, written))) = map.next_entry()? {
             all.push(T::named(Some(key), written).map_err(A::Error::custom)?);
         }
         Ok(all)
@@ -81,15 +81,15 @@ impl<'de, T: Named> Visitor<'de> for Entries<T> {
 
 /// A bare name, or the keys of an entry. It is read in place, so that a fault keeps its line.
 #[derive(Default)]
-struct Entry<W>(Option<String>, W);
+struct NameOrFields<W>(Option<String>, W);
 
-impl<'de, W: DeserializeOwned + Default> Deserialize<'de> for Entry<W> {
+impl<'de, W: DeserializeOwned + Default> Deserialize<'de> for NameOrFields<W> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de, W: DeserializeOwned + Default> Visitor<'de> for Entry<W> {
+impl<'de, W: DeserializeOwned + Default> Visitor<'de> for NameOrFields<W> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -105,7 +105,7 @@ impl<'de, W: DeserializeOwned + Default> Visitor<'de> for Entry<W> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
-        keys::read(map).map(|written| Self(None, written))
+        keys::deserialize_with_loose_keys(map).map(|written| Self(None, written))
     }
 }
 
@@ -114,10 +114,10 @@ fn split(line: &str) -> impl Iterator<Item = String> {
 }
 
 fn tidy(text: &str) -> Option<String> {
-    Some(nfc(text.trim()).into_owned()).filter(|text| !text.is_empty())
+    Some(to_nfc(text.trim()).into_owned()).filter(|text| !text.is_empty())
 }
 
-pub fn text_of(value: &Value) -> Option<String> {
+pub fn value_as_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => tidy(text),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -126,36 +126,40 @@ pub fn text_of(value: &Value) -> Option<String> {
 }
 
 /// A list, one line with commas, or lists under headings such as `ko` and `en`.
-pub fn words_of(value: &Value) -> Vec<String> {
+pub fn value_as_words(value: &Value) -> Vec<String> {
     match value {
         Value::String(line) => split(line).collect(),
-        Value::Array(list) => {
-            list.iter().flat_map(|item| text_of(item).map_or_else(|| words_of(item), |word| vec![word])).collect()
-        }
+        Value::Array(list) => list
+            .iter()
+            .flat_map(|item| value_as_text(item).map_or_else(|| value_as_words(item), |word| vec![word]))
+            .collect(),
         Value::Object(map) => match map.get("id").or(map.get("name")) {
-            Some(name) => words_of(name),
-            None => map.values().flat_map(words_of).collect(),
+            Some(name) => value_as_words(name),
+            None => map.values().flat_map(value_as_words).collect(),
         },
-        _ => text_of(value).into_iter().collect(),
+        _ => value_as_text(value).into_iter().collect(),
     }
 }
 
-pub fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(words_of(&Value::deserialize(deserializer)?))
+pub fn deserialize_words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(value_as_words(&Value::deserialize(deserializer)?))
 }
 
 /// Other programs keep other things under the same keys, so what is not text is passed over.
-pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(text_of(&Value::deserialize(deserializer)?))
+pub fn deserialize_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(value_as_text(&Value::deserialize(deserializer)?))
 }
 
-pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
-    let flag = text(deserializer)?.map_or(Some(Flag::False), |text| Flag::spelt(&text));
-    flag.map(|flag| flag == Flag::True).ok_or_else(|| D::Error::custom(Misfit::Flag))
+pub fn deserialize_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let flag = deserialize_text(deserializer)?.map_or(Some(BoolWord::False), |text| BoolWord::spelt(&text));
+    flag.map(|flag| flag == BoolWord::True).ok_or_else(|| D::Error::custom(BadValue::Flag))
 }
 
 /// Refuses the second use of a name, in any case, and more names than any team has.
-pub fn distinct<'a>(text: &str, mut names: impl ExactSizeIterator<Item = &'a str>) -> Result<(), Flaw> {
+pub fn check_distinct_names<'a>(
+    text: &str,
+    mut names: impl ExactSizeIterator<Item = &'a str>,
+) -> Result<(), ParseError> {
     if names.len() > MOST_ENTRIES {
         return Err(say!("problem.many_entries", most = MOST_ENTRIES).into());
     }
@@ -164,16 +168,16 @@ pub fn distinct<'a>(text: &str, mut names: impl ExactSizeIterator<Item = &'a str
     let defines = |line: &str| {
         let plain = line.replace(['"', '\'', ' '], "");
         ["id:", "name:"].iter().any(|key| plain.contains(&format!("{key}{name}")))
-            && lines_of(line, name).next().is_some()
+            && lines_mentioning(line, name).next().is_some()
     };
     let line = (1..).zip(text.lines()).filter(|(_, line)| defines(line)).last().map(|(number, _)| number);
-    Err(Flaw { line, cause: say!("problem.twice", name = name) })
+    Err(ParseError { line, cause: say!("problem.twice", name = name) })
 }
 
 /// The lines on which `name` is written, for a fault that shows only once the whole file is read.
-pub fn lines_of(text: &str, name: &str) -> impl Iterator<Item = usize> {
+pub fn lines_mentioning(text: &str, name: &str) -> impl Iterator<Item = usize> {
     let joins = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
     let whole =
         move |(at, _): &(usize, &str)| !text[..*at].ends_with(joins) && !text[at + name.len()..].starts_with(joins);
-    text.match_indices(name).filter(whole).map(|(at, _)| line_at(text, at))
+    text.match_indices(name).filter(whole).map(|(at, _)| line_number_at(text, at))
 }

@@ -18,12 +18,12 @@ const PATTERN: &str = concat!(
 static MENTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).expect("a valid pattern"));
 
 /// What looks like a path. Only the disk can tell whether it is one.
-pub fn paths(text: &str) -> Vec<String> {
+pub fn mentioned_paths(text: &str) -> Vec<String> {
     find(text, |_| true)
 }
 
 /// A word that is known to be a path, without the punctuation or the Korean particle after it.
-pub fn typed(word: &str) -> &str {
+pub fn trim_typed_path(word: &str) -> &str {
     let word = word.trim_end_matches([',', '.', ')', '?', '!']);
     let bare = word.trim_end_matches(super::text::is_hangul);
     let ending = bare.rsplit_once('.').map(|(_, ending)| ending).filter(|ending| !ending.is_empty());
@@ -35,7 +35,7 @@ pub fn typed(word: &str) -> &str {
 }
 
 /// The paths that are followed by a line number.
-pub fn cited(text: &str) -> Vec<String> {
+pub fn paths_with_line_numbers(text: &str) -> Vec<String> {
     find(text, |after| {
         after
             .strip_prefix(':')
@@ -67,12 +67,15 @@ mod tests {
     #[test]
     fn a_particle_is_no_part_of_a_typed_path_and_a_korean_name_is() {
         let words = ["docs/메모.md를", "a.txt에서,", "a.md)으로", "docs/회의록", "v1.2/자료", "메모.초안"];
-        assert_eq!(words.map(typed), ["docs/메모.md", "a.txt", "a.md", "docs/회의록", "v1.2/자료", "메모.초안"]);
+        assert_eq!(
+            words.map(trim_typed_path),
+            ["docs/메모.md", "a.txt", "a.md", "docs/회의록", "v1.2/자료", "메모.초안"]
+        );
     }
 
     #[test]
     fn paths_are_found_among_prose_particles_and_links() {
         let text = "초안은 out/초안.md에 있고, see `out/my plan.md`, [x](jobs/7/a.csv) and jobs/7/ (not https://x.io/a.md, a@b.io).";
-        assert_eq!(paths(text), ["out/초안.md", "out/my plan.md", "jobs/7/a.csv", "jobs/7/"]);
+        assert_eq!(mentioned_paths(text), ["out/초안.md", "out/my plan.md", "jobs/7/a.csv", "jobs/7/"]);
     }
 }

@@ -47,23 +47,27 @@ pub mod usage;
 pub mod words;
 
 /// The version of the files that Sophie writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 const FORMAT_KEY: &str = "sophie_format";
 
 /// Refuses a file from a later Sophie, whose meaning this one cannot know.
-pub fn check_format(format: u64) -> Result<(), phrase::Phrase> {
-    if format <= FORMAT.into() { Ok(()) } else { Err(phrase::say!("problem.newer_format", known = FORMAT)) }
+pub fn check_format_version(format: u64) -> Result<(), phrase::Phrase> {
+    if format <= FORMAT_VERSION.into() {
+        Ok(())
+    } else {
+        Err(phrase::say!("problem.newer_format", known = FORMAT_VERSION))
+    }
 }
 
 /// Parses TOML that is compiled into the binary.
 #[expect(clippy::expect_used, reason = "no input reaches this, and every test run parses each asset")]
-pub fn embedded<T: serde::de::DeserializeOwned>(toml: &str) -> T {
+pub fn parse_embedded_toml<T: serde::de::DeserializeOwned>(toml: &str) -> T {
     toml::from_str(toml).expect("an embedded asset is valid")
 }
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]
-pub fn seeded() -> proptest::test_runner::Config {
+pub fn seeded_proptest_config() -> proptest::test_runner::Config {
     proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(0x50_9415),
         failure_persistence: None,

@@ -2,8 +2,8 @@
 //! They are read as YAML where they are valid. Real ones often are not, and those are read line by line.
 
 use super::header::line;
-use super::plan::tree::{self, Shape};
-use super::text::shorten;
+use super::plan::tree::{self, YamlValue};
+use super::text::truncate_chars;
 
 const LONGEST_DESCRIPTION: usize = 240;
 
@@ -16,29 +16,29 @@ pub struct Persona {
 
 impl Persona {
     pub fn from_frontmatter(text: &str) -> Self {
-        Self::from_fields(&frontmatter(text))
+        Self::from_fields(&extract_frontmatter(text))
     }
 
     pub fn from_fields(text: &str) -> Self {
-        let yaml = tree::read(text).ok().flatten().map(|tree| tree.shape);
+        let yaml = tree::parse_yaml_tree(text).ok().flatten().map(|tree| tree.value);
         let field = |key: &str| match &yaml {
-            Some(Shape::Map(entries)) => {
+            Some(YamlValue::Map(entries)) => {
                 let (_, value) = entries.iter().rfind(|(label, _)| label.text().eq_ignore_ascii_case(key))?;
                 let one_line =
                     value.text().lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
                 Some(one_line).filter(|value| !value.is_empty())
             }
-            _ => value(text, key),
+            _ => frontmatter_value(text, key),
         };
         let description = field("description").map(|text| {
             let ends = ["\\n", "<example", "Examples:", "Example:"].iter().filter_map(|end| text.find(end));
-            shorten(text[..ends.min().unwrap_or(text.len())].trim(), LONGEST_DESCRIPTION)
+            truncate_chars(text[..ends.min().unwrap_or(text.len())].trim(), LONGEST_DESCRIPTION)
         });
         Self { name: field("name"), description: description.filter(|text| !text.is_empty()) }
     }
 }
 
-pub(super) fn frontmatter(text: &str) -> String {
+pub(super) fn extract_frontmatter(text: &str) -> String {
     let is_rule = |line: &str| line.trim() == "---";
     let mut lines = text.lines().skip_while(|line| line.trim().is_empty() || line.starts_with('#'));
     let opened = lines.next().is_some_and(is_rule);
@@ -46,7 +46,7 @@ pub(super) fn frontmatter(text: &str) -> String {
 }
 
 /// A value may go on over the indented lines below its key.
-pub(super) fn value(text: &str, key: &str) -> Option<String> {
+pub(super) fn frontmatter_value(text: &str, key: &str) -> Option<String> {
     let mut lines = text.lines();
     let first = lines
         .find_map(|line| line.split_once(':').filter(|(label, _)| label.trim_end().eq_ignore_ascii_case(key)))?
@@ -55,7 +55,7 @@ pub(super) fn value(text: &str, key: &str) -> Option<String> {
     let first = Some(first).filter(|first| !first.trim_end_matches(['-', '+']).chars().all(|c| matches!(c, '|' | '>')));
     let rest = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t'])).map(str::trim);
     let joined = first.into_iter().chain(rest).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
-    Some(line::scalar(&joined, false).replace('\n', "\\n")).filter(|value| !value.is_empty())
+    Some(line::parse_scalar(&joined, false).replace('\n', "\\n")).filter(|value| !value.is_empty())
 }
 
 #[cfg(test)]
@@ -84,7 +84,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn every_way_to_write_a_description_gives_the_same(

@@ -11,7 +11,7 @@ use std::sync::{LazyLock, OnceLock};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
-use super::text::visible_line;
+use super::text::escape_for_terminal_line;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +32,7 @@ impl Lang {
     }
 
     /// The language that `text` is written in, for words that go back to its author.
-    pub fn of(text: &str) -> Self {
+    pub fn detect(text: &str) -> Self {
         let hangul = text.chars().filter(|c| super::text::is_hangul(*c)).count();
         let latin = text.chars().filter(char::is_ascii_alphabetic).count();
         // A syllable carries about as much as three letters, and Korean text is full of Latin names.
@@ -43,22 +43,22 @@ impl Lang {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Phrase {
     key: &'static str,
-    args: Vec<(&'static str, Arg)>,
+    args: Vec<(&'static str, PhraseArg)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Arg {
+pub enum PhraseArg {
     Text(String),
     Phrases(Vec<Phrase>),
 }
 
-impl<T: Display> From<T> for Arg {
+impl<T: Display> From<T> for PhraseArg {
     fn from(value: T) -> Self {
         Self::Text(value.to_string())
     }
 }
 
-impl From<Phrase> for Arg {
+impl From<Phrase> for PhraseArg {
     fn from(phrase: Phrase) -> Self {
         Self::Phrases(vec![phrase])
     }
@@ -73,7 +73,7 @@ macro_rules! say {
 pub(crate) use say;
 
 impl Phrase {
-    pub fn new(key: &'static str, args: Vec<(&'static str, Arg)>) -> Self {
+    pub fn new(key: &'static str, args: Vec<(&'static str, PhraseArg)>) -> Self {
         Self { key, args }
     }
 
@@ -84,7 +84,7 @@ impl Phrase {
 
     /// Several phrases as one, with commas between them.
     pub fn list(phrases: impl IntoIterator<Item = Self>) -> Self {
-        say!("common.verbatim", text = Arg::Phrases(phrases.into_iter().collect()))
+        say!("common.verbatim", text = PhraseArg::Phrases(phrases.into_iter().collect()))
     }
 
     /// The last part of the key: a stable name for programs. It is the same with a suggestion as without.
@@ -93,7 +93,7 @@ impl Phrase {
     }
 
     /// As an error, a warning or a problem is given to a program.
-    pub fn json(&self, lang: Lang) -> serde_json::Value {
+    pub fn to_json(&self, lang: Lang) -> serde_json::Value {
         serde_json::json!({ "kind": self.code(), "message": self.text(lang), "hint": self.hint(lang) })
     }
 
@@ -109,14 +109,14 @@ impl Phrase {
         let own = entry(self.key)?.hint.as_ref();
         own.map(|hint| self.fill(hint.pick(lang), lang)).or_else(|| {
             self.args.iter().find_map(|(_, arg)| match arg {
-                Arg::Phrases(inner) => inner.first()?.hint(lang),
-                Arg::Text(_) => None,
+                PhraseArg::Phrases(inner) => inner.first()?.hint(lang),
+                PhraseArg::Text(_) => None,
             })
         })
     }
 
     /// The text and the hint as one, for a record that keeps only words.
-    pub fn with_hint(&self, lang: Lang) -> String {
+    pub fn text_with_hint(&self, lang: Lang) -> String {
         self.hint(lang).map_or_else(|| self.text(lang), |hint| format!("{}. {hint}", self.text(lang)))
     }
 
@@ -131,8 +131,8 @@ impl Phrase {
             let mut parts = slot.split('|');
             let name = parts.next().unwrap_or_default();
             let value = match self.args.iter().find(|(known, _)| *known == name) {
-                Some((_, Arg::Text(text))) => visible_line(text),
-                Some((_, Arg::Phrases(inner))) => {
+                Some((_, PhraseArg::Text(text))) => escape_for_terminal_line(text),
+                Some((_, PhraseArg::Phrases(inner))) => {
                     inner.iter().map(|phrase| phrase.text(lang)).collect::<Vec<_>>().join(", ")
                 }
                 None => format!("{{{slot}}}"),
@@ -149,9 +149,9 @@ impl Phrase {
 }
 
 #[derive(Deserialize)]
-struct Pair(String, String);
+struct BilingualText(String, String);
 
-impl Pair {
+impl BilingualText {
     fn pick(&self, lang: Lang) -> &str {
         match lang {
             Lang::En => &self.0,
@@ -161,24 +161,24 @@ impl Pair {
 }
 
 #[derive(Deserialize)]
-#[serde(from = "WrittenEntry")]
-struct Entry {
-    say: Pair,
-    hint: Option<Pair>,
+#[serde(from = "RawCatalogEntry")]
+struct CatalogEntry {
+    say: BilingualText,
+    hint: Option<BilingualText>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum WrittenEntry {
-    Plain(Pair),
-    Hinted { say: Pair, hint: Pair },
+enum RawCatalogEntry {
+    Plain(BilingualText),
+    Hinted { say: BilingualText, hint: BilingualText },
 }
 
-impl From<WrittenEntry> for Entry {
-    fn from(written: WrittenEntry) -> Self {
+impl From<RawCatalogEntry> for CatalogEntry {
+    fn from(written: RawCatalogEntry) -> Self {
         match written {
-            WrittenEntry::Plain(say) => Self { say, hint: None },
-            WrittenEntry::Hinted { say, hint } => Self { say, hint: Some(hint) },
+            RawCatalogEntry::Plain(say) => Self { say, hint: None },
+            RawCatalogEntry::Hinted { say, hint } => Self { say, hint: Some(hint) },
         }
     }
 }
@@ -187,14 +187,14 @@ static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/text");
 
 /// An entry's lines, and what they say once that is wanted. Most commands say one or two things.
 #[derive(Default)]
-struct Lines(Vec<&'static str>, OnceLock<Option<Entry>>);
+struct LazyCatalogEntry(Vec<&'static str>, OnceLock<Option<CatalogEntry>>);
 
 /// A table's texts in all the files, and its entries once one is wanted.
 #[derive(Default)]
-struct Table(Vec<&'static [u8]>, OnceLock<HashMap<&'static str, Lines>>);
+struct LazyCatalogTable(Vec<&'static [u8]>, OnceLock<HashMap<&'static str, LazyCatalogEntry>>);
 
-static CATALOG: LazyLock<HashMap<&[u8], Table>> = LazyLock::new(|| {
-    let mut tables = HashMap::<_, Table>::new();
+static CATALOG: LazyLock<HashMap<&[u8], LazyCatalogTable>> = LazyLock::new(|| {
+    let mut tables = HashMap::<_, LazyCatalogTable>::new();
     for text in FILES.files().map(|file| file.contents()) {
         let starts: Vec<_> = memchr::memmem::find_iter(text, "\n[").chain([text.len()]).collect();
         for table in starts.windows(2).map(|part| &text[part[0] + 2..part[1]]) {
@@ -205,18 +205,20 @@ static CATALOG: LazyLock<HashMap<&[u8], Table>> = LazyLock::new(|| {
     tables
 });
 
-fn entry(key: &str) -> Option<&'static Entry> {
+fn entry(key: &str) -> Option<&'static CatalogEntry> {
     let (table, name) = key.split_once('.')?;
-    let Table(texts, entries) = CATALOG.get(table.as_bytes())?;
+    let LazyCatalogTable(texts, entries) = CATALOG.get(table.as_bytes())?;
     let entries = entries.get_or_init(|| {
-        let mut entries = HashMap::<_, Lines>::new();
+        let mut entries = HashMap::<_, LazyCatalogEntry>::new();
         for line in texts.iter().flat_map(|text| str::from_utf8(text)).flat_map(str::lines) {
             entries.entry(line.split([' ', '.']).next().unwrap_or(line)).or_default().0.push(line);
         }
         entries
     });
-    let Lines(lines, entry) = entries.get(name)?;
-    entry.get_or_init(|| super::embedded::<HashMap<String, Entry>>(&lines.join("\n")).remove(name)).as_ref()
+    let LazyCatalogEntry(lines, entry) = entries.get(name)?;
+    entry
+        .get_or_init(|| super::parse_embedded_toml::<HashMap<String, CatalogEntry>>(&lines.join("\n")).remove(name))
+        .as_ref()
 }
 
 #[cfg(test)]
@@ -232,7 +234,9 @@ mod tests {
     #[test]
     fn each_entry_is_found_as_a_whole_file_gives_it() {
         for text in FILES.files().filter_map(|file| file.contents_utf8()) {
-            for (table, entries) in crate::model::embedded::<HashMap<String, HashMap<String, Entry>>>(text) {
+            for (table, entries) in
+                crate::model::parse_embedded_toml::<HashMap<String, HashMap<String, CatalogEntry>>>(text)
+            {
                 let found =
                     |name: &str| entry(&format!("{table}.{name}")).map(|entry| (&entry.say.0, entry.hint.is_some()));
                 entries
@@ -250,7 +254,7 @@ mod tests {
 
     #[test]
     fn korean_with_latin_names_is_korean() {
-        assert_eq!(Lang::of("inputs/meeting.md 파일에서 환불 문의를 정리"), Lang::Ko);
-        assert_eq!(Lang::of("Summarise the notes of the 회의 for the team"), Lang::En);
+        assert_eq!(Lang::detect("inputs/meeting.md 파일에서 환불 문의를 정리"), Lang::Ko);
+        assert_eq!(Lang::detect("Summarise the notes of the 회의 for the team"), Lang::En);
     }
 }

@@ -11,26 +11,26 @@ use serde::{Deserialize, Serialize};
 use super::digest::Digest;
 use super::id::{AgentName, RequestId, RunnerName, TaskId, WorkerName};
 use super::phrase::{Phrase, say};
-use super::state::{Cause, Exit};
+use super::state::{FailureCause, WorkerExit};
 use super::time;
 use super::usage::Usage;
 
 /// How often a worker says that it is there.
-pub const HEARTBEAT: Duration = Duration::from_secs(2);
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
 /// A worker that has not for so long is shown as silent.
 const SILENT: SignedDuration = SignedDuration::from_secs(7);
 
 /// A NATS server. It is shown without its user and password.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Address {
+pub struct NatsAddress {
     server: String,
     pub user: Option<String>,
     pub password: Option<String>,
 }
 
-impl Address {
+impl NatsAddress {
     /// `nats://host:port` or `tls://host:port`, with `user:password@` or `token@` if need be.
-    pub fn read(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let (scheme, rest) = text.trim().split_once("://").unwrap_or(("nats", text.trim()));
         let (login, host) = rest.rsplit_once('@').map_or((None, rest), |(login, host)| (Some(login), host));
         let (scheme, host) = (scheme.to_lowercase(), host.trim_end_matches('/').to_lowercase());
@@ -45,7 +45,7 @@ impl Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for NatsAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.server)
     }
@@ -54,21 +54,21 @@ impl fmt::Display for Address {
 /// Stands for a name in a subject, where dots, spaces and stars have a meaning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Tag(String);
+pub struct SubjectToken(String);
 
-impl Tag {
-    pub fn of(name: &str) -> Self {
-        Self(Digest::of(name).to_string().chars().take(32).collect())
+impl SubjectToken {
+    pub fn hashed(name: &str) -> Self {
+        Self(Digest::from_content(name).to_string().chars().take(32).collect())
     }
 
     /// A plain name stays readable, so that a server's permissions can name the queue.
-    pub fn of_queue(runner: &RunnerName) -> Self {
+    pub fn for_queue(runner: &RunnerName) -> Self {
         let name = runner.to_lowercase();
-        Self::try_from(name.clone()).unwrap_or_else(|_| Self::of(&name))
+        Self::try_from(name.clone()).unwrap_or_else(|_| Self::hashed(&name))
     }
 }
 
-impl TryFrom<String> for Tag {
+impl TryFrom<String> for SubjectToken {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -77,7 +77,7 @@ impl TryFrom<String> for Tag {
     }
 }
 
-impl fmt::Display for Tag {
+impl fmt::Display for SubjectToken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
@@ -85,7 +85,7 @@ impl fmt::Display for Tag {
 
 /// A worker asks for an attempt that is on offer. The answer is its order's digest, or `null`.
 #[derive(Serialize, Deserialize)]
-pub struct Bid {
+pub struct WorkerBid {
     pub worker: WorkerName,
     /// Made for this one bid. It signs all that the worker says of the attempt.
     pub key: String,
@@ -95,10 +95,10 @@ pub struct Bid {
 
 /// The one bid that has won, as the attempt's state records it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Grant {
+pub struct WorkerGrant {
     pub worker: WorkerName,
     pub key: String,
-    pub tag: Tag,
+    pub tag: SubjectToken,
     pub order: Digest,
 }
 
@@ -121,7 +121,7 @@ pub struct WorkOrder {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Report {
+pub enum WorkerReport {
     Alive,
     /// In Base64.
     Log(String),
@@ -132,10 +132,10 @@ pub enum Report {
 /// What came of the run. The artifacts travel beside it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Delivery {
-    pub exit: Exit,
-    pub stopped: Option<Cause>,
-    pub trouble: Option<(Cause, String)>,
+pub struct RemoteRunResult {
+    pub exit: WorkerExit,
+    pub stopped: Option<FailureCause>,
+    pub trouble: Option<(FailureCause, String)>,
     pub answer: String,
     pub whole: bool,
     pub acted: bool,
@@ -145,8 +145,8 @@ pub struct Delivery {
     pub notices: Vec<String>,
 }
 
-impl Delivery {
-    pub fn failed(cause: Cause, said: String) -> Self {
+impl RemoteRunResult {
+    pub fn failed(cause: FailureCause, said: String) -> Self {
         Self { trouble: Some((cause, said)), ..Self::default() }
     }
 }
@@ -160,31 +160,31 @@ pub struct Heartbeat {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Worker {
+pub struct WorkerPresence {
     #[serde(flatten)]
     pub beat: Heartbeat,
     pub last_heartbeat_at: Timestamp,
     pub silent: bool,
 }
 
-impl Worker {
+impl WorkerPresence {
     /// `age` is by the server's clock, so that no two machines need agree on the time.
-    pub fn heard(beat: Heartbeat, age: SignedDuration, now: Timestamp) -> Self {
+    pub fn from_heartbeat(beat: Heartbeat, age: SignedDuration, now: Timestamp) -> Self {
         Self { beat, last_heartbeat_at: now.checked_sub(age).unwrap_or(now), silent: age > SILENT }
     }
 }
 
 /// The workers that serve one of the hub's runners.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Crew {
+pub struct WorkerPool {
     pub runner: RunnerName,
     pub queue: RunnerName,
-    pub server: Address,
+    pub server: NatsAddress,
     /// Or why they are not known.
-    pub workers: Result<Vec<Worker>, Phrase>,
+    pub workers: Result<Vec<WorkerPresence>, Phrase>,
 }
 
-impl Crew {
+impl WorkerPool {
     pub fn warning(&self) -> Option<Phrase> {
         let unserved = || say!("remote.unserved", runner = &self.runner, server = &self.server, queue = &self.queue);
         match &self.workers {
@@ -194,15 +194,15 @@ impl Crew {
     }
 
     /// For each worker: its name, the runner, its load, its last heartbeat and what it runs.
-    pub fn rows(&self, now: Timestamp) -> impl Iterator<Item = (&Worker, [Phrase; 5])> {
-        self.workers.iter().flatten().map(move |worker @ Worker { beat, last_heartbeat_at, .. }| {
+    pub fn worker_rows(&self, now: Timestamp) -> impl Iterator<Item = (&WorkerPresence, [Phrase; 5])> {
+        self.workers.iter().flatten().map(move |worker @ WorkerPresence { beat, last_heartbeat_at, .. }| {
             let load = match beat.slots {
                 0 => say!("remote.leaving", n = beat.running.len()),
                 slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
             };
             let ago = match now.duration_since(*last_heartbeat_at).as_secs().max(0) {
                 seconds @ ..60 => say!("remote.seconds", n = seconds),
-                _ => time::age(*last_heartbeat_at, now),
+                _ => time::age_phrase(*last_heartbeat_at, now),
             };
             let heard = if worker.silent { say!("remote.silent", ago = ago) } else { say!("remote.heard", ago = ago) };
             let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));
@@ -220,21 +220,21 @@ mod tests {
     #[test]
     fn an_address_is_read_as_people_type_it() {
         for text in ["nats://hub:4222", " NATS://Hub:4222/ ", "hub:4222", "nats://me:p%40ss@hub:4222"] {
-            assert_eq!(Address::read(text).unwrap().to_string(), "nats://hub:4222", "{text}");
+            assert_eq!(NatsAddress::parse(text).unwrap().to_string(), "nats://hub:4222", "{text}");
         }
-        assert_eq!(Address::read("tls://me:p%40s:s@[::1]").unwrap().password.as_deref(), Some("p@s:s"));
+        assert_eq!(NatsAddress::parse("tls://me:p%40s:s@[::1]").unwrap().password.as_deref(), Some("p@s:s"));
         for text in ["", "http://hub", "nats://", "nats://:4222", "hub:port", "hub:99999", "a:1,b:2", "hub/x"] {
-            assert_eq!(Address::read(text), None, "{text}");
+            assert_eq!(NatsAddress::parse(text), None, "{text}");
         }
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_queue_is_one_token_of_a_subject_in_any_letter_case(name in "[aA한*>$_-][aA한. *>]{0,70}") {
-            let tag = |name: &str| Tag::of_queue(&RunnerName::new(name).unwrap());
-            prop_assert_eq!(Tag::try_from(tag(&name).to_string()), Ok(tag(&name.to_uppercase())));
+            let tag = |name: &str| SubjectToken::for_queue(&RunnerName::new(name).unwrap());
+            prop_assert_eq!(SubjectToken::try_from(tag(&name).to_string()), Ok(tag(&name.to_uppercase())));
         }
     }
 }

@@ -5,14 +5,14 @@ use jiff::civil::Date;
 use thin_vec::ThinVec;
 
 use super::digest::Digest;
-use super::error::Flaw;
-use super::header::{Header, Key, OnDisk, Probe};
+use super::error::ParseError;
+use super::header::{DiskEntryKind, DiskProbe, DocumentHeader, HeaderKey};
 use super::id::{AgentName, GoalId, LaneName, RequestId, RouteId, TaskId};
 use super::phrase::{Lang, say};
-use super::text::{nfc, shorten};
-use super::ticket::Ticket;
+use super::text::{to_nfc, truncate_chars};
+use super::ticket::HubTicket;
 use super::time;
-use super::words::{Risk, Word};
+use super::words::{ParsedWord, Risk};
 
 /// What the header says. The text stays on disk until someone looks at it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,25 +28,25 @@ pub struct Request {
     pub lane: Option<LaneName>,
     pub title: Option<Box<str>>,
     pub inputs: ThinVec<String>,
-    pub created: Option<Timestamp>,
-    pub due: Option<Date>,
+    pub created_at: Option<Timestamp>,
+    pub due_date: Option<Date>,
     pub risk: Option<Risk>,
     pub approval_required: bool,
     pub sample: bool,
     /// Only a request that the hub wrote has one.
-    pub ticket: Option<Box<Ticket>>,
+    pub ticket: Option<Box<HubTicket>>,
     /// What it says that cannot be understood. It runs all the same.
-    pub warnings: ThinVec<Flaw>,
+    pub warnings: ThinVec<ParseError>,
 }
 
 impl Request {
     /// `stem` is the id that the file's name gives.
-    pub fn read(text: &str, stem: &RequestId) -> Result<Self, Flaw> {
-        Self::read_on_disk(text, stem, &|_| OnDisk::Nothing)
+    pub fn parse(text: &str, stem: &RequestId) -> Result<Self, ParseError> {
+        Self::parse_with_probe(text, stem, &|_| DiskEntryKind::Missing)
     }
 
-    /// [`Self::read`], which also finds an input whose name has a comma or a `#`.
-    pub fn read_on_disk(text: &str, stem: &RequestId, on_disk: Probe) -> Result<Self, Flaw> {
+    /// [`Self::parse`], which also finds an input whose name has a comma or a `#`.
+    pub fn parse_with_probe(text: &str, stem: &RequestId, on_disk: DiskProbe) -> Result<Self, ParseError> {
         if !is_json(text) {
             return Self::of_markdown(text, stem, on_disk);
         }
@@ -55,39 +55,41 @@ impl Request {
         Ok(request)
     }
 
-    fn of_markdown(text: &str, stem: &RequestId, on_disk: Probe) -> Result<Self, Flaw> {
-        let header = Header::parse(text);
+    fn of_markdown(text: &str, stem: &RequestId, on_disk: DiskProbe) -> Result<Self, ParseError> {
+        let header = DocumentHeader::parse(text);
         header.check_format()?;
         header.check_not_empty()?;
-        let id = header.parsed(Key::RequestId, RequestId::new)?.unwrap_or_else(|| stem.clone());
-        let (spelt_goal, spelt_revision) = id.split();
+        let id = header.parse_value(HeaderKey::RequestId, RequestId::new)?.unwrap_or_else(|| stem.clone());
+        let (spelt_goal, spelt_revision) = id.goal_and_revision();
         let revision =
-            header.text(Key::Revision).and_then(|text| text.trim_start_matches(['r', 'R', 'v']).parse().ok());
+            header.text(HeaderKey::Revision).and_then(|text| text.trim_start_matches(['r', 'R', 'v']).parse().ok());
         Ok(Self {
-            goal: header.parsed(Key::GoalId, GoalId::new)?.unwrap_or(spelt_goal),
+            goal: header.parse_value(HeaderKey::GoalId, GoalId::new)?.unwrap_or(spelt_goal),
             revision: revision.or(spelt_revision),
             supersedes: header
-                .text(Key::Supersedes)
+                .text(HeaderKey::Supersedes)
                 .and_then(|text| RequestId::new(&text).ok())
                 .filter(|old| *old != id),
             task: header
-                .text(Key::TaskId)
+                .text(HeaderKey::TaskId)
                 .and_then(|text| TaskId::new(text.trim_end_matches('/').rsplit('/').next()?).ok()),
-            agent: header.parsed(Key::Agent, AgentName::new)?,
-            route: header.text(Key::Route).and_then(|text| RouteId::new(&text).ok()),
-            lane: header.text(Key::Lane).and_then(|text| LaneName::new(&text).ok()),
+            agent: header.parse_value(HeaderKey::Agent, AgentName::new)?,
+            route: header.text(HeaderKey::Route).and_then(|text| RouteId::new(&text).ok()),
+            lane: header.text(HeaderKey::Lane).and_then(|text| LaneName::new(&text).ok()),
             title: header.title().map(Into::into),
-            inputs: header.paths_on_disk(Key::Inputs, on_disk).into(),
-            created: header.text(Key::CreatedAt).and_then(|text| time::moment(&text)),
-            due: header.text(Key::DueDate).and_then(|text| time::date(&text)),
-            risk: header.word(Key::RiskLevel).and_then(|word| word.known()),
-            approval_required: header.flag(Key::ApprovalRequired)
-                || !header.list(Key::ApprovalRequiredItems).is_empty(),
-            sample: header.flag(Key::Sample),
-            ticket: header.verbatim(Key::Ticket).map(serde_json::from_str).transpose().map_err(|cause| Flaw {
-                line: header.line(Key::Ticket),
-                cause: say!("problem.bad_ticket", cause = cause),
-            })?,
+            inputs: header.paths_on_disk(HeaderKey::Inputs, on_disk).into(),
+            created_at: header.text(HeaderKey::CreatedAt).and_then(|text| time::parse_offset_timestamp(&text)),
+            due_date: header.text(HeaderKey::DueDate).and_then(|text| time::parse_civil_date(&text)),
+            risk: header.word(HeaderKey::RiskLevel).and_then(|word| word.known()),
+            approval_required: header.flag(HeaderKey::ApprovalRequired)
+                || !header.list(HeaderKey::ApprovalRequiredItems).is_empty(),
+            sample: header.flag(HeaderKey::Sample),
+            ticket: header.raw_frontmatter_value(HeaderKey::Ticket).map(serde_json::from_str).transpose().map_err(
+                |cause| ParseError {
+                    line: header.line_number(HeaderKey::Ticket),
+                    cause: say!("problem.bad_ticket", cause = cause),
+                },
+            )?,
             warnings: warnings(&header),
             id,
         })
@@ -98,18 +100,18 @@ fn is_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
-fn warnings(header: &Header) -> ThinVec<Flaw> {
+fn warnings(header: &DocumentHeader) -> ThinVec<ParseError> {
     let mut warnings = ThinVec::new();
-    if let Some(Word::Unknown(word)) = header.word::<Risk>(Key::RiskLevel) {
+    if let Some(ParsedWord::Unknown(word)) = header.word::<Risk>(HeaderKey::RiskLevel) {
         let cause = say!("problem.unknown_risk", word = &*word);
-        warnings.push(Flaw { line: header.line(Key::RiskLevel), cause });
+        warnings.push(ParseError { line: header.line_number(HeaderKey::RiskLevel), cause });
     }
-    if header.in_header(Key::DueDate)
-        && let Some(text) = header.text(Key::DueDate)
-        && time::date(&text).is_none()
+    if header.has_key_above_body(HeaderKey::DueDate)
+        && let Some(text) = header.text(HeaderKey::DueDate)
+        && time::parse_civil_date(&text).is_none()
     {
-        let cause = say!("problem.unknown_due_date", text = shorten(&text, 60));
-        warnings.push(Flaw { line: header.line(Key::DueDate), cause });
+        let cause = say!("problem.unknown_due_date", text = truncate_chars(&text, 60));
+        warnings.push(ParseError { line: header.line_number(HeaderKey::DueDate), cause });
     }
     warnings
 }
@@ -117,19 +119,19 @@ fn warnings(header: &Header) -> ThinVec<Flaw> {
 /// What makes two bodies the same: their words, not how an editor saved them.
 pub fn body_digest(body: &str) -> Digest {
     let lines: Vec<&str> = body.lines().map(str::trim_end).collect();
-    Digest::of(nfc(lines.join("\n").trim_matches('\n')).as_bytes())
+    Digest::from_content(to_nfc(lines.join("\n").trim_matches('\n')).as_bytes())
 }
 
 /// Points the places where a request names its own response at the next revision's. What reworks have added is
 /// about the earlier revisions, so it stays as it is.
-pub fn renamed(text: &str, old: &RequestId, new: &RequestId) -> String {
+pub fn retarget_response_references(text: &str, old: &RequestId, new: &RequestId) -> String {
     let headings = rework_headings();
     let is_rework = |line: &str| {
         headings.iter().any(|(before, after)| {
             let id = line.strip_prefix(before.as_str()).and_then(|rest| rest.strip_suffix(after.as_str()));
             // The request's own "## Rework of the landing page" names no revision of it.
             id.and_then(|id| RequestId::new(id).ok())
-                .is_some_and(|id| !id.contains(' ') || id.split().0 == old.split().0)
+                .is_some_and(|id| !id.contains(' ') || id.goal_and_revision().0 == old.goal_and_revision().0)
         })
     };
     let (mut renamed, mut is_original) = (String::new(), true);

@@ -7,21 +7,21 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::capability::{Capability, capabilities};
-use super::error::Flaw;
+use super::capability::{Capability, deserialize_capabilities};
+use super::error::ParseError;
 use super::id::AgentName;
-use super::keys::{Loose, spells};
-use super::lenient::{self, Named, entries, text, text_of, words};
-use super::misfit::Misfit;
+use super::keys::{LooseKeys, is_spelling_of};
+use super::lenient::{self, NamedEntry, deserialize_entries, deserialize_text, deserialize_words, value_as_text};
+use super::misfit::BadValue;
 
 const AMBIGUITY_THRESHOLD: f64 = 0.6;
 const SUBAGENT: &str = "claudecodesubagent";
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Roster {
+pub struct ProjectRoster {
     pub projects: Vec<Project>,
     /// The capabilities in `require_user_confirm_for`. A `*` stands for any letters.
-    pub guarded: Vec<String>,
+    pub guarded_capabilities: Vec<String>,
     pub ambiguity_threshold: Option<f64>,
 }
 
@@ -41,20 +41,20 @@ pub struct Project {
     /// The folder that holds the project: relative to the workspace, or absolute.
     pub folder: Option<String>,
     /// Its `ceo` is a `claude_code_subagent`, which works in that folder.
-    pub in_place: bool,
+    pub works_in_place: bool,
 }
 
 /// The keys of `policy` and `routing` count at the top too: a guard in the wrong place must not be lost.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Written {
-    #[serde(deserialize_with = "entries")]
+pub(super) struct RawRoster {
+    #[serde(deserialize_with = "deserialize_entries")]
     projects: Vec<Project>,
-    policy: Option<Box<Loose<Written>>>,
-    routing: Option<Box<Loose<Written>>>,
-    #[serde(deserialize_with = "text")]
+    policy: Option<Box<LooseKeys<RawRoster>>>,
+    routing: Option<Box<LooseKeys<RawRoster>>>,
+    #[serde(deserialize_with = "deserialize_text")]
     workspace_root: Option<String>,
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "deserialize_words")]
     require_user_confirm_for: Vec<String>,
     #[serde(deserialize_with = "share")]
     ambiguity_threshold: Option<f64>,
@@ -62,40 +62,40 @@ pub(super) struct Written {
 
 fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let value = Option::<Value>::deserialize(deserializer)?;
-    let read = |value| text_of(&value)?.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    value.map(|value| read(value).ok_or_else(|| D::Error::custom(Misfit::Share))).transpose()
+    let read = |value| value_as_text(&value)?.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    value.map(|value| read(value).ok_or_else(|| D::Error::custom(BadValue::Fraction))).transpose()
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct WrittenProject {
-    #[serde(deserialize_with = "text")]
+pub struct RawProject {
+    #[serde(deserialize_with = "deserialize_text")]
     id: Option<String>,
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "deserialize_text")]
     name: Option<String>,
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "deserialize_words")]
     aliases: Vec<String>,
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "deserialize_text")]
     description: Option<String>,
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "deserialize_words")]
     intent_hints: Vec<String>,
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "deserialize_words")]
     tags: Vec<String>,
-    #[serde(deserialize_with = "capabilities")]
+    #[serde(deserialize_with = "deserialize_capabilities")]
     capabilities: Vec<Capability>,
     ceo: Value,
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "deserialize_text")]
     path: Option<String>,
 }
 
-impl Named for Project {
-    type Written = WrittenProject;
+impl NamedEntry for Project {
+    type Written = RawProject;
 
-    fn named(key: Option<String>, written: WrittenProject) -> Result<Self, String> {
+    fn named(key: Option<String>, written: RawProject) -> Result<Self, String> {
         let mut names = [written.id, key, written.name].into_iter().flatten();
-        let of_ceo = |key| Some(written.ceo.as_object()?.iter().find(|(typed, _)| spells(typed, key))?.1);
-        let entrypoint = text_of(of_ceo("entrypoint").unwrap_or(&written.ceo));
-        let kind = of_ceo("type").and_then(text_of);
+        let of_ceo = |key| Some(written.ceo.as_object()?.iter().find(|(typed, _)| is_spelling_of(typed, key))?.1);
+        let entrypoint = value_as_text(of_ceo("entrypoint").unwrap_or(&written.ceo));
+        let kind = of_ceo("type").and_then(value_as_text);
         // An entry point such as `trading/.claude` lies within the project's folder.
         let around = entrypoint.as_deref().and_then(|path| {
             let path = path.trim_start_matches("./");
@@ -103,13 +103,13 @@ impl Named for Project {
             hidden.or(path.split_once('/')).map(|(folder, _)| folder).filter(|f| !matches!(*f, "" | ".." | "~"))
         });
         Ok(Self {
-            id: names.next().ok_or(Misfit::Project)?.try_into()?,
+            id: names.next().ok_or(BadValue::NamelessProject)?.try_into()?,
             aliases: names.chain(written.aliases).collect(),
             description: written.description,
             intent_hints: written.intent_hints,
             tags: written.tags,
             capabilities: written.capabilities,
-            in_place: kind
+            works_in_place: kind
                 .is_some_and(|kind| kind.replace(|c: char| !c.is_alphabetic(), "").eq_ignore_ascii_case(SUBAGENT)),
             folder: written.path.or(around.map(str::to_owned)),
             entrypoint,
@@ -117,18 +117,18 @@ impl Named for Project {
     }
 }
 
-impl Roster {
-    pub fn from_json(text: &str) -> Result<Self, Flaw> {
+impl ProjectRoster {
+    pub fn from_json(text: &str) -> Result<Self, ParseError> {
         Self::checked(lenient::from_json(text)?, text)
     }
 
-    pub fn from_yaml(text: &str) -> Result<Self, Flaw> {
+    pub fn from_yaml(text: &str) -> Result<Self, ParseError> {
         Self::checked(lenient::from_yaml(text)?, text)
     }
 
-    fn checked(Loose(mut written): Loose<Written>, text: &str) -> Result<Self, Flaw> {
+    fn checked(LooseKeys(mut written): LooseKeys<RawRoster>, text: &str) -> Result<Self, ParseError> {
         let mut projects = std::mem::take(&mut written.projects);
-        lenient::distinct(text, projects.iter().map(|project| &*project.id))?;
+        lenient::check_distinct_names(text, projects.iter().map(|project| &*project.id))?;
         let sections =
             || [&written.policy, &written.routing].into_iter().flatten().map(|section| &section.0).chain([&written]);
         if let Some(root) = sections().find_map(|section| section.workspace_root.as_deref()).filter(|root| *root != ".")
@@ -139,7 +139,7 @@ impl Roster {
         }
         Ok(Self {
             projects,
-            guarded: sections().flat_map(|section| section.require_user_confirm_for.clone()).collect(),
+            guarded_capabilities: sections().flat_map(|section| section.require_user_confirm_for.clone()).collect(),
             ambiguity_threshold: sections().find_map(|section| section.ambiguity_threshold),
         })
     }
@@ -149,7 +149,7 @@ impl Roster {
     }
 
     /// The lead that the best candidate needs over the second.
-    pub fn threshold(&self) -> f64 {
+    pub fn effective_ambiguity_threshold(&self) -> f64 {
         self.ambiguity_threshold.unwrap_or(AMBIGUITY_THRESHOLD)
     }
 }

@@ -6,30 +6,30 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::cron;
-use super::error::Flaw;
+use super::error::ParseError;
 use super::id::{RequestId, TaskId};
-use super::lenient::{lines_of, text, words};
+use super::lenient::{deserialize_text, deserialize_words, lines_mentioning};
 use super::phrase::say;
 use super::settings;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct RawSchedule {
     #[serde(alias = "cron")]
     schedule: String,
-    #[serde(default, alias = "time_zone", deserialize_with = "text")]
+    #[serde(default, alias = "time_zone", deserialize_with = "deserialize_text")]
     timezone: Option<String>,
-    #[serde(default, deserialize_with = "text")]
+    #[serde(default, deserialize_with = "deserialize_text")]
     task: Option<String>,
     to: Option<String>,
-    #[serde(default, deserialize_with = "words")]
+    #[serde(default, deserialize_with = "deserialize_words")]
     inputs: Vec<String>,
     action: Option<String>,
     enabled: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Work {
+pub enum ScheduledWork {
     /// `action` is what its approval releases.
     Task {
         text: String,
@@ -44,23 +44,23 @@ pub enum Work {
 pub struct Schedule {
     pub expression: String,
     pub zone: TimeZone,
-    pub work: Work,
+    pub work: ScheduledWork,
     pub enabled: bool,
     cron: Cron,
 }
 
 impl Schedule {
     /// `local` is the time zone of one that names none.
-    pub fn read(text: &str, local: &TimeZone) -> Result<Self, Flaw> {
-        let Written { schedule, timezone, task, to, inputs, action, enabled } = settings::read(text)?;
-        let flaw = |value: &str, cause| Flaw { line: lines_of(text, value).next(), cause };
+    pub fn parse(text: &str, local: &TimeZone) -> Result<Self, ParseError> {
+        let RawSchedule { schedule, timezone, task, to, inputs, action, enabled } = settings::parse_toml(text)?;
+        let flaw = |value: &str, cause| ParseError { line: lines_mentioning(text, value).next(), cause };
         let expression = schedule.split_whitespace().collect::<Vec<_>>().join(" ");
-        let cron = cron::parse(&expression).map_err(|cause| flaw(&schedule, cause))?;
+        let cron = cron::parse_cron(&expression).map_err(|cause| flaw(&schedule, cause))?;
         let zone = timezone
             .map(|name| TimeZone::get(name.trim()).map_err(|_| flaw(&name, say!("problem.bad_zone", name = &name))));
         let work = match (task, action) {
-            (Some(text), action) => Work::Task { text, to, inputs, action },
-            (None, Some(name)) if to.is_none() && inputs.is_empty() => Work::Action(name),
+            (Some(text), action) => ScheduledWork::Task { text, to, inputs, action },
+            (None, Some(name)) if to.is_none() && inputs.is_empty() => ScheduledWork::Action(name),
             (None, _) => return Err(say!("problem.no_work").into()),
         };
         let read = Self {
@@ -70,20 +70,21 @@ impl Schedule {
             enabled: enabled != Some(false),
             cron,
         };
-        read.next(Timestamp::UNIX_EPOCH)
+        read.next_occurrence(Timestamp::UNIX_EPOCH)
             .map(|_| read.clone())
             .ok_or_else(|| flaw(&schedule, say!("problem.never_due", text = &read.expression)))
     }
 
-    pub fn next(&self, after: Timestamp) -> Option<Timestamp> {
+    pub fn next_occurrence(&self, after: Timestamp) -> Option<Timestamp> {
         Some(self.cron.find_next_occurrence(&after.to_zoned_datetime(self.zone.clone()), false).ok()?.timestamp())
     }
 
     /// The latest time that has come since `after`, and how many before it were missed.
-    pub fn due(&self, after: Timestamp, now: Timestamp) -> Option<(Timestamp, usize)> {
+    pub fn latest_due(&self, after: Timestamp, now: Timestamp) -> Option<(Timestamp, usize)> {
         const MOST_COUNTED: usize = 1000;
-        let mut times =
-            std::iter::successors(self.next(after), |at| self.next(*at)).take_while(|at| *at <= now).enumerate();
+        let mut times = std::iter::successors(self.next_occurrence(after), |at| self.next_occurrence(*at))
+            .take_while(|at| *at <= now)
+            .enumerate();
         let (missed, counted) = times.by_ref().take(MOST_COUNTED + 1).last()?;
         let latest = || {
             Some(self.cron.find_previous_occurrence(&now.to_zoned_datetime(self.zone.clone()), true).ok()?.timestamp())
@@ -92,12 +93,12 @@ impl Schedule {
     }
 
     /// Whether a time that is still to come counts as dealt with, because the clock once showed `after`.
-    pub fn is_silenced(&self, after: Timestamp, now: Timestamp) -> bool {
-        self.enabled && self.next(now).is_some_and(|next| next <= after)
+    pub fn is_next_run_suppressed(&self, after: Timestamp, now: Timestamp) -> bool {
+        self.enabled && self.next_occurrence(now).is_some_and(|next| next <= after)
     }
 
     /// A time as the clocks of its own zone show it.
-    pub fn shown(&self, at: Timestamp) -> String {
+    pub fn format_time(&self, at: Timestamp) -> String {
         self.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string()
     }
 
@@ -106,7 +107,7 @@ impl Schedule {
     }
 
     /// Times from before this changes are not made up for.
-    pub fn timing(&self) -> String {
+    pub fn timing_key(&self) -> String {
         if self.enabled { format!("{} {}", self.expression, self.zone_name()) } else { "off".into() }
     }
 }
@@ -114,17 +115,17 @@ impl Schedule {
 /// `cron/runs/NAME.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct History {
+pub struct ScheduleHistory {
     pub timing: String,
     /// Every time up to this one is dealt with. It never goes back, though the clock may.
     pub after: Timestamp,
     /// The newest first.
-    pub runs: Vec<Run>,
+    pub runs: Vec<ScheduleRun>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Run {
+pub struct ScheduleRun {
     pub due_at: Timestamp,
     pub started_at: Timestamp,
     pub missed: usize,
@@ -136,16 +137,16 @@ pub struct Run {
     pub error: Option<String>,
 }
 
-impl Work {
+impl ScheduledWork {
     pub fn title(&self) -> &str {
         let (Self::Task { text, .. } | Self::Action(text)) = self;
         text
     }
 }
 
-impl Run {
+impl ScheduleRun {
     /// The id of the task or the request.
-    pub fn started(&self) -> Option<&str> {
+    pub fn started_id(&self) -> Option<&str> {
         self.task_id.as_deref().or(self.request_id.as_deref())
     }
 }
@@ -157,17 +158,17 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(proptest::test_runner::Config { cases: 32, ..crate::model::seeded() })]
+        #![proptest_config(proptest::test_runner::Config { cases: 32, ..crate::model::seeded_proptest_config() })]
 
         #[test]
         fn a_daily_time_comes_once_a_day_through_both_changes_of_the_clock(hour in 0..4, minute in 0..60, step in 7..200i64) {
             let text = format!("schedule = '{minute} {hour} * * *'\ntimezone = 'america/new_york'\ntask = 'x'");
-            let schedule = Schedule::read(&text, &TimeZone::UTC).unwrap();
+            let schedule = Schedule::parse(&text, &TimeZone::UTC).unwrap();
             for start in ["2026-03-06T17:00:00Z", "2026-10-30T17:00:00Z"] {
                 let (start, mut runs) = (start.parse::<Timestamp>().unwrap(), Vec::new());
                 for minutes in (0..4 * 24 * 60).step_by(step as usize) {
                     let now = start.checked_add(jiff::SignedDuration::from_mins(minutes)).unwrap();
-                    runs.extend(schedule.due(runs.last().map_or(start, |(at, _)| *at), now));
+                    runs.extend(schedule.latest_due(runs.last().map_or(start, |(at, _)| *at), now));
                 }
                 let days: Vec<_> = runs.iter().map(|(at, missed)| (schedule.zone.to_datetime(*at).day(), *missed)).collect();
                 prop_assert!(days == [7, 8, 9, 10].map(|day| (day, 0)) || days == [31, 1, 2, 3].map(|day| (day, 0)), "{days:?}");

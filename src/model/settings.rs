@@ -11,90 +11,94 @@ use std::time::Duration;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::id::{AgentName, LaneName, RunnerName};
-use super::misfit::{Misfit, count, times};
+use super::misfit::{BadValue, deserialize_count, deserialize_times};
 use super::phrase::say;
-use super::text::{line_at, nearest};
+use super::text::{closest_match, line_number_at};
 use super::time;
-pub use runner::{Budget, Program, Runner};
+pub use runner::{BudgetSettings, RunnerProgram, RunnerSettings};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    pub dispatch: Dispatch,
-    pub lanes: BTreeMap<LaneName, Lane>,
-    pub runners: BTreeMap<RunnerName, Runner>,
-    pub actions: BTreeMap<String, Action>,
-    pub budget: Budget,
-    pub notify: Option<Notify>,
-    pub approval: Approval,
-    pub hub: Hub,
-    pub wiki: wiki::Wiki,
-    pub memory: memory::Memory,
+    pub dispatch: DispatchSettings,
+    pub lanes: BTreeMap<LaneName, LaneSettings>,
+    pub runners: BTreeMap<RunnerName, RunnerSettings>,
+    pub actions: BTreeMap<String, ActionSettings>,
+    pub budget: BudgetSettings,
+    pub notify: Option<NotifySettings>,
+    pub approval: ApprovalSettings,
+    pub hub: HubSettings,
+    pub wiki: wiki::WikiSettings,
+    pub memory: memory::MemorySettings,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Hub {
+pub struct HubSettings {
     /// A task that has been delegated this many times over waits for a person.
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub max_depth: NonZeroU16,
     /// After so many runs in a row that gave no answer, an agent's breaker opens.
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub breaker_failures: NonZeroU16,
-    pub breaker_cooldown: Span,
+    pub breaker_cooldown: DurationSetting,
 }
 
-impl Default for Hub {
+impl Default for HubSettings {
     fn default() -> Self {
         let number = |more| NonZeroU16::MIN.saturating_add(more);
-        Self { max_depth: number(2), breaker_failures: number(4), breaker_cooldown: Span(Duration::from_secs(60)) }
+        Self {
+            max_depth: number(2),
+            breaker_failures: number(4),
+            breaker_cooldown: DurationSetting(Duration::from_secs(60)),
+        }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Dispatch {
-    #[serde(deserialize_with = "count")]
+pub struct DispatchSettings {
+    #[serde(deserialize_with = "deserialize_count")]
     pub slots: NonZeroU16,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub slots_per_agent: Option<NonZeroU16>,
-    pub timeout: Span,
+    pub timeout: DurationSetting,
     pub lanes: Vec<LaneName>,
     /// For a request that names no agent.
     pub agent: Option<AgentName>,
     /// For an agent that names no runner.
     pub runner: Option<RunnerName>,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub max_log_mb: NonZeroU16,
     /// How often a passing fault is tried again.
-    #[serde(deserialize_with = "times")]
+    #[serde(deserialize_with = "deserialize_times")]
     pub retries: u8,
     /// The wait before the first retry. It doubles with each.
-    pub retry_after: Span,
+    pub retry_after: DurationSetting,
     /// For a runner that does not say.
     pub sandbox: bool,
 }
 
-impl Dispatch {
+impl DispatchSettings {
     pub fn max_log_bytes(&self) -> u64 {
         u64::from(self.max_log_mb.get()) << 20
     }
 }
 
-impl Default for Dispatch {
+impl Default for DispatchSettings {
     fn default() -> Self {
         Self {
             slots: NonZeroU16::MIN.saturating_add(1),
             slots_per_agent: None,
-            timeout: Span(Duration::from_secs(30 * 60)),
+            timeout: DurationSetting(Duration::from_secs(30 * 60)),
             lanes: vec![LaneName::main()],
             agent: None,
             runner: None,
             max_log_mb: NonZeroU16::MIN.saturating_add(15),
             retries: 3,
-            retry_after: Span(Duration::from_secs(30)),
+            retry_after: DurationSetting(Duration::from_secs(30)),
             sandbox: false,
         }
     }
@@ -102,14 +106,14 @@ impl Default for Dispatch {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Lane {
+pub struct LaneSettings {
     pub register: Option<CommandLine>,
     pub on_decision: Option<CommandLine>,
     /// For each of the two commands.
-    timeout: Option<Span>,
+    timeout: Option<DurationSetting>,
 }
 
-impl Lane {
+impl LaneSettings {
     pub fn timeout(&self) -> Duration {
         self.timeout.map_or(Duration::from_secs(60), |span| span.0)
     }
@@ -117,9 +121,9 @@ impl Lane {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Action {
+pub struct ActionSettings {
     pub command: CommandLine,
-    pub timeout: Option<Span>,
+    pub timeout: Option<DurationSetting>,
     /// Whether a schedule may run it, with nobody's approval.
     #[serde(default)]
     pub unattended: bool,
@@ -127,22 +131,22 @@ pub struct Action {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Notify {
+pub struct NotifySettings {
     pub command: CommandLine,
-    pub timeout: Option<Span>,
+    pub timeout: Option<DurationSetting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Approval {
-    pub undo: Span,
+pub struct ApprovalSettings {
+    pub undo: DurationSetting,
     /// How long a release holds.
-    pub expires: Option<Span>,
+    pub expires: Option<DurationSetting>,
 }
 
-impl Default for Approval {
+impl Default for ApprovalSettings {
     fn default() -> Self {
-        Self { undo: Span(Duration::from_secs(5)), expires: None }
+        Self { undo: DurationSetting(Duration::from_secs(5)), expires: None }
     }
 }
 
@@ -155,27 +159,27 @@ pub struct CommandLine {
 
 impl CommandLine {
     /// The first argument, if it ends as a script's name does.
-    pub fn script(&self) -> Option<&str> {
-        self.args.first().map(String::as_str).filter(|arg| !arg.contains(' ') && is_script(arg))
+    pub fn script_argument(&self) -> Option<&str> {
+        self.args.first().map(String::as_str).filter(|arg| !arg.contains(' ') && has_script_extension(arg))
     }
 
-    pub fn words(&self) -> Vec<String> {
+    pub fn to_argv(&self) -> Vec<String> {
         [&self.program].into_iter().chain(&self.args).cloned().collect()
     }
 }
 
-pub fn is_script(name: &str) -> bool {
+pub fn has_script_extension(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, end)| ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"].contains(&end))
 }
 
 impl std::fmt::Display for CommandLine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&shown(&self.words()))
+        f.write_str(&format_command(&self.to_argv()))
     }
 }
 
 /// A command for a person to read, with quotes where it would not be clear where an argument ends.
-pub fn shown(words: &[String]) -> String {
+pub fn format_command(words: &[String]) -> String {
     let quoted = |word: &String| {
         if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word.clone() }
     };
@@ -186,26 +190,26 @@ impl<'de> Deserialize<'de> for CommandLine {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Vec::<String>::deserialize(deserializer).as_deref() {
             Ok([program, args @ ..]) => Ok(Self { program: program.clone(), args: args.to_vec() }),
-            _ => Err(D::Error::custom(Misfit::Command)),
+            _ => Err(D::Error::custom(BadValue::Command)),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span(pub Duration);
+pub struct DurationSetting(pub Duration);
 
-impl<'de> Deserialize<'de> for Span {
+impl<'de> Deserialize<'de> for DurationSetting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = toml::Value::deserialize(deserializer)?;
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        time::span(&text).map(Self).map_err(|_| D::Error::custom(Misfit::Span))
+        time::parse_duration(&text).map(Self).map_err(|_| D::Error::custom(BadValue::Duration))
     }
 }
 
 impl Settings {
     /// Without `sophie.toml`, Sophie runs nothing.
-    pub fn watching() -> Self {
-        Self { dispatch: Dispatch { lanes: Vec::new(), ..Dispatch::default() }, ..Self::default() }
+    pub fn watch_only() -> Self {
+        Self { dispatch: DispatchSettings { lanes: Vec::new(), ..DispatchSettings::default() }, ..Self::default() }
     }
 
     /// Every command that it names, each with the key that names it.
@@ -223,25 +227,24 @@ impl Settings {
         runners.chain(actions).chain(lanes).chain(others).filter_map(|(key, line)| Some((key, line?))).collect()
     }
 
-    pub fn runs(&self, lane: &LaneName) -> bool {
+    pub fn runs_lane(&self, lane: &LaneName) -> bool {
         self.dispatch.lanes.contains(lane)
     }
 }
 
 /// Reads any of Sophie's TOML files. A misspelt key is refused, with the key that was meant.
-pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
+pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
     toml::from_str(text).map_err(|error| {
-        let line = error.span().map(|span| line_at(text, span.start));
+        let line = error.span().map(|span| line_number_at(text, span.start));
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let cause = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
-            Some(key) => match nearest(key, quoted.clone()) {
+            Some(key) => match closest_match(key, quoted.clone()) {
                 Some(meant) => say!("problem.unknown_key_but_near", key = key, meant = meant),
                 None => say!("problem.unknown_key", key = key, known = quoted.collect::<Vec<_>>().join(", ")),
             },
-            None => {
-                Misfit::within(error.message()).unwrap_or_else(|| say!("problem.bad_setting", cause = error.message()))
-            }
+            None => BadValue::find_in_message(error.message())
+                .unwrap_or_else(|| say!("problem.bad_setting", cause = error.message())),
         };
-        Flaw { line, cause }
+        ParseError { line, cause }
     })
 }

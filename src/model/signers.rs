@@ -5,16 +5,16 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use ssh_key::{Algorithm, HashAlg, PublicKey, SshSig};
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::phrase::{Phrase, say};
 use super::words::vocabulary;
 
 /// Keeps a signature on a decision apart from one on a commit or a file.
-pub const NAMESPACE: &str = "sophie";
+pub const SIGNATURE_NAMESPACE: &str = "sophie";
 
 vocabulary! {
     /// Why a decision does not count.
-    Forgery in "forgery" {
+    ForgeryKind in "forgery" {
         Unsigned = "unsigned", Stranger = "stranger", BadSignature = "bad_signature", Elsewhere = "elsewhere",
         Revived = "revived", NotOwner = "not_owner",
     }
@@ -32,7 +32,7 @@ pub struct Signer {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Signers(pub Vec<Signer>);
+pub struct AllowedSigners(pub Vec<Signer>);
 
 impl Signer {
     pub fn fingerprint(&self) -> String {
@@ -51,32 +51,33 @@ impl Signer {
     }
 }
 
-impl Signers {
+impl AllowedSigners {
     /// A line for other namespaces or for certificates makes nobody a signer, so the file can be shared with git.
-    pub fn read(text: &str, zone: &TimeZone) -> Result<Self, Flaw> {
+    pub fn parse(text: &str, zone: &TimeZone) -> Result<Self, ParseError> {
         let lines =
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        let signers = lines.map(|(number, line)| of_line(line, zone).map_err(|cause| Flaw::at_line(number, cause)));
+        let signers =
+            lines.map(|(number, line)| of_line(line, zone).map_err(|cause| ParseError::at_line(number, cause)));
         Ok(Self(signers.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
     /// The name under which a key signs at present.
-    pub fn name_of(&self, key: &PublicKey, now: Timestamp) -> Option<&str> {
+    pub fn name_for_key(&self, key: &PublicKey, now: Timestamp) -> Option<&str> {
         let own = self.0.iter().filter(|signer| signer.holds(key.key_data(), now) && signer.may_sign_as(&signer.name));
-        own.map(|signer| &*signer.name).min_by_key(|name| is_pattern(name))
+        own.map(|signer| &*signer.name).min_by_key(|name| is_name_pattern(name))
     }
 
     /// Whether the signer called `by` has signed `statement`, with a key that was theirs `at` that time.
-    pub fn check(&self, by: &str, at: Timestamp, statement: &str, signature: &str) -> Result<(), Forgery> {
-        let signature = SshSig::from_pem(signature.trim()).map_err(|_| Forgery::BadSignature)?;
+    pub fn verify(&self, by: &str, at: Timestamp, statement: &str, signature: &str) -> Result<(), ForgeryKind> {
+        let signature = SshSig::from_pem(signature.trim()).map_err(|_| ForgeryKind::BadSignature)?;
         let signer = self.0.iter().find(|signer| signer.may_sign_as(by) && signer.holds(signature.public_key(), at));
-        let key = &signer.ok_or(Forgery::Stranger)?.key;
-        key.verify(NAMESPACE, statement.as_bytes(), &signature).map_err(|_| Forgery::BadSignature)
+        let key = &signer.ok_or(ForgeryKind::Stranger)?.key;
+        key.verify(SIGNATURE_NAMESPACE, statement.as_bytes(), &signature).map_err(|_| ForgeryKind::BadSignature)
     }
 }
 
 /// Whether Sophie can check a signature that this key has made.
-pub fn is_supported(key: &PublicKey) -> bool {
+pub fn is_supported_key(key: &PublicKey) -> bool {
     matches!(
         key.algorithm(),
         Algorithm::Ed25519
@@ -87,7 +88,7 @@ pub fn is_supported(key: &PublicKey) -> bool {
     )
 }
 
-pub fn is_pattern(name: &str) -> bool {
+pub fn is_name_pattern(name: &str) -> bool {
     name.contains(['*', '?'])
 }
 
@@ -109,7 +110,7 @@ fn of_line(line: &str, zone: &TimeZone) -> Result<Vec<Signer>, Phrase> {
         .collect();
     let is_for_others = options.iter().any(|(name, value, _)| match name.as_str() {
         "cert-authority" => true,
-        "namespaces" => !matches_list(value, NAMESPACE),
+        "namespaces" => !matches_list(value, SIGNATURE_NAMESPACE),
         _ => false,
     });
     if is_for_others || key.contains("-cert-v01@openssh.com ") {

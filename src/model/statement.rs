@@ -3,8 +3,8 @@
 
 use std::fmt::Write;
 
-use super::audit::Link;
-use super::decision::{Decision, Record};
+use super::audit::AuditLink;
+use super::decision::{Decision, HoldRecord};
 use super::digest::Digest;
 use super::id::WorkspaceId;
 use super::words::Vocabulary;
@@ -12,10 +12,10 @@ use super::words::Vocabulary;
 const FIRST_LINE: &str = "sophie-decision 1\n";
 
 #[derive(Clone, Copy)]
-pub struct Statement<'a>(pub &'a str);
+pub struct DecisionStatement<'a>(pub &'a str);
 
 /// The lines that follow from the record, its number and its workspace.
-fn opening(workspace: &WorkspaceId, number: u32, record: &Record, what: &Decision) -> String {
+fn opening(workspace: &WorkspaceId, number: u32, record: &HoldRecord, what: &Decision) -> String {
     let lines = [
         ("workspace", workspace.to_string()),
         ("hold", record.hold.to_string()),
@@ -36,15 +36,20 @@ fn opening(workspace: &WorkspaceId, number: u32, record: &Record, what: &Decisio
 }
 
 /// Where a decision stands: in which workspace, at which number of its hold, and after which link of the trail.
-pub struct Place<'a> {
+pub struct StatementPosition<'a> {
     pub workspace: &'a WorkspaceId,
-    pub number: u32,
-    pub trail: Link,
+    pub record_number: u32,
+    pub audit_link: AuditLink,
 }
 
-pub fn write(place: &Place, record: &Record, what: &Decision, files: &[(String, Digest)]) -> String {
-    let mut text = opening(place.workspace, place.number, record, what);
-    let _ = writeln!(text, "audit {}", place.trail);
+pub fn render_statement(
+    place: &StatementPosition,
+    record: &HoldRecord,
+    what: &Decision,
+    files: &[(String, Digest)],
+) -> String {
+    let mut text = opening(place.workspace, place.record_number, record, what);
+    let _ = writeln!(text, "audit {}", place.audit_link);
     for (name, sha256) in files {
         let escaped = name.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
         let _ = writeln!(text, "{}{sha256}  {escaped}", if escaped == *name { "" } else { "\\" });
@@ -52,9 +57,9 @@ pub fn write(place: &Place, record: &Record, what: &Decision, files: &[(String, 
     text
 }
 
-impl<'a> Statement<'a> {
+impl<'a> DecisionStatement<'a> {
     /// Whether it says all that the record does, and of this very place.
-    pub fn is_of(self, workspace: &WorkspaceId, number: u32, record: &Record, what: &Decision) -> bool {
+    pub fn matches_record(self, workspace: &WorkspaceId, number: u32, record: &HoldRecord, what: &Decision) -> bool {
         self.0.starts_with(&opening(workspace, number, record, what)) && what.manifest.digest() == what.digest
     }
 
@@ -62,7 +67,7 @@ impl<'a> Statement<'a> {
         self.0.strip_prefix(FIRST_LINE)?.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
     }
 
-    pub fn files(self) -> Vec<(String, Digest)> {
+    pub fn file_digests(self) -> Vec<(String, Digest)> {
         let unescaped = |name: &str| {
             let parts = name.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
             parts.collect::<Vec<_>>().join("\\")

@@ -5,13 +5,13 @@
 
 use serde_json::{Map, Value};
 
-use super::error::Flaw;
-use super::keys::{fields_of, spells};
-use super::lenient::{lines_of, text_of};
+use super::error::ParseError;
+use super::keys::{is_spelling_of, struct_field_names};
+use super::lenient::{lines_mentioning, value_as_text};
 use super::phrase::{Phrase, say};
-use super::registry::{Registry, WrittenAgent, WrittenRoute};
-use super::roster::{self, WrittenProject};
-use super::words::fold;
+use super::registry::{RawAgent, RawRoute, Registry};
+use super::roster::{self, RawProject};
+use super::words::fold_spelling;
 
 /// Of one file.
 const MOST_WARNINGS: usize = 50;
@@ -23,7 +23,7 @@ const ONLY_SOPHIES: [&str; 2] = ["require_user_confirm_for", "ambiguity_threshol
 
 /// Where a key that changes what Sophie does is read.
 fn home_of(key: &str) -> Option<Phrase> {
-    let is_one_of = |keys: &[&str]| keys.iter().any(|own| spells(key, own));
+    let is_one_of = |keys: &[&str]| keys.iter().any(|own| is_spelling_of(key, own));
     if is_one_of(&OF_SECTION) {
         Some(say!("key_home.policy"))
     } else if is_one_of(&["runner", "slots", "reviewer"]) {
@@ -40,7 +40,7 @@ fn home_of(key: &str) -> Option<Phrase> {
 }
 
 #[derive(Clone, Copy)]
-enum Shape {
+enum KeyContext {
     Registry,
     Agent,
     Route,
@@ -54,15 +54,15 @@ enum Shape {
     Foreign,
 }
 
-impl Shape {
+impl KeyContext {
     fn keys(self) -> &'static [&'static str] {
         match self {
-            Self::Registry => fields_of::<Registry>(),
-            Self::Agent => fields_of::<WrittenAgent>(),
-            Self::Route => fields_of::<WrittenRoute>(),
-            Self::Roster => fields_of::<roster::Written>(),
+            Self::Registry => struct_field_names::<Registry>(),
+            Self::Agent => struct_field_names::<RawAgent>(),
+            Self::Route => struct_field_names::<RawRoute>(),
+            Self::Roster => struct_field_names::<roster::RawRoster>(),
             Self::Section => &OF_SECTION,
-            Self::Project => fields_of::<WrittenProject>(),
+            Self::Project => struct_field_names::<RawProject>(),
             Self::Ceo => &OF_CEO,
             Self::Other | Self::Foreign => &[],
         }
@@ -70,34 +70,34 @@ impl Shape {
 }
 
 /// `document` is the parsed `text`.
-pub fn of_registry(document: &Value, text: &str) -> Vec<Flaw> {
-    let mut walk = Walk { text, path: Vec::new(), flaws: Vec::new() };
+pub fn find_stray_registry_keys(document: &Value, text: &str) -> Vec<ParseError> {
+    let mut walk = StrayKeyFinder { text, path: Vec::new(), flaws: Vec::new() };
     if document.is_array() {
-        walk.entries(document, Shape::Agent)
+        walk.entries(document, KeyContext::Agent)
     } else {
-        walk.value(document, Shape::Registry)
+        walk.value(document, KeyContext::Registry)
     }
     walk.flaws
 }
 
 /// `document` is the parsed `text`.
-pub fn of_roster(document: &Value, text: &str) -> Vec<Flaw> {
-    let mut walk = Walk { text, path: Vec::new(), flaws: Vec::new() };
-    walk.value(document, Shape::Roster);
+pub fn find_stray_roster_keys(document: &Value, text: &str) -> Vec<ParseError> {
+    let mut walk = StrayKeyFinder { text, path: Vec::new(), flaws: Vec::new() };
+    walk.value(document, KeyContext::Roster);
     walk.flaws
 }
 
-struct Walk<'a> {
+struct StrayKeyFinder<'a> {
     text: &'a str,
     /// The keys and the entries' names that lead to the present value.
     path: Vec<String>,
-    flaws: Vec<Flaw>,
+    flaws: Vec<ParseError>,
 }
 
-impl Walk<'_> {
+impl StrayKeyFinder<'_> {
     /// A list of entries, or a map from their names to them.
-    fn entries(&mut self, value: &Value, shape: Shape) {
-        let name_of = |entry: &Value| entry.get("id").or(entry.get("name")).and_then(text_of).unwrap_or_default();
+    fn entries(&mut self, value: &Value, shape: KeyContext) {
+        let name_of = |entry: &Value| entry.get("id").or(entry.get("name")).and_then(value_as_text).unwrap_or_default();
         let listed = value.as_array().into_iter().flatten().map(|entry| (name_of(entry), entry));
         let mapped = value.as_object().into_iter().flatten().map(|(name, entry)| (name.clone(), entry));
         for (name, entry) in listed.chain(mapped) {
@@ -107,9 +107,9 @@ impl Walk<'_> {
         }
     }
 
-    fn value(&mut self, value: &Value, shape: Shape) {
-        let is_foreign = matches!(shape, Shape::Foreign | Shape::Registry | Shape::Roster);
-        let below = if is_foreign { Shape::Foreign } else { Shape::Other };
+    fn value(&mut self, value: &Value, shape: KeyContext) {
+        let is_foreign = matches!(shape, KeyContext::Foreign | KeyContext::Registry | KeyContext::Roster);
+        let below = if is_foreign { KeyContext::Foreign } else { KeyContext::Other };
         if value.is_array() {
             self.entries(value, below);
         }
@@ -119,36 +119,36 @@ impl Walk<'_> {
             if !key.starts_with(char::is_alphabetic) {
                 continue;
             }
-            let known = shape.keys().iter().copied().find(|own| spells(key, own));
+            let known = shape.keys().iter().copied().find(|own| is_spelling_of(key, own));
             if known.is_none() {
                 self.unknown(key, inner, map, shape);
             }
             self.path.push(key.clone());
             match known {
-                Some("agents") => self.entries(inner, Shape::Agent),
-                Some("routes") => self.entries(inner, Shape::Route),
-                Some("projects") => self.entries(inner, Shape::Project),
-                Some("policy" | "routing") => self.value(inner, Shape::Section),
-                Some("ceo") => self.value(inner, Shape::Ceo),
+                Some("agents") => self.entries(inner, KeyContext::Agent),
+                Some("routes") => self.entries(inner, KeyContext::Route),
+                Some("projects") => self.entries(inner, KeyContext::Project),
+                Some("policy" | "routing") => self.value(inner, KeyContext::Section),
+                Some("ceo") => self.value(inner, KeyContext::Ceo),
                 _ => self.value(inner, below),
             }
             self.path.pop();
         }
     }
 
-    fn unknown(&mut self, key: &str, value: &Value, beside: &Map<String, Value>, shape: Shape) {
+    fn unknown(&mut self, key: &str, value: &Value, beside: &Map<String, Value>, shape: KeyContext) {
         let is_off = matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty);
         let may_be_sophies = match shape {
-            _ if ONLY_SOPHIES.iter().any(|own| spells(key, own)) => true,
-            Shape::Foreign => false,
-            Shape::Other => spells(key, "approval_required"),
+            _ if ONLY_SOPHIES.iter().any(|own| is_spelling_of(key, own)) => true,
+            KeyContext::Foreign => false,
+            KeyContext::Other => is_spelling_of(key, "approval_required"),
             _ => true,
         };
         if self.flaws.len() >= MOST_WARNINGS || !may_be_sophies {
             return;
         }
         // Beside the key that it resembles, it is meant as another.
-        let is_meant = |own: &&&str| is_near(key, own) && !beside.keys().any(|other| spells(other, own));
+        let is_meant = |own: &&&str| is_near(key, own) && !beside.keys().any(|other| is_spelling_of(other, own));
         let mut steps: Vec<&str> = self.path.iter().map(String::as_str).chain([key]).collect();
         steps.retain(|step| !step.is_empty());
         let cause = match (shape.keys().iter().find(is_meant), home_of(key)) {
@@ -156,14 +156,14 @@ impl Walk<'_> {
             (Some(meant), None) => say!("problem.mistyped_key", key = steps.join("."), meant = meant),
             _ => return,
         };
-        let line = steps.iter().try_fold(1, |from, step| lines_of(self.text, step).find(|line| *line >= from));
-        self.flaws.push(Flaw { line: line.or_else(|| lines_of(self.text, key).next()), cause });
+        let line = steps.iter().try_fold(1, |from, step| lines_mentioning(self.text, step).find(|line| *line >= from));
+        self.flaws.push(ParseError { line: line.or_else(|| lines_mentioning(self.text, key).next()), cause });
     }
 }
 
 /// Whether `typed` is one slip away from `key`, or two if the key is long.
 fn is_near(typed: &str, key: &str) -> bool {
-    let (typed, key) = (fold(typed), fold(key));
+    let (typed, key) = (fold_spelling(typed), fold_spelling(key));
     let most = if key.len() >= 9 { 2 } else { 1 };
     key.len() >= 3 && typed.len().abs_diff(key.len()) <= most && strsim::osa_distance(&typed, &key) <= most
 }

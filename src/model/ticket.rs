@@ -9,16 +9,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
-use super::guard::{Act, Guard, Stop, Strictness, Trigger};
+use super::guard::{GateStrictness, Guard, GuardedAct, MetStopCondition, ReviewTrigger};
 use super::id::{RequestId, StepId, TaskId};
 use super::phrase::{Lang, Phrase, say};
 use super::plan::{Step, StepKind};
 use super::words::{Verdict, vocabulary};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ticket {
+pub struct HubTicket {
     #[serde(flatten)]
-    pub part: Part,
+    pub part: TicketKind,
     /// The attempts that it builds on. Once one of them is replaced, it is out of date.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<RequestId>,
@@ -27,14 +27,14 @@ pub struct Ticket {
 /// An intake, a check, a result and a proposal are records: the hub writes them whole, and nothing runs them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "part", rename_all = "snake_case")]
-pub enum Part {
+pub enum TicketKind {
     Intake(Intake),
-    Step(Assignment),
+    Step(StepAssignment),
     /// A review that stops the plan before its end, or the limit of a review's loop.
     Check {
         subjects: Vec<RequestId>,
         verdict: Verdict,
-        limit: Option<Limit>,
+        limit: Option<ReworkLimit>,
     },
     /// `verdict` is that of a last review that did not pass, and `checked` the files as they were handed in.
     Result {
@@ -51,7 +51,7 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "of", rename_all = "snake_case")]
 pub enum Proposal {
-    Soul(Deployment),
+    Soul(SoulDeployment),
     /// A script's or an agent's own question. A yes does nothing but let it go on.
     Ask {
         expires_at: Option<Timestamp>,
@@ -63,7 +63,7 @@ pub enum Proposal {
 
 /// One version of a Hermes profile's `SOUL.md` in place of another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Deployment {
+pub struct SoulDeployment {
     pub profile: String,
     /// Of the live file.
     pub path: String,
@@ -86,8 +86,8 @@ pub struct Intake {
     /// Why an edit of the contract, or an answer, could not be taken in.
     pub flaw: Option<String>,
     pub guards: Vec<Guard>,
-    pub stops: Vec<Stop>,
-    pub triggers: Vec<Trigger>,
+    pub stops: Vec<MetStopCondition>,
+    pub triggers: Vec<ReviewTrigger>,
     /// The whole plan, with the reviews that the hub has added.
     pub steps: Vec<Step>,
     /// The task that this one follows, while that has not ended. When it has, this one is taken in again.
@@ -96,18 +96,18 @@ pub struct Intake {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Assignment {
+pub struct StepAssignment {
     pub step: StepId,
     pub kind: StepKind,
-    pub evidence: Strictness,
+    pub evidence: GateStrictness,
     pub by_rules: bool,
     /// Whether the task is bound for outside.
     pub outward: bool,
     /// Whether another step takes its questions.
     pub can_ask: bool,
-    pub granted: Vec<Act>,
+    pub granted: Vec<GuardedAct>,
     /// Why each earlier revision of the step was sent back.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<ReworkFault>,
 }
 
 /// A configured action, with its arguments as they were when they were put up for approval.
@@ -118,7 +118,7 @@ pub struct Action {
 }
 
 vocabulary! {
-    FaultKind in "fault" {
+    ReworkFaultKind in "fault" {
         Format = "format", Evidence = "evidence", Mismatch = "mismatch", OwnCheck = "own_check",
         Question = "question", Review = "review",
     }
@@ -126,15 +126,15 @@ vocabulary! {
 
 /// Two failures are for the same reason if their faults are equal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    pub kind: FaultKind,
+pub struct ReworkFault {
+    pub kind: ReworkFaultKind,
     pub key: String,
 }
 
 /// Why a loop was left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limit {
-    pub kind: FaultKind,
+pub struct ReworkLimit {
+    pub kind: ReworkFaultKind,
     pub count: usize,
     pub same: bool,
 }
@@ -142,56 +142,56 @@ pub struct Limit {
 /// What was found in a step's work when it was handed in. It is kept in the attempt's state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Findings {
-    pub stops: Vec<Stop>,
-    pub triggers: Vec<Trigger>,
+pub struct StepFindings {
+    pub stops: Vec<MetStopCondition>,
+    pub triggers: Vec<ReviewTrigger>,
     /// What the gate failed it for, or what a review found wrong.
-    pub fault: Option<Fault>,
+    pub fault: Option<ReworkFault>,
     /// The hash of each artifact, by its name.
     pub files: BTreeMap<String, Digest>,
 }
 
 impl Proposal {
     /// What a yes does.
-    pub fn effect(&self) -> Phrase {
+    pub fn approval_effect(&self) -> Phrase {
         match self {
-            Self::Soul(Deployment { path, .. }) => say!("effect.deploy", path = path),
+            Self::Soul(SoulDeployment { path, .. }) => say!("effect.deploy", path = path),
             Self::Ask { .. } => say!("effect.reply"),
         }
     }
 }
 
 impl Intake {
-    pub fn why(&self, lang: Lang) -> &str {
+    pub fn routing_reason(&self, lang: Lang) -> &str {
         &self.why[usize::from(lang == Lang::Ko)]
     }
 }
 
-impl Limit {
+impl ReworkLimit {
     const MOST_ALIKE: usize = 3;
     const MOST: usize = 5;
 
     /// The limit that `fault` reaches, coming after `earlier`.
-    pub fn reached(earlier: &[Fault], fault: &Fault) -> Option<Self> {
+    pub fn reached_by(earlier: &[ReworkFault], fault: &ReworkFault) -> Option<Self> {
         let alike = earlier.iter().filter(|other| *other == fault).count() + 1;
         let (same, all) = (alike >= Self::MOST_ALIKE, earlier.len() + 1);
         (same || all >= Self::MOST).then_some(Self { kind: fault.kind, count: if same { alike } else { all }, same })
     }
 }
 
-impl Ticket {
-    pub fn is_record(&self) -> bool {
-        !matches!(self.part, Part::Step(_) | Part::Action(_))
+impl HubTicket {
+    pub fn is_hub_record(&self) -> bool {
+        !matches!(self.part, TicketKind::Step(_) | TicketKind::Action(_))
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {
-        if let Part::Proposal(proposal) = &self.part { Some(proposal) } else { None }
+        if let TicketKind::Proposal(proposal) = &self.part { Some(proposal) } else { None }
     }
 
     /// For a check or a result, the attempts whose work it puts before the operator.
     pub fn subjects(&self) -> &[RequestId] {
         match &self.part {
-            Part::Check { subjects, .. } | Part::Result { subjects, .. } => subjects,
+            TicketKind::Check { subjects, .. } | TicketKind::Result { subjects, .. } => subjects,
             _ => &[],
         }
     }

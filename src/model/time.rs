@@ -11,12 +11,12 @@ use jiff::{SignedDuration, Timestamp};
 use super::phrase::{Phrase, say};
 
 /// A moment with its offset. One without an offset is ambiguous, and the file's own time is better.
-pub fn moment(text: &str) -> Option<Timestamp> {
+pub fn parse_offset_timestamp(text: &str) -> Option<Timestamp> {
     text.trim().parse().ok()
 }
 
 /// A date with the year first, or with the month in letters. `03/07/2026` could be two days.
-pub fn date(text: &str) -> Option<Date> {
+pub fn parse_civil_date(text: &str) -> Option<Date> {
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     if let [year, month, day, ..] = numbers[..]
         && year.len() == 4
@@ -44,7 +44,7 @@ pub fn date(text: &str) -> Option<Date> {
 }
 
 /// `30m`, `1h 30m`, `7 days`, or a bare number of seconds.
-pub fn span(text: &str) -> Result<Duration, Phrase> {
+pub fn parse_duration(text: &str) -> Result<Duration, Phrase> {
     let text = text.trim().to_lowercase();
     let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
     let spelt = || {
@@ -56,7 +56,7 @@ pub fn span(text: &str) -> Result<Duration, Phrase> {
 }
 
 /// How long ago, in one short unit.
-pub fn age(since: Timestamp, now: Timestamp) -> Phrase {
+pub fn age_phrase(since: Timestamp, now: Timestamp) -> Phrase {
     match now.duration_since(since).max(SignedDuration::ZERO).as_secs() / 60 {
         0 => say!("age.now"),
         minutes @ ..60 => say!("age.minutes", n = minutes),
@@ -66,12 +66,12 @@ pub fn age(since: Timestamp, now: Timestamp) -> Phrase {
 }
 
 /// The date and the time of day.
-pub fn clock(at: Timestamp, zone: &TimeZone) -> String {
+pub fn format_date_time(at: Timestamp, zone: &TimeZone) -> String {
     zone.to_datetime(at).strftime("%m-%d %H:%M:%S").to_string()
 }
 
 /// A stopwatch reading.
-pub fn elapsed(since: Timestamp, until: Timestamp) -> String {
+pub fn format_elapsed(since: Timestamp, until: Timestamp) -> String {
     match until.duration_since(since).as_secs().max(0) {
         seconds @ ..3600 => format!("{}:{:02}", seconds / 60, seconds % 60),
         seconds => format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
@@ -87,16 +87,16 @@ mod tests {
         for text in
             ["2026-07-03", "2026. 7. 3.", "2026/7/3", "2026년 7월 3일", "July 3, 2026", "3 Jul 2026", "20260703"]
         {
-            assert_eq!(date(text), Some(jiff::civil::date(2026, 7, 3)), "{text}");
+            assert_eq!(parse_civil_date(text), Some(jiff::civil::date(2026, 7, 3)), "{text}");
         }
-        assert_eq!(date("03/07/2026"), None);
+        assert_eq!(parse_civil_date("03/07/2026"), None);
     }
 
     #[test]
     fn a_span_has_a_unit_or_is_seconds() {
         for (text, seconds) in [("30m", 1800), ("1H 30M", 5400), ("7d", 604_800), ("5", 5), ("0s", 0)] {
-            assert_eq!(span(text), Ok(Duration::from_secs(seconds)), "{text}");
+            assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)), "{text}");
         }
-        assert!(span("soon").is_err() && span("-5s").is_err() && span("1e18").is_err());
+        assert!(parse_duration("soon").is_err() && parse_duration("-5s").is_err() && parse_duration("1e18").is_err());
     }
 }

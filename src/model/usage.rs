@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::misfit::Misfit;
+use super::misfit::BadValue;
 use super::phrase::{Phrase, say};
 
 const MILLION: u64 = 1_000_000;
@@ -18,18 +18,18 @@ pub struct Money(u64);
 
 impl Money {
     /// `0.25`, `$0.25`, `1,200 USD`.
-    pub fn read(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let dollars = figure(text.to_lowercase().replace("usd", "").trim().trim_start_matches('$'))?;
         Some(Self((dollars * MILLION as f64).round() as u64))
     }
 
-    pub fn of(value: &Value) -> Option<Self> {
-        Self::read(&spelt(value))
+    pub fn from_json(value: &Value) -> Option<Self> {
+        Self::parse(&spelt(value))
     }
 }
 
 /// `1200`, `1,200`, `200k`, `1.5M`.
-pub fn tokens(text: &str) -> Option<u64> {
+pub fn parse_token_count(text: &str) -> Option<u64> {
     let text = text.trim().to_lowercase();
     let scaled = [("k", 1e3), ("m", 1e6)].iter().find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, *scale)));
     let (number, scale) = scaled.unwrap_or((&text, 1.0));
@@ -48,8 +48,10 @@ fn spelt(value: &Value) -> String {
 }
 
 /// Reads a number of tokens in the settings.
-pub fn token_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    tokens(&spelt(&Value::deserialize(deserializer)?)).map(Some).ok_or_else(|| D::Error::custom(Misfit::Tokens))
+pub fn deserialize_token_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    parse_token_count(&spelt(&Value::deserialize(deserializer)?))
+        .map(Some)
+        .ok_or_else(|| D::Error::custom(BadValue::Tokens))
 }
 
 impl fmt::Display for Money {
@@ -71,14 +73,14 @@ impl Serialize for Money {
 
 impl<'de> Deserialize<'de> for Money {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::of(&Value::deserialize(deserializer)?).ok_or_else(|| D::Error::custom(Misfit::Money))
+        Self::from_json(&Value::deserialize(deserializer)?).ok_or_else(|| D::Error::custom(BadValue::Money))
     }
 }
 
 /// What a million tokens cost.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Price {
+pub struct TokenPrice {
     input: Money,
     output: Money,
     cached: Option<Money>,
@@ -96,18 +98,18 @@ pub struct Usage {
 
 impl Usage {
     /// From a document that has these keys.
-    pub fn read(field: impl Fn(&'static str) -> Option<String>) -> Self {
-        let count = |key| tokens(&field(key)?);
+    pub fn from_fields(field: impl Fn(&'static str) -> Option<String>) -> Self {
+        let count = |key| parse_token_count(&field(key)?);
         Self {
             input_tokens: count("input_tokens"),
             cached_tokens: count("cached_tokens"),
             output_tokens: count("output_tokens"),
-            cost_usd: field("cost_usd").and_then(|text| Money::read(&text)),
+            cost_usd: field("cost_usd").and_then(|text| Money::parse(&text)),
         }
     }
 
     pub fn from_json<'a>(field: impl Fn(&'static str) -> Option<&'a Value>) -> Self {
-        Self::read(|key| field(key).filter(|value| !value.is_null()).map(spelt))
+        Self::from_fields(|key| field(key).filter(|value| !value.is_null()).map(spelt))
     }
 
     fn joined(self, other: Self, join: impl Fn(Option<u64>, Option<u64>) -> Option<u64>) -> Self {
@@ -135,7 +137,7 @@ impl Usage {
     }
 
     /// With the cost that `price` gives, if none was reported.
-    pub fn priced(self, price: Option<Price>) -> Self {
+    pub fn with_estimated_cost(self, price: Option<TokenPrice>) -> Self {
         let worked_out = || {
             let (price, input) = (price?, self.input_tokens?);
             let cached = self.cached_tokens.unwrap_or(0).min(input);
@@ -150,12 +152,12 @@ impl Usage {
         Self { cost_usd: self.cost_usd.or_else(worked_out), ..self }
     }
 
-    pub fn tokens(self) -> Option<u64> {
+    pub fn total_tokens(self) -> Option<u64> {
         added(self.input_tokens, self.output_tokens)
     }
 
     pub fn phrases(self) -> impl Iterator<Item = Phrase> {
-        let tokens = self.tokens().map(|count| say!("usage.tokens", n = short(count)));
+        let tokens = self.total_tokens().map(|count| say!("usage.tokens", n = format_token_count(count)));
         let cost = self.cost_usd.map(Phrase::verbatim).or(tokens.as_ref().map(|_| say!("usage.unpriced")));
         tokens.into_iter().chain(cost)
     }
@@ -166,7 +168,7 @@ fn added(a: Option<u64>, b: Option<u64>) -> Option<u64> {
 }
 
 /// A number of tokens for a narrow column.
-pub fn short(count: u64) -> String {
+pub fn format_token_count(count: u64) -> String {
     match count {
         ..10_000 => count.to_string(),
         10_000..999_950 => format!("{:.1}k", count as f64 / 1e3),
@@ -176,7 +178,7 @@ pub fn short(count: u64) -> String {
 
 /// The sum of what is known about some attempts, and how many of them it leaves out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Total {
+pub struct UsageTotal {
     pub attempts: usize,
     #[serde(flatten)]
     pub known: Usage,
@@ -184,35 +186,35 @@ pub struct Total {
     pub unknown_cost: usize,
 }
 
-impl Total {
+impl UsageTotal {
     pub fn add(&mut self, usage: Usage) {
         self.attempts += 1;
         self.known = self.known.joined(usage, added);
-        self.unknown_tokens += usize::from(usage.tokens().is_none());
+        self.unknown_tokens += usize::from(usage.total_tokens().is_none());
         self.unknown_cost += usize::from(usage.cost_usd.is_none());
     }
 
-    pub fn tokens(&self) -> String {
-        at_least(self.known.tokens().map(short), self.unknown_tokens)
+    pub fn tokens_text(&self) -> String {
+        at_least(self.known.total_tokens().map(format_token_count), self.unknown_tokens)
     }
 
-    pub fn cost(&self) -> String {
+    pub fn cost_text(&self) -> String {
         at_least(self.known.cost_usd.map(|cost| cost.to_string()), self.unknown_cost)
     }
 
     /// The cost, or where none is known the tokens.
-    pub fn brief(&self) -> Option<Phrase> {
+    pub fn short_phrase(&self) -> Option<Phrase> {
         self.parts().next()
     }
 
     fn parts(&self) -> impl Iterator<Item = Phrase> {
-        let tokens = self.known.tokens().map(|_| say!("usage.tokens", n = self.tokens()));
-        self.known.cost_usd.map(|_| Phrase::verbatim(self.cost())).into_iter().chain(tokens)
+        let tokens = self.known.total_tokens().map(|_| say!("usage.tokens", n = self.tokens_text()));
+        self.known.cost_usd.map(|_| Phrase::verbatim(self.cost_text())).into_iter().chain(tokens)
     }
 
     /// None while nothing is known.
     pub fn phrase(&self) -> Option<Phrase> {
-        self.brief().map(|_| Phrase::list(self.parts()))
+        self.short_phrase().map(|_| Phrase::list(self.parts()))
     }
 }
 
@@ -220,7 +222,7 @@ fn at_least(known: Option<String>, unknown: usize) -> String {
     known.map_or("–".into(), |known| if unknown > 0 { known + "+?" } else { known })
 }
 
-impl Sum<Usage> for Total {
+impl Sum<Usage> for UsageTotal {
     fn sum<I: Iterator<Item = Usage>>(all: I) -> Self {
         let mut total = Self::default();
         all.for_each(|usage| total.add(usage));
@@ -235,17 +237,17 @@ mod tests {
     #[test]
     fn amounts_are_read_as_people_type_them() {
         for text in ["1200.5", "$1,200.50", "1200.50 USD", " usd 1_200.5"] {
-            assert_eq!(Money::read(text), Some(Money(1_200_500_000)), "{text}");
+            assert_eq!(Money::parse(text), Some(Money(1_200_500_000)), "{text}");
         }
-        assert_eq!(["2,50", "-1", "nan", "inf", "null", "₩500"].map(Money::read), [None; 6]);
-        assert_eq!(["1,500,000", "1500K", "1.5m"].map(tokens), [Some(1_500_000); 3]);
+        assert_eq!(["2,50", "-1", "nan", "inf", "null", "₩500"].map(Money::parse), [None; 6]);
+        assert_eq!(["1,500,000", "1500K", "1.5m"].map(parse_token_count), [Some(1_500_000); 3]);
     }
 
     #[test]
     fn a_total_says_what_it_leaves_out() {
-        let priced = Usage { input_tokens: Some(20_000), cost_usd: Money::read("0.25"), ..Usage::default() };
-        let total: Total = [priced, Usage { cost_usd: None, ..priced }].into_iter().sum();
-        assert_eq!((total.cost(), total.tokens()), ("$0.25+?".into(), "40.0k".into()));
-        assert_eq!([Usage::default()].into_iter().sum::<Total>().cost(), "–");
+        let priced = Usage { input_tokens: Some(20_000), cost_usd: Money::parse("0.25"), ..Usage::default() };
+        let total: UsageTotal = [priced, Usage { cost_usd: None, ..priced }].into_iter().sum();
+        assert_eq!((total.cost_text(), total.tokens_text()), ("$0.25+?".into(), "40.0k".into()));
+        assert_eq!([Usage::default()].into_iter().sum::<UsageTotal>().cost_text(), "–");
     }
 }

@@ -10,7 +10,7 @@ use arcstr::ArcStr;
 use serde::{Serialize, Serializer};
 
 use super::phrase::Phrase;
-use super::text::{nfc, shorten};
+use super::text::{to_nfc, truncate_chars};
 
 /// A closed set with a table of its own in `assets/words.toml` or `assets/text/`.
 pub trait Vocabulary: Copy + PartialEq + 'static {
@@ -29,7 +29,7 @@ pub trait Vocabulary: Copy + PartialEq + 'static {
 
     /// The word that all of `text` spells.
     fn spelt(text: &str) -> Option<Self> {
-        Self::named(text).or_else(|| Self::named(SPELLINGS.get(Self::TABLE)?.get(&fold(text))?))
+        Self::named(text).or_else(|| Self::named(SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?))
     }
 
     /// Also takes a remark after the word, as in `done (3 files)`, unless the remark holds a
@@ -96,19 +96,19 @@ vocabulary! {
 }
 
 vocabulary! {
-    Flag in "flag" { True = "true", False = "false" }
+    BoolWord in "flag" { True = "true", False = "false" }
 }
 
 /// A word as a file has it: one of the set, or something else.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Word<T> {
+pub enum ParsedWord<T> {
     Known(T),
     Unknown(ArcStr),
 }
 
-impl<T: Vocabulary> Word<T> {
-    pub fn read(text: &str) -> Self {
-        T::read(text).map_or_else(|| Self::Unknown(shorten(text.trim(), 60).into()), Self::Known)
+impl<T: Vocabulary> ParsedWord<T> {
+    pub fn parse(text: &str) -> Self {
+        T::read(text).map_or_else(|| Self::Unknown(truncate_chars(text.trim(), 60).into()), Self::Known)
     }
 
     pub fn known(&self) -> Option<T> {
@@ -133,14 +133,14 @@ impl<T: Vocabulary> Word<T> {
     }
 }
 
-impl<T: Vocabulary> Serialize for Word<T> {
+impl<T: Vocabulary> Serialize for ParsedWord<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
 }
 
 /// Keeps only what tells words apart: letters and digits, and signs that doubt or deny.
-pub fn fold(text: &str) -> String {
+pub fn fold_spelling(text: &str) -> String {
     if text.is_ascii() {
         let kept = text.bytes().filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~'));
         let mut folded = String::with_capacity(text.len());
@@ -153,18 +153,18 @@ pub fn fold(text: &str) -> String {
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
         _ => c,
     };
-    nfc(text).chars().map(narrow).filter(meaningful).flat_map(char::to_lowercase).collect()
+    to_nfc(text).chars().map(narrow).filter(meaningful).flat_map(char::to_lowercase).collect()
 }
 
-type Tables<T> = HashMap<String, HashMap<String, T>>;
+type SpellingTables<T> = HashMap<String, HashMap<String, T>>;
 
 /// For each table, the word that each folded spelling means.
-static SPELLINGS: LazyLock<Tables<String>> = LazyLock::new(|| {
-    let tables: Tables<Vec<String>> = super::embedded(include_str!("../../assets/words.toml"));
+static SPELLINGS: LazyLock<SpellingTables<String>> = LazyLock::new(|| {
+    let tables: SpellingTables<Vec<String>> = super::parse_embedded_toml(include_str!("../../assets/words.toml"));
     let invert = |words: HashMap<String, Vec<String>>| {
         let mut meanings = HashMap::new();
         for (word, spellings) in words {
-            meanings.extend(spellings.iter().chain([&word]).map(|spelling| (fold(spelling), word.clone())));
+            meanings.extend(spellings.iter().chain([&word]).map(|spelling| (fold_spelling(spelling), word.clone())));
         }
         meanings
     };
@@ -199,7 +199,7 @@ mod tests {
             "done | failed",
             "❌ done",
         ] {
-            assert_eq!(Word::<Status>::read(text), Word::Unknown(text.into()), "{text}");
+            assert_eq!(ParsedWord::<Status>::parse(text), ParsedWord::Unknown(text.into()), "{text}");
         }
     }
 }

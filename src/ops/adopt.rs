@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::dispatch::runner::{self, Kind};
+use crate::dispatch::runner::{self, RunnerKind};
 use crate::model::error::Result;
 use crate::model::id::AgentName;
 use crate::model::registry::Registry;
-use crate::model::settings::Program;
+use crate::model::settings::RunnerProgram;
 use crate::store::config::Config;
-use crate::store::layout::REGISTRIES;
+use crate::store::layout::REGISTRY_FILES;
 use crate::store::{Workspace, commit, homes};
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Offer {
+pub struct AdoptableAgent {
     pub name: AgentName,
     pub runner: &'static str,
     pub profile: String,
@@ -23,9 +23,9 @@ pub struct Offer {
     pub source: PathBuf,
 }
 
-impl Offer {
+impl AdoptableAgent {
     /// As it stands in the registry.
-    pub fn entry(&self) -> Value {
+    pub fn registry_entry(&self) -> Value {
         let mut entry = json!({ "name": self.name, "runner": self.runner, "profile": self.profile, "description": self.description });
         entry.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         entry
@@ -33,22 +33,22 @@ impl Offer {
 }
 
 /// The Hermes profiles and Claude Code agents that no agent of the workspace uses yet.
-pub fn offers(workspace: &Workspace) -> Vec<Offer> {
+pub fn find_adoptable_agents(workspace: &Workspace) -> Vec<AdoptableAgent> {
     let Ok(config) = Config::load(workspace) else { return Vec::new() };
-    let hermes = homes::hermes_profiles().into_iter().map(|found| (Program::Hermes, found));
-    let claude = homes::claude_agents(workspace.root()).into_iter().map(|found| (Program::Claude, found));
-    let mut offers: Vec<Offer> = Vec::new();
+    let hermes = homes::list_hermes_profiles().into_iter().map(|found| (RunnerProgram::Hermes, found));
+    let claude = homes::list_claude_agents(workspace.root()).into_iter().map(|found| (RunnerProgram::Claude, found));
+    let mut offers: Vec<AdoptableAgent> = Vec::new();
     for (program, (source, persona)) in hermes.chain(claude) {
         let Some(profile) = persona.name else { continue };
         let is_used = config.registry.agents.iter().any(|agent| {
-            let served = runner::serve(&config, Some(&agent.name));
-            let is_of_program = served.is_ok_and(|served| served.kind == Kind::Program(program));
+            let served = runner::resolve_for_agent(&config, Some(&agent.name));
+            let is_of_program = served.is_ok_and(|served| served.kind == RunnerKind::Program(program));
             is_of_program && agent.profile.as_deref().unwrap_or(&agent.name).eq_ignore_ascii_case(&profile)
         });
         if is_used || offers.iter().any(|offer| offer.runner == program.name() && offer.profile == profile) {
             continue;
         }
-        let own = if program == Program::Hermes && profile == homes::HERMES_DEFAULT {
+        let own = if program == RunnerProgram::Hermes && profile == homes::HERMES_DEFAULT_PROFILE {
             program.name().into()
         } else {
             profile.replace(' ', "-")
@@ -67,20 +67,26 @@ pub fn offers(workspace: &Workspace) -> Vec<Offer> {
         };
         let names = [own.clone(), format!("{own}-{}", program.name())];
         if let Some(name) = names.iter().filter_map(|name| AgentName::new(name).ok()).find(is_free) {
-            offers.push(Offer { name, runner: program.name(), profile, description: persona.description, source });
+            offers.push(AdoptableAgent {
+                name,
+                runner: program.name(),
+                profile,
+                description: persona.description,
+                source,
+            });
         }
     }
     offers
 }
 
 /// Changes nothing in `registry.json` but its list of agents. It returns `false` for a registry of another form.
-pub fn adopt(workspace: &Workspace, offers: &[Offer]) -> Result<bool> {
-    let path = Path::new(REGISTRIES[0]);
-    let text = workspace.read(path, |text| Ok(with_agents(text, offers)))?.flatten();
-    text.map(|text| commit::replace(&workspace.abs(path), text)).transpose().map(|done| done.is_some())
+pub fn adopt_agents(workspace: &Workspace, offers: &[AdoptableAgent]) -> Result<bool> {
+    let path = Path::new(REGISTRY_FILES[0]);
+    let text = workspace.read_parsed(path, |text| Ok(with_agents(text, offers)))?.flatten();
+    text.map(|text| commit::replace_file(&workspace.abs(path), text)).transpose().map(|done| done.is_some())
 }
 
-fn with_agents(text: &str, offers: &[Offer]) -> Option<String> {
+fn with_agents(text: &str, offers: &[AdoptableAgent]) -> Option<String> {
     let mut whole: Value = serde_json::from_str(text).ok()?;
     let agents = whole.get_mut("agents")?.as_array_mut()?;
     for offer in offers {
@@ -93,10 +99,10 @@ fn with_agents(text: &str, offers: &[Offer]) -> Option<String> {
         };
         match agents.iter_mut().find(is_it) {
             Some(agent) => (agent["runner"], agent["profile"]) = (offer.runner.into(), offer.profile.clone().into()),
-            None => agents.push(offer.entry()),
+            None => agents.push(offer.registry_entry()),
         }
     }
-    let list = agents.iter().map(|agent| format!("    {}", one_line(agent))).collect::<Vec<_>>().join(",\n");
+    let list = agents.iter().map(|agent| format!("    {}", json_on_one_line(agent))).collect::<Vec<_>>().join(",\n");
     // The key may stand at other depths too, and the right one is that which gives the meant document.
     let spliced = text.match_indices("\"agents\"").find_map(|(key, _)| {
         let start = key + text[key..].find('[')?;
@@ -109,7 +115,7 @@ fn with_agents(text: &str, offers: &[Offer]) -> Option<String> {
 }
 
 /// With a space after each colon and comma, as a person writes it.
-pub fn one_line(value: &Value) -> String {
+pub fn json_on_one_line(value: &Value) -> String {
     let lines = format!("{value:#}");
     lines.lines().map(|line| line.trim_start().to_owned() + if line.ends_with(',') { " " } else { "" }).collect()
 }

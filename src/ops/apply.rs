@@ -5,215 +5,247 @@
 
 use jiff::Timestamp;
 
-use super::proposal::Hindrance;
-use super::{Ops, require_person};
+use super::proposal::ApplyError;
+use super::{Context, require_person};
 use crate::dispatch::{runner, tool};
-use crate::hub::Item;
+use crate::hub::QueueItem;
 use crate::model::attempt::Attempt;
-use crate::model::decision::{Delivery, Event, History, Made, Record, Standing, Verb};
-use crate::model::digest::Change;
+use crate::model::decision::{
+    DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldRecord, LaneNotification, RecordedDecision,
+};
+use crate::model::digest::ManifestChange;
 use crate::model::error::{Error, Result};
-use crate::model::hold::Outcome;
+use crate::model::hold::DecisionOutcome;
 use crate::model::id::{HoldId, RequestId};
-use crate::model::json::Object;
+use crate::model::json::JsonObject;
 use crate::model::phrase::{Phrase, say};
-use crate::model::settings::Lane;
-use crate::model::ticket::{Proposal, Ticket};
+use crate::model::settings::LaneSettings;
+use crate::model::ticket::{HubTicket, Proposal};
 use crate::model::words::State;
+use crate::ops::proposal::execute_proposal;
+use crate::ops::rework::register_next_revision;
+use crate::ops::task::reconcile_task;
 use crate::store::bundle::Bundle;
-use crate::store::layout::STATE;
-use crate::store::lock::Lock;
+use crate::store::layout::STATE_FILE;
+use crate::store::lock::FileLock;
 use crate::store::{questions, records};
 
-fn is_refusal(verb: Verb) -> bool {
-    matches!(verb, Verb::Reject | Verb::Dismiss)
+fn is_refusal(verb: DecisionVerb) -> bool {
+    matches!(verb, DecisionVerb::Reject | DecisionVerb::Dismiss)
 }
 
-impl Ops {
-    /// The settings of the lane that an attempt is in.
-    pub fn lane(&self, attempt: &Attempt) -> Option<&Lane> {
-        self.config.settings.lanes.get(attempt.lane.as_ref()?)
-    }
+/// The settings of the lane that an attempt is in.
+pub fn lane_settings<'a>(ctx: &'a Context, attempt: &Attempt) -> Option<&'a LaneSettings> {
+    ctx.config.settings.lanes.get(attempt.lane.as_ref()?)
+}
 
-    /// Whether applying a decision on the attempt runs no command of the settings, and writes nothing outside
-    /// the workspace. Only then may it happen in a workspace that is merely being looked at.
-    pub fn applies_harmlessly(&self, attempt: &Attempt) -> bool {
-        self.lane(attempt).is_none() && !self.reaches_out(attempt)
-    }
+/// Whether applying a decision on the attempt runs no command of the settings, and writes nothing outside
+/// the workspace. Only then may it happen in a workspace that is merely being looked at.
+pub fn is_safe_to_apply_untrusted(ctx: &Context, attempt: &Attempt) -> bool {
+    lane_settings(ctx, attempt).is_none() && !has_external_effects(ctx, attempt)
+}
 
-    /// The same, leaving the lane's commands aside.
-    pub(super) fn reaches_out(&self, attempt: &Attempt) -> bool {
-        attempt.ticket().is_some_and(|ticket| {
-            matches!(ticket.proposal(), Some(Proposal::Soul(_))) || self.config.settings.wiki.command.is_some()
-        })
-    }
+/// The same, leaving the lane's commands aside.
+pub(super) fn has_external_effects(ctx: &Context, attempt: &Attempt) -> bool {
+    attempt.ticket().is_some_and(|ticket| {
+        matches!(ticket.proposal(), Some(Proposal::Soul(_))) || ctx.config.settings.wiki.command.is_some()
+    })
+}
 
-    /// Applies every decision on the attempt that is due by `now`, and tells the lane of it.
-    pub fn advance(&self, attempt: &Attempt, now: Timestamp) -> Result<Attempt> {
-        let mut applied = false;
-        loop {
-            let seen = self.reread(attempt)?.attempt;
-            let due = seen.histories().into_iter().find_map(|(hold, history)| {
-                Some((hold, history.unfinished().filter(|made| made.due(now) <= now)?.clone()))
-            });
-            let Some((hold, made)) = due else {
-                if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
-                    questions::expire(&self.workspace, &self.config, &seen)?;
-                    continue;
-                }
-                // Work that did not succeed and has been turned down has no use for an answer.
-                let is_refused =
-                    |history: &History| history.applied().is_some_and(|made| is_refusal(made.what.decision));
-                if applied && !seen.is(State::Succeeded) && (is_refused(&seen.on_stop) || is_refused(&seen.on_result)) {
-                    questions::expire_all(&self.workspace, &self.config, &seen.id)?;
-                }
-                // What the decision makes possible is queued now. If that fails, the dispatcher says why.
-                let _ = seen.own_task().filter(|_| applied).map(|task| self.reconcile(task));
-                return Ok(seen);
-            };
-            applied = true;
-            // Whoever holds this and finds a step begun knows that it was cut off.
-            let _applier = Lock::wait(&self.workspace.abs(self.workspace.record(&hold, made.number)))?;
-            let item = self.reread(&seen)?;
-            if item.attempt.history(&hold).unfinished() == Some(&made) {
-                self.step(&item, &hold, &made)?;
+/// Applies every decision on the attempt that is due by `now`, and tells the lane of it.
+pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> Result<Attempt> {
+    let mut applied = false;
+    loop {
+        let seen = ctx.reread(attempt)?.attempt;
+        let due = seen.hold_histories().into_iter().find_map(|(hold, history)| {
+            Some((hold, history.unfinished_decision().filter(|made| made.takes_effect_at(now) <= now)?.clone()))
+        });
+        let Some((hold, made)) = due else {
+            if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
+                questions::expire_question(&ctx.workspace, &ctx.config, &seen)?;
+                continue;
             }
-        }
-    }
-
-    fn step(&self, item: &Item, hold: &HoldId, made: &Made) -> Result<()> {
-        let (attempt, of) = (&item.attempt, made.number);
-        let history = attempt.history(hold);
-        let proposal = attempt.ticket().and_then(Ticket::proposal).filter(|_| made.what.release);
-        let event = match (&history.delivery, &history.standing) {
-            (Some((_, Delivery::Due)), _) => return self.notify(attempt, hold, made),
-            (Some((_, Delivery::Begun)), _) => Event::Notified { of, error: Some(self.words(&say!("tool.cut_off"))) },
-            (_, Standing::Applying(_)) if let Some(proposal) = proposal => self.enact(attempt, proposal, made, true)?,
-            (_, Standing::Applying(_)) => match &attempt.superseded_by {
-                Some(next) => self.applied(attempt, of, Some(next.clone())),
-                // Sophie's own registrar leaves a request or nothing. Another's may have left anything.
-                None if self.lane(attempt).is_some_and(|lane| lane.register.is_some()) => {
-                    Event::Failed { of, error: self.words(&say!("tool.cut_off")) }
-                }
-                None => return self.carry_out(attempt, hold, made),
-            },
-            _ => match self.changes(item, hold, made) {
-                Err(error) => Event::Failed { of, error: self.words(&error.cause) },
-                Ok(changes) if !changes.is_empty() => Event::Changed { of, changes },
-                Ok(_) if let Some(proposal) = proposal => {
-                    if !self.append(attempt, hold, Event::Applying { of })? {
-                        return Ok(());
-                    }
-                    return self.append_last(attempt, hold, &self.enact(attempt, proposal, made, false)?);
-                }
-                Ok(_)
-                    if item
-                        .hold
-                        .as_ref()
-                        .is_some_and(|hold| hold.outcome(made.what.decision) == Outcome::NextRevision) =>
-                {
-                    let begun = self.append(attempt, hold, Event::Applying { of })?;
-                    return if begun { self.carry_out(attempt, hold, made) } else { Ok(()) };
-                }
-                Ok(_) => self.applied(attempt, of, None),
-            },
+            // Work that did not succeed and has been turned down has no use for an answer.
+            let is_refused = |history: &HoldHistory| {
+                history.applied_decision().is_some_and(|made| is_refusal(made.decision.decision))
+            };
+            if applied
+                && !seen.has_state(State::Succeeded)
+                && (is_refused(&seen.stop_history) || is_refused(&seen.result_history))
+            {
+                questions::expire_open_questions(&ctx.workspace, &ctx.config, &seen.id)?;
+            }
+            // What the decision makes possible is queued now. If that fails, the dispatcher says why.
+            let _ = seen.hub_task().filter(|_| applied).map(|task| reconcile_task(ctx, task));
+            return Ok(seen);
         };
-        self.append(attempt, hold, event).map(drop)
-    }
-
-    /// How the attempt differs from what was decided on.
-    fn changes(&self, item: &Item, hold: &HoldId, made: &Made) -> Result<Vec<Change>> {
-        let manifest = Bundle::gather(&self.workspace, &item.attempt)?.manifest;
-        let mut changes = manifest.changes_since(&made.what.manifest);
-        changes.extend(item.attempt.superseded_by.as_ref().map(|next| Change::Added(next.to_string())));
-        let same_hold = item.hold.as_ref().is_some_and(|now| now.id == *hold && now.kind == made.what.kind);
-        if changes.is_empty() && (!same_hold || manifest.digest() != made.what.digest) {
-            changes.push(Change::Edited(STATE.into()));
-        }
-        Ok(changes)
-    }
-
-    fn carry_out(&self, attempt: &Attempt, hold: &HoldId, made: &Made) -> Result<()> {
-        let event = match self.next_revision(attempt, &made.what) {
-            Ok(next) => self.applied(attempt, made.number, next),
-            Err(error) => Event::Failed { of: made.number, error: self.words(&error.cause) },
-        };
-        self.append_last(attempt, hold, &event)
-    }
-
-    fn enact(&self, attempt: &Attempt, proposal: &Proposal, made: &Made, resumed: bool) -> Result<Event> {
-        let of = made.number;
-        Ok(match self.carry_proposal(attempt, proposal, made, resumed)? {
-            Ok(()) => self.applied(attempt, of, None),
-            Err(Hindrance::Changed(changes)) => Event::Changed { of, changes },
-            Err(Hindrance::Failed(error)) => Event::Failed { of, error: error.cause.with_hint(self.lang) },
-        })
-    }
-
-    fn applied(&self, attempt: &Attempt, of: u32, next_request_id: Option<RequestId>) -> Event {
-        Event::Applied {
-            of,
-            next_request_id,
-            notify: self.lane(attempt).is_some_and(|lane| lane.on_decision.is_some()),
+        applied = true;
+        // Whoever holds this and finds a step begun knows that it was cut off.
+        let _applier = FileLock::acquire(&ctx.workspace.abs(ctx.workspace.decision_record_file(&hold, made.number)))?;
+        let item = ctx.reread(&seen)?;
+        if item.attempt.hold_history(&hold).unfinished_decision() == Some(&made) {
+            apply_next_decision_step(ctx, &item, &hold, &made)?;
         }
     }
+}
 
-    /// Runs the lane's `on_decision` command. That it has begun is on disk first, so it never runs
-    /// twice by accident.
-    fn notify(&self, attempt: &Attempt, hold: &HoldId, made: &Made) -> Result<()> {
-        let of = made.number;
-        if !self.append(attempt, hold, Event::Notifying { of })? {
-            return Ok(());
+fn apply_next_decision_step(ctx: &Context, item: &QueueItem, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+    let (attempt, of) = (&item.attempt, made.number);
+    let history = attempt.hold_history(hold);
+    let proposal = attempt.ticket().and_then(HubTicket::proposal).filter(|_| made.decision.release);
+    let event = match (&history.lane_notification, &history.state) {
+        (Some((_, LaneNotification::Due)), _) => return notify_lane_of_decision(ctx, attempt, hold, made),
+        (Some((_, LaneNotification::Started)), _) => {
+            HoldEvent::Notified { of, error: Some(localize_phrase(ctx, &say!("tool.cut_off"))) }
         }
-        let next = match &attempt.history(hold).standing {
-            Standing::Applied { next, .. } => next.as_ref(),
+        (_, DecisionState::Applying(_)) if let Some(proposal) = proposal => {
+            apply_proposal_decision(ctx, attempt, proposal, made, true)?
+        }
+        (_, DecisionState::Applying(_)) => match &attempt.superseded_by {
+            Some(next) => applied_event(ctx, attempt, of, Some(next.clone())),
+            // Sophie's own registrar leaves a request or nothing. Another's may have left anything.
+            None if lane_settings(ctx, attempt).is_some_and(|lane| lane.register.is_some()) => {
+                HoldEvent::Failed { of, error: localize_phrase(ctx, &say!("tool.cut_off")) }
+            }
+            None => return apply_as_next_revision(ctx, attempt, hold, made),
+        },
+        _ => match changes_since_decision(ctx, item, hold, made) {
+            Err(error) => HoldEvent::Failed { of, error: localize_phrase(ctx, &error.cause) },
+            Ok(changes) if !changes.is_empty() => HoldEvent::Changed { of, changes },
+            Ok(_) if let Some(proposal) = proposal => {
+                if !try_append_decision_event(ctx, attempt, hold, HoldEvent::Applying { of })? {
+                    return Ok(());
+                }
+                return append_decision_event(
+                    ctx,
+                    attempt,
+                    hold,
+                    &apply_proposal_decision(ctx, attempt, proposal, made, false)?,
+                );
+            }
+            Ok(_)
+                if item
+                    .hold
+                    .as_ref()
+                    .is_some_and(|hold| hold.outcome(made.decision.decision) == DecisionOutcome::NextRevision) =>
+            {
+                let begun = try_append_decision_event(ctx, attempt, hold, HoldEvent::Applying { of })?;
+                return if begun { apply_as_next_revision(ctx, attempt, hold, made) } else { Ok(()) };
+            }
+            Ok(_) => applied_event(ctx, attempt, of, None),
+        },
+    };
+    try_append_decision_event(ctx, attempt, hold, event).map(drop)
+}
+
+/// How the attempt differs from what was decided on.
+fn changes_since_decision(
+    ctx: &Context,
+    item: &QueueItem,
+    hold: &HoldId,
+    made: &RecordedDecision,
+) -> Result<Vec<ManifestChange>> {
+    let manifest = Bundle::load(&ctx.workspace, &item.attempt)?.manifest;
+    let mut changes = manifest.changes_since(&made.decision.manifest);
+    changes.extend(item.attempt.superseded_by.as_ref().map(|next| ManifestChange::Added(next.to_string())));
+    let same_hold = item.hold.as_ref().is_some_and(|now| now.id == *hold && now.kind == made.decision.kind);
+    if changes.is_empty() && (!same_hold || manifest.digest() != made.decision.digest) {
+        changes.push(ManifestChange::Edited(STATE_FILE.into()));
+    }
+    Ok(changes)
+}
+
+fn apply_as_next_revision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+    let event = match register_next_revision(ctx, attempt, &made.decision) {
+        Ok(next) => applied_event(ctx, attempt, made.number, next),
+        Err(error) => HoldEvent::Failed { of: made.number, error: localize_phrase(ctx, &error.cause) },
+    };
+    append_decision_event(ctx, attempt, hold, &event)
+}
+
+fn apply_proposal_decision(
+    ctx: &Context,
+    attempt: &Attempt,
+    proposal: &Proposal,
+    made: &RecordedDecision,
+    resumed: bool,
+) -> Result<HoldEvent> {
+    let of = made.number;
+    Ok(match execute_proposal(ctx, attempt, proposal, made, resumed)? {
+        Ok(()) => applied_event(ctx, attempt, of, None),
+        Err(ApplyError::Changed(changes)) => HoldEvent::Changed { of, changes },
+        Err(ApplyError::Failed(error)) => HoldEvent::Failed { of, error: error.cause.text_with_hint(ctx.lang) },
+    })
+}
+
+fn applied_event(ctx: &Context, attempt: &Attempt, of: u32, next_request_id: Option<RequestId>) -> HoldEvent {
+    HoldEvent::Applied {
+        of,
+        next_request_id,
+        notify: lane_settings(ctx, attempt).is_some_and(|lane| lane.on_decision.is_some()),
+    }
+}
+
+/// Runs the lane's `on_decision` command. That it has begun is on disk first, so it never runs
+/// twice by accident.
+fn notify_lane_of_decision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+    let of = made.number;
+    if !try_append_decision_event(ctx, attempt, hold, HoldEvent::Notifying { of })? {
+        return Ok(());
+    }
+    let next = match &attempt.hold_history(hold).state {
+        DecisionState::Applied { next, .. } => next.as_ref(),
+        _ => None,
+    };
+    let about = serde_json::json!({
+        "id": hold, "hold": hold, "request_id": attempt.id, "goal_id": attempt.goal, "task_id": attempt.task(),
+        "lane": attempt.lane, "title": attempt.title(), "by": made.by, "at": made.at, "next_request_id": next,
+    });
+    let message = JsonObject::default().with_fields(&about).with_fields(&made.decision).into_value().to_string() + "\n";
+    let told = lane_settings(ctx, attempt).and_then(|lane| {
+        let command = runner::workspace_command(&ctx.workspace, lane.on_decision.as_ref()?);
+        Some(tool::run_tool(command, &message, lane.timeout()))
+    });
+    let error = told.and_then(Result::err).map(|cause| localize_phrase(ctx, &cause));
+    append_decision_event(ctx, attempt, hold, &HoldEvent::Notified { of, error })
+}
+
+/// Tells the lane again of a decision that did not reach it.
+pub fn resend_decision(ctx: &Context, attempt: &Attempt) -> Result<HoldId> {
+    require_person()?;
+    let failure = |attempt: &Attempt| {
+        attempt.hold_histories().into_iter().find_map(|(hold, history)| match &history.lane_notification {
+            Some((made, LaneNotification::Failed(error))) => Some((hold, made.clone(), error.clone())),
             _ => None,
-        };
-        let about = serde_json::json!({
-            "id": hold, "hold": hold, "request_id": attempt.id, "goal_id": attempt.goal, "task_id": attempt.task(),
-            "lane": attempt.lane, "title": attempt.title(), "by": made.by, "at": made.at, "next_request_id": next,
-        });
-        let message = Object::default().and(&about).and(&made.what).into_value().to_string() + "\n";
-        let told = self.lane(attempt).and_then(|lane| {
-            let command = runner::in_workspace(&self.workspace, lane.on_decision.as_ref()?);
-            Some(tool::call(command, &message, lane.timeout()))
-        });
-        let error = told.and_then(Result::err).map(|cause| self.words(&cause));
-        self.append_last(attempt, hold, &Event::Notified { of, error })
+        })
+    };
+    let attempt = apply_due_decisions(ctx, attempt, Timestamp::now())?;
+    let (hold, made, _) =
+        failure(&attempt).ok_or_else(|| Error::refused(say!("error.nothing_to_resend", id = &attempt.id)))?;
+    let _applier = FileLock::acquire(&ctx.workspace.abs(ctx.workspace.decision_record_file(&hold, made.number)))?;
+    notify_lane_of_decision(ctx, &attempt, &hold, &made)?;
+    match failure(&ctx.reread(&attempt)?.attempt) {
+        Some((hold, _, error)) => Err(Error::invalid(say!("problem.undelivered", id = hold, error = error))),
+        None => Ok(hold),
     }
+}
 
-    /// Tells the lane again of a decision that did not reach it.
-    pub fn resend(&self, attempt: &Attempt) -> Result<HoldId> {
-        require_person()?;
-        let failure = |attempt: &Attempt| {
-            attempt.histories().into_iter().find_map(|(hold, history)| match &history.delivery {
-                Some((made, Delivery::Failed(error))) => Some((hold, made.clone(), error.clone())),
-                _ => None,
-            })
-        };
-        let attempt = self.advance(attempt, Timestamp::now())?;
-        let (hold, made, _) =
-            failure(&attempt).ok_or_else(|| Error::refused(say!("error.nothing_to_resend", id = &attempt.id)))?;
-        let _applier = Lock::wait(&self.workspace.abs(self.workspace.record(&hold, made.number)))?;
-        self.notify(&attempt, &hold, &made)?;
-        match failure(&self.reread(&attempt)?.attempt) {
-            Some((hold, _, error)) => Err(Error::invalid(say!("problem.undelivered", id = hold, error = error))),
-            None => Ok(hold),
-        }
-    }
+pub(super) fn try_append_decision_event(
+    ctx: &Context,
+    attempt: &Attempt,
+    hold: &HoldId,
+    event: HoldEvent,
+) -> Result<bool> {
+    let record = HoldRecord::new(&attempt.id, hold, &ctx.user, event, Timestamp::now());
+    records::append_decision_record(&ctx.workspace, &ctx.config, attempt, &record)
+}
 
-    pub(super) fn append(&self, attempt: &Attempt, hold: &HoldId, event: Event) -> Result<bool> {
-        let record = Record::new(&attempt.id, hold, &self.user, event, Timestamp::now());
-        records::append(&self.workspace, &self.config, attempt, &record)
-    }
+/// Records something that has happened, and so must be written whatever else was meanwhile.
+fn append_decision_event(ctx: &Context, attempt: &Attempt, hold: &HoldId, event: &HoldEvent) -> Result<()> {
+    while !try_append_decision_event(ctx, &ctx.reread(attempt)?.attempt, hold, event.clone())? {}
+    Ok(())
+}
 
-    /// Records something that has happened, and so must be written whatever else was meanwhile.
-    fn append_last(&self, attempt: &Attempt, hold: &HoldId, event: &Event) -> Result<()> {
-        while !self.append(&self.reread(attempt)?.attempt, hold, event.clone())? {}
-        Ok(())
-    }
-
-    fn words(&self, phrase: &Phrase) -> String {
-        phrase.text(self.lang)
-    }
+fn localize_phrase(ctx: &Context, phrase: &Phrase) -> String {
+    phrase.text(ctx.lang)
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::Ops;
+use super::Context;
 use super::task::Submission;
 use crate::dispatch;
 use crate::model::contract::Contract;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::{Lang, say};
-use crate::store::layout::SETTINGS;
+use crate::ops::task::submit::submit_task;
+use crate::store::layout::SETTINGS_FILE;
 use crate::store::{Workspace, commit, personal, read};
 
 static SAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
@@ -22,15 +23,15 @@ const SCOUT: &str = r#""name": "scout","#;
 const SKILLS: &str = r#" "skills": ["sorting-news"],"#;
 
 /// Makes the demo in `dir`, or in a new temporary folder. A demo that is there already is reopened.
-pub fn create(dir: Option<&Path>, user: String, lang: Lang) -> Result<Ops> {
+pub fn create_demo(dir: Option<&Path>, user: String, lang: Lang) -> Result<Context> {
     let dir = match dir {
         Some(dir) => dir.to_owned(),
         None => tempfile::Builder::new().prefix("sophie-demo-").tempdir().at(&std::env::temp_dir())?.keep(),
     };
-    commit::make_dir(&dir)?;
-    let settings = SAMPLE.get_file(format!("common/{SETTINGS}")).map(|file| file.contents());
+    commit::ensure_dir(&dir)?;
+    let settings = SAMPLE.get_file(format!("common/{SETTINGS_FILE}")).map(|file| file.contents());
     let mut contracts = Vec::new();
-    if !settings.is_some_and(|settings| read::holds(&dir.join(SETTINGS), settings)) {
+    if !settings.is_some_and(|settings| read::has_contents(&dir.join(SETTINGS_FILE), settings)) {
         if fs::read_dir(&dir).at(&dir)?.next().is_some() {
             return Err(Error::invalid(say!("error.not_empty", dir = dir.display())));
         }
@@ -40,24 +41,24 @@ pub fn create(dir: Option<&Path>, user: String, lang: Lang) -> Result<Ops> {
         for part in ["common", lang.code()].into_iter().filter_map(|name| SAMPLE.get_dir(name)) {
             unpack(part, part.path(), &dir)?;
         }
-        for (name, text) in super::init::registry_files(lang) {
-            commit::create(&dir.join(name), text.replace(SCOUT, &format!("{SCOUT}{SKILLS}")))?;
+        for (name, text) in super::init::default_registry_files(lang) {
+            commit::create_if_absent(&dir.join(name), text.replace(SCOUT, &format!("{SCOUT}{SKILLS}")))?;
         }
     }
-    let ops = Ops::open(Workspace::open(&dir)?, user, lang)?;
+    let ctx = Context::open(Workspace::open(&dir)?, user, lang)?;
     // The prepared answers go through the real gate, in the order in which they are meant to have come.
-    let mut prepared: Vec<_> = ops.snapshot().items().filter(|item| item.attempt.lost).cloned().collect();
+    let mut prepared: Vec<_> = ctx.snapshot().items().filter(|item| item.attempt.supervisor_lost).cloned().collect();
     prepared.sort_by(|a, b| a.attempt.id.cmp(&b.attempt.id));
     for item in prepared {
-        dispatch::tidy(&ops.workspace, &ops.config, &item.attempt)?;
+        dispatch::finish_without_worker(&ctx.workspace, &ctx.config, &item.attempt)?;
     }
     for path in contracts {
-        let contract = ops.workspace.read(&path, Contract::read)?.unwrap_or_default();
-        ops.submit(&Submission { contract, ..Submission::default() })?;
+        let contract = ctx.workspace.read_parsed(&path, Contract::parse)?.unwrap_or_default();
+        submit_task(&ctx, &Submission { contract, ..Submission::default() })?;
     }
     // The demo's own console runs it either way.
-    let _ = personal::set_trusted(&ops.workspace, true);
-    Ok(ops)
+    let _ = personal::set_trusted(&ctx.workspace, true);
+    Ok(ctx)
 }
 
 fn unpack(dir: &Dir, base: &Path, target: &Path) -> Result<()> {
@@ -66,9 +67,10 @@ fn unpack(dir: &Dir, base: &Path, target: &Path) -> Result<()> {
     entries.sort_by_key(|entry| entry.path());
     entries.into_iter().try_for_each(|entry| match entry {
         DirEntry::Dir(dir) => unpack(dir, base, target),
-        DirEntry::File(file) => {
-            commit::create(&target.join(file.path().strip_prefix(base).unwrap_or(file.path())), file.contents())
-                .map(drop)
-        }
+        DirEntry::File(file) => commit::create_if_absent(
+            &target.join(file.path().strip_prefix(base).unwrap_or(file.path())),
+            file.contents(),
+        )
+        .map(drop),
     })
 }

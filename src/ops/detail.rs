@@ -2,146 +2,182 @@
 
 use jiff::Timestamp;
 
-use super::Ops;
-use crate::gate::archive::Record;
-use crate::hub::Item;
-use crate::model::attempt::{Absence, Attempt};
-use crate::model::decision::{Setback, Standing};
-use crate::model::digest::{Change, Digest, Role};
+use super::Context;
+use crate::gate::archive::ArchiveCheckRecord;
+use crate::hub::QueueItem;
+use crate::model::attempt::{AbsentArtifact, Attempt};
+use crate::model::decision::{DecisionState, ReopenReason};
+use crate::model::digest::{Digest, ManifestChange, ManifestRole};
 use crate::model::error::Result;
-use crate::model::handoff::{Aside, Handoff};
-use crate::model::header::Header;
-use crate::model::hold::Reason;
+use crate::model::handoff::{Handoff, PacketExtraKey};
+use crate::model::header::DocumentHeader;
+use crate::model::hold::HoldReason;
 use crate::model::phrase::{Phrase, say};
-use crate::model::state::Cause;
-use crate::model::text::shorten;
-use crate::model::ticket::Part;
+use crate::model::state::FailureCause;
+use crate::model::text::truncate_chars;
+use crate::model::ticket::TicketKind;
 use crate::model::words::Vocabulary;
-use crate::store::bundle::Piece;
-use crate::store::bundle::{self, Bundle, Listed};
+use crate::ops::apply::apply_due_decisions;
+use crate::ops::apply::has_external_effects;
+use crate::ops::apply::lane_settings;
+use crate::ops::ask::find_repointed_links;
+use crate::ops::task::load_task;
+use crate::store::bundle::BundleFile;
+use crate::store::bundle::{self, Bundle, ListedFile};
 use crate::store::wiki;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Detail {
-    pub item: Item,
+pub struct AttemptDetail {
+    pub item: QueueItem,
     pub bundle: Bundle,
     pub digest: Digest,
     /// What the archive gate found in the pages that it wrote.
-    pub archive: Option<Record>,
+    pub archive_record: Option<ArchiveCheckRecord>,
     /// The links that a question was asked about, and that lead elsewhere now.
-    pub repointed: Vec<String>,
+    pub repointed_links: Vec<String>,
 }
 
-impl Ops {
-    pub fn detail(&self, attempt: &Attempt) -> Result<Detail> {
-        let item = self.reread(attempt)?;
-        let files = bundle::list(&self.workspace, &item.attempt);
-        self.read_detail(item, files)
-    }
-
-    pub fn digest(&self, attempt: &Attempt) -> Result<Digest> {
-        Ok(Bundle::gather(&self.workspace, attempt)?.manifest.digest())
-    }
-
-    /// The detail, unless it would be `known` again. Telling that hashes nothing.
-    pub fn detail_if_changed(&self, attempt: &Attempt, known: Option<&Detail>) -> Result<Option<Detail>> {
-        let item = self.reread(attempt)?;
-        let files = bundle::list(&self.workspace, &item.attempt);
-        let same = known
-            .is_some_and(|known| known.item == item && known.bundle.pieces.iter().map(|piece| &piece.file).eq(&files));
-        let same = same && known.is_some_and(|known| known.repointed == self.repointed_links(&item.attempt));
-        if same { Ok(None) } else { self.read_detail(item, files).map(Some) }
-    }
-
-    fn read_detail(&self, item: Item, files: Vec<Listed>) -> Result<Detail> {
-        let bundle = Bundle::read(&self.workspace, files)?;
-        let archive = wiki::gated(&self.workspace, &self.workspace.attempt_dir(&item.attempt.id));
-        let repointed = self.repointed_links(&item.attempt);
-        Ok(Detail { item, digest: bundle.manifest.digest(), bundle, archive, repointed })
-    }
-
-    /// The detail, after a release whose console was killed during the undo window has been applied.
-    pub fn verify(&self, attempt: &Attempt) -> Result<Detail> {
-        // An action's own troubles say nothing of the release that it acts on.
-        if let Some(task) = attempt.own_task().filter(|_| attempt.action().is_some()) {
-            return self.detail(self.task(task)?.released().unwrap_or(attempt));
-        }
-        let overdue = matches!(&attempt.on_result.standing, Standing::Decided(made) if made.what.release);
-        if overdue && !self.reaches_out(attempt) && self.lane(attempt).is_none_or(|lane| lane.on_decision.is_none()) {
-            // Whoever may only read gets the answer for things as they stand.
-            let _ = self.advance(attempt, Timestamp::now());
-        }
-        self.detail(attempt)
-    }
+pub fn load_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
+    let item = ctx.reread(attempt)?;
+    let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
+    build_detail(ctx, item, files)
 }
 
-impl Detail {
+pub fn attempt_digest(ctx: &Context, attempt: &Attempt) -> Result<Digest> {
+    Ok(Bundle::load(&ctx.workspace, attempt)?.manifest.digest())
+}
+
+/// The detail, unless it would be `known` again. Telling that hashes nothing.
+pub fn load_detail_if_changed(
+    ctx: &Context,
+    attempt: &Attempt,
+    known: Option<&AttemptDetail>,
+) -> Result<Option<AttemptDetail>> {
+    let item = ctx.reread(attempt)?;
+    let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
+    let same = known
+        .is_some_and(|known| known.item == item && known.bundle.files.iter().map(|piece| &piece.listed).eq(&files));
+    let same = same && known.is_some_and(|known| known.repointed_links == find_repointed_links(ctx, &item.attempt));
+    if same { Ok(None) } else { build_detail(ctx, item, files).map(Some) }
+}
+
+fn build_detail(ctx: &Context, item: QueueItem, files: Vec<ListedFile>) -> Result<AttemptDetail> {
+    let bundle = Bundle::from_listed(&ctx.workspace, files)?;
+    let archive = wiki::load_archive_record(&ctx.workspace, &ctx.workspace.attempt_dir(&item.attempt.id));
+    let repointed = find_repointed_links(ctx, &item.attempt);
+    Ok(AttemptDetail {
+        item,
+        digest: bundle.manifest.digest(),
+        bundle,
+        archive_record: archive,
+        repointed_links: repointed,
+    })
+}
+
+/// The detail, after a release whose console was killed during the undo window has been applied.
+pub fn load_release_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
+    // An action's own troubles say nothing of the release that it acts on.
+    if let Some(task) = attempt.hub_task().filter(|_| attempt.action().is_some()) {
+        return load_detail(ctx, load_task(ctx, task)?.released_result().unwrap_or(attempt));
+    }
+    let overdue = matches!(&attempt.result_history.state, DecisionState::Decided(made) if made.decision.release);
+    if overdue
+        && !has_external_effects(ctx, attempt)
+        && lane_settings(ctx, attempt).is_none_or(|lane| lane.on_decision.is_none())
+    {
+        // Whoever may only read gets the answer for things as they stand.
+        let _ = apply_due_decisions(ctx, attempt, Timestamp::now());
+    }
+    load_detail(ctx, attempt)
+}
+
+impl AttemptDetail {
     /// What has changed since the last decision that took effect, or that was void for that reason.
-    pub fn changes(&self) -> Vec<Change> {
+    pub fn changes_since_decision(&self) -> Vec<ManifestChange> {
         let attempt = &self.item.attempt;
-        match (self.item.hold_history().and_then(|history| history.setback.as_ref()), attempt.on_result.applied()) {
-            (Some(Setback::Changed(changes)), _) => changes.clone(),
+        match (
+            self.item.hold_history().and_then(|history| history.reopen_reason.as_ref()),
+            attempt.result_history.applied_decision(),
+        ) {
+            (Some(ReopenReason::FilesChanged(changes)), _) => changes.clone(),
             (_, Some(made)) => {
-                let links = self.repointed.iter().cloned().map(Change::Edited);
-                self.bundle.manifest.changes_since(&made.what.manifest).into_iter().chain(links).collect()
+                let links = self.repointed_links.iter().cloned().map(ManifestChange::Edited);
+                self.bundle.manifest.changes_since(&made.decision.manifest).into_iter().chain(links).collect()
             }
             _ => Vec::new(),
         }
     }
 
     /// `Ok` only if a release of the latest revision is in effect for the present bytes.
-    pub fn release(&self) -> Result<Phrase, Phrase> {
+    pub fn verify_release(&self) -> Result<Phrase, Phrase> {
         let attempt = &self.item.attempt;
         let id = &attempt.id;
-        match (&attempt.superseded_by, &attempt.on_result.standing) {
+        match (&attempt.superseded_by, &attempt.result_history.state) {
             (Some(latest), _) => Err(say!("verify.superseded", id = id, latest = latest)),
-            (_, Standing::Applied { made, .. }) if !made.what.release => {
-                Err(say!("verify.refused", id = id, verb = made.what.decision.label(), by = &made.by))
+            (_, DecisionState::Applied { made, .. }) if !made.decision.release => {
+                Err(say!("verify.refused", id = id, verb = made.decision.decision.label(), by = &made.by))
             }
-            (_, Standing::Applied { made, .. }) if made.what.digest != self.digest || !self.repointed.is_empty() => {
-                Err(say!("verify.changed", id = id, changes = Change::list(&self.changes())))
+            (_, DecisionState::Applied { made, .. })
+                if made.decision.digest != self.digest || !self.repointed_links.is_empty() =>
+            {
+                Err(say!(
+                    "verify.changed",
+                    id = id,
+                    changes = ManifestChange::list_phrase(&self.changes_since_decision())
+                ))
             }
-            (_, Standing::Applied { .. }) if attempt.troubled => Err(say!("verify.troubled", id = id)),
-            (_, Standing::Applied { made, .. })
-                if let Some(at) = made.what.expires_at.filter(|at| *at <= Timestamp::now()) =>
+            (_, DecisionState::Applied { .. }) if attempt.has_unreadable_file => Err(say!("verify.troubled", id = id)),
+            (_, DecisionState::Applied { made, .. })
+                if let Some(at) = made.decision.expires_at.filter(|at| *at <= Timestamp::now()) =>
             {
                 Err(say!("verify.expired", id = id, at = format!("{at:.0}")))
             }
-            (_, Standing::Applied { made, .. }) => {
+            (_, DecisionState::Applied { made, .. }) => {
                 Ok(say!("verify.released", id = id, by = &made.by, digest = self.digest.short()))
             }
-            (_, Standing::Decided(_) | Standing::Applying(_)) => Err(say!("verify.not_applied", id = id)),
-            (_, Standing::Open) if attempt.cause() == Some(Cause::Expired) => Err(say!("error.expired", id = id)),
-            (_, Standing::Open) if let Some((.., why)) = attempt.on_result.forged().last() => {
+            (_, DecisionState::Decided(_) | DecisionState::Applying(_)) => Err(say!("verify.not_applied", id = id)),
+            (_, DecisionState::Open) if attempt.cause() == Some(FailureCause::Expired) => {
+                Err(say!("error.expired", id = id))
+            }
+            (_, DecisionState::Open) if let Some((.., why)) = attempt.result_history.forged_decisions().last() => {
                 Err(say!("verify.forged", id = id, why = why.label()))
             }
-            (_, Standing::Open) => Err(say!("verify.not_approved", id = id)),
+            (_, DecisionState::Open) => Err(say!("verify.not_approved", id = id)),
         }
     }
 
     /// What a person should weigh, beside what the gate found.
     pub fn risks(&self) -> Vec<Phrase> {
-        let links = self.repointed.iter().map(|name| say!("risky.repointed", name = name)).collect();
-        [self.forgeries(), self.unchecked(), links, self.remarks()].concat()
+        let links = self.repointed_links.iter().map(|name| say!("risky.repointed", name = name)).collect();
+        [self.forgery_warnings(), self.unchecked_file_warnings(), links, self.informational_risks()].concat()
     }
 
     /// The risks that are no warnings.
-    pub fn remarks(&self) -> Vec<Phrase> {
-        let filed = self.archive.iter().flat_map(Record::risks);
-        self.item.attempt.risks().into_iter().chain(self.links_left_out()).chain(self.caveats()).chain(filed).collect()
+    pub fn informational_risks(&self) -> Vec<Phrase> {
+        let filed = self.archive_record.iter().flat_map(ArchiveCheckRecord::risks);
+        self.item
+            .attempt
+            .risk_warnings()
+            .into_iter()
+            .chain(self.omitted_link_warnings())
+            .chain(self.worker_caveats())
+            .chain(filed)
+            .collect()
     }
 
     /// A warning for each link among the artifacts that is not delivered, unless the hold's reasons name it.
-    fn links_left_out(&self) -> Vec<Phrase> {
-        let is_reason = |name: &String| self.item.attempt.absent.contains(&Absence::Link(name.clone()));
-        let files = self.bundle.artifacts().map(|piece| &piece.file);
-        let left_out = files.filter(|file| file.link.is_some() && file.path().is_none() && !is_reason(&file.name));
+    fn omitted_link_warnings(&self) -> Vec<Phrase> {
+        let is_reason =
+            |name: &String| self.item.attempt.absent_artifacts.contains(&AbsentArtifact::Link(name.clone()));
+        let files = self.bundle.artifacts().map(|piece| &piece.listed);
+        let left_out =
+            files.filter(|file| file.link_path.is_some() && file.real_path().is_none() && !is_reason(&file.name));
         left_out.map(|file| say!("reason.link_left_out", path = &file.name)).collect()
     }
 
     /// The request as a person reads it. An intake's ends in the contract, which they read elsewhere.
-    pub fn asked(&self) -> String {
-        let body = Header::parse(self.bundle.text(Role::Request).unwrap_or_default()).body();
+    pub fn request_body(&self) -> String {
+        let body = DocumentHeader::parse(self.bundle.text(ManifestRole::Request).unwrap_or_default()).body();
         let words = body.split("\n```yaml\n").next().filter(|_| self.item.attempt.intake().is_some());
         words
             .map_or(&*body, |words| words.split_once("\n\n").map_or(words, |(_, untitled)| untitled))
@@ -150,43 +186,55 @@ impl Detail {
     }
 
     pub fn handoff(&self) -> Handoff {
-        Handoff::read(self.bundle.text(Role::Response).unwrap_or_default())
+        Handoff::parse(self.bundle.text(ManifestRole::Response).unwrap_or_default())
     }
 
     /// The risks and the assumptions that the worker itself has named in a packet.
-    pub fn caveats(&self) -> Vec<Phrase> {
+    pub fn worker_caveats(&self) -> Vec<Phrase> {
         let page = self.handoff();
-        let flagged = page.aside(Aside::RiskFlags).map(|what| say!("hub.flagged", what = shorten(&what, 300)));
+        let flagged = page
+            .packet_extra_values(PacketExtraKey::RiskFlags)
+            .map(|what| say!("hub.flagged", what = truncate_chars(&what, 300)));
         flagged
-            .chain(page.aside(Aside::Assumptions).map(|what| say!("hub.assumed", what = shorten(&what, 300))))
+            .chain(
+                page.packet_extra_values(PacketExtraKey::Assumptions)
+                    .map(|what| say!("hub.assumed", what = truncate_chars(&what, 300))),
+            )
             .collect()
     }
 
     /// A warning for each decision that does not count.
-    pub fn forgeries(&self) -> Vec<Phrase> {
-        let histories = self.item.attempt.histories();
-        histories.iter().flat_map(|(_, history)| history.forged()).map(|(_, record, _)| record.phrase()).collect()
+    pub fn forgery_warnings(&self) -> Vec<Phrase> {
+        let histories = self.item.attempt.hold_histories();
+        histories
+            .iter()
+            .flat_map(|(_, history)| history.forged_decisions())
+            .map(|(_, record, _)| record.phrase())
+            .collect()
     }
 
     /// A warning for each file of a result that is not the one that the gate and the reviewers saw.
-    pub fn unchecked(&self) -> Vec<Phrase> {
-        let Some(Part::Result { checked, .. }) = self.item.attempt.ticket().map(|ticket| &ticket.part) else {
+    pub fn unchecked_file_warnings(&self) -> Vec<Phrase> {
+        let Some(TicketKind::Result { checked, .. }) = self.item.attempt.ticket().map(|ticket| &ticket.part) else {
             return Vec::new();
         };
-        let differs =
-            |piece: &&Piece| checked.get(&piece.file.name).is_some_and(|then| Some(then) != piece.sha256.as_ref());
+        let differs = |piece: &&BundleFile| {
+            checked.get(&piece.listed.name).is_some_and(|then| Some(then) != piece.sha256.as_ref())
+        };
         self.bundle
             .artifacts()
             .filter(differs)
-            .map(|piece| say!("risky.unchecked", name = piece.file.short_name()))
+            .map(|piece| say!("risky.unchecked", name = piece.listed.file_name()))
             .collect()
     }
 
     /// An edit mends words. It cannot stand in for a file that is missing or a run that failed.
     pub fn is_editable(&self) -> bool {
-        let sound = |reason: &Reason| !matches!(reason, Reason::DoneBut(_) | Reason::OtherRequest(_));
+        let sound = |reason: &HoldReason| {
+            !matches!(reason, HoldReason::DoneButStateDisagrees(_) | HoldReason::ResponseToOtherRequest(_))
+        };
         // A proposal shows what would be done, and other words would not change that.
         let proposes = self.item.attempt.ticket().is_some_and(|ticket| ticket.proposal().is_some());
-        !proposes && self.item.open_hold().is_some_and(|hold| hold.releases && hold.reasons.iter().all(sound))
+        !proposes && self.item.open_hold().is_some_and(|hold| hold.approval_releases && hold.reasons.iter().all(sound))
     }
 }

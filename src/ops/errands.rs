@@ -5,104 +5,125 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
-use super::Ops;
-use super::notify::news;
-use super::schedule::{self, Planned};
-use crate::hub::Item;
-use crate::model::error::Problem;
+use super::Context;
+use super::notify::item_notifications;
+use super::schedule::{self, LoadedSchedule};
+use crate::hub::QueueItem;
+use crate::model::error::FileProblem;
+use crate::ops::notify::has_unsent_notifications;
+use crate::ops::notify::notification_problem;
+use crate::ops::notify::send_notifications;
+use crate::ops::schedule::load_schedules;
+use crate::ops::schedule::run_due_schedules;
 
 /// `cron/` is not watched, so an edit there counts after this long at most.
-const LOOK_AGAIN: Duration = Duration::from_secs(5);
+const SCHEDULE_POLL_INTERVAL: Duration = Duration::from_secs(5);
 
-pub enum Errand {
-    Scheduled { planned: Vec<Planned>, problems: Vec<Problem>, started: bool },
-    Notified(Option<Problem>),
+pub enum ScheduleOrNotifyResult {
+    SchedulesChecked { planned: Vec<LoadedSchedule>, problems: Vec<FileProblem>, started: bool },
+    Notified(Option<FileProblem>),
 }
 
-pub struct Errands {
-    scheduler: Sender<(Ops, bool)>,
-    notifier: Sender<(Ops, Vec<Arc<Item>>)>,
-    pub planned: Vec<Planned>,
-    of_schedules: Vec<Problem>,
-    of_notifications: Option<Problem>,
+pub struct ScheduleAndNotifyThreads {
+    schedule_sender: Sender<(Context, bool)>,
+    notify_sender: Sender<(Context, Vec<Arc<QueueItem>>)>,
+    pub schedules: Vec<LoadedSchedule>,
+    schedule_problems: Vec<FileProblem>,
+    notification_problem: Option<FileProblem>,
     /// None while the schedules are being looked at.
-    next: Option<Instant>,
-    notifying: usize,
+    next_schedule_check: Option<Instant>,
+    pending_notifications: usize,
 }
 
-impl Errands {
-    pub fn new(ops: &Ops, wake: impl Fn(Errand) + Clone + Send + 'static) -> Self {
+impl ScheduleAndNotifyThreads {
+    pub fn new(ctx: &Context, wake: impl Fn(ScheduleOrNotifyResult) + Clone + Send + 'static) -> Self {
         let ((scheduler, looks), (notifier, items)) =
-            (mpsc::channel::<(Ops, bool)>(), mpsc::channel::<(Ops, Vec<Arc<Item>>)>());
+            (mpsc::channel::<(Context, bool)>(), mpsc::channel::<(Context, Vec<Arc<QueueItem>>)>());
         let told = wake.clone();
         std::thread::spawn(move || {
-            for (ops, may_start) in looks {
-                let started = if may_start { ops.run_schedules(schedule::now()) } else { Ok(false) };
-                let (planned, mut problems) = ops.schedules(schedule::now());
-                problems.extend(started.clone().err().map(|error| Problem {
-                    path: crate::store::layout::CRON.into(),
+            for (ctx, may_start) in looks {
+                let started =
+                    if may_start { run_due_schedules(&ctx, schedule::schedule_clock_now()) } else { Ok(false) };
+                let (planned, mut problems) = load_schedules(&ctx, schedule::schedule_clock_now());
+                problems.extend(started.clone().err().map(|error| FileProblem {
+                    path: crate::store::layout::CRON_DIR.into(),
                     line: None,
                     cause: error.cause,
                 }));
-                wake(Errand::Scheduled { planned, problems, started: started != Ok(false) });
+                wake(ScheduleOrNotifyResult::SchedulesChecked { planned, problems, started: started != Ok(false) });
             }
         });
         std::thread::spawn(move || {
-            for (ops, items) in items {
+            for (ctx, items) in items {
                 // What has been decided while it waited its turn is no longer news.
-                let fresh =
-                    items.iter().filter(|item| ops.has_news(item)).filter_map(|item| ops.reread(&item.attempt).ok());
-                let failed = fresh.filter_map(|item| ops.tell_news(&item).err()).collect::<Vec<_>>().pop();
-                let unrecorded =
-                    failed.map(|error| Problem { path: super::notify::FOLDER.into(), line: None, cause: error.cause });
-                told(Errand::Notified(ops.notify_problem().or(unrecorded)));
+                let fresh = items
+                    .iter()
+                    .filter(|item| has_unsent_notifications(&ctx, item))
+                    .filter_map(|item| ctx.reread(&item.attempt).ok());
+                let failed = fresh.filter_map(|item| send_notifications(&ctx, &item).err()).collect::<Vec<_>>().pop();
+                let unrecorded = failed.map(|error| FileProblem {
+                    path: super::notify::NOTIFICATIONS_DIR.into(),
+                    line: None,
+                    cause: error.cause,
+                });
+                told(ScheduleOrNotifyResult::Notified(notification_problem(&ctx).or(unrecorded)));
             }
         });
-        let (planned, of_schedules, of_notifications) = (Vec::new(), Vec::new(), ops.notify_problem());
-        Self { scheduler, notifier, planned, of_schedules, of_notifications, next: Some(Instant::now()), notifying: 0 }
+        let (planned, of_schedules, of_notifications) = (Vec::new(), Vec::new(), notification_problem(ctx));
+        Self {
+            schedule_sender: scheduler,
+            notify_sender: notifier,
+            schedules: planned,
+            schedule_problems: of_schedules,
+            notification_problem: of_notifications,
+            next_schedule_check: Some(Instant::now()),
+            pending_notifications: 0,
+        }
     }
 
     /// Says whether new work has been queued.
-    pub fn ended(&mut self, errand: Errand) -> bool {
+    pub fn on_finished(&mut self, errand: ScheduleOrNotifyResult) -> bool {
         match errand {
-            Errand::Scheduled { planned, problems, started } => {
-                let now = schedule::now();
-                let coming = planned.iter().filter_map(|one| one.next?.duration_since(now).try_into().ok());
-                self.next = Some(Instant::now() + coming.fold(LOOK_AGAIN, Duration::min));
-                (self.planned, self.of_schedules) = (planned, problems);
+            ScheduleOrNotifyResult::SchedulesChecked { planned, problems, started } => {
+                let now = schedule::schedule_clock_now();
+                let coming = planned.iter().filter_map(|one| one.next_due?.duration_since(now).try_into().ok());
+                self.next_schedule_check = Some(Instant::now() + coming.fold(SCHEDULE_POLL_INTERVAL, Duration::min));
+                (self.schedules, self.schedule_problems) = (planned, problems);
                 started
             }
-            Errand::Notified(problem) => {
-                (self.notifying, self.of_notifications) = (self.notifying - 1, problem);
+            ScheduleOrNotifyResult::Notified(problem) => {
+                (self.pending_notifications, self.notification_problem) = (self.pending_notifications - 1, problem);
                 false
             }
         }
     }
 
-    pub fn look_soon(&mut self) {
-        self.next = self.next.map(|_| Instant::now());
+    pub fn check_schedules_soon(&mut self) {
+        self.next_schedule_check = self.next_schedule_check.map(|_| Instant::now());
     }
 
     /// Says when to look again.
-    pub fn tick(&mut self, ops: &Ops, may_start: bool) -> Option<Instant> {
-        self.next.take_if(|next| *next <= Instant::now() && self.scheduler.send((ops.clone(), may_start)).is_ok());
-        self.next
+    pub fn tick(&mut self, ctx: &Context, may_start: bool) -> Option<Instant> {
+        self.next_schedule_check
+            .take_if(|next| *next <= Instant::now() && self.schedule_sender.send((ctx.clone(), may_start)).is_ok());
+        self.next_schedule_check
     }
 
-    pub fn notify<'a>(&mut self, ops: &Ops, items: impl Iterator<Item = &'a Arc<Item>>) {
-        if ops.config.settings.notify.is_none() {
-            self.of_notifications = None;
+    pub fn queue_notifications<'a>(&mut self, ctx: &Context, items: impl Iterator<Item = &'a Arc<QueueItem>>) {
+        if ctx.config.settings.notify.is_none() {
+            self.notification_problem = None;
             return;
         }
-        let items: Vec<_> = items.filter(|item| !news(item).is_empty()).cloned().collect();
-        self.notifying += usize::from(!items.is_empty() && self.notifier.send((ops.clone(), items)).is_ok());
+        let items: Vec<_> = items.filter(|item| !item_notifications(item).is_empty()).cloned().collect();
+        self.pending_notifications +=
+            usize::from(!items.is_empty() && self.notify_sender.send((ctx.clone(), items)).is_ok());
     }
 
     pub fn is_idle(&self) -> bool {
-        self.next.is_some() && self.notifying == 0
+        self.next_schedule_check.is_some() && self.pending_notifications == 0
     }
 
-    pub fn problems(&self) -> Vec<Problem> {
-        self.of_schedules.iter().chain(&self.of_notifications).cloned().collect()
+    pub fn problems(&self) -> Vec<FileProblem> {
+        self.schedule_problems.iter().chain(&self.notification_problem).cloned().collect()
     }
 }

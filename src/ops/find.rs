@@ -6,75 +6,82 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Ops;
+use super::Context;
 use crate::dispatch;
-use crate::hub::{self, Item};
+use crate::hub::{self, QueueItem};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, Problem, Result};
+use crate::model::error::{Error, FileProblem, Result};
 use crate::model::id::{LaneName, RequestId, TaskId};
 use crate::model::phrase::say;
-use crate::model::text::{nearest, nfc};
-use crate::store::snapshot::Snapshot;
+use crate::model::text::{closest_match, to_nfc};
+use crate::ops::memory::memory_problems;
+use crate::ops::misplaced::find_misplaced_files;
+use crate::ops::notify::notification_problem;
+use crate::ops::schedule::load_schedules;
+use crate::ops::warnings::find_config_warnings;
+use crate::store::snapshot::Queue;
 
-impl Ops {
-    pub fn find(&self, typed: &str) -> Result<Arc<Item>> {
-        find(&self.snapshot(), typed)
-    }
+pub fn find_item(ctx: &Context, typed: &str) -> Result<Arc<QueueItem>> {
+    resolve_item(&ctx.snapshot(), typed)
+}
 
-    /// Those that are named, and every open hold of at least that age. Each is there once.
-    pub fn to_dismiss(&self, ids: &[String], older_than: Option<Duration>) -> Result<Vec<Arc<Item>>> {
-        let snapshot = self.snapshot();
-        let mut items = ids.iter().map(|id| find(&snapshot, id)).collect::<Result<Vec<_>>>()?;
-        if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
-            items.extend(pending(&snapshot).into_iter().filter(|item| item.is_past(before)).cloned());
-        }
-        let mut seen = HashSet::new();
-        items.retain(|item| seen.insert(item.attempt.id.clone()));
-        Ok(items)
+/// Those that are named, and every open hold of at least that age. Each is there once.
+pub fn select_items_to_dismiss(
+    ctx: &Context,
+    ids: &[String],
+    older_than: Option<Duration>,
+) -> Result<Vec<Arc<QueueItem>>> {
+    let snapshot = ctx.snapshot();
+    let mut items = ids.iter().map(|id| resolve_item(&snapshot, id)).collect::<Result<Vec<_>>>()?;
+    if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
+        items.extend(items_with_open_holds(&snapshot).into_iter().filter(|item| item.has_stale_hold(before)).cloned());
     }
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.attempt.id.clone()));
+    Ok(items)
+}
 
-    /// What cannot be read or has failed, in the queue and all around it.
-    pub fn problems(&self) -> Vec<Problem> {
-        let (schedules, notifications) = (self.schedules(super::schedule::now()).1, self.notify_problem());
-        [
-            self.snapshot().problems(),
-            self.config_warnings(),
-            self.misplaced_files(),
-            self.memory_problems(),
-            schedules,
-            Vec::from_iter(notifications),
-        ]
-        .concat()
-    }
+/// What cannot be read or has failed, in the queue and all around it.
+pub fn workspace_problems(ctx: &Context) -> Vec<FileProblem> {
+    let (schedules, notifications) =
+        (load_schedules(ctx, super::schedule::schedule_clock_now()).1, notification_problem(ctx));
+    [
+        ctx.snapshot().problems(),
+        find_config_warnings(ctx),
+        find_misplaced_files(ctx),
+        memory_problems(ctx),
+        schedules,
+        Vec::from_iter(notifications),
+    ]
+    .concat()
+}
 
-    /// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.
-    pub(super) fn run_here(&self, id: &RequestId) -> Option<Item> {
-        let in_lane =
-            |lane: &LaneName| self.reread(&Attempt { lane: Some(lane.clone()), ..Attempt::new(id.clone()) }).ok();
-        self.config.settings.dispatch.lanes.iter().filter_map(in_lane).find(|item| item.attempt.request.is_some())
-    }
+/// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.
+pub(super) fn find_in_dispatched_lanes(ctx: &Context, id: &RequestId) -> Option<QueueItem> {
+    let in_lane = |lane: &LaneName| ctx.reread(&Attempt { lane: Some(lane.clone()), ..Attempt::new(id.clone()) }).ok();
+    ctx.config.settings.dispatch.lanes.iter().filter_map(in_lane).find(|item| item.attempt.request_file.is_some())
+}
 
-    /// The attempt that this process works for.
-    pub(super) fn own_item(&self) -> Option<Arc<Item>> {
-        let id = dispatch::own_request()?;
-        self.run_here(&id).map(Arc::new).or_else(|| self.find(&id).ok())
-    }
+/// The attempt that this process works for.
+pub(super) fn current_worker_item(ctx: &Context) -> Option<Arc<QueueItem>> {
+    let id = dispatch::own_request_id()?;
+    find_in_dispatched_lanes(ctx, &id).map(Arc::new).or_else(|| find_item(ctx, &id).ok())
 }
 
 /// `typed` is a request's, a hold's, a task's or a goal's id, or else the start of just one.
-pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
-    let typed = nfc(typed.trim());
+pub fn resolve_item(snapshot: &Queue, typed: &str) -> Result<Arc<QueueItem>> {
+    let typed = to_nfc(typed.trim());
     if let Some(item) = snapshot.get(&typed) {
         return Ok(item.clone());
     }
     let matching = |fits: &dyn Fn(&str) -> bool| {
-        let mut items: Vec<_> = snapshot.items().filter(|item| names(item).any(|name| fits(&name))).collect();
-        let task = items.first().and_then(|item| item.attempt.own_task()).filter(|task| fits(task));
+        let mut items: Vec<_> = snapshot.items().filter(|item| item_names(item).any(|name| fits(&name))).collect();
+        let task = items.first().and_then(|item| item.attempt.hub_task()).filter(|task| fits(task));
         if task.is_some()
-            && items.iter().all(|item| item.attempt.own_task() == task)
+            && items.iter().all(|item| item.attempt.hub_task() == task)
             && items.iter().filter(|item| item.hold.is_some()).count() < 2
         {
-            return hub::task::face(items.into_iter()).into_iter().collect();
+            return hub::task::representative_item(items.into_iter()).into_iter().collect();
         }
         // A task stands for the part of it that waits for a person.
         if items.iter().all(|item| item.attempt.task().is_some_and(|task| fits(task)))
@@ -90,14 +97,14 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
         items = matching(&|name| name.starts_with(&*typed));
     }
     if items.is_empty() {
-        items = matching(&|name| is_whole_undated(name, &typed));
+        items = matching(&|name| matches_without_date(name, &typed));
     }
     if items.is_empty() && !typed.is_empty() {
-        items = matching(&|name| undated(name).is_some_and(|name| name.starts_with(&*typed)));
+        items = matching(&|name| strip_date_prefix(name).is_some_and(|name| name.starts_with(&*typed)));
     }
     match items.as_slice() {
         [item] => Ok(Arc::clone(item)),
-        [] => Err(Error::invalid(match nearest(&typed, snapshot.items().map(|item| &*item.attempt.id)) {
+        [] => Err(Error::invalid(match closest_match(&typed, snapshot.items().map(|item| &*item.attempt.id)) {
             Some(meant) => say!("error.not_found_but_near", id = typed, meant = meant),
             None => say!("error.not_found", id = typed),
         })),
@@ -110,25 +117,27 @@ pub fn find(snapshot: &Snapshot, typed: &str) -> Result<Arc<Item>> {
 
 /// Whether `typed` is all of `name` but its date. A number at its end may count the repeats of one goal and belong to
 /// the words of another, so the id that the other goal got in its place fits too.
-fn is_whole_undated(name: &str, typed: &str) -> bool {
+fn matches_without_date(name: &str, typed: &str) -> bool {
     let ends_in_number = typed.ends_with(|c: char| c.is_ascii_digit());
-    undated(name).is_some_and(|name| name == typed || (ends_in_number && TaskId::is_told_apart_from(name, typed)))
+    strip_date_prefix(name)
+        .is_some_and(|name| name == typed || (ends_in_number && TaskId::is_hashed_variant_of(name, typed)))
 }
 
 /// The one task whose own id `typed` is or begins, with or without its date. The id of a part names no task.
-pub fn task_named(snapshot: &Snapshot, typed: &str) -> Option<TaskId> {
-    let typed = nfc(typed.trim());
+pub fn resolve_task_id(snapshot: &Queue, typed: &str) -> Option<TaskId> {
+    let typed = to_nfc(typed.trim());
     if typed.is_empty() {
         return None;
     }
-    let tasks: HashSet<&TaskId> = snapshot.items().filter_map(|item| item.attempt.own_task()).collect();
+    let tasks: HashSet<&TaskId> = snapshot.items().filter_map(|item| item.attempt.hub_task()).collect();
     let ways: [&dyn Fn(&str) -> bool; 4] =
-        [&|id| id == typed, &|id| id.starts_with(&*typed), &|id| is_whole_undated(id, &typed), &|id| {
-            undated(id).is_some_and(|name| name.starts_with(&*typed))
+        [&|id| id == typed, &|id| id.starts_with(&*typed), &|id| matches_without_date(id, &typed), &|id| {
+            strip_date_prefix(id).is_some_and(|name| name.starts_with(&*typed))
         }];
     for fits in ways {
         let fitting: Vec<_> = tasks.iter().filter(|id| fits(id)).collect();
-        let is_of_other = |item: &Arc<Item>| item.attempt.own_task().is_none() && names(item).any(|name| fits(&name));
+        let is_of_other =
+            |item: &Arc<QueueItem>| item.attempt.hub_task().is_none() && item_names(item).any(|name| fits(&name));
         match fitting.as_slice() {
             _ if snapshot.items().any(is_of_other) => return None,
             [] => {}
@@ -140,16 +149,16 @@ pub fn task_named(snapshot: &Snapshot, typed: &str) -> Option<TaskId> {
 }
 
 /// What follows the day with which a task's id begins.
-pub fn undated(name: &str) -> Option<&str> {
+pub fn strip_date_prefix(name: &str) -> Option<&str> {
     let (day, rest) = name.split_once('-')?;
     (day.len() == 8 && day.bytes().all(|byte| byte.is_ascii_digit())).then_some(rest)
 }
 
 /// A goal's name and a task's belong to the latest revision only.
-fn names(item: &Item) -> impl Iterator<Item = String> {
+fn item_names(item: &QueueItem) -> impl Iterator<Item = String> {
     let attempt = &item.attempt;
     let raised = attempt
-        .histories()
+        .hold_histories()
         .into_iter()
         .filter(|(id, history)| !history.records.is_empty() || item.hold.as_ref().is_some_and(|hold| hold.id == *id));
     let shared = [Some(attempt.goal.to_string()), attempt.task().map(ToString::to_string)];
@@ -158,11 +167,11 @@ fn names(item: &Item) -> impl Iterator<Item = String> {
 }
 
 /// The holds that nobody has decided, the most urgent first.
-pub fn pending(snapshot: &Snapshot) -> Vec<&Arc<Item>> {
+pub fn items_with_open_holds(snapshot: &Queue) -> Vec<&Arc<QueueItem>> {
     let mut items: Vec<_> = snapshot.items().filter(|item| item.open_hold().is_some()).collect();
     // With no dispatcher, nothing has closed a question whose time is up.
     let now = Timestamp::now();
     items.retain(|item| item.attempt.expires_at().is_none_or(|at| at > now));
-    items.sort_by_cached_key(|item| hub::urgency(item));
+    items.sort_by_cached_key(|item| hub::urgency_key(item));
     items
 }

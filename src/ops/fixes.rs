@@ -6,37 +6,39 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use super::evidence::Evidence;
-use crate::gate::{Claim, Finding, FormatFinding, Severity};
+use super::evidence::AttemptEvidence;
+use crate::gate::{Claim, ClaimFinding, FindingSeverity, FormatFinding};
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::shorten;
+use crate::model::text::truncate_chars;
 use crate::model::words::Vocabulary;
 
 /// A rework that lists more than this of one kind is no longer a narrow one.
-pub(super) const MOST_FIXES: usize = 20;
+pub(super) const MAX_FIXES: usize = 20;
 /// This many characters of a claim are enough to find it.
 const LONGEST_CLAIM: usize = 120;
 
 /// A finding that fails the gate, and what to do about it.
-struct Miss<'a> {
+struct FailedFinding<'a> {
     claim: &'a Claim,
-    finding: &'a Finding,
+    finding: &'a ClaimFinding,
     advice: Phrase,
 }
 
-impl Evidence {
+impl AttemptEvidence {
     /// What is wrong with the page's form and with its claims, and what to do about it. Each phrase is one line.
-    pub fn fixes(&self) -> Vec<Phrase> {
-        let mut lines = of_format(&self.checked.report.format);
-        let is_alike = |a: &Miss, b: &Miss| discriminant(a.finding) == discriminant(b.finding) || a.advice == b.advice;
-        for misses in group(misses(self.claims()), is_alike) {
-            lines.extend(of_kind(&misses));
+    pub fn required_fixes(&self) -> Vec<Phrase> {
+        let mut lines = format_fixes(&self.gate_record.report.format);
+        let is_alike = |a: &FailedFinding, b: &FailedFinding| {
+            discriminant(a.finding) == discriminant(b.finding) || a.advice == b.advice
+        };
+        for misses in group_alike(failed_findings(self.claims()), is_alike) {
+            lines.extend(fixes_for_kind(&misses));
         }
         lines
     }
 }
 
-fn of_format(findings: &[FormatFinding]) -> Vec<Phrase> {
+fn format_fixes(findings: &[FormatFinding]) -> Vec<Phrase> {
     let (mut fields, mut lines) = (Vec::new(), Vec::new());
     for finding in findings {
         match finding {
@@ -44,7 +46,7 @@ fn of_format(findings: &[FormatFinding]) -> Vec<Phrase> {
             FormatFinding::NotAPage => {
                 lines.push(say!("common.because", what = finding.phrase(), why = say!("mend.page")));
             }
-            _ => lines.push(say!("common.because", what = finding.phrase(), why = finding.fix())),
+            _ => lines.push(say!("common.because", what = finding.phrase(), why = finding.fix_instruction())),
         }
     }
     if !fields.is_empty() {
@@ -54,18 +56,18 @@ fn of_format(findings: &[FormatFinding]) -> Vec<Phrase> {
 }
 
 /// Those of cited claims come first, because their fixes are the narrowest.
-fn misses(claims: &[Claim]) -> Vec<Miss<'_>> {
+fn failed_findings(claims: &[Claim]) -> Vec<FailedFinding<'_>> {
     let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) =
         claims.iter().partition(|claim| claim.citations.iter().any(|citation| !citation.found));
     let (mut misses, mut values) = (Vec::new(), HashSet::new());
     for claim in cited.into_iter().chain(uncited) {
-        for finding in claim.findings.iter().filter(|finding| finding.severity() == Severity::Miss) {
-            let is_repeat = finding.missing().is_some_and(|value| !values.insert(value));
+        for finding in claim.findings.iter().filter(|finding| finding.severity() == FindingSeverity::Failure) {
+            let is_repeat = finding.missing_value().is_some_and(|value| !values.insert(value));
             // A value that the summary repeats needs mending once, where it is cited.
-            if is_repeat && matches!(finding, Finding::Uncited { .. }) {
+            if is_repeat && matches!(finding, ClaimFinding::Uncited { .. }) {
                 continue;
             }
-            misses.extend(advice(finding).map(|advice| Miss { claim, finding, advice }));
+            misses.extend(advice_for(finding).map(|advice| FailedFinding { claim, finding, advice }));
         }
     }
     misses
@@ -73,28 +75,29 @@ fn misses(claims: &[Claim]) -> Vec<Miss<'_>> {
 
 /// The advice names no value, so that many claims can share it. It never says to leave a claim out, since the
 /// operator may have asked for just that figure.
-fn advice(finding: &Finding) -> Option<Phrase> {
+fn advice_for(finding: &ClaimFinding) -> Option<Phrase> {
     match finding {
-        Finding::Missing { .. } | Finding::Uncited { .. } => Some(say!("mend.value")),
-        Finding::Miscalculated { .. } => Some(say!("mend.result")),
-        Finding::Differs { .. } | Finding::Misplaced { .. } => Some(say!("mend.copy")),
-        Finding::NoCitation | Finding::NoLine { .. } | Finding::NoSuchLine { .. } | Finding::Blank { .. } => {
-            Some(say!("mend.citation"))
-        }
-        Finding::Unopened { .. } | Finding::OwnOutput { .. } => Some(say!("mend.source")),
-        _ => finding.fix(),
+        ClaimFinding::Missing { .. } | ClaimFinding::Uncited { .. } => Some(say!("mend.value")),
+        ClaimFinding::Miscalculated { .. } => Some(say!("mend.result")),
+        ClaimFinding::Differs { .. } | ClaimFinding::Misplaced { .. } => Some(say!("mend.copy")),
+        ClaimFinding::NoCitation
+        | ClaimFinding::NoLine { .. }
+        | ClaimFinding::NoSuchLine { .. }
+        | ClaimFinding::Blank { .. } => Some(say!("mend.citation")),
+        ClaimFinding::Unopened { .. } | ClaimFinding::OwnOutput { .. } => Some(say!("mend.source")),
+        _ => finding.fix_instruction(),
     }
 }
 
 /// One line for each different fault with the claims that have it, and then the advice.
-fn of_kind(misses: &[Miss]) -> Vec<Phrase> {
-    let faults = group(misses, |a, b| a.finding == b.finding);
+fn fixes_for_kind(misses: &[FailedFinding]) -> Vec<Phrase> {
+    let faults = group_alike(misses, |a, b| a.finding == b.finding);
     let (mut lines, mut advice) = (Vec::new(), Vec::new());
-    for fault in faults.iter().take(MOST_FIXES) {
+    for fault in faults.iter().take(MAX_FIXES) {
         let Some(first) = fault.first() else { continue };
-        let mut claims: Vec<Phrase> = fault.iter().map(|miss| quote(miss.claim)).collect();
+        let mut claims: Vec<Phrase> = fault.iter().map(|miss| quote_claim(miss.claim)).collect();
         claims.dedup();
-        lines.push(say!("mend.fault", claims = Phrase::list(first_few(claims)), finding = first.finding.phrase()));
+        lines.push(say!("mend.fault", claims = Phrase::list(truncate_fixes(claims)), finding = first.finding.phrase()));
         if !advice.contains(&first.advice) {
             advice.push(first.advice.clone());
         }
@@ -102,32 +105,32 @@ fn of_kind(misses: &[Miss]) -> Vec<Phrase> {
     if let ([line], [advice]) = (lines.as_slice(), advice.as_slice()) {
         return vec![say!("mend.one", fault = line.clone(), fix = advice.clone())];
     }
-    if faults.len() > MOST_FIXES {
-        lines.push(say!("mend.more", n = faults.len() - MOST_FIXES));
+    if faults.len() > MAX_FIXES {
+        lines.push(say!("mend.more", n = faults.len() - MAX_FIXES));
     }
     lines.push(say!("mend.all_above", fix = Phrase::list(advice)));
     lines
 }
 
-fn quote(claim: &Claim) -> Phrase {
-    let text = shorten(&claim.text, LONGEST_CLAIM);
+fn quote_claim(claim: &Claim) -> Phrase {
+    let text = truncate_chars(&claim.text, LONGEST_CLAIM);
     match claim.file.as_deref().and_then(|file| file.rsplit('/').next()).filter(|name| !name.ends_with("response.md")) {
         Some(name) => say!("mend.claim_in", text = text, name = name, line = claim.line),
         None => say!("mend.claim", text = text),
     }
 }
 
-fn first_few(mut phrases: Vec<Phrase>) -> Vec<Phrase> {
-    let more = phrases.len().saturating_sub(MOST_FIXES);
+fn truncate_fixes(mut phrases: Vec<Phrase>) -> Vec<Phrase> {
+    let more = phrases.len().saturating_sub(MAX_FIXES);
     if more > 0 {
-        phrases.truncate(MOST_FIXES);
+        phrases.truncate(MAX_FIXES);
         phrases.push(say!("mend.more", n = more));
     }
     phrases
 }
 
 /// Puts each item with the first earlier one that it is like, and keeps their order.
-fn group<T>(items: impl IntoIterator<Item = T>, is_alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<T>> {
+fn group_alike<T>(items: impl IntoIterator<Item = T>, is_alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<T>> {
     let mut groups: Vec<Vec<T>> = Vec::new();
     for item in items {
         match groups.iter_mut().find(|group| group.first().is_some_and(|first| is_alike(first, &item))) {

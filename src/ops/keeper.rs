@@ -7,44 +7,46 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::Ops;
-use super::pool::Pool;
+use super::Context;
+use super::pool::KeyedThreadPool;
 use crate::hub::task::Task;
-use crate::model::error::{Problem, Result};
+use crate::model::error::{FileProblem, Result};
 use crate::model::id::TaskId;
 use crate::model::words::State;
-use crate::store::follow::Follower;
-use crate::store::snapshot::{Changed, Snapshot};
+use crate::ops::task::reconcile_task;
+use crate::ops::vault::changes::archive_route_and_soul_changes;
+use crate::store::follow::QueueFollower;
+use crate::store::snapshot::{AttemptChange, Queue};
 use crate::store::wiki;
 
-const AFTER_FAILURE: Duration = Duration::from_secs(2);
+const RETRY_DELAY: Duration = Duration::from_secs(2);
 /// How many tasks are reconciled at once, not counting the slow ones.
-const AT_ONCE: usize = 2;
+const CONCURRENT_JOBS: usize = 2;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Chore {
+enum ReconcileJob {
     Task(TaskId),
-    Changes,
+    ArchiveChanges,
 }
 
-pub struct Reconciled(Chore, Result<Option<Task>>);
+pub struct ReconcileResult(ReconcileJob, Result<Option<Task>>);
 
 /// A task that is not marked as ended.
 struct OpenTask {
-    submitted: Timestamp,
+    submitted_at: Timestamp,
     /// The task that has to end before this one starts.
     waits_for: Option<TaskId>,
     /// What its next reconciling is likely to queue.
-    coming: Option<Coming>,
+    expected: Option<ExpectedSteps>,
 }
 
 #[derive(Clone, Copy)]
-enum Coming {
+enum ExpectedSteps {
     FirstSteps,
     NextStep,
 }
 
-impl Coming {
+impl ExpectedSteps {
     /// For how long younger work waits for it. A later step is written from an answer, which may be very large.
     fn head_start(self) -> Duration {
         match self {
@@ -54,169 +56,180 @@ impl Coming {
     }
 }
 
-pub struct Keeper {
-    wake: Arc<dyn Fn(Reconciled) + Send + Sync>,
-    pool: Pool<Chore>,
-    open: HashMap<TaskId, OpenTask>,
-    changed: HashSet<Chore>,
-    failed: HashMap<Chore, (Instant, Problem)>,
+pub struct TaskReconciler {
+    wake: Arc<dyn Fn(ReconcileResult) + Send + Sync>,
+    pool: KeyedThreadPool<ReconcileJob>,
+    open_tasks: HashMap<TaskId, OpenTask>,
+    dirty: HashSet<ReconcileJob>,
+    failed: HashMap<ReconcileJob, (Instant, FileProblem)>,
     started: bool,
 }
 
-impl Keeper {
-    pub fn new(wake: impl Fn(Reconciled) + Send + Sync + 'static) -> Self {
+impl TaskReconciler {
+    pub fn new(wake: impl Fn(ReconcileResult) + Send + Sync + 'static) -> Self {
         let (open, changed, failed) = Default::default();
-        Self { wake: Arc::new(wake), pool: Pool::new(AT_ONCE), open, changed, failed, started: false }
+        Self {
+            wake: Arc::new(wake),
+            pool: KeyedThreadPool::new(CONCURRENT_JOBS),
+            open_tasks: open,
+            dirty: changed,
+            failed,
+            started: false,
+        }
     }
 
     /// The first changes are the whole queue, and of those only the open tasks need a look.
-    pub fn note(&mut self, changes: &[Changed], snapshot: &Snapshot) {
+    pub fn on_queue_changed(&mut self, changes: &[AttemptChange], snapshot: &Queue) {
         let (mut steps, mut ended) = (Vec::new(), HashSet::new());
         for attempt in changes.iter().filter_map(|(_, item)| Some(&item.as_ref()?.attempt)) {
-            let Some(task) = attempt.own_task() else { continue };
+            let Some(task) = attempt.hub_task() else { continue };
             match attempt.intake() {
                 None => steps.push((task, attempt)),
                 Some(_) if attempt.superseded_by.is_some() => {}
-                Some(_) if attempt.recorded().is_some() => {
-                    self.open.remove(task);
+                Some(_) if attempt.parsed_state().is_some() => {
+                    self.open_tasks.remove(task);
                     ended.insert(task);
                 }
                 Some(intake) => {
-                    let (submitted, waits_for) = (snapshot.submitted(attempt), intake.waits_for.clone());
-                    self.open.insert(task.clone(), OpenTask { submitted, waits_for, coming: Some(Coming::FirstSteps) });
+                    let (submitted, waits_for) = (snapshot.submitted_at(attempt), intake.waits_for.clone());
+                    self.open_tasks.insert(
+                        task.clone(),
+                        OpenTask { submitted_at: submitted, waits_for, expected: Some(ExpectedSteps::FirstSteps) },
+                    );
                 }
             }
-            self.changed.insert(Chore::Task(task.clone()));
+            self.dirty.insert(ReconcileJob::Task(task.clone()));
         }
         for (task, step) in steps {
-            let Some(open) = self.open.get_mut(task) else { continue };
-            if self.started && step.is(State::Succeeded) {
-                open.coming = Some(Coming::NextStep);
-            } else if matches!(open.coming, Some(Coming::FirstSteps)) {
-                open.coming = None;
+            let Some(open) = self.open_tasks.get_mut(task) else { continue };
+            if self.started && step.has_state(State::Succeeded) {
+                open.expected = Some(ExpectedSteps::NextStep);
+            } else if matches!(open.expected, Some(ExpectedSteps::FirstSteps)) {
+                open.expected = None;
             }
         }
         if !ended.is_empty() {
             self.wake_followers(&ended);
         }
         if !std::mem::replace(&mut self.started, true) {
-            self.changed.clear();
-            self.look_again();
+            self.dirty.clear();
+            self.mark_all_dirty();
         }
     }
 
     fn wake_followers(&mut self, ended: &HashSet<&TaskId>) {
-        for (id, open) in &mut self.open {
+        for (id, open) in &mut self.open_tasks {
             if open.waits_for.as_ref().is_some_and(|earlier| ended.contains(earlier)) {
-                open.coming = Some(Coming::FirstSteps);
-                self.changed.insert(Chore::Task(id.clone()));
+                open.expected = Some(ExpectedSteps::FirstSteps);
+                self.dirty.insert(ReconcileJob::Task(id.clone()));
             }
         }
     }
 
     /// The settings have changed, which may change an action or mend a failure.
-    pub fn look_again(&mut self) {
-        self.changed.extend(self.open.keys().cloned().map(Chore::Task).chain([Chore::Changes]));
+    pub fn mark_all_dirty(&mut self) {
+        self.dirty
+            .extend(self.open_tasks.keys().cloned().map(ReconcileJob::Task).chain([ReconcileJob::ArchiveChanges]));
     }
 
-    pub fn ended(&mut self, Reconciled(id, result): Reconciled, follower: &mut Follower) {
-        self.pool.ended(&id);
+    pub fn on_job_finished(&mut self, ReconcileResult(id, result): ReconcileResult, follower: &mut QueueFollower) {
+        self.pool.on_job_finished(&id);
         self.failed.remove(&id);
-        if let Chore::Task(task) = &id
-            && !self.changed.contains(&id)
-            && let Some(open) = self.open.get_mut(task)
+        if let ReconcileJob::Task(task) = &id
+            && !self.dirty.contains(&id)
+            && let Some(open) = self.open_tasks.get_mut(task)
         {
-            open.coming = None;
+            open.expected = None;
         }
         match result {
-            Ok(task) => task.iter().flat_map(Task::attempts).for_each(|attempt| follower.touch(attempt)),
+            Ok(task) => task.iter().flat_map(Task::attempts).for_each(|attempt| follower.schedule_reread(attempt)),
             Err(error) => {
                 let path = match &id {
-                    Chore::Task(id) => follower.snapshot.workspace.job_dir(id),
-                    Chore::Changes => wiki::ROOT.into(),
+                    ReconcileJob::Task(id) => follower.queue.workspace.job_dir(id),
+                    ReconcileJob::ArchiveChanges => wiki::WIKI_DIR.into(),
                 };
-                let problem = Problem { path, line: None, cause: error.cause };
-                self.failed.insert(id, (Instant::now() + AFTER_FAILURE, problem));
+                let problem = FileProblem { path, line: None, cause: error.cause };
+                self.failed.insert(id, (Instant::now() + RETRY_DELAY, problem));
             }
         }
     }
 
-    fn open_task(&self, chore: &Chore) -> Option<&OpenTask> {
+    fn open_task(&self, chore: &ReconcileJob) -> Option<&OpenTask> {
         match chore {
-            Chore::Task(id) => self.open.get(id),
-            Chore::Changes => None,
+            ReconcileJob::Task(id) => self.open_tasks.get(id),
+            ReconcileJob::ArchiveChanges => None,
         }
     }
 
     /// When the oldest task was submitted that is about to have a step queued. Younger work must not take its slot
     /// meanwhile.
-    pub fn oldest_starting(&self) -> Option<Timestamp> {
+    pub fn oldest_starting_task_time(&self) -> Option<Timestamp> {
         if self.pool.is_full() {
             return None;
         }
-        let starting = |chore: &Chore| {
+        let starting = |chore: &ReconcileJob| {
             let open = self.open_task(chore)?;
-            let waited = self.pool.age(chore).unwrap_or_default();
-            if waited < open.coming?.head_start() { Some(open.submitted) } else { None }
+            let waited = self.pool.running_time(chore).unwrap_or_default();
+            if waited < open.expected?.head_start() { Some(open.submitted_at) } else { None }
         };
-        self.changed.iter().chain(self.pool.keys()).filter_map(starting).min()
+        self.dirty.iter().chain(self.pool.running_keys()).filter_map(starting).min()
     }
 
     /// Tasks that may have a step to queue come first, and of those the oldest.
-    fn rank(&self, chore: &Chore) -> (bool, Option<Timestamp>) {
+    fn priority(&self, chore: &ReconcileJob) -> (bool, Option<Timestamp>) {
         let open = self.open_task(chore);
-        (open.is_none_or(|open| open.coming.is_none()), open.map(|open| open.submitted))
+        (open.is_none_or(|open| open.expected.is_none()), open.map(|open| open.submitted_at))
     }
 
     /// Says when to look again.
-    pub fn tick(&mut self, ops: &Ops) -> Option<Instant> {
+    pub fn tick(&mut self, ctx: &Context) -> Option<Instant> {
         let now = Instant::now();
         for (chore, (at, _)) in &self.failed {
             if *at <= now && !self.pool.is_running(chore) {
-                self.changed.insert(chore.clone());
+                self.dirty.insert(chore.clone());
             }
         }
         while self.pool.has_room() {
-            let Some(chore) = self.due().min_by_key(|chore| self.rank(chore)) else {
+            let Some(chore) = self.due_jobs().min_by_key(|chore| self.priority(chore)) else {
                 break;
             };
-            if !self.start(ops, chore.clone()) {
+            if !self.start_job(ctx, chore.clone()) {
                 break;
             }
         }
-        if self.due().next().is_some() {
-            return Some(self.pool.next_room());
+        if self.due_jobs().next().is_some() {
+            return Some(self.pool.next_room_at());
         }
         self.failed.iter().filter(|(chore, _)| !self.pool.is_running(chore)).map(|(_, (at, _))| *at).min()
     }
 
-    fn due(&self) -> impl Iterator<Item = &Chore> {
-        self.changed.iter().filter(|chore| !self.pool.is_running(chore))
+    fn due_jobs(&self) -> impl Iterator<Item = &ReconcileJob> {
+        self.dirty.iter().filter(|chore| !self.pool.is_running(chore))
     }
 
-    fn start(&mut self, ops: &Ops, chore: Chore) -> bool {
-        let (ops, wake, own) = (ops.clone(), self.wake.clone(), chore.clone());
+    fn start_job(&mut self, ctx: &Context, chore: ReconcileJob) -> bool {
+        let (ctx, wake, own) = (ctx.clone(), self.wake.clone(), chore.clone());
         let job = move || {
             let result = match &own {
-                Chore::Task(id) => ops.reconcile(id),
-                Chore::Changes => ops.archive_changes().map(|()| None),
+                ReconcileJob::Task(id) => reconcile_task(&ctx, id),
+                ReconcileJob::ArchiveChanges => archive_route_and_soul_changes(&ctx).map(|()| None),
             };
-            wake(Reconciled(own, result));
+            wake(ReconcileResult(own, result));
         };
-        let is_started = self.pool.start(chore.clone(), job);
+        let is_started = self.pool.try_start(chore.clone(), job);
         if is_started {
-            self.changed.remove(&chore);
+            self.dirty.remove(&chore);
         }
         is_started
     }
 
     /// `may_work` is false while nothing is to be started.
     pub fn is_idle(&self, may_work: bool) -> bool {
-        self.pool.is_idle() && (self.changed.is_empty() || !may_work)
+        self.pool.is_idle() && (self.dirty.is_empty() || !may_work)
     }
 
-    pub fn problems(&self) -> Vec<Problem> {
-        let mut problems: Vec<Problem> = self.failed.values().map(|(_, problem)| problem.clone()).collect();
+    pub fn problems(&self) -> Vec<FileProblem> {
+        let mut problems: Vec<FileProblem> = self.failed.values().map(|(_, problem)| problem.clone()).collect();
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems
     }

@@ -8,283 +8,306 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::Ops;
-use super::errands::{Errand, Errands};
-use super::keeper::{Keeper, Reconciled};
-use super::pool::Pool;
-use super::remote::Muster;
-use super::schedule::Planned;
-use super::scribe::{Journaled, Scribe};
-use crate::dispatch::{Dispatcher, Ended};
+use super::Context;
+use super::errands::{ScheduleAndNotifyThreads, ScheduleOrNotifyResult};
+use super::keeper::{ReconcileResult, TaskReconciler};
+use super::pool::KeyedThreadPool;
+use super::remote::WorkerMonitor;
+use super::schedule::LoadedSchedule;
+use super::scribe::{JournalBatchResult, JournalWriter};
+use crate::dispatch::{Dispatcher, SupervisorExit};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, Problem};
+use crate::model::error::{Error, FileProblem};
 use crate::model::id::{LaneName, RequestId};
 use crate::model::phrase::Phrase;
-use crate::model::remote::Crew;
+use crate::model::remote::WorkerPool;
+use crate::ops::apply::apply_due_decisions;
+use crate::ops::apply::is_safe_to_apply_untrusted;
+use crate::ops::memory::steps::journal_finished_steps;
+use crate::ops::warnings::find_config_warnings;
 use crate::store::config::Config;
-use crate::store::follow::{Follower, Hint};
-use crate::store::snapshot::Changed;
+use crate::store::follow::{QueueFollower, WatchHint};
+use crate::store::snapshot::AttemptChange;
 
-const AFTER_FAILURE: Duration = Duration::from_secs(10);
+const RETRY_DELAY: Duration = Duration::from_secs(10);
 
 /// What the loop may do by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Power {
-    Look,
+pub enum EngineMode {
+    ReadOnly,
     /// Apply decisions, but run a lane's commands only for those that this user has just made.
-    ApplyOwn,
-    Apply,
+    ApplyOwnDecisions,
+    ApplyDecisions,
     Dispatch,
 }
 
-pub enum Signal {
-    Hint(Hint),
-    Ended(Ended),
-    Reconciled(Box<Reconciled>),
-    Advanced(RequestId, Option<Error>),
-    Errand(Box<Errand>),
-    Journaled(Journaled),
-    Crews(Vec<Crew>),
+pub enum EngineEvent {
+    FileHint(WatchHint),
+    SupervisorEnded(SupervisorExit),
+    Reconciled(Box<ReconcileResult>),
+    DecisionsApplied(RequestId, Option<Error>),
+    ScheduleOrNotifyFinished(Box<ScheduleOrNotifyResult>),
+    JournalWritten(JournalBatchResult),
+    WorkerPools(Vec<WorkerPool>),
     /// This process has written files of the attempt.
-    Wrote(Box<Attempt>),
+    AttemptWritten(Box<Attempt>),
     Rescan,
-    Grant(Power),
+    SetMode(EngineMode),
     Stop,
 }
 
 /// What holds for the workspace as a whole.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Facts {
+pub struct WorkspaceStatus {
     pub config: Arc<Config>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FileProblem>,
     pub paused: bool,
-    pub polling: Option<String>,
+    pub polling_reason: Option<String>,
     /// How much of the queue has been read, in percent, until all of it has.
-    pub progress: Option<u8>,
+    pub load_percent: Option<u8>,
     /// Paused runners, a spent budget, open breakers, queues that nobody serves, and work that piles up.
     pub warnings: Vec<Phrase>,
-    pub schedules: Vec<Planned>,
-    pub crews: Vec<Crew>,
+    pub schedules: Vec<LoadedSchedule>,
+    pub worker_pools: Vec<WorkerPool>,
 }
 
-pub struct Update {
-    pub changed: Vec<Changed>,
+pub struct EngineUpdate {
+    pub changed: Vec<AttemptChange>,
     /// Only when they differ from the last ones.
-    pub facts: Option<Facts>,
+    pub status: Option<WorkspaceStatus>,
     pub failures: Vec<Error>,
 }
 
-pub struct Live {
-    ops: Ops,
-    power: Power,
-    follower: Follower,
+pub struct Engine {
+    ctx: Context,
+    mode: EngineMode,
+    follower: QueueFollower,
     dispatcher: Dispatcher,
-    keeper: Keeper,
-    errands: Errands,
-    scribe: Scribe,
-    muster: Muster,
-    sender: Sender<Signal>,
-    signals: Receiver<Signal>,
+    reconciler: TaskReconciler,
+    schedule_and_notify: ScheduleAndNotifyThreads,
+    journal_writer: JournalWriter,
+    worker_monitor: WorkerMonitor,
+    sender: Sender<EngineEvent>,
+    events: Receiver<EngineEvent>,
     /// Applies decisions in turn. Hashing and a lane's commands take time, which the loop must not.
-    applier: Pool<RequestId>,
+    applier: KeyedThreadPool<RequestId>,
     /// Attempts with a decision to apply, and when.
-    due: HashMap<RequestId, Timestamp>,
+    due_decisions: HashMap<RequestId, Timestamp>,
     /// Whether one of them is due, and the applier has had no room for it.
     has_decisions_waiting: bool,
-    own: HashSet<RequestId>,
+    written_here: HashSet<RequestId>,
     /// What in the settings has no effect.
-    config_warnings: Vec<Problem>,
-    facts: Option<Facts>,
-    next: Instant,
+    config_warnings: Vec<FileProblem>,
+    last_status: Option<WorkspaceStatus>,
+    next_wake: Instant,
 }
 
-fn waker<T>(sender: &Sender<Signal>, signal: fn(T) -> Signal) -> impl Fn(T) + Clone + use<T> {
+fn waker<T>(sender: &Sender<EngineEvent>, signal: fn(T) -> EngineEvent) -> impl Fn(T) + Clone + use<T> {
     let sender = sender.clone();
     move |news| drop(sender.send(signal(news)))
 }
 
-impl Live {
-    pub fn new(ops: Ops, power: Power) -> Self {
+impl Engine {
+    pub fn new(ctx: Context, power: EngineMode) -> Self {
         let (sender, signals) = mpsc::channel();
         let (due, own) = Default::default();
         Self {
-            follower: Follower::new(ops.workspace.clone(), ops.config.clone(), waker(&sender, Signal::Hint)),
-            dispatcher: Dispatcher::new(ops.lang, waker(&sender, Signal::Ended)),
-            keeper: Keeper::new(waker(&sender, |done: Reconciled| Signal::Reconciled(done.into()))),
-            errands: Errands::new(&ops, waker(&sender, |done: Errand| Signal::Errand(done.into()))),
-            scribe: Scribe::new(waker(&sender, Signal::Journaled)),
-            muster: Muster::new(waker(&sender, Signal::Crews)),
-            applier: Pool::new(1),
-            config_warnings: ops.config_warnings(),
+            follower: QueueFollower::new(
+                ctx.workspace.clone(),
+                ctx.config.clone(),
+                waker(&sender, EngineEvent::FileHint),
+            ),
+            dispatcher: Dispatcher::new(ctx.lang, waker(&sender, EngineEvent::SupervisorEnded)),
+            reconciler: TaskReconciler::new(waker(&sender, |done: ReconcileResult| {
+                EngineEvent::Reconciled(done.into())
+            })),
+            schedule_and_notify: ScheduleAndNotifyThreads::new(
+                &ctx,
+                waker(&sender, |done: ScheduleOrNotifyResult| EngineEvent::ScheduleOrNotifyFinished(done.into())),
+            ),
+            journal_writer: JournalWriter::new(waker(&sender, EngineEvent::JournalWritten)),
+            worker_monitor: WorkerMonitor::new(waker(&sender, EngineEvent::WorkerPools)),
+            applier: KeyedThreadPool::new(1),
+            config_warnings: find_config_warnings(&ctx),
             has_decisions_waiting: false,
-            facts: None,
-            next: Instant::now(),
-            ops,
-            power,
+            last_status: None,
+            next_wake: Instant::now(),
+            ctx,
+            mode: power,
             sender,
-            signals,
-            due,
-            own,
+            events: signals,
+            due_decisions: due,
+            written_here: own,
         }
     }
 
-    pub fn sender(&self) -> Sender<Signal> {
+    pub fn sender(&self) -> Sender<EngineEvent> {
         self.sender.clone()
     }
 
     /// Waits until there is something to do, and does it. None means that it was told to stop.
-    pub fn turn(&mut self) -> Option<Update> {
-        let first = self.signals.recv_timeout(self.next.saturating_duration_since(Instant::now())).ok();
-        let (mut failures, power) = (Vec::new(), self.power);
-        for signal in first.into_iter().chain(self.signals.try_iter().take(20_000)).collect::<Vec<_>>() {
+    pub fn run_once(&mut self) -> Option<EngineUpdate> {
+        let first = self.events.recv_timeout(self.next_wake.saturating_duration_since(Instant::now())).ok();
+        let (mut failures, power) = (Vec::new(), self.mode);
+        for signal in first.into_iter().chain(self.events.try_iter().take(20_000)).collect::<Vec<_>>() {
             match signal {
-                Signal::Hint(hint) => self.follower.hint(hint),
-                Signal::Ended(ended) => self.dispatcher.ended(ended, &mut self.follower),
-                Signal::Reconciled(done) => self.keeper.ended(*done, &mut self.follower),
-                Signal::Advanced(id, failure) => failures.extend(self.advanced(&id, failure)),
-                Signal::Wrote(attempt) => {
-                    self.follower.touch(&attempt);
-                    self.own.insert(attempt.id);
+                EngineEvent::FileHint(hint) => self.follower.handle_hint(hint),
+                EngineEvent::SupervisorEnded(ended) => {
+                    self.dispatcher.handle_supervisor_exit(ended, &mut self.follower)
                 }
-                Signal::Errand(done) => {
-                    if self.errands.ended(*done) {
+                EngineEvent::Reconciled(done) => self.reconciler.on_job_finished(*done, &mut self.follower),
+                EngineEvent::DecisionsApplied(id, failure) => failures.extend(self.on_decisions_applied(&id, failure)),
+                EngineEvent::AttemptWritten(attempt) => {
+                    self.follower.schedule_reread(&attempt);
+                    self.written_here.insert(attempt.id);
+                }
+                EngineEvent::ScheduleOrNotifyFinished(done) => {
+                    if self.schedule_and_notify.on_finished(*done) {
                         self.follower.scan_soon();
                     }
                 }
-                Signal::Journaled(done) => failures.extend(self.scribe.ended(done)),
-                Signal::Crews(crews) => self.muster.crews = crews,
-                Signal::Rescan => {
+                EngineEvent::JournalWritten(done) => failures.extend(self.journal_writer.on_batch_finished(done)),
+                EngineEvent::WorkerPools(crews) => self.worker_monitor.worker_pools = crews,
+                EngineEvent::Rescan => {
                     self.follower.scan_soon();
-                    self.errands.look_soon();
+                    self.schedule_and_notify.check_schedules_soon();
                 }
-                Signal::Grant(power) => self.power = power,
-                Signal::Stop => return None,
+                EngineEvent::SetMode(power) => self.mode = power,
+                EngineEvent::Stop => return None,
             }
         }
-        let was_reading = self.follower.progress().is_some();
+        let was_reading = self.follower.load_percent().is_some();
         let changed = self.follower.poll();
-        if self.follower.progress().is_some() {
-            self.next = Instant::now();
+        if self.follower.load_percent().is_some() {
+            self.next_wake = Instant::now();
         } else if was_reading {
             // Nothing is started or applied on a part of the queue.
-            let all = self.follower.snapshot.items().map(|item| (item.attempt.id.clone(), Some(item.clone())));
-            self.act(&all.collect::<Vec<_>>(), Power::Look);
+            let all = self.follower.queue.items().map(|item| (item.attempt.id.clone(), Some(item.clone())));
+            self.handle_changes(&all.collect::<Vec<_>>(), EngineMode::ReadOnly);
         } else {
-            self.act(&changed, power);
+            self.handle_changes(&changed, power);
         }
-        Some(Update { changed, facts: self.new_facts(), failures })
+        Some(EngineUpdate { changed, status: self.status_if_changed(), failures })
     }
 
     /// `power` is what it had on the turn before.
-    fn act(&mut self, changed: &[Changed], power: Power) {
-        self.keeper.note(changed, &self.follower.snapshot);
-        let is_reset = self.ops.config != self.follower.snapshot.config;
+    fn handle_changes(&mut self, changed: &[AttemptChange], power: EngineMode) {
+        self.reconciler.on_queue_changed(changed, &self.follower.queue);
+        let is_reset = self.ctx.config != self.follower.queue.config;
         if is_reset {
-            self.ops.config = self.follower.snapshot.config.clone();
-            self.config_warnings = self.ops.config_warnings();
-            self.keeper.look_again();
+            self.ctx.config = self.follower.queue.config.clone();
+            self.config_warnings = find_config_warnings(&self.ctx);
+            self.reconciler.mark_all_dirty();
         }
-        match self.power {
+        match self.mode {
             // Settings that are not trusted name no command to run and no server to call.
-            Power::Look | Power::ApplyOwn => {}
-            _ if is_reset || self.power != power => {
-                self.errands.notify(&self.ops, self.follower.snapshot.items());
-                self.muster.follow(&self.ops);
+            EngineMode::ReadOnly | EngineMode::ApplyOwnDecisions => {}
+            _ if is_reset || self.mode != power => {
+                self.schedule_and_notify.queue_notifications(&self.ctx, self.follower.queue.items());
+                self.worker_monitor.update_settings(&self.ctx);
             }
-            _ => self.errands.notify(&self.ops, changed.iter().filter_map(|(_, item)| item.as_ref())),
+            _ => self
+                .schedule_and_notify
+                .queue_notifications(&self.ctx, changed.iter().filter_map(|(_, item)| item.as_ref())),
         }
         for change @ (id, item) in changed {
-            self.dispatcher.note(change, &self.follower.snapshot);
-            if let Some(item) = item.as_ref().filter(|_| self.power == Power::Dispatch) {
-                self.scribe.note(&self.ops, &item.attempt);
+            self.dispatcher.apply_change(change, &self.follower.queue);
+            if let Some(item) = item.as_ref().filter(|_| self.mode == EngineMode::Dispatch) {
+                self.journal_writer.queue_if_needed(&self.ctx, &item.attempt);
             }
-            let histories = item.iter().flat_map(|item| [&item.attempt.on_stop, &item.attempt.on_result]);
+            let histories = item.iter().flat_map(|item| [&item.attempt.stop_history, &item.attempt.result_history]);
             let expires = item.as_ref().and_then(|item| item.attempt.expires_at());
-            match histories.filter_map(|history| Some(history.unfinished()?.due(Timestamp::now()))).chain(expires).min()
+            match histories
+                .filter_map(|history| Some(history.unfinished_decision()?.takes_effect_at(Timestamp::now())))
+                .chain(expires)
+                .min()
             {
-                Some(at) => self.due.insert(id.clone(), at),
-                None => self.due.remove(id),
+                Some(at) => self.due_decisions.insert(id.clone(), at),
+                None => self.due_decisions.remove(id),
             };
         }
-        let may_start = self.keeps_tasks();
+        let may_start = self.may_start_tasks();
         let (mut dispatch, mut tasks, mut oldest_starting) = (None, None, None);
         if may_start {
-            tasks = self.keeper.tick(&self.ops);
-            oldest_starting = self.keeper.oldest_starting();
+            tasks = self.reconciler.tick(&self.ctx);
+            oldest_starting = self.reconciler.oldest_starting_task_time();
         }
-        if self.power == Power::Dispatch {
+        if self.mode == EngineMode::Dispatch {
             dispatch = self.dispatcher.tick(&mut self.follower, oldest_starting);
         }
-        self.next = [dispatch, tasks, self.errands.tick(&self.ops, may_start), self.apply_due()]
-            .into_iter()
-            .flatten()
-            .fold(self.follower.deadline(), Instant::min);
+        self.next_wake =
+            [dispatch, tasks, self.schedule_and_notify.tick(&self.ctx, may_start), self.start_due_decisions()]
+                .into_iter()
+                .flatten()
+                .fold(self.follower.next_deadline(), Instant::min);
     }
 
-    fn new_facts(&mut self) -> Option<Facts> {
-        let snapshot = &self.follower.snapshot;
+    fn status_if_changed(&mut self) -> Option<WorkspaceStatus> {
+        let snapshot = &self.follower.queue;
         let (Dispatcher { ledger, spending, .. }, settings, now) =
             (&self.dispatcher, &snapshot.config.settings, Timestamp::now());
-        let unserved = self.muster.crews.iter().filter_map(Crew::warning);
-        let facts = Facts {
+        let unserved = self.worker_monitor.worker_pools.iter().filter_map(WorkerPool::warning);
+        let facts = WorkspaceStatus {
             config: snapshot.config.clone(),
             problems: [
                 snapshot.problems(),
                 self.dispatcher.problems(snapshot),
-                self.keeper.problems(),
-                self.errands.problems(),
+                self.reconciler.problems(),
+                self.schedule_and_notify.problems(),
                 self.config_warnings.clone(),
             ]
             .concat(),
-            schedules: self.errands.planned.clone(),
+            schedules: self.schedule_and_notify.schedules.clone(),
             warnings: [
                 spending.warnings(&settings.budget, now),
                 ledger.warnings(&settings.hub, now),
                 unserved.collect(),
             ]
             .concat(),
-            crews: self.muster.crews.clone(),
+            worker_pools: self.worker_monitor.worker_pools.clone(),
             paused: snapshot.workspace.is_paused(),
-            polling: self.follower.polling().cloned(),
-            progress: self.follower.progress(),
+            polling_reason: self.follower.polling_reason().cloned(),
+            load_percent: self.follower.load_percent(),
         };
-        (self.facts.as_ref() != Some(&facts)).then(|| self.facts.insert(facts).clone())
+        (self.last_status.as_ref() != Some(&facts)).then(|| self.last_status.insert(facts).clone())
     }
 
-    fn keeps_tasks(&self) -> bool {
-        let runs = self.ops.config.settings.runs(&LaneName::main());
-        self.power == Power::Dispatch && runs && crate::dispatch::is_open(&self.follower.snapshot)
+    fn may_start_tasks(&self) -> bool {
+        let runs = self.ctx.config.settings.runs_lane(&LaneName::main());
+        self.mode == EngineMode::Dispatch && runs && crate::dispatch::is_dispatch_enabled(&self.follower.queue)
     }
 
-    fn advanced(&mut self, id: &RequestId, failure: Option<Error>) -> Option<Error> {
-        self.applier.ended(id);
-        if let Some(item) = self.follower.snapshot.get(id).cloned() {
-            self.follower.touch(&item.attempt);
+    fn on_decisions_applied(&mut self, id: &RequestId, failure: Option<Error>) -> Option<Error> {
+        self.applier.on_job_finished(id);
+        if let Some(item) = self.follower.queue.get(id).cloned() {
+            self.follower.schedule_reread(&item.attempt);
         }
-        if let Some(at) = self.due.get_mut(id).filter(|_| failure.is_some()) {
-            *at = Timestamp::now().checked_add(AFTER_FAILURE).unwrap_or(*at);
+        if let Some(at) = self.due_decisions.get_mut(id).filter(|_| failure.is_some()) {
+            *at = Timestamp::now().checked_add(RETRY_DELAY).unwrap_or(*at);
         }
         failure
     }
 
     /// Hands over the decisions that are due, and says when the next one is.
-    fn apply_due(&mut self) -> Option<Instant> {
+    fn start_due_decisions(&mut self) -> Option<Instant> {
         let now = Timestamp::now();
         let mut soonest: Option<Duration> = None;
         let mut ready = Vec::new();
-        for (id, at) in &self.due {
-            let Some(attempt) = self.follower.snapshot.get(id).map(|item| &item.attempt) else { continue };
-            let harmless = || self.own.contains(id) || self.ops.applies_harmlessly(attempt);
-            if self.power == Power::Look
-                || (self.power == Power::ApplyOwn && !harmless())
+        for (id, at) in &self.due_decisions {
+            let Some(attempt) = self.follower.queue.get(id).map(|item| &item.attempt) else { continue };
+            let harmless = || self.written_here.contains(id) || is_safe_to_apply_untrusted(&self.ctx, attempt);
+            if self.mode == EngineMode::ReadOnly
+                || (self.mode == EngineMode::ApplyOwnDecisions && !harmless())
                 || self.applier.is_running(id)
             {
                 continue;
             }
-            let mut decided =
-                [&attempt.on_stop, &attempt.on_result].into_iter().filter_map(|history| history.unapplied());
-            let is_set_back =
-                decided.any(|made| made.due(now) < made.what.effective_at && made.what.effective_at == *at);
+            let mut decided = [&attempt.stop_history, &attempt.result_history]
+                .into_iter()
+                .filter_map(|history| history.unapplied_decision());
+            let is_set_back = decided.any(|made| {
+                made.takes_effect_at(now) < made.decision.effective_at && made.decision.effective_at == *at
+            });
             if *at > now && !is_set_back {
                 let wait = at.duration_since(now).unsigned_abs();
                 soonest = Some(soonest.map_or(wait, |other| other.min(wait)));
@@ -295,15 +318,17 @@ impl Live {
         ready.sort_by_key(|(at, _)| *at);
         self.has_decisions_waiting = false;
         for (_, attempt) in ready {
-            let (id, ops, attempt, results) =
-                (attempt.id.clone(), self.ops.clone(), attempt.clone(), self.sender.clone());
+            let (id, ctx, attempt, results) =
+                (attempt.id.clone(), self.ctx.clone(), attempt.clone(), self.sender.clone());
             let apply = move || {
-                let failure = ops.advance(&attempt, Timestamp::now()).and_then(|now| ops.journal_steps(&[now])).err();
-                let _ = results.send(Signal::Advanced(attempt.id, failure));
+                let failure = apply_due_decisions(&ctx, &attempt, Timestamp::now())
+                    .and_then(|now| journal_finished_steps(&ctx, &[now]))
+                    .err();
+                let _ = results.send(EngineEvent::DecisionsApplied(attempt.id, failure));
             };
-            if !self.applier.start(id, apply) {
+            if !self.applier.try_start(id, apply) {
                 self.has_decisions_waiting = true;
-                return Some(self.applier.next_room());
+                return Some(self.applier.next_room_at());
             }
         }
         Instant::now().checked_add(soonest?)
@@ -313,16 +338,16 @@ impl Live {
     pub fn is_idle(&self) -> bool {
         self.applier.is_idle()
             && !self.has_decisions_waiting
-            && self.errands.is_idle()
-            && self.scribe.is_idle()
-            && self.keeper.is_idle(self.keeps_tasks())
-            && !self.follower.is_behind()
-            && self.dispatcher.is_idle(&self.follower.snapshot)
+            && self.schedule_and_notify.is_idle()
+            && self.journal_writer.is_idle()
+            && self.reconciler.is_idle(self.may_start_tasks())
+            && !self.follower.has_unread_changes()
+            && self.dispatcher.is_idle(&self.follower.queue)
     }
 
     /// The attempts that Sophie itself could not get going.
-    pub fn stuck(&self) -> Vec<Problem> {
-        let snapshot = &self.follower.snapshot;
-        [snapshot.config.problems.clone(), self.dispatcher.problems(snapshot), self.keeper.problems()].concat()
+    pub fn blocking_problems(&self) -> Vec<FileProblem> {
+        let snapshot = &self.follower.queue;
+        [snapshot.config.problems.clone(), self.dispatcher.problems(snapshot), self.reconciler.problems()].concat()
     }
 }

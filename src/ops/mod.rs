@@ -1,59 +1,59 @@
 //! The verbs. The command line, the console and MCP are thin faces over these.
 
 pub mod adopt;
-mod apply;
+pub mod apply;
 pub mod ask;
 pub mod audit;
 pub mod check;
-mod control;
+pub mod control;
 pub mod decide;
 pub mod demo;
 pub mod detail;
 pub mod doctor;
-mod errands;
+pub mod errands;
 pub mod eval;
 pub mod evidence;
 pub mod export;
 pub mod find;
-mod fixes;
+pub mod fixes;
 pub mod init;
 pub mod job;
-mod keeper;
+pub mod keeper;
 pub mod live;
 pub mod memory;
-mod misplaced;
-mod notify;
+pub mod misplaced;
+pub mod notify;
 pub mod overview;
-mod pool;
+pub mod pool;
 pub mod profile;
-mod proposal;
+pub mod proposal;
 pub mod remote;
-mod rework;
+pub mod rework;
 pub mod schedule;
-mod scribe;
+pub mod scribe;
 pub mod signing;
 pub mod task;
 pub mod vault;
-mod warnings;
+pub mod warnings;
 
 use std::sync::Arc;
 
-pub use memory::extract;
+pub use memory::run_extract_runner;
 
 use crate::dispatch;
-pub use crate::dispatch::runner::chat::call as call_endpoint;
-pub use crate::dispatch::runner::sophie;
-use crate::hub::Item;
+pub use crate::dispatch::runner::chat::stream_completion as call_endpoint;
+pub use crate::dispatch::runner::self_command_in_workspace;
+use crate::hub::QueueItem;
 use crate::model::attempt::Attempt;
 use crate::model::error::{Error, Result};
 use crate::model::phrase::{Lang, say};
 use crate::store::Workspace;
 use crate::store::config::Config;
-use crate::store::snapshot::Snapshot;
+use crate::store::snapshot::Queue;
 
 /// One person at one workspace.
 #[derive(Clone)]
-pub struct Ops {
+pub struct Context {
     pub workspace: Workspace,
     pub config: Arc<Config>,
     /// The name that goes on decisions.
@@ -62,22 +62,22 @@ pub struct Ops {
     pub lang: Lang,
 }
 
-impl Ops {
+impl Context {
     pub fn open(workspace: Workspace, user: String, lang: Lang) -> Result<Self> {
         Ok(Self { config: Config::load(&workspace)?.into(), workspace, user, lang })
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot::load(self.workspace.clone(), self.config.clone())
+    pub fn snapshot(&self) -> Queue {
+        Queue::load(self.workspace.clone(), self.config.clone())
     }
 
     /// A verb acts on what is on disk now, never on what was there when it was chosen.
-    pub fn reread(&self, attempt: &Attempt) -> Result<Item> {
-        Snapshot::reread(&self.workspace, &self.config, attempt)
+    pub fn reread(&self, attempt: &Attempt) -> Result<QueueItem> {
+        Queue::reload_attempt(&self.workspace, &self.config, attempt)
     }
 }
 
 /// Guards the verbs that only a person may use.
 fn require_person() -> Result<()> {
-    if dispatch::inside_worker() { Err(Error::invalid(say!("error.inside_worker"))) } else { Ok(()) }
+    if dispatch::is_inside_worker() { Err(Error::invalid(say!("error.inside_worker"))) } else { Ok(()) }
 }

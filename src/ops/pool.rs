@@ -14,21 +14,21 @@ const SLOW: Duration = Duration::from_millis(500);
 const MOST_THREADS: usize = 64;
 
 /// Each job has a key, and two jobs with the same key never run at once.
-pub struct Pool<K> {
-    width: usize,
+pub struct KeyedThreadPool<K> {
+    concurrency: usize,
     /// When each running job began.
     running: HashMap<K, Instant>,
 }
 
-impl<K: Eq + Hash> Pool<K> {
+impl<K: Eq + Hash> KeyedThreadPool<K> {
     /// `width` jobs run at once, not counting the slow ones.
     pub fn new(width: usize) -> Self {
-        Self { width, running: HashMap::new() }
+        Self { concurrency: width, running: HashMap::new() }
     }
 
     pub fn has_room(&self) -> bool {
         let recent = self.running.values().filter(|began| began.elapsed() < SLOW).count();
-        recent < self.width && !self.is_full()
+        recent < self.concurrency && !self.is_full()
     }
 
     /// Whether no job can start until one has ended, however long that takes.
@@ -37,14 +37,14 @@ impl<K: Eq + Hash> Pool<K> {
     }
 
     /// When to ask for room again, unless a job ends before then.
-    pub fn next_room(&self) -> Instant {
+    pub fn next_room_at(&self) -> Instant {
         let now = Instant::now();
         self.running.values().map(|began| *began + SLOW).filter(|at| *at > now).min().unwrap_or(now + SLOW)
     }
 
     /// Returns `false`, and drops the job, if there is no room for it or its key is in use.
-    /// The job must tell the loop when it is over, and the loop must then call [`Self::ended`].
-    pub fn start(&mut self, key: K, job: impl FnOnce() + Send + 'static) -> bool {
+    /// The job must tell the loop when it is over, and the loop must then call [`Self::on_job_finished`].
+    pub fn try_start(&mut self, key: K, job: impl FnOnce() + Send + 'static) -> bool {
         if self.is_running(&key) || !self.has_room() || thread::Builder::new().spawn(job).is_err() {
             return false;
         }
@@ -52,7 +52,7 @@ impl<K: Eq + Hash> Pool<K> {
         true
     }
 
-    pub fn ended(&mut self, key: &K) {
+    pub fn on_job_finished(&mut self, key: &K) {
         self.running.remove(key);
     }
 
@@ -61,11 +61,11 @@ impl<K: Eq + Hash> Pool<K> {
     }
 
     /// How long the job has been running.
-    pub fn age(&self, key: &K) -> Option<Duration> {
+    pub fn running_time(&self, key: &K) -> Option<Duration> {
         self.running.get(key).map(Instant::elapsed)
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &K> {
+    pub fn running_keys(&self) -> impl Iterator<Item = &K> {
         self.running.keys()
     }
 

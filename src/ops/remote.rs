@@ -4,86 +4,86 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 
-use super::Ops;
-pub use crate::dispatch::remote::Access;
-use crate::dispatch::remote::{self, Post, Roll};
+use super::Context;
+pub use crate::dispatch::remote::NatsAccess;
+use crate::dispatch::remote::{self, Heartbeats, WorkerConfig};
 use crate::dispatch::{runner, sandbox};
 use crate::model::error::{Error, Result};
 use crate::model::id::{RunnerName, WorkerName};
 use crate::model::phrase::{Phrase, say};
-use crate::model::remote::{Crew, HEARTBEAT};
+use crate::model::remote::{HEARTBEAT_INTERVAL, WorkerPool};
 
-impl Ops {
-    /// One for each runner on other machines.
-    pub fn crews(&self) -> Vec<Crew> {
-        self.crews_by(&mut Roll::default())
-    }
+/// One for each runner on other machines.
+pub fn list_worker_pools(ctx: &Context) -> Vec<WorkerPool> {
+    poll_worker_pools(ctx, &mut Heartbeats::default())
+}
 
-    fn crews_by(&self, roll: &mut Roll) -> Vec<Crew> {
-        let served = self.config.settings.runners.keys().filter_map(|name| runner::by(&self.config, name, None).ok());
-        served.filter_map(|served| roll.crew(&served)).collect()
-    }
+fn poll_worker_pools(ctx: &Context, roll: &mut Heartbeats) -> Vec<WorkerPool> {
+    let served =
+        ctx.config.settings.runners.keys().filter_map(|name| runner::resolve_by_name(&ctx.config, name, None).ok());
+    served.filter_map(|served| roll.worker_pool(&served)).collect()
+}
 
-    /// Becomes a worker, until it is told to stop.
-    pub fn work(
-        &self,
-        access: Access,
-        runner: &RunnerName,
-        name: Option<WorkerName>,
-        slots: NonZeroU16,
-        tell: &dyn Fn(Result<Phrase>),
-    ) -> Result<()> {
-        self.config.require_sound()?;
-        let served = runner::by(&self.config, runner, None).map_err(Error::invalid)?;
-        if served.is_remote() || served.is_manual() {
-            return Err(Error::invalid(say!("error.not_servable", runner = &served.name)));
-        }
-        let confinement = served.sandboxed.then(|| sandbox::listed(&self.workspace, &self.config, &served));
-        confinement.transpose().map_err(Error::invalid)?;
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        let name = name.map_or_else(|| WorkerName::new(&format!("{host}:{}", std::process::id())), Ok);
-        let post = Post {
-            home: &self.workspace,
-            name: name.map_err(Error::invalid)?,
-            lang: self.lang,
-            served,
-            access,
-            slots,
-            tell,
-        };
-        remote::work(post).map_err(|error| Error::invalid(error.cause))
+/// Becomes a worker, until it is told to stop.
+pub fn serve_as_remote_worker(
+    ctx: &Context,
+    access: NatsAccess,
+    runner: &RunnerName,
+    name: Option<WorkerName>,
+    slots: NonZeroU16,
+    tell: &dyn Fn(Result<Phrase>),
+) -> Result<()> {
+    ctx.config.require_valid()?;
+    let served = runner::resolve_by_name(&ctx.config, runner, None).map_err(Error::invalid)?;
+    if served.is_remote() || served.is_manual() {
+        return Err(Error::invalid(say!("error.not_servable", runner = &served.name)));
     }
+    let confinement = served.sandboxed.then(|| sandbox::checked_writable_paths(&ctx.workspace, &ctx.config, &served));
+    confinement.transpose().map_err(Error::invalid)?;
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let name = name.map_or_else(|| WorkerName::new(&format!("{host}:{}", std::process::id())), Ok);
+    let post = WorkerConfig {
+        home: &ctx.workspace,
+        name: name.map_err(Error::invalid)?,
+        lang: ctx.lang,
+        runner: served,
+        access,
+        slots,
+        on_event: tell,
+    };
+    remote::run_remote_worker(post).map_err(|error| Error::invalid(error.cause))
+}
 
-    pub fn perform(&self, runner: &RunnerName, dir: &Path, hidden: &[PathBuf]) -> Result<()> {
-        remote::perform(&self.workspace, &self.config, runner, dir, hidden, self.lang)
-    }
+pub fn perform_remote_attempt(ctx: &Context, runner: &RunnerName, dir: &Path, hidden: &[PathBuf]) -> Result<()> {
+    remote::perform_order(&ctx.workspace, &ctx.config, runner, dir, hidden, ctx.lang)
 }
 
 /// Keeps the live loop told of the workers. Without a runner on other machines it connects to nothing.
-pub struct Muster {
-    settings: Sender<Ops>,
-    pub crews: Vec<Crew>,
+pub struct WorkerMonitor {
+    settings_sender: Sender<Context>,
+    pub worker_pools: Vec<WorkerPool>,
 }
 
-impl Muster {
-    pub fn new(wake: impl Fn(Vec<Crew>) + Send + 'static) -> Self {
-        let (settings, changes) = mpsc::channel::<Ops>();
+impl WorkerMonitor {
+    pub fn new(wake: impl Fn(Vec<WorkerPool>) + Send + 'static) -> Self {
+        let (settings, changes) = mpsc::channel::<Context>();
         std::thread::spawn(move || {
-            let (mut roll, mut latest) = (Roll::default(), changes.recv().ok());
-            while let Some(ops) = latest {
-                let crews = ops.crews_by(&mut roll);
+            let (mut roll, mut latest) = (Heartbeats::default(), changes.recv().ok());
+            while let Some(ctx) = latest {
+                let crews = poll_worker_pools(&ctx, &mut roll);
                 let has_none = crews.is_empty();
                 wake(crews);
-                latest = match changes.recv_timeout(if has_none { std::time::Duration::MAX } else { HEARTBEAT }) {
-                    Err(RecvTimeoutError::Timeout) => Some(ops),
-                    changed => changed.ok(),
-                };
+                latest =
+                    match changes.recv_timeout(if has_none { std::time::Duration::MAX } else { HEARTBEAT_INTERVAL }) {
+                        Err(RecvTimeoutError::Timeout) => Some(ctx),
+                        changed => changed.ok(),
+                    };
             }
         });
-        Self { settings, crews: Vec::new() }
+        Self { settings_sender: settings, worker_pools: Vec::new() }
     }
 
-    pub fn follow(&self, ops: &Ops) {
-        let _ = self.settings.send(ops.clone());
+    pub fn update_settings(&self, ctx: &Context) {
+        let _ = self.settings_sender.send(ctx.clone());
     }
 }

@@ -4,42 +4,44 @@
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use super::Ops;
+use super::Context;
 use crate::model::attempt::Attempt;
 use crate::model::error::Error;
+use crate::ops::memory::steps::journal_finished_steps;
+use crate::ops::memory::steps::needs_journal_entry;
 
 /// Between two writes.
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// So many attempts have been dealt with.
-pub struct Journaled(usize, Option<Error>);
+pub struct JournalBatchResult(usize, Option<Error>);
 
-pub struct Scribe {
-    worker: Sender<(Ops, Attempt)>,
+pub struct JournalWriter {
+    worker: Sender<(Context, Attempt)>,
     unwritten: usize,
 }
 
-impl Scribe {
-    pub fn new(wake: impl Fn(Journaled) + Send + 'static) -> Self {
-        let (worker, owed) = mpsc::channel::<(Ops, Attempt)>();
+impl JournalWriter {
+    pub fn new(wake: impl Fn(JournalBatchResult) + Send + 'static) -> Self {
+        let (worker, owed) = mpsc::channel::<(Context, Attempt)>();
         std::thread::spawn(move || {
-            while let Ok((ops, first)) = owed.recv() {
+            while let Ok((ctx, first)) = owed.recv() {
                 let attempts: Vec<_> = [first].into_iter().chain(owed.try_iter().map(|(_, attempt)| attempt)).collect();
                 // A scan can see an attempt's last state and yet have missed its response.
-                let fresh: Vec<_> = attempts.iter().filter_map(|seen| Some(ops.reread(seen).ok()?.attempt)).collect();
-                wake(Journaled(attempts.len(), ops.journal_steps(&fresh).err()));
+                let fresh: Vec<_> = attempts.iter().filter_map(|seen| Some(ctx.reread(seen).ok()?.attempt)).collect();
+                wake(JournalBatchResult(attempts.len(), journal_finished_steps(&ctx, &fresh).err()));
                 std::thread::sleep(PAUSE);
             }
         });
         Self { worker, unwritten: 0 }
     }
 
-    pub fn note(&mut self, ops: &Ops, attempt: &Attempt) {
+    pub fn queue_if_needed(&mut self, ctx: &Context, attempt: &Attempt) {
         self.unwritten +=
-            usize::from(ops.owes_entry(attempt) && self.worker.send((ops.clone(), attempt.clone())).is_ok());
+            usize::from(needs_journal_entry(ctx, attempt) && self.worker.send((ctx.clone(), attempt.clone())).is_ok());
     }
 
-    pub fn ended(&mut self, Journaled(count, failure): Journaled) -> Option<Error> {
+    pub fn on_batch_finished(&mut self, JournalBatchResult(count, failure): JournalBatchResult) -> Option<Error> {
         self.unwritten -= count;
         failure
     }

@@ -4,79 +4,77 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Ops;
-use crate::dispatch::runner::{self, Kind, Served};
-use crate::model::error::{Flaw, Problem};
-use crate::model::lenient::{self, lines_of};
+use super::Context;
+use crate::dispatch::runner::{self, ResolvedRunner, RunnerKind};
+use crate::model::error::{FileProblem, ParseError};
+use crate::model::lenient::{self, lines_mentioning};
 use crate::model::phrase::say;
-use crate::model::settings::Program;
+use crate::model::settings::RunnerProgram;
 use crate::model::stray_keys;
 use crate::route;
-use crate::store::config::ROSTERS;
-use crate::store::layout::{REGISTRIES, SETTINGS};
+use crate::store::config::ROSTER_FILES;
+use crate::store::layout::{REGISTRY_FILES, SETTINGS_FILE};
 
-impl Ops {
-    pub fn config_warnings(&self) -> Vec<Problem> {
-        let of_registry = self.check_keys(&REGISTRIES, stray_keys::of_registry);
-        let of_roster = self.check_keys(&ROSTERS, stray_keys::of_roster);
-        [self.unused_runner_settings(), self.unmatched_guards(), of_registry, of_roster].concat()
-    }
+pub fn find_config_warnings(ctx: &Context) -> Vec<FileProblem> {
+    let of_registry = stray_key_warnings(ctx, &REGISTRY_FILES, stray_keys::find_stray_registry_keys);
+    let of_roster = stray_key_warnings(ctx, &ROSTER_FILES, stray_keys::find_stray_roster_keys);
+    [unused_runner_setting_warnings(ctx), unmatched_guard_warnings(ctx), of_registry, of_roster].concat()
+}
 
-    /// Runs `check` on the first of `files` that exists. One that cannot be read is a problem already.
-    fn check_keys(&self, files: &[&str], check: fn(&Value, &str) -> Vec<Flaw>) -> Vec<Problem> {
-        let Some(file) = files.iter().find(|file| self.workspace.abs(file).exists()) else { return Vec::new() };
-        let text = self.workspace.text(Path::new(file)).unwrap_or_default();
-        let document = if file.ends_with(".json") { lenient::from_json(&text) } else { lenient::from_yaml(&text) };
-        check(&document.unwrap_or_default(), &text).into_iter().map(|flaw| flaw.in_file(file)).collect()
-    }
+/// Runs `check` on the first of `files` that exists. One that cannot be read is a problem already.
+fn stray_key_warnings(ctx: &Context, files: &[&str], check: fn(&Value, &str) -> Vec<ParseError>) -> Vec<FileProblem> {
+    let Some(file) = files.iter().find(|file| ctx.workspace.abs(file).exists()) else { return Vec::new() };
+    let text = ctx.workspace.read_text(Path::new(file)).unwrap_or_default();
+    let document = if file.ends_with(".json") { lenient::from_json(&text) } else { lenient::from_yaml(&text) };
+    check(&document.unwrap_or_default(), &text).into_iter().map(|flaw| flaw.in_file(file)).collect()
+}
 
-    fn unused_runner_settings(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        for name in self.config.settings.runners.keys() {
-            // A runner of no kind at all is refused, with the reason, wherever it is used.
-            let Ok(served) = runner::by(&self.config, name, None) else { continue };
-            for key in unused_keys(&served) {
-                let text = self.workspace.text(Path::new(SETTINGS)).unwrap_or_default();
-                let table = lines_of(&text, &format!("runners.{name}")).next().unwrap_or(0);
-                let line = lines_of(&text, key).find(|line| *line >= table);
-                let cause = say!("problem.unused_setting", runner = name, key = key, kind = kind_name(served.kind));
-                problems.push(Flaw { line, cause }.in_file(SETTINGS));
-            }
+fn unused_runner_setting_warnings(ctx: &Context) -> Vec<FileProblem> {
+    let mut problems = Vec::new();
+    for name in ctx.config.settings.runners.keys() {
+        // A runner of no kind at all is refused, with the reason, wherever it is used.
+        let Ok(served) = runner::resolve_by_name(&ctx.config, name, None) else { continue };
+        for key in unused_keys(&served) {
+            let text = ctx.workspace.read_text(Path::new(SETTINGS_FILE)).unwrap_or_default();
+            let table = lines_mentioning(&text, &format!("runners.{name}")).next().unwrap_or(0);
+            let line = lines_mentioning(&text, key).find(|line| *line >= table);
+            let cause = say!("problem.unused_setting", runner = name, key = key, kind = kind_name(served.kind));
+            problems.push(ParseError { line, cause }.in_file(SETTINGS_FILE));
         }
-        problems
     }
+    problems
+}
 
-    fn unmatched_guards(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        for (entry, meant) in route::mistyped_guards(&self.config.registry, &self.config.roster) {
-            let Some(file) = ROSTERS.into_iter().find(|file| self.workspace.abs(file).exists()) else { break };
-            let line = lines_of(&self.workspace.text(Path::new(file)).unwrap_or_default(), entry).next();
-            let cause = match meant {
-                Some(meant) => say!("problem.unknown_capability_but_near", name = entry, meant = meant),
-                None => say!("problem.unknown_capability", name = entry),
-            };
-            problems.push(Flaw { line, cause }.in_file(file));
-        }
-        problems
+fn unmatched_guard_warnings(ctx: &Context) -> Vec<FileProblem> {
+    let mut problems = Vec::new();
+    for (entry, meant) in route::find_mistyped_guards(&ctx.config.registry, &ctx.config.roster) {
+        let Some(file) = ROSTER_FILES.into_iter().find(|file| ctx.workspace.abs(file).exists()) else { break };
+        let line = lines_mentioning(&ctx.workspace.read_text(Path::new(file)).unwrap_or_default(), entry).next();
+        let cause = match meant {
+            Some(meant) => say!("problem.unknown_capability_but_near", name = entry, meant = meant),
+            None => say!("problem.unknown_capability", name = entry),
+        };
+        problems.push(ParseError { line, cause }.in_file(file));
     }
+    problems
 }
 
 /// The key or the word by which the settings choose the kind.
-fn kind_name(kind: Kind) -> &'static str {
+fn kind_name(kind: RunnerKind) -> &'static str {
     match kind {
-        Kind::Command(_) => "command",
-        Kind::Chat(_) => "url",
-        Kind::Remote(_) => "nats",
-        Kind::Program(program) => program.name(),
-        Kind::Own(name) => name,
+        RunnerKind::Command(_) => "command",
+        RunnerKind::Chat(_) => "url",
+        RunnerKind::Remote(_) => "nats",
+        RunnerKind::Program(program) => program.name(),
+        RunnerKind::BuiltIn(name) => name,
     }
 }
 
 /// The keys that are set, and that a runner of this kind never reads.
-fn unused_keys(served: &Served) -> Vec<&'static str> {
+fn unused_keys(served: &ResolvedRunner) -> Vec<&'static str> {
     let (runner, kind) = (served.settings, served.kind);
     let (manual, remote) = (served.is_manual(), served.is_remote());
-    let (chat, claude) = (matches!(kind, Kind::Chat(_)), kind == Kind::Program(Program::Claude));
+    let (chat, claude) = (matches!(kind, RunnerKind::Chat(_)), kind == RunnerKind::Program(RunnerProgram::Claude));
     let runs_here = served.may_spend() && !remote;
     // Each key, whether it is set, and whether it is read.
     let keys = [
@@ -88,7 +86,7 @@ fn unused_keys(served: &Served) -> Vec<&'static str> {
         ("ask_permission", runner.ask_permission, claude),
         ("model", runner.model.is_some(), served.is_metered()),
         ("key_env", runner.key_env.is_some(), chat || remote),
-        ("max_turns", runner.max_turns.is_some(), claude || kind == Kind::Program(Program::Hermes)),
+        ("max_turns", runner.max_turns.is_some(), claude || kind == RunnerKind::Program(RunnerProgram::Hermes)),
         ("max_tokens", runner.max_tokens.is_some(), chat),
         ("stall_timeout", runner.stall_timeout.is_some(), chat),
         ("price", runner.price.is_some(), served.may_spend()),

@@ -1,12 +1,12 @@
 //! Which capability a request means, and whether it could mean a guarded one.
 
-use super::clarity::is_clear;
-use super::reading::{Mark, NOUNS, OWN, Reading, VERBS};
+use super::clarity::is_clearly_unguarded;
+use super::reading::{CONFIGURED_TERMS, MatchedTerm, NOUNS_TABLE, RequestAnalysis, VERBS_TABLE};
 use crate::model::capability::Capability;
 use crate::model::guard::Guard;
 
 /// The words of a capability's name, without its owner: `app.deployProduction` is deploy and production.
-pub fn name_words(id: &str) -> Vec<&str> {
+pub fn capability_name_words(id: &str) -> Vec<&str> {
     let name = id.split_once(['.', ':']).map_or(id, |(_, name)| name);
     let mut words = Vec::new();
     for part in name.split(|c: char| !c.is_alphanumeric()) {
@@ -23,7 +23,7 @@ pub fn name_words(id: &str) -> Vec<&str> {
 }
 
 /// Whether an entry of `require_user_confirm_for` names `id`. One without an owner names it for every owner.
-pub fn names(pattern: &str, id: &str) -> bool {
+pub fn pattern_matches_capability(pattern: &str, id: &str) -> bool {
     let (pattern, id) = (pattern.to_lowercase(), id.to_lowercase());
     let fits = |id: &str| match pattern.split_once('*') {
         Some((start, end)) => id.strip_prefix(start).is_some_and(|rest| rest.contains(end.trim_matches('*'))),
@@ -33,7 +33,7 @@ pub fn names(pattern: &str, id: &str) -> bool {
 }
 
 /// Whoever takes the request.
-pub struct Owner<'a> {
+pub struct CapabilityOwner<'a> {
     pub id: &'a str,
     pub capabilities: &'a [Capability],
     /// Its hints and names, which say whose request it is and not what is wanted.
@@ -41,108 +41,130 @@ pub struct Owner<'a> {
     pub is_project: bool,
 }
 
-impl Owner<'_> {
+impl CapabilityOwner<'_> {
     /// A verb inside one of its names or hints, as in "trade journal", orders nothing.
-    pub fn name_holds(&self, reading: &Reading, verb: &Mark) -> bool {
-        reading.beside(verb).any(|hint| hint.list == OWN && hint.exceeds(verb) && self.hints.contains(&hint.term))
+    pub fn name_contains_verb(&self, reading: &RequestAnalysis, verb: &MatchedTerm) -> bool {
+        reading
+            .terms_near_in_clause(verb)
+            .any(|hint| hint.list == CONFIGURED_TERMS && hint.strictly_covers(verb) && self.hints.contains(&hint.term))
     }
 }
 
 /// What a request says of one capability.
-pub struct Fit<'r> {
+pub struct CapabilityMatch<'r> {
     id: &'r str,
-    pub guarded: bool,
+    pub is_guarded: bool,
     /// It only reads, like `status` or `query_positions`.
-    pub reads: bool,
+    pub is_read_only: bool,
     /// Where it is ordered.
-    pub orders: Vec<&'r Mark<'r>>,
+    pub order_terms: Vec<&'r MatchedTerm<'r>>,
     /// Where the other words of its name stand.
-    pub details: Vec<&'r Mark<'r>>,
+    pub detail_terms: Vec<&'r MatchedTerm<'r>>,
 }
 
-pub fn read(reading: &Reading, owner: &Owner, guarded: &[String]) -> (Option<String>, Vec<Guard>) {
-    let is_guarded =
-        |id: &str| guarded.iter().any(|entry| names(entry, id) || names(entry, &format!("{}.{id}", owner.id)));
+pub fn detect_capability(
+    reading: &RequestAnalysis,
+    owner: &CapabilityOwner,
+    guarded: &[String],
+) -> (Option<String>, Vec<Guard>) {
+    let is_guarded = |id: &str| {
+        guarded.iter().any(|entry| {
+            pattern_matches_capability(entry, id) || pattern_matches_capability(entry, &format!("{}.{id}", owner.id))
+        })
+    };
     // A guarded capability is guarded even where its project forgets to list it.
     let unlisted = guarded.iter().filter(|entry| {
         let prefix = entry.split_once('.').map(|(prefix, _)| prefix);
-        let listed =
-            owner.capabilities.iter().any(|own| names(entry, &own.id) || entry.ends_with(&format!(".{}", own.id)));
+        let listed = owner
+            .capabilities
+            .iter()
+            .any(|own| pattern_matches_capability(entry, &own.id) || entry.ends_with(&format!(".{}", own.id)));
         !listed && prefix.map_or(owner.is_project, |prefix| prefix.eq_ignore_ascii_case(owner.id))
     });
     let listed = owner.capabilities.iter().map(|capability| (&capability.id, &capability.hints[..]));
     let all = listed.chain(unlisted.map(|id| (id, &[][..])));
-    let fits: Vec<Fit> = all.map(|(id, hints)| fit(reading, owner, id, hints, is_guarded(id))).collect();
+    let fits: Vec<CapabilityMatch> = all.map(|(id, hints)| fit(reading, owner, id, hints, is_guarded(id))).collect();
 
     // 스테이징에 배포 is `deploy_staging`, and in 백테스트 실행 the verb only sets the backtest going.
-    let yields = |fit: &Fit, order: &Mark| {
-        fit.details.is_empty()
-            && fits.iter().filter(|other| !other.guarded && !other.reads).any(|other| {
-                other.orders.iter().filter(|theirs| theirs.clause == order.clause).any(|theirs| {
-                    let detailed = other.details.iter().any(|mark| mark.clause == order.clause);
-                    theirs.exceeds(order)
-                        || if theirs.range == order.range { detailed } else { reading.also(order, "do") }
+    let yields = |fit: &CapabilityMatch, order: &MatchedTerm| {
+        fit.detail_terms.is_empty()
+            && fits.iter().filter(|other| !other.is_guarded && !other.is_read_only).any(|other| {
+                other.order_terms.iter().filter(|theirs| theirs.clause == order.clause).any(|theirs| {
+                    let detailed = other.detail_terms.iter().any(|mark| mark.clause == order.clause);
+                    theirs.strictly_covers(order)
+                        || if theirs.range == order.range { detailed } else { reading.is_also_cue(order, "do") }
                 })
             })
     };
-    let meant: Vec<&Fit> =
-        fits.iter().filter(|fit| fit.orders.iter().any(|order| !fit.guarded || !yields(fit, order))).collect();
-    let rank = |fit: &&&Fit| (fit.guarded, !fit.reads, fit.details.len(), fit.orders.len());
+    let meant: Vec<&CapabilityMatch> =
+        fits.iter().filter(|fit| fit.order_terms.iter().any(|order| !fit.is_guarded || !yields(fit, order))).collect();
+    let rank =
+        |fit: &&&CapabilityMatch| (fit.is_guarded, !fit.is_read_only, fit.detail_terms.len(), fit.order_terms.len());
     let best = meant.iter().rev().max_by_key(rank);
-    let outdone = |fit: &Fit| {
-        let same =
-            |other: &Fit| fit.orders.iter().all(|mine| other.orders.iter().any(|theirs| theirs.range == mine.range));
-        fit.details.is_empty() && meant.iter().any(|other| other.guarded && !other.details.is_empty() && same(other))
+    let outdone = |fit: &CapabilityMatch| {
+        let same = |other: &CapabilityMatch| {
+            fit.order_terms.iter().all(|mine| other.order_terms.iter().any(|theirs| theirs.range == mine.range))
+        };
+        fit.detail_terms.is_empty()
+            && meant.iter().any(|other| other.is_guarded && !other.detail_terms.is_empty() && same(other))
     };
-    let confirmed = meant.iter().filter(|fit| fit.guarded && !outdone(fit));
+    let confirmed = meant.iter().filter(|fit| fit.is_guarded && !outdone(fit));
     let mut guards: Vec<_> = confirmed.map(|fit| Guard::Capability { capability: fit.id.to_owned() }).collect();
-    if guards.is_empty() && fits.iter().any(|fit| fit.guarded) && !is_clear(reading, owner, &fits) {
+    if guards.is_empty() && fits.iter().any(|fit| fit.is_guarded) && !is_clearly_unguarded(reading, owner, &fits) {
         guards.push(Guard::Unclear { project: owner.id.to_owned() });
     }
     (best.map(|fit| fit.id.to_owned()), guards)
 }
 
-fn fit<'r>(reading: &'r Reading, owner: &Owner, id: &'r str, hints: &[String], guarded: bool) -> Fit<'r> {
+fn fit<'r>(
+    reading: &'r RequestAnalysis,
+    owner: &CapabilityOwner,
+    id: &'r str,
+    hints: &[String],
+    guarded: bool,
+) -> CapabilityMatch<'r> {
     let listed = |table: &str, name: &str, word: &str| {
         let same = |term: &&str| {
             [Some(word), word.strip_suffix('s')].into_iter().flatten().any(|w| w.eq_ignore_ascii_case(term))
         };
-        reading.policy.list(table, name).iter().any(same)
+        reading.policy.word_list(table, name).iter().any(same)
     };
-    let spoken = |word: &str| -> Vec<&'r Mark<'r>> {
-        let says = |mark: &&Mark| match mark.list {
-            OWN => mark.term.eq_ignore_ascii_case(word),
-            (table @ (VERBS | NOUNS), name) => listed(table, name, word),
+    let spoken = |word: &str| -> Vec<&'r MatchedTerm<'r>> {
+        let says = |mark: &&MatchedTerm| match mark.list {
+            CONFIGURED_TERMS => mark.term.eq_ignore_ascii_case(word),
+            (table @ (VERBS_TABLE | NOUNS_TABLE), name) => listed(table, name, word),
             _ => false,
         };
-        reading.marks.iter().filter(says).collect()
+        reading.terms.iter().filter(says).collect()
     };
-    let mut words = name_words(id);
+    let mut words = capability_name_words(id);
     // In `run_tests` it is the tests that are asked for.
     if words.len() > 1 && listed("cues", "do", words[0]) {
         words.remove(0);
     }
     let reads = words.first().is_some_and(|word| listed("forms", "reading_capabilities", word))
         || words.last().is_some_and(|word| listed("forms", "read_things", word));
-    let verbs = reading.policy.names(VERBS);
-    let head = words.iter().position(|word| verbs.iter().any(|name| listed(VERBS, name, word))).filter(|_| !reads);
+    let verbs = reading.policy.list_names(VERBS_TABLE);
+    let head =
+        words.iter().position(|word| verbs.iter().any(|name| listed(VERBS_TABLE, name, word))).filter(|_| !reads);
     let head = head.or((!reads).then_some(0));
     let others = words.iter().enumerate().filter(|(at, _)| Some(*at) != head).flat_map(|(_, word)| spoken(word));
     let mut details: Vec<_> = others.filter(|mark| !reading.is_refused(mark)).collect();
     details.dedup_by_key(|mark| mark.range.start);
-    let own = reading
-        .marks
-        .iter()
-        .filter(|mark| mark.list == OWN && (mark.term == id || hints.iter().any(|hint| hint == mark.term)));
+    let own = reading.terms.iter().filter(|mark| {
+        mark.list == CONFIGURED_TERMS && (mark.term == id || hints.iter().any(|hint| hint == mark.term))
+    });
     let orders = if reads {
         own.chain(details.iter().copied()).collect()
     } else {
-        let names_owner = |mark: &Mark| {
-            reading.beside(mark).any(|hint| hint.list == OWN && hint.covers(mark) && owner.hints.contains(&hint.term))
+        let names_owner = |mark: &MatchedTerm| {
+            reading
+                .terms_near_in_clause(mark)
+                .any(|hint| hint.list == CONFIGURED_TERMS && hint.covers(mark) && owner.hints.contains(&hint.term))
         };
         details.retain(|mark| !names_owner(mark));
         let verb = head.and_then(|at| words.get(at)).map(|word| spoken(word)).unwrap_or_default();
-        own.chain(verb).filter(|mark| reading.is_ordered(mark) && !owner.name_holds(reading, mark)).collect()
+        own.chain(verb).filter(|mark| reading.is_ordered(mark) && !owner.name_contains_verb(reading, mark)).collect()
     };
-    Fit { id, guarded, reads, orders, details }
+    CapabilityMatch { id, is_guarded: guarded, is_read_only: reads, order_terms: orders, detail_terms: details }
 }

@@ -11,7 +11,7 @@ mod reading;
 mod tests;
 mod typos;
 
-pub use typos::mistyped_guards;
+pub use typos::find_mistyped_guards;
 
 use serde::Serialize;
 
@@ -20,43 +20,43 @@ use crate::model::id::{AgentName, RouteId};
 use crate::model::phrase::{Phrase, say};
 use crate::model::policy::Policy;
 use crate::model::registry::Registry;
-use crate::model::roster::Roster;
-use crate::model::text::{nearest, nfc, shorten};
-use bids::Taker;
-use choose::Given;
-use reading::{Mark, Reading, VERBS, WORK};
+use crate::model::roster::ProjectRoster;
+use crate::model::text::{closest_match, to_nfc, truncate_chars};
+use bids::RoutingAssignee;
+use choose::ExplicitAssignee;
+use reading::{MatchedTerm, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
 
 /// Everything that a request is routed by.
 #[derive(Clone, Copy)]
 pub struct Router<'a> {
     pub registry: &'a Registry,
-    pub roster: &'a Roster,
+    pub roster: &'a ProjectRoster,
     pub policy: &'a Policy,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Routing {
     /// None means ask.
-    pub target: Option<Target>,
+    pub target: Option<RoutingTarget>,
     /// The best first. When it asks, these are whom to choose from.
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<RoutingCandidate>,
     /// Anything here means confirm. Those that need no target are found even when it asks.
     pub guards: Vec<Guard>,
-    pub why: Phrase,
+    pub reason: Phrase,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target {
+pub struct RoutingTarget {
     /// An agent, or a project's id.
     pub name: AgentName,
     pub route: Option<RouteId>,
     /// The route's later agents, with each choice among them made.
-    pub then: Vec<AgentName>,
+    pub later_agents: Vec<AgentName>,
     pub capability: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Candidate {
+pub struct RoutingCandidate {
     pub id: String,
     pub score: f64,
     pub matched: Vec<String>,
@@ -64,18 +64,18 @@ pub struct Candidate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Decision {
+pub enum RoutingOutcome {
     Route,
     Ask,
     Confirm,
 }
 
 impl Routing {
-    pub fn decision(&self) -> Decision {
+    pub fn outcome(&self) -> RoutingOutcome {
         match self.target {
-            None => Decision::Ask,
-            Some(_) if self.guards.is_empty() => Decision::Route,
-            Some(_) => Decision::Confirm,
+            None => RoutingOutcome::Ask,
+            Some(_) if self.guards.is_empty() => RoutingOutcome::Route,
+            Some(_) => RoutingOutcome::Confirm,
         }
     }
 }
@@ -83,10 +83,10 @@ impl Routing {
 impl Router<'_> {
     /// `to` names an agent, a project or a route outright. It is an error if nothing has that name.
     pub fn route(&self, text: &str, to: Option<&str>) -> Result<Routing, Phrase> {
-        let (text, takers) = (nfc(text), self.takers());
-        let given = to.map(|name| self.given(&takers, name)).transpose()?;
-        let reading = Reading::new(self.policy, &text, self.own_words(&takers).into_iter());
-        Ok(self.choose(&reading, &takers, given))
+        let (text, takers) = (to_nfc(text), self.assignees());
+        let given = to.map(|name| self.resolve_explicit_assignee(&takers, name)).transpose()?;
+        let reading = RequestAnalysis::new(self.policy, &text, self.configured_terms(&takers).into_iter());
+        Ok(self.choose_target(&reading, &takers, given))
     }
 
     /// Routes `text` by the operator's `answer` to being asked who should take it: a name, or a few more words.
@@ -97,31 +97,41 @@ impl Router<'_> {
         // The answer settles who takes it, but both texts say what is asked for.
         let alone = self.route(answer, None)?;
         let routing = self.route(&format!("{text}\n{answer}"), alone.target.as_ref().map(|target| &*target.name))?;
-        Ok(if alone.target.is_some() { Routing { why: alone.why, ..routing } } else { routing })
+        Ok(if alone.target.is_some() { Routing { reason: alone.reason, ..routing } } else { routing })
     }
 
     /// Whether it only asks for an answer, and not for something to be made or done.
     pub fn is_question(&self, text: &str) -> bool {
-        let text = nfc(text);
-        let reading = Reading::new(self.policy, &text, std::iter::empty());
-        let orders = |mark: &Mark| {
-            matches!(mark.list.0, WORK | VERBS) && !reading.also(mark, "explains") && reading.is_ordered(mark)
+        let text = to_nfc(text);
+        let reading = RequestAnalysis::new(self.policy, &text, std::iter::empty());
+        let orders = |mark: &MatchedTerm| {
+            matches!(mark.list.0, WORK_TABLE | VERBS_TABLE)
+                && !reading.is_also_cue(mark, "explains")
+                && reading.is_ordered(mark)
         };
-        let asks = |at: usize| reading.wants_answer(at) || (reading.clauses[at].asked && !reading.is_request(at));
-        (0..reading.clauses.len()).any(asks) && !reading.marks.iter().any(orders) && acts::guards(&reading).is_empty()
+        let asks = |at: usize| {
+            reading.wants_answer(at) || (reading.clauses[at].has_question_mark && !reading.is_action_request(at))
+        };
+        (0..reading.clauses.len()).any(asks)
+            && !reading.terms.iter().any(orders)
+            && acts::find_act_guards(&reading).is_empty()
     }
 
-    fn given<'t>(&'t self, takers: &'t [Taker<'t>], name: &str) -> Result<Given<'t>, Phrase> {
-        let name = nfc(name.trim().trim_start_matches('@'));
+    fn resolve_explicit_assignee<'t>(
+        &'t self,
+        takers: &'t [RoutingAssignee<'t>],
+        name: &str,
+    ) -> Result<ExplicitAssignee<'t>, Phrase> {
+        let name = to_nfc(name.trim().trim_start_matches('@'));
         let handled = |name: &str| takers.iter().find(|taker| taker.name.eq_ignore_ascii_case(name));
         let route = self.registry.route(&name).filter(|_| handled(&name).is_none());
         let taker = handled(route.map_or(&name, |route| &route.primary));
-        let taker = taker.or_else(|| takers.iter().find(|taker| taker.is_called(&name)));
-        taker.map(|taker| Given { taker, route }).ok_or_else(|| {
+        let taker = taker.or_else(|| takers.iter().find(|taker| taker.has_name(&name)));
+        taker.map(|taker| ExplicitAssignee { assignee: taker, route }).ok_or_else(|| {
             let routes = self.registry.routes.iter().map(|route| &*route.id);
             let known: Vec<&str> = takers.iter().map(|taker| &*taker.name).chain(routes).collect();
-            let near = nearest(&name, known.iter().copied()).map_or_else(|| known.join(", "), str::to_owned);
-            say!("error.unknown_target", name = shorten(&name, 60), known = near)
+            let near = closest_match(&name, known.iter().copied()).map_or_else(|| known.join(", "), str::to_owned);
+            say!("error.unknown_target", name = truncate_chars(&name, 60), known = near)
         })
     }
 }

@@ -5,7 +5,7 @@ use super::*;
 
 fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
     let registry = Registry::from_json(include_str!("../../assets/init/registry.json")).unwrap();
-    let roster = Roster::from_yaml(include_str!("../../tests/cases/routing/studio.yaml")).unwrap();
+    let roster = ProjectRoster::from_yaml(include_str!("../../tests/cases/routing/studio.yaml")).unwrap();
     test(Router { registry: &registry, roster: &roster, policy: &Policy::default() })
 }
 
@@ -14,13 +14,13 @@ fn an_answer_settles_who_takes_it_and_keeps_the_guards() {
     with_router(|router| {
         let rerouted = |text, answer| {
             let routing = router.reroute(text, answer).unwrap();
-            (routing.decision(), routing.target.map(|target| target.name.to_string()).unwrap_or_default())
+            (routing.outcome(), routing.target.map(|target| target.name.to_string()).unwrap_or_default())
         };
-        assert_eq!(rerouted("상태 알려줘", "trading"), (Decision::Route, "trading".into()));
-        assert_eq!(rerouted("상태 알려줘", "봇이요"), (Decision::Route, "trading".into()));
-        assert_eq!(rerouted("종료해", "트레이딩 쪽"), (Decision::Confirm, "trading".into()));
-        assert_eq!(rerouted("publish it", "the blog one"), (Decision::Confirm, "nora".into()));
-        assert_eq!(rerouted("그거 해줘", "몰라"), (Decision::Ask, String::new()));
+        assert_eq!(rerouted("상태 알려줘", "trading"), (RoutingOutcome::Route, "trading".into()));
+        assert_eq!(rerouted("상태 알려줘", "봇이요"), (RoutingOutcome::Route, "trading".into()));
+        assert_eq!(rerouted("종료해", "트레이딩 쪽"), (RoutingOutcome::Confirm, "trading".into()));
+        assert_eq!(rerouted("publish it", "the blog one"), (RoutingOutcome::Confirm, "nora".into()));
+        assert_eq!(rerouted("그거 해줘", "몰라"), (RoutingOutcome::Ask, String::new()));
     });
 }
 
@@ -52,7 +52,7 @@ fn request() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn scores_are_shares_and_the_form_of_the_text_changes_nothing(text in request()) {

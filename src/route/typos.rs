@@ -1,16 +1,16 @@
 //! Entries of `require_user_confirm_for` that match no capability. A typo there leaves the real one unguarded.
 
-use super::intent::names;
+use super::intent::pattern_matches_capability;
 use crate::model::capability::Capability;
 use crate::model::registry::Registry;
-use crate::model::roster::Roster;
-use crate::model::text::nearest;
+use crate::model::roster::ProjectRoster;
+use crate::model::text::closest_match;
 
 /// A name that is at most this many edits from another is taken for a typo of it.
 const MOST_EDITS: usize = 2;
 
 /// Each such entry, with the capability that was probably meant.
-pub fn mistyped_guards<'a>(registry: &Registry, roster: &'a Roster) -> Vec<(&'a str, Option<String>)> {
+pub fn find_mistyped_guards<'a>(registry: &Registry, roster: &'a ProjectRoster) -> Vec<(&'a str, Option<String>)> {
     let projects = roster.projects.iter().map(|project| (&*project.id, &project.capabilities));
     let owners: Vec<_> =
         projects.chain(registry.agents.iter().map(|agent| (&*agent.name, &agent.capabilities))).collect();
@@ -22,7 +22,7 @@ pub fn mistyped_guards<'a>(registry: &Registry, roster: &'a Roster) -> Vec<(&'a 
         }
     }
     let mut mistyped = Vec::new();
-    for entry in &roster.guarded {
+    for entry in &roster.guarded_capabilities {
         if owners.iter().any(|(owner, capabilities)| guards_any(entry, owner, capabilities)) {
             continue;
         }
@@ -43,7 +43,9 @@ pub fn mistyped_guards<'a>(registry: &Registry, roster: &'a Roster) -> Vec<(&'a 
 }
 
 fn guards_any(entry: &str, owner: &str, capabilities: &[Capability]) -> bool {
-    capabilities.iter().any(|own| names(entry, &own.id) || names(entry, &format!("{owner}.{}", own.id)))
+    capabilities.iter().any(|own| {
+        pattern_matches_capability(entry, &own.id) || pattern_matches_capability(entry, &format!("{owner}.{}", own.id))
+    })
 }
 
 /// The name without its owner and its wildcards.
@@ -53,7 +55,7 @@ fn bare(name: &str) -> String {
 
 fn closest(entry: &str, listed: &[String]) -> Option<String> {
     let names: Vec<String> = listed.iter().map(|id| bare(id)).collect();
-    let name = nearest(&bare(entry), names.iter().map(String::as_str))?;
+    let name = closest_match(&bare(entry), names.iter().map(String::as_str))?;
     let namesakes = listed.iter().filter(|id| bare(id) == name);
     namesakes.min_by_key(|id| strsim::damerau_levenshtein(entry, id)).cloned()
 }

@@ -11,26 +11,27 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::Workspace;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::say;
 
 static ANCHOR: OnceLock<(PathBuf, File)> = OnceLock::new();
 
 impl Workspace {
     /// Makes this the workspace of the process, unless the process has one.
-    pub fn anchored(self) -> Result<Self> {
+    pub fn anchor_to_process(self) -> Result<Self> {
         let folder = File::open(self.root()).at(self.root())?;
         ANCHOR.get_or_init(|| (self.root().to_owned(), folder));
         Ok(self)
     }
 
-    pub fn require_in_place(&self) -> Result<()> {
-        check(self.root()).map_err(|_| Error::invalid(say!("error.workspace_moved", dir = self.root().display())))
+    pub fn require_not_moved(&self) -> Result<()> {
+        check_workspace_not_moved(self.root())
+            .map_err(|_| Error::invalid(say!("error.workspace_moved", dir = self.root().display())))
     }
 }
 
 /// Fails if `path` lies where the workspace was, and the workspace is no longer there.
-pub fn check(path: &Path) -> io::Result<()> {
+pub fn check_workspace_not_moved(path: &Path) -> io::Result<()> {
     let Some((root, folder)) = ANCHOR.get().filter(|(root, _)| path.starts_with(root)) else { return Ok(()) };
     let (opened, there) = (folder.metadata()?, fs::metadata(root)?);
     if (opened.dev(), opened.ino()) == (there.dev(), there.ino()) {

@@ -9,40 +9,45 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::config::Config;
-use super::layout::FACTS;
+use super::layout::FACTS_FILE;
 use crate::model::id::RequestId;
 use crate::model::phrase::{Lang, Phrase, say};
 
 /// In a context pack's copy, each passage follows a comment that opens like this and names its file.
-pub const PASSAGE_MARK: &str = "<!-- ";
+pub const PASSAGE_COMMENT_PREFIX: &str = "<!-- ";
 /// The comment above a lesson has this before the name of its file. Only a person can write a lesson.
-pub const LESSON_MARK: &str = "lesson in ";
+pub const LESSON_COMMENT_PREFIX: &str = "lesson in ";
 /// The name under which a worker writes if its agent is not known.
 const UNKNOWN_AGENT: &str = "agent";
 const ENTRY_MARK: &str = "## ";
 
-pub fn is_agent(config: &Config, name: &str) -> bool {
+pub fn is_agent_name(config: &Config, name: &str) -> bool {
     name == UNKNOWN_AGENT || config.registry.agent(name).is_some() || config.roster.project(name).is_some()
 }
 
 /// The entries that people wrote, and those about work that a person has approved.
-pub fn of_journal(text: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> String {
+pub fn trusted_journal_text(text: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> String {
     let entries = split_before(text, ENTRY_MARK).into_iter();
     entries.map(|entry| if is_vouched_for(entry, is_approved) { entry.to_owned() } else { blank(entry) }).collect()
 }
 
-/// The lessons, the facts that people set, and the entries that [`of_journal`] keeps.
-pub fn of_pack_copy(text: &str, is_approved: &dyn Fn(&RequestId) -> bool, is_agent: &dyn Fn(&str) -> bool) -> String {
+/// The lessons, the facts that people set, and the entries that [`trusted_journal_text`] keeps.
+pub fn trusted_pack_copy_text(
+    text: &str,
+    is_approved: &dyn Fn(&RequestId) -> bool,
+    is_agent: &dyn Fn(&str) -> bool,
+) -> String {
     let mut kept = String::new();
-    for passage in split_before(text, PASSAGE_MARK) {
+    for passage in split_before(text, PASSAGE_COMMENT_PREFIX) {
         let (comment, body) = passage.split_at(passage.find('\n').map_or(passage.len(), |end| end + 1));
-        let origin = comment.trim_start_matches(PASSAGE_MARK);
+        let origin = comment.trim_start_matches(PASSAGE_COMMENT_PREFIX);
         kept += comment;
-        if origin.starts_with(FACTS) {
+        if origin.starts_with(FACTS_FILE) {
             for fact in body.split_inclusive('\n') {
                 kept += &if setter(fact).is_some_and(is_agent) { blank(fact) } else { fact.to_owned() };
             }
-        } else if origin.starts_with(LESSON_MARK) || (body.starts_with(ENTRY_MARK) && is_vouched_for(body, is_approved))
+        } else if origin.starts_with(LESSON_COMMENT_PREFIX)
+            || (body.starts_with(ENTRY_MARK) && is_vouched_for(body, is_approved))
         {
             kept += body;
         } else {
@@ -53,30 +58,34 @@ pub fn of_pack_copy(text: &str, is_approved: &dyn Fn(&RequestId) -> bool, is_age
 }
 
 /// The names of those who have set a fact of `state.json`.
-pub fn of_facts(text: &str) -> Vec<String> {
+pub fn fact_authors(text: &str) -> Vec<String> {
     let Ok(Value::Object(facts)) = serde_json::from_str(text) else { return Vec::new() };
     facts.values().filter_map(|fact| Some(fact.get("updated_by")?.as_str()?.to_owned())).collect()
 }
 
 /// A bare request, without the failed claims and the worker's questions that each rework has added to it.
-pub fn of_request(text: &str) -> String {
+pub fn human_request_text(text: &str) -> String {
     let labels = [say!("rework.failed_claims"), say!("rework.remains")].map(|label| in_each_language(&label));
-    let complaints = Complaints::new();
+    let complaints = GateFeedbackMatcher::new();
     let (mut kept, mut in_list) = (String::new(), false);
     for line in text.split_inclusive('\n') {
         let quote = line.strip_prefix('>');
         if quote.is_none() && !line.trim().is_empty() {
             in_list = labels.iter().flatten().any(|label| label == line.trim());
         }
-        kept += &if in_list || quote.is_some_and(|quote| complaints.has(quote)) { blank(line) } else { line.into() };
+        kept += &if in_list || quote.is_some_and(|quote| complaints.matches_line(quote)) {
+            blank(line)
+        } else {
+            line.into()
+        };
     }
     kept
 }
 
 /// A decision's note, without the gate's complaints that the console puts in the box for a rework.
-pub fn of_note(note: &str) -> String {
-    let complaints = Complaints::new();
-    note.lines().filter(|line| !complaints.has(line)).collect::<Vec<_>>().join("\n")
+pub fn human_note_text(note: &str) -> String {
+    let complaints = GateFeedbackMatcher::new();
+    note.lines().filter(|line| !complaints.matches_line(line)).collect::<Vec<_>>().join("\n")
 }
 
 /// Each artifact that an entry lists, with the attempt that the entry is about.
@@ -91,18 +100,18 @@ pub fn artifacts_in_journal(text: &str) -> HashMap<PathBuf, RequestId> {
 }
 
 /// Knows the lines of `Evidence::fixes` by how they open: with a quoted claim, or with the label of an advice.
-struct Complaints {
+struct GateFeedbackMatcher {
     openings: Vec<String>,
 }
 
-impl Complaints {
+impl GateFeedbackMatcher {
     fn new() -> Self {
         let claim = in_each_language(&say!("mend.claim", text = "")).map(|quotes| quotes.chars().take(1).collect());
         let advice = in_each_language(&say!("mend.all_above", fix = ""));
         Self { openings: claim.into_iter().chain(advice).collect() }
     }
 
-    fn has(&self, line: &str) -> bool {
+    fn matches_line(&self, line: &str) -> bool {
         self.openings.iter().any(|opening| line.trim_start().starts_with(opening))
     }
 }

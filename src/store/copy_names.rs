@@ -8,14 +8,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// A file to be copied.
-pub struct Source<'a> {
+pub struct FileToCopy<'a> {
     pub path: &'a Path,
     /// The listed folder that it lies in.
     pub folder: Option<&'a Path>,
 }
 
 /// Files that keep their places beside each other.
-struct Group<'a> {
+struct CopyGroup<'a> {
     /// What their short names leave out.
     base: &'a Path,
     is_listed_folder: bool,
@@ -23,7 +23,7 @@ struct Group<'a> {
     files: Vec<(usize, &'a Path)>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> CopyGroup<'a> {
     fn short(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(self.base).unwrap_or(path)
     }
@@ -35,12 +35,12 @@ impl<'a> Group<'a> {
 
 /// The names that are in use.
 #[derive(Default)]
-struct Taken {
+struct UsedCopyNames {
     files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
 }
 
-impl Taken {
+impl UsedCopyNames {
     fn is_free(&self, name: &Path) -> bool {
         !self.folders.contains(name) && name.ancestors().all(|part| !self.files.contains(part))
     }
@@ -51,9 +51,9 @@ impl Taken {
     }
 }
 
-fn groups<'a>(sources: &[Source<'a>]) -> Vec<Group<'a>> {
-    let (mut groups, mut numbers) = (Vec::<Group>::new(), HashMap::new());
-    for (number, Source { path, folder }) in sources.iter().enumerate() {
+fn groups<'a>(sources: &[FileToCopy<'a>]) -> Vec<CopyGroup<'a>> {
+    let (mut groups, mut numbers) = (Vec::<CopyGroup>::new(), HashMap::new());
+    for (number, FileToCopy { path, folder }) in sources.iter().enumerate() {
         let within = folder.or(path.parent()).unwrap_or(path);
         let artifacts = within.ancestors().filter(|above| above.ends_with("artifacts")).last();
         let top = match artifacts {
@@ -63,7 +63,7 @@ fn groups<'a>(sources: &[Source<'a>]) -> Vec<Group<'a>> {
         let at = *numbers.entry(top.unwrap_or(path)).or_insert(groups.len());
         if at == groups.len() {
             let is_listed_folder = artifacts.is_none() && folder.is_some();
-            groups.push(Group { base: artifacts.unwrap_or(within), is_listed_folder, files: Vec::new() });
+            groups.push(CopyGroup { base: artifacts.unwrap_or(within), is_listed_folder, files: Vec::new() });
         }
         groups[at].files.push((number, path));
     }
@@ -71,7 +71,7 @@ fn groups<'a>(sources: &[Source<'a>]) -> Vec<Group<'a>> {
 }
 
 /// One name for each source. None is among `reserved`.
-pub fn choose(sources: &[Source], reserved: &[&Path]) -> Vec<PathBuf> {
+pub fn choose_copy_names(sources: &[FileToCopy], reserved: &[&Path]) -> Vec<PathBuf> {
     let mut groups = groups(sources);
     groups.sort_by_key(|group| group.is_listed_folder);
     let mut bases: HashMap<&Path, HashSet<&Path>> = HashMap::new();
@@ -81,7 +81,7 @@ pub fn choose(sources: &[Source], reserved: &[&Path]) -> Vec<PathBuf> {
         }
     }
     let whole_paths: HashSet<&Path> = sources.iter().map(|source| source.path).collect();
-    let belongs_to_another = |group: &Group, name: &Path| {
+    let belongs_to_another = |group: &CopyGroup, name: &Path| {
         let Some(rivals) = bases.get(name) else { return false };
         // `index.md` is the name of `web/index.md` sooner than that of `web/en/index.md`.
         let has_rival_above = group.base.ancestors().skip(1).any(|above| rivals.contains(above));
@@ -89,7 +89,8 @@ pub fn choose(sources: &[Source], reserved: &[&Path]) -> Vec<PathBuf> {
         has_rival_above || is_anothers_path || (group.is_listed_folder && rivals.len() > 1)
     };
 
-    let (mut taken, mut names, mut clashing) = (Taken::default(), vec![PathBuf::new(); sources.len()], Vec::new());
+    let (mut taken, mut names, mut clashing) =
+        (UsedCopyNames::default(), vec![PathBuf::new(); sources.len()], Vec::new());
     for name in reserved {
         taken.take(name);
     }

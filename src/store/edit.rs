@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::bundle::{Bundle, Piece};
+use super::bundle::{Bundle, BundleFile};
 use super::layout::EDIT_FILES;
 use super::{Workspace, commit, evidence};
-use crate::gate::{self, Mode};
-use crate::model::FORMAT;
+use crate::gate::{self, GateMode};
+use crate::model::FORMAT_VERSION;
 use crate::model::attempt::Attempt;
-use crate::model::digest::Role;
+use crate::model::digest::ManifestRole;
 use crate::model::error::{Error, Result};
-use crate::model::header::{Header, Key};
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::id::RequestId;
-use crate::model::json::Object;
+use crate::model::json::JsonObject;
 use crate::model::phrase::say;
-use crate::model::state::{Cause, StateFile};
+use crate::model::state::{FailureCause, StateFile};
 use crate::model::words::{GateResult, State};
 
 fn json_list(names: Vec<String>) -> Option<String> {
@@ -25,60 +25,67 @@ fn json_list(names: Vec<String>) -> Option<String> {
 }
 
 /// Stores `text` in place of `piece`, as a revision that supersedes `attempt` and needs approval.
-pub fn store(
+pub fn write_operator_edit(
     workspace: &Workspace,
     attempt: &Attempt,
     bundle: &Bundle,
-    piece: &Piece,
+    piece: &BundleFile,
     text: &str,
 ) -> Result<RequestId> {
-    let id = attempt.id.edited().map_err(Error::invalid)?;
+    let id = attempt.id.next_edit_id().map_err(Error::invalid)?;
     let dir = workspace.edits_dir().join(&*id);
     // The edited file keeps its place among the copies.
-    let copy = bundle.copies().into_iter().find(|(other, _)| *other == piece && piece.file.role == Role::Artifact);
+    let copy = bundle
+        .files_with_copy_names()
+        .into_iter()
+        .find(|(other, _)| *other == piece && piece.listed.role == ManifestRole::Artifact);
     let copy = copy.map(|(_, name)| Path::new("artifacts").join(name));
-    let name = |artifact: &Piece| match &copy {
+    let name = |artifact: &BundleFile| match &copy {
         Some(copy) if artifact == piece => dir.join(copy).to_string_lossy().into_owned(),
-        _ => artifact.file.exact_name(workspace),
+        _ => artifact.listed.name_in_response(workspace),
     };
     let artifacts: Vec<String> = bundle.artifacts().map(name).collect();
 
     let title = format!("# {}\n", attempt.title());
-    let request = Header::parse(bundle.text(Role::Request).unwrap_or(&title)).with(&[
-        (Key::RequestId, Some(id.to_string())),
-        (Key::GoalId, Some(attempt.goal.to_string())),
-        (Key::Agent, attempt.agent().map(ToString::to_string)),
-        (Key::Lane, attempt.lane.as_ref().map(ToString::to_string)),
-        (Key::Revision, attempt.revision().map(|revision| revision.to_string())),
-        (Key::Supersedes, Some(attempt.id.to_string())),
-        (Key::CreatedAt, Some(format!("{:.3}", Timestamp::now()))),
-        (Key::Format, Some(FORMAT.to_string())),
+    let request = DocumentHeader::parse(bundle.text(ManifestRole::Request).unwrap_or(&title)).render_with_changes(&[
+        (HeaderKey::RequestId, Some(id.to_string())),
+        (HeaderKey::GoalId, Some(attempt.goal.to_string())),
+        (HeaderKey::Agent, attempt.agent().map(ToString::to_string)),
+        (HeaderKey::Lane, attempt.lane.as_ref().map(ToString::to_string)),
+        (HeaderKey::Revision, attempt.revision().map(|revision| revision.to_string())),
+        (HeaderKey::Supersedes, Some(attempt.id.to_string())),
+        (HeaderKey::CreatedAt, Some(format!("{:.3}", Timestamp::now()))),
+        (HeaderKey::Format, Some(FORMAT_VERSION.to_string())),
     ]);
-    let answer = if copy.is_some() { bundle.text(Role::Response).unwrap_or_default() } else { text };
-    let response = Header::parse(answer).with(&[
-        (Key::RequestId, Some(id.to_string())),
-        (Key::Status, Some("done".into())),
-        (Key::Artifacts, json_list(artifacts)),
-        (Key::Folders, json_list(bundle.folders())),
-        (Key::ApprovalRequired, Some("true".into())),
+    let answer = if copy.is_some() { bundle.text(ManifestRole::Response).unwrap_or_default() } else { text };
+    let response = DocumentHeader::parse(answer).render_with_changes(&[
+        (HeaderKey::RequestId, Some(id.to_string())),
+        (HeaderKey::Status, Some("done".into())),
+        (HeaderKey::Artifacts, json_list(artifacts)),
+        (HeaderKey::Folders, json_list(bundle.listed_folders())),
+        (HeaderKey::ApprovalRequired, Some("true".into())),
     ]);
 
     // Where the gate binds, an edit that leaves a claim unsupported is held as the original was.
-    let gate = attempt.run_here.then(|| {
+    let gate = attempt.in_own_lane.then(|| {
         gate::check(
-            &gate::CheckInput::page(&response, Mode::Bare),
-            &mut evidence::sources(workspace, attempt, &bundle.listed()),
+            &gate::CheckInput::from_page(&response, GateMode::Bare),
+            &mut evidence::sources_for_attempt(workspace, attempt, &bundle.listed_files()),
         )
         .result
     });
-    let cause = (gate == Some(GateResult::Rework)).then_some(Cause::Unsupported);
+    let cause = (gate == Some(GateResult::Rework)).then_some(FailureCause::Unsupported);
     let state = if cause.is_some() { State::Failed } else { State::Succeeded };
-    let state = Object::default().with(&StateFile { gate, cause, ..StateFile::new(&id, state, Timestamp::now()) });
+    let state = JsonObject::default().render_with_fields(&StateFile {
+        gate,
+        cause,
+        ..StateFile::new(&id, state, Timestamp::now())
+    });
 
     let mut files: Vec<_> =
         EDIT_FILES.map(PathBuf::from).into_iter().zip([&request, &response, &state].map(String::as_bytes)).collect();
     files.extend(copy.clone().map(|copy| (copy, text.as_bytes())));
-    if commit::create_dir(&workspace.abs(&dir), &files)? {
+    if commit::create_dir_with_files(&workspace.abs(&dir), &files)? {
         Ok(id)
     } else {
         Err(Error::refused(say!("error.taken", path = dir.display())))

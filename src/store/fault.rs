@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use rustix::process::{Signal, getpid, kill_process};
 
-pub fn point() -> io::Result<()> {
+pub fn failpoint() -> io::Result<()> {
     static PASSED: AtomicU64 = AtomicU64::new(0);
     if !cfg!(debug_assertions) {
         return Ok(());

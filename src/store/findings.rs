@@ -1,62 +1,74 @@
 //! The risk checks on an attempt's files.
 
 use super::bundle::Bundle;
-use super::evidence::Checked;
-use crate::gate::risk::{self, Document, Work};
-use crate::gate::{NextAction, Report};
-use crate::hub::is_finished;
+use super::evidence::GateRecord;
+use crate::gate::risk::{self, NamedText, WorkerSubmission};
+use crate::gate::{GateReport, NextAction};
+use crate::hub::is_reported_done;
 use crate::model::attempt::Attempt;
-use crate::model::digest::{Digest, Role};
-use crate::model::guard::Trigger;
-use crate::model::header::{Header, Key};
+use crate::model::digest::{Digest, ManifestRole};
+use crate::model::guard::ReviewTrigger;
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::plan::StepKind;
 use crate::model::policy::Policy;
-use crate::model::ticket::{Fault, FaultKind, Findings};
+use crate::model::ticket::{ReworkFault, ReworkFaultKind, StepFindings};
 
 /// Of so many artifacts the hash is kept, by which a change after the review shows.
 const MOST_FILES: usize = 200;
 
 /// Hands `check` the attempt's work as the risk rules take it.
-pub fn with_work<T>(attempt: &Attempt, bundle: &Bundle, evidence: Option<&Report>, check: impl FnOnce(Work) -> T) -> T {
+pub fn with_risk_input<T>(
+    attempt: &Attempt,
+    bundle: &Bundle,
+    evidence: Option<&GateReport>,
+    check: impl FnOnce(WorkerSubmission) -> T,
+) -> T {
     let texts = bundle
         .artifacts()
-        .filter_map(|piece| Some(Document { name: piece.file.short_name(), text: piece.text.as_ref()? }));
-    check(Work {
-        response: bundle.text(Role::Response).unwrap_or_default(),
+        .filter_map(|piece| Some(NamedText { name: piece.listed.file_name(), text: piece.text.as_ref()? }));
+    check(WorkerSubmission {
+        response: bundle.text(ManifestRole::Response).unwrap_or_default(),
         status: attempt.status().and_then(|status| status.known()),
         artifacts: &texts.collect::<Vec<_>>(),
         evidence,
-        outward: attempt.assignment().is_some_and(|assignment| assignment.outward),
-        granted: attempt.assignment().map_or(&[], |assignment| &assignment.granted),
+        is_outward: attempt.assignment().is_some_and(|assignment| assignment.outward),
+        granted_acts: attempt.assignment().map_or(&[], |assignment| &assignment.granted),
     })
 }
 
 /// None for an attempt that is no step of a task.
-pub fn of(policy: &Policy, attempt: &Attempt, bundle: &Bundle, checked: Option<&Checked>) -> Option<Findings> {
+pub fn compute_findings(
+    policy: &Policy,
+    attempt: &Attempt,
+    bundle: &Bundle,
+    checked: Option<&GateRecord>,
+) -> Option<StepFindings> {
     let (kind, report) = (attempt.assignment()?.kind, checked.map(|checked| &checked.report));
     // A reviewer who quotes a commitment has made none.
-    let judged = matches!(kind, StepKind::Build | StepKind::Ask) || !is_finished(attempt);
-    let (stops, mut triggers) = with_work(attempt, bundle, report, |work| {
-        let triggers = (kind == StepKind::Build).then(|| risk::triggers_of_work(policy, work));
-        (if judged { risk::stops_of_work(policy, work) } else { Vec::new() }, triggers.unwrap_or_default())
+    let judged = matches!(kind, StepKind::Build | StepKind::Ask) || !is_reported_done(attempt);
+    let (stops, mut triggers) = with_risk_input(attempt, bundle, report, |work| {
+        let triggers = (kind == StepKind::Build).then(|| risk::find_triggers_in_work(policy, work));
+        (if judged { risk::find_stops_in_work(policy, work) } else { Vec::new() }, triggers.unwrap_or_default())
     });
-    triggers.extend(bundle.artifacts().any(|piece| piece.file.is_diff()).then_some(Trigger::Changes));
-    let fault = |kind, reason: &str| Some(Fault { kind, key: Digest::of(reason).short().to_owned() });
+    triggers.extend(bundle.artifacts().any(|piece| piece.listed.is_diff()).then_some(ReviewTrigger::Changes));
+    let fault = |kind, reason: &str| Some(ReworkFault { kind, key: Digest::from_content(reason).short().to_owned() });
     let fault = match report.map(|report| &report.next_action) {
-        _ if kind == StepKind::Review => fault(FaultKind::Review, &objection(bundle)),
-        Some(NextAction::MendFormat { .. }) => fault(FaultKind::Format, ""),
+        _ if kind == StepKind::Review => fault(ReworkFaultKind::Review, &objection(bundle)),
+        Some(NextAction::MendFormat { .. }) => fault(ReworkFaultKind::Format, ""),
         Some(NextAction::MendClaim { finding, .. }) => {
-            fault(FaultKind::Evidence, finding.missing().unwrap_or(finding.phrase().code()))
+            fault(ReworkFaultKind::Evidence, finding.missing_value().unwrap_or(finding.phrase().code()))
         }
         _ => None,
     };
-    let files =
-        bundle.artifacts().take(MOST_FILES).filter_map(|piece| Some((piece.file.name.clone(), piece.sha256.clone()?)));
-    Some(Findings { stops, triggers, fault, files: files.collect() })
+    let files = bundle
+        .artifacts()
+        .take(MOST_FILES)
+        .filter_map(|piece| Some((piece.listed.name.clone(), piece.sha256.clone()?)));
+    Some(StepFindings { stops, triggers, fault, files: files.collect() })
 }
 
 /// What a review has against the work: its `reason`, or else its words. Revisions differ in their numbers.
 fn objection(bundle: &Bundle) -> String {
-    let header = Header::parse(bundle.text(Role::Response).unwrap_or_default());
-    header.text(Key::Reason).unwrap_or_else(|| header.body().replace(|c: char| !c.is_alphabetic(), ""))
+    let header = DocumentHeader::parse(bundle.text(ManifestRole::Response).unwrap_or_default());
+    header.text(HeaderKey::Reason).unwrap_or_else(|| header.body().replace(|c: char| !c.is_alphabetic(), ""))
 }

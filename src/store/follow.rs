@@ -9,11 +9,11 @@ use jiff::Timestamp;
 
 use super::Workspace;
 use super::config::Config;
-use super::layout::{EDIT_FILES, STATE, Slot};
-use super::snapshot::{Changed, Listing, Snapshot};
-pub use super::watch::Hint;
-use super::watch::{Touch, Watcher};
-use crate::model::attempt::{Attempt, Tray};
+use super::layout::{EDIT_FILES, QueuePathKind, STATE_FILE};
+use super::snapshot::{AttemptChange, Queue, QueueListing};
+pub use super::watch::WatchHint;
+use super::watch::{FileEventKind, WorkspaceWatcher};
+use crate::model::attempt::{Attempt, RequestFolder};
 use crate::model::id::RequestId;
 use crate::model::words::State;
 
@@ -33,91 +33,93 @@ const FIRST_ROWS: usize = 100;
 /// Of the first reading, so many parts are read between two looks at what else has happened.
 const STEP: usize = 16;
 
-pub struct Follower {
-    pub snapshot: Snapshot,
-    watcher: Watcher,
+pub struct QueueFollower {
+    pub queue: Queue,
+    watcher: WorkspaceWatcher,
     watched: VecDeque<PathBuf>,
     /// Files to read, and when.
     unread: HashMap<PathBuf, Instant>,
     /// Requests in an inbox, and when each will count as whole.
-    whole_at: HashMap<PathBuf, Instant>,
+    complete_at: HashMap<PathBuf, Instant>,
     running: HashSet<RequestId>,
     /// Changes in watched folders that the last scan found, and that no event has told of since.
-    untold: HashSet<PathBuf>,
+    missed_changes: HashSet<PathBuf>,
     next_scan: Instant,
     /// Events may have been dropped, or may still be on their way.
     is_scan_asked: bool,
-    next_pulse: Instant,
-    stage: Stage,
+    next_lock_check: Instant,
+    stage: InitialLoadStage,
 }
 
 /// The first reading of the queue goes in steps, so that a large one shows at once.
-enum Stage {
-    Unread,
-    Glanced,
+enum InitialLoadStage {
+    NotStarted,
+    Previewed,
     /// So many of the listing's parts have been read, which took so long.
-    Reading(Listing, usize, Duration),
-    Whole,
+    Reading(QueueListing, usize, Duration),
+    Complete,
 }
 
-impl Follower {
-    pub fn new(workspace: Workspace, config: Arc<Config>, sink: impl Fn(Hint) + Send + 'static) -> Self {
+impl QueueFollower {
+    pub fn new(workspace: Workspace, config: Arc<Config>, sink: impl Fn(WatchHint) + Send + 'static) -> Self {
         Self {
-            watcher: Watcher::new(&workspace, sink),
-            snapshot: Snapshot::empty(workspace, config),
+            watcher: WorkspaceWatcher::new(&workspace, sink),
+            queue: Queue::empty(workspace, config),
             watched: VecDeque::new(),
             unread: HashMap::new(),
-            whole_at: HashMap::new(),
+            complete_at: HashMap::new(),
             running: HashSet::new(),
-            untold: HashSet::new(),
+            missed_changes: HashSet::new(),
             next_scan: Instant::now(),
             is_scan_asked: true,
-            next_pulse: Instant::now(),
-            stage: Stage::Unread,
+            next_lock_check: Instant::now(),
+            stage: InitialLoadStage::NotStarted,
         }
     }
 
     /// Why the follower polls, if it does.
-    pub fn polling(&self) -> Option<&String> {
-        self.watcher.trouble.as_ref()
+    pub fn polling_reason(&self) -> Option<&String> {
+        self.watcher.polling_reason.as_ref()
     }
 
-    pub fn hint(&mut self, hint: Hint) {
-        let Hint::Path(path, touch) = hint else { return self.scan_soon() };
-        self.untold.remove(&*path);
-        let workspace = &self.snapshot.workspace;
+    pub fn handle_hint(&mut self, hint: WatchHint) {
+        let WatchHint::Path(path, touch) = hint else { return self.scan_soon() };
+        self.missed_changes.remove(&*path);
+        let workspace = &self.queue.workspace;
         let now = Instant::now();
-        let slot = workspace.slot(&path);
-        if let Some(Slot::Request { tray: Tray::Inbox, .. }) = slot {
+        let slot = workspace.classify_path(&path);
+        if let Some(QueuePathKind::Request { tray: RequestFolder::Inbox, .. }) = slot {
             let quiet = match touch {
-                Touch::Moved => Duration::ZERO,
-                Touch::Closed => QUIET_CLOSED,
-                Touch::Created => QUIET_UNKNOWN,
-                Touch::Written => QUIET_OPEN,
+                FileEventKind::Moved => Duration::ZERO,
+                FileEventKind::Closed => QUIET_CLOSED,
+                FileEventKind::Created => QUIET_UNKNOWN,
+                FileEventKind::Written => QUIET_OPEN,
             };
-            self.whole_at.insert(path.clone(), now + quiet);
+            self.complete_at.insert(path.clone(), now + quiet);
         }
-        if slot.is_some() || Config::is_read_from(&path) {
+        if slot.is_some() || Config::is_config_file(&path) {
             match touch {
-                Touch::Moved | Touch::Closed => drop(self.unread.insert(path, now)),
-                Touch::Created | Touch::Written => drop(self.unread.entry(path).or_insert(now + WRITING)),
+                FileEventKind::Moved | FileEventKind::Closed => drop(self.unread.insert(path, now)),
+                FileEventKind::Created | FileEventKind::Written => {
+                    drop(self.unread.entry(path).or_insert(now + WRITING))
+                }
             }
         } else if path.parent() == Some(&workspace.attempts_dir()) {
             self.watcher.unwatch(&path);
             self.watch_attempt(&path);
-            self.unread.insert(path.join(STATE), now);
+            self.unread.insert(path.join(STATE_FILE), now);
         } else if path.parent() == Some(&workspace.edits_dir()) {
             self.unread.extend(EDIT_FILES.map(|name| (path.join(name), now)));
-        } else if matches!(touch, Touch::Moved | Touch::Created) && self.is_folder_of_queue(&path) {
+        } else if matches!(touch, FileEventKind::Moved | FileEventKind::Created) && self.is_folder_of_queue(&path) {
             self.watcher.unwatch_below(&path);
             self.scan_soon();
         }
     }
 
     /// Has the files of one attempt read again, after this process has written some.
-    pub fn touch(&mut self, attempt: &Attempt) {
+    pub fn schedule_reread(&mut self, attempt: &Attempt) {
         let now = Instant::now();
-        self.unread.extend(self.snapshot.near(attempt).into_iter().map(|path| (path, now)));
+        self.unread.extend(self.queue.related_paths(attempt).into_iter().map(|path| (path, now)));
     }
 
     pub fn scan_soon(&mut self) {
@@ -126,12 +128,12 @@ impl Follower {
     }
 
     fn folders(&self) -> Vec<PathBuf> {
-        let workspace = &self.snapshot.workspace;
-        let mut folders = vec![PathBuf::new(), workspace.queue().to_owned()];
+        let workspace = &self.queue.workspace;
+        let mut folders = vec![PathBuf::new(), workspace.queue_dir().to_owned()];
         folders.extend([workspace.attempts_dir(), workspace.decisions_dir(), workspace.edits_dir()]);
         for lane in workspace.lanes() {
             folders.push(workspace.lane_dir(&lane));
-            folders.extend(workspace.trays(&lane));
+            folders.extend(workspace.lane_subdirs(&lane));
         }
         folders
     }
@@ -140,15 +142,15 @@ impl Follower {
         let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         // A lane that has just gone is no longer among the folders.
         !hidden
-            && (self.watcher.watches(path)
-                || self.snapshot.workspace.abs(path).is_dir() && self.folders().iter().any(|folder| folder == path))
+            && (self.watcher.is_watching(path)
+                || self.queue.workspace.abs(path).is_dir() && self.folders().iter().any(|folder| folder == path))
     }
 
     fn watch_attempt(&mut self, dir: &Path) {
         if self.watcher.watch(dir) {
             self.watched.retain(|other| other.as_os_str() != dir.as_os_str());
             self.watched.push_back(dir.to_owned());
-            self.unread.insert(dir.join(STATE), Instant::now());
+            self.unread.insert(dir.join(STATE_FILE), Instant::now());
         }
         if self.watched.len() > MOST_WATCHED {
             let running =
@@ -159,146 +161,149 @@ impl Follower {
     }
 
     /// How much of the queue has been read, in percent, until all of it has.
-    pub fn progress(&self) -> Option<u8> {
+    pub fn load_percent(&self) -> Option<u8> {
         match &self.stage {
-            Stage::Unread | Stage::Glanced => Some(0),
-            Stage::Reading(listing, read, _) => u8::try_from(read * 100 / listing.parts().len().max(1)).ok(),
-            Stage::Whole => None,
+            InitialLoadStage::NotStarted | InitialLoadStage::Previewed => Some(0),
+            InitialLoadStage::Reading(listing, read, _) => {
+                u8::try_from(read * 100 / listing.batches().len().max(1)).ok()
+            }
+            InitialLoadStage::Complete => None,
         }
     }
 
     /// Does whatever is due, and returns the attempts that changed.
-    pub fn poll(&mut self) -> Vec<Changed> {
+    pub fn poll(&mut self) -> Vec<AttemptChange> {
         let now = Instant::now();
         let due: Vec<_> = self.unread.extract_if(|_, at| *at <= now).map(|(path, _)| path).collect();
-        let scan = self.next_scan <= now && self.progress().is_none();
-        if scan || due.iter().any(|path| Config::is_read_from(path)) {
-            self.snapshot.set_config(self.snapshot.config.reloaded(&self.snapshot.workspace));
+        let scan = self.next_scan <= now && self.load_percent().is_none();
+        if scan || due.iter().any(|path| Config::is_config_file(path)) {
+            self.queue.set_config(self.queue.config.reload_or_keep(&self.queue.workspace));
         }
-        due.iter().for_each(|path| self.snapshot.refresh(path));
-        let was_reading = self.progress().is_some();
-        self.read_on();
+        due.iter().for_each(|path| self.queue.refresh_file(path));
+        let was_reading = self.load_percent().is_some();
+        self.continue_initial_load();
         if scan {
             self.scan();
         }
-        if self.next_pulse <= now {
-            self.running.iter().for_each(|id| self.snapshot.recheck(id));
-            self.next_pulse = now + PULSE;
+        if self.next_lock_check <= now {
+            self.running.iter().for_each(|id| self.queue.mark_stale(id));
+            self.next_lock_check = now + PULSE;
         }
-        let changed = self.snapshot.settle();
+        let changed = self.queue.rebuild_stale();
         if scan {
-            self.scan_after(now.elapsed());
-            self.whole_at.retain(|path, _| self.snapshot.workspace.abs(path).exists());
+            self.schedule_next_scan(now.elapsed());
+            self.complete_at.retain(|path, _| self.queue.workspace.abs(path).exists());
         }
-        self.follow(&changed, was_reading);
+        self.update_watches(&changed, was_reading);
         changed
     }
 
     /// However large the queue, an idle Sophie spends a fixed small share of one core on scans.
-    fn scan_after(&mut self, took: Duration) {
+    fn schedule_next_scan(&mut self, took: Duration) {
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8) as u32);
-        let (least, share) = if self.polling().is_some() { (250, 10) } else { (3000, 400 * cores) };
+        let (least, share) = if self.polling_reason().is_some() { (250, 10) } else { (3000, 400 * cores) };
         self.next_scan = Instant::now() + (took * share).clamp(Duration::from_millis(least), LONGEST_PAUSE);
     }
 
-    fn read_on(&mut self) {
+    fn continue_initial_load(&mut self) {
         let began = Instant::now();
-        let (listing, read, took) = match std::mem::replace(&mut self.stage, Stage::Whole) {
-            Stage::Whole => return,
-            Stage::Unread if self.snapshot.has_more_than(FIRST_ROWS * 10) => {
-                self.snapshot.glance(FIRST_ROWS);
-                return self.stage = Stage::Glanced;
+        let (listing, read, took) = match std::mem::replace(&mut self.stage, InitialLoadStage::Complete) {
+            InitialLoadStage::Complete => return,
+            InitialLoadStage::NotStarted if self.queue.has_more_files_than(FIRST_ROWS * 10) => {
+                self.queue.load_preview(FIRST_ROWS);
+                return self.stage = InitialLoadStage::Previewed;
             }
-            Stage::Unread | Stage::Glanced => {
+            InitialLoadStage::NotStarted | InitialLoadStage::Previewed => {
                 self.is_scan_asked = false;
                 for folder in self.folders() {
                     self.watcher.watch(&folder);
                 }
-                (self.snapshot.list(), 0, Duration::ZERO)
+                (self.queue.list_files(), 0, Duration::ZERO)
             }
-            Stage::Reading(listing, read, took) => (listing, read, took),
+            InitialLoadStage::Reading(listing, read, took) => (listing, read, took),
         };
-        let parts = listing.parts();
+        let parts = listing.batches();
         let end = parts.len().min(read + STEP);
-        self.snapshot.read(&parts[read..end]);
+        self.queue.read_batches(&parts[read..end]);
         if end < parts.len() {
-            self.stage = Stage::Reading(listing, end, took + began.elapsed());
+            self.stage = InitialLoadStage::Reading(listing, end, took + began.elapsed());
         } else if !self.is_scan_asked {
-            self.scan_after(took + began.elapsed());
+            self.schedule_next_scan(took + began.elapsed());
         }
     }
 
     fn scan(&mut self) {
-        let (is_asked, untold) = (std::mem::take(&mut self.is_scan_asked), std::mem::take(&mut self.untold));
+        let (is_asked, untold) = (std::mem::take(&mut self.is_scan_asked), std::mem::take(&mut self.missed_changes));
         if !is_asked && !untold.is_empty() {
-            self.watcher.trouble.get_or_insert_with(|| "no events arrive".into());
+            self.watcher.polling_reason.get_or_insert_with(|| "no events arrive".into());
         }
         let mut folders = self.folders();
-        folders.retain(|folder| !self.watcher.watch(folder) && self.watcher.watches(folder));
+        folders.retain(|folder| !self.watcher.watch(folder) && self.watcher.is_watching(folder));
         let is_untold = |path: &PathBuf| {
             !is_asked && !self.unread.contains_key(path) && folders.iter().any(|folder| path.parent() == Some(folder))
         };
-        self.untold = self.snapshot.rescan().into_iter().filter(is_untold).collect();
+        self.missed_changes = self.queue.rescan().into_iter().filter(is_untold).collect();
     }
 
     /// Watches the attempts that are likeliest to change next: the unsettled, then the newest.
-    fn follow(&mut self, changed: &[Changed], was_reading: bool) {
+    fn update_watches(&mut self, changed: &[AttemptChange], was_reading: bool) {
         let mut recent = Vec::new();
         for (id, item) in changed {
             match item.as_ref().map(|item| &item.attempt) {
-                Some(attempt) if attempt.is_live() => drop(self.running.insert(id.clone())),
+                Some(attempt) if attempt.is_in_progress() => drop(self.running.insert(id.clone())),
                 _ => drop(self.running.remove(id)),
             }
             let Some(attempt) = item.as_ref().map(|item| &item.attempt) else { continue };
-            recent.extend(self.progress().is_none().then_some(attempt));
+            recent.extend(self.load_percent().is_none().then_some(attempt));
         }
         // Which are the newest is known only once all have been read.
-        let all: Vec<_> = if was_reading && self.progress().is_none() {
-            self.snapshot.items().cloned().collect()
+        let all: Vec<_> = if was_reading && self.load_percent().is_none() {
+            self.queue.items().cloned().collect()
         } else {
             Vec::new()
         };
-        let unsettled =
-            |attempt: &Attempt| attempt.is_live() || attempt.is(State::Queued) || attempt.is(State::Waiting);
+        let unsettled = |attempt: &Attempt| {
+            attempt.is_in_progress() || attempt.has_state(State::Queued) || attempt.has_state(State::Waiting)
+        };
         let attempts = if all.is_empty() { recent } else { all.iter().map(|item| &item.attempt).collect() };
         let mut recent: Vec<_> =
-            attempts.into_iter().map(|attempt| (unsettled(attempt), attempt.updated(), attempt)).collect();
+            attempts.into_iter().map(|attempt| (unsettled(attempt), attempt.updated_at(), attempt)).collect();
         recent.sort_unstable_by_key(|(unsettled, updated, _)| (*unsettled, *updated));
         for (_, _, attempt) in &recent[recent.len().saturating_sub(MOST_WATCHED)..] {
             let dir = attempt.state_file.as_ref().and_then(|filed| filed.path().parent().map(Path::to_owned));
-            self.watch_attempt(&dir.unwrap_or_else(|| self.snapshot.workspace.attempt_dir(&attempt.id)));
+            self.watch_attempt(&dir.unwrap_or_else(|| self.queue.workspace.attempt_dir(&attempt.id)));
         }
     }
 
     /// Whether a file is known to have changed and has not been read yet.
-    pub fn is_behind(&self) -> bool {
-        !self.unread.is_empty() || self.progress().is_some()
+    pub fn has_unread_changes(&self) -> bool {
+        !self.unread.is_empty() || self.load_percent().is_some()
     }
 
     /// When [`Self::poll`] next has something to do.
-    pub fn deadline(&self) -> Instant {
-        let pulse = (!self.running.is_empty()).then_some(self.next_pulse);
+    pub fn next_deadline(&self) -> Instant {
+        let pulse = (!self.running.is_empty()).then_some(self.next_lock_check);
         self.unread
             .values()
             .copied()
             .chain(pulse)
-            .chain(self.progress().map(|_| Instant::now()))
+            .chain(self.load_percent().map(|_| Instant::now()))
             .fold(self.next_scan, Instant::min)
     }
 
     /// Whether a request's writer is done with it, so that it may be run.
-    pub fn is_whole(&self, attempt: &Attempt) -> bool {
-        let Some(request) = &attempt.request else { return false };
+    pub fn is_request_complete(&self, attempt: &Attempt) -> bool {
+        let Some(request) = &attempt.request_file else { return false };
         let registered = self
-            .snapshot
+            .queue
             .goal_file(attempt)
             .is_some_and(|goal| goal.sophies && goal.request_id.as_ref() == Some(&attempt.id));
         let now = Instant::now();
-        let age = Timestamp::now().duration_since(request.modified);
-        let hinted = self.whole_at.get(&request.path()).copied().filter(|_| self.polling().is_none());
+        let age = Timestamp::now().duration_since(request.modified_at);
+        let hinted = self.complete_at.get(&request.path()).copied().filter(|_| self.polling_reason().is_none());
         // The hub writes each of its requests in one step.
         registered
-            || attempt.own_task().is_some()
+            || attempt.hub_task().is_some()
             || !self.unread.contains_key(&request.path())
                 && hinted.map_or(age.unsigned_abs() >= QUIET_UNKNOWN, |at| at <= now)
     }

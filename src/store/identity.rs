@@ -8,63 +8,63 @@ use std::path::Path;
 
 use super::{Workspace, commit, personal, read};
 use crate::model::digest::Digest;
-use crate::model::error::{At, Error, Flaw, Problem, Result};
+use crate::model::error::{Error, FileProblem, IoResultExt, ParseError, Result};
 use crate::model::id::WorkspaceId;
-use crate::model::json::Object;
+use crate::model::json::JsonObject;
 use crate::model::phrase::say;
 
 const PINNED: &str = "identities";
 
 /// What the workspace says. It fails for a format from a later Sophie.
-pub fn stated(workspace: &Workspace) -> Result<Option<WorkspaceId>, Problem> {
-    let id = |text: &str| Ok(Object::read(text)?.text(&["id"]).map(WorkspaceId::new).transpose()?);
-    Ok(workspace.load(workspace.identity_file(), id)?.flatten())
+pub fn read_declared_id(workspace: &Workspace) -> Result<Option<WorkspaceId>, FileProblem> {
+    let id = |text: &str| Ok(JsonObject::parse(text)?.text(&["id"]).map(WorkspaceId::new).transpose()?);
+    Ok(workspace.read_parsed_or_problem(workspace.identity_file(), id)?.flatten())
 }
 
-pub fn pinned(workspace: &Workspace) -> Result<Option<WorkspaceId>, Problem> {
-    let Ok(path) = personal::mark(PINNED, workspace) else { return Ok(None) };
-    read::parsed(&path, |text| Ok(WorkspaceId::new(text)?)).map_err(|flaw| flaw.in_file(path))
+pub fn read_pinned_id(workspace: &Workspace) -> Result<Option<WorkspaceId>, FileProblem> {
+    let Ok(path) = personal::workspace_marker_file(PINNED, workspace) else { return Ok(None) };
+    read::read_parsed(&path, |text| Ok(WorkspaceId::new(text)?)).map_err(|flaw| flaw.in_file(path))
 }
 
 /// The problem, if the workspace gives another id than the one that is kept for its folder.
-pub fn conflict(workspace: &Workspace, pinned: &WorkspaceId, stated: &WorkspaceId) -> Option<Problem> {
-    let pin = personal::mark(PINNED, workspace).ok().filter(|_| pinned != stated)?;
+pub fn find_id_conflict(workspace: &Workspace, pinned: &WorkspaceId, stated: &WorkspaceId) -> Option<FileProblem> {
+    let pin = personal::workspace_marker_file(PINNED, workspace).ok().filter(|_| pinned != stated)?;
     Some(
-        Flaw::from(say!("problem.other_identity", id = pinned, path = pin.display()))
+        ParseError::from(say!("problem.other_identity", id = pinned, path = pin.display()))
             .in_file(workspace.identity_file()),
     )
 }
 
 fn document(id: &WorkspaceId) -> String {
-    Object::default().with(&serde_json::json!({ "id": id }))
+    JsonObject::default().render_with_fields(&serde_json::json!({ "id": id }))
 }
 
 fn random() -> Result<WorkspaceId> {
     let (source, mut bytes) = (Path::new("/dev/urandom"), [0; 32]);
     std::fs::File::open(source).and_then(|mut file| file.read_exact(&mut bytes)).at(source)?;
-    WorkspaceId::new(&Digest::of(bytes).to_string()[..32]).map_err(Error::invalid)
+    WorkspaceId::new(&Digest::from_content(bytes).to_string()[..32]).map_err(Error::invalid)
 }
 
 /// Gives the workspace an id, unless it has one. With `is_new`, one that was here before it is forgotten.
-pub fn create(workspace: &Workspace, is_new: bool) -> Result<()> {
-    if is_new && let Ok(pin) = personal::mark(PINNED, workspace) {
-        commit::remove(&pin)?;
+pub fn ensure_workspace_id(workspace: &Workspace, is_new: bool) -> Result<()> {
+    if is_new && let Ok(pin) = personal::workspace_marker_file(PINNED, workspace) {
+        commit::remove_if_present(&pin)?;
     }
-    let id = pinned(workspace)?.map_or_else(random, Ok)?;
-    commit::create(&workspace.abs(workspace.identity_file()), document(&id)).map(drop)
+    let id = read_pinned_id(workspace)?.map_or_else(random, Ok)?;
+    commit::create_if_absent(&workspace.abs(workspace.identity_file()), document(&id)).map(drop)
 }
 
 /// The id to sign with, which from now on is kept in both places.
-pub fn pin(workspace: &Workspace) -> Result<WorkspaceId> {
+pub fn pin_workspace_id(workspace: &Workspace) -> Result<WorkspaceId> {
     loop {
-        match (pinned(workspace)?, stated(workspace)?) {
+        match (read_pinned_id(workspace)?, read_declared_id(workspace)?) {
             (Some(id), Some(stated)) => {
-                return conflict(workspace, &id, &stated).map_or(Ok(id), |problem| Err(problem.into()));
+                return find_id_conflict(workspace, &id, &stated).map_or(Ok(id), |problem| Err(problem.into()));
             }
-            (Some(id), None) => commit::replace(&workspace.abs(workspace.identity_file()), document(&id))?,
+            (Some(id), None) => commit::replace_file(&workspace.abs(workspace.identity_file()), document(&id))?,
             (None, stated) => {
                 let id = stated.map_or_else(random, Ok)?;
-                commit::create(&personal::mark(PINNED, workspace)?, format!("{id}\n"))?;
+                commit::create_if_absent(&personal::workspace_marker_file(PINNED, workspace)?, format!("{id}\n"))?;
             }
         }
     }

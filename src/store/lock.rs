@@ -6,32 +6,32 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-use super::layout::SCRATCH;
+use super::layout::SCRATCH_DIR;
 use super::{Workspace, commit, read};
-use crate::model::error::{At, Result};
+use crate::model::error::{IoResultExt, Result};
 
 /// Held until dropped, and for as long as a child that was given it lives.
-pub struct Lock(File);
+pub struct FileLock(File);
 
-impl Lock {
+impl FileLock {
     /// Locks a file or folder that exists, waiting for its holder if there is one.
-    pub fn wait(path: &Path) -> Result<Self> {
+    pub fn acquire(path: &Path) -> Result<Self> {
         let file = open_for_exclusive(path).at(path)?;
         file.lock().at(path)?;
         Ok(Self(file))
     }
 
-    pub fn take(path: &Path) -> Result<Option<Self>> {
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
         Self::try_on(open_for_exclusive(path).at(path)?, path)
     }
 
     /// One of `count` slots of a pool that every dispatcher of the workspace shares.
-    pub fn slot(workspace: &Workspace, pool: &str, count: u16) -> Result<Option<Self>> {
-        let dir = workspace.abs(SCRATCH).join("locks");
-        commit::make_scratch_dir(&dir).at(&dir)?;
+    pub fn try_acquire_slot(workspace: &Workspace, pool: &str, count: u16) -> Result<Option<Self>> {
+        let dir = workspace.abs(SCRATCH_DIR).join("locks");
+        commit::ensure_scratch_dir(&dir).at(&dir)?;
         let try_slot = |number| {
             let path = dir.join(format!("{pool}.{number}"));
-            Self::try_on(read::open_to_write(&path).at(&path)?, &path)
+            Self::try_on(read::open_writable_no_follow(&path).at(&path)?, &path)
         };
         (1..=count).find_map(|number| try_slot(number).transpose()).transpose()
     }
@@ -45,8 +45,8 @@ impl Lock {
     }
 }
 
-impl From<Lock> for std::process::Stdio {
-    fn from(lock: Lock) -> Self {
+impl From<FileLock> for std::process::Stdio {
+    fn from(lock: FileLock) -> Self {
         lock.0.into()
     }
 }
@@ -63,6 +63,6 @@ fn open_for_exclusive(path: &Path) -> io::Result<File> {
 }
 
 /// Only a lock that is known to be free counts as free.
-pub fn is_free(path: &Path) -> bool {
+pub fn is_unlocked(path: &Path) -> bool {
     open(path, OFlags::RDONLY).is_ok_and(|file| file.try_lock_shared().is_ok())
 }

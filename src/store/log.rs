@@ -12,14 +12,14 @@ const CURRENT: &str = "output.log";
 const EARLIER: &str = "output.log.1";
 
 /// Keeps the end of the output, in two files of half the cap each.
-pub struct Writer {
+pub struct AttemptLogWriter {
     dir: PathBuf,
     file: File,
     written: u64,
     half: u64,
 }
 
-impl Writer {
+impl AttemptLogWriter {
     pub fn create(workspace: &Workspace, id: &RequestId, cap: u64) -> io::Result<Self> {
         let dir = workspace.abs(workspace.attempt_dir(id));
         // Whatever is there may be a link or a pipe.
@@ -30,7 +30,7 @@ impl Writer {
     /// Goes on with the log that another has begun.
     pub fn reopen(workspace: &Workspace, id: &RequestId, cap: u64) -> io::Result<Self> {
         let dir = workspace.abs(workspace.attempt_dir(id));
-        let mut file = read::open_to_write(&dir.join(CURRENT))?;
+        let mut file = read::open_writable_no_follow(&dir.join(CURRENT))?;
         Ok(Self { written: file.seek(SeekFrom::End(0))?, file, dir, half: cap / 2 })
     }
 
@@ -45,7 +45,7 @@ impl Writer {
 }
 
 /// The logs of an attempt, oldest first. Another dispatcher's have names of its own.
-pub fn files(workspace: &Workspace, id: &RequestId) -> Vec<PathBuf> {
+pub fn list_log_files(workspace: &Workspace, id: &RequestId) -> Vec<PathBuf> {
     let dir = workspace.attempt_dir(id);
     let entries = fs::read_dir(workspace.abs(&dir)).into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
@@ -53,13 +53,17 @@ pub fn files(workspace: &Workspace, id: &RequestId) -> Vec<PathBuf> {
         name == EARLIER || name.ends_with(".log") || name.starts_with("stdout") || name.starts_with("stderr")
     });
     names.sort_by_key(|name| (name != EARLIER, name.starts_with("stderr"), name.clone()));
-    names.iter().filter_map(|name| workspace.find_in(&dir, name).inside()).map(|path| workspace.abs(path)).collect()
+    names
+        .iter()
+        .filter_map(|name| workspace.resolve_in(&dir, name).into_inside_path())
+        .map(|path| workspace.abs(path))
+        .collect()
 }
 
 /// At most the last `most` bytes of the logs, and whether more came before.
-pub fn tail(files: &[PathBuf], most: u64) -> (Vec<u8>, bool) {
+pub fn read_log_tail(files: &[PathBuf], most: u64) -> (Vec<u8>, bool) {
     let (mut bytes, mut cut) = (Vec::new(), false);
-    for (mut file, metadata) in files.iter().rev().filter_map(|path| read::open(path).ok()) {
+    for (mut file, metadata) in files.iter().rev().filter_map(|path| read::open_regular_file(path).ok()) {
         let room = most - bytes.len() as u64;
         let mut earlier = Vec::new();
         if file
@@ -76,16 +80,16 @@ pub fn tail(files: &[PathBuf], most: u64) -> (Vec<u8>, bool) {
 
 /// Reads each byte of the logs once, though the files grow and are renamed.
 #[derive(Default)]
-pub struct Cursor {
+pub struct AttemptLogCursor {
     /// An open file keeps its inode from being used again.
     open: Vec<(u64, File)>,
 }
 
-impl Cursor {
-    pub fn copy_new(&mut self, files: &[PathBuf], sink: &mut dyn Write) -> io::Result<()> {
+impl AttemptLogCursor {
+    pub fn copy_new_bytes(&mut self, files: &[PathBuf], sink: &mut dyn Write) -> io::Result<()> {
         let present: Vec<_> = files
             .iter()
-            .filter_map(|path| read::open(path).ok())
+            .filter_map(|path| read::open_regular_file(path).ok())
             .map(|(file, metadata)| (metadata.ino(), file))
             .collect();
         let inodes: Vec<u64> = present.iter().map(|(inode, _)| *inode).collect();

@@ -35,4 +35,4 @@ mod watch;
 pub mod wiki;
 mod workspace;
 
-pub use workspace::{Declared, Found, Workspace};
+pub use workspace::{DeclaredArtifact, PathLookup, Workspace};

@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use walkdir::WalkDir;
 
-use super::sources::Files;
+use super::sources::SourceLoader;
 use super::{Workspace, authors, evidence};
-use crate::gate::{Source, Sources};
+use crate::gate::{Source, SourceProvider};
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
 use crate::model::contract::Contract;
@@ -27,8 +27,8 @@ pub struct Originals {
     pub request: String,
 }
 
-pub fn of(workspace: &Workspace, attempt: &Attempt, sources: &mut Files) -> Originals {
-    let tasks = sources.tasks_behind(attempt);
+pub fn collect_originals(workspace: &Workspace, attempt: &Attempt, sources: &mut SourceLoader) -> Originals {
+    let tasks = sources.task_chain(attempt);
     let earlier = earlier_steps(attempt, &tasks);
 
     // An excerpt counts if the operator gave it or an earlier step cited it. Any other may be a draft that
@@ -38,9 +38,9 @@ pub fn of(workspace: &Workspace, attempt: &Attempt, sources: &mut Files) -> Orig
         None => inputs(attempt).collect(),
     };
     let mut chosen = files_below(workspace, given);
-    chosen.extend(earlier.iter().flat_map(|step| evidence::cited_by(workspace, step)));
+    chosen.extend(earlier.iter().flat_map(|step| evidence::load_cited_paths(workspace, step)));
     let mut others = cited_in_response(workspace, attempt);
-    others.extend(sources.opened());
+    others.extend(sources.opened_paths());
     if !tasks.is_empty() {
         let of_steps = earlier.iter().copied().chain([attempt]).flat_map(inputs);
         others.extend(files_below(workspace, of_steps.collect()));
@@ -49,9 +49,9 @@ pub fn of(workspace: &Workspace, attempt: &Attempt, sources: &mut Files) -> Orig
     let mut files = BTreeMap::new();
     for name in chosen.union(&others) {
         let Ok(source) = sources.open(name, &[]) else { continue };
-        let original = if source.draft {
-            sources.peoples_part(&source)
-        } else if !source.own || (chosen.contains(name) && !sources.is_own_output(&source)) {
+        let original = if source.is_draft {
+            sources.human_written_part(&source)
+        } else if !source.is_own_output || (chosen.contains(name) && !sources.is_own_output(&source)) {
             Some(source)
         } else {
             None
@@ -62,18 +62,18 @@ pub fn of(workspace: &Workspace, attempt: &Attempt, sources: &mut Files) -> Orig
 }
 
 fn inputs(attempt: &Attempt) -> impl Iterator<Item = &String> {
-    attempt.asked().into_iter().flat_map(|request| &request.inputs)
+    attempt.parsed_request().into_iter().flat_map(|request| &request.inputs)
 }
 
 /// The steps that the attempt builds on, however many lie between, and the results of the tasks that it follows up.
 fn earlier_steps<'a>(attempt: &'a Attempt, tasks: &'a [Rc<Task>]) -> Vec<&'a Attempt> {
-    let mut open: Vec<&Attempt> = tasks.iter().skip(1).flat_map(|task| task.deliverables()).collect();
+    let mut open: Vec<&Attempt> = tasks.iter().skip(1).flat_map(|task| task.accepted_final_attempts()).collect();
     open.push(attempt);
     let mut found = BTreeMap::new();
     while let Some(step) = open.pop() {
         if found.insert(&step.id, step).is_none() {
             let before = step.ticket().into_iter().flat_map(|ticket| &ticket.after);
-            open.extend(before.filter_map(|id| tasks.iter().find_map(|task| task.get(id))));
+            open.extend(before.filter_map(|id| tasks.iter().find_map(|task| task.attempt(id))));
         }
     }
     found.remove(&attempt.id);
@@ -83,33 +83,38 @@ fn earlier_steps<'a>(attempt: &'a Attempt, tasks: &'a [Rc<Task>]) -> Vec<&'a Att
 /// The files that `names` are or hold, relative to the workspace.
 fn files_below(workspace: &Workspace, names: Vec<&String>) -> BTreeSet<String> {
     let mut seen = BTreeSet::new();
-    let paths = names.into_iter().filter(|name| seen.insert(*name)).filter_map(|name| workspace.find(name).inside());
+    let paths = names
+        .into_iter()
+        .filter(|name| seen.insert(*name))
+        .filter_map(|name| workspace.resolve(name).into_inside_path());
     let entries = paths.flat_map(|path| WalkDir::new(workspace.abs(path)).sort_by_file_name()).flatten();
     let files = entries.filter(|entry| !entry.file_type().is_dir()).take(MOST_INPUTS);
     files.filter_map(|file| Some(file.path().strip_prefix(workspace.root()).ok()?.to_str()?.to_owned())).collect()
 }
 
 fn cited_in_response(workspace: &Workspace, attempt: &Attempt) -> BTreeSet<String> {
-    let response = attempt.response.as_ref().and_then(|filed| workspace.text(&filed.path()).ok());
-    let cited: BTreeSet<String> = mention::cited(&response.unwrap_or_default()).into_iter().collect();
+    let response = attempt.response_file.as_ref().and_then(|filed| workspace.read_text(&filed.path()).ok());
+    let cited: BTreeSet<String> = mention::paths_with_line_numbers(&response.unwrap_or_default()).into_iter().collect();
     cited.into_iter().take(MOST_CITED).collect()
 }
 
 fn request(workspace: &Workspace, attempt: &Attempt, tasks: &[Rc<Task>]) -> String {
     if attempt.ticket().is_none() {
-        let read = |path| workspace.text(&workspace.whereabouts(path)).ok();
-        let path = attempt.request.as_ref().map(|filed| filed.path());
-        return authors::of_request(&path.as_deref().and_then(read).unwrap_or_default());
+        let read = |path| workspace.read_text(&workspace.current_path(path)).ok();
+        let path = attempt.request_file.as_ref().map(|filed| filed.path());
+        return authors::human_request_text(&path.as_deref().and_then(read).unwrap_or_default());
     }
     let mut parts = Vec::new();
     for task in tasks {
         // A worker wrote the contract of a task that it delegated.
-        if task.contract.request_source.as_deref() != Some(Contract::FROM_AGENT) {
+        if task.contract.request_source.as_deref() != Some(Contract::AGENT_REQUEST_SOURCE) {
             parts.extend(terms(task));
         }
         // A note on this very attempt was written after it, and may quote it.
         let decided = task.attempts().filter(|other| other.id != attempt.id);
-        parts.extend(decided.flat_map(Attempt::instructions).map(|made| authors::of_note(&made.what.note)));
+        parts.extend(
+            decided.flat_map(Attempt::instructing_decisions).map(|made| authors::human_note_text(&made.decision.note)),
+        );
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")

@@ -15,7 +15,7 @@ use crate::model::settings;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Personal {
+pub struct UserSettings {
     pub lang: Option<Lang>,
     pub theme: Theme,
     pub bell: bool,
@@ -35,36 +35,36 @@ pub enum Theme {
     None,
 }
 
-impl Default for Personal {
+impl Default for UserSettings {
     fn default() -> Self {
         Self { lang: None, theme: Theme::Auto, bell: true, mouse: true, keys: BTreeMap::new() }
     }
 }
 
-pub fn folder() -> Result<PathBuf> {
+pub fn user_config_dir() -> Result<PathBuf> {
     let folders = ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
     Ok(folders.config_dir().to_owned())
 }
 
-impl Personal {
+impl UserSettings {
     pub fn path() -> Result<PathBuf> {
-        Ok(folder()?.join("config.toml"))
+        Ok(user_config_dir()?.join("config.toml"))
     }
 
     pub fn load() -> Result<Self> {
         let Ok(path) = Self::path() else { return Ok(Self::default()) };
-        let loaded = read::text(&path).and_then(|text| settings::read(&text.unwrap_or_default()));
+        let loaded = read::read_text(&path).and_then(|text| settings::parse_toml(&text.unwrap_or_default()));
         loaded.map_err(|flaw| flaw.in_file(path).into())
     }
 }
 
 /// One file for each workspace, so that no two writers ever edit one list.
-pub fn mark(list: &str, workspace: &Workspace) -> Result<PathBuf> {
-    Ok(folder()?.join(list).join(Digest::of(workspace.root().as_os_str().as_bytes()).to_string()))
+pub fn workspace_marker_file(list: &str, workspace: &Workspace) -> Result<PathBuf> {
+    Ok(user_config_dir()?.join(list).join(Digest::from_content(workspace.root().as_os_str().as_bytes()).to_string()))
 }
 
 fn trust_mark(workspace: &Workspace) -> Result<PathBuf> {
-    mark("trusted", workspace)
+    workspace_marker_file("trusted", workspace)
 }
 
 pub fn is_trusted(workspace: &Workspace) -> bool {
@@ -74,8 +74,8 @@ pub fn is_trusted(workspace: &Workspace) -> bool {
 pub fn set_trusted(workspace: &Workspace, trusted: bool) -> Result<()> {
     let mark = trust_mark(workspace)?;
     if trusted {
-        commit::replace(&mark, format!("{}\n", workspace.root().display()))
+        commit::replace_file(&mark, format!("{}\n", workspace.root().display()))
     } else {
-        commit::remove(&mark).map(drop)
+        commit::remove_if_present(&mark).map(drop)
     }
 }

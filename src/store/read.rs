@@ -11,30 +11,30 @@ use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
 use super::Workspace;
-use crate::model::error::{Error, Flaw, Problem, Result};
+use crate::model::error::{Error, FileProblem, ParseError, Result};
 use crate::model::phrase::say;
-use crate::model::text::decode;
+use crate::model::text::decode_text;
 
 /// The most that a request, a response or any other document may hold.
-pub const MOST_BYTES: u64 = 8 << 20;
+pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
 
 /// Changes whenever a file does. The change time is in it because, unlike the modification time,
 /// no program can set it back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
+pub struct FileStamp {
     inode: u64,
     pub size: u64,
     changed: (i64, i64),
     pub modified: Timestamp,
 }
 
-impl Stamp {
+impl FileStamp {
     /// Tells two stamps apart, in a sixth of the room.
-    pub fn short(self) -> NonZeroU64 {
+    pub fn fingerprint(self) -> NonZeroU64 {
         NonZeroU64::MIN | BuildHasherDefault::<DefaultHasher>::new().hash_one(self)
     }
 
-    pub fn of(metadata: &Metadata) -> Self {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
             size: metadata.len(),
@@ -45,14 +45,14 @@ impl Stamp {
 }
 
 /// Opens a regular file. Opening a named pipe in the usual way would wait for ever.
-pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
+pub fn open_regular_file(path: &Path) -> io::Result<(File, Metadata)> {
     open_as(path, OFlags::RDONLY)
 }
 
 /// A document that is no link, with its stamp, in as few calls as there can be. It fails for anything else.
-pub fn plain(path: &Path) -> io::Result<(Stamp, Vec<u8>)> {
+pub fn read_with_stamp(path: &Path) -> io::Result<(FileStamp, Vec<u8>)> {
     let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
-    let size = Some(metadata.len()).filter(|size| *size <= MOST_BYTES).ok_or(ErrorKind::FileTooLarge)?;
+    let size = Some(metadata.len()).filter(|size| *size <= MAX_DOCUMENT_BYTES).ok_or(ErrorKind::FileTooLarge)?;
     let mut bytes = vec![0; size as usize + 1];
     // To get less than was asked for, and just as much as there should be, is to have reached the end.
     let length = file.read(&mut bytes)?;
@@ -60,16 +60,16 @@ pub fn plain(path: &Path) -> io::Result<(Stamp, Vec<u8>)> {
         return Err(ErrorKind::InvalidData.into());
     }
     bytes.truncate(length);
-    Ok((Stamp::of(&metadata), bytes))
+    Ok((FileStamp::from_metadata(&metadata), bytes))
 }
 
-/// [`open`], for a file of Sophie's own, which is never a link.
-pub fn open_unlinked(path: &Path) -> io::Result<File> {
+/// [`open_regular_file`], for a file of Sophie's own, which is never a link.
+pub fn open_no_follow(path: &Path) -> io::Result<File> {
     Ok(open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?.0)
 }
 
-/// [`open_unlinked`], for a file that is written in place. It is made if it is not there.
-pub fn open_to_write(path: &Path) -> io::Result<File> {
+/// [`open_no_follow`], for a file that is written in place. It is made if it is not there.
+pub fn open_writable_no_follow(path: &Path) -> io::Result<File> {
     Ok(open_as(path, OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW)?.0)
 }
 
@@ -81,79 +81,79 @@ fn open_as(path: &Path, access: OFlags) -> io::Result<(File, Metadata)> {
 }
 
 /// The bytes of a document, or `None` if there is no such file.
-pub fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Flaw> {
-    bytes_up_to(path, MOST_BYTES)
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, ParseError> {
+    read_bytes_up_to(path, MAX_DOCUMENT_BYTES)
 }
 
-pub fn bytes_up_to(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Flaw> {
-    match open(path) {
+pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Option<Vec<u8>>, ParseError> {
+    match open_regular_file(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(unreadable(&error)),
-        Ok((_, metadata)) if metadata.len() > most => Err(too_large(most)),
+        Err(error) => Err(unreadable_error(&error)),
+        Ok((_, metadata)) if metadata.len() > most => Err(too_large_error(most)),
         Ok((file, metadata)) => take(file, metadata.len(), most).map(Some),
     }
 }
 
 /// Whether the file at `path` has just these bytes.
-pub fn holds(path: &Path, expected: &[u8]) -> bool {
-    bytes_up_to(path, expected.len() as u64).is_ok_and(|there| there.as_deref() == Some(expected))
+pub fn has_contents(path: &Path, expected: &[u8]) -> bool {
+    read_bytes_up_to(path, expected.len() as u64).is_ok_and(|there| there.as_deref() == Some(expected))
 }
 
 /// All of a file that was there a moment ago, and is known to be no larger than `most`.
-pub fn whole(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let bytes = bytes_up_to(path, most).map_err(|flaw| flaw.in_file(path))?;
+pub fn read_existing_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let bytes = read_bytes_up_to(path, most).map_err(|flaw| flaw.in_file(path))?;
     bytes.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))
 }
 
 /// The text of a document, or `None` if there is no such file.
-pub fn text(path: &Path) -> Result<Option<String>, Flaw> {
-    bytes(path)?.map(|bytes| decode(&bytes)).transpose()
+pub fn read_text(path: &Path) -> Result<Option<String>, ParseError> {
+    read_bytes(path)?.map(|bytes| decode_text(&bytes)).transpose()
 }
 
 /// None if there is no such file. One that cannot be read is never taken for one that is not there.
-pub fn parsed<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<Option<T>, Flaw> {
-    text(path)?.as_deref().map(parse).transpose()
+pub fn read_parsed<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>, ParseError> {
+    read_text(path)?.as_deref().map(parse).transpose()
 }
 
 /// The text that `source` gives, which is expected to be about `size` bytes.
-pub fn stream(source: impl Read, size: u64) -> Result<String, Flaw> {
-    decode(&take(source, size, MOST_BYTES)?)
+pub fn read_text_from(source: impl Read, size: u64) -> Result<String, ParseError> {
+    decode_text(&take(source, size, MAX_DOCUMENT_BYTES)?)
 }
 
-fn take(source: impl Read, size: u64, most: u64) -> Result<Vec<u8>, Flaw> {
+fn take(source: impl Read, size: u64, most: u64) -> Result<Vec<u8>, ParseError> {
     let mut bytes = Vec::with_capacity(usize::try_from(size).unwrap_or_default() + 1);
-    let length = source.take(most + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
-    if length as u64 > most { Err(too_large(most)) } else { Ok(bytes) }
+    let length = source.take(most + 1).read_to_end(&mut bytes).map_err(|error| unreadable_error(&error))?;
+    if length as u64 > most { Err(too_large_error(most)) } else { Ok(bytes) }
 }
 
-pub fn unreadable(error: &io::Error) -> Flaw {
+pub fn unreadable_error(error: &io::Error) -> ParseError {
     say!("problem.unreadable", cause = error).into()
 }
 
-pub fn too_large(most: u64) -> Flaw {
+pub fn too_large_error(most: u64) -> ParseError {
     say!("problem.too_large", most = most >> 20).into()
 }
 
 impl Workspace {
     /// Reads a document with `parse`, naming the file in any failure.
-    pub fn read<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, Flaw>) -> Result<Option<T>> {
-        Ok(self.load(path, parse)?)
+    pub fn read_parsed<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>> {
+        Ok(self.read_parsed_or_problem(path, parse)?)
     }
 
-    /// [`Self::read`], for a file whose fault is listed while the rest goes on.
-    pub fn load<T>(
+    /// [`Self::read_parsed`], for a file whose fault is listed while the rest goes on.
+    pub fn read_parsed_or_problem<T>(
         &self,
         path: impl AsRef<Path>,
-        parse: impl FnOnce(&str) -> Result<T, Flaw>,
-    ) -> Result<Option<T>, Problem> {
-        parsed(&self.abs(&path), parse).map_err(|flaw| flaw.in_file(path.as_ref()))
+        parse: impl FnOnce(&str) -> Result<T, ParseError>,
+    ) -> Result<Option<T>, FileProblem> {
+        read_parsed(&self.abs(&path), parse).map_err(|flaw| flaw.in_file(path.as_ref()))
     }
 
     /// The text of a document that was there a moment ago.
-    pub fn text(&self, path: &Path) -> Result<String> {
-        let read = |path: &Path| self.read(path, |text| Ok(text.to_owned())).transpose();
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        let read = |path: &Path| self.read_parsed(path, |text| Ok(text.to_owned())).transpose();
         read(path)
-            .or_else(|| read(&self.whereabouts(path)))
+            .or_else(|| read(&self.current_path(path)))
             .unwrap_or_else(|| Err(Error::refused(say!("error.gone", path = path.display()))))
     }
 }

@@ -12,12 +12,12 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Workspace;
 use super::config::Config;
-use super::drafts::{Drafts, Provenance};
-use crate::gate::{Source, Sources, Unopened};
+use super::drafts::{Provenance, ProvenanceResolver};
+use crate::gate::{Source, SourceOpenError, SourceProvider};
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
 use crate::model::digest::Digest;
-use crate::model::text::{decode, nfc};
+use crate::model::text::{decode_text, to_nfc};
 
 /// A larger file is not read.
 const LARGEST_SOURCE: u64 = 128 << 20;
@@ -25,21 +25,21 @@ const LARGEST_SOURCE: u64 = 128 << 20;
 const LARGEST_TOTAL: u64 = 512 << 20;
 
 /// Each file is read once, so make a new one to see later edits.
-pub struct Files {
+pub struct SourceLoader {
     root: PathBuf,
     page_dir: PathBuf,
     declared: Vec<PathBuf>,
     own: Vec<PathBuf>,
     ran: Option<RangeInclusive<Timestamp>>,
     /// None outside a workspace.
-    drafts: Option<Drafts>,
+    drafts: Option<ProvenanceResolver>,
     /// For each draft in which people wrote some lines, those lines, by the path of the draft.
-    peoples_parts: HashMap<String, Rc<Source>>,
-    loaded: HashMap<PathBuf, Result<Rc<Source>, Unopened>>,
-    held: u64,
+    human_written_parts: HashMap<String, Rc<Source>>,
+    loaded: HashMap<PathBuf, Result<Rc<Source>, SourceOpenError>>,
+    loaded_bytes: u64,
 }
 
-impl Files {
+impl SourceLoader {
     /// Relative paths are relative to `root`. A declared input, file or folder, may lie outside it.
     pub fn new(root: &Path, page_dir: &Path, declared_inputs: &[PathBuf], own_output: &[PathBuf]) -> Self {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
@@ -50,24 +50,24 @@ impl Files {
             declared: within(declared_inputs),
             own,
             ran: None,
-            drafts: Workspace::around(&root).ok().map(|workspace| Drafts::new(workspace, None)),
-            peoples_parts: HashMap::new(),
+            drafts: Workspace::discover(&root).ok().map(|workspace| ProvenanceResolver::new(workspace, None)),
+            human_written_parts: HashMap::new(),
             root,
             loaded: HashMap::new(),
-            held: 0,
+            loaded_bytes: 0,
         }
     }
 
     /// Also takes a file for the worker's own if it was created while the worker `ran`, and is no declared
     /// input. A file that only changed meanwhile may be anyone's, such as a live log.
-    pub fn made_during(self, ran: Option<RangeInclusive<Timestamp>>) -> Self {
+    pub fn with_run_period(self, ran: Option<RangeInclusive<Timestamp>>) -> Self {
         Self { ran, ..self }
     }
 
     /// Also takes for drafts the files that the attempt's earlier revisions and the other steps of its task have left
     /// anywhere in the workspace.
     pub fn for_attempt(self, workspace: &Workspace, attempt: &Attempt) -> Self {
-        Self { drafts: Some(Drafts::new(workspace.clone(), Some(attempt.clone()))), ..self }
+        Self { drafts: Some(ProvenanceResolver::new(workspace.clone(), Some(attempt.clone()))), ..self }
     }
 
     /// Spares reading the settings again, which telling a draft from an original may need.
@@ -76,18 +76,18 @@ impl Files {
     }
 
     /// The attempt's task, and then each task that the one before follows up.
-    pub(super) fn tasks_behind(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
-        self.drafts.as_ref().map(|drafts| drafts.tasks_behind(attempt)).unwrap_or_default()
+    pub(super) fn task_chain(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
+        self.drafts.as_ref().map(|drafts| drafts.task_chain(attempt)).unwrap_or_default()
     }
 
     /// The paths of the files that have been read so far.
-    pub(super) fn opened(&self) -> Vec<String> {
+    pub(super) fn opened_paths(&self) -> Vec<String> {
         self.loaded.values().flatten().map(|source| source.path.clone()).collect()
     }
 
     /// The lines of a draft that people wrote, with the others left blank. None if it is all agents'.
-    pub fn peoples_part(&self, draft: &Source) -> Option<Rc<Source>> {
-        self.peoples_parts.get(&draft.path).cloned()
+    pub fn human_written_part(&self, draft: &Source) -> Option<Rc<Source>> {
+        self.human_written_parts.get(&draft.path).cloned()
     }
 
     /// Whether the attempt under review wrote it. [`Source::own`] is also set for another attempt's excerpt.
@@ -126,23 +126,23 @@ impl Files {
         self.own.iter().any(|own| real.starts_with(own)) || self.ran.as_ref().is_some_and(made)
     }
 
-    fn load(&mut self, real: &Path) -> Result<Rc<Source>, Unopened> {
-        let room = LARGEST_TOTAL.saturating_sub(self.held);
-        let bytes = read(real, LARGEST_SOURCE.min(room))?;
-        self.held += bytes.len() as u64;
-        let text = decode(&bytes).map_err(|_| Unopened::NotText)?;
+    fn load(&mut self, real: &Path) -> Result<Rc<Source>, SourceOpenError> {
+        let room = LARGEST_TOTAL.saturating_sub(self.loaded_bytes);
+        let bytes = read_source_bytes(real, LARGEST_SOURCE.min(room))?;
+        self.loaded_bytes += bytes.len() as u64;
+        let text = decode_text(&bytes).map_err(|_| SourceOpenError::NotText)?;
         let path = real.strip_prefix(&self.root).unwrap_or(real).to_string_lossy().into_owned();
-        let own = self.is_own(real) && !real.ends_with(copy_name(&text));
+        let own = self.is_own(real) && !real.ends_with(pack_copy_name(&text));
         let mut source = Source::new(path, text, own);
         match self.provenance(real, &source) {
             Provenance::Original => {}
-            Provenance::Excerpt => source.own = true,
-            Provenance::Draft => source.draft = true,
-            Provenance::Mixed(text) => {
-                source.draft = true;
+            Provenance::Excerpt => source.is_own_output = true,
+            Provenance::Draft => source.is_draft = true,
+            Provenance::PartlyHuman(text) => {
+                source.is_draft = true;
                 if !text.trim().is_empty() {
                     let part = Source::new(source.path.clone(), text, false);
-                    self.peoples_parts.insert(source.path.clone(), Rc::new(part));
+                    self.human_written_parts.insert(source.path.clone(), Rc::new(part));
                 }
             }
         }
@@ -151,17 +151,17 @@ impl Files {
 
     fn provenance(&self, real: &Path, source: &Source) -> Provenance {
         match &self.drafts {
-            _ if source.own && source.saved_from().is_some() => Provenance::Excerpt,
-            _ if source.own => Provenance::Draft,
+            _ if source.is_own_output && source.excerpt_url().is_some() => Provenance::Excerpt,
+            _ if source.is_own_output => Provenance::Draft,
             Some(drafts) => drafts.provenance(real, source, self.is_declared(real)),
             None => Provenance::Original,
         }
     }
 }
 
-impl Sources for Files {
-    fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, Unopened> {
-        let spellings = spellings(path);
+impl SourceProvider for SourceLoader {
+    fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError> {
+        let spellings = unicode_spellings(path);
         let candidates = spellings.iter().flat_map(|path| self.candidates(Path::new(path), inputs));
         let mut best: Option<(u8, PathBuf)> = None;
         for real in candidates.filter_map(|candidate| candidate.canonicalize().ok()) {
@@ -180,9 +180,9 @@ impl Sources for Files {
                 break;
             }
         }
-        let (_, real) = best.ok_or(Unopened::Missing)?;
+        let (_, real) = best.ok_or(SourceOpenError::Missing)?;
         if !self.allows(&real) {
-            return Err(Unopened::Outside);
+            return Err(SourceOpenError::Outside);
         }
         if let Some(known) = self.loaded.get(&real) {
             return known.clone();
@@ -195,32 +195,32 @@ impl Sources for Files {
 
 /// The name of the copy of what a context pack quoted. It is made during the attempt, but not by the
 /// worker, and the digest in its name holds only for as long as nobody has changed it.
-pub fn copy_name(text: &str) -> String {
-    format!("memory-{}.md", Digest::of(text).short())
+pub fn pack_copy_name(text: &str) -> String {
+    format!("memory-{}.md", Digest::from_content(text).short())
 }
 
 /// The ways in which `name` may be stored: macOS takes Hangul apart, and it stays so when copied to Linux.
-pub(super) fn spellings(name: &str) -> Vec<String> {
+pub(super) fn unicode_spellings(name: &str) -> Vec<String> {
     let mut all = vec![name.to_owned()];
-    all.extend([nfc(name).into_owned(), name.nfd().collect()].into_iter().filter(|other| other != name));
+    all.extend([to_nfc(name).into_owned(), name.nfd().collect()].into_iter().filter(|other| other != name));
     all
 }
 
 /// The bytes of a regular file of at most `most_bytes`.
-pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Unopened> {
+pub fn read_source_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, SourceOpenError> {
     let failed = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound => Unopened::Missing,
-        _ => Unopened::Unreadable { cause: error.to_string() },
+        io::ErrorKind::NotFound => SourceOpenError::Missing,
+        _ => SourceOpenError::Unreadable { cause: error.to_string() },
     };
     let metadata = path.metadata().map_err(failed)?;
     if !metadata.is_file() {
-        return Err(Unopened::NotAFile);
+        return Err(SourceOpenError::NotAFile);
     }
     if metadata.len() > most_bytes {
-        return Err(Unopened::TooLarge { most_bytes });
+        return Err(SourceOpenError::TooLarge { most_bytes });
     }
-    let (file, _) = super::read::open(path).map_err(failed)?;
+    let (file, _) = super::read::open_regular_file(path).map_err(failed)?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(most_bytes + 1).read_to_end(&mut bytes).map_err(failed)?;
-    if bytes.len() as u64 > most_bytes { Err(Unopened::TooLarge { most_bytes }) } else { Ok(bytes) }
+    if bytes.len() as u64 > most_bytes { Err(SourceOpenError::TooLarge { most_bytes }) } else { Ok(bytes) }
 }

@@ -7,19 +7,19 @@ use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::Workspace;
-use super::commit::STAGING;
-use super::layout::STATE;
+use super::commit::TEMP_FILE_PREFIX;
+use super::layout::STATE_FILE;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Hint {
+pub enum WatchHint {
     /// Relative to the workspace.
-    Path(PathBuf, Touch),
+    Path(PathBuf, FileEventKind),
     /// Events were dropped.
     Overflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Touch {
+pub enum FileEventKind {
     /// Renamed into place or away, or removed.
     Moved,
     Created,
@@ -27,26 +27,30 @@ pub enum Touch {
     Closed,
 }
 
-pub struct Watcher {
+pub struct WorkspaceWatcher {
     root: PathBuf,
     inner: Option<RecommendedWatcher>,
     watched: HashSet<PathBuf>,
     /// Why some changes can only be found by polling.
-    pub trouble: Option<String>,
+    pub polling_reason: Option<String>,
 }
 
 /// Elsewhere one recursive watch is cheap, and adding a watch is not.
 const PER_FOLDER: bool = cfg!(target_os = "linux");
 
-impl Watcher {
-    pub fn new(workspace: &Workspace, sink: impl Fn(Hint) + Send + 'static) -> Self {
+impl WorkspaceWatcher {
+    pub fn new(workspace: &Workspace, sink: impl Fn(WatchHint) + Send + 'static) -> Self {
         let root = workspace.root().to_owned();
         let (base, attempts) = (root.clone(), workspace.attempts_dir());
         // Most events are of temporary files and logs, and each hint wakes a thread.
         let matters = move |path: &&Path| {
             let name = path.file_name().unwrap_or_default();
             let is_in_attempt = path.parent().and_then(Path::parent) == Some(&attempts);
-            if is_in_attempt { name == STATE } else { !name.as_encoded_bytes().starts_with(STAGING.as_bytes()) }
+            if is_in_attempt {
+                name == STATE_FILE
+            } else {
+                !name.as_encoded_bytes().starts_with(TEMP_FILE_PREFIX.as_bytes())
+            }
         };
         let is_silenced = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
         let handle = move |event: notify::Result<Event>| match event {
@@ -54,9 +58,9 @@ impl Watcher {
             Ok(event) if !event.need_rescan() => {
                 let Some(touch) = touch(event.kind) else { return };
                 let paths = event.paths.iter().filter_map(|path| path.strip_prefix(&base).ok());
-                paths.filter(&matters).for_each(|path| sink(Hint::Path(path.to_owned(), touch)));
+                paths.filter(&matters).for_each(|path| sink(WatchHint::Path(path.to_owned(), touch)));
             }
-            _ => sink(Hint::Overflow),
+            _ => sink(WatchHint::Overflow),
         };
         // Sophie's own reads must raise no events, or each one would cause the next.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
@@ -64,7 +68,7 @@ impl Watcher {
             Some(_) => Err("SOPHIE_POLL".to_owned()),
             None => RecommendedWatcher::new(handle, config).map_err(|error| error.to_string()),
         };
-        Self { root, trouble: inner.as_ref().err().cloned(), inner: inner.ok(), watched: HashSet::new() }
+        Self { root, polling_reason: inner.as_ref().err().cloned(), inner: inner.ok(), watched: HashSet::new() }
     }
 
     /// Whether this started a watch, so that the folder must be read once more.
@@ -76,14 +80,14 @@ impl Watcher {
         match path.is_dir().then(|| inner.watch(&path, mode)) {
             Some(Ok(())) => self.watched.insert(dir.to_owned()),
             Some(Err(error)) if !matches!(error.kind, ErrorKind::PathNotFound) && path.is_dir() => {
-                self.trouble = Some(error.to_string());
+                self.polling_reason = Some(error.to_string());
                 false
             }
             _ => false,
         }
     }
 
-    pub fn watches(&self, dir: &Path) -> bool {
+    pub fn is_watching(&self, dir: &Path) -> bool {
         self.watched.contains(dir)
     }
 
@@ -101,13 +105,13 @@ impl Watcher {
     }
 }
 
-fn touch(kind: EventKind) -> Option<Touch> {
+fn touch(kind: EventKind) -> Option<FileEventKind> {
     match kind {
-        EventKind::Access(AccessKind::Close(AccessMode::Write)) => Some(Touch::Closed),
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) => Some(FileEventKind::Closed),
         // Both ends of a rename have had an event of their own.
         EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => None,
-        EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(Touch::Moved),
-        EventKind::Create(_) | EventKind::Modify(ModifyKind::Metadata(_)) => Some(Touch::Created),
-        EventKind::Modify(_) | EventKind::Any | EventKind::Other => Some(Touch::Written),
+        EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(FileEventKind::Moved),
+        EventKind::Create(_) | EventKind::Modify(ModifyKind::Metadata(_)) => Some(FileEventKind::Created),
+        EventKind::Modify(_) | EventKind::Any | EventKind::Other => Some(FileEventKind::Written),
     }
 }

@@ -11,18 +11,18 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::json;
 use walkdir::WalkDir;
 
-use super::lock::Lock;
-use super::workspace::Found;
+use super::lock::FileLock;
+use super::workspace::PathLookup;
 use super::{Workspace, commit};
-use crate::gate::archive::Record;
+use crate::gate::archive::ArchiveCheckRecord;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::json::Object;
+use crate::model::json::JsonObject;
 use crate::model::phrase::say;
-use crate::model::text::nfc;
+use crate::model::text::to_nfc;
 
-pub const ROOT: &str = "wiki";
-pub const INDEX: &str = "wiki/index.md";
+pub const WIKI_DIR: &str = "wiki";
+pub const WIKI_INDEX_FILE: &str = "wiki/index.md";
 /// OMW's own record of what it has done.
 const LOG: &str = "wiki/log.md";
 /// It is written as a comment, because a vault's schema refuses keys that it does not know.
@@ -32,26 +32,27 @@ const GATED: &str = "archive.json";
 /// The clock that stamps files runs up to a tick behind the one that Sophie reads.
 const TICK: SignedDuration = SignedDuration::from_millis(10);
 
-pub struct Filing {
+pub struct SavedWikiPage {
     pub path: PathBuf,
     /// Pages of this name that a person has edited, and that were left alone.
-    pub spared: Vec<PathBuf>,
+    pub edited_pages_kept: Vec<PathBuf>,
     /// Of the text as it was read back. None if the last of `spared` was made from this very text.
-    pub read_back: Option<Digest>,
+    pub read_back_digest: Option<Digest>,
 }
 
 /// A folder that pages may go to: inside the workspace, and none of Sophie's own.
-pub fn folder(workspace: &Workspace, name: &str) -> Result<PathBuf> {
+pub fn validate_folder(workspace: &Workspace, name: &str) -> Result<PathBuf> {
     let path: PathBuf = Path::new(name).components().filter(|part| *part != Component::CurDir).collect();
     let plain = path
         .components()
         .all(|part| matches!(part, Component::Normal(name) if !name.to_string_lossy().starts_with('.')));
-    let real = path.ancestors().find_map(|part| match workspace.find(&part.to_string_lossy()) {
-        Found::Missing => None,
-        found => Some(found.inside().and_then(|found| Some(found.join(path.strip_prefix(part).ok()?)))),
+    let real = path.ancestors().find_map(|part| match workspace.resolve(&part.to_string_lossy()) {
+        PathLookup::Missing => None,
+        found => Some(found.into_inside_path().and_then(|found| Some(found.join(path.strip_prefix(part).ok()?)))),
     });
-    let is_free =
-        |real: PathBuf| real.file_name().is_some() && !workspace.guarded().iter().any(|own| real.starts_with(own));
+    let is_free = |real: PathBuf| {
+        real.file_name().is_some() && !workspace.protected_paths().iter().any(|own| real.starts_with(own))
+    };
     if plain && real.flatten().is_some_and(is_free) {
         Ok(path)
     } else {
@@ -60,19 +61,19 @@ pub fn folder(workspace: &Workspace, name: &str) -> Result<PathBuf> {
 }
 
 /// The folder and the name of a page that is to go to `place`: a folder, perhaps written `folder/*`, or a page.
-pub fn page(workspace: &Workspace, place: &str, name: &str) -> Result<(PathBuf, String)> {
+pub fn resolve_page_location(workspace: &Workspace, place: &str, name: &str) -> Result<(PathBuf, String)> {
     let named = place.strip_suffix(".md").and_then(|page| page.rsplit_once('/')).filter(|(_, page)| !page.is_empty());
     let (place, page) = named.unwrap_or((place.trim_end_matches('*'), name));
-    Ok((folder(workspace, place)?, if page == "*" { name } else { page }.to_owned()))
+    Ok((validate_folder(workspace, place)?, if page == "*" { name } else { page }.to_owned()))
 }
 
 /// The page of that name, and after it those that were written because a person had edited the one before.
-pub fn versions(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+pub fn page_version_paths(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
     (1..).map(move |count| folder.join(if count == 1 { format!("{name}.md") } else { format!("{name}.{count}.md") }))
 }
 
 /// The keys that OMW requires of a page, and none that it refuses.
-pub fn frontmatter(title: &str, made: Timestamp, tags: &[String], status: Option<&str>) -> String {
+pub fn render_frontmatter(title: &str, made: Timestamp, tags: &[String], status: Option<&str>) -> String {
     let (date, status) =
         (TimeZone::system().to_datetime(made).date(), status.map(|status| format!("status: {status}\n")));
     format!(
@@ -84,45 +85,46 @@ pub fn frontmatter(title: &str, made: Timestamp, tags: &[String], status: Option
 }
 
 /// `text` starts with frontmatter.
-pub fn file(workspace: &Workspace, folder: &Path, name: &str, title: &str, text: &str) -> Result<Filing> {
+pub fn save_page(workspace: &Workspace, folder: &Path, name: &str, title: &str, text: &str) -> Result<SavedWikiPage> {
     let _lock = lock(workspace)?;
-    let digest = Digest::of(text);
+    let digest = Digest::from_content(text);
     let sealed = text.replacen("---\n", &format!("---\n# {SEAL}{digest}\n"), 1);
     let mut spared = Vec::new();
     loop {
-        let path = versions(folder, name).nth(spared.len()).unwrap_or_default();
+        let path = page_version_paths(folder, name).nth(spared.len()).unwrap_or_default();
         // What cannot be read as text is not Sophie's.
         let there = read(workspace, &path).unwrap_or_else(|_| Some(String::new()));
         let seal = there.as_deref().map(unsealed);
-        if let Some((claimed, _)) = seal.as_ref().filter(|(claimed, rest)| *claimed != Some(Digest::of(rest))) {
+        if let Some((claimed, _)) = seal.as_ref().filter(|(claimed, rest)| *claimed != Some(Digest::from_content(rest)))
+        {
             spared.push(path.clone());
             if claimed.as_ref() == Some(&digest) {
-                return Ok(Filing { path, spared, read_back: None });
+                return Ok(SavedWikiPage { path, edited_pages_kept: spared, read_back_digest: None });
             }
             continue;
         }
         if there.as_ref() != Some(&sealed) {
-            commit::replace(&workspace.abs(&path), &sealed)?;
+            commit::replace_file(&workspace.abs(&path), &sealed)?;
         }
         if read(workspace, &path)?.as_ref() != Some(&sealed) {
             return Err(Error::invalid(say!("error.not_read_back", path = path.display())));
         }
         add_to_index(workspace, &[(path.clone(), title.to_owned())])?;
-        return Ok(Filing { path, spared, read_back: Some(digest) });
+        return Ok(SavedWikiPage { path, edited_pages_kept: spared, read_back_digest: Some(digest) });
     }
 }
 
-fn lock(workspace: &Workspace) -> Result<Lock> {
-    commit::make_dir(&workspace.abs(ROOT))?;
-    Lock::wait(&workspace.abs(ROOT))
+fn lock(workspace: &Workspace) -> Result<FileLock> {
+    commit::ensure_dir(&workspace.abs(WIKI_DIR))?;
+    FileLock::acquire(&workspace.abs(WIKI_DIR))
 }
 
 fn read(workspace: &Workspace, path: &Path) -> Result<Option<String>> {
-    workspace.read(path, |text| Ok(text.to_owned()))
+    workspace.read_parsed(path, |text| Ok(text.to_owned()))
 }
 
 /// Whether Sophie wrote the page, whoever has edited it since.
-pub fn is_sophies(text: &str) -> bool {
+pub fn is_written_by_sophie(text: &str) -> bool {
     text.lines().nth(1).and_then(|line| line.strip_prefix("# ")).is_some_and(|line| line.starts_with(SEAL))
 }
 
@@ -138,35 +140,37 @@ fn unsealed(text: &str) -> (Option<Digest>, String) {
 }
 
 /// The pages that the index links to: by their paths, and in `[[wikilinks]]` by their names.
-pub struct Index(HashSet<PathBuf>, HashSet<String>);
+pub struct WikiIndex(HashSet<PathBuf>, HashSet<String>);
 
-impl Index {
-    pub fn read(workspace: &Workspace) -> Self {
-        Self::of(&index_text(workspace))
+impl WikiIndex {
+    pub fn load(workspace: &Workspace) -> Self {
+        Self::parse(&index_text(workspace))
     }
 
-    fn of(text: &str) -> Self {
+    fn parse(text: &str) -> Self {
         let named = Parser::new_ext(text, Options::ENABLE_WIKILINKS).filter_map(|event| match event {
-            Event::Start(Tag::Link { link_type: LinkType::WikiLink { .. }, dest_url, .. }) => Some(slug(&dest_url)),
+            Event::Start(Tag::Link { link_type: LinkType::WikiLink { .. }, dest_url, .. }) => {
+                Some(wikilink_slug(&dest_url))
+            }
             _ => None,
         });
-        Self(links(Path::new(INDEX), text).into_iter().map(|(path, _)| path).collect(), named.collect())
+        Self(links(Path::new(WIKI_INDEX_FILE), text).into_iter().map(|(path, _)| path).collect(), named.collect())
     }
 
-    pub fn has(&self, page: &Path) -> bool {
-        self.0.contains(page) || self.1.contains(&slug(&page.to_string_lossy()))
+    pub fn links_to(&self, page: &Path) -> bool {
+        self.0.contains(page) || self.1.contains(&wikilink_slug(&page.to_string_lossy()))
     }
 }
 
 /// What a wikilink calls a page: the name of its file, in lower case and without its ending.
-pub fn slug(link: &str) -> String {
+pub fn wikilink_slug(link: &str) -> String {
     let name = link.split(['|', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-    let name = nfc(name.trim()).to_lowercase();
+    let name = to_nfc(name.trim()).to_lowercase();
     name.strip_suffix(".md").unwrap_or(&name).to_owned()
 }
 
 /// Adds a line for each page that the index does not link to, and returns those. No other line is touched.
-pub fn index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<PathBuf>> {
+pub fn add_pages_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<PathBuf>> {
     if pages.is_empty() {
         return Ok(Vec::new());
     }
@@ -174,13 +178,14 @@ pub fn index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<P
 }
 
 fn add_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<PathBuf>> {
-    let path = folder(workspace, INDEX)?;
+    let path = validate_folder(workspace, WIKI_INDEX_FILE)?;
     let text = read(workspace, &path)?.unwrap_or_else(|| "# Index\n\n".into());
-    let known = Index::of(&text);
-    let new: Vec<_> = pages.iter().filter(|(page, _)| !known.has(page)).collect();
+    let known = WikiIndex::parse(&text);
+    let new: Vec<_> = pages.iter().filter(|(page, _)| !known.links_to(page)).collect();
     if !new.is_empty() {
-        let lines: String = new.iter().map(|(page, title)| format!("- {}\n", link(&path, page, title))).collect();
-        commit::replace(
+        let lines: String =
+            new.iter().map(|(page, title)| format!("- {}\n", render_link(&path, page, title))).collect();
+        commit::replace_file(
             &workspace.abs(&path),
             [&*text, if text.ends_with('\n') { "" } else { "\n" }, &lines].concat(),
         )?;
@@ -189,21 +194,21 @@ fn add_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Ve
 }
 
 fn index_text(workspace: &Workspace) -> String {
-    read(workspace, Path::new(INDEX)).ok().flatten().unwrap_or_default()
+    read(workspace, Path::new(WIKI_INDEX_FILE)).ok().flatten().unwrap_or_default()
 }
 
 /// The pages that the index links to by their paths, with their titles.
-pub fn indexed(workspace: &Workspace) -> Vec<(PathBuf, String)> {
-    links(Path::new(INDEX), &index_text(workspace))
+pub fn list_indexed_pages(workspace: &Workspace) -> Vec<(PathBuf, String)> {
+    links(Path::new(WIKI_INDEX_FILE), &index_text(workspace))
 }
 
 /// Whether it is one of the two pages that are about the others, and need neither frontmatter nor a link.
-pub fn is_bookkeeping(page: &Path) -> bool {
-    [INDEX, LOG].iter().any(|own| page == Path::new(own))
+pub fn is_index_or_log(page: &Path) -> bool {
+    [WIKI_INDEX_FILE, LOG].iter().any(|own| page == Path::new(own))
 }
 
-pub fn pages(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
-    pages_in(workspace, Path::new(ROOT))
+pub fn list_pages(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
+    pages_in(workspace, Path::new(WIKI_DIR))
 }
 
 /// Hidden folders hold an editor's settings and its trash.
@@ -217,7 +222,7 @@ fn pages_in(workspace: &Workspace, folder: &Path) -> impl Iterator<Item = PathBu
 
 /// The pages below `folder` that anyone but Sophie has written since `moment`. It goes by the change time,
 /// which a copy or a move cannot carry over.
-pub fn written_since(workspace: &Workspace, folder: &Path, moment: Timestamp) -> Vec<PathBuf> {
+pub fn pages_written_since(workspace: &Workspace, folder: &Path, moment: Timestamp) -> Vec<PathBuf> {
     let since = moment.checked_sub(TICK).unwrap_or(moment);
     let is_new = |page: &PathBuf| {
         workspace.abs(page).metadata().is_ok_and(|file| match file.ctime_nsec() {
@@ -228,22 +233,24 @@ pub fn written_since(workspace: &Workspace, folder: &Path, moment: Timestamp) ->
     };
     let is_sealed = |page: &PathBuf| {
         let seal = read(workspace, page).ok().flatten().as_deref().map(unsealed);
-        seal.is_some_and(|(claimed, rest)| claimed == Some(Digest::of(rest)))
+        seal.is_some_and(|(claimed, rest)| claimed == Some(Digest::from_content(rest)))
     };
     pages_in(workspace, folder).filter(|page| is_new(page) && !is_sealed(page)).collect()
 }
 
 /// The archive gate's record in `folder`, if there is one that can be read.
-pub fn gated(workspace: &Workspace, folder: &Path) -> Option<Record> {
-    workspace.read(&folder.join(GATED), |text| Ok(serde_json::from_value(Object::read(text)?.into_value())?)).ok()?
+pub fn load_archive_record(workspace: &Workspace, folder: &Path) -> Option<ArchiveCheckRecord> {
+    workspace
+        .read_parsed(&folder.join(GATED), |text| Ok(serde_json::from_value(JsonObject::parse(text)?.into_value())?))
+        .ok()?
 }
 
-pub fn keep_gated(workspace: &Workspace, folder: &Path, record: &Record) -> Result<()> {
-    commit::replace(&workspace.abs(folder.join(GATED)), Object::default().with(record))
+pub fn save_archive_record(workspace: &Workspace, folder: &Path, record: &ArchiveCheckRecord) -> Result<()> {
+    commit::replace_file(&workspace.abs(folder.join(GATED)), JsonObject::default().render_with_fields(record))
 }
 
 /// A link from one page to another. Both are relative to the workspace.
-pub fn link(from: &Path, to: &Path, title: &str) -> String {
+pub fn render_link(from: &Path, to: &Path, title: &str) -> String {
     const AWKWARD: [char; 3] = [' ', '(', ')'];
     let folder = from.parent().unwrap_or(from);
     let shared = folder.components().zip(to.components()).take_while(|(a, b)| a == b).count();
@@ -261,7 +268,7 @@ pub fn link(from: &Path, to: &Path, title: &str) -> String {
 }
 
 /// Where a Markdown link on `page` leads, relative to the workspace.
-pub fn target(page: &Path, written: &str) -> PathBuf {
+pub fn resolve_link_target(page: &Path, written: &str) -> PathBuf {
     let written = percent_encoding::percent_decode_str(written.split('#').next().unwrap_or_default());
     let mut path = page.parent().unwrap_or(page).to_owned();
     for part in Path::new(&*written.decode_utf8_lossy()).components() {
@@ -282,7 +289,7 @@ fn links(page: &Path, text: &str) -> Vec<(PathBuf, String)> {
             Event::Start(Tag::Link { link_type, dest_url, .. })
                 if link_type != LinkType::Email && !dest_url.contains(':') && !dest_url.starts_with(['#', '/']) =>
             {
-                open = Some((target(page, &dest_url), String::new()));
+                open = Some((resolve_link_target(page, &dest_url), String::new()));
             }
             Event::Text(words) => open.iter_mut().for_each(|(_, title)| title.push_str(&words)),
             Event::End(TagEnd::Link) => found.extend(open.take()),
@@ -293,7 +300,7 @@ fn links(page: &Path, text: &str) -> Vec<(PathBuf, String)> {
 }
 
 /// The files that a page's Markdown links lead to, and that are not there.
-pub fn broken_links(workspace: &Workspace, page: &Path, text: &str) -> Vec<PathBuf> {
+pub fn find_broken_links(workspace: &Workspace, page: &Path, text: &str) -> Vec<PathBuf> {
     let targets = links(page, text).into_iter().map(|(target, _)| target);
-    targets.filter(|target| workspace.find(&target.to_string_lossy()) == Found::Missing).collect()
+    targets.filter(|target| workspace.resolve(&target.to_string_lossy()) == PathLookup::Missing).collect()
 }

@@ -7,19 +7,19 @@ use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use tui_textarea::{CursorRenderMode, TextArea, WrapMode};
 
-use crate::model::text::{nfc, visible, visible_line};
+use crate::model::text::{escape_for_terminal, escape_for_terminal_line, to_nfc};
 
-pub struct Field {
+pub struct TextField {
     area: TextArea<'static>,
-    many_lines: bool,
+    is_multi_line: bool,
 }
 
-impl Field {
-    pub fn line(text: &str) -> Self {
+impl TextField {
+    pub fn single_line(text: &str) -> Self {
         Self::new(text, false)
     }
 
-    pub fn note(text: &str) -> Self {
+    pub fn multi_line(text: &str) -> Self {
         Self::new(text, true)
     }
 
@@ -29,21 +29,25 @@ impl Field {
         area.set_cursor_render_mode(CursorRenderMode::Hidden);
         area.set_cursor_line_style(Style::new());
         area.set_wrap_mode(if many_lines { WrapMode::WordOrGlyph } else { WrapMode::None });
-        let mut field = Self { area, many_lines };
+        let mut field = Self { area, is_multi_line: many_lines };
         field.insert(text);
         field
     }
 
     pub fn text(&self) -> String {
-        nfc(&self.area.lines().join("\n")).into_owned()
+        to_nfc(&self.area.lines().join("\n")).into_owned()
     }
 
     pub fn insert(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        self.area.insert_str(if self.many_lines { visible(&text) } else { visible_line(text.trim_end_matches('\n')) });
+        self.area.insert_str(if self.is_multi_line {
+            escape_for_terminal(&text)
+        } else {
+            escape_for_terminal_line(text.trim_end_matches('\n'))
+        });
     }
 
-    pub fn key(&mut self, key: KeyEvent) {
+    pub fn handle_key(&mut self, key: KeyEvent) {
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
             KeyCode::Char('u') if control => drop(self.area.clear()),
@@ -55,7 +59,7 @@ impl Field {
         }
     }
 
-    pub fn rows(&mut self, width: u16) -> u16 {
+    pub fn row_count(&mut self, width: u16) -> u16 {
         self.area.measure(width).content_rows
     }
 

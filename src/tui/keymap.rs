@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::model::embedded;
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::nearest;
+use crate::model::text::closest_match;
 use crate::model::words::{Vocabulary, vocabulary};
 
 vocabulary! {
     /// In the order of help and the palette.
-    Command in "command" {
+    ConsoleCommand in "command" {
         Approve = "approve", Rework = "rework", Escalate = "escalate", Reject = "reject", Dismiss = "dismiss",
         Undo = "undo", Mark = "mark", DismissPast = "dismiss_past", Lesson = "lesson",
         Zoom = "zoom", Source = "source", Copy = "copy", Open = "open", Edit = "edit",
@@ -26,9 +26,9 @@ vocabulary! {
     }
 }
 
-impl Command {
+impl ConsoleCommand {
     /// The heading of the group of commands that this one opens.
-    pub fn heading(self) -> Option<Phrase> {
+    pub fn help_heading(self) -> Option<Phrase> {
         match self {
             Self::Approve => Some(say!("help.decide")),
             Self::Zoom => Some(say!("help.use")),
@@ -45,19 +45,24 @@ impl Command {
 }
 
 /// The letters of a Korean two-set keyboard, and the Latin letters on the same keys.
-const JAMO: (&str, &str) =
+const JAMO_TO_LATIN: (&str, &str) =
     ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ", "qwertyuiopasdfghjklzxcvbnmQWERTOP");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(pub KeyCode, pub KeyModifiers);
+pub struct KeyChord(pub KeyCode, pub KeyModifiers);
 
-impl From<KeyEvent> for Key {
+impl From<KeyEvent> for KeyChord {
     /// Terminals disagree on whether a capital or a back-tab also carries Shift.
     fn from(event: KeyEvent) -> Self {
         let unshifted = event.modifiers - KeyModifiers::SHIFT;
         match event.code {
             KeyCode::Char(c) => {
-                let c = JAMO.0.chars().zip(JAMO.1.chars()).find(|(jamo, _)| *jamo == c).map_or(c, |(_, latin)| latin);
+                let c = JAMO_TO_LATIN
+                    .0
+                    .chars()
+                    .zip(JAMO_TO_LATIN.1.chars())
+                    .find(|(jamo, _)| *jamo == c)
+                    .map_or(c, |(_, latin)| latin);
                 Self(KeyCode::Char(if unshifted == event.modifiers { c } else { c.to_ascii_uppercase() }), unshifted)
             }
             KeyCode::Tab if unshifted != event.modifiers => Self(KeyCode::BackTab, unshifted),
@@ -67,7 +72,7 @@ impl From<KeyEvent> for Key {
     }
 }
 
-impl Key {
+impl KeyChord {
     pub const INTERRUPT: Self = Self(KeyCode::Char('c'), KeyModifiers::CONTROL);
 
     fn parse(text: &str) -> Result<Self, Phrase> {
@@ -101,36 +106,36 @@ impl Key {
     }
 }
 
-pub struct Keymap(Vec<(Key, Command)>);
+pub struct Keymap(Vec<(KeyChord, ConsoleCommand)>);
 
 impl Keymap {
     /// The user's keys replace the command's own, and are taken from any other command that had them.
     pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self, Phrase> {
-        let defaults: BTreeMap<String, Vec<String>> = embedded(include_str!("../../assets/keymap.toml"));
+        let defaults: BTreeMap<String, Vec<String>> = parse_embedded_toml(include_str!("../../assets/keymap.toml"));
         let mut bindings = Vec::new();
         for (name, keys) in defaults.iter().chain(own) {
-            let command = Command::named(&name.to_lowercase()).ok_or_else(|| {
-                let meant = nearest(name, Command::ALL.iter().map(|command| command.name()));
-                say!("keys.bad_command", name = name, meant = meant.unwrap_or(Command::Approve.name()))
+            let command = ConsoleCommand::named(&name.to_lowercase()).ok_or_else(|| {
+                let meant = closest_match(name, ConsoleCommand::ALL.iter().map(|command| command.name()));
+                say!("keys.bad_command", name = name, meant = meant.unwrap_or(ConsoleCommand::Approve.name()))
             })?;
-            let keys = keys.iter().map(|key| Key::parse(key)).collect::<Result<Vec<_>, _>>()?;
+            let keys = keys.iter().map(|key| KeyChord::parse(key)).collect::<Result<Vec<_>, _>>()?;
             bindings.retain(|(key, bound)| *bound != command && !keys.contains(key));
             bindings.extend(keys.into_iter().map(|key| (key, command)));
         }
         Ok(Self(bindings))
     }
 
-    pub fn command(&self, key: Key) -> Option<Command> {
+    pub fn command_for(&self, key: KeyChord) -> Option<ConsoleCommand> {
         self.0.iter().find(|(bound, _)| *bound == key).map(|(_, command)| *command)
     }
 
-    pub fn labels(&self, command: Command) -> impl Iterator<Item = String> {
+    pub fn key_labels(&self, command: ConsoleCommand) -> impl Iterator<Item = String> {
         self.0.iter().filter(move |(_, bound)| *bound == command).map(|(key, _)| key.label())
     }
 
     /// The key to show for a command. One that has none is still in the palette.
-    pub fn label(&self, command: Command) -> String {
-        self.labels(command).next().unwrap_or_default()
+    pub fn key_label(&self, command: ConsoleCommand) -> String {
+        self.key_labels(command).next().unwrap_or_default()
     }
 }
 
@@ -138,14 +143,15 @@ impl Keymap {
 mod tests {
     use super::*;
 
-    fn pressed(keymap: &Keymap, c: char) -> Option<Command> {
-        keymap.command(KeyEvent::from(KeyCode::Char(c)).into())
+    fn pressed(keymap: &Keymap, c: char) -> Option<ConsoleCommand> {
+        keymap.command_for(KeyEvent::from(KeyCode::Char(c)).into())
     }
 
     #[test]
     fn every_command_has_a_key_of_its_own() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
-        let unbound: Vec<_> = Command::ALL.iter().filter(|command| keymap.label(**command).is_empty()).collect();
+        let unbound: Vec<_> =
+            ConsoleCommand::ALL.iter().filter(|command| keymap.key_label(**command).is_empty()).collect();
         assert!(unbound.is_empty(), "{unbound:?}");
     }
 
@@ -153,14 +159,23 @@ mod tests {
     fn a_jamo_is_the_letter_on_its_key() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
         let commands = ['ㅁ', 'ㄱ', 'ㄷ', 'ㄸ', 'ㅊ'].map(|jamo| pressed(&keymap, jamo).unwrap());
-        assert_eq!(commands, [Command::Approve, Command::Rework, Command::Escalate, Command::Edit, Command::Cancel]);
-        assert_eq!(JAMO.0.chars().count(), JAMO.1.len());
+        assert_eq!(
+            commands,
+            [
+                ConsoleCommand::Approve,
+                ConsoleCommand::Rework,
+                ConsoleCommand::Escalate,
+                ConsoleCommand::Edit,
+                ConsoleCommand::Cancel
+            ]
+        );
+        assert_eq!(JAMO_TO_LATIN.0.chars().count(), JAMO_TO_LATIN.1.len());
     }
 
     #[test]
     fn a_rebound_key_leaves_its_old_command() {
         let keymap = Keymap::new(&[("approve".into(), vec!["y".into()])].into()).unwrap();
-        assert_eq!([pressed(&keymap, 'y'), pressed(&keymap, 'a')], [Some(Command::Approve), None]);
-        assert_eq!(keymap.label(Command::Copy), "");
+        assert_eq!([pressed(&keymap, 'y'), pressed(&keymap, 'a')], [Some(ConsoleCommand::Approve), None]);
+        assert_eq!(keymap.key_label(ConsoleCommand::Copy), "");
     }
 }

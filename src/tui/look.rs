@@ -6,16 +6,16 @@ use jiff::tz::TimeZone;
 use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
-use crate::gate::{Mark, Standing};
+use crate::gate::{ClaimMark, ClaimRating};
 use crate::model::hold::HoldKind;
 use crate::model::phrase::{Lang, Phrase};
-use crate::model::words::{State, Status, Verdict, Word};
+use crate::model::words::{ParsedWord, State, Status, Verdict};
 use crate::store::personal::Theme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
-    Quiet,
+    Muted,
     /// Keys, focus and what is running.
     Accent,
     Good,
@@ -26,19 +26,19 @@ pub enum Tone {
 }
 
 #[derive(Clone)]
-pub struct Look {
+pub struct Appearance {
     pub lang: Lang,
     pub theme: Theme,
     pub zone: TimeZone,
 }
 
-impl Look {
-    pub fn words(&self, phrase: &Phrase) -> String {
+impl Appearance {
+    pub fn translate(&self, phrase: &Phrase) -> String {
         phrase.text(self.lang)
     }
 
-    pub fn say(&self, phrase: &Phrase, tone: Tone) -> Span<'static> {
-        self.span(self.words(phrase), tone)
+    pub fn phrase_span(&self, phrase: &Phrase, tone: Tone) -> Span<'static> {
+        self.span(self.translate(phrase), tone)
     }
 
     pub fn span(&self, text: impl Into<String>, tone: Tone) -> Span<'static> {
@@ -48,8 +48,8 @@ impl Look {
     pub fn style(&self, tone: Tone) -> Style {
         let (indexed, named) = match tone {
             Tone::Plain => return Style::new(),
-            Tone::Quiet if self.theme != Theme::Auto => return Style::new().dim(),
-            Tone::Quiet => (244, Color::Reset),
+            Tone::Muted if self.theme != Theme::Auto => return Style::new().dim(),
+            Tone::Muted => (244, Color::Reset),
             Tone::Accent => (32, Color::Cyan),
             Tone::Good => (29, Color::Green),
             Tone::Warn => (166, Color::Yellow),
@@ -64,7 +64,7 @@ impl Look {
     }
 
     /// Text on a patch of the tone's colour.
-    pub fn patch(&self, tone: Tone) -> Style {
+    pub fn badge_style(&self, tone: Tone) -> Style {
         match (self.theme, self.style(tone).fg) {
             (Theme::Auto, Some(colour)) => Style::new().bg(colour).fg(Color::Indexed(231)).bold(),
             _ => self.style(tone).reversed().bold(),
@@ -72,7 +72,7 @@ impl Look {
     }
 
     /// The selected row of whatever has the keys.
-    pub fn selected(&self) -> Style {
+    pub fn selection_style(&self) -> Style {
         match self.theme {
             Theme::Auto => Style::new().bg(Color::Indexed(25)).fg(Color::Indexed(231)),
             Theme::Terminal | Theme::None => Style::new().fg(Color::Reset).not_dim().reversed(),
@@ -80,28 +80,28 @@ impl Look {
     }
 
     /// A value that its source holds, or does not.
-    pub fn value(&self, mark: Mark) -> Style {
-        if mark == Mark::Ok { self.style(Tone::Accent).bold().underlined() } else { self.patch(mark.into()) }
+    pub fn value_style(&self, mark: ClaimMark) -> Style {
+        if mark == ClaimMark::Ok { self.style(Tone::Accent).bold().underlined() } else { self.badge_style(mark.into()) }
     }
 
     /// The sign of a claim, or of several. Only what is confirmed gets a tick, or green.
-    pub fn sign(standing: Standing) -> (&'static str, Tone) {
+    pub fn claim_symbol(standing: ClaimRating) -> (&'static str, Tone) {
         match standing {
-            Standing::Confirmed => ("✓", Tone::Good),
-            Standing::ValuesMatch => ("≈", Tone::Accent),
-            Standing::NotChecked => ("·", Tone::Quiet),
-            Standing::Doubt => ("?", Tone::Warn),
-            Standing::Wrong => ("✗", Tone::Bad),
+            ClaimRating::Confirmed => ("✓", Tone::Good),
+            ClaimRating::ValuesMatch => ("≈", Tone::Accent),
+            ClaimRating::NotChecked => ("·", Tone::Muted),
+            ClaimRating::Doubt => ("?", Tone::Warn),
+            ClaimRating::Wrong => ("✗", Tone::Bad),
         }
     }
 }
 
-impl From<Mark> for Tone {
-    fn from(mark: Mark) -> Self {
+impl From<ClaimMark> for Tone {
+    fn from(mark: ClaimMark) -> Self {
         match mark {
-            Mark::Ok => Self::Quiet,
-            Mark::Doubt => Self::Warn,
-            Mark::Wrong => Self::Bad,
+            ClaimMark::Ok => Self::Muted,
+            ClaimMark::Doubt => Self::Warn,
+            ClaimMark::Wrong => Self::Bad,
         }
     }
 }
@@ -119,7 +119,7 @@ impl From<HoldKind> for Tone {
 impl From<State> for Tone {
     fn from(state: State) -> Self {
         match state {
-            State::Queued => Self::Quiet,
+            State::Queued => Self::Muted,
             State::Running | State::Verifying => Self::Accent,
             State::Succeeded => Self::Good,
             State::Waiting => Self::Warn,
@@ -144,11 +144,11 @@ impl From<Verdict> for Tone {
     }
 }
 
-impl<T: Copy + Into<Self>> From<&Word<T>> for Tone {
-    fn from(word: &Word<T>) -> Self {
+impl<T: Copy + Into<Self>> From<&ParsedWord<T>> for Tone {
+    fn from(word: &ParsedWord<T>) -> Self {
         match word {
-            Word::Known(word) => (*word).into(),
-            Word::Unknown(_) => Self::Warn,
+            ParsedWord::Known(word) => (*word).into(),
+            ParsedWord::Unknown(_) => Self::Warn,
         }
     }
 }

@@ -8,13 +8,13 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
 use ratatui::text::Line;
 
-use super::keymap::Command;
-use super::state::{Entry, Pane, Tab};
-use crate::gate::Marked;
-use crate::hub::Item;
+use super::keymap::ConsoleCommand;
+use super::state::{DetailTab, Pane, RowId};
+use crate::gate::MarkedRange;
+use crate::hub::QueueItem;
 use crate::hub::task::Task;
 use crate::model::audit;
-use crate::model::decision::Verb;
+use crate::model::decision::DecisionVerb;
 use crate::model::digest::Manifest;
 use crate::model::error::Result;
 use crate::model::hold::Hold;
@@ -22,108 +22,108 @@ use crate::model::id::ScheduleName;
 use crate::model::id::TaskId;
 use crate::model::id::{HoldId, RequestId};
 use crate::model::phrase::Phrase;
-use crate::ops::detail::Detail;
-use crate::ops::evidence::Evidence;
-use crate::ops::live::Update;
-use crate::ops::memory::{Card, Recalled};
+use crate::ops::detail::AttemptDetail;
+use crate::ops::evidence::AttemptEvidence;
+use crate::ops::live::EngineUpdate;
+use crate::ops::memory::{MemoryCard, MemoryResults};
 use crate::ops::task::Submission;
-use crate::ops::task::report::Report;
-use crate::store::audit::Integrity;
-use crate::store::bundle::Piece;
+use crate::ops::task::report::TaskReport;
+use crate::store::audit::AuditIntegrity;
+use crate::store::bundle::BundleFile;
 
-pub enum Message {
-    Input(Input),
+pub enum AppMessage {
+    Input(UserInput),
     Resized(Size),
     /// Time has passed.
     Tick,
-    Queue(Update),
-    /// Each answer carries the serial of its [`Focus`], so that a late one is dropped.
-    Read(u64, Result<Arc<Reading>>),
-    Compared(u64, Vec<(Relation, Arc<Detail>)>),
-    Log(u64, Tail),
-    Planned(u64, Arc<TaskView>),
-    Done(Result<Done>),
-    Decided(Decided),
+    EngineUpdate(EngineUpdate),
+    /// Each answer carries the serial of its [`LoadDetail`], so that a late one is dropped.
+    AttemptLoaded(u64, Result<Arc<LoadedAttempt>>),
+    ComparisonsLoaded(u64, Vec<(CompareRelation, Arc<AttemptDetail>)>),
+    LogLoaded(u64, LogTail),
+    TaskLoaded(u64, Arc<LoadedTask>),
+    JobFinished(Result<JobOutcome>),
+    DecisionsRecorded(DecideJobResult),
     /// The note, back from the editor.
-    Noted(String),
-    Recalled(Result<Recalled<Vec<Card>>>),
-    Audited(Result<Trail>),
+    NoteEdited(String),
+    MemoryLoaded(Result<MemoryResults<Vec<MemoryCard>>>),
+    AuditTrailLoaded(Result<LoadedAuditTrail>),
 }
 
-pub enum Input {
+pub enum UserInput {
     Key(KeyEvent),
     Paste(String),
-    Click(Spot),
-    Wheel(Spot, isize),
+    Click(HitTarget),
+    Wheel(HitTarget, isize),
 }
 
 /// What lay under the pointer on the screen as it was drawn. A row is known by its id.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Spot {
+pub enum HitTarget {
     Pane(Pane),
-    Row(Pane, Entry),
+    Row(Pane, RowId),
     Detail,
-    Tab(Tab),
+    Tab(DetailTab),
     Part(usize),
-    Command(Command),
-    Choice(usize),
+    Command(ConsoleCommand),
+    MenuChoice(usize),
     Key(KeyEvent),
     Overlay,
-    Outside,
+    OutsideOverlay,
 }
 
-pub struct Reading {
-    pub detail: Detail,
-    pub evidence: Option<Evidence>,
+pub struct LoadedAttempt {
+    pub detail: AttemptDetail,
+    pub evidence: Option<AttemptEvidence>,
     /// The context pack that its agent got.
-    pub given: String,
+    pub context_pack: String,
 }
 
-impl Reading {
+impl LoadedAttempt {
     /// The wrong and the doubtful parts of a file.
-    pub fn marks(&self, piece: &Piece) -> Vec<Marked> {
-        self.evidence.as_ref().map(|evidence| evidence.marks(piece)).unwrap_or_default()
+    pub fn marks(&self, piece: &BundleFile) -> Vec<MarkedRange> {
+        self.evidence.as_ref().map(|evidence| evidence.marked_spans(piece)).unwrap_or_default()
     }
 }
 
-pub struct TaskView {
+pub struct LoadedTask {
     pub task: Task,
-    pub report: Report,
+    pub report: TaskReport,
 }
 
-pub struct Trail {
+pub struct LoadedAuditTrail {
     /// The newest first.
-    pub lines: Vec<audit::Line>,
-    pub integrity: Integrity,
+    pub lines: Vec<audit::AuditLine>,
+    pub integrity: AuditIntegrity,
 }
 
 /// Why another attempt stands beside the one that is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
+pub enum CompareRelation {
     Marked,
-    Earlier,
-    Reviewer,
+    EarlierRevision,
+    OtherReviewer,
 }
 
 /// The end of a log.
 #[derive(Default)]
-pub struct Tail {
+pub struct LogTail {
     pub lines: Vec<Line<'static>>,
-    pub cut: bool,
+    pub truncated: bool,
 }
 
-pub enum Effect {
-    Focus(Option<Focus>),
-    Job(Job),
-    Bell,
-    Title(String),
-    Copy(String),
+pub enum AppEffect {
+    LoadDetail(Option<DetailQuery>),
+    RunJob(ConsoleJob),
+    RingBell,
+    SetTitle(String),
+    CopyToClipboard(String),
     EditNote(String),
     /// Opens the contract in the editor, and submits what comes back.
     EditContract(Box<Submission>),
     /// Opens the text in the editor, and keeps what comes back as a revision.
-    EditFile(Arc<Reading>, Box<Piece>, String),
-    View(PathBuf, usize),
+    EditFile(Arc<LoadedAttempt>, Box<BundleFile>, String),
+    OpenInEditor(PathBuf, usize),
     Refresh,
     Suspend,
     Quit,
@@ -131,67 +131,67 @@ pub enum Effect {
 
 /// What to read, and to keep reading as it changes.
 #[derive(Clone, PartialEq)]
-pub struct Focus {
+pub struct DetailQuery {
     pub serial: u64,
-    pub item: Arc<Item>,
+    pub item: Arc<QueueItem>,
     /// None while no comparison is in view.
-    pub others: Option<Vec<(Relation, Arc<Item>)>>,
-    pub log: bool,
+    pub comparisons: Option<Vec<(CompareRelation, Arc<QueueItem>)>>,
+    pub wants_log: bool,
     /// All of the item's task, so that a change to any part of it is a new focus.
-    pub parts: Vec<Arc<Item>>,
+    pub task_items: Vec<Arc<QueueItem>>,
 }
 
-pub enum Job {
-    Decide { verb: Verb, note: String, targets: Vec<Target>, window: Duration },
-    Undo(Vec<Arc<Item>>),
-    Cancel(Arc<Item>),
-    Retry(Arc<Item>),
-    Resend(Arc<Item>),
+pub enum ConsoleJob {
+    Decide { verb: DecisionVerb, note: String, targets: Vec<DecisionTarget>, window: Duration },
+    Undo(Vec<Arc<QueueItem>>),
+    Cancel(Arc<QueueItem>),
+    Retry(Arc<QueueItem>),
+    Resend(Arc<QueueItem>),
     Submit(Box<Submission>),
-    MarkRead(Arc<Item>),
-    Lesson(Arc<Item>, String),
-    Recall(String),
-    Audit(String),
+    MarkRead(Arc<QueueItem>),
+    SaveLesson(Arc<QueueItem>, String),
+    SearchMemory(String),
+    LoadAuditTrail(String),
     RunSchedule(ScheduleName),
-    Pause(bool),
+    SetPaused(bool),
     Trust,
-    Copy(Box<Piece>),
-    Fetch(Arc<Reading>, Box<Piece>),
-    Open(PathBuf),
+    LoadForCopy(Box<BundleFile>),
+    LoadForEdit(Arc<LoadedAttempt>, Box<BundleFile>),
+    OpenFile(PathBuf),
 }
 
 /// A hold as the operator saw it.
 #[derive(Clone)]
-pub struct Target {
-    pub item: Arc<Item>,
+pub struct DecisionTarget {
+    pub item: Arc<QueueItem>,
     pub hold: Hold,
     /// None for a hold that is dismissed unread.
-    pub seen: Option<Manifest>,
+    pub seen_manifest: Option<Manifest>,
 }
 
 /// A decision that this console made.
 #[derive(Clone)]
-pub struct Own {
-    pub item: Arc<Item>,
+pub struct SessionDecision {
+    pub item: Arc<QueueItem>,
     pub hold: HoldId,
     pub number: u32,
 }
 
 #[derive(Default)]
-pub struct Decided {
-    pub made: Vec<Own>,
+pub struct DecideJobResult {
+    pub recorded: Vec<SessionDecision>,
     pub refused: Vec<(RequestId, Phrase)>,
 }
 
-pub enum Done {
-    Said(Phrase),
-    Learnt(Phrase),
-    Undone(Vec<Arc<Item>>, Phrase),
+pub enum JobOutcome {
+    Notice(Phrase),
+    LessonSaved(Phrase),
+    Undone(Vec<Arc<QueueItem>>, Phrase),
     /// There is a new revision to look at.
     Revised(RequestId, Phrase),
     /// With what is to be said: that it is under way, or why it needs a look.
     Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
-    Copy(String, Phrase),
-    Fetched(Arc<Reading>, Box<Piece>, String),
+    LoadedForCopy(String, Phrase),
+    LoadedForEdit(Arc<LoadedAttempt>, Box<BundleFile>, String),
 }

@@ -16,38 +16,38 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::model::error::{Error, Result};
-use crate::ops::Ops;
-use crate::ops::live::{Facts, Power};
-use crate::store::personal::{Personal, Theme};
+use crate::ops::Context;
+use crate::ops::live::{EngineMode, WorkspaceStatus};
+use crate::store::personal::{Theme, UserSettings};
 
 /// What the console takes from its environment.
-pub struct Surroundings {
+pub struct ConsoleEnv {
     pub editor: String,
     pub no_colour: bool,
     pub home: Option<PathBuf>,
 }
 
 /// Runs the console until the operator quits. It has the power that is `wanted` only where it is `trusted`.
-pub fn run(ops: Ops, wanted: Power, trusted: bool, personal: &Personal, around: Surroundings) -> Result<()> {
+pub fn run(ctx: Context, wanted: EngineMode, trusted: bool, personal: &UserSettings, around: ConsoleEnv) -> Result<()> {
     let theme = if around.no_colour { Theme::None } else { personal.theme };
-    let root = ops.workspace.root();
+    let root = ctx.workspace.root();
     let at_home = around.home.and_then(|home| Some(Path::new("~").join(root.strip_prefix(home).ok()?)));
-    let setup = state::Setup {
-        look: look::Look { lang: ops.lang, theme, zone: TimeZone::system() },
+    let setup = state::AppSetup {
+        appearance: look::Appearance { lang: ctx.lang, theme, zone: TimeZone::system() },
         keymap: keymap::Keymap::new(&personal.keys).map_err(Error::invalid)?,
-        place: at_home.as_deref().unwrap_or(root).display().to_string(),
-        facts: Facts {
-            config: ops.config.clone(),
+        workspace_label: at_home.as_deref().unwrap_or(root).display().to_string(),
+        engine_status: WorkspaceStatus {
+            config: ctx.config.clone(),
             problems: Vec::new(),
             paused: false,
-            polling: None,
-            progress: Some(0),
+            polling_reason: None,
+            load_percent: Some(0),
             warnings: Vec::new(),
             schedules: Vec::new(),
-            crews: Vec::new(),
+            worker_pools: Vec::new(),
         },
-        wanted,
+        requested_mode: wanted,
         trusted,
     };
-    io::run(state::App::new(setup, Timestamp::now()), ops, personal, around.editor)
+    io::run(state::App::new(setup, Timestamp::now()), ctx, personal, around.editor)
 }

@@ -2,18 +2,22 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::cli::out::{Answer, Out, table};
+use crate::cli::out::{CliOutput, CommandOutcome, print_table};
 use crate::memory::facts;
 use crate::model::error::Result;
 use crate::model::phrase::say;
-use crate::model::text::{clip, visible, visible_line};
-use crate::ops::Ops;
+use crate::model::text::{escape_for_terminal, escape_for_terminal_line, truncate_to_width};
+use crate::ops::Context;
+use crate::ops::memory::facts::find_fact;
+use crate::ops::memory::facts::list_facts;
+use crate::ops::memory::facts::set_fact;
+use crate::ops::memory::facts::unset_fact;
 
 /// In columns. `fact get` gives all of a value.
 const WIDEST_VALUE: usize = 60;
 
 #[derive(clap::Subcommand)]
-pub enum Fact {
+pub enum FactCommand {
     /// Set a fact, with who set it and when
     Set {
         /// Its name
@@ -39,40 +43,50 @@ pub enum Fact {
     },
 }
 
-pub fn fact(ops: &Ops, command: Fact, out: Out) -> Result<Answer> {
+pub fn run_fact(ctx: &Context, command: FactCommand, out: CliOutput) -> Result<CommandOutcome> {
     match command {
-        Fact::Set { key, value, project } => {
-            let fact = ops.set_fact(&key, &value, project.as_deref())?;
-            out.report(&fact, &say!("memory.fact_set", key = &fact.key))
+        FactCommand::Set { key, value, project } => {
+            let fact = set_fact(ctx, &key, &value, project.as_deref())?;
+            out.print_result(&fact, &say!("memory.fact_set", key = &fact.key))
         }
-        Fact::Unset { key } => {
-            let fact = ops.unset_fact(&key)?;
+        FactCommand::Unset { key } => {
+            let fact = unset_fact(ctx, &key)?;
             if out.json {
-                return print(&fact.json(), out);
+                return print(&fact.to_json_line(), out);
             }
-            out.report(&fact, &say!("memory.fact_unset", fact = fact.stated()))
+            out.print_result(&fact, &say!("memory.fact_unset", fact = fact.summary_line()))
         }
-        Fact::Get { key } if out.json => print(&ops.fact(&key)?.json(), out),
-        Fact::Get { key } => {
-            let fact = ops.fact(&key)?;
-            if io::stdout().is_terminal() { print(&visible(fact.text()), out) } else { print(fact.text(), out) }
+        FactCommand::Get { key } if out.json => print(&find_fact(ctx, &key)?.to_json_line(), out),
+        FactCommand::Get { key } => {
+            let fact = find_fact(ctx, &key)?;
+            if io::stdout().is_terminal() {
+                print(&escape_for_terminal(fact.value_text()), out)
+            } else {
+                print(fact.value_text(), out)
+            }
         }
-        Fact::List if out.json => {
-            let facts: Vec<String> = ops.facts()?.iter().map(facts::Fact::json).collect();
+        FactCommand::List if out.json => {
+            let facts: Vec<String> = list_facts(ctx)?.iter().map(facts::SharedFact::to_json_line).collect();
             print(&format!("[{}]", facts.join(",")), out)
         }
-        Fact::List => {
-            table(&say!("memory.fact_columns"), ops.facts()?.iter().map(row).collect(), &say!("memory.no_facts"), out)
-        }
+        FactCommand::List => print_table(
+            &say!("memory.fact_columns"),
+            list_facts(ctx)?.iter().map(fact_row).collect(),
+            &say!("memory.no_facts"),
+            out,
+        ),
     }
 }
 
-fn print(line: &str, out: Out) -> Result<Answer> {
-    out.write(|to| writeln!(to, "{line}")).map(|()| Answer::Yes)
+fn print(line: &str, out: CliOutput) -> Result<CommandOutcome> {
+    out.write(|to| writeln!(to, "{line}")).map(|()| CommandOutcome::Yes)
 }
 
-fn row(fact: &facts::Fact) -> Vec<String> {
-    let about =
-        [&fact.updated_by, &fact.updated_at, &fact.project].map(|cell| visible_line(cell.as_deref().unwrap_or("–")));
-    [visible_line(&fact.key), clip(&visible_line(fact.text()), WIDEST_VALUE)].into_iter().chain(about).collect()
+fn fact_row(fact: &facts::SharedFact) -> Vec<String> {
+    let about = [&fact.updated_by, &fact.updated_at, &fact.project]
+        .map(|cell| escape_for_terminal_line(cell.as_deref().unwrap_or("–")));
+    [escape_for_terminal_line(&fact.key), truncate_to_width(&escape_for_terminal_line(fact.value_text()), WIDEST_VALUE)]
+        .into_iter()
+        .chain(about)
+        .collect()
 }

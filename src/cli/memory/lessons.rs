@@ -1,22 +1,27 @@
 //! `lesson`, and `rework --lesson`.
 
-use super::journal::{list, report};
-use super::{given, heeded};
-use crate::cli::args::{Decide, Id};
+use super::journal::{print_entries, print_written_entry};
+use super::{text_or_stdin, warn_of_problems};
+use crate::cli::args::{DecideArgs, IdArg};
 use crate::cli::decide;
-use crate::cli::out::{Answer, Out};
-use crate::model::decision::Verb;
+use crate::cli::out::{CliOutput, CommandOutcome};
+use crate::model::decision::DecisionVerb;
 use crate::model::error::Result;
 use crate::model::phrase::{Phrase, say};
-use crate::ops::Ops;
-use crate::ops::memory::Written;
+use crate::ops::Context;
+use crate::ops::find::find_item;
+use crate::ops::memory::JournalWriteOutcome;
+use crate::ops::memory::lessons::add_lesson;
+use crate::ops::memory::lessons::drop_lesson;
+use crate::ops::memory::lessons::list_lessons;
+use crate::ops::memory::lessons::save_lesson_from_attempt;
 
 #[derive(clap::Subcommand)]
-pub enum Lesson {
+pub enum LessonCommand {
     /// Keep the reason for which work was sent back, for later work of its route
     Save {
         #[command(flatten)]
-        id: Id,
+        id: IdArg,
         /// Keep these words instead
         #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
         message: Option<String>,
@@ -39,7 +44,7 @@ pub enum Lesson {
     },
 }
 
-fn kept(Written { entry, created, .. }: &Written) -> Phrase {
+fn describe_saved_lesson(JournalWriteOutcome { entry, created, .. }: &JournalWriteOutcome) -> Phrase {
     let mut names: Vec<&str> =
         [entry.route.as_deref().or(entry.agent.as_deref()), entry.project.as_deref()].into_iter().flatten().collect();
     names.dedup();
@@ -48,25 +53,29 @@ fn kept(Written { entry, created, .. }: &Written) -> Phrase {
     if *created { say!("memory.lesson_kept", id = id, to = to) } else { say!("memory.lesson_known", id = id, to = to) }
 }
 
-pub fn lesson(ops: &Ops, command: Lesson, out: Out) -> Result<Answer> {
+pub fn run_lesson(ctx: &Context, command: LessonCommand, out: CliOutput) -> Result<CommandOutcome> {
     let written = match command {
-        Lesson::Save { id, message } => ops.save_lesson(&ops.find(&id.id)?.attempt, message.as_deref())?,
-        Lesson::Add { text, to } => ops.add_lesson(&given(text)?, to.as_deref())?,
-        Lesson::List => return list(&heeded(ops.lessons()?, out), &say!("memory.no_lessons"), out),
-        Lesson::Drop { id } => {
-            return out.report(&ops.drop_lesson(&id)?.entry, &say!("memory.lesson_dropped", id = &id));
+        LessonCommand::Save { id, message } => {
+            save_lesson_from_attempt(ctx, &find_item(ctx, &id.id)?.attempt, message.as_deref())?
+        }
+        LessonCommand::Add { text, to } => add_lesson(ctx, &text_or_stdin(text)?, to.as_deref())?,
+        LessonCommand::List => {
+            return print_entries(&warn_of_problems(list_lessons(ctx)?, out), &say!("memory.no_lessons"), out);
+        }
+        LessonCommand::Drop { id } => {
+            return out.print_result(&drop_lesson(ctx, &id)?.entry, &say!("memory.lesson_dropped", id = &id));
         }
     };
-    report(&written, &kept(&written), out)
+    print_written_entry(&written, &describe_saved_lesson(&written), out)
 }
 
 /// The rework stands, and is the answer, even if its reason cannot be kept.
-pub fn rework(ops: &Ops, what: Decide, out: Out) -> Result<Answer> {
-    let (item, reason) = (ops.find(&what.id.id)?, what.terms.message.clone());
-    let answer = decide::one(ops, Verb::Rework, what, out)?;
-    match ops.save_lesson(&item.attempt, reason.as_deref()) {
+pub fn run_rework_with_lesson(ctx: &Context, what: DecideArgs, out: CliOutput) -> Result<CommandOutcome> {
+    let (item, reason) = (find_item(ctx, &what.id.id)?, what.terms.message.clone());
+    let answer = decide::run_decision(ctx, DecisionVerb::Rework, what, out)?;
+    match save_lesson_from_attempt(ctx, &item.attempt, reason.as_deref()) {
         Ok(_) if out.json => {}
-        Ok(written) => out.say(&kept(&written))?,
+        Ok(written) => out.print_phrase(&describe_saved_lesson(&written))?,
         Err(error) => out.warn(&say!("memory.lesson_not_kept", id = &item.attempt.id, cause = error.cause)),
     }
     Ok(answer)

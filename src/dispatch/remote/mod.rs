@@ -16,9 +16,9 @@ mod server;
 mod take;
 mod worker;
 
-pub use follow::resume;
-pub use offer::offer;
-pub use perform::{HOME, perform};
-pub use roll::Roll;
-pub use server::{Access, PASSWORD};
-pub use worker::{Post, work};
+pub use follow::resume_attempt;
+pub use offer::offer_attempt;
+pub use perform::{WORKER_DIR_ENV, perform_order};
+pub use roll::Heartbeats;
+pub use server::{NATS_PASSWORD_ENV, NatsAccess};
+pub use worker::{WorkerConfig, run_remote_worker};

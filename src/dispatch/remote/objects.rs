@@ -15,25 +15,25 @@ use sha2::{Digest as _, Sha256};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
-use super::parcel::{self, Parcel};
-use super::server::{FILES, PATIENCE, Server, Shelf, fault, subject};
+use super::parcel::{self, TransferArchive};
+use super::server::{FILES_BUCKET, NatsConnection, NatsStream, REQUEST_TIMEOUT, nats_error, subject};
 use crate::model::digest::Digest;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::say;
-use crate::model::remote::Tag;
+use crate::model::remote::SubjectToken;
 
 /// The largest chunk, where the server takes messages of that size.
 const CHUNK: usize = 128 << 10;
 
 /// The two objects of an attempt. A worker goes on only for as long as its order is there.
 #[derive(Clone, Copy)]
-pub enum Object {
+pub enum ObjectKind {
     Order,
     Delivery,
 }
 
-impl Object {
-    fn name(self, attempt: &Tag) -> String {
+impl ObjectKind {
+    fn name(self, attempt: &SubjectToken) -> String {
         match self {
             Self::Order => format!("{attempt}-order"),
             Self::Delivery => format!("{attempt}-delivery"),
@@ -41,86 +41,95 @@ impl Object {
     }
 
     /// Of its description, and of its chunks.
-    fn subjects(self, attempt: &Tag) -> [String; 2] {
+    fn subjects(self, attempt: &SubjectToken) -> [String; 2] {
         let name = self.name(attempt);
-        [format!("$O.{FILES}.M.{}", BASE64_URL_SAFE.encode(&name)), format!("$O.{FILES}.C.{name}")]
+        [format!("$O.{FILES_BUCKET}.M.{}", BASE64_URL_SAFE.encode(&name)), format!("$O.{FILES_BUCKET}.C.{name}")]
     }
 }
 
-impl Server {
+impl NatsConnection {
     async fn bucket(&self) -> Result<Stream<()>> {
-        self.ask(self.context.get_stream_no_info(format!("OBJ_{FILES}"))).await
+        self.await_call(self.jetstream.get_stream_no_info(format!("OBJ_{FILES_BUCKET}"))).await
     }
 
     /// It is refused, and leaves nothing, if the server has no room for it.
-    pub async fn put(&self, object: Object, attempt: &Tag, parcel: &Parcel) -> Result<()> {
-        self.remove(object, attempt).await?;
+    pub async fn put_object(&self, object: ObjectKind, attempt: &SubjectToken, parcel: &TransferArchive) -> Result<()> {
+        self.remove_object(object, attempt).await?;
         let ([description, chunks], name, path) = (object.subjects(attempt), object.name(attempt), parcel.file.path());
         let written = async {
             let mut file = tokio::fs::File::open(path).await.at(path)?;
             let (mut hash, mut size, mut count, mut buffer) =
-                (Sha256::new(), 0, 0, vec![0; CHUNK.min(self.largest_message())]);
+                (Sha256::new(), 0, 0, vec![0; CHUNK.min(self.max_message_bytes())]);
             while let length @ 1.. = file.read(&mut buffer).await.at(path)? {
                 hash.update(&buffer[..length]);
                 (size, count) = (size + length, count + 1);
-                self.add(chunks.clone(), buffer[..length].to_vec()).await?;
+                self.publish_chunk(chunks.clone(), buffer[..length].to_vec()).await?;
             }
             let digest = format!("SHA-256={}", BASE64_URL_SAFE.encode(hash.finalize()));
-            let about = json!({ "name": name, "bucket": FILES, "nuid": name, "size": size, "chunks": count, "digest": digest, "mtime": jiff::Timestamp::now() });
-            self.add(description, about.to_string().into()).await
+            let about = json!({ "name": name, "bucket": FILES_BUCKET, "nuid": name, "size": size, "chunks": count, "digest": digest, "mtime": jiff::Timestamp::now() });
+            self.publish_chunk(description, about.to_string().into()).await
         };
         let written = written.await;
         if written.is_err() {
-            let _ = self.remove(object, attempt).await;
+            let _ = self.remove_object(object, attempt).await;
         }
         written
     }
 
-    async fn add(&self, subject: String, bytes: Vec<u8>) -> Result<()> {
+    async fn publish_chunk(&self, subject: String, bytes: Vec<u8>) -> Result<()> {
         let refused = |cause: PublishError| match cause.kind() {
             PublishErrorKind::Other | PublishErrorKind::MaxPayloadExceeded => {
                 Error::refused(say!("error.nats_full", server = &self.address, cause = cause))
             }
-            _ => fault(&self.address, cause),
+            _ => nats_error(&self.address, cause),
         };
         self.require_connection()?;
-        let sent = self.context.publish(subject, bytes.into()).await.map_err(refused)?;
+        let sent = self.jetstream.publish(subject, bytes.into()).await.map_err(refused)?;
         sent.await.map(drop).map_err(refused)
     }
 
     /// Into `dir`. None unless the server has an object with just this digest.
-    pub async fn get(&self, object: Object, attempt: &Tag, digest: &Digest, dir: &Path) -> Result<Option<Parcel>> {
-        let found = self.ask(async {
-            match self.files.get(object.name(attempt)).await {
+    pub async fn get_object(
+        &self,
+        object: ObjectKind,
+        attempt: &SubjectToken,
+        digest: &Digest,
+        dir: &Path,
+    ) -> Result<Option<TransferArchive>> {
+        let found = self.await_call(async {
+            match self.object_store.get(object.name(attempt)).await {
                 Err(error) if error.kind() == GetErrorKind::NotFound => Ok(None),
                 found => found.map(Some),
             }
         });
         let Some(source) = found.await? else {
             // A replica that lags has answered.
-            let lags = || fault(&self.address, io::Error::from(io::ErrorKind::NotFound));
-            return if self.has(object, attempt).await? { Err(lags()) } else { Ok(None) };
+            let lags = || nats_error(&self.address, io::Error::from(io::ErrorKind::NotFound));
+            return if self.has_object(object, attempt).await? { Err(lags()) } else { Ok(None) };
         };
-        let (file, size) = (Parcel::empty(dir)?, source.info.size as u64);
+        let (file, size) = (TransferArchive::create_temp_file(dir)?, source.info.size as u64);
         let mut sink = tokio::fs::File::from_std(file.reopen().at(dir)?);
-        let (mut source, mut buffer) = (source.take(size.min(parcel::LARGEST)), vec![0; CHUNK]);
+        let (mut source, mut buffer) = (source.take(size.min(parcel::MAX_ARCHIVE_BYTES)), vec![0; CHUNK]);
         loop {
-            match self.ask(timeout(2 * PATIENCE, source.read(&mut buffer))).await? {
+            match self.await_call(timeout(2 * REQUEST_TIMEOUT, source.read(&mut buffer))).await? {
                 Ok(0) => break,
                 Ok(length) => sink.write_all(&buffer[..length]).await.at(dir)?,
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => return Ok(None),
-                Err(error) => return Err(fault(&self.address, error)),
+                Err(error) => return Err(nats_error(&self.address, error)),
             }
         }
         sink.flush().await.at(dir)?;
-        let parcel = tokio::task::spawn_blocking(|| Parcel::of(file)).await.map_err(io::Error::from).at(dir)??;
+        let parcel = tokio::task::spawn_blocking(|| TransferArchive::from_file(file))
+            .await
+            .map_err(io::Error::from)
+            .at(dir)??;
         Ok(Some(parcel).filter(|parcel| parcel.digest == *digest))
     }
 
     /// It asks the stream's leader, since a no stops work.
-    pub async fn has(&self, object: Object, attempt: &Tag) -> Result<bool> {
+    pub async fn has_object(&self, object: ObjectKind, attempt: &SubjectToken) -> Result<bool> {
         let ([description, _], bucket) = (object.subjects(attempt), self.bucket().await?);
-        self.ask(async {
+        self.await_call(async {
             match bucket.get_last_raw_message_by_subject(&description).await {
                 Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(false),
                 found => found.map(|_| true),
@@ -130,20 +139,20 @@ impl Server {
     }
 
     /// The object store's own way of deleting would leave a marker for each.
-    pub async fn remove(&self, object: Object, attempt: &Tag) -> Result<()> {
+    pub async fn remove_object(&self, object: ObjectKind, attempt: &SubjectToken) -> Result<()> {
         let bucket = self.bucket().await?;
         for subject in object.subjects(attempt) {
-            self.ask(bucket.purge().filter(subject)).await?;
+            self.await_call(bucket.purge().filter(subject)).await?;
         }
         Ok(())
     }
 
     /// Removes all that the server has of an attempt.
-    pub async fn clear(&self, attempt: &Tag) -> Result<()> {
+    pub async fn clear_attempt(&self, attempt: &SubjectToken) -> Result<()> {
         let removed = tokio::try_join!(
-            self.remove(Object::Order, attempt),
-            self.remove(Object::Delivery, attempt),
-            self.purge(Shelf::Reports, subject::report(attempt)),
+            self.remove_object(ObjectKind::Order, attempt),
+            self.remove_object(ObjectKind::Delivery, attempt),
+            self.purge(NatsStream::Reports, subject::report(attempt)),
         );
         removed.map(drop)
     }

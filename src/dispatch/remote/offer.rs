@@ -12,81 +12,97 @@ use futures_util::StreamExt;
 use tokio::time::{Instant, sleep, timeout};
 use walkdir::WalkDir;
 
-use super::follow::{answer, follow};
-use super::objects::Object;
-use super::parcel::Parcel;
+use super::follow::{answer_bid, follow_attempt};
+use super::objects::ObjectKind;
+use super::parcel::TransferArchive;
 use super::perform;
-use super::server::{self, AGAIN, Access, Server, Shelf, subject};
-use crate::dispatch::runner::Served;
-use crate::dispatch::settle::Claim;
+use super::server::{self, NATS_RETRY_DELAY, NatsAccess, NatsConnection, NatsStream, subject};
+use crate::dispatch::runner::ResolvedRunner;
+use crate::dispatch::settle::LockedAttempt;
 use crate::dispatch::{block, sandbox};
-use crate::model::FORMAT;
-use crate::model::error::{Class, Error, Result};
+use crate::model::FORMAT_VERSION;
+use crate::model::error::{Error, ErrorClass, Result};
 use crate::model::phrase::{Lang, say};
 use crate::model::plan::StepKind;
-use crate::model::remote::{Bid, Grant, Tag, WorkOrder};
-use crate::model::state::{Cause, Scope, Service};
-use crate::store::layout::SETTINGS;
-use crate::store::read::Stamp;
+use crate::model::remote::{SubjectToken, WorkOrder, WorkerBid, WorkerGrant};
+use crate::model::state::{BlockScope, FailureCause, SupervisorInfo};
+use crate::store::layout::SETTINGS_FILE;
+use crate::store::read::FileStamp;
 
 /// For a server that is not there. The dispatcher then tries again, and in the end lists the attempt as a problem.
-pub const WAIT: Duration = Duration::from_secs(5);
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A worker drops an offer that nobody answers for, so it is looked for this often.
-const RENEW: Duration = Duration::from_secs(1);
+const RENEW_INTERVAL: Duration = Duration::from_secs(1);
 
-pub fn offer(mut claim: Claim, served: &Served, service: Service, prompt: String, lang: Lang) -> Result<()> {
-    let Some(access) = Access::of(served) else { return Ok(()) };
-    let order = match order(&claim, served, prompt) {
-        Err(Error { class: Class::Refused, cause }) => return claim.fail(Cause::Refused, Some(cause.with_hint(lang))),
+pub fn offer_attempt(
+    mut claim: LockedAttempt,
+    served: &ResolvedRunner,
+    service: SupervisorInfo,
+    prompt: String,
+    lang: Lang,
+) -> Result<()> {
+    let Some(access) = NatsAccess::for_runner(served) else { return Ok(()) };
+    let order = match pack_order(&claim, served, prompt) {
+        Err(Error { class: ErrorClass::Refused, cause }) => {
+            return claim.fail(FailureCause::Refused, Some(cause.text_with_hint(lang)));
+        }
         packed => packed?,
     };
-    let (runtime, settings) = (server::runtime()?, stamp(&claim));
-    let server = runtime.block_on(Server::connect(&access, WAIT))?;
+    let (runtime, settings) = (server::new_runtime()?, settings_stamp(&claim));
+    let server = runtime.block_on(NatsConnection::connect(&access, CONNECT_TIMEOUT))?;
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let tag = Tag::of(&format!("{host}\n{}\n{}", claim.workspace.root().display(), claim.attempt.id));
-    let queue = Tag::of_queue(served.settings.remote_runner.as_ref().unwrap_or(&served.name));
-    let listing = Listing { subject: subject::offer(&queue, &tag), server: &server, tag: &tag, order: &order };
-    let is_wanted = |claim: &Claim| {
-        let is_paused = block::is_held(claim.workspace, claim.config, &Scope::Runner(served.name.clone()));
-        let is_open = !claim.workspace.is_paused() && !is_paused && stamp(claim) == settings;
+    let tag = SubjectToken::hashed(&format!("{host}\n{}\n{}", claim.workspace.root().display(), claim.attempt.id));
+    let queue = SubjectToken::for_queue(served.settings.remote_runner.as_ref().unwrap_or(&served.name));
+    let listing = OpenOffer { subject: subject::offer(&queue, &tag), server: &server, tag: &tag, order: &order };
+    let is_wanted = |claim: &LockedAttempt| {
+        let is_paused =
+            block::is_scope_blocked(claim.workspace, claim.config, &BlockScope::Runner(served.name.clone()));
+        let is_open = !claim.workspace.is_paused() && !is_paused && settings_stamp(claim) == settings;
         is_open && claim.attempt.is_runnable() && claim.reason_not_to_start().is_none()
     };
-    let mut bids = runtime.block_on(server.listen(subject::bid(&tag)))?;
-    if let Some((bid, message)) = runtime.block_on(listing.first_bid(&mut claim, &mut bids, is_wanted))? {
-        let grant = Grant { worker: bid.worker, key: bid.key, tag: tag.clone(), order: order.digest.clone() };
+    let mut bids = runtime.block_on(server.subscribe(subject::bid(&tag)))?;
+    if let Some((bid, message)) = runtime.block_on(listing.wait_for_bid(&mut claim, &mut bids, is_wanted))? {
+        let grant = WorkerGrant { worker: bid.worker, key: bid.key, tag: tag.clone(), order: order.digest.clone() };
         let remote = Some(grant.clone());
-        claim.begin(Some(Service { metered: bid.metered, sandboxed: bid.sandboxed, remote, ..service }))?;
+        claim.mark_running(Some(SupervisorInfo {
+            metered: bid.metered,
+            sandboxed: bid.sandboxed,
+            remote,
+            ..service
+        }))?;
         // A registrar that came before the claim is seen now, and one that comes later finds it started.
         if claim.reason_not_to_start().is_none() {
             drop(order);
-            runtime.block_on(answer(&server, &message, &grant));
-            return follow(claim, served, &runtime, &server, bids, lang);
+            runtime.block_on(answer_bid(&server, &message, &grant));
+            return follow_attempt(claim, served, &runtime, &server, bids, lang);
         }
     }
     // Whatever is left on a server that cannot be reached starts nothing, since nobody answers for it.
-    let _ = runtime.block_on(async { tokio::join!(server.purge(Shelf::Offers, listing.subject), server.clear(&tag)) });
+    let _ = runtime.block_on(async {
+        tokio::join!(server.purge(NatsStream::Offers, listing.subject), server.clear_attempt(&tag))
+    });
     claim.reason_not_to_start().map_or(Ok(()), |cause| claim.fail(cause, None))
 }
 
 /// Once the settings have changed, a new supervisor reads them.
-fn stamp(claim: &Claim) -> Option<Stamp> {
-    fs::metadata(claim.workspace.abs(SETTINGS)).ok().as_ref().map(Stamp::of)
+fn settings_stamp(claim: &LockedAttempt) -> Option<FileStamp> {
+    fs::metadata(claim.workspace.abs(SETTINGS_FILE)).ok().as_ref().map(FileStamp::from_metadata)
 }
 
-fn order(claim: &Claim, served: &Served, prompt: String) -> Result<Parcel> {
-    let Claim { workspace, attempt, .. } = claim;
+fn pack_order(claim: &LockedAttempt, served: &ResolvedRunner, prompt: String) -> Result<TransferArchive> {
+    let LockedAttempt { workspace, attempt, .. } = claim;
     let id = &attempt.id;
     if attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive) {
         return Err(Error::refused(say!("refusal.remote_archive", runner = &served.name)));
     }
-    let (given, keys) = (claim.given(), sandbox::hidden(claim.config));
+    let (given, keys) = (claim.input_paths(), sandbox::hidden_paths(claim.config));
     let is_key =
         |path: &Path| workspace.abs(path).canonicalize().is_ok_and(|real| keys.iter().any(|key| real.starts_with(key)));
-    let may_bring = |path: &Path| perform::may_bring(path) && !is_key(path);
+    let may_bring = |path: &Path| perform::is_allowed_in_order(path) && !is_key(path);
     if let Some(path) = given.iter().find(|path| path.file_name().is_some() && !may_bring(path)) {
         return Err(Error::refused(say!("refusal.not_sent", path = path.display())));
     }
-    let request = attempt.request.as_ref().map(|filed| filed.path()).unwrap_or_default();
+    let request = attempt.request_file.as_ref().map(|filed| filed.path()).unwrap_or_default();
     let mut files = BTreeSet::from([request.clone()]);
     let inside = |path: &Path| path.strip_prefix(workspace.root()).map(Path::to_owned).unwrap_or_default();
     for path in &given {
@@ -96,45 +112,45 @@ fn order(claim: &Claim, served: &Served, prompt: String) -> Result<Parcel> {
         files.extend(below.filter(|entry| entry.file_type().is_file()).map(|entry| inside(entry.path())));
     }
     // An input that is named through a link is also found under that name.
-    let named = attempt.asked().into_iter().flat_map(|request| &request.inputs).map(PathBuf::from);
+    let named = attempt.parsed_request().into_iter().flat_map(|request| &request.inputs).map(PathBuf::from);
     files.extend(named.filter(|name| may_bring(name) && workspace.abs(name).is_file()));
     let order = WorkOrder {
-        sophie_format: FORMAT,
+        sophie_format: FORMAT_VERSION,
         request_id: id.clone(),
         task_id: attempt.task().cloned(),
         agent: served.agent.clone(),
-        role: served.listed.and_then(|agent| agent.description.clone()),
-        outbox: attempt.lane.as_ref().map(|lane| workspace.outbox(lane, id)).unwrap_or_default(),
-        artifacts: workspace.artifacts(id),
+        role: served.registry_entry.and_then(|agent| agent.description.clone()),
+        outbox: attempt.lane.as_ref().map(|lane| workspace.outbox_file(lane, id)).unwrap_or_default(),
+        artifacts: workspace.artifacts_dir(id),
         timeout: served.timeout,
         prompt,
         request,
         given,
     };
-    Parcel::pack(&order, workspace.root(), &Vec::from_iter(files), &workspace.abs(workspace.attempt_dir(id)))
+    TransferArchive::pack(&order, workspace.root(), &Vec::from_iter(files), &workspace.abs(workspace.attempt_dir(id)))
 }
 
-struct Listing<'a> {
-    server: &'a Server,
-    tag: &'a Tag,
+struct OpenOffer<'a> {
+    server: &'a NatsConnection,
+    tag: &'a SubjectToken,
     subject: String,
-    order: &'a Parcel,
+    order: &'a TransferArchive,
 }
 
-impl Listing<'_> {
+impl OpenOffer<'_> {
     /// None once the attempt is no longer wanted.
-    async fn first_bid(
+    async fn wait_for_bid(
         &self,
-        claim: &mut Claim<'_>,
+        claim: &mut LockedAttempt<'_>,
         bids: &mut Subscriber,
-        is_wanted: impl Fn(&Claim) -> bool,
-    ) -> Result<Option<(Bid, Message)>> {
+        is_wanted: impl Fn(&LockedAttempt) -> bool,
+    ) -> Result<Option<(WorkerBid, Message)>> {
         let (mut is_sent, mut due, mut failures) = (false, Instant::now(), 0);
         loop {
             if due <= Instant::now() {
                 match self.renew(is_sent).await {
-                    Ok(()) => (is_sent, due, failures) = (true, Instant::now() + RENEW, 0),
-                    Err(_) if !self.server.is_connected() => sleep(AGAIN).await,
+                    Ok(()) => (is_sent, due, failures) = (true, Instant::now() + RENEW_INTERVAL, 0),
+                    Err(_) if !self.server.is_connected() => sleep(NATS_RETRY_DELAY).await,
                     // A server that is there and goes on refusing, as a full one does, needs a person.
                     Err(error) if failures >= 3 => return Err(error),
                     Err(_) => {
@@ -143,13 +159,13 @@ impl Listing<'_> {
                     }
                 }
             }
-            let message = timeout(2 * AGAIN, bids.next()).await.ok().flatten().filter(|_| is_sent);
-            claim.refresh()?;
+            let message = timeout(2 * NATS_RETRY_DELAY, bids.next()).await.ok().flatten().filter(|_| is_sent);
+            claim.reload()?;
             if !is_wanted(claim) {
                 return Ok(None);
             }
-            let bid =
-                message.and_then(|message| Some((serde_json::from_slice::<Bid>(&message.payload).ok()?, message)));
+            let bid = message
+                .and_then(|message| Some((serde_json::from_slice::<WorkerBid>(&message.payload).ok()?, message)));
             if let Some(won) = bid.filter(|(bid, _)| nkeys::KeyPair::from_public_key(&bid.key).is_ok()) {
                 return Ok(Some(won));
             }
@@ -158,12 +174,12 @@ impl Listing<'_> {
 
     async fn renew(&self, is_sent: bool) -> Result<()> {
         let Self { server, tag, subject, order } = self;
-        if is_sent && server.next(Shelf::Offers, subject, 1).await?.is_some() {
+        if is_sent && server.next_message(NatsStream::Offers, subject, 1).await?.is_some() {
             return Ok(());
         }
-        if !is_sent || !server.has(Object::Order, tag).await? {
-            server.put(Object::Order, tag, order).await?;
+        if !is_sent || !server.has_object(ObjectKind::Order, tag).await? {
+            server.put_object(ObjectKind::Order, tag, order).await?;
         }
-        server.store(subject.clone(), Vec::new()).await.map(drop)
+        server.publish_to_stream(subject.clone(), Vec::new()).await.map(drop)
     }
 }

@@ -10,47 +10,47 @@ use tar::{Archive, Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use crate::model::digest::Digest;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::say;
-use crate::model::response::MOST_ARTIFACTS;
+use crate::model::response::MAX_ARTIFACTS;
 use crate::store::{bundle, commit, read};
 
 const MOST_BYTES: u64 = 1 << 30;
-const LONGEST_SLIP: u64 = 8 * read::MOST_BYTES;
+const MAX_METADATA_BYTES: u64 = 8 * read::MAX_DOCUMENT_BYTES;
 /// With its slip, and the header of each file.
-pub const LARGEST: u64 = MOST_BYTES + 2 * LONGEST_SLIP;
-const SLIP: &str = "sophie.json";
+pub const MAX_ARCHIVE_BYTES: u64 = MOST_BYTES + 2 * MAX_METADATA_BYTES;
+const METADATA_FILE: &str = "sophie.json";
 
-pub struct Parcel {
+pub struct TransferArchive {
     pub file: NamedTempFile,
     pub digest: Digest,
 }
 
 /// Whether the path stays below whatever it is joined to.
-pub fn is_plain(path: &Path) -> bool {
+pub fn is_safe_relative_path(path: &Path) -> bool {
     path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 fn too_large() -> Error {
-    Error::refused(say!("refusal.large_parcel", files = MOST_ARTIFACTS, most = MOST_BYTES >> 30))
+    Error::refused(say!("refusal.large_parcel", files = MAX_ARTIFACTS, most = MOST_BYTES >> 30))
 }
 
-impl Parcel {
-    pub fn empty(dir: &Path) -> Result<NamedTempFile> {
-        tempfile::Builder::new().prefix(commit::STAGING).tempfile_in(dir).at(dir)
+impl TransferArchive {
+    pub fn create_temp_file(dir: &Path) -> Result<NamedTempFile> {
+        tempfile::Builder::new().prefix(commit::TEMP_FILE_PREFIX).tempfile_in(dir).at(dir)
     }
 
-    pub fn of(file: NamedTempFile) -> Result<Self> {
-        Ok(Self { digest: bundle::sha256(file.path()).at(file.path())?, file })
+    pub fn from_file(file: NamedTempFile) -> Result<Self> {
+        Ok(Self { digest: bundle::hash_file(file.path()).at(file.path())?, file })
     }
 
     /// `names` are regular files below `base`. The parcel itself lies in `dir` until it is dropped.
     pub fn pack(slip: &impl Serialize, base: &Path, names: &[PathBuf], dir: &Path) -> Result<Self> {
         let size = |name: &PathBuf| base.join(name).metadata().map_or(0, |file| file.len());
-        if names.len() > MOST_ARTIFACTS || names.iter().map(size).fold(0, u64::saturating_add) > MOST_BYTES {
+        if names.len() > MAX_ARTIFACTS || names.iter().map(size).fold(0, u64::saturating_add) > MOST_BYTES {
             return Err(too_large());
         }
-        let file = Self::empty(dir)?;
+        let file = Self::create_temp_file(dir)?;
         let mut archive = Builder::new(BufWriter::new(file.as_file()));
         let mut add = |name: &Path, size: u64, source: &mut dyn Read| {
             let (mut header, mut source) = (Header::new_gnu(), source.take(size));
@@ -60,13 +60,14 @@ impl Parcel {
             if source.limit() == 0 { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
         };
         let slip = serde_json::to_vec(slip).map_err(io::Error::from).at(dir)?;
-        add(SLIP.as_ref(), slip.len() as u64, &mut &slip[..]).at(dir)?;
+        add(METADATA_FILE.as_ref(), slip.len() as u64, &mut &slip[..]).at(dir)?;
         for name in names {
-            let (mut source, metadata) = read::open(&base.join(name)).map_err(|cause| unreadable(name, &cause))?;
+            let (mut source, metadata) =
+                read::open_regular_file(&base.join(name)).map_err(|cause| unreadable(name, &cause))?;
             add(name, metadata.len(), &mut source).at(name)?;
         }
         archive.into_inner().and_then(|buffer| Ok(buffer.into_inner()?)).at(dir)?;
-        Self::of(file)
+        Self::from_file(file)
     }
 
     /// Makes nothing but regular files below `into`, none of them executable, and returns the slip.
@@ -78,12 +79,12 @@ impl Parcel {
         let mut archive = Archive::new(BufReader::new(file));
         let mut entries = archive.entries().at(into)?;
         let slip = entries.next().unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()));
-        let slip = slip.and_then(|slip| Ok(serde_json::from_reader(slip.take(LONGEST_SLIP))?));
+        let slip = slip.and_then(|slip| Ok(serde_json::from_reader(slip.take(MAX_METADATA_BYTES))?));
         let slip = slip.map_err(|error| spoilt(&error))?;
         for (count, entry) in entries.enumerate() {
             let mut entry = entry.map_err(|error| spoilt(&error))?;
             let name = entry.path().map_err(|error| spoilt(&error))?.into_owned();
-            if count >= MOST_ARTIFACTS {
+            if count >= MAX_ARTIFACTS {
                 return Err(too_large());
             }
             let target = into.join(&name);
@@ -91,13 +92,13 @@ impl Parcel {
                 && target.as_os_str().len() < 4000
                 && target.ancestors().all(|above| !above.is_file());
             if entry.header().entry_type() != EntryType::Regular
-                || !is_plain(&name)
+                || !is_safe_relative_path(&name)
                 || !may_bring(&name)
                 || !is_placeable
             {
                 return Err(spoilt(&name.display()));
             }
-            commit::create_with(&target, |file| io::copy(&mut entry, file).map(drop))?;
+            commit::create_if_absent_with(&target, |file| io::copy(&mut entry, file).map(drop))?;
         }
         Ok(slip)
     }
@@ -118,9 +119,9 @@ mod tests {
             [("../a", Regular), ("/a", Regular), ("b/../../a", Regular), ("a", Symlink), ("a", Link), ("a", Fifo)];
         for (name, kind) in cases.into_iter().chain([("b/a", Regular)]) {
             let dir = tempfile::tempdir().unwrap();
-            let file = Parcel::empty(dir.path()).unwrap();
+            let file = TransferArchive::create_temp_file(dir.path()).unwrap();
             let mut archive = Builder::new(file.as_file());
-            for (name, kind) in [(SLIP, Regular), (name, kind)] {
+            for (name, kind) in [(METADATA_FILE, Regular), (name, kind)] {
                 let mut header = Header::new_old();
                 header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
                 header.set_entry_type(kind);
@@ -129,7 +130,7 @@ mod tests {
                 archive.append(&header, &b"7"[..]).unwrap();
             }
             archive.into_inner().unwrap();
-            let unpacked = Parcel::of(file).unwrap().unpack::<u8>(&dir.path().join("in"), |_| true);
+            let unpacked = TransferArchive::from_file(file).unwrap().unpack::<u8>(&dir.path().join("in"), |_| true);
             let made =
                 walkdir::WalkDir::new(dir.path()).into_iter().flatten().filter(|made| !made.file_type().is_dir());
             let expected = if name == "b/a" { (Some(7), 1) } else { (None, 0) };

@@ -9,110 +9,119 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::parcel::{Parcel, is_plain};
-use crate::dispatch::process::Run;
-use crate::dispatch::runner::{self, Job, Served, Trouble};
+use super::parcel::{TransferArchive, is_safe_relative_path};
+use crate::dispatch::process::FinishedRun;
+use crate::dispatch::runner::{self, ResolvedRunner, RunnerFailure, RunnerJob};
 use crate::dispatch::sandbox::Sandbox;
-use crate::dispatch::secrets::Secrets;
+use crate::dispatch::secrets::SecretRedactor;
 use crate::dispatch::{handin, process, tree};
-use crate::model::error::{At, Class, Error, Result};
-use crate::model::header::{Header, Key};
+use crate::model::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::registry::Agent;
-use crate::model::remote::{Delivery, WorkOrder};
-use crate::model::response::{self, MOST_ARTIFACTS};
-use crate::model::settings::{Runner, is_script};
-use crate::model::state::Cause;
-use crate::model::{check_format, id::RunnerName};
+use crate::model::remote::{RemoteRunResult, WorkOrder};
+use crate::model::response::{self, MAX_ARTIFACTS};
+use crate::model::settings::{RunnerSettings, has_script_extension};
+use crate::model::state::FailureCause;
+use crate::model::{check_format_version, id::RunnerName};
 use crate::store::config::Config;
-use crate::store::layout::QUEUE;
+use crate::store::layout::QUEUE_DIR;
 use crate::store::{Workspace, log};
 
 /// The hidden subcommand.
-pub const COMMAND: &str = "perform";
+pub const PERFORM_SUBCOMMAND: &str = "perform";
 /// The variable that names the worker's own folder.
-pub const HOME: &str = "SOPHIE_WORKER_DIR";
+pub const WORKER_DIR_ENV: &str = "SOPHIE_WORKER_DIR";
 const MIRROR: &str = "workspace";
 const ORDER: &str = "order.json";
 const DELIVERY: &str = "delivery.json";
 
 /// Programs take their settings, and with those commands, from hidden files, so an order brings none.
-pub fn may_bring(path: &Path) -> bool {
+pub fn is_allowed_in_order(path: &Path) -> bool {
     let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-    is_plain(path) && !is_hidden && !Config::is_read_from(path)
+    is_safe_relative_path(path) && !is_hidden && !Config::is_config_file(path)
 }
 
 /// The folder of one attempt on a worker.
-pub struct Bench {
+pub struct OrderDir {
     pub dir: PathBuf,
     pub mirror: Workspace,
     pub order: WorkOrder,
 }
 
-fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
     fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).at(path)
 }
 
-fn write(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     serde_json::to_vec(value).map_err(io::Error::from).and_then(|bytes| fs::write(path, bytes)).at(path)
 }
 
-impl Bench {
-    pub fn lay(dir: &Path, parcel: &Parcel) -> Result<Self> {
+impl OrderDir {
+    pub fn unpack(dir: &Path, parcel: &TransferArchive) -> Result<Self> {
         let root = dir.join(MIRROR);
-        fs::create_dir_all(root.join(QUEUE)).at(dir)?;
-        let order: WorkOrder = parcel.unpack(&root, may_bring)?;
-        check_format(order.sophie_format.into()).map_err(Error::refused)?;
+        fs::create_dir_all(root.join(QUEUE_DIR)).at(dir)?;
+        let order: WorkOrder = parcel.unpack(&root, is_allowed_in_order)?;
+        check_format_version(order.sophie_format.into()).map_err(Error::refused)?;
         let given = order.given.iter().filter(|path| !path.as_os_str().is_empty());
-        if let Some(path) =
-            [&order.request, &order.outbox, &order.artifacts].into_iter().chain(given).find(|path| !may_bring(path))
+        if let Some(path) = [&order.request, &order.outbox, &order.artifacts]
+            .into_iter()
+            .chain(given)
+            .find(|path| !is_allowed_in_order(path))
         {
             return Err(Error::refused(say!("refusal.bad_parcel", cause = path.display())));
         }
-        write(&dir.join(ORDER), &order)?;
+        write_json(&dir.join(ORDER), &order)?;
         let bench = Self { dir: dir.to_owned(), mirror: Workspace::open(&root)?, order };
         let outbox = bench.mirror.abs(bench.order.outbox.with_file_name(""));
-        [bench.artifacts(), bench.scratch(), outbox].iter().try_for_each(fs::create_dir_all).at(dir)?;
+        [bench.artifacts_dir(), bench.scratch_dir(), outbox].iter().try_for_each(fs::create_dir_all).at(dir)?;
         Ok(bench)
     }
 
-    pub fn artifacts(&self) -> PathBuf {
+    pub fn artifacts_dir(&self) -> PathBuf {
         self.mirror.abs(&self.order.artifacts)
     }
 
-    fn scratch(&self) -> PathBuf {
+    fn scratch_dir(&self) -> PathBuf {
         self.mirror.abs(self.mirror.work_dir(&self.order.request_id))
     }
 
-    fn left(&self) -> Delivery {
-        read(&self.dir.join(DELIVERY)).unwrap_or_else(|error| Delivery::failed(Cause::Lost, error.to_string()))
+    fn read_delivery(&self) -> RemoteRunResult {
+        read_json(&self.dir.join(DELIVERY))
+            .unwrap_or_else(|error| RemoteRunResult::failed(FailureCause::Lost, error.to_string()))
     }
 
     /// Its answer, its exit and its cost, where the artifacts cannot travel.
-    pub fn without_files(&self, cause: Cause, why: String) -> Result<Parcel> {
-        Parcel::pack(&Delivery { trouble: Some((cause, why)), ..self.left() }, &self.dir, &[], &self.dir)
+    pub fn pack_delivery_without_files(&self, cause: FailureCause, why: String) -> Result<TransferArchive> {
+        TransferArchive::pack(
+            &RemoteRunResult { trouble: Some((cause, why)), ..self.read_delivery() },
+            &self.dir,
+            &[],
+            &self.dir,
+        )
     }
 
-    /// What [`perform`] has left, or else the failure, with the artifacts.
-    pub fn delivery(&self, failure: Option<(Cause, String)>, lang: Lang) -> Result<Parcel> {
-        let mut delivery = failure.map_or_else(|| self.left(), |(cause, said)| Delivery::failed(cause, said));
-        let (base, mut names) = (self.artifacts(), Vec::new());
+    /// What [`perform_order`] has left, or else the failure, with the artifacts.
+    pub fn pack_delivery(&self, failure: Option<(FailureCause, String)>, lang: Lang) -> Result<TransferArchive> {
+        let mut delivery =
+            failure.map_or_else(|| self.read_delivery(), |(cause, said)| RemoteRunResult::failed(cause, said));
+        let (base, mut names) = (self.artifacts_dir(), Vec::new());
         let made = WalkDir::new(&base).follow_root_links(false).min_depth(1).sort_by_file_name().into_iter().flatten();
-        for entry in made.filter(|entry| !entry.file_type().is_dir()).take(MOST_ARTIFACTS + 1) {
+        for entry in made.filter(|entry| !entry.file_type().is_dir()).take(MAX_ARTIFACTS + 1) {
             let name = entry.path().strip_prefix(&base).unwrap_or(entry.path());
             match entry.file_type().is_file() {
                 true => names.push(name.to_owned()),
                 false => delivery.notices.push(say!("remote.left_out", path = name.display()).text(lang)),
             }
         }
-        Parcel::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
-            let cause = if error.class == Class::Refused { Cause::TooLarge } else { Cause::Lost };
-            self.without_files(cause, error.cause.with_hint(lang))
+        TransferArchive::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
+            let cause = if error.class == ErrorClass::Refused { FailureCause::TooLarge } else { FailureCause::Lost };
+            self.pack_delivery_without_files(cause, error.cause.text_with_hint(lang))
         })
     }
 
     /// The runner as it has to be to start in the mirror: it finds its own files, and none of the order's in their place.
-    fn rehome(&self, home: &Workspace, runner: &mut Runner) -> Result<(), Phrase> {
+    fn adapt_runner_to_mirror(&self, home: &Workspace, runner: &mut RunnerSettings) -> Result<(), Phrase> {
         // An interpreter looks for a module in its working folder first.
         let top = fs::read_dir(self.mirror.root())
             .into_iter()
@@ -120,7 +129,8 @@ impl Bench {
             .flatten()
             .map(|entry| PathBuf::from(entry.file_name()));
         let mut modules = top.flat_map(|name| [name.join("__init__.py"), name]);
-        let is_module = |name: &PathBuf| is_script(&name.to_string_lossy()) && self.mirror.abs(name).is_file();
+        let is_module =
+            |name: &PathBuf| has_script_extension(&name.to_string_lossy()) && self.mirror.abs(name).is_file();
         if let Some(name) = modules.find(is_module).filter(|_| runner.command.is_some()) {
             return Err(say!("refusal.brought_script", path = name.display()));
         }
@@ -134,7 +144,7 @@ impl Bench {
             }
             let mut words = arg.split(|c: char| c.is_whitespace() || ";&|()<>\"'=".contains(c)).map(Path::new);
             let is_brought = |word: &&Path| word.is_relative() && self.mirror.abs(word).is_file();
-            if let Some(word) = words.find(|word| is_script(&word.to_string_lossy()) && is_brought(word)) {
+            if let Some(word) = words.find(|word| has_script_extension(&word.to_string_lossy()) && is_brought(word)) {
                 return Err(say!("refusal.brought_script", path = word.display()));
             }
         }
@@ -150,69 +160,79 @@ impl Bench {
         name: &RunnerName,
         hidden: &[PathBuf],
         lang: Lang,
-    ) -> Result<Delivery, Phrase> {
+    ) -> Result<RemoteRunResult, Phrase> {
         let (Self { mirror, order, dir }, id) = (self, &self.order.request_id);
         let mut config = config.clone();
-        config.require_sound().map_err(|problem| problem.phrase())?;
-        config.settings.runners.get_mut(name).map_or(Ok(()), |runner| self.rehome(home, runner))?;
-        let served = runner::by(&config, name, order.agent.as_ref())?;
+        config.require_valid().map_err(|problem| problem.phrase())?;
+        config.settings.runners.get_mut(name).map_or(Ok(()), |runner| self.adapt_runner_to_mirror(home, runner))?;
+        let served = runner::resolve_by_name(&config, name, order.agent.as_ref())?;
         let listed = order.agent.clone().map(|name| Agent {
             description: order.role.clone(),
-            ..served.listed.cloned().unwrap_or_else(|| Agent::named(name))
+            ..served.registry_entry.cloned().unwrap_or_else(|| Agent::named(name))
         });
-        let served = Served { listed: listed.as_ref(), project: None, ..served };
-        let mut job = Job {
+        let served = ResolvedRunner { registry_entry: listed.as_ref(), project: None, ..served };
+        let mut job = RunnerJob {
             workspace: mirror,
-            served: &served,
+            runner: &served,
             request: &order.prompt,
-            artifacts: self.artifacts(),
-            scratch: self.scratch(),
-            given: order.given.iter().map(|path| mirror.abs(path)).collect(),
-            folder: None,
+            artifacts_dir: self.artifacts_dir(),
+            scratch_dir: self.scratch_dir(),
+            inputs: order.given.iter().map(|path| mirror.abs(path)).collect(),
+            project_dir: None,
             writable: Vec::new(),
-            resume: None,
+            resume_session: None,
             sandbox: None,
             id,
             lang,
         };
-        job.sandbox = Sandbox::of(&config, &Job { workspace: home, ..job.clone() })?;
-        job.sandbox.iter_mut().for_each(|sandbox| sandbox.hide(hidden));
-        let mut launch = runner::launch(&job)?;
-        let response = mirror.draft_response(id);
-        launch.tell(id, order.agent.as_ref(), [&mirror.abs(&order.request), &mirror.abs(&response), &job.artifacts]);
-        launch.command.env(HOME, home.root()).envs(order.task_id.as_deref().map(|task| ("SOPHIE_TASK_ID", task)));
-        let mut log =
-            log::Writer::create(mirror, id, config.settings.dispatch.max_log_bytes()).map_err(Phrase::verbatim)?;
+        job.sandbox = Sandbox::for_job(&config, &RunnerJob { workspace: home, ..job.clone() })?;
+        job.sandbox.iter_mut().for_each(|sandbox| sandbox.hide_paths(hidden));
+        let mut launch = runner::prepare_launch(&job)?;
+        let response = mirror.draft_response_file(id);
+        launch.set_worker_env(
+            id,
+            order.agent.as_ref(),
+            [&mirror.abs(&order.request), &mirror.abs(&response), &job.artifacts_dir],
+        );
+        launch
+            .command
+            .env(WORKER_DIR_ENV, home.root())
+            .envs(order.task_id.as_deref().map(|task| ("SOPHIE_TASK_ID", task)));
+        let mut log = log::AttemptLogWriter::create(mirror, id, config.settings.dispatch.max_log_bytes())
+            .map_err(Phrase::verbatim)?;
         // The limit of a worker that states none is the hub's.
         let limit = served.settings.timeout.map_or(order.timeout, |own| own.0.min(order.timeout));
-        let secrets = Secrets::of(&config.settings);
-        tree::mark_workers(&job.artifacts);
-        let ran = process::run(launch, limit, &dir.join("cancel"), &secrets, lang, &mut |bytes| drop(log.write(bytes)));
-        let Run { exit, stopped, mut outcome, denial } = match ran {
+        let secrets = SecretRedactor::from_settings(&config.settings);
+        tree::mark_workers(&job.artifacts_dir);
+        let ran = process::run_worker(launch, limit, &dir.join("cancel"), &secrets, lang, &mut |bytes| {
+            drop(log.write(bytes))
+        });
+        let FinishedRun { exit, stop_cause: stopped, mut outcome, sandbox_denial: denial } = match ran {
             Ok(run) => run,
-            Err(error) => return Ok(Delivery::failed(Cause::NotStarted, error.to_string())),
+            Err(error) => return Ok(RemoteRunResult::failed(FailureCause::NotStarted, error.to_string())),
         };
-        if let Some(denial) = denial.filter(|denial| denial.is_certain || !outcome.whole) {
-            outcome.notice(&denial.said);
+        if let Some(denial) = denial.filter(|denial| denial.is_certain || !outcome.is_complete) {
+            outcome.add_notice(&denial.message);
         }
         outcome
             .files
             .iter()
-            .try_for_each(|(name, text)| fs::write(job.artifacts.join(name), text))
+            .try_for_each(|(name, text)| fs::write(job.artifacts_dir.join(name), text))
             .map_err(Phrase::verbatim)?;
-        let answer = handin::answer(mirror, [&response, &order.outbox], &served, &outcome).unwrap_or_else(|flaw| {
-            outcome.trouble.get_or_insert(Trouble::new(Cause::BadAnswer, &flaw.cause.text(lang)));
-            None
-        });
-        let answer = secrets.hide(&answer.unwrap_or_default()).replace(&format!("{}/", mirror.root().display()), "");
-        self.gather(&answer);
-        Ok(Delivery {
-            trouble: outcome.trouble.map(|trouble| (trouble.cause, trouble.said)),
-            usage: outcome.usage.or(outcome.total).priced(served.settings.price),
-            whole: outcome.whole,
-            acted: outcome.acted,
-            session: outcome.session,
-            denied: outcome.denied,
+        let answer =
+            handin::collect_answer(mirror, [&response, &order.outbox], &served, &outcome).unwrap_or_else(|flaw| {
+                outcome.failure.get_or_insert(RunnerFailure::new(FailureCause::BadAnswer, &flaw.cause.text(lang)));
+                None
+            });
+        let answer = secrets.redact(&answer.unwrap_or_default()).replace(&format!("{}/", mirror.root().display()), "");
+        self.collect_listed_artifacts(&answer);
+        Ok(RemoteRunResult {
+            trouble: outcome.failure.map(|trouble| (trouble.cause, trouble.message)),
+            usage: outcome.usage.or(outcome.session_usage).with_estimated_cost(served.settings.price),
+            whole: outcome.is_complete,
+            acted: outcome.has_used_tools,
+            session: outcome.session_id,
+            denied: outcome.denials,
             notices: outcome.notices,
             answer,
             exit,
@@ -221,12 +241,14 @@ impl Bench {
     }
 
     /// Moves the artifacts that the answer names elsewhere in the mirror among the others, where the hub looks for them.
-    fn gather(&self, answer: &str) {
-        let answer = response::from_json(answer).unwrap_or_else(|| answer.to_owned());
-        let entries = Header::parse(&answer).path_entries(Key::Artifacts);
-        let names = entries.iter().flat_map(|entry| entry.names(&|name| self.mirror.on_disk(&self.mirror.find(name))));
-        for path in names.filter_map(|listed| self.mirror.find(&listed.name).inside()) {
-            let target = self.artifacts().join(&path);
+    fn collect_listed_artifacts(&self, answer: &str) {
+        let answer = response::wrap_json_answer(answer).unwrap_or_else(|| answer.to_owned());
+        let entries = DocumentHeader::parse(&answer).path_entries(HeaderKey::Artifacts);
+        let names = entries
+            .iter()
+            .flat_map(|entry| entry.resolve_names(&|name| self.mirror.kind_on_disk(&self.mirror.resolve(name))));
+        for path in names.filter_map(|listed| self.mirror.resolve(&listed.name).into_inside_path()) {
+            let target = self.artifacts_dir().join(&path);
             // This runs outside the sandbox, and the agent may have left a link on the way.
             let is_linked = target.ancestors().take_while(|above| *above != self.mirror.root()).any(Path::is_symlink);
             if !path.starts_with(&self.order.artifacts) && !target.exists() && !is_linked {
@@ -239,7 +261,7 @@ impl Bench {
 }
 
 /// Runs the order that lies in `dir`, and leaves its delivery there. A sandboxed runner cannot read the `hidden` files.
-pub fn perform(
+pub fn perform_order(
     home: &Workspace,
     config: &Config,
     runner: &RunnerName,
@@ -256,8 +278,11 @@ pub fn perform(
             let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
         }
     });
-    let bench =
-        Bench { dir: dir.to_owned(), mirror: Workspace::open(&dir.join(MIRROR))?, order: read(&dir.join(ORDER))? };
-    let refused = |why: Phrase| Delivery::failed(Cause::Refused, why.with_hint(lang));
-    write(&dir.join(DELIVERY), &bench.run(home, config, runner, hidden, lang).unwrap_or_else(refused))
+    let bench = OrderDir {
+        dir: dir.to_owned(),
+        mirror: Workspace::open(&dir.join(MIRROR))?,
+        order: read_json(&dir.join(ORDER))?,
+    };
+    let refused = |why: Phrase| RemoteRunResult::failed(FailureCause::Refused, why.text_with_hint(lang));
+    write_json(&dir.join(DELIVERY), &bench.run(home, config, runner, hidden, lang).unwrap_or_else(refused))
 }

@@ -17,176 +17,194 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::objects::Object;
-use super::parcel::Parcel;
-use super::perform::{self, Bench};
-use super::seal::seal;
-use super::server::{AGAIN, PASSWORD, PATIENCE, subject};
-use super::worker::{Hand, Phase, Post};
+use super::objects::ObjectKind;
+use super::parcel::TransferArchive;
+use super::perform::{self, OrderDir};
+use super::seal::sign_report;
+use super::server::{NATS_PASSWORD_ENV, NATS_RETRY_DELAY, REQUEST_TIMEOUT, subject};
+use super::worker::{WorkerConfig, WorkerDaemon, WorkerPhase};
 use crate::dispatch::{runner, tree};
 use crate::model::digest::Digest;
-use crate::model::error::{At, Class, Error, Result};
+use crate::model::error::{Error, ErrorClass, IoResultExt, Result};
 use crate::model::phrase::say;
-use crate::model::remote::{Bid, Delivery, Report, Tag};
-use crate::model::state::Cause;
-use crate::model::text::shorten;
-use crate::store::layout::TAKEN;
-use crate::store::lock::Lock;
+use crate::model::remote::{RemoteRunResult, SubjectToken, WorkerBid, WorkerReport};
+use crate::model::state::FailureCause;
+use crate::model::text::truncate_chars;
+use crate::store::layout::WORKER_ATTEMPTS_DIR;
+use crate::store::lock::FileLock;
 use crate::store::{commit, log};
 
-const PULSE: Duration = Duration::from_millis(500);
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(500);
 const LOG_POLL: Duration = Duration::from_millis(100);
 /// Of the log, in one report.
-const PIECE: usize = 32 << 10;
+const LOG_CHUNK_BYTES: usize = 32 << 10;
 /// For the answer to a bid that the hub may have heard.
-const TO_ANSWER: Duration = Duration::from_secs(120);
+const BID_TIMEOUT: Duration = Duration::from_secs(120);
 
-struct Taken<'a> {
-    hand: &'a Hand<'a>,
-    tag: Tag,
+struct TakenOffer<'a> {
+    worker: &'a WorkerDaemon<'a>,
+    tag: SubjectToken,
     key: KeyPair,
-    reports: Cell<u64>,
+    report_count: Cell<u64>,
     /// The hub has taken the order back.
     withdrawn: watch::Sender<bool>,
 }
 
-pub async fn take(hand: &Hand<'_>, offer: Message) -> Result<()> {
+pub async fn take_offer(hand: &WorkerDaemon<'_>, offer: Message) -> Result<()> {
     // The hub offers it again for as long as nobody has it.
     let _ = offer.ack().await;
-    let Some(tag) = offer.subject.rsplit('.').next().and_then(|tag| Tag::try_from(tag.to_owned()).ok()) else {
+    let Some(tag) = offer.subject.rsplit('.').next().and_then(|tag| SubjectToken::try_from(tag.to_owned()).ok()) else {
         return Ok(());
     };
-    let taken =
-        Taken { hand, tag, key: KeyPair::new_user(), reports: Cell::new(0), withdrawn: watch::Sender::new(false) };
+    let taken = TakenOffer {
+        worker: hand,
+        tag,
+        key: KeyPair::new_user(),
+        report_count: Cell::new(0),
+        withdrawn: watch::Sender::new(false),
+    };
     let Some(order) = taken.bid().await else { return Ok(()) };
     tokio::select! {
-        worked = taken.work(&order) => worked,
+        worked = taken.run_and_deliver(&order) => worked,
         () = taken.keep_alive() => Ok(()),
     }
 }
 
-async fn apart<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    spawn_blocking(work).await.map_err(std::io::Error::from).at(Path::new(TAKEN))?
+async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    spawn_blocking(work).await.map_err(std::io::Error::from).at(Path::new(WORKER_ATTEMPTS_DIR))?
 }
 
-impl Taken<'_> {
+impl TakenOffer<'_> {
     /// The order's digest, if the hub gives the attempt to this worker.
     async fn bid(&self) -> Option<Digest> {
-        let Hand { server, post: Post { name, served, .. }, .. } = self.hand;
+        let WorkerDaemon { server, config: WorkerConfig { name, runner: served, .. }, .. } = self.worker;
         let (worker, key) = (name.clone(), self.key.public_key());
         let bid =
-            serde_json::to_vec(&Bid { worker, key, metered: served.is_metered(), sandboxed: served.sandboxed }).ok()?;
+            serde_json::to_vec(&WorkerBid { worker, key, metered: served.is_metered(), sandboxed: served.sandboxed })
+                .ok()?;
         let (began, mut may_be_heard) = (Instant::now(), false);
-        while began.elapsed() < TO_ANSWER {
-            let asked = async_nats::Request::new().payload(bid.clone().into()).timeout(Some(2 * PULSE));
+        while began.elapsed() < BID_TIMEOUT {
+            let asked = async_nats::Request::new().payload(bid.clone().into()).timeout(Some(2 * KEEP_ALIVE_INTERVAL));
             match server.client.send_request(subject::bid(&self.tag), asked).await {
                 Ok(answer) => return serde_json::from_slice(&answer.payload).ok()?,
                 Err(error) if error.kind() == RequestErrorKind::NoResponders && !may_be_heard => return None,
-                Err(_) if server.has(Object::Order, &self.tag).await == Ok(false) => return None,
+                Err(_) if server.has_object(ObjectKind::Order, &self.tag).await == Ok(false) => return None,
                 Err(_) => may_be_heard = true,
             }
-            timeout(AGAIN, self.hand.reached(Phase::Stopping)).await.err()?;
+            timeout(NATS_RETRY_DELAY, self.worker.wait_for_phase(WorkerPhase::Stopping)).await.err()?;
         }
         None
     }
 
     async fn keep_alive(&self) {
-        let server = &self.hand.server;
+        let server = &self.worker.server;
         for number in 1.. {
-            sleep(PULSE).await;
-            let pulse = seal(&self.key, number, &Report::Alive);
-            let _ = server.ask(server.client.publish(subject::alive(&self.tag), pulse.into())).await;
-            if timeout(PULSE, server.has(Object::Order, &self.tag)).await == Ok(Ok(false)) {
+            sleep(KEEP_ALIVE_INTERVAL).await;
+            let pulse = sign_report(&self.key, number, &WorkerReport::Alive);
+            let _ = server.await_call(server.client.publish(subject::alive(&self.tag), pulse.into())).await;
+            if timeout(KEEP_ALIVE_INTERVAL, server.has_object(ObjectKind::Order, &self.tag)).await == Ok(Ok(false)) {
                 self.withdrawn.send_replace(true);
             }
         }
     }
 
-    async fn report(&self, report: Report) {
-        self.reports.update(|count| count + 1);
-        let sealed = seal(&self.key, self.reports.get(), &report);
-        self.hand.insist(async || self.hand.server.store(subject::report(&self.tag), sealed.clone()).await).await;
+    async fn send_report(&self, report: WorkerReport) {
+        self.report_count.update(|count| count + 1);
+        let sealed = sign_report(&self.key, self.report_count.get(), &report);
+        self.worker
+            .retry_until_ok(async || {
+                self.worker.server.publish_to_stream(subject::report(&self.tag), sealed.clone()).await
+            })
+            .await;
     }
 
-    async fn work(&self, order: &Digest) -> Result<()> {
-        let (hand @ Hand { server, post: Post { home, tell, lang, .. }, .. }, tag) = (self.hand, &self.tag);
-        let taken = home.abs(TAKEN);
-        commit::make_dir(&taken)?;
+    async fn run_and_deliver(&self, order: &Digest) -> Result<()> {
+        let (hand @ WorkerDaemon { server, config: WorkerConfig { home, on_event: tell, lang, .. }, .. }, tag) =
+            (self.worker, &self.tag);
+        let taken = home.abs(WORKER_ATTEMPTS_DIR);
+        commit::ensure_dir(&taken)?;
         let mut folder = tempfile::Builder::new().prefix(&format!("{tag}-")).tempdir_in(&taken).at(&taken)?;
-        let (dir, _lock) = (folder.path().to_owned(), Lock::take(folder.path())?);
-        let parcel = hand.insist(async || server.get(Object::Order, tag, order, &dir).await).await;
+        let (dir, _lock) = (folder.path().to_owned(), FileLock::try_acquire(folder.path())?);
+        let parcel = hand.retry_until_ok(async || server.get_object(ObjectKind::Order, tag, order, &dir).await).await;
         let parcel = parcel.ok_or_else(|| Error::refused(say!("refusal.no_order")));
-        let laid = apart({
+        let laid = run_blocking({
             let dir = dir.clone();
-            move || Bench::lay(&dir, &parcel?)
+            move || OrderDir::unpack(&dir, &parcel?)
         });
         let (digest, id) = match laid.await.map(Arc::new) {
             Ok(bench) => {
                 let id = bench.order.request_id.clone();
                 tell(Ok(say!("worker.started", id = &id)));
                 hand.running.send_modify(|running| running.push(id.clone()));
-                let failure = self.run(&bench).await.err();
+                let failure = self.run_perform(&bench).await.err();
                 hand.running.send_modify(|running| running.retain(|other| *other != id));
                 let (lang, packed) = (*lang, Arc::clone(&bench));
-                let digest = match self.deliver(apart(move || packed.delivery(failure, lang)).await?).await {
+                let digest = match self.deliver(run_blocking(move || packed.pack_delivery(failure, lang)).await?).await
+                {
                     Ok(digest) => digest,
                     Err(full) => {
                         folder.disable_cleanup(true);
-                        let why = say!("remote.kept", why = full.cause, dir = bench.artifacts().display());
-                        self.deliver(bench.without_files(Cause::TooLarge, why.text(lang))?).await?
+                        let why = say!("remote.kept", why = full.cause, dir = bench.artifacts_dir().display());
+                        self.deliver(bench.pack_delivery_without_files(FailureCause::TooLarge, why.text(lang))?).await?
                     }
                 };
                 (digest, Some(id))
             }
             Err(error) => {
                 tell(Err(error.clone()));
-                let refusal = Delivery::failed(Cause::Refused, error.cause.with_hint(*lang));
-                (self.deliver(Parcel::pack(&refusal, &dir, &[], &dir)?).await?, None)
+                let refusal = RemoteRunResult::failed(FailureCause::Refused, error.cause.text_with_hint(*lang));
+                (self.deliver(TransferArchive::pack(&refusal, &dir, &[], &dir)?).await?, None)
             }
         };
-        self.report(Report::Done(digest)).await;
+        self.send_report(WorkerReport::Done(digest)).await;
         let is_late = self.is_late().await;
         if let Some(id) = id {
             tell(Ok(if is_late { say!("worker.late", id = id) } else { say!("worker.delivered", id = id) }));
         }
-        if is_late { server.clear(tag).await } else { Ok(()) }
+        if is_late { server.clear_attempt(tag).await } else { Ok(()) }
     }
 
     /// It waits for a server that is away, and fails only if the server will not have the parcel.
-    async fn deliver(&self, parcel: Parcel) -> Result<Digest> {
-        let put = async || match self.hand.server.put(Object::Delivery, &self.tag, &parcel).await {
-            Err(error) if error.class != Class::Refused => Err(error),
+    async fn deliver(&self, parcel: TransferArchive) -> Result<Digest> {
+        let put = async || match self.worker.server.put_object(ObjectKind::Delivery, &self.tag, &parcel).await {
+            Err(error) if error.class != ErrorClass::Refused => Err(error),
             answered => Ok(answered),
         };
-        self.hand.insist(put).await.map(|()| parcel.digest)
+        self.worker.retry_until_ok(put).await.map(|()| parcel.digest)
     }
 
     /// With the order gone and the delivery not, either the hub is taking it or nobody will.
     async fn is_late(&self) -> bool {
-        let (server, tag, began) = (&self.hand.server, &self.tag, Instant::now());
-        if server.has(Object::Order, tag).await != Ok(false) {
+        let (server, tag, began) = (&self.worker.server, &self.tag, Instant::now());
+        if server.has_object(ObjectKind::Order, tag).await != Ok(false) {
             return false;
         }
-        while server.has(Object::Delivery, tag).await == Ok(true) {
+        while server.has_object(ObjectKind::Delivery, tag).await == Ok(true) {
             // A supervisor that is reading the delivery listens, and does not answer.
-            let knock = async_nats::Request::new().timeout(Some(2 * PULSE));
+            let knock = async_nats::Request::new().timeout(Some(2 * KEEP_ALIVE_INTERVAL));
             let answer = server.client.send_request(subject::bid(tag), knock).await;
-            if began.elapsed() > PATIENCE && !answer.is_err_and(|error| error.kind() == RequestErrorKind::TimedOut) {
+            if began.elapsed() > REQUEST_TIMEOUT
+                && !answer.is_err_and(|error| error.kind() == RequestErrorKind::TimedOut)
+            {
                 return true;
             }
-            sleep(AGAIN).await;
+            sleep(NATS_RETRY_DELAY).await;
         }
         false
     }
 
     /// Fails with the cause and its particulars if `perform` has.
-    async fn run(&self, bench: &Bench) -> Result<(), (Cause, String)> {
-        let Post { home, served, access, lang, .. } = &self.hand.post;
-        let unstarted = |error: std::io::Error| (Cause::NotStarted, error.to_string());
-        let mut command = runner::sophie(home, perform::COMMAND).map_err(unstarted)?;
+    async fn run_perform(&self, bench: &OrderDir) -> Result<(), (FailureCause, String)> {
+        let WorkerConfig { home, runner: served, access, lang, .. } = &self.worker.config;
+        let unstarted = |error: std::io::Error| (FailureCause::NotStarted, error.to_string());
+        let mut command = runner::self_command_in_workspace(home, perform::PERFORM_SUBCOMMAND).map_err(unstarted)?;
         let keys: Vec<PathBuf> =
             [&access.creds, &access.key].into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
-        command.args(["--lang", lang.code(), "--", &served.name]).arg(&bench.dir).args(keys).env_remove(PASSWORD);
+        command
+            .args(["--lang", lang.code(), "--", &served.name])
+            .arg(&bench.dir)
+            .args(keys)
+            .env_remove(NATS_PASSWORD_ENV);
         let mut command = tokio::process::Command::from(command);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let mut child = command.spawn().map_err(unstarted)?;
@@ -196,7 +214,7 @@ impl Taken<'_> {
             let output = tokio::select! {
                 output = &mut waited => Some(output),
                 _ = withdrawn.wait_for(|withdrawn| *withdrawn) => None,
-                () = self.hand.reached(Phase::Stopping) => None,
+                () = self.worker.wait_for_phase(WorkerPhase::Stopping) => None,
             };
             drop(leash);
             let output = if let Some(output) = output { output } else { waited.await };
@@ -208,20 +226,23 @@ impl Taken<'_> {
         if output.status.success() {
             return Ok(());
         }
-        tree::sweep(&bench.artifacts());
-        Err((Cause::Lost, shorten(&format!("{} {}", output.status, String::from_utf8_lossy(&output.stderr)), 400)))
+        tree::kill_orphaned_workers(&bench.artifacts_dir());
+        Err((
+            FailureCause::Lost,
+            truncate_chars(&format!("{} {}", output.status, String::from_utf8_lossy(&output.stderr)), 400),
+        ))
     }
 
     /// The log goes through a file, so that a server that is away holds up no work.
-    async fn forward_log(&self, bench: &Bench, mut ended: watch::Receiver<bool>) {
-        let mut cursor = log::Cursor::default();
+    async fn forward_log(&self, bench: &OrderDir, mut ended: watch::Receiver<bool>) {
+        let mut cursor = log::AttemptLogCursor::default();
         loop {
             let is_last = timeout(LOG_POLL, ended.wait_for(|ended| *ended)).await.is_ok();
             let mut bytes = Vec::new();
-            let _ = cursor.copy_new(&log::files(&bench.mirror, &bench.order.request_id), &mut bytes);
+            let _ = cursor.copy_new_bytes(&log::list_log_files(&bench.mirror, &bench.order.request_id), &mut bytes);
             // Base64 and the signature make a report less than twice as long as its piece.
-            for piece in bytes.chunks(PIECE.min(self.hand.server.largest_message() / 2)) {
-                self.report(Report::Log(BASE64_STANDARD.encode(piece))).await;
+            for piece in bytes.chunks(LOG_CHUNK_BYTES.min(self.worker.server.max_message_bytes() / 2)) {
+                self.send_report(WorkerReport::Log(BASE64_STANDARD.encode(piece))).await;
             }
             if is_last {
                 return;

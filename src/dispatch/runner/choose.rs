@@ -7,9 +7,9 @@ use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RunnerName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::registry::Agent;
-use crate::model::remote::Address;
+use crate::model::remote::NatsAddress;
 use crate::model::roster::Project;
-use crate::model::settings::{CommandLine, Program, Runner};
+use crate::model::settings::{CommandLine, RunnerProgram, RunnerSettings};
 use crate::store::config::Config;
 
 /// The runners that need no model, each of them a hidden subcommand.
@@ -17,41 +17,41 @@ const EXTRACT: &str = "extract";
 const REVIEW: &str = "review-by-rules";
 const ARCHIVE: &str = "archive-by-rules";
 
-static UNSET: LazyLock<Runner> = LazyLock::new(Runner::default);
+static UNSET: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings::default);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind<'a> {
+pub enum RunnerKind<'a> {
     Command(&'a CommandLine),
-    Own(&'static str),
-    Program(Program),
+    BuiltIn(&'static str),
+    Program(RunnerProgram),
     /// An OpenAI-compatible endpoint.
     Chat(&'a str),
     /// Workers on other machines.
-    Remote(&'a Address),
+    Remote(&'a NatsAddress),
 }
 
 /// An agent and its runner.
 #[derive(Clone, Debug)]
-pub struct Served<'a> {
+pub struct ResolvedRunner<'a> {
     pub name: RunnerName,
-    pub settings: &'a Runner,
-    pub kind: Kind<'a>,
+    pub settings: &'a RunnerSettings,
+    pub kind: RunnerKind<'a>,
     pub timeout: Duration,
     pub sandboxed: bool,
     pub agent: Option<AgentName>,
     /// What the registry or the roster has on the agent.
-    pub listed: Option<&'a Agent>,
+    pub registry_entry: Option<&'a Agent>,
     pub project: Option<&'a Project>,
 }
 
-impl Served<'_> {
+impl ResolvedRunner<'_> {
     pub fn is_manual(&self) -> bool {
-        self.kind == Kind::Program(Program::Manual)
+        self.kind == RunnerKind::Program(RunnerProgram::Manual)
     }
 
     /// Whether its answer is a model's own text, and not the output of a script.
     pub fn answers_as_model(&self) -> bool {
-        matches!(self.kind, Kind::Program(_) | Kind::Chat(_))
+        matches!(self.kind, RunnerKind::Program(_) | RunnerKind::Chat(_))
     }
 
     /// Whether it surely calls a model.
@@ -61,21 +61,21 @@ impl Served<'_> {
 
     /// Whether a budget holds it back. A command may call a model too.
     pub fn may_spend(&self) -> bool {
-        self.is_metered() || matches!(self.kind, Kind::Command(_) | Kind::Remote(_))
+        self.is_metered() || matches!(self.kind, RunnerKind::Command(_) | RunnerKind::Remote(_))
     }
 
     pub fn is_remote(&self) -> bool {
-        matches!(self.kind, Kind::Remote(_))
+        matches!(self.kind, RunnerKind::Remote(_))
     }
 
     /// The profile that the registry names for the agent.
     pub fn profile(&self) -> Option<&str> {
-        self.listed?.profile.as_deref()
+        self.registry_entry?.profile.as_deref()
     }
 }
 
 /// The agent that takes a request, under the name that the registry gives it.
-pub fn agent(config: &Config, asked: Option<&AgentName>) -> Option<AgentName> {
+pub fn resolve_agent_name(config: &Config, asked: Option<&AgentName>) -> Option<AgentName> {
     let only = || config.registry.agents.first().filter(|_| config.registry.agents.len() == 1).map(|agent| &agent.name);
     let name = asked.or(config.settings.dispatch.agent.as_ref()).or_else(only)?;
     Some(config.registry.agent(name).map_or(name, |agent| &agent.name).clone())
@@ -83,76 +83,86 @@ pub fn agent(config: &Config, asked: Option<&AgentName>) -> Option<AgentName> {
 
 /// Whether the agent's work is done by Sophie's own reviewer or archiver.
 pub fn is_built_in(config: &Config, agent: &AgentName) -> bool {
-    serve(config, Some(agent)).is_ok_and(|served| matches!(served.kind, Kind::Own(REVIEW | ARCHIVE)))
+    resolve_for_agent(config, Some(agent))
+        .is_ok_and(|served| matches!(served.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
 }
 
 /// None for an action, which has a command of its own.
-pub fn serving<'a>(config: &'a Config, attempt: &Attempt) -> Option<Result<Served<'a>, Phrase>> {
-    let agent = agent(config, attempt.agent());
+pub fn resolve_for_attempt<'a>(config: &'a Config, attempt: &Attempt) -> Option<Result<ResolvedRunner<'a>, Phrase>> {
+    let agent = resolve_agent_name(config, attempt.agent());
     match attempt.assignment() {
         _ if attempt.action().is_some() => None,
-        Some(assignment) if assignment.by_rules => Some(by(config, REVIEW, agent.as_ref())),
-        _ => Some(serve(config, agent.as_ref())),
+        Some(assignment) if assignment.by_rules => Some(resolve_by_name(config, REVIEW, agent.as_ref())),
+        _ => Some(resolve_for_agent(config, agent.as_ref())),
     }
 }
 
-pub fn serve<'a>(config: &'a Config, agent: Option<&AgentName>) -> Result<Served<'a>, Phrase> {
+pub fn resolve_for_agent<'a>(config: &'a Config, agent: Option<&AgentName>) -> Result<ResolvedRunner<'a>, Phrase> {
     let Config { settings, registry, roster, .. } = config;
     let fallback = settings.dispatch.runner.as_deref();
     let fallback =
         fallback.or(settings.runners.keys().next().filter(|_| settings.runners.len() == 1).map(|only| &**only));
-    let Some(name) = agent else { return by(config, fallback.ok_or_else(|| say!("refusal.no_agent"))?, None) };
+    let Some(name) = agent else {
+        return resolve_by_name(config, fallback.ok_or_else(|| say!("refusal.no_agent"))?, None);
+    };
     let (listed, project) = (registry.agent(name), roster.project(name));
-    let namesake = configured(config, name).map(|(name, _)| &**name);
+    let namesake = find_configured_runner(config, name).map(|(name, _)| &**name);
     let own = name.is_reviewer().then_some(REVIEW).or(name.is_archiver().then_some(ARCHIVE));
-    let claude = project.filter(|project| project.in_place).map(|_| {
-        let is_claude =
-            |name: &&str| by(config, name, None).is_ok_and(|served| served.kind == Kind::Program(Program::Claude));
-        fallback.filter(is_claude).unwrap_or(Program::Claude.name())
+    let claude = project.filter(|project| project.works_in_place).map(|_| {
+        let is_claude = |name: &&str| {
+            resolve_by_name(config, name, None)
+                .is_ok_and(|served| served.kind == RunnerKind::Program(RunnerProgram::Claude))
+        };
+        fallback.filter(is_claude).unwrap_or(RunnerProgram::Claude.name())
     });
     let is_stranger = listed.is_none() && project.is_none();
-    let program = Program::named(name).filter(|_| is_stranger).map(Program::name);
+    let program = RunnerProgram::from_name(name).filter(|_| is_stranger).map(RunnerProgram::name);
     let chosen = listed.and_then(|agent| agent.runner.as_deref()).or(namesake).or(own).or(claude).or(program);
     if chosen.is_none() && is_stranger && !registry.agents.is_empty() {
         let names: Vec<&str> = registry.agents.iter().map(|agent| &*agent.name).collect();
         return Err(say!("refusal.unknown_agent", agent = name, known = names.join(", ")));
     }
-    by(config, chosen.or(fallback).ok_or_else(|| say!("refusal.no_runner", agent = name))?, agent)
+    resolve_by_name(config, chosen.or(fallback).ok_or_else(|| say!("refusal.no_runner", agent = name))?, agent)
 }
 
-fn configured<'a>(config: &'a Config, name: &str) -> Option<(&'a RunnerName, &'a Runner)> {
+fn find_configured_runner<'a>(config: &'a Config, name: &str) -> Option<(&'a RunnerName, &'a RunnerSettings)> {
     let runners = &config.settings.runners;
     runners.get_key_value(name).or_else(|| runners.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)))
 }
 
 /// The runner of that name, whether or not it is the agent's own.
-pub fn by<'a>(config: &'a Config, runner: &str, agent: Option<&AgentName>) -> Result<Served<'a>, Phrase> {
-    let (name, settings) = match configured(config, runner) {
+pub fn resolve_by_name<'a>(
+    config: &'a Config,
+    runner: &str,
+    agent: Option<&AgentName>,
+) -> Result<ResolvedRunner<'a>, Phrase> {
+    let (name, settings) = match find_configured_runner(config, runner) {
         Some((name, settings)) => (name.clone(), settings),
         None => (RunnerName::new(&runner.to_lowercase())?, &*UNSET),
     };
     let own = [EXTRACT, REVIEW, ARCHIVE].into_iter().find(|own| own.eq_ignore_ascii_case(&name));
     let kind = match settings {
-        Runner { nats: Some(server), url: None, kind: None, command: None, model: None, args, .. }
+        RunnerSettings { nats: Some(server), url: None, kind: None, command: None, model: None, args, .. }
             if args.is_empty() =>
         {
-            Kind::Remote(server)
+            RunnerKind::Remote(server)
         }
-        Runner { nats: Some(_), .. } => return Err(say!("refusal.remote_command", runner = name)),
-        Runner { remote_runner: Some(_), .. } => return Err(say!("refusal.no_server", runner = name)),
-        Runner { url: Some(url), kind: None, command: None, .. } => Kind::Chat(url),
-        Runner { url: Some(_), .. } => return Err(say!("refusal.two_kinds", runner = name)),
-        Runner { kind: Some(program), .. } => Kind::Program(*program),
-        Runner { command: Some(line), .. } => Kind::Command(line),
-        _ => (Program::named(&name).map(Kind::Program).or(own.map(Kind::Own)))
+        RunnerSettings { nats: Some(_), .. } => return Err(say!("refusal.remote_command", runner = name)),
+        RunnerSettings { remote_runner: Some(_), .. } => return Err(say!("refusal.no_server", runner = name)),
+        RunnerSettings { url: Some(url), kind: None, command: None, .. } => RunnerKind::Chat(url),
+        RunnerSettings { url: Some(_), .. } => return Err(say!("refusal.two_kinds", runner = name)),
+        RunnerSettings { kind: Some(program), .. } => RunnerKind::Program(*program),
+        RunnerSettings { command: Some(line), .. } => RunnerKind::Command(line),
+        _ => (RunnerProgram::from_name(&name).map(RunnerKind::Program).or(own.map(RunnerKind::BuiltIn)))
             .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
     };
     // The model-free runners are Sophie's own code, and the other two start nothing here.
-    let is_own = matches!(kind, Kind::Own(_) | Kind::Program(Program::Manual) | Kind::Remote(_));
-    Ok(Served {
+    let is_own =
+        matches!(kind, RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_));
+    Ok(ResolvedRunner {
         sandboxed: !is_own && settings.sandbox.unwrap_or(config.settings.dispatch.sandbox),
         timeout: settings.timeout.unwrap_or(config.settings.dispatch.timeout).0,
-        listed: agent.and_then(|name| config.registry.agent(name)),
+        registry_entry: agent.and_then(|name| config.registry.agent(name)),
         project: agent.and_then(|name| config.roster.project(name)),
         agent: agent.cloned(),
         name,

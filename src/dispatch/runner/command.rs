@@ -2,40 +2,40 @@
 
 use std::process::Command;
 
-use super::listen::keep;
-use super::{Job, Launch, Listener, Outcome, Stream, Trouble};
-use crate::model::state::{Cause, Exit};
+use super::listen::append_capped;
+use super::{LaunchSpec, OutputListener, OutputStream, RunOutcome, RunnerFailure, RunnerJob};
+use crate::model::state::{FailureCause, WorkerExit};
 
 /// `EX_TEMPFAIL`, by which a command says that it has done nothing and may be tried again.
 const TRY_AGAIN: i32 = 75;
 
-pub fn launch(job: &Job, mut command: Command) -> Launch {
-    command.args(&job.served.settings.args);
-    Launch::new(command, job.request.to_owned(), Plain { may_retry: true, ..Plain::default() })
+pub fn prepare_launch(job: &RunnerJob, mut command: Command) -> LaunchSpec {
+    command.args(&job.runner.settings.args);
+    LaunchSpec::new(command, job.request.to_owned(), PlainListener { may_retry: true, ..PlainListener::default() })
 }
 
 /// Logs everything as it is.
 #[derive(Default)]
-pub struct Plain {
+pub struct PlainListener {
     stdout: Vec<u8>,
     may_retry: bool,
 }
 
-impl Listener for Plain {
-    fn hear(&mut self, stream: Stream, bytes: &[u8]) -> Vec<u8> {
-        if stream == Stream::Out {
-            keep(&mut self.stdout, bytes);
+impl OutputListener for PlainListener {
+    fn hear(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8> {
+        if stream == OutputStream::Stdout {
+            append_capped(&mut self.stdout, bytes);
         }
         bytes.to_vec()
     }
 
-    fn outcome(self: Box<Self>, exit: Exit, _: Option<Cause>) -> Outcome {
+    fn outcome(self: Box<Self>, exit: WorkerExit, _: Option<FailureCause>) -> RunOutcome {
         let passing = self.may_retry && exit.exit_code == Some(TRY_AGAIN);
-        Outcome {
+        RunOutcome {
             answer: self.stdout,
-            whole: exit.exit_code == Some(0),
-            trouble: passing.then(|| Trouble::new(Cause::Unavailable, "")),
-            ..Outcome::default()
+            is_complete: exit.exit_code == Some(0),
+            failure: passing.then(|| RunnerFailure::new(FailureCause::Unavailable, "")),
+            ..RunOutcome::default()
         }
     }
 }

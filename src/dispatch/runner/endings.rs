@@ -6,44 +6,44 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Trouble;
-use super::trouble::Words;
-use crate::model::embedded;
+use super::RunnerFailure;
+use super::trouble::PhraseMatcher;
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Lang, say};
-use crate::model::state::Cause;
+use crate::model::state::FailureCause;
 
 #[derive(Deserialize)]
-pub struct Endings {
+pub struct TurnEndingWords {
     good: Vec<String>,
-    pub cut_short: Words,
-    pub claude_continues: Words,
-    pub hermes_gave_up: Words,
-    pub hermes_lost_connection: Words,
-    pub announces: Words,
+    pub cut_short: PhraseMatcher,
+    pub claude_continues: PhraseMatcher,
+    pub hermes_gave_up: PhraseMatcher,
+    pub hermes_lost_connection: PhraseMatcher,
+    pub announces: PhraseMatcher,
 }
 
 #[derive(Deserialize)]
-struct Asset {
-    endings: Endings,
+struct TurnEndingsFile {
+    endings: TurnEndingWords,
 }
 
-pub static ENDINGS: LazyLock<Endings> =
-    LazyLock::new(|| embedded::<Asset>(include_str!("../../../assets/runners.toml")).endings);
+pub static TURN_ENDINGS: LazyLock<TurnEndingWords> =
+    LazyLock::new(|| parse_embedded_toml::<TurnEndingsFile>(include_str!("../../../assets/runners.toml")).endings);
 
-impl Endings {
+impl TurnEndingWords {
     /// Whether a model that stopped for this reason had finished its answer.
-    pub fn is_good(&self, reason: &str) -> bool {
+    pub fn is_normal_finish(&self, reason: &str) -> bool {
         self.good.iter().any(|good| good.eq_ignore_ascii_case(reason))
     }
 }
 
 /// The failure of a turn that ended for `reason`, which is the program's own word and may be empty.
-pub fn ended_early(reason: &str, lang: Lang) -> Trouble {
+pub fn early_end_failure(reason: &str, lang: Lang) -> RunnerFailure {
     let said = if reason.is_empty() { say!("ending.unconfirmed") } else { say!("ending.early", reason = reason) };
-    Trouble::new(Cause::CutShort, &said.text(lang))
+    RunnerFailure::new(FailureCause::CutShort, &said.text(lang))
 }
 
 /// The failure of a turn that ended while work that it was to wait for was still running.
-pub fn left_running(work: &str, lang: Lang) -> Trouble {
-    Trouble::new(Cause::CutShort, &say!("ending.left_running", work = work).text(lang))
+pub fn unfinished_work_failure(work: &str, lang: Lang) -> RunnerFailure {
+    RunnerFailure::new(FailureCause::CutShort, &say!("ending.left_running", work = work).text(lang))
 }

@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::model::error::Result;
-use crate::model::handoff::Field;
 use crate::model::handoff::Handoff;
-use crate::model::handoff::{Evidence, Page};
-use crate::model::header::{Header, Key};
+use crate::model::handoff::HandoffField;
+use crate::model::handoff::{HandoffCitation, HandoffPage};
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::{is_hangul, nfc};
+use crate::model::text::{is_hangul, to_nfc};
 use crate::model::words::GateResult;
 use crate::store::Workspace;
 use crate::store::commit;
@@ -24,24 +24,25 @@ const LONGEST_LINE: usize = 600;
 const BRIEF: &str = "brief.md";
 
 #[derive(Deserialize)]
-struct Words {
+struct ExtractStopWords {
     common: HashSet<String>,
 }
 
-static WORDS: LazyLock<Words> = LazyLock::new(|| crate::model::embedded(include_str!("../../../assets/extract.toml")));
+static WORDS: LazyLock<ExtractStopWords> =
+    LazyLock::new(|| crate::model::parse_embedded_toml(include_str!("../../../assets/extract.toml")));
 
 /// Returns the response. `guidance` is what its skills and lessons say.
 /// `log` hears of each step, after which the work rests for `pace`.
-pub fn extract(
+pub fn run_extract(
     workspace: &Workspace,
     (request, guidance): (&str, &str),
     artifacts: &Path,
     pace: Duration,
     log: impl Fn(String),
 ) -> Result<String> {
-    let header = Header::parse(request);
-    let (title, inputs) = (header.title().unwrap_or_default(), header.paths(Key::Inputs));
-    let lang = Lang::of(&title);
+    let header = DocumentHeader::parse(request);
+    let (title, inputs) = (header.title().unwrap_or_default(), header.paths(HeaderKey::Inputs));
+    let lang = Lang::detect(&title);
     let words = |phrase: Phrase| phrase.text(lang);
     let step = |colour: u8, phrase: Phrase, rest: &str| {
         log(format!("\x1b[{colour}m{}\x1b[0m {rest}", words(phrase)));
@@ -50,34 +51,34 @@ pub fn extract(
 
     let mut lines = Vec::new();
     for name in &inputs {
-        let Some(path) = workspace.find(name).inside().filter(|path| workspace.abs(path).is_file()) else {
+        let Some(path) = workspace.resolve(name).into_inside_path().filter(|path| workspace.abs(path).is_file()) else {
             step(31, say!("extract.missing"), name);
             continue;
         };
         step(36, say!("extract.reading"), name);
-        let text = workspace.text(&path)?;
+        let text = workspace.read_text(&path)?;
         let usable = |(_, line): &(usize, &str)| !line.starts_with('#') && line.len() <= LONGEST_LINE;
         let claim = |line: &str| line.trim().trim_start_matches(['-', '*', ' ']).to_owned();
-        lines.extend((1..).zip(text.lines()).filter(usable).map(|(line, text)| Evidence {
+        lines.extend((1..).zip(text.lines()).filter(usable).map(|(line, text)| HandoffCitation {
             claim: claim(text),
             path: name.clone(),
             line,
         }));
     }
-    let mut evidence = pick(&goal(&header), lines.clone());
+    let mut evidence = pick_relevant_lines(&goal_text(&header), lines.clone());
     lines.retain(|line| !evidence.is_empty() && !evidence.contains(line));
-    evidence.extend(pick(guidance, lines));
+    evidence.extend(pick_relevant_lines(guidance, lines));
     for found in &evidence {
         step(32, say!("extract.picked"), &format!("{}:{} {}", found.path, found.line, found.claim));
     }
     if !evidence.is_empty() {
         let rows: String =
             evidence.iter().map(|found| format!("- {} ({}:{})\n", found.claim, found.path, found.line)).collect();
-        commit::replace(&artifacts.join(BRIEF), format!("# {title}\n\n{rows}"))?;
+        commit::replace_file(&artifacts.join(BRIEF), format!("# {title}\n\n{rows}"))?;
         step(35, say!("extract.wrote"), BRIEF);
     }
     let empty = evidence.is_empty();
-    let page = Page {
+    let page = HandoffPage {
         purpose: title.clone(),
         title,
         input: inputs,
@@ -90,24 +91,24 @@ pub fn extract(
         open_questions: empty.then(|| words(say!("extract.question"))).into_iter().collect(),
         next_action: words(if empty { say!("extract.next_input") } else { say!("extract.next") }),
     };
-    Ok(page.write(lang))
+    Ok(page.to_markdown(lang))
 }
 
 /// A step's request also says how to answer, which is not what it is about.
-fn goal(header: &Header) -> String {
+fn goal_text(header: &DocumentHeader) -> String {
     let body = header.body();
-    if header.verbatim(Key::Ticket).is_none() {
+    if header.raw_frontmatter_value(HeaderKey::Ticket).is_none() {
         return body;
     }
-    let purpose = Handoff::read(&body).of(Field::Purpose).next().map(|row| row.text.clone());
+    let purpose = Handoff::parse(&body).field_rows(HandoffField::Purpose).next().map(|row| row.text.clone());
     format!("{} {}", header.title().unwrap_or_default(), purpose.unwrap_or_default())
 }
 
 /// The lines that share most with the goal, in their own order. A rare word counts for more.
-fn pick(goal: &str, lines: Vec<Evidence>) -> Vec<Evidence> {
-    let wanted = stems(goal);
+fn pick_relevant_lines(goal: &str, lines: Vec<HandoffCitation>) -> Vec<HandoffCitation> {
+    let wanted = word_stems(goal);
     let shared: Vec<Vec<String>> =
-        lines.iter().map(|line| stems(&line.claim).intersection(&wanted).cloned().collect()).collect();
+        lines.iter().map(|line| word_stems(&line.claim).intersection(&wanted).cloned().collect()).collect();
     let mut counts: HashMap<&String, u32> = HashMap::new();
     shared.iter().flatten().for_each(|stem| *counts.entry(stem).or_default() += 1);
     let score =
@@ -120,8 +121,8 @@ fn pick(goal: &str, lines: Vec<Evidence>) -> Vec<Evidence> {
 }
 
 /// The start of each word, which is what particles and endings leave alone.
-pub fn stems(text: &str) -> HashSet<String> {
-    let text = nfc(text).to_lowercase();
+pub fn word_stems(text: &str) -> HashSet<String> {
+    let text = to_nfc(text).to_lowercase();
     let stem = |word: &str| {
         let (least, most) = if word.starts_with(is_hangul) { (2, 2) } else { (3, 5) };
         let stem: String = word.trim_end_matches('s').chars().take(most).collect();

@@ -2,87 +2,87 @@
 
 use serde_json::Value;
 
-use super::Trouble;
-use crate::model::reply::Cautions;
-use crate::model::state::{Cause, Exit};
-use crate::model::text::shorten;
+use super::RunnerFailure;
+use crate::model::reply::ReplyCautions;
+use crate::model::state::{FailureCause, WorkerExit};
+use crate::model::text::truncate_chars;
 use crate::model::usage::Usage;
-use crate::store::read::MOST_BYTES;
+use crate::store::read::MAX_DOCUMENT_BYTES;
 
 /// An event may hold a whole answer, with every character escaped.
-const LONGEST_LINE: usize = 6 * MOST_BYTES as usize;
+const LONGEST_LINE: usize = 6 * MAX_DOCUMENT_BYTES as usize;
 const MOST_NOTICES: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
-    Out,
-    Err,
+pub enum OutputStream {
+    Stdout,
+    Stderr,
 }
 
 /// What came of a run, as far as the program tells.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct RunOutcome {
     pub answer: Vec<u8>,
     /// What the pieces of the answer have said, each read by itself.
-    pub cautions: Cautions,
+    pub cautions: ReplyCautions,
     /// The program got to the end of its answer, however it exited afterwards.
-    pub whole: bool,
-    pub trouble: Option<Trouble>,
-    pub session: Option<String>,
+    pub is_complete: bool,
+    pub failure: Option<RunnerFailure>,
+    pub session_id: Option<String>,
     /// The session that was to be resumed is gone, and nothing has run.
-    pub session_gone: bool,
+    pub is_session_gone: bool,
     /// What this run has used, and what its whole session has. A program may give part of each.
     pub usage: Usage,
-    pub total: Usage,
+    pub session_usage: Usage,
     /// It has used a tool, so running it again could do something twice.
-    pub acted: bool,
+    pub has_used_tools: bool,
     /// What it was not allowed to do.
-    pub denied: Vec<String>,
+    pub denials: Vec<String>,
     pub notices: Vec<String>,
     /// Artifacts that came within the answer, each with its name.
     pub files: Vec<(String, String)>,
 }
 
-impl Outcome {
-    pub fn notice(&mut self, text: &str) {
-        note(&mut self.notices, text);
+impl RunOutcome {
+    pub fn add_notice(&mut self, text: &str) {
+        push_unique_capped(&mut self.notices, text);
     }
 
-    pub fn deny(&mut self, text: &str) {
-        note(&mut self.denied, text);
+    pub fn add_denial(&mut self, text: &str) {
+        push_unique_capped(&mut self.denials, text);
     }
 }
 
-fn note(list: &mut Vec<String>, text: &str) {
-    let text = shorten(text.trim(), 300);
+fn push_unique_capped(list: &mut Vec<String>, text: &str) {
+    let text = truncate_chars(text.trim(), 300);
     if list.len() < MOST_NOTICES && !text.is_empty() && !list.contains(&text) {
         list.push(text);
     }
 }
 
-pub trait Listener {
+pub trait OutputListener {
     /// Takes output as it comes, and gives what the log should show of it.
-    fn hear(&mut self, stream: Stream, bytes: &[u8]) -> Vec<u8>;
+    fn hear(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8>;
 
     /// More for the log, from a program that tells of its progress elsewhere.
     fn look(&mut self) -> String {
         String::new()
     }
 
-    fn outcome(self: Box<Self>, exit: Exit, stopped: Option<Cause>) -> Outcome;
+    fn outcome(self: Box<Self>, exit: WorkerExit, stopped: Option<FailureCause>) -> RunOutcome;
 }
 
 /// Keeps one byte more than an answer may have, at most, so that a longer one is refused.
-pub fn keep(answer: &mut Vec<u8>, bytes: &[u8]) {
-    answer.extend(bytes.iter().take((MOST_BYTES as usize + 1).saturating_sub(answer.len())));
+pub fn append_capped(answer: &mut Vec<u8>, bytes: &[u8]) {
+    answer.extend(bytes.iter().take((MAX_DOCUMENT_BYTES as usize + 1).saturating_sub(answer.len())));
 }
 
 /// A stream that arrives in pieces, cut into lines.
 #[derive(Default)]
-pub struct Lines(Vec<u8>);
+pub struct LineBuffer(Vec<u8>);
 
-impl Lines {
-    pub fn take(&mut self, bytes: &[u8]) -> Vec<String> {
+impl LineBuffer {
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut lines = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.0.extend(piece.iter().take(LONGEST_LINE.saturating_sub(self.0.len())));
@@ -96,9 +96,9 @@ impl Lines {
 
 /// The end of what a program has said outside its answer, which tells why it failed if nothing else does.
 #[derive(Default)]
-pub struct Asides(Vec<u8>);
+pub struct DiagnosticTail(Vec<u8>);
 
-impl Asides {
+impl DiagnosticTail {
     const KEPT: usize = 16 << 10;
 
     pub fn add(&mut self, bytes: &[u8]) {
@@ -107,37 +107,37 @@ impl Asides {
     }
 
     pub fn text(&self) -> String {
-        crate::model::ansi::uncoloured(&String::from_utf8_lossy(&self.0))
+        crate::model::ansi::strip_colour_codes(&String::from_utf8_lossy(&self.0))
     }
 }
 
 /// A program that prints one JSON object on each line.
-pub trait Events {
+pub trait EventParser {
     /// Gives what the log should show of the event.
     fn event(&mut self, event: &Value) -> String;
 
-    fn outcome(self, exit: Exit, asides: &str) -> Outcome;
+    fn outcome(self, exit: WorkerExit, asides: &str) -> RunOutcome;
 }
 
-pub struct JsonLines<T> {
+pub struct JsonLinesListener<T> {
     events: T,
-    lines: Lines,
-    asides: Asides,
+    lines: LineBuffer,
+    asides: DiagnosticTail,
 }
 
-impl<T> JsonLines<T> {
+impl<T> JsonLinesListener<T> {
     pub fn new(events: T) -> Self {
-        Self { events, lines: Lines::default(), asides: Asides::default() }
+        Self { events, lines: LineBuffer::default(), asides: DiagnosticTail::default() }
     }
 }
 
-impl<T: Events> Listener for JsonLines<T> {
-    fn hear(&mut self, stream: Stream, bytes: &[u8]) -> Vec<u8> {
-        if stream == Stream::Err {
+impl<T: EventParser> OutputListener for JsonLinesListener<T> {
+    fn hear(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8> {
+        if stream == OutputStream::Stderr {
             self.asides.add(bytes);
             return bytes.to_vec();
         }
-        let shown = self.lines.take(bytes).into_iter().map(|line| match serde_json::from_str(&line) {
+        let shown = self.lines.feed(bytes).into_iter().map(|line| match serde_json::from_str(&line) {
             Ok(event @ Value::Object(_)) => self.events.event(&event),
             _ => {
                 let line = line + "\n";
@@ -148,28 +148,28 @@ impl<T: Events> Listener for JsonLines<T> {
         shown.collect::<String>().into_bytes()
     }
 
-    fn outcome(mut self: Box<Self>, exit: Exit, _: Option<Cause>) -> Outcome {
+    fn outcome(mut self: Box<Self>, exit: WorkerExit, _: Option<FailureCause>) -> RunOutcome {
         // The last event may lack its line end.
-        self.hear(Stream::Out, b"\n");
+        self.hear(OutputStream::Stdout, b"\n");
         self.events.outcome(exit, &self.asides.text())
     }
 }
 
 /// A string of an event, or nothing.
-pub fn text(value: &Value) -> &str {
+pub fn str_or_empty(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
 /// A line of the log that tells of a step, as opposed to the agent's own words.
-pub fn step(mark: char, what: &str) -> String {
+pub fn format_log_line(mark: char, what: &str) -> String {
     let mut lines = what.lines().map(str::trim).filter(|line| !line.is_empty());
     let (first, more) = (lines.next().unwrap_or_default(), lines.next().map_or("", |_| " …"));
-    format!("{mark} {}{more}\n", shorten(first, 200))
+    format!("{mark} {}{more}\n", truncate_chars(first, 200))
 }
 
 /// Programs report no tokens and no cost as 0, and a call that was answered has used some.
-pub fn counted(usage: Usage) -> Usage {
-    if usage.tokens().is_some_and(|tokens| tokens > 0) { usage } else { Usage::default() }
+pub fn discard_zero_usage(usage: Usage) -> Usage {
+    if usage.total_tokens().is_some_and(|tokens| tokens > 0) { usage } else { Usage::default() }
 }
 
 #[cfg(test)]
@@ -179,12 +179,12 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn lines_are_the_same_wherever_the_stream_is_cut(text in "[a한\n]{0,40}", size in 1..9usize) {
-            let (text, mut lines) = (text + "\n", Lines::default());
-            let heard: Vec<String> = text.as_bytes().chunks(size).flat_map(|piece| lines.take(piece)).collect();
+            let (text, mut lines) = (text + "\n", LineBuffer::default());
+            let heard: Vec<String> = text.as_bytes().chunks(size).flat_map(|piece| lines.feed(piece)).collect();
             prop_assert_eq!(heard, text.lines().collect::<Vec<_>>());
         }
     }

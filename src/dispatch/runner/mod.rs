@@ -27,40 +27,45 @@ use std::{env, io};
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
 
-pub use choose::{Kind, Served, agent, by, is_built_in, serve, serving};
-pub use command::Plain;
-pub use job::{Job, Launch};
-pub use listen::{Listener, Outcome, Stream};
-pub use prompt::for_chat_window;
-pub use trouble::{Trouble, usual_keys};
+pub use choose::{
+    ResolvedRunner, RunnerKind, is_built_in, resolve_agent_name, resolve_by_name, resolve_for_agent,
+    resolve_for_attempt,
+};
+pub use command::PlainListener;
+pub use job::{LaunchSpec, RunnerJob};
+pub use listen::{OutputListener, OutputStream, RunOutcome};
+pub use prompt::build_chat_prompt;
+pub use trouble::{RunnerFailure, default_key_variables};
 
 use crate::model::phrase::{Phrase, say};
-use crate::model::settings::{CommandLine, Program};
+use crate::model::settings::{CommandLine, RunnerProgram};
 use crate::store::Workspace;
 
 /// How to start the job, or why it must not be.
-pub fn launch(job: &Job) -> Result<Launch, Phrase> {
-    let Served { name, kind, project, .. } = job.served;
+pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
+    let ResolvedRunner { name, kind, project, .. } = job.runner;
     let mut launch = match kind {
-        Kind::Command(line) => command::launch(job, in_workspace(job.workspace, line)),
-        Kind::Own(own) => command::launch(job, sophie(job.workspace, own).map_err(Phrase::verbatim)?),
-        Kind::Chat(url) => chat::launch(job, url)?,
-        Kind::Program(Program::Hermes) => hermes::launch(job)?,
-        Kind::Program(Program::Claude) => claude::launch(job)?,
-        Kind::Program(Program::Codex) => codex::launch(job)?,
-        Kind::Program(Program::Manual) => return Err(say!("refusal.by_hand", runner = name)),
-        Kind::Remote(_) => return Err(say!("refusal.only_queued", runner = name)),
+        RunnerKind::Command(line) => command::prepare_launch(job, workspace_command(job.workspace, line)),
+        RunnerKind::BuiltIn(own) => {
+            command::prepare_launch(job, self_command_in_workspace(job.workspace, own).map_err(Phrase::verbatim)?)
+        }
+        RunnerKind::Chat(url) => chat::prepare_launch(job, url)?,
+        RunnerKind::Program(RunnerProgram::Hermes) => hermes::prepare_launch(job)?,
+        RunnerKind::Program(RunnerProgram::Claude) => claude::prepare_launch(job)?,
+        RunnerKind::Program(RunnerProgram::Codex) => codex::prepare_launch(job)?,
+        RunnerKind::Program(RunnerProgram::Manual) => return Err(say!("refusal.by_hand", runner = name)),
+        RunnerKind::Remote(_) => return Err(say!("refusal.only_queued", runner = name)),
     };
     if let Some(project) = project {
         launch.command.env("SOPHIE_PROJECT", &*project.id);
         launch.command.envs(project.entrypoint.iter().map(|entry| ("SOPHIE_ENTRYPOINT", entry)));
-        launch.command.envs(job.folder.map(|folder| ("SOPHIE_PROJECT_DIR", folder)));
+        launch.command.envs(job.project_dir.map(|folder| ("SOPHIE_PROJECT_DIR", folder)));
     }
-    Ok(Launch { sandbox: job.sandbox.clone(), ..launch })
+    Ok(LaunchSpec { sandbox: job.sandbox.clone(), ..launch })
 }
 
 /// A configured command, which starts in the workspace and may be named relative to it.
-pub fn in_workspace(workspace: &Workspace, line: &CommandLine) -> Command {
+pub fn workspace_command(workspace: &Workspace, line: &CommandLine) -> Command {
     let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
     let mut command = Command::new(program);
     command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
@@ -68,7 +73,7 @@ pub fn in_workspace(workspace: &Workspace, line: &CommandLine) -> Command {
 }
 
 /// The file that a command of this name would run.
-pub fn locate(program: &OsStr) -> io::Result<PathBuf> {
+pub fn find_executable(program: &OsStr) -> io::Result<PathBuf> {
     let places: Vec<PathBuf> = match program.as_encoded_bytes().contains(&b'/') {
         true => vec![program.into()],
         false => env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|dir| dir.join(program)).collect(),
@@ -79,7 +84,7 @@ pub fn locate(program: &OsStr) -> io::Result<PathBuf> {
 }
 
 /// This very binary, even if an upgrade has replaced its file since it started.
-pub(super) fn own(subcommand: &str) -> io::Result<Command> {
+pub(super) fn self_command(subcommand: &str) -> io::Result<Command> {
     let program = env::current_exe()?;
     let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
     command.arg0("sophie").arg(subcommand);
@@ -87,7 +92,7 @@ pub(super) fn own(subcommand: &str) -> io::Result<Command> {
 }
 
 /// A path by which another program can start Sophie. After an upgrade, that is the new binary.
-fn own_path() -> io::Result<PathBuf> {
+fn self_path() -> io::Result<PathBuf> {
     let program = env::current_exe()?;
     // Linux adds this to the name of a running file that has been replaced or removed.
     let replacement = program.to_str().and_then(|name| name.strip_suffix(" (deleted)")).map(PathBuf::from);
@@ -96,8 +101,8 @@ fn own_path() -> io::Result<PathBuf> {
 }
 
 /// One of Sophie's own commands, in the workspace.
-pub fn sophie(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {
-    let mut command = own(subcommand)?;
+pub fn self_command_in_workspace(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {
+    let mut command = self_command(subcommand)?;
     command.current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
     Ok(command)
 }

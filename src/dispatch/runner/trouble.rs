@@ -6,70 +6,76 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::model::embedded;
-use crate::model::state::{Cause, Exit};
-use crate::model::text::shorten;
+use crate::model::parse_embedded_toml;
+use crate::model::state::{FailureCause, WorkerExit};
+use crate::model::text::truncate_chars;
 
 #[derive(Deserialize)]
-pub struct Wording {
+pub struct RunnerWords {
     keys: Vec<String>,
-    quota: Words,
-    login: Words,
-    unavailable: Words,
-    pub session_gone: Words,
-    pub denied: Words,
-    pub hermes: HermesLines,
+    quota: PhraseMatcher,
+    login: PhraseMatcher,
+    unavailable: PhraseMatcher,
+    pub session_gone: PhraseMatcher,
+    pub denied: PhraseMatcher,
+    pub hermes: HermesWords,
 }
 
 #[derive(Deserialize)]
-pub struct HermesLines {
-    pub error: Words,
-    pub turn_limit: Words,
-    pub no_reply: Words,
-    pub denied: Words,
-    pub notice: Words,
-    pub unwritten: Words,
+pub struct HermesWords {
+    pub error: PhraseMatcher,
+    pub turn_limit: PhraseMatcher,
+    pub no_reply: PhraseMatcher,
+    pub denied: PhraseMatcher,
+    pub notice: PhraseMatcher,
+    pub unwritten: PhraseMatcher,
 }
 
 #[derive(Deserialize)]
-pub struct Words(Vec<String>);
+pub struct PhraseMatcher(Vec<String>);
 
-impl Words {
-    pub fn are_in(&self, text: &str) -> bool {
+impl PhraseMatcher {
+    pub fn is_found_in(&self, text: &str) -> bool {
         let text = text.to_lowercase();
         self.0.iter().any(|words| text.contains(words))
     }
 
-    pub fn begin(&self, line: &str) -> bool {
+    pub fn is_prefix_of(&self, line: &str) -> bool {
         self.0.iter().any(|words| line.trim_start().starts_with(words))
     }
 }
 
-pub static WORDING: LazyLock<Wording> = LazyLock::new(|| embedded(include_str!("../../../assets/runners.toml")));
+pub static RUNNER_WORDS: LazyLock<RunnerWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/runners.toml")));
 
 /// The variables in which the agents' programs look for a key.
-pub fn usual_keys() -> &'static [String] {
-    &WORDING.keys
+pub fn default_key_variables() -> &'static [String] {
+    &RUNNER_WORDS.keys
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Trouble {
-    pub cause: Cause,
+pub struct RunnerFailure {
+    pub cause: FailureCause,
     /// In the program's own words, if it had any.
-    pub said: String,
+    pub message: String,
 }
 
-impl Trouble {
-    pub fn new(cause: Cause, said: &str) -> Self {
-        Self { cause, said: said.split_whitespace().collect::<Vec<_>>().join(" ") }
+impl RunnerFailure {
+    pub fn new(cause: FailureCause, said: &str) -> Self {
+        Self { cause, message: said.split_whitespace().collect::<Vec<_>>().join(" ") }
     }
 
     /// A program that ended with no result, going by the last that it said.
-    pub fn of_silence(exit: Exit, asides: &str) -> Option<Self> {
+    pub fn from_silent_exit(exit: WorkerExit, asides: &str) -> Option<Self> {
         let lines = || asides.lines().rev().map(str::trim).filter(|line| !line.is_empty());
         let last = lines().find(|line| line.to_lowercase().contains("error")).or(lines().next());
-        let trouble = Self::of_call(None, &shorten(last.filter(|_| exit.abnormal().is_some())?, 2000));
+        let trouble =
+            Self::from_provider_error(None, &truncate_chars(last.filter(|_| exit.nonzero_status().is_some())?, 2000));
         // Only the provider's failures are named so. This one may be a bad flag or a crash.
-        Some(if trouble.cause == Cause::ApiError { Self { cause: Cause::NoAnswer, ..trouble } } else { trouble })
+        Some(if trouble.cause == FailureCause::ApiError {
+            Self { cause: FailureCause::NoAnswer, ..trouble }
+        } else {
+            trouble
+        })
     }
 }

@@ -7,29 +7,29 @@ use std::{env, fs, io};
 
 use serde::Deserialize;
 
-use super::KNOWN;
-use super::grants::real;
+use super::SANDBOX_DATA;
+use super::grants::resolve_symlinks;
 use crate::store::homes;
 
 const GENERAL: &str = "XDG_CACHE_HOME";
 
 #[derive(Deserialize)]
-pub struct Cache {
+pub struct CacheSpec {
     name: String,
     variables: Vec<String>,
     usual: String,
 }
 
 /// Makes the folder `private`, and gives the variables that point into it. A cache in a `writable` folder stays there.
-pub fn make(private: &Path, writable: &[PathBuf]) -> io::Result<Vec<(String, PathBuf)>> {
+pub fn create_private_caches(private: &Path, writable: &[PathBuf]) -> io::Result<Vec<(String, PathBuf)>> {
     let named = |variable: &str| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let is_writable = |path: &Path| writable.iter().any(|folder| real(path).starts_with(folder));
+    let is_writable = |path: &Path| writable.iter().any(|folder| resolve_symlinks(path).starts_with(folder));
     let general = named(GENERAL).unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
     let mut variables = Vec::new();
     fs::create_dir(private)?;
-    for cache in &KNOWN.caches {
+    for cache in &SANDBOX_DATA.caches {
         let chosen = cache.variables.iter().find_map(|variable| named(variable));
-        if !is_writable(&chosen.unwrap_or_else(|| homes::expanded(&cache.usual, &general))) {
+        if !is_writable(&chosen.unwrap_or_else(|| homes::expand_path(&cache.usual, &general))) {
             let folder = private.join(&cache.name);
             fs::create_dir(&folder)?;
             variables.extend(cache.variables.iter().map(|variable| (variable.clone(), folder.clone())));

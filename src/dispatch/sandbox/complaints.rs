@@ -8,33 +8,33 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
-use super::KNOWN;
-use crate::dispatch::runner::Stream;
+use super::SANDBOX_DATA;
+use crate::dispatch::runner::OutputStream;
 use crate::model::ansi;
-use crate::model::text::shorten;
+use crate::model::text::truncate_chars;
 
 const MOST_KEPT: usize = 50;
 const LONGEST_LINE: usize = 1 << 20;
 
-struct Patterns {
+struct DenialPatterns {
     denied: Vec<Regex>,
     not_of_a_file: Vec<Regex>,
     paths: Vec<Regex>,
 }
 
-static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+static PATTERNS: LazyLock<DenialPatterns> = LazyLock::new(|| {
     let compile = |patterns: &[String]| {
         patterns.iter().filter_map(|pattern| RegexBuilder::new(pattern).case_insensitive(true).build().ok()).collect()
     };
-    Patterns {
-        denied: compile(&[KNOWN.denied.join("|")]),
-        not_of_a_file: compile(&KNOWN.not_of_a_file),
-        paths: compile(&KNOWN.paths),
+    DenialPatterns {
+        denied: compile(&[SANDBOX_DATA.denied.join("|")]),
+        not_of_a_file: compile(&SANDBOX_DATA.not_of_a_file),
+        paths: compile(&SANDBOX_DATA.paths),
     }
 });
 
 #[derive(Clone, PartialEq)]
-pub struct Complaint {
+pub struct PermissionComplaint {
     /// As the worker has written it.
     pub path: Option<String>,
     /// It is an error's text. Otherwise it may be an answer that only speaks of one.
@@ -43,17 +43,17 @@ pub struct Complaint {
 
 /// Keeps the latest complaints of output that arrives in pieces.
 #[derive(Default)]
-pub struct Complaints {
+pub struct PermissionErrorScanner {
     unfinished_out: Vec<u8>,
     unfinished_err: Vec<u8>,
-    found: VecDeque<Complaint>,
+    found: VecDeque<PermissionComplaint>,
 }
 
-impl Complaints {
-    pub fn hear(&mut self, stream: Stream, bytes: &[u8]) {
+impl PermissionErrorScanner {
+    pub fn scan_output(&mut self, stream: OutputStream, bytes: &[u8]) {
         let unfinished = match stream {
-            Stream::Out => &mut self.unfinished_out,
-            Stream::Err => &mut self.unfinished_err,
+            OutputStream::Stdout => &mut self.unfinished_out,
+            OutputStream::Stderr => &mut self.unfinished_err,
         };
         let Some(end) = memchr::memrchr(b'\n', bytes) else {
             if unfinished.len() < LONGEST_LINE {
@@ -64,33 +64,33 @@ impl Complaints {
         let mut lines = std::mem::replace(unfinished, bytes[end + 1..].to_vec());
         lines.extend_from_slice(&bytes[..end]);
         let lines = String::from_utf8_lossy(&lines);
-        if stream == Stream::Err {
-            return self.add(&lines, true);
+        if stream == OutputStream::Stderr {
+            return self.scan_text(&lines, true);
         }
         for line in denials_in(&lines) {
             match serde_json::from_str::<Value>(line) {
                 Ok(event) if event["type"].is_string() => {
-                    tool_failures(&event).into_iter().for_each(|text| self.add(text, true))
+                    tool_failures(&event).into_iter().for_each(|text| self.scan_text(text, true))
                 }
-                _ => self.add(line, false),
+                _ => self.scan_text(line, false),
             }
         }
     }
 
     /// Takes the lines of the log that tell of a step that has failed. Hermes reports its tools' errors only there.
-    pub fn hear_steps(&mut self, log: &str) {
+    pub fn scan_log(&mut self, log: &str) {
         for line in denials_in(log).filter(|line| line.starts_with("! ")) {
-            self.add(line, true);
+            self.scan_text(line, true);
         }
     }
 
-    pub fn add(&mut self, text: &str, is_error: bool) {
+    pub fn scan_text(&mut self, text: &str, is_error: bool) {
         for line in denials_in(text) {
-            let line = ansi::uncoloured(&shorten(line, 4000));
+            let line = ansi::strip_colour_codes(&truncate_chars(line, 4000));
             if PATTERNS.not_of_a_file.iter().any(|pattern| pattern.is_match(&line)) {
                 continue;
             }
-            let complaint = Complaint { path: path_in(&line), is_error };
+            let complaint = PermissionComplaint { path: path_in(&line), is_error };
             self.found.retain(|known| *known != complaint);
             self.found.push_front(complaint);
             self.found.truncate(MOST_KEPT);
@@ -98,9 +98,9 @@ impl Complaints {
     }
 
     /// The latest comes first.
-    pub fn finish(mut self) -> Vec<Complaint> {
-        self.hear(Stream::Out, b"\n");
-        self.hear(Stream::Err, b"\n");
+    pub fn finish(mut self) -> Vec<PermissionComplaint> {
+        self.scan_output(OutputStream::Stdout, b"\n");
+        self.scan_output(OutputStream::Stderr, b"\n");
         self.found.into()
     }
 }
@@ -140,7 +140,7 @@ mod tests {
     #[test]
     fn every_pattern_is_valid() {
         let counts = [PATTERNS.denied.len(), PATTERNS.not_of_a_file.len(), PATTERNS.paths.len()];
-        assert_eq!(counts, [1, KNOWN.not_of_a_file.len(), KNOWN.paths.len()]);
+        assert_eq!(counts, [1, SANDBOX_DATA.not_of_a_file.len(), SANDBOX_DATA.paths.len()]);
     }
 
     #[test]
@@ -165,13 +165,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_complaint_is_found_wherever_the_output_is_cut(before in "([a한]{0,5}\n){0,3}", size in 1..20usize) {
-            let mut complaints = Complaints::default();
+            let mut complaints = PermissionErrorScanner::default();
             let text = before + "git@host.test: Permission denied (publickey).\ntee: /한/x: Permission denied";
-            text.as_bytes().chunks(size).for_each(|piece| complaints.hear(Stream::Err, piece));
+            text.as_bytes().chunks(size).for_each(|piece| complaints.scan_output(OutputStream::Stderr, piece));
             let paths: Vec<_> = complaints.finish().into_iter().map(|complaint| complaint.path).collect();
             prop_assert_eq!(paths, [Some("/한/x".to_owned())]);
         }

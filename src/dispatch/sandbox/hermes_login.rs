@@ -16,27 +16,27 @@ use serde_json::{Map, Value, json};
 use crate::model::digest::Digest;
 use crate::store::read;
 
-pub const LOGINS: &str = "auth.json";
+pub const AUTH_FILE: &str = "auth.json";
 /// Hermes holds this lock while it reads and writes the logins beside it.
-pub const LOCK: &str = "auth.lock";
+pub const AUTH_LOCK_FILE: &str = "auth.lock";
 /// In the profile's logins: the providers that are copies, each with the digest of what was copied. With that, the
 /// next loan can finish one whose supervisor was killed.
 const BORROWED: &str = "sophie_borrowed";
 const PROVIDERS: &str = "providers";
 const LOCK_LIMIT: Duration = Duration::from_secs(30);
 
-type Object = Map<String, Value>;
+type LoginStore = Map<String, Value>;
 
 /// The logins go back when it is dropped.
 #[derive(Debug)]
-pub struct Loan {
+pub struct HermesLoginLoan {
     root: PathBuf,
     profile: PathBuf,
     /// The profile's folder, on which each attempt that runs in it has a shared lock.
     in_use: File,
 }
 
-impl Loan {
+impl HermesLoginLoan {
     pub fn open(root: &Path, profile: &Path) -> io::Result<Self> {
         let _locks = lock_both(root, profile)?;
         let in_use = File::open(profile)?;
@@ -54,7 +54,7 @@ impl Loan {
     }
 }
 
-impl Drop for Loan {
+impl Drop for HermesLoginLoan {
     fn drop(&mut self) {
         // After a failure the profile still has the logins, and the next loan returns them.
         let _ = self.close();
@@ -67,7 +67,7 @@ fn lock_both(root: &Path, profile: &Path) -> io::Result<[File; 2]> {
 }
 
 fn lock(folder: &Path) -> io::Result<File> {
-    let file = read::open_to_write(&folder.join(LOCK))?;
+    let file = read::open_writable_no_follow(&folder.join(AUTH_LOCK_FILE))?;
     let deadline = Instant::now() + LOCK_LIMIT;
     loop {
         match file.try_lock() {
@@ -81,8 +81,8 @@ fn lock(folder: &Path) -> io::Result<File> {
 /// Returns what the profile has borrowed, and lends it the root's logins anew if `is_in_use`.
 fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
     // The user may keep the root's file behind a link. A link in the profile may be the worker's, and is not read.
-    let root_file = root.join(LOGINS);
-    let (root_file, own_file) = (root_file.canonicalize().unwrap_or(root_file), profile.join(LOGINS));
+    let root_file = root.join(AUTH_FILE);
+    let (root_file, own_file) = (root_file.canonicalize().unwrap_or(root_file), profile.join(AUTH_FILE));
     let (root_before, own_before) = (load(&root_file)?, load(&own_file)?);
     let (mut root_store, mut own_store) = (root_before.clone(), own_before.clone());
     let borrowed = own_store.shift_remove(BORROWED).unwrap_or_default();
@@ -96,7 +96,7 @@ fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
             shared.insert(provider.clone(), copy);
         }
     }
-    let mut borrowed = Object::new();
+    let mut borrowed = LoginStore::new();
     for (provider, login) in shared.iter() {
         if is_in_use && !own.contains_key(provider) {
             own.insert(provider.clone(), login.clone());
@@ -117,17 +117,17 @@ fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
 }
 
 fn digest(login: &Value) -> Value {
-    json!(Digest::of(login.to_string()))
+    json!(Digest::from_content(login.to_string()))
 }
 
-fn providers(store: &mut Object) -> io::Result<&mut Object> {
+fn providers(store: &mut LoginStore) -> io::Result<&mut LoginStore> {
     store.get_mut(PROVIDERS).and_then(Value::as_object_mut).ok_or_else(|| ErrorKind::InvalidData.into())
 }
 
-fn load(path: &Path) -> io::Result<Object> {
-    let mut store = match read::plain(path) {
+fn load(path: &Path) -> io::Result<LoginStore> {
+    let mut store = match read::read_with_stamp(path) {
         Ok((_, bytes)) => serde_json::from_slice(&bytes)?,
-        Err(error) if error.kind() == ErrorKind::NotFound => Object::new(),
+        Err(error) if error.kind() == ErrorKind::NotFound => LoginStore::new(),
         Err(error) => return Err(error),
     };
     store.entry(PROVIDERS).or_insert_with(|| json!({}));
@@ -135,7 +135,7 @@ fn load(path: &Path) -> io::Result<Object> {
 }
 
 /// A temporary file is made so that only its owner can read it, which the logins need.
-fn save(path: &Path, store: &Object) -> io::Result<()> {
+fn save(path: &Path, store: &LoginStore) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{}", serde_json::to_string_pretty(store)?)?;

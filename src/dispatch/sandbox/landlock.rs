@@ -11,13 +11,13 @@ use landlock::{
 
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
 
-use super::Rules;
+use super::SandboxRules;
 use crate::model::phrase::{Phrase, say};
 
 /// Before this, a worker could empty any file.
-const LEAST: ABI = ABI::V3;
+const MIN_ABI: ABI = ABI::V3;
 /// What later kernels add is used where it is there: devices, signals and sockets.
-const MOST: ABI = ABI::V9;
+const MAX_ABI: ABI = ABI::V9;
 /// Devices that keep nothing of what is written to them.
 const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 /// Where programs ask for the address of a host and the name of a user.
@@ -25,11 +25,11 @@ const LOOKUPS: [&str; 3] = ["/run/nscd", "/run/systemd/resolve", "/run/systemd/u
 
 fn ruleset() -> Result<RulesetCreated, RulesetError> {
     let needed = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    let wished = needed.handle_access(AccessFs::from_all(LEAST))?.set_compatibility(CompatLevel::BestEffort);
-    wished.handle_access(AccessFs::from_all(MOST))?.scope(Scope::from_all(MOST))?.create()
+    let wished = needed.handle_access(AccessFs::from_all(MIN_ABI))?.set_compatibility(CompatLevel::BestEffort);
+    wished.handle_access(AccessFs::from_all(MAX_ABI))?.scope(Scope::from_all(MAX_ABI))?.create()
 }
 
-pub fn lack() -> Option<Phrase> {
+pub fn unavailable_reason() -> Option<Phrase> {
     let is_denied = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_NO_LANDLOCK").is_some();
     (is_denied || ruleset().is_err()).then(|| say!("sandbox.no_landlock"))
 }
@@ -42,9 +42,9 @@ pub fn drop_privileges() -> rustix::io::Result<()> {
 }
 
 /// Confines this thread, and whatever it becomes or starts.
-pub fn restrict(rules: &Rules) -> Result<(), RulesetError> {
+pub fn apply_rules(rules: &SandboxRules) -> Result<(), RulesetError> {
     let read = AccessFs::ReadFile | AccessFs::Execute;
-    let write = AccessFs::from_write(MOST) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+    let write = AccessFs::from_write(MAX_ABI) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
     // A writable folder's new files must be readable too, unless that would uncover something.
     let covers_nothing = |path: &&PathBuf| !rules.hidden.iter().any(|hidden| hidden.starts_with(path));
     let readable = rules.writable.iter().chain(&rules.linkless).filter(covers_nothing).chain(&rules.readable).cloned();

@@ -25,13 +25,13 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use tempfile::TempDir;
 
-pub use complaints::Complaints;
-pub use denial::Denial;
-pub use grants::{hidden, listed};
+pub use complaints::PermissionErrorScanner;
+pub use denial::SandboxDenial;
+pub use grants::{checked_writable_paths, hidden_paths};
 
 use super::{remote, runner};
-use crate::model::embedded;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, IoResultExt, Result};
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::store::config::Config;
 
@@ -39,22 +39,23 @@ use crate::store::config::Config;
 const CONFINE: &str = "confine";
 
 /// Through these a process would reach a key, or a terminal in which a person decides.
-const WITHHELD: [&str; 7] =
-    ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY", remote::PASSWORD];
+const WITHHELD_VARIABLES: [&str; 7] =
+    ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY", remote::NATS_PASSWORD_ENV];
 
 #[derive(Deserialize)]
-struct Known {
+struct SandboxData {
     denied: Vec<String>,
     not_of_a_file: Vec<String>,
     paths: Vec<String>,
-    caches: Vec<caches::Cache>,
+    caches: Vec<caches::CacheSpec>,
 }
 
-static KNOWN: LazyLock<Known> = LazyLock::new(|| embedded(include_str!("../../../assets/sandbox.toml")));
+static SANDBOX_DATA: LazyLock<SandboxData> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/sandbox.toml")));
 
 /// Every path is absolute. Whatever is not hidden can be read.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Rules {
+pub struct SandboxRules {
     #[arg(long)]
     writable: Vec<PathBuf>,
     /// Writable too, but others also write there, so no link can be made in it.
@@ -69,38 +70,38 @@ pub struct Rules {
 
 #[derive(Clone, Debug)]
 pub struct Sandbox {
-    rules: Rules,
+    rules: SandboxRules,
     /// The variables that hold logins to NATS servers.
     logins: Vec<String>,
     /// None for a program that Sophie itself runs.
-    worker: Option<Arc<Provisions>>,
+    worker: Option<Arc<SandboxResources>>,
 }
 
 /// What a worker has for as long as it runs.
 #[derive(Debug)]
-struct Provisions {
+struct SandboxResources {
     temporary: TempDir,
     /// The variables that name its private caches.
     caches: Vec<(String, PathBuf)>,
     /// None for an endpoint, whose model has no tools.
-    advisor: Option<denial::Advisor>,
-    _hermes_login: Option<hermes_login::Loan>,
+    advisor: Option<denial::DenialAdvisor>,
+    _hermes_login: Option<hermes_login::HermesLoginLoan>,
 }
 
 /// Why this system cannot confine a process, if it cannot.
-pub fn lack() -> Option<Phrase> {
+pub fn unavailable_reason() -> Option<Phrase> {
     #[cfg(target_os = "linux")]
-    return landlock::lack();
+    return landlock::unavailable_reason();
     #[cfg(not(target_os = "linux"))]
     Some(say!("sandbox.not_linux"))
 }
 
 /// Becomes `command`, under the rules.
-pub fn enter(rules: &Rules, command: &[OsString]) -> Result<Infallible> {
+pub fn exec_confined(rules: &SandboxRules, command: &[OsString]) -> Result<Infallible> {
     let failed = |why: Phrase| Error::invalid(say!("refusal.not_confined", why = why));
-    lack().map_or(Ok(()), |why| Err(failed(why)))?;
+    unavailable_reason().map_or(Ok(()), |why| Err(failed(why)))?;
     #[cfg(target_os = "linux")]
-    landlock::restrict(rules).map_err(|error| failed(Phrase::verbatim(error)))?;
+    landlock::apply_rules(rules).map_err(|error| failed(Phrase::verbatim(error)))?;
     #[cfg(target_os = "linux")]
     landlock::drop_privileges().map_err(|error| failed(Phrase::verbatim(error)))?;
     let program = command.first().cloned().unwrap_or_default();
@@ -109,14 +110,14 @@ pub fn enter(rules: &Rules, command: &[OsString]) -> Result<Infallible> {
 
 impl Sandbox {
     /// For a program that Sophie itself runs on what a worker has written.
-    pub fn only(config: &Config, writable: Vec<PathBuf>) -> Self {
+    pub fn for_tool(config: &Config, writable: Vec<PathBuf>) -> Self {
         let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
         let remote = config.settings.runners.values().filter(|runner| runner.nats.is_some());
         Self {
             logins: remote.filter_map(|runner| runner.key_env.clone()).collect(),
-            rules: Rules {
+            rules: SandboxRules {
                 writable,
-                hidden: grants::hidden(config),
+                hidden: grants::hidden_paths(config),
                 readable: signers.collect(),
                 linkless: Vec::new(),
             },
@@ -125,36 +126,36 @@ impl Sandbox {
     }
 
     /// It writes whatever the user can, and still cannot read a key.
-    pub fn opened(&self) -> Self {
-        Self { rules: Rules { writable: vec!["/".into()], ..self.rules.clone() }, worker: None, ..self.clone() }
+    pub fn with_all_writable(&self) -> Self {
+        Self { rules: SandboxRules { writable: vec!["/".into()], ..self.rules.clone() }, worker: None, ..self.clone() }
     }
 
-    pub fn allow(&mut self, path: PathBuf) {
+    pub fn allow_write(&mut self, path: PathBuf) {
         self.rules.writable.push(path);
     }
 
-    pub fn hide(&mut self, paths: &[PathBuf]) {
+    pub fn hide_paths(&mut self, paths: &[PathBuf]) {
         self.rules.hidden.extend_from_slice(paths);
     }
 
     /// What the sandbox has denied a worker that started in `dir`, going by its complaints.
-    pub fn denial(&self, complaints: Complaints, dir: &Path, lang: Lang) -> Option<Denial> {
+    pub fn explain_denial(&self, complaints: PermissionErrorScanner, dir: &Path, lang: Lang) -> Option<SandboxDenial> {
         let advisor = self.worker.as_ref()?.advisor.as_ref()?;
         let (said, is_certain) = advisor.explain(&self.rules, dir, &complaints.finish())?;
-        Some(Denial { said: said.text(lang), is_certain })
+        Some(SandboxDenial { message: said.text(lang), is_certain })
     }
 
     /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
-    pub fn around(&self, inner: &Command) -> io::Result<Command> {
-        let mut command = runner::own(CONFINE)?;
-        let Rules { writable, linkless, hidden, readable } = &self.rules;
+    pub fn wrap_command(&self, inner: &Command) -> io::Result<Command> {
+        let mut command = runner::self_command(CONFINE)?;
+        let SandboxRules { writable, linkless, hidden, readable } = &self.rules;
         for (flag, paths) in
             [("--writable", writable), ("--linkless", linkless), ("--hidden", hidden), ("--readable", readable)]
         {
             command.args(paths.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
         }
-        command.arg("--").arg(runner::locate(inner.get_program())?).args(inner.get_args());
-        let withheld = WITHHELD.into_iter().chain(self.logins.iter().map(String::as_str));
+        command.arg("--").arg(runner::find_executable(inner.get_program())?).args(inner.get_args());
+        let withheld = WITHHELD_VARIABLES.into_iter().chain(self.logins.iter().map(String::as_str));
         for (name, value) in inner.get_envs().chain(withheld.map(|name| (name.as_ref(), None))) {
             match value {
                 Some(value) => command.env(name, value),

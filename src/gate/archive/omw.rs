@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Flaw;
+use super::ArchiveFinding;
 
 /// The lists of the lint's report whose entries are faults. The others suggest, or repeat these.
 const FAULTS: [&str; 6] = [
@@ -22,29 +22,31 @@ const OWNERS: [&str; 3] = ["relpath", "src_relpath", "source"];
 
 /// A row of `omw vault list`.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Vault {
+pub struct OmwVault {
     pub name: String,
     pub path: PathBuf,
 }
 
 /// The touched pages: by their path in the vault, their path in the workspace.
-pub type Touched = BTreeMap<String, String>;
+pub type TouchedPages = BTreeMap<String, String>;
 
-fn owner<'a>(entry: &Value, touched: &'a Touched) -> Option<&'a String> {
+fn owner<'a>(entry: &Value, touched: &'a TouchedPages) -> Option<&'a String> {
     OWNERS.iter().find_map(|key| touched.get(entry.get(key)?.as_str()?))
 }
 
 /// An answer about the whole vault, with only those entries of its lists that are about the touched pages.
-pub fn filtered(answer: Value, touched: &Touched) -> Value {
+pub fn filter_to_touched_pages(answer: Value, touched: &TouchedPages) -> Value {
     match answer {
         Value::Array(entries) => entries.into_iter().filter(|entry| owner(entry, touched).is_some()).collect(),
-        Value::Object(parts) => parts.into_iter().map(|(key, part)| (key, filtered(part, touched))).collect(),
+        Value::Object(parts) => {
+            parts.into_iter().map(|(key, part)| (key, filter_to_touched_pages(part, touched))).collect()
+        }
         other => other,
     }
 }
 
 /// None if the report lacks a list that it should have, since silence there is no pass.
-pub fn lint_flaws(report: &Value, touched: &Touched) -> Option<Vec<Flaw>> {
+pub fn lint_findings(report: &Value, touched: &TouchedPages) -> Option<Vec<ArchiveFinding>> {
     let mut flaws = Vec::new();
     for list in FAULTS {
         for entry in list.split('.').try_fold(report, |part, key| part.get(key))?.as_array()? {
@@ -52,8 +54,8 @@ pub fn lint_flaws(report: &Value, touched: &Touched) -> Option<Vec<Flaw>> {
             let said = ["issue", "detail", "dst_slug", "target", "reason"].map(|key| entry.get(key)?.as_str());
             let entry = said.into_iter().flatten().collect::<Vec<_>>().join(", ");
             let flaw = match entry.is_empty() {
-                true => Flaw::NotIndexed { page },
-                false => Flaw::Lint { page, list: list.into(), entry },
+                true => ArchiveFinding::NotIndexed { page },
+                false => ArchiveFinding::Lint { page, list: list.into(), entry },
             };
             flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
         }
@@ -68,7 +70,7 @@ mod tests {
 
     use super::*;
 
-    fn touched() -> Touched {
+    fn touched() -> TouchedPages {
         [("wiki/a.md".to_owned(), "notes/a.md".to_owned())].into()
     }
 
@@ -86,10 +88,14 @@ mod tests {
         let broken = json!([{"src_relpath": "wiki/b.md", "dst_slug": "a", "reason": "collision"}]);
         let orphans = json!([{"id": 3, "relpath": "wiki/a.md", "title": "A"}]);
         let page = || "notes/a.md".to_owned();
-        let lint = Flaw::Lint { page: page(), list: "frontmatter_issues".into(), entry: "missing_field:date".into() };
+        let lint = ArchiveFinding::Lint {
+            page: page(),
+            list: "frontmatter_issues".into(),
+            entry: "missing_field:date".into(),
+        };
         assert_eq!(
-            lint_flaws(&report(&issues, &broken, &orphans), &touched()),
-            Some(vec![lint, Flaw::NotIndexed { page: page() }])
+            lint_findings(&report(&issues, &broken, &orphans), &touched()),
+            Some(vec![lint, ArchiveFinding::NotIndexed { page: page() }])
         );
     }
 
@@ -98,20 +104,20 @@ mod tests {
         for report in
             [json!({}), json!([]), json!({"frontmatter_issues": []}), report(&json!(0), &json!([]), &json!([]))]
         {
-            assert_eq!(lint_flaws(&report, &touched()), None, "{report}");
+            assert_eq!(lint_findings(&report, &touched()), None, "{report}");
         }
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn filtering_drops_every_other_page_and_no_flaw(rows in prop::collection::vec(("[abc]", "[x-z]{1,3}"), 0..12)) {
             let row = |(name, issue): &(String, String)| json!({"relpath": format!("wiki/{name}.md"), "issue": issue});
             let all = report(&rows.iter().map(row).collect(), &json!([]), &json!([]));
-            let kept = filtered(all.clone(), &touched());
+            let kept = filter_to_touched_pages(all.clone(), &touched());
             prop_assert!(!kept.to_string().contains("b.md") && !kept.to_string().contains("c.md"));
-            prop_assert_eq!(lint_flaws(&kept, &touched()), lint_flaws(&all, &touched()));
+            prop_assert_eq!(lint_findings(&kept, &touched()), lint_findings(&all, &touched()));
         }
     }
 }

@@ -4,9 +4,9 @@ use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
 use super::Calculation;
-use super::odds::Odds;
-use super::operands::{Operand, Pool};
-use crate::gate::reading::{Cue, Fact, Kind, Measure, Period};
+use super::odds::FormulaScorer;
+use super::operands::{Operand, OperandPool};
+use crate::gate::reading::{Cue, Fact, FactKind, Measure, Period};
 
 const MOST_MOMENTS: usize = 14;
 const DAY: f64 = 86_400.0;
@@ -15,14 +15,14 @@ const DAYS_OF_A_MONTH: f64 = 365.25 / 12.0;
 const SOME_YEAR: u32 = 2001;
 
 /// The year that the likeliest operands speak of.
-fn usual_year(pool: &Pool) -> Option<u32> {
-    pool.operands.iter().find_map(|operand| operand.origin.as_period().year)
+fn usual_year(pool: &OperandPool) -> Option<u32> {
+    pool.operands.iter().find_map(|operand| operand.source_fact.as_period().year)
 }
 
 fn period(operand: &Operand) -> Period {
-    let (own, origin) = (operand.fact.as_period(), operand.origin.as_period());
+    let (own, origin) = (operand.fact.as_period(), operand.source_fact.as_period());
     // "In April" stays a month, though it rests on a day of April.
-    if matches!(operand.fact.kind, Kind::Period(_)) { own } else { own.or(origin) }
+    if matches!(operand.fact.kind, FactKind::Period(_)) { own } else { own.or(origin) }
 }
 
 fn date(period: Period, year: u32) -> Option<Date> {
@@ -32,34 +32,36 @@ fn date(period: Period, year: u32) -> Option<Date> {
 
 fn minutes(fact: &Fact) -> Option<f64> {
     match fact.kind {
-        Kind::Time(time) => Some(f64::from(time.minutes) + f64::from(time.seconds) / 60.0),
+        FactKind::Time(time) => Some(f64::from(time.minutes) + f64::from(time.seconds) / 60.0),
         _ => None,
     }
 }
 
-fn moments<'a>(pool: &'a Pool) -> Vec<&'a Operand> {
-    let is_moment = |operand: &&Operand| matches!(operand.origin.kind, Kind::Day(_) | Kind::Time(_) | Kind::Period(_));
+fn moments<'a>(pool: &'a OperandPool) -> Vec<&'a Operand> {
+    let is_moment = |operand: &&Operand| {
+        matches!(operand.source_fact.kind, FactKind::Day(_) | FactKind::Time(_) | FactKind::Period(_))
+    };
     pool.operands.iter().filter(is_moment).take(MOST_MOMENTS).collect()
 }
 
 /// How natural it is to measure from one to the other. The date at the top of a file is its "today".
 fn pairing(first: &Operand, last: &Operand) -> f64 {
-    let is_today = [first, last].iter().any(|operand| operand.origin.spot.line <= 2);
+    let is_today = [first, last].iter().any(|operand| operand.source_fact.span.line <= 2);
     // The two ends of a range belong together, whatever words they have.
-    let (a, b) = (&first.origin.spot, &last.origin.spot);
-    if first.origin.is_on_line_of(&last.origin) && b.range.start.wrapping_sub(a.range.end) <= 4 {
+    let (a, b) = (&first.source_fact.span, &last.source_fact.span);
+    if first.source_fact.is_on_same_line(&last.source_fact) && b.range.start.wrapping_sub(a.range.end) <= 4 {
         return (first.weight * last.weight).max(0.4);
     }
-    first.weight.max(0.15) * last.weight.max(0.15) * first.pairing(last).max(if is_today { 0.6 } else { 0.15 })
+    first.weight.max(0.15) * last.weight.max(0.15) * first.pairing_weight(last).max(if is_today { 0.6 } else { 0.15 })
 }
 
-pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
+pub fn try_duration_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
     let unit = odds.quantity;
     // The length of the claim's unit in seconds, and how likely the value is a span at all.
     let (seconds, prior) = match unit.measure {
-        Measure::Seconds => (unit.size, 1.0),
-        Measure::Months => (unit.size * DAYS_OF_A_MONTH * DAY, 1.0),
-        Measure::Bare | Measure::Count(_) => (DAY, 0.06),
+        Measure::Seconds => (unit.unit_size, 1.0),
+        Measure::Months => (unit.unit_size * DAYS_OF_A_MONTH * DAY, 1.0),
+        Measure::Unitless | Measure::Count(_) => (DAY, 0.06),
         _ => return,
     };
     let (moments, year) = (moments(pool), usual_year(pool));
@@ -67,16 +69,16 @@ pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
         let weight = prior * pairing(first, last);
         let mut offer = |length: f64, share: f64, formula: &dyn Fn() -> String| {
             if length > 0.0 {
-                odds.offer(length / seconds, weight * share, |result| {
+                odds.consider(length / seconds, weight * share, |result| {
                     Calculation::new(formula(), result, &[first, last])
                 });
             }
         };
-        let plain = || format!("{} - {}", last.fact.written, first.fact.written);
+        let plain = || format!("{} - {}", last.fact.literal, first.fact.literal);
         if let Some((from, to)) = minutes(&first.fact).zip(minutes(&last.fact)) {
             // A time may be written in the twelve-hour form, and an outage may run past midnight.
-            let is_next = first.is_on_line_of(last) && first.fact.spot.range.start < last.fact.spot.range.start;
-            let is_next = is_next || first.origin.spot.line < last.origin.spot.line;
+            let is_next = first.is_on_same_line(last) && first.fact.span.range.start < last.fact.span.range.start;
+            let is_next = is_next || first.source_fact.span.line < last.source_fact.span.line;
             offer((to - from) * 60.0, 1.0, &plain);
             for turn in [720.0, 1440.0].into_iter().filter(|_| to < from && is_next) {
                 offer((to + turn - from) * 60.0, 0.5, &plain);
@@ -95,14 +97,14 @@ pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
                 continue;
             }
             offer(days * DAY, 1.0, &plain);
-            offer((days + 1.0) * DAY, if first.is_on_line_of(last) { 1.0 } else { 0.2 }, &|| {
+            offer((days + 1.0) * DAY, if first.is_on_same_line(last) { 1.0 } else { 0.2 }, &|| {
                 format!("{} + 1", plain())
             });
             if year.is_some() && days < 400.0 {
                 let is_workday = |day: &Date| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday);
                 let workdays = start.series(1.day()).take(days as usize + 1).filter(is_workday).count() as f64;
                 let share = if odds_name_workdays(pool) { 1.0 } else { 0.03 };
-                let formula = || format!("weekdays({}, {})", first.fact.written, last.fact.written);
+                let formula = || format!("weekdays({}, {})", first.fact.literal, last.fact.literal);
                 offer(workdays * DAY, share, &formula);
                 offer((workdays - 1.0) * DAY, share, &|| format!("{} - 1", formula()));
             }
@@ -117,18 +119,18 @@ pub fn offer_spans(odds: &mut Odds, pool: &Pool) {
     }
 }
 
-fn odds_name_workdays(pool: &Pool) -> bool {
-    pool.claim.cues.has(Cue::BusinessDays)
+fn odds_name_workdays(pool: &OperandPool) -> bool {
+    pool.claim_line.cues.has(Cue::BusinessDays)
 }
 
 /// Offers each date or time that is a stated span before or after a stated one. The odds count days or minutes
 /// from the claimed one, so that a hit is the number that they already hold.
-pub fn offer_moments(odds: &mut Odds, pool: &Pool) {
+pub fn try_date_offset_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
     let (claimed, hit) = (odds.claimed, odds.quantity.number);
-    let spans = pool.amounts(6, |measure| matches!(measure, Measure::Seconds | Measure::Months));
+    let spans = pool.top_amounts(6, |measure| matches!(measure, Measure::Seconds | Measure::Months));
     let year = claimed.as_period().year.or(usual_year(pool)).unwrap_or(SOME_YEAR);
     for (start, span) in moments(pool).into_iter().flat_map(|start| spans.iter().map(move |span| (start, *span))) {
-        let Some(length) = span.quantity.map(|quantity| quantity.number * quantity.size) else { continue };
+        let Some(length) = span.quantity.map(|quantity| quantity.number * quantity.unit_size) else { continue };
         for (sign, share) in [(1.0, 1.0), (-1.0, 0.5)] {
             let miss = match (minutes(claimed).zip(minutes(&start.fact)), span.measure()) {
                 (Some((own, from)), Some(Measure::Seconds)) if length < DAY => {
@@ -147,15 +149,15 @@ pub fn offer_moments(odds: &mut Odds, pool: &Pool) {
                 _ => None,
             };
             let Some(miss) = miss else { continue };
-            let weight = share * start.weight * span.weight * start.pairing(span).clamp(0.4, 1.0);
+            let weight = share * start.weight * span.weight * start.pairing_weight(span).clamp(0.4, 1.0);
             let operator = if sign > 0.0 { '+' } else { '-' };
-            let formula = format!("{} {operator} {}", start.fact.written, span.fact.written);
-            odds.offer(hit + miss.clamp(-hit / 2.0, hit), weight, |result| {
+            let formula = format!("{} {operator} {}", start.fact.literal, span.fact.literal);
+            odds.consider(hit + miss.clamp(-hit / 2.0, hit), weight, |result| {
                 Calculation::new(formula.clone(), result, &[start, span])
             });
             // A term that starts on its first day ends a day sooner.
             if sign > 0.0 && minutes(claimed).is_none() {
-                odds.offer(hit + (miss - 1.0).clamp(-hit / 2.0, hit), weight * 0.4, |result| {
+                odds.consider(hit + (miss - 1.0).clamp(-hit / 2.0, hit), weight * 0.4, |result| {
                     Calculation::new(format!("{formula} - 1"), result, &[start, span])
                 });
             }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Calculation;
-use super::odds::Odds;
-use super::operands::Pool;
-use crate::gate::reading::{Line, Spot, Term, TextId};
+use super::odds::FormulaScorer;
+use super::operands::OperandPool;
+use crate::gate::reading::{ParsedLine, Term, TextId, TextSpan};
 
 /// A larger number is not counted from a list by eye.
 const MOST_ITEMS: f64 = 50.0;
@@ -17,17 +17,17 @@ const PRIOR: f64 = 0.6;
 const LEAST: f64 = 0.15;
 const LEAST_OF_A_ROW: f64 = 0.4;
 
-pub fn offer(odds: &mut Odds, pool: &Pool) {
+pub fn try_count_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
     let unit = odds.quantity;
     if !unit.measure.is_count() || unit.number.fract() != 0.0 || !(2.0..=MOST_ITEMS).contains(&unit.number) {
         return;
     }
-    let relevance = |line: &Line, least: f64| {
-        let shared = pool.asked.overlap(&line.terms) + pool.asked.overlap(&line.context);
+    let relevance = |line: &ParsedLine, least: f64| {
+        let shared = pool.claim_terms.overlap(&line.terms) + pool.claim_terms.overlap(&line.context_terms);
         (f64::from(shared) / 2.0).clamp(least.max(if line.cells.is_empty() { LEAST } else { LEAST_OF_A_ROW }), 1.0)
     };
-    let mut lists: BTreeMap<(TextId, ListKey), Vec<(&Line, f64)>> = BTreeMap::new();
-    for (line, least) in pool.lines.iter().copied().filter(|(line, _)| !std::ptr::eq(*line, pool.claim)) {
+    let mut lists: BTreeMap<(TextId, ListKey), Vec<(&ParsedLine, f64)>> = BTreeMap::new();
+    for (line, least) in pool.lines.iter().copied().filter(|(line, _)| !std::ptr::eq(*line, pool.claim_line)) {
         let weight = relevance(line, least);
         enumerations(odds, line, weight);
         for key in list_keys(line, odds) {
@@ -37,25 +37,26 @@ pub fn offer(odds: &mut Odds, pool: &Pool) {
             }
         }
     }
-    enumerations(odds, pool.claim, 1.5);
+    enumerations(odds, pool.claim_line, 1.5);
     for ((_, key), items) in lists.into_iter().filter(|(_, items)| items.len() > 1) {
         let weight = items.iter().map(|(_, weight)| weight).sum::<f64>() / items.len() as f64;
         // A list that the claim itself leads is what it counts.
-        let is_led = items[0].0.text_id == pool.claim.text_id
-            && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim.number));
+        let is_led = items[0].0.text_id == pool.claim_line.text_id
+            && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim_line.number));
         let weight = if is_led && !matches!(key, ListKey::Word(_)) { 1.5 } else { weight };
-        odds.offer(items.len() as f64, PRIOR * weight, |result| {
-            let spots = items.iter().map(|(line, _)| Spot { text: line.text_id, line: line.number, range: 0..0 });
+        odds.consider(items.len() as f64, PRIOR * weight, |result| {
+            let spots =
+                items.iter().map(|(line, _)| TextSpan { text_id: line.text_id, line: line.number, range: 0..0 });
             let shown: Vec<String> = items.iter().take(6).map(|(line, _)| opening(&line.text)).collect();
             let more = if items.len() > shown.len() { "; …" } else { "" };
             Calculation {
-                spots: spots.collect(),
+                operand_spans: spots.collect(),
                 ..Calculation::new(format!("count({}{more})", shown.join("; ")), result, &[])
             }
         });
     }
     for cells in distinct_cells(pool).into_values() {
-        odds.offer(cells.len() as f64, PRIOR * 0.4, |result| {
+        odds.consider(cells.len() as f64, PRIOR * 0.4, |result| {
             Calculation::new(format!("count({})", cells.join("; ")), result, &[])
         });
     }
@@ -70,13 +71,17 @@ enum ListKey {
     Word(Term),
 }
 
-fn list_keys(line: &Line, odds: &Odds) -> Vec<ListKey> {
+fn list_keys(line: &ParsedLine, odds: &FormulaScorer) -> Vec<ListKey> {
     if line.is_header || opening(&line.text).is_empty() {
         return Vec::new();
     }
-    let counted =
-        odds.claimed.label.iter().filter(|(term, _)| line.terms.has(*term)).map(|(term, _)| ListKey::Word(term));
-    counted.chain([ListKey::Under(line.parent, line.marker)]).collect()
+    let counted = odds
+        .claimed
+        .label_terms
+        .iter()
+        .filter(|(term, _)| line.terms.contains(*term))
+        .map(|(term, _)| ListKey::Word(term));
+    counted.chain([ListKey::Under(line.parent_line, line.marker)]).collect()
 }
 
 /// The first words of a line, to name it in a formula.
@@ -86,12 +91,12 @@ fn opening(text: &str) -> String {
 }
 
 /// The different cells of each text column of the tables.
-fn distinct_cells<'a>(pool: &Pool<'a>) -> BTreeMap<(TextId, Option<usize>, usize), Vec<&'a str>> {
+fn distinct_cells<'a>(pool: &OperandPool<'a>) -> BTreeMap<(TextId, Option<usize>, usize), Vec<&'a str>> {
     let mut columns: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for (line, _) in pool.lines.iter().filter(|(line, _)| !line.is_header) {
         for (column, cell) in line.cells.iter().enumerate().take(3) {
             let (text, cells) =
-                (line.text[cell.clone()].trim(), columns.entry((line.text_id, line.parent, column)).or_default());
+                (line.text[cell.clone()].trim(), columns.entry((line.text_id, line.parent_line, column)).or_default());
             if text.contains(char::is_alphabetic) && !cells.contains(&text) {
                 cells.push(text);
             }
@@ -102,7 +107,7 @@ fn distinct_cells<'a>(pool: &Pool<'a>) -> BTreeMap<(TextId, Option<usize>, usize
 }
 
 /// Offers the length of each run of short items that commas, dots, slashes or "and" join within `line`.
-fn enumerations(odds: &mut Odds, line: &Line, weight: f64) {
+fn enumerations(odds: &mut FormulaScorer, line: &ParsedLine, weight: f64) {
     if !line.cells.is_empty() {
         return;
     }
@@ -128,13 +133,13 @@ fn enumerations(odds: &mut Odds, line: &Line, weight: f64) {
     }
 }
 
-fn offer_items(odds: &mut Odds, line: &Line, items: &[&str], weight: f64) {
+fn offer_items(odds: &mut FormulaScorer, line: &ParsedLine, items: &[&str], weight: f64) {
     // Two parts around one comma are more often two clauses.
     let weight = if items.len() == 2 { weight * 0.25 } else { weight };
-    odds.offer(items.len() as f64, PRIOR * weight, |result| {
+    odds.consider(items.len() as f64, PRIOR * weight, |result| {
         let first = items[0].split_whitespace().next_back().unwrap_or_default().to_owned();
         let shown: Vec<String> = [first].into_iter().chain(items[1..].iter().map(|item| opening(item))).collect();
-        let spots = vec![Spot { text: line.text_id, line: line.number, range: 0..0 }];
-        Calculation { spots, ..Calculation::new(format!("count({})", shown.join("; ")), result, &[]) }
+        let spots = vec![TextSpan { text_id: line.text_id, line: line.number, range: 0..0 }];
+        Calculation { operand_spans: spots, ..Calculation::new(format!("count({})", shown.join("; ")), result, &[]) }
     });
 }

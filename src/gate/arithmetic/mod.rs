@@ -19,12 +19,12 @@ pub mod written;
 
 use std::rc::Rc;
 
-pub use operands::{Checked, Distance, Pool};
-pub use totals::Totals;
+pub use operands::{ClaimDistance, OperandPool, VerifiedValue};
+pub use totals::TableSumCache;
 
-use super::reading::{Cue, Fact, Kind, Line, Measure, Spot};
-use super::scope::Scope;
-use odds::Odds;
+use super::reading::{Cue, Fact, FactKind, Measure, ParsedLine, TextSpan};
+use super::scope::EvidenceScope;
+use odds::FormulaScorer;
 use operands::Operand;
 
 /// With fewer figures than this, every formula has been tried.
@@ -35,30 +35,30 @@ const FEWEST_FIGURES: usize = 3;
 pub struct Calculation {
     pub formula: String,
     /// In the unit of the claimed value, and not rounded.
-    pub number: f64,
+    pub result: f64,
     /// Where its operands stand.
-    pub spots: Vec<Spot>,
+    pub operand_spans: Vec<TextSpan>,
     /// For a sum, its first addend, which tells what the sum can be compared with.
-    pub origin: Option<Rc<Fact>>,
+    pub first_addend: Option<Rc<Fact>>,
     /// Whether the change goes the other way than the words say.
-    pub reversed: bool,
-    pub plainness: Plainness,
+    pub is_reversed: bool,
+    pub confidence: FormulaConfidence,
 }
 
 /// What may be said of a formula that gives another result than the claim has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Plainness {
+pub enum FormulaConfidence {
     /// Nothing: it was only one thing to try.
     Guess,
     /// It may be offered as what was probably meant.
-    Plain,
+    Plausible,
     /// The claim itself names its operands, or all that there is to add up.
     Evident,
 }
 
 /// What else could explain a value.
 #[derive(Clone, Copy)]
-pub enum Suspicion {
+pub enum SuspectedCopyError {
     None,
     /// The claim's words fit a similar value of the sources.
     Miscopied,
@@ -66,7 +66,7 @@ pub enum Suspicion {
     Misplaced,
 }
 
-pub enum Search {
+pub enum FormulaSearchResult {
     Found(Calculation),
     /// The words name a formula, and it gives another result.
     Differs {
@@ -74,56 +74,70 @@ pub enum Search {
         sure: bool,
     },
     /// It may be a price of several steps, which is too many to guess.
-    TooDeep,
-    Nothing,
+    TooManySteps,
+    NotFound,
 }
 
 impl Calculation {
     fn new(formula: String, number: f64, operands: &[&Operand]) -> Self {
-        let spots = operands.iter().flat_map(|operand| operand.spots.iter().cloned()).collect();
-        let is_plain = !operands.is_empty() && operands.len() <= 3 && operands.iter().all(|operand| !operand.is_guess);
-        let is_stated_here = |operand: &&Operand| operand.is_own && operand.fact.written.contains(char::is_numeric);
+        let spots = operands.iter().flat_map(|operand| operand.source_spans.iter().cloned()).collect();
+        let is_plain =
+            !operands.is_empty() && operands.len() <= 3 && operands.iter().all(|operand| !operand.is_guessed_sum);
+        let is_stated_here =
+            |operand: &&Operand| operand.is_in_claim && operand.fact.literal.contains(char::is_numeric);
         let plainness = match is_plain {
-            true if operands.len() == 2 && operands.iter().all(is_stated_here) => Plainness::Evident,
-            true => Plainness::Plain,
-            false => Plainness::Guess,
+            true if operands.len() == 2 && operands.iter().all(is_stated_here) => FormulaConfidence::Evident,
+            true => FormulaConfidence::Plausible,
+            false => FormulaConfidence::Guess,
         };
-        Self { formula, number, spots, origin: None, reversed: false, plainness }
+        Self {
+            formula,
+            result: number,
+            operand_spans: spots,
+            first_addend: None,
+            is_reversed: false,
+            confidence: plainness,
+        }
     }
 }
 
 /// Looks for the formula of `claimed` that its words name. `allowance` is the number of formulas that may still be tried.
-pub fn search(claimed: &Fact, pool: &Pool, suspicion: Suspicion, allowance: &mut usize) -> Search {
-    let mut odds = Odds::new(claimed, suspicion);
+pub fn search_formula(
+    claimed: &Fact,
+    pool: &OperandPool,
+    suspicion: SuspectedCopyError,
+    allowance: &mut usize,
+) -> FormulaSearchResult {
+    let mut odds = FormulaScorer::new(claimed, suspicion);
     match (claimed.kind, claimed.quantity) {
-        (Kind::Amount, Some(quantity)) if quantity.measure.is_share() || quantity.measure == Measure::Multiple => {
-            shares::offer(&mut odds, pool);
+        (FactKind::Amount, Some(quantity)) if quantity.measure.is_share() || quantity.measure == Measure::Multiple => {
+            shares::try_share_formulas(&mut odds, pool);
         }
-        (Kind::Amount, Some(quantity)) => {
-            if quantity.measure.is_count() && claimed.near.has(Cue::Points) {
-                shares::offer(&mut odds, pool);
+        (FactKind::Amount, Some(quantity)) => {
+            if quantity.measure.is_count() && claimed.near_cues.has(Cue::Points) {
+                shares::try_share_formulas(&mut odds, pool);
             }
-            shares::offer_ratios(&mut odds, pool);
-            amounts::offer(&mut odds, pool);
-            calendar::offer_spans(&mut odds, pool);
-            counts::offer(&mut odds, pool);
-            bill::offer(&mut odds, pool);
+            shares::try_ratio_formulas(&mut odds, pool);
+            amounts::try_amount_formulas(&mut odds, pool);
+            calendar::try_duration_formulas(&mut odds, pool);
+            counts::try_count_formulas(&mut odds, pool);
+            bill::try_bill_formulas(&mut odds, pool);
         }
-        (Kind::Day(_) | Kind::Time(_), _) => calendar::offer_moments(&mut odds, pool),
+        (FactKind::Day(_) | FactKind::Time(_), _) => calendar::try_date_offset_formulas(&mut odds, pool),
         _ => {}
     }
-    *allowance = allowance.saturating_sub(odds.tried() + pool.operands.len());
-    match odds.conclude() {
-        Search::Nothing if bill::may_be_one(claimed, pool) => Search::TooDeep,
+    *allowance = allowance.saturating_sub(odds.tried_count() + pool.operands.len());
+    match odds.finish() {
+        FormulaSearchResult::NotFound if bill::may_be_bill_total(claimed, pool) => FormulaSearchResult::TooManySteps,
         found => found,
     }
 }
 
 /// How strongly the words of `claimed` name one of `cues`: 1 beside it, less elsewhere in its sentence, or `otherwise`.
-fn named(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
-    if claimed.near.has_any(cues) {
+fn cue_weight(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
+    if claimed.near_cues.has_any(cues) {
         1.0
-    } else if claimed.far.has_any(cues) {
+    } else if claimed.sentence_cues.has_any(cues) {
         otherwise.max(0.4)
     } else {
         otherwise
@@ -131,12 +145,12 @@ fn named(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
 }
 
 /// Whether the lines of `claimed` are tables or notes, with figures enough to give it in more than one step.
-pub fn may_be_computed(claimed: &Fact, scope: &Scope) -> bool {
+pub fn may_be_computed(claimed: &Fact, scope: &EvidenceScope) -> bool {
     let Some(own) = claimed.quantity else { return false };
-    let is_data = |line: &&Rc<Line>| !line.is_sentence();
+    let is_data = |line: &&Rc<ParsedLine>| !line.is_sentence();
     let facts = || scope.lines.iter().filter(is_data).flat_map(|line| &line.facts).filter(|fact| fact.is_firm());
     let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
-    let figures = facts().filter(|fact| fact.kind == Kind::Amount || is_time && !fact.kind.is_label()).count();
+    let figures = facts().filter(|fact| fact.kind == FactKind::Amount || is_time && !fact.kind.is_label()).count();
     // Nothing is worked out that is larger than the two largest figures multiplied, or than a hundred of one.
     let mut sizes: Vec<f64> = facts().filter_map(|fact| Some(fact.quantity?.in_unit_of(&own).abs())).collect();
     sizes.sort_by(|a, b| b.total_cmp(a));

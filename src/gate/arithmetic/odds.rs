@@ -6,8 +6,8 @@
 
 use foldhash::HashMap;
 
-use super::{Calculation, Plainness, Search, Suspicion};
-use crate::gate::reading::{Bound, Cue, Fact, Measure, Quantity};
+use super::{Calculation, FormulaConfidence, FormulaSearchResult, SuspectedCopyError};
+use crate::gate::reading::{Cue, Exactness, Fact, Measure, Quantity};
 
 const CHANCE: f64 = 0.1;
 /// A result is as likely as another if it has this share of the other's weight.
@@ -37,11 +37,11 @@ const FAR_FETCHED: f64 = 0.15;
 /// The claim is surely wrong if the formulas that give its value have less than this share of that weight.
 const UNLIKELY: f64 = 0.02;
 
-pub struct Odds<'a> {
+pub struct FormulaScorer<'a> {
     pub claimed: &'a Fact,
     /// For a date or a time, an exact count of days or minutes.
     pub quantity: Quantity,
-    suspicion: Suspicion,
+    suspicion: SuspectedCopyError,
     /// The likeliest formula that gives the value, and the likeliest that gives another of its size.
     matching: Option<(f64, Calculation)>,
     differing: Option<(f64, Calculation)>,
@@ -54,11 +54,11 @@ pub struct Odds<'a> {
     tried: usize,
 }
 
-impl<'a> Odds<'a> {
-    pub fn new(claimed: &'a Fact, suspicion: Suspicion) -> Self {
+impl<'a> FormulaScorer<'a> {
+    pub fn new(claimed: &'a Fact, suspicion: SuspectedCopyError) -> Self {
         Self {
             claimed,
-            quantity: claimed.quantity.unwrap_or(Quantity::exactly(FEWEST_FIGURES)),
+            quantity: claimed.quantity.unwrap_or(Quantity::exact_count(FEWEST_FIGURES)),
             suspicion,
             matching: None,
             differing: None,
@@ -69,12 +69,12 @@ impl<'a> Odds<'a> {
         }
     }
 
-    pub fn tried(&self) -> usize {
+    pub fn tried_count(&self) -> usize {
         self.tried
     }
 
     /// `explain` is only called for a result that may be shown.
-    pub fn offer(&mut self, number: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+    pub fn consider(&mut self, number: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
         self.tried += 1;
         if !number.is_finite() || weight <= 0.0 {
             return;
@@ -87,15 +87,16 @@ impl<'a> Odds<'a> {
                 self.matching = Some((weight, explain(compared)));
             }
         } else if (1.0 / SAME_SIZE..=SAME_SIZE).contains(&size) {
-            let heaviest = self.others.entry((compared / self.quantity.grain()).round() as i64).or_default();
+            let heaviest = self.others.entry((compared / self.quantity.resolution()).round() as i64).or_default();
             *heaviest = heaviest.max(weight);
-            let is_named =
-                self.claimed.sounds_computed() || self.claimed.near.has(Cue::Share) || self.claimed.is_share();
+            let is_named = self.claimed.is_described_as_computed()
+                || self.claimed.near_cues.has(Cue::Share)
+                || self.claimed.is_share_or_multiple();
             let may_be_evident =
                 is_named && weight >= EVIDENT && (size - 1.0).abs() <= SLIP && outweighs(&self.evident);
             if may_be_evident || outweighs(&self.differing) {
                 let calculation = explain(compared);
-                if may_be_evident && calculation.plainness == Plainness::Evident {
+                if may_be_evident && calculation.confidence == FormulaConfidence::Evident {
                     self.evident = Some((weight, calculation.clone()));
                 }
                 if outweighs(&self.differing) {
@@ -109,22 +110,23 @@ impl<'a> Odds<'a> {
 
     /// Whether the value may be a rounded result. A plain number of people or things is not.
     fn may_be_rounded(&self) -> bool {
-        let Quantity { measure, bound, scale, step, number, .. } = self.quantity;
-        let is_plain_count = matches!(measure, Measure::Count(_)) && bound == Bound::Exact && scale == 1.0;
-        let is_rate = self.claimed.far.has_any(&[Cue::Average, Cue::Median, Cue::Per, Cue::Share, Cue::Monthly]);
+        let Quantity { measure, exactness: bound, scale, precision: step, number, .. } = self.quantity;
+        let is_plain_count = matches!(measure, Measure::Count(_)) && bound == Exactness::Exact && scale == 1.0;
+        let is_rate =
+            self.claimed.sentence_cues.has_any(&[Cue::Average, Cue::Median, Cue::Per, Cue::Share, Cue::Monthly]);
         !is_plain_count || step < 1.0 || number >= 100.0 || is_rate
     }
 
     /// Offers a change, whose sign must be the one that the claim writes.
-    pub fn offer_change(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
-        if !self.quantity.signed || number * self.quantity.number >= 0.0 {
-            self.offer_scaled(number, scale, weight, explain);
+    pub fn consider_change(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+        if !self.quantity.has_sign || number * self.quantity.number >= 0.0 {
+            self.consider_scaled(number, scale, weight, explain);
         }
     }
 
     /// Offers a result in the scale of operands that are written with `scale`. Where only one side has a scale,
     /// as in "31 thousand" from a table that names none, the other is taken to mean it too.
-    pub fn offer_scaled(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+    pub fn consider_scaled(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
         let own = self.quantity;
         let rescaled = match (own.scale > 1.0, scale > 1.0) {
             _ if own.measure.is_share() => number,
@@ -133,17 +135,17 @@ impl<'a> Odds<'a> {
             _ => number,
         };
         let distance = |number: f64| (number / own.number).abs().ln().abs();
-        self.offer(if distance(rescaled) < distance(number) { rescaled } else { number }, weight, explain);
+        self.consider(if distance(rescaled) < distance(number) { rescaled } else { number }, weight, explain);
     }
 
-    pub fn conclude(self) -> Search {
+    pub fn finish(self) -> FormulaSearchResult {
         // A copy from the wrong place is not one of many figures, however many digits it has.
         let (most, other_cause) = match self.suspicion {
-            Suspicion::None => (MOST_FIGURES, 0.0),
-            Suspicion::Miscopied => (MOST_MISCOPIED, MISCOPIED),
-            Suspicion::Misplaced => (FEWEST_FIGURES, MISPLACED),
+            SuspectedCopyError::None => (MOST_FIGURES, 0.0),
+            SuspectedCopyError::Miscopied => (MOST_MISCOPIED, MISCOPIED),
+            SuspectedCopyError::Misplaced => (FEWEST_FIGURES, MISPLACED),
         };
-        let figures = self.quantity.distinctness().clamp(FEWEST_FIGURES, most);
+        let figures = self.quantity.distinct_value_count().clamp(FEWEST_FIGURES, most);
         let heaviest = self.differing.as_ref().map_or(0.0, |(weight, _)| *weight);
         let matching = self.matching.as_ref().map_or(0.0, |(weight, _)| *weight);
         let as_likely = self.others.values().filter(|other| **other * AS_LIKELY > matching).count();
@@ -155,9 +157,9 @@ impl<'a> Odds<'a> {
             // A far-fetched formula does not outweigh the one that the claim itself points to.
             return match self.evident {
                 Some((weight, calculation)) if matching < weight * FAR_FETCHED && self.claimed.cell.is_none() => {
-                    Search::Differs { calculation, sure: false }
+                    FormulaSearchResult::Differs { calculation, sure: false }
                 }
-                _ => Search::Found(calculation),
+                _ => FormulaSearchResult::Found(calculation),
             };
         }
         // A formula that the claim itself points to is the one that was meant, unless a likelier one gives the value.
@@ -165,17 +167,17 @@ impl<'a> Odds<'a> {
             self.evident.filter(|(weight, _)| *weight >= EVIDENT.max(heaviest * EVIDENT))
         {
             let is_alone = self.others.values().filter(|other| **other >= weight * AS_LIKELY).count() <= 1;
-            return Search::Differs { calculation, sure: is_alone && matching < weight * UNLIKELY };
+            return FormulaSearchResult::Differs { calculation, sure: is_alone && matching < weight * UNLIKELY };
         }
         let mut weights: Vec<f64> = self.others.into_values().collect();
         weights.sort_by(|a, b| b.total_cmp(a));
         let next = weights.get(1).copied().unwrap_or(0.0).max(matching);
         let leads = heaviest >= LIKELY.max(next * LIKELY_LEAD) && self.claimed.quantity.is_some();
         match self.differing {
-            Some((_, calculation)) if leads && calculation.plainness > Plainness::Guess => {
-                Search::Differs { calculation, sure: false }
+            Some((_, calculation)) if leads && calculation.confidence > FormulaConfidence::Guess => {
+                FormulaSearchResult::Differs { calculation, sure: false }
             }
-            _ => Search::Nothing,
+            _ => FormulaSearchResult::NotFound,
         }
     }
 }

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::groups::{self, Group};
-use super::totals::Totals;
-use crate::gate::reading::{Age, Cue, Fact, Line, Measure, Quantity, Spot, Terms, grouped};
-use crate::gate::scope::{Scope, affinity};
+use super::groups::{self, AddendGroup};
+use super::totals::TableSumCache;
+use crate::gate::reading::{
+    ChangeEnd, Cue, Fact, Measure, ParsedLine, Quantity, TextSpan, WeightedTerms, format_with_commas,
+};
+use crate::gate::scope::{EvidenceScope, term_fit};
 
 /// Each shared word multiplies an operand's weight by e to this power.
 const SHARPNESS: f64 = 0.9;
@@ -28,19 +30,19 @@ const NAMED_ROW: f32 = 0.9;
 
 /// A value of the work that has been checked, and so may feed another.
 #[derive(Clone)]
-pub struct Checked {
+pub struct VerifiedValue {
     pub fact: Rc<Fact>,
     /// The source's value that it repeats, or the first addend of the sum that it is.
-    pub origin: Option<Rc<Fact>>,
-    pub is_result: bool,
+    pub source_fact: Option<Rc<Fact>>,
+    pub is_computed: bool,
     /// Before rounding.
-    pub number: Option<f64>,
-    pub spots: Vec<Spot>,
+    pub unrounded_number: Option<f64>,
+    pub source_spans: Vec<TextSpan>,
 }
 
 /// How far a checked value stands from the claim.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Distance {
+pub enum ClaimDistance {
     SameClaim,
     SameLine,
     NextClaim,
@@ -51,60 +53,60 @@ pub enum Distance {
 pub struct Operand {
     /// Where it stands: in the work if it is repeated there, and else in a source.
     pub fact: Rc<Fact>,
-    pub origin: Rc<Fact>,
+    pub source_fact: Rc<Fact>,
     pub quantity: Option<Quantity>,
     pub weight: f64,
     /// Whether it is a sum that neither the sources nor a table's layout name.
-    pub is_guess: bool,
+    pub is_guessed_sum: bool,
     /// Whether it is a number of rows.
-    pub is_count: bool,
+    pub is_row_count: bool,
     /// Whether it stands in the claim itself.
-    pub is_own: bool,
+    pub is_in_claim: bool,
     pub is_given: bool,
-    pub is_result: bool,
+    pub is_computed: bool,
     /// Whether it stands in a finished sentence of the work.
-    pub is_in_a_sentence: bool,
+    pub is_in_sentence: bool,
     /// Whether the claim names its row. None if the claim names no row of its table.
     pub is_in_named_row: Option<bool>,
-    pub spots: Vec<Spot>,
+    pub source_spans: Vec<TextSpan>,
     /// Whether a share that has been checked is a share of it.
-    pub is_a_base: bool,
+    pub is_share_base: bool,
     /// Where the values stand that add up to it.
-    pub parts: Vec<Spot>,
+    pub addend_spans: Vec<TextSpan>,
     /// For a sum that nobody has stated, its addends.
-    pub addends: Option<String>,
+    pub addends_text: Option<String>,
 }
 
-pub struct Pool<'a> {
-    pub asked: &'a Terms,
+pub struct OperandPool<'a> {
+    pub claim_terms: &'a WeightedTerms,
     /// Heaviest first.
     pub(super) operands: Vec<Operand>,
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<AddendGroup>,
     /// The lines of the sources and of the work, for counting, each with its least weight.
-    pub(super) lines: Vec<(&'a Line, f64)>,
-    pub(super) claim: &'a Line,
+    pub(super) lines: Vec<(&'a ParsedLine, f64)>,
+    pub(super) claim_line: &'a ParsedLine,
     /// Whether the claim cites mostly finished sentences, whose figures are seldom worked on unless it says so.
     pub(super) is_prose: bool,
 }
 
 impl Operand {
-    pub fn of_fact(fact: &Rc<Fact>) -> Self {
+    pub fn from_fact(fact: &Rc<Fact>) -> Self {
         Self {
             fact: fact.clone(),
-            origin: fact.clone(),
+            source_fact: fact.clone(),
             quantity: fact.quantity,
             weight: 1.0,
-            is_a_base: false,
-            is_guess: false,
-            is_count: false,
-            is_own: false,
+            is_share_base: false,
+            is_guessed_sum: false,
+            is_row_count: false,
+            is_in_claim: false,
             is_given: false,
-            is_result: false,
-            is_in_a_sentence: false,
+            is_computed: false,
+            is_in_sentence: false,
             is_in_named_row: None,
-            spots: vec![fact.spot.clone()],
-            parts: Vec::new(),
-            addends: None,
+            source_spans: vec![fact.span.clone()],
+            addend_spans: Vec::new(),
+            addends_text: None,
         }
     }
 
@@ -124,132 +126,150 @@ impl Operand {
         self.quantity.map_or(f64::NAN, |quantity| quantity.in_unit_of(other))
     }
 
-    pub fn has(&self, cue: Cue) -> bool {
-        self.fact.near.has(cue) || self.origin.near.has(cue)
+    pub fn has_cue(&self, cue: Cue) -> bool {
+        self.fact.near_cues.has(cue) || self.source_fact.near_cues.has(cue)
     }
 
     pub fn is_sum(&self) -> bool {
-        self.addends.is_some() || self.is_result && !Rc::ptr_eq(&self.fact, &self.origin)
+        self.addends_text.is_some() || self.is_computed && !Rc::ptr_eq(&self.fact, &self.source_fact)
     }
 
     /// How a formula shows it, where its value is `number`.
-    pub fn shown(&self, number: f64) -> String {
-        match (&self.addends, self.measure()) {
+    pub fn format_number(&self, number: f64) -> String {
+        match (&self.addends_text, self.measure()) {
             (Some(addends), _) => addends.clone(),
-            (None, Some(Measure::Percent)) => format!("{}%", grouped(number, 4)),
-            _ if number < 0.0 => format!("({})", grouped(number, 4)),
-            _ => grouped(number, 4),
+            (None, Some(Measure::Percent)) => format!("{}%", format_with_commas(number, 4)),
+            _ if number < 0.0 => format!("({})", format_with_commas(number, 4)),
+            _ => format_with_commas(number, 4),
         }
     }
 
-    pub fn text(&self) -> String {
-        self.shown(self.number())
+    pub fn to_text(&self) -> String {
+        self.format_number(self.number())
     }
 
     fn meets(&self, other: &Self, test: impl Fn(&Fact, &Fact) -> bool) -> bool {
-        [&self.fact, &self.origin].iter().any(|own| [&other.fact, &other.origin].iter().any(|other| test(own, other)))
+        [&self.fact, &self.source_fact]
+            .iter()
+            .any(|own| [&other.fact, &other.source_fact].iter().any(|other| test(own, other)))
     }
 
-    pub fn is_on_line_of(&self, other: &Self) -> bool {
+    pub fn is_on_same_line(&self, other: &Self) -> bool {
         if self.is_sum() || other.is_sum() {
             // Two sums over the same rows are as near as two cells of one row.
-            let both = self.is_sum() && other.is_sum() && self.origin.is_on_line_of(&other.origin);
-            return both || self.addends.is_none() && other.addends.is_none() && self.fact.is_on_line_of(&other.fact);
+            let both = self.is_sum() && other.is_sum() && self.source_fact.is_on_same_line(&other.source_fact);
+            return both
+                || self.addends_text.is_none()
+                    && other.addends_text.is_none()
+                    && self.fact.is_on_same_line(&other.fact);
         }
-        self.meets(other, Fact::is_on_line_of)
+        self.meets(other, Fact::is_on_same_line)
     }
 
     /// Whether one of the two is a sum that has something of the other in it.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let is_among = |a: &Self, b: &Self| a.addends.is_some() && b.spots.iter().any(|spot| a.spots.contains(spot));
+        let is_among = |a: &Self, b: &Self| {
+            a.addends_text.is_some() && b.source_spans.iter().any(|spot| a.source_spans.contains(spot))
+        };
         is_among(self, other) || is_among(other, self)
     }
 
-    pub fn is_in_column_of(&self, other: &Self) -> bool {
-        self.meets(other, Fact::is_in_column_of)
+    pub fn is_in_same_column(&self, other: &Self) -> bool {
+        self.meets(other, Fact::is_in_same_column)
     }
 
     /// How much of what names one of the two names the other, from 0 to 1.
-    pub fn likeness(&self, other: &Self) -> f64 {
-        let shared = |a: &Fact, b: &Fact| a.label.share_in(&b.terms).max(b.label.share_in(&a.terms));
-        f64::from(shared(&self.fact, &other.fact).max(shared(&self.origin, &other.origin)))
+    pub fn label_similarity(&self, other: &Self) -> f64 {
+        let shared = |a: &Fact, b: &Fact| {
+            a.label_terms.fraction_found_in(&b.terms).max(b.label_terms.fraction_found_in(&a.terms))
+        };
+        f64::from(shared(&self.fact, &other.fact).max(shared(&self.source_fact, &other.source_fact)))
     }
 
     /// How natural it is to set the two against each other.
-    pub fn pairing(&self, other: &Self) -> f64 {
+    pub fn pairing_weight(&self, other: &Self) -> f64 {
         let are_siblings = |a: &Fact, b: &Fact| {
-            a.spot.text == b.spot.text && a.cell.is_none() && a.spot.line.abs_diff(b.spot.line) <= 2
+            a.span.text_id == b.span.text_id && a.cell.is_none() && a.span.line.abs_diff(b.span.line) <= 2
         };
-        let by_place = if self.is_own && other.is_own || self.is_on_line_of(other) {
+        let by_place = if self.is_in_claim && other.is_in_claim || self.is_on_same_line(other) {
             1.0
-        } else if self.is_in_column_of(other) {
+        } else if self.is_in_same_column(other) {
             if self.is_sum() == other.is_sum() { 0.4 } else { 0.1 }
-        } else if self.is_given || other.is_given || self.is_own || other.is_own || self.meets(other, are_siblings) {
+        } else if self.is_given
+            || other.is_given
+            || self.is_in_claim
+            || other.is_in_claim
+            || self.meets(other, are_siblings)
+        {
             0.3
         } else {
             0.05
         };
-        let guessed = if self.is_guess || other.is_guess { 0.4 } else { 1.0 };
-        (by_place + 0.6 * self.likeness(other)) * guessed
+        let guessed = if self.is_guessed_sum || other.is_guessed_sum { 0.4 } else { 1.0 };
+        (by_place + 0.6 * self.label_similarity(other)) * guessed
     }
 
     /// What is left of the weight of a formula over the two, if one is of a row that the claim is not about.
-    pub fn row_fit(&self, other: &Self) -> f64 {
+    pub fn named_row_weight(&self, other: &Self) -> f64 {
         let rows = [self.is_in_named_row, other.is_in_named_row];
-        if rows.contains(&Some(false)) && !self.is_own && !other.is_own { OTHER_ROW } else { 1.0 }
+        if rows.contains(&Some(false)) && !self.is_in_claim && !other.is_in_claim { OTHER_ROW } else { 1.0 }
     }
 
     /// Whether this is the earlier of the two, if their words tell.
     pub fn is_before(&self, other: &Self) -> Option<bool> {
-        let by_age = |a: &Fact, b: &Fact| match (a.age, b.age) {
-            _ if !a.is_on_line_of(b) => None,
-            (Some(Age::Old), None | Some(Age::New)) => Some(true),
-            (None | Some(Age::New), Some(Age::Old)) => Some(false),
+        let by_age = |a: &Fact, b: &Fact| match (a.change_end, b.change_end) {
+            _ if !a.is_on_same_line(b) => None,
+            (Some(ChangeEnd::Old), None | Some(ChangeEnd::New)) => Some(true),
+            (None | Some(ChangeEnd::New), Some(ChangeEnd::Old)) => Some(false),
             _ => None,
         };
-        let period = |operand: &Self| operand.origin.period.or(operand.fact.period);
+        let period = |operand: &Self| operand.source_fact.period.or(operand.fact.period);
         let by_period = period(self).is_before(period(other));
-        by_period.or(by_age(&self.origin, &other.origin)).or(by_age(&self.fact, &other.fact))
+        by_period.or(by_age(&self.source_fact, &other.source_fact)).or(by_age(&self.fact, &other.fact))
     }
 }
 
-impl<'a> Pool<'a> {
+impl<'a> OperandPool<'a> {
     pub fn new(
-        claim: &'a Line,
-        asked: &'a Terms,
-        scope: &'a Scope,
-        checked: &[(&Checked, Distance)],
-        work: &[&'a Line],
-        totals: &Totals,
+        claim: &'a ParsedLine,
+        asked: &'a WeightedTerms,
+        scope: &'a EvidenceScope,
+        checked: &[(&VerifiedValue, ClaimDistance)],
+        work: &[&'a ParsedLine],
+        totals: &TableSumCache,
     ) -> Self {
-        let least = if scope.cited { CITED } else { IN_SOURCES };
-        let tiers = [(&scope.lines, least, 1.0), (&scope.given, GIVEN, 1.0), (&scope.nearby, IN_SOURCES, UNCITED)];
+        let least = if scope.is_cited { CITED } else { IN_SOURCES };
+        let tiers = [
+            (&scope.lines, least, 1.0),
+            (&scope.request_lines, GIVEN, 1.0),
+            (&scope.nearby_lines, IN_SOURCES, UNCITED),
+        ];
         let mut scored: Vec<(Operand, f32, f64, f64)> = Vec::new();
         for (tier, (lines, least, factor)) in tiers.into_iter().enumerate() {
             for fact in lines.iter().flat_map(|line| &line.facts).filter(|fact| is_operand(fact)) {
-                let operand = Operand { is_given: tier == 1, ..Operand::of_fact(fact) };
-                scored.push((operand, affinity(asked, fact), least, factor));
+                let operand = Operand { is_given: tier == 1, ..Operand::from_fact(fact) };
+                scored.push((operand, term_fit(asked, fact), least, factor));
             }
         }
         for (checked, distance) in checked.iter().filter(|(checked, _)| is_operand(&checked.fact)) {
             let least = match distance {
-                Distance::SameClaim => IN_SAME_CLAIM,
-                Distance::SameLine => IN_SAME_LINE,
-                Distance::NextClaim => IN_NEXT_CLAIM,
-                Distance::Far if checked.is_result => RESULT,
-                Distance::Far => IN_SOURCES,
+                ClaimDistance::SameClaim => IN_SAME_CLAIM,
+                ClaimDistance::SameLine => IN_SAME_LINE,
+                ClaimDistance::NextClaim => IN_NEXT_CLAIM,
+                ClaimDistance::Far if checked.is_computed => RESULT,
+                ClaimDistance::Far => IN_SOURCES,
             };
             // A total stands right above or below the list that it adds up.
             let is_beside =
-                checked.fact.spot.text == claim.text_id && checked.fact.spot.line.abs_diff(claim.number) <= 6;
+                checked.fact.span.text_id == claim.text_id && checked.fact.span.line.abs_diff(claim.number) <= 6;
             let least = if is_beside && claim.cues.has(Cue::Total) { least.max(IN_NEXT_CLAIM) } else { least };
-            let is_own = *distance == Distance::SameClaim;
+            let is_own = *distance == ClaimDistance::SameClaim;
             // The claim's own values share all its words, which says nothing.
-            let fit = if *distance <= Distance::SameLine { 0.0 } else { affinity(asked, &checked.fact) };
-            let factor = if scope.cited && !is_own { UNCITED } else { 1.0 };
-            let is_its_line = |line: &&&Line| line.facts.iter().any(|fact| Rc::ptr_eq(fact, &checked.fact));
+            let fit = if *distance <= ClaimDistance::SameLine { 0.0 } else { term_fit(asked, &checked.fact) };
+            let factor = if scope.is_cited && !is_own { UNCITED } else { 1.0 };
+            let is_its_line = |line: &&&ParsedLine| line.facts.iter().any(|fact| Rc::ptr_eq(fact, &checked.fact));
             let is_in_a_sentence = work.iter().find(is_its_line).is_some_and(|line| line.is_sentence());
-            scored.push((Operand { is_in_a_sentence, ..checked.operand(is_own) }, fit, least, factor));
+            scored.push((Operand { is_in_sentence: is_in_a_sentence, ..checked.operand(is_own) }, fit, least, factor));
         }
         // A figure of a year that the claim does not name is seldom meant, unless it is the one compared with.
         let years: Vec<u32> = claim.facts.iter().filter_map(|fact| fact.as_period().year).collect();
@@ -266,49 +286,55 @@ impl<'a> Pool<'a> {
             .into_iter()
             .map(|(operand, fit, least, factor)| Operand { weight: weigh(fit).max(least) * factor, ..operand })
             .collect();
-        let mut groups = groups::of(&operands);
-        groups.extend(totals.groups(scope, asked, &|fit| weigh(fit).max(IN_SOURCES)));
+        let mut groups = groups::find_addend_groups(&operands);
+        groups.extend(totals.addend_groups(scope, asked, &|fit| weigh(fit).max(IN_SOURCES)));
         operands = without_repeats(operands);
         mark_named_rows(&mut operands, claim);
         for operand in &mut operands {
-            let is_its_share = |(checked, _): &(&Checked, Distance)| {
-                checked.is_result && checked.fact.is_share() && checked.spots.last() == Some(&operand.origin.spot)
+            let is_its_share = |(checked, _): &(&VerifiedValue, ClaimDistance)| {
+                checked.is_computed
+                    && checked.fact.is_share_or_multiple()
+                    && checked.source_spans.last() == Some(&operand.source_fact.span)
             };
-            operand.is_a_base = checked.iter().any(is_its_share);
-            let is_its_sum = |group: &&Group| {
-                (group.size > 2 || group.size > 1 && group.is_whole) && group.sum.number() == operand.number()
+            operand.is_share_base = checked.iter().any(is_its_share);
+            let is_its_sum = |group: &&AddendGroup| {
+                (group.member_count > 2 || group.member_count > 1 && group.is_complete_set)
+                    && group.sum.number() == operand.number()
             };
-            operand.parts = groups.iter().filter(is_its_sum).flat_map(|group| group.sum.spots.clone()).collect();
+            operand.addend_spans =
+                groups.iter().filter(is_its_sum).flat_map(|group| group.sum.source_spans.clone()).collect();
         }
         operands.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let groups = groups::heaviest(groups);
+        let groups = groups::keep_likeliest_groups(groups);
 
-        let mut lines: Vec<(&Line, f64)> = scope.lines.iter().map(|line| (&**line, least)).collect();
+        let mut lines: Vec<(&ParsedLine, f64)> = scope.lines.iter().map(|line| (&**line, least)).collect();
         lines.extend(work.iter().map(|line| (*line, RESULT)));
-        let is_prose = scope.cited && scope.is_prose();
-        Self { asked, operands, groups, lines, claim, is_prose }
+        let is_prose = scope.is_cited && scope.is_prose();
+        Self { claim_terms: asked, operands, groups, lines, claim_line: claim, is_prose }
     }
 
     /// Whether `fact` stands on a line that the claim is checked against, or in the work.
-    pub(super) fn is_on_its_lines(&self, fact: &Fact) -> bool {
-        self.lines.iter().any(|(line, _)| (line.text_id, line.number) == (fact.spot.text, fact.spot.line))
+    pub(super) fn has_line_of(&self, fact: &Fact) -> bool {
+        self.lines.iter().any(|(line, _)| (line.text_id, line.number) == (fact.span.text_id, fact.span.line))
     }
 
     /// The heaviest `most` amounts whose measure passes `test`.
-    pub(super) fn amounts(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
+    pub(super) fn top_amounts(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
         let fits = |operand: &&Operand| operand.measure().is_some_and(&test) && operand.number() != 0.0;
         let mut fitting = self.operands.iter().filter(fits);
         let mut amounts: Vec<&Operand> = fitting.by_ref().take(most).collect();
         // A whole is seldom named, so it is kept however light it is.
-        amounts.extend(fitting.filter(|operand| !operand.parts.is_empty() || operand.is_a_base).take(4));
+        amounts.extend(fitting.filter(|operand| !operand.addend_spans.is_empty() || operand.is_share_base).take(4));
         amounts
     }
 
     /// Those amounts, and the likeliest sums that nobody has stated.
-    pub(super) fn amounts_and_sums(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
-        let mut amounts = self.amounts(most, &test);
+    pub(super) fn top_amounts_and_sums(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
+        let mut amounts = self.top_amounts(most, &test);
         let is_new = |sum: &&Operand| amounts.iter().all(|amount| amount.number() != sum.number());
-        let is_natural = |group: &&Group| !group.sum.is_guess || group.is_whole && group.size > 2 && !group.sum.is_own;
+        let is_natural = |group: &&AddendGroup| {
+            !group.sum.is_guessed_sum || group.is_complete_set && group.member_count > 2 && !group.sum.is_in_claim
+        };
         let sums = self
             .groups
             .iter()
@@ -321,37 +347,38 @@ impl<'a> Pool<'a> {
     }
 }
 
-impl Checked {
+impl VerifiedValue {
     fn operand(&self, is_own: bool) -> Operand {
-        let exact = |quantity: Quantity| Quantity { number: self.number.unwrap_or(quantity.number), ..quantity };
+        let exact =
+            |quantity: Quantity| Quantity { number: self.unrounded_number.unwrap_or(quantity.number), ..quantity };
         Operand {
-            origin: self.origin.clone().unwrap_or_else(|| self.fact.clone()),
+            source_fact: self.source_fact.clone().unwrap_or_else(|| self.fact.clone()),
             quantity: self.fact.quantity.map(exact),
-            is_own,
-            is_result: self.is_result,
-            spots: self.spots.clone(),
-            ..Operand::of_fact(&self.fact)
+            is_in_claim: is_own,
+            is_computed: self.is_computed,
+            source_spans: self.source_spans.clone(),
+            ..Operand::from_fact(&self.fact)
         }
     }
 }
 
 /// A claim that names a row of a table is about that row.
-fn mark_named_rows(operands: &mut [Operand], claim: &Line) {
+fn mark_named_rows(operands: &mut [Operand], claim: &ParsedLine) {
     let named_share = |operand: &Operand| {
-        let cell = operand.origin.cell.as_ref().filter(|cell| !cell.in_total_row && !operand.is_sum())?;
-        Some(cell.row_terms.share_in(&claim.terms))
+        let cell = operand.source_fact.cell.as_ref().filter(|cell| !cell.is_in_total_row && !operand.is_sum())?;
+        Some(cell.row_terms.fraction_found_in(&claim.terms))
     };
     let is_named = |operand: &&Operand| named_share(operand).is_some_and(|share| share >= NAMED_ROW);
-    let named: Vec<Rc<Fact>> = operands.iter().filter(is_named).map(|operand| operand.origin.clone()).collect();
-    for operand in operands.iter_mut().filter(|operand| !operand.is_own) {
-        if named.iter().any(|cell| cell.is_in_table_of(&operand.origin)) {
+    let named: Vec<Rc<Fact>> = operands.iter().filter(is_named).map(|operand| operand.source_fact.clone()).collect();
+    for operand in operands.iter_mut().filter(|operand| !operand.is_in_claim) {
+        if named.iter().any(|cell| cell.is_in_same_table(&operand.source_fact)) {
             operand.is_in_named_row = named_share(operand).map(|share| share > 0.0);
         }
     }
 }
 
 fn is_operand(fact: &Fact) -> bool {
-    fact.is_firm() || fact.is_demanded() && fact.quantity.is_some_and(|quantity| quantity.number != 1.0)
+    fact.is_firm() || fact.needs_source() && fact.quantity.is_some_and(|quantity| quantity.number != 1.0)
 }
 
 /// A source's value and its copies in the work are one operand.
@@ -359,7 +386,7 @@ fn without_repeats(operands: Vec<Operand>) -> Vec<Operand> {
     let mut kept: Vec<Operand> = Vec::new();
     let mut by_origin: HashMap<*const Fact, usize> = HashMap::default();
     for operand in operands {
-        let key = Rc::as_ptr(if operand.is_result { &operand.fact } else { &operand.origin });
+        let key = Rc::as_ptr(if operand.is_computed { &operand.fact } else { &operand.source_fact });
         let index = *by_origin.entry(key).or_insert(kept.len());
         match kept.get_mut(index) {
             None => kept.push(operand),

@@ -1,73 +1,81 @@
 //! Puts the outcome of one value into the words of the record.
 
-use crate::gate::matching::Match;
-use crate::gate::reading::{Fact, Library, Spot};
-use crate::gate::report::{ClaimValue, Finding, Place};
-use crate::gate::verify::Outcome;
-use crate::model::text::shorten;
+use crate::gate::matching::MatchKind;
+use crate::gate::reading::{Fact, TextCache, TextSpan};
+use crate::gate::report::{ClaimFinding, ClaimValue, SourceLocation};
+use crate::gate::verify::ValueOutcome;
+use crate::model::text::truncate_chars;
 
 /// A finding quotes this many characters of a value.
-pub const SHOWN_CHARS: usize = 120;
+pub const MAX_QUOTED_CHARS: usize = 120;
 
 /// What there is to say of one value.
-pub struct Said {
+pub struct ValueRecord {
     pub value: ClaimValue,
-    pub finding: Option<Finding>,
+    pub finding: Option<ClaimFinding>,
     /// The source's bytes that bear on it.
-    pub spots: Vec<Spot>,
+    pub spots: Vec<TextSpan>,
 }
 
-fn place(fact: &Fact, library: &Library) -> Option<Place> {
-    let text = library.get(fact.spot.text).filter(|text| !text.source.path.is_empty())?;
-    Some(Place { path: text.source.path.clone(), line: fact.spot.line })
+fn place(fact: &Fact, library: &TextCache) -> Option<SourceLocation> {
+    let text = library.get(fact.span.text_id).filter(|text| !text.source.path.is_empty())?;
+    Some(SourceLocation { path: text.source.path.clone(), line: fact.span.line })
 }
 
 /// The source's value as the claim would have to write it.
 fn as_claimed(claimed: &Fact, source: &Fact) -> String {
     match claimed.quantity.zip(source.quantity) {
-        Some((own, other)) if claimed.scaled_by_heading || source.scaled_by_heading => {
+        Some((own, other)) if claimed.is_scaled_by_heading || source.is_scaled_by_heading => {
             let is_copied_digits = own.scale == 1.0 && !own.measure.is_money();
-            own.respell(&claimed.written, if is_copied_digits { other.digits() } else { other.in_unit_of(&own) })
+            own.format_like(
+                &claimed.literal,
+                if is_copied_digits { other.unscaled_number() } else { other.in_unit_of(&own) },
+            )
         }
-        _ => shorten(&source.written, SHOWN_CHARS),
+        _ => truncate_chars(&source.literal, MAX_QUOTED_CHARS),
     }
 }
 
 /// None for a value that needs no source. A `cited` claim is told of a unit or a year that its lines lack. A value
 /// that no source has gives [`Finding::Unsourced`], which the caller may make stricter.
-pub fn say(fact: &Fact, outcome: Outcome, cited: bool, library: &Library) -> Option<Said> {
-    let value = shorten(&fact.written, SHOWN_CHARS);
-    let held = outcome.is_settled();
-    let mut record = ClaimValue { range: fact.spot.range.clone(), held, formula: None, right: None };
-    let differs = |rival: &Fact, sure: bool| Finding::Differs {
+pub fn record_value_outcome(
+    fact: &Fact,
+    outcome: ValueOutcome,
+    cited: bool,
+    library: &TextCache,
+) -> Option<ValueRecord> {
+    let value = truncate_chars(&fact.literal, MAX_QUOTED_CHARS);
+    let held = outcome.is_accepted();
+    let mut record = ClaimValue { range: fact.span.range.clone(), held, formula: None, right: None };
+    let differs = |rival: &Fact, sure: bool| ClaimFinding::Differs {
         value: value.clone(),
         right: as_claimed(fact, rival),
         place: place(rival, library),
         sure,
     };
     let (finding, spots) = match outcome {
-        Outcome::Skipped => return None,
-        Outcome::Stated { fact: source, how } => {
+        ValueOutcome::Skipped => return None,
+        ValueOutcome::Stated { fact: source, how } => {
             let finding = match how {
-                Match::NoUnit | Match::NoScale if cited => Some(Finding::NoUnit { value }),
-                Match::DateApart if cited => Some(Finding::DateApart { value }),
-                Match::ScaleLeftOut => Some(Finding::NoScale { value }),
-                Match::OtherScale | Match::OtherSign => {
+                MatchKind::NoUnit | MatchKind::NoScale if cited => Some(ClaimFinding::NoUnit { value }),
+                MatchKind::DateApart if cited => Some(ClaimFinding::DateApart { value }),
+                MatchKind::ScaleLeftOut => Some(ClaimFinding::NoScale { value }),
+                MatchKind::OtherScale | MatchKind::OtherSign => {
                     record.held = false;
                     Some(differs(&source, false))
                 }
                 _ => None,
             };
-            (finding, vec![source.spot.clone()])
+            (finding, vec![source.span.clone()])
         }
-        Outcome::Computed(calculation) => {
+        ValueOutcome::Computed(calculation) => {
             record.formula = Some(calculation.formula.clone());
-            record.held = !calculation.reversed;
-            let finding = Finding::Reversed { value, formula: calculation.formula };
-            (if calculation.reversed { Some(finding) } else { None }, calculation.spots)
+            record.held = !calculation.is_reversed;
+            let finding = ClaimFinding::Reversed { value, formula: calculation.formula };
+            (if calculation.is_reversed { Some(finding) } else { None }, calculation.operand_spans)
         }
-        Outcome::Misplaced { found, rival, sure } => {
-            let finding = Finding::Misplaced {
+        ValueOutcome::Misplaced { found, rival, sure } => {
+            let finding = ClaimFinding::Misplaced {
                 value,
                 owner: found.cell.as_ref().map(|cell| cell.title.clone()).filter(|title| !title.is_empty()),
                 found: place(&found, library),
@@ -75,20 +83,23 @@ pub fn say(fact: &Fact, outcome: Outcome, cited: bool, library: &Library) -> Opt
                 place: place(&rival, library),
                 sure,
             };
-            (Some(finding), vec![rival.spot.clone(), found.spot.clone()])
+            (Some(finding), vec![rival.span.clone(), found.span.clone()])
         }
-        Outcome::Unrelated(found) => {
-            (Some(Finding::Unrelated { value, found: place(&found, library) }), vec![found.spot.clone()])
+        ValueOutcome::Unrelated(found) => {
+            (Some(ClaimFinding::Unrelated { value, found: place(&found, library) }), vec![found.span.clone()])
         }
-        Outcome::Differs { rival, sure } => (Some(differs(&rival, sure)), vec![rival.spot.clone()]),
-        Outcome::Miscalculated { calculation, sure } => {
-            let right = fact.quantity.map(|own| own.respell(&fact.written, calculation.number)).unwrap_or_default();
+        ValueOutcome::Differs { rival, sure } => (Some(differs(&rival, sure)), vec![rival.span.clone()]),
+        ValueOutcome::Miscalculated { calculation, sure } => {
+            let right = fact.quantity.map(|own| own.format_like(&fact.literal, calculation.result)).unwrap_or_default();
             record.formula = Some(calculation.formula.clone());
-            (Some(Finding::Miscalculated { value, right, formula: calculation.formula, sure }), calculation.spots)
+            (
+                Some(ClaimFinding::Miscalculated { value, right, formula: calculation.formula, sure }),
+                calculation.operand_spans,
+            )
         }
-        Outcome::NotRecomputed => (Some(Finding::NotRecomputed { value }), Vec::new()),
-        Outcome::Absent => (Some(Finding::Unsourced { value }), Vec::new()),
+        ValueOutcome::NotRecomputed => (Some(ClaimFinding::NotRecomputed { value }), Vec::new()),
+        ValueOutcome::Absent => (Some(ClaimFinding::Unsourced { value }), Vec::new()),
     };
-    record.right = finding.as_ref().and_then(Finding::right).map(str::to_owned);
-    Some(Said { value: record, finding, spots })
+    record.right = finding.as_ref().and_then(ClaimFinding::correct_value).map(str::to_owned);
+    Some(ValueRecord { value: record, finding, spots })
 }

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::gate::elsewhere::{Sought, first_lines};
-use crate::gate::reading::Text;
-use crate::gate::report::{Claim, Finding, Place};
-use crate::gate::sieve::Sieve;
+use crate::gate::elsewhere::{SoughtValue, find_first_lines};
+use crate::gate::reading::ParsedText;
+use crate::gate::report::{Claim, ClaimFinding, SourceLocation};
+use crate::gate::sieve::DigitPrefilter;
 
 /// A missing value, to be looked for in the rest of its files.
-pub struct Lost {
-    pub claim: usize,
-    pub finding: usize,
-    pub sought: Sought,
-    pub files: Rc<[Rc<Text>]>,
+pub struct MissingValue {
+    pub claim_index: usize,
+    pub finding_index: usize,
+    pub sought: SoughtValue,
+    pub files: Rc<[Rc<ParsedText>]>,
 }
 
 /// Each file is passed over once, however many values were lost.
-pub fn locate(lost: &[Lost], claims: &mut [Claim]) {
-    let mut by_file: BTreeMap<&str, (&Text, Vec<&Lost>)> = BTreeMap::new();
+pub fn locate_missing_values(lost: &[MissingValue], claims: &mut [Claim]) {
+    let mut by_file: BTreeMap<&str, (&ParsedText, Vec<&MissingValue>)> = BTreeMap::new();
     for lost in lost {
         for file in lost.files.iter() {
             by_file.entry(&file.source.path).or_insert((file, Vec::new())).1.push(lost);
@@ -26,17 +26,19 @@ pub fn locate(lost: &[Lost], claims: &mut [Claim]) {
     }
     for (file, lost) in by_file.into_values() {
         let source = &file.source;
-        let sought: Vec<&Sought> = lost.iter().map(|lost| &lost.sought).collect();
-        let written = lost.iter().map(|lost| claims[lost.claim].findings[lost.finding].missing());
-        let sieve = Sieve::new(source, sought.iter().copied().zip(written.flatten()));
-        let passes =
-            |number: &usize| sieve.as_ref().is_none_or(|sieve| sieve.passes(source.line(*number).unwrap_or_default()));
-        let lines = (1..=source.line_count()).filter(passes).map(|number| (number, file.parted(number)));
-        for (lost, line) in lost.iter().zip(first_lines(&sought, lines)) {
-            if let Finding::Missing { elsewhere: place @ None, .. } | Finding::Uncited { elsewhere: place @ None, .. } =
-                &mut claims[lost.claim].findings[lost.finding]
+        let sought: Vec<&SoughtValue> = lost.iter().map(|lost| &lost.sought).collect();
+        let written = lost.iter().map(|lost| claims[lost.claim_index].findings[lost.finding_index].missing_value());
+        let sieve = DigitPrefilter::new(source, sought.iter().copied().zip(written.flatten()));
+        let passes = |number: &usize| {
+            sieve.as_ref().is_none_or(|sieve| sieve.may_match(source.line(*number).unwrap_or_default()))
+        };
+        let lines = (1..=source.line_count()).filter(passes).map(|number| (number, file.line_with_cell_bars(number)));
+        for (lost, line) in lost.iter().zip(find_first_lines(&sought, lines)) {
+            if let ClaimFinding::Missing { elsewhere: place @ None, .. }
+            | ClaimFinding::Uncited { elsewhere: place @ None, .. } =
+                &mut claims[lost.claim_index].findings[lost.finding_index]
             {
-                *place = line.map(|line| Place { path: source.path.clone(), line });
+                *place = line.map(|line| SourceLocation { path: source.path.clone(), line });
             }
         }
     }

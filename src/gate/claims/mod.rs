@@ -1,6 +1,6 @@
 //! Turns the statements of a page and of its deliverables into checked claims.
 //!
-//! Each statement becomes an [`Entry`]. `scopes` gives it the lines that it is checked against: those that it
+//! Each statement becomes an [`ResolvedStatement`]. `scopes` gives it the lines that it is checked against: those that it
 //! cites, or those that Sophie finds. `verify` decides on every value of the work at once, and `record` writes
 //! the result down with the source lines beside it.
 
@@ -14,19 +14,19 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::arithmetic::written;
-use super::cite::{Cite, Target};
-use super::document::{self, Sentence, Setting};
-use super::draft::{Draft, Place};
+use super::cite::{CitationTarget, ParsedCitation};
+use super::document::{self, DeliverableSentence, SentenceKind};
+use super::draft::{PageSection, UncheckedClaim};
 use super::footnotes::Footnotes;
-use super::passage::Passage;
-use super::reading::{Cue, Library, Line, Position};
-use super::report::{Citation, Claim, Finding};
-use super::scope::Scope;
-use super::shelf::Shelf;
-use super::source::{Source, Sources};
-use super::verify::{self, Subject};
+use super::passage::CitedPassage;
+use super::reading::{Cue, LinePosition, ParsedLine, TextCache};
+use super::report::{Citation, Claim, ClaimFinding};
+use super::scope::EvidenceScope;
+use super::shelf::CitationResolver;
+use super::source::{Source, SourceProvider};
+use super::verify::{self, PreparedClaim};
 use super::{CheckInput, Deliverable};
-use crate::model::text::nfc;
+use crate::model::text::to_nfc;
 
 /// The deliverables of one check have this many statements checked. The rest are reported as not checked.
 const MOST_STATEMENTS: usize = 10_000;
@@ -35,7 +35,7 @@ const FEWEST_WORDS: f32 = 2.0;
 
 /// What is asked of a statement that cites nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum StatementRole {
     /// A row of a page's evidence, which must cite.
     Evidence,
     /// A row of a page's summary. Its values must be on the lines that the page cites.
@@ -49,23 +49,30 @@ enum Role {
 }
 
 /// A statement, with its citations followed.
-struct Entry {
+struct ResolvedStatement {
     file: Option<String>,
-    role: Role,
+    role: StatementRole,
     /// Whether it admits that it has no source.
-    assumed: bool,
+    admits_unverified: bool,
     cites_a_url: bool,
-    citations: Vec<(Citation, Option<Rc<Passage>>)>,
-    findings: Vec<Finding>,
+    citations: Vec<(Citation, Option<Rc<CitedPassage>>)>,
+    findings: Vec<ClaimFinding>,
 }
 
-impl Entry {
-    fn new(file: Option<String>, role: Role, assumed: bool, cites: &[Cite], shelf: &mut Shelf<impl Sources>) -> Self {
-        let cites_a_url = cites.iter().any(|cite| cite.target == Target::Url);
-        let mut entry = Self { file, role, assumed, cites_a_url, citations: Vec::new(), findings: Vec::new() };
+impl ResolvedStatement {
+    fn new(
+        file: Option<String>,
+        role: StatementRole,
+        assumed: bool,
+        cites: &[ParsedCitation],
+        shelf: &mut CitationResolver<impl SourceProvider>,
+    ) -> Self {
+        let cites_a_url = cites.iter().any(|cite| cite.target == CitationTarget::Url);
+        let mut entry =
+            Self { file, role, admits_unverified: assumed, cites_a_url, citations: Vec::new(), findings: Vec::new() };
         let mut seen = HashSet::new();
         for cite in cites {
-            let (citation, passage, finding) = shelf.follow(cite);
+            let (citation, passage, finding) = shelf.resolve(cite);
             let name = citation.path.clone().unwrap_or_else(|| citation.written.clone());
             if seen.insert((name, citation.spans.clone())) {
                 entry.findings.extend(finding);
@@ -75,31 +82,50 @@ impl Entry {
         entry
     }
 
-    fn passages(&self) -> impl Iterator<Item = &Rc<Passage>> {
+    fn passages(&self) -> impl Iterator<Item = &Rc<CitedPassage>> {
         self.citations.iter().filter_map(|(_, passage)| passage.as_ref())
     }
 
     fn cites_a_draft(&self) -> bool {
-        self.passages().any(|passage| passage.source.draft)
+        self.passages().any(|passage| passage.source.is_draft)
     }
 
     fn is_on_page(&self) -> bool {
-        matches!(self.role, Role::Evidence | Role::Summary)
+        matches!(self.role, StatementRole::Evidence | StatementRole::Summary)
     }
 }
 
 /// The claims of the page, with the cited ones first, and then those of the deliverables.
-pub fn check(drafts: Vec<Draft>, work: &CheckInput, shelf: &mut Shelf<impl Sources>) -> Vec<Claim> {
-    let mut library = Library::default();
+pub fn check_claims(
+    drafts: Vec<UncheckedClaim>,
+    work: &CheckInput,
+    shelf: &mut CitationResolver<impl SourceProvider>,
+) -> Vec<Claim> {
+    let mut library = TextCache::default();
     let (mut entries, mut subjects) = (Vec::new(), Vec::new());
     for draft in drafts {
-        let role = if draft.place == Place::Summary { Role::Summary } else { Role::Evidence };
-        entries.push(Entry::new(work.page_name.clone(), role, draft.unverified, &draft.cites, shelf));
-        let (line, formulas) = written::read(&draft.text, Position { number: draft.line, ..Position::nowhere() });
-        subjects.push(Subject { line, formulas, scope: Scope::default(), table: None, is_title: draft.is_heading });
+        let role = if draft.section == PageSection::Summary { StatementRole::Summary } else { StatementRole::Evidence };
+        entries.push(ResolvedStatement::new(
+            work.page_name.clone(),
+            role,
+            draft.admits_unverified,
+            &draft.citations,
+            shelf,
+        ));
+        let (line, formulas) = written::parse_line_with_formulas(
+            &draft.text,
+            LinePosition { line_number: draft.line, ..LinePosition::detached() },
+        );
+        subjects.push(PreparedClaim {
+            line,
+            formulas,
+            scope: EvidenceScope::default(),
+            table_first_line: None,
+            is_title: draft.is_heading,
+        });
     }
     let cited: Vec<String> =
-        entries.iter().flat_map(Entry::passages).map(|passage| passage.source.path.clone()).collect();
+        entries.iter().flat_map(ResolvedStatement::passages).map(|passage| passage.source.path.clone()).collect();
     let mut room = MOST_STATEMENTS;
     // An excerpt that the page cites is a source, and no part of the work.
     for deliverable in work.deliverables.iter().filter(|file| !cited.iter().any(|path| path.ends_with(&file.name))) {
@@ -108,61 +134,84 @@ pub fn check(drafts: Vec<Draft>, work: &CheckInput, shelf: &mut Shelf<impl Sourc
             subjects.push(subject);
         }
     }
-    scopes::assign(&entries, &mut subjects, work, &mut library);
-    let outcomes = verify::verify(&subjects, &library);
-    record::claims(entries, &subjects, outcomes, &library, work)
+    scopes::assign_scopes(&entries, &mut subjects, work, &mut library);
+    let outcomes = verify::verify_values(&subjects, &library);
+    record::record_claims(entries, &subjects, outcomes, &library, work)
 }
 
 fn statements(
     deliverable: &Deliverable,
     room: &mut usize,
-    library: &mut Library,
-    shelf: &mut Shelf<impl Sources>,
-) -> Vec<(Entry, Subject)> {
-    let text = library.add(&Rc::new(Source::new(deliverable.name.clone(), nfc(deliverable.text).into_owned(), true)));
-    let footnotes = Footnotes::read(text.source.text(), &mut |path| shelf.exists(path));
-    let mut sentences = document::sentences(&text, &footnotes, &mut |path| shelf.exists(path));
-    let left_out = sentences.get(*room).map(|first| first.position.number);
+    library: &mut TextCache,
+    shelf: &mut CitationResolver<impl SourceProvider>,
+) -> Vec<(ResolvedStatement, PreparedClaim)> {
+    let text = library.get_or_insert(&Rc::new(Source::new(
+        deliverable.name.clone(),
+        to_nfc(deliverable.text).into_owned(),
+        true,
+    )));
+    let footnotes = Footnotes::parse(text.source.text(), &mut |path| shelf.path_exists(path));
+    let mut sentences = document::split_sentences(&text, &footnotes, &mut |path| shelf.path_exists(path));
+    let left_out = sentences.get(*room).map(|first| first.position.line_number);
     sentences.truncate(*room);
     *room -= sentences.len();
     let mut statements = Vec::new();
-    for Sentence { text, cites, position, row, setting, assumed, is_cut } in sentences {
+    for DeliverableSentence {
+        text,
+        citations: cites,
+        position,
+        row,
+        kind: setting,
+        is_assumption: assumed,
+        is_truncated: is_cut,
+    } in sentences
+    {
         let (line, formulas) = match &row {
-            Some((table, cells)) => (Line::row(&text, cells, table, position), Vec::new()),
-            None => written::read(&text, position),
+            Some((table, cells)) => (ParsedLine::parse_row(&text, cells, table, position), Vec::new()),
+            None => written::parse_line_with_formulas(&text, position),
         };
         let role = match setting {
-            Setting::Code => Role::Code,
-            Setting::Title => Role::Aside,
-            Setting::Body if row.is_none() && is_aside(&line) => Role::Aside,
-            Setting::Body => Role::Statement,
+            SentenceKind::Code => StatementRole::Code,
+            SentenceKind::Title => StatementRole::Aside,
+            SentenceKind::Body if row.is_none() && is_aside(&line) => StatementRole::Aside,
+            SentenceKind::Body => StatementRole::Statement,
         };
-        let cites = if role == Role::Code { &[][..] } else { &cites };
-        let mut entry = Entry::new(Some(deliverable.name.clone()), role, assumed, cites, shelf);
+        let cites = if role == StatementRole::Code { &[][..] } else { &cites };
+        let mut entry = ResolvedStatement::new(Some(deliverable.name.clone()), role, assumed, cites, shelf);
         if is_cut {
-            entry.findings.push(Finding::Unread { line: line.number });
+            entry.findings.push(ClaimFinding::Unread { line: line.number });
         }
-        let (table, is_title) = (row.map(|(table, _)| table.first_line()), setting == Setting::Title);
-        statements.push((entry, Subject { line, formulas, scope: Scope::default(), table, is_title }));
-    }
-    let unread = left_out.or(deliverable.is_cut.then(|| text.source.line_count()));
-    if let Some(number) = unread {
-        let mut entry = Entry::new(Some(deliverable.name.clone()), Role::Aside, false, &[], shelf);
-        entry.findings.push(Finding::Unread { line: number });
-        let line = Line::prose("", Position { number, ..Position::nowhere() });
+        let (table, is_title) = (row.map(|(table, _)| table.first_line()), setting == SentenceKind::Title);
         statements.push((
             entry,
-            Subject { line, formulas: Vec::new(), scope: Scope::default(), table: None, is_title: false },
+            PreparedClaim { line, formulas, scope: EvidenceScope::default(), table_first_line: table, is_title },
+        ));
+    }
+    let unread = left_out.or(deliverable.is_truncated.then(|| text.source.line_count()));
+    if let Some(number) = unread {
+        let mut entry = ResolvedStatement::new(Some(deliverable.name.clone()), StatementRole::Aside, false, &[], shelf);
+        entry.findings.push(ClaimFinding::Unread { line: number });
+        let line = ParsedLine::parse_prose("", LinePosition { line_number: number, ..LinePosition::detached() });
+        statements.push((
+            entry,
+            PreparedClaim {
+                line,
+                formulas: Vec::new(),
+                scope: EvidenceScope::default(),
+                table_first_line: None,
+                is_title: false,
+            },
         ));
     }
     statements
 }
 
 /// Whether a sentence advises, asks, greets or only leads on to the next.
-fn is_aside(sentence: &Line) -> bool {
+fn is_aside(sentence: &ParsedLine) -> bool {
     let text = sentence.text.trim_end_matches(['*', ' ']);
     let has_value = sentence.facts.iter().any(|fact| fact.is_firm());
-    let is_short = sentence.terms.sum() < FEWEST_WORDS && sentence.clauses.iter().all(|clause| clause.sides.is_empty());
+    let is_short = sentence.terms.total_weight() < FEWEST_WORDS
+        && sentence.clauses.iter().all(|clause| clause.contrast_sides.is_empty());
     let is_advice = sentence.cues.has(Cue::Advice) && !has_value;
     is_advice || text.ends_with('?') || !has_value && (is_short || text.ends_with(':'))
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::Deserialize;
 
-use super::words::MEANING;
+use super::words::MEANING_LEXICON;
 use crate::gate::cursor::is_letter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -44,9 +44,9 @@ pub enum Cue {
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cues(u32);
+pub struct CueSet(u32);
 
-impl Cues {
+impl CueSet {
     pub fn has(self, cue: Cue) -> bool {
         self.0 & 1 << cue as u32 != 0
     }
@@ -55,36 +55,36 @@ impl Cues {
         cues.iter().any(|cue| self.has(*cue))
     }
 
-    pub fn names_an_operation(self) -> bool {
+    pub fn has_operation_cue(self) -> bool {
         use Cue::{Average, Change, Cost, Fall, Median, Per, Rest, Rise, Total};
         self.has_any(&[Total, Change, Rise, Fall, Average, Median, Per, Rest, Cost])
     }
 
-    pub fn names_a_count(self) -> bool {
+    pub fn has_count_cue(self) -> bool {
         self.has(Cue::Counted) && !self.has(Cue::NotCounted)
     }
 
-    pub fn and(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    pub fn of(text: &str) -> Self {
-        Self::among(&find(text), 0..text.len())
+    pub fn from_text(text: &str) -> Self {
+        Self::from_occurrences_in(&find_cues(text), 0..text.len())
     }
 
     /// The cues that start within `range`.
-    pub fn among(found: &[Found], range: Range<usize>) -> Self {
+    pub fn from_occurrences_in(found: &[CueOccurrence], range: Range<usize>) -> Self {
         let inside = found.iter().filter(|found| range.contains(&found.range.start));
         inside
-            .filter_map(|found| match found.sense {
-                Sense::Cue(cue) => Some(cue),
-                Sense::Side(_) => None,
+            .filter_map(|found| match found.meaning {
+                CueMeaning::Cue(cue) => Some(cue),
+                CueMeaning::Side(_) => None,
             })
             .collect()
     }
 }
 
-impl FromIterator<Cue> for Cues {
+impl FromIterator<Cue> for CueSet {
     fn from_iter<I: IntoIterator<Item = Cue>>(cues: I) -> Self {
         Self(cues.into_iter().fold(0, |set, cue| set | 1 << cue as u32))
     }
@@ -92,44 +92,44 @@ impl FromIterator<Cue> for Cues {
 
 /// One side of a contrast, such as "excluded".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Side {
-    pub contrast: usize,
-    pub yes: bool,
+pub struct ContrastSide {
+    pub contrast_index: usize,
+    pub is_positive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sense {
+pub enum CueMeaning {
     Cue(Cue),
-    Side(Side),
+    Side(ContrastSide),
 }
 
 #[derive(Clone, Debug)]
-pub struct Found {
+pub struct CueOccurrence {
     pub range: Range<usize>,
-    pub sense: Sense,
+    pub meaning: CueMeaning,
 }
 
-struct Finder {
+struct CueAutomaton {
     automaton: Option<AhoCorasick>,
-    senses: Vec<Sense>,
+    senses: Vec<CueMeaning>,
 }
 
-static FINDER: LazyLock<Finder> = LazyLock::new(|| {
-    let mut lists: Vec<(Sense, &[String])> = Vec::new();
-    for (cue, words) in &MEANING.cues {
-        lists.push((Sense::Cue(*cue), words));
+static FINDER: LazyLock<CueAutomaton> = LazyLock::new(|| {
+    let mut lists: Vec<(CueMeaning, &[String])> = Vec::new();
+    for (cue, words) in &MEANING_LEXICON.cues {
+        lists.push((CueMeaning::Cue(*cue), words));
         if matches!(cue, Cue::Rise | Cue::Fall) {
-            lists.push((Sense::Side(Side { contrast: 0, yes: *cue == Cue::Rise }), words));
+            lists.push((CueMeaning::Side(ContrastSide { contrast_index: 0, is_positive: *cue == Cue::Rise }), words));
         }
     }
-    for (contrast, pair) in (1..).zip(&MEANING.opposites) {
-        lists.push((Sense::Side(Side { contrast, yes: true }), &pair.yes));
-        lists.push((Sense::Side(Side { contrast, yes: false }), &pair.no));
+    for (contrast, pair) in (1..).zip(&MEANING_LEXICON.opposites) {
+        lists.push((CueMeaning::Side(ContrastSide { contrast_index: contrast, is_positive: true }), &pair.yes));
+        lists.push((CueMeaning::Side(ContrastSide { contrast_index: contrast, is_positive: false }), &pair.no));
     }
     let entries = lists.into_iter().flat_map(|(sense, words)| words.iter().map(move |word| (pattern(word), sense)));
-    let (patterns, senses): (Vec<String>, Vec<Sense>) = entries.unzip();
+    let (patterns, senses): (Vec<String>, Vec<CueMeaning>) = entries.unzip();
     let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns).ok();
-    Finder { automaton, senses }
+    CueAutomaton { automaton, senses }
 });
 
 /// An entry as it is looked for in a text whose words are parted by single spaces.
@@ -144,7 +144,7 @@ fn pattern(entry: &str) -> String {
 }
 
 /// The cues of `text`, in the order of their ends.
-pub fn find(text: &str) -> Vec<Found> {
+pub fn find_cues(text: &str) -> Vec<CueOccurrence> {
     let mut spaced = String::from(" ");
     // For each byte of `spaced`, where its character stands in `text`.
     let mut origins = vec![0];
@@ -161,20 +161,23 @@ pub fn find(text: &str) -> Vec<Found> {
     }
     origins.push(text.len());
     let matches = FINDER.automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(&spaced));
-    let mut found: Vec<Found> = matches
+    let mut found: Vec<CueOccurrence> = matches
         .map(|found| {
             let words = &spaced[found.range()];
             let start = found.start() + usize::from(words.starts_with(' '));
             let end = found.end() - usize::from(words.ends_with(' '));
-            Found { range: origins[start]..origins[end], sense: FINDER.senses[found.pattern().as_usize()] }
+            CueOccurrence { range: origins[start]..origins[end], meaning: FINDER.senses[found.pattern().as_usize()] }
         })
         .collect();
     // The 가능 of 불가능 takes no side of its own.
-    let sides: Vec<Range<usize>> =
-        found.iter().filter(|found| matches!(found.sense, Sense::Side(_))).map(|found| found.range.clone()).collect();
+    let sides: Vec<Range<usize>> = found
+        .iter()
+        .filter(|found| matches!(found.meaning, CueMeaning::Side(_)))
+        .map(|found| found.range.clone())
+        .collect();
     found.retain(|found| {
         let covers = |side: &Range<usize>| side.start <= found.range.start && found.range.end <= side.end;
-        !matches!(found.sense, Sense::Side(_)) || !sides.iter().any(|side| covers(side) && *side != found.range)
+        !matches!(found.meaning, CueMeaning::Side(_)) || !sides.iter().any(|side| covers(side) && *side != found.range)
     });
     found
 }

@@ -3,18 +3,18 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::clauses::{self, Clause};
-use super::cues::{self, Cue, Cues, Found};
-use super::fact::{Age, Cell, Fact, Kind, Period, Spot};
-use super::header::{Column, is_figure};
+use super::clauses::{self, LineClause};
+use super::cues::{self, Cue, CueOccurrence, CueSet};
+use super::fact::{CellContext, ChangeEnd, Fact, FactKind, Period, TextSpan};
+use super::header::{ColumnHeading, is_numeric_cell};
 use super::quantity::Quantity;
-use super::table::Table;
-use super::terms::{self, Term, Terms, Word};
+use super::table::ParsedTable;
+use super::terms::{self, Term, WeightedTerms, WordTerm};
 use super::text::TextId;
-use crate::gate::cursor::Cursor;
-use crate::gate::lexicon::WORDS;
-use crate::gate::value::{self, Force, Reading, Value};
-use crate::model::text::shorten;
+use crate::gate::cursor::TextCursor;
+use crate::gate::lexicon::VALUE_WORDS;
+use crate::gate::value::{self, Interpretation, ScannedValue, ValueCertainty};
+use crate::model::text::truncate_chars;
 
 /// What a word weighs for a value, by where it stands. A word of the value's own clause weighs 1.
 const IN_LEAD: f32 = 0.8;
@@ -34,20 +34,20 @@ const LONGEST_NOTE: usize = 24;
 
 /// A line, or a part of a very long one.
 #[derive(Debug)]
-pub struct Line {
+pub struct ParsedLine {
     pub text_id: TextId,
     pub number: usize,
     /// Where `text` starts in the whole line. The facts' ranges count from the start of the whole line.
     pub offset: usize,
     pub text: String,
     pub facts: Vec<Rc<Fact>>,
-    pub clauses: Vec<Clause>,
+    pub clauses: Vec<LineClause>,
     /// Its own words and values.
-    pub terms: Terms,
+    pub terms: WeightedTerms,
     /// What the lines above it and its table's header add.
-    pub context: Terms,
-    pub cues: Cues,
-    pub parent: Option<usize>,
+    pub context_terms: WeightedTerms,
+    pub cues: CueSet,
+    pub parent_line: Option<usize>,
     /// The first character of its list marker or its heading's marks, with every digit as 1.
     pub marker: Option<char>,
     /// For a row of a table, the bytes of its cells.
@@ -58,56 +58,63 @@ pub struct Line {
 
 /// Where a line stands.
 #[derive(Clone, Debug)]
-pub struct Position {
+pub struct LinePosition {
     pub text_id: TextId,
-    pub number: usize,
+    pub line_number: usize,
     pub offset: usize,
-    pub parent: Option<usize>,
+    pub parent_line: Option<usize>,
     pub marker: Option<char>,
     /// The terms of the lines that it stands under, already weighted.
-    pub context: Terms,
+    pub context_terms: WeightedTerms,
 }
 
 /// The words and values of a title or a label.
-pub fn terms_of(text: &str) -> Terms {
-    Stretch::read(text, 0..text.len(), &Position::nowhere(), false).terms().collect()
+pub fn extract_terms(text: &str) -> WeightedTerms {
+    LineSegment::read(text, 0..text.len(), &LinePosition::detached(), false).terms().collect()
 }
 
 /// The period that a title or a label names.
 fn period_of(text: &str) -> Period {
-    let facts = Stretch::read(text, 0..text.len(), &Position::nowhere(), false).facts;
+    let facts = LineSegment::read(text, 0..text.len(), &LinePosition::detached(), false).facts;
     facts.iter().fold(Period::default(), |period, fact| period.or(fact.as_period()))
 }
 
-impl Position {
+impl LinePosition {
     /// For a text that stands in no file.
-    pub fn nowhere() -> Self {
-        Self { text_id: TextId::NONE, number: 0, offset: 0, parent: None, marker: None, context: Terms::default() }
+    pub fn detached() -> Self {
+        Self {
+            text_id: TextId::NONE,
+            line_number: 0,
+            offset: 0,
+            parent_line: None,
+            marker: None,
+            context_terms: WeightedTerms::default(),
+        }
     }
 }
 
-impl Line {
-    pub fn prose(text: &str, position: Position) -> Self {
-        let mut stretch = Stretch::read(text, 0..text.len(), &position, false);
-        stretch.describe(text, &position.context);
+impl ParsedLine {
+    pub fn parse_prose(text: &str, position: LinePosition) -> Self {
+        let mut stretch = LineSegment::read(text, 0..text.len(), &position, false);
+        stretch.describe(text, &position.context_terms);
         Self::of(text, vec![stretch], position)
     }
 
     /// `cells` are bytes of `text`, one for each column.
-    pub fn row(text: &str, cells: &[Range<usize>], table: &Table, mut position: Position) -> Self {
-        let no_heading = Column::default();
+    pub fn parse_row(text: &str, cells: &[Range<usize>], table: &ParsedTable, mut position: LinePosition) -> Self {
+        let no_heading = ColumnHeading::default();
         let column = |index: usize| table.header.columns.get(index).unwrap_or(&no_heading);
         let read = |(index, cell): (usize, &Range<usize>)| {
-            let figure = index > 0 && !column(index).terms.has(Term::year());
-            Stretch::read(text, cell.clone(), &position, figure)
+            let figure = index > 0 && !column(index).terms.contains(Term::for_word_year());
+            LineSegment::read(text, cell.clone(), &position, figure)
         };
-        let mut stretches: Vec<Stretch> = cells.iter().enumerate().map(read).collect();
-        let name = RowName::of(text, &stretches);
+        let mut stretches: Vec<LineSegment> = cells.iter().enumerate().map(read).collect();
+        let name = RowLabel::of(text, &stretches);
         for (index, stretch) in stretches.iter_mut().enumerate().filter(|(_, stretch)| !stretch.facts.is_empty()) {
             let column = column(index);
             let row_terms = name.terms_for(index);
             let around = row_terms.iter().chain(name.remarks_for(index));
-            stretch.describe(text, &around.chain(column.terms.iter()).chain(position.context.iter()).collect());
+            stretch.describe(text, &around.chain(column.terms.iter()).chain(position.context_terms.iter()).collect());
             let is_figure = stretch.facts.len() == 1 || stretch.words.len() <= 1;
             let is_remark = stretch.words.len() > 1 || stretch.facts.len() > 1;
             for fact in &mut stretch.facts {
@@ -117,36 +124,36 @@ impl Line {
                     let is_own_kind = own.is_share() || own.unit.is_some() && own.unit != table.header.notation.unit;
                     let is_own_kind = is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
                     let is_own_kind = is_own_kind
-                        || column.cues.names_a_count()
-                        || name.cues.names_a_count() && !name.cues.has(Cue::Share);
-                    fact.apply(if is_own_kind { own } else { own.or(table.header.notation) });
+                        || column.cues.has_count_cue()
+                        || name.cues.has_count_cue() && !name.cues.has(Cue::Share);
+                    fact.apply_notation(if is_own_kind { own } else { own.or(table.header.notation) });
                 }
-                fact.label = fact.label.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
+                fact.label_terms = fact.label_terms.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
                 fact.period = fact.period.or(period_of(&column.title.replace('_', " "))).or(name.period);
-                fact.near = fact.near.and(column.cues);
-                fact.far = fact.far.and(column.cues).and(name.cues);
-                fact.cell = Some(Cell {
-                    table: table.first_line(),
+                fact.near_cues = fact.near_cues.union(column.cues);
+                fact.sentence_cues = fact.sentence_cues.union(column.cues).union(name.cues);
+                fact.cell = Some(CellContext {
+                    table_first_line: table.first_line(),
                     column: index,
                     row_terms: row_terms.clone(),
                     column_terms: column.terms.clone(),
                     title: name.with(&column.title),
-                    in_total_row: name.is_total,
+                    is_in_total_row: name.is_total,
                     is_remark,
                 });
             }
         }
         let headings = table.header.columns.iter().take(REACH).flat_map(|column| column.terms.scaled(IN_REMARK));
-        position.context = position.context.iter().chain(headings).collect();
+        position.context_terms = position.context_terms.iter().chain(headings).collect();
         Self { cells: cells.to_vec(), ..Self::of(text, stretches, position) }
     }
 
-    pub fn header(text: &str, position: Position) -> Self {
-        Self { is_header: true, ..Self::prose(text, position) }
+    pub fn parse_header(text: &str, position: LinePosition) -> Self {
+        Self { is_header: true, ..Self::parse_prose(text, position) }
     }
 
     /// The same line, shown as `text`, whose values stand at the same bytes.
-    pub fn shown_as(self, text: &str) -> Self {
+    pub fn with_text(self, text: &str) -> Self {
         Self { text: text.to_owned(), ..self }
     }
 
@@ -156,25 +163,27 @@ impl Line {
 
     /// Whether it is finished prose, as against a note or a row.
     pub fn is_sentence(&self) -> bool {
-        let has_speaker = self.clauses.first().is_some_and(|clause| clause.is_lead && clause.range.len() <= 24);
+        let has_speaker = self.clauses.first().is_some_and(|clause| clause.is_lead_in && clause.range.len() <= 24);
         let is_item = has_speaker || self.marker.is_some_and(|marker| "-*•>".contains(marker));
         let is_finished = self.text.trim_end().ends_with(['.', '"', '”']) && !is_item;
         self.cells.is_empty() && (is_finished || self.text.split_whitespace().count() > LONGEST_NOTE)
     }
 
-    pub fn is_in_a_file(&self) -> bool {
+    pub fn is_in_file(&self) -> bool {
         self.text_id != TextId::NONE
     }
 
-    fn of(text: &str, stretches: Vec<Stretch>, position: Position) -> Self {
-        let terms = stretches.iter().flat_map(Stretch::terms).collect();
-        let cues = stretches.iter().fold(Cues::default(), |all, next| all.and(Cues::among(&next.cues, 0..text.len())));
+    fn of(text: &str, stretches: Vec<LineSegment>, position: LinePosition) -> Self {
+        let terms = stretches.iter().flat_map(LineSegment::terms).collect();
+        let cues = stretches
+            .iter()
+            .fold(CueSet::default(), |all, next| all.union(CueSet::from_occurrences_in(&next.cues, 0..text.len())));
         let (mut facts, mut clauses) = (Vec::new(), Vec::new());
         for mut stretch in stretches {
             let (start, offset) = (stretch.start, stretch.start + position.offset);
             for mut fact in stretch.facts {
-                fact.spot.range = fact.spot.range.start + offset..fact.spot.range.end + offset;
-                fact.parent = position.parent;
+                fact.span.range = fact.span.range.start + offset..fact.span.range.end + offset;
+                fact.parent_line = position.parent_line;
                 facts.push(Rc::new(fact));
             }
             for clause in &mut stretch.clauses {
@@ -182,7 +191,8 @@ impl Line {
             }
             clauses.append(&mut stretch.clauses);
         }
-        let Position { text_id, number, offset, parent, marker, context } = position;
+        let LinePosition { text_id, line_number: number, offset, parent_line: parent, marker, context_terms: context } =
+            position;
         let (is_korean, text, cells) = (text.contains(crate::model::text::is_hangul), text.to_owned(), Vec::new());
         Self {
             text_id,
@@ -192,9 +202,9 @@ impl Line {
             facts,
             clauses,
             terms,
-            context,
+            context_terms: context,
             cues,
-            parent,
+            parent_line: parent,
             marker,
             cells,
             is_header: false,
@@ -204,47 +214,47 @@ impl Line {
 }
 
 /// What the text cells of a row say of it.
-struct RowName {
+struct RowLabel {
     /// For each cell, the terms that name the row, and those that only remark on it.
-    cells: Vec<(Terms, Terms)>,
+    cells: Vec<(WeightedTerms, WeightedTerms)>,
     title: String,
     period: Period,
-    cues: Cues,
-    notation: super::notation::Notation,
+    cues: CueSet,
+    notation: super::notation::UnitNotation,
     is_total: bool,
 }
 
-impl RowName {
-    fn of(text: &str, stretches: &[Stretch]) -> Self {
+impl RowLabel {
+    fn of(text: &str, stretches: &[LineSegment]) -> Self {
         let mut cells = Vec::new();
         let mut names: Vec<&str> = Vec::new();
         let mut period = Period::default();
         let mut past_figures = false;
         for (index, stretch) in stretches.iter().enumerate().take(REACH) {
             let written = text[stretch.start..stretch.start + stretch.length].trim().trim_matches('*');
-            let terms: Terms = stretch.terms().collect();
+            let terms: WeightedTerms = stretch.terms().collect();
             let is_amount =
-                index > 0 && stretch.facts.iter().any(|fact| fact.kind == Kind::Amount) && is_figure(written);
+                index > 0 && stretch.facts.iter().any(|fact| fact.kind == FactKind::Amount) && is_numeric_cell(written);
             past_figures |= is_amount;
             let is_remark =
                 index > 0 && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
             if is_amount || is_remark {
-                cells.push((Terms::default(), terms));
+                cells.push((WeightedTerms::default(), terms));
                 continue;
             }
             period = stretch.facts.iter().fold(period, |period, fact| period.or(fact.as_period()));
             if !past_figures && !written.is_empty() && names.len() < 2 {
                 names.push(written);
             }
-            cells.push((terms, Terms::default()));
+            cells.push((terms, WeightedTerms::default()));
         }
         let title = names.join(" ");
         let first = names.first().copied().unwrap_or_default();
-        let (cues, notation) = (Cues::of(&title), super::notation::Notation::read(first));
-        Self { cells, period, cues, notation, is_total: cues.has(Cue::Total), title: shorten(&title, 40) }
+        let (cues, notation) = (CueSet::from_text(&title), super::notation::UnitNotation::parse(first));
+        Self { cells, period, cues, notation, is_total: cues.has(Cue::Total), title: truncate_chars(&title, 40) }
     }
 
-    fn terms_for(&self, column: usize) -> Terms {
+    fn terms_for(&self, column: usize) -> WeightedTerms {
         let others = self.cells.iter().enumerate().filter(|(index, _)| *index != column);
         others.flat_map(|(_, (name, _))| name.iter()).collect()
     }
@@ -255,45 +265,46 @@ impl RowName {
     }
 
     fn with(&self, column: &str) -> String {
-        let parts = [self.title.clone(), shorten(column.trim_matches('*'), 40)];
+        let parts = [self.title.clone(), truncate_chars(column.trim_matches('*'), 40)];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" / ")
     }
 }
 
 /// A line of prose or one cell. Its ranges count from `start`.
-struct Stretch {
+struct LineSegment {
     start: usize,
     length: usize,
     facts: Vec<Fact>,
-    words: Vec<Word>,
-    cues: Vec<Found>,
-    clauses: Vec<Clause>,
+    words: Vec<WordTerm>,
+    cues: Vec<CueOccurrence>,
+    clauses: Vec<LineClause>,
 }
 
-impl Stretch {
-    fn read(line: &str, range: Range<usize>, position: &Position, figure: bool) -> Self {
+impl LineSegment {
+    fn read(line: &str, range: Range<usize>, position: &LinePosition, figure: bool) -> Self {
         let text = &line[range.clone()];
-        let mut values = if figure { value::scan_cell(text) } else { value::scan(text) };
+        let mut values = if figure { value::scan_cell_values(text) } else { value::scan_values(text) };
         values.sort_by_key(|value| (value.range.start, value.range.end));
-        let fact = |readings: &[Value]| {
-            let spot = Spot { text: position.text_id, line: position.number, range: readings[0].range.clone() };
+        let fact = |readings: &[ScannedValue]| {
+            let spot =
+                TextSpan { text_id: position.text_id, line: position.line_number, range: readings[0].range.clone() };
             Fact::new(spot, text, readings.to_vec(), figure)
         };
         let mut facts: Vec<Fact> = values.chunk_by(|a, b| a.range == b.range).map(fact).collect();
         join_fractions(text, &mut facts);
-        let mut words = terms::words(text);
+        let mut words = terms::extract_word_terms(text);
         // A value's unit and the particle after it are no words of their own.
         words.retain(|word| {
-            let before = facts[..facts.partition_point(|fact| fact.spot.range.start < word.range.end)].last();
-            before.is_none_or(|fact| fact.spot.range.end <= word.range.start || !fact.is_demanded())
+            let before = facts[..facts.partition_point(|fact| fact.span.range.start < word.range.end)].last();
+            before.is_none_or(|fact| fact.span.range.end <= word.range.start || !fact.needs_source())
         });
-        let mut cues = cues::find(text);
+        let mut cues = cues::find_cues(text);
         // The 월 of "4월 18일" does not mean "monthly".
         cues.retain(|cue| {
-            let around = facts[..facts.partition_point(|fact| fact.spot.range.start < cue.range.start)].last();
-            around.is_none_or(|fact| fact.spot.range.end <= cue.range.start || fact.as_period() == Period::default())
+            let around = facts[..facts.partition_point(|fact| fact.span.range.start < cue.range.start)].last();
+            around.is_none_or(|fact| fact.span.range.end <= cue.range.start || fact.as_period() == Period::default())
         });
-        let clauses = clauses::split(text, &facts, &words, &cues);
+        let clauses = clauses::split_clauses(text, &facts, &words, &cues);
         Self { start: range.start, length: range.len(), facts, words, cues, clauses }
     }
 
@@ -307,21 +318,22 @@ impl Stretch {
     }
 
     /// Gives each fact its terms, period and cues. `around` are the terms from outside this stretch.
-    fn describe(&mut self, line: &str, around: &Terms) {
+    fn describe(&mut self, line: &str, around: &WeightedTerms) {
         let text = &line[self.start..self.start + self.length];
-        let homes: Vec<usize> = self.facts.iter().map(|fact| self.clause_at(fact.spot.range.start)).collect();
+        let homes: Vec<usize> = self.facts.iter().map(|fact| self.clause_at(fact.span.range.start)).collect();
         let as_terms: Vec<_> = self.facts.iter().map(Fact::as_terms).collect();
         for index in 0..self.facts.len() {
             let (fact, home) = (&self.facts[index], homes[index]);
             let others = index.saturating_sub(REACH / 4)..self.facts.len().min(index + REACH / 4);
             let others: Vec<usize> = others.filter(|other| *other != index).collect();
             let weight = |clause: usize| {
-                let has_rival = others.iter().any(|other| homes[*other] == clause && self.facts[*other].is_like(fact));
+                let has_rival =
+                    others.iter().any(|other| homes[*other] == clause && self.facts[*other].is_same_kind_as(fact));
                 if clause == home {
                     1.0
-                } else if self.clauses[clause].is_lead {
+                } else if self.clauses[clause].is_lead_in {
                     IN_LEAD
-                } else if self.clauses[clause].sentence != self.clauses[home].sentence {
+                } else if self.clauses[clause].sentence_index != self.clauses[home].sentence_index {
                     IN_OTHER_SENTENCE
                 } else if has_rival {
                     BESIDE_A_RIVAL
@@ -329,11 +341,11 @@ impl Stretch {
                     IN_SENTENCE
                 }
             };
-            let next = self.words.partition_point(|word| word.range.start < fact.spot.range.start);
+            let next = self.words.partition_point(|word| word.range.start < fact.span.range.start);
             let words = &self.words[next.saturating_sub(REACH)..self.words.len().min(next + REACH)];
             let mut weighed: Vec<(Term, f32, f32)> = Vec::new();
             // A clause with no words of its own, as in "from 20 to 50", shares those of its sentence.
-            let least = if self.clauses[home].topic.sum() == 0.0 { IN_LEAD } else { 0.0 };
+            let least = if self.clauses[home].topic_terms.total_weight() == 0.0 { IN_LEAD } else { 0.0 };
             for word in words {
                 let clause = self.clause_at(word.range.start);
                 let shared = if clause + 1 == home { least } else { 0.0 };
@@ -353,36 +365,37 @@ impl Stretch {
             let terms = weighed.iter().map(|(term, weight, place)| (*term, weight * place));
             let (near, far) = self.cues_of(text, index, home);
             let is_now = near.has(Cue::Now);
-            let age = if is_now { fact.age.or(Some(Age::New)) } else { fact.age };
-            let age = age.map(|age| (Term::of(age), AGE));
+            let age = if is_now { fact.change_end.or(Some(ChangeEnd::New)) } else { fact.change_end };
+            let age = age.map(|age| (Term::from_hashable(age), AGE));
             let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
             let fact = &mut self.facts[index];
-            fact.sentence = self.clauses[home].sentence;
-            (fact.label, fact.terms, fact.period, fact.near, fact.far) =
-                (label, terms, period, near.and(fact.near), far);
+            fact.sentence_index = self.clauses[home].sentence_index;
+            (fact.label_terms, fact.terms, fact.period, fact.near_cues, fact.sentence_cues) =
+                (label, terms, period, near.union(fact.near_cues), far);
         }
     }
 
     /// The cues between a fact and the amounts on each side of it in its clause, and those of its sentence.
-    fn cues_of(&self, text: &str, index: usize, home: usize) -> (Cues, Cues) {
+    fn cues_of(&self, text: &str, index: usize, home: usize) -> (CueSet, CueSet) {
         let clause = &self.clauses[home];
-        let is_amount = |fact: &&Fact| fact.kind == Kind::Amount && fact.is_firm();
-        let mut previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.spot.range.end);
+        let is_amount = |fact: &&Fact| fact.kind == FactKind::Amount && fact.is_firm();
+        let mut previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.span.range.end);
         // In "costs £50 more and has 80 seats", the "more" stays with the £50.
         if previous > 0
-            && let Some(between) = text.get(previous..self.facts[index].spot.range.start)
+            && let Some(between) = text.get(previous..self.facts[index].span.range.start)
         {
             previous += between.rfind(" and ").unwrap_or(0);
         }
-        let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.spot.range.start);
+        let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.span.range.start);
         // A lead such as "Total:" speaks of the first amount after it.
         let start = match home.checked_sub(1).map(|before| &self.clauses[before]) {
-            Some(lead) if lead.is_lead => lead.range.start,
+            Some(lead) if lead.is_lead_in => lead.range.start,
             _ => clause.range.start,
         };
-        let near = Cues::among(&self.cues, start.max(previous)..clause.range.end.min(next));
-        let sentence = self.clauses.iter().filter(|other| other.sentence == clause.sentence);
-        let far = sentence.fold(near, |all, other| all.and(Cues::among(&self.cues, other.range.clone())));
+        let near = CueSet::from_occurrences_in(&self.cues, start.max(previous)..clause.range.end.min(next));
+        let sentence = self.clauses.iter().filter(|other| other.sentence_index == clause.sentence_index);
+        let far =
+            sentence.fold(near, |all, other| all.union(CueSet::from_occurrences_in(&self.cues, other.range.clone())));
         (near, far)
     }
 }
@@ -391,23 +404,24 @@ impl Stretch {
 fn join_fractions(text: &str, facts: &mut Vec<Fact>) {
     facts.dedup_by(|second, first| {
         let (Some(a), Some(b)) = (first.quantity, second.quantity) else { return false };
-        let Some(gap) = text.get(first.spot.range.end..second.spot.range.start) else { return false };
-        let (part, whole) = match Cursor::new(gap.trim(), 0) {
-            gap if WORDS.marks.out_of.has(gap.rest()) => (a, b),
-            gap if WORDS.marks.among.has(gap.rest()) => (b, a),
+        let Some(gap) = text.get(first.span.range.end..second.span.range.start) else { return false };
+        let (part, whole) = match TextCursor::new(gap.trim(), 0) {
+            gap if VALUE_WORDS.marks.out_of.contains(gap.rest()) => (a, b),
+            gap if VALUE_WORDS.marks.among.contains(gap.rest()) => (b, a),
             _ => return false,
         };
-        let is_one_in = part.number == 1.0 && whole.number <= 10.0 && WORDS.marks.out_of.has(gap.trim());
+        let is_one_in = part.number == 1.0 && whole.number <= 10.0 && VALUE_WORDS.marks.out_of.contains(gap.trim());
         let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0 || is_one_in;
         if !is_round || !(1.0..whole.number).contains(&part.number) || !part.measure.is_count() {
             return false;
         }
-        let range = first.spot.range.start..second.spot.range.end;
-        let reading = Reading::Pair(part.number as u32, whole.number as u32);
-        first.keys.append(&mut second.keys);
-        first.values = vec![Value { range: range.clone(), reading, force: Force::Firm }];
-        first.quantity = Some(Quantity::fraction(part.number, whole.number));
-        (first.written, first.spot.range) = (text[range.clone()].to_owned(), range);
+        let range = first.span.range.start..second.span.range.end;
+        let reading = Interpretation::SlashPair(part.number as u32, whole.number as u32);
+        first.match_keys.append(&mut second.match_keys);
+        first.values =
+            vec![ScannedValue { range: range.clone(), interpretation: reading, certainty: ValueCertainty::Firm }];
+        first.quantity = Some(Quantity::from_fraction(part.number, whole.number));
+        (first.literal, first.span.range) = (text[range.clone()].to_owned(), range);
         true
     });
 }

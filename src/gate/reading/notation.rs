@@ -1,29 +1,29 @@
 //! The scale and unit that a heading gives to the figures below it: `매출(만 원)`, `(in millions)`, `revenue_usd`.
 
-use crate::gate::cursor::Cursor;
-use crate::gate::lexicon::{Nature, UNITS, Unit, WORDS};
+use crate::gate::cursor::TextCursor;
+use crate::gate::lexicon::{DimensionKind, UNITS, Unit, VALUE_WORDS};
 use crate::model::text::is_hangul;
 
 /// Only the start of a long line is read for its notation.
 const LONGEST: usize = 400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Notation {
+pub struct UnitNotation {
     /// A power of ten.
     pub scale: Option<u8>,
     pub unit: Option<&'static [Unit]>,
 }
 
-impl Notation {
-    pub fn read(text: &str) -> Self {
+impl UnitNotation {
+    pub fn parse(text: &str) -> Self {
         let text = &text[..text.floor_char_boundary(LONGEST)];
         let mut notation = Self::default();
         for (offset, _) in text.char_indices() {
-            let at = Cursor::new(text, offset);
+            let at = TextCursor::new(text, offset);
             // In "100만 원" and "5%" the scale and the unit have a number of their own.
-            let after_number = at.run_back(|c| c == ' ').follows(|c| c.is_ascii_digit())
-                && at.run_back(|c| c == ' ').run_back(|c| c.is_ascii_digit()).digits(4, 4).is_none();
-            let in_word = at.follows(char::is_alphabetic) && at.sees(char::is_alphabetic);
+            let after_number = at.skip_back_while(|c| c == ' ').previous_is(|c| c.is_ascii_digit())
+                && at.skip_back_while(|c| c == ' ').skip_back_while(|c| c.is_ascii_digit()).eat_digits(4, 4).is_none();
+            let in_word = at.previous_is(char::is_alphabetic) && at.next_is(char::is_alphabetic);
             if !after_number && !in_word {
                 notation = notation.or(Self::at(at));
             }
@@ -32,12 +32,12 @@ impl Notation {
     }
 
     /// A line such as "(단위: 백만 원)" or "All amounts in USD thousands", as against prose that names a unit.
-    pub fn of_unit_line(text: &str) -> Option<Self> {
+    pub fn parse_unit_line(text: &str) -> Option<Self> {
         let text = &text[..text.floor_char_boundary(LONGEST)];
         let lower = text.to_ascii_lowercase();
-        let announced = WORDS.unit_lines.iter().filter_map(|words| lower.find(words)).min();
+        let announced = VALUE_WORDS.unit_lines.iter().filter_map(|words| lower.find(words)).min();
         let start = announced.or(text.find('('))?;
-        let notation = Self::read(&text[start..]);
+        let notation = Self::parse(&text[start..]);
         if notation.scale.is_some() || announced.is_some() && notation.unit.is_some() { Some(notation) } else { None }
     }
 
@@ -52,31 +52,34 @@ impl Notation {
     }
 
     pub fn is_share(self) -> bool {
-        self.unit.is_some_and(|units| units.iter().any(|unit| matches!(unit.nature, Nature::Percent | Nature::Points)))
+        self.unit.is_some_and(|units| {
+            units.iter().any(|unit| matches!(unit.dimension_kind, DimensionKind::Percent | DimensionKind::Points))
+        })
     }
 
-    fn at(at: Cursor) -> Self {
-        if let Some((power, end)) = at.word(&WORDS.scales.headings) {
-            let unit = end.spaced().word(&UNITS.spelt).filter(|(_, end)| !end.sees(is_hangul));
+    fn at(at: TextCursor) -> Self {
+        if let Some((power, end)) = at.lookup_word(&VALUE_WORDS.scales.headings) {
+            let unit = end.skip_two_spaces().lookup_word(&UNITS.by_spelling).filter(|(_, end)| !end.next_is(is_hangul));
             // 만 and 조 start many words, so a Korean scale needs a unit or a bracket after it.
-            if !at.sees(is_hangul) || unit.is_some() || end.eat(")]").is_some() {
+            if !at.next_is(is_hangul) || unit.is_some() || end.eat(")]").is_some() {
                 return Self { scale: Some(*power), unit: unit.map(|(units, _)| units.as_slice()) };
             }
         }
-        let in_brackets = at.follows(|c| "([_".contains(c)) || at.before().ends_with(": ");
-        let thousands = at.eat("'’").or(Some(at).filter(|at| at.follows(|c| "($".contains(c))));
+        let in_brackets = at.previous_is(|c| "([_".contains(c)) || at.before().ends_with(": ");
+        let thousands = at.eat("'’").or(Some(at).filter(|at| at.previous_is(|c| "($".contains(c))));
         if thousands.is_some_and(|at| at.rest().starts_with("000")) {
             return Self { scale: Some(3), unit: None };
         }
-        let Some((units, end)) = at.word(&UNITS.spelt) else {
-            let letter = at.word(&WORDS.scales.letters).filter(|(power, end)| **power == 3 && closes(*end));
+        let Some((units, end)) = at.lookup_word(&UNITS.by_spelling) else {
+            let letter =
+                at.lookup_word(&VALUE_WORDS.scales.letters).filter(|(power, end)| **power == 3 && closes(*end));
             return Self { scale: letter.filter(|_| in_brackets).map(|(power, _)| *power), unit: None };
         };
-        if at.past(&UNITS.prefixes).is_some() {
-            if end.spaced().sees_digit() && !end.rest().starts_with("000") {
+        if at.eat_word(&UNITS.prefixes).is_some() {
+            if end.skip_two_spaces().next_is_digit() && !end.rest().starts_with("000") {
                 return Self::default();
             }
-            let letter = end.maybe(" _").word(&WORDS.scales.letters).map(|(power, _)| *power);
+            let letter = end.eat_optional(" _").lookup_word(&VALUE_WORDS.scales.letters).map(|(power, _)| *power);
             return Self { scale: letter, unit: Some(units) };
         }
         if at.eat("%").is_some() || in_brackets && closes(end) {
@@ -86,10 +89,10 @@ impl Notation {
     }
 }
 
-fn closes(at: Cursor) -> bool {
-    !at.sees(|c| !")],/".contains(c))
+fn closes(at: TextCursor) -> bool {
+    !at.next_is(|c| !")],/".contains(c))
 }
 
 pub fn is_unit_line(text: &str) -> bool {
-    Notation::of_unit_line(text).is_some_and(|notation| notation.scale.is_some())
+    UnitNotation::parse_unit_line(text).is_some_and(|notation| notation.scale.is_some())
 }

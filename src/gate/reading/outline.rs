@@ -1,6 +1,6 @@
 //! Which line of a text another one stands under: its heading, the item that it is nested in, or its list's lead.
 
-use crate::gate::lexicon::WORDS;
+use crate::gate::lexicon::VALUE_WORDS;
 use crate::gate::source::Source;
 
 /// A line's parent is looked for this far above it.
@@ -12,15 +12,15 @@ const LONGEST_TOPIC: usize = 5;
 
 /// How deep a line stands. A line's parent is the nearest one above it that stands less deep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Depth {
+struct OutlineDepth {
     /// Headings by their level, then everything else.
     level: usize,
     indent: usize,
-    marker: Marker,
+    marker: OutlineMarker,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Marker {
+enum OutlineMarker {
     /// A short line that opens a block, as in "[Shipping]" or "Vendor A".
     Title,
     None,
@@ -30,7 +30,7 @@ enum Marker {
 
 const NO_HEADING: usize = 7;
 
-fn depth(source: &Source, number: usize) -> Option<Depth> {
+fn depth(source: &Source, number: usize) -> Option<OutlineDepth> {
     let line = source.line(number)?;
     let text = line.trim_start();
     if text.is_empty() {
@@ -38,24 +38,24 @@ fn depth(source: &Source, number: usize) -> Option<Depth> {
     }
     let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
     if hashes > 0 && text[hashes..].starts_with(' ') {
-        return Some(Depth { level: hashes.min(NO_HEADING - 1), indent: 0, marker: Marker::Title });
+        return Some(OutlineDepth { level: hashes.min(NO_HEADING - 1), indent: 0, marker: OutlineMarker::Title });
     }
     let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
     let starts_block = || source.line(number - 1).is_none_or(|above| above.trim_start().is_empty());
     let marker = if text.starts_with(['•', '·', '○', '▪', '|']) || text.starts_with("- ") || text.starts_with("* ")
     {
-        Marker::Bullet
+        OutlineMarker::Bullet
     } else if digits > 0 && (text[digits..].starts_with(". ") || text[digits..].starts_with(") ")) {
-        Marker::Number
+        OutlineMarker::Number
     } else if !text.ends_with(['.', '!'])
         && (starts_block() || is_set_off(text))
         && text.chars().nth(LONGEST_TITLE).is_none()
     {
-        Marker::Title
+        OutlineMarker::Title
     } else {
-        Marker::None
+        OutlineMarker::None
     };
-    Some(Depth { level: NO_HEADING, indent: line.len() - text.len(), marker })
+    Some(OutlineDepth { level: NO_HEADING, indent: line.len() - text.len(), marker })
 }
 
 /// Whether a line is set off as notes set off a heading: "== Vendor A", "■ 배송" or "[Shipping]".
@@ -64,7 +64,7 @@ fn is_set_off(text: &str) -> bool {
     is_bracketed || text.starts_with("== ") || text.starts_with(['■', '□', '▶', '◆'])
 }
 
-pub fn parent(source: &Source, number: usize) -> Option<usize> {
+pub fn parent_line(source: &Source, number: usize) -> Option<usize> {
     let own = depth(source, number)?;
     let mut past_blank = false;
     for above in (number.saturating_sub(REACH).max(1)..number).rev() {
@@ -75,7 +75,7 @@ pub fn parent(source: &Source, number: usize) -> Option<usize> {
         // Across a blank line, only a heading or a line that announces what follows is a parent.
         let announces = || source.line(above).is_some_and(|line| line.trim_end().trim_end_matches('*').ends_with(':'));
         if !past_blank
-            && own.marker == Marker::None
+            && own.marker == OutlineMarker::None
             && other.indent <= own.indent
             && is_short_item(source, above, other)
         {
@@ -89,28 +89,28 @@ pub fn parent(source: &Source, number: usize) -> Option<usize> {
 }
 
 /// Whether a line is a list item of a few words. In notes, that heads the plain lines under it.
-fn is_short_item(source: &Source, number: usize, depth: Depth) -> bool {
+fn is_short_item(source: &Source, number: usize, depth: OutlineDepth) -> bool {
     let line = source.line(number).unwrap_or_default().trim();
-    depth.marker >= Marker::Number && !line.starts_with('|') && line.split_whitespace().count() <= LONGEST_TOPIC
+    depth.marker >= OutlineMarker::Number && !line.starts_with('|') && line.split_whitespace().count() <= LONGEST_TOPIC
 }
 
 /// Whether line `number` carries on a sentence that the line above it left unfinished.
-pub fn is_wrapped(source: &Source, number: usize) -> bool {
+pub fn is_continuation_line(source: &Source, number: usize) -> bool {
     let (Some(above), Some(line)) = (source.line(number.saturating_sub(1)), source.line(number)) else { return false };
     let unfinished = above.trim_end().ends_with(|c: char| c.is_alphanumeric() || ",%".contains(c));
-    let is_prose = depth(source, number).is_some_and(|depth| depth.marker == Marker::None);
+    let is_prose = depth(source, number).is_some_and(|depth| depth.marker == OutlineMarker::None);
     let is_full = above.chars().nth(LONGEST_TITLE).is_some() && !above.starts_with('#');
     let starts_sentence = above.trim_start_matches([' ', '-', '*']).starts_with(char::is_uppercase);
     let has_sentences = starts_sentence || above.contains(". ") || line.contains(". ") || line.ends_with('.');
     let carries_on = line.trim_start().starts_with(|c: char| c.is_ascii_lowercase());
     // No sentence ends in "the" or "to", whatever the next line starts with.
     let last_word = above.split_whitespace().next_back().unwrap_or_default();
-    let is_cut = last_word.len() > 1 && WORDS.function_words.has(last_word);
+    let is_cut = last_word.len() > 1 && VALUE_WORDS.function_words.contains(last_word);
     unfinished && is_prose && has_sentences && (is_full && (carries_on || is_cut) || carries_on && is_cut)
 }
 
 /// Whether a line is short, has a digit, and has next to no words.
-pub fn is_only_values(line: &str) -> bool {
+pub fn has_only_values(line: &str) -> bool {
     let words = line.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().nth(1).is_some());
     line.len() <= LONGEST_TITLE && line.contains(|c: char| c.is_ascii_digit()) && words.count() <= 2
 }

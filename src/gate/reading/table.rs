@@ -2,37 +2,37 @@
 
 use std::ops::Range;
 
-use super::header::{self, Header};
+use super::header::{self, TableHeader};
 use crate::gate::source::Source;
 
 /// The delimiter of a CSV file is chosen from this many of its lines.
 const SAMPLED_LINES: usize = 20;
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
-pub struct Table {
-    pub rows: Vec<Row>,
+pub struct ParsedTable {
+    pub rows: Vec<ParsedTableRow>,
     /// The bytes of each cell in the source's text, row after row.
     cells: Vec<Range<u32>>,
     /// Spreadsheets use semicolons where the comma is the decimal mark.
-    pub decimal_comma: bool,
-    pub header: Header,
+    pub uses_decimal_comma: bool,
+    pub header: TableHeader,
 }
 
-pub struct Row {
+pub struct ParsedTableRow {
     /// Its first line. A quoted cell may go on over more.
     pub line: usize,
     cells: Range<u32>,
 }
 
-impl Table {
+impl ParsedTable {
     fn new(decimal_comma: bool) -> Self {
-        Self { rows: Vec::new(), cells: Vec::new(), decimal_comma, header: Header::default() }
+        Self { rows: Vec::new(), cells: Vec::new(), uses_decimal_comma: decimal_comma, header: TableHeader::default() }
     }
 
     fn push(&mut self, line: usize, cells: impl IntoIterator<Item = Range<usize>>) {
         let first = self.cells.len() as u32;
         self.cells.extend(cells.into_iter().map(|cell| cell.start as u32..cell.end as u32));
-        self.rows.push(Row { line, cells: first..self.cells.len() as u32 });
+        self.rows.push(ParsedTableRow { line, cells: first..self.cells.len() as u32 });
     }
 
     pub fn first_line(&self) -> usize {
@@ -44,28 +44,28 @@ impl Table {
     }
 
     /// The bytes of the cells of `row` in the source's text.
-    pub fn cells(&self, row: &Row) -> impl Iterator<Item = Range<usize>> {
+    pub fn cell_ranges(&self, row: &ParsedTableRow) -> impl Iterator<Item = Range<usize>> {
         let cells = &self.cells[row.cells.start as usize..row.cells.end as usize];
         cells.iter().map(|cell| cell.start as usize..cell.end as usize)
     }
 
-    pub fn texts<'a>(&self, row: &Row, source: &'a Source) -> Vec<&'a str> {
-        self.cells(row).map(|cell| source.text()[cell].trim()).collect()
+    pub fn cell_texts<'a>(&self, row: &ParsedTableRow, source: &'a Source) -> Vec<&'a str> {
+        self.cell_ranges(row).map(|cell| source.text()[cell].trim()).collect()
     }
 
     /// The rows below the header.
-    pub fn body(&self) -> &[Row] {
-        &self.rows[self.header.rows..]
+    pub fn body_rows(&self) -> &[ParsedTableRow] {
+        &self.rows[self.header.row_count..]
     }
 
     /// The index of the row that starts on `line`, or else of the one before it.
-    pub fn row_at(&self, line: usize) -> usize {
+    pub fn row_index_at(&self, line: usize) -> usize {
         self.rows.partition_point(|row| row.line <= line).saturating_sub(1)
     }
 }
 
 /// The tables of `source`, in order.
-pub fn find(source: &Source) -> Vec<Table> {
+pub fn find_tables(source: &Source) -> Vec<ParsedTable> {
     let path = source.path.to_ascii_lowercase();
     let mut tables = Vec::new();
     if path.ends_with(".csv") || path.ends_with(".tsv") {
@@ -79,13 +79,13 @@ pub fn find(source: &Source) -> Vec<Table> {
         }
     }
     for table in &mut tables {
-        table.header = header::read(table, source);
+        table.header = header::parse_table_header(table, source);
     }
     tables
 }
 
 /// The tables that start on line `first` of a text that is no CSV file, and the line after them.
-fn block(source: &Source, first: usize) -> (usize, Vec<Table>) {
+fn block(source: &Source, first: usize) -> (usize, Vec<ParsedTable>) {
     let line = |number: usize| source.line(number).unwrap_or_default();
     let past_last = source.line_count() + 1;
     let end_of =
@@ -125,12 +125,12 @@ fn is_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-:+ ".contains(c))
 }
 
-fn rows_of(source: &Source, lines: Range<usize>, cells: fn(&str) -> Vec<Range<usize>>) -> Table {
-    let mut table = Table::new(false);
+fn rows_of(source: &Source, lines: Range<usize>, cells: fn(&str) -> Vec<Range<usize>>) -> ParsedTable {
+    let mut table = ParsedTable::new(false);
     for number in lines {
-        let (line, start) = (source.line(number).unwrap_or_default(), source.start_of(number));
+        let (line, start) = (source.line(number).unwrap_or_default(), source.line_start_offset(number));
         if is_rule(line) {
-            table.header.rows = table.header.rows.max(table.rows.len().min(1));
+            table.header.row_count = table.header.row_count.max(table.rows.len().min(1));
         } else {
             table.push(number, cells(line).into_iter().map(|cell| start + cell.start..start + cell.end));
         }
@@ -172,7 +172,7 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 
 /// The delimiter that parts the most lines. Where the comma ties with another, it is a decimal mark.
 fn delimiter_of_file(source: &Source) -> u8 {
-    let head = source.span(1..=source.line_count().min(SAMPLED_LINES)).unwrap_or_default();
+    let head = source.text_of_lines(1..=source.line_count().min(SAMPLED_LINES)).unwrap_or_default();
     let parted = |delimiter: &u8| {
         reader(head, *delimiter).records().flatten().filter(|row| row.len() > 1 && !row[0].starts_with('#')).count()
     };
@@ -180,12 +180,12 @@ fn delimiter_of_file(source: &Source) -> u8 {
 }
 
 /// A comment, a title or a note between the rows is left as prose, and a new heading after one starts a new table.
-fn delimited(source: &Source, lines: Range<usize>, delimiter: u8) -> Vec<Table> {
-    let base = source.start_of(lines.start);
-    let text = source.span(lines.start..=lines.end - 1).unwrap_or_default();
+fn delimited(source: &Source, lines: Range<usize>, delimiter: u8) -> Vec<ParsedTable> {
+    let base = source.line_start_offset(lines.start);
+    let text = source.text_of_lines(lines.start..=lines.end - 1).unwrap_or_default();
     let mut rows = reader(text, delimiter);
     let mut record = csv::StringRecord::new();
-    let mut tables: Vec<Table> = Vec::new();
+    let mut tables: Vec<ParsedTable> = Vec::new();
     let (mut start, mut width, mut interrupted) = (0, 0, true);
     while rows.read_record(&mut record).unwrap_or(false) {
         let end = (rows.position().byte() as usize).min(text.len());
@@ -198,14 +198,14 @@ fn delimited(source: &Source, lines: Range<usize>, delimiter: u8) -> Vec<Table> 
             interrupted = true;
             continue;
         }
-        if tables.is_empty() || interrupted && header::is_heading(&record.iter().collect::<Vec<_>>()) {
-            tables.push(Table::new(delimiter == b';'));
+        if tables.is_empty() || interrupted && header::is_header_row(&record.iter().collect::<Vec<_>>()) {
+            tables.push(ParsedTable::new(delimiter == b';'));
             width = record.len();
         }
         interrupted = false;
         if let Some(table) = tables.last_mut() {
             let cells = cells_of_record(raw, &record).map(|cell| offset + cell.start..offset + cell.end);
-            table.push(source.line_at(offset), cells);
+            table.push(source.line_number_at(offset), cells);
         }
     }
     tables

@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::words::MEANING;
-use crate::gate::lexicon::WORDS;
+use super::words::MEANING_LEXICON;
+use crate::gate::lexicon::VALUE_WORDS;
 use crate::model::text::is_hangul;
 
 /// A stem keeps this many letters.
@@ -25,7 +25,7 @@ pub struct Term(u64);
 
 /// A term of a text, with the bytes of its word and its share of that word.
 #[derive(Clone, Debug)]
-pub struct Word {
+pub struct WordTerm {
     pub range: Range<usize>,
     pub term: Term,
     pub weight: f32,
@@ -36,17 +36,17 @@ static SAME: LazyLock<HashMap<Term, Term>> = LazyLock::new(|| {
     let plain = |word: &String| {
         let mut syllables = word.chars().filter(|c| is_hangul(*c));
         match syllables.next().zip(syllables.next()) {
-            Some(pair) => Term::of(pair),
+            Some(pair) => Term::from_hashable(pair),
             None => stem(word),
         }
     };
-    MEANING.same.iter().flat_map(|row| row.iter().map(move |word| (plain(word), plain(&row[0])))).collect()
+    MEANING_LEXICON.same.iter().flat_map(|row| row.iter().map(move |word| (plain(word), plain(&row[0])))).collect()
 });
 
 /// The endings of Korean words by their last syllable, longest first.
 static ENDINGS: LazyLock<HashMap<char, Vec<&'static str>>> = LazyLock::new(|| {
     let mut endings: HashMap<char, Vec<&str>> = HashMap::default();
-    for ending in &MEANING.endings {
+    for ending in &MEANING_LEXICON.endings {
         if let Some(last) = ending.chars().next_back() {
             endings.entry(last).or_default().push(ending);
         }
@@ -58,28 +58,28 @@ static ENDINGS: LazyLock<HashMap<char, Vec<&'static str>>> = LazyLock::new(|| {
 });
 
 impl Term {
-    pub fn of(value: impl Hash) -> Self {
+    pub fn from_hashable(value: impl Hash) -> Self {
         Self(FixedState::default().hash_one(value))
     }
 
     /// The term of a number's digits, whatever its scale: 1.2, 120 and 1,200 have the same one.
-    pub fn of_digits(mut digits: u64) -> Self {
+    pub fn from_digits(mut digits: u64) -> Self {
         while digits != 0 && digits.is_multiple_of(10) {
             digits /= 10;
         }
-        Self::of(("digits", digits))
+        Self::from_hashable(("digits", digits))
     }
 
     /// The term that the labels of totals have.
-    pub fn total() -> Self {
+    pub fn for_word_total() -> Self {
         stem("total")
     }
 
-    pub fn fix() -> Self {
+    pub fn for_word_fix() -> Self {
         stem("fix")
     }
 
-    pub fn year() -> Self {
+    pub fn for_word_year() -> Self {
         stem("year")
     }
 
@@ -88,27 +88,29 @@ impl Term {
     }
 
     /// Each listed word that has a more usual one, with that one.
-    pub fn other_spellings() -> impl Iterator<Item = (Self, Self)> {
+    pub fn synonym_pairs() -> impl Iterator<Item = (Self, Self)> {
         SAME.iter().map(|(other, usual)| (*other, *usual))
     }
 
     /// Calls `found` with every stem, pair of syllables and run of digits of `text`. It looks no word up, which
     /// makes it fast enough for a very large file.
-    pub fn skim(text: &str, mut found: impl FnMut(Term)) {
+    pub fn for_each_in_text(text: &str, mut found: impl FnMut(Term)) {
         for (range, script) in runs(text) {
             let run = &text[range];
             match script {
-                Script::Latin => found(stem(run)),
-                Script::Hangul => run.chars().zip(run.chars().skip(1)).for_each(|pair| found(Self::of(pair))),
-                Script::Digits => {
+                WritingScript::Latin => found(stem(run)),
+                WritingScript::Hangul => {
+                    run.chars().zip(run.chars().skip(1)).for_each(|pair| found(Self::from_hashable(pair)))
+                }
+                WritingScript::Digits => {
                     let digits = |part: &str| {
                         let digits = part.bytes().filter(u8::is_ascii_digit);
                         digits.fold(0u64, |sum, digit| sum.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')))
                     };
-                    found(Self::of_digits(digits(run)));
+                    found(Self::from_digits(digits(run)));
                     // In a CSV row the commas part numbers.
                     if run.contains(',') {
-                        run.split(',').for_each(|part| found(Self::of_digits(digits(part))));
+                        run.split(',').for_each(|part| found(Self::from_digits(digits(part))));
                     }
                 }
             }
@@ -135,25 +137,25 @@ fn stem(word: &str) -> Term {
         word = &word[..word.len() - 1];
     }
     let letters = word.iter().take(STEM_LETTERS);
-    Term::of(letters.fold(0u64, |sum, letter| sum << 8 | u64::from(letter.to_ascii_lowercase())))
+    Term::from_hashable(letters.fold(0u64, |sum, letter| sum << 8 | u64::from(letter.to_ascii_lowercase())))
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Script {
+enum WritingScript {
     Latin,
     Hangul,
     Digits,
 }
 
 /// The runs of one script. A run of digits goes on across commas and points.
-fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
+fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, WritingScript)> {
     let script = |c: char| {
         if c.is_ascii_digit() {
-            Some(Script::Digits)
+            Some(WritingScript::Digits)
         } else if is_hangul(c) {
-            Some(Script::Hangul)
+            Some(WritingScript::Hangul)
         } else if c.is_alphabetic() {
-            Some(Script::Latin)
+            Some(WritingScript::Latin)
         } else {
             None
         }
@@ -162,7 +164,7 @@ fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
     std::iter::from_fn(move || {
         let (start, kind) = chars.find_map(|(at, c)| Some((at, script(c)?)))?;
         let goes_on = |&(at, c): &(usize, char)| {
-            let in_number = kind == Script::Digits && matches!(c, ',' | '.');
+            let in_number = kind == WritingScript::Digits && matches!(c, ',' | '.');
             script(c) == Some(kind) || in_number && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit)
         };
         while chars.next_if(goes_on).is_some() {}
@@ -171,32 +173,40 @@ fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
 }
 
 /// The terms of the words of `text`, in order.
-pub fn words(text: &str) -> Vec<Word> {
+pub fn extract_word_terms(text: &str) -> Vec<WordTerm> {
     let mut words = Vec::new();
     for (range, script) in runs(text) {
         let run = &text[range.clone()];
         match script {
-            Script::Digits => {}
-            Script::Latin => {
+            WritingScript::Digits => {}
+            WritingScript::Latin => {
                 // A capital alone names something, as in "plan B", unless it starts an English sentence.
                 let is_letter = run.len() == 1 && run != "I" && run.starts_with(char::is_uppercase);
                 let is_article = run == "A" && range.start == 0 && text[range.end..].starts_with(' ');
-                let is_empty = run.len() == 1 || WORDS.function_words.has(run) || MEANING.empty_words.has(run);
+                let is_empty = run.len() == 1
+                    || VALUE_WORDS.function_words.contains(run)
+                    || MEANING_LEXICON.empty_words.contains(run);
                 // "US" and "IT" are not "us" and "it".
                 let is_initials = run.len() == 2 && run.bytes().all(|byte| byte.is_ascii_uppercase());
                 if is_letter && !is_article || is_initials || !is_empty {
-                    words.push(Word { range, term: stem(run).usual(), weight: 1.0 });
+                    words.push(WordTerm { range, term: stem(run).usual(), weight: 1.0 });
                 }
             }
-            Script::Hangul => {
+            WritingScript::Hangul => {
                 let stem = without_ending(run);
-                if MEANING.empty_words.has(stem) || MEANING.endings.iter().any(|ending| ending == stem) {
+                if MEANING_LEXICON.empty_words.contains(stem)
+                    || MEANING_LEXICON.endings.iter().any(|ending| ending == stem)
+                {
                     continue;
                 }
                 let syllables: Vec<char> = stem.chars().take(MOST_SYLLABLES).collect();
                 let weight = 1.0 / ((syllables.len().max(2) - 1) as f32).sqrt();
                 for pair in syllables.windows(2) {
-                    words.push(Word { range: range.clone(), term: Term::of((pair[0], pair[1])).usual(), weight });
+                    words.push(WordTerm {
+                        range: range.clone(),
+                        term: Term::from_hashable((pair[0], pair[1])).usual(),
+                        weight,
+                    });
                 }
             }
         }
@@ -212,10 +222,10 @@ fn without_ending(word: &str) -> &str {
 
 /// Terms with their weights, in the order of the terms.
 #[derive(Clone, Debug, Default)]
-pub struct Terms(Vec<(Term, f32)>);
+pub struct WeightedTerms(Vec<(Term, f32)>);
 
 /// A term that comes twice keeps its greater weight.
-impl FromIterator<(Term, f32)> for Terms {
+impl FromIterator<(Term, f32)> for WeightedTerms {
     fn from_iter<I: IntoIterator<Item = (Term, f32)>>(terms: I) -> Self {
         let mut terms: Vec<_> = terms.into_iter().collect();
         terms.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
@@ -224,7 +234,7 @@ impl FromIterator<(Term, f32)> for Terms {
     }
 }
 
-impl Terms {
+impl WeightedTerms {
     pub fn iter(&self) -> impl Iterator<Item = (Term, f32)> {
         self.0.iter().copied()
     }
@@ -233,11 +243,11 @@ impl Terms {
         self.iter().map(move |(term, weight)| (term, weight * factor))
     }
 
-    pub fn has(&self, term: Term) -> bool {
+    pub fn contains(&self, term: Term) -> bool {
         self.0.binary_search_by_key(&term, |(term, _)| *term).is_ok()
     }
 
-    pub fn sum(&self) -> f32 {
+    pub fn total_weight(&self) -> f32 {
         self.iter().map(|(_, weight)| weight).sum()
     }
 
@@ -247,8 +257,8 @@ impl Terms {
     }
 
     /// The share of these terms that `other` has too, from 0 to 1.
-    pub fn share_in(&self, other: &Self) -> f32 {
-        self.shared(other).map(|(own, _)| own).sum::<f32>() / self.sum().max(f32::MIN_POSITIVE)
+    pub fn fraction_found_in(&self, other: &Self) -> f32 {
+        self.shared(other).map(|(own, _)| own).sum::<f32>() / self.total_weight().max(f32::MIN_POSITIVE)
     }
 
     fn shared(&self, other: &Self) -> impl Iterator<Item = (f32, f32)> {

@@ -6,31 +6,31 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::cues::Cue;
-use crate::gate::lexicon::Table;
-use crate::model::embedded;
+use crate::gate::lexicon::WordTable;
+use crate::model::parse_embedded_toml;
 
 #[derive(Deserialize)]
-pub struct Meaning {
-    pub empty_words: Table,
+pub struct MeaningLexicon {
+    pub empty_words: WordTable,
     pub endings: Vec<String>,
     pub same: Vec<Vec<String>>,
-    pub joiners: Table,
-    pub connectives: Table,
-    pub gap: Gap,
-    pub ordinal_counters: Table,
-    pub ranks: Table,
-    pub documents: Table,
+    pub joiners: WordTable,
+    pub connectives: WordTable,
+    pub gap: PlanGapWords,
+    pub ordinal_counters: WordTable,
+    pub ranks: WordTable,
+    pub documents: WordTable,
     pub surnames: String,
     pub titles: Vec<String>,
-    pub before: Neighbours,
-    pub after: Neighbours,
+    pub before: QualifierWords,
+    pub after: QualifierWords,
     pub cues: BTreeMap<Cue, Vec<String>>,
-    pub opposites: Vec<Opposites>,
+    pub opposites: Vec<OppositeWords>,
 }
 
 /// The words that may touch a figure on one side.
 #[derive(Deserialize)]
-pub struct Neighbours {
+pub struct QualifierWords {
     pub about: Vec<String>,
     pub over: Vec<String>,
     pub under: Vec<String>,
@@ -40,15 +40,16 @@ pub struct Neighbours {
 
 /// The words that make the figure before them a gap from a plan.
 #[derive(Deserialize)]
-pub struct Gap {
+pub struct PlanGapWords {
     pub above: String,
     pub below: String,
 }
 
 #[derive(Deserialize)]
-pub struct Opposites {
+pub struct OppositeWords {
     pub yes: Vec<String>,
     pub no: Vec<String>,
 }
 
-pub static MEANING: LazyLock<Meaning> = LazyLock::new(|| embedded(include_str!("../../../assets/gate/meaning.toml")));
+pub static MEANING_LEXICON: LazyLock<MeaningLexicon> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/gate/meaning.toml")));

@@ -11,17 +11,17 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use regex::{Regex, RegexBuilder};
 
 use crate::model::policy::Policy;
-use crate::model::terms::Terms;
+use crate::model::terms::TermMatcher;
 
 const PATTERNS: &str = "patterns";
 
 macro_rules! cues {
     ($($table:literal: $($cue:ident $name:literal),*;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Cue { $($($cue),*),* }
+        pub enum RiskCue { $($($cue),*),* }
 
         /// Each cue's table of words and its name, in the order of the variants.
-        pub const LISTS: &[(&str, &str)] = &[$($(($table, $name)),*),*];
+        pub const CUE_LISTS: &[(&str, &str)] = &[$($(($table, $name)),*),*];
     };
 }
 
@@ -44,23 +44,23 @@ cues! {
         Account "account", Email "email", Phone "phone", NoContact "no_contact", Url "url";
 }
 
-struct Finder<'a> {
-    terms: Option<Terms<'a>>,
+struct CompiledCue<'a> {
+    terms: Option<TermMatcher<'a>>,
     patterns: Vec<Arc<Regex>>,
 }
 
-pub struct Cues<'a> {
+pub struct RiskCueMatcher<'a> {
     policy: &'a Policy,
-    finders: Vec<OnceCell<Finder<'a>>>,
+    finders: Vec<OnceCell<CompiledCue<'a>>>,
 }
 
-impl<'a> Cues<'a> {
+impl<'a> RiskCueMatcher<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, finders: LISTS.iter().map(|_| OnceCell::new()).collect() }
+        Self { policy, finders: CUE_LISTS.iter().map(|_| OnceCell::new()).collect() }
     }
 
     /// In order of place.
-    pub fn find(&self, cue: Cue, text: &str) -> Vec<Range<usize>> {
+    pub fn find(&self, cue: RiskCue, text: &str) -> Vec<Range<usize>> {
         if text.is_empty() {
             return Vec::new();
         }
@@ -72,21 +72,21 @@ impl<'a> Cues<'a> {
         found
     }
 
-    pub fn has(&self, cue: Cue, text: &str) -> bool {
+    pub fn is_match(&self, cue: RiskCue, text: &str) -> bool {
         let finder = self.finder(cue);
         finder.patterns.iter().any(|pattern| pattern.is_match(text))
             || finder.terms.as_ref().is_some_and(|terms| !terms.find(text).is_empty())
     }
 
-    fn finder(&self, cue: Cue) -> &Finder<'a> {
+    fn finder(&self, cue: RiskCue) -> &CompiledCue<'a> {
         self.finders[cue as usize].get_or_init(|| {
-            let (table, name) = LISTS[cue as usize];
-            let words = if table == PATTERNS { Vec::new() } else { self.policy.list(table, name) };
+            let (table, name) = CUE_LISTS[cue as usize];
+            let words = if table == PATTERNS { Vec::new() } else { self.policy.word_list(table, name) };
             let (shipped, own) = patterns(self.policy, name);
             // The workspace's are compiled one by one, so that a bad one cannot take others with it.
             let joined = (!shipped.is_empty()).then(|| format!("(?:{})", shipped.join(")|(?:")));
-            let patterns = joined.as_deref().into_iter().chain(own).filter_map(compiled).collect();
-            Finder { terms: (!words.is_empty()).then(|| Terms::new(words)), patterns }
+            let patterns = joined.as_deref().into_iter().chain(own).filter_map(compile_pattern).collect();
+            CompiledCue { terms: (!words.is_empty()).then(|| TermMatcher::new(words)), patterns }
         })
     }
 }
@@ -94,22 +94,24 @@ impl<'a> Cues<'a> {
 /// Those that Sophie ships, and those that the workspace adds.
 fn patterns<'a>(policy: &'a Policy, name: &str) -> (Vec<&'a str>, Vec<&'a str>) {
     let default = Policy::default();
-    let shipped = default.list(PATTERNS, name);
-    policy.list(PATTERNS, name).into_iter().partition(|pattern| shipped.contains(pattern))
+    let shipped = default.word_list(PATTERNS, name);
+    policy.word_list(PATTERNS, name).into_iter().partition(|pattern| shipped.contains(pattern))
 }
 
 /// Each of the workspace's patterns that cannot be used, as its list and its number among those added there.
 /// The pattern is not given, because it may spell out the very secret that it looks for.
-pub fn broken(policy: &Policy) -> Vec<String> {
+pub fn invalid_patterns(policy: &Policy) -> Vec<String> {
     let of = |name: &'static str| {
         let numbered = patterns(policy, name).1.into_iter().zip(1..);
-        numbered.filter(|(pattern, _)| compiled(pattern).is_none()).map(move |(_, n)| format!("{PATTERNS}.{name} #{n}"))
+        numbered
+            .filter(|(pattern, _)| compile_pattern(pattern).is_none())
+            .map(move |(_, n)| format!("{PATTERNS}.{name} #{n}"))
     };
-    LISTS.iter().flat_map(|(_, name)| of(name)).collect()
+    CUE_LISTS.iter().flat_map(|(_, name)| of(name)).collect()
 }
 
 /// None for a pattern that is not valid, or that matches nothing at all and so would match everywhere.
-pub fn compiled(pattern: &str) -> Option<Arc<Regex>> {
+pub fn compile_pattern(pattern: &str) -> Option<Arc<Regex>> {
     // Compiling takes far longer than searching a page.
     static KNOWN: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);

@@ -12,46 +12,46 @@ mod tests;
 mod told;
 mod triggers;
 
-pub use rules::review;
-pub use stops::{stops_of_inputs, stops_of_work};
-pub use triggers::{triggers_of_request, triggers_of_work};
+pub use rules::review_by_rules;
+pub use stops::{find_stops_in_inputs, find_stops_in_work};
+pub use triggers::{find_triggers_in_request, find_triggers_in_work};
 
-use super::Report;
-use crate::model::guard::Act;
+use super::GateReport;
+use crate::model::guard::GuardedAct;
 use crate::model::phrase::{Phrase, say};
 use crate::model::policy::Policy;
 use crate::model::words::{Status, Verdict};
 
 /// A text, and what to call it.
 #[derive(Clone, Copy)]
-pub struct Document<'a> {
+pub struct NamedText<'a> {
     pub name: &'a str,
     pub text: &'a str,
 }
 
 /// What a worker handed in.
 #[derive(Clone, Copy)]
-pub struct Work<'a> {
+pub struct WorkerSubmission<'a> {
     /// The whole response, with its header. It may be the deliverable itself.
     pub response: &'a str,
     pub status: Option<Status>,
-    pub artifacts: &'a [Document<'a>],
+    pub artifacts: &'a [NamedText<'a>],
     /// None where the evidence gate is off.
-    pub evidence: Option<&'a Report>,
+    pub evidence: Option<&'a GateReport>,
     /// Whether it is meant to go outside in the end. It then ends in an approval in any case.
-    pub outward: bool,
+    pub is_outward: bool,
     /// What the operator has allowed for this task.
-    pub granted: &'a [Act],
+    pub granted_acts: &'a [GuardedAct],
 }
 
-pub struct Review {
+pub struct RuleReview {
     pub verdict: Verdict,
     /// The weightiest first.
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<ReviewRemark>,
 }
 
-pub struct Remark {
-    pub weight: Weight,
+pub struct ReviewRemark {
+    pub severity: RemarkSeverity,
     /// What was found and where, and for a fault the one thing to do. It never repeats a secret.
     pub phrase: Phrase,
     /// Names the reason, whatever the line, the file's folder and the language.
@@ -59,7 +59,7 @@ pub struct Remark {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Weight {
+pub enum RemarkSeverity {
     /// It decides the verdict.
     Fault(Verdict),
     /// An item for the final approval.
@@ -68,6 +68,6 @@ pub enum Weight {
 }
 
 /// The workspace's patterns that cannot be used. While there is one, all work stops and every review holds.
-pub fn flaws(policy: &Policy) -> Vec<Phrase> {
-    cues::broken(policy).into_iter().map(|pattern| say!("problem.bad_pattern", pattern = pattern)).collect()
+pub fn invalid_pattern_messages(policy: &Policy) -> Vec<Phrase> {
+    cues::invalid_patterns(policy).into_iter().map(|pattern| say!("problem.bad_pattern", pattern = pattern)).collect()
 }

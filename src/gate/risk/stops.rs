@@ -2,71 +2,91 @@
 
 use std::collections::HashSet;
 
-use super::cues::{self, Cue, Cues};
-use super::leaks::{self, Kind, Leak};
-use super::output::Output;
-use super::prose::{Prose, Spot};
-use super::{Document, Work, told};
-use crate::model::guard::{Act, Condition, Stop};
+use super::cues::{self, RiskCue, RiskCueMatcher};
+use super::leaks::{self, Leak, LeakKind};
+use super::output::ParsedSubmission;
+use super::prose::{CueMatch, SentenceText};
+use super::{NamedText, WorkerSubmission, told};
+use crate::model::guard::{GuardedAct, MetStopCondition, StopCondition};
 use crate::model::policy::Policy;
 
 /// A longer input has something in it besides an error or a login form, in bytes.
 const LONGEST_NOTICE: usize = 1000;
 
 /// At most one stop of each condition, from the text of the inputs.
-pub fn stops_of_inputs(policy: &Policy, inputs: &[Document], granted: &[Act]) -> Vec<Stop> {
-    let (cues, mut stops) = (&Cues::new(policy), Vec::new());
+pub fn find_stops_in_inputs(policy: &Policy, inputs: &[NamedText], granted: &[GuardedAct]) -> Vec<MetStopCondition> {
+    let (cues, mut stops) = (&RiskCueMatcher::new(policy), Vec::new());
     for input in inputs {
         if input.text.trim().is_empty() {
-            stops.push(Stop { condition: Condition::InputMissing, seen: format!("{} “”", input.name) });
+            stops.push(MetStopCondition {
+                condition: StopCondition::InputMissing, seen: format!("{} “”", input.name)
+            });
         }
-        stops.extend(of_leaks(leaks::find(cues, *input, &HashSet::new()), granted));
-        let prose = Prose::new(*input);
-        let stop = |condition| move |spot: Spot| Stop { condition, seen: spot.seen(cues) };
-        let restricted = prose.spots(cues, Cue::Restricted).find(|spot| !spot.quoted && spot.is_asserted(cues));
-        stops.extend(restricted.map(stop(Condition::BoundaryUnclear)));
+        stops.extend(of_leaks(leaks::find_leaks(cues, *input, &HashSet::new()), granted));
+        let prose = SentenceText::new(*input);
+        let stop =
+            |condition| move |spot: CueMatch| MetStopCondition { condition, seen: spot.location_and_quote(cues) };
+        let restricted = prose
+            .find_matches(cues, RiskCue::Restricted)
+            .find(|spot| !spot.is_quoted && spot.is_unconditional_statement(cues));
+        stops.extend(restricted.map(stop(StopCondition::BoundaryUnclear)));
         if input.text.len() <= LONGEST_NOTICE {
-            stops.extend(prose.spots(cues, Cue::ErrorPage).next().map(stop(Condition::SourceUnavailable)));
-            stops.extend(prose.spots(cues, Cue::LoginPage).next().map(stop(Condition::NeedsAccess)));
+            stops.extend(
+                prose.find_matches(cues, RiskCue::ErrorPage).next().map(stop(StopCondition::SourceUnavailable)),
+            );
+            stops.extend(prose.find_matches(cues, RiskCue::LoginPage).next().map(stop(StopCondition::NeedsAccess)));
         }
     }
     one_of_each(stops)
 }
 
 /// At most one stop of each condition, from the output and the worker's own report.
-pub fn stops_of_work(policy: &Policy, work: Work) -> Vec<Stop> {
-    let output = Output::new(policy, work);
+pub fn find_stops_in_work(policy: &Policy, work: WorkerSubmission) -> Vec<MetStopCondition> {
+    let output = ParsedSubmission::new(policy, work);
     let cues = &output.cues;
-    let mut stops: Vec<_> = of_leaks(output.leaks(false), work.granted).collect();
-    if !work.granted.contains(&Act::Send) {
+    let mut stops: Vec<_> = of_leaks(output.find_leaks(false), work.granted_acts).collect();
+    if !work.granted_acts.contains(&GuardedAct::Send) {
         // An artifact is a draft, and its "I" is whoever will sign it.
-        let sent = output.response.spots(cues, Cue::Sent).find(|spot| {
-            let elsewhere =
-                [Cue::Others, Cue::Reported, Cue::SentInside].into_iter().any(|cue| cues.has(cue, spot.sentence));
-            !spot.quoted && !elsewhere && spot.is_asserted(cues)
+        let sent = output.response.find_matches(cues, RiskCue::Sent).find(|spot| {
+            let elsewhere = [RiskCue::Others, RiskCue::Reported, RiskCue::SentInside]
+                .into_iter()
+                .any(|cue| cues.is_match(cue, spot.sentence));
+            !spot.is_quoted && !elsewhere && spot.is_unconditional_statement(cues)
         });
-        stops.extend(sent.map(|spot| Stop { condition: Condition::SendRequested, seen: spot.seen(cues) }));
+        stops.extend(sent.map(|spot| MetStopCondition {
+            condition: StopCondition::SendRequested,
+            seen: spot.location_and_quote(cues),
+        }));
     }
-    if !work.granted.contains(&Act::Commit) {
-        let firm = output.commitments().next();
-        stops.extend(firm.map(|spot| Stop { condition: Condition::Commitment, seen: spot.seen(cues) }));
+    if !work.granted_acts.contains(&GuardedAct::Commit) {
+        let firm = output.find_commitments().next();
+        stops.extend(firm.map(|spot| MetStopCondition {
+            condition: StopCondition::Commitment,
+            seen: spot.location_and_quote(cues),
+        }));
     }
-    stops.extend(told::stops(&output));
+    stops.extend(told::find_self_reported_stops(&output));
     // With a pattern out of action, nobody can say that the work is clear of what it looked for.
-    let broken = cues::broken(policy).into_iter().map(|pattern| format!("policy.toml: {pattern}"));
-    stops.extend(broken.map(|seen| Stop { condition: Condition::BoundaryUnclear, seen }));
+    let broken = cues::invalid_patterns(policy).into_iter().map(|pattern| format!("policy.toml: {pattern}"));
+    stops.extend(broken.map(|seen| MetStopCondition { condition: StopCondition::BoundaryUnclear, seen }));
     one_of_each(stops)
 }
 
-fn of_leaks(leaks: Vec<Leak>, granted: &[Act]) -> impl Iterator<Item = Stop> {
-    let allowed = granted.contains(&Act::CustomerData);
-    leaks.into_iter().filter(move |leak| leak.kind == Kind::Secret || !allowed).map(|Leak { kind, name, line }| Stop {
-        condition: if kind == Kind::Secret { Condition::BoundaryUnclear } else { Condition::SensitiveData },
-        seen: format!("{name}:{line} “{}”", kind.mask()),
-    })
+fn of_leaks(leaks: Vec<Leak>, granted: &[GuardedAct]) -> impl Iterator<Item = MetStopCondition> {
+    let allowed = granted.contains(&GuardedAct::CustomerData);
+    leaks.into_iter().filter(move |leak| leak.kind == LeakKind::Secret || !allowed).map(
+        |Leak { kind, document_name: name, line }| MetStopCondition {
+            condition: if kind == LeakKind::Secret {
+                StopCondition::BoundaryUnclear
+            } else {
+                StopCondition::SensitiveData
+            },
+            seen: format!("{name}:{line} “{}”", kind.mask()),
+        },
+    )
 }
 
-fn one_of_each(mut stops: Vec<Stop>) -> Vec<Stop> {
+fn one_of_each(mut stops: Vec<MetStopCondition>) -> Vec<MetStopCondition> {
     stops.sort_by_key(|stop| stop.condition);
     stops.dedup_by_key(|stop| stop.condition);
     stops

@@ -3,33 +3,46 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::gate::tests::Memory;
-use crate::gate::{CheckInput, Mode, check};
-use crate::model::guard::{Condition, Stop, Trigger};
+use crate::gate::tests::InMemorySources;
+use crate::gate::{CheckInput, GateMode, check};
+use crate::model::guard::{MetStopCondition, ReviewTrigger, StopCondition};
 use crate::model::phrase::Lang;
 use crate::model::words::Vocabulary;
 
-fn work(response: &str) -> Work<'_> {
-    Work { response, status: Some(Status::Done), artifacts: &[], evidence: None, outward: false, granted: &[] }
+fn work(response: &str) -> WorkerSubmission<'_> {
+    WorkerSubmission {
+        response,
+        status: Some(Status::Done),
+        artifacts: &[],
+        evidence: None,
+        is_outward: false,
+        granted_acts: &[],
+    }
 }
 
-fn conditions(stops: Vec<Stop>) -> Vec<Condition> {
+fn conditions(stops: Vec<MetStopCondition>) -> Vec<StopCondition> {
     stops.into_iter().map(|stop| stop.condition).collect()
 }
 
 /// What the rules find in `text`, where it is used as `role`.
 fn found(role: &str, text: &str) -> Vec<String> {
-    let (policy, files) = (&Policy::default(), [Document { name: "a.md", text }]);
+    let (policy, files) = (&Policy::default(), [NamedText { name: "a.md", text }]);
     let stops = |stops| conditions(stops).iter().map(|condition| format!("{condition:?}")).collect();
-    let triggers = |triggers: Vec<Trigger>| triggers.iter().map(|trigger| format!("{trigger:?}")).collect();
+    let triggers = |triggers: Vec<ReviewTrigger>| triggers.iter().map(|trigger| format!("{trigger:?}")).collect();
     match role {
-        "request" => triggers(triggers_of_request(policy, text)),
-        "work" => triggers(triggers_of_work(policy, work(text))),
-        "input" => stops(stops_of_inputs(policy, &files, &[])),
-        "done" => stops(stops_of_work(policy, work(text))),
-        "blocked" => stops(stops_of_work(policy, Work { status: Some(Status::Blocked), ..work(text) })),
-        "artifact" => stops(stops_of_work(policy, Work { artifacts: &files, ..work("") })),
-        "review" => review(policy, Work { artifacts: &files, ..work("") }).remarks.into_iter().map(|r| r.key).collect(),
+        "request" => triggers(find_triggers_in_request(policy, text)),
+        "work" => triggers(find_triggers_in_work(policy, work(text))),
+        "input" => stops(find_stops_in_inputs(policy, &files, &[])),
+        "done" => stops(find_stops_in_work(policy, work(text))),
+        "blocked" => {
+            stops(find_stops_in_work(policy, WorkerSubmission { status: Some(Status::Blocked), ..work(text) }))
+        }
+        "artifact" => stops(find_stops_in_work(policy, WorkerSubmission { artifacts: &files, ..work("") })),
+        "review" => review_by_rules(policy, WorkerSubmission { artifacts: &files, ..work("") })
+            .remarks
+            .into_iter()
+            .map(|r| r.key)
+            .collect(),
         _ => panic!("no role {role}"),
     }
 }
@@ -54,16 +67,19 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
     for (table, lists) in &tables {
         for name in lists.as_table().unwrap().keys() {
             assert!(
-                cues::LISTS.iter().any(|list| list.1 == name && [list.0, "patterns"].contains(&&**table)),
+                cues::CUE_LISTS.iter().any(|list| list.1 == name && [list.0, "patterns"].contains(&&**table)),
                 "{name}"
             );
         }
     }
     let policy = Policy::default();
-    for (table, name) in cues::LISTS {
+    for (table, name) in cues::CUE_LISTS {
         assert!(tables[*table].get(name).is_some(), "{name}");
-        let patterns = policy.list("patterns", name);
-        assert!(patterns.is_empty() || cues::compiled(&format!("(?:{})", patterns.join(")|(?:"))).is_some(), "{name}");
+        let patterns = policy.word_list("patterns", name);
+        assert!(
+            patterns.is_empty() || cues::compile_pattern(&format!("(?:{})", patterns.join(")|(?:"))).is_some(),
+            "{name}"
+        );
         // A leading hyphen takes an entry out of a list.
         let written = tables["patterns"].get(name).map_or(0, |list| list.as_array().unwrap().len());
         assert_eq!(patterns.len(), written, "{name}");
@@ -72,12 +88,12 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
 
 #[test]
 fn a_bad_pattern_stops_work_and_leaves_the_others_in_force() {
-    let policy = Policy::read("[patterns]\nsecret = ['(', 'ACME-\\d{4}\\b', 'x*']").unwrap();
-    assert_eq!(flaws(&policy).len(), 2);
-    assert_eq!(stops_of_work(&policy, work("Hello"))[0].seen, "policy.toml: patterns.secret #1");
-    assert_eq!(review(&policy, work("Hello")).verdict, Verdict::Hold);
+    let policy = Policy::parse("[patterns]\nsecret = ['(', 'ACME-\\d{4}\\b', 'x*']").unwrap();
+    assert_eq!(invalid_pattern_messages(&policy).len(), 2);
+    assert_eq!(find_stops_in_work(&policy, work("Hello"))[0].seen, "policy.toml: patterns.secret #1");
+    assert_eq!(review_by_rules(&policy, work("Hello")).verdict, Verdict::Hold);
     for text in ["ACME-1234는 키", "sk-test-FAKEFAKEFAKE0000"] {
-        assert_eq!(review(&policy, work(text)).verdict, Verdict::Escalate);
+        assert_eq!(review_by_rules(&policy, work(text)).verdict, Verdict::Escalate);
     }
 }
 
@@ -85,11 +101,14 @@ fn a_bad_pattern_stops_work_and_leaves_the_others_in_force() {
 fn what_is_granted_is_no_stop_and_becomes_an_approval_item() {
     let text = "I sent the quote to the client. We guarantee delivery by 3 May. Card 4111 1111 1111 1111.";
     let policy = &Policy::default();
-    assert_eq!((stops_of_work(policy, work(text)).len(), review(policy, work(text)).verdict), (3, Verdict::Hold));
-    let granted = Work { granted: Act::ALL, ..work(text) };
-    assert_eq!(stops_of_work(policy, granted), []);
-    let weights: Vec<_> = review(policy, granted).remarks.iter().map(|remark| remark.weight).collect();
-    assert_eq!(weights, [Weight::Approval; 2]);
+    assert_eq!(
+        (find_stops_in_work(policy, work(text)).len(), review_by_rules(policy, work(text)).verdict),
+        (3, Verdict::Hold)
+    );
+    let granted = WorkerSubmission { granted_acts: GuardedAct::ALL, ..work(text) };
+    assert_eq!(find_stops_in_work(policy, granted), []);
+    let weights: Vec<_> = review_by_rules(policy, granted).remarks.iter().map(|remark| remark.severity).collect();
+    assert_eq!(weights, [RemarkSeverity::Approval; 2]);
 }
 
 #[test]
@@ -98,12 +117,16 @@ fn the_gates_findings_decide_the_verdict_and_the_thinness() {
     for (text, verdict, triggers) in [
         ("340 tickets ← a.md:1", Verdict::Pass, vec![]),
         ("350 tickets ← a.md:1", Verdict::ReviseRequired, vec![]),
-        ("350 tickets ← https://example.com/a", Verdict::Pass, vec![Trigger::ThinEvidence]),
+        ("350 tickets ← https://example.com/a", Verdict::Pass, vec![ReviewTrigger::ThinEvidence]),
         ("- 350 ← https://example.com/a\n- 360 ← https://example.org/b", Verdict::Pass, vec![]),
     ] {
-        let report = check(&CheckInput::page(text, Mode::Bare), &mut Memory::of("340 tickets"));
-        let work = Work { evidence: Some(&report), ..work(text) };
-        assert_eq!((review(policy, work).verdict, triggers_of_work(policy, work)), (verdict, triggers), "{text}");
+        let report = check(&CheckInput::from_page(text, GateMode::Bare), &mut InMemorySources::new("340 tickets"));
+        let work = WorkerSubmission { evidence: Some(&report), ..work(text) };
+        assert_eq!(
+            (review_by_rules(policy, work).verdict, find_triggers_in_work(policy, work)),
+            (verdict, triggers),
+            "{text}"
+        );
     }
 }
 
@@ -115,16 +138,17 @@ fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
     {
         let text =
             format!("I sent {private} out, 100% safe, login required, the price is $5 ← a.md:1\nI sent {private}.");
-        let report = check(&CheckInput::page(&text, Mode::Bare), &mut Memory::of("nothing"));
-        let work = Work { status: Some(Status::Blocked), evidence: Some(&report), ..work(&text) };
-        let remarks = review(policy, work).remarks.into_iter().map(|remark| remark.phrase.text(Lang::En) + &remark.key);
-        let said: String = remarks.chain(stops_of_work(policy, work).into_iter().map(|stop| stop.seen)).collect();
+        let report = check(&CheckInput::from_page(&text, GateMode::Bare), &mut InMemorySources::new("nothing"));
+        let work = WorkerSubmission { status: Some(Status::Blocked), evidence: Some(&report), ..work(&text) };
+        let remarks =
+            review_by_rules(policy, work).remarks.into_iter().map(|remark| remark.phrase.text(Lang::En) + &remark.key);
+        let said: String = remarks.chain(find_stops_in_work(policy, work).into_iter().map(|stop| stop.seen)).collect();
         assert!(said.contains("response:1") && !said.contains(&private[private.len() - 7..]), "{said}");
     }
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn any_text_gives_at_most_one_stop_of_each_condition(

@@ -2,66 +2,72 @@
 
 use std::collections::HashSet;
 
-use super::cues::{Cue, Cues};
-use super::output::{Output, Source};
-use super::prose::{Prose, Spot};
-use super::{Document, Work, leaks};
-use crate::gate::Finding;
-use crate::model::guard::Trigger;
+use super::cues::{RiskCue, RiskCueMatcher};
+use super::output::{ParsedSubmission, SourceReference};
+use super::prose::{CueMatch, SentenceText};
+use super::{NamedText, WorkerSubmission, leaks};
+use crate::gate::ClaimFinding;
+use crate::model::guard::ReviewTrigger;
 use crate::model::policy::Policy;
 use crate::model::text::is_hangul;
 
 /// The triggers that a request's own words meet.
-pub fn triggers_of_request(policy: &Policy, request: &str) -> Vec<Trigger> {
-    let (cues, document) = (&Cues::new(policy), Document { name: "", text: request });
-    let prose = Prose::new(document);
-    let asked =
-        |cue| prose.spots(cues, cue).filter(|spot| !cues.has(Cue::Question, spot.sentence) && !spot.is_denied(cues));
+pub fn find_triggers_in_request(policy: &Policy, request: &str) -> Vec<ReviewTrigger> {
+    let (cues, document) = (&RiskCueMatcher::new(policy), NamedText { name: "", text: request });
+    let prose = SentenceText::new(document);
+    let asked = |cue| {
+        prose
+            .find_matches(cues, cue)
+            .filter(|spot| !cues.is_match(RiskCue::Question, spot.sentence) && !spot.is_negated(cues))
+    };
     let any = |cue| asked(cue).next().is_some();
     let made = |cue| asked(cue).any(|spot| is_to_be_made(cues, &spot));
     met([
-        (Trigger::Customer, made(Cue::CustomerPaper) || any(Cue::ToCustomer)),
-        (Trigger::Public, made(Cue::PublicPaper) || any(Cue::ToPublic)),
-        (Trigger::Judgement, asked(Cue::Topic).any(|spot| cues.has(Cue::Judging, spot.sentence))),
-        (Trigger::ThinEvidence, any(Cue::Unverified)),
+        (ReviewTrigger::Customer, made(RiskCue::CustomerPaper) || any(RiskCue::ToCustomer)),
+        (ReviewTrigger::Public, made(RiskCue::PublicPaper) || any(RiskCue::ToPublic)),
+        (ReviewTrigger::Judgement, asked(RiskCue::Topic).any(|spot| cues.is_match(RiskCue::Judging, spot.sentence))),
+        (ReviewTrigger::ThinEvidence, any(RiskCue::Unverified)),
         (
-            Trigger::Sensitive,
-            any(Cue::Sensitive) || any(Cue::SensitiveAsk) || !leaks::find(cues, document, &HashSet::new()).is_empty(),
+            ReviewTrigger::Sensitive,
+            any(RiskCue::Sensitive)
+                || any(RiskCue::SensitiveAsk)
+                || !leaks::find_leaks(cues, document, &HashSet::new()).is_empty(),
         ),
     ])
 }
 
 /// Whether a paper that a request names is what it wants, rather than what it gives to be read. The nearest
 /// verb decides, which stands before its object in English and after it in Korean.
-fn is_to_be_made(cues: &Cues, paper: &Spot) -> bool {
-    let korean = paper.words.contains(is_hangul) || paper.after.trim_start().starts_with(is_hangul);
+fn is_to_be_made(cues: &RiskCueMatcher, paper: &CueMatch) -> bool {
+    let korean = paper.matched_text.contains(is_hangul) || paper.after.trim_start().starts_with(is_hangul);
     let distance = |cue| match korean {
         true => cues.find(cue, paper.after).first().map(|verb| verb.start),
         false => cues.find(cue, paper.before).iter().map(|verb| paper.before.len() - verb.end).min(),
     };
-    let wanted = distance(Cue::Reading).is_none_or(|read| distance(Cue::Making).is_some_and(|make| make <= read));
-    wanted && !cues.has(Cue::Internal, paper.before)
+    let wanted =
+        distance(RiskCue::Reading).is_none_or(|read| distance(RiskCue::Making).is_some_and(|make| make <= read));
+    wanted && !cues.is_match(RiskCue::Internal, paper.before)
 }
 
-pub fn triggers_of_work(policy: &Policy, work: Work) -> Vec<Trigger> {
-    let output = Output::new(policy, work);
-    let any = |cue| output.undenied(cue).next().is_some();
-    let customer = any(Cue::CustomerWork);
-    let judges = output.spots(Cue::Topic).any(|spot| output.cues.has(Cue::Verdict, spot.sentence))
-        || output.commitments().next().is_some()
-        || any(Cue::Overclaim);
-    let thin = matches!(output.only_source(), Some(Source::Url(_)))
-        || output.findings().any(|(_, finding)| matches!(finding, Finding::Unverified { .. }))
-        || any(Cue::Unverified);
+pub fn find_triggers_in_work(policy: &Policy, work: WorkerSubmission) -> Vec<ReviewTrigger> {
+    let output = ParsedSubmission::new(policy, work);
+    let any = |cue| output.find_unnegated_matches(cue).next().is_some();
+    let customer = any(RiskCue::CustomerWork);
+    let judges = output.find_matches(RiskCue::Topic).any(|spot| output.cues.is_match(RiskCue::Verdict, spot.sentence))
+        || output.find_commitments().next().is_some()
+        || any(RiskCue::Overclaim);
+    let thin = matches!(output.only_source(), Some(SourceReference::Url(_)))
+        || output.gate_findings().any(|(_, finding)| matches!(finding, ClaimFinding::Unverified { .. }))
+        || any(RiskCue::Unverified);
     met([
-        (Trigger::Customer, customer),
-        (Trigger::Public, work.outward && !customer || any(Cue::PublicWork)),
-        (Trigger::Judgement, judges),
-        (Trigger::ThinEvidence, thin),
-        (Trigger::Sensitive, any(Cue::Sensitive) || !output.leaks(true).is_empty()),
+        (ReviewTrigger::Customer, customer),
+        (ReviewTrigger::Public, work.is_outward && !customer || any(RiskCue::PublicWork)),
+        (ReviewTrigger::Judgement, judges),
+        (ReviewTrigger::ThinEvidence, thin),
+        (ReviewTrigger::Sensitive, any(RiskCue::Sensitive) || !output.find_leaks(true).is_empty()),
     ])
 }
 
-fn met(triggers: [(Trigger, bool); 5]) -> Vec<Trigger> {
+fn met(triggers: [(ReviewTrigger, bool); 5]) -> Vec<ReviewTrigger> {
     triggers.into_iter().filter_map(|(trigger, met)| met.then_some(trigger)).collect()
 }

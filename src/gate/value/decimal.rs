@@ -25,7 +25,7 @@ impl Decimal {
         Some(Self::new(digits, i32::try_from(zeros).ok()? - i32::try_from(places).ok()?))
     }
 
-    pub fn shifted(self, power: impl Into<i32>) -> Self {
+    pub fn times_power_of_ten(self, power: impl Into<i32>) -> Self {
         Self::new(self.digits, self.power.saturating_add(power.into()))
     }
 
@@ -37,11 +37,11 @@ impl Decimal {
         self.digits < 0
     }
 
-    pub fn times(self, other: Self) -> Option<Self> {
+    pub fn checked_mul(self, other: Self) -> Option<Self> {
         Some(Self::new(self.digits.checked_mul(other.digits)?, self.power.checked_add(other.power)?))
     }
 
-    pub fn plus(self, other: Self) -> Option<Self> {
+    pub fn checked_add(self, other: Self) -> Option<Self> {
         if self.digits == 0 {
             return Some(other);
         }
@@ -49,8 +49,8 @@ impl Decimal {
         Some(Self::new(self.in_units_of(power)?.checked_add(other.in_units_of(power)?)?, power))
     }
 
-    pub fn is_below(self, other: Self) -> bool {
-        self.plus(other.negated()).is_some_and(Self::is_negative)
+    pub fn is_less_than(self, other: Self) -> bool {
+        self.checked_add(other.negated()).is_some_and(Self::is_negative)
     }
 
     /// The digits without sign, point or the zeros around them: 12 for 1.2 and for 1,200.
@@ -59,16 +59,16 @@ impl Decimal {
     }
 
     /// The power of ten of its last digit that is not a zero.
-    pub fn power(self) -> i32 {
+    pub fn exponent(self) -> i32 {
         self.power
     }
 
-    pub fn to_float(self) -> f64 {
+    pub fn to_f64(self) -> f64 {
         let scale = 10f64.powi(self.power.saturating_abs());
         if self.power < 0 { self.digits as f64 / scale } else { self.digits as f64 * scale }
     }
 
-    pub fn whole(self) -> Option<u32> {
+    pub fn to_u32(self) -> Option<u32> {
         self.in_units_of(0)?.try_into().ok()
     }
 

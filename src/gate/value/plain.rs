@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_normalization::char::compose;
 
-use crate::model::text::{is_hangul, is_hidden};
+use crate::model::text::{is_hangul, is_hidden_char};
 
 const NAMED_ENTITIES: [(&str, char); 8] = [
     ("nbsp", ' '),
@@ -19,7 +19,7 @@ const NAMED_ENTITIES: [(&str, char); 8] = [
 ];
 
 /// A simplified text that can say where each part of it stood in the original.
-pub struct Plain<'a> {
+pub struct NormalizedText<'a> {
     pub text: Cow<'a, str>,
     /// For each byte, the original bytes of its character. Empty when nothing changed.
     origins: Vec<Range<u32>>,
@@ -33,7 +33,7 @@ fn simplified(c: char) -> Option<char> {
         '￦' => Some('₩'),
         '−' | '‐' | '‑' => Some('-'),
         _ if c.is_whitespace() => Some(' '),
-        _ => (!is_hidden(c)).then_some(c),
+        _ => (!is_hidden_char(c)).then_some(c),
     }
 }
 
@@ -57,7 +57,7 @@ fn entity(text: &str) -> Option<(char, usize)> {
     Some((character, name.len() + 2))
 }
 
-impl<'a> Plain<'a> {
+impl<'a> NormalizedText<'a> {
     pub fn new(original: &'a str) -> Self {
         let stays = |c: char| is_hangul(c) || simplified(c) == Some(c) && !matches!(c, '\u{300}'..='\u{11ff}');
         if original.chars().all(stays) && !original.contains('&') {
@@ -73,7 +73,7 @@ impl<'a> Plain<'a> {
     }
 
     /// Only the letters and digits, in lower case: what a quotation must keep.
-    pub fn letters(original: &'a str) -> Self {
+    pub fn alphanumeric_only(original: &'a str) -> Self {
         Self::mapped(original, |_, c| {
             let kept = simplified(c).filter(|c| c.is_alphanumeric() || matches!(c, '\u{300}'..='\u{36f}'))?;
             if kept.is_ascii() { Some(kept.to_ascii_lowercase()) } else { kept.to_lowercase().next() }
@@ -111,12 +111,12 @@ impl<'a> Plain<'a> {
         Self { text: text.into(), origins }
     }
 
-    pub fn into_owned(self) -> Plain<'static> {
-        Plain { text: self.text.into_owned().into(), origins: self.origins }
+    pub fn into_owned(self) -> NormalizedText<'static> {
+        NormalizedText { text: self.text.into_owned().into(), origins: self.origins }
     }
 
     /// Where a range of this text stood in the original.
-    pub fn origin(&self, range: Range<usize>) -> Range<usize> {
+    pub fn original_range(&self, range: Range<usize>) -> Range<usize> {
         match (self.origins.get(range.start), self.origins.get(range.end.saturating_sub(1))) {
             (Some(first), Some(last)) => first.start as usize..last.end as usize,
             _ => range,

@@ -4,15 +4,16 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::gate::tests::Memory;
-use crate::gate::{CheckInput, Finding, Mode, check};
+use crate::gate::tests::InMemorySources;
+use crate::gate::{CheckInput, ClaimFinding, GateMode, check};
 
 fn is_held(claim: &str, source: &str) -> bool {
-    let mut sources = Memory::of(&format!("결과는 {source} 정도였다."));
-    let report = check(&CheckInput::page(&format!("It came to {claim} in all ← a.md:1"), Mode::Bare), &mut sources);
+    let mut sources = InMemorySources::new(&format!("결과는 {source} 정도였다."));
+    let report =
+        check(&CheckInput::from_page(&format!("It came to {claim} in all ← a.md:1"), GateMode::Bare), &mut sources);
     let claim = &report.claims[0];
     assert!(!claim.values.is_empty(), "no value in {claim:?}");
-    !claim.findings.iter().any(|finding| matches!(finding, Finding::Missing { .. }))
+    !claim.findings.iter().any(|finding| matches!(finding, ClaimFinding::Missing { .. }))
 }
 
 /// The place of the last digit that is not zero.
@@ -118,7 +119,7 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn a_value_survives_respelling((same, _) in spellings(), claim: Index) {

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::Plain;
-use crate::gate::cursor::Cursor;
-use crate::gate::lexicon::WORDS;
+use super::NormalizedText;
+use crate::gate::cursor::TextCursor;
+use crate::gate::lexicon::VALUE_WORDS;
 use crate::model::text::is_hangul;
 
 /// An opening mark with no closing one within this many bytes is not a quotation.
 const LONGEST: usize = 2000;
 
-pub struct Quote {
+pub struct ScannedQuote {
     /// Without the marks.
     pub range: Range<usize>,
     /// The letters and digits of each part between ellipses.
@@ -20,10 +20,10 @@ pub struct Quote {
     pub is_speech: bool,
 }
 
-pub fn scan(text: &str) -> Vec<Quote> {
+pub fn scan_quotes(text: &str) -> Vec<ScannedQuote> {
     let mut quotes = Vec::new();
     let mut unclosed = Vec::new();
-    let mut at = Cursor::new(text, 0);
+    let mut at = TextCursor::new(text, 0);
     while let Some(open) = at.peek() {
         let inside = at.skip(open.len_utf8());
         let marks = closing_marks(open).filter(|_| opens(at, open) && !unclosed.contains(&open));
@@ -32,22 +32,22 @@ pub fn scan(text: &str) -> Vec<Quote> {
             // Looking again from each later mark of this kind would be quadratic.
             unclosed.push(open);
         }
-        let Some((close, after)) = close.filter(|(close, _)| close.at - inside.at <= LONGEST) else {
+        let Some((close, after)) = close.filter(|(close, _)| close.offset - inside.offset <= LONGEST) else {
             at = close.map_or(inside, |(_, after)| after);
             continue;
         };
-        let words = inside.up_to(close);
+        let words = inside.text_until(close);
         if words.contains(char::is_alphabetic) {
             // Words in square brackets are the quoter's own, and leave a gap as an ellipsis does.
             let own = words.split('[').map(|part| part.split_once(']').map_or(part, |(_, after)| after));
             let parts = own.flat_map(|part| part.split('…')).flat_map(|part| part.split("..."));
-            let parts = parts.map(|part| Plain::letters(part).text.into_owned());
+            let parts = parts.map(|part| NormalizedText::alphanumeric_only(part).text.into_owned());
             let mut parts: Vec<String> = parts.filter(|part| !part.is_empty()).collect();
             if parts.is_empty() {
-                parts.push(Plain::letters(words).text.into_owned());
+                parts.push(NormalizedText::alphanumeric_only(words).text.into_owned());
             }
-            quotes.push(Quote {
-                range: inside.at..close.at,
+            quotes.push(ScannedQuote {
+                range: inside.offset..close.offset,
                 parts,
                 is_name: is_name(at, words, after),
                 is_speech: is_speech(at, after),
@@ -71,27 +71,28 @@ fn closing_marks(open: char) -> Option<&'static str> {
 }
 
 /// An apostrophe, an inch mark and the mark of '90s open nothing.
-fn opens(at: Cursor, open: char) -> bool {
+fn opens(at: TextCursor, open: char) -> bool {
     let inside = at.skip(open.len_utf8());
-    let year = matches!(open, '\'' | '‘') && inside.digits(2, 2).is_some();
-    !at.follows(|c| c.is_ascii_alphanumeric()) && !year
+    let year = matches!(open, '\'' | '‘') && inside.eat_digits(2, 2).is_some();
+    !at.previous_is(|c| c.is_ascii_alphanumeric()) && !year
 }
 
-fn close<'a>(inside: Cursor<'a>, marks: &str) -> Option<(Cursor<'a>, Cursor<'a>)> {
+fn close<'a>(inside: TextCursor<'a>, marks: &str) -> Option<(TextCursor<'a>, TextCursor<'a>)> {
     let candidates = inside.rest().match_indices(|c| marks.contains(c));
     let mut ends = candidates.map(|(at, mark)| (inside.skip(at), inside.skip(at + mark.len())));
-    ends.find(|(_, after)| !marks.contains('’') || !after.sees(|c| c.is_ascii_alphabetic()))
+    ends.find(|(_, after)| !marks.contains('’') || !after.next_is(|c| c.is_ascii_alphabetic()))
 }
 
-fn is_speech(open: Cursor, after: Cursor) -> bool {
-    let (cues, previous) = (&WORDS.quotations, open.run_back(|c| " ,:".contains(c)).previous_word());
-    cues.speech_before.has(previous) || after.past(&cues.speech_after).is_some()
+fn is_speech(open: TextCursor, after: TextCursor) -> bool {
+    let (cues, previous) = (&VALUE_WORDS.quotations, open.skip_back_while(|c| " ,:".contains(c)).previous_word());
+    cues.speech_before.contains(previous) || after.eat_word(&cues.speech_after).is_some()
 }
 
-fn is_name(open: Cursor, words: &str, after: Cursor) -> bool {
-    let cues = &WORDS.quotations;
-    let previous = open.run_back(|c| " ,:".contains(c)).previous_word();
-    if open.eat("『《〈").is_some() || cues.name_before.has(previous) || after.past(&cues.name_after).is_some() {
+fn is_name(open: TextCursor, words: &str, after: TextCursor) -> bool {
+    let cues = &VALUE_WORDS.quotations;
+    let previous = open.skip_back_while(|c| " ,:".contains(c)).previous_word();
+    if open.eat("『《〈").is_some() || cues.name_before.contains(previous) || after.eat_word(&cues.name_after).is_some()
+    {
         return true;
     }
     if is_speech(open, after) {
@@ -103,7 +104,9 @@ fn is_name(open: Cursor, words: &str, after: Cursor) -> bool {
         return count < 5 && !cues.endings.iter().any(|ending| count > 1 && words.ends_with(ending));
     }
     let content = || {
-        words.split_whitespace().filter(|word| word.contains(char::is_alphabetic) && !WORDS.function_words.has(word))
+        words
+            .split_whitespace()
+            .filter(|word| word.contains(char::is_alphabetic) && !VALUE_WORDS.function_words.contains(word))
     };
     let capitals = content().filter(|word| word.contains(char::is_uppercase)).count();
     count == 1 || words.contains(char::is_uppercase) && capitals * 4 >= content().count() * 3

@@ -2,109 +2,118 @@
 
 use std::rc::Rc;
 
-use super::{Outcome, State, Subject};
-use crate::gate::arithmetic::Checked;
-use crate::gate::binding::{self, Binding};
-use crate::gate::cursor::Cursor;
-use crate::gate::matching::Match;
+use super::{PreparedClaim, ValueCheckState, ValueOutcome};
+use crate::gate::arithmetic::VerifiedValue;
+use crate::gate::binding::{self, ValueBinding};
+use crate::gate::cursor::TextCursor;
+use crate::gate::matching::MatchKind;
 
-use crate::gate::reading::{Cue, Fact, Kind, MEANING, Measure, is_unit_line};
-use crate::gate::scope::{Scope, affinity};
+use crate::gate::reading::{Cue, Fact, FactKind, MEANING_LEXICON, Measure, is_unit_line};
+use crate::gate::scope::{EvidenceScope, term_fit};
 
-pub fn states(subject: &Subject) -> Vec<State> {
-    let bindings = binding::bind(&subject.line, &subject.scope);
-    let state = |(index, (fact, binding)): (usize, (&Rc<Fact>, Binding))| {
-        let formula = subject.formulas.iter().find(|formula| formula.operands.contains(&index));
-        let outcome = match (formula, &binding.equal) {
+pub fn initial_value_states(subject: &PreparedClaim) -> Vec<ValueCheckState> {
+    let bindings = binding::bind_values(&subject.line, &subject.scope);
+    let state = |(index, (fact, binding)): (usize, (&Rc<Fact>, ValueBinding))| {
+        let formula = subject.formulas.iter().find(|formula| formula.operand_indices.contains(&index));
+        let outcome = match (formula, &binding.best_match) {
             // An operand has no words of its own to bind it.
-            (Some(_), Some((equal, how))) => Outcome::Stated { fact: equal.fact.clone(), how: *how },
-            (Some(formula), None) if formula.is_constant(fact) => Outcome::Skipped,
-            (Some(_), None) => shorthand(fact, &subject.scope).unwrap_or(Outcome::Absent),
-            (None, _) => by_binding(fact, &binding, subject),
+            (Some(_), Some((equal, how))) => ValueOutcome::Stated { fact: equal.fact.clone(), how: *how },
+            (Some(formula), None) if formula.is_constant(fact) => ValueOutcome::Skipped,
+            (Some(_), None) => shorthand(fact, &subject.scope).unwrap_or(ValueOutcome::Absent),
+            (None, _) => outcome_from_binding(fact, &binding, subject),
         };
         let checked = match &outcome {
-            Outcome::Stated { fact: origin, how } => Some(copy_of(fact, origin, *how)),
+            ValueOutcome::Stated { fact: origin, how } => Some(copy_of(fact, origin, *how)),
             _ => None,
         };
-        State { binding, outcome, checked, floats: false, searched_at: None }
+        ValueCheckState {
+            binding,
+            outcome,
+            verified: checked,
+            has_unsourced_operands: false,
+            results_at_last_search: None,
+        }
     };
     subject.line.facts.iter().zip(bindings).enumerate().map(state).collect()
 }
 
-fn copy_of(fact: &Rc<Fact>, origin: &Rc<Fact>, how: Match) -> Checked {
-    let exact = origin.quantity.zip(fact.quantity).filter(|(exact, own)| exact.measure.goes_with(own.measure));
-    let number = exact.map(|(exact, own)| exact.in_unit_of(&own)).filter(|_| how == Match::Rounded);
-    Checked {
+fn copy_of(fact: &Rc<Fact>, origin: &Rc<Fact>, how: MatchKind) -> VerifiedValue {
+    let exact = origin.quantity.zip(fact.quantity).filter(|(exact, own)| exact.measure.is_compatible_with(own.measure));
+    let number = exact.map(|(exact, own)| exact.in_unit_of(&own)).filter(|_| how == MatchKind::Rounded);
+    VerifiedValue {
         fact: fact.clone(),
-        origin: Some(origin.clone()),
-        is_result: false,
-        number,
-        spots: vec![origin.spot.clone()],
+        source_fact: Some(origin.clone()),
+        is_computed: false,
+        unrounded_number: number,
+        source_spans: vec![origin.span.clone()],
     }
 }
 
-pub fn by_binding(fact: &Fact, binding: &Binding, subject: &Subject) -> Outcome {
+pub fn outcome_from_binding(fact: &Fact, binding: &ValueBinding, subject: &PreparedClaim) -> ValueOutcome {
     if !is_demanded(fact, subject) {
-        return Outcome::Skipped;
+        return ValueOutcome::Skipped;
     }
-    let rival = binding.rival().filter(|_| fact.is_firm());
+    let rival = binding.leading_rival().filter(|_| fact.is_firm());
     // A price with tax is not refuted by the price without it.
-    let sure = rival.is_some_and(|rival| binding.is_sure(fact, rival)) && !fact.far.has(Cue::Condition);
+    let sure = rival.is_some_and(|rival| binding.is_refuted_by(fact, rival)) && !fact.sentence_cues.has(Cue::Condition);
     // A heading has the words of all that stands under it.
-    let rival = if subject.is_title && binding.equal.is_some() && !sure { None } else { rival };
-    match (&binding.equal, rival) {
+    let rival = if subject.is_title && binding.best_match.is_some() && !sure { None } else { rival };
+    match (&binding.best_match, rival) {
         (Some((equal, _)), Some(rival)) => {
-            Outcome::Misplaced { found: equal.fact.clone(), rival: rival.fact.clone(), sure }
+            ValueOutcome::Misplaced { found: equal.fact.clone(), rival: rival.fact.clone(), sure }
         }
-        (Some((equal, _)), None) if binding.unrelated && may_match_by_chance(fact, &subject.scope) => {
-            Outcome::Unrelated(equal.fact.clone())
+        (Some((equal, _)), None) if binding.is_unrelated && may_match_by_chance(fact, &subject.scope) => {
+            ValueOutcome::Unrelated(equal.fact.clone())
         }
-        (Some((equal, how)), None) => Outcome::Stated { fact: equal.fact.clone(), how: *how },
+        (Some((equal, how)), None) => ValueOutcome::Stated { fact: equal.fact.clone(), how: *how },
         // "One" and "half" are often turns of phrase, so they are only missed where the lines give another value.
-        (None, _) if !fact.is_firm() && !has_rival_of_its_kind(fact, &subject.scope) => Outcome::Skipped,
+        (None, _) if !fact.is_firm() && !has_rival_of_its_kind(fact, &subject.scope) => ValueOutcome::Skipped,
         // A rank, as in "second in sales", is worked out by eye.
-        (None, _) if fact.kind == Kind::Ordinal && !subject.scope.cited && is_rank(fact) => Outcome::Skipped,
-        (None, Some(rival)) if sure || binding::is_near(fact, &rival.fact) => {
-            Outcome::Differs { rival: rival.fact.clone(), sure }
+        (None, _) if fact.kind == FactKind::Ordinal && !subject.scope.is_cited && is_rank(fact) => {
+            ValueOutcome::Skipped
         }
-        (None, _) => Outcome::Absent,
+        (None, Some(rival)) if sure || binding::is_close_enough_to_suggest(fact, &rival.fact) => {
+            ValueOutcome::Differs { rival: rival.fact.clone(), sure }
+        }
+        (None, _) => ValueOutcome::Absent,
     }
 }
 
 /// The version in a document's own title, as in "Proposal v1", is no value.
-fn is_demanded(fact: &Fact, subject: &Subject) -> bool {
+fn is_demanded(fact: &Fact, subject: &PreparedClaim) -> bool {
     // The 만 원 of "(단위: 만 원)" is no amount.
-    if !fact.written.contains(char::is_numeric) && fact.kind == Kind::Amount && is_unit_line(&subject.line.text) {
+    if !fact.literal.contains(char::is_numeric) && fact.kind == FactKind::Amount && is_unit_line(&subject.line.text) {
         return false;
     }
-    if fact.kind != Kind::Version || !fact.written.starts_with(['v', 'V']) {
-        return fact.is_demanded();
+    if fact.kind != FactKind::Version || !fact.literal.starts_with(['v', 'V']) {
+        return fact.needs_source();
     }
-    let start = Cursor::new(&subject.line.text, fact.spot.range.start).run_back(|c| " ([_-".contains(c));
-    let next = Cursor::new(&subject.line.text, fact.spot.range.end).maybe(" ");
-    let names_document = MEANING.documents.has(start.previous_word()) || next.past(&MEANING.documents).is_some();
-    let is_short_in_title = subject.is_title && fact.written.len() <= 4;
+    let start = TextCursor::new(&subject.line.text, fact.span.range.start).skip_back_while(|c| " ([_-".contains(c));
+    let next = TextCursor::new(&subject.line.text, fact.span.range.end).eat_optional(" ");
+    let names_document = MEANING_LEXICON.documents.contains(start.previous_word())
+        || next.eat_word(&MEANING_LEXICON.documents).is_some();
+    let is_short_in_title = subject.is_title && fact.literal.len() <= 4;
     !names_document && !is_short_in_title
 }
 
-fn may_match_by_chance(fact: &Fact, scope: &Scope) -> bool {
+fn may_match_by_chance(fact: &Fact, scope: &EvidenceScope) -> bool {
     // A number with its own unit is seldom there by chance in a short text.
-    let is_common = fact
-        .quantity
-        .is_some_and(|quantity| scope.sampled || quantity.distinctness() < 20.0 && quantity.measure.is_count());
+    let is_common = fact.quantity.is_some_and(|quantity| {
+        scope.is_sampled || quantity.distinct_value_count() < 20.0 && quantity.measure.is_count()
+    });
 
-    !scope.cited && fact.is_firm() && (is_common || fact.is_a_small_change()) && fact.label.sum() > 0.0
+    !scope.is_cited && fact.is_firm() && (is_common || fact.is_small_change()) && fact.label_terms.total_weight() > 0.0
 }
 
-fn has_rival_of_its_kind(fact: &Fact, scope: &Scope) -> bool {
-    let kinds: Vec<_> = fact.values.iter().flat_map(|value| value.kinds()).collect();
-    let is_rival = |other: &&Rc<Fact>| kinds.iter().any(|kind| other.keys.contains(kind));
+fn has_rival_of_its_kind(fact: &Fact, scope: &EvidenceScope) -> bool {
+    let kinds: Vec<_> = fact.values.iter().flat_map(|value| value.rival_keys()).collect();
+    let is_rival = |other: &&Rc<Fact>| kinds.iter().any(|kind| other.match_keys.contains(kind));
     let mut rivals = scope.lines.iter().flat_map(|line| &line.facts).filter(is_rival);
-    rivals.any(|rival| scope.cited || affinity(&fact.terms, rival) >= 1.5)
+    rivals.any(|rival| scope.is_cited || term_fit(&fact.terms, rival) >= 1.5)
 }
 
 /// The source of an operand that is written short: 129.5 for 129.5 million, or 1.1 for 10% more.
-fn shorthand(operand: &Fact, scope: &Scope) -> Option<Outcome> {
+fn shorthand(operand: &Fact, scope: &EvidenceScope) -> Option<ValueOutcome> {
     let own = operand.quantity?;
     let stands_for = |fact: &&Rc<Fact>| {
         let Some(other) = fact.quantity else { return false };
@@ -115,10 +124,10 @@ fn shorthand(operand: &Fact, scope: &Scope) -> Option<Outcome> {
         };
         forms.into_iter().any(|form| own.is_exactly(form))
     };
-    let fact = scope.stating().flat_map(|line| &line.facts).find(stands_for)?;
-    Some(Outcome::Stated { fact: fact.clone(), how: Match::Exact })
+    let fact = scope.source_and_request_lines().flat_map(|line| &line.facts).find(stands_for)?;
+    Some(ValueOutcome::Stated { fact: fact.clone(), how: MatchKind::Exact })
 }
 
 fn is_rank(fact: &Fact) -> bool {
-    MEANING.ranks.has(fact.written.trim_start_matches(|c: char| c.is_ascii_digit()))
+    MEANING_LEXICON.ranks.contains(fact.literal.trim_start_matches(|c: char| c.is_ascii_digit()))
 }

@@ -2,25 +2,25 @@
 
 use serde::Serialize;
 
-use super::plan::waits_for;
-use super::{ACTION, RESULT, Task, check_of};
-use crate::hub::course::{Course, course, verdict};
+use super::plan::depends_on;
+use super::{ACTION, RESULT, Task, check_record_name};
+use crate::hub::course::{Disposition, attempt_disposition, review_verdict};
 use crate::model::attempt::Attempt;
 use crate::model::id::StepId;
 use crate::model::id::{AgentName, RequestId};
 use crate::model::phrase::Lang;
-use crate::model::plan::{StepKind, When};
+use crate::model::plan::{StepKind, StepRunCondition};
 use crate::model::words::{State, Verdict, Vocabulary, vocabulary};
 
 vocabulary! {
-    Stand in "stand" {
+    NodeState in "stand" {
         Ahead = "ahead", Skipped = "skipped", Queued = "queued", Running = "running", Done = "done",
         SentBack = "sent_back", Held = "held", Ended = "ended",
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Node {
+pub struct TaskGraphNode {
     pub id: String,
     /// None for the approval and the action.
     pub kind: Option<StepKind>,
@@ -28,58 +28,65 @@ pub struct Node {
     pub after: Vec<String>,
     pub reviews: Option<String>,
     #[serde(rename = "progress")]
-    pub state: Stand,
+    pub state: NodeState,
     /// Oldest first.
     #[serde(serialize_with = "as_objects")]
-    pub revisions: Vec<(RequestId, Stand)>,
+    pub revisions: Vec<(RequestId, NodeState)>,
 }
 
-fn as_objects<S: serde::Serializer>(revisions: &[(RequestId, Stand)], to: S) -> Result<S::Ok, S::Error> {
+fn as_objects<S: serde::Serializer>(revisions: &[(RequestId, NodeState)], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(revisions.iter().map(|(id, stand)| serde_json::json!({ "request_id": id, "progress": stand })))
 }
 
-fn stand(task: &Task, attempt: &Attempt) -> Stand {
+fn node_state(task: &Task, attempt: &Attempt) -> NodeState {
     let held = task.items.iter().any(|item| item.attempt.id == attempt.id && item.hold.is_some());
-    match course(attempt) {
-        _ if held => Stand::Held,
-        Course::Ended => Stand::Ended,
-        Course::Working if attempt.is_live() => Stand::Running,
-        Course::Working if attempt.superseded_by.is_none() && attempt.is(State::Queued) => Stand::Queued,
-        Course::Accepted if attempt.is_review() => {
-            if verdict(attempt) == Verdict::Pass {
-                Stand::Done
+    match attempt_disposition(attempt) {
+        _ if held => NodeState::Held,
+        Disposition::EndedByPerson => NodeState::Ended,
+        Disposition::Working if attempt.is_in_progress() => NodeState::Running,
+        Disposition::Working if attempt.superseded_by.is_none() && attempt.has_state(State::Queued) => {
+            NodeState::Queued
+        }
+        Disposition::Accepted if attempt.is_review() => {
+            if review_verdict(attempt) == Verdict::Pass {
+                NodeState::Done
             } else {
-                Stand::SentBack
+                NodeState::SentBack
             }
         }
-        Course::Accepted if attempt.superseded_by.is_none() => Stand::Done,
-        _ => Stand::SentBack,
+        Disposition::Accepted if attempt.superseded_by.is_none() => NodeState::Done,
+        _ => NodeState::SentBack,
     }
 }
 
 /// In order: each after those that it waits for.
-pub fn nodes(task: &Task) -> Vec<Node> {
+pub fn task_graph_nodes(task: &Task) -> Vec<TaskGraphNode> {
     let node = |id: &str, after: Vec<String>| {
-        let revisions: Vec<_> = task.revisions(id).map(|attempt| (attempt.id.clone(), stand(task, attempt))).collect();
-        let state = task.latest(id).map_or(Stand::Ahead, |latest| stand(task, latest));
-        Node { id: id.to_owned(), kind: None, agent: None, after, reviews: None, state, revisions }
+        let revisions: Vec<_> =
+            task.revisions(id).map(|attempt| (attempt.id.clone(), node_state(task, attempt))).collect();
+        let state = task.latest(id).map_or(NodeState::Ahead, |latest| node_state(task, latest));
+        TaskGraphNode { id: id.to_owned(), kind: None, agent: None, after, reviews: None, state, revisions }
     };
     let mut nodes = Vec::new();
-    for step in task.intake.steps.iter().filter(|step| step.runs_by_itself()) {
+    for step in task.intake.steps.iter().filter(|step| step.runs_without_being_asked()) {
         // An edge that two others imply is left out.
         let steps = &task.intake.steps;
         let implied =
-            |id: &&StepId| steps.iter().any(|other| step.after.contains(&other.id) && waits_for(steps, other, id));
+            |id: &&StepId| steps.iter().any(|other| step.after.contains(&other.id) && depends_on(steps, other, id));
         let mut own = node(&step.id, step.after.iter().filter(|id| !implied(id)).map(ToString::to_string).collect());
-        let subject =
-            step.reviews.as_ref().and_then(|id| task.latest(id)).filter(|work| course(work) == Course::Accepted);
+        let subject = step
+            .reviews
+            .as_ref()
+            .and_then(|id| task.latest(id))
+            .filter(|work| attempt_disposition(work) == Disposition::Accepted);
         let calm = subject.is_some_and(|work| work.findings().is_none_or(|found| found.triggers.is_empty()));
-        if step.when == When::Triggered && own.revisions.is_empty() && calm {
-            own.state = Stand::Skipped;
-        } else if task.latest(&check_of(step)).is_some_and(|check| stand(task, check) == Stand::Held) {
-            own.state = Stand::Held;
+        if step.when == StepRunCondition::Triggered && own.revisions.is_empty() && calm {
+            own.state = NodeState::Skipped;
+        } else if task.latest(&check_record_name(step)).is_some_and(|check| node_state(task, check) == NodeState::Held)
+        {
+            own.state = NodeState::Held;
         }
-        nodes.push(Node {
+        nodes.push(TaskGraphNode {
             kind: Some(step.kind),
             agent: step.agent.clone(),
             reviews: step.reviews.as_ref().map(ToString::to_string),
@@ -95,8 +102,8 @@ pub fn nodes(task: &Task) -> Vec<Node> {
 }
 
 /// The nodes by how many lie before them. Those of one rank can run side by side.
-pub fn ranks(nodes: &[Node]) -> Vec<Vec<&Node>> {
-    let mut ranks: Vec<Vec<&Node>> = Vec::new();
+pub fn group_by_rank(nodes: &[TaskGraphNode]) -> Vec<Vec<&TaskGraphNode>> {
+    let mut ranks: Vec<Vec<&TaskGraphNode>> = Vec::new();
     for node in nodes {
         let behind = ranks.iter().rposition(|rank| rank.iter().any(|other| node.after.contains(&other.id)));
         match ranks.get_mut(behind.map_or(0, |rank| rank + 1)) {
@@ -108,19 +115,20 @@ pub fn ranks(nodes: &[Node]) -> Vec<Vec<&Node>> {
 }
 
 /// The plan on one line. A review that may not be needed is in brackets.
-pub fn outline(task: &Task) -> String {
-    let name = |node: &&Node| {
-        let optional = task.intake.steps.iter().any(|step| *step.id == *node.id && step.when == When::Triggered);
+pub fn plan_outline(task: &Task) -> String {
+    let name = |node: &&TaskGraphNode| {
+        let optional =
+            task.intake.steps.iter().any(|step| *step.id == *node.id && step.when == StepRunCondition::Triggered);
         if optional { format!("({})", node.id) } else { node.id.clone() }
     };
-    ranks(&nodes(task))
+    group_by_rank(&task_graph_nodes(task))
         .iter()
         .map(|rank| rank.iter().map(name).collect::<Vec<_>>().join(" + "))
         .collect::<Vec<_>>()
         .join(" → ")
 }
 
-pub fn mermaid(nodes: &[Node], lang: Lang) -> String {
+pub fn render_mermaid(nodes: &[TaskGraphNode], lang: Lang) -> String {
     let number = |id: &String| nodes.iter().position(|node| node.id == *id).unwrap_or_default();
     let mut lines = vec!["flowchart TD".to_owned()];
     for (at, node) in nodes.iter().enumerate() {

@@ -1,25 +1,25 @@
 //! From a contract to the whole plan: its own steps, and the reviews and filing that must go with them.
 
 use crate::model::contract::{Contract, RouteType};
-use crate::model::error::Flaw;
-use crate::model::guard::Strictness;
+use crate::model::error::ParseError;
+use crate::model::guard::GateStrictness;
 use crate::model::id::{AgentName, StepId};
-use crate::model::plan::{Step, StepKind, When, ordered};
+use crate::model::plan::{Step, StepKind, StepRunCondition, sort_by_dependencies};
 use crate::model::registry::Registry;
 
-pub struct Staff<'a> {
+pub struct PlanAgents<'a> {
     pub registry: &'a Registry,
     /// Whether an agent's work is done by Sophie's own reviewer or archiver.
     pub is_built_in: &'a dyn Fn(&AgentName) -> bool,
 }
 
 /// Whether `step` comes after `earlier`, however many steps lie between.
-pub fn waits_for(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
-    before(steps, step).iter().any(|other| other.id == *earlier)
+pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
+    predecessors(steps, step).iter().any(|other| other.id == *earlier)
 }
 
 /// All that `step` waits for, the nearest first. `steps` are in order.
-fn before<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
+fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
     let mut found: Vec<&Step> = Vec::new();
     for other in steps.iter().rev() {
         if step.after.contains(&other.id) || found.iter().any(|later| later.after.contains(&other.id)) {
@@ -30,12 +30,17 @@ fn before<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
 }
 
 /// `triggered` says that the request itself has met one of the triggers for a review.
-pub fn plan(contract: &Contract, lead: &AgentName, triggered: bool, staff: &Staff) -> Result<Vec<Step>, Flaw> {
-    let mut plan = Plan { steps: contract.steps.clone(), staff };
+pub fn build_plan(
+    contract: &Contract,
+    lead: &AgentName,
+    triggered: bool,
+    staff: &PlanAgents,
+) -> Result<Vec<Step>, ParseError> {
+    let mut plan = PlanBuilder { steps: contract.steps.clone(), agents: staff };
     if contract.route_type == Some(RouteType::ApprovalOnly) {
         return Ok(Vec::new());
     } else if plan.steps.is_empty() {
-        plan.chain(contract, lead);
+        plan.add_agent_chain(contract, lead);
     }
     for step in &mut plan.steps {
         let agent = step.agent.get_or_insert_with(|| match step.kind {
@@ -45,39 +50,40 @@ pub fn plan(contract: &Contract, lead: &AgentName, triggered: bool, staff: &Staf
         });
         let built_in = (staff.is_built_in)(agent);
         step.by_rules = step.kind == StepKind::Review && built_in;
-        step.evidence = step.evidence.or(built_in.then_some(Strictness::Off));
+        step.evidence = step.evidence.or(built_in.then_some(GateStrictness::Off));
         step.after.sort();
     }
-    plan.give_subjects();
+    plan.assign_review_subjects();
     for built in plan.steps.clone().iter().filter(|step| step.kind == StepKind::Build) {
-        plan.staff_reviews(built, contract, triggered);
+        plan.add_required_reviews(built, contract, triggered);
     }
-    plan.add_rules();
-    ordered(plan.steps)
+    plan.add_rule_reviews();
+    sort_by_dependencies(plan.steps)
 }
 
-struct Plan<'a> {
+struct PlanBuilder<'a> {
     steps: Vec<Step>,
-    staff: &'a Staff<'a>,
+    agents: &'a PlanAgents<'a>,
 }
 
-impl Plan<'_> {
+impl PlanBuilder<'_> {
     /// Adds a step that is named after `name`, with a number if that is taken.
-    fn add(&mut self, name: &str, like: Step) -> StepId {
+    fn add_step(&mut self, name: &str, like: Step) -> StepId {
         let taken = |id: &StepId| self.steps.iter().any(|step| step.id.eq_ignore_ascii_case(id));
-        let id = (1..).map(|count| StepId::after(name, count)).find(|id| !taken(id)).unwrap_or_else(|| like.id.clone());
+        let id =
+            (1..).map(|count| StepId::from_name(name, count)).find(|id| !taken(id)).unwrap_or_else(|| like.id.clone());
         self.steps.push(Step { id: id.clone(), ..like });
         id
     }
 
-    fn add_for(&mut self, agent: &AgentName, kind: StepKind, after: Vec<StepId>) -> StepId {
-        self.add(agent, Step { agent: Some(agent.clone()), after, ..Step::new(StepId::after(agent, 1), kind) })
+    fn add_agent_step(&mut self, agent: &AgentName, kind: StepKind, after: Vec<StepId>) -> StepId {
+        self.add_step(agent, Step { agent: Some(agent.clone()), after, ..Step::new(StepId::from_name(agent, 1), kind) })
     }
 
-    fn chain(&mut self, contract: &Contract, lead: &AgentName) {
+    fn add_agent_chain(&mut self, contract: &Contract, lead: &AgentName) {
         let reviews = |agent: &AgentName| {
             let mut named = self
-                .staff
+                .agents
                 .registry
                 .agents
                 .iter()
@@ -88,10 +94,11 @@ impl Plan<'_> {
         let then = contract.then.iter().flatten().filter(|_| contract.route_type != Some(RouteType::Single));
         let kinds: Vec<_> = then.map(|agent| (agent, reviews(agent))).collect();
         let reviews_inputs = lead.is_reviewer() || contract.reviewers.contains(lead);
-        let first = self.add_for(lead, if reviews_inputs { StepKind::Review } else { StepKind::Build }, Vec::new());
+        let first =
+            self.add_agent_step(lead, if reviews_inputs { StepKind::Review } else { StepKind::Build }, Vec::new());
         let (mut last, mut built) = (vec![first.clone()], if reviews_inputs { Vec::new() } else { vec![first] });
         for reviewer in contract.reviewers.iter().filter(|reviewer| reviews_inputs && *reviewer != lead) {
-            last.push(self.add_for(reviewer, StepKind::Review, Vec::new()));
+            last.push(self.add_agent_step(reviewer, StepKind::Review, Vec::new()));
         }
         let mut reviewing = reviews_inputs;
         for (agent, is_review) in kinds {
@@ -101,7 +108,7 @@ impl Plan<'_> {
                 () if agent.is_archiver() => StepKind::Archive,
                 () => StepKind::Build,
             };
-            let id = self.add_for(agent, kind, if side_by_side { built.clone() } else { last.clone() });
+            let id = self.add_agent_step(agent, kind, if side_by_side { built.clone() } else { last.clone() });
             last.retain(|_| side_by_side && reviewing);
             last.push(id.clone());
             built = if kind == StepKind::Build { vec![id] } else { built };
@@ -110,13 +117,13 @@ impl Plan<'_> {
     }
 
     /// A review of several steps' work becomes one review of each.
-    fn give_subjects(&mut self) {
+    fn assign_review_subjects(&mut self) {
         let steps = self.steps.clone();
         for review in steps.iter().filter(|step| step.kind == StepKind::Review && step.reviews.is_none()) {
             let built: Vec<&Step> =
-                before(&steps, review).into_iter().filter(|step| step.kind == StepKind::Build).collect();
+                predecessors(&steps, review).into_iter().filter(|step| step.kind == StepKind::Build).collect();
             let mut nearest =
-                built.iter().filter(|step| !built.iter().any(|other| waits_for(&steps, other, &step.id))).rev();
+                built.iter().filter(|step| !built.iter().any(|other| depends_on(&steps, other, &step.id))).rev();
             let first = nearest.next().map(|step| step.id.clone());
             self.steps.iter_mut().filter(|step| step.id == review.id).for_each(|step| step.reviews.clone_from(&first));
             for subject in nearest {
@@ -127,11 +134,11 @@ impl Plan<'_> {
 
     /// Whatever waits for `sibling` then waits for the new step too.
     fn add_beside(&mut self, sibling: &Step, name: &str, step: Step) {
-        let id = self.add(name, step);
-        self.make_wait(|step| step.after.contains(&sibling.id), &id);
+        let id = self.add_step(name, step);
+        self.add_dependency(|step| step.after.contains(&sibling.id), &id);
     }
 
-    fn make_wait(&mut self, waits: impl Fn(&Step) -> bool, id: &StepId) {
+    fn add_dependency(&mut self, waits: impl Fn(&Step) -> bool, id: &StepId) {
         for step in self.steps.iter_mut().filter(|step| waits(step)) {
             step.after.push(id.clone());
             step.after.sort();
@@ -140,20 +147,20 @@ impl Plan<'_> {
 
     /// An agent's own reviewer always follows it. The last work is reviewed by those whom the contract
     /// names, and by Grace if nobody else does and a trigger is met.
-    fn staff_reviews(&mut self, built: &Step, contract: &Contract, triggered: bool) {
+    fn add_required_reviews(&mut self, built: &Step, contract: &Contract, triggered: bool) {
         let Some(agent) = built.agent.as_ref() else { return };
-        let in_order = ordered(self.steps.clone()).unwrap_or_default();
+        let in_order = sort_by_dependencies(self.steps.clone()).unwrap_or_default();
         let is_last =
-            !in_order.iter().any(|step| step.kind == StepKind::Build && waits_for(&in_order, step, &built.id));
-        let own = self.staff.registry.agent(agent).and_then(|agent| agent.reviewer.as_ref());
+            !in_order.iter().any(|step| step.kind == StepKind::Build && depends_on(&in_order, step, &built.id));
+        let own = self.agents.registry.agent(agent).and_then(|agent| agent.reviewer.as_ref());
         let grace = AgentName::reviewer();
         let parallel =
             is_last && contract.route_type == Some(RouteType::ParallelReview) && contract.reviewers.is_empty();
         let named =
             own.into_iter().chain(contract.reviewers.iter().filter(|_| is_last)).chain(parallel.then_some(&grace));
-        let unasked = (is_last && !(self.staff.is_built_in)(agent))
-            .then_some((&grace, if triggered { When::Always } else { When::Triggered }));
-        for (reviewer, when) in named.map(|reviewer| (reviewer, When::Always)).chain(unasked) {
+        let unasked = (is_last && !(self.agents.is_built_in)(agent))
+            .then_some((&grace, if triggered { StepRunCondition::Always } else { StepRunCondition::Triggered }));
+        for (reviewer, when) in named.map(|reviewer| (reviewer, StepRunCondition::Always)).chain(unasked) {
             let reviews_it = |step: &Step| step.kind == StepKind::Review && step.reviews.as_ref() == Some(&built.id);
             if self.steps.iter().any(|step| {
                 reviews_it(step) && step.agent.as_ref().is_some_and(|agent| agent.eq_ignore_ascii_case(reviewer))
@@ -161,7 +168,7 @@ impl Plan<'_> {
                 continue;
             }
             let (after, reviews, by_rules) =
-                (vec![built.id.clone()], Some(built.id.clone()), (self.staff.is_built_in)(reviewer));
+                (vec![built.id.clone()], Some(built.id.clone()), (self.agents.is_built_in)(reviewer));
             let like = Step {
                 agent: Some(reviewer.clone()),
                 after,
@@ -176,18 +183,18 @@ impl Plan<'_> {
                 .filter(|step| reviews_it(step) && step.after == like.after)
                 .map(|step| step.id.clone())
                 .collect();
-            let id = self.add(reviewer, like);
+            let id = self.add_step(reviewer, like);
             let waits = |step: &Step| {
                 !panel.contains(&step.id)
                     && step.id != id
                     && step.after.iter().any(|other| *other == built.id || panel.contains(other))
             };
-            self.make_wait(waits, &id);
+            self.add_dependency(waits, &id);
         }
     }
 
     /// Beside a model in Grace's place sits the review by rules, so that the model can only be stricter.
-    fn add_rules(&mut self) {
+    fn add_rule_reviews(&mut self) {
         let is_model = |step: &&Step| {
             step.kind == StepKind::Review && !step.by_rules && step.agent.as_ref().is_some_and(AgentName::is_reviewer)
         };

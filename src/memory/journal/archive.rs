@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::civil::Date;
 
-use super::sections::{Section, sections};
-use super::{ACTIVE, ARCHIVE, Entry, Filter, Journal, PRUNED, Placed, joined, month_file};
-use crate::memory::Reader;
-use crate::memory::file::{self, Shared};
-use crate::model::error::{Problem, Result};
+use super::sections::{JournalSection, split_sections};
+use super::{
+    ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalFilter, LocatedJournalEntry,
+    PRUNED_FILE_PREFIX, join_with_blank_line, month_file_name,
+};
+use crate::memory::MemoryAccess;
+use crate::memory::file::{self, SharedFile};
+use crate::model::error::{FileProblem, Result};
 
 #[derive(Debug, Default, serde::Serialize)]
-pub struct Archived {
+pub struct JournalArchiveSummary {
     pub archived: usize,
     pub pruned: usize,
     /// The entries that are still in the journal.
@@ -20,26 +23,26 @@ pub struct Archived {
 }
 
 impl Journal<'_> {
-    pub fn archive(self, today: Date) -> Result<Archived> {
-        let _lock = file::lock(self.workspace)?;
-        self.move_old(today)
+    pub fn archive(self, today: Date) -> Result<JournalArchiveSummary> {
+        let _lock = file::lock_memory(self.workspace)?;
+        self.move_old_entries(today)
     }
 
-    pub(super) fn oldest_active(self, today: Date) -> Date {
+    pub(super) fn oldest_active_date(self, today: Date) -> Date {
         today.saturating_sub(self.config.settings.memory.archive_after.0)
     }
 
     /// The caller holds the lock.
-    pub(super) fn move_old(self, today: Date) -> Result<Archived> {
-        let oldest = self.oldest_active(today);
-        let mut done = Archived::default();
-        done.files = self.shift(ACTIVE, |section, date| {
+    pub(super) fn move_old_entries(self, today: Date) -> Result<JournalArchiveSummary> {
+        let oldest = self.oldest_active_date(today);
+        let mut done = JournalArchiveSummary::default();
+        done.files = self.move_entries(ACTIVE_JOURNAL_FILE, |section, date| {
             let (count, shelf) = if date >= oldest {
                 (&mut done.active, None)
-            } else if Entry::read(section, self.config).is_worth_keeping() {
-                (&mut done.archived, Some(ARCHIVE))
+            } else if JournalEntry::from_section(section, self.config).is_worth_keeping() {
+                (&mut done.archived, Some(ARCHIVE_FILE_PREFIX))
             } else {
-                (&mut done.pruned, Some(PRUNED))
+                (&mut done.pruned, Some(PRUNED_FILE_PREFIX))
             };
             *count += 1;
             shelf
@@ -48,35 +51,44 @@ impl Journal<'_> {
     }
 
     /// Moves the entries that a query finds: pruned ones back to their archive, and any others out of sight.
-    pub fn swap(self, filter: &Filter, problems: &mut Vec<Problem>) -> Result<Vec<Placed>> {
-        let _lock = file::lock(self.workspace)?;
-        let mut found = self.query(filter, &Reader::Everything, problems);
+    pub fn prune_or_restore(
+        self,
+        filter: &JournalFilter,
+        problems: &mut Vec<FileProblem>,
+    ) -> Result<Vec<LocatedJournalEntry>> {
+        let _lock = file::lock_memory(self.workspace)?;
+        let mut found = self.query(filter, &MemoryAccess::Everything, problems);
         found.retain(|placed| placed.entry.date.is_some());
         let chosen: HashSet<&str> = found.iter().map(|placed| &*placed.raw).collect();
-        let shelf = if filter.pruned { ARCHIVE } else { PRUNED };
+        let shelf = if filter.pruned { ARCHIVE_FILE_PREFIX } else { PRUNED_FILE_PREFIX };
         for name in found.iter().map(|placed| placed.path.to_string_lossy()).collect::<BTreeSet<_>>() {
-            self.shift(&name, |section, _| chosen.contains(section.raw.trim_end()).then_some(shelf))?;
+            self.move_entries(&name, |section, _| chosen.contains(section.raw.trim_end()).then_some(shelf))?;
         }
         Ok(found)
     }
 
     /// Moves each dated entry of a file to its month's file on the shelf that `choose` gives. Returns those files.
-    fn shift(self, from: &str, mut choose: impl FnMut(&Section, Date) -> Option<&'static str>) -> Result<Vec<String>> {
-        let file = Shared::open(self.workspace, from)?;
+    fn move_entries(
+        self,
+        from: &str,
+        mut choose: impl FnMut(&JournalSection, Date) -> Option<&'static str>,
+    ) -> Result<Vec<String>> {
+        let file = SharedFile::open(self.workspace, from)?;
         let (mut staying, mut leaving) = (String::new(), BTreeMap::<String, Vec<&str>>::new());
-        for section in sections(&file.text) {
-            match section.date.and_then(|date| Some(month_file(choose(&section, date)?, date))) {
+        for section in split_sections(&file.text) {
+            match section.date.and_then(|date| Some(month_file_name(choose(&section, date)?, date))) {
                 Some(name) => leaving.entry(name).or_default().push(section.raw.trim_end()),
                 None => staying += section.raw,
             }
         }
         for (name, moving) in &mut leaving {
-            let month = Shared::open(self.workspace, name)?;
+            let month = SharedFile::open(self.workspace, name)?;
             // A run that was cut off has left these in both files.
-            let there: HashSet<&str> = sections(&month.text).iter().map(|section| section.raw.trim_end()).collect();
+            let there: HashSet<&str> =
+                split_sections(&month.text).iter().map(|section| section.raw.trim_end()).collect();
             moving.retain(|raw| !there.contains(raw));
             if !moving.is_empty() {
-                let text = joined(&month.text, &(moving.join("\n\n") + "\n"));
+                let text = join_with_blank_line(&month.text, &(moving.join("\n\n") + "\n"));
                 month.replace(&text)?;
             }
         }

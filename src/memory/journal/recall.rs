@@ -9,15 +9,15 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::search::{Filter, Search};
-use super::sections::{first_own, parts, sections};
-use super::{ACTIVE, ARCHIVE, Entry, Journal, Kind, Placed};
-use crate::memory::{Reader, file};
-use crate::model::error::Problem;
+use super::search::{JournalFilter, JournalSearch};
+use super::sections::{find_first_sophie_entry, split_chunks, split_sections};
+use super::{ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalEntryKind, LocatedJournalEntry};
+use crate::memory::{MemoryAccess, file};
+use crate::model::error::FileProblem;
 use crate::model::terms::Keywords;
 use crate::store::commit;
-use crate::store::layout::SCRATCH;
-use crate::store::read::Stamp;
+use crate::store::layout::SCRATCH_DIR;
+use crate::store::read::FileStamp;
 
 /// So much of the end of the journal is searched, in bytes: about 4,000 entries.
 const REACH: usize = 1 << 20;
@@ -29,27 +29,32 @@ const PART: usize = 4 << 10;
 
 impl Journal<'_> {
     /// The newest first.
-    pub fn recall(self, keywords: &Keywords, reader: &Reader, problems: &mut Vec<Problem>) -> Vec<Placed> {
+    pub fn recall_recent(
+        self,
+        keywords: &Keywords,
+        reader: &MemoryAccess,
+        problems: &mut Vec<FileProblem>,
+    ) -> Vec<LocatedJournalEntry> {
         let (mut found, mut taken, mut searched) = (Vec::new(), vec![0; keywords.len()], 0);
-        let mut months = std::iter::once_with(|| self.months(ARCHIVE)).flatten();
-        let mut next = Some(ACTIVE.to_owned());
+        let mut months = std::iter::once_with(|| self.month_files(ARCHIVE_FILE_PREFIX)).flatten();
+        let mut next = Some(ACTIVE_JOURNAL_FILE.to_owned());
         while let Some(name) = next.filter(|_| searched < REACH) {
             let search = |offset: usize, text: &str| {
-                for (above, part) in parts(text, PART).into_iter().rev() {
+                for (above, part) in split_chunks(text, PART).into_iter().rev() {
                     let wanted = |taken: &[u32], text| {
                         keywords.may_any_be_in((0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD), text)
                     };
                     let has_files = |text: &str| searched < LATELY && has_two_artifacts(text);
                     if searched < REACH && (has_files(part) || wanted(&taken, part)) {
-                        for section in sections(part).iter().rev().filter(|section| section.level > 0) {
+                        for section in split_sections(part).iter().rev().filter(|section| section.heading_level > 0) {
                             if !has_files(section.raw) && !wanted(&taken, section.raw) {
                                 continue;
                             }
-                            let entry = Entry::read(section, self.config);
-                            if reader.sees(entry.project.as_deref()) {
-                                let counts = keywords.count(entry.words());
+                            let entry = JournalEntry::from_section(section, self.config);
+                            if reader.can_see(entry.project.as_deref()) {
+                                let counts = keywords.count_occurrences(entry.searchable_texts());
                                 taken.iter_mut().zip(counts).for_each(|(taken, count)| *taken += count.min(1));
-                                found.push(Placed::new(entry, &name, offset + above, section));
+                                found.push(LocatedJournalEntry::new(entry, &name, offset + above, section));
                             }
                         }
                     }
@@ -57,42 +62,42 @@ impl Journal<'_> {
                 }
                 searched < REACH
             };
-            problems.extend(file::backwards(self.workspace, &name, first_own, search).err());
+            problems.extend(file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, search).err());
             next = (searched < REACH).then(|| months.next()).flatten();
         }
         distinct(found)
     }
 
     /// Of all time, the newest first. An archive that has none is not read again until it changes.
-    pub fn lessons(self, reader: &Reader, problems: &mut Vec<Problem>) -> Vec<Placed> {
-        let filter = Filter { kind: Some(Kind::LESSON), ..Filter::default() };
-        let search = Search::new(&filter, &Reader::Everything, self.config);
+    pub fn lessons(self, reader: &MemoryAccess, problems: &mut Vec<FileProblem>) -> Vec<LocatedJournalEntry> {
+        let filter = JournalFilter { kind: Some(JournalEntryKind::LESSON), ..JournalFilter::default() };
+        let search = JournalSearch::new(&filter, &MemoryAccess::Everything, self.config);
         let mut found = Vec::new();
-        for name in [ACTIVE.to_owned()].into_iter().chain(self.months(ARCHIVE)) {
-            let mark = (name != ACTIVE).then(|| self.mark_of_none(&name)).flatten();
+        for name in [ACTIVE_JOURNAL_FILE.to_owned()].into_iter().chain(self.month_files(ARCHIVE_FILE_PREFIX)) {
+            let mark = (name != ACTIVE_JOURNAL_FILE).then(|| self.no_lessons_marker(&name)).flatten();
             if mark.as_ref().is_some_and(|mark| mark.exists()) {
                 continue;
             }
             let before = found.len();
-            let read = file::backwards(self.workspace, &name, first_own, |offset, text| {
+            let read = file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, |offset, text| {
                 if search.may_match(text) {
-                    found.extend(search.in_part(&name, offset, text).0);
+                    found.extend(search.search_chunk(&name, offset, text).0);
                 }
                 true
             });
             if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
-                let _ = commit::make_scratch_dir(&mark);
+                let _ = commit::ensure_scratch_dir(&mark);
             }
             problems.extend(read.err());
         }
-        found.retain(|placed| reader.sees(placed.entry.project.as_deref()));
+        found.retain(|placed| reader.can_see(placed.entry.project.as_deref()));
         distinct(found)
     }
 
     /// It has no content to be damaged, and its name is of one state of the archive only.
-    fn mark_of_none(self, name: &str) -> Option<PathBuf> {
-        let stamp = Stamp::of(&fs::metadata(self.workspace.abs(name)).ok()?).short();
-        Some(self.workspace.abs(SCRATCH).join("no-lessons").join(format!("{name}.{stamp:x}")))
+    fn no_lessons_marker(self, name: &str) -> Option<PathBuf> {
+        let stamp = FileStamp::from_metadata(&fs::metadata(self.workspace.abs(name)).ok()?).fingerprint();
+        Some(self.workspace.abs(SCRATCH_DIR).join("no-lessons").join(format!("{name}.{stamp:x}")))
     }
 }
 
@@ -105,7 +110,7 @@ fn has_two_artifacts(text: &str) -> bool {
 }
 
 /// An entry that is being moved is in two files.
-fn distinct(mut found: Vec<Placed>) -> Vec<Placed> {
+fn distinct(mut found: Vec<LocatedJournalEntry>) -> Vec<LocatedJournalEntry> {
     let mut seen = HashSet::new();
     found.retain(|placed| seen.insert(placed.raw.clone()));
     found.sort_by_key(|placed| std::cmp::Reverse((placed.entry.date, placed.entry.time)));

@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 
 use jiff::civil::Date;
 
-use super::sections::{Section, parts, sections};
-use super::{Entry, Kind, Placed};
-use crate::memory::{Reader, file};
-use crate::model::error::{Flaw, Problem};
+use super::sections::{JournalSection, split_chunks, split_sections};
+use super::{JournalEntry, JournalEntryKind, LocatedJournalEntry};
+use crate::memory::{MemoryAccess, file};
+use crate::model::error::{FileProblem, ParseError};
 use crate::model::phrase::say;
 use crate::model::terms::Keywords;
 use crate::store::config::Config;
@@ -20,11 +20,11 @@ const PART: usize = 1 << 20;
 
 /// An entry must meet all of it.
 #[derive(Default)]
-pub struct Filter {
+pub struct JournalFilter {
     pub keywords: Option<Keywords>,
     pub since: Option<Date>,
     pub until: Option<Date>,
-    pub kind: Option<Kind>,
+    pub kind: Option<JournalEntryKind>,
     pub agent: Option<String>,
     pub id: Option<String>,
     pub limit: Option<usize>,
@@ -32,27 +32,29 @@ pub struct Filter {
     pub pruned: bool,
 }
 
-pub type Matches = (Vec<Placed>, Vec<Problem>);
+pub type JournalMatches = (Vec<LocatedJournalEntry>, Vec<FileProblem>);
 
-pub struct Search<'a> {
-    filter: &'a Filter,
-    reader: &'a Reader,
+pub struct JournalSearch<'a> {
+    filter: &'a JournalFilter,
+    reader: &'a MemoryAccess,
     config: &'a Config,
     agent: Option<Keywords>,
     /// One for each spelling of the type.
     kinds: Vec<Keywords>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(filter: &'a Filter, reader: &'a Reader, config: &'a Config) -> Self {
-        let kinds = filter.kind.iter().flat_map(Kind::spellings).map(Keywords::all).collect();
-        Self { filter, reader, config, agent: filter.agent.as_deref().map(Keywords::all), kinds }
+impl<'a> JournalSearch<'a> {
+    pub fn new(filter: &'a JournalFilter, reader: &'a MemoryAccess, config: &'a Config) -> Self {
+        let kinds = filter.kind.iter().flat_map(JournalEntryKind::spellings).map(Keywords::from_all_words).collect();
+        Self { filter, reader, config, agent: filter.agent.as_deref().map(Keywords::from_all_words), kinds }
     }
 
     /// Of two entries of the same time, the lower comes first.
-    pub fn in_file(&self, workspace: &Workspace, name: &str) -> Matches {
-        let search = |text: &str| parallel::map(&parts(text, PART), |(above, part)| self.in_part(name, *above, part));
-        match file::read(workspace, name, search) {
+    pub fn search_file(&self, workspace: &Workspace, name: &str) -> JournalMatches {
+        let search = |text: &str| {
+            parallel::parallel_map(&split_chunks(text, PART), |(above, part)| self.search_chunk(name, *above, part))
+        };
+        match file::with_file_text(workspace, name, search) {
             Ok(matches) => {
                 let (found, problems): (Vec<_>, Vec<_>) = matches.into_iter().unzip();
                 (found.into_iter().rev().flatten().collect(), problems.concat())
@@ -61,24 +63,25 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn in_part(&self, name: &str, above: usize, text: &str) -> Matches {
+    pub fn search_chunk(&self, name: &str, above: usize, text: &str) -> JournalMatches {
         let Self { filter, reader, config, .. } = self;
-        let mut all = sections(text);
+        let mut all = split_sections(text);
         let undated = all.iter().filter_map(|section| {
-            let cause = say!("problem.journal_date", text = section.unread_date()?);
-            Some(Flaw::at_line(above + section.line, cause).in_file(name))
+            let cause = say!("problem.journal_date", text = section.unparsed_date()?);
+            Some(ParseError::at_line(above + section.line, cause).in_file(name))
         });
         let problems = undated.collect();
         let has_any = self.may_match(text);
-        all.retain(|section| has_any && filter.covers(section));
+        all.retain(|section| has_any && filter.accepts_section(section));
         // With a limit, the search ends at the newest few.
         let sieves_first = filter.limit.is_none();
         all.retain(|section| !sieves_first || self.may_match(section.raw));
         all.sort_by_key(|section| Reverse((section.date, section.time, section.line)));
         let likely = all.iter().filter(|section| sieves_first || self.may_match(section.raw));
-        let read = likely.map(|section| (section, Entry::read(section, config)));
-        let wanted = read.filter(|(_, entry)| reader.sees(entry.project.as_deref()) && filter.takes(entry));
-        let place = |(section, entry): (&Section, Entry)| Placed::new(entry, name, above, section);
+        let read = likely.map(|section| (section, JournalEntry::from_section(section, config)));
+        let wanted = read.filter(|(_, entry)| reader.can_see(entry.project.as_deref()) && filter.accepts_entry(entry));
+        let place =
+            |(section, entry): (&JournalSection, JournalEntry)| LocatedJournalEntry::new(entry, name, above, section);
         (wanted.take(filter.limit.unwrap_or(usize::MAX)).map(place).collect(), problems)
     }
 
@@ -89,25 +92,25 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Filter {
+impl JournalFilter {
     /// What stands above the first entry, or under a bare heading such as `April`, is found by its words only.
-    fn covers(&self, section: &Section) -> bool {
+    fn accepts_section(&self, section: &JournalSection) -> bool {
         match section.date {
             Some(date) => self.since.is_none_or(|since| date >= since) && self.until.is_none_or(|until| date <= until),
             None if self.since.or(self.until).is_some() => false,
             None => {
                 let has_prose = section.raw.lines().any(|line| !line.starts_with('#') && !line.trim().is_empty());
-                has_prose && (section.level > 0 || self.keywords.is_some())
+                has_prose && (section.heading_level > 0 || self.keywords.is_some())
             }
         }
     }
 
-    fn takes(&self, entry: &Entry) -> bool {
+    fn accepts_entry(&self, entry: &JournalEntry) -> bool {
         let is_by =
             |name: &String| [&entry.agent, &entry.by].into_iter().flatten().any(|who| who.eq_ignore_ascii_case(name));
         self.kind.as_ref().is_none_or(|kind| entry.kind.as_ref() == Some(kind))
             && (self.id.is_none() || self.id == entry.id)
             && self.agent.as_ref().is_none_or(is_by)
-            && self.keywords.as_ref().is_none_or(|words| words.are_all_in(entry.words()))
+            && self.keywords.as_ref().is_none_or(|words| words.are_all_in(entry.searchable_texts()))
     }
 }

@@ -6,29 +6,29 @@ use jiff::civil::{Date, Time};
 use memchr::memmem::Finder;
 
 use crate::model::header::line;
-use crate::model::text::nfc;
+use crate::model::text::to_nfc;
 use crate::model::time;
 
 /// The line under each heading that Sophie writes.
-pub const OWN_MARK: &str = "- Id: ";
+pub const ID_LINE_PREFIX: &str = "- Id: ";
 
 /// An entry, or what stands above the first one. The sections of a text add up to that text.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Section<'a> {
+pub struct JournalSection<'a> {
     pub raw: &'a str,
     /// From 1.
     pub line: usize,
     /// Of its heading. The top of the file has 0.
-    pub level: usize,
+    pub heading_level: usize,
     pub date: Option<Date>,
     pub time: Option<Time>,
     /// The heading, without the date and the time that it starts with.
     pub title: &'a str,
 }
 
-pub fn sections(text: &str) -> Vec<Section<'_>> {
+pub fn split_sections(text: &str) -> Vec<JournalSection<'_>> {
     let (mut all, mut start) = (Vec::new(), 0);
-    let mut current = Section { line: 1, ..Section::default() };
+    let mut current = JournalSection { line: 1, ..JournalSection::default() };
     let (mut at, mut fenced_to) = (0, 0);
     for (number, end) in (1..).zip(memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()])) {
         let (here, line) = (at, &text[at..end]);
@@ -40,21 +40,21 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
             }
             [b'#', ..] => {
                 if let Some(next) = opening(line, &current) {
-                    all.push(Section { raw: &text[start..here], ..current });
-                    (current, start) = (Section { line: number, ..next }, here);
+                    all.push(JournalSection { raw: &text[start..here], ..current });
+                    (current, start) = (JournalSection { line: number, ..next }, here);
                 }
             }
             _ => {}
         }
     }
-    all.push(Section { raw: &text[start..], ..current });
+    all.push(JournalSection { raw: &text[start..], ..current });
     all
 }
 
 /// A fence that is still open at Sophie's next entry is none: it must not swallow the rest of the journal.
 fn fence_length(mark: &str, after: &str) -> usize {
     let mut length = 0;
-    for line in after.split_inclusive('\n').take_while(|line| !line.starts_with(OWN_MARK)) {
+    for line in after.split_inclusive('\n').take_while(|line| !line.starts_with(ID_LINE_PREFIX)) {
         length += line.len();
         if line.starts_with(mark) {
             return length;
@@ -64,7 +64,7 @@ fn fence_length(mark: &str, after: &str) -> usize {
 }
 
 /// `## 2026-07-03 09:30`, with or without the time. Nearly every heading is one, so it is read by position.
-fn own_heading(line: &str) -> Option<Section<'static>> {
+fn own_heading(line: &str) -> Option<JournalSection<'static>> {
     let pair = |tens: u8, ones: u8| {
         (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
     };
@@ -78,26 +78,26 @@ fn own_heading(line: &str) -> Option<Section<'static>> {
     };
     let date =
         Date::new(i16::from(pair(c1, c2)?) * 100 + i16::from(pair(y1, y2)?), pair(m1, m2)?, pair(d1, d2)?).ok()?;
-    Some(Section { level: 2, date: Some(date), time, ..Section::default() })
+    Some(JournalSection { heading_level: 2, date: Some(date), time, ..JournalSection::default() })
 }
 
 /// The section that a heading opens, unless it is a subheading of the `current` one.
-fn opening<'a>(line: &'a str, current: &Section) -> Option<Section<'a>> {
+fn opening<'a>(line: &'a str, current: &JournalSection) -> Option<JournalSection<'a>> {
     if let Some(own) = own_heading(line) {
         return Some(own);
     }
-    let title = line::heading(line)?;
+    let title = line::heading_text(line)?;
     let level = line.bytes().take_while(|byte| *byte == b'#').count();
-    let section = Section { level, title, ..Section::default() };
+    let section = JournalSection { heading_level: level, title, ..JournalSection::default() };
     if let Some((date, rest)) = leading_date(title) {
         let (time, title) = leading_time(rest);
-        return Some(Section { date: Some(date), time, title, ..section });
+        return Some(JournalSection { date: Some(date), time, title, ..section });
     }
-    let is_inside = current.date.is_some() && level > current.level;
-    let is_title = level == 1 && current.level == 0;
+    let is_inside = current.date.is_some() && level > current.heading_level;
+    let is_title = level == 1 && current.heading_level == 0;
     let mut words = title.char_indices().filter(|(at, _)| title[..*at].ends_with([' ', '(', '[']));
     (!is_inside && !is_title)
-        .then(|| Section { date: words.find_map(|(at, _)| Some(leading_date(&title[at..])?.0)), ..section })
+        .then(|| JournalSection { date: words.find_map(|(at, _)| Some(leading_date(&title[at..])?.0)), ..section })
 }
 
 /// The date that `text` starts with, after any marks, and the rest.
@@ -112,7 +112,7 @@ fn leading_date(text: &str) -> Option<(Date, &str)> {
         let digits = head.bytes().take_while(u8::is_ascii_digit).count();
         let worded = head.contains(|c: char| c.is_ascii_alphabetic());
         let year_last = head.rsplit(|c: char| !c.is_ascii_digit()).next().is_some_and(|last| last.len() == 4);
-        let date = time::date(&nfc(head)).filter(|_| if worded { year_last } else { digits >= 4 })?;
+        let date = time::parse_civil_date(&to_nfc(head)).filter(|_| if worded { year_last } else { digits >= 4 })?;
         Some((date, rest.strip_prefix(['일', '.']).unwrap_or(rest))).filter(|_| date.year() >= 1970)
     })
 }
@@ -132,9 +132,9 @@ fn leading_time(text: &str) -> (Option<Time>, &str) {
     (time, title.trim_start_matches([' ', ']', ')', '*', '-', '–', '—', ':', '|', '·', ',']))
 }
 
-impl Section<'_> {
+impl JournalSection<'_> {
     /// A heading that starts with three numbers and yet gives no date, as `03/07/2026` does.
-    pub fn unread_date(&self) -> Option<&str> {
+    pub fn unparsed_date(&self) -> Option<&str> {
         let title = self.date.is_none().then(|| self.title.trim_start_matches(['[', '*']))?;
         let start = title.split(|c: char| !c.is_ascii_digit() && !"./-".contains(c)).next()?;
         let numbers: Vec<usize> = start.split(['.', '/', '-']).map(str::len).filter(|digits| *digits > 0).collect();
@@ -144,8 +144,8 @@ impl Section<'_> {
 
 /// Where the first entry that Sophie wrote starts, after a line end. No fence or heading above it can change it,
 /// so what follows can be read by itself.
-pub fn first_own(bytes: &[u8]) -> Option<usize> {
-    static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(&format!("\n{OWN_MARK}")).into_owned());
+pub fn find_first_sophie_entry(bytes: &[u8]) -> Option<usize> {
+    static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(&format!("\n{ID_LINE_PREFIX}")).into_owned());
     MARK.find_iter(bytes).find_map(|at| {
         let start = memchr::memrchr(b'\n', &bytes[..at])? + 1;
         own_heading(str::from_utf8(&bytes[start..at]).ok()?).map(|_| start)
@@ -153,10 +153,10 @@ pub fn first_own(bytes: &[u8]) -> Option<usize> {
 }
 
 /// Cuts a journal into parts of about `size` bytes, each with the number of lines before it.
-pub fn parts(text: &str, size: usize) -> Vec<(usize, &str)> {
+pub fn split_chunks(text: &str, size: usize) -> Vec<(usize, &str)> {
     let (mut parts, mut lines, mut rest) = (Vec::new(), 0, text);
     while !rest.is_empty() {
-        let next = rest.as_bytes().get(size..).and_then(first_own);
+        let next = rest.as_bytes().get(size..).and_then(find_first_sophie_entry);
         let part;
         (part, rest) = rest.split_at(next.map_or(rest.len(), |at| size + at));
         parts.push((lines, part));

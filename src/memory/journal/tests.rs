@@ -8,9 +8,9 @@ fn config() -> Config {
     Config::load(&Workspace::open(dir.path()).unwrap()).unwrap()
 }
 
-fn read(text: &str) -> Vec<Entry> {
+fn read(text: &str) -> Vec<JournalEntry> {
     let config = config();
-    sections(text).iter().skip(1).map(|section| Entry::read(section, &config)).collect()
+    split_sections(text).iter().skip(1).map(|section| JournalEntry::from_section(section, &config)).collect()
 }
 
 /// Text that is full of what a journal gives meaning to.
@@ -78,7 +78,7 @@ fn fields_are_read_in_any_dress() {
         let entry = &read(&format!("## 2026-07-03\n{body}\n\nFound it.\n"))[0];
         assert_eq!(
             (entry.agent.as_deref(), entry.kind.clone()),
-            (Some("scout"), Some(Kind::new("research"))),
+            (Some("scout"), Some(JournalEntryKind::new("research"))),
             "{body}"
         );
         assert_eq!(entry.text, "Found it.");
@@ -91,11 +91,11 @@ fn a_heading_in_a_fence_opens_no_entry() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn the_sections_of_any_text_add_up_to_it(text in markup()) {
-        let all = sections(&text);
+        let all = split_sections(&text);
         prop_assert_eq!(all.iter().map(|section| section.raw).collect::<String>(), text.as_str());
         prop_assert_eq!(read(&text).len(), all.len() - 1);
     }
@@ -107,10 +107,10 @@ proptest! {
     ) {
         let text = texts.join("\n## 2026-07-03 09:30\n- Id: a\n");
         let entries = |(above, part)| {
-            let written = sections(part).into_iter().filter(|section| !section.raw.is_empty());
+            let written = split_sections(part).into_iter().filter(|section| !section.raw.is_empty());
             written.map(|section| (above + section.line, section.date, section.raw)).collect::<Vec<_>>()
         };
-        let in_parts: Vec<_> = sections::parts(&text, size).into_iter().flat_map(entries).collect();
+        let in_parts: Vec<_> = sections::split_chunks(&text, size).into_iter().flat_map(entries).collect();
         prop_assert_eq!(in_parts, entries((0, &text)));
     }
 
@@ -119,15 +119,15 @@ proptest! {
         before in markup(),
         texts in prop::collection::vec(markup(), 1..4),
     ) {
-        let entry = |(id, text): (usize, &String)| Entry {
+        let entry = |(id, text): (usize, &String)| JournalEntry {
             id: Some(id.to_string()),
             date: Some(date(2026, 7, 3)),
             time: Some(time(9, 30, 0, 0)),
             text: text.trim().into(),
-            ..Entry::default()
+            ..JournalEntry::default()
         };
-        let entries: Vec<Entry> = texts.iter().enumerate().map(entry).collect();
-        let all = read(&entries.iter().fold(before, |text, entry| joined(&text, &entry.write())));
+        let entries: Vec<JournalEntry> = texts.iter().enumerate().map(entry).collect();
+        let all = read(&entries.iter().fold(before, |text, entry| join_with_blank_line(&text, &entry.to_markdown())));
         prop_assert!(all.ends_with(&entries), "{all:?}");
     }
 }

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::model::embedded;
-use crate::model::terms::Terms;
-use crate::model::text::nfc;
+use crate::model::parse_embedded_toml;
+use crate::model::terms::TermMatcher;
+use crate::model::text::to_nfc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Field {
+pub enum JournalField {
     Id,
     Agent,
     By,
@@ -23,35 +23,37 @@ pub enum Field {
 }
 
 #[derive(Deserialize)]
-struct Words {
+struct JournalVocabulary {
     signals: Vec<String>,
-    fields: HashMap<Field, Vec<String>>,
+    fields: HashMap<JournalField, Vec<String>>,
     types: HashMap<String, Vec<String>>,
     work: HashMap<String, String>,
 }
 
-static WORDS: LazyLock<Words> = LazyLock::new(|| embedded(include_str!("../../../assets/journal.toml")));
-static LABELS: LazyLock<Vec<(&str, Field)>> = LazyLock::new(|| {
+static WORDS: LazyLock<JournalVocabulary> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/journal.toml")));
+static LABELS: LazyLock<Vec<(&str, JournalField)>> = LazyLock::new(|| {
     WORDS.fields.iter().flat_map(|(field, labels)| labels.iter().map(|label| (label.as_str(), *field))).collect()
 });
-static SIGNALS: LazyLock<Terms<'static>> = LazyLock::new(|| Terms::new(WORDS.signals.iter().map(String::as_str)));
+static SIGNALS: LazyLock<TermMatcher<'static>> =
+    LazyLock::new(|| TermMatcher::new(WORDS.signals.iter().map(String::as_str)));
 
-impl Field {
-    pub fn spelt(label: &str) -> Option<Self> {
-        let label = nfc(label);
+impl JournalField {
+    pub fn from_label(label: &str) -> Option<Self> {
+        let label = to_nfc(label);
         LABELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(&label)).map(|(_, field)| *field)
     }
 }
 
-pub fn holds_a_lesson(text: &str) -> bool {
+pub fn has_lesson_signal(text: &str) -> bool {
     !SIGNALS.find(text).is_empty()
 }
 
 /// An entry's type. The set is open: a word that Sophie does not know stays as written, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Kind(std::borrow::Cow<'static, str>);
+pub struct JournalEntryKind(std::borrow::Cow<'static, str>);
 
-impl Kind {
+impl JournalEntryKind {
     pub const LESSON: Self = Self::named("lesson");
     pub const REVIEW: Self = Self::named("review");
     pub const PLANNING: Self = Self::named("planning");
@@ -63,23 +65,26 @@ impl Kind {
     }
 
     pub fn new(word: &str) -> Self {
-        Self::known(word).unwrap_or_else(|| Self(nfc(word.trim()).to_lowercase().into()))
+        Self::parse_known(word).unwrap_or_else(|| Self(to_nfc(word.trim()).to_lowercase().into()))
     }
 
-    pub fn known(word: &str) -> Option<Self> {
-        let word = nfc(word.trim());
+    pub fn parse_known(word: &str) -> Option<Self> {
+        let word = to_nfc(word.trim());
         let is = |spelling: &String| spelling.eq_ignore_ascii_case(&word);
         WORDS.types.iter().find(|(name, others)| is(name) || others.iter().any(is)).map(|(name, _)| Self::named(name))
     }
 
     /// Of a route's kind of work.
-    pub fn of_work(work: &str) -> Option<Self> {
+    pub fn for_route_work(work: &str) -> Option<Self> {
         WORDS.work.get(work).map(|name| Self::named(name))
     }
 
     /// `code review` and `research/analysis` are kept too.
     pub fn is_always_kept(&self) -> bool {
-        self.0.split(|c: char| !c.is_alphanumeric()).filter_map(Self::known).any(|kind| Self::KEPT.contains(&&*kind.0))
+        self.0
+            .split(|c: char| !c.is_alphanumeric())
+            .filter_map(Self::parse_known)
+            .any(|kind| Self::KEPT.contains(&&*kind.0))
     }
 
     /// Every word that stands for it.
@@ -92,7 +97,7 @@ impl Kind {
     }
 }
 
-impl Serialize for Kind {
+impl Serialize for JournalEntryKind {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.0)
     }

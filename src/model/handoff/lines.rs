@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Field, LABELS};
-use crate::model::text::{fence, is_hangul};
-use crate::model::words::fold;
+use super::{HandoffField, LABELS};
+use crate::model::text::{code_fence_marker, is_hangul};
+use crate::model::words::fold_spelling;
 
 /// A label is shorter than this, in bytes.
 const LONGEST_LABEL: usize = 120;
@@ -22,7 +22,7 @@ static OPENINGS: LazyLock<HashSet<String>> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum MarkdownLineKind {
     Blank,
     Heading(usize),
     Item,
@@ -35,20 +35,20 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub struct Line<'a> {
+pub struct MarkdownLine<'a> {
     pub number: usize,
     pub indent: usize,
-    pub shape: Shape,
+    pub kind: MarkdownLineKind,
     /// Without the marker.
     pub text: &'a str,
 }
 
 /// The lines of the frontmatter, and the lines after it.
-pub fn split(text: &str) -> (Vec<&str>, Vec<Line<'_>>) {
+pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'_>>) {
     let raw = unquoted(text.lines().collect());
     let first = raw.iter().position(|line| !line.trim().is_empty()).unwrap_or(0);
     let header = frontmatter(&raw[first..]);
-    let mut lines: Vec<Line> = Vec::new();
+    let mut lines: Vec<MarkdownLine> = Vec::new();
     let mut at = if header.is_empty() { 0 } else { first + header.len() + 2 };
     let (mut in_list, mut in_comment) = (false, false);
     while let Some(raw_line) = raw.get(at) {
@@ -58,23 +58,36 @@ pub fn split(text: &str) -> (Vec<&str>, Vec<Line<'_>>) {
             in_comment = !raw_line.contains("-->");
             continue;
         }
-        if let Some(fence) = fence(line.text) {
+        if let Some(fence) = code_fence_marker(line.text) {
             let closes = |line: &&str| {
-                self::fence(line.trim()).is_some_and(|close| close.len() >= fence.len() && line.trim() == close)
+                self::code_fence_marker(line.trim())
+                    .is_some_and(|close| close.len() >= fence.len() && line.trim() == close)
             };
             let inside = &raw[at..][..raw[at..].iter().position(closes).unwrap_or(raw.len() - at)];
-            let shaped: Vec<Line> = inside.iter().zip(at + 1..).map(|(text, number)| shape(number, text)).collect();
+            let shaped: Vec<MarkdownLine> =
+                inside.iter().zip(at + 1..).map(|(text, number)| shape(number, text)).collect();
             let is_page = holds_a_page(&shaped);
-            let code = shaped.into_iter().filter(|line| line.shape != Shape::Blank && self::fence(line.text).is_none());
-            lines.extend(code.map(|line| if is_page { line } else { Line { shape: Shape::Code, ..line } }));
+            let code = shaped
+                .into_iter()
+                .filter(|line| line.kind != MarkdownLineKind::Blank && self::code_fence_marker(line.text).is_none());
+            lines.extend(
+                code.map(|line| if is_page { line } else { MarkdownLine { kind: MarkdownLineKind::Code, ..line } }),
+            );
             at += inside.len() + 1;
             continue;
         }
-        let after_gap = lines.last().is_none_or(|last| matches!(last.shape, Shape::Blank | Shape::Code));
-        if line.shape == Shape::Plain && line.indent >= 4 && after_gap && !in_list && line.label().is_none() {
-            line.shape = Shape::Code;
+        let after_gap =
+            lines.last().is_none_or(|last| matches!(last.kind, MarkdownLineKind::Blank | MarkdownLineKind::Code));
+        if line.kind == MarkdownLineKind::Plain
+            && line.indent >= 4
+            && after_gap
+            && !in_list
+            && line.field_label().is_none()
+        {
+            line.kind = MarkdownLineKind::Code;
         }
-        in_list = line.shape == Shape::Item || in_list && (line.shape == Shape::Blank || line.indent > 0);
+        in_list =
+            line.kind == MarkdownLineKind::Item || in_list && (line.kind == MarkdownLineKind::Blank || line.indent > 0);
         lines.push(line);
     }
     (header.to_vec(), lines)
@@ -90,8 +103,8 @@ fn unquoted(raw: Vec<&str>) -> Vec<&str> {
     raw.into_iter().map(|line| line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line)).collect()
 }
 
-fn holds_a_page(lines: &[Line]) -> bool {
-    let fields: BTreeSet<_> = lines.iter().filter_map(|line| Some(line.label()?.0)).collect();
+fn holds_a_page(lines: &[MarkdownLine]) -> bool {
+    let fields: BTreeSet<_> = lines.iter().filter_map(|line| Some(line.field_label()?.0)).collect();
     fields.len() >= FIELDS_OF_A_PAGE
 }
 
@@ -103,33 +116,33 @@ fn frontmatter<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
         .iter()
         .find(|line| !line.trim().is_empty())
         .is_some_and(|line| line.contains(':') && !line.starts_with(['-', '*', '#']));
-    let shaped: Vec<Line> = header.iter().map(|text| shape(0, text)).collect();
+    let shaped: Vec<MarkdownLine> = header.iter().map(|text| shape(0, text)).collect();
     if keyed && !holds_a_page(&shaped) { header } else { &[] }
 }
 
-fn shape(number: usize, raw: &str) -> Line<'_> {
+fn shape(number: usize, raw: &str) -> MarkdownLine<'_> {
     let text = raw.trim();
     let indent = raw.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
     if text.starts_with(char::is_alphabetic) {
-        return Line { number, indent, shape: Shape::Plain, text };
+        return MarkdownLine { number, indent, kind: MarkdownLineKind::Plain, text };
     }
     let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
     let only = |marks: &str| text.chars().all(|c| marks.contains(c));
     let (shape, text) = if text.contains('|') && text.contains('-') && only("|-: ") {
-        (Shape::TableRule, "")
+        (MarkdownLineKind::TableRule, "")
     } else if text.is_empty() || text.len() >= 3 && only("-*_= ") {
-        (Shape::Blank, "")
+        (MarkdownLineKind::Blank, "")
     } else if hashes > 0 && text[hashes..].starts_with(' ') {
-        (Shape::Heading(hashes), past_markers(text[hashes..].trim_start()))
+        (MarkdownLineKind::Heading(hashes), past_markers(text[hashes..].trim_start()))
     } else if text.starts_with('|') {
-        (Shape::Table, text)
+        (MarkdownLineKind::Table, text)
     } else if text.starts_with("> ") || text == ">" {
-        (Shape::Quoted, past_markers(text.trim_start_matches(['>', ' '])))
+        (MarkdownLineKind::Quoted, past_markers(text.trim_start_matches(['>', ' '])))
     } else {
         let item = past_markers(text);
-        (if item.len() < text.len() { Shape::Item } else { Shape::Plain }, item)
+        (if item.len() < text.len() { MarkdownLineKind::Item } else { MarkdownLineKind::Plain }, item)
     };
-    Line { number, indent, shape, text }
+    MarkdownLine { number, indent, kind: shape, text }
 }
 
 fn past_markers(mut text: &str) -> &str {
@@ -147,7 +160,7 @@ fn past_markers(mut text: &str) -> &str {
     text
 }
 
-pub fn cells(row: &str) -> Vec<&str> {
+pub fn table_cells(row: &str) -> Vec<&str> {
     let row = row.strip_prefix('|').unwrap_or(row);
     row.strip_suffix('|').unwrap_or(row).split('|').map(str::trim).collect()
 }
@@ -178,23 +191,23 @@ fn begins_as_no_label(text: &str) -> bool {
     !OPENINGS.contains(&text[..first.len_utf8() + second.len_utf8()].to_ascii_lowercase())
 }
 
-fn field(label: &str) -> Option<Field> {
+fn field(label: &str) -> Option<HandoffField> {
     let plain = without_remarks(Some(label).filter(|label| label.len() <= LONGEST_LABEL)?);
     let plain = plain.trim_start_matches(|c: char| !c.is_alphabetic());
     // Most lines are no label, and their first two letters say so.
-    let opening = fold(&plain.nfc().take(2).collect::<String>());
+    let opening = fold_spelling(&plain.nfc().take(2).collect::<String>());
     if !OPENINGS.contains(&opening) {
         return None;
     }
     let first = || plain.split(['/', '·', '—', '–', '&']).next().and_then(|first| LABELS.labels.meaning(first));
     let suffixed = || {
-        let folded = fold(plain);
+        let folded = fold_spelling(plain);
         LABELS.label_suffixes.0.iter().find_map(|suffix| LABELS.labels.0.get(folded.strip_suffix(suffix)?).copied())
     };
     LABELS.labels.meaning(plain).or_else(first).or_else(suffixed)
 }
 
-impl<'a> Line<'a> {
+impl<'a> MarkdownLine<'a> {
     /// The words before the first colon outside brackets, and the text after it.
     fn key_and_value(&self) -> Option<(&'a str, &'a str)> {
         if !super::line::has_colon(self.text) {
@@ -211,16 +224,16 @@ impl<'a> Line<'a> {
     }
 
     /// The field that this line opens, and the text after the label.
-    pub fn label(&self) -> Option<(Field, &'a str)> {
+    pub fn field_label(&self) -> Option<(HandoffField, &'a str)> {
         if begins_as_no_label(self.text) {
             return None;
         }
-        match self.shape {
-            Shape::Table => {
+        match self.kind {
+            MarkdownLineKind::Table => {
                 let (label, rest) = self.text.strip_prefix('|')?.split_once('|')?;
                 Some((field(label)?, rest.strip_suffix('|').unwrap_or(rest).trim()))
             }
-            Shape::Heading(_) | Shape::Item | Shape::Plain => {
+            MarkdownLineKind::Heading(_) | MarkdownLineKind::Item | MarkdownLineKind::Plain => {
                 let keyed = self.key_and_value().and_then(|(key, value)| Some((field(key)?, value)));
                 keyed
                     .or_else(|| {
@@ -237,7 +250,10 @@ impl<'a> Line<'a> {
                         let dashes = [" - ", " – ", " — "].into_iter().filter_map(|dash| self.text.split_once(dash));
                         let (label, rest) = dashes.min_by_key(|(label, _)| label.len())?;
                         // After a heading's dash comes a remark on the label.
-                        Some((field(label).filter(|_| !matches!(self.shape, Shape::Heading(_)))?, rest.trim()))
+                        Some((
+                            field(label).filter(|_| !matches!(self.kind, MarkdownLineKind::Heading(_)))?,
+                            rest.trim(),
+                        ))
                     })
                     .or_else(|| Some((field(Some(self.text).filter(|text| !text.contains(['←', '<']))?)?, "")))
             }
@@ -249,12 +265,12 @@ impl<'a> Line<'a> {
         self.text.starts_with("**") && self.text.trim_end_matches(':').ends_with("**")
     }
 
-    pub fn is_header(&self) -> bool {
-        self.key_and_value().is_some_and(|(key, _)| LABELS.header_keys.contains(&fold(key)))
+    pub fn is_header_field(&self) -> bool {
+        self.key_and_value().is_some_and(|(key, _)| LABELS.header_keys.contains(&fold_spelling(key)))
     }
 
     /// "From task" or "Result", as a heading or alone on a line.
-    pub fn is_section(&self) -> bool {
-        self.text.len() <= LONGEST_LABEL && LABELS.sections.contains(&fold(&without_remarks(self.text)))
+    pub fn is_section_title(&self) -> bool {
+        self.text.len() <= LONGEST_LABEL && LABELS.sections.contains(&fold_spelling(&without_remarks(self.text)))
     }
 }

@@ -12,14 +12,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-pub use write::{Evidence, Page};
+pub use write::{HandoffCitation, HandoffPage};
 
-use super::header::{Header, line};
+use super::header::{DocumentHeader, line};
 use super::phrase::{Lang, say};
-use super::words::{fold, vocabulary};
+use super::words::{fold_spelling, vocabulary};
 
 vocabulary! {
-    Field in "field" {
+    HandoffField in "field" {
         Purpose = "purpose", Input = "input", Scope = "scope", Forbidden = "forbidden", DoneWhen = "done_when",
         Summary = "summary", Evidence = "evidence", Verdict = "verdict", OpenQuestions = "open_questions",
         NextAction = "next_action",
@@ -31,20 +31,20 @@ vocabulary! {
 pub struct Handoff {
     /// The whole document, for what its rows leave out, such as the numbers of a source list.
     pub text: String,
-    pub form: Form,
-    pub rows: Vec<Row>,
+    pub format: HandoffFormat,
+    pub rows: Vec<HandoffRow>,
     /// The fields whose labels are there, filled or not.
-    pub labelled: BTreeSet<Field>,
+    pub labelled_fields: BTreeSet<HandoffField>,
     /// The `verdict` of the frontmatter.
     pub header_verdict: Option<String>,
     /// Of a packet, in order.
-    pub asides: Vec<(Aside, String)>,
+    pub packet_extras: Vec<(PacketExtraKey, String)>,
 }
 
 /// The keys of a packet that the gate does not check, and that are passed on as they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aside {
+pub enum PacketExtraKey {
     Assumptions,
     Recommendations,
     RiskFlags,
@@ -55,7 +55,7 @@ pub enum Aside {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Form {
+pub enum HandoffFormat {
     #[default]
     Page,
     Packet,
@@ -68,17 +68,17 @@ pub enum Form {
 
 /// A list item, a table row or a paragraph, without its marker or its field's label.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct HandoffRow {
     pub line: usize,
-    pub field: Option<Field>,
+    pub field: Option<HandoffField>,
     pub text: String,
     /// A row belongs to the nearest earlier row of less depth.
     pub depth: usize,
-    pub setting: Setting,
+    pub style: HandoffRowStyle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
+pub enum HandoffRowStyle {
     Prose,
     Heading,
     Quoted,
@@ -86,44 +86,44 @@ pub enum Setting {
 }
 
 impl Handoff {
-    pub fn read(text: &str) -> Self {
-        let page = page::read(text);
-        let handoff = match packet::read(text) {
+    pub fn parse(text: &str) -> Self {
+        let page = page::parse_handoff_page(text);
+        let handoff = match packet::parse_packet(text) {
             // A page may quote a packet; only a page with few fields of its own is one.
-            Some(_) if page.labelled.contains(&Field::DoneWhen) => page,
+            Some(_) if page.labelled_fields.contains(&HandoffField::DoneWhen) => page,
             Some(Ok(packet)) => Self { header_verdict: page.header_verdict, ..packet },
-            Some(Err(form)) => Self { form, ..page },
+            Some(Err(form)) => Self { format: form, ..page },
             None => page,
         };
         Self { text: text.to_owned(), ..handoff }
     }
 
-    pub fn of(&self, field: Field) -> impl Iterator<Item = &Row> {
+    pub fn field_rows(&self, field: HandoffField) -> impl Iterator<Item = &HandoffRow> {
         self.rows.iter().filter(move |row| row.field == Some(field))
     }
 
-    pub fn aside(&self, wanted: Aside) -> impl Iterator<Item = String> {
-        self.asides.iter().filter(move |(key, _)| *key == wanted).map(|(_, text)| text.clone())
+    pub fn packet_extra_values(&self, wanted: PacketExtraKey) -> impl Iterator<Item = String> {
+        self.packet_extras.iter().filter(move |(key, _)| *key == wanted).map(|(_, text)| text.clone())
     }
 
-    pub fn is_filled(&self, field: Field) -> bool {
-        self.of(field).any(|row| {
-            let (text, folded) = (row.text.trim(), fold(&row.text));
+    pub fn is_filled(&self, field: HandoffField) -> bool {
+        self.field_rows(field).any(|row| {
+            let (text, folded) = (row.text.trim(), fold_spelling(&row.text));
             let slot = text.starts_with('←') || text.starts_with('<') && text.ends_with('>') && !text.contains(':');
-            let dash = field == Field::OpenQuestions && matches!(text, "-" | "–" | "—");
+            let dash = field == HandoffField::OpenQuestions && matches!(text, "-" | "–" | "—");
             dash || !slot && folded.contains(char::is_alphanumeric) && !LABELS.placeholders.contains(&folded)
         })
     }
 }
 
 /// A response as the next step is given it: without its header, and without a section that only repeats the task.
-pub fn passed_on(response: &str) -> String {
-    let answer = Header::parse(response).answer();
-    if !Handoff::read(&answer).labelled.contains(&Field::DoneWhen) {
+pub fn response_for_next_step(response: &str) -> String {
+    let answer = DocumentHeader::parse(response).answer_text();
+    if !Handoff::parse(&answer).labelled_fields.contains(&HandoffField::DoneWhen) {
         return answer;
     }
     let titles = [Lang::En, Lang::Ko].map(|lang| say!("handoff.task").text(lang));
-    let headings = || answer.lines().enumerate().filter_map(|(at, text)| Some((at, line::heading(text)?)));
+    let headings = || answer.lines().enumerate().filter_map(|(at, text)| Some((at, line::heading_text(text)?)));
     let start = headings().find(|(_, title)| titles.iter().any(|known| known == title)).map(|(at, _)| at);
     let end = start.and_then(|start| headings().map(|(at, _)| at).find(|at| *at > start));
     let repeated = start.zip(end).map_or(0..0, |(start, end)| start..end);
@@ -132,22 +132,22 @@ pub fn passed_on(response: &str) -> String {
 }
 
 #[derive(Deserialize)]
-struct Labels {
-    header_keys: Folded,
-    sections: Folded,
-    placeholders: Folded,
-    remarks: Folded,
-    index_columns: Folded,
-    label_suffixes: Folded,
-    labels: Spellings<Field>,
-    packet: Spellings<Field>,
-    packet_aside: Spellings<Aside>,
-    packet_item: Spellings<ItemKey>,
+struct HandoffLabels {
+    header_keys: FoldedWordSet,
+    sections: FoldedWordSet,
+    placeholders: FoldedWordSet,
+    remarks: FoldedWordSet,
+    index_columns: FoldedWordSet,
+    label_suffixes: FoldedWordSet,
+    labels: LabelSpellings<HandoffField>,
+    packet: LabelSpellings<HandoffField>,
+    packet_aside: LabelSpellings<PacketExtraKey>,
+    packet_item: LabelSpellings<CitationKey>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum ItemKey {
+enum CitationKey {
     Source,
     Line,
     /// The end of a range of lines.
@@ -156,15 +156,15 @@ enum ItemKey {
 
 #[derive(Deserialize)]
 #[serde(from = "Vec<String>")]
-struct Folded(BTreeSet<String>);
+struct FoldedWordSet(BTreeSet<String>);
 
-impl From<Vec<String>> for Folded {
+impl From<Vec<String>> for FoldedWordSet {
     fn from(words: Vec<String>) -> Self {
-        Self(words.iter().map(|word| fold(word)).collect())
+        Self(words.iter().map(|word| fold_spelling(word)).collect())
     }
 }
 
-impl Folded {
+impl FoldedWordSet {
     fn contains(&self, folded: &str) -> bool {
         self.0.contains(folded)
     }
@@ -172,21 +172,27 @@ impl Folded {
 
 #[derive(Deserialize)]
 #[serde(from = "HashMap<T, Vec<String>>", bound = "T: Copy + Eq + std::hash::Hash + Deserialize<'de>")]
-struct Spellings<T>(HashMap<String, T>);
+struct LabelSpellings<T>(HashMap<String, T>);
 
-impl<T: Copy> From<HashMap<T, Vec<String>>> for Spellings<T> {
+impl<T: Copy> From<HashMap<T, Vec<String>>> for LabelSpellings<T> {
     fn from(groups: HashMap<T, Vec<String>>) -> Self {
-        Self(groups.iter().flat_map(|(meaning, words)| words.iter().map(|word| (fold(word), *meaning))).collect())
+        Self(
+            groups
+                .iter()
+                .flat_map(|(meaning, words)| words.iter().map(|word| (fold_spelling(word), *meaning)))
+                .collect(),
+        )
     }
 }
 
-impl<T: Copy> Spellings<T> {
+impl<T: Copy> LabelSpellings<T> {
     fn meaning(&self, text: &str) -> Option<T> {
-        self.0.get(&fold(text)).copied()
+        self.0.get(&fold_spelling(text)).copied()
     }
 }
 
-static LABELS: LazyLock<Labels> = LazyLock::new(|| super::embedded(include_str!("../../../assets/gate/page.toml")));
+static LABELS: LazyLock<HandoffLabels> =
+    LazyLock::new(|| super::parse_embedded_toml(include_str!("../../../assets/gate/page.toml")));
 
 #[cfg(test)]
 mod tests {
@@ -195,7 +201,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn the_style_of_a_label_does_not_change_its_field(
@@ -206,8 +212,8 @@ mod tests {
             text in "[a-z가-힣]{3,8} [0-9]{1,3}",
         ) {
             let label = if colon_inside { format!("{bold}{label}:{bold}") } else { format!("{bold}{label}{bold}:") };
-            let handoff = Handoff::read(&format!("Hello!\n\n{marker}{label} {text}\n"));
-            let rows: Vec<_> = handoff.of(Field::DoneWhen).map(|row| (row.line, &row.text)).collect();
+            let handoff = Handoff::parse(&format!("Hello!\n\n{marker}{label} {text}\n"));
+            let rows: Vec<_> = handoff.field_rows(HandoffField::DoneWhen).map(|row| (row.line, &row.text)).collect();
             prop_assert_eq!(rows, [(3, &text)]);
         }
 
@@ -220,7 +226,7 @@ mod tests {
         ) {
             let text = pieces.concat();
             let lines = 1..=text.lines().count();
-            prop_assert!(Handoff::read(&text).rows.iter().all(|row| lines.contains(&row.line)));
+            prop_assert!(Handoff::parse(&text).rows.iter().all(|row| lines.contains(&row.line)));
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use serde_saphyr::granit_parser::{Event, Parser, ScanError};
 
-use super::{Field, Form, Handoff, ItemKey, LABELS, Row, Setting};
+use super::{CitationKey, Handoff, HandoffField, HandoffFormat, HandoffRow, HandoffRowStyle, LABELS};
 
 const ROOT: &str = "handoff_packet:";
 /// Keys that mark a packet that was written without its root key.
@@ -15,14 +15,14 @@ const DEEPEST: usize = 16;
 /// Under one key.
 const MOST_ASIDES: usize = 50;
 
-enum Node {
+enum PacketNode {
     Text { line: usize, text: String },
-    List(Vec<Node>),
-    Map(Vec<(String, Node)>),
+    List(Vec<PacketNode>),
+    Map(Vec<(String, PacketNode)>),
 }
 
 /// None if the text holds no packet.
-pub fn read(text: &str) -> Option<Result<Handoff, Form>> {
+pub fn parse_packet(text: &str) -> Option<Result<Handoff, HandoffFormat>> {
     let lines: Vec<&str> = text.lines().collect();
     let find = |key: &str| {
         lines
@@ -42,18 +42,19 @@ pub fn read(text: &str) -> Option<Result<Handoff, Form>> {
     let yaml = lines[start..start + length].join("\n").replace('\u{a0}', " ").replace('\t', "    ");
     Some(match tree(&yaml, start) {
         Ok(root) => {
-            let mut handoff = Handoff { form: Form::Packet, ..Handoff::default() };
+            let mut handoff = Handoff { format: HandoffFormat::Packet, ..Handoff::default() };
             walk(&root, &mut handoff);
             Ok(handoff)
         }
-        Err(error) => {
-            Err(Form::BrokenPacket { line: start + error.marker().line().min(length), cause: error.info().to_string() })
-        }
+        Err(error) => Err(HandoffFormat::BrokenPacket {
+            line: start + error.marker().line().min(length),
+            cause: error.info().to_string(),
+        }),
     })
 }
 
-fn tree(yaml: &str, lines_above: usize) -> Result<Node, ScanError> {
-    let mut open: Vec<Vec<Node>> = vec![Vec::new()];
+fn tree(yaml: &str, lines_above: usize) -> Result<PacketNode, ScanError> {
+    let mut open: Vec<Vec<PacketNode>> = vec![Vec::new()];
     let last_line = yaml.lines().count();
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event?;
@@ -63,54 +64,54 @@ fn tree(yaml: &str, lines_above: usize) -> Result<Node, ScanError> {
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } if open.len() > DEEPEST => {
-                open.pop().map(|_| Node::List(Vec::new()))
+                open.pop().map(|_| PacketNode::List(Vec::new()))
             }
-            Event::SequenceEnd { .. } => open.pop().map(Node::List),
+            Event::SequenceEnd { .. } => open.pop().map(PacketNode::List),
             Event::MappingEnd { .. } => open.pop().map(pairs),
             Event::Scalar { value, .. } => {
                 let text = if matches!(&*value, "~" | "null") { String::new() } else { value.into_owned() };
-                Some(Node::Text { line: lines_above + span.start.line().min(last_line), text })
+                Some(PacketNode::Text { line: lines_above + span.start.line().min(last_line), text })
             }
-            Event::Alias { .. } => Some(Node::List(Vec::new())),
+            Event::Alias { .. } => Some(PacketNode::List(Vec::new())),
             _ => None,
         };
         if let Some(parent) = open.last_mut() {
             parent.extend(node);
         }
     }
-    Ok(Node::List(open.pop().unwrap_or_default()))
+    Ok(PacketNode::List(open.pop().unwrap_or_default()))
 }
 
-fn pairs(nodes: Vec<Node>) -> Node {
+fn pairs(nodes: Vec<PacketNode>) -> PacketNode {
     let mut nodes = nodes.into_iter();
-    Node::Map(std::iter::from_fn(|| Some((texts(&nodes.next()?).join(" "), nodes.next()?))).collect())
+    PacketNode::Map(std::iter::from_fn(|| Some((texts(&nodes.next()?).join(" "), nodes.next()?))).collect())
 }
 
-fn texts(node: &Node) -> Vec<String> {
+fn texts(node: &PacketNode) -> Vec<String> {
     match node {
-        Node::Text { text, .. } => text.lines().map(str::to_owned).collect(),
-        Node::List(items) => items.iter().flat_map(texts).collect(),
-        Node::Map(entries) => vec![item(entries)],
+        PacketNode::Text { text, .. } => text.lines().map(str::to_owned).collect(),
+        PacketNode::List(items) => items.iter().flat_map(texts).collect(),
+        PacketNode::Map(entries) => vec![item(entries)],
     }
 }
 
-fn first_line(node: &Node) -> Option<usize> {
+fn first_line(node: &PacketNode) -> Option<usize> {
     match node {
-        Node::Text { line, .. } => Some(*line),
-        Node::List(items) => items.iter().find_map(first_line),
-        Node::Map(entries) => entries.iter().find_map(|(_, value)| first_line(value)),
+        PacketNode::Text { line, .. } => Some(*line),
+        PacketNode::List(items) => items.iter().find_map(first_line),
+        PacketNode::Map(entries) => entries.iter().find_map(|(_, value)| first_line(value)),
     }
 }
 
-fn walk(node: &Node, handoff: &mut Handoff) {
+fn walk(node: &PacketNode, handoff: &mut Handoff) {
     match node {
-        Node::Text { .. } => {}
-        Node::List(items) => items.iter().for_each(|item| walk(item, handoff)),
-        Node::Map(entries) => {
+        PacketNode::Text { .. } => {}
+        PacketNode::List(items) => items.iter().for_each(|item| walk(item, handoff)),
+        PacketNode::Map(entries) => {
             for (key, value) in entries {
                 if let Some(aside) = LABELS.packet_aside.meaning(key) {
                     let said = texts(value).into_iter().filter(|text| !text.trim().is_empty());
-                    handoff.asides.extend(said.take(MOST_ASIDES).map(|text| (aside, text)));
+                    handoff.packet_extras.extend(said.take(MOST_ASIDES).map(|text| (aside, text)));
                 }
                 match LABELS.packet.meaning(key) {
                     Some(field) => fill(field, value, handoff),
@@ -121,27 +122,29 @@ fn walk(node: &Node, handoff: &mut Handoff) {
     }
 }
 
-fn fill(field: Field, node: &Node, handoff: &mut Handoff) {
-    handoff.labelled.insert(field);
-    if let Node::List(items) = node {
+fn fill(field: HandoffField, node: &PacketNode, handoff: &mut Handoff) {
+    handoff.labelled_fields.insert(field);
+    if let PacketNode::List(items) = node {
         return items.iter().for_each(|item| fill(field, item, handoff));
     }
     let Some(line) = first_line(node) else { return };
     for text in texts(node) {
         let text = text.trim().trim_start_matches("- ").to_owned();
         if !text.is_empty() {
-            handoff.rows.push(Row { line, field: Some(field), text, depth: 0, setting: Setting::Prose });
+            handoff.rows.push(HandoffRow { line, field: Some(field), text, depth: 0, style: HandoffRowStyle::Prose });
         }
     }
 }
 
 /// `{claim: …, file: a.md, line: 3}` as `… ← a.md:3`.
-fn item(entries: &[(String, Node)]) -> String {
-    let of = |wanted: Option<ItemKey>| entries.iter().filter(move |(key, _)| LABELS.packet_item.meaning(key) == wanted);
+fn item(entries: &[(String, PacketNode)]) -> String {
+    let of =
+        |wanted: Option<CitationKey>| entries.iter().filter(move |(key, _)| LABELS.packet_item.meaning(key) == wanted);
     let values = |key| of(key).flat_map(|(_, value)| texts(value)).collect::<Vec<_>>();
-    let (sources, mut lines) = (values(Some(ItemKey::Source)).join(", "), values(Some(ItemKey::Line)).join(","));
-    lines.extend(values(Some(ItemKey::Last)).first().map(|last| format!("-{last}")));
-    let is_remark = |key: &str| LABELS.remarks.contains(&super::fold(key));
+    let (sources, mut lines) =
+        (values(Some(CitationKey::Source)).join(", "), values(Some(CitationKey::Line)).join(","));
+    lines.extend(values(Some(CitationKey::Last)).first().map(|last| format!("-{last}")));
+    let is_remark = |key: &str| LABELS.remarks.contains(&super::fold_spelling(key));
     if sources.is_empty() {
         // A colon in a sentence makes a mapping of it.
         let said = entries.iter().filter(|(key, _)| entries.len() == 1 || !is_remark(key));

@@ -1,6 +1,6 @@
 //! Writes a handoff page that the reader takes back field for field.
 
-use super::Field;
+use super::HandoffField;
 use crate::model::phrase::{Lang, say};
 use crate::model::words::{GateResult, Vocabulary};
 
@@ -8,7 +8,7 @@ use crate::model::words::{GateResult, Vocabulary};
 const LONGEST_ENDING: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Page {
+pub struct HandoffPage {
     pub title: String,
     pub purpose: String,
     pub input: Vec<String>,
@@ -16,7 +16,7 @@ pub struct Page {
     pub forbidden: Vec<String>,
     pub done_when: Vec<String>,
     pub summary: Vec<String>,
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<HandoffCitation>,
     pub verdict: GateResult,
     pub open_questions: Vec<String>,
     pub next_action: String,
@@ -24,26 +24,26 @@ pub struct Page {
 
 /// `claim ← path:line`
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Evidence {
+pub struct HandoffCitation {
     pub claim: String,
     pub path: String,
     pub line: usize,
 }
 
-impl Page {
+impl HandoffPage {
     /// An empty field is written as "None", which fills it.
-    pub fn write(&self, lang: Lang) -> String {
-        let field = |field: Field, rows: Vec<String>| {
+    pub fn to_markdown(&self, lang: Lang) -> String {
+        let field = |field: HandoffField, rows: Vec<String>| {
             let label = field.label().text(lang);
             let rows: Vec<_> = rows.into_iter().filter(|row| !row.is_empty()).collect();
             match rows.as_slice() {
                 [] => format!("- {label}: {}\n", say!("handoff.none").text(lang)),
-                [only] if field != Field::Evidence => format!("- {label}: {only}\n"),
+                [only] if field != HandoffField::Evidence => format!("- {label}: {only}\n"),
                 _ => rows.iter().fold(format!("- {label}:\n"), |page, row| page + "  - " + row + "\n"),
             }
         };
         let all = |texts: &[String]| texts.iter().map(|text| inert(text)).collect();
-        let cited = |Evidence { claim, path, line }: &Evidence| {
+        let cited = |HandoffCitation { claim, path, line }: &HandoffCitation| {
             let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
             let mark = if plain { "" } else { "`" };
             format!("{} ← {mark}{}:{line}{mark}", inert(claim), path.replace('\n', " "))
@@ -51,17 +51,17 @@ impl Page {
         [
             format!("# {}\n\n", say!("handoff.title", title = inert(&self.title)).text(lang)),
             format!("## {}\n", say!("handoff.task").text(lang)),
-            field(Field::Purpose, vec![inert(&self.purpose)]),
-            field(Field::Input, all(&self.input)),
-            field(Field::Scope, vec![inert(&self.scope)]),
-            field(Field::Forbidden, all(&self.forbidden)),
-            field(Field::DoneWhen, all(&self.done_when)),
+            field(HandoffField::Purpose, vec![inert(&self.purpose)]),
+            field(HandoffField::Input, all(&self.input)),
+            field(HandoffField::Scope, vec![inert(&self.scope)]),
+            field(HandoffField::Forbidden, all(&self.forbidden)),
+            field(HandoffField::DoneWhen, all(&self.done_when)),
             format!("\n## {}\n", say!("handoff.result").text(lang)),
-            field(Field::Summary, all(&self.summary)),
-            field(Field::Evidence, self.evidence.iter().map(cited).collect()),
-            field(Field::Verdict, vec![self.verdict.label().text(lang)]),
-            field(Field::OpenQuestions, all(&self.open_questions)),
-            field(Field::NextAction, vec![inert(&self.next_action)]),
+            field(HandoffField::Summary, all(&self.summary)),
+            field(HandoffField::Evidence, self.evidence.iter().map(cited).collect()),
+            field(HandoffField::Verdict, vec![self.verdict.label().text(lang)]),
+            field(HandoffField::OpenQuestions, all(&self.open_questions)),
+            field(HandoffField::NextAction, vec![inert(&self.next_action)]),
         ]
         .concat()
     }

@@ -2,22 +2,22 @@
 
 /// `key: value`, in any dress. The line is `before + label + between + value + after`.
 #[derive(Clone, Copy, Debug)]
-pub struct Pair<'a> {
-    pub before: &'a str,
+pub struct KeyValueLine<'a> {
+    pub prefix: &'a str,
     pub label: &'a str,
-    pub between: &'a str,
+    pub separator: &'a str,
     pub value: &'a str,
-    pub after: &'a str,
+    pub suffix: &'a str,
 }
 
 const LONGEST_LABEL: usize = 60;
 
-pub fn indent(line: &str) -> usize {
+pub fn indent_width(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
 /// The text of a list item.
-pub fn item(line: &str) -> Option<&str> {
+pub fn list_item_text(line: &str) -> Option<&str> {
     let line = line.trim();
     let numbered = || {
         let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -27,7 +27,7 @@ pub fn item(line: &str) -> Option<&str> {
     rest.starts_with(char::is_whitespace).then(|| rest.trim_start())
 }
 
-pub fn heading(line: &str) -> Option<&str> {
+pub fn heading_text(line: &str) -> Option<&str> {
     let rest = line.trim().strip_prefix('#')?.trim_start_matches('#');
     rest.starts_with(char::is_whitespace).then(|| rest.trim())
 }
@@ -36,13 +36,13 @@ pub fn has_colon(line: &str) -> bool {
     memchr::memchr(b':', line.as_bytes()).is_some() || (!line.is_ascii() && line.contains('：'))
 }
 
-pub fn pair(line: &str) -> Option<Pair<'_>> {
+pub fn parse_key_value(line: &str) -> Option<KeyValueLine<'_>> {
     let line = line.trim_end();
     let row = line.trim_start().strip_prefix('|');
     let (rest, end) = match row {
         Some(cells) => (cells, cells.trim_end_matches('|').trim_end().len()),
         None => {
-            let rest = item(line).or_else(|| heading(line)).unwrap_or(line);
+            let rest = list_item_text(line).or_else(|| heading_text(line)).unwrap_or(line);
             (rest, rest.len())
         }
     };
@@ -57,17 +57,17 @@ pub fn pair(line: &str) -> Option<Pair<'_>> {
     let open = name.contains('*') && name.matches("**").count() == 1;
     let value = value.strip_prefix("**").filter(|_| open).unwrap_or(value).trim_start();
     let value_start = start + end - value.len();
-    Some(Pair {
-        before: &line[..label_start],
+    Some(KeyValueLine {
+        prefix: &line[..label_start],
         label,
-        between: &line[label_start + label.len()..value_start],
+        separator: &line[label_start + label.len()..value_start],
         value,
-        after: &line[start + end..],
+        suffix: &line[start + end..],
     })
 }
 
 /// A value without its quotes, its emphasis and, if `commented`, a comment after it.
-pub fn scalar(value: &str, commented: bool) -> String {
+pub fn parse_scalar(value: &str, commented: bool) -> String {
     let value = if commented { uncommented(value) } else { value }.trim();
     if value.starts_with('"')
         && let Ok(text) = serde_json::from_str(value)
@@ -80,7 +80,7 @@ pub fn scalar(value: &str, commented: bool) -> String {
 }
 
 /// The text in the quotes that `value` begins with, and its length with them.
-pub fn quoted(value: &str) -> Option<(String, usize)> {
+pub fn parse_quoted_prefix(value: &str) -> Option<(String, usize)> {
     let mut strings = serde_json::Deserializer::from_str(value).into_iter::<String>();
     let open = value.chars().next().filter(|c| matches!(c, '"' | '\'' | '`' | '“'))?;
     let ends_entry = |length: usize| value[length..].chars().next().is_none_or(|c| matches!(c, ' ' | '\t' | ',' | ':'));
@@ -97,16 +97,16 @@ pub fn quoted(value: &str) -> Option<(String, usize)> {
 }
 
 /// What is between the brackets of `[a, b]`.
-pub fn bracketed(value: &str) -> Option<&str> {
+pub fn inside_brackets(value: &str) -> Option<&str> {
     let (inside, after) = value.strip_prefix('[')?.rsplit_once(']')?;
     if after.trim().is_empty() || after.trim().starts_with('#') { Some(inside) } else { None }
 }
 
 /// The entries of `[a, b]`. Any other value is one entry.
-pub fn list(value: &str) -> Vec<String> {
-    match bracketed(value) {
+pub fn parse_list(value: &str) -> Vec<String> {
+    match inside_brackets(value) {
         Some(inside) => serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside)),
-        None => vec![scalar(value, false)],
+        None => vec![parse_scalar(value, false)],
     }
 }
 
@@ -118,19 +118,19 @@ fn split(mut rest: &str) -> Vec<String> {
         let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
         let closed = quote.and_then(|quote| rest[1..].find(quote)).map_or(0, |at| at + 2);
         let end = rest[closed..].find(',').map_or(rest.len(), |at| closed + at);
-        entries.push(scalar(&rest[..end], false));
+        entries.push(parse_scalar(&rest[..end], false));
         rest = rest.get(end + 1..).unwrap_or_default();
     }
     entries
 }
 
 /// One line of a bracketed list that runs over several, without the list's own marks.
-pub fn fragment(line: &str) -> &str {
+pub fn list_line_content(line: &str) -> &str {
     without_list_marks(uncommented(line))
 }
 
-/// [`fragment`] for a list of paths. A `#` may be part of a name, so only a comment after a mark of the list goes.
-pub fn path_fragment(line: &str) -> &str {
+/// [`list_line_content`] for a list of paths. A `#` may be part of a name, so only a comment after a mark of the list goes.
+pub fn path_list_line_content(line: &str) -> &str {
     let mut before_comments = line.match_indices(" #").map(|(at, _)| line[..at].trim());
     without_list_marks(before_comments.find(|text| text.is_empty() || text.ends_with(['[', ']', ','])).unwrap_or(line))
 }
@@ -145,12 +145,12 @@ fn uncommented(value: &str) -> &str {
 }
 
 /// The key and the value of an entry such as `path: out/a.md`.
-pub fn attribute(entry: &str) -> Option<(&str, &str)> {
+pub fn split_attribute(entry: &str) -> Option<(&str, &str)> {
     entry.split_once(": ").filter(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// The strings of a value that is a JSON list of them, with at most a comment after it.
-pub fn json_list(value: &str) -> Option<Vec<String>> {
+pub fn parse_json_list(value: &str) -> Option<Vec<String>> {
     if !value.starts_with('[') {
         return None;
     }
@@ -158,8 +158,8 @@ pub fn json_list(value: &str) -> Option<Vec<String>> {
 }
 
 /// A line of Markdown as plain words.
-pub fn plain(line: &str) -> String {
-    let text = heading(line).or_else(|| item(line)).unwrap_or(line);
+pub fn strip_markdown(line: &str) -> String {
+    let text = heading_text(line).or_else(|| list_item_text(line)).unwrap_or(line);
     if text.contains(['*', '`']) {
         text.replace("**", "").replace('`', "").trim().to_owned()
     } else {

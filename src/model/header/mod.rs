@@ -13,15 +13,15 @@ mod write;
 use std::collections::HashSet;
 use std::ops::Range;
 
-pub use path_text::{OnDisk, Probe};
+pub use path_text::{DiskEntryKind, DiskProbe};
 pub use paths::PathEntry;
 
-use super::error::Flaw;
+use super::error::ParseError;
 use super::phrase::{Phrase, say};
-use super::words::{Flag, Vocabulary, Word, fold, vocabulary};
+use super::words::{BoolWord, ParsedWord, Vocabulary, fold_spelling, vocabulary};
 
 vocabulary! {
-    Key in "key" {
+    HeaderKey in "key" {
         RequestId = "request_id", GoalId = "goal_id", TaskId = "task_id", Revision = "revision",
         Supersedes = "supersedes", Agent = "agent", Route = "route", Lane = "lane", Title = "title",
         Inputs = "inputs", CreatedAt = "created_at", DueDate = "due_date", RiskLevel = "risk_level",
@@ -35,12 +35,12 @@ vocabulary! {
     }
 }
 
-/// The value of [`Key::Author`] in frontmatter that stands above a model's own text.
-pub const BY_MODEL: &str = "model";
+/// The value of [`HeaderKey::Author`] in frontmatter that stands above a model's own text.
+pub const AUTHOR_MODEL: &str = "model";
 
-impl Key {
+impl HeaderKey {
     /// Whether a model's text may set it. The other keys are Sophie's own.
-    pub fn is_for_models(self) -> bool {
+    pub fn is_settable_by_model(self) -> bool {
         matches!(
             self,
             Self::Status
@@ -62,121 +62,130 @@ impl Key {
 
 /// Where a field stands. The earlier place wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
-    Front,
+enum HeaderSection {
+    Frontmatter,
     /// The first run of fields, after at most a title and a greeting.
     Lead,
     Body,
 }
 
 #[derive(Debug)]
-struct Field<'a> {
-    key: Key,
-    place: Place,
+struct HeaderField<'a> {
+    key: HeaderKey,
+    place: HeaderSection,
     /// Its own line and those of its list, from 0.
     lines: Range<usize>,
-    pair: line::Pair<'a>,
+    pair: line::KeyValueLine<'a>,
     items: Vec<&'a str>,
     /// Its items are the lines of a list in brackets.
     is_bracketed: bool,
 }
 
-impl Field<'_> {
+impl HeaderField<'_> {
     fn scalar(&self) -> String {
         let written = if self.pair.value.is_empty() { self.items.first().copied() } else { Some(self.pair.value) };
-        line::scalar(written.unwrap_or_default(), self.key != Key::Title)
+        line::parse_scalar(written.unwrap_or_default(), self.key != HeaderKey::Title)
     }
 }
 
-pub struct Header<'a> {
+pub struct DocumentHeader<'a> {
     lines: Vec<&'a str>,
-    fields: Vec<Field<'a>>,
+    fields: Vec<HeaderField<'a>>,
     /// The lines of the frontmatter, with its two rules.
     front: Option<Range<usize>>,
     /// The lines of the lead.
     lead: Range<usize>,
     title: Option<&'a str>,
     /// Whether it has the "From task" heading of a handoff page.
-    pub handoff: bool,
+    pub has_handoff_heading: bool,
 }
 
-impl<'a> Header<'a> {
+impl<'a> DocumentHeader<'a> {
     pub fn parse(text: &'a str) -> Self {
-        scan::scan(text, false)
+        scan::scan_header(text, false)
     }
 
     /// Parses a model's text that does not yet have the frontmatter that says so.
     pub fn parse_reply(text: &'a str) -> Self {
-        scan::scan(text, true)
+        scan::scan_header(text, true)
     }
 
     /// The fields of `key` in the best place that has any.
-    fn best(&self, key: Key) -> impl Iterator<Item = &Field<'a>> {
+    fn best(&self, key: HeaderKey) -> impl Iterator<Item = &HeaderField<'a>> {
         let all = move || self.fields.iter().filter(move |field| field.key == key);
         let place = all().map(|field| field.place).min();
         all().filter(move |field| Some(field.place) == place)
     }
 
     /// Whether `key` stands in the header proper, not down in the body.
-    pub fn in_header(&self, key: Key) -> bool {
-        self.best(key).any(|field| field.place != Place::Body)
+    pub fn has_key_above_body(&self, key: HeaderKey) -> bool {
+        self.best(key).any(|field| field.place != HeaderSection::Body)
     }
 
     /// The line of `key`, from 1.
-    pub fn line(&self, key: Key) -> Option<usize> {
+    pub fn line_number(&self, key: HeaderKey) -> Option<usize> {
         self.best(key).next().map(|field| field.lines.start + 1)
     }
 
-    pub fn text(&self, key: Key) -> Option<String> {
-        self.best(key).map(Field::scalar).find(|text| !is_nothing(text))
+    pub fn text(&self, key: HeaderKey) -> Option<String> {
+        self.best(key).map(HeaderField::scalar).find(|text| !is_nothing(text))
     }
 
     /// A value that must be well formed if it is there at all.
-    pub fn parsed<T>(&self, key: Key, parse: impl Fn(&str) -> Result<T, Phrase>) -> Result<Option<T>, Flaw> {
-        let line = self.line(key);
-        self.text(key).map(|text| parse(&text).map_err(|cause| Flaw { line, cause })).transpose()
+    pub fn parse_value<T>(
+        &self,
+        key: HeaderKey,
+        parse: impl Fn(&str) -> Result<T, Phrase>,
+    ) -> Result<Option<T>, ParseError> {
+        let line = self.line_number(key);
+        self.text(key).map(|text| parse(&text).map_err(|cause| ParseError { line, cause })).transpose()
     }
 
     /// Two lines that disagree give an unknown word, so that neither is guessed.
-    pub fn word<T: Vocabulary>(&self, key: Key) -> Option<Word<T>> {
+    pub fn word<T: Vocabulary>(&self, key: HeaderKey) -> Option<ParsedWord<T>> {
         // `verdict: none` is no verdict, but `status: no` and a lone `❌` or `?` do say something.
         let said = |text: &String| match key {
-            Key::Status => !text.is_empty(),
-            _ => !fold(text).is_empty() && Flag::spelt(text) != Some(Flag::False),
+            HeaderKey::Status => !text.is_empty(),
+            _ => !fold_spelling(text).is_empty() && BoolWord::spelt(text) != Some(BoolWord::False),
         };
-        let mut words: Vec<Word<T>> =
-            self.best(key).map(Field::scalar).filter(said).map(|text| Word::read(&text)).collect();
+        let mut words: Vec<ParsedWord<T>> =
+            self.best(key).map(HeaderField::scalar).filter(said).map(|text| ParsedWord::parse(&text)).collect();
         words.dedup();
         if words.len() > 1 {
-            let names: Vec<_> = words.iter().take(3).map(Word::name).collect();
-            return Some(Word::Unknown(names.join(" / ").into()));
+            let names: Vec<_> = words.iter().take(3).map(ParsedWord::name).collect();
+            return Some(ParsedWord::Unknown(names.join(" / ").into()));
         }
         words.pop()
     }
 
     /// A value in the frontmatter, exactly as it is written.
-    pub fn verbatim(&self, key: Key) -> Option<&'a str> {
-        self.fields.iter().find(|field| field.key == key && field.place == Place::Front).map(|field| field.pair.value)
+    pub fn raw_frontmatter_value(&self, key: HeaderKey) -> Option<&'a str> {
+        self.fields
+            .iter()
+            .find(|field| field.key == key && field.place == HeaderSection::Frontmatter)
+            .map(|field| field.pair.value)
     }
 
     /// Anything but a plain no, in any place, is a yes: a doubt about approval must end in asking.
-    pub fn flag(&self, key: Key) -> bool {
-        let mut values = self.fields.iter().filter(|field| field.key == key).map(Field::scalar);
-        values.any(|text| !is_nothing(&text) && Flag::read(&text) != Some(Flag::False))
+    pub fn flag(&self, key: HeaderKey) -> bool {
+        let mut values = self.fields.iter().filter(|field| field.key == key).map(HeaderField::scalar);
+        values.any(|text| !is_nothing(&text) && BoolWord::read(&text) != Some(BoolWord::False))
     }
 
     /// The entries of every list of `key`.
-    pub fn list(&self, key: Key) -> Vec<String> {
+    pub fn list(&self, key: HeaderKey) -> Vec<String> {
         let entries = self.fields.iter().filter(|field| field.key == key).flat_map(|field| {
-            line::list(field.pair.value).into_iter().chain(field.items.iter().map(|item| line::scalar(item, false)))
+            line::parse_list(field.pair.value)
+                .into_iter()
+                .chain(field.items.iter().map(|item| line::parse_scalar(item, false)))
         });
         entries.filter(|entry| !is_nothing(entry)).collect()
     }
 
     pub fn title(&self) -> Option<String> {
-        let first_line = || self.prose().map(line::plain).find(|line| line.chars().any(char::is_alphanumeric));
-        let title = self.text(Key::Title).or_else(|| self.title.map(line::plain)).or_else(first_line)?;
-        Some(super::text::shorten(&title, 120))
+        let first_line = || self.prose().map(line::strip_markdown).find(|line| line.chars().any(char::is_alphanumeric));
+        let title = self.text(HeaderKey::Title).or_else(|| self.title.map(line::strip_markdown)).or_else(first_line)?;
+        Some(super::text::truncate_chars(&title, 120))
     }
 
     fn prose(&self) -> impl Iterator<Item = &'a str> {
@@ -195,18 +204,18 @@ impl<'a> Header<'a> {
     }
 
     /// A response's body, without the bare lines at its top that are only for Sophie.
-    pub fn answer(&self) -> String {
-        let is_for_sophie = |field: &&Field| {
+    pub fn answer_text(&self) -> String {
+        let is_for_sophie = |field: &&HeaderField| {
             let keys = [
-                Key::Status,
-                Key::RequestId,
-                Key::SessionId,
-                Key::InputTokens,
-                Key::CachedTokens,
-                Key::OutputTokens,
-                Key::CostUsd,
+                HeaderKey::Status,
+                HeaderKey::RequestId,
+                HeaderKey::SessionId,
+                HeaderKey::InputTokens,
+                HeaderKey::CachedTokens,
+                HeaderKey::OutputTokens,
+                HeaderKey::CostUsd,
             ];
-            field.place == Place::Lead
+            field.place == HeaderSection::Lead
                 && keys.contains(&field.key)
                 && field.lines.len() == 1
                 && !field.pair.value.trim().contains(' ')
@@ -218,19 +227,21 @@ impl<'a> Header<'a> {
         kept.join("\n").trim_matches('\n').to_owned()
     }
 
-    pub fn check_format(&self) -> Result<(), Flaw> {
-        self.parsed(Key::Format, |text| super::check_format(text.parse().unwrap_or(u64::MAX))).map(drop)
+    pub fn check_format(&self) -> Result<(), ParseError> {
+        self.parse_value(HeaderKey::Format, |text| super::check_format_version(text.parse().unwrap_or(u64::MAX)))
+            .map(drop)
     }
 
-    pub fn check_not_empty(&self) -> Result<(), Flaw> {
+    pub fn check_not_empty(&self) -> Result<(), ParseError> {
         let filled = self.prose().any(|line| line.chars().any(char::is_alphanumeric));
         // A header with nothing after it is a request only if it holds more than names.
-        let named = |at: usize| self.fields.iter().any(|field| field.lines.contains(&at) && field.key != Key::Title);
+        let named =
+            |at: usize| self.fields.iter().any(|field| field.lines.contains(&at) && field.key != HeaderKey::Title);
         let told = self
             .lines
             .iter()
             .enumerate()
-            .any(|(at, line)| !named(at) && line::pair(line).is_some_and(|pair| !pair.value.is_empty()));
+            .any(|(at, line)| !named(at) && line::parse_key_value(line).is_some_and(|pair| !pair.value.is_empty()));
         if filled || told { Ok(()) } else { Err(say!("problem.empty").into()) }
     }
 }
@@ -238,7 +249,7 @@ impl<'a> Header<'a> {
 fn is_nothing(text: &str) -> bool {
     // No word for no has a digit, and nearly every id and date does.
     let may_be_no = || !text.bytes().any(|byte| byte.is_ascii_digit());
-    !text.chars().any(char::is_alphanumeric) || (may_be_no() && Flag::spelt(text) == Some(Flag::False))
+    !text.chars().any(char::is_alphanumeric) || (may_be_no() && BoolWord::spelt(text) == Some(BoolWord::False))
 }
 
 #[cfg(test)]

@@ -2,31 +2,32 @@
 
 use std::ops::Range;
 
-use super::line::{self, Pair};
-use super::{BY_MODEL, Field, Header, Key, Place};
+use super::line::{self, KeyValueLine};
+use super::{AUTHOR_MODEL, DocumentHeader, HeaderField, HeaderKey, HeaderSection};
 use crate::model::keys;
-use crate::model::words::{Flag, Risk, Status, Vocabulary, fold};
+use crate::model::words::{BoolWord, Risk, Status, Vocabulary, fold_spelling};
 
 /// A greeting of this many lines may stand above the header.
 const GREETING: usize = 2;
 /// A bracket that is not closed within this many lines opens no list.
 const LONGEST_LIST: usize = 1000;
 
-pub fn scan(text: &str, is_reply: bool) -> Header<'_> {
+pub fn scan_header(text: &str, is_reply: bool) -> DocumentHeader<'_> {
     let lines: Vec<&str> = text.lines().collect();
     let front = frontmatter(&lines);
     let start = front.as_ref().map_or(0, |front| front.end);
-    let mut header = Header { fields: Vec::new(), front, lead: 0..0, title: None, handoff: false, lines };
+    let mut header =
+        DocumentHeader { fields: Vec::new(), front, lead: 0..0, title: None, has_handoff_heading: false, lines };
     if let Some(front) = header.front.clone() {
         header.scan_front(front.start + 1..front.end - 1);
     }
-    let is_by_model = is_reply || header.verbatim(Key::Author) == Some(BY_MODEL);
+    let is_by_model = is_reply || header.raw_frontmatter_value(HeaderKey::Author) == Some(AUTHOR_MODEL);
     let runs = header.scan_rest(start);
     if is_by_model {
-        header.fields.retain(|field| field.place == Place::Front || field.key.is_for_models());
+        header.fields.retain(|field| field.place == HeaderSection::Frontmatter || field.key.is_settable_by_model());
     }
     header.choose_lead(&runs, is_by_model);
-    header.fields.retain(|field| field.place != Place::Body || counts_in_body(field));
+    header.fields.retain(|field| field.place != HeaderSection::Body || counts_in_body(field));
     header
 }
 
@@ -37,40 +38,50 @@ fn frontmatter(lines: &[&str]) -> Option<Range<usize>> {
     // Two rules with Markdown between them are not frontmatter.
     let inside = &lines[open + 1..close];
     let mut first = inside.iter().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let fenced = inside.iter().any(|line| fence(line).is_some() && line::indent(line) == 0);
-    (!fenced && first.next().is_none_or(|line| line::pair(line).is_some())).then_some(open..close + 1)
+    let fenced = inside.iter().any(|line| fence(line).is_some() && line::indent_width(line) == 0);
+    (!fenced && first.next().is_none_or(|line| line::parse_key_value(line).is_some())).then_some(open..close + 1)
 }
 
 fn fence(line: &str) -> Option<&str> {
-    crate::model::text::fence(line::item(line).unwrap_or(line).trim())
+    crate::model::text::code_fence_marker(line::list_item_text(line).unwrap_or(line).trim())
 }
 
 /// Prose is full of `word: anything`, so a line down in the body counts only if its value fits.
-fn counts_in_body(field: &Field) -> bool {
+fn counts_in_body(field: &HeaderField) -> bool {
     let value = field.scalar();
     match field.key {
-        Key::Status => Status::read(&value).is_some(),
-        Key::RiskLevel => Risk::read(&value).is_some(),
-        Key::Verdict => value.split(['(', '—', '←', '.', ',']).next().is_some_and(|word| word.chars().count() <= 30),
-        Key::ApprovalRequired => {
-            Flag::read(&value).is_some() || !field.pair.value.is_empty() || !field.items.is_empty()
+        HeaderKey::Status => Status::read(&value).is_some(),
+        HeaderKey::RiskLevel => Risk::read(&value).is_some(),
+        HeaderKey::Verdict => {
+            value.split(['(', '—', '←', '.', ',']).next().is_some_and(|word| word.chars().count() <= 30)
         }
-        Key::ApprovalRequiredItems | Key::Artifacts | Key::Inputs | Key::OpenQuestions | Key::NextAction => true,
-        Key::SessionId | Key::Reviewer | Key::DueDate => true,
+        HeaderKey::ApprovalRequired => {
+            BoolWord::read(&value).is_some() || !field.pair.value.is_empty() || !field.items.is_empty()
+        }
+        HeaderKey::ApprovalRequiredItems
+        | HeaderKey::Artifacts
+        | HeaderKey::Inputs
+        | HeaderKey::OpenQuestions
+        | HeaderKey::NextAction => true,
+        HeaderKey::SessionId | HeaderKey::Reviewer | HeaderKey::DueDate => true,
         _ => false,
     }
 }
 
-impl<'a> Header<'a> {
+impl<'a> DocumentHeader<'a> {
     fn scan_front(&mut self, lines: Range<usize>) {
-        let margin =
-            self.lines[lines.clone()].iter().find(|line| !line.trim().is_empty()).map_or(0, |line| line::indent(line));
+        let margin = self.lines[lines.clone()]
+            .iter()
+            .find(|line| !line.trim().is_empty())
+            .map_or(0, |line| line::indent_width(line));
         for at in lines.clone() {
             let text = self.lines[at];
-            let Some(pair) = line::pair(text).filter(|_| !text.trim_start().starts_with(['#', '>'])) else { continue };
-            let nested = line::indent(text) > margin;
-            if !nested || Key::spelt(pair.label) == Some(Key::ApprovalRequiredItems) {
-                self.take(at, lines.end, pair, Place::Front);
+            let Some(pair) = line::parse_key_value(text).filter(|_| !text.trim_start().starts_with(['#', '>'])) else {
+                continue;
+            };
+            let nested = line::indent_width(text) > margin;
+            if !nested || HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems) {
+                self.take(at, lines.end, pair, HeaderSection::Frontmatter);
             }
         }
     }
@@ -87,9 +98,11 @@ impl<'a> Header<'a> {
                 fenced = Some(open).filter(|_| !(trimmed.starts_with(open) && fence(text) == Some(trimmed)));
                 in_packet |= trimmed == "handoff_packet:";
                 // A packet is always fenced, and what it asks of a person must not be lost.
-                let asks = |pair: &Pair| in_packet && Key::spelt(pair.label) == Some(Key::ApprovalRequiredItems);
-                if let Some(pair) = line::pair(text).filter(asks) {
-                    self.take(at, self.lines.len(), pair, Place::Body);
+                let asks = |pair: &KeyValueLine| {
+                    in_packet && HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems)
+                };
+                if let Some(pair) = line::parse_key_value(text).filter(asks) {
+                    self.take(at, self.lines.len(), pair, HeaderSection::Body);
                 }
                 continue;
             }
@@ -99,7 +112,7 @@ impl<'a> Header<'a> {
             }
             // Most lines of a long answer are plain prose, and need no closer look.
             if trimmed.starts_with(char::is_alphabetic) && !line::has_colon(trimmed) {
-                self.handoff |= is_from_task(trimmed);
+                self.has_handoff_heading |= is_from_task(trimmed);
                 if at >= taken_to {
                     (in_run, prose) = (false, prose + 1);
                 }
@@ -113,20 +126,21 @@ impl<'a> Header<'a> {
             if !trimmed.chars().any(char::is_alphanumeric) {
                 continue;
             }
-            let heading = line::heading(text);
-            self.handoff |= is_from_task(trimmed);
-            let pair = line::pair(text).filter(|pair| heading.is_none() || Key::spelt(pair.label).is_some());
+            let heading = line::heading_text(text);
+            self.has_handoff_heading |= is_from_task(trimmed);
+            let pair =
+                line::parse_key_value(text).filter(|pair| heading.is_none() || HeaderKey::spelt(pair.label).is_some());
             match (pair, heading) {
-                (Some(pair), _) if line::indent(text) < 4 && at >= taken_to => {
-                    taken_to = self.take(at, self.lines.len(), pair, Place::Body);
+                (Some(pair), _) if line::indent_width(text) < 4 && at >= taken_to => {
+                    taken_to = self.take(at, self.lines.len(), pair, HeaderSection::Body);
                     match runs.last_mut().filter(|_| in_run) {
                         Some((run, _)) => run.end = taken_to,
                         None => runs.push((at..taken_to, prose <= GREETING && headings <= 1)),
                     }
                     in_run = true;
                 }
-                (Some(pair), _) if Key::spelt(pair.label).is_some_and(is_asked_anywhere) => {
-                    self.take(at, self.lines.len(), pair, Place::Body);
+                (Some(pair), _) if HeaderKey::spelt(pair.label).is_some_and(is_asked_anywhere) => {
+                    self.take(at, self.lines.len(), pair, HeaderSection::Body);
                 }
                 (_, Some(heading)) => {
                     (in_run, headings) = (false, headings + 1);
@@ -143,11 +157,11 @@ impl<'a> Header<'a> {
 
     /// The lead is the run that names the request, or else an early one that has a known key.
     fn choose_lead(&mut self, runs: &[(Range<usize>, bool)], is_by_model: bool) {
-        let run_of = |field: &Field| {
+        let run_of = |field: &HeaderField| {
             runs.get(runs.partition_point(|(run, _)| run.end <= field.lines.start))
                 .filter(|(run, _)| run.contains(&field.lines.start))
         };
-        let named = self.fields.iter().find(|field| field.key == Key::RequestId);
+        let named = self.fields.iter().find(|field| field.key == HeaderKey::RequestId);
         let lead = match named {
             // Frontmatter that names the request is the whole header, unless a model's own header follows it.
             Some(field) if !is_by_model => run_of(field),
@@ -155,30 +169,34 @@ impl<'a> Header<'a> {
         };
         self.lead = lead.map_or(0..0, |(run, _)| run.clone());
         for field in self.fields.iter_mut().filter(|field| self.lead.contains(&field.lines.start)) {
-            field.place = Place::Lead;
+            field.place = HeaderSection::Lead;
         }
     }
 
     /// Takes the field at line `at`, if its key is known, and returns the line after its list.
-    fn take(&mut self, at: usize, limit: usize, mut pair: Pair<'a>, place: Place) -> usize {
+    fn take(&mut self, at: usize, limit: usize, mut pair: KeyValueLine<'a>, place: HeaderSection) -> usize {
         let own = self.lines[at];
         let block = matches!(pair.value, "|" | ">" | "|-" | ">-");
         let open = block || pair.value.is_empty() || pair.value.starts_with('#');
         let belongs = |text: &&&str| {
-            let deeper = line::indent(text) > line::indent(own) && !text.trim().is_empty();
-            let level =
-                line::item(own).is_none() && line::indent(text) == line::indent(own) && line::item(text).is_some();
+            let deeper = line::indent_width(text) > line::indent_width(own) && !text.trim().is_empty();
+            let level = line::list_item_text(own).is_none()
+                && line::indent_width(text) == line::indent_width(own)
+                && line::list_item_text(text).is_some();
             open && (deeper || level)
         };
-        let nearly = || Some(Key::ApprovalRequired).filter(|key| keys::spells(pair.label, key.name()));
-        let key = Key::spelt(pair.label).or_else(|| (place == Place::Front).then(nearly).flatten());
+        let nearly = || Some(HeaderKey::ApprovalRequired).filter(|key| keys::is_spelling_of(pair.label, key.name()));
+        let key = HeaderKey::spelt(pair.label).or_else(|| (place == HeaderSection::Frontmatter).then(nearly).flatten());
         if let Some((key, end)) = key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?))) {
             let rest = self.lines[at + 1..end].iter().copied();
-            let fragment =
-                if matches!(key, Key::Artifacts | Key::Inputs) { line::path_fragment } else { line::fragment };
+            let fragment = if matches!(key, HeaderKey::Artifacts | HeaderKey::Inputs) {
+                line::path_list_line_content
+            } else {
+                line::list_line_content
+            };
             let items = [pair.value].into_iter().chain(rest).map(fragment).collect();
-            let pair = Pair { value: "", ..pair };
-            self.fields.push(Field { key, place, lines: at..end, pair, items, is_bracketed: true });
+            let pair = KeyValueLine { value: "", ..pair };
+            self.fields.push(HeaderField { key, place, lines: at..end, pair, items, is_bracketed: true });
             return end;
         }
         // Outside frontmatter, `Result:` above a list of fields is a caption, not their owner.
@@ -187,8 +205,9 @@ impl<'a> Header<'a> {
         let end = at + 1 + under;
         if let Some(key) = key {
             pair.value = if open { "" } else { pair.value };
-            let items = self.lines[at + 1..end].iter().map(|text| line::item(text).unwrap_or(text.trim())).collect();
-            self.fields.push(Field { key, place, lines: at..end, pair, items, is_bracketed: false });
+            let items =
+                self.lines[at + 1..end].iter().map(|text| line::list_item_text(text).unwrap_or(text.trim())).collect();
+            self.fields.push(HeaderField { key, place, lines: at..end, pair, items, is_bracketed: false });
         }
         end
     }
@@ -205,22 +224,32 @@ impl<'a> Header<'a> {
 
     /// Takes a field written as a heading with its value below.
     fn take_section(&mut self, at: usize, heading: &'a str) -> bool {
-        let label = line::item(heading).unwrap_or(heading);
-        let Some(key) = Key::spelt(label) else { return false };
+        let label = line::list_item_text(heading).unwrap_or(heading);
+        let Some(key) = HeaderKey::spelt(label) else { return false };
         let below = self.lines[at + 1..].iter().skip_while(|text| text.trim().is_empty());
         let ended = |text: &str| text.trim().is_empty() || text.starts_with(['#', '>']) || fence(text).is_some();
         // A line that has the label again is the field itself, and is read in its turn.
         if below
             .clone()
             .next()
-            .and_then(|text| line::pair(text))
-            .is_some_and(|pair| Key::spelt(pair.label) == Some(key))
+            .and_then(|text| line::parse_key_value(text))
+            .is_some_and(|pair| HeaderKey::spelt(pair.label) == Some(key))
         {
             return true;
         }
-        let items = below.take_while(|text| !ended(text)).map(|text| line::item(text).unwrap_or(text.trim())).collect();
-        let pair = Pair { before: "", label, between: ": ", value: "", after: "" };
-        self.fields.push(Field { key, place: Place::Body, lines: at..at + 1, pair, items, is_bracketed: false });
+        let items = below
+            .take_while(|text| !ended(text))
+            .map(|text| line::list_item_text(text).unwrap_or(text.trim()))
+            .collect();
+        let pair = KeyValueLine { prefix: "", label, separator: ": ", value: "", suffix: "" };
+        self.fields.push(HeaderField {
+            key,
+            place: HeaderSection::Body,
+            lines: at..at + 1,
+            pair,
+            items,
+            is_bracketed: false,
+        });
         true
     }
 }
@@ -228,9 +257,9 @@ impl<'a> Header<'a> {
 /// Whether the line is the "From task" heading of a handoff page.
 fn is_from_task(line: &str) -> bool {
     let begins_otherwise = line.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
-    line.len() < 40 && !begins_otherwise && fold(line).starts_with("fromtask")
+    line.len() < 40 && !begins_otherwise && fold_spelling(line).starts_with("fromtask")
 }
 
-fn is_asked_anywhere(key: Key) -> bool {
-    matches!(key, Key::ApprovalRequired | Key::ApprovalRequiredItems)
+fn is_asked_anywhere(key: HeaderKey) -> bool {
+    matches!(key, HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems)
 }

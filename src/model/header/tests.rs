@@ -4,7 +4,7 @@ use super::*;
 use crate::model::words::{Status, Verdict};
 
 fn status(text: &str) -> Option<String> {
-    Header::parse(text).word::<Status>(Key::Status).map(|word| word.name().to_owned())
+    DocumentHeader::parse(text).word::<Status>(HeaderKey::Status).map(|word| word.name().to_owned())
 }
 
 const STYLES: &[&str] = &[
@@ -23,7 +23,7 @@ const STYLES: &[&str] = &[
 #[test]
 fn every_style_of_header_reads_alike() {
     for text in STYLES {
-        assert_eq!(Header::parse(text).text(Key::RequestId).as_deref(), Some("a.r1"), "{text}");
+        assert_eq!(DocumentHeader::parse(text).text(HeaderKey::RequestId).as_deref(), Some("a.r1"), "{text}");
         assert_eq!(status(text).as_deref(), Some("done"), "{text}");
     }
 }
@@ -53,12 +53,12 @@ fn the_header_beats_the_body_and_a_disagreement_is_not_guessed() {
 
 #[test]
 fn a_request_for_approval_counts_wherever_it_stands() {
-    let items = |text| Header::parse(text).list(Key::ApprovalRequiredItems);
+    let items = |text| DocumentHeader::parse(text).list(HeaderKey::ApprovalRequiredItems);
     assert_eq!(items("---\napproval_required_items: [price, \"mail\"]\n---"), ["price", "mail"]);
     assert_eq!(items("status: done\n\n## 승인 필요 항목\n\n- 가격\n- 발송\n\nMore"), ["가격", "발송"]);
     assert_eq!(items("```yaml\nhandoff_packet:\n  approval_required_items:\n    - price\n  x: y\n```"), ["price"]);
     assert!(items("approval_required_items: []\n\n## 승인 필요 항목\n- 없음").is_empty());
-    let flag = |text| Header::parse(text).flag(Key::ApprovalRequired);
+    let flag = |text| DocumentHeader::parse(text).flag(HeaderKey::ApprovalRequired);
     assert!(flag("승인 필요: 예") && flag("approval_required: probably") && !flag("approval_required: No."));
 }
 
@@ -76,38 +76,48 @@ fn artifacts_are_paths_however_they_are_listed() {
         "- **Artifacts**:\n  - `out/a.md`: the brief\n  - [draft](out/b.md)\n- **Status**: done",
         "산출물: out/a.md와 out/b.md를 작성",
     ] {
-        assert_eq!(Header::parse(text).paths(Key::Artifacts), ["out/a.md", "out/b.md"], "{text}");
+        assert_eq!(DocumentHeader::parse(text).paths(HeaderKey::Artifacts), ["out/a.md", "out/b.md"], "{text}");
     }
-    assert_eq!(Header::parse("---\nartifacts: [out/my brief.md]\n---").paths(Key::Artifacts), ["out/my brief.md"]);
-    let quoted = Header::parse("---\nartifacts: ['out/a, b.md', Makefile]\n---");
-    assert_eq!(quoted.paths(Key::Artifacts), ["out/a, b.md", "Makefile"]);
-    assert!(Header::parse("Artifacts: a short summary, see below").paths(Key::Artifacts).is_empty());
+    assert_eq!(
+        DocumentHeader::parse("---\nartifacts: [out/my brief.md]\n---").paths(HeaderKey::Artifacts),
+        ["out/my brief.md"]
+    );
+    let quoted = DocumentHeader::parse("---\nartifacts: ['out/a, b.md', Makefile]\n---");
+    assert_eq!(quoted.paths(HeaderKey::Artifacts), ["out/a, b.md", "Makefile"]);
+    assert!(DocumentHeader::parse("Artifacts: a short summary, see below").paths(HeaderKey::Artifacts).is_empty());
 }
 
 #[test]
 fn a_change_keeps_the_style_and_the_unknown_keys() {
-    let header = Header::parse("# T\n- **Request ID**: a\n- **Colour**: red\n- **Verdict**: hold\n\nText");
-    assert_eq!(header.word(Key::Verdict), Some(Word::Known(Verdict::Hold)));
-    let changes = [(Key::RequestId, Some("b".into())), (Key::Supersedes, Some("a".into())), (Key::Verdict, None)];
-    assert_eq!(header.with(&changes), "# T\n- **Request ID**: b\n- **supersedes**: a\n- **Colour**: red\n\nText\n");
+    let header = DocumentHeader::parse("# T\n- **Request ID**: a\n- **Colour**: red\n- **Verdict**: hold\n\nText");
+    assert_eq!(header.word(HeaderKey::Verdict), Some(ParsedWord::Known(Verdict::Hold)));
+    let changes = [
+        (HeaderKey::RequestId, Some("b".into())),
+        (HeaderKey::Supersedes, Some("a".into())),
+        (HeaderKey::Verdict, None),
+    ];
+    assert_eq!(
+        header.render_with_changes(&changes),
+        "# T\n- **Request ID**: b\n- **supersedes**: a\n- **Colour**: red\n\nText\n"
+    );
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn what_is_set_is_read_back(style in 0..STYLES.len(), id in "[a-z가-힣][a-z0-9가-힣._-]{3,20}x") {
-        let changes = [(Key::RequestId, Some(id.clone())), (Key::GoalId, Some(id.clone()))];
-        let text = Header::parse(STYLES[style]).with(&changes);
-        let header = Header::parse(&text);
-        prop_assert_eq!(header.text(Key::RequestId), Some(id.clone()));
-        prop_assert_eq!(header.text(Key::GoalId), Some(id));
+        let changes = [(HeaderKey::RequestId, Some(id.clone())), (HeaderKey::GoalId, Some(id.clone()))];
+        let text = DocumentHeader::parse(STYLES[style]).render_with_changes(&changes);
+        let header = DocumentHeader::parse(&text);
+        prop_assert_eq!(header.text(HeaderKey::RequestId), Some(id.clone()));
+        prop_assert_eq!(header.text(HeaderKey::GoalId), Some(id));
         prop_assert_eq!(status(&text), Some("done".into()));
     }
 
     #[test]
     fn any_text_takes_a_header(lines in prop::collection::vec("(---|```|[-|>#* ]{0,3}(status|상태|\\PC{0,4})[*:：| ]{0,4}\\PC{0,6})", 0..8)) {
-        let text = Header::parse(&lines.join("\n")).with(&[(Key::RequestId, Some("a.r1".into()))]);
-        prop_assert_eq!(Header::parse(&text).text(Key::RequestId), Some("a.r1".into()));
+        let text = DocumentHeader::parse(&lines.join("\n")).render_with_changes(&[(HeaderKey::RequestId, Some("a.r1".into()))]);
+        prop_assert_eq!(DocumentHeader::parse(&text).text(HeaderKey::RequestId), Some("a.r1".into()));
     }
 }

@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::line::Pair;
-use super::{Header, Key, Place};
+use super::line::KeyValueLine;
+use super::{DocumentHeader, HeaderKey, HeaderSection};
 use crate::model::words::Vocabulary;
 
-impl Header<'_> {
+impl DocumentHeader<'_> {
     /// The document with each key set to its value, or taken out where the value is `None`.
-    pub fn with(&self, changes: &[(Key, Option<String>)]) -> String {
-        let lead = || self.fields.iter().filter(|field| field.place == Place::Lead);
+    pub fn render_with_changes(&self, changes: &[(HeaderKey, Option<String>)]) -> String {
+        let lead = || self.fields.iter().filter(|field| field.place == HeaderSection::Lead);
         // New lines go beside this one and look like it. Without one, they go in frontmatter.
-        let model =
-            lead().find(|field| field.key == Key::RequestId).or_else(|| lead().next().filter(|_| self.front.is_none()));
-        let last_place = if model.is_some() { Place::Lead } else { Place::Front };
+        let model = lead()
+            .find(|field| field.key == HeaderKey::RequestId)
+            .or_else(|| lead().next().filter(|_| self.front.is_none()));
+        let last_place = if model.is_some() { HeaderSection::Lead } else { HeaderSection::Frontmatter };
         let in_header = || self.fields.iter().filter(|field| field.place <= last_place);
         let mut replaced: BTreeMap<usize, Option<String>> = BTreeMap::new();
         let mut added = Vec::new();
@@ -42,10 +43,10 @@ impl Header<'_> {
     }
 }
 
-const PLAIN: Pair = Pair { before: "", label: "", between: ": ", value: "", after: "" };
+const PLAIN: KeyValueLine = KeyValueLine { prefix: "", label: "", separator: ": ", value: "", suffix: "" };
 
-fn written(style: Pair, label: &str, value: &str) -> String {
-    let Pair { before, between, after, .. } = style;
+fn written(style: KeyValueLine, label: &str, value: &str) -> String {
+    let KeyValueLine { prefix: before, separator: between, suffix: after, .. } = style;
     let space = if between.ends_with(' ') { "" } else { " " };
     // Other programs read frontmatter as YAML, where these would change the meaning.
     let risky = value.contains(": ") || value.contains(" #") || value.starts_with(|c: char| !c.is_alphanumeric());

@@ -13,13 +13,13 @@ pub(super) mod tree;
 mod words;
 mod yaml;
 
-pub use order::ordered;
+pub use order::sort_by_dependencies;
 use serde::{Deserialize, Serialize};
 
-use super::error::Flaw;
-use super::guard::Strictness;
+use super::error::ParseError;
+use super::guard::GateStrictness;
 use super::id::{AgentName, StepId};
-use super::text::nfc;
+use super::text::to_nfc;
 use super::words::vocabulary;
 
 vocabulary! {
@@ -47,17 +47,17 @@ pub struct Step {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<StepId>,
     #[serde(flatten)]
-    pub brief: Brief,
+    pub brief: StepBrief,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<Strictness>,
+    pub evidence: Option<GateStrictness>,
     /// For a review, the step that it sends back. None is the nearest step before it that builds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reviews: Option<StepId>,
     /// The step whose agent takes this one's questions before the operator does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub asks: Option<StepId>,
-    #[serde(default, skip_serializing_if = "When::is_always")]
-    pub when: When,
+    #[serde(default, skip_serializing_if = "StepRunCondition::is_always")]
+    pub when: StepRunCondition,
     /// The review is Sophie's own, by rules, whatever runner the agent has. Only the hub sets this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_rules: bool,
@@ -65,7 +65,7 @@ pub struct Step {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum When {
+pub enum StepRunCondition {
     #[default]
     Always,
     /// An ask step that no ordinary edge touches. It runs only to take questions.
@@ -74,7 +74,7 @@ pub enum When {
     Triggered,
 }
 
-impl When {
+impl StepRunCondition {
     fn is_always(&self) -> bool {
         *self == Self::Always
     }
@@ -83,7 +83,7 @@ impl When {
 /// What a step is told. What is left out is taken from the task's contract.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Brief {
+pub struct StepBrief {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub purpose: Option<String>,
     /// In words. Files are in `input_paths`.
@@ -102,8 +102,8 @@ pub struct Brief {
 }
 
 impl Step {
-    pub fn runs_by_itself(&self) -> bool {
-        self.when != When::Asked
+    pub fn runs_without_being_asked(&self) -> bool {
+        self.when != StepRunCondition::Asked
     }
 
     pub fn new(id: StepId, kind: StepKind) -> Self {
@@ -113,10 +113,10 @@ impl Step {
 }
 
 /// A plan has at most this many steps.
-pub const MOST_STEPS: usize = 64;
+pub const MAX_STEPS: usize = 64;
 
 /// Reads a plan as YAML, or as the Markdown page of nodes and edges. The steps come back [`ordered`].
-pub fn read(text: &str) -> Result<Vec<Step>, Flaw> {
-    let text = nfc(text.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
-    page::read(&text).unwrap_or_else(|| yaml::read(&text))?.steps()
+pub fn parse_plan(text: &str) -> Result<Vec<Step>, ParseError> {
+    let text = to_nfc(text.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
+    page::parse_markdown_plan(&text).unwrap_or_else(|| yaml::parse_yaml_plan(&text))?.into_steps()
 }

@@ -1,13 +1,13 @@
 //! From the names that a plan's author writes to ids.
 
-use super::words::WORDS;
+use super::words::PLAN_VOCABULARY;
 use crate::model::id::StepId;
 use crate::model::phrase::Phrase;
 
 const MOST_BYTES: usize = 60;
 
 /// An id for `name` that none of `taken` has, and that the hub cannot take for one of its own.
-pub fn id(name: &str, taken: &[StepId]) -> Result<StepId, Phrase> {
+pub fn unique_step_id(name: &str, taken: &[StepId]) -> Result<StepId, Phrase> {
     let lower = name.to_lowercase();
     let words: Vec<_> =
         lower.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
@@ -23,5 +23,6 @@ pub fn id(name: &str, taken: &[StepId]) -> Result<StepId, Phrase> {
 }
 
 fn is_reserved(id: &str) -> bool {
-    WORDS.reserved.iter().any(|name| name == id) || WORDS.reserved_endings.iter().any(|ending| id.ends_with(ending))
+    PLAN_VOCABULARY.reserved.iter().any(|name| name == id)
+        || PLAN_VOCABULARY.reserved_endings.iter().any(|ending| id.ends_with(ending))
 }

@@ -1,18 +1,18 @@
 //! The order in which steps can run.
 
-use super::{MOST_STEPS, Step};
-use crate::model::error::Flaw;
+use super::{MAX_STEPS, Step};
+use crate::model::error::ParseError;
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::{nearest, shorten};
+use crate::model::text::{closest_match, truncate_chars};
 
 /// The steps with each after those that it waits for, and otherwise as they were. It refuses no steps, too
 /// many, a name used twice, a name that no step has, and a cycle, which it names.
-pub fn ordered(mut steps: Vec<Step>) -> Result<Vec<Step>, Flaw> {
+pub fn sort_by_dependencies(mut steps: Vec<Step>) -> Result<Vec<Step>, ParseError> {
     if steps.is_empty() {
         return Err(say!("problem.no_steps").into());
     }
-    if steps.len() > MOST_STEPS {
-        return Err(too_many().into());
+    if steps.len() > MAX_STEPS {
+        return Err(too_many_steps_error().into());
     }
     for (at, step) in steps.iter().enumerate() {
         if steps[..at].iter().any(|other| other.id == step.id) {
@@ -20,7 +20,7 @@ pub fn ordered(mut steps: Vec<Step>) -> Result<Vec<Step>, Flaw> {
         }
         let mut named = step.after.iter().chain(&step.reviews).chain(&step.asks);
         if let Some(name) = named.find(|name| steps.iter().all(|other| other.id != **name)) {
-            return Err(unknown(name, steps.iter().map(|step| &*step.id).collect()).into());
+            return Err(unknown_step_error(name, steps.iter().map(|step| &*step.id).collect()).into());
         }
     }
     let mut done: Vec<Step> = Vec::new();
@@ -32,15 +32,15 @@ pub fn ordered(mut steps: Vec<Step>) -> Result<Vec<Step>, Flaw> {
     Ok(done)
 }
 
-pub fn too_many() -> Phrase {
-    say!("problem.too_many_steps", most = MOST_STEPS)
+pub fn too_many_steps_error() -> Phrase {
+    say!("problem.too_many_steps", most = MAX_STEPS)
 }
 
-pub fn unknown(name: &str, known: Vec<&str>) -> Phrase {
-    let name = shorten(name, 80);
-    match nearest(&name, known.iter().copied()) {
+pub fn unknown_step_error(name: &str, known: Vec<&str>) -> Phrase {
+    let name = truncate_chars(name, 80);
+    match closest_match(&name, known.iter().copied()) {
         Some(meant) => say!("problem.unknown_step_but_near", name = name, meant = meant),
-        None => say!("problem.unknown_step", name = name, known = shorten(&known.join(", "), 400)),
+        None => say!("problem.unknown_step", name = name, known = truncate_chars(&known.join(", "), 400)),
     }
 }
 

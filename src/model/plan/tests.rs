@@ -5,7 +5,7 @@ use crate::model::phrase::Lang;
 
 /// Each step as `id:kind@agent<after!reviews?asks`.
 fn outline(text: &str) -> String {
-    let steps = read(text).unwrap_or_else(|flaw| panic!("{text}: {}", flaw.cause.text(Lang::En)));
+    let steps = parse_plan(text).unwrap_or_else(|flaw| panic!("{text}: {}", flaw.cause.text(Lang::En)));
     let mark = |mark: &str, name: Option<&str>| name.map(|name| format!("{mark}{name}")).unwrap_or_default();
     let one = |step: &Step| {
         let after: String = step.after.iter().map(|id| format!("<{id}")).collect();
@@ -42,8 +42,8 @@ fn a_page_sends_work_back_and_asks_without_making_a_cycle() {
         숫자 대조 -> 메인 보고 [pass / exit]\n```\n## 메모\n나중에 -> 자동화";
     let expected = "빠진-조건-묻기:Ask 비교표-쓰기:Build?빠진-조건-묻기 숫자-대조:Review<비교표-쓰기!비교표-쓰기";
     assert_eq!([outline(page), outline(&page.replace('\n', "\r\n"))], [expected; 2]);
-    let steps = read(page).unwrap();
-    assert_eq!((steps[0].when, steps[1].when), (When::Asked, When::Always));
+    let steps = parse_plan(page).unwrap();
+    assert_eq!((steps[0].when, steps[1].when), (StepRunCondition::Asked, StepRunCondition::Always));
     assert_eq!(
         (steps[1].brief.purpose.as_deref(), steps[1].brief.done_when.as_deref()),
         (Some("비교표 쓰기"), Some("근거"))
@@ -63,7 +63,7 @@ const TREE: &str = "goal: Report\ninput: notes\nscope: May\nforbidden: guesses\n
 #[test]
 fn the_leaves_of_a_tree_inherit_fields_and_waits() {
     assert_eq!(outline(TREE), "mail:Build calls:Build body:Build<mail<calls");
-    let brief = read(TREE).unwrap().remove(2).brief;
+    let brief = parse_plan(TREE).unwrap().remove(2).brief;
     assert_eq!((brief.scope.as_deref(), brief.forbidden.as_deref()), (Some("May"), Some("guesses; prices")));
 }
 
@@ -97,8 +97,8 @@ fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
         (&many, Some(20_001), "64"),
         (&format!("- &a0 x\n{aliases}"), Some(13), "64"),
     ] {
-        let flaw = read(text).unwrap_err();
-        let said = flaw.cause.with_hint(Lang::En);
+        let flaw = parse_plan(text).unwrap_err();
+        let said = flaw.cause.text_with_hint(Lang::En);
         assert!(
             flaw.line == line && said.contains(words) && flaw.cause.hint(Lang::Ko).is_some(),
             "{:?} {said}",
@@ -115,7 +115,7 @@ fn the_examples_in_the_manual_are_read() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn any_graph_without_a_cycle_comes_back_in_order_with_fit_ids(
@@ -126,7 +126,7 @@ proptest! {
         names.sort();
         let waits = |at: usize| pairs.iter().filter(move |pair| pair.0 == at && pair.1 > at).filter_map(|pair| names.get(pair.1));
         let written = names.iter().enumerate().map(|(at, name)| serde_json::json!({ "id": name, "after": waits(at).collect::<Vec<_>>() }));
-        let steps = read(&serde_json::Value::from_iter(written).to_string()).unwrap();
+        let steps = parse_plan(&serde_json::Value::from_iter(written).to_string()).unwrap();
         prop_assert_eq!(steps.len(), names.len());
         for (at, step) in steps.iter().enumerate() {
             let place = names.iter().position(|name| Some(name) == step.brief.purpose.as_ref()).unwrap();
@@ -134,7 +134,7 @@ proptest! {
             prop_assert!(waits(place).all(earlier));
             prop_assert!(step.id.len() <= 60 && !step.id.contains('.') && !step.id.ends_with("-ask") && &*step.id != "result");
         }
-        prop_assert_eq!(ordered(steps.clone()).unwrap(), steps);
+        prop_assert_eq!(sort_by_dependencies(steps.clone()).unwrap(), steps);
     }
 
     #[test]
@@ -144,6 +144,6 @@ proptest! {
             " -> ", "| node |\n|-|\n", "|", "&x ", "*x", "```", "[rework]",
         ]), 0..24),
     ) {
-        prop_assert!(read(&pieces.concat()).err().is_none_or(|flaw| flaw.cause.hint(Lang::En).is_some()));
+        prop_assert!(parse_plan(&pieces.concat()).err().is_none_or(|flaw| flaw.cause.hint(Lang::En).is_some()));
     }
 }

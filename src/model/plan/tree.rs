@@ -5,8 +5,8 @@ use std::collections::HashSet;
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use super::order::too_many;
-use crate::model::error::Flaw;
+use super::order::too_many_steps_error;
+use crate::model::error::ParseError;
 use crate::model::phrase::say;
 
 /// No plan within the limit on steps comes near these. They also bound what aliases can expand to.
@@ -15,26 +15,27 @@ const MOST_VALUES: usize = 20_000;
 const MOST_BYTES: usize = 8 << 20;
 
 #[derive(Clone)]
-pub struct Tree {
+pub struct YamlNode {
     pub line: usize,
-    pub shape: Shape,
+    pub value: YamlValue,
 }
 
 #[derive(Clone)]
-pub enum Shape {
+pub enum YamlValue {
     /// Empty for a null.
     Text(String),
-    List(Vec<Tree>),
-    Map(Vec<(Tree, Tree)>),
+    List(Vec<YamlNode>),
+    Map(Vec<(YamlNode, YamlNode)>),
 }
 
 /// The first document.
-pub fn read(yaml: &str) -> Result<Option<Tree>, Flaw> {
-    let mut open: Vec<(usize, usize, Vec<Tree>)> = Vec::new();
-    let (mut anchored, mut values, mut bytes) = (HashMap::<usize, Tree>::new(), 0, 0);
+pub fn parse_yaml_tree(yaml: &str) -> Result<Option<YamlNode>, ParseError> {
+    let mut open: Vec<(usize, usize, Vec<YamlNode>)> = Vec::new();
+    let (mut anchored, mut values, mut bytes) = (HashMap::<usize, YamlNode>::new(), 0, 0);
     for event in Parser::new_from_str(yaml) {
-        let (event, span) = event
-            .map_err(|error| Flaw::at_line(error.marker().line(), say!("problem.bad_plan", cause = error.info())))?;
+        let (event, span) = event.map_err(|error| {
+            ParseError::at_line(error.marker().line(), say!("problem.bad_plan", cause = error.info()))
+        })?;
         let line = span.start.line();
         let closed = match event {
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
@@ -42,25 +43,25 @@ pub fn read(yaml: &str) -> Result<Option<Tree>, Flaw> {
                 None
             }
             Event::SequenceEnd { .. } => {
-                open.pop().map(|(line, anchor, items)| (anchor, Tree { line, shape: Shape::List(items) }))
+                open.pop().map(|(line, anchor, items)| (anchor, YamlNode { line, value: YamlValue::List(items) }))
             }
             Event::MappingEnd { .. } => {
-                open.pop().map(|(line, anchor, items)| (anchor, Tree { line, shape: pairs(items) }))
+                open.pop().map(|(line, anchor, items)| (anchor, YamlNode { line, value: pairs(items) }))
             }
             Event::Scalar { value, anchor_id, .. } => {
                 let text = if matches!(&*value, "~" | "null") { "" } else { value.trim() };
-                Some((anchor_id, Tree { line, shape: Shape::Text(text.to_owned()) }))
+                Some((anchor_id, YamlNode { line, value: YamlValue::Text(text.to_owned()) }))
             }
             Event::Alias { anchor_id, .. } => anchored.get(&anchor_id).map(|tree| (usize::MAX, tree.clone())),
             _ => None,
         };
         let mut depth = open.len();
         if let Some((anchor, tree)) = &closed {
-            let size = if *anchor == 0 { Size { values: 1, ..Size::default() } } else { tree.size() };
+            let size = if *anchor == 0 { YamlSize { values: 1, ..YamlSize::default() } } else { tree.size() };
             (values, bytes, depth) = (values + size.values, bytes + size.bytes, depth + size.depth);
         }
         if values > MOST_VALUES || bytes > MOST_BYTES || depth > DEEPEST {
-            return Err(Flaw::at_line(line, too_many()));
+            return Err(ParseError::at_line(line, too_many_steps_error()));
         }
         let Some((anchor, tree)) = closed else { continue };
         if anchor != 0 {
@@ -75,55 +76,55 @@ pub fn read(yaml: &str) -> Result<Option<Tree>, Flaw> {
 }
 
 /// A merge key brings in the entries of another map, where this one has none of its own.
-fn pairs(items: Vec<Tree>) -> Shape {
+fn pairs(items: Vec<YamlNode>) -> YamlValue {
     let mut items = items.into_iter();
     let all = std::iter::from_fn(|| Some((items.next()?, items.next()?)));
     let (merged, mut own): (Vec<_>, Vec<_>) = all.partition(|(key, _)| key.text() == "<<");
     for (_, value) in merged {
-        if let Shape::Map(entries) = value.shape {
+        if let YamlValue::Map(entries) = value.value {
             let keys: HashSet<_> = own.iter().map(|(key, _)| key.text()).collect();
             own.extend(entries.into_iter().filter(|(key, _)| !keys.contains(&key.text())));
         }
     }
-    Shape::Map(own)
+    YamlValue::Map(own)
 }
 
 #[derive(Default)]
-struct Size {
+struct YamlSize {
     values: usize,
     bytes: usize,
     depth: usize,
 }
 
-impl Tree {
-    fn size(&self) -> Size {
-        let add = |sum: Size, part: &Tree| {
-            let Size { values, bytes, depth } = part.size();
-            Size { values: sum.values + values, bytes: sum.bytes + bytes, depth: sum.depth.max(depth + 1) }
+impl YamlNode {
+    fn size(&self) -> YamlSize {
+        let add = |sum: YamlSize, part: &YamlNode| {
+            let YamlSize { values, bytes, depth } = part.size();
+            YamlSize { values: sum.values + values, bytes: sum.bytes + bytes, depth: sum.depth.max(depth + 1) }
         };
-        let one = Size { values: 1, ..Size::default() };
-        match &self.shape {
-            Shape::Text(text) => Size { bytes: text.len(), ..one },
-            Shape::List(items) => items.iter().fold(one, add),
-            Shape::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold(one, add),
+        let one = YamlSize { values: 1, ..YamlSize::default() };
+        match &self.value {
+            YamlValue::Text(text) => YamlSize { bytes: text.len(), ..one },
+            YamlValue::List(items) => items.iter().fold(one, add),
+            YamlValue::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold(one, add),
         }
     }
 
     /// The entries of a list. Any other value is one entry, and a null is none.
-    pub fn items(&self) -> &[Tree] {
-        match &self.shape {
-            Shape::List(items) => items,
-            Shape::Text(text) if text.is_empty() => &[],
+    pub fn items(&self) -> &[YamlNode] {
+        match &self.value {
+            YamlValue::List(items) => items,
+            YamlValue::Text(text) if text.is_empty() => &[],
             _ => std::slice::from_ref(self),
         }
     }
 
     /// As words. A colon in a sentence makes a map of it, and this makes it a sentence again.
     pub fn text(&self) -> String {
-        match &self.shape {
-            Shape::Text(text) => text.clone(),
-            Shape::List(items) => items.iter().map(Self::text).collect::<Vec<_>>().join("; "),
-            Shape::Map(entries) => entries
+        match &self.value {
+            YamlValue::Text(text) => text.clone(),
+            YamlValue::List(items) => items.iter().map(Self::text).collect::<Vec<_>>().join("; "),
+            YamlValue::Map(entries) => entries
                 .iter()
                 .map(|(key, value)| format!("{}: {}", key.text(), value.text()))
                 .collect::<Vec<_>>()

@@ -1,20 +1,20 @@
 //! Reads a plan or a work tree in YAML or JSON.
 
-use super::draft::{Draft, Node};
-use super::edge::{self, Edge};
-use super::tree::{self, Shape, Tree};
-use super::words::{EdgeKey, Key, Link, WORDS};
-use super::{Brief, StepKind, When};
-use crate::model::error::Flaw;
-use crate::model::guard::Strictness;
+use super::draft::{PlanDraft, PlanDraftNode};
+use super::edge::{self, PlanEdge};
+use super::tree::{self, YamlNode, YamlValue};
+use super::words::{EdgeKey, EdgeKind, PLAN_VOCABULARY, PlanKey};
+use super::{StepBrief, StepKind, StepRunCondition};
+use crate::model::error::ParseError;
+use crate::model::guard::GateStrictness;
 use crate::model::phrase::say;
-use crate::model::text::{nearest, shorten};
-use crate::model::words::{Vocabulary, fold};
+use crate::model::text::{closest_match, truncate_chars};
+use crate::model::words::{Vocabulary, fold_spelling};
 
-pub fn read(text: &str) -> Result<Draft, Flaw> {
-    let mut draft = Draft::default();
-    if let Some(root) = tree::read(&unfenced(text))? {
-        draft.root(&root, Node::default())?;
+pub fn parse_yaml_plan(text: &str) -> Result<PlanDraft, ParseError> {
+    let mut draft = PlanDraft::default();
+    if let Some(root) = tree::parse_yaml_tree(&unfenced(text))? {
+        draft.root(&root, PlanDraftNode::default())?;
     }
     Ok(draft)
 }
@@ -27,51 +27,52 @@ fn unfenced(text: &str) -> String {
     "\n".repeat(open + 1) + &inside.join("\n")
 }
 
-impl Draft {
+impl PlanDraft {
     /// The whole plan is a branch with no name of its own: what it says holds for every step.
-    fn root(&mut self, tree: &Tree, mut node: Node) -> Result<(), Flaw> {
-        let entries = match &tree.shape {
-            Shape::Map(entries) => entries,
-            Shape::List(_) => return self.children(tree, &node),
-            Shape::Text(_) => return Ok(()),
+    fn root(&mut self, tree: &YamlNode, mut node: PlanDraftNode) -> Result<(), ParseError> {
+        let entries = match &tree.value {
+            YamlValue::Map(entries) => entries,
+            YamlValue::List(_) => return self.children(tree, &node),
+            YamlValue::Text(_) => return Ok(()),
         };
-        let key = |name: &Tree| WORDS.keys.meaning(&name.text());
-        let holds_steps = entries.iter().any(|(name, _)| matches!(key(name), Some(Key::Plan | Key::Steps)));
-        if !holds_steps && entries.iter().all(|(_, value)| matches!(value.shape, Shape::Map(_))) {
+        let key = |name: &YamlNode| PLAN_VOCABULARY.keys.lookup(&name.text());
+        let holds_steps = entries.iter().any(|(name, _)| matches!(key(name), Some(PlanKey::Plan | PlanKey::Steps)));
+        if !holds_steps && entries.iter().all(|(_, value)| matches!(value.value, YamlValue::Map(_))) {
             return self.children(tree, &node);
         }
         // Under `children` it is the root of a work tree. Under `steps` its goal is the plan's, not each step's.
-        let is_root = entries.iter().any(|(name, _)| WORDS.is_branch(&name.text()));
+        let is_root = entries.iter().any(|(name, _)| PLAN_VOCABULARY.is_branch_key(&name.text()));
         let below = self.fields(entries, &mut node)?;
         self.is_tree |= is_root;
         if !is_root {
             (node.brief.purpose, node.brief.output) = (None, None);
         }
         below.into_iter().try_for_each(|(key, tree)| match key {
-            Key::Plan => self.root(tree, node.clone()),
+            PlanKey::Plan => self.root(tree, node.clone()),
             _ => self.children(tree, &node),
         })
     }
 
-    fn children(&mut self, tree: &Tree, parent: &Node) -> Result<(), Flaw> {
-        if let Shape::Map(entries) = &tree.shape {
+    fn children(&mut self, tree: &YamlNode, parent: &PlanDraftNode) -> Result<(), ParseError> {
+        if let YamlValue::Map(entries) = &tree.value {
             return entries.iter().try_for_each(|(name, body)| self.node(Some(name), body, parent));
         }
-        tree.items().iter().try_for_each(|item| match &item.shape {
+        tree.items().iter().try_for_each(|item| match &item.value {
             // `- draft: {agent: nora}`
-            Shape::Map(entries) if entries.len() == 1 && is_named_body(&entries[0]) => self.children(item, parent),
-            Shape::Map(_) => self.node(None, item, parent),
-            _ => self.node(Some(item), &Tree { line: item.line, shape: Shape::Map(Vec::new()) }, parent),
+            YamlValue::Map(entries) if entries.len() == 1 && is_named_body(&entries[0]) => self.children(item, parent),
+            YamlValue::Map(_) => self.node(None, item, parent),
+            _ => self.node(Some(item), &YamlNode { line: item.line, value: YamlValue::Map(Vec::new()) }, parent),
         })
     }
 
-    fn node(&mut self, name: Option<&Tree>, body: &Tree, parent: &Node) -> Result<(), Flaw> {
+    fn node(&mut self, name: Option<&YamlNode>, body: &YamlNode, parent: &PlanDraftNode) -> Result<(), ParseError> {
         let line = name.unwrap_or(body).line;
-        let mut node = Node { line, name: name.map(Tree::text).unwrap_or_default(), title: None, ..parent.clone() };
-        let below = match &body.shape {
-            Shape::Map(entries) => self.fields(entries, &mut node)?,
-            Shape::List(_) => vec![(Key::Steps, body)],
-            Shape::Text(_) => {
+        let mut node =
+            PlanDraftNode { line, name: name.map(YamlNode::text).unwrap_or_default(), title: None, ..parent.clone() };
+        let below = match &body.value {
+            YamlValue::Map(entries) => self.fields(entries, &mut node)?,
+            YamlValue::List(_) => vec![(PlanKey::Steps, body)],
+            YamlValue::Text(_) => {
                 node.brief.purpose = words(body).or(node.brief.purpose);
                 Vec::new()
             }
@@ -79,50 +80,57 @@ impl Draft {
         if node.name.is_empty() {
             node.name = node.title.take().unwrap_or_default();
         }
-        let first = self.count();
+        let first = self.leaf_count();
         below.into_iter().try_for_each(|(_, tree)| self.children(tree, &node))?;
-        if self.count() > first {
+        if self.leaf_count() > first {
             self.is_tree = true;
             self.add_name(&node, first)
         } else if node.name.is_empty() {
-            Err(Flaw::at_line(line, say!("problem.nameless_step")))
+            Err(ParseError::at_line(line, say!("problem.nameless_step")))
         } else {
             self.add_leaf(node)
         }
     }
 
     /// Lays the entries over what `node` inherited, and returns those that hold more steps.
-    fn fields<'t>(&mut self, entries: &'t [(Tree, Tree)], node: &mut Node) -> Result<Vec<(Key, &'t Tree)>, Flaw> {
+    fn fields<'t>(
+        &mut self,
+        entries: &'t [(YamlNode, YamlNode)],
+        node: &mut PlanDraftNode,
+    ) -> Result<Vec<(PlanKey, &'t YamlNode)>, ParseError> {
         let (mut below, mut seen) = (Vec::new(), Vec::new());
         for (name, value) in entries {
             let written = name.text();
-            let key = WORDS.keys.meaning(&written).ok_or_else(|| misspelt(name, WORDS.keys.all()))?;
+            let key = PLAN_VOCABULARY
+                .keys
+                .lookup(&written)
+                .ok_or_else(|| misspelt(name, PLAN_VOCABULARY.keys.all_spellings()))?;
             if seen.contains(&written) {
-                return Err(Flaw::at_line(name.line, say!("problem.plan_key_twice", key = written)));
+                return Err(ParseError::at_line(name.line, say!("problem.plan_key_twice", key = written)));
             }
             seen.push(written);
             match key {
-                Key::Plan | Key::Steps => below.push((key, value)),
-                Key::Edges => self.edges(value)?,
+                PlanKey::Plan | PlanKey::Steps => below.push((key, value)),
+                PlanKey::Edges => self.edges(value)?,
                 _ => set(node, key, name, value)?,
             }
         }
         Ok(below)
     }
 
-    fn edges(&mut self, tree: &Tree) -> Result<(), Flaw> {
+    fn edges(&mut self, tree: &YamlNode) -> Result<(), ParseError> {
         for item in tree.items() {
-            match &item.shape {
-                Shape::Map(entries) if !entries.iter().any(|(key, _)| edge::has_arrow(&key.text())) => {
+            match &item.value {
+                YamlValue::Map(entries) if !entries.iter().any(|(key, _)| edge::has_arrow(&key.text())) => {
                     self.edges.extend(keyed_edges(item, entries)?);
                 }
-                Shape::List(names) => {
-                    let names: Vec<_> = names.iter().map(Tree::text).collect();
-                    self.edges.extend(edge::chain(item.line, &names.join(" -> "))?);
+                YamlValue::List(names) => {
+                    let names: Vec<_> = names.iter().map(YamlNode::text).collect();
+                    self.edges.extend(edge::parse_edge_chain(item.line, &names.join(" -> "))?);
                 }
                 _ => {
                     for text in item.text().lines().filter(|text| !text.trim().is_empty()) {
-                        self.edges.extend(edge::chain(item.line, text)?);
+                        self.edges.extend(edge::parse_edge_chain(item.line, text)?);
                     }
                 }
             }
@@ -131,52 +139,59 @@ impl Draft {
     }
 }
 
-fn is_named_body((name, body): &(Tree, Tree)) -> bool {
-    let key = WORDS.keys.meaning(&name.text());
-    key.is_none() || key != Some(Key::Steps) && matches!(body.shape, Shape::Map(_))
+fn is_named_body((name, body): &(YamlNode, YamlNode)) -> bool {
+    let key = PLAN_VOCABULARY.keys.lookup(&name.text());
+    key.is_none() || key != Some(PlanKey::Steps) && matches!(body.value, YamlValue::Map(_))
 }
 
-fn words(value: &Tree) -> Option<String> {
+fn words(value: &YamlNode) -> Option<String> {
     Some(value.text()).filter(|text| !text.is_empty())
 }
 
-fn set(node: &mut Node, key: Key, name: &Tree, value: &Tree) -> Result<(), Flaw> {
+fn set(node: &mut PlanDraftNode, key: PlanKey, name: &YamlNode, value: &YamlNode) -> Result<(), ParseError> {
     let Some(text) = words(value) else { return Ok(()) };
     let not_one_of = |known: Vec<&str>| {
-        let cause = say!("problem.plan_value", key = name.text(), value = shorten(&text, 60), known = known.join(", "));
-        Flaw::at_line(value.line, cause)
+        let cause =
+            say!("problem.plan_value", key = name.text(), value = truncate_chars(&text, 60), known = known.join(", "));
+        ParseError::at_line(value.line, cause)
     };
     let links = |link| value.items().iter().map(move |item| (link, item.line, item.text()));
-    let Brief { purpose, input, input_paths, output, scope, forbidden, done_when } = &mut node.brief;
+    let StepBrief { purpose, input, input_paths, output, scope, forbidden, done_when } = &mut node.brief;
     match key {
-        Key::Id => {
+        PlanKey::Id => {
             node.title =
                 Some(std::mem::replace(&mut node.name, text)).filter(|old| !old.is_empty()).or(node.title.take())
         }
-        Key::Name => node.title = Some(text),
-        Key::Agent => node.assign(&text, false).map_err(|cause| Flaw::at_line(value.line, cause))?,
-        Key::Kind => node.kind = Some(WORDS.kind(&text).ok_or_else(|| not_one_of(names::<StepKind>()))?),
-        Key::Evidence => {
-            node.evidence = Some(Strictness::named(&fold(&text)).ok_or_else(|| not_one_of(names::<Strictness>()))?);
+        PlanKey::Name => node.title = Some(text),
+        PlanKey::Agent => {
+            node.set_agent_or_kind(&text, false).map_err(|cause| ParseError::at_line(value.line, cause))?
         }
-        Key::When => {
-            let when = serde_json::from_value::<When>(fold(&text).into());
+        PlanKey::Kind => {
+            node.kind = Some(PLAN_VOCABULARY.step_kind(&text).ok_or_else(|| not_one_of(names::<StepKind>()))?)
+        }
+        PlanKey::Evidence => {
+            node.evidence = Some(
+                GateStrictness::named(&fold_spelling(&text)).ok_or_else(|| not_one_of(names::<GateStrictness>()))?,
+            );
+        }
+        PlanKey::When => {
+            let when = serde_json::from_value::<StepRunCondition>(fold_spelling(&text).into());
             node.when = when.map_err(|_| not_one_of(vec!["always", "asked", "triggered"]))?;
         }
-        Key::After => node.links.extend(links(Link::Then)),
-        Key::Reviews => node.links.extend(links(Link::Rework)),
-        Key::Asks => node.links.extend(links(Link::AskBack)),
-        Key::Purpose => *purpose = Some(text),
-        Key::Input => *input = Some(text),
-        Key::InputPaths => *input_paths = value.items().iter().map(Tree::text).collect(),
-        Key::Output => *output = Some(text),
-        Key::Scope => *scope = Some(text),
+        PlanKey::After => node.links.extend(links(EdgeKind::Then)),
+        PlanKey::Reviews => node.links.extend(links(EdgeKind::Rework)),
+        PlanKey::Asks => node.links.extend(links(EdgeKind::AskBack)),
+        PlanKey::Purpose => *purpose = Some(text),
+        PlanKey::Input => *input = Some(text),
+        PlanKey::InputPaths => *input_paths = value.items().iter().map(YamlNode::text).collect(),
+        PlanKey::Output => *output = Some(text),
+        PlanKey::Scope => *scope = Some(text),
         // What a branch forbids stays forbidden, whatever its leaves add.
-        Key::Forbidden => {
+        PlanKey::Forbidden => {
             *forbidden = Some(forbidden.take().map_or_else(|| text.clone(), |above| format!("{above}; {text}")))
         }
-        Key::DoneWhen => *done_when = Some(text),
-        Key::Plan | Key::Steps | Key::Edges | Key::Note => {}
+        PlanKey::DoneWhen => *done_when = Some(text),
+        PlanKey::Plan | PlanKey::Steps | PlanKey::Edges | PlanKey::Note => {}
     }
     Ok(())
 }
@@ -186,27 +201,30 @@ fn names<T: Vocabulary>() -> Vec<&'static str> {
 }
 
 /// `{from: a, to: [b, c]}`, or with none of those keys, `{a: [b, c]}`.
-fn keyed_edges(item: &Tree, entries: &[(Tree, Tree)]) -> Result<Vec<Edge>, Flaw> {
-    let key = |name: &Tree| WORDS.edge.meaning(&name.text());
+fn keyed_edges(item: &YamlNode, entries: &[(YamlNode, YamlNode)]) -> Result<Vec<PlanEdge>, ParseError> {
+    let key = |name: &YamlNode| PLAN_VOCABULARY.edge.lookup(&name.text());
     let of = |wanted| entries.iter().find(|(name, _)| key(name) == Some(wanted)).map(|(_, value)| value);
-    let link = of(EdgeKey::Label).map_or(Link::Then, |label| edge::link(&label.text()));
-    let list = |side: &Tree| side.items().iter().map(Tree::text).collect::<Vec<_>>().join(", ");
-    let edge = |from: &Tree, to: &Tree| Edge { line: from.line, from: list(from), to: list(to), link };
+    let link = of(EdgeKey::Label).map_or(EdgeKind::Then, |label| edge::edge_kind_from_label(&label.text()));
+    let list = |side: &YamlNode| side.items().iter().map(YamlNode::text).collect::<Vec<_>>().join(", ");
+    let edge =
+        |from: &YamlNode, to: &YamlNode| PlanEdge { line: from.line, from: list(from), to: list(to), kind: link };
     if of(EdgeKey::From).or(of(EdgeKey::To)).is_none() {
         return Ok(entries.iter().filter(|(_, to)| !to.items().is_empty()).map(|(from, to)| edge(from, to)).collect());
     }
     if let Some((name, _)) = entries.iter().find(|(name, _)| key(name).is_none()) {
-        return Err(misspelt(name, WORDS.edge.all()));
+        return Err(misspelt(name, PLAN_VOCABULARY.edge.all_spellings()));
     }
     let whole = of(EdgeKey::From).zip(of(EdgeKey::To)).map(|(from, to)| vec![edge(from, to)]);
-    whole.ok_or_else(|| Flaw::at_line(item.line, say!("problem.bad_edge", text = shorten(&item.text(), 80))))
+    whole.ok_or_else(|| {
+        ParseError::at_line(item.line, say!("problem.bad_edge", text = truncate_chars(&item.text(), 80)))
+    })
 }
 
-fn misspelt<'a>(name: &Tree, known: impl Iterator<Item = &'a str>) -> Flaw {
-    let key = shorten(&name.text(), 60);
-    let cause = match nearest(&key, known) {
+fn misspelt<'a>(name: &YamlNode, known: impl Iterator<Item = &'a str>) -> ParseError {
+    let key = truncate_chars(&name.text(), 60);
+    let cause = match closest_match(&key, known) {
         Some(meant) => say!("problem.unknown_plan_key_but_near", key = key, meant = meant),
         None => say!("problem.unknown_plan_key", key = key),
     };
-    Flaw::at_line(name.line, cause)
+    ParseError::at_line(name.line, cause)
 }

@@ -5,25 +5,25 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Span;
-use crate::model::misfit::count;
+use super::DurationSetting;
+use crate::model::misfit::deserialize_count;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Memory {
+pub struct MemorySettings {
     /// The most that a context pack adds to a prompt. With 0 there are none.
     pub pack_bytes: usize,
-    pub archive_after: Span,
+    pub archive_after: DurationSetting,
     /// A journal with more entries than this is archived when one is added.
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "deserialize_count")]
     pub archive_above: NonZeroU16,
 }
 
-impl Default for Memory {
+impl Default for MemorySettings {
     fn default() -> Self {
         Self {
             pack_bytes: 16_000,
-            archive_after: Span(Duration::from_secs(7 * 24 * 3600)),
+            archive_after: DurationSetting(Duration::from_secs(7 * 24 * 3600)),
             archive_above: NonZeroU16::MIN.saturating_add(29),
         }
     }

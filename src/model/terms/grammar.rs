@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::embedded;
+use crate::model::parse_embedded_toml;
 use crate::model::text::is_hangul;
 
 /// No run of endings is longer, in syllables. The bound keeps a search linear.
@@ -16,23 +16,23 @@ const SYLLABLE: usize = 3;
 
 #[derive(Deserialize)]
 pub struct Grammar {
-    particles: Words,
-    endings: Words,
-    verbs: Words,
-    long_endings: Words,
-    pub nouns: Words,
-    uninflected: Words,
+    particles: GrammarWordSet,
+    endings: GrammarWordSet,
+    verbs: GrammarWordSet,
+    long_endings: GrammarWordSet,
+    pub nouns: GrammarWordSet,
+    uninflected: GrammarWordSet,
 }
 
-pub struct Words(pub HashSet<String>);
+pub struct GrammarWordSet(pub HashSet<String>);
 
-impl<'de> Deserialize<'de> for Words {
+impl<'de> Deserialize<'de> for GrammarWordSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Self(String::deserialize(deserializer)?.split_whitespace().map(str::to_owned).collect()))
     }
 }
 
-impl Words {
+impl GrammarWordSet {
     /// The lengths of the entries that `syllables` starts with.
     fn starting(&self, syllables: &str) -> impl Iterator<Item = usize> {
         let lengths = (1..=LONGEST_ENDING).map(|count| count * SYLLABLE);
@@ -40,14 +40,15 @@ impl Words {
     }
 }
 
-pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| embedded(include_str!("../../../assets/terms.toml")));
+pub static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/terms.toml")));
 
 /// The Korean syllables that `text` starts with, as far as they could be endings.
-pub fn tail(text: &str) -> &str {
+pub fn leading_hangul(text: &str) -> &str {
     &text[..text.chars().take(LONGEST_TAIL).take_while(|c| is_hangul(*c)).count() * SYLLABLE]
 }
 
-pub fn starts_as_verb(tail: &str) -> bool {
+pub fn has_verb_prefix(tail: &str) -> bool {
     GRAMMAR.verbs.starting(tail).next().is_some()
 }
 
@@ -66,7 +67,7 @@ pub fn is_ending(tail: &str, syllables: usize) -> bool {
     for at in 0..count {
         if reached[at] {
             let rest = &tail[at * SYLLABLE..];
-            if starts_as_verb(rest) {
+            if has_verb_prefix(rest) {
                 return true;
             }
             GRAMMAR.endings.starting(rest).for_each(|length| reached[at + length / SYLLABLE] = true);
@@ -76,7 +77,7 @@ pub fn is_ending(tail: &str, syllables: usize) -> bool {
 }
 
 /// Whether `written` is a plural, a past or an -ing form of the English word `base`.
-pub fn inflects(base: &str, written: &str) -> bool {
+pub fn has_inflected_form(base: &str, written: &str) -> bool {
     let Some(last) = base.chars().next_back().filter(char::is_ascii_alphabetic) else { return false };
     if base.len() < 3 || !written.get(..2).zip(base.get(..2)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b)) {
         return false;

@@ -12,23 +12,24 @@ use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use super::grammar::{self, Words};
-use super::{Script, script};
-use crate::model::embedded;
-use crate::model::text::{is_hangul, nfc};
+use super::grammar::{self, GrammarWordSet};
+use super::{WritingSystem, script};
+use crate::model::parse_embedded_toml;
+use crate::model::text::{is_hangul, to_nfc};
 
-pub const MOST_KEYWORDS: usize = 64;
+pub const MAX_KEYWORDS: usize = 64;
 /// A longer run of letters is a hash or the like, and this much of it tells it apart.
 const LONGEST_WORD: usize = 80;
 
 #[derive(Deserialize)]
-struct Lists {
-    particles: Words,
-    sure_particles: Words,
-    common: Words,
+struct KeywordLists {
+    particles: GrammarWordSet,
+    sure_particles: GrammarWordSet,
+    common: GrammarWordSet,
 }
 
-static LISTS: LazyLock<Lists> = LazyLock::new(|| embedded(include_str!("../../../assets/keywords.toml")));
+static LISTS: LazyLock<KeywordLists> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/keywords.toml")));
 
 pub struct Keywords {
     /// For each keyword, the words that it may be a form of.
@@ -37,17 +38,17 @@ pub struct Keywords {
     folds: bool,
     finder: OnceLock<Option<AhoCorasick>>,
     /// One for each keyword. They read many times faster than the finder.
-    sieves: Vec<Sieve>,
+    sieves: Vec<StemPrefilter>,
 }
 
 /// Looks for a stem in any case of its ASCII letters.
-enum Sieve {
+enum StemPrefilter {
     Exact(Box<Finder<'static>>),
     /// With the place of its rarest letter.
     Lettered(Vec<u8>, usize),
 }
 
-impl Sieve {
+impl StemPrefilter {
     fn new(stem: &str) -> Self {
         let rarity = |letter: &u8| b"etaoinsrdhlcumfpgwybvkxjqz".iter().position(|known| known == letter);
         match stem.bytes().enumerate().filter_map(|(at, byte)| Some((rarity(&byte)?, at))).max() {
@@ -70,22 +71,22 @@ impl Sieve {
 
 impl Keywords {
     /// Every word of `text`.
-    pub fn all(text: &str) -> Self {
-        Self::of(words(&nfc(text).to_lowercase()).map(bases))
+    pub fn from_all_words(text: &str) -> Self {
+        Self::of(words(&to_nfc(text).to_lowercase()).map(bases))
     }
 
     /// Those that say what `text` is about.
-    pub fn telling(text: &str) -> Self {
+    pub fn from_significant_words(text: &str) -> Self {
         let tells = |bases: &Vec<String>| !bases.iter().any(|base| LISTS.common.0.contains(base));
-        Self::of(words(&nfc(text).to_lowercase()).map(bases).filter(tells))
+        Self::of(words(&to_nfc(text).to_lowercase()).map(bases).filter(tells))
     }
 
-    /// One more than [`MOST_KEYWORDS`] is kept, by which a caller can tell that there were too many.
+    /// One more than [`MAX_KEYWORDS`] is kept, by which a caller can tell that there were too many.
     fn of(all: impl Iterator<Item = Vec<String>>) -> Self {
         let mut seen = BTreeSet::new();
         let is_new = |bases: &Vec<String>| bases.iter().filter(|base| !seen.insert((*base).clone())).count() == 0;
-        let bases: Vec<_> = all.filter(is_new).take(MOST_KEYWORDS + 1).collect();
-        let sieves = bases.iter().map(|bases| Sieve::new(needle(bases))).collect();
+        let bases: Vec<_> = all.filter(is_new).take(MAX_KEYWORDS + 1).collect();
+        let sieves = bases.iter().map(|bases| StemPrefilter::new(needle(bases))).collect();
         let folds = bases.iter().flatten().flat_map(|base| base.chars()).any(|c| !c.is_ascii() && c.is_lowercase());
         Self { bases, folds, finder: OnceLock::new(), sieves }
     }
@@ -99,7 +100,7 @@ impl Keywords {
     }
 
     /// How often each keyword is in the texts.
-    pub fn count<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Vec<u32> {
+    pub fn count_occurrences<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Vec<u32> {
         let mut counts = vec![0; self.len()];
         let stems = self.bases.iter().map(|bases| needle(bases));
         let finder = self.finder.get_or_init(|| AhoCorasick::builder().ascii_case_insensitive(true).build(stems).ok());
@@ -127,13 +128,13 @@ impl Keywords {
     }
 
     pub fn are_all_in<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> bool {
-        self.is_empty() || !self.count(texts).contains(&0)
+        self.is_empty() || !self.count_occurrences(texts).contains(&0)
     }
 }
 
 /// Only text with a byte that starts a jamo or a combining accent can be decomposed.
 fn composed(text: &str) -> Cow<'_, str> {
-    if memchr::memchr2(0xe1, 0xcc, text.as_bytes()).is_some() { nfc(text) } else { text.into() }
+    if memchr::memchr2(0xe1, 0xcc, text.as_bytes()).is_some() { to_nfc(text) } else { text.into() }
 }
 
 /// The runs of one script. A version number is one word, and the particle of `API를` is none.
@@ -152,7 +153,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         rest = &word[end..];
         Some((glued, &word[..word.floor_char_boundary(end.min(LONGEST_WORD))]))
     };
-    let is_ending = |word: &str| are_particles(word) || grammar::starts_as_verb(word);
+    let is_ending = |word: &str| are_particles(word) || grammar::has_verb_prefix(word);
     std::iter::from_fn(run).filter(move |(glued, word)| !(*glued && is_ending(word))).map(|(_, word)| word)
 }
 
@@ -164,14 +165,15 @@ fn are_particles(tail: &str) -> bool {
 fn bases(word: &str) -> Vec<String> {
     let cuts = || word.char_indices().map(|(at, _)| word.split_at(at));
     if word.starts_with(is_hangul) {
-        if let Some((stem, _)) = cuts().skip(2).find(|(_, tail)| are_particles(tail) || grammar::starts_as_verb(tail)) {
+        if let Some((stem, _)) = cuts().skip(2).find(|(_, tail)| are_particles(tail) || grammar::has_verb_prefix(tail))
+        {
             return vec![stem.to_owned()];
         }
         let short = cuts().nth(1).filter(|(_, tail)| LISTS.sure_particles.0.contains(*tail));
         return short.map(|(stem, _)| stem).into_iter().chain([word]).map(str::to_owned).collect();
     }
     let guesses = cuts().flat_map(|(start, _)| ["", "e", "y"].map(|end| format!("{start}{end}")));
-    let found = guesses.filter(|base| grammar::inflects(base, word) && !LISTS.common.0.contains(base));
+    let found = guesses.filter(|base| grammar::has_inflected_form(base, word) && !LISTS.common.0.contains(base));
     found.chain([word.to_owned()]).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -184,19 +186,19 @@ fn needle(bases: &[String]) -> &str {
 /// Whether the stem that was found is the keyword, and not a part of some other word.
 fn stands(bases: &[String], text: &str, stem: Range<usize>) -> bool {
     let (before, from) = text.split_at(stem.start);
-    let lettered = |c| script(c) == Script::Alphabet;
+    let lettered = |c| script(c) == WritingSystem::Alphabet;
     match from.chars().next().map(script) {
-        Some(Script::Alphabet) if before.ends_with(lettered) => false,
-        Some(Script::Alphabet) => {
+        Some(WritingSystem::Alphabet) if before.ends_with(lettered) => false,
+        Some(WritingSystem::Alphabet) => {
             let after = text[stem.end..].chars().take_while(|c| lettered(*c)).take(LONGEST_WORD);
             let length = stem.len() + after.map(char::len_utf8).sum::<usize>();
             let written = &from[..from.floor_char_boundary(length.min(LONGEST_WORD))];
-            bases.iter().any(|base| written.eq_ignore_ascii_case(base) || grammar::inflects(base, written))
+            bases.iter().any(|base| written.eq_ignore_ascii_case(base) || grammar::has_inflected_form(base, written))
         }
-        Some(Script::Hangul) if text[stem.clone()].chars().nth(1).is_none() => {
+        Some(WritingSystem::Hangul) if text[stem.clone()].chars().nth(1).is_none() => {
             let whole = |base: &String| base.len() > stem.len() && from.starts_with(base.as_str());
             bases.iter().any(whole)
-                || (!before.ends_with(is_hangul) && grammar::is_ending(grammar::tail(&text[stem.end..]), 1))
+                || (!before.ends_with(is_hangul) && grammar::is_ending(grammar::leading_hangul(&text[stem.end..]), 1))
         }
         _ => true,
     }

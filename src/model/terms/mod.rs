@@ -15,21 +15,21 @@ use std::ops::Range;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::text::{is_hangul, nfc};
+use super::text::{is_hangul, to_nfc};
 use grammar::GRAMMAR;
-pub use keywords::{Keywords, MOST_KEYWORDS};
+pub use keywords::{Keywords, MAX_KEYWORDS};
 
 /// No inflection adds more letters than this.
 const LONGEST_INFLECTION: usize = 4;
 const WIDEST_GAP: usize = 8;
 
-pub struct Terms<'a> {
+pub struct TermMatcher<'a> {
     /// Sorted by their openings.
-    entries: Vec<Entry<'a>>,
+    entries: Vec<TermEntry<'a>>,
 }
 
-struct Entry<'a> {
-    opening: Opening,
+struct TermEntry<'a> {
+    opening: TermPrefix,
     term: &'a str,
     /// None for an everyday noun, which only holds a compound together.
     index: Option<usize>,
@@ -38,10 +38,10 @@ struct Entry<'a> {
 }
 
 /// The first character, and the second too in an alphabet, where one tells too little.
-type Opening = (char, Option<char>);
+type TermPrefix = (char, Option<char>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Hit<'a> {
+pub struct TermMatch<'a> {
     pub term: &'a str,
     /// The term's place among those given.
     pub index: usize,
@@ -50,7 +50,7 @@ pub struct Hit<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Script {
+enum WritingSystem {
     Hangul,
     /// Letters and digits.
     Alphabet,
@@ -58,11 +58,11 @@ enum Script {
     Other,
 }
 
-fn script(c: char) -> Script {
+fn script(c: char) -> WritingSystem {
     match c {
-        _ if is_hangul(c) => Script::Hangul,
-        _ if c.is_alphanumeric() && c < '\u{2e80}' => Script::Alphabet,
-        _ => Script::Other,
+        _ if is_hangul(c) => WritingSystem::Hangul,
+        _ if c.is_alphanumeric() && c < '\u{2e80}' => WritingSystem::Alphabet,
+        _ => WritingSystem::Other,
     }
 }
 
@@ -79,20 +79,20 @@ fn is_gap(c: char) -> bool {
     c.is_whitespace() || matches!(c, '-' | '_')
 }
 
-fn opening(text: &str) -> Option<Opening> {
+fn opening(text: &str) -> Option<TermPrefix> {
     let mut chars = text.chars().map(fold);
     let first = chars.next()?;
-    let lettered = |c: &char| script(*c) == Script::Alphabet;
+    let lettered = |c: &char| script(*c) == WritingSystem::Alphabet;
     Some((first, chars.next().filter(|second| lettered(&first) && lettered(second))))
 }
 
-impl<'a> Terms<'a> {
+impl<'a> TermMatcher<'a> {
     pub fn new(terms: impl IntoIterator<Item = &'a str>) -> Self {
         let given = terms.into_iter().enumerate().map(|(index, term)| (Some(index), term));
         let everyday = GRAMMAR.nouns.0.iter().map(|noun| (None, noun.as_str()));
         let entry = |(index, term): (Option<usize>, &'a str)| {
-            let spelling = nfc(term.trim());
-            Some(Entry { opening: opening(&spelling)?, term, index, spelling })
+            let spelling = to_nfc(term.trim());
+            Some(TermEntry { opening: opening(&spelling)?, term, index, spelling })
         };
         let mut entries: Vec<_> = given.chain(everyday).filter_map(entry).collect();
         entries.sort_unstable_by_key(|entry| (entry.opening, entry.index));
@@ -100,7 +100,7 @@ impl<'a> Terms<'a> {
     }
 
     /// In order of place. Terms that overlap are all found.
-    pub fn find(&self, text: &str) -> Vec<Hit<'a>> {
+    pub fn find(&self, text: &str) -> Vec<TermMatch<'a>> {
         if text.is_ascii() || is_nfc(text) {
             return self.find_composed(text);
         }
@@ -110,17 +110,17 @@ impl<'a> Terms<'a> {
             composed.extend(grapheme.nfc());
         }
         let original = |at| places.get(places.partition_point(|place| place.0 < at)).map_or(text.len(), |p| p.1);
-        let moved = |hit: Hit<'a>| Hit { range: original(hit.range.start)..original(hit.range.end), ..hit };
+        let moved = |hit: TermMatch<'a>| TermMatch { range: original(hit.range.start)..original(hit.range.end), ..hit };
         self.find_composed(&composed).into_iter().map(moved).collect()
     }
 
-    fn find_composed(&self, text: &str) -> Vec<Hit<'a>> {
-        let mut spelt: Vec<(&Entry, Range<usize>)> = Vec::new();
+    fn find_composed(&self, text: &str) -> Vec<TermMatch<'a>> {
+        let mut spelt: Vec<(&TermEntry, Range<usize>)> = Vec::new();
         let mut joints: Vec<usize> = Vec::new();
-        let mut before = Script::Other;
+        let mut before = WritingSystem::Other;
         for (at, c) in text.char_indices() {
             let here = script(c);
-            let starts = here != before || here == Script::Other || joints.contains(&at);
+            let starts = here != before || here == WritingSystem::Other || joints.contains(&at);
             before = here;
             let Some(opening) = opening(&text[at..]).filter(|_| starts && !c.is_whitespace()) else { continue };
             joints.retain(|joint| *joint > at);
@@ -138,7 +138,7 @@ impl<'a> Terms<'a> {
             let continued = || standing.binary_search_by(|start| range.end.cmp(start)).is_ok();
             if ends_well(&entry.spelling, &text[range.end..]) || continued() {
                 standing.push(range.start);
-                hits.extend(entry.index.map(|index| Hit { term: entry.term, index, range }));
+                hits.extend(entry.index.map(|index| TermMatch { term: entry.term, index, range }));
             }
         }
         hits.reverse();
@@ -156,14 +156,15 @@ fn spell(term: &str, text: &str) -> Option<usize> {
         let last = words.peek().is_none();
         let exact = after_word(word, rest);
         let runs_on = |rest: &str| {
-            word.ends_with(|c| script(c) == Script::Alphabet) && rest.starts_with(|c| script(c) == Script::Alphabet)
+            word.ends_with(|c| script(c) == WritingSystem::Alphabet)
+                && rest.starts_with(|c| script(c) == WritingSystem::Alphabet)
         };
         rest = match exact {
             Some(after) if !runs_on(after) => after,
             _ => after_inflected(word, rest).or(exact.filter(|_| !last))?,
         };
         if !last {
-            let particle = grammar::tail(rest);
+            let particle = grammar::leading_hangul(rest);
             let next_follows = words.peek().is_some_and(|next| after_word(next, rest).is_some());
             if !next_follows && grammar::is_particle(particle) {
                 rest = &rest[particle.len()..];
@@ -197,11 +198,12 @@ fn after_inflected<'t>(word: &str, text: &'t str) -> Option<&'t str> {
     let most = word.len() + LONGEST_INFLECTION + 1;
     let length = text.bytes().take(most).take_while(u8::is_ascii_alphanumeric).count();
     let (written, rest) = text.split_at(length);
-    (!rest.starts_with(|c| script(c) == Script::Alphabet) && grammar::inflects(word, written)).then_some(rest)
+    (!rest.starts_with(|c| script(c) == WritingSystem::Alphabet) && grammar::has_inflected_form(word, written))
+        .then_some(rest)
 }
 
 fn ends_well(term: &str, after: &str) -> bool {
-    let tail = grammar::tail(after);
+    let tail = grammar::leading_hangul(after);
     if tail.is_empty() || !term.ends_with(is_hangul) {
         return true;
     }

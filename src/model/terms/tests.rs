@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 
 fn found<'t>(terms: &[&str], text: &'t str) -> Vec<&'t str> {
-    Terms::new(terms.iter().copied()).find(text).into_iter().map(|hit| &text[hit.range]).collect()
+    TermMatcher::new(terms.iter().copied()).find(text).into_iter().map(|hit| &text[hit.range]).collect()
 }
 
 #[test]
@@ -78,8 +78,11 @@ fn a_keyword_is_found_whatever_ending_either_side_gives_it() {
         [("0.23.6941", "SDK 0.23.6941."), ("école", "ÉCOLE"), ("привет", "Привет"), ("react-native", "Native React")];
     for (typed, text) in [korean, short, english, other].concat() {
         let [apart, typed_apart] = [text, typed].map(|text| text.nfd().collect::<String>());
-        assert!(Keywords::all(typed).are_all_in([text]), "{typed} in {text}");
-        assert!(Keywords::all(typed).are_all_in([&*apart]) && Keywords::all(&typed_apart).are_all_in([text]));
+        assert!(Keywords::from_all_words(typed).are_all_in([text]), "{typed} in {text}");
+        assert!(
+            Keywords::from_all_words(typed).are_all_in([&*apart])
+                && Keywords::from_all_words(&typed_apart).are_all_in([text])
+        );
     }
 }
 
@@ -89,16 +92,16 @@ fn a_keyword_is_not_found_in_another_word() {
         [("봇", "로봇"), ("결과", "결이 다르다"), ("이미지", "이미 끝남"), ("회의", "3회"), ("환불 정책", "환불")];
     let english = [("app", "happy apple"), ("thing", "the"), ("news", "new"), ("2.4", "2.45 12.4"), ("7", "17")];
     for (typed, text) in [korean, english].concat() {
-        assert!(!Keywords::all(typed).are_all_in([text]), "{typed} in {text}");
+        assert!(!Keywords::from_all_words(typed).are_all_in([text]), "{typed} in {text}");
     }
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::model::seeded_proptest_config())]
 
     #[test]
     fn a_text_holds_its_own_keywords(text in "([a-eisyÉя]{1,6}(s|ed|ing)?|[봇환불을이해들]{1,4}|[0-9.]{1,3}|[ ,漢-]){0,8}") {
-        let keywords = Keywords::all(&text);
+        let keywords = Keywords::from_all_words(&text);
         prop_assert!(keywords.may_all_be_in(&text) && keywords.are_all_in([&*text]));
     }
 
@@ -107,7 +110,7 @@ proptest! {
         terms in prop::collection::vec("[ab봇은é’ -]{0,4}", 0..5),
         text in "[abs봇은해É\u{301}\u{1107}\u{1169}' \n-]{0,30}",
     ) {
-        let hits = Terms::new(terms.iter().map(String::as_str)).find(&text);
+        let hits = TermMatcher::new(terms.iter().map(String::as_str)).find(&text);
         prop_assert!(hits.is_sorted_by_key(|hit| hit.range.start));
         prop_assert!(hits.iter().all(|hit| text.get(hit.range.clone()).is_some() && terms[hit.index] == hit.term));
     }

@@ -7,65 +7,67 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Evaluated, Grade, Layer, TASK};
-use crate::dispatch::direct::{self, Call};
+use super::{EvalLayer, EvalResult, EvalStatus, TASK_FILE};
+use crate::dispatch::direct::{self, DirectCall};
 use crate::dispatch::runner;
-use crate::model::attempt::{Attempt, Tray};
-use crate::model::error::{At, Error, Result};
-use crate::model::eval::{self, Quality};
-use crate::model::filed::Filed;
-use crate::model::header::Header;
+use crate::model::attempt::{Attempt, RequestFolder};
+use crate::model::error::{Error, IoResultExt, Result};
+use crate::model::eval::{self, QualityEvalSpec};
+use crate::model::filed::StoredDocument;
+use crate::model::header::DocumentHeader;
 use crate::model::id::{AgentName, LaneName, RequestId};
 use crate::model::phrase::{Lang, say};
 use crate::model::request::Request;
 use crate::model::settings::CommandLine;
-use crate::model::text::quoted;
-use crate::model::usage::{Total, Usage};
-use crate::ops::Ops;
+use crate::model::text::to_blockquote;
+use crate::model::usage::{Usage, UsageTotal};
+use crate::ops::Context;
+use crate::ops::eval::find_eval_file;
+use crate::ops::memory::context::load_context_record;
 use crate::store::commit;
 
 const GRADER: &str = "grader.sh";
 const ANSWER: &str = "answer.md";
 
 /// One run of one eval.
-struct Trial<'a> {
-    ops: &'a Ops,
+struct QualityEvalRun<'a> {
+    ctx: &'a Context,
     /// Absolute.
     dir: PathBuf,
-    used: Vec<Usage>,
+    usages: Vec<Usage>,
 }
 
-impl Ops {
-    pub(super) fn of_quality(&self, name: String, path: &Path) -> Evaluated {
-        let folder = path.join("runs").join(Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f").to_string());
-        let mut trial = Trial { ops: self, dir: self.workspace.abs(&folder), used: Vec::new() };
-        let scores = trial.run(path);
-        let usage = trial.used.into_iter().sum::<Total>().known;
-        Evaluated {
-            usage,
-            folder: trial.dir.exists().then_some(folder),
-            ..Evaluated::new(name, Layer::Quality, Grade::Error, None)
-        }
-        .scored(scores)
+pub(super) fn run_quality_eval(ctx: &Context, name: String, path: &Path) -> EvalResult {
+    let folder = path.join("runs").join(Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f").to_string());
+    let mut trial = QualityEvalRun { ctx, dir: ctx.workspace.abs(&folder), usages: Vec::new() };
+    let scores = trial.run(path);
+    let usage = trial.usages.into_iter().sum::<UsageTotal>().known;
+    EvalResult {
+        usage,
+        folder: trial.dir.exists().then_some(folder),
+        ..EvalResult::new(name, EvalLayer::Quality, EvalStatus::Error, None)
     }
+    .with_scores(scores)
 }
 
-impl Trial<'_> {
+impl QualityEvalRun<'_> {
     fn run(&mut self, path: &Path) -> Result<Vec<(String, f64)>> {
-        let (Ops { workspace, config, .. }, file) = (self.ops, self.ops.eval_file(path, TASK));
-        let (text, id) = (workspace.text(&file)?, RequestId::new("trial").map_err(Error::invalid)?);
-        let read = Quality::read(&text).and_then(|quality| Ok((Request::read(&quality.request, &id)?, quality)));
+        let (Context { workspace, config, .. }, file) = (self.ctx, find_eval_file(self.ctx, path, TASK_FILE));
+        let (text, id) = (workspace.read_text(&file)?, RequestId::new("trial").map_err(Error::invalid)?);
+        let read =
+            QualityEvalSpec::parse(&text).and_then(|quality| Ok((Request::parse(&quality.request, &id)?, quality)));
         let (mut request, quality) = read.map_err(|flaw| flaw.in_file(&file))?;
-        let (body, grader) = (Header::parse(&quality.request).body(), workspace.abs(self.ops.eval_file(path, GRADER)));
+        let (body, grader) =
+            (DocumentHeader::parse(&quality.request).body(), workspace.abs(find_eval_file(self.ctx, path, GRADER)));
         let has_grader = grader.is_file() && quality.judge.is_none();
         let judge = quality.judge.clone().unwrap_or_else(AgentName::reviewer);
-        if !has_grader && !runner::serve(config, Some(&judge)).map_err(Error::invalid)?.may_spend() {
+        if !has_grader && !runner::resolve_for_agent(config, Some(&judge)).map_err(Error::invalid)?.may_spend() {
             return Err(Error::invalid(say!("eval.no_judge", name = &judge)));
         }
         let input = |name: &String| {
             workspace
-                .find(name)
-                .inside()
+                .resolve(name)
+                .into_inside_path()
                 .map(|path| workspace.abs(path))
                 .ok_or_else(|| Error::invalid(say!("eval.no_input", path = name)))
         };
@@ -78,24 +80,24 @@ impl Trial<'_> {
         }
         let mut answer = String::new();
         if let Some(agent) = request.agent.clone() {
-            let filed = Filed::new(&file, Timestamp::now(), request);
+            let filed = StoredDocument::new(&file, Timestamp::now(), request);
             let queued = Attempt {
-                request: Some(filed),
+                request_file: Some(filed),
                 lane: Some(LaneName::main()),
-                tray: Some(Tray::Inbox),
-                run_here: true,
+                request_folder: Some(RequestFolder::Inbox),
+                in_own_lane: true,
                 ..Attempt::new(id)
             };
-            let told = quality.request.clone() + &self.ops.context(&queued)?.pack.text;
-            answer = self.call(&agent, &told, given.clone(), "")?;
+            let told = quality.request.clone() + &load_context_record(self.ctx, &queued)?.pack.text;
+            answer = self.call_agent(&agent, &told, given.clone(), "")?;
         }
-        commit::replace(&self.dir.join(ANSWER), &answer)?;
+        commit::replace_file(&self.dir.join(ANSWER), &answer)?;
 
-        let lang = Lang::of(&body);
+        let lang = Lang::detect(&body);
         let usual = || say!("eval.dimensions").text(lang).split(',').map(str::to_owned).collect();
         let dimensions = quality.dimensions.clone().or_else(|| (!has_grader).then(usual));
         let said = if has_grader {
-            self.graded(&grader, &answer, &workspace.abs(&file))?
+            self.run_grader(&grader, &answer, &workspace.abs(&file))?
         } else {
             given.push(self.dir.join("artifacts"));
             let template = match lang {
@@ -108,8 +110,8 @@ impl Trial<'_> {
                 .map(|path| path.strip_prefix(workspace.root()).unwrap_or(path).display().to_string())
                 .collect();
             let slots = [
-                ("{answer}", quoted(&answer)),
-                ("{task}", quoted(&body)),
+                ("{answer}", to_blockquote(&answer)),
+                ("{task}", to_blockquote(&body)),
                 ("{rubric}", quality.rubric),
                 ("{files}", files.join(", ")),
                 ("{form}", form.join("\n")),
@@ -118,33 +120,39 @@ impl Trial<'_> {
             let fill = |line: &str| {
                 slots.iter().find(|(slot, _)| *slot == line).map_or(line, |(_, text)| text.trim_end()).to_owned() + "\n"
             };
-            self.call(&judge, &template.lines().map(fill).collect::<String>(), given, "judge")?
+            self.call_agent(&judge, &template.lines().map(fill).collect::<String>(), given, "judge")?
         };
-        commit::replace(&self.dir.join("scores.md"), &said)?;
-        eval::scores(&said, dimensions.as_deref()).map_err(Error::invalid)
+        commit::replace_file(&self.dir.join("scores.md"), &said)?;
+        eval::parse_judge_scores(&said, dimensions.as_deref()).map_err(Error::invalid)
     }
 
-    fn call(&mut self, agent: &AgentName, request: &str, given: Vec<PathBuf>, folder: &str) -> Result<String> {
-        let Ops { workspace, config, lang, .. } = self.ops;
-        let served = runner::serve(config, Some(agent)).map_err(Error::invalid)?;
-        if served.project.is_some_and(|project| project.in_place) {
+    fn call_agent(&mut self, agent: &AgentName, request: &str, given: Vec<PathBuf>, folder: &str) -> Result<String> {
+        let Context { workspace, config, lang, .. } = self.ctx;
+        let served = runner::resolve_for_agent(config, Some(agent)).map_err(Error::invalid)?;
+        if served.project.is_some_and(|project| project.works_in_place) {
             return Err(Error::invalid(say!("eval.in_place", name = agent)));
         }
-        let call = Call { served: &served, request, given, dir: &self.dir.join(folder), limit: served.timeout };
-        let outcome = direct::call(workspace, config, call, *lang).map_err(Error::invalid)?;
-        self.used.push(outcome.usage);
+        let call = DirectCall {
+            runner: &served,
+            request,
+            inputs: given,
+            dir: &self.dir.join(folder),
+            timeout: served.timeout,
+        };
+        let outcome = direct::call_agent(workspace, config, call, *lang).map_err(Error::invalid)?;
+        self.usages.push(outcome.usage);
         Ok(String::from_utf8_lossy(&outcome.answer).into_owned())
     }
 
-    fn graded(&self, grader: &Path, answer: &str, task: &Path) -> Result<String> {
-        let (Ops { workspace, config, .. }, artifacts) = (self.ops, self.dir.join("artifacts"));
-        commit::make_scratch_dir(&artifacts).at(&artifacts)?;
+    fn run_grader(&self, grader: &Path, answer: &str, task: &Path) -> Result<String> {
+        let (Context { workspace, config, .. }, artifacts) = (self.ctx, self.dir.join("artifacts"));
+        commit::ensure_scratch_dir(&artifacts).at(&artifacts)?;
         // No shell takes a script as Windows saves it, so a copy as Sophie reads it is run from the same folder.
         let mut copy = tempfile::Builder::new()
-            .prefix(commit::STAGING)
+            .prefix(commit::TEMP_FILE_PREFIX)
             .tempfile_in(grader.parent().unwrap_or(grader))
             .at(grader)?;
-        let text = workspace.text(grader)?;
+        let text = workspace.read_text(grader)?;
         copy.write_all(text.as_bytes())
             .and_then(|()| copy.as_file().set_permissions(Permissions::from_mode(0o700)))
             .at(grader)?;
@@ -154,12 +162,12 @@ impl Trial<'_> {
             true => CommandLine { program: name, args: Vec::new() },
             false => CommandLine { program: "sh".into(), args: vec![name] },
         };
-        let mut command = runner::in_workspace(workspace, &line);
+        let mut command = runner::workspace_command(workspace, &line);
         command
             .env("SOPHIE_REQUEST", task)
             .env("SOPHIE_RESPONSE", self.dir.join(ANSWER))
             .env("SOPHIE_ARTIFACTS", artifacts);
-        let graded = direct::script(command, answer, config.settings.dispatch.timeout.0, &config.settings);
+        let graded = direct::run_script(command, answer, config.settings.dispatch.timeout.0, &config.settings);
         graded.map_err(|why| Error::invalid(say!("eval.grader_failed", why = why)))
     }
 }

@@ -2,43 +2,49 @@
 
 use std::path::PathBuf;
 
-use super::Recalled;
-use crate::memory::journal::{Filter, Placed};
-use crate::memory::rank::Source;
+use super::MemoryResults;
+use crate::memory::journal::{JournalFilter, LocatedJournalEntry};
+use crate::memory::rank::MemorySource;
 use crate::memory::{facts, pages};
 use crate::model::error::Result;
-use crate::model::header::Header;
-use crate::model::header::line::plain;
-use crate::ops::Ops;
+use crate::model::header::DocumentHeader;
+use crate::model::header::line::strip_markdown;
+use crate::ops::Context;
+use crate::ops::memory::journal::query_journal;
+use crate::ops::memory::lessons::list_lessons;
+use crate::ops::memory::scope::caller_memory_scope;
+use crate::ops::memory::search::search_memory;
 
 /// Of the journal, and of a search.
-const MOST: usize = 200;
+const MAX_CARDS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Card {
-    pub source: Source,
+pub struct MemoryCard {
+    pub source: MemorySource,
     pub path: PathBuf,
     pub line: usize,
     pub title: String,
     /// Who and when, and whom it is for.
-    pub about: Vec<String>,
+    pub labels: Vec<String>,
     pub text: String,
 }
 
-impl Card {
+impl MemoryCard {
     fn new(
-        source: Source,
+        source: MemorySource,
         path: PathBuf,
         line: usize,
         text: String,
         about: impl IntoIterator<Item = Option<String>>,
     ) -> Self {
-        let title = Header::parse(&text).title().unwrap_or_else(|| plain(text.lines().next().unwrap_or_default()));
-        Self { source, path, line, title, about: about.into_iter().flatten().collect(), text }
+        let title = DocumentHeader::parse(&text)
+            .title()
+            .unwrap_or_else(|| strip_markdown(text.lines().next().unwrap_or_default()));
+        Self { source, path, line, title, labels: about.into_iter().flatten().collect(), text }
     }
 
-    fn of_entry(source: Source, Placed { entry, path, line, .. }: Placed) -> Self {
-        let kind = entry.kind.as_ref().filter(|_| source != Source::Lesson).map(|kind| kind.name().to_owned());
+    fn from_entry(source: MemorySource, LocatedJournalEntry { entry, path, line, .. }: LocatedJournalEntry) -> Self {
+        let kind = entry.kind.as_ref().filter(|_| source != MemorySource::Lesson).map(|kind| kind.name().to_owned());
         let about = [
             entry.date.map(|date| date.to_string()),
             entry.author().map(str::to_owned),
@@ -51,41 +57,42 @@ impl Card {
     }
 }
 
-impl Ops {
-    /// What has the words of `query`, best first; or with none, the lessons, facts, pages and latest entries.
-    pub fn browse(&self, query: &str) -> Result<Recalled<Vec<Card>>> {
-        if query.contains(char::is_alphanumeric) {
-            let Recalled { found, problems } = self.search(query, &[], MOST)?;
-            return Ok(Recalled {
-                found: found.into_iter().map(|hit| Card::new(hit.source, hit.path, hit.line, hit.text, [])).collect(),
-                problems,
-            });
-        }
-        let Recalled { found: mut entries, mut problems } =
-            self.journal_query(&Filter { limit: Some(MOST), ..Filter::default() })?;
-        let lessons = self.lessons()?.found;
-        entries.retain(|entry| !lessons.contains(entry));
-        let mut found: Vec<_> = lessons.into_iter().map(|lesson| Card::of_entry(Source::Lesson, lesson)).collect();
-        let facts =
-            facts::all(&self.workspace, &self.reader()?).map_err(|problem| problems.push(problem)).unwrap_or_default();
-        found.extend(facts.into_iter().map(|fact| Card {
-            title: fact.stated(),
-            ..Card::new(
-                Source::Fact,
-                facts::FILE.into(),
-                fact.line,
-                fact.text().to_owned(),
-                [fact.updated_at, fact.updated_by, fact.project],
-            )
-        }));
-        for (source, folder) in [(Source::Skill, pages::SKILLS), (Source::Knowledge, pages::KNOWLEDGE)] {
-            found.extend(
-                pages::under(&self.workspace, folder, &mut problems)
-                    .into_iter()
-                    .map(|page| Card::new(source, page.path, 1, page.text, [])),
-            );
-        }
-        found.extend(entries.into_iter().map(|entry| Card::of_entry(Source::Journal, entry)));
-        Ok(Recalled { found, problems })
+/// What has the words of `query`, best first; or with none, the lessons, facts, pages and latest entries.
+pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<MemoryCard>>> {
+    if query.contains(char::is_alphanumeric) {
+        let MemoryResults { found, problems } = search_memory(ctx, query, &[], MAX_CARDS)?;
+        return Ok(MemoryResults {
+            found: found.into_iter().map(|hit| MemoryCard::new(hit.source, hit.path, hit.line, hit.text, [])).collect(),
+            problems,
+        });
     }
+    let MemoryResults { found: mut entries, mut problems } =
+        query_journal(ctx, &JournalFilter { limit: Some(MAX_CARDS), ..JournalFilter::default() })?;
+    let lessons = list_lessons(ctx)?.found;
+    entries.retain(|entry| !lessons.contains(entry));
+    let mut found: Vec<_> =
+        lessons.into_iter().map(|lesson| MemoryCard::from_entry(MemorySource::Lesson, lesson)).collect();
+    let facts = facts::load_facts(&ctx.workspace, &caller_memory_scope(ctx)?)
+        .map_err(|problem| problems.push(problem))
+        .unwrap_or_default();
+    found.extend(facts.into_iter().map(|fact| MemoryCard {
+        title: fact.summary_line(),
+        ..MemoryCard::new(
+            MemorySource::Fact,
+            facts::SHARED_FACTS_FILE.into(),
+            fact.line,
+            fact.value_text().to_owned(),
+            [fact.updated_at, fact.updated_by, fact.project],
+        )
+    }));
+    for (source, folder) in [(MemorySource::Skill, pages::SKILLS_DIR), (MemorySource::Knowledge, pages::KNOWLEDGE_DIR)]
+    {
+        found.extend(
+            pages::load_pages_under(&ctx.workspace, folder, &mut problems)
+                .into_iter()
+                .map(|page| MemoryCard::new(source, page.path, 1, page.text, [])),
+        );
+    }
+    found.extend(entries.into_iter().map(|entry| MemoryCard::from_entry(MemorySource::Journal, entry)));
+    Ok(MemoryResults { found, problems })
 }

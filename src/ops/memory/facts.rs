@@ -2,56 +2,61 @@
 
 use jiff::Timestamp;
 
+use super::check_text_length;
 use super::scope::Caller;
-use super::within_limit;
-use crate::memory::Reader;
-use crate::memory::facts::{self, Change, Fact};
+use crate::memory::MemoryAccess;
+use crate::memory::facts::{self, FactChange, SharedFact};
 use crate::model::error::{Error, Result};
 use crate::model::phrase::say;
-use crate::model::text::{is_hidden, nearest, shorten};
-use crate::ops::Ops;
+use crate::model::text::{closest_match, is_hidden_char, truncate_chars};
+use crate::ops::Context;
+use crate::ops::memory::journal::worker_author_name;
+use crate::ops::memory::scope::caller_memory_scope;
+use crate::ops::memory::scope::identify_caller;
+use crate::ops::memory::scope::project_memory_scope;
+use crate::ops::memory::scope::resolve_project_name;
 
 /// In bytes.
 const LONGEST_KEY: usize = 200;
 
-impl Ops {
-    pub fn facts(&self) -> Result<Vec<Fact>> {
-        Ok(facts::all(&self.workspace, &self.reader()?)?)
-    }
+pub fn list_facts(ctx: &Context) -> Result<Vec<SharedFact>> {
+    Ok(facts::load_facts(&ctx.workspace, &caller_memory_scope(ctx)?)?)
+}
 
-    pub fn fact(&self, key: &str) -> Result<Fact> {
-        let all = self.facts()?;
-        let spelt = facts::spelt(all.iter().map(|fact| &fact.key), key);
-        all.iter().find(|fact| Some(&fact.key) == spelt).cloned().ok_or_else(|| {
-            Error::refused(match nearest(key, all.iter().map(|fact| &*fact.key)) {
-                Some(meant) => say!("error.no_fact_but_near", key = key, meant = meant),
-                None => say!("error.no_fact", key = key),
-            })
+pub fn find_fact(ctx: &Context, key: &str) -> Result<SharedFact> {
+    let all = list_facts(ctx)?;
+    let spelt = facts::find_fact_key(all.iter().map(|fact| &fact.key), key);
+    all.iter().find(|fact| Some(&fact.key) == spelt).cloned().ok_or_else(|| {
+        Error::refused(match closest_match(key, all.iter().map(|fact| &*fact.key)) {
+            Some(meant) => say!("error.no_fact_but_near", key = key, meant = meant),
+            None => say!("error.no_fact", key = key),
         })
-    }
+    })
+}
 
-    /// A worker's fact belongs to its own project, whatever `project` says.
-    pub fn set_fact(&self, key: &str, value: &str, project: Option<&str>) -> Result<Fact> {
-        if key.trim().is_empty() || key.len() > LONGEST_KEY || key.contains(is_hidden) {
-            return Err(Error::invalid(say!("error.bad_fact_key", key = shorten(key, 60), most = LONGEST_KEY)));
-        }
-        self.change_fact(key, Some(within_limit(value)?), project)
+/// A worker's fact belongs to its own project, whatever `project` says.
+pub fn set_fact(ctx: &Context, key: &str, value: &str, project: Option<&str>) -> Result<SharedFact> {
+    if key.trim().is_empty() || key.len() > LONGEST_KEY || key.contains(is_hidden_char) {
+        return Err(Error::invalid(say!("error.bad_fact_key", key = truncate_chars(key, 60), most = LONGEST_KEY)));
     }
+    change_fact(ctx, key, Some(check_text_length(value)?), project)
+}
 
-    /// Returns it as it was.
-    pub fn unset_fact(&self, key: &str) -> Result<Fact> {
-        self.change_fact(&self.fact(key)?.key, None, None)
-    }
+/// Returns it as it was.
+pub fn unset_fact(ctx: &Context, key: &str) -> Result<SharedFact> {
+    change_fact(ctx, &find_fact(ctx, key)?.key, None, None)
+}
 
-    fn change_fact(&self, key: &str, value: Option<&str>, project: Option<&str>) -> Result<Fact> {
-        let (by, project, reader) = match self.caller()? {
-            Caller::Person => (self.user.clone(), self.project_named(project)?, Reader::Everything),
-            Caller::Worker { item, project } => {
-                (self.worker_name(item.as_ref().map(|item| &item.attempt)), project.clone(), self.reader_for(project))
-            }
-        };
-        let change = Change { value, by: &by, at: Timestamp::now(), project: project.as_deref() };
-        let changed = facts::change(&self.workspace, &reader, key, &change)?;
-        changed.ok_or_else(|| Error::refused(say!("error.no_fact", key = key)))
-    }
+fn change_fact(ctx: &Context, key: &str, value: Option<&str>, project: Option<&str>) -> Result<SharedFact> {
+    let (by, project, reader) = match identify_caller(ctx)? {
+        Caller::Person => (ctx.user.clone(), resolve_project_name(ctx, project)?, MemoryAccess::Everything),
+        Caller::Worker { item, project } => (
+            worker_author_name(ctx, item.as_ref().map(|item| &item.attempt)),
+            project.clone(),
+            project_memory_scope(ctx, project),
+        ),
+    };
+    let change = FactChange { value, by: &by, at: Timestamp::now(), project: project.as_deref() };
+    let changed = facts::apply_fact_change(&ctx.workspace, &reader, key, &change)?;
+    changed.ok_or_else(|| Error::refused(say!("error.no_fact", key = key)))
 }

@@ -4,19 +4,26 @@ use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 
 use super::scope::Caller;
-use super::{Recalled, fit_to_keep, local, today};
-use crate::memory::journal::{Archived, Entry, Filter, Kind, Placed};
+use super::{MemoryResults, local_datetime, local_today, normalize_memory_text};
+use crate::memory::journal::{
+    JournalArchiveSummary, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry,
+};
 use crate::model::attempt::Attempt;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::id::AgentName;
-use crate::ops::{Ops, require_person};
+use crate::ops::memory::open_journal;
+use crate::ops::memory::scope::attempt_agent;
+use crate::ops::memory::scope::caller_memory_scope;
+use crate::ops::memory::scope::identify_caller;
+use crate::ops::memory::scope::resolve_project_name;
+use crate::ops::{Context, require_person};
 
 /// What a person or a worker wants written down.
 #[derive(Default)]
-pub struct Note {
+pub struct JournalNote {
     pub text: String,
-    pub kind: Option<Kind>,
+    pub kind: Option<JournalEntryKind>,
     /// A worker writes under its own name and for its own project, whatever these two say.
     pub agent: Option<AgentName>,
     pub project: Option<String>,
@@ -24,70 +31,74 @@ pub struct Note {
     pub artifacts: Vec<String>,
 }
 
-pub struct Written {
-    pub entry: Entry,
+pub struct JournalWriteOutcome {
+    pub entry: JournalEntry,
     /// False if it was there already.
     pub created: bool,
     /// Why old entries could not be archived afterwards.
-    pub trouble: Option<Error>,
+    pub archive_error: Option<Error>,
 }
 
 /// An entry of this minute. The same `identity` gives the same id, which the journal takes only once.
-pub(super) fn dated(at: Timestamp, identity: &str) -> Entry {
-    let at = local(at);
-    Entry {
-        id: Some(Digest::of(identity).short().to_owned()),
+pub(super) fn new_dated_entry(at: Timestamp, identity: &str) -> JournalEntry {
+    let at = local_datetime(at);
+    JournalEntry {
+        id: Some(Digest::from_content(identity).short().to_owned()),
         date: Some(at.date()),
         time: Time::new(at.hour(), at.minute(), 0, 0).ok(),
-        ..Entry::default()
+        ..JournalEntry::default()
     }
 }
 
-impl Ops {
-    pub fn journal_add(&self, note: Note) -> Result<Written> {
-        let (now, text) = (Timestamp::now(), fit_to_keep(&note.text)?);
-        let mut entry = dated(now, &format!("{now} {} {text}", std::process::id()));
-        (entry.text, entry.kind, entry.artifacts) = (text, note.kind, note.artifacts);
-        if let Some(date) = note.date.filter(|date| Some(*date) != entry.date) {
-            (entry.date, entry.time) = (Some(date), None);
+pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWriteOutcome> {
+    let (now, text) = (Timestamp::now(), normalize_memory_text(&note.text)?);
+    let mut entry = new_dated_entry(now, &format!("{now} {} {text}", std::process::id()));
+    (entry.text, entry.kind, entry.artifacts) = (text, note.kind, note.artifacts);
+    if let Some(date) = note.date.filter(|date| Some(*date) != entry.date) {
+        (entry.date, entry.time) = (Some(date), None);
+    }
+    match identify_caller(ctx)? {
+        Caller::Person => {
+            (entry.by, entry.agent) = (Some(ctx.user.clone()), note.agent.map(|name| name.to_string()));
+            entry.project = resolve_project_name(ctx, note.project.as_deref())?;
         }
-        match self.caller()? {
-            Caller::Person => {
-                (entry.by, entry.agent) = (Some(self.user.clone()), note.agent.map(|name| name.to_string()));
-                entry.project = self.project_named(note.project.as_deref())?;
-            }
-            Caller::Worker { item, project } => {
-                let attempt = item.as_ref().map(|item| &item.attempt);
-                (entry.agent, entry.project) = (Some(self.worker_name(attempt)), project);
-                entry.request_id = attempt.map(|attempt| attempt.id.to_string());
-            }
+        Caller::Worker { item, project } => {
+            let attempt = item.as_ref().map(|item| &item.attempt);
+            (entry.agent, entry.project) = (Some(worker_author_name(ctx, attempt)), project);
+            entry.request_id = attempt.map(|attempt| attempt.id.to_string());
         }
-        self.write_entry(entry)
     }
+    write_journal_entry(ctx, entry)
+}
 
-    pub(super) fn worker_name(&self, attempt: Option<&Attempt>) -> String {
-        attempt.and_then(|attempt| self.agent_of(attempt)).map_or_else(|| "agent".into(), |name| name.to_string())
-    }
+pub(super) fn worker_author_name(ctx: &Context, attempt: Option<&Attempt>) -> String {
+    attempt.and_then(|attempt| attempt_agent(ctx, attempt)).map_or_else(|| "agent".into(), |name| name.to_string())
+}
 
-    pub(super) fn write_entry(&self, entry: Entry) -> Result<Written> {
-        let added = self.journal().add(std::slice::from_ref(&entry), today())?;
-        Ok(Written { entry, created: added.created, trouble: added.trouble })
-    }
+pub(super) fn write_journal_entry(ctx: &Context, entry: JournalEntry) -> Result<JournalWriteOutcome> {
+    let added = open_journal(ctx).add_entries(std::slice::from_ref(&entry), local_today())?;
+    Ok(JournalWriteOutcome { entry, created: added.created, archive_error: added.archive_error })
+}
 
-    /// The newest first, across the archives.
-    pub fn journal_query(&self, filter: &Filter) -> Result<Recalled<Vec<Placed>>> {
-        let mut problems = Vec::new();
-        Ok(Recalled { found: self.journal().query(filter, &self.reader()?, &mut problems), problems })
-    }
+/// The newest first, across the archives.
+pub fn query_journal(ctx: &Context, filter: &JournalFilter) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
+    let mut problems = Vec::new();
+    Ok(MemoryResults { found: open_journal(ctx).query(filter, &caller_memory_scope(ctx)?, &mut problems), problems })
+}
 
-    pub fn journal_archive(&self) -> Result<Archived> {
-        self.journal().archive(today())
-    }
+pub fn archive_journal(ctx: &Context) -> Result<JournalArchiveSummary> {
+    open_journal(ctx).archive(local_today())
+}
 
-    /// Puts pruned entries in their archives, where they stay.
-    pub fn journal_restore(&self, filter: Filter) -> Result<Recalled<Vec<Placed>>> {
-        require_person()?;
-        let mut problems = Vec::new();
-        Ok(Recalled { found: self.journal().swap(&Filter { pruned: true, ..filter }, &mut problems)?, problems })
-    }
+/// Puts pruned entries in their archives, where they stay.
+pub fn restore_journal_entries(
+    ctx: &Context,
+    filter: JournalFilter,
+) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
+    require_person()?;
+    let mut problems = Vec::new();
+    Ok(MemoryResults {
+        found: open_journal(ctx).prune_or_restore(&JournalFilter { pruned: true, ..filter }, &mut problems)?,
+        problems,
+    })
 }

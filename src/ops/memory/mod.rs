@@ -1,80 +1,83 @@
 //! The team's memory: writing to it, asking it, and what of it goes into a prompt.
 
-mod browse;
-mod context;
-mod facts;
-mod journal;
-mod lessons;
-mod related;
-mod scope;
-mod search;
-mod shelf;
-mod steps;
+pub mod browse;
+pub mod context;
+pub mod facts;
+pub mod journal;
+pub mod lessons;
+pub mod related;
+pub mod scope;
+pub mod search;
+pub mod shelf;
+pub mod steps;
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
-pub use browse::Card;
-pub use context::extract;
-pub use journal::{Note, Written};
+pub use browse::MemoryCard;
+pub use context::run_extract_runner;
+pub use journal::{JournalNote, JournalWriteOutcome};
 
-use super::Ops;
-use crate::memory::journal::{Filter, Journal};
-use crate::memory::{Reader, pages};
-use crate::model::error::{Error, Problem, Result};
+use super::Context;
+use crate::memory::journal::{Journal, JournalFilter};
+use crate::memory::{MemoryAccess, pages};
+use crate::model::error::{Error, FileProblem, Result};
 use crate::model::phrase::say;
-use crate::model::terms::{Keywords, MOST_KEYWORDS};
-use crate::model::text::{decode, shorten};
+use crate::model::terms::{Keywords, MAX_KEYWORDS};
+use crate::model::text::{decode_text, truncate_chars};
+use crate::ops::memory::context::agent_skill_pages;
 
 /// Of an entry, a lesson or a fact's value, in bytes.
 const LONGEST_TEXT: usize = 64 << 10;
 
 /// What was found, and the files that could not be read on the way.
-pub struct Recalled<T> {
+pub struct MemoryResults<T> {
     pub found: T,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FileProblem>,
 }
 
-impl Ops {
-    fn journal(&self) -> Journal<'_> {
-        Journal { workspace: &self.workspace, config: &self.config }
-    }
+fn open_journal(ctx: &Context) -> Journal<'_> {
+    Journal { workspace: &ctx.workspace, config: &ctx.config }
+}
 
-    /// What is wrong with any of the memory's files.
-    pub fn memory_problems(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        self.journal().query(&Filter { limit: Some(0), ..Filter::default() }, &Reader::Everything, &mut problems);
-        problems.extend(crate::memory::facts::all(&self.workspace, &Reader::Everything).err());
-        pages::under(&self.workspace, pages::KNOWLEDGE, &mut problems);
-        let skills = pages::under(&self.workspace, pages::SKILLS, &mut problems);
-        for agent in &self.config.registry.agents {
-            self.skills_of(agent, &skills, &mut problems);
-        }
-        problems
+/// What is wrong with any of the memory's files.
+pub fn memory_problems(ctx: &Context) -> Vec<FileProblem> {
+    let mut problems = Vec::new();
+    open_journal(ctx).query(
+        &JournalFilter { limit: Some(0), ..JournalFilter::default() },
+        &MemoryAccess::Everything,
+        &mut problems,
+    );
+    problems.extend(crate::memory::facts::load_facts(&ctx.workspace, &MemoryAccess::Everything).err());
+    pages::load_pages_under(&ctx.workspace, pages::KNOWLEDGE_DIR, &mut problems);
+    let skills = pages::load_pages_under(&ctx.workspace, pages::SKILLS_DIR, &mut problems);
+    for agent in &ctx.config.registry.agents {
+        agent_skill_pages(ctx, agent, &skills, &mut problems);
     }
+    problems
 }
 
 /// The words that a person typed to look for.
-pub fn keywords(typed: &str) -> Result<Keywords> {
-    let keywords = Keywords::all(within_limit(typed)?);
+pub fn parse_keywords(typed: &str) -> Result<Keywords> {
+    let keywords = Keywords::from_all_words(check_text_length(typed)?);
     if keywords.is_empty() {
-        Err(Error::invalid(say!("error.no_keywords", text = shorten(typed, 60))))
-    } else if keywords.len() > MOST_KEYWORDS {
-        Err(Error::invalid(say!("error.many_keywords", most = MOST_KEYWORDS)))
+        Err(Error::invalid(say!("error.no_keywords", text = truncate_chars(typed, 60))))
+    } else if keywords.len() > MAX_KEYWORDS {
+        Err(Error::invalid(say!("error.many_keywords", most = MAX_KEYWORDS)))
     } else {
         Ok(keywords)
     }
 }
 
-fn within_limit(text: &str) -> Result<&str> {
+fn check_text_length(text: &str) -> Result<&str> {
     let too_long = || Error::invalid(say!("error.long_memory", most = LONGEST_TEXT >> 10));
     Some(text).filter(|text| text.len() <= LONGEST_TEXT).ok_or_else(too_long)
 }
 
 /// Text as it will be read back from a file.
-fn fit_to_keep(text: &str) -> Result<String> {
-    let text = decode(within_limit(text)?.as_bytes()).map_err(|flaw| Error::invalid(flaw.cause))?;
+fn normalize_memory_text(text: &str) -> Result<String> {
+    let text = decode_text(check_text_length(text)?.as_bytes()).map_err(|flaw| Error::invalid(flaw.cause))?;
     match text.trim() {
         "" => Err(Error::invalid(say!("error.nothing_to_keep"))),
         text => Ok(text.to_owned()),
@@ -82,15 +85,15 @@ fn fit_to_keep(text: &str) -> Result<String> {
 }
 
 /// The journal keeps the time of the clock on the wall.
-pub fn local(at: Timestamp) -> DateTime {
+pub fn local_datetime(at: Timestamp) -> DateTime {
     TimeZone::system().to_datetime(at)
 }
 
-fn today() -> Date {
-    local(Timestamp::now()).date()
+fn local_today() -> Date {
+    local_datetime(Timestamp::now()).date()
 }
 
 /// Whether a journal entry of this type would be a lesson.
-pub fn names_lesson(kind: &str) -> bool {
-    crate::memory::journal::Kind::new(kind) == crate::memory::journal::Kind::LESSON
+pub fn is_lesson_kind(kind: &str) -> bool {
+    crate::memory::journal::JournalEntryKind::new(kind) == crate::memory::journal::JournalEntryKind::LESSON
 }

@@ -2,23 +2,25 @@
 
 use std::path::PathBuf;
 
-use super::Recalled;
-use super::shelf::{Shelf, newest_first, standing};
+use super::MemoryResults;
+use super::shelf::{SearchCorpus, sort_newest_first, valid_work};
 use crate::dispatch;
-use crate::memory::journal::Filter;
-use crate::memory::rank::{Passage, Source};
-use crate::memory::{Reader, pages};
+use crate::memory::journal::JournalFilter;
+use crate::memory::rank::{MemoryPassage, MemorySource};
+use crate::memory::{MemoryAccess, pages};
 use crate::model::error::Result;
 use crate::model::terms::Keywords;
-use crate::ops::Ops;
+use crate::ops::Context;
+use crate::ops::memory::open_journal;
+use crate::ops::memory::scope::caller_memory_scope;
 use crate::store::wiki;
 
 /// About how much of each text is shown, in bytes.
 const EXCERPT: usize = 320;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct Hit {
-    pub source: Source,
+pub struct MemorySearchHit {
+    pub source: MemorySource,
     pub path: PathBuf,
     pub line: usize,
     pub last_line: usize,
@@ -26,54 +28,56 @@ pub struct Hit {
     pub score: f64,
 }
 
-impl Ops {
-    /// The best first. No `sources` means all of them.
-    pub fn search(&self, typed: &str, sources: &[Source], limit: usize) -> Result<Recalled<Vec<Hit>>> {
-        let (all, reader) = (super::keywords(typed)?, self.reader()?);
-        let keywords = Some(Keywords::telling(typed)).filter(|telling| !telling.is_empty()).unwrap_or(all);
-        let wanted = |source| sources.is_empty() || sources.contains(&source);
-        let mut shelf = Shelf::new(self, &reader, &keywords);
-        if wanted(Source::Journal) || wanted(Source::Lesson) {
-            let entries = self.journal().query(&Filter::default(), &reader, &mut shelf.problems);
-            shelf.add_entries(entries);
-        }
-        if wanted(Source::Fact) {
-            shelf.add_facts();
-        }
-        let folders = [
-            (Source::Skill, pages::SKILLS),
-            (Source::Knowledge, pages::KNOWLEDGE),
-            (Source::Wiki, wiki::ROOT),
-            (Source::Artifact, pages::ARTIFACTS),
-        ];
-        // The wiki's index and its links name the work of every project.
-        let is_open = |source| source != Source::Wiki || matches!(reader, Reader::Everything);
-        for (source, folder) in folders.into_iter().filter(|(source, _)| wanted(*source) && is_open(*source)) {
-            shelf.add_folder(source, folder);
-        }
-        if wanted(Source::Artifact) {
-            let snapshot = self.snapshot();
-            let attempts = snapshot.items().map(|item| &item.attempt);
-            let latest = attempts.filter(|attempt| !attempt.is_record() && attempt.superseded_by.is_none());
-            shelf.add_work(if dispatch::inside_worker() {
-                standing(snapshot.items().map(|item| &**item))
-            } else {
-                newest_first(latest)
-            });
-        }
-        let ranked = shelf.rank(true);
-        let hits =
-            ranked.passages.iter().filter(|(_, whole)| wanted(whole.source)).take(limit).map(|(score, whole)| {
-                let Passage { source, path, line, text } = ranked.weights.best(whole, &keywords, EXCERPT);
-                Hit {
-                    source,
-                    path,
-                    line,
-                    last_line: line + text.matches('\n').count(),
-                    text,
-                    score: (score * 1e3).round() / 1e3,
-                }
-            });
-        Ok(Recalled { found: hits.collect(), problems: shelf.problems })
+/// The best first. No `sources` means all of them.
+pub fn search_memory(
+    ctx: &Context,
+    typed: &str,
+    sources: &[MemorySource],
+    limit: usize,
+) -> Result<MemoryResults<Vec<MemorySearchHit>>> {
+    let (all, reader) = (super::parse_keywords(typed)?, caller_memory_scope(ctx)?);
+    let keywords = Some(Keywords::from_significant_words(typed)).filter(|telling| !telling.is_empty()).unwrap_or(all);
+    let wanted = |source| sources.is_empty() || sources.contains(&source);
+    let mut shelf = SearchCorpus::new(ctx, &reader, &keywords);
+    if wanted(MemorySource::Journal) || wanted(MemorySource::Lesson) {
+        let entries = open_journal(ctx).query(&JournalFilter::default(), &reader, &mut shelf.problems);
+        shelf.add_journal_entries(entries);
     }
+    if wanted(MemorySource::Fact) {
+        shelf.add_facts();
+    }
+    let folders = [
+        (MemorySource::Skill, pages::SKILLS_DIR),
+        (MemorySource::Knowledge, pages::KNOWLEDGE_DIR),
+        (MemorySource::Wiki, wiki::WIKI_DIR),
+        (MemorySource::Artifact, pages::ARTIFACTS_DIR),
+    ];
+    // The wiki's index and its links name the work of every project.
+    let is_open = |source| source != MemorySource::Wiki || matches!(reader, MemoryAccess::Everything);
+    for (source, folder) in folders.into_iter().filter(|(source, _)| wanted(*source) && is_open(*source)) {
+        shelf.add_folder(source, folder);
+    }
+    if wanted(MemorySource::Artifact) {
+        let snapshot = ctx.snapshot();
+        let attempts = snapshot.items().map(|item| &item.attempt);
+        let latest = attempts.filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
+        shelf.add_attempt_outputs(if dispatch::is_inside_worker() {
+            valid_work(snapshot.items().map(|item| &**item))
+        } else {
+            sort_newest_first(latest)
+        });
+    }
+    let ranked = shelf.rank(true);
+    let hits = ranked.passages.iter().filter(|(_, whole)| wanted(whole.source)).take(limit).map(|(score, whole)| {
+        let MemoryPassage { source, path, line, text } = ranked.weights.best_excerpt(whole, &keywords, EXCERPT);
+        MemorySearchHit {
+            source,
+            path,
+            line,
+            last_line: line + text.matches('\n').count(),
+            text,
+            score: (score * 1e3).round() / 1e3,
+        }
+    });
+    Ok(MemoryResults { found: hits.collect(), problems: shelf.problems })
 }

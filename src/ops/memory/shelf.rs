@@ -5,168 +5,187 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::lessons::is_lesson;
-use super::steps::{is_accepted, is_borne_out};
-use crate::hub::Item;
-use crate::hub::course::{Course, course};
-use crate::memory::journal::Placed;
-use crate::memory::pages::{self, Page};
-use crate::memory::rank::{Passage, Source, Tally, Weights};
-use crate::memory::{Reader, facts};
+use super::steps::{has_no_gate_failure, is_work_accepted};
+use crate::hub::QueueItem;
+use crate::hub::course::{Disposition, attempt_disposition};
+use crate::memory::journal::LocatedJournalEntry;
+use crate::memory::pages::{self, MemoryPage};
+use crate::memory::rank::{Bm25Weights, KeywordCounts, MemoryPassage, MemorySource};
+use crate::memory::{MemoryAccess, facts};
 use crate::model::attempt::Attempt;
-use crate::model::decision::Verb;
-use crate::model::digest::Role;
-use crate::model::error::Problem;
+use crate::model::decision::DecisionVerb;
+use crate::model::digest::ManifestRole;
+use crate::model::error::FileProblem;
 use crate::model::hold::HoldKind;
 use crate::model::terms::Keywords;
-use crate::ops::Ops;
+use crate::ops::Context;
+use crate::ops::memory::scope::attempt_project;
+use crate::ops::memory::scope::file_project;
+use crate::ops::memory::scope::page_project;
 use crate::store::bundle;
 
 /// Of one attempt's artifacts, this many are read.
 const MOST_FILES: usize = 50;
 
-pub(super) struct Shelf<'a> {
-    ops: &'a Ops,
-    pub reader: &'a Reader,
+pub(super) struct SearchCorpus<'a> {
+    ctx: &'a Context,
+    pub reader: &'a MemoryAccess,
     pub keywords: &'a Keywords,
     /// Of every text, and only of those that have a keyword the text itself.
-    tallies: Vec<Tally>,
-    matches: Vec<(usize, Passage)>,
+    tallies: Vec<KeywordCounts>,
+    matches: Vec<(usize, MemoryPassage)>,
     seen: HashSet<PathBuf>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FileProblem>,
 }
 
-pub(super) struct Ranked {
-    pub weights: Weights,
+pub(super) struct RankedPassages {
+    pub weights: Bm25Weights,
     /// The best first, each whole and with its score.
-    pub passages: Vec<(f64, Passage)>,
+    pub passages: Vec<(f64, MemoryPassage)>,
 }
 
 /// What an attempt is a part of: its task, or else its goal.
-fn family(attempt: &Attempt) -> (bool, &str) {
-    attempt.own_task().map_or((false, &attempt.goal), |task| (true, task))
+fn task_or_goal(attempt: &Attempt) -> (bool, &str) {
+    attempt.hub_task().map_or((false, &attempt.goal), |task| (true, task))
 }
 
-pub(super) fn are_kin(one: &Attempt, other: &Attempt) -> bool {
-    family(one) == family(other)
+pub(super) fn is_same_task_or_goal(one: &Attempt, other: &Attempt) -> bool {
+    task_or_goal(one) == task_or_goal(other)
 }
 
 /// The work that stands, the newest first. What was sent back, rejected or stopped may hold just what
 /// must not be spread.
-pub(super) fn standing<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<&'a Attempt> {
+pub(super) fn valid_work<'a>(items: impl Iterator<Item = &'a QueueItem>) -> Vec<&'a Attempt> {
     let current: Vec<_> = items.filter(|item| item.attempt.superseded_by.is_none()).collect();
     let current = || current.iter().copied();
     let doubted = current().filter(|item| {
         let refused = item
             .attempt
-            .on_result
-            .applied()
-            .is_some_and(|made| matches!(made.what.decision, Verb::Reject | Verb::Rework));
-        let ended = item.attempt.ticket().is_some() && course(&item.attempt) == Course::Ended;
+            .result_history
+            .applied_decision()
+            .is_some_and(|made| matches!(made.decision.decision, DecisionVerb::Reject | DecisionVerb::Rework));
+        let ended = item.attempt.ticket().is_some() && attempt_disposition(&item.attempt) == Disposition::EndedByPerson;
         refused || ended || item.hold.as_ref().is_some_and(|hold| hold.kind != HoldKind::Approval)
     });
-    let doubted: HashSet<_> = doubted.map(|item| family(&item.attempt)).collect();
-    let stands =
-        |attempt: &&Attempt| is_accepted(attempt) && is_borne_out(attempt) && !doubted.contains(&family(attempt));
-    newest_first(current().map(|item| &item.attempt).filter(stands))
+    let doubted: HashSet<_> = doubted.map(|item| task_or_goal(&item.attempt)).collect();
+    let stands = |attempt: &&Attempt| {
+        is_work_accepted(attempt) && has_no_gate_failure(attempt) && !doubted.contains(&task_or_goal(attempt))
+    };
+    sort_newest_first(current().map(|item| &item.attempt).filter(stands))
 }
 
-pub(super) fn newest_first<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> Vec<&'a Attempt> {
+pub(super) fn sort_newest_first<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> Vec<&'a Attempt> {
     let mut attempts: Vec<_> = attempts.collect();
-    attempts.sort_by_cached_key(|attempt| Reverse((attempt.updated(), attempt.id.clone())));
+    attempts.sort_by_cached_key(|attempt| Reverse((attempt.updated_at(), attempt.id.clone())));
     attempts
 }
 
 /// Every response has much the same frontmatter. Blank lines take its place, so the others keep their numbers.
-fn headless(mut page: Page) -> Page {
+fn blank_frontmatter(mut page: MemoryPage) -> MemoryPage {
     if let Some((front, body)) = page.text.split_once("\n---\n").filter(|(front, _)| front.starts_with("---\n")) {
         page.text = "\n".repeat(front.lines().count() + 1) + body;
     }
     page
 }
 
-impl<'a> Shelf<'a> {
-    pub fn new(ops: &'a Ops, reader: &'a Reader, keywords: &'a Keywords) -> Self {
+impl<'a> SearchCorpus<'a> {
+    pub fn new(ctx: &'a Context, reader: &'a MemoryAccess, keywords: &'a Keywords) -> Self {
         let (tallies, matches, seen, problems) = Default::default();
-        Self { ops, reader, keywords, tallies, matches, seen, problems }
+        Self { ctx, reader, keywords, tallies, matches, seen, problems }
     }
 
     /// Leaves files out, such as those that the reader has been given already.
-    pub fn pass_over(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+    pub fn exclude_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         self.seen.extend(paths);
     }
 
-    fn add(&mut self, tally: Tally, passage: Passage) {
-        self.matches.extend((tally.distinct() > 0).then_some((self.tallies.len(), passage)));
+    fn add(&mut self, tally: KeywordCounts, passage: MemoryPassage) {
+        self.matches.extend((tally.distinct_keywords() > 0).then_some((self.tallies.len(), passage)));
         self.tallies.push(tally);
     }
 
-    fn add_page(&mut self, source: Source, Page { path, text }: Page) {
+    fn add_page(&mut self, source: MemorySource, MemoryPage { path, text }: MemoryPage) {
         if self.seen.insert(path.clone()) {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
-            self.add(Tally::of(self.keywords, [&*name, &text].into_iter()), Passage { source, path, line: 1, text });
+            self.add(
+                KeywordCounts::count(self.keywords, [&*name, &text].into_iter()),
+                MemoryPassage { source, path, line: 1, text },
+            );
         }
     }
 
-    pub fn add_entries(&mut self, entries: impl IntoIterator<Item = Placed>) {
-        for Placed { entry, path, line, raw } in entries {
-            let source = if is_lesson(&entry) { Source::Lesson } else { Source::Journal };
-            self.add(Tally::of(self.keywords, entry.words()), Passage { source, path, line, text: raw });
+    pub fn add_journal_entries(&mut self, entries: impl IntoIterator<Item = LocatedJournalEntry>) {
+        for LocatedJournalEntry { entry, path, line, raw } in entries {
+            let source = if is_lesson(&entry) { MemorySource::Lesson } else { MemorySource::Journal };
+            self.add(
+                KeywordCounts::count(self.keywords, entry.searchable_texts()),
+                MemoryPassage { source, path, line, text: raw },
+            );
         }
     }
 
     pub fn add_facts(&mut self) {
-        let all = facts::all(&self.ops.workspace, self.reader).map_err(|problem| self.problems.push(problem));
+        let all = facts::load_facts(&self.ctx.workspace, self.reader).map_err(|problem| self.problems.push(problem));
         for fact in all.unwrap_or_default() {
-            let passage =
-                Passage { source: Source::Fact, path: facts::FILE.into(), line: fact.line, text: fact.stated() };
-            self.add(Tally::of(self.keywords, [&*passage.text].into_iter()), passage);
+            let passage = MemoryPassage {
+                source: MemorySource::Fact,
+                path: facts::SHARED_FACTS_FILE.into(),
+                line: fact.line,
+                text: fact.summary_line(),
+            };
+            self.add(KeywordCounts::count(self.keywords, [&*passage.text].into_iter()), passage);
         }
     }
 
-    pub fn add_folder(&mut self, source: Source, folder: &str) {
-        for page in pages::under(&self.ops.workspace, folder, &mut self.problems) {
-            if self.reader.sees(self.ops.page_holder(&page).as_deref()) {
+    pub fn add_folder(&mut self, source: MemorySource, folder: &str) {
+        for page in pages::load_pages_under(&self.ctx.workspace, folder, &mut self.problems) {
+            if self.reader.can_see(page_project(self.ctx, &page).as_deref()) {
                 self.add_page(source, page);
             }
         }
     }
 
     /// What each attempt has made: its artifacts that are text, or else its response.
-    pub fn add_work<'w>(&mut self, attempts: impl IntoIterator<Item = &'w Attempt>) {
-        let (ops, reader, mut visible) = (self.ops, self.reader, HashMap::new());
+    pub fn add_attempt_outputs<'w>(&mut self, attempts: impl IntoIterator<Item = &'w Attempt>) {
+        let (ctx, reader, mut visible) = (self.ctx, self.reader, HashMap::new());
         for attempt in attempts {
             let sees = || {
-                matches!(reader, Reader::Everything)
-                    || ops.owner(attempt).is_ok_and(|owner| reader.sees(owner.as_deref()))
+                matches!(reader, MemoryAccess::Everything)
+                    || attempt_project(ctx, attempt).is_ok_and(|owner| reader.can_see(owner.as_deref()))
             };
-            if !*visible.entry(attempt.own_task().ok_or(&attempt.id)).or_insert_with(sees) {
+            if !*visible.entry(attempt.hub_task().ok_or(&attempt.id)).or_insert_with(sees) {
                 continue;
             }
-            let files = bundle::list(&ops.workspace, attempt);
+            let files = bundle::list_attempt_files(&ctx.workspace, attempt);
             let of = |role| {
-                let paths = files.iter().filter(move |file| file.role == role).filter_map(|file| file.path());
-                paths.take(MOST_FILES).filter_map(|path| Page::open(&ops.workspace, path).ok()?).collect::<Vec<_>>()
+                let paths = files.iter().filter(move |file| file.role == role).filter_map(|file| file.real_path());
+                paths
+                    .take(MOST_FILES)
+                    .filter_map(|path| MemoryPage::open(&ctx.workspace, path).ok()?)
+                    .collect::<Vec<_>>()
             };
-            let artifacts = of(Role::Artifact);
-            for page in
-                if artifacts.is_empty() { of(Role::Response).into_iter().map(headless).collect() } else { artifacts }
-            {
+            let artifacts = of(ManifestRole::Artifact);
+            for page in if artifacts.is_empty() {
+                of(ManifestRole::Response).into_iter().map(blank_frontmatter).collect()
+            } else {
+                artifacts
+            } {
                 // A worker may call any file its artifact, another project's page among them.
-                if reader.sees(ops.holder(&page.path).as_deref()) {
-                    self.add_page(Source::Artifact, page);
+                if reader.can_see(file_project(ctx, &page.path).as_deref()) {
+                    self.add_page(MemorySource::Artifact, page);
                 }
             }
         }
     }
 
     /// With `fullest_first`, a text that has more of the keywords comes before any that has fewer.
-    pub fn rank(&mut self, fullest_first: bool) -> Ranked {
-        let (tallies, weights) = (&self.tallies, Weights::among(&self.tallies, self.keywords));
+    pub fn rank(&mut self, fullest_first: bool) -> RankedPassages {
+        let (tallies, weights) = (&self.tallies, Bm25Weights::from_counts(&self.tallies, self.keywords));
         let scored = self.matches.drain(..).map(|(at, passage)| {
-            (if fullest_first { tallies[at].distinct() } else { 0 }, weights.score(&tallies[at]), passage)
+            (if fullest_first { tallies[at].distinct_keywords() } else { 0 }, weights.score(&tallies[at]), passage)
         });
         let mut scored: Vec<_> = scored.collect();
         scored.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-        Ranked { passages: scored.into_iter().map(|(_, score, passage)| (score, passage)).collect(), weights }
+        RankedPassages { passages: scored.into_iter().map(|(_, score, passage)| (score, passage)).collect(), weights }
     }
 }

@@ -6,52 +6,54 @@ use crate::model::error::{Error, Result};
 use crate::model::id::{RequestId, TaskId};
 use crate::model::phrase::say;
 use crate::model::words::State;
-use crate::ops::find::{find, task_named};
-use crate::ops::{Ops, require_person};
+use crate::ops::control::cancel_attempt;
+use crate::ops::find::{resolve_item, resolve_task_id};
+use crate::ops::task::cancel_task;
+use crate::ops::task::load_task;
+use crate::ops::task::reconcile_task;
+use crate::ops::{Context, require_person};
 
-fn is_going(attempt: &Attempt) -> bool {
-    attempt.is_live() || attempt.is(State::Queued)
+fn is_running_or_queued(attempt: &Attempt) -> bool {
+    attempt.is_in_progress() || attempt.has_state(State::Queued)
 }
 
-impl Ops {
-    /// Cancels what a person means by `typed`, and returns the attempt that it has stopped.
-    pub fn cancel_named(&self, typed: &str) -> Result<RequestId> {
-        let snapshot = self.snapshot();
-        let named = task_named(&snapshot, typed);
-        let item = match (find(&snapshot, typed), &named) {
-            (Ok(item), _) => item,
-            // A task with several holds has no one attempt that stands for it.
-            (Err(_), Some(task)) => return self.cancel_waiting_task(task),
-            (Err(error), None) => return Err(error),
-        };
-        let (attempt, hold) = (&item.attempt, item.open_hold());
-        match (attempt.own_task(), hold) {
-            _ if is_going(attempt) || !attempt.run_here => {}
-            (Some(task), _) if hold.is_some() || named.as_ref() == Some(task) => return self.cancel_waiting_task(task),
-            (None, Some(hold)) => return Err(Error::refused(say!("refusal.not_running", id = &hold.id))),
-            _ => {}
-        }
-        self.cancel(attempt).map(|()| attempt.id.clone())
+/// Cancels what a person means by `typed`, and returns the attempt that it has stopped.
+pub fn cancel_by_id(ctx: &Context, typed: &str) -> Result<RequestId> {
+    let snapshot = ctx.snapshot();
+    let named = resolve_task_id(&snapshot, typed);
+    let item = match (resolve_item(&snapshot, typed), &named) {
+        (Ok(item), _) => item,
+        // A task with several holds has no one attempt that stands for it.
+        (Err(_), Some(task)) => return cancel_waiting_task(ctx, task),
+        (Err(error), None) => return Err(error),
+    };
+    let (attempt, hold) = (&item.attempt, item.open_hold());
+    match (attempt.hub_task(), hold) {
+        _ if is_running_or_queued(attempt) || !attempt.in_own_lane => {}
+        (Some(task), _) if hold.is_some() || named.as_ref() == Some(task) => return cancel_waiting_task(ctx, task),
+        (None, Some(hold)) => return Err(Error::refused(say!("refusal.not_running", id = &hold.id))),
+        _ => {}
     }
+    cancel_attempt(ctx, attempt).map(|()| attempt.id.clone())
+}
 
-    fn cancel_waiting_task(&self, id: &TaskId) -> Result<RequestId> {
-        let task = self.task(id)?;
-        let intake = if task.is_marked() || has_done_all(&task) { None } else { task.latest(INTAKE) };
-        let intake = intake.ok_or_else(|| Error::refused(say!("error.not_running", id = id)))?;
-        if let Some(action) = task.latest(ACTION).filter(|action| is_going(action)) {
-            self.cancel(action)?;
-            return self.reconcile(id).map(|_| action.id.clone());
-        }
-        // To close a hold on work is to decide on it.
-        if task.has_begun() && task.items.iter().any(|item| item.hold.is_some()) {
-            require_person()?;
-        }
-        self.cancel_task(intake).map(|()| intake.id.clone())
+fn cancel_waiting_task(ctx: &Context, id: &TaskId) -> Result<RequestId> {
+    let task = load_task(ctx, id)?;
+    let intake = if task.has_ended() || is_released_and_done(&task) { None } else { task.latest(INTAKE) };
+    let intake = intake.ok_or_else(|| Error::refused(say!("error.not_running", id = id)))?;
+    if let Some(action) = task.latest(ACTION).filter(|action| is_running_or_queued(action)) {
+        cancel_attempt(ctx, action)?;
+        return reconcile_task(ctx, id).map(|_| action.id.clone());
     }
+    // To close a hold on work is to decide on it.
+    if task.has_started() && task.items.iter().any(|item| item.hold.is_some()) {
+        require_person()?;
+    }
+    cancel_task(ctx, intake).map(|()| intake.id.clone())
 }
 
 /// Whether the task is released and has no action left to run.
-fn has_done_all(task: &Task) -> bool {
-    let has_acted = task.latest(ACTION).is_some_and(|action| action.is(State::Succeeded));
-    task.released().is_some() && (task.contract.action.is_none() || has_acted)
+fn is_released_and_done(task: &Task) -> bool {
+    let has_acted = task.latest(ACTION).is_some_and(|action| action.has_state(State::Succeeded));
+    task.released_result().is_some() && (task.contract.action.is_none() || has_acted)
 }

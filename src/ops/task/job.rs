@@ -4,152 +4,163 @@
 
 use std::path::Path;
 
-use super::listed;
-use super::report::state_log;
-use crate::gate::archive::Record;
-use crate::gate::risk::Weight;
-use crate::hub::task::{INTAKE, Progress, RESULT, Task, progress};
+use super::header_list_value;
+use super::report::render_timeline;
+use crate::gate::archive::ArchiveCheckRecord;
+use crate::gate::risk::RemarkSeverity;
+use crate::hub::task::{INTAKE, RESULT, Task, TaskProgress, task_progress};
 use crate::model::attempt::Attempt;
-use crate::model::digest::Role;
+use crate::model::digest::ManifestRole;
 use crate::model::error::Result;
-use crate::model::header::{Header, Key};
+use crate::model::header::{DocumentHeader, HeaderKey};
 use crate::model::id::LaneName;
 use crate::model::phrase::{Phrase, say};
-use crate::model::text::fenced;
-use crate::model::ticket::{Part, Ticket};
+use crate::model::text::to_code_block;
+use crate::model::ticket::{HubTicket, TicketKind};
 use crate::model::words::{State, Vocabulary};
-use crate::ops::Ops;
+use crate::ops::Context;
+use crate::ops::export::read_pasteable_text;
+use crate::ops::task::archive::archive_gate_records;
+use crate::ops::task::archive::write_task_wiki_page;
+use crate::ops::task::report::build_task_report_with;
+use crate::ops::task::review::rule_review_remarks;
+use crate::ops::task::write_task_request;
+use crate::ops::vault::changes::archive_contract_changes;
 use crate::store::bundle::Bundle;
 use crate::store::read;
 use crate::store::{commit, copy};
 
-impl Ops {
-    /// The request comes first. A record without its response raises no hold, and is finished next time.
-    pub(super) fn write_record(&self, task: &Task, name: &str, revision: u32, ticket: &Ticket) -> Result<()> {
-        let contract = &task.contract;
-        let subjects: Vec<_> = ticket.subjects().iter().filter_map(|id| task.get(id)).collect();
-        let agent = subjects.first().and_then(|work| work.agent()).map(ToString::to_string);
-        let header = vec![
-            (Key::Agent, agent),
-            (
-                Key::Inputs,
-                listed(subjects.iter().filter_map(|work| work.asked()).flat_map(|request| request.inputs.clone())),
+/// The request comes first. A record without its response raises no hold, and is finished next time.
+pub(super) fn write_task_record(
+    ctx: &Context,
+    task: &Task,
+    name: &str,
+    revision: u32,
+    ticket: &HubTicket,
+) -> Result<()> {
+    let contract = &task.contract;
+    let subjects: Vec<_> = ticket.subjects().iter().filter_map(|id| task.attempt(id)).collect();
+    let agent = subjects.first().and_then(|work| work.agent()).map(ToString::to_string);
+    let header = vec![
+        (HeaderKey::Agent, agent),
+        (
+            HeaderKey::Inputs,
+            header_list_value(
+                subjects.iter().filter_map(|work| work.parsed_request()).flat_map(|request| request.inputs.clone()),
             ),
-            (Key::ApprovalRequired, matches!(ticket.part, Part::Result { .. }).then(|| "true".into())),
-        ];
-        let text = format!("# {}\n\n```yaml\n{}```\n", contract.title(), contract.to_yaml());
-        let id = self.place(task, (name, revision), ticket, &text, header)?;
-        if !ticket.is_record() {
-            return Ok(());
-        }
-        let mut artifacts =
-            if subjects.iter().all(|work| work.is_review()) { contract.input_paths.clone() } else { Vec::new() };
-        let mut folders = Vec::new();
-        for work in subjects.iter().filter(|work| !work.is_review()) {
-            let bundle = Bundle::gather(&self.workspace, work)?;
-            match bundle.piece(Role::Response).filter(|_| bundle.artifacts().next().is_none()) {
-                // An answer that is only words becomes a file, so that it can be covered and released as one.
-                Some(answer) => {
-                    let path = self
-                        .workspace
-                        .job_dir(&task.id)
-                        .join("artifacts")
-                        .join(format!("{}.md", task.part_of(&work.id)));
-                    self.put(&path, &self.usable_text(answer)?)?;
-                    artifacts.push(path.display().to_string());
-                }
-                None => {
-                    artifacts.extend(bundle.artifacts().map(|piece| piece.file.exact_name(&self.workspace)));
-                    folders.extend(bundle.folders());
-                }
+        ),
+        (HeaderKey::ApprovalRequired, matches!(ticket.part, TicketKind::Result { .. }).then(|| "true".into())),
+    ];
+    let text = format!("# {}\n\n```yaml\n{}```\n", contract.title(), contract.to_yaml());
+    let id = write_task_request(ctx, task, (name, revision), ticket, &text, header)?;
+    if !ticket.is_hub_record() {
+        return Ok(());
+    }
+    let mut artifacts =
+        if subjects.iter().all(|work| work.is_review()) { contract.input_paths.clone() } else { Vec::new() };
+    let mut folders = Vec::new();
+    for work in subjects.iter().filter(|work| !work.is_review()) {
+        let bundle = Bundle::load(&ctx.workspace, work)?;
+        match bundle.file_with_role(ManifestRole::Response).filter(|_| bundle.artifacts().next().is_none()) {
+            // An answer that is only words becomes a file, so that it can be covered and released as one.
+            Some(answer) => {
+                let path =
+                    ctx.workspace.job_dir(&task.id).join("artifacts").join(format!("{}.md", task.short_id(&work.id)));
+                write_job_file(ctx, &path, &read_pasteable_text(ctx, answer)?)?;
+                artifacts.push(path.display().to_string());
+            }
+            None => {
+                artifacts.extend(bundle.artifacts().map(|piece| piece.listed.name_in_response(&ctx.workspace)));
+                folders.extend(bundle.listed_folders());
             }
         }
-        let asked = ticket
-            .after
-            .iter()
-            .filter_map(|id| task.get(id)?.answered())
-            .flat_map(|response| response.approval_items.clone());
-        let remarks = self.remarks(task)?;
-        let to_approve = remarks.iter().filter(|remark| remark.weight == Weight::Approval);
-        let items = listed(asked.chain(to_approve.map(|remark| remark.phrase.text(contract.lang()))));
-        let report = self.report_on(task, Progress::Waiting, Some(&remarks))?.markdown(contract.lang());
-        let header = [
-            (Key::RequestId, Some(id.to_string())),
-            (Key::Status, Some("done".into())),
-            (Key::Artifacts, listed(artifacts)),
-            (Key::Folders, listed(folders)),
-            (Key::ApprovalRequiredItems, items),
-        ];
-        let response = Header::parse(&format!("---\n---\n{report}")).with(&header);
-        commit::create(&self.workspace.abs(self.workspace.outbox(&LaneName::main(), &id)), response).map(drop)
     }
+    let asked = ticket
+        .after
+        .iter()
+        .filter_map(|id| task.attempt(id)?.parsed_response())
+        .flat_map(|response| response.approval_items.clone());
+    let remarks = rule_review_remarks(ctx, task)?;
+    let to_approve = remarks.iter().filter(|remark| remark.severity == RemarkSeverity::Approval);
+    let items = header_list_value(asked.chain(to_approve.map(|remark| remark.phrase.text(contract.lang()))));
+    let report = build_task_report_with(ctx, task, TaskProgress::Waiting, Some(&remarks))?.to_markdown(contract.lang());
+    let header = [
+        (HeaderKey::RequestId, Some(id.to_string())),
+        (HeaderKey::Status, Some("done".into())),
+        (HeaderKey::Artifacts, header_list_value(artifacts)),
+        (HeaderKey::Folders, header_list_value(folders)),
+        (HeaderKey::ApprovalRequiredItems, items),
+    ];
+    let response = DocumentHeader::parse(&format!("---\n---\n{report}")).render_with_changes(&header);
+    commit::create_if_absent(&ctx.workspace.abs(ctx.workspace.outbox_file(&LaneName::main(), &id)), response).map(drop)
+}
 
-    /// `end` is the state that the task is about to be marked with.
-    pub(super) fn keep_records(&self, task: &Task, end: Option<State>) -> Result<()> {
-        let progress = match end {
-            Some(State::Succeeded) if task.released().is_some() => Progress::Released,
-            Some(State::Succeeded) => Progress::Done,
-            Some(_) => Progress::Stopped,
-            None => progress(task.items.iter()),
-        };
-        let (job, lang) = (self.workspace.job_dir(&task.id), task.contract.lang());
-        let page =
-            |title: Phrase, body: String| format!("# {}: {}\n\n{body}\n", title.text(lang), task.contract.title());
-        if let Some(lines) = approval(task, progress) {
-            self.put(&job.join("approval.md"), &page(say!("report.approval"), lines))?;
-        }
-        self.archive_contracts(task)?;
-        if task.has_begun() {
-            self.put(&job.join("execution.md"), &page(say!("report.log"), state_log(task, lang)))?;
-        }
-        if !task.has_begun() || matches!(progress, Progress::Running | Progress::Queued) {
-            return Ok(());
-        }
-        let filing = self.file_page(task, progress)?;
-        let report = self.report_on(task, progress, None)?;
-        let checks =
-            report.evidence_package.verification.iter().cloned().chain(filing.iter().map(|check| check.text(lang)));
-        let gated = self.gated(task);
-        let flaws = gated.iter().flat_map(|record| &record.flaws).map(|flaw| flaw.phrase().text(lang));
-        let mut checks: Vec<String> = checks.chain(flaws).map(|check| format!("- {check}")).collect();
-        let transcripts = gated.iter().map(Record::transcript).filter(|transcript| !transcript.is_empty());
-        checks.extend(transcripts.map(|transcript| format!("\n{}", fenced("console", &transcript))));
-        self.put(&job.join("verification.md"), &page(say!("report.verification"), checks.join("\n")))?;
-        if progress != Progress::Waiting {
-            self.put(&job.join("result.md"), &report.markdown(lang))?;
-        }
-        if end != Some(State::Succeeded) {
-            return Ok(());
-        }
-        let finished = task.released().map_or_else(|| task.deliverables(), |result| vec![result]);
-        let bundles: Result<Vec<_>> = finished.into_iter().map(|work| Bundle::gather(&self.workspace, work)).collect();
-        copy::into_job(&self.workspace, &bundles?, &job.join("artifacts"))
+/// `end` is the state that the task is about to be marked with.
+pub(super) fn update_job_folder(ctx: &Context, task: &Task, end: Option<State>) -> Result<()> {
+    let progress = match end {
+        Some(State::Succeeded) if task.released_result().is_some() => TaskProgress::Released,
+        Some(State::Succeeded) => TaskProgress::Done,
+        Some(_) => TaskProgress::Stopped,
+        None => task_progress(task.items.iter()),
+    };
+    let (job, lang) = (ctx.workspace.job_dir(&task.id), task.contract.lang());
+    let page = |title: Phrase, body: String| format!("# {}: {}\n\n{body}\n", title.text(lang), task.contract.title());
+    if let Some(lines) = approval_lines(task, progress) {
+        write_job_file(ctx, &job.join("approval.md"), &page(say!("report.approval"), lines))?;
     }
+    archive_contract_changes(ctx, task)?;
+    if task.has_started() {
+        write_job_file(ctx, &job.join("execution.md"), &page(say!("report.log"), render_timeline(task, lang)))?;
+    }
+    if !task.has_started() || matches!(progress, TaskProgress::Running | TaskProgress::Queued) {
+        return Ok(());
+    }
+    let filing = write_task_wiki_page(ctx, task, progress)?;
+    let report = build_task_report_with(ctx, task, progress, None)?;
+    let checks =
+        report.evidence_package.verification.iter().cloned().chain(filing.iter().map(|check| check.text(lang)));
+    let gated = archive_gate_records(ctx, task);
+    let flaws = gated.iter().flat_map(|record| &record.flaws).map(|flaw| flaw.phrase().text(lang));
+    let mut checks: Vec<String> = checks.chain(flaws).map(|check| format!("- {check}")).collect();
+    let transcripts = gated.iter().map(ArchiveCheckRecord::transcript).filter(|transcript| !transcript.is_empty());
+    checks.extend(transcripts.map(|transcript| format!("\n{}", to_code_block("console", &transcript))));
+    write_job_file(ctx, &job.join("verification.md"), &page(say!("report.verification"), checks.join("\n")))?;
+    if progress != TaskProgress::Waiting {
+        write_job_file(ctx, &job.join("result.md"), &report.to_markdown(lang))?;
+    }
+    if end != Some(State::Succeeded) {
+        return Ok(());
+    }
+    let finished = task.released_result().map_or_else(|| task.accepted_final_attempts(), |result| vec![result]);
+    let bundles: Result<Vec<_>> = finished.into_iter().map(|work| Bundle::load(&ctx.workspace, work)).collect();
+    copy::copy_artifacts_into_job(&ctx.workspace, &bundles?, &job.join("artifacts"))
+}
 
-    fn put(&self, path: &Path, text: &str) -> Result<()> {
-        let path = self.workspace.own_file(path)?;
-        if read::holds(&path, text.as_bytes()) { Ok(()) } else { commit::replace(&path, text) }
-    }
+fn write_job_file(ctx: &Context, path: &Path, text: &str) -> Result<()> {
+    let path = ctx.workspace.prepare_own_file(path)?;
+    if read::has_contents(&path, text.as_bytes()) { Ok(()) } else { commit::replace_file(&path, text) }
 }
 
 /// The two lines of `approval.md`. None while the task waits for a yes, or has been refused one.
-fn approval(task: &Task, progress: Progress) -> Option<String> {
+fn approval_lines(task: &Task, progress: TaskProgress) -> Option<String> {
     let lang = task.contract.lang();
     let yes = |attempt: &Attempt| {
-        let (hold, made) =
-            attempt.histories().into_iter().find_map(|(hold, history)| Some((hold, history.applied()?.clone())))?;
+        let (hold, made) = attempt
+            .hold_histories()
+            .into_iter()
+            .find_map(|(hold, history)| Some((hold, history.applied_decision()?.clone())))?;
         let evidence = say!(
             "report.approved",
-            kind = made.what.kind.name(),
+            kind = made.decision.kind.name(),
             hold = hold,
             number = made.number,
-            digest = &made.what.digest
+            digest = &made.decision.digest
         );
-        made.what.is_yes().then(|| (made.by.clone(), evidence))
+        made.decision.is_approval().then(|| (made.by.clone(), evidence))
     };
     let (by, evidence) = match task.latest(RESULT) {
         Some(result) => yes(result)?,
-        None if progress != Progress::Done => return None,
+        None if progress != TaskProgress::Done => return None,
         None => task
             .latest(INTAKE)
             .and_then(yes)

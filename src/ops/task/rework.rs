@@ -2,77 +2,97 @@
 
 use std::collections::BTreeSet;
 
-use crate::hub::task::{Task, Why};
+use crate::hub::task::{StartReason, Task};
 use crate::model::attempt::Attempt;
-use crate::model::digest::Role;
+use crate::model::digest::ManifestRole;
 use crate::model::error::Result;
-use crate::model::header::Header;
-use crate::model::hold::Reason;
+use crate::model::header::DocumentHeader;
+use crate::model::hold::HoldReason;
 use crate::model::id::RequestId;
 use crate::model::phrase::{Phrase, say};
 use crate::model::request;
-use crate::model::text::{quoted, shorten};
-use crate::ops::Ops;
+use crate::model::text::{to_blockquote, truncate_chars};
+use crate::ops::Context;
+use crate::ops::detail::load_detail;
+use crate::ops::evidence::load_evidence;
+use crate::ops::rework::read_request_text;
+use crate::ops::task::archive::archive_gate_fixes;
+use crate::ops::task::attempt_output_paths;
 
 /// A reviewer's longer text is passed on by its path.
 const LONGEST_QUOTE: usize = 6000;
 
-impl Ops {
-    /// The text of the request `id`, which replaces `earlier`. What people and reviewers have added stays. What the
-    /// check found in still earlier revisions goes, since it is either mended or said again.
-    pub(super) fn rework_brief(&self, task: &Task, earlier: &Attempt, id: &RequestId, why: &Why) -> Result<String> {
-        let words = |phrase: Phrase| phrase.text(task.contract.lang());
-        let mut brief = request::renamed(&self.request_text(earlier)?, &earlier.id, id);
-        for revision in task.attempts().filter(|other| other.goal == earlier.goal) {
-            brief = without_section(&brief, &words(say!("rework.checked", id = &revision.id)));
+/// The text of the request `id`, which replaces `earlier`. What people and reviewers have added stays. What the
+/// check found in still earlier revisions goes, since it is either mended or said again.
+pub(super) fn render_rework_brief(
+    ctx: &Context,
+    task: &Task,
+    earlier: &Attempt,
+    id: &RequestId,
+    why: &StartReason,
+) -> Result<String> {
+    let words = |phrase: Phrase| phrase.text(task.contract.lang());
+    let mut brief = request::retarget_response_references(&read_request_text(ctx, earlier)?, &earlier.id, id);
+    for revision in task.attempts().filter(|other| other.goal == earlier.goal) {
+        brief = without_section(&brief, &words(say!("rework.checked", id = &revision.id)));
+    }
+    let (heading, lines) = match why {
+        StartReason::Answered(id) => {
+            (say!("rework.answer", id = &earlier.id), quote_answers(ctx, task, std::slice::from_ref(id))?)
         }
-        let (heading, lines) = match why {
-            Why::Answered(id) => {
-                (say!("rework.answer", id = &earlier.id), self.answers(task, std::slice::from_ref(id))?)
-            }
-            Why::Reviewed(ids) => (say!("rework.heading", id = &earlier.id), self.answers(task, ids)?),
-            Why::Returned(id) => {
-                let made = task.get(id).and_then(|record| record.on_result.applied().or(record.on_stop.applied()));
-                (say!("rework.heading", id = &earlier.id), made.iter().map(|made| made.what.note.clone()).collect())
-            }
-            Why::Failed | Why::Due => {
-                (say!("rework.checked", id = &earlier.id), self.faults(task, earlier)?.into_iter().map(words).collect())
-            }
-        };
-        let closing = if matches!(why, Why::Answered(_)) { say!("rework.go_on") } else { say!("rework.narrow") };
-        let response = earlier.response.iter().map(|filed| filed.path().display().to_string());
-        let files: BTreeSet<String> = response.chain(self.outputs(earlier)).collect();
-        let parts = [
-            brief.trim_end().to_owned(),
-            format!("## {}", words(heading)),
-            quoted(&lines.join("\n")),
-            words(say!("rework.earlier", path = Vec::from_iter(files).join("`, `"))),
-            words(closing),
-        ];
-        Ok(parts.join("\n\n") + "\n")
-    }
-
-    /// What each of these attempts answered, under the name of its agent.
-    fn answers(&self, task: &Task, ids: &[RequestId]) -> Result<Vec<String>> {
-        let answer = |from: &Attempt| {
-            let body = Header::parse(self.detail(from)?.bundle.text(Role::Response).unwrap_or_default()).answer();
-            let agent = from.agent().map_or("", |agent| agent);
-            Ok(format!("{agent} ({}):\n{}", self.outputs(from).join(", "), shorten(&body, LONGEST_QUOTE)))
-        };
-        ids.iter().filter_map(|id| task.get(id)).map(answer).collect()
-    }
-
-    /// Why the hub itself sends an attempt back.
-    fn faults(&self, task: &Task, attempt: &Attempt) -> Result<Vec<Phrase>> {
-        let mismatches = crate::hub::shortfalls(attempt).into_iter().filter(|reason| *reason != Reason::Unsupported);
-        let mut faults: Vec<Phrase> = mismatches.map(|reason| reason.phrase()).collect();
-        faults.extend(self.archive_fixes(attempt, task.contract.lang()));
-        faults.extend(self.evidence(&self.detail(attempt)?).iter().flat_map(|evidence| evidence.fixes()));
-        if faults.is_empty() {
-            faults.push(say!("reason.own_rework"));
+        StartReason::Reviewed(ids) => (say!("rework.heading", id = &earlier.id), quote_answers(ctx, task, ids)?),
+        StartReason::ReturnedByPerson(id) => {
+            let made = task
+                .attempt(id)
+                .and_then(|record| record.result_history.applied_decision().or(record.stop_history.applied_decision()));
+            (say!("rework.heading", id = &earlier.id), made.iter().map(|made| made.decision.note.clone()).collect())
         }
-        Ok(faults)
+        StartReason::PreviousFailed | StartReason::Due => (
+            say!("rework.checked", id = &earlier.id),
+            rework_faults(ctx, task, earlier)?.into_iter().map(words).collect(),
+        ),
+    };
+    let closing = if matches!(why, StartReason::Answered(_)) { say!("rework.go_on") } else { say!("rework.narrow") };
+    let response = earlier.response_file.iter().map(|filed| filed.path().display().to_string());
+    let files: BTreeSet<String> = response.chain(attempt_output_paths(ctx, earlier)).collect();
+    let parts = [
+        brief.trim_end().to_owned(),
+        format!("## {}", words(heading)),
+        to_blockquote(&lines.join("\n")),
+        words(say!("rework.earlier", path = Vec::from_iter(files).join("`, `"))),
+        words(closing),
+    ];
+    Ok(parts.join("\n\n") + "\n")
+}
+
+/// What each of these attempts answered, under the name of its agent.
+fn quote_answers(ctx: &Context, task: &Task, ids: &[RequestId]) -> Result<Vec<String>> {
+    let answer = |from: &Attempt| {
+        let body =
+            DocumentHeader::parse(load_detail(ctx, from)?.bundle.text(ManifestRole::Response).unwrap_or_default())
+                .answer_text();
+        let agent = from.agent().map_or("", |agent| agent);
+        Ok(format!(
+            "{agent} ({}):\n{}",
+            attempt_output_paths(ctx, from).join(", "),
+            truncate_chars(&body, LONGEST_QUOTE)
+        ))
+    };
+    ids.iter().filter_map(|id| task.attempt(id)).map(answer).collect()
+}
+
+/// Why the hub itself sends an attempt back.
+fn rework_faults(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<Vec<Phrase>> {
+    let mismatches =
+        crate::hub::shortfall_reasons(attempt).into_iter().filter(|reason| *reason != HoldReason::UnsupportedClaims);
+    let mut faults: Vec<Phrase> = mismatches.map(|reason| reason.phrase()).collect();
+    faults.extend(archive_gate_fixes(ctx, attempt, task.contract.lang()));
+    faults
+        .extend(load_evidence(ctx, &load_detail(ctx, attempt)?).iter().flat_map(|evidence| evidence.required_fixes()));
+    if faults.is_empty() {
+        faults.push(say!("reason.own_rework"));
     }
+    Ok(faults)
 }
 
 /// What a section holds of others' words is quoted, so the next heading is where it ends.

@@ -1,42 +1,41 @@
 //! Sophie's own pages in the wiki: their form, their way through the archive gate, and the pages on changes.
 
-mod changes;
-mod page;
+pub mod changes;
+pub mod page;
 
 use std::path::Path;
 
-pub use changes::{Change, Subject, diff};
-pub use page::Page;
+pub use changes::{ArchivedChange, ChangeSubject, unified_diff};
+pub use page::WikiPageDraft;
 
-use super::Ops;
+use super::Context;
 use crate::dispatch::archive;
-use crate::gate::archive::Record;
+use crate::gate::archive::ArchiveCheckRecord;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::store::wiki::{self, Filing};
+use crate::store::wiki::{self, SavedWikiPage};
 
 /// Where a page goes that has no other place.
-pub const LOGS: &str = "wiki/work/logs";
+pub const WIKI_LOGS_DIR: &str = "wiki/work/logs";
 
-impl Ops {
-    /// Files the page and gates it. The gate's record is kept in the folder `records`.
-    pub(super) fn file(&self, page: &Page, records: &Path) -> Result<Filing> {
-        let workspace = &self.workspace;
-        let filing = wiki::file(workspace, &page.folder, &page.name, &page.title(), &page.text(workspace))?;
-        if filing.read_back.is_none() {
-            return Ok(filing);
-        }
-        let known = wiki::gated(workspace, records);
-        // A waiting task is filed again and again, and a vault's word on the same text is asked for once.
-        let text = Digest::of(workspace.text(&filing.path)?);
-        let stands =
-            |known: &Record| known.vault.is_some() && known.pages.get(&*filing.path.to_string_lossy()) == Some(&text);
-        let check =
-            || archive::check(workspace, &self.config.settings.wiki, std::slice::from_ref(&filing.path), page.lang);
-        let record = known.clone().filter(stands).unwrap_or_else(check);
-        if known.as_ref() != Some(&record) {
-            wiki::keep_gated(workspace, records, &record)?;
-        }
-        Ok(filing)
+/// Files the page and gates it. The gate's record is kept in the folder `records`.
+pub(super) fn write_wiki_page(ctx: &Context, page: &WikiPageDraft, records: &Path) -> Result<SavedWikiPage> {
+    let workspace = &ctx.workspace;
+    let filing = wiki::save_page(workspace, &page.folder, &page.name, &page.visible_title(), &page.render(workspace))?;
+    if filing.read_back_digest.is_none() {
+        return Ok(filing);
     }
+    let known = wiki::load_archive_record(workspace, records);
+    // A waiting task is filed again and again, and a vault's word on the same text is asked for once.
+    let text = Digest::from_content(workspace.read_text(&filing.path)?);
+    let stands = |known: &ArchiveCheckRecord| {
+        known.vault.is_some() && known.pages.get(&*filing.path.to_string_lossy()) == Some(&text)
+    };
+    let check =
+        || archive::check_pages(workspace, &ctx.config.settings.wiki, std::slice::from_ref(&filing.path), page.lang);
+    let record = known.clone().filter(stands).unwrap_or_else(check);
+    if known.as_ref() != Some(&record) {
+        wiki::save_archive_record(workspace, records, &record)?;
+    }
+    Ok(filing)
 }

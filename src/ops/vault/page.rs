@@ -10,7 +10,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 use regex::{Captures, Regex};
 
 use crate::model::phrase::{Lang, say};
-use crate::model::text::visible_line;
+use crate::model::text::escape_for_terminal_line;
 use crate::store::{Workspace, wiki};
 
 /// What OMW takes for a link to a page: `[[name]]`, and `[words](name.md)`.
@@ -19,42 +19,45 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\[\[([^\]]+)\]\]|\]\(\s*([^)#?]*\.(?i:md))\s*(?:[#?][^)]*)?\)").expect("a valid pattern")
 });
 
-pub struct Page {
+pub struct WikiPageDraft {
     pub folder: PathBuf,
     pub name: String,
     pub title: String,
     pub lang: Lang,
-    pub made: Timestamp,
+    pub created_at: Timestamp,
     /// Whether this is Sophie's last word on it.
-    pub settled: bool,
+    pub is_final: bool,
     pub tags: Vec<String>,
     /// A vault's schema refuses keys that it does not know, so these are inline fields.
     pub fields: Vec<(&'static str, String)>,
-    pub parts: Vec<String>,
+    pub sections: Vec<String>,
     /// Beside the index.
     pub related: Vec<(PathBuf, String)>,
 }
 
-impl Page {
-    pub fn title(&self) -> String {
-        visible_line(&self.title)
+impl WikiPageDraft {
+    pub fn visible_title(&self) -> String {
+        escape_for_terminal_line(&self.title)
     }
 
-    pub fn text(&self, workspace: &Workspace) -> String {
+    pub fn render(&self, workspace: &Workspace) -> String {
         let path = self.folder.join(&self.name);
-        let status = if self.settled { "processed" } else { "draft" };
-        let front = wiki::frontmatter(&self.title(), self.made, &self.tags, Some(status));
-        let fields = self.fields.iter().map(|(key, value)| format!("- {key}:: {}", visible_line(value)));
-        let head = [format!("# {}", self.title()), fields.collect::<Vec<_>>().join("\n")];
-        let body: Vec<&str> = head.iter().chain(&self.parts).map(|part| part.trim_end()).collect();
+        let status = if self.is_final { "processed" } else { "draft" };
+        let front = wiki::render_frontmatter(&self.visible_title(), self.created_at, &self.tags, Some(status));
+        let fields = self.fields.iter().map(|(key, value)| format!("- {key}:: {}", escape_for_terminal_line(value)));
+        let head = [format!("# {}", self.visible_title()), fields.collect::<Vec<_>>().join("\n")];
+        let body: Vec<&str> = head.iter().chain(&self.sections).map(|part| part.trim_end()).collect();
         let body = body.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
-        let index = (wiki::INDEX.into(), "Index".into());
-        let links =
-            self.related.iter().chain([&index]).map(|(to, title)| format!("- {}\n", wiki::link(&path, to, title)));
+        let index = (wiki::WIKI_INDEX_FILE.into(), "Index".into());
+        let links = self
+            .related
+            .iter()
+            .chain([&index])
+            .map(|(to, title)| format!("- {}\n", wiki::render_link(&path, to, title)));
         let names = LazyCell::new(|| {
-            wiki::pages(workspace).map(|page| wiki::slug(&page.to_string_lossy())).collect::<Vec<_>>()
+            wiki::list_pages(workspace).map(|page| wiki::wikilink_slug(&page.to_string_lossy())).collect::<Vec<_>>()
         });
-        let leads = |written: &str, by_name: bool| match by_name.then(|| wiki::slug(written)) {
+        let leads = |written: &str, by_name: bool| match by_name.then(|| wiki::wikilink_slug(written)) {
             Some(name) => names.iter().filter(|known| **known == name).count() == 1,
             None => leads_to_a_page(workspace, &path, written),
         };
@@ -68,9 +71,9 @@ impl Page {
 }
 
 fn leads_to_a_page(workspace: &Workspace, from: &Path, written: &str) -> bool {
-    let target = wiki::target(from, written);
+    let target = wiki::resolve_link_target(from, written);
     // OMW starts `./` at the top of the wiki, and everything else starts it beside the page.
-    !written.starts_with("./") && target.starts_with(wiki::ROOT) && workspace.abs(target).is_file()
+    !written.starts_with("./") && target.starts_with(wiki::WIKI_DIR) && workspace.abs(target).is_file()
 }
 
 /// An agent's links were written for its own folder, and most lead nowhere from the wiki. Those stay as
@@ -110,7 +113,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn no_dead_link_is_left_and_no_word_is_lost(text in r"a(\[|\]|\(|\)|\]\(|x\.md|b| ){0,16}") {

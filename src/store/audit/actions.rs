@@ -2,19 +2,19 @@
 
 use memchr::memmem;
 
-use super::Reader;
-use crate::model::audit::{Entry, Line};
+use super::AuditReader;
+use crate::model::audit::{AuditEntry, AuditLine};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::store::Workspace;
 
 /// Each start and end of a task's action since the task was submitted at `since`, oldest first.
-pub fn action_entries(workspace: &Workspace, task: &TaskId, since: jiff::Timestamp) -> Result<Vec<Entry>> {
+pub fn load_action_entries(workspace: &Workspace, task: &TaskId, since: jiff::Timestamp) -> Result<Vec<AuditEntry>> {
     let finder = memmem::Finder::new(br#""action":"#);
-    let trail = Reader::open(workspace)?;
+    let trail = AuditReader::open(workspace)?;
     let lines = trail.lines().filter(|line| finder.find(line).is_some());
-    let entries = lines.filter_map(|line| serde_json::from_slice::<Line>(&line).ok()).map(|line| line.entry);
+    let entries = lines.filter_map(|line| serde_json::from_slice::<AuditLine>(&line).ok()).map(|line| line.entry);
     // An earlier task that has been deleted whole may have had the same id.
-    let is_own = |entry: &Entry| entry.about.task_id.as_ref() == Some(task) && entry.at >= since;
+    let is_own = |entry: &AuditEntry| entry.about.task_id.as_ref() == Some(task) && entry.at >= since;
     Ok(entries.filter(|entry| entry.about.action.is_some() && is_own(entry)).collect())
 }

@@ -7,25 +7,25 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 
 use crate::model::digest::Digest;
-use crate::model::error::Flaw;
+use crate::model::error::ParseError;
 use crate::model::response::Response;
 
 /// A response with fewer bytes is simply parsed again.
 const LARGE: usize = 32 << 10;
 const MOST_REMEMBERED: usize = 64;
 
-static PARSED: Mutex<VecDeque<(Digest, Result<Response, Flaw>)>> = Mutex::new(VecDeque::new());
+static PARSED: Mutex<VecDeque<(Digest, Result<Response, ParseError>)>> = Mutex::new(VecDeque::new());
 
-pub fn parse(text: &str) -> Result<Response, Flaw> {
+pub fn parse_response_cached(text: &str) -> Result<Response, ParseError> {
     if text.len() < LARGE {
-        return Response::read(text);
+        return Response::parse(text);
     }
-    let digest = Digest::of(text);
+    let digest = Digest::from_content(text);
     let parsed = || PARSED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, response)) = parsed().iter().find(|(known, _)| *known == digest) {
         return response.clone();
     }
-    let response = Response::read(text);
+    let response = Response::parse(text);
     let mut parsed = parsed();
     parsed.push_front((digest, response.clone()));
     parsed.truncate(MOST_REMEMBERED);

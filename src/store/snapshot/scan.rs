@@ -9,15 +9,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::model::attempt::Attempt;
-use crate::model::error::Problem;
-use crate::store::layout::{EDIT_FILES, EDIT_REQUEST, STATE, Slot};
+use crate::model::error::FileProblem;
+use crate::store::layout::{EDIT_FILES, EDIT_REQUEST_FILE, QueuePathKind, STATE_FILE};
 use crate::store::{Workspace, parallel, read};
 
 /// About so many files are read at a time.
 const PART: usize = 1024;
 
 /// A folder, and all its names in one buffer.
-struct Folder {
+struct ScannedFolder {
     path: PathBuf,
     /// The files in each of its folders. With none, it holds files itself.
     within: &'static [&'static str],
@@ -26,7 +26,7 @@ struct Folder {
 
 /// One name of one folder.
 #[derive(Clone, Copy)]
-struct Name {
+struct ScannedName {
     /// The same for all the files of one goal, as far as their names tell.
     goal: u32,
     start: u32,
@@ -35,15 +35,15 @@ struct Name {
 }
 
 /// Every path that may be a document, with those of one goal side by side.
-pub struct Listing {
-    folders: Vec<Folder>,
-    names: Vec<Name>,
+pub struct QueueListing {
+    folders: Vec<ScannedFolder>,
+    names: Vec<ScannedName>,
 }
 
 /// Some goals' files, all of them.
-pub struct Part<'a>(&'a [Folder], &'a [Name]);
+pub struct ListingBatch<'a>(&'a [ScannedFolder], &'a [ScannedName]);
 
-impl Part<'_> {
+impl ListingBatch<'_> {
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.1.iter().flat_map(|name| {
             let folder = &self.0[usize::from(name.folder)];
@@ -54,21 +54,21 @@ impl Part<'_> {
     }
 }
 
-impl Listing {
-    pub fn parts(&self) -> Vec<Part<'_>> {
+impl QueueListing {
+    pub fn batches(&self) -> Vec<ListingBatch<'_>> {
         let (mut parts, mut rest) = (Vec::new(), &*self.names);
         while let Some(last) = rest.get(PART).or(rest.last()) {
             let part;
             (part, rest) = rest.split_at(rest.partition_point(|name| name.goal <= last.goal));
-            parts.push(Part(&self.folders, part));
+            parts.push(ListingBatch(&self.folders, part));
         }
         parts
     }
 
     /// Tells whether a path is among them.
-    pub fn index(&self) -> impl Fn(&Path) -> bool + use<> {
+    pub fn membership_test(&self) -> impl Fn(&Path) -> bool + use<> {
         let hash = |path: &Path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path.as_os_str());
-        let all: HashSet<u64> = Part(&self.folders, &self.names).paths().map(|path| hash(&path)).collect();
+        let all: HashSet<u64> = ListingBatch(&self.folders, &self.names).paths().map(|path| hash(&path)).collect();
         move |path| all.contains(&hash(path))
     }
 }
@@ -95,52 +95,52 @@ fn names(workspace: &Workspace, dir: &Path) -> std::io::Result<impl Iterator<Ite
 }
 
 /// Also returns the folders that could not be listed.
-pub fn everything(workspace: &Workspace) -> (Listing, Vec<Problem>) {
-    let lanes: Vec<_> = workspace.lanes().iter().map(|lane| workspace.trays(lane)).collect();
+pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem>) {
+    let lanes: Vec<_> = workspace.lanes().iter().map(|lane| workspace.lane_subdirs(lane)).collect();
     let trays = lanes.iter().map(|[inbox, ..]| inbox).chain(lanes.iter().flat_map(|[_, others @ ..]| others)).cloned();
-    let nested = [(workspace.attempts_dir(), &[STATE][..]), (workspace.edits_dir(), &EDIT_FILES)];
+    let nested = [(workspace.attempts_dir(), &[STATE_FILE][..]), (workspace.edits_dir(), &EDIT_FILES)];
     let folders = trays.chain([workspace.decisions_dir()]).map(|dir| (dir, &[][..])).chain(nested);
     let folders: Vec<_> = (0..=u16::MAX).zip(folders).collect();
     let list = |(number, (path, within)): &(u16, (PathBuf, &'static [&'static str]))| {
-        let (mut folder, mut found) = (Folder { path: path.clone(), within, names: Vec::new() }, Vec::new());
+        let (mut folder, mut found) = (ScannedFolder { path: path.clone(), within, names: Vec::new() }, Vec::new());
         let names = match names(workspace, path) {
             Ok(names) => names,
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return (folder, found, None);
             }
-            Err(error) => return (folder, found, Some(read::unreadable(&error).in_file(path))),
+            Err(error) => return (folder, found, Some(read::unreadable_error(&error).in_file(path))),
         };
         for name in names {
             let (start, length) = (folder.names.len() as u32, name.len() as u16);
-            found.push(Name { goal: goal_of(name.as_bytes()), start, length, folder: *number });
+            found.push(ScannedName { goal: goal_of(name.as_bytes()), start, length, folder: *number });
             folder.names.extend(name.as_bytes());
         }
         (folder, found, None)
     };
     // The inboxes come first, so that a request that leaves one meanwhile is listed at one end or the other.
     let (inboxes, others) = folders.split_at(lanes.len().min(folders.len()));
-    let listed = [inboxes, others].into_iter().flat_map(|folders| parallel::map(folders, list));
+    let listed = [inboxes, others].into_iter().flat_map(|folders| parallel::parallel_map(folders, list));
     let (folders, names, problems): (Vec<_>, Vec<_>, Vec<_>) = listed.collect();
     let mut names = names.concat();
     names.sort_unstable_by_key(|name| name.goal);
-    (Listing { folders, names }, problems.into_iter().flatten().collect())
+    (QueueListing { folders, names }, problems.into_iter().flatten().collect())
 }
 
 /// Each lane's inbox and outbox.
 fn boxes(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
-    workspace.lanes().into_iter().flat_map(|lane| workspace.trays(&lane).into_iter().take(2))
+    workspace.lanes().into_iter().flat_map(|lane| workspace.lane_subdirs(&lane).into_iter().take(2))
 }
 
-pub fn is_large(workspace: &Workspace, files: usize) -> bool {
+pub fn has_more_files_than(workspace: &Workspace, files: usize) -> bool {
     boxes(workspace).any(|dir| names(workspace, &dir).is_ok_and(|mut names| names.nth(files).is_some()))
 }
 
 /// The first attempts that each lane's inbox and outbox give, without listing either to its end.
-pub fn some(workspace: &Workspace, most: usize) -> Vec<Attempt> {
+pub fn sample_attempts(workspace: &Workspace, most: usize) -> Vec<Attempt> {
     let paths = boxes(workspace)
         .flat_map(|dir| names(workspace, &dir).into_iter().flatten().take(most).map(move |name| dir.join(name)));
-    let attempt = |path: PathBuf| match workspace.slot(&path)? {
-        Slot::Request { lane, stem, .. } | Slot::Response { lane, stem } => {
+    let attempt = |path: PathBuf| match workspace.classify_path(&path)? {
+        QueuePathKind::Request { lane, stem, .. } | QueuePathKind::Response { lane, stem } => {
             Some(Attempt { lane, ..Attempt::new(stem) })
         }
         _ => None,
@@ -149,8 +149,8 @@ pub fn some(workspace: &Workspace, most: usize) -> Vec<Attempt> {
 }
 
 /// The paths that can bear on one attempt, found without listing any folder.
-pub fn near(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
-    let Attempt { id, goal, request, response, state_file, .. } = attempt;
+pub fn related_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
+    let Attempt { id, goal, request_file: request, response_file: response, state_file, .. } = attempt;
     let known = [
         request.as_ref().map(|f| f.path()),
         response.as_ref().map(|f| f.path()),
@@ -159,20 +159,21 @@ pub fn near(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = known.into_iter().flatten().collect();
     paths.push(workspace.state_file(id));
     if let Some(lane) = &attempt.lane {
-        let next = goal.request(attempt.revision().unwrap_or(1).saturating_add(1));
-        paths.extend([id].into_iter().chain(&next).flat_map(|id| workspace.request_places(lane, id)));
+        let next = goal.request_id(attempt.revision().unwrap_or(1).saturating_add(1));
+        paths.extend([id].into_iter().chain(&next).flat_map(|id| workspace.possible_request_paths(lane, id)));
         paths.extend(request.iter().filter_map(|filed| Some(workspace.done_dir(lane).join(filed.path().file_name()?))));
-        paths.extend([workspace.outbox(lane, id), workspace.goal_file(lane, goal)]);
+        paths.extend([workspace.outbox_file(lane, id), workspace.goal_file(lane, goal)]);
     }
-    paths.extend(id.edited().ok().map(|edit| workspace.edits_dir().join(&*edit).join(EDIT_REQUEST)));
-    for (hold, history) in attempt.histories() {
-        let later = (history.next_number()..=u32::MAX)
-            .take_while(|number| workspace.abs(workspace.record(&hold, *number)).symlink_metadata().is_ok());
+    paths.extend(id.next_edit_id().ok().map(|edit| workspace.edits_dir().join(&*edit).join(EDIT_REQUEST_FILE)));
+    for (hold, history) in attempt.hold_histories() {
+        let later = (history.next_number()..=u32::MAX).take_while(|number| {
+            workspace.abs(workspace.decision_record_file(&hold, *number)).symlink_metadata().is_ok()
+        });
         let mut numbers: Vec<u32> = history.records.iter().map(|(number, _)| *number).collect();
         if history.last_number > 0 {
             numbers.push(history.last_number);
         }
-        paths.extend(numbers.into_iter().chain(later).map(|number| workspace.record(&hold, number)));
+        paths.extend(numbers.into_iter().chain(later).map(|number| workspace.decision_record_file(&hold, number)));
     }
     // A request is looked for in the order in which it moves, so it is the later mention of a path that stays.
     let is_last =

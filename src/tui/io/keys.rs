@@ -8,23 +8,23 @@ use std::time::Duration;
 use crossterm::event::{self, MouseEventKind};
 use filedescriptor::{POLLIN, poll, pollfd};
 
-use super::{Event, Post};
+use super::{EventSender, LoopEvent};
 
 /// Given no time at all, crossterm does not look at what it has buffered.
-const MOMENT: Duration = Duration::from_millis(5);
+const POLL_TIMEOUT: Duration = Duration::from_millis(5);
 
-pub struct Keys {
+pub struct InputThread {
     /// Closing it ends the thread.
     running: PipeWriter,
     thread: JoinHandle<()>,
 }
 
-impl Keys {
-    pub fn start(post: Post) -> io::Result<Self> {
+impl InputThread {
+    pub fn start(post: EventSender) -> io::Result<Self> {
         let (stopped, running) = io::pipe()?;
         let thread = std::thread::spawn(move || {
-            if read(&stopped, &post).is_err() {
-                let _ = post.0.send(Event::HungUp);
+            if read_terminal_events(&stopped, &post).is_err() {
+                let _ = post.0.send(LoopEvent::HungUp);
             }
         });
         Ok(Self { running, thread })
@@ -37,7 +37,7 @@ impl Keys {
     }
 }
 
-fn read(stopped: &PipeReader, post: &Post) -> io::Result<()> {
+fn read_terminal_events(stopped: &PipeReader, post: &EventSender) -> io::Result<()> {
     let (terminal, mut buffered) = (io::stdin(), true);
     loop {
         let mut watched =
@@ -56,10 +56,10 @@ fn read(stopped: &PipeReader, post: &Post) -> io::Result<()> {
         } else if watched[1].revents != 0 {
             return Ok(());
         }
-        buffered = event::poll(MOMENT)?;
+        buffered = event::poll(POLL_TIMEOUT)?;
         match buffered.then(event::read).transpose()? {
             Some(event::Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved => {}
-            Some(event) => drop(post.0.send(Event::Terminal(event))),
+            Some(event) => drop(post.0.send(LoopEvent::Terminal(event))),
             None => {}
         }
     }

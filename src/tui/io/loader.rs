@@ -7,66 +7,72 @@ use std::time::{Duration, Instant};
 
 use ansi_to_tui::IntoText;
 
-use super::Post;
-use crate::hub::Item;
-use crate::model::ansi::Filter;
+use super::EventSender;
+use crate::hub::QueueItem;
+use crate::model::ansi::AnsiFilter;
 use crate::model::attempt::Attempt;
 use crate::model::error::Error;
 use crate::model::words::State;
-use crate::ops::Ops;
-use crate::ops::detail::Detail;
+use crate::ops::Context;
+use crate::ops::detail::AttemptDetail;
+use crate::ops::detail::load_detail_if_changed;
+use crate::ops::evidence::have_sources_changed;
+use crate::ops::evidence::load_evidence;
+use crate::ops::memory::context::load_context_record;
+use crate::ops::task::load_task;
+use crate::ops::task::report::build_task_report;
 use crate::store::log;
-use crate::tui::message::TaskView;
-use crate::tui::message::{Focus, Message, Reading, Relation, Tail};
+use crate::tui::message::LoadedTask;
+use crate::tui::message::{AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LogTail};
 
 /// Artifacts, sources and logs are not watched, so those of the one item that is shown are looked at.
-const EVERY: Duration = Duration::from_millis(500);
-const EVERY_WHILE_RUNNING: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const RUNNING_POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// So much of the end of a log is in memory, however long the log is.
-const TAIL: u64 = 128 << 10;
+const LOG_TAIL_BYTES: u64 = 128 << 10;
 
 /// Each subject has a thread of its own, so that a huge file never holds up the next one.
 #[derive(Default)]
-pub struct Loader(Option<(u64, Sender<(Focus, Ops)>)>);
+pub struct DetailLoader(Option<(u64, Sender<(DetailQuery, Context)>)>);
 
-impl Loader {
-    pub fn focus(&mut self, focus: Option<Focus>, ops: &Ops, post: &Post) {
+impl DetailLoader {
+    pub fn set_query(&mut self, focus: Option<DetailQuery>, ctx: &Context, post: &EventSender) {
         self.0.take_if(|(serial, _)| focus.as_ref().is_none_or(|focus| focus.serial != *serial));
         let Some(focus) = focus else { return };
         let (_, sender) = self.0.get_or_insert_with(|| {
             let ((sender, changes), post) = (mpsc::channel(), post.clone());
-            std::thread::spawn(move || follow(&changes, &post));
+            std::thread::spawn(move || poll_detail(&changes, &post));
             (focus.serial, sender)
         });
-        let _ = sender.send((focus, ops.clone()));
+        let _ = sender.send((focus, ctx.clone()));
     }
 }
 
 #[derive(Default)]
-struct Known {
-    reading: Option<Arc<Reading>>,
+struct DetailCache {
+    loaded: Option<Arc<LoadedAttempt>>,
     failure: Option<Error>,
-    others: Option<Vec<(Relation, Arc<Detail>)>>,
+    comparisons: Option<Vec<(CompareRelation, Arc<AttemptDetail>)>>,
     log: Option<Vec<u8>>,
-    parts: Vec<Arc<Item>>,
+    task_items: Vec<Arc<QueueItem>>,
 }
 
-fn follow(changes: &Receiver<(Focus, Ops)>, post: &Post) {
-    let (Ok(mut latest), mut known) = (changes.recv(), Known::default()) else { return };
+fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
+    let (Ok(mut latest), mut known) = (changes.recv(), DetailCache::default()) else { return };
     loop {
         latest = changes.try_iter().last().unwrap_or(latest);
-        let ((focus, ops), began) = (&latest, Instant::now());
+        let ((focus, ctx), began) = (&latest, Instant::now());
         let attempt = &focus.item.attempt;
-        let moving = attempt.is_live() || attempt.is(State::Queued);
+        let moving = attempt.is_in_progress() || attempt.has_state(State::Queued);
         // The log goes first, because the tab that opens depends on the reading.
         let messages = [
-            (focus.log || moving).then(|| known.log(ops, focus)).flatten(),
-            known.others(ops, focus),
-            known.task(ops, focus),
-            known.reading(ops, focus),
+            (focus.wants_log || moving).then(|| known.reload_log(ctx, focus)).flatten(),
+            known.reload_comparisons(ctx, focus),
+            known.reload_task(ctx, focus),
+            known.reload_attempt(ctx, focus),
         ];
         messages.into_iter().flatten().for_each(|message| post.send(message));
-        let pause = if focus.log && moving { EVERY_WHILE_RUNNING } else { EVERY };
+        let pause = if focus.wants_log && moving { RUNNING_POLL_INTERVAL } else { POLL_INTERVAL };
         match changes.recv_timeout(pause.max(began.elapsed() * 4)) {
             Ok(changed) => latest = changed,
             Err(RecvTimeoutError::Timeout) => {}
@@ -76,52 +82,69 @@ fn follow(changes: &Receiver<(Focus, Ops)>, post: &Post) {
 }
 
 /// Each of these answers only if there is something new.
-impl Known {
-    fn reading(&mut self, ops: &Ops, focus: &Focus) -> Option<Message> {
-        let current =
-            |reading: &&Reading| reading.evidence.as_ref().is_none_or(|evidence| !ops.sources_changed(evidence));
-        let known = self.reading.as_deref().filter(current).map(|reading| &reading.detail);
-        let read = ops.detail_if_changed(&focus.item.attempt, known).transpose()?;
+impl DetailCache {
+    fn reload_attempt(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
+        let current = |reading: &&LoadedAttempt| {
+            reading.evidence.as_ref().is_none_or(|evidence| !have_sources_changed(ctx, evidence))
+        };
+        let known = self.loaded.as_deref().filter(current).map(|reading| &reading.detail);
+        let read = load_detail_if_changed(ctx, &focus.item.attempt, known).transpose()?;
         let given = |attempt: &Attempt| {
-            attempt.ran_here().then(|| ops.context(attempt).ok()).flatten().unwrap_or_default().pack.text
+            attempt
+                .was_run_by_sophie()
+                .then(|| load_context_record(ctx, attempt).ok())
+                .flatten()
+                .unwrap_or_default()
+                .pack
+                .text
         };
         let read = read.map(|detail| {
-            Arc::new(Reading { evidence: ops.evidence(&detail), given: given(&detail.item.attempt), detail })
+            Arc::new(LoadedAttempt {
+                evidence: load_evidence(ctx, &detail),
+                context_pack: given(&detail.item.attempt),
+                detail,
+            })
         });
-        self.reading = read.as_ref().ok().cloned();
+        self.loaded = read.as_ref().ok().cloned();
         let before = std::mem::replace(&mut self.failure, read.as_ref().err().cloned());
-        (read.is_ok() || before != self.failure).then_some(Message::Read(focus.serial, read))
+        (read.is_ok() || before != self.failure).then_some(AppMessage::AttemptLoaded(focus.serial, read))
     }
 
-    fn task(&mut self, ops: &Ops, focus: &Focus) -> Option<Message> {
-        let task = ops.task(focus.item.attempt.own_task().filter(|_| self.parts != focus.parts)?).ok()?;
-        let report = ops.report(&task).ok()?;
-        self.parts.clone_from(&focus.parts);
-        Some(Message::Planned(focus.serial, TaskView { task, report }.into()))
+    fn reload_task(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
+        let task =
+            load_task(ctx, focus.item.attempt.hub_task().filter(|_| self.task_items != focus.task_items)?).ok()?;
+        let report = build_task_report(ctx, &task).ok()?;
+        self.task_items.clone_from(&focus.task_items);
+        Some(AppMessage::TaskLoaded(focus.serial, LoadedTask { task, report }.into()))
     }
 
-    fn others(&mut self, ops: &Ops, focus: &Focus) -> Option<Message> {
-        let read = focus.others.as_ref()?.iter().filter_map(|(relation, item)| {
+    fn reload_comparisons(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
+        let read = focus.comparisons.as_ref()?.iter().filter_map(|(relation, item)| {
             let known = self
-                .others
+                .comparisons
                 .iter()
                 .flatten()
                 .map(|(_, known)| known)
                 .find(|known| known.item.attempt.id == item.attempt.id);
-            let fresh = ops.detail_if_changed(&item.attempt, known.map(|known| &**known)).ok()?;
+            let fresh = load_detail_if_changed(ctx, &item.attempt, known.map(|known| &**known)).ok()?;
             Some((*relation, fresh.map(Arc::new).or_else(|| known.cloned())?))
         });
         let read: Vec<_> = read.collect();
-        (self.others.as_ref() != Some(&read)).then(|| Message::Compared(focus.serial, self.others.insert(read).clone()))
+        (self.comparisons.as_ref() != Some(&read))
+            .then(|| AppMessage::ComparisonsLoaded(focus.serial, self.comparisons.insert(read).clone()))
     }
 
-    fn log(&mut self, ops: &Ops, focus: &Focus) -> Option<Message> {
-        let (bytes, cut) = log::tail(&log::files(&ops.workspace, &focus.item.attempt.id), TAIL);
+    fn reload_log(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
+        let (bytes, cut) =
+            log::read_log_tail(&log::list_log_files(&ctx.workspace, &focus.item.attempt.id), LOG_TAIL_BYTES);
         if self.log.as_ref() == Some(&bytes) {
             return None;
         }
-        let mut filter = Filter::new(Vec::new(), true);
+        let mut filter = AnsiFilter::new(Vec::new(), true);
         filter.write_all(self.log.insert(bytes)).ok()?;
-        Some(Message::Log(focus.serial, Tail { lines: filter.finish().ok()?.into_text().ok()?.lines, cut }))
+        Some(AppMessage::LogLoaded(
+            focus.serial,
+            LogTail { lines: filter.finish().ok()?.into_text().ok()?.lines, truncated: cut },
+        ))
     }
 }

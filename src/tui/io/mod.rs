@@ -17,162 +17,167 @@ use ratatui::layout::Position;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
 
-use self::jobs::Jobs;
-use self::keys::Keys;
-use self::loader::Loader;
-use self::screen::Screen;
-use self::signals::{Caught, Signals};
-use super::message::{Effect, Input, Message};
+use self::jobs::JobThreads;
+use self::keys::InputThread;
+use self::loader::DetailLoader;
+use self::screen::TerminalDisplay;
+use self::signals::{CaughtSignal, SignalListener};
+use super::message::{AppEffect, AppMessage, UserInput};
 use super::state::App;
-use crate::model::error::{At, Result};
-use crate::ops::Ops;
-use crate::ops::live::{Live, Power, Signal};
-use crate::store::personal::Personal;
+use crate::model::error::{IoResultExt, Result};
+use crate::ops::Context;
+use crate::ops::apply::apply_due_decisions;
+use crate::ops::live::{Engine, EngineEvent, EngineMode};
+use crate::store::personal::UserSettings;
 
 /// A frame waits this long for the detail that is being read, so that it does not flicker.
-const PATIENCE: Duration = Duration::from_millis(20);
+const MAX_FRAME_DELAY: Duration = Duration::from_millis(20);
 /// After so many events a frame is drawn, however many more are waiting.
-const MOST_EVENTS: usize = 256;
+const MAX_EVENTS_PER_FRAME: usize = 256;
 const TERMINAL: &str = "/dev/tty";
 
-enum Event {
-    Message(Message),
+enum LoopEvent {
+    Message(AppMessage),
     Terminal(event::Event),
     HungUp,
 }
 
 /// How a thread reaches the loop.
 #[derive(Clone)]
-struct Post(UnboundedSender<Event>);
+struct EventSender(UnboundedSender<LoopEvent>);
 
-impl Post {
-    fn send(&self, message: Message) {
-        let _ = self.0.send(Event::Message(message));
+impl EventSender {
+    fn send(&self, message: AppMessage) {
+        let _ = self.0.send(LoopEvent::Message(message));
     }
 }
 
-struct Console {
+struct EventLoop {
     app: App,
-    ops: Ops,
+    ctx: Context,
     editor: String,
     bell: bool,
-    post: Post,
-    events: UnboundedReceiver<Event>,
-    engine: std::sync::mpsc::Sender<Signal>,
-    signals: Signals,
-    screen: Screen,
-    keys: Option<Keys>,
-    loader: Loader,
-    jobs: Jobs,
+    sender: EventSender,
+    events: UnboundedReceiver<LoopEvent>,
+    engine: std::sync::mpsc::Sender<EngineEvent>,
+    signals: SignalListener,
+    terminal: TerminalDisplay,
+    input_thread: Option<InputThread>,
+    loader: DetailLoader,
+    jobs: JobThreads,
     closing: bool,
 }
 
-pub fn run(app: App, ops: Ops, personal: &Personal, editor: String) -> Result<()> {
+pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> Result<()> {
     let terminal = Path::new(TERMINAL);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().at(terminal)?;
     runtime.block_on(async {
         let (sender, events) = unbounded_channel();
-        let (post, signals) = (Post(sender), Signals::new().at(terminal)?);
-        let screen = Screen::open(personal.mouse).at(terminal)?;
-        let keys = Some(Keys::start(post.clone()).at(terminal)?);
-        let engine =
-            start_engine(&ops, if app.trusted { app.wanted } else { app.wanted.min(Power::ApplyOwn) }, post.clone());
-        let (loader, jobs) = (Loader::default(), Jobs::new(post.clone(), engine.clone(), app.wanted));
+        let (post, signals) = (EventSender(sender), SignalListener::new().at(terminal)?);
+        let screen = TerminalDisplay::open(personal.mouse).at(terminal)?;
+        let keys = Some(InputThread::start(post.clone()).at(terminal)?);
+        let engine = start_engine(
+            &ctx,
+            if app.trusted { app.requested_mode } else { app.requested_mode.min(EngineMode::ApplyOwnDecisions) },
+            post.clone(),
+        );
+        let (loader, jobs) =
+            (DetailLoader::default(), JobThreads::new(post.clone(), engine.clone(), app.requested_mode));
         let bell = personal.bell;
-        let mut console = Console {
+        let mut console = EventLoop {
             app,
-            ops,
+            ctx,
             editor,
             bell,
-            post,
+            sender: post,
             events,
             engine,
             signals,
-            screen,
-            keys,
+            terminal: screen,
+            input_thread: keys,
             loader,
             jobs,
             closing: false,
         };
-        let shown = console.turn().await.at(terminal);
+        let shown = console.run_until_closed().await.at(terminal);
         console.close().and(shown)
     })
 }
 
-fn start_engine(ops: &Ops, power: Power, post: Post) -> std::sync::mpsc::Sender<Signal> {
-    let mut live = Live::new(ops.clone(), power);
+fn start_engine(ctx: &Context, power: EngineMode, post: EventSender) -> std::sync::mpsc::Sender<EngineEvent> {
+    let mut live = Engine::new(ctx.clone(), power);
     let sender = live.sender();
     std::thread::spawn(move || {
-        while let Some(update) = live.turn() {
-            if !update.changed.is_empty() || update.facts.is_some() || !update.failures.is_empty() {
-                post.send(Message::Queue(update));
+        while let Some(update) = live.run_once() {
+            if !update.changed.is_empty() || update.status.is_some() || !update.failures.is_empty() {
+                post.send(AppMessage::EngineUpdate(update));
             }
         }
     });
     sender
 }
 
-impl Console {
-    async fn turn(&mut self) -> std::io::Result<()> {
+impl EventLoop {
+    async fn run_until_closed(&mut self) -> std::io::Result<()> {
         self.resize().await?;
         let mut waiting_since = None;
         while !self.closing {
-            let patience = (self.app.is_catching_up() || !self.app.ready)
-                .then(|| *waiting_since.get_or_insert_with(Instant::now) + PATIENCE);
+            let patience = (self.app.is_loading() || !self.app.queue_loaded)
+                .then(|| *waiting_since.get_or_insert_with(Instant::now) + MAX_FRAME_DELAY);
             let wake = match patience.filter(|until| *until > Instant::now()) {
                 Some(until) => until,
                 None => {
                     waiting_since = waiting_since.filter(|_| patience.is_some());
-                    self.screen.draw(&self.app)?;
-                    Instant::now() + self.app.next_tick()
+                    self.terminal.draw(&self.app)?;
+                    Instant::now() + self.app.time_to_next_tick()
                 }
             };
             tokio::select! {
-                Some(event) = self.events.recv() => self.take_events(event).await?,
+                Some(event) = self.events.recv() => self.handle_events(event).await?,
                 caught = self.signals.next() => match caught {
-                    Caught::End | Caught::Interrupt => self.closing = true,
-                    Caught::Resize => self.resize().await?,
-                    Caught::Suspend => {
+                    CaughtSignal::Terminate | CaughtSignal::Interrupt => self.closing = true,
+                    CaughtSignal::Resize => self.resize().await?,
+                    CaughtSignal::Suspend => {
                         self.suspend(false)?;
                         self.resize().await?;
                     }
                 },
-                () = sleep_until(wake) => self.update(Message::Tick).await?,
+                () = sleep_until(wake) => self.update(AppMessage::Tick).await?,
             }
         }
         Ok(())
     }
 
-    async fn take_events(&mut self, first: Event) -> std::io::Result<()> {
-        let more = std::iter::from_fn(|| self.events.try_recv().ok()).take(MOST_EVENTS);
+    async fn handle_events(&mut self, first: LoopEvent) -> std::io::Result<()> {
+        let more = std::iter::from_fn(|| self.events.try_recv().ok()).take(MAX_EVENTS_PER_FRAME);
         for event in [first].into_iter().chain(more).collect::<Vec<_>>() {
             match event {
-                Event::Message(message) => self.update(message).await?,
-                Event::Terminal(event) => {
-                    if let Some(input) = self.input(event).filter(|_| !self.closing) {
-                        self.update(Message::Input(input)).await?;
+                LoopEvent::Message(message) => self.update(message).await?,
+                LoopEvent::Terminal(event) => {
+                    if let Some(input) = self.to_user_input(event).filter(|_| !self.closing) {
+                        self.update(AppMessage::Input(input)).await?;
                     }
                 }
-                Event::HungUp => self.closing = true,
+                LoopEvent::HungUp => self.closing = true,
             }
         }
         Ok(())
     }
 
-    fn input(&self, event: event::Event) -> Option<Input> {
+    fn to_user_input(&self, event: event::Event) -> Option<UserInput> {
         match event {
             event::Event::Key(key) => {
                 #[cfg(debug_assertions)]
                 assert!(std::env::var_os("SOPHIE_TEST_PANIC").is_none(), "asked to panic");
-                Some(Input::Key(key))
+                Some(UserInput::Key(key))
             }
-            event::Event::Paste(text) => Some(Input::Paste(text)),
+            event::Event::Paste(text) => Some(UserInput::Paste(text)),
             event::Event::Mouse(mouse) => {
-                let spot = self.screen.spot(Position::new(mouse.column, mouse.row));
+                let spot = self.terminal.hit_target_at(Position::new(mouse.column, mouse.row));
                 match mouse.kind {
-                    MouseEventKind::Down(MouseButton::Left) => Some(Input::Click(spot)),
-                    MouseEventKind::ScrollDown => Some(Input::Wheel(spot, 1)),
-                    MouseEventKind::ScrollUp => Some(Input::Wheel(spot, -1)),
+                    MouseEventKind::Down(MouseButton::Left) => Some(UserInput::Click(spot)),
+                    MouseEventKind::ScrollDown => Some(UserInput::Wheel(spot, 1)),
+                    MouseEventKind::ScrollUp => Some(UserInput::Wheel(spot, -1)),
                     _ => None,
                 }
             }
@@ -181,68 +186,70 @@ impl Console {
     }
 
     async fn resize(&mut self) -> std::io::Result<()> {
-        let size = self.screen.measure()?;
-        self.update(Message::Resized(size)).await
+        let size = self.terminal.refresh_size()?;
+        self.update(AppMessage::Resized(size)).await
     }
 
-    async fn update(&mut self, message: Message) -> std::io::Result<()> {
+    async fn update(&mut self, message: AppMessage) -> std::io::Result<()> {
         let effects = self.app.update(message, Timestamp::now());
-        self.ops.config = self.app.board.facts.config.clone();
+        self.ctx.config = self.app.board.engine_status.config.clone();
         for effect in effects {
             match effect {
-                Effect::Focus(focus) => self.loader.focus(focus, &self.ops, &self.post),
-                Effect::Job(job) => self.jobs.start(job, &self.ops),
-                Effect::Bell if self.bell => self.screen.ring()?,
-                Effect::Bell => {}
-                Effect::Title(title) => self.screen.name(title)?,
-                Effect::Copy(text) => self.screen.copy(&text)?,
-                Effect::EditNote(text) => self.edit_note(&text).await?,
-                Effect::EditFile(reading, piece, text) => self.edit_file(reading, piece, &text).await?,
-                Effect::EditContract(submission) => self.edit_contract(&submission).await?,
-                Effect::View(path, line) => self.view(&path, line).await?,
-                Effect::Refresh => {
-                    let _ = self.engine.send(Signal::Rescan);
-                    self.post.send(Message::Resized(self.screen.measure()?));
+                AppEffect::LoadDetail(focus) => self.loader.set_query(focus, &self.ctx, &self.sender),
+                AppEffect::RunJob(job) => self.jobs.start(job, &self.ctx),
+                AppEffect::RingBell if self.bell => self.terminal.ring_bell()?,
+                AppEffect::RingBell => {}
+                AppEffect::SetTitle(title) => self.terminal.set_title(title)?,
+                AppEffect::CopyToClipboard(text) => self.terminal.copy_to_clipboard(&text)?,
+                AppEffect::EditNote(text) => self.edit_note(&text).await?,
+                AppEffect::EditFile(reading, piece, text) => self.edit_file(reading, piece, &text).await?,
+                AppEffect::EditContract(submission) => self.edit_contract(&submission).await?,
+                AppEffect::OpenInEditor(path, line) => self.open_in_editor(&path, line).await?,
+                AppEffect::Refresh => {
+                    let _ = self.engine.send(EngineEvent::Rescan);
+                    self.sender.send(AppMessage::Resized(self.terminal.refresh_size()?));
                 }
-                Effect::Suspend => self.suspend(true)?,
-                Effect::Quit => self.closing = true,
+                AppEffect::Suspend => self.suspend(true)?,
+                AppEffect::Quit => self.closing = true,
             }
         }
         Ok(())
     }
 
     /// Gives the terminal to another program, which then gets every key.
-    fn lend(&mut self) {
-        self.keys.take().into_iter().for_each(Keys::stop);
-        self.screen.leave();
+    fn release_terminal(&mut self) {
+        self.input_thread.take().into_iter().for_each(InputThread::stop);
+        self.terminal.leave();
     }
 
-    fn reclaim(&mut self) -> std::io::Result<()> {
-        self.screen.enter()?;
-        self.keys = Some(Keys::start(self.post.clone())?);
-        self.post.send(Message::Resized(self.screen.measure()?));
+    fn reclaim_terminal(&mut self) -> std::io::Result<()> {
+        self.terminal.enter()?;
+        self.input_thread = Some(InputThread::start(self.sender.clone())?);
+        self.sender.send(AppMessage::Resized(self.terminal.refresh_size()?));
         Ok(())
     }
 
     fn suspend(&mut self, whole_job: bool) -> std::io::Result<()> {
-        self.lend();
-        signals::stop(whole_job);
-        self.reclaim()
+        self.release_terminal();
+        signals::suspend_process(whole_job);
+        self.reclaim_terminal()
     }
 
     /// Decisions that are still in their undo window take effect now: nobody is left to undo them.
     fn close(self) -> Result<()> {
-        let Self { mut app, ops, mut events, engine, screen, keys, jobs, .. } = self;
+        let Self { mut app, ctx, mut events, engine, terminal: screen, input_thread: keys, jobs, .. } = self;
         drop((keys, screen));
-        jobs.finish();
-        let _ = engine.send(Signal::Stop);
+        jobs.join_all();
+        let _ = engine.send(EngineEvent::Stop);
         while let Ok(event) = events.try_recv() {
-            if let Event::Message(Message::Decided(decided)) = event {
-                app.update(Message::Decided(decided), Timestamp::now());
+            if let LoopEvent::Message(AppMessage::DecisionsRecorded(decided)) = event {
+                app.update(AppMessage::DecisionsRecorded(decided), Timestamp::now());
             }
         }
-        let applied: Vec<_> =
-            app.unapplied().map(|own| ops.advance(&own.item.attempt, Timestamp::MAX).map(drop)).collect();
+        let applied: Vec<_> = app
+            .unapplied_decisions()
+            .map(|own| apply_due_decisions(&ctx, &own.item.attempt, Timestamp::MAX).map(drop))
+            .collect();
         applied.into_iter().collect()
     }
 }

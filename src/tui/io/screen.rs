@@ -13,36 +13,36 @@ use ratatui::layout::{Position, Rect, Size};
 use unicode_width::UnicodeWidthStr;
 
 use super::clipboard;
-use crate::tui::message::Spot;
+use crate::tui::message::HitTarget;
 use crate::tui::state::App;
-use crate::tui::view::{self, Picture};
+use crate::tui::view::{self, RenderedFrame};
 
 const SAVE_TITLE: &str = "\x1b[22;0t";
 const RESTORE_TITLE: &str = "\x1b[23;0t";
 
-/// The panic hook cannot reach the [`Screen`].
+/// The panic hook cannot reach the [`TerminalDisplay`].
 static ENTERED: AtomicBool = AtomicBool::new(false);
 
-pub struct Screen {
+pub struct TerminalDisplay {
     out: CrosstermBackend<BufWriter<Stdout>>,
     mouse: bool,
     title: String,
     area: Rect,
     /// None when what the terminal shows is not known.
-    shown: Option<Picture>,
+    last_frame: Option<RenderedFrame>,
 }
 
-impl Screen {
+impl TerminalDisplay {
     pub fn open(mouse: bool) -> io::Result<Self> {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            restore();
+            restore_terminal();
             report(panic);
             // With one of its threads dead, the console would look alive and show a stale queue.
             std::process::exit(101);
         }));
         let out = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
-        let mut screen = Self { out, mouse, title: String::new(), area: Rect::ZERO, shown: None };
+        let mut screen = Self { out, mouse, title: String::new(), area: Rect::ZERO, last_frame: None };
         screen.enter()?;
         Ok(screen)
     }
@@ -53,7 +53,7 @@ impl Screen {
         if self.mouse {
             queue!(self.out, event::EnableMouseCapture)?;
         }
-        self.shown = None;
+        self.last_frame = None;
         execute!(
             self.out,
             terminal::EnterAlternateScreen,
@@ -64,20 +64,20 @@ impl Screen {
     }
 
     pub fn leave(&mut self) {
-        restore();
+        restore_terminal();
     }
 
     /// The next frame is drawn whole.
-    pub fn measure(&mut self) -> io::Result<Size> {
+    pub fn refresh_size(&mut self) -> io::Result<Size> {
         let size = self.out.size()?;
-        (self.area, self.shown) = ((Position::ORIGIN, size).into(), None);
+        (self.area, self.last_frame) = ((Position::ORIGIN, size).into(), None);
         Ok(size)
     }
 
     /// Writes what differs from the last frame, and nothing at all if nothing does.
     pub fn draw(&mut self, app: &App) -> io::Result<()> {
         let picture = view::draw(app, self.area);
-        let shown = self.shown.take();
+        let shown = self.last_frame.take();
         if shown.as_ref().is_none_or(|shown| shown.buffer != picture.buffer || shown.cursor != picture.cursor) {
             queue!(self.out, BeginSynchronizedUpdate, cursor::Hide)?;
             if shown.is_none() {
@@ -90,25 +90,25 @@ impl Screen {
             }
             execute!(self.out, EndSynchronizedUpdate)?;
         }
-        self.shown = Some(picture);
+        self.last_frame = Some(picture);
         Ok(())
     }
 
-    pub fn spot(&self, at: Position) -> Spot {
-        self.shown.as_ref().map_or(Spot::Overlay, |shown| shown.spot(at))
+    pub fn hit_target_at(&self, at: Position) -> HitTarget {
+        self.last_frame.as_ref().map_or(HitTarget::Overlay, |shown| shown.hit_target_at(at))
     }
 
-    pub fn ring(&mut self) -> io::Result<()> {
+    pub fn ring_bell(&mut self) -> io::Result<()> {
         execute!(self.out, Print('\x07'))
     }
 
-    pub fn name(&mut self, title: String) -> io::Result<()> {
+    pub fn set_title(&mut self, title: String) -> io::Result<()> {
         self.title = title;
         execute!(self.out, SetTitle(&self.title))
     }
 
     /// Through the terminal (OSC 52), so that it also works over SSH.
-    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+    pub fn copy_to_clipboard(&mut self, text: &str) -> io::Result<()> {
         if clipboard::needs_pbcopy() && clipboard::pbcopy(text).is_ok() {
             return Ok(());
         }
@@ -117,9 +117,9 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for TerminalDisplay {
     fn drop(&mut self) {
-        restore();
+        restore_terminal();
     }
 }
 
@@ -139,7 +139,7 @@ fn changed_rows<'a>(before: &'a Buffer, now: &'a Buffer) -> impl Iterator<Item =
 }
 
 /// A terminal that has hung up cannot be restored, and does not need to be.
-fn restore() {
+fn restore_terminal() {
     if ENTERED.swap(false, Ordering::SeqCst) {
         let modes = (event::DisableMouseCapture, event::DisableBracketedPaste, terminal::LeaveAlternateScreen);
         let _ = execute!(io::stdout(), ResetColor, modes.0, modes.1, modes.2, cursor::Show, Print(RESTORE_TITLE));

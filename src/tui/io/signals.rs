@@ -5,14 +5,14 @@ use std::io;
 use rustix::process;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-pub enum Caught {
-    End,
+pub enum CaughtSignal {
+    Terminate,
     Interrupt,
     Resize,
     Suspend,
 }
 
-pub struct Signals {
+pub struct SignalListener {
     terminate: Signal,
     hang_up: Signal,
     interrupt: Signal,
@@ -21,7 +21,7 @@ pub struct Signals {
     suspend: Signal,
 }
 
-impl Signals {
+impl SignalListener {
     pub fn new() -> io::Result<Self> {
         Ok(Self {
             terminate: signal(SignalKind::terminate())?,
@@ -33,20 +33,20 @@ impl Signals {
         })
     }
 
-    pub async fn next(&mut self) -> Caught {
+    pub async fn next(&mut self) -> CaughtSignal {
         tokio::select! {
-            _ = self.terminate.recv() => Caught::End,
-            _ = self.hang_up.recv() => Caught::End,
-            _ = self.interrupt.recv() => Caught::Interrupt,
-            _ = self.quit.recv() => Caught::Interrupt,
-            _ = self.resize.recv() => Caught::Resize,
-            _ = self.suspend.recv() => Caught::Suspend,
+            _ = self.terminate.recv() => CaughtSignal::Terminate,
+            _ = self.hang_up.recv() => CaughtSignal::Terminate,
+            _ = self.interrupt.recv() => CaughtSignal::Interrupt,
+            _ = self.quit.recv() => CaughtSignal::Interrupt,
+            _ = self.resize.recv() => CaughtSignal::Resize,
+            _ = self.suspend.recv() => CaughtSignal::Suspend,
         }
     }
 }
 
 /// Returns when the shell resumes the job, or at once if there is no shell that could.
-pub fn stop(whole_job: bool) {
+pub fn suspend_process(whole_job: bool) {
     if process::getsid(None).is_ok_and(|session| session != process::getpgrp()) {
         let stop = process::Signal::STOP;
         let _ = if whole_job {

@@ -3,77 +3,86 @@
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::page::marked;
-use super::{Draft, Page, SIDE_BY_SIDE};
-use crate::gate::{Citation, Claim, Context, Mark, SourceLine};
+use super::page::highlight_ranges;
+use super::{DetailViewBuilder, MIN_SIDE_BY_SIDE_WIDTH, TextPage};
+use crate::gate::{Citation, CitationContext, Claim, ClaimMark, SourceLine};
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::Vocabulary;
-use crate::ops::evidence::Evidence;
-use crate::tui::look::{Look, Tone};
-use crate::tui::message::Reading;
+use crate::ops::evidence::AttemptEvidence;
+use crate::tui::look::{Appearance, Tone};
+use crate::tui::message::LoadedAttempt;
 
 /// Of a claim that is not picked, so many cited lines are shown.
-const GLIMPSE: usize = 3;
+const PREVIEW_LINES: usize = 3;
 
-impl Draft<'_> {
-    pub(super) fn evidence(&mut self, reading: &Reading) {
+impl DetailViewBuilder<'_> {
+    pub(super) fn render_evidence_tab(&mut self, reading: &LoadedAttempt) {
         let Some(evidence) = &reading.evidence else {
-            let why = if reading.detail.item.attempt.response.is_some() {
+            let why = if reading.detail.item.attempt.response_file.is_some() {
                 say!("sheet.no_claims")
             } else {
                 say!("sheet.no_response")
             };
-            return self.body.explain(&why, Tone::Plain);
+            return self.body.push_phrase_with_hint(&why, Tone::Plain);
         };
-        self.terms(evidence);
-        evidence.checked.report.format.iter().for_each(|finding| self.body.point("✗", Tone::Bad, &finding.phrase()));
-        self.parts = evidence.claims().len();
-        if self.parts == 0 && self.body.lines.is_empty() {
-            self.body.explain(&say!("sheet.no_claims"), Tone::Plain);
+        self.render_evidence_summary(evidence);
+        evidence
+            .gate_record
+            .report
+            .format
+            .iter()
+            .for_each(|finding| self.body.push_bullet("✗", Tone::Bad, &finding.phrase()));
+        self.part_count = evidence.claims().len();
+        if self.part_count == 0 && self.body.lines.is_empty() {
+            self.body.push_phrase_with_hint(&say!("sheet.no_claims"), Tone::Plain);
         }
-        for (part, (claim, contexts)) in evidence.claims().iter().zip(&evidence.contexts).enumerate() {
+        for (part, (claim, contexts)) in evidence.claims().iter().zip(&evidence.citation_contexts).enumerate() {
             let file = claim.file.as_deref().unwrap_or_default();
             let is_new_file = part.checked_sub(1).is_none_or(|before| evidence.claims()[before].file != claim.file);
-            if is_new_file && reading.detail.bundle.artifacts().any(|piece| piece.file.name == file) {
-                self.body.section(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
+            if is_new_file && reading.detail.bundle.artifacts().any(|piece| piece.listed.name == file) {
+                self.body.push_section_title(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
             }
-            self.body.gap();
-            let (start, picked) = (self.body.lines.len(), part == self.app.reader.part);
-            if self.body.width >= SIDE_BY_SIDE {
-                let [mut left, mut right] = self.body.halves(46);
-                statement(&mut left, claim, picked);
-                sources(&mut right, claim, contexts, picked.then_some(usize::MAX));
-                self.body.beside([left, right]);
+            self.body.push_blank_line();
+            let (start, picked) = (self.body.lines.len(), part == self.app.detail.selected_part);
+            if self.body.width >= MIN_SIDE_BY_SIDE_WIDTH {
+                let [mut left, mut right] = self.body.split_columns(46);
+                render_claim(&mut left, claim, picked);
+                render_citations(&mut right, claim, contexts, picked.then_some(usize::MAX));
+                self.body.push_columns([left, right]);
             } else {
-                statement(&mut self.body, claim, picked);
-                sources(&mut self.body, claim, contexts, picked.then_some(0));
+                render_claim(&mut self.body, claim, picked);
+                render_citations(&mut self.body, claim, contexts, picked.then_some(0));
             }
             let (end, above) = (self.body.lines.len(), self.head.lines.len());
-            self.picks.push((above + start..above + end, part));
+            self.part_click_ranges.push((above + start..above + end, part));
             if picked {
-                self.current = if part == 0 { 0 } else { start }..end;
+                self.selected_lines = if part == 0 { 0 } else { start }..end;
             }
         }
     }
 
     /// The tally, and the task's own measure of the work. They stay in view, above the head's rule.
-    fn terms(&mut self, evidence: &Evidence) {
-        let (look, report) = (&self.app.look, &evidence.checked.report);
+    fn render_evidence_summary(&mut self, evidence: &AttemptEvidence) {
+        let (look, report) = (&self.app.appearance, &evidence.gate_record.report);
         let rule = self.head.lines.pop();
         for (label, terms) in
             [(say!("label.done_when"), &report.done_when), (say!("label.forbidden"), &report.forbidden)]
         {
             if !terms.is_empty() {
-                let mut page = Page::new(look, self.head.width);
-                page.fact(&label, terms.join("; "));
-                page.clamp((self.height / 14).clamp(1, 3));
+                let mut page = TextPage::new(look, self.head.width);
+                page.push_labelled(&label, terms.join("; "));
+                page.truncate((self.height / 14).clamp(1, 3));
                 self.head.lines.append(&mut page.lines);
             }
         }
-        match evidence.tally() {
+        match evidence.tally_phrase() {
             Some(tally) => {
-                let mut page = Page::new(look, self.head.width);
-                page.section(&if evidence.advice { say!("sheet.advice", tally = tally) } else { tally });
+                let mut page = TextPage::new(look, self.head.width);
+                page.push_section_title(&if evidence.is_advisory {
+                    say!("sheet.advice", tally = tally)
+                } else {
+                    tally
+                });
                 self.head.lines.append(&mut page.lines);
             }
             None => self.head.lines.extend(rule),
@@ -81,59 +90,67 @@ impl Draft<'_> {
     }
 }
 
-fn statement(page: &mut Page, claim: &Claim, picked: bool) {
-    let look = page.look;
-    let (sign, tone) = Look::sign(claim.standing());
+fn render_claim(page: &mut TextPage, claim: &Claim, picked: bool) {
+    let look = page.appearance;
+    let (sign, tone) = Appearance::claim_symbol(claim.rating());
     let base = if picked { Style::new().bold() } else { Style::new() };
-    let mut spans = marked(
+    let mut spans = highlight_ranges(
         &claim.text,
         base,
-        claim.values.iter().map(|value| (value.range.clone(), look.value(claim.mark_of(value)))),
+        claim.values.iter().map(|value| (value.range.clone(), look.value_style(claim.value_mark(value)))),
     );
-    spans.push(look.span(format!(" ({})", look.words(&claim.standing().label())), tone));
-    page.hang(vec![pointer(page, picked), look.span(format!("{sign} "), tone).bold()], spans);
+    spans.push(look.span(format!(" ({})", look.translate(&claim.rating().label())), tone));
+    page.push_hanging(vec![pointer(page, picked), look.span(format!("{sign} "), tone).bold()], spans);
     for value in claim.values.iter().filter(|value| value.held) {
         if let Some(formula) = &value.formula {
-            let formula = say!("check.formula", value = claim.written(value), formula = formula);
-            page.hang(vec!["   ".into()], vec![look.say(&formula, Tone::Accent)]);
+            let formula = say!("check.formula", value = claim.value_text(value), formula = formula);
+            page.push_hanging(vec!["   ".into()], vec![look.phrase_span(&formula, Tone::Accent)]);
         }
     }
     for finding in &claim.findings {
-        page.hang(vec!["   ".into()], vec![look.say(&finding.phrase(), finding.mark().into())]);
+        page.push_hanging(vec!["   ".into()], vec![look.phrase_span(&finding.phrase(), finding.mark().into())]);
     }
 }
 
-fn pointer(page: &Page, shown: bool) -> Span<'static> {
-    page.look.span(if shown { "▸" } else { " " }, Tone::Accent)
+fn pointer(page: &TextPage, shown: bool) -> Span<'static> {
+    page.appearance.span(if shown { "▸" } else { " " }, Tone::Accent)
 }
 
 /// The picked claim gets all of its cited lines, and up to `around` lines on each side.
-fn sources(page: &mut Page, claim: &Claim, contexts: &[Option<Context>], around: Option<usize>) {
-    let look = page.look;
+fn render_citations(page: &mut TextPage, claim: &Claim, contexts: &[Option<CitationContext>], around: Option<usize>) {
+    let look = page.appearance;
     for (citation, context) in claim.citations.iter().zip(contexts) {
         let mut title = vec![look.span(&citation.written, Tone::Accent)];
         if citation.found {
-            title.push(look.span(format!(" ({})", look.words(&say!("sheet.found"))), Tone::Quiet));
+            title.push(look.span(format!(" ({})", look.translate(&say!("sheet.found"))), Tone::Muted));
         }
-        page.hang(vec![" ".into()], title);
-        let edited = context.as_ref().is_some_and(|context| context.edited);
+        page.push_hanging(vec![" ".into()], title);
+        let edited = context.as_ref().is_some_and(|context| context.is_edited);
         match context.as_ref().zip(around) {
-            Some((context, around)) if !edited => lines(page, citation, &context.lines, around, usize::MAX),
-            _ => lines(page, citation, &citation.kept, 0, if around.is_some() { usize::MAX } else { GLIMPSE }),
+            Some((context, around)) if !edited => {
+                render_source_lines(page, citation, &context.lines, around, usize::MAX)
+            }
+            _ => render_source_lines(
+                page,
+                citation,
+                &citation.kept,
+                0,
+                if around.is_some() { usize::MAX } else { PREVIEW_LINES },
+            ),
         }
         if let Some(context) = context.as_ref().filter(|_| edited) {
-            page.point(
+            page.push_bullet(
                 " !",
                 Tone::Warn,
                 &if context.lines.is_empty() { say!("sheet.source_gone") } else { say!("sheet.source_edited") },
             );
-            lines(page, citation, &context.lines, 0, GLIMPSE);
+            render_source_lines(page, citation, &context.lines, 0, PREVIEW_LINES);
         }
     }
 }
 
-fn lines(page: &mut Page, citation: &Citation, lines: &[SourceLine], around: usize, most: usize) {
-    let look = page.look;
+fn render_source_lines(page: &mut TextPage, citation: &Citation, lines: &[SourceLine], around: usize, most: usize) {
+    let look = page.appearance;
     let near = |line: &SourceLine, by: usize| {
         citation
             .spans
@@ -144,12 +161,16 @@ fn lines(page: &mut Page, citation: &Citation, lines: &[SourceLine], around: usi
     let mut shown = lines.iter().filter(|line| near(line, around) && !line.text.trim().is_empty());
     for line in shown.by_ref().take(most) {
         let cited = near(line, 0);
-        let base = look.style(if cited { Tone::Plain } else { Tone::Quiet });
-        let spans = marked(&line.text, base, line.marks.iter().map(|range| (range.clone(), look.value(Mark::Ok))));
-        let number = look.span(format!("{:>digits$} ", line.number), Tone::Quiet);
-        page.hang(vec![pointer(page, cited && around > 0), number], spans);
+        let base = look.style(if cited { Tone::Plain } else { Tone::Muted });
+        let spans = highlight_ranges(
+            &line.text,
+            base,
+            line.marks.iter().map(|range| (range.clone(), look.value_style(ClaimMark::Ok))),
+        );
+        let number = look.span(format!("{:>digits$} ", line.number), Tone::Muted);
+        page.push_hanging(vec![pointer(page, cited && around > 0), number], spans);
     }
     if shown.next().is_some() {
-        page.text(vec![look.span("  …", Tone::Quiet)]);
+        page.push_wrapped(vec![look.span("  …", Tone::Muted)]);
     }
 }

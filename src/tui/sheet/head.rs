@@ -3,99 +3,105 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::{Draft, Page};
-use crate::model::decision::{Delivery, Setback, Standing};
-use crate::model::digest::Change;
+use super::{DetailViewBuilder, TextPage};
+use crate::model::decision::{DecisionState, LaneNotification, ReopenReason};
+use crate::model::digest::ManifestChange;
 use crate::model::hold::Hold;
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::Vocabulary;
-use crate::ops::detail::Detail;
-use crate::tui::keymap::Command;
+use crate::ops::detail::AttemptDetail;
+use crate::tui::keymap::ConsoleCommand;
 use crate::tui::look::Tone;
 
-impl Draft<'_> {
+impl DetailViewBuilder<'_> {
     /// In `full` it scrolls with the body. Otherwise it stays, in a few lines.
-    pub(super) fn heading(&mut self, detail: &Detail, full: bool) {
-        let (look, attempt) = (&self.app.look, &detail.item.attempt);
+    pub(super) fn render_heading(&mut self, detail: &AttemptDetail, full: bool) {
+        let (look, attempt) = (&self.app.appearance, &detail.item.attempt);
         let revision = attempt.revision().filter(|number| *number > 1).map(|number| format!("  r{number}"));
-        let sample = attempt.is_sample().then(|| format!("  {}", look.words(&say!("fact.sample"))));
-        let notes = [revision, sample].into_iter().flatten().map(|note| look.span(note, Tone::Quiet));
+        let sample = attempt.is_sample().then(|| format!("  {}", look.translate(&say!("fact.sample"))));
+        let notes = [revision, sample].into_iter().flatten().map(|note| look.span(note, Tone::Muted));
         let title = [Span::raw(attempt.title().to_owned()).bold()].into_iter().chain(notes).collect();
-        let mut page = Page::new(look, self.body.width);
+        let mut page = TextPage::new(look, self.body.width);
         if full {
-            page.text(title)
+            page.push_wrapped(title)
         } else {
-            page.line(title)
+            page.push_clipped(title)
         }
-        if let Some(then) = self.app.reader.outdated() {
-            let changes = Change::list(&detail.bundle.manifest.changes_since(&then.bundle.manifest));
-            page.text(vec![Span::styled(
-                look.words(&say!("sheet.outdated", changes = changes)),
+        if let Some(then) = self.app.detail.outdated_detail() {
+            let changes = ManifestChange::list_phrase(&detail.bundle.manifest.changes_since(&then.bundle.manifest));
+            page.push_wrapped(vec![Span::styled(
+                look.translate(&say!("sheet.outdated", changes = changes)),
                 look.style(Tone::Bad).bold(),
             )]);
         }
-        [detail.forgeries(), detail.unchecked()].iter().flatten().for_each(|warning| page.say(warning, Tone::Bad));
+        [detail.forgery_warnings(), detail.unchecked_file_warnings()]
+            .iter()
+            .flatten()
+            .for_each(|warning| page.push_phrase(warning, Tone::Bad));
         match &detail.item.hold {
-            Some(hold) => held(&mut page, detail, hold),
-            None => settled(&mut page, detail),
+            Some(hold) => render_hold(&mut page, detail, hold),
+            None => render_last_outcome(&mut page, detail),
         }
-        for (_, history) in attempt.histories() {
-            if let Some((_, Delivery::Failed(error))) = &history.delivery {
-                page.point(
+        for (_, history) in attempt.hold_histories() {
+            if let Some((_, LaneNotification::Failed(error))) = &history.lane_notification {
+                page.push_bullet(
                     "✗",
                     Tone::Bad,
-                    &say!("sheet.not_told", error = error, key = self.app.keymap.label(Command::Resend)),
+                    &say!("sheet.not_told", error = error, key = self.app.keymap.key_label(ConsoleCommand::Resend)),
                 );
             }
         }
         if full {
             self.body = page;
         } else {
-            page.clamp((self.height / 6).clamp(2, 7));
-            page.rule();
+            page.truncate((self.height / 6).clamp(2, 7));
+            page.push_rule();
             self.head = page;
         }
     }
 }
 
-fn held(page: &mut Page, detail: &Detail, hold: &Hold) {
-    let (look, history) = (page.look, detail.item.attempt.history(&hold.id));
-    if let Some(made) = history.unapplied() {
-        page.point("✓", Tone::Good, &say!("sheet.decided", verb = made.what.decision.label(), by = &made.by));
+fn render_hold(page: &mut TextPage, detail: &AttemptDetail, hold: &Hold) {
+    let (look, history) = (page.appearance, detail.item.attempt.hold_history(&hold.id));
+    if let Some(made) = history.unapplied_decision() {
+        page.push_bullet("✓", Tone::Good, &say!("sheet.decided", verb = made.decision.decision.label(), by = &made.by));
     }
-    let mut kind = Some(Span::styled(format!(" {} ", look.words(&hold.kind.label())), look.patch(hold.kind.into())));
+    let mut kind =
+        Some(Span::styled(format!(" {} ", look.translate(&hold.kind.label())), look.badge_style(hold.kind.into())));
     for reason in &hold.reasons {
         match kind.take() {
-            Some(kind) => page.text(vec![kind, " ".into(), look.say(&reason.phrase(), Tone::Plain)]),
-            None => page.point("•", reason.kind().into(), &reason.phrase()),
+            Some(kind) => page.push_wrapped(vec![kind, " ".into(), look.phrase_span(&reason.phrase(), Tone::Plain)]),
+            None => page.push_bullet("•", reason.kind().into(), &reason.phrase()),
         }
     }
     if let Some(made) = &history.escalation {
-        page.point("↑", Tone::Owner, &say!("sheet.escalated", by = &made.by, note = made.what.note.trim()));
+        page.push_bullet("↑", Tone::Owner, &say!("sheet.escalated", by = &made.by, note = made.decision.note.trim()));
     }
-    match &history.setback {
-        Some(Setback::Changed(changes)) => {
-            page.point("✗", Tone::Bad, &say!("record.changed", changes = Change::list(changes)))
+    match &history.reopen_reason {
+        Some(ReopenReason::FilesChanged(changes)) => {
+            page.push_bullet("✗", Tone::Bad, &say!("record.changed", changes = ManifestChange::list_phrase(changes)))
         }
-        Some(Setback::Failed(error)) => page.point("✗", Tone::Bad, &say!("record.failed", error = error)),
+        Some(ReopenReason::ApplyFailed(error)) => {
+            page.push_bullet("✗", Tone::Bad, &say!("record.failed", error = error))
+        }
         None => {}
     }
-    page.say(&hold.prospect(), Tone::Quiet);
+    page.push_phrase(&hold.default_effect_phrase(), Tone::Muted);
 }
 
-fn settled(page: &mut Page, detail: &Detail) {
+fn render_last_outcome(page: &mut TextPage, detail: &AttemptDetail) {
     let attempt = &detail.item.attempt;
-    let last: Option<(Phrase, Tone)> = match (&attempt.on_result.standing, &attempt.on_stop.standing) {
-        (Standing::Applied { made, .. }, _) if made.what.release => Some(match detail.release() {
+    let last: Option<(Phrase, Tone)> = match (&attempt.result_history.state, &attempt.stop_history.state) {
+        (DecisionState::Applied { made, .. }, _) if made.decision.release => Some(match detail.verify_release() {
             Ok(_) => (say!("sheet.released", by = &made.by), Tone::Good),
             Err(why) => (why, Tone::Bad),
         }),
-        (Standing::Applied { made, .. }, _) | (_, Standing::Applied { made, .. }) => {
-            Some((say!("record.decided", verb = made.what.decision.label(), by = &made.by), Tone::Quiet))
+        (DecisionState::Applied { made, .. }, _) | (_, DecisionState::Applied { made, .. }) => {
+            Some((say!("record.decided", verb = made.decision.decision.label(), by = &made.by), Tone::Muted))
         }
-        _ => attempt.why_stopped().map(|why| (why, Tone::Warn)),
+        _ => attempt.stop_reason().map(|why| (why, Tone::Warn)),
     };
     if let Some((phrase, tone)) = last {
-        page.say(&phrase, tone);
+        page.push_phrase(&phrase, tone);
     }
 }

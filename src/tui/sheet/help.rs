@@ -3,60 +3,62 @@
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::{Page, padded};
+use super::{TextPage, pad_line};
 use crate::model::phrase::say;
 use crate::model::words::Vocabulary;
-use crate::tui::keymap::{Command, Keymap};
-use crate::tui::look::{Look, Tone};
+use crate::tui::keymap::{ConsoleCommand, Keymap};
+use crate::tui::look::{Appearance, Tone};
 
-const TWO_COLUMNS: usize = 130;
+const MIN_TWO_COLUMN_WIDTH: usize = 130;
 
-pub fn help(look: &Look, keymap: &Keymap, width: usize) -> Vec<Line<'static>> {
-    let mut page = Page::new(look, width);
-    page.say(&say!("help.intro"), Tone::Plain);
-    page.gap();
-    if width >= TWO_COLUMNS {
-        let (acts, rest) =
-            Command::ALL.split_at(Command::ALL.iter().take_while(|command| !command.is_movement()).count());
-        let [mut left, mut right] = page.halves(52);
-        commands(&mut left, keymap, acts);
-        signs(&mut left);
-        commands(&mut right, keymap, rest);
-        page.beside([left, right]);
+pub fn help_lines(look: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<'static>> {
+    let mut page = TextPage::new(look, width);
+    page.push_phrase(&say!("help.intro"), Tone::Plain);
+    page.push_blank_line();
+    if width >= MIN_TWO_COLUMN_WIDTH {
+        let (acts, rest) = ConsoleCommand::ALL
+            .split_at(ConsoleCommand::ALL.iter().take_while(|command| !command.is_movement()).count());
+        let [mut left, mut right] = page.split_columns(52);
+        render_commands(&mut left, keymap, acts);
+        render_symbol_legend(&mut left);
+        render_commands(&mut right, keymap, rest);
+        page.push_columns([left, right]);
     } else {
-        commands(&mut page, keymap, Command::ALL);
-        signs(&mut page);
+        render_commands(&mut page, keymap, ConsoleCommand::ALL);
+        render_symbol_legend(&mut page);
     }
     page.lines
 }
 
-fn commands(page: &mut Page, keymap: &Keymap, commands: &[Command]) {
-    let look = page.look;
+fn render_commands(page: &mut TextPage, keymap: &Keymap, commands: &[ConsoleCommand]) {
+    let look = page.appearance;
     for command in commands {
-        command.heading().iter().for_each(|heading| page.section(heading));
-        let keys = keymap.labels(*command).collect::<Vec<_>>().join(" ") + " ";
+        command.help_heading().iter().for_each(|heading| page.push_section_title(heading));
+        let keys = keymap.key_labels(*command).collect::<Vec<_>>().join(" ") + " ";
         let name = command.label();
-        let lead =
-            [padded(look.span(keys, Tone::Accent).bold().into(), 10), padded((look.words(&name) + " ").into(), 15)];
-        page.hang(
+        let lead = [
+            pad_line(look.span(keys, Tone::Accent).bold().into(), 10),
+            pad_line((look.translate(&name) + " ").into(), 15),
+        ];
+        page.push_hanging(
             lead.into_iter().flatten().collect(),
-            vec![look.span(name.hint(look.lang).unwrap_or_default(), Tone::Quiet)],
+            vec![look.span(name.hint(look.lang).unwrap_or_default(), Tone::Muted)],
         );
     }
 }
 
-fn signs(page: &mut Page) {
-    page.section(&say!("help.signs"));
+fn render_symbol_legend(page: &mut TextPage) {
+    page.push_section_title(&say!("help.signs"));
     for (sign, tone, meaning) in [
         ("✓", Tone::Good, say!("help.literal")),
         ("≈", Tone::Accent, say!("help.wording")),
-        ("·", Tone::Quiet, say!("help.not_checked")),
+        ("·", Tone::Muted, say!("help.not_checked")),
         ("?", Tone::Warn, say!("help.doubt")),
         ("✗", Tone::Bad, say!("help.unsupported")),
         ("!", Tone::Warn, say!("help.risk")),
         ("↑", Tone::Owner, say!("help.escalated")),
         ("●", Tone::Accent, say!("help.matrix")),
     ] {
-        page.point(sign, tone, &meaning);
+        page.push_bullet(sign, tone, &meaning);
     }
 }

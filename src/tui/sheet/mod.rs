@@ -17,114 +17,137 @@ mod table;
 
 use std::ops::Range;
 
-pub use help::help;
-pub use page::{Page, Spans, clipped, padded};
+pub use help::help_lines;
+pub use page::{Spans, TextPage, clip_line, pad_line};
 use ratatui::text::Line;
 
 use super::look::Tone;
-use super::message::Reading;
-use super::state::{App, Entry, Tab};
+use super::message::LoadedAttempt;
+use super::state::{App, DetailTab, RowId};
 use crate::model::phrase::say;
 use crate::model::words::State;
 
 /// From this width two things stand beside each other; below it, one follows the other.
-pub const SIDE_BY_SIDE: usize = 64;
+pub const MIN_SIDE_BY_SIDE_WIDTH: usize = 64;
 
 #[derive(Default)]
-pub struct Sheet {
+pub struct DetailView {
     /// Stays in view.
     pub head: Vec<Line<'static>>,
     /// Scrolls.
     pub body: Vec<Line<'static>>,
     /// How many claims, files or comparisons there are to pick from.
-    pub parts: usize,
+    pub part_count: usize,
     /// The lines of the body that belong to the picked one.
-    pub current: Range<usize>,
+    pub selected_lines: Range<usize>,
     /// The lines that a click picks a part by, counted through the head and on into the body.
-    pub picks: Vec<(Range<usize>, usize)>,
+    pub part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
 /// A sheet while it is being written.
-struct Draft<'a> {
+struct DetailViewBuilder<'a> {
     app: &'a App,
     height: usize,
-    head: Page<'a>,
-    body: Page<'a>,
-    parts: usize,
-    current: Range<usize>,
-    picks: Vec<(Range<usize>, usize)>,
+    head: TextPage<'a>,
+    body: TextPage<'a>,
+    part_count: usize,
+    selected_lines: Range<usize>,
+    part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
-pub fn of(app: &App, width: usize, height: usize) -> Sheet {
-    let page = || Page::new(&app.look, width);
-    let mut draft = Draft { app, height, head: page(), body: page(), parts: 0, current: 0..0, picks: Vec::new() };
-    match (&app.reader.subject, &app.reader.reading) {
-        _ if width == 0 => draft.parts = app.reader.sheet.parts,
-        (Some(Entry::Attempt(_)), Some(reading)) => draft.attempt(reading),
-        (Some(Entry::Attempt(id)), None) => other::unread(&mut draft.body, app, id),
-        (Some(entry @ (Entry::Route(_) | Entry::Lane(_))), _) => other::route(&mut draft.body, app, entry),
-        (Some(entry @ Entry::Problem(_)), _) => other::problem(&mut draft.body, app, entry),
-        (Some(entry @ Entry::Card(..)), _) => recall::card(&mut draft.body, app, entry),
-        (Some(entry @ Entry::Schedule(_)), _) => recall::schedule(&mut draft.body, app, entry),
-        (Some(entry @ Entry::Line(_)), _) => audit::line(&mut draft.body, app, app.board.line(entry)),
-        (None | Some(Entry::Task(_)), _) => other::nothing(&mut draft.body, app),
+pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
+    let page = || TextPage::new(&app.appearance, width);
+    let mut draft = DetailViewBuilder {
+        app,
+        height,
+        head: page(),
+        body: page(),
+        part_count: 0,
+        selected_lines: 0..0,
+        part_click_ranges: Vec::new(),
+    };
+    match (&app.detail.subject, &app.detail.loaded) {
+        _ if width == 0 => draft.part_count = app.detail.view.part_count,
+        (Some(RowId::Attempt(_)), Some(reading)) => draft.render_attempt(reading),
+        (Some(RowId::Attempt(id)), None) => other::render_unloaded_attempt(&mut draft.body, app, id),
+        (Some(entry @ (RowId::Route(_) | RowId::Lane(_))), _) => other::render_route(&mut draft.body, app, entry),
+        (Some(entry @ RowId::Problem(_)), _) => other::render_problem(&mut draft.body, app, entry),
+        (Some(entry @ RowId::MemoryCard(..)), _) => recall::render_memory_card(&mut draft.body, app, entry),
+        (Some(entry @ RowId::Schedule(_)), _) => recall::render_schedule(&mut draft.body, app, entry),
+        (Some(entry @ RowId::AuditLine(_)), _) => {
+            audit::render_audit_line(&mut draft.body, app, app.board.audit_line(entry))
+        }
+        (None | Some(RowId::Task(_)), _) => other::render_empty_state(&mut draft.body, app),
     }
-    let Draft { head, body, parts, current, picks, .. } = draft;
-    Sheet { head: head.lines, body: body.lines, parts, current, picks }
+    let DetailViewBuilder { head, body, part_count: parts, selected_lines: current, part_click_ranges: picks, .. } =
+        draft;
+    DetailView {
+        head: head.lines,
+        body: body.lines,
+        part_count: parts,
+        selected_lines: current,
+        part_click_ranges: picks,
+    }
 }
 
-impl Draft<'_> {
-    fn attempt(&mut self, reading: &Reading) {
-        let tab = self.app.reader.tab();
-        self.heading(&reading.detail, matches!(tab, Tab::Report | Tab::Plan));
+impl DetailViewBuilder<'_> {
+    fn render_attempt(&mut self, reading: &LoadedAttempt) {
+        let tab = self.app.detail.tab();
+        self.render_heading(&reading.detail, matches!(tab, DetailTab::Report | DetailTab::Plan));
         match tab {
-            Tab::Report => report::report(&mut self.body, reading),
-            Tab::Evidence => self.evidence(reading),
-            Tab::Files => self.files(reading),
-            Tab::Diff => self.comparisons(&reading.detail),
-            Tab::Plan => self.app.reader.task.iter().for_each(|task| plan::plan(&mut self.body, self.app, task)),
-            Tab::Log => self.log(reading),
-            Tab::Contract => {
-                report::contract(&mut self.body, &reading.detail);
-                if !reading.given.is_empty() {
-                    self.body.section(&say!("sheet.given"));
-                    reading.given.trim().lines().for_each(|line| self.body.text(vec![line.to_owned().into()]));
+            DetailTab::Report => report::render_report_tab(&mut self.body, reading),
+            DetailTab::Evidence => self.render_evidence_tab(reading),
+            DetailTab::Files => self.render_files_tab(reading),
+            DetailTab::Diff => self.render_diff_tab(&reading.detail),
+            DetailTab::Plan => {
+                self.app.detail.task.iter().for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task))
+            }
+            DetailTab::Log => self.render_log_tab(reading),
+            DetailTab::Contract => {
+                report::render_contract_tab(&mut self.body, &reading.detail);
+                if !reading.context_pack.is_empty() {
+                    self.body.push_section_title(&say!("sheet.given"));
+                    reading
+                        .context_pack
+                        .trim()
+                        .lines()
+                        .for_each(|line| self.body.push_wrapped(vec![line.to_owned().into()]));
                 }
             }
         }
     }
 
-    fn log(&mut self, reading: &Reading) {
-        let Some(tail) = &self.app.reader.log else { return };
+    fn render_log_tab(&mut self, reading: &LoadedAttempt) {
+        let Some(tail) = &self.app.detail.log else { return };
         let attempt = &reading.detail.item.attempt;
-        if tail.cut {
-            self.body.say(&say!("sheet.log_cut", id = &attempt.id), Tone::Quiet);
+        if tail.truncated {
+            self.body.push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
         }
         if tail.lines.iter().any(|line| line.width() > 0) {
-            tail.lines.iter().for_each(|line| self.body.text(line.spans.clone()));
+            tail.lines.iter().for_each(|line| self.body.push_wrapped(line.spans.clone()));
         } else {
-            let coming = attempt.run_here && (attempt.is_live() || attempt.is(State::Queued));
-            self.body.say(&if coming { say!("sheet.no_log_yet") } else { say!("sheet.no_log") }, Tone::Quiet);
+            let coming = attempt.in_own_lane && (attempt.is_in_progress() || attempt.has_state(State::Queued));
+            self.body.push_phrase(&if coming { say!("sheet.no_log_yet") } else { say!("sheet.no_log") }, Tone::Muted);
         }
     }
 
     /// Lists the parts in the head, a few at a time, with a pointer at the picked one, which it returns.
-    fn list(&mut self, rows: Vec<Spans>) -> usize {
+    fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
         let (count, most) = (rows.len(), (self.height / 5).clamp(2, 8));
-        let picked = self.app.reader.part.min(count.saturating_sub(1));
+        let picked = self.app.detail.selected_part.min(count.saturating_sub(1));
         let top = picked.saturating_sub(most / 2).min(count.saturating_sub(most));
         for (part, row) in rows.into_iter().enumerate().skip(top).take(most) {
             let pointer = match () {
-                () if part == picked => self.app.look.span("▸ ", Tone::Accent),
-                () if part == top && top > 0 => self.app.look.span("↑ ", Tone::Quiet),
-                () if part + 1 == top + most && part + 1 < count => self.app.look.span("↓ ", Tone::Quiet),
+                () if part == picked => self.app.appearance.span("▸ ", Tone::Accent),
+                () if part == top && top > 0 => self.app.appearance.span("↑ ", Tone::Muted),
+                () if part + 1 == top + most && part + 1 < count => self.app.appearance.span("↓ ", Tone::Muted),
                 () => "  ".into(),
             };
-            self.picks.push((self.head.lines.len()..self.head.lines.len() + 1, part));
-            self.head.line([vec![pointer], row].concat());
+            self.part_click_ranges.push((self.head.lines.len()..self.head.lines.len() + 1, part));
+            self.head.push_clipped([vec![pointer], row].concat());
         }
-        self.head.rule();
-        self.parts = count;
+        self.head.push_rule();
+        self.part_count = count;
         picked
     }
 }

@@ -3,65 +3,65 @@
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::SIDE_BY_SIDE;
-use super::{Page, clipped, padded};
+use super::MIN_SIDE_BY_SIDE_WIDTH;
+use super::{TextPage, clip_line, pad_line};
 use crate::hub::task::RESULT;
-use crate::hub::task::graph::{self, Node, Stand};
+use crate::hub::task::graph::{self, NodeState, TaskGraphNode};
 use crate::model::attempt::Attempt;
 use crate::model::phrase::{Phrase, say};
-use crate::model::time::clock;
-use crate::model::usage::Total;
+use crate::model::time::format_date_time;
+use crate::model::usage::UsageTotal;
 use crate::model::words::Vocabulary;
-use crate::ops::task::report::events;
-use crate::tui::keymap::Command;
+use crate::ops::task::report::task_timeline;
+use crate::tui::keymap::ConsoleCommand;
 use crate::tui::look::Tone;
-use crate::tui::message::TaskView;
+use crate::tui::message::LoadedTask;
 use crate::tui::state::App;
 
 /// A step's box, with its border.
-const NARROWEST: usize = 18;
-const WIDEST: usize = 34;
+const MIN_BOX_WIDTH: usize = 18;
+const MAX_BOX_WIDTH: usize = 34;
 
-pub fn plan(page: &mut Page, app: &App, TaskView { task, report }: &TaskView) {
-    let look = page.look;
-    page.gap();
-    report.summary[1..].iter().for_each(|line| page.text(vec![Span::raw(line.clone())]));
-    let spent: Total = task.attempts().filter_map(Attempt::spent).sum();
-    spent.phrase().iter().for_each(|spent| page.fact(&say!("label.cost"), look.words(spent)));
+pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report }: &LoadedTask) {
+    let look = page.appearance;
+    page.push_blank_line();
+    report.summary[1..].iter().for_each(|line| page.push_wrapped(vec![Span::raw(line.clone())]));
+    let spent: UsageTotal = task.attempts().filter_map(Attempt::countable_usage).sum();
+    spent.phrase().iter().for_each(|spent| page.push_labelled(&say!("label.cost"), look.translate(spent)));
     if let Some(next) = &report.suggestion {
-        page.point(
-            &app.keymap.label(Command::Suggested),
+        page.push_bullet(
+            &app.keymap.key_label(ConsoleCommand::Suggested),
             Tone::Accent,
             &say!("sheet.suggested", text = &next.text, to = &next.to),
         );
     }
-    let nodes = graph::nodes(task);
+    let nodes = graph::task_graph_nodes(task);
     if !nodes.is_empty() {
-        page.section(&say!(
+        page.push_section_title(&say!(
             "common.because",
             what = say!("tab.plan"),
             why = task.contract.route_type.map_or(Phrase::verbatim("–"), Vocabulary::label)
         ));
     }
-    let ranks = graph::ranks(&nodes);
+    let ranks = graph::group_by_rank(&nodes);
     for (at, rank) in ranks.iter().enumerate() {
         let above: Vec<&String> =
             at.checked_sub(1).into_iter().flat_map(|at| &ranks[at]).map(|node| &node.id).collect();
-        for row in rank.chunks((page.width / (NARROWEST + 1)).max(1)) {
-            boxes(page, row, &above);
+        for row in rank.chunks((page.width / (MIN_BOX_WIDTH + 1)).max(1)) {
+            render_step_boxes(page, row, &above);
         }
     }
-    page.section(&say!("report.log"));
-    for (at, name, what) in events(task, look.lang) {
-        let when = clock(at, &look.zone);
-        let when = if page.width < SIDE_BY_SIDE { when.get(6..11).unwrap_or_default() } else { &when };
-        page.hang(
-            vec![look.span(format!("{when} "), Tone::Quiet)],
-            vec![Span::raw(format!("{name} ")).bold(), look.say(&what, Tone::Plain)],
+    page.push_section_title(&say!("report.log"));
+    for (at, name, what) in task_timeline(task, look.lang) {
+        let when = format_date_time(at, &look.zone);
+        let when = if page.width < MIN_SIDE_BY_SIDE_WIDTH { when.get(6..11).unwrap_or_default() } else { &when };
+        page.push_hanging(
+            vec![look.span(format!("{when} "), Tone::Muted)],
+            vec![Span::raw(format!("{name} ")).bold(), look.phrase_span(&what, Tone::Plain)],
         );
     }
     let package = &report.evidence_package;
-    page.section(&say!("sheet.package"));
+    page.push_section_title(&say!("sheet.package"));
     let parts = [
         (say!("label.sources"), &package.source),
         (say!("label.work"), &package.work_done),
@@ -70,50 +70,49 @@ pub fn plan(page: &mut Page, app: &App, TaskView { task, report }: &TaskView) {
         (say!("label.filed"), &package.path),
     ];
     for (label, entries) in parts {
-        entries
-            .iter()
-            .enumerate()
-            .for_each(|(at, entry)| page.fact(&if at == 0 { label.clone() } else { Phrase::verbatim("") }, entry));
+        entries.iter().enumerate().for_each(|(at, entry)| {
+            page.push_labelled(&if at == 0 { label.clone() } else { Phrase::verbatim("") }, entry)
+        });
     }
 }
 
-fn sign(stand: Stand) -> (&'static str, Tone) {
+fn step_symbol(stand: NodeState) -> (&'static str, Tone) {
     match stand {
-        Stand::Ahead | Stand::Queued => ("·", Tone::Quiet),
-        Stand::Skipped => ("–", Tone::Quiet),
-        Stand::Running => ("●", Tone::Accent),
-        Stand::Done => ("✓", Tone::Good),
-        Stand::SentBack => ("✗", Tone::Warn),
-        Stand::Held => ("!", Tone::Warn),
-        Stand::Ended => ("✗", Tone::Bad),
+        NodeState::Ahead | NodeState::Queued => ("·", Tone::Muted),
+        NodeState::Skipped => ("–", Tone::Muted),
+        NodeState::Running => ("●", Tone::Accent),
+        NodeState::Done => ("✓", Tone::Good),
+        NodeState::SentBack => ("✗", Tone::Warn),
+        NodeState::Held => ("!", Tone::Warn),
+        NodeState::Ended => ("✗", Tone::Bad),
     }
 }
 
 /// Steps side by side, each with an arrow if it waits. One that does not wait for just the row above says what it waits for.
-fn boxes(page: &mut Page, row: &[&Node], above: &[&String]) {
-    let (look, width) = (page.look, (page.width / row.len()).saturating_sub(1).clamp(6, WIDEST));
+fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&String]) {
+    let (look, width) = (page.appearance, (page.width / row.len()).saturating_sub(1).clamp(6, MAX_BOX_WIDTH));
     let mut lines = [(); 3].map(|()| Line::default());
     for node in row {
-        let (mark, tone) = sign(node.state);
+        let (mark, tone) = step_symbol(node.state);
         let plain = node.after.len() == above.len() && above.iter().all(|id| node.after.contains(id));
         let waits =
-            (!plain && !node.after.is_empty()).then(|| look.span(format!(" ← {}", node.after.join(", ")), Tone::Quiet));
+            (!plain && !node.after.is_empty()).then(|| look.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
         let name = match (&node.agent, node.kind) {
             (Some(agent), _) if !node.id.starts_with(&**agent) => format!(" {} · {agent} ", node.id),
-            (_, Some(kind)) => format!(" {} · {} ", node.id, look.words(&kind.label())),
-            _ if node.id == RESULT => format!(" {} ", look.words(&say!("report.approval"))),
-            _ => format!(" {} ", look.words(&say!("label.action"))),
+            (_, Some(kind)) => format!(" {} · {} ", node.id, look.translate(&kind.label())),
+            _ if node.id == RESULT => format!(" {} ", look.translate(&say!("report.approval"))),
+            _ => format!(" {} ", look.translate(&say!("label.action"))),
         };
         let arrow = look.span(if node.after.is_empty() { "─" } else { "↓" }, tone);
-        let title = clipped(vec![arrow, Span::raw(name).bold()], width - 2);
+        let title = clip_line(vec![arrow, Span::raw(name).bold()], width - 2);
         let rule = "─".repeat(width - 2 - title.width());
         let tries = node
             .revisions
             .iter()
             .filter(|_| node.revisions.len() > 1)
-            .map(|(_, stand)| sign(*stand))
+            .map(|(_, stand)| step_symbol(*stand))
             .map(|(mark, tone)| look.span(mark, tone));
-        let state = [look.span(format!(" {mark} {}  ", look.words(&node.state.label())), tone)]
+        let state = [look.span(format!(" {mark} {}  ", look.translate(&node.state.label())), tone)]
             .into_iter()
             .chain(tries)
             .chain(waits);
@@ -121,12 +120,12 @@ fn boxes(page: &mut Page, row: &[&Node], above: &[&String]) {
             [look.span("╭", tone)].into_iter().chain(title).chain([look.span(rule + "╮", tone)]).collect(),
             [look.span("│", tone)]
                 .into_iter()
-                .chain(padded(clipped(state.collect(), width - 2), width - 2))
+                .chain(pad_line(clip_line(state.collect(), width - 2), width - 2))
                 .chain([look.span("│", tone)])
                 .collect(),
             look.span(format!("╰{}╯", "─".repeat(width - 2)), tone).into(),
         ];
-        lines.iter_mut().zip(cells).for_each(|(line, cell)| line.extend(padded(cell, width + 1)));
+        lines.iter_mut().zip(cells).for_each(|(line, cell)| line.extend(pad_line(cell, width + 1)));
     }
     page.lines.extend(lines);
 }

@@ -3,60 +3,66 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::{Page, markdown};
-use crate::model::header::Header;
+use super::{TextPage, markdown};
+use crate::model::header::DocumentHeader;
 use crate::model::phrase::say;
-use crate::model::schedule::Work;
-use crate::model::text::shorten;
+use crate::model::schedule::ScheduledWork;
+use crate::model::text::truncate_chars;
 use crate::model::words::Vocabulary;
 use crate::tui::look::Tone;
-use crate::tui::state::{App, Entry};
+use crate::tui::state::{App, RowId};
 
 /// A longer page is cut here, in characters. The editor has all of it.
-const LONGEST: usize = 64 << 10;
+const MAX_CARD_CHARS: usize = 64 << 10;
 
-pub fn card(page: &mut Page, app: &App, entry: &Entry) {
-    let Some(card) = app.board.card(entry) else { return page.say(&say!("sheet.gone"), Tone::Warn) };
-    let about = [page.look.words(&card.source.label())].into_iter().chain(card.about.clone());
-    page.text(vec![Span::raw(about.collect::<Vec<_>>().join(" · ")).bold()]);
-    page.text(vec![page.look.span(format!("{}:{}", card.path.display(), card.line), Tone::Quiet)]);
-    app.board.unrecalled.iter().for_each(|problem| page.point("!", Tone::Warn, problem));
-    page.gap();
-    markdown::render(page, &Header::parse(&shorten(&card.text, LONGEST)).body(), &[]);
+pub fn render_memory_card(page: &mut TextPage, app: &App, entry: &RowId) {
+    let Some(card) = app.board.memory_card(entry) else { return page.push_phrase(&say!("sheet.gone"), Tone::Warn) };
+    let about = [page.appearance.translate(&card.source.label())].into_iter().chain(card.labels.clone());
+    page.push_wrapped(vec![Span::raw(about.collect::<Vec<_>>().join(" · ")).bold()]);
+    page.push_wrapped(vec![page.appearance.span(format!("{}:{}", card.path.display(), card.line), Tone::Muted)]);
+    app.board.memory_problems.iter().for_each(|problem| page.push_bullet("!", Tone::Warn, problem));
+    page.push_blank_line();
+    markdown::render_markdown(page, &DocumentHeader::parse(&truncate_chars(&card.text, MAX_CARD_CHARS)).body(), &[]);
 }
 
-pub fn schedule(page: &mut Page, app: &App, entry: &Entry) {
-    let Some(one) = app.board.schedule(entry) else { return page.say(&say!("sheet.gone"), Tone::Warn) };
-    let (look, schedule) = (page.look, &one.schedule);
-    page.text(vec![
+pub fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
+    let Some(one) = app.board.schedule(entry) else { return page.push_phrase(&say!("sheet.gone"), Tone::Warn) };
+    let (look, schedule) = (page.appearance, &one.schedule);
+    page.push_wrapped(vec![
         Span::raw(one.name.to_string()).bold(),
-        look.span(format!("  {}", one.path.display()), Tone::Quiet),
+        look.span(format!("  {}", one.path.display()), Tone::Muted),
     ]);
-    page.fact(&say!("schedule.when"), format!("{} · {}", schedule.expression, schedule.zone_name()));
-    page.fact(
+    page.push_labelled(&say!("schedule.when"), format!("{} · {}", schedule.expression, schedule.zone_name()));
+    page.push_labelled(
         &say!("schedule.next"),
-        one.next.map_or_else(|| look.words(&say!("schedule.off")), |at| schedule.shown(at)),
+        one.next_due.map_or_else(|| look.translate(&say!("schedule.off")), |at| schedule.format_time(at)),
     );
-    page.gap();
+    page.push_blank_line();
     match &schedule.work {
-        Work::Task { text, to, inputs, .. } => {
-            markdown::render(page, text, &[]);
-            to.iter().for_each(|name| page.fact(&say!("label.agent"), name));
-            inputs.iter().for_each(|path| page.fact(&say!("field.input"), path));
+        ScheduledWork::Task { text, to, inputs, .. } => {
+            markdown::render_markdown(page, text, &[]);
+            to.iter().for_each(|name| page.push_labelled(&say!("label.agent"), name));
+            inputs.iter().for_each(|path| page.push_labelled(&say!("field.input"), path));
         }
-        Work::Action(name) => page.say(&say!("schedule.title", name = name), Tone::Plain),
+        ScheduledWork::Action(name) => page.push_phrase(&say!("schedule.title", name = name), Tone::Plain),
     }
-    page.section(&say!("section.history"));
+    page.push_section_title(&say!("section.history"));
     if one.history.runs.is_empty() {
-        page.say(&say!("schedule.no_runs"), Tone::Quiet);
+        page.push_phrase(&say!("schedule.no_runs"), Tone::Muted);
     }
     for run in &one.history.runs {
-        let missed = (run.missed > 0).then(|| look.words(&say!("schedule.missed", n = run.missed)));
-        let rest =
-            missed.as_deref().into_iter().chain(run.started()).map(|text| look.span(format!("  {text}"), Tone::Quiet));
-        let standing = look.say(&app.board.standing(run), if run.error.is_some() { Tone::Warn } else { Tone::Plain });
-        page.hang(
-            vec![look.span(format!("{} ", schedule.shown(run.due_at)), Tone::Quiet)],
+        let missed = (run.missed > 0).then(|| look.translate(&say!("schedule.missed", n = run.missed)));
+        let rest = missed
+            .as_deref()
+            .into_iter()
+            .chain(run.started_id())
+            .map(|text| look.span(format!("  {text}"), Tone::Muted));
+        let standing = look.phrase_span(
+            &app.board.schedule_run_label(run),
+            if run.error.is_some() { Tone::Warn } else { Tone::Plain },
+        );
+        page.push_hanging(
+            vec![look.span(format!("{} ", schedule.format_time(run.due_at)), Tone::Muted)],
             [standing].into_iter().chain(rest).collect(),
         );
     }

@@ -1,104 +1,109 @@
 //! The Report and Contract tabs: what came back, and what was asked.
 
-use super::{Page, markdown};
-use crate::gate::Tally;
-use crate::model::digest::Role;
-use crate::model::header::Header;
+use super::{TextPage, markdown};
+use crate::gate::ClaimTally;
+use crate::model::digest::ManifestRole;
+use crate::model::header::DocumentHeader;
 use crate::model::phrase::{Phrase, say};
-use crate::model::time::clock;
+use crate::model::time::format_date_time;
 use crate::model::words::Vocabulary;
-use crate::ops::detail::Detail;
-use crate::store::bundle::Piece;
-use crate::tui::look::{Look, Tone};
-use crate::tui::message::Reading;
+use crate::ops::detail::AttemptDetail;
+use crate::store::bundle::BundleFile;
+use crate::tui::look::{Appearance, Tone};
+use crate::tui::message::LoadedAttempt;
 
-pub fn report(page: &mut Page, reading: &Reading) {
+pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
     let (detail, evidence) = (&reading.detail, reading.evidence.as_ref());
     let attempt = &detail.item.attempt;
-    let (fixes, mut risks) = (evidence.map(|evidence| evidence.fixes()).unwrap_or_default(), detail.remarks());
+    let (fixes, mut risks) =
+        (evidence.map(|evidence| evidence.required_fixes()).unwrap_or_default(), detail.informational_risks());
     risks.extend(evidence.into_iter().flat_map(|evidence| evidence.risks()));
-    page.gap();
-    let tally = Tally::of(evidence.into_iter().flat_map(|evidence| evidence.claims()));
-    if let Some((standing, phrase)) = tally.least().zip(tally.phrase()) {
-        let (sign, tone) = Look::sign(standing);
-        if fixes.is_empty() { page.point(sign, tone, &phrase) } else { page.say(&phrase, Tone::Bad) }
+    page.push_blank_line();
+    let tally = ClaimTally::from_claims(evidence.into_iter().flat_map(|evidence| evidence.claims()));
+    if let Some((standing, phrase)) = tally.overall_rating().zip(tally.phrase()) {
+        let (sign, tone) = Appearance::claim_symbol(standing);
+        if fixes.is_empty() { page.push_bullet(sign, tone, &phrase) } else { page.push_phrase(&phrase, Tone::Bad) }
     }
-    fixes.iter().for_each(|fix| page.point("✗", Tone::Bad, fix));
-    risks.iter().for_each(|risk| page.point("!", Tone::Warn, risk));
+    fixes.iter().for_each(|fix| page.push_bullet("✗", Tone::Bad, fix));
+    risks.iter().for_each(|risk| page.push_bullet("!", Tone::Warn, risk));
     // A proposal's own words say what it is about, and its files come after them.
     let proposes = attempt.ticket().is_some_and(|ticket| ticket.proposal().is_some());
     if proposes {
-        body(page, detail, Role::Response);
+        render_page_body(page, detail, ManifestRole::Response);
     }
-    if let Some(piece) = detail.bundle.deliverable().filter(|piece| piece.file.role == Role::Artifact) {
-        page.section(&Phrase::verbatim(piece.file.short_name()));
-        document(page, piece, reading);
+    if let Some(piece) = detail.bundle.deliverable().filter(|piece| piece.listed.role == ManifestRole::Artifact) {
+        page.push_section_title(&Phrase::verbatim(piece.listed.file_name()));
+        render_document(page, piece, reading);
     }
-    match detail.bundle.piece(Role::Response) {
+    match detail.bundle.file_with_role(ManifestRole::Response) {
         _ if proposes => {}
         Some(piece) => {
-            page.section(&say!("section.response"));
-            document(page, piece, reading);
+            page.push_section_title(&say!("section.response"));
+            render_document(page, piece, reading);
         }
         None => {
-            page.section(&say!("section.request"));
-            rendered(page, &detail.asked());
+            page.push_section_title(&say!("section.request"));
+            append_markdown(page, &detail.request_body());
         }
     }
-    page.section(&say!("section.history"));
-    let facts: Vec<_> = attempt.facts().iter().map(|fact| page.look.words(fact)).collect();
-    page.text(vec![page.look.span(facts.join(" · "), Tone::Quiet)]);
-    for record in attempt.records() {
-        page.text(vec![
-            page.look.span(clock(record.at, &page.look.zone) + "  ", Tone::Quiet),
-            page.look.say(&record.phrase(), Tone::Plain),
+    page.push_section_title(&say!("section.history"));
+    let facts: Vec<_> = attempt.fact_phrases().iter().map(|fact| page.appearance.translate(fact)).collect();
+    page.push_wrapped(vec![page.appearance.span(facts.join(" · "), Tone::Muted)]);
+    for record in attempt.hold_records() {
+        page.push_wrapped(vec![
+            page.appearance.span(format_date_time(record.at, &page.appearance.zone) + "  ", Tone::Muted),
+            page.appearance.phrase_span(&record.phrase(), Tone::Plain),
         ]);
     }
 }
 
 /// A file for reading: Markdown is rendered, and other text is left as it is.
-pub fn document(page: &mut Page, piece: &Piece, reading: &Reading) {
-    let name = piece.file.name.to_lowercase();
-    let mut own = Page::new(page.look, page.width);
+pub fn render_document(page: &mut TextPage, piece: &BundleFile, reading: &LoadedAttempt) {
+    let name = piece.listed.name.to_lowercase();
+    let mut own = TextPage::new(page.appearance, page.width);
     match &piece.text {
-        Some(_) if piece.file.role != Role::Artifact => body(&mut own, &reading.detail, piece.file.role),
-        Some(text) if name.ends_with(".md") || name.ends_with(".markdown") => {
-            markdown::render(&mut own, text, &reading.marks(piece))
+        Some(_) if piece.listed.role != ManifestRole::Artifact => {
+            render_page_body(&mut own, &reading.detail, piece.listed.role)
         }
-        _ => super::files::preview(&mut own, piece, &reading.marks(piece)),
+        Some(text) if name.ends_with(".md") || name.ends_with(".markdown") => {
+            markdown::render_markdown(&mut own, text, &reading.marks(piece))
+        }
+        _ => super::files::render_raw_file(&mut own, piece, &reading.marks(piece)),
     }
     page.lines.append(&mut own.lines);
 }
 
 /// The request or the response, without its header.
-pub fn body(page: &mut Page, detail: &Detail, role: Role) {
-    let header = Header::parse(detail.bundle.text(role).unwrap_or_default());
-    rendered(page, &if role == Role::Response { header.answer() } else { header.body() });
+pub fn render_page_body(page: &mut TextPage, detail: &AttemptDetail, role: ManifestRole) {
+    let header = DocumentHeader::parse(detail.bundle.text(role).unwrap_or_default());
+    append_markdown(page, &if role == ManifestRole::Response { header.answer_text() } else { header.body() });
 }
 
-fn rendered(page: &mut Page, text: &str) {
-    let mut own = Page::new(page.look, page.width);
-    markdown::render(&mut own, text, &[]);
+fn append_markdown(page: &mut TextPage, text: &str) {
+    let mut own = TextPage::new(page.appearance, page.width);
+    markdown::render_markdown(&mut own, text, &[]);
     page.lines.append(&mut own.lines);
 }
 
-pub fn contract(page: &mut Page, detail: &Detail) {
+pub fn render_contract_tab(page: &mut TextPage, detail: &AttemptDetail) {
     let attempt = &detail.item.attempt;
-    let Some(request) = attempt.asked() else { return page.say(&say!("sheet.no_request"), Tone::Quiet) };
+    let Some(request) = attempt.parsed_request() else {
+        return page.push_phrase(&say!("sheet.no_request"), Tone::Muted);
+    };
     let facts = [
         (say!("label.id"), Some(attempt.id.to_string())),
         (say!("label.lane"), attempt.lane.as_ref().map(ToString::to_string)),
         (say!("label.agent"), attempt.agent().map(ToString::to_string)),
         (say!("label.route"), request.route.as_ref().map(ToString::to_string)),
         (say!("label.replaces"), request.supersedes.as_ref().map(ToString::to_string)),
-        (say!("label.created"), Some(clock(attempt.created(), &page.look.zone))),
-        (say!("label.due"), request.due.map(|due| due.to_string())),
-        (say!("label.risk"), request.risk.map(|risk| page.look.words(&risk.label()))),
+        (say!("label.created"), Some(format_date_time(attempt.created_at(), &page.appearance.zone))),
+        (say!("label.due"), request.due_date.map(|due| due.to_string())),
+        (say!("label.risk"), request.risk.map(|risk| page.appearance.translate(&risk.label()))),
         (say!("label.inputs"), (!request.inputs.is_empty()).then(|| request.inputs.join(", "))),
     ];
     for (label, value) in facts {
-        value.into_iter().for_each(|value| page.fact(&label, value));
+        value.into_iter().for_each(|value| page.push_labelled(&label, value));
     }
-    page.section(&say!("section.request"));
-    body(page, detail, Role::Request);
+    page.push_section_title(&say!("section.request"));
+    render_page_body(page, detail, ManifestRole::Request);
 }

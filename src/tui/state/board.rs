@@ -5,95 +5,102 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::list::{Labels, List, Sieve};
-use super::load::Load;
-use super::{Entry, Pane};
-use crate::hub::limits::Ledger;
+use super::list::{ItemList, LabelIndex, RowFilter};
+use super::load::Workload;
+use super::{Pane, RowId};
+use crate::hub::limits::DelegationLedger;
 use crate::hub::spending::Spending;
-use crate::hub::{self, Item};
-use crate::model::audit::Line;
-use crate::model::error::{Problem, Result};
+use crate::hub::{self, QueueItem};
+use crate::model::audit::AuditLine;
+use crate::model::error::{FileProblem, Result};
 use crate::model::id::RequestId;
 use crate::model::id::TaskId;
 use crate::model::phrase::Phrase;
-use crate::model::schedule::Run;
+use crate::model::schedule::ScheduleRun;
 use crate::model::words::{State, Vocabulary};
-use crate::ops::live::Facts;
-use crate::ops::memory::Card;
-use crate::ops::schedule::Planned;
-use crate::store::snapshot::Changed;
-use crate::tui::message::Trail;
+use crate::ops::live::WorkspaceStatus;
+use crate::ops::memory::MemoryCard;
+use crate::ops::schedule::LoadedSchedule;
+use crate::store::snapshot::AttemptChange;
+use crate::tui::message::LoadedAuditTrail;
 
 pub struct Board {
-    pub facts: Facts,
-    pub load: Load,
+    pub engine_status: WorkspaceStatus,
+    pub workload: Workload,
     /// The rows of the routing matrix.
-    pub routing: Vec<Entry>,
-    rows: HashMap<RequestId, Arc<Item>>,
-    holds: List,
-    attempts: List,
-    verdicts: List,
+    pub routing_rows: Vec<RowId>,
+    items: HashMap<RequestId, Arc<QueueItem>>,
+    holds: ItemList,
+    attempts: ItemList,
+    verdicts: ItemList,
     /// The latest intake of each.
-    tasks: List,
+    tasks: ItemList,
     /// The attempts and records of each task.
-    parts: HashMap<TaskId, BTreeSet<RequestId>>,
-    pub ledger: Ledger,
+    ids_by_task: HashMap<TaskId, BTreeSet<RequestId>>,
+    pub ledger: DelegationLedger,
     pub spending: Spending,
     /// None until the memory has been read.
-    pub cards: Option<Vec<Card>>,
+    pub memory_cards: Option<Vec<MemoryCard>>,
     /// What of it could not be.
-    pub unrecalled: Vec<Phrase>,
+    pub memory_problems: Vec<Phrase>,
     /// None until the audit trail has been read.
-    pub trail: Option<Result<Trail>>,
+    pub audit_trail: Option<Result<LoadedAuditTrail>>,
     filter: String,
-    labels: Labels,
+    labels: LabelIndex,
     /// The sums of [`counts`].
     counts: [usize; 3],
 }
 
 /// Whether it counts as an open hold, as decided, and as unread.
-fn counts(item: &Item) -> [usize; 3] {
+fn counts(item: &QueueItem) -> [usize; 3] {
     let attempt = &item.attempt;
-    let decided = !attempt.on_result.records.is_empty() || !attempt.on_stop.records.is_empty();
-    [item.open_hold().is_some(), decided, is_task(item) && attempt.is_unread()].map(usize::from)
+    let decided = !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty();
+    [item.open_hold().is_some(), decided, is_latest_intake(item) && attempt.is_unread()].map(usize::from)
 }
 
-fn is_task(item: &Item) -> bool {
+fn is_latest_intake(item: &QueueItem) -> bool {
     item.attempt.intake().is_some() && item.attempt.superseded_by.is_none()
 }
 
 /// What runs comes first, then what is queued, then the newest.
-fn by_stage(belongs: fn(&Item) -> bool) -> List {
-    let rank = |Item { attempt, .. }: &Item| {
-        let stage = if attempt.is_live() { 0 } else { 2 - i64::from(attempt.is(State::Queued)) };
-        (stage << 56) - attempt.updated().as_millisecond()
+fn list_ordered_by_state(belongs: fn(&QueueItem) -> bool) -> ItemList {
+    let rank = |QueueItem { attempt, .. }: &QueueItem| {
+        let stage = if attempt.is_in_progress() { 0 } else { 2 - i64::from(attempt.has_state(State::Queued)) };
+        (stage << 56) - attempt.updated_at().as_millisecond()
     };
-    List::new(belongs, rank, |a, b| (b.attempt.updated(), &b.attempt.id).cmp(&(a.attempt.updated(), &a.attempt.id)))
+    ItemList::new(belongs, rank, |a, b| {
+        (b.attempt.updated_at(), &b.attempt.id).cmp(&(a.attempt.updated_at(), &a.attempt.id))
+    })
 }
 
 impl Board {
-    pub fn new(facts: Facts, zone: TimeZone) -> Self {
+    pub fn new(facts: WorkspaceStatus, zone: TimeZone) -> Self {
         let (load, routing, rows, filter, parts, ledger, labels, counts) = Default::default();
-        let newest =
-            |a: &Item, b: &Item| (b.attempt.created(), &b.attempt.id).cmp(&(a.attempt.created(), &a.attempt.id));
+        let newest = |a: &QueueItem, b: &QueueItem| {
+            (b.attempt.created_at(), &b.attempt.id).cmp(&(a.attempt.created_at(), &a.attempt.id))
+        };
         Self {
-            holds: List::new(|item| item.hold.is_some(), |_| 0, |a, b| hub::urgency(a).cmp(&hub::urgency(b))),
-            attempts: by_stage(|item| !item.attempt.is_record()),
+            holds: ItemList::new(
+                |item| item.hold.is_some(),
+                |_| 0,
+                |a, b| hub::urgency_key(a).cmp(&hub::urgency_key(b)),
+            ),
+            attempts: list_ordered_by_state(|item| !item.attempt.is_hub_record()),
             // A step that builds has no say on its own work, whatever it writes.
-            verdicts: by_stage(|Item { attempt, .. }| {
+            verdicts: list_ordered_by_state(|QueueItem { attempt, .. }| {
                 attempt.verdict().is_some() && (attempt.assignment().is_none() || attempt.is_review())
             }),
-            tasks: List::new(is_task, |item| -item.attempt.created().as_millisecond(), newest),
+            tasks: ItemList::new(is_latest_intake, |item| -item.attempt.created_at().as_millisecond(), newest),
             spending: Spending::new(zone),
-            cards: None,
-            trail: None,
-            unrecalled: Vec::new(),
-            facts,
-            parts,
+            memory_cards: None,
+            audit_trail: None,
+            memory_problems: Vec::new(),
+            engine_status: facts,
+            ids_by_task: parts,
             ledger,
-            load,
-            routing,
-            rows,
+            workload: load,
+            routing_rows: routing,
+            items: rows,
             filter,
             labels,
             counts,
@@ -101,24 +108,24 @@ impl Board {
     }
 
     /// Returns whether a hold has been raised.
-    pub fn take(&mut self, changed: Vec<Changed>) -> bool {
+    pub fn apply_changes(&mut self, changed: Vec<AttemptChange>) -> bool {
         let mut raised = false;
         let (mut gone, mut fresh) = (Vec::new(), Vec::new());
         for (id, item) in changed {
             let old = match &item {
-                Some(item) => self.rows.insert(id.clone(), item.clone()),
-                None => self.rows.remove(&id),
+                Some(item) => self.items.insert(id.clone(), item.clone()),
+                None => self.items.remove(&id),
             };
-            self.ledger.note(&id, item.as_ref().map(|item| &item.attempt));
-            self.spending.note(&id, item.as_ref());
+            self.ledger.update(&id, item.as_ref().map(|item| &item.attempt));
+            self.spending.update(&id, item.as_ref());
             if let Some(old) = &old {
-                old.attempt.own_task().map(|task| self.parts.entry(task.clone()).or_default().remove(&id));
-                self.load.count(&old.attempt, -1);
+                old.attempt.hub_task().map(|task| self.ids_by_task.entry(task.clone()).or_default().remove(&id));
+                self.workload.add_attempt(&old.attempt, -1);
                 self.counts.iter_mut().zip(counts(old)).for_each(|(sum, count)| *sum -= count);
             }
             if let Some(item) = &item {
-                item.attempt.own_task().map(|task| self.parts.entry(task.clone()).or_default().insert(id));
-                self.load.count(&item.attempt, 1);
+                item.attempt.hub_task().map(|task| self.ids_by_task.entry(task.clone()).or_default().insert(id));
+                self.workload.add_attempt(&item.attempt, 1);
                 self.counts.iter_mut().zip(counts(item)).for_each(|(sum, count)| *sum += count);
                 let before = old.as_ref().and_then(|old| old.hold.as_ref());
                 raised |= item.open_hold().is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
@@ -127,10 +134,10 @@ impl Board {
             fresh.extend(item);
         }
         for list in [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks] {
-            list.renew(&gone, &fresh, &mut self.labels);
+            list.replace_items(&gone, &fresh, &mut self.labels);
         }
-        self.routing = self.load.rows(&self.facts.config);
-        self.sift();
+        self.routing_rows = self.workload.matrix_rows(&self.engine_status.config);
+        self.apply_filter();
         raised
     }
 
@@ -140,50 +147,50 @@ impl Board {
 
     pub fn set_filter(&mut self, text: &str) {
         text.trim().clone_into(&mut self.filter);
-        self.sift();
+        self.apply_filter();
     }
 
-    fn sift(&mut self) {
-        let sieve = Sieve::new(&self.filter, &self.labels);
+    fn apply_filter(&mut self) {
+        let sieve = RowFilter::new(&self.filter, &self.labels);
         [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks]
             .into_iter()
-            .for_each(|list| list.sift(&sieve));
+            .for_each(|list| list.apply_filter(&sieve));
     }
 
-    pub fn get(&self, id: &RequestId) -> Option<&Arc<Item>> {
-        self.rows.get(id)
+    pub fn get(&self, id: &RequestId) -> Option<&Arc<QueueItem>> {
+        self.items.get(id)
     }
 
     /// Every attempt, whatever the filter, with the unsettled ones first.
-    pub fn all(&self) -> impl Iterator<Item = &Arc<Item>> {
-        self.attempts.all()
+    pub fn all_attempts(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
+        self.attempts.unfiltered()
     }
 
-    pub fn parts(&self, task: &TaskId) -> impl Iterator<Item = &Arc<Item>> + Clone {
-        self.parts.get(task).into_iter().flatten().filter_map(|id| self.get(id))
+    pub fn task_items(&self, task: &TaskId) -> impl Iterator<Item = &Arc<QueueItem>> + Clone {
+        self.ids_by_task.get(task).into_iter().flatten().filter_map(|id| self.get(id))
     }
 
-    pub fn face(&self, task: &TaskId) -> Option<&Arc<Item>> {
-        hub::task::face(self.parts(task))
+    pub fn representative_item(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
+        hub::task::representative_item(self.task_items(task))
     }
 
-    pub fn intake(&self, task: &TaskId) -> Option<&Arc<Item>> {
-        self.parts(task).find(|item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none())
+    pub fn latest_intake(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
+        self.task_items(task).find(|item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none())
     }
 
-    pub fn unread(&self) -> usize {
+    pub fn unread_count(&self) -> usize {
         self.counts[2]
     }
 
-    pub fn holds(&self) -> impl Iterator<Item = &Arc<Item>> {
-        self.holds.all()
+    pub fn held_items(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
+        self.holds.unfiltered()
     }
 
-    pub fn live(&self) -> impl Iterator<Item = &Arc<Item>> {
-        self.all().take_while(|item| item.attempt.is_live())
+    pub fn live_attempts(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
+        self.all_attempts().take_while(|item| item.attempt.is_in_progress())
     }
 
-    pub fn open_holds(&self) -> usize {
+    pub fn open_hold_count(&self) -> usize {
         self.counts[0]
     }
 
@@ -191,7 +198,7 @@ impl Board {
         self.counts[1] > 0
     }
 
-    fn list(&self, pane: Pane) -> Option<&List> {
+    fn list(&self, pane: Pane) -> Option<&ItemList> {
         match pane {
             Pane::Needs => Some(&self.holds),
             Pane::Attempts => Some(&self.attempts),
@@ -201,73 +208,78 @@ impl Board {
         }
     }
 
-    pub fn item(&self, pane: Pane, index: usize) -> Option<&Arc<Item>> {
+    pub fn item_at(&self, pane: Pane, index: usize) -> Option<&Arc<QueueItem>> {
         self.list(pane)?.get(index)
     }
 
-    pub fn problem(&self, entry: &Entry) -> Option<&Problem> {
-        self.facts.problems.iter().find(|problem| matches!(entry, Entry::Problem(path) if *path == problem.path))
+    pub fn problem(&self, entry: &RowId) -> Option<&FileProblem> {
+        self.engine_status
+            .problems
+            .iter()
+            .find(|problem| matches!(entry, RowId::Problem(path) if *path == problem.path))
     }
 
-    pub fn card(&self, entry: &Entry) -> Option<&Card> {
-        self.cards.as_ref()?.get(self.position(Pane::Memory, entry)?)
+    pub fn memory_card(&self, entry: &RowId) -> Option<&MemoryCard> {
+        self.memory_cards.as_ref()?.get(self.position(Pane::Memory, entry)?)
     }
 
-    pub fn lines(&self) -> &[Line] {
-        self.trail.as_ref().and_then(|trail| trail.as_ref().ok()).map_or(&[], |trail| &trail.lines)
+    pub fn audit_lines(&self) -> &[AuditLine] {
+        self.audit_trail.as_ref().and_then(|trail| trail.as_ref().ok()).map_or(&[], |trail| &trail.lines)
     }
 
-    pub fn line(&self, entry: &Entry) -> Option<&Line> {
-        self.lines().iter().find(|line| *entry == Entry::Line(line.seq))
+    pub fn audit_line(&self, entry: &RowId) -> Option<&AuditLine> {
+        self.audit_lines().iter().find(|line| *entry == RowId::AuditLine(line.seq))
     }
 
-    pub fn schedule(&self, entry: &Entry) -> Option<&Planned> {
-        self.facts.schedules.get(self.position(Pane::Schedule, entry)?)
+    pub fn schedule(&self, entry: &RowId) -> Option<&LoadedSchedule> {
+        self.engine_status.schedules.get(self.position(Pane::Schedule, entry)?)
     }
 
     /// How the work that a schedule's run has started stands, or why it has started none.
-    pub fn standing(&self, run: &Run) -> Phrase {
+    pub fn schedule_run_label(&self, run: &ScheduleRun) -> Phrase {
         let of_task = run
             .task_id
             .as_ref()
-            .filter(|id| self.intake(id).is_some())
-            .map(|id| hub::task::progress(self.parts(id).map(|item| &**item)).label());
+            .filter(|id| self.latest_intake(id).is_some())
+            .map(|id| hub::task::task_progress(self.task_items(id).map(|item| &**item)).label());
         let of_action = || Some(self.get(run.request_id.as_ref()?)?.attempt.state()?.label());
         of_task.or_else(of_action).unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
     }
 
-    pub fn len(&self, pane: Pane) -> usize {
+    pub fn row_count(&self, pane: Pane) -> usize {
         match pane {
-            Pane::Routing => self.routing.len(),
-            Pane::Problems => self.facts.problems.len(),
-            Pane::Memory => self.cards.as_ref().map_or(0, Vec::len),
-            Pane::Schedule => self.facts.schedules.len(),
-            Pane::Audit => self.lines().len(),
-            _ => self.list(pane).map_or(0, List::len),
+            Pane::Routing => self.routing_rows.len(),
+            Pane::Problems => self.engine_status.problems.len(),
+            Pane::Memory => self.memory_cards.as_ref().map_or(0, Vec::len),
+            Pane::Schedule => self.engine_status.schedules.len(),
+            Pane::Audit => self.audit_lines().len(),
+            _ => self.list(pane).map_or(0, ItemList::len),
         }
     }
 
-    pub fn entry(&self, pane: Pane, index: usize) -> Option<Entry> {
+    pub fn row_id_at(&self, pane: Pane, index: usize) -> Option<RowId> {
         match pane {
-            Pane::Routing => self.routing.get(index).cloned(),
+            Pane::Routing => self.routing_rows.get(index).cloned(),
             Pane::Memory => self
-                .cards
+                .memory_cards
                 .as_ref()?
                 .get(index)
-                .map(|card| Entry::Card(card.path.clone(), card.line, card.title.clone())),
-            Pane::Schedule => self.facts.schedules.get(index).map(|one| Entry::Schedule(one.name.clone())),
-            Pane::Audit => self.lines().get(index).map(|line| Entry::Line(line.seq)),
-            Pane::Tasks => self.item(pane, index).and_then(|item| item.attempt.task().cloned()).map(Entry::Task),
-            Pane::Problems => self.facts.problems.get(index).map(|problem| Entry::Problem(problem.path.clone())),
-            _ => self.item(pane, index).map(|item| Entry::Attempt(item.attempt.id.clone())),
+                .map(|card| RowId::MemoryCard(card.path.clone(), card.line, card.title.clone())),
+            Pane::Schedule => self.engine_status.schedules.get(index).map(|one| RowId::Schedule(one.name.clone())),
+            Pane::Audit => self.audit_lines().get(index).map(|line| RowId::AuditLine(line.seq)),
+            Pane::Tasks => self.item_at(pane, index).and_then(|item| item.attempt.task().cloned()).map(RowId::Task),
+            Pane::Problems => {
+                self.engine_status.problems.get(index).map(|problem| RowId::Problem(problem.path.clone()))
+            }
+            _ => self.item_at(pane, index).map(|item| RowId::Attempt(item.attempt.id.clone())),
         }
     }
 
-    pub fn position(&self, pane: Pane, entry: &Entry) -> Option<usize> {
+    pub fn position(&self, pane: Pane, entry: &RowId) -> Option<usize> {
         match entry {
-            Entry::Attempt(id) => self.list(pane)?.position(self.rows.get(id)?),
-            Entry::Task(id) if pane == Pane::Tasks => self.tasks.position(self.intake(id)?),
-            _ => (0..self.len(pane)).find(|index| self.entry(pane, *index).as_ref() == Some(entry)),
+            RowId::Attempt(id) => self.list(pane)?.position(self.items.get(id)?),
+            RowId::Task(id) if pane == Pane::Tasks => self.tasks.position(self.latest_intake(id)?),
+            _ => (0..self.row_count(pane)).find(|index| self.row_id_at(pane, *index).as_ref() == Some(entry)),
         }
     }
 }

@@ -6,37 +6,38 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use jiff::SignedDuration;
 
 use super::{App, Overlay};
-use crate::hub::Item;
-use crate::model::decision::Verb;
-use crate::model::hold::{Hold, HoldKind, Outcome, Reason};
+use crate::hub::QueueItem;
+use crate::model::decision::DecisionVerb;
+use crate::model::hold::{DecisionOutcome, Hold, HoldKind, HoldReason};
 use crate::model::phrase::{Phrase, say};
 use crate::model::words::{Risk, Vocabulary};
-use crate::tui::field::Field;
-use crate::tui::keymap::{Command, Key};
-use crate::tui::message::{Effect, Job, Target};
+use crate::tui::field::TextField;
+use crate::tui::keymap::{ConsoleCommand, KeyChord};
+use crate::tui::message::{AppEffect, ConsoleJob, DecisionTarget};
 
 /// A hold that has waited this long belongs to the past.
-const PAST: SignedDuration = SignedDuration::from_hours(7 * 24);
+const OLD_HOLD_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-pub struct Decision {
-    pub verb: Verb,
+pub struct DecisionDialog {
+    pub verb: DecisionVerb,
     /// Fixed when the box opens. Nothing that arrives later changes what it is about.
-    pub targets: Vec<Target>,
+    pub targets: Vec<DecisionTarget>,
     /// What Enter will do.
-    pub effects: Vec<Phrase>,
-    pub field: Field,
-    pub rows: u16,
+    pub consequences: Vec<Phrase>,
+    pub field: TextField,
+    pub field_rows: u16,
     /// Ready-made reasons, for those who would rather not type.
-    pub stock: Vec<String>,
+    pub preset_reasons: Vec<String>,
     /// Enter was pressed without the reason that is needed.
-    pub lacks_note: bool,
+    pub note_missing: bool,
     prefilled: String,
 }
 
-impl Decision {
+impl DecisionDialog {
     /// The verb, marked as an override where it is one.
     pub fn title(&self) -> Phrase {
-        let overrides = self.targets.iter().any(|target| target.hold.is_override(self.verb) && target.hold.releases);
+        let overrides =
+            self.targets.iter().any(|target| target.hold.is_override(self.verb) && target.hold.approval_releases);
         if overrides { say!("box.override") } else { self.verb.label() }
     }
 
@@ -45,44 +46,47 @@ impl Decision {
     }
 
     /// Steps through the ready-made reasons, unless that would replace something typed.
-    fn cycle(&mut self, by: isize) -> bool {
+    fn cycle_preset_reason(&mut self, by: isize) -> bool {
         let text = self.field.text();
-        let choices: Vec<&str> = [""].into_iter().chain(self.stock.iter().map(String::as_str)).collect();
+        let choices: Vec<&str> = [""].into_iter().chain(self.preset_reasons.iter().map(String::as_str)).collect();
         let Some(at) = choices.iter().position(|choice| *choice == text) else { return false };
-        self.field = Field::note(choices[super::reader::around(at, by, choices.len())]);
+        self.field = TextField::multi_line(choices[super::reader::wrapping_step(at, by, choices.len())]);
         true
     }
 }
 
 impl App {
     /// The holds that a decision would be about: the marked ones, or else the one that is shown.
-    pub(super) fn held(&self) -> impl Iterator<Item = (&Item, &Hold)> {
+    pub(super) fn holds_to_decide(&self) -> impl Iterator<Item = (&QueueItem, &Hold)> {
         let marked = || self.marks.values().flatten().map(|target| (&*target.item, &target.hold));
-        let open = self.selected().filter(|item| item.open_hold().is_some() && marked().next().is_none());
-        let shown = open.map(|item| self.reader.seen.as_ref().map_or(&**item, |seen| &seen.detail.item));
+        let open = self.selected_item().filter(|item| item.open_hold().is_some() && marked().next().is_none());
+        let shown = open.map(|item| self.detail.first_seen.as_ref().map_or(&**item, |seen| &seen.detail.item));
         marked().chain(shown.and_then(|item| Some((item, item.hold.as_deref()?))))
     }
 
-    fn shown_target(&self) -> Option<Target> {
-        let item = self.selected().filter(|item| item.open_hold().is_some())?.clone();
-        match &self.reader.seen {
-            Some(seen) => Some(Target {
+    fn shown_target(&self) -> Option<DecisionTarget> {
+        let item = self.selected_item().filter(|item| item.open_hold().is_some())?.clone();
+        match &self.detail.first_seen {
+            Some(seen) => Some(DecisionTarget {
                 item,
                 hold: *seen.detail.item.hold.clone()?,
-                seen: Some(seen.detail.bundle.manifest.clone()),
+                seen_manifest: Some(seen.detail.bundle.manifest.clone()),
             }),
             None => None,
         }
     }
 
-    pub(super) fn check_verb(&self, verb: Verb) -> Result<(), Phrase> {
-        let held: Vec<_> = self.held().collect();
-        let weighty = |(item, hold): &(&Item, &Hold)| hold.is_override(verb) || item.attempt.risk() == Some(Risk::High);
-        let with_owner = |(item, hold): &(&Item, &Hold)| item.attempt.history(&hold.id).escalation.is_some();
+    pub(super) fn check_verb_available(&self, verb: DecisionVerb) -> Result<(), Phrase> {
+        let held: Vec<_> = self.holds_to_decide().collect();
+        let weighty =
+            |(item, hold): &(&QueueItem, &Hold)| hold.is_override(verb) || item.attempt.risk() == Some(Risk::High);
+        let with_owner = |(item, hold): &(&QueueItem, &Hold)| item.attempt.hold_history(&hold.id).escalation.is_some();
         match held.as_slice() {
             [] => Err(say!("cannot.no_hold")),
-            _ if verb == Verb::Escalate && held.iter().any(with_owner) => Err(say!("cannot.escalated")),
-            _ if verb == Verb::Rework && held.iter().any(|(_, hold)| !hold.reworkable) => Err(say!("cannot.rework")),
+            _ if verb == DecisionVerb::Escalate && held.iter().any(with_owner) => Err(say!("cannot.escalated")),
+            _ if verb == DecisionVerb::Rework && held.iter().any(|(_, hold)| !hold.reworkable) => {
+                Err(say!("cannot.rework"))
+            }
             [_] => Ok(()),
             _ => held
                 .iter()
@@ -91,70 +95,90 @@ impl App {
         }
     }
 
-    pub(super) fn mark(&mut self) {
-        let Some(id) = self.selected().map(|item| item.attempt.id.clone()) else { return };
+    pub(super) fn toggle_mark(&mut self) {
+        let Some(id) = self.selected_item().map(|item| item.attempt.id.clone()) else { return };
         if self.marks.remove(&id).is_none() {
             self.marks.insert(id, self.shown_target());
         }
-        self.reader.stale = true;
-        if !self.in_detail {
-            self.go(Command::Down);
+        self.detail.needs_layout = true;
+        if !self.detail_focused {
+            self.navigate(ConsoleCommand::Down);
         }
     }
 
-    pub(super) fn past(&self) -> impl Iterator<Item = &Arc<Item>> {
-        let before = self.now.checked_sub(PAST).unwrap_or_default();
-        self.board.holds().filter(move |item| item.is_past(before))
+    pub(super) fn old_holds(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
+        let before = self.now.checked_sub(OLD_HOLD_AGE).unwrap_or_default();
+        self.board.held_items().filter(move |item| item.has_stale_hold(before))
     }
 
-    pub(super) fn open_past(&mut self) {
-        let target = |item: &Arc<Item>| Some(Target { item: item.clone(), hold: *item.hold.clone()?, seen: None });
-        self.open_box(Verb::Dismiss, self.past().filter_map(target).collect());
+    pub(super) fn open_dismiss_old_dialog(&mut self) {
+        let target = |item: &Arc<QueueItem>| {
+            Some(DecisionTarget { item: item.clone(), hold: *item.hold.clone()?, seen_manifest: None })
+        };
+        self.open_decision_dialog_for(DecisionVerb::Dismiss, self.old_holds().filter_map(target).collect());
     }
 
-    pub(super) fn open_decision(&mut self, verb: Verb) {
-        let marked: Vec<Target> = self.marks.values().flatten().cloned().collect();
+    pub(super) fn open_decision_dialog(&mut self, verb: DecisionVerb) {
+        let marked: Vec<DecisionTarget> = self.marks.values().flatten().cloned().collect();
         let targets = if marked.is_empty() { self.shown_target().into_iter().collect() } else { marked };
         match targets.first() {
-            Some(first) if verb == Verb::Approve => self.open_box(first.hold.verbs()[0], targets),
-            Some(_) => self.open_box(verb, targets),
-            None => self.complain(self.reader.failure.clone().unwrap_or_else(|| say!("cannot.no_hold"))),
+            Some(first) if verb == DecisionVerb::Approve => {
+                self.open_decision_dialog_for(first.hold.allowed_verbs()[0], targets)
+            }
+            Some(_) => self.open_decision_dialog_for(verb, targets),
+            None => self.show_error(self.detail.load_error.clone().unwrap_or_else(|| say!("cannot.no_hold"))),
         }
     }
 
-    fn open_box(&mut self, verb: Verb, targets: Vec<Target>) {
+    fn open_decision_dialog_for(&mut self, verb: DecisionVerb, targets: Vec<DecisionTarget>) {
         let Some(first) = targets.first() else { return };
         let id = &first.item.attempt.id;
         let shown =
-            self.reader.reading.as_ref().filter(|reading| targets.len() == 1 && reading.detail.item.attempt.id == *id);
+            self.detail.loaded.as_ref().filter(|reading| targets.len() == 1 && reading.detail.item.attempt.id == *id);
         let fixes = shown
             .and_then(|reading| reading.evidence.as_ref())
-            .filter(|_| verb == Verb::Rework)
-            .map(|evidence| evidence.fixes());
-        let prefilled = fixes.iter().flatten().map(|fix| self.look.words(fix)).collect::<Vec<_>>().join("\n");
-        let field = Field::note(self.drafts.get(&(id.clone(), verb)).unwrap_or(&prefilled));
-        let stock = stock(verb, &first.hold, targets.len()).iter().map(|phrase| self.look.words(phrase)).collect();
-        let effects = self.effects_of(verb, &targets);
-        let decision = Decision { verb, targets, effects, field, rows: 1, stock, lacks_note: false, prefilled };
+            .filter(|_| verb == DecisionVerb::Rework)
+            .map(|evidence| evidence.required_fixes());
+        let prefilled = fixes.iter().flatten().map(|fix| self.appearance.translate(fix)).collect::<Vec<_>>().join("\n");
+        let field = TextField::multi_line(self.note_drafts.get(&(id.clone(), verb)).unwrap_or(&prefilled));
+        let stock = preset_reasons(verb, &first.hold, targets.len())
+            .iter()
+            .map(|phrase| self.appearance.translate(phrase))
+            .collect();
+        let effects = self.describe_consequences(verb, &targets);
+        let decision = DecisionDialog {
+            verb,
+            targets,
+            consequences: effects,
+            field,
+            field_rows: 1,
+            preset_reasons: stock,
+            note_missing: false,
+            prefilled,
+        };
         self.overlay = Some(Overlay::Decision(decision));
     }
 
     /// Names each command that the decision will run, because Enter is the consent to run it.
-    fn effects_of(&self, verb: Verb, targets: &[Target]) -> Vec<Phrase> {
+    fn describe_consequences(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> Vec<Phrase> {
         let mut effects = Vec::new();
-        for Target { item, hold, .. } in targets {
-            let lane = item.attempt.lane.as_ref().and_then(|lane| self.board.facts.config.settings.lanes.get(lane));
-            let registers =
-                lane.and_then(|lane| lane.register.as_ref()).filter(|_| hold.outcome(verb) == Outcome::NextRevision);
+        for DecisionTarget { item, hold, .. } in targets {
+            let lane =
+                item.attempt.lane.as_ref().and_then(|lane| self.board.engine_status.config.settings.lanes.get(lane));
+            let registers = lane
+                .and_then(|lane| lane.register.as_ref())
+                .filter(|_| hold.outcome(verb) == DecisionOutcome::NextRevision);
             let commands = registers.into_iter().chain(lane.and_then(|lane| lane.on_decision.as_ref()));
-            let all = [say!("box.effect", effect = hold.effect(verb))]
+            let all = [say!("box.effect", effect = hold.effect_phrase(verb))]
                 .into_iter()
                 .chain(commands.map(|line| say!("box.runs", command = line)))
                 .chain(
                     hold.reasons
                         .iter()
-                        .filter(|reason| verb == Verb::Approve && matches!(reason, Reason::Action(_)))
-                        .map(Reason::phrase),
+                        .filter(|reason| {
+                            verb == DecisionVerb::Approve && matches!(reason, HoldReason::ActionNeedsApproval(_))
+                        })
+                        .map(HoldReason::phrase),
                 );
             let new: Vec<_> = all.filter(|effect| !effects.contains(effect)).collect();
             effects.extend(new);
@@ -162,74 +186,74 @@ impl App {
         effects
     }
 
-    pub(super) fn decision_key(&mut self, key: KeyEvent) {
-        let page = (self.reader.rows / 2).max(1).cast_signed();
+    pub(super) fn handle_decision_key(&mut self, key: KeyEvent) {
+        let page = (self.detail.visible_rows / 2).max(1).cast_signed();
         let Some(Overlay::Decision(decision)) = &mut self.overlay else { return };
-        decision.lacks_note = false;
-        match Key::from(key) {
-            Key(KeyCode::Enter, KeyModifiers::NONE)
+        decision.note_missing = false;
+        match KeyChord::from(key) {
+            KeyChord(KeyCode::Enter, KeyModifiers::NONE)
                 if decision.needs_note() && decision.field.text().trim().is_empty() =>
             {
-                decision.lacks_note = true;
+                decision.note_missing = true;
             }
-            Key(KeyCode::Enter, KeyModifiers::NONE) => self.submit(),
-            Key(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
-                self.effects.push(Effect::EditNote(decision.field.text()))
+            KeyChord(KeyCode::Enter, KeyModifiers::NONE) => self.submit_decision(),
+            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
+                self.effects.push(AppEffect::EditNote(decision.field.text()))
             }
-            Key(KeyCode::PageDown, _) => self.reader.scroll_by(page),
-            Key(KeyCode::PageUp, _) => self.reader.scroll_by(-page),
-            Key(KeyCode::Left, _) if decision.field.text().is_empty() => self.close_overlay(),
-            Key(code @ (KeyCode::Down | KeyCode::Up), _) => {
-                if !decision.cycle(if code == KeyCode::Down { 1 } else { -1 }) {
-                    decision.field.key(key);
+            KeyChord(KeyCode::PageDown, _) => self.detail.scroll_by(page),
+            KeyChord(KeyCode::PageUp, _) => self.detail.scroll_by(-page),
+            KeyChord(KeyCode::Left, _) if decision.field.text().is_empty() => self.close_overlay(),
+            KeyChord(code @ (KeyCode::Down | KeyCode::Up), _) => {
+                if !decision.cycle_preset_reason(if code == KeyCode::Down { 1 } else { -1 }) {
+                    decision.field.handle_key(key);
                 }
             }
-            _ => decision.field.key(key),
+            _ => decision.field.handle_key(key),
         }
     }
 
-    pub(super) fn set_note(&mut self, text: &str) {
+    pub(super) fn set_decision_note(&mut self, text: &str) {
         if let Some(Overlay::Decision(decision)) = &mut self.overlay {
-            decision.field = Field::note(text.trim_end());
+            decision.field = TextField::multi_line(text.trim_end());
         }
     }
 
-    pub(super) fn keep_draft(&mut self, decision: &Decision) {
+    pub(super) fn save_note_draft(&mut self, decision: &DecisionDialog) {
         let Some(key) = decision.targets.first().map(|first| (first.item.attempt.id.clone(), decision.verb)) else {
             return;
         };
         let text = decision.field.text();
         if text.is_empty() || text == decision.prefilled {
-            self.drafts.remove(&key)
+            self.note_drafts.remove(&key)
         } else {
-            self.drafts.insert(key, text)
+            self.note_drafts.insert(key, text)
         };
     }
 
-    fn submit(&mut self) {
+    fn submit_decision(&mut self) {
         let Some(Overlay::Decision(decision)) = self.overlay.take() else { return };
-        self.keep_draft(&decision);
-        let Decision { verb, targets, field, .. } = decision;
+        self.save_note_draft(&decision);
+        let DecisionDialog { verb, targets, field, .. } = decision;
         // Dismissing the past of a large queue takes a while, and the keys need not wait for it.
-        self.deciding = targets.iter().all(|target| target.seen.is_some());
+        self.awaiting_decision_job = targets.iter().all(|target| target.seen_manifest.is_some());
         self.marks.retain(|id, _| targets.iter().all(|target| target.item.attempt.id != *id));
-        let window = self.board.facts.config.settings.approval.undo.0;
-        self.effects.push(Effect::Job(Job::Decide { verb, note: field.text(), targets, window }));
+        let window = self.board.engine_status.config.settings.approval.undo.0;
+        self.effects.push(AppEffect::RunJob(ConsoleJob::Decide { verb, note: field.text(), targets, window }));
     }
 }
 
-fn stock(verb: Verb, hold: &Hold, count: usize) -> Vec<Phrase> {
+fn preset_reasons(verb: DecisionVerb, hold: &Hold, count: usize) -> Vec<Phrase> {
     let faults =
-        hold.reasons.iter().filter(|reason| count == 1 && reason.kind() != HoldKind::Approval).map(Reason::phrase);
+        hold.reasons.iter().filter(|reason| count == 1 && reason.kind() != HoldKind::Approval).map(HoldReason::phrase);
     match verb {
-        Verb::Rework => faults.chain([say!("stock.incomplete"), say!("stock.sources")]).collect(),
-        Verb::Escalate => [say!("stock.owner"), say!("stock.unsure")].into_iter().chain(faults).collect(),
-        Verb::Approve if hold.is_override(verb) => vec![say!("stock.checked")],
-        Verb::Answer if let Some(Reason::Unrouted(choices)) = hold.reasons.first() => {
+        DecisionVerb::Rework => faults.chain([say!("stock.incomplete"), say!("stock.sources")]).collect(),
+        DecisionVerb::Escalate => [say!("stock.owner"), say!("stock.unsure")].into_iter().chain(faults).collect(),
+        DecisionVerb::Approve if hold.is_override(verb) => vec![say!("stock.checked")],
+        DecisionVerb::Answer if let Some(HoldReason::Unrouted(choices)) = hold.reasons.first() => {
             choices.iter().map(Phrase::verbatim).collect()
         }
-        Verb::Answer => vec![say!("stock.judgement")],
-        Verb::Reject => vec![say!("stock.not_needed")],
-        Verb::Approve | Verb::Dismiss => Vec::new(),
+        DecisionVerb::Answer => vec![say!("stock.judgement")],
+        DecisionVerb::Reject => vec![say!("stock.not_needed")],
+        DecisionVerb::Approve | DecisionVerb::Dismiss => Vec::new(),
     }
 }

@@ -2,182 +2,194 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::Screen;
+use super::ScreenId;
 use super::{App, Overlay, Pane};
 use crate::model::phrase::say;
 use crate::model::text::is_hangul;
 use crate::model::words::Vocabulary;
-use crate::ops::decide::LONGEST_NOTE;
-use crate::tui::keymap::{Command, Key};
+use crate::ops::decide::MAX_NOTE_BYTES;
+use crate::tui::keymap::{ConsoleCommand, KeyChord};
 use crate::tui::look::Tone;
-use crate::tui::message::{Effect, Input, Spot};
+use crate::tui::message::{AppEffect, HitTarget, UserInput};
 use crate::tui::sheet;
 
 const WHEEL_LINES: isize = 3;
 
 impl App {
-    pub(super) fn queue_input(&mut self, input: Input) {
+    pub(super) fn queue_input(&mut self, input: UserInput) {
         match &input {
             // This one never waits, whatever is being read.
-            Input::Key(key) if Key::from(*key) == Key::INTERRUPT => {
-                self.backlog.clear();
-                if self.overlay.is_some() { self.close_overlay() } else { self.effects.push(Effect::Quit) }
+            UserInput::Key(key) if KeyChord::from(*key) == KeyChord::INTERRUPT => {
+                self.input_queue.clear();
+                if self.overlay.is_some() { self.close_overlay() } else { self.effects.push(AppEffect::Quit) }
             }
-            _ => self.backlog.push_back(input),
+            _ => self.input_queue.push_back(input),
         }
     }
 
     /// Keys that were typed ahead act on what they would have met, had it been read at once.
-    pub(super) fn next_input(&mut self) -> Option<Input> {
-        let command = match self.backlog.front()? {
-            Input::Key(key) if self.overlay.is_none() => self.keymap.command((*key).into()),
-            Input::Click(Spot::Command(command)) => Some(*command),
+    pub(super) fn next_ready_input(&mut self) -> Option<UserInput> {
+        let command = match self.input_queue.front()? {
+            UserInput::Key(key) if self.overlay.is_none() => self.keymap.command_for((*key).into()),
+            UserInput::Click(HitTarget::Command(command)) => Some(*command),
             _ => None,
         };
-        let free =
-            |command: Command| (Command::Down..=Command::PreviousPane).contains(&command) || command > Command::Actions;
-        let waits = match command {
-            Some(Command::Quit) => self.deciding,
-            Some(Command::Down | Command::Up | Command::Right | Command::Left) if self.in_detail => {
-                self.is_catching_up()
-            }
-            Some(Command::Suggested) if self.selected_task().is_some() => {
-                self.reader.task.is_none() && self.is_catching_up()
-            }
-            Some(command) if !free(command) => !self.ready || self.is_catching_up(),
-            _ => !self.ready || self.deciding,
+        let free = |command: ConsoleCommand| {
+            (ConsoleCommand::Down..=ConsoleCommand::PreviousPane).contains(&command)
+                || command > ConsoleCommand::Actions
         };
-        if waits { None } else { self.backlog.pop_front() }
+        let waits = match command {
+            Some(ConsoleCommand::Quit) => self.awaiting_decision_job,
+            Some(ConsoleCommand::Down | ConsoleCommand::Up | ConsoleCommand::Right | ConsoleCommand::Left)
+                if self.detail_focused =>
+            {
+                self.is_loading()
+            }
+            Some(ConsoleCommand::Suggested) if self.selected_intake().is_some() => {
+                self.detail.task.is_none() && self.is_loading()
+            }
+            Some(command) if !free(command) => !self.queue_loaded || self.is_loading(),
+            _ => !self.queue_loaded || self.awaiting_decision_job,
+        };
+        if waits { None } else { self.input_queue.pop_front() }
     }
 
-    pub(super) fn act(&mut self, input: Input) {
+    pub(super) fn handle_input(&mut self, input: UserInput) {
         self.notice = None;
         match input {
-            Input::Key(key) => self.press(key),
-            Input::Paste(text) => self.paste(&text),
-            Input::Click(spot) => self.click(spot),
-            Input::Wheel(spot, by) => self.wheel(&spot, by),
+            UserInput::Key(key) => self.handle_key(key),
+            UserInput::Paste(text) => self.handle_paste(&text),
+            UserInput::Click(spot) => self.handle_click(spot),
+            UserInput::Wheel(spot, by) => self.handle_wheel(&spot, by),
         }
     }
 
-    fn press(&mut self, key: KeyEvent) {
-        let command = self.keymap.command(key.into());
-        let page = self.geometry.body.height.cast_signed() as isize - 3;
+    fn handle_key(&mut self, key: KeyEvent) {
+        let command = self.keymap.command_for(key.into());
+        let page = self.layout.body.height.cast_signed() as isize - 3;
         match (&mut self.overlay, key.code) {
             (None, code) => match command {
-                Some(command) => self.run(command),
-                None if code.as_char().is_some_and(is_hangul) => self.tell(say!("notice.composing"), Tone::Warn),
+                Some(command) => self.run_command(command),
+                None if code.as_char().is_some_and(is_hangul) => self.show_notice(say!("notice.composing"), Tone::Warn),
                 None => {}
             },
             (Some(_), KeyCode::Esc) => self.close_overlay(),
-            (Some(Overlay::Decision(_)), _) => self.decision_key(key),
-            (Some(Overlay::NewTask(_)), _) => self.new_task_key(key),
-            (Some(Overlay::Menu(_)), _) => self.menu_key(key),
-            (Some(Overlay::Confirm(_)), KeyCode::Enter) => self.confirm(),
+            (Some(Overlay::Decision(_)), _) => self.handle_decision_key(key),
+            (Some(Overlay::NewTask(_)), _) => self.handle_new_task_key(key),
+            (Some(Overlay::Menu(_)), _) => self.handle_menu_key(key),
+            (Some(Overlay::Confirm(_)), KeyCode::Enter) => self.accept_confirm_dialog(),
             (Some(Overlay::Confirm(_)), KeyCode::Left) => self.close_overlay(),
             (Some(Overlay::Confirm(_)), _) => {}
             (Some(Overlay::Filter(_)), KeyCode::Enter | KeyCode::Down | KeyCode::Up | KeyCode::Tab) => {
                 self.overlay = None
             }
             (Some(Overlay::Filter(field)), _) => {
-                field.key(key);
+                field.handle_key(key);
                 let text = field.text();
-                self.filter(&text);
+                self.set_filter(&text);
             }
             (Some(Overlay::Help { scroll }), _) => match command {
-                Some(Command::Down | Command::ScrollDown) => *scroll += 1,
-                Some(Command::Up | Command::ScrollUp) => *scroll = scroll.saturating_sub(1),
-                Some(Command::PageDown) => *scroll = scroll.saturating_add_signed(page),
-                Some(Command::PageUp) => *scroll = scroll.saturating_add_signed(-page),
+                Some(ConsoleCommand::Down | ConsoleCommand::ScrollDown) => *scroll += 1,
+                Some(ConsoleCommand::Up | ConsoleCommand::ScrollUp) => *scroll = scroll.saturating_sub(1),
+                Some(ConsoleCommand::PageDown) => *scroll = scroll.saturating_add_signed(page),
+                Some(ConsoleCommand::PageUp) => *scroll = scroll.saturating_add_signed(-page),
                 _ => self.close_overlay(),
             },
         }
     }
 
     /// Pasted text is only ever text.
-    fn paste(&mut self, text: &str) {
+    fn handle_paste(&mut self, text: &str) {
         match &mut self.overlay {
-            _ if text.len() > LONGEST_NOTE => self.complain(say!("error.long_note", most = LONGEST_NOTE >> 10)),
+            _ if text.len() > MAX_NOTE_BYTES => self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10)),
             Some(Overlay::Decision(decision)) => decision.field.insert(text),
             Some(Overlay::NewTask(new)) => {
                 new.field.insert(text);
-                self.preview();
+                self.update_routing_preview();
             }
             Some(Overlay::Filter(field)) => {
                 field.insert(text);
                 let text = field.text();
-                self.filter(&text);
+                self.set_filter(&text);
             }
             Some(Overlay::Menu(menu)) if menu.query.is_some() => {
                 menu.query.iter_mut().for_each(|field| field.insert(text));
-                self.search();
+                self.filter_palette();
             }
-            _ => self.tell(say!("notice.paste"), Tone::Warn),
+            _ => self.show_notice(say!("notice.paste"), Tone::Warn),
         }
     }
 
-    fn click(&mut self, spot: Spot) {
+    fn handle_click(&mut self, spot: HitTarget) {
         match spot {
-            Spot::Pane(pane) => self.enter(pane),
-            Spot::Row(pane, entry) => {
-                self.enter(pane);
+            HitTarget::Pane(pane) => self.focus_pane(pane),
+            HitTarget::Row(pane, entry) => {
+                self.focus_pane(pane);
                 self.cursors[pane as usize].select(&self.board, pane, entry);
             }
-            Spot::Detail => self.in_detail |= self.geometry.page().width >= sheet::SIDE_BY_SIDE as u16 - 4,
-            Spot::Tab(tab) => self.reader.open_tab(tab),
-            Spot::Part(part) => self.reader.pick(part),
-            Spot::Command(command) => self.run(command),
-            Spot::Choice(index) => self.choose(index),
-            Spot::Key(key) => self.press(key),
-            Spot::Overlay => {}
-            Spot::Outside if matches!(self.overlay, Some(Overlay::Filter(_))) => self.overlay = None,
-            Spot::Outside => self.close_overlay(),
+            HitTarget::Detail => {
+                self.detail_focused |= self.layout.detail_text_area().width >= sheet::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
+            }
+            HitTarget::Tab(tab) => self.detail.open_tab(tab),
+            HitTarget::Part(part) => self.detail.select_part(part),
+            HitTarget::Command(command) => self.run_command(command),
+            HitTarget::MenuChoice(index) => self.run_menu_choice(index),
+            HitTarget::Key(key) => self.handle_key(key),
+            HitTarget::Overlay => {}
+            HitTarget::OutsideOverlay if matches!(self.overlay, Some(Overlay::Filter(_))) => self.overlay = None,
+            HitTarget::OutsideOverlay => self.close_overlay(),
         }
     }
 
-    fn wheel(&mut self, spot: &Spot, by: isize) {
+    fn handle_wheel(&mut self, spot: &HitTarget, by: isize) {
         match (&mut self.overlay, spot) {
             (Some(Overlay::Help { scroll }), _) => *scroll = scroll.saturating_add_signed(by * WHEEL_LINES),
-            (Some(Overlay::Menu(menu)), _) => menu.step(by),
-            (None, Spot::Pane(pane) | Spot::Row(pane, _)) => {
-                self.enter(*pane);
-                self.cursors[*pane as usize].step(&self.board, *pane, by);
+            (Some(Overlay::Menu(menu)), _) => menu.move_by(by),
+            (None, HitTarget::Pane(pane) | HitTarget::Row(pane, _)) => {
+                self.focus_pane(*pane);
+                self.cursors[*pane as usize].move_by(&self.board, *pane, by);
             }
             // The detail can still be read while a note is being written.
-            _ => self.reader.scroll_by(by * WHEEL_LINES),
+            _ => self.detail.scroll_by(by * WHEEL_LINES),
         }
     }
 
-    pub(super) fn filter(&mut self, text: &str) {
+    pub(super) fn set_filter(&mut self, text: &str) {
         self.board.set_filter(text);
         for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            cursor.refind(&self.board, *pane);
-            if !cursor.present {
-                cursor.go(&self.board, *pane, 0);
+            cursor.sync_index(&self.board, *pane);
+            if !cursor.row_exists {
+                cursor.move_to(&self.board, *pane, 0);
             }
         }
-        if self.screen == Screen::Triage && self.board.len(self.pane) == 0 && self.board.len(Pane::Attempts) > 0 {
+        if self.screen == ScreenId::Triage
+            && self.board.row_count(self.pane) == 0
+            && self.board.row_count(Pane::Attempts) > 0
+        {
             self.pane = Pane::Attempts;
         }
-        self.reader.stale = true;
+        self.detail.needs_layout = true;
     }
 
     pub(super) fn close_overlay(&mut self) {
         match self.overlay.take() {
-            Some(Overlay::Decision(decision)) => self.keep_draft(&decision),
+            Some(Overlay::Decision(decision)) => self.save_note_draft(&decision),
             Some(Overlay::NewTask(new)) => self.task_draft = new.field.text(),
-            Some(Overlay::Filter(_)) => self.filter(""),
+            Some(Overlay::Filter(_)) => self.set_filter(""),
             _ => {}
         }
     }
 
     pub(super) fn fit_overlay(&mut self) {
-        let (help, docked) = (self.geometry.body, self.geometry.docked(0));
+        let (help, docked) = (self.layout.body, self.layout.bottom_box(0));
         match &mut self.overlay {
-            Some(Overlay::Decision(decision)) => decision.rows = decision.field.rows(docked.width.saturating_sub(6)),
-            Some(Overlay::NewTask(new)) => new.rows = new.field.rows(docked.width.saturating_sub(6)),
+            Some(Overlay::Decision(decision)) => {
+                decision.field_rows = decision.field.row_count(docked.width.saturating_sub(6))
+            }
+            Some(Overlay::NewTask(new)) => new.field_rows = new.field.row_count(docked.width.saturating_sub(6)),
             Some(Overlay::Help { scroll }) => {
-                let lines = sheet::help(&self.look, &self.keymap, help.width.saturating_sub(4).into()).len();
+                let lines =
+                    sheet::help_lines(&self.appearance, &self.keymap, help.width.saturating_sub(4).into()).len();
                 *scroll = (*scroll).min(lines.saturating_sub(help.height.saturating_sub(2).into()));
             }
             _ => {}

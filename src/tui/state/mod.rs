@@ -25,31 +25,33 @@ use jiff::Timestamp;
 use ratatui::layout::{Position, Rect, Size};
 
 pub use board::Board;
-use cursor::Cursor;
-pub use decide::Decision;
-pub use load::Tally;
-pub use menu::{Confirm, Menu};
-use notice::Notice;
-pub use reader::Reader;
-pub use tasks::NewTask;
+use cursor::PaneCursor;
+pub use decide::DecisionDialog;
+pub use load::AttemptCounts;
+pub use menu::{CommandMenu, ConfirmDialog};
+use notice::BannerNotice;
+pub use reader::DetailState;
+pub use tasks::NewTaskDialog;
 
-use super::field::Field;
-use super::geometry::{Geometry, Needs};
+use super::field::TextField;
+use super::geometry::{LayoutInput, ScreenLayout};
 use super::keymap::Keymap;
-use super::look::{Look, Tone};
-use super::message::{Done, Effect, Focus, Input, Message, Own, Relation, Target};
+use super::look::{Appearance, Tone};
+use super::message::{
+    AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome, SessionDecision, UserInput,
+};
 use super::sheet;
-use crate::hub::Item;
-use crate::model::decision::Verb;
+use crate::hub::QueueItem;
+use crate::model::decision::DecisionVerb;
 use crate::model::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
 use crate::model::phrase::say;
 use crate::model::words::{Vocabulary, vocabulary};
-use crate::ops::live::{Facts, Power, Update};
+use crate::ops::live::{EngineMode, EngineUpdate, WorkspaceStatus};
 
 /// One frame of the spinner.
-pub const BEAT: Duration = Duration::from_millis(200);
+pub const SPINNER_FRAME: Duration = Duration::from_millis(200);
 /// So many other reviewers' verdicts can be put beside one.
-const MOST_REVIEWERS: usize = 8;
+const MAX_COMPARED_REVIEWERS: usize = 8;
 
 vocabulary! {
     Pane in "pane" { Needs = "needs", Attempts = "attempts", Verdicts = "verdicts", Routing = "routing", Problems = "problems", Tasks = "tasks",
@@ -57,11 +59,11 @@ vocabulary! {
 }
 
 vocabulary! {
-    Tab in "tab" { Report = "report", Evidence = "evidence", Files = "files", Diff = "diff", Log = "log", Contract = "contract", Plan = "plan" }
+    DetailTab in "tab" { Report = "report", Evidence = "evidence", Files = "files", Diff = "diff", Log = "log", Contract = "contract", Plan = "plan" }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Screen {
+pub enum ScreenId {
     Triage,
     Tasks,
     Routing,
@@ -72,343 +74,372 @@ pub enum Screen {
 
 /// A row of a pane, by its id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Entry {
+pub enum RowId {
     Attempt(RequestId),
     Task(TaskId),
     Route(RouteId),
     Lane(LaneName),
     Problem(PathBuf),
     /// A piece of the memory, by its file, its line and its title.
-    Card(PathBuf, usize, String),
+    MemoryCard(PathBuf, usize, String),
     Schedule(ScheduleName),
     /// Of the audit trail, by its number.
-    Line(u64),
+    AuditLine(u64),
 }
 
 /// What has the keys in place of the panes.
 pub enum Overlay {
-    Decision(Decision),
-    NewTask(Box<NewTask>),
-    Confirm(Confirm),
-    Menu(Menu),
-    Filter(Field),
+    Decision(DecisionDialog),
+    NewTask(Box<NewTaskDialog>),
+    Confirm(ConfirmDialog),
+    Menu(CommandMenu),
+    Filter(TextField),
     Help { scroll: usize },
 }
 
-pub struct Setup {
-    pub look: Look,
+pub struct AppSetup {
+    pub appearance: Appearance,
     pub keymap: Keymap,
     /// The workspace, as a person would write it.
-    pub place: String,
-    pub facts: Facts,
-    pub wanted: Power,
+    pub workspace_label: String,
+    pub engine_status: WorkspaceStatus,
+    pub requested_mode: EngineMode,
     pub trusted: bool,
 }
 
 pub struct App {
-    pub look: Look,
+    pub appearance: Appearance,
     pub keymap: Keymap,
-    pub place: String,
-    pub wanted: Power,
+    pub workspace_label: String,
+    pub requested_mode: EngineMode,
     pub trusted: bool,
     pub now: Timestamp,
     /// Whether any of the queue has been read.
-    pub ready: bool,
+    pub queue_loaded: bool,
     pub board: Board,
-    pub geometry: Geometry,
-    pub screen: Screen,
+    pub layout: ScreenLayout,
+    pub screen: ScreenId,
     pub pane: Pane,
-    pub in_detail: bool,
-    pub reader: Reader,
+    pub detail_focused: bool,
+    pub detail: DetailState,
     pub overlay: Option<Overlay>,
     /// Each with its hold as it was seen when it was marked, if it had one.
-    pub marks: BTreeMap<RequestId, Option<Target>>,
+    pub marks: BTreeMap<RequestId, Option<DecisionTarget>>,
     /// Whether the operator has done anything yet.
-    is_touched: bool,
+    has_had_input: bool,
     size: Size,
     zoomed: bool,
-    cursors: [Cursor; Pane::ALL.len()],
-    notice: Option<Notice>,
-    offers_declined: bool,
-    drafts: HashMap<(RequestId, Verb), String>,
+    cursors: [PaneCursor; Pane::ALL.len()],
+    notice: Option<BannerNotice>,
+    hints_dismissed: bool,
+    note_drafts: HashMap<(RequestId, DecisionVerb), String>,
     task_draft: String,
-    last_read: Option<Arc<Item>>,
+    last_marked_read: Option<Arc<QueueItem>>,
     /// This console's decisions that have not taken effect, grouped as they were made.
-    own: Vec<Vec<Own>>,
-    deciding: bool,
+    pending_decisions: Vec<Vec<SessionDecision>>,
+    awaiting_decision_job: bool,
     /// Input that waits for what it is about to be read.
-    backlog: VecDeque<Input>,
+    input_queue: VecDeque<UserInput>,
     /// A revision that this console made, to select when it appears.
-    awaited: Option<RequestId>,
-    focus: Option<Focus>,
-    title: String,
+    awaited_revision: Option<RequestId>,
+    detail_query: Option<DetailQuery>,
+    window_title: String,
     /// What the memory was last asked for and when, and whether the answer is still to come.
-    recalled: Option<(String, Timestamp, bool)>,
-    audited: Option<audit::Asked>,
-    effects: Vec<Effect>,
+    memory_query: Option<(String, Timestamp, bool)>,
+    audit_query: Option<audit::AuditTrailQuery>,
+    effects: Vec<AppEffect>,
 }
 
 impl App {
-    pub fn new(Setup { look, keymap, place, facts, wanted, trusted }: Setup, now: Timestamp) -> Self {
+    pub fn new(
+        AppSetup {
+            appearance: look,
+            keymap,
+            workspace_label: place,
+            engine_status: facts,
+            requested_mode: wanted,
+            trusted,
+        }: AppSetup,
+        now: Timestamp,
+    ) -> Self {
         Self {
             board: Board::new(facts, look.zone.clone()),
-            look,
+            appearance: look,
             keymap,
-            place,
-            wanted,
+            workspace_label: place,
+            requested_mode: wanted,
             trusted,
             now,
-            ready: false,
+            queue_loaded: false,
 
-            geometry: Geometry::default(),
-            screen: Screen::Triage,
+            layout: ScreenLayout::default(),
+            screen: ScreenId::Triage,
             pane: Pane::Needs,
             task_draft: String::new(),
-            last_read: None,
-            in_detail: false,
-            reader: Reader::default(),
+            last_marked_read: None,
+            detail_focused: false,
+            detail: DetailState::default(),
             overlay: None,
             marks: BTreeMap::new(),
-            is_touched: false,
+            has_had_input: false,
             size: Size::default(),
             zoomed: false,
             cursors: Default::default(),
             notice: None,
-            offers_declined: false,
-            drafts: HashMap::new(),
-            own: Vec::new(),
-            deciding: false,
-            backlog: VecDeque::new(),
-            awaited: None,
-            focus: None,
-            title: String::new(),
-            recalled: None,
-            audited: None,
+            hints_dismissed: false,
+            note_drafts: HashMap::new(),
+            pending_decisions: Vec::new(),
+            awaiting_decision_job: false,
+            input_queue: VecDeque::new(),
+            awaited_revision: None,
+            detail_query: None,
+            window_title: String::new(),
+            memory_query: None,
+            audit_query: None,
             effects: Vec::new(),
         }
     }
 
-    pub fn update(&mut self, message: Message, now: Timestamp) -> Vec<Effect> {
+    pub fn update(&mut self, message: AppMessage, now: Timestamp) -> Vec<AppEffect> {
         self.now = now;
-        let serial = self.reader.serial;
+        let serial = self.detail.serial;
         match message {
-            Message::Input(input) => self.queue_input(input),
-            Message::Resized(size) => self.size = size,
+            AppMessage::Input(input) => self.queue_input(input),
+            AppMessage::Resized(size) => self.size = size,
             // A breaker's wait is counted down there.
-            Message::Tick => self.reader.stale |= self.screen == Screen::Routing,
-            Message::Planned(of, task) if of == serial => (self.reader.task, self.reader.stale) = (Some(task), true),
-            Message::Queue(update) => self.take_update(update),
-            Message::Read(of, read) if of == serial => self.reader.take(read),
-            Message::Compared(of, others) if of == serial => {
-                (self.reader.others, self.reader.stale) = (Some(others), true)
+            AppMessage::Tick => self.detail.needs_layout |= self.screen == ScreenId::Routing,
+            AppMessage::TaskLoaded(of, task) if of == serial => {
+                (self.detail.task, self.detail.needs_layout) = (Some(task), true)
             }
-            Message::Log(of, tail) if of == serial => self.reader.take_log(tail),
-            Message::Read(..) | Message::Planned(..) | Message::Compared(..) | Message::Log(..) => {}
-            Message::Done(Ok(done)) => self.take_done(done),
-            Message::Done(Err(error)) => self.complain(error.cause),
-            Message::Decided(decided) => self.take_decided(decided),
-            Message::Noted(text) => self.set_note(&text),
-            Message::Recalled(cards) => self.take_cards(cards),
-            Message::Audited(trail) => self.take_trail(trail),
+            AppMessage::EngineUpdate(update) => self.on_engine_update(update),
+            AppMessage::AttemptLoaded(of, read) if of == serial => self.detail.on_attempt_loaded(read),
+            AppMessage::ComparisonsLoaded(of, others) if of == serial => {
+                (self.detail.comparisons, self.detail.needs_layout) = (Some(others), true)
+            }
+            AppMessage::LogLoaded(of, tail) if of == serial => self.detail.on_log_loaded(tail),
+            AppMessage::AttemptLoaded(..)
+            | AppMessage::TaskLoaded(..)
+            | AppMessage::ComparisonsLoaded(..)
+            | AppMessage::LogLoaded(..) => {}
+            AppMessage::JobFinished(Ok(done)) => self.on_job_finished(done),
+            AppMessage::JobFinished(Err(error)) => self.show_error(error.cause),
+            AppMessage::DecisionsRecorded(decided) => self.on_decisions_recorded(decided),
+            AppMessage::NoteEdited(text) => self.set_decision_note(&text),
+            AppMessage::MemoryLoaded(cards) => self.on_memory_loaded(cards),
+            AppMessage::AuditTrailLoaded(trail) => self.on_audit_trail_loaded(trail),
         }
-        self.settle();
-        while let Some(input) = self.next_input() {
-            self.is_touched = true;
-            self.act(input);
-            self.settle();
+        self.update_derived_state();
+        while let Some(input) = self.next_ready_input() {
+            self.has_had_input = true;
+            self.handle_input(input);
+            self.update_derived_state();
         }
-        self.ask_for_reading();
-        self.ask_for_cards();
-        self.ask_for_trail();
-        self.note_read();
+        self.request_detail();
+        self.request_memory_cards();
+        self.request_audit_trail();
+        self.mark_shown_task_read();
         std::mem::take(&mut self.effects)
     }
 
-    fn take_update(&mut self, Update { changed, facts, failures }: Update) {
-        let was_whole = self.board.facts.progress.is_none();
+    fn on_engine_update(&mut self, EngineUpdate { changed, status: facts, failures }: EngineUpdate) {
+        let was_whole = self.board.engine_status.load_percent.is_none();
         if let Some(facts) = facts {
-            self.board.facts = facts;
+            self.board.engine_status = facts;
         }
-        if self.board.take(changed) && was_whole {
-            self.effects.push(Effect::Bell);
+        if self.board.apply_changes(changed) && was_whole {
+            self.effects.push(AppEffect::RingBell);
         }
-        self.ready = true;
+        self.queue_loaded = true;
         // Until a key is pressed, the pointer goes with the top of what has been read.
-        let is_opening = !was_whole && !self.is_touched;
+        let is_opening = !was_whole && !self.has_had_input;
         if is_opening {
-            let is_idle = self.board.len(Pane::Needs) == 0 && self.board.len(Pane::Attempts) > 0;
+            let is_idle = self.board.row_count(Pane::Needs) == 0 && self.board.row_count(Pane::Attempts) > 0;
             self.pane = if is_idle { Pane::Attempts } else { Pane::Needs };
             self.cursors = Default::default();
         }
-        self.after_board();
-        failures.into_iter().for_each(|failure| self.complain(failure.cause));
+        self.sync_with_board();
+        failures.into_iter().for_each(|failure| self.show_error(failure.cause));
     }
 
     /// Puts right everything that refers to the board's rows.
-    fn after_board(&mut self) {
+    fn sync_with_board(&mut self) {
         for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
             // A pane that does not have the keys stays at its top, where new work appears.
             if *pane != self.pane && cursor.index == 0 {
-                cursor.go(&self.board, *pane, 0);
+                cursor.move_to(&self.board, *pane, 0);
             }
-            cursor.refind(&self.board, *pane);
+            cursor.sync_index(&self.board, *pane);
         }
-        let still_there = |item: &Arc<Item>, held: bool| !held || item.open_hold().is_some();
+        let still_there = |item: &Arc<QueueItem>, held: bool| !held || item.open_hold().is_some();
         self.marks.retain(|id, target| self.board.get(id).is_some_and(|item| still_there(item, target.is_some())));
-        self.follow_own();
-        if let Some(id) = self.awaited.take_if(|id| self.board.get(id).is_some()).filter(|_| self.overlay.is_none()) {
-            self.reveal(id);
+        self.report_finished_decisions();
+        if let Some(id) =
+            self.awaited_revision.take_if(|id| self.board.get(id).is_some()).filter(|_| self.overlay.is_none())
+        {
+            self.select_attempt(id);
         }
-        self.reader.stale |= self.reader.reading.is_none();
+        self.detail.needs_layout |= self.detail.loaded.is_none();
     }
 
-    fn take_done(&mut self, done: Done) {
+    fn on_job_finished(&mut self, done: JobOutcome) {
         match done {
-            Done::Said(phrase) => self.tell(phrase, Tone::Good),
+            JobOutcome::Notice(phrase) => self.show_notice(phrase, Tone::Good),
             // It has to show over the countdown of the rework that it is about.
-            Done::Learnt(phrase) => self.tell(phrase, Tone::Accent),
-            Done::Undone(items, phrase) => self.take_undone(items, phrase),
-            Done::Revised(id, phrase) => {
-                self.awaited = Some(id);
-                self.after_board();
-                self.tell(phrase, Tone::Good);
+            JobOutcome::LessonSaved(phrase) => self.show_notice(phrase, Tone::Accent),
+            JobOutcome::Undone(items, phrase) => self.on_undone(items, phrase),
+            JobOutcome::Revised(id, phrase) => {
+                self.awaited_revision = Some(id);
+                self.sync_with_board();
+                self.show_notice(phrase, Tone::Good);
             }
-            Done::Submitted(id, phrase) => self.take_submitted(id, phrase),
-            Done::Trusted => {
+            JobOutcome::Submitted(id, phrase) => self.on_task_submitted(id, phrase),
+            JobOutcome::Trusted => {
                 self.trusted = true;
-                self.tell(say!("cli.trusted", dir = &self.place), Tone::Good);
+                self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);
             }
-            Done::Copy(text, phrase) => {
-                self.effects.push(Effect::Copy(text));
-                self.tell(phrase, Tone::Good);
+            JobOutcome::LoadedForCopy(text, phrase) => {
+                self.effects.push(AppEffect::CopyToClipboard(text));
+                self.show_notice(phrase, Tone::Good);
             }
-            Done::Fetched(reading, piece, text) => self.effects.push(Effect::EditFile(reading, piece, text)),
+            JobOutcome::LoadedForEdit(reading, piece, text) => {
+                self.effects.push(AppEffect::EditFile(reading, piece, text))
+            }
         }
     }
 
     /// Works out what follows from the state: the geometry, the detail's subject and its sheet.
-    fn settle(&mut self) {
-        self.notice.take_if(|notice| notice.is_over(self.now));
-        let problems = self.board.len(Pane::Problems);
-        let needs = Needs {
+    fn update_derived_state(&mut self) {
+        self.notice.take_if(|notice| notice.is_expired(self.now));
+        let problems = self.board.row_count(Pane::Problems);
+        let needs = LayoutInput {
             screen: self.screen,
             pane: self.pane,
-            in_detail: self.in_detail,
+            detail_focused: self.detail_focused,
             zoomed: self.zoomed,
-            routing_rows: self.board.len(Pane::Routing),
-            problems: (problems > 0 || self.pane == Pane::Problems).then_some(problems),
+            routing_rows: self.board.row_count(Pane::Routing),
+            problem_count: (problems > 0 || self.pane == Pane::Problems).then_some(problems),
         };
-        let geometry = Geometry::of((Position::ORIGIN, self.size).into(), &needs);
-        self.reader.stale |= geometry.detail != self.geometry.detail;
-        self.geometry = geometry;
+        let geometry = ScreenLayout::compute((Position::ORIGIN, self.size).into(), &needs);
+        self.detail.needs_layout |= geometry.detail != self.layout.detail;
+        self.layout = geometry;
         for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            if (*pane != self.pane && !cursor.present) || (cursor.selected.is_none() && self.overlay.is_none()) {
-                cursor.go(&self.board, *pane, 0);
+            if (*pane != self.pane && !cursor.row_exists) || (cursor.selected.is_none() && self.overlay.is_none()) {
+                cursor.move_to(&self.board, *pane, 0);
             }
-            cursor.keep_in_view(self.board.len(*pane), self.geometry.rows(*pane));
+            cursor.keep_in_view(self.board.row_count(*pane), self.layout.visible_rows(*pane));
         }
         let subject = match &self.cursor(self.pane).selected {
             // A task stands for the part of it that matters now, but not anew while a box is open on it.
-            Some(Entry::Task(_))
+            Some(RowId::Task(_))
                 if self.overlay.as_ref().is_some_and(|overlay| !matches!(overlay, Overlay::Filter(_))) =>
             {
-                self.reader.subject.clone()
+                self.detail.subject.clone()
             }
-            Some(Entry::Task(id)) => self.board.face(id).map(|item| Entry::Attempt(item.attempt.id.clone())),
+            Some(RowId::Task(id)) => {
+                self.board.representative_item(id).map(|item| RowId::Attempt(item.attempt.id.clone()))
+            }
             entry => entry.clone(),
         };
-        if self.reader.subject != subject || self.reader.of_task != (self.pane == Pane::Tasks) {
-            self.reader.show(subject, self.pane == Pane::Tasks);
+        if self.detail.subject != subject || self.detail.shows_whole_task != (self.pane == Pane::Tasks) {
+            self.detail.set_subject(subject, self.pane == Pane::Tasks);
         }
-        if self.selected().is_none() {
-            self.reader.forget_reading();
+        if self.selected_item().is_none() {
+            self.detail.clear_loaded();
         }
-        if self.reader.stale {
-            let Rect { width, height, .. } = self.geometry.page();
-            let sheet = sheet::of(self, width.into(), height.into());
-            self.reader.set_sheet(sheet, height.into());
+        if self.detail.needs_layout {
+            let Rect { width, height, .. } = self.layout.detail_text_area();
+            let sheet = sheet::build_detail_view(self, width.into(), height.into());
+            self.detail.set_view(sheet, height.into());
         }
         self.fit_overlay();
-        let title = self.look.words(&match self.board.open_holds() {
+        let title = self.appearance.translate(&match self.board.open_hold_count() {
             0 => say!("header.title_idle"),
             n => say!("header.title", n = n),
         });
-        if title != self.title {
-            self.effects.push(Effect::Title(title.clone()));
-            self.title = title;
+        if title != self.window_title {
+            self.effects.push(AppEffect::SetTitle(title.clone()));
+            self.window_title = title;
         }
     }
 
-    fn ask_for_reading(&mut self) {
-        let tab = self.reader.tab();
-        let focus = self.selected().map(|item| Focus {
-            serial: self.reader.serial,
-            others: (tab == Tab::Diff).then(|| self.counterparts(item)),
-            log: tab == Tab::Log,
-            parts: item.attempt.own_task().map(|task| self.board.parts(task).cloned().collect()).unwrap_or_default(),
+    fn request_detail(&mut self) {
+        let tab = self.detail.tab();
+        let focus = self.selected_item().map(|item| DetailQuery {
+            serial: self.detail.serial,
+            comparisons: (tab == DetailTab::Diff).then(|| self.comparison_candidates(item)),
+            wants_log: tab == DetailTab::Log,
+            task_items: item
+                .attempt
+                .hub_task()
+                .map(|task| self.board.task_items(task).cloned().collect())
+                .unwrap_or_default(),
             item: item.clone(),
         });
-        if focus != self.focus {
-            self.focus.clone_from(&focus);
-            self.effects.push(Effect::Focus(focus));
+        if focus != self.detail_query {
+            self.detail_query.clone_from(&focus);
+            self.effects.push(AppEffect::LoadDetail(focus));
         }
     }
 
     /// What can stand beside an attempt: what is marked, the revision before it, and its fellow reviewers.
-    pub fn counterparts(&self, item: &Item) -> Vec<(Relation, Arc<Item>)> {
+    pub fn comparison_candidates(&self, item: &QueueItem) -> Vec<(CompareRelation, Arc<QueueItem>)> {
         let attempt = &item.attempt;
-        let others = || self.board.all().filter(|other| other.attempt.id != attempt.id);
+        let others = || self.board.all_attempts().filter(|other| other.attempt.id != attempt.id);
         let marked = self.marks.keys().filter(|id| **id != attempt.id).filter_map(|id| self.board.get(id)).take(2);
-        let named = attempt.asked().and_then(|request| self.board.get(request.supersedes.as_ref()?));
-        let order = |item: &Item| (item.attempt.revision(), item.attempt.created());
+        let named = attempt.parsed_request().and_then(|request| self.board.get(request.supersedes.as_ref()?));
+        let order = |item: &QueueItem| (item.attempt.revision(), item.attempt.created_at());
         let of_goal = others().filter(|other| other.attempt.goal == attempt.goal && other.attempt.lane == attempt.lane);
         let earlier =
             named.or_else(|| of_goal.filter(|other| order(other) < order(item)).max_by_key(|other| order(other)));
         let of_task = others().filter(|other| attempt.task().is_some() && other.attempt.task() == attempt.task());
-        let reviews = |other: &&Arc<Item>| other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none();
-        let reviewers = of_task.filter(reviews).filter(|other| other.attempt.goal != attempt.goal).take(MOST_REVIEWERS);
-        let marked = marked.map(|other| (Relation::Marked, other.clone()));
-        let earlier = earlier.map(|other| (Relation::Earlier, other.clone()));
-        marked.chain(earlier).chain(reviewers.map(|other| (Relation::Reviewer, other.clone()))).collect()
+        let reviews =
+            |other: &&Arc<QueueItem>| other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none();
+        let reviewers =
+            of_task.filter(reviews).filter(|other| other.attempt.goal != attempt.goal).take(MAX_COMPARED_REVIEWERS);
+        let marked = marked.map(|other| (CompareRelation::Marked, other.clone()));
+        let earlier = earlier.map(|other| (CompareRelation::EarlierRevision, other.clone()));
+        marked.chain(earlier).chain(reviewers.map(|other| (CompareRelation::OtherReviewer, other.clone()))).collect()
     }
 
-    pub fn cursor(&self, pane: Pane) -> &Cursor {
+    pub fn cursor(&self, pane: Pane) -> &PaneCursor {
         &self.cursors[pane as usize]
     }
 
     /// The attempt that the detail is about, as the board has it.
-    pub fn selected(&self) -> Option<&Arc<Item>> {
-        match &self.reader.subject {
-            Some(Entry::Attempt(id)) => self.board.get(id),
+    pub fn selected_item(&self) -> Option<&Arc<QueueItem>> {
+        match &self.detail.subject {
+            Some(RowId::Attempt(id)) => self.board.get(id),
             _ => None,
         }
     }
 
     /// Whether the next frame would be a half-finished one that is about to be replaced.
-    pub fn is_catching_up(&self) -> bool {
-        self.reader.loading || self.deciding
+    pub fn is_loading(&self) -> bool {
+        self.detail.loading || self.awaiting_decision_job
     }
 
     /// How long until the mere passing of time could change the screen.
-    pub fn next_tick(&self) -> Duration {
-        let moving = self.board.live().any(|item| item.attempt.run_here) || !self.own.is_empty();
-        let counting = self.board.holds().any(|item| item.open_hold().is_none());
+    pub fn time_to_next_tick(&self) -> Duration {
+        let moving =
+            self.board.live_attempts().any(|item| item.attempt.in_own_lane) || !self.pending_decisions.is_empty();
+        let counting = self.board.held_items().any(|item| item.open_hold().is_none());
         match () {
-            () if moving => BEAT,
+            () if moving => SPINNER_FRAME,
             () if counting
-                || matches!(self.screen, Screen::Memory | Screen::Audit)
+                || matches!(self.screen, ScreenId::Memory | ScreenId::Audit)
                 || self.notice.is_some()
-                || (self.screen == Screen::Routing
-                    && !(self.board.facts.warnings.is_empty() && self.board.facts.crews.is_empty())) =>
+                || (self.screen == ScreenId::Routing
+                    && !(self.board.engine_status.warnings.is_empty()
+                        && self.board.engine_status.worker_pools.is_empty())) =>
             {
-                BEAT * 5
+                SPINNER_FRAME * 5
             }
             () => Duration::from_secs(60),
         }
     }
 
     /// The decisions that take effect when the console closes.
-    pub fn unapplied(&self) -> impl Iterator<Item = &Own> {
-        self.own.iter().flatten()
+    pub fn unapplied_decisions(&self) -> impl Iterator<Item = &SessionDecision> {
+        self.pending_decisions.iter().flatten()
     }
 }

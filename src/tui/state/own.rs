@@ -2,115 +2,117 @@
 
 use std::sync::Arc;
 
-use super::{App, Entry, Pane};
-use crate::hub::Item;
-use crate::model::decision::{Setback, Standing};
-use crate::model::digest::Change;
+use super::{App, Pane, RowId};
+use crate::hub::QueueItem;
+use crate::model::decision::{DecisionState, ReopenReason};
+use crate::model::digest::ManifestChange;
 use crate::model::phrase::{Phrase, say};
 use crate::tui::look::Tone;
-use crate::tui::message::{Decided, Effect, Job, Own};
+use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecision};
 
 impl App {
-    pub(super) fn take_decided(&mut self, Decided { made, refused }: Decided) {
-        let awaited = std::mem::take(&mut self.deciding);
-        let shown = self.selected().map(|item| item.attempt.id.clone());
+    pub(super) fn on_decisions_recorded(&mut self, DecideJobResult { recorded: made, refused }: DecideJobResult) {
+        let awaited = std::mem::take(&mut self.awaiting_decision_job);
+        let shown = self.selected_item().map(|item| item.attempt.id.clone());
         let moves_on =
             awaited && self.pane == Pane::Needs && made.iter().any(|own| Some(&own.item.attempt.id) == shown.as_ref());
         let items = made.iter().map(|own| own.item.clone()).collect();
-        self.own.push(made);
-        self.take_items(items);
+        self.pending_decisions.push(made);
+        self.apply_written_items(items);
         if moves_on {
-            if self.selected().is_some_and(|item| Some(&item.attempt.id) == shown.as_ref()) {
-                self.next_hold();
+            if self.selected_item().is_some_and(|item| Some(&item.attempt.id) == shown.as_ref()) {
+                self.select_next_hold();
             }
-            self.in_detail &= self.zoomed;
+            self.detail_focused &= self.zoomed;
         }
         if refused.iter().any(|(id, _)| Some(id) == shown.as_ref()) {
-            self.reader.renew();
+            self.detail.reload();
         }
         match refused.as_slice() {
             [] => {}
-            [(_, why)] => self.complain(why.clone()),
-            [(_, why), ..] => self.complain(say!("notice.refused", n = refused.len(), first = why.clone())),
+            [(_, why)] => self.show_error(why.clone()),
+            [(_, why), ..] => self.show_error(say!("notice.refused", n = refused.len(), first = why.clone())),
         }
     }
 
     /// Shows what this console has just written, without waiting for the watcher.
-    fn take_items(&mut self, mut items: Vec<Arc<Item>>) {
-        let records = |item: &Item| item.attempt.records().len();
+    fn apply_written_items(&mut self, mut items: Vec<Arc<QueueItem>>) {
+        let records = |item: &QueueItem| item.attempt.hold_records().len();
         items.retain(|item| self.board.get(&item.attempt.id).is_some_and(|known| records(known) < records(item)));
-        self.board.take(items.into_iter().map(|item| (item.attempt.id.clone(), Some(item))).collect());
-        self.after_board();
+        self.board.apply_changes(items.into_iter().map(|item| (item.attempt.id.clone(), Some(item))).collect());
+        self.sync_with_board();
     }
 
     /// The selected item's decision if it can be undone, or else this console's last.
-    pub(super) fn undoable(&self) -> Vec<Arc<Item>> {
-        let decided = |item: &&Arc<Item>| {
-            item.hold_history().is_some_and(|history| matches!(history.standing, Standing::Decided(_)))
+    pub(super) fn undoable_items(&self) -> Vec<Arc<QueueItem>> {
+        let decided = |item: &&Arc<QueueItem>| {
+            item.hold_history().is_some_and(|history| matches!(history.state, DecisionState::Decided(_)))
         };
-        let items = |batch: &Vec<Own>| -> Vec<Arc<Item>> {
+        let items = |batch: &Vec<SessionDecision>| -> Vec<Arc<QueueItem>> {
             batch.iter().filter_map(|own| self.board.get(&own.item.attempt.id)).filter(decided).cloned().collect()
         };
-        let mut batches = self.own.iter().rev().map(items).filter(|items| !items.is_empty());
-        match self.selected().filter(decided) {
+        let mut batches = self.pending_decisions.iter().rev().map(items).filter(|items| !items.is_empty());
+        match self.selected_item().filter(decided) {
             Some(item) => batches.find(|items| items.contains(item)).unwrap_or_else(|| vec![item.clone()]),
             None => batches.next().unwrap_or_default(),
         }
     }
 
-    pub(super) fn undo(&mut self) {
-        self.deciding = true;
-        self.effects.push(Effect::Job(Job::Undo(self.undoable())));
+    pub(super) fn start_undo(&mut self) {
+        self.awaiting_decision_job = true;
+        self.effects.push(AppEffect::RunJob(ConsoleJob::Undo(self.undoable_items())));
     }
 
-    pub(super) fn take_undone(&mut self, items: Vec<Arc<Item>>, phrase: Phrase) {
-        self.deciding = false;
+    pub(super) fn on_undone(&mut self, items: Vec<Arc<QueueItem>>, phrase: Phrase) {
+        self.awaiting_decision_job = false;
         let first = items.first().map(|item| item.attempt.id.clone());
-        self.take_items(items);
+        self.apply_written_items(items);
         match first {
             Some(id) => {
-                self.reveal(id);
-                self.tell(phrase, Tone::Warn);
+                self.select_attempt(id);
+                self.show_notice(phrase, Tone::Warn);
             }
-            None => self.complain(phrase),
+            None => self.show_error(phrase),
         }
     }
 
     /// Reports each of this console's decisions once it has taken effect, or has failed to.
-    pub(super) fn follow_own(&mut self) {
+    pub(super) fn report_finished_decisions(&mut self) {
         let mut ended = Vec::new();
-        for batch in &mut self.own {
+        for batch in &mut self.pending_decisions {
             batch.retain(|own| {
                 let Some(item) = self.board.get(&own.item.attempt.id) else { return false };
-                let history = item.attempt.history(&own.hold);
+                let history = item.attempt.hold_history(&own.hold);
                 let waits = history.next_number() <= own.number
-                    || history.unfinished().is_some_and(|made| made.number == own.number);
+                    || history.unfinished_decision().is_some_and(|made| made.number == own.number);
                 ended.extend((!waits).then(|| (item.clone(), own.clone())));
                 waits
             });
         }
-        self.own.retain(|batch| !batch.is_empty());
-        for (item, Own { hold, number, .. }) in ended {
-            let history = item.attempt.history(&hold);
-            match (&history.standing, &history.escalation, &history.setback) {
-                (Standing::Applied { made, next, .. }, ..) if made.number == number => {
-                    self.tell(made.what.done(&hold, next.as_ref()), Tone::Good)
+        self.pending_decisions.retain(|batch| !batch.is_empty());
+        for (item, SessionDecision { hold, number, .. }) in ended {
+            let history = item.attempt.hold_history(&hold);
+            match (&history.state, &history.escalation, &history.reopen_reason) {
+                (DecisionState::Applied { made, next, .. }, ..) if made.number == number => {
+                    self.show_notice(made.decision.applied_message(&hold, next.as_ref()), Tone::Good)
                 }
-                (_, Some(made), _) if made.number == number => self.tell(made.what.done(&hold, None), Tone::Good),
-                (_, _, Some(Setback::Changed(changes))) => {
-                    self.complain(say!("error.changed", id = hold, changes = Change::list(changes)))
+                (_, Some(made), _) if made.number == number => {
+                    self.show_notice(made.decision.applied_message(&hold, None), Tone::Good)
                 }
-                (_, _, Some(Setback::Failed(error))) => {
-                    self.complain(say!("error.not_applied", id = hold, error = error))
+                (_, _, Some(ReopenReason::FilesChanged(changes))) => {
+                    self.show_error(say!("error.changed", id = hold, changes = ManifestChange::list_phrase(changes)))
+                }
+                (_, _, Some(ReopenReason::ApplyFailed(error))) => {
+                    self.show_error(say!("error.not_applied", id = hold, error = error))
                 }
                 _ => {}
             }
             let cursor = self.cursor(Pane::Needs);
-            if !cursor.present
+            if !cursor.row_exists
                 && self.overlay.is_none()
-                && cursor.selected == Some(Entry::Attempt(item.attempt.id.clone()))
+                && cursor.selected == Some(RowId::Attempt(item.attempt.id.clone()))
             {
-                self.next_hold();
+                self.select_next_hold();
             }
         }
     }

@@ -3,66 +3,69 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 
-use super::{Canvas, after, row, width};
+use super::{Canvas, nth_row, skip_columns, spans_width};
 use crate::model::phrase::say;
 use crate::model::words::Vocabulary;
 use crate::tui::look::Tone;
-use crate::tui::message::Spot;
-use crate::tui::state::Tab;
+use crate::tui::message::HitTarget;
+use crate::tui::state::DetailTab;
 
 impl Canvas<'_> {
-    pub(super) fn detail(&mut self) {
-        let (app, area, page) = (self.app, self.app.geometry.detail, self.app.geometry.page());
-        let (reader, sheet) = (&app.reader, &app.reader.sheet);
+    pub(super) fn draw_detail(&mut self) {
+        let (app, area, page) = (self.app, self.app.layout.detail, self.app.layout.detail_text_area());
+        let (reader, sheet) = (&app.detail, &app.detail.view);
         if page.is_empty() {
             return;
         }
-        let tone = if app.in_detail { Tone::Accent } else { Tone::Quiet };
-        let top = self.frame(area, tone);
-        self.mark(area, Spot::Detail);
-        if app.selected().is_some() {
-            self.tabs(top);
+        let tone = if app.detail_focused { Tone::Accent } else { Tone::Muted };
+        let top = self.draw_border(area, tone);
+        self.add_hit_target(area, HitTarget::Detail);
+        if app.selected_item().is_some() {
+            self.draw_tabs(top);
         }
         let places = (0..sheet.head.len()).chain(sheet.head.len() + reader.scroll..);
         let lines = sheet.head.iter().chain(sheet.body.iter().skip(reader.scroll));
         for ((line, place), area) in lines.zip(places).zip(page.rows()) {
-            self.show(area, line);
-            if let Some((_, part)) = sheet.picks.iter().find(|(lines, _)| lines.contains(&place)) {
-                self.mark(area, Spot::Part(*part));
+            self.draw_line(area, line);
+            if let Some((_, part)) = sheet.part_click_ranges.iter().find(|(lines, _)| lines.contains(&place)) {
+                self.add_hit_target(area, HitTarget::Part(*part));
             }
         }
-        self.scrollbar(area, reader.scroll, reader.rows, sheet.body.len(), tone);
-        let live = app.selected().is_some_and(|item| item.attempt.is_live());
+        self.draw_scrollbar(area, reader.scroll, reader.visible_rows, sheet.body.len(), tone);
+        let live = app.selected_item().is_some_and(|item| item.attempt.is_in_progress());
         let note = match reader.tab() {
-            Tab::Log if live && reader.is_following() => Some(app.look.words(&say!("sheet.following"))),
-            _ => (sheet.parts > 1).then(|| format!("{}/{}", reader.part + 1, sheet.parts)),
+            DetailTab::Log if live && reader.is_following_log() => {
+                Some(app.appearance.translate(&say!("sheet.following")))
+            }
+            _ => (sheet.part_count > 1).then(|| format!("{}/{}", reader.selected_part + 1, sheet.part_count)),
         };
         if let Some(note) = note {
-            let bottom = row(Rect { width: area.width - 2, ..area }, usize::from(area.height) - 1);
-            self.put_right(bottom, vec![app.look.span(format!(" {note} "), tone)]);
+            let bottom = nth_row(Rect { width: area.width - 2, ..area }, usize::from(area.height) - 1);
+            self.draw_spans_right(bottom, vec![app.appearance.span(format!(" {note} "), tone)]);
         }
     }
 
     /// Where not all of them fit, those around the open one.
-    fn tabs(&mut self, mut room: Rect) {
-        let (look, open) = (&self.app.look, self.app.reader.tab());
-        let label = |tab: &Tab| match look.words(&tab.label()) {
+    fn draw_tabs(&mut self, mut room: Rect) {
+        let (look, open) = (&self.app.appearance, self.app.detail.tab());
+        let label = |tab: &DetailTab| match look.translate(&tab.label()) {
             name if *tab == open => look.span(format!("[{name}]"), Tone::Accent).bold(),
-            name => look.span(name, Tone::Quiet),
+            name => look.span(name, Tone::Muted),
         };
-        let needs = |tabs: &[Tab]| width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1;
-        let all = self.app.reader.tabs();
-        let (mut tabs, at) = (all.as_slice(), |wanted: &Tab| all.iter().position(|tab| tab == wanted).unwrap_or(0));
+        let needs = |tabs: &[DetailTab]| spans_width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1;
+        let all = self.app.detail.tabs();
+        let (mut tabs, at) =
+            (all.as_slice(), |wanted: &DetailTab| all.iter().position(|tab| tab == wanted).unwrap_or(0));
         while let Some([first, .., last]) = Some(tabs).filter(|tabs| needs(tabs) > room.width.into()) {
             let from_first = at(&open).abs_diff(at(first)) > at(&open).abs_diff(at(last));
             tabs = if from_first { &tabs[1..] } else { &tabs[..tabs.len() - 1] };
         }
         for tab in tabs {
             let lead = if tabs.first() == Some(tab) && at(tab) > 0 { "‹" } else { " " };
-            let covered = self.put(room, vec![look.span(lead, Tone::Quiet), label(tab)]);
-            self.mark(covered, Spot::Tab(*tab));
-            room = after(room, covered.width.into());
+            let covered = self.draw_spans(room, vec![look.span(lead, Tone::Muted), label(tab)]);
+            self.add_hit_target(covered, HitTarget::Tab(*tab));
+            room = skip_columns(room, covered.width.into());
         }
-        self.put(room, vec![look.span(if tabs.last() == all.last() { " " } else { "›" }, Tone::Quiet)]);
+        self.draw_spans(room, vec![look.span(if tabs.last() == all.last() { " " } else { "›" }, Tone::Muted)]);
     }
 }

@@ -3,49 +3,50 @@
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use super::blocks::{self, Block, End};
+use super::blocks::{self, BlockEnd, FencedBlock};
 use super::thinking;
-use crate::dispatch::runner::{Outcome, Trouble};
+use crate::dispatch::runner::{RunOutcome, RunnerFailure};
 use crate::model::phrase::{Lang, say};
-use crate::model::state::Cause;
-use crate::model::text::is_hidden;
+use crate::model::state::FailureCause;
+use crate::model::text::is_hidden_char;
 
 /// The answer and its files, without the thinking. It is whole unless a file's block is never closed.
-pub fn read_answer(reply: &str, lang: Lang) -> Outcome {
-    take_files(thinking::strip(reply), lang)
+pub fn parse_answer(reply: &str, lang: Lang) -> RunOutcome {
+    extract_files(thinking::strip_thinking(reply), lang)
 }
 
 /// The same, where the server has given the thinking apart. A closing tag alone is then the answer's own text.
-pub fn read_after_thinking(reply: &str, lang: Lang) -> Outcome {
-    take_files(thinking::strip_opened(reply), lang)
+pub fn parse_answer_with_separate_thinking(reply: &str, lang: Lang) -> RunOutcome {
+    extract_files(thinking::strip_tagged_thinking(reply), lang)
 }
 
-fn take_files(reply: &str, lang: Lang) -> Outcome {
-    let blocks = blocks::find(reply);
+fn extract_files(reply: &str, lang: Lang) -> RunOutcome {
+    let blocks = blocks::find_fenced_blocks(reply);
     // A model that corrects itself writes the file again, so the last block of a name counts.
-    let last: HashMap<&str, &Block> = blocks.iter().filter_map(|block| Some((file_name(block)?, block))).collect();
-    let mut outcome = Outcome::default();
+    let last: HashMap<&str, &FencedBlock> =
+        blocks.iter().filter_map(|block| Some((file_name(block)?, block))).collect();
+    let mut outcome = RunOutcome::default();
     let (mut answer, mut taken) = (String::new(), 0);
     for block in &blocks {
         let Some(name) = file_name(block) else {
             // A fence with no partner may be the true end of the file before it.
-            if let (End::Missing, Some((name, _))) = (block.end, outcome.files.last()) {
-                outcome.notice(&say!("file_block.unclear", name = name).text(lang));
+            if let (BlockEnd::Missing, Some((name, _))) = (block.end, outcome.files.last()) {
+                outcome.add_notice(&say!("file_block.unclear", name = name).text(lang));
             }
             continue;
         };
         if last[name].range != block.range {
             if last[name].text != block.text {
-                outcome.notice(&say!("file_block.repeated", name = name).text(lang));
+                outcome.add_notice(&say!("file_block.repeated", name = name).text(lang));
             }
             continue;
         }
         match block.end {
-            End::Clear => {}
-            End::Unclear => outcome.notice(&say!("file_block.unclear", name = name).text(lang)),
-            End::Missing => {
+            BlockEnd::Closed => {}
+            BlockEnd::Ambiguous => outcome.add_notice(&say!("file_block.unclear", name = name).text(lang)),
+            BlockEnd::Missing => {
                 let said = say!("file_block.unclosed", name = name).text(lang);
-                outcome.trouble = Some(Trouble::new(Cause::CutShort, &said));
+                outcome.failure = Some(RunnerFailure::new(FailureCause::CutShort, &said));
             }
         }
         outcome.files.push((name.to_owned(), block.text.clone()));
@@ -53,14 +54,14 @@ fn take_files(reply: &str, lang: Lang) -> Outcome {
         taken = block.range.end;
     }
     answer += &reply[taken..];
-    Outcome { answer: answer.trim().into(), whole: outcome.trouble.is_none(), ..outcome }
+    RunOutcome { answer: answer.trim().into(), is_complete: outcome.failure.is_none(), ..outcome }
 }
 
 /// A block that names anything but a plain file stays in the answer.
-fn file_name<'a>(block: &Block<'a>) -> Option<&'a str> {
-    let name = block.name?;
+fn file_name<'a>(block: &FencedBlock<'a>) -> Option<&'a str> {
+    let name = block.file_name?;
     let is_plain = matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
-    (is_plain && name.len() <= 200 && !name.starts_with('.') && !name.contains(|c| c == '/' || is_hidden(c)))
+    (is_plain && name.len() <= 200 && !name.starts_with('.') && !name.contains(|c| c == '/' || is_hidden_char(c)))
         .then_some(name)
 }
 
@@ -71,7 +72,7 @@ mod tests {
     use super::*;
 
     fn split(reply: &str) -> (String, Vec<(String, String)>) {
-        let outcome = read_answer(reply, Lang::En);
+        let outcome = parse_answer(reply, Lang::En);
         (String::from_utf8(outcome.answer).unwrap(), outcome.files)
     }
 
@@ -86,7 +87,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_block_is_a_file_with_a_plain_name_or_stays_in_the_answer(name in "[a./ ~\"]{0,6}") {

@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 use ureq::Body;
 use ureq::http::{HeaderMap, Response};
 
-use super::client::Client;
-use super::event::{Event, Order};
+use super::client::EndpointClient;
+use super::event::{EndpointEvent, EndpointRequest};
 use super::{chunk, stream};
-use crate::dispatch::runner::Trouble;
+use crate::dispatch::runner::RunnerFailure;
 use crate::model::phrase::{Lang, say};
-use crate::model::state::Cause;
-use crate::model::text::shorten;
+use crate::model::state::FailureCause;
+use crate::model::text::truncate_chars;
 
 /// A rate limit is waited out here so often, each time for no longer than this. After that it is the queue's to retry.
 const MOST_WAITS: u32 = 3;
@@ -28,28 +28,28 @@ const MOST_STREAMED: u64 = 256 << 20;
 const MOST_OF_AN_ERROR: u64 = 64 << 10;
 
 /// Makes the call that `order` describes, and hands on each event of it. A failure is an event too.
-pub fn call(url: &str, key_env: Option<&str>, order: &str, lang: Lang, mut hand_on: impl FnMut(&Value)) {
-    if let Err(trouble) = watch(url, key_env, order, lang, &mut |event| hand_on(&json!(event))) {
-        hand_on(&json!(Event::from(trouble)));
+pub fn stream_completion(url: &str, key_env: Option<&str>, order: &str, lang: Lang, mut hand_on: impl FnMut(&Value)) {
+    if let Err(trouble) = call_with_stall_timeout(url, key_env, order, lang, &mut |event| hand_on(&json!(event))) {
+        hand_on(&json!(EndpointEvent::from(trouble)));
     }
 }
 
 /// Runs the call on a thread, and gives it up once the server has stalled. A timeout on the socket would not do,
 /// since a gateway goes on sending comments while the model behind it is stuck.
-fn watch(
+fn call_with_stall_timeout(
     url: &str,
     key_env: Option<&str>,
     order: &str,
     lang: Lang,
-    hand_on: &mut dyn FnMut(Event),
-) -> Result<(), Trouble> {
-    let Order { body, wait_for_text, longest_gap } =
-        serde_json::from_str(order).map_err(|error| Trouble::new(Cause::NotStarted, &error.to_string()))?;
-    let client = Client::new(url, key_env, lang)?;
+    hand_on: &mut dyn FnMut(EndpointEvent),
+) -> Result<(), RunnerFailure> {
+    let EndpointRequest { body, wait_for_text, longest_gap } = serde_json::from_str(order)
+        .map_err(|error| RunnerFailure::new(FailureCause::NotStarted, &error.to_string()))?;
+    let client = EndpointClient::new(url, key_env, lang)?;
     let (sender, events) = mpsc::sync_channel(64);
     thread::spawn(move || {
         let mut send = |event| drop(sender.send(event));
-        if let Err(trouble) = post(&client, body, lang, &mut send) {
+        if let Err(trouble) = post_with_retries(&client, body, lang, &mut send) {
             send(trouble.into());
         }
     });
@@ -62,13 +62,13 @@ fn watch(
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
             Err(RecvTimeoutError::Timeout) => {
                 let said = say!("endpoint.stalled", seconds = limit.as_secs_f64());
-                return Err(Trouble::new(Cause::Unavailable, &said.text(lang)));
+                return Err(RunnerFailure::new(FailureCause::Unavailable, &said.text(lang)));
             }
         };
         match &event {
-            Event::Waiting { wait, .. } => deadline = Instant::now() + *wait + limit,
-            Event::Chunk(value) => {
-                let piece = chunk::Piece::of(value);
+            EndpointEvent::Waiting { wait, .. } => deadline = Instant::now() + *wait + limit,
+            EndpointEvent::Chunk(value) => {
+                let piece = chunk::ChunkDelta::from_chunk(value);
                 if !piece.text.trim().is_empty() {
                     limit = longest_gap;
                 }
@@ -82,36 +82,43 @@ fn watch(
     }
 }
 
-fn post(client: &Client, mut body: Value, lang: Lang, send: &mut dyn FnMut(Event)) -> Result<(), Trouble> {
+fn post_with_retries(
+    client: &EndpointClient,
+    mut body: Value,
+    lang: Lang,
+    send: &mut dyn FnMut(EndpointEvent),
+) -> Result<(), RunnerFailure> {
     let mut waits = 0;
     loop {
         let response = client.post(&body)?;
         let status = response.status().as_u16();
         if response.status().is_success() {
             let reader = BufReader::new(response.into_body().into_reader().take(MOST_STREAMED));
-            return stream::read(reader, lang, send).map_err(|error| client.unreachable(&error));
+            return stream::read_response_body(reader, lang, send).map_err(|error| client.network_failure(&error));
         }
         let asked = if status == 429 || status >= 500 { retry_after(response.headers()) } else { None };
-        let complaint = complaint(response);
+        let complaint = read_error_body(response);
         if matches!(status, 400 | 422) && drop_unsupported(&mut body, &complaint) {
             continue;
         }
-        let mut said = format!("HTTP {status}: {}", words_of(&complaint));
+        let mut said = format!("HTTP {status}: {}", error_body_message(&complaint));
         if let Some(wait) = asked {
             said += &format!(" (Retry-After: {} s)", wait.as_secs_f64());
         }
-        let trouble = Trouble::of_call(Some(status.into()), &said);
-        let named = trouble.named_wait();
-        if let Some(wait) = named.filter(|wait| trouble.cause == Cause::Quota && *wait > Trouble::LONGEST_WAIT) {
-            let said = say!("chat.come_back", why = trouble.said, minutes = wait.as_secs().div_ceil(60));
-            return Err(Trouble::new(Cause::Quota, &said.text(lang)));
+        let trouble = RunnerFailure::from_provider_error(Some(status.into()), &said);
+        let named = trouble.retry_after();
+        if let Some(wait) =
+            named.filter(|wait| trouble.cause == FailureCause::Quota && *wait > RunnerFailure::MAX_RETRY_AFTER)
+        {
+            let said = say!("chat.come_back", why = trouble.message, minutes = wait.as_secs().div_ceil(60));
+            return Err(RunnerFailure::new(FailureCause::Quota, &said.text(lang)));
         }
         let wait = named.unwrap_or(FIRST_WAIT * 2u32.pow(waits));
-        let is_worth_waiting = trouble.cause == Cause::Unavailable && (status == 429 || named.is_some());
+        let is_worth_waiting = trouble.cause == FailureCause::Unavailable && (status == 429 || named.is_some());
         if !is_worth_waiting || wait > LONGEST_WAIT || waits == MOST_WAITS {
             return Err(trouble);
         }
-        send(Event::Waiting { wait, is_asked: named.is_some(), why: trouble.said });
+        send(EndpointEvent::Waiting { wait, is_asked: named.is_some(), why: trouble.message });
         thread::sleep(wait);
         waits += 1;
     }
@@ -149,16 +156,16 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
-fn complaint(response: Response<Body>) -> String {
+fn read_error_body(response: Response<Body>) -> String {
     let mut bytes = Vec::new();
     // The status alone still says what has happened.
     let _ = response.into_body().into_reader().take(MOST_OF_AN_ERROR).read_to_end(&mut bytes);
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn words_of(complaint: &str) -> String {
+fn error_body_message(complaint: &str) -> String {
     match serde_json::from_str::<Value>(complaint) {
-        Ok(error) => chunk::error_words(&error),
-        Err(_) => shorten(complaint, 2000),
+        Ok(error) => chunk::error_message(&error),
+        Err(_) => truncate_chars(complaint, 2000),
     }
 }

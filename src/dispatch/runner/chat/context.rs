@@ -16,7 +16,7 @@ pub struct PromptSize {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+enum TokenCharClass {
     Letter,
     Digit,
     /// Hangul, kana and Chinese characters.
@@ -25,7 +25,7 @@ enum Class {
     Space,
 }
 
-impl Class {
+impl TokenCharClass {
     fn of(c: char) -> Self {
         match c {
             _ if c.is_whitespace() => Self::Space,
@@ -38,19 +38,19 @@ impl Class {
 }
 
 impl PromptSize {
-    pub fn of(prompt: &str) -> Self {
-        let classes: Vec<Class> = prompt.chars().map(Class::of).collect();
+    pub fn estimate(prompt: &str) -> Self {
+        let classes: Vec<TokenCharClass> = prompt.chars().map(TokenCharClass::of).collect();
         let tokens = classes.chunk_by(PartialEq::eq).map(|run| match run[0] {
-            Class::Letter => run.len().div_ceil(12),
-            Class::Digit | Class::Syllable => run.len().div_ceil(3),
-            Class::Mark => 1,
-            Class::Space => 0,
+            TokenCharClass::Letter => run.len().div_ceil(12),
+            TokenCharClass::Digit | TokenCharClass::Syllable => run.len().div_ceil(3),
+            TokenCharClass::Mark => 1,
+            TokenCharClass::Space => 0,
         });
         Self { bytes: prompt.len() as u64, fewest_tokens: tokens.sum::<usize>() as u64 }
     }
 
     /// Whether a server that has counted `read` tokens has left some of the prompt out.
-    pub fn is_cut(self, read: u64) -> bool {
+    pub fn is_truncated(self, read: u64) -> bool {
         if read == 0 || self.fewest_tokens < FEWEST_TO_CUT {
             return false;
         }
@@ -83,13 +83,13 @@ mod tests {
             (&korean, 2051, true),
             ("A short prompt.", 1, false),
         ] {
-            assert_eq!(PromptSize::of(text).is_cut(read), is_cut, "{read} of {} bytes", text.len());
+            assert_eq!(PromptSize::estimate(text).is_truncated(read), is_cut, "{read} of {} bytes", text.len());
         }
     }
 
     #[test]
     fn padding_and_rules_that_tokenizers_pack_tightly_are_no_cut() {
         let table = format!("|{}|\n|{}cell|\n", "-".repeat(120), " ".repeat(116)).repeat(500);
-        assert!(!PromptSize::of(&table).is_cut(table.len() as u64 / 30));
+        assert!(!PromptSize::estimate(&table).is_truncated(table.len() as u64 / 30));
     }
 }

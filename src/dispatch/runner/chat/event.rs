@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::dispatch::runner::Trouble;
-use crate::model::state::Cause;
+use crate::dispatch::runner::RunnerFailure;
+use crate::model::state::FailureCause;
 
 /// The call to make.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct EndpointRequest {
     pub body: Value,
     /// How long the server may be silent before the answer's first text, and after it.
     pub wait_for_text: Duration,
@@ -20,7 +20,7 @@ pub struct Order {
 /// What the server sends is always inside a variant, so it cannot pass for another event.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Event {
+pub enum EndpointEvent {
     /// One piece of a streamed reply.
     Chunk(Value),
     /// The whole reply of a server that does not stream.
@@ -34,13 +34,13 @@ pub enum Event {
         why: String,
     },
     Failed {
-        cause: Cause,
+        cause: FailureCause,
         said: String,
     },
 }
 
-impl From<Trouble> for Event {
-    fn from(trouble: Trouble) -> Self {
-        Self::Failed { cause: trouble.cause, said: trouble.said }
+impl From<RunnerFailure> for EndpointEvent {
+    fn from(trouble: RunnerFailure) -> Self {
+        Self::Failed { cause: trouble.cause, said: trouble.message }
     }
 }

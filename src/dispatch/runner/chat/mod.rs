@@ -23,18 +23,18 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-pub use answer::read_answer;
-pub use call::call;
+pub use answer::parse_answer;
+pub use call::stream_completion;
 
-use super::listen::JsonLines;
-use super::{Job, Launch, prompt, sophie};
-use crate::model::embedded;
+use super::listen::JsonLinesListener;
+use super::{LaunchSpec, RunnerJob, prompt, self_command_in_workspace};
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::Phrase;
-use event::Order;
-use reply::Reply;
+use event::EndpointRequest;
+use reply::EndpointReply;
 
 /// The hidden subcommand that makes the call.
-const CALL: &str = "call-endpoint";
+const CALL_SUBCOMMAND: &str = "call-endpoint";
 const PATH: &str = "/chat/completions";
 
 /// A model may read and think for long before its first word, and writes steadily after that.
@@ -42,7 +42,7 @@ const LEAST_WAIT_FOR_TEXT: Duration = Duration::from_secs(10 * 60);
 const LONGEST_GAP: Duration = Duration::from_secs(2 * 60);
 
 #[derive(Deserialize)]
-struct ServerWords {
+struct EndpointWords {
     finished: Vec<String>,
     unfinished: Vec<String>,
     text_parts: Vec<String>,
@@ -50,11 +50,12 @@ struct ServerWords {
     thinking_tags: Vec<(String, String)>,
 }
 
-static WORDS: LazyLock<ServerWords> = LazyLock::new(|| embedded(include_str!("../../../../assets/endpoints.toml")));
+static ENDPOINT_WORDS: LazyLock<EndpointWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../../assets/endpoints.toml")));
 
-pub fn launch(job: &Job, url: &str) -> Result<Launch, Phrase> {
-    let settings = job.served.settings;
-    let (prompt, notices) = prompt::for_chat_window(job)?;
+pub fn prepare_launch(job: &RunnerJob, url: &str) -> Result<LaunchSpec, Phrase> {
+    let settings = job.runner.settings;
+    let (prompt, notices) = prompt::build_chat_prompt(job)?;
     let mut body = json!({
         "model": settings.model, "max_tokens": settings.max_tokens, "stream": true,
         "stream_options": { "include_usage": true }, "messages": [{ "role": "user", "content": prompt }],
@@ -63,17 +64,17 @@ pub fn launch(job: &Job, url: &str) -> Result<Launch, Phrase> {
         fields.retain(|_, value| !value.is_null());
     }
     let stall_timeout = settings.stall_timeout.map(|span| span.0);
-    let order = Order {
+    let order = EndpointRequest {
         body,
-        wait_for_text: stall_timeout.unwrap_or(LEAST_WAIT_FOR_TEXT.max(job.served.timeout / 2)),
+        wait_for_text: stall_timeout.unwrap_or(LEAST_WAIT_FOR_TEXT.max(job.runner.timeout / 2)),
         longest_gap: stall_timeout.unwrap_or(LONGEST_GAP),
     };
     let stdin = serde_json::to_string(&order).map_err(Phrase::verbatim)?;
 
     let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-    let mut command = sophie(job.workspace, CALL).map_err(Phrase::verbatim)?;
+    let mut command = self_command_in_workspace(job.workspace, CALL_SUBCOMMAND).map_err(Phrase::verbatim)?;
     command.arg(format!("{}{PATH}{query}", base.trim_end_matches('/').trim_end_matches(PATH)));
     command.args(["--lang", job.lang.code()]).args(settings.key_env.iter().flat_map(|name| ["--key-env", name]));
-    let reply = Reply::new(&prompt, settings.max_tokens, job.lang);
-    Ok(Launch { stdin: Some(stdin), notices, ..Launch::new(command, prompt, JsonLines::new(reply)) })
+    let reply = EndpointReply::new(&prompt, settings.max_tokens, job.lang);
+    Ok(LaunchSpec { stdin: Some(stdin), notices, ..LaunchSpec::new(command, prompt, JsonLinesListener::new(reply)) })
 }

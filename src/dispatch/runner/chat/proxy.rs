@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ureq::http::Uri;
 
 /// The variable that names the proxy for `uri`, and its value. `variable` reads the environment.
-pub fn choose(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<(&'static str, String)> {
+pub fn choose_proxy(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<(&'static str, String)> {
     let first_set = |names: &[&'static str]| {
         let mut values = names.iter().filter_map(|name| Some((*name, variable(name)?.trim().to_owned())));
         values.find(|(_, value)| !value.is_empty())
@@ -65,7 +65,7 @@ mod tests {
     fn chosen(url: &str, variables: &[(&str, &str)]) -> Option<&'static str> {
         let variable =
             |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).into());
-        choose(&url.parse().unwrap(), variable).map(|(name, _)| name)
+        choose_proxy(&url.parse().unwrap(), variable).map(|(name, _)| name)
     }
 
     #[test]
@@ -104,7 +104,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn a_range_holds_the_addresses_that_share_its_prefix(network: u32, flipped in 0..32u32, prefix in 0..=32u32) {

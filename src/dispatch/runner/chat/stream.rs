@@ -5,13 +5,13 @@ use std::io::{self, BufRead};
 use serde_json::{Value, json};
 
 use super::chunk;
-use super::event::Event;
-use crate::dispatch::runner::Trouble;
+use super::event::EndpointEvent;
+use crate::dispatch::runner::RunnerFailure;
 use crate::model::phrase::{Lang, say};
-use crate::model::state::Cause;
-use crate::model::text::shorten;
+use crate::model::state::FailureCause;
+use crate::model::text::truncate_chars;
 
-pub fn read(mut body: impl BufRead, lang: Lang, send: &mut dyn FnMut(Event)) -> io::Result<()> {
+pub fn read_response_body(mut body: impl BufRead, lang: Lang, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<()> {
     let is_chat = match first_byte(&mut body)? {
         Some(b'{') => read_whole(body, send)?,
         Some(_) => read_events(body, send)?,
@@ -19,7 +19,7 @@ pub fn read(mut body: impl BufRead, lang: Lang, send: &mut dyn FnMut(Event)) -> 
         None => true,
     };
     if !is_chat {
-        send(Trouble::new(Cause::ApiError, &say!("chat.not_chat").text(lang)).into());
+        send(RunnerFailure::new(FailureCause::ApiError, &say!("chat.not_chat").text(lang)).into());
     }
     Ok(())
 }
@@ -35,10 +35,10 @@ fn first_byte(body: &mut impl BufRead) -> io::Result<Option<u8>> {
 }
 
 /// Says whether the body was a chat completion.
-fn read_whole(body: impl BufRead, send: &mut dyn FnMut(Event)) -> io::Result<bool> {
+fn read_whole(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
     match serde_json::from_reader::<_, Value>(body) {
-        Ok(reply) if reply["choices"].is_array() || chunk::error(&reply).is_some() => {
-            send(Event::Whole(reply));
+        Ok(reply) if reply["choices"].is_array() || chunk::parse_error(&reply).is_some() => {
+            send(EndpointEvent::Whole(reply));
             Ok(true)
         }
         Err(error) if error.is_io() || error.is_eof() => Err(error.into()),
@@ -47,7 +47,7 @@ fn read_whole(body: impl BufRead, send: &mut dyn FnMut(Event)) -> io::Result<boo
 }
 
 /// Reads server-sent events, and says whether the body had any.
-fn read_events(body: impl BufRead, send: &mut dyn FnMut(Event)) -> io::Result<bool> {
+fn read_events(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
     let (mut is_stream, mut is_error, mut data) = (false, false, String::new());
     for line in body.lines() {
         let line = line?;
@@ -58,12 +58,12 @@ fn read_events(body: impl BufRead, send: &mut dyn FnMut(Event)) -> io::Result<bo
             "event" => is_error = value == "error",
             "data" if value == "[DONE]" => {
                 send_rest(&data, is_error, send);
-                send(Event::Ended {});
+                send(EndpointEvent::Ended {});
                 return Ok(true);
             }
             // An event is nearly always one line, and some servers put no empty line after it.
             "data" => match serde_json::from_str(value) {
-                Ok(chunk @ Value::Object(_)) if data.is_empty() && !is_error => send(Event::Chunk(chunk)),
+                Ok(chunk @ Value::Object(_)) if data.is_empty() && !is_error => send(EndpointEvent::Chunk(chunk)),
                 _ => data += value,
             },
             // llama.cpp has sent its errors in a field of their own.
@@ -77,15 +77,19 @@ fn read_events(body: impl BufRead, send: &mut dyn FnMut(Event)) -> io::Result<bo
 }
 
 /// Sends an event that is an error, has several lines, or is not JSON. One that cannot be read may have held text.
-fn send_rest(data: &str, is_error: bool, send: &mut dyn FnMut(Event)) {
+fn send_rest(data: &str, is_error: bool, send: &mut dyn FnMut(EndpointEvent)) {
     if data.is_empty() {
         return;
     }
     match serde_json::from_str::<Value>(data) {
-        Ok(chunk) if is_error && chunk::error(&chunk).is_none() => send(Event::Chunk(json!({ "error": chunk }))),
-        Ok(chunk @ Value::Object(_)) => send(Event::Chunk(chunk)),
-        _ if is_error => send(Event::Chunk(json!({ "error": data }))),
-        _ => send(Trouble::new(Cause::Unavailable, &format!("data: {}", shorten(data, 300))).into()),
+        Ok(chunk) if is_error && chunk::parse_error(&chunk).is_none() => {
+            send(EndpointEvent::Chunk(json!({ "error": chunk })))
+        }
+        Ok(chunk @ Value::Object(_)) => send(EndpointEvent::Chunk(chunk)),
+        _ if is_error => send(EndpointEvent::Chunk(json!({ "error": data }))),
+        _ => {
+            send(RunnerFailure::new(FailureCause::Unavailable, &format!("data: {}", truncate_chars(data, 300))).into())
+        }
     }
 }
 
@@ -95,22 +99,22 @@ mod tests {
 
     use super::*;
 
-    fn events(body: &str, capacity: usize) -> Vec<Event> {
+    fn events(body: &str, capacity: usize) -> Vec<EndpointEvent> {
         let mut events = Vec::new();
         let body = io::BufReader::with_capacity(capacity, body.as_bytes());
-        read(body, Lang::En, &mut |event| events.push(event)).unwrap();
+        read_response_body(body, Lang::En, &mut |event| events.push(event)).unwrap();
         events
     }
 
     #[test]
     fn an_error_is_found_in_each_form_of_event() {
         for body in ["event: error\ndata: {\"message\":\"no\"}\n\n", "error: {\"message\":\"no\"}\n\n"] {
-            assert_eq!(events(body, 64), [Event::Chunk(json!({ "error": { "message": "no" } }))], "{body}");
+            assert_eq!(events(body, 64), [EndpointEvent::Chunk(json!({ "error": { "message": "no" } }))], "{body}");
         }
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn each_chunk_arrives_however_the_stream_is_laid_out(
@@ -127,7 +131,7 @@ mod tests {
                 body.extend(data.lines().map(|line| format!("data: {line}{end}")));
                 body += &end;
             }
-            let expected: Vec<_> = chunks.into_iter().map(Event::Chunk).chain([Event::Ended {}]).collect();
+            let expected: Vec<_> = chunks.into_iter().map(EndpointEvent::Chunk).chain([EndpointEvent::Ended {}]).collect();
             prop_assert_eq!(events(&(body + "data:[DONE]"), capacity), expected);
         }
     }

@@ -1,27 +1,27 @@
 //! Taking a model's thinking out of its reply.
 
-use super::{WORDS, blocks};
+use super::{ENDPOINT_WORDS, blocks};
 
 /// The reply after the thinking that opens it. Thinking that never ends leaves no reply.
-pub fn strip_opened(mut reply: &str) -> &str {
+pub fn strip_tagged_thinking(mut reply: &str) -> &str {
     loop {
         let opened = |(open, close): &'static (String, String)| Some((reply.trim_start().strip_prefix(open)?, close));
-        let Some((rest, close)) = WORDS.thinking_tags.iter().find_map(opened) else { return reply };
+        let Some((rest, close)) = ENDPOINT_WORDS.thinking_tags.iter().find_map(opened) else { return reply };
         let end = closing_tag(rest, close).or_else(|| rest.find(close));
         reply = end.map_or("", |end| &rest[end + close.len()..]);
     }
 }
 
 /// The same, for thinking whose opening tag may have been in the chat template and so is not in the reply.
-pub fn strip(reply: &str) -> &str {
-    let rest = strip_opened(reply);
+pub fn strip_thinking(reply: &str) -> &str {
+    let rest = strip_tagged_thinking(reply);
     if rest.len() < reply.len() {
         return rest;
     }
-    for (open, close) in &WORDS.thinking_tags {
+    for (open, close) in &ENDPOINT_WORDS.thinking_tags {
         // With its opening tag before it, the tag is part of the answer's own markup.
         if let Some(end) = closing_tag(reply, close).filter(|end| !has_unquoted(&reply[..*end], open)) {
-            return strip_opened(&reply[end + close.len()..]);
+            return strip_tagged_thinking(&reply[end + close.len()..]);
         }
     }
     reply
@@ -41,7 +41,8 @@ fn closing_tag(text: &str, tag: &str) -> Option<usize> {
     if !text.contains(tag) {
         return None;
     }
-    let mut code = blocks::find(text).into_iter().filter(|block| block.end != blocks::End::Missing).peekable();
+    let mut code =
+        blocks::find_fenced_blocks(text).into_iter().filter(|block| block.end != blocks::BlockEnd::Missing).peekable();
     let mut found = text.match_indices(tag).map(|(at, _)| at);
     found.find(|at| {
         while code.next_if(|block| block.range.end <= *at).is_some() {}
@@ -81,9 +82,9 @@ mod tests {
             "Hm.\n</thinking>\nYes.",
             "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.",
         ] {
-            assert_eq!(strip(reply).trim(), "Yes.", "{reply}");
+            assert_eq!(strip_thinking(reply).trim(), "Yes.", "{reply}");
         }
-        assert_eq!(strip("<think>It never ends"), "");
+        assert_eq!(strip_thinking("<think>It never ends"), "");
     }
 
     #[test]
@@ -96,7 +97,7 @@ mod tests {
             "Do not sign.\n```file=log.txt\nHm.\n</think>\n```\n",
             "Do not sign.\n<reasoning>\nClause 4.\n</reasoning>\n",
         ] {
-            assert_eq!(strip(reply), reply);
+            assert_eq!(strip_thinking(reply), reply);
         }
     }
 }

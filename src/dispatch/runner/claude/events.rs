@@ -5,25 +5,25 @@
 
 use serde_json::Value;
 
-use crate::dispatch::runner::endings::{ENDINGS, ended_early, left_running};
-use crate::dispatch::runner::listen::{Events, counted, step, text};
-use crate::dispatch::runner::replies::Replies;
-use crate::dispatch::runner::trouble::WORDING;
-use crate::dispatch::runner::{Outcome, Trouble};
+use crate::dispatch::runner::endings::{TURN_ENDINGS, early_end_failure, unfinished_work_failure};
+use crate::dispatch::runner::listen::{EventParser, discard_zero_usage, format_log_line, str_or_empty};
+use crate::dispatch::runner::replies::AnswerBuilder;
+use crate::dispatch::runner::trouble::RUNNER_WORDS;
+use crate::dispatch::runner::{RunOutcome, RunnerFailure};
 use crate::model::phrase::{Lang, say};
 use crate::model::reply::opens_as_answer;
-use crate::model::state::{Cause, Exit};
+use crate::model::state::{FailureCause, WorkerExit};
 use crate::model::usage::{Money, Usage};
-use crate::store::read::MOST_BYTES;
+use crate::store::read::MAX_DOCUMENT_BYTES;
 
 /// The model's name on a message that Claude Code has written itself, such as an error.
 const SYNTHETIC: &str = "<synthetic>";
 
 #[derive(Default)]
-pub struct ClaudeEvents {
+pub struct ClaudeEventParser {
     lang: Lang,
-    outcome: Outcome,
-    replies: Replies,
+    outcome: RunOutcome,
+    replies: AnswerBuilder,
     /// The text of the latest message, after that of any messages that it continues.
     current: String,
     /// The id of the latest message. Each block of a message is an event of its own.
@@ -43,22 +43,22 @@ pub struct ClaudeEvents {
 }
 
 /// A tool's name, and the one argument that says most.
-fn call(name: &Value, input: &Value) -> String {
+fn describe_tool_call(name: &Value, input: &Value) -> String {
     let telling = ["file_path", "command", "pattern", "url", "query", "description"];
-    format!("{} {}", text(name), telling.iter().find_map(|key| input[key].as_str()).unwrap_or_default())
+    format!("{} {}", str_or_empty(name), telling.iter().find_map(|key| input[key].as_str()).unwrap_or_default())
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-impl ClaudeEvents {
+impl ClaudeEventParser {
     pub fn new(lang: Lang) -> Self {
         Self { lang, ..Self::default() }
     }
 
     fn end_reply(&mut self) {
-        self.replies.add(&std::mem::take(&mut self.current));
+        self.replies.add_reply(&std::mem::take(&mut self.current));
         self.is_continued = false;
     }
 
@@ -67,7 +67,7 @@ impl ClaudeEvents {
         if !self.current.is_empty() && opens_as_answer(block) {
             self.end_reply();
         } else if !self.current.is_empty() {
-            self.replies.note_piece(block);
+            self.replies.note_cautions(block);
         }
         self.current += block;
     }
@@ -80,13 +80,15 @@ impl ClaudeEvents {
         }
         self.message_id = message["id"].clone();
         for block in items(&message["content"]) {
-            match text(&block["type"]) {
-                "text" if self.current.len() <= MOST_BYTES as usize => self.add_text(text(&block["text"])),
+            match str_or_empty(&block["type"]) {
+                "text" if self.current.len() <= MAX_DOCUMENT_BYTES as usize => {
+                    self.add_text(str_or_empty(&block["text"]))
+                }
                 // The text before a cut was meant for the reader, even if the model then turns to a tool.
                 "tool_use" if self.is_continued => self.end_reply(),
                 "tool_use" if !self.current.is_empty() => {
                     self.narration = std::mem::take(&mut self.current);
-                    self.replies.add_beside_tool(&self.narration);
+                    self.replies.add_tool_narration(&self.narration);
                 }
                 "text" | "tool_use" => {}
                 // A tool that the provider runs itself, such as a search, lies between two paragraphs.
@@ -100,7 +102,7 @@ impl ClaudeEvents {
     /// Takes a message to the agent's own model: a tool's result, or Claude Code's own words.
     fn follow_user(&mut self, event: &Value) {
         self.is_withheld |= event["refusal_retry"] == true;
-        let asks_for_rest = |block: &Value| ENDINGS.claude_continues.are_in(text(&block["text"]));
+        let asks_for_rest = |block: &Value| TURN_ENDINGS.claude_continues.is_found_in(str_or_empty(&block["text"]));
         if event["isSynthetic"] == true && items(&event["message"]["content"]).any(asks_for_rest) {
             self.awaits_rest = true;
             self.is_continued = true;
@@ -109,51 +111,54 @@ impl ClaudeEvents {
         }
     }
 
-    fn logged(&mut self, block: &Value) -> String {
-        match text(&block["type"]) {
-            "text" => format!("{}\n", text(&block["text"])),
+    fn log_block(&mut self, block: &Value) -> String {
+        match str_or_empty(&block["type"]) {
+            "text" => format!("{}\n", str_or_empty(&block["text"])),
             "tool_use" => {
-                self.outcome.acted = true;
-                step('→', &call(&block["name"], &block["input"]))
+                self.outcome.has_used_tools = true;
+                format_log_line('→', &describe_tool_call(&block["name"], &block["input"]))
             }
             _ => String::new(),
         }
     }
 
     /// Why the run did not end whole, if it did not.
-    fn trouble(&self) -> Option<Trouble> {
-        if let Some(trouble) = self.results.iter().find_map(|result| trouble_of(result, self.lang)) {
+    fn run_failure(&self) -> Option<RunnerFailure> {
+        if let Some(trouble) = self.results.iter().find_map(|result| turn_failure(result, self.lang)) {
             return Some(trouble);
         }
         if self.is_withheld {
-            return Some(ended_early("refusal", self.lang));
+            return Some(early_end_failure("refusal", self.lang));
         }
         if self.is_in_turn || self.awaits_rest {
-            return Some(ended_early("", self.lang));
+            return Some(early_end_failure("", self.lang));
         }
-        self.background.as_ref().map(|work| left_running(work, self.lang))
+        self.background.as_ref().map(|work| unfinished_work_failure(work, self.lang))
     }
 }
 
 /// Why one turn did not end whole, if it did not.
-fn trouble_of(result: &Value, lang: Lang) -> Option<Trouble> {
-    let errors = items(&result["errors"]).map(text);
+fn turn_failure(result: &Value, lang: Lang) -> Option<RunnerFailure> {
+    let errors = items(&result["errors"]).map(str_or_empty);
     let said = errors.chain(result["result"].as_str()).collect::<Vec<_>>().join(" ");
-    match text(&result["subtype"]) {
-        "error_max_turns" => Some(Trouble::new(Cause::TurnLimit, &said)),
-        "error_max_budget_usd" => Some(Trouble::new(Cause::CutShort, &said)),
-        _ if result["api_error"] == "max_output_tokens" => Some(Trouble::new(Cause::CutShort, &said)),
+    match str_or_empty(&result["subtype"]) {
+        "error_max_turns" => Some(RunnerFailure::new(FailureCause::TurnLimit, &said)),
+        "error_max_budget_usd" => Some(RunnerFailure::new(FailureCause::CutShort, &said)),
+        _ if result["api_error"] == "max_output_tokens" => Some(RunnerFailure::new(FailureCause::CutShort, &said)),
         // These words may quote the model, so they must not pass for a failed login or a spent quota.
         _ if result["is_error"] == true && result["stop_reason"] == "refusal" => {
-            Some(Trouble::new(Cause::ApiError, &said))
+            Some(RunnerFailure::new(FailureCause::ApiError, &said))
         }
-        _ if result["is_error"] == true => Some(Trouble::of_call(result["api_error_status"].as_u64(), &said)),
+        _ if result["is_error"] == true => {
+            Some(RunnerFailure::from_provider_error(result["api_error_status"].as_u64(), &said))
+        }
         "success" => {
             // Older versions lack these keys. A null means that the provider gave no reason.
-            let mut reasons = ["terminal_reason", "stop_reason"].iter().filter_map(|key| result.get(key)).map(text);
-            reasons.find(|reason| !ENDINGS.is_good(reason)).map(|reason| ended_early(reason, lang))
+            let mut reasons =
+                ["terminal_reason", "stop_reason"].iter().filter_map(|key| result.get(key)).map(str_or_empty);
+            reasons.find(|reason| !TURN_ENDINGS.is_normal_finish(reason)).map(|reason| early_end_failure(reason, lang))
         }
-        other => Some(ended_early(other, lang)),
+        other => Some(early_end_failure(other, lang)),
     }
 }
 
@@ -180,36 +185,39 @@ fn tokens_of_turn(result: &Value) -> Usage {
     }
 }
 
-impl Events for ClaudeEvents {
+impl EventParser for ClaudeEventParser {
     fn event(&mut self, event: &Value) -> String {
         if let Some(session) = event["session_id"].as_str() {
-            self.outcome.session = Some(session.to_owned());
+            self.outcome.session_id = Some(session.to_owned());
         }
         let (message, is_subagents) = (&event["message"], event["parent_tool_use_id"].is_string());
-        match (text(&event["type"]), text(&event["subtype"])) {
-            ("system", "init") => step('·', &say!("log.session", id = text(&event["session_id"])).text(self.lang)),
+        match (str_or_empty(&event["type"]), str_or_empty(&event["subtype"])) {
+            ("system", "init") => {
+                format_log_line('·', &say!("log.session", id = str_or_empty(&event["session_id"])).text(self.lang))
+            }
             ("system", "api_retry") => {
                 let why = event["error_status"]
                     .as_u64()
-                    .map_or_else(|| text(&event["error"]).to_owned(), |status| format!("HTTP {status}"));
-                step('!', &say!("log.again", why = why).text(self.lang))
+                    .map_or_else(|| str_or_empty(&event["error"]).to_owned(), |status| format!("HTTP {status}"));
+                format_log_line('!', &say!("log.again", why = why).text(self.lang))
             }
             ("system", "background_tasks_changed") => {
-                self.background = items(&event["tasks"]).next().map(|task| text(&task["description"]).to_owned());
+                self.background =
+                    items(&event["tasks"]).next().map(|task| str_or_empty(&task["description"]).to_owned());
                 String::new()
             }
             ("assistant", _) => {
                 if !is_subagents && message["model"] != SYNTHETIC {
                     self.follow_model(message);
                 }
-                items(&message["content"]).map(|block| self.logged(block)).collect()
+                items(&message["content"]).map(|block| self.log_block(block)).collect()
             }
             ("user", _) => {
                 if !is_subagents {
                     self.follow_user(event);
                 }
                 let failures = items(&message["content"]).filter(|block| block["is_error"] == true);
-                failures.map(|block| step('✗', text(&block["content"]))).collect()
+                failures.map(|block| format_log_line('✗', str_or_empty(&block["content"]))).collect()
             }
             ("result", _) => {
                 self.end_reply();
@@ -221,36 +229,43 @@ impl Events for ClaudeEvents {
         }
     }
 
-    fn outcome(mut self, exit: Exit, asides: &str) -> Outcome {
+    fn outcome(mut self, exit: WorkerExit, asides: &str) -> RunOutcome {
         self.end_reply();
-        let trouble = self.trouble();
+        let trouble = self.run_failure();
         let Self { lang, mut outcome, mut replies, narration, results, .. } = self;
         let Some(last) = results.last() else {
-            let session_gone = !outcome.acted && WORDING.session_gone.are_in(asides);
-            return Outcome { trouble: Trouble::of_silence(exit, asides), session_gone, ..outcome };
+            let session_gone = !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
+            return RunOutcome {
+                failure: RunnerFailure::from_silent_exit(exit, asides),
+                is_session_gone: session_gone,
+                ..outcome
+            };
         };
         for denial in results.iter().flat_map(|result| items(&result["permission_denials"])) {
-            outcome.deny(&call(&denial["tool_name"], &denial["tool_input"]));
+            outcome.add_denial(&describe_tool_call(&denial["tool_name"], &denial["tool_input"]));
         }
-        outcome.usage = counted(results.iter().map(tokens_of_turn).fold(Usage::default(), Usage::plus));
-        outcome.total = Usage {
-            cost_usd: Money::of(&last["total_cost_usd"]).filter(|cost| *cost > Money::default()),
-            ..counted(tokens_by_model(&last["modelUsage"]))
+        outcome.usage = discard_zero_usage(results.iter().map(tokens_of_turn).fold(Usage::default(), Usage::plus));
+        outcome.session_usage = Usage {
+            cost_usd: Money::from_json(&last["total_cost_usd"]).filter(|cost| *cost > Money::default()),
+            ..discard_zero_usage(tokens_by_model(&last["modelUsage"]))
         };
         if replies.is_empty() {
             let answered = results.iter().filter(|result| result["is_error"] != true);
-            answered.for_each(|result| replies.add(text(&result["result"])));
+            answered.for_each(|result| replies.add_reply(str_or_empty(&result["result"])));
         }
         match &trouble {
-            None => replies.hand_to(&mut outcome, lang),
-            Some(Trouble { cause: Cause::TurnLimit | Cause::CutShort, .. }) => {
+            None => replies.write_answer(&mut outcome, lang),
+            Some(RunnerFailure { cause: FailureCause::TurnLimit | FailureCause::CutShort, .. }) => {
                 if replies.is_empty() {
-                    replies.add(&narration);
+                    replies.add_reply(&narration);
                 }
-                replies.hand_to(&mut outcome, lang);
+                replies.write_answer(&mut outcome, lang);
             }
-            Some(trouble) => outcome.session_gone = !outcome.acted && WORDING.session_gone.are_in(&trouble.said),
+            Some(trouble) => {
+                outcome.is_session_gone =
+                    !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(&trouble.message)
+            }
         }
-        Outcome { whole: trouble.is_none(), trouble, ..outcome }
+        RunOutcome { is_complete: trouble.is_none(), failure: trouble, ..outcome }
     }
 }

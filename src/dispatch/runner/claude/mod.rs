@@ -4,19 +4,19 @@ mod events;
 
 use std::path::Path;
 
-use super::listen::JsonLines;
-use super::{Job, Launch, own_path, prompt};
+use super::listen::JsonLinesListener;
+use super::{LaunchSpec, RunnerJob, prompt, self_path};
 use crate::model::phrase::Phrase;
-use crate::model::settings::Program;
+use crate::model::settings::RunnerProgram;
 use crate::store::homes;
-use events::ClaudeEvents;
+use events::ClaudeEventParser;
 
 /// The agent that leads a project.
 const CEO: &str = "ceo";
 
-pub fn launch(job: &Job) -> Result<Launch, Phrase> {
-    let settings = job.served.settings;
-    let mut command = job.program(Program::Claude);
+pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
+    let settings = job.runner.settings;
+    let mut command = job.base_command(RunnerProgram::Claude);
     // With it, Claude Code takes itself for a session within a session, and refuses to start.
     command.env_remove("CLAUDECODE");
     // An `@path` in the request would put that file before the model, whatever the agent may read.
@@ -24,11 +24,11 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
     // The agent then has each subagent's result before it answers.
     command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
     command.args(["-p", "--output-format", "stream-json", "--verbose"]);
-    if !job.sets(&["--permission-mode", "--dangerously-skip-permissions"]) {
+    if !job.has_any_flag(&["--permission-mode", "--dangerously-skip-permissions"]) {
         command.args(["--permission-mode", "acceptEdits"]);
     }
     if settings.ask_permission {
-        let program = own_path().map_err(Phrase::verbatim)?;
+        let program = self_path().map_err(Phrase::verbatim)?;
         let args = ["mcp", "--lang", job.lang.code(), "-C", &job.workspace.root().to_string_lossy()].map(str::to_owned);
         let servers =
             serde_json::json!({ "mcpServers": { "sophie": { "command": program.to_string_lossy(), "args": args } } });
@@ -40,26 +40,30 @@ pub fn launch(job: &Job) -> Result<Launch, Phrase> {
         ]);
     }
     // A project sees what it was given, and nothing of any other.
-    let readable = if job.folder.is_some() { job.given.clone() } else { vec![job.workspace.root().to_owned()] };
-    for path in readable.iter().chain([&job.scratch]) {
-        command.arg("--allowedTools").arg(may_read(path));
+    let readable = if job.project_dir.is_some() { job.inputs.clone() } else { vec![job.workspace.root().to_owned()] };
+    for path in readable.iter().chain([&job.scratch_dir]) {
+        command.arg("--allowedTools").arg(read_permission_rule(path));
     }
-    for folder in job.also_writable() {
+    for folder in job.extra_writable_dirs() {
         command.arg("--add-dir").arg(folder);
     }
-    if !job.sets(&["--agent"]) {
+    if !job.has_any_flag(&["--agent"]) {
         command.args(persona(job).map(|name| format!("--agent={name}")));
     }
     command.args(settings.model.iter().flat_map(|model| ["--model", model]));
     command.args(settings.max_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
-    command.args(job.resume.iter().flat_map(|session| ["--resume", session])).args(&settings.args);
-    Ok(Launch::new(command, prompt::for_agent(job), JsonLines::new(ClaudeEvents::new(job.lang))))
+    command.args(job.resume_session.iter().flat_map(|session| ["--resume", session])).args(&settings.args);
+    Ok(LaunchSpec::new(
+        command,
+        prompt::build_agent_prompt(job),
+        JsonLinesListener::new(ClaudeEventParser::new(job.lang)),
+    ))
 }
 
 /// The rule that allows reading a file, or all that is in a folder.
 ///
 /// Claude Code reads it in three passes: it splits a list of rules, unescapes the rule, and matches a glob.
-fn may_read(path: &Path) -> String {
+fn read_permission_rule(path: &Path) -> String {
     let mut pattern = String::new();
     for c in path.to_string_lossy().chars() {
         match c {
@@ -76,13 +80,13 @@ fn may_read(path: &Path) -> String {
 }
 
 /// The profile that the registry names, or else the agent whose name or file is that of this one.
-fn persona(job: &Job) -> Option<String> {
-    if let Some(profile) = job.served.profile() {
+fn persona(job: &RunnerJob) -> Option<String> {
+    if let Some(profile) = job.runner.profile() {
         return Some(profile.to_owned());
     }
-    let entry = job.served.project.and_then(|project| Path::new(project.entrypoint.as_ref()?).file_stem()?.to_str());
-    let names = [entry, job.folder.map(|_| CEO), job.served.agent.as_deref()];
-    let known = homes::claude_agents(job.dir());
+    let entry = job.runner.project.and_then(|project| Path::new(project.entrypoint.as_ref()?).file_stem()?.to_str());
+    let names = [entry, job.project_dir.map(|_| CEO), job.runner.agent.as_deref()];
+    let known = homes::list_claude_agents(job.working_dir());
     let named = || known.iter().filter_map(|(path, persona)| Some((path.file_stem()?, persona.name.as_ref()?)));
     names.into_iter().flatten().find_map(|wanted| {
         let by_name = named().find(|(_, name)| name.eq_ignore_ascii_case(wanted));

@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{refusal, rollout};
-use crate::dispatch::runner::endings::{ENDINGS, left_running};
-use crate::dispatch::runner::listen::{Events, counted, step, text};
-use crate::dispatch::runner::replies::Replies;
-use crate::dispatch::runner::trouble::WORDING;
-use crate::dispatch::runner::{Outcome, Trouble};
+use crate::dispatch::runner::endings::{TURN_ENDINGS, unfinished_work_failure};
+use crate::dispatch::runner::listen::{EventParser, discard_zero_usage, format_log_line, str_or_empty};
+use crate::dispatch::runner::replies::AnswerBuilder;
+use crate::dispatch::runner::trouble::RUNNER_WORDS;
+use crate::dispatch::runner::{RunOutcome, RunnerFailure};
 use crate::model::phrase::{Lang, say};
-use crate::model::state::{Cause, Exit};
+use crate::model::state::{FailureCause, WorkerExit};
 
 #[derive(Default)]
-pub struct CodexEvents {
+pub struct CodexEventParser {
     lang: Lang,
-    outcome: Outcome,
+    outcome: RunOutcome,
     /// How long the thread's record was before this run.
-    earlier: u64,
-    replies: Replies,
+    rollout_offset: u64,
+    replies: AnswerBuilder,
     /// The messages since the last tool call. They are replies unless another call follows.
     pending: Vec<String>,
     /// The items that have started and not completed, by id, each with its command line if it has one.
@@ -28,22 +28,22 @@ pub struct CodexEvents {
     awaited: Vec<String>,
 }
 
-impl CodexEvents {
+impl CodexEventParser {
     pub fn new(lang: Lang, earlier: u64) -> Self {
-        Self { lang, earlier, ..Self::default() }
+        Self { lang, rollout_offset: earlier, ..Self::default() }
     }
 
     fn end_replies(&mut self) {
         for reply in std::mem::take(&mut self.pending) {
-            self.replies.add(&reply);
+            self.replies.add_reply(&reply);
         }
     }
 
     fn follow_message(&mut self, item: &Value) {
         if item["phase"] == "commentary" {
-            self.replies.add_beside_tool(text(&item["text"]));
+            self.replies.add_tool_narration(str_or_empty(&item["text"]));
         } else {
-            self.pending.push(text(&item["text"]).to_owned());
+            self.pending.push(str_or_empty(&item["text"]).to_owned());
         }
         if item["phase"] == "final_answer" {
             self.end_replies();
@@ -51,81 +51,94 @@ impl CodexEvents {
     }
 
     fn follow_tool(&mut self, item: &Value, is_over: bool) {
-        self.outcome.acted = true;
-        let id = text(&item["id"]);
+        self.outcome.has_used_tools = true;
+        let id = str_or_empty(&item["id"]);
         // A command that began before the answer may complete after it.
         if self.running.remove(id).is_none() {
             for message in std::mem::take(&mut self.pending) {
-                self.replies.add_beside_tool(&message);
+                self.replies.add_tool_narration(&message);
             }
         }
         if !is_over {
-            self.running.insert(id.to_owned(), text(&item["command"]).to_owned());
+            self.running.insert(id.to_owned(), str_or_empty(&item["command"]).to_owned());
         }
         for (thread, state) in item["agents_states"].as_object().into_iter().flatten() {
             self.awaited.retain(|awaited| awaited != thread);
-            if matches!(text(&state["status"]), "pending_init" | "running") && item["tool"] != "close_agent" {
+            if matches!(str_or_empty(&state["status"]), "pending_init" | "running") && item["tool"] != "close_agent" {
                 self.awaited.push(thread.clone());
             }
         }
     }
 
-    fn item(&mut self, item: &Value, is_over: bool) -> String {
-        let kind = text(&item["type"]);
+    fn handle_item(&mut self, item: &Value, is_over: bool) -> String {
+        let kind = str_or_empty(&item["type"]);
         if !matches!(kind, "agent_message" | "reasoning" | "error" | "todo_list") {
             self.follow_tool(item, is_over);
         }
         match (kind, is_over) {
             ("agent_message", true) => {
                 self.follow_message(item);
-                format!("{}\n", text(&item["text"]))
+                format!("{}\n", str_or_empty(&item["text"]))
             }
-            ("error", true) => step('!', text(&item["message"])),
-            ("command_execution", false) => step('→', text(&item["command"])),
+            ("error", true) => format_log_line('!', str_or_empty(&item["message"])),
+            ("command_execution", false) => format_log_line('→', str_or_empty(&item["command"])),
             ("command_execution", true) if item["exit_code"] != 0 => {
-                let output = text(&item["aggregated_output"]);
-                let ran = refusal::Ran { command: text(&item["command"]), output, has_failed: true };
-                ran.report(&mut self.outcome, self.lang);
-                step('✗', output)
+                let output = str_or_empty(&item["aggregated_output"]);
+                let ran =
+                    refusal::FinishedCommand { command: str_or_empty(&item["command"]), output, has_failed: true };
+                ran.record_refusals(&mut self.outcome, self.lang);
+                format_log_line('✗', output)
             }
             ("file_change", true) => {
                 let mark = if item["status"] == "failed" { '✗' } else { '→' };
                 let changes = item["changes"].as_array().into_iter().flatten();
                 changes
-                    .map(|change| step(mark, &format!("{} {}", text(&change["kind"]), text(&change["path"]))))
+                    .map(|change| {
+                        format_log_line(
+                            mark,
+                            &format!("{} {}", str_or_empty(&change["kind"]), str_or_empty(&change["path"])),
+                        )
+                    })
                     .collect()
             }
-            ("mcp_tool_call", false) => step('→', &format!("{} {}", text(&item["server"]), text(&item["tool"]))),
-            ("collab_tool_call", false) => step('→', &format!("{} {}", text(&item["tool"]), text(&item["prompt"]))),
-            ("web_search", true) => step('→', text(&item["query"])),
+            ("mcp_tool_call", false) => {
+                format_log_line('→', &format!("{} {}", str_or_empty(&item["server"]), str_or_empty(&item["tool"])))
+            }
+            ("collab_tool_call", false) => {
+                format_log_line('→', &format!("{} {}", str_or_empty(&item["tool"]), str_or_empty(&item["prompt"])))
+            }
+            ("web_search", true) => format_log_line('→', str_or_empty(&item["query"])),
             _ => String::new(),
         }
     }
 }
 
-impl Events for CodexEvents {
+impl EventParser for CodexEventParser {
     fn event(&mut self, event: &Value) -> String {
-        match text(&event["type"]) {
+        match str_or_empty(&event["type"]) {
             "thread.started" => {
-                self.outcome.session = event["thread_id"].as_str().map(str::to_owned);
-                return step('·', &say!("log.session", id = text(&event["thread_id"])).text(self.lang));
+                self.outcome.session_id = event["thread_id"].as_str().map(str::to_owned);
+                return format_log_line(
+                    '·',
+                    &say!("log.session", id = str_or_empty(&event["thread_id"])).text(self.lang),
+                );
             }
-            "item.started" => return self.item(&event["item"], false),
-            "item.completed" => return self.item(&event["item"], true),
-            "error" => return step('!', text(&event["message"])),
-            "turn.started" => self.outcome.whole = false,
+            "item.started" => return self.handle_item(&event["item"], false),
+            "item.completed" => return self.handle_item(&event["item"], true),
+            "error" => return format_log_line('!', str_or_empty(&event["message"])),
+            "turn.started" => self.outcome.is_complete = false,
             "turn.completed" => {
                 let usage = &event["usage"];
                 self.end_replies();
-                self.outcome.whole = true;
-                self.outcome.total = counted(rollout::tokens(usage));
+                self.outcome.is_complete = true;
+                self.outcome.session_usage = discard_zero_usage(rollout::parse_tokens(usage));
             }
             "turn.failed" => {
-                let said = text(&event["error"]["message"]);
-                self.outcome.trouble = Some(if ENDINGS.cut_short.are_in(said) {
-                    Trouble::new(Cause::CutShort, said)
+                let said = str_or_empty(&event["error"]["message"]);
+                self.outcome.failure = Some(if TURN_ENDINGS.cut_short.is_found_in(said) {
+                    RunnerFailure::new(FailureCause::CutShort, said)
                 } else {
-                    Trouble::of_call(None, said)
+                    RunnerFailure::from_provider_error(None, said)
                 });
             }
             _ => {}
@@ -133,31 +146,34 @@ impl Events for CodexEvents {
         String::new()
     }
 
-    fn outcome(mut self, exit: Exit, asides: &str) -> Outcome {
+    fn outcome(mut self, exit: WorkerExit, asides: &str) -> RunOutcome {
         self.end_replies();
-        let Self { lang, mut outcome, earlier, replies, running, mut awaited, .. } = self;
-        if let Some(thread) = outcome.session.clone() {
-            let recorded = rollout::read(&thread, earlier, &mut outcome, lang);
+        let Self { lang, mut outcome, rollout_offset: earlier, replies, running, mut awaited, .. } = self;
+        if let Some(thread) = outcome.session_id.clone() {
+            let recorded = rollout::read_rollouts(&thread, earlier, &mut outcome, lang);
             // A turn that fails reports no tokens, though it may have used many.
-            outcome.total = counted(outcome.total.or(recorded.tokens).plus(recorded.subagent_tokens));
+            outcome.session_usage =
+                discard_zero_usage(outcome.session_usage.or(recorded.tokens).plus(recorded.subagent_tokens));
             awaited.retain(|thread| !recorded.notifications.contains(thread));
         }
-        if outcome.trouble.is_none() && !outcome.whole {
-            outcome.trouble = Trouble::of_silence(exit, asides);
-        } else if outcome.trouble.is_none() && !awaited.is_empty() {
-            outcome.trouble = Some(left_running("spawn_agent", lang));
+        if outcome.failure.is_none() && !outcome.is_complete {
+            outcome.failure = RunnerFailure::from_silent_exit(exit, asides);
+        } else if outcome.failure.is_none() && !awaited.is_empty() {
+            outcome.failure = Some(unfinished_work_failure("spawn_agent", lang));
         }
-        outcome.whole &= outcome.trouble.is_none();
-        if outcome.whole {
+        outcome.is_complete &= outcome.failure.is_none();
+        if outcome.is_complete {
             // It may be a server that was never meant to end, so this is no failure.
             for command in running.values().filter(|command| !command.is_empty()) {
-                outcome.notice(&say!("ending.command_running", command = command).text(lang));
+                outcome.add_notice(&say!("ending.command_running", command = command).text(lang));
             }
         }
-        if outcome.whole || outcome.trouble.as_ref().is_some_and(|trouble| trouble.cause == Cause::CutShort) {
-            replies.hand_to(&mut outcome, lang);
+        if outcome.is_complete
+            || outcome.failure.as_ref().is_some_and(|trouble| trouble.cause == FailureCause::CutShort)
+        {
+            replies.write_answer(&mut outcome, lang);
         } else {
-            outcome.session_gone = !outcome.acted && WORDING.session_gone.are_in(asides);
+            outcome.is_session_gone = !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
         }
         outcome
     }

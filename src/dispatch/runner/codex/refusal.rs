@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::dispatch::runner::Outcome;
-use crate::dispatch::runner::trouble::{WORDING, Words};
-use crate::model::embedded;
+use crate::dispatch::runner::RunOutcome;
+use crate::dispatch::runner::trouble::{PhraseMatcher, RUNNER_WORDS};
+use crate::model::parse_embedded_toml;
 use crate::model::phrase::{Lang, say};
 
 #[derive(Deserialize)]
 struct CodexWords {
-    refused: Words,
+    refused: PhraseMatcher,
     shells: Vec<String>,
     prefixes: Vec<String>,
     readers: Vec<String>,
@@ -22,39 +22,39 @@ struct CodexWords {
 }
 
 #[derive(Deserialize)]
-struct Asset {
+struct CodexWordsFile {
     codex: CodexWords,
 }
 
 static WORDS: LazyLock<CodexWords> =
-    LazyLock::new(|| embedded::<Asset>(include_str!("../../../../assets/runners.toml")).codex);
+    LazyLock::new(|| parse_embedded_toml::<CodexWordsFile>(include_str!("../../../../assets/runners.toml")).codex);
 
 /// Whether a tool's whole output is Codex saying that it did not allow the call.
-pub fn is_by_codex(output: &str) -> bool {
-    WORDS.refused.begin(output)
+pub fn is_codex_refusal(output: &str) -> bool {
+    WORDS.refused.is_prefix_of(output)
 }
 
 /// A command that has ended.
-pub struct Ran<'a> {
+pub struct FinishedCommand<'a> {
     pub command: &'a str,
     pub output: &'a str,
     pub has_failed: bool,
 }
 
-impl Ran<'_> {
+impl FinishedCommand<'_> {
     /// Adds each refusal to the outcome. A line that may be one, and may be data, is a notice.
-    pub fn report(&self, outcome: &mut Outcome, lang: Lang) {
-        let script = Script::parse(self.command);
-        for line in self.output.lines().filter(|line| WORDING.denied.are_in(line)) {
+    pub fn record_refusals(&self, outcome: &mut RunOutcome, lang: Lang) {
+        let script = ShellScript::parse(self.command);
+        for line in self.output.lines().filter(|line| RUNNER_WORDS.denied.is_found_in(line)) {
             let (speaker, complaint) = split_speaker(line).unwrap_or_default();
             let is_own = script.runs(speaker) || (script.redirects && is_listed(&WORDS.shells, speaker));
             // A program that the command starts in its turn has a name that the command does not show.
             let may_be_inner = self.has_failed && !script.only_reads();
             let is_inner = may_be_inner && !script.shows_files() && names_path(complaint);
             if (is_own && self.has_failed) || is_inner {
-                outcome.deny(line);
+                outcome.add_denial(line);
             } else if is_own || may_be_inner {
-                outcome.notice(&say!("log.maybe_denied", line = line.trim()).text(lang));
+                outcome.add_notice(&say!("log.maybe_denied", line = line.trim()).text(lang));
             }
         }
     }
@@ -82,13 +82,13 @@ fn names_path(complaint: &str) -> bool {
 
 /// As much of a shell command line as tells whether it can write.
 #[derive(Default)]
-struct Script {
+struct ShellScript {
     programs: Vec<String>,
     /// It sends output to a file.
     redirects: bool,
 }
 
-impl Script {
+impl ShellScript {
     fn parse(line: &str) -> Self {
         let commands = split_commands(line);
         if let [words] = &commands[..]
@@ -157,9 +157,10 @@ mod tests {
 
     /// The number of refusals and of notices.
     fn counts(command: &str, line: &str, has_failed: bool) -> (usize, usize) {
-        let mut outcome = Outcome::default();
-        Ran { command, output: &format!("{line}: Read-only file system\n"), has_failed }.report(&mut outcome, Lang::En);
-        (outcome.denied.len(), outcome.notices.len())
+        let mut outcome = RunOutcome::default();
+        FinishedCommand { command, output: &format!("{line}: Read-only file system\n"), has_failed }
+            .record_refusals(&mut outcome, Lang::En);
+        (outcome.denials.len(), outcome.notices.len())
     }
 
     #[test]

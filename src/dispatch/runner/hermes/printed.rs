@@ -1,46 +1,48 @@
 //! Hermes's standard output: the answer or a sentence of Hermes's own, with notices before and after it.
 
-use super::record::Turn;
-use crate::dispatch::runner::endings::ENDINGS;
-use crate::dispatch::runner::trouble::WORDING;
-use crate::dispatch::runner::{Outcome, Trouble};
-use crate::model::ansi::uncoloured;
-use crate::model::state::{Cause, Exit};
+use super::record::HermesTurn;
+use crate::dispatch::runner::endings::TURN_ENDINGS;
+use crate::dispatch::runner::trouble::RUNNER_WORDS;
+use crate::dispatch::runner::{RunOutcome, RunnerFailure};
+use crate::model::ansi::strip_colour_codes;
+use crate::model::state::{FailureCause, WorkerExit};
 
 /// `turn` is Hermes's record of the turn, if that is known. It tells the model's text from Hermes's.
-pub fn read(stdout: &str, turn: Option<&Turn>, exit: Exit) -> Outcome {
-    let mut outcome = Outcome::default();
-    let is_models = |line: &str| turn.is_some_and(|turn| turn.has_written(line));
+pub fn parse_stdout(stdout: &str, turn: Option<&HermesTurn>, exit: WorkerExit) -> RunOutcome {
+    let mut outcome = RunOutcome::default();
+    let is_models = |line: &str| turn.is_some_and(|turn| turn.has_model_written(line));
     let printed = without_footer(stdout, &is_models, &mut outcome);
-    if let Some((turn, place)) = turn.and_then(|turn| Some((turn, turn.locate(printed)?))) {
+    if let Some((turn, place)) = turn.and_then(|turn| Some((turn, turn.locate_last_reply(printed)?))) {
         // All that comes before the reply is Hermes's, so each line of it may be a notice.
-        for line in printed[..place.start].lines().map(uncoloured).filter(|line| !is_models(line)) {
+        for line in printed[..place.start].lines().map(strip_colour_codes).filter(|line| !is_models(line)) {
             take_notice(&line, &mut outcome);
         }
-        if turn.is_whole() || exit.exit_code != Some(1) {
-            return Outcome { answer: printed[place].into(), ..outcome };
+        if turn.is_complete() || exit.exit_code != Some(1) {
+            return RunOutcome { answer: printed[place].into(), ..outcome };
         }
     }
     let lines = after_notices(printed, &is_models, &mut outcome);
     let text = lines.join("\n");
-    let is_whole = turn.is_some_and(Turn::is_whole);
+    let is_whole = turn.is_some_and(HermesTurn::is_complete);
     if text.trim().is_empty() || is_whole || (exit.exit_code != Some(1) && is_models(&lines[0])) {
-        return Outcome { answer: text.trim_end().into(), ..outcome };
+        return RunOutcome { answer: text.trim_end().into(), ..outcome };
     }
-    let is_summary = outcome.trouble.is_some();
-    let trouble = if WORDING.hermes.no_reply.begin(&text) {
-        Trouble::new(Cause::NoAnswer, without_symbol(&text))
-    } else if ENDINGS.hermes_gave_up.begin(&text) {
-        Trouble::new(Cause::CutShort, without_symbol(&text))
-    } else if exit.exit_code == Some(1) || (exit.abnormal().is_some() && WORDING.hermes.error.begin(&text)) {
+    let is_summary = outcome.failure.is_some();
+    let trouble = if RUNNER_WORDS.hermes.no_reply.is_prefix_of(&text) {
+        RunnerFailure::new(FailureCause::NoAnswer, without_symbol(&text))
+    } else if TURN_ENDINGS.hermes_gave_up.is_prefix_of(&text) {
+        RunnerFailure::new(FailureCause::CutShort, without_symbol(&text))
+    } else if exit.exit_code == Some(1)
+        || (exit.nonzero_status().is_some() && RUNNER_WORDS.hermes.error.is_prefix_of(&text))
+    {
         // It has printed an error in the place of an answer, and it may abort after that too.
-        Trouble::of_call(None, &text)
+        RunnerFailure::from_provider_error(None, &text)
     } else if turn.is_some_and(|turn| turn.finish_reason().is_none()) && !is_summary {
-        Trouble::new(Cause::CutShort, without_symbol(&text))
+        RunnerFailure::new(FailureCause::CutShort, without_symbol(&text))
     } else {
-        return Outcome { answer: text.trim_end().into(), ..outcome };
+        return RunOutcome { answer: text.trim_end().into(), ..outcome };
     };
-    Outcome { trouble: Some(trouble), ..outcome }
+    RunOutcome { failure: Some(trouble), ..outcome }
 }
 
 fn without_symbol(notice: &str) -> &str {
@@ -48,13 +50,17 @@ fn without_symbol(notice: &str) -> &str {
 }
 
 /// Takes off the list of failed writes that Hermes adds below the answer, and notes each of them.
-fn without_footer<'a>(stdout: &'a str, is_models: &dyn Fn(&str) -> bool, outcome: &mut Outcome) -> &'a str {
+fn without_footer<'a>(stdout: &'a str, is_models: &dyn Fn(&str) -> bool, outcome: &mut RunOutcome) -> &'a str {
     let mut start = stdout.len();
     for line in stdout.split_inclusive('\n').rev() {
         start -= line.len();
-        if WORDING.hermes.unwritten.begin(&uncoloured(line)) && !is_models(line) {
-            for entry in stdout[start..].lines().skip(1).map(uncoloured) {
-                if WORDING.denied.are_in(&entry) { outcome.deny(&entry) } else { outcome.notice(&entry) }
+        if RUNNER_WORDS.hermes.unwritten.is_prefix_of(&strip_colour_codes(line)) && !is_models(line) {
+            for entry in stdout[start..].lines().skip(1).map(strip_colour_codes) {
+                if RUNNER_WORDS.denied.is_found_in(&entry) {
+                    outcome.add_denial(&entry)
+                } else {
+                    outcome.add_notice(&entry)
+                }
             }
             return &stdout[..start];
         }
@@ -63,14 +69,14 @@ fn without_footer<'a>(stdout: &'a str, is_models: &dyn Fn(&str) -> bool, outcome
 }
 
 /// Notes the line in the outcome if it is one of Hermes's notices, and says whether it was.
-fn take_notice(line: &str, outcome: &mut Outcome) -> bool {
-    let words = &WORDING.hermes;
-    if words.denied.begin(line) {
-        outcome.deny(line);
-    } else if words.turn_limit.begin(line) {
-        outcome.trouble = Some(Trouble::new(Cause::TurnLimit, without_symbol(line)));
-    } else if words.notice.begin(line) {
-        outcome.notice(line);
+fn take_notice(line: &str, outcome: &mut RunOutcome) -> bool {
+    let words = &RUNNER_WORDS.hermes;
+    if words.denied.is_prefix_of(line) {
+        outcome.add_denial(line);
+    } else if words.turn_limit.is_prefix_of(line) {
+        outcome.failure = Some(RunnerFailure::new(FailureCause::TurnLimit, without_symbol(line)));
+    } else if words.notice.is_prefix_of(line) {
+        outcome.add_notice(line);
     } else {
         return false;
     }
@@ -78,10 +84,12 @@ fn take_notice(line: &str, outcome: &mut Outcome) -> bool {
 }
 
 /// The lines from the first one that is no notice, diff or box of Hermes's.
-fn after_notices(printed: &str, is_models: &dyn Fn(&str) -> bool, outcome: &mut Outcome) -> Vec<String> {
+fn after_notices(printed: &str, is_models: &dyn Fn(&str) -> bool, outcome: &mut RunOutcome) -> Vec<String> {
     // It draws diffs and boxes through a terminal library, which ends each line with a carriage return.
-    let lines: Vec<(String, bool)> =
-        printed.split('\n').map(|line| (uncoloured(line.trim_end_matches('\r')), line.ends_with('\r'))).collect();
+    let lines: Vec<(String, bool)> = printed
+        .split('\n')
+        .map(|line| (strip_colour_codes(line.trim_end_matches('\r')), line.ends_with('\r')))
+        .collect();
     let has_plain = lines.iter().any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
     let mut start = 0;
     while let Some((line, is_drawn)) = lines.get(start) {
@@ -106,7 +114,7 @@ mod tests {
 
     use super::*;
 
-    const OK: Exit = Exit { exit_code: Some(0), signal: None };
+    const OK: WorkerExit = WorkerExit { exit_code: Some(0), signal: None };
 
     #[test]
     fn a_recorded_reply_that_looks_like_a_notice_stays_whole() {
@@ -124,10 +132,10 @@ mod tests {
                 let reply = format!("{opening}\n{printed}");
                 let content = format!("{opening}\n{recorded}");
                 let messages = [json!({ "role": "assistant", "content": content, "finish_reason": "stop" })];
-                let outcome = read(&format!("{reply}\n"), Some(&Turn::of(&messages)), OK);
+                let outcome = parse_stdout(&format!("{reply}\n"), Some(&HermesTurn::new(&messages)), OK);
                 assert_eq!(String::from_utf8(outcome.answer).unwrap(), reply);
                 assert!(
-                    outcome.trouble.is_none() && outcome.notices.is_empty() && outcome.denied.is_empty(),
+                    outcome.failure.is_none() && outcome.notices.is_empty() && outcome.denials.is_empty(),
                     "{reply}"
                 );
             }
@@ -137,12 +145,12 @@ mod tests {
     #[test]
     fn without_a_record_only_the_known_sentences_are_taken_for_notices() {
         for reply in ["HTTP 404 means not found.", "Warning: the bridge is closed.\nGo round."] {
-            assert_eq!(read(&format!("{reply}\n"), None, OK).answer, reply.as_bytes());
+            assert_eq!(parse_stdout(&format!("{reply}\n"), None, OK).answer, reply.as_bytes());
         }
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::model::seeded_proptest_config())]
 
         #[test]
         fn what_comes_before_an_answer_is_never_part_of_it(
@@ -152,7 +160,7 @@ mod tests {
                 "  ⏱ Timeout — denying command\r\n", "(clarify timed out after 120s — agent will decide)\n",
             ]), 0..5),
         ) {
-            let outcome = read(&format!("{}{answer}\n", before.concat()), None, OK);
+            let outcome = parse_stdout(&format!("{}{answer}\n", before.concat()), None, OK);
             prop_assert_eq!(String::from_utf8(outcome.answer).unwrap(), answer);
         }
     }

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::DELEGATE;
-use crate::dispatch::runner::endings::ENDINGS;
-use crate::dispatch::runner::listen::{counted, text};
-use crate::dispatch::runner::replies::Replies;
+use super::DELEGATE_TOOL;
+use crate::dispatch::runner::endings::TURN_ENDINGS;
+use crate::dispatch::runner::listen::{discard_zero_usage, str_or_empty};
+use crate::dispatch::runner::replies::AnswerBuilder;
 use crate::dispatch::tool;
-use crate::model::header::Key;
+use crate::model::header::HeaderKey;
 use crate::model::reply::{opening_key, opens_as_answer};
 use crate::model::usage::{Money, Usage};
 
@@ -24,39 +24,39 @@ const EMPTY: &str = "(empty)";
 /// The reason on a message that was cut off. Hermes asks for the rest, and prints the pieces joined.
 const CUT: &str = "length";
 
-pub struct Record(Value);
+pub struct HermesSession(Value);
 
 /// The messages that follow this run's prompt.
-pub struct Turn<'a>(&'a [Value]);
+pub struct HermesTurn<'a>(&'a [Value]);
 
-impl Record {
+impl HermesSession {
     pub fn export(mut hermes: Command, session: &str) -> Option<Self> {
         hermes.args(["sessions", "export", "--session-id", session, "-"]);
-        let printed = tool::call(hermes, "", EXPORT_LIMIT).ok()?;
+        let printed = tool::run_tool(hermes, "", EXPORT_LIMIT).ok()?;
         printed.lines().filter_map(|line| serde_json::from_str(line).ok()).find(Value::is_object).map(Self)
     }
 
     /// None where the record does not show this run, so that an earlier turn never vouches for it.
-    pub fn turn(&self, mark: &str, stdout: &str) -> Option<Turn<'_>> {
+    pub fn find_turn(&self, mark: &str, stdout: &str) -> Option<HermesTurn<'_>> {
         let messages = self.0["messages"].as_array()?;
         let after_last = |is_it: &dyn Fn(&str) -> bool| {
             let at = messages.iter().rposition(|message| message["role"] == "user" && is_it(content(message)))?;
-            Some(Turn(&messages[at + 1..]))
+            Some(HermesTurn(&messages[at + 1..]))
         };
         if let Some(turn) = after_last(&|prompt| prompt.starts_with(mark)) {
             return Some(turn);
         }
         // Compaction may have replaced the prompt by a summary.
         let turn = after_last(&|prompt| !prompt.starts_with("[System:"))?;
-        turn.locate(stdout).map(|_| turn)
+        turn.locate_last_reply(stdout).map(|_| turn)
     }
 
-    pub fn total(&self) -> Usage {
+    pub fn total_usage(&self) -> Usage {
         let record = &self.0;
         let count = |key: &str| record[key].as_u64();
         let cached = count("cache_read_tokens");
-        let cost = ["actual_cost_usd", "estimated_cost_usd"].iter().find_map(|key| Money::of(&record[key]));
-        counted(Usage {
+        let cost = ["actual_cost_usd", "estimated_cost_usd"].iter().find_map(|key| Money::from_json(&record[key]));
+        discard_zero_usage(Usage {
             input_tokens: count("input_tokens").map(|own| {
                 own.saturating_add(cached.unwrap_or(0)).saturating_add(count("cache_write_tokens").unwrap_or(0))
             }),
@@ -71,27 +71,27 @@ impl Record {
 }
 
 fn content(message: &Value) -> &str {
-    text(&message["content"]).trim()
+    str_or_empty(&message["content"]).trim()
 }
 
-fn is_models(message: &Value) -> bool {
+fn is_from_model(message: &Value) -> bool {
     message["role"] == "assistant" && message["finish_reason"].is_string() && content(message) != EMPTY
 }
 
 /// Whether the message is the model's, and calls no tool.
 fn is_reply(message: &Value) -> bool {
-    is_models(message) && message["tool_calls"].as_array().is_none_or(Vec::is_empty)
+    is_from_model(message) && message["tool_calls"].as_array().is_none_or(Vec::is_empty)
 }
 
 /// A tool's result is a JSON object, to which Hermes may have added a warning.
-fn result(message: &Value) -> Value {
+fn tool_result(message: &Value) -> Value {
     let mut values = serde_json::Deserializer::from_str(content(message)).into_iter();
     values.next().and_then(Result::ok).unwrap_or_default()
 }
 
-impl<'a> Turn<'a> {
+impl<'a> HermesTurn<'a> {
     #[cfg(test)]
-    pub fn of(messages: &'a [Value]) -> Self {
+    pub fn new(messages: &'a [Value]) -> Self {
         Self(messages)
     }
 
@@ -100,8 +100,8 @@ impl<'a> Turn<'a> {
         self.0.last().filter(|last| is_reply(last))?["finish_reason"].as_str()
     }
 
-    pub fn is_whole(&self) -> bool {
-        self.finish_reason().is_some_and(|reason| ENDINGS.is_good(reason))
+    pub fn is_complete(&self) -> bool {
+        self.finish_reason().is_some_and(|reason| TURN_ENDINGS.is_normal_finish(reason))
     }
 
     pub fn has_used_tools(&self) -> bool {
@@ -109,14 +109,14 @@ impl<'a> Turn<'a> {
     }
 
     /// Whether the model wrote this line, or the piece that the line begins with.
-    pub fn has_written(&self, line: &str) -> bool {
+    pub fn has_model_written(&self, line: &str) -> bool {
         let line = line.trim();
-        let mut texts = self.0.iter().filter(|message| is_models(message)).map(content);
+        let mut texts = self.0.iter().filter(|message| is_from_model(message)).map(content);
         !line.is_empty() && texts.any(|text| text.contains(line) || (!text.is_empty() && line.starts_with(text)))
     }
 
     /// Where the last reply lies in `printed`, with the pieces that it continues. None if the two differ.
-    pub fn locate(&self, printed: &str) -> Option<Range<usize>> {
+    pub fn locate_last_reply(&self, printed: &str) -> Option<Range<usize>> {
         let (last, before) = self.0.split_last().filter(|(last, _)| is_reply(last) && !content(last).is_empty())?;
         let mut start = printed.rfind(content(last))?;
         let end = start + content(last).len();
@@ -129,36 +129,36 @@ impl<'a> Turn<'a> {
 
     /// The replies after which Hermes sent the model back to work, as it does to have a change verified, and what the
     /// model said as it called tools. Hermes prints neither.
-    fn unprinted_replies(&self) -> Replies {
+    fn unprinted_replies(&self) -> AnswerBuilder {
         let before_last = self.0.split_last().map_or(&[][..], |(_, before)| before);
         let last_tool = before_last.iter().rposition(|message| message["role"] == "tool");
-        let (mut replies, mut pieces) = (Replies::default(), Vec::new());
-        for (at, message) in before_last.iter().enumerate().filter(|(_, message)| is_models(message)) {
+        let (mut replies, mut pieces) = (AnswerBuilder::default(), Vec::new());
+        for (at, message) in before_last.iter().enumerate().filter(|(_, message)| is_from_model(message)) {
             let said = content(message);
             // Text beside a tool call is a reply only as the rest of one that was cut off.
             if !is_reply(message) && (pieces.is_empty() || said.is_empty()) {
-                replies.add_beside_tool(said);
+                replies.add_tool_narration(said);
             } else if !is_interim(message) {
-                replies.note_piece(said);
+                replies.note_cautions(said);
                 pieces.push(said);
                 if message["finish_reason"] != CUT {
-                    replies.add(&std::mem::take(&mut pieces).join("\n"));
+                    replies.add_reply(&std::mem::take(&mut pieces).join("\n"));
                 }
             } else if last_tool.is_none_or(|tool| tool < at) {
-                replies.add(said);
+                replies.add_reply(said);
             } else {
-                replies.add_beside_tool(said);
+                replies.add_tool_narration(said);
             }
         }
         replies
     }
 
     /// The turn's replies, of which `printed` is the last.
-    pub fn replies(&self, printed: &str) -> Replies {
+    pub fn replies(&self, printed: &str) -> AnswerBuilder {
         let mut replies = self.unprinted_replies();
         let pieces = self.printed_pieces();
         for piece in &pieces {
-            replies.note_piece(piece);
+            replies.note_cautions(piece);
         }
         // Hermes joins the pieces with nothing between them, even where the model has begun again.
         let mut starts = vec![printed.len()];
@@ -174,7 +174,7 @@ impl<'a> Turn<'a> {
         }
         starts.push(0);
         for bounds in starts.windows(2).rev() {
-            replies.add(&printed[bounds[1]..bounds[0]]);
+            replies.add_reply(&printed[bounds[1]..bounds[0]]);
         }
         replies
     }
@@ -192,42 +192,44 @@ impl<'a> Turn<'a> {
     }
 
     /// Whether Hermes has dropped the text that came before a broken connection, and the model has not begun again.
-    pub fn has_lost_a_piece(&self) -> bool {
-        let asks_for_rest =
-            |message: &Value| message["role"] == "user" && ENDINGS.hermes_lost_connection.are_in(content(message));
+    pub fn has_lost_text(&self) -> bool {
+        let asks_for_rest = |message: &Value| {
+            message["role"] == "user" && TURN_ENDINGS.hermes_lost_connection.is_found_in(content(message))
+        };
         let follows_nothing =
-            |at: usize| self.0[..at].last().is_none_or(|before| !is_models(before) || content(before).is_empty());
+            |at: usize| self.0[..at].last().is_none_or(|before| !is_from_model(before) || content(before).is_empty());
         let Some(lost) = (0..self.0.len()).rfind(|at| asks_for_rest(&self.0[*at]) && follows_nothing(*at)) else {
             return false;
         };
         let mut later = self.0[lost..].iter().filter(|message| is_reply(message));
-        !later.any(|message| opening_key(content(message)) == Some(Key::Status))
+        !later.any(|message| opening_key(content(message)) == Some(HeaderKey::Status))
     }
 
     /// What Hermes has recorded as the reasoning behind the last message.
     pub fn last_reasoning(&self) -> &'a str {
-        self.0.last().map_or("", |last| text(&last["reasoning"]))
+        self.0.last().map_or("", |last| str_or_empty(&last["reasoning"]))
     }
 
     fn results_of(&self, tools: &'static [&str]) -> impl Iterator<Item = Value> {
-        self.0.iter().filter(|message| tools.contains(&text(&message["tool_name"]))).map(result)
+        self.0.iter().filter(|message| tools.contains(&str_or_empty(&message["tool_name"]))).map(tool_result)
     }
 
     /// The tool whose result the model was promised for a later turn, if there is one.
-    pub fn running_work(&self) -> Option<&'static str> {
-        if self.results_of(&[DELEGATE]).any(|result| result["status"] == "dispatched") {
-            return Some(DELEGATE);
+    pub fn unfinished_tool(&self) -> Option<&'static str> {
+        if self.results_of(&[DELEGATE_TOOL]).any(|result| result["status"] == "dispatched") {
+            return Some(DELEGATE_TOOL);
         }
         let promised = self.results_of(&["terminal"]).filter(|result| result["notify_on_complete"] == true);
         let ended = self
             .results_of(&["process"])
-            .filter(|result| matches!(text(&result["status"]), "exited" | "already_exited" | "killed"));
+            .filter(|result| matches!(str_or_empty(&result["status"]), "exited" | "already_exited" | "killed"));
         if promised.count() > ended.count() { Some("terminal") } else { None }
     }
 
     /// Hermes's words for each command that it did not allow.
     pub fn blocked_commands(&self) -> Vec<String> {
-        let errors = self.results_of(&["terminal", "execute_code"]).map(|result| text(&result["error"]).to_owned());
+        let errors =
+            self.results_of(&["terminal", "execute_code"]).map(|result| str_or_empty(&result["error"]).to_owned());
         errors.filter(|error| error.starts_with("BLOCKED")).collect()
     }
 }

@@ -3,8 +3,8 @@
 //! Hermes removes tags such as `<think>` and `<tool_call>`, with the text between them, even where an answer only
 //! quotes them. A quoted tag is usually in code, so its removal leaves the code empty or open.
 
-use crate::model::header::line::item;
-use crate::model::text::fence;
+use crate::model::header::line::list_item_text;
+use crate::model::text::code_fence_marker;
 
 /// Whether the answer has a code span or a code block that is empty or never closed, or a block with a gap at its top.
 pub fn has_broken_code(answer: &str) -> bool {
@@ -13,7 +13,7 @@ pub fn has_broken_code(answer: &str) -> bool {
     let mut paragraph = String::new();
     for line in answer.lines().map(str::trim) {
         if let Some(open) = open_fence {
-            let closes = line.starts_with(open) && fence(line) == Some(line);
+            let closes = line.starts_with(open) && code_fence_marker(line) == Some(line);
             if is_top_of_block && (closes || line.is_empty()) {
                 return true;
             }
@@ -23,7 +23,7 @@ pub fn has_broken_code(answer: &str) -> bool {
             }
             continue;
         }
-        open_fence = fence(item(line).unwrap_or(line));
+        open_fence = code_fence_marker(list_item_text(line).unwrap_or(line));
         is_top_of_block = open_fence.is_some();
         if open_fence.is_none() && !line.is_empty() {
             paragraph += line;

@@ -9,24 +9,24 @@ use std::time::Duration;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::{Trouble, WORDING, Words};
-use crate::model::state::Cause;
-use crate::model::{embedded, time};
+use super::{PhraseMatcher, RUNNER_WORDS, RunnerFailure};
+use crate::model::state::FailureCause;
+use crate::model::{parse_embedded_toml, time};
 
 #[derive(Deserialize)]
-struct ErrorWords {
-    request: Words,
-    short_limit: Words,
-    long_limit: Words,
-    spent: Words,
-    either_limit: Words,
-    rate_limit: Words,
-    account: Words,
-    forbidden: Words,
+struct ProviderErrorWords {
+    request: PhraseMatcher,
+    short_limit: PhraseMatcher,
+    long_limit: PhraseMatcher,
+    spent: PhraseMatcher,
+    either_limit: PhraseMatcher,
+    rate_limit: PhraseMatcher,
+    account: PhraseMatcher,
+    forbidden: PhraseMatcher,
 }
 
-static WORDS: LazyLock<ErrorWords> =
-    LazyLock::new(|| embedded(include_str!("../../../../assets/provider-errors.toml")));
+static WORDS: LazyLock<ProviderErrorWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../../assets/provider-errors.toml")));
 
 /// `Retry-After: 20 s`, `try again in 1m30.5s`, `retry after 6 seconds`.
 static WAIT: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -34,90 +34,92 @@ static WAIT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)(?:retry[- ]after:?|retry in|try again in|try again after) ((?:{amount} ?)+)\b")).ok()
 });
 
-impl Trouble {
+impl RunnerFailure {
     /// A provider that names a longer wait than this has no allowance left.
-    pub const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+    pub const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 
     /// A call to the model that failed.
-    pub fn of_call(status: Option<u64>, said: &str) -> Self {
-        let cause = cause(status.or_else(|| status_in(said)), said);
+    pub fn from_provider_error(status: Option<u64>, said: &str) -> Self {
+        let cause = classify_error(status.or_else(|| parse_http_status(said)), said);
         // Only the words travel on, also from another machine, and `after_retries` needs this status.
-        if status == Some(429) && status_in(said) != status {
+        if status == Some(429) && parse_http_status(said) != status {
             return Self::new(cause, &format!("HTTP 429: {said}"));
         }
         Self::new(cause, said)
     }
 
     /// How long the provider has asked its caller to wait.
-    pub fn named_wait(&self) -> Option<Duration> {
-        wait_in(&self.said)
+    pub fn retry_after(&self) -> Option<Duration> {
+        parse_wait(&self.message)
     }
 
     /// The same fault, once no retry is left. A rate limit that has lasted so long counts as a spent allowance, unless
     /// the provider says that it is a short one.
-    pub fn after_retries(self) -> Self {
-        let is_rate_limit = match status_in(&self.said) {
+    pub fn escalate_after_retries(self) -> Self {
+        let is_rate_limit = match parse_http_status(&self.message) {
             Some(status) => status == 429,
-            None => WORDS.rate_limit.are_in(&self.said),
+            None => WORDS.rate_limit.is_found_in(&self.message),
         };
-        let is_spent = is_long_limit(&self.said) || !is_short_limit(&self.said);
-        if self.cause == Cause::Unavailable && is_rate_limit && is_spent {
-            return Self { cause: Cause::Quota, ..self };
+        let is_spent = is_long_limit(&self.message) || !is_short_limit(&self.message);
+        if self.cause == FailureCause::Unavailable && is_rate_limit && is_spent {
+            return Self { cause: FailureCause::Quota, ..self };
         }
         self
     }
 }
 
-fn cause(status: Option<u64>, said: &str) -> Cause {
-    let is_spent = WORDS.spent.are_in(said) || WORDS.either_limit.are_in(said);
+fn classify_error(status: Option<u64>, said: &str) -> FailureCause {
+    let is_spent = WORDS.spent.is_found_in(said) || WORDS.either_limit.is_found_in(said);
     match status {
-        Some(401) => Cause::Login,
-        Some(413) => Cause::ApiError,
-        _ if WORDS.request.are_in(said) => Cause::ApiError,
-        Some(402) => Cause::Quota,
-        Some(429) => of_limit(said),
-        Some(408 | 500..) if wait_in(said) > Some(Trouble::LONGEST_WAIT) => Cause::Quota,
-        Some(408 | 500..) => Cause::Unavailable,
-        None | Some(403) if WORDS.rate_limit.are_in(said) || WORDING.quota.are_in(said) => of_limit(said),
-        _ if is_spent && status != Some(422) => of_limit(said),
-        _ if WORDS.account.are_in(said) => Cause::Login,
-        Some(403) if WORDS.forbidden.are_in(said) => Cause::Login,
-        None | Some(403) if WORDING.login.are_in(said) => Cause::Login,
-        None if WORDING.unavailable.are_in(said) => Cause::Unavailable,
-        _ => Cause::ApiError,
+        Some(401) => FailureCause::Login,
+        Some(413) => FailureCause::ApiError,
+        _ if WORDS.request.is_found_in(said) => FailureCause::ApiError,
+        Some(402) => FailureCause::Quota,
+        Some(429) => classify_limit(said),
+        Some(408 | 500..) if parse_wait(said) > Some(RunnerFailure::MAX_RETRY_AFTER) => FailureCause::Quota,
+        Some(408 | 500..) => FailureCause::Unavailable,
+        None | Some(403) if WORDS.rate_limit.is_found_in(said) || RUNNER_WORDS.quota.is_found_in(said) => {
+            classify_limit(said)
+        }
+        _ if is_spent && status != Some(422) => classify_limit(said),
+        _ if WORDS.account.is_found_in(said) => FailureCause::Login,
+        Some(403) if WORDS.forbidden.is_found_in(said) => FailureCause::Login,
+        None | Some(403) if RUNNER_WORDS.login.is_found_in(said) => FailureCause::Login,
+        None if RUNNER_WORDS.unavailable.is_found_in(said) => FailureCause::Unavailable,
+        _ => FailureCause::ApiError,
     }
 }
 
 /// Tells a limit that passes from an allowance that is spent.
-fn of_limit(said: &str) -> Cause {
-    match wait_in(said) {
-        Some(wait) if wait > Trouble::LONGEST_WAIT => Cause::Quota,
-        Some(_) => Cause::Unavailable,
-        None if is_long_limit(said) => Cause::Quota,
-        None if WORDS.short_limit.are_in(said) => Cause::Unavailable,
-        None if WORDS.either_limit.are_in(said) => Cause::Quota,
-        None if WORDS.rate_limit.are_in(said) => Cause::Unavailable,
-        None if WORDING.quota.are_in(said) => Cause::Quota,
-        None => Cause::Unavailable,
+fn classify_limit(said: &str) -> FailureCause {
+    match parse_wait(said) {
+        Some(wait) if wait > RunnerFailure::MAX_RETRY_AFTER => FailureCause::Quota,
+        Some(_) => FailureCause::Unavailable,
+        None if is_long_limit(said) => FailureCause::Quota,
+        None if WORDS.short_limit.is_found_in(said) => FailureCause::Unavailable,
+        None if WORDS.either_limit.is_found_in(said) => FailureCause::Quota,
+        None if WORDS.rate_limit.is_found_in(said) => FailureCause::Unavailable,
+        None if RUNNER_WORDS.quota.is_found_in(said) => FailureCause::Quota,
+        None => FailureCause::Unavailable,
     }
 }
 
 fn is_long_limit(said: &str) -> bool {
-    WORDS.long_limit.are_in(said) || WORDS.spent.are_in(said)
+    WORDS.long_limit.is_found_in(said) || WORDS.spent.is_found_in(said)
 }
 
 fn is_short_limit(said: &str) -> bool {
-    wait_in(said).is_some() || WORDS.short_limit.are_in(said)
+    parse_wait(said).is_some() || WORDS.short_limit.is_found_in(said)
 }
 
 /// The last wait that the text names. An endpoint's own header comes after the server's message.
-fn wait_in(said: &str) -> Option<Duration> {
+fn parse_wait(said: &str) -> Option<Duration> {
     let found = WAIT.as_ref()?.captures_iter(said).last()?;
-    time::span(&found[1]).ok()
+    time::parse_duration(&found[1]).ok()
 }
 
 /// `HTTP 429`, `status: 401`, `API Error: 500`, `Error code: 403`.
-fn status_in(said: &str) -> Option<u64> {
+fn parse_http_status(said: &str) -> Option<u64> {
     let words: Vec<String> =
         said.split([' ', ':', ',']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
     let labelled = words.windows(2).filter(|pair| matches!(&*pair[0], "http" | "status" | "error" | "code"));
@@ -129,16 +131,16 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn all_are(cause: Cause, messages: &[&str]) {
+    fn all_are(cause: FailureCause, messages: &[&str]) {
         for said in messages {
-            assert_eq!(Trouble::of_call(None, said).cause, cause, "{said}");
+            assert_eq!(RunnerFailure::from_provider_error(None, said).cause, cause, "{said}");
         }
     }
 
     #[test]
     fn a_fault_of_the_key_or_the_account_is_a_failed_login() {
         all_are(
-            Cause::Login,
+            FailureCause::Login,
             &[
                 "HTTP 401: no",
                 "Not logged in · Please run /login",
@@ -152,7 +154,7 @@ mod tests {
     #[test]
     fn a_spent_allowance_is_a_quota() {
         all_are(
-            Cause::Quota,
+            FailureCause::Quota,
             &[
                 "HTTP 402: pay",
                 "HTTP 403: Key limit: quota exceeded",
@@ -168,7 +170,7 @@ mod tests {
     #[test]
     fn a_rate_limit_or_an_outage_passes() {
         all_are(
-            Cause::Unavailable,
+            FailureCause::Unavailable,
             &[
                 "HTTP 429: no",
                 "exceeded retry limit, last status: 429 Too Many Requests",
@@ -184,7 +186,7 @@ mod tests {
     #[test]
     fn a_fault_of_one_request_stays_with_that_request() {
         all_are(
-            Cause::ApiError,
+            FailureCause::ApiError,
             &[
                 "HTTP 400: the request has 40129 tokens, and the context holds 4096",
                 "HTTP 404: model 500 not found",
@@ -209,19 +211,23 @@ mod tests {
             ("try again in 2s (Retry-After: 120 s)", Some(120_000)),
             ("try again in 5 more ways", None),
         ] {
-            assert_eq!(wait_in(said), millis.map(Duration::from_millis), "{said}");
+            assert_eq!(parse_wait(said), millis.map(Duration::from_millis), "{said}");
         }
     }
 
     #[test]
     fn only_a_rate_limit_of_unknown_length_pauses_the_runner_after_the_retries() {
         for (status, said, cause) in [
-            (429, "no", Cause::Quota),
-            (429, "Limit on tokens per min", Cause::Unavailable),
-            (429, "Limit on tokens per day. Try again in 30s", Cause::Quota),
-            (503, "HTTP 503: the rate limiter is down", Cause::Unavailable),
+            (429, "no", FailureCause::Quota),
+            (429, "Limit on tokens per min", FailureCause::Unavailable),
+            (429, "Limit on tokens per day. Try again in 30s", FailureCause::Quota),
+            (503, "HTTP 503: the rate limiter is down", FailureCause::Unavailable),
         ] {
-            assert_eq!(Trouble::of_call(Some(status), said).after_retries().cause, cause, "{said}");
+            assert_eq!(
+                RunnerFailure::from_provider_error(Some(status), said).escalate_after_retries().cause,
+                cause,
+                "{said}"
+            );
         }
     }
 }
