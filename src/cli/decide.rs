@@ -14,16 +14,16 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::statement::DecisionStatement;
 use crate::model::words::Vocabulary;
 use crate::ops::Context;
+use crate::ops::apply::load_release_detail;
 use crate::ops::apply::resend_decision;
 use crate::ops::decide::decide_and_apply;
 use crate::ops::decide::undo_decision;
+use crate::ops::decide::unrouted_answer_warning;
 use crate::ops::decide::{AppliedDecision, DecisionInput, error_after_decision};
-use crate::ops::detail::load_release_detail;
 use crate::ops::export;
 use crate::ops::find::find_item;
 use crate::ops::find::select_items_to_dismiss;
 use crate::ops::notify::spawn_notifier;
-use crate::ops::task::amend::unrouted_answer_warning;
 
 fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInput {
     let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());

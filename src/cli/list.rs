@@ -22,7 +22,7 @@ use crate::model::time::age_phrase;
 use crate::model::usage::Usage;
 use crate::model::words::{GateResult, ParsedWord, State, Status, Verdict, Vocabulary};
 use crate::ops::detail::attempt_digest;
-use crate::ops::find::workspace_problems;
+use crate::ops::problems::workspace_problems;
 use crate::ops::{Context, find};
 use crate::store::parallel;
 use crate::store::snapshot::Queue;

@@ -18,13 +18,13 @@ use crate::model::text::{escape_for_terminal, escape_for_terminal_line};
 use crate::model::time::format_date_time;
 use crate::model::words::Vocabulary;
 use crate::ops::Context;
+use crate::ops::apply::load_release_detail;
 use crate::ops::detail::AttemptDetail;
 use crate::ops::detail::load_detail;
-use crate::ops::detail::load_release_detail;
+use crate::ops::detail::read_pasteable_text;
 use crate::ops::evidence::AttemptEvidence;
 use crate::ops::evidence::load_evidence;
 use crate::ops::export::export_results;
-use crate::ops::export::read_pasteable_text;
 use crate::ops::find::find_item;
 use crate::store::bundle::BundleFile;
 

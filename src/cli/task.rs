@@ -18,7 +18,6 @@ use crate::model::text::{escape_for_terminal, escape_for_terminal_line};
 use crate::model::time::age_phrase;
 use crate::model::words::Vocabulary;
 use crate::ops::detail::attempt_digest;
-use crate::ops::task::find_task;
 use crate::ops::task::mark_task_read;
 use crate::ops::task::report::build_task_report;
 use crate::ops::task::submit::preview_contract;
@@ -26,6 +25,7 @@ use crate::ops::task::submit::submission_warnings;
 use crate::ops::task::submit::submit_task;
 use crate::ops::task::{Submission, SubmittedTask};
 use crate::ops::{Context, overview};
+use crate::store::task::find_task;
 
 #[derive(clap::Args)]
 pub struct SubmitArgs {

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::runner;
 use crate::model::attempt::Attempt;
 use crate::model::audit::AuditEvent;
 use crate::model::digest::{Digest, ManifestChange, ManifestRole};
@@ -36,7 +35,7 @@ pub fn prepare_action_command(
     let unreleased = || Error::refused(say!("refusal.not_released", name = &action.name));
     let configured = config.settings.actions.get(&action.name).filter(|now| now.command.to_argv() == action.command);
     let configured = configured.ok_or_else(|| Error::refused(say!("refusal.action_changed", name = &action.name)))?;
-    let mut command = runner::workspace_command(workspace, &configured.command);
+    let mut command = crate::store::workspace::workspace_command(workspace, &configured.command);
     let limit = configured.timeout.unwrap_or(config.settings.dispatch.timeout).0;
     if configured.unattended && attempt.task().is_none() {
         // A schedule names its request after the time that it was due.

@@ -17,7 +17,7 @@ use super::settle::{finish_without_worker, hold_for_budget};
 use super::{project, runner, tree};
 use crate::hub::limits::{BreakerState, DelegationLedger};
 use crate::hub::spending::{BudgetOverrun, Spending};
-use crate::model::attempt::{Attempt, RequestFolder};
+use crate::model::attempt::Attempt;
 use crate::model::error::{FileProblem, IoResultExt, Result};
 use crate::model::id::{AgentName, GoalId, RequestId};
 use crate::model::phrase::{Lang, say};
@@ -27,6 +27,7 @@ use crate::model::text::truncate_chars;
 use crate::model::words::State;
 use crate::store::config::Config;
 use crate::store::follow::QueueFollower;
+use crate::store::layout::RequestFolder;
 use crate::store::lock::{self, FileLock};
 use crate::store::snapshot::{AttemptChange, Queue};
 
@@ -220,8 +221,7 @@ impl Dispatcher {
             let attempt = &item.attempt;
             let served = runner::resolve_for_attempt(&snapshot.config, attempt).and_then(Result::ok);
             let pool = served.filter(ResolvedRunner::is_remote).map(|served| remote_pool(&served));
-            let slot = pool
-                .and_then(|(name, limit)| FileLock::try_acquire_slot(&snapshot.workspace, &name, limit.get()).ok()?);
+            let slot = pool.and_then(|(name, limit)| snapshot.workspace.try_lock_slot(&name, limit.get()).ok()?);
             match self.spawn_supervisor(snapshot, attempt, slot, None) {
                 Ok(()) => drop(self.children.insert(attempt.id.clone(), SupervisorChild::new(attempt, false))),
                 Err(error) => self.record_backoff(&attempt.id, Some(error.cause.text(self.lang))),
@@ -290,22 +290,20 @@ impl Dispatcher {
             if pool.as_ref().is_some_and(|(name, _)| full.contains(name)) {
                 continue;
             }
-            let started = match FileLock::try_acquire_slot(workspace, &shared, slots.get()) {
+            let started = match workspace.try_lock_slot(&shared, slots.get()) {
                 Ok(None) => {
                     open.remove(&shared);
                     continue;
                 }
-                Ok(Some(slot)) => {
-                    match pool.as_ref().map(|(name, limit)| FileLock::try_acquire_slot(workspace, name, limit.get())) {
-                        Some(Ok(None)) => {
-                            full.extend(pool.map(|(name, _)| name));
-                            continue;
-                        }
-                        own => own
-                            .transpose()
-                            .and_then(|own| self.spawn_supervisor(snapshot, attempt, Some(slot), own.flatten())),
+                Ok(Some(slot)) => match pool.as_ref().map(|(name, limit)| workspace.try_lock_slot(name, limit.get())) {
+                    Some(Ok(None)) => {
+                        full.extend(pool.map(|(name, _)| name));
+                        continue;
                     }
-                }
+                    own => own
+                        .transpose()
+                        .and_then(|own| self.spawn_supervisor(snapshot, attempt, Some(slot), own.flatten())),
+                },
                 Err(error) => Err(error),
             };
             if !is_local && is_budgeted {

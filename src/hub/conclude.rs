@@ -2,7 +2,7 @@
 
 use super::holds::{is_reported_done, shortfall_reasons};
 use crate::model::attempt::Attempt;
-use crate::model::hold::HoldKind;
+use crate::model::decision::HoldKind;
 use crate::model::state::FailureCause;
 use crate::model::words::{GateResult, State, Status};
 

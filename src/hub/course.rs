@@ -3,7 +3,8 @@
 use super::holds::{is_reported_done, shortfall_reasons};
 use crate::model::attempt::Attempt;
 use crate::model::decision::DecisionVerb;
-use crate::model::hold::{HoldKind, HoldReason};
+use crate::model::decision::HoldKind;
+use crate::model::hold::HoldReason;
 use crate::model::plan::StepKind;
 use crate::model::state::FailureCause;
 use crate::model::ticket::{Intake, ReworkFault, ReworkFaultKind, ReworkLimit, StepAssignment, TicketKind};

@@ -6,13 +6,15 @@ use proptest::prelude::*;
 
 use super::holds::is_reported_done;
 use super::*;
-use crate::model::attempt::{AbsentArtifact, RequestFolder};
+use crate::model::attempt::AbsentArtifact;
+use crate::model::decision::HoldKind;
+use crate::model::decision::HoldKind::*;
 use crate::model::filed::StoredDocument;
-use crate::model::hold::HoldKind::{self, *};
 use crate::model::id::RequestId;
 use crate::model::request::Request;
 use crate::model::response::Response;
 use crate::model::state::StateFile;
+use crate::store::layout::RequestFolder;
 
 fn filed<T>(doc: T) -> Arc<StoredDocument<T>> {
     StoredDocument::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc)

@@ -11,7 +11,6 @@ use super::guard::GateStrictness;
 use super::id::{AgentName, GoalId, HoldId, LaneName, RequestId, TaskId};
 use super::phrase::{Phrase, say};
 use super::plan::StepKind;
-use super::remote::WorkerGrant;
 use super::request::Request;
 use super::response::Response;
 use super::state::{BlockScope, FailureCause, StateFile, SupervisorInfo, WorkerExit};
@@ -19,14 +18,8 @@ use super::ticket::Action;
 use super::ticket::{HubTicket, Intake, Proposal, StepAssignment, StepFindings, TicketKind};
 use super::usage::Usage;
 use super::words::{ParsedWord, Risk, State, Status, Verdict, Vocabulary};
-
-/// Where a request's file lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RequestFolder {
-    Edit,
-    Done,
-    Inbox,
-}
+use crate::model::worker_grant::WorkerGrant;
+use crate::store::layout::RequestFolder;
 
 /// A declared artifact that is not there to be approved.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
 //! One line of the audit trail: who decided what, on which bytes, when and why, or what ran.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -9,37 +8,17 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Attempt;
 use super::decision::{DecisionVerb, HoldEvent, HoldRecord};
 use super::digest::Digest;
-use super::hold::HoldKind;
 use super::id::{HoldId, RequestId, RunnerName, TaskId};
 use super::phrase::{Phrase, say};
 use super::state::{FailureCause, StateFile};
 use super::text::truncate_chars;
 use super::words::{State, Vocabulary, vocabulary};
+use crate::model::decision::HoldKind;
 
 vocabulary! {
     AuditEvent in "audited" {
         Decision = "decision", Undo = "undo", Changed = "changed", Applying = "applying", Applied = "applied",
         Failed = "failed", Notifying = "notifying", Notified = "notified", Started = "started", Ended = "ended",
-    }
-}
-
-/// A line's number and its hash, which stands for all the lines up to it. Before the first, it is 0 and none.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct AuditLink {
-    pub seq: u64,
-    pub hash: Option<Digest>,
-}
-
-impl fmt::Display for AuditLink {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.seq, self.hash.as_ref().map(Digest::to_string).unwrap_or_default())
-    }
-}
-
-impl AuditLink {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (seq, hash) = text.trim().split_once(':')?;
-        Some(Self { seq: seq.parse().ok()?, hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()) })
     }
 }
 

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, Manifest, ManifestChange};
 use super::error::ParseError;
-use super::hold::HoldKind;
+
 use super::id::{HoldId, RequestId};
 use super::json::JsonObject;
 use super::phrase::{Phrase, say};
-use super::signers::ForgeryKind;
+
 use super::words::{Vocabulary, vocabulary};
 
 vocabulary! {
@@ -432,5 +432,20 @@ impl HoldHistoryData {
             .as_ref()
             .filter(|(_, delivery)| matches!(delivery, LaneNotification::Due | LaneNotification::Started));
         untold.map(|(made, _)| made).or(self.unapplied_decision())
+    }
+}
+
+vocabulary! {
+    /// Why a decision does not count.
+    ForgeryKind in "forgery" {
+        Unsigned = "unsigned", Stranger = "stranger", BadSignature = "bad_signature", Elsewhere = "elsewhere",
+        Revived = "revived", NotOwner = "not_owner",
+    }
+}
+
+vocabulary! {
+    /// In order of precedence: an attempt with several reasons raises the first kind among them.
+    HoldKind in "hold" {
+        Confirm = "confirm", Mismatch = "mismatch", Review = "review", Question = "question", Stop = "stop", Approval = "approval",
     }
 }

@@ -7,14 +7,7 @@ use super::phrase::{Phrase, say};
 use super::settings::format_command;
 use super::state::BlockScope;
 use super::ticket::{Action, ReworkLimit};
-use super::words::{ParsedWord, State, Status, Verdict, Vocabulary, vocabulary};
-
-vocabulary! {
-    /// In order of precedence: an attempt with several reasons raises the first kind among them.
-    HoldKind in "hold" {
-        Confirm = "confirm", Mismatch = "mismatch", Review = "review", Question = "question", Stop = "stop", Approval = "approval",
-    }
-}
+use super::words::{ParsedWord, State, Status, Verdict, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HoldReason {

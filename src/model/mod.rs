@@ -45,6 +45,7 @@ pub mod ticket;
 pub mod time;
 pub mod usage;
 pub mod words;
+pub mod worker_grant;
 
 /// The version of the files that Sophie writes.
 pub const FORMAT_VERSION: u32 = 1;

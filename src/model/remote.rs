@@ -1,11 +1,10 @@
 //! What a hub and its workers on other machines say to each other. None of it can hold a command.
 
-use std::fmt;
+use crate::model::settings::nats_address::NatsAddress;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
@@ -14,74 +13,12 @@ use super::phrase::{Phrase, say};
 use super::state::{FailureCause, WorkerExit};
 use super::time;
 use super::usage::Usage;
+use super::worker_grant::SubjectToken;
 
 /// How often a worker says that it is there.
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
 /// A worker that has not for so long is shown as silent.
 const SILENT: SignedDuration = SignedDuration::from_secs(7);
-
-/// A NATS server. It is shown without its user and password.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NatsAddress {
-    server: String,
-    pub user: Option<String>,
-    pub password: Option<String>,
-}
-
-impl NatsAddress {
-    /// `nats://host:port` or `tls://host:port`, with `user:password@` or `token@` if need be.
-    pub fn parse(text: &str) -> Option<Self> {
-        let (scheme, rest) = text.trim().split_once("://").unwrap_or(("nats", text.trim()));
-        let (login, host) = rest.rsplit_once('@').map_or((None, rest), |(login, host)| (Some(login), host));
-        let (scheme, host) = (scheme.to_lowercase(), host.trim_end_matches('/').to_lowercase());
-        let port = host.rsplit_once(':').map(|(_, port)| port).filter(|port| !port.ends_with(']'));
-        let is_host = host.starts_with(|c: char| c.is_alphanumeric() || c == '[')
-            && host.chars().all(|c| c.is_alphanumeric() || ".-_:[]".contains(c))
-            && port.is_none_or(|port| port.parse::<u16>().is_ok());
-        let mut login = login.into_iter().flat_map(|login| login.splitn(2, ':'));
-        let mut part = || login.next().map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
-        let server = format!("{scheme}://{host}");
-        (is_host && matches!(&*scheme, "nats" | "tls")).then(|| Self { server, user: part(), password: part() })
-    }
-}
-
-impl fmt::Display for NatsAddress {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.server)
-    }
-}
-
-/// Stands for a name in a subject, where dots, spaces and stars have a meaning.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct SubjectToken(String);
-
-impl SubjectToken {
-    pub fn hashed(name: &str) -> Self {
-        Self(Digest::from_content(name).to_string().chars().take(32).collect())
-    }
-
-    /// A plain name stays readable, so that a server's permissions can name the queue.
-    pub fn for_queue(runner: &RunnerName) -> Self {
-        let name = runner.to_lowercase();
-        Self::try_from(name.clone()).unwrap_or_else(|_| Self::hashed(&name))
-    }
-}
-
-impl TryFrom<String> for SubjectToken {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        if is_plain && (1..=64).contains(&text.len()) { Ok(Self(text)) } else { Err("not a tag") }
-    }
-}
-
-impl fmt::Display for SubjectToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
 
 /// A worker asks for an attempt that is on offer. The answer is its order's digest, or `null`.
 #[derive(Serialize, Deserialize)]
@@ -91,15 +28,6 @@ pub struct WorkerBid {
     pub key: String,
     pub metered: bool,
     pub sandboxed: bool,
-}
-
-/// The one bid that has won, as the attempt's state records it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WorkerGrant {
-    pub worker: WorkerName,
-    pub key: String,
-    pub tag: SubjectToken,
-    pub order: Digest,
 }
 
 /// The work. Its paths are those of the hub, relative to the workspace.
@@ -216,6 +144,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::settings::nats_address::NatsAddress;
 
     #[test]
     fn an_address_is_read_as_people_type_it() {

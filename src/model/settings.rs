@@ -1,6 +1,7 @@
 //! `sophie.toml`: the workspace's settings, and the only place that names commands to run.
 
 pub mod memory;
+pub mod nats_address;
 mod runner;
 pub mod wiki;
 

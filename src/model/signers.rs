@@ -5,20 +5,12 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use ssh_key::{Algorithm, HashAlg, PublicKey, SshSig};
 
+use super::decision::ForgeryKind;
 use super::error::ParseError;
 use super::phrase::{Phrase, say};
-use super::words::vocabulary;
 
 /// Keeps a signature on a decision apart from one on a commit or a file.
 pub const SIGNATURE_NAMESPACE: &str = "sophie";
-
-vocabulary! {
-    /// Why a decision does not count.
-    ForgeryKind in "forgery" {
-        Unsigned = "unsigned", Stranger = "stranger", BadSignature = "bad_signature", Elsewhere = "elsewhere",
-        Revived = "revived", NotOwner = "not_owner",
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signer {

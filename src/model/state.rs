@@ -13,12 +13,12 @@ use super::error::ParseError;
 use super::id::{AgentName, GoalId, RequestId, RunnerName, TaskId};
 use super::json::JsonObject;
 use super::phrase::{Phrase, say};
-use super::remote::WorkerGrant;
 use super::text::truncate_chars;
 use super::ticket::StepFindings;
 use super::time;
 use super::usage::Usage;
 use super::words::{GateResult, ParsedWord, State, Vocabulary, vocabulary};
+use crate::model::worker_grant::WorkerGrant;
 
 vocabulary! {
     /// Why an attempt that Sophie ran did not succeed.

@@ -3,11 +3,11 @@
 
 use std::fmt::Write;
 
-use super::audit::AuditLink;
 use super::decision::{Decision, HoldRecord};
 use super::digest::Digest;
 use super::id::WorkspaceId;
 use super::words::Vocabulary;
+use std::fmt;
 
 const FIRST_LINE: &str = "sophie-decision 1\n";
 
@@ -75,5 +75,25 @@ impl<'a> DecisionStatement<'a> {
         let sums = self.0.lines().skip_while(|line| !line.starts_with("audit ")).skip(1);
         let sums = sums.filter_map(|line| line.trim_start_matches('\\').split_once("  "));
         sums.map(|(sha256, name)| (unescaped(name), Digest::parse(sha256))).collect()
+    }
+}
+
+/// A line's number and its hash, which stands for all the lines up to it. Before the first, it is 0 and none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AuditLink {
+    pub seq: u64,
+    pub hash: Option<Digest>,
+}
+
+impl AuditLink {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (seq, hash) = text.trim().split_once(':')?;
+        Some(Self { seq: seq.parse().ok()?, hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()) })
+    }
+}
+
+impl fmt::Display for AuditLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.seq, self.hash.as_ref().map(Digest::to_string).unwrap_or_default())
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::proposal::ApplyError;
 use super::{Context, require_person};
-use crate::dispatch::{runner, tool};
+use crate::dispatch::tool;
 use crate::hub::QueueItem;
 use crate::model::attempt::Attempt;
 use crate::model::decision::{
@@ -203,7 +203,7 @@ fn notify_lane_of_decision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made
     });
     let message = JsonObject::default().with_fields(&about).with_fields(&made.decision).into_value().to_string() + "\n";
     let told = lane_settings(ctx, attempt).and_then(|lane| {
-        let command = runner::workspace_command(&ctx.workspace, lane.on_decision.as_ref()?);
+        let command = crate::store::workspace::workspace_command(&ctx.workspace, lane.on_decision.as_ref()?);
         Some(tool::run_tool(command, &message, lane.timeout()))
     });
     let error = told.and_then(Result::err).map(|cause| localize_phrase(ctx, &cause));
@@ -248,4 +248,21 @@ fn append_decision_event(ctx: &Context, attempt: &Attempt, hold: &HoldId, event:
 
 fn localize_phrase(ctx: &Context, phrase: &Phrase) -> String {
     phrase.text(ctx.lang)
+}
+
+/// The detail, after a release whose console was killed during the undo window has been applied.
+pub fn load_release_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
+    // An action's own troubles say nothing of the release that it acts on.
+    if let Some(task) = attempt.hub_task().filter(|_| attempt.action().is_some()) {
+        return load_detail(ctx, load_task(ctx, task)?.released_result().unwrap_or(attempt));
+    }
+    let overdue = matches!(&attempt.result_history.state, DecisionState::Decided(made) if made.decision.release);
+    if overdue
+        && !has_external_effects(ctx, attempt)
+        && lane_settings(ctx, attempt).is_none_or(|lane| lane.on_decision.is_none())
+    {
+        // Whoever may only read gets the answer for things as they stand.
+        let _ = apply_due_decisions(ctx, attempt, Timestamp::now());
+    }
+    load_detail(ctx, attempt)
 }

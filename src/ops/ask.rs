@@ -25,7 +25,7 @@ use crate::ops::detail::load_detail;
 use crate::ops::find::find_in_dispatched_lanes;
 use crate::ops::find::find_item;
 use crate::ops::proposal::raise_proposal;
-use crate::store::{PathLookup, bundle, questions, read};
+use crate::store::{bundle, questions, read};
 
 const LONGEST_TEXT: usize = 1 << 20;
 /// A file outside the workspace is shown as a copy, up to this size.
@@ -127,14 +127,6 @@ fn workspace_link_name(ctx: &Context, given: &Path) -> Option<String> {
     } else {
         None
     }
-}
-
-/// The links that a question was asked about, and that no longer lead to the files that it covers.
-pub(super) fn find_repointed_links(ctx: &Context, attempt: &Attempt) -> Vec<String> {
-    let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(HubTicket::proposal) else { return Vec::new() };
-    let repointed =
-        links.iter().filter(|(link, target)| ctx.workspace.resolve(link) != PathLookup::Inside(target.into()));
-    repointed.map(|(link, _)| link.clone()).collect()
 }
 
 /// Returns once the question is decided or has expired, or else with `Pending` at the deadline. It needs no

@@ -6,9 +6,12 @@ use jiff::Timestamp;
 
 use super::Context;
 use super::find::strip_date_prefix;
-use crate::model::audit::{AuditEntry, AuditEvent, AuditLine, AuditLink};
+use crate::model::audit::AuditEntry;
+use crate::model::audit::AuditEvent;
+use crate::model::audit::AuditLine;
 use crate::model::error::Result;
 use crate::model::phrase::Lang;
+use crate::model::statement::AuditLink;
 use crate::model::text::to_nfc;
 use crate::store::audit::{self, AuditIntegrity, AuditReader};
 

@@ -4,28 +4,26 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::detail::AttemptDetail;
 use super::{Context, require_person};
 use crate::dispatch::{self, runner};
 use crate::model::attempt::Attempt;
+use crate::model::decision::HoldKind;
 use crate::model::error::{Error, Result};
 use crate::model::header::{DocumentHeader, HeaderKey};
-use crate::model::hold::{Hold, HoldKind};
-use crate::model::id::{AgentName, GoalId, LaneName, RequestId};
+use crate::model::hold::Hold;
+use crate::model::id::{AgentName, GoalId, LaneName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::state::FailureCause;
 use crate::model::words::State;
-use crate::ops::detail::load_detail;
 use crate::ops::memory::context::prepare_context_pack;
 use crate::ops::memory::steps::journal_request;
-use crate::ops::rework::read_request_text;
 use crate::ops::task::cancel_task;
-use crate::ops::task::load_task;
-use crate::store::bundle::BundleFile;
 use crate::store::lock::FileLock;
+use crate::store::records::read_request_text;
 use crate::store::registrar::{Registrar, Registration};
 use crate::store::snapshot::Queue;
-use crate::store::{commit, edit, personal};
+use crate::store::task::load_task;
+use crate::store::{commit, personal};
 
 /// Also returns why Sophie would refuse to run the request as things stand, if it would.
 pub fn register_request(
@@ -131,17 +129,6 @@ pub fn write_rule_based_response(
     let attempt = Queue::load_from_request_file(&ctx.workspace, &ctx.config, path);
     let attempt = attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
     commit::replace_file(response, answer(ctx, &attempt)?)
-}
-
-/// Keeps the operator's text for one of the files shown, as a revision that needs approval.
-pub fn save_operator_edit(ctx: &Context, shown: &AttemptDetail, piece: &BundleFile, text: &str) -> Result<RequestId> {
-    require_person()?;
-    let now = load_detail(ctx, &shown.item.attempt)?;
-    let id = &now.item.attempt.id;
-    if now.digest != shown.digest || !now.is_editable() {
-        return Err(Error::refused(say!("error.stale_digest", id = id, digest = &now.digest)));
-    }
-    edit::write_operator_edit(&ctx.workspace, &now.item.attempt, &now.bundle, piece, text)
 }
 
 fn require_run_here(attempt: &Attempt) -> Result<&LaneName> {

@@ -9,10 +9,12 @@ use super::{Context, require_person};
 use crate::hub::QueueItem;
 use crate::hub::task::Task;
 use crate::model::attempt::Attempt;
+use crate::model::decision::HoldKind;
 use crate::model::decision::{Decision, DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldRecord, ReopenReason};
 use crate::model::digest::{Digest, ManifestChange};
 use crate::model::error::{Error, Result};
-use crate::model::hold::{DecisionOutcome, Hold, HoldKind};
+use crate::model::hold::DecisionOutcome;
+use crate::model::hold::Hold;
 use crate::model::id::{HoldId, RequestId};
 use crate::model::phrase::{Phrase, say};
 use crate::model::state::FailureCause;
@@ -22,8 +24,8 @@ use crate::ops::apply::try_append_decision_event;
 use crate::ops::detail::load_detail;
 use crate::ops::evidence::build_evidence_package;
 use crate::ops::signing::sign_decision;
-use crate::ops::task::load_task;
 use crate::store::records;
+use crate::store::task::load_task;
 
 pub const MAX_NOTE_BYTES: usize = 64 << 10;
 
@@ -229,4 +231,18 @@ fn validate_decision(detail: &AttemptDetail, hold: &Hold, order: &DecisionInput)
     } else {
         Ok(())
     }
+}
+
+/// Says so if the decision was an answer to who takes a task, and names nobody.
+pub fn unrouted_answer_warning(
+    ctx: &Context,
+    AppliedDecision { attempt, decision, .. }: &AppliedDecision,
+) -> Option<Phrase> {
+    let choices = attempt.intake()?.choices.as_ref().filter(|_| decision.decision == DecisionVerb::Answer)?;
+    let routing = ctx.config.router().reroute(&load_task(ctx, attempt.task()?).ok()?.contract.goal, &decision.note);
+    routing
+        .ok()
+        .and_then(|routing| routing.target)
+        .is_none()
+        .then(|| say!("hub.names_nobody", known = choices.join(", ")))
 }

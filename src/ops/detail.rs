@@ -17,11 +17,7 @@ use crate::model::state::FailureCause;
 use crate::model::text::truncate_chars;
 use crate::model::ticket::TicketKind;
 use crate::model::words::Vocabulary;
-use crate::ops::apply::apply_due_decisions;
-use crate::ops::apply::has_external_effects;
-use crate::ops::apply::lane_settings;
-use crate::ops::ask::find_repointed_links;
-use crate::ops::task::load_task;
+
 use crate::store::bundle::BundleFile;
 use crate::store::bundle::{self, Bundle, ListedFile};
 use crate::store::wiki;
@@ -72,23 +68,6 @@ fn build_detail(ctx: &Context, item: QueueItem, files: Vec<ListedFile>) -> Resul
         archive_record: archive,
         repointed_links: repointed,
     })
-}
-
-/// The detail, after a release whose console was killed during the undo window has been applied.
-pub fn load_release_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
-    // An action's own troubles say nothing of the release that it acts on.
-    if let Some(task) = attempt.hub_task().filter(|_| attempt.action().is_some()) {
-        return load_detail(ctx, load_task(ctx, task)?.released_result().unwrap_or(attempt));
-    }
-    let overdue = matches!(&attempt.result_history.state, DecisionState::Decided(made) if made.decision.release);
-    if overdue
-        && !has_external_effects(ctx, attempt)
-        && lane_settings(ctx, attempt).is_none_or(|lane| lane.on_decision.is_none())
-    {
-        // Whoever may only read gets the answer for things as they stand.
-        let _ = apply_due_decisions(ctx, attempt, Timestamp::now());
-    }
-    load_detail(ctx, attempt)
 }
 
 impl AttemptDetail {
@@ -237,4 +216,23 @@ impl AttemptDetail {
         let proposes = self.item.attempt.ticket().is_some_and(|ticket| ticket.proposal().is_some());
         !proposes && self.item.open_hold().is_some_and(|hold| hold.approval_releases && hold.reasons.iter().all(sound))
     }
+}
+
+/// The whole text of a file, as someone would paste it: a response without its frontmatter.
+pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> {
+    let text =
+        decode_text(&piece.read_verified_bytes(&ctx.workspace)?).map_err(|flaw| flaw.in_file(&piece.listed.name))?;
+    Ok(if piece.listed.role == ManifestRole::Artifact {
+        text
+    } else {
+        DocumentHeader::parse(&text).answer_text() + "\n"
+    })
+}
+
+/// The links that a question was asked about, and that no longer lead to the files that it covers.
+fn find_repointed_links(ctx: &Context, attempt: &Attempt) -> Vec<String> {
+    let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(HubTicket::proposal) else { return Vec::new() };
+    let repointed =
+        links.iter().filter(|(link, target)| ctx.workspace.resolve(link) != PathLookup::Inside(target.into()));
+    repointed.map(|(link, _)| link.clone()).collect()
 }

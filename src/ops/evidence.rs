@@ -5,7 +5,7 @@ use std::fs;
 
 use super::Context;
 use super::detail::AttemptDetail;
-use super::fixes::MAX_FIXES;
+
 use crate::gate::{self, CitationContext, Claim, ClaimFinding, ClaimTally, MarkedRange, OpenRisk};
 use crate::model::decision::EvidencePackage;
 use crate::model::digest::ManifestRole;
@@ -13,10 +13,10 @@ use crate::model::hold::HoldReason;
 use crate::model::phrase::{Phrase, say};
 use crate::model::text::truncate_chars;
 use crate::ops::detail::load_detail;
-use crate::ops::task::load_task;
 use crate::store::bundle::BundleFile;
 use crate::store::evidence::{self, GateRecord};
 use crate::store::read::FileStamp;
+use crate::store::task::load_task;
 
 /// Lines shown on each side of a citation.
 const CONTEXT_LINES: usize = 3;
@@ -187,3 +187,6 @@ impl AttemptEvidence {
 fn is_listed_by_file(finding: &ClaimFinding) -> bool {
     matches!(finding, ClaimFinding::Unsourced { .. })
 }
+
+/// A rework that lists more than this of one kind is no longer a narrow one.
+pub(super) const MAX_FIXES: usize = 20;

@@ -4,12 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Context;
 use super::detail::AttemptDetail;
-use crate::model::digest::ManifestRole;
 use crate::model::error::{Error, Result};
-use crate::model::header::DocumentHeader;
 use crate::model::phrase::say;
-use crate::model::text::decode_text;
-use crate::store::bundle::BundleFile;
 use crate::store::proof;
 use crate::store::signing::read_signers;
 
@@ -37,15 +33,4 @@ pub fn export_results(ctx: &Context, detail: &AttemptDetail, dir: &Path, proof: 
     let what = signed.ok_or_else(|| Error::refused(say!("error.unsigned_release", id = &attempt.id)))?;
     let files = detail.bundle.clone().into_releasable().copy_released(&ctx.workspace, dir, what)?;
     Ok(files.into_iter().chain(proof::write_proof(dir, what)?).collect())
-}
-
-/// The whole text of a file, as someone would paste it: a response without its frontmatter.
-pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> {
-    let text =
-        decode_text(&piece.read_verified_bytes(&ctx.workspace)?).map_err(|flaw| flaw.in_file(&piece.listed.name))?;
-    Ok(if piece.listed.role == ManifestRole::Artifact {
-        text
-    } else {
-        DocumentHeader::parse(&text).answer_text() + "\n"
-    })
 }

@@ -10,15 +10,10 @@ use super::Context;
 use crate::dispatch;
 use crate::hub::{self, QueueItem};
 use crate::model::attempt::Attempt;
-use crate::model::error::{Error, FileProblem, Result};
+use crate::model::error::{Error, Result};
 use crate::model::id::{LaneName, RequestId, TaskId};
 use crate::model::phrase::say;
 use crate::model::text::{closest_match, to_nfc};
-use crate::ops::memory::memory_problems;
-use crate::ops::misplaced::find_misplaced_files;
-use crate::ops::notify::notification_problem;
-use crate::ops::schedule::load_schedules;
-use crate::ops::warnings::find_config_warnings;
 use crate::store::snapshot::Queue;
 
 pub fn find_item(ctx: &Context, typed: &str) -> Result<Arc<QueueItem>> {
@@ -39,21 +34,6 @@ pub fn select_items_to_dismiss(
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.attempt.id.clone()));
     Ok(items)
-}
-
-/// What cannot be read or has failed, in the queue and all around it.
-pub fn workspace_problems(ctx: &Context) -> Vec<FileProblem> {
-    let (schedules, notifications) =
-        (load_schedules(ctx, super::schedule::schedule_clock_now()).1, notification_problem(ctx));
-    [
-        ctx.snapshot().problems(),
-        find_config_warnings(ctx),
-        find_misplaced_files(ctx),
-        memory_problems(ctx),
-        schedules,
-        Vec::from_iter(notifications),
-    ]
-    .concat()
 }
 
 /// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.

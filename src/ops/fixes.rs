@@ -12,8 +12,6 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::text::truncate_chars;
 use crate::model::words::Vocabulary;
 
-/// A rework that lists more than this of one kind is no longer a narrow one.
-pub(super) const MAX_FIXES: usize = 20;
 /// This many characters of a claim are enough to find it.
 const LONGEST_CLAIM: usize = 120;
 

@@ -25,6 +25,7 @@ pub mod misplaced;
 pub mod notify;
 pub mod overview;
 pub mod pool;
+pub mod problems;
 pub mod profile;
 pub mod proposal;
 pub mod remote;
@@ -38,7 +39,7 @@ pub mod warnings;
 
 use std::sync::Arc;
 
-pub use memory::run_extract_runner;
+pub use crate::dispatch::runner::extract::run_extract_runner;
 
 use crate::dispatch;
 pub use crate::dispatch::runner::chat::stream_completion as call_endpoint;
@@ -78,6 +79,6 @@ impl Context {
 }
 
 /// Guards the verbs that only a person may use.
-fn require_person() -> Result<()> {
+pub fn require_person() -> Result<()> {
     if dispatch::is_inside_worker() { Err(Error::invalid(say!("error.inside_worker"))) } else { Ok(()) }
 }

@@ -23,9 +23,9 @@ use crate::model::phrase::say;
 use crate::model::time::parse_offset_timestamp;
 use crate::model::words::{Vocabulary, vocabulary};
 use crate::ops::detail::attempt_digest;
-use crate::ops::task::load_task;
 use crate::ops::task::report::build_task_report;
 use crate::store::commit;
+use crate::store::task::load_task;
 
 pub const NOTIFICATIONS_DIR: &str = "workspace/notifications";
 const SINCE_FILE: &str = "since.json";
@@ -92,7 +92,7 @@ pub fn send_notifications(ctx: &Context, item: &QueueItem) -> Result<()> {
             continue;
         }
         let (command, limit) = (
-            runner::workspace_command(&ctx.workspace, &notify.command),
+            crate::store::workspace::workspace_command(&ctx.workspace, &notify.command),
             notify.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
         );
         let failure = ctx.workspace.abs(notification_file(FAILURE_FILE));

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::Context;
-use crate::dispatch::{runner, tool};
+use crate::dispatch::tool;
 use crate::model::attempt::Attempt;
 use crate::model::decision::{Decision, DecisionVerb};
 use crate::model::error::{Error, IoResultExt, Result};
@@ -19,8 +19,9 @@ use crate::ops::apply::lane_settings;
 use crate::ops::detail::load_detail;
 use crate::ops::evidence::load_evidence;
 use crate::ops::task::amend::new_guards_in_note;
-use crate::ops::task::load_task;
+use crate::store::records::read_request_text;
 use crate::store::registrar::Registrar;
+use crate::store::task::load_task;
 
 /// Registers it, through the lane's own registrar if it has one. That one may not say the id.
 pub(super) fn register_next_revision(
@@ -69,14 +70,6 @@ pub(super) fn register_next_revision(
     }
 }
 
-/// Another dispatcher may have taken the request away. The title is then all that is left of it.
-pub(super) fn read_request_text(ctx: &Context, attempt: &Attempt) -> Result<String> {
-    attempt
-        .request_file
-        .as_ref()
-        .map_or_else(|| Ok(format!("# {}\n", attempt.title())), |filed| ctx.workspace.read_text(&filed.path()))
-}
-
 fn call_lane_registrar(
     ctx: &Context,
     settings: &LaneSettings,
@@ -93,7 +86,7 @@ fn call_lane_registrar(
         _ => arg.clone(),
     };
     let line = CommandLine { program: registrar.program.clone(), args: registrar.args.iter().map(fill).collect() };
-    let mut command = runner::workspace_command(&ctx.workspace, &line);
+    let mut command = crate::store::workspace::workspace_command(&ctx.workspace, &line);
     command.env("SOPHIE_LANE", &**lane).env("SOPHIE_GOAL_ID", &*attempt.goal).env("SOPHIE_REQUEST", file.path());
     tool::run_tool(command, text, settings.timeout()).map_err(Error::invalid)
 }

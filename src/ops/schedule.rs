@@ -22,11 +22,11 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::schedule::{Schedule, ScheduleHistory, ScheduleRun, ScheduledWork};
 use crate::model::ticket::{Action, HubTicket, TicketKind};
 use crate::model::words::{State, Vocabulary};
-use crate::ops::task::load_task;
 use crate::ops::task::submit::submit_task;
 use crate::store::layout::CRON_DIR;
 use crate::store::lock::FileLock;
 use crate::store::registrar::Registrar;
+use crate::store::task::load_task;
 use crate::store::{self, commit};
 
 const MOST_RUNS: usize = 100;

@@ -10,25 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::Workspace;
-use crate::model::error::{Error, IoResultExt, Result};
-use crate::model::phrase::say;
-
 static ANCHOR: OnceLock<(PathBuf, File)> = OnceLock::new();
-
-impl Workspace {
-    /// Makes this the workspace of the process, unless the process has one.
-    pub fn anchor_to_process(self) -> Result<Self> {
-        let folder = File::open(self.root()).at(self.root())?;
-        ANCHOR.get_or_init(|| (self.root().to_owned(), folder));
-        Ok(self)
-    }
-
-    pub fn require_not_moved(&self) -> Result<()> {
-        check_workspace_not_moved(self.root())
-            .map_err(|_| Error::invalid(say!("error.workspace_moved", dir = self.root().display())))
-    }
-}
 
 /// Fails if `path` lies where the workspace was, and the workspace is no longer there.
 pub fn check_workspace_not_moved(path: &Path) -> io::Result<()> {
@@ -39,4 +21,11 @@ pub fn check_workspace_not_moved(path: &Path) -> io::Result<()> {
     } else {
         Err(rustix::io::Errno::STALE.into())
     }
+}
+
+/// Makes `root` the workspace of the process, unless the process has one.
+pub fn anchor_workspace(root: &Path) -> io::Result<()> {
+    let folder = File::open(root)?;
+    ANCHOR.get_or_init(|| (root.to_owned(), folder));
+    Ok(())
 }

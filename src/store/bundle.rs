@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest as _, Sha256};
 use walkdir::WalkDir;
 
+use super::PathLookup;
+use super::Workspace;
 use super::config::Config;
 use super::layout::{CHANGES_DIFF_FILE, JOBS_DIR, JOURNAL_FILE, SCRATCH_DIR, STATE_FILE};
 use super::read::{self, FileStamp, MAX_DOCUMENT_BYTES};
-use super::{DeclaredArtifact, PathLookup, Workspace};
 use crate::model::attempt::Attempt;
 use crate::model::digest::{Digest, Manifest, ManifestEntry, ManifestRole};
 use crate::model::error::{IoResultExt, Result};
@@ -22,6 +23,7 @@ use crate::model::phrase::{Phrase, say};
 use crate::model::response::MAX_ARTIFACTS;
 use crate::model::text::{decode_text, to_nfc};
 use crate::model::words::{Vocabulary, vocabulary};
+use crate::store::artifacts::DeclaredArtifact;
 
 /// How much of one artifact, and of all together, is kept for showing. All of it is hashed.
 const PREVIEW: usize = 1 << 20;

@@ -91,3 +91,14 @@ pub fn write_operator_edit(
         Err(Error::refused(say!("error.taken", path = dir.display())))
     }
 }
+
+/// Keeps the operator's text for one of the files shown, as a revision that needs approval.
+pub fn save_operator_edit(ctx: &Context, shown: &AttemptDetail, piece: &BundleFile, text: &str) -> Result<RequestId> {
+    require_person()?;
+    let now = load_detail(ctx, &shown.item.attempt)?;
+    let id = &now.item.attempt.id;
+    if now.digest != shown.digest || !now.is_editable() {
+        return Err(Error::refused(say!("error.stale_digest", id = id, digest = &now.digest)));
+    }
+    write_operator_edit(&ctx.workspace, &now.item.attempt, &now.bundle, piece, text)
+}

@@ -13,9 +13,10 @@ use super::layout::{EDIT_FILES, QueuePathKind, STATE_FILE};
 use super::snapshot::{AttemptChange, Queue, QueueListing};
 pub use super::watch::WatchHint;
 use super::watch::{FileEventKind, WorkspaceWatcher};
-use crate::model::attempt::{Attempt, RequestFolder};
+use crate::model::attempt::Attempt;
 use crate::model::id::RequestId;
 use crate::model::words::State;
+use crate::store::layout::RequestFolder;
 
 /// A file that is open for writing is read this much later, unless it is closed first.
 const WRITING: Duration = Duration::from_millis(100);
@@ -101,7 +102,7 @@ impl QueueFollower {
             match touch {
                 FileEventKind::Moved | FileEventKind::Closed => drop(self.unread.insert(path, now)),
                 FileEventKind::Created | FileEventKind::Written => {
-                    drop(self.unread.entry(path).or_insert(now + WRITING))
+                    self.unread.entry(path).or_insert(now + WRITING);
                 }
             }
         } else if path.parent() == Some(&workspace.attempts_dir()) {

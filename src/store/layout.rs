@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use crate::model::attempt::RequestFolder;
+
 use crate::model::id::{GoalId, HoldId, LaneName, RequestId};
 
 pub const SETTINGS_FILE: &str = "sophie.toml";
@@ -287,4 +287,12 @@ fn lane_slot(lane: LaneName, parts: &[&str]) -> Option<QueuePathKind> {
         [GOALS, name] => Some(QueuePathKind::Goal { lane, stem: GoalId::new(stem(name, ".json")?).ok()? }),
         _ => None,
     }
+}
+
+/// Where a request's file lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RequestFolder {
+    Edit,
+    Done,
+    Inbox,
 }

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-use super::layout::SCRATCH_DIR;
-use super::{Workspace, commit, read};
+use super::{commit, read};
 use crate::model::error::{IoResultExt, Result};
 
 /// Held until dropped, and for as long as a child that was given it lives.
@@ -25,10 +24,9 @@ impl FileLock {
         Self::try_on(open_for_exclusive(path).at(path)?, path)
     }
 
-    /// One of `count` slots of a pool that every dispatcher of the workspace shares.
-    pub fn try_acquire_slot(workspace: &Workspace, pool: &str, count: u16) -> Result<Option<Self>> {
-        let dir = workspace.abs(SCRATCH_DIR).join("locks");
-        commit::ensure_scratch_dir(&dir).at(&dir)?;
+    /// Locks the first free one of a pool's `count` files in `dir`.
+    pub fn try_acquire_slot(dir: &Path, pool: &str, count: u16) -> Result<Option<Self>> {
+        commit::ensure_scratch_dir(dir).at(dir)?;
         let try_slot = |number| {
             let path = dir.join(format!("{pool}.{number}"));
             Self::try_on(read::open_writable_no_follow(&path).at(&path)?, &path)

@@ -1,6 +1,7 @@
 //! The workspace on disk: its layout, durable writes, locks, the snapshot and the watcher.
 
 mod anchor;
+pub mod artifacts;
 pub mod audit;
 pub mod authors;
 pub mod bundle;
@@ -33,6 +34,6 @@ pub mod sources;
 pub mod task;
 mod watch;
 pub mod wiki;
-mod workspace;
+pub mod workspace;
 
-pub use workspace::{DeclaredArtifact, PathLookup, Workspace};
+pub use workspace::{PathLookup, Workspace};

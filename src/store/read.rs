@@ -10,8 +10,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
-use super::Workspace;
-use crate::model::error::{Error, FileProblem, ParseError, Result};
+use crate::model::error::{Error, ParseError, Result};
 use crate::model::phrase::say;
 use crate::model::text::decode_text;
 
@@ -132,28 +131,4 @@ pub fn unreadable_error(error: &io::Error) -> ParseError {
 
 pub fn too_large_error(most: u64) -> ParseError {
     say!("problem.too_large", most = most >> 20).into()
-}
-
-impl Workspace {
-    /// Reads a document with `parse`, naming the file in any failure.
-    pub fn read_parsed<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>> {
-        Ok(self.read_parsed_or_problem(path, parse)?)
-    }
-
-    /// [`Self::read_parsed`], for a file whose fault is listed while the rest goes on.
-    pub fn read_parsed_or_problem<T>(
-        &self,
-        path: impl AsRef<Path>,
-        parse: impl FnOnce(&str) -> Result<T, ParseError>,
-    ) -> Result<Option<T>, FileProblem> {
-        read_parsed(&self.abs(&path), parse).map_err(|flaw| flaw.in_file(path.as_ref()))
-    }
-
-    /// The text of a document that was there a moment ago.
-    pub fn read_text(&self, path: &Path) -> Result<String> {
-        let read = |path: &Path| self.read_parsed(path, |text| Ok(text.to_owned())).transpose();
-        read(path)
-            .or_else(|| read(&self.current_path(path)))
-            .unwrap_or_else(|| Err(Error::refused(say!("error.gone", path = path.display()))))
-    }
 }

@@ -11,6 +11,7 @@ use crate::model::error::{Error, IoResultExt, ParseError, Result};
 use crate::model::json::JsonObject;
 use crate::model::phrase::say;
 use crate::model::state::StateFile;
+use crate::ops::Context;
 
 /// A decision is followed by at most this many records, and must not be made without numbers for them.
 const RECORDS_OF_A_DECISION: u32 = 4;
@@ -87,4 +88,12 @@ fn state_text(workspace: &Workspace, attempt: &Attempt, state: &StateFile) -> (P
     let path = attempt.state_file.as_ref().map_or_else(|| workspace.state_file(&attempt.id), |filed| filed.path());
     let kept = workspace.read_parsed(&path, JsonObject::parse).ok().flatten().unwrap_or_default();
     (path, kept.render_with_fields(state))
+}
+
+/// Another dispatcher may have taken the request away. The title is then all that is left of it.
+pub fn read_request_text(ctx: &Context, attempt: &Attempt) -> Result<String> {
+    attempt
+        .request_file
+        .as_ref()
+        .map_or_else(|| Ok(format!("# {}\n", attempt.title())), |filed| ctx.workspace.read_text(&filed.path()))
 }

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Workspace, commit, homes, identity, personal, read};
+use crate::model::decision::ForgeryKind;
 use crate::model::decision::{Decision, HoldRecord, SignatureTrust};
 use crate::model::digest::Digest;
 use crate::model::error::{FileProblem, ParseError, Result};
 use crate::model::id::WorkspaceId;
 use crate::model::phrase::say;
 use crate::model::settings;
-use crate::model::signers::{AllowedSigners, ForgeryKind};
+use crate::model::signers::AllowedSigners;
 use crate::model::statement::DecisionStatement;
 
 pub const SIGNING_SETTINGS_FILE: &str = "signing.toml";

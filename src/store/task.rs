@@ -12,6 +12,8 @@ use crate::model::contract::Contract;
 use crate::model::error::{Error, Result};
 use crate::model::id::{LaneName, TaskId};
 use crate::model::phrase::say;
+use crate::ops::Context;
+use crate::ops::find::find_item;
 
 pub const CONTRACT_FILE: &str = "contract.yaml";
 
@@ -50,4 +52,20 @@ fn read(snapshot: &mut Queue, task: &TaskId, names: impl IntoIterator<Item = Str
         paths.iter().for_each(|path| snapshot.refresh_file(path));
         fresh = snapshot.rebuild_stale().into_iter().filter_map(|(_, item)| Some(item?.attempt.clone())).collect();
     }
+}
+
+pub fn load_task(ctx: &Context, id: &TaskId) -> Result<Task> {
+    read_task_from_disk(&ctx.workspace, &ctx.config, id)?.ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
+}
+
+/// The task that a person means by the id of it or of any part of it.
+pub fn find_task(ctx: &Context, typed: &str) -> Result<Task> {
+    let named = TaskId::new(typed).ok().map(|id| read_task_from_disk(&ctx.workspace, &ctx.config, &id));
+    if let Some(task) = named.transpose()?.flatten() {
+        return Ok(task);
+    }
+    load_task(
+        ctx,
+        find_item(ctx, typed)?.attempt.hub_task().ok_or_else(|| Error::invalid(say!("error.no_task", id = typed)))?,
+    )
 }

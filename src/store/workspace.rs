@@ -1,18 +1,22 @@
 //! Finding the workspace, and keeping paths inside it.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::commit;
+use super::layout::SCRATCH_DIR;
 use super::layout::{INBOX_DIR, JOBS_DIR, OUTBOX_DIR, QUEUE_DIR, SETTINGS_FILE};
-use crate::model::attempt::Attempt;
+use super::lock::FileLock;
+use super::{anchor, read};
 use crate::model::error::{Error, IoResultExt, Result};
+use crate::model::error::{FileProblem, ParseError};
 use crate::model::header::DiskEntryKind;
 use crate::model::phrase::say;
+use crate::model::settings::CommandLine;
 use crate::model::text::to_nfc;
+use std::process::Command;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {
@@ -28,14 +32,6 @@ pub enum PathLookup {
     Inside(PathBuf),
     Missing,
     Outside,
-}
-
-/// An artifact that a response lists.
-pub struct DeclaredArtifact {
-    pub name: String,
-    /// The entry as it is written, if a remark has been dropped from it.
-    pub original_entry: Option<String>,
-    pub lookup: PathLookup,
 }
 
 impl PathLookup {
@@ -69,6 +65,22 @@ impl Workspace {
     pub fn discover(dir: &Path) -> Result<Self> {
         let nearest = dir.ancestors().find(|folder| is_workspace(folder) || is_lane(folder));
         Self::open(nearest.ok_or_else(|| Error::invalid(say!("error.no_workspace", dir = dir.display())))?)
+    }
+
+    /// Makes this the workspace of the process, unless the process has one.
+    pub fn anchor_to_process(self) -> Result<Self> {
+        anchor::anchor_workspace(&self.root).at(&self.root)?;
+        Ok(self)
+    }
+
+    pub fn require_not_moved(&self) -> Result<()> {
+        anchor::check_workspace_not_moved(&self.root)
+            .map_err(|_| Error::invalid(say!("error.workspace_moved", dir = self.root.display())))
+    }
+
+    /// One of `count` slots of a pool that every dispatcher of the workspace shares.
+    pub fn try_lock_slot(&self, pool: &str, count: u16) -> Result<Option<FileLock>> {
+        FileLock::try_acquire_slot(&self.abs(SCRATCH_DIR).join("locks"), pool, count)
     }
 
     pub fn root(&self) -> &Path {
@@ -124,34 +136,6 @@ impl Workspace {
         }
     }
 
-    /// The artifacts that an attempt's response lists.
-    pub fn declared_artifacts(&self, attempt: &Attempt) -> Vec<DeclaredArtifact> {
-        let on_disk = |name: &str| self.kind_on_disk(&self.resolve_artifact(attempt, name));
-        let mut declared = Vec::new();
-        for entry in attempt.parsed_response().iter().flat_map(|response| &response.artifacts) {
-            match entry.exact_name() {
-                Some(name) if attempt.is_answered_by_sophie() => declared.push(DeclaredArtifact {
-                    name: name.to_owned(),
-                    original_entry: None,
-                    lookup: self.resolve_exact(name),
-                }),
-                _ => {
-                    for listed in entry.resolve_names(&on_disk) {
-                        let found = self.resolve_artifact(attempt, &listed.name);
-                        declared.push(DeclaredArtifact {
-                            name: listed.name,
-                            original_entry: listed.with_remark,
-                            lookup: found,
-                        });
-                    }
-                }
-            }
-        }
-        let mut seen = HashSet::new();
-        declared.retain(|artifact| seen.insert(artifact.name.clone()));
-        declared
-    }
-
     /// The place of the link that `name` is, if it is one and lies in the workspace.
     pub fn symlink_path(&self, name: &str) -> Option<PathBuf> {
         let path = Path::new(name);
@@ -161,38 +145,12 @@ impl Workspace {
         Some(self.resolve(path.parent()?.to_str()?).into_inside_path()?.join(path.file_name()?))
     }
 
-    /// Follows a path that Sophie has listed. Sophie lists a folder by its real name, so a link never stands for one.
-    fn resolve_exact(&self, name: &str) -> PathLookup {
-        let found = self.resolve(name);
-        if self.kind_on_disk(&found) == DiskEntryKind::Folder && self.abs(name).is_symlink() {
-            PathLookup::Missing
-        } else {
-            found
-        }
-    }
-
     pub fn kind_on_disk(&self, found: &PathLookup) -> DiskEntryKind {
         match found {
             PathLookup::Inside(path) if self.abs(path).is_dir() => DiskEntryKind::Folder,
             PathLookup::Inside(_) => DiskEntryKind::File,
             PathLookup::Missing | PathLookup::Outside => DiskEntryKind::Missing,
         }
-    }
-
-    /// Workers also name an artifact by its place in their own folder or their job's.
-    pub fn resolve_artifact(&self, attempt: &Attempt, name: &str) -> PathLookup {
-        let own = self.artifacts_dir(&attempt.id);
-        let others =
-            [Some(own.clone()), Some(self.attempt_dir(&attempt.id)), attempt.task().map(|id| self.job_dir(id))];
-        let mut found =
-            [PathBuf::new()].into_iter().chain(others.into_iter().flatten()).map(|base| self.resolve_in(&base, name));
-        // A worker on another machine has made nothing here but what it has delivered.
-        let is_made = |found: &PathLookup| match found {
-            PathLookup::Inside(path) => attempt.remote_grant().is_none() || path.starts_with(&own),
-            PathLookup::Outside => true,
-            PathLookup::Missing => false,
-        };
-        found.find(is_made).unwrap_or(PathLookup::Missing)
     }
 
     /// Whether a path that does not exist would be inside.
@@ -207,4 +165,36 @@ impl Workspace {
         }
         plain.starts_with(&self.root)
     }
+}
+
+impl Workspace {
+    /// Reads a document with `parse`, naming the file in any failure.
+    pub fn read_parsed<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>> {
+        Ok(self.read_parsed_or_problem(path, parse)?)
+    }
+
+    /// [`Self::read_parsed`], for a file whose fault is listed while the rest goes on.
+    pub fn read_parsed_or_problem<T>(
+        &self,
+        path: impl AsRef<Path>,
+        parse: impl FnOnce(&str) -> Result<T, ParseError>,
+    ) -> Result<Option<T>, FileProblem> {
+        read::read_parsed(&self.abs(&path), parse).map_err(|flaw| flaw.in_file(path.as_ref()))
+    }
+
+    /// The text of a document that was there a moment ago.
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        let read = |path: &Path| self.read_parsed(path, |text| Ok(text.to_owned())).transpose();
+        read(path)
+            .or_else(|| read(&self.current_path(path)))
+            .unwrap_or_else(|| Err(Error::refused(say!("error.gone", path = path.display()))))
+    }
+}
+
+/// A configured command, which starts in the workspace and may be named relative to it.
+pub fn workspace_command(workspace: &Workspace, line: &CommandLine) -> Command {
+    let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
+    let mut command = Command::new(program);
+    command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
+    command
 }

@@ -7,7 +7,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
 use crate::gate::{ClaimMark, ClaimRating};
-use crate::model::hold::HoldKind;
+use crate::model::decision::HoldKind;
 use crate::model::phrase::{Lang, Phrase};
 use crate::model::words::{ParsedWord, State, Status, Verdict};
 use crate::store::personal::Theme;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::dispatch::{runner, tool};
+use crate::dispatch::tool;
 use crate::gate::archive::omw::{OmwVault, TouchedPages, filter_to_touched_pages, lint_findings};
 use crate::gate::archive::{ArchiveCheck, ArchiveCheckRecord, ArchiveFinding, OmwCall, SkippedArchiveCheck};
 use crate::model::phrase::{Lang, Phrase, say};
@@ -136,7 +136,7 @@ impl OmwChecker<'_> {
 
     fn run<T>(&self, args: &[&str], read: impl Fn(Value) -> Option<T>) -> Result<T, Phrase> {
         let line = self.command_line(args);
-        let mut command = runner::workspace_command(self.workspace, &line);
+        let mut command = crate::store::workspace::workspace_command(self.workspace, &line);
         // Python would otherwise print Hangul in the encoding of the locale, or fail to.
         command.env("PYTHONUTF8", "1");
         let printed = tool::run_tool(command, "", self.settings.timeout.0)?;

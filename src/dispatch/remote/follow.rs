@@ -27,9 +27,12 @@ use crate::dispatch::settle::LockedAttempt;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, ErrorClass, IoResultExt, Result};
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::remote::{RemoteRunResult, WorkerBid, WorkerGrant, WorkerReport};
+use crate::model::remote::RemoteRunResult;
+use crate::model::remote::WorkerBid;
+use crate::model::remote::WorkerReport;
 use crate::model::state::FailureCause;
 use crate::model::text::truncate_chars;
+use crate::model::worker_grant::WorkerGrant;
 use crate::store::{log, read};
 
 /// For a worker to say that it has stopped, once it has been told to.

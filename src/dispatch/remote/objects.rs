@@ -20,7 +20,7 @@ use super::server::{FILES_BUCKET, NatsConnection, NatsStream, REQUEST_TIMEOUT, n
 use crate::model::digest::Digest;
 use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::say;
-use crate::model::remote::SubjectToken;
+use crate::model::worker_grant::SubjectToken;
 
 /// The largest chunk, where the server takes messages of that size.
 const CHUNK: usize = 128 << 10;

@@ -24,8 +24,11 @@ use crate::model::FORMAT_VERSION;
 use crate::model::error::{Error, ErrorClass, Result};
 use crate::model::phrase::{Lang, say};
 use crate::model::plan::StepKind;
-use crate::model::remote::{SubjectToken, WorkOrder, WorkerBid, WorkerGrant};
+use crate::model::remote::WorkOrder;
+use crate::model::remote::WorkerBid;
 use crate::model::state::{BlockScope, FailureCause, SupervisorInfo};
+use crate::model::worker_grant::SubjectToken;
+use crate::model::worker_grant::WorkerGrant;
 use crate::store::layout::SETTINGS_FILE;
 use crate::store::read::FileStamp;
 

@@ -8,7 +8,10 @@ use tokio::runtime::Runtime;
 use super::server::{self, NatsAccess, NatsConnection, NatsStream, subject};
 use crate::dispatch::runner::ResolvedRunner;
 use crate::model::error::Result;
-use crate::model::remote::{Heartbeat, SubjectToken, WorkerPool, WorkerPresence};
+use crate::model::remote::Heartbeat;
+use crate::model::remote::WorkerPool;
+use crate::model::remote::WorkerPresence;
+use crate::model::worker_grant::SubjectToken;
 
 const MOST_WORKERS: usize = 1000;
 

@@ -19,7 +19,7 @@ use tokio::time::{Instant, sleep};
 use crate::dispatch::runner::{ResolvedRunner, RunnerKind};
 use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::phrase::{Phrase, say};
-use crate::model::remote::NatsAddress;
+use crate::model::settings::nats_address::NatsAddress;
 use crate::store::read;
 
 /// The variable that holds the user's password, or with no user a token.
@@ -65,7 +65,7 @@ impl NatsStream {
 pub mod subject {
     use std::fmt::Display;
 
-    use crate::model::remote::SubjectToken;
+    use crate::model::worker_grant::SubjectToken;
 
     /// What is published here tells the time by the server's clock.
     pub const CLOCK: &str = "sophie.worker.clock";

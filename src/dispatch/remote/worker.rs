@@ -20,7 +20,9 @@ use crate::dispatch::runner::ResolvedRunner;
 use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::id::{RequestId, WorkerName};
 use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::remote::{HEARTBEAT_INTERVAL, Heartbeat, SubjectToken};
+use crate::model::remote::HEARTBEAT_INTERVAL;
+use crate::model::remote::Heartbeat;
+use crate::model::worker_grant::SubjectToken;
 use crate::store::layout::WORKER_ATTEMPTS_DIR;
 use crate::store::{Workspace, lock};
 

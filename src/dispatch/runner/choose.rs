@@ -3,18 +3,17 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::model::attempt::Attempt;
 use crate::model::id::{AgentName, RunnerName};
 use crate::model::phrase::{Phrase, say};
 use crate::model::registry::Agent;
-use crate::model::remote::NatsAddress;
 use crate::model::roster::Project;
+use crate::model::settings::nats_address::NatsAddress;
 use crate::model::settings::{CommandLine, RunnerProgram, RunnerSettings};
 use crate::store::config::Config;
 
 /// The runners that need no model, each of them a hidden subcommand.
 const EXTRACT: &str = "extract";
-const REVIEW: &str = "review-by-rules";
+pub const REVIEW: &str = "review-by-rules";
 const ARCHIVE: &str = "archive-by-rules";
 
 static UNSET: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings::default);
@@ -85,16 +84,6 @@ pub fn resolve_agent_name(config: &Config, asked: Option<&AgentName>) -> Option<
 pub fn is_built_in(config: &Config, agent: &AgentName) -> bool {
     resolve_for_agent(config, Some(agent))
         .is_ok_and(|served| matches!(served.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
-}
-
-/// None for an action, which has a command of its own.
-pub fn resolve_for_attempt<'a>(config: &'a Config, attempt: &Attempt) -> Option<Result<ResolvedRunner<'a>, Phrase>> {
-    let agent = resolve_agent_name(config, attempt.agent());
-    match attempt.assignment() {
-        _ if attempt.action().is_some() => None,
-        Some(assignment) if assignment.by_rules => Some(resolve_by_name(config, REVIEW, agent.as_ref())),
-        _ => Some(resolve_for_agent(config, agent.as_ref())),
-    }
 }
 
 pub fn resolve_for_agent<'a>(config: &'a Config, agent: Option<&AgentName>) -> Result<ResolvedRunner<'a>, Phrase> {

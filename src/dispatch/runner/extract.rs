@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::memory::pack;
 use crate::model::error::Result;
 use crate::model::handoff::Handoff;
 use crate::model::handoff::HandoffField;
@@ -129,4 +130,17 @@ pub fn word_stems(text: &str) -> HashSet<String> {
         (stem.chars().count() >= least && !WORDS.common.contains(word) && !WORDS.common.contains(&stem)).then_some(stem)
     };
     text.split(|c: char| !c.is_alphabetic()).filter_map(stem).collect()
+}
+
+/// The model-free runner takes its goal from the request alone, and heeds the skills and lessons besides.
+pub fn run_extract_runner(
+    workspace: &Workspace,
+    prompt: &str,
+    artifacts: &Path,
+    response: &Path,
+    pace: Duration,
+    log: impl Fn(String),
+) -> Result<()> {
+    let (request, guidance) = pack::split_request_and_guidance(prompt);
+    commit::replace_file(response, run_extract(workspace, (request, &guidance), artifacts, pace, log)?)
 }

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{OutputListener, ResolvedRunner, workspace_command};
+use super::OutputListener;
+use super::ResolvedRunner;
 use crate::dispatch::sandbox::Sandbox;
 use crate::model::id::{AgentName, RequestId};
 use crate::model::phrase::{Lang, Phrase};
 use crate::model::settings::{CommandLine, RunnerProgram};
 use crate::store::Workspace;
+use crate::store::workspace::workspace_command;
 
 /// Every path is absolute.
 #[derive(Clone)]

@@ -27,19 +27,19 @@ use std::{env, io};
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
 
-pub use choose::{
-    ResolvedRunner, RunnerKind, is_built_in, resolve_agent_name, resolve_by_name, resolve_for_agent,
-    resolve_for_attempt,
-};
+pub use choose::{ResolvedRunner, RunnerKind, is_built_in, resolve_agent_name, resolve_by_name, resolve_for_agent};
 pub use command::PlainListener;
 pub use job::{LaunchSpec, RunnerJob};
 pub use listen::{OutputListener, OutputStream, RunOutcome};
 pub use prompt::build_chat_prompt;
 pub use trouble::{RunnerFailure, default_key_variables};
 
+use crate::model::attempt::Attempt;
 use crate::model::phrase::{Phrase, say};
-use crate::model::settings::{CommandLine, RunnerProgram};
+use crate::model::settings::RunnerProgram;
 use crate::store::Workspace;
+use crate::store::config::Config;
+use crate::store::workspace::workspace_command;
 
 /// How to start the job, or why it must not be.
 pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
@@ -62,14 +62,6 @@ pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
         launch.command.envs(job.project_dir.map(|folder| ("SOPHIE_PROJECT_DIR", folder)));
     }
     Ok(LaunchSpec { sandbox: job.sandbox.clone(), ..launch })
-}
-
-/// A configured command, which starts in the workspace and may be named relative to it.
-pub fn workspace_command(workspace: &Workspace, line: &CommandLine) -> Command {
-    let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
-    let mut command = Command::new(program);
-    command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
-    command
 }
 
 /// The file that a command of this name would run.
@@ -105,4 +97,14 @@ pub fn self_command_in_workspace(workspace: &Workspace, subcommand: &str) -> io:
     let mut command = self_command(subcommand)?;
     command.current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
     Ok(command)
+}
+
+/// None for an action, which has a command of its own.
+pub fn resolve_for_attempt<'a>(config: &'a Config, attempt: &Attempt) -> Option<Result<ResolvedRunner<'a>, Phrase>> {
+    let agent = resolve_agent_name(config, attempt.agent());
+    match attempt.assignment() {
+        _ if attempt.action().is_some() => None,
+        Some(assignment) if assignment.by_rules => Some(resolve_by_name(config, choose::REVIEW, agent.as_ref())),
+        _ => Some(resolve_for_agent(config, agent.as_ref())),
+    }
 }

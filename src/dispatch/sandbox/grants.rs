@@ -149,7 +149,8 @@ fn unconfined_programs(workspace: &Workspace, config: &Config) -> Vec<PathBuf> {
     };
     let lines = config.settings.commands().into_iter().filter(|(key, _)| !is_confined(key));
     let files = lines.flat_map(|(_, line)| {
-        let program = runner::find_executable(runner::workspace_command(workspace, line).get_program()).ok();
+        let program =
+            runner::find_executable(crate::store::workspace::workspace_command(workspace, line).get_program()).ok();
         let named = line.args.iter().map(|arg| workspace.abs(arg)).filter(|path| path.is_file());
         program.into_iter().chain(line.script_argument().map(|script| workspace.abs(script))).chain(named)
     });

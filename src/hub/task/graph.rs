@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::plan::depends_on;
 use super::{ACTION, RESULT, Task, check_record_name};
 use crate::hub::course::{Disposition, attempt_disposition, review_verdict};
 use crate::model::attempt::Attempt;
 use crate::model::id::StepId;
 use crate::model::id::{AgentName, RequestId};
 use crate::model::phrase::Lang;
+use crate::model::plan::depends_on;
 use crate::model::plan::{StepKind, StepRunCondition};
 use crate::model::words::{State, Verdict, Vocabulary, vocabulary};
 

@@ -131,7 +131,7 @@ impl Task {
     pub fn final_steps(&self) -> Vec<&Step> {
         let steps = &self.intake.steps;
         let of = |kind| steps.iter().filter(move |step: &&Step| step.kind == kind && step.runs_without_being_asked());
-        let is_last = |step: &&Step| !of(step.kind).any(|other| plan::depends_on(steps, other, &step.id));
+        let is_last = |step: &&Step| !of(step.kind).any(|other| crate::model::plan::depends_on(steps, other, &step.id));
         let kinds = [StepKind::Build, StepKind::Review, StepKind::Ask].into_iter();
         kinds.map(|kind| of(kind).filter(is_last).collect::<Vec<_>>()).find(|last| !last.is_empty()).unwrap_or_default()
     }

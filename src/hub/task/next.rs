@@ -5,13 +5,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::plan::depends_on;
 use super::{ACTION, INTAKE, RESULT, Task, ask_step_name, check_record_name};
 use crate::hub::course::{Disposition, attempt_disposition, review_verdict};
 use crate::model::attempt::Attempt;
 use crate::model::guard::GateStrictness;
 use crate::model::guard::ReviewTrigger;
 use crate::model::id::{RequestId, StepId};
+use crate::model::plan::depends_on;
 use crate::model::plan::{Step, StepKind, StepRunCondition};
 use crate::model::ticket::{Action, HubTicket, ReworkFault, ReworkFaultKind, ReworkLimit, StepAssignment, TicketKind};
 use crate::model::words::{State, Verdict};

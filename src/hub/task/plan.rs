@@ -5,28 +5,13 @@ use crate::model::error::ParseError;
 use crate::model::guard::GateStrictness;
 use crate::model::id::{AgentName, StepId};
 use crate::model::plan::{Step, StepKind, StepRunCondition, sort_by_dependencies};
+use crate::model::plan::{depends_on, predecessors};
 use crate::model::registry::Registry;
 
 pub struct PlanAgents<'a> {
     pub registry: &'a Registry,
     /// Whether an agent's work is done by Sophie's own reviewer or archiver.
     pub is_built_in: &'a dyn Fn(&AgentName) -> bool,
-}
-
-/// Whether `step` comes after `earlier`, however many steps lie between.
-pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
-    predecessors(steps, step).iter().any(|other| other.id == *earlier)
-}
-
-/// All that `step` waits for, the nearest first. `steps` are in order.
-fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
-    let mut found: Vec<&Step> = Vec::new();
-    for other in steps.iter().rev() {
-        if step.after.contains(&other.id) || found.iter().any(|later| later.after.contains(&other.id)) {
-            found.push(other);
-        }
-    }
-    found
 }
 
 /// `triggered` says that the request itself has met one of the triggers for a review.

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::attempt::RequestFolder;
 use crate::model::contract::RouteType;
 use crate::model::decision::{Decision, DecisionVerb, HoldEvent, HoldHistory, HoldRecord};
 use crate::model::digest::{Digest, Manifest};
@@ -21,6 +20,7 @@ use crate::model::response::Response;
 use crate::model::state::{FailureCause, StateFile};
 use crate::model::ticket::{Action, HubTicket, ReworkFault, ReworkFaultKind, StepFindings};
 use crate::model::words::State;
+use crate::store::layout::RequestFolder;
 
 fn filed<T>(doc: T) -> Option<Arc<StoredDocument<T>>> {
     Some(StoredDocument::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc))

@@ -14,6 +14,7 @@ mod words;
 mod yaml;
 
 pub use order::sort_by_dependencies;
+pub use order::{depends_on, predecessors};
 use serde::{Deserialize, Serialize};
 
 use super::error::ParseError;

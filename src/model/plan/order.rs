@@ -3,6 +3,7 @@
 use super::{MAX_STEPS, Step};
 use crate::model::error::ParseError;
 use crate::model::phrase::{Phrase, say};
+use crate::model::plan::StepId;
 use crate::model::text::{closest_match, truncate_chars};
 
 /// The steps with each after those that it waits for, and otherwise as they were. It refuses no steps, too
@@ -59,4 +60,20 @@ fn cycle(stuck: &[Step]) -> Phrase {
     }
     path.reverse();
     say!("problem.cycle", steps = path.join(" → "))
+}
+
+/// Whether `step` comes after `earlier`, however many steps lie between.
+pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
+    predecessors(steps, step).iter().any(|other| other.id == *earlier)
+}
+
+/// All that `step` waits for, the nearest first. `steps` are in order.
+pub fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
+    let mut found: Vec<&Step> = Vec::new();
+    for other in steps.iter().rev() {
+        if step.after.contains(&other.id) || found.iter().any(|later| later.after.contains(&other.id)) {
+            found.push(other);
+        }
+    }
+    found
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::{CommandLine, DurationSetting};
 use crate::model::id::RunnerName;
 use crate::model::misfit::{BadValue, deserialize_count};
-use crate::model::remote::NatsAddress;
+use crate::model::settings::nats_address::NatsAddress;
 use crate::model::usage::{Money, TokenPrice, deserialize_token_count};
 
 /// The runners that Sophie knows how to drive.

@@ -35,7 +35,7 @@ pub fn describe_runner(served: &ResolvedRunner) -> Phrase {
 }
 
 pub(super) fn diagnose_command(ctx: &Context, line: &CommandLine) -> Vec<DoctorFinding> {
-    let found = runner::find_executable(runner::workspace_command(&ctx.workspace, line).get_program());
+    let found = runner::find_executable(crate::store::workspace::workspace_command(&ctx.workspace, line).get_program());
     let unusable = found.err().map(|error| match error.kind() {
         ErrorKind::NotFound => say!("doctor.no_program", program = &line.program),
         _ => say!("doctor.not_executable", path = &line.program),

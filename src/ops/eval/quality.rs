@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{EvalLayer, EvalResult, EvalStatus, TASK_FILE};
 use crate::dispatch::direct::{self, DirectCall};
 use crate::dispatch::runner;
-use crate::model::attempt::{Attempt, RequestFolder};
+use crate::model::attempt::Attempt;
 use crate::model::error::{Error, IoResultExt, Result};
 use crate::model::eval::{self, QualityEvalSpec};
 use crate::model::filed::StoredDocument;
@@ -25,6 +25,7 @@ use crate::ops::Context;
 use crate::ops::eval::find_eval_file;
 use crate::ops::memory::context::load_context_record;
 use crate::store::commit;
+use crate::store::layout::RequestFolder;
 
 const GRADER: &str = "grader.sh";
 const ANSWER: &str = "answer.md";
@@ -162,7 +163,7 @@ impl QualityEvalRun<'_> {
             true => CommandLine { program: name, args: Vec::new() },
             false => CommandLine { program: "sh".into(), args: vec![name] },
         };
-        let mut command = runner::workspace_command(workspace, &line);
+        let mut command = crate::store::workspace::workspace_command(workspace, &line);
         command
             .env("SOPHIE_REQUEST", task)
             .env("SOPHIE_RESPONSE", self.dir.join(ANSWER))

@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -32,10 +31,10 @@ use crate::ops::memory::scope::attempt_route;
 use crate::ops::memory::scope::caller_memory_scope;
 use crate::ops::memory::scope::page_project;
 use crate::ops::memory::scope::project_memory_scope;
-use crate::ops::rework::read_request_text;
-use crate::ops::task::load_task;
+use crate::store::commit;
+use crate::store::records::read_request_text;
 use crate::store::sources::pack_copy_name;
-use crate::store::{Workspace, commit};
+use crate::store::task::load_task;
 
 const RECORD_FILE: &str = "context.json";
 /// A request says what it is about within this many bytes.
@@ -50,19 +49,6 @@ pub struct ContextPackRecord {
     pub pack: ContextPack,
     /// What could not be read, and so is not in it.
     pub problems: Vec<String>,
-}
-
-/// The model-free runner takes its goal from the request alone, and heeds the skills and lessons besides.
-pub fn run_extract_runner(
-    workspace: &Workspace,
-    prompt: &str,
-    artifacts: &Path,
-    response: &Path,
-    pace: Duration,
-    log: impl Fn(String),
-) -> Result<()> {
-    let (request, guidance) = pack::split_request_and_guidance(prompt);
-    commit::replace_file(response, runner::extract::run_extract(workspace, (request, &guidance), artifacts, pace, log)?)
 }
 
 /// What is appended to the prompt. No trouble with the memory keeps a request from running.

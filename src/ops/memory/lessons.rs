@@ -17,8 +17,8 @@ use crate::ops::memory::open_journal;
 use crate::ops::memory::scope::attempt_agent;
 use crate::ops::memory::scope::attempt_project;
 use crate::ops::memory::scope::attempt_route;
-use crate::ops::task::load_task;
 use crate::ops::{Context, require_person};
+use crate::store::task::load_task;
 
 /// Only a person teaches. What a worker calls a lesson is an entry like any other.
 pub(super) fn is_lesson(entry: &JournalEntry) -> bool {

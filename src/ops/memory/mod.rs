@@ -16,7 +16,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
 pub use browse::MemoryCard;
-pub use context::run_extract_runner;
+
 pub use journal::{JournalNote, JournalWriteOutcome};
 
 use super::Context;

@@ -15,7 +15,7 @@ use crate::ops::Context;
 use crate::ops::find::find_in_dispatched_lanes;
 use crate::ops::memory::context::is_rule_based;
 use crate::ops::memory::open_journal;
-use crate::ops::task::load_task;
+use crate::store::task::load_task;
 
 /// About how much of one related text is given, in bytes.
 const EXCERPT: usize = 1200;

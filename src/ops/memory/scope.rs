@@ -16,8 +16,8 @@ use crate::model::phrase::say;
 use crate::model::registry::Route;
 use crate::ops::Context;
 use crate::ops::find::current_worker_item;
-use crate::ops::task::load_task;
 use crate::store::layout::QueuePathKind;
+use crate::store::task::load_task;
 
 /// Who has started this process.
 pub(super) enum Caller {

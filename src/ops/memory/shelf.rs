@@ -14,9 +14,9 @@ use crate::memory::rank::{Bm25Weights, KeywordCounts, MemoryPassage, MemorySourc
 use crate::memory::{MemoryAccess, facts};
 use crate::model::attempt::Attempt;
 use crate::model::decision::DecisionVerb;
+use crate::model::decision::HoldKind;
 use crate::model::digest::ManifestRole;
 use crate::model::error::FileProblem;
-use crate::model::hold::HoldKind;
 use crate::model::terms::Keywords;
 use crate::ops::Context;
 use crate::ops::memory::scope::attempt_project;

@@ -11,16 +11,13 @@ use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::guard::Guard;
 use crate::model::id::TaskId;
-use crate::model::phrase::{Phrase, say};
 use crate::model::ticket::Intake;
 use crate::ops::Context;
-use crate::ops::decide::AppliedDecision;
 use crate::ops::task::follow_up::has_awaited_task_ended;
 use crate::ops::task::follow_up::poll_awaited_task;
 use crate::ops::task::intake::guards_in_text;
 use crate::ops::task::intake::plan_intake;
 use crate::ops::task::intake::write_intake;
-use crate::ops::task::load_task;
 use crate::store::task::CONTRACT_FILE;
 
 pub(super) fn contract_file_digest(ctx: &Context, id: &TaskId) -> Option<Digest> {
@@ -46,20 +43,6 @@ pub(in crate::ops) fn new_guards_in_note(ctx: &Context, task: &Task, note: &str)
         .into_iter()
         .filter(|guard| !known(guard))
         .collect()
-}
-
-/// Says so if the decision was an answer to who takes a task, and names nobody.
-pub fn unrouted_answer_warning(
-    ctx: &Context,
-    AppliedDecision { attempt, decision, .. }: &AppliedDecision,
-) -> Option<Phrase> {
-    let choices = attempt.intake()?.choices.as_ref().filter(|_| decision.decision == DecisionVerb::Answer)?;
-    let routing = ctx.config.router().reroute(&load_task(ctx, attempt.task()?).ok()?.contract.goal, &decision.note);
-    routing
-        .ok()
-        .and_then(|routing| routing.target)
-        .is_none()
-        .then(|| say!("hub.names_nobody", known = choices.join(", ")))
 }
 
 /// Takes the task in again if it must be, and says whether it did.

@@ -9,9 +9,9 @@ use crate::model::words::State;
 use crate::ops::control::cancel_attempt;
 use crate::ops::find::{resolve_item, resolve_task_id};
 use crate::ops::task::cancel_task;
-use crate::ops::task::load_task;
 use crate::ops::task::reconcile_task;
 use crate::ops::{Context, require_person};
+use crate::store::task::load_task;
 
 fn is_running_or_queued(attempt: &Attempt) -> bool {
     attempt.is_in_progress() || attempt.has_state(State::Queued)

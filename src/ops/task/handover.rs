@@ -12,8 +12,8 @@ use crate::model::text::{to_blockquote, truncate_chars};
 use crate::ops::Context;
 use crate::ops::detail::load_detail;
 use crate::ops::evidence::AttemptEvidence;
+use crate::ops::evidence::MAX_FIXES;
 use crate::ops::evidence::load_evidence;
-use crate::ops::fixes::MAX_FIXES;
 use crate::ops::task::attempt_output_paths;
 
 /// The rest of a longer answer is passed on by its path, in characters.

@@ -17,7 +17,6 @@ use crate::model::ticket::{HubTicket, Intake, TicketKind};
 use crate::ops::Context;
 use crate::ops::task::amend::contract_file_digest;
 use crate::ops::task::defaults::apply_defaults;
-use crate::ops::task::load_task;
 use crate::ops::task::precheck::intake_stops;
 use crate::ops::task::precheck::task_project;
 use crate::ops::task::review_subject::add_named_files_to_contract;
@@ -27,6 +26,7 @@ use crate::ops::vault::WIKI_LOGS_DIR;
 use crate::route::Routing;
 use crate::store::commit;
 use crate::store::task::CONTRACT_FILE;
+use crate::store::task::load_task;
 
 pub(super) struct IntakeDraft {
     pub contract: Contract,

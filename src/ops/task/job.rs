@@ -19,7 +19,7 @@ use crate::model::text::to_code_block;
 use crate::model::ticket::{HubTicket, TicketKind};
 use crate::model::words::{State, Vocabulary};
 use crate::ops::Context;
-use crate::ops::export::read_pasteable_text;
+use crate::ops::detail::read_pasteable_text;
 use crate::ops::task::archive::archive_gate_records;
 use crate::ops::task::archive::write_task_wiki_page;
 use crate::ops::task::report::build_task_report_with;

@@ -36,7 +36,6 @@ use crate::model::state::StateFile;
 use crate::model::ticket::{Action, HubTicket};
 use crate::model::words::{State, Vocabulary};
 use crate::ops::control::cancel_attempt;
-use crate::ops::find::find_item;
 use crate::ops::task::amend::redo_intake;
 use crate::ops::task::amend::redo_intake_if_needed;
 use crate::ops::task::brief::write_step_request;
@@ -44,27 +43,11 @@ use crate::ops::task::job::update_job_folder;
 use crate::ops::task::job::write_task_record;
 use crate::store::lock::FileLock;
 use crate::store::registrar::Registrar;
+use crate::store::task::load_task;
 use crate::store::{self, audit, commit, records};
 
 /// Each round starts what the one before made possible, and a handful is all that can follow without a worker.
 const MOST_ROUNDS: usize = 16;
-
-pub fn load_task(ctx: &Context, id: &TaskId) -> Result<Task> {
-    store::task::read_task_from_disk(&ctx.workspace, &ctx.config, id)?
-        .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
-}
-
-/// The task that a person means by the id of it or of any part of it.
-pub fn find_task(ctx: &Context, typed: &str) -> Result<Task> {
-    let named = TaskId::new(typed).ok().map(|id| store::task::read_task_from_disk(&ctx.workspace, &ctx.config, &id));
-    if let Some(task) = named.transpose()?.flatten() {
-        return Ok(task);
-    }
-    load_task(
-        ctx,
-        find_item(ctx, typed)?.attempt.hub_task().ok_or_else(|| Error::invalid(say!("error.no_task", id = typed)))?,
-    )
-}
 
 fn lock_task(ctx: &Context, id: &TaskId) -> Result<FileLock> {
     FileLock::acquire(&ctx.workspace.ensure_own_dir(&ctx.workspace.job_dir(id))?)

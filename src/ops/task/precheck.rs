@@ -12,9 +12,9 @@ use crate::model::id::AgentName;
 use crate::model::phrase::say;
 use crate::model::plan::{Step, StepKind};
 use crate::ops::Context;
-use crate::ops::task::load_task;
 use crate::store::PathLookup;
 use crate::store::read;
+use crate::store::task::load_task;
 
 /// So many files of the inputs are searched for what must not be passed on.
 const MOST_INPUTS: usize = 500;

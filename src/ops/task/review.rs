@@ -14,9 +14,9 @@ use crate::model::words::{Verdict, Vocabulary};
 use crate::ops::Context;
 use crate::ops::detail::load_detail;
 use crate::ops::evidence::load_evidence;
-use crate::ops::task::load_task;
 use crate::ops::task::review_subject::add_named_files;
 use crate::ops::task::review_subject::walk_input_files;
+use crate::store::task::load_task;
 use crate::store::{findings, read};
 
 /// The review of a step's work. With none, it is of the operator's own `text` and `inputs`.

@@ -15,9 +15,9 @@ use crate::model::text::{to_blockquote, truncate_chars};
 use crate::ops::Context;
 use crate::ops::detail::load_detail;
 use crate::ops::evidence::load_evidence;
-use crate::ops::rework::read_request_text;
 use crate::ops::task::archive::archive_gate_fixes;
 use crate::ops::task::attempt_output_paths;
+use crate::store::records::read_request_text;
 
 /// A reviewer's longer text is passed on by its path.
 const LONGEST_QUOTE: usize = 6000;

@@ -25,12 +25,12 @@ use crate::ops::find::strip_date_prefix;
 use crate::ops::task::follow_up::inherit_inputs;
 use crate::ops::task::intake::plan_intake;
 use crate::ops::task::intake::write_intake;
-use crate::ops::task::load_task;
 use crate::ops::task::lock_task;
 use crate::store::PathLookup;
 use crate::store::layout::JOBS_DIR;
 use crate::store::read;
 use crate::store::task::CONTRACT_FILE;
+use crate::store::task::load_task;
 use crate::store::wiki;
 use crate::store::{self, commit};
 

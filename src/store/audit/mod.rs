@@ -18,10 +18,12 @@ pub use verify::{AuditIntegrity, check_trail_integrity};
 use super::layout::QueuePathKind;
 use super::{Workspace, commit, read};
 use crate::model::attempt::Attempt;
-use crate::model::audit::{AuditEntry, AuditLine, AuditLink};
+use crate::model::audit::AuditEntry;
+use crate::model::audit::AuditLine;
 use crate::model::decision::HoldRecord;
 use crate::model::digest::Digest;
 use crate::model::error::{IoResultExt, Result};
+use crate::model::statement::AuditLink;
 use crate::model::{FORMAT_VERSION, json};
 use tip::AuditTip;
 

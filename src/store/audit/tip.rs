@@ -6,8 +6,10 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use super::MAX_AUDIT_LINE_BYTES;
-use crate::model::audit::{AuditEvent, AuditLine, AuditLink};
+use crate::model::audit::AuditEvent;
+use crate::model::audit::AuditLine;
 use crate::model::digest::Digest;
+use crate::model::statement::AuditLink;
 use crate::store::{Workspace, read};
 
 #[derive(Clone, Debug, Default, PartialEq)]

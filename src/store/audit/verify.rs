@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::tip::AuditTip;
 use super::{AuditReader, list_decision_records};
-use crate::model::audit::{AuditEvent, AuditLine, AuditLink};
+use crate::model::audit::AuditEvent;
+use crate::model::audit::AuditLine;
+use crate::model::decision::ForgeryKind;
 use crate::model::decision::SignatureTrust;
 use crate::model::digest::Digest;
 use crate::model::error::{FileProblem, Result};
 use crate::model::phrase::{Phrase, say};
-use crate::model::signers::ForgeryKind;
+use crate::model::statement::AuditLink;
 use crate::model::statement::DecisionStatement;
 use crate::model::words::Vocabulary;
 use crate::store::config::Config;

@@ -5,15 +5,21 @@ use jiff::{SignedDuration, Timestamp};
 use super::Queue;
 use super::entry::{QueueFile, QueueFileContent};
 use crate::hub;
-use crate::model::attempt::{AbsentArtifact, Attempt, RequestFolder, ShortenedArtifact};
+use crate::model::attempt::AbsentArtifact;
+use crate::model::attempt::Attempt;
+use crate::model::attempt::ShortenedArtifact;
 use crate::model::decision::{HoldHistory, LaneNotification};
 use crate::model::error::FileProblem;
 use crate::model::id::{HoldId, RequestId};
 use crate::model::phrase::say;
 use crate::model::state::StateFile;
 use crate::model::words::{State, Vocabulary};
+use crate::store::PathLookup;
+use crate::store::Workspace;
+use crate::store::artifacts::DeclaredArtifact;
 use crate::store::layout::QueuePathKind;
-use crate::store::{DeclaredArtifact, PathLookup, Workspace, lock};
+use crate::store::layout::RequestFolder;
+use crate::store::lock;
 
 impl Queue {
     fn files_affecting(&self, id: &RequestId) -> impl Iterator<Item = &QueueFile> {

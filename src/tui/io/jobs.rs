@@ -29,7 +29,7 @@ use crate::ops::decide::DecisionInput;
 use crate::ops::decide::record_decision;
 use crate::ops::decide::undo_decision;
 use crate::ops::detail::load_detail;
-use crate::ops::export::read_pasteable_text;
+use crate::ops::detail::read_pasteable_text;
 use crate::ops::live::{EngineEvent, EngineMode};
 use crate::ops::memory::browse::browse_memory;
 use crate::ops::memory::lessons::save_lesson_from_attempt;

@@ -19,9 +19,9 @@ use crate::ops::detail::load_detail_if_changed;
 use crate::ops::evidence::have_sources_changed;
 use crate::ops::evidence::load_evidence;
 use crate::ops::memory::context::load_context_record;
-use crate::ops::task::load_task;
 use crate::ops::task::report::build_task_report;
 use crate::store::log;
+use crate::store::task::load_task;
 use crate::tui::message::LoadedTask;
 use crate::tui::message::{AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LogTail};
 

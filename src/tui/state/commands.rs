@@ -3,9 +3,9 @@
 use std::path::{Component, PathBuf};
 
 use super::{App, ConfirmDialog, DetailTab, Overlay, RowId};
+use crate::model::decision::HoldKind;
 use crate::model::decision::{DecisionVerb, LaneNotification};
 use crate::model::digest::ManifestRole;
-use crate::model::hold::HoldKind;
 use crate::model::phrase::{Lang, Phrase, say};
 use crate::model::words::{State, Vocabulary};
 use crate::ops::live::EngineMode;
