@@ -3,19 +3,31 @@
 //! The product's interface is its files, settings and commands. This library exports only the
 //! entry point of the binary, so that everything inside stays free to change.
 
+mod base;
+mod checks;
 mod cli;
-mod dispatch;
-mod gate;
-mod hub;
+mod config;
+mod decision;
+mod document;
+mod engine;
+mod evals;
+mod evidence;
 mod mcp;
 mod memory;
-mod model;
-mod ops;
+mod notify;
+mod queue;
+mod risk;
 mod route;
-mod store;
+mod run;
+mod schedule;
+mod setup;
+mod task;
 mod tui;
+mod wiki;
+mod workspace;
 
 pub use cli::run;
+
 #[cfg(feature = "fuzz")]
 #[doc(hidden)]
-pub use gate::fuzz::parsers as fuzz_parsers;
+pub use evidence::fuzz::parsers as fuzz_parsers;

@@ -10,12 +10,12 @@ use jiff::civil::Date;
 
 use super::check;
 use super::task::SubmitArgs;
-use crate::dispatch::sandbox::SandboxRules;
-use crate::model::digest::Digest;
-use crate::model::id::{AgentName, GoalId, LaneName, RunnerName};
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::time;
-use crate::ops::memory::local_datetime;
+use crate::base::digest::Digest;
+use crate::base::id::{AgentName, GoalId, LaneName, RunnerName};
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::time;
+use crate::memory::access::local_datetime;
+use crate::run::sandbox::SandboxRules;
 
 /// A console for people who hand real work to AI agents. With no command, it opens the console.
 ///

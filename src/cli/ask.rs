@@ -8,16 +8,13 @@ use serde_json::json;
 use super::args::clap_parser;
 use super::input::text_or_stdin;
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::Result;
-use crate::model::phrase::say;
-use crate::model::time;
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::ask::QuestionReply;
-use crate::ops::ask::find_question;
-use crate::ops::ask::raise_question;
-use crate::ops::ask::wait_for_reply;
-use crate::ops::notify::spawn_notifier;
+use crate::base::error::Result;
+use crate::base::phrase::say;
+use crate::base::time;
+use crate::base::vocabulary::Vocabulary;
+use crate::decision::ask::{QuestionReply, find_question, raise_question, wait_for_reply};
+use crate::notify::spawn_notifier;
+use crate::queue::context::Context;
 
 #[derive(clap::Args)]
 pub struct AskArgs {

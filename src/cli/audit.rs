@@ -7,16 +7,14 @@ use serde_json::json;
 use super::args::{clap_parser, parse_day};
 use super::list::problem_json;
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::model::audit::AuditLine;
-use crate::model::error::Result;
-use crate::model::json::escape_hidden_chars;
-use crate::model::phrase::say;
-use crate::model::statement::AuditLink;
-use crate::model::text::{escape_for_terminal_line, truncate_to_width};
-use crate::ops::Context;
-use crate::ops::audit::AuditFilter;
-use crate::ops::audit::query_audit_trail;
-use crate::ops::audit::verify_workspace_audit;
+use crate::base::error::Result;
+use crate::base::json::escape_hidden_chars;
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal_line, truncate_to_width};
+use crate::decision::audit::{AuditFilter, query_audit_trail, verify_workspace_audit};
+use crate::document::signed_statement::AuditLink;
+use crate::queue::audit::entry::AuditLine;
+use crate::queue::context::Context;
 
 /// In columns. JSON has all of a note.
 const WIDEST_NOTE: usize = 60;

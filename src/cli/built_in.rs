@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::{IoResultExt, Result};
-use crate::ops;
-use crate::store::Workspace;
+use crate::base::error::{IoResultExt, Result};
+use crate::run::runners::{chat, extract};
+use crate::workspace::Workspace;
 
 pub fn run_extract(
     workspace: &Workspace,
@@ -17,12 +17,19 @@ pub fn run_extract(
     out: CliOutput,
 ) -> Result<CommandOutcome> {
     let log = |line| drop(out.write(|to| writeln!(to, "{line}")));
-    ops::run_extract_runner(workspace, &super::input::read_file_or_stdin("-".as_ref())?, artifacts, response, pace, log)
-        .map(|()| CommandOutcome::Yes)
+    extract::run_extract_runner(
+        workspace,
+        &super::input::read_file_or_stdin("-".as_ref())?,
+        artifacts,
+        response,
+        pace,
+        log,
+    )
+    .map(|()| CommandOutcome::Yes)
 }
 
 pub fn run_call_endpoint(url: &str, key_env: Option<&str>, out: CliOutput) -> Result<CommandOutcome> {
     let body = io::read_to_string(io::stdin()).at(Path::new("stdin"))?;
-    ops::call_endpoint(url, key_env, &body, out.lang, |event| drop(out.write(|to| writeln!(to, "{event}"))));
+    chat::stream_completion(url, key_env, &body, out.lang, |event| drop(out.write(|to| writeln!(to, "{event}"))));
     Ok(CommandOutcome::Yes)
 }

@@ -9,16 +9,15 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::gate::FormatFinding;
-use crate::gate::{
-    Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimTally, ClaimValue, FindingSeverity, GateMode,
-    GateReport, MeaningCheck, OpenRisk,
+use crate::base::error::Result;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::{escape_for_terminal_line, truncate_chars};
+use crate::base::vocabulary::{GateResult, Vocabulary};
+use crate::checks::check_file::{self, FileCheckOptions};
+use crate::evidence::{
+    Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimTally, ClaimValue, FindingSeverity, FormatFinding,
+    GateMode, GateReport, MeaningCheck, OpenRisk,
 };
-use crate::model::error::Result;
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::{escape_for_terminal_line, truncate_chars};
-use crate::model::words::{GateResult, Vocabulary};
-use crate::ops::{self, check::FileCheckOptions};
 
 /// A diagnostic shows this many lines of a citation, this many citations, and this many characters of a claim.
 const SHOWN_LINES: usize = 4;
@@ -43,7 +42,7 @@ pub struct CheckArgs {
 pub fn run(args: CheckArgs, dir: &Path, out: CliOutput) -> Result<CommandOutcome> {
     let mode = if args.evidence_only { GateMode::EvidenceOnly } else { GateMode::Full };
     let request = args.request.as_deref().unwrap_or_default();
-    let report = ops::check::check_file(
+    let report = check_file::check_file(
         dir,
         &FileCheckOptions { file: &args.file, mode, source_paths: &args.against, request },
     )?;

@@ -4,19 +4,16 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::model::error::Result;
-use crate::model::json::merge_objects;
-use crate::model::phrase::{Phrase, say};
-use crate::model::schedule::{ScheduleRun, ScheduledWork};
-use crate::model::text::{escape_for_terminal_line, truncate_to_width};
-use crate::ops::Context;
-use crate::ops::schedule::find_schedule;
-use crate::ops::schedule::load_schedules;
-use crate::ops::schedule::run_schedule_now;
-use crate::ops::schedule::schedule_run_attempt;
-use crate::ops::schedule::schedule_run_label;
-use crate::ops::schedule::schedule_run_progress;
-use crate::ops::schedule::{self, LoadedSchedule};
+use crate::base::error::Result;
+use crate::base::json::merge_objects;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::{escape_for_terminal_line, truncate_to_width};
+use crate::queue::context::Context;
+use crate::schedule::file::{ScheduleRun, ScheduledWork};
+use crate::schedule::{
+    self, LoadedSchedule, find_schedule, load_schedules, run_schedule_now, schedule_run_attempt, schedule_run_label,
+    schedule_run_progress,
+};
 
 #[derive(clap::Subcommand)]
 pub enum CronCommand {

@@ -8,22 +8,19 @@ use serde_json::{Value, json};
 
 use super::args::{DecideArgs, DecisionOptions};
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::decision::{DecisionVerb, LaneNotification};
-use crate::model::error::{Error, ErrorClass, Result};
-use crate::model::phrase::{Phrase, say};
-use crate::model::statement::DecisionStatement;
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::apply::load_release_detail;
-use crate::ops::apply::resend_decision;
-use crate::ops::decide::decide_and_apply;
-use crate::ops::decide::undo_decision;
-use crate::ops::decide::unrouted_answer_warning;
-use crate::ops::decide::{AppliedDecision, DecisionInput, error_after_decision};
-use crate::ops::export;
-use crate::ops::find::find_item;
-use crate::ops::find::select_items_to_dismiss;
-use crate::ops::notify::spawn_notifier;
+use crate::base::error::{Error, ErrorClass, Result};
+use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::Vocabulary;
+use crate::decision::apply::{load_release_detail, resend_decision};
+use crate::decision::decide::{
+    AppliedDecision, DecisionInput, decide_and_apply, error_after_decision, undo_decision, unrouted_answer_warning,
+};
+use crate::decision::export;
+use crate::document::decision::{DecisionVerb, LaneNotification};
+use crate::document::signed_statement::DecisionStatement;
+use crate::notify::spawn_notifier;
+use crate::queue::context::Context;
+use crate::queue::resolve::{find_item, select_items_to_dismiss};
 
 fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInput {
     let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());

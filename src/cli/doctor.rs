@@ -4,13 +4,12 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::Result;
-use crate::model::phrase::say;
-use crate::model::text::{escape_for_terminal_line, fit_to_width};
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::doctor::run_doctor;
-use crate::ops::doctor::{DoctorArea, DoctorCheck, Health};
+use crate::base::error::Result;
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal_line, fit_to_width};
+use crate::base::vocabulary::Vocabulary;
+use crate::queue::context::Context;
+use crate::setup::doctor::{DoctorArea, DoctorCheck, Health, run_doctor};
 
 /// Settings that cannot be read are a finding too.
 pub fn run(ctx: Result<Context>, boot: bool, out: CliOutput) -> Result<CommandOutcome> {

@@ -3,13 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::{Error, Result};
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::escape_for_terminal_line;
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::eval::run_evals;
-use crate::ops::eval::{EvalResult, EvalStatus};
+use crate::base::error::{Error, Result};
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::escape_for_terminal_line;
+use crate::base::vocabulary::Vocabulary;
+use crate::evals::{EvalResult, EvalStatus, run_evals};
+use crate::queue::context::Context;
 
 #[derive(clap::Args)]
 pub struct EvalArgs {

@@ -9,8 +9,8 @@ use clap::{Command, CommandFactory};
 use serde::Deserialize;
 
 use super::args::CliArgs;
-use crate::model::parse_embedded_toml;
-use crate::model::phrase::Lang;
+use crate::base::assets::parse_embedded_toml;
+use crate::base::phrase::Lang;
 
 /// The same width as `Args` sets for the rest of the help.
 const MAX_WIDTH: usize = 100;

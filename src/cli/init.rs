@@ -6,13 +6,13 @@ use std::path::Path;
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::model::error::{IoResultExt, Result};
-use crate::model::phrase::say;
-use crate::model::text::{escape_for_terminal_line, truncate_to_width};
-use crate::model::words::{BoolWord, Vocabulary};
-use crate::ops::adopt::{self, AdoptableAgent};
-use crate::ops::init;
-use crate::store::layout::REGISTRY_FILES;
+use crate::base::error::{IoResultExt, Result};
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal_line, truncate_to_width};
+use crate::base::vocabulary::{BoolWord, Vocabulary};
+use crate::setup::adopt::{self, AdoptableAgent};
+use crate::setup::init;
+use crate::workspace::layout::REGISTRY_FILES;
 
 #[derive(clap::Args)]
 pub struct InitArgs {

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::model::error::{IoResultExt, ParseError, Result};
-use crate::store::read;
+use crate::base::error::{IoResultExt, ParseError, Result};
+use crate::base::read;
 
 /// A script may well give a pipe here, so the file need not be a regular one.
 pub fn parse_file_or_stdin<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<T> {

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::gate::job::{JobStage, JobStageOutcome};
-use crate::model::error::Result;
-use crate::model::phrase::{Phrase, say};
-use crate::model::words::Vocabulary;
-use crate::ops::job::{self, JobFolderReport};
-use crate::store::Workspace;
+use crate::base::error::Result;
+use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::Vocabulary;
+use crate::task::job_check::{JobStage, JobStageOutcome};
+use crate::task::job_command::{self, JobFolderReport};
+use crate::workspace::Workspace;
 
 #[derive(clap::Subcommand)]
 pub enum JobCommand {
@@ -29,7 +29,8 @@ pub fn run(
     out: CliOutput,
 ) -> Result<CommandOutcome> {
     let JobCommand::Check { dir } = command;
-    let JobFolderReport { stages, artifacts } = job::check_job_folder(&job::find_job_folder(base, &dir, workspace)?);
+    let JobFolderReport { stages, artifacts } =
+        job_command::check_job_folder(&job_command::find_job_folder(base, &dir, workspace)?);
     let (failing, artifacts) = (stages.first_failing(), artifacts.iter().map(|path| path.to_string_lossy()));
     if out.json {
         let row = |(stage, outcome): &(JobStage, JobStageOutcome)| {

@@ -8,24 +8,24 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::hub::QueueItem;
-use crate::model::decision::ReopenReason;
-use crate::model::digest::Digest;
-use crate::model::error::{FileProblem, Result};
-use crate::model::hold::Hold;
-use crate::model::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId, WorkerName};
-use crate::model::json;
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::state::{FailureCause, WorkerExit};
-use crate::model::text::escape_for_terminal_line;
-use crate::model::time::age_phrase;
-use crate::model::usage::Usage;
-use crate::model::words::{GateResult, ParsedWord, State, Status, Verdict, Vocabulary};
-use crate::ops::detail::attempt_digest;
-use crate::ops::problems::workspace_problems;
-use crate::ops::{Context, find};
-use crate::store::parallel;
-use crate::store::snapshot::Queue;
+use crate::base::digest::Digest;
+use crate::base::error::{FileProblem, Result};
+use crate::base::id::{AgentName, GoalId, LaneName, RequestId, RunnerName, TaskId, WorkerName};
+use crate::base::parallel;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::escape_for_terminal_line;
+use crate::base::time::age_phrase;
+use crate::base::vocabulary::{GateResult, ParsedWord, State, Status, Verdict, Vocabulary};
+use crate::checks::attempt_detail::attempt_digest;
+use crate::config::usage::Usage;
+use crate::document::decision::ReopenReason;
+use crate::queue::context::Context;
+use crate::queue::hold::Hold;
+use crate::queue::item::QueueItem;
+use crate::queue::resolve;
+use crate::queue::state::{FailureCause, WorkerExit};
+use crate::queue::store::Queue;
+use crate::setup::problems::workspace_problems;
 
 /// An attempt in JSON. What is not known is null.
 #[derive(Serialize)]
@@ -114,7 +114,9 @@ pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     if out.json {
         let shares: Vec<_> = items.chunks(1024).collect();
         let rows = parallel::parallel_map(&shares, |share| {
-            json::to_terminal_safe_json(&share.iter().map(|item| AttemptJson::new(item)).collect::<Vec<_>>())
+            crate::base::json::to_terminal_safe_json(
+                &share.iter().map(|item| AttemptJson::new(item)).collect::<Vec<_>>(),
+            )
         });
         let write = |to: &mut dyn Write| {
             for (mark, rows) in std::iter::once("").chain(std::iter::repeat(",")).zip(rows) {
@@ -148,7 +150,7 @@ pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let snapshot = load_snapshot_and_warn(ctx, out);
     super::spending::load_spending_and_warn(&snapshot, out);
     let held =
-        find::items_with_open_holds(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
+        resolve::items_with_open_holds(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
     if out.json {
         let with_digest = |(item, hold): (&std::sync::Arc<QueueItem>, _)| {
             let digest = attempt_digest(ctx, &item.attempt).inspect_err(|error| out.warn(&error.cause));
@@ -173,7 +175,7 @@ pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
 
 pub fn problem_json(problem: &FileProblem, lang: Lang) -> Value {
     let FileProblem { path, line, cause } = problem;
-    json::merge_objects(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.to_json(lang))
+    crate::base::json::merge_objects(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.to_json(lang))
 }
 
 pub fn run_problems(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {

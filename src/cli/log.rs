@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::ansi::AnsiFilter;
-use crate::model::error::{IoResultExt, Result};
-use crate::model::words::State;
-use crate::ops::Context;
-use crate::ops::find::find_item;
-use crate::store::log;
+use crate::base::ansi::AnsiFilter;
+use crate::base::error::{IoResultExt, Result};
+use crate::base::vocabulary::State;
+use crate::queue::attempt_log;
+use crate::queue::context::Context;
+use crate::queue::resolve::find_item;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -19,14 +19,14 @@ pub fn run(ctx: &Context, id: &str, follow: bool, out: CliOutput) -> Result<Comm
     let item = find_item(ctx, id)?;
     let id = &item.attempt.id;
     let copy = |to: &mut dyn Write, colours: bool| {
-        let (mut cursor, mut filter) = (log::AttemptLogCursor::default(), AnsiFilter::new(to, colours));
+        let (mut cursor, mut filter) = (attempt_log::AttemptLogCursor::default(), AnsiFilter::new(to, colours));
         loop {
             // The state is read first, so that the last of the log is never missed.
             let going = follow
                 && ctx
                     .reread(&item.attempt)
                     .is_ok_and(|now| now.attempt.is_in_progress() || now.attempt.has_state(State::Queued));
-            cursor.copy_new_bytes(&log::list_log_files(&ctx.workspace, id), &mut filter)?;
+            cursor.copy_new_bytes(&attempt_log::list_log_files(&ctx.workspace, id), &mut filter)?;
             if !going {
                 return filter.finish().map(drop);
             }

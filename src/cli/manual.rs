@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::args::CliArgs;
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::Result;
+use crate::base::error::Result;
 
 /// Without what only Sophie itself starts, which the generators would list.
 fn public_command() -> clap::Command {

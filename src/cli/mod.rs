@@ -38,22 +38,22 @@ use std::process::ExitCode;
 use clap::Parser;
 use serde_json::json;
 
-use crate::dispatch::{relay, sandbox};
-use crate::model::decision::DecisionVerb;
-use crate::model::error::{Error, IoResultExt, Result};
-use crate::model::phrase::{Lang, say};
-use crate::ops::control::supervise_request;
-use crate::ops::control::write_rule_based_response;
-use crate::ops::find::find_item;
-use crate::ops::live::EngineMode;
-use crate::ops::notify::send_notifications;
-use crate::ops::remote::perform_remote_attempt;
-use crate::ops::task::archive::rule_archiver_response;
-use crate::ops::task::review::rule_reviewer_response;
-use crate::ops::{self, Context};
-use crate::store::Workspace;
-use crate::store::personal::{self, UserSettings};
+use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::phrase::{Lang, say};
+use crate::document::decision::DecisionVerb;
+use crate::engine::EngineMode;
+use crate::engine::remote_workers::perform_remote_attempt;
+use crate::notify::send_notifications;
+use crate::queue::context::Context;
+use crate::queue::resolve::find_item;
+use crate::run::{relay, sandbox};
+use crate::setup::demo;
+use crate::task::archive::rule_archiver_response;
+use crate::task::control::{supervise_request, write_rule_based_response};
+use crate::task::review::rule_reviewer_response;
 use crate::tui;
+use crate::workspace::Workspace;
+use crate::workspace::personal::{self, UserSettings};
 use args::{BuiltInWorkerArgs, CliArgs, CliCommand, ConsoleArgs};
 use out::{CliOutput, CommandOutcome};
 
@@ -116,7 +116,7 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
     let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     match (args.command.as_ref().is_some_and(CliCommand::is_relayed), is_relayed) {
         (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
-        (true, _) if first_env_var(&[crate::dispatch::remote::WORKER_DIR_ENV]).is_some() => {
+        (true, _) if first_env_var(&[crate::run::remote::WORKER_DIR_ENV]).is_some() => {
             return Err(Error::invalid(say!("error.far_from_hub")));
         }
         (true, false) if let Some(status) = relay::run_via_supervisor(&workspace()?, words(), out.lang) => {
@@ -132,7 +132,7 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
     personal.as_ref().err().filter(|_| io::stderr().is_terminal()).inspect(|error| out.warn(&error.cause));
     match command {
         CliCommand::Demo { dir, console: flags } => {
-            let ctx = ops::demo::create_demo(dir.or(args.dir).as_deref(), current_user(), out.lang)?;
+            let ctx = demo::create_demo(dir.or(args.dir).as_deref(), current_user(), out.lang)?;
             let root = ctx.workspace.root().to_owned();
             if !out.json && has_terminal() {
                 let flags = ConsoleArgs {

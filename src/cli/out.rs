@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::error::{Error, ErrorClass, IoResultExt, Result};
-use crate::model::json;
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::fit_to_width;
+use crate::base::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::base::json;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::fit_to_width;
 
 /// The answer of a command that did what it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,16 +4,14 @@ use crossterm::style::Stylize;
 use serde_json::{Value, json};
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::digest::Digest;
-use crate::model::error::Result;
-use crate::model::json::merge_objects;
-use crate::model::phrase::say;
-use crate::model::text::escape_for_terminal;
-use crate::ops::Context;
-use crate::ops::profile::SoulComparison;
-use crate::ops::profile::compare_soul;
-use crate::ops::profile::deploy::propose_soul_deployment;
-use crate::ops::profile::import_soul;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::json::merge_objects;
+use crate::base::phrase::say;
+use crate::base::text::escape_for_terminal;
+use crate::decision::deploy_soul::propose_soul_deployment;
+use crate::queue::context::Context;
+use crate::wiki::soul::{SoulComparison, compare_soul, import_soul};
 
 #[derive(clap::Subcommand)]
 pub enum ProfileCommand {

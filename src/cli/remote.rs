@@ -9,16 +9,15 @@ use serde_json::json;
 
 use super::args::clap_parser;
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::model::error::{Error, Result};
-use crate::model::id::{RunnerName, WorkerName};
-use crate::model::phrase::{Phrase, say};
-use crate::model::remote::WorkerPool;
-use crate::model::settings::nats_address::NatsAddress;
-use crate::model::time::format_date_time;
-use crate::ops::Context;
-use crate::ops::remote::NatsAccess;
-use crate::ops::remote::list_worker_pools;
-use crate::ops::remote::serve_as_remote_worker;
+use crate::base::error::{Error, Result};
+use crate::base::id::{RunnerName, WorkerName};
+use crate::base::phrase::{Phrase, say};
+use crate::base::time::format_date_time;
+use crate::config::settings::nats_address::NatsAddress;
+use crate::engine::remote_workers::{list_worker_pools, serve_as_remote_worker};
+use crate::queue::context::Context;
+use crate::run::remote::NatsAccess;
+use crate::run::remote::protocol::WorkerPool;
 
 #[derive(clap::Args)]
 pub struct WorkerArgs {

@@ -3,12 +3,11 @@
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::Result;
-use crate::model::phrase::{Phrase, say};
-use crate::ops::Context;
-use crate::ops::task::intake::preview_routing;
-use crate::ops::task::intake::routing_choices;
+use crate::base::error::Result;
+use crate::base::phrase::{Phrase, say};
+use crate::queue::context::Context;
 use crate::route::Routing;
+use crate::task::intake::{preview_routing, routing_choices};
 
 pub fn run(ctx: &Context, text: &str, to: Option<&str>, out: CliOutput) -> Result<CommandOutcome> {
     let routing = preview_routing(ctx, text, to)?;

@@ -8,13 +8,13 @@ use serde_json::json;
 
 use super::list::AttemptJson;
 use super::out::{CliOutput, CommandOutcome};
-use crate::hub::QueueItem;
-use crate::model::error::{Error, Result};
-use crate::model::phrase::{Phrase, say};
-use crate::model::time::format_date_time;
-use crate::model::words::{State, Vocabulary};
-use crate::ops::Context;
-use crate::ops::live::{Engine, EngineMode};
+use crate::base::error::{Error, Result};
+use crate::base::phrase::{Phrase, say};
+use crate::base::time::format_date_time;
+use crate::base::vocabulary::{State, Vocabulary};
+use crate::engine::{Engine, EngineMode};
+use crate::queue::context::Context;
+use crate::queue::item::QueueItem;
 
 /// Tells people of each change as it happens. JSON is one summary at the end, or, when there is no
 /// end, a line for each change.

@@ -5,8 +5,8 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::{Error, Result};
-use crate::model::phrase::say;
+use crate::base::error::{Error, Result};
+use crate::base::phrase::say;
 
 /// They are kept as YAML, which is shorter.
 static SCHEMAS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/schema");

@@ -6,15 +6,14 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::model::error::Result;
-use crate::model::phrase::say;
-use crate::model::signers::Signer;
-use crate::model::text::escape_for_terminal_line;
-use crate::model::time::format_date_time;
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::signing::vouch_for_ids;
-use crate::ops::signing::{self, UnsignedDecision};
+use crate::base::error::Result;
+use crate::base::phrase::say;
+use crate::base::text::escape_for_terminal_line;
+use crate::base::time::format_date_time;
+use crate::base::vocabulary::Vocabulary;
+use crate::config::signers::Signer;
+use crate::decision::signing::{self, UnsignedDecision, vouch_for_ids};
+use crate::queue::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum SigningCommand {

@@ -7,13 +7,14 @@ use serde_json::json;
 
 use super::list;
 use super::out::{CliOutput, CommandOutcome, print_table};
-use crate::hub::spending::{Spending, SpendingAccount};
-use crate::model::error::Result;
-use crate::model::phrase::say;
-use crate::model::state::BlockScope;
-use crate::model::usage::UsageTotal;
-use crate::ops::{Context, overview};
-use crate::store::snapshot::Queue;
+use crate::base::error::Result;
+use crate::base::phrase::say;
+use crate::config::usage::UsageTotal;
+use crate::queue::context::Context;
+use crate::queue::overview;
+use crate::queue::spending::{Spending, SpendingAccount};
+use crate::queue::state::BlockScope;
+use crate::queue::store::Queue;
 
 #[derive(Serialize)]
 struct SpendingRow {

@@ -5,17 +5,14 @@ use std::path::Path;
 use serde_json::json;
 
 use super::out::{CliOutput, CommandOutcome};
-use crate::model::error::Result;
-use crate::model::id::{AgentName, GoalId, LaneName};
-use crate::model::phrase::say;
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::control::register_request;
-use crate::ops::control::retry_attempt;
-use crate::ops::control::set_dispatch_paused;
-use crate::ops::control::set_workspace_trusted;
-use crate::ops::find::find_item;
-use crate::ops::task::cancel::cancel_by_id;
+use crate::base::error::Result;
+use crate::base::id::{AgentName, GoalId, LaneName};
+use crate::base::phrase::say;
+use crate::base::vocabulary::Vocabulary;
+use crate::queue::context::Context;
+use crate::queue::resolve::find_item;
+use crate::task::cancel::cancel_by_id;
+use crate::task::control::{register_request, retry_attempt, set_dispatch_paused, set_workspace_trusted};
 
 pub fn run_trust(ctx: &Context, trusted: bool, out: CliOutput) -> Result<CommandOutcome> {
     set_workspace_trusted(ctx, trusted)?;

@@ -19,10 +19,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::model::error::{Error, Result};
-use crate::model::parse_embedded_toml;
-use crate::model::phrase::{Lang, say};
-use crate::store::Workspace;
+use crate::base::assets::parse_embedded_toml;
+use crate::base::error::{Error, Result};
+use crate::base::phrase::{Lang, say};
+use crate::workspace::Workspace;
 use tools::McpServer;
 
 /// The tool that Claude Code's own permission prompts go to.

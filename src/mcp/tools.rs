@@ -10,10 +10,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::text::truncate_chars;
-use crate::ops;
-use crate::store::{PathLookup, Workspace};
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::truncate_chars;
+use crate::memory::access;
+use crate::run::runners;
+use crate::workspace::{PathLookup, Workspace};
 
 /// So many tasks, entries or hits are given unless more are asked for.
 const DEFAULT_LIMIT: u32 = 20;
@@ -142,7 +143,7 @@ impl McpServer {
                 self.run_cli("check", (evidence_only == Some(true)).then(|| "--evidence-only".into()), &[&path], "")
                     .await
             }
-            McpToolCall::Journal { kind: Some(kind), text: Some(_), .. } if ops::memory::is_lesson_kind(&kind) => {
+            McpToolCall::Journal { kind: Some(kind), text: Some(_), .. } if access::is_lesson_kind(&kind) => {
                 Err(self.error_json(&say!("error.lesson_by_agent")))
             }
             McpToolCall::Journal { text: Some(text), kind, agent, .. } => {
@@ -265,7 +266,8 @@ impl McpServer {
     ) -> McpToolResult {
         let (first, rest) = command.split_once(' ').map_or((command, None), |(first, rest)| (first, Some(rest)));
         let ran = async {
-            let mut command = tokio::process::Command::from(ops::self_command_in_workspace(&self.workspace, first)?);
+            let mut command =
+                tokio::process::Command::from(runners::self_command_in_workspace(&self.workspace, first)?);
             command
                 .args(rest)
                 .args(["--json", "--lang", self.lang.code()])

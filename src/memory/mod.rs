@@ -1,15 +1,20 @@
 //! What the team knows: the journal, the facts, and pages of skills and knowledge. All of it is files
 //! that people edit too, and there is no index to go out of date.
 
+pub mod access;
+pub mod browse;
+mod corpus;
 pub mod facts;
-mod file;
 pub mod journal;
-mod members;
+pub mod lessons;
 pub mod pack;
-pub mod pages;
+mod pages;
 pub mod rank;
+mod scope;
+pub mod search;
+mod shared_file;
 
-use crate::model::text::to_nfc;
+use crate::base::text::to_nfc;
 
 /// What may be seen. What belongs to a project is seen only by the operator and by that project's work.
 #[derive(Clone, Debug)]

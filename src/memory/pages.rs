@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::journal::JournalField;
-use crate::model::error::{FileProblem, ParseError};
-use crate::model::header::line;
-use crate::model::phrase::say;
-use crate::model::roster::ProjectRoster;
-use crate::model::text::to_nfc;
-use crate::store::{PathLookup, Workspace, read};
+use crate::base::error::{FileProblem, ParseError};
+use crate::base::phrase::say;
+use crate::base::read;
+use crate::base::text::to_nfc;
+use crate::config::roster::ProjectRoster;
+use crate::document::header::line;
+use crate::workspace::{PathLookup, Workspace};
 
 pub const SKILLS_DIR: &str = "skills";
 /// Where other programs leave what they have made.

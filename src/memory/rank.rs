@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::model::terms::Keywords;
-use crate::model::words::vocabulary;
+use crate::base::terms::Keywords;
+use crate::base::vocabulary::vocabulary;
 
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;

@@ -1,10 +1,10 @@
 //! The five classes of act that a request may ask for, and that nobody does without approval.
 
-use super::mood::VerbMood;
-use super::reading::{ACT_OBJECTS_TABLE, ACTS_TABLE, MatchedTerm, RequestAnalysis};
-use crate::model::guard::{Guard, GuardedAct};
-use crate::model::text::{is_hangul, truncate_chars};
-use crate::model::words::Vocabulary;
+use super::imperatives::VerbMood;
+use super::matches::{ACT_OBJECTS_TABLE, ACTS_TABLE, MatchedTerm, RequestAnalysis};
+use crate::base::text::{is_hangul, truncate_chars};
+use crate::base::vocabulary::Vocabulary;
+use crate::document::guard::{Guard, GuardedAct};
 
 /// The end of the name of a list that holds no verbs.
 const ANY_VERB: &str = "_any";

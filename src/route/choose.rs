@@ -1,12 +1,12 @@
 //! The order of the decision: a name, then the hints, then asking.
 
-use super::bids::{HintMatch, RoutingAssignee, find_hint_matches, narrow_to_ordered_work, rank_candidates};
 use super::intent::{self, CapabilityOwner};
-use super::reading::RequestAnalysis;
+use super::matches::RequestAnalysis;
+use super::scores::{HintMatch, RoutingAssignee, find_hint_matches, narrow_to_ordered_work, rank_candidates};
 use super::{Router, Routing, RoutingCandidate, RoutingTarget, acts};
-use crate::model::id::AgentName;
-use crate::model::phrase::{Phrase, say};
-use crate::model::registry::Route;
+use crate::base::id::AgentName;
+use crate::base::phrase::{Phrase, say};
+use crate::config::registry::Route;
 
 /// Four matches against one lead by exactly 0.6, which floats would make a hair less.
 const ROUNDING: f64 = 1e-9;

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::intent::{CapabilityMatch, CapabilityOwner};
-use super::reading::{CONFIGURED_TERMS, MatchedTerm, NOUNS_TABLE, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
-use crate::model::text::is_hangul;
+use super::matches::{CONFIGURED_TERMS, MatchedTerm, NOUNS_TABLE, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
+use crate::base::text::is_hangul;
 
 #[derive(PartialEq)]
 enum ClauseSafety {

@@ -1,9 +1,9 @@
 //! Which capability a request means, and whether it could mean a guarded one.
 
 use super::clarity::is_clearly_unguarded;
-use super::reading::{CONFIGURED_TERMS, MatchedTerm, NOUNS_TABLE, RequestAnalysis, VERBS_TABLE};
-use crate::model::capability::Capability;
-use crate::model::guard::Guard;
+use super::matches::{CONFIGURED_TERMS, MatchedTerm, NOUNS_TABLE, RequestAnalysis, VERBS_TABLE};
+use crate::config::capability::Capability;
+use crate::document::guard::Guard;
 
 /// The words of a capability's name, without its owner: `app.deployProduction` is deploy and production.
 pub fn capability_name_words(id: &str) -> Vec<&str> {

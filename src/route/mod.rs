@@ -1,30 +1,30 @@
 //! Who takes a request, and whether it needs a yes first. It is pure, and it asks when it is unsure.
 
 mod acts;
-mod bids;
 mod choose;
 mod clarity;
+mod imperatives;
 mod intent;
-mod mood;
-mod reading;
+mod matches;
+mod scores;
 #[cfg(test)]
 mod tests;
 mod typos;
 
-pub use typos::find_mistyped_guards;
-
 use serde::Serialize;
 
-use crate::model::guard::Guard;
-use crate::model::id::{AgentName, RouteId};
-use crate::model::phrase::{Phrase, say};
-use crate::model::policy::Policy;
-use crate::model::registry::Registry;
-use crate::model::roster::ProjectRoster;
-use crate::model::text::{closest_match, to_nfc, truncate_chars};
-use bids::RoutingAssignee;
+use crate::base::id::{AgentName, RouteId};
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::{closest_match, to_nfc, truncate_chars};
+use crate::config::policy::Policy;
+use crate::config::registry::Registry;
+use crate::config::roster::ProjectRoster;
+use crate::document::guard::Guard;
 use choose::ExplicitAssignee;
-use reading::{MatchedTerm, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
+use matches::{MatchedTerm, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
+use scores::RoutingAssignee;
+
+pub use typos::find_mistyped_guards;
 
 /// Everything that a request is routed by.
 #[derive(Clone, Copy)]

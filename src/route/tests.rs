@@ -52,7 +52,7 @@ fn request() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded_proptest_config())]
+    #![proptest_config(crate::base::assets::seeded_proptest_config())]
 
     #[test]
     fn scores_are_shares_and_the_form_of_the_text_changes_nothing(text in request()) {

@@ -1,10 +1,10 @@
 //! Entries of `require_user_confirm_for` that match no capability. A typo there leaves the real one unguarded.
 
 use super::intent::pattern_matches_capability;
-use crate::model::capability::Capability;
-use crate::model::registry::Registry;
-use crate::model::roster::ProjectRoster;
-use crate::model::text::closest_match;
+use crate::base::text::closest_match;
+use crate::config::capability::Capability;
+use crate::config::registry::Registry;
+use crate::config::roster::ProjectRoster;
 
 /// A name that is at most this many edits from another is taken for a typo of it.
 const MOST_EDITS: usize = 2;

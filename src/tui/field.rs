@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use tui_textarea::{CursorRenderMode, TextArea, WrapMode};
 
-use crate::model::text::{escape_for_terminal, escape_for_terminal_line, to_nfc};
+use crate::base::text::{escape_for_terminal, escape_for_terminal_line, to_nfc};
 
 pub struct TextField {
     area: TextArea<'static>,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::model::parse_embedded_toml;
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::closest_match;
-use crate::model::words::{Vocabulary, vocabulary};
+use crate::base::assets::parse_embedded_toml;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::closest_match;
+use crate::base::vocabulary::{Vocabulary, vocabulary};
 
 vocabulary! {
     /// In the order of help and the palette.

@@ -10,26 +10,24 @@ use ratatui::text::Line;
 
 use super::keymap::ConsoleCommand;
 use super::state::{DetailTab, Pane, RowId};
-use crate::gate::MarkedRange;
-use crate::hub::QueueItem;
-use crate::hub::task::Task;
-use crate::model::audit;
-use crate::model::decision::DecisionVerb;
-use crate::model::digest::Manifest;
-use crate::model::error::Result;
-use crate::model::hold::Hold;
-use crate::model::id::ScheduleName;
-use crate::model::id::TaskId;
-use crate::model::id::{HoldId, RequestId};
-use crate::model::phrase::Phrase;
-use crate::ops::detail::AttemptDetail;
-use crate::ops::evidence::AttemptEvidence;
-use crate::ops::live::EngineUpdate;
-use crate::ops::memory::{MemoryCard, MemoryResults};
-use crate::ops::task::Submission;
-use crate::ops::task::report::TaskReport;
-use crate::store::audit::AuditIntegrity;
-use crate::store::bundle::BundleFile;
+use crate::base::digest::Manifest;
+use crate::base::error::Result;
+use crate::base::id::{HoldId, RequestId, ScheduleName, TaskId};
+use crate::base::phrase::Phrase;
+use crate::checks::attempt_detail::AttemptDetail;
+use crate::checks::attempt_evidence::AttemptEvidence;
+use crate::document::decision::DecisionVerb;
+use crate::engine::EngineUpdate;
+use crate::evidence::MarkedRange;
+use crate::memory::access::MemoryResults;
+use crate::memory::browse::MemoryCard;
+use crate::queue::audit::{AuditIntegrity, entry};
+use crate::queue::bundle::BundleFile;
+use crate::queue::hold::Hold;
+use crate::queue::item::QueueItem;
+use crate::queue::task::Task;
+use crate::task::report::TaskReport;
+use crate::task::submit::Submission;
 
 pub enum AppMessage {
     Input(UserInput),
@@ -93,7 +91,7 @@ pub struct LoadedTask {
 
 pub struct LoadedAuditTrail {
     /// The newest first.
-    pub lines: Vec<audit::AuditLine>,
+    pub lines: Vec<entry::AuditLine>,
     pub integrity: AuditIntegrity,
 }
 

@@ -1,13 +1,13 @@
 //! The console. `state` decides, `sheet` and `view` show, and `io` alone touches the outside.
 
+mod detail;
 mod field;
 mod geometry;
 mod io;
 mod keymap;
-mod look;
 mod message;
-mod sheet;
 mod state;
+mod theme;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::model::error::{Error, Result};
-use crate::ops::Context;
-use crate::ops::live::{EngineMode, WorkspaceStatus};
-use crate::store::personal::{Theme, UserSettings};
+use crate::base::error::{Error, Result};
+use crate::engine::{EngineMode, WorkspaceStatus};
+use crate::queue::context::Context;
+use crate::workspace::personal::{Theme, UserSettings};
 
 /// What the console takes from its environment.
 pub struct ConsoleEnv {
@@ -33,7 +33,7 @@ pub fn run(ctx: Context, wanted: EngineMode, trusted: bool, personal: &UserSetti
     let root = ctx.workspace.root();
     let at_home = around.home.and_then(|home| Some(Path::new("~").join(root.strip_prefix(home).ok()?)));
     let setup = state::AppSetup {
-        appearance: look::Appearance { lang: ctx.lang, theme, zone: TimeZone::system() },
+        appearance: theme::Appearance { lang: ctx.lang, theme, zone: TimeZone::system() },
         keymap: keymap::Keymap::new(&personal.keys).map_err(Error::invalid)?,
         workspace_label: at_home.as_deref().unwrap_or(root).display().to_string(),
         engine_status: WorkspaceStatus {

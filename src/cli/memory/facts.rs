@@ -2,16 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
+use crate::base::error::Result;
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal, escape_for_terminal_line, truncate_to_width};
 use crate::cli::out::{CliOutput, CommandOutcome, print_table};
 use crate::memory::facts;
-use crate::model::error::Result;
-use crate::model::phrase::say;
-use crate::model::text::{escape_for_terminal, escape_for_terminal_line, truncate_to_width};
-use crate::ops::Context;
-use crate::ops::memory::facts::find_fact;
-use crate::ops::memory::facts::list_facts;
-use crate::ops::memory::facts::set_fact;
-use crate::ops::memory::facts::unset_fact;
+use crate::memory::facts::commands::{find_fact, list_facts, set_fact, unset_fact};
+use crate::queue::context::Context;
 
 /// In columns. `fact get` gives all of a value.
 const WIDEST_VALUE: usize = 60;

@@ -3,21 +3,21 @@
 use jiff::civil::Date;
 use serde_json::json;
 
-use super::{print_blocks, text_or_stdin, warn_of_problems};
+use super::{print_blocks, warn_of_problems};
+use crate::base::error::{Error, Result};
+use crate::base::id::AgentName;
+use crate::base::json::merge_objects;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::to_nfc;
 use crate::cli::args::{clap_parser, parse_day};
+use crate::cli::input::text_or_stdin;
 use crate::cli::out::{CliOutput, CommandOutcome};
+use crate::memory::access::parse_keywords;
+use crate::memory::journal::commands::{
+    JournalNote, JournalWriteOutcome, add_journal_entry, archive_journal, query_journal, restore_journal_entries,
+};
 use crate::memory::journal::{JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
-use crate::model::error::{Error, Result};
-use crate::model::id::AgentName;
-use crate::model::json::merge_objects;
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::to_nfc;
-use crate::ops::Context;
-use crate::ops::memory::journal::add_journal_entry;
-use crate::ops::memory::journal::archive_journal;
-use crate::ops::memory::journal::query_journal;
-use crate::ops::memory::journal::restore_journal_entries;
-use crate::ops::memory::{JournalNote, JournalWriteOutcome, parse_keywords};
+use crate::queue::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum JournalCommand {

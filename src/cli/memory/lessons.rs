@@ -1,20 +1,18 @@
 //! `lesson`, and `rework --lesson`.
 
 use super::journal::{print_entries, print_written_entry};
-use super::{text_or_stdin, warn_of_problems};
+use super::warn_of_problems;
+use crate::base::error::Result;
+use crate::base::phrase::{Phrase, say};
 use crate::cli::args::{DecideArgs, IdArg};
 use crate::cli::decide;
+use crate::cli::input::text_or_stdin;
 use crate::cli::out::{CliOutput, CommandOutcome};
-use crate::model::decision::DecisionVerb;
-use crate::model::error::Result;
-use crate::model::phrase::{Phrase, say};
-use crate::ops::Context;
-use crate::ops::find::find_item;
-use crate::ops::memory::JournalWriteOutcome;
-use crate::ops::memory::lessons::add_lesson;
-use crate::ops::memory::lessons::drop_lesson;
-use crate::ops::memory::lessons::list_lessons;
-use crate::ops::memory::lessons::save_lesson_from_attempt;
+use crate::document::decision::DecisionVerb;
+use crate::memory::journal::commands::JournalWriteOutcome;
+use crate::memory::lessons::{add_lesson, drop_lesson, list_lessons, save_lesson_from_attempt};
+use crate::queue::context::Context;
+use crate::queue::resolve::find_item;
 
 #[derive(clap::Subcommand)]
 pub enum LessonCommand {

@@ -7,23 +7,22 @@ mod lessons;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
+use super::out::{CliOutput, CommandOutcome};
+use crate::base::error::Result;
+use crate::base::json::merge_objects;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::{escape_for_terminal, escape_for_terminal_line, truncate_chars};
+use crate::base::vocabulary::Vocabulary;
+use crate::memory::access::MemoryResults;
+use crate::memory::pack::select::load_context_record;
+use crate::memory::rank::MemorySource;
+use crate::memory::search::search_memory;
+use crate::queue::context::Context;
+use crate::queue::resolve::find_item;
+
 pub use facts::{FactCommand, run_fact};
 pub use journal::{JournalCommand, run_journal};
 pub use lessons::{LessonCommand, run_lesson, run_rework_with_lesson};
-
-use super::input::text_or_stdin;
-use super::out::{CliOutput, CommandOutcome};
-use crate::memory::rank::MemorySource;
-use crate::model::error::Result;
-use crate::model::json::merge_objects;
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::{escape_for_terminal, escape_for_terminal_line, truncate_chars};
-use crate::model::words::Vocabulary;
-use crate::ops::Context;
-use crate::ops::find::find_item;
-use crate::ops::memory::MemoryResults;
-use crate::ops::memory::context::load_context_record;
-use crate::ops::memory::search::search_memory;
 
 /// A longer line of a hit is cut on the screen, in characters.
 const LONGEST_LINE: usize = 400;

@@ -9,9 +9,9 @@ use super::{
     ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalFilter, LocatedJournalEntry,
     PRUNED_FILE_PREFIX, join_with_blank_line, month_file_name,
 };
+use crate::base::error::{FileProblem, Result};
 use crate::memory::MemoryAccess;
-use crate::memory::file::{self, SharedFile};
-use crate::model::error::{FileProblem, Result};
+use crate::memory::shared_file::{self, SharedFile};
 
 #[derive(Debug, Default, serde::Serialize)]
 pub struct JournalArchiveSummary {
@@ -24,7 +24,7 @@ pub struct JournalArchiveSummary {
 
 impl Journal<'_> {
     pub fn archive(self, today: Date) -> Result<JournalArchiveSummary> {
-        let _lock = file::lock_memory(self.workspace)?;
+        let _lock = shared_file::lock_memory(self.workspace)?;
         self.move_old_entries(today)
     }
 
@@ -56,7 +56,7 @@ impl Journal<'_> {
         filter: &JournalFilter,
         problems: &mut Vec<FileProblem>,
     ) -> Result<Vec<LocatedJournalEntry>> {
-        let _lock = file::lock_memory(self.workspace)?;
+        let _lock = shared_file::lock_memory(self.workspace)?;
         let mut found = self.query(filter, &MemoryAccess::Everything, problems);
         found.retain(|placed| placed.entry.date.is_some());
         let chosen: HashSet<&str> = found.iter().map(|placed| &*placed.raw).collect();

@@ -4,10 +4,10 @@ use jiff::civil::{Date, Time};
 
 use super::sections::{ID_LINE_PREFIX, JournalSection};
 use super::words::{JournalEntryKind, JournalField, has_lesson_signal};
-use crate::model::header::line;
-use crate::model::mention;
-use crate::model::text::{escape_for_terminal_line, to_nfc};
-use crate::store::config::Config;
+use crate::base::path_mentions;
+use crate::base::text::{escape_for_terminal_line, to_nfc};
+use crate::document::header::line;
+use crate::workspace::config::Config;
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct JournalEntry {
@@ -68,7 +68,7 @@ impl JournalEntry {
         let plain = || to_nfc(&if own { value.to_owned() } else { line::parse_scalar(value, false) }).into_owned();
         let slot = match JournalField::from_label(label).filter(|_| !value.is_empty()) {
             Some(JournalField::Artifact) => {
-                let paths = if own { vec![value.to_owned()] } else { mention::mentioned_paths(value) };
+                let paths = if own { vec![value.to_owned()] } else { path_mentions::mentioned_paths(value) };
                 self.artifacts.extend(paths);
                 return own;
             }

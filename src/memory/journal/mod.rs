@@ -4,10 +4,12 @@
 //! the old one first. So at any instant, and after a crash, it may be there twice but is never missing.
 
 mod archive;
+pub mod commands;
 mod entry;
 mod recall;
 mod search;
 mod sections;
+pub mod steps;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -19,20 +21,21 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 
+use super::MemoryAccess;
+use super::shared_file::{self, SharedFile};
+use crate::base::error::{Error, FileProblem, Result};
+use crate::base::parallel;
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
+use search::{JournalMatches, JournalSearch};
+use sections::{ID_LINE_PREFIX, JournalSection, split_sections};
+
 pub use archive::JournalArchiveSummary;
 pub use entry::JournalEntry;
 pub use search::JournalFilter;
 pub use words::{JournalEntryKind, JournalField};
 
-use super::MemoryAccess;
-use super::file::{self, SharedFile};
-use crate::model::error::{Error, FileProblem, Result};
-use crate::store::config::Config;
-use crate::store::{Workspace, parallel};
-use search::{JournalMatches, JournalSearch};
-use sections::{ID_LINE_PREFIX, JournalSection, split_sections};
-
-pub const ACTIVE_JOURNAL_FILE: &str = crate::store::layout::JOURNAL_FILE;
+pub const ACTIVE_JOURNAL_FILE: &str = crate::workspace::layout::JOURNAL_FILE;
 const ARCHIVE_FILE_PREFIX: &str = "agent-journal-archive-";
 const PRUNED_FILE_PREFIX: &str = "agent-journal-pruned-";
 
@@ -118,13 +121,13 @@ impl Journal<'_> {
 
     /// Adds each entry, unless one of its id is in the journal or among those of its month.
     pub fn add_entries(self, entries: &[JournalEntry], today: Date) -> Result<JournalAddOutcome> {
-        let _lock = file::lock_memory(self.workspace)?;
+        let _lock = shared_file::lock_memory(self.workspace)?;
         let active = SharedFile::open(self.workspace, ACTIVE_JOURNAL_FILE)?;
         let mut text = active.text.clone();
         for entry in entries {
             let mark = format!("\n{ID_LINE_PREFIX}{}\n", entry.id.as_deref().unwrap_or_default());
             let is_in = |text: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-            let has = |name: String| file::with_file_text(self.workspace, &name, is_in).unwrap_or_default();
+            let has = |name: String| shared_file::with_file_text(self.workspace, &name, is_in).unwrap_or_default();
             let past = entry.date.filter(|date| *date < today);
             if !is_in(&text)
                 && !past.is_some_and(|date| {

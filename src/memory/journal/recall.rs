@@ -12,12 +12,12 @@ use memchr::memmem::Finder;
 use super::search::{JournalFilter, JournalSearch};
 use super::sections::{find_first_sophie_entry, split_chunks, split_sections};
 use super::{ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalEntryKind, LocatedJournalEntry};
-use crate::memory::{MemoryAccess, file};
-use crate::model::error::FileProblem;
-use crate::model::terms::Keywords;
-use crate::store::commit;
-use crate::store::layout::SCRATCH_DIR;
-use crate::store::read::FileStamp;
+use crate::base::commit;
+use crate::base::error::FileProblem;
+use crate::base::read::FileStamp;
+use crate::base::terms::Keywords;
+use crate::memory::{MemoryAccess, shared_file};
+use crate::workspace::layout::SCRATCH_DIR;
 
 /// So much of the end of the journal is searched, in bytes: about 4,000 entries.
 const REACH: usize = 1 << 20;
@@ -62,7 +62,9 @@ impl Journal<'_> {
                 }
                 searched < REACH
             };
-            problems.extend(file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, search).err());
+            problems.extend(
+                shared_file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, search).err(),
+            );
             next = (searched < REACH).then(|| months.next()).flatten();
         }
         distinct(found)
@@ -79,12 +81,13 @@ impl Journal<'_> {
                 continue;
             }
             let before = found.len();
-            let read = file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, |offset, text| {
-                if search.may_match(text) {
-                    found.extend(search.search_chunk(&name, offset, text).0);
-                }
-                true
-            });
+            let read =
+                shared_file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, |offset, text| {
+                    if search.may_match(text) {
+                        found.extend(search.search_chunk(&name, offset, text).0);
+                    }
+                    true
+                });
             if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
                 let _ = commit::ensure_scratch_dir(&mark);
             }

@@ -8,12 +8,13 @@ use jiff::civil::Date;
 
 use super::sections::{JournalSection, split_chunks, split_sections};
 use super::{JournalEntry, JournalEntryKind, LocatedJournalEntry};
-use crate::memory::{MemoryAccess, file};
-use crate::model::error::{FileProblem, ParseError};
-use crate::model::phrase::say;
-use crate::model::terms::Keywords;
-use crate::store::config::Config;
-use crate::store::{Workspace, parallel};
+use crate::base::error::{FileProblem, ParseError};
+use crate::base::parallel;
+use crate::base::phrase::say;
+use crate::base::terms::Keywords;
+use crate::memory::{MemoryAccess, shared_file};
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
 
 /// Of a larger file, each core takes about so many bytes at a time.
 const PART: usize = 1 << 20;
@@ -54,7 +55,7 @@ impl<'a> JournalSearch<'a> {
         let search = |text: &str| {
             parallel::parallel_map(&split_chunks(text, PART), |(above, part)| self.search_chunk(name, *above, part))
         };
-        match file::with_file_text(workspace, name, search) {
+        match shared_file::with_file_text(workspace, name, search) {
             Ok(matches) => {
                 let (found, problems): (Vec<_>, Vec<_>) = matches.into_iter().unzip();
                 (found.into_iter().rev().flatten().collect(), problems.concat())

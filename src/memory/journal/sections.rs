@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use jiff::civil::{Date, Time};
 use memchr::memmem::Finder;
 
-use crate::model::header::line;
-use crate::model::text::to_nfc;
-use crate::model::time;
+use crate::base::text::to_nfc;
+use crate::base::time;
+use crate::document::header::line;
 
 /// The line under each heading that Sophie writes.
 pub const ID_LINE_PREFIX: &str = "- Id: ";

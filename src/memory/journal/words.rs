@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::model::parse_embedded_toml;
-use crate::model::terms::TermMatcher;
-use crate::model::text::to_nfc;
+use crate::base::assets::parse_embedded_toml;
+use crate::base::terms::TermMatcher;
+use crate::base::text::to_nfc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]

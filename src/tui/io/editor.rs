@@ -10,15 +10,14 @@ use tokio::process::Command;
 
 use super::EventLoop;
 use super::signals::{self, CaughtSignal};
-use crate::model::contract::Contract;
-use crate::model::error::{Error, IoResultExt, Result};
-use crate::model::phrase::say;
-use crate::ops::task::Submission;
-use crate::ops::task::submit::preview_contract;
-use crate::store::bundle::BundleFile;
-use crate::store::edit::save_operator_edit;
-use crate::store::read;
-use crate::store::task::CONTRACT_FILE;
+use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::phrase::say;
+use crate::base::read;
+use crate::decision::operator_edit::save_operator_edit;
+use crate::document::contract::Contract;
+use crate::queue::bundle::BundleFile;
+use crate::queue::task::load::CONTRACT_FILE;
+use crate::task::submit::{Submission, preview_contract};
 use crate::tui::message::{AppMessage, JobOutcome, LoadedAttempt};
 
 impl EventLoop {

@@ -8,22 +8,19 @@ use std::time::{Duration, Instant};
 use ansi_to_tui::IntoText;
 
 use super::EventSender;
-use crate::hub::QueueItem;
-use crate::model::ansi::AnsiFilter;
-use crate::model::attempt::Attempt;
-use crate::model::error::Error;
-use crate::model::words::State;
-use crate::ops::Context;
-use crate::ops::detail::AttemptDetail;
-use crate::ops::detail::load_detail_if_changed;
-use crate::ops::evidence::have_sources_changed;
-use crate::ops::evidence::load_evidence;
-use crate::ops::memory::context::load_context_record;
-use crate::ops::task::report::build_task_report;
-use crate::store::log;
-use crate::store::task::load_task;
-use crate::tui::message::LoadedTask;
-use crate::tui::message::{AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LogTail};
+use crate::base::ansi::AnsiFilter;
+use crate::base::error::Error;
+use crate::base::vocabulary::State;
+use crate::checks::attempt_detail::{AttemptDetail, load_detail_if_changed};
+use crate::checks::attempt_evidence::{have_sources_changed, load_evidence};
+use crate::memory::pack::select::load_context_record;
+use crate::queue::attempt::Attempt;
+use crate::queue::attempt_log;
+use crate::queue::context::Context;
+use crate::queue::item::QueueItem;
+use crate::queue::task::load::load_task;
+use crate::task::report::build_task_report;
+use crate::tui::message::{AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LoadedTask, LogTail};
 
 /// Artifacts, sources and logs are not watched, so those of the one item that is shown are looked at.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -135,8 +132,10 @@ impl DetailCache {
     }
 
     fn reload_log(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let (bytes, cut) =
-            log::read_log_tail(&log::list_log_files(&ctx.workspace, &focus.item.attempt.id), LOG_TAIL_BYTES);
+        let (bytes, cut) = attempt_log::read_log_tail(
+            &attempt_log::list_log_files(&ctx.workspace, &focus.item.attempt.id),
+            LOG_TAIL_BYTES,
+        );
         if self.log.as_ref() == Some(&bytes) {
             return None;
         }

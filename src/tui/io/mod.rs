@@ -17,18 +17,18 @@ use ratatui::layout::Position;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
 
-use self::jobs::JobThreads;
-use self::keys::InputThread;
-use self::loader::DetailLoader;
-use self::screen::TerminalDisplay;
-use self::signals::{CaughtSignal, SignalListener};
 use super::message::{AppEffect, AppMessage, UserInput};
 use super::state::App;
-use crate::model::error::{IoResultExt, Result};
-use crate::ops::Context;
-use crate::ops::apply::apply_due_decisions;
-use crate::ops::live::{Engine, EngineEvent, EngineMode};
-use crate::store::personal::UserSettings;
+use crate::base::error::{IoResultExt, Result};
+use crate::decision::apply::apply_due_decisions;
+use crate::engine::{Engine, EngineEvent, EngineMode};
+use crate::queue::context::Context;
+use crate::workspace::personal::UserSettings;
+use jobs::JobThreads;
+use keys::InputThread;
+use loader::DetailLoader;
+use screen::TerminalDisplay;
+use signals::{CaughtSignal, SignalListener};
 
 /// A frame waits this long for the detail that is being read, so that it does not flicker.
 const MAX_FRAME_DELAY: Duration = Duration::from_millis(20);

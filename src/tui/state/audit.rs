@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{App, Pane, ScreenId};
-use crate::model::error::Result;
-use crate::model::id::RequestId;
+use crate::base::error::Result;
+use crate::base::id::RequestId;
 use crate::tui::message::{AppEffect, ConsoleJob, LoadedAuditTrail};
 
 /// The trail is read and checked again this often while it is shown, or less often if that takes long.

@@ -8,20 +8,21 @@ use jiff::tz::TimeZone;
 use super::list::{ItemList, LabelIndex, RowFilter};
 use super::load::Workload;
 use super::{Pane, RowId};
-use crate::hub::limits::DelegationLedger;
-use crate::hub::spending::Spending;
-use crate::hub::{self, QueueItem};
-use crate::model::audit::AuditLine;
-use crate::model::error::{FileProblem, Result};
-use crate::model::id::RequestId;
-use crate::model::id::TaskId;
-use crate::model::phrase::Phrase;
-use crate::model::schedule::ScheduleRun;
-use crate::model::words::{State, Vocabulary};
-use crate::ops::live::WorkspaceStatus;
-use crate::ops::memory::MemoryCard;
-use crate::ops::schedule::LoadedSchedule;
-use crate::store::snapshot::AttemptChange;
+use crate::base::error::{FileProblem, Result};
+use crate::base::id::{RequestId, TaskId};
+use crate::base::phrase::Phrase;
+use crate::base::vocabulary::{State, Vocabulary};
+use crate::engine::WorkspaceStatus;
+use crate::memory::browse::MemoryCard;
+use crate::queue::audit::entry::AuditLine;
+use crate::queue::hold::rules;
+use crate::queue::item::QueueItem;
+use crate::queue::limits::DelegationLedger;
+use crate::queue::spending::Spending;
+use crate::queue::store::AttemptChange;
+use crate::queue::task;
+use crate::schedule::LoadedSchedule;
+use crate::schedule::file::ScheduleRun;
 use crate::tui::message::LoadedAuditTrail;
 
 pub struct Board {
@@ -83,7 +84,7 @@ impl Board {
             holds: ItemList::new(
                 |item| item.hold.is_some(),
                 |_| 0,
-                |a, b| hub::urgency_key(a).cmp(&hub::urgency_key(b)),
+                |a, b| rules::urgency_key(a).cmp(&rules::urgency_key(b)),
             ),
             attempts: list_ordered_by_state(|item| !item.attempt.is_hub_record()),
             // A step that builds has no say on its own work, whatever it writes.
@@ -171,7 +172,7 @@ impl Board {
     }
 
     pub fn representative_item(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
-        hub::task::representative_item(self.task_items(task))
+        task::representative_item(self.task_items(task))
     }
 
     pub fn latest_intake(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
@@ -241,7 +242,7 @@ impl Board {
             .task_id
             .as_ref()
             .filter(|id| self.latest_intake(id).is_some())
-            .map(|id| hub::task::task_progress(self.task_items(id).map(|item| &**item)).label());
+            .map(|id| task::task_progress(self.task_items(id).map(|item| &**item)).label());
         let of_action = || Some(self.get(run.request_id.as_ref()?)?.attempt.state()?.label());
         of_task.or_else(of_action).unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
     }

@@ -3,17 +3,16 @@
 use std::path::{Component, PathBuf};
 
 use super::{App, ConfirmDialog, DetailTab, Overlay, RowId};
-use crate::model::decision::HoldKind;
-use crate::model::decision::{DecisionVerb, LaneNotification};
-use crate::model::digest::ManifestRole;
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::words::{State, Vocabulary};
-use crate::ops::live::EngineMode;
-use crate::ops::schedule::LoadedSchedule;
+use crate::base::digest::ManifestRole;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::vocabulary::{State, Vocabulary};
+use crate::document::decision::{DecisionVerb, HoldKind, LaneNotification};
+use crate::engine::EngineMode;
+use crate::schedule::LoadedSchedule;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
-use crate::tui::look::Tone;
 use crate::tui::message::{AppEffect, ConsoleJob};
+use crate::tui::theme::Tone;
 
 impl ConsoleCommand {
     fn verb(self) -> Option<DecisionVerb> {

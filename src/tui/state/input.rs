@@ -2,16 +2,15 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::ScreenId;
-use super::{App, Overlay, Pane};
-use crate::model::phrase::say;
-use crate::model::text::is_hangul;
-use crate::model::words::Vocabulary;
-use crate::ops::decide::MAX_NOTE_BYTES;
+use super::{App, Overlay, Pane, ScreenId};
+use crate::base::phrase::say;
+use crate::base::text::is_hangul;
+use crate::base::vocabulary::Vocabulary;
+use crate::decision::decide::MAX_NOTE_BYTES;
+use crate::tui::detail;
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
-use crate::tui::look::Tone;
 use crate::tui::message::{AppEffect, HitTarget, UserInput};
-use crate::tui::sheet;
+use crate::tui::theme::Tone;
 
 const WHEEL_LINES: isize = 3;
 
@@ -128,7 +127,7 @@ impl App {
                 self.cursors[pane as usize].select(&self.board, pane, entry);
             }
             HitTarget::Detail => {
-                self.detail_focused |= self.layout.detail_text_area().width >= sheet::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
+                self.detail_focused |= self.layout.detail_text_area().width >= detail::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
             }
             HitTarget::Tab(tab) => self.detail.open_tab(tab),
             HitTarget::Part(part) => self.detail.select_part(part),
@@ -189,7 +188,7 @@ impl App {
             Some(Overlay::NewTask(new)) => new.field_rows = new.field.row_count(docked.width.saturating_sub(6)),
             Some(Overlay::Help { scroll }) => {
                 let lines =
-                    sheet::help_lines(&self.appearance, &self.keymap, help.width.saturating_sub(4).into()).len();
+                    detail::help_lines(&self.appearance, &self.keymap, help.width.saturating_sub(4).into()).len();
                 *scroll = (*scroll).min(lines.saturating_sub(help.height.saturating_sub(2).into()));
             }
             _ => {}

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
-use crate::hub::QueueItem;
-use crate::model::phrase::{Lang, Phrase};
-use crate::model::text::to_nfc;
-use crate::model::words::{ParsedWord, Vocabulary};
+use crate::base::phrase::{Lang, Phrase};
+use crate::base::text::to_nfc;
+use crate::base::vocabulary::{ParsedWord, Vocabulary};
+use crate::queue::item::QueueItem;
 
 /// More changes than this are put in place by sorting.
 const MAX_SINGLE_INSERTS: usize = 32;

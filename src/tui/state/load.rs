@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::RowId;
-use crate::model::attempt::Attempt;
-use crate::model::id::{AgentName, LaneName, RouteId};
-use crate::model::words::State;
-use crate::store::config::Config;
+use crate::base::id::{AgentName, LaneName, RouteId};
+use crate::base::vocabulary::State;
+use crate::queue::attempt::Attempt;
+use crate::workspace::config::Config;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AttemptCounts {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::{App, Pane, ScreenId};
-use crate::hub::QueueItem;
-use crate::model::decision::DecisionVerb;
-use crate::model::error::Result;
-use crate::ops::memory::{MemoryCard, MemoryResults};
+use crate::base::error::Result;
+use crate::document::decision::DecisionVerb;
+use crate::memory::access::MemoryResults;
+use crate::memory::browse::MemoryCard;
+use crate::queue::item::QueueItem;
 use crate::tui::message::{AppEffect, ConsoleJob};
 
 /// The memory's files are not watched, so they are read again this often while they are shown.

@@ -11,11 +11,11 @@ use nucleo_matcher::{Matcher, Utf32Str};
 
 use super::reader::wrapping_step;
 use super::{App, Overlay};
-use crate::hub::QueueItem;
-use crate::model::id::ScheduleName;
-use crate::model::phrase::{Lang, Phrase, say};
-use crate::model::settings::Settings;
-use crate::model::words::Vocabulary;
+use crate::base::id::ScheduleName;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::vocabulary::Vocabulary;
+use crate::config::settings::Settings;
+use crate::queue::item::QueueItem;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};

@@ -24,29 +24,29 @@ use std::time::Duration;
 use jiff::Timestamp;
 use ratatui::layout::{Position, Rect, Size};
 
-pub use board::Board;
-use cursor::PaneCursor;
-pub use decide::DecisionDialog;
-pub use load::AttemptCounts;
-pub use menu::{CommandMenu, ConfirmDialog};
-use notice::BannerNotice;
-pub use reader::DetailState;
-pub use tasks::NewTaskDialog;
-
+use super::detail;
 use super::field::TextField;
 use super::geometry::{LayoutInput, ScreenLayout};
 use super::keymap::Keymap;
-use super::look::{Appearance, Tone};
 use super::message::{
     AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome, SessionDecision, UserInput,
 };
-use super::sheet;
-use crate::hub::QueueItem;
-use crate::model::decision::DecisionVerb;
-use crate::model::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
-use crate::model::phrase::say;
-use crate::model::words::{Vocabulary, vocabulary};
-use crate::ops::live::{EngineMode, EngineUpdate, WorkspaceStatus};
+use super::theme::{Appearance, Tone};
+use crate::base::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
+use crate::base::phrase::say;
+use crate::base::vocabulary::{Vocabulary, vocabulary};
+use crate::document::decision::DecisionVerb;
+use crate::engine::{EngineMode, EngineUpdate, WorkspaceStatus};
+use crate::queue::item::QueueItem;
+use cursor::PaneCursor;
+use notice::BannerNotice;
+
+pub use board::Board;
+pub use decide::DecisionDialog;
+pub use load::AttemptCounts;
+pub use menu::{CommandMenu, ConfirmDialog};
+pub use reader::DetailState;
+pub use tasks::NewTaskDialog;
 
 /// One frame of the spinner.
 pub const SPINNER_FRAME: Duration = Duration::from_millis(200);
@@ -348,7 +348,7 @@ impl App {
         }
         if self.detail.needs_layout {
             let Rect { width, height, .. } = self.layout.detail_text_area();
-            let sheet = sheet::build_detail_view(self, width.into(), height.into());
+            let sheet = detail::build_detail_view(self, width.into(), height.into());
             self.detail.set_view(sheet, height.into());
         }
         self.fit_overlay();

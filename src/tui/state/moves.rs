@@ -2,9 +2,9 @@
 
 use super::reader::wrapping_step;
 use super::{App, Pane, RowId, ScreenId};
-use crate::model::id::RequestId;
-use crate::model::plan::StepKind;
-use crate::model::words::Vocabulary;
+use crate::base::id::RequestId;
+use crate::base::vocabulary::Vocabulary;
+use crate::document::plan::StepKind;
 use crate::tui::keymap::ConsoleCommand;
 
 impl App {

@@ -3,12 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::App;
-use crate::model::decision::{DecisionState, DecisionVerb};
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::truncate_chars;
-use crate::model::words::Vocabulary;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::truncate_chars;
+use crate::base::vocabulary::Vocabulary;
+use crate::document::decision::{DecisionState, DecisionVerb};
 use crate::tui::keymap::ConsoleCommand;
-use crate::tui::look::Tone;
+use crate::tui::theme::Tone;
 
 const SHOWN_FOR: SignedDuration = SignedDuration::from_secs(4);
 

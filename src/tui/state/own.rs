@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{App, Pane, RowId};
-use crate::hub::QueueItem;
-use crate::model::decision::{DecisionState, ReopenReason};
-use crate::model::digest::ManifestChange;
-use crate::model::phrase::{Phrase, say};
-use crate::tui::look::Tone;
+use crate::base::digest::ManifestChange;
+use crate::base::phrase::{Phrase, say};
+use crate::document::decision::{DecisionState, ReopenReason};
+use crate::queue::item::QueueItem;
 use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecision};
+use crate::tui::theme::Tone;
 
 impl App {
     pub(super) fn on_decisions_recorded(&mut self, DecideJobResult { recorded: made, refused }: DecideJobResult) {

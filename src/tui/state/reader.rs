@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::{DetailTab, RowId};
-use crate::gate::ClaimMark;
-use crate::model::error::Result;
-use crate::model::phrase::Phrase;
-use crate::model::words::Vocabulary;
-use crate::ops::detail::AttemptDetail;
-use crate::store::bundle::BundleFile;
+use crate::base::error::Result;
+use crate::base::phrase::Phrase;
+use crate::base::vocabulary::Vocabulary;
+use crate::checks::attempt_detail::AttemptDetail;
+use crate::evidence::ClaimMark;
+use crate::queue::bundle::BundleFile;
+use crate::tui::detail::DetailView;
 use crate::tui::message::{CompareRelation, LoadedAttempt, LoadedTask, LogTail};
-use crate::tui::sheet::DetailView;
 
 #[derive(Default)]
 pub struct DetailState {

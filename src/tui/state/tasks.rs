@@ -6,19 +6,19 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{App, DetailTab, Overlay, Pane, RowId, ScreenId};
-use crate::hub::QueueItem;
-use crate::model::contract::Contract;
-use crate::model::id::{AgentName, TaskId};
-use crate::model::mention;
-use crate::model::phrase::{Phrase, say};
-use crate::ops::live::EngineMode;
-use crate::ops::task::Submission;
-use crate::ops::task::report::SuggestedFollowUp;
+use crate::base::id::{AgentName, TaskId};
+use crate::base::path_mentions;
+use crate::base::phrase::{Phrase, say};
+use crate::document::contract::Contract;
+use crate::engine::EngineMode;
+use crate::queue::item::QueueItem;
 use crate::route::Routing;
+use crate::task::report::SuggestedFollowUp;
+use crate::task::submit::Submission;
 use crate::tui::field::TextField;
 use crate::tui::keymap::KeyChord;
-use crate::tui::look::Tone;
 use crate::tui::message::{AppEffect, ConsoleJob};
+use crate::tui::theme::Tone;
 
 /// So many characters of a request are routed while it is typed.
 const MAX_PREVIEW_CHARS: usize = 2000;
@@ -40,7 +40,7 @@ impl NewTaskDialog {
         let text = self.field.text();
         let words =
             text.split_whitespace().filter_map(|word| word.strip_prefix('@')).filter(|path| path.contains(['.', '/']));
-        let inputs: Vec<PathBuf> = words.map(|path| mention::trim_typed_path(path).into()).collect();
+        let inputs: Vec<PathBuf> = words.map(|path| path_mentions::trim_typed_path(path).into()).collect();
         let goal = inputs
             .iter()
             .fold(text, |text, path| text.replace(&format!("@{}", path.display()), &path.display().to_string()));
@@ -143,7 +143,7 @@ impl App {
         let Some(Overlay::NewTask(new)) = &mut self.overlay else { return };
         let Contract { goal, input_paths, .. } = new.submission().contract;
         // Keys must not wait for the routing of a long paste.
-        let goal = crate::model::text::truncate_chars(&goal, MAX_PREVIEW_CHARS);
+        let goal = crate::base::text::truncate_chars(&goal, MAX_PREVIEW_CHARS);
         let to: Option<&AgentName> = new.follow_up_of.as_ref().and_then(|intake| intake.attempt.agent());
         new.routing = (!goal.trim().is_empty())
             .then(|| self.board.engine_status.config.router().route(&goal, to.map(|name| &**name)));

@@ -8,15 +8,14 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use super::{Canvas, nth_row, skip_columns, spans_width};
-use crate::model::phrase::{Phrase, say};
-use crate::model::words::Vocabulary;
-use crate::ops::live::EngineMode;
+use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::Vocabulary;
+use crate::engine::EngineMode;
+use crate::tui::detail::{Spans, TextPage, pad_line};
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
-use crate::tui::look::Tone;
 use crate::tui::message::HitTarget;
-use crate::tui::sheet::{Spans, TextPage, pad_line};
-use crate::tui::state::ScreenId;
-use crate::tui::state::{DetailTab, Overlay, Pane};
+use crate::tui::state::{DetailTab, Overlay, Pane, ScreenId};
+use crate::tui::theme::Tone;
 
 /// A key, what it does, and what a click on it does.
 type KeyHint = (String, Phrase, HitTarget);

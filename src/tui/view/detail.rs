@@ -4,11 +4,11 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 
 use super::{Canvas, nth_row, skip_columns, spans_width};
-use crate::model::phrase::say;
-use crate::model::words::Vocabulary;
-use crate::tui::look::Tone;
+use crate::base::phrase::say;
+use crate::base::vocabulary::Vocabulary;
 use crate::tui::message::HitTarget;
 use crate::tui::state::DetailTab;
+use crate::tui::theme::Tone;
 
 impl Canvas<'_> {
     pub(super) fn draw_detail(&mut self) {

@@ -11,11 +11,11 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::look::Tone;
+use super::detail::{Spans, clip_line};
 use super::message::HitTarget;
-use super::sheet::{Spans, clip_line};
 use super::state::App;
-use crate::model::phrase::say;
+use super::theme::Tone;
+use crate::base::phrase::say;
 
 /// Below this there is no room for the panes.
 const MIN_SCREEN_SIZE: (u16, u16) = (40, 16);

@@ -5,17 +5,16 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use super::{Canvas, nth_row, skip_columns};
-use crate::model::decision::DecisionVerb;
-use crate::model::phrase::{Phrase, say};
-use crate::model::text::fit_to_width;
-use crate::model::words::Vocabulary;
+use crate::base::phrase::{Phrase, say};
+use crate::base::text::fit_to_width;
+use crate::base::vocabulary::Vocabulary;
+use crate::document::decision::DecisionVerb;
+use crate::tui::detail::{self, TextPage};
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
-use crate::tui::look::Tone;
 use crate::tui::message::HitTarget;
-use crate::tui::sheet::{self, TextPage};
-use crate::tui::state::NewTaskDialog;
-use crate::tui::state::{CommandMenu, ConfirmDialog, DecisionDialog, Overlay};
+use crate::tui::state::{CommandMenu, ConfirmDialog, DecisionDialog, NewTaskDialog, Overlay};
+use crate::tui::theme::Tone;
 
 /// A decision on more holds than this names only the first ones.
 const MAX_LISTED_HOLDS: usize = 4;
@@ -203,7 +202,7 @@ impl Canvas<'_> {
     fn draw_help(&mut self, scroll: usize) {
         let app = self.app;
         let inner = self.draw_dialog_frame(app.layout.body, &ConsoleCommand::Help.label(), Tone::Accent);
-        let lines = sheet::help_lines(&app.appearance, &app.keymap, inner.width.into());
+        let lines = detail::help_lines(&app.appearance, &app.keymap, inner.width.into());
         self.draw_lines(inner, lines.get(scroll..).unwrap_or_default());
         self.draw_scrollbar(app.layout.body, scroll, inner.height.into(), lines.len(), Tone::Accent);
     }

@@ -5,14 +5,14 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::{Canvas, nth_row, rows, skip_columns};
-use crate::model::id::AgentName;
-use crate::model::phrase::say;
-use crate::model::text::{escape_for_terminal_line, fit_to_width};
-use crate::model::words::Vocabulary;
-use crate::tui::look::Tone;
+use crate::base::id::AgentName;
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal_line, fit_to_width};
+use crate::base::vocabulary::Vocabulary;
+use crate::tui::detail::{Spans, TextPage};
 use crate::tui::message::HitTarget;
-use crate::tui::sheet::{Spans, TextPage};
 use crate::tui::state::{AttemptCounts, Pane, RowId};
+use crate::tui::theme::Tone;
 
 impl Canvas<'_> {
     pub(super) fn draw_pane(&mut self, pane: Pane, area: Rect) {

@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
+use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use crate::hub::QueueItem;
-use crate::hub::task::{TaskProgress, task_progress};
+use crate::base::phrase::say;
+use crate::base::text::{escape_for_terminal_line, fit_to_width, truncate_to_width};
+use crate::base::time::{age_phrase, format_elapsed};
+use crate::base::vocabulary::{ParsedWord, Risk, State, Status, Vocabulary};
+use crate::document::decision::DecisionVerb;
 use crate::memory::rank::MemorySource;
-use crate::model::attempt::Attempt;
-use crate::model::audit::AuditLine;
-use crate::model::decision::DecisionVerb;
-use crate::model::phrase::say;
-use crate::model::text::{escape_for_terminal_line, fit_to_width, truncate_to_width};
-use crate::model::time::{age_phrase, format_elapsed};
-use crate::model::words::{ParsedWord, Risk, State, Status, Vocabulary};
-use crate::tui::look::Tone;
-use crate::tui::sheet::{Spans, clip_line, pad_line};
+use crate::queue::attempt::Attempt;
+use crate::queue::audit::entry::AuditLine;
+use crate::queue::item::QueueItem;
+use crate::queue::task::{TaskProgress, task_progress};
+use crate::tui::detail::{Spans, clip_line, pad_line};
 use crate::tui::state::{App, Pane, SPINNER_FRAME};
-use ratatui::style::Stylize;
+use crate::tui::theme::Tone;
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
 /// From this width a row also names the agent.

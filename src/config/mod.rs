@@ -1,0 +1,13 @@
+pub mod agent_homes;
+mod bad_value;
+pub mod capability;
+pub mod lenient;
+pub mod persona;
+pub mod policy;
+pub mod registry;
+pub mod roster;
+pub mod settings;
+pub mod signers;
+pub mod stray_keys;
+pub mod templates;
+pub mod usage;

@@ -1,0 +1,11 @@
+pub mod apply;
+pub mod ask;
+pub mod audit;
+pub mod decide;
+pub mod deploy_soul;
+pub mod export;
+pub mod operator_edit;
+mod proposal;
+mod rework;
+pub mod signing;
+mod ssh_keygen;

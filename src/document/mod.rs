@@ -1,0 +1,11 @@
+pub mod contract;
+pub mod decision;
+pub mod guard;
+pub mod handoff;
+pub mod header;
+pub mod plan;
+pub mod reply;
+pub mod request;
+pub mod response;
+pub mod signed_statement;
+pub mod ticket;

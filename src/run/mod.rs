@@ -1,0 +1,15 @@
+mod action;
+mod blocking_hold;
+pub mod conclusion;
+pub mod direct;
+mod hand_in;
+pub mod locked_attempt;
+mod process;
+pub mod relay;
+pub mod remote;
+pub mod runners;
+pub mod sandbox;
+mod secrets;
+mod session;
+pub mod supervisor;
+pub mod workdir;

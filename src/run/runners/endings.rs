@@ -1,0 +1,49 @@
+//! The words by which the agents' programs tell how a turn has ended.
+//!
+//! An attempt succeeds only on an ending that is listed as good. The other lists only choose the cause of a failure.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::RunnerFailure;
+use super::failure::PhraseMatcher;
+use crate::base::assets::parse_embedded_toml;
+use crate::base::phrase::{Lang, say};
+use crate::queue::state::FailureCause;
+
+#[derive(Deserialize)]
+pub struct TurnEndingWords {
+    good: Vec<String>,
+    pub cut_short: PhraseMatcher,
+    pub claude_continues: PhraseMatcher,
+    pub hermes_gave_up: PhraseMatcher,
+    pub hermes_lost_connection: PhraseMatcher,
+    pub announces: PhraseMatcher,
+}
+
+#[derive(Deserialize)]
+struct TurnEndingsFile {
+    endings: TurnEndingWords,
+}
+
+pub static TURN_ENDINGS: LazyLock<TurnEndingWords> =
+    LazyLock::new(|| parse_embedded_toml::<TurnEndingsFile>(include_str!("../../../assets/runners.toml")).endings);
+
+impl TurnEndingWords {
+    /// Whether a model that stopped for this reason had finished its answer.
+    pub fn is_normal_finish(&self, reason: &str) -> bool {
+        self.good.iter().any(|good| good.eq_ignore_ascii_case(reason))
+    }
+}
+
+/// The failure of a turn that ended for `reason`, which is the program's own word and may be empty.
+pub fn early_end_failure(reason: &str, lang: Lang) -> RunnerFailure {
+    let said = if reason.is_empty() { say!("ending.unconfirmed") } else { say!("ending.early", reason = reason) };
+    RunnerFailure::new(FailureCause::CutShort, &said.text(lang))
+}
+
+/// The failure of a turn that ended while work that it was to wait for was still running.
+pub fn unfinished_work_failure(work: &str, lang: Lang) -> RunnerFailure {
+    RunnerFailure::new(FailureCause::CutShort, &say!("ending.left_running", work = work).text(lang))
+}
