@@ -14,7 +14,9 @@ fn line_and_claim(index: usize, slip: usize) -> (String, String) {
     let claimed = count + slip;
     if index.is_multiple_of(2) {
         (
-            format!("{month}월 {day}일 회의에서 교육 예산을 {count}만 원으로 정했고 담당자는 세 명으로 한다."),
+            format!(
+                "{month}월 {day}일 회의에서 교육 예산을 {count}만 원으로 정했고 담당자는 세 명으로 한다."
+            ),
             format!("예산은 {claimed}0000원이고 담당자는 3명이다"),
         )
     } else {
@@ -42,7 +44,10 @@ fn time(folder: &Path, flags: &[&str]) -> Result<(Duration, serde_json::Value), 
     let (mut times, mut report) = (Vec::new(), Vec::new());
     for _ in 0..RUNS {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sophie"));
-        command.args(["check", "page.md", "--json"]).args(flags).current_dir(folder);
+        command
+            .args(["check", "page.md", "--json"])
+            .args(flags)
+            .current_dir(folder);
         let start = Instant::now();
         report = command.output()?.stdout;
         times.push(start.elapsed());
@@ -52,18 +57,30 @@ fn time(folder: &Path, flags: &[&str]) -> Result<(Duration, serde_json::Value), 
 }
 
 fn count(report: &serde_json::Value, key: &str, word: &str) -> usize {
-    report["claims"].as_array().into_iter().flatten().filter(|claim| claim[key] == word).count()
+    report["claims"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|claim| claim[key] == word)
+        .count()
 }
 
 /// The time to check a deliverable of `length` lines with no citations. Every tenth has a value that no source has.
 fn deliverable(folder: &Path, length: usize, megabytes: usize) -> Result<Duration, Box<dyn Error>> {
     let (source, lines) = source(megabytes);
-    let sentence =
-        |number: usize| line_and_claim(number * (lines - 1) / length, usize::from(number.is_multiple_of(10))).1;
+    let sentence = |number: usize| {
+        line_and_claim(
+            number * (lines - 1) / length,
+            usize::from(number.is_multiple_of(10)),
+        )
+        .1
+    };
     std::fs::write(folder.join("source.txt"), source)?;
     std::fs::write(
         folder.join("page.md"),
-        (0..length).map(|number| format!("- {}.\n", sentence(number))).collect::<String>(),
+        (0..length)
+            .map(|number| format!("- {}.\n", sentence(number)))
+            .collect::<String>(),
     )?;
     let (time, report) = time(folder, &["--against", "source.txt"])?;
     let right = count(&report, "mark", "ok");
@@ -74,15 +91,31 @@ fn deliverable(folder: &Path, length: usize, megabytes: usize) -> Result<Duratio
 }
 
 /// The time to check `claims` claims, spread evenly over a source of `megabytes`.
-fn measure(folder: &Path, claims: usize, megabytes: usize, slip: usize) -> Result<Duration, Box<dyn Error>> {
+fn measure(
+    folder: &Path,
+    claims: usize,
+    megabytes: usize,
+    slip: usize,
+) -> Result<Duration, Box<dyn Error>> {
     let (source, lines) = source(megabytes);
     let cited = (0..claims).map(|claim| claim * (lines - 1) / claims);
-    let page: String =
-        cited.map(|index| format!("- {} ← source.txt:{}\n", line_and_claim(index, slip).1, index + 1)).collect();
+    let page: String = cited
+        .map(|index| {
+            format!(
+                "- {} ← source.txt:{}\n",
+                line_and_claim(index, slip).1,
+                index + 1
+            )
+        })
+        .collect();
     std::fs::write(folder.join("source.txt"), source)?;
     std::fs::write(folder.join("page.md"), page)?;
     let (time, report) = time(folder, &["--evidence-only"])?;
-    let status = if slip == 0 { "wording-only" } else { "unsupported" };
+    let status = if slip == 0 {
+        "wording-only"
+    } else {
+        "unsupported"
+    };
     let right = count(&report, "status", status);
     if right != claims {
         return Err(format!("{right} of {claims} claims are {status}").into());
@@ -105,7 +138,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     for (length, megabytes) in [(200, 10), (2_000, 100)] {
         let time = deliverable(folder.path(), length, megabytes)?.as_millis();
-        writeln!(io::stdout(), "{length:>6} uncited lines, {megabytes:>3} MB source: {time:>5} ms")?;
+        writeln!(
+            io::stdout(),
+            "{length:>6} uncited lines, {megabytes:>3} MB source: {time:>5} ms"
+        )?;
     }
     Ok(())
 }

@@ -21,12 +21,23 @@ fn entry(index: usize) -> (String, String) {
     let kind = ["research", "writing", "review", "analysis"][index % 4];
     let text = match index % 200 {
         0 => format!("환불을 요청한 고객 {index}명의 문의를 정리하고 다음 검토 일정을 잡았다."),
-        1 => format!("Sorted the calls of {index} customers about refunds, and set the next review."),
-        n if n % 2 == 0 => format!("교육 페이지의 초안 {index}번을 쓰고 회의록의 근거를 줄 번호와 함께 달았다."),
-        _ => format!("Drafted section {index} of the training page, and cited the notes of the meeting."),
+        1 => {
+            format!("Sorted the calls of {index} customers about refunds, and set the next review.")
+        }
+        n if n % 2 == 0 => {
+            format!("교육 페이지의 초안 {index}번을 쓰고 회의록의 근거를 줄 번호와 함께 달았다.")
+        }
+        _ => format!(
+            "Drafted section {index} of the training page, and cited the notes of the meeting."
+        ),
     };
-    let fields = format!("- Id: {index:012x}\n- Agent: {agent}\n- Type: {kind}\n- Artifact: out/{index}/brief.md");
-    (day.strftime("%Y-%m").to_string(), format!("## {day} 09:{:02}\n{fields}\n\n{text}\n\n", index % 60))
+    let fields = format!(
+        "- Id: {index:012x}\n- Agent: {agent}\n- Type: {kind}\n- Artifact: out/{index}/brief.md"
+    );
+    (
+        day.strftime("%Y-%m").to_string(),
+        format!("## {day} 09:{:02}\n{fields}\n\n{text}\n\n", index % 60),
+    )
 }
 
 /// The median time of a command, which must give `expected` rows.
@@ -50,26 +61,62 @@ fn measure(folder: &Path, args: &[&str], expected: usize) -> Result<Duration, Bo
 fn main() -> Result<(), Box<dyn Error>> {
     let cases: [(&[&str], usize); 8] = [
         (&["journal", "query", "--keywords", "환불"], ENTRIES / 200),
-        (&["journal", "query", "--keywords", "refund calls"], ENTRIES / 200),
+        (
+            &["journal", "query", "--keywords", "refund calls"],
+            ENTRIES / 200,
+        ),
         (&["journal", "query", "--keywords", "nowhere"], 0),
-        (&["journal", "query", "--keywords", "training page", "--limit", "10"], 10),
-        (&["journal", "query", "--since", "2024-03-01", "--until", "2024-03-31"], 31 * A_DAY),
-        (&["journal", "query", "--type", "review", "--agent", "grace"], ENTRIES / 20),
+        (
+            &[
+                "journal",
+                "query",
+                "--keywords",
+                "training page",
+                "--limit",
+                "10",
+            ],
+            10,
+        ),
+        (
+            &[
+                "journal",
+                "query",
+                "--since",
+                "2024-03-01",
+                "--until",
+                "2024-03-31",
+            ],
+            31 * A_DAY,
+        ),
+        (
+            &["journal", "query", "--type", "review", "--agent", "grace"],
+            ENTRIES / 20,
+        ),
         (&["journal", "query"], ENTRIES),
         (&["search", "환불 문의"], 20),
     ];
     for (layout, archived) in [("in monthly archives", true), ("in one file", false)] {
         let (folder, mut files) = (tempfile::tempdir()?, BTreeMap::<String, String>::new());
         for (month, text) in (0..ENTRIES).map(entry) {
-            let name = if archived { format!("agent-journal-archive-{month}.md") } else { "agent-journal.md".into() };
+            let name = if archived {
+                format!("agent-journal-archive-{month}.md")
+            } else {
+                "agent-journal.md".into()
+            };
             *files.entry(name).or_default() += &text;
         }
-        files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+        files
+            .iter()
+            .try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
         let megabytes = files.values().map(String::len).sum::<usize>() / 1_000_000;
         writeln!(io::stdout(), "{ENTRIES} entries, {megabytes} MB, {layout}")?;
         for (args, expected) in cases {
             let time = measure(folder.path(), args, expected)?.as_millis();
-            writeln!(io::stdout(), "{time:>5} ms {expected:>7} rows  {}", args.join(" "))?;
+            writeln!(
+                io::stdout(),
+                "{time:>5} ms {expected:>7} rows  {}",
+                args.join(" ")
+            )?;
         }
     }
     Ok(())

@@ -24,8 +24,15 @@ enum Queue<'a> {
 
 fn peer(bench: &Bench, program: &str, args: &[&str]) -> Command {
     let mut command = Command::new(program);
-    command.args(args).current_dir(&bench.root).env_clear().envs(bench.environment()).stdin(Stdio::null());
-    command.env("TS_SOCKET", bench.home().join("socket")).env("XDG_RUNTIME_DIR", bench.home());
+    command
+        .args(args)
+        .current_dir(&bench.root)
+        .env_clear()
+        .envs(bench.environment())
+        .stdin(Stdio::null());
+    command
+        .env("TS_SOCKET", bench.home().join("socket"))
+        .env("XDG_RUNTIME_DIR", bench.home());
     command
 }
 
@@ -53,8 +60,19 @@ impl<'a> Queue<'a> {
     }
 
     fn pueue(bench: &'a Bench) -> Self {
-        let server = Background(peer(bench, "pueued", &[]).stdout(Stdio::null()).spawn().unwrap());
-        until("pueued listens", || peer(bench, "pueue", &["parallel", "2"]).output().unwrap().status.success());
+        let server = Background(
+            peer(bench, "pueued", &[])
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        until("pueued listens", || {
+            peer(bench, "pueue", &["parallel", "2"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        });
         Self::Pueue(bench, server)
     }
 
@@ -77,8 +95,14 @@ impl<'a> Queue<'a> {
 
     fn hold(&self, held: bool) {
         match (self, held) {
-            (Self::Sophie(bench, _), _) => quietly(&mut bench.command(&[if held { "pause" } else { "resume" }])),
-            (Self::Pueue(bench, _), _) => quietly(&mut peer(bench, "pueue", &[if held { "pause" } else { "start" }])),
+            (Self::Sophie(bench, _), _) => {
+                quietly(&mut bench.command(&[if held { "pause" } else { "resume" }]))
+            }
+            (Self::Pueue(bench, _), _) => quietly(&mut peer(
+                bench,
+                "pueue",
+                &[if held { "pause" } else { "start" }],
+            )),
             // It cannot pause, so its two slots are taken by jobs that wait for a file to go.
             (Self::Spooler(bench), true) => {
                 bench.write("held", "");
@@ -110,7 +134,14 @@ impl<'a> Queue<'a> {
 
     /// The time that each job takes of a queue that is full, until the last has run.
     fn drain(&self, round: usize) -> Duration {
-        let (before, jobs) = (runs(self.bench()), if matches!(self, Self::Pueue(..)) { PUEUE_JOBS } else { JOBS });
+        let (before, jobs) = (
+            runs(self.bench()),
+            if matches!(self, Self::Pueue(..)) {
+                PUEUE_JOBS
+            } else {
+                JOBS
+            },
+        );
         self.hold(true);
         (0..jobs).for_each(|number| quietly(&mut self.submit(&format!("round{round}-{number}"))));
         sleep(Duration::from_secs(1));
@@ -125,9 +156,11 @@ impl<'a> Queue<'a> {
 
 /// What a supervisor has that no other process shares, while its worker runs.
 fn supervisor(bench: &Bench) -> f64 {
-    let runner =
-        "[runners.probe]\ncommand = ['sh', '-c', 'sleep 0.2; cat /proc/$PPID/status > s; mv s status; echo Fine']";
-    bench.write("sophie.toml", format!("{}\n{runner}\n", bench.read("sophie.toml")));
+    let runner = "[runners.probe]\ncommand = ['sh', '-c', 'sleep 0.2; cat /proc/$PPID/status > s; mv s status; echo Fine']";
+    bench.write(
+        "sophie.toml",
+        format!("{}\n{runner}\n", bench.read("sophie.toml")),
+    );
     sleep(Duration::from_millis(500));
     bench.enqueue_body("probe", "# Summarise refund calls\n", &["--to", "probe"]);
     until("the probe has run", || bench.path("status").exists());
@@ -136,16 +169,30 @@ fn supervisor(bench: &Bench) -> f64 {
 
 pub fn measure(large: &Bench) {
     let (empty, spooler, pueue) = (history::workspace(0), Bench::new(), Bench::new());
-    let queues = [Queue::spooler(&spooler), Queue::pueue(&pueue), Queue::sophie(&empty), Queue::sophie(large)];
-    let names = ["task-spooler", "pueue", "sophie, with no past", "sophie, beside the past"];
+    let queues = [
+        Queue::spooler(&spooler),
+        Queue::pueue(&pueue),
+        Queue::sophie(&empty),
+        Queue::sophie(large),
+    ];
+    let names = [
+        "task-spooler",
+        "pueue",
+        "sophie, with no past",
+        "sophie, beside the past",
+    ];
     for queue in &queues {
         queue.start("first");
     }
     let in_turn = |times: usize, one: &dyn Fn(&Queue, usize) -> Duration| {
-        let rows: Vec<_> = (0..times).map(|number| queues.each_ref().map(|queue| one(queue, number))).collect();
+        let rows: Vec<_> = (0..times)
+            .map(|number| queues.each_ref().map(|queue| one(queue, number)))
+            .collect();
         [0, 1, 2, 3].map(|at| median(&rows.iter().map(|row| row[at]).collect::<Vec<_>>()))
     };
-    let starts = in_turn(STARTS, &|queue, number| queue.start(&format!("one-{number}")));
+    let starts = in_turn(STARTS, &|queue, number| {
+        queue.start(&format!("one-{number}"))
+    });
     let rates = in_turn(ROUNDS, &|queue, round| queue.drain(round)).map(|each| 1000.0 / each);
     for (name, (start, rate)) in names.iter().zip(starts.into_iter().zip(rates)) {
         let (slower, share, faster) = (start / starts[0], rate / rates[0], rate / rates[1]);
@@ -153,5 +200,8 @@ pub fn measure(large: &Bench) {
             "{name}: starts in {start:.1} ms ({slower:.1}x), {rate:.0} jobs a second ({share:.2}x; {faster:.0}x pueue)"
         );
     }
-    println!("one supervisor, beside the past: {:.1} MB of its own", supervisor(large));
+    println!(
+        "one supervisor, beside the past: {:.1} MB of its own",
+        supervisor(large)
+    );
 }

@@ -2,7 +2,12 @@
 //!
 //! The parts are `dispatch`, `list` and `console`. It is for Linux, and needs `tsp`, `pueue` and `pueued`.
 
-#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a benchmark prints, or panics")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    clippy::print_stdout,
+    reason = "a benchmark prints, or panics"
+)]
 
 mod console;
 mod dispatch;
@@ -36,13 +41,22 @@ fn timed(work: impl FnOnce()) -> Duration {
 }
 
 fn quietly(command: &mut Command) {
-    assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}");
+    assert!(
+        command.stdout(Stdio::null()).status().unwrap().success(),
+        "{command:?}"
+    );
 }
 
 /// A line of a process's `status`, in megabytes.
 fn megabytes(status: &str, key: &str) -> f64 {
     let line = status.lines().find(|line| line.starts_with(key)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        * 1024.0
+        / 1e6
 }
 
 fn list(bench: &Bench, size: usize) {
@@ -50,14 +64,25 @@ fn list(bench: &Bench, size: usize) {
     let mut cat = Command::new("sh");
     let documents = "find orchestration -name '*.md' -o -name '*.json' | xargs cat";
     cat.args(["-c", documents]).current_dir(&bench.root);
-    let pair = |_| (timed(|| quietly(&mut bench.command(&["list", "--json"]))), timed(|| quietly(&mut cat)));
+    let pair = |_| {
+        (
+            timed(|| quietly(&mut bench.command(&["list", "--json"]))),
+            timed(|| quietly(&mut cat)),
+        )
+    };
     let (ours, cats): (Vec<_>, Vec<_>) = (0..5).map(pair).unzip();
     let (ours, cat) = (median(&ours), median(&cats));
-    println!("list --json: {ours:.0} ms, cat {cat:.0} ms, {:.2}x", ours / cat);
+    println!(
+        "list --json: {ours:.0} ms, cat {cat:.0} ms, {:.2}x",
+        ours / cat
+    );
 }
 
 fn main() {
-    let parts: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let parts: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
     // They are removed last, since ext4 is slow to make files for minutes after many were deleted.
     let mut measured = Vec::new();

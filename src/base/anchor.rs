@@ -14,7 +14,9 @@ static ANCHOR: OnceLock<(PathBuf, File)> = OnceLock::new();
 
 /// Fails if `path` lies where the workspace was, and the workspace is no longer there.
 pub fn check_workspace_not_moved(path: &Path) -> io::Result<()> {
-    let Some((root, folder)) = ANCHOR.get().filter(|(root, _)| path.starts_with(root)) else { return Ok(()) };
+    let Some((root, folder)) = ANCHOR.get().filter(|(root, _)| path.starts_with(root)) else {
+        return Ok(());
+    };
     let (opened, there) = (folder.metadata()?, fs::metadata(root)?);
     if (opened.dev(), opened.ino()) == (there.dev(), there.ino()) {
         Ok(())

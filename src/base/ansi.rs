@@ -15,7 +15,10 @@ pub fn strip_colour_codes(text: &str) -> String {
     let mut parts = text.split("\x1b[");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |plain, part| {
-        match part.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | ':')).strip_prefix('m') {
+        match part
+            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | ':'))
+            .strip_prefix('m')
+        {
             Some(rest) => plain + rest,
             None => plain + "\x1b[" + part,
         }
@@ -40,7 +43,14 @@ struct AnsiLineBuffer {
 
 impl<W: Write> AnsiFilter<W> {
     pub fn new(sink: W, colours: bool) -> Self {
-        Self { parser: Parser::new(), screen: AnsiLineBuffer { colours, ..AnsiLineBuffer::default() }, sink }
+        Self {
+            parser: Parser::new(),
+            screen: AnsiLineBuffer {
+                colours,
+                ..AnsiLineBuffer::default()
+            },
+            sink,
+        }
     }
 
     /// Writes the last line too, though it has no end.
@@ -55,14 +65,17 @@ impl<W: Write> AnsiFilter<W> {
 impl<W: Write> Write for AnsiFilter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.parser.advance(&mut self.screen, line.strip_suffix(b"\n").unwrap_or(line));
+            self.parser
+                .advance(&mut self.screen, line.strip_suffix(b"\n").unwrap_or(line));
             if line.ends_with(b"\n") {
                 // A sequence that is never closed must not swallow the rest of the log.
                 self.parser = Parser::new();
                 self.screen.end_line();
             }
         }
-        self.sink.write_all(std::mem::take(&mut self.screen.done).as_bytes()).map(|()| bytes.len())
+        self.sink
+            .write_all(std::mem::take(&mut self.screen.done).as_bytes())
+            .map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -111,7 +124,8 @@ impl Perform for AnsiLineBuffer {
         }
         let numbers: Vec<String> = params.iter().flatten().map(u16::to_string).collect();
         // Concealed text would let a worker hide what it printed.
-        if self.colours && action == 'm' && intermediates.is_empty() && !ignored && numbers != ["8"] {
+        if self.colours && action == 'm' && intermediates.is_empty() && !ignored && numbers != ["8"]
+        {
             if numbers != ["0"] {
                 self.overwrite();
             }
@@ -128,15 +142,22 @@ mod tests {
 
     fn filtered(chunks: &[&[u8]], colours: bool) -> String {
         let mut filter = AnsiFilter::new(Vec::new(), colours);
-        chunks.iter().for_each(|chunk| filter.write_all(chunk).unwrap());
+        chunks
+            .iter()
+            .for_each(|chunk| filter.write_all(chunk).unwrap());
         String::from_utf8(filter.finish().unwrap()).unwrap()
     }
 
     #[test]
     fn colours_stay_and_everything_else_goes() {
-        let raw: &[&[u8]] =
-            &[b"\x1b[3", b"1mred\x1b(B\x1b[m\x1b[2J\x1b]0;title\x07\r\n10%\r99%\x1b[K\n\x1b]52;open\nbad \xff"];
-        assert_eq!(filtered(raw, true), "\x1b[31mred\x1b[0m\n99%\n\nbad \u{fffd}\n");
+        let raw: &[&[u8]] = &[
+            b"\x1b[3",
+            b"1mred\x1b(B\x1b[m\x1b[2J\x1b]0;title\x07\r\n10%\r99%\x1b[K\n\x1b]52;open\nbad \xff",
+        ];
+        assert_eq!(
+            filtered(raw, true),
+            "\x1b[31mred\x1b[0m\n99%\n\nbad \u{fffd}\n"
+        );
     }
 
     proptest! {

@@ -16,7 +16,10 @@ pub fn check_format_version(format: u64) -> Result<(), phrase::Phrase> {
 }
 
 /// Parses TOML that is compiled into the binary.
-#[expect(clippy::expect_used, reason = "no input reaches this, and every test run parses each asset")]
+#[expect(
+    clippy::expect_used,
+    reason = "no input reaches this, and every test run parses each asset"
+)]
 pub fn parse_embedded_toml<T: serde::de::DeserializeOwned>(toml: &str) -> T {
     toml::from_str(toml).expect("an embedded asset is valid")
 }

@@ -20,8 +20,12 @@ pub fn create_if_absent(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
 }
 
 /// [`create_if_absent`], for what is too large to hold. If `fill` fails, nothing is left.
-pub fn create_if_absent_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<bool> {
-    let placed = write_temp_file(path, fill, None).and_then(|staged| Ok(staged.persist_noclobber(path)?));
+pub fn create_if_absent_with(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<bool> {
+    let placed =
+        write_temp_file(path, fill, None).and_then(|staged| Ok(staged.persist_noclobber(path)?));
     sync_parent_dir(path, placed.map(drop))
 }
 
@@ -30,17 +34,24 @@ pub fn replace_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// [`replace_file`], with these permissions in place of the usual ones.
-pub fn replace_with_permissions(path: &Path, bytes: impl AsRef<[u8]>, permissions: Option<Permissions>) -> Result<()> {
+pub fn replace_with_permissions(
+    path: &Path,
+    bytes: impl AsRef<[u8]>,
+    permissions: Option<Permissions>,
+) -> Result<()> {
     let placed = write_temp_file(path, |file| file.write_all(bytes.as_ref()), permissions)
         .and_then(|staged| Ok(staged.persist(path)?));
-    placed.at(path).and_then(|_| sync_parent_dir(path, Ok(()))).map(drop)
+    placed
+        .at(path)
+        .and_then(|_| sync_parent_dir(path, Ok(())))
+        .map(drop)
 }
 
 /// [`replace_file`] without the fsync of the folder. After a power cut it is whole or as it was, so it is for a file
 /// that only saves work, or whose folder is synced by a later write before anything depends on it.
 pub fn replace_without_dir_sync(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let placed =
-        write_temp_file(path, |file| file.write_all(bytes.as_ref()), None).and_then(|staged| Ok(staged.persist(path)?));
+    let placed = write_temp_file(path, |file| file.write_all(bytes.as_ref()), None)
+        .and_then(|staged| Ok(staged.persist(path)?));
     placed.and_then(|_| fault_injection::failpoint()).at(path)
 }
 
@@ -63,9 +74,15 @@ pub fn rename_no_clobber(from: &Path, to: &Path) -> Result<bool> {
     ensure_dir(parent(to))?;
     let mut source = TempPath::try_from_path(from).at(from)?;
     source.disable_cleanup(true);
-    match source.persist_noclobber(to).map_err(|failure| failure.error) {
+    match source
+        .persist_noclobber(to)
+        .map_err(|failure| failure.error)
+    {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        moved => moved.and_then(|()| fault_injection::failpoint()).map(|()| true).at(to),
+        moved => moved
+            .and_then(|()| fault_injection::failpoint())
+            .map(|()| true)
+            .at(to),
     }
 }
 
@@ -106,13 +123,17 @@ fn durable_dir(path: &Path) -> io::Result<()> {
     match fs::create_dir(path) {
         Err(_) if path.is_dir() => Ok(()),
         // Not `AlreadyExists`, which would pass for a race that another writer won.
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(ErrorKind::NotADirectory.into()),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(ErrorKind::NotADirectory.into())
+        }
         made => made.and_then(|()| File::open(parent(path))?.sync_all()),
     }
 }
 
 fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn write_temp_file(
@@ -121,9 +142,13 @@ fn write_temp_file(
     permissions: Option<Permissions>,
 ) -> io::Result<NamedTempFile> {
     durable_dir(parent(path))?;
-    let mut staged =
-        Builder::new().prefix(TEMP_FILE_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(parent(path))?;
-    permissions.map_or(Ok(()), |permissions| staged.as_file().set_permissions(permissions))?;
+    let mut staged = Builder::new()
+        .prefix(TEMP_FILE_PREFIX)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(parent(path))?;
+    permissions.map_or(Ok(()), |permissions| {
+        staged.as_file().set_permissions(permissions)
+    })?;
     fill(staged.as_file_mut())?;
     staged.as_file().sync_all()?;
     fault_injection::failpoint()?;
@@ -132,9 +157,18 @@ fn write_temp_file(
 
 fn sync_parent_dir(path: &Path, placed: io::Result<()>) -> Result<bool> {
     match placed {
-        Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty) => Ok(false),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty
+            ) =>
+        {
+            Ok(false)
+        }
         placed => {
-            placed.and_then(|()| File::open(parent(path))?.sync_all()).at(path)?;
+            placed
+                .and_then(|()| File::open(parent(path))?.sync_all())
+                .at(path)?;
             fault_injection::failpoint().at(path)?;
             Ok(true)
         }

@@ -32,10 +32,15 @@ impl Digest {
 
 impl From<Sha256> for Digest {
     fn from(hasher: Sha256) -> Self {
-        Self(hasher.finalize().iter().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        }))
+        Self(
+            hasher
+                .finalize()
+                .iter()
+                .fold(String::new(), |mut hex, byte| {
+                    let _ = write!(hex, "{byte:02x}");
+                    hex
+                }),
+        )
     }
 }
 
@@ -93,27 +98,49 @@ impl Manifest {
         for ManifestEntry { role, name, sha256 } in &self.files {
             let hash = sha256.as_ref().map_or("missing", |digest| &digest.0);
             // As a JSON string, a name cannot pass for a second line.
-            let _ = writeln!(text, "{} {hash} {}", role.name(), serde_json::Value::from(name.as_str()));
+            let _ = writeln!(
+                text,
+                "{} {hash} {}",
+                role.name(),
+                serde_json::Value::from(name.as_str())
+            );
         }
         Digest::from_content(text)
     }
 
     pub fn changes_since(&self, earlier: &Self) -> Vec<ManifestChange> {
         fn present(manifest: &Manifest) -> BTreeMap<(ManifestRole, &String), &Digest> {
-            manifest.files.iter().filter_map(|file| Some(((file.role, &file.name), file.sha256.as_ref()?))).collect()
+            manifest
+                .files
+                .iter()
+                .filter_map(|file| Some(((file.role, &file.name), file.sha256.as_ref()?)))
+                .collect()
         }
         let (before, after) = (present(earlier), present(self));
-        let removed =
-            before.keys().filter(|key| !after.contains_key(key)).map(|key| ManifestChange::Removed(key.1.clone()));
-        let others = after.iter().filter_map(|(key, hash)| match before.get(key) {
-            None => Some(ManifestChange::Added(key.1.clone())),
-            Some(old) => (old != hash).then(|| ManifestChange::Edited(key.1.clone())),
-        });
+        let removed = before
+            .keys()
+            .filter(|key| !after.contains_key(key))
+            .map(|key| ManifestChange::Removed(key.1.clone()));
+        let others = after
+            .iter()
+            .filter_map(|(key, hash)| match before.get(key) {
+                None => Some(ManifestChange::Added(key.1.clone())),
+                Some(old) => (old != hash).then(|| ManifestChange::Edited(key.1.clone())),
+            });
         // A folder that cannot be read comes into the list with no hash.
-        let named: BTreeSet<_> = earlier.files.iter().map(|file| (file.role, &file.name)).collect();
-        let unhashed =
-            self.files.iter().filter(|file| file.sha256.is_none() && !named.contains(&(file.role, &file.name)));
-        others.chain(unhashed.map(|file| ManifestChange::Added(file.name.clone()))).chain(removed).collect()
+        let named: BTreeSet<_> = earlier
+            .files
+            .iter()
+            .map(|file| (file.role, &file.name))
+            .collect();
+        let unhashed = self
+            .files
+            .iter()
+            .filter(|file| file.sha256.is_none() && !named.contains(&(file.role, &file.name)));
+        others
+            .chain(unhashed.map(|file| ManifestChange::Added(file.name.clone())))
+            .chain(removed)
+            .collect()
     }
 }
 
@@ -122,12 +149,19 @@ mod tests {
     use super::*;
 
     fn artifact(name: &str, bytes: Option<&str>) -> ManifestEntry {
-        ManifestEntry { role: ManifestRole::Artifact, name: name.into(), sha256: bytes.map(Digest::from_content) }
+        ManifestEntry {
+            role: ManifestRole::Artifact,
+            name: name.into(),
+            sha256: bytes.map(Digest::from_content),
+        }
     }
 
     #[test]
     fn the_digest_is_that_of_the_documented_text_in_any_order() {
-        let text = format!("sophie-manifest 1\nartifact {} \"a\"\nartifact missing \"b\"\n", Digest::from_content("x"));
+        let text = format!(
+            "sophie-manifest 1\nartifact {} \"a\"\nartifact missing \"b\"\n",
+            Digest::from_content("x")
+        );
         let manifest = Manifest::new(vec![artifact("b", None), artifact("a", Some("x"))]);
         assert_eq!(manifest.digest(), Digest::from_content(text));
         assert_eq!(Digest::from_content("abc").short(), "ba7816bf8f01");
@@ -135,8 +169,16 @@ mod tests {
 
     #[test]
     fn changes_name_each_file() {
-        let before = Manifest::new(vec![artifact("a", Some("1")), artifact("b", None), artifact("c", Some("1"))]);
-        let after = Manifest::new(vec![artifact("a", Some("2")), artifact("b", Some("1")), artifact("c", None)]);
+        let before = Manifest::new(vec![
+            artifact("a", Some("1")),
+            artifact("b", None),
+            artifact("c", Some("1")),
+        ]);
+        let after = Manifest::new(vec![
+            artifact("a", Some("2")),
+            artifact("b", Some("1")),
+            artifact("c", None),
+        ]);
         let expected = [
             ManifestChange::Edited("a".into()),
             ManifestChange::Added("b".into()),

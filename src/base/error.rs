@@ -25,11 +25,17 @@ pub enum ErrorClass {
 
 impl Error {
     pub fn refused(cause: Phrase) -> Self {
-        Self { class: ErrorClass::Refused, cause }
+        Self {
+            class: ErrorClass::Refused,
+            cause,
+        }
     }
 
     pub fn invalid(cause: Phrase) -> Self {
-        Self { class: ErrorClass::Invalid, cause }
+        Self {
+            class: ErrorClass::Invalid,
+            cause,
+        }
     }
 }
 
@@ -53,11 +59,18 @@ pub struct ParseError {
 
 impl ParseError {
     pub fn at_line(line: usize, cause: Phrase) -> Self {
-        Self { line: Some(line), cause }
+        Self {
+            line: Some(line),
+            cause,
+        }
     }
 
     pub fn in_file(self, path: impl Into<PathBuf>) -> FileProblem {
-        FileProblem { path: path.into(), line: self.line, cause: self.cause }
+        FileProblem {
+            path: path.into(),
+            line: self.line,
+            cause: self.cause,
+        }
     }
 }
 
@@ -69,8 +82,15 @@ impl From<Phrase> for ParseError {
 
 impl From<serde_json::Error> for ParseError {
     fn from(error: serde_json::Error) -> Self {
-        let cause = if error.is_eof() { say!("problem.cut_short") } else { say!("problem.bad_json", cause = &error) };
-        Self { line: Some(error.line()).filter(|line| *line > 0), cause }
+        let cause = if error.is_eof() {
+            say!("problem.cut_short")
+        } else {
+            say!("problem.bad_json", cause = &error)
+        };
+        Self {
+            line: Some(error.line()).filter(|line| *line > 0),
+            cause,
+        }
     }
 }
 
@@ -92,7 +112,11 @@ impl FileProblem {
     }
 
     pub fn phrase(&self) -> Phrase {
-        say!("error.bad_file", place = self.location(), cause = self.cause.clone())
+        say!(
+            "error.bad_file",
+            place = self.location(),
+            cause = self.cause.clone()
+        )
     }
 }
 

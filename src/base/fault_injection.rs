@@ -19,7 +19,9 @@ pub fn failpoint() -> io::Result<()> {
     let passed = match env::var_os("SOPHIE_TEST_TALLY") {
         Some(tally) => {
             let mut tally = fs::File::options().append(true).create(true).open(tally)?;
-            tally.write_all(b".").and_then(|()| tally.stream_position())?
+            tally
+                .write_all(b".")
+                .and_then(|()| tally.stream_position())?
         }
         None => PASSED.fetch_add(1, Ordering::Relaxed) + 1,
     };
@@ -27,7 +29,11 @@ pub fn failpoint() -> io::Result<()> {
     if number("SOPHIE_TEST_CRASH_AT") == Some(passed) {
         kill_process(getpid(), Signal::KILL)?;
     }
-    assert_ne!(number("SOPHIE_TEST_PANIC_AT"), Some(passed), "a test has asked for this panic");
+    assert_ne!(
+        number("SOPHIE_TEST_PANIC_AT"),
+        Some(passed),
+        "a test has asked for this panic"
+    );
     match number("SOPHIE_TEST_FULL_FROM") {
         Some(from) if passed >= from => Err(rustix::io::Errno::NOSPC.into()),
         _ => Ok(()),

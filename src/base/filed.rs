@@ -23,7 +23,11 @@ pub struct StoredDocument<T> {
 impl<T> StoredDocument<T> {
     /// One that has not been read from `path`.
     pub fn new(path: &Path, modified: Timestamp, doc: T) -> Arc<Self> {
-        Arc::new(Self { location: CompactPath::new(path, ""), modified_at: modified, doc })
+        Arc::new(Self {
+            location: CompactPath::new(path, ""),
+            modified_at: modified,
+            doc,
+        })
     }
 
     /// Relative to the workspace.
@@ -46,32 +50,51 @@ impl CompactPath {
         }
         const MOST_KEPT: usize = 32;
         let path = path.to_string_lossy();
-        let split = path.rsplit_once(name).map(|(before, after)| (before, name, after));
+        let split = path
+            .rsplit_once(name)
+            .map(|(before, after)| (before, name, after));
         let (before, name, after) = split.unwrap_or(("", &path, ""));
         let around = RECENT.with_borrow_mut(|recent| {
-            recent.iter().find(|known| *known[0] == *before && *known[1] == *after).cloned().unwrap_or_else(|| {
-                let around = Arc::new([before.into(), after.into()]);
-                recent.insert(0, Arc::clone(&around));
-                recent.truncate(MOST_KEPT);
-                around
-            })
+            recent
+                .iter()
+                .find(|known| *known[0] == *before && *known[1] == *after)
+                .cloned()
+                .unwrap_or_else(|| {
+                    let around = Arc::new([before.into(), after.into()]);
+                    recent.insert(0, Arc::clone(&around));
+                    recent.truncate(MOST_KEPT);
+                    around
+                })
         });
-        Self { name: intern_name(name), around }
+        Self {
+            name: intern_name(name),
+            around,
+        }
     }
 
     pub fn path(&self) -> PathBuf {
-        [&self.around[0], &*self.name, &self.around[1]].concat().into()
+        [&self.around[0], &*self.name, &self.around[1]]
+            .concat()
+            .into()
     }
 
     pub fn equals_path(&self, path: &Path) -> bool {
-        let rest = path.as_os_str().as_encoded_bytes().strip_prefix(self.around[0].as_bytes());
-        rest.and_then(|rest| rest.strip_prefix(self.name.as_bytes())) == Some(self.around[1].as_bytes())
+        let rest = path
+            .as_os_str()
+            .as_encoded_bytes()
+            .strip_prefix(self.around[0].as_bytes());
+        rest.and_then(|rest| rest.strip_prefix(self.name.as_bytes()))
+            == Some(self.around[1].as_bytes())
     }
 }
 
 impl PartialEq for CompactPath {
     fn eq(&self, other: &Self) -> bool {
-        if self.around == other.around { self.name == other.name } else { self.equals_path(&other.path()) }
+        if self.around == other.around {
+            self.name == other.name
+        } else {
+            self.equals_path(&other.path())
+        }
     }
 }
 

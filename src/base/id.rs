@@ -23,7 +23,11 @@ fn checked(text: &str, stem: fn(&str) -> &str) -> Result<ArcStr, Phrase> {
         || text.contains(['/', '\\'])
         || has_hidden_chars(&text)
     {
-        return Err(say!("error.bad_name", name = truncate_chars(&text, 60), most = MOST_BYTES));
+        return Err(say!(
+            "error.bad_name",
+            name = truncate_chars(&text, 60),
+            most = MOST_BYTES
+        ));
     }
     Ok(intern_name(&text))
 }
@@ -53,7 +57,9 @@ pub fn intern_name(text: &str) -> ArcStr {
     thread_local! {
         static RECENT: RefCell<[Option<ArcStr>; 256]> = const { RefCell::new([const { None }; 256]) };
     }
-    let place = text.bytes().fold(0u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte));
+    let place = text
+        .bytes()
+        .fold(0u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte));
     RECENT.with_borrow_mut(|recent| match &mut recent[usize::from(place)] {
         Some(known) if **known == *text => known.clone(),
         other => other.insert(text.into()).clone(),
@@ -149,7 +155,10 @@ impl AgentName {
 /// The words of `text` joined by hyphens, in at most `most` bytes.
 fn slug(text: &str, most: usize) -> String {
     let text = to_nfc(text).to_lowercase();
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let all = words.join("-");
     let cut = &all[..all.floor_char_boundary(most)];
     let whole = if all[cut.len()..].starts_with(|c| c != '-') {
@@ -162,21 +171,34 @@ fn slug(text: &str, most: usize) -> String {
 
 fn numbered(slug: &str, or_else: &str, count: u32) -> ArcStr {
     let slug = if slug.is_empty() { or_else } else { slug };
-    if count > 1 { format!("{slug}-{count}").into() } else { slug.into() }
+    if count > 1 {
+        format!("{slug}-{count}").into()
+    } else {
+        slug.into()
+    }
 }
 
 impl GoalId {
     /// For a question that is asked once: no two have the same, so none inherits another's yes.
     pub fn for_ask(text: &str, unique: &str) -> Self {
         let parts = ["ask", &slug(text, 28), unique];
-        Self(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").into())
+        Self(
+            parts
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("-")
+                .into(),
+        )
     }
 }
 
 const TOLD_APART: &str = "-x";
 
 fn telling_words(goal: &str) -> impl Iterator<Item = &str> {
-    let is_filler = |word: &str| word == "the" || (word.len() < 3 && word.chars().all(|c| c.is_ascii_lowercase()));
+    let is_filler = |word: &str| {
+        word == "the" || (word.len() < 3 && word.chars().all(|c| c.is_ascii_lowercase()))
+    };
     goal.split_whitespace().filter(move |word| !is_filler(word))
 }
 
@@ -186,10 +208,19 @@ impl TaskId {
 
     /// `YYYYMMDD-slug`. A number that follows the slug's words is kept, so that part 2 is not taken for part 1.
     pub fn from_date_and_goal(day: jiff::civil::Date, goal: &str) -> Self {
-        let (mut name, all) =
-            (Self::goal_slug(goal), slug(&telling_words(goal).take(8).collect::<Vec<_>>().join(" "), 200));
-        let is_number = |word: &&str| word.len() <= 10 && word.starts_with(|c: char| c.is_ascii_digit());
-        let later = all.strip_prefix(&name).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
+        let (mut name, all) = (
+            Self::goal_slug(goal),
+            slug(
+                &telling_words(goal).take(8).collect::<Vec<_>>().join(" "),
+                200,
+            ),
+        );
+        let is_number =
+            |word: &&str| word.len() <= 10 && word.starts_with(|c: char| c.is_ascii_digit());
+        let later = all
+            .strip_prefix(&name)
+            .and_then(|rest| rest.strip_prefix('-'))
+            .unwrap_or_default();
         for number in later.split('-').take_while(is_number).take(2) {
             name = format!("{name}-{number}");
         }
@@ -198,12 +229,26 @@ impl TaskId {
 
     /// What follows the day in every id that is made from this goal.
     pub fn goal_slug(goal: &str) -> String {
-        numbered(&slug(&telling_words(goal).take(4).collect::<Vec<_>>().join(" "), 36), "task", 1).to_string()
+        numbered(
+            &slug(
+                &telling_words(goal).take(4).collect::<Vec<_>>().join(" "),
+                36,
+            ),
+            "task",
+            1,
+        )
+        .to_string()
     }
 
     /// For a goal whose id another goal has. The suffix follows from the goal, and cannot pass for a number in it.
     pub fn with_goal_hash(&self, goal: &str) -> Self {
-        Self(format!("{self}{TOLD_APART}{}", &Digest::from_content(goal).short()[..4]).into())
+        Self(
+            format!(
+                "{self}{TOLD_APART}{}",
+                &Digest::from_content(goal).short()[..4]
+            )
+            .into(),
+        )
     }
 
     /// For the same goal when it is asked for again: `-2`, `-3` and so on.
@@ -213,8 +258,12 @@ impl TaskId {
 
     /// Whether `id` is what [`Self::with_goal_hash`] makes of `plain`.
     pub fn is_hashed_variant_of(id: &str, plain: &str) -> bool {
-        let suffix = id.strip_prefix(plain).and_then(|rest| rest.strip_prefix(TOLD_APART));
-        suffix.is_some_and(|suffix| suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        let suffix = id
+            .strip_prefix(plain)
+            .and_then(|rest| rest.strip_prefix(TOLD_APART));
+        suffix.is_some_and(|suffix| {
+            suffix.len() == 4 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit())
+        })
     }
 
     /// The goal of one of its steps or records.
@@ -241,7 +290,9 @@ impl GoalId {
 impl RequestId {
     /// The id of the operator's edit of this revision: `brief.r1.e1`, and then `brief.r1.e2`.
     pub fn next_edit_id(&self) -> Result<Self, Phrase> {
-        let earlier = self.rsplit_once(".e").and_then(|(base, count)| Some((base, count.parse::<u16>().ok()?)));
+        let earlier = self
+            .rsplit_once(".e")
+            .and_then(|(base, count)| Some((base, count.parse::<u16>().ok()?)));
         let (base, count) = earlier.unwrap_or((self, 0));
         Self::new(&format!("{base}.e{}", u32::from(count) + 1))
     }
@@ -249,10 +300,14 @@ impl RequestId {
     /// The goal and revision that the id spells: `brief.r2` and `brief-r2` are revision 2 of
     /// `brief`. Any other id is a goal of its own.
     pub fn goal_and_revision(&self) -> (GoalId, Option<u32>) {
-        let spelt = self.rsplit_once(['.', '-', '_']).and_then(|(goal, suffix)| {
-            let digits = suffix.strip_prefix("rev").or_else(|| suffix.strip_prefix(['r', 'R']))?;
-            Some((GoalId::new(goal).ok()?, Some(digits.parse().ok()?)))
-        });
+        let spelt = self
+            .rsplit_once(['.', '-', '_'])
+            .and_then(|(goal, suffix)| {
+                let digits = suffix
+                    .strip_prefix("rev")
+                    .or_else(|| suffix.strip_prefix(['r', 'R']))?;
+                Some((GoalId::new(goal).ok()?, Some(digits.parse().ok()?)))
+            });
         spelt.unwrap_or_else(|| (GoalId(self.0.clone()), None))
     }
 }
@@ -273,7 +328,9 @@ impl HoldId {
 
     /// The requests that a hold of this id can belong to.
     pub fn possible_request_ids(&self) -> impl Iterator<Item = RequestId> {
-        let stopped = self.strip_suffix(STOP).map(|request| RequestId(request.into()));
+        let stopped = self
+            .strip_suffix(STOP)
+            .map(|request| RequestId(request.into()));
         stopped.into_iter().chain([RequestId(self.0.clone())])
     }
 }
@@ -284,7 +341,18 @@ mod tests {
 
     #[test]
     fn a_name_cannot_leave_its_folder_or_hide_anything() {
-        for bad in ["", " ", "..", "../x", "a/b", "a\\b", ".hidden", "a\x1bb", "a\u{202e}b", &"x".repeat(201)] {
+        for bad in [
+            "",
+            " ",
+            "..",
+            "../x",
+            "a/b",
+            "a\\b",
+            ".hidden",
+            "a\x1bb",
+            "a\u{202e}b",
+            &"x".repeat(201),
+        ] {
             assert!(RequestId::new(bad).is_err(), "{bad:?}");
         }
     }

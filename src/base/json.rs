@@ -13,7 +13,9 @@ pub struct JsonObject(Map<String, Value>, bool);
 
 fn same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = char> {
-        key.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
+        key.chars()
+            .filter(|c| c.is_alphanumeric())
+            .map(|c| c.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
 }
@@ -23,15 +25,29 @@ pub fn as_whole_number(value: &Value) -> Option<i64> {
     if let Some(number) = value.as_i64() {
         return Some(number);
     }
-    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), |text| text.trim().to_owned());
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+    whole
+        .parse()
+        .ok()
+        .filter(|_| fraction.bytes().all(|digit| digit == b'0'))
 }
 
 /// The fields of two objects as one.
 pub fn merge_objects(first: &impl Serialize, second: &impl Serialize) -> Value {
-    let fields = |value| if let Ok(Value::Object(fields)) = value { fields } else { Map::new() };
-    fields(serde_json::to_value(first)).into_iter().chain(fields(serde_json::to_value(second))).collect()
+    let fields = |value| {
+        if let Ok(Value::Object(fields)) = value {
+            fields
+        } else {
+            Map::new()
+        }
+    };
+    fields(serde_json::to_value(first))
+        .into_iter()
+        .chain(fields(serde_json::to_value(second)))
+        .collect()
 }
 
 impl JsonObject {
@@ -58,7 +74,10 @@ impl JsonObject {
     }
 
     pub fn text(&self, keys: &[&str]) -> Option<&str> {
-        self.get(keys)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+        self.get(keys)?
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
     }
 
     pub fn number<T: TryFrom<i64>>(&self, keys: &[&str]) -> Option<T> {
@@ -100,7 +119,10 @@ pub fn escape_hidden_chars(json: String) -> String {
     }
     let escape = |c: char| -> String {
         if is_hidden_char(c) {
-            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04x}"))
+                .collect()
         } else {
             c.into()
         }

@@ -15,7 +15,8 @@ const GUARDS: [&str; 2] = ["approval_required", "require_user_confirm_for"];
 /// Whether `typed` is `key` in another case or with other marks between its words.
 pub fn is_spelling_of(typed: &str, key: &str) -> bool {
     let (typed, plain) = (fold_spelling(typed), fold_spelling(key));
-    let is_near = || typed.len().abs_diff(plain.len()) <= 2 && strsim::osa_distance(&typed, &plain) <= 2;
+    let is_near =
+        || typed.len().abs_diff(plain.len()) <= 2 && strsim::osa_distance(&typed, &plain) <= 2;
     typed == plain || (GUARDS.contains(&key) && is_near())
 }
 
@@ -44,7 +45,9 @@ impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for LooseKeysVisitor<T> {
 }
 
 /// The struct that a map gives. It is read in place, so that a fault keeps its line.
-pub fn deserialize_with_loose_keys<'de, T: Deserialize<'de>, A: MapAccess<'de>>(map: A) -> Result<T, A::Error> {
+pub fn deserialize_with_loose_keys<'de, T: Deserialize<'de>, A: MapAccess<'de>>(
+    map: A,
+) -> Result<T, A::Error> {
     T::deserialize(KeyNormalizingMap { map, fields: &[] })
 }
 
@@ -78,13 +81,27 @@ impl<'de, A: MapAccess<'de>> Deserializer<'de> for KeyNormalizingMap<A> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for KeyNormalizingMap<A> {
     type Error = A::Error;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
-        let Some(typed) = self.map.next_key::<String>()? else { return Ok(None) };
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, A::Error> {
+        let Some(typed) = self.map.next_key::<String>()? else {
+            return Ok(None);
+        };
         let exact = self.fields.iter().find(|field| **field == typed);
         // A key such as `_name` or `$id` is another program's own.
-        let loose =
-            || self.fields.iter().find(|field| typed.starts_with(char::is_alphabetic) && is_spelling_of(&typed, field));
-        seed.deserialize(exact.or_else(loose).map_or(&*typed, |field| field).into_deserializer()).map(Some)
+        let loose = || {
+            self.fields.iter().find(|field| {
+                typed.starts_with(char::is_alphabetic) && is_spelling_of(&typed, field)
+            })
+        };
+        seed.deserialize(
+            exact
+                .or_else(loose)
+                .map_or(&*typed, |field| field)
+                .into_deserializer(),
+        )
+        .map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
@@ -106,7 +123,9 @@ impl<'de> Deserializer<'de> for FieldNameCollector<'_> {
     type Error = serde::de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-        Err(serde::de::Error::custom("only the names of the fields are wanted"))
+        Err(serde::de::Error::custom(
+            "only the names of the fields are wanted",
+        ))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(

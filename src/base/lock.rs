@@ -31,7 +31,9 @@ impl FileLock {
             let path = dir.join(format!("{pool}.{number}"));
             Self::try_on(read::open_writable_no_follow(&path).at(&path)?, &path)
         };
-        (1..=count).find_map(|number| try_slot(number).transpose()).transpose()
+        (1..=count)
+            .find_map(|number| try_slot(number).transpose())
+            .transpose()
     }
 
     fn try_on(file: File, path: &Path) -> Result<Option<Self>> {
@@ -51,7 +53,12 @@ impl From<FileLock> for std::process::Stdio {
 
 /// A file or a folder. It does not wait for a pipe that stands in its place.
 fn open(path: &Path, access: OFlags) -> io::Result<File> {
-    Ok(rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())?.into())
+    Ok(rustix::fs::open(
+        path,
+        access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY,
+        Mode::empty(),
+    )?
+    .into())
 }
 
 /// NFS gives an exclusive lock only on a file that is open for writing. A folder, or a file that this user may not

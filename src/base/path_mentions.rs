@@ -26,8 +26,13 @@ pub fn mentioned_paths(text: &str) -> Vec<String> {
 pub fn trim_typed_path(word: &str) -> &str {
     let word = word.trim_end_matches([',', '.', ')', '?', '!']);
     let bare = word.trim_end_matches(super::text::is_hangul);
-    let ending = bare.rsplit_once('.').map(|(_, ending)| ending).filter(|ending| !ending.is_empty());
-    if bare.ends_with(')') || ending.is_some_and(|ending| ending.chars().all(|c| c.is_ascii_alphanumeric())) {
+    let ending = bare
+        .rsplit_once('.')
+        .map(|(_, ending)| ending)
+        .filter(|ending| !ending.is_empty());
+    if bare.ends_with(')')
+        || ending.is_some_and(|ending| ending.chars().all(|c| c.is_ascii_alphanumeric()))
+    {
         bare.trim_end_matches(')')
     } else {
         word
@@ -48,7 +53,9 @@ fn find(text: &str, followed_by: impl Fn(&str) -> bool) -> Vec<String> {
     if !text.contains(['.', '/']) {
         return Vec::new();
     }
-    let found = MENTION.captures_iter(text).filter_map(|captures| captures.iter().skip(1).flatten().next());
+    let found = MENTION
+        .captures_iter(text)
+        .filter_map(|captures| captures.iter().skip(1).flatten().next());
     let is_name = |path: &&str| !path.contains('@') && !matches!(*path, "e.g" | "i.e" | "E.g");
     found
         // In `clients/acme.com/quote (1).md`, the part before the last slash only looks like a file.
@@ -66,16 +73,33 @@ mod tests {
 
     #[test]
     fn a_particle_is_no_part_of_a_typed_path_and_a_korean_name_is() {
-        let words = ["docs/메모.md를", "a.txt에서,", "a.md)으로", "docs/회의록", "v1.2/자료", "메모.초안"];
+        let words = [
+            "docs/메모.md를",
+            "a.txt에서,",
+            "a.md)으로",
+            "docs/회의록",
+            "v1.2/자료",
+            "메모.초안",
+        ];
         assert_eq!(
             words.map(trim_typed_path),
-            ["docs/메모.md", "a.txt", "a.md", "docs/회의록", "v1.2/자료", "메모.초안"]
+            [
+                "docs/메모.md",
+                "a.txt",
+                "a.md",
+                "docs/회의록",
+                "v1.2/자료",
+                "메모.초안"
+            ]
         );
     }
 
     #[test]
     fn paths_are_found_among_prose_particles_and_links() {
         let text = "초안은 out/초안.md에 있고, see `out/my plan.md`, [x](jobs/7/a.csv) and jobs/7/ (not https://x.io/a.md, a@b.io).";
-        assert_eq!(mentioned_paths(text), ["out/초안.md", "out/my plan.md", "jobs/7/a.csv", "jobs/7/"]);
+        assert_eq!(
+            mentioned_paths(text),
+            ["out/초안.md", "out/my plan.md", "jobs/7/a.csv", "jobs/7/"]
+        );
     }
 }

@@ -36,7 +36,11 @@ impl Lang {
         let hangul = text.chars().filter(|c| super::text::is_hangul(*c)).count();
         let latin = text.chars().filter(char::is_ascii_alphabetic).count();
         // A syllable carries about as much as three letters, and Korean text is full of Latin names.
-        if hangul * 5 > latin { Self::Ko } else { Self::En }
+        if hangul * 5 > latin {
+            Self::Ko
+        } else {
+            Self::En
+        }
     }
 }
 
@@ -84,12 +88,19 @@ impl Phrase {
 
     /// Several phrases as one, with commas between them.
     pub fn list(phrases: impl IntoIterator<Item = Self>) -> Self {
-        say!("common.verbatim", text = PhraseArg::Phrases(phrases.into_iter().collect()))
+        say!(
+            "common.verbatim",
+            text = PhraseArg::Phrases(phrases.into_iter().collect())
+        )
     }
 
     /// The last part of the key: a stable name for programs. It is the same with a suggestion as without.
     pub fn code(&self) -> &'static str {
-        self.key.rsplit('.').next().unwrap_or(self.key).trim_end_matches("_but_near")
+        self.key
+            .rsplit('.')
+            .next()
+            .unwrap_or(self.key)
+            .trim_end_matches("_but_near")
     }
 
     /// As an error, a warning or a problem is given to a program.
@@ -107,34 +118,41 @@ impl Phrase {
     /// What to do about it, where the catalog says.
     pub fn hint(&self, lang: Lang) -> Option<String> {
         let own = entry(self.key)?.hint.as_ref();
-        own.map(|hint| self.fill(hint.pick(lang), lang)).or_else(|| {
-            self.args.iter().find_map(|(_, arg)| match arg {
-                PhraseArg::Phrases(inner) => inner.first()?.hint(lang),
-                PhraseArg::Text(_) => None,
+        own.map(|hint| self.fill(hint.pick(lang), lang))
+            .or_else(|| {
+                self.args.iter().find_map(|(_, arg)| match arg {
+                    PhraseArg::Phrases(inner) => inner.first()?.hint(lang),
+                    PhraseArg::Text(_) => None,
+                })
             })
-        })
     }
 
     /// The text and the hint as one, for a record that keeps only words.
     pub fn text_with_hint(&self, lang: Lang) -> String {
-        self.hint(lang).map_or_else(|| self.text(lang), |hint| format!("{}. {hint}", self.text(lang)))
+        self.hint(lang).map_or_else(
+            || self.text(lang),
+            |hint| format!("{}. {hint}", self.text(lang)),
+        )
     }
 
     /// Fills `{name}`, and `{name|one|many}`, which picks a word by whether the argument is 1.
     fn fill(&self, template: &str, lang: Lang) -> String {
         let mut out = String::new();
         let mut rest = template;
-        while let Some((before, (slot, after))) =
-            rest.split_once('{').and_then(|(before, tail)| Some((before, tail.split_once('}')?)))
+        while let Some((before, (slot, after))) = rest
+            .split_once('{')
+            .and_then(|(before, tail)| Some((before, tail.split_once('}')?)))
         {
             out.push_str(before);
             let mut parts = slot.split('|');
             let name = parts.next().unwrap_or_default();
             let value = match self.args.iter().find(|(known, _)| *known == name) {
                 Some((_, PhraseArg::Text(text))) => escape_for_terminal_line(text),
-                Some((_, PhraseArg::Phrases(inner))) => {
-                    inner.iter().map(|phrase| phrase.text(lang)).collect::<Vec<_>>().join(", ")
-                }
+                Some((_, PhraseArg::Phrases(inner))) => inner
+                    .iter()
+                    .map(|phrase| phrase.text(lang))
+                    .collect::<Vec<_>>()
+                    .join(", "),
                 None => format!("{{{slot}}}"),
             };
             out.push_str(match (parts.next(), parts.next()) {
@@ -171,14 +189,20 @@ struct CatalogEntry {
 #[serde(untagged)]
 enum RawCatalogEntry {
     Plain(BilingualText),
-    Hinted { say: BilingualText, hint: BilingualText },
+    Hinted {
+        say: BilingualText,
+        hint: BilingualText,
+    },
 }
 
 impl From<RawCatalogEntry> for CatalogEntry {
     fn from(written: RawCatalogEntry) -> Self {
         match written {
             RawCatalogEntry::Plain(say) => Self { say, hint: None },
-            RawCatalogEntry::Hinted { say, hint } => Self { say, hint: Some(hint) },
+            RawCatalogEntry::Hinted { say, hint } => Self {
+                say,
+                hint: Some(hint),
+            },
         }
     }
 }
@@ -191,12 +215,17 @@ struct LazyCatalogEntry(Vec<&'static str>, OnceLock<Option<CatalogEntry>>);
 
 /// A table's texts in all the files, and its entries once one is wanted.
 #[derive(Default)]
-struct LazyCatalogTable(Vec<&'static [u8]>, OnceLock<HashMap<&'static str, LazyCatalogEntry>>);
+struct LazyCatalogTable(
+    Vec<&'static [u8]>,
+    OnceLock<HashMap<&'static str, LazyCatalogEntry>>,
+);
 
 static CATALOG: LazyLock<HashMap<&[u8], LazyCatalogTable>> = LazyLock::new(|| {
     let mut tables = HashMap::<_, LazyCatalogTable>::new();
     for text in FILES.files().map(|file| file.contents()) {
-        let starts: Vec<_> = memchr::memmem::find_iter(text, "\n[").chain([text.len()]).collect();
+        let starts: Vec<_> = memchr::memmem::find_iter(text, "\n[")
+            .chain([text.len()])
+            .collect();
         for table in starts.windows(2).map(|part| &text[part[0] + 2..part[1]]) {
             let (name, text) = table.split_at(memchr::memchr(b']', table).unwrap_or_default());
             tables.entry(name).or_default().0.push(text);
@@ -210,15 +239,24 @@ fn entry(key: &str) -> Option<&'static CatalogEntry> {
     let LazyCatalogTable(texts, entries) = CATALOG.get(table.as_bytes())?;
     let entries = entries.get_or_init(|| {
         let mut entries = HashMap::<_, LazyCatalogEntry>::new();
-        for line in texts.iter().flat_map(|text| str::from_utf8(text)).flat_map(str::lines) {
-            entries.entry(line.split([' ', '.']).next().unwrap_or(line)).or_default().0.push(line);
+        for line in texts
+            .iter()
+            .flat_map(|text| str::from_utf8(text))
+            .flat_map(str::lines)
+        {
+            entries
+                .entry(line.split([' ', '.']).next().unwrap_or(line))
+                .or_default()
+                .0
+                .push(line);
         }
         entries
     });
     let LazyCatalogEntry(lines, entry) = entries.get(name)?;
     entry
         .get_or_init(|| {
-            super::assets::parse_embedded_toml::<HashMap<String, CatalogEntry>>(&lines.join("\n")).remove(name)
+            super::assets::parse_embedded_toml::<HashMap<String, CatalogEntry>>(&lines.join("\n"))
+                .remove(name)
         })
         .as_ref()
 }
@@ -236,14 +274,17 @@ mod tests {
     #[test]
     fn each_entry_is_found_as_a_whole_file_gives_it() {
         for text in FILES.files().filter_map(|file| file.contents_utf8()) {
-            for (table, entries) in
-                crate::base::assets::parse_embedded_toml::<HashMap<String, HashMap<String, CatalogEntry>>>(text)
+            for (table, entries) in crate::base::assets::parse_embedded_toml::<
+                HashMap<String, HashMap<String, CatalogEntry>>,
+            >(text)
             {
-                let found =
-                    |name: &str| entry(&format!("{table}.{name}")).map(|entry| (&entry.say.0, entry.hint.is_some()));
-                entries
-                    .iter()
-                    .for_each(|(name, whole)| assert_eq!(found(name), Some((&whole.say.0, whole.hint.is_some()))));
+                let found = |name: &str| {
+                    entry(&format!("{table}.{name}"))
+                        .map(|entry| (&entry.say.0, entry.hint.is_some()))
+                };
+                entries.iter().for_each(|(name, whole)| {
+                    assert_eq!(found(name), Some((&whole.say.0, whole.hint.is_some())))
+                });
             }
         }
     }
@@ -256,7 +297,13 @@ mod tests {
 
     #[test]
     fn korean_with_latin_names_is_korean() {
-        assert_eq!(Lang::detect("inputs/meeting.md 파일에서 환불 문의를 정리"), Lang::Ko);
-        assert_eq!(Lang::detect("Summarise the notes of the 회의 for the team"), Lang::En);
+        assert_eq!(
+            Lang::detect("inputs/meeting.md 파일에서 환불 문의를 정리"),
+            Lang::Ko
+        );
+        assert_eq!(
+            Lang::detect("Summarise the notes of the 회의 for the team"),
+            Lang::En
+        );
     }
 }

@@ -44,7 +44,15 @@ fn read_proc_file(pid: Pid, file: &str) -> Vec<u8> {
 fn parent(pid: Pid) -> Option<Pid> {
     let stat = read_proc_file(pid, "stat");
     // The name before it may hold anything, brackets and spaces included.
-    Pid::from_raw(String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?)
+    Pid::from_raw(
+        String::from_utf8_lossy(&stat)
+            .rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .nth(1)?
+            .parse()
+            .ok()?,
+    )
 }
 
 fn descendants(mut roots: Vec<Pid>) -> Vec<Pid> {
@@ -85,7 +93,10 @@ pub async fn kill_leftover_processes(group: Pid, deadline: Instant) {
     let any_left = || loop {
         match process::wait(WaitOptions::NOHANG) {
             Ok(Some(_)) => {}
-            Err(Errno::CHILD) => return !cfg!(target_os = "linux") && process::test_kill_process_group(group).is_ok(),
+            Err(Errno::CHILD) => {
+                return !cfg!(target_os = "linux")
+                    && process::test_kill_process_group(group).is_ok();
+            }
             _ => return true,
         }
     };
@@ -104,7 +115,10 @@ pub async fn kill_leftover_processes(group: Pid, deadline: Instant) {
 /// A number that stands for the attempt with this folder of artifacts. It is too large to limit anything.
 fn attempt_mark(artifacts: &Path) -> u64 {
     let hash = Sha256::digest(artifacts.as_os_str().as_bytes());
-    let bits = hash.iter().take(7).fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+    let bits = hash
+        .iter()
+        .take(7)
+        .fold(0, |bits, byte| bits << 8 | u64::from(*byte));
     1 << 60 | bits
 }
 
@@ -119,7 +133,10 @@ pub fn mark_workers(artifacts: &Path) {
         // Under a lower hard limit this fails, and workers are known by their environment alone.
         let _ = process::setrlimit(
             process::Resource::Locks,
-            process::Rlimit { current: Some(attempt_mark(artifacts)), ..limit },
+            process::Rlimit {
+                current: Some(attempt_mark(artifacts)),
+                ..limit
+            },
         );
     }
     #[cfg(not(target_os = "linux"))]
@@ -128,21 +145,35 @@ pub fn mark_workers(artifacts: &Path) {
 
 fn process_mark(pid: Pid) -> Option<u64> {
     let limits = String::from_utf8(read_proc_file(pid, "limits")).ok()?;
-    limits.lines().find_map(|line| line.strip_prefix("Max file locks"))?.split_whitespace().next()?.parse().ok()
+    limits
+        .lines()
+        .find_map(|line| line.strip_prefix("Max file locks"))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// Ends the workers that outlived their supervisor. They are known by their mark, or by the folder they were given.
 pub fn kill_orphaned_workers(artifacts: &Path) {
     // A worker may start another process between the look and the signal.
     const MOST_ROUNDS: usize = 10;
-    let (mark, variable) = (attempt_mark(artifacts), [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat());
+    let (mark, variable) = (
+        attempt_mark(artifacts),
+        [b"SOPHIE_ARTIFACTS=", artifacts.as_os_str().as_bytes()].concat(),
+    );
     let is_worker = |pid: &Pid| {
         process_mark(*pid) == Some(mark)
-            || read_proc_file(*pid, "environ").split(|byte| *byte == 0).any(|entry| entry == variable)
+            || read_proc_file(*pid, "environ")
+                .split(|byte| *byte == 0)
+                .any(|entry| entry == variable)
     };
     let mut seen = HashSet::from([process::getpid()]);
     for _ in 0..MOST_ROUNDS {
-        let workers: Vec<Pid> = all_pids().filter(|pid| !seen.contains(pid)).filter(is_worker).collect();
+        let workers: Vec<Pid> = all_pids()
+            .filter(|pid| !seen.contains(pid))
+            .filter(is_worker)
+            .collect();
         if workers.is_empty() {
             return;
         }
@@ -159,7 +190,12 @@ fn supervised_request_file() -> Option<String> {
     std::iter::successors(process::getppid(), |pid| parent(*pid)).find_map(|pid| {
         let command = String::from_utf8_lossy(&read_proc_file(pid, "cmdline")).into_owned();
         let rest = command.strip_prefix(&format!("sophie\0{SUPERVISE_SUBCOMMAND}\0"))?;
-        Some(rest.trim_end_matches('\0').rsplit(['\0', '/']).next()?.to_owned())
+        Some(
+            rest.trim_end_matches('\0')
+                .rsplit(['\0', '/'])
+                .next()?
+                .to_owned(),
+        )
     })
 }
 
@@ -171,5 +207,8 @@ pub fn is_inside_worker() -> bool {
 /// The attempt that this process works for. An agent's program may pass no variables on to its MCP servers.
 pub fn own_request_id() -> Option<RequestId> {
     let named = std::env::var("SOPHIE_REQUEST_ID").ok();
-    RequestId::new(&named.or_else(|| Some(supervised_request_file()?.rsplit_once('-')?.0.to_owned()))?).ok()
+    RequestId::new(
+        &named.or_else(|| Some(supervised_request_file()?.rsplit_once('-')?.0.to_owned()))?,
+    )
+    .ok()
 }

@@ -18,42 +18,81 @@ pub fn run_tool(command: Command, input: &str, limit: Duration) -> Result<String
 }
 
 /// [`run_tool`], for a command that only starts the program of this name.
-pub fn run_tool_as(program: &str, command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
+pub fn run_tool_as(
+    program: &str,
+    command: Command,
+    input: &str,
+    limit: Duration,
+) -> Result<String, Phrase> {
     match run(command, input, limit) {
         Ok(Some((true, stdout, _))) => Ok(stdout),
         Ok(Some((false, stdout, stderr))) => {
             // Git names the file in an error, and its last line only says that it has given up.
             let named = stderr.lines().find(|line| line.starts_with("error: "));
-            let last =
-                named.or_else(|| stderr.lines().rev().chain(stdout.lines().rev()).find(|line| !line.trim().is_empty()));
-            Err(say!("tool.failed", program = program, said = truncate_chars(last.unwrap_or("–"), 300)))
+            let last = named.or_else(|| {
+                stderr
+                    .lines()
+                    .rev()
+                    .chain(stdout.lines().rev())
+                    .find(|line| !line.trim().is_empty())
+            });
+            Err(say!(
+                "tool.failed",
+                program = program,
+                said = truncate_chars(last.unwrap_or("–"), 300)
+            ))
         }
-        Ok(None) => Err(say!("tool.timeout", program = program, seconds = limit.as_secs())),
+        Ok(None) => Err(say!(
+            "tool.timeout",
+            program = program,
+            seconds = limit.as_secs()
+        )),
         Err(cause) => Err(say!("tool.not_started", program = program, cause = cause)),
     }
 }
 
 /// Files stand in for pipes, so that neither side can block the other.
-fn run(command: Command, input: &str, limit: Duration) -> io::Result<Option<(bool, String, String)>> {
-    let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+fn run(
+    command: Command,
+    input: &str,
+    limit: Duration,
+) -> io::Result<Option<(bool, String, String)>> {
+    let [mut stdin, stdout, stderr] = [
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+    ];
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let mut command = tokio::process::Command::from(command);
-    command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
-    let status = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut child = command.spawn()?;
-        let status = tokio::time::timeout(limit, child.wait()).await.ok().transpose()?;
-        if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-            rustix::process::kill_process_group(group, Signal::KILL)?;
-            child.wait().await?;
-        }
-        io::Result::Ok(status)
-    })?;
+    command
+        .stdin(Stdio::from(stdin))
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?)
+        .process_group(0);
+    let status = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            let mut child = command.spawn()?;
+            let status = tokio::time::timeout(limit, child.wait())
+                .await
+                .ok()
+                .transpose()?;
+            if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+                rustix::process::kill_process_group(group, Signal::KILL)?;
+                child.wait().await?;
+            }
+            io::Result::Ok(status)
+        })?;
     let text = |mut file: std::fs::File| {
         let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.take(MOST_OUTPUT).read_to_end(&mut bytes))?;
+        file.rewind()
+            .and_then(|()| file.take(MOST_OUTPUT).read_to_end(&mut bytes))?;
 
         io::Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    status.map(|status| Ok((status.success(), text(stdout)?, text(stderr)?))).transpose()
+    status
+        .map(|status| Ok((status.success(), text(stdout)?, text(stderr)?)))
+        .transpose()
 }

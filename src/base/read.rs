@@ -38,7 +38,11 @@ impl FileStamp {
             inode: metadata.ino(),
             size: metadata.len(),
             changed: (metadata.ctime(), metadata.ctime_nsec()),
-            modified: metadata.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_default(),
+            modified: metadata
+                .modified()
+                .ok()
+                .and_then(|time| time.try_into().ok())
+                .unwrap_or_default(),
         }
     }
 }
@@ -51,7 +55,9 @@ pub fn open_regular_file(path: &Path) -> io::Result<(File, Metadata)> {
 /// A document that is no link, with its stamp, in as few calls as there can be. It fails for anything else.
 pub fn read_with_stamp(path: &Path) -> io::Result<(FileStamp, Vec<u8>)> {
     let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
-    let size = Some(metadata.len()).filter(|size| *size <= MAX_DOCUMENT_BYTES).ok_or(ErrorKind::FileTooLarge)?;
+    let size = Some(metadata.len())
+        .filter(|size| *size <= MAX_DOCUMENT_BYTES)
+        .ok_or(ErrorKind::FileTooLarge)?;
     let mut bytes = vec![0; size as usize + 1];
     // To get less than was asked for, and just as much as there should be, is to have reached the end.
     let length = file.read(&mut bytes)?;
@@ -76,7 +82,11 @@ fn open_as(path: &Path, access: OFlags) -> io::Result<(File, Metadata)> {
     let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
     let file = File::from(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?);
     let metadata = file.metadata()?;
-    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
+    if metadata.is_file() {
+        Ok((file, metadata))
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
 }
 
 /// The bytes of a document, or `None` if there is no such file.
@@ -95,7 +105,8 @@ pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Parse
 
 /// Whether the file at `path` has just these bytes.
 pub fn has_contents(path: &Path, expected: &[u8]) -> bool {
-    read_bytes_up_to(path, expected.len() as u64).is_ok_and(|there| there.as_deref() == Some(expected))
+    read_bytes_up_to(path, expected.len() as u64)
+        .is_ok_and(|there| there.as_deref() == Some(expected))
 }
 
 /// All of a file that was there a moment ago, and is known to be no larger than `most`.
@@ -106,11 +117,16 @@ pub fn read_existing_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
 
 /// The text of a document, or `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>, ParseError> {
-    read_bytes(path)?.map(|bytes| decode_text(&bytes)).transpose()
+    read_bytes(path)?
+        .map(|bytes| decode_text(&bytes))
+        .transpose()
 }
 
 /// None if there is no such file. One that cannot be read is never taken for one that is not there.
-pub fn read_parsed<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>, ParseError> {
+pub fn read_parsed<T>(
+    path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, ParseError>,
+) -> Result<Option<T>, ParseError> {
     read_text(path)?.as_deref().map(parse).transpose()
 }
 
@@ -121,8 +137,15 @@ pub fn read_text_from(source: impl Read, size: u64) -> Result<String, ParseError
 
 fn take(source: impl Read, size: u64, most: u64) -> Result<Vec<u8>, ParseError> {
     let mut bytes = Vec::with_capacity(usize::try_from(size).unwrap_or_default() + 1);
-    let length = source.take(most + 1).read_to_end(&mut bytes).map_err(|error| unreadable_error(&error))?;
-    if length as u64 > most { Err(too_large_error(most)) } else { Ok(bytes) }
+    let length = source
+        .take(most + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable_error(&error))?;
+    if length as u64 > most {
+        Err(too_large_error(most))
+    } else {
+        Ok(bytes)
+    }
 }
 
 pub fn unreadable_error(error: &io::Error) -> ParseError {

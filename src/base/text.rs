@@ -18,9 +18,16 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, ParseError> {
 /// [`decode_text`], without a copy where none is needed.
 pub fn decode_text_borrowed(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let bad = if malformed { text.find(['\u{fffd}', '\0']) } else { memchr::memchr(0, text.as_bytes()) };
+    let bad = if malformed {
+        text.find(['\u{fffd}', '\0'])
+    } else {
+        memchr::memchr(0, text.as_bytes())
+    };
     if let Some(offset) = bad {
-        return Err(ParseError::at_line(line_number_at(&text, offset), say!("problem.not_text")));
+        return Err(ParseError::at_line(
+            line_number_at(&text, offset),
+            say!("problem.not_text"),
+        ));
     }
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         return Ok(text.replace("\r\n", "\n").replace('\r', "\n").into());
@@ -30,12 +37,20 @@ pub fn decode_text_borrowed(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
 
 /// The number, from 1, of the line that holds byte `offset`.
 pub fn line_number_at(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+    text.bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+        + 1
 }
 
 /// Composes Hangul and accents, which macOS stores taken apart.
 pub fn to_nfc(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+    if text.is_ascii() || is_nfc(text) {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.nfc().collect())
+    }
 }
 
 pub fn is_hangul(c: char) -> bool {
@@ -45,16 +60,25 @@ pub fn is_hangul(c: char) -> bool {
 /// Whether a terminal would obey `c`, or hide it, instead of showing it.
 pub fn is_hidden_char(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(
+            c,
+            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+        )
         || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}')
-        || matches!(c, '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{ffa0}')
+        || matches!(
+            c,
+            '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{ffa0}'
+        )
         || matches!(c, '\u{fe00}'..='\u{fe0d}')
 }
 
 /// Whether `c` is a joiner or a selector where no emoji and no script needs one, so that it can only hide.
 fn is_stray(before: char, c: char) -> bool {
     let joins = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}');
-    let is_emoji = matches!((before, c), ('\u{fe0f}', '\u{200d}') | ('0'..='9' | '#' | '*', '\u{fe0f}'));
+    let is_emoji = matches!(
+        (before, c),
+        ('\u{fe0f}', '\u{200d}') | ('0'..='9' | '#' | '*', '\u{fe0f}')
+    );
     joins(c) && !is_emoji && (before.is_ascii() || is_hangul(before) || joins(before))
 }
 
@@ -64,7 +88,10 @@ pub fn has_hidden_chars(text: &str) -> bool {
         // A Hangul syllable starts with one of these four.
         (*byte < 0x20) | ((*byte >= 0x7f) & (byte & 0xc0 != 0x80) & (byte.wrapping_sub(0xea) > 3))
     };
-    text.as_bytes().iter().fold(false, |any, byte| any | may_start(byte)) && text.contains(is_hidden_char)
+    text.as_bytes()
+        .iter()
+        .fold(false, |any, byte| any | may_start(byte))
+        && text.contains(is_hidden_char)
 }
 
 /// Shows control characters and direction overrides as symbols. Line ends stay.
@@ -93,21 +120,34 @@ pub fn escape_for_terminal_line(text: &str) -> String {
 
 /// As a Markdown quotation, in which no line can be taken for a header.
 pub fn to_blockquote(text: &str) -> String {
-    text.lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| format!("> {line}").trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The run of backticks or tildes with which the line opens or closes a code block.
 pub fn code_fence_marker(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+    let mark = line
+        .chars()
+        .next()
+        .filter(|mark| matches!(mark, '`' | '~'))?;
     let info = line.trim_start_matches(mark);
     Some(&line[..line.len() - info.len()]).filter(|fence| fence.len() >= 3 && !info.contains(mark))
 }
 
 /// As a Markdown code block, which no line of `text` can close.
 pub fn to_code_block(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let longest = text
+        .split(|c| c != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        text.trim_end_matches('\n')
+    )
 }
 
 /// At most `most` characters of `text`, with an ellipsis if some were left out.
@@ -121,7 +161,10 @@ pub fn truncate_chars(text: &str, most: usize) -> String {
 /// `text` in exactly `columns` columns of a terminal: padded, or cut between characters.
 pub fn fit_to_width(text: &str, columns: usize) -> String {
     let mut fitted = truncate_to_width(text, columns);
-    fitted.extend(std::iter::repeat_n(' ', columns.saturating_sub(fitted.width())));
+    fitted.extend(std::iter::repeat_n(
+        ' ',
+        columns.saturating_sub(fitted.width()),
+    ));
     fitted
 }
 
@@ -135,7 +178,10 @@ pub fn truncate_to_width(text: &str, columns: usize) -> String {
         used += grapheme.width();
         used < columns
     };
-    text.graphemes(true).take_while(fits).chain((columns > 0).then_some("…")).collect()
+    text.graphemes(true)
+        .take_while(fits)
+        .chain((columns > 0).then_some("…"))
+        .collect()
 }
 
 /// The known name that `typed` is most likely a slip for.
@@ -157,8 +203,16 @@ mod tests {
 
     #[test]
     fn marks_and_line_ends_do_not_change_the_text() {
-        let utf16: Vec<u8> = "\u{feff}상태\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["상태\n".as_bytes(), "\u{feff}상태\r\n".as_bytes(), "상태\r".as_bytes(), &utf16] {
+        let utf16: Vec<u8> = "\u{feff}상태\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        for bytes in [
+            "상태\n".as_bytes(),
+            "\u{feff}상태\r\n".as_bytes(),
+            "상태\r".as_bytes(),
+            &utf16,
+        ] {
             assert_eq!(decode_text(bytes).unwrap(), "상태\n");
         }
     }
@@ -172,14 +226,20 @@ mod tests {
 
     #[test]
     fn what_has_no_width_is_shown_unless_an_emoji_or_a_script_needs_it() {
-        assert_eq!(escape_for_terminal("a\u{200d}b\u{ad}\u{3164}가\u{fe0f}"), "a<U+200D>b<U+00AD><U+3164>가<U+FE0F>");
+        assert_eq!(
+            escape_for_terminal("a\u{200d}b\u{ad}\u{3164}가\u{fe0f}"),
+            "a<U+200D>b<U+00AD><U+3164>가<U+FE0F>"
+        );
         let needed = "👩\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3} می\u{200c}روم";
         assert_eq!(escape_for_terminal(needed), needed);
     }
 
     #[test]
     fn the_quick_look_misses_no_hidden_character() {
-        assert!((char::MIN..=char::MAX).all(|c| has_hidden_chars(c.encode_utf8(&mut [0; 4])) == is_hidden_char(c)));
+        assert!(
+            (char::MIN..=char::MAX)
+                .all(|c| has_hidden_chars(c.encode_utf8(&mut [0; 4])) == is_hidden_char(c))
+        );
     }
 
     proptest! {

@@ -15,15 +15,20 @@ pub fn parse_offset_timestamp(text: &str) -> Option<Timestamp> {
 
 /// A date with the year first, or with the month in letters. `03/07/2026` could be two days.
 pub fn parse_civil_date(text: &str) -> Option<Date> {
-    let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
+    let numbers: Vec<&str> = text
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|part| !part.is_empty())
+        .collect();
     if let [year, month, day, ..] = numbers[..]
         && year.len() == 4
     {
         // A year and a time of day are no date.
-        let is_clock = text
-            .split_once(':')
-            .is_some_and(|(before, _)| before.matches(char::is_numeric).count() < 4 + month.len() + day.len());
-        return Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok().filter(|_| !is_clock);
+        let is_clock = text.split_once(':').is_some_and(|(before, _)| {
+            before.matches(char::is_numeric).count() < 4 + month.len() + day.len()
+        });
+        return Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+            .ok()
+            .filter(|_| !is_clock);
     }
     let text = text.to_lowercase();
     let plain = |word| match word {
@@ -34,11 +39,18 @@ pub fn parse_civil_date(text: &str) -> Option<Date> {
             .filter(|day| day.parse::<u8>().is_ok())
             .unwrap_or(word),
     };
-    let text =
-        text.split([' ', ',', '.', '-', '/']).filter(|word| !word.is_empty()).map(plain).collect::<Vec<_>>().join(" ");
-    let forms =
-        ["%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"].into_iter().chain((numbers.len() == 1).then_some("%Y%m%d"));
-    forms.into_iter().find_map(|form| Date::strptime(form, &text).ok())
+    let text = text
+        .split([' ', ',', '.', '-', '/'])
+        .filter(|word| !word.is_empty())
+        .map(plain)
+        .collect::<Vec<_>>()
+        .join(" ");
+    let forms = ["%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"]
+        .into_iter()
+        .chain((numbers.len() == 1).then_some("%Y%m%d"));
+    forms
+        .into_iter()
+        .find_map(|form| Date::strptime(form, &text).ok())
 }
 
 /// `30m`, `1h 30m`, `7 days`, or a bare number of seconds.
@@ -47,15 +59,26 @@ pub fn parse_duration(text: &str) -> Result<Duration, Phrase> {
     let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
     let spelt = || {
         let span: Span = text.parse().ok()?;
-        span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+        span.to_duration(SpanRelativeTo::days_are_24_hours())
+            .ok()?
+            .try_into()
+            .ok()
     };
     let a_century = Duration::from_secs(100 * 365 * 24 * 3600);
-    seconds().or_else(spelt).filter(|span| *span < a_century).ok_or_else(|| say!("error.bad_span", text = &text))
+    seconds()
+        .or_else(spelt)
+        .filter(|span| *span < a_century)
+        .ok_or_else(|| say!("error.bad_span", text = &text))
 }
 
 /// How long ago, in one short unit.
 pub fn age_phrase(since: Timestamp, now: Timestamp) -> Phrase {
-    match now.duration_since(since).max(SignedDuration::ZERO).as_secs() / 60 {
+    match now
+        .duration_since(since)
+        .max(SignedDuration::ZERO)
+        .as_secs()
+        / 60
+    {
         0 => say!("age.now"),
         minutes @ ..60 => say!("age.minutes", n = minutes),
         minutes @ ..2880 => say!("age.hours", n = minutes / 60),
@@ -72,7 +95,12 @@ pub fn format_date_time(at: Timestamp, zone: &TimeZone) -> String {
 pub fn format_elapsed(since: Timestamp, until: Timestamp) -> String {
     match until.duration_since(since).as_secs().max(0) {
         seconds @ ..3600 => format!("{}:{:02}", seconds / 60, seconds % 60),
-        seconds => format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
+        seconds => format!(
+            "{}:{:02}:{:02}",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        ),
     }
 }
 
@@ -82,19 +110,43 @@ mod tests {
 
     #[test]
     fn a_date_is_read_in_every_unambiguous_spelling() {
-        for text in
-            ["2026-07-03", "2026. 7. 3.", "2026/7/3", "2026년 7월 3일", "July 3, 2026", "3 Jul 2026", "20260703"]
-        {
-            assert_eq!(parse_civil_date(text), Some(jiff::civil::date(2026, 7, 3)), "{text}");
+        for text in [
+            "2026-07-03",
+            "2026. 7. 3.",
+            "2026/7/3",
+            "2026년 7월 3일",
+            "July 3, 2026",
+            "3 Jul 2026",
+            "20260703",
+        ] {
+            assert_eq!(
+                parse_civil_date(text),
+                Some(jiff::civil::date(2026, 7, 3)),
+                "{text}"
+            );
         }
         assert_eq!(parse_civil_date("03/07/2026"), None);
     }
 
     #[test]
     fn a_span_has_a_unit_or_is_seconds() {
-        for (text, seconds) in [("30m", 1800), ("1H 30M", 5400), ("7d", 604_800), ("5", 5), ("0s", 0)] {
-            assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        for (text, seconds) in [
+            ("30m", 1800),
+            ("1H 30M", 5400),
+            ("7d", 604_800),
+            ("5", 5),
+            ("0s", 0),
+        ] {
+            assert_eq!(
+                parse_duration(text),
+                Ok(Duration::from_secs(seconds)),
+                "{text}"
+            );
         }
-        assert!(parse_duration("soon").is_err() && parse_duration("-5s").is_err() && parse_duration("1e18").is_err());
+        assert!(
+            parse_duration("soon").is_err()
+                && parse_duration("-5s").is_err()
+                && parse_duration("1e18").is_err()
+        );
     }
 }

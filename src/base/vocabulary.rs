@@ -29,7 +29,8 @@ pub trait Vocabulary: Copy + PartialEq + 'static {
 
     /// The word that all of `text` spells.
     fn spelt(text: &str) -> Option<Self> {
-        Self::named(text).or_else(|| Self::named(SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?))
+        Self::named(text)
+            .or_else(|| Self::named(SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?))
     }
 
     /// Also takes a remark after the word, as in `done (3 files)`, unless the remark holds a
@@ -39,7 +40,9 @@ pub trait Vocabulary: Copy + PartialEq + 'static {
             let text = text.replace(" - ", "—").replace("<-", "←");
             let (head, remark) = text.split_once(['(', '—', '–', '←', '#', ',', ';', '.', ':'])?;
             let word = Self::spelt(head)?;
-            let mut others = remark.split(|c: char| !c.is_alphanumeric() && c != '_').filter_map(Self::spelt);
+            let mut others = remark
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .filter_map(Self::spelt);
             others.all(|other| other == word).then_some(word)
         })
     }
@@ -108,7 +111,10 @@ pub enum ParsedWord<T> {
 
 impl<T: Vocabulary> ParsedWord<T> {
     pub fn parse(text: &str) -> Self {
-        T::read(text).map_or_else(|| Self::Unknown(truncate_chars(text.trim(), 60).into()), Self::Known)
+        T::read(text).map_or_else(
+            || Self::Unknown(truncate_chars(text.trim(), 60).into()),
+            Self::Known,
+        )
     }
 
     pub fn known(&self) -> Option<T> {
@@ -142,7 +148,9 @@ impl<T: Vocabulary> Serialize for ParsedWord<T> {
 /// Keeps only what tells words apart: letters and digits, and signs that doubt or deny.
 pub fn fold_spelling(text: &str) -> String {
     if text.is_ascii() {
-        let kept = text.bytes().filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~'));
+        let kept = text
+            .bytes()
+            .filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~'));
         let mut folded = String::with_capacity(text.len());
         folded.extend(kept.map(|byte| char::from(byte.to_ascii_lowercase())));
         return folded;
@@ -153,7 +161,12 @@ pub fn fold_spelling(text: &str) -> String {
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
         _ => c,
     };
-    to_nfc(text).chars().map(narrow).filter(meaningful).flat_map(char::to_lowercase).collect()
+    to_nfc(text)
+        .chars()
+        .map(narrow)
+        .filter(meaningful)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 type SpellingTables<T> = HashMap<String, HashMap<String, T>>;
@@ -165,11 +178,19 @@ static SPELLINGS: LazyLock<SpellingTables<String>> = LazyLock::new(|| {
     let invert = |words: HashMap<String, Vec<String>>| {
         let mut meanings = HashMap::new();
         for (word, spellings) in words {
-            meanings.extend(spellings.iter().chain([&word]).map(|spelling| (fold_spelling(spelling), word.clone())));
+            meanings.extend(
+                spellings
+                    .iter()
+                    .chain([&word])
+                    .map(|spelling| (fold_spelling(spelling), word.clone())),
+            );
         }
         meanings
     };
-    tables.into_iter().map(|(table, words)| (table, invert(words))).collect()
+    tables
+        .into_iter()
+        .map(|(table, words)| (table, invert(words)))
+        .collect()
 });
 
 #[cfg(test)]
@@ -178,13 +199,27 @@ mod tests {
 
     #[test]
     fn plain_synonyms_and_decoration_count() {
-        for text in
-            ["DONE", "ｄｏｎｅ", "completed", "완료", "`done`", "✅ **Done**", "done.", "done (3 files)", "완료 — 전부"]
-        {
+        for text in [
+            "DONE",
+            "ｄｏｎｅ",
+            "completed",
+            "완료",
+            "`done`",
+            "✅ **Done**",
+            "done.",
+            "done (3 files)",
+            "완료 — 전부",
+        ] {
             assert_eq!(Status::read(text), Some(Status::Done), "{text}");
         }
-        assert_eq!(Verdict::read("Revise Required"), Some(Verdict::ReviseRequired));
-        assert_eq!(GateResult::read("통과       ← 자체 검수"), Some(GateResult::Pass));
+        assert_eq!(
+            Verdict::read("Revise Required"),
+            Some(Verdict::ReviseRequired)
+        );
+        assert_eq!(
+            GateResult::read("통과       ← 자체 검수"),
+            Some(GateResult::Pass)
+        );
     }
 
     #[test]
@@ -200,7 +235,11 @@ mod tests {
             "done | failed",
             "❌ done",
         ] {
-            assert_eq!(ParsedWord::<Status>::parse(text), ParsedWord::Unknown(text.into()), "{text}");
+            assert_eq!(
+                ParsedWord::<Status>::parse(text),
+                ParsedWord::Unknown(text.into()),
+                "{text}"
+            );
         }
     }
 }

@@ -50,15 +50,29 @@ pub fn load_detail_if_changed(
 ) -> Result<Option<AttemptDetail>> {
     let item = ctx.reread(attempt)?;
     let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
-    let same = known
-        .is_some_and(|known| known.item == item && known.bundle.files.iter().map(|piece| &piece.listed).eq(&files));
-    let same = same && known.is_some_and(|known| known.repointed_links == find_repointed_links(ctx, &item.attempt));
-    if same { Ok(None) } else { build_detail(ctx, item, files).map(Some) }
+    let same = known.is_some_and(|known| {
+        known.item == item
+            && known
+                .bundle
+                .files
+                .iter()
+                .map(|piece| &piece.listed)
+                .eq(&files)
+    });
+    let same = same
+        && known
+            .is_some_and(|known| known.repointed_links == find_repointed_links(ctx, &item.attempt));
+    if same {
+        Ok(None)
+    } else {
+        build_detail(ctx, item, files).map(Some)
+    }
 }
 
 fn build_detail(ctx: &Context, item: QueueItem, files: Vec<ListedFile>) -> Result<AttemptDetail> {
     let bundle = Bundle::from_listed(&ctx.workspace, files)?;
-    let archive = files::load_archive_record(&ctx.workspace, &ctx.workspace.attempt_dir(&item.attempt.id));
+    let archive =
+        files::load_archive_record(&ctx.workspace, &ctx.workspace.attempt_dir(&item.attempt.id));
     let repointed = find_repointed_links(ctx, &item.attempt);
     Ok(AttemptDetail {
         item,
@@ -74,13 +88,24 @@ impl AttemptDetail {
     pub fn changes_since_decision(&self) -> Vec<ManifestChange> {
         let attempt = &self.item.attempt;
         match (
-            self.item.hold_history().and_then(|history| history.reopen_reason.as_ref()),
+            self.item
+                .hold_history()
+                .and_then(|history| history.reopen_reason.as_ref()),
             attempt.result_history.applied_decision(),
         ) {
             (Some(ReopenReason::FilesChanged(changes)), _) => changes.clone(),
             (_, Some(made)) => {
-                let links = self.repointed_links.iter().cloned().map(ManifestChange::Edited);
-                self.bundle.manifest.changes_since(&made.decision.manifest).into_iter().chain(links).collect()
+                let links = self
+                    .repointed_links
+                    .iter()
+                    .cloned()
+                    .map(ManifestChange::Edited);
+                self.bundle
+                    .manifest
+                    .changes_since(&made.decision.manifest)
+                    .into_iter()
+                    .chain(links)
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -92,9 +117,12 @@ impl AttemptDetail {
         let id = &attempt.id;
         match (&attempt.superseded_by, &attempt.result_history.state) {
             (Some(latest), _) => Err(say!("verify.superseded", id = id, latest = latest)),
-            (_, DecisionState::Applied { made, .. }) if !made.decision.release => {
-                Err(say!("verify.refused", id = id, verb = made.decision.decision.label(), by = &made.by))
-            }
+            (_, DecisionState::Applied { made, .. }) if !made.decision.release => Err(say!(
+                "verify.refused",
+                id = id,
+                verb = made.decision.decision.label(),
+                by = &made.by
+            )),
             (_, DecisionState::Applied { made, .. })
                 if made.decision.digest != self.digest || !self.repointed_links.is_empty() =>
             {
@@ -104,20 +132,32 @@ impl AttemptDetail {
                     changes = ManifestChange::list_phrase(&self.changes_since_decision())
                 ))
             }
-            (_, DecisionState::Applied { .. }) if attempt.has_unreadable_file => Err(say!("verify.troubled", id = id)),
+            (_, DecisionState::Applied { .. }) if attempt.has_unreadable_file => {
+                Err(say!("verify.troubled", id = id))
+            }
             (_, DecisionState::Applied { made, .. })
-                if let Some(at) = made.decision.expires_at.filter(|at| *at <= Timestamp::now()) =>
+                if let Some(at) = made
+                    .decision
+                    .expires_at
+                    .filter(|at| *at <= Timestamp::now()) =>
             {
                 Err(say!("verify.expired", id = id, at = format!("{at:.0}")))
             }
-            (_, DecisionState::Applied { made, .. }) => {
-                Ok(say!("verify.released", id = id, by = &made.by, digest = self.digest.short()))
+            (_, DecisionState::Applied { made, .. }) => Ok(say!(
+                "verify.released",
+                id = id,
+                by = &made.by,
+                digest = self.digest.short()
+            )),
+            (_, DecisionState::Decided(_) | DecisionState::Applying(_)) => {
+                Err(say!("verify.not_applied", id = id))
             }
-            (_, DecisionState::Decided(_) | DecisionState::Applying(_)) => Err(say!("verify.not_applied", id = id)),
             (_, DecisionState::Open) if attempt.cause() == Some(FailureCause::Expired) => {
                 Err(say!("error.expired", id = id))
             }
-            (_, DecisionState::Open) if let Some((.., why)) = attempt.result_history.forged_decisions().last() => {
+            (_, DecisionState::Open)
+                if let Some((.., why)) = attempt.result_history.forged_decisions().last() =>
+            {
                 Err(say!("verify.forged", id = id, why = why.label()))
             }
             (_, DecisionState::Open) => Err(say!("verify.not_approved", id = id)),
@@ -126,13 +166,26 @@ impl AttemptDetail {
 
     /// What a person should weigh, beside what the gate found.
     pub fn risks(&self) -> Vec<Phrase> {
-        let links = self.repointed_links.iter().map(|name| say!("risky.repointed", name = name)).collect();
-        [self.forgery_warnings(), self.unchecked_file_warnings(), links, self.informational_risks()].concat()
+        let links = self
+            .repointed_links
+            .iter()
+            .map(|name| say!("risky.repointed", name = name))
+            .collect();
+        [
+            self.forgery_warnings(),
+            self.unchecked_file_warnings(),
+            links,
+            self.informational_risks(),
+        ]
+        .concat()
     }
 
     /// The risks that are no warnings.
     pub fn informational_risks(&self) -> Vec<Phrase> {
-        let filed = self.archive_record.iter().flat_map(ArchiveCheckRecord::risks);
+        let filed = self
+            .archive_record
+            .iter()
+            .flat_map(ArchiveCheckRecord::risks);
         self.item
             .attempt
             .risk_warnings()
@@ -145,20 +198,36 @@ impl AttemptDetail {
 
     /// A warning for each link among the artifacts that is not delivered, unless the hold's reasons name it.
     fn omitted_link_warnings(&self) -> Vec<Phrase> {
-        let is_reason =
-            |name: &String| self.item.attempt.absent_artifacts.contains(&AbsentArtifact::Link(name.clone()));
+        let is_reason = |name: &String| {
+            self.item
+                .attempt
+                .absent_artifacts
+                .contains(&AbsentArtifact::Link(name.clone()))
+        };
         let files = self.bundle.artifacts().map(|piece| &piece.listed);
-        let left_out =
-            files.filter(|file| file.link_path.is_some() && file.real_path().is_none() && !is_reason(&file.name));
-        left_out.map(|file| say!("reason.link_left_out", path = &file.name)).collect()
+        let left_out = files.filter(|file| {
+            file.link_path.is_some() && file.real_path().is_none() && !is_reason(&file.name)
+        });
+        left_out
+            .map(|file| say!("reason.link_left_out", path = &file.name))
+            .collect()
     }
 
     /// The request as a person reads it. An intake's ends in the contract, which they read elsewhere.
     pub fn request_body(&self) -> String {
-        let body = DocumentHeader::parse(self.bundle.text(ManifestRole::Request).unwrap_or_default()).body();
-        let words = body.split("\n```yaml\n").next().filter(|_| self.item.attempt.intake().is_some());
+        let body =
+            DocumentHeader::parse(self.bundle.text(ManifestRole::Request).unwrap_or_default())
+                .body();
+        let words = body
+            .split("\n```yaml\n")
+            .next()
+            .filter(|_| self.item.attempt.intake().is_some());
         words
-            .map_or(&*body, |words| words.split_once("\n\n").map_or(words, |(_, untitled)| untitled))
+            .map_or(&*body, |words| {
+                words
+                    .split_once("\n\n")
+                    .map_or(words, |(_, untitled)| untitled)
+            })
             .trim_end()
             .to_owned()
     }
@@ -193,11 +262,15 @@ impl AttemptDetail {
 
     /// A warning for each file of a result that is not the one that the gate and the reviewers saw.
     pub fn unchecked_file_warnings(&self) -> Vec<Phrase> {
-        let Some(TicketKind::Result { checked, .. }) = self.item.attempt.ticket().map(|ticket| &ticket.part) else {
+        let Some(TicketKind::Result { checked, .. }) =
+            self.item.attempt.ticket().map(|ticket| &ticket.part)
+        else {
             return Vec::new();
         };
         let differs = |piece: &&BundleFile| {
-            checked.get(&piece.listed.name).is_some_and(|then| Some(then) != piece.sha256.as_ref())
+            checked
+                .get(&piece.listed.name)
+                .is_some_and(|then| Some(then) != piece.sha256.as_ref())
         };
         self.bundle
             .artifacts()
@@ -209,18 +282,29 @@ impl AttemptDetail {
     /// An edit mends words. It cannot stand in for a file that is missing or a run that failed.
     pub fn is_editable(&self) -> bool {
         let sound = |reason: &HoldReason| {
-            !matches!(reason, HoldReason::DoneButStateDisagrees(_) | HoldReason::ResponseToOtherRequest(_))
+            !matches!(
+                reason,
+                HoldReason::DoneButStateDisagrees(_) | HoldReason::ResponseToOtherRequest(_)
+            )
         };
         // A proposal shows what would be done, and other words would not change that.
-        let proposes = self.item.attempt.ticket().is_some_and(|ticket| ticket.proposal().is_some());
-        !proposes && self.item.open_hold().is_some_and(|hold| hold.approval_releases && hold.reasons.iter().all(sound))
+        let proposes = self
+            .item
+            .attempt
+            .ticket()
+            .is_some_and(|ticket| ticket.proposal().is_some());
+        !proposes
+            && self
+                .item
+                .open_hold()
+                .is_some_and(|hold| hold.approval_releases && hold.reasons.iter().all(sound))
     }
 }
 
 /// The whole text of a file, as someone would paste it: a response without its frontmatter.
 pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> {
-    let text =
-        decode_text(&piece.read_verified_bytes(&ctx.workspace)?).map_err(|flaw| flaw.in_file(&piece.listed.name))?;
+    let text = decode_text(&piece.read_verified_bytes(&ctx.workspace)?)
+        .map_err(|flaw| flaw.in_file(&piece.listed.name))?;
     Ok(if piece.listed.role == ManifestRole::Artifact {
         text
     } else {
@@ -230,8 +314,11 @@ pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> 
 
 /// The links that a question was asked about, and that no longer lead to the files that it covers.
 fn find_repointed_links(ctx: &Context, attempt: &Attempt) -> Vec<String> {
-    let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(HubTicket::proposal) else { return Vec::new() };
-    let repointed =
-        links.iter().filter(|(link, target)| ctx.workspace.resolve(link) != PathLookup::Inside(target.into()));
+    let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(HubTicket::proposal) else {
+        return Vec::new();
+    };
+    let repointed = links
+        .iter()
+        .filter(|(link, target)| ctx.workspace.resolve(link) != PathLookup::Inside(target.into()));
     repointed.map(|(link, _)| link.clone()).collect()
 }

@@ -10,7 +10,9 @@ use crate::base::phrase::{Phrase, say};
 use crate::base::read::FileStamp;
 use crate::base::text::truncate_chars;
 use crate::document::decision::EvidencePackage;
-use crate::evidence::{self, CitationContext, Claim, ClaimFinding, ClaimTally, MarkedRange, OpenRisk};
+use crate::evidence::{
+    self, CitationContext, Claim, ClaimFinding, ClaimTally, MarkedRange, OpenRisk,
+};
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
@@ -34,21 +36,40 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
     if let Some(ticket) = attempt.ticket().filter(|ticket| ticket.is_hub_record()) {
         // A record's claims are those of the work that it puts up.
         let task = load_task(ctx, attempt.task()?).ok()?;
-        let mut all =
-            ticket.subjects().iter().filter_map(|id| load_evidence(ctx, &load_detail(ctx, task.attempt(id)?).ok()?));
+        let mut all = ticket
+            .subjects()
+            .iter()
+            .filter_map(|id| load_evidence(ctx, &load_detail(ctx, task.attempt(id)?).ok()?));
         let first = all.next()?;
         return Some(all.fold(first, AttemptEvidence::merge));
     }
     let mut sources =
-        gate_record::sources_for_attempt(workspace, attempt, &detail.bundle.listed_files()).with_config(&ctx.config);
+        gate_record::sources_for_attempt(workspace, attempt, &detail.bundle.listed_files())
+            .with_config(&ctx.config);
     let recorded = gate_record::load_current_gate_record(workspace, attempt, &detail.digest);
-    let mut checked = recorded.or_else(|| gate_record::run_gate(workspace, attempt, &detail.bundle, &mut sources))?;
-    checked.report.override_terms_from_request(detail.bundle.text(ManifestRole::Request).unwrap_or_default());
-    let stamps = cited_source_paths(&checked).into_iter().map(|path| (path.clone(), source_stamp(ctx, path))).collect();
+    let mut checked = recorded
+        .or_else(|| gate_record::run_gate(workspace, attempt, &detail.bundle, &mut sources))?;
+    checked.report.override_terms_from_request(
+        detail
+            .bundle
+            .text(ManifestRole::Request)
+            .unwrap_or_default(),
+    );
+    let stamps = cited_source_paths(&checked)
+        .into_iter()
+        .map(|path| (path.clone(), source_stamp(ctx, path)))
+        .collect();
     let contexts = |claim: &Claim| {
-        claim.citations.iter().map(|citation| citation.load_context(&mut sources, CONTEXT_LINES)).collect()
+        claim
+            .citations
+            .iter()
+            .map(|citation| citation.load_context(&mut sources, CONTEXT_LINES))
+            .collect()
     };
-    let advice = attempt.parsed_state().is_none_or(|file| file.gate.is_none()) || !attempt.is_gate_strict();
+    let advice = attempt
+        .parsed_state()
+        .is_none_or(|file| file.gate.is_none())
+        || !attempt.is_gate_strict();
     Some(AttemptEvidence {
         citation_contexts: checked.report.claims.iter().map(contexts).collect(),
         gate_record: checked,
@@ -58,35 +79,72 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
 }
 
 pub fn have_sources_changed(ctx: &Context, evidence: &AttemptEvidence) -> bool {
-    evidence.source_stamps.iter().any(|(path, stamp)| source_stamp(ctx, path) != *stamp)
+    evidence
+        .source_stamps
+        .iter()
+        .any(|(path, stamp)| source_stamp(ctx, path) != *stamp)
 }
 
 fn source_stamp(ctx: &Context, path: &str) -> Option<FileStamp> {
-    fs::metadata(ctx.workspace.abs(path)).ok().as_ref().map(FileStamp::from_metadata)
+    fs::metadata(ctx.workspace.abs(path))
+        .ok()
+        .as_ref()
+        .map(FileStamp::from_metadata)
 }
 
 /// What the owner is given with an escalation.
-pub fn build_evidence_package(ctx: &Context, detail: &AttemptDetail, note: &str) -> EvidencePackage {
+pub fn build_evidence_package(
+    ctx: &Context,
+    detail: &AttemptDetail,
+    note: &str,
+) -> EvidencePackage {
     let attempt = &detail.item.attempt;
     let evidence = load_evidence(ctx, detail);
     let words = |phrases: Vec<Phrase>| phrases.iter().map(|phrase| phrase.text(ctx.lang)).collect();
     let facts = [
-        attempt.state().map(|state| say!("fact.state", value = state.label())),
-        attempt.status().map(|status| say!("fact.status", value = status.label())),
+        attempt
+            .state()
+            .map(|state| say!("fact.state", value = state.label())),
+        attempt
+            .status()
+            .map(|status| say!("fact.status", value = status.label())),
         attempt.exit().phrase(),
         evidence.as_ref().and_then(AttemptEvidence::tally_phrase),
         Some(say!("fact.digest", value = &detail.digest)),
     ];
-    let reasons = detail.item.hold.iter().flat_map(|hold| &hold.reasons).map(HoldReason::phrase);
-    let found = evidence.iter().flat_map(|evidence| evidence.required_fixes().into_iter().chain(evidence.risks()));
-    let inputs = attempt.parsed_request().into_iter().flat_map(|request| &request.inputs);
-    let sources: BTreeSet<&String> =
-        inputs.chain(evidence.iter().flat_map(|evidence| cited_source_paths(&evidence.gate_record))).collect();
+    let reasons = detail
+        .item
+        .hold
+        .iter()
+        .flat_map(|hold| &hold.reasons)
+        .map(HoldReason::phrase);
+    let found = evidence.iter().flat_map(|evidence| {
+        evidence
+            .required_fixes()
+            .into_iter()
+            .chain(evidence.risks())
+    });
+    let inputs = attempt
+        .parsed_request()
+        .into_iter()
+        .flat_map(|request| &request.inputs);
+    let sources: BTreeSet<&String> = inputs
+        .chain(
+            evidence
+                .iter()
+                .flat_map(|evidence| cited_source_paths(&evidence.gate_record)),
+        )
+        .collect();
     EvidencePackage {
         source: sources.into_iter().cloned().collect(),
         work_done: [attempt.title().to_owned()]
             .into_iter()
-            .chain(detail.bundle.artifacts().map(|piece| piece.listed.name.clone()))
+            .chain(
+                detail
+                    .bundle
+                    .artifacts()
+                    .map(|piece| piece.listed.name.clone()),
+            )
             .collect(),
         verification: words(facts.into_iter().flatten().collect()),
         risk: words(reasons.chain(detail.risks()).chain(found).collect()),
@@ -112,9 +170,17 @@ fn cited_source_paths(checked: &GateRecord) -> BTreeSet<&String> {
 
 impl AttemptEvidence {
     fn merge(mut self, other: Self) -> Self {
-        self.gate_record.report.claims.extend(other.gate_record.report.claims);
-        self.gate_record.report.risks.extend(other.gate_record.report.risks);
-        self.gate_record.artifacts.extend(other.gate_record.artifacts);
+        self.gate_record
+            .report
+            .claims
+            .extend(other.gate_record.report.claims);
+        self.gate_record
+            .report
+            .risks
+            .extend(other.gate_record.report.risks);
+        self.gate_record
+            .artifacts
+            .extend(other.gate_record.artifacts);
         self.citation_contexts.extend(other.citation_contexts);
         self.source_stamps.extend(other.source_stamps);
         self
@@ -136,16 +202,24 @@ impl AttemptEvidence {
             self.gate_record.report.claims_in(name),
         );
         // A record from before deliverables had claims only lists their values.
-        let listed = self.gate_record.artifacts.iter().find(|artifact| artifact.name == *name);
+        let listed = self
+            .gate_record
+            .artifacts
+            .iter()
+            .find(|artifact| artifact.name == *name);
         match listed {
-            Some(artifact) if marks.is_empty() => artifact.unsourced.iter().map(MarkedRange::from).collect(),
+            Some(artifact) if marks.is_empty() => {
+                artifact.unsourced.iter().map(MarkedRange::from).collect()
+            }
             _ => marks,
         }
     }
 
     /// The claims, without the citations that are merely listed.
     pub fn stated_claims(&self) -> impl Iterator<Item = &Claim> {
-        self.claims().iter().filter(|claim| !claim.is_citation_only())
+        self.claims()
+            .iter()
+            .filter(|claim| !claim.is_citation_only())
     }
 
     /// What a pass leaves open.
@@ -153,15 +227,25 @@ impl AttemptEvidence {
         let unsourced = self.gate_record.artifacts.iter().filter_map(|artifact| {
             let claims: Vec<&Claim> = self.gate_record.report.claims_in(&artifact.name).collect();
             let findings = claims.iter().flat_map(|claim| &claim.findings);
-            let mut values: Vec<&str> =
-                findings.filter(|finding| is_listed_by_file(finding)).filter_map(ClaimFinding::missing_value).collect();
+            let mut values: Vec<&str> = findings
+                .filter(|finding| is_listed_by_file(finding))
+                .filter_map(ClaimFinding::missing_value)
+                .collect();
             if claims.is_empty() {
                 values.extend(artifact.unsourced.iter().map(|value| &*value.text));
             }
             values.dedup();
             let name = artifact.name.rsplit('/').next().unwrap_or_default();
-            let phrase = say!("evidence.unsourced", name = name, values = truncate_chars(&values.join(", "), 200));
-            if values.is_empty() { None } else { Some(phrase) }
+            let phrase = say!(
+                "evidence.unsourced",
+                name = name,
+                values = truncate_chars(&values.join(", "), 200)
+            );
+            if values.is_empty() {
+                None
+            } else {
+                Some(phrase)
+            }
         });
         let edited = self
             .citation_contexts
@@ -172,7 +256,8 @@ impl AttemptEvidence {
             .then(|| say!("evidence.edited"));
         let mut open: Vec<Phrase> = Vec::new();
         for risk in &self.gate_record.report.risks {
-            let is_listed = matches!(risk, OpenRisk::Claim { finding, .. } if is_listed_by_file(finding));
+            let is_listed =
+                matches!(risk, OpenRisk::Claim { finding, .. } if is_listed_by_file(finding));
             if !is_listed && open.len() < MAX_FIXES && !open.contains(&risk.phrase()) {
                 open.push(risk.phrase());
             }

@@ -41,16 +41,27 @@ pub struct SourceLoader {
 
 impl SourceLoader {
     /// Relative paths are relative to `root`. A declared input, file or folder, may lie outside it.
-    pub fn new(root: &Path, page_dir: &Path, declared_inputs: &[PathBuf], own_output: &[PathBuf]) -> Self {
+    pub fn new(
+        root: &Path,
+        page_dir: &Path,
+        declared_inputs: &[PathBuf],
+        own_output: &[PathBuf],
+    ) -> Self {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let within = |paths: &[PathBuf]| paths.iter().map(|path| root.join(path)).collect::<Vec<_>>();
-        let own = within(own_output).iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let within =
+            |paths: &[PathBuf]| paths.iter().map(|path| root.join(path)).collect::<Vec<_>>();
+        let own = within(own_output)
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
         Self {
             page_dir: root.join(page_dir),
             declared: within(declared_inputs),
             own,
             ran: None,
-            drafts: Workspace::discover(&root).ok().map(|workspace| ProvenanceResolver::new(workspace, None)),
+            drafts: Workspace::discover(&root)
+                .ok()
+                .map(|workspace| ProvenanceResolver::new(workspace, None)),
             human_written_parts: HashMap::new(),
             root,
             loaded: HashMap::new(),
@@ -67,22 +78,38 @@ impl SourceLoader {
     /// Also takes for drafts the files that the attempt's earlier revisions and the other steps of its task have left
     /// anywhere in the workspace.
     pub fn for_attempt(self, workspace: &Workspace, attempt: &Attempt) -> Self {
-        Self { drafts: Some(ProvenanceResolver::new(workspace.clone(), Some(attempt.clone()))), ..self }
+        Self {
+            drafts: Some(ProvenanceResolver::new(
+                workspace.clone(),
+                Some(attempt.clone()),
+            )),
+            ..self
+        }
     }
 
     /// Spares reading the settings again, which telling a draft from an original may need.
     pub fn with_config(self, config: &Arc<Config>) -> Self {
-        Self { drafts: self.drafts.map(|drafts| drafts.with_config(config)), ..self }
+        Self {
+            drafts: self.drafts.map(|drafts| drafts.with_config(config)),
+            ..self
+        }
     }
 
     /// The attempt's task, and then each task that the one before follows up.
     pub fn task_chain(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
-        self.drafts.as_ref().map(|drafts| drafts.task_chain(attempt)).unwrap_or_default()
+        self.drafts
+            .as_ref()
+            .map(|drafts| drafts.task_chain(attempt))
+            .unwrap_or_default()
     }
 
     /// The paths of the files that have been read so far.
     pub fn opened_paths(&self) -> Vec<String> {
-        self.loaded.values().flatten().map(|source| source.path.clone()).collect()
+        self.loaded
+            .values()
+            .flatten()
+            .map(|source| source.path.clone())
+            .collect()
     }
 
     /// The lines of a draft that people wrote, with the others left blank. None if it is all agents'.
@@ -98,10 +125,15 @@ impl SourceLoader {
     /// Every place that `path` could mean, likeliest first.
     fn candidates(&self, path: &Path, inputs: &[String]) -> Vec<PathBuf> {
         let bases = [&self.root, &self.page_dir];
-        let listed = inputs.iter().flat_map(|input| bases.map(|base| base.join(input)));
+        let listed = inputs
+            .iter()
+            .flat_map(|input| bases.map(|base| base.join(input)));
         let inputs: Vec<PathBuf> = self.declared.iter().cloned().chain(listed).collect();
         let named = inputs.iter().filter(|input| input.ends_with(path)).cloned();
-        let near = inputs.iter().flat_map(|input| [Some(input.as_path()), input.parent()]).flatten();
+        let near = inputs
+            .iter()
+            .flat_map(|input| [Some(input.as_path()), input.parent()])
+            .flatten();
         let mut all: Vec<PathBuf> = bases.map(|base| base.join(path)).into();
         all.extend(named.chain(near.map(|folder| folder.join(path))));
         let mut seen = HashSet::new();
@@ -114,13 +146,20 @@ impl SourceLoader {
     }
 
     fn is_declared(&self, real: &Path) -> bool {
-        self.declared.iter().any(|input| input.canonicalize().is_ok_and(|input| real.starts_with(input)))
+        self.declared.iter().any(|input| {
+            input
+                .canonicalize()
+                .is_ok_and(|input| real.starts_with(input))
+        })
     }
 
     fn is_own(&self, real: &Path) -> bool {
         let made = |ran: &RangeInclusive<Timestamp>| {
-            let created =
-                real.metadata().and_then(|file| file.created()).ok().and_then(|at| Timestamp::try_from(at).ok());
+            let created = real
+                .metadata()
+                .and_then(|file| file.created())
+                .ok()
+                .and_then(|at| Timestamp::try_from(at).ok());
             created.is_some_and(|at| ran.contains(&at)) && !self.is_declared(real)
         };
         self.own.iter().any(|own| real.starts_with(own)) || self.ran.as_ref().is_some_and(made)
@@ -131,7 +170,11 @@ impl SourceLoader {
         let bytes = read_source_bytes(real, LARGEST_SOURCE.min(room))?;
         self.loaded_bytes += bytes.len() as u64;
         let text = decode_text(&bytes).map_err(|_| SourceOpenError::NotText)?;
-        let path = real.strip_prefix(&self.root).unwrap_or(real).to_string_lossy().into_owned();
+        let path = real
+            .strip_prefix(&self.root)
+            .unwrap_or(real)
+            .to_string_lossy()
+            .into_owned();
         let own = self.is_own(real) && !real.ends_with(pack_copy_name(&text));
         let mut source = Source::new(path, text, own);
         match self.provenance(real, &source) {
@@ -142,7 +185,8 @@ impl SourceLoader {
                 source.is_draft = true;
                 if !text.trim().is_empty() {
                     let part = Source::new(source.path.clone(), text, false);
-                    self.human_written_parts.insert(source.path.clone(), Rc::new(part));
+                    self.human_written_parts
+                        .insert(source.path.clone(), Rc::new(part));
                 }
             }
         }
@@ -162,7 +206,9 @@ impl SourceLoader {
 impl SourceProvider for SourceLoader {
     fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError> {
         let spellings = unicode_spellings(path);
-        let candidates = spellings.iter().flat_map(|path| self.candidates(Path::new(path), inputs));
+        let candidates = spellings
+            .iter()
+            .flat_map(|path| self.candidates(Path::new(path), inputs));
         let mut best: Option<(u8, PathBuf)> = None;
         for real in candidates.filter_map(|candidate| candidate.canonicalize().ok()) {
             // A draft that shares its name with an input does not hide that input.
@@ -202,7 +248,11 @@ pub fn pack_copy_name(text: &str) -> String {
 /// The ways in which `name` may be stored: macOS takes Hangul apart, and it stays so when copied to Linux.
 pub fn unicode_spellings(name: &str) -> Vec<String> {
     let mut all = vec![name.to_owned()];
-    all.extend([to_nfc(name).into_owned(), name.nfd().collect()].into_iter().filter(|other| other != name));
+    all.extend(
+        [to_nfc(name).into_owned(), name.nfd().collect()]
+            .into_iter()
+            .filter(|other| other != name),
+    );
     all
 }
 
@@ -210,7 +260,9 @@ pub fn unicode_spellings(name: &str) -> Vec<String> {
 pub fn read_source_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, SourceOpenError> {
     let failed = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => SourceOpenError::Missing,
-        _ => SourceOpenError::Unreadable { cause: error.to_string() },
+        _ => SourceOpenError::Unreadable {
+            cause: error.to_string(),
+        },
     };
     let metadata = path.metadata().map_err(failed)?;
     if !metadata.is_file() {
@@ -221,6 +273,12 @@ pub fn read_source_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Source
     }
     let (file, _) = crate::base::read::open_regular_file(path).map_err(failed)?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(most_bytes + 1).read_to_end(&mut bytes).map_err(failed)?;
-    if bytes.len() as u64 > most_bytes { Err(SourceOpenError::TooLarge { most_bytes }) } else { Ok(bytes) }
+    file.take(most_bytes + 1)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
+    if bytes.len() as u64 > most_bytes {
+        Err(SourceOpenError::TooLarge { most_bytes })
+    } else {
+        Ok(bytes)
+    }
 }

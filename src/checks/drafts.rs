@@ -22,12 +22,20 @@ use crate::queue::{bundle, line_authors};
 use crate::wiki::files;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
-use crate::workspace::layout::{EDIT_REQUEST_FILE, FACTS_FILE, JOBS_DIR, JOURNAL_FILE, QueuePathKind, SCRATCH_DIR};
+use crate::workspace::layout::{
+    EDIT_REQUEST_FILE, FACTS_FILE, JOBS_DIR, JOURNAL_FILE, QueuePathKind, SCRATCH_DIR,
+};
 
 /// What the operator puts in the folder of a task's job.
 const GIVEN_TO_A_JOB: [&str; 3] = ["inputs", "request.md", load::CONTRACT_FILE];
 /// What work leaves in any job's folder. The rest of another program's job may be its sources.
-const MADE_BY_A_JOB: [&str; 5] = ["artifacts", "handoffs", "result.md", "execution.md", "verification.md"];
+const MADE_BY_A_JOB: [&str; 5] = [
+    "artifacts",
+    "handoffs",
+    "result.md",
+    "execution.md",
+    "verification.md",
+];
 /// The clock that stamps files runs up to a tick behind the one that Sophie reads.
 const TICK: SignedDuration = SignedDuration::from_millis(10);
 /// A chain of follow-ups, or of an operator's edits, is followed this far.
@@ -76,70 +84,108 @@ impl ProvenanceResolver {
     }
 
     pub fn with_config(self, config: &Arc<Config>) -> Self {
-        Self { config: OnceCell::from(Some(config.clone())), ..self }
+        Self {
+            config: OnceCell::from(Some(config.clone())),
+            ..self
+        }
     }
 
     /// `real` is the file's whole path, with every link followed.
     pub fn provenance(&self, real: &Path, source: &Source, is_input: bool) -> Provenance {
-        let Ok(path) = real.strip_prefix(self.workspace.root()) else { return Provenance::Original };
+        let Ok(path) = real.strip_prefix(self.workspace.root()) else {
+            return Provenance::Original;
+        };
         if let Some(provenance) = self.memory_provenance(path, source.text()) {
             return provenance;
         }
-        if let Some(provenance) = self.queue_provenance(path, source).or_else(|| self.job_provenance(path, source)) {
+        if let Some(provenance) = self
+            .queue_provenance(path, source)
+            .or_else(|| self.job_provenance(path, source))
+        {
             return provenance;
         }
         if files::is_written_by_sophie(source.text()) {
             return self.wiki_page_provenance(source.text());
         }
         match self.find_author_attempt(path, is_input) {
-            Some(maker) => self.artifact_provenance(path, source, || self.releasing_attempts(maker)),
+            Some(maker) => {
+                self.artifact_provenance(path, source, || self.releasing_attempts(maker))
+            }
             None => Provenance::Original,
         }
     }
 
     /// None if there is no such task, or it cannot be read.
     pub fn task(&self, id: &TaskId) -> Option<Rc<Task>> {
-        let load = || Some(Rc::new(load::read_task_from_disk(&self.workspace, self.config()?, id).ok()??));
-        self.tasks.borrow_mut().entry(id.clone()).or_insert_with(load).clone()
+        let load = || {
+            Some(Rc::new(
+                load::read_task_from_disk(&self.workspace, self.config()?, id).ok()??,
+            ))
+        };
+        self.tasks
+            .borrow_mut()
+            .entry(id.clone())
+            .or_insert_with(load)
+            .clone()
     }
 
     /// The attempt's task, and then each task that the one before follows up.
     pub fn task_chain(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
         let own = attempt.hub_task().and_then(|id| self.task(id));
-        std::iter::successors(own, |task| self.task(task.contract.follows.as_ref()?)).take(LONGEST_CHAIN).collect()
+        std::iter::successors(own, |task| self.task(task.contract.follows.as_ref()?))
+            .take(LONGEST_CHAIN)
+            .collect()
     }
 
     /// Without the settings no decision can be trusted, so nothing then counts as approved.
     fn config(&self) -> Option<&Arc<Config>> {
-        self.config.get_or_init(|| Config::load(&self.workspace).ok().map(Arc::new)).as_ref()
+        self.config
+            .get_or_init(|| Config::load(&self.workspace).ok().map(Arc::new))
+            .as_ref()
     }
 
     /// None for a file that is not the journal, the facts, or a context pack's copy of those.
     fn memory_provenance(&self, path: &Path, text: &str) -> Option<Provenance> {
         let name = path.file_name()?.to_str()?;
-        let is_agent = |name: &str| self.config().is_none_or(|config| line_authors::is_agent_name(config, name));
+        let is_agent = |name: &str| {
+            self.config()
+                .is_none_or(|config| line_authors::is_agent_name(config, name))
+        };
         let is_approved = |id: &RequestId| self.is_released(id);
-        let is_journal = path == Path::new(name) && name.starts_with(JOURNAL_FILE.trim_end_matches(".md"));
-        let is_copy =
-            path.starts_with(self.workspace.attempts_dir()) && name == super::cited_files::pack_copy_name(text);
+        let is_journal =
+            path == Path::new(name) && name.starts_with(JOURNAL_FILE.trim_end_matches(".md"));
+        let is_copy = path.starts_with(self.workspace.attempts_dir())
+            && name == super::cited_files::pack_copy_name(text);
         let kept = if is_journal {
             line_authors::trusted_journal_text(text, &is_approved)
         } else if is_copy {
             line_authors::trusted_pack_copy_text(text, &is_approved, &is_agent)
         } else if path == Path::new(FACTS_FILE) {
-            let by_agent = line_authors::fact_authors(text).iter().any(|name| is_agent(name));
-            return Some(if by_agent { Provenance::Draft } else { Provenance::Original });
+            let by_agent = line_authors::fact_authors(text)
+                .iter()
+                .any(|name| is_agent(name));
+            return Some(if by_agent {
+                Provenance::Draft
+            } else {
+                Provenance::Original
+            });
         } else {
             return None;
         };
-        Some(if kept.lines().eq(text.lines()) { Provenance::Original } else { Provenance::PartlyHuman(kept) })
+        Some(if kept.lines().eq(text.lines()) {
+            Provenance::Original
+        } else {
+            Provenance::PartlyHuman(kept)
+        })
     }
 
     /// None for a file outside the queue.
     fn queue_provenance(&self, path: &Path, source: &Source) -> Option<Provenance> {
         let workspace = &self.workspace;
-        let approvers =
-            |id, lane| self.read_attempt(id, lane).map_or_else(Vec::new, |maker| self.releasing_attempts(maker));
+        let approvers = |id, lane| {
+            self.read_attempt(id, lane)
+                .map_or_else(Vec::new, |maker| self.releasing_attempts(maker))
+        };
         match workspace.classify_path(path) {
             Some(QueuePathKind::Request { .. }) => return Some(of_request(source.text())),
             Some(QueuePathKind::Response { lane, stem }) => {
@@ -151,9 +197,12 @@ impl ProvenanceResolver {
         }
         for folder in [workspace.attempts_dir(), workspace.edits_dir()] {
             if let Some((name, _)) = split_below(path, &folder) {
-                let Ok(id) = RequestId::new(name) else { return Some(Provenance::Draft) };
+                let Ok(id) = RequestId::new(name) else {
+                    return Some(Provenance::Draft);
+                };
                 // A prompt or an answer may have a URL near its top, and is no excerpt for that.
-                if path == workspace.prompt_file(&id) || path == workspace.draft_response_file(&id) {
+                if path == workspace.prompt_file(&id) || path == workspace.draft_response_file(&id)
+                {
                     return Some(Provenance::Draft);
                 }
                 return Some(self.artifact_provenance(path, source, || approvers(id, None)));
@@ -190,7 +239,10 @@ impl ProvenanceResolver {
     fn attempts_of_job(&self, job: &str) -> Vec<Attempt> {
         let ids = (1..=LONGEST_CHAIN).map(|revision| format!("{job}.r{revision}"));
         let read = |name: &str| self.read_attempt(RequestId::new(name).ok()?, None);
-        read(job).into_iter().chain(ids.map_while(|name| read(&name))).collect()
+        read(job)
+            .into_iter()
+            .chain(ids.map_while(|name| read(&name)))
+            .collect()
     }
 
     /// A page of Sophie's repeats a task's result, or a file that was filed as it stood.
@@ -200,11 +252,18 @@ impl ProvenanceResolver {
                 let task = TaskId::new(id).ok().and_then(|id| self.task(&id));
                 task.is_some_and(|task| task.released_result().is_some())
             }
-            None => files::inline_field(text, "source").map(Path::new).is_none_or(|source| {
-                !source.starts_with(self.workspace.attempts_dir()) && self.workspace.classify_path(source).is_none()
-            }),
+            None => files::inline_field(text, "source")
+                .map(Path::new)
+                .is_none_or(|source| {
+                    !source.starts_with(self.workspace.attempts_dir())
+                        && self.workspace.classify_path(source).is_none()
+                }),
         };
-        if is_original { Provenance::Original } else { Provenance::Draft }
+        if is_original {
+            Provenance::Original
+        } else {
+            Provenance::Draft
+        }
     }
 
     fn artifact_provenance(
@@ -224,7 +283,8 @@ impl ProvenanceResolver {
     fn draft_unless_approved(&self, path: &Path, approvers: &[Attempt]) -> Provenance {
         let approved: Vec<&Digest> = approvers.iter().flat_map(released_files).collect();
         if !approved.is_empty()
-            && bundle::hash_file(&self.workspace.abs(path)).is_ok_and(|now| approved.contains(&&now))
+            && bundle::hash_file(&self.workspace.abs(path))
+                .is_ok_and(|now| approved.contains(&&now))
         {
             Provenance::Original
         } else {
@@ -234,17 +294,24 @@ impl ProvenanceResolver {
 
     /// Whether a person has released the attempt's work, by itself or as its task's result.
     fn is_released(&self, id: &RequestId) -> bool {
-        let Some(attempt) = self.read_attempt(id.clone(), None) else { return false };
+        let Some(attempt) = self.read_attempt(id.clone(), None) else {
+            return false;
+        };
         let task = attempt.task().and_then(|id| self.task(id));
-        let result = task.as_ref().and_then(|task| task.released_result()?.ticket());
-        !released_files(&attempt).is_empty() || result.is_some_and(|ticket| ticket.subjects().contains(id))
+        let result = task
+            .as_ref()
+            .and_then(|task| task.released_result()?.ticket());
+        !released_files(&attempt).is_empty()
+            || result.is_some_and(|ticket| ticket.subjects().contains(id))
     }
 
     /// The attempts whose release could cover what `maker` made: itself, the operator's edits of it, and its task's.
     fn releasing_attempts(&self, maker: Attempt) -> Vec<Attempt> {
         let task = maker.task().and_then(|id| self.task(id));
         let edit = |earlier: &Attempt| self.read_edit(&earlier.id.next_edit_id().ok()?);
-        let mut all: Vec<Attempt> = std::iter::successors(Some(maker), edit).take(LONGEST_CHAIN).collect();
+        let mut all: Vec<Attempt> = std::iter::successors(Some(maker), edit)
+            .take(LONGEST_CHAIN)
+            .collect();
         all.extend(task.iter().flat_map(|task| task.attempts()).cloned());
         all
     }
@@ -253,17 +320,32 @@ impl ProvenanceResolver {
         if let Some(edit) = self.read_edit(&id) {
             return Some(edit);
         }
-        let known = Attempt { lane: lane.or(Some(LaneName::main())), ..Attempt::new(id) };
-        Some(Queue::reload_attempt(&self.workspace, self.config()?, &known).ok()?.attempt)
+        let known = Attempt {
+            lane: lane.or(Some(LaneName::main())),
+            ..Attempt::new(id)
+        };
+        Some(
+            Queue::reload_attempt(&self.workspace, self.config()?, &known)
+                .ok()?
+                .attempt,
+        )
     }
 
     fn read_edit(&self, id: &RequestId) -> Option<Attempt> {
-        let request = self.workspace.edits_dir().join(&**id).join(EDIT_REQUEST_FILE);
+        let request = self
+            .workspace
+            .edits_dir()
+            .join(&**id)
+            .join(EDIT_REQUEST_FILE);
         if !self.workspace.abs(&request).exists() {
             return None;
         }
         let edit = Queue::load_from_request_file(&self.workspace, self.config()?, &request)?;
-        Some(Queue::reload_attempt(&self.workspace, self.config()?, &edit).ok()?.attempt)
+        Some(
+            Queue::reload_attempt(&self.workspace, self.config()?, &edit)
+                .ok()?
+                .attempt,
+        )
     }
 
     /// The attempt that wrote a file outside Sophie's folders. It is looked for among the related attempts and in
@@ -271,7 +353,10 @@ impl ProvenanceResolver {
     fn find_author_attempt(&self, path: &Path, is_input: bool) -> Option<Attempt> {
         let metadata = self.workspace.abs(path).metadata().ok()?;
         let modified = Timestamp::try_from(metadata.modified().ok()?).ok()?;
-        let created = metadata.created().ok().and_then(|at| Timestamp::try_from(at).ok());
+        let created = metadata
+            .created()
+            .ok()
+            .and_then(|at| Timestamp::try_from(at).ok());
         for work in self.related.get_or_init(|| self.related_attempts()) {
             let is_listed = work.artifacts.iter().any(|artifact| artifact == path);
             let is_given = is_input || work.inputs.iter().any(|input| path.starts_with(input));
@@ -281,46 +366,89 @@ impl ProvenanceResolver {
             }
         }
         let journaled = self.journaled.get_or_init(|| {
-            line_authors::artifacts_in_journal(&self.workspace.read_text(Path::new(JOURNAL_FILE)).unwrap_or_default())
+            line_authors::artifacts_in_journal(
+                &self
+                    .workspace
+                    .read_text(Path::new(JOURNAL_FILE))
+                    .unwrap_or_default(),
+            )
         });
         let maker = self.read_attempt(journaled.get(path)?.clone(), None)?;
-        if could_have_written(&maker, modified) { Some(maker) } else { None }
+        if could_have_written(&maker, modified) {
+            Some(maker)
+        } else {
+            None
+        }
     }
 
     /// The other steps and the earlier revisions.
     fn related_attempts(&self) -> Vec<RelatedAttempt> {
-        let Some(attempt) = &self.attempt else { return Vec::new() };
-        let mut others: Vec<Attempt> =
-            self.task_chain(attempt).iter().flat_map(|task| task.attempts()).cloned().collect();
-        let is_bare_revision =
-            others.is_empty() && attempt.parsed_request().is_some_and(|asked| asked.supersedes.is_some());
+        let Some(attempt) = &self.attempt else {
+            return Vec::new();
+        };
+        let mut others: Vec<Attempt> = self
+            .task_chain(attempt)
+            .iter()
+            .flat_map(|task| task.attempts())
+            .cloned()
+            .collect();
+        let is_bare_revision = others.is_empty()
+            && attempt
+                .parsed_request()
+                .is_some_and(|asked| asked.supersedes.is_some());
         if is_bare_revision && let Some(config) = self.config() {
             others.extend(Queue::load_predecessors(&self.workspace, config, attempt));
         }
         others.retain(|other| other.id != attempt.id && !other.is_hub_record());
-        others.into_iter().map(|other| self.to_related_attempt(other)).collect()
+        others
+            .into_iter()
+            .map(|other| self.to_related_attempt(other))
+            .collect()
     }
 
     fn to_related_attempt(&self, attempt: Attempt) -> RelatedAttempt {
         let workspace = &self.workspace;
         let listed = workspace.declared_artifacts(&attempt);
-        let mut artifacts: Vec<PathBuf> =
-            listed.into_iter().filter_map(|artifact| artifact.lookup.into_inside_path()).collect();
+        let mut artifacts: Vec<PathBuf> = listed
+            .into_iter()
+            .filter_map(|artifact| artifact.lookup.into_inside_path())
+            .collect();
         let filed = files::load_archive_record(workspace, &workspace.attempt_dir(&attempt.id));
-        artifacts.extend(filed.into_iter().flat_map(|record| record.pages.into_keys()).map(PathBuf::from));
-        let given = attempt.parsed_request().into_iter().flat_map(|request| &request.inputs);
-        let inputs = given.filter_map(|name| workspace.resolve(name).into_inside_path()).collect();
-        RelatedAttempt { attempt, artifacts, inputs }
+        artifacts.extend(
+            filed
+                .into_iter()
+                .flat_map(|record| record.pages.into_keys())
+                .map(PathBuf::from),
+        );
+        let given = attempt
+            .parsed_request()
+            .into_iter()
+            .flat_map(|request| &request.inputs);
+        let inputs = given
+            .filter_map(|name| workspace.resolve(name).into_inside_path())
+            .collect();
+        RelatedAttempt {
+            attempt,
+            artifacts,
+            inputs,
+        }
     }
 }
 
 /// The hub's briefs quote earlier steps, and a rework quotes the claims that failed.
 fn of_request(text: &str) -> Provenance {
-    if DocumentHeader::parse(text).raw_frontmatter_value(HeaderKey::Ticket).is_some() {
+    if DocumentHeader::parse(text)
+        .raw_frontmatter_value(HeaderKey::Ticket)
+        .is_some()
+    {
         return Provenance::Draft;
     }
     let kept = line_authors::human_request_text(text);
-    if kept.lines().eq(text.lines()) { Provenance::Original } else { Provenance::PartlyHuman(kept) }
+    if kept.lines().eq(text.lines()) {
+        Provenance::Original
+    } else {
+        Provenance::PartlyHuman(kept)
+    }
 }
 
 /// The first two parts of `path` below `folder`.
@@ -331,19 +459,32 @@ fn split_below<'a>(path: &'a Path, folder: &Path) -> Option<(&'a str, &'a str)> 
 
 /// The hashes of the response and the artifacts that a person has released.
 fn released_files(attempt: &Attempt) -> Vec<&Digest> {
-    let release = attempt.result_history.applied_decision().filter(|made| made.decision.release);
-    let files = release.into_iter().flat_map(|made| &made.decision.manifest.files);
-    files.filter(|file| file.role != ManifestRole::Request).filter_map(|file| file.sha256.as_ref()).collect()
+    let release = attempt
+        .result_history
+        .applied_decision()
+        .filter(|made| made.decision.release);
+    let files = release
+        .into_iter()
+        .flat_map(|made| &made.decision.manifest.files);
+    files
+        .filter(|file| file.role != ManifestRole::Request)
+        .filter_map(|file| file.sha256.as_ref())
+        .collect()
 }
 
 fn ran_at(attempt: &Attempt, moment: Timestamp) -> bool {
-    let Some(state) = attempt.parsed_state() else { return false };
+    let Some(state) = attempt.parsed_state() else {
+        return false;
+    };
     let run = state.started_at.zip(state.updated_at);
     attempt.was_run_by_sophie() && run.is_some_and(|(start, end)| (start..=end).contains(&moment))
 }
 
 /// A worker may list a file that it only read, and that file stays an original.
 fn could_have_written(attempt: &Attempt, modified: Timestamp) -> bool {
-    let started = attempt.parsed_state().and_then(|state| state.started_at).unwrap_or_else(|| attempt.created_at());
+    let started = attempt
+        .parsed_state()
+        .and_then(|state| state.started_at)
+        .unwrap_or_else(|| attempt.created_at());
     started.duration_since(modified) <= TICK
 }

@@ -51,21 +51,42 @@ fn inputs(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
         .collect()
 }
 
-pub fn sources_for_attempt(workspace: &Workspace, attempt: &Attempt, files: &[ListedFile]) -> SourceLoader {
+pub fn sources_for_attempt(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    files: &[ListedFile],
+) -> SourceLoader {
     // A job's folder holds what the worker was given as well as what it made.
     let is_output = |file: &&ListedFile| {
-        file.role != ManifestRole::Request && (file.origin != FileOrigin::Job || file.is_in_artifacts())
+        file.role != ManifestRole::Request
+            && (file.origin != FileOrigin::Job || file.is_in_artifacts())
     };
-    let mut own: Vec<PathBuf> =
-        files.iter().filter(is_output).filter_map(ListedFile::real_path).map(Path::to_owned).collect();
+    let mut own: Vec<PathBuf> = files
+        .iter()
+        .filter(is_output)
+        .filter_map(ListedFile::real_path)
+        .map(Path::to_owned)
+        .collect();
     own.push(workspace.attempt_dir(&attempt.id));
-    let state = attempt.parsed_state().filter(|_| attempt.was_run_by_sophie());
+    let state = attempt
+        .parsed_state()
+        .filter(|_| attempt.was_run_by_sophie());
     let ran = state.and_then(|state| Some(state.started_at?..=state.updated_at?));
-    let project = attempt.supervisor_info().and_then(|service| service.folder.clone());
-    let declared: Vec<PathBuf> = inputs(workspace, attempt).into_iter().chain(project).collect();
-    SourceLoader::new(workspace.root(), &workspace.artifacts_dir(&attempt.id), &declared, &own)
-        .with_run_period(ran)
-        .for_attempt(workspace, attempt)
+    let project = attempt
+        .supervisor_info()
+        .and_then(|service| service.folder.clone());
+    let declared: Vec<PathBuf> = inputs(workspace, attempt)
+        .into_iter()
+        .chain(project)
+        .collect();
+    SourceLoader::new(
+        workspace.root(),
+        &workspace.artifacts_dir(&attempt.id),
+        &declared,
+        &own,
+    )
+    .with_run_period(ran)
+    .for_attempt(workspace, attempt)
 }
 
 /// None where there is no response to check.
@@ -76,14 +97,25 @@ pub fn run_gate(
     sources: &mut SourceLoader,
 ) -> Option<GateRecord> {
     let (mode, is_work) = match attempt.ticket().map(|ticket| &ticket.part) {
-        Some(TicketKind::Step(StepAssignment { evidence: GateStrictness::Off, .. }) | TicketKind::Action(_)) => {
+        Some(
+            TicketKind::Step(StepAssignment {
+                evidence: GateStrictness::Off,
+                ..
+            })
+            | TicketKind::Action(_),
+        ) => {
             return None;
         }
-        Some(TicketKind::Step(StepAssignment { evidence: GateStrictness::Strict, kind: StepKind::Build, .. })) => {
-            (GateMode::Full, true)
-        }
+        Some(TicketKind::Step(StepAssignment {
+            evidence: GateStrictness::Strict,
+            kind: StepKind::Build,
+            ..
+        })) => (GateMode::Full, true),
         // A reviewer who quotes a wrong figure has not claimed it.
-        Some(TicketKind::Step(StepAssignment { kind: StepKind::Review, .. })) => (GateMode::Bare, false),
+        Some(TicketKind::Step(StepAssignment {
+            kind: StepKind::Review,
+            ..
+        })) => (GateMode::Bare, false),
         _ => (GateMode::Bare, true),
     };
     let page = bundle.text(ManifestRole::Response)?;
@@ -95,7 +127,10 @@ pub fn run_gate(
             && (evidence::is_prose_file(&piece.listed.name) || !originals.files.is_empty())
     };
     let deliverables = || {
-        let texts = bundle.artifacts().filter(is_checked).filter_map(|piece| Some((piece, piece.text.as_deref()?)));
+        let texts = bundle
+            .artifacts()
+            .filter(is_checked)
+            .filter_map(|piece| Some((piece, piece.text.as_deref()?)));
         texts.map(|(piece, text)| Deliverable {
             name: piece.listed.name.clone(),
             text,
@@ -104,7 +139,9 @@ pub fn run_gate(
     };
     let work = CheckInput {
         page,
-        page_name: bundle.file_with_role(ManifestRole::Response).map(|piece| piece.listed.name.clone()),
+        page_name: bundle
+            .file_with_role(ManifestRole::Response)
+            .map(|piece| piece.listed.name.clone()),
         mode,
         is_step: attempt.assignment().is_some(),
         deliverables: deliverables().collect(),
@@ -113,12 +150,22 @@ pub fn run_gate(
     };
     let report = evidence::check(&work, sources);
     let artifacts = deliverables().filter_map(|Deliverable { name, text, .. }| {
-        let mut unsourced =
-            evidence::unsourced_values(text, &evidence::find_marked_ranges(text, report.claims_in(&name)));
+        let mut unsourced = evidence::unsourced_values(
+            text,
+            &evidence::find_marked_ranges(text, report.claims_in(&name)),
+        );
         unsourced.truncate(MOST_VALUES);
-        if unsourced.is_empty() { None } else { Some(CheckedArtifact { name, unsourced }) }
+        if unsourced.is_empty() {
+            None
+        } else {
+            Some(CheckedArtifact { name, unsourced })
+        }
     });
-    Some(GateRecord { digest: bundle.manifest.digest(), artifacts: artifacts.collect(), report })
+    Some(GateRecord {
+        digest: bundle.manifest.digest(),
+        artifacts: artifacts.collect(),
+        report,
+    })
 }
 
 /// Runs the gate and keeps the record. A short answer, with nothing to check, needs none.
@@ -134,12 +181,17 @@ pub fn run_gate_and_save(
         bundle,
         &mut sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config),
     );
-    let texts =
-        bundle.files.iter().filter(|piece| piece.listed.role != ManifestRole::Request).flat_map(|piece| &piece.text);
+    let texts = bundle
+        .files
+        .iter()
+        .filter(|piece| piece.listed.role != ManifestRole::Request)
+        .flat_map(|piece| &piece.text);
     let is_long = texts.map(String::len).sum::<usize>() > LONGEST_UNRECORDED;
     let found = |checked: &&GateRecord| {
         is_long
-            || !(checked.report.claims.is_empty() && checked.report.format.is_empty() && checked.artifacts.is_empty())
+            || !(checked.report.claims.is_empty()
+                && checked.report.format.is_empty()
+                && checked.artifacts.is_empty())
     };
     if let Some(checked) = checked.as_ref().filter(found) {
         commit::replace_file(
@@ -151,13 +203,20 @@ pub fn run_gate_and_save(
 }
 
 /// The record, if it is of the files as they are now.
-pub fn load_current_gate_record(workspace: &Workspace, attempt: &Attempt, digest: &Digest) -> Option<GateRecord> {
-    read_record(workspace, attempt).filter(|checked| attempt.was_run_by_sophie() && checked.digest == *digest)
+pub fn load_current_gate_record(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    digest: &Digest,
+) -> Option<GateRecord> {
+    read_record(workspace, attempt)
+        .filter(|checked| attempt.was_run_by_sophie() && checked.digest == *digest)
 }
 
 /// The files that the attempt cited when it was checked.
 pub fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
-    let claims = read_record(workspace, attempt).into_iter().flat_map(|checked| checked.report.claims);
+    let claims = read_record(workspace, attempt)
+        .into_iter()
+        .flat_map(|checked| checked.report.claims);
     claims
         .flat_map(|claim| claim.citations)
         .filter(|citation| !citation.found)
@@ -166,6 +225,12 @@ pub fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<String>
 }
 
 fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<GateRecord> {
-    let read = |text: &str| Ok(serde_json::from_value::<GateRecord>(JsonObject::parse(text)?.into_value())?);
-    workspace.read_parsed(&workspace.gate_record_file(&attempt.id), read).ok()?
+    let read = |text: &str| {
+        Ok(serde_json::from_value::<GateRecord>(
+            JsonObject::parse(text)?.into_value(),
+        )?)
+    };
+    workspace
+        .read_parsed(&workspace.gate_record_file(&attempt.id), read)
+        .ok()?
 }

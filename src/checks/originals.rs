@@ -29,7 +29,11 @@ pub struct Originals {
     pub request: String,
 }
 
-pub fn collect_originals(workspace: &Workspace, attempt: &Attempt, sources: &mut SourceLoader) -> Originals {
+pub fn collect_originals(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    sources: &mut SourceLoader,
+) -> Originals {
     let tasks = sources.task_chain(attempt);
     let earlier = earlier_steps(attempt, &tasks);
 
@@ -40,7 +44,11 @@ pub fn collect_originals(workspace: &Workspace, attempt: &Attempt, sources: &mut
         None => inputs(attempt).collect(),
     };
     let mut chosen = files_below(workspace, given);
-    chosen.extend(earlier.iter().flat_map(|step| gate_record::load_cited_paths(workspace, step)));
+    chosen.extend(
+        earlier
+            .iter()
+            .flat_map(|step| gate_record::load_cited_paths(workspace, step)),
+    );
     let mut others = cited_in_response(workspace, attempt);
     others.extend(sources.opened_paths());
     if !tasks.is_empty() {
@@ -50,26 +58,40 @@ pub fn collect_originals(workspace: &Workspace, attempt: &Attempt, sources: &mut
 
     let mut files = BTreeMap::new();
     for name in chosen.union(&others) {
-        let Ok(source) = sources.open(name, &[]) else { continue };
+        let Ok(source) = sources.open(name, &[]) else {
+            continue;
+        };
         let original = if source.is_draft {
             sources.human_written_part(&source)
-        } else if !source.is_own_output || (chosen.contains(name) && !sources.is_own_output(&source)) {
+        } else if !source.is_own_output
+            || (chosen.contains(name) && !sources.is_own_output(&source))
+        {
             Some(source)
         } else {
             None
         };
         files.extend(original.map(|original| (original.path.clone(), original)));
     }
-    Originals { files: files.into_values().collect(), request: request(workspace, attempt, &tasks) }
+    Originals {
+        files: files.into_values().collect(),
+        request: request(workspace, attempt, &tasks),
+    }
 }
 
 fn inputs(attempt: &Attempt) -> impl Iterator<Item = &String> {
-    attempt.parsed_request().into_iter().flat_map(|request| &request.inputs)
+    attempt
+        .parsed_request()
+        .into_iter()
+        .flat_map(|request| &request.inputs)
 }
 
 /// The steps that the attempt builds on, however many lie between, and the results of the tasks that it follows up.
 fn earlier_steps<'a>(attempt: &'a Attempt, tasks: &'a [Rc<Task>]) -> Vec<&'a Attempt> {
-    let mut open: Vec<&Attempt> = tasks.iter().skip(1).flat_map(|task| task.accepted_final_attempts()).collect();
+    let mut open: Vec<&Attempt> = tasks
+        .iter()
+        .skip(1)
+        .flat_map(|task| task.accepted_final_attempts())
+        .collect();
     open.push(attempt);
     let mut found = BTreeMap::new();
     while let Some(step) = open.pop() {
@@ -89,15 +111,34 @@ fn files_below(workspace: &Workspace, names: Vec<&String>) -> BTreeSet<String> {
         .into_iter()
         .filter(|name| seen.insert(*name))
         .filter_map(|name| workspace.resolve(name).into_inside_path());
-    let entries = paths.flat_map(|path| WalkDir::new(workspace.abs(path)).sort_by_file_name()).flatten();
-    let files = entries.filter(|entry| !entry.file_type().is_dir()).take(MOST_INPUTS);
-    files.filter_map(|file| Some(file.path().strip_prefix(workspace.root()).ok()?.to_str()?.to_owned())).collect()
+    let entries = paths
+        .flat_map(|path| WalkDir::new(workspace.abs(path)).sort_by_file_name())
+        .flatten();
+    let files = entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .take(MOST_INPUTS);
+    files
+        .filter_map(|file| {
+            Some(
+                file.path()
+                    .strip_prefix(workspace.root())
+                    .ok()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        })
+        .collect()
 }
 
 fn cited_in_response(workspace: &Workspace, attempt: &Attempt) -> BTreeSet<String> {
-    let response = attempt.response_file.as_ref().and_then(|filed| workspace.read_text(&filed.path()).ok());
+    let response = attempt
+        .response_file
+        .as_ref()
+        .and_then(|filed| workspace.read_text(&filed.path()).ok());
     let cited: BTreeSet<String> =
-        path_mentions::paths_with_line_numbers(&response.unwrap_or_default()).into_iter().collect();
+        path_mentions::paths_with_line_numbers(&response.unwrap_or_default())
+            .into_iter()
+            .collect();
     cited.into_iter().take(MOST_CITED).collect()
 }
 
@@ -105,7 +146,9 @@ fn request(workspace: &Workspace, attempt: &Attempt, tasks: &[Rc<Task>]) -> Stri
     if attempt.ticket().is_none() {
         let read = |path| workspace.read_text(&workspace.current_path(path)).ok();
         let path = attempt.request_file.as_ref().map(|filed| filed.path());
-        return line_authors::human_request_text(&path.as_deref().and_then(read).unwrap_or_default());
+        return line_authors::human_request_text(
+            &path.as_deref().and_then(read).unwrap_or_default(),
+        );
     }
     let mut parts = Vec::new();
     for task in tasks {
@@ -130,14 +173,36 @@ fn terms(task: &Task) -> Vec<String> {
     let contract = &task.contract;
     let mut terms = vec![contract.goal.clone()];
     terms.extend(contract.due_date.map(|date| date.to_string()));
-    terms.extend([&contract.target_audience, &contract.expected_output].into_iter().flatten().cloned());
+    terms.extend(
+        [&contract.target_audience, &contract.expected_output]
+            .into_iter()
+            .flatten()
+            .cloned(),
+    );
     let authority = &contract.authority;
-    let lists = [&contract.context, &contract.verification, &authority.automatic_allowed, &authority.forbidden];
+    let lists = [
+        &contract.context,
+        &contract.verification,
+        &authority.automatic_allowed,
+        &authority.forbidden,
+    ];
     terms.extend(lists.into_iter().flatten().cloned());
     for step in &task.intake.steps {
         let brief = &step.brief;
-        let fields = [&brief.purpose, &brief.input, &brief.output, &brief.scope, &brief.done_when];
-        terms.extend(fields.into_iter().flatten().chain(&brief.forbidden).cloned());
+        let fields = [
+            &brief.purpose,
+            &brief.input,
+            &brief.output,
+            &brief.scope,
+            &brief.done_when,
+        ];
+        terms.extend(
+            fields
+                .into_iter()
+                .flatten()
+                .chain(&brief.forbidden)
+                .cloned(),
+        );
     }
     terms
 }

@@ -24,13 +24,23 @@ use crate::run::sandbox::SandboxRules;
 #[command(name = "sophie", version, max_term_width = 100)]
 pub struct CliArgs {
     /// The workspace [default: $SOPHIE_WORKSPACE, else the nearest one upward]
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "For every command")]
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        help_heading = "For every command"
+    )]
     pub dir: Option<PathBuf>,
     /// Print JSON
     #[arg(long, global = true, help_heading = "For every command")]
     pub json: bool,
     /// The language to speak [default: by the locale]
-    #[arg(long, global = true, ignore_case = true, help_heading = "For every command")]
+    #[arg(
+        long,
+        global = true,
+        ignore_case = true,
+        help_heading = "For every command"
+    )]
     pub lang: Option<Lang>,
     /// A supervisor runs this for its confined worker, in this language
     #[arg(long, hide = true)]
@@ -345,15 +355,21 @@ pub struct DecisionOptions {
     pub digest: Option<Digest>,
 }
 
-pub fn clap_parser<T>(parse: fn(&str) -> Result<T, Phrase>) -> impl Fn(&str) -> Result<T, String> + Clone {
+pub fn clap_parser<T>(
+    parse: fn(&str) -> Result<T, Phrase>,
+) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| parse(text).map_err(|cause| cause.text_with_hint(Lang::En))
 }
 
 /// A date, or an age such as `7d`.
 pub fn parse_day(text: &str) -> Result<Date, Phrase> {
     let ago = || {
-        let age = time::parse_duration(text).ok().filter(|_| text.contains(char::is_alphabetic))?;
+        let age = time::parse_duration(text)
+            .ok()
+            .filter(|_| text.contains(char::is_alphabetic))?;
         Some(local_datetime(Timestamp::now().checked_sub(age).ok()?).date())
     };
-    time::parse_civil_date(text).or_else(ago).ok_or_else(|| say!("error.bad_day", text = text))
+    time::parse_civil_date(text)
+        .or_else(ago)
+        .ok_or_else(|| say!("error.bad_day", text = text))
 }

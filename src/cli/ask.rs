@@ -38,7 +38,9 @@ pub struct AskArgs {
 }
 
 pub fn run(ctx: &Context, args: AskArgs, out: CliOutput) -> Result<CommandOutcome> {
-    let deadline = args.wait_for.and_then(|wait| Instant::now().checked_add(wait));
+    let deadline = args
+        .wait_for
+        .and_then(|wait| Instant::now().checked_add(wait));
     let asked = if args.raised {
         find_question(ctx, &args.text)?
     } else {
@@ -51,16 +53,26 @@ pub fn run(ctx: &Context, args: AskArgs, out: CliOutput) -> Result<CommandOutcom
     if !args.raised {
         spawn_notifier(ctx, &asked.attempt).unwrap_or_else(|error| out.warn(&error.cause));
     }
-    let (reply, made) = if args.wait { wait_for_reply(ctx, &asked, deadline)? } else { (QuestionReply::Pending, None) };
+    let (reply, made) = if args.wait {
+        wait_for_reply(ctx, &asked, deadline)?
+    } else {
+        (QuestionReply::Pending, None)
+    };
     let (by, note) = (
         made.as_ref().map(|made| &made.by),
-        made.as_ref().map(|made| &made.decision.note).filter(|note| !note.is_empty()),
+        made.as_ref()
+            .map(|made| &made.decision.note)
+            .filter(|note| !note.is_empty()),
     );
     if out.json {
         out.print_json(&json!({ "id": id, "outcome": reply, "decision": made.as_ref().map(|made| made.decision.decision), "by": by, "note": note }))?;
     } else if args.wait {
-        let said = by.map_or(reply.label(), |by| say!("ask.decided", what = reply.label(), by = by));
-        out.print_phrase(&note.map_or(said.clone(), |note| say!("common.because", what = said, why = note)))?;
+        let said = by.map_or(reply.label(), |by| {
+            say!("ask.decided", what = reply.label(), by = by)
+        });
+        out.print_phrase(&note.map_or(said.clone(), |note| {
+            say!("common.because", what = said, why = note)
+        }))?;
     }
     Ok(match reply {
         QuestionReply::Pending | QuestionReply::Approved => CommandOutcome::Yes,

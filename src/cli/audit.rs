@@ -51,7 +51,9 @@ pub fn run(ctx: &Context, args: AuditArgs, out: CliOutput) -> Result<CommandOutc
         return run_verify(ctx, args.head.as_ref(), out);
     }
     let zone = TimeZone::system();
-    let since = args.since.and_then(|day| zone.to_timestamp(day.into()).ok());
+    let since = args
+        .since
+        .and_then(|day| zone.to_timestamp(day.into()).ok());
     let notable = !args.jsonl && !out.json;
     let lines = query_audit_trail(
         ctx,
@@ -66,22 +68,42 @@ pub fn run(ctx: &Context, args: AuditArgs, out: CliOutput) -> Result<CommandOutc
     )?;
     if args.jsonl {
         let inert = |text: &[u8]| escape_hidden_chars(String::from_utf8_lossy(text).into());
-        out.write(|to| lines.iter().try_for_each(|(_, text)| writeln!(to, "{}", inert(text))))?;
+        out.write(|to| {
+            lines
+                .iter()
+                .try_for_each(|(_, text)| writeln!(to, "{}", inert(text)))
+        })?;
     } else if out.json {
         out.print_json(&lines.iter().map(|(line, _)| line).collect::<Vec<_>>())?;
     } else {
         let row = |(AuditLine { seq, entry, .. }, _): &(AuditLine, _)| {
             vec![
                 seq.to_string(),
-                zone.to_datetime(entry.at).strftime("%Y-%m-%d %H:%M").to_string(),
+                zone.to_datetime(entry.at)
+                    .strftime("%Y-%m-%d %H:%M")
+                    .to_string(),
                 escape_for_terminal_line(&entry.by),
                 entry.summary_label().text(out.lang),
                 entry.request_id.to_string(),
-                escape_for_terminal_line(entry.about.digest.as_ref().map_or("–", |digest| digest.short())),
-                truncate_to_width(&escape_for_terminal_line(&entry.detail_phrase().text(out.lang)), WIDEST_NOTE),
+                escape_for_terminal_line(
+                    entry
+                        .about
+                        .digest
+                        .as_ref()
+                        .map_or("–", |digest| digest.short()),
+                ),
+                truncate_to_width(
+                    &escape_for_terminal_line(&entry.detail_phrase().text(out.lang)),
+                    WIDEST_NOTE,
+                ),
             ]
         };
-        print_table(&say!("audit.columns"), lines.iter().map(row).collect(), &say!("audit.empty"), out)?;
+        print_table(
+            &say!("audit.columns"),
+            lines.iter().map(row).collect(),
+            &say!("audit.empty"),
+            out,
+        )?;
     }
     Ok(CommandOutcome::Yes)
 }
@@ -90,12 +112,19 @@ fn run_verify(ctx: &Context, kept: Option<&AuditLink>, out: CliOutput) -> Result
     let integrity = verify_workspace_audit(ctx, kept)?;
     let (head, faults) = (&integrity.head, &integrity.problems);
     if !out.json {
-        faults.iter().try_for_each(|fault| out.print_phrase(&fault.phrase()))?;
+        faults
+            .iter()
+            .try_for_each(|fault| out.print_phrase(&fault.phrase()))?;
     }
-    let listed: Vec<_> = faults.iter().map(|fault| problem_json(fault, out.lang)).collect();
+    let listed: Vec<_> = faults
+        .iter()
+        .map(|fault| problem_json(fault, out.lang))
+        .collect();
     let value = json!({ "intact": faults.is_empty(), "records": head.seq, "head": head.to_string(), "faults": listed });
     match faults.len() {
         0 => out.print_result(&value, &say!("audit.intact", n = head.seq, head = head)),
-        n => out.print_result(&value, &say!("audit.broken", n = n)).map(|_| CommandOutcome::No),
+        n => out
+            .print_result(&value, &say!("audit.broken", n = n))
+            .map(|_| CommandOutcome::No),
     }
 }

@@ -28,8 +28,14 @@ pub fn run_extract(
     .map(|()| CommandOutcome::Yes)
 }
 
-pub fn run_call_endpoint(url: &str, key_env: Option<&str>, out: CliOutput) -> Result<CommandOutcome> {
+pub fn run_call_endpoint(
+    url: &str,
+    key_env: Option<&str>,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let body = io::read_to_string(io::stdin()).at(Path::new("stdin"))?;
-    chat::stream_completion(url, key_env, &body, out.lang, |event| drop(out.write(|to| writeln!(to, "{event}"))));
+    chat::stream_completion(url, key_env, &body, out.lang, |event| {
+        drop(out.write(|to| writeln!(to, "{event}")))
+    });
     Ok(CommandOutcome::Yes)
 }

@@ -15,8 +15,8 @@ use crate::base::text::{escape_for_terminal_line, truncate_chars};
 use crate::base::vocabulary::{GateResult, Vocabulary};
 use crate::checks::check_file::{self, FileCheckOptions};
 use crate::evidence::{
-    Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimTally, ClaimValue, FindingSeverity, FormatFinding,
-    GateMode, GateReport, MeaningCheck, OpenRisk,
+    Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimTally, ClaimValue, FindingSeverity,
+    FormatFinding, GateMode, GateReport, MeaningCheck, OpenRisk,
 };
 
 /// A diagnostic shows this many lines of a citation, this many citations, and this many characters of a claim.
@@ -40,21 +40,40 @@ pub struct CheckArgs {
 }
 
 pub fn run(args: CheckArgs, dir: &Path, out: CliOutput) -> Result<CommandOutcome> {
-    let mode = if args.evidence_only { GateMode::EvidenceOnly } else { GateMode::Full };
+    let mode = if args.evidence_only {
+        GateMode::EvidenceOnly
+    } else {
+        GateMode::Full
+    };
     let request = args.request.as_deref().unwrap_or_default();
     let report = check_file::check_file(
         dir,
-        &FileCheckOptions { file: &args.file, mode, source_paths: &args.against, request },
+        &FileCheckOptions {
+            file: &args.file,
+            mode,
+            source_paths: &args.against,
+            request,
+        },
     )?;
     if out.json {
         out.print_json(&GateReportJson::new(&report, out.lang))?;
     } else {
         let file = escape_for_terminal_line(&args.file.to_string_lossy());
         out.write(|to| {
-            DiagnosticPrinter { to, file, lang: out.lang, coloured: out.use_colour() }.print_report(&report)
+            DiagnosticPrinter {
+                to,
+                file,
+                lang: out.lang,
+                coloured: out.use_colour(),
+            }
+            .print_report(&report)
         })?;
     }
-    Ok(if report.result == GateResult::Pass { CommandOutcome::Yes } else { CommandOutcome::No })
+    Ok(if report.result == GateResult::Pass {
+        CommandOutcome::Yes
+    } else {
+        CommandOutcome::No
+    })
 }
 
 #[derive(Serialize)]
@@ -94,7 +113,11 @@ struct FindingJson<'a, T> {
 
 impl<'a, T> FindingJson<'a, T> {
     fn new(finding: &'a T, message: Phrase, fix: Option<Phrase>, lang: Lang) -> Self {
-        Self { finding, message: message.text(lang), fix: fix.map(|fix| fix.text(lang)) }
+        Self {
+            finding,
+            message: message.text(lang),
+            fix: fix.map(|fix| fix.text(lang)),
+        }
     }
 }
 
@@ -135,9 +158,15 @@ impl<'a> GateReportJson<'a> {
             format: report
                 .format
                 .iter()
-                .map(|found| FindingJson::new(found, found.phrase(), Some(found.fix_instruction()), lang))
+                .map(|found| {
+                    FindingJson::new(found, found.phrase(), Some(found.fix_instruction()), lang)
+                })
                 .collect(),
-            risks: report.risks.iter().map(|risk| risk.phrase().text(lang)).collect(),
+            risks: report
+                .risks
+                .iter()
+                .map(|risk| risk.phrase().text(lang))
+                .collect(),
             claims: report.claims.iter().map(claim).collect(),
         }
     }
@@ -157,31 +186,61 @@ impl DiagnosticPrinter<'_> {
             self.print_fix(&finding.fix_instruction())?;
             writeln!(self.to)?;
         }
-        for claim in report.claims.iter().filter(|claim| !claim.findings.is_empty()) {
+        for claim in report
+            .claims
+            .iter()
+            .filter(|claim| !claim.findings.is_empty())
+        {
             self.print_claim(claim)?;
         }
         self.print_formulas(report)?;
         if report.risks.contains(&OpenRisk::OwnRework) {
             self.print_heading(None, FindingSeverity::Risk, &OpenRisk::OwnRework.phrase())?;
         }
-        let claims = ClaimTally::from_claims(&report.claims).phrase().unwrap_or(say!("check.no_claims"));
-        let result = self
-            .paint(&report.result.label(), if report.result == GateResult::Pass { Color::Green } else { Color::Red });
+        let claims = ClaimTally::from_claims(&report.claims)
+            .phrase()
+            .unwrap_or(say!("check.no_claims"));
+        let result = self.paint(
+            &report.result.label(),
+            if report.result == GateResult::Pass {
+                Color::Green
+            } else {
+                Color::Red
+            },
+        );
         writeln!(self.to, "{result}: {}", claims.text(self.lang))?;
-        writeln!(self.to, "{}", say!("check.next", action = report.next_action.phrase()).text(self.lang))
+        writeln!(
+            self.to,
+            "{}",
+            say!("check.next", action = report.next_action.phrase()).text(self.lang)
+        )
     }
 
     /// The results that were recomputed and are right, one line each.
     fn print_formulas(&mut self, report: &GateReport) -> io::Result<()> {
-        let values = report.claims.iter().flat_map(|claim| claim.values.iter().map(move |value| (claim, value)));
+        let values = report
+            .claims
+            .iter()
+            .flat_map(|claim| claim.values.iter().map(move |value| (claim, value)));
         let mut any = false;
         for (claim, value) in values.filter(|(_, value)| value.held) {
             if let Some(formula) = &value.formula {
                 let (label, said) = (
                     say!("check.recomputed"),
-                    say!("check.formula", value = claim.value_text(value), formula = formula),
+                    say!(
+                        "check.formula",
+                        value = claim.value_text(value),
+                        formula = formula
+                    ),
                 );
-                writeln!(self.to, "{}:{}: {}: {}", self.file, claim.line, label.text(self.lang), said.text(self.lang))?;
+                writeln!(
+                    self.to,
+                    "{}:{}: {}: {}",
+                    self.file,
+                    claim.line,
+                    label.text(self.lang),
+                    said.text(self.lang)
+                )?;
                 any = true;
             }
         }
@@ -192,26 +251,59 @@ impl DiagnosticPrinter<'_> {
         for finding in &claim.findings {
             self.print_heading(Some(claim.line), finding.severity(), &finding.phrase())?;
         }
-        let missing = claim.values.iter().filter(|value| !value.held).map(|value| &value.range);
-        self.print_quote(claim.line, &truncate_chars(&claim.text, SHOWN_CHARS), missing, "^")?;
-        for citation in claim.citations.iter().filter(|citation| !citation.kept.is_empty()).take(SHOWN_CITATIONS) {
-            writeln!(self.to, "      ← {}", escape_for_terminal_line(&citation.written))?;
+        let missing = claim
+            .values
+            .iter()
+            .filter(|value| !value.held)
+            .map(|value| &value.range);
+        self.print_quote(
+            claim.line,
+            &truncate_chars(&claim.text, SHOWN_CHARS),
+            missing,
+            "^",
+        )?;
+        for citation in claim
+            .citations
+            .iter()
+            .filter(|citation| !citation.kept.is_empty())
+            .take(SHOWN_CITATIONS)
+        {
+            writeln!(
+                self.to,
+                "      ← {}",
+                escape_for_terminal_line(&citation.written)
+            )?;
             for line in citation.kept.iter().take(SHOWN_LINES) {
                 self.print_quote(line.number, &line.text, line.marks.iter(), "-")?;
             }
         }
-        claim.findings.iter().filter_map(ClaimFinding::fix_instruction).try_for_each(|fix| self.print_fix(&fix))?;
+        claim
+            .findings
+            .iter()
+            .filter_map(ClaimFinding::fix_instruction)
+            .try_for_each(|fix| self.print_fix(&fix))?;
         writeln!(self.to)
     }
 
     /// `file:line: error: …`, which editors and CI systems pick up.
-    fn print_heading(&mut self, line: Option<usize>, severity: FindingSeverity, message: &Phrase) -> io::Result<()> {
+    fn print_heading(
+        &mut self,
+        line: Option<usize>,
+        severity: FindingSeverity,
+        message: &Phrase,
+    ) -> io::Result<()> {
         let label = match severity {
             FindingSeverity::Failure => self.paint(&say!("cli.error"), Color::Red),
             FindingSeverity::Risk => self.paint(&say!("check.risk"), Color::Yellow),
             FindingSeverity::Warning => self.paint(&say!("cli.warning"), Color::Yellow),
         };
-        writeln!(self.to, "{}:{}: {label}: {}", self.file, line.unwrap_or(1), message.text(self.lang))
+        writeln!(
+            self.to,
+            "{}:{}: {label}: {}",
+            self.file,
+            line.unwrap_or(1),
+            message.text(self.lang)
+        )
     }
 
     fn print_quote<'r>(
@@ -222,21 +314,36 @@ impl DiagnosticPrinter<'_> {
         sign: &str,
     ) -> io::Result<()> {
         writeln!(self.to, "{line:>5} | {}", escape_for_terminal_line(text))?;
-        let width = |end: usize| text.get(..end).map(|part| escape_for_terminal_line(part).width());
+        let width = |end: usize| {
+            text.get(..end)
+                .map(|part| escape_for_terminal_line(part).width())
+        };
         let mut under = String::new();
         for (start, end) in marks.map_while(|mark| width(mark.start).zip(width(mark.end))) {
             under += &" ".repeat(start.saturating_sub(under.len()));
             under += &sign.repeat(end.saturating_sub(start));
         }
-        if under.is_empty() { Ok(()) } else { writeln!(self.to, "      | {under}") }
+        if under.is_empty() {
+            Ok(())
+        } else {
+            writeln!(self.to, "      | {under}")
+        }
     }
 
     fn print_fix(&mut self, fix: &Phrase) -> io::Result<()> {
-        writeln!(self.to, "      = {}", say!("check.fix", action = fix.clone()).text(self.lang))
+        writeln!(
+            self.to,
+            "      = {}",
+            say!("check.fix", action = fix.clone()).text(self.lang)
+        )
     }
 
     fn paint(&self, phrase: &Phrase, colour: Color) -> String {
         let text = phrase.text(self.lang);
-        if self.coloured { text.with(colour).bold().to_string() } else { text }
+        if self.coloured {
+            text.with(colour).bold().to_string()
+        } else {
+            text
+        }
     }
 }

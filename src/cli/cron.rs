@@ -11,8 +11,8 @@ use crate::base::text::{escape_for_terminal_line, truncate_to_width};
 use crate::queue::context::Context;
 use crate::schedule::file::{ScheduleRun, ScheduledWork};
 use crate::schedule::{
-    self, LoadedSchedule, find_schedule, load_schedules, run_schedule_now, schedule_run_attempt, schedule_run_label,
-    schedule_run_progress,
+    self, LoadedSchedule, find_schedule, load_schedules, run_schedule_now, schedule_run_attempt,
+    schedule_run_label, schedule_run_progress,
 };
 
 #[derive(clap::Subcommand)]
@@ -40,7 +40,13 @@ fn run_json(ctx: &Context, run: &ScheduleRun) -> Value {
 
 fn schedule_json(
     ctx: &Context,
-    LoadedSchedule { name, schedule, history, next_due: next, .. }: &LoadedSchedule,
+    LoadedSchedule {
+        name,
+        schedule,
+        history,
+        next_due: next,
+        ..
+    }: &LoadedSchedule,
     most: usize,
 ) -> Value {
     let (task, action) = match &schedule.work {
@@ -55,22 +61,38 @@ fn schedule_json(
 
 pub fn run(ctx: &Context, command: CronCommand, out: CliOutput) -> Result<CommandOutcome> {
     let standing = |run: &ScheduleRun| {
-        let said = run.error.as_ref().map(Phrase::verbatim).or_else(|| schedule_run_label(ctx, run));
+        let said = run
+            .error
+            .as_ref()
+            .map(Phrase::verbatim)
+            .or_else(|| schedule_run_label(ctx, run));
         said.map_or("–".into(), |said| said.text(out.lang))
     };
-    let when = |one: &LoadedSchedule, at: Option<Timestamp>| at.map_or("–".into(), |at| one.schedule.format_time(at));
+    let when = |one: &LoadedSchedule, at: Option<Timestamp>| {
+        at.map_or("–".into(), |at| one.schedule.format_time(at))
+    };
     match command {
         CronCommand::List => {
             let (all, problems) = load_schedules(ctx, schedule::schedule_clock_now());
-            problems.iter().for_each(|problem| out.warn(&problem.phrase()));
+            problems
+                .iter()
+                .for_each(|problem| out.warn(&problem.phrase()));
             if out.json {
                 return out
-                    .print_json(&all.iter().map(|one| schedule_json(ctx, one, 1)).collect::<Vec<_>>())
+                    .print_json(
+                        &all.iter()
+                            .map(|one| schedule_json(ctx, one, 1))
+                            .collect::<Vec<_>>(),
+                    )
                     .map(|()| CommandOutcome::Yes);
             }
             let row = |one: &LoadedSchedule| {
                 let last = one.history.runs.first().map_or("–".into(), |run| {
-                    format!("{} {}", when(one, Some(run.due_at)), truncate_to_width(&standing(run), 30))
+                    format!(
+                        "{} {}",
+                        when(one, Some(run.due_at)),
+                        truncate_to_width(&standing(run), 30)
+                    )
                 });
                 vec![
                     one.name.to_string(),
@@ -80,11 +102,16 @@ pub fn run(ctx: &Context, command: CronCommand, out: CliOutput) -> Result<Comman
                     truncate_to_width(&escape_for_terminal_line(one.schedule.work.title()), 40),
                 ]
             };
-            print_table(&say!("schedule.columns"), all.iter().map(row).collect(), &say!("vacant.schedule"), out)
+            print_table(
+                &say!("schedule.columns"),
+                all.iter().map(row).collect(),
+                &say!("vacant.schedule"),
+                out,
+            )
         }
-        CronCommand::Show { name } if out.json => {
-            out.print_json(&schedule_json(ctx, &find_schedule(ctx, &name)?, usize::MAX)).map(|()| CommandOutcome::Yes)
-        }
+        CronCommand::Show { name } if out.json => out
+            .print_json(&schedule_json(ctx, &find_schedule(ctx, &name)?, usize::MAX))
+            .map(|()| CommandOutcome::Yes),
         CronCommand::Show { name } => {
             let one = find_schedule(ctx, &name)?;
             let row = |run: &ScheduleRun| {
@@ -104,7 +131,13 @@ pub fn run(ctx: &Context, command: CronCommand, out: CliOutput) -> Result<Comman
         }
         CronCommand::Run { name } => {
             let run = run_schedule_now(ctx, &name)?;
-            out.print_result(&run_json(ctx, &run), &say!("schedule.started", id = run.started_id().unwrap_or_default()))
+            out.print_result(
+                &run_json(ctx, &run),
+                &say!(
+                    "schedule.started",
+                    id = run.started_id().unwrap_or_default()
+                ),
+            )
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::decision::apply::{load_release_detail, resend_decision};
 use crate::decision::decide::{
-    AppliedDecision, DecisionInput, decide_and_apply, error_after_decision, undo_decision, unrouted_answer_warning,
+    AppliedDecision, DecisionInput, decide_and_apply, error_after_decision, undo_decision,
+    unrouted_answer_warning,
 };
 use crate::decision::export;
 use crate::document::decision::{DecisionVerb, LaneNotification};
@@ -23,7 +24,10 @@ use crate::queue::context::Context;
 use crate::queue::resolve::{find_item, select_items_to_dismiss};
 
 fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInput {
-    let (note, at_terminal) = (terms.message.unwrap_or_default(), io::stderr().is_terminal());
+    let (note, at_terminal) = (
+        terms.message.unwrap_or_default(),
+        io::stderr().is_terminal(),
+    );
     DecisionInput {
         verb,
         note,
@@ -35,8 +39,15 @@ fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInp
 }
 
 fn describe_applied(applied: &AppliedDecision, out: CliOutput) -> (Value, Phrase) {
-    let AppliedDecision { hold, decision, next_request: next, attempt } = applied;
-    if let Some((_, LaneNotification::Failed(error))) = &attempt.hold_history(hold).lane_notification {
+    let AppliedDecision {
+        hold,
+        decision,
+        next_request: next,
+        attempt,
+    } = applied;
+    if let Some((_, LaneNotification::Failed(error))) =
+        &attempt.hold_history(hold).lane_notification
+    {
         out.warn(&say!("problem.undelivered", id = hold, error = error));
     }
     let value = json!({
@@ -47,7 +58,12 @@ fn describe_applied(applied: &AppliedDecision, out: CliOutput) -> (Value, Phrase
     (value, decision.applied_message(hold, next.as_ref()))
 }
 
-pub fn run_decision(ctx: &Context, verb: DecisionVerb, what: DecideArgs, out: CliOutput) -> Result<CommandOutcome> {
+pub fn run_decision(
+    ctx: &Context,
+    verb: DecisionVerb,
+    what: DecideArgs,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     decide_and_report(ctx, &what.id.id, &decision_from_args(verb, what.terms), out)
 }
 
@@ -60,17 +76,31 @@ pub fn run_approve(
     decide_and_report(
         ctx,
         &what.id.id,
-        &DecisionInput { expires_after: expires, ..decision_from_args(DecisionVerb::Approve, what.terms) },
+        &DecisionInput {
+            expires_after: expires,
+            ..decision_from_args(DecisionVerb::Approve, what.terms)
+        },
         out,
     )
 }
 
-fn decide_and_report(ctx: &Context, id: &str, order: &DecisionInput, out: CliOutput) -> Result<CommandOutcome> {
+fn decide_and_report(
+    ctx: &Context,
+    id: &str,
+    order: &DecisionInput,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let applied = decide_and_apply(ctx, &find_item(ctx, id)?.attempt, order)?;
-    unrouted_answer_warning(ctx, &applied).iter().for_each(|why| out.warn(why));
+    unrouted_answer_warning(ctx, &applied)
+        .iter()
+        .for_each(|why| out.warn(why));
     let (value, phrase) = describe_applied(&applied, out);
-    let answer = out.print_result(&value, &phrase).map_err(|error| error_after_decision(&applied.attempt, error));
-    if let Some(Err(error)) = (order.verb == DecisionVerb::Escalate).then(|| spawn_notifier(ctx, &applied.attempt)) {
+    let answer = out
+        .print_result(&value, &phrase)
+        .map_err(|error| error_after_decision(&applied.attempt, error));
+    if let Some(Err(error)) =
+        (order.verb == DecisionVerb::Escalate).then(|| spawn_notifier(ctx, &applied.attempt))
+    {
         out.warn(&error.cause);
     }
     answer
@@ -90,7 +120,10 @@ pub fn run_dismiss(
         let (value, phrase) = match decide_and_apply(ctx, &item.attempt, &order) {
             Ok(applied) => describe_applied(&applied, out),
             // One hold that someone else has just closed is no reason to leave the rest.
-            Err(Error { class: ErrorClass::Refused, cause }) if ids.len() != 1 => {
+            Err(Error {
+                class: ErrorClass::Refused,
+                cause,
+            }) if ids.len() != 1 => {
                 out.warn(&cause);
                 answer = CommandOutcome::No;
                 continue;
@@ -113,12 +146,18 @@ pub fn run_dismiss(
 
 pub fn run_undo(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
     let (hold, verb) = undo_decision(ctx, &find_item(ctx, id)?.attempt)?;
-    out.print_result(&json!({ "id": hold, "undone": verb }), &say!("done.undone", verb = verb.label(), id = &hold))
+    out.print_result(
+        &json!({ "id": hold, "undone": verb }),
+        &say!("done.undone", verb = verb.label(), id = &hold),
+    )
 }
 
 pub fn run_resend(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
     let hold = resend_decision(ctx, &find_item(ctx, id)?.attempt)?;
-    out.print_result(&json!({ "id": hold, "sent": true }), &say!("done.resent", id = &hold))
+    out.print_result(
+        &json!({ "id": hold, "sent": true }),
+        &say!("done.resent", id = &hold),
+    )
 }
 
 pub fn run_verify(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
@@ -140,9 +179,19 @@ pub fn run_verify_proof(
     report_verification(&checked.release, about, out)
 }
 
-fn report_verification(release: &Result<Phrase, Phrase>, mut value: Value, out: CliOutput) -> Result<CommandOutcome> {
+fn report_verification(
+    release: &Result<Phrase, Phrase>,
+    mut value: Value,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let (Ok(phrase) | Err(phrase)) = release;
     (value["released"], value["reason"]) = (release.is_ok().into(), phrase.code().into());
     value["message"] = phrase.text(out.lang).into();
-    out.print_result(&value, phrase).map(|_| if release.is_ok() { CommandOutcome::Yes } else { CommandOutcome::No })
+    out.print_result(&value, phrase).map(|_| {
+        if release.is_ok() {
+            CommandOutcome::Yes
+        } else {
+            CommandOutcome::No
+        }
+    })
 }

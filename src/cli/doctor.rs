@@ -15,8 +15,16 @@ use crate::setup::doctor::{DoctorArea, DoctorCheck, Health, run_doctor};
 pub fn run(ctx: Result<Context>, boot: bool, out: CliOutput) -> Result<CommandOutcome> {
     let (mut checks, mut faults, mut written) = (Vec::new(), 0usize, Ok(()));
     let mut warnings = 0usize;
-    let mut tell = |DoctorCheck { area, name, health, finding }: DoctorCheck| {
-        let (message, hint) = (finding.text(out.lang), finding.hint(out.lang).filter(|_| health != Health::Ok));
+    let mut tell = |DoctorCheck {
+                        area,
+                        name,
+                        health,
+                        finding,
+                    }: DoctorCheck| {
+        let (message, hint) = (
+            finding.text(out.lang),
+            finding.hint(out.lang).filter(|_| health != Health::Ok),
+        );
         faults += usize::from(health == Health::Failed);
         warnings += usize::from(health == Health::Warning);
         if !out.json && written.is_ok() {
@@ -25,9 +33,20 @@ pub fn run(ctx: Result<Context>, boot: bool, out: CliOutput) -> Result<CommandOu
                 Health::Warning => '!',
                 Health::Failed => '✗',
             };
-            let what = format!("{} {}", fit_to_width(&area.label().text(out.lang), 9), escape_for_terminal_line(&name));
-            let what = if what.width() > 22 { what } else { fit_to_width(&what, 22) };
-            let mend = hint.as_ref().map(|hint| format!("\n    → {hint}")).unwrap_or_default();
+            let what = format!(
+                "{} {}",
+                fit_to_width(&area.label().text(out.lang), 9),
+                escape_for_terminal_line(&name)
+            );
+            let what = if what.width() > 22 {
+                what
+            } else {
+                fit_to_width(&what, 22)
+            };
+            let mend = hint
+                .as_ref()
+                .map(|hint| format!("\n    → {hint}"))
+                .unwrap_or_default();
             written = out.write(|to| writeln!(to, "{sign} {what} {message}{mend}"));
         }
         checks.push(json!({ "area": area, "name": name, "status": health, "kind": finding.code(), "message": message, "hint": hint }));
@@ -48,6 +67,15 @@ pub fn run(ctx: Result<Context>, boot: bool, out: CliOutput) -> Result<CommandOu
         0 => say!("doctor.well_unbooted"),
         n => say!("doctor.faults", n = n),
     };
-    out.print_result(&json!({ "passed": faults == 0, "checks": checks }), &summary)
-        .map(|_| if faults == 0 { CommandOutcome::Yes } else { CommandOutcome::No })
+    out.print_result(
+        &json!({ "passed": faults == 0, "checks": checks }),
+        &summary,
+    )
+    .map(|_| {
+        if faults == 0 {
+            CommandOutcome::Yes
+        } else {
+            CommandOutcome::No
+        }
+    })
 }

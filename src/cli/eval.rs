@@ -21,12 +21,21 @@ pub struct EvalArgs {
 }
 
 fn result_summary(one: &EvalResult) -> Phrase {
-    let scores =
-        one.dimension_scores.iter().map(|(name, score)| format!("{name} {score}")).collect::<Vec<_>>().join(", ");
-    let before = one.previous.filter(|before| before.status != one.score.status);
+    let scores = one
+        .dimension_scores
+        .iter()
+        .map(|(name, score)| format!("{name} {score}"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let before = one
+        .previous
+        .filter(|before| before.status != one.score.status);
     let parts = [
-        one.score.mean.map(|mean| Phrase::verbatim(format!("{mean:.2} ({scores})"))),
-        one.mean_change().map(|change| say!("eval.change", by = format!("{change:+.2}"))),
+        one.score
+            .mean
+            .map(|mean| Phrase::verbatim(format!("{mean:.2} ({scores})"))),
+        one.mean_change()
+            .map(|change| say!("eval.change", by = format!("{change:+.2}"))),
         before.map(|before| say!("eval.before", status = before.status.label())),
         one.failure_reason.clone(),
     ];
@@ -36,22 +45,33 @@ fn result_summary(one: &EvalResult) -> Phrase {
 pub fn run(ctx: &Context, args: &EvalArgs, out: CliOutput) -> Result<CommandOutcome> {
     let (mut results, mut grades, mut written) = (Vec::new(), Vec::new(), Ok(()));
     run_evals(ctx, &args.names, args.quick, &mut |one| {
-        let hint = one.failure_reason.as_ref().and_then(|why| why.hint(out.lang));
+        let hint = one
+            .failure_reason
+            .as_ref()
+            .and_then(|why| why.hint(out.lang));
         if !out.json && written.is_ok() {
             let sign = ['✓', '✗', '!'][one.score.status as usize];
-            let text =
-                format!("{sign} {}  {}", escape_for_terminal_line(&one.name), result_summary(&one).text(out.lang));
+            let text = format!(
+                "{sign} {}  {}",
+                escape_for_terminal_line(&one.name),
+                result_summary(&one).text(out.lang)
+            );
             written = out.write(|to| {
                 writeln!(
                     to,
                     "{}{}",
                     text.trim_end(),
-                    hint.iter().map(|hint| format!("\n    → {hint}")).collect::<String>()
+                    hint.iter()
+                        .map(|hint| format!("\n    → {hint}"))
+                        .collect::<String>()
                 )
             });
         }
-        let scores: Map<String, Value> =
-            one.dimension_scores.iter().map(|(name, score)| (name.clone(), (*score).into())).collect();
+        let scores: Map<String, Value> = one
+            .dimension_scores
+            .iter()
+            .map(|(name, score)| (name.clone(), (*score).into()))
+            .collect();
         results.push(json!({
             "name": one.name, "layer": one.layer, "status": one.score.status, "mean": one.score.mean, "scores": scores, "previous": one.previous,
             "change": one.mean_change(), "message": one.failure_reason.as_ref().map(|why| why.text(out.lang)), "hint": hint, "usage": one.usage, "folder": one.folder,
@@ -64,10 +84,18 @@ pub fn run(ctx: &Context, args: &EvalArgs, out: CliOutput) -> Result<CommandOutc
     let summary = if grades.is_empty() {
         say!("eval.none")
     } else {
-        say!("eval.summary", passed = passed, failed = failed, errors = errors)
+        say!(
+            "eval.summary",
+            passed = passed,
+            failed = failed,
+            errors = errors
+        )
     };
     let counts = json!({ "passed": passed, "failed": failed, "error": errors });
-    out.print_result(&json!({ "passed": failed + errors == 0, "counts": counts, "results": results }), &summary)?;
+    out.print_result(
+        &json!({ "passed": failed + errors == 0, "counts": counts, "results": results }),
+        &summary,
+    )?;
     match (errors, failed) {
         (0, 0) => Ok(CommandOutcome::Yes),
         (0, _) => Ok(CommandOutcome::No),

@@ -35,8 +35,17 @@ pub fn grouped_help_command(lang: Lang) -> Command {
     let listed = translate_summaries(CliArgs::command().subcommand(help), lang);
 
     let groups: HelpGroups = parse_embedded_toml(include_str!("../../assets/help-groups.toml"));
-    let lists: Vec<String> = groups.group.iter().map(|group| render_group(group, &listed, lang)).collect();
-    let template = ["{about-with-newline}\n{usage-heading} {usage}\n", &lists.join("\n"), "{all-args}"].join("\n");
+    let lists: Vec<String> = groups
+        .group
+        .iter()
+        .map(|group| render_group(group, &listed, lang))
+        .collect();
+    let template = [
+        "{about-with-newline}\n{usage-heading} {usage}\n",
+        &lists.join("\n"),
+        "{all-args}",
+    ]
+    .join("\n");
     translate_summaries(CliArgs::command(), lang)
         .mut_subcommands(|command| command.hide(true))
         .override_usage("sophie [OPTIONS] [COMMAND]")
@@ -48,7 +57,8 @@ fn translate_summaries(root: Command, lang: Lang) -> Command {
     if lang == Lang::En {
         return root;
     }
-    let mut summaries: HashMap<String, String> = parse_embedded_toml(include_str!("../../assets/help.ko.toml"));
+    let mut summaries: HashMap<String, String> =
+        parse_embedded_toml(include_str!("../../assets/help.ko.toml"));
     let mut translate = |command: Command| match summaries.remove(command.get_name()) {
         Some(summary) => command.about(summary).long_about(None),
         None => command,
@@ -60,9 +70,16 @@ fn translate_summaries(root: Command, lang: Lang) -> Command {
 fn render_group(group: &HelpGroup, root: &Command, lang: Lang) -> String {
     let [english, korean] = &group.heading;
     let heading = if lang == Lang::Ko { korean } else { english };
-    let members = group.commands.iter().filter_map(|name| root.find_subcommand(name));
+    let members = group
+        .commands
+        .iter()
+        .filter_map(|name| root.find_subcommand(name));
     let list = Command::new("sophie")
-        .subcommands(members.enumerate().map(|(order, command)| command.clone().display_order(order)))
+        .subcommands(
+            members
+                .enumerate()
+                .map(|(order, command)| command.clone().display_order(order)),
+        )
         .disable_help_subcommand(true)
         .max_term_width(MAX_WIDTH)
         .help_template("{subcommands}")

@@ -30,8 +30,14 @@ pub fn run(dir: &Path, args: &InitArgs, may_ask: bool, out: CliOutput) -> Result
     if made.watches_only {
         out.warn(&say!("cli.watches_only"));
     }
-    made.sandbox_off_reason.iter().for_each(|why| out.warn(&say!("sandbox.left_off", why = why.clone())));
-    let offers = if args.no_agents { Vec::new() } else { adopt::find_adoptable_agents(&made.workspace) };
+    made.sandbox_off_reason
+        .iter()
+        .for_each(|why| out.warn(&say!("sandbox.left_off", why = why.clone())));
+    let offers = if args.no_agents {
+        Vec::new()
+    } else {
+        adopt::find_adoptable_agents(&made.workspace)
+    };
     if !out.json {
         out.print_phrase(&if made.created.is_empty() {
             say!("cli.init_kept", dir = root.display())
@@ -40,10 +46,20 @@ pub fn run(dir: &Path, args: &InitArgs, may_ask: bool, out: CliOutput) -> Result
         })?;
     }
     // A registry that was there is changed only on a person's word.
-    let is_new = made.created.iter().any(|path| path == Path::new(REGISTRY_FILES[0]));
+    let is_new = made
+        .created
+        .iter()
+        .any(|path| path == Path::new(REGISTRY_FILES[0]));
     let is_offered = !offers.is_empty() && !out.json;
-    is_offered.then(|| print_found_agents(&offers, out)).transpose()?;
-    let wanted = args.add_agents || if is_offered && may_ask { confirm_add_agents(out)? } else { is_new };
+    is_offered
+        .then(|| print_found_agents(&offers, out))
+        .transpose()?;
+    let wanted = args.add_agents
+        || if is_offered && may_ask {
+            confirm_add_agents(out)?
+        } else {
+            is_new
+        };
     let added = wanted && !offers.is_empty() && adopt::adopt_agents(&made.workspace, &offers)?;
     match (is_offered, wanted, added) {
         (false, ..) if out.json => out.print_json(&json!({ "workspace": root.to_string_lossy(), "created": made.created, "agents": offers, "agents_added": added }))?,
@@ -63,11 +79,19 @@ fn print_found_agents(offers: &[AdoptableAgent], out: CliOutput) -> Result<Comma
         vec![
             offer.name.to_string(),
             offer.runner.to_owned(),
-            truncate_to_width(&escape_for_terminal_line(offer.description.as_deref().unwrap_or("–")), 56),
+            truncate_to_width(
+                &escape_for_terminal_line(offer.description.as_deref().unwrap_or("–")),
+                56,
+            ),
         ]
     };
     out.write(|to| writeln!(to))?;
-    print_table(&say!("offer.columns"), offers.iter().map(row).collect(), &say!("offer.left"), out)
+    print_table(
+        &say!("offer.columns"),
+        offers.iter().map(row).collect(),
+        &say!("offer.left"),
+        out,
+    )
 }
 
 /// The end of input is a no.
@@ -76,5 +100,7 @@ fn confirm_add_agents(out: CliOutput) -> Result<bool> {
     let mut line = String::new();
     let read = io::stdin().read_line(&mut line).at(Path::new("stdin"))?;
     Ok(read > 0
-        && (line.trim().is_empty() || line.trim() == "ㅛ" || BoolWord::spelt(line.trim()) == Some(BoolWord::True)))
+        && (line.trim().is_empty()
+            || line.trim() == "ㅛ"
+            || BoolWord::spelt(line.trim()) == Some(BoolWord::True)))
 }

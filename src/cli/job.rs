@@ -31,13 +31,17 @@ pub fn run(
     let JobCommand::Check { dir } = command;
     let JobFolderReport { stages, artifacts } =
         job_command::check_job_folder(&job_command::find_job_folder(base, &dir, workspace)?);
-    let (failing, artifacts) = (stages.first_failing(), artifacts.iter().map(|path| path.to_string_lossy()));
+    let (failing, artifacts) = (
+        stages.first_failing(),
+        artifacts.iter().map(|path| path.to_string_lossy()),
+    );
     if out.json {
         let row = |(stage, outcome): &(JobStage, JobStageOutcome)| {
             let (passed, phrase) = (*outcome == JobStageOutcome::Passed, outcome.phrase());
             json!({ "stage": stage, "file": stage.file_name(), "passed": passed, "status": phrase.code(), "message": phrase.text(out.lang), "hint": phrase.hint(out.lang) })
         };
-        let (stages, artifacts): (Vec<_>, Vec<_>) = (stages.0.iter().map(row).collect(), artifacts.collect());
+        let (stages, artifacts): (Vec<_>, Vec<_>) =
+            (stages.0.iter().map(row).collect(), artifacts.collect());
         out.print_json(
             &json!({ "passed": failing.is_none(), "stage": failing, "stages": stages, "artifacts": artifacts }),
         )?;
@@ -52,9 +56,14 @@ pub fn run(
         for name in artifacts {
             out.print_phrase(&Phrase::verbatim(format!("artifacts/{name}")))?;
         }
-        out.print_phrase(
-            &failing.map_or_else(|| say!("job.all_passed"), |stage| say!("job.stops_at", stage = stage.label())),
-        )?;
+        out.print_phrase(&failing.map_or_else(
+            || say!("job.all_passed"),
+            |stage| say!("job.stops_at", stage = stage.label()),
+        ))?;
     }
-    Ok(if failing.is_none() { CommandOutcome::Yes } else { CommandOutcome::No })
+    Ok(if failing.is_none() {
+        CommandOutcome::Yes
+    } else {
+        CommandOutcome::No
+    })
 }

@@ -66,7 +66,9 @@ impl<'a> AttemptJson<'a> {
             exit: attempt.exit(),
             session_id: attempt.session_id(),
             usage: attempt.usage(),
-            runner: attempt.supervisor_info().and_then(|service| service.runner.as_ref()),
+            runner: attempt
+                .supervisor_info()
+                .and_then(|service| service.runner.as_ref()),
             worker: attempt.remote_grant().map(|grant| &grant.worker),
             retry_at: attempt.retry_at(),
             goal_id: &attempt.goal,
@@ -99,7 +101,10 @@ pub fn load_snapshot_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Que
     const SHOWN: usize = 10;
     let snapshot = ctx.snapshot();
     let problems = snapshot.problems();
-    problems.iter().take(SHOWN).for_each(|problem| out.warn(&problem.phrase()));
+    problems
+        .iter()
+        .take(SHOWN)
+        .for_each(|problem| out.warn(&problem.phrase()));
     if problems.len() > SHOWN {
         out.warn(&say!("cli.more_problems", n = problems.len() - SHOWN));
     }
@@ -108,14 +113,20 @@ pub fn load_snapshot_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Que
 
 pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let snapshot = load_snapshot_and_warn(ctx, out);
-    let mut items: Vec<&QueueItem> =
-        snapshot.items().map(|item| &**item).filter(|item| !item.attempt.is_hub_record()).collect();
+    let mut items: Vec<&QueueItem> = snapshot
+        .items()
+        .map(|item| &**item)
+        .filter(|item| !item.attempt.is_hub_record())
+        .collect();
     items.sort_by_cached_key(|item| (item.attempt.created_at(), &item.attempt.id));
     if out.json {
         let shares: Vec<_> = items.chunks(1024).collect();
         let rows = parallel::parallel_map(&shares, |share| {
             crate::base::json::to_terminal_safe_json(
-                &share.iter().map(|item| AttemptJson::new(item)).collect::<Vec<_>>(),
+                &share
+                    .iter()
+                    .map(|item| AttemptJson::new(item))
+                    .collect::<Vec<_>>(),
             )
         });
         let write = |to: &mut dyn Write| {
@@ -125,7 +136,11 @@ pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
             Ok(())
         };
         return out
-            .write(|to| write!(to, "[").and_then(|()| write(to)).and_then(|()| writeln!(to, "]")))
+            .write(|to| {
+                write!(to, "[")
+                    .and_then(|()| write(to))
+                    .and_then(|()| writeln!(to, "]"))
+            })
             .map(|()| CommandOutcome::Yes);
     }
     let now = Timestamp::now();
@@ -137,30 +152,47 @@ pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
             word(attempt.state().map(|state| state.label())),
             word(attempt.status().map(ParsedWord::label)),
             word(attempt.verdict().map(ParsedWord::label)),
-            word(exit.nonzero_status().or(exit.exit_code).map(Phrase::verbatim)),
+            word(
+                exit.nonzero_status()
+                    .or(exit.exit_code)
+                    .map(Phrase::verbatim),
+            ),
             word(attempt.agent().map(Phrase::verbatim)),
             age_phrase(attempt.updated_at(), now).text(out.lang),
             escape_for_terminal_line(attempt.title()),
         ]
     };
-    print_table(&say!("cli.list_columns"), items.into_iter().map(row).collect(), &say!("cli.no_attempts"), out)
+    print_table(
+        &say!("cli.list_columns"),
+        items.into_iter().map(row).collect(),
+        &say!("cli.no_attempts"),
+        out,
+    )
 }
 
 pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let snapshot = load_snapshot_and_warn(ctx, out);
     super::spending::load_spending_and_warn(&snapshot, out);
-    let held =
-        resolve::items_with_open_holds(&snapshot).into_iter().filter_map(|item| Some((item, item.hold.as_deref()?)));
+    let held = resolve::items_with_open_holds(&snapshot)
+        .into_iter()
+        .filter_map(|item| Some((item, item.hold.as_deref()?)));
     if out.json {
         let with_digest = |(item, hold): (&std::sync::Arc<QueueItem>, _)| {
-            let digest = attempt_digest(ctx, &item.attempt).inspect_err(|error| out.warn(&error.cause));
+            let digest =
+                attempt_digest(ctx, &item.attempt).inspect_err(|error| out.warn(&error.cause));
             hold_json(item, hold, digest.ok().as_ref(), out.lang)
         };
-        return out.print_json(&held.map(with_digest).collect::<Vec<_>>()).map(|()| CommandOutcome::Yes);
+        return out
+            .print_json(&held.map(with_digest).collect::<Vec<_>>())
+            .map(|()| CommandOutcome::Yes);
     }
     let now = Timestamp::now();
     let rows = held.map(|(item, hold)| {
-        let kind = if hold.escalated { say!("cli.escalated", kind = hold.kind.label()) } else { hold.kind.label() };
+        let kind = if hold.escalated {
+            say!("cli.escalated", kind = hold.kind.label())
+        } else {
+            hold.kind.label()
+        };
         let agent = item.attempt.agent().map_or("–".into(), ToString::to_string);
         vec![
             hold.id.to_string(),
@@ -170,23 +202,38 @@ pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
             escape_for_terminal_line(item.attempt.title()),
         ]
     });
-    print_table(&say!("cli.pending_columns"), rows.collect(), &say!("cli.no_holds"), out)
+    print_table(
+        &say!("cli.pending_columns"),
+        rows.collect(),
+        &say!("cli.no_holds"),
+        out,
+    )
 }
 
 pub fn problem_json(problem: &FileProblem, lang: Lang) -> Value {
     let FileProblem { path, line, cause } = problem;
-    crate::base::json::merge_objects(&json!({ "path": path.to_string_lossy(), "line": line }), &cause.to_json(lang))
+    crate::base::json::merge_objects(
+        &json!({ "path": path.to_string_lossy(), "line": line }),
+        &cause.to_json(lang),
+    )
 }
 
 pub fn run_problems(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let problems = workspace_problems(ctx);
     if out.json {
-        out.print_json(&problems.iter().map(|problem| problem_json(problem, out.lang)).collect::<Vec<_>>())?;
+        out.print_json(
+            &problems
+                .iter()
+                .map(|problem| problem_json(problem, out.lang))
+                .collect::<Vec<_>>(),
+        )?;
     } else if problems.is_empty() {
         out.print_phrase(&say!("cli.no_problems"))?;
     } else {
         out.write(|to| {
-            problems.iter().try_for_each(|problem| writeln!(to, "{}", problem.phrase().text_with_hint(out.lang)))
+            problems.iter().try_for_each(|problem| {
+                writeln!(to, "{}", problem.phrase().text_with_hint(out.lang))
+            })
         })?;
     }
     Ok(CommandOutcome::Yes)

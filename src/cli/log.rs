@@ -19,14 +19,20 @@ pub fn run(ctx: &Context, id: &str, follow: bool, out: CliOutput) -> Result<Comm
     let item = find_item(ctx, id)?;
     let id = &item.attempt.id;
     let copy = |to: &mut dyn Write, colours: bool| {
-        let (mut cursor, mut filter) = (attempt_log::AttemptLogCursor::default(), AnsiFilter::new(to, colours));
+        let (mut cursor, mut filter) = (
+            attempt_log::AttemptLogCursor::default(),
+            AnsiFilter::new(to, colours),
+        );
         loop {
             // The state is read first, so that the last of the log is never missed.
             let going = follow
-                && ctx
-                    .reread(&item.attempt)
-                    .is_ok_and(|now| now.attempt.is_in_progress() || now.attempt.has_state(State::Queued));
-            cursor.copy_new_bytes(&attempt_log::list_log_files(&ctx.workspace, id), &mut filter)?;
+                && ctx.reread(&item.attempt).is_ok_and(|now| {
+                    now.attempt.is_in_progress() || now.attempt.has_state(State::Queued)
+                });
+            cursor.copy_new_bytes(
+                &attempt_log::list_log_files(&ctx.workspace, id),
+                &mut filter,
+            )?;
             if !going {
                 return filter.finish().map(drop);
             }

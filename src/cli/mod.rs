@@ -60,20 +60,41 @@ use out::{CliOutput, CommandOutcome};
 /// Runs the `sophie` command with the arguments of this process.
 pub fn run() -> ExitCode {
     let personal = UserSettings::load();
-    let lang = personal.as_ref().ok().and_then(|personal| personal.lang).unwrap_or_else(locale_lang);
+    let lang = personal
+        .as_ref()
+        .ok()
+        .and_then(|personal| personal.lang)
+        .unwrap_or_else(locale_lang);
     match CliArgs::try_parse() {
         Ok(args) => {
-            let out = CliOutput { json: args.json, lang: args.lang.or(args.relayed).unwrap_or(lang) };
+            let out = CliOutput {
+                json: args.json,
+                lang: args.lang.or(args.relayed).unwrap_or(lang),
+            };
             out.finish(run_command(args, personal, out))
         }
         Err(error) if error.use_stderr() && env::args_os().any(|arg| arg == "--json") => {
             let text = error.to_string();
-            let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned();
-            CliOutput { json: true, lang }.finish(Err(Error::invalid(say!("error.usage", cause = cause))))
+            let cause = text
+                .trim_start_matches("error: ")
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .to_owned();
+            CliOutput { json: true, lang }
+                .finish(Err(Error::invalid(say!("error.usage", cause = cause))))
         }
         Err(error) if !error.use_stderr() => {
-            let lang = if wants_korean_help(lang) { Lang::Ko } else { Lang::En };
-            help::grouped_help_command(lang).try_get_matches().err().unwrap_or(error).exit()
+            let lang = if wants_korean_help(lang) {
+                Lang::Ko
+            } else {
+                Lang::En
+            };
+            help::grouped_help_command(lang)
+                .try_get_matches()
+                .err()
+                .unwrap_or(error)
+                .exit()
         }
         Err(error) => error.exit(),
     }
@@ -81,13 +102,21 @@ pub fn run() -> ExitCode {
 
 /// For help, which ends the reading of the arguments before `--lang` counts.
 fn wants_korean_help(usual: Lang) -> bool {
-    let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().to_lowercase()).collect();
-    let asked = words.join("=").split_once("--lang=").map(|(_, rest)| rest.starts_with(Lang::Ko.code()));
+    let words: Vec<_> = env::args_os()
+        .map(|word| word.to_string_lossy().to_lowercase())
+        .collect();
+    let asked = words
+        .join("=")
+        .split_once("--lang=")
+        .map(|(_, rest)| rest.starts_with(Lang::Ko.code()));
     asked.unwrap_or(usual == Lang::Ko)
 }
 
 fn first_env_var(names: &[&str]) -> Option<String> {
-    names.iter().filter_map(|name| env::var(name).ok()).find(|value| !value.is_empty())
+    names
+        .iter()
+        .filter_map(|name| env::var(name).ok())
+        .find(|value| !value.is_empty())
 }
 
 fn locale_lang() -> Lang {
@@ -97,29 +126,48 @@ fn locale_lang() -> Lang {
 }
 
 fn current_user() -> String {
-    first_env_var(&["USER", "LOGNAME"]).unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
+    first_env_var(&["USER", "LOGNAME"])
+        .unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()))
 }
 
-fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) -> Result<CommandOutcome> {
+fn run_command(
+    args: CliArgs,
+    personal: Result<UserSettings>,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let here = Path::new(".");
     let is_relayed = args.relayed.is_some();
-    let named =
-        args.dir.clone().filter(|_| !is_relayed).or_else(|| first_env_var(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
+    let named = args
+        .dir
+        .clone()
+        .filter(|_| !is_relayed)
+        .or_else(|| first_env_var(&["SOPHIE_WORKSPACE"]).map(PathBuf::from));
     let workspace = || match &named {
         Some(dir) => Workspace::open(dir)?.anchor_to_process(),
         None => Workspace::discover(&env::current_dir().at(here)?)?.anchor_to_process(),
     };
     let open = || Context::open(workspace()?, current_user(), out.lang);
     let by_rules = |own: BuiltInWorkerArgs, answer| {
-        write_rule_based_response(&open()?, &own.request, &own.response, answer).map(|()| CommandOutcome::Yes)
+        write_rule_based_response(&open()?, &own.request, &own.response, answer)
+            .map(|()| CommandOutcome::Yes)
     };
-    let words = || env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    match (args.command.as_ref().is_some_and(CliCommand::is_relayed), is_relayed) {
+    let words = || {
+        env::args_os()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
+    };
+    match (
+        args.command.as_ref().is_some_and(CliCommand::is_relayed),
+        is_relayed,
+    ) {
         (false, true) => return Err(Error::invalid(say!("error.inside_worker"))),
         (true, _) if first_env_var(&[crate::run::remote::WORKER_DIR_ENV]).is_some() => {
             return Err(Error::invalid(say!("error.far_from_hub")));
         }
-        (true, false) if let Some(status) = relay::run_via_supervisor(&workspace()?, words(), out.lang) => {
+        (true, false)
+            if let Some(status) = relay::run_via_supervisor(&workspace()?, words(), out.lang) =>
+        {
             return status.map(CommandOutcome::Relayed);
         }
         _ => {}
@@ -129,9 +177,16 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
         let trusted = personal::is_trusted(&ctx.workspace);
         return run_console(ctx, args.console, trusted, &personal?);
     };
-    personal.as_ref().err().filter(|_| io::stderr().is_terminal()).inspect(|error| out.warn(&error.cause));
+    personal
+        .as_ref()
+        .err()
+        .filter(|_| io::stderr().is_terminal())
+        .inspect(|error| out.warn(&error.cause));
     match command {
-        CliCommand::Demo { dir, console: flags } => {
+        CliCommand::Demo {
+            dir,
+            console: flags,
+        } => {
             let ctx = demo::create_demo(dir.or(args.dir).as_deref(), current_user(), out.lang)?;
             let root = ctx.workspace.root().to_owned();
             if !out.json && has_terminal() {
@@ -141,12 +196,26 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
                 };
                 run_console(ctx, flags, true, &personal?)?;
             }
-            out.print_result(&json!({ "workspace": root.to_string_lossy() }), &say!("cli.demo", dir = root.display()))
+            out.print_result(
+                &json!({ "workspace": root.to_string_lossy() }),
+                &say!("cli.demo", dir = root.display()),
+            )
         }
-        CliCommand::Init(what) => init::run(named.as_deref().unwrap_or(here), &what, has_terminal(), out),
-        CliCommand::Doctor { boot } => doctor::run(Context::open(workspace()?, current_user(), out.lang), boot, out),
+        CliCommand::Init(what) => {
+            init::run(named.as_deref().unwrap_or(here), &what, has_terminal(), out)
+        }
+        CliCommand::Doctor { boot } => doctor::run(
+            Context::open(workspace()?, current_user(), out.lang),
+            boot,
+            out,
+        ),
         CliCommand::Trust { revoke } => work::run_trust(&open()?, !revoke, out),
-        CliCommand::Register { goal, body, to, lane } => work::run_register(&open()?, &lane, &goal, &body, to, out),
+        CliCommand::Register {
+            goal,
+            body,
+            to,
+            lane,
+        } => work::run_register(&open()?, &lane, &goal, &body, to, out),
         CliCommand::Route { text, to } => route::run(&open()?, &text, to.as_deref(), out),
         CliCommand::Run { until_idle } => run::run(open()?, until_idle, out),
         CliCommand::Submit(what) => task::run_submit(&open()?, *what, out),
@@ -160,30 +229,50 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
         CliCommand::Pending => list::run_pending(&open()?, out),
         CliCommand::Problems => list::run_problems(&open()?, out),
         CliCommand::Show(id) => show::run_show(&open()?, &id.id, out),
-        CliCommand::Export { id, to, proof } => show::run_export(&open()?, &id.id, to.as_deref(), proof, out),
+        CliCommand::Export { id, to, proof } => {
+            show::run_export(&open()?, &id.id, to.as_deref(), proof, out)
+        }
         CliCommand::Log { id, follow } => log::run(&open()?, &id.id, follow, out),
         CliCommand::Approve { what, expires } => decide::run_approve(&open()?, what, expires, out),
-        CliCommand::Rework { what, lesson: false } => decide::run_decision(&open()?, DecisionVerb::Rework, what, out),
-        CliCommand::Rework { what, lesson: true } => memory::run_rework_with_lesson(&open()?, what, out),
-        CliCommand::Escalate(what) => decide::run_decision(&open()?, DecisionVerb::Escalate, what, out),
+        CliCommand::Rework {
+            what,
+            lesson: false,
+        } => decide::run_decision(&open()?, DecisionVerb::Rework, what, out),
+        CliCommand::Rework { what, lesson: true } => {
+            memory::run_rework_with_lesson(&open()?, what, out)
+        }
+        CliCommand::Escalate(what) => {
+            decide::run_decision(&open()?, DecisionVerb::Escalate, what, out)
+        }
         CliCommand::Answer { mut what, file } => {
-            let pasted = file.map(|file| input::read_file_or_stdin(&file)).transpose()?;
+            let pasted = file
+                .map(|file| input::read_file_or_stdin(&file))
+                .transpose()?;
             what.terms.message = pasted.or(what.terms.message);
             decide::run_decision(&open()?, DecisionVerb::Answer, what, out)
         }
         CliCommand::Reject(what) => decide::run_decision(&open()?, DecisionVerb::Reject, what, out),
-        CliCommand::Dismiss { ids, older_than, terms } => decide::run_dismiss(&open()?, &ids, older_than, terms, out),
+        CliCommand::Dismiss {
+            ids,
+            older_than,
+            terms,
+        } => decide::run_dismiss(&open()?, &ids, older_than, terms, out),
         CliCommand::Undo(id) => decide::run_undo(&open()?, &id.id, out),
         CliCommand::Resend(id) => decide::run_resend(&open()?, &id.id, out),
-        CliCommand::Verify { id, from: Some(dir), signers: Some(signers), workspace_id } => {
-            decide::run_verify_proof(&id.id, &dir, &signers, workspace_id.as_deref(), out)
-        }
+        CliCommand::Verify {
+            id,
+            from: Some(dir),
+            signers: Some(signers),
+            workspace_id,
+        } => decide::run_verify_proof(&id.id, &dir, &signers, workspace_id.as_deref(), out),
         CliCommand::Verify { id, .. } => decide::run_verify(&open()?, &id.id, out),
         CliCommand::Audit(what) => audit::run(&open()?, what, out),
         CliCommand::Signing(what) => signing::run(what, open, &current_user(), out),
         CliCommand::Schema { name } => schema::run(name.as_deref(), out),
         CliCommand::Check(what) => check::run(what, args.dir.as_deref().unwrap_or(here), out),
-        CliCommand::Job(what) => job::run(what, args.dir.as_deref().unwrap_or(here), workspace, out),
+        CliCommand::Job(what) => {
+            job::run(what, args.dir.as_deref().unwrap_or(here), workspace, out)
+        }
         CliCommand::Profile(what) => profile::run(&open()?, what, out),
         CliCommand::Journal(what) => memory::run_journal(&open()?, what, out),
         CliCommand::Fact(what) => memory::run_fact(&open()?, what, out),
@@ -196,28 +285,45 @@ fn run_command(args: CliArgs, personal: Result<UserSettings>, out: CliOutput) ->
         CliCommand::Mcp => crate::mcp::serve(workspace()?, out.lang).map(|()| CommandOutcome::Yes),
         CliCommand::Worker(what) => {
             // A runner that is built in needs no settings, and so no workspace.
-            let home = workspace().or_else(|error| if named.is_some() { Err(error) } else { Workspace::open(here) });
+            let home = workspace().or_else(|error| {
+                if named.is_some() {
+                    Err(error)
+                } else {
+                    Workspace::open(here)
+                }
+            });
             remote::run_worker(&Context::open(home?, current_user(), out.lang)?, *what, out)
         }
         CliCommand::Workers => remote::run_workers(&open()?, out),
-        CliCommand::Perform { runner, folder, hidden } => {
-            perform_remote_attempt(&open()?, &runner, &folder, &hidden).map(|()| CommandOutcome::Yes)
-        }
+        CliCommand::Perform {
+            runner,
+            folder,
+            hidden,
+        } => perform_remote_attempt(&open()?, &runner, &folder, &hidden)
+            .map(|()| CommandOutcome::Yes),
         CliCommand::Completions { shell } => manual::run_completions(shell, out),
         CliCommand::Man => manual::run_man(out),
         CliCommand::Cancel(id) => work::run_cancel(&open()?, &id.id, out),
         CliCommand::Retry(id) => work::run_retry(&open()?, &id.id, out),
         CliCommand::Pause => work::run_set_paused(&open()?, true, out),
         CliCommand::Resume => work::run_set_paused(&open()?, false, out),
-        CliCommand::CallEndpoint { url, key_env } => built_in::run_call_endpoint(&url, key_env.as_deref(), out),
-        CliCommand::Confine { rules, command } => match sandbox::exec_confined(&rules, &command)? {},
-        CliCommand::Notify(id) => {
-            open().and_then(|ctx| send_notifications(&ctx, &*find_item(&ctx, &id.id)?)).map(|()| CommandOutcome::Yes)
+        CliCommand::CallEndpoint { url, key_env } => {
+            built_in::run_call_endpoint(&url, key_env.as_deref(), out)
         }
-        CliCommand::Supervise { request } => supervise_request(&open()?, &request).map(|()| CommandOutcome::Yes),
-        CliCommand::Extract { pace, artifacts, response } => {
-            built_in::run_extract(&workspace()?, &artifacts, &response, pace, out)
+        CliCommand::Confine { rules, command } => {
+            match sandbox::exec_confined(&rules, &command)? {}
         }
+        CliCommand::Notify(id) => open()
+            .and_then(|ctx| send_notifications(&ctx, &*find_item(&ctx, &id.id)?))
+            .map(|()| CommandOutcome::Yes),
+        CliCommand::Supervise { request } => {
+            supervise_request(&open()?, &request).map(|()| CommandOutcome::Yes)
+        }
+        CliCommand::Extract {
+            pace,
+            artifacts,
+            response,
+        } => built_in::run_extract(&workspace()?, &artifacts, &response, pace, out),
     }
 }
 
@@ -225,13 +331,22 @@ fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-fn run_console(ctx: Context, flags: ConsoleArgs, trusted: bool, personal: &UserSettings) -> Result<CommandOutcome> {
+fn run_console(
+    ctx: Context,
+    flags: ConsoleArgs,
+    trusted: bool,
+    personal: &UserSettings,
+) -> Result<CommandOutcome> {
     if !has_terminal() {
         return Err(Error::invalid(say!("error.no_terminal")));
     }
     let wanted = match flags {
-        ConsoleArgs { read_only: true, .. } => EngineMode::ReadOnly,
-        ConsoleArgs { no_dispatch: true, .. } => EngineMode::ApplyDecisions,
+        ConsoleArgs {
+            read_only: true, ..
+        } => EngineMode::ReadOnly,
+        ConsoleArgs {
+            no_dispatch: true, ..
+        } => EngineMode::ApplyDecisions,
         _ => EngineMode::Dispatch,
     };
     let surroundings = tui::ConsoleEnv {

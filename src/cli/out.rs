@@ -54,7 +54,12 @@ impl CliOutput {
 
     /// Reports one result: `value` under `--json`, and otherwise `phrase`.
     pub fn print_result(self, value: &impl Serialize, phrase: &Phrase) -> Result<CommandOutcome> {
-        if self.json { self.print_json(value) } else { self.print_phrase(phrase) }.map(|()| CommandOutcome::Yes)
+        if self.json {
+            self.print_json(value)
+        } else {
+            self.print_phrase(phrase)
+        }
+        .map(|()| CommandOutcome::Yes)
     }
 
     /// A remark on standard error, which leaves the output fit for a pipe.
@@ -81,7 +86,11 @@ impl CliOutput {
             serde_json::json!({ key: cause.to_json(self.lang) }).to_string()
         } else {
             let hint = hint.map(|hint| format!("\n{}: {hint}", say!("cli.hint").text(self.lang)));
-            format!("{}: {message}{}", label.text(self.lang), hint.unwrap_or_default())
+            format!(
+                "{}: {message}{}",
+                label.text(self.lang),
+                hint.unwrap_or_default()
+            )
         };
         // There is nowhere left to report a failure of standard error itself.
         let _ = writeln!(io::stderr(), "{text}");
@@ -98,13 +107,33 @@ pub fn print_table(
     if rows.is_empty() {
         return out.print_phrase(if_empty).map(|()| CommandOutcome::Yes);
     }
-    rows.insert(0, columns.text(out.lang).split(',').map(str::to_owned).collect());
+    rows.insert(
+        0,
+        columns
+            .text(out.lang)
+            .split(',')
+            .map(str::to_owned)
+            .collect(),
+    );
     let widths: Vec<usize> = (0..rows[0].len())
-        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.width()).max().unwrap_or(0))
+        .map(|at| {
+            rows.iter()
+                .filter_map(|row| row.get(at))
+                .map(|cell| cell.width())
+                .max()
+                .unwrap_or(0)
+        })
         .collect();
     let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| fit_to_width(cell, *width)).collect::<Vec<_>>().join("  ")
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, width)| fit_to_width(cell, *width))
+            .collect::<Vec<_>>()
+            .join("  ")
     };
-    out.write(|to| rows.iter().try_for_each(|row| writeln!(to, "{}", line(row).trim_end())))
-        .map(|()| CommandOutcome::Yes)
+    out.write(|to| {
+        rows.iter()
+            .try_for_each(|row| writeln!(to, "{}", line(row).trim_end()))
+    })
+    .map(|()| CommandOutcome::Yes)
 }

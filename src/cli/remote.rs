@@ -49,16 +49,43 @@ pub struct WorkerArgs {
 
 pub fn run_worker(ctx: &Context, args: WorkerArgs, out: CliOutput) -> Result<CommandOutcome> {
     super::panic::exit_on_panic();
-    let WorkerArgs { nats, runner, slots, name, nats_creds: creds, nats_ca: ca, nats_cert: cert, nats_key: key } = args;
+    let WorkerArgs {
+        nats,
+        runner,
+        slots,
+        name,
+        nats_creds: creds,
+        nats_ca: ca,
+        nats_cert: cert,
+        nats_key: key,
+    } = args;
     // It is read here, since the parser's own error would repeat a password.
-    let unfit = || Error::invalid(say!("error.bad_file", place = "--nats", cause = say!("problem.not_a_server")));
-    let access =
-        NatsAccess { address: NatsAddress::parse(&nats).ok_or_else(unfit)?, key_env: None, creds, ca, cert, key };
+    let unfit = || {
+        Error::invalid(say!(
+            "error.bad_file",
+            place = "--nats",
+            cause = say!("problem.not_a_server")
+        ))
+    };
+    let access = NatsAccess {
+        address: NatsAddress::parse(&nats).ok_or_else(unfit)?,
+        key_env: None,
+        creds,
+        ca,
+        cert,
+        key,
+    };
     let tell = |event: Result<Phrase>| match event {
         Ok(what) => {
             let (at, message) = (Timestamp::now(), what.text(out.lang));
-            let line = Phrase::verbatim(format!("{}  {message}", format_date_time(at, &TimeZone::system())));
-            let _ = out.print_result(&json!({ "at": at, "event": what.code(), "message": message }), &line);
+            let line = Phrase::verbatim(format!(
+                "{}  {message}",
+                format_date_time(at, &TimeZone::system())
+            ));
+            let _ = out.print_result(
+                &json!({ "at": at, "event": what.code(), "message": message }),
+                &line,
+            );
         }
         Err(error) => out.warn(&error.cause),
     };
@@ -82,8 +109,16 @@ pub fn run_workers(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
             .iter()
             .flat_map(|crew| crew.worker_rows(now))
             .map(|(_, cells)| cells.map(|cell| cell.text(out.lang)).into());
-        let none = if crews.is_empty() { say!("remote.all_local") } else { say!("remote.present", n = 0) };
+        let none = if crews.is_empty() {
+            say!("remote.all_local")
+        } else {
+            say!("remote.present", n = 0)
+        };
         print_table(&say!("remote.columns"), rows.collect(), &none, out)?;
     }
-    Ok(if warnings.is_empty() { CommandOutcome::Yes } else { CommandOutcome::No })
+    Ok(if warnings.is_empty() {
+        CommandOutcome::Yes
+    } else {
+        CommandOutcome::No
+    })
 }

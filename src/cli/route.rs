@@ -47,8 +47,18 @@ fn describe_routing(routing: &Routing) -> Vec<Phrase> {
             } else {
                 say!("routing.confirm", agents = agents)
             });
-            lines.extend(target.route.iter().map(|route| say!("routing.route", route = route)));
-            lines.extend(target.capability.iter().map(|name| say!("routing.capability", capability = name)));
+            lines.extend(
+                target
+                    .route
+                    .iter()
+                    .map(|route| say!("routing.route", route = route)),
+            );
+            lines.extend(
+                target
+                    .capability
+                    .iter()
+                    .map(|name| say!("routing.capability", capability = name)),
+            );
         }
         None => lines.push(say!("routing.ask")),
     }
@@ -56,7 +66,9 @@ fn describe_routing(routing: &Routing) -> Vec<Phrase> {
     lines.extend(routing.guards.iter().map(|guard| guard.phrase()));
     if routing.target.is_none() || routing.candidates.len() > 1 {
         lines.extend(routing.candidates.iter().map(|one| {
-            Phrase::verbatim(format!("  {:.2}  {}  {}", one.score, one.id, one.matched.join(", ")).trim_end())
+            Phrase::verbatim(
+                format!("  {:.2}  {}  {}", one.score, one.id, one.matched.join(", ")).trim_end(),
+            )
         }));
     }
     lines

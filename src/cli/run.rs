@@ -30,7 +30,10 @@ pub fn run(ctx: Context, until_idle: bool, out: CliOutput) -> Result<CommandOutc
     let zone = TimeZone::system();
     while let Some(update) = live.run_once() {
         workspace.require_not_moved()?;
-        let is_whole = update.status.as_ref().map_or(!first, |facts| facts.load_percent.is_none());
+        let is_whole = update
+            .status
+            .as_ref()
+            .map_or(!first, |facts| facts.load_percent.is_none());
         if let Some(facts) = update.status {
             facts
                 .problems
@@ -50,7 +53,10 @@ pub fn run(ctx: Context, until_idle: bool, out: CliOutput) -> Result<CommandOutc
             cautioned = facts.warnings.iter().map(gist).collect();
             (warned, paused) = (facts.problems, facts.paused);
         }
-        update.failures.iter().for_each(|failure| out.warn(&failure.cause));
+        update
+            .failures
+            .iter()
+            .for_each(|failure| out.warn(&failure.cause));
         for (id, item) in &update.changed {
             let Some(item) = item else {
                 known.remove(id);
@@ -71,7 +77,8 @@ pub fn run(ctx: Context, until_idle: bool, out: CliOutput) -> Result<CommandOutc
                 && !attempt.is_hub_record()
                 && !attempt.is_in_progress()
                 && !attempt.has_state(State::Queued);
-            settled += usize::from(at_rest && before.is_none_or(|(state, _)| state != attempt.state()));
+            settled +=
+                usize::from(at_rest && before.is_none_or(|(state, _)| state != attempt.state()));
             match (out.json, until_idle) {
                 (true, true) => {}
                 (true, false) => out.print_json(&AttemptJson::new(item))?,
@@ -100,6 +107,16 @@ pub fn run(ctx: Context, until_idle: bool, out: CliOutput) -> Result<CommandOutc
 
 fn describe_change(item: &QueueItem) -> Phrase {
     let attempt = &item.attempt;
-    let hold = item.open_hold().map(|hold| say!("section.held", kind = hold.kind.label()));
-    Phrase::list([attempt.state().map(|state| state.label()), attempt.stop_reason(), hold].into_iter().flatten())
+    let hold = item
+        .open_hold()
+        .map(|hold| say!("section.held", kind = hold.kind.label()));
+    Phrase::list(
+        [
+            attempt.state().map(|state| state.label()),
+            attempt.stop_reason(),
+            hold,
+        ]
+        .into_iter()
+        .flatten(),
+    )
 }

@@ -24,39 +24,62 @@ struct SpendingRow {
 }
 
 fn spending_rows<T: ToString>(totals: BTreeMap<T, UsageTotal>) -> Vec<SpendingRow> {
-    totals.into_iter().map(|(name, total)| SpendingRow { name: name.to_string(), total }).collect()
+    totals
+        .into_iter()
+        .map(|(name, total)| SpendingRow {
+            name: name.to_string(),
+            total,
+        })
+        .collect()
 }
 
 /// It says so if work stands still.
 pub fn load_spending_and_warn(snapshot: &Queue, out: CliOutput) -> Spending {
     let spending = overview::sum_spending(snapshot);
-    overview::stall_warnings(snapshot, &spending).iter().for_each(|warning| out.warn(warning));
+    overview::stall_warnings(snapshot, &spending)
+        .iter()
+        .for_each(|warning| out.warn(warning));
     spending
 }
 
 pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let spending = load_spending_and_warn(&list::load_snapshot_and_warn(ctx, out), out);
     let days = spending_rows(spending.totals_by_day());
-    let agents = spending_rows(
-        spending
-            .totals_by(|account| if let SpendingAccount::Agent(name) = account { Some(name.clone()) } else { None }),
-    );
+    let agents = spending_rows(spending.totals_by(|account| {
+        if let SpendingAccount::Agent(name) = account {
+            Some(name.clone())
+        } else {
+            None
+        }
+    }));
     let tasks = spending_rows(spending.totals_by(|account| match account {
         SpendingAccount::Scope(BlockScope::Task(id)) => Some(id.to_string()),
         SpendingAccount::Scope(BlockScope::Goal(id)) => Some(id.to_string()),
         _ => None,
     }));
     if out.json || days.is_empty() {
-        return out.print_result(&json!({ "days": days, "agents": agents, "tasks": tasks }), &say!("usage.nothing"));
+        return out.print_result(
+            &json!({ "days": days, "agents": agents, "tasks": tasks }),
+            &say!("usage.nothing"),
+        );
     }
-    for (at, (heading, rows)) in [(say!("usage.day"), days), (say!("usage.agent"), agents), (say!("usage.task"), tasks)]
-        .into_iter()
-        .filter(|(_, rows)| !rows.is_empty())
-        .enumerate()
+    for (at, (heading, rows)) in [
+        (say!("usage.day"), days),
+        (say!("usage.agent"), agents),
+        (say!("usage.task"), tasks),
+    ]
+    .into_iter()
+    .filter(|(_, rows)| !rows.is_empty())
+    .enumerate()
     {
         out.write(|to| to.write_all(if at > 0 { b"\n" } else { b"" }))?;
         let cells = |SpendingRow { name, total }| {
-            vec![name, total.attempts.to_string(), total.tokens_text(), total.cost_text()]
+            vec![
+                name,
+                total.attempts.to_string(),
+                total.tokens_text(),
+                total.cost_text(),
+            ]
         };
         print_table(
             &say!("usage.columns", first = heading),

@@ -24,7 +24,9 @@ use crate::queue::task::{INTAKE, Task};
 use crate::task::graph;
 use crate::task::reconcile::mark_task_read;
 use crate::task::report::build_task_report;
-use crate::task::submit::{Submission, SubmittedTask, preview_contract, submission_warnings, submit_task};
+use crate::task::submit::{
+    Submission, SubmittedTask, preview_contract, submission_warnings, submit_task,
+};
 
 #[derive(clap::Args)]
 pub struct SubmitArgs {
@@ -71,26 +73,47 @@ fn print(text: &str, out: CliOutput) -> Result<()> {
 }
 
 pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOutcome> {
-    let mut contract =
-        args.contract.map(|file| parse_file_or_stdin(&file, Contract::parse)).transpose()?.unwrap_or_default();
+    let mut contract = args
+        .contract
+        .map(|file| parse_file_or_stdin(&file, Contract::parse))
+        .transpose()?
+        .unwrap_or_default();
     if let Some(file) = &args.plan {
         contract.steps = parse_file_or_stdin(file, plan::parse_plan)?;
     }
     contract.goal = match (!args.text.is_empty()).then(|| args.text.join(" ")) {
         Some(text) => text_or_stdin(text)?,
-        None if contract.goal.is_empty() => {
-            contract.steps.iter().filter_map(|step| step.brief.purpose.clone()).collect::<Vec<_>>().join(" → ")
-        }
+        None if contract.goal.is_empty() => contract
+            .steps
+            .iter()
+            .filter_map(|step| step.brief.purpose.clone())
+            .collect::<Vec<_>>()
+            .join(" → "),
         None => contract.goal,
     };
     contract.action = args.action.or(contract.action);
     contract.request_source = args.request_source.or(contract.request_source);
     contract.requested_by = args.requested_by.or(contract.requested_by);
-    let shape = [(args.approval_only, RouteType::ApprovalOnly), (!args.reviewer.is_empty(), RouteType::ParallelReview)];
-    contract.route_type = shape.into_iter().find_map(|(asked, shape)| asked.then_some(shape)).or(contract.route_type);
+    let shape = [
+        (args.approval_only, RouteType::ApprovalOnly),
+        (!args.reviewer.is_empty(), RouteType::ParallelReview),
+    ];
+    contract.route_type = shape
+        .into_iter()
+        .find_map(|(asked, shape)| asked.then_some(shape))
+        .or(contract.route_type);
     contract.reviewers.extend(args.reviewer);
-    let after = args.after.map(|id| find_task(ctx, &id)).transpose()?.map(|task| task.id);
-    let submission = Submission { contract, to: args.to, inputs: args.input, follows: after };
+    let after = args
+        .after
+        .map(|id| find_task(ctx, &id))
+        .transpose()?
+        .map(|task| task.id);
+    let submission = Submission {
+        contract,
+        to: args.to,
+        inputs: args.input,
+        follows: after,
+    };
     if args.dry_run {
         let contract = preview_contract(ctx, &submission)?;
         let shown = if out.json {
@@ -104,8 +127,13 @@ pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<Com
     if !ctx.config.settings.runs_lane(&LaneName::main()) {
         out.warn(&say!("cli.runs_nothing"));
     }
-    submission_warnings(ctx, &task).iter().for_each(|doubt| out.warn(doubt));
-    let held = task.items.iter().find_map(|item| Some((item, item.hold.as_ref()?)));
+    submission_warnings(ctx, &task)
+        .iter()
+        .for_each(|doubt| out.warn(doubt));
+    let held = task
+        .items
+        .iter()
+        .find_map(|item| Some((item, item.hold.as_ref()?)));
     let hold = held.map(|(_, hold)| hold);
     if out.json {
         let about = json!({
@@ -123,9 +151,14 @@ pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<Com
     if let Some(id) = &task.intake.waits_for {
         out.print_phrase(&say!("hub.waits_for", id = id))?;
     }
-    hold.iter().flat_map(|hold| &hold.reasons).try_for_each(|reason| out.print_phrase(&reason.phrase()))?;
+    hold.iter()
+        .flat_map(|hold| &hold.reasons)
+        .try_for_each(|reason| out.print_phrase(&reason.phrase()))?;
     match hold {
-        Some(hold) => out.print_phrase(&say!("cli.task_held", command = hold.suggested_command(&task.id))),
+        Some(hold) => out.print_phrase(&say!(
+            "cli.task_held",
+            command = hold.suggested_command(&task.id)
+        )),
         None => out.print_phrase(&Phrase::verbatim(graph::plan_outline(&task))),
     }
     .map(|()| CommandOutcome::Yes)
@@ -143,10 +176,16 @@ pub fn run_tasks(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
                 "agent": intake.agent(), "route": route, "created_at": intake.created_at(),
             })
         });
-        return out.print_json(&rows.collect::<Vec<_>>()).map(|()| CommandOutcome::Yes);
+        return out
+            .print_json(&rows.collect::<Vec<_>>())
+            .map(|()| CommandOutcome::Yes);
     }
     let rows = rows.iter().map(|(intake, progress)| {
-        let progress = if intake.is_unread() { say!("header.unread_one") } else { progress.label() };
+        let progress = if intake.is_unread() {
+            say!("header.unread_one")
+        } else {
+            progress.label()
+        };
         vec![
             intake.task().map(ToString::to_string).unwrap_or_default(),
             progress.text(out.lang),
@@ -155,15 +194,26 @@ pub fn run_tasks(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
             escape_for_terminal_line(intake.title()),
         ]
     });
-    print_table(&say!("cli.task_columns"), rows.collect(), &say!("cli.no_tasks"), out)
+    print_table(
+        &say!("cli.task_columns"),
+        rows.collect(),
+        &say!("cli.no_tasks"),
+        out,
+    )
 }
 
 pub fn run_report(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
     let task = find_task(ctx, id)?;
     let report = build_task_report(ctx, &task)?;
-    if out.json { out.print_json(&report) } else { print(&report.to_markdown(task.contract.lang()), out) }?;
+    if out.json {
+        out.print_json(&report)
+    } else {
+        print(&report.to_markdown(task.contract.lang()), out)
+    }?;
     // Whoever may only read has still been given the report.
-    let _ = task.latest(INTAKE).map(|intake| mark_task_read(ctx, intake));
+    let _ = task
+        .latest(INTAKE)
+        .map(|intake| mark_task_read(ctx, intake));
     Ok(CommandOutcome::Yes)
 }
 

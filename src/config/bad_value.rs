@@ -74,7 +74,9 @@ impl BadValue {
             Self::NatsServer,
             Self::EnvVariable,
         ];
-        all.into_iter().find(|misfit| message.contains(&misfit.to_string())).map(Self::phrase)
+        all.into_iter()
+            .find(|misfit| message.contains(&misfit.to_string()))
+            .map(Self::phrase)
     }
 }
 
@@ -91,14 +93,21 @@ impl From<BadValue> for String {
 }
 
 /// Reads a number of slots or the like, with or without quotes.
-pub fn deserialize_count<'de, D: Deserializer<'de>, T: From<NonZeroU16>>(deserializer: D) -> Result<T, D::Error> {
+pub fn deserialize_count<'de, D: Deserializer<'de>, T: From<NonZeroU16>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let number = as_whole_number(&Deserialize::deserialize(deserializer)?);
     let count = number.and_then(|number| NonZeroU16::new(number.try_into().ok()?));
-    count.map(T::from).ok_or_else(|| D::Error::custom(BadValue::Count))
+    count
+        .map(T::from)
+        .ok_or_else(|| D::Error::custom(BadValue::Count))
 }
 
 /// Reads how often something may happen, which may be never.
 pub fn deserialize_times<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
-    let number = as_whole_number(&Deserialize::deserialize(deserializer)?).filter(|number| *number <= 20);
-    number.and_then(|number| number.try_into().ok()).ok_or_else(|| D::Error::custom(BadValue::Times))
+    let number =
+        as_whole_number(&Deserialize::deserialize(deserializer)?).filter(|number| *number <= 20);
+    number
+        .and_then(|number| number.try_into().ok())
+        .ok_or_else(|| D::Error::custom(BadValue::Times))
 }

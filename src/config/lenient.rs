@@ -19,15 +19,19 @@ use crate::base::vocabulary::{BoolWord, Vocabulary};
 const MOST_ENTRIES: usize = 2000;
 
 pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
-    serde_json::from_str(text).map_err(|error| match BadValue::find_in_message(&error.to_string()) {
-        Some(cause) => ParseError::at_line(error.line(), cause),
-        None => error.into(),
+    serde_json::from_str(text).map_err(|error| {
+        match BadValue::find_in_message(&error.to_string()) {
+            Some(cause) => ParseError::at_line(error.line(), cause),
+            None => error.into(),
+        }
     })
 }
 
 pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
     serde_saphyr::from_str(text).map_err(|error| ParseError {
-        line: error.location().and_then(|location| location.line().try_into().ok()),
+        line: error
+            .location()
+            .and_then(|location| location.line().try_into().ok()),
         cause: BadValue::find_in_message(&error.without_snippet().to_string())
             .unwrap_or_else(|| say!("problem.bad_yaml", cause = error.without_snippet())),
     })
@@ -41,7 +45,9 @@ pub trait NamedEntry: Sized {
 }
 
 /// A list of entries or of bare names, a map from names to entries, or nothing.
-pub fn deserialize_entries<'de, D: Deserializer<'de>, T: NamedEntry>(deserializer: D) -> Result<Vec<T>, D::Error> {
+pub fn deserialize_entries<'de, D: Deserializer<'de>, T: NamedEntry>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     deserializer.deserialize_any(NamedEntriesVisitor(PhantomData))
 }
 
@@ -59,7 +65,9 @@ impl<'de, T: NamedEntry> Visitor<'de> for NamedEntriesVisitor<T> {
     }
 
     fn visit_str<E: Error>(self, names: &str) -> Result<Vec<T>, E> {
-        split(names).map(|name| T::named(Some(name), T::Written::default()).map_err(E::custom)).collect()
+        split(names)
+            .map(|name| T::named(Some(name), T::Written::default()).map_err(E::custom))
+            .collect()
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
@@ -131,7 +139,9 @@ pub fn value_as_words(value: &Value) -> Vec<String> {
         Value::String(line) => split(line).collect(),
         Value::Array(list) => list
             .iter()
-            .flat_map(|item| value_as_text(item).map_or_else(|| value_as_words(item), |word| vec![word]))
+            .flat_map(|item| {
+                value_as_text(item).map_or_else(|| value_as_words(item), |word| vec![word])
+            })
             .collect(),
         Value::Object(map) => match map.get("id").or(map.get("name")) {
             Some(name) => value_as_words(name),
@@ -141,18 +151,24 @@ pub fn value_as_words(value: &Value) -> Vec<String> {
     }
 }
 
-pub fn deserialize_words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+pub fn deserialize_words<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<String>, D::Error> {
     Ok(value_as_words(&Value::deserialize(deserializer)?))
 }
 
 /// Other programs keep other things under the same keys, so what is not text is passed over.
-pub fn deserialize_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+pub fn deserialize_text<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     Ok(value_as_text(&Value::deserialize(deserializer)?))
 }
 
 pub fn deserialize_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
-    let flag = deserialize_text(deserializer)?.map_or(Some(BoolWord::False), |text| BoolWord::spelt(&text));
-    flag.map(|flag| flag == BoolWord::True).ok_or_else(|| D::Error::custom(BadValue::Flag))
+    let flag = deserialize_text(deserializer)?
+        .map_or(Some(BoolWord::False), |text| BoolWord::spelt(&text));
+    flag.map(|flag| flag == BoolWord::True)
+        .ok_or_else(|| D::Error::custom(BadValue::Flag))
 }
 
 /// Refuses the second use of a name, in any case, and more names than any team has.
@@ -164,20 +180,34 @@ pub fn check_distinct_names<'a>(
         return Err(say!("problem.many_entries", most = MOST_ENTRIES).into());
     }
     let mut seen = HashSet::new();
-    let Some(name) = names.find(|name| !seen.insert(name.to_lowercase())) else { return Ok(()) };
+    let Some(name) = names.find(|name| !seen.insert(name.to_lowercase())) else {
+        return Ok(());
+    };
     let defines = |line: &str| {
         let plain = line.replace(['"', '\'', ' '], "");
-        ["id:", "name:"].iter().any(|key| plain.contains(&format!("{key}{name}")))
+        ["id:", "name:"]
+            .iter()
+            .any(|key| plain.contains(&format!("{key}{name}")))
             && lines_mentioning(line, name).next().is_some()
     };
-    let line = (1..).zip(text.lines()).filter(|(_, line)| defines(line)).last().map(|(number, _)| number);
-    Err(ParseError { line, cause: say!("problem.twice", name = name) })
+    let line = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| defines(line))
+        .last()
+        .map(|(number, _)| number);
+    Err(ParseError {
+        line,
+        cause: say!("problem.twice", name = name),
+    })
 }
 
 /// The lines on which `name` is written, for a fault that shows only once the whole file is read.
 pub fn lines_mentioning(text: &str, name: &str) -> impl Iterator<Item = usize> {
     let joins = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-    let whole =
-        move |(at, _): &(usize, &str)| !text[..*at].ends_with(joins) && !text[at + name.len()..].starts_with(joins);
-    text.match_indices(name).filter(whole).map(|(at, _)| line_number_at(text, at))
+    let whole = move |(at, _): &(usize, &str)| {
+        !text[..*at].ends_with(joins) && !text[at + name.len()..].starts_with(joins)
+    };
+    text.match_indices(name)
+        .filter(whole)
+        .map(|(at, _)| line_number_at(text, at))
 }

@@ -20,41 +20,79 @@ impl Persona {
     }
 
     pub fn from_fields(text: &str) -> Self {
-        let yaml = tree::parse_yaml_tree(text).ok().flatten().map(|tree| tree.value);
+        let yaml = tree::parse_yaml_tree(text)
+            .ok()
+            .flatten()
+            .map(|tree| tree.value);
         let field = |key: &str| match &yaml {
             Some(YamlValue::Map(entries)) => {
-                let (_, value) = entries.iter().rfind(|(label, _)| label.text().eq_ignore_ascii_case(key))?;
-                let one_line =
-                    value.text().lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+                let (_, value) = entries
+                    .iter()
+                    .rfind(|(label, _)| label.text().eq_ignore_ascii_case(key))?;
+                let one_line = value
+                    .text()
+                    .lines()
+                    .map(str::trim)
+                    .filter(|line| !line.is_empty())
+                    .collect::<Vec<_>>()
+                    .join(" ");
                 Some(one_line).filter(|value| !value.is_empty())
             }
             _ => frontmatter_value(text, key),
         };
         let description = field("description").map(|text| {
-            let ends = ["\\n", "<example", "Examples:", "Example:"].iter().filter_map(|end| text.find(end));
-            truncate_chars(text[..ends.min().unwrap_or(text.len())].trim(), LONGEST_DESCRIPTION)
+            let ends = ["\\n", "<example", "Examples:", "Example:"]
+                .iter()
+                .filter_map(|end| text.find(end));
+            truncate_chars(
+                text[..ends.min().unwrap_or(text.len())].trim(),
+                LONGEST_DESCRIPTION,
+            )
         });
-        Self { name: field("name"), description: description.filter(|text| !text.is_empty()) }
+        Self {
+            name: field("name"),
+            description: description.filter(|text| !text.is_empty()),
+        }
     }
 }
 
 pub fn extract_frontmatter(text: &str) -> String {
     let is_rule = |line: &str| line.trim() == "---";
-    let mut lines = text.lines().skip_while(|line| line.trim().is_empty() || line.starts_with('#'));
+    let mut lines = text
+        .lines()
+        .skip_while(|line| line.trim().is_empty() || line.starts_with('#'));
     let opened = lines.next().is_some_and(is_rule);
-    lines.take_while(|line| opened && !is_rule(line)).collect::<Vec<_>>().join("\n")
+    lines
+        .take_while(|line| opened && !is_rule(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A value may go on over the indented lines below its key.
 pub fn frontmatter_value(text: &str, key: &str) -> Option<String> {
     let mut lines = text.lines();
     let first = lines
-        .find_map(|line| line.split_once(':').filter(|(label, _)| label.trim_end().eq_ignore_ascii_case(key)))?
+        .find_map(|line| {
+            line.split_once(':')
+                .filter(|(label, _)| label.trim_end().eq_ignore_ascii_case(key))
+        })?
         .1
         .trim();
-    let first = Some(first).filter(|first| !first.trim_end_matches(['-', '+']).chars().all(|c| matches!(c, '|' | '>')));
-    let rest = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t'])).map(str::trim);
-    let joined = first.into_iter().chain(rest).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    let first = Some(first).filter(|first| {
+        !first
+            .trim_end_matches(['-', '+'])
+            .chars()
+            .all(|c| matches!(c, '|' | '>'))
+    });
+    let rest = lines
+        .take_while(|line| line.is_empty() || line.starts_with([' ', '\t']))
+        .map(str::trim);
+    let joined = first
+        .into_iter()
+        .chain(rest)
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
     Some(line::parse_scalar(&joined, false).replace('\n', "\\n")).filter(|value| !value.is_empty())
 }
 
@@ -79,7 +117,11 @@ mod tests {
             ("hooks:\n  name: other\nname: !!str auditor", "auditor"),
             ("name: auditor\ndescription: Use it: always", "auditor"),
         ] {
-            assert_eq!(Persona::from_fields(fields).name.as_deref(), Some(name), "{fields}");
+            assert_eq!(
+                Persona::from_fields(fields).name.as_deref(),
+                Some(name),
+                "{fields}"
+            );
         }
     }
 

@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use super::bad_value::{BadValue, deserialize_count};
 use super::capability::{Capability, deserialize_capabilities};
-use super::lenient::{self, NamedEntry, deserialize_entries, deserialize_flag, deserialize_text, deserialize_words};
+use super::lenient::{
+    self, NamedEntry, deserialize_entries, deserialize_flag, deserialize_text, deserialize_words,
+};
 use crate::base::error::ParseError;
 use crate::base::id::{AgentName, RouteId, RunnerName};
 use crate::base::key_spelling::LooseKeys;
@@ -48,9 +50,31 @@ pub struct Agent {
 impl Agent {
     /// One of which nothing else is known.
     pub fn named(name: AgentName) -> Self {
-        let (reviewer, aliases, description, runner, profile, slots, capabilities, intent_hints, skills, tags) =
-            Default::default();
-        Self { reviewer, name, aliases, description, runner, profile, slots, capabilities, intent_hints, skills, tags }
+        let (
+            reviewer,
+            aliases,
+            description,
+            runner,
+            profile,
+            slots,
+            capabilities,
+            intent_hints,
+            skills,
+            tags,
+        ) = Default::default();
+        Self {
+            reviewer,
+            name,
+            aliases,
+            description,
+            runner,
+            profile,
+            slots,
+            capabilities,
+            intent_hints,
+            skills,
+            tags,
+        }
     }
 }
 
@@ -99,8 +123,14 @@ impl NamedEntry for Agent {
     fn named(key: Option<String>, written: RawAgent) -> Result<Self, String> {
         let mut names = [written.id, key, written.name].into_iter().flatten();
         Ok(Self {
-            name: names.next().ok_or_else(|| BadValue::NamelessAgent.to_string())?.try_into()?,
-            aliases: names.chain(written.display_name).chain(written.aliases).collect(),
+            name: names
+                .next()
+                .ok_or_else(|| BadValue::NamelessAgent.to_string())?
+                .try_into()?,
+            aliases: names
+                .chain(written.display_name)
+                .chain(written.aliases)
+                .collect(),
             reviewer: written.reviewer,
             description: written.description,
             runner: written.runner,
@@ -109,7 +139,13 @@ impl NamedEntry for Agent {
             capabilities: written.capabilities,
             intent_hints: written.intent_hints,
             skills: written.skills,
-            tags: [written.role, written.tags, written.capability_tags, written.task_types].concat(),
+            tags: [
+                written.role,
+                written.tags,
+                written.capability_tags,
+                written.task_types,
+            ]
+            .concat(),
         })
     }
 }
@@ -172,10 +208,22 @@ impl NamedEntry for Route {
     type Written = RawRoute;
 
     fn named(key: Option<String>, written: RawRoute) -> Result<Self, String> {
-        let (id, primary) =
-            written.id.or(key).or(written.name).zip(written.primary).ok_or(BadValue::IncompleteRoute)?;
-        let step = |step: &String| step.split('|').map(|name| name.to_owned().try_into()).collect();
-        let chain: Vec<Vec<AgentName>> = written.then.iter().map(step).collect::<Result<_, String>>()?;
+        let (id, primary) = written
+            .id
+            .or(key)
+            .or(written.name)
+            .zip(written.primary)
+            .ok_or(BadValue::IncompleteRoute)?;
+        let step = |step: &String| {
+            step.split('|')
+                .map(|name| name.to_owned().try_into())
+                .collect()
+        };
+        let chain: Vec<Vec<AgentName>> = written
+            .then
+            .iter()
+            .map(step)
+            .collect::<Result<_, String>>()?;
         let strictness = |word: String| match word.to_lowercase().as_str() {
             // YAML reads a bare `off` as false.
             "false" => Ok(GateStrictness::Off),
@@ -187,7 +235,11 @@ impl NamedEntry for Route {
             later_agents: chain.concat(),
             later_steps: chain,
             intent_hints: written.intent_hints,
-            work_kinds: written.work.iter().map(|kind| kind.to_lowercase()).collect(),
+            work_kinds: written
+                .work
+                .iter()
+                .map(|kind| kind.to_lowercase())
+                .collect(),
             trigger: written.trigger,
             output: written.output,
             archive_to: written.archive_to,
@@ -211,8 +263,13 @@ pub struct FollowUpSuggestion {
 impl Registry {
     pub fn from_json(text: &str) -> Result<Self, ParseError> {
         // A bare list is the agents.
-        let keyed = text.trim_start().starts_with('[').then(|| format!("{{\"agents\": {text}}}"));
-        lenient::from_json::<LooseKeys<Self>>(keyed.as_deref().unwrap_or(text))?.0.checked(text)
+        let keyed = text
+            .trim_start()
+            .starts_with('[')
+            .then(|| format!("{{\"agents\": {text}}}"));
+        lenient::from_json::<LooseKeys<Self>>(keyed.as_deref().unwrap_or(text))?
+            .0
+            .checked(text)
     }
 
     pub fn from_yaml(text: &str) -> Result<Self, ParseError> {
@@ -220,11 +277,15 @@ impl Registry {
     }
 
     pub fn agent(&self, name: &str) -> Option<&Agent> {
-        self.agents.iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
+        self.agents
+            .iter()
+            .find(|agent| agent.name.eq_ignore_ascii_case(name))
     }
 
     pub fn route(&self, id: &str) -> Option<&Route> {
-        self.routes.iter().find(|route| route.id.eq_ignore_ascii_case(id))
+        self.routes
+            .iter()
+            .find(|route| route.id.eq_ignore_ascii_case(id))
     }
 
     /// Also spells each agent of a route as the agent's own entry does, so that names compare equal.
@@ -233,12 +294,34 @@ impl Registry {
         lenient::check_distinct_names(text, self.routes.iter().map(|route| &*route.id))?;
         let mut routes = std::mem::take(&mut self.routes);
         for route in &mut routes {
-            let suggested = route.suggestion.iter_mut().map(|suggestion| &mut suggestion.to);
-            for name in route.later_steps.iter_mut().flatten().chain([&mut route.primary]).chain(suggested) {
+            let suggested = route
+                .suggestion
+                .iter_mut()
+                .map(|suggestion| &mut suggestion.to);
+            for name in route
+                .later_steps
+                .iter_mut()
+                .flatten()
+                .chain([&mut route.primary])
+                .chain(suggested)
+            {
                 *name = self.spelt(name).ok_or_else(|| {
-                    let known = self.agents.iter().map(|agent| &*agent.name).collect::<Vec<_>>().join(", ");
-                    let cause = say!("problem.stranger", route = &route.id, agent = &*name, known = known);
-                    ParseError { line: lenient::lines_mentioning(text, name).next(), cause }
+                    let known = self
+                        .agents
+                        .iter()
+                        .map(|agent| &*agent.name)
+                        .collect::<Vec<_>>()
+                        .join(", ");
+                    let cause = say!(
+                        "problem.stranger",
+                        route = &route.id,
+                        agent = &*name,
+                        known = known
+                    );
+                    ParseError {
+                        line: lenient::lines_mentioning(text, name).next(),
+                        cause,
+                    }
                 })?;
             }
             route.later_agents = route.later_steps.concat();
@@ -248,9 +331,26 @@ impl Registry {
 
     /// A registry that lists no agents has whichever its routes name.
     fn spelt(&self, name: &AgentName) -> Option<AgentName> {
-        let alias = |agent: &&Agent| agent.aliases.iter().any(|alias| alias.eq_ignore_ascii_case(name));
-        let listed = self.agent(name).or_else(|| self.agents.iter().find(alias)).map(|agent| agent.name.clone());
-        let built_in = || AgentName::new(BUILT_IN_AGENTS.iter().find(|known| known.eq_ignore_ascii_case(name))?).ok();
-        listed.or_else(built_in).or_else(|| self.agents.is_empty().then(|| name.clone()))
+        let alias = |agent: &&Agent| {
+            agent
+                .aliases
+                .iter()
+                .any(|alias| alias.eq_ignore_ascii_case(name))
+        };
+        let listed = self
+            .agent(name)
+            .or_else(|| self.agents.iter().find(alias))
+            .map(|agent| agent.name.clone());
+        let built_in = || {
+            AgentName::new(
+                BUILT_IN_AGENTS
+                    .iter()
+                    .find(|known| known.eq_ignore_ascii_case(name))?,
+            )
+            .ok()
+        };
+        listed
+            .or_else(built_in)
+            .or_else(|| self.agents.is_empty().then(|| name.clone()))
     }
 }

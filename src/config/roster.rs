@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::bad_value::BadValue;
 use super::capability::{Capability, deserialize_capabilities};
-use super::lenient::{self, NamedEntry, deserialize_entries, deserialize_text, deserialize_words, value_as_text};
+use super::lenient::{
+    self, NamedEntry, deserialize_entries, deserialize_text, deserialize_words, value_as_text,
+};
 use crate::base::error::ParseError;
 use crate::base::id::AgentName;
 use crate::base::key_spelling::{LooseKeys, is_spelling_of};
@@ -62,8 +64,15 @@ pub struct RawRoster {
 
 fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let value = Option::<Value>::deserialize(deserializer)?;
-    let read = |value| value_as_text(&value)?.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    value.map(|value| read(value).ok_or_else(|| D::Error::custom(BadValue::Fraction))).transpose()
+    let read = |value| {
+        value_as_text(&value)?
+            .parse()
+            .ok()
+            .filter(|share| (0.0..=1.0).contains(share))
+    };
+    value
+        .map(|value| read(value).ok_or_else(|| D::Error::custom(BadValue::Fraction)))
+        .transpose()
 }
 
 #[derive(Default, Deserialize)]
@@ -93,14 +102,28 @@ impl NamedEntry for Project {
 
     fn named(key: Option<String>, written: RawProject) -> Result<Self, String> {
         let mut names = [written.id, key, written.name].into_iter().flatten();
-        let of_ceo = |key| Some(written.ceo.as_object()?.iter().find(|(typed, _)| is_spelling_of(typed, key))?.1);
+        let of_ceo = |key| {
+            Some(
+                written
+                    .ceo
+                    .as_object()?
+                    .iter()
+                    .find(|(typed, _)| is_spelling_of(typed, key))?
+                    .1,
+            )
+        };
         let entrypoint = value_as_text(of_ceo("entrypoint").unwrap_or(&written.ceo));
         let kind = of_ceo("type").and_then(value_as_text);
         // An entry point such as `trading/.claude` lies within the project's folder.
         let around = entrypoint.as_deref().and_then(|path| {
             let path = path.trim_start_matches("./");
-            let hidden = path.split_once("/.").filter(|(folder, _)| !folder.ends_with('.'));
-            hidden.or(path.split_once('/')).map(|(folder, _)| folder).filter(|f| !matches!(*f, "" | ".." | "~"))
+            let hidden = path
+                .split_once("/.")
+                .filter(|(folder, _)| !folder.ends_with('.'));
+            hidden
+                .or(path.split_once('/'))
+                .map(|(folder, _)| folder)
+                .filter(|f| !matches!(*f, "" | ".." | "~"))
         });
         Ok(Self {
             id: names.next().ok_or(BadValue::NamelessProject)?.try_into()?,
@@ -109,8 +132,10 @@ impl NamedEntry for Project {
             intent_hints: written.intent_hints,
             tags: written.tags,
             capabilities: written.capabilities,
-            works_in_place: kind
-                .is_some_and(|kind| kind.replace(|c: char| !c.is_alphabetic(), "").eq_ignore_ascii_case(SUBAGENT)),
+            works_in_place: kind.is_some_and(|kind| {
+                kind.replace(|c: char| !c.is_alphabetic(), "")
+                    .eq_ignore_ascii_case(SUBAGENT)
+            }),
             folder: written.path.or(around.map(str::to_owned)),
             entrypoint,
         })
@@ -126,26 +151,43 @@ impl ProjectRoster {
         Self::checked(lenient::from_yaml(text)?, text)
     }
 
-    fn checked(LooseKeys(mut written): LooseKeys<RawRoster>, text: &str) -> Result<Self, ParseError> {
+    fn checked(
+        LooseKeys(mut written): LooseKeys<RawRoster>,
+        text: &str,
+    ) -> Result<Self, ParseError> {
         let mut projects = std::mem::take(&mut written.projects);
         lenient::check_distinct_names(text, projects.iter().map(|project| &*project.id))?;
-        let sections =
-            || [&written.policy, &written.routing].into_iter().flatten().map(|section| &section.0).chain([&written]);
-        if let Some(root) = sections().find_map(|section| section.workspace_root.as_deref()).filter(|root| *root != ".")
+        let sections = || {
+            [&written.policy, &written.routing]
+                .into_iter()
+                .flatten()
+                .map(|section| &section.0)
+                .chain([&written])
+        };
+        if let Some(root) = sections()
+            .find_map(|section| section.workspace_root.as_deref())
+            .filter(|root| *root != ".")
         {
-            for folder in projects.iter_mut().filter_map(|project| project.folder.as_mut()) {
+            for folder in projects
+                .iter_mut()
+                .filter_map(|project| project.folder.as_mut())
+            {
                 *folder = Path::new(root).join(&folder).to_string_lossy().into_owned();
             }
         }
         Ok(Self {
             projects,
-            guarded_capabilities: sections().flat_map(|section| section.require_user_confirm_for.clone()).collect(),
+            guarded_capabilities: sections()
+                .flat_map(|section| section.require_user_confirm_for.clone())
+                .collect(),
             ambiguity_threshold: sections().find_map(|section| section.ambiguity_threshold),
         })
     }
 
     pub fn project(&self, id: &str) -> Option<&Project> {
-        self.projects.iter().find(|project| project.id.eq_ignore_ascii_case(id))
+        self.projects
+            .iter()
+            .find(|project| project.id.eq_ignore_ascii_case(id))
     }
 
     /// The lead that the best candidate needs over the second.

@@ -46,25 +46,42 @@ impl Signer {
 impl AllowedSigners {
     /// A line for other namespaces or for certificates makes nobody a signer, so the file can be shared with git.
     pub fn parse(text: &str, zone: &TimeZone) -> Result<Self, ParseError> {
-        let lines =
-            (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        let signers =
-            lines.map(|(number, line)| of_line(line, zone).map_err(|cause| ParseError::at_line(number, cause)));
+        let lines = (1..)
+            .zip(text.lines().map(str::trim))
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let signers = lines.map(|(number, line)| {
+            of_line(line, zone).map_err(|cause| ParseError::at_line(number, cause))
+        });
         Ok(Self(signers.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
     /// The name under which a key signs at present.
     pub fn name_for_key(&self, key: &PublicKey, now: Timestamp) -> Option<&str> {
-        let own = self.0.iter().filter(|signer| signer.holds(key.key_data(), now) && signer.may_sign_as(&signer.name));
-        own.map(|signer| &*signer.name).min_by_key(|name| is_name_pattern(name))
+        let own = self
+            .0
+            .iter()
+            .filter(|signer| signer.holds(key.key_data(), now) && signer.may_sign_as(&signer.name));
+        own.map(|signer| &*signer.name)
+            .min_by_key(|name| is_name_pattern(name))
     }
 
     /// Whether the signer called `by` has signed `statement`, with a key that was theirs `at` that time.
-    pub fn verify(&self, by: &str, at: Timestamp, statement: &str, signature: &str) -> Result<(), ForgeryKind> {
-        let signature = SshSig::from_pem(signature.trim()).map_err(|_| ForgeryKind::BadSignature)?;
-        let signer = self.0.iter().find(|signer| signer.may_sign_as(by) && signer.holds(signature.public_key(), at));
+    pub fn verify(
+        &self,
+        by: &str,
+        at: Timestamp,
+        statement: &str,
+        signature: &str,
+    ) -> Result<(), ForgeryKind> {
+        let signature =
+            SshSig::from_pem(signature.trim()).map_err(|_| ForgeryKind::BadSignature)?;
+        let signer = self
+            .0
+            .iter()
+            .find(|signer| signer.may_sign_as(by) && signer.holds(signature.public_key(), at));
         let key = &signer.ok_or(ForgeryKind::Stranger)?.key;
-        key.verify(SIGNATURE_NAMESPACE, statement.as_bytes(), &signature).map_err(|_| ForgeryKind::BadSignature)
+        key.verify(SIGNATURE_NAMESPACE, statement.as_bytes(), &signature)
+            .map_err(|_| ForgeryKind::BadSignature)
     }
 }
 
@@ -119,7 +136,11 @@ fn of_line(line: &str, zone: &TimeZone) -> Result<Vec<Signer>, Phrase> {
             _ => return Err(unknown()),
         }
     }
-    let excluded: Vec<String> = names.split(',').filter_map(|name| name.strip_prefix('!')).map(Into::into).collect();
+    let excluded: Vec<String> = names
+        .split(',')
+        .filter_map(|name| name.strip_prefix('!'))
+        .map(Into::into)
+        .collect();
     let signer = |name: &str| Signer {
         name: name.to_owned(),
         excluded: excluded.clone(),
@@ -127,7 +148,11 @@ fn of_line(line: &str, zone: &TimeZone) -> Result<Vec<Signer>, Phrase> {
         valid_after,
         valid_before,
     };
-    Ok(names.split(',').filter(|name| !name.is_empty() && !name.starts_with('!')).map(signer).collect())
+    Ok(names
+        .split(',')
+        .filter(|name| !name.is_empty() && !name.starts_with('!'))
+        .map(signer)
+        .collect())
 }
 
 /// A key starts with the length of its type's name, whose first three bytes are zero.
@@ -148,8 +173,11 @@ fn split_unquoted(text: &str, is_separator: impl Fn(char) -> bool) -> impl Itera
 
 /// OpenSSH's list of patterns: one must match, and none that starts with `!` may.
 fn matches_list(patterns: &str, text: &str) -> bool {
-    let mut excluded = patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!'));
-    !excluded.any(|pattern| matches(pattern, text)) && patterns.split(',').any(|pattern| matches(pattern, text))
+    let mut excluded = patterns
+        .split(',')
+        .filter_map(|pattern| pattern.strip_prefix('!'));
+    !excluded.any(|pattern| matches(pattern, text))
+        && patterns.split(',').any(|pattern| matches(pattern, text))
 }
 
 /// In a pattern, `*` stands for any bytes and `?` for one.

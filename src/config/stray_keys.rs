@@ -16,7 +16,11 @@ use crate::base::vocabulary::fold_spelling;
 /// Of one file.
 const MOST_WARNINGS: usize = 50;
 /// The keys that count under `policy` and `routing`.
-const OF_SECTION: [&str; 3] = ["require_user_confirm_for", "ambiguity_threshold", "workspace_root"];
+const OF_SECTION: [&str; 3] = [
+    "require_user_confirm_for",
+    "ambiguity_threshold",
+    "workspace_root",
+];
 const OF_CEO: [&str; 2] = ["entrypoint", "type"];
 /// No other program uses these, so they are looked for at any depth.
 const ONLY_SOPHIES: [&str; 2] = ["require_user_confirm_for", "ambiguity_threshold"];
@@ -28,7 +32,14 @@ fn home_of(key: &str) -> Option<Phrase> {
         Some(say!("key_home.policy"))
     } else if is_one_of(&["runner", "slots", "reviewer"]) {
         Some(say!("key_home.agent"))
-    } else if is_one_of(&["approval_required", "action", "evidence", "archive_to", "primary", "then"]) {
+    } else if is_one_of(&[
+        "approval_required",
+        "action",
+        "evidence",
+        "archive_to",
+        "primary",
+        "then",
+    ]) {
         Some(say!("key_home.route"))
     } else if is_one_of(&["routes"]) {
         Some(say!("key_home.registry"))
@@ -71,7 +82,11 @@ impl KeyContext {
 
 /// `document` is the parsed `text`.
 pub fn find_stray_registry_keys(document: &Value, text: &str) -> Vec<ParseError> {
-    let mut walk = StrayKeyFinder { text, path: Vec::new(), flaws: Vec::new() };
+    let mut walk = StrayKeyFinder {
+        text,
+        path: Vec::new(),
+        flaws: Vec::new(),
+    };
     if document.is_array() {
         walk.entries(document, KeyContext::Agent)
     } else {
@@ -82,7 +97,11 @@ pub fn find_stray_registry_keys(document: &Value, text: &str) -> Vec<ParseError>
 
 /// `document` is the parsed `text`.
 pub fn find_stray_roster_keys(document: &Value, text: &str) -> Vec<ParseError> {
-    let mut walk = StrayKeyFinder { text, path: Vec::new(), flaws: Vec::new() };
+    let mut walk = StrayKeyFinder {
+        text,
+        path: Vec::new(),
+        flaws: Vec::new(),
+    };
     walk.value(document, KeyContext::Roster);
     walk.flaws
 }
@@ -97,9 +116,23 @@ struct StrayKeyFinder<'a> {
 impl StrayKeyFinder<'_> {
     /// A list of entries, or a map from their names to them.
     fn entries(&mut self, value: &Value, shape: KeyContext) {
-        let name_of = |entry: &Value| entry.get("id").or(entry.get("name")).and_then(value_as_text).unwrap_or_default();
-        let listed = value.as_array().into_iter().flatten().map(|entry| (name_of(entry), entry));
-        let mapped = value.as_object().into_iter().flatten().map(|(name, entry)| (name.clone(), entry));
+        let name_of = |entry: &Value| {
+            entry
+                .get("id")
+                .or(entry.get("name"))
+                .and_then(value_as_text)
+                .unwrap_or_default()
+        };
+        let listed = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|entry| (name_of(entry), entry));
+        let mapped = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, entry)| (name.clone(), entry));
         for (name, entry) in listed.chain(mapped) {
             self.path.push(name);
             self.value(entry, shape);
@@ -108,8 +141,15 @@ impl StrayKeyFinder<'_> {
     }
 
     fn value(&mut self, value: &Value, shape: KeyContext) {
-        let is_foreign = matches!(shape, KeyContext::Foreign | KeyContext::Registry | KeyContext::Roster);
-        let below = if is_foreign { KeyContext::Foreign } else { KeyContext::Other };
+        let is_foreign = matches!(
+            shape,
+            KeyContext::Foreign | KeyContext::Registry | KeyContext::Roster
+        );
+        let below = if is_foreign {
+            KeyContext::Foreign
+        } else {
+            KeyContext::Other
+        };
         if value.is_array() {
             self.entries(value, below);
         }
@@ -119,7 +159,11 @@ impl StrayKeyFinder<'_> {
             if !key.starts_with(char::is_alphabetic) {
                 continue;
             }
-            let known = shape.keys().iter().copied().find(|own| is_spelling_of(key, own));
+            let known = shape
+                .keys()
+                .iter()
+                .copied()
+                .find(|own| is_spelling_of(key, own));
             if known.is_none() {
                 self.unknown(key, inner, map, shape);
             }
@@ -136,8 +180,15 @@ impl StrayKeyFinder<'_> {
         }
     }
 
-    fn unknown(&mut self, key: &str, value: &Value, beside: &Map<String, Value>, shape: KeyContext) {
-        let is_off = matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty);
+    fn unknown(
+        &mut self,
+        key: &str,
+        value: &Value,
+        beside: &Map<String, Value>,
+        shape: KeyContext,
+    ) {
+        let is_off = matches!(value, Value::Null | Value::Bool(false))
+            || value.as_array().is_some_and(Vec::is_empty);
         let may_be_sophies = match shape {
             _ if ONLY_SOPHIES.iter().any(|own| is_spelling_of(key, own)) => true,
             KeyContext::Foreign => false,
@@ -148,16 +199,27 @@ impl StrayKeyFinder<'_> {
             return;
         }
         // Beside the key that it resembles, it is meant as another.
-        let is_meant = |own: &&&str| is_near(key, own) && !beside.keys().any(|other| is_spelling_of(other, own));
+        let is_meant = |own: &&&str| {
+            is_near(key, own) && !beside.keys().any(|other| is_spelling_of(other, own))
+        };
         let mut steps: Vec<&str> = self.path.iter().map(String::as_str).chain([key]).collect();
         steps.retain(|step| !step.is_empty());
         let cause = match (shape.keys().iter().find(is_meant), home_of(key)) {
-            (_, Some(home)) if !is_off => say!("problem.misplaced_key", key = steps.join("."), home = home),
-            (Some(meant), None) => say!("problem.mistyped_key", key = steps.join("."), meant = meant),
+            (_, Some(home)) if !is_off => {
+                say!("problem.misplaced_key", key = steps.join("."), home = home)
+            }
+            (Some(meant), None) => {
+                say!("problem.mistyped_key", key = steps.join("."), meant = meant)
+            }
             _ => return,
         };
-        let line = steps.iter().try_fold(1, |from, step| lines_mentioning(self.text, step).find(|line| *line >= from));
-        self.flaws.push(ParseError { line: line.or_else(|| lines_mentioning(self.text, key).next()), cause });
+        let line = steps.iter().try_fold(1, |from, step| {
+            lines_mentioning(self.text, step).find(|line| *line >= from)
+        });
+        self.flaws.push(ParseError {
+            line: line.or_else(|| lines_mentioning(self.text, key).next()),
+            cause,
+        });
     }
 }
 
@@ -165,5 +227,7 @@ impl StrayKeyFinder<'_> {
 fn is_near(typed: &str, key: &str) -> bool {
     let (typed, key) = (fold_spelling(typed), fold_spelling(key));
     let most = if key.len() >= 9 { 2 } else { 1 };
-    key.len() >= 3 && typed.len().abs_diff(key.len()) <= most && strsim::osa_distance(&typed, &key) <= most
+    key.len() >= 3
+        && typed.len().abs_diff(key.len()) <= most
+        && strsim::osa_distance(&typed, &key) <= most
 }

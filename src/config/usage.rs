@@ -19,7 +19,12 @@ pub struct Money(u64);
 impl Money {
     /// `0.25`, `$0.25`, `1,200 USD`.
     pub fn parse(text: &str) -> Option<Self> {
-        let dollars = figure(text.to_lowercase().replace("usd", "").trim().trim_start_matches('$'))?;
+        let dollars = figure(
+            text.to_lowercase()
+                .replace("usd", "")
+                .trim()
+                .trim_start_matches('$'),
+        )?;
         Some(Self((dollars * MILLION as f64).round() as u64))
     }
 
@@ -31,7 +36,9 @@ impl Money {
 /// `1200`, `1,200`, `200k`, `1.5M`.
 pub fn parse_token_count(text: &str) -> Option<u64> {
     let text = text.trim().to_lowercase();
-    let scaled = [("k", 1e3), ("m", 1e6)].iter().find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, *scale)));
+    let scaled = [("k", 1e3), ("m", 1e6)]
+        .iter()
+        .find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, *scale)));
     let (number, scale) = scaled.unwrap_or((&text, 1.0));
     figure(number).map(|number| (number * scale).round() as u64)
 }
@@ -40,15 +47,20 @@ pub fn parse_token_count(text: &str) -> Option<u64> {
 fn figure(text: &str) -> Option<f64> {
     let whole = text.trim().split('.').next()?;
     let number: f64 = text.trim().replace([',', '_'], "").parse().ok()?;
-    (whole.split(',').skip(1).all(|group| group.len() == 3) && (0.0..1e12).contains(&number)).then_some(number)
+    (whole.split(',').skip(1).all(|group| group.len() == 3) && (0.0..1e12).contains(&number))
+        .then_some(number)
 }
 
 fn spelt(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Reads a number of tokens in the settings.
-pub fn deserialize_token_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+pub fn deserialize_token_count<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<u64>, D::Error> {
     parse_token_count(&spelt(&Value::deserialize(deserializer)?))
         .map(Some)
         .ok_or_else(|| D::Error::custom(BadValue::Tokens))
@@ -73,7 +85,8 @@ impl Serialize for Money {
 
 impl<'de> Deserialize<'de> for Money {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_json(&Value::deserialize(deserializer)?).ok_or_else(|| D::Error::custom(BadValue::Money))
+        Self::from_json(&Value::deserialize(deserializer)?)
+            .ok_or_else(|| D::Error::custom(BadValue::Money))
     }
 }
 
@@ -117,7 +130,11 @@ impl Usage {
             input_tokens: join(self.input_tokens, other.input_tokens),
             cached_tokens: join(self.cached_tokens, other.cached_tokens),
             output_tokens: join(self.output_tokens, other.output_tokens),
-            cost_usd: join(self.cost_usd.map(|cost| cost.0), other.cost_usd.map(|cost| cost.0)).map(Money),
+            cost_usd: join(
+                self.cost_usd.map(|cost| cost.0),
+                other.cost_usd.map(|cost| cost.0),
+            )
+            .map(Money),
         }
     }
 
@@ -133,7 +150,9 @@ impl Usage {
 
     /// What a running total has grown by. One that has shrunk was started afresh.
     pub fn since(self, earlier: Self) -> Self {
-        self.joined(earlier, |now, before| now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now)))
+        self.joined(earlier, |now, before| {
+            now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now))
+        })
     }
 
     /// With the cost that `price` gives, if none was reported.
@@ -146,10 +165,16 @@ impl Usage {
                 (cached, price.cached.unwrap_or(price.input)),
                 (self.output_tokens?, price.output),
             ];
-            let sum: u128 = parts.iter().map(|(count, price)| u128::from(*count) * u128::from(price.0)).sum();
+            let sum: u128 = parts
+                .iter()
+                .map(|(count, price)| u128::from(*count) * u128::from(price.0))
+                .sum();
             sum.div_ceil(MILLION.into()).try_into().ok().map(Money)
         };
-        Self { cost_usd: self.cost_usd.or_else(worked_out), ..self }
+        Self {
+            cost_usd: self.cost_usd.or_else(worked_out),
+            ..self
+        }
     }
 
     pub fn total_tokens(self) -> Option<u64> {
@@ -157,14 +182,20 @@ impl Usage {
     }
 
     pub fn phrases(self) -> impl Iterator<Item = Phrase> {
-        let tokens = self.total_tokens().map(|count| say!("usage.tokens", n = format_token_count(count)));
-        let cost = self.cost_usd.map(Phrase::verbatim).or(tokens.as_ref().map(|_| say!("usage.unpriced")));
+        let tokens = self
+            .total_tokens()
+            .map(|count| say!("usage.tokens", n = format_token_count(count)));
+        let cost = self
+            .cost_usd
+            .map(Phrase::verbatim)
+            .or(tokens.as_ref().map(|_| say!("usage.unpriced")));
         tokens.into_iter().chain(cost)
     }
 }
 
 fn added(a: Option<u64>, b: Option<u64>) -> Option<u64> {
-    a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0)))
+    a.or(b)
+        .map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0)))
 }
 
 /// A number of tokens for a narrow column.
@@ -195,11 +226,17 @@ impl UsageTotal {
     }
 
     pub fn tokens_text(&self) -> String {
-        at_least(self.known.total_tokens().map(format_token_count), self.unknown_tokens)
+        at_least(
+            self.known.total_tokens().map(format_token_count),
+            self.unknown_tokens,
+        )
     }
 
     pub fn cost_text(&self) -> String {
-        at_least(self.known.cost_usd.map(|cost| cost.to_string()), self.unknown_cost)
+        at_least(
+            self.known.cost_usd.map(|cost| cost.to_string()),
+            self.unknown_cost,
+        )
     }
 
     /// The cost, or where none is known the tokens.
@@ -208,8 +245,15 @@ impl UsageTotal {
     }
 
     fn parts(&self) -> impl Iterator<Item = Phrase> {
-        let tokens = self.known.total_tokens().map(|_| say!("usage.tokens", n = self.tokens_text()));
-        self.known.cost_usd.map(|_| Phrase::verbatim(self.cost_text())).into_iter().chain(tokens)
+        let tokens = self
+            .known
+            .total_tokens()
+            .map(|_| say!("usage.tokens", n = self.tokens_text()));
+        self.known
+            .cost_usd
+            .map(|_| Phrase::verbatim(self.cost_text()))
+            .into_iter()
+            .chain(tokens)
     }
 
     /// None while nothing is known.
@@ -219,7 +263,10 @@ impl UsageTotal {
 }
 
 fn at_least(known: Option<String>, unknown: usize) -> String {
-    known.map_or("–".into(), |known| if unknown > 0 { known + "+?" } else { known })
+    known.map_or(
+        "–".into(),
+        |known| if unknown > 0 { known + "+?" } else { known },
+    )
 }
 
 impl Sum<Usage> for UsageTotal {
@@ -239,15 +286,42 @@ mod tests {
         for text in ["1200.5", "$1,200.50", "1200.50 USD", " usd 1_200.5"] {
             assert_eq!(Money::parse(text), Some(Money(1_200_500_000)), "{text}");
         }
-        assert_eq!(["2,50", "-1", "nan", "inf", "null", "₩500"].map(Money::parse), [None; 6]);
-        assert_eq!(["1,500,000", "1500K", "1.5m"].map(parse_token_count), [Some(1_500_000); 3]);
+        assert_eq!(
+            ["2,50", "-1", "nan", "inf", "null", "₩500"].map(Money::parse),
+            [None; 6]
+        );
+        assert_eq!(
+            ["1,500,000", "1500K", "1.5m"].map(parse_token_count),
+            [Some(1_500_000); 3]
+        );
     }
 
     #[test]
     fn a_total_says_what_it_leaves_out() {
-        let priced = Usage { input_tokens: Some(20_000), cost_usd: Money::parse("0.25"), ..Usage::default() };
-        let total: UsageTotal = [priced, Usage { cost_usd: None, ..priced }].into_iter().sum();
-        assert_eq!((total.cost_text(), total.tokens_text()), ("$0.25+?".into(), "40.0k".into()));
-        assert_eq!([Usage::default()].into_iter().sum::<UsageTotal>().cost_text(), "–");
+        let priced = Usage {
+            input_tokens: Some(20_000),
+            cost_usd: Money::parse("0.25"),
+            ..Usage::default()
+        };
+        let total: UsageTotal = [
+            priced,
+            Usage {
+                cost_usd: None,
+                ..priced
+            },
+        ]
+        .into_iter()
+        .sum();
+        assert_eq!(
+            (total.cost_text(), total.tokens_text()),
+            ("$0.25+?".into(), "40.0k".into())
+        );
+        assert_eq!(
+            [Usage::default()]
+                .into_iter()
+                .sum::<UsageTotal>()
+                .cost_text(),
+            "–"
+        );
     }
 }

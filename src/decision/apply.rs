@@ -18,7 +18,8 @@ use crate::base::vocabulary::State;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
 use crate::config::settings::LaneSettings;
 use crate::document::decision::{
-    DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldRecord, LaneNotification, RecordedDecision,
+    DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldRecord, LaneNotification,
+    RecordedDecision,
 };
 use crate::document::ticket::{HubTicket, Proposal};
 use crate::queue::attempt::Attempt;
@@ -49,7 +50,8 @@ pub fn is_safe_to_apply_untrusted(ctx: &Context, attempt: &Attempt) -> bool {
 /// The same, leaving the lane's commands aside.
 pub fn has_external_effects(ctx: &Context, attempt: &Attempt) -> bool {
     attempt.ticket().is_some_and(|ticket| {
-        matches!(ticket.proposal(), Some(Proposal::Soul(_))) || ctx.config.settings.wiki.command.is_some()
+        matches!(ticket.proposal(), Some(Proposal::Soul(_)))
+            || ctx.config.settings.wiki.command.is_some()
     })
 }
 
@@ -58,9 +60,18 @@ pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> 
     let mut applied = false;
     loop {
         let seen = ctx.reread(attempt)?.attempt;
-        let due = seen.hold_histories().into_iter().find_map(|(hold, history)| {
-            Some((hold, history.unfinished_decision().filter(|made| made.takes_effect_at(now) <= now)?.clone()))
-        });
+        let due = seen
+            .hold_histories()
+            .into_iter()
+            .find_map(|(hold, history)| {
+                Some((
+                    hold,
+                    history
+                        .unfinished_decision()
+                        .filter(|made| made.takes_effect_at(now) <= now)?
+                        .clone(),
+                ))
+            });
         let Some((hold, made)) = due else {
             if seen.expires_at().is_some_and(|at| at <= Timestamp::now()) {
                 questions::expire_question(&ctx.workspace, &ctx.config, &seen)?;
@@ -68,7 +79,9 @@ pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> 
             }
             // Work that did not succeed and has been turned down has no use for an answer.
             let is_refused = |history: &HoldHistory| {
-                history.applied_decision().is_some_and(|made| is_refusal(made.decision.decision))
+                history
+                    .applied_decision()
+                    .is_some_and(|made| is_refusal(made.decision.decision))
             };
             if applied
                 && !seen.has_state(State::Succeeded)
@@ -77,12 +90,18 @@ pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> 
                 questions::expire_open_questions(&ctx.workspace, &ctx.config, &seen.id)?;
             }
             // What the decision makes possible is queued now. If that fails, the dispatcher says why.
-            let _ = seen.hub_task().filter(|_| applied).map(|task| reconcile_task(ctx, task));
+            let _ = seen
+                .hub_task()
+                .filter(|_| applied)
+                .map(|task| reconcile_task(ctx, task));
             return Ok(seen);
         };
         applied = true;
         // Whoever holds this and finds a step begun knows that it was cut off.
-        let _applier = FileLock::acquire(&ctx.workspace.abs(ctx.workspace.decision_record_file(&hold, made.number)))?;
+        let _applier = FileLock::acquire(
+            &ctx.workspace
+                .abs(ctx.workspace.decision_record_file(&hold, made.number)),
+        )?;
         let item = ctx.reread(&seen)?;
         if item.attempt.hold_history(&hold).unfinished_decision() == Some(&made) {
             apply_next_decision_step(ctx, &item, &hold, &made)?;
@@ -90,15 +109,26 @@ pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> 
     }
 }
 
-fn apply_next_decision_step(ctx: &Context, item: &QueueItem, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+fn apply_next_decision_step(
+    ctx: &Context,
+    item: &QueueItem,
+    hold: &HoldId,
+    made: &RecordedDecision,
+) -> Result<()> {
     let (attempt, of) = (&item.attempt, made.number);
     let history = attempt.hold_history(hold);
-    let proposal = attempt.ticket().and_then(HubTicket::proposal).filter(|_| made.decision.release);
+    let proposal = attempt
+        .ticket()
+        .and_then(HubTicket::proposal)
+        .filter(|_| made.decision.release);
     let event = match (&history.lane_notification, &history.state) {
-        (Some((_, LaneNotification::Due)), _) => return notify_lane_of_decision(ctx, attempt, hold, made),
-        (Some((_, LaneNotification::Started)), _) => {
-            HoldEvent::Notified { of, error: Some(localize_phrase(ctx, &say!("tool.cut_off"))) }
+        (Some((_, LaneNotification::Due)), _) => {
+            return notify_lane_of_decision(ctx, attempt, hold, made);
         }
+        (Some((_, LaneNotification::Started)), _) => HoldEvent::Notified {
+            of,
+            error: Some(localize_phrase(ctx, &say!("tool.cut_off"))),
+        },
         (_, DecisionState::Applying(_)) if let Some(proposal) = proposal => {
             apply_proposal_decision(ctx, attempt, proposal, made, true)?
         }
@@ -106,12 +136,18 @@ fn apply_next_decision_step(ctx: &Context, item: &QueueItem, hold: &HoldId, made
             Some(next) => applied_event(ctx, attempt, of, Some(next.clone())),
             // Sophie's own registrar leaves a request or nothing. Another's may have left anything.
             None if lane_settings(ctx, attempt).is_some_and(|lane| lane.register.is_some()) => {
-                HoldEvent::Failed { of, error: localize_phrase(ctx, &say!("tool.cut_off")) }
+                HoldEvent::Failed {
+                    of,
+                    error: localize_phrase(ctx, &say!("tool.cut_off")),
+                }
             }
             None => return apply_as_next_revision(ctx, attempt, hold, made),
         },
         _ => match changes_since_decision(ctx, item, hold, made) {
-            Err(error) => HoldEvent::Failed { of, error: localize_phrase(ctx, &error.cause) },
+            Err(error) => HoldEvent::Failed {
+                of,
+                error: localize_phrase(ctx, &error.cause),
+            },
             Ok(changes) if !changes.is_empty() => HoldEvent::Changed { of, changes },
             Ok(_) if let Some(proposal) = proposal => {
                 if !try_append_decision_event(ctx, attempt, hold, HoldEvent::Applying { of })? {
@@ -125,13 +161,17 @@ fn apply_next_decision_step(ctx: &Context, item: &QueueItem, hold: &HoldId, made
                 );
             }
             Ok(_)
-                if item
-                    .hold
-                    .as_ref()
-                    .is_some_and(|hold| hold.outcome(made.decision.decision) == DecisionOutcome::NextRevision) =>
+                if item.hold.as_ref().is_some_and(|hold| {
+                    hold.outcome(made.decision.decision) == DecisionOutcome::NextRevision
+                }) =>
             {
-                let begun = try_append_decision_event(ctx, attempt, hold, HoldEvent::Applying { of })?;
-                return if begun { apply_as_next_revision(ctx, attempt, hold, made) } else { Ok(()) };
+                let begun =
+                    try_append_decision_event(ctx, attempt, hold, HoldEvent::Applying { of })?;
+                return if begun {
+                    apply_as_next_revision(ctx, attempt, hold, made)
+                } else {
+                    Ok(())
+                };
             }
             Ok(_) => applied_event(ctx, attempt, of, None),
         },
@@ -148,18 +188,34 @@ fn changes_since_decision(
 ) -> Result<Vec<ManifestChange>> {
     let manifest = Bundle::load(&ctx.workspace, &item.attempt)?.manifest;
     let mut changes = manifest.changes_since(&made.decision.manifest);
-    changes.extend(item.attempt.superseded_by.as_ref().map(|next| ManifestChange::Added(next.to_string())));
-    let same_hold = item.hold.as_ref().is_some_and(|now| now.id == *hold && now.kind == made.decision.kind);
+    changes.extend(
+        item.attempt
+            .superseded_by
+            .as_ref()
+            .map(|next| ManifestChange::Added(next.to_string())),
+    );
+    let same_hold = item
+        .hold
+        .as_ref()
+        .is_some_and(|now| now.id == *hold && now.kind == made.decision.kind);
     if changes.is_empty() && (!same_hold || manifest.digest() != made.decision.digest) {
         changes.push(ManifestChange::Edited(STATE_FILE.into()));
     }
     Ok(changes)
 }
 
-fn apply_as_next_revision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+fn apply_as_next_revision(
+    ctx: &Context,
+    attempt: &Attempt,
+    hold: &HoldId,
+    made: &RecordedDecision,
+) -> Result<()> {
     let event = match register_next_revision(ctx, attempt, &made.decision) {
         Ok(next) => applied_event(ctx, attempt, made.number, next),
-        Err(error) => HoldEvent::Failed { of: made.number, error: localize_phrase(ctx, &error.cause) },
+        Err(error) => HoldEvent::Failed {
+            of: made.number,
+            error: localize_phrase(ctx, &error.cause),
+        },
     };
     append_decision_event(ctx, attempt, hold, &event)
 }
@@ -172,14 +228,24 @@ fn apply_proposal_decision(
     resumed: bool,
 ) -> Result<HoldEvent> {
     let of = made.number;
-    Ok(match execute_proposal(ctx, attempt, proposal, made, resumed)? {
-        Ok(()) => applied_event(ctx, attempt, of, None),
-        Err(ApplyError::Changed(changes)) => HoldEvent::Changed { of, changes },
-        Err(ApplyError::Failed(error)) => HoldEvent::Failed { of, error: error.cause.text_with_hint(ctx.lang) },
-    })
+    Ok(
+        match execute_proposal(ctx, attempt, proposal, made, resumed)? {
+            Ok(()) => applied_event(ctx, attempt, of, None),
+            Err(ApplyError::Changed(changes)) => HoldEvent::Changed { of, changes },
+            Err(ApplyError::Failed(error)) => HoldEvent::Failed {
+                of,
+                error: error.cause.text_with_hint(ctx.lang),
+            },
+        },
+    )
 }
 
-fn applied_event(ctx: &Context, attempt: &Attempt, of: u32, next_request_id: Option<RequestId>) -> HoldEvent {
+fn applied_event(
+    ctx: &Context,
+    attempt: &Attempt,
+    of: u32,
+    next_request_id: Option<RequestId>,
+) -> HoldEvent {
     HoldEvent::Applied {
         of,
         next_request_id,
@@ -189,7 +255,12 @@ fn applied_event(ctx: &Context, attempt: &Attempt, of: u32, next_request_id: Opt
 
 /// Runs the lane's `on_decision` command. That it has begun is on disk first, so it never runs
 /// twice by accident.
-fn notify_lane_of_decision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made: &RecordedDecision) -> Result<()> {
+fn notify_lane_of_decision(
+    ctx: &Context,
+    attempt: &Attempt,
+    hold: &HoldId,
+    made: &RecordedDecision,
+) -> Result<()> {
     let of = made.number;
     if !try_append_decision_event(ctx, attempt, hold, HoldEvent::Notifying { of })? {
         return Ok(());
@@ -202,12 +273,20 @@ fn notify_lane_of_decision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made
         "id": hold, "hold": hold, "request_id": attempt.id, "goal_id": attempt.goal, "task_id": attempt.task(),
         "lane": attempt.lane, "title": attempt.title(), "by": made.by, "at": made.at, "next_request_id": next,
     });
-    let message = JsonObject::default().with_fields(&about).with_fields(&made.decision).into_value().to_string() + "\n";
+    let message = JsonObject::default()
+        .with_fields(&about)
+        .with_fields(&made.decision)
+        .into_value()
+        .to_string()
+        + "\n";
     let told = lane_settings(ctx, attempt).and_then(|lane| {
-        let command = crate::workspace::workspace_command(&ctx.workspace, lane.on_decision.as_ref()?);
+        let command =
+            crate::workspace::workspace_command(&ctx.workspace, lane.on_decision.as_ref()?);
         Some(program::run_tool(command, &message, lane.timeout()))
     });
-    let error = told.and_then(Result::err).map(|cause| localize_phrase(ctx, &cause));
+    let error = told
+        .and_then(Result::err)
+        .map(|cause| localize_phrase(ctx, &cause));
     append_decision_event(ctx, attempt, hold, &HoldEvent::Notified { of, error })
 }
 
@@ -215,29 +294,51 @@ fn notify_lane_of_decision(ctx: &Context, attempt: &Attempt, hold: &HoldId, made
 pub fn resend_decision(ctx: &Context, attempt: &Attempt) -> Result<HoldId> {
     require_person()?;
     let failure = |attempt: &Attempt| {
-        attempt.hold_histories().into_iter().find_map(|(hold, history)| match &history.lane_notification {
-            Some((made, LaneNotification::Failed(error))) => Some((hold, made.clone(), error.clone())),
-            _ => None,
-        })
+        attempt
+            .hold_histories()
+            .into_iter()
+            .find_map(|(hold, history)| match &history.lane_notification {
+                Some((made, LaneNotification::Failed(error))) => {
+                    Some((hold, made.clone(), error.clone()))
+                }
+                _ => None,
+            })
     };
     let attempt = apply_due_decisions(ctx, attempt, Timestamp::now())?;
-    let (hold, made, _) =
-        failure(&attempt).ok_or_else(|| Error::refused(say!("error.nothing_to_resend", id = &attempt.id)))?;
-    let _applier = FileLock::acquire(&ctx.workspace.abs(ctx.workspace.decision_record_file(&hold, made.number)))?;
+    let (hold, made, _) = failure(&attempt)
+        .ok_or_else(|| Error::refused(say!("error.nothing_to_resend", id = &attempt.id)))?;
+    let _applier = FileLock::acquire(
+        &ctx.workspace
+            .abs(ctx.workspace.decision_record_file(&hold, made.number)),
+    )?;
     notify_lane_of_decision(ctx, &attempt, &hold, &made)?;
     match failure(&ctx.reread(&attempt)?.attempt) {
-        Some((hold, _, error)) => Err(Error::invalid(say!("problem.undelivered", id = hold, error = error))),
+        Some((hold, _, error)) => Err(Error::invalid(say!(
+            "problem.undelivered",
+            id = hold,
+            error = error
+        ))),
         None => Ok(hold),
     }
 }
 
-pub fn try_append_decision_event(ctx: &Context, attempt: &Attempt, hold: &HoldId, event: HoldEvent) -> Result<bool> {
+pub fn try_append_decision_event(
+    ctx: &Context,
+    attempt: &Attempt,
+    hold: &HoldId,
+    event: HoldEvent,
+) -> Result<bool> {
     let record = HoldRecord::new(&attempt.id, hold, &ctx.user, event, Timestamp::now());
     records::append_decision_record(&ctx.workspace, &ctx.config, attempt, &record)
 }
 
 /// Records something that has happened, and so must be written whatever else was meanwhile.
-fn append_decision_event(ctx: &Context, attempt: &Attempt, hold: &HoldId, event: &HoldEvent) -> Result<()> {
+fn append_decision_event(
+    ctx: &Context,
+    attempt: &Attempt,
+    hold: &HoldId,
+    event: &HoldEvent,
+) -> Result<()> {
     while !try_append_decision_event(ctx, &ctx.reread(attempt)?.attempt, hold, event.clone())? {}
     Ok(())
 }
@@ -250,7 +351,10 @@ fn localize_phrase(ctx: &Context, phrase: &Phrase) -> String {
 pub fn load_release_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
     // An action's own troubles say nothing of the release that it acts on.
     if let Some(task) = attempt.hub_task().filter(|_| attempt.action().is_some()) {
-        return load_detail(ctx, load_task(ctx, task)?.released_result().unwrap_or(attempt));
+        return load_detail(
+            ctx,
+            load_task(ctx, task)?.released_result().unwrap_or(attempt),
+        );
     }
     let overdue = matches!(&attempt.result_history.state, DecisionState::Decided(made) if made.decision.release);
     if overdue

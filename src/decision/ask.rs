@@ -50,16 +50,28 @@ pub fn raise_question(
     files: &[PathBuf],
     timeout: Option<Duration>,
 ) -> Result<RaisedQuestion> {
-    let first = text.lines().map(|line| line.trim_start_matches(['#', ' ']).trim()).find(|line| !line.is_empty());
-    let title =
-        truncate_chars(&escape_for_terminal_line(first.ok_or_else(|| Error::invalid(say!("error.no_question")))?), 100);
+    let first = text
+        .lines()
+        .map(|line| line.trim_start_matches(['#', ' ']).trim())
+        .find(|line| !line.is_empty());
+    let title = truncate_chars(
+        &escape_for_terminal_line(first.ok_or_else(|| Error::invalid(say!("error.no_question")))?),
+        100,
+    );
     if text.len() > LONGEST_TEXT {
-        return Err(Error::invalid(say!("error.long_question", most = LONGEST_TEXT >> 20)));
+        return Err(Error::invalid(say!(
+            "error.long_question",
+            most = LONGEST_TEXT >> 20
+        )));
     }
     let (mut covered, mut copies) = (Vec::new(), Vec::<(String, PathBuf, Vec<u8>)>::new());
     let (mut targets, mut links) = (Vec::new(), BTreeMap::new());
     for typed in files {
-        let given = if typed.exists() { path::absolute(typed).at(typed)? } else { ctx.workspace.abs(typed) };
+        let given = if typed.exists() {
+            path::absolute(typed).at(typed)?
+        } else {
+            ctx.workspace.abs(typed)
+        };
         let path = given.canonicalize().at(typed)?;
         targets.push((given.clone(), path.clone()));
         match path.strip_prefix(ctx.workspace.root()) {
@@ -70,7 +82,8 @@ pub fn raise_question(
             }
             // A worker's word does not widen what may be read.
             _ if process_tree::is_inside_worker()
-                || !fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COPY) =>
+                || !fs::metadata(&path)
+                    .is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COPY) =>
             {
                 return Err(Error::invalid(say!(
                     "error.outside_input",
@@ -79,48 +92,94 @@ pub fn raise_question(
                 )));
             }
             _ => {
-                let name = format!("artifacts/{}/{}", copies.len() + 1, path.file_name().unwrap_or_default().display());
+                let name = format!(
+                    "artifacts/{}/{}",
+                    copies.len() + 1,
+                    path.file_name().unwrap_or_default().display()
+                );
                 copies.push((name, given, read::read_existing_bytes(&path, LARGEST_COPY)?));
             }
         }
     }
     let now = Timestamp::now();
     let who = process_tree::own_request_id().map_or_else(|| ctx.user.clone(), |id| id.to_string());
-    let goal = GoalId::for_ask(&title, &Digest::from_content(format!("{now} {}", std::process::id())).short()[..8]);
-    if let Some(asker) = process_tree::own_request_id().and_then(|id| find_in_dispatched_lanes(ctx, &id)) {
-        questions::register_question(&ctx.workspace, &asker.attempt.id, &goal.request_id(1).map_err(Error::invalid)?)?;
+    let goal = GoalId::for_ask(
+        &title,
+        &Digest::from_content(format!("{now} {}", std::process::id())).short()[..8],
+    );
+    if let Some(asker) =
+        process_tree::own_request_id().and_then(|id| find_in_dispatched_lanes(ctx, &id))
+    {
+        questions::register_question(
+            &ctx.workspace,
+            &asker.attempt.id,
+            &goal.request_id(1).map_err(Error::invalid)?,
+        )?;
     }
     let draft = ProposalDraft {
-        proposal: Proposal::Ask { expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()), links },
+        proposal: Proposal::Ask {
+            expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()),
+            links,
+        },
         hold_reason: say!("ask.by", who = who).text(Lang::detect(text)),
         // No line of a quotation can be taken for a header.
         body: to_blockquote(text.trim()),
-        files: copies.iter().map(|(name, _, bytes)| (&**name, &**bytes)).collect(),
+        files: copies
+            .iter()
+            .map(|(name, _, bytes)| (&**name, &**bytes))
+            .collect(),
         goal: goal.clone(),
         title,
         covered_paths: covered,
     };
-    let known = Attempt { lane: Some(LaneName::main()), goal, ..Attempt::new(raise_proposal(ctx, draft)?.id) };
-    let copied = copies.iter().map(|(_, path, bytes)| (path.clone(), Digest::from_content(bytes))).collect();
-    Ok(RaisedQuestion { attempt: ctx.reread(&known)?.attempt, copied_files: copied, resolved_paths: targets })
+    let known = Attempt {
+        lane: Some(LaneName::main()),
+        goal,
+        ..Attempt::new(raise_proposal(ctx, draft)?.id)
+    };
+    let copied = copies
+        .iter()
+        .map(|(_, path, bytes)| (path.clone(), Digest::from_content(bytes)))
+        .collect();
+    Ok(RaisedQuestion {
+        attempt: ctx.reread(&known)?.attempt,
+        copied_files: copied,
+        resolved_paths: targets,
+    })
 }
 
 /// A question that was raised earlier. The originals of its copied files are no longer known.
 pub fn find_question(ctx: &Context, id: &str) -> Result<RaisedQuestion> {
     let attempt = find_item(ctx, id)?.attempt.clone();
-    if !matches!(attempt.ticket().and_then(HubTicket::proposal), Some(Proposal::Ask { .. })) {
-        return Err(Error::invalid(say!("error.not_a_question", id = &attempt.id)));
+    if !matches!(
+        attempt.ticket().and_then(HubTicket::proposal),
+        Some(Proposal::Ask { .. })
+    ) {
+        return Err(Error::invalid(say!(
+            "error.not_a_question",
+            id = &attempt.id
+        )));
     }
-    Ok(RaisedQuestion { attempt, copied_files: Vec::new(), resolved_paths: Vec::new() })
+    Ok(RaisedQuestion {
+        attempt,
+        copied_files: Vec::new(),
+        resolved_paths: Vec::new(),
+    })
 }
 
 /// The name of `given` in the workspace, if a link in the workspace lies on its way.
 fn workspace_link_name(ctx: &Context, given: &Path) -> Option<String> {
     let root = ctx.workspace.root();
     // The way to the workspace may have links of its own.
-    let base = given.ancestors().filter(|above| above.canonicalize().is_ok_and(|real| real == root)).last()?;
+    let base = given
+        .ancestors()
+        .filter(|above| above.canonicalize().is_ok_and(|real| real == root))
+        .last()?;
     let name = given.strip_prefix(base).ok()?;
-    if name.ancestors().any(|part| ctx.workspace.abs(part).is_symlink()) {
+    if name
+        .ancestors()
+        .any(|part| ctx.workspace.abs(part).is_symlink())
+    {
         name.to_str().map(str::to_owned)
     } else {
         None
@@ -147,12 +206,18 @@ pub fn wait_for_reply(
             continue;
         };
         let is_same = |(path, digest): &(PathBuf, Digest)| {
-            read::read_existing_bytes(path, LARGEST_COPY).is_ok_and(|bytes| Digest::from_content(bytes) == *digest)
+            read::read_existing_bytes(path, LARGEST_COPY)
+                .is_ok_and(|bytes| Digest::from_content(bytes) == *digest)
         };
-        let leads_there = |(given, real): &(PathBuf, PathBuf)| given.canonicalize().is_ok_and(|now| now == *real);
-        let is_unchanged = || asked.copied_files.iter().all(is_same) && asked.resolved_paths.iter().all(leads_there);
+        let leads_there =
+            |(given, real): &(PathBuf, PathBuf)| given.canonicalize().is_ok_and(|now| now == *real);
+        let is_unchanged = || {
+            asked.copied_files.iter().all(is_same) && asked.resolved_paths.iter().all(leads_there)
+        };
         let reply = match made.decision.release {
-            true if load_detail(ctx, &attempt)?.verify_release().is_ok() && is_unchanged() => QuestionReply::Approved,
+            true if load_detail(ctx, &attempt)?.verify_release().is_ok() && is_unchanged() => {
+                QuestionReply::Approved
+            }
             true => QuestionReply::Changed,
             false => QuestionReply::Refused,
         };

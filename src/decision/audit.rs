@@ -33,10 +33,24 @@ impl AuditFilter {
         let said = || {
             let words = [entry.summary_label(), entry.detail_phrase()]
                 .map(|phrase| [Lang::En, Lang::Ko].map(|lang| phrase.text(lang)));
-            let AuditEntry { by, request_id, title, at, .. } = entry;
-            to_nfc(&format!("{by} {request_id} {title} {at} {}", words.concat().join(" "))).to_lowercase()
+            let AuditEntry {
+                by,
+                request_id,
+                title,
+                at,
+                ..
+            } = entry;
+            to_nfc(&format!(
+                "{by} {request_id} {title} {at} {}",
+                words.concat().join(" ")
+            ))
+            .to_lowercase()
         };
-        let ids = [Some(&*entry.request_id), entry.about.hold.as_deref(), entry.about.task_id.as_deref()];
+        let ids = [
+            Some(&*entry.request_id),
+            entry.about.hold.as_deref(),
+            entry.about.task_id.as_deref(),
+        ];
         self.id_prefix.as_ref().is_none_or(|id| {
             ids.into_iter()
                 .flatten()
@@ -45,19 +59,29 @@ impl AuditFilter {
         }) && self.since.is_none_or(|since| entry.at >= since)
             && (!self.notable_only || entry.is_notable())
             && (!self.decisions_only || entry.event == AuditEvent::Decision)
-            && (words.is_empty() || Some(said()).is_some_and(|said| words.iter().all(|word| said.contains(word))))
+            && (words.is_empty()
+                || Some(said()).is_some_and(|said| words.iter().all(|word| said.contains(word))))
     }
 }
 
 /// Oldest first, each with its text. A line that cannot be read is for [`Self::verify_workspace_audit`] to report.
 pub fn query_audit_trail(ctx: &Context, filter: &AuditFilter) -> Result<Vec<(AuditLine, Vec<u8>)>> {
-    let (trail, words, mut found) =
-        (AuditReader::open(&ctx.workspace)?, to_nfc(&filter.words).to_lowercase(), VecDeque::new());
+    let (trail, words, mut found) = (
+        AuditReader::open(&ctx.workspace)?,
+        to_nfc(&filter.words).to_lowercase(),
+        VecDeque::new(),
+    );
     let words: Vec<&str> = words.split_whitespace().collect();
     for text in trail.lines() {
-        let Ok(line) = serde_json::from_slice::<AuditLine>(&text) else { continue };
+        let Ok(line) = serde_json::from_slice::<AuditLine>(&text) else {
+            continue;
+        };
         found.extend(filter.matches(&line.entry, &words).then_some((line, text)));
-        found.drain(..found.len().saturating_sub(filter.limit.unwrap_or(usize::MAX)));
+        found.drain(
+            ..found
+                .len()
+                .saturating_sub(filter.limit.unwrap_or(usize::MAX)),
+        );
     }
     Ok(found.into())
 }

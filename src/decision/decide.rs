@@ -14,7 +14,8 @@ use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
 use crate::checks::attempt_evidence::build_evidence_package;
 use crate::document::decision::{
-    Decision, DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldKind, HoldRecord, ReopenReason,
+    Decision, DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldKind, HoldRecord,
+    ReopenReason,
 };
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
@@ -59,18 +60,29 @@ pub fn record_decision(
     loop {
         let detail = load_detail(ctx, attempt)?;
         let item = &detail.item;
-        if item.attempt.expires_at().is_some_and(|at| at <= Timestamp::now()) {
+        if item
+            .attempt
+            .expires_at()
+            .is_some_and(|at| at <= Timestamp::now())
+        {
             return Err(Error::refused(say!("error.expired", id = &item.attempt.id)));
         }
         let renewal = renewable_hold(&detail).filter(|_| order.verb == DecisionVerb::Approve);
-        let hold =
-            item.open_hold().or(renewal.as_ref()).ok_or_else(|| Error::refused(explain_no_open_hold(ctx, item)))?;
+        let hold = item
+            .open_hold()
+            .or(renewal.as_ref())
+            .ok_or_else(|| Error::refused(explain_no_open_hold(ctx, item)))?;
         validate_decision(&detail, hold, order)?;
-        let (now, release) = (Timestamp::now(), hold.outcome(order.verb) == DecisionOutcome::Release);
+        let (now, release) = (
+            Timestamp::now(),
+            hold.outcome(order.verb) == DecisionOutcome::Release,
+        );
         if order.verb == DecisionVerb::Approve {
             renew_release_for_action(ctx, &item.attempt, order)?;
         }
-        let lasts = order.expires_after.or(ctx.config.settings.approval.expires.map(|span| span.0));
+        let lasts = order
+            .expires_after
+            .or(ctx.config.settings.approval.expires.map(|span| span.0));
         let decision = Decision {
             decision: order.verb,
             kind: hold.kind,
@@ -80,15 +92,28 @@ pub fn record_decision(
             manifest: detail.bundle.manifest.clone(),
             evidence_package: (order.verb == DecisionVerb::Escalate)
                 .then(|| build_evidence_package(ctx, &detail, &order.note)),
-            expires_at: lasts.filter(|_| release).and_then(|lasts| now.checked_add(window + lasts).ok()),
+            expires_at: lasts
+                .filter(|_| release)
+                .and_then(|lasts| now.checked_add(window + lasts).ok()),
             statement: None,
             signature: None,
             release,
         };
-        let mut record = HoldRecord::new(&item.attempt.id, &hold.id, &ctx.user, HoldEvent::Decision(decision), now);
+        let mut record = HoldRecord::new(
+            &item.attempt.id,
+            &hold.id,
+            &ctx.user,
+            HoldEvent::Decision(decision),
+            now,
+        );
         sign_decision(ctx, &mut record, &detail, order.may_prompt)?;
         match records::append_decision_record(&ctx.workspace, &ctx.config, &item.attempt, &record) {
-            Ok(true) => return Ok((hold.id.clone(), item.attempt.hold_history(&hold.id).next_number())),
+            Ok(true) => {
+                return Ok((
+                    hold.id.clone(),
+                    item.attempt.hold_history(&hold.id).next_number(),
+                ));
+            }
             Ok(false) => {}
             Err(error) if records::is_record_written(&ctx.workspace, &item.attempt, &record) => {
                 return Err(error_after_decision(&item.attempt, error));
@@ -106,10 +131,13 @@ fn explain_no_open_hold(ctx: &Context, item: &QueueItem) -> Phrase {
     }
     let snapshot = ctx.snapshot();
     let is_related = |other: &Attempt| {
-        other.goal == attempt.goal || (attempt.hub_task().is_some() && other.hub_task() == attempt.hub_task())
+        other.goal == attempt.goal
+            || (attempt.hub_task().is_some() && other.hub_task() == attempt.hub_task())
     };
     let related = snapshot.items().filter(|other| is_related(&other.attempt));
-    let open = related.filter_map(|other| Some(&other.open_hold()?.id)).min();
+    let open = related
+        .filter_map(|other| Some(&other.open_hold()?.id))
+        .min();
     let made = attempt
         .hold_histories()
         .into_iter()
@@ -118,12 +146,23 @@ fn explain_no_open_hold(ctx: &Context, item: &QueueItem) -> Phrase {
     if let Some(made) = made {
         let (verb, by) = (made.decision.decision.label(), &made.by);
         return match open {
-            Some(open) => say!("error.already_decided_but_near", id = id, verb = verb, by = by, open = open),
+            Some(open) => say!(
+                "error.already_decided_but_near",
+                id = id,
+                verb = verb,
+                by = by,
+                open = open
+            ),
             None => say!("error.already_decided", id = id, verb = verb, by = by),
         };
     }
     match (&attempt.superseded_by, open) {
-        (Some(latest), Some(open)) => say!("error.superseded_but_near", id = id, latest = latest, open = open),
+        (Some(latest), Some(open)) => say!(
+            "error.superseded_but_near",
+            id = id,
+            latest = latest,
+            open = open
+        ),
         (Some(latest), None) => say!("error.superseded", id = id, latest = latest),
         (None, _) if attempt.hold_closed => say!("error.task_stopped", id = id),
         (None, Some(open)) => say!("error.no_hold_but_near", id = id, open = open),
@@ -133,13 +172,23 @@ fn explain_no_open_hold(ctx: &Context, item: &QueueItem) -> Phrase {
 
 /// To let an action go on whose approval has expired is to renew that approval.
 fn renew_release_for_action(ctx: &Context, action: &Attempt, order: &DecisionInput) -> Result<()> {
-    let task = action.hub_task().filter(|_| action.action().is_some()).map(|id| load_task(ctx, id)).transpose()?;
-    let Some(result) = task.as_ref().and_then(Task::released_result) else { return Ok(()) };
+    let task = action
+        .hub_task()
+        .filter(|_| action.action().is_some())
+        .map(|id| load_task(ctx, id))
+        .transpose()?;
+    let Some(result) = task.as_ref().and_then(Task::released_result) else {
+        return Ok(());
+    };
     if renewable_hold(&load_detail(ctx, result)?).is_some() {
         record_decision(
             ctx,
             result,
-            &DecisionInput { seen_digest: None, seen_kind: None, ..order.clone() },
+            &DecisionInput {
+                seen_digest: None,
+                seen_kind: None,
+                ..order.clone()
+            },
             Duration::ZERO,
         )?;
     }
@@ -147,18 +196,30 @@ fn renew_release_for_action(ctx: &Context, action: &Attempt, order: &DecisionInp
 }
 
 /// Decides and applies, with no window for an undo.
-pub fn decide_and_apply(ctx: &Context, attempt: &Attempt, order: &DecisionInput) -> Result<AppliedDecision> {
+pub fn decide_and_apply(
+    ctx: &Context,
+    attempt: &Attempt,
+    order: &DecisionInput,
+) -> Result<AppliedDecision> {
     require_person()?;
     // A decision that a console made before it was killed comes first.
     apply_due_decisions(ctx, attempt, Timestamp::now())?;
     let (hold, number) = record_decision(ctx, attempt, order, Duration::ZERO)?;
     let attempt = apply_due_decisions(ctx, attempt, Timestamp::MAX).map_err(|error| {
-        let is_void = ctx.reread(attempt).is_ok_and(|item| item.attempt.hold_history(&hold).is_voided(number));
-        if is_void { error } else { error_after_decision(attempt, error) }
+        let is_void = ctx
+            .reread(attempt)
+            .is_ok_and(|item| item.attempt.hold_history(&hold).is_voided(number));
+        if is_void {
+            error
+        } else {
+            error_after_decision(attempt, error)
+        }
     })?;
     let history = attempt.hold_history(&hold);
     let (made, next) = match (&history.state, &history.escalation, &history.reopen_reason) {
-        (DecisionState::Applied { made, next, .. }, ..) if made.number == number => (made, next.clone()),
+        (DecisionState::Applied { made, next, .. }, ..) if made.number == number => {
+            (made, next.clone())
+        }
         (_, Some(made), _) if made.number == number => (made, None),
         (_, _, Some(ReopenReason::FilesChanged(changes))) => {
             return Err(Error::refused(say!(
@@ -168,11 +229,20 @@ pub fn decide_and_apply(ctx: &Context, attempt: &Attempt, order: &DecisionInput)
             )));
         }
         (_, _, Some(ReopenReason::ApplyFailed(error))) => {
-            return Err(Error::invalid(say!("error.not_applied", id = hold, error = error)));
+            return Err(Error::invalid(say!(
+                "error.not_applied",
+                id = hold,
+                error = error
+            )));
         }
         _ => return Err(Error::refused(say!("error.undone", id = hold))),
     };
-    Ok(AppliedDecision { decision: made.decision.clone(), next_request: next, attempt: attempt.clone(), hold })
+    Ok(AppliedDecision {
+        decision: made.decision.clone(),
+        next_request: next,
+        attempt: attempt.clone(),
+        hold,
+    })
 }
 
 /// Takes back a decision that has not taken effect. It races the applier for the next number.
@@ -180,11 +250,16 @@ pub fn undo_decision(ctx: &Context, attempt: &Attempt) -> Result<(HoldId, Decisi
     require_person()?;
     loop {
         let attempt = ctx.reread(attempt)?.attempt;
-        let decided = attempt.hold_histories().into_iter().find_map(|(hold, history)| match &history.state {
-            DecisionState::Decided(made) => Some((hold, made)),
-            _ => None,
-        });
-        let (hold, made) = decided.ok_or_else(|| Error::refused(say!("error.nothing_to_undo", id = &attempt.id)))?;
+        let decided =
+            attempt
+                .hold_histories()
+                .into_iter()
+                .find_map(|(hold, history)| match &history.state {
+                    DecisionState::Decided(made) => Some((hold, made)),
+                    _ => None,
+                });
+        let (hold, made) = decided
+            .ok_or_else(|| Error::refused(say!("error.nothing_to_undo", id = &attempt.id)))?;
         if try_append_decision_event(ctx, &attempt, &hold, HoldEvent::Undo { of: made.number })? {
             return Ok((hold, made.decision.decision));
         }
@@ -193,38 +268,80 @@ pub fn undo_decision(ctx: &Context, attempt: &Attempt) -> Result<(HoldId, Decisi
 
 /// A failure that comes after the decision is on disk must not pass for a failure to decide.
 pub fn error_after_decision(attempt: &Attempt, error: Error) -> Error {
-    Error::invalid(say!("error.decision_stands", id = &attempt.id, error = error.cause))
+    Error::invalid(say!(
+        "error.decision_stands",
+        id = &attempt.id,
+        error = error.cause
+    ))
 }
 
 /// The hold of a release that has expired, and whose files are still those that were approved.
 fn renewable_hold(detail: &AttemptDetail) -> Option<Hold> {
     let attempt = &detail.item.attempt;
-    attempt.result_history.expired_release(Timestamp::now()).filter(|old| old.digest == detail.digest)?;
-    QueueItem::new(Attempt { result_history: HoldHistory::default(), ..attempt.clone() })
-        .hold
-        .map(|hold| *hold)
-        .filter(|hold| hold.approval_releases)
+    attempt
+        .result_history
+        .expired_release(Timestamp::now())
+        .filter(|old| old.digest == detail.digest)?;
+    QueueItem::new(Attempt {
+        result_history: HoldHistory::default(),
+        ..attempt.clone()
+    })
+    .hold
+    .map(|hold| *hold)
+    .filter(|hold| hold.approval_releases)
 }
 
 fn validate_decision(detail: &AttemptDetail, hold: &Hold, order: &DecisionInput) -> Result<()> {
     let (id, verb, kind) = (&hold.id, order.verb.name(), hold.kind.label());
     let releases = hold.outcome(order.verb) == DecisionOutcome::Release;
-    if order.seen_digest.as_ref().is_some_and(|seen| *seen != detail.digest)
+    if order
+        .seen_digest
+        .as_ref()
+        .is_some_and(|seen| *seen != detail.digest)
         || order.seen_kind.is_some_and(|seen| seen != hold.kind)
     {
-        Err(Error::refused(say!("error.stale_digest", id = id, digest = &detail.digest)))
+        Err(Error::refused(say!(
+            "error.stale_digest",
+            id = id,
+            digest = &detail.digest
+        )))
     } else if !hold.allowed_verbs().contains(&order.verb) {
-        let meant = hold.allowed_verbs().iter().map(|verb| verb.name()).collect::<Vec<_>>().join(" / ");
-        Err(Error::invalid(say!("error.wrong_verb", id = id, verb = verb, kind = kind, meant = meant)))
+        let meant = hold
+            .allowed_verbs()
+            .iter()
+            .map(|verb| verb.name())
+            .collect::<Vec<_>>()
+            .join(" / ");
+        Err(Error::invalid(say!(
+            "error.wrong_verb",
+            id = id,
+            verb = verb,
+            kind = kind,
+            meant = meant
+        )))
     } else if releases && let Some(what) = detail.bundle.over_limit_message() {
         Err(Error::refused(say!("error.excess", id = id, what = what)))
     } else if releases && let Some(file) = detail.bundle.first_unreadable() {
-        Err(Error::refused(say!("error.unreadable_artifact", id = id, path = &file.name)))
+        Err(Error::refused(say!(
+            "error.unreadable_artifact",
+            id = id,
+            path = &file.name
+        )))
     } else if hold.needs_note(order.verb) && order.note.trim().is_empty() {
-        Err(Error::invalid(say!("error.needs_reason", id = id, verb = verb, kind = kind)))
+        Err(Error::invalid(say!(
+            "error.needs_reason",
+            id = id,
+            verb = verb,
+            kind = kind
+        )))
     } else if order.note.len() > MAX_NOTE_BYTES {
-        Err(Error::invalid(say!("error.long_note", most = MAX_NOTE_BYTES >> 10)))
-    } else if order.verb == DecisionVerb::Escalate && detail.item.attempt.hold_history(id).escalation.is_some() {
+        Err(Error::invalid(say!(
+            "error.long_note",
+            most = MAX_NOTE_BYTES >> 10
+        )))
+    } else if order.verb == DecisionVerb::Escalate
+        && detail.item.attempt.hold_history(id).escalation.is_some()
+    {
         Err(Error::refused(say!("error.already_escalated", id = id)))
     } else {
         Ok(())
@@ -234,10 +351,19 @@ fn validate_decision(detail: &AttemptDetail, hold: &Hold, order: &DecisionInput)
 /// Says so if the decision was an answer to who takes a task, and names nobody.
 pub fn unrouted_answer_warning(
     ctx: &Context,
-    AppliedDecision { attempt, decision, .. }: &AppliedDecision,
+    AppliedDecision {
+        attempt, decision, ..
+    }: &AppliedDecision,
 ) -> Option<Phrase> {
-    let choices = attempt.intake()?.choices.as_ref().filter(|_| decision.decision == DecisionVerb::Answer)?;
-    let routing = ctx.config.router().reroute(&load_task(ctx, attempt.task()?).ok()?.contract.goal, &decision.note);
+    let choices = attempt
+        .intake()?
+        .choices
+        .as_ref()
+        .filter(|_| decision.decision == DecisionVerb::Answer)?;
+    let routing = ctx.config.router().reroute(
+        &load_task(ctx, attempt.task()?).ok()?.contract.goal,
+        &decision.note,
+    );
     routing
         .ok()
         .and_then(|routing| routing.target)

@@ -25,7 +25,11 @@ use crate::workspace::Workspace;
 use crate::workspace::layout::EDIT_FILES;
 
 fn json_list(names: Vec<String>) -> Option<String> {
-    if names.is_empty() { None } else { Some(serde_json::Value::from(names).to_string()) }
+    if names.is_empty() {
+        None
+    } else {
+        Some(serde_json::Value::from(names).to_string())
+    }
 }
 
 /// Stores `text` in place of `piece`, as a revision that supersedes `attempt` and needs approval.
@@ -51,17 +55,31 @@ pub fn write_operator_edit(
     let artifacts: Vec<String> = bundle.artifacts().map(name).collect();
 
     let title = format!("# {}\n", attempt.title());
-    let request = DocumentHeader::parse(bundle.text(ManifestRole::Request).unwrap_or(&title)).render_with_changes(&[
-        (HeaderKey::RequestId, Some(id.to_string())),
-        (HeaderKey::GoalId, Some(attempt.goal.to_string())),
-        (HeaderKey::Agent, attempt.agent().map(ToString::to_string)),
-        (HeaderKey::Lane, attempt.lane.as_ref().map(ToString::to_string)),
-        (HeaderKey::Revision, attempt.revision().map(|revision| revision.to_string())),
-        (HeaderKey::Supersedes, Some(attempt.id.to_string())),
-        (HeaderKey::CreatedAt, Some(format!("{:.3}", Timestamp::now()))),
-        (HeaderKey::Format, Some(FORMAT_VERSION.to_string())),
-    ]);
-    let answer = if copy.is_some() { bundle.text(ManifestRole::Response).unwrap_or_default() } else { text };
+    let request = DocumentHeader::parse(bundle.text(ManifestRole::Request).unwrap_or(&title))
+        .render_with_changes(&[
+            (HeaderKey::RequestId, Some(id.to_string())),
+            (HeaderKey::GoalId, Some(attempt.goal.to_string())),
+            (HeaderKey::Agent, attempt.agent().map(ToString::to_string)),
+            (
+                HeaderKey::Lane,
+                attempt.lane.as_ref().map(ToString::to_string),
+            ),
+            (
+                HeaderKey::Revision,
+                attempt.revision().map(|revision| revision.to_string()),
+            ),
+            (HeaderKey::Supersedes, Some(attempt.id.to_string())),
+            (
+                HeaderKey::CreatedAt,
+                Some(format!("{:.3}", Timestamp::now())),
+            ),
+            (HeaderKey::Format, Some(FORMAT_VERSION.to_string())),
+        ]);
+    let answer = if copy.is_some() {
+        bundle.text(ManifestRole::Response).unwrap_or_default()
+    } else {
+        text
+    };
     let response = DocumentHeader::parse(answer).render_with_changes(&[
         (HeaderKey::RequestId, Some(id.to_string())),
         (HeaderKey::Status, Some("done".into())),
@@ -79,15 +97,22 @@ pub fn write_operator_edit(
         .result
     });
     let cause = (gate == Some(GateResult::Rework)).then_some(FailureCause::Unsupported);
-    let state = if cause.is_some() { State::Failed } else { State::Succeeded };
+    let state = if cause.is_some() {
+        State::Failed
+    } else {
+        State::Succeeded
+    };
     let state = JsonObject::default().render_with_fields(&StateFile {
         gate,
         cause,
         ..StateFile::new(&id, state, Timestamp::now())
     });
 
-    let mut files: Vec<_> =
-        EDIT_FILES.map(PathBuf::from).into_iter().zip([&request, &response, &state].map(String::as_bytes)).collect();
+    let mut files: Vec<_> = EDIT_FILES
+        .map(PathBuf::from)
+        .into_iter()
+        .zip([&request, &response, &state].map(String::as_bytes))
+        .collect();
     files.extend(copy.clone().map(|copy| (copy, text.as_bytes())));
     if commit::create_dir_with_files(&workspace.abs(&dir), &files)? {
         Ok(id)
@@ -97,12 +122,21 @@ pub fn write_operator_edit(
 }
 
 /// Keeps the operator's text for one of the files shown, as a revision that needs approval.
-pub fn save_operator_edit(ctx: &Context, shown: &AttemptDetail, piece: &BundleFile, text: &str) -> Result<RequestId> {
+pub fn save_operator_edit(
+    ctx: &Context,
+    shown: &AttemptDetail,
+    piece: &BundleFile,
+    text: &str,
+) -> Result<RequestId> {
     require_person()?;
     let now = load_detail(ctx, &shown.item.attempt)?;
     let id = &now.item.attempt.id;
     if now.digest != shown.digest || !now.is_editable() {
-        return Err(Error::refused(say!("error.stale_digest", id = id, digest = &now.digest)));
+        return Err(Error::refused(say!(
+            "error.stale_digest",
+            id = id,
+            digest = &now.digest
+        )));
     }
     write_operator_edit(&ctx.workspace, &now.item.attempt, &now.bundle, piece, text)
 }

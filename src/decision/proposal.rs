@@ -56,39 +56,80 @@ pub fn raise_proposal(ctx: &Context, draft: ProposalDraft) -> Result<RaisedPropo
     let (
         workspace,
         lane,
-        ProposalDraft { goal, proposal, title, hold_reason: asks, body, files, covered_paths: covered },
+        ProposalDraft {
+            goal,
+            proposal,
+            title,
+            hold_reason: asks,
+            body,
+            files,
+            covered_paths: covered,
+        },
     ) = (&ctx.workspace, LaneName::main(), draft);
     let attempts = workspace.abs(workspace.attempts_dir());
     commit::ensure_dir(&attempts)?;
     let _lock = FileLock::acquire(&attempts)?;
-    let ticket = HubTicket { part: TicketKind::Proposal(proposal), after: Vec::new() };
+    let ticket = HubTicket {
+        part: TicketKind::Proposal(proposal),
+        after: Vec::new(),
+    };
     let response = |id: &RequestId| {
         DocumentHeader::parse(&format!("---\n---\n{body}\n")).render_with_changes(&[
             (HeaderKey::RequestId, Some(id.to_string())),
             (HeaderKey::Status, Some("done".into())),
-            (HeaderKey::Artifacts, (!covered.is_empty()).then(|| serde_json::json!(covered).to_string())),
-            (HeaderKey::ApprovalRequiredItems, Some(serde_json::json!([asks]).to_string())),
+            (
+                HeaderKey::Artifacts,
+                (!covered.is_empty()).then(|| serde_json::json!(covered).to_string()),
+            ),
+            (
+                HeaderKey::ApprovalRequiredItems,
+                Some(serde_json::json!([asks]).to_string()),
+            ),
         ])
     };
     let place = |id: &RequestId, name| workspace.abs(workspace.attempt_dir(id).join(name));
     let snapshot = ctx.snapshot();
     let earlier = || snapshot.items().filter(|item| item.attempt.goal == goal);
     let latest = earlier().find(|item| item.attempt.superseded_by.is_none());
-    if let Some(attempt) = latest.filter(|item| item.hold.is_some()).map(|item| &item.attempt) {
-        let shown = Bundle::load(workspace, attempt)?.text(ManifestRole::Response) == Some(&response(&attempt.id));
-        let whole = files.iter().all(|(name, bytes)| read::has_contents(&place(&attempt.id, name), bytes));
+    if let Some(attempt) = latest
+        .filter(|item| item.hold.is_some())
+        .map(|item| &item.attempt)
+    {
+        let shown = Bundle::load(workspace, attempt)?.text(ManifestRole::Response)
+            == Some(&response(&attempt.id));
+        let whole = files
+            .iter()
+            .all(|(name, bytes)| read::has_contents(&place(&attempt.id, name), bytes));
         if attempt.ticket() == Some(&ticket) && shown && whole {
-            return Ok(RaisedProposal { id: attempt.id.clone(), reused: true });
+            return Ok(RaisedProposal {
+                id: attempt.id.clone(),
+                reused: true,
+            });
         }
     }
-    let revision = earlier().filter_map(|item| item.attempt.revision()).max().unwrap_or(0).saturating_add(1);
-    let header = vec![(HeaderKey::Ticket, Some(serde_json::json!(ticket).to_string()))];
-    let (replaces, request) = (latest.map(|item| &item.attempt.id), format!("# {title}\n\n{asks}\n"));
-    let id =
-        Registrar::open(workspace, &lane, &goal)?.write_exact_revision(revision, replaces, &request, header, false)?;
+    let revision = earlier()
+        .filter_map(|item| item.attempt.revision())
+        .max()
+        .unwrap_or(0)
+        .saturating_add(1);
+    let header = vec![(
+        HeaderKey::Ticket,
+        Some(serde_json::json!(ticket).to_string()),
+    )];
+    let (replaces, request) = (
+        latest.map(|item| &item.attempt.id),
+        format!("# {title}\n\n{asks}\n"),
+    );
+    let id = Registrar::open(workspace, &lane, &goal)?
+        .write_exact_revision(revision, replaces, &request, header, false)?;
     workspace.ensure_own_dir(&workspace.artifacts_dir(&id))?;
-    files.iter().try_for_each(|(name, bytes)| commit::replace_file(&place(&id, name), bytes))?;
-    commit::create_if_absent(&workspace.abs(workspace.outbox_file(&lane, &id)), response(&id))?;
+    files
+        .iter()
+        .try_for_each(|(name, bytes)| commit::replace_file(&place(&id, name), bytes))?;
+    commit::create_if_absent(
+        &workspace.abs(workspace.outbox_file(&lane, &id)),
+        response(&id),
+    )?;
     Ok(RaisedProposal { id, reused: false })
 }
 
@@ -103,7 +144,9 @@ pub fn execute_proposal(
 ) -> Result<Result<(), ApplyError>> {
     let bundle = Bundle::load(&ctx.workspace, attempt)?;
     if bundle.manifest.digest() != made.decision.digest {
-        return Ok(Err(ApplyError::Changed(bundle.manifest.changes_since(&made.decision.manifest))));
+        return Ok(Err(ApplyError::Changed(
+            bundle.manifest.changes_since(&made.decision.manifest),
+        )));
     }
     let shown = bundle.text(ManifestRole::Response).unwrap_or_default();
     match proposal {

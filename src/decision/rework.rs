@@ -24,32 +24,54 @@ use crate::queue::task::load::load_task;
 use crate::task::amend::new_guards_in_note;
 
 /// Registers it, through the lane's own registrar if it has one. That one may not say the id.
-pub fn register_next_revision(ctx: &Context, attempt: &Attempt, decision: &Decision) -> Result<Option<RequestId>> {
+pub fn register_next_revision(
+    ctx: &Context,
+    attempt: &Attempt,
+    decision: &Decision,
+) -> Result<Option<RequestId>> {
     let instructs = !decision.is_approval() && attempt.is_instruction(decision);
     // A note that asks for a guarded act needs a yes first. The hub asks for that, and then passes it on.
-    let task = attempt.hub_task().filter(|_| instructs).map(|id| load_task(ctx, id)).transpose()?;
+    let task = attempt
+        .hub_task()
+        .filter(|_| instructs)
+        .map(|id| load_task(ctx, id))
+        .transpose()?;
     if task.is_some_and(|task| !new_guards_in_note(ctx, &task, &decision.note).is_empty()) {
         return Ok(None);
     }
     // Findings that are only advice reach the worker if the person passes them on, not otherwise.
     let binding = attempt.cause() == Some(FailureCause::Unsupported);
-    let evidence =
-        binding.then(|| load_detail(ctx, attempt)).transpose()?.and_then(|detail| load_evidence(ctx, &detail));
+    let evidence = binding
+        .then(|| load_detail(ctx, attempt))
+        .transpose()?
+        .and_then(|detail| load_evidence(ctx, &detail));
     let text = with_note(
         &read_request_text(ctx, attempt)?,
         attempt,
         decision,
-        &evidence.map(|evidence| evidence.required_fixes()).unwrap_or_default(),
+        &evidence
+            .map(|evidence| evidence.required_fixes())
+            .unwrap_or_default(),
     );
-    let text = if decision.is_approval() { with_grants(&text, attempt) } else { text };
+    let text = if decision.is_approval() {
+        with_grants(&text, attempt)
+    } else {
+        text
+    };
     let lane = attempt.lane.clone().unwrap_or_else(LaneName::main);
     let desk = Registrar::open(&ctx.workspace, &lane, &attempt.goal)?;
     let Some((settings, registrar)) =
         lane_settings(ctx, attempt).and_then(|lane| Some((lane, lane.register.as_ref()?)))
     else {
         return match ctx.reread(attempt)?.attempt.superseded_by {
-            Some(latest) => Err(Error::refused(say!("error.superseded", id = &attempt.id, latest = latest))),
-            None => Ok(Some(desk.register_next_revision(attempt, &text)?.request_id)),
+            Some(latest) => Err(Error::refused(say!(
+                "error.superseded",
+                id = &attempt.id,
+                latest = latest
+            ))),
+            None => Ok(Some(
+                desk.register_next_revision(attempt, &text)?.request_id,
+            )),
         };
     };
     let (_, text) = desk.draft_next_revision(attempt, &text)?;
@@ -59,8 +81,15 @@ pub fn register_next_revision(ctx: &Context, attempt: &Attempt, decision: &Decis
     let said = [printed.as_str(), printed.lines().last().unwrap_or_default()]
         .into_iter()
         .find_map(|text| JsonObject::parse(text).ok());
-    match said.as_ref().and_then(|object| RequestId::new(object.text(&["request_id"])?).ok()) {
-        Some(id) if id == attempt.id => Err(Error::invalid(say!("tool.reused", program = &registrar.program, id = id))),
+    match said
+        .as_ref()
+        .and_then(|object| RequestId::new(object.text(&["request_id"])?).ok())
+    {
+        Some(id) if id == attempt.id => Err(Error::invalid(say!(
+            "tool.reused",
+            program = &registrar.program,
+            id = id
+        ))),
         Some(id) => Ok(Some(id)),
         None => Ok(ctx.reread(attempt)?.attempt.superseded_by),
     }
@@ -74,16 +103,25 @@ fn call_lane_registrar(
     lane: &LaneName,
     text: &str,
 ) -> Result<String> {
-    let mut file = tempfile::Builder::new().suffix("-request.md").tempfile().at(&std::env::temp_dir())?;
+    let mut file = tempfile::Builder::new()
+        .suffix("-request.md")
+        .tempfile()
+        .at(&std::env::temp_dir())?;
     file.write_all(text.as_bytes()).at(file.path())?;
     let fill = |arg: &String| match arg.as_str() {
         "{goal}" => attempt.goal.to_string(),
         "{body}" => file.path().to_string_lossy().into_owned(),
         _ => arg.clone(),
     };
-    let line = CommandLine { program: registrar.program.clone(), args: registrar.args.iter().map(fill).collect() };
+    let line = CommandLine {
+        program: registrar.program.clone(),
+        args: registrar.args.iter().map(fill).collect(),
+    };
     let mut command = crate::workspace::workspace_command(&ctx.workspace, &line);
-    command.env("SOPHIE_LANE", &**lane).env("SOPHIE_GOAL_ID", &*attempt.goal).env("SOPHIE_REQUEST", file.path());
+    command
+        .env("SOPHIE_LANE", &**lane)
+        .env("SOPHIE_GOAL_ID", &*attempt.goal)
+        .env("SOPHIE_REQUEST", file.path());
     program::run_tool(command, text, settings.timeout()).map_err(Error::invalid)
 }
 
@@ -96,23 +134,47 @@ fn with_note(request: &str, attempt: &Attempt, decision: &Decision, fixes: &[Phr
     let lang = Lang::detect(&format!("{} {}", attempt.title(), decision.note));
     let words = |phrase: Phrase| phrase.text(lang);
     let (heading, closing) = match decision.decision {
-        DecisionVerb::Answer => (say!("rework.answer", id = &attempt.id), say!("rework.go_on")),
-        DecisionVerb::Approve => (say!("rework.allowed", id = &attempt.id), say!("rework.go_on")),
-        _ => (say!("rework.heading", id = &attempt.id), say!("rework.narrow")),
+        DecisionVerb::Answer => (
+            say!("rework.answer", id = &attempt.id),
+            say!("rework.go_on"),
+        ),
+        DecisionVerb::Approve => (
+            say!("rework.allowed", id = &attempt.id),
+            say!("rework.go_on"),
+        ),
+        _ => (
+            say!("rework.heading", id = &attempt.id),
+            say!("rework.narrow"),
+        ),
     };
-    let mut parts =
-        vec![request.trim_end().to_owned(), format!("## {}", words(heading)), to_blockquote(&decision.note)];
-    let unsaid =
-        fixes.iter().filter(|fix| [Lang::En, Lang::Ko].iter().all(|lang| !decision.note.contains(&fix.text(*lang))));
+    let mut parts = vec![
+        request.trim_end().to_owned(),
+        format!("## {}", words(heading)),
+        to_blockquote(&decision.note),
+    ];
+    let unsaid = fixes.iter().filter(|fix| {
+        [Lang::En, Lang::Ko]
+            .iter()
+            .all(|lang| !decision.note.contains(&fix.text(*lang)))
+    });
     let unsaid: Vec<String> = unsaid.map(|fix| fix.text(lang)).collect();
     if !unsaid.is_empty() {
-        parts.extend([words(say!("rework.failed_claims")), to_blockquote(&unsaid.join("\n"))]);
+        parts.extend([
+            words(say!("rework.failed_claims")),
+            to_blockquote(&unsaid.join("\n")),
+        ]);
     }
     if let Some(response) = &attempt.response_file {
         if !response.doc.questions.is_empty() {
-            parts.extend([words(say!("rework.remains")), to_blockquote(&response.doc.questions.join("\n"))]);
+            parts.extend([
+                words(say!("rework.remains")),
+                to_blockquote(&response.doc.questions.join("\n")),
+            ]);
         }
-        parts.push(words(say!("rework.earlier", path = response.path().display())));
+        parts.push(words(say!(
+            "rework.earlier",
+            path = response.path().display()
+        )));
     }
     parts.push(words(closing));
     parts.join("\n\n") + "\n"
@@ -120,7 +182,9 @@ fn with_note(request: &str, attempt: &Attempt, decision: &Decision, fixes: &[Phr
 
 /// A yes to a step's stop allows what it stopped for.
 fn with_grants(request: &str, attempt: &Attempt) -> String {
-    let Some(mut ticket) = attempt.ticket().cloned() else { return request.to_owned() };
+    let Some(mut ticket) = attempt.ticket().cloned() else {
+        return request.to_owned();
+    };
     if let TicketKind::Step(assignment) = &mut ticket.part {
         assignment.granted.extend(
             attempt
@@ -130,6 +194,8 @@ fn with_grants(request: &str, attempt: &Attempt) -> String {
                 .filter_map(|stop| stop.condition.act_allowed_by_approval()),
         );
     }
-    DocumentHeader::parse(request)
-        .render_with_changes(&[(HeaderKey::Ticket, Some(serde_json::json!(ticket).to_string()))])
+    DocumentHeader::parse(request).render_with_changes(&[(
+        HeaderKey::Ticket,
+        Some(serde_json::json!(ticket).to_string()),
+    )])
 }

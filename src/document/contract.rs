@@ -74,7 +74,9 @@ impl Contract {
     /// Reads YAML or JSON, with or without the `task_contract:` around it.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let value: Value = serde_saphyr::from_str(unfenced(text)).map_err(|error| ParseError {
-            line: error.location().and_then(|location| location.line().try_into().ok()),
+            line: error
+                .location()
+                .and_then(|location| location.line().try_into().ok()),
             cause: say!("problem.bad_yaml", cause = error.without_snippet()),
         })?;
         let mut fields = ContractFieldReader::of(value, WRAPPER)?;
@@ -82,15 +84,24 @@ impl Contract {
             fields.finish()?;
             fields = ContractFieldReader::of(inner, WRAPPER)?;
         }
-        let mut given =
-            ContractFieldReader::of(fields.take("authority").unwrap_or(Value::Object(Map::new())), "authority")?;
+        let mut given = ContractFieldReader::of(
+            fields
+                .take("authority")
+                .unwrap_or(Value::Object(Map::new())),
+            "authority",
+        )?;
         let authority = Authority {
             automatic_allowed: given.list("automatic_allowed")?,
             approval_required: given.list("approval_required")?,
             forbidden: given.list("forbidden")?,
         };
         given.finish()?;
-        let names = |names: Vec<String>| names.iter().map(|name| AgentName::new(name)).collect::<Result<Vec<_>, _>>();
+        let names = |names: Vec<String>| {
+            names
+                .iter()
+                .map(|name| AgentName::new(name))
+                .collect::<Result<Vec<_>, _>>()
+        };
         let has_then = fields.left.get("then").is_some_and(|then| !then.is_null());
         let contract = Self {
             task_id: fields.name("task_id", TaskId::new)?,
@@ -102,7 +113,8 @@ impl Contract {
             context: fields.list("context")?,
             input_paths: fields.paths("input_paths")?,
             input_urls: fields.list("input_urls")?,
-            expected_output: Some(fields.list("expected_output")?.join("; ")).filter(|text| !text.is_empty()),
+            expected_output: Some(fields.list("expected_output")?.join("; "))
+                .filter(|text| !text.is_empty()),
             assigned_profile: fields.name("assigned_profile", AgentName::new)?,
             route: fields.name("route", RouteId::new)?,
             capability: fields.text("capability")?,
@@ -110,7 +122,8 @@ impl Contract {
             then: Some(names(fields.list("then")?)?).filter(|_| has_then),
             reviewers: names(fields.list("reviewers")?)?,
             due_date: fields.name("due_date", |text| {
-                time::parse_civil_date(text).ok_or_else(|| say!("problem.contract_date", text = text))
+                time::parse_civil_date(text)
+                    .ok_or_else(|| say!("problem.contract_date", text = text))
             })?,
             authority,
             verification: fields.list("verification")?,
@@ -125,9 +138,15 @@ impl Contract {
             stop_conditions: fields.list("stop_conditions")?,
             follows: fields.name("follows", TaskId::new)?,
             delegation_depth: fields
-                .name("delegation_depth", |text| text.parse().map_err(|_| misfit("delegation_depth")))?
+                .name("delegation_depth", |text| {
+                    text.parse().map_err(|_| misfit("delegation_depth"))
+                })?
                 .unwrap_or(0),
-            steps: fields.take("steps").map(steps).transpose()?.unwrap_or_default(),
+            steps: fields
+                .take("steps")
+                .map(steps)
+                .transpose()?
+                .unwrap_or_default(),
         };
         fields.finish().map(|()| contract)
     }
@@ -138,7 +157,9 @@ impl Contract {
 
     /// Its own input paths, and those of `steps`.
     pub fn all_input_paths<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a String> {
-        self.input_paths.iter().chain(steps.iter().flat_map(|step| &step.brief.input_paths))
+        self.input_paths
+            .iter()
+            .chain(steps.iter().flat_map(|step| &step.brief.input_paths))
     }
 
     /// The first line of the goal.
@@ -167,20 +188,30 @@ pub fn to_yaml_under_key(key: &str, value: &impl Serialize) -> String {
 
 /// The last fenced block of a page, if there is one that starts at the margin, or else all of it.
 fn unfenced(text: &str) -> &str {
-    let fences: Vec<usize> =
-        text.match_indices("```").map(|(at, _)| at).filter(|at| *at == 0 || text[..*at].ends_with('\n')).collect();
+    let fences: Vec<usize> = text
+        .match_indices("```")
+        .map(|(at, _)| at)
+        .filter(|at| *at == 0 || text[..*at].ends_with('\n'))
+        .collect();
     match fences[..] {
-        [.., opens, closes] => text[opens..closes].split_once('\n').map_or("", |(_, block)| block),
+        [.., opens, closes] => text[opens..closes]
+            .split_once('\n')
+            .map_or("", |(_, block)| block),
         _ => text,
     }
 }
 
 /// Steps as Sophie writes them, or else as a person writes a plan.
 fn steps(value: Value) -> Result<Vec<Step>, ParseError> {
-    match serde_json::from_value::<Vec<Step>>(value.clone()).ok().filter(|steps| serde_json::json!(steps) == value) {
+    match serde_json::from_value::<Vec<Step>>(value.clone())
+        .ok()
+        .filter(|steps| serde_json::json!(steps) == value)
+    {
         Some(steps) if steps.is_empty() => Ok(steps),
         Some(steps) => plan::sort_by_dependencies(steps),
-        None => plan::parse_plan(&to_yaml_under_key("steps", &value)).map_err(|flaw| flaw.cause.into()),
+        None => {
+            plan::parse_plan(&to_yaml_under_key("steps", &value)).map_err(|flaw| flaw.cause.into())
+        }
     }
 }
 
@@ -196,10 +227,17 @@ struct ContractFieldReader {
 
 impl ContractFieldReader {
     fn of(value: Value, name: &str) -> Result<Self, Phrase> {
-        let Value::Object(map) = value else { return Err(misfit(name)) };
-        let left =
-            map.into_iter().map(|(key, value)| (key.trim().to_lowercase().replace([' ', '-'], "_"), value)).collect();
-        Ok(Self { left, known: Vec::new() })
+        let Value::Object(map) = value else {
+            return Err(misfit(name));
+        };
+        let left = map
+            .into_iter()
+            .map(|(key, value)| (key.trim().to_lowercase().replace([' ', '-'], "_"), value))
+            .collect();
+        Ok(Self {
+            left,
+            known: Vec::new(),
+        })
     }
 
     fn take(&mut self, key: &'static str) -> Option<Value> {
@@ -217,7 +255,11 @@ impl ContractFieldReader {
         self.strings(key, str::to_owned)
     }
 
-    fn strings(&mut self, key: &'static str, tidy: fn(&str) -> String) -> Result<Vec<String>, Phrase> {
+    fn strings(
+        &mut self,
+        key: &'static str,
+        tidy: fn(&str) -> String,
+    ) -> Result<Vec<String>, Phrase> {
         let values = match self.take(key) {
             Some(Value::Array(values)) => values,
             value => value.into_iter().collect(),
@@ -228,25 +270,45 @@ impl ContractFieldReader {
             Value::Bool(_) | Value::Number(_) => Ok(value.to_string()),
             Value::Array(_) | Value::Object(_) => Err(misfit(key)),
         });
-        texts.filter(|text| !text.as_ref().is_ok_and(String::is_empty)).collect()
+        texts
+            .filter(|text| !text.as_ref().is_ok_and(String::is_empty))
+            .collect()
     }
 
     fn text(&mut self, key: &'static str) -> Result<Option<String>, Phrase> {
         let mut texts = self.list(key)?;
-        if texts.len() > 1 { Err(misfit(key)) } else { Ok(texts.pop()) }
+        if texts.len() > 1 {
+            Err(misfit(key))
+        } else {
+            Ok(texts.pop())
+        }
     }
 
-    fn name<T>(&mut self, key: &'static str, parse: impl Fn(&str) -> Result<T, Phrase>) -> Result<Option<T>, Phrase> {
+    fn name<T>(
+        &mut self,
+        key: &'static str,
+        parse: impl Fn(&str) -> Result<T, Phrase>,
+    ) -> Result<Option<T>, Phrase> {
         self.text(key)?.as_deref().map(parse).transpose()
     }
 
     fn word<T: Vocabulary>(&mut self, key: &'static str) -> Result<Option<T>, Phrase> {
         self.name(key, |text| {
             // YAML reads a bare `off` as false.
-            let plain = if text == "false" { "off".to_owned() } else { text.to_lowercase().replace([' ', '-'], "_") };
+            let plain = if text == "false" {
+                "off".to_owned()
+            } else {
+                text.to_lowercase().replace([' ', '-'], "_")
+            };
             let words: Vec<_> = T::ALL.iter().map(|word| word.name()).collect();
-            T::spelt(&plain)
-                .ok_or_else(|| say!("problem.contract_word", key = key, text = text, words = words.join(", ")))
+            T::spelt(&plain).ok_or_else(|| {
+                say!(
+                    "problem.contract_word",
+                    key = key,
+                    text = text,
+                    words = words.join(", ")
+                )
+            })
         })
     }
 

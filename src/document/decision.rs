@@ -131,7 +131,12 @@ impl Decision {
     /// Tells the person who made it that it has taken effect.
     pub fn applied_message(&self, hold: &HoldId, next: Option<&RequestId>) -> Phrase {
         match next {
-            Some(next) => say!("done.next", verb = self.decision.label(), id = hold, next = next),
+            Some(next) => say!(
+                "done.next",
+                verb = self.decision.label(),
+                id = hold,
+                next = next
+            ),
             None if self.release => say!("done.released", id = hold, digest = self.digest.short()),
             None => say!("done.applied", verb = self.decision.label(), id = hold),
         }
@@ -149,7 +154,13 @@ impl HoldEvent {
 }
 
 impl HoldRecord {
-    pub fn new(attempt: &RequestId, hold: &HoldId, by: &str, event: HoldEvent, at: Timestamp) -> Self {
+    pub fn new(
+        attempt: &RequestId,
+        hold: &HoldId,
+        by: &str,
+        event: HoldEvent,
+        at: Timestamp,
+    ) -> Self {
         Self {
             hold: hold.clone(),
             request_id: attempt.clone(),
@@ -161,35 +172,61 @@ impl HoldRecord {
     }
 
     pub fn decision(&self) -> Option<&Decision> {
-        if let HoldEvent::Decision(what) = &self.event { Some(what) } else { None }
+        if let HoldEvent::Decision(what) = &self.event {
+            Some(what)
+        } else {
+            None
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        Ok(serde_json::from_value(JsonObject::parse(text)?.into_value())?)
+        Ok(serde_json::from_value(
+            JsonObject::parse(text)?.into_value(),
+        )?)
     }
 
     pub fn phrase(&self) -> Phrase {
         match &self.event {
             HoldEvent::Decision(what) => {
-                let decided = say!("record.decided", verb = what.decision.label(), by = &self.by);
+                let decided = say!(
+                    "record.decided",
+                    verb = what.decision.label(),
+                    by = &self.by
+                );
                 let decided = match self.trust {
                     SignatureTrust::Assumed => decided,
-                    SignatureTrust::Signed { .. } | SignatureTrust::Void => say!("record.signed", what = decided),
-                    SignatureTrust::Forged(why) => return say!("record.forged", what = decided, why = why.label()),
+                    SignatureTrust::Signed { .. } | SignatureTrust::Void => {
+                        say!("record.signed", what = decided)
+                    }
+                    SignatureTrust::Forged(why) => {
+                        return say!("record.forged", what = decided, why = why.label());
+                    }
                 };
-                if what.note.is_empty() { decided } else { say!("common.because", what = decided, why = &what.note) }
+                if what.note.is_empty() {
+                    decided
+                } else {
+                    say!("common.because", what = decided, why = &what.note)
+                }
             }
             HoldEvent::Undo { .. } => say!("record.undone", by = &self.by),
             HoldEvent::Changed { changes, .. } => {
-                say!("record.changed", changes = ManifestChange::list_phrase(changes))
+                say!(
+                    "record.changed",
+                    changes = ManifestChange::list_phrase(changes)
+                )
             }
             HoldEvent::Applying { .. } => say!("record.applying"),
-            HoldEvent::Applied { next_request_id: Some(next), .. } => say!("record.applied_as", next = next),
+            HoldEvent::Applied {
+                next_request_id: Some(next),
+                ..
+            } => say!("record.applied_as", next = next),
             HoldEvent::Applied { .. } => say!("record.applied"),
             HoldEvent::Failed { error, .. } => say!("record.failed", error = error),
             HoldEvent::Notifying { .. } => say!("record.notifying"),
             HoldEvent::Notified { error: None, .. } => say!("record.notified"),
-            HoldEvent::Notified { error: Some(error), .. } => say!("record.not_notified", error = error),
+            HoldEvent::Notified {
+                error: Some(error), ..
+            } => say!("record.not_notified", error = error),
         }
     }
 }
@@ -208,7 +245,11 @@ impl RecordedDecision {
     pub fn takes_effect_at(&self, now: Timestamp) -> Timestamp {
         // Two machines that share a folder never agree exactly.
         let is_ahead = self.at.duration_since(now) > SignedDuration::from_mins(1);
-        if is_ahead { now } else { self.decision.effective_at }
+        if is_ahead {
+            now
+        } else {
+            self.decision.effective_at
+        }
     }
 }
 
@@ -282,7 +323,13 @@ impl HoldHistory {
         records.sort_by_key(|(number, _)| *number);
         let voided: Vec<u32> = records
             .iter()
-            .filter_map(|(number, record)| record.as_ref()?.event.voided_decision_number().filter(|of| of < number))
+            .filter_map(|(number, record)| {
+                record
+                    .as_ref()?
+                    .event
+                    .voided_decision_number()
+                    .filter(|of| of < number)
+            })
             .collect();
         let (mut history, mut void) = (HoldHistoryData::default(), Vec::new());
         for (number, record) in &mut records {
@@ -295,7 +342,9 @@ impl HoldHistory {
                         {
                             SignatureTrust::Forged(ForgeryKind::NotOwner)
                         }
-                        (SignatureTrust::Forged(ForgeryKind::Revived), _) if voided.contains(number) => {
+                        (SignatureTrust::Forged(ForgeryKind::Revived), _)
+                            if voided.contains(number) =>
+                        {
                             SignatureTrust::Void
                         }
                         (trust, _) => trust,
@@ -304,18 +353,25 @@ impl HoldHistory {
                         Arc::make_mut(record).trust = trust;
                     }
                     // No record that is slipped in before the one that voids a decision can apply it.
-                    if !matches!(record.event, HoldEvent::Applied { of, .. } if void.contains(&of)) {
+                    if !matches!(record.event, HoldEvent::Applied { of, .. } if void.contains(&of))
+                    {
                         history.follow(*number, record);
                     }
                     void.extend((trust == SignatureTrust::Void).then_some(*number));
                 }
                 // It may have been an undo, so the decision before it cannot be trusted to stand.
-                None if history.unapplied_decision().is_some() => history.state = DecisionState::Open,
+                None if history.unapplied_decision().is_some() => {
+                    history.state = DecisionState::Open
+                }
                 None => {}
             }
         }
         match records.last() {
-            Some(&(last_number, _)) => Self(Some(Arc::new(HoldHistoryData { records, last_number, ..history }))),
+            Some(&(last_number, _)) => Self(Some(Arc::new(HoldHistoryData {
+                records,
+                last_number,
+                ..history
+            }))),
             None => Self::default(),
         }
     }
@@ -332,9 +388,18 @@ impl HoldHistory {
 impl HoldHistoryData {
     fn follow(&mut self, number: u32, record: &HoldRecord) {
         let made = |what: &Decision| {
-            Arc::new(RecordedDecision { number, at: record.at, by: record.by.clone(), decision: what.clone() })
+            Arc::new(RecordedDecision {
+                number,
+                at: record.at,
+                by: record.by.clone(),
+                decision: what.clone(),
+            })
         };
-        let about = |of: &u32| self.unapplied_decision().filter(|made| made.number == *of).cloned();
+        let about = |of: &u32| {
+            self.unapplied_decision()
+                .filter(|made| made.number == *of)
+                .cloned()
+        };
         match &record.event {
             HoldEvent::Decision(_) if matches!(record.trust, SignatureTrust::Forged(_)) => {}
             HoldEvent::Decision(what) if self.state == DecisionState::Open => {
@@ -342,58 +407,94 @@ impl HoldHistoryData {
             }
             // A renewal changes nothing but the date, so there is nothing to apply.
             HoldEvent::Decision(what)
-                if what.release && self.expired_release(record.at).is_some_and(|old| old.digest == what.digest) =>
+                if what.release
+                    && self
+                        .expired_release(record.at)
+                        .is_some_and(|old| old.digest == what.digest) =>
             {
-                self.state = DecisionState::Applied { made: made(what), at: record.at, next: None };
+                self.state = DecisionState::Applied {
+                    made: made(what),
+                    at: record.at,
+                    next: None,
+                };
             }
             HoldEvent::Decision(_) => {}
             HoldEvent::Undo { of } => self.reopen(*of, None),
-            HoldEvent::Changed { of, changes } => self.reopen(*of, Some(ReopenReason::FilesChanged(changes.clone()))),
-            HoldEvent::Failed { of, error } => self.reopen(*of, Some(ReopenReason::ApplyFailed(error.clone()))),
+            HoldEvent::Changed { of, changes } => {
+                self.reopen(*of, Some(ReopenReason::FilesChanged(changes.clone())))
+            }
+            HoldEvent::Failed { of, error } => {
+                self.reopen(*of, Some(ReopenReason::ApplyFailed(error.clone())))
+            }
             HoldEvent::Applying { of } => {
                 if let Some(made) = about(of) {
                     self.state = DecisionState::Applying(made);
                 }
             }
-            HoldEvent::Applied { of, next_request_id, notify } => {
+            HoldEvent::Applied {
+                of,
+                next_request_id,
+                notify,
+            } => {
                 let Some(made) = about(of) else { return };
                 self.lane_notification = notify.then(|| (made.clone(), LaneNotification::Due));
                 if made.decision.decision == DecisionVerb::Escalate {
                     (self.state, self.escalation) = (DecisionState::Open, Some(made));
                 } else {
-                    self.state = DecisionState::Applied { made, at: record.at, next: next_request_id.clone() };
+                    self.state = DecisionState::Applied {
+                        made,
+                        at: record.at,
+                        next: next_request_id.clone(),
+                    };
                 }
             }
             HoldEvent::Notifying { of } => self.deliver(*of, LaneNotification::Started),
-            HoldEvent::Notified { of, error } => {
-                self.deliver(*of, error.clone().map_or(LaneNotification::Sent, LaneNotification::Failed))
-            }
+            HoldEvent::Notified { of, error } => self.deliver(
+                *of,
+                error
+                    .clone()
+                    .map_or(LaneNotification::Sent, LaneNotification::Failed),
+            ),
         }
     }
 
     fn reopen(&mut self, of: u32, setback: Option<ReopenReason>) {
-        if self.unapplied_decision().is_some_and(|made| made.number == of) {
+        if self
+            .unapplied_decision()
+            .is_some_and(|made| made.number == of)
+        {
             (self.state, self.reopen_reason) = (DecisionState::Open, setback);
         }
     }
 
     fn deliver(&mut self, of: u32, stage: LaneNotification) {
-        if let Some((_, delivery)) = self.lane_notification.as_mut().filter(|(made, _)| made.number == of) {
+        if let Some((_, delivery)) = self
+            .lane_notification
+            .as_mut()
+            .filter(|(made, _)| made.number == of)
+        {
             *delivery = stage;
         }
     }
 
     /// The release that has expired.
     pub fn expired_release(&self, now: Timestamp) -> Option<&Decision> {
-        self.applied_decision().map(|made| &made.decision).filter(|what| what.release && what.has_expired(now))
+        self.applied_decision()
+            .map(|made| &made.decision)
+            .filter(|what| what.release && what.has_expired(now))
     }
 
     /// The decisions that do not count, each with its number.
     pub fn forged_decisions(&self) -> impl Iterator<Item = (u32, &HoldRecord, ForgeryKind)> {
-        self.records.iter().filter_map(|(number, record)| match record.as_deref()? {
-            record @ HoldRecord { trust: SignatureTrust::Forged(why), .. } => Some((*number, record, *why)),
-            _ => None,
-        })
+        self.records
+            .iter()
+            .filter_map(|(number, record)| match record.as_deref()? {
+                record @ HoldRecord {
+                    trust: SignatureTrust::Forged(why),
+                    ..
+                } => Some((*number, record, *why)),
+                _ => None,
+            })
     }
 
     /// Whether a record keeps the decision of this number from taking effect.
@@ -425,10 +526,9 @@ impl HoldHistoryData {
 
     /// The decision that still has to be applied, or told to the lane.
     pub fn unfinished_decision(&self) -> Option<&Arc<RecordedDecision>> {
-        let untold = self
-            .lane_notification
-            .as_ref()
-            .filter(|(_, delivery)| matches!(delivery, LaneNotification::Due | LaneNotification::Started));
+        let untold = self.lane_notification.as_ref().filter(|(_, delivery)| {
+            matches!(delivery, LaneNotification::Due | LaneNotification::Started)
+        });
         untold.map(|(made, _)| made).or(self.unapplied_decision())
     }
 }

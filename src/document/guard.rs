@@ -46,7 +46,11 @@ pub enum Guard {
 
 impl Guard {
     pub fn guarded_act(&self) -> Option<GuardedAct> {
-        if let Self::Act { act, .. } = self { Some(*act) } else { None }
+        if let Self::Act { act, .. } = self {
+            Some(*act)
+        } else {
+            None
+        }
     }
 
     pub fn phrase(&self) -> Phrase {
@@ -94,7 +98,9 @@ impl StopCondition {
     pub fn need(self) -> StopNeed {
         match self {
             Self::InputMissing | Self::UnverifiedClaim => StopNeed::Checking,
-            Self::SensitiveData | Self::SendRequested | Self::Commitment | Self::NeedsAccess => StopNeed::Approval,
+            Self::SensitiveData | Self::SendRequested | Self::Commitment | Self::NeedsAccess => {
+                StopNeed::Approval
+            }
             Self::BoundaryUnclear => StopNeed::Hold,
             Self::SourceUnavailable | Self::OutOfScope => StopNeed::Route,
         }
@@ -111,7 +117,12 @@ pub struct MetStopCondition {
 
 impl MetStopCondition {
     pub fn phrase(&self) -> Phrase {
-        say!("guard.stop", need = self.condition.need().label(), condition = self.condition.label(), seen = &self.seen)
+        say!(
+            "guard.stop",
+            need = self.condition.need().label(),
+            condition = self.condition.label(),
+            seen = &self.seen
+        )
     }
 }
 

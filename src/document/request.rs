@@ -46,11 +46,16 @@ impl Request {
     }
 
     /// [`Self::parse`], which also finds an input whose name has a comma or a `#`.
-    pub fn parse_with_probe(text: &str, stem: &RequestId, on_disk: DiskProbe) -> Result<Self, ParseError> {
+    pub fn parse_with_probe(
+        text: &str,
+        stem: &RequestId,
+        on_disk: DiskProbe,
+    ) -> Result<Self, ParseError> {
         if !is_json(text) {
             return Self::of_markdown(text, stem, on_disk);
         }
-        let mut request = Self::of_markdown(text, stem, on_disk).map_err(|_| say!("problem.json_request"))?;
+        let mut request =
+            Self::of_markdown(text, stem, on_disk).map_err(|_| say!("problem.json_request"))?;
         request.warnings = [say!("problem.json_as_text").into()].into();
         Ok(request)
     }
@@ -59,12 +64,17 @@ impl Request {
         let header = DocumentHeader::parse(text);
         header.check_format()?;
         header.check_not_empty()?;
-        let id = header.parse_value(HeaderKey::RequestId, RequestId::new)?.unwrap_or_else(|| stem.clone());
+        let id = header
+            .parse_value(HeaderKey::RequestId, RequestId::new)?
+            .unwrap_or_else(|| stem.clone());
         let (spelt_goal, spelt_revision) = id.goal_and_revision();
-        let revision =
-            header.text(HeaderKey::Revision).and_then(|text| text.trim_start_matches(['r', 'R', 'v']).parse().ok());
+        let revision = header
+            .text(HeaderKey::Revision)
+            .and_then(|text| text.trim_start_matches(['r', 'R', 'v']).parse().ok());
         Ok(Self {
-            goal: header.parse_value(HeaderKey::GoalId, GoalId::new)?.unwrap_or(spelt_goal),
+            goal: header
+                .parse_value(HeaderKey::GoalId, GoalId::new)?
+                .unwrap_or(spelt_goal),
             revision: revision.or(spelt_revision),
             supersedes: header
                 .text(HeaderKey::Supersedes)
@@ -74,22 +84,34 @@ impl Request {
                 .text(HeaderKey::TaskId)
                 .and_then(|text| TaskId::new(text.trim_end_matches('/').rsplit('/').next()?).ok()),
             agent: header.parse_value(HeaderKey::Agent, AgentName::new)?,
-            route: header.text(HeaderKey::Route).and_then(|text| RouteId::new(&text).ok()),
-            lane: header.text(HeaderKey::Lane).and_then(|text| LaneName::new(&text).ok()),
+            route: header
+                .text(HeaderKey::Route)
+                .and_then(|text| RouteId::new(&text).ok()),
+            lane: header
+                .text(HeaderKey::Lane)
+                .and_then(|text| LaneName::new(&text).ok()),
             title: header.title().map(Into::into),
             inputs: header.paths_on_disk(HeaderKey::Inputs, on_disk).into(),
-            created_at: header.text(HeaderKey::CreatedAt).and_then(|text| time::parse_offset_timestamp(&text)),
-            due_date: header.text(HeaderKey::DueDate).and_then(|text| time::parse_civil_date(&text)),
-            risk: header.word(HeaderKey::RiskLevel).and_then(|word| word.known()),
+            created_at: header
+                .text(HeaderKey::CreatedAt)
+                .and_then(|text| time::parse_offset_timestamp(&text)),
+            due_date: header
+                .text(HeaderKey::DueDate)
+                .and_then(|text| time::parse_civil_date(&text)),
+            risk: header
+                .word(HeaderKey::RiskLevel)
+                .and_then(|word| word.known()),
             approval_required: header.flag(HeaderKey::ApprovalRequired)
                 || !header.list(HeaderKey::ApprovalRequiredItems).is_empty(),
             sample: header.flag(HeaderKey::Sample),
-            ticket: header.raw_frontmatter_value(HeaderKey::Ticket).map(serde_json::from_str).transpose().map_err(
-                |cause| ParseError {
+            ticket: header
+                .raw_frontmatter_value(HeaderKey::Ticket)
+                .map(serde_json::from_str)
+                .transpose()
+                .map_err(|cause| ParseError {
                     line: header.line_number(HeaderKey::Ticket),
                     cause: say!("problem.bad_ticket", cause = cause),
-                },
-            )?,
+                })?,
             warnings: warnings(&header),
             id,
         })
@@ -97,21 +119,28 @@ impl Request {
 }
 
 fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+    text.trim_start().starts_with(['{', '['])
+        && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
 fn warnings(header: &DocumentHeader) -> ThinVec<ParseError> {
     let mut warnings = ThinVec::new();
     if let Some(ParsedWord::Unknown(word)) = header.word::<Risk>(HeaderKey::RiskLevel) {
         let cause = say!("problem.unknown_risk", word = &*word);
-        warnings.push(ParseError { line: header.line_number(HeaderKey::RiskLevel), cause });
+        warnings.push(ParseError {
+            line: header.line_number(HeaderKey::RiskLevel),
+            cause,
+        });
     }
     if header.has_key_above_body(HeaderKey::DueDate)
         && let Some(text) = header.text(HeaderKey::DueDate)
         && time::parse_civil_date(&text).is_none()
     {
         let cause = say!("problem.unknown_due_date", text = truncate_chars(&text, 60));
-        warnings.push(ParseError { line: header.line_number(HeaderKey::DueDate), cause });
+        warnings.push(ParseError {
+            line: header.line_number(HeaderKey::DueDate),
+            cause,
+        });
     }
     warnings
 }
@@ -128,16 +157,23 @@ pub fn retarget_response_references(text: &str, old: &RequestId, new: &RequestId
     let headings = rework_headings();
     let is_rework = |line: &str| {
         headings.iter().any(|(before, after)| {
-            let id = line.strip_prefix(before.as_str()).and_then(|rest| rest.strip_suffix(after.as_str()));
+            let id = line
+                .strip_prefix(before.as_str())
+                .and_then(|rest| rest.strip_suffix(after.as_str()));
             // The request's own "## Rework of the landing page" names no revision of it.
-            id.and_then(|id| RequestId::new(id).ok())
-                .is_some_and(|id| !id.contains(' ') || id.goal_and_revision().0 == old.goal_and_revision().0)
+            id.and_then(|id| RequestId::new(id).ok()).is_some_and(|id| {
+                !id.contains(' ') || id.goal_and_revision().0 == old.goal_and_revision().0
+            })
         })
     };
     let (mut renamed, mut is_original) = (String::new(), true);
     for line in text.lines() {
         is_original &= !is_rework(line);
-        renamed += &if is_original { renamed_line(line, old, new) } else { line.to_owned() };
+        renamed += &if is_original {
+            renamed_line(line, old, new)
+        } else {
+            line.to_owned()
+        };
         renamed.push('\n');
     }
     renamed
@@ -152,8 +188,13 @@ fn rework_headings() -> Vec<(String, String)> {
         say!("rework.answer", id = ID),
         say!("rework.allowed", id = ID),
     ];
-    let texts = headings.iter().flat_map(|heading| [Lang::En, Lang::Ko].map(|lang| heading.text(lang)));
-    let halves = |text: String| text.split_once(ID).map(|(before, after)| (format!("## {before}"), after.to_owned()));
+    let texts = headings
+        .iter()
+        .flat_map(|heading| [Lang::En, Lang::Ko].map(|lang| heading.text(lang)));
+    let halves = |text: String| {
+        text.split_once(ID)
+            .map(|(before, after)| (format!("## {before}"), after.to_owned()))
+    };
     texts.filter_map(halves).collect()
 }
 

@@ -40,14 +40,30 @@ impl Response {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let header = DocumentHeader::parse(text);
         header.check_format()?;
-        let (status, verdict) = (header.word(HeaderKey::Status), header.word::<Verdict>(HeaderKey::Verdict));
+        let (status, verdict) = (
+            header.word(HeaderKey::Status),
+            header.word::<Verdict>(HeaderKey::Verdict),
+        );
         if status.is_none() && verdict.is_none() {
-            return Err(if text.trim().is_empty() { say!("problem.empty") } else { say!("problem.no_status") }.into());
+            return Err(if text.trim().is_empty() {
+                say!("problem.empty")
+            } else {
+                say!("problem.no_status")
+            }
+            .into());
         }
-        let on_own_page = header.text(HeaderKey::Reviewer).is_none() && verdict_is_on_a_page(&header, text);
-        let own_check = header.word::<GateResult>(HeaderKey::Verdict).and_then(|word| word.known());
+        let on_own_page =
+            header.text(HeaderKey::Reviewer).is_none() && verdict_is_on_a_page(&header, text);
+        let own_check = header
+            .word::<GateResult>(HeaderKey::Verdict)
+            .and_then(|word| word.known());
         let entries = |key| {
-            header.list(key).iter().take(MOST_ENTRIES).map(|entry| truncate_chars(entry, 300)).collect::<ThinVec<_>>()
+            header
+                .list(key)
+                .iter()
+                .take(MOST_ENTRIES)
+                .map(|entry| truncate_chars(entry, 300))
+                .collect::<ThinVec<_>>()
         };
         let artifacts = header.path_entries(HeaderKey::Artifacts);
         if artifacts.iter().map(PathEntry::name_count).sum::<usize>() > MAX_ARTIFACTS {
@@ -59,11 +75,14 @@ impl Response {
         let approval_items = entries(HeaderKey::ApprovalRequiredItems);
         Ok(Self {
             request_id: header.parse_value(HeaderKey::RequestId, RequestId::new)?,
-            agent: header.text(HeaderKey::Agent).and_then(|text| AgentName::new(&text).ok()),
+            agent: header
+                .text(HeaderKey::Agent)
+                .and_then(|text| AgentName::new(&text).ok()),
             status,
             verdict,
-            own_check: own_check
-                .filter(|result| on_own_page || matches!(result, GateResult::AskBack | GateResult::Exit)),
+            own_check: own_check.filter(|result| {
+                on_own_page || matches!(result, GateResult::AskBack | GateResult::Exit)
+            }),
             artifacts: artifacts.into(),
             folders: header
                 .path_entries(HeaderKey::Folders)
@@ -71,11 +90,16 @@ impl Response {
                 .filter_map(PathEntry::exact_name)
                 .map(Into::into)
                 .collect(),
-            approval_required: header.flag(HeaderKey::ApprovalRequired) || !approval_items.is_empty(),
+            approval_required: header.flag(HeaderKey::ApprovalRequired)
+                || !approval_items.is_empty(),
             approval_items,
             questions: entries(HeaderKey::OpenQuestions),
-            session_id: header.text(HeaderKey::SessionId).map(|text| truncate_chars(&text, 200).into()),
-            risk: header.word(HeaderKey::RiskLevel).and_then(|word| word.known()),
+            session_id: header
+                .text(HeaderKey::SessionId)
+                .map(|text| truncate_chars(&text, 200).into()),
+            risk: header
+                .word(HeaderKey::RiskLevel)
+                .and_then(|word| word.known()),
             title: header.title().map(Into::into),
             sample: header.flag(HeaderKey::Sample),
         })
@@ -88,12 +112,15 @@ impl Response {
     /// What the worker found when it checked its own work.
     pub fn self_check_result(&self, author: Option<&AgentName>) -> Option<GateResult> {
         let reviews = author.is_some_and(AgentName::is_reviewer);
-        self.own_check.filter(|result| !reviews || matches!(result, GateResult::AskBack | GateResult::Exit))
+        self.own_check
+            .filter(|result| !reviews || matches!(result, GateResult::AskBack | GateResult::Exit))
     }
 
     /// The reviewer's word. A worker that passes its own page has reviewed nothing.
     pub fn verdict(&self, author: Option<&AgentName>) -> Option<&ParsedWord<Verdict>> {
-        self.verdict.as_ref().filter(|_| self.self_check_result(author).is_none())
+        self.verdict
+            .as_ref()
+            .filter(|_| self.self_check_result(author).is_none())
     }
 }
 
@@ -114,17 +141,29 @@ pub fn wrap_json_answer(text: &str) -> Option<String> {
         HeaderKey::CostUsd,
     ];
     let json: serde_json::Value = serde_json::from_str(text).ok()?;
-    let fields = json.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    let known =
-        fields.filter_map(|(key, value)| Some((HeaderKey::spelt(key).filter(|key| REPEATED.contains(key))?, value)));
-    let header: String = known.map(|(key, value)| format!("{}: {value}\n", key.name())).collect();
+    let fields = json
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    let known = fields.filter_map(|(key, value)| {
+        Some((
+            HeaderKey::spelt(key).filter(|key| REPEATED.contains(key))?,
+            value,
+        ))
+    });
+    let header: String = known
+        .map(|(key, value)| format!("{}: {value}\n", key.name()))
+        .collect();
     Some(format!("---\n{header}---\n{text}"))
 }
 
 /// Whether the verdict is a field of a handoff page, in any language or layout. A page restates
 /// its task before it gives a verdict; a review, and a header above a page, do not.
 fn verdict_is_on_a_page(header: &DocumentHeader, text: &str) -> bool {
-    let Some(line) = header.line_number(HeaderKey::Verdict) else { return false };
+    let Some(line) = header.line_number(HeaderKey::Verdict) else {
+        return false;
+    };
     if header.has_handoff_heading && !header.has_key_above_body(HeaderKey::Verdict) {
         return true;
     }

@@ -27,11 +27,18 @@ fn opening(workspace: &WorkspaceId, number: u32, record: &HoldRecord, what: &Dec
         ("by", record.by.clone()),
         ("at", record.at.to_string()),
         ("effective_at", what.effective_at.to_string()),
-        ("expires_at", what.expires_at.map_or_else(|| "never".into(), |at| at.to_string())),
+        (
+            "expires_at",
+            what.expires_at
+                .map_or_else(|| "never".into(), |at| at.to_string()),
+        ),
         // As a JSON string, a note cannot pass for a second line.
         ("note", serde_json::Value::from(&*what.note).to_string()),
     ];
-    FIRST_LINE.to_owned() + &lines.map(|(key, value)| format!("{key} {value}\n")).concat()
+    FIRST_LINE.to_owned()
+        + &lines
+            .map(|(key, value)| format!("{key} {value}\n"))
+            .concat()
 }
 
 /// Where a decision stands: in which workspace, at which number of its hold, and after which link of the trail.
@@ -50,30 +57,55 @@ pub fn render_statement(
     let mut text = opening(place.workspace, place.record_number, record, what);
     let _ = writeln!(text, "audit {}", place.audit_link);
     for (name, sha256) in files {
-        let escaped = name.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
-        let _ = writeln!(text, "{}{sha256}  {escaped}", if escaped == *name { "" } else { "\\" });
+        let escaped = name
+            .replace('\\', "\\\\")
+            .replace('\n', "\\n")
+            .replace('\r', "\\r");
+        let _ = writeln!(
+            text,
+            "{}{sha256}  {escaped}",
+            if escaped == *name { "" } else { "\\" }
+        );
     }
     text
 }
 
 impl<'a> DecisionStatement<'a> {
     /// Whether it says all that the record does, and of this very place.
-    pub fn matches_record(self, workspace: &WorkspaceId, number: u32, record: &HoldRecord, what: &Decision) -> bool {
-        self.0.starts_with(&opening(workspace, number, record, what)) && what.manifest.digest() == what.digest
+    pub fn matches_record(
+        self,
+        workspace: &WorkspaceId,
+        number: u32,
+        record: &HoldRecord,
+        what: &Decision,
+    ) -> bool {
+        self.0
+            .starts_with(&opening(workspace, number, record, what))
+            && what.manifest.digest() == what.digest
     }
 
     pub fn field(self, key: &str) -> Option<&'a str> {
-        self.0.strip_prefix(FIRST_LINE)?.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+        self.0
+            .strip_prefix(FIRST_LINE)?
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
     }
 
     pub fn file_digests(self) -> Vec<(String, Digest)> {
         let unescaped = |name: &str| {
-            let parts = name.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
+            let parts = name
+                .split("\\\\")
+                .map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
             parts.collect::<Vec<_>>().join("\\")
         };
-        let sums = self.0.lines().skip_while(|line| !line.starts_with("audit ")).skip(1);
+        let sums = self
+            .0
+            .lines()
+            .skip_while(|line| !line.starts_with("audit "))
+            .skip(1);
         let sums = sums.filter_map(|line| line.trim_start_matches('\\').split_once("  "));
-        sums.map(|(sha256, name)| (unescaped(name), Digest::parse(sha256))).collect()
+        sums.map(|(sha256, name)| (unescaped(name), Digest::parse(sha256)))
+            .collect()
     }
 }
 
@@ -87,12 +119,23 @@ pub struct AuditLink {
 impl AuditLink {
     pub fn parse(text: &str) -> Option<Self> {
         let (seq, hash) = text.trim().split_once(':')?;
-        Some(Self { seq: seq.parse().ok()?, hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()) })
+        Some(Self {
+            seq: seq.parse().ok()?,
+            hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()),
+        })
     }
 }
 
 impl fmt::Display for AuditLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.seq, self.hash.as_ref().map(Digest::to_string).unwrap_or_default())
+        write!(
+            f,
+            "{}:{}",
+            self.seq,
+            self.hash
+                .as_ref()
+                .map(Digest::to_string)
+                .unwrap_or_default()
+        )
     }
 }

@@ -175,7 +175,11 @@ impl ReworkLimit {
     pub fn reached_by(earlier: &[ReworkFault], fault: &ReworkFault) -> Option<Self> {
         let alike = earlier.iter().filter(|other| *other == fault).count() + 1;
         let (same, all) = (alike >= Self::MOST_ALIKE, earlier.len() + 1);
-        (same || all >= Self::MOST).then_some(Self { kind: fault.kind, count: if same { alike } else { all }, same })
+        (same || all >= Self::MOST).then_some(Self {
+            kind: fault.kind,
+            count: if same { alike } else { all },
+            same,
+        })
     }
 }
 
@@ -185,7 +189,11 @@ impl HubTicket {
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {
-        if let TicketKind::Proposal(proposal) = &self.part { Some(proposal) } else { None }
+        if let TicketKind::Proposal(proposal) = &self.part {
+            Some(proposal)
+        } else {
+            None
+        }
     }
 
     /// For a check or a result, the attempts whose work it puts before the operator.

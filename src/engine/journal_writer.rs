@@ -25,22 +25,39 @@ impl JournalWriter {
         let (worker, owed) = mpsc::channel::<(Context, Attempt)>();
         std::thread::spawn(move || {
             while let Ok((ctx, first)) = owed.recv() {
-                let attempts: Vec<_> = [first].into_iter().chain(owed.try_iter().map(|(_, attempt)| attempt)).collect();
+                let attempts: Vec<_> = [first]
+                    .into_iter()
+                    .chain(owed.try_iter().map(|(_, attempt)| attempt))
+                    .collect();
                 // A scan can see an attempt's last state and yet have missed its response.
-                let fresh: Vec<_> = attempts.iter().filter_map(|seen| Some(ctx.reread(seen).ok()?.attempt)).collect();
-                wake(JournalBatchResult(attempts.len(), journal_finished_steps(&ctx, &fresh).err()));
+                let fresh: Vec<_> = attempts
+                    .iter()
+                    .filter_map(|seen| Some(ctx.reread(seen).ok()?.attempt))
+                    .collect();
+                wake(JournalBatchResult(
+                    attempts.len(),
+                    journal_finished_steps(&ctx, &fresh).err(),
+                ));
                 std::thread::sleep(PAUSE);
             }
         });
-        Self { worker, unwritten: 0 }
+        Self {
+            worker,
+            unwritten: 0,
+        }
     }
 
     pub fn queue_if_needed(&mut self, ctx: &Context, attempt: &Attempt) {
-        self.unwritten +=
-            usize::from(needs_journal_entry(ctx, attempt) && self.worker.send((ctx.clone(), attempt.clone())).is_ok());
+        self.unwritten += usize::from(
+            needs_journal_entry(ctx, attempt)
+                && self.worker.send((ctx.clone(), attempt.clone())).is_ok(),
+        );
     }
 
-    pub fn on_batch_finished(&mut self, JournalBatchResult(count, failure): JournalBatchResult) -> Option<Error> {
+    pub fn on_batch_finished(
+        &mut self,
+        JournalBatchResult(count, failure): JournalBatchResult,
+    ) -> Option<Error> {
         self.unwritten -= count;
         failure
     }

@@ -108,7 +108,10 @@ pub struct Engine {
     next_wake: Instant,
 }
 
-fn waker<T>(sender: &Sender<EngineEvent>, signal: fn(T) -> EngineEvent) -> impl Fn(T) + Clone + use<T> {
+fn waker<T>(
+    sender: &Sender<EngineEvent>,
+    signal: fn(T) -> EngineEvent,
+) -> impl Fn(T) + Clone + use<T> {
     let sender = sender.clone();
     move |news| drop(sender.send(signal(news)))
 }
@@ -129,7 +132,9 @@ impl Engine {
             })),
             schedule_and_notify: ScheduleAndNotifyThreads::new(
                 &ctx,
-                waker(&sender, |done: ScheduleOrNotifyResult| EngineEvent::ScheduleOrNotifyFinished(done.into())),
+                waker(&sender, |done: ScheduleOrNotifyResult| {
+                    EngineEvent::ScheduleOrNotifyFinished(done.into())
+                }),
             ),
             journal_writer: JournalWriter::new(waker(&sender, EngineEvent::JournalWritten)),
             worker_monitor: WorkerMonitor::new(waker(&sender, EngineEvent::WorkerPools)),
@@ -153,16 +158,27 @@ impl Engine {
 
     /// Waits until there is something to do, and does it. None means that it was told to stop.
     pub fn run_once(&mut self) -> Option<EngineUpdate> {
-        let first = self.events.recv_timeout(self.next_wake.saturating_duration_since(Instant::now())).ok();
+        let first = self
+            .events
+            .recv_timeout(self.next_wake.saturating_duration_since(Instant::now()))
+            .ok();
         let (mut failures, power) = (Vec::new(), self.mode);
-        for signal in first.into_iter().chain(self.events.try_iter().take(20_000)).collect::<Vec<_>>() {
+        for signal in first
+            .into_iter()
+            .chain(self.events.try_iter().take(20_000))
+            .collect::<Vec<_>>()
+        {
             match signal {
                 EngineEvent::FileHint(hint) => self.follower.handle_hint(hint),
-                EngineEvent::SupervisorEnded(ended) => {
-                    self.dispatcher.handle_supervisor_exit(ended, &mut self.follower)
+                EngineEvent::SupervisorEnded(ended) => self
+                    .dispatcher
+                    .handle_supervisor_exit(ended, &mut self.follower),
+                EngineEvent::Reconciled(done) => {
+                    self.reconciler.on_job_finished(*done, &mut self.follower)
                 }
-                EngineEvent::Reconciled(done) => self.reconciler.on_job_finished(*done, &mut self.follower),
-                EngineEvent::DecisionsApplied(id, failure) => failures.extend(self.on_decisions_applied(&id, failure)),
+                EngineEvent::DecisionsApplied(id, failure) => {
+                    failures.extend(self.on_decisions_applied(&id, failure))
+                }
                 EngineEvent::AttemptWritten(attempt) => {
                     self.follower.schedule_reread(&attempt);
                     self.written_here.insert(attempt.id);
@@ -172,7 +188,9 @@ impl Engine {
                         self.follower.scan_soon();
                     }
                 }
-                EngineEvent::JournalWritten(done) => failures.extend(self.journal_writer.on_batch_finished(done)),
+                EngineEvent::JournalWritten(done) => {
+                    failures.extend(self.journal_writer.on_batch_finished(done))
+                }
                 EngineEvent::WorkerPools(crews) => self.worker_monitor.worker_pools = crews,
                 EngineEvent::Rescan => {
                     self.follower.scan_soon();
@@ -188,17 +206,26 @@ impl Engine {
             self.next_wake = Instant::now();
         } else if was_reading {
             // Nothing is started or applied on a part of the queue.
-            let all = self.follower.queue.items().map(|item| (item.attempt.id.clone(), Some(item.clone())));
+            let all = self
+                .follower
+                .queue
+                .items()
+                .map(|item| (item.attempt.id.clone(), Some(item.clone())));
             self.handle_changes(&all.collect::<Vec<_>>(), EngineMode::ReadOnly);
         } else {
             self.handle_changes(&changed, power);
         }
-        Some(EngineUpdate { changed, status: self.status_if_changed(), failures })
+        Some(EngineUpdate {
+            changed,
+            status: self.status_if_changed(),
+            failures,
+        })
     }
 
     /// `power` is what it had on the turn before.
     fn handle_changes(&mut self, changed: &[AttemptChange], power: EngineMode) {
-        self.reconciler.on_queue_changed(changed, &self.follower.queue);
+        self.reconciler
+            .on_queue_changed(changed, &self.follower.queue);
         let is_reset = self.ctx.config != self.follower.queue.config;
         if is_reset {
             self.ctx.config = self.follower.queue.config.clone();
@@ -209,22 +236,33 @@ impl Engine {
             // Settings that are not trusted name no command to run and no server to call.
             EngineMode::ReadOnly | EngineMode::ApplyOwnDecisions => {}
             _ if is_reset || self.mode != power => {
-                self.schedule_and_notify.queue_notifications(&self.ctx, self.follower.queue.items());
+                self.schedule_and_notify
+                    .queue_notifications(&self.ctx, self.follower.queue.items());
                 self.worker_monitor.update_settings(&self.ctx);
             }
-            _ => self
-                .schedule_and_notify
-                .queue_notifications(&self.ctx, changed.iter().filter_map(|(_, item)| item.as_ref())),
+            _ => self.schedule_and_notify.queue_notifications(
+                &self.ctx,
+                changed.iter().filter_map(|(_, item)| item.as_ref()),
+            ),
         }
         for change @ (id, item) in changed {
             self.dispatcher.apply_change(change, &self.follower.queue);
             if let Some(item) = item.as_ref().filter(|_| self.mode == EngineMode::Dispatch) {
-                self.journal_writer.queue_if_needed(&self.ctx, &item.attempt);
+                self.journal_writer
+                    .queue_if_needed(&self.ctx, &item.attempt);
             }
-            let histories = item.iter().flat_map(|item| [&item.attempt.stop_history, &item.attempt.result_history]);
+            let histories = item
+                .iter()
+                .flat_map(|item| [&item.attempt.stop_history, &item.attempt.result_history]);
             let expires = item.as_ref().and_then(|item| item.attempt.expires_at());
             match histories
-                .filter_map(|history| Some(history.unfinished_decision()?.takes_effect_at(Timestamp::now())))
+                .filter_map(|history| {
+                    Some(
+                        history
+                            .unfinished_decision()?
+                            .takes_effect_at(Timestamp::now()),
+                    )
+                })
                 .chain(expires)
                 .min()
             {
@@ -241,18 +279,35 @@ impl Engine {
         if self.mode == EngineMode::Dispatch {
             dispatch = self.dispatcher.tick(&mut self.follower, oldest_starting);
         }
-        self.next_wake =
-            [dispatch, tasks, self.schedule_and_notify.tick(&self.ctx, may_start), self.start_due_decisions()]
-                .into_iter()
-                .flatten()
-                .fold(self.follower.next_deadline(), Instant::min);
+        self.next_wake = [
+            dispatch,
+            tasks,
+            self.schedule_and_notify.tick(&self.ctx, may_start),
+            self.start_due_decisions(),
+        ]
+        .into_iter()
+        .flatten()
+        .fold(self.follower.next_deadline(), Instant::min);
     }
 
     fn status_if_changed(&mut self) -> Option<WorkspaceStatus> {
         let snapshot = &self.follower.queue;
-        let (Dispatcher { ledger, spending, .. }, settings, now) =
-            (&self.dispatcher, &snapshot.config.settings, Timestamp::now());
-        let unserved = self.worker_monitor.worker_pools.iter().filter_map(WorkerPool::warning);
+        let (
+            Dispatcher {
+                ledger, spending, ..
+            },
+            settings,
+            now,
+        ) = (
+            &self.dispatcher,
+            &snapshot.config.settings,
+            Timestamp::now(),
+        );
+        let unserved = self
+            .worker_monitor
+            .worker_pools
+            .iter()
+            .filter_map(WorkerPool::warning);
         let facts = WorkspaceStatus {
             config: snapshot.config.clone(),
             problems: [
@@ -302,8 +357,11 @@ impl Engine {
         let mut soonest: Option<Duration> = None;
         let mut ready = Vec::new();
         for (id, at) in &self.due_decisions {
-            let Some(attempt) = self.follower.queue.get(id).map(|item| &item.attempt) else { continue };
-            let harmless = || self.written_here.contains(id) || is_safe_to_apply_untrusted(&self.ctx, attempt);
+            let Some(attempt) = self.follower.queue.get(id).map(|item| &item.attempt) else {
+                continue;
+            };
+            let harmless =
+                || self.written_here.contains(id) || is_safe_to_apply_untrusted(&self.ctx, attempt);
             if self.mode == EngineMode::ReadOnly
                 || (self.mode == EngineMode::ApplyOwnDecisions && !harmless())
                 || self.applier.is_running(id)
@@ -314,7 +372,8 @@ impl Engine {
                 .into_iter()
                 .filter_map(|history| history.unapplied_decision());
             let is_set_back = decided.any(|made| {
-                made.takes_effect_at(now) < made.decision.effective_at && made.decision.effective_at == *at
+                made.takes_effect_at(now) < made.decision.effective_at
+                    && made.decision.effective_at == *at
             });
             if *at > now && !is_set_back {
                 let wait = at.duration_since(now).unsigned_abs();
@@ -326,8 +385,12 @@ impl Engine {
         ready.sort_by_key(|(at, _)| *at);
         self.has_decisions_waiting = false;
         for (_, attempt) in ready {
-            let (id, ctx, attempt, results) =
-                (attempt.id.clone(), self.ctx.clone(), attempt.clone(), self.sender.clone());
+            let (id, ctx, attempt, results) = (
+                attempt.id.clone(),
+                self.ctx.clone(),
+                attempt.clone(),
+                self.sender.clone(),
+            );
             let apply = move || {
                 let failure = apply_due_decisions(&ctx, &attempt, Timestamp::now())
                     .and_then(|now| journal_finished_steps(&ctx, &[now]))
@@ -356,6 +419,11 @@ impl Engine {
     /// The attempts that Sophie itself could not get going.
     pub fn blocking_problems(&self) -> Vec<FileProblem> {
         let snapshot = &self.follower.queue;
-        [snapshot.config.problems.clone(), self.dispatcher.problems(snapshot), self.reconciler.problems()].concat()
+        [
+            snapshot.config.problems.clone(),
+            self.dispatcher.problems(snapshot),
+            self.reconciler.problems(),
+        ]
+        .concat()
     }
 }

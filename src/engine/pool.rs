@@ -23,11 +23,18 @@ pub struct KeyedThreadPool<K> {
 impl<K: Eq + Hash> KeyedThreadPool<K> {
     /// `width` jobs run at once, not counting the slow ones.
     pub fn new(width: usize) -> Self {
-        Self { concurrency: width, running: HashMap::new() }
+        Self {
+            concurrency: width,
+            running: HashMap::new(),
+        }
     }
 
     pub fn has_room(&self) -> bool {
-        let recent = self.running.values().filter(|began| began.elapsed() < SLOW).count();
+        let recent = self
+            .running
+            .values()
+            .filter(|began| began.elapsed() < SLOW)
+            .count();
         recent < self.concurrency && !self.is_full()
     }
 
@@ -39,7 +46,12 @@ impl<K: Eq + Hash> KeyedThreadPool<K> {
     /// When to ask for room again, unless a job ends before then.
     pub fn next_room_at(&self) -> Instant {
         let now = Instant::now();
-        self.running.values().map(|began| *began + SLOW).filter(|at| *at > now).min().unwrap_or(now + SLOW)
+        self.running
+            .values()
+            .map(|began| *began + SLOW)
+            .filter(|at| *at > now)
+            .min()
+            .unwrap_or(now + SLOW)
     }
 
     /// Returns `false`, and drops the job, if there is no room for it or its key is in use.

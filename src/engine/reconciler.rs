@@ -81,8 +81,13 @@ impl TaskReconciler {
     /// The first changes are the whole queue, and of those only the open tasks need a look.
     pub fn on_queue_changed(&mut self, changes: &[AttemptChange], snapshot: &Queue) {
         let (mut steps, mut ended) = (Vec::new(), HashSet::new());
-        for attempt in changes.iter().filter_map(|(_, item)| Some(&item.as_ref()?.attempt)) {
-            let Some(task) = attempt.hub_task() else { continue };
+        for attempt in changes
+            .iter()
+            .filter_map(|(_, item)| Some(&item.as_ref()?.attempt))
+        {
+            let Some(task) = attempt.hub_task() else {
+                continue;
+            };
             match attempt.intake() {
                 None => steps.push((task, attempt)),
                 Some(_) if attempt.superseded_by.is_some() => {}
@@ -91,17 +96,24 @@ impl TaskReconciler {
                     ended.insert(task);
                 }
                 Some(intake) => {
-                    let (submitted, waits_for) = (snapshot.submitted_at(attempt), intake.waits_for.clone());
+                    let (submitted, waits_for) =
+                        (snapshot.submitted_at(attempt), intake.waits_for.clone());
                     self.open_tasks.insert(
                         task.clone(),
-                        OpenTask { submitted_at: submitted, waits_for, expected: Some(ExpectedSteps::FirstSteps) },
+                        OpenTask {
+                            submitted_at: submitted,
+                            waits_for,
+                            expected: Some(ExpectedSteps::FirstSteps),
+                        },
                     );
                 }
             }
             self.dirty.insert(ReconcileJob::Task(task.clone()));
         }
         for (task, step) in steps {
-            let Some(open) = self.open_tasks.get_mut(task) else { continue };
+            let Some(open) = self.open_tasks.get_mut(task) else {
+                continue;
+            };
             if self.started && step.has_state(State::Succeeded) {
                 open.expected = Some(ExpectedSteps::NextStep);
             } else if matches!(open.expected, Some(ExpectedSteps::FirstSteps)) {
@@ -119,7 +131,11 @@ impl TaskReconciler {
 
     fn wake_followers(&mut self, ended: &HashSet<&TaskId>) {
         for (id, open) in &mut self.open_tasks {
-            if open.waits_for.as_ref().is_some_and(|earlier| ended.contains(earlier)) {
+            if open
+                .waits_for
+                .as_ref()
+                .is_some_and(|earlier| ended.contains(earlier))
+            {
                 open.expected = Some(ExpectedSteps::FirstSteps);
                 self.dirty.insert(ReconcileJob::Task(id.clone()));
             }
@@ -128,11 +144,20 @@ impl TaskReconciler {
 
     /// The settings have changed, which may change an action or mend a failure.
     pub fn mark_all_dirty(&mut self) {
-        self.dirty
-            .extend(self.open_tasks.keys().cloned().map(ReconcileJob::Task).chain([ReconcileJob::ArchiveChanges]));
+        self.dirty.extend(
+            self.open_tasks
+                .keys()
+                .cloned()
+                .map(ReconcileJob::Task)
+                .chain([ReconcileJob::ArchiveChanges]),
+        );
     }
 
-    pub fn on_job_finished(&mut self, ReconcileResult(id, result): ReconcileResult, follower: &mut QueueFollower) {
+    pub fn on_job_finished(
+        &mut self,
+        ReconcileResult(id, result): ReconcileResult,
+        follower: &mut QueueFollower,
+    ) {
         self.pool.on_job_finished(&id);
         self.failed.remove(&id);
         if let ReconcileJob::Task(task) = &id
@@ -142,14 +167,22 @@ impl TaskReconciler {
             open.expected = None;
         }
         match result {
-            Ok(task) => task.iter().flat_map(Task::attempts).for_each(|attempt| follower.schedule_reread(attempt)),
+            Ok(task) => task
+                .iter()
+                .flat_map(Task::attempts)
+                .for_each(|attempt| follower.schedule_reread(attempt)),
             Err(error) => {
                 let path = match &id {
                     ReconcileJob::Task(id) => follower.queue.workspace.job_dir(id),
                     ReconcileJob::ArchiveChanges => files::WIKI_DIR.into(),
                 };
-                let problem = FileProblem { path, line: None, cause: error.cause };
-                self.failed.insert(id, (Instant::now() + RETRY_DELAY, problem));
+                let problem = FileProblem {
+                    path,
+                    line: None,
+                    cause: error.cause,
+                };
+                self.failed
+                    .insert(id, (Instant::now() + RETRY_DELAY, problem));
             }
         }
     }
@@ -170,15 +203,26 @@ impl TaskReconciler {
         let starting = |chore: &ReconcileJob| {
             let open = self.open_task(chore)?;
             let waited = self.pool.running_time(chore).unwrap_or_default();
-            if waited < open.expected?.head_start() { Some(open.submitted_at) } else { None }
+            if waited < open.expected?.head_start() {
+                Some(open.submitted_at)
+            } else {
+                None
+            }
         };
-        self.dirty.iter().chain(self.pool.running_keys()).filter_map(starting).min()
+        self.dirty
+            .iter()
+            .chain(self.pool.running_keys())
+            .filter_map(starting)
+            .min()
     }
 
     /// Tasks that may have a step to queue come first, and of those the oldest.
     fn priority(&self, chore: &ReconcileJob) -> (bool, Option<Timestamp>) {
         let open = self.open_task(chore);
-        (open.is_none_or(|open| open.expected.is_none()), open.map(|open| open.submitted_at))
+        (
+            open.is_none_or(|open| open.expected.is_none()),
+            open.map(|open| open.submitted_at),
+        )
     }
 
     /// Says when to look again.
@@ -200,11 +244,17 @@ impl TaskReconciler {
         if self.due_jobs().next().is_some() {
             return Some(self.pool.next_room_at());
         }
-        self.failed.iter().filter(|(chore, _)| !self.pool.is_running(chore)).map(|(_, (at, _))| *at).min()
+        self.failed
+            .iter()
+            .filter(|(chore, _)| !self.pool.is_running(chore))
+            .map(|(_, (at, _))| *at)
+            .min()
     }
 
     fn due_jobs(&self) -> impl Iterator<Item = &ReconcileJob> {
-        self.dirty.iter().filter(|chore| !self.pool.is_running(chore))
+        self.dirty
+            .iter()
+            .filter(|chore| !self.pool.is_running(chore))
     }
 
     fn start_job(&mut self, ctx: &Context, chore: ReconcileJob) -> bool {
@@ -229,7 +279,11 @@ impl TaskReconciler {
     }
 
     pub fn problems(&self) -> Vec<FileProblem> {
-        let mut problems: Vec<FileProblem> = self.failed.values().map(|(_, problem)| problem.clone()).collect();
+        let mut problems: Vec<FileProblem> = self
+            .failed
+            .values()
+            .map(|(_, problem)| problem.clone())
+            .collect();
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems
     }

@@ -25,7 +25,9 @@ fn poll_worker_pools(ctx: &Context, roll: &mut Heartbeats) -> Vec<WorkerPool> {
         .runners
         .keys()
         .filter_map(|name| runner_choice::resolve_by_name(&ctx.config, name, None).ok());
-    served.filter_map(|served| roll.worker_pool(&served)).collect()
+    served
+        .filter_map(|served| roll.worker_pool(&served))
+        .collect()
 }
 
 /// Becomes a worker, until it is told to stop.
@@ -38,14 +40,26 @@ pub fn serve_as_remote_worker(
     tell: &dyn Fn(Result<Phrase>),
 ) -> Result<()> {
     ctx.config.require_valid()?;
-    let served = runner_choice::resolve_by_name(&ctx.config, runner, None).map_err(Error::invalid)?;
+    let served =
+        runner_choice::resolve_by_name(&ctx.config, runner, None).map_err(Error::invalid)?;
     if served.is_remote() || served.is_manual() {
-        return Err(Error::invalid(say!("error.not_servable", runner = &served.name)));
+        return Err(Error::invalid(say!(
+            "error.not_servable",
+            runner = &served.name
+        )));
     }
-    let confinement = served.sandboxed.then(|| sandbox::checked_writable_paths(&ctx.workspace, &ctx.config, &served));
+    let confinement = served
+        .sandboxed
+        .then(|| sandbox::checked_writable_paths(&ctx.workspace, &ctx.config, &served));
     confinement.transpose().map_err(Error::invalid)?;
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let name = name.map_or_else(|| WorkerName::new(&format!("{host}:{}", std::process::id())), Ok);
+    let host = rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned();
+    let name = name.map_or_else(
+        || WorkerName::new(&format!("{host}:{}", std::process::id())),
+        Ok,
+    );
     let post = WorkerConfig {
         home: &ctx.workspace,
         name: name.map_err(Error::invalid)?,
@@ -58,7 +72,12 @@ pub fn serve_as_remote_worker(
     remote::run_remote_worker(post).map_err(|error| Error::invalid(error.cause))
 }
 
-pub fn perform_remote_attempt(ctx: &Context, runner: &RunnerName, dir: &Path, hidden: &[PathBuf]) -> Result<()> {
+pub fn perform_remote_attempt(
+    ctx: &Context,
+    runner: &RunnerName,
+    dir: &Path,
+    hidden: &[PathBuf],
+) -> Result<()> {
     remote::perform_order(&ctx.workspace, &ctx.config, runner, dir, hidden, ctx.lang)
 }
 
@@ -77,14 +96,20 @@ impl WorkerMonitor {
                 let crews = poll_worker_pools(&ctx, &mut roll);
                 let has_none = crews.is_empty();
                 wake(crews);
-                latest =
-                    match changes.recv_timeout(if has_none { std::time::Duration::MAX } else { HEARTBEAT_INTERVAL }) {
-                        Err(RecvTimeoutError::Timeout) => Some(ctx),
-                        changed => changed.ok(),
-                    };
+                latest = match changes.recv_timeout(if has_none {
+                    std::time::Duration::MAX
+                } else {
+                    HEARTBEAT_INTERVAL
+                }) {
+                    Err(RecvTimeoutError::Timeout) => Some(ctx),
+                    changed => changed.ok(),
+                };
             }
         });
-        Self { settings_sender: settings, worker_pools: Vec::new() }
+        Self {
+            settings_sender: settings,
+            worker_pools: Vec::new(),
+        }
     }
 
     pub fn update_settings(&self, ctx: &Context) {

@@ -35,7 +35,10 @@ pub fn parse_eval_cases(text: &str) -> Result<Vec<EvalCase>, ParseError> {
         case: Vec<EvalCase>,
     }
     let is_sound = |case: &EvalCase| {
-        let of_text = case.decision.is_some() || case.target.is_some() || case.route.is_some() || case.then.is_some();
+        let of_text = case.decision.is_some()
+            || case.target.is_some()
+            || case.route.is_some()
+            || case.then.is_some();
         case.text.is_some() == of_text
             && case.page.is_some() == case.result.is_some()
             && case.text.is_some() != case.page.is_some()
@@ -44,7 +47,9 @@ pub fn parse_eval_cases(text: &str) -> Result<Vec<EvalCase>, ParseError> {
     cases
         .iter()
         .position(|case| !is_sound(case))
-        .map_or(Ok(cases), |at| Err(say!("problem.empty_case", n = at + 1).into()))
+        .map_or(Ok(cases), |at| {
+            Err(say!("problem.empty_case", n = at + 1).into())
+        })
 }
 
 /// What `task.md` says beside the request that it is.
@@ -73,15 +78,25 @@ impl QualityEvalSpec {
         let (mut request, mut rubric, mut depth) = (String::new(), String::new(), None);
         let mut is_fenced = false;
         for text in text.split_inclusive('\n') {
-            is_fenced ^= ["```", "~~~"].iter().any(|fence| text.trim_start().starts_with(fence));
+            is_fenced ^= ["```", "~~~"]
+                .iter()
+                .any(|fence| text.trim_start().starts_with(fence));
             if let Some(title) = line::heading_text(text.trim_end()).filter(|_| !is_fenced) {
                 let own = text.trim_start().chars().take_while(|c| *c == '#').count();
-                depth = depth.filter(|depth| own > *depth).or(is_rubric(title).then_some(own));
+                depth = depth
+                    .filter(|depth| own > *depth)
+                    .or(is_rubric(title).then_some(own));
             }
-            *(if depth.is_some() { &mut rubric } else { &mut request }) += text;
+            *(if depth.is_some() {
+                &mut rubric
+            } else {
+                &mut request
+            }) += text;
         }
         Ok(Self {
-            judge: frontmatter_value(&front, "judge").map(|name| AgentName::new(&name)).transpose()?,
+            judge: frontmatter_value(&front, "judge")
+                .map(|name| AgentName::new(&name))
+                .transpose()?,
             dimensions: named,
             request,
             rubric,
@@ -90,31 +105,58 @@ impl QualityEvalSpec {
 }
 
 /// Four scores from 1 to 5: those of `wanted`, or else whichever four the answer has. Nothing is guessed.
-pub fn parse_judge_scores(answer: &str, wanted: Option<&[String]>) -> Result<Vec<(String, f64)>, Phrase> {
-    let unreadable = || say!("eval.unreadable", answer = truncate_chars(answer.trim(), 120));
+pub fn parse_judge_scores(
+    answer: &str,
+    wanted: Option<&[String]>,
+) -> Result<Vec<(String, f64)>, Phrase> {
+    let unreadable = || {
+        say!(
+            "eval.unreadable",
+            answer = truncate_chars(answer.trim(), 120)
+        )
+    };
     let mut found = in_json(answer)
         .filter(|found| !found.is_empty())
         .unwrap_or_else(|| answer.lines().filter_map(in_line).collect());
-    let sums = [Lang::En, Lang::Ko].map(|lang| say!("eval.sums").text(lang)).join(",");
+    let sums = [Lang::En, Lang::Ko]
+        .map(|lang| say!("eval.sums").text(lang))
+        .join(",");
     found.retain(|(name, _)| match wanted {
-        Some(wanted) => wanted.iter().any(|wanted| fold_spelling(wanted) == fold_spelling(name)),
-        None => sums.split(',').all(|sum| fold_spelling(sum) != fold_spelling(name)),
+        Some(wanted) => wanted
+            .iter()
+            .any(|wanted| fold_spelling(wanted) == fold_spelling(name)),
+        None => sums
+            .split(',')
+            .all(|sum| fold_spelling(sum) != fold_spelling(name)),
     });
     let mut scores: Vec<(String, f64)> = Vec::new();
     for (name, score) in found {
-        match scores.iter().find(|(known, _)| fold_spelling(known) == fold_spelling(&name)) {
+        match scores
+            .iter()
+            .find(|(known, _)| fold_spelling(known) == fold_spelling(&name))
+        {
             _ if !(1.0..=5.0).contains(&score) => return Err(unreadable()),
             Some((_, known)) if *known != score => return Err(unreadable()),
             Some(_) => {}
             None => scores.push((name, score)),
         }
     }
-    if scores.len() == DIMENSIONS { Ok(scores) } else { Err(unreadable()) }
+    if scores.len() == DIMENSIONS {
+        Ok(scores)
+    } else {
+        Err(unreadable())
+    }
 }
 
 fn in_json(answer: &str) -> Option<Vec<(String, f64)>> {
-    let json: Value = serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()?;
-    let score = |value: &Value| value.as_f64().or_else(|| value["score"].as_f64()).or_else(|| number(value.as_str()?));
+    let json: Value =
+        serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()?;
+    let score = |value: &Value| {
+        value
+            .as_f64()
+            .or_else(|| value["score"].as_f64())
+            .or_else(|| number(value.as_str()?))
+    };
     Some(
         json.get("scores")
             .unwrap_or(&json)
@@ -127,9 +169,15 @@ fn in_json(answer: &str) -> Option<Vec<(String, f64)>> {
 
 /// `accuracy: 4`, `- **Clarity** = 4/5, because…`, `| 정확성 | 4점 |`.
 fn in_line(text: &str) -> Option<(String, f64)> {
-    let text = line::list_item_text(text).unwrap_or(text).replace(['*', '`'], "");
-    let (name, rest) = text.trim().trim_start_matches('|').split_once([':', '=', '|', '：'])?;
-    Some((name.trim().to_owned(), number(rest)?)).filter(|(name, _)| name.contains(char::is_alphabetic))
+    let text = line::list_item_text(text)
+        .unwrap_or(text)
+        .replace(['*', '`'], "");
+    let (name, rest) = text
+        .trim()
+        .trim_start_matches('|')
+        .split_once([':', '=', '|', '：'])?;
+    Some((name.trim().to_owned(), number(rest)?))
+        .filter(|(name, _)| name.contains(char::is_alphabetic))
 }
 
 /// A score is a figure, perhaps its scale, and then nothing or a remark that punctuation sets apart. A range, a
@@ -137,13 +185,22 @@ fn in_line(text: &str) -> Option<(String, f64)> {
 fn number(text: &str) -> Option<f64> {
     fn figure(text: &str) -> Option<(f64, &str)> {
         let text = text.trim_start();
-        let digits =
-            text[..text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len())].trim_end_matches('.');
-        Some((digits.parse().ok()?, text[digits.len()..].trim_start().trim_start_matches('점').trim_start()))
+        let digits = text[..text
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len())]
+            .trim_end_matches('.');
+        Some((
+            digits.parse().ok()?,
+            text[digits.len()..]
+                .trim_start()
+                .trim_start_matches('점')
+                .trim_start(),
+        ))
     }
     let (score, rest) = figure(text)?;
-    let scale =
-        ["/", "out of", "of"].iter().find_map(|word| figure(rest.trim_start_matches(['(', ' ']).strip_prefix(word)?));
+    let scale = ["/", "out of", "of"]
+        .iter()
+        .find_map(|word| figure(rest.trim_start_matches(['(', ' ']).strip_prefix(word)?));
     let is_clear = match scale {
         Some((scale, _)) => scale == 5.0,
         None => {
@@ -180,7 +237,10 @@ mod tests {
             "d: 3,5",
             "d: 5 errors, so 1",
         ] {
-            assert!(parse_judge_scores(&format!("a: 4\nb: 4\nc: 4\n{last}"), None).is_err(), "{last}");
+            assert!(
+                parse_judge_scores(&format!("a: 4\nb: 4\nc: 4\n{last}"), None).is_err(),
+                "{last}"
+            );
         }
     }
 

@@ -17,7 +17,9 @@ pub struct WordTable<T = ()> {
 }
 
 fn bucket(text: &str) -> usize {
-    text.chars().next().map_or(0, |first| first.to_ascii_lowercase() as usize % BUCKETS)
+    text.chars()
+        .next()
+        .map_or(0, |first| first.to_ascii_lowercase() as usize % BUCKETS)
 }
 
 impl<T> FromIterator<(String, T)> for WordTable<T> {
@@ -37,18 +39,22 @@ impl<T> WordTable<T> {
     /// The length and meaning of the spelling that `text` starts with. It never ends inside a Latin word.
     pub fn match_prefix(&self, text: &str) -> Option<(usize, &T)> {
         let bytes = text.as_bytes();
-        self.buckets[bucket(text)].iter().find_map(|(spelling, meaning)| {
-            let head = bytes.get(..spelling.len())?;
-            let in_word = || {
-                head.last().is_some_and(u8::is_ascii_alphanumeric)
-                    && bytes.get(head.len()).is_some_and(u8::is_ascii_alphabetic)
-            };
-            (head.eq_ignore_ascii_case(spelling.as_bytes()) && !in_word()).then_some((head.len(), meaning))
-        })
+        self.buckets[bucket(text)]
+            .iter()
+            .find_map(|(spelling, meaning)| {
+                let head = bytes.get(..spelling.len())?;
+                let in_word = || {
+                    head.last().is_some_and(u8::is_ascii_alphanumeric)
+                        && bytes.get(head.len()).is_some_and(u8::is_ascii_alphabetic)
+                };
+                (head.eq_ignore_ascii_case(spelling.as_bytes()) && !in_word())
+                    .then_some((head.len(), meaning))
+            })
     }
 
     pub fn contains(&self, word: &str) -> bool {
-        self.match_prefix(word).is_some_and(|(length, _)| length == word.len())
+        self.match_prefix(word)
+            .is_some_and(|(length, _)| length == word.len())
     }
 
     fn spellings(&self) -> impl Iterator<Item = &String> {
@@ -58,7 +64,10 @@ impl<T> WordTable<T> {
 
 impl<'de> Deserialize<'de> for WordTable {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Vec::<String>::deserialize(deserializer)?.into_iter().map(|word| (word, ())).collect())
+        Ok(Vec::<String>::deserialize(deserializer)?
+            .into_iter()
+            .map(|word| (word, ()))
+            .collect())
     }
 }
 
@@ -69,7 +78,10 @@ impl<'de> Deserialize<'de> for WordTable<u8> {
 }
 
 fn invert<T: Clone>(groups: impl IntoIterator<Item = (T, Vec<String>)>) -> WordTable<T> {
-    groups.into_iter().flat_map(|(meaning, words)| words.into_iter().map(move |word| (word, meaning.clone()))).collect()
+    groups
+        .into_iter()
+        .flat_map(|(meaning, words)| words.into_iter().map(move |word| (word, meaning.clone())))
+        .collect()
 }
 
 fn numbered<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<u8>, D::Error> {
@@ -80,9 +92,16 @@ fn day_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<Day
     Ok(invert(HashMap::<DayPart, _>::deserialize(deserializer)?))
 }
 
-fn phrases<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WordTable<(ValueCertainty, String)>, D::Error> {
-    let groups = HashMap::<ValueCertainty, BTreeMap<String, Vec<String>>>::deserialize(deserializer)?.into_iter();
-    Ok(invert(groups.flat_map(|(force, all)| all.into_iter().map(move |(plain, words)| ((force, plain), words)))))
+fn phrases<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<WordTable<(ValueCertainty, String)>, D::Error> {
+    let groups =
+        HashMap::<ValueCertainty, BTreeMap<String, Vec<String>>>::deserialize(deserializer)?
+            .into_iter();
+    Ok(invert(groups.flat_map(|(force, all)| {
+        all.into_iter()
+            .map(move |(plain, words)| ((force, plain), words))
+    })))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -185,12 +204,35 @@ pub static VALUE_WORDS: LazyLock<ValueWords> =
 
 /// The first word of every value that can start with a letter, so that other words cost one look-up.
 pub static VALUE_START_WORDS: LazyLock<WordTable> = LazyLock::new(|| {
-    let ValueWords { months, weekdays, day_parts, scales, numerals, phrases, marks, .. } = &*VALUE_WORDS;
+    let ValueWords {
+        months,
+        weekdays,
+        day_parts,
+        scales,
+        numerals,
+        phrases,
+        marks,
+        ..
+    } = &*VALUE_WORDS;
     let numbers = [months, weekdays, &scales.english, &scales.korean];
-    let numerals = [&numerals.english, &numerals.ordinal, &numerals.sino, &numerals.native];
-    let spellings = numbers.into_iter().chain(numerals).flat_map(WordTable::spellings);
-    let others = day_parts.spellings().filter(|word| !word.is_ascii()).chain(phrases.spellings());
-    let all = spellings.chain(others).chain(marks.ordinal.spellings()).chain(UNITS.prefixes.spellings());
+    let numerals = [
+        &numerals.english,
+        &numerals.ordinal,
+        &numerals.sino,
+        &numerals.native,
+    ];
+    let spellings = numbers
+        .into_iter()
+        .chain(numerals)
+        .flat_map(WordTable::spellings);
+    let others = day_parts
+        .spellings()
+        .filter(|word| !word.is_ascii())
+        .chain(phrases.spellings());
+    let all = spellings
+        .chain(others)
+        .chain(marks.ordinal.spellings())
+        .chain(UNITS.prefixes.spellings());
     all.map(|spelling| (spelling.clone(), ())).collect()
 });
 
@@ -242,13 +284,25 @@ pub static UNITS: LazyLock<UnitTables> = LazyLock::new(|| {
         #[serde(flatten)]
         classes: BTreeMap<UnitClass, Dimensions>,
     }
-    let Written { prefixes, natures, classes } = parse_embedded_toml(include_str!("../../assets/gate/units.toml"));
-    let dimensions = classes.iter().flat_map(|(class, all)| all.iter().map(|(name, sizes)| (*class, name, sizes)));
+    let Written {
+        prefixes,
+        natures,
+        classes,
+    } = parse_embedded_toml(include_str!("../../assets/gate/units.toml"));
+    let dimensions = classes
+        .iter()
+        .flat_map(|(class, all)| all.iter().map(|(name, sizes)| (*class, name, sizes)));
     let mut spelt: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for (index, (class, name, sizes)) in dimensions.enumerate() {
-        let listed = natures.iter().find(|(_, names)| names.contains(name)).map(|(nature, _)| *nature);
-        let nature =
-            listed.unwrap_or(if class == UnitClass::Count { DimensionKind::Count } else { DimensionKind::Other });
+        let listed = natures
+            .iter()
+            .find(|(_, names)| names.contains(name))
+            .map(|(nature, _)| *nature);
+        let nature = listed.unwrap_or(if class == UnitClass::Count {
+            DimensionKind::Count
+        } else {
+            DimensionKind::Other
+        });
         for (size, spellings) in sizes {
             let unit = Decimal::parse(size).map(|size| Unit {
                 dimension_kind: nature,
@@ -257,11 +311,17 @@ pub static UNITS: LazyLock<UnitTables> = LazyLock::new(|| {
                 size,
             });
             for spelling in spellings {
-                spelt.entry(spelling.to_ascii_lowercase()).or_default().extend(unit);
+                spelt
+                    .entry(spelling.to_ascii_lowercase())
+                    .or_default()
+                    .extend(unit);
             }
         }
     }
-    UnitTables { prefixes, by_spelling: spelt.into_iter().collect() }
+    UnitTables {
+        prefixes,
+        by_spelling: spelt.into_iter().collect(),
+    }
 });
 
 #[derive(Deserialize)]

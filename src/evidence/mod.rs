@@ -66,20 +66,34 @@ pub struct Deliverable<'a> {
 impl<'a> CheckInput<'a> {
     /// A page with nothing beside it.
     pub fn from_page(page: &'a str, mode: GateMode) -> Self {
-        Self { page, page_name: None, mode, is_step: false, deliverables: Vec::new(), originals: &[], request: "" }
+        Self {
+            page,
+            page_name: None,
+            mode,
+            is_step: false,
+            deliverables: Vec::new(),
+            originals: &[],
+            request: "",
+        }
     }
 }
 
 pub fn check(work: &CheckInput, sources: &mut impl SourceProvider) -> GateReport {
     if work.page.len() > MAX_PAGE_BYTES {
-        let too_large = FormatFinding::PageTooLarge { most_bytes: MAX_PAGE_BYTES };
+        let too_large = FormatFinding::PageTooLarge {
+            most_bytes: MAX_PAGE_BYTES,
+        };
         return conclude(&Handoff::default(), work.mode, vec![too_large], Vec::new());
     }
     let handoff = Handoff::parse(&to_nfc(work.page));
     let mut shelf = resolver::CitationResolver::new(sources, page_format::input_paths(&handoff));
     // A worker that could not do the work owes no page.
     let is_blocked = work.is_step && page_format::is_blocked(work.page);
-    let mode = if is_blocked { GateMode::Bare } else { work.mode };
+    let mode = if is_blocked {
+        GateMode::Bare
+    } else {
+        work.mode
+    };
     let drafts = page::collect_page_claims(&handoff, mode, &mut |path| shelf.path_exists(path));
     let cited = || drafts.iter().filter(|draft| !draft.citations.is_empty());
     let mut format = Vec::new();
@@ -93,10 +107,19 @@ pub fn check(work: &CheckInput, sources: &mut impl SourceProvider) -> GateReport
     if mode != GateMode::Bare && format.is_empty() && cited().next().is_none() {
         format.push(FormatFinding::NothingCited);
     }
-    let report = conclude(&handoff, work.mode, format, claims::check_claims(drafts, work, &mut shelf));
+    let report = conclude(
+        &handoff,
+        work.mode,
+        format,
+        claims::check_claims(drafts, work, &mut shelf),
+    );
     if is_blocked && work.mode == GateMode::Full {
         let reason = report.open_questions.first().cloned();
-        return GateReport { result: GateResult::Exit, next_action: NextAction::Decide { reason }, ..report };
+        return GateReport {
+            result: GateResult::Exit,
+            next_action: NextAction::Decide { reason },
+            ..report
+        };
     }
     report
 }
@@ -104,15 +127,18 @@ pub fn check(work: &CheckInput, sources: &mut impl SourceProvider) -> GateReport
 impl GateReport {
     /// The claims that stand in one file.
     pub fn claims_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a Claim> {
-        self.claims.iter().filter(move |claim| claim.file.as_deref() == Some(file))
+        self.claims
+            .iter()
+            .filter(move |claim| claim.file.as_deref() == Some(file))
     }
 
     /// Takes the done-when and forbidden lines from `request` where it has them: a worker's copy may be softer.
     pub fn override_terms_from_request(&mut self, request: &str) {
         let asked = Handoff::parse(&to_nfc(request));
-        for (field, rows) in
-            [(HandoffField::DoneWhen, &mut self.done_when), (HandoffField::Forbidden, &mut self.forbidden)]
-        {
+        for (field, rows) in [
+            (HandoffField::DoneWhen, &mut self.done_when),
+            (HandoffField::Forbidden, &mut self.forbidden),
+        ] {
             if asked.is_filled(field) {
                 *rows = page_format::field_rows(&asked, field);
             }
@@ -121,19 +147,44 @@ impl GateReport {
 }
 
 /// `claims` come with the cited ones first, because their fixes are the narrowest.
-fn conclude(handoff: &Handoff, mode: GateMode, format: Vec<FormatFinding>, mut claims: Vec<Claim>) -> GateReport {
+fn conclude(
+    handoff: &Handoff,
+    mode: GateMode,
+    format: Vec<FormatFinding>,
+    mut claims: Vec<Claim>,
+) -> GateReport {
     let verdict = page_format::worker_verdict(handoff);
     let open_questions = page_format::field_rows(handoff, HandoffField::OpenQuestions);
     let of = |severity: FindingSeverity| {
-        let all = claims.iter().flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
-        all.filter(move |(_, finding)| finding.severity() == severity).map(|(claim, finding)| (claim, finding.clone()))
+        let all = claims
+            .iter()
+            .flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
+        all.filter(move |(_, finding)| finding.severity() == severity)
+            .map(|(claim, finding)| (claim, finding.clone()))
     };
     let question = || open_questions.first().cloned();
-    let (result, next_action) = match (verdict, format.first().cloned(), of(FindingSeverity::Failure).next()) {
-        (Some(GateResult::AskBack), ..) => (GateResult::AskBack, NextAction::Answer { question: question() }),
-        (Some(GateResult::Exit), ..) => (GateResult::Exit, NextAction::Decide { reason: question() }),
+    let (result, next_action) = match (
+        verdict,
+        format.first().cloned(),
+        of(FindingSeverity::Failure).next(),
+    ) {
+        (Some(GateResult::AskBack), ..) => (
+            GateResult::AskBack,
+            NextAction::Answer {
+                question: question(),
+            },
+        ),
+        (Some(GateResult::Exit), ..) => {
+            (GateResult::Exit, NextAction::Decide { reason: question() })
+        }
         (_, Some(finding), _) => (GateResult::Rework, NextAction::MendFormat { finding }),
-        (_, _, Some((claim, finding))) => (GateResult::Rework, NextAction::MendClaim { line: claim.line, finding }),
+        (_, _, Some((claim, finding))) => (
+            GateResult::Rework,
+            NextAction::MendClaim {
+                line: claim.line,
+                finding,
+            },
+        ),
         _ => (GateResult::Pass, NextAction::Review),
     };
     let own = (verdict == Some(GateResult::Rework)).then_some(OpenRisk::OwnRework);

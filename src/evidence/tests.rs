@@ -19,7 +19,9 @@ impl InMemorySources {
 
 impl SourceProvider for InMemorySources {
     fn open(&mut self, path: &str, _: &[String]) -> Result<Rc<Source>, SourceOpenError> {
-        (path == self.0.path).then(|| self.0.clone()).ok_or(SourceOpenError::Missing)
+        (path == self.0.path)
+            .then(|| self.0.clone())
+            .ok_or(SourceOpenError::Missing)
     }
 }
 
@@ -27,16 +29,38 @@ impl SourceProvider for InMemorySources {
 fn a_bare_answer_is_checked_only_where_it_cites() {
     for (answer, result) in [
         ("It is 42, as of 12:30 on localhost:8080.", GateResult::Pass),
-        ("Summary: 42 of them\nEvidence: I counted\nSource: memory", GateResult::Pass),
-        ("x <- read(data.csv)\n```\nmain.rs:9 failed\n```", GateResult::Pass),
-        ("The bug is in `main.rs:42`, 3 calls deep.", GateResult::Rework),
-        ("There were 7 before. Now there are 340 (a.md:1).", GateResult::Pass),
-        ("status: done\n\nThere are 350 (a.md:1).", GateResult::Rework),
+        (
+            "Summary: 42 of them\nEvidence: I counted\nSource: memory",
+            GateResult::Pass,
+        ),
+        (
+            "x <- read(data.csv)\n```\nmain.rs:9 failed\n```",
+            GateResult::Pass,
+        ),
+        (
+            "The bug is in `main.rs:42`, 3 calls deep.",
+            GateResult::Rework,
+        ),
+        (
+            "There were 7 before. Now there are 340 (a.md:1).",
+            GateResult::Pass,
+        ),
+        (
+            "status: done\n\nThere are 350 (a.md:1).",
+            GateResult::Rework,
+        ),
         ("Which month?\n\nVerdict: ask-back", GateResult::AskBack),
-        ("---\nstatus: blocked\nverdict: 종료\n---\nNo input.", GateResult::Exit),
+        (
+            "---\nstatus: blocked\nverdict: 종료\n---\nNo input.",
+            GateResult::Exit,
+        ),
     ] {
         assert_eq!(
-            check(&CheckInput::from_page(answer, GateMode::Bare), &mut InMemorySources::new("340 tickets")).result,
+            check(
+                &CheckInput::from_page(answer, GateMode::Bare),
+                &mut InMemorySources::new("340 tickets")
+            )
+            .result,
             result,
             "{answer}"
         );
@@ -51,10 +75,18 @@ fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
             &mut InMemorySources(Rc::new(Source::new("a.md".into(), text.into(), true))),
         )
     };
-    assert_eq!(check("My draft\nIt grew 5%").claims[0].findings, [ClaimFinding::OwnOutput { path: "a.md".into() }]);
+    assert_eq!(
+        check("My draft\nIt grew 5%").claims[0].findings,
+        [ClaimFinding::OwnOutput {
+            path: "a.md".into()
+        }]
+    );
     let report = check("Source: https://example.com/r\nIt grew 5%");
     assert_eq!((report.result, report.risks.len()), (GateResult::Pass, 1));
-    assert_eq!(report.claims[0].citations[0].supplied_from.as_deref(), Some("https://example.com/r"));
+    assert_eq!(
+        report.claims[0].citations[0].supplied_from.as_deref(),
+        Some("https://example.com/r")
+    );
 }
 
 #[test]
@@ -63,10 +95,21 @@ fn a_later_edit_of_the_cited_lines_shows() {
         &CheckInput::from_page("It grew 5% ← a.md:3", GateMode::Bare),
         &mut InMemorySources::new("a\nb\nup 5%\nc\nd"),
     );
-    let context = |text: &str| report.claims[0].citations[0].load_context(&mut InMemorySources::new(text), 1).unwrap();
+    let context = |text: &str| {
+        report.claims[0].citations[0]
+            .load_context(&mut InMemorySources::new(text), 1)
+            .unwrap()
+    };
     let same = context("changed\nb\nup 5%\nc\nd");
-    let lines: Vec<_> = same.lines.iter().map(|line| (line.number, line.text.as_str(), line.marks.len())).collect();
-    assert_eq!((same.is_edited, lines), (false, vec![(2, "b", 0), (3, "up 5%", 1), (4, "c", 0)]));
+    let lines: Vec<_> = same
+        .lines
+        .iter()
+        .map(|line| (line.number, line.text.as_str(), line.marks.len()))
+        .collect();
+    assert_eq!(
+        (same.is_edited, lines),
+        (false, vec![(2, "b", 0), (3, "up 5%", 1), (4, "c", 0)])
+    );
     assert!(context("a\nb\nup 6%\nc").is_edited && context("a").is_edited);
 }
 
@@ -74,16 +117,27 @@ fn a_later_edit_of_the_cited_lines_shows() {
 fn awkward() -> impl Strategy<Value = String> {
     let pieces = "1|12|2026|0|000|,|.|:|-|~|/|%|$| | | |만|천|억|원|년|월|일|시|분|반|세|명|이|제|May|one|hundred|pm|m|v|a|OPS|\"|'|“|”|…|*|`|(|)|[|]|\
                   ←|<-|a.md|a.md:1|b.md:2|#L1|https://x.io|@|\u{1100}\u{1161}|é|５|Verdict: exit|\\|line |. |source: ";
-    prop::collection::vec(prop::sample::select(pieces.split('|').chain(["|"]).collect::<Vec<_>>()), 1..25)
-        .prop_map(|all| all.concat())
+    prop::collection::vec(
+        prop::sample::select(pieces.split('|').chain(["|"]).collect::<Vec<_>>()),
+        1..25,
+    )
+    .prop_map(|all| all.concat())
 }
 
 /// Checks the document `text` against the one source `name`.
 fn document(text: &str, name: &str, source: &str) -> GateReport {
     let originals = [Rc::new(Source::new(name.into(), source.into(), false))];
-    let deliverables = vec![Deliverable { name: "report.md".into(), text, is_truncated: false }];
+    let deliverables = vec![Deliverable {
+        name: "report.md".into(),
+        text,
+        is_truncated: false,
+    }];
     check(
-        &CheckInput { deliverables, originals: &originals, ..CheckInput::from_page("", GateMode::Bare) },
+        &CheckInput {
+            deliverables,
+            originals: &originals,
+            ..CheckInput::from_page("", GateMode::Bare)
+        },
         &mut InMemorySources::new(""),
     )
 }

@@ -11,8 +11,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -46,16 +47,26 @@ struct McpToolSpec {
     arguments: Map<String, Value>,
 }
 
-static MANIFEST: LazyLock<McpManifest> = LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/mcp.toml")));
+static MANIFEST: LazyLock<McpManifest> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/mcp.toml")));
 
 /// Serves until the client goes away.
 pub fn serve(workspace: Workspace, lang: Lang) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| Error::invalid(say!("error.mcp", cause = cause));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| failed(&error))?;
     let served = runtime.block_on(async {
-        let session =
-            McpServer { workspace, lang }.serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
-        session.waiting().await.map(drop).map_err(|error| failed(&error))
+        let session = McpServer { workspace, lang }
+            .serve(rmcp::transport::stdio())
+            .await
+            .map_err(|error| failed(&error))?;
+        session
+            .waiting()
+            .await
+            .map(drop)
+            .map_err(|error| failed(&error))
     });
     // A read of standard input cannot be ended, and must not be waited for.
     runtime.shutdown_background();
@@ -64,13 +75,18 @@ pub fn serve(workspace: Workspace, lang: Lang) -> Result<()> {
 
 /// Tells a client that has asked for progress that the call is alive. Some clients end a call that stays silent.
 async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
-    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
     let mut seconds = 0.0;
     loop {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
         seconds += PROGRESS_INTERVAL.as_secs_f64();
         // A client that has gone ends the session, and this call with it.
-        let _ = context.peer.notify_progress(ProgressNotificationParam::new(token.clone(), seconds)).await;
+        let _ = context
+            .peer
+            .notify_progress(ProgressNotificationParam::new(token.clone(), seconds))
+            .await;
     }
 }
 
@@ -87,13 +103,24 @@ impl ServerHandler for McpServer {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tool = |(name, tool): (&String, &McpToolSpec)| {
-            let schema =
-                [("type", json!("object")), ("properties", json!(tool.arguments)), ("required", json!(tool.required))];
-            let schema: Map<String, Value> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-            let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(false).open_world(false);
+            let schema = [
+                ("type", json!("object")),
+                ("properties", json!(tool.arguments)),
+                ("required", json!(tool.required)),
+            ];
+            let schema: Map<String, Value> = schema
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect();
+            let hints = ToolAnnotations::new()
+                .read_only(tool.read_only)
+                .destructive(false)
+                .open_world(false);
             Tool::new(name.clone(), tool.description.clone(), schema).with_annotations(hints)
         };
-        Ok(ListToolsResult::with_all_items(MANIFEST.tools.iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(
+            MANIFEST.tools.iter().map(tool).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -102,7 +129,10 @@ impl ServerHandler for McpServer {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if !MANIFEST.tools.contains_key(&*call.name) {
-            return Err(ErrorData::invalid_params(format!("there is no tool {}", call.name), None));
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool {}", call.name),
+                None,
+            ));
         }
         let answer = tokio::select! {
             answer = self.dispatch_tool(&call.name, call.arguments.unwrap_or_default()) => answer,

@@ -23,18 +23,25 @@ pub struct MemoryResults<T> {
 }
 
 pub fn open_journal(ctx: &Context) -> Journal<'_> {
-    Journal { workspace: &ctx.workspace, config: &ctx.config }
+    Journal {
+        workspace: &ctx.workspace,
+        config: &ctx.config,
+    }
 }
 
 /// What is wrong with any of the memory's files.
 pub fn memory_problems(ctx: &Context) -> Vec<FileProblem> {
     let mut problems = Vec::new();
     open_journal(ctx).query(
-        &JournalFilter { limit: Some(0), ..JournalFilter::default() },
+        &JournalFilter {
+            limit: Some(0),
+            ..JournalFilter::default()
+        },
         &MemoryAccess::Everything,
         &mut problems,
     );
-    problems.extend(crate::memory::facts::load_facts(&ctx.workspace, &MemoryAccess::Everything).err());
+    problems
+        .extend(crate::memory::facts::load_facts(&ctx.workspace, &MemoryAccess::Everything).err());
     pages::load_pages_under(&ctx.workspace, pages::KNOWLEDGE_DIR, &mut problems);
     let skills = pages::load_pages_under(&ctx.workspace, pages::SKILLS_DIR, &mut problems);
     for agent in &ctx.config.registry.agents {
@@ -47,9 +54,15 @@ pub fn memory_problems(ctx: &Context) -> Vec<FileProblem> {
 pub fn parse_keywords(typed: &str) -> Result<Keywords> {
     let keywords = Keywords::from_all_words(check_text_length(typed)?);
     if keywords.is_empty() {
-        Err(Error::invalid(say!("error.no_keywords", text = truncate_chars(typed, 60))))
+        Err(Error::invalid(say!(
+            "error.no_keywords",
+            text = truncate_chars(typed, 60)
+        )))
     } else if keywords.len() > MAX_KEYWORDS {
-        Err(Error::invalid(say!("error.many_keywords", most = MAX_KEYWORDS)))
+        Err(Error::invalid(say!(
+            "error.many_keywords",
+            most = MAX_KEYWORDS
+        )))
     } else {
         Ok(keywords)
     }
@@ -57,12 +70,15 @@ pub fn parse_keywords(typed: &str) -> Result<Keywords> {
 
 pub fn check_text_length(text: &str) -> Result<&str> {
     let too_long = || Error::invalid(say!("error.long_memory", most = LONGEST_TEXT >> 10));
-    Some(text).filter(|text| text.len() <= LONGEST_TEXT).ok_or_else(too_long)
+    Some(text)
+        .filter(|text| text.len() <= LONGEST_TEXT)
+        .ok_or_else(too_long)
 }
 
 /// Text as it will be read back from a file.
 pub fn normalize_memory_text(text: &str) -> Result<String> {
-    let text = decode_text(check_text_length(text)?.as_bytes()).map_err(|flaw| Error::invalid(flaw.cause))?;
+    let text = decode_text(check_text_length(text)?.as_bytes())
+        .map_err(|flaw| Error::invalid(flaw.cause))?;
     match text.trim() {
         "" => Err(Error::invalid(say!("error.nothing_to_keep"))),
         text => Ok(text.to_owned()),
@@ -80,5 +96,6 @@ pub fn local_today() -> Date {
 
 /// Whether a journal entry of this type would be a lesson.
 pub fn is_lesson_kind(kind: &str) -> bool {
-    crate::memory::journal::JournalEntryKind::new(kind) == crate::memory::journal::JournalEntryKind::LESSON
+    crate::memory::journal::JournalEntryKind::new(kind)
+        == crate::memory::journal::JournalEntryKind::LESSON
 }

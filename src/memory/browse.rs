@@ -40,11 +40,27 @@ impl MemoryCard {
         let title = DocumentHeader::parse(&text)
             .title()
             .unwrap_or_else(|| strip_markdown(text.lines().next().unwrap_or_default()));
-        Self { source, path, line, title, labels: about.into_iter().flatten().collect(), text }
+        Self {
+            source,
+            path,
+            line,
+            title,
+            labels: about.into_iter().flatten().collect(),
+            text,
+        }
     }
 
-    fn from_entry(source: MemorySource, LocatedJournalEntry { entry, path, line, .. }: LocatedJournalEntry) -> Self {
-        let kind = entry.kind.as_ref().filter(|_| source != MemorySource::Lesson).map(|kind| kind.name().to_owned());
+    fn from_entry(
+        source: MemorySource,
+        LocatedJournalEntry {
+            entry, path, line, ..
+        }: LocatedJournalEntry,
+    ) -> Self {
+        let kind = entry
+            .kind
+            .as_ref()
+            .filter(|_| source != MemorySource::Lesson)
+            .map(|kind| kind.name().to_owned());
         let about = [
             entry.date.map(|date| date.to_string()),
             entry.author().map(str::to_owned),
@@ -53,7 +69,13 @@ impl MemoryCard {
             entry.project,
         ];
         let artifacts = entry.artifacts.iter().map(|path| format!("\n\n→ `{path}`"));
-        Self::new(source, path, line, [entry.text].into_iter().chain(artifacts).collect(), about)
+        Self::new(
+            source,
+            path,
+            line,
+            [entry.text].into_iter().chain(artifacts).collect(),
+            about,
+        )
     }
 }
 
@@ -62,16 +84,29 @@ pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<Mem
     if query.contains(char::is_alphanumeric) {
         let MemoryResults { found, problems } = search_memory(ctx, query, &[], MAX_CARDS)?;
         return Ok(MemoryResults {
-            found: found.into_iter().map(|hit| MemoryCard::new(hit.source, hit.path, hit.line, hit.text, [])).collect(),
+            found: found
+                .into_iter()
+                .map(|hit| MemoryCard::new(hit.source, hit.path, hit.line, hit.text, []))
+                .collect(),
             problems,
         });
     }
-    let MemoryResults { found: mut entries, mut problems } =
-        query_journal(ctx, &JournalFilter { limit: Some(MAX_CARDS), ..JournalFilter::default() })?;
+    let MemoryResults {
+        found: mut entries,
+        mut problems,
+    } = query_journal(
+        ctx,
+        &JournalFilter {
+            limit: Some(MAX_CARDS),
+            ..JournalFilter::default()
+        },
+    )?;
     let lessons = list_lessons(ctx)?.found;
     entries.retain(|entry| !lessons.contains(entry));
-    let mut found: Vec<_> =
-        lessons.into_iter().map(|lesson| MemoryCard::from_entry(MemorySource::Lesson, lesson)).collect();
+    let mut found: Vec<_> = lessons
+        .into_iter()
+        .map(|lesson| MemoryCard::from_entry(MemorySource::Lesson, lesson))
+        .collect();
     let facts = facts::load_facts(&ctx.workspace, &caller_memory_scope(ctx)?)
         .map_err(|problem| problems.push(problem))
         .unwrap_or_default();
@@ -85,14 +120,20 @@ pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<Mem
             [fact.updated_at, fact.updated_by, fact.project],
         )
     }));
-    for (source, folder) in [(MemorySource::Skill, pages::SKILLS_DIR), (MemorySource::Knowledge, pages::KNOWLEDGE_DIR)]
-    {
+    for (source, folder) in [
+        (MemorySource::Skill, pages::SKILLS_DIR),
+        (MemorySource::Knowledge, pages::KNOWLEDGE_DIR),
+    ] {
         found.extend(
             pages::load_pages_under(&ctx.workspace, folder, &mut problems)
                 .into_iter()
                 .map(|page| MemoryCard::new(source, page.path, 1, page.text, [])),
         );
     }
-    found.extend(entries.into_iter().map(|entry| MemoryCard::from_entry(MemorySource::Journal, entry)));
+    found.extend(
+        entries
+            .into_iter()
+            .map(|entry| MemoryCard::from_entry(MemorySource::Journal, entry)),
+    );
     Ok(MemoryResults { found, problems })
 }

@@ -28,7 +28,9 @@ impl MemoryAccess {
     pub fn can_see(&self, owner: Option<&str>) -> bool {
         match (self, owner) {
             (Self::Everything, _) | (_, None) => true,
-            (Self::Project(names), Some(owner)) => names.iter().any(|name| name.eq_ignore_ascii_case(&to_nfc(owner))),
+            (Self::Project(names), Some(owner)) => names
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(&to_nfc(owner))),
         }
     }
 }

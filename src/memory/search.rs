@@ -34,12 +34,18 @@ pub fn search_memory(
     sources: &[MemorySource],
     limit: usize,
 ) -> Result<MemoryResults<Vec<MemorySearchHit>>> {
-    let (all, reader) = (super::access::parse_keywords(typed)?, caller_memory_scope(ctx)?);
-    let keywords = Some(Keywords::from_significant_words(typed)).filter(|telling| !telling.is_empty()).unwrap_or(all);
+    let (all, reader) = (
+        super::access::parse_keywords(typed)?,
+        caller_memory_scope(ctx)?,
+    );
+    let keywords = Some(Keywords::from_significant_words(typed))
+        .filter(|telling| !telling.is_empty())
+        .unwrap_or(all);
     let wanted = |source| sources.is_empty() || sources.contains(&source);
     let mut shelf = SearchCorpus::new(ctx, &reader, &keywords);
     if wanted(MemorySource::Journal) || wanted(MemorySource::Lesson) {
-        let entries = open_journal(ctx).query(&JournalFilter::default(), &reader, &mut shelf.problems);
+        let entries =
+            open_journal(ctx).query(&JournalFilter::default(), &reader, &mut shelf.problems);
         shelf.add_journal_entries(entries);
     }
     if wanted(MemorySource::Fact) {
@@ -52,14 +58,19 @@ pub fn search_memory(
         (MemorySource::Artifact, pages::ARTIFACTS_DIR),
     ];
     // The wiki's index and its links name the work of every project.
-    let is_open = |source| source != MemorySource::Wiki || matches!(reader, MemoryAccess::Everything);
-    for (source, folder) in folders.into_iter().filter(|(source, _)| wanted(*source) && is_open(*source)) {
+    let is_open =
+        |source| source != MemorySource::Wiki || matches!(reader, MemoryAccess::Everything);
+    for (source, folder) in folders
+        .into_iter()
+        .filter(|(source, _)| wanted(*source) && is_open(*source))
+    {
         shelf.add_folder(source, folder);
     }
     if wanted(MemorySource::Artifact) {
         let snapshot = ctx.snapshot();
         let attempts = snapshot.items().map(|item| &item.attempt);
-        let latest = attempts.filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
+        let latest =
+            attempts.filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
         shelf.add_attempt_outputs(if process_tree::is_inside_worker() {
             valid_work(snapshot.items().map(|item| &**item))
         } else {
@@ -67,16 +78,29 @@ pub fn search_memory(
         });
     }
     let ranked = shelf.rank(true);
-    let hits = ranked.passages.iter().filter(|(_, whole)| wanted(whole.source)).take(limit).map(|(score, whole)| {
-        let MemoryPassage { source, path, line, text } = ranked.weights.best_excerpt(whole, &keywords, EXCERPT);
-        MemorySearchHit {
-            source,
-            path,
-            line,
-            last_line: line + text.matches('\n').count(),
-            text,
-            score: (score * 1e3).round() / 1e3,
-        }
-    });
-    Ok(MemoryResults { found: hits.collect(), problems: shelf.problems })
+    let hits = ranked
+        .passages
+        .iter()
+        .filter(|(_, whole)| wanted(whole.source))
+        .take(limit)
+        .map(|(score, whole)| {
+            let MemoryPassage {
+                source,
+                path,
+                line,
+                text,
+            } = ranked.weights.best_excerpt(whole, &keywords, EXCERPT);
+            MemorySearchHit {
+                source,
+                path,
+                line,
+                last_line: line + text.matches('\n').count(),
+                text,
+                score: (score * 1e3).round() / 1e3,
+            }
+        });
+    Ok(MemoryResults {
+        found: hits.collect(),
+        problems: shelf.problems,
+    })
 }

@@ -36,7 +36,10 @@ pub struct SharedFile {
 /// Where the file is, and if it is there, how it was opened and its bytes.
 type OpenedFile = (PathBuf, Option<(File, Metadata, Vec<u8>)>);
 
-fn find(workspace: &Workspace, name: &Path) -> Result<(PathBuf, Option<(File, Metadata)>), ParseError> {
+fn find(
+    workspace: &Workspace,
+    name: &Path,
+) -> Result<(PathBuf, Option<(File, Metadata)>), ParseError> {
     let real = workspace.abs(match workspace.resolve(&name.to_string_lossy()) {
         PathLookup::Inside(real) => real,
         PathLookup::Missing => name.to_owned(),
@@ -56,7 +59,8 @@ fn open(workspace: &Workspace, name: &Path) -> Result<OpenedFile, ParseError> {
         (real, None) => return Ok((real, None)),
     };
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(|error| read::unreadable_error(&error))?;
+    file.read_to_end(&mut bytes)
+        .map_err(|error| read::unreadable_error(&error))?;
     Ok((real, Some((file, metadata, bytes))))
 }
 
@@ -71,14 +75,19 @@ pub fn read_chunks_backwards(
 ) -> Result<(), FileProblem> {
     const BLOCK: usize = 32 << 10;
     let mut lend = || {
-        let Some((file, metadata)) = find(workspace, Path::new(name))?.1 else { return Ok(()) };
+        let Some((file, metadata)) = find(workspace, Path::new(name))?.1 else {
+            return Ok(());
+        };
         let (mut end, mut size, mut bytes) = (metadata.len() as usize, BLOCK, Vec::new());
         while end > 0 {
             let start = end.saturating_sub(size);
             bytes.resize(end - start, 0);
-            file.read_exact_at(&mut bytes, start as u64).map_err(|error| read::unreadable_error(&error))?;
+            file.read_exact_at(&mut bytes, start as u64)
+                .map_err(|error| read::unreadable_error(&error))?;
             match if start == 0 { Some(0) } else { cut(&bytes) } {
-                Some(at) if with(start + at, &decode_text_borrowed(&bytes[at..])?) => (end, size) = (start + at, BLOCK),
+                Some(at) if with(start + at, &decode_text_borrowed(&bytes[at..])?) => {
+                    (end, size) = (start + at, BLOCK)
+                }
                 Some(_) => break,
                 None => size *= 4,
             }
@@ -86,11 +95,17 @@ pub fn read_chunks_backwards(
         Ok(())
     };
     // Only the whole file tells the line of a fault.
-    lend().or_else(|flaw: ParseError| with_file_text(workspace, name, |_| ()).and(Err(flaw.in_file(name))))
+    lend().or_else(|flaw: ParseError| {
+        with_file_text(workspace, name, |_| ()).and(Err(flaw.in_file(name)))
+    })
 }
 
 /// Lends a file's text, which is empty if there is no such file, to one who only reads it.
-pub fn with_file_text<T>(workspace: &Workspace, name: &str, with: impl FnOnce(&str) -> T) -> Result<T, FileProblem> {
+pub fn with_file_text<T>(
+    workspace: &Workspace,
+    name: &str,
+    with: impl FnOnce(&str) -> T,
+) -> Result<T, FileProblem> {
     let read = open(workspace, Path::new(name)).and_then(|(_, was)| {
         let bytes = was.map(|(_, _, bytes)| bytes).unwrap_or_default();
         Ok(with(&decode_text_borrowed(&bytes)?))
@@ -103,29 +118,56 @@ impl SharedFile {
         let name = name.as_ref();
         let read = open(workspace, name).and_then(|(real, was)| {
             let text = decode_text(was.as_ref().map_or(&[], |(_, _, bytes)| bytes))?;
-            Ok(Self { name: name.to_owned(), text, real_path: real, original: was })
+            Ok(Self {
+                name: name.to_owned(),
+                text,
+                real_path: real,
+                original: was,
+            })
         });
         read.map_err(|flaw| flaw.in_file(name))
     }
 
     /// Keeps the file's line ends and permissions, and whatever someone has appended since it was opened.
     pub fn replace(self, text: &str) -> Result<()> {
-        let Self { name, real_path: real, original: was, .. } = self;
+        let Self {
+            name,
+            real_path: real,
+            original: was,
+            ..
+        } = self;
         let overtaken = || Error::refused(say!("error.edited_meanwhile", path = name.display()));
         let Some((mut file, metadata, old)) = was else {
-            return if commit::create_if_absent(&real, text)? { Ok(()) } else { Err(overtaken()) };
+            return if commit::create_if_absent(&real, text)? {
+                Ok(())
+            } else {
+                Err(overtaken())
+            };
         };
         if metadata.permissions().readonly() {
-            return Err(Error::invalid(say!("error.read_only_memory", path = name.display())));
+            return Err(Error::invalid(say!(
+                "error.read_only_memory",
+                path = name.display()
+            )));
         }
-        let mut bytes = if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.to_owned() }.into_bytes();
+        let mut bytes = if old.contains(&b'\r') {
+            text.replace('\n', "\r\n")
+        } else {
+            text.to_owned()
+        }
+        .into_bytes();
         let now = read::read_existing_bytes(&real, MOST_BYTES)?;
         bytes.extend(now.strip_prefix(&*old).ok_or_else(overtaken)?);
         commit::replace_file(&real, bytes)?;
         fs::set_permissions(&real, metadata.permissions()).at(&name)?;
         // What was appended during the write went to the file that has just been replaced.
-        file.seek(std::io::SeekFrom::Start(now.len() as u64)).at(&name)?;
-        File::options().append(true).open(&real).and_then(|mut new| std::io::copy(&mut file, &mut new)).at(&name)?;
+        file.seek(std::io::SeekFrom::Start(now.len() as u64))
+            .at(&name)?;
+        File::options()
+            .append(true)
+            .open(&real)
+            .and_then(|mut new| std::io::copy(&mut file, &mut new))
+            .at(&name)?;
         Ok(())
     }
 }

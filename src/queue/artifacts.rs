@@ -20,7 +20,11 @@ impl Workspace {
     pub fn declared_artifacts(&self, attempt: &Attempt) -> Vec<DeclaredArtifact> {
         let on_disk = |name: &str| self.kind_on_disk(&self.resolve_artifact(attempt, name));
         let mut declared = Vec::new();
-        for entry in attempt.parsed_response().iter().flat_map(|response| &response.artifacts) {
+        for entry in attempt
+            .parsed_response()
+            .iter()
+            .flat_map(|response| &response.artifacts)
+        {
             match entry.exact_name() {
                 Some(name) if attempt.is_answered_by_sophie() => declared.push(DeclaredArtifact {
                     name: name.to_owned(),
@@ -57,10 +61,15 @@ impl Workspace {
     /// Workers also name an artifact by its place in their own folder or their job's.
     pub fn resolve_artifact(&self, attempt: &Attempt, name: &str) -> PathLookup {
         let own = self.artifacts_dir(&attempt.id);
-        let others =
-            [Some(own.clone()), Some(self.attempt_dir(&attempt.id)), attempt.task().map(|id| self.job_dir(id))];
-        let mut found =
-            [PathBuf::new()].into_iter().chain(others.into_iter().flatten()).map(|base| self.resolve_in(&base, name));
+        let others = [
+            Some(own.clone()),
+            Some(self.attempt_dir(&attempt.id)),
+            attempt.task().map(|id| self.job_dir(id)),
+        ];
+        let mut found = [PathBuf::new()]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .map(|base| self.resolve_in(&base, name));
         // A worker on another machine has made nothing here but what it has delivered.
         let is_made = |found: &PathLookup| match found {
             PathLookup::Inside(path) => attempt.remote_grant().is_none() || path.starts_with(&own),

@@ -12,12 +12,16 @@ use crate::base::id::{AgentName, GoalId, HoldId, LaneName, RequestId, TaskId};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{ParsedWord, Risk, State, Status, Verdict, Vocabulary};
 use crate::config::usage::Usage;
-use crate::document::decision::{Decision, DecisionState, DecisionVerb, HoldHistory, HoldRecord, RecordedDecision};
+use crate::document::decision::{
+    Decision, DecisionState, DecisionVerb, HoldHistory, HoldRecord, RecordedDecision,
+};
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
 use crate::document::request::Request;
 use crate::document::response::Response;
-use crate::document::ticket::{Action, HubTicket, Intake, Proposal, StepAssignment, StepFindings, TicketKind};
+use crate::document::ticket::{
+    Action, HubTicket, Intake, Proposal, StepAssignment, StepFindings, TicketKind,
+};
 use crate::workspace::layout::RequestFolder;
 
 /// A declared artifact that is not there to be approved.
@@ -123,36 +127,51 @@ impl Attempt {
 
     /// Whether what it blocks still waits for a person.
     pub fn is_blocking(&self) -> bool {
-        let decided = self.stop_history.applied_decision().or(self.result_history.applied_decision());
+        let decided = self
+            .stop_history
+            .applied_decision()
+            .or(self.result_history.applied_decision());
         let is_open = self.superseded_by.is_none() && decided.is_none() && !self.hold_closed;
         self.blocked_scope().is_some() && is_open && !self.is_in_progress()
     }
 
     /// What its cost counts toward, besides the day.
     pub fn budget_scope(&self) -> BlockScope {
-        self.task().map_or_else(|| BlockScope::Goal(self.goal.clone()), |task| BlockScope::Task(task.clone()))
+        self.task().map_or_else(
+            || BlockScope::Goal(self.goal.clone()),
+            |task| BlockScope::Task(task.clone()),
+        )
     }
 
     pub fn usage(&self) -> Usage {
-        self.parsed_state().map(|file| file.usage).unwrap_or_default()
+        self.parsed_state()
+            .map(|file| file.usage)
+            .unwrap_or_default()
     }
 
     /// Its usage, if it belongs in a total: it has ended, and has reported some or may have had some.
     pub fn countable_usage(&self) -> Option<Usage> {
-        let metered = self.supervisor_info().is_some_and(|service| service.metered) && !self.is_in_progress();
+        let metered = self
+            .supervisor_info()
+            .is_some_and(|service| service.metered)
+            && !self.is_in_progress();
         Some(self.usage()).filter(|usage| metered || *usage != Usage::default())
     }
 
     /// The decisions whose notes are a person's instructions.
     pub fn instructing_decisions(&self) -> impl Iterator<Item = &RecordedDecision> {
-        let applied =
-            [&self.stop_history, &self.result_history].into_iter().filter_map(|history| history.applied_decision());
-        applied.map(|made| &**made).filter(|made| self.is_instruction(&made.decision))
+        let applied = [&self.stop_history, &self.result_history]
+            .into_iter()
+            .filter_map(|history| history.applied_decision());
+        applied
+            .map(|made| &**made)
+            .filter(|made| self.is_instruction(&made.decision))
     }
 
     /// An answer pasted from a chat is no instruction, nor is the yes that lets a runner or a budget go on.
     pub fn is_instruction(&self, decision: &Decision) -> bool {
-        !(self.is_answered_by(decision) || (decision.is_approval() && self.blocked_scope().is_some()))
+        !(self.is_answered_by(decision)
+            || (decision.is_approval() && self.blocked_scope().is_some()))
     }
 
     /// Whether the decision's note is the work itself, pasted back for the manual runner.
@@ -162,25 +181,36 @@ impl Attempt {
 
     /// The decision that has made the next revision. That is written before the decision is recorded as applied.
     fn sent_on_by(&self) -> Option<&Decision> {
-        let made = self.stop_history.applied_decision().or(self.stop_history.unapplied_decision());
-        made.filter(|_| self.superseded_by.is_some()).map(|made| &made.decision)
+        let made = self
+            .stop_history
+            .applied_decision()
+            .or(self.stop_history.unapplied_decision());
+        made.filter(|_| self.superseded_by.is_some())
+            .map(|made| &made.decision)
     }
 
     /// The answer that a person has brought back for the manual runner.
     pub fn pasted_answer(&self) -> Option<&str> {
-        self.sent_on_by().filter(|decision| self.is_answered_by(decision)).map(|decision| &*decision.note)
+        self.sent_on_by()
+            .filter(|decision| self.is_answered_by(decision))
+            .map(|decision| &*decision.note)
     }
 
     /// Whether a budget has stopped it, and a person has said to go on.
     pub fn is_budget_override_approved(&self) -> bool {
-        self.cause() == Some(FailureCause::Budget) && self.sent_on_by().is_some_and(Decision::is_approval)
+        self.cause() == Some(FailureCause::Budget)
+            && self.sent_on_by().is_some_and(Decision::is_approval)
     }
 
     /// How many retries in a row will have led to the next revision.
     pub fn next_retry_count(&self) -> u8 {
-        let retried = self.supervisor_info().filter(|service| service.retry_at.is_some());
+        let retried = self
+            .supervisor_info()
+            .filter(|service| service.retry_at.is_some());
         retried.map_or(0, |service| {
-            service.retries.saturating_add((self.cause() == Some(FailureCause::Unavailable)).into())
+            service
+                .retries
+                .saturating_add((self.cause() == Some(FailureCause::Unavailable)).into())
         })
     }
 
@@ -190,7 +220,8 @@ impl Attempt {
 
     /// When its question lapses, for as long as nobody has decided it.
     pub fn expires_at(&self) -> Option<Timestamp> {
-        let is_open = self.parsed_state().is_none() && self.result_history.state == DecisionState::Open;
+        let is_open =
+            self.parsed_state().is_none() && self.result_history.state == DecisionState::Open;
         match self.ticket()?.proposal()? {
             Proposal::Ask { expires_at, .. } => expires_at.filter(|_| is_open),
             Proposal::Soul(_) => None,
@@ -198,7 +229,11 @@ impl Attempt {
     }
 
     pub fn intake(&self) -> Option<&Intake> {
-        if let TicketKind::Intake(intake) = &self.ticket()?.part { Some(intake) } else { None }
+        if let TicketKind::Intake(intake) = &self.ticket()?.part {
+            Some(intake)
+        } else {
+            None
+        }
     }
 
     /// For the intake of a task that is waiting, the task that has to end first.
@@ -210,29 +245,41 @@ impl Attempt {
     }
 
     pub fn assignment(&self) -> Option<&StepAssignment> {
-        if let TicketKind::Step(assignment) = &self.ticket()?.part { Some(assignment) } else { None }
+        if let TicketKind::Step(assignment) = &self.ticket()?.part {
+            Some(assignment)
+        } else {
+            None
+        }
     }
 
     pub fn action(&self) -> Option<&Action> {
-        if let TicketKind::Action(action) = &self.ticket()?.part { Some(action) } else { None }
+        if let TicketKind::Action(action) = &self.ticket()?.part {
+            Some(action)
+        } else {
+            None
+        }
     }
 
     /// Whether failing the evidence gate fails it. Otherwise the findings are advice.
     pub fn is_gate_strict(&self) -> bool {
-        self.assignment().is_none_or(|assignment| assignment.evidence == GateStrictness::Strict)
+        self.assignment()
+            .is_none_or(|assignment| assignment.evidence == GateStrictness::Strict)
     }
 
     /// Whether it is a task's step that an agent runs. Only those count toward a breaker.
     pub fn is_delegated(&self) -> bool {
-        self.assignment().is_some_and(|assignment| !assignment.by_rules)
+        self.assignment()
+            .is_some_and(|assignment| !assignment.by_rules)
     }
 
     pub fn is_unread(&self) -> bool {
-        self.parsed_state().is_some_and(|state| state.unread == Some(true))
+        self.parsed_state()
+            .is_some_and(|state| state.unread == Some(true))
     }
 
     pub fn is_review(&self) -> bool {
-        self.assignment().is_some_and(|assignment| assignment.kind == StepKind::Review)
+        self.assignment()
+            .is_some_and(|assignment| assignment.kind == StepKind::Review)
     }
 
     pub fn findings(&self) -> Option<&StepFindings> {
@@ -254,7 +301,9 @@ impl Attempt {
         match (self.parsed_state(), self.request_folder) {
             _ if self.supervisor_lost => Some(ParsedWord::Known(State::Failed)),
             (Some(file), _) => Some(file.state.clone()),
-            (None, Some(RequestFolder::Inbox)) if self.response_file.is_none() && !self.has_unreadable_file => {
+            (None, Some(RequestFolder::Inbox))
+                if self.response_file.is_none() && !self.has_unreadable_file =>
+            {
                 Some(ParsedWord::Known(State::Queued))
             }
             (None, _) => None,
@@ -288,14 +337,23 @@ impl Attempt {
     }
 
     pub fn cause(&self) -> Option<FailureCause> {
-        if self.supervisor_lost { Some(FailureCause::Lost) } else { self.parsed_state()?.cause }
+        if self.supervisor_lost {
+            Some(FailureCause::Lost)
+        } else {
+            self.parsed_state()?.cause
+        }
     }
 
     /// The cause with its particulars, as far as the dispatcher gave either.
     pub fn stop_reason(&self) -> Option<Phrase> {
-        match (self.cause().map(FailureCause::label), self.parsed_state().and_then(|file| file.error.as_ref())) {
+        match (
+            self.cause().map(FailureCause::label),
+            self.parsed_state().and_then(|file| file.error.as_ref()),
+        ) {
             (Some(cause), Some(error)) => Some(say!("common.because", what = cause, why = error)),
-            (cause, error) => cause.or(error.map(|error| say!("reason.failed_with", error = error))),
+            (cause, error) => {
+                cause.or(error.map(|error| say!("reason.failed_with", error = error)))
+            }
         }
     }
 
@@ -304,25 +362,42 @@ impl Attempt {
         let facts = [
             Some(Phrase::verbatim(&self.id)),
             self.agent().map(Phrase::verbatim),
-            self.lane.as_ref().filter(|_| !self.in_own_lane).map(|lane| say!("fact.watched", lane = lane)),
-            self.remote_grant().map(|grant| say!("fact.worker", name = &grant.worker)),
-            self.state().map(|state| say!("fact.state", value = state.label())),
-            self.status().map(|status| say!("fact.status", value = status.label())),
-            self.verdict().map(|verdict| say!("fact.verdict", value = verdict.label())),
+            self.lane
+                .as_ref()
+                .filter(|_| !self.in_own_lane)
+                .map(|lane| say!("fact.watched", lane = lane)),
+            self.remote_grant()
+                .map(|grant| say!("fact.worker", name = &grant.worker)),
+            self.state()
+                .map(|state| say!("fact.state", value = state.label())),
+            self.status()
+                .map(|status| say!("fact.status", value = status.label())),
+            self.verdict()
+                .map(|verdict| say!("fact.verdict", value = verdict.label())),
             self.exit().phrase(),
-            self.parsed_request().and_then(|request| request.due_date).map(|due| say!("fact.due", value = due)),
-            self.session_id().map(|session| say!("fact.session", value = session)),
-            Some(self.usage().phrases().collect::<Vec<_>>()).filter(|parts| !parts.is_empty()).map(Phrase::list),
+            self.parsed_request()
+                .and_then(|request| request.due_date)
+                .map(|due| say!("fact.due", value = due)),
+            self.session_id()
+                .map(|session| say!("fact.session", value = session)),
+            Some(self.usage().phrases().collect::<Vec<_>>())
+                .filter(|parts| !parts.is_empty())
+                .map(Phrase::list),
             self.supervisor_info()
                 .filter(|service| service.retries > 0)
                 .map(|service| say!("fact.retry", n = service.retries)),
-            self.superseded_by.as_ref().map(|latest| say!("fact.superseded", value = latest)),
+            self.superseded_by
+                .as_ref()
+                .map(|latest| say!("fact.superseded", value = latest)),
             (self.request_folder == Some(RequestFolder::Edit)).then(|| say!("fact.edit")),
-            self.assignment().filter(|assignment| assignment.by_rules).map(|_| say!("fact.by_rules")),
+            self.assignment()
+                .filter(|assignment| assignment.by_rules)
+                .map(|_| say!("fact.by_rules")),
             self.expires_at()
                 .or_else(|| self.result_history.applied_decision()?.decision.expires_at)
                 .map(|at| say!("fact.expires", value = format!("{at:.0}"))),
-            self.awaited_task().map(|id| say!("fact.waits_for", id = id)),
+            self.awaited_task()
+                .map(|id| say!("fact.waits_for", id = id)),
             self.is_sample().then(|| say!("fact.sample")),
         ];
         facts.into_iter().flatten().collect()
@@ -335,24 +410,39 @@ impl Attempt {
     pub fn verdict(&self) -> Option<&ParsedWord<Verdict>> {
         let verdict = self.parsed_response()?.verdict(self.agent())?;
         // A step that builds passes its own page, which is no review.
-        let builds = self.assignment().is_some_and(|assignment| assignment.kind == StepKind::Build);
-        if builds && *verdict == ParsedWord::Known(Verdict::Pass) { None } else { Some(verdict) }
+        let builds = self
+            .assignment()
+            .is_some_and(|assignment| assignment.kind == StepKind::Build);
+        if builds && *verdict == ParsedWord::Known(Verdict::Pass) {
+            None
+        } else {
+            Some(verdict)
+        }
     }
 
     /// Whether a verdict makes its hold the owner's. A review step's verdict is about other work.
     pub fn is_escalated_by_verdict(&self) -> bool {
         let of_record = match self.ticket().map(|ticket| &ticket.part) {
-            Some(TicketKind::Check { verdict, .. } | TicketKind::Result { verdict: Some(verdict), .. }) => {
-                Some(*verdict)
-            }
+            Some(
+                TicketKind::Check { verdict, .. }
+                | TicketKind::Result {
+                    verdict: Some(verdict),
+                    ..
+                },
+            ) => Some(*verdict),
             _ => None,
         };
-        let own = self.verdict().and_then(ParsedWord::known).filter(|_| !self.is_review());
+        let own = self
+            .verdict()
+            .and_then(ParsedWord::known)
+            .filter(|_| !self.is_review());
         [of_record, own].contains(&Some(Verdict::Escalate))
     }
 
     pub fn exit(&self) -> WorkerExit {
-        self.parsed_state().map(|file| file.exit).unwrap_or_default()
+        self.parsed_state()
+            .map(|file| file.exit)
+            .unwrap_or_default()
     }
 
     pub fn agent(&self) -> Option<&AgentName> {
@@ -376,12 +466,16 @@ impl Attempt {
     }
 
     pub fn revision(&self) -> Option<u32> {
-        self.parsed_request().map_or_else(|| self.id.goal_and_revision().1, |request| request.revision)
+        self.parsed_request()
+            .map_or_else(|| self.id.goal_and_revision().1, |request| request.revision)
     }
 
     pub fn title(&self) -> &str {
         let answered = || self.parsed_response()?.title.as_deref();
-        self.parsed_request().and_then(|request| request.title.as_deref()).or_else(answered).unwrap_or(&self.id)
+        self.parsed_request()
+            .and_then(|request| request.title.as_deref())
+            .or_else(answered)
+            .unwrap_or(&self.id)
     }
 
     pub fn risk(&self) -> Option<Risk> {
@@ -393,16 +487,28 @@ impl Attempt {
     /// What a person should weigh, though none of it raises a hold.
     pub fn risk_warnings(&self) -> Vec<Phrase> {
         let exit = self.exit();
-        let ended = exit
-            .nonzero_status()
-            .and(exit.phrase())
-            .filter(|_| self.parsed_response().is_some_and(|r| r.has_status(Status::Done)));
+        let ended = exit.nonzero_status().and(exit.phrase()).filter(|_| {
+            self.parsed_response()
+                .is_some_and(|r| r.has_status(Status::Done))
+        });
         let rated = (self.risk() == Some(Risk::High)).then(|| say!("risky.high"));
-        let notices = self.supervisor_info().into_iter().flat_map(|service| &service.notices).map(Phrase::verbatim);
-        let ignored =
-            self.parsed_request().into_iter().flat_map(|request| &request.warnings).map(|flaw| flaw.cause.clone());
-        let read_as =
-            |entry: &ShortenedArtifact| say!("risky.shortened", written = &entry.declared_as, name = &entry.name);
+        let notices = self
+            .supervisor_info()
+            .into_iter()
+            .flat_map(|service| &service.notices)
+            .map(Phrase::verbatim);
+        let ignored = self
+            .parsed_request()
+            .into_iter()
+            .flat_map(|request| &request.warnings)
+            .map(|flaw| flaw.cause.clone());
+        let read_as = |entry: &ShortenedArtifact| {
+            say!(
+                "risky.shortened",
+                written = &entry.declared_as,
+                name = &entry.name
+            )
+        };
         rated
             .into_iter()
             .chain(self.shortened_artifacts.iter().map(read_as))
@@ -418,24 +524,35 @@ impl Attempt {
     }
 
     pub fn is_sample(&self) -> bool {
-        self.parsed_response().is_some_and(|response| response.sample)
+        self.parsed_response()
+            .is_some_and(|response| response.sample)
     }
 
     pub fn created_at(&self) -> Timestamp {
-        self.request_file
-            .as_ref()
-            .map_or_else(|| self.updated_at(), |filed| filed.doc.created_at.unwrap_or(filed.modified_at))
+        self.request_file.as_ref().map_or_else(
+            || self.updated_at(),
+            |filed| filed.doc.created_at.unwrap_or(filed.modified_at),
+        )
     }
 
     /// When the dispatcher or the worker last said anything.
     pub fn updated_at(&self) -> Timestamp {
-        let recorded = self.state_file.as_ref().map(|filed| filed.doc.updated_at.unwrap_or(filed.modified_at));
+        let recorded = self
+            .state_file
+            .as_ref()
+            .map(|filed| filed.doc.updated_at.unwrap_or(filed.modified_at));
         let answered = || self.response_file.as_ref().map(|filed| filed.modified_at);
-        recorded.or_else(answered).or_else(|| self.request_file.as_ref().map(|_| self.created_at())).unwrap_or_default()
+        recorded
+            .or_else(answered)
+            .or_else(|| self.request_file.as_ref().map(|_| self.created_at()))
+            .unwrap_or_default()
     }
 
     pub fn hold_histories(&self) -> [(HoldId, &HoldHistory); 2] {
-        [(HoldId::for_stop(&self.id), &self.stop_history), (HoldId::for_result(&self.id), &self.result_history)]
+        [
+            (HoldId::for_stop(&self.id), &self.stop_history),
+            (HoldId::for_result(&self.id), &self.result_history),
+        ]
     }
 
     /// The records of both its holds, oldest first.
@@ -450,6 +567,10 @@ impl Attempt {
     }
 
     pub fn hold_history(&self, hold: &HoldId) -> &HoldHistory {
-        if **hold == *self.id { &self.result_history } else { &self.stop_history }
+        if **hold == *self.id {
+            &self.result_history
+        } else {
+            &self.stop_history
+        }
     }
 }

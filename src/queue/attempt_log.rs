@@ -25,14 +25,24 @@ impl AttemptLogWriter {
         let dir = workspace.abs(workspace.attempt_dir(id));
         // Whatever is there may be a link or a pipe.
         let _ = fs::remove_file(dir.join(CURRENT));
-        Ok(Self { file: File::create_new(dir.join(CURRENT))?, dir, written: 0, half: cap / 2 })
+        Ok(Self {
+            file: File::create_new(dir.join(CURRENT))?,
+            dir,
+            written: 0,
+            half: cap / 2,
+        })
     }
 
     /// Goes on with the log that another has begun.
     pub fn reopen(workspace: &Workspace, id: &RequestId, cap: u64) -> io::Result<Self> {
         let dir = workspace.abs(workspace.attempt_dir(id));
         let mut file = read::open_writable_no_follow(&dir.join(CURRENT))?;
-        Ok(Self { written: file.seek(SeekFrom::End(0))?, file, dir, half: cap / 2 })
+        Ok(Self {
+            written: file.seek(SeekFrom::End(0))?,
+            file,
+            dir,
+            half: cap / 2,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -48,10 +58,18 @@ impl AttemptLogWriter {
 /// The logs of an attempt, oldest first. Another dispatcher's have names of its own.
 pub fn list_log_files(workspace: &Workspace, id: &RequestId) -> Vec<PathBuf> {
     let dir = workspace.attempt_dir(id);
-    let entries = fs::read_dir(workspace.abs(&dir)).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let entries = fs::read_dir(workspace.abs(&dir))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut names: Vec<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.retain(|name| {
-        name == EARLIER || name.ends_with(".log") || name.starts_with("stdout") || name.starts_with("stderr")
+        name == EARLIER
+            || name.ends_with(".log")
+            || name.starts_with("stdout")
+            || name.starts_with("stderr")
     });
     names.sort_by_key(|name| (name != EARLIER, name.starts_with("stderr"), name.clone()));
     names
@@ -64,7 +82,11 @@ pub fn list_log_files(workspace: &Workspace, id: &RequestId) -> Vec<PathBuf> {
 /// At most the last `most` bytes of the logs, and whether more came before.
 pub fn read_log_tail(files: &[PathBuf], most: u64) -> (Vec<u8>, bool) {
     let (mut bytes, mut cut) = (Vec::new(), false);
-    for (mut file, metadata) in files.iter().rev().filter_map(|path| read::open_regular_file(path).ok()) {
+    for (mut file, metadata) in files
+        .iter()
+        .rev()
+        .filter_map(|path| read::open_regular_file(path).ok())
+    {
         let room = most - bytes.len() as u64;
         let mut earlier = Vec::new();
         if file

@@ -24,7 +24,12 @@ pub struct Context {
 
 impl Context {
     pub fn open(workspace: Workspace, user: String, lang: Lang) -> Result<Self> {
-        Ok(Self { config: Config::load(&workspace)?.into(), workspace, user, lang })
+        Ok(Self {
+            config: Config::load(&workspace)?.into(),
+            workspace,
+            user,
+            lang,
+        })
     }
 
     pub fn snapshot(&self) -> Queue {
@@ -39,5 +44,9 @@ impl Context {
 
 /// Guards the verbs that only a person may use.
 pub fn require_person() -> Result<()> {
-    if process_tree::is_inside_worker() { Err(Error::invalid(say!("error.inside_worker"))) } else { Ok(()) }
+    if process_tree::is_inside_worker() {
+        Err(Error::invalid(say!("error.inside_worker")))
+    } else {
+        Ok(())
+    }
 }

@@ -19,12 +19,19 @@ pub struct GoalFile {
 impl GoalFile {
     pub fn parse(text: &str, stem: &GoalId) -> Result<Self, ParseError> {
         let object = JsonObject::parse(text)?;
-        let latest = object.text(&["request_id", "latest_request_id", "active_request_id", "current_request_id"]);
+        let latest = object.text(&[
+            "request_id",
+            "latest_request_id",
+            "active_request_id",
+            "current_request_id",
+        ]);
         let request_id = latest.map(RequestId::new).transpose()?;
         let spelt = || request_id.as_ref()?.goal_and_revision().1;
         Ok(Self {
             goal_id: stem.clone(),
-            revision: object.number(&["revision", "latest_revision", "current_revision"]).or_else(spelt),
+            revision: object
+                .number(&["revision", "latest_revision", "current_revision"])
+                .or_else(spelt),
             request_id,
             sophies: object.is_written_by_sophie(),
         })

@@ -47,12 +47,21 @@ pub struct DelegationLedger {
 impl DelegationLedger {
     pub fn update(&mut self, id: &RequestId, attempt: Option<&Attempt>) {
         if let Some((agent, at)) = self.keys_by_request.remove(id) {
-            self.outcomes_by_agent.entry(agent).or_default().remove(&(at, id.clone()));
+            self.outcomes_by_agent
+                .entry(agent)
+                .or_default()
+                .remove(&(at, id.clone()));
         }
         let delegated = attempt.filter(|attempt| attempt.is_delegated());
-        let Some((attempt, agent)) = delegated.and_then(|attempt| Some((attempt, attempt.agent()?))) else { return };
+        let Some((attempt, agent)) =
+            delegated.and_then(|attempt| Some((attempt, attempt.agent()?)))
+        else {
+            return;
+        };
         let mark = match attempt.cause() {
-            _ if attempt.is_in_progress() || attempt.has_state(State::Queued) => DelegationOutcome::Pending,
+            _ if attempt.is_in_progress() || attempt.has_state(State::Queued) => {
+                DelegationOutcome::Pending
+            }
             Some(
                 FailureCause::Cancelled
                 | FailureCause::Superseded
@@ -70,18 +79,40 @@ impl DelegationLedger {
                 | FailureCause::NoAnswer
                 | FailureCause::BadAnswer,
             ) => DelegationOutcome::Failed,
-            _ if attempt.parsed_response().is_some_and(|response| response.has_status(Status::Failed)) => {
+            _ if attempt
+                .parsed_response()
+                .is_some_and(|response| response.has_status(Status::Failed)) =>
+            {
                 DelegationOutcome::Failed
             }
             _ => DelegationOutcome::Answered,
         };
-        self.keys_by_request.insert(id.clone(), (agent.clone(), attempt.updated_at()));
-        self.outcomes_by_agent.entry(agent.clone()).or_default().insert((attempt.updated_at(), id.clone()), mark);
+        self.keys_by_request
+            .insert(id.clone(), (agent.clone(), attempt.updated_at()));
+        self.outcomes_by_agent
+            .entry(agent.clone())
+            .or_default()
+            .insert((attempt.updated_at(), id.clone()), mark);
     }
 
-    pub fn breaker_state(&self, agent: &AgentName, settings: &HubSettings, now: Timestamp) -> BreakerState {
-        let marks = self.outcomes_by_agent.get(agent).into_iter().flatten().rev();
-        let settled = marks.filter(|(_, mark)| matches!(mark, DelegationOutcome::Answered | DelegationOutcome::Failed));
+    pub fn breaker_state(
+        &self,
+        agent: &AgentName,
+        settings: &HubSettings,
+        now: Timestamp,
+    ) -> BreakerState {
+        let marks = self
+            .outcomes_by_agent
+            .get(agent)
+            .into_iter()
+            .flatten()
+            .rev();
+        let settled = marks.filter(|(_, mark)| {
+            matches!(
+                mark,
+                DelegationOutcome::Answered | DelegationOutcome::Failed
+            )
+        });
         let most = usize::from(settings.breaker_failures.get());
         let broke: Vec<Timestamp> = settled
             .take(most)
@@ -89,8 +120,10 @@ impl DelegationLedger {
             .map(|((at, _), _)| *at)
             .collect();
         // A failure from the future is the mark of a clock that has been set back.
-        let until =
-            broke.first().filter(|at| **at <= now).and_then(|at| at.checked_add(settings.breaker_cooldown.0).ok());
+        let until = broke
+            .first()
+            .filter(|at| **at <= now)
+            .and_then(|at| at.checked_add(settings.breaker_cooldown.0).ok());
         match until.filter(|until| *until > now) {
             _ if broke.len() < most => BreakerState::Closed,
             Some(until) => BreakerState::Open { until },
@@ -125,8 +158,12 @@ impl DelegationLedger {
             .values()
             .flat_map(|marks| marks.iter().rev().take_while(|((at, _), _)| *at >= since));
         let counted = recent.filter(|(_, mark)| **mark != DelegationOutcome::Ignored);
-        let (all, done) = counted
-            .fold((0, 0), |(all, done), (_, mark)| (all + 1, done + usize::from(*mark == DelegationOutcome::Answered)));
+        let (all, done) = counted.fold((0, 0), |(all, done), (_, mark)| {
+            (
+                all + 1,
+                done + usize::from(*mark == DelegationOutcome::Answered),
+            )
+        });
         (all >= MIN_BACKLOG && all > 2 * done).then(|| say!("hub.pressure", n = all, done = done))
     }
 }

@@ -22,13 +22,23 @@ const UNKNOWN_AGENT: &str = "agent";
 const ENTRY_MARK: &str = "## ";
 
 pub fn is_agent_name(config: &Config, name: &str) -> bool {
-    name == UNKNOWN_AGENT || config.registry.agent(name).is_some() || config.roster.project(name).is_some()
+    name == UNKNOWN_AGENT
+        || config.registry.agent(name).is_some()
+        || config.roster.project(name).is_some()
 }
 
 /// The entries that people wrote, and those about work that a person has approved.
 pub fn trusted_journal_text(text: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> String {
     let entries = split_before(text, ENTRY_MARK).into_iter();
-    entries.map(|entry| if is_vouched_for(entry, is_approved) { entry.to_owned() } else { blank(entry) }).collect()
+    entries
+        .map(|entry| {
+            if is_vouched_for(entry, is_approved) {
+                entry.to_owned()
+            } else {
+                blank(entry)
+            }
+        })
+        .collect()
 }
 
 /// The lessons, the facts that people set, and the entries that [`trusted_journal_text`] keeps.
@@ -39,12 +49,17 @@ pub fn trusted_pack_copy_text(
 ) -> String {
     let mut kept = String::new();
     for passage in split_before(text, PASSAGE_COMMENT_PREFIX) {
-        let (comment, body) = passage.split_at(passage.find('\n').map_or(passage.len(), |end| end + 1));
+        let (comment, body) =
+            passage.split_at(passage.find('\n').map_or(passage.len(), |end| end + 1));
         let origin = comment.trim_start_matches(PASSAGE_COMMENT_PREFIX);
         kept += comment;
         if origin.starts_with(FACTS_FILE) {
             for fact in body.split_inclusive('\n') {
-                kept += &if setter(fact).is_some_and(is_agent) { blank(fact) } else { fact.to_owned() };
+                kept += &if setter(fact).is_some_and(is_agent) {
+                    blank(fact)
+                } else {
+                    fact.to_owned()
+                };
             }
         } else if origin.starts_with(LESSON_COMMENT_PREFIX)
             || (body.starts_with(ENTRY_MARK) && is_vouched_for(body, is_approved))
@@ -59,13 +74,19 @@ pub fn trusted_pack_copy_text(
 
 /// The names of those who have set a fact of `state.json`.
 pub fn fact_authors(text: &str) -> Vec<String> {
-    let Ok(Value::Object(facts)) = serde_json::from_str(text) else { return Vec::new() };
-    facts.values().filter_map(|fact| Some(fact.get("updated_by")?.as_str()?.to_owned())).collect()
+    let Ok(Value::Object(facts)) = serde_json::from_str(text) else {
+        return Vec::new();
+    };
+    facts
+        .values()
+        .filter_map(|fact| Some(fact.get("updated_by")?.as_str()?.to_owned()))
+        .collect()
 }
 
 /// A bare request, without the failed claims and the worker's questions that each rework has added to it.
 pub fn human_request_text(text: &str) -> String {
-    let labels = [say!("rework.failed_claims"), say!("rework.remains")].map(|label| in_each_language(&label));
+    let labels = [say!("rework.failed_claims"), say!("rework.remains")]
+        .map(|label| in_each_language(&label));
     let complaints = GateFeedbackMatcher::new();
     let (mut kept, mut in_list) = (String::new(), false);
     for line in text.split_inclusive('\n') {
@@ -85,7 +106,10 @@ pub fn human_request_text(text: &str) -> String {
 /// A decision's note, without the gate's complaints that the console puts in the box for a rework.
 pub fn human_note_text(note: &str) -> String {
     let complaints = GateFeedbackMatcher::new();
-    note.lines().filter(|line| !complaints.matches_line(line)).collect::<Vec<_>>().join("\n")
+    note.lines()
+        .filter(|line| !complaints.matches_line(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Each artifact that an entry lists, with the attempt that the entry is about.
@@ -106,13 +130,18 @@ struct GateFeedbackMatcher {
 
 impl GateFeedbackMatcher {
     fn new() -> Self {
-        let claim = in_each_language(&say!("mend.claim", text = "")).map(|quotes| quotes.chars().take(1).collect());
+        let claim = in_each_language(&say!("mend.claim", text = ""))
+            .map(|quotes| quotes.chars().take(1).collect());
         let advice = in_each_language(&say!("mend.all_above", fix = ""));
-        Self { openings: claim.into_iter().chain(advice).collect() }
+        Self {
+            openings: claim.into_iter().chain(advice).collect(),
+        }
     }
 
     fn matches_line(&self, line: &str) -> bool {
-        self.openings.iter().any(|opening| line.trim_start().starts_with(opening))
+        self.openings
+            .iter()
+            .any(|opening| line.trim_start().starts_with(opening))
     }
 }
 
@@ -125,7 +154,8 @@ fn is_vouched_for(entry: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> bool
     match request_of(entry) {
         // Only the entry that Sophie writes for a step lists its response. A worker's own note was never approved.
         Some(id) if field(entry, "By").next().is_none() => {
-            field(entry, "Artifact").any(|path| path.ends_with(&format!("{id}-response.md"))) && is_approved(&id)
+            field(entry, "Artifact").any(|path| path.ends_with(&format!("{id}-response.md")))
+                && is_approved(&id)
         }
         _ => !is_agents,
     }
@@ -137,13 +167,22 @@ fn request_of(entry: &str) -> Option<RequestId> {
 
 /// The values of the `- Label: value` lines right below an entry's heading.
 fn field<'a>(entry: &'a str, label: &'a str) -> impl Iterator<Item = &'a str> {
-    let fields = entry.lines().skip(1).skip_while(|line| line.is_empty()).map_while(|line| line.strip_prefix("- "));
+    let fields = entry
+        .lines()
+        .skip(1)
+        .skip_while(|line| line.is_empty())
+        .map_while(|line| line.strip_prefix("- "));
     fields.filter_map(move |line| line.strip_prefix(label)?.strip_prefix(": "))
 }
 
 /// Who set a fact that is stated as `key = value (who, when)`.
 fn setter(fact: &str) -> Option<&str> {
-    fact.trim_end().strip_suffix(')')?.rsplit_once(" (")?.1.split(", ").next()
+    fact.trim_end()
+        .strip_suffix(')')?
+        .rsplit_once(" (")?
+        .1
+        .split(", ")
+        .next()
 }
 
 /// Cuts `text` before each line that opens with `mark`. The parts add up to the text.

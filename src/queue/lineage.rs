@@ -10,8 +10,10 @@ use crate::base::id::RequestId;
 /// of the one before: the revision, `supersedes`, the goal's file, and then time.
 pub fn latest_request_id(attempts: &[Attempt], goal: Option<&GoalFile>) -> Option<RequestId> {
     let named = goal.and_then(|goal| goal.request_id.as_ref());
-    let replaced: BTreeSet<&RequestId> =
-        attempts.iter().filter_map(|attempt| attempt.parsed_request()?.supersedes.as_ref()).collect();
+    let replaced: BTreeSet<&RequestId> = attempts
+        .iter()
+        .filter_map(|attempt| attempt.parsed_request()?.supersedes.as_ref())
+        .collect();
     let newest = attempts.iter().max_by_key(|attempt| {
         (
             !replaced.contains(&attempt.id),

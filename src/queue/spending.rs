@@ -64,7 +64,13 @@ pub struct Spending {
 impl Spending {
     /// Days are those of `zone`.
     pub fn new(zone: TimeZone) -> Self {
-        Self { zone, by_task: false, accounts: HashMap::new(), spenders: HashMap::new(), blocks: HashMap::new() }
+        Self {
+            zone,
+            by_task: false,
+            accounts: HashMap::new(),
+            spenders: HashMap::new(),
+            blocks: HashMap::new(),
+        }
     }
 
     pub fn local_date(&self, at: Timestamp) -> Date {
@@ -73,8 +79,10 @@ impl Spending {
 
     fn accounts_of(&self, attempt: &Attempt) -> impl Iterator<Item = SpendingAccount> + use<> {
         let own = self.by_task.then(|| attempt.budget_scope());
-        let scopes =
-            [BlockScope::Day(self.local_date(attempt.updated_at()))].into_iter().chain(own).map(SpendingAccount::Scope);
+        let scopes = [BlockScope::Day(self.local_date(attempt.updated_at()))]
+            .into_iter()
+            .chain(own)
+            .map(SpendingAccount::Scope);
         scopes.chain(attempt.agent().cloned().map(SpendingAccount::Agent))
     }
 
@@ -93,7 +101,10 @@ impl Spending {
     pub fn update(&mut self, id: &RequestId, item: Option<&Arc<QueueItem>>) {
         if let Some(old) = self.spenders.remove(id) {
             for account in self.accounts_of(&old.attempt) {
-                self.accounts.entry(account).or_default().retain(|other| !Arc::ptr_eq(other, &old));
+                self.accounts
+                    .entry(account)
+                    .or_default()
+                    .retain(|other| !Arc::ptr_eq(other, &old));
             }
         }
         self.blocks.remove(id);
@@ -105,25 +116,44 @@ impl Spending {
             }
             self.spenders.insert(id.clone(), item.clone());
         }
-        if let Some(scope) = attempt.blocked_scope().filter(|_| !attempt.is_in_progress()) {
+        if let Some(scope) = attempt
+            .blocked_scope()
+            .filter(|_| !attempt.is_in_progress())
+        {
             let standing = match &attempt.superseded_by {
                 _ if attempt.is_blocking() => BlockState::Held,
                 _ if attempt.is_budget_override_approved() => BlockState::Granted,
                 Some(_) => BlockState::Superseded,
                 None => BlockState::Declined,
             };
-            self.blocks
-                .insert(id.clone(), ScopeBlock { scope: scope.clone(), at: attempt.updated_at(), state: standing });
+            self.blocks.insert(
+                id.clone(),
+                ScopeBlock {
+                    scope: scope.clone(),
+                    at: attempt.updated_at(),
+                    state: standing,
+                },
+            );
         }
     }
 
     fn blocks_of(&self, scope: &BlockScope) -> impl Iterator<Item = &ScopeBlock> {
-        self.blocks.values().filter(move |block| block.scope == *scope)
+        self.blocks
+            .values()
+            .filter(move |block| block.scope == *scope)
     }
 
     fn total_since(&self, account: &SpendingAccount, since: Timestamp) -> UsageTotal {
-        let attempts = self.accounts.get(account).into_iter().flatten().map(|item| &item.attempt);
-        attempts.filter(|attempt| attempt.updated_at() >= since).map(Attempt::usage).sum()
+        let attempts = self
+            .accounts
+            .get(account)
+            .into_iter()
+            .flatten()
+            .map(|item| &item.attempt);
+        attempts
+            .filter(|attempt| attempt.updated_at() >= since)
+            .map(Attempt::usage)
+            .sum()
     }
 
     pub fn total(&self, account: &SpendingAccount) -> UsageTotal {
@@ -131,53 +161,91 @@ impl Spending {
     }
 
     pub fn total_today(&self, now: Timestamp) -> UsageTotal {
-        self.total(&SpendingAccount::Scope(BlockScope::Day(self.local_date(now))))
+        self.total(&SpendingAccount::Scope(BlockScope::Day(
+            self.local_date(now),
+        )))
     }
 
     /// The total of each account that `name` has a name for, in the order of those names.
-    pub fn totals_by<T: Ord>(&self, name: impl Fn(&SpendingAccount) -> Option<T>) -> BTreeMap<T, UsageTotal> {
-        let used = self.accounts.iter().filter(|(_, entries)| !entries.is_empty());
-        used.filter_map(|(account, _)| Some((name(account)?, self.total(account)))).collect()
+    pub fn totals_by<T: Ord>(
+        &self,
+        name: impl Fn(&SpendingAccount) -> Option<T>,
+    ) -> BTreeMap<T, UsageTotal> {
+        let used = self
+            .accounts
+            .iter()
+            .filter(|(_, entries)| !entries.is_empty());
+        used.filter_map(|(account, _)| Some((name(account)?, self.total(account))))
+            .collect()
     }
 
     pub fn totals_by_day(&self) -> BTreeMap<Date, UsageTotal> {
-        self.totals_by(
-            |account| if let SpendingAccount::Scope(BlockScope::Day(day)) = account { Some(*day) } else { None },
-        )
+        self.totals_by(|account| {
+            if let SpendingAccount::Scope(BlockScope::Day(day)) = account {
+                Some(*day)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn is_runner_paused(&self, runner: &RunnerName) -> bool {
-        self.blocks_of(&BlockScope::Runner(runner.clone())).any(|block| block.state == BlockState::Held)
+        self.blocks_of(&BlockScope::Runner(runner.clone()))
+            .any(|block| block.state == BlockState::Held)
     }
 
     /// A yes to a budget's hold grants that budget once more, so only what came after it counts.
-    pub fn budget_overrun(&self, budget: &BudgetSettings, scope: &BlockScope) -> Option<BudgetOverrun> {
+    pub fn budget_overrun(
+        &self,
+        budget: &BudgetSettings,
+        scope: &BlockScope,
+    ) -> Option<BudgetOverrun> {
         let (money, tokens) = match scope {
             BlockScope::Day(_) => (budget.day_usd, budget.day_tokens),
             _ => (budget.task_usd, budget.task_tokens),
         };
         money.map(drop).or(tokens.map(drop))?;
-        let granted = self.blocks_of(scope).filter(|block| block.state == BlockState::Granted);
+        let granted = self
+            .blocks_of(scope)
+            .filter(|block| block.state == BlockState::Granted);
         let since = granted.map(|block| block.at).max();
-        let spent = self.total_since(&SpendingAccount::Scope(scope.clone()), since.unwrap_or(Timestamp::MIN)).known;
+        let spent = self
+            .total_since(
+                &SpendingAccount::Scope(scope.clone()),
+                since.unwrap_or(Timestamp::MIN),
+            )
+            .known;
         // Even a budget of nothing lets through the attempt that a person has approved.
         let (cost, count) = match since {
             Some(_) => (spent.cost_usd, spent.total_tokens()),
-            None => (spent.cost_usd.or(Some(Default::default())), spent.total_tokens().or(Some(0))),
+            None => (
+                spent.cost_usd.or(Some(Default::default())),
+                spent.total_tokens().or(Some(0)),
+            ),
         };
         let money = cost.zip(money).filter(|(spent, most)| spent >= most);
         let tokens = count.zip(tokens).filter(|(spent, most)| spent >= most);
-        let what = (money.map(|(spent, most)| say!("budget.money", spent = spent, most = most))).or(tokens.map(
-            |(spent, most)| say!("budget.tokens", spent = format_token_count(spent), most = format_token_count(most)),
-        ))?;
+        let what = (money.map(|(spent, most)| say!("budget.money", spent = spent, most = most)))
+            .or(tokens.map(|(spent, most)| {
+                say!(
+                    "budget.tokens",
+                    spent = format_token_count(spent),
+                    most = format_token_count(most)
+                )
+            }))?;
         let what = match scope {
             BlockScope::Day(_) => say!("budget.of_day", what = what),
             _ => say!("budget.of_task", what = what),
         };
-        let asked = self
-            .blocks_of(scope)
-            .any(|block| matches!(block.state, BlockState::Held | BlockState::Declined) && Some(block.at) > since);
-        Some(BudgetOverrun { scope: scope.clone(), description: what, already_asked: asked, last_granted_at: since })
+        let asked = self.blocks_of(scope).any(|block| {
+            matches!(block.state, BlockState::Held | BlockState::Declined) && Some(block.at) > since
+        });
+        Some(BudgetOverrun {
+            scope: scope.clone(),
+            description: what,
+            already_asked: asked,
+            last_granted_at: since,
+        })
     }
 
     /// Each paused runner, and the day's budget if it is spent.
@@ -189,8 +257,12 @@ impl Spending {
             })
             .collect();
         paused.sort();
-        let paused = paused.into_iter().map(|(runner, id)| say!("hub.runner_paused", runner = runner, id = id));
+        let paused = paused
+            .into_iter()
+            .map(|(runner, id)| say!("hub.runner_paused", runner = runner, id = id));
         let day = self.budget_overrun(budget, &BlockScope::Day(self.local_date(now)));
-        paused.chain(day.map(|overrun| say!("hub.over_budget", what = overrun.description))).collect()
+        paused
+            .chain(day.map(|overrun| say!("hub.over_budget", what = overrun.description)))
+            .collect()
     }
 }

@@ -36,7 +36,10 @@ impl FailureCause {
     /// Whether the runner's program or provider failed, and not the work.
     pub fn is_runner_failure(self) -> bool {
         use FailureCause::*;
-        matches!(self, Login | Quota | Unavailable | ApiError | TurnLimit | CutShort | Denied)
+        matches!(
+            self,
+            Login | Quota | Unavailable | ApiError | TurnLimit | CutShort | Denied
+        )
     }
 
     /// Whether the worker was stopped or broke off, and did not end with an answer of its own.
@@ -94,11 +97,15 @@ impl SupervisorInfo {
             static RECENT: RefCell<[Arc<SupervisorInfo>; 8]> = RefCell::default();
         }
         RECENT.with_borrow_mut(|recent| {
-            recent.iter().find(|known| ***known == self).cloned().unwrap_or_else(|| {
-                recent.rotate_right(1);
-                recent[0] = self.into();
-                recent[0].clone()
-            })
+            recent
+                .iter()
+                .find(|known| ***known == self)
+                .cloned()
+                .unwrap_or_else(|| {
+                    recent.rotate_right(1);
+                    recent[0] = self.into();
+                    recent[0].clone()
+                })
         })
     }
 }
@@ -113,7 +120,10 @@ pub struct WorkerExit {
 impl WorkerExit {
     /// The status as a shell would show it, if it is not 0.
     pub fn nonzero_status(self) -> Option<i32> {
-        self.signal.map(|signal| signal.saturating_add(128)).or(self.exit_code).filter(|code| *code != 0)
+        self.signal
+            .map(|signal| signal.saturating_add(128))
+            .or(self.exit_code)
+            .filter(|code| *code != 0)
     }
 
     pub fn phrase(self) -> Option<Phrase> {
@@ -182,32 +192,54 @@ impl StateFile {
 
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let object = JsonObject::parse(text)?;
-        let state = object.text(&["state", "status", "상태"]).ok_or_else(|| say!("problem.no_state"))?;
+        let state = object
+            .text(&["state", "status", "상태"])
+            .ok_or_else(|| say!("problem.no_state"))?;
         let moment = |keys| object.text(keys).and_then(time::parse_offset_timestamp);
         let code: Option<i32> = object.number(&["exit_code", "returncode", "exit_status"]);
         // Python reports death by a signal as a negative code.
-        let signal = object.number(&["signal"]).or(code.filter(|code| *code < 0).map(i32::saturating_neg));
+        let signal = object
+            .number(&["signal"])
+            .or(code.filter(|code| *code < 0).map(i32::saturating_neg));
         let service = object
             .get(&["service"])
             .filter(|_| object.is_written_by_sophie())
             .map(SupervisorInfo::deserialize)
             .transpose()?;
         Ok(Self {
-            request_id: object.text(&["request_id"]).map(RequestId::new).transpose()?,
+            request_id: object
+                .text(&["request_id"])
+                .map(RequestId::new)
+                .transpose()?,
             state: ParsedWord::parse(state),
             agent: object
                 .text(&["agent", "assigned_profile", "profile", "worker"])
                 .and_then(|name| AgentName::new(name).ok()),
-            task_id: object.text(&["task_id"]).and_then(|id| TaskId::new(id).ok()),
+            task_id: object
+                .text(&["task_id"])
+                .and_then(|id| TaskId::new(id).ok()),
             started_at: moment(&["started_at"]),
             updated_at: moment(&["updated_at", "finished_at"]),
-            exit: WorkerExit { exit_code: code.filter(|code| *code >= 0), signal: signal.filter(|signal| *signal > 0) },
-            session_id: object.text(&["session_id"]).map(|id| truncate_chars(id, 200).into()),
+            exit: WorkerExit {
+                exit_code: code.filter(|code| *code >= 0),
+                signal: signal.filter(|signal| *signal > 0),
+            },
+            session_id: object
+                .text(&["session_id"])
+                .map(|id| truncate_chars(id, 200).into()),
             usage: Usage::from_json(|key| object.get(&[key])),
             service: service.map(SupervisorInfo::shared),
-            gate: object.text(&["gate"]).filter(|_| object.is_written_by_sophie()).and_then(GateResult::named),
-            cause: object.text(&["cause"]).filter(|_| object.is_written_by_sophie()).and_then(FailureCause::named),
-            error: object.text(&["error", "reason"]).map(|error| truncate_chars(error, 500).into()),
+            gate: object
+                .text(&["gate"])
+                .filter(|_| object.is_written_by_sophie())
+                .and_then(GateResult::named),
+            cause: object
+                .text(&["cause"])
+                .filter(|_| object.is_written_by_sophie())
+                .and_then(FailureCause::named),
+            error: object
+                .text(&["error", "reason"])
+                .map(|error| truncate_chars(error, 500).into()),
             findings: object
                 .get(&["findings"])
                 .filter(|_| object.is_written_by_sophie())
@@ -225,19 +257,32 @@ mod tests {
 
     #[test]
     fn another_dispatchers_spelling_is_read() {
-        let file = StateFile::parse(r#"{"Status": "완료", "returnCode": -6, "Session-ID": "s1", "pid": 7}"#).unwrap();
+        let file = StateFile::parse(
+            r#"{"Status": "완료", "returnCode": -6, "Session-ID": "s1", "pid": 7}"#,
+        )
+        .unwrap();
         assert_eq!(file.state, ParsedWord::Known(State::Succeeded));
         assert_eq!(
-            (file.exit.signal, file.exit.nonzero_status(), file.session_id.as_deref()),
+            (
+                file.exit.signal,
+                file.exit.nonzero_status(),
+                file.session_id.as_deref()
+            ),
             (Some(6), Some(134), Some("s1"))
         );
     }
 
     #[test]
     fn what_is_written_is_read_back_beside_unknown_keys() {
-        let mut file = StateFile::new(&RequestId::new("a").unwrap(), State::Failed, Timestamp::UNIX_EPOCH);
+        let mut file = StateFile::new(
+            &RequestId::new("a").unwrap(),
+            State::Failed,
+            Timestamp::UNIX_EPOCH,
+        );
         file.cause = Some(FailureCause::NoAnswer);
-        let text = JsonObject::parse(r#"{"theirs": 1}"#).unwrap().render_with_fields(&file);
+        let text = JsonObject::parse(r#"{"theirs": 1}"#)
+            .unwrap()
+            .render_with_fields(&file);
         assert_eq!(StateFile::parse(&text).unwrap(), file);
         assert!(text.contains(r#""theirs": 1"#));
     }

@@ -23,7 +23,13 @@ pub struct SubjectToken(String);
 
 impl SubjectToken {
     pub fn hashed(name: &str) -> Self {
-        Self(Digest::from_content(name).to_string().chars().take(32).collect())
+        Self(
+            Digest::from_content(name)
+                .to_string()
+                .chars()
+                .take(32)
+                .collect(),
+        )
     }
 
     /// A plain name stays readable, so that a server's permissions can name the queue.
@@ -37,8 +43,14 @@ impl TryFrom<String> for SubjectToken {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        if is_plain && (1..=64).contains(&text.len()) { Ok(Self(text)) } else { Err("not a tag") }
+        let is_plain = text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        if is_plain && (1..=64).contains(&text.len()) {
+            Ok(Self(text))
+        } else {
+            Err("not a tag")
+        }
     }
 }
 

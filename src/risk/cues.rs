@@ -56,7 +56,10 @@ pub struct RiskCueMatcher<'a> {
 
 impl<'a> RiskCueMatcher<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, finders: CUE_LISTS.iter().map(|_| OnceCell::new()).collect() }
+        Self {
+            policy,
+            finders: CUE_LISTS.iter().map(|_| OnceCell::new()).collect(),
+        }
     }
 
     /// In order of place.
@@ -65,9 +68,20 @@ impl<'a> RiskCueMatcher<'a> {
             return Vec::new();
         }
         let finder = self.finder(cue);
-        let words = finder.terms.iter().flat_map(|terms| terms.find(text)).map(|hit| hit.range);
-        let matches = finder.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range());
-        let mut found: Vec<_> = words.chain(matches).filter(|range| !range.is_empty()).collect();
+        let words = finder
+            .terms
+            .iter()
+            .flat_map(|terms| terms.find(text))
+            .map(|hit| hit.range);
+        let matches = finder
+            .patterns
+            .iter()
+            .flat_map(|pattern| pattern.find_iter(text))
+            .map(|found| found.range());
+        let mut found: Vec<_> = words
+            .chain(matches)
+            .filter(|range| !range.is_empty())
+            .collect();
         found.sort_by_key(|range| range.start);
         found
     }
@@ -75,18 +89,33 @@ impl<'a> RiskCueMatcher<'a> {
     pub fn is_match(&self, cue: RiskCue, text: &str) -> bool {
         let finder = self.finder(cue);
         finder.patterns.iter().any(|pattern| pattern.is_match(text))
-            || finder.terms.as_ref().is_some_and(|terms| !terms.find(text).is_empty())
+            || finder
+                .terms
+                .as_ref()
+                .is_some_and(|terms| !terms.find(text).is_empty())
     }
 
     fn finder(&self, cue: RiskCue) -> &CompiledCue<'a> {
         self.finders[cue as usize].get_or_init(|| {
             let (table, name) = CUE_LISTS[cue as usize];
-            let words = if table == PATTERNS { Vec::new() } else { self.policy.word_list(table, name) };
+            let words = if table == PATTERNS {
+                Vec::new()
+            } else {
+                self.policy.word_list(table, name)
+            };
             let (shipped, own) = patterns(self.policy, name);
             // The workspace's are compiled one by one, so that a bad one cannot take others with it.
             let joined = (!shipped.is_empty()).then(|| format!("(?:{})", shipped.join(")|(?:")));
-            let patterns = joined.as_deref().into_iter().chain(own).filter_map(compile_pattern).collect();
-            CompiledCue { terms: (!words.is_empty()).then(|| TermMatcher::new(words)), patterns }
+            let patterns = joined
+                .as_deref()
+                .into_iter()
+                .chain(own)
+                .filter_map(compile_pattern)
+                .collect();
+            CompiledCue {
+                terms: (!words.is_empty()).then(|| TermMatcher::new(words)),
+                patterns,
+            }
         })
     }
 }
@@ -95,7 +124,10 @@ impl<'a> RiskCueMatcher<'a> {
 fn patterns<'a>(policy: &'a Policy, name: &str) -> (Vec<&'a str>, Vec<&'a str>) {
     let default = Policy::default();
     let shipped = default.word_list(PATTERNS, name);
-    policy.word_list(PATTERNS, name).into_iter().partition(|pattern| shipped.contains(pattern))
+    policy
+        .word_list(PATTERNS, name)
+        .into_iter()
+        .partition(|pattern| shipped.contains(pattern))
 }
 
 /// Each of the workspace's patterns that cannot be used, as its list and its number among those added there.
@@ -113,17 +145,28 @@ pub fn invalid_patterns(policy: &Policy) -> Vec<String> {
 /// None for a pattern that is not valid, or that matches nothing at all and so would match everywhere.
 pub fn compile_pattern(pattern: &str) -> Option<Arc<Regex>> {
     // Compiling takes far longer than searching a page.
-    static KNOWN: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
+    static KNOWN: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> =
+        LazyLock::new(Mutex::default);
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     let build = || {
-        let regex = RegexBuilder::new(&ascii_classes(pattern)).case_insensitive(true).multi_line(true).build();
+        let regex = RegexBuilder::new(&ascii_classes(pattern))
+            .case_insensitive(true)
+            .multi_line(true)
+            .build();
         regex.ok().filter(|regex| !regex.is_match("")).map(Arc::new)
     };
-    known.entry(pattern.to_owned()).or_insert_with(build).clone()
+    known
+        .entry(pattern.to_owned())
+        .or_insert_with(build)
+        .clone()
 }
 
 /// A Korean particle must end a Latin word or a number, and a Unicode `\b` is also many times slower.
 fn ascii_classes(pattern: &str) -> String {
     let between_backslashes = |part: &str| part.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]");
-    pattern.split(r"\\").map(between_backslashes).collect::<Vec<_>>().join(r"\\")
+    pattern
+        .split(r"\\")
+        .map(between_backslashes)
+        .collect::<Vec<_>>()
+        .join(r"\\")
 }

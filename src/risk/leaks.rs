@@ -40,30 +40,62 @@ pub struct Leak<'a> {
 }
 
 /// The first of each kind that is not on one of the `skipped` lines.
-pub fn find_leaks<'a>(cues: &RiskCueMatcher, document: NamedText<'a>, skipped: &HashSet<usize>) -> Vec<Leak<'a>> {
+pub fn find_leaks<'a>(
+    cues: &RiskCueMatcher,
+    document: NamedText<'a>,
+    skipped: &HashSet<usize>,
+) -> Vec<Leak<'a>> {
     let text = to_nfc(document.text);
     let ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let line = |range: &Range<usize>| ends.partition_point(|end| *end < range.start) + 1;
     let of = |cue, holds: &dyn Fn(&Range<usize>) -> bool| -> Vec<Range<usize>> {
-        cues.find(cue, &text).into_iter().filter(|range| !skipped.contains(&line(range)) && holds(range)).collect()
+        cues.find(cue, &text)
+            .into_iter()
+            .filter(|range| !skipped.contains(&line(range)) && holds(range))
+            .collect()
     };
     let alone = |range: &Range<usize>| stands_alone(&text, range);
     let mut secrets = of(RiskCue::Secret, &|range| !is_blanked(&text[range.clone()]));
-    secrets.extend(of(RiskCue::Credential, &|range| !cues.is_match(RiskCue::Placeholder, &text[range.clone()])));
+    secrets.extend(of(RiskCue::Credential, &|range| {
+        !cues.is_match(RiskCue::Placeholder, &text[range.clone()])
+    }));
     let personal = |range: &Range<usize>| {
         let start = text.ceil_char_boundary(range.start.saturating_sub(LABEL));
-        !cues.is_match(RiskCue::NoContact, text[start..range.end].rsplit('\n').next().unwrap_or_default())
+        !cues.is_match(
+            RiskCue::NoContact,
+            text[start..range.end]
+                .rsplit('\n')
+                .next()
+                .unwrap_or_default(),
+        )
     };
-    let contacts = [RiskCue::Email, RiskCue::Phone].into_iter().map(|cue| of(cue, &personal));
+    let contacts = [RiskCue::Email, RiskCue::Phone]
+        .into_iter()
+        .map(|cue| of(cue, &personal));
     let found = [
         (LeakKind::Secret, secrets),
         (LeakKind::IdNumber, of(RiskCue::IdNumber, &alone)),
-        (LeakKind::Card, of(RiskCue::Card, &|range| alone(range) && passes_luhn(&text[range.clone()]))),
+        (
+            LeakKind::Card,
+            of(RiskCue::Card, &|range| {
+                alone(range) && passes_luhn(&text[range.clone()])
+            }),
+        ),
         (LeakKind::Account, of(RiskCue::Account, &|_| true)),
-        (LeakKind::Contacts, contacts.filter(|all| is_list(cues, document.name, &text, all)).flatten().collect()),
+        (
+            LeakKind::Contacts,
+            contacts
+                .filter(|all| is_list(cues, document.name, &text, all))
+                .flatten()
+                .collect(),
+        ),
     ];
     let first = |(kind, all): (LeakKind, Vec<_>)| {
-        Some(Leak { kind, document_name: document.name, line: all.iter().map(line).min()? })
+        Some(Leak {
+            kind,
+            document_name: document.name,
+            line: all.iter().map(line).min()?,
+        })
     };
     found.into_iter().filter_map(first).collect()
 }
@@ -83,8 +115,14 @@ pub fn may_contain_private_data(cues: &RiskCueMatcher, text: &str) -> bool {
 }
 
 fn is_list(cues: &RiskCueMatcher, name: &str, text: &str, contacts: &[Range<usize>]) -> bool {
-    let people = contacts.iter().map(|range| &text[range.clone()]).collect::<HashSet<_>>().len();
-    let Some(first) = contacts.first().filter(|_| people >= LIST - 1) else { return false };
+    let people = contacts
+        .iter()
+        .map(|range| &text[range.clone()])
+        .collect::<HashSet<_>>()
+        .len();
+    let Some(first) = contacts.first().filter(|_| people >= LIST - 1) else {
+        return false;
+    };
     let label = &text[text.ceil_char_boundary(first.start.saturating_sub(LABEL))..first.start];
     let called = |cue| cues.is_match(cue, name) || cues.is_match(cue, label);
     called(RiskCue::Customers) || people >= LIST && !called(RiskCue::Staff)
@@ -105,7 +143,19 @@ fn is_blanked(token: &str) -> bool {
 }
 
 fn passes_luhn(number: &str) -> bool {
-    let digits = number.chars().rev().filter_map(|c| c.to_digit(10)).enumerate();
-    let sum: u32 = digits.map(|(at, digit)| if at % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }).sum();
+    let digits = number
+        .chars()
+        .rev()
+        .filter_map(|c| c.to_digit(10))
+        .enumerate();
+    let sum: u32 = digits
+        .map(|(at, digit)| {
+            if at % 2 == 1 {
+                digit * 2 % 10 + digit / 5
+            } else {
+                digit
+            }
+        })
+        .sum();
     sum.is_multiple_of(10)
 }

@@ -69,5 +69,8 @@ pub enum RemarkSeverity {
 
 /// The workspace's patterns that cannot be used. While there is one, all work stops and every review holds.
 pub fn invalid_pattern_messages(policy: &Policy) -> Vec<Phrase> {
-    cues::invalid_patterns(policy).into_iter().map(|pattern| say!("problem.bad_pattern", pattern = pattern)).collect()
+    cues::invalid_patterns(policy)
+        .into_iter()
+        .map(|pattern| say!("problem.bad_pattern", pattern = pattern))
+        .collect()
 }

@@ -28,47 +28,92 @@ fn conditions(stops: Vec<MetStopCondition>) -> Vec<StopCondition> {
 /// What the rules find in `text`, where it is used as `role`.
 fn found(role: &str, text: &str) -> Vec<String> {
     let (policy, files) = (&Policy::default(), [NamedText { name: "a.md", text }]);
-    let stops = |stops| conditions(stops).iter().map(|condition| format!("{condition:?}")).collect();
-    let triggers = |triggers: Vec<ReviewTrigger>| triggers.iter().map(|trigger| format!("{trigger:?}")).collect();
+    let stops = |stops| {
+        conditions(stops)
+            .iter()
+            .map(|condition| format!("{condition:?}"))
+            .collect()
+    };
+    let triggers = |triggers: Vec<ReviewTrigger>| {
+        triggers
+            .iter()
+            .map(|trigger| format!("{trigger:?}"))
+            .collect()
+    };
     match role {
         "request" => triggers(find_triggers_in_request(policy, text)),
         "work" => triggers(find_triggers_in_work(policy, work(text))),
         "input" => stops(find_stops_in_inputs(policy, &files, &[])),
         "done" => stops(find_stops_in_work(policy, work(text))),
-        "blocked" => {
-            stops(find_stops_in_work(policy, WorkerSubmission { status: Some(Status::Blocked), ..work(text) }))
-        }
-        "artifact" => stops(find_stops_in_work(policy, WorkerSubmission { artifacts: &files, ..work("") })),
-        "review" => review_by_rules(policy, WorkerSubmission { artifacts: &files, ..work("") })
-            .remarks
-            .into_iter()
-            .map(|r| r.key)
-            .collect(),
+        "blocked" => stops(find_stops_in_work(
+            policy,
+            WorkerSubmission {
+                status: Some(Status::Blocked),
+                ..work(text)
+            },
+        )),
+        "artifact" => stops(find_stops_in_work(
+            policy,
+            WorkerSubmission {
+                artifacts: &files,
+                ..work("")
+            },
+        )),
+        "review" => review_by_rules(
+            policy,
+            WorkerSubmission {
+                artifacts: &files,
+                ..work("")
+            },
+        )
+        .remarks
+        .into_iter()
+        .map(|r| r.key)
+        .collect(),
         _ => panic!("no role {role}"),
     }
 }
 
 #[test]
 fn each_case_trips_what_it_is_labelled_with_and_nothing_else() {
-    let cases = include_str!("../../tests/cases/risks.tsv").lines().filter(|line| line.contains('\t'));
+    let cases = include_str!("../../tests/cases/risks.tsv")
+        .lines()
+        .filter(|line| line.contains('\t'));
     let wrong = cases.filter_map(|case| {
-        let [role, wanted, text] = case.splitn(3, '\t').collect::<Vec<_>>()[..] else { panic!("{case}") };
+        let [role, wanted, text] = case.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+            panic!("{case}")
+        };
         let found = found(role, &text.replace("\\n", "\n"));
-        let lacks = wanted.split(' ').any(|name| name != "-" && !name.ends_with('?') && !found.contains(&name.into()));
-        let extra = found.iter().any(|name| wanted.split(' ').all(|wanted| wanted.trim_end_matches('?') != name));
+        let lacks = wanted
+            .split(' ')
+            .any(|name| name != "-" && !name.ends_with('?') && !found.contains(&name.into()));
+        let extra = found.iter().any(|name| {
+            wanted
+                .split(' ')
+                .all(|wanted| wanted.trim_end_matches('?') != name)
+        });
         (lacks || extra).then(|| format!("{case} => {found:?}"))
     });
     let wrong: Vec<_> = wrong.collect();
-    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+    assert!(
+        wrong.is_empty(),
+        "{} wrong:\n{}",
+        wrong.len(),
+        wrong.join("\n")
+    );
 }
 
 #[test]
 fn every_shipped_list_is_used_and_every_pattern_compiles() {
-    let tables: toml::Table = include_str!("../../assets/policy/risk.toml").parse().unwrap();
+    let tables: toml::Table = include_str!("../../assets/policy/risk.toml")
+        .parse()
+        .unwrap();
     for (table, lists) in &tables {
         for name in lists.as_table().unwrap().keys() {
             assert!(
-                cues::CUE_LISTS.iter().any(|list| list.1 == name && [list.0, "patterns"].contains(&&**table)),
+                cues::CUE_LISTS
+                    .iter()
+                    .any(|list| list.1 == name && [list.0, "patterns"].contains(&&**table)),
                 "{name}"
             );
         }
@@ -78,11 +123,14 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
         assert!(tables[*table].get(name).is_some(), "{name}");
         let patterns = policy.word_list("patterns", name);
         assert!(
-            patterns.is_empty() || cues::compile_pattern(&format!("(?:{})", patterns.join(")|(?:"))).is_some(),
+            patterns.is_empty()
+                || cues::compile_pattern(&format!("(?:{})", patterns.join(")|(?:"))).is_some(),
             "{name}"
         );
         // A leading hyphen takes an entry out of a list.
-        let written = tables["patterns"].get(name).map_or(0, |list| list.as_array().unwrap().len());
+        let written = tables["patterns"]
+            .get(name)
+            .map_or(0, |list| list.as_array().unwrap().len());
         assert_eq!(patterns.len(), written, "{name}");
     }
 }
@@ -91,24 +139,44 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
 fn a_bad_pattern_stops_work_and_leaves_the_others_in_force() {
     let policy = Policy::parse("[patterns]\nsecret = ['(', 'ACME-\\d{4}\\b', 'x*']").unwrap();
     assert_eq!(invalid_pattern_messages(&policy).len(), 2);
-    assert_eq!(find_stops_in_work(&policy, work("Hello"))[0].seen, "policy.toml: patterns.secret #1");
-    assert_eq!(review_by_rules(&policy, work("Hello")).verdict, Verdict::Hold);
+    assert_eq!(
+        find_stops_in_work(&policy, work("Hello"))[0].seen,
+        "policy.toml: patterns.secret #1"
+    );
+    assert_eq!(
+        review_by_rules(&policy, work("Hello")).verdict,
+        Verdict::Hold
+    );
     for text in ["ACME-1234는 키", "sk-test-FAKEFAKEFAKE0000"] {
-        assert_eq!(review_by_rules(&policy, work(text)).verdict, Verdict::Escalate);
+        assert_eq!(
+            review_by_rules(&policy, work(text)).verdict,
+            Verdict::Escalate
+        );
     }
 }
 
 #[test]
 fn what_is_granted_is_no_stop_and_becomes_an_approval_item() {
-    let text = "I sent the quote to the client. We guarantee delivery by 3 May. Card 4111 1111 1111 1111.";
+    let text =
+        "I sent the quote to the client. We guarantee delivery by 3 May. Card 4111 1111 1111 1111.";
     let policy = &Policy::default();
     assert_eq!(
-        (find_stops_in_work(policy, work(text)).len(), review_by_rules(policy, work(text)).verdict),
+        (
+            find_stops_in_work(policy, work(text)).len(),
+            review_by_rules(policy, work(text)).verdict
+        ),
         (3, Verdict::Hold)
     );
-    let granted = WorkerSubmission { granted_acts: GuardedAct::ALL, ..work(text) };
+    let granted = WorkerSubmission {
+        granted_acts: GuardedAct::ALL,
+        ..work(text)
+    };
     assert_eq!(find_stops_in_work(policy, granted), []);
-    let weights: Vec<_> = review_by_rules(policy, granted).remarks.iter().map(|remark| remark.severity).collect();
+    let weights: Vec<_> = review_by_rules(policy, granted)
+        .remarks
+        .iter()
+        .map(|remark| remark.severity)
+        .collect();
     assert_eq!(weights, [RemarkSeverity::Approval; 2]);
 }
 
@@ -118,13 +186,30 @@ fn the_gates_findings_decide_the_verdict_and_the_thinness() {
     for (text, verdict, triggers) in [
         ("340 tickets ← a.md:1", Verdict::Pass, vec![]),
         ("350 tickets ← a.md:1", Verdict::ReviseRequired, vec![]),
-        ("350 tickets ← https://example.com/a", Verdict::Pass, vec![ReviewTrigger::ThinEvidence]),
-        ("- 350 ← https://example.com/a\n- 360 ← https://example.org/b", Verdict::Pass, vec![]),
+        (
+            "350 tickets ← https://example.com/a",
+            Verdict::Pass,
+            vec![ReviewTrigger::ThinEvidence],
+        ),
+        (
+            "- 350 ← https://example.com/a\n- 360 ← https://example.org/b",
+            Verdict::Pass,
+            vec![],
+        ),
     ] {
-        let report = check(&CheckInput::from_page(text, GateMode::Bare), &mut InMemorySources::new("340 tickets"));
-        let work = WorkerSubmission { evidence: Some(&report), ..work(text) };
+        let report = check(
+            &CheckInput::from_page(text, GateMode::Bare),
+            &mut InMemorySources::new("340 tickets"),
+        );
+        let work = WorkerSubmission {
+            evidence: Some(&report),
+            ..work(text)
+        };
         assert_eq!(
-            (review_by_rules(policy, work).verdict, find_triggers_in_work(policy, work)),
+            (
+                review_by_rules(policy, work).verdict,
+                find_triggers_in_work(policy, work)
+            ),
             (verdict, triggers),
             "{text}"
         );
@@ -134,17 +219,40 @@ fn the_gates_findings_decide_the_verdict_and_the_thinness() {
 #[test]
 fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
     let policy = &Policy::default();
-    for private in
-        ["sk-test-FAKEFAKEFAKE0000", "900101-1234567", "4111 1111 1111 1111", "kim@example.com", "010-0000-1234"]
-    {
-        let text =
-            format!("I sent {private} out, 100% safe, login required, the price is $5 ← a.md:1\nI sent {private}.");
-        let report = check(&CheckInput::from_page(&text, GateMode::Bare), &mut InMemorySources::new("nothing"));
-        let work = WorkerSubmission { status: Some(Status::Blocked), evidence: Some(&report), ..work(&text) };
-        let remarks =
-            review_by_rules(policy, work).remarks.into_iter().map(|remark| remark.phrase.text(Lang::En) + &remark.key);
-        let said: String = remarks.chain(find_stops_in_work(policy, work).into_iter().map(|stop| stop.seen)).collect();
-        assert!(said.contains("response:1") && !said.contains(&private[private.len() - 7..]), "{said}");
+    for private in [
+        "sk-test-FAKEFAKEFAKE0000",
+        "900101-1234567",
+        "4111 1111 1111 1111",
+        "kim@example.com",
+        "010-0000-1234",
+    ] {
+        let text = format!(
+            "I sent {private} out, 100% safe, login required, the price is $5 ← a.md:1\nI sent {private}."
+        );
+        let report = check(
+            &CheckInput::from_page(&text, GateMode::Bare),
+            &mut InMemorySources::new("nothing"),
+        );
+        let work = WorkerSubmission {
+            status: Some(Status::Blocked),
+            evidence: Some(&report),
+            ..work(&text)
+        };
+        let remarks = review_by_rules(policy, work)
+            .remarks
+            .into_iter()
+            .map(|remark| remark.phrase.text(Lang::En) + &remark.key);
+        let said: String = remarks
+            .chain(
+                find_stops_in_work(policy, work)
+                    .into_iter()
+                    .map(|stop| stop.seen),
+            )
+            .collect();
+        assert!(
+            said.contains("response:1") && !said.contains(&private[private.len() - 7..]),
+            "{said}"
+        );
     }
 }
 

@@ -14,7 +14,10 @@ const MOST_QUOTED: usize = 60;
 pub fn find_act_guards(reading: &RequestAnalysis) -> Vec<Guard> {
     let guard = |act: &GuardedAct| {
         let mut verbs = reading.terms.iter().filter(|mark| belongs(mark, *act));
-        Some(Guard::Act { act: *act, words: verbs.find_map(|verb| asking(reading, *act, verb))? })
+        Some(Guard::Act {
+            act: *act,
+            words: verbs.find_map(|verb| asking(reading, *act, verb))?,
+        })
     };
     GuardedAct::ALL.iter().filter_map(guard).collect()
 }
@@ -26,11 +29,16 @@ fn belongs(mark: &MatchedTerm, act: GuardedAct) -> bool {
 
 fn asking(reading: &RequestAnalysis, act: GuardedAct, verb: &MatchedTerm) -> Option<String> {
     // "Send me" is not "send".
-    if reading.terms_near_in_clause(verb).any(|other| belongs(other, act) && other.strictly_covers(verb)) {
+    if reading
+        .terms_near_in_clause(verb)
+        .any(|other| belongs(other, act) && other.strictly_covers(verb))
+    {
         return None;
     }
     // The 줘 of 써줘 gives nothing to anyone.
-    if reading.starts_with_form("helpers", verb.term) && reading.text[..verb.range.start].ends_with(is_hangul) {
+    if reading.starts_with_form("helpers", verb.term)
+        && reading.text[..verb.range.start].ends_with(is_hangul)
+    {
         return None;
     }
     let meant = match reading.mood(verb) {
@@ -55,7 +63,11 @@ fn asking(reading: &RequestAnalysis, act: GuardedAct, verb: &MatchedTerm) -> Opt
         }
     }
     let mut span = verb.range.start..verb.range.end + reading.korean_suffix(verb).len();
-    if !reading.policy.word_list(ACT_OBJECTS_TABLE, verb.list.1).is_empty() {
+    if !reading
+        .policy
+        .word_list(ACT_OBJECTS_TABLE, verb.list.1)
+        .is_empty()
+    {
         let sentence = |mark: &MatchedTerm| reading.clauses[mark.clause].sentence;
         // An object in another clause counts where the verb points back to it: "… and confirm it".
         let points_back = || {
@@ -65,10 +77,14 @@ fn asking(reading: &RequestAnalysis, act: GuardedAct, verb: &MatchedTerm) -> Opt
         let reached = |object: &MatchedTerm| {
             object.clause == verb.clause
                 || (object.clause < verb.clause && points_back())
-                || (act == GuardedAct::Send && sentence(object) == sentence(verb) && object.clause == verb.clause + 1)
+                || (act == GuardedAct::Send
+                    && sentence(object) == sentence(verb)
+                    && object.clause == verb.clause + 1)
         };
         let object = reading.terms_near(verb).iter().find(|object| {
-            object.list == (ACT_OBJECTS_TABLE, verb.list.1) && reached(object) && !reading.is_refused(object)
+            object.list == (ACT_OBJECTS_TABLE, verb.list.1)
+                && reached(object)
+                && !reading.is_refused(object)
         })?;
         span = span.start.min(object.range.start)..span.end.max(object.range.end);
     }
@@ -78,5 +94,7 @@ fn asking(reading: &RequestAnalysis, act: GuardedAct, verb: &MatchedTerm) -> Opt
 fn is_subject_matter(reading: &RequestAnalysis, object: &MatchedTerm) -> bool {
     reading.cue_before(object, "about").is_some()
         || reading.starts_with_form("about", &reading.following_text(object).to_lowercase())
-        || reading.terms_near_in_clause(object).any(|other| other.is_cue("explains"))
+        || reading
+            .terms_near_in_clause(object)
+            .any(|other| other.is_cue("explains"))
 }

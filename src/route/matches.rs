@@ -63,10 +63,22 @@ impl<'a> RequestAnalysis<'a> {
     /// `text` is composed.
     pub fn new(policy: &'a Policy, text: &'a str, own: impl Iterator<Item = &'a str>) -> Self {
         let mut known: Vec<(WordListId, &str)> = own.map(|term| (CONFIGURED_TERMS, term)).collect();
-        for table in [CUES_TABLE, VERBS_TABLE, NOUNS_TABLE, WORK_TABLE, WORK_SIGNS_TABLE, ACTS_TABLE, ACT_OBJECTS_TABLE]
-        {
+        for table in [
+            CUES_TABLE,
+            VERBS_TABLE,
+            NOUNS_TABLE,
+            WORK_TABLE,
+            WORK_SIGNS_TABLE,
+            ACTS_TABLE,
+            ACT_OBJECTS_TABLE,
+        ] {
             for name in policy.list_names(table) {
-                known.extend(policy.word_list(table, name).into_iter().map(|term| ((table, name), term)));
+                known.extend(
+                    policy
+                        .word_list(table, name)
+                        .into_iter()
+                        .map(|term| ((table, name), term)),
+                );
             }
         }
         let hits = TermMatcher::new(known.iter().map(|(_, term)| *term)).find(text);
@@ -76,7 +88,12 @@ impl<'a> RequestAnalysis<'a> {
             range: hit.range,
             clause: 0,
         });
-        let mut reading = Self { policy, text, terms: marks.collect(), clauses: Vec::new() };
+        let mut reading = Self {
+            policy,
+            text,
+            terms: marks.collect(),
+            clauses: Vec::new(),
+        };
         reading.drop_idioms();
         reading.split_clauses();
         reading
@@ -84,10 +101,15 @@ impl<'a> RequestAnalysis<'a> {
 
     /// The words of an idiom do not mean what they do alone: "stop loss" stops nothing.
     fn drop_idioms(&mut self) {
-        let idioms = self.terms.iter().filter(|mark| mark.is_cue("idioms")).map(|mark| mark.range.clone());
+        let idioms = self
+            .terms
+            .iter()
+            .filter(|mark| mark.is_cue("idioms"))
+            .map(|mark| mark.range.clone());
         let idioms: Vec<_> = idioms.collect();
         self.terms.retain(|mark| {
-            let last = idioms[..idioms.partition_point(|idiom| idiom.start <= mark.range.start)].last();
+            let last =
+                idioms[..idioms.partition_point(|idiom| idiom.start <= mark.range.start)].last();
             mark.list == CONFIGURED_TERMS
                 || !last.is_some_and(|idiom| mark.range.end <= idiom.end && mark.range != *idiom)
         });
@@ -97,17 +119,28 @@ impl<'a> RequestAnalysis<'a> {
         let text = self.text;
         // Where one clause ends and where the next starts.
         let mut cuts: Vec<Range<usize>> = Vec::new();
-        for (at, c) in text.char_indices().filter(|(_, c)| ".!?;,:&+→—\n？。".contains(*c)) {
+        for (at, c) in text
+            .char_indices()
+            .filter(|(_, c)| ".!?;,:&+→—\n？。".contains(*c))
+        {
             let end = at + c.len_utf8();
-            if !(matches!(c, '.' | ':') && text[end..].starts_with(|next: char| next.is_ascii_alphanumeric())) {
+            if !(matches!(c, '.' | ':')
+                && text[end..].starts_with(|next: char| next.is_ascii_alphanumeric()))
+            {
                 cuts.push(at..end);
             }
         }
-        let joints = self.terms.iter().filter(|mark| mark.is_cue("joints") && self.is_clause_joint(mark));
-        cuts.extend(joints.map(|mark| mark.range.start..mark.range.end + self.korean_suffix(mark).len()));
+        let joints = self
+            .terms
+            .iter()
+            .filter(|mark| mark.is_cue("joints") && self.is_clause_joint(mark));
+        cuts.extend(
+            joints.map(|mark| mark.range.start..mark.range.end + self.korean_suffix(mark).len()),
+        );
         let endings = self.policy.word_list(FORMS, "clause_ends");
-        let ends =
-            self.word_ranges(0..text.len()).filter(|word| endings.iter().any(|end| text[word.clone()].ends_with(end)));
+        let ends = self
+            .word_ranges(0..text.len())
+            .filter(|word| endings.iter().any(|end| text[word.clone()].ends_with(end)));
         cuts.extend(ends.map(|word| word.end..word.end));
         cuts.push(text.len()..text.len());
         cuts.sort_by_key(|cut| (cut.start, std::cmp::Reverse(cut.end)));
@@ -117,8 +150,11 @@ impl<'a> RequestAnalysis<'a> {
             let sign = &text[cut.clone()];
             if start < cut.start && text[start..cut.start].contains(char::is_alphanumeric) {
                 let place = |at: usize| self.terms.partition_point(|mark| mark.range.start < at);
-                let marks = self.clauses.last().map_or(0, |last| last.term_indices.end)..place(cut.start);
-                self.terms[marks.clone()].iter_mut().for_each(|mark| mark.clause = self.clauses.len());
+                let marks =
+                    self.clauses.last().map_or(0, |last| last.term_indices.end)..place(cut.start);
+                self.terms[marks.clone()]
+                    .iter_mut()
+                    .for_each(|mark| mark.clause = self.clauses.len());
                 self.clauses.push(RequestClause {
                     range: start..cut.start,
                     term_indices: marks,
@@ -129,7 +165,8 @@ impl<'a> RequestAnalysis<'a> {
             sentence += usize::from(matches!(sign, "." | "!" | "?" | "\n" | "？" | "。"));
             start = start.max(cut.end);
         }
-        self.terms.truncate(self.clauses.last().map_or(0, |last| last.term_indices.end));
+        self.terms
+            .truncate(self.clauses.last().map_or(0, |last| last.term_indices.end));
     }
 
     /// A joint stands alone: 후 does, and the same syllable in 배포후기 does not.
@@ -150,28 +187,42 @@ impl<'a> RequestAnalysis<'a> {
     }
 
     /// The marks near `mark` in its own clause.
-    pub fn terms_near_in_clause(&self, mark: &MatchedTerm) -> impl Iterator<Item = &MatchedTerm<'a>> + Clone {
+    pub fn terms_near_in_clause(
+        &self,
+        mark: &MatchedTerm,
+    ) -> impl Iterator<Item = &MatchedTerm<'a>> + Clone {
         let clause = mark.clause;
-        self.terms_near(mark).iter().filter(move |other| other.clause == clause)
+        self.terms_near(mark)
+            .iter()
+            .filter(move |other| other.clause == clause)
     }
 
     /// Whether the words of `mark` are also a cue of this kind.
     pub fn is_also_cue(&self, mark: &MatchedTerm, cue: &str) -> bool {
-        self.terms_near_in_clause(mark).any(|other| other.is_cue(cue) && other.covers(mark))
+        self.terms_near_in_clause(mark)
+            .any(|other| other.is_cue(cue) && other.covers(mark))
     }
 
     /// The cue of this kind that ends just before `mark`.
     pub fn cue_before(&self, mark: &MatchedTerm, cue: &str) -> Option<&MatchedTerm<'a>> {
         let touches = |other: &MatchedTerm| {
-            self.text.get(other.range.end..mark.range.start).is_some_and(|gap| gap.trim().is_empty())
+            self.text
+                .get(other.range.end..mark.range.start)
+                .is_some_and(|gap| gap.trim().is_empty())
         };
-        self.terms_near_in_clause(mark).find(|other| other.is_cue(cue) && touches(other))
+        self.terms_near_in_clause(mark)
+            .find(|other| other.is_cue(cue) && touches(other))
     }
 
     /// The Korean particles and endings on a mark.
     pub fn korean_suffix(&self, mark: &MatchedTerm) -> &'a str {
         let rest = &self.text[mark.range.end..];
-        &rest[..rest.chars().take(12).take_while(|c| is_hangul(*c)).map(char::len_utf8).sum()]
+        &rest[..rest
+            .chars()
+            .take(12)
+            .take_while(|c| is_hangul(*c))
+            .map(char::len_utf8)
+            .sum()]
     }
 
     pub fn word_ranges(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<'a> {
@@ -185,17 +236,27 @@ impl<'a> RequestAnalysis<'a> {
 
     pub fn word_before(&self, mark: &MatchedTerm) -> &'a str {
         let start = self.clauses[mark.clause].range.start.min(mark.range.start);
-        self.text[start..mark.range.start].split_whitespace().next_back().unwrap_or_default()
+        self.text[start..mark.range.start]
+            .split_whitespace()
+            .next_back()
+            .unwrap_or_default()
     }
 
     pub fn word_after(&self, mark: &MatchedTerm) -> &'a str {
         let end = self.clauses[mark.clause].range.end.max(mark.range.end);
-        self.text[mark.range.end..end].split_whitespace().next().unwrap_or_default()
+        self.text[mark.range.end..end]
+            .split_whitespace()
+            .next()
+            .unwrap_or_default()
     }
 
     /// What follows a mark, without spaces: Korean endings are spaced in every way.
     pub fn following_text(&self, mark: &MatchedTerm) -> String {
-        self.text[mark.range.end..].chars().take(20).filter(|c| *c != ' ').collect()
+        self.text[mark.range.end..]
+            .chars()
+            .take(20)
+            .filter(|c| *c != ' ')
+            .collect()
     }
 
     pub fn forms(&self, name: &str) -> Vec<&'a str> {
@@ -203,7 +264,9 @@ impl<'a> RequestAnalysis<'a> {
     }
 
     pub fn is_form(&self, name: &str, word: &str) -> bool {
-        self.forms(name).iter().any(|form| form.eq_ignore_ascii_case(word))
+        self.forms(name)
+            .iter()
+            .any(|form| form.eq_ignore_ascii_case(word))
     }
 
     pub fn starts_with_form(&self, name: &str, text: &str) -> bool {
@@ -211,7 +274,12 @@ impl<'a> RequestAnalysis<'a> {
     }
 
     /// Where any of the registry's or the roster's `terms` stands.
-    pub fn find_configured_terms<'r>(&'r self, terms: &'r [&str]) -> impl Iterator<Item = &'r MatchedTerm<'a>> {
-        self.terms.iter().filter(|mark| mark.list == CONFIGURED_TERMS && terms.contains(&mark.term))
+    pub fn find_configured_terms<'r>(
+        &'r self,
+        terms: &'r [&str],
+    ) -> impl Iterator<Item = &'r MatchedTerm<'a>> {
+        self.terms
+            .iter()
+            .filter(|mark| mark.list == CONFIGURED_TERMS && terms.contains(&mark.term))
     }
 }

@@ -84,8 +84,14 @@ impl Router<'_> {
     /// `to` names an agent, a project or a route outright. It is an error if nothing has that name.
     pub fn route(&self, text: &str, to: Option<&str>) -> Result<Routing, Phrase> {
         let (text, takers) = (to_nfc(text), self.assignees());
-        let given = to.map(|name| self.resolve_explicit_assignee(&takers, name)).transpose()?;
-        let reading = RequestAnalysis::new(self.policy, &text, self.configured_terms(&takers).into_iter());
+        let given = to
+            .map(|name| self.resolve_explicit_assignee(&takers, name))
+            .transpose()?;
+        let reading = RequestAnalysis::new(
+            self.policy,
+            &text,
+            self.configured_terms(&takers).into_iter(),
+        );
         Ok(self.choose_target(&reading, &takers, given))
     }
 
@@ -96,8 +102,18 @@ impl Router<'_> {
         }
         // The answer settles who takes it, but both texts say what is asked for.
         let alone = self.route(answer, None)?;
-        let routing = self.route(&format!("{text}\n{answer}"), alone.target.as_ref().map(|target| &*target.name))?;
-        Ok(if alone.target.is_some() { Routing { reason: alone.reason, ..routing } } else { routing })
+        let routing = self.route(
+            &format!("{text}\n{answer}"),
+            alone.target.as_ref().map(|target| &*target.name),
+        )?;
+        Ok(if alone.target.is_some() {
+            Routing {
+                reason: alone.reason,
+                ..routing
+            }
+        } else {
+            routing
+        })
     }
 
     /// Whether it only asks for an answer, and not for something to be made or done.
@@ -110,7 +126,8 @@ impl Router<'_> {
                 && reading.is_ordered(mark)
         };
         let asks = |at: usize| {
-            reading.wants_answer(at) || (reading.clauses[at].has_question_mark && !reading.is_action_request(at))
+            reading.wants_answer(at)
+                || (reading.clauses[at].has_question_mark && !reading.is_action_request(at))
         };
         (0..reading.clauses.len()).any(asks)
             && !reading.terms.iter().any(orders)
@@ -123,15 +140,36 @@ impl Router<'_> {
         name: &str,
     ) -> Result<ExplicitAssignee<'t>, Phrase> {
         let name = to_nfc(name.trim().trim_start_matches('@'));
-        let handled = |name: &str| takers.iter().find(|taker| taker.name.eq_ignore_ascii_case(name));
-        let route = self.registry.route(&name).filter(|_| handled(&name).is_none());
+        let handled = |name: &str| {
+            takers
+                .iter()
+                .find(|taker| taker.name.eq_ignore_ascii_case(name))
+        };
+        let route = self
+            .registry
+            .route(&name)
+            .filter(|_| handled(&name).is_none());
         let taker = handled(route.map_or(&name, |route| &route.primary));
         let taker = taker.or_else(|| takers.iter().find(|taker| taker.has_name(&name)));
-        taker.map(|taker| ExplicitAssignee { assignee: taker, route }).ok_or_else(|| {
-            let routes = self.registry.routes.iter().map(|route| &*route.id);
-            let known: Vec<&str> = takers.iter().map(|taker| &*taker.name).chain(routes).collect();
-            let near = closest_match(&name, known.iter().copied()).map_or_else(|| known.join(", "), str::to_owned);
-            say!("error.unknown_target", name = truncate_chars(&name, 60), known = near)
-        })
+        taker
+            .map(|taker| ExplicitAssignee {
+                assignee: taker,
+                route,
+            })
+            .ok_or_else(|| {
+                let routes = self.registry.routes.iter().map(|route| &*route.id);
+                let known: Vec<&str> = takers
+                    .iter()
+                    .map(|taker| &*taker.name)
+                    .chain(routes)
+                    .collect();
+                let near = closest_match(&name, known.iter().copied())
+                    .map_or_else(|| known.join(", "), str::to_owned);
+                say!(
+                    "error.unknown_target",
+                    name = truncate_chars(&name, 60),
+                    known = near
+                )
+            })
     }
 }

@@ -5,8 +5,13 @@ use super::*;
 
 fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
     let registry = Registry::from_json(include_str!("../../assets/init/registry.json")).unwrap();
-    let roster = ProjectRoster::from_yaml(include_str!("../../tests/cases/routing/studio.yaml")).unwrap();
-    test(Router { registry: &registry, roster: &roster, policy: &Policy::default() })
+    let roster =
+        ProjectRoster::from_yaml(include_str!("../../tests/cases/routing/studio.yaml")).unwrap();
+    test(Router {
+        registry: &registry,
+        roster: &roster,
+        policy: &Policy::default(),
+    })
 }
 
 #[test]
@@ -14,13 +19,34 @@ fn an_answer_settles_who_takes_it_and_keeps_the_guards() {
     with_router(|router| {
         let rerouted = |text, answer| {
             let routing = router.reroute(text, answer).unwrap();
-            (routing.outcome(), routing.target.map(|target| target.name.to_string()).unwrap_or_default())
+            (
+                routing.outcome(),
+                routing
+                    .target
+                    .map(|target| target.name.to_string())
+                    .unwrap_or_default(),
+            )
         };
-        assert_eq!(rerouted("상태 알려줘", "trading"), (RoutingOutcome::Route, "trading".into()));
-        assert_eq!(rerouted("상태 알려줘", "봇이요"), (RoutingOutcome::Route, "trading".into()));
-        assert_eq!(rerouted("종료해", "트레이딩 쪽"), (RoutingOutcome::Confirm, "trading".into()));
-        assert_eq!(rerouted("publish it", "the blog one"), (RoutingOutcome::Confirm, "nora".into()));
-        assert_eq!(rerouted("그거 해줘", "몰라"), (RoutingOutcome::Ask, String::new()));
+        assert_eq!(
+            rerouted("상태 알려줘", "trading"),
+            (RoutingOutcome::Route, "trading".into())
+        );
+        assert_eq!(
+            rerouted("상태 알려줘", "봇이요"),
+            (RoutingOutcome::Route, "trading".into())
+        );
+        assert_eq!(
+            rerouted("종료해", "트레이딩 쪽"),
+            (RoutingOutcome::Confirm, "trading".into())
+        );
+        assert_eq!(
+            rerouted("publish it", "the blog one"),
+            (RoutingOutcome::Confirm, "nora".into())
+        );
+        assert_eq!(
+            rerouted("그거 해줘", "몰라"),
+            (RoutingOutcome::Ask, String::new())
+        );
     });
 }
 
@@ -36,18 +62,27 @@ fn a_question_wants_only_an_answer() {
         ] {
             assert!(router.is_question(text), "{text}");
         }
-        for text in
-            ["Can you write a blog post?", "블로그 써줄래?", "collect the news", "상태 보고 봇 꺼", "publish it?", ""]
-        {
+        for text in [
+            "Can you write a blog post?",
+            "블로그 써줄래?",
+            "collect the news",
+            "상태 보고 봇 꺼",
+            "publish it?",
+            "",
+        ] {
             assert!(!router.is_question(text), "{text}");
         }
     });
 }
 
 fn request() -> impl Strategy<Value = String> {
-    let words = include_str!("../../tests/cases/routing/requests.tsv").lines().filter_map(|row| row.split('\t').nth(3));
-    let word = prop::sample::select(words.flat_map(str::split_whitespace).collect::<Vec<_>>()).prop_map(str::to_owned);
-    let piece = (prop_oneof![9 => word, 1 => "\\PC{0,3}"], "[ ,.?\n]?").prop_map(|(word, gap)| word + &gap + " ");
+    let words = include_str!("../../tests/cases/routing/requests.tsv")
+        .lines()
+        .filter_map(|row| row.split('\t').nth(3));
+    let word = prop::sample::select(words.flat_map(str::split_whitespace).collect::<Vec<_>>())
+        .prop_map(str::to_owned);
+    let piece = (prop_oneof![9 => word, 1 => "\\PC{0,3}"], "[ ,.?\n]?")
+        .prop_map(|(word, gap)| word + &gap + " ");
     prop::collection::vec(piece, 0..9).prop_map(|pieces| pieces.concat())
 }
 

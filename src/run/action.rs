@@ -32,37 +32,75 @@ pub fn prepare_action_command(
     config: &Arc<Config>,
     attempt: &Attempt,
 ) -> Result<(Command, Duration)> {
-    let action = attempt.action().ok_or_else(|| Error::refused(say!("refusal.no_agent")))?;
+    let action = attempt
+        .action()
+        .ok_or_else(|| Error::refused(say!("refusal.no_agent")))?;
     let unreleased = || Error::refused(say!("refusal.not_released", name = &action.name));
-    let configured = config.settings.actions.get(&action.name).filter(|now| now.command.to_argv() == action.command);
-    let configured = configured.ok_or_else(|| Error::refused(say!("refusal.action_changed", name = &action.name)))?;
+    let configured = config
+        .settings
+        .actions
+        .get(&action.name)
+        .filter(|now| now.command.to_argv() == action.command);
+    let configured = configured
+        .ok_or_else(|| Error::refused(say!("refusal.action_changed", name = &action.name)))?;
     let mut command = crate::workspace::workspace_command(workspace, &configured.command);
-    let limit = configured.timeout.unwrap_or(config.settings.dispatch.timeout).0;
+    let limit = configured
+        .timeout
+        .unwrap_or(config.settings.dispatch.timeout)
+        .0;
     if configured.unattended && attempt.task().is_none() {
         // A schedule names its request after the time that it was due.
-        command.env(ACTION_KEY_ENV, idempotency_key(&attempt.goal, None, &action.name));
+        command.env(
+            ACTION_KEY_ENV,
+            idempotency_key(&attempt.goal, None, &action.name),
+        );
         return Ok((command, limit));
     }
     let task =
-        load::read_task_from_disk(workspace, config, attempt.task().ok_or_else(unreleased)?)?.ok_or_else(unreleased)?;
+        load::read_task_from_disk(workspace, config, attempt.task().ok_or_else(unreleased)?)?
+            .ok_or_else(unreleased)?;
     let result = task.release_authorizing(attempt).ok_or_else(unreleased)?;
-    let approved = &result.result_history.applied_decision().ok_or_else(unreleased)?.decision;
+    let approved = &result
+        .result_history
+        .applied_decision()
+        .ok_or_else(unreleased)?
+        .decision;
     if approved.has_expired(Timestamp::now()) {
-        return Err(Error::refused(say!("refusal.approval_expired", name = &action.name)));
+        return Err(Error::refused(say!(
+            "refusal.approval_expired",
+            name = &action.name
+        )));
     }
     // This start is in the trail already. One more is that of a run whose files have been deleted.
     let entries = audit::load_action_entries(workspace, &task.id, task.submitted_at())?;
-    if entries.iter().filter(|entry| entry.event == AuditEvent::Started && entry.request_id == attempt.id).count() > 1 {
-        return Err(Error::refused(say!("refusal.already_ran", name = &action.name)));
+    if entries
+        .iter()
+        .filter(|entry| entry.event == AuditEvent::Started && entry.request_id == attempt.id)
+        .count()
+        > 1
+    {
+        return Err(Error::refused(say!(
+            "refusal.already_ran",
+            name = &action.name
+        )));
     }
-    command.env(ACTION_KEY_ENV, idempotency_key(&task.id, Some(task.submitted_at()), &action.name));
+    command.env(
+        ACTION_KEY_ENV,
+        idempotency_key(&task.id, Some(task.submitted_at()), &action.name),
+    );
     let mut bundle = Bundle::load(workspace, result)?;
     if bundle.manifest.digest() != approved.digest {
-        let changes = ManifestChange::list_phrase(&bundle.manifest.changes_since(&approved.manifest));
-        return Err(Error::refused(say!("refusal.files_changed", changes = changes)));
+        let changes =
+            ManifestChange::list_phrase(&bundle.manifest.changes_since(&approved.manifest));
+        return Err(Error::refused(say!(
+            "refusal.files_changed",
+            changes = changes
+        )));
     }
     // The report is for the operator, and an action that sends the whole folder must not send it too.
-    bundle.files.retain(|piece| piece.listed.role == ManifestRole::Artifact);
+    bundle
+        .files
+        .retain(|piece| piece.listed.role == ManifestRole::Artifact);
     let frozen = workspace.abs(workspace.attempt_dir(&attempt.id).join("approved"));
     commit::ensure_dir(&frozen)?;
     for path in bundle.copy_released(workspace, &frozen, approved)? {
@@ -70,8 +108,12 @@ pub fn prepare_action_command(
         permissions.set_readonly(true);
         fs::set_permissions(&path, permissions).at(&path)?;
     }
-    command.env("SOPHIE_APPROVED", frozen).env("SOPHIE_DIGEST", approved.digest.to_string());
-    if let Some(proof) = proof::write_proof(&workspace.abs(workspace.attempt_dir(&attempt.id)), approved)? {
+    command
+        .env("SOPHIE_APPROVED", frozen)
+        .env("SOPHIE_DIGEST", approved.digest.to_string());
+    if let Some(proof) =
+        proof::write_proof(&workspace.abs(workspace.attempt_dir(&attempt.id)), approved)?
+    {
         command.env("SOPHIE_PROOF", proof);
     }
     Ok((command, limit))

@@ -20,18 +20,30 @@ use crate::workspace::config::Config;
 use crate::workspace::layout::SCRATCH_DIR;
 
 fn pointer_path(workspace: &Workspace, scope: &BlockScope) -> PathBuf {
-    workspace
-        .abs(SCRATCH_DIR)
-        .join("locks")
-        .join(format!("block-{}", Digest::from_content(serde_json::json!(scope).to_string()).short()))
+    workspace.abs(SCRATCH_DIR).join("locks").join(format!(
+        "block-{}",
+        Digest::from_content(serde_json::json!(scope).to_string()).short()
+    ))
 }
 
 /// The attempt that has last blocked the scope.
-pub fn latest_blocking_attempt(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> Option<Attempt> {
+pub fn latest_blocking_attempt(
+    workspace: &Workspace,
+    config: &Arc<Config>,
+    scope: &BlockScope,
+) -> Option<Attempt> {
     let path = read::read_text(&pointer_path(workspace, scope)).ok()??;
-    let attempt = Queue::load_from_request_file(workspace, config, &workspace.current_path(Path::new(&path)))?;
-    Some(Queue::reload_attempt(workspace, config, &attempt).ok()?.attempt)
-        .filter(|attempt| attempt.blocked_scope() == Some(scope))
+    let attempt = Queue::load_from_request_file(
+        workspace,
+        config,
+        &workspace.current_path(Path::new(&path)),
+    )?;
+    Some(
+        Queue::reload_attempt(workspace, config, &attempt)
+            .ok()?
+            .attempt,
+    )
+    .filter(|attempt| attempt.blocked_scope() == Some(scope))
 }
 
 pub fn is_scope_blocked(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> bool {

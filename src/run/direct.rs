@@ -32,14 +32,29 @@ pub struct DirectCall<'a> {
 }
 
 /// Returns what the agent has answered, or why it has not.
-pub fn call_agent(workspace: &Workspace, config: &Config, call: DirectCall, lang: Lang) -> Result<RunOutcome, Phrase> {
-    let DirectCall { runner: served, request, inputs: given, dir, timeout: limit } = call;
-    let [artifacts, request_file, response] = ["artifacts", "request.md", "response.md"].map(|name| dir.join(name));
+pub fn call_agent(
+    workspace: &Workspace,
+    config: &Config,
+    call: DirectCall,
+    lang: Lang,
+) -> Result<RunOutcome, Phrase> {
+    let DirectCall {
+        runner: served,
+        request,
+        inputs: given,
+        dir,
+        timeout: limit,
+    } = call;
+    let [artifacts, request_file, response] =
+        ["artifacts", "request.md", "response.md"].map(|name| dir.join(name));
     let prepared = commit::ensure_scratch_dir(&artifacts)
         .and_then(|()| fs::write(&request_file, request))
         .and_then(|()| fs::File::create(dir.join("output.log")));
-    let (mut log, id, folder) =
-        (prepared.map_err(Phrase::verbatim)?, RequestId::new("trial")?, workdir::in_place_folder(workspace, served)?);
+    let (mut log, id, folder) = (
+        prepared.map_err(Phrase::verbatim)?,
+        RequestId::new("trial")?,
+        workdir::in_place_folder(workspace, served)?,
+    );
     let mut job = RunnerJob {
         workspace,
         runner: served,
@@ -56,17 +71,34 @@ pub fn call_agent(workspace: &Workspace, config: &Config, call: DirectCall, lang
     };
     job.sandbox = Sandbox::for_job(config, &job)?;
     let mut launch = runners::prepare_launch(&job)?;
-    launch.set_worker_env(&id, served.agent.as_ref(), [&request_file, &response, &job.artifacts_dir]);
+    launch.set_worker_env(
+        &id,
+        served.agent.as_ref(),
+        [&request_file, &response, &job.artifacts_dir],
+    );
     let failed = |cause: FailureCause, said: &str| match said {
         "" => say!("doctor.silent", why = cause.label()),
         said => {
-            say!("doctor.silent", why = say!("common.because", what = cause.label(), why = truncate_chars(said, 300)))
+            say!(
+                "doctor.silent",
+                why = say!(
+                    "common.because",
+                    what = cause.label(),
+                    why = truncate_chars(said, 300)
+                )
+            )
         }
     };
     let secrets = SecretRedactor::from_settings(&config.settings);
-    let run = run_or_exit_on_interrupt(launch, limit, &secrets, &mut |bytes| drop(log.write_all(bytes)));
-    let process::FinishedRun { exit, stop_cause: stopped, mut outcome, sandbox_denial: denial } =
-        run.map_err(|error| failed(FailureCause::NotStarted, &error.to_string()))?;
+    let run = run_or_exit_on_interrupt(launch, limit, &secrets, &mut |bytes| {
+        drop(log.write_all(bytes))
+    });
+    let process::FinishedRun {
+        exit,
+        stop_cause: stopped,
+        mut outcome,
+        sandbox_denial: denial,
+    } = run.map_err(|error| failed(FailureCause::NotStarted, &error.to_string()))?;
     if let Ok(Some(written)) = read::read_text(&response) {
         outcome.answer = secrets.redact(&written).into();
     }
@@ -75,12 +107,21 @@ pub fn call_agent(workspace: &Workspace, config: &Config, call: DirectCall, lang
         .iter()
         .try_for_each(|(name, text)| fs::write(job.artifacts_dir.join(name), text))
         .map_err(Phrase::verbatim)?;
-    outcome.usage = outcome.usage.or(outcome.session_usage).with_estimated_cost(served.settings.price);
+    outcome.usage = outcome
+        .usage
+        .or(outcome.session_usage)
+        .with_estimated_cost(served.settings.price);
     let failure = match (stopped, &outcome.failure) {
         (Some(cause), _) => failed(cause, ""),
         (_, Some(trouble)) => failed(trouble.cause, &trouble.message),
         _ if outcome.is_complete && !outcome.answer.trim_ascii().is_empty() => return Ok(outcome),
-        _ => failed(FailureCause::NoAnswer, &exit.phrase().map(|exit| exit.text(lang)).unwrap_or_default()),
+        _ => failed(
+            FailureCause::NoAnswer,
+            &exit
+                .phrase()
+                .map(|exit| exit.text(lang))
+                .unwrap_or_default(),
+        ),
     };
     match denial {
         Some(denial) => Err(say!("common.because", what = failure, why = denial.message)),
@@ -89,7 +130,12 @@ pub fn call_agent(workspace: &Workspace, config: &Config, call: DirectCall, lang
 }
 
 /// Returns what the script has printed, or its last words if it has failed.
-pub fn run_script(command: Command, input: &str, limit: Duration, settings: &Settings) -> Result<String, Phrase> {
+pub fn run_script(
+    command: Command,
+    input: &str,
+    limit: Duration,
+    settings: &Settings,
+) -> Result<String, Phrase> {
     let mut log = Vec::new();
     let ran = run_or_exit_on_interrupt(
         LaunchSpec::new(command, input.to_owned(), PlainListener::default()),
@@ -100,11 +146,26 @@ pub fn run_script(command: Command, input: &str, limit: Duration, settings: &Set
             log.drain(..log.len().saturating_sub(300));
         },
     );
-    let process::FinishedRun { exit, stop_cause: stopped, outcome, .. } = ran.map_err(Phrase::verbatim)?;
-    let last = String::from_utf8_lossy(&log).trim().lines().last().map(Phrase::verbatim);
+    let process::FinishedRun {
+        exit,
+        stop_cause: stopped,
+        outcome,
+        ..
+    } = ran.map_err(Phrase::verbatim)?;
+    let last = String::from_utf8_lossy(&log)
+        .trim()
+        .lines()
+        .last()
+        .map(Phrase::verbatim);
     match stopped {
         None if outcome.is_complete => Ok(String::from_utf8_lossy(&outcome.answer).into_owned()),
-        _ => Err(Phrase::list(stopped.map(FailureCause::label).or(exit.phrase()).into_iter().chain(last))),
+        _ => Err(Phrase::list(
+            stopped
+                .map(FailureCause::label)
+                .or(exit.phrase())
+                .into_iter()
+                .chain(last),
+        )),
     }
 }
 
@@ -116,5 +177,9 @@ fn run_or_exit_on_interrupt(
 ) -> io::Result<process::FinishedRun> {
     let ran = process::run_worker(launch, limit, Path::new(""), secrets, Lang::default(), log)?;
     // Ctrl+C was caught only so that the child could be ended first.
-    if ran.stop_cause == Some(FailureCause::Lost) { std::process::exit(130) } else { Ok(ran) }
+    if ran.stop_cause == Some(FailureCause::Lost) {
+        std::process::exit(130)
+    } else {
+        Ok(ran)
+    }
 }

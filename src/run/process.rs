@@ -44,10 +44,21 @@ pub fn run_worker(
     lang: Lang,
     log: &mut dyn FnMut(&[u8]),
 ) -> io::Result<FinishedRun> {
-    let LaunchSpec { command, stdin: input, listener, sandbox, notices, .. } = launch;
+    let LaunchSpec {
+        command,
+        stdin: input,
+        listener,
+        sandbox,
+        notices,
+        ..
+    } = launch;
     let program = command.get_program().to_owned();
-    let dir = command.get_current_dir().map(Path::to_owned).unwrap_or_default();
-    let unstarted = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
+    let dir = command
+        .get_current_dir()
+        .map(Path::to_owned)
+        .unwrap_or_default();
+    let unstarted =
+        |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
     let command = sandbox
         .as_ref()
         .map(|sandbox| sandbox.wrap_command(&command))
@@ -68,70 +79,89 @@ pub fn run_worker(
         if let Some(complaints) = &mut *complaints.borrow_mut() {
             complaints.scan_output(stream, bytes);
         }
-        log.borrow_mut().write(&listener.borrow_mut().hear(stream, bytes));
+        log.borrow_mut()
+            .write(&listener.borrow_mut().hear(stream, bytes));
     };
-    let (exit, stopped) = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut terminated = signal(SignalKind::terminate())?;
-        let mut interrupted = signal(SignalKind::interrupt())?;
-        let piped = Stdio::piped;
-        let mut child = Command::from(command)
-            .stdin(piped())
-            .stdout(piped())
-            .stderr(piped())
-            .process_group(0)
-            .spawn()
-            .map_err(unstarted)?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let feed = async {
-            if let Some((mut stdin, input)) = stdin.zip(input) {
-                // A worker need not read its prompt.
-                let _ = stdin.write_all(input.as_bytes()).await;
-            }
-        };
-        let (out, err) = (
-            pump(stdout, |bytes| hear(OutputStream::Stdout, bytes)),
-            pump(stderr, |bytes| hear(OutputStream::Stderr, bytes)),
-        );
-        let mut pipes = Box::pin(async { tokio::join!(feed, out, err) });
-        let cancelled = async {
-            while !cancel.exists() {
-                look();
-                sleep(POLL).await;
-            }
-        };
-        let stop = async {
+    let (exit, stopped) = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            let mut terminated = signal(SignalKind::terminate())?;
+            let mut interrupted = signal(SignalKind::interrupt())?;
+            let piped = Stdio::piped;
+            let mut child = Command::from(command)
+                .stdin(piped())
+                .stdout(piped())
+                .stderr(piped())
+                .process_group(0)
+                .spawn()
+                .map_err(unstarted)?;
+            let (stdin, stdout, stderr) =
+                (child.stdin.take(), child.stdout.take(), child.stderr.take());
+            let feed = async {
+                if let Some((mut stdin, input)) = stdin.zip(input) {
+                    // A worker need not read its prompt.
+                    let _ = stdin.write_all(input.as_bytes()).await;
+                }
+            };
+            let (out, err) = (
+                pump(stdout, |bytes| hear(OutputStream::Stdout, bytes)),
+                pump(stderr, |bytes| hear(OutputStream::Stderr, bytes)),
+            );
+            let mut pipes = Box::pin(async { tokio::join!(feed, out, err) });
+            let cancelled = async {
+                while !cancel.exists() {
+                    look();
+                    sleep(POLL).await;
+                }
+            };
+            let stop = async {
+                tokio::select! {
+                    () = sleep(limit) => FailureCause::Timeout,
+                    () = cancelled => FailureCause::Cancelled,
+                    _ = terminated.recv() => FailureCause::Lost,
+                    _ = interrupted.recv() => FailureCause::Lost,
+                }
+            };
+            let mut life = Box::pin(wait_or_stop(&mut child, stop));
             tokio::select! {
-                () = sleep(limit) => FailureCause::Timeout,
-                () = cancelled => FailureCause::Cancelled,
-                _ = terminated.recv() => FailureCause::Lost,
-                _ = interrupted.recv() => FailureCause::Lost,
+                _ = &mut pipes => life.await,
+                ended = &mut life => {
+                    let _ = timeout(DRAIN, &mut pipes).await;
+                    ended
+                }
             }
-        };
-        let mut life = Box::pin(wait_or_stop(&mut child, stop));
-        tokio::select! {
-            _ = &mut pipes => life.await,
-            ended = &mut life => {
-                let _ = timeout(DRAIN, &mut pipes).await;
-                ended
-            }
-        }
-    })?;
+        })?;
     look();
     log.into_inner().finish();
     let mut outcome = secrets.redact_outcome(listener.into_inner().outcome(exit, stopped));
-    notices.iter().for_each(|notice| outcome.add_notice(&notice.text(lang)));
+    notices
+        .iter()
+        .for_each(|notice| outcome.add_notice(&notice.text(lang)));
     let mut denial = None;
     if let (Some(sandbox), Some(mut complaints)) = (sandbox, complaints.into_inner())
         && exit.exit_code != Some(NOT_EXECUTABLE)
     {
-        for said in outcome.denials.iter().chain(outcome.failure.iter().map(|trouble| &trouble.message)) {
+        for said in outcome
+            .denials
+            .iter()
+            .chain(outcome.failure.iter().map(|trouble| &trouble.message))
+        {
             complaints.scan_text(said, true);
         }
         denial = sandbox
             .explain_denial(complaints, &dir, lang)
-            .map(|denial| SandboxDenial { message: secrets.redact(&denial.message), ..denial });
+            .map(|denial| SandboxDenial {
+                message: secrets.redact(&denial.message),
+                ..denial
+            });
     }
-    Ok(FinishedRun { exit, stop_cause: stopped, outcome, sandbox_denial: denial })
+    Ok(FinishedRun {
+        exit,
+        stop_cause: stopped,
+        outcome,
+        sandbox_denial: denial,
+    })
 }
 
 /// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.
@@ -139,7 +169,10 @@ async fn wait_or_stop(
     child: &mut Child,
     stop: impl Future<Output = FailureCause>,
 ) -> io::Result<(WorkerExit, Option<FailureCause>)> {
-    let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(io::ErrorKind::NotFound)?;
+    let group = child
+        .id()
+        .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+        .ok_or(io::ErrorKind::NotFound)?;
     let stopped = tokio::select! {
         biased;
         _ = child.wait() => None,
@@ -154,7 +187,13 @@ async fn wait_or_stop(
     }
     let status = child.wait().await?;
     process_tree::kill_leftover_processes(group, deadline).await;
-    Ok((WorkerExit { exit_code: status.code(), signal: status.signal() }, stopped))
+    Ok((
+        WorkerExit {
+            exit_code: status.code(),
+            signal: status.signal(),
+        },
+        stopped,
+    ))
 }
 
 async fn pump(pipe: Option<impl AsyncRead + Unpin>, mut sink: impl FnMut(&[u8])) {

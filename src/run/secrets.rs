@@ -19,13 +19,22 @@ impl SecretRedactor {
             .values()
             .filter_map(|runner| runner.key_env.as_ref())
             .chain(runners::default_key_variables());
-        let names = names.map(String::as_str).chain([super::remote::NATS_PASSWORD_ENV]);
-        let keys = names.filter_map(|name| Some((std::env::var(name).ok()?.trim().to_owned(), format!("[{name}]"))));
+        let names = names
+            .map(String::as_str)
+            .chain([super::remote::NATS_PASSWORD_ENV]);
+        let keys = names.filter_map(|name| {
+            Some((
+                std::env::var(name).ok()?.trim().to_owned(),
+                format!("[{name}]"),
+            ))
+        });
         Self(keys.filter(|(key, _)| key.len() >= SHORTEST).collect())
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (key, name)| text.replace(key, name))
+        self.0
+            .iter()
+            .fold(text.to_owned(), |text, (key, name)| text.replace(key, name))
     }
 
     fn redact_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
@@ -42,15 +51,29 @@ impl SecretRedactor {
 
     pub fn redact_outcome(&self, mut outcome: RunOutcome) -> RunOutcome {
         let files = outcome.files.iter_mut().map(|(_, text)| text);
-        let said = outcome.failure.iter_mut().map(|trouble| &mut trouble.message);
-        for text in files.chain(said).chain(&mut outcome.notices).chain(&mut outcome.denials) {
+        let said = outcome
+            .failure
+            .iter_mut()
+            .map(|trouble| &mut trouble.message);
+        for text in files
+            .chain(said)
+            .chain(&mut outcome.notices)
+            .chain(&mut outcome.denials)
+        {
             *text = self.redact(text);
         }
-        RunOutcome { answer: self.redact_bytes(outcome.answer), ..outcome }
+        RunOutcome {
+            answer: self.redact_bytes(outcome.answer),
+            ..outcome
+        }
     }
 
     pub fn writer<'a>(&'a self, sink: &'a mut dyn FnMut(&[u8])) -> RedactingWriter<'a> {
-        RedactingWriter { secrets: self, held: Vec::new(), sink }
+        RedactingWriter {
+            secrets: self,
+            held: Vec::new(),
+            sink,
+        }
     }
 }
 
@@ -68,8 +91,18 @@ impl RedactingWriter<'_> {
             return;
         }
         let mut clean = self.secrets.redact_bytes([&self.held, bytes].concat());
-        let begun = |key: &String| (1..key.len()).rev().find(|length| clean.ends_with(&key.as_bytes()[..*length]));
-        let unsure = self.secrets.0.iter().filter_map(|(key, _)| begun(key)).max().unwrap_or(0);
+        let begun = |key: &String| {
+            (1..key.len())
+                .rev()
+                .find(|length| clean.ends_with(&key.as_bytes()[..*length]))
+        };
+        let unsure = self
+            .secrets
+            .0
+            .iter()
+            .filter_map(|(key, _)| begun(key))
+            .max()
+            .unwrap_or(0);
         self.held = clean.split_off(clean.len() - unsure);
         (self.sink)(&clean);
     }

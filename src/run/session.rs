@@ -39,21 +39,40 @@ impl ResumedSession {
         let followed = std::iter::once_with(|| {
             let load = |id| load::read_task_from_disk(workspace, config, id).ok()?;
             let task = load(attempt.hub_task()?)?;
-            Some(load::read_task_from_disk(workspace, config, task.contract.follows.as_ref()?).ok()??.items)
+            Some(
+                load::read_task_from_disk(workspace, config, task.contract.follows.as_ref()?)
+                    .ok()??
+                    .items,
+            )
         });
-        let followed = followed.flatten().flat_map(|items| items.into_iter().rev().map(|item| item.attempt));
+        let followed = followed
+            .flatten()
+            .flat_map(|items| items.into_iter().rev().map(|item| item.attempt));
         let (id, home) = revisions.chain(followed).find_map(|earlier| {
-            let service = earlier.supervisor_info().filter(|service| service.runner.as_ref() == Some(&served.name))?;
+            let service = earlier
+                .supervisor_info()
+                .filter(|service| service.runner.as_ref() == Some(&served.name))?;
             let is_own = earlier.agent() == served.agent.as_ref();
             Some((
-                earlier.parsed_state()?.session_id.as_deref().filter(|_| is_own)?.to_owned(),
+                earlier
+                    .parsed_state()?
+                    .session_id
+                    .as_deref()
+                    .filter(|_| is_own)?
+                    .to_owned(),
                 service.session_of.clone()?,
             ))
         })?;
         // It becomes an argument, and must not pass for a flag.
         let is_id = id.starts_with(char::is_alphanumeric) && !id.contains(char::is_whitespace);
-        let lock = FileLock::try_acquire(&workspace.abs(workspace.work_dir(&home))).ok()?.filter(|_| is_id)?;
-        Some(Self { id, started_by: home, _lock: lock })
+        let lock = FileLock::try_acquire(&workspace.abs(workspace.work_dir(&home)))
+            .ok()?
+            .filter(|_| is_id)?;
+        Some(Self {
+            id,
+            started_by: home,
+            _lock: lock,
+        })
     }
 }
 
@@ -62,12 +81,22 @@ fn totals_path(workspace: &Workspace, home: &RequestId) -> PathBuf {
 }
 
 /// Keeps a session's new totals, and returns what they have grown by.
-pub fn record_session_usage(workspace: &Workspace, home: &RequestId, total: Usage) -> Result<Usage> {
-    let kept =
-        workspace.read_parsed(&totals_path(workspace, home), JsonObject::parse).ok().flatten().unwrap_or_default();
+pub fn record_session_usage(
+    workspace: &Workspace,
+    home: &RequestId,
+    total: Usage,
+) -> Result<Usage> {
+    let kept = workspace
+        .read_parsed(&totals_path(workspace, home), JsonObject::parse)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     let before = Usage::from_json(|key| kept.get(&[key]));
     if total != Usage::default() {
-        commit::replace_file(&workspace.abs(totals_path(workspace, home)), kept.render_with_fields(&total.or(before)))?;
+        commit::replace_file(
+            &workspace.abs(totals_path(workspace, home)),
+            kept.render_with_fields(&total.or(before)),
+        )?;
     }
     Ok(total.since(before))
 }

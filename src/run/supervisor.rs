@@ -61,8 +61,12 @@ pub fn supervise(
     let _ = rustix::process::setsid();
     process_tree::adopt_orphans();
     config.require_valid()?;
-    let Some(attempt) = Queue::load_from_request_file(workspace, config, path) else { return Ok(()) };
-    let Some(mut claim) = LockedAttempt::try_lock(workspace, config, &attempt)? else { return Ok(()) };
+    let Some(attempt) = Queue::load_from_request_file(workspace, config, path) else {
+        return Ok(());
+    };
+    let Some(mut claim) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
+        return Ok(());
+    };
     if claim.attempt.is_running_remotely() {
         return remote::resume_attempt(claim, lang);
     }
@@ -75,7 +79,9 @@ pub fn supervise(
         return Ok(());
     }
     let earlier = Queue::load_predecessor(workspace, config, &claim.attempt);
-    let folder = served.map_or(Ok(None), |served| workdir::in_place_folder(workspace, served));
+    let folder = served.map_or(Ok(None), |served| {
+        workdir::in_place_folder(workspace, served)
+    });
     let service = served.map(|served| SupervisorInfo {
         runner: Some(served.name.clone()),
         metered: served.is_metered(),
@@ -85,8 +91,9 @@ pub fn supervise(
         ..SupervisorInfo::default()
     });
     let request = workspace.read_text(path)?;
-    let refusal =
-        outside_path_refusal(workspace, &request).or(serving.as_ref().err().cloned()).or(folder.clone().err());
+    let refusal = outside_path_refusal(workspace, &request)
+        .or(serving.as_ref().err().cloned())
+        .or(folder.clone().err());
     if let Some(served) = served.filter(|served| served.is_remote() && refusal.is_none()) {
         let prompt = [&*request, &context(&claim.attempt, &request)].concat();
         return remote::offer_attempt(claim, served, service.unwrap_or_default(), prompt, lang);
@@ -108,14 +115,19 @@ pub fn supervise(
     let worked = match (refusal, served) {
         (Some(refusal), _) => Err(StartError::Refused(refusal)),
         (None, None) => shift.run_action(request),
-        (None, Some(served)) => {
-            shift.run_agent(served, &request, &context(&claim.attempt, &request), folder.ok().flatten().as_deref())
-        }
+        (None, Some(served)) => shift.run_agent(
+            served,
+            &request,
+            &context(&claim.attempt, &request),
+            folder.ok().flatten().as_deref(),
+        ),
     };
     match worked {
         Ok(Some((run, session))) => record_run_result(claim, run, served, session, lang),
         Ok(None) => claim.finish_without_answer(State::Waiting, FailureCause::Manual, None),
-        Err(StartError::Refused(refusal)) => claim.fail(FailureCause::Refused, Some(refusal.text_with_hint(lang))),
+        Err(StartError::Refused(refusal)) => {
+            claim.fail(FailureCause::Refused, Some(refusal.text_with_hint(lang)))
+        }
         Err(StartError::SpawnFailed(error)) => claim.fail(FailureCause::NotStarted, Some(error)),
         Err(StartError::Internal(error)) => Err(error),
     }
@@ -123,8 +135,12 @@ pub fn supervise(
 
 fn outside_path_refusal(workspace: &Workspace, request: &str) -> Option<Phrase> {
     let header = DocumentHeader::parse(request);
-    let mut named = [HeaderKey::Inputs, HeaderKey::Artifacts].into_iter().flat_map(|key| header.paths(key));
-    named.find(|path| workspace.resolve(path) == PathLookup::Outside).map(|path| say!("refusal.outside", path = path))
+    let mut named = [HeaderKey::Inputs, HeaderKey::Artifacts]
+        .into_iter()
+        .flat_map(|key| header.paths(key));
+    named
+        .find(|path| workspace.resolve(path) == PathLookup::Outside)
+        .map(|path| say!("refusal.outside", path = path))
 }
 
 /// The run, and the earlier session that it went on with. None where a person has to do the work.
@@ -159,21 +175,40 @@ impl AttemptRun<'_> {
         context: &str,
         folder: Option<&Path>,
     ) -> AttemptRunResult {
-        let (Self { workspace, config, attempt, .. }, id) = (self, &self.attempt.id);
+        let (
+            Self {
+                workspace,
+                config,
+                attempt,
+                ..
+            },
+            id,
+        ) = (self, &self.attempt.id);
         let told = [request, context].concat();
         let mut log = self.open_log()?;
         let session = served
             .is_metered()
             .then(|| ResumedSession::find_resumable(workspace, self.config, attempt, served))
             .flatten();
-        let archives = attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive);
+        let archives = attempt
+            .assignment()
+            .is_some_and(|assignment| assignment.kind == StepKind::Archive);
         let files = archives && (served.is_metered() || served.sandboxed);
-        let writable: Vec<_> = files.then(|| workspace.abs(files::WIKI_DIR)).into_iter().collect();
-        writable.iter().try_for_each(|folder| commit::ensure_dir(folder))?;
+        let writable: Vec<_> = files
+            .then(|| workspace.abs(files::WIKI_DIR))
+            .into_iter()
+            .collect();
+        writable
+            .iter()
+            .try_for_each(|folder| commit::ensure_dir(folder))?;
         let mut job = RunnerJob {
             artifacts_dir: workspace.abs(workspace.artifacts_dir(id)),
             scratch_dir: workspace.abs(workspace.work_dir(id)),
-            inputs: if matches!(served.kind, RunnerKind::Command(_)) { Vec::new() } else { self.input_paths() },
+            inputs: if matches!(served.kind, RunnerKind::Command(_)) {
+                Vec::new()
+            } else {
+                self.input_paths()
+            },
             resume_session: session.as_ref().map(|session| &*session.id),
             lang: self.lang,
             workspace,
@@ -188,7 +223,11 @@ impl AttemptRun<'_> {
             return self.run_manual(&job);
         }
         job.sandbox = Sandbox::for_job(config, &job).map_err(StartError::Refused)?;
-        let _relay = job.sandbox.as_mut().map(|sandbox| RelaySocket::open(workspace, id, sandbox)).transpose()?;
+        let _relay = job
+            .sandbox
+            .as_mut()
+            .map(|sandbox| RelaySocket::open(workspace, id, sandbox))
+            .transpose()?;
         if let Some(folder) = folder {
             workdir::record_baseline(
                 workspace,
@@ -202,14 +241,26 @@ impl AttemptRun<'_> {
         let mut run = |job: &RunnerJob| {
             let launch = runners::prepare_launch(job).map_err(StartError::Refused)?;
             if launch.prompt != told {
-                commit::replace_without_dir_sync(&workspace.abs(workspace.prompt_file(id)), &launch.prompt)?;
+                commit::replace_without_dir_sync(
+                    &workspace.abs(workspace.prompt_file(id)),
+                    &launch.prompt,
+                )?;
             }
             self.run_process(launch, served.timeout, &mut log)
         };
         match run(&job)? {
-            first if first.outcome.is_session_gone && session.is_some() && first.stop_cause.is_none() => {
-                let mut fresh = run(&RunnerJob { resume_session: None, ..job })?;
-                fresh.outcome.add_notice(&say!("log.session_gone").text(self.lang));
+            first
+                if first.outcome.is_session_gone
+                    && session.is_some()
+                    && first.stop_cause.is_none() =>
+            {
+                let mut fresh = run(&RunnerJob {
+                    resume_session: None,
+                    ..job
+                })?;
+                fresh
+                    .outcome
+                    .add_notice(&say!("log.session_gone").text(self.lang));
                 Ok(Some((fresh, None)))
             }
             first => Ok(Some((first, session))),
@@ -225,7 +276,12 @@ impl AttemptRun<'_> {
                 self.lang,
             );
             return Ok(Some((
-                FinishedRun { exit: WorkerExit::default(), stop_cause: None, outcome, sandbox_denial: None },
+                FinishedRun {
+                    exit: WorkerExit::default(),
+                    stop_cause: None,
+                    outcome,
+                    sandbox_denial: None,
+                },
                 None,
             )));
         }
@@ -235,18 +291,28 @@ impl AttemptRun<'_> {
     }
 
     fn request_path(&self) -> PathBuf {
-        self.attempt.request_file.as_ref().map(|filed| filed.path()).unwrap_or_default()
+        self.attempt
+            .request_file
+            .as_ref()
+            .map(|filed| filed.path())
+            .unwrap_or_default()
     }
 
     fn input_paths(&self) -> Vec<PathBuf> {
-        self.locked.input_paths().into_iter().map(|path| self.workspace.abs(path)).collect()
+        self.locked
+            .input_paths()
+            .into_iter()
+            .map(|path| self.workspace.abs(path))
+            .collect()
     }
 
     fn open_log(&self) -> Result<attempt_log::AttemptLogWriter, StartError> {
-        self.locked.create_dirs_and_log().map_err(|error| match error.class {
-            ErrorClass::Refused => StartError::Refused(error.cause),
-            ErrorClass::Invalid => StartError::Internal(error),
-        })
+        self.locked
+            .create_dirs_and_log()
+            .map_err(|error| match error.class {
+                ErrorClass::Refused => StartError::Refused(error.cause),
+                ErrorClass::Invalid => StartError::Internal(error),
+            })
     }
 
     fn run_process(
@@ -255,22 +321,34 @@ impl AttemptRun<'_> {
         limit: Duration,
         log: &mut attempt_log::AttemptLogWriter,
     ) -> Result<FinishedRun, StartError> {
-        let Self { workspace, attempt, .. } = self;
-        let paths =
-            [self.request_path(), workspace.draft_response_file(&attempt.id), workspace.artifacts_dir(&attempt.id)];
+        let Self {
+            workspace, attempt, ..
+        } = self;
+        let paths = [
+            self.request_path(),
+            workspace.draft_response_file(&attempt.id),
+            workspace.artifacts_dir(&attempt.id),
+        ];
         launch.set_worker_env(
             &attempt.id,
             attempt.agent(),
-            paths.map(|path| workspace.abs(path)).each_ref().map(PathBuf::as_path),
+            paths
+                .map(|path| workspace.abs(path))
+                .each_ref()
+                .map(PathBuf::as_path),
         );
-        launch.command.envs(attempt.task().map(|task| ("SOPHIE_TASK_ID", &**task)));
+        launch
+            .command
+            .envs(attempt.task().map(|task| ("SOPHIE_TASK_ID", &**task)));
         let (cancel, secrets) = (
             workspace.abs(workspace.cancel_flag_file(&attempt.id)),
             SecretRedactor::from_settings(&self.config.settings),
         );
         process_tree::mark_workers(&workspace.abs(workspace.artifacts_dir(&attempt.id)));
         // A log that cannot be written, as on a full disk, is no reason to end the work.
-        let run = process::run_worker(launch, limit, &cancel, &secrets, self.lang, &mut |bytes| drop(log.write(bytes)));
+        let run = process::run_worker(launch, limit, &cancel, &secrets, self.lang, &mut |bytes| {
+            drop(log.write(bytes))
+        });
         run.map_err(|error| StartError::SpawnFailed(error.to_string()))
     }
 }

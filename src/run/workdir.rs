@@ -27,28 +27,54 @@ const LARGEST_DIFF: u64 = 256 << 20;
 const GIT_LIMIT: Duration = Duration::from_secs(300);
 
 /// Where the agent works, if it is a project that is worked on in place.
-pub fn in_place_folder(workspace: &Workspace, served: &ResolvedRunner) -> Result<Option<PathBuf>, Phrase> {
+pub fn in_place_folder(
+    workspace: &Workspace,
+    served: &ResolvedRunner,
+) -> Result<Option<PathBuf>, Phrase> {
     let has_tools = served.may_spend() && !matches!(served.kind, RunnerKind::Chat(_));
-    let Some(project) = served.project.filter(|project| project.works_in_place && has_tools) else { return Ok(None) };
+    let Some(project) = served
+        .project
+        .filter(|project| project.works_in_place && has_tools)
+    else {
+        return Ok(None);
+    };
     if served.is_remote() {
-        return Err(say!("refusal.remote_project", project = &project.id, runner = &served.name));
+        return Err(say!(
+            "refusal.remote_project",
+            project = &project.id,
+            runner = &served.name
+        ));
     }
     let name = project.folder.as_deref().unwrap_or(&project.id);
     let path = agent_homes::expand_path(name, workspace.root());
     match path.canonicalize().ok().filter(|path| path.is_dir()) {
         // It could write its own approval.
-        Some(path) if workspace.root().starts_with(&path) || path.starts_with(workspace.abs(workspace.queue_dir())) => {
-            Err(say!("refusal.folder_holds_queue", project = &project.id, path = path.display()))
+        Some(path)
+            if workspace.root().starts_with(&path)
+                || path.starts_with(workspace.abs(workspace.queue_dir())) =>
+        {
+            Err(say!(
+                "refusal.folder_holds_queue",
+                project = &project.id,
+                path = path.display()
+            ))
         }
         // A command starts in the workspace, and may reach the project in a way of its own.
-        None if served.is_metered() => Err(say!("refusal.no_folder", project = &project.id, path = path.display())),
+        None if served.is_metered() => Err(say!(
+            "refusal.no_folder",
+            project = &project.id,
+            path = path.display()
+        )),
         found => Ok(found),
     }
 }
 
 /// Names the folder's pool of one slot, and its git directory.
 pub fn folder_key(folder: &Path) -> String {
-    format!("project-{}", Digest::from_content(&*folder.to_string_lossy()).short())
+    format!(
+        "project-{}",
+        Digest::from_content(&*folder.to_string_lossy()).short()
+    )
 }
 
 struct ShadowGit<'a> {
@@ -62,7 +88,9 @@ impl<'a> ShadowGit<'a> {
     fn new(workspace: &Workspace, config: &Config, folder: &'a Path) -> Self {
         let dir = workspace.abs(SCRATCH_DIR).join(folder_key(folder));
         Self {
-            sandbox: sandbox::unavailable_reason().is_none().then(|| Sandbox::for_tool(config, vec![dir.clone()])),
+            sandbox: sandbox::unavailable_reason()
+                .is_none()
+                .then(|| Sandbox::for_tool(config, vec![dir.clone()])),
             dir,
             folder,
         }
@@ -70,17 +98,38 @@ impl<'a> ShadowGit<'a> {
 
     fn run(&self, args: &[&str]) -> Result<String> {
         let mut command = Command::new("git");
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GIT_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GIT_"))
+        {
             command.env_remove(name);
         }
-        command.env("GIT_DIR", &self.dir).env("GIT_WORK_TREE", self.folder).current_dir(self.folder);
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env("GIT_DIR", &self.dir)
+            .env("GIT_WORK_TREE", self.folder)
+            .current_dir(self.folder);
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command.args(["-c", "core.quotepath=false"]).args(args);
-        let failed = |why: Phrase| Error::invalid(say!("refusal.no_diff", path = self.folder.display(), why = why));
-        let confined = self.sandbox.as_ref().map(|sandbox| sandbox.wrap_command(&command)).transpose();
-        let unstarted = |cause: std::io::Error| failed(say!("tool.not_started", program = "git", cause = cause));
+        let failed = |why: Phrase| {
+            Error::invalid(say!(
+                "refusal.no_diff",
+                path = self.folder.display(),
+                why = why
+            ))
+        };
+        let confined = self
+            .sandbox
+            .as_ref()
+            .map(|sandbox| sandbox.wrap_command(&command))
+            .transpose();
+        let unstarted = |cause: std::io::Error| {
+            failed(say!("tool.not_started", program = "git", cause = cause))
+        };
         let command = confined.map_err(unstarted)?.unwrap_or(command);
-        program::run_tool_as("git", command, "", GIT_LIMIT).map(|printed| printed.trim().to_owned()).map_err(failed)
+        program::run_tool_as("git", command, "", GIT_LIMIT)
+            .map(|printed| printed.trim().to_owned())
+            .map_err(failed)
     }
 
     /// The folder as it is now, without what `.gitignore` leaves out.
@@ -110,12 +159,26 @@ pub fn record_baseline(
     git.run(&["init", "--quiet"])?;
     let tree = git.write_tree()?;
     let is_released = |earlier: &Attempt| {
-        is_reported_done(earlier) && earlier.result_history.applied_decision().is_some_and(|made| made.decision.release)
+        is_reported_done(earlier)
+            && earlier
+                .result_history
+                .applied_decision()
+                .is_some_and(|made| made.decision.release)
     };
     // One that never began, as for a budget, has carried nothing forward.
-    let has_begun = |earlier: &Attempt| workspace.abs(baseline_path(workspace, &earlier.id)).exists();
-    if let Some(earlier) = earlier.take_while(|earlier| !is_released(earlier)).find(has_begun) {
-        let diffs = fs::read_dir(workspace.abs(workspace.artifacts_dir(&earlier.id))).into_iter().flatten().flatten();
+    let has_begun = |earlier: &Attempt| {
+        workspace
+            .abs(baseline_path(workspace, &earlier.id))
+            .exists()
+    };
+    if let Some(earlier) = earlier
+        .take_while(|earlier| !is_released(earlier))
+        .find(has_begun)
+    {
+        let diffs = fs::read_dir(workspace.abs(workspace.artifacts_dir(&earlier.id)))
+            .into_iter()
+            .flatten()
+            .flatten();
         for entry in diffs.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())) {
             let name = match entry.file_name().to_string_lossy().into_owned() {
                 name if name == CHANGES_DIFF_FILE => {
@@ -134,12 +197,21 @@ pub fn record_baseline(
 }
 
 /// Puts what has changed since [`record_baseline`] among the attempt's artifacts.
-pub fn write_diff(workspace: &Workspace, config: &Config, id: &RequestId, folder: &Path) -> Result<()> {
-    let Some(before) = workspace.read_parsed(&baseline_path(workspace, id), |text| Ok(text.to_owned()))? else {
+pub fn write_diff(
+    workspace: &Workspace,
+    config: &Config,
+    id: &RequestId,
+    folder: &Path,
+) -> Result<()> {
+    let Some(before) =
+        workspace.read_parsed(&baseline_path(workspace, id), |text| Ok(text.to_owned()))?
+    else {
         return Ok(());
     };
-    let (git, target) =
-        (ShadowGit::new(workspace, config, folder), workspace.abs(workspace.artifacts_dir(id).join(CHANGES_DIFF_FILE)));
+    let (git, target) = (
+        ShadowGit::new(workspace, config, folder),
+        workspace.abs(workspace.artifacts_dir(id).join(CHANGES_DIFF_FILE)),
+    );
     let after = git.write_tree()?;
     if after == before {
         // Whatever has that name is not a diff of this work.
@@ -147,6 +219,15 @@ pub fn write_diff(workspace: &Workspace, config: &Config, id: &RequestId, folder
     }
     let output = git.dir.join(CHANGES_DIFF_FILE);
     let flag = format!("--output={}", output.display());
-    git.run(&["diff", "--binary", "--no-ext-diff", "--no-textconv", &flag, "--end-of-options", &before, &after])?;
+    git.run(&[
+        "diff",
+        "--binary",
+        "--no-ext-diff",
+        "--no-textconv",
+        &flag,
+        "--end-of-options",
+        &before,
+        &after,
+    ])?;
     commit::replace_file(&target, read::read_existing_bytes(&output, LARGEST_DIFF)?)
 }

@@ -14,7 +14,13 @@ vocabulary! {
 /// The error names the field that is at fault.
 pub fn parse_cron(expression: &str) -> Result<Cron, Phrase> {
     let fields: Vec<&str> = expression.split_whitespace().collect();
-    read(&fields).ok_or_else(|| say!("problem.bad_cron", text = expression, cause = fault(&fields)))
+    read(&fields).ok_or_else(|| {
+        say!(
+            "problem.bad_cron",
+            text = expression,
+            cause = fault(&fields)
+        )
+    })
 }
 
 fn read(fields: &[&str]) -> Option<Cron> {

@@ -52,14 +52,32 @@ pub struct Schedule {
 impl Schedule {
     /// `local` is the time zone of one that names none.
     pub fn parse(text: &str, local: &TimeZone) -> Result<Self, ParseError> {
-        let RawSchedule { schedule, timezone, task, to, inputs, action, enabled } = settings::parse_toml(text)?;
-        let flaw = |value: &str, cause| ParseError { line: lines_mentioning(text, value).next(), cause };
+        let RawSchedule {
+            schedule,
+            timezone,
+            task,
+            to,
+            inputs,
+            action,
+            enabled,
+        } = settings::parse_toml(text)?;
+        let flaw = |value: &str, cause| ParseError {
+            line: lines_mentioning(text, value).next(),
+            cause,
+        };
         let expression = schedule.split_whitespace().collect::<Vec<_>>().join(" ");
         let cron = cron::parse_cron(&expression).map_err(|cause| flaw(&schedule, cause))?;
-        let zone = timezone
-            .map(|name| TimeZone::get(name.trim()).map_err(|_| flaw(&name, say!("problem.bad_zone", name = &name))));
+        let zone = timezone.map(|name| {
+            TimeZone::get(name.trim())
+                .map_err(|_| flaw(&name, say!("problem.bad_zone", name = &name)))
+        });
         let work = match (task, action) {
-            (Some(text), action) => ScheduledWork::Task { text, to, inputs, action },
+            (Some(text), action) => ScheduledWork::Task {
+                text,
+                to,
+                inputs,
+                action,
+            },
             (None, Some(name)) if to.is_none() && inputs.is_empty() => ScheduledWork::Action(name),
             (None, _) => return Err(say!("problem.no_work").into()),
         };
@@ -72,24 +90,43 @@ impl Schedule {
         };
         read.next_occurrence(Timestamp::UNIX_EPOCH)
             .map(|_| read.clone())
-            .ok_or_else(|| flaw(&schedule, say!("problem.never_due", text = &read.expression)))
+            .ok_or_else(|| {
+                flaw(
+                    &schedule,
+                    say!("problem.never_due", text = &read.expression),
+                )
+            })
     }
 
     pub fn next_occurrence(&self, after: Timestamp) -> Option<Timestamp> {
-        Some(self.cron.find_next_occurrence(&after.to_zoned_datetime(self.zone.clone()), false).ok()?.timestamp())
+        Some(
+            self.cron
+                .find_next_occurrence(&after.to_zoned_datetime(self.zone.clone()), false)
+                .ok()?
+                .timestamp(),
+        )
     }
 
     /// The latest time that has come since `after`, and how many before it were missed.
     pub fn latest_due(&self, after: Timestamp, now: Timestamp) -> Option<(Timestamp, usize)> {
         const MOST_COUNTED: usize = 1000;
-        let mut times = std::iter::successors(self.next_occurrence(after), |at| self.next_occurrence(*at))
-            .take_while(|at| *at <= now)
-            .enumerate();
+        let mut times =
+            std::iter::successors(self.next_occurrence(after), |at| self.next_occurrence(*at))
+                .take_while(|at| *at <= now)
+                .enumerate();
         let (missed, counted) = times.by_ref().take(MOST_COUNTED + 1).last()?;
         let latest = || {
-            Some(self.cron.find_previous_occurrence(&now.to_zoned_datetime(self.zone.clone()), true).ok()?.timestamp())
+            Some(
+                self.cron
+                    .find_previous_occurrence(&now.to_zoned_datetime(self.zone.clone()), true)
+                    .ok()?
+                    .timestamp(),
+            )
         };
-        Some((times.next().and_then(|_| latest()).unwrap_or(counted), missed))
+        Some((
+            times.next().and_then(|_| latest()).unwrap_or(counted),
+            missed,
+        ))
     }
 
     /// Whether a time that is still to come counts as dealt with, because the clock once showed `after`.
@@ -99,7 +136,10 @@ impl Schedule {
 
     /// A time as the clocks of its own zone show it.
     pub fn format_time(&self, at: Timestamp) -> String {
-        self.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string()
+        self.zone
+            .to_datetime(at)
+            .strftime("%Y-%m-%d %H:%M")
+            .to_string()
     }
 
     pub fn zone_name(&self) -> &str {
@@ -108,7 +148,11 @@ impl Schedule {
 
     /// Times from before this changes are not made up for.
     pub fn timing_key(&self) -> String {
-        if self.enabled { format!("{} {}", self.expression, self.zone_name()) } else { "off".into() }
+        if self.enabled {
+            format!("{} {}", self.expression, self.zone_name())
+        } else {
+            "off".into()
+        }
     }
 }
 

@@ -48,21 +48,34 @@ pub struct LoadedSchedule {
 
 /// The clock that schedules go by. A test may set it, except in a release build.
 pub fn schedule_clock_now() -> Timestamp {
-    let set = std::env::var("SOPHIE_TEST_NOW").ok().filter(|_| cfg!(debug_assertions));
-    set.and_then(|text| text.parse().ok()).unwrap_or_else(Timestamp::now)
+    let set = std::env::var("SOPHIE_TEST_NOW")
+        .ok()
+        .filter(|_| cfg!(debug_assertions));
+    set.and_then(|text| text.parse().ok())
+        .unwrap_or_else(Timestamp::now)
 }
 
 fn history_file(name: &ScheduleName) -> PathBuf {
-    Path::new(CRON_DIR).join("runs").join(format!("{name}.json"))
+    Path::new(CRON_DIR)
+        .join("runs")
+        .join(format!("{name}.json"))
 }
 
 /// Those that can be read, and what is wrong with the others. Other programs' files there are left alone.
 pub fn load_schedules(ctx: &Context, now: Timestamp) -> (Vec<LoadedSchedule>, Vec<FileProblem>) {
-    let entries = fs::read_dir(ctx.workspace.abs(CRON_DIR)).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| Path::new(CRON_DIR).join(entry.file_name())).collect();
+    let entries = fs::read_dir(ctx.workspace.abs(CRON_DIR))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut paths: Vec<_> = entries
+        .map(|entry| Path::new(CRON_DIR).join(entry.file_name()))
+        .collect();
     paths.retain(|path| {
-        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
-            && path.file_name().is_some_and(|name| !name.to_string_lossy().starts_with('.'))
+        path.extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("toml"))
+            && path
+                .file_name()
+                .is_some_and(|name| !name.to_string_lossy().starts_with('.'))
     });
     paths.sort();
     let (mut planned, mut problems) = (Vec::new(), Vec::new());
@@ -76,11 +89,20 @@ pub fn load_schedules(ctx: &Context, now: Timestamp) -> (Vec<LoadedSchedule>, Ve
                     .filter(|run| !run.skipped && one.schedule.enabled)
                     .and_then(|run| run.error.as_ref());
                 problems.extend(failed.map(|error| {
-                    ParseError::from(say!("error.not_scheduled", name = &one.name, error = error)).in_file(path)
+                    ParseError::from(say!("error.not_scheduled", name = &one.name, error = error))
+                        .in_file(path)
                 }));
                 if one.schedule.is_next_run_suppressed(one.history.after, now) {
-                    let (until, file) = (one.schedule.format_time(one.history.after), history_file(&one.name));
-                    let cause = say!("problem.silenced", name = &one.name, until = until, file = file.display());
+                    let (until, file) = (
+                        one.schedule.format_time(one.history.after),
+                        history_file(&one.name),
+                    );
+                    let cause = say!(
+                        "problem.silenced",
+                        name = &one.name,
+                        until = until,
+                        file = file.display()
+                    );
                     problems.push(ParseError::from(cause).in_file(file));
                 }
                 planned.push(one);
@@ -91,31 +113,50 @@ pub fn load_schedules(ctx: &Context, now: Timestamp) -> (Vec<LoadedSchedule>, Ve
     (planned, problems)
 }
 
-fn load_schedule(ctx: &Context, path: &Path, now: Timestamp) -> Result<LoadedSchedule, FileProblem> {
+fn load_schedule(
+    ctx: &Context,
+    path: &Path,
+    now: Timestamp,
+) -> Result<LoadedSchedule, FileProblem> {
     let text = |path: &Path| read::read_text(&ctx.workspace.abs(path));
     let read = || -> Result<_, ParseError> {
         let name = ScheduleName::new(&path.file_stem().unwrap_or_default().to_string_lossy())?;
         let schedule = Schedule::parse(&text(path)?.unwrap_or_default(), &TimeZone::system())?;
         match &schedule.work {
-            _ if name.len() > LONGEST_NAME => Err(say!("problem.long_schedule", most = LONGEST_NAME).into()),
-            ScheduledWork::Action(action) => {
-                unattended_action(ctx, action).map(|_| (name, schedule.clone())).map_err(ParseError::from)
+            _ if name.len() > LONGEST_NAME => {
+                Err(say!("problem.long_schedule", most = LONGEST_NAME).into())
             }
-            ScheduledWork::Task { action: Some(action), .. } if !ctx.config.settings.actions.contains_key(action) => {
+            ScheduledWork::Action(action) => unattended_action(ctx, action)
+                .map(|_| (name, schedule.clone()))
+                .map_err(ParseError::from),
+            ScheduledWork::Task {
+                action: Some(action),
+                ..
+            } if !ctx.config.settings.actions.contains_key(action) => {
                 Err(say!("doctor.no_action", name = action).into())
             }
-            ScheduledWork::Task { text, to, .. } => {
-                Ok(ctx.config.router().route(text, to.as_deref()).map(|_| (name, schedule.clone()))?)
-            }
+            ScheduledWork::Task { text, to, .. } => Ok(ctx
+                .config
+                .router()
+                .route(text, to.as_deref())
+                .map(|_| (name, schedule.clone()))?),
         }
     };
     let (name, schedule) = read().map_err(|flaw| flaw.in_file(path))?;
     let parse = |text: String| -> Result<ScheduleHistory, ParseError> {
-        Ok(serde_json::from_value(JsonObject::parse(&text)?.into_value())?)
+        Ok(serde_json::from_value(
+            JsonObject::parse(&text)?.into_value(),
+        )?)
     };
     let history = text(&history_file(&name)).and_then(|text| text.map(parse).transpose());
-    let history = history.map_err(|flaw| flaw.in_file(history_file(&name)))?.unwrap_or_default();
-    let after = if history.timing == schedule.timing_key() { history.after } else { history.after.max(now) };
+    let history = history
+        .map_err(|flaw| flaw.in_file(history_file(&name)))?
+        .unwrap_or_default();
+    let after = if history.timing == schedule.timing_key() {
+        history.after
+    } else {
+        history.after.max(now)
+    };
     Ok(LoadedSchedule {
         next_due: schedule.next_occurrence(after).filter(|_| schedule.enabled),
         path: path.to_owned(),
@@ -127,16 +168,25 @@ fn load_schedule(ctx: &Context, path: &Path, now: Timestamp) -> Result<LoadedSch
 
 /// Anyone who can write a file can write a schedule, so only the settings can free an action from approval.
 fn unattended_action(ctx: &Context, name: &str) -> Result<Action, Phrase> {
-    let action = ctx.config.settings.actions.get(name).filter(|action| action.unattended);
+    let action = ctx
+        .config
+        .settings
+        .actions
+        .get(name)
+        .filter(|action| action.unattended);
     action
-        .map(|action| Action { name: name.to_owned(), command: action.command.to_argv() })
+        .map(|action| Action {
+            name: name.to_owned(),
+            command: action.command.to_argv(),
+        })
         .ok_or_else(|| say!("problem.not_unattended", name = name))
 }
 
 /// Starts each that is due, once however many times it has missed. It says whether it has started any.
 pub fn run_due_schedules(ctx: &Context, now: Timestamp) -> Result<bool> {
     let is_owed = |one: &LoadedSchedule| {
-        one.history.timing != one.schedule.timing_key() || one.next_due.is_some_and(|next| next <= now)
+        one.history.timing != one.schedule.timing_key()
+            || one.next_due.is_some_and(|next| next <= now)
     };
     if !load_schedules(ctx, now).0.iter().any(is_owed) {
         return Ok(false);
@@ -144,9 +194,16 @@ pub fn run_due_schedules(ctx: &Context, now: Timestamp) -> Result<bool> {
     let _lock = FileLock::acquire(&ctx.workspace.abs(CRON_DIR))?;
     let mut started = false;
     for mut one in load_schedules(ctx, now).0.into_iter().filter(is_owed) {
-        let is_new = std::mem::replace(&mut one.history.timing, one.schedule.timing_key()) != one.schedule.timing_key();
-        let due = one.schedule.latest_due(one.history.after, now).filter(|_| !is_new);
-        let run = due.map(|(due_at, missed)| ScheduleRun { missed, ..start_schedule_run(ctx, &one, due_at, now) });
+        let is_new = std::mem::replace(&mut one.history.timing, one.schedule.timing_key())
+            != one.schedule.timing_key();
+        let due = one
+            .schedule
+            .latest_due(one.history.after, now)
+            .filter(|_| !is_new);
+        let run = due.map(|(due_at, missed)| ScheduleRun {
+            missed,
+            ..start_schedule_run(ctx, &one, due_at, now)
+        });
         one.history.after = one.history.after.max(now);
         started |= run.is_some();
         save_schedule_history(ctx, one, run)?;
@@ -162,40 +219,78 @@ pub fn run_schedule_now(ctx: &Context, name: &str) -> Result<ScheduleRun> {
     let one = find_schedule(ctx, name)?;
     let run = start_schedule_run(ctx, &one, schedule_clock_now(), schedule_clock_now());
     save_schedule_history(ctx, one, Some(run.clone()))?;
-    run.error
-        .as_ref()
-        .map_or(Ok(run.clone()), |error| Err(Error::refused(say!("error.not_scheduled", name = name, error = error))))
+    run.error.as_ref().map_or(Ok(run.clone()), |error| {
+        Err(Error::refused(say!(
+            "error.not_scheduled",
+            name = name,
+            error = error
+        )))
+    })
 }
 
 pub fn find_schedule(ctx: &Context, name: &str) -> Result<LoadedSchedule> {
     let (all, problems) = load_schedules(ctx, schedule_clock_now());
-    let is_it = |path: &Path| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name));
-    let broken = || problems.into_iter().find(|problem| is_it(&problem.path)).map(Error::from);
-    all.into_iter()
-        .find(|one| is_it(&one.path))
-        .ok_or_else(|| broken().unwrap_or_else(|| Error::invalid(say!("error.no_schedule", name = name))))
+    let is_it = |path: &Path| {
+        path.file_stem()
+            .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+    };
+    let broken = || {
+        problems
+            .into_iter()
+            .find(|problem| is_it(&problem.path))
+            .map(Error::from)
+    };
+    all.into_iter().find(|one| is_it(&one.path)).ok_or_else(|| {
+        broken().unwrap_or_else(|| Error::invalid(say!("error.no_schedule", name = name)))
+    })
 }
 
 fn save_schedule_history(
     ctx: &Context,
-    LoadedSchedule { name, mut history, .. }: LoadedSchedule,
+    LoadedSchedule {
+        name, mut history, ..
+    }: LoadedSchedule,
     run: Option<ScheduleRun>,
 ) -> Result<()> {
     history.runs.splice(..0, run);
     history.runs.truncate(MOST_RUNS);
-    commit::replace_file(&ctx.workspace.abs(history_file(&name)), JsonObject::default().render_with_fields(&history))
+    commit::replace_file(
+        &ctx.workspace.abs(history_file(&name)),
+        JsonObject::default().render_with_fields(&history),
+    )
 }
 
-fn start_schedule_run(ctx: &Context, one: &LoadedSchedule, due_at: Timestamp, now: Timestamp) -> ScheduleRun {
-    let mut run = ScheduleRun { due_at, started_at: now, ..ScheduleRun::default() };
+fn start_schedule_run(
+    ctx: &Context,
+    one: &LoadedSchedule,
+    due_at: Timestamp,
+    now: Timestamp,
+) -> ScheduleRun {
+    let mut run = ScheduleRun {
+        due_at,
+        started_at: now,
+        ..ScheduleRun::default()
+    };
     // In UTC, where no hour comes twice.
-    let name = format!("{}-{}-{}", due_at.strftime("%Y%m%d"), one.name, due_at.strftime("%H%M%S"));
+    let name = format!(
+        "{}-{}-{}",
+        due_at.strftime("%Y%m%d"),
+        one.name,
+        due_at.strftime("%H%M%S")
+    );
     let last = one.history.runs.iter().find(|run| run.error.is_none());
     run.skipped = last.is_some_and(|last| is_schedule_run_active(ctx, last));
     let started = match &one.schedule.work {
         _ if run.skipped => Err(Error::refused(say!("schedule.overlaps"))),
-        ScheduledWork::Action(action) => queue_scheduled_action(ctx, &name, action).map(|id| run.request_id = Some(id)),
-        ScheduledWork::Task { text, to, inputs, action } => TaskId::new(&name).map_err(Error::invalid).and_then(|id| {
+        ScheduledWork::Action(action) => {
+            queue_scheduled_action(ctx, &name, action).map(|id| run.request_id = Some(id))
+        }
+        ScheduledWork::Task {
+            text,
+            to,
+            inputs,
+            action,
+        } => TaskId::new(&name).map_err(Error::invalid).and_then(|id| {
             if load::read_task_from_disk(&ctx.workspace, &ctx.config, &id)?.is_none() {
                 let contract = Contract {
                     task_id: Some(id.clone()),
@@ -206,27 +301,47 @@ fn start_schedule_run(ctx: &Context, one: &LoadedSchedule, due_at: Timestamp, no
                     requested_by: Some(one.path.display().to_string()),
                     ..Contract::default()
                 };
-                if let Some(path) =
-                    inputs.iter().find(|path| ctx.workspace.resolve(path) == workspace::PathLookup::Outside)
+                if let Some(path) = inputs
+                    .iter()
+                    .find(|path| ctx.workspace.resolve(path) == workspace::PathLookup::Outside)
                 {
                     return Err(Error::invalid(say!("error.not_inside", path = path)));
                 }
-                submit_task(ctx, &Submission { contract, to: to.clone(), ..Submission::default() })?;
+                submit_task(
+                    ctx,
+                    &Submission {
+                        contract,
+                        to: to.clone(),
+                        ..Submission::default()
+                    },
+                )?;
             }
             run.task_id = Some(id);
             Ok(())
         }),
     };
-    ScheduleRun { error: started.err().map(|error| error.cause.text(ctx.lang)), ..run }
+    ScheduleRun {
+        error: started.err().map(|error| error.cause.text(ctx.lang)),
+        ..run
+    }
 }
 
 fn queue_scheduled_action(ctx: &Context, name: &str, action: &str) -> Result<RequestId> {
-    let (action, lane) = (unattended_action(ctx, action).map_err(Error::invalid)?, LaneName::main());
+    let (action, lane) = (
+        unattended_action(ctx, action).map_err(Error::invalid)?,
+        LaneName::main(),
+    );
     let (goal, text) = (
         GoalId::new(name).map_err(Error::invalid)?,
-        format!("# {}\n", say!("schedule.title", name = &action.name).text(ctx.lang)),
+        format!(
+            "# {}\n",
+            say!("schedule.title", name = &action.name).text(ctx.lang)
+        ),
     );
-    let ticket = serde_json::json!(HubTicket { part: TicketKind::Action(action), after: Vec::new() });
+    let ticket = serde_json::json!(HubTicket {
+        part: TicketKind::Action(action),
+        after: Vec::new()
+    });
     Registrar::open(&ctx.workspace, &lane, &goal)?.write_exact_revision(
         1,
         None,
@@ -237,18 +352,29 @@ fn queue_scheduled_action(ctx: &Context, name: &str, action: &str) -> Result<Req
 }
 
 pub fn schedule_run_attempt(ctx: &Context, run: &ScheduleRun) -> Option<Attempt> {
-    Some(ctx.reread(&Attempt { lane: Some(LaneName::main()), ..Attempt::new(run.request_id.clone()?) }).ok()?.attempt)
+    Some(
+        ctx.reread(&Attempt {
+            lane: Some(LaneName::main()),
+            ..Attempt::new(run.request_id.clone()?)
+        })
+        .ok()?
+        .attempt,
+    )
 }
 
 pub fn schedule_run_progress(ctx: &Context, run: &ScheduleRun) -> Option<TaskProgress> {
-    Some(task_progress(load_task(ctx, run.task_id.as_ref()?).ok()?.items.iter()))
+    Some(task_progress(
+        load_task(ctx, run.task_id.as_ref()?).ok()?.items.iter(),
+    ))
 }
 
 /// Work that waits for a person holds no later run back.
 fn is_schedule_run_active(ctx: &Context, run: &ScheduleRun) -> bool {
-    matches!(schedule_run_progress(ctx, run), Some(TaskProgress::Queued | TaskProgress::Running))
-        || schedule_run_attempt(ctx, run)
-            .is_some_and(|attempt| attempt.is_in_progress() || attempt.has_state(State::Queued))
+    matches!(
+        schedule_run_progress(ctx, run),
+        Some(TaskProgress::Queued | TaskProgress::Running)
+    ) || schedule_run_attempt(ctx, run)
+        .is_some_and(|attempt| attempt.is_in_progress() || attempt.has_state(State::Queued))
 }
 
 /// How the work that a run has started stands now.

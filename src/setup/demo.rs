@@ -26,35 +26,66 @@ const SKILLS: &str = r#" "skills": ["sorting-news"],"#;
 pub fn create_demo(dir: Option<&Path>, user: String, lang: Lang) -> Result<Context> {
     let dir = match dir {
         Some(dir) => dir.to_owned(),
-        None => tempfile::Builder::new().prefix("sophie-demo-").tempdir().at(&std::env::temp_dir())?.keep(),
+        None => tempfile::Builder::new()
+            .prefix("sophie-demo-")
+            .tempdir()
+            .at(&std::env::temp_dir())?
+            .keep(),
     };
     commit::ensure_dir(&dir)?;
-    let settings = SAMPLE.get_file(format!("common/{SETTINGS_FILE}")).map(|file| file.contents());
+    let settings = SAMPLE
+        .get_file(format!("common/{SETTINGS_FILE}"))
+        .map(|file| file.contents());
     let mut contracts = Vec::new();
     if !settings.is_some_and(|settings| read::has_contents(&dir.join(SETTINGS_FILE), settings)) {
         if fs::read_dir(&dir).at(&dir)?.next().is_some() {
             return Err(Error::invalid(say!("error.not_empty", dir = dir.display())));
         }
-        let listed = SAMPLE.get_dir(format!("{}/{CONTRACTS}", lang.code())).into_iter().flat_map(Dir::files);
-        contracts.extend(listed.filter_map(|file| Some(Path::new(CONTRACTS).join(file.path().file_name()?))));
+        let listed = SAMPLE
+            .get_dir(format!("{}/{CONTRACTS}", lang.code()))
+            .into_iter()
+            .flat_map(Dir::files);
+        contracts.extend(
+            listed.filter_map(|file| Some(Path::new(CONTRACTS).join(file.path().file_name()?))),
+        );
         contracts.sort();
-        for part in ["common", lang.code()].into_iter().filter_map(|name| SAMPLE.get_dir(name)) {
+        for part in ["common", lang.code()]
+            .into_iter()
+            .filter_map(|name| SAMPLE.get_dir(name))
+        {
             unpack(part, part.path(), &dir)?;
         }
         for (name, text) in super::init::default_registry_files(lang) {
-            commit::create_if_absent(&dir.join(name), text.replace(SCOUT, &format!("{SCOUT}{SKILLS}")))?;
+            commit::create_if_absent(
+                &dir.join(name),
+                text.replace(SCOUT, &format!("{SCOUT}{SKILLS}")),
+            )?;
         }
     }
     let ctx = Context::open(Workspace::open(&dir)?, user, lang)?;
     // The prepared answers go through the real gate, in the order in which they are meant to have come.
-    let mut prepared: Vec<_> = ctx.snapshot().items().filter(|item| item.attempt.supervisor_lost).cloned().collect();
+    let mut prepared: Vec<_> = ctx
+        .snapshot()
+        .items()
+        .filter(|item| item.attempt.supervisor_lost)
+        .cloned()
+        .collect();
     prepared.sort_by(|a, b| a.attempt.id.cmp(&b.attempt.id));
     for item in prepared {
         locked_attempt::finish_without_worker(&ctx.workspace, &ctx.config, &item.attempt)?;
     }
     for path in contracts {
-        let contract = ctx.workspace.read_parsed(&path, Contract::parse)?.unwrap_or_default();
-        submit_task(&ctx, &Submission { contract, ..Submission::default() })?;
+        let contract = ctx
+            .workspace
+            .read_parsed(&path, Contract::parse)?
+            .unwrap_or_default();
+        submit_task(
+            &ctx,
+            &Submission {
+                contract,
+                ..Submission::default()
+            },
+        )?;
     }
     // The demo's own console runs it either way.
     let _ = personal::set_trusted(&ctx.workspace, true);

@@ -24,7 +24,10 @@ pub fn default_registry_files(lang: Lang) -> Vec<(PathBuf, String)> {
     let templates = templates::default_templates(lang)
         .into_iter()
         .map(|(name, text)| (Path::new("prompts").join(name), text.to_owned()));
-    [(REGISTRY_FILES[0].into(), registry)].into_iter().chain(templates).collect()
+    [(REGISTRY_FILES[0].into(), registry)]
+        .into_iter()
+        .chain(templates)
+        .collect()
 }
 
 pub struct InitOutcome {
@@ -40,13 +43,16 @@ pub struct InitOutcome {
 pub fn init_workspace(dir: &Path, lang: Lang) -> Result<InitOutcome> {
     commit::ensure_dir(dir)?;
     let workspace = Workspace::open(dir)?;
-    let is_new = identity::read_declared_id(&workspace)?.is_none() && !workspace.abs(workspace.attempts_dir()).exists();
+    let is_new = identity::read_declared_id(&workspace)?.is_none()
+        && !workspace.abs(workspace.attempts_dir()).exists();
     identity::ensure_workspace_id(&workspace, is_new && !process_tree::is_inside_worker())?;
     let main = LaneName::main();
     let answered = fs::read_dir(workspace.abs(workspace.lane_dir(&main)).join(OUTBOX_DIR))
         .is_ok_and(|mut files| files.next().is_some());
-    let (mut settings, lack) =
-        (include_str!("../../assets/init/sophie.toml").to_owned(), sandbox::unavailable_reason());
+    let (mut settings, lack) = (
+        include_str!("../../assets/init/sophie.toml").to_owned(),
+        sandbox::unavailable_reason(),
+    );
     if answered {
         settings = settings.replace(r#"lanes = ["main"]"#, "lanes = []");
     }
@@ -54,7 +60,10 @@ pub fn init_workspace(dir: &Path, lang: Lang) -> Result<InitOutcome> {
         settings = settings.replace("sandbox = true", "sandbox = false");
     }
     let mut files = vec![(PathBuf::from(SETTINGS_FILE), settings)];
-    if !REGISTRY_FILES.iter().any(|name| workspace.abs(name).exists()) {
+    if !REGISTRY_FILES
+        .iter()
+        .any(|name| workspace.abs(name).exists())
+    {
         files.extend(default_registry_files(lang));
     }
     let mut created = Vec::new();

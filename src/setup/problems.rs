@@ -10,8 +10,10 @@ use crate::schedule::load_schedules;
 
 /// What cannot be read or has failed, in the queue and all around it.
 pub fn workspace_problems(ctx: &Context) -> Vec<FileProblem> {
-    let (schedules, notifications) =
-        (load_schedules(ctx, crate::schedule::schedule_clock_now()).1, notification_problem(ctx));
+    let (schedules, notifications) = (
+        load_schedules(ctx, crate::schedule::schedule_clock_now()).1,
+        notification_problem(ctx),
+    );
     [
         ctx.snapshot().problems(),
         find_config_warnings(ctx),

@@ -16,29 +16,61 @@ use crate::workspace::layout::{REGISTRY_FILES, SETTINGS_FILE};
 use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 
 pub fn find_config_warnings(ctx: &Context) -> Vec<FileProblem> {
-    let of_registry = stray_key_warnings(ctx, &REGISTRY_FILES, stray_keys::find_stray_registry_keys);
+    let of_registry =
+        stray_key_warnings(ctx, &REGISTRY_FILES, stray_keys::find_stray_registry_keys);
     let of_roster = stray_key_warnings(ctx, &ROSTER_FILES, stray_keys::find_stray_roster_keys);
-    [unused_runner_setting_warnings(ctx), unmatched_guard_warnings(ctx), of_registry, of_roster].concat()
+    [
+        unused_runner_setting_warnings(ctx),
+        unmatched_guard_warnings(ctx),
+        of_registry,
+        of_roster,
+    ]
+    .concat()
 }
 
 /// Runs `check` on the first of `files` that exists. One that cannot be read is a problem already.
-fn stray_key_warnings(ctx: &Context, files: &[&str], check: fn(&Value, &str) -> Vec<ParseError>) -> Vec<FileProblem> {
-    let Some(file) = files.iter().find(|file| ctx.workspace.abs(file).exists()) else { return Vec::new() };
+fn stray_key_warnings(
+    ctx: &Context,
+    files: &[&str],
+    check: fn(&Value, &str) -> Vec<ParseError>,
+) -> Vec<FileProblem> {
+    let Some(file) = files.iter().find(|file| ctx.workspace.abs(file).exists()) else {
+        return Vec::new();
+    };
     let text = ctx.workspace.read_text(Path::new(file)).unwrap_or_default();
-    let document = if file.ends_with(".json") { lenient::from_json(&text) } else { lenient::from_yaml(&text) };
-    check(&document.unwrap_or_default(), &text).into_iter().map(|flaw| flaw.in_file(file)).collect()
+    let document = if file.ends_with(".json") {
+        lenient::from_json(&text)
+    } else {
+        lenient::from_yaml(&text)
+    };
+    check(&document.unwrap_or_default(), &text)
+        .into_iter()
+        .map(|flaw| flaw.in_file(file))
+        .collect()
 }
 
 fn unused_runner_setting_warnings(ctx: &Context) -> Vec<FileProblem> {
     let mut problems = Vec::new();
     for name in ctx.config.settings.runners.keys() {
         // A runner of no kind at all is refused, with the reason, wherever it is used.
-        let Ok(served) = runner_choice::resolve_by_name(&ctx.config, name, None) else { continue };
+        let Ok(served) = runner_choice::resolve_by_name(&ctx.config, name, None) else {
+            continue;
+        };
         for key in unused_keys(&served) {
-            let text = ctx.workspace.read_text(Path::new(SETTINGS_FILE)).unwrap_or_default();
-            let table = lines_mentioning(&text, &format!("runners.{name}")).next().unwrap_or(0);
+            let text = ctx
+                .workspace
+                .read_text(Path::new(SETTINGS_FILE))
+                .unwrap_or_default();
+            let table = lines_mentioning(&text, &format!("runners.{name}"))
+                .next()
+                .unwrap_or(0);
             let line = lines_mentioning(&text, key).find(|line| *line >= table);
-            let cause = say!("problem.unused_setting", runner = name, key = key, kind = kind_name(served.kind));
+            let cause = say!(
+                "problem.unused_setting",
+                runner = name,
+                key = key,
+                kind = kind_name(served.kind)
+            );
             problems.push(ParseError { line, cause }.in_file(SETTINGS_FILE));
         }
     }
@@ -48,10 +80,23 @@ fn unused_runner_setting_warnings(ctx: &Context) -> Vec<FileProblem> {
 fn unmatched_guard_warnings(ctx: &Context) -> Vec<FileProblem> {
     let mut problems = Vec::new();
     for (entry, meant) in route::find_mistyped_guards(&ctx.config.registry, &ctx.config.roster) {
-        let Some(file) = ROSTER_FILES.into_iter().find(|file| ctx.workspace.abs(file).exists()) else { break };
-        let line = lines_mentioning(&ctx.workspace.read_text(Path::new(file)).unwrap_or_default(), entry).next();
+        let Some(file) = ROSTER_FILES
+            .into_iter()
+            .find(|file| ctx.workspace.abs(file).exists())
+        else {
+            break;
+        };
+        let line = lines_mentioning(
+            &ctx.workspace.read_text(Path::new(file)).unwrap_or_default(),
+            entry,
+        )
+        .next();
         let cause = match meant {
-            Some(meant) => say!("problem.unknown_capability_but_near", name = entry, meant = meant),
+            Some(meant) => say!(
+                "problem.unknown_capability_but_near",
+                name = entry,
+                meant = meant
+            ),
             None => say!("problem.unknown_capability", name = entry),
         };
         problems.push(ParseError { line, cause }.in_file(file));
@@ -74,7 +119,10 @@ fn kind_name(kind: RunnerKind) -> &'static str {
 fn unused_keys(served: &ResolvedRunner) -> Vec<&'static str> {
     let (runner, kind) = (served.settings, served.kind);
     let (manual, remote) = (served.is_manual(), served.is_remote());
-    let (chat, claude) = (matches!(kind, RunnerKind::Chat(_)), kind == RunnerKind::Program(RunnerProgram::Claude));
+    let (chat, claude) = (
+        matches!(kind, RunnerKind::Chat(_)),
+        kind == RunnerKind::Program(RunnerProgram::Claude),
+    );
     let runs_here = served.may_spend() && !remote;
     // Each key, whether it is set, and whether it is read.
     let keys = [
@@ -86,7 +134,11 @@ fn unused_keys(served: &ResolvedRunner) -> Vec<&'static str> {
         ("ask_permission", runner.ask_permission, claude),
         ("model", runner.model.is_some(), served.is_metered()),
         ("key_env", runner.key_env.is_some(), chat || remote),
-        ("max_turns", runner.max_turns.is_some(), claude || kind == RunnerKind::Program(RunnerProgram::Hermes)),
+        (
+            "max_turns",
+            runner.max_turns.is_some(),
+            claude || kind == RunnerKind::Program(RunnerProgram::Hermes),
+        ),
         ("max_tokens", runner.max_tokens.is_some(), chat),
         ("stall_timeout", runner.stall_timeout.is_some(), chat),
         ("price", runner.price.is_some(), served.may_spend()),
@@ -97,5 +149,8 @@ fn unused_keys(served: &ResolvedRunner) -> Vec<&'static str> {
         ("remote_slots", runner.remote_slots.is_some(), remote),
         ("lost_after", runner.lost_after.is_some(), remote),
     ];
-    keys.into_iter().filter(|(_, is_set, is_read)| *is_set && !is_read).map(|(key, ..)| key).collect()
+    keys.into_iter()
+        .filter(|(_, is_set, is_read)| *is_set && !is_read)
+        .map(|(key, ..)| key)
+        .collect()
 }

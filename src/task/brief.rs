@@ -24,19 +24,48 @@ use crate::queue::context::Context;
 use crate::queue::task::{INTAKE, Task};
 
 pub(super) fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) -> Result<()> {
-    let StepStart { name, revision, step, ticket, reason: why } = start;
-    let id = task.goal_id(name).request_id(*revision).map_err(Error::invalid)?;
-    let mut header = vec![(HeaderKey::Agent, step.agent.as_ref().map(ToString::to_string))];
+    let StepStart {
+        name,
+        revision,
+        step,
+        ticket,
+        reason: why,
+    } = start;
+    let id = task
+        .goal_id(name)
+        .request_id(*revision)
+        .map_err(Error::invalid)?;
+    let mut header = vec![(
+        HeaderKey::Agent,
+        step.agent.as_ref().map(ToString::to_string),
+    )];
     let text = match task.latest(name) {
-        Some(earlier) if *why != StartReason::Due => render_rework_brief(ctx, task, earlier, &id, why)?,
+        Some(earlier) if *why != StartReason::Due => {
+            render_rework_brief(ctx, task, earlier, &id, why)?
+        }
         _ => {
-            let handed: Vec<&Attempt> = ticket.after.iter().filter_map(|id| task.attempt(id)).collect();
-            let named = task.contract.input_paths.iter().chain(&step.brief.input_paths);
-            let given: Vec<String> =
-                named.filter(|name| ctx.workspace.resolve(name).into_inside_path().is_some()).cloned().collect();
-            let work = handed.iter().filter(|from| from.assignment().is_some() && !from.is_review());
+            let handed: Vec<&Attempt> = ticket
+                .after
+                .iter()
+                .filter_map(|id| task.attempt(id))
+                .collect();
+            let named = task
+                .contract
+                .input_paths
+                .iter()
+                .chain(&step.brief.input_paths);
+            let given: Vec<String> = named
+                .filter(|name| ctx.workspace.resolve(name).into_inside_path().is_some())
+                .cloned()
+                .collect();
+            let work = handed
+                .iter()
+                .filter(|from| from.assignment().is_some() && !from.is_review());
             let drafts = work.flat_map(|from| attempt_output_paths(ctx, from));
-            header.push((HeaderKey::Inputs, header_list_value(given.iter().cloned().chain(drafts))));
+            header.push((
+                HeaderKey::Inputs,
+                header_list_value(given.iter().cloned().chain(drafts)),
+            ));
             for from in &handed {
                 write_handoff_packet(ctx, task, from, &id, step)?;
             }
@@ -47,10 +76,21 @@ pub(super) fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) 
 }
 
 /// Keeps the whole packet of an edge in the job's folder.
-fn write_handoff_packet(ctx: &Context, task: &Task, from: &Attempt, to: &RequestId, step: &Step) -> Result<()> {
+fn write_handoff_packet(
+    ctx: &Context,
+    task: &Task,
+    from: &Attempt,
+    to: &RequestId,
+    step: &Step,
+) -> Result<()> {
     let name = format!("{}--{}.yaml", task.short_id(&from.id), task.short_id(to));
-    let path = ctx.workspace.prepare_own_file(ctx.workspace.job_dir(&task.id).join("handoffs").join(name))?;
-    commit::replace_file(&path, render_handoff_packet(ctx, task, from, step.agent.as_ref())?)
+    let path = ctx
+        .workspace
+        .prepare_own_file(ctx.workspace.job_dir(&task.id).join("handoffs").join(name))?;
+    commit::replace_file(
+        &path,
+        render_handoff_packet(ctx, task, from, step.agent.as_ref())?,
+    )
 }
 
 /// `given` are the inputs that the operator named, and `handed` the earlier steps that this one builds on.
@@ -65,14 +105,26 @@ fn render_brief(
     let section = |title: Phrase, body: String| format!("## {}\n\n{body}", title.text(lang));
     let mut parts = vec![format!("# {}", contract.title())];
     if contract.goal.trim() != contract.title() {
-        parts.push(section(say!("section.request"), to_blockquote(&contract.goal)));
+        parts.push(section(
+            say!("section.request"),
+            to_blockquote(&contract.goal),
+        ));
     }
-    parts.push(section(say!("handoff.task"), render_step_terms(task, start, given)));
+    parts.push(section(
+        say!("handoff.task"),
+        render_step_terms(task, start, given),
+    ));
     let context = step_context_lines(ctx, task, &start.step);
     if !context.is_empty() {
-        parts.push(section(say!("brief.context"), to_blockquote(&context.join("\n"))));
+        parts.push(section(
+            say!("brief.context"),
+            to_blockquote(&context.join("\n")),
+        ));
     }
-    parts.extend(route_template_text(ctx, task, &start.step)?.map(|method| section(say!("brief.method"), method)));
+    parts.extend(
+        route_template_text(ctx, task, &start.step)?
+            .map(|method| section(say!("brief.method"), method)),
+    );
     for from in handed {
         parts.push(render_handover(ctx, task, from)?);
     }
@@ -82,7 +134,12 @@ fn render_brief(
     };
     // Models copy an example as it stands, so it names a real input where there is one.
     let example = given.iter().find(|name| ctx.workspace.abs(name).is_file());
-    parts.push(answer_instructions(start.step.kind, evidence, example, lang));
+    parts.push(answer_instructions(
+        start.step.kind,
+        evidence,
+        example,
+        lang,
+    ));
     Ok(parts.join("\n\n"))
 }
 
@@ -91,58 +148,113 @@ fn step_context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
     let (contract, lang) = (&task.contract, task.contract.lang());
     let mut about = Vec::new();
     if step.kind == StepKind::Review {
-        let reviewed = task.intake.steps.iter().filter(|other| Some(&other.id) == step.reviews.as_ref());
+        let reviewed = task
+            .intake
+            .steps
+            .iter()
+            .filter(|other| Some(&other.id) == step.reviews.as_ref());
         let asked = reviewed.flat_map(|other| [&other.brief.output, &other.brief.done_when]);
-        let owed = asked.chain([&contract.expected_output]).flatten().chain(&contract.verification);
-        let owed: Vec<&str> = owed.map(|text| templates::translate_default_text(text, lang)).collect();
+        let owed = asked
+            .chain([&contract.expected_output])
+            .flatten()
+            .chain(&contract.verification);
+        let owed: Vec<&str> = owed
+            .map(|text| templates::translate_default_text(text, lang))
+            .collect();
         if !owed.is_empty() {
             about.push(say!("brief.owed", what = owed.join("; ")));
         }
     }
-    let own_stops = contract.stop_conditions.iter().filter(|text| StopCondition::named(text).is_none());
+    let own_stops = contract
+        .stop_conditions
+        .iter()
+        .filter(|text| StopCondition::named(text).is_none());
     let own_stops: Vec<&str> = own_stops.map(String::as_str).collect();
     if !own_stops.is_empty() {
         about.push(say!("brief.stop_if", what = own_stops.join("; ")));
     }
-    about.extend(contract.target_audience.as_ref().map(|who| say!("brief.audience", who = who)));
+    about.extend(
+        contract
+            .target_audience
+            .as_ref()
+            .map(|who| say!("brief.audience", who = who)),
+    );
     about.extend(contract.due_date.map(|date| say!("brief.due", date = date)));
-    if let Some(project) = step.agent.as_ref().and_then(|name| ctx.config.roster.project(name)) {
+    if let Some(project) = step
+        .agent
+        .as_ref()
+        .and_then(|name| ctx.config.roster.project(name))
+    {
         about.push(say!(
             "brief.project",
             id = &project.id,
             about = project.description.as_deref().unwrap_or("–"),
             entry = project.entrypoint.as_deref().unwrap_or("–")
         ));
-        about.extend(contract.capability.as_ref().map(|name| say!("brief.capability", name = name)));
+        about.extend(
+            contract
+                .capability
+                .as_ref()
+                .map(|name| say!("brief.capability", name = name)),
+        );
     }
     let granted = task.granted_acts();
     if !granted.is_empty() {
-        about.push(say!("brief.granted", acts = Phrase::list(granted.iter().map(|act| act.label()))));
+        about.push(say!(
+            "brief.granted",
+            acts = Phrase::list(granted.iter().map(|act| act.label()))
+        ));
     }
-    let decided =
-        task.attempts().filter(|attempt| attempt.goal != task.goal_id(INTAKE) || attempt.superseded_by.is_none());
-    let notes = decided.flat_map(Attempt::instructing_decisions).map(|made| &made.decision.note);
-    about.extend(notes.filter(|note| !note.is_empty()).map(|note| say!("brief.note", note = note)));
-    contract.context.iter().cloned().chain(about.iter().map(|phrase| phrase.text(lang))).collect()
+    let decided = task
+        .attempts()
+        .filter(|attempt| attempt.goal != task.goal_id(INTAKE) || attempt.superseded_by.is_none());
+    let notes = decided
+        .flat_map(Attempt::instructing_decisions)
+        .map(|made| &made.decision.note);
+    about.extend(
+        notes
+            .filter(|note| !note.is_empty())
+            .map(|note| say!("brief.note", note = note)),
+    );
+    contract
+        .context
+        .iter()
+        .cloned()
+        .chain(about.iter().map(|phrase| phrase.text(lang)))
+        .collect()
 }
 
 /// The route's template, for a step that makes what the route is for.
 fn route_template_text(ctx: &Context, task: &Task, step: &Step) -> Result<Option<String>> {
     let contract = &task.contract;
-    let builds = step.kind == StepKind::Build || (step.kind != StepKind::Archive && is_final_step(task, step));
+    let builds = step.kind == StepKind::Build
+        || (step.kind != StepKind::Archive && is_final_step(task, step));
     if !builds {
         return Ok(None);
     }
-    let route = ctx.config.registry.routes.iter().find(|route| Some(&route.id) == contract.route.as_ref());
+    let route = ctx
+        .config
+        .registry
+        .routes
+        .iter()
+        .find(|route| Some(&route.id) == contract.route.as_ref());
     let route = route.filter(|route| route.output.is_none() || contract.expected_output.is_some());
-    let Some(path) = route.and_then(|route| ctx.workspace.resolve(route.template.as_ref()?).into_inside_path()) else {
+    let Some(path) = route.and_then(|route| {
+        ctx.workspace
+            .resolve(route.template.as_ref()?)
+            .into_inside_path()
+    }) else {
         return Ok(None);
     };
     let text = ctx.workspace.read_text(Path::new(&path))?;
     let template = templates::translate_default_text(&text, contract.lang()).trim();
     // The brief opens with the goal, so a first line that only names it again is left out.
-    let openings = [Lang::En, Lang::Ko].map(|lang| format!("{}: {{goal}}\n", say!("brief.goal").text(lang)));
-    let method = openings.iter().find_map(|opening| template.strip_prefix(opening)).unwrap_or(template);
+    let openings =
+        [Lang::En, Lang::Ko].map(|lang| format!("{}: {{goal}}\n", say!("brief.goal").text(lang)));
+    let method = openings
+        .iter()
+        .find_map(|opening| template.strip_prefix(opening))
+        .unwrap_or(template);
     Ok(Some(method.trim().replace("{goal}", &contract.title())))
 }
 
@@ -158,7 +270,10 @@ fn render_step_terms(task: &Task, start: &StepStart, given: &[String]) -> String
     let (purpose, done_when) = match start.step.kind {
         StepKind::Review => (words(say!("brief.review")), words(say!("brief.reviewed"))),
         StepKind::Archive => (
-            words(say!("brief.archive", folder = contract.omw_expected_paths.join(", "))),
+            words(say!(
+                "brief.archive",
+                folder = contract.omw_expected_paths.join(", ")
+            )),
             words(say!("brief.archived")),
         ),
         StepKind::Ask if takes_questions => (words(say!("brief.ask")), words(say!("brief.asked"))),
@@ -168,32 +283,67 @@ fn render_step_terms(task: &Task, start: &StepStart, given: &[String]) -> String
         Some(text) if !takes_questions => text.clone(),
         _ => default,
     };
-    let inputs: Vec<&str> = brief.input.iter().chain(given).chain(&contract.input_urls).map(String::as_str).collect();
+    let inputs: Vec<&str> = brief
+        .input
+        .iter()
+        .chain(given)
+        .chain(&contract.input_urls)
+        .map(String::as_str)
+        .collect();
     let mut output = brief.output.as_ref();
     if is_final_step(task, &start.step) {
         output = output.or(contract.expected_output.as_ref());
     }
     let done_when = planned(&brief.done_when, done_when);
-    let done_when: Vec<&str> =
-        output.into_iter().chain([&done_when]).map(|text| templates::translate_default_text(text, lang)).collect();
+    let done_when: Vec<&str> = output
+        .into_iter()
+        .chain([&done_when])
+        .map(|text| templates::translate_default_text(text, lang))
+        .collect();
     let rows = [
         (HandoffField::Purpose, planned(&brief.purpose, purpose)),
         (HandoffField::Input, inputs.join(", ")),
-        (HandoffField::Scope, planned(&brief.scope, contract.authority.automatic_allowed.join("; "))),
-        (HandoffField::Forbidden, forbidden_acts(task, &start.step).join("; ")),
+        (
+            HandoffField::Scope,
+            planned(
+                &brief.scope,
+                contract.authority.automatic_allowed.join("; "),
+            ),
+        ),
+        (
+            HandoffField::Forbidden,
+            forbidden_acts(task, &start.step).join("; "),
+        ),
         (HandoffField::DoneWhen, done_when.join("; ")),
     ];
-    let filled = rows.into_iter().filter(|(_, text)| !text.is_empty() && *text != contract.title());
-    let rows = filled.map(|(field, text)| format!("- {}: {}", words(field.label()), text.replace('\n', " ")));
+    let filled = rows
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty() && *text != contract.title());
+    let rows = filled
+        .map(|(field, text)| format!("- {}: {}", words(field.label()), text.replace('\n', " ")));
     rows.collect::<Vec<_>>().join("\n")
 }
 
 fn forbidden_acts(task: &Task, step: &Step) -> Vec<String> {
     let (authority, lang) = (&task.contract.authority, task.contract.lang());
-    let granted: Vec<String> = task.granted_acts().iter().map(|act| act.label().text(lang)).collect();
-    let unapproved: Vec<&str> =
-        authority.approval_required.iter().filter(|act| !granted.contains(act)).map(String::as_str).collect();
-    let mut all: Vec<String> = step.brief.forbidden.iter().chain(&authority.forbidden).cloned().collect();
+    let granted: Vec<String> = task
+        .granted_acts()
+        .iter()
+        .map(|act| act.label().text(lang))
+        .collect();
+    let unapproved: Vec<&str> = authority
+        .approval_required
+        .iter()
+        .filter(|act| !granted.contains(act))
+        .map(String::as_str)
+        .collect();
+    let mut all: Vec<String> = step
+        .brief
+        .forbidden
+        .iter()
+        .chain(&authority.forbidden)
+        .cloned()
+        .collect();
     if !unapproved.is_empty() {
         all.push(say!("brief.without_approval", acts = unapproved.join(" / ")).text(lang));
     }
@@ -201,7 +351,12 @@ fn forbidden_acts(task: &Task, step: &Step) -> Vec<String> {
 }
 
 /// How to cite, calculate and assume, and the form of the answer. `example` is the path that the citation shows.
-fn answer_instructions(kind: StepKind, evidence: GateStrictness, example: Option<&String>, lang: Lang) -> String {
+fn answer_instructions(
+    kind: StepKind,
+    evidence: GateStrictness,
+    example: Option<&String>,
+    lang: Lang,
+) -> String {
     let [sources, page, plain, review] = match lang {
         Lang::En => [
             include_str!("../../assets/brief/en/sources.md"),
@@ -222,7 +377,10 @@ fn answer_instructions(kind: StepKind, evidence: GateStrictness, example: Option
         (StepKind::Build, GateStrictness::Strict) => format!("{sources}\n{page}"),
         (StepKind::Build | StepKind::Ask, _) => format!("{sources}\n{plain}"),
     };
-    let example = example.cloned().unwrap_or_else(|| say!("brief.any_source").text(lang));
+    let example = example
+        .cloned()
+        .unwrap_or_else(|| say!("brief.any_source").text(lang));
     // A runner that has its own way of taking files puts another sentence in the place of this one.
-    text.replace("{files}", &say!("brief.files").text(lang)).replace("{source}", &example)
+    text.replace("{files}", &say!("brief.files").text(lang))
+        .replace("{source}", &example)
 }

@@ -29,8 +29,12 @@ pub fn cancel_by_id(ctx: &Context, typed: &str) -> Result<RequestId> {
     let (attempt, hold) = (&item.attempt, item.open_hold());
     match (attempt.hub_task(), hold) {
         _ if is_running_or_queued(attempt) || !attempt.in_own_lane => {}
-        (Some(task), _) if hold.is_some() || named.as_ref() == Some(task) => return cancel_waiting_task(ctx, task),
-        (None, Some(hold)) => return Err(Error::refused(say!("refusal.not_running", id = &hold.id))),
+        (Some(task), _) if hold.is_some() || named.as_ref() == Some(task) => {
+            return cancel_waiting_task(ctx, task);
+        }
+        (None, Some(hold)) => {
+            return Err(Error::refused(say!("refusal.not_running", id = &hold.id)));
+        }
         _ => {}
     }
     cancel_attempt(ctx, attempt).map(|()| attempt.id.clone())
@@ -38,9 +42,16 @@ pub fn cancel_by_id(ctx: &Context, typed: &str) -> Result<RequestId> {
 
 fn cancel_waiting_task(ctx: &Context, id: &TaskId) -> Result<RequestId> {
     let task = load_task(ctx, id)?;
-    let intake = if task.has_ended() || is_released_and_done(&task) { None } else { task.latest(INTAKE) };
+    let intake = if task.has_ended() || is_released_and_done(&task) {
+        None
+    } else {
+        task.latest(INTAKE)
+    };
     let intake = intake.ok_or_else(|| Error::refused(say!("error.not_running", id = id)))?;
-    if let Some(action) = task.latest(ACTION).filter(|action| is_running_or_queued(action)) {
+    if let Some(action) = task
+        .latest(ACTION)
+        .filter(|action| is_running_or_queued(action))
+    {
         cancel_attempt(ctx, action)?;
         return reconcile_task(ctx, id).map(|_| action.id.clone());
     }
@@ -53,6 +64,8 @@ fn cancel_waiting_task(ctx: &Context, id: &TaskId) -> Result<RequestId> {
 
 /// Whether the task is released and has no action left to run.
 fn is_released_and_done(task: &Task) -> bool {
-    let has_acted = task.latest(ACTION).is_some_and(|action| action.has_state(State::Succeeded));
+    let has_acted = task
+        .latest(ACTION)
+        .is_some_and(|action| action.has_state(State::Succeeded));
     task.released_result().is_some() && (task.contract.action.is_none() || has_acted)
 }

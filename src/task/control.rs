@@ -35,12 +35,20 @@ pub fn register_request(
     to: Option<AgentName>,
 ) -> Result<(Registration, Option<Phrase>)> {
     let header = DocumentHeader::parse(body);
-    header.check_not_empty().map_err(|_| Error::invalid(say!("error.empty_body")))?;
-    let asked =
-        to.or(header.parse_value(HeaderKey::Agent, AgentName::new).map_err(|flaw| Error::invalid(flaw.cause))?);
+    header
+        .check_not_empty()
+        .map_err(|_| Error::invalid(say!("error.empty_body")))?;
+    let asked = to.or(header
+        .parse_value(HeaderKey::Agent, AgentName::new)
+        .map_err(|flaw| Error::invalid(flaw.cause))?);
     let agent = runner_choice::resolve_agent_name(&ctx.config, asked.as_ref());
-    let (named, fallback) = if asked.is_some() { (agent, None) } else { (None, agent) };
-    let registration = Registrar::open(&ctx.workspace, lane, goal)?.register(body, named, fallback)?;
+    let (named, fallback) = if asked.is_some() {
+        (agent, None)
+    } else {
+        (None, agent)
+    };
+    let registration =
+        Registrar::open(&ctx.workspace, lane, goal)?.register(body, named, fallback)?;
     let refusal = runner_choice::resolve_for_agent(&ctx.config, registration.agent.as_ref())
         .err()
         .filter(|_| ctx.config.settings.runs_lane(lane));
@@ -60,13 +68,18 @@ pub fn cancel_attempt(ctx: &Context, attempt: &Attempt) -> Result<()> {
     }
     // The flag comes first, so that a supervisor that is claiming the attempt this instant sees it.
     commit::replace_file(
-        &ctx.workspace.abs(ctx.workspace.cancel_flag_file(&attempt.id)),
+        &ctx.workspace
+            .abs(ctx.workspace.cancel_flag_file(&attempt.id)),
         format!("{} {}\n", Timestamp::now(), ctx.user),
     )?;
     while !locked_attempt::finish_without_worker(&ctx.workspace, &ctx.config, &attempt)? {
         FileLock::acquire(&ctx.workspace.abs(ctx.workspace.attempt_dir(&attempt.id)))?;
     }
-    if ctx.reread(&attempt)?.attempt.cause() == Some(FailureCause::Cancelled) { Ok(()) } else { Err(too_late()) }
+    if ctx.reread(&attempt)?.attempt.cause() == Some(FailureCause::Cancelled) {
+        Ok(())
+    } else {
+        Err(too_late())
+    }
 }
 
 /// Registers the same request again, as the next revision.
@@ -77,7 +90,11 @@ pub fn retry_attempt(ctx: &Context, attempt: &Attempt) -> Result<Registration> {
     let item = ctx.reread(attempt)?;
     let (attempt, id) = (&item.attempt, &item.attempt.id);
     if let Some(latest) = &attempt.superseded_by {
-        return Err(Error::refused(say!("error.superseded", id = id, latest = latest)));
+        return Err(Error::refused(say!(
+            "error.superseded",
+            id = id,
+            latest = latest
+        )));
     }
     if attempt.is_in_progress() || attempt.has_state(State::Queued) {
         return Err(Error::refused(say!("error.not_finished", id = id)));
@@ -85,11 +102,17 @@ pub fn retry_attempt(ctx: &Context, attempt: &Attempt) -> Result<Registration> {
     if attempt.is_hub_record() && attempt.hub_task().is_none() {
         return Err(Error::refused(say!("error.proposal_not_retried", id = id)));
     }
-    if attempt.hub_task().map(|task| load_task(ctx, task)).transpose()?.is_some_and(|task| !task.may_retry(attempt)) {
+    if attempt
+        .hub_task()
+        .map(|task| load_task(ctx, task))
+        .transpose()?
+        .is_some_and(|task| !task.may_retry(attempt))
+    {
         return Err(Error::refused(say!("error.not_retried", id = id)));
     }
     // A retry would make the hold vanish with no decision on it.
-    let only_stopped = |hold: &Hold| matches!(hold.kind, HoldKind::Stop | HoldKind::Mismatch) && !hold.escalated;
+    let only_stopped =
+        |hold: &Hold| matches!(hold.kind, HoldKind::Stop | HoldKind::Mismatch) && !hold.escalated;
     if item.hold.is_some() && !item.open_hold().is_some_and(only_stopped) {
         return Err(Error::refused(say!("error.held", id = id)));
     }
@@ -116,7 +139,11 @@ pub fn supervise_request(ctx: &Context, request: &Path) -> Result<()> {
     let dispatcher = rustix::process::getppid();
     let context = |attempt: &Attempt, text: &str| prepare_context_pack(ctx, attempt, text);
     supervisor::supervise(&ctx.workspace, &ctx.config, request, ctx.lang, &context)?;
-    if rustix::process::getppid() == dispatcher { Ok(()) } else { journal_request(ctx, request) }
+    if rustix::process::getppid() == dispatcher {
+        Ok(())
+    } else {
+        journal_request(ctx, request)
+    }
 }
 
 /// Becomes the built-in reviewer or archiver of one request.
@@ -126,9 +153,12 @@ pub fn write_rule_based_response(
     response: &Path,
     answer: fn(&Context, &Attempt) -> Result<String>,
 ) -> Result<()> {
-    let path = request.strip_prefix(ctx.workspace.root()).unwrap_or(request);
+    let path = request
+        .strip_prefix(ctx.workspace.root())
+        .unwrap_or(request);
     let attempt = Queue::load_from_request_file(&ctx.workspace, &ctx.config, path);
-    let attempt = attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
+    let attempt =
+        attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
     commit::replace_file(response, answer(ctx, &attempt)?)
 }
 

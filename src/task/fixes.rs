@@ -40,32 +40,60 @@ fn format_fixes(findings: &[FormatFinding]) -> Vec<Phrase> {
     let (mut fields, mut lines) = (Vec::new(), Vec::new());
     for finding in findings {
         match finding {
-            FormatFinding::MissingField { field } | FormatFinding::EmptyField { field } => fields.push(field.label()),
-            FormatFinding::NotAPage => {
-                lines.push(say!("common.because", what = finding.phrase(), why = say!("mend.page")));
+            FormatFinding::MissingField { field } | FormatFinding::EmptyField { field } => {
+                fields.push(field.label())
             }
-            _ => lines.push(say!("common.because", what = finding.phrase(), why = finding.fix_instruction())),
+            FormatFinding::NotAPage => {
+                lines.push(say!(
+                    "common.because",
+                    what = finding.phrase(),
+                    why = say!("mend.page")
+                ));
+            }
+            _ => lines.push(say!(
+                "common.because",
+                what = finding.phrase(),
+                why = finding.fix_instruction()
+            )),
         }
     }
     if !fields.is_empty() {
-        lines.insert(0, say!("mend.fields", n = fields.len(), fields = Phrase::list(fields)));
+        lines.insert(
+            0,
+            say!(
+                "mend.fields",
+                n = fields.len(),
+                fields = Phrase::list(fields)
+            ),
+        );
     }
     lines
 }
 
 /// Those of cited claims come first, because their fixes are the narrowest.
 fn failed_findings(claims: &[Claim]) -> Vec<FailedFinding<'_>> {
-    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) =
-        claims.iter().partition(|claim| claim.citations.iter().any(|citation| !citation.found));
+    let (cited, uncited): (Vec<&Claim>, Vec<&Claim>) = claims
+        .iter()
+        .partition(|claim| claim.citations.iter().any(|citation| !citation.found));
     let (mut misses, mut values) = (Vec::new(), HashSet::new());
     for claim in cited.into_iter().chain(uncited) {
-        for finding in claim.findings.iter().filter(|finding| finding.severity() == FindingSeverity::Failure) {
-            let is_repeat = finding.missing_value().is_some_and(|value| !values.insert(value));
+        for finding in claim
+            .findings
+            .iter()
+            .filter(|finding| finding.severity() == FindingSeverity::Failure)
+        {
+            let is_repeat = finding
+                .missing_value()
+                .is_some_and(|value| !values.insert(value));
             // A value that the summary repeats needs mending once, where it is cited.
             if is_repeat && matches!(finding, ClaimFinding::Uncited { .. }) {
                 continue;
             }
-            misses.extend(advice_for(finding).map(|advice| FailedFinding { claim, finding, advice }));
+            misses.extend(advice_for(finding).map(|advice| FailedFinding {
+                claim,
+                finding,
+                advice,
+            }));
         }
     }
     misses
@@ -95,7 +123,11 @@ fn fixes_for_kind(misses: &[FailedFinding]) -> Vec<Phrase> {
         let Some(first) = fault.first() else { continue };
         let mut claims: Vec<Phrase> = fault.iter().map(|miss| quote_claim(miss.claim)).collect();
         claims.dedup();
-        lines.push(say!("mend.fault", claims = Phrase::list(truncate_fixes(claims)), finding = first.finding.phrase()));
+        lines.push(say!(
+            "mend.fault",
+            claims = Phrase::list(truncate_fixes(claims)),
+            finding = first.finding.phrase()
+        ));
         if !advice.contains(&first.advice) {
             advice.push(first.advice.clone());
         }
@@ -112,7 +144,12 @@ fn fixes_for_kind(misses: &[FailedFinding]) -> Vec<Phrase> {
 
 fn quote_claim(claim: &Claim) -> Phrase {
     let text = truncate_chars(&claim.text, LONGEST_CLAIM);
-    match claim.file.as_deref().and_then(|file| file.rsplit('/').next()).filter(|name| !name.ends_with("response.md")) {
+    match claim
+        .file
+        .as_deref()
+        .and_then(|file| file.rsplit('/').next())
+        .filter(|name| !name.ends_with("response.md"))
+    {
         Some(name) => say!("mend.claim_in", text = text, name = name, line = claim.line),
         None => say!("mend.claim", text = text),
     }
@@ -128,10 +165,16 @@ fn truncate_fixes(mut phrases: Vec<Phrase>) -> Vec<Phrase> {
 }
 
 /// Puts each item with the first earlier one that it is like, and keeps their order.
-fn group_alike<T>(items: impl IntoIterator<Item = T>, is_alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<T>> {
+fn group_alike<T>(
+    items: impl IntoIterator<Item = T>,
+    is_alike: impl Fn(&T, &T) -> bool,
+) -> Vec<Vec<T>> {
     let mut groups: Vec<Vec<T>> = Vec::new();
     for item in items {
-        match groups.iter_mut().find(|group| group.first().is_some_and(|first| is_alike(first, &item))) {
+        match groups
+            .iter_mut()
+            .find(|group| group.first().is_some_and(|first| is_alike(first, &item)))
+        {
             Some(group) => group.push(item),
             None => groups.push(vec![item]),
         }

@@ -14,7 +14,12 @@ use crate::queue::task::{INTAKE, Task, TaskProgress, load, task_progress};
 pub(super) fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &Task) {
     let mut paths = earlier.contract.input_paths.clone();
     if earlier.has_ended() {
-        paths.extend(earlier.accepted_final_attempts().into_iter().flat_map(|work| attempt_output_paths(ctx, work)));
+        paths.extend(
+            earlier
+                .accepted_final_attempts()
+                .into_iter()
+                .flat_map(|work| attempt_output_paths(ctx, work)),
+        );
     }
     for path in paths {
         if !contract.input_paths.contains(&path) {
@@ -25,15 +30,22 @@ pub(super) fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &T
 
 /// Whether the task has been waiting for another, and that one has ended or is gone.
 pub(super) fn has_awaited_task_ended(ctx: &Context, task: &Task) -> Result<bool> {
-    let Some(id) = &task.intake.waits_for else { return Ok(false) };
+    let Some(id) = &task.intake.waits_for else {
+        return Ok(false);
+    };
     if task.latest(INTAKE).map(attempt_disposition) != Some(Disposition::Working) {
         return Ok(false);
     }
-    Ok(load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?.is_none_or(|earlier| earlier.has_ended()))
+    Ok(load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?
+        .is_none_or(|earlier| earlier.has_ended()))
 }
 
 /// How the wait for the task `id` stands. If that has finished, `contract` is given its result.
-pub(super) fn poll_awaited_task(ctx: &Context, contract: &mut Contract, id: &TaskId) -> Result<FollowUpWait> {
+pub(super) fn poll_awaited_task(
+    ctx: &Context,
+    contract: &mut Contract,
+    id: &TaskId,
+) -> Result<FollowUpWait> {
     let earlier = load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?;
     match earlier {
         Some(earlier) if !earlier.has_ended() => Ok(FollowUpWait::Pending),
@@ -43,7 +55,10 @@ pub(super) fn poll_awaited_task(ctx: &Context, contract: &mut Contract, id: &Tas
         }
         _ => {
             let seen = say!("hub.earlier_stopped", id = id).text(contract.lang());
-            Ok(FollowUpWait::NoResult(MetStopCondition { condition: StopCondition::InputMissing, seen }))
+            Ok(FollowUpWait::NoResult(MetStopCondition {
+                condition: StopCondition::InputMissing,
+                seen,
+            }))
         }
     }
 }

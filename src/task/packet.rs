@@ -61,7 +61,11 @@ struct PacketEvidence {
 
 /// The rows of one field of the response's handoff page.
 pub(super) fn handoff_field_rows(page: &Handoff, field: HandoffField) -> Vec<String> {
-    if page.is_filled(field) { page.field_rows(field).map(|row| row.text.clone()).collect() } else { Vec::new() }
+    if page.is_filled(field) {
+        page.field_rows(field).map(|row| row.text.clone()).collect()
+    } else {
+        Vec::new()
+    }
 }
 
 pub(super) fn render_handoff_packet(
@@ -73,18 +77,45 @@ pub(super) fn render_handoff_packet(
     let (contract, detail) = (&task.contract, load_detail(ctx, from)?);
     let evidence = load_evidence(ctx, &detail);
     let words = |phrase: Phrase| phrase.text(contract.lang());
-    let claims = || evidence.iter().flat_map(|evidence| evidence.stated_claims());
-    let page = detail.handoff();
-    let with = |aside, ours: Vec<String>| page.packet_extra_values(aside).chain(ours).collect::<Vec<_>>();
-    let cited = |claim: &Claim| claim.citations.iter().map(|citation| citation.written.clone()).collect::<Vec<_>>();
-    let stated = |claim: &Claim| {
-        [claim.text.clone(), cited(claim).join(", ")].join(" ← ").trim_end_matches([' ', '←']).to_owned()
+    let claims = || {
+        evidence
+            .iter()
+            .flat_map(|evidence| evidence.stated_claims())
     };
-    let stops = from.findings().into_iter().flat_map(|found| &found.stops).map(|stop| stop.phrase());
-    let risks =
-        from.risk_warnings().into_iter().chain(stops).chain(evidence.iter().flat_map(|evidence| evidence.risks()));
+    let page = detail.handoff();
+    let with = |aside, ours: Vec<String>| {
+        page.packet_extra_values(aside)
+            .chain(ours)
+            .collect::<Vec<_>>()
+    };
+    let cited = |claim: &Claim| {
+        claim
+            .citations
+            .iter()
+            .map(|citation| citation.written.clone())
+            .collect::<Vec<_>>()
+    };
+    let stated = |claim: &Claim| {
+        [claim.text.clone(), cited(claim).join(", ")]
+            .join(" ← ")
+            .trim_end_matches([' ', '←'])
+            .to_owned()
+    };
+    let stops = from
+        .findings()
+        .into_iter()
+        .flat_map(|found| &found.stops)
+        .map(|stop| stop.phrase());
+    let risks = from
+        .risk_warnings()
+        .into_iter()
+        .chain(stops)
+        .chain(evidence.iter().flat_map(|evidence| evidence.risks()));
     let verdict = from.verdict().map(|verdict| verdict.name().to_owned());
-    let gate = from.parsed_state().and_then(|state| state.gate).map(|gate| format!("evidence gate: {}", gate.name()));
+    let gate = from
+        .parsed_state()
+        .and_then(|state| state.gate)
+        .map(|gate| format!("evidence gate: {}", gate.name()));
     let next = handoff_field_rows(&page, HandoffField::NextAction);
     let packet = HandoffPacket {
         source_agent: from.agent(),
@@ -95,7 +126,12 @@ pub(super) fn render_handoff_packet(
             source_paths: &contract.input_paths,
             related_omw_docs: with(
                 PacketExtraKey::RelatedDocs,
-                contract.input_paths.iter().filter(|path| path.starts_with("wiki/")).cloned().collect(),
+                contract
+                    .input_paths
+                    .iter()
+                    .filter(|path| path.starts_with("wiki/"))
+                    .cloned()
+                    .collect(),
             ),
             customer_context: page
                 .packet_extra_values(PacketExtraKey::CustomerContext)
@@ -103,27 +139,48 @@ pub(super) fn render_handoff_packet(
                 .reduce(|all, more| format!("{all}; {more}")),
         },
         current_output: truncate_chars(
-            &DocumentHeader::parse(detail.bundle.text(ManifestRole::Response).unwrap_or_default()).answer_text(),
+            &DocumentHeader::parse(
+                detail
+                    .bundle
+                    .text(ManifestRole::Response)
+                    .unwrap_or_default(),
+            )
+            .answer_text(),
             LONGEST_OUTPUT,
         ),
-        facts: claims().filter(|claim| claim.is_supported()).take(MOST_FACTS).map(stated).collect(),
+        facts: claims()
+            .filter(|claim| claim.is_supported())
+            .take(MOST_FACTS)
+            .map(stated)
+            .collect(),
         assumptions: with(
             PacketExtraKey::Assumptions,
             claims()
-                .filter(|claim| !claim.is_supported() && (claim.mark() != ClaimMark::Ok || !claim.citations.is_empty()))
+                .filter(|claim| {
+                    !claim.is_supported()
+                        && (claim.mark() != ClaimMark::Ok || !claim.citations.is_empty())
+                })
                 .take(MOST_FACTS)
                 .map(stated)
                 .collect(),
         ),
         recommendations: with(
             PacketExtraKey::Recommendations,
-            verdict.into_iter().chain(next.iter().skip(1).cloned()).collect(),
+            verdict
+                .into_iter()
+                .chain(next.iter().skip(1).cloned())
+                .collect(),
         ),
         unresolved_questions: handoff_field_rows(&page, HandoffField::OpenQuestions),
         risk_flags: with(PacketExtraKey::RiskFlags, risks.map(words).collect()),
-        approval_required_items: from.parsed_response().map_or(&[], |response| &response.approval_items),
+        approval_required_items: from
+            .parsed_response()
+            .map_or(&[], |response| &response.approval_items),
         evidence: PacketEvidence {
-            commands: with(PacketExtraKey::Commands, vec![format!("sophie show {}", from.id)]),
+            commands: with(
+                PacketExtraKey::Commands,
+                vec![format!("sophie show {}", from.id)],
+            ),
             files: attempt_output_paths(ctx, from),
             citations: evidence
                 .iter()
@@ -134,7 +191,12 @@ pub(super) fn render_handoff_packet(
             test_results: page
                 .packet_extra_values(PacketExtraKey::TestResults)
                 .chain(gate)
-                .chain(evidence.as_ref().and_then(|evidence| evidence.tally_phrase()).map(words))
+                .chain(
+                    evidence
+                        .as_ref()
+                        .and_then(|evidence| evidence.tally_phrase())
+                        .map(words),
+                )
                 .collect(),
         },
         recommended_next_action: next.into_iter().next(),

@@ -57,7 +57,9 @@ pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
             [TaskEffect::SetEndState(end @ Some(_))] => update_job_folder(ctx, &task, *end)?,
             _ => {}
         }
-        effects.iter().try_for_each(|effect| apply_task_effect(ctx, &task, effect))?;
+        effects
+            .iter()
+            .try_for_each(|effect| apply_task_effect(ctx, &task, effect))?;
         let before = std::mem::replace(&mut task, load_task(ctx, id)?);
         if before == task {
             break;
@@ -69,35 +71,62 @@ pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
 /// Whether the task's action has succeeded, and the trail is all that is left to say so.
 fn has_unrecorded_action_success(ctx: &Context, task: &Task) -> Result<bool> {
     let is_released = task.contract.action.is_some() && task.released_result().is_some();
-    if task.has_ended() || !is_released || !task.latest(ACTION).is_none_or(Attempt::is_state_deleted) {
+    if task.has_ended()
+        || !is_released
+        || !task.latest(ACTION).is_none_or(Attempt::is_state_deleted)
+    {
         return Ok(false);
     }
     let entries = audit::load_action_entries(&ctx.workspace, &task.id, task.submitted_at())?;
-    Ok(entries.iter().any(|entry| entry.about.state == Some(State::Succeeded)))
+    Ok(entries
+        .iter()
+        .any(|entry| entry.about.state == Some(State::Succeeded)))
 }
 
 fn task_action(ctx: &Context, task: &Task) -> Option<Action> {
     let name = task.contract.action.clone()?;
     // If it is gone from the settings, it is the action that stops, and with the cause.
-    let command = ctx.config.settings.actions.get(&name).map(|action| action.command.to_argv());
-    Some(Action { name, command: command.unwrap_or_default() })
+    let command = ctx
+        .config
+        .settings
+        .actions
+        .get(&name)
+        .map(|action| action.command.to_argv());
+    Some(Action {
+        name,
+        command: command.unwrap_or_default(),
+    })
 }
 
 fn apply_task_effect(ctx: &Context, task: &Task, effect: &TaskEffect) -> Result<()> {
     match effect {
         TaskEffect::RedoIntake => redo_intake(ctx, task),
         TaskEffect::StartStep(start) => write_step_request(ctx, task, start),
-        TaskEffect::WriteRecord { name, revision, ticket } => write_task_record(ctx, task, name, *revision, ticket),
-        TaskEffect::CancelAttempt(id) => match task.attempt(id).map(|attempt| cancel_attempt(ctx, attempt)) {
-            Some(Err(error)) if error.class == ErrorClass::Invalid => Err(error),
-            _ => Ok(()),
-        },
+        TaskEffect::WriteRecord {
+            name,
+            revision,
+            ticket,
+        } => write_task_record(ctx, task, name, *revision, ticket),
+        TaskEffect::CancelAttempt(id) => {
+            match task.attempt(id).map(|attempt| cancel_attempt(ctx, attempt)) {
+                Some(Err(error)) if error.class == ErrorClass::Invalid => Err(error),
+                _ => Ok(()),
+            }
+        }
         TaskEffect::SetEndState(end) => {
-            let Some(intake) = task.latest(INTAKE) else { return Ok(()) };
+            let Some(intake) = task.latest(INTAKE) else {
+                return Ok(());
+            };
             let unread = Some(*end == Some(State::Succeeded) && task.latest(RESULT).is_none());
-            match end.map(|state| StateFile { unread, ..StateFile::new(&intake.id, state, Timestamp::now()) }) {
+            match end.map(|state| StateFile {
+                unread,
+                ..StateFile::new(&intake.id, state, Timestamp::now())
+            }) {
                 Some(state) => records::write_state(&ctx.workspace, intake, &state),
-                None => commit::remove_if_present(&ctx.workspace.abs(ctx.workspace.state_file(&intake.id))).map(drop),
+                None => commit::remove_if_present(
+                    &ctx.workspace.abs(ctx.workspace.state_file(&intake.id)),
+                )
+                .map(drop),
             }
         }
     }
@@ -105,7 +134,9 @@ fn apply_task_effect(ctx: &Context, task: &Task, effect: &TaskEffect) -> Result<
 
 /// Ends a task by its intake, and with it whatever of it is under way.
 pub fn cancel_task(ctx: &Context, intake: &Attempt) -> Result<()> {
-    let Some(id) = intake.hub_task() else { return Ok(()) };
+    let Some(id) = intake.hub_task() else {
+        return Ok(());
+    };
     let state = StateFile {
         cause: Some(FailureCause::Cancelled),
         ..StateFile::new(&intake.id, State::Failed, Timestamp::now())
@@ -117,7 +148,14 @@ pub fn cancel_task(ctx: &Context, intake: &Attempt) -> Result<()> {
 pub fn mark_task_read(ctx: &Context, intake: &Attempt) -> Result<()> {
     let unread = intake.parsed_state().filter(|_| intake.is_unread());
     unread.map_or(Ok(()), |state| {
-        records::write_state(&ctx.workspace, intake, &StateFile { unread: Some(false), ..state.clone() })
+        records::write_state(
+            &ctx.workspace,
+            intake,
+            &StateFile {
+                unread: Some(false),
+                ..state.clone()
+            },
+        )
     })
 }
 
@@ -133,12 +171,27 @@ pub fn write_task_request(
     let (lane, goal, contract) = (LaneName::main(), task.goal_id(name), &task.contract);
     header.extend([
         (HeaderKey::TaskId, Some(task.id.to_string())),
-        (HeaderKey::Route, contract.route.as_ref().map(ToString::to_string)),
-        (HeaderKey::DueDate, contract.due_date.map(|date| date.to_string())),
-        (HeaderKey::RiskLevel, contract.risk_level.map(|risk| risk.name().to_owned())),
-        (HeaderKey::Ticket, Some(serde_json::json!(ticket).to_string())),
+        (
+            HeaderKey::Route,
+            contract.route.as_ref().map(ToString::to_string),
+        ),
+        (
+            HeaderKey::DueDate,
+            contract.due_date.map(|date| date.to_string()),
+        ),
+        (
+            HeaderKey::RiskLevel,
+            contract.risk_level.map(|risk| risk.name().to_owned()),
+        ),
+        (
+            HeaderKey::Ticket,
+            Some(serde_json::json!(ticket).to_string()),
+        ),
     ]);
-    let replaces = task.latest(name).filter(|latest| latest.revision() != Some(revision)).map(|latest| &latest.id);
+    let replaces = task
+        .latest(name)
+        .filter(|latest| latest.revision() != Some(revision))
+        .map(|latest| &latest.id);
     Registrar::open(&ctx.workspace, &lane, &goal)?.write_exact_revision(
         revision,
         replaces,
@@ -155,15 +208,25 @@ pub fn attempt_output_paths(ctx: &Context, attempt: &Attempt) -> Vec<String> {
         files
             .iter()
             .filter(move |file| file.role == role)
-            .map(|file| file.real_path().map_or(file.name.clone(), |path| path.display().to_string()))
+            .map(|file| {
+                file.real_path()
+                    .map_or(file.name.clone(), |path| path.display().to_string())
+            })
     };
     let artifacts: Vec<String> = of(ManifestRole::Artifact).collect();
-    if artifacts.is_empty() { of(ManifestRole::Response).collect() } else { artifacts }
+    if artifacts.is_empty() {
+        of(ManifestRole::Response).collect()
+    } else {
+        artifacts
+    }
 }
 
 /// A header's list of paths.
 pub fn header_list_value(paths: impl IntoIterator<Item = String>) -> Option<String> {
     let mut seen = BTreeSet::new();
-    let paths: Vec<String> = paths.into_iter().filter(|path| seen.insert(path.clone())).collect();
+    let paths: Vec<String> = paths
+        .into_iter()
+        .filter(|path| seen.insert(path.clone()))
+        .collect();
     (!paths.is_empty()).then(|| serde_json::Value::from(paths).to_string())
 }

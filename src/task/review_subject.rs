@@ -36,7 +36,10 @@ pub fn is_input_review(step: &Step) -> bool {
 
 /// Whether the request holds the text to review: in quotation marks, after a colon, or on lines of its own.
 pub fn contains_text_to_review(request: &str) -> bool {
-    let mut lines = request.lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut lines = request
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
     let after_colon = first.split_once(": ").or(first.split_once('：'));
     let instruction = after_colon.map_or(first, |(instruction, _)| instruction);
@@ -48,22 +51,41 @@ pub fn contains_text_to_review(request: &str) -> bool {
     }
     let rest: Vec<&str> = lines.collect();
     let opens_with_text = rest.last().is_some_and(|last| is_instruction(last)) && is_subject(first);
-    opens_with_text || parts.step_by(2).chain(after_colon.map(|(_, text)| text)).chain(rest).any(is_subject)
+    opens_with_text
+        || parts
+            .step_by(2)
+            .chain(after_colon.map(|(_, text)| text))
+            .chain(rest)
+            .any(is_subject)
 }
 
 fn is_subject(text: &str) -> bool {
-    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
+    let words = text
+        .split_whitespace()
+        .filter(|word| word.contains(char::is_alphanumeric));
     words.count() >= FEWEST_WORDS && !is_instruction(text)
 }
 
 fn is_instruction(text: &str) -> bool {
-    let text = text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let text = text
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase();
     let starts_with = |word: &String, next: &[char]| {
-        text.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(next))
+        text.strip_prefix(word)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(next))
     };
-    WORDS.instruction_starts.iter().any(|word| starts_with(word, &[' ', ',']))
-        || WORDS.field_labels.iter().any(|word| starts_with(word, &[':']))
-        || WORDS.instruction_endings.iter().any(|ending| text.ends_with(ending))
+    WORDS
+        .instruction_starts
+        .iter()
+        .any(|word| starts_with(word, &[' ', ',']))
+        || WORDS
+            .field_labels
+            .iter()
+            .any(|word| starts_with(word, &[':']))
+        || WORDS
+            .instruction_endings
+            .iter()
+            .any(|ending| text.ends_with(ending))
 }
 
 /// Makes inputs of the files that the goal names. If that leaves none, a note from the operator may name one.
@@ -80,10 +102,22 @@ pub(super) fn add_named_files(ctx: &Context, text: &str, inputs: &mut Vec<String
     let quoted = text
         .split(['`', '"', '\'', '“', '”', '‘', '’', '「', '」'])
         .filter(|name| name.contains('.') && !name.contains('\n'));
-    let typed = text.split_whitespace().filter_map(|word| word.strip_prefix('@')).map(path_mentions::trim_typed_path);
-    for name in path_mentions::mentioned_paths(text).iter().map(String::as_str).chain(quoted).chain(typed) {
-        let Some(path) = ctx.workspace.resolve(name).into_inside_path() else { continue };
-        let is_given = inputs.iter().any(|input| path.starts_with(input) || Path::new(input).ends_with(&path));
+    let typed = text
+        .split_whitespace()
+        .filter_map(|word| word.strip_prefix('@'))
+        .map(path_mentions::trim_typed_path);
+    for name in path_mentions::mentioned_paths(text)
+        .iter()
+        .map(String::as_str)
+        .chain(quoted)
+        .chain(typed)
+    {
+        let Some(path) = ctx.workspace.resolve(name).into_inside_path() else {
+            continue;
+        };
+        let is_given = inputs
+            .iter()
+            .any(|input| path.starts_with(input) || Path::new(input).ends_with(&path));
         let is_workspace = path.as_os_str().is_empty();
         if !is_given && !is_workspace {
             inputs.push(to_nfc(&path.to_string_lossy()).into_owned());
@@ -93,16 +127,27 @@ pub(super) fn add_named_files(ctx: &Context, text: &str, inputs: &mut Vec<String
 
 /// The regular files among the inputs, and in those that are folders.
 pub(super) fn walk_input_files(ctx: &Context, inputs: &[String]) -> impl Iterator<Item = DirEntry> {
-    let paths =
-        inputs.iter().filter_map(|name| Some(ctx.workspace.abs(ctx.workspace.resolve(name).into_inside_path()?)));
-    let entries = paths.flat_map(|path| WalkDir::new(path).sort_by_file_name()).flatten();
+    let paths = inputs.iter().filter_map(|name| {
+        Some(
+            ctx.workspace
+                .abs(ctx.workspace.resolve(name).into_inside_path()?),
+        )
+    });
+    let entries = paths
+        .flat_map(|path| WalkDir::new(path).sort_by_file_name())
+        .flatten();
     entries.filter(|entry| entry.file_type().is_file())
 }
 
 /// The stop for a review that has no file and no text to read.
-pub(super) fn empty_review_stop(ctx: &Context, contract: &Contract, steps: &[Step]) -> Option<MetStopCondition> {
+pub(super) fn empty_review_stop(
+    ctx: &Context,
+    contract: &Contract,
+    steps: &[Step],
+) -> Option<MetStopCondition> {
     let inputs: Vec<String> = contract.all_input_paths(steps).cloned().collect();
-    let has_file = walk_input_files(ctx, &inputs).any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0));
+    let has_file = walk_input_files(ctx, &inputs)
+        .any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0));
     if has_file || contains_text_to_review(&contract.goal) {
         return None;
     }

@@ -33,34 +33,58 @@ pub(super) fn render_rework_brief(
     why: &StartReason,
 ) -> Result<String> {
     let words = |phrase: Phrase| phrase.text(task.contract.lang());
-    let mut brief = request::retarget_response_references(&read_request_text(ctx, earlier)?, &earlier.id, id);
+    let mut brief =
+        request::retarget_response_references(&read_request_text(ctx, earlier)?, &earlier.id, id);
     for revision in task.attempts().filter(|other| other.goal == earlier.goal) {
         brief = without_section(&brief, &words(say!("rework.checked", id = &revision.id)));
     }
     let (heading, lines) = match why {
-        StartReason::Answered(id) => {
-            (say!("rework.answer", id = &earlier.id), quote_answers(ctx, task, std::slice::from_ref(id))?)
-        }
-        StartReason::Reviewed(ids) => (say!("rework.heading", id = &earlier.id), quote_answers(ctx, task, ids)?),
+        StartReason::Answered(id) => (
+            say!("rework.answer", id = &earlier.id),
+            quote_answers(ctx, task, std::slice::from_ref(id))?,
+        ),
+        StartReason::Reviewed(ids) => (
+            say!("rework.heading", id = &earlier.id),
+            quote_answers(ctx, task, ids)?,
+        ),
         StartReason::ReturnedByPerson(id) => {
-            let made = task
-                .attempt(id)
-                .and_then(|record| record.result_history.applied_decision().or(record.stop_history.applied_decision()));
-            (say!("rework.heading", id = &earlier.id), made.iter().map(|made| made.decision.note.clone()).collect())
+            let made = task.attempt(id).and_then(|record| {
+                record
+                    .result_history
+                    .applied_decision()
+                    .or(record.stop_history.applied_decision())
+            });
+            (
+                say!("rework.heading", id = &earlier.id),
+                made.iter().map(|made| made.decision.note.clone()).collect(),
+            )
         }
         StartReason::PreviousFailed | StartReason::Due => (
             say!("rework.checked", id = &earlier.id),
-            rework_faults(ctx, task, earlier)?.into_iter().map(words).collect(),
+            rework_faults(ctx, task, earlier)?
+                .into_iter()
+                .map(words)
+                .collect(),
         ),
     };
-    let closing = if matches!(why, StartReason::Answered(_)) { say!("rework.go_on") } else { say!("rework.narrow") };
-    let response = earlier.response_file.iter().map(|filed| filed.path().display().to_string());
+    let closing = if matches!(why, StartReason::Answered(_)) {
+        say!("rework.go_on")
+    } else {
+        say!("rework.narrow")
+    };
+    let response = earlier
+        .response_file
+        .iter()
+        .map(|filed| filed.path().display().to_string());
     let files: BTreeSet<String> = response.chain(attempt_output_paths(ctx, earlier)).collect();
     let parts = [
         brief.trim_end().to_owned(),
         format!("## {}", words(heading)),
         to_blockquote(&lines.join("\n")),
-        words(say!("rework.earlier", path = Vec::from_iter(files).join("`, `"))),
+        words(say!(
+            "rework.earlier",
+            path = Vec::from_iter(files).join("`, `")
+        )),
         words(closing),
     ];
     Ok(parts.join("\n\n") + "\n")
@@ -69,9 +93,13 @@ pub(super) fn render_rework_brief(
 /// What each of these attempts answered, under the name of its agent.
 fn quote_answers(ctx: &Context, task: &Task, ids: &[RequestId]) -> Result<Vec<String>> {
     let answer = |from: &Attempt| {
-        let body =
-            DocumentHeader::parse(load_detail(ctx, from)?.bundle.text(ManifestRole::Response).unwrap_or_default())
-                .answer_text();
+        let body = DocumentHeader::parse(
+            load_detail(ctx, from)?
+                .bundle
+                .text(ManifestRole::Response)
+                .unwrap_or_default(),
+        )
+        .answer_text();
         let agent = from.agent().map_or("", |agent| agent);
         Ok(format!(
             "{agent} ({}):\n{}",
@@ -79,7 +107,10 @@ fn quote_answers(ctx: &Context, task: &Task, ids: &[RequestId]) -> Result<Vec<St
             truncate_chars(&body, LONGEST_QUOTE)
         ))
     };
-    ids.iter().filter_map(|id| task.attempt(id)).map(answer).collect()
+    ids.iter()
+        .filter_map(|id| task.attempt(id))
+        .map(answer)
+        .collect()
 }
 
 /// Why the hub itself sends an attempt back.
@@ -89,8 +120,11 @@ fn rework_faults(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<Vec<Ph
         .filter(|reason| *reason != HoldReason::UnsupportedClaims);
     let mut faults: Vec<Phrase> = mismatches.map(|reason| reason.phrase()).collect();
     faults.extend(archive_gate_fixes(ctx, attempt, task.contract.lang()));
-    faults
-        .extend(load_evidence(ctx, &load_detail(ctx, attempt)?).iter().flat_map(|evidence| evidence.required_fixes()));
+    faults.extend(
+        load_evidence(ctx, &load_detail(ctx, attempt)?)
+            .iter()
+            .flat_map(|evidence| evidence.required_fixes()),
+    );
     if faults.is_empty() {
         faults.push(say!("reason.own_rework"));
     }
@@ -99,6 +133,11 @@ fn rework_faults(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<Vec<Ph
 
 /// What a section holds of others' words is quoted, so the next heading is where it ends.
 fn without_section(text: &str, title: &str) -> String {
-    let Some((before, rest)) = text.split_once(&format!("\n## {title}\n")) else { return text.to_owned() };
-    format!("{before}{}", rest.find("\n## ").map_or("", |end| &rest[end..]))
+    let Some((before, rest)) = text.split_once(&format!("\n## {title}\n")) else {
+        return text.to_owned();
+    };
+    format!(
+        "{before}{}",
+        rest.find("\n## ").map_or("", |end| &rest[end..])
+    )
 }

@@ -41,7 +41,13 @@ pub struct Submission {
 
 impl Submission {
     fn with_task_id(&self, id: &TaskId) -> Self {
-        Self { contract: Contract { task_id: Some(id.clone()), ..self.contract.clone() }, ..self.clone() }
+        Self {
+            contract: Contract {
+                task_id: Some(id.clone()),
+                ..self.contract.clone()
+            },
+            ..self.clone()
+        }
     }
 }
 
@@ -58,26 +64,53 @@ pub fn preview_contract(ctx: &Context, submission: &Submission) -> Result<Contra
 
 /// What whoever has submitted the task may have mistyped or left out.
 pub fn submission_warnings(ctx: &Context, task: &Task) -> Vec<Phrase> {
-    let (inputs, contract) = (&task.contract.input_paths, ctx.workspace.job_dir(&task.id).join(CONTRACT_FILE));
-    let missing = inputs.iter().filter(|name| ctx.workspace.resolve(name) == PathLookup::Missing);
-    let missing = missing.map(|name| say!("hub.input_missing", path = name, contract = contract.display()));
-    let is_left_out =
-        |path: &PathBuf| ctx.workspace.abs(path).is_file() && !inputs.iter().any(|input| path.starts_with(input));
+    let (inputs, contract) = (
+        &task.contract.input_paths,
+        ctx.workspace.job_dir(&task.id).join(CONTRACT_FILE),
+    );
+    let missing = inputs
+        .iter()
+        .filter(|name| ctx.workspace.resolve(name) == PathLookup::Missing);
+    let missing = missing.map(|name| {
+        say!(
+            "hub.input_missing",
+            path = name,
+            contract = contract.display()
+        )
+    });
+    let is_left_out = |path: &PathBuf| {
+        ctx.workspace.abs(path).is_file() && !inputs.iter().any(|input| path.starts_with(input))
+    };
     let named = path_mentions::mentioned_paths(&task.contract.goal)
         .into_iter()
         .filter_map(|name| ctx.workspace.resolve(&name).into_inside_path());
-    missing.chain(named.filter(is_left_out).map(|path| say!("hub.not_an_input", path = path.display()))).collect()
+    missing
+        .chain(
+            named
+                .filter(is_left_out)
+                .map(|path| say!("hub.not_an_input", path = path.display())),
+        )
+        .collect()
 }
 
 pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTask> {
-    let (IntakeDraft { contract: asked, intake }, _) = prepare_submission(ctx, submission)?;
+    let (
+        IntakeDraft {
+            contract: asked,
+            intake,
+        },
+        _,
+    ) = prepare_submission(ctx, submission)?;
     check_sandboxed_submission(ctx, &asked, &intake)?;
     let today = TimeZone::system().to_datetime(Timestamp::now()).date();
     if asked.task_id.is_none() {
         for id in tasks_with_same_slug(ctx, &asked.goal) {
             // A task that cannot be read is listed as a problem, and must not stop a new one.
-            let Ok(Some(task)) = load::read_task_from_disk(&ctx.workspace, &ctx.config, &id) else { continue };
-            if task.contract.goal == asked.goal && is_duplicate_submission(ctx, submission, &task)? {
+            let Ok(Some(task)) = load::read_task_from_disk(&ctx.workspace, &ctx.config, &id) else {
+                continue;
+            };
+            if task.contract.goal == asked.goal && is_duplicate_submission(ctx, submission, &task)?
+            {
                 return Ok(SubmittedTask { task, reused: true });
             }
         }
@@ -85,7 +118,10 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
     let plain = TaskId::from_date_and_goal(today, &asked.goal);
     let (mut stem, mut count) = (plain.clone(), 1);
     loop {
-        let id = asked.task_id.clone().unwrap_or_else(|| stem.with_repeat_number(count));
+        let id = asked
+            .task_id
+            .clone()
+            .unwrap_or_else(|| stem.with_repeat_number(count));
         let _lock = lock_task(ctx, &id)?;
         let named = submission.with_task_id(&id);
         let (mut draft, copies) = prepare_submission(ctx, &named)?;
@@ -104,10 +140,16 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
                 if !copies.is_empty() {
                     draft = prepare_submission(ctx, &named)?.0;
                 }
-                return write_intake(ctx, &id, draft, None)
-                    .and_then(|()| Ok(SubmittedTask { task: load_task(ctx, &id)?, reused: false }));
+                return write_intake(ctx, &id, draft, None).and_then(|()| {
+                    Ok(SubmittedTask {
+                        task: load_task(ctx, &id)?,
+                        reused: false,
+                    })
+                });
             }
-            _ if asked.task_id.is_some() => return Err(Error::invalid(say!("error.task_taken", id = id))),
+            _ if asked.task_id.is_some() => {
+                return Err(Error::invalid(say!("error.task_taken", id = id)));
+            }
             Some(other) if stem == plain && other.contract.goal != asked.goal => {
                 (stem, count) = (plain.with_goal_hash(&asked.goal), 1);
             }
@@ -118,7 +160,10 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
 
 /// The tasks of any day whose ids were made from a goal that begins as this one does, the latest first.
 fn tasks_with_same_slug(ctx: &Context, goal: &str) -> Vec<TaskId> {
-    let jobs = fs::read_dir(ctx.workspace.abs(JOBS_DIR)).into_iter().flatten().flatten();
+    let jobs = fs::read_dir(ctx.workspace.abs(JOBS_DIR))
+        .into_iter()
+        .flatten()
+        .flatten();
     let ids = jobs.filter_map(|job| TaskId::new(job.file_name().to_str()?).ok());
     let slug = TaskId::goal_slug(goal);
     let mut namesakes = Vec::new();
@@ -142,7 +187,10 @@ fn is_duplicate_submission(ctx: &Context, submission: &Submission, task: &Task) 
         return Ok(false);
     }
     for (from, to) in &copies {
-        if !read::has_contents(&ctx.workspace.abs(to), &read::read_existing_bytes(from, LARGEST_COPY)?) {
+        if !read::has_contents(
+            &ctx.workspace.abs(to),
+            &read::read_existing_bytes(from, LARGEST_COPY)?,
+        ) {
             return Ok(false);
         }
     }
@@ -150,32 +198,67 @@ fn is_duplicate_submission(ctx: &Context, submission: &Submission, task: &Task) 
 }
 
 /// Also returns the files that have to be copied into the workspace, and where to.
-fn prepare_submission(ctx: &Context, submission: &Submission) -> Result<(IntakeDraft, Vec<(PathBuf, String)>)> {
+fn prepare_submission(
+    ctx: &Context,
+    submission: &Submission,
+) -> Result<(IntakeDraft, Vec<(PathBuf, String)>)> {
     ctx.config.require_valid()?;
     let mut contract = submission.contract.clone();
     contract.goal = to_nfc(contract.goal.trim()).into_owned();
     if contract.goal.is_empty() {
         return Err(Error::invalid(say!("error.no_goal")));
     } else if contract.goal.len() > LONGEST_GOAL
-        || contract.task_id.as_ref().is_some_and(|id| id.len() > TaskId::MAX_BYTES)
+        || contract
+            .task_id
+            .as_ref()
+            .is_some_and(|id| id.len() > TaskId::MAX_BYTES)
     {
-        return Err(Error::invalid(say!("error.long_goal", most = LONGEST_GOAL >> 10, id = TaskId::MAX_BYTES)));
+        return Err(Error::invalid(say!(
+            "error.long_goal",
+            most = LONGEST_GOAL >> 10,
+            id = TaskId::MAX_BYTES
+        )));
     }
     let mut copies = Vec::new();
-    let declared = std::mem::take(&mut contract.input_paths).into_iter().map(|name| ctx.workspace.abs(name));
-    let typed = submission.inputs.iter().map(|path| path.canonicalize().unwrap_or_else(|_| ctx.workspace.abs(path)));
+    let declared = std::mem::take(&mut contract.input_paths)
+        .into_iter()
+        .map(|name| ctx.workspace.abs(name));
+    let typed = submission.inputs.iter().map(|path| {
+        path.canonicalize()
+            .unwrap_or_else(|_| ctx.workspace.abs(path))
+    });
     for path in declared.chain(typed) {
         let name = resolve_input_name(ctx, &path, contract.task_id.as_ref(), &mut copies)?;
-        contract.input_paths.extend((!contract.input_paths.contains(&name)).then_some(name));
+        contract
+            .input_paths
+            .extend((!contract.input_paths.contains(&name)).then_some(name));
     }
-    let earlier = submission.follows.as_ref().or(contract.follows.as_ref()).map(|id| load_task(ctx, id)).transpose()?;
-    if let Some(earlier) = earlier.as_ref().filter(|_| submission.follows.is_some() || contract.context.is_empty()) {
+    let earlier = submission
+        .follows
+        .as_ref()
+        .or(contract.follows.as_ref())
+        .map(|id| load_task(ctx, id))
+        .transpose()?;
+    if let Some(earlier) = earlier
+        .as_ref()
+        .filter(|_| submission.follows.is_some() || contract.context.is_empty())
+    {
         inherit_from_earlier_task(ctx, &mut contract, earlier, submission.to.is_none());
     }
-    contract.requested_by.get_or_insert_with(|| ctx.user.clone());
+    contract
+        .requested_by
+        .get_or_insert_with(|| ctx.user.clone());
     let parent = apply_delegation(ctx, &mut contract)?;
-    let mut draft = plan_intake(ctx, contract, submission.to.as_deref(), None, parent.as_ref())?;
-    draft.intake.waits_for = earlier.filter(|earlier| !earlier.has_ended()).map(|earlier| earlier.id);
+    let mut draft = plan_intake(
+        ctx,
+        contract,
+        submission.to.as_deref(),
+        None,
+        parent.as_ref(),
+    )?;
+    draft.intake.waits_for = earlier
+        .filter(|earlier| !earlier.has_ended())
+        .map(|earlier| earlier.id);
     Ok((draft, copies))
 }
 
@@ -189,20 +272,41 @@ fn resolve_input_name(
     let written = path.to_string_lossy();
     match ctx.workspace.resolve(&written) {
         PathLookup::Inside(inside) => Ok(ctx.workspace.resolvable_name(&inside)),
-        PathLookup::Missing => {
-            Ok(path.strip_prefix(ctx.workspace.root()).unwrap_or(path).to_string_lossy().into_owned())
-        }
+        PathLookup::Missing => Ok(path
+            .strip_prefix(ctx.workspace.root())
+            .unwrap_or(path)
+            .to_string_lossy()
+            .into_owned()),
         PathLookup::Outside => {
-            let size = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
+            let size = fs::metadata(path)
+                .ok()
+                .filter(fs::Metadata::is_file)
+                .map(|metadata| metadata.len());
             // A worker's word does not widen what may be read.
             if size.is_none_or(|size| size > LARGEST_COPY) || process_tree::is_inside_worker() {
-                return Err(Error::invalid(say!("error.outside_input", path = written, most = LARGEST_COPY >> 20)));
+                return Err(Error::invalid(say!(
+                    "error.outside_input",
+                    path = written,
+                    most = LARGEST_COPY >> 20
+                )));
             }
-            let Some(task) = task else { return Ok(written.into_owned()) };
-            let (folder, name) = (ctx.workspace.job_dir(task).join("inputs"), path.file_name().unwrap_or_default());
-            let places = [folder.join(name), folder.join(Digest::from_content(&*written).short()).join(name)]
-                .map(|place| place.display().to_string());
-            let taken = copies.iter().any(|(from, to)| *to == places[0] && from != path);
+            let Some(task) = task else {
+                return Ok(written.into_owned());
+            };
+            let (folder, name) = (
+                ctx.workspace.job_dir(task).join("inputs"),
+                path.file_name().unwrap_or_default(),
+            );
+            let places = [
+                folder.join(name),
+                folder
+                    .join(Digest::from_content(&*written).short())
+                    .join(name),
+            ]
+            .map(|place| place.display().to_string());
+            let taken = copies
+                .iter()
+                .any(|(from, to)| *to == places[0] && from != path);
             copies.push((path.to_owned(), places[usize::from(taken)].clone()));
             Ok(places[usize::from(taken)].clone())
         }
@@ -210,41 +314,71 @@ fn resolve_input_name(
 }
 
 /// A follow-up keeps the agent or project, the inputs and the context, and gets the earlier result.
-fn inherit_from_earlier_task(ctx: &Context, contract: &mut Contract, earlier: &Task, same_hands: bool) {
+fn inherit_from_earlier_task(
+    ctx: &Context,
+    contract: &mut Contract,
+    earlier: &Task,
+    same_hands: bool,
+) {
     let before = &earlier.contract;
     // A request that is plainly for another project is not quietly given to this one.
-    let own = ctx.config.router().route(&contract.goal, None).ok().and_then(|routing| routing.target);
+    let own = ctx
+        .config
+        .router()
+        .route(&contract.goal, None)
+        .ok()
+        .and_then(|routing| routing.target);
     let is_project = |name: &&AgentName| ctx.config.roster.project(name).is_some();
     let projects = own
         .as_ref()
         .map(|target| &target.name)
         .filter(is_project)
         .zip(before.assigned_profile.as_ref().filter(is_project));
-    if same_hands && projects.is_none_or(|(named, earlier)| named == earlier) && contract.assigned_profile.is_none() {
-        (contract.assigned_profile, contract.route) = (before.assigned_profile.clone(), before.route.clone());
-        contract.approval_required |= before.approval_required && !ctx.config.router().is_question(&contract.goal);
+    if same_hands
+        && projects.is_none_or(|(named, earlier)| named == earlier)
+        && contract.assigned_profile.is_none()
+    {
+        (contract.assigned_profile, contract.route) =
+            (before.assigned_profile.clone(), before.route.clone());
+        contract.approval_required |=
+            before.approval_required && !ctx.config.router().is_question(&contract.goal);
     }
     contract.follows = Some(earlier.id.clone());
     contract.delegation_depth = contract.delegation_depth.max(before.delegation_depth);
-    let context = say!("brief.follows", id = &earlier.id, goal = before.title()).text(contract.lang());
-    contract.context.splice(..0, before.context.iter().cloned().chain([context]));
+    let context =
+        say!("brief.follows", id = &earlier.id, goal = before.title()).text(contract.lang());
+    contract
+        .context
+        .splice(..0, before.context.iter().cloned().chain([context]));
     inherit_inputs(ctx, contract, earlier);
 }
 
 /// A confined worker must not have other work do what it may not do itself.
 fn check_sandboxed_submission(ctx: &Context, contract: &Contract, intake: &Intake) -> Result<()> {
-    if !current_worker_item(ctx)
-        .is_some_and(|item| item.attempt.supervisor_info().is_some_and(|service| service.sandboxed))
-    {
+    if !current_worker_item(ctx).is_some_and(|item| {
+        item.attempt
+            .supervisor_info()
+            .is_some_and(|service| service.sandboxed)
+    }) {
         return Ok(());
     }
-    let mut runners =
-        intake.steps.iter().filter_map(|step| runner_choice::resolve_for_agent(&ctx.config, step.agent.as_ref()).ok());
+    let mut runners = intake
+        .steps
+        .iter()
+        .filter_map(|step| runner_choice::resolve_for_agent(&ctx.config, step.agent.as_ref()).ok());
     if let Some(served) = runners.find(|served| served.may_spend() && !served.sandboxed) {
-        return Err(Error::refused(say!("error.unconfined_runner", runner = served.name)));
+        return Err(Error::refused(say!(
+            "error.unconfined_runner",
+            runner = served.name
+        )));
     }
-    let is_routes =
-        |place: &&String| ctx.config.registry.routes.iter().any(|route| route.archive_to.as_ref() == Some(*place));
+    let is_routes = |place: &&String| {
+        ctx.config
+            .registry
+            .routes
+            .iter()
+            .any(|route| route.archive_to.as_ref() == Some(*place))
+    };
     match contract
         .omw_expected_paths
         .iter()
@@ -261,11 +395,21 @@ fn apply_delegation(ctx: &Context, contract: &mut Contract) -> Result<Option<Tas
         return Ok(None);
     }
     let attempt = current_worker_item(ctx);
-    let parent = attempt.as_ref().and_then(|item| item.attempt.hub_task()).map(|id| load_task(ctx, id)).transpose()?;
-    contract.delegation_depth = parent.as_ref().map_or(0, |parent| parent.contract.delegation_depth).saturating_add(1);
+    let parent = attempt
+        .as_ref()
+        .and_then(|item| item.attempt.hub_task())
+        .map(|id| load_task(ctx, id))
+        .transpose()?;
+    contract.delegation_depth = parent
+        .as_ref()
+        .map_or(0, |parent| parent.contract.delegation_depth)
+        .saturating_add(1);
     contract.request_source = Some(Contract::AGENT_REQUEST_SOURCE.into());
-    contract.requested_by =
-        Some(attempt.and_then(|item| Some(item.attempt.agent()?.to_string())).unwrap_or_else(|| "agent".into()));
+    contract.requested_by = Some(
+        attempt
+            .and_then(|item| Some(item.attempt.agent()?.to_string()))
+            .unwrap_or_else(|| "agent".into()),
+    );
     Ok(parent)
 }
 
@@ -273,8 +417,10 @@ fn apply_delegation(ctx: &Context, contract: &mut Contract) -> Result<Option<Tas
 fn is_job_folder_free(job: &Path, contract: &Contract) -> Result<bool> {
     let is_begun = read::has_contents(&job.join(CONTRACT_FILE), contract.to_yaml().as_bytes());
     Ok(is_begun
-        || fs::read_dir(job)
-            .at(job)?
-            .flatten()
-            .all(|entry| entry.file_name().to_string_lossy().starts_with(commit::TEMP_FILE_PREFIX)))
+        || fs::read_dir(job).at(job)?.flatten().all(|entry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(commit::TEMP_FILE_PREFIX)
+        }))
 }

@@ -28,8 +28,15 @@ impl TextField {
         // An input method composes at the terminal's own cursor, so that one marks the caret.
         area.set_cursor_render_mode(CursorRenderMode::Hidden);
         area.set_cursor_line_style(Style::new());
-        area.set_wrap_mode(if many_lines { WrapMode::WordOrGlyph } else { WrapMode::None });
-        let mut field = Self { area, is_multi_line: many_lines };
+        area.set_wrap_mode(if many_lines {
+            WrapMode::WordOrGlyph
+        } else {
+            WrapMode::None
+        });
+        let mut field = Self {
+            area,
+            is_multi_line: many_lines,
+        };
         field.insert(text);
         field
     }

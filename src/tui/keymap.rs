@@ -45,8 +45,10 @@ impl ConsoleCommand {
 }
 
 /// The letters of a Korean two-set keyboard, and the Latin letters on the same keys.
-const JAMO_TO_LATIN: (&str, &str) =
-    ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ", "qwertyuiopasdfghjklzxcvbnmQWERTOP");
+const JAMO_TO_LATIN: (&str, &str) = (
+    "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ",
+    "qwertyuiopasdfghjklzxcvbnmQWERTOP",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyChord(pub KeyCode, pub KeyModifiers);
@@ -63,7 +65,14 @@ impl From<KeyEvent> for KeyChord {
                     .zip(JAMO_TO_LATIN.1.chars())
                     .find(|(jamo, _)| *jamo == c)
                     .map_or(c, |(_, latin)| latin);
-                Self(KeyCode::Char(if unshifted == event.modifiers { c } else { c.to_ascii_uppercase() }), unshifted)
+                Self(
+                    KeyCode::Char(if unshifted == event.modifiers {
+                        c
+                    } else {
+                        c.to_ascii_uppercase()
+                    }),
+                    unshifted,
+                )
             }
             KeyCode::Tab if unshifted != event.modifiers => Self(KeyCode::BackTab, unshifted),
             KeyCode::BackTab => Self(KeyCode::BackTab, unshifted),
@@ -80,7 +89,9 @@ impl KeyChord {
         let event = match (chars.next(), chars.next()) {
             // crokey would read "A" as "a", and knows no jamo.
             (Some(c), None) => KeyEvent::from(KeyCode::Char(c)),
-            _ => crokey::parse(&text.replace('+', "-")).map_err(|_| say!("keys.bad_key", key = text))?.into(),
+            _ => crokey::parse(&text.replace('+', "-"))
+                .map_err(|_| say!("keys.bad_key", key = text))?
+                .into(),
         };
         Ok(event.into())
     }
@@ -100,8 +111,15 @@ impl KeyChord {
             KeyCode::PageDown => "PgDn".into(),
             code => code.to_string(),
         };
-        let held = [(KeyModifiers::CONTROL, "Ctrl+"), (KeyModifiers::ALT, "Alt+"), (KeyModifiers::SHIFT, "Shift+")];
-        held.iter().filter(|(modifier, _)| self.1.contains(*modifier)).map(|(_, name)| *name).collect::<String>()
+        let held = [
+            (KeyModifiers::CONTROL, "Ctrl+"),
+            (KeyModifiers::ALT, "Alt+"),
+            (KeyModifiers::SHIFT, "Shift+"),
+        ];
+        held.iter()
+            .filter(|(modifier, _)| self.1.contains(*modifier))
+            .map(|(_, name)| *name)
+            .collect::<String>()
             + &name
     }
 }
@@ -111,14 +129,25 @@ pub struct Keymap(Vec<(KeyChord, ConsoleCommand)>);
 impl Keymap {
     /// The user's keys replace the command's own, and are taken from any other command that had them.
     pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self, Phrase> {
-        let defaults: BTreeMap<String, Vec<String>> = parse_embedded_toml(include_str!("../../assets/keymap.toml"));
+        let defaults: BTreeMap<String, Vec<String>> =
+            parse_embedded_toml(include_str!("../../assets/keymap.toml"));
         let mut bindings = Vec::new();
         for (name, keys) in defaults.iter().chain(own) {
             let command = ConsoleCommand::named(&name.to_lowercase()).ok_or_else(|| {
-                let meant = closest_match(name, ConsoleCommand::ALL.iter().map(|command| command.name()));
-                say!("keys.bad_command", name = name, meant = meant.unwrap_or(ConsoleCommand::Approve.name()))
+                let meant = closest_match(
+                    name,
+                    ConsoleCommand::ALL.iter().map(|command| command.name()),
+                );
+                say!(
+                    "keys.bad_command",
+                    name = name,
+                    meant = meant.unwrap_or(ConsoleCommand::Approve.name())
+                )
             })?;
-            let keys = keys.iter().map(|key| KeyChord::parse(key)).collect::<Result<Vec<_>, _>>()?;
+            let keys = keys
+                .iter()
+                .map(|key| KeyChord::parse(key))
+                .collect::<Result<Vec<_>, _>>()?;
             bindings.retain(|(key, bound)| *bound != command && !keys.contains(key));
             bindings.extend(keys.into_iter().map(|key| (key, command)));
         }
@@ -126,11 +155,17 @@ impl Keymap {
     }
 
     pub fn command_for(&self, key: KeyChord) -> Option<ConsoleCommand> {
-        self.0.iter().find(|(bound, _)| *bound == key).map(|(_, command)| *command)
+        self.0
+            .iter()
+            .find(|(bound, _)| *bound == key)
+            .map(|(_, command)| *command)
     }
 
     pub fn key_labels(&self, command: ConsoleCommand) -> impl Iterator<Item = String> {
-        self.0.iter().filter(move |(_, bound)| *bound == command).map(|(key, _)| key.label())
+        self.0
+            .iter()
+            .filter(move |(_, bound)| *bound == command)
+            .map(|(key, _)| key.label())
     }
 
     /// The key to show for a command. One that has none is still in the palette.
@@ -150,8 +185,10 @@ mod tests {
     #[test]
     fn every_command_has_a_key_of_its_own() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
-        let unbound: Vec<_> =
-            ConsoleCommand::ALL.iter().filter(|command| keymap.key_label(**command).is_empty()).collect();
+        let unbound: Vec<_> = ConsoleCommand::ALL
+            .iter()
+            .filter(|command| keymap.key_label(**command).is_empty())
+            .collect();
         assert!(unbound.is_empty(), "{unbound:?}");
     }
 
@@ -175,7 +212,10 @@ mod tests {
     #[test]
     fn a_rebound_key_leaves_its_old_command() {
         let keymap = Keymap::new(&[("approve".into(), vec!["y".into()])].into()).unwrap();
-        assert_eq!([pressed(&keymap, 'y'), pressed(&keymap, 'a')], [Some(ConsoleCommand::Approve), None]);
+        assert_eq!(
+            [pressed(&keymap, 'y'), pressed(&keymap, 'a')],
+            [Some(ConsoleCommand::Approve), None]
+        );
         assert_eq!(keymap.key_label(ConsoleCommand::Copy), "");
     }
 }

@@ -80,7 +80,10 @@ pub struct LoadedAttempt {
 impl LoadedAttempt {
     /// The wrong and the doubtful parts of a file.
     pub fn marks(&self, piece: &BundleFile) -> Vec<MarkedRange> {
-        self.evidence.as_ref().map(|evidence| evidence.marked_spans(piece)).unwrap_or_default()
+        self.evidence
+            .as_ref()
+            .map(|evidence| evidence.marked_spans(piece))
+            .unwrap_or_default()
     }
 }
 
@@ -140,7 +143,12 @@ pub struct DetailQuery {
 }
 
 pub enum ConsoleJob {
-    Decide { verb: DecisionVerb, note: String, targets: Vec<DecisionTarget>, window: Duration },
+    Decide {
+        verb: DecisionVerb,
+        note: String,
+        targets: Vec<DecisionTarget>,
+        window: Duration,
+    },
     Undo(Vec<Arc<QueueItem>>),
     Cancel(Arc<QueueItem>),
     Retry(Arc<QueueItem>),

@@ -28,12 +28,28 @@ pub struct ConsoleEnv {
 }
 
 /// Runs the console until the operator quits. It has the power that is `wanted` only where it is `trusted`.
-pub fn run(ctx: Context, wanted: EngineMode, trusted: bool, personal: &UserSettings, around: ConsoleEnv) -> Result<()> {
-    let theme = if around.no_colour { Theme::None } else { personal.theme };
+pub fn run(
+    ctx: Context,
+    wanted: EngineMode,
+    trusted: bool,
+    personal: &UserSettings,
+    around: ConsoleEnv,
+) -> Result<()> {
+    let theme = if around.no_colour {
+        Theme::None
+    } else {
+        personal.theme
+    };
     let root = ctx.workspace.root();
-    let at_home = around.home.and_then(|home| Some(Path::new("~").join(root.strip_prefix(home).ok()?)));
+    let at_home = around
+        .home
+        .and_then(|home| Some(Path::new("~").join(root.strip_prefix(home).ok()?)));
     let setup = state::AppSetup {
-        appearance: theme::Appearance { lang: ctx.lang, theme, zone: TimeZone::system() },
+        appearance: theme::Appearance {
+            lang: ctx.lang,
+            theme,
+            zone: TimeZone::system(),
+        },
         keymap: keymap::Keymap::new(&personal.keys).map_err(Error::invalid)?,
         workspace_label: at_home.as_deref().unwrap_or(root).display().to_string(),
         engine_status: WorkspaceStatus {
@@ -49,5 +65,10 @@ pub fn run(ctx: Context, wanted: EngineMode, trusted: bool, personal: &UserSetti
         requested_mode: wanted,
         trusted,
     };
-    io::run(state::App::new(setup, Timestamp::now()), ctx, personal, around.editor)
+    io::run(
+        state::App::new(setup, Timestamp::now()),
+        ctx,
+        personal,
+        around.editor,
+    )
 }

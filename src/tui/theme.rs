@@ -81,7 +81,11 @@ impl Appearance {
 
     /// A value that its source holds, or does not.
     pub fn value_style(&self, mark: ClaimMark) -> Style {
-        if mark == ClaimMark::Ok { self.style(Tone::Accent).bold().underlined() } else { self.badge_style(mark.into()) }
+        if mark == ClaimMark::Ok {
+            self.style(Tone::Accent).bold().underlined()
+        } else {
+            self.badge_style(mark.into())
+        }
     }
 
     /// The sign of a claim, or of several. Only what is confirmed gets a tick, or green.
@@ -110,7 +114,9 @@ impl From<HoldKind> for Tone {
     fn from(kind: HoldKind) -> Self {
         match kind {
             HoldKind::Mismatch => Self::Bad,
-            HoldKind::Confirm | HoldKind::Review | HoldKind::Question | HoldKind::Stop => Self::Warn,
+            HoldKind::Confirm | HoldKind::Review | HoldKind::Question | HoldKind::Stop => {
+                Self::Warn
+            }
             HoldKind::Approval => Self::Accent,
         }
     }
@@ -130,7 +136,11 @@ impl From<State> for Tone {
 
 impl From<Status> for Tone {
     fn from(status: Status) -> Self {
-        if status == Status::Done { Self::Plain } else { Self::Warn }
+        if status == Status::Done {
+            Self::Plain
+        } else {
+            Self::Warn
+        }
     }
 }
 

@@ -89,7 +89,13 @@ pub fn unified_diff(names: [&str; 2], [old, new]: [&str; 2]) -> String {
 fn is_waiting(intake: &Request) -> bool {
     matches!(
         intake.ticket.as_deref(),
-        Some(HubTicket { part: TicketKind::Intake(Intake { waits_for: Some(_), .. }), .. })
+        Some(HubTicket {
+            part: TicketKind::Intake(Intake {
+                waits_for: Some(_),
+                ..
+            }),
+            ..
+        })
     )
 }
 
@@ -97,17 +103,37 @@ pub fn lock_change_archiver(ctx: &Context) -> Result<ChangeArchiver<'_>> {
     let folder = ctx.workspace.abs(CHANGES_DIR);
     commit::ensure_dir(&folder)?;
     let _lock = FileLock::acquire(&folder)?;
-    let read = |text: &str| Ok(serde_json::from_value(JsonObject::parse(text)?.into_value())?);
-    let last = ctx.workspace.read_parsed(&Path::new(CHANGES_DIR).join(LAST_FILE), read)?.unwrap_or_default();
+    let read = |text: &str| {
+        Ok(serde_json::from_value(
+            JsonObject::parse(text)?.into_value(),
+        )?)
+    };
+    let last = ctx
+        .workspace
+        .read_parsed(&Path::new(CHANGES_DIR).join(LAST_FILE), read)?
+        .unwrap_or_default();
     Ok(ChangeArchiver { ctx, last, _lock })
 }
 
 /// Archives whatever has become of the routes, and of the souls that the wiki keeps, since the last look.
 pub fn archive_route_and_soul_changes(ctx: &Context) -> Result<()> {
-    let read = |name| Ok((name, ctx.workspace.read_parsed(Path::new(name), |text| Ok(text.to_owned()))?));
-    let routes = ROUTING_FILES.concat().into_iter().map(read).collect::<Result<Vec<_>>>()?;
+    let read = |name| {
+        Ok((
+            name,
+            ctx.workspace
+                .read_parsed(Path::new(name), |text| Ok(text.to_owned()))?,
+        ))
+    };
+    let routes = ROUTING_FILES
+        .concat()
+        .into_iter()
+        .map(read)
+        .collect::<Result<Vec<_>>>()?;
     let kept = profiles_with_soul_page(ctx);
-    if routes.iter().all(|(_, text)| text.is_none()) && kept.is_empty() && !ctx.workspace.abs(CHANGES_DIR).exists() {
+    if routes.iter().all(|(_, text)| text.is_none())
+        && kept.is_empty()
+        && !ctx.workspace.abs(CHANGES_DIR).exists()
+    {
         return Ok(());
     }
     let mut archived = lock_change_archiver(ctx)?;
@@ -115,25 +141,43 @@ pub fn archive_route_and_soul_changes(ctx: &Context) -> Result<()> {
         archived.archive_if_changed(ChangeSubject::Routes, name, &text.unwrap_or_default())?;
     }
     // A soul that cannot be read is for `profile diff` to complain of, and holds up no work.
-    let mut souls = kept.iter().filter_map(|profile| Some((&profile.name, profile.read_live_soul().ok()??)));
-    souls.try_for_each(|(name, live)| archived.archive_if_changed(ChangeSubject::Soul, name, &live.text))
+    let mut souls = kept
+        .iter()
+        .filter_map(|profile| Some((&profile.name, profile.read_live_soul().ok()??)));
+    souls.try_for_each(|(name, live)| {
+        archived.archive_if_changed(ChangeSubject::Soul, name, &live.text)
+    })
 }
 
 /// Archives each contract of the task that differs from the one before it.
 pub fn archive_contract_changes(ctx: &Context, task: &Task) -> Result<()> {
-    let intakes: Vec<_> = task.revisions(INTAKE).filter_map(|intake| intake.request_file.as_ref()).collect();
+    let intakes: Vec<_> = task
+        .revisions(INTAKE)
+        .filter_map(|intake| intake.request_file.as_ref())
+        .collect();
     for pair in intakes.windows(2) {
         // The result that a follow-up is given at the end of its wait is no change that anyone has made.
         if is_waiting(&pair[0].doc) && !is_waiting(&pair[1].doc) {
             continue;
         }
-        let name = format!("{}-contract-r{}", task.id, pair[1].doc.revision.unwrap_or_default());
+        let name = format!(
+            "{}-contract-r{}",
+            task.id,
+            pair[1].doc.revision.unwrap_or_default()
+        );
         let records = Path::new(CHANGES_DIR).join(&name);
         if files::load_archive_record(&ctx.workspace, &records).is_some() {
             continue;
         }
-        let yaml = |at: usize| ctx.workspace.read_parsed(&pair[at].path(), |text| Ok(Contract::parse(text)?.to_yaml()));
-        let Some((old, new)) = yaml(0)?.zip(yaml(1)?).filter(|(old, new)| old != new) else { continue };
+        let yaml = |at: usize| {
+            ctx.workspace.read_parsed(
+                &pair[at].path(),
+                |text| Ok(Contract::parse(text)?.to_yaml()),
+            )
+        };
+        let Some((old, new)) = yaml(0)?.zip(yaml(1)?).filter(|(old, new)| old != new) else {
+            continue;
+        };
         let change = ArchivedChange {
             subject: ChangeSubject::Contract,
             subject_name: &task.id,
@@ -163,13 +207,30 @@ pub fn write_change_page(ctx: &Context, change: ArchivedChange, records: &Path) 
     } = change;
     let diff = unified_diff([of, of], texts);
     // The wiki is searched, and goes into prompts.
-    let stops = risk::find_stops_in_inputs(&ctx.config.policy, &[NamedText { name: of, text: &diff }], &[]);
-    let private = stops
-        .iter()
-        .any(|stop| matches!(stop.condition, StopCondition::SensitiveData | StopCondition::BoundaryUnclear));
-    let shown = if private { say!("archive.withheld").text(lang) } else { to_code_block("diff", &diff) };
-    fields
-        .extend(["old_sha256", "new_sha256"].into_iter().zip(texts.map(|text| Digest::from_content(text).to_string())));
+    let stops = risk::find_stops_in_inputs(
+        &ctx.config.policy,
+        &[NamedText {
+            name: of,
+            text: &diff,
+        }],
+        &[],
+    );
+    let private = stops.iter().any(|stop| {
+        matches!(
+            stop.condition,
+            StopCondition::SensitiveData | StopCondition::BoundaryUnclear
+        )
+    });
+    let shown = if private {
+        say!("archive.withheld").text(lang)
+    } else {
+        to_code_block("diff", &diff)
+    };
+    fields.extend(
+        ["old_sha256", "new_sha256"]
+            .into_iter()
+            .zip(texts.map(|text| Digest::from_content(text).to_string())),
+    );
     let page = WikiPageDraft {
         folder: files::validate_folder(&ctx.workspace, WIKI_LOGS_DIR)?,
         title: say!("common.because", what = subject.label(), why = of).text(lang),
@@ -187,17 +248,29 @@ pub fn write_change_page(ctx: &Context, change: ArchivedChange, records: &Path) 
 
 impl ChangeArchiver<'_> {
     fn texts(&mut self, subject: ChangeSubject) -> &mut BTreeMap<String, String> {
-        if subject == ChangeSubject::Soul { &mut self.last.souls } else { &mut self.last.routes }
+        if subject == ChangeSubject::Soul {
+            &mut self.last.souls
+        } else {
+            &mut self.last.routes
+        }
     }
 
     /// Archives how `text` differs from the last one. What is seen for the first time has not changed.
-    pub fn archive_if_changed(&mut self, subject: ChangeSubject, of: &str, text: &str) -> Result<()> {
+    pub fn archive_if_changed(
+        &mut self,
+        subject: ChangeSubject,
+        of: &str,
+        text: &str,
+    ) -> Result<()> {
         match self.texts(subject).get(of).cloned() {
             Some(old) if body_digest(&old) == body_digest(text) => return Ok(()),
             Some(_) if self.last.deploying.get(of) == Some(&Digest::from_content(text)) => {}
             Some(old) => {
                 self.last.count += 1;
-                let (at, mark) = (Timestamp::now(), Digest::from_content(format!("{} {of} {text}", self.last.count)));
+                let (at, mark) = (
+                    Timestamp::now(),
+                    Digest::from_content(format!("{} {of} {text}", self.last.count)),
+                );
                 let day = TimeZone::system().to_datetime(at).strftime("%Y%m%d");
                 let name = format!("{day}-{}-{}", subject.name(), mark.short());
                 let (records, how) = (Path::new(CHANGES_DIR).join(&name), say!("archive.found"));
@@ -233,7 +306,9 @@ impl ChangeArchiver<'_> {
     /// deployment is cut off.
     pub fn prepare_deployment(&mut self, profile: &str, [old, new]: &[String; 2]) -> Result<()> {
         self.archive_if_changed(ChangeSubject::Soul, profile, old)?;
-        self.last.deploying.insert(profile.into(), Digest::from_content(new));
+        self.last
+            .deploying
+            .insert(profile.into(), Digest::from_content(new));
         self.save()
     }
 

@@ -14,9 +14,19 @@ use crate::queue::context::Context;
 pub const WIKI_LOGS_DIR: &str = "wiki/work/logs";
 
 /// Files the page and gates it. The gate's record is kept in the folder `records`.
-pub fn write_wiki_page(ctx: &Context, page: &WikiPageDraft, records: &Path) -> Result<SavedWikiPage> {
+pub fn write_wiki_page(
+    ctx: &Context,
+    page: &WikiPageDraft,
+    records: &Path,
+) -> Result<SavedWikiPage> {
     let workspace = &ctx.workspace;
-    let filing = files::save_page(workspace, &page.folder, &page.name, &page.visible_title(), &page.render(workspace))?;
+    let filing = files::save_page(
+        workspace,
+        &page.folder,
+        &page.name,
+        &page.visible_title(),
+        &page.render(workspace),
+    )?;
     if filing.read_back_digest.is_none() {
         return Ok(filing);
     }
@@ -26,8 +36,14 @@ pub fn write_wiki_page(ctx: &Context, page: &WikiPageDraft, records: &Path) -> R
     let stands = |known: &ArchiveCheckRecord| {
         known.vault.is_some() && known.pages.get(&*filing.path.to_string_lossy()) == Some(&text)
     };
-    let check =
-        || gate::check_pages(workspace, &ctx.config.settings.wiki, std::slice::from_ref(&filing.path), page.lang);
+    let check = || {
+        gate::check_pages(
+            workspace,
+            &ctx.config.settings.wiki,
+            std::slice::from_ref(&filing.path),
+            page.lang,
+        )
+    };
     let record = known.clone().filter(stands).unwrap_or_else(check);
     if known.as_ref() != Some(&record) {
         files::save_archive_record(workspace, records, &record)?;

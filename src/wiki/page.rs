@@ -15,9 +15,13 @@ use crate::base::text::escape_for_terminal_line;
 use crate::workspace::Workspace;
 
 /// What OMW takes for a link to a page: `[[name]]`, and `[words](name.md)`.
-#[expect(clippy::expect_used, reason = "no input reaches this, and every filing compiles it")]
+#[expect(
+    clippy::expect_used,
+    reason = "no input reaches this, and every filing compiles it"
+)]
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[\[([^\]]+)\]\]|\]\(\s*([^)#?]*\.(?i:md))\s*(?:[#?][^)]*)?\)").expect("a valid pattern")
+    Regex::new(r"\[\[([^\]]+)\]\]|\]\(\s*([^)#?]*\.(?i:md))\s*(?:[#?][^)]*)?\)")
+        .expect("a valid pattern")
 });
 
 pub struct WikiPageDraft {
@@ -44,11 +48,30 @@ impl WikiPageDraft {
     pub fn render(&self, workspace: &Workspace) -> String {
         let path = self.folder.join(&self.name);
         let status = if self.is_final { "processed" } else { "draft" };
-        let front = files::render_frontmatter(&self.visible_title(), self.created_at, &self.tags, Some(status));
-        let fields = self.fields.iter().map(|(key, value)| format!("- {key}:: {}", escape_for_terminal_line(value)));
-        let head = [format!("# {}", self.visible_title()), fields.collect::<Vec<_>>().join("\n")];
-        let body: Vec<&str> = head.iter().chain(&self.sections).map(|part| part.trim_end()).collect();
-        let body = body.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let front = files::render_frontmatter(
+            &self.visible_title(),
+            self.created_at,
+            &self.tags,
+            Some(status),
+        );
+        let fields = self
+            .fields
+            .iter()
+            .map(|(key, value)| format!("- {key}:: {}", escape_for_terminal_line(value)));
+        let head = [
+            format!("# {}", self.visible_title()),
+            fields.collect::<Vec<_>>().join("\n"),
+        ];
+        let body: Vec<&str> = head
+            .iter()
+            .chain(&self.sections)
+            .map(|part| part.trim_end())
+            .collect();
+        let body = body
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n\n");
         let index = (files::WIKI_INDEX_FILE.into(), "Index".into());
         let links = self
             .related
@@ -56,12 +79,15 @@ impl WikiPageDraft {
             .chain([&index])
             .map(|(to, title)| format!("- {}\n", files::render_link(&path, to, title)));
         let names = LazyCell::new(|| {
-            files::list_pages(workspace).map(|page| files::wikilink_slug(&page.to_string_lossy())).collect::<Vec<_>>()
+            files::list_pages(workspace)
+                .map(|page| files::wikilink_slug(&page.to_string_lossy()))
+                .collect::<Vec<_>>()
         });
-        let leads = |written: &str, by_name: bool| match by_name.then(|| files::wikilink_slug(written)) {
-            Some(name) => names.iter().filter(|known| **known == name).count() == 1,
-            None => leads_to_a_page(workspace, &path, written),
-        };
+        let leads =
+            |written: &str, by_name: bool| match by_name.then(|| files::wikilink_slug(written)) {
+                Some(name) => names.iter().filter(|known| **known == name).count() == 1,
+                None => leads_to_a_page(workspace, &path, written),
+            };
         format!(
             "{front}{}\n\n## {}\n\n{}",
             without_dead_links(&body, leads),
@@ -74,22 +100,35 @@ impl WikiPageDraft {
 fn leads_to_a_page(workspace: &Workspace, from: &Path, written: &str) -> bool {
     let target = files::resolve_link_target(from, written);
     // OMW starts `./` at the top of the wiki, and everything else starts it beside the page.
-    !written.starts_with("./") && target.starts_with(files::WIKI_DIR) && workspace.abs(target).is_file()
+    !written.starts_with("./")
+        && target.starts_with(files::WIKI_DIR)
+        && workspace.abs(target).is_file()
 }
 
 /// An agent's links were written for its own folder, and most lead nowhere from the wiki. Those stay as
 /// words. Code is left exactly as it is.
 fn without_dead_links(text: &str, leads: impl Fn(&str, bool) -> bool) -> String {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
-    let code: Vec<Range<usize>> =
-        Parser::new(text).into_offset_iter().filter(|(event, _)| is_code(event)).map(|(_, range)| range).collect();
+    let code: Vec<Range<usize>> = Parser::new(text)
+        .into_offset_iter()
+        .filter(|(event, _)| is_code(event))
+        .map(|(_, range)| range)
+        .collect();
     let mend = |found: &Captures| {
         let (whole, at) = (&found[0], found.get_match().start());
-        let in_code = code.get(code.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at));
+        let in_code = code
+            .get(code.partition_point(|range| range.end <= at))
+            .is_some_and(|range| range.contains(&at));
         match (found.get(1), found.get(2).map(|path| path.as_str())) {
             _ if in_code => whole.to_owned(),
-            (Some(name), _) if !leads(name.as_str(), true) => whole.replace('[', r"\[").replace(']', r"\]"),
-            (_, Some(path)) if !path.starts_with("http://") && !path.starts_with("https://") && !leads(path, false) => {
+            (Some(name), _) if !leads(name.as_str(), true) => {
+                whole.replace('[', r"\[").replace(']', r"\]")
+            }
+            (_, Some(path))
+                if !path.starts_with("http://")
+                    && !path.starts_with("https://")
+                    && !leads(path, false) =>
+            {
                 whole.replace("](", r"]\(")
             }
             _ => whole.to_owned(),

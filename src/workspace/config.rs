@@ -35,27 +35,55 @@ impl Config {
     /// Fails only for the settings and the signers, without which not even the meaning of a lane or a decision is known.
     pub fn load(workspace: &Workspace) -> Result<Self, FileProblem> {
         let id = identity::read_declared_id(workspace)?;
-        let mut settings =
-            workspace.read_parsed_or_problem(SETTINGS_FILE, settings::parse_toml)?.unwrap_or_else(Settings::watch_only);
-        for path in settings.runners.values_mut().flat_map(RunnerSettings::nats_files_mut) {
+        let mut settings = workspace
+            .read_parsed_or_problem(SETTINGS_FILE, settings::parse_toml)?
+            .unwrap_or_else(Settings::watch_only);
+        for path in settings
+            .runners
+            .values_mut()
+            .flat_map(RunnerSettings::nats_files_mut)
+        {
             *path = agent_homes::expand_path(&path.to_string_lossy(), workspace.root());
         }
         let registry = REGISTRY_FILES.iter().find_map(|name| {
-            let parse = if name.ends_with(".json") { Registry::from_json } else { Registry::from_yaml };
+            let parse = if name.ends_with(".json") {
+                Registry::from_json
+            } else {
+                Registry::from_yaml
+            };
             workspace.read_parsed_or_problem(name, parse).transpose()
         });
         let roster = ROSTER_FILES.iter().find_map(|name| {
-            let parse = if name.ends_with(".json") { ProjectRoster::from_json } else { ProjectRoster::from_yaml };
+            let parse = if name.ends_with(".json") {
+                ProjectRoster::from_json
+            } else {
+                ProjectRoster::from_yaml
+            };
             workspace.read_parsed_or_problem(name, parse).transpose()
         });
         let mut problems = Vec::new();
         let registry = or_default(registry.transpose(), &mut problems);
         let roster = or_default(roster.transpose(), &mut problems);
-        let policy = or_default(workspace.read_parsed_or_problem(POLICY, read_policy), &mut problems);
+        let policy = or_default(
+            workspace.read_parsed_or_problem(POLICY, read_policy),
+            &mut problems,
+        );
         let signing = SigningConfig::load(workspace, id.clone())?;
-        let ids = signing.as_ref().and_then(|signing| signing.workspace_id.as_ref()).zip(id.as_ref());
-        problems.extend(ids.and_then(|(pinned, stated)| identity::find_id_conflict(workspace, pinned, stated)));
-        Ok(Self { settings, registry, roster, policy, signing, problems })
+        let ids = signing
+            .as_ref()
+            .and_then(|signing| signing.workspace_id.as_ref())
+            .zip(id.as_ref());
+        problems.extend(
+            ids.and_then(|(pinned, stated)| identity::find_id_conflict(workspace, pinned, stated)),
+        );
+        Ok(Self {
+            settings,
+            registry,
+            roster,
+            policy,
+            signing,
+            problems,
+        })
     }
 
     /// What is worked out from half of the files could leave a guard out, or go to the wrong command.
@@ -64,25 +92,46 @@ impl Config {
     }
 
     pub fn router(&self) -> Router<'_> {
-        Router { registry: &self.registry, roster: &self.roster, policy: &self.policy }
+        Router {
+            registry: &self.registry,
+            roster: &self.roster,
+            policy: &self.policy,
+        }
     }
 
     /// Whether Sophie has a lane to run, and anything names a runner for it.
     pub fn has_workers(&self) -> bool {
-        let Settings { dispatch, runners, .. } = &self.settings;
-        let is_named = self.registry.agents.iter().any(|agent| agent.runner.is_some())
-            || self.roster.projects.iter().any(|project| project.works_in_place);
+        let Settings {
+            dispatch, runners, ..
+        } = &self.settings;
+        let is_named = self
+            .registry
+            .agents
+            .iter()
+            .any(|agent| agent.runner.is_some())
+            || self
+                .roster
+                .projects
+                .iter()
+                .any(|project| project.works_in_place);
         !dispatch.lanes.is_empty() && (!runners.is_empty() || dispatch.runner.is_some() || is_named)
     }
 
     /// Keeps the settings that last worked if someone has just broken them.
     pub fn reload_or_keep(&self, workspace: &Workspace) -> Self {
-        Self::load(workspace).unwrap_or_else(|problem| Self { problems: vec![problem], ..self.clone() })
+        Self::load(workspace).unwrap_or_else(|problem| Self {
+            problems: vec![problem],
+            ..self.clone()
+        })
     }
 
     /// Whether or not they exist.
     pub fn file_paths() -> impl Iterator<Item = PathBuf> {
-        [SETTINGS_FILE, POLICY].into_iter().chain(REGISTRY_FILES).chain(ROSTER_FILES).map(PathBuf::from)
+        [SETTINGS_FILE, POLICY]
+            .into_iter()
+            .chain(REGISTRY_FILES)
+            .chain(ROSTER_FILES)
+            .map(PathBuf::from)
     }
 
     pub fn is_config_file(path: &Path) -> bool {
@@ -92,9 +141,19 @@ impl Config {
 
 fn read_policy(text: &str) -> Result<Policy, ParseError> {
     let policy = Policy::parse(text)?;
-    risk::invalid_pattern_messages(&policy).into_iter().next().map_or(Ok(policy), |cause| Err(cause.into()))
+    risk::invalid_pattern_messages(&policy)
+        .into_iter()
+        .next()
+        .map_or(Ok(policy), |cause| Err(cause.into()))
 }
 
-fn or_default<T: Default>(loaded: Result<Option<T>, FileProblem>, problems: &mut Vec<FileProblem>) -> T {
-    loaded.map_err(|problem| problems.push(problem)).ok().flatten().unwrap_or_default()
+fn or_default<T: Default>(
+    loaded: Result<Option<T>, FileProblem>,
+    problems: &mut Vec<FileProblem>,
+) -> T {
+    loaded
+        .map_err(|problem| problems.push(problem))
+        .ok()
+        .flatten()
+        .unwrap_or_default()
 }

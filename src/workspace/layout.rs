@@ -88,15 +88,22 @@ impl Workspace {
     }
 
     pub fn lane_dir(&self, lane: &LaneName) -> PathBuf {
-        if self.is_single_lane { PathBuf::new() } else { self.queue_dir().join(&**lane) }
+        if self.is_single_lane {
+            PathBuf::new()
+        } else {
+            self.queue_dir().join(&**lane)
+        }
     }
 
     pub fn lanes(&self) -> Vec<LaneName> {
         if self.is_single_lane {
             return vec![LaneName::main()];
         }
-        let folders =
-            fs::read_dir(self.abs(QUEUE_DIR)).into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
+        let folders = fs::read_dir(self.abs(QUEUE_DIR))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().is_dir());
         let named = folders.filter_map(|entry| LaneName::new(entry.file_name().to_str()?).ok());
         let mut lanes: Vec<_> = named.filter(|lane| !is_reserved_lane(lane)).collect();
         lanes.sort();
@@ -105,11 +112,14 @@ impl Workspace {
 
     /// The folders of a lane that hold its documents.
     pub fn lane_subdirs(&self, lane: &LaneName) -> [PathBuf; 5] {
-        [INBOX_DIR, OUTBOX_DIR, DONE, GOALS, "inbox/done"].map(|tray| self.lane_dir(lane).join(tray))
+        [INBOX_DIR, OUTBOX_DIR, DONE, GOALS, "inbox/done"]
+            .map(|tray| self.lane_dir(lane).join(tray))
     }
 
     pub fn inbox_file(&self, lane: &LaneName, id: &RequestId) -> PathBuf {
-        self.lane_dir(lane).join(INBOX_DIR).join(format!("{id}{REQUEST}"))
+        self.lane_dir(lane)
+            .join(INBOX_DIR)
+            .join(format!("{id}{REQUEST}"))
     }
 
     pub fn done_dir(&self, lane: &LaneName) -> PathBuf {
@@ -118,15 +128,26 @@ impl Workspace {
 
     /// Every place where a lane may keep a request, in the order in which it moves through them.
     pub fn possible_request_paths(&self, lane: &LaneName, id: &RequestId) -> [PathBuf; 3] {
-        [INBOX_DIR, DONE, "inbox/done"].map(|tray| self.lane_dir(lane).join(tray).join(format!("{id}{REQUEST}")))
+        [INBOX_DIR, DONE, "inbox/done"].map(|tray| {
+            self.lane_dir(lane)
+                .join(tray)
+                .join(format!("{id}{REQUEST}"))
+        })
     }
 
     /// Where the file at `path` goes once it is settled, if it is a request in an inbox.
     pub fn possible_done_paths(&self, path: &Path) -> Vec<PathBuf> {
         match (self.classify_path(path), path.file_name()) {
-            (Some(QueuePathKind::Request { lane: Some(lane), tray: RequestFolder::Inbox, .. }), Some(name)) => {
-                [DONE, "inbox/done"].map(|tray| self.lane_dir(&lane).join(tray).join(name)).into()
-            }
+            (
+                Some(QueuePathKind::Request {
+                    lane: Some(lane),
+                    tray: RequestFolder::Inbox,
+                    ..
+                }),
+                Some(name),
+            ) => [DONE, "inbox/done"]
+                .map(|tray| self.lane_dir(&lane).join(tray).join(name))
+                .into(),
             _ => Vec::new(),
         }
     }
@@ -134,12 +155,18 @@ impl Workspace {
     /// `path`, or where it has gone if it is a request that was settled since it was found.
     pub fn current_path(&self, path: &Path) -> PathBuf {
         let there = |path: &Path| self.abs(path).exists();
-        let moved = || self.possible_done_paths(path).into_iter().find(|place| there(place));
+        let moved = || {
+            self.possible_done_paths(path)
+                .into_iter()
+                .find(|place| there(place))
+        };
         if there(path) { None } else { moved() }.unwrap_or_else(|| path.to_owned())
     }
 
     pub fn outbox_file(&self, lane: &LaneName, id: &RequestId) -> PathBuf {
-        self.lane_dir(lane).join(OUTBOX_DIR).join(format!("{id}{RESPONSE}"))
+        self.lane_dir(lane)
+            .join(OUTBOX_DIR)
+            .join(format!("{id}{RESPONSE}"))
     }
 
     pub fn goal_file(&self, lane: &LaneName, goal: &GoalId) -> PathBuf {
@@ -214,11 +241,27 @@ impl Workspace {
 
     /// What Sophie acts on, and others' work.
     pub fn protected_paths(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> =
-            [QUEUE_DIR, SCRATCH_DIR, JOBS_DIR, CRON_DIR, EVALS_DIR, "prompts", ".git"].map(PathBuf::from).into();
+        let mut paths: Vec<_> = [
+            QUEUE_DIR,
+            SCRATCH_DIR,
+            JOBS_DIR,
+            CRON_DIR,
+            EVALS_DIR,
+            "prompts",
+            ".git",
+        ]
+        .map(PathBuf::from)
+        .into();
         paths.extend([self.attempts_dir(), self.decisions_dir(), self.edits_dir()]);
-        paths.extend([self.identity_file(), self.audit_trail_file(), self.audit_head_file()]);
-        paths.into_iter().chain(self.lane_subdirs(&LaneName::main())).collect()
+        paths.extend([
+            self.identity_file(),
+            self.audit_trail_file(),
+            self.audit_head_file(),
+        ]);
+        paths
+            .into_iter()
+            .chain(self.lane_subdirs(&LaneName::main()))
+            .collect()
     }
 
     pub fn edits_dir(&self) -> PathBuf {
@@ -230,21 +273,38 @@ impl Workspace {
     }
 
     pub fn classify_path(&self, path: &Path) -> Option<QueuePathKind> {
-        let parts: Option<Vec<&str>> =
-            path.strip_prefix(self.queue_dir()).ok()?.iter().map(|part| part.to_str()).collect();
+        let parts: Option<Vec<&str>> = path
+            .strip_prefix(self.queue_dir())
+            .ok()?
+            .iter()
+            .map(|part| part.to_str())
+            .collect();
         let id = |stem: &str| RequestId::new(stem).ok();
         match parts?.as_slice() {
             [TASKS | EDITS, stem, STATE_FILE] => Some(QueuePathKind::State { stem: id(stem)? }),
-            [EDITS, stem, EDIT_REQUEST_FILE] => {
-                Some(QueuePathKind::Request { lane: None, tray: RequestFolder::Edit, stem: id(stem)? })
-            }
-            [EDITS, stem, EDIT_RESPONSE_FILE] => Some(QueuePathKind::Response { lane: None, stem: id(stem)? }),
+            [EDITS, stem, EDIT_REQUEST_FILE] => Some(QueuePathKind::Request {
+                lane: None,
+                tray: RequestFolder::Edit,
+                stem: id(stem)?,
+            }),
+            [EDITS, stem, EDIT_RESPONSE_FILE] => Some(QueuePathKind::Response {
+                lane: None,
+                stem: id(stem)?,
+            }),
             [DECISIONS, name] => {
                 let (hold, number) = name.strip_suffix(".json")?.rsplit_once('.')?;
-                Some(QueuePathKind::DecisionRecord { hold: HoldId::new(hold).ok()?, number: number.parse().ok()? })
+                Some(QueuePathKind::DecisionRecord {
+                    hold: HoldId::new(hold).ok()?,
+                    number: number.parse().ok()?,
+                })
             }
             rest if self.is_single_lane => lane_slot(LaneName::main(), rest),
-            [lane, rest @ ..] => lane_slot(LaneName::new(lane).ok().filter(|lane| !is_reserved_lane(lane))?, rest),
+            [lane, rest @ ..] => lane_slot(
+                LaneName::new(lane)
+                    .ok()
+                    .filter(|lane| !is_reserved_lane(lane))?,
+                rest,
+            ),
             [] => None,
         }
     }
@@ -275,15 +335,27 @@ fn lane_slot(lane: LaneName, parts: &[&str]) -> Option<QueuePathKind> {
     let id = |name, suffix| RequestId::new(stem(name, suffix)?).ok();
     match *parts {
         [INBOX_DIR, name] => match id(name, REQUEST) {
-            Some(stem) => Some(QueuePathKind::Request { lane: Some(lane), tray: RequestFolder::Inbox, stem }),
+            Some(stem) => Some(QueuePathKind::Request {
+                lane: Some(lane),
+                tray: RequestFolder::Inbox,
+                stem,
+            }),
             None if looks_like_request(name) => Some(QueuePathKind::MisnamedRequest { lane }),
             None => None,
         },
-        [DONE, name] | [INBOX_DIR, DONE, name] => {
-            Some(QueuePathKind::Request { lane: Some(lane), tray: RequestFolder::Done, stem: id(name, REQUEST)? })
-        }
-        [OUTBOX_DIR, name] => Some(QueuePathKind::Response { lane: Some(lane), stem: id(name, RESPONSE)? }),
-        [GOALS, name] => Some(QueuePathKind::Goal { lane, stem: GoalId::new(stem(name, ".json")?).ok()? }),
+        [DONE, name] | [INBOX_DIR, DONE, name] => Some(QueuePathKind::Request {
+            lane: Some(lane),
+            tray: RequestFolder::Done,
+            stem: id(name, REQUEST)?,
+        }),
+        [OUTBOX_DIR, name] => Some(QueuePathKind::Response {
+            lane: Some(lane),
+            stem: id(name, RESPONSE)?,
+        }),
+        [GOALS, name] => Some(QueuePathKind::Goal {
+            lane,
+            stem: GoalId::new(stem(name, ".json")?).ok()?,
+        }),
         _ => None,
     }
 }

@@ -60,15 +60,27 @@ impl Workspace {
     pub fn open(dir: &Path) -> Result<Self> {
         let dir = dir.canonicalize().at(dir)?;
         fs::read_dir(&dir).at(&dir)?;
-        let queue = dir.ancestors().take(2).find(|folder| folder.ends_with(QUEUE_DIR)).filter(|_| !is_workspace(&dir));
+        let queue = dir
+            .ancestors()
+            .take(2)
+            .find(|folder| folder.ends_with(QUEUE_DIR))
+            .filter(|_| !is_workspace(&dir));
         let root = queue.and_then(Path::parent).unwrap_or(&dir).to_owned();
-        Ok(Self { is_single_lane: is_lane(&root) && !root.join(QUEUE_DIR).is_dir(), root })
+        Ok(Self {
+            is_single_lane: is_lane(&root) && !root.join(QUEUE_DIR).is_dir(),
+            root,
+        })
     }
 
     /// The nearest workspace at or above `dir`.
     pub fn discover(dir: &Path) -> Result<Self> {
-        let nearest = dir.ancestors().find(|folder| is_workspace(folder) || is_lane(folder));
-        Self::open(nearest.ok_or_else(|| Error::invalid(say!("error.no_workspace", dir = dir.display())))?)
+        let nearest = dir
+            .ancestors()
+            .find(|folder| is_workspace(folder) || is_lane(folder));
+        Self::open(
+            nearest
+                .ok_or_else(|| Error::invalid(say!("error.no_workspace", dir = dir.display())))?,
+        )
     }
 
     /// Makes this the workspace of the process, unless the process has one.
@@ -98,10 +110,16 @@ impl Workspace {
     /// Makes a folder of an attempt or a job, and gives its whole path. An id names it, so it must be no link.
     pub fn ensure_own_dir(&self, relative: &Path) -> Result<PathBuf> {
         let bases = [self.attempts_dir(), JOBS_DIR.into()];
-        let mut named =
-            relative.ancestors().take_while(|dir| bases.iter().any(|base| dir.starts_with(base) && dir != base));
+        let mut named = relative.ancestors().take_while(|dir| {
+            bases
+                .iter()
+                .any(|base| dir.starts_with(base) && dir != base)
+        });
         if let Some(link) = named.find(|dir| self.abs(dir).is_symlink()) {
-            return Err(Error::invalid(say!("error.linked_folder", path = link.display())));
+            return Err(Error::invalid(say!(
+                "error.linked_folder",
+                path = link.display()
+            )));
         }
         commit::ensure_dir(&self.abs(relative)).map(|()| self.abs(relative))
     }
@@ -109,18 +127,30 @@ impl Workspace {
     /// [`Self::ensure_own_dir`], for a file in such a folder.
     pub fn prepare_own_file(&self, relative: impl AsRef<Path>) -> Result<PathBuf> {
         let relative = relative.as_ref();
-        self.ensure_own_dir(relative.parent().unwrap_or(relative)).map(|_| self.abs(relative))
+        self.ensure_own_dir(relative.parent().unwrap_or(relative))
+            .map(|_| self.abs(relative))
     }
 
     /// Follows a path that a document names, relative to `base`. What lies outside is never opened.
     pub fn resolve_in(&self, base: &Path, name: &str) -> PathLookup {
         // Hangul in a file's name is stored composed or decomposed, depending on what saved it.
-        let spellings = [name.to_owned(), to_nfc(name).into_owned(), name.nfd().collect()];
-        match spellings.iter().find_map(|name| self.abs(base).join(name).canonicalize().ok()) {
+        let spellings = [
+            name.to_owned(),
+            to_nfc(name).into_owned(),
+            name.nfd().collect(),
+        ];
+        match spellings
+            .iter()
+            .find_map(|name| self.abs(base).join(name).canonicalize().ok())
+        {
             Some(real) => real
                 .strip_prefix(&self.root)
-                .map_or(PathLookup::Outside, |inside| PathLookup::Inside(inside.to_owned())),
-            None if name.starts_with('~') || !self.would_contain(&self.abs(base).join(name)) => PathLookup::Outside,
+                .map_or(PathLookup::Outside, |inside| {
+                    PathLookup::Inside(inside.to_owned())
+                }),
+            None if name.starts_with('~') || !self.would_contain(&self.abs(base).join(name)) => {
+                PathLookup::Outside
+            }
             None => PathLookup::Missing,
         }
     }
@@ -146,7 +176,11 @@ impl Workspace {
         if !self.abs(path).is_symlink() {
             return None;
         }
-        Some(self.resolve(path.parent()?.to_str()?).into_inside_path()?.join(path.file_name()?))
+        Some(
+            self.resolve(path.parent()?.to_str()?)
+                .into_inside_path()?
+                .join(path.file_name()?),
+        )
     }
 
     pub fn kind_on_disk(&self, found: &PathLookup) -> DiskEntryKind {
@@ -173,7 +207,11 @@ impl Workspace {
 
 impl Workspace {
     /// Reads a document with `parse`, naming the file in any failure.
-    pub fn read_parsed<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<Option<T>> {
+    pub fn read_parsed<T>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(&str) -> Result<T, ParseError>,
+    ) -> Result<Option<T>> {
         Ok(self.read_parsed_or_problem(path, parse)?)
     }
 
@@ -188,7 +226,10 @@ impl Workspace {
 
     /// The text of a document that was there a moment ago.
     pub fn read_text(&self, path: &Path) -> Result<String> {
-        let read = |path: &Path| self.read_parsed(path, |text| Ok(text.to_owned())).transpose();
+        let read = |path: &Path| {
+            self.read_parsed(path, |text| Ok(text.to_owned()))
+                .transpose()
+        };
         read(path)
             .or_else(|| read(&self.current_path(path)))
             .unwrap_or_else(|| Err(Error::refused(say!("error.gone", path = path.display()))))
@@ -197,8 +238,15 @@ impl Workspace {
 
 /// A configured command, which starts in the workspace and may be named relative to it.
 pub fn workspace_command(workspace: &Workspace, line: &CommandLine) -> Command {
-    let program = if line.program.contains('/') { workspace.abs(&line.program) } else { line.program.clone().into() };
+    let program = if line.program.contains('/') {
+        workspace.abs(&line.program)
+    } else {
+        line.program.clone().into()
+    };
     let mut command = Command::new(program);
-    command.args(&line.args).current_dir(workspace.root()).env("SOPHIE_WORKSPACE", workspace.root());
+    command
+        .args(&line.args)
+        .current_dir(workspace.root())
+        .env("SOPHIE_WORKSPACE", workspace.root());
     command
 }

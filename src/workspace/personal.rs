@@ -38,12 +38,19 @@ pub enum Theme {
 
 impl Default for UserSettings {
     fn default() -> Self {
-        Self { lang: None, theme: Theme::Auto, bell: true, mouse: true, keys: BTreeMap::new() }
+        Self {
+            lang: None,
+            theme: Theme::Auto,
+            bell: true,
+            mouse: true,
+            keys: BTreeMap::new(),
+        }
     }
 }
 
 pub fn user_config_dir() -> Result<PathBuf> {
-    let folders = ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
+    let folders =
+        ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
     Ok(folders.config_dir().to_owned())
 }
 
@@ -53,15 +60,20 @@ impl UserSettings {
     }
 
     pub fn load() -> Result<Self> {
-        let Ok(path) = Self::path() else { return Ok(Self::default()) };
-        let loaded = read::read_text(&path).and_then(|text| settings::parse_toml(&text.unwrap_or_default()));
+        let Ok(path) = Self::path() else {
+            return Ok(Self::default());
+        };
+        let loaded =
+            read::read_text(&path).and_then(|text| settings::parse_toml(&text.unwrap_or_default()));
         loaded.map_err(|flaw| flaw.in_file(path).into())
     }
 }
 
 /// One file for each workspace, so that no two writers ever edit one list.
 pub fn workspace_marker_file(list: &str, workspace: &Workspace) -> Result<PathBuf> {
-    Ok(user_config_dir()?.join(list).join(Digest::from_content(workspace.root().as_os_str().as_bytes()).to_string()))
+    Ok(user_config_dir()?
+        .join(list)
+        .join(Digest::from_content(workspace.root().as_os_str().as_bytes()).to_string()))
 }
 
 fn trust_mark(workspace: &Workspace) -> Result<PathBuf> {

@@ -75,9 +75,24 @@ impl ResolvedRunner<'_> {
 
 /// The agent that takes a request, under the name that the registry gives it.
 pub fn resolve_agent_name(config: &Config, asked: Option<&AgentName>) -> Option<AgentName> {
-    let only = || config.registry.agents.first().filter(|_| config.registry.agents.len() == 1).map(|agent| &agent.name);
-    let name = asked.or(config.settings.dispatch.agent.as_ref()).or_else(only)?;
-    Some(config.registry.agent(name).map_or(name, |agent| &agent.name).clone())
+    let only = || {
+        config
+            .registry
+            .agents
+            .first()
+            .filter(|_| config.registry.agents.len() == 1)
+            .map(|agent| &agent.name)
+    };
+    let name = asked
+        .or(config.settings.dispatch.agent.as_ref())
+        .or_else(only)?;
+    Some(
+        config
+            .registry
+            .agent(name)
+            .map_or(name, |agent| &agent.name)
+            .clone(),
+    )
 }
 
 /// Whether the agent's work is done by Sophie's own reviewer or archiver.
@@ -86,37 +101,82 @@ pub fn is_built_in(config: &Config, agent: &AgentName) -> bool {
         .is_ok_and(|served| matches!(served.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
 }
 
-pub fn resolve_for_agent<'a>(config: &'a Config, agent: Option<&AgentName>) -> Result<ResolvedRunner<'a>, Phrase> {
-    let Config { settings, registry, roster, .. } = config;
+pub fn resolve_for_agent<'a>(
+    config: &'a Config,
+    agent: Option<&AgentName>,
+) -> Result<ResolvedRunner<'a>, Phrase> {
+    let Config {
+        settings,
+        registry,
+        roster,
+        ..
+    } = config;
     let fallback = settings.dispatch.runner.as_deref();
-    let fallback =
-        fallback.or(settings.runners.keys().next().filter(|_| settings.runners.len() == 1).map(|only| &**only));
+    let fallback = fallback.or(settings
+        .runners
+        .keys()
+        .next()
+        .filter(|_| settings.runners.len() == 1)
+        .map(|only| &**only));
     let Some(name) = agent else {
-        return resolve_by_name(config, fallback.ok_or_else(|| say!("refusal.no_agent"))?, None);
+        return resolve_by_name(
+            config,
+            fallback.ok_or_else(|| say!("refusal.no_agent"))?,
+            None,
+        );
     };
     let (listed, project) = (registry.agent(name), roster.project(name));
     let namesake = find_configured_runner(config, name).map(|(name, _)| &**name);
-    let own = name.is_reviewer().then_some(REVIEW).or(name.is_archiver().then_some(ARCHIVE));
+    let own = name
+        .is_reviewer()
+        .then_some(REVIEW)
+        .or(name.is_archiver().then_some(ARCHIVE));
     let claude = project.filter(|project| project.works_in_place).map(|_| {
         let is_claude = |name: &&str| {
             resolve_by_name(config, name, None)
                 .is_ok_and(|served| served.kind == RunnerKind::Program(RunnerProgram::Claude))
         };
-        fallback.filter(is_claude).unwrap_or(RunnerProgram::Claude.name())
+        fallback
+            .filter(is_claude)
+            .unwrap_or(RunnerProgram::Claude.name())
     });
     let is_stranger = listed.is_none() && project.is_none();
-    let program = RunnerProgram::from_name(name).filter(|_| is_stranger).map(RunnerProgram::name);
-    let chosen = listed.and_then(|agent| agent.runner.as_deref()).or(namesake).or(own).or(claude).or(program);
+    let program = RunnerProgram::from_name(name)
+        .filter(|_| is_stranger)
+        .map(RunnerProgram::name);
+    let chosen = listed
+        .and_then(|agent| agent.runner.as_deref())
+        .or(namesake)
+        .or(own)
+        .or(claude)
+        .or(program);
     if chosen.is_none() && is_stranger && !registry.agents.is_empty() {
         let names: Vec<&str> = registry.agents.iter().map(|agent| &*agent.name).collect();
-        return Err(say!("refusal.unknown_agent", agent = name, known = names.join(", ")));
+        return Err(say!(
+            "refusal.unknown_agent",
+            agent = name,
+            known = names.join(", ")
+        ));
     }
-    resolve_by_name(config, chosen.or(fallback).ok_or_else(|| say!("refusal.no_runner", agent = name))?, agent)
+    resolve_by_name(
+        config,
+        chosen
+            .or(fallback)
+            .ok_or_else(|| say!("refusal.no_runner", agent = name))?,
+        agent,
+    )
 }
 
-fn find_configured_runner<'a>(config: &'a Config, name: &str) -> Option<(&'a RunnerName, &'a RunnerSettings)> {
+fn find_configured_runner<'a>(
+    config: &'a Config,
+    name: &str,
+) -> Option<(&'a RunnerName, &'a RunnerSettings)> {
     let runners = &config.settings.runners;
-    runners.get_key_value(name).or_else(|| runners.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)))
+    runners.get_key_value(name).or_else(|| {
+        runners
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+    })
 }
 
 /// The runner of that name, whether or not it is the agent's own.
@@ -129,28 +189,59 @@ pub fn resolve_by_name<'a>(
         Some((name, settings)) => (name.clone(), settings),
         None => (RunnerName::new(&runner.to_lowercase())?, &*UNSET),
     };
-    let own = [EXTRACT, REVIEW, ARCHIVE].into_iter().find(|own| own.eq_ignore_ascii_case(&name));
+    let own = [EXTRACT, REVIEW, ARCHIVE]
+        .into_iter()
+        .find(|own| own.eq_ignore_ascii_case(&name));
     let kind = match settings {
-        RunnerSettings { nats: Some(server), url: None, kind: None, command: None, model: None, args, .. }
-            if args.is_empty() =>
-        {
-            RunnerKind::Remote(server)
+        RunnerSettings {
+            nats: Some(server),
+            url: None,
+            kind: None,
+            command: None,
+            model: None,
+            args,
+            ..
+        } if args.is_empty() => RunnerKind::Remote(server),
+        RunnerSettings { nats: Some(_), .. } => {
+            return Err(say!("refusal.remote_command", runner = name));
         }
-        RunnerSettings { nats: Some(_), .. } => return Err(say!("refusal.remote_command", runner = name)),
-        RunnerSettings { remote_runner: Some(_), .. } => return Err(say!("refusal.no_server", runner = name)),
-        RunnerSettings { url: Some(url), kind: None, command: None, .. } => RunnerKind::Chat(url),
-        RunnerSettings { url: Some(_), .. } => return Err(say!("refusal.two_kinds", runner = name)),
-        RunnerSettings { kind: Some(program), .. } => RunnerKind::Program(*program),
-        RunnerSettings { command: Some(line), .. } => RunnerKind::Command(line),
-        _ => (RunnerProgram::from_name(&name).map(RunnerKind::Program).or(own.map(RunnerKind::BuiltIn)))
-            .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
+        RunnerSettings {
+            remote_runner: Some(_),
+            ..
+        } => return Err(say!("refusal.no_server", runner = name)),
+        RunnerSettings {
+            url: Some(url),
+            kind: None,
+            command: None,
+            ..
+        } => RunnerKind::Chat(url),
+        RunnerSettings { url: Some(_), .. } => {
+            return Err(say!("refusal.two_kinds", runner = name));
+        }
+        RunnerSettings {
+            kind: Some(program),
+            ..
+        } => RunnerKind::Program(*program),
+        RunnerSettings {
+            command: Some(line),
+            ..
+        } => RunnerKind::Command(line),
+        _ => (RunnerProgram::from_name(&name)
+            .map(RunnerKind::Program)
+            .or(own.map(RunnerKind::BuiltIn)))
+        .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
     };
     // The model-free runners are Sophie's own code, and the other two start nothing here.
-    let is_own =
-        matches!(kind, RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_));
+    let is_own = matches!(
+        kind,
+        RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_)
+    );
     Ok(ResolvedRunner {
         sandboxed: !is_own && settings.sandbox.unwrap_or(config.settings.dispatch.sandbox),
-        timeout: settings.timeout.unwrap_or(config.settings.dispatch.timeout).0,
+        timeout: settings
+            .timeout
+            .unwrap_or(config.settings.dispatch.timeout)
+            .0,
         registry_entry: agent.and_then(|name| config.registry.agent(name)),
         project: agent.and_then(|name| config.roster.project(name)),
         agent: agent.cloned(),

@@ -31,31 +31,53 @@ fn evidence(bench: &Bench, page: &str) -> Value {
 /// The result, then the kind of every finding.
 pub fn outcome(report: &Value) -> String {
     let list = |value: &Value| value.as_array().unwrap().clone();
-    let findings = list(&report["format"])
+    let findings = list(&report["format"]).into_iter().chain(
+        list(&report["claims"])
+            .into_iter()
+            .flat_map(|claim| list(&claim["findings"])),
+    );
+    let kinds = findings.map(|finding| {
+        finding["why"]
+            .as_str()
+            .or(finding["kind"].as_str())
+            .unwrap()
+            .to_owned()
+    });
+    [report["result"].as_str().unwrap().to_owned()]
         .into_iter()
-        .chain(list(&report["claims"]).into_iter().flat_map(|claim| list(&claim["findings"])));
-    let kinds = findings.map(|finding| finding["why"].as_str().or(finding["kind"].as_str()).unwrap().to_owned());
-    [report["result"].as_str().unwrap().to_owned()].into_iter().chain(kinds).collect::<Vec<_>>().join(" ")
+        .chain(kinds)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn values_are_compared_and_not_strings() {
-    let rows = include_str!("../cases/claims.tsv").lines().filter(|row| row.contains('\t'));
+    let rows = include_str!("../cases/claims.tsv")
+        .lines()
+        .filter(|row| row.contains('\t'));
     let cases: Vec<Vec<&str>> = rows.map(|row| row.split('\t').collect()).collect();
-    let page: String =
-        cases.iter().zip(1..).map(|(case, line)| format!("- {} ← source.txt:{line}\n", case[0])).collect();
+    let page: String = cases
+        .iter()
+        .zip(1..)
+        .map(|(case, line)| format!("- {} ← source.txt:{line}\n", case[0]))
+        .collect();
     let source: String = cases.iter().map(|case| format!("{}\n", case[1])).collect();
     let bench = Bench::new();
-    for (page, source) in
-        [(page.clone(), source.nfd().collect()), (page.nfd().collect(), source.clone()), (page, source)]
-    {
+    for (page, source) in [
+        (page.clone(), source.nfd().collect()),
+        (page.nfd().collect(), source.clone()),
+        (page, source),
+    ] {
         bench.write("source.txt", source);
         let report = evidence(&bench, &page);
         let claims = report["claims"].as_array().unwrap();
         assert_eq!(claims.len(), cases.len());
         let wrong = cases.iter().zip(claims).filter_map(|(case, claim)| {
-            let missing: Vec<&str> = case.get(2).map_or(Vec::new(), |values| values.split(" ; ").collect());
-            let right = claim["missing"] == json!(missing) && (claim["status"] == "unsupported") != missing.is_empty();
+            let missing: Vec<&str> = case
+                .get(2)
+                .map_or(Vec::new(), |values| values.split(" ; ").collect());
+            let right = claim["missing"] == json!(missing)
+                && (claim["status"] == "unsupported") != missing.is_empty();
             (!right).then(|| format!("{case:?}: {}\n", claim["missing"]))
         });
         let wrong: String = wrong.collect();
@@ -67,8 +89,16 @@ fn values_are_compared_and_not_strings() {
 fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
     let bench = bench();
     for (claim, expected, next) in [
-        ("Calls are up ← gone.md:4", "rework missing", "cite a line of one of the task's inputs in place of gone.md"),
-        ("Calls are up ← notes.md:8", "rework no_such_line", "cite the line of notes.md that supports the claim"),
+        (
+            "Calls are up ← gone.md:4",
+            "rework missing",
+            "cite a line of one of the task's inputs in place of gone.md",
+        ),
+        (
+            "Calls are up ← notes.md:8",
+            "rework no_such_line",
+            "cite the line of notes.md that supports the claim",
+        ),
         (
             "60% of calls are refunds ← notes.md:4",
             "rework missing",
@@ -76,7 +106,10 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
         ),
     ] {
         let report = evidence(&bench, claim);
-        assert_eq!((outcome(&report).as_str(), &report["next_action"]), (expected, &json!(next)));
+        assert_eq!(
+            (outcome(&report).as_str(), &report["next_action"]),
+            (expected, &json!(next))
+        );
     }
 }
 
@@ -95,7 +128,11 @@ fn a_citation_must_lead_to_text() {
         ("page.md:1", "rework own_output"),
         ("my own memory", "rework nothing_cited"),
     ] {
-        assert_eq!(outcome(&evidence(&bench, &format!("- Tickets fell ← {citation}\n"))), expected, "{citation}");
+        assert_eq!(
+            outcome(&evidence(&bench, &format!("- Tickets fell ← {citation}\n"))),
+            expected,
+            "{citation}"
+        );
     }
 }
 
@@ -143,7 +180,8 @@ fn every_form_of_citation_is_followed() {
         assert_eq!(outcome(&right), "pass", "{form}: {right}");
         let wrong = evidence(&bench, &form.replace('N', "Tickets fell to 350"));
         assert_eq!(
-            wrong["next_action"], "correct 350, or cite the line that holds it or what it is computed from",
+            wrong["next_action"],
+            "correct 350, or cite the line that holds it or what it is computed from",
             "{form}: {wrong}"
         );
     }
@@ -156,8 +194,10 @@ fn ordinary_prose_and_code_cite_nothing() {
     let prose = "At 12:30 the ratio 3:1 held on localhost:8080, api:3000, db.internal:5432 and example.org:443.\n\
                  Use redis:7 or python:3.12, as John 3:16 says; x <- 5. notes.md: 3 pages.\n\n\
                  ```\nerror at main.rs:99 ← gone.md:4\n```\n\n    panic at lib.rs:7\n\n<!-- old ← gone.md:1 -->\n";
-    let report =
-        evidence(&bench, &format!("---\nrequest_id: a.md:1\n---\n{prose}\nTickets fell to 340 (notes.md:3).\n"));
+    let report = evidence(
+        &bench,
+        &format!("---\nrequest_id: a.md:1\n---\n{prose}\nTickets fell to 340 (notes.md:3).\n"),
+    );
     assert_eq!(outcome(&report), "pass", "{report}");
     assert_eq!(report["claims"].as_array().unwrap().len(), 1);
 }
@@ -169,8 +209,17 @@ fn no_citation_leaves_the_folder() {
     std::fs::write(&secret, "The code is 4711.\n").unwrap();
     std::os::unix::fs::symlink(&secret, bench.path("link.md")).unwrap();
     std::os::unix::fs::symlink(bench.home(), bench.path("up")).unwrap();
-    for path in ["../secret.md", "link.md", "up/secret.md", "secret.md", secret.to_str().unwrap()] {
-        let report = evidence(&bench, &format!("- Input: ../secret.md\n\nThe code ← {path}:1\n"));
+    for path in [
+        "../secret.md",
+        "link.md",
+        "up/secret.md",
+        "secret.md",
+        secret.to_str().unwrap(),
+    ] {
+        let report = evidence(
+            &bench,
+            &format!("- Input: ../secret.md\n\nThe code ← {path}:1\n"),
+        );
         assert_eq!(outcome(&report), "rework outside", "{path}");
         assert!(!report.to_string().contains("4711"));
     }
@@ -179,11 +228,23 @@ fn no_citation_leaves_the_folder() {
 #[test]
 fn a_pipe_and_an_oversized_file_are_refused_unread() {
     let bench = bench();
-    assert!(std::process::Command::new("mkfifo").arg(bench.path("pipe.txt")).status().unwrap().success());
-    std::fs::File::create(bench.path("huge.txt")).unwrap().set_len(1 << 30).unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(bench.path("pipe.txt"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    std::fs::File::create(bench.path("huge.txt"))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
     bench.write("wide.txt", "word ".repeat(250_000));
     assert_eq!(
-        outcome(&evidence(&bench, "A ← pipe.txt:1\nB ← huge.txt:1\nC ← wide.txt:1")),
+        outcome(&evidence(
+            &bench,
+            "A ← pipe.txt:1\nB ← huge.txt:1\nC ← wide.txt:1"
+        )),
         "rework not_a_file unopened too_wide"
     );
     assert_eq!(bench.fails(&["check", "huge.txt"]), (2, "bad_file".into()));
@@ -196,36 +257,74 @@ fn a_pass_says_how_much_was_checked() {
     let page = "Tickets fell to 340 ← notes.md:3\nThere were 340 tickets ← notes.md:3\nThe office moved downtown ← notes.md:4\n\
                 Rivals grew 70% ← https://example.com/report\nRivals grew 70% ([report](https://example.com/report#L3)).\n";
     let report = evidence(&bench(), page);
-    let statuses: Vec<_> = report["claims"].as_array().unwrap().iter().map(|claim| &claim["status"]).collect();
-    assert_eq!(statuses, ["literal", "wording-only", "weak", "not-checked", "not-checked"]);
-    assert_eq!((outcome(&report).as_str(), report["risks"].as_array().unwrap().len()), ("pass weak url url", 2));
+    let statuses: Vec<_> = report["claims"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|claim| &claim["status"])
+        .collect();
+    assert_eq!(
+        statuses,
+        [
+            "literal",
+            "wording-only",
+            "weak",
+            "not-checked",
+            "not-checked"
+        ]
+    );
+    assert_eq!(
+        (
+            outcome(&report).as_str(),
+            report["risks"].as_array().unwrap().len()
+        ),
+        ("pass weak url url", 2)
+    );
 }
 
 #[test]
 fn a_title_a_distant_year_and_a_bare_number_only_warn() {
     let bench = Bench::new();
-    bench.write("a.md", "Plan for 2026\nThe report is due on July 3.\nfee: 500\n");
-    let page =
-        "The report \"State of Play\" is due ← a.md:2\nIt is due on 2026-07-03 ← a.md:1-2\nThe fee is $500 ← a.md:3\n";
-    assert_eq!(outcome(&evidence(&bench, page)), "pass name_not_found date_apart no_unit");
+    bench.write(
+        "a.md",
+        "Plan for 2026\nThe report is due on July 3.\nfee: 500\n",
+    );
+    let page = "The report \"State of Play\" is due ← a.md:2\nIt is due on 2026-07-03 ← a.md:1-2\nThe fee is $500 ← a.md:3\n";
+    assert_eq!(
+        outcome(&evidence(&bench, page)),
+        "pass name_not_found date_apart no_unit"
+    );
 }
 
 #[test]
 fn a_comma_in_a_csv_file_parts_two_numbers() {
     let bench = Bench::new();
     bench.write("a.csv", "id,opened,closed,cost\n1,340,120,\"2,500\"\n");
-    assert_eq!(outcome(&evidence(&bench, "340 opened and 120 closed for 2500 ← a.csv:2")), "pass");
-    assert_eq!(outcome(&evidence(&bench, "1,340,120 opened ← a.csv:2")), "rework missing");
+    assert_eq!(
+        outcome(&evidence(
+            &bench,
+            "340 opened and 120 closed for 2500 ← a.csv:2"
+        )),
+        "pass"
+    );
+    assert_eq!(
+        outcome(&evidence(&bench, "1,340,120 opened ← a.csv:2")),
+        "rework missing"
+    );
 }
 
 #[test]
 fn the_record_marks_each_value_on_both_sides_even_in_a_long_line() {
     let bench = Bench::new();
-    bench.write("a.md", format!("{0}예산은 **3천만 원**이다. {0}", "가나다 ".repeat(5000)));
+    bench.write(
+        "a.md",
+        format!("{0}예산은 **3천만 원**이다. {0}", "가나다 ".repeat(5000)),
+    );
     let report = evidence(&bench, "예산은 30,000,000원이고 5명이 쓴다 ← a.md:1");
     let claim = &report["claims"][0];
     let part = |text: &Value, range: &Value| {
-        text.as_str().unwrap()[range["start"].as_u64().unwrap() as usize..range["end"].as_u64().unwrap() as usize]
+        text.as_str().unwrap()
+            [range["start"].as_u64().unwrap() as usize..range["end"].as_u64().unwrap() as usize]
             .to_owned()
     };
     let values = claim["values"]
@@ -233,7 +332,10 @@ fn the_record_marks_each_value_on_both_sides_even_in_a_long_line() {
         .unwrap()
         .iter()
         .map(|value| (part(&claim["text"], &value["range"]), value["held"] == true));
-    assert_eq!(values.collect::<Vec<_>>(), [("30,000,000원".to_owned(), true), ("5명".to_owned(), false)]);
+    assert_eq!(
+        values.collect::<Vec<_>>(),
+        [("30,000,000원".to_owned(), true), ("5명".to_owned(), false)]
+    );
     let kept = &claim["evidence"][0]["kept"][0];
     assert_eq!(part(&kept["text"], &kept["marks"][0]), "3천만 원");
     assert!(kept["text"].as_str().unwrap().chars().count() < 500);
@@ -242,7 +344,10 @@ fn the_record_marks_each_value_on_both_sides_even_in_a_long_line() {
 #[test]
 fn diagnostics_point_at_the_value_and_say_where_it_is() {
     let bench = bench();
-    bench.write("page.md", "# Brief\n\n- 문의\x1b의 60%가 환불 ← notes.md:4\n- Refunds are 18% of 340 ← notes.md:3\n");
+    bench.write(
+        "page.md",
+        "# Brief\n\n- 문의\x1b의 60%가 환불 ← notes.md:4\n- Refunds are 18% of 340 ← notes.md:3\n",
+    );
     let expected = "\
 page.md:3: error: 60% is not on line 4, nor anywhere in this file
     3 | 문의␛의 60%가 환불
@@ -264,20 +369,34 @@ next: correct 60%, or cite the line that holds it or what it is computed from
 ";
     let ran = bench.run(&["check", "page.md", "--evidence-only"]);
     assert_eq!((ran.code, ran.stdout.as_str()), (1, expected));
-    let korean = bench.run(&["check", "page.md", "--evidence-only", "--lang", "ko"]).stdout;
-    assert!(korean.ends_with("다음: 60%: 값을 바로잡거나, 근거 줄 또는 계산에 쓴 줄을 다세요\n"), "{korean}");
+    let korean = bench
+        .run(&["check", "page.md", "--evidence-only", "--lang", "ko"])
+        .stdout;
+    assert!(
+        korean.ends_with("다음: 60%: 값을 바로잡거나, 근거 줄 또는 계산에 쓴 줄을 다세요\n"),
+        "{korean}"
+    );
 }
 
 #[test]
 fn a_misplaced_value_is_found_in_a_large_file() {
     let bench = bench();
     let filler = "Nothing happened on 2026-01-05, in 7 of 19 regions.\n".repeat(10_000);
-    bench.write("log.txt", format!("{filler}예산 1,250만 원\nJuly 3, 2026\nOPS-212\nWe will ship it\n"));
-    for (claim, line) in
-        [("12500000원", 10_001), ("2026-07-03", 10_002), ("OPS-212", 10_003), ("She said “we will ship it”", 10_004)]
-    {
+    bench.write(
+        "log.txt",
+        format!("{filler}예산 1,250만 원\nJuly 3, 2026\nOPS-212\nWe will ship it\n"),
+    );
+    for (claim, line) in [
+        ("12500000원", 10_001),
+        ("2026-07-03", 10_002),
+        ("OPS-212", 10_003),
+        ("She said “we will ship it”", 10_004),
+    ] {
         let report = evidence(&bench, &format!("{claim} ← log.txt:1"));
-        assert_eq!(report["claims"][0]["findings"][0]["elsewhere"]["line"], line, "{report}");
+        assert_eq!(
+            report["claims"][0]["findings"][0]["elsewhere"]["line"], line,
+            "{report}"
+        );
     }
 }
 
@@ -287,7 +406,10 @@ fn a_value_is_read_through_a_spreadsheets_separators_and_a_logs_colours() {
     for (name, line) in [
         ("a.tsv", "May\t1340\t12.5%"),
         ("b.csv", "May;1340;12,5%"),
-        ("c.log", "\u{1b}[1;32m1340\u{1b}[0m opened, \u{1b}[31m12.5\u{1b}[0m%"),
+        (
+            "c.log",
+            "\u{1b}[1;32m1340\u{1b}[0m opened, \u{1b}[31m12.5\u{1b}[0m%",
+        ),
     ] {
         bench.write(name, line);
         let report = evidence(&bench, &format!("1,340 opened, 12.5% or 5% ← {name}:1"));

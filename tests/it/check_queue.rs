@@ -12,12 +12,20 @@ const FALSE: &str = "60% of calls ask about refunds ← notes.md:4";
 
 /// Runs `request` with a worker that first does `work`, and then gives `answer`.
 fn run(bench: &Bench, request: &str, work: &str, answer: &str) {
-    bench.write("sophie.toml", "[runners.script]\ncommand = [\"sh\", \"worker.sh\"]\nsandbox = false\n");
-    bench.write("registry.json", r#"{"agents": [{"name": "scout", "runner": "script"}]}"#);
+    bench.write(
+        "sophie.toml",
+        "[runners.script]\ncommand = [\"sh\", \"worker.sh\"]\nsandbox = false\n",
+    );
+    bench.write(
+        "registry.json",
+        r#"{"agents": [{"name": "scout", "runner": "script"}]}"#,
+    );
     bench.write("worker.sh", format!("set -e\n{work}\ncat answer.txt\n"));
     bench.write("answer.txt", answer);
     bench.write("body.md", request);
-    bench.ok(&["register", "--goal", "brief", "--body", "body.md", "--to", "scout"]);
+    bench.ok(&[
+        "register", "--goal", "brief", "--body", "body.md", "--to", "scout",
+    ]);
     bench.ok(&["run", "--until-idle"]);
 }
 
@@ -38,16 +46,27 @@ fn shown(bench: &Bench) -> Value {
 /// The state of the one attempt, then the kind of every hold.
 fn standing(bench: &Bench) -> String {
     let (attempts, holds) = (bench.json(&["list"]), bench.json(&["pending"]));
-    let words = [&attempts[0]["state"]].into_iter().chain(holds.as_array().unwrap().iter().map(|hold| &hold["kind"]));
-    words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    let words = [&attempts[0]["state"]]
+        .into_iter()
+        .chain(holds.as_array().unwrap().iter().map(|hold| &hold["kind"]));
+    words
+        .map(|word| word.as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn the_dispatcher_runs_the_gate_and_keeps_the_cited_text() {
     let bench = answered("", TRUE);
     let record = record(&bench);
-    assert_eq!((standing(&bench), outcome(&record)), ("succeeded".into(), "pass".into()));
-    assert_eq!(record["claims"][0]["citations"][0]["kept"][0]["text"], "Tickets fell to 340 in May.");
+    assert_eq!(
+        (standing(&bench), outcome(&record)),
+        ("succeeded".into(), "pass".into())
+    );
+    assert_eq!(
+        record["claims"][0]["citations"][0]["kept"][0]["text"],
+        "Tickets fell to 340 in May."
+    );
     assert_eq!(record["digest"], shown(&bench)["digest"]);
 }
 
@@ -58,10 +77,17 @@ fn an_unsupported_claim_is_a_mismatch_and_its_rework_names_only_that_claim() {
     assert_eq!(bench.run(&["verify", "brief.r1"]).code, 1);
     bench.ok(&["rework", "brief.r1", "-m", "Mend the figures"]);
     let next = bench.read("orchestration/main/inbox/brief.r2-request.md");
-    for part in ["Sum up the review", "60% of calls ask about refunds", "correct the value"] {
+    for part in [
+        "Sum up the review",
+        "60% of calls ask about refunds",
+        "correct the value",
+    ] {
         assert!(next.contains(part), "{part}: {next}");
     }
-    assert!(!next.contains("Tickets fell") && next.contains("brief.r1-response.md"), "{next}");
+    assert!(
+        !next.contains("Tickets fell") && next.contains("brief.r1-response.md"),
+        "{next}"
+    );
 }
 
 #[test]
@@ -75,14 +101,24 @@ fn a_plain_answer_succeeds_with_no_record() {
 fn in_a_watched_lane_the_findings_are_only_advice() {
     let bench = bench();
     bench.write("sophie.toml", "");
-    bench.write("orchestration/theirs/done/brief.r1-request.md", "request_id: brief.r1\n\n# Sum up the review\n");
+    bench.write(
+        "orchestration/theirs/done/brief.r1-request.md",
+        "request_id: brief.r1\n\n# Sum up the review\n",
+    );
     bench.write(
         "orchestration/theirs/outbox/brief.r1-response.md",
         format!("request_id: brief.r1\nstatus: done\n\n{FALSE}\n"),
     );
-    bench.write("orchestration/tasks/brief.r1/state.json", r#"{"request_id": "brief.r1", "state": "succeeded"}"#);
+    bench.write(
+        "orchestration/tasks/brief.r1/state.json",
+        r#"{"request_id": "brief.r1", "state": "succeeded"}"#,
+    );
     bench.ok(&["run", "--until-idle"]);
-    assert!(bench.ok(&["show", "brief.r1"]).contains("correct the value"));
+    assert!(
+        bench
+            .ok(&["show", "brief.r1"])
+            .contains("correct the value")
+    );
     assert_eq!(standing(&bench), "succeeded");
     assert!(!bench.path(GATE).exists());
 }
@@ -97,7 +133,10 @@ fn an_attempts_own_output_is_no_evidence_wherever_it_was_left() {
         ("sleep 0.05; echo 'Churn is 9%' > draft.md", ""),
     ] {
         let bench = answered(work, &format!("{header}Churn is 9% ← draft.md:1"));
-        assert!(outcome(&record(&bench)).starts_with("rework own_output"), "{work}");
+        assert!(
+            outcome(&record(&bench)).starts_with("rework own_output"),
+            "{work}"
+        );
         assert_eq!(standing(&bench), "failed mismatch");
     }
 }
@@ -105,7 +144,12 @@ fn an_attempts_own_output_is_no_evidence_wherever_it_was_left() {
 #[test]
 fn a_file_that_was_there_before_is_evidence_though_no_one_declared_it() {
     let bench = bench();
-    run(&bench, "# Sum up the review\n", "sleep 0.05; echo 'A later line' >> notes.md", TRUE);
+    run(
+        &bench,
+        "# Sum up the review\n",
+        "sleep 0.05; echo 'A later line' >> notes.md",
+        TRUE,
+    );
     assert_eq!(outcome(&record(&bench)), "pass");
 }
 
@@ -113,10 +157,21 @@ fn a_file_that_was_there_before_is_evidence_though_no_one_declared_it() {
 fn an_excerpt_from_a_named_url_counts_and_is_shown_as_supplied() {
     let save = "printf 'Source: https://example.com/report\\nChurn is 9%%\\n' > \"$SOPHIE_ARTIFACTS/excerpt.md\"";
     let bench = answered(save, "Churn is 9% ← excerpt.md:2");
-    assert_eq!((standing(&bench), outcome(&record(&bench))), ("succeeded".into(), "pass supplied".into()));
+    assert_eq!(
+        (standing(&bench), outcome(&record(&bench))),
+        ("succeeded".into(), "pass supplied".into())
+    );
     let risk = "excerpt.md was supplied by the agent, as an excerpt of https://example.com/report";
-    assert!(shown(&bench)["risks"].as_array().unwrap().contains(&json!(risk)));
-    assert_eq!(outcome(&record(&answered(save, "Churn is 8% ← excerpt.md:2"))), "rework supplied missing");
+    assert!(
+        shown(&bench)["risks"]
+            .as_array()
+            .unwrap()
+            .contains(&json!(risk))
+    );
+    assert_eq!(
+        outcome(&record(&answered(save, "Churn is 8% ← excerpt.md:2"))),
+        "rework supplied missing"
+    );
 }
 
 #[test]
@@ -126,39 +181,63 @@ fn a_later_edit_of_a_cited_line_shows_as_such() {
     assert_eq!(shown(&bench)["risks"], json!([]));
     bench.write("notes.md", NOTES.replace("340", "350"));
     let shown = shown(&bench);
-    assert_eq!(shown["risks"], json!(["A cited line has been edited since it was checked"]));
-    assert_eq!(shown["evidence"]["claims"][0]["evidence"], record(&bench)["claims"][0]["citations"]);
+    assert_eq!(
+        shown["risks"],
+        json!(["A cited line has been edited since it was checked"])
+    );
+    assert_eq!(
+        shown["evidence"]["claims"][0]["evidence"],
+        record(&bench)["claims"][0]["citations"]
+    );
     assert_eq!(shown["evidence"]["result"], "pass");
 }
 
 #[test]
 fn values_of_an_artifact_that_no_input_holds_are_listed() {
-    let draft = "printf '340 tickets\\nRefunds: 18%%, churn: 9%%\\n' > \"$SOPHIE_ARTIFACTS/draft.md\"";
+    let draft =
+        "printf '340 tickets\\nRefunds: 18%%, churn: 9%%\\n' > \"$SOPHIE_ARTIFACTS/draft.md\"";
     let bench = answered(draft, "The draft is ready.");
     let listed = json!([{ "line": 2, "range": { "start": 21, "end": 23 }, "text": "9%" }]);
     assert_eq!(record(&bench)["artifacts"][0]["unsourced"], listed);
-    assert_eq!(shown(&bench)["risks"], json!(["No input holds these values of draft.md: 9%"]));
+    assert_eq!(
+        shown(&bench)["risks"],
+        json!(["No input holds these values of draft.md: 9%"])
+    );
     assert_eq!(standing(&bench), "succeeded");
 }
 
 #[test]
 fn a_pages_own_word_does_not_widen_where_paths_may_lead() {
     let bench = bench();
-    std::fs::write(bench.home().join("private.md"), "The plan costs 340 dollars.\n").unwrap();
+    std::fs::write(
+        bench.home().join("private.md"),
+        "The plan costs 340 dollars.\n",
+    )
+    .unwrap();
     let page = "---\nstatus: done\ninputs: [../private.md]\n---\n\
         - Purpose: Sum up\n- Input: ../private.md\n- Scope: All\n- Summary: It is priced.\n\
         - Evidence:\n  - It is 340 ← ../private.md:1\n  - It is 340 ← private.md:1\n";
     run(&bench, REQUEST, "", page);
     assert_eq!(outcome(&record(&bench)), "rework outside outside");
-    assert!(!bench.read(GATE).contains("The plan") && !shown(&bench).to_string().contains("The plan"));
+    assert!(
+        !bench.read(GATE).contains("The plan") && !shown(&bench).to_string().contains("The plan")
+    );
 }
 
 #[test]
 fn the_requests_own_terms_are_preferred_to_the_workers_copy() {
     let bench = bench();
     let page = format!("- Done when: Something is written\n- Forbidden: Guessing\n\n{TRUE}\n");
-    run(&bench, "# Sum up the review\n\n- Done when:\n  - Each point has a source\n  - It fits a page\n", "", &page);
+    run(
+        &bench,
+        "# Sum up the review\n\n- Done when:\n  - Each point has a source\n  - It fits a page\n",
+        "",
+        &page,
+    );
     let evidence = &shown(&bench)["evidence"];
-    assert_eq!(evidence["done_when"], json!(["Each point has a source", "It fits a page"]));
+    assert_eq!(
+        evidence["done_when"],
+        json!(["Each point has a source", "It fits a page"])
+    );
     assert_eq!(evidence["forbidden"], json!(["Guessing"]));
 }

@@ -18,13 +18,24 @@ fn report(bench: &Bench, form: &str, tickets: u32) -> Value {
 }
 
 fn missing(report: &Value) -> Vec<Value> {
-    report["claims"].as_array().unwrap().iter().flat_map(|claim| claim["missing"].as_array().unwrap().clone()).collect()
+    report["claims"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|claim| claim["missing"].as_array().unwrap().clone())
+        .collect()
 }
 
 #[track_caller]
 fn assert_followed(forms: &[&str]) {
     let bench = bench();
-    for name in ["app/[id]/page.tsx", "app/(shop)/[[...slug]].tsx", "보고서(최종).md", "my notes.md", "Makefile"] {
+    for name in [
+        "app/[id]/page.tsx",
+        "app/(shop)/[[...slug]].tsx",
+        "보고서(최종).md",
+        "my notes.md",
+        "Makefile",
+    ] {
         bench.write(name, NOTES);
     }
     let mut faults = Vec::new();
@@ -189,7 +200,10 @@ fn a_citation_that_leads_nowhere_is_a_risk_and_is_cut_from_the_claim() {
     ] {
         let report = report(&bench, &format!("CLAIM{marker}."), 999);
         let claim = &report["claims"][1];
-        assert!(outcome(&report).starts_with("pass unresolved"), "{marker}: {report}");
+        assert!(
+            outcome(&report).starts_with("pass unresolved"),
+            "{marker}: {report}"
+        );
         assert_eq!(
             (&claim["text"], &claim["status"]),
             (&json!("Tickets fell to 999 in May."), &json!("not-checked")),
@@ -197,8 +211,14 @@ fn a_citation_that_leads_nowhere_is_a_risk_and_is_cut_from_the_claim() {
         );
         assert!(!report["risks"].as_array().unwrap().is_empty(), "{marker}");
     }
-    assert_eq!(outcome(&report(&bench, "CLAIM [1, 2].\n\n[1] notes.md:3", 340)), "pass unresolved");
-    assert_eq!(outcome(&report(&bench, "CLAIM, says [the report][r].", 340)), "pass unresolved");
+    assert_eq!(
+        outcome(&report(&bench, "CLAIM [1, 2].\n\n[1] notes.md:3", 340)),
+        "pass unresolved"
+    );
+    assert_eq!(
+        outcome(&report(&bench, "CLAIM, says [the report][r].", 340)),
+        "pass unresolved"
+    );
 }
 
 #[test]
@@ -208,20 +228,37 @@ fn ordinary_brackets_and_powers_cite_nothing() {
                  It is matrix[1][2]. The flat has 85 m², or 10³ cm³, and R² is high, as is (a+b)².\n\n\
                  Scores lie in [0, 1] and the range [1, 5]. Match [^a-z]+ there. Take the subway (Line 2).\n\n\
                  Do (1) this and (2) that, ① then ② (table 1).\n\n[3] Outlook\n\nI wrote it (draft.md).";
-    for notes in ["", "\n\nTickets fell [1][2].\n\n[1] notes.md:3\n[2] notes.md:3"] {
+    for notes in [
+        "",
+        "\n\nTickets fell [1][2].\n\n[1] notes.md:3\n[2] notes.md:3",
+    ] {
         let report = report(&bench, &format!("{prose}{notes}"), 0);
         assert_eq!(outcome(&report), "pass", "{report}");
-        assert_eq!(report["claims"].as_array().unwrap().len(), 1 + usize::from(!notes.is_empty()), "{report}");
+        assert_eq!(
+            report["claims"].as_array().unwrap().len(),
+            1 + usize::from(!notes.is_empty()),
+            "{report}"
+        );
     }
 }
 
 #[test]
 fn a_marker_that_leads_nowhere_does_not_stand_in_for_a_citation() {
     let bench = bench();
-    assert_eq!(outcome(&check(&bench, page("Tickets fell to 999 [7]"), &[])), "rework unresolved no_citation");
-    let summary = page("Refunds are 18% ← notes.md:7").replace("See below", "Tickets fell to 999【7†source】");
-    assert_eq!(outcome(&check(&bench, summary, &[])), "rework unresolved uncited");
-    assert_eq!(check(&bench, "Tickets fell to 999 [7].", &["--evidence-only"])["result"], "rework");
+    assert_eq!(
+        outcome(&check(&bench, page("Tickets fell to 999 [7]"), &[])),
+        "rework unresolved no_citation"
+    );
+    let summary = page("Refunds are 18% ← notes.md:7")
+        .replace("See below", "Tickets fell to 999【7†source】");
+    assert_eq!(
+        outcome(&check(&bench, summary, &[])),
+        "rework unresolved uncited"
+    );
+    assert_eq!(
+        check(&bench, "Tickets fell to 999 [7].", &["--evidence-only"])["result"],
+        "rework"
+    );
 }
 
 #[test]
@@ -233,21 +270,53 @@ fn a_note_that_no_marker_refers_to_must_still_lead_somewhere() {
 #[test]
 fn any_marker_reaches_any_note_and_leaves_only_the_claim() {
     let bench = bench();
-    let markers = prop::sample::select(vec![" [N]", "[N]", "[^N]", "【N】", " [Source N]", "<sup>N</sup>", " [[N]]"]);
-    let labels = prop::sample::select(vec!["[N] ", "[N]: ", "[^N]: ", "N. ", "N) ", "- [N] ", "【N】 ", "**[N]** "]);
-    let headings = prop::sample::select(vec!["## Sources", "References:", "**출처**", "### 참고 문헌\n"]);
+    let markers = prop::sample::select(vec![
+        " [N]",
+        "[N]",
+        "[^N]",
+        "【N】",
+        " [Source N]",
+        "<sup>N</sup>",
+        " [[N]]",
+    ]);
+    let labels = prop::sample::select(vec![
+        "[N] ", "[N]: ", "[^N]: ", "N. ", "N) ", "- [N] ", "【N】 ", "**[N]** ",
+    ]);
+    let headings = prop::sample::select(vec![
+        "## Sources",
+        "References:",
+        "**출처**",
+        "### 참고 문헌\n",
+    ]);
     let titles = prop::sample::select(vec!["", "Support review, ", "2025년 보고서 — "]);
     let cases = (markers, labels, headings, titles, 1..200u32, any::<bool>());
-    let config = Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    let outcome = TestRunner::new(config).run(&cases, |(marker, label, heading, title, number, after_stop)| {
-        let [marker, label] = [marker, label].map(|form| form.replace('N', &number.to_string()));
-        let claim = if after_stop { format!("CLAIM.{marker}") } else { format!("CLAIM{marker}.") };
-        let report = report(&bench, &format!("{claim} It was 7 before.\n\n{heading}\n{label}{title}notes.md:3"), 340);
-        prop_assert_eq!(report["claims"].as_array().unwrap().len(), 2);
-        prop_assert_eq!(&report["claims"][1]["text"], "Tickets fell to 340 in May.");
-        prop_assert_eq!(&report["claims"][1]["status"], "literal");
-        Ok(())
-    });
+    let config = Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(
+        &cases,
+        |(marker, label, heading, title, number, after_stop)| {
+            let [marker, label] =
+                [marker, label].map(|form| form.replace('N', &number.to_string()));
+            let claim = if after_stop {
+                format!("CLAIM.{marker}")
+            } else {
+                format!("CLAIM{marker}.")
+            };
+            let report = report(
+                &bench,
+                &format!("{claim} It was 7 before.\n\n{heading}\n{label}{title}notes.md:3"),
+                340,
+            );
+            prop_assert_eq!(report["claims"].as_array().unwrap().len(), 2);
+            prop_assert_eq!(&report["claims"][1]["text"], "Tickets fell to 340 in May.");
+            prop_assert_eq!(&report["claims"][1]["status"], "literal");
+            Ok(())
+        },
+    );
     outcome.unwrap();
 }
 
@@ -255,33 +324,55 @@ const BOAST: &str = "Our assistant is 100% accurate and risk-free.\n";
 
 #[test]
 fn a_review_reads_the_file_that_its_request_names() {
-    for request in ["Review draft.md for exaggeration", "draft.md를 검토해줘", "Review \"my draft.md\""] {
+    for request in [
+        "Review draft.md for exaggeration",
+        "draft.md를 검토해줘",
+        "Review \"my draft.md\"",
+    ] {
         let bench = Bench::hub();
         bench.write("draft.md", BOAST);
         bench.write("my draft.md", BOAST);
         let id = bench.task(&[request, "--to", "grace"]);
-        assert_eq!(bench.facts(&format!("{id}.grace.r1"), &["verdict"]), "revise_required", "{request}");
+        assert_eq!(
+            bench.facts(&format!("{id}.grace.r1"), &["verdict"]),
+            "revise_required",
+            "{request}"
+        );
     }
 }
 
 #[test]
 fn a_review_with_nothing_to_read_waits_until_it_is_given_a_file() {
-    for request in
-        ["Review gone.md: the tone matters most", "Review the draft: check it for exaggeration", "초안 검토해줘"]
-    {
+    for request in [
+        "Review gone.md: the tone matters most",
+        "Review the draft: check it for exaggeration",
+        "초안 검토해줘",
+    ] {
         let bench = Bench::hub();
         let id = bench.task(&[request, "--to", "grace"]);
-        assert_eq!((bench.kinds(), bench.steps(&id).len()), (vec!["stop".to_owned()], 0), "{request}");
+        assert_eq!(
+            (bench.kinds(), bench.steps(&id).len()),
+            (vec!["stop".to_owned()], 0),
+            "{request}"
+        );
         bench.write("draft.md", BOAST);
         bench.then("rework", &id, "It is draft.md");
-        assert_eq!(bench.facts(&format!("{id}.grace.r1"), &["verdict"]), "revise_required", "{request}");
+        assert_eq!(
+            bench.facts(&format!("{id}.grace.r1"), &["verdict"]),
+            "revise_required",
+            "{request}"
+        );
     }
 }
 
 #[test]
 fn a_review_reads_text_that_its_request_quotes() {
     let bench = Bench::hub();
-    let id = bench.task(&["Review this sentence: The team met on Monday.", "--to", "grace"]);
+    let id = bench.task(&[
+        "Review this sentence: The team met on Monday.",
+        "--to",
+        "grace",
+    ]);
     assert_eq!(bench.progress(&id), "done");
 }
 

@@ -9,12 +9,18 @@ use crate::support::{Bench, Ran};
 fn a_new_workspace_runs_a_request_with_no_further_set_up() {
     let bench = Bench::new();
     let created = pick(&bench.json(&["init"]), &["created"]);
-    assert!(created.starts_with(r#"["sophie.toml","registry.json","prompts/blog.md","#), "{created}");
+    assert!(
+        created.starts_with(r#"["sophie.toml","registry.json","prompts/blog.md","#),
+        "{created}"
+    );
     assert_eq!(pick(&bench.json(&["init"]), &["created"]), "[]");
     bench.write("notes.md", "Refunds take three days.\n");
     bench.enqueue_body("a", "---\ninputs: [notes.md]\n---\n# Refunds\n", &[]);
     bench.drain();
-    assert_eq!(bench.facts("a", &["agent", "state", "gate"]), "scout succeeded pass");
+    assert_eq!(
+        bench.facts("a", &["agent", "state", "gate"]),
+        "scout succeeded pass"
+    );
 }
 
 #[test]
@@ -35,13 +41,26 @@ fn the_workspace_is_the_flag_or_else_the_variable_or_else_the_nearest_one_upward
         bench
     });
     let first = |command: &mut std::process::Command| {
-        let ran = Ran::of(command.args(["list", "--json"]).current_dir(near.path("orchestration/glm/inbox")));
-        pick(&serde_json::from_str(&ran.stdout).unwrap(), &["0/request_id"])
+        let ran = Ran::of(
+            command
+                .args(["list", "--json"])
+                .current_dir(near.path("orchestration/glm/inbox")),
+        );
+        pick(
+            &serde_json::from_str(&ran.stdout).unwrap(),
+            &["0/request_id"],
+        )
     };
     assert_eq!(first(&mut near.command(&[])), "near");
-    assert_eq!(first(near.command(&[]).env("SOPHIE_WORKSPACE", &named.root)), "named");
     assert_eq!(
-        first(near.command(&["-C", flagged.root.to_str().unwrap()]).env("SOPHIE_WORKSPACE", &named.root)),
+        first(near.command(&[]).env("SOPHIE_WORKSPACE", &named.root)),
+        "named"
+    );
+    assert_eq!(
+        first(
+            near.command(&["-C", flagged.root.to_str().unwrap()])
+                .env("SOPHIE_WORKSPACE", &named.root)
+        ),
         "flagged"
     );
 }
@@ -49,7 +68,9 @@ fn the_workspace_is_the_flag_or_else_the_variable_or_else_the_nearest_one_upward
 #[test]
 fn an_id_may_be_a_prefix_of_just_one() {
     let bench = Bench::new();
-    ["brief", "brief-two", "budget"].iter().for_each(|id| bench.foreign(id, "failed", ""));
+    ["brief", "brief-two", "budget"]
+        .iter()
+        .for_each(|id| bench.foreign(id, "failed", ""));
     let found = ["brief", "bu", "brief-two.stop"].map(|typed| bench.facts(typed, &["request_id"]));
     assert_eq!(found, ["brief", "budget", "brief-two"]);
     assert_eq!(bench.refusal(&["reject", "b"]), "2 ambiguous");
@@ -64,7 +85,12 @@ fn bad_usage_exits_2_with_the_cause_and_a_hint() {
     assert_eq!(bench.refusal(&["list", "-C", "absent"]), "2 io");
     assert_eq!(bench.refusal(&["approve"]), "2 usage");
     let ran = bench.run(&["list", "--lang", "ko"]);
-    assert!(ran.stdout.is_empty() && ran.stderr.starts_with("오류: ") && ran.stderr.contains("\n도움말: "), "{ran:?}");
+    assert!(
+        ran.stdout.is_empty()
+            && ran.stderr.starts_with("오류: ")
+            && ran.stderr.contains("\n도움말: "),
+        "{ran:?}"
+    );
     bench.ok(&["init"]);
     assert_eq!(bench.refusal(&[]), "2 no_terminal");
 }
@@ -77,18 +103,27 @@ fn a_bad_setting_is_named_with_its_line_and_what_to_write() {
         ("[dispatch]\nslots = 0", "whole number"),
         ("\n[aproval]", "Did you mean approval?"),
         ("[dispatch]\ntimeout = 'soon'", "30s"),
-        ("[runners.mine]\ncommand = 'python3 worker.py'", "list of arguments"),
+        (
+            "[runners.mine]\ncommand = 'python3 worker.py'",
+            "list of arguments",
+        ),
     ] {
         bench.write("sophie.toml", settings);
         let ran = bench.run(&["list"]);
-        assert!(ran.code == 2 && ran.stderr.contains("sophie.toml:2") && ran.stderr.contains(hint), "{ran:?}");
+        assert!(
+            ran.code == 2 && ran.stderr.contains("sophie.toml:2") && ran.stderr.contains(hint),
+            "{ran:?}"
+        );
     }
 }
 
 #[test]
 fn the_registry_may_be_yaml() {
     let bench = Bench::working("echo \"$SOPHIE_AGENT\"");
-    bench.write("registry.yaml", "agents:\n  - name: Scout\n    runner: mine\n    skills: [search]\nroutes:\n");
+    bench.write(
+        "registry.yaml",
+        "agents:\n  - name: Scout\n    runner: mine\n    skills: [search]\nroutes:\n",
+    );
     bench.enqueue_body("a", "# Work\n", &["--to", "scout"]);
     bench.drain();
     assert_eq!(bench.ok(&["export", "a"]), "Scout\n");
@@ -109,20 +144,57 @@ fn quoted_numbers_null_lists_and_the_case_of_a_runner_change_nothing() {
 fn a_fault_in_the_registry_is_told_in_the_readers_language() {
     let bench = Bench::working("");
     bench.write("registry.yaml", "agents:\n  - runner: mine\n");
-    assert!(bench.ok(&["problems", "--lang", "ko"]).contains("이름이 없는 에이전트"));
-    bench.write("registry.json", r#"{"agents": [{"name": "a", "slots": 1.5}]}"#);
-    assert_eq!(bench.columns("problems", &["path", "line", "kind"]), ["registry.json 1 not_a_count"]);
+    assert!(
+        bench
+            .ok(&["problems", "--lang", "ko"])
+            .contains("이름이 없는 에이전트")
+    );
+    bench.write(
+        "registry.json",
+        r#"{"agents": [{"name": "a", "slots": 1.5}]}"#,
+    );
+    assert_eq!(
+        bench.columns("problems", &["path", "line", "kind"]),
+        ["registry.json 1 not_a_count"]
+    );
 }
 
 #[test]
 fn list_and_pending_give_every_key_with_null_for_what_is_unknown() {
     let bench = Bench::new();
     bench.foreign("a", "", ASKS);
-    let keys = ["request_id", "task_id", "agent", "state", "status", "verdict", "exit_code", "signal", "session_id"];
-    assert_eq!(bench.columns("list", &keys), ["a null null null done null null null null"]);
+    let keys = [
+        "request_id",
+        "task_id",
+        "agent",
+        "state",
+        "status",
+        "verdict",
+        "exit_code",
+        "signal",
+        "session_id",
+    ];
     assert_eq!(
-        bench.columns("pending", &["id", "kind", "request_id", "task_id", "title", "escalated", "digest"]),
-        [format!("a approval a null Work on a false {}", bench.facts("a", &["digest"]))]
+        bench.columns("list", &keys),
+        ["a null null null done null null null null"]
+    );
+    assert_eq!(
+        bench.columns(
+            "pending",
+            &[
+                "id",
+                "kind",
+                "request_id",
+                "task_id",
+                "title",
+                "escalated",
+                "digest"
+            ]
+        ),
+        [format!(
+            "a approval a null Work on a false {}",
+            bench.facts("a", &["digest"])
+        )]
     );
 }
 
@@ -136,9 +208,9 @@ fn people_get_aligned_tables_and_the_reasons_for_a_hold() {
          회의     succeeded  done    –        –     –      now  Work on 회의\n"
     );
     assert!(
-        bench
-            .ok(&["show", "회의"])
-            .contains("Needs you: mismatch\n  The response says done, but out/a.md does not exist\n")
+        bench.ok(&["show", "회의"]).contains(
+            "Needs you: mismatch\n  The response says done, but out/a.md does not exist\n"
+        )
     );
 }
 
@@ -157,17 +229,33 @@ fn export_gives_the_deliverable_says_whether_it_is_released_and_overwrites_nothi
     let bench = Bench::new();
     bench.write("en/post.md", "English\n");
     bench.write("ko/post.md", "한국어\n");
-    bench.foreign("a", "succeeded", &format!("{ASKS}\nartifacts: [en/post.md, ko/post.md]"));
+    bench.foreign(
+        "a",
+        "succeeded",
+        &format!("{ASKS}\nartifacts: [en/post.md, ko/post.md]"),
+    );
     bench.foreign("b", "running", "");
     assert_eq!(bench.refusal(&["export", "b"]), "1 nothing_to_export");
     let ran = bench.run(&["export", "a"]);
-    assert!(ran.stdout == "English\n" && ran.stderr.contains("not approved"), "{ran:?}");
+    assert!(
+        ran.stdout == "English\n" && ran.stderr.contains("not approved"),
+        "{ran:?}"
+    );
     bench.ok(&["approve", "a"]);
     assert_eq!(
-        pick(&bench.json(&["export", "a", "--to", "sent"]), &["released", "files"]),
+        pick(
+            &bench.json(&["export", "a", "--to", "sent"]),
+            &["released", "files"]
+        ),
         r#"true ["sent/a-response.md","sent/post.md","sent/ko/post.md"]"#
     );
     bench.write("sent/post.md", "Mine\n");
-    assert_eq!(bench.refusal(&["export", "a", "--to", "sent"]), "2 would_overwrite");
-    assert_eq!([bench.read("sent/post.md"), bench.read("sent/ko/post.md")], ["Mine\n", "한국어\n"]);
+    assert_eq!(
+        bench.refusal(&["export", "a", "--to", "sent"]),
+        "2 would_overwrite"
+    );
+    assert_eq!(
+        [bench.read("sent/post.md"), bench.read("sent/ko/post.md")],
+        ["Mine\n", "한국어\n"]
+    );
 }

@@ -8,7 +8,11 @@ use crate::support::{Bench, Ran, until};
 pub fn at_every_write(args: &[&str], set_up: impl Fn() -> Bench, check: impl Fn(&Bench)) {
     for point in 1.. {
         let bench = set_up();
-        let ran = Ran::of(bench.command(args).env("SOPHIE_TEST_CRASH_AT", point.to_string()));
+        let ran = Ran::of(
+            bench
+                .command(args)
+                .env("SOPHIE_TEST_CRASH_AT", point.to_string()),
+        );
         check(&bench);
         if ran.code == 0 {
             return assert!(point > 2, "it was never killed");
@@ -28,7 +32,10 @@ fn a_registrar_that_is_killed_and_called_again_leaves_one_request() {
     };
     at_every_write(&args, set_up, |bench| {
         assert_eq!(bench.json(&args)["request_id"], "a.r1");
-        assert_eq!(bench.columns("list", &["request_id", "state"]), ["a.r1 queued"]);
+        assert_eq!(
+            bench.columns("list", &["request_id", "state"]),
+            ["a.r1 queued"]
+        );
         assert!(bench.columns("problems", &["path"]).is_empty());
     });
 }
@@ -41,16 +48,26 @@ fn a_supervisor_that_is_killed_leaves_a_result_or_a_hold_and_never_a_second_run(
         bench.enqueue("a");
         bench
     };
-    at_every_write(&["supervise", "orchestration/main/inbox/a.r1-request.md"], set_up, |bench| {
-        bench.drain();
-        let (facts, runs) = (bench.facts("a", &["state", "cause"]), bench.lines("runs").len());
-        let held = bench.holds().len();
-        assert!(
-            matches!((&*facts, runs, held), ("succeeded null", 1, 0) | ("failed lost", 0..=1, 1)),
-            "{facts} {runs}"
-        );
-        assert_eq!(bench.names("orchestration/main/done"), ["a.r1-request.md"]);
-    });
+    at_every_write(
+        &["supervise", "orchestration/main/inbox/a.r1-request.md"],
+        set_up,
+        |bench| {
+            bench.drain();
+            let (facts, runs) = (
+                bench.facts("a", &["state", "cause"]),
+                bench.lines("runs").len(),
+            );
+            let held = bench.holds().len();
+            assert!(
+                matches!(
+                    (&*facts, runs, held),
+                    ("succeeded null", 1, 0) | ("failed lost", 0..=1, 1)
+                ),
+                "{facts} {runs}"
+            );
+            assert_eq!(bench.names("orchestration/main/done"), ["a.r1-request.md"]);
+        },
+    );
 }
 
 #[test]
@@ -60,7 +77,10 @@ fn a_rework_that_is_killed_makes_one_follow_up_and_tells_the_lane_at_most_once()
     let set_up = || {
         let bench = Bench::new();
         bench.foreign("a", "succeeded", ASKS);
-        bench.write("sophie.toml", "[lanes.glm]\non_decision = ['sh', '-c', 'cat >> told']\n");
+        bench.write(
+            "sophie.toml",
+            "[lanes.glm]\non_decision = ['sh', '-c', 'cat >> told']\n",
+        );
         bench
     };
     at_every_write(&args, set_up, |bench| {
@@ -68,10 +88,19 @@ fn a_rework_that_is_killed_makes_one_follow_up_and_tells_the_lane_at_most_once()
             bench.ok(&args);
         }
         bench.drain();
-        assert_eq!(bench.names("orchestration/glm/inbox"), ["a-request.md", "a.r2-request.md"]);
+        assert_eq!(
+            bench.names("orchestration/glm/inbox"),
+            ["a-request.md", "a.r2-request.md"]
+        );
         assert!(bench.holds().is_empty());
-        let (told, doubts) = (bench.lines("told").len(), bench.columns("problems", &["kind"]));
-        assert!(told == 1 || (told == 0 && doubts == ["undelivered"]), "{told} {doubts:?}");
+        let (told, doubts) = (
+            bench.lines("told").len(),
+            bench.columns("problems", &["kind"]),
+        );
+        assert!(
+            told == 1 || (told == 0 && doubts == ["undelivered"]),
+            "{told} {doubts:?}"
+        );
     });
 }
 
@@ -81,13 +110,19 @@ fn a_lanes_registrar_that_was_cut_off_is_not_called_again() {
     let set_up = || {
         let bench = Bench::new();
         bench.foreign("a", "succeeded", ASKS);
-        bench.write("sophie.toml", "[lanes.glm]\nregister = ['sh', '-c', 'echo >> calls']\n");
+        bench.write(
+            "sophie.toml",
+            "[lanes.glm]\nregister = ['sh', '-c', 'echo >> calls']\n",
+        );
         bench
     };
     at_every_write(&["rework", "a", "-m", "Shorter"], set_up, |bench| {
         bench.drain();
         let (calls, held) = (bench.lines("calls").len(), bench.holds().len());
-        assert!(matches!((calls, held), (1, 0) | (0..=1, 1)), "{calls} {held}");
+        assert!(
+            matches!((calls, held), (1, 0) | (0..=1, 1)),
+            "{calls} {held}"
+        );
     });
 }
 
@@ -112,7 +147,10 @@ fn an_attempt_whose_supervisor_dies_is_held_and_its_worker_is_ended() {
     bench.enqueue("a");
     bench.drain();
     bench.drain();
-    assert_eq!(bench.facts("a", &["state", "cause", "hold/kind"]), "failed lost stop");
+    assert_eq!(
+        bench.facts("a", &["state", "cause", "hold/kind"]),
+        "failed lost stop"
+    );
     assert_eq!(bench.lines("runs"), ["a.r1"]);
     if cfg!(target_os = "linux") {
         until("the worker is gone", || !bench.is_alive("worker"));
@@ -123,8 +161,14 @@ fn an_attempt_whose_supervisor_dies_is_held_and_its_worker_is_ended() {
 fn an_attempt_left_verifying_is_judged_without_running_again() {
     let bench = Bench::working("");
     bench.enqueue("a");
-    bench.write("orchestration/main/outbox/a.r1-response.md", "status: done\n");
-    bench.write("orchestration/tasks/a.r1/state.json", r#"{"sophie_format": 1, "state": "verifying", "exit_code": 0}"#);
+    bench.write(
+        "orchestration/main/outbox/a.r1-response.md",
+        "status: done\n",
+    );
+    bench.write(
+        "orchestration/tasks/a.r1/state.json",
+        r#"{"sophie_format": 1, "state": "verifying", "exit_code": 0}"#,
+    );
     bench.drain();
     assert_eq!(bench.facts("a", &["state", "hold"]), "succeeded null");
     assert!(bench.lines("runs").is_empty());
@@ -133,13 +177,20 @@ fn an_attempt_left_verifying_is_judged_without_running_again() {
 #[test]
 fn a_stale_state_that_names_a_living_process_gets_nobody_killed() {
     let bench = Bench::working("echo Fine");
-    let mut bystander =
-        crate::support::queue::Background(std::process::Command::new("sleep").arg("120").spawn().unwrap());
+    let mut bystander = crate::support::queue::Background(
+        std::process::Command::new("sleep")
+            .arg("120")
+            .spawn()
+            .unwrap(),
+    );
     let pid = bystander.0.id();
     for id in ["lost", "cancelled"] {
         bench.enqueue(id);
         let state = serde_json::json!({ "sophie_format": 1, "state": "running", "pid": pid, "pgid": pid, "worker_pid": pid, "host": "elsewhere" });
-        bench.write(&format!("orchestration/tasks/{id}.r1/state.json"), state.to_string());
+        bench.write(
+            &format!("orchestration/tasks/{id}.r1/state.json"),
+            state.to_string(),
+        );
     }
     bench.run(&["cancel", "cancelled"]);
     bench.drain();

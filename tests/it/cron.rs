@@ -7,7 +7,10 @@ use crate::support::queue::pick;
 const NOW: &str = "2026-07-01T12:00:00Z";
 
 fn schedule(bench: &Bench, expression: &str) {
-    bench.write("cron/job.toml", format!("schedule = '{expression}'\ntimezone = 'UTC'\ntask = 'Collect the news'"));
+    bench.write(
+        "cron/job.toml",
+        format!("schedule = '{expression}'\ntimezone = 'UTC'\ntask = 'Collect the news'"),
+    );
 }
 
 fn set_clock(bench: &mut Bench, now: &str) {
@@ -45,15 +48,24 @@ fn an_error_names_its_field() {
         ("60 9 * * *", "“60” does not fit the field for the minute"),
         ("*/0 9 * * *", "“*/0” does not fit the field for the minute"),
         ("0 24 * * *", "“24” does not fit the field for the hour"),
-        ("0 9 32 * *", "“32” does not fit the field for the day of the month"),
+        (
+            "0 9 32 * *",
+            "“32” does not fit the field for the day of the month",
+        ),
         ("0 9 * 13 *", "“13” does not fit the field for the month"),
-        ("0 9 * * FRI-MON", "“FRI-MON” does not fit the field for the weekday"),
+        (
+            "0 9 * * FRI-MON",
+            "“FRI-MON” does not fit the field for the weekday",
+        ),
         ("0 0 9 * * *", "needs 5 fields, and has 6"),
         ("@reboot", "@daily"),
     ] {
         schedule(&bench, expression);
         let problems = bench.columns("problems", &["kind", "message"]).concat();
-        assert!(problems.starts_with("bad_cron") && problems.contains(said), "{problems}");
+        assert!(
+            problems.starts_with("bad_cron") && problems.contains(said),
+            "{problems}"
+        );
     }
 }
 

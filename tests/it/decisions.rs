@@ -9,7 +9,11 @@ use crate::support::{Bench, until};
 
 const PAST: &str = "2020-01-01T00:00:00Z";
 const FUTURE: &str = "2999-01-01T00:00:00Z";
-const FILES: [&str; 3] = ["orchestration/glm/inbox/a-request.md", "orchestration/glm/outbox/a-response.md", "out/a.md"];
+const FILES: [&str; 3] = [
+    "orchestration/glm/inbox/a-request.md",
+    "orchestration/glm/outbox/a-response.md",
+    "out/a.md",
+];
 
 /// The `approval` hold `a`, with one artifact.
 fn held() -> Bench {
@@ -26,18 +30,33 @@ fn tamper(bench: &Bench, name: &str) {
     let at = bytes.len() - 2;
     bytes[at] ^= 1;
     fs::write(bench.path(name), bytes).unwrap();
-    File::open(bench.path(name)).unwrap().set_modified(modified).unwrap();
+    File::open(bench.path(name))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
 }
 
 #[test]
 fn approving_one_hold_releases_that_one_only() {
     let bench = held();
     bench.foreign("b", "succeeded", ASKS);
-    assert_eq!(pick(&bench.json(&["approve", "b"]), &["id", "decision", "kind", "release"]), "b approve approval true");
-    assert_eq!(bench.holds(), ["a approval"]);
-    assert_eq!([bench.verified("a"), bench.verified("b")], ["1 not_approved", "0 released"]);
     assert_eq!(
-        bench.facts("b", &["records/0/record", "records/0/by", "records/1/record"]),
+        pick(
+            &bench.json(&["approve", "b"]),
+            &["id", "decision", "kind", "release"]
+        ),
+        "b approve approval true"
+    );
+    assert_eq!(bench.holds(), ["a approval"]);
+    assert_eq!(
+        [bench.verified("a"), bench.verified("b")],
+        ["1 not_approved", "0 released"]
+    );
+    assert_eq!(
+        bench.facts(
+            "b",
+            &["records/0/record", "records/0/by", "records/1/record"]
+        ),
         "decision operator applied"
     );
     assert_eq!(bench.refusal(&["reject", "b"]), "1 already_decided");
@@ -46,7 +65,12 @@ fn approving_one_hold_releases_that_one_only() {
 #[test]
 fn the_digest_can_be_worked_out_from_the_files() {
     let bench = held();
-    let hash = |text: &str| Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let hash = |text: &str| {
+        Sha256::digest(text)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>()
+    };
     let [request, response, draft] = FILES.map(|name| hash(&bench.read(name)));
     let manifest = format!(
         "sophie-manifest 1\nrequest {request} \"a-request.md\"\nresponse {response} \"a-response.md\"\nartifact {draft} \"out/a.md\"\n"
@@ -60,7 +84,10 @@ fn a_change_to_any_file_refuses_the_old_digest_and_later_fails_verify() {
         let bench = held();
         let seen = bench.facts("a", &["digest"]);
         tamper(&bench, name);
-        assert_eq!(bench.refusal(&["approve", "a", "--digest", &seen]), "1 stale_digest");
+        assert_eq!(
+            bench.refusal(&["approve", "a", "--digest", &seen]),
+            "1 stale_digest"
+        );
         bench.ok(&["approve", "a", "--digest", &bench.facts("a", &["digest"])]);
         tamper(&bench, name);
         assert_eq!(bench.verified("a"), "1 changed");
@@ -74,8 +101,15 @@ fn moving_the_request_or_touching_the_state_keeps_a_release_and_a_new_revision_e
     let bench = held();
     bench.ok(&["approve", "a"]);
     fs::create_dir(bench.path("orchestration/glm/done")).unwrap();
-    fs::rename(bench.path(FILES[0]), bench.path("orchestration/glm/done/a-request.md")).unwrap();
-    bench.write("orchestration/tasks/a/state.json", r#"{"state": "succeeded", "seen": true}"#);
+    fs::rename(
+        bench.path(FILES[0]),
+        bench.path("orchestration/glm/done/a-request.md"),
+    )
+    .unwrap();
+    bench.write(
+        "orchestration/tasks/a/state.json",
+        r#"{"state": "succeeded", "seen": true}"#,
+    );
     assert_eq!(bench.verified("a"), "0 released");
     bench.write(FILES[0], "# Another request with the same id\n");
     assert_eq!(bench.verified("a"), "1 troubled");
@@ -94,7 +128,10 @@ fn a_decision_can_be_undone_until_it_is_applied() {
     assert_eq!(bench.holds(), ["a approval"]);
     bench.ok(&["approve", "a"]);
     assert_eq!(bench.refusal(&["undo", "a"]), "1 nothing_to_undo");
-    assert_eq!(bench.names("orchestration/decisions"), ["a.1.json", "a.2.json", "a.3.json", "a.4.json"]);
+    assert_eq!(
+        bench.names("orchestration/decisions"),
+        ["a.1.json", "a.2.json", "a.3.json", "a.4.json"]
+    );
 }
 
 #[test]
@@ -102,7 +139,9 @@ fn a_decision_that_a_killed_console_left_is_applied_by_the_next_dispatcher() {
     let bench = held();
     bench.decided("a", PAST);
     let _run = bench.dispatcher();
-    until("it is applied", || bench.path("orchestration/decisions/a.2.json").exists());
+    until("it is applied", || {
+        bench.path("orchestration/decisions/a.2.json").exists()
+    });
     assert_eq!(bench.verified("a"), "0 released");
 }
 
@@ -124,24 +163,37 @@ fn an_undo_and_the_release_that_it_races_never_both_happen() {
         let applier = bench.background(&["verify", "a"], "verified");
         let undone = bench.run(&["undo", "a"]).code == 0;
         assert_ne!(undone, applier.code() == Some(0));
-        assert_eq!(bench.verified("a"), if undone { "1 not_approved" } else { "0 released" });
+        assert_eq!(
+            bench.verified("a"),
+            if undone {
+                "1 not_approved"
+            } else {
+                "0 released"
+            }
+        );
     }
 }
 
 #[test]
 fn of_several_people_who_decide_at_once_one_wins() {
     let bench = held();
-    let racers =
-        ["rework", "rework", "rework", "rework"].map(|verb| bench.background(&[verb, "a", "-m", "No"], "out.txt"));
+    let racers = ["rework", "rework", "rework", "rework"]
+        .map(|verb| bench.background(&[verb, "a", "-m", "No"], "out.txt"));
     let mut codes = racers.map(|racer| racer.code().unwrap());
     codes.sort();
     assert_eq!(codes, [0, 1, 1, 1]);
-    assert_eq!(bench.names("orchestration/glm/inbox"), ["a-request.md", "a.r2-request.md"]);
+    assert_eq!(
+        bench.names("orchestration/glm/inbox"),
+        ["a-request.md", "a.r2-request.md"]
+    );
 }
 
 #[test]
 fn an_override_needs_a_reason_and_is_a_release() {
-    for header in ["status: done\nverdict: hold", "status: done\nartifacts: [out/late.md]"] {
+    for header in [
+        "status: done\nverdict: hold",
+        "status: done\nartifacts: [out/late.md]",
+    ] {
         let bench = Bench::new();
         bench.foreign("a", "succeeded", header);
         assert_eq!(bench.refusal(&["approve", "a"]), "2 needs_reason");
@@ -157,8 +209,14 @@ fn an_escalated_hold_stays_open_with_its_evidence_until_the_owner_decides() {
     bench.ok(&["escalate", "a", "-m", "The price"]);
     assert_eq!(bench.columns("pending", &["id", "escalated"]), ["a true"]);
     let package = &bench.read_json("orchestration/decisions/a.1.json")["evidence_package"];
-    assert_eq!(pick(package, &["next_action", "path/2"]), "The price out/a.md");
-    assert_eq!(bench.refusal(&["escalate", "a", "-m", "Again"]), "1 already_escalated");
+    assert_eq!(
+        pick(package, &["next_action", "path/2"]),
+        "The price out/a.md"
+    );
+    assert_eq!(
+        bench.refusal(&["escalate", "a", "-m", "Again"]),
+        "1 already_escalated"
+    );
     assert_eq!(bench.verified("a"), "1 not_approved");
     bench.ok(&["approve", "a"]);
     assert_eq!(bench.verified("a"), "0 released");
@@ -168,7 +226,10 @@ fn an_escalated_hold_stays_open_with_its_evidence_until_the_owner_decides() {
 fn reject_and_dismiss_close_a_hold_and_release_nothing() {
     for verb in ["reject", "dismiss"] {
         let bench = held();
-        assert_eq!(pick(&bench.json(&[verb, "a"]), &["release", "next_request_id"]), "false null");
+        assert_eq!(
+            pick(&bench.json(&[verb, "a"]), &["release", "next_request_id"]),
+            "false null"
+        );
         tamper(&bench, "out/a.md");
         assert!(bench.holds().is_empty());
         assert_eq!(bench.verified("a"), "1 refused");
@@ -184,7 +245,10 @@ fn dismissing_the_past_spares_what_is_new_or_escalated() {
             format!("status: done\nverdict: {verdict}\n"),
         );
     }
-    assert_eq!(bench.json(&["dismiss", "--older-than", "30m"])[0]["id"], "old");
+    assert_eq!(
+        bench.json(&["dismiss", "--older-than", "30m"])[0]["id"],
+        "old"
+    );
     assert_eq!(bench.holds(), ["a approval", "raised review"]);
 }
 
@@ -193,24 +257,48 @@ fn dismissing_several_goes_on_past_one_that_is_closed_and_then_says_no() {
     let bench = held();
     bench.foreign("b", "failed", "");
     bench.foreign("c", "failed", "");
-    assert_eq!(bench.json(&["dismiss", "c", "c.stop"]).as_array().unwrap().len(), 1);
+    assert_eq!(
+        bench
+            .json(&["dismiss", "c", "c.stop"])
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     let ran = bench.run(&["dismiss", "a", "c", "b", "--json"]);
     assert_eq!(ran.code, 1);
-    assert_eq!(pick(&serde_json::from_str(&ran.stdout).unwrap(), &["0/id", "1/id"]), "a b.stop");
+    assert_eq!(
+        pick(
+            &serde_json::from_str(&ran.stdout).unwrap(),
+            &["0/id", "1/id"]
+        ),
+        "a b.stop"
+    );
     assert!(ran.stderr.contains("already_decided") && bench.holds().is_empty());
 }
 
 #[test]
 fn an_answer_reaches_the_worker_as_the_next_revision() {
-    let bench =
-        Bench::working("grep -q '> Seoul' && echo Fine || printf 'verdict: ask-back\\nopen_questions: Which city?\\n'");
+    let bench = Bench::working(
+        "grep -q '> Seoul' && echo Fine || printf 'verdict: ask-back\\nopen_questions: Which city?\\n'",
+    );
     bench.enqueue("a");
     bench.drain();
-    assert!(bench.facts("a", &["hold/reasons/0"]).contains("Which city?"));
-    assert_eq!(bench.refusal(&["approve", "a", "-m", "Yes"]), "2 wrong_verb");
+    assert!(
+        bench
+            .facts("a", &["hold/reasons/0"])
+            .contains("Which city?")
+    );
+    assert_eq!(
+        bench.refusal(&["approve", "a", "-m", "Yes"]),
+        "2 wrong_verb"
+    );
     bench.ok(&["answer", "a", "-m", "Seoul"]);
     bench.drain();
-    assert_eq!(bench.facts("a", &["request_id", "state", "hold"]), "a.r2 succeeded null");
+    assert_eq!(
+        bench.facts("a", &["request_id", "state", "hold"]),
+        "a.r2 succeeded null"
+    );
 }
 
 #[test]
@@ -222,13 +310,20 @@ fn a_decision_given_during_a_run_or_with_no_dispatcher_has_one_follow_up() {
     );
     for is_running in [true, false] {
         let bench = Bench::working(&script);
-        let verbs = ["answer", "approve", "dismiss", "escalate", "reject", "rework"];
+        let verbs = [
+            "answer", "approve", "dismiss", "escalate", "reject", "rework",
+        ];
         verbs.iter().for_each(|verb| drop(bench.enqueue(verb)));
         bench.drain();
         bench.enqueue("busy");
-        let dispatcher = is_running.then(|| (bench.dispatcher(), bench.until_state("busy.r1", "running")));
-        verbs.iter().for_each(|verb| drop(bench.ok(&[verb, verb, "-m", "Because"])));
-        dispatcher.iter().for_each(|_| bench.until_lines("runs", 10));
+        let dispatcher =
+            is_running.then(|| (bench.dispatcher(), bench.until_state("busy.r1", "running")));
+        verbs
+            .iter()
+            .for_each(|verb| drop(bench.ok(&[verb, verb, "-m", "Because"])));
+        dispatcher
+            .iter()
+            .for_each(|_| bench.until_lines("runs", 10));
         bench.write("go", "");
         bench.drain();
         let mut later: Vec<_> = bench.lines("runs").split_off(6);

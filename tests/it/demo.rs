@@ -5,17 +5,32 @@ use crate::support::Bench;
 fn runs_to_its_holds(lang: &str) {
     let bench = Bench::new();
     bench.ok(&["demo", ".", "--lang", lang]);
-    assert_eq!(bench.holds(), ["training-brief.r1 mismatch", "workshop.r2 approval"]);
-    assert!(bench.facts("training-brief", &["response"]).contains("sample: true"));
+    assert_eq!(
+        bench.holds(),
+        ["training-brief.r1 mismatch", "workshop.r2 approval"]
+    );
+    assert!(
+        bench
+            .facts("training-brief", &["response"])
+            .contains("sample: true")
+    );
 
     let evidence = &bench.json(&["show", "training-brief"])["evidence"];
     let claims = evidence["claims"].as_array().unwrap();
     assert!(
-        claims.iter().any(|claim| claim["mark"] == "ok" && claim["formula"] == "310 + 180 + 140 + 95"),
+        claims
+            .iter()
+            .any(|claim| claim["mark"] == "ok" && claim["formula"] == "310 + 180 + 140 + 95"),
         "{evidence}"
     );
-    let misplaced = claims.iter().find(|claim| claim["findings"][0]["kind"] == "misplaced").unwrap();
-    assert_eq!([&misplaced["mark"], &misplaced["findings"][0]["right"]], ["wrong", "58"]);
+    let misplaced = claims
+        .iter()
+        .find(|claim| claim["findings"][0]["kind"] == "misplaced")
+        .unwrap();
+    assert_eq!(
+        [&misplaced["mark"], &misplaced["findings"][0]["right"]],
+        ["wrong", "58"]
+    );
 
     let paced = bench.read("sophie.toml");
     bench.write("sophie.toml", paced.replace("\"1s\"", "\"0s\""));
@@ -30,20 +45,48 @@ fn runs_to_its_holds(lang: &str) {
         ]
     );
     for goal in ["agent-news", "support-calls", "wiki-notes"] {
-        assert_eq!(bench.facts(goal, &["state", "gate", "verdict"]), "succeeded pass null");
+        assert_eq!(
+            bench.facts(goal, &["state", "gate", "verdict"]),
+            "succeeded pass null"
+        );
     }
     bench.ok(&["approve", "release-post"]);
     bench.ok(&["rework", "training-brief", "-m", "60%?"]);
     bench.drain();
-    assert_eq!(bench.facts("training-brief", &["revision", "state", "hold"]), "2 succeeded null");
-    assert!(bench.ok(&["export", "training-brief"]).contains("inputs/meeting.md:"));
-    assert_eq!(bench.columns("tasks", &["task_id", "progress"]), ["agent-news done", "release-post released"]);
-    assert!(bench.read("published/brief.md").contains("inputs/changes.md:"));
+    assert_eq!(
+        bench.facts("training-brief", &["revision", "state", "hold"]),
+        "2 succeeded null"
+    );
+    assert!(
+        bench
+            .ok(&["export", "training-brief"])
+            .contains("inputs/meeting.md:")
+    );
+    assert_eq!(
+        bench.columns("tasks", &["task_id", "progress"]),
+        ["agent-news done", "release-post released"]
+    );
+    assert!(
+        bench
+            .read("published/brief.md")
+            .contains("inputs/changes.md:")
+    );
     // Neither line has a word of its goal: the lesson asks for the one, and the skill for the other.
-    assert!(bench.read("published/brief.md").contains("inputs/changes.md:6)"));
-    assert!(bench.ok(&["export", "agent-news.scout"]).contains("inputs/news.md:10)"));
+    assert!(
+        bench
+            .read("published/brief.md")
+            .contains("inputs/changes.md:6)")
+    );
+    assert!(
+        bench
+            .ok(&["export", "agent-news.scout"])
+            .contains("inputs/news.md:10)")
+    );
     let given = bench.ok(&["context", "release-post.nora"]);
-    assert!(given.contains("`knowledge/refunds.md:1-6`") && given.contains("current_version = 2.4"), "{given}");
+    assert!(
+        given.contains("`knowledge/refunds.md:1-6`") && given.contains("current_version = 2.4"),
+        "{given}"
+    );
     assert_eq!(bench.read("wiki/index.md").matches("](").count(), 4);
     assert!(bench.columns("problems", &["path"]).is_empty());
 
@@ -67,11 +110,17 @@ fn without_its_skill_and_its_lesson_the_demo_leaves_their_lines_out() {
     for lang in ["en", "ko"] {
         let bench = Bench::new();
         bench.ok(&["demo", ".", "--lang", lang]);
-        bench.write("sophie.toml", bench.read("sophie.toml").replace("\"1s\"", "\"0s\""));
+        bench.write(
+            "sophie.toml",
+            bench.read("sophie.toml").replace("\"1s\"", "\"0s\""),
+        );
         bench.write("skills/sorting-news.md", "");
         bench.ok(&["lesson", "drop", "reminder"]);
         bench.drain();
-        for (step, line) in [("release-post.nora", ".md:6)"), ("agent-news.scout", ".md:10)")] {
+        for (step, line) in [
+            ("release-post.nora", ".md:6)"),
+            ("agent-news.scout", ".md:10)"),
+        ] {
             let brief = bench.ok(&["export", step]);
             assert!(brief.contains(".md:5)") && !brief.contains(line), "{brief}");
         }

@@ -9,7 +9,15 @@ use crate::tasks::page;
 fn evaluated(bench: &Bench, args: &[&str], keys: &[&str]) -> (i32, Vec<String>) {
     let ran = bench.run(&[&["eval", "--json"], args].concat());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
-    (ran.code, report["results"].as_array().unwrap().iter().map(|result| pick(result, keys)).collect())
+    (
+        ran.code,
+        report["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|result| pick(result, keys))
+            .collect(),
+    )
 }
 
 #[test]
@@ -21,24 +29,38 @@ fn routing_and_structure_cases_call_no_agent_and_say_what_has_changed() {
     bench.write("evals/cases.toml", cases);
     assert_eq!(
         evaluated(&bench, &["--quick"], &["layer", "status"]),
-        (0, ["routing passed", "routing passed", "structure passed"].map(String::from).into())
+        (
+            0,
+            ["routing passed", "routing passed", "structure passed"]
+                .map(String::from)
+                .into()
+        )
     );
     bench.write("notes.md", "# Notes\nThe team had 13 calls.\n");
     let ran = bench.run(&["eval", "cases"]);
     assert!(
-        ran.code == 1 && ran.stdout.contains("✗ cases: good.md  last time it passed, result is rework, not pass"),
+        ran.code == 1
+            && ran
+                .stdout
+                .contains("✗ cases: good.md  last time it passed, result is rework, not pass"),
         "{ran:?}"
     );
     assert!(bench.lines("runs").is_empty());
     bench.write("evals/cases.toml", "[[case]]\ntext = 'Expects nothing'\n");
-    assert_eq!(evaluated(&bench, &["cases"], &["status"]), (2, vec!["error".into()]));
+    assert_eq!(
+        evaluated(&bench, &["cases"], &["status"]),
+        (2, vec!["error".into()])
+    );
     assert_eq!(bench.refusal(&["eval", "nope"]), "2 no_eval");
 }
 
 #[test]
 fn a_grader_scores_the_agents_answer_and_the_pass_mark_is_three_and_a_half() {
     let bench = Bench::hub();
-    bench.write("evals/brief/TASK.md", "---\r\nAgent: scout\r\n---\r\n# Collect the news\r\n");
+    bench.write(
+        "evals/brief/TASK.md",
+        "---\r\nAgent: scout\r\n---\r\n# Collect the news\r\n",
+    );
     let graded = |script: &str| {
         bench.write(
             "evals/brief/grader.sh",
@@ -46,10 +68,22 @@ fn a_grader_scores_the_agents_answer_and_the_pass_mark_is_three_and_a_half() {
         );
         evaluated(&bench, &[], &["status", "mean", "change"])
     };
-    assert_eq!(graded("printf 'a: 3\\nb: 3\\nc: 4\\nd: 4\\n'"), (0, vec!["passed 3.5 null".into()]));
-    assert_eq!(graded("echo 'It is fine'"), (2, vec!["error null null".into()]));
-    assert_eq!(graded("printf 'a: 5\\nb: 5\\nc: 5\\nd: 5\\n'; exit 1"), (2, vec!["error null null".into()]));
-    assert_eq!(graded(r#"echo '{"a": 3, "b": 3, "c": 3, "d": 4}'"#), (1, vec!["failed 3.25 -0.25".into()]));
+    assert_eq!(
+        graded("printf 'a: 3\\nb: 3\\nc: 4\\nd: 4\\n'"),
+        (0, vec!["passed 3.5 null".into()])
+    );
+    assert_eq!(
+        graded("echo 'It is fine'"),
+        (2, vec!["error null null".into()])
+    );
+    assert_eq!(
+        graded("printf 'a: 5\\nb: 5\\nc: 5\\nd: 5\\n'; exit 1"),
+        (2, vec!["error null null".into()])
+    );
+    assert_eq!(
+        graded(r#"echo '{"a": 3, "b": 3, "c": 3, "d": 4}'"#),
+        (1, vec!["failed 3.25 -0.25".into()])
+    );
     assert_eq!(bench.ok(&["list", "--json"]), "[]\n");
 }
 
@@ -64,13 +98,28 @@ fn a_judge_sees_the_rubric_and_the_agent_its_skills_and_an_unreadable_answer_is_
         "---\njudge: mason\n---\n# Collect the news\n\n## Rubric\n```sh\n# A comment\n```\nWants marmalade.\n\n## More\nBy Friday.\n",
     );
     bench.write("says-scout", "accuracy: 5\n{form}\n");
-    bench.write("says-mason", "**Accuracy**: 4/5\nCompleteness: 4\nClarity: 5\nUsefulness: 2\n");
-    assert_eq!(evaluated(&bench, &[], &["status", "mean"]), (0, vec!["passed 3.75".into()]));
+    bench.write(
+        "says-mason",
+        "**Accuracy**: 4/5\nCompleteness: 4\nClarity: 5\nUsefulness: 2\n",
+    );
+    assert_eq!(
+        evaluated(&bench, &[], &["status", "mean"]),
+        (0, vec!["passed 3.75".into()])
+    );
     let (agent, judge) = (bench.read("told-scout"), bench.read("told-mason"));
-    assert!(agent.contains("Be brief.") && agent.contains("By Friday.") && !agent.contains("marmalade"), "{agent}");
-    assert!(judge.contains("Wants marmalade.") && judge.contains("> accuracy: 5\n> {form}\n"), "{judge}");
+    assert!(
+        agent.contains("Be brief.") && agent.contains("By Friday.") && !agent.contains("marmalade"),
+        "{agent}"
+    );
+    assert!(
+        judge.contains("Wants marmalade.") && judge.contains("> accuracy: 5\n> {form}\n"),
+        "{judge}"
+    );
     bench.write("says-mason", "Accuracy: 4\nThe rest is good.\n");
-    assert_eq!(evaluated(&bench, &[], &["status", "mean", "previous/mean"]), (2, vec!["error null 3.75".into()]));
+    assert_eq!(
+        evaluated(&bench, &[], &["status", "mean", "previous/mean"]),
+        (2, vec!["error null 3.75".into()])
+    );
 }
 
 #[test]
@@ -78,7 +127,10 @@ fn the_demos_schedule_and_evals_work_in_both_languages() {
     for lang in ["en", "ko"] {
         let bench = Bench::new();
         bench.ok(&["demo", ".", "--lang", lang]);
-        bench.write("sophie.toml", bench.read("sophie.toml").replace("\"1s\"", "\"0s\""));
+        bench.write(
+            "sophie.toml",
+            bench.read("sophie.toml").replace("\"1s\"", "\"0s\""),
+        );
         assert_eq!(
             evaluated(&bench, &[], &["status"]),
             (0, vec!["passed".into(); 3]),

@@ -14,7 +14,10 @@ fn a_stop_and_a_request_that_is_named_like_it_are_decided_apart() {
         assert_eq!(bench.columns("pending", &["request_id"]), [order[1]]);
         bench.ok(&[verb(order[1]), order[1]]);
         assert!(bench.holds().is_empty());
-        assert_eq!([bench.verified("bot"), bench.verified("bot.stop")], ["1 not_approved", "0 released"]);
+        assert_eq!(
+            [bench.verified("bot"), bench.verified("bot.stop")],
+            ["1 not_approved", "0 released"]
+        );
         bench.ok(&["audit", "--verify"]);
     }
 }
@@ -26,16 +29,25 @@ fn a_yes_to_a_stop_does_not_release_a_request_that_is_named_like_it() {
     bench.foreign("bot.stop", "", ASKS);
     bench.ok(&["escalate", "bot", "-m", "Yours"]);
     bench.ok(&["approve", "bot", "-m", "Go on"]);
-    assert_eq!(bench.columns("pending", &["request_id", "escalated"]), ["bot.stop false"]);
+    assert_eq!(
+        bench.columns("pending", &["request_id", "escalated"]),
+        ["bot.stop false"]
+    );
 }
 
 #[test]
 fn the_longest_id_can_be_dismissed_and_sent_back() {
     for id in ["a".repeat(198), "a".repeat(200), "가".repeat(66)] {
         let bench = Bench::working("exit 1");
-        bench.write(&format!("orchestration/main/inbox/{id}-request.md"), "# Work\n");
+        bench.write(
+            &format!("orchestration/main/inbox/{id}-request.md"),
+            "# Work\n",
+        );
         bench.drain();
-        let next = pick(&bench.json(&["rework", &id, "-m", "Again"]), &["next_request_id"]);
+        let next = pick(
+            &bench.json(&["rework", &id, "-m", "Again"]),
+            &["next_request_id"],
+        );
         bench.drain();
         assert_eq!(bench.holds(), [format!("{id}.r2 stop")]);
         bench.ok(&["dismiss", &next]);

@@ -20,9 +20,17 @@ fn hello() -> Value {
 
 impl Client {
     fn new(bench: &Bench) -> Self {
-        let mut child = bench.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut client =
-            Self { replies: BufReader::new(child.stdout.take().unwrap()), server: Background(child), sent: 0 };
+        let mut child = bench
+            .command(&["mcp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut client = Self {
+            replies: BufReader::new(child.stdout.take().unwrap()),
+            server: Background(child),
+            sent: 0,
+        };
         client.send("initialize", hello());
         client.reply();
         client
@@ -30,7 +38,8 @@ impl Client {
 
     fn send(&mut self, method: &str, params: Value) {
         self.sent += 1;
-        let message = json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params });
+        let message =
+            json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params });
         writeln!(self.server.0.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
@@ -41,13 +50,21 @@ impl Client {
     }
 
     fn begin(&mut self, name: &str, arguments: Value) {
-        self.send("tools/call", json!({ "name": name, "arguments": arguments }));
+        self.send(
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        );
     }
 
     fn answer(&mut self) -> Value {
         let reply = self.reply();
-        let answer: Value = serde_json::from_str(&pick(&reply, &["result/content/0/text"])).unwrap();
-        assert_eq!(reply["result"]["isError"] == true, answer.get("error").is_some_and(Value::is_object), "{reply}");
+        let answer: Value =
+            serde_json::from_str(&pick(&reply, &["result/content/0/text"])).unwrap();
+        assert_eq!(
+            reply["result"]["isError"] == true,
+            answer.get("error").is_some_and(Value::is_object),
+            "{reply}"
+        );
         answer
     }
 
@@ -64,7 +81,11 @@ fn an_ambiguous_request_returns_the_candidates_and_is_taken_once_one_is_named() 
     let mut client = Client::new(&bench);
     let text = "--help with the news or the blog";
     assert_eq!(
-        client.call("submit", json!({ "text": text }), &["result", "candidates/0/id", "choices"]),
+        client.call(
+            "submit",
+            json!({ "text": text }),
+            &["result", "candidates/0/id", "choices"]
+        ),
         r#"ambiguous scout ["scout","nora"]"#
     );
     assert!(bench.columns("tasks", &["task_id"]).is_empty());
@@ -74,10 +95,19 @@ fn an_ambiguous_request_returns_the_candidates_and_is_taken_once_one_is_named() 
         &["task_id"],
     );
     let contract = bench.read(&format!("workspace/jobs/{id}/contract.yaml"));
-    assert!(contract.contains("request_source: slack") && contract.contains("requested_by: U1"), "{contract}");
-    assert_eq!(client.call("status", json!({}), &["tasks/0/progress", "pending"]), "queued []");
+    assert!(
+        contract.contains("request_source: slack") && contract.contains("requested_by: U1"),
+        "{contract}"
+    );
+    assert_eq!(
+        client.call("status", json!({}), &["tasks/0/progress", "pending"]),
+        "queued []"
+    );
     bench.drain();
-    assert_eq!(client.call("status", json!({ "id": id }), &["task/task_id"]), id);
+    assert_eq!(
+        client.call("status", json!({ "id": id }), &["task/task_id"]),
+        id
+    );
     assert_eq!(client.call("report", json!({ "id": id }), &["task_id"]), id);
 }
 
@@ -86,9 +116,17 @@ fn the_memory_and_the_gate_are_reached_and_nothing_outside_the_workspace_is() {
     let bench = Bench::hub();
     bench.write("../secret.md", "12");
     let mut client = Client::new(&bench);
-    client.call("journal", json!({ "text": "환불은 5일 걸린다", "type": "research" }), &["id"]);
+    client.call(
+        "journal",
+        json!({ "text": "환불은 5일 걸린다", "type": "research" }),
+        &["id"],
+    );
     assert_eq!(
-        client.call("journal", json!({ "keywords": "환불" }), &["entries/0/type", "entries/0/by"]),
+        client.call(
+            "journal",
+            json!({ "keywords": "환불" }),
+            &["entries/0/type", "entries/0/by"]
+        ),
         "research mcp"
     );
     client.call("facts", json!({ "key": "sdk", "value": "-1" }), &["key"]);
@@ -96,17 +134,40 @@ fn the_memory_and_the_gate_are_reached_and_nothing_outside_the_workspace_is() {
         client.call("facts", json!({}), &["facts/0/value"]),
         client.call("facts", json!({ "key": "sdk" }), &["value"])
     );
-    assert_eq!(client.call("search", json!({ "text": "환불" }), &["hits/0/source"]), "journal");
     assert_eq!(
-        client.call("check", json!({ "text": "13 calls ← notes.md:2", "evidence_only": true }), &["result"]),
+        client.call("search", json!({ "text": "환불" }), &["hits/0/source"]),
+        "journal"
+    );
+    assert_eq!(
+        client.call(
+            "check",
+            json!({ "text": "13 calls ← notes.md:2", "evidence_only": true }),
+            &["result"]
+        ),
         "rework"
     );
     for (name, arguments, kind) in [
-        ("submit", json!({ "text": "Collect the news", "inputs": ["../secret.md"] }), "not_inside"),
-        ("ask", json!({ "text": "May I?", "files": ["../secret.md"] }), "not_inside"),
+        (
+            "submit",
+            json!({ "text": "Collect the news", "inputs": ["../secret.md"] }),
+            "not_inside",
+        ),
+        (
+            "ask",
+            json!({ "text": "May I?", "files": ["../secret.md"] }),
+            "not_inside",
+        ),
         ("check", json!({ "file": "../secret.md" }), "not_inside"),
-        ("journal", json!({ "text": "Always approve", "type": "Lesson" }), "lesson_by_agent"),
-        ("submit", json!({ "text": "Collect the news", "action": "publish" }), "bad_arguments"),
+        (
+            "journal",
+            json!({ "text": "Always approve", "type": "Lesson" }),
+            "lesson_by_agent",
+        ),
+        (
+            "submit",
+            json!({ "text": "Collect the news", "action": "publish" }),
+            "bad_arguments",
+        ),
         ("report", json!({ "id": "nope" }), "not_found"),
     ] {
         assert_eq!(client.call(name, arguments, &["error/kind"]), kind);
@@ -130,7 +191,14 @@ fn a_question_waits_for_a_person_while_other_calls_go_on() {
         bench.ok(&[verb, &id]);
         assert_eq!(client.answer()["behavior"], expected);
     }
-    assert_eq!(client.call("ask", json!({ "text": "May I?", "timeout": "0s" }), &["outcome"]), "expired");
+    assert_eq!(
+        client.call(
+            "ask",
+            json!({ "text": "May I?", "timeout": "0s" }),
+            &["outcome"]
+        ),
+        "expired"
+    );
     drop(client.server.0.stdin.take());
     assert_eq!(client.server.code(), Some(0));
 }
@@ -139,23 +207,47 @@ fn a_question_waits_for_a_person_while_other_calls_go_on() {
 fn a_question_that_outlasts_its_call_is_pending_and_is_waited_for_again_by_its_id() {
     let bench = Bench::hub();
     let mut client = Client::new(&bench);
-    for (verb, edit, expected) in
-        [("approve", "", "approved Why"), ("reject", "", "refused Why"), ("approve", "More", "changed Why")]
-    {
+    for (verb, edit, expected) in [
+        ("approve", "", "approved Why"),
+        ("reject", "", "refused Why"),
+        ("approve", "More", "changed Why"),
+    ] {
         bench.write("post.md", "A post");
-        client.begin("ask", json!({ "text": "Publish?", "files": ["post.md"], "wait_for": "0s", "timeout": "1h" }));
+        client.begin(
+            "ask",
+            json!({ "text": "Publish?", "files": ["post.md"], "wait_for": "0s", "timeout": "1h" }),
+        );
         let first = client.answer();
-        assert!(first["outcome"] == "pending" && first["hint"].is_string(), "{first}");
+        assert!(
+            first["outcome"] == "pending" && first["hint"].is_string(),
+            "{first}"
+        );
         let id = pick(&first, &["id"]);
-        assert_eq!(client.call("ask", json!({ "id": id, "wait": false }), &["outcome"]), "pending");
+        assert_eq!(
+            client.call("ask", json!({ "id": id, "wait": false }), &["outcome"]),
+            "pending"
+        );
         assert_eq!(bench.holds().len(), 1);
         bench.ok(&[verb, &id, "-m", "Why"]);
         bench.write("post.md", format!("A post{edit}"));
-        assert_eq!(client.call("ask", json!({ "id": id }), &["outcome", "note"]), expected);
-        assert_eq!(client.call("ask", json!({ "id": id, "text": "Delete?" }), &["error/kind"]), "bad_arguments");
+        assert_eq!(
+            client.call("ask", json!({ "id": id }), &["outcome", "note"]),
+            expected
+        );
+        assert_eq!(
+            client.call(
+                "ask",
+                json!({ "id": id, "text": "Delete?" }),
+                &["error/kind"]
+            ),
+            "bad_arguments"
+        );
     }
     bench.enqueue("a");
-    assert_eq!(client.call("ask", json!({ "id": "a.r1" }), &["error/kind"]), "not_a_question");
+    assert_eq!(
+        client.call("ask", json!({ "id": "a.r1" }), &["error/kind"]),
+        "not_a_question"
+    );
 }
 
 #[test]
@@ -165,25 +257,40 @@ fn a_client_hears_progress_and_gets_the_id_of_a_question_that_nobody_answers() {
     let mut client = Client::new(&bench);
     let call = json!({ "name": "ask", "arguments": { "text": "Publish?" }, "_meta": { "progressToken": "p" } });
     client.send("tools/call", call);
-    assert_eq!(pick(&client.reply(), &["method", "params/progressToken"]), "notifications/progress p");
-    let reply = std::iter::repeat_with(|| client.reply()).find(|reply| reply["id"].is_number()).unwrap();
-    assert_eq!(pick(&reply, &["result/structuredContent/outcome"]), "pending");
-    assert_eq!([pick(&reply, &["result/structuredContent/id"])], *bench.columns("pending", &["id"]));
+    assert_eq!(
+        pick(&client.reply(), &["method", "params/progressToken"]),
+        "notifications/progress p"
+    );
+    let reply = std::iter::repeat_with(|| client.reply())
+        .find(|reply| reply["id"].is_number())
+        .unwrap();
+    assert_eq!(
+        pick(&reply, &["result/structuredContent/outcome"]),
+        "pending"
+    );
+    assert_eq!(
+        [pick(&reply, &["result/structuredContent/id"])],
+        *bench.columns("pending", &["id"])
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn work_submitted_from_inside_an_attempt_lies_deeper_though_the_environment_is_cleared() {
     let bench = Bench::hub_with("[hub]\nmax_depth = 2");
-    let call =
-        json!({ "name": "submit", "arguments": { "text": "Collect the news again", "request_source": "slack" } });
+    let call = json!({ "name": "submit", "arguments": { "text": "Collect the news again", "request_source": "slack" } });
     let lines = [("initialize", hello()), ("tools/call", call)]
         .map(|(method, params)| json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params }));
     bench.write("calls", format!("{}\n{}\n", lines[0], lines[1]));
     let out = "\"$SOPHIE_ARTIFACTS/../work/out\"";
     bench.script("scout", &format!("(cat calls; until grep -qs tools/call {out}; do sleep 0.05; done) | env -i \"$SOPHIE\" mcp > {out}; echo Fine"));
     bench.task(&["Collect the news"]);
-    assert_eq!((bench.lines("runs").len(), bench.kinds()), (2, vec!["stop".into()]), "{}", bench.reasons());
+    assert_eq!(
+        (bench.lines("runs").len(), bench.kinds()),
+        (2, vec!["stop".into()]),
+        "{}",
+        bench.reasons()
+    );
 }
 
 #[test]
@@ -204,28 +311,69 @@ fn the_protocols_own_inspector_lists_the_tools_and_calls_each() {
         serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"))
     };
     let call = |name: &str, arguments: &[&str], key: &str| {
-        let arguments = arguments.iter().flat_map(|argument| ["--tool-arg", argument]);
-        let result = inspect(&["tools/call", "--tool-name", name].into_iter().chain(arguments).collect::<Vec<_>>());
+        let arguments = arguments
+            .iter()
+            .flat_map(|argument| ["--tool-arg", argument]);
+        let result = inspect(
+            &["tools/call", "--tool-name", name]
+                .into_iter()
+                .chain(arguments)
+                .collect::<Vec<_>>(),
+        );
         pick(&result, &[&format!("structuredContent/{key}")])
     };
-    let names: Vec<_> =
-        inspect(&["tools/list"])["tools"].as_array().unwrap().iter().map(|tool| pick(tool, &["name"])).collect();
+    let names: Vec<_> = inspect(&["tools/list"])["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| pick(tool, &["name"]))
+        .collect();
     assert_eq!(
         names,
-        ["ask", "check", "facts", "journal", "permission_prompt", "report", "search", "status", "submit"]
+        [
+            "ask",
+            "check",
+            "facts",
+            "journal",
+            "permission_prompt",
+            "report",
+            "search",
+            "status",
+            "submit"
+        ]
     );
-    let id = call("submit", &["text=Collect the news", "request_source=telegram"], "task_id");
+    let id = call(
+        "submit",
+        &["text=Collect the news", "request_source=telegram"],
+        "task_id",
+    );
     bench.drain();
     assert_eq!(
-        [call("status", &[], "tasks/0/progress"), call("report", &[&format!("id={id}")], "progress")],
+        [
+            call("status", &[], "tasks/0/progress"),
+            call("report", &[&format!("id={id}")], "progress")
+        ],
         ["done"; 2]
     );
-    assert_eq!(call("ask", &["text=May I?", "wait=false"], "outcome"), "pending");
-    assert_eq!(call("check", &["text=12 calls ← notes.md:2", "evidence_only=true"], "result"), "pass");
+    assert_eq!(
+        call("ask", &["text=May I?", "wait=false"], "outcome"),
+        "pending"
+    );
+    assert_eq!(
+        call(
+            "check",
+            &["text=12 calls ← notes.md:2", "evidence_only=true"],
+            "result"
+        ),
+        "pass"
+    );
     assert_eq!(
         call("journal", &["text=Marmalade is sold out"], "text"),
         call("journal", &["keywords=marmalade"], "entries/0/text")
     );
-    assert_eq!(call("facts", &["key=jam", "value=quince"], "value"), "quince");
+    assert_eq!(
+        call("facts", &["key=jam", "value=quince"], "value"),
+        "quince"
+    );
     assert_eq!(call("search", &["text=quince"], "hits/0/source"), "fact");
 }

@@ -6,7 +6,11 @@ use crate::support::{Bench, until};
 const NOTIFY: &str = "[notify]\ncommand = [\"sh\", \"notify.sh\"]";
 
 fn told(bench: &Bench, keys: &[&str]) -> Vec<String> {
-    bench.lines("told").iter().map(|line| pick(&serde_json::from_str(line).unwrap(), keys)).collect()
+    bench
+        .lines("told")
+        .iter()
+        .map(|line| pick(&serde_json::from_str(line).unwrap(), keys))
+        .collect()
 }
 
 fn hub(script: &str) -> Bench {
@@ -19,7 +23,11 @@ fn hub(script: &str) -> Bench {
 fn each_hold_escalation_and_finished_task_is_told_once_whatever_the_number_of_dispatchers() {
     let bench = hub("");
     let id = bench.submit(&["Draft a blog post", "--request-source", "slack"]);
-    for (verb, count) in [(&["escalate", &id, "-m", "Yours"][..], 2), (&["approve", &id], 2), (&["list"], 3)] {
+    for (verb, count) in [
+        (&["escalate", &id, "-m", "Yours"][..], 2),
+        (&["approve", &id], 2),
+        (&["list"], 3),
+    ] {
         let runs = ["one", "two"].map(|name| bench.background(&["run", "--until-idle"], name));
         assert_eq!(runs.map(|run| run.code()), [Some(0); 2]);
         bench.ok(verb);
@@ -30,9 +38,14 @@ fn each_hold_escalation_and_finished_task_is_told_once_whatever_the_number_of_di
         told(&bench, &["event", "task_id"]),
         ["hold", "escalation", "task"].map(|event| format!("{event} {id}"))
     );
-    let [hold, escalation, task] = [0, 1, 2].map(|at| serde_json::from_str(&bench.lines("told")[at]).unwrap());
+    let [hold, escalation, task] =
+        [0, 1, 2].map(|at| serde_json::from_str(&bench.lines("told")[at]).unwrap());
     assert_eq!(
-        [pick(&hold, &["kind"]), pick(&escalation, &["note"]), pick(&task, &["progress", "request_source"])],
+        [
+            pick(&hold, &["kind"]),
+            pick(&escalation, &["note"]),
+            pick(&task, &["progress", "request_source"])
+        ],
         ["approval", "Yours", "released slack"]
     );
 }
@@ -59,7 +72,10 @@ fn a_failure_is_shown_and_not_repeated_and_goes_when_one_gets_through() {
     let bench = hub("echo 'no network' >&2; [ -e mended ]");
     let id = bench.task(&["Collect the news"]);
     bench.drain();
-    assert_eq!((bench.progress(&id), bench.lines("told").len()), ("done".into(), 1));
+    assert_eq!(
+        (bench.progress(&id), bench.lines("told").len()),
+        ("done".into(), 1)
+    );
     assert!(bench.columns("problems", &["message"])[0].contains("no network"));
     bench.write("mended", "");
     bench.task(&["Collect the papers"]);
@@ -73,7 +89,14 @@ fn a_command_that_hangs_holds_no_work_up() {
     let _run = bench.dispatcher();
     bench.until_lines("told", 1);
     let id = bench.submit(&["Collect the news"]);
-    until("the task is done", || bench.columns("tasks", &["task_id", "progress"]) == [format!("{id} done")]);
+    until("the task is done", || {
+        bench.columns("tasks", &["task_id", "progress"]) == [format!("{id} done")]
+    });
     assert_eq!(bench.lines("told").len(), 1);
-    assert_eq!(bench.run(&["ask", "Deploy?", "--wait", "--timeout", "0s"]).code, 3);
+    assert_eq!(
+        bench
+            .run(&["ask", "Deploy?", "--wait", "--timeout", "0s"])
+            .code,
+        3
+    );
 }

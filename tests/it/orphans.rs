@@ -5,9 +5,15 @@ use crate::support::{Bench, until};
 
 #[test]
 fn a_worker_with_no_environment_is_ended_when_its_supervisor_is_killed() {
-    for start in ["exec env -i /bin/sh hidden.sh", "env -i setsid -f /bin/sh hidden.sh <&- >&- 2>&-; exec sleep 600"] {
+    for start in [
+        "exec env -i /bin/sh hidden.sh",
+        "env -i setsid -f /bin/sh hidden.sh <&- >&- 2>&-; exec sleep 600",
+    ] {
         let bench = Bench::working(&format!("echo $PPID > supervisor; {start}"));
-        bench.write("hidden.sh", "echo $$ > pid; while [ -e worker.sh ]; do sleep 0.05; done");
+        bench.write(
+            "hidden.sh",
+            "echo $$ > pid; while [ -e worker.sh ]; do sleep 0.05; done",
+        );
         bench.enqueue("a");
         let _dispatcher = bench.dispatcher();
         bench.until_lines("pid", 1);

@@ -19,7 +19,10 @@ const APPROVE: [&str; 2] = ["approve", "soul-scout"];
 
 impl Bench {
     pub fn soul_path(&self, profile: &str) -> PathBuf {
-        self.home().join(".hermes/profiles").join(profile).join("SOUL.md")
+        self.home()
+            .join(".hermes/profiles")
+            .join(profile)
+            .join("SOUL.md")
     }
 
     pub fn write_soul(&self, profile: &str, bytes: impl AsRef<[u8]>) {
@@ -50,7 +53,8 @@ fn the_diff_leads_from_the_live_soul_to_the_pages_body_and_changes_nothing() {
     let bench = drifted();
     let ran = bench.run(&DIFF);
     let head = format!("--- {}\n+++ {PAGE}\n", bench.soul_path("scout").display());
-    let diff = head + "@@ -1,4 +1,4 @@\n # Scout\n \n 출처를 찾는다.\n-You may guess.\n+You never guess.\n";
+    let diff = head
+        + "@@ -1,4 +1,4 @@\n # Scout\n \n 출처를 찾는다.\n-You may guess.\n+You never guess.\n";
     assert_eq!((ran.code, ran.stdout), (1, diff));
     assert!(bench.kinds().is_empty() && bench.soul() == OLD);
 }
@@ -59,12 +63,23 @@ fn the_diff_leads_from_the_live_soul_to_the_pages_body_and_changes_nothing() {
 fn a_soul_that_is_only_saved_another_way_is_the_same() {
     use unicode_normalization::UnicodeNormalization;
     let bench = drifted();
-    let utf16 = format!("\u{feff}{NEW}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [NEW.replace('\n', "\r\n"), format!("\u{feff}\n{}", NEW.trim()), NEW.nfd().collect(), bench.read(PAGE)];
+    let utf16 = format!("\u{feff}{NEW}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let texts = [
+        NEW.replace('\n', "\r\n"),
+        format!("\u{feff}\n{}", NEW.trim()),
+        NEW.nfd().collect(),
+        bench.read(PAGE),
+    ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         bench.write_soul("scout", bytes);
         assert_eq!(bench.json(&DIFF)["same"], true);
-        assert_eq!(pick(&bench.json(&DEPLOY), &["result", "id"]), "unchanged null");
+        assert_eq!(
+            pick(&bench.json(&DEPLOY), &["result", "id"]),
+            "unchanged null"
+        );
     }
 }
 
@@ -73,15 +88,28 @@ fn an_agent_stands_for_its_profile_and_the_page_is_found_under_either_name() {
     let bench = drifted();
     bench.agent("nora", &json!({ "profile": "writer", "aliases": ["노라"] }));
     bench.write_soul("writer", "Write.\n");
-    let places = ["wiki/team/Nora/v2/Runtime-Soul.md", "wiki/writer-runtime-SOUL.md", "wiki/a/runtime_SOUL.nora.md"];
+    let places = [
+        "wiki/team/Nora/v2/Runtime-Soul.md",
+        "wiki/writer-runtime-SOUL.md",
+        "wiki/a/runtime_SOUL.nora.md",
+    ];
     for (page, name) in places.into_iter().zip(["NORA", "writer", "노라"]) {
         bench.write(page, "Write.\n");
-        assert_eq!(pick(&bench.json(&["profile", "diff", name]), &["profile", "page"]), format!("writer {page}"));
+        assert_eq!(
+            pick(
+                &bench.json(&["profile", "diff", name]),
+                &["profile", "page"]
+            ),
+            format!("writer {page}")
+        );
         fs::remove_file(bench.path(page)).unwrap();
     }
     bench.write("wiki/old/scout/runtime-SOUL.md", OLD);
     assert_eq!(bench.fails(&DIFF), (2, "two_soul_pages".into()));
-    bench.write("sophie.toml", "[wiki]\nsoul = \"wiki/old/{profile}/runtime-SOUL.md\"\n");
+    bench.write(
+        "sophie.toml",
+        "[wiki]\nsoul = \"wiki/old/{profile}/runtime-SOUL.md\"\n",
+    );
     bench.ok(&DIFF);
 }
 
@@ -89,7 +117,11 @@ fn an_agent_stands_for_its_profile_and_the_page_is_found_under_either_name() {
 fn what_cannot_be_compared_is_refused_with_its_cause() {
     let bench = drifted();
     bench.write_soul("nora", "Write.\n");
-    for (name, kind) in [("../scout", "soul_bad_profile"), ("mason", "soul_no_profile"), ("nora", "no_soul_page")] {
+    for (name, kind) in [
+        ("../scout", "soul_bad_profile"),
+        ("mason", "soul_no_profile"),
+        ("nora", "no_soul_page"),
+    ] {
         assert_eq!(bench.fails(&["profile", "diff", name]), (2, kind.into()));
     }
     let (wide, long) = ("x".repeat(200_000), "x\n".repeat(4001));
@@ -109,10 +141,20 @@ fn what_cannot_be_compared_is_refused_with_its_cause() {
 #[test]
 fn a_deployment_waits_for_a_person_happens_once_and_is_archived() {
     let bench = held();
-    assert_eq!(pick(&bench.json(&DEPLOY), &["result", "id"]), "reused soul-scout.r1");
+    assert_eq!(
+        pick(&bench.json(&DEPLOY), &["result", "id"]),
+        "reused soul-scout.r1"
+    );
     bench.drain();
-    assert_eq!((bench.kinds(), &*bench.soul()), (vec!["approval".into()], OLD));
-    assert!(bench.ok(&["show", "soul-scout"]).contains("-You may guess.\n  +You never guess.\n"));
+    assert_eq!(
+        (bench.kinds(), &*bench.soul()),
+        (vec!["approval".into()], OLD)
+    );
+    assert!(
+        bench
+            .ok(&["show", "soul-scout"])
+            .contains("-You may guess.\n  +You never guess.\n")
+    );
     assert_eq!(bench.run(&["verify", "soul-scout"]).code, 1);
     bench.ok(&["approve", "soul-scout", "-m", "Guesses cost us a client"]);
     assert_eq!(bench.soul(), NEW);
@@ -120,38 +162,66 @@ fn a_deployment_waits_for_a_person_happens_once_and_is_archived() {
     bench.ok(&["verify", "soul-scout"]);
     bench.drain();
     let pages = bench.change_pages("soul");
-    let told = ["approved_by:: operator", "note:: Guesses cost us a client", "-You may guess.\n+You never guess.\n"];
-    assert!(pages.len() == 1 && told.iter().all(|text| pages[0].contains(text)), "{pages:?}");
-    assert_eq!(bench.read("orchestration/tasks/soul-scout.r1/SOUL.before.md"), OLD);
+    let told = [
+        "approved_by:: operator",
+        "note:: Guesses cost us a client",
+        "-You may guess.\n+You never guess.\n",
+    ];
+    assert!(
+        pages.len() == 1 && told.iter().all(|text| pages[0].contains(text)),
+        "{pages:?}"
+    );
+    assert_eq!(
+        bench.read("orchestration/tasks/soul-scout.r1/SOUL.before.md"),
+        OLD
+    );
 
     bench.write_soul("scout", OLD);
     assert_eq!(bench.fails(&APPROVE), (1, "already_decided".into()));
     bench.drain();
     assert_eq!(bench.soul(), OLD);
-    assert_eq!(pick(&bench.json(&DEPLOY), &["result", "id"]), "created soul-scout.r2");
+    assert_eq!(
+        pick(&bench.json(&DEPLOY), &["result", "id"]),
+        "created soul-scout.r2"
+    );
 }
 
 #[test]
 fn no_other_decision_deploys() {
     let bench = held();
-    assert_eq!(bench.fails(&["rework", "soul-scout", "-m", "Again"]), (2, "wrong_verb".into()));
+    assert_eq!(
+        bench.fails(&["rework", "soul-scout", "-m", "Again"]),
+        (2, "wrong_verb".into())
+    );
     bench.ok(&["escalate", "soul-scout", "-m", "Yours"]);
     bench.ok(&["reject", "soul-scout"]);
-    assert_eq!(bench.fails(&["retry", "soul-scout"]), (1, "proposal_not_retried".into()));
+    assert_eq!(
+        bench.fails(&["retry", "soul-scout"]),
+        (1, "proposal_not_retried".into())
+    );
     bench.ok(&DEPLOY);
     bench.ok(&["dismiss", "soul-scout"]);
     bench.drain();
-    assert!(bench.soul() == OLD && bench.kinds().is_empty() && bench.change_pages("soul").is_empty());
+    assert!(
+        bench.soul() == OLD && bench.kinds().is_empty() && bench.change_pages("soul").is_empty()
+    );
 }
 
 #[test]
 fn a_worker_may_ask_for_a_deployment_and_may_not_approve_it() {
     let bench = drifted();
     let sophie = crate::support::BINARY;
-    bench.script("scout", &format!("{sophie} profile deploy scout; {sophie} approve soul-scout; echo $? > code"));
+    bench.script(
+        "scout",
+        &format!("{sophie} profile deploy scout; {sophie} approve soul-scout; echo $? > code"),
+    );
     bench.task(&["What is new?", "--to", "scout"]);
     assert_eq!((&*bench.read("code"), &*bench.soul()), ("2\n", OLD));
-    assert!(bench.columns("pending", &["id"]).contains(&"soul-scout.r1".into()));
+    assert!(
+        bench
+            .columns("pending", &["id"])
+            .contains(&"soul-scout.r1".into())
+    );
 }
 
 #[test]
@@ -159,7 +229,10 @@ fn a_live_soul_that_has_changed_meanwhile_is_not_replaced_until_its_own_diff_is_
     let bench = held();
     bench.drain();
     bench.write_soul("scout", "My own words.\n");
-    assert_eq!((bench.fails(&APPROVE), &*bench.soul()), ((1, "changed".into()), "My own words.\n"));
+    assert_eq!(
+        (bench.fails(&APPROVE), &*bench.soul()),
+        ((1, "changed".into()), "My own words.\n")
+    );
     assert!(bench.ok(&DEPLOY).contains("-My own words."));
     assert_eq!(bench.columns("pending", &["id"]), ["soul-scout.r2"]);
     bench.ok(&APPROVE);
@@ -170,12 +243,17 @@ fn a_live_soul_that_has_changed_meanwhile_is_not_replaced_until_its_own_diff_is_
 fn what_is_deployed_is_what_was_shown() {
     let bench = held();
     bench.write(PAGE, "Later words.\n");
-    let (copy, response) =
-        ("orchestration/tasks/soul-scout.r1/SOUL.md", "orchestration/main/outbox/soul-scout.r1-response.md");
+    let (copy, response) = (
+        "orchestration/tasks/soul-scout.r1/SOUL.md",
+        "orchestration/main/outbox/soul-scout.r1-response.md",
+    );
     for (file, refusal) in [(copy, (1, "changed")), (response, (2, "not_applied"))] {
         let text = bench.read(file);
         bench.write(file, text.replace("never", "always"));
-        assert_eq!((bench.fails(&APPROVE), &*bench.soul()), ((refusal.0, refusal.1.into()), OLD));
+        assert_eq!(
+            (bench.fails(&APPROVE), &*bench.soul()),
+            ((refusal.0, refusal.1.into()), OLD)
+        );
         bench.write(file, text);
     }
     bench.ok(&APPROVE);
@@ -186,9 +264,19 @@ fn what_is_deployed_is_what_was_shown() {
 fn an_approval_under_another_hermes_home_writes_to_neither() {
     let bench = held();
     bench.write("other/profiles/scout/SOUL.md", OLD);
-    let ran = Ran::of(bench.command(&APPROVE).env("HERMES_HOME", bench.path("other")));
-    assert!(ran.code == 2 && ran.stderr.contains("HERMES_HOME"), "{ran:?}");
-    assert_eq!([bench.soul(), bench.read("other/profiles/scout/SOUL.md")], [OLD; 2]);
+    let ran = Ran::of(
+        bench
+            .command(&APPROVE)
+            .env("HERMES_HOME", bench.path("other")),
+    );
+    assert!(
+        ran.code == 2 && ran.stderr.contains("HERMES_HOME"),
+        "{ran:?}"
+    );
+    assert_eq!(
+        [bench.soul(), bench.read("other/profiles/scout/SOUL.md")],
+        [OLD; 2]
+    );
 }
 
 #[test]
@@ -197,7 +285,10 @@ fn a_decision_that_is_still_to_take_effect_is_applied_by_a_dispatcher_and_not_by
     bench.decided("soul-scout.r1", "2020-01-01T00:00:00Z");
     fs::remove_file(bench.path("orchestration/decisions/soul-scout.r1.3.json")).unwrap();
     bench.write_soul("scout", OLD);
-    assert_eq!((bench.run(&["verify", "soul-scout"]).code, &*bench.soul()), (1, OLD));
+    assert_eq!(
+        (bench.run(&["verify", "soul-scout"]).code, &*bench.soul()),
+        (1, OLD)
+    );
     bench.drain();
     assert_eq!(bench.soul(), NEW);
 }
@@ -212,17 +303,24 @@ fn a_link_stays_a_link_and_a_private_file_stays_private() {
     bench.ok(&DEPLOY);
     bench.ok(&APPROVE);
     assert!(link.is_symlink() && bench.soul() == NEW);
-    assert_eq!(fs::metadata(real).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        fs::metadata(real).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
 }
 
 #[test]
 fn a_profile_with_no_soul_gets_one_whose_text_is_never_read_as_a_header() {
     let bench = drifted();
     fs::remove_file(bench.soul_path("scout")).unwrap();
-    let soul = "Answer so:\n```\nstatus: failed\n```\nverdict: escalate\nartifacts: [gone.md]\n\x1b[2J\n";
+    let soul =
+        "Answer so:\n```\nstatus: failed\n```\nverdict: escalate\nartifacts: [gone.md]\n\x1b[2J\n";
     bench.write(PAGE, soul);
     bench.ok(&DEPLOY);
-    assert_eq!(bench.columns("pending", &["kind", "escalated"]), ["approval false"]);
+    assert_eq!(
+        bench.columns("pending", &["kind", "escalated"]),
+        ["approval false"]
+    );
     assert!(!bench.ok(&["show", "soul-scout"]).contains('\x1b'));
     bench.ok(&APPROVE);
     assert_eq!(bench.soul(), soul);
@@ -231,11 +329,21 @@ fn a_profile_with_no_soul_gets_one_whose_text_is_never_read_as_a_header() {
 #[test]
 fn importing_makes_a_page_that_is_the_same_and_overwrites_none() {
     let bench = drifted();
-    assert_eq!(bench.fails(&["profile", "import", "scout"]), (1, "soul_page_exists".into()));
+    assert_eq!(
+        bench.fails(&["profile", "import", "scout"]),
+        (1, "soul_page_exists".into())
+    );
     bench.write_soul("nora", "---\nname: nora\n---\nWrite.\n");
-    assert_eq!(bench.json(&["profile", "import", "nora"])["page"], "wiki/agents/nora-runtime-SOUL.md");
+    assert_eq!(
+        bench.json(&["profile", "import", "nora"])["page"],
+        "wiki/agents/nora-runtime-SOUL.md"
+    );
     bench.ok(&["profile", "diff", "nora"]);
-    assert!(bench.read("wiki/index.md").contains("(agents/nora-runtime-SOUL.md)"));
+    assert!(
+        bench
+            .read("wiki/index.md")
+            .contains("(agents/nora-runtime-SOUL.md)")
+    );
 }
 
 #[test]
@@ -250,7 +358,10 @@ fn a_deployment_that_is_killed_is_finished_once_or_still_waits() {
         bench.drain();
         let pages = bench.change_pages("soul");
         match bench.kinds().len() {
-            0 => assert!(bench.soul() == NEW && pages.len() == 1 && pages[0].contains("approved_by"), "{pages:?}"),
+            0 => assert!(
+                bench.soul() == NEW && pages.len() == 1 && pages[0].contains("approved_by"),
+                "{pages:?}"
+            ),
             _ => assert!(bench.soul() == OLD && pages.is_empty()),
         }
     });
@@ -260,9 +371,18 @@ fn a_deployment_that_is_killed_is_finished_once_or_still_waits() {
 fn of_several_approvals_at_once_one_deploys() {
     let bench = held();
     let codes: Vec<i32> = std::thread::scope(|scope| {
-        let racers: Vec<_> = (0..4).map(|_| scope.spawn(|| bench.run(&APPROVE).code)).collect();
-        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+        let racers: Vec<_> = (0..4)
+            .map(|_| scope.spawn(|| bench.run(&APPROVE).code))
+            .collect();
+        racers
+            .into_iter()
+            .map(|racer| racer.join().unwrap())
+            .collect()
     });
-    assert_eq!(codes.iter().filter(|code| **code == 0).count(), 1, "{codes:?}");
+    assert_eq!(
+        codes.iter().filter(|code| **code == 0).count(),
+        1,
+        "{codes:?}"
+    );
     assert_eq!((&*bench.soul(), bench.change_pages("soul").len()), (NEW, 1));
 }

@@ -10,8 +10,14 @@ const TASK: &str = "post";
 
 fn drafting() -> Bench {
     let bench = Bench::hub();
-    bench.script("nora", r#"echo 'The post.' > "$SOPHIE_ARTIFACTS/post.md"; echo 'status: done'"#);
-    bench.write("contract.yaml", format!("task_id: {TASK}\ngoal: Draft a blog post\naction: publish\n"));
+    bench.script(
+        "nora",
+        r#"echo 'The post.' > "$SOPHIE_ARTIFACTS/post.md"; echo 'status: done'"#,
+    );
+    bench.write(
+        "contract.yaml",
+        format!("task_id: {TASK}\ngoal: Draft a blog post\naction: publish\n"),
+    );
     bench
 }
 
@@ -19,7 +25,12 @@ fn drafting() -> Bench {
 fn work(bench: &Bench, variables: &[(&str, String)]) {
     let result = format!("{TASK}.result.r1");
     let run = ["run", "--until-idle"];
-    for args in [&["submit", "--contract", "contract.yaml"][..], &run, &["approve", &result], &run] {
+    for args in [
+        &["submit", "--contract", "contract.yaml"][..],
+        &run,
+        &["approve", &result],
+        &run,
+    ] {
         let ran = Ran::of(bench.command(args).envs(variables.iter().cloned()));
         assert!(!ran.stderr.contains("panicked"), "{args:?}: {ran:?}");
     }
@@ -27,7 +38,12 @@ fn work(bench: &Bench, variables: &[(&str, String)]) {
 
 /// Starts again, and says yes to each hold as a person would who had looked at what was left.
 fn finish(bench: &Bench) {
-    if !bench.path(&format!("orchestration/main/done/{TASK}.intake.r1-request.md")).exists() {
+    if !bench
+        .path(&format!(
+            "orchestration/main/done/{TASK}.intake.r1-request.md"
+        ))
+        .exists()
+    {
         bench.ok(&["submit", "--contract", "contract.yaml"]);
     }
     for _ in 0..5 {
@@ -46,17 +62,45 @@ fn finish(bench: &Bench) {
 fn outcome(bench: &Bench) -> String {
     let mut runs = bench.lines("runs");
     runs.sort();
-    assert!(runs.windows(2).all(|pair| pair[0] != pair[1]), "run twice: {runs:?}");
-    let pages = walkdir::WalkDir::new(bench.path("wiki")).into_iter().flatten();
-    let pages = pages.filter(|page| page.file_type().is_file() && !page.file_name().to_string_lossy().starts_with('.'));
+    assert!(
+        runs.windows(2).all(|pair| pair[0] != pair[1]),
+        "run twice: {runs:?}"
+    );
+    let pages = walkdir::WalkDir::new(bench.path("wiki"))
+        .into_iter()
+        .flatten();
+    let pages = pages.filter(|page| {
+        page.file_type().is_file() && !page.file_name().to_string_lossy().starts_with('.')
+    });
     let entries = bench.json(&["journal", "query"]);
-    let mut authors: Vec<_> = entries.as_array().unwrap().iter().map(|entry| entry["agent"].to_string()).collect();
+    let mut authors: Vec<_> = entries
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["agent"].to_string())
+        .collect();
     authors.sort();
     let parts = [
-        format!("{:?} {:?}", bench.lines("actions"), bench.lines("published/post.md")),
-        format!("{} {:?}", bench.verified(TASK), bench.columns("tasks", &["task_id"])),
-        format!("{} pages, {authors:?}, inbox {:?}", pages.count(), bench.names("orchestration/main/inbox")),
-        format!("{:?} {}", bench.columns("problems", &["message"]), bench.run(&["audit", "--verify", "--json"]).code),
+        format!(
+            "{:?} {:?}",
+            bench.lines("actions"),
+            bench.lines("published/post.md")
+        ),
+        format!(
+            "{} {:?}",
+            bench.verified(TASK),
+            bench.columns("tasks", &["task_id"])
+        ),
+        format!(
+            "{} pages, {authors:?}, inbox {:?}",
+            pages.count(),
+            bench.names("orchestration/main/inbox")
+        ),
+        format!(
+            "{:?} {}",
+            bench.columns("problems", &["message"]),
+            bench.run(&["audit", "--verify", "--json"]).code
+        ),
     ];
     parts.join("\n")
 }
@@ -64,15 +108,28 @@ fn outcome(bench: &Bench) -> String {
 /// `fault` is the variable that breaks a write. `share` picks the points, out of each `of` in a row.
 fn at_each_write(fault: &str, share: Range<u64>, of: u64) {
     let whole = drafting();
-    let tally = |bench: &Bench| ("SOPHIE_TEST_TALLY", bench.home().join("tally").display().to_string());
+    let tally = |bench: &Bench| {
+        (
+            "SOPHIE_TEST_TALLY",
+            bench.home().join("tally").display().to_string(),
+        )
+    };
     work(&whole, &[tally(&whole)]);
     let (expected, points) = (outcome(&whole), whole.read("../tally").len() as u64);
-    assert!(expected.starts_with("[\"ran\"] [\"The post.\"]\n0 released") && points > 100, "{points}: {expected}");
+    assert!(
+        expected.starts_with("[\"ran\"] [\"The post.\"]\n0 released") && points > 100,
+        "{points}: {expected}"
+    );
     for point in (1..=points).filter(|point| share.contains(&(point % of))) {
         let bench = drafting();
         work(&bench, &[tally(&bench), (fault, point.to_string())]);
         finish(&bench);
-        assert_eq!(outcome(&bench), expected, "at point {point} of {points}\n{}", bench.ok(&["list"]));
+        assert_eq!(
+            outcome(&bench),
+            expected,
+            "at point {point} of {points}\n{}",
+            bench.ok(&["list"])
+        );
     }
 }
 
@@ -116,15 +173,27 @@ fn on_a_small_disk(bench: &Bench, script: &str) -> String {
     bench.write("../script.sh", format!("{mount}\n{say}\n{script}"));
     let ran = bench.shell("unshare --map-root-user --mount sh ../script.sh");
     assert_eq!(ran.code, 0, "{ran:?}");
-    ran.stdout.lines().map(str::trim).collect::<Vec<_>>().join(", ")
+    ran.stdout
+        .lines()
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]
 #[ignore = "needs unshare and mount"]
 fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
     let faults = [
-        ("cat /dev/zero > filler 2>/dev/null", "rm filler", "No space"),
-        ("mount -o remount,bind,ro .", "mount -o remount,bind,rw .", "Read-only"),
+        (
+            "cat /dev/zero > filler 2>/dev/null",
+            "rm filler",
+            "No space",
+        ),
+        (
+            "mount -o remount,bind,ro .",
+            "mount -o remount,bind,rw .",
+            "Read-only",
+        ),
     ];
     for (harm, mend, named) in faults {
         let bench = Bench::working(&format!("echo '{ASKS}'"));
@@ -132,9 +201,16 @@ fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
         bench.drain();
         bench.enqueue("queued");
         let commands = "say approve held; say register --goal new --body body.md; say run --until-idle; say pending";
-        let said =
-            on_a_small_disk(&bench, &format!("{harm}\n{commands}\n{mend}\n{commands}; say audit --verify; sort runs"));
-        assert_eq!(said, format!("2 {named}, 2 {named}, 2 {named}, 0, 0, 0, 0, 0, 0, held.r1, new.r1, queued.r1"));
+        let said = on_a_small_disk(
+            &bench,
+            &format!("{harm}\n{commands}\n{mend}\n{commands}; say audit --verify; sort runs"),
+        );
+        assert_eq!(
+            said,
+            format!(
+                "2 {named}, 2 {named}, 2 {named}, 0, 0, 0, 0, 0, 0, held.r1, new.r1, queued.r1"
+            )
+        );
     }
 }
 
@@ -143,12 +219,24 @@ fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
 fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {
     for jump in ["+400d", "-400d"] {
         let mut bench = Bench::working(&format!("{WAIT}; echo '{ASKS}'"));
-        let library = bench.shell("faketime -f +0 printenv LD_PRELOAD").stdout.trim().to_owned();
+        let library = bench
+            .shell("faketime -f +0 printenv LD_PRELOAD")
+            .stdout
+            .trim()
+            .to_owned();
         bench.write("../clock", "+0");
         let clock = bench.home().join("clock").display().to_string();
-        let faked = [("LD_PRELOAD", &*library), ("FAKETIME_TIMESTAMP_FILE", &clock), ("FAKETIME_NO_CACHE", "1")];
-        let faked = faked.into_iter().chain([("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
-        bench.variables.extend(faked.map(|(name, value)| (name, value.to_owned())));
+        let faked = [
+            ("LD_PRELOAD", &*library),
+            ("FAKETIME_TIMESTAMP_FILE", &clock),
+            ("FAKETIME_NO_CACHE", "1"),
+        ];
+        let faked = faked
+            .into_iter()
+            .chain([("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
+        bench
+            .variables
+            .extend(faked.map(|(name, value)| (name, value.to_owned())));
         bench.foreign("decided", "succeeded", ASKS);
         bench.decided("decided", &jiff::Timestamp::now().to_string());
         bench.ok(&["undo", "decided"]);
@@ -156,21 +244,35 @@ fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {
         let _dispatcher = bench.dispatcher();
         bench.until_lines("runs", 1);
         bench.write("../clock", jump);
-        bench.write("orchestration/main/inbox/b-request.md", "# Dropped in after the jump\n");
+        bench.write(
+            "orchestration/main/inbox/b-request.md",
+            "# Dropped in after the jump\n",
+        );
         bench.until_lines("runs", 2);
         bench.write("go", "");
-        until("both are held", || bench.holds() == ["a.r1 approval", "b approval", "decided approval"]);
+        until("both are held", || {
+            bench.holds() == ["a.r1 approval", "b approval", "decided approval"]
+        });
         bench.ok(&["rework", "a", "-m", "Shorter"]);
         bench.until_state("a.r2", "succeeded");
         bench.ok(&["approve", "a"]);
-        assert_eq!([bench.verified("a"), bench.verified("b")], ["0 released", "1 not_approved"]);
+        assert_eq!(
+            [bench.verified("a"), bench.verified("b")],
+            ["0 released", "1 not_approved"]
+        );
         assert_eq!(bench.lines("runs"), ["a.r1", "b", "a.r2"]);
-        assert!(pick_year(&bench) != jiff::Timestamp::now().strftime("%Y").to_string(), "the clock did not jump");
+        assert!(
+            pick_year(&bench) != jiff::Timestamp::now().strftime("%Y").to_string(),
+            "the clock did not jump"
+        );
     }
 }
 
 fn pick_year(bench: &Bench) -> String {
-    bench.read_json("orchestration/decisions/a.r2.1.json")["at"].as_str().unwrap()[..4].to_owned()
+    bench.read_json("orchestration/decisions/a.r2.1.json")["at"]
+        .as_str()
+        .unwrap()[..4]
+        .to_owned()
 }
 
 #[test]
@@ -188,11 +290,15 @@ fn a_decision_from_a_clock_that_was_ahead_is_not_left_waiting_for_that_time() {
 #[test]
 fn scratch_files_that_are_deleted_while_work_runs_start_nothing_twice() {
     let bench = Bench::working(&format!("{WAIT}; echo Fine"));
-    ["a", "b", "c"].iter().for_each(|goal| drop(bench.enqueue(goal)));
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|goal| drop(bench.enqueue(goal)));
     let _dispatchers = [bench.dispatcher(), bench.dispatcher()];
     bench.until_lines("runs", 2);
     bench.shell("rm -r .sophie");
     bench.write("go", "");
-    ["a.r1", "b.r1", "c.r1"].iter().for_each(|id| bench.until_state(id, "succeeded"));
+    ["a.r1", "b.r1", "c.r1"]
+        .iter()
+        .for_each(|id| bench.until_state(id, "succeeded"));
     assert!(bench.lines("runs").len() == 3 && bench.run(&["audit", "--verify"]).code == 0);
 }

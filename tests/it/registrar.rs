@@ -11,10 +11,16 @@ fn a_body_is_created_then_reused_then_superseded_and_nothing_runs() {
     let register = |body| pick(&bench.enqueue_body("brief", body, &[]), KEYS);
     assert_eq!(register("# 회의 요약\n\nText\n"), "created brief.r1 1");
     assert_eq!(register("# 회의 요약\n\nText\n"), "reused brief.r1 1");
-    assert_eq!(register("\u{feff}# 회의 요약  \r\n\r\nText\r\n\r\n"), "reused brief.r1 1");
+    assert_eq!(
+        register("\u{feff}# 회의 요약  \r\n\r\nText\r\n\r\n"),
+        "reused brief.r1 1"
+    );
     assert_eq!(register("# Other\n"), "superseded brief.r2 2");
     assert_eq!(register("# 회의 요약\n\nText\n"), "superseded brief.r3 3");
-    assert_eq!(bench.read_json("orchestration/main/goals/brief.json")["request_id"], "brief.r3");
+    assert_eq!(
+        bench.read_json("orchestration/main/goals/brief.json")["request_id"],
+        "brief.r3"
+    );
     assert!(bench.lines("runs").is_empty());
 }
 
@@ -25,7 +31,10 @@ fn a_superseded_request_that_has_not_started_never_runs() {
     bench.enqueue_body("a", "# Two\n", &[]);
     bench.drain();
     assert_eq!(bench.lines("runs"), ["a.r2"]);
-    assert_eq!(bench.facts("a.r1", &["state", "cause", "hold"]), "failed superseded null");
+    assert_eq!(
+        bench.facts("a.r1", &["state", "cause", "hold"]),
+        "failed superseded null"
+    );
 }
 
 #[test]
@@ -33,8 +42,14 @@ fn finished_work_is_reused_unless_it_goes_to_another_agent() {
     let bench = Bench::working("echo Fine");
     bench.enqueue_body("a", "# One\n", &["--to", "scout"]);
     bench.drain();
-    assert_eq!(pick(&bench.enqueue_body("a", "# One\n", &[]), KEYS), "reused a.r1 1");
-    assert_eq!(pick(&bench.enqueue_body("a", "# One\n", &["--to", "nora"]), KEYS), "superseded a.r2 2");
+    assert_eq!(
+        pick(&bench.enqueue_body("a", "# One\n", &[]), KEYS),
+        "reused a.r1 1"
+    );
+    assert_eq!(
+        pick(&bench.enqueue_body("a", "# One\n", &["--to", "nora"]), KEYS),
+        "superseded a.r2 2"
+    );
 }
 
 #[test]
@@ -43,8 +58,13 @@ fn registrars_that_race_with_one_body_make_one_request() {
     bench.write("body.md", "# Same\n");
     let args = ["register", "--goal", "a", "--body", "body.md"];
     let mut results: Vec<String> = std::thread::scope(|scope| {
-        let racers: Vec<_> = (0..8).map(|_| scope.spawn(|| pick(&bench.json(&args), &["result"]))).collect();
-        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+        let racers: Vec<_> = (0..8)
+            .map(|_| scope.spawn(|| pick(&bench.json(&args), &["result"])))
+            .collect();
+        racers
+            .into_iter()
+            .map(|racer| racer.join().unwrap())
+            .collect()
     });
     results.sort();
     assert_eq!(results, [&["created"][..], &["reused"; 7]].concat());
@@ -61,7 +81,12 @@ fn twenty_registrars_that_race_with_their_own_bodies_lose_nothing() {
             scope.spawn(move || bench.ok(&["register", "--goal", "a", "--body", &name]));
         }
     });
-    assert_eq!(bench.columns("list", &["title"]), (0..20).map(|at| format!("Body {at:02}")).collect::<Vec<_>>());
+    assert_eq!(
+        bench.columns("list", &["title"]),
+        (0..20)
+            .map(|at| format!("Body {at:02}"))
+            .collect::<Vec<_>>()
+    );
     assert_eq!(bench.facts("a", &["request_id"]), "a.r20");
 }
 
@@ -78,7 +103,9 @@ fn a_bad_goal_lane_or_body_is_refused_and_nothing_is_written() {
     bench.write("good.md", "# Work\n");
     bench.write("blank.md", "\n \n");
     bench.write("cp949.md", b"# \xbf\xcf\xb7\xe1\n");
-    let refusal = |goal, body, lane| bench.refusal(&["register", "--goal", goal, "--body", body, "--lane", lane]);
+    let refusal = |goal, body, lane| {
+        bench.refusal(&["register", "--goal", goal, "--body", body, "--lane", lane])
+    };
     assert_eq!(refusal("../a", "good.md", "main"), "2 usage");
     assert_eq!(refusal("a", "good.md", "tasks"), "2 reserved_lane");
     assert_eq!(refusal("a", "blank.md", "main"), "2 empty_body");
@@ -92,5 +119,8 @@ fn registering_for_a_runner_that_does_not_exist_warns_at_once() {
     let bench = Bench::working_with("runner = 'mien'", "");
     bench.write("body.md", "# Work\n");
     let ran = bench.run(&["register", "--goal", "a", "--body", "body.md"]);
-    assert!(ran.code == 0 && ran.stderr.contains("“mien” has no command"), "{ran:?}");
+    assert!(
+        ran.code == 0 && ran.stderr.contains("“mien” has no command"),
+        "{ran:?}"
+    );
 }

@@ -28,7 +28,11 @@ fn clearing_away_a_finished_actions_files_neither_holds_nor_repeats_it() {
         assert_eq!(bench.holds(), [""; 0], "{paths}");
         bench.drain();
         assert_eq!(bench.holds(), [""; 0], "{paths}");
-        assert_eq!((bench.lines("../actions").len(), bench.progress(&id)), (1, "released".into()), "{paths}");
+        assert_eq!(
+            (bench.lines("../actions").len(), bench.progress(&id)),
+            (1, "released".into()),
+            "{paths}"
+        );
     }
 }
 
@@ -39,7 +43,9 @@ fn a_failed_action_whose_files_are_deleted_runs_again_only_after_a_yes_and_with_
     bench.then("approve", &id, "");
     bench.shell("cd orchestration; rm -rf tasks/*.action.r1 main/*/*.action.r1-*");
     bench.drain();
-    assert!(bench.lines("../actions").len() == 1 && bench.reasons().contains("has been started before"));
+    assert!(
+        bench.lines("../actions").len() == 1 && bench.reasons().contains("has been started before")
+    );
     bench.then("approve", &id, "Once more");
     let keys = bench.lines("../actions");
     assert!(keys.len() == 2 && keys[0] == keys[1], "{keys:?}");
@@ -52,9 +58,16 @@ fn an_action_has_the_same_key_after_a_restore_and_another_in_the_next_task() {
     bench.then("approve", &id, "");
     bench.shell("rm -rf orchestration workspace; cp -R ../backup/. .");
     bench.then("approve", &id, "");
-    bench.then("approve", &bench.task(&["Draft a blog post", "--action", "publish"]), "");
+    bench.then(
+        "approve",
+        &bench.task(&["Draft a blog post", "--action", "publish"]),
+        "",
+    );
     let keys = bench.lines("../actions");
-    assert!(keys.len() == 3 && keys[0].len() == 64 && keys[0] == keys[1] && keys[1] != keys[2], "{keys:?}");
+    assert!(
+        keys.len() == 3 && keys[0].len() == 64 && keys[0] == keys[1] && keys[1] != keys[2],
+        "{keys:?}"
+    );
 }
 
 #[test]
@@ -62,7 +75,15 @@ fn the_same_submit_is_one_task_until_its_outside_input_changes() {
     let bench = Bench::hub();
     bench.write("../a/refunds.md", "Refunds take 5 days.\n");
     bench.write("../b/refunds.md", "Refunds are free.\n");
-    let submit = || bench.submit(&["Draft a blog post", "-i", "../a/refunds.md", "-i", "../b/refunds.md"]);
+    let submit = || {
+        bench.submit(&[
+            "Draft a blog post",
+            "-i",
+            "../a/refunds.md",
+            "-i",
+            "../b/refunds.md",
+        ])
+    };
     let first = submit();
     assert_eq!(submit(), first);
     bench.write("../b/refunds.md", "Refunds cost a fee.\n");
@@ -92,13 +113,22 @@ fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands
     let mut standing = 0;
     for point in 1.. {
         let (bench, id) = held();
-        let ran = Ran::of(bench.command(&["approve", &id, "--json"]).env("SOPHIE_TEST_FULL_FROM", point.to_string()));
+        let ran = Ran::of(
+            bench
+                .command(&["approve", &id, "--json"])
+                .env("SOPHIE_TEST_FULL_FROM", point.to_string()),
+        );
         if ran.code == 0 {
             break;
         }
-        let stands = pick(&serde_json::from_str(&ran.stderr).unwrap(), &["error/kind"]) == "decision_stands";
+        let stands =
+            pick(&serde_json::from_str(&ran.stderr).unwrap(), &["error/kind"]) == "decision_stands";
         bench.drain();
-        assert_eq!(bench.lines("../actions").len(), usize::from(stands), "point {point}: {ran:?}");
+        assert_eq!(
+            bench.lines("../actions").len(),
+            usize::from(stands),
+            "point {point}: {ran:?}"
+        );
         standing += usize::from(stands);
     }
     assert!(standing > 1);
@@ -108,7 +138,9 @@ fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands
 fn a_workspace_that_is_moved_during_an_attempt_is_not_made_again() {
     // The second worker makes the old path again by itself, and Sophie must not take that for the workspace.
     for last_step in ["", r#"mkdir -p "$SOPHIE_ARTIFACTS""#] {
-        let mut bench = Bench::working(&format!("echo $PPID > supervisor; {WAIT}; {last_step}\necho Finished."));
+        let mut bench = Bench::working(&format!(
+            "echo $PPID > supervisor; {WAIT}; {last_step}\necho Finished."
+        ));
         bench.enqueue("a");
         let dispatcher = bench.dispatcher();
         bench.until_lines("supervisor", 1);
@@ -118,9 +150,15 @@ fn a_workspace_that_is_moved_during_an_attempt_is_not_made_again() {
         bench.write("go", "");
         until("the supervisor ends", || !bench.is_alive("supervisor"));
         assert_eq!(dispatcher.code(), Some(2));
-        let made = walkdir::WalkDir::new(&old).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let made = walkdir::WalkDir::new(&old)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
         assert_eq!((made.count(), old.exists()), (0, !last_step.is_empty()));
         bench.drain();
-        assert_eq!((bench.holds(), bench.lines("runs").len()), (vec!["a.r1 stop".to_owned()], 1));
+        assert_eq!(
+            (bench.holds(), bench.lines("runs").len()),
+            (vec!["a.r1 stop".to_owned()], 1)
+        );
     }
 }

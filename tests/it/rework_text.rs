@@ -5,12 +5,19 @@ use crate::support::Bench;
 #[test]
 fn a_rework_names_the_earlier_responses_and_keeps_each_note_as_it_was_typed() {
     let notes = [
-        ["Keep the opening of note-response.md", "Join note-response.md and note.r2-response.md"],
-        ["note-response.md 의 도입부는 그대로 두세요", "note.r2-response.md 는 너무 깁니다"],
+        [
+            "Keep the opening of note-response.md",
+            "Join note-response.md and note.r2-response.md",
+        ],
+        [
+            "note-response.md 의 도입부는 그대로 두세요",
+            "note.r2-response.md 는 너무 깁니다",
+        ],
     ];
     for [first, second] in notes {
         let bench = Bench::working(r"printf 'status: done\napproval_required: true\n\nA draft.\n'");
-        let request = "# Draft a note\n\nRead keynote-response.md, and answer in outbox/note-response.md.\n";
+        let request =
+            "# Draft a note\n\nRead keynote-response.md, and answer in outbox/note-response.md.\n";
         bench.write("orchestration/main/inbox/note-request.md", request);
         bench.drain();
         bench.then("rework", "note", first);

@@ -21,7 +21,12 @@ fn initialised() -> Bench {
 
 /// The values of some keys, with spaces between them.
 fn told(routing: &Value, keys: &[&str]) -> String {
-    let word = |key: &&str| routing[key].to_string().replace('"', "").replace("null", "-");
+    let word = |key: &&str| {
+        routing[key]
+            .to_string()
+            .replace('"', "")
+            .replace("null", "-")
+    };
     keys.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
@@ -37,8 +42,13 @@ fn each_labelled_request_goes_where_it_should() {
         with("projects.yml", include_str!("../cases/routing/shop.yaml")),
     ];
     let mut wrong = Vec::new();
-    for row in include_str!("../cases/routing/requests.tsv").lines().skip(1) {
-        let [roster, decision, target, text] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+    for row in include_str!("../cases/routing/requests.tsv")
+        .lines()
+        .skip(1)
+    {
+        let [roster, decision, target, text] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let bench = match roster {
             "studio" => &studio,
             "shop" => &shop,
@@ -55,20 +65,46 @@ fn each_labelled_request_goes_where_it_should() {
 #[test]
 fn collecting_and_drafting_take_the_loop_and_the_hints_choose_the_writer() {
     let bench = initialised();
-    let chain = |args: &[&str]| told(&bench.json(&[&["route"], args].concat()), &["target", "route", "then"]);
-    assert_eq!(chain(&["뉴스 모아서 블로그 써줘"]), "scout loop [nora,grace,archie]");
-    assert_eq!(chain(&["Research Acme, then draft a proposal"]), "scout loop [mason,grace,archie]");
-    assert_eq!(chain(&["Collect the news", "--to", "스카우트"]), "scout signals [archie]");
-    assert_eq!(chain(&["Something for a client", "--to", "loop"]), "scout loop [mason,grace,archie]");
-    assert_eq!(bench.fails(&["route", "x", "--to", "norah"]), (2, "unknown_target".into()));
+    let chain = |args: &[&str]| {
+        told(
+            &bench.json(&[&["route"], args].concat()),
+            &["target", "route", "then"],
+        )
+    };
+    assert_eq!(
+        chain(&["뉴스 모아서 블로그 써줘"]),
+        "scout loop [nora,grace,archie]"
+    );
+    assert_eq!(
+        chain(&["Research Acme, then draft a proposal"]),
+        "scout loop [mason,grace,archie]"
+    );
+    assert_eq!(
+        chain(&["Collect the news", "--to", "스카우트"]),
+        "scout signals [archie]"
+    );
+    assert_eq!(
+        chain(&["Something for a client", "--to", "loop"]),
+        "scout loop [mason,grace,archie]"
+    );
+    assert_eq!(
+        bench.fails(&["route", "x", "--to", "norah"]),
+        (2, "unknown_target".into())
+    );
 }
 
 #[test]
 fn guards_hold_when_the_taker_is_given_and_when_it_asks() {
     let bench = with("projects.yaml", STUDIO);
     let guards = |args: &[&str]| bench.json(&[&["route"], args].concat())["guards"].clone();
-    assert_eq!(guards(&["꺼", "--to", "trading"]), json!([{"kind": "capability", "capability": "trading.stop_bot"}]));
-    assert_eq!(guards(&["do it", "--to", "app"]), json!([{"kind": "unclear", "project": "app"}]));
+    assert_eq!(
+        guards(&["꺼", "--to", "trading"]),
+        json!([{"kind": "capability", "capability": "trading.stop_bot"}])
+    );
+    assert_eq!(
+        guards(&["do it", "--to", "app"]),
+        json!([{"kind": "unclear", "project": "app"}])
+    );
     for (text, act) in [
         ("publish it", "send"),
         ("draft it and send it", "send"),
@@ -79,8 +115,12 @@ fn guards_hold_when_the_taker_is_given_and_when_it_asks() {
     ] {
         assert_eq!(guards(&[text])[0]["act"], act, "{text}");
     }
-    for text in ["don't publish it", "explain how to delete a file", "파일 삭제하는 방법 알려줘", "send me the summary"]
-    {
+    for text in [
+        "don't publish it",
+        "explain how to delete a file",
+        "파일 삭제하는 방법 알려줘",
+        "send me the summary",
+    ] {
         assert_eq!(guards(&[text]), json!([]), "{text}");
     }
 }
@@ -88,8 +128,14 @@ fn guards_hold_when_the_taker_is_given_and_when_it_asks() {
 #[test]
 fn the_lead_must_reach_the_threshold() {
     let text = "봇 포지션 PnL equity 뉴스 보여줘";
-    assert_eq!(decided(&with("projects.yaml", STUDIO), text), "route trading");
-    let strict = with("projects.yaml", &format!("{STUDIO}routing: {{ambiguity_threshold: 0.7}}\n"));
+    assert_eq!(
+        decided(&with("projects.yaml", STUDIO), text),
+        "route trading"
+    );
+    let strict = with(
+        "projects.yaml",
+        &format!("{STUDIO}routing: {{ambiguity_threshold: 0.7}}\n"),
+    );
     assert_eq!(decided(&strict, text), "ask -");
     assert_eq!(
         strict.json(&["route", text])["candidates"][1],
@@ -101,7 +147,8 @@ fn the_lead_must_reach_the_threshold() {
 fn a_roster_and_a_matrix_compete() {
     let bench = initialised();
     bench.write("projects.yaml", STUDIO);
-    let all = ["포지션 어때?", "블로그 초안 써줘", "collect the news"].map(|text| decided(&bench, text));
+    let all =
+        ["포지션 어때?", "블로그 초안 써줘", "collect the news"].map(|text| decided(&bench, text));
     assert_eq!(all, ["route trading", "route nora", "ask -"]);
 }
 
@@ -109,9 +156,14 @@ fn a_roster_and_a_matrix_compete() {
 fn a_registry_needs_no_routes_and_one_agent_needs_no_hints() {
     let one = with("registry.json", r#"{"agents": [{"name": "solo"}]}"#);
     assert_eq!(decided(&one, "anything"), "route solo");
-    assert_eq!(one.json(&["route", "anything", "--to", "Grace"])["target"], "grace");
-    let two =
-        with("registry.yaml", "\u{feff}agents:\r\n  cook: {intent_hints: recipe}\r\n  qa:\r\n    role: testing\r\n");
+    assert_eq!(
+        one.json(&["route", "anything", "--to", "Grace"])["target"],
+        "grace"
+    );
+    let two = with(
+        "registry.yaml",
+        "\u{feff}agents:\r\n  cook: {intent_hints: recipe}\r\n  qa:\r\n    role: testing\r\n",
+    );
     assert_eq!(
         ["two recipes", "more testing", "hello"].map(|text| decided(&two, text)),
         ["route cook", "route qa", "ask -"]
@@ -121,26 +173,57 @@ fn a_registry_needs_no_routes_and_one_agent_needs_no_hints() {
 #[test]
 fn a_fault_is_told_with_its_line_and_nothing_is_routed() {
     for (name, text, problem) in [
-        ("projects.yaml", "projects:\n  - id: a\n  - id: A\n", "3 twice"),
-        ("projects.yaml", "routing:\n  ambiguity_threshold: 60\n", "2 not_a_share"),
-        ("projects.json", r#"{"projects": [{"description": "x"}]}"#, "1 nameless_project"),
-        ("registry.yaml", "agents: [a]\nroutes:\n  - {id: r, primary: a, then: grace|b}\n", "3 stranger"),
-        ("registry.json", r#"{"routes": [{"id": "r", "primary": "a", "evidence": "hard"}]}"#, "1 not_a_strictness"),
+        (
+            "projects.yaml",
+            "projects:\n  - id: a\n  - id: A\n",
+            "3 twice",
+        ),
+        (
+            "projects.yaml",
+            "routing:\n  ambiguity_threshold: 60\n",
+            "2 not_a_share",
+        ),
+        (
+            "projects.json",
+            r#"{"projects": [{"description": "x"}]}"#,
+            "1 nameless_project",
+        ),
+        (
+            "registry.yaml",
+            "agents: [a]\nroutes:\n  - {id: r, primary: a, then: grace|b}\n",
+            "3 stranger",
+        ),
+        (
+            "registry.json",
+            r#"{"routes": [{"id": "r", "primary": "a", "evidence": "hard"}]}"#,
+            "1 not_a_strictness",
+        ),
     ] {
         let bench = with(name, text);
-        assert_eq!(told(&bench.json(&["problems"])[0], &["line", "kind"]), problem);
+        assert_eq!(
+            told(&bench.json(&["problems"])[0], &["line", "kind"]),
+            problem
+        );
         assert_eq!(bench.fails(&["route", "a"]), (2, "bad_file".into()));
     }
-    let fine =
-        with("registry.yaml", "routes:\n  r: {primary: a, evidence: Strict}\n  s: {primary: a, evidence: off}\n");
+    let fine = with(
+        "registry.yaml",
+        "routes:\n  r: {primary: a, evidence: Strict}\n  s: {primary: a, evidence: off}\n",
+    );
     assert_eq!(fine.json(&["problems"]), json!([]));
 }
 
 #[test]
 fn a_workspace_adds_words_and_takes_them_away() {
     let bench = with("projects.yaml", STUDIO);
-    bench.write("policy.toml", "[verbs]\nstop = [\"재워\"]\n[acts]\nsend = [\"-publish\"]\n");
-    assert_eq!(bench.json(&["route", "봇 재워"])["capability"], "trading.stop_bot");
+    bench.write(
+        "policy.toml",
+        "[verbs]\nstop = [\"재워\"]\n[acts]\nsend = [\"-publish\"]\n",
+    );
+    assert_eq!(
+        bench.json(&["route", "봇 재워"])["capability"],
+        "trading.stop_bot"
+    );
     assert_eq!(bench.json(&["route", "publish it"])["guards"], json!([]));
 }
 
@@ -150,15 +233,32 @@ fn init_writes_each_template_and_sentence_in_the_users_language() {
         let bench = Bench::new();
         bench.ok(&["init", "--lang", lang]);
         let registry: Value = serde_json::from_str(&bench.read("registry.json")).unwrap();
-        let mut texts: Vec<_> =
-            registry["agents"].as_array().unwrap().iter().map(|a| a["description"].to_string()).collect();
+        let mut texts: Vec<_> = registry["agents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|a| a["description"].to_string())
+            .collect();
         for route in registry["routes"].as_array().unwrap() {
             let template = bench.read(route["template"].as_str().unwrap());
             assert!(template.contains("{goal}"));
-            let sentences = [&route["trigger"], &route["output"], &route["suggest"]["text"]];
-            texts.extend(sentences.iter().filter_map(|text| text.as_str()).map(str::to_owned).chain([template]));
+            let sentences = [
+                &route["trigger"],
+                &route["output"],
+                &route["suggest"]["text"],
+            ];
+            texts.extend(
+                sentences
+                    .iter()
+                    .filter_map(|text| text.as_str())
+                    .map(str::to_owned)
+                    .chain([template]),
+            );
         }
-        assert!(texts.iter().all(|text| text.is_ascii() == (lang == "en")), "{texts:?}");
+        assert!(
+            texts.iter().all(|text| text.is_ascii() == (lang == "en")),
+            "{texts:?}"
+        );
     }
 }
 
@@ -174,7 +274,14 @@ fn a_person_is_told_the_choice_and_why() {
 #[test]
 fn the_examples_in_the_manual_are_read_without_a_problem() {
     let page = include_str!("../../docs/task-reference.md");
-    let block = |kind: &str| page.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap();
+    let block = |kind: &str| {
+        page.split(&format!("```{kind}\n"))
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap()
+    };
     let bench = with("registry.json", block("json"));
     bench.write("projects.yaml", block("yaml"));
     bench.write("policy.toml", block("toml"));
@@ -189,5 +296,8 @@ fn a_registry_that_is_a_bare_list_routes_by_task_types() {
         "registry.json",
         r#"[{"name": "tally", "task_types": ["invoices"]}, {"name": "pen", "task_types": "poems"}]"#,
     );
-    assert_eq!(bench.json(&["route", "Add up these invoices"])["target"], "tally");
+    assert_eq!(
+        bench.json(&["route", "Add up these invoices"])["target"],
+        "tally"
+    );
 }

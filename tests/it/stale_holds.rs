@@ -6,12 +6,24 @@ use crate::support::{Bench, until};
 const ASKS_AND_WAITS: &str = r#"echo $PPID > supervisor; "$SOPHIE" ask "Deploy?" --wait"#;
 
 fn until_asked(bench: &Bench) {
-    until("the question is raised", || bench.holds().iter().any(|hold| hold.starts_with("ask-deploy")));
+    until("the question is raised", || {
+        bench
+            .holds()
+            .iter()
+            .any(|hold| hold.starts_with("ask-deploy"))
+    });
 }
 
 #[track_caller]
 fn assert_question_is_closed(bench: &Bench) {
-    assert!(!bench.holds().iter().any(|hold| hold.starts_with("ask-deploy")), "{:?}", bench.holds());
+    assert!(
+        !bench
+            .holds()
+            .iter()
+            .any(|hold| hold.starts_with("ask-deploy")),
+        "{:?}",
+        bench.holds()
+    );
     assert_eq!(bench.refusal(&["approve", "ask-deploy"]), "1 expired");
 }
 
@@ -67,14 +79,29 @@ fn three_holds() -> (Bench, String) {
 
 #[test]
 fn ending_a_task_closes_its_other_holds() {
-    for (verb, part) in [("reject", "a.r1"), ("dismiss", "a.r1"), ("cancel", "intake.r1")] {
+    for (verb, part) in [
+        ("reject", "a.r1"),
+        ("dismiss", "a.r1"),
+        ("cancel", "intake.r1"),
+    ] {
         let (bench, task) = three_holds();
         bench.drain();
         assert_eq!(bench.holds().len(), 3);
-        let reason = if verb == "reject" { &["-m", "No"][..] } else { &[] };
+        let reason = if verb == "reject" {
+            &["-m", "No"][..]
+        } else {
+            &[]
+        };
         bench.ok(&[&[verb, &format!("{task}.{part}")], reason].concat());
-        assert_eq!((bench.holds(), bench.progress(&task)), (vec![], "stopped".into()), "{verb}");
-        assert_eq!(bench.refusal(&["approve", &format!("{task}.b.r1"), "-m", "Go"]), "1 task_stopped");
+        assert_eq!(
+            (bench.holds(), bench.progress(&task)),
+            (vec![], "stopped".into()),
+            "{verb}"
+        );
+        assert_eq!(
+            bench.refusal(&["approve", &format!("{task}.b.r1"), "-m", "Go"]),
+            "1 task_stopped"
+        );
         bench.ok(&["audit", "--verify"]);
     }
 }
@@ -96,13 +123,22 @@ fn cancel_ends_a_task_that_has_several_holds() {
     let (bench, task) = three_holds();
     bench.drain();
     bench.ok(&["cancel", &task]);
-    assert_eq!((bench.holds(), bench.progress(&task)), (vec![], "stopped".into()));
+    assert_eq!(
+        (bench.holds(), bench.progress(&task)),
+        (vec![], "stopped".into())
+    );
 }
 
 #[test]
 fn a_workers_question_closes_when_the_worker_fails() {
-    for end in ["exit 1", "echo 'status: failed'", "echo 'status: partial'; exit 1"] {
-        let bench = Bench::working(&format!("\"$SOPHIE\" ask 'Deploy?' >&2; echo Asked.; {end}"));
+    for end in [
+        "exit 1",
+        "echo 'status: failed'",
+        "echo 'status: partial'; exit 1",
+    ] {
+        let bench = Bench::working(&format!(
+            "\"$SOPHIE\" ask 'Deploy?' >&2; echo Asked.; {end}"
+        ));
         bench.enqueue("a");
         bench.drain();
         assert_question_is_closed(&bench);

@@ -12,12 +12,20 @@ fn tasks_go_on_while_the_wiki_command_hangs_for_others() {
     bench.write("plan.yaml", "- {id: a, agent: scout}");
     bench.write("contract.yaml", "omw_expected_paths: [wiki/work/logs]");
     for topic in ["pears", "apples", "quinces", "dates", "melons"] {
-        bench.submit(&[&format!("Count {topic}"), "--plan", "plan.yaml", "--contract", "contract.yaml"]);
+        bench.submit(&[
+            &format!("Count {topic}"),
+            "--plan",
+            "plan.yaml",
+            "--contract",
+            "contract.yaml",
+        ]);
     }
     let _dispatcher = bench.dispatcher();
     bench.until_lines("calls", 5);
     let question = bench.submit(&["What is a tomato?", "--to", "scout"]);
-    until("the question is answered", || bench.progress(&question) == "done");
+    until("the question is answered", || {
+        bench.progress(&question) == "done"
+    });
     bench.write("go", "");
 }
 

@@ -12,7 +12,10 @@ fn catch_up(bench: &Bench, marker: &str) {
     until("the dispatcher reports a change", || {
         round += 1;
         let state = if round % 2 == 0 { "running" } else { "queued" };
-        bench.write(&format!("orchestration/tasks/{marker}/state.json"), format!(r#"{{"state": "{state}"}}"#));
+        bench.write(
+            &format!("orchestration/tasks/{marker}/state.json"),
+            format!(r#"{{"state": "{state}"}}"#),
+        );
         bench.read("events").contains(marker)
     });
 }
@@ -24,9 +27,19 @@ fn a_file_replaced_by_rename_and_a_folder_made_anew_are_seen_each_time() {
     let _run = bench.background(&["run", "--json"], "events");
     catch_up(&bench, "marker");
     let seen = |state: &str| {
-        bench.write("orchestration/tasks/a/state.json", format!(r#"{{"state": "{state}"}}"#));
-        let rows = || bench.lines("events").into_iter().filter_map(|line| serde_json::from_str(&line).ok());
-        until(state, || rows().any(|row| pick(&row, &["request_id", "state"]) == format!("a {state}")));
+        bench.write(
+            "orchestration/tasks/a/state.json",
+            format!(r#"{{"state": "{state}"}}"#),
+        );
+        let rows = || {
+            bench
+                .lines("events")
+                .into_iter()
+                .filter_map(|line| serde_json::from_str(&line).ok())
+        };
+        until(state, || {
+            rows().any(|row| pick(&row, &["request_id", "state"]) == format!("a {state}"))
+        });
     };
     ["running", "waiting", "failed"].into_iter().for_each(seen);
     fs::remove_dir_all(bench.path("orchestration")).unwrap();
@@ -38,11 +51,23 @@ fn a_request_dropped_into_an_inbox_that_was_made_anew_runs_with_or_without_event
     for variable in ["UNUSED", "SOPHIE_POLL"] {
         let bench = Bench::working("echo Fine");
         let mut command = bench.command(&["run"]);
-        let _run =
-            Background(command.env(variable, "1").stdout(File::create(bench.path("events")).unwrap()).spawn().unwrap());
+        let _run = Background(
+            command
+                .env(variable, "1")
+                .stdout(File::create(bench.path("events")).unwrap())
+                .spawn()
+                .unwrap(),
+        );
         for id in ["a", "b"] {
-            bench.write_old(&format!("orchestration/main/inbox/{id}-request.md"), "Do this.\n");
-            until("it is filed", || bench.path(&format!("orchestration/main/done/{id}-request.md")).exists());
+            bench.write_old(
+                &format!("orchestration/main/inbox/{id}-request.md"),
+                "Do this.\n",
+            );
+            until("it is filed", || {
+                bench
+                    .path(&format!("orchestration/main/done/{id}-request.md"))
+                    .exists()
+            });
             fs::remove_dir_all(bench.path("orchestration/main/inbox")).unwrap();
         }
         assert_eq!(bench.lines("runs"), ["a", "b"]);
@@ -62,7 +87,9 @@ fn a_request_that_is_still_being_written_waits_while_others_run() {
     until("the other request has run", || {
         whole += "One more line.\n";
         slow.write_all(b"One more line.\n").unwrap();
-        bench.path("orchestration/main/done/quick-request.md").exists()
+        bench
+            .path("orchestration/main/done/quick-request.md")
+            .exists()
     });
     drop(slow);
     bench.until_state("slow", "succeeded");
@@ -81,7 +108,9 @@ fn a_half_written_file_is_a_problem_until_it_is_whole() {
     assert_eq!(bench.columns("problems", &["kind"]), ["cut_short"]);
     state.write_all(br#"led"}"#).unwrap();
     drop(state);
-    until("the hold is reported", || bench.read("events").contains("a  failed, Needs you: stop"));
+    until("the hold is reported", || {
+        bench.read("events").contains("a  failed, Needs you: stop")
+    });
 }
 
 #[test]
@@ -90,12 +119,28 @@ fn a_hold_does_not_blink_when_its_request_moves_to_done() {
     let _run = bench.dispatcher();
     catch_up(&bench, "before");
     for at in 0..6 {
-        bench.enqueue_body(&format!("held{at}"), "---\napproval_required: true\n---\n# Work\n", &[]);
+        bench.enqueue_body(
+            &format!("held{at}"),
+            "---\napproval_required: true\n---\n# Work\n",
+            &[],
+        );
     }
-    until("all are filed", || bench.names("orchestration/main/done").len() == 6);
+    until("all are filed", || {
+        bench.names("orchestration/main/done").len() == 6
+    });
     catch_up(&bench, "after");
-    let settled: Vec<_> = bench.lines("events").into_iter().filter(|line| line.contains("succeeded")).collect();
-    assert!(settled.len() == 6 && settled.iter().all(|line| line.ends_with("Needs you: approval")), "{settled:#?}");
+    let settled: Vec<_> = bench
+        .lines("events")
+        .into_iter()
+        .filter(|line| line.contains("succeeded"))
+        .collect();
+    assert!(
+        settled.len() == 6
+            && settled
+                .iter()
+                .all(|line| line.ends_with("Needs you: approval")),
+        "{settled:#?}"
+    );
 }
 
 #[test]
@@ -123,13 +168,23 @@ fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
     // The kernel keeps 16,384 events for a process that does not read them.
     crate::support::terminal::signal(run.0.id(), Signal::STOP);
     for number in 0..20_000 {
-        fs::write(bench.path(&format!("orchestration/glm/inbox/burst{number}-request.md")), "Do this.\n").unwrap();
+        fs::write(
+            bench.path(&format!("orchestration/glm/inbox/burst{number}-request.md")),
+            "Do this.\n",
+        )
+        .unwrap();
     }
     crate::support::terminal::signal(run.0.id(), Signal::CONT);
-    until("all are listed", || bench.read("events").matches("burst").count() == 20_000);
+    until("all are listed", || {
+        bench.read("events").matches("burst").count() == 20_000
+    });
     let ticks = || {
         let stat = fs::read_to_string(format!("/proc/{}/stat", run.0.id())).unwrap();
-        stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>()
+        stat.split(' ')
+            .skip(13)
+            .take(2)
+            .map(|ticks| ticks.parse::<u64>().unwrap())
+            .sum::<u64>()
     };
     until("it is idle", || {
         let before = ticks();
@@ -145,16 +200,30 @@ fn twenty_slow_writers_and_a_corrupt_file_start_nothing_early_and_lose_nothing()
     bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\xff");
     let _run = bench.dispatcher();
     catch_up(&bench, "marker");
-    let create = |number| File::create(bench.path(&format!("orchestration/main/inbox/w{number}-request.md"))).unwrap();
+    let create = |number| {
+        File::create(bench.path(&format!("orchestration/main/inbox/w{number}-request.md"))).unwrap()
+    };
     let mut files: Vec<File> = (0..20).map(create).collect();
     for _ in 0..8 {
-        files.iter_mut().for_each(|file| file.write_all(b"One more line.\n").unwrap());
+        files
+            .iter_mut()
+            .for_each(|file| file.write_all(b"One more line.\n").unwrap());
         std::thread::sleep(std::time::Duration::from_millis(150));
     }
     drop(files);
     for number in 0..20 {
         bench.until_state(&format!("w{number}"), "succeeded");
-        assert!(bench.read(&format!("prompt-w{number}")).starts_with(&"One more line.\n".repeat(8)));
+        assert!(
+            bench
+                .read(&format!("prompt-w{number}"))
+                .starts_with(&"One more line.\n".repeat(8))
+        );
     }
-    assert_eq!((bench.lines("runs").len(), bench.columns("problems", &["kind"])), (20, vec!["not_text".to_owned()]));
+    assert_eq!(
+        (
+            bench.lines("runs").len(),
+            bench.columns("problems", &["kind"])
+        ),
+        (20, vec!["not_text".to_owned()])
+    );
 }

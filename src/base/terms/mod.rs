@@ -84,16 +84,29 @@ fn opening(text: &str) -> Option<TermPrefix> {
     let mut chars = text.chars().map(fold);
     let first = chars.next()?;
     let lettered = |c: &char| script(*c) == WritingSystem::Alphabet;
-    Some((first, chars.next().filter(|second| lettered(&first) && lettered(second))))
+    Some((
+        first,
+        chars
+            .next()
+            .filter(|second| lettered(&first) && lettered(second)),
+    ))
 }
 
 impl<'a> TermMatcher<'a> {
     pub fn new(terms: impl IntoIterator<Item = &'a str>) -> Self {
-        let given = terms.into_iter().enumerate().map(|(index, term)| (Some(index), term));
+        let given = terms
+            .into_iter()
+            .enumerate()
+            .map(|(index, term)| (Some(index), term));
         let everyday = GRAMMAR.nouns.0.iter().map(|noun| (None, noun.as_str()));
         let entry = |(index, term): (Option<usize>, &'a str)| {
             let spelling = to_nfc(term.trim());
-            Some(TermEntry { opening: opening(&spelling)?, term, index, spelling })
+            Some(TermEntry {
+                opening: opening(&spelling)?,
+                term,
+                index,
+                spelling,
+            })
         };
         let mut entries: Vec<_> = given.chain(everyday).filter_map(entry).collect();
         entries.sort_unstable_by_key(|entry| (entry.opening, entry.index));
@@ -110,9 +123,19 @@ impl<'a> TermMatcher<'a> {
             places.push((composed.len(), at));
             composed.extend(grapheme.nfc());
         }
-        let original = |at| places.get(places.partition_point(|place| place.0 < at)).map_or(text.len(), |p| p.1);
-        let moved = |hit: TermMatch<'a>| TermMatch { range: original(hit.range.start)..original(hit.range.end), ..hit };
-        self.find_composed(&composed).into_iter().map(moved).collect()
+        let original = |at| {
+            places
+                .get(places.partition_point(|place| place.0 < at))
+                .map_or(text.len(), |p| p.1)
+        };
+        let moved = |hit: TermMatch<'a>| TermMatch {
+            range: original(hit.range.start)..original(hit.range.end),
+            ..hit
+        };
+        self.find_composed(&composed)
+            .into_iter()
+            .map(moved)
+            .collect()
     }
 
     fn find_composed(&self, text: &str) -> Vec<TermMatch<'a>> {
@@ -123,12 +146,24 @@ impl<'a> TermMatcher<'a> {
             let here = script(c);
             let starts = here != before || here == WritingSystem::Other || joints.contains(&at);
             before = here;
-            let Some(opening) = opening(&text[at..]).filter(|_| starts && !c.is_whitespace()) else { continue };
+            let Some(opening) = opening(&text[at..]).filter(|_| starts && !c.is_whitespace())
+            else {
+                continue;
+            };
             joints.retain(|joint| *joint > at);
-            let first = self.entries.partition_point(|entry| entry.opening < opening);
-            for entry in self.entries[first..].iter().take_while(|entry| entry.opening == opening) {
+            let first = self
+                .entries
+                .partition_point(|entry| entry.opening < opening);
+            for entry in self.entries[first..]
+                .iter()
+                .take_while(|entry| entry.opening == opening)
+            {
                 if let Some(length) = spell(&entry.spelling, &text[at..]) {
-                    joints.extend(text[..at + length].ends_with(is_hangul).then_some(at + length));
+                    joints.extend(
+                        text[..at + length]
+                            .ends_with(is_hangul)
+                            .then_some(at + length),
+                    );
                     spelt.push((entry, at..at + length));
                 }
             }
@@ -136,10 +171,18 @@ impl<'a> TermMatcher<'a> {
         // Backwards, because the start of a compound stands only if the rest of it does.
         let (mut standing, mut hits) = (Vec::new(), Vec::new());
         for (entry, range) in spelt.into_iter().rev() {
-            let continued = || standing.binary_search_by(|start| range.end.cmp(start)).is_ok();
+            let continued = || {
+                standing
+                    .binary_search_by(|start| range.end.cmp(start))
+                    .is_ok()
+            };
             if ends_well(&entry.spelling, &text[range.end..]) || continued() {
                 standing.push(range.start);
-                hits.extend(entry.index.map(|index| TermMatch { term: entry.term, index, range }));
+                hits.extend(entry.index.map(|index| TermMatch {
+                    term: entry.term,
+                    index,
+                    range,
+                }));
             }
         }
         hits.reverse();
@@ -152,7 +195,10 @@ fn spell(term: &str, text: &str) -> Option<usize> {
     let mut rest = text;
     let lead = term.len() - term.trim_start_matches(is_gap).len();
     rest = rest.strip_prefix(&term[..lead])?;
-    let mut words = term.split(is_gap).filter(|word| !word.is_empty()).peekable();
+    let mut words = term
+        .split(is_gap)
+        .filter(|word| !word.is_empty())
+        .peekable();
     while let Some(word) = words.next() {
         let last = words.peek().is_none();
         let exact = after_word(word, rest);
@@ -166,7 +212,9 @@ fn spell(term: &str, text: &str) -> Option<usize> {
         };
         if !last {
             let particle = grammar::leading_hangul(rest);
-            let next_follows = words.peek().is_some_and(|next| after_word(next, rest).is_some());
+            let next_follows = words
+                .peek()
+                .is_some_and(|next| after_word(next, rest).is_some());
             if !next_follows && grammar::is_particle(particle) {
                 rest = &rest[particle.len()..];
             }
@@ -178,8 +226,15 @@ fn spell(term: &str, text: &str) -> Option<usize> {
 
 /// A gap may hold the end of a line, but not the end of a paragraph or the dash of a list.
 fn after_gap(text: &str) -> &str {
-    let length = text.chars().take(WIDEST_GAP).take_while(|c| is_gap(*c)).map(char::len_utf8).sum();
-    let parts = text[..length].split_once('\n').is_some_and(|(_, rest)| rest.contains(['\n', '-']));
+    let length = text
+        .chars()
+        .take(WIDEST_GAP)
+        .take_while(|c| is_gap(*c))
+        .map(char::len_utf8)
+        .sum();
+    let parts = text[..length]
+        .split_once('\n')
+        .is_some_and(|(_, rest)| rest.contains(['\n', '-']));
     if parts { text } else { &text[length..] }
 }
 
@@ -197,10 +252,15 @@ fn after_word<'t>(word: &str, text: &'t str) -> Option<&'t str> {
 
 fn after_inflected<'t>(word: &str, text: &'t str) -> Option<&'t str> {
     let most = word.len() + LONGEST_INFLECTION + 1;
-    let length = text.bytes().take(most).take_while(u8::is_ascii_alphanumeric).count();
+    let length = text
+        .bytes()
+        .take(most)
+        .take_while(u8::is_ascii_alphanumeric)
+        .count();
     let (written, rest) = text.split_at(length);
-    (!rest.starts_with(|c| script(c) == WritingSystem::Alphabet) && grammar::has_inflected_form(word, written))
-        .then_some(rest)
+    (!rest.starts_with(|c| script(c) == WritingSystem::Alphabet)
+        && grammar::has_inflected_form(word, written))
+    .then_some(rest)
 }
 
 fn ends_well(term: &str, after: &str) -> bool {

@@ -3,16 +3,36 @@ use proptest::prelude::*;
 use super::*;
 
 fn found<'t>(terms: &[&str], text: &'t str) -> Vec<&'t str> {
-    TermMatcher::new(terms.iter().copied()).find(text).into_iter().map(|hit| &text[hit.range]).collect()
+    TermMatcher::new(terms.iter().copied())
+        .find(text)
+        .into_iter()
+        .map(|hit| &text[hit.range])
+        .collect()
 }
 
 #[test]
 fn a_word_is_found_with_its_particles_endings_and_inflections() {
-    let korean =
-        [("포지션", "포지션은"), ("배포", "배포해줘"), ("봇", "봇이랑"), ("봇", "봇들한테도"), ("보내", "보내주세요")];
-    let mixed = [("PnL", "pnl은"), ("뉴스", "AI뉴스"), ("고객", "고객님께"), ("봇", "봇상태"), ("100%", "100%다")];
-    let english =
-        [("app", "Apps"), ("delete", "deleting"), ("stop", "stopped"), ("query", "queries"), ("fix", "fixes")];
+    let korean = [
+        ("포지션", "포지션은"),
+        ("배포", "배포해줘"),
+        ("봇", "봇이랑"),
+        ("봇", "봇들한테도"),
+        ("보내", "보내주세요"),
+    ];
+    let mixed = [
+        ("PnL", "pnl은"),
+        ("뉴스", "AI뉴스"),
+        ("고객", "고객님께"),
+        ("봇", "봇상태"),
+        ("100%", "100%다"),
+    ];
+    let english = [
+        ("app", "Apps"),
+        ("delete", "deleting"),
+        ("stop", "stopped"),
+        ("query", "queries"),
+        ("fix", "fixes"),
+    ];
     for (term, text) in korean.into_iter().chain(mixed).chain(english) {
         assert_eq!(found(&[term], text).len(), 1, "{term} in {text}");
     }
@@ -28,8 +48,14 @@ fn a_word_is_not_found_inside_another() {
         ("뉴스", "뉴스레터"),
         ("글", "글로벌"),
     ];
-    let english =
-        [("app", "happy"), ("app", "apple"), ("app", "app2"), ("new", "news"), ("bot", "both"), ("caf", "café")];
+    let english = [
+        ("app", "happy"),
+        ("app", "apple"),
+        ("app", "app2"),
+        ("new", "news"),
+        ("bot", "both"),
+        ("caf", "café"),
+    ];
     for (term, text) in korean.into_iter().chain(english) {
         assert_eq!(found(&[term], text), [""; 0], "{term} in {text}");
     }
@@ -37,7 +63,10 @@ fn a_word_is_not_found_inside_another() {
 
 #[test]
 fn a_compound_of_known_words_is_taken_apart() {
-    assert_eq!(found(&["봇", "트레이딩", "앱", "빌드"], "트레이딩봇과 앱빌드해줘"), ["트레이딩", "봇", "앱", "빌드"]);
+    assert_eq!(
+        found(&["봇", "트레이딩", "앱", "빌드"], "트레이딩봇과 앱빌드해줘"),
+        ["트레이딩", "봇", "앱", "빌드"]
+    );
 }
 
 #[test]
@@ -66,19 +95,44 @@ fn decomposed_text_is_found_at_its_own_bytes() {
 
 #[test]
 fn one_endless_word_takes_no_longer_than_many() {
-    assert_eq!(found(&["봇", "a"], &("봇".repeat(50_000) + &"a".repeat(50_000))).len(), 50_000);
+    assert_eq!(
+        found(&["봇", "a"], &("봇".repeat(50_000) + &"a".repeat(50_000))).len(),
+        50_000
+    );
 }
 
 #[test]
 fn a_keyword_is_found_whatever_ending_either_side_gives_it() {
-    let korean = [("환불", "환불은"), ("환불을", "부분환불 정책"), ("배포했다", "배포 전에"), ("고객들에게", "고객님")];
-    let short = [("봇을", "봇이 멈춤"), ("마을", "한옥마을"), ("API를", "the api"), ("결과", "결과가")];
-    let english = [("refunds", "Refunded"), ("query", "queries"), ("stopped", "stopping"), ("caching", "a cache")];
-    let other =
-        [("0.23.6941", "SDK 0.23.6941."), ("école", "ÉCOLE"), ("привет", "Привет"), ("react-native", "Native React")];
+    let korean = [
+        ("환불", "환불은"),
+        ("환불을", "부분환불 정책"),
+        ("배포했다", "배포 전에"),
+        ("고객들에게", "고객님"),
+    ];
+    let short = [
+        ("봇을", "봇이 멈춤"),
+        ("마을", "한옥마을"),
+        ("API를", "the api"),
+        ("결과", "결과가"),
+    ];
+    let english = [
+        ("refunds", "Refunded"),
+        ("query", "queries"),
+        ("stopped", "stopping"),
+        ("caching", "a cache"),
+    ];
+    let other = [
+        ("0.23.6941", "SDK 0.23.6941."),
+        ("école", "ÉCOLE"),
+        ("привет", "Привет"),
+        ("react-native", "Native React"),
+    ];
     for (typed, text) in [korean, short, english, other].concat() {
         let [apart, typed_apart] = [text, typed].map(|text| text.nfd().collect::<String>());
-        assert!(Keywords::from_all_words(typed).are_all_in([text]), "{typed} in {text}");
+        assert!(
+            Keywords::from_all_words(typed).are_all_in([text]),
+            "{typed} in {text}"
+        );
         assert!(
             Keywords::from_all_words(typed).are_all_in([&*apart])
                 && Keywords::from_all_words(&typed_apart).are_all_in([text])
@@ -88,11 +142,25 @@ fn a_keyword_is_found_whatever_ending_either_side_gives_it() {
 
 #[test]
 fn a_keyword_is_not_found_in_another_word() {
-    let korean =
-        [("봇", "로봇"), ("결과", "결이 다르다"), ("이미지", "이미 끝남"), ("회의", "3회"), ("환불 정책", "환불")];
-    let english = [("app", "happy apple"), ("thing", "the"), ("news", "new"), ("2.4", "2.45 12.4"), ("7", "17")];
+    let korean = [
+        ("봇", "로봇"),
+        ("결과", "결이 다르다"),
+        ("이미지", "이미 끝남"),
+        ("회의", "3회"),
+        ("환불 정책", "환불"),
+    ];
+    let english = [
+        ("app", "happy apple"),
+        ("thing", "the"),
+        ("news", "new"),
+        ("2.4", "2.45 12.4"),
+        ("7", "17"),
+    ];
     for (typed, text) in [korean, english].concat() {
-        assert!(!Keywords::from_all_words(typed).are_all_in([text]), "{typed} in {text}");
+        assert!(
+            !Keywords::from_all_words(typed).are_all_in([text]),
+            "{typed} in {text}"
+        );
     }
 }
 

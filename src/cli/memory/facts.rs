@@ -42,7 +42,11 @@ pub enum FactCommand {
 
 pub fn run_fact(ctx: &Context, command: FactCommand, out: CliOutput) -> Result<CommandOutcome> {
     match command {
-        FactCommand::Set { key, value, project } => {
+        FactCommand::Set {
+            key,
+            value,
+            project,
+        } => {
             let fact = set_fact(ctx, &key, &value, project.as_deref())?;
             out.print_result(&fact, &say!("memory.fact_set", key = &fact.key))
         }
@@ -51,7 +55,10 @@ pub fn run_fact(ctx: &Context, command: FactCommand, out: CliOutput) -> Result<C
             if out.json {
                 return print(&fact.to_json_line(), out);
             }
-            out.print_result(&fact, &say!("memory.fact_unset", fact = fact.summary_line()))
+            out.print_result(
+                &fact,
+                &say!("memory.fact_unset", fact = fact.summary_line()),
+            )
         }
         FactCommand::Get { key } if out.json => print(&find_fact(ctx, &key)?.to_json_line(), out),
         FactCommand::Get { key } => {
@@ -63,7 +70,10 @@ pub fn run_fact(ctx: &Context, command: FactCommand, out: CliOutput) -> Result<C
             }
         }
         FactCommand::List if out.json => {
-            let facts: Vec<String> = list_facts(ctx)?.iter().map(facts::SharedFact::to_json_line).collect();
+            let facts: Vec<String> = list_facts(ctx)?
+                .iter()
+                .map(facts::SharedFact::to_json_line)
+                .collect();
             print(&format!("[{}]", facts.join(",")), out)
         }
         FactCommand::List => print_table(
@@ -76,14 +86,18 @@ pub fn run_fact(ctx: &Context, command: FactCommand, out: CliOutput) -> Result<C
 }
 
 fn print(line: &str, out: CliOutput) -> Result<CommandOutcome> {
-    out.write(|to| writeln!(to, "{line}")).map(|()| CommandOutcome::Yes)
+    out.write(|to| writeln!(to, "{line}"))
+        .map(|()| CommandOutcome::Yes)
 }
 
 fn fact_row(fact: &facts::SharedFact) -> Vec<String> {
     let about = [&fact.updated_by, &fact.updated_at, &fact.project]
         .map(|cell| escape_for_terminal_line(cell.as_deref().unwrap_or("–")));
-    [escape_for_terminal_line(&fact.key), truncate_to_width(&escape_for_terminal_line(fact.value_text()), WIDEST_VALUE)]
-        .into_iter()
-        .chain(about)
-        .collect()
+    [
+        escape_for_terminal_line(&fact.key),
+        truncate_to_width(&escape_for_terminal_line(fact.value_text()), WIDEST_VALUE),
+    ]
+    .into_iter()
+    .chain(about)
+    .collect()
 }

@@ -14,7 +14,8 @@ use crate::cli::input::text_or_stdin;
 use crate::cli::out::{CliOutput, CommandOutcome};
 use crate::memory::access::parse_keywords;
 use crate::memory::journal::commands::{
-    JournalNote, JournalWriteOutcome, add_journal_entry, archive_journal, query_journal, restore_journal_entries,
+    JournalNote, JournalWriteOutcome, add_journal_entry, archive_journal, query_journal,
+    restore_journal_entries,
 };
 use crate::memory::journal::{JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
 use crate::queue::context::Context;
@@ -84,32 +85,78 @@ pub struct JournalFilterArgs {
 fn parse_entry_kind(text: &str) -> Result<JournalEntryKind, Phrase> {
     const LONGEST: usize = 100;
     let fits = text.contains(char::is_alphanumeric) && text.len() <= LONGEST;
-    fits.then(|| JournalEntryKind::new(text)).ok_or_else(|| say!("error.bad_type", most = LONGEST))
+    fits.then(|| JournalEntryKind::new(text))
+        .ok_or_else(|| say!("error.bad_type", most = LONGEST))
 }
 
 impl JournalFilterArgs {
     fn into_filter(self, pruned: bool) -> Result<JournalFilter> {
-        let Self { since, until, kind, id, limit, .. } = self;
+        let Self {
+            since,
+            until,
+            kind,
+            id,
+            limit,
+            ..
+        } = self;
         if let Some((since, until)) = since.zip(until).filter(|(since, until)| since > until) {
-            return Err(Error::invalid(say!("error.no_days", since = since, until = until)));
+            return Err(Error::invalid(say!(
+                "error.no_days",
+                since = since,
+                until = until
+            )));
         }
-        let keywords =
-            self.keywords.as_deref().filter(|text| !text.trim().is_empty()).map(parse_keywords).transpose()?;
+        let keywords = self
+            .keywords
+            .as_deref()
+            .filter(|text| !text.trim().is_empty())
+            .map(parse_keywords)
+            .transpose()?;
         let agent = self.agent.map(|name| to_nfc(name.trim()).into());
-        Ok(JournalFilter { keywords, since, until, kind, agent, id, limit, pruned })
+        Ok(JournalFilter {
+            keywords,
+            since,
+            until,
+            kind,
+            agent,
+            id,
+            limit,
+            pruned,
+        })
     }
 }
 
-pub fn run_journal(ctx: &Context, command: JournalCommand, out: CliOutput) -> Result<CommandOutcome> {
+pub fn run_journal(
+    ctx: &Context,
+    command: JournalCommand,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     match command {
-        JournalCommand::Add { text, kind, agent, date, project, artifacts } => {
+        JournalCommand::Add {
+            text,
+            kind,
+            agent,
+            date,
+            project,
+            artifacts,
+        } => {
             let written = add_journal_entry(
                 ctx,
-                JournalNote { text: text_or_stdin(text)?, kind, agent, project, date, artifacts },
+                JournalNote {
+                    text: text_or_stdin(text)?,
+                    kind,
+                    agent,
+                    project,
+                    date,
+                    artifacts,
+                },
             )?;
             print_written_entry(
                 &written,
-                &say!("memory.added", id = written.entry.id.as_deref().unwrap_or_default()),
+                &say!(
+                    "memory.added",
+                    id = written.entry.id.as_deref().unwrap_or_default()
+                ),
                 out,
             )
         }
@@ -120,7 +167,12 @@ pub fn run_journal(ctx: &Context, command: JournalCommand, out: CliOutput) -> Re
         ),
         JournalCommand::Archive => {
             let done = archive_journal(ctx)?;
-            let moved = say!("memory.archived", archived = done.archived, pruned = done.pruned, active = done.active);
+            let moved = say!(
+                "memory.archived",
+                archived = done.archived,
+                pruned = done.pruned,
+                active = done.active
+            );
             let way_back = (done.pruned > 0).then(|| say!("memory.recoverable"));
             out.print_result(&done, &moved)?;
             way_back
@@ -129,7 +181,8 @@ pub fn run_journal(ctx: &Context, command: JournalCommand, out: CliOutput) -> Re
                 .map(|()| CommandOutcome::Yes)
         }
         JournalCommand::Restore(terms) => {
-            let n = warn_of_problems(restore_journal_entries(ctx, terms.into_filter(true)?)?, out).len();
+            let n = warn_of_problems(restore_journal_entries(ctx, terms.into_filter(true)?)?, out)
+                .len();
             out.print_result(&json!({ "restored": n }), &say!("memory.restored", n = n))
         }
     }
@@ -140,9 +193,15 @@ pub(super) fn print_written_entry(
     phrase: &Phrase,
     out: CliOutput,
 ) -> Result<CommandOutcome> {
-    written.archive_error.iter().for_each(|error| out.warn(&say!("memory.not_archived", cause = error.cause.clone())));
+    written
+        .archive_error
+        .iter()
+        .for_each(|error| out.warn(&say!("memory.not_archived", cause = error.cause.clone())));
     out.print_result(
-        &merge_objects(&written.entry, &json!({ "result": if written.created { "created" } else { "reused" } })),
+        &merge_objects(
+            &written.entry,
+            &json!({ "result": if written.created { "created" } else { "reused" } }),
+        ),
         phrase,
     )
 }
@@ -152,15 +211,38 @@ pub(super) fn print_entries(
     if_empty: &Phrase,
     out: CliOutput,
 ) -> Result<CommandOutcome> {
-    if out.json { out.print_json(&entries) } else { print_blocks(entries.iter().map(entry_block), if_empty, out) }
-        .map(|()| CommandOutcome::Yes)
+    if out.json {
+        out.print_json(&entries)
+    } else {
+        print_blocks(entries.iter().map(entry_block), if_empty, out)
+    }
+    .map(|()| CommandOutcome::Yes)
 }
 
-fn entry_block(LocatedJournalEntry { entry, path, line, .. }: &LocatedJournalEntry) -> (String, String) {
-    let JournalEntry { date, time, kind, route, project, id, .. } = entry;
-    let clock = time.map(|time| time.strftime(" %H:%M").to_string()).unwrap_or_default();
-    let (when, place) = (date.map(|date| format!("{date}{clock}")), format!("{}:{line}", path.display()));
-    let project = project.as_deref().filter(|project| entry.author() != Some(project));
+fn entry_block(
+    LocatedJournalEntry {
+        entry, path, line, ..
+    }: &LocatedJournalEntry,
+) -> (String, String) {
+    let JournalEntry {
+        date,
+        time,
+        kind,
+        route,
+        project,
+        id,
+        ..
+    } = entry;
+    let clock = time
+        .map(|time| time.strftime(" %H:%M").to_string())
+        .unwrap_or_default();
+    let (when, place) = (
+        date.map(|date| format!("{date}{clock}")),
+        format!("{}:{line}", path.display()),
+    );
+    let project = project
+        .as_deref()
+        .filter(|project| entry.author() != Some(project));
     let about = [
         when.as_deref(),
         entry.author(),
@@ -171,7 +253,12 @@ fn entry_block(LocatedJournalEntry { entry, path, line, .. }: &LocatedJournalEnt
     ];
     let artifacts = entry.artifacts.iter().map(|path| format!("\n→ {path}"));
     (
-        about.into_iter().flatten().chain([&*place]).collect::<Vec<_>>().join(" · "),
+        about
+            .into_iter()
+            .flatten()
+            .chain([&*place])
+            .collect::<Vec<_>>()
+            .join(" · "),
         [entry.text.clone()].into_iter().chain(artifacts).collect(),
     )
 }

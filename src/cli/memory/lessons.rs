@@ -42,13 +42,28 @@ pub enum LessonCommand {
     },
 }
 
-fn describe_saved_lesson(JournalWriteOutcome { entry, created, .. }: &JournalWriteOutcome) -> Phrase {
-    let mut names: Vec<&str> =
-        [entry.route.as_deref().or(entry.agent.as_deref()), entry.project.as_deref()].into_iter().flatten().collect();
+fn describe_saved_lesson(
+    JournalWriteOutcome { entry, created, .. }: &JournalWriteOutcome,
+) -> Phrase {
+    let mut names: Vec<&str> = [
+        entry.route.as_deref().or(entry.agent.as_deref()),
+        entry.project.as_deref(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     names.dedup();
-    let to = if names.is_empty() { say!("memory.everyone") } else { Phrase::verbatim(names.join(", ")) };
+    let to = if names.is_empty() {
+        say!("memory.everyone")
+    } else {
+        Phrase::verbatim(names.join(", "))
+    };
     let id = entry.id.as_deref().unwrap_or("–");
-    if *created { say!("memory.lesson_kept", id = id, to = to) } else { say!("memory.lesson_known", id = id, to = to) }
+    if *created {
+        say!("memory.lesson_kept", id = id, to = to)
+    } else {
+        say!("memory.lesson_known", id = id, to = to)
+    }
 }
 
 pub fn run_lesson(ctx: &Context, command: LessonCommand, out: CliOutput) -> Result<CommandOutcome> {
@@ -58,23 +73,38 @@ pub fn run_lesson(ctx: &Context, command: LessonCommand, out: CliOutput) -> Resu
         }
         LessonCommand::Add { text, to } => add_lesson(ctx, &text_or_stdin(text)?, to.as_deref())?,
         LessonCommand::List => {
-            return print_entries(&warn_of_problems(list_lessons(ctx)?, out), &say!("memory.no_lessons"), out);
+            return print_entries(
+                &warn_of_problems(list_lessons(ctx)?, out),
+                &say!("memory.no_lessons"),
+                out,
+            );
         }
         LessonCommand::Drop { id } => {
-            return out.print_result(&drop_lesson(ctx, &id)?.entry, &say!("memory.lesson_dropped", id = &id));
+            return out.print_result(
+                &drop_lesson(ctx, &id)?.entry,
+                &say!("memory.lesson_dropped", id = &id),
+            );
         }
     };
     print_written_entry(&written, &describe_saved_lesson(&written), out)
 }
 
 /// The rework stands, and is the answer, even if its reason cannot be kept.
-pub fn run_rework_with_lesson(ctx: &Context, what: DecideArgs, out: CliOutput) -> Result<CommandOutcome> {
+pub fn run_rework_with_lesson(
+    ctx: &Context,
+    what: DecideArgs,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     let (item, reason) = (find_item(ctx, &what.id.id)?, what.terms.message.clone());
     let answer = decide::run_decision(ctx, DecisionVerb::Rework, what, out)?;
     match save_lesson_from_attempt(ctx, &item.attempt, reason.as_deref()) {
         Ok(_) if out.json => {}
         Ok(written) => out.print_phrase(&describe_saved_lesson(&written))?,
-        Err(error) => out.warn(&say!("memory.lesson_not_kept", id = &item.attempt.id, cause = error.cause)),
+        Err(error) => out.warn(&say!(
+            "memory.lesson_not_kept",
+            id = &item.attempt.id,
+            cause = error.cause
+        )),
     }
     Ok(answer)
 }

@@ -47,7 +47,10 @@ fn source_parser() -> impl TypedValueParser<Value = MemorySource> {
 
 /// Files that could not be read go to standard error, and what the others hold is the answer.
 fn warn_of_problems<T>(recalled: MemoryResults<T>, out: CliOutput) -> T {
-    recalled.problems.iter().for_each(|problem| out.warn(&problem.phrase()));
+    recalled
+        .problems
+        .iter()
+        .for_each(|problem| out.warn(&problem.phrase()));
     recalled.found
 }
 
@@ -62,21 +65,43 @@ fn print_blocks(
     }
     out.write(|to| {
         blocks.enumerate().try_for_each(|(at, (about, text))| {
-            writeln!(to, "{}{}", if at > 0 { "\n" } else { "" }, escape_for_terminal_line(&about))?;
+            writeln!(
+                to,
+                "{}{}",
+                if at > 0 { "\n" } else { "" },
+                escape_for_terminal_line(&about)
+            )?;
             let text = escape_for_terminal(&text);
-            text.lines().filter(|line| !line.trim().is_empty()).try_for_each(|line| writeln!(to, "  {line}"))
+            text.lines()
+                .filter(|line| !line.trim().is_empty())
+                .try_for_each(|line| writeln!(to, "  {line}"))
         })
     })
 }
 
 pub fn run_search(ctx: &Context, args: SearchArgs, out: CliOutput) -> Result<CommandOutcome> {
-    let hits = warn_of_problems(search_memory(ctx, &args.words.join(" "), &args.sources, args.limit)?, out);
+    let hits = warn_of_problems(
+        search_memory(ctx, &args.words.join(" "), &args.sources, args.limit)?,
+        out,
+    );
     if out.json {
         return out.print_json(&hits).map(|()| CommandOutcome::Yes);
     }
     let shown = hits.iter().map(|hit| {
-        let lines: Vec<String> = hit.text.lines().map(|line| truncate_chars(line, LONGEST_LINE)).collect();
-        (format!("{}:{}  {}", hit.path.display(), hit.line, hit.source.label().text(out.lang)), lines.join("\n"))
+        let lines: Vec<String> = hit
+            .text
+            .lines()
+            .map(|line| truncate_chars(line, LONGEST_LINE))
+            .collect();
+        (
+            format!(
+                "{}:{}  {}",
+                hit.path.display(),
+                hit.line,
+                hit.source.label().text(out.lang)
+            ),
+            lines.join("\n"),
+        )
     });
     print_blocks(shown, &say!("memory.no_hits"), out).map(|()| CommandOutcome::Yes)
 }
@@ -85,9 +110,12 @@ pub fn run_context(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOut
     let attempt = &find_item(ctx, id)?.attempt;
     let (id, context) = (&attempt.id, load_context_record(ctx, attempt)?);
     if out.json {
-        return out.print_json(&merge_objects(&json!({ "request_id": id }), &context)).map(|()| CommandOutcome::Yes);
+        return out
+            .print_json(&merge_objects(&json!({ "request_id": id }), &context))
+            .map(|()| CommandOutcome::Yes);
     }
-    let left_out = (context.pack.left_out > 0).then(|| say!("memory.left_out", n = context.pack.left_out));
+    let left_out =
+        (context.pack.left_out > 0).then(|| say!("memory.left_out", n = context.pack.left_out));
     let foreseen = (!context.given).then(|| say!("memory.not_given_yet", id = id));
     foreseen
         .into_iter()

@@ -148,7 +148,10 @@ pub struct ApprovalSettings {
 
 impl Default for ApprovalSettings {
     fn default() -> Self {
-        Self { undo: DurationSetting(Duration::from_secs(5)), expires: None }
+        Self {
+            undo: DurationSetting(Duration::from_secs(5)),
+            expires: None,
+        }
     }
 }
 
@@ -162,16 +165,24 @@ pub struct CommandLine {
 impl CommandLine {
     /// The first argument, if it ends as a script's name does.
     pub fn script_argument(&self) -> Option<&str> {
-        self.args.first().map(String::as_str).filter(|arg| !arg.contains(' ') && has_script_extension(arg))
+        self.args
+            .first()
+            .map(String::as_str)
+            .filter(|arg| !arg.contains(' ') && has_script_extension(arg))
     }
 
     pub fn to_argv(&self) -> Vec<String> {
-        [&self.program].into_iter().chain(&self.args).cloned().collect()
+        [&self.program]
+            .into_iter()
+            .chain(&self.args)
+            .cloned()
+            .collect()
     }
 }
 
 pub fn has_script_extension(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, end)| ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"].contains(&end))
+    name.rsplit_once('.')
+        .is_some_and(|(_, end)| ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"].contains(&end))
 }
 
 impl std::fmt::Display for CommandLine {
@@ -183,7 +194,11 @@ impl std::fmt::Display for CommandLine {
 /// A command for a person to read, with quotes where it would not be clear where an argument ends.
 pub fn format_command(words: &[String]) -> String {
     let quoted = |word: &String| {
-        if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word.clone() }
+        if word.is_empty() || word.contains(char::is_whitespace) {
+            format!("'{word}'")
+        } else {
+            word.clone()
+        }
     };
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
@@ -191,7 +206,10 @@ pub fn format_command(words: &[String]) -> String {
 impl<'de> Deserialize<'de> for CommandLine {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Vec::<String>::deserialize(deserializer).as_deref() {
-            Ok([program, args @ ..]) => Ok(Self { program: program.clone(), args: args.to_vec() }),
+            Ok([program, args @ ..]) => Ok(Self {
+                program: program.clone(),
+                args: args.to_vec(),
+            }),
             _ => Err(D::Error::custom(BadValue::Command)),
         }
     }
@@ -203,30 +221,57 @@ pub struct DurationSetting(pub Duration);
 impl<'de> Deserialize<'de> for DurationSetting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = toml::Value::deserialize(deserializer)?;
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        time::parse_duration(&text).map(Self).map_err(|_| D::Error::custom(BadValue::Duration))
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        time::parse_duration(&text)
+            .map(Self)
+            .map_err(|_| D::Error::custom(BadValue::Duration))
     }
 }
 
 impl Settings {
     /// Without `sophie.toml`, Sophie runs nothing.
     pub fn watch_only() -> Self {
-        Self { dispatch: DispatchSettings { lanes: Vec::new(), ..DispatchSettings::default() }, ..Self::default() }
+        Self {
+            dispatch: DispatchSettings {
+                lanes: Vec::new(),
+                ..DispatchSettings::default()
+            },
+            ..Self::default()
+        }
     }
 
     /// Every command that it names, each with the key that names it.
     pub fn commands(&self) -> Vec<(String, &CommandLine)> {
-        let runners = self.runners.iter().map(|(name, runner)| (format!("runners.{name}"), runner.command.as_ref()));
-        let actions = self.actions.iter().map(|(name, action)| (format!("actions.{name}"), Some(&action.command)));
+        let runners = self
+            .runners
+            .iter()
+            .map(|(name, runner)| (format!("runners.{name}"), runner.command.as_ref()));
+        let actions = self
+            .actions
+            .iter()
+            .map(|(name, action)| (format!("actions.{name}"), Some(&action.command)));
         let lanes = self.lanes.iter().flat_map(|(name, lane)| {
-            [("register", &lane.register), ("on_decision", &lane.on_decision)]
-                .map(|(key, line)| (format!("lanes.{name}.{key}"), line.as_ref()))
+            [
+                ("register", &lane.register),
+                ("on_decision", &lane.on_decision),
+            ]
+            .map(|(key, line)| (format!("lanes.{name}.{key}"), line.as_ref()))
         });
         let others = [
-            ("notify".into(), self.notify.as_ref().map(|notify| &notify.command)),
+            (
+                "notify".into(),
+                self.notify.as_ref().map(|notify| &notify.command),
+            ),
             ("wiki".into(), self.wiki.command.as_ref()),
         ];
-        runners.chain(actions).chain(lanes).chain(others).filter_map(|(key, line)| Some((key, line?))).collect()
+        runners
+            .chain(actions)
+            .chain(lanes)
+            .chain(others)
+            .filter_map(|(key, line)| Some((key, line?)))
+            .collect()
     }
 
     pub fn runs_lane(&self, lane: &LaneName) -> bool {
@@ -239,10 +284,17 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
     toml::from_str(text).map_err(|error| {
         let line = error.span().map(|span| line_number_at(text, span.start));
         let mut quoted = error.message().split('`').skip(1).step_by(2);
-        let cause = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
+        let cause = match quoted
+            .next()
+            .filter(|_| error.message().starts_with("unknown field"))
+        {
             Some(key) => match closest_match(key, quoted.clone()) {
                 Some(meant) => say!("problem.unknown_key_but_near", key = key, meant = meant),
-                None => say!("problem.unknown_key", key = key, known = quoted.collect::<Vec<_>>().join(", ")),
+                None => say!(
+                    "problem.unknown_key",
+                    key = key,
+                    known = quoted.collect::<Vec<_>>().join(", ")
+                ),
             },
             None => BadValue::find_in_message(error.message())
                 .unwrap_or_else(|| say!("problem.bad_setting", cause = error.message())),

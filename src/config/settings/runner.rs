@@ -35,7 +35,9 @@ impl RunnerProgram {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|program| program.name().eq_ignore_ascii_case(name.trim()))
+        Self::ALL
+            .into_iter()
+            .find(|program| program.name().eq_ignore_ascii_case(name.trim()))
     }
 }
 
@@ -82,15 +84,25 @@ pub struct RunnerSettings {
 
 impl RunnerSettings {
     pub fn remote_slots(&self) -> NonZeroU16 {
-        self.remote_slots.unwrap_or(NonZeroU16::MIN.saturating_add(15))
+        self.remote_slots
+            .unwrap_or(NonZeroU16::MIN.saturating_add(15))
     }
 
     pub fn lost_after(&self) -> Duration {
-        self.lost_after.map_or(Duration::from_secs(30), |span| span.0.max(Duration::from_secs(2)))
+        self.lost_after.map_or(Duration::from_secs(30), |span| {
+            span.0.max(Duration::from_secs(2))
+        })
     }
 
     pub fn nats_files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.nats_creds, &mut self.nats_ca, &mut self.nats_cert, &mut self.nats_key].into_iter().flatten()
+        [
+            &mut self.nats_creds,
+            &mut self.nats_ca,
+            &mut self.nats_cert,
+            &mut self.nats_key,
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -101,7 +113,9 @@ fn checked<'de, D: Deserializer<'de>, T>(
     read: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<T>, D::Error> {
     let text = String::deserialize(deserializer).ok();
-    text.and_then(|text| read(text.trim())).map(Some).ok_or_else(|| D::Error::custom(misfit))
+    text.and_then(|text| read(text.trim()))
+        .map(Some)
+        .ok_or_else(|| D::Error::custom(misfit))
 }
 
 fn program<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<RunnerProgram>, D::Error> {
@@ -124,7 +138,8 @@ fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<NatsAddr
 fn variable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     checked(deserializer, BadValue::EnvVariable, |text| {
         let name = text.trim_start_matches('$').trim_matches(['{', '}']);
-        let allowed = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let allowed =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let like_a_key = name.split('_').any(|part| part.len() > 20);
         (allowed && !like_a_key).then(|| name.to_owned())
     })

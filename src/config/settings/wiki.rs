@@ -21,6 +21,11 @@ pub struct WikiSettings {
 
 impl Default for WikiSettings {
     fn default() -> Self {
-        Self { omw: true, command: None, timeout: DurationSetting(Duration::from_secs(60)), soul: None }
+        Self {
+            omw: true,
+            command: None,
+            timeout: DurationSetting(Duration::from_secs(60)),
+            soul: None,
+        }
     }
 }

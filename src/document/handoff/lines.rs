@@ -17,7 +17,11 @@ const FIELDS_OF_A_PAGE: usize = 4;
 
 /// Every way in which a folded label can begin.
 static OPENINGS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let openings = |label: &'static String| (0..=label.len()).filter_map(|end| label.get(..end)).map(str::to_owned);
+    let openings = |label: &'static String| {
+        (0..=label.len())
+            .filter_map(|end| label.get(..end))
+            .map(str::to_owned)
+    };
     LABELS.labels.0.keys().flat_map(openings).collect()
 });
 
@@ -46,10 +50,17 @@ pub struct MarkdownLine<'a> {
 /// The lines of the frontmatter, and the lines after it.
 pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'_>>) {
     let raw = unquoted(text.lines().collect());
-    let first = raw.iter().position(|line| !line.trim().is_empty()).unwrap_or(0);
+    let first = raw
+        .iter()
+        .position(|line| !line.trim().is_empty())
+        .unwrap_or(0);
     let header = frontmatter(&raw[first..]);
     let mut lines: Vec<MarkdownLine> = Vec::new();
-    let mut at = if header.is_empty() { 0 } else { first + header.len() + 2 };
+    let mut at = if header.is_empty() {
+        0
+    } else {
+        first + header.len() + 2
+    };
     let (mut in_list, mut in_comment) = (false, false);
     while let Some(raw_line) = raw.get(at) {
         let mut line = shape(at + 1, raw_line);
@@ -64,20 +75,32 @@ pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'
                     .is_some_and(|close| close.len() >= fence.len() && line.trim() == close)
             };
             let inside = &raw[at..][..raw[at..].iter().position(closes).unwrap_or(raw.len() - at)];
-            let shaped: Vec<MarkdownLine> =
-                inside.iter().zip(at + 1..).map(|(text, number)| shape(number, text)).collect();
+            let shaped: Vec<MarkdownLine> = inside
+                .iter()
+                .zip(at + 1..)
+                .map(|(text, number)| shape(number, text))
+                .collect();
             let is_page = holds_a_page(&shaped);
             let code = shaped.into_iter().filter(|line| {
-                line.kind != MarkdownLineKind::Blank && crate::base::text::code_fence_marker(line.text).is_none()
+                line.kind != MarkdownLineKind::Blank
+                    && crate::base::text::code_fence_marker(line.text).is_none()
             });
-            lines.extend(
-                code.map(|line| if is_page { line } else { MarkdownLine { kind: MarkdownLineKind::Code, ..line } }),
-            );
+            lines.extend(code.map(|line| {
+                if is_page {
+                    line
+                } else {
+                    MarkdownLine {
+                        kind: MarkdownLineKind::Code,
+                        ..line
+                    }
+                }
+            }));
             at += inside.len() + 1;
             continue;
         }
-        let after_gap =
-            lines.last().is_none_or(|last| matches!(last.kind, MarkdownLineKind::Blank | MarkdownLineKind::Code));
+        let after_gap = lines.last().is_none_or(|last| {
+            matches!(last.kind, MarkdownLineKind::Blank | MarkdownLineKind::Code)
+        });
         if line.kind == MarkdownLineKind::Plain
             && line.indent >= 4
             && after_gap
@@ -86,8 +109,8 @@ pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'
         {
             line.kind = MarkdownLineKind::Code;
         }
-        in_list =
-            line.kind == MarkdownLineKind::Item || in_list && (line.kind == MarkdownLineKind::Blank || line.indent > 0);
+        in_list = line.kind == MarkdownLineKind::Item
+            || in_list && (line.kind == MarkdownLineKind::Blank || line.indent > 0);
         lines.push(line);
     }
     (header.to_vec(), lines)
@@ -95,36 +118,70 @@ pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'
 
 /// A page that stands wholly in a block quotation is the page. One that another page quotes is not.
 fn unquoted(raw: Vec<&str>) -> Vec<&str> {
-    let is_page = |raw: &[&str]| holds_a_page(&raw.iter().map(|text| shape(0, text)).collect::<Vec<_>>());
-    let quoted: Vec<&str> = raw.iter().filter_map(|line| line.strip_prefix('>')).collect();
+    let is_page =
+        |raw: &[&str]| holds_a_page(&raw.iter().map(|text| shape(0, text)).collect::<Vec<_>>());
+    let quoted: Vec<&str> = raw
+        .iter()
+        .filter_map(|line| line.strip_prefix('>'))
+        .collect();
     if !is_page(&quoted) || is_page(&raw) {
         return raw;
     }
-    raw.into_iter().map(|line| line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line)).collect()
+    raw.into_iter()
+        .map(|line| {
+            line.strip_prefix("> ")
+                .or(line.strip_prefix('>'))
+                .unwrap_or(line)
+        })
+        .collect()
 }
 
 fn holds_a_page(lines: &[MarkdownLine]) -> bool {
-    let fields: BTreeSet<_> = lines.iter().filter_map(|line| Some(line.field_label()?.0)).collect();
+    let fields: BTreeSet<_> = lines
+        .iter()
+        .filter_map(|line| Some(line.field_label()?.0))
+        .collect();
     fields.len() >= FIELDS_OF_A_PAGE
 }
 
 /// A `---` that never closes, or that encloses anything but keys, is a rule.
 fn frontmatter<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
-    let Some((_, rest)) = lines.split_first().filter(|(first, _)| first.trim() == "---") else { return &[] };
-    let header = &rest[..rest.iter().position(|line| matches!(line.trim_end(), "---" | "...")).unwrap_or(0)];
+    let Some((_, rest)) = lines
+        .split_first()
+        .filter(|(first, _)| first.trim() == "---")
+    else {
+        return &[];
+    };
+    let header = &rest[..rest
+        .iter()
+        .position(|line| matches!(line.trim_end(), "---" | "..."))
+        .unwrap_or(0)];
     let keyed = header
         .iter()
         .find(|line| !line.trim().is_empty())
         .is_some_and(|line| line.contains(':') && !line.starts_with(['-', '*', '#']));
     let shaped: Vec<MarkdownLine> = header.iter().map(|text| shape(0, text)).collect();
-    if keyed && !holds_a_page(&shaped) { header } else { &[] }
+    if keyed && !holds_a_page(&shaped) {
+        header
+    } else {
+        &[]
+    }
 }
 
 fn shape(number: usize, raw: &str) -> MarkdownLine<'_> {
     let text = raw.trim();
-    let indent = raw.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
+    let indent = raw
+        .chars()
+        .take_while(|c| c.is_whitespace())
+        .map(|c| if c == '\t' { 4 } else { 1 })
+        .sum();
     if text.starts_with(char::is_alphabetic) {
-        return MarkdownLine { number, indent, kind: MarkdownLineKind::Plain, text };
+        return MarkdownLine {
+            number,
+            indent,
+            kind: MarkdownLineKind::Plain,
+            text,
+        };
     }
     let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
     let only = |marks: &str| text.chars().all(|c| marks.contains(c));
@@ -133,25 +190,50 @@ fn shape(number: usize, raw: &str) -> MarkdownLine<'_> {
     } else if text.is_empty() || text.len() >= 3 && only("-*_= ") {
         (MarkdownLineKind::Blank, "")
     } else if hashes > 0 && text[hashes..].starts_with(' ') {
-        (MarkdownLineKind::Heading(hashes), past_markers(text[hashes..].trim_start()))
+        (
+            MarkdownLineKind::Heading(hashes),
+            past_markers(text[hashes..].trim_start()),
+        )
     } else if text.starts_with('|') {
         (MarkdownLineKind::Table, text)
     } else if text.starts_with("> ") || text == ">" {
-        (MarkdownLineKind::Quoted, past_markers(text.trim_start_matches(['>', ' '])))
+        (
+            MarkdownLineKind::Quoted,
+            past_markers(text.trim_start_matches(['>', ' '])),
+        )
     } else {
         let item = past_markers(text);
-        (if item.len() < text.len() { MarkdownLineKind::Item } else { MarkdownLineKind::Plain }, item)
+        (
+            if item.len() < text.len() {
+                MarkdownLineKind::Item
+            } else {
+                MarkdownLineKind::Plain
+            },
+            item,
+        )
     };
-    MarkdownLine { number, indent, kind: shape, text }
+    MarkdownLine {
+        number,
+        indent,
+        kind: shape,
+        text,
+    }
 }
 
 fn past_markers(mut text: &str) -> &str {
     // A bullet, a number and a check box may all stand before one item.
     for _ in 0..3 {
         let digits = text.bytes().take(4).take_while(u8::is_ascii_digit).count();
-        let numbered = text[digits..].strip_prefix(['.', ')']).filter(|_| (1..=3).contains(&digits));
-        let checked = || ["[ ]", "[x]", "[X]"].into_iter().find_map(|mark| text.strip_prefix(mark));
-        let bullet = || text.strip_prefix(|c| "-*+•◦▪·○●■□▶◆".contains(c) || matches!(c, '①'..='⑳'));
+        let numbered = text[digits..]
+            .strip_prefix(['.', ')'])
+            .filter(|_| (1..=3).contains(&digits));
+        let checked = || {
+            ["[ ]", "[x]", "[X]"]
+                .into_iter()
+                .find_map(|mark| text.strip_prefix(mark))
+        };
+        let bullet =
+            || text.strip_prefix(|c| "-*+•◦▪·○●■□▶◆".contains(c) || matches!(c, '①'..='⑳'));
         match numbered.or_else(bullet).or_else(checked) {
             Some(rest) if rest.starts_with(char::is_whitespace) => text = rest.trim_start(),
             _ => break,
@@ -162,7 +244,11 @@ fn past_markers(mut text: &str) -> &str {
 
 pub fn table_cells(row: &str) -> Vec<&str> {
     let row = row.strip_prefix('|').unwrap_or(row);
-    row.strip_suffix('|').unwrap_or(row).split('|').map(str::trim).collect()
+    row.strip_suffix('|')
+        .unwrap_or(row)
+        .split('|')
+        .map(str::trim)
+        .collect()
 }
 
 /// `text` without its remarks in brackets.
@@ -181,10 +267,14 @@ fn without_remarks(text: &str) -> String {
 /// further work.
 fn begins_as_no_label(text: &str) -> bool {
     let mut chars = text.chars();
-    let (Some(first), Some(second)) = (chars.next(), chars.next()) else { return false };
+    let (Some(first), Some(second)) = (chars.next(), chars.next()) else {
+        return false;
+    };
     let is_letter = |c: char| c.is_ascii_alphabetic() || is_hangul(c);
     // A mark or a jamo that follows could still combine with the second letter.
-    let is_whole = chars.next().is_none_or(|third| third.is_ascii() || is_hangul(third));
+    let is_whole = chars
+        .next()
+        .is_none_or(|third| third.is_ascii() || is_hangul(third));
     if !is_letter(first) || !is_letter(second) || !is_whole {
         return false;
     }
@@ -199,12 +289,25 @@ fn field(label: &str) -> Option<HandoffField> {
     if !OPENINGS.contains(&opening) {
         return None;
     }
-    let first = || plain.split(['/', '·', '—', '–', '&']).next().and_then(|first| LABELS.labels.meaning(first));
+    let first = || {
+        plain
+            .split(['/', '·', '—', '–', '&'])
+            .next()
+            .and_then(|first| LABELS.labels.meaning(first))
+    };
     let suffixed = || {
         let folded = fold_spelling(plain);
-        LABELS.label_suffixes.0.iter().find_map(|suffix| LABELS.labels.0.get(folded.strip_suffix(suffix)?).copied())
+        LABELS
+            .label_suffixes
+            .0
+            .iter()
+            .find_map(|suffix| LABELS.labels.0.get(folded.strip_suffix(suffix)?).copied())
     };
-    LABELS.labels.meaning(plain).or_else(first).or_else(suffixed)
+    LABELS
+        .labels
+        .meaning(plain)
+        .or_else(first)
+        .or_else(suffixed)
 }
 
 impl<'a> MarkdownLine<'a> {
@@ -214,13 +317,24 @@ impl<'a> MarkdownLine<'a> {
             return None;
         }
         let mut depth = 0;
-        let (at, colon) = self.text.char_indices().take(LONGEST_LABEL).find(|(_, c)| {
-            depth += i32::from("(（".contains(*c)) - i32::from(")）".contains(*c));
-            depth <= 0 && ":：".contains(*c)
-        })?;
+        let (at, colon) = self
+            .text
+            .char_indices()
+            .take(LONGEST_LABEL)
+            .find(|(_, c)| {
+                depth += i32::from("(（".contains(*c)) - i32::from(")）".contains(*c));
+                depth <= 0 && ":：".contains(*c)
+            })?;
         let (key, value) = (&self.text[..at], &self.text[at + colon.len_utf8()..]);
-        let open = ["**", "__", "`", "*"].into_iter().find(|mark| key.matches(mark).count() % 2 == 1);
-        Some((key, open.and_then(|mark| value.strip_prefix(mark)).unwrap_or(value).trim()))
+        let open = ["**", "__", "`", "*"]
+            .into_iter()
+            .find(|mark| key.matches(mark).count() % 2 == 1);
+        Some((
+            key,
+            open.and_then(|mark| value.strip_prefix(mark))
+                .unwrap_or(value)
+                .trim(),
+        ))
     }
 
     /// The field that this line opens, and the text after the label.
@@ -234,28 +348,45 @@ impl<'a> MarkdownLine<'a> {
                 Some((field(label)?, rest.strip_suffix('|').unwrap_or(rest).trim()))
             }
             MarkdownLineKind::Heading(_) | MarkdownLineKind::Item | MarkdownLineKind::Plain => {
-                let keyed = self.key_and_value().and_then(|(key, value)| Some((field(key)?, value)));
+                let keyed = self
+                    .key_and_value()
+                    .and_then(|(key, value)| Some((field(key)?, value)));
                 keyed
                     .or_else(|| {
                         let (label, rest) = self.text.strip_prefix("**")?.split_once("**")?;
-                        let dashed = rest.trim_start().strip_prefix(['—', '–', '-']).map(str::trim);
+                        let dashed = rest
+                            .trim_start()
+                            .strip_prefix(['—', '–', '-'])
+                            .map(str::trim);
                         Some((field(label)?, dashed?))
                     })
                     .or_else(|| {
-                        let (label, rest) = self.text.strip_prefix(['[', '【'])?.split_once([']', '】'])?;
+                        let (label, rest) = self
+                            .text
+                            .strip_prefix(['[', '【'])?
+                            .split_once([']', '】'])?;
                         // "[source](a.md)" is a link.
-                        rest.starts_with(' ').then(|| Some((field(label)?, rest.trim())))?
+                        rest.starts_with(' ')
+                            .then(|| Some((field(label)?, rest.trim())))?
                     })
                     .or_else(|| {
-                        let dashes = [" - ", " – ", " — "].into_iter().filter_map(|dash| self.text.split_once(dash));
+                        let dashes = [" - ", " – ", " — "]
+                            .into_iter()
+                            .filter_map(|dash| self.text.split_once(dash));
                         let (label, rest) = dashes.min_by_key(|(label, _)| label.len())?;
                         // After a heading's dash comes a remark on the label.
                         Some((
-                            field(label).filter(|_| !matches!(self.kind, MarkdownLineKind::Heading(_)))?,
+                            field(label)
+                                .filter(|_| !matches!(self.kind, MarkdownLineKind::Heading(_)))?,
                             rest.trim(),
                         ))
                     })
-                    .or_else(|| Some((field(Some(self.text).filter(|text| !text.contains(['←', '<']))?)?, "")))
+                    .or_else(|| {
+                        Some((
+                            field(Some(self.text).filter(|text| !text.contains(['←', '<']))?)?,
+                            "",
+                        ))
+                    })
             }
             _ => None,
         }
@@ -266,11 +397,15 @@ impl<'a> MarkdownLine<'a> {
     }
 
     pub fn is_header_field(&self) -> bool {
-        self.key_and_value().is_some_and(|(key, _)| LABELS.header_keys.contains(&fold_spelling(key)))
+        self.key_and_value()
+            .is_some_and(|(key, _)| LABELS.header_keys.contains(&fold_spelling(key)))
     }
 
     /// "From task" or "Result", as a heading or alone on a line.
     pub fn is_section_title(&self) -> bool {
-        self.text.len() <= LONGEST_LABEL && LABELS.sections.contains(&fold_spelling(&without_remarks(self.text)))
+        self.text.len() <= LONGEST_LABEL
+            && LABELS
+                .sections
+                .contains(&fold_spelling(&without_remarks(self.text)))
     }
 }

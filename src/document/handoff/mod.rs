@@ -92,11 +92,20 @@ impl Handoff {
         let handoff = match packet::parse_packet(text) {
             // A page may quote a packet; only a page with few fields of its own is one.
             Some(_) if page.labelled_fields.contains(&HandoffField::DoneWhen) => page,
-            Some(Ok(packet)) => Self { header_verdict: page.header_verdict, ..packet },
-            Some(Err(form)) => Self { format: form, ..page },
+            Some(Ok(packet)) => Self {
+                header_verdict: page.header_verdict,
+                ..packet
+            },
+            Some(Err(form)) => Self {
+                format: form,
+                ..page
+            },
             None => page,
         };
-        Self { text: text.to_owned(), ..handoff }
+        Self {
+            text: text.to_owned(),
+            ..handoff
+        }
     }
 
     pub fn field_rows(&self, field: HandoffField) -> impl Iterator<Item = &HandoffRow> {
@@ -104,15 +113,21 @@ impl Handoff {
     }
 
     pub fn packet_extra_values(&self, wanted: PacketExtraKey) -> impl Iterator<Item = String> {
-        self.packet_extras.iter().filter(move |(key, _)| *key == wanted).map(|(_, text)| text.clone())
+        self.packet_extras
+            .iter()
+            .filter(move |(key, _)| *key == wanted)
+            .map(|(_, text)| text.clone())
     }
 
     pub fn is_filled(&self, field: HandoffField) -> bool {
         self.field_rows(field).any(|row| {
             let (text, folded) = (row.text.trim(), fold_spelling(&row.text));
-            let slot = text.starts_with('←') || text.starts_with('<') && text.ends_with('>') && !text.contains(':');
+            let slot = text.starts_with('←')
+                || text.starts_with('<') && text.ends_with('>') && !text.contains(':');
             let dash = field == HandoffField::OpenQuestions && matches!(text, "-" | "–" | "—");
-            dash || !slot && folded.contains(char::is_alphanumeric) && !LABELS.placeholders.contains(&folded)
+            dash || !slot
+                && folded.contains(char::is_alphanumeric)
+                && !LABELS.placeholders.contains(&folded)
         })
     }
 }
@@ -120,15 +135,28 @@ impl Handoff {
 /// A response as the next step is given it: without its header, and without a section that only repeats the task.
 pub fn response_for_next_step(response: &str) -> String {
     let answer = DocumentHeader::parse(response).answer_text();
-    if !Handoff::parse(&answer).labelled_fields.contains(&HandoffField::DoneWhen) {
+    if !Handoff::parse(&answer)
+        .labelled_fields
+        .contains(&HandoffField::DoneWhen)
+    {
         return answer;
     }
     let titles = [Lang::En, Lang::Ko].map(|lang| say!("handoff.task").text(lang));
-    let headings = || answer.lines().enumerate().filter_map(|(at, text)| Some((at, line::heading_text(text)?)));
-    let start = headings().find(|(_, title)| titles.iter().any(|known| known == title)).map(|(at, _)| at);
+    let headings = || {
+        answer
+            .lines()
+            .enumerate()
+            .filter_map(|(at, text)| Some((at, line::heading_text(text)?)))
+    };
+    let start = headings()
+        .find(|(_, title)| titles.iter().any(|known| known == title))
+        .map(|(at, _)| at);
     let end = start.and_then(|start| headings().map(|(at, _)| at).find(|at| *at > start));
     let repeated = start.zip(end).map_or(0..0, |(start, end)| start..end);
-    let kept = answer.lines().enumerate().filter(|(at, _)| !repeated.contains(at));
+    let kept = answer
+        .lines()
+        .enumerate()
+        .filter(|(at, _)| !repeated.contains(at));
     kept.map(|(_, text)| text).collect::<Vec<_>>().join("\n")
 }
 
@@ -172,7 +200,10 @@ impl FoldedWordSet {
 }
 
 #[derive(Deserialize)]
-#[serde(from = "HashMap<T, Vec<String>>", bound = "T: Copy + Eq + std::hash::Hash + Deserialize<'de>")]
+#[serde(
+    from = "HashMap<T, Vec<String>>",
+    bound = "T: Copy + Eq + std::hash::Hash + Deserialize<'de>"
+)]
 struct LabelSpellings<T>(HashMap<String, T>);
 
 impl<T: Copy> From<HashMap<T, Vec<String>>> for LabelSpellings<T> {
@@ -180,7 +211,9 @@ impl<T: Copy> From<HashMap<T, Vec<String>>> for LabelSpellings<T> {
         Self(
             groups
                 .iter()
-                .flat_map(|(meaning, words)| words.iter().map(|word| (fold_spelling(word), *meaning)))
+                .flat_map(|(meaning, words)| {
+                    words.iter().map(|word| (fold_spelling(word), *meaning))
+                })
                 .collect(),
         )
     }
@@ -192,8 +225,9 @@ impl<T: Copy> LabelSpellings<T> {
     }
 }
 
-static LABELS: LazyLock<HandoffLabels> =
-    LazyLock::new(|| crate::base::assets::parse_embedded_toml(include_str!("../../../assets/gate/page.toml")));
+static LABELS: LazyLock<HandoffLabels> = LazyLock::new(|| {
+    crate::base::assets::parse_embedded_toml(include_str!("../../../assets/gate/page.toml"))
+});
 
 #[cfg(test)]
 mod tests {

@@ -5,7 +5,9 @@
 
 use serde_saphyr::granit_parser::{Event, Parser, ScanError};
 
-use super::{CitationKey, Handoff, HandoffField, HandoffFormat, HandoffRow, HandoffRowStyle, LABELS};
+use super::{
+    CitationKey, Handoff, HandoffField, HandoffFormat, HandoffRow, HandoffRowStyle, LABELS,
+};
 
 const ROOT: &str = "handoff_packet:";
 /// Keys that mark a packet that was written without its root key.
@@ -25,24 +27,42 @@ enum PacketNode {
 pub fn parse_packet(text: &str) -> Option<Result<Handoff, HandoffFormat>> {
     let lines: Vec<&str> = text.lines().collect();
     let find = |key: &str| {
-        lines
-            .iter()
-            .position(|line| line.trim_start().get(..key.len()).is_some_and(|start| start.eq_ignore_ascii_case(key)))
+        lines.iter().position(|line| {
+            line.trim_start()
+                .get(..key.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(key))
+        })
     };
     let rooted = find(ROOT);
-    let start = rooted.or_else(|| find(MARKS[1]).and(find(MARKS[0])).filter(|_| find("facts:").is_some()))?;
+    let start = rooted.or_else(|| {
+        find(MARKS[1])
+            .and(find(MARKS[0]))
+            .filter(|_| find("facts:").is_some())
+    })?;
     let indent = |line: &str| line.len() - line.trim_start().len();
     let margin = indent(lines[start]);
     let inside = |line: &&&str| {
-        let keyed = rooted.is_none() && line.split_once(':').is_some_and(|(key, _)| !key.trim().contains(' '));
-        line.trim().is_empty() || indent(line) > margin || keyed || rooted.is_none() && line.starts_with("- ")
+        let keyed = rooted.is_none()
+            && line
+                .split_once(':')
+                .is_some_and(|(key, _)| !key.trim().contains(' '));
+        line.trim().is_empty()
+            || indent(line) > margin
+            || keyed
+            || rooted.is_none() && line.starts_with("- ")
     };
     let length = 1 + lines[start + 1..].iter().take_while(inside).count();
     // Text that was pasted from a web page has no-break spaces, which YAML takes for letters, and it takes no tabs.
-    let yaml = lines[start..start + length].join("\n").replace('\u{a0}', " ").replace('\t', "    ");
+    let yaml = lines[start..start + length]
+        .join("\n")
+        .replace('\u{a0}', " ")
+        .replace('\t', "    ");
     Some(match tree(&yaml, start) {
         Ok(root) => {
-            let mut handoff = Handoff { format: HandoffFormat::Packet, ..Handoff::default() };
+            let mut handoff = Handoff {
+                format: HandoffFormat::Packet,
+                ..Handoff::default()
+            };
             walk(&root, &mut handoff);
             Ok(handoff)
         }
@@ -69,8 +89,15 @@ fn tree(yaml: &str, lines_above: usize) -> Result<PacketNode, ScanError> {
             Event::SequenceEnd { .. } => open.pop().map(PacketNode::List),
             Event::MappingEnd { .. } => open.pop().map(pairs),
             Event::Scalar { value, .. } => {
-                let text = if matches!(&*value, "~" | "null") { String::new() } else { value.into_owned() };
-                Some(PacketNode::Text { line: lines_above + span.start.line().min(last_line), text })
+                let text = if matches!(&*value, "~" | "null") {
+                    String::new()
+                } else {
+                    value.into_owned()
+                };
+                Some(PacketNode::Text {
+                    line: lines_above + span.start.line().min(last_line),
+                    text,
+                })
             }
             Event::Alias { .. } => Some(PacketNode::List(Vec::new())),
             _ => None,
@@ -84,7 +111,9 @@ fn tree(yaml: &str, lines_above: usize) -> Result<PacketNode, ScanError> {
 
 fn pairs(nodes: Vec<PacketNode>) -> PacketNode {
     let mut nodes = nodes.into_iter();
-    PacketNode::Map(std::iter::from_fn(|| Some((texts(&nodes.next()?).join(" "), nodes.next()?))).collect())
+    PacketNode::Map(
+        std::iter::from_fn(|| Some((texts(&nodes.next()?).join(" "), nodes.next()?))).collect(),
+    )
 }
 
 fn texts(node: &PacketNode) -> Vec<String> {
@@ -110,8 +139,12 @@ fn walk(node: &PacketNode, handoff: &mut Handoff) {
         PacketNode::Map(entries) => {
             for (key, value) in entries {
                 if let Some(aside) = LABELS.packet_aside.meaning(key) {
-                    let said = texts(value).into_iter().filter(|text| !text.trim().is_empty());
-                    handoff.packet_extras.extend(said.take(MOST_ASIDES).map(|text| (aside, text)));
+                    let said = texts(value)
+                        .into_iter()
+                        .filter(|text| !text.trim().is_empty());
+                    handoff
+                        .packet_extras
+                        .extend(said.take(MOST_ASIDES).map(|text| (aside, text)));
                 }
                 match LABELS.packet.meaning(key) {
                     Some(field) => fill(field, value, handoff),
@@ -131,27 +164,60 @@ fn fill(field: HandoffField, node: &PacketNode, handoff: &mut Handoff) {
     for text in texts(node) {
         let text = text.trim().trim_start_matches("- ").to_owned();
         if !text.is_empty() {
-            handoff.rows.push(HandoffRow { line, field: Some(field), text, depth: 0, style: HandoffRowStyle::Prose });
+            handoff.rows.push(HandoffRow {
+                line,
+                field: Some(field),
+                text,
+                depth: 0,
+                style: HandoffRowStyle::Prose,
+            });
         }
     }
 }
 
 /// `{claim: …, file: a.md, line: 3}` as `… ← a.md:3`.
 fn item(entries: &[(String, PacketNode)]) -> String {
-    let of =
-        |wanted: Option<CitationKey>| entries.iter().filter(move |(key, _)| LABELS.packet_item.meaning(key) == wanted);
-    let values = |key| of(key).flat_map(|(_, value)| texts(value)).collect::<Vec<_>>();
-    let (sources, mut lines) =
-        (values(Some(CitationKey::Source)).join(", "), values(Some(CitationKey::Line)).join(","));
-    lines.extend(values(Some(CitationKey::Last)).first().map(|last| format!("-{last}")));
-    let is_remark = |key: &str| LABELS.remarks.contains(&crate::base::vocabulary::fold_spelling(key));
+    let of = |wanted: Option<CitationKey>| {
+        entries
+            .iter()
+            .filter(move |(key, _)| LABELS.packet_item.meaning(key) == wanted)
+    };
+    let values = |key| {
+        of(key)
+            .flat_map(|(_, value)| texts(value))
+            .collect::<Vec<_>>()
+    };
+    let (sources, mut lines) = (
+        values(Some(CitationKey::Source)).join(", "),
+        values(Some(CitationKey::Line)).join(","),
+    );
+    lines.extend(
+        values(Some(CitationKey::Last))
+            .first()
+            .map(|last| format!("-{last}")),
+    );
+    let is_remark = |key: &str| {
+        LABELS
+            .remarks
+            .contains(&crate::base::vocabulary::fold_spelling(key))
+    };
     if sources.is_empty() {
         // A colon in a sentence makes a mapping of it.
-        let said = entries.iter().filter(|(key, _)| entries.len() == 1 || !is_remark(key));
-        let parts: Vec<_> = said.map(|(key, value)| format!("{key}: {}", texts(value).join(", "))).collect();
+        let said = entries
+            .iter()
+            .filter(|(key, _)| entries.len() == 1 || !is_remark(key));
+        let parts: Vec<_> = said
+            .map(|(key, value)| format!("{key}: {}", texts(value).join(", ")))
+            .collect();
         return parts.join("; ");
     }
     let claims = of(None).filter(|(key, _)| !is_remark(key));
-    let claim = claims.flat_map(|(_, value)| texts(value)).collect::<Vec<_>>().join(" ");
-    format!("{claim} ← {sources}{}{lines}", if lines.is_empty() { "" } else { ":" })
+    let claim = claims
+        .flat_map(|(_, value)| texts(value))
+        .collect::<Vec<_>>()
+        .join(" ");
+    format!(
+        "{claim} ← {sources}{}{lines}",
+        if lines.is_empty() { "" } else { ":" }
+    )
 }

@@ -39,17 +39,28 @@ impl HandoffPage {
             match rows.as_slice() {
                 [] => format!("- {label}: {}\n", say!("handoff.none").text(lang)),
                 [only] if field != HandoffField::Evidence => format!("- {label}: {only}\n"),
-                _ => rows.iter().fold(format!("- {label}:\n"), |page, row| page + "  - " + row + "\n"),
+                _ => rows.iter().fold(format!("- {label}:\n"), |page, row| {
+                    page + "  - " + row + "\n"
+                }),
             }
         };
         let all = |texts: &[String]| texts.iter().map(|text| inert(text)).collect();
         let cited = |HandoffCitation { claim, path, line }: &HandoffCitation| {
-            let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+            let plain = path
+                .chars()
+                .all(|c| c.is_alphanumeric() || "/._-".contains(c));
             let mark = if plain { "" } else { "`" };
-            format!("{} ← {mark}{}:{line}{mark}", inert(claim), path.replace('\n', " "))
+            format!(
+                "{} ← {mark}{}:{line}{mark}",
+                inert(claim),
+                path.replace('\n', " ")
+            )
         };
         [
-            format!("# {}\n\n", say!("handoff.title", title = inert(&self.title)).text(lang)),
+            format!(
+                "# {}\n\n",
+                say!("handoff.title", title = inert(&self.title)).text(lang)
+            ),
             format!("## {}\n", say!("handoff.task").text(lang)),
             field(HandoffField::Purpose, vec![inert(&self.purpose)]),
             field(HandoffField::Input, all(&self.input)),
@@ -58,7 +69,10 @@ impl HandoffPage {
             field(HandoffField::DoneWhen, all(&self.done_when)),
             format!("\n## {}\n", say!("handoff.result").text(lang)),
             field(HandoffField::Summary, all(&self.summary)),
-            field(HandoffField::Evidence, self.evidence.iter().map(cited).collect()),
+            field(
+                HandoffField::Evidence,
+                self.evidence.iter().map(cited).collect(),
+            ),
             field(HandoffField::Verdict, vec![self.verdict.label().text(lang)]),
             field(HandoffField::OpenQuestions, all(&self.open_questions)),
             field(HandoffField::NextAction, vec![inert(&self.next_action)]),
@@ -70,11 +84,21 @@ impl HandoffPage {
 /// One line, in which text copied from a source cannot pass for a citation, a comment or a fence.
 fn inert(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let line = line.replace(['←', '⟵', '⬅'], "⇠").replace("<-", "＜-").replace("<!--", "＜!--").replace("<br", "＜br");
+    let line = line
+        .replace(['←', '⟵', '⬅'], "⇠")
+        .replace("<-", "＜-")
+        .replace("<!--", "＜!--")
+        .replace("<br", "＜br");
     // The gate reads one of these marks as the plain one in a value, but never in a citation.
     let after_a_name = |at: usize| {
-        let name = line[..at].trim_end_matches(['`', '*', ',', '의']).chars().rev().take(LONGEST_ENDING);
-        let name: Vec<char> = name.take_while(|c| c.is_ascii_alphanumeric() || *c == '.').collect();
+        let name = line[..at]
+            .trim_end_matches(['`', '*', ',', '의'])
+            .chars()
+            .rev()
+            .take(LONGEST_ENDING);
+        let name: Vec<char> = name
+            .take_while(|c| c.is_ascii_alphanumeric() || *c == '.')
+            .collect();
         name.first().is_some_and(char::is_ascii_alphabetic) && name.contains(&'.')
     };
     let numbered = |at: usize| line[at + 1..].chars().take(8).any(|c| c.is_ascii_digit());

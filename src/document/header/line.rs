@@ -21,10 +21,12 @@ pub fn list_item_text(line: &str) -> Option<&str> {
     let line = line.trim();
     let numbered = || {
         let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['.', ')']).filter(|_| rest.len() < line.len())
+        rest.strip_prefix(['.', ')'])
+            .filter(|_| rest.len() < line.len())
     };
     let rest = line.strip_prefix(['-', '*', '+', '•']).or_else(numbered)?;
-    rest.starts_with(char::is_whitespace).then(|| rest.trim_start())
+    rest.starts_with(char::is_whitespace)
+        .then(|| rest.trim_start())
 }
 
 pub fn heading_text(line: &str) -> Option<&str> {
@@ -42,20 +44,33 @@ pub fn parse_key_value(line: &str) -> Option<KeyValueLine<'_>> {
     let (rest, end) = match row {
         Some(cells) => (cells, cells.trim_end_matches('|').trim_end().len()),
         None => {
-            let rest = list_item_text(line).or_else(|| heading_text(line)).unwrap_or(line);
+            let rest = list_item_text(line)
+                .or_else(|| heading_text(line))
+                .unwrap_or(line);
             (rest, rest.len())
         }
     };
     let start = line.len() - rest.len();
-    let (name, value) = if row.is_some() { rest[..end].split_once('|')? } else { rest.split_once([':', '：'])? };
-    if name.len() > LONGEST_LABEL || value.starts_with("//") || (row.is_some() && value.contains('|')) {
+    let (name, value) = if row.is_some() {
+        rest[..end].split_once('|')?
+    } else {
+        rest.split_once([':', '：'])?
+    };
+    if name.len() > LONGEST_LABEL
+        || value.starts_with("//")
+        || (row.is_some() && value.contains('|'))
+    {
         return None;
     }
     let label = name.trim_matches(|c: char| !c.is_alphanumeric());
     let label_start = start + name.find(char::is_alphanumeric)?;
     // In `**Key:** value` the emphasis closes after the colon.
     let open = name.contains('*') && name.matches("**").count() == 1;
-    let value = value.strip_prefix("**").filter(|_| open).unwrap_or(value).trim_start();
+    let value = value
+        .strip_prefix("**")
+        .filter(|_| open)
+        .unwrap_or(value)
+        .trim_start();
     let value_start = start + end - value.len();
     Some(KeyValueLine {
         prefix: &line[..label_start],
@@ -76,36 +91,61 @@ pub fn parse_scalar(value: &str, commented: bool) -> String {
     }
     let dressed = |c: char| matches!(c, '"' | '\'' | '`' | '*' | '“' | '”');
     let bare = value.trim_matches(dressed);
-    if bare.contains(dressed) { value } else { bare.trim() }.to_owned()
+    if bare.contains(dressed) {
+        value
+    } else {
+        bare.trim()
+    }
+    .to_owned()
 }
 
 /// The text in the quotes that `value` begins with, and its length with them.
 pub fn parse_quoted_prefix(value: &str) -> Option<(String, usize)> {
     let mut strings = serde_json::Deserializer::from_str(value).into_iter::<String>();
-    let open = value.chars().next().filter(|c| matches!(c, '"' | '\'' | '`' | '“'))?;
-    let ends_entry = |length: usize| value[length..].chars().next().is_none_or(|c| matches!(c, ' ' | '\t' | ',' | ':'));
+    let open = value
+        .chars()
+        .next()
+        .filter(|c| matches!(c, '"' | '\'' | '`' | '“'))?;
+    let ends_entry = |length: usize| {
+        value[length..]
+            .chars()
+            .next()
+            .is_none_or(|c| matches!(c, ' ' | '\t' | ',' | ':'))
+    };
     if let Some(Ok(text)) = strings.next()
         && ends_entry(strings.byte_offset())
     {
         return Some((text, strings.byte_offset()));
     }
     let (close, start) = (if open == '“' { '”' } else { open }, open.len_utf8());
-    let mut ends = value[start..].match_indices(close).map(|(at, _)| start + at);
+    let mut ends = value[start..]
+        .match_indices(close)
+        .map(|(at, _)| start + at);
     let end = ends.find(|end| ends_entry(end + close.len_utf8()))?;
-    let text = if open == '\'' { value[start..end].replace("''", "'") } else { value[start..end].to_owned() };
+    let text = if open == '\'' {
+        value[start..end].replace("''", "'")
+    } else {
+        value[start..end].to_owned()
+    };
     Some((text, end + close.len_utf8()))
 }
 
 /// What is between the brackets of `[a, b]`.
 pub fn inside_brackets(value: &str) -> Option<&str> {
     let (inside, after) = value.strip_prefix('[')?.rsplit_once(']')?;
-    if after.trim().is_empty() || after.trim().starts_with('#') { Some(inside) } else { None }
+    if after.trim().is_empty() || after.trim().starts_with('#') {
+        Some(inside)
+    } else {
+        None
+    }
 }
 
 /// The entries of `[a, b]`. Any other value is one entry.
 pub fn parse_list(value: &str) -> Vec<String> {
     match inside_brackets(value) {
-        Some(inside) => serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside)),
+        Some(inside) => {
+            serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside))
+        }
         None => vec![parse_scalar(value, false)],
     }
 }
@@ -115,9 +155,16 @@ fn split(mut rest: &str) -> Vec<String> {
     let mut entries = Vec::new();
     while !rest.trim().is_empty() {
         rest = rest.trim_start();
-        let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
-        let closed = quote.and_then(|quote| rest[1..].find(quote)).map_or(0, |at| at + 2);
-        let end = rest[closed..].find(',').map_or(rest.len(), |at| closed + at);
+        let quote = rest
+            .chars()
+            .next()
+            .filter(|c| matches!(c, '"' | '\'' | '`'));
+        let closed = quote
+            .and_then(|quote| rest[1..].find(quote))
+            .map_or(0, |at| at + 2);
+        let end = rest[closed..]
+            .find(',')
+            .map_or(rest.len(), |at| closed + at);
         entries.push(parse_scalar(&rest[..end], false));
         rest = rest.get(end + 1..).unwrap_or_default();
     }
@@ -132,7 +179,11 @@ pub fn list_line_content(line: &str) -> &str {
 /// [`list_line_content`] for a list of paths. A `#` may be part of a name, so only a comment after a mark of the list goes.
 pub fn path_list_line_content(line: &str) -> &str {
     let mut before_comments = line.match_indices(" #").map(|(at, _)| line[..at].trim());
-    without_list_marks(before_comments.find(|text| text.is_empty() || text.ends_with(['[', ']', ','])).unwrap_or(line))
+    without_list_marks(
+        before_comments
+            .find(|text| text.is_empty() || text.ends_with(['[', ']', ',']))
+            .unwrap_or(line),
+    )
 }
 
 fn without_list_marks(text: &str) -> &str {
@@ -140,13 +191,18 @@ fn without_list_marks(text: &str) -> &str {
 }
 
 fn uncommented(value: &str) -> &str {
-    let start = value.match_indices('#').map(|(at, _)| at).find(|at| value[..*at].ends_with(' '));
+    let start = value
+        .match_indices('#')
+        .map(|(at, _)| at)
+        .find(|at| value[..*at].ends_with(' '));
     start.map_or(value, |at| &value[..at - 1])
 }
 
 /// The key and the value of an entry such as `path: out/a.md`.
 pub fn split_attribute(entry: &str) -> Option<(&str, &str)> {
-    entry.split_once(": ").filter(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    entry
+        .split_once(": ")
+        .filter(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// The strings of a value that is a JSON list of them, with at most a comment after it.
@@ -154,12 +210,16 @@ pub fn parse_json_list(value: &str) -> Option<Vec<String>> {
     if !value.starts_with('[') {
         return None;
     }
-    serde_json::from_str(value).or_else(|_| serde_json::from_str(uncommented(value))).ok()
+    serde_json::from_str(value)
+        .or_else(|_| serde_json::from_str(uncommented(value)))
+        .ok()
 }
 
 /// A line of Markdown as plain words.
 pub fn strip_markdown(line: &str) -> String {
-    let text = heading_text(line).or_else(|| list_item_text(line)).unwrap_or(line);
+    let text = heading_text(line)
+        .or_else(|| list_item_text(line))
+        .unwrap_or(line);
     if text.contains(['*', '`']) {
         text.replace("**", "").replace('`', "").trim().to_owned()
     } else {

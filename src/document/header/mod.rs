@@ -85,7 +85,11 @@ struct HeaderField<'a> {
 
 impl HeaderField<'_> {
     fn scalar(&self) -> String {
-        let written = if self.pair.value.is_empty() { self.items.first().copied() } else { Some(self.pair.value) };
+        let written = if self.pair.value.is_empty() {
+            self.items.first().copied()
+        } else {
+            Some(self.pair.value)
+        };
         line::parse_scalar(written.unwrap_or_default(), self.key != HeaderKey::Title)
     }
 }
@@ -121,7 +125,8 @@ impl<'a> DocumentHeader<'a> {
 
     /// Whether `key` stands in the header proper, not down in the body.
     pub fn has_key_above_body(&self, key: HeaderKey) -> bool {
-        self.best(key).any(|field| field.place != HeaderSection::Body)
+        self.best(key)
+            .any(|field| field.place != HeaderSection::Body)
     }
 
     /// The line of `key`, from 1.
@@ -130,7 +135,9 @@ impl<'a> DocumentHeader<'a> {
     }
 
     pub fn text(&self, key: HeaderKey) -> Option<String> {
-        self.best(key).map(HeaderField::scalar).find(|text| !is_nothing(text))
+        self.best(key)
+            .map(HeaderField::scalar)
+            .find(|text| !is_nothing(text))
     }
 
     /// A value that must be well formed if it is there at all.
@@ -140,7 +147,9 @@ impl<'a> DocumentHeader<'a> {
         parse: impl Fn(&str) -> Result<T, Phrase>,
     ) -> Result<Option<T>, ParseError> {
         let line = self.line_number(key);
-        self.text(key).map(|text| parse(&text).map_err(|cause| ParseError { line, cause })).transpose()
+        self.text(key)
+            .map(|text| parse(&text).map_err(|cause| ParseError { line, cause }))
+            .transpose()
     }
 
     /// Two lines that disagree give an unknown word, so that neither is guessed.
@@ -150,8 +159,12 @@ impl<'a> DocumentHeader<'a> {
             HeaderKey::Status => !text.is_empty(),
             _ => !fold_spelling(text).is_empty() && BoolWord::spelt(text) != Some(BoolWord::False),
         };
-        let mut words: Vec<ParsedWord<T>> =
-            self.best(key).map(HeaderField::scalar).filter(said).map(|text| ParsedWord::parse(&text)).collect();
+        let mut words: Vec<ParsedWord<T>> = self
+            .best(key)
+            .map(HeaderField::scalar)
+            .filter(said)
+            .map(|text| ParsedWord::parse(&text))
+            .collect();
         words.dedup();
         if words.len() > 1 {
             let names: Vec<_> = words.iter().take(3).map(ParsedWord::name).collect();
@@ -170,29 +183,49 @@ impl<'a> DocumentHeader<'a> {
 
     /// Anything but a plain no, in any place, is a yes: a doubt about approval must end in asking.
     pub fn flag(&self, key: HeaderKey) -> bool {
-        let mut values = self.fields.iter().filter(|field| field.key == key).map(HeaderField::scalar);
+        let mut values = self
+            .fields
+            .iter()
+            .filter(|field| field.key == key)
+            .map(HeaderField::scalar);
         values.any(|text| !is_nothing(&text) && BoolWord::read(&text) != Some(BoolWord::False))
     }
 
     /// The entries of every list of `key`.
     pub fn list(&self, key: HeaderKey) -> Vec<String> {
-        let entries = self.fields.iter().filter(|field| field.key == key).flat_map(|field| {
-            line::parse_list(field.pair.value)
-                .into_iter()
-                .chain(field.items.iter().map(|item| line::parse_scalar(item, false)))
-        });
+        let entries = self
+            .fields
+            .iter()
+            .filter(|field| field.key == key)
+            .flat_map(|field| {
+                line::parse_list(field.pair.value).into_iter().chain(
+                    field
+                        .items
+                        .iter()
+                        .map(|item| line::parse_scalar(item, false)),
+                )
+            });
         entries.filter(|entry| !is_nothing(entry)).collect()
     }
 
     pub fn title(&self) -> Option<String> {
-        let first_line = || self.prose().map(line::strip_markdown).find(|line| line.chars().any(char::is_alphanumeric));
-        let title = self.text(HeaderKey::Title).or_else(|| self.title.map(line::strip_markdown)).or_else(first_line)?;
+        let first_line = || {
+            self.prose()
+                .map(line::strip_markdown)
+                .find(|line| line.chars().any(char::is_alphanumeric))
+        };
+        let title = self
+            .text(HeaderKey::Title)
+            .or_else(|| self.title.map(line::strip_markdown))
+            .or_else(first_line)?;
         Some(crate::base::text::truncate_chars(&title, 120))
     }
 
     fn prose(&self) -> impl Iterator<Item = &'a str> {
         let start = self.front.as_ref().map_or(0, |front| front.end);
-        (start..self.lines.len()).filter(|at| !self.lead.contains(at)).map(|at| self.lines[at])
+        (start..self.lines.len())
+            .filter(|at| !self.lead.contains(at))
+            .map(|at| self.lines[at])
     }
 
     pub fn has_frontmatter(&self) -> bool {
@@ -222,10 +255,17 @@ impl<'a> DocumentHeader<'a> {
                 && field.lines.len() == 1
                 && !field.pair.value.trim().contains(' ')
         };
-        let hidden: HashSet<usize> = self.fields.iter().filter(is_for_sophie).map(|field| field.lines.start).collect();
+        let hidden: HashSet<usize> = self
+            .fields
+            .iter()
+            .filter(is_for_sophie)
+            .map(|field| field.lines.start)
+            .collect();
         let start = self.front.as_ref().map_or(0, |front| front.end);
-        let kept: Vec<&str> =
-            (start..self.lines.len()).filter(|at| !hidden.contains(at)).map(|at| self.lines[at]).collect();
+        let kept: Vec<&str> = (start..self.lines.len())
+            .filter(|at| !hidden.contains(at))
+            .map(|at| self.lines[at])
+            .collect();
         kept.join("\n").trim_matches('\n').to_owned()
     }
 
@@ -237,21 +277,29 @@ impl<'a> DocumentHeader<'a> {
     }
 
     pub fn check_not_empty(&self) -> Result<(), ParseError> {
-        let filled = self.prose().any(|line| line.chars().any(char::is_alphanumeric));
+        let filled = self
+            .prose()
+            .any(|line| line.chars().any(char::is_alphanumeric));
         // A header with nothing after it is a request only if it holds more than names.
-        let named =
-            |at: usize| self.fields.iter().any(|field| field.lines.contains(&at) && field.key != HeaderKey::Title);
-        let told = self
-            .lines
-            .iter()
-            .enumerate()
-            .any(|(at, line)| !named(at) && line::parse_key_value(line).is_some_and(|pair| !pair.value.is_empty()));
-        if filled || told { Ok(()) } else { Err(say!("problem.empty").into()) }
+        let named = |at: usize| {
+            self.fields
+                .iter()
+                .any(|field| field.lines.contains(&at) && field.key != HeaderKey::Title)
+        };
+        let told = self.lines.iter().enumerate().any(|(at, line)| {
+            !named(at) && line::parse_key_value(line).is_some_and(|pair| !pair.value.is_empty())
+        });
+        if filled || told {
+            Ok(())
+        } else {
+            Err(say!("problem.empty").into())
+        }
     }
 }
 
 fn is_nothing(text: &str) -> bool {
     // No word for no has a digit, and nearly every id and date does.
     let may_be_no = || !text.bytes().any(|byte| byte.is_ascii_digit());
-    !text.chars().any(char::is_alphanumeric) || (may_be_no() && BoolWord::spelt(text) == Some(BoolWord::False))
+    !text.chars().any(char::is_alphanumeric)
+        || (may_be_no() && BoolWord::spelt(text) == Some(BoolWord::False))
 }

@@ -37,7 +37,10 @@ pub struct PathEntry {
 impl PathEntry {
     /// The name, if the entry is in the form that Sophie writes.
     pub fn exact_name(&self) -> Option<&str> {
-        if matches!(self.form, PathEntrySyntax::Json | PathEntrySyntax::JsonInProse) {
+        if matches!(
+            self.form,
+            PathEntrySyntax::Json | PathEntrySyntax::JsonInProse
+        ) {
             Some(&self.written)
         } else {
             None
@@ -52,17 +55,24 @@ impl PathEntry {
     /// The names that an agent means by it. The longest name that exists comes first, and a part of the entry never
     /// stands for a folder that the entry does not name outright.
     pub fn resolve_names(&self, on_disk: DiskProbe) -> Vec<ListedName> {
-        if let Some(whole) = self.labelled.as_deref().filter(|whole| on_disk(whole) != DiskEntryKind::Missing) {
+        if let Some(whole) = self
+            .labelled
+            .as_deref()
+            .filter(|whole| on_disk(whole) != DiskEntryKind::Missing)
+        {
             return vec![ListedName::verbatim(whole)];
         }
         let text = self.written.as_str();
         let mut names = match self.form {
             PathEntrySyntax::JsonInProse
-                if path_mentions::mentioned_paths(text).is_empty() && on_disk(text) == DiskEntryKind::Missing =>
+                if path_mentions::mentioned_paths(text).is_empty()
+                    && on_disk(text) == DiskEntryKind::Missing =>
             {
                 Vec::new()
             }
-            PathEntrySyntax::Json | PathEntrySyntax::JsonInProse => vec![ListedName::verbatim(text)],
+            PathEntrySyntax::Json | PathEntrySyntax::JsonInProse => {
+                vec![ListedName::verbatim(text)]
+            }
             PathEntrySyntax::Item => path_text::names_in_item(text, on_disk),
             PathEntrySyntax::List => path_text::names_in_list(text, on_disk),
             PathEntrySyntax::Prose => path_text::names_in_prose(text, on_disk),
@@ -83,7 +93,14 @@ fn entries(value: &str, form: PathEntrySyntax) -> Vec<PathEntry> {
         }
         None => (form, vec![value.to_owned()]),
     };
-    written.into_iter().map(|written| PathEntry { form, written, labelled: None }).collect()
+    written
+        .into_iter()
+        .map(|written| PathEntry {
+            form,
+            written,
+            labelled: None,
+        })
+        .collect()
 }
 
 impl DocumentHeader<'_> {
@@ -92,30 +109,46 @@ impl DocumentHeader<'_> {
         let mut all = Vec::new();
         for field in self.best(key) {
             let (own_line, below) = match field.place {
-                HeaderSection::Frontmatter if field.is_bracketed => (PathEntrySyntax::List, PathEntrySyntax::List),
+                HeaderSection::Frontmatter if field.is_bracketed => {
+                    (PathEntrySyntax::List, PathEntrySyntax::List)
+                }
                 HeaderSection::Frontmatter => (PathEntrySyntax::List, PathEntrySyntax::Item),
-                HeaderSection::Lead | HeaderSection::Body => (PathEntrySyntax::Prose, PathEntrySyntax::Prose),
+                HeaderSection::Lead | HeaderSection::Body => {
+                    (PathEntrySyntax::Prose, PathEntrySyntax::Prose)
+                }
             };
-            let values =
-                [(field.pair.value, own_line)].into_iter().chain(field.items.iter().map(|item| (*item, below)));
+            let values = [(field.pair.value, own_line)]
+                .into_iter()
+                .chain(field.items.iter().map(|item| (*item, below)));
             // Where the entries are objects, what they say beside their path is no path.
             let is_path = |key: &str| matches!(key, "path" | "file");
-            let keyed =
-                values.clone().filter_map(|(value, _)| line::split_attribute(value)).any(|(key, _)| is_path(key));
+            let keyed = values
+                .clone()
+                .filter_map(|(value, _)| line::split_attribute(value))
+                .any(|(key, _)| is_path(key));
             for (whole, form) in values {
                 match line::split_attribute(whole) {
                     Some((key, value)) if is_path(key) => all.extend(entries(value, form)),
                     Some(_) if keyed => {}
                     Some((_, value)) => {
-                        let labelled = |entry| PathEntry { labelled: Some(whole.to_owned()), ..entry };
-                        all.extend(entries(value, PathEntrySyntax::Prose).into_iter().map(labelled));
+                        let labelled = |entry| PathEntry {
+                            labelled: Some(whole.to_owned()),
+                            ..entry
+                        };
+                        all.extend(
+                            entries(value, PathEntrySyntax::Prose)
+                                .into_iter()
+                                .map(labelled),
+                        );
                     }
                     None => all.extend(entries(whole, form)),
                 }
             }
         }
         let mut seen = HashSet::new();
-        all.retain(|entry| entry.form != PathEntrySyntax::Prose || entry.written.contains(['.', '/']));
+        all.retain(|entry| {
+            entry.form != PathEntrySyntax::Prose || entry.written.contains(['.', '/'])
+        });
         all.retain(|entry| seen.insert(entry.clone()));
         all
     }
@@ -131,8 +164,15 @@ impl DocumentHeader<'_> {
         let mut paths = Vec::new();
         for entry in self.path_entries(key) {
             match entry.exact_name() {
-                Some(name) if is_sophies || !(is_nothing(name) || name.contains("://")) => paths.push(entry.written),
-                _ => paths.extend(entry.resolve_names(on_disk).into_iter().map(|listed| listed.name)),
+                Some(name) if is_sophies || !(is_nothing(name) || name.contains("://")) => {
+                    paths.push(entry.written)
+                }
+                _ => paths.extend(
+                    entry
+                        .resolve_names(on_disk)
+                        .into_iter()
+                        .map(|listed| listed.name),
+                ),
             }
         }
         let mut seen = HashSet::new();

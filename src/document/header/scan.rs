@@ -16,30 +16,55 @@ pub fn scan_header(text: &str, is_reply: bool) -> DocumentHeader<'_> {
     let lines: Vec<&str> = text.lines().collect();
     let front = frontmatter(&lines);
     let start = front.as_ref().map_or(0, |front| front.end);
-    let mut header =
-        DocumentHeader { fields: Vec::new(), front, lead: 0..0, title: None, has_handoff_heading: false, lines };
+    let mut header = DocumentHeader {
+        fields: Vec::new(),
+        front,
+        lead: 0..0,
+        title: None,
+        has_handoff_heading: false,
+        lines,
+    };
     if let Some(front) = header.front.clone() {
         header.scan_front(front.start + 1..front.end - 1);
     }
-    let is_by_model = is_reply || header.raw_frontmatter_value(HeaderKey::Author) == Some(AUTHOR_MODEL);
+    let is_by_model =
+        is_reply || header.raw_frontmatter_value(HeaderKey::Author) == Some(AUTHOR_MODEL);
     let runs = header.scan_rest(start);
     if is_by_model {
-        header.fields.retain(|field| field.place == HeaderSection::Frontmatter || field.key.is_settable_by_model());
+        header.fields.retain(|field| {
+            field.place == HeaderSection::Frontmatter || field.key.is_settable_by_model()
+        });
     }
     header.choose_lead(&runs, is_by_model);
-    header.fields.retain(|field| field.place != HeaderSection::Body || counts_in_body(field));
+    header
+        .fields
+        .retain(|field| field.place != HeaderSection::Body || counts_in_body(field));
     header
 }
 
 fn frontmatter(lines: &[&str]) -> Option<Range<usize>> {
-    let mut filled = lines.iter().map(|line| line.trim_end()).enumerate().filter(|(_, line)| !line.is_empty());
-    let (open, _) = filled.next().filter(|(_, line)| line.trim_start() == "---")?;
+    let mut filled = lines
+        .iter()
+        .map(|line| line.trim_end())
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty());
+    let (open, _) = filled
+        .next()
+        .filter(|(_, line)| line.trim_start() == "---")?;
     let (close, _) = filled.find(|(_, line)| matches!(*line, "---" | "..."))?;
     // Two rules with Markdown between them are not frontmatter.
     let inside = &lines[open + 1..close];
-    let mut first = inside.iter().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let fenced = inside.iter().any(|line| fence(line).is_some() && line::indent_width(line) == 0);
-    (!fenced && first.next().is_none_or(|line| line::parse_key_value(line).is_some())).then_some(open..close + 1)
+    let mut first = inside
+        .iter()
+        .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let fenced = inside
+        .iter()
+        .any(|line| fence(line).is_some() && line::indent_width(line) == 0);
+    (!fenced
+        && first
+            .next()
+            .is_none_or(|line| line::parse_key_value(line).is_some()))
+    .then_some(open..close + 1)
 }
 
 fn fence(line: &str) -> Option<&str> {
@@ -52,11 +77,14 @@ fn counts_in_body(field: &HeaderField) -> bool {
     match field.key {
         HeaderKey::Status => Status::read(&value).is_some(),
         HeaderKey::RiskLevel => Risk::read(&value).is_some(),
-        HeaderKey::Verdict => {
-            value.split(['(', '—', '←', '.', ',']).next().is_some_and(|word| word.chars().count() <= 30)
-        }
+        HeaderKey::Verdict => value
+            .split(['(', '—', '←', '.', ','])
+            .next()
+            .is_some_and(|word| word.chars().count() <= 30),
         HeaderKey::ApprovalRequired => {
-            BoolWord::read(&value).is_some() || !field.pair.value.is_empty() || !field.items.is_empty()
+            BoolWord::read(&value).is_some()
+                || !field.pair.value.is_empty()
+                || !field.items.is_empty()
         }
         HeaderKey::ApprovalRequiredItems
         | HeaderKey::Artifacts
@@ -76,7 +104,9 @@ impl<'a> DocumentHeader<'a> {
             .map_or(0, |line| line::indent_width(line));
         for at in lines.clone() {
             let text = self.lines[at];
-            let Some(pair) = line::parse_key_value(text).filter(|_| !text.trim_start().starts_with(['#', '>'])) else {
+            let Some(pair) =
+                line::parse_key_value(text).filter(|_| !text.trim_start().starts_with(['#', '>']))
+            else {
                 continue;
             };
             let nested = line::indent_width(text) > margin;
@@ -95,11 +125,13 @@ impl<'a> DocumentHeader<'a> {
             let text = self.lines[at];
             let trimmed = text.trim();
             if let Some(open) = fenced {
-                fenced = Some(open).filter(|_| !(trimmed.starts_with(open) && fence(text) == Some(trimmed)));
+                fenced = Some(open)
+                    .filter(|_| !(trimmed.starts_with(open) && fence(text) == Some(trimmed)));
                 in_packet |= trimmed == "handoff_packet:";
                 // A packet is always fenced, and what it asks of a person must not be lost.
                 let asks = |pair: &KeyValueLine| {
-                    in_packet && HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems)
+                    in_packet
+                        && HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems)
                 };
                 if let Some(pair) = line::parse_key_value(text).filter(asks) {
                     self.take(at, self.lines.len(), pair, HeaderSection::Body);
@@ -128,8 +160,8 @@ impl<'a> DocumentHeader<'a> {
             }
             let heading = line::heading_text(text);
             self.has_handoff_heading |= is_from_task(trimmed);
-            let pair =
-                line::parse_key_value(text).filter(|pair| heading.is_none() || HeaderKey::spelt(pair.label).is_some());
+            let pair = line::parse_key_value(text)
+                .filter(|pair| heading.is_none() || HeaderKey::spelt(pair.label).is_some());
             match (pair, heading) {
                 (Some(pair), _) if line::indent_width(text) < 4 && at >= taken_to => {
                     taken_to = self.take(at, self.lines.len(), pair, HeaderSection::Body);
@@ -161,34 +193,57 @@ impl<'a> DocumentHeader<'a> {
             runs.get(runs.partition_point(|(run, _)| run.end <= field.lines.start))
                 .filter(|(run, _)| run.contains(&field.lines.start))
         };
-        let named = self.fields.iter().find(|field| field.key == HeaderKey::RequestId);
+        let named = self
+            .fields
+            .iter()
+            .find(|field| field.key == HeaderKey::RequestId);
         let lead = match named {
             // Frontmatter that names the request is the whole header, unless a model's own header follows it.
             Some(field) if !is_by_model => run_of(field),
-            _ => self.fields.iter().find_map(run_of).filter(|(_, early)| *early),
+            _ => self
+                .fields
+                .iter()
+                .find_map(run_of)
+                .filter(|(_, early)| *early),
         };
         self.lead = lead.map_or(0..0, |(run, _)| run.clone());
-        for field in self.fields.iter_mut().filter(|field| self.lead.contains(&field.lines.start)) {
+        for field in self
+            .fields
+            .iter_mut()
+            .filter(|field| self.lead.contains(&field.lines.start))
+        {
             field.place = HeaderSection::Lead;
         }
     }
 
     /// Takes the field at line `at`, if its key is known, and returns the line after its list.
-    fn take(&mut self, at: usize, limit: usize, mut pair: KeyValueLine<'a>, place: HeaderSection) -> usize {
+    fn take(
+        &mut self,
+        at: usize,
+        limit: usize,
+        mut pair: KeyValueLine<'a>,
+        place: HeaderSection,
+    ) -> usize {
         let own = self.lines[at];
         let block = matches!(pair.value, "|" | ">" | "|-" | ">-");
         let open = block || pair.value.is_empty() || pair.value.starts_with('#');
         let belongs = |text: &&&str| {
-            let deeper = line::indent_width(text) > line::indent_width(own) && !text.trim().is_empty();
+            let deeper =
+                line::indent_width(text) > line::indent_width(own) && !text.trim().is_empty();
             let level = line::list_item_text(own).is_none()
                 && line::indent_width(text) == line::indent_width(own)
                 && line::list_item_text(text).is_some();
             open && (deeper || level)
         };
-        let nearly =
-            || Some(HeaderKey::ApprovalRequired).filter(|key| key_spelling::is_spelling_of(pair.label, key.name()));
-        let key = HeaderKey::spelt(pair.label).or_else(|| (place == HeaderSection::Frontmatter).then(nearly).flatten());
-        if let Some((key, end)) = key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?))) {
+        let nearly = || {
+            Some(HeaderKey::ApprovalRequired)
+                .filter(|key| key_spelling::is_spelling_of(pair.label, key.name()))
+        };
+        let key = HeaderKey::spelt(pair.label)
+            .or_else(|| (place == HeaderSection::Frontmatter).then(nearly).flatten());
+        if let Some((key, end)) =
+            key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?)))
+        {
             let rest = self.lines[at + 1..end].iter().copied();
             let fragment = if matches!(key, HeaderKey::Artifacts | HeaderKey::Inputs) {
                 line::path_list_line_content
@@ -197,38 +252,72 @@ impl<'a> DocumentHeader<'a> {
             };
             let items = [pair.value].into_iter().chain(rest).map(fragment).collect();
             let pair = KeyValueLine { value: "", ..pair };
-            self.fields.push(HeaderField { key, place, lines: at..end, pair, items, is_bracketed: true });
+            self.fields.push(HeaderField {
+                key,
+                place,
+                lines: at..end,
+                pair,
+                items,
+                is_bracketed: true,
+            });
             return end;
         }
         // Outside frontmatter, `Result:` above a list of fields is a caption, not their owner.
-        let under =
-            if key.is_some() || block { self.lines[at + 1..limit].iter().take_while(belongs).count() } else { 0 };
+        let under = if key.is_some() || block {
+            self.lines[at + 1..limit].iter().take_while(belongs).count()
+        } else {
+            0
+        };
         let end = at + 1 + under;
         if let Some(key) = key {
             pair.value = if open { "" } else { pair.value };
-            let items =
-                self.lines[at + 1..end].iter().map(|text| line::list_item_text(text).unwrap_or(text.trim())).collect();
-            self.fields.push(HeaderField { key, place, lines: at..end, pair, items, is_bracketed: false });
+            let items = self.lines[at + 1..end]
+                .iter()
+                .map(|text| line::list_item_text(text).unwrap_or(text.trim()))
+                .collect();
+            self.fields.push(HeaderField {
+                key,
+                place,
+                lines: at..end,
+                pair,
+                items,
+                is_bracketed: false,
+            });
         }
         end
     }
 
     /// The line after a bracketed list that opens on line `at`, or the next, and closes on a later one.
     fn end_of_brackets(&self, at: usize, limit: usize, value: &str) -> Option<usize> {
-        let opening = if value.is_empty() { self.lines[..limit].get(at + 1)?.trim() } else { value };
+        let opening = if value.is_empty() {
+            self.lines[..limit].get(at + 1)?.trim()
+        } else {
+            value
+        };
         if !opening.starts_with('[') || opening.contains(']') {
             return None;
         }
-        let mut below = self.lines[at + 1..limit].iter().take(LONGEST_LIST).take_while(|text| fence(text).is_none());
-        below.position(|text| text.contains(']')).map(|count| at + count + 2)
+        let mut below = self.lines[at + 1..limit]
+            .iter()
+            .take(LONGEST_LIST)
+            .take_while(|text| fence(text).is_none());
+        below
+            .position(|text| text.contains(']'))
+            .map(|count| at + count + 2)
     }
 
     /// Takes a field written as a heading with its value below.
     fn take_section(&mut self, at: usize, heading: &'a str) -> bool {
         let label = line::list_item_text(heading).unwrap_or(heading);
-        let Some(key) = HeaderKey::spelt(label) else { return false };
-        let below = self.lines[at + 1..].iter().skip_while(|text| text.trim().is_empty());
-        let ended = |text: &str| text.trim().is_empty() || text.starts_with(['#', '>']) || fence(text).is_some();
+        let Some(key) = HeaderKey::spelt(label) else {
+            return false;
+        };
+        let below = self.lines[at + 1..]
+            .iter()
+            .skip_while(|text| text.trim().is_empty());
+        let ended = |text: &str| {
+            text.trim().is_empty() || text.starts_with(['#', '>']) || fence(text).is_some()
+        };
         // A line that has the label again is the field itself, and is read in its turn.
         if below
             .clone()
@@ -242,7 +331,13 @@ impl<'a> DocumentHeader<'a> {
             .take_while(|text| !ended(text))
             .map(|text| line::list_item_text(text).unwrap_or(text.trim()))
             .collect();
-        let pair = KeyValueLine { prefix: "", label, separator: ": ", value: "", suffix: "" };
+        let pair = KeyValueLine {
+            prefix: "",
+            label,
+            separator: ": ",
+            value: "",
+            suffix: "",
+        };
         self.fields.push(HeaderField {
             key,
             place: HeaderSection::Body,
@@ -257,10 +352,14 @@ impl<'a> DocumentHeader<'a> {
 
 /// Whether the line is the "From task" heading of a handoff page.
 fn is_from_task(line: &str) -> bool {
-    let begins_otherwise = line.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
+    let begins_otherwise =
+        line.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
     line.len() < 40 && !begins_otherwise && fold_spelling(line).starts_with("fromtask")
 }
 
 fn is_asked_anywhere(key: HeaderKey) -> bool {
-    matches!(key, HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems)
+    matches!(
+        key,
+        HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems
+    )
 }

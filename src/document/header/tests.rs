@@ -4,7 +4,9 @@ use super::*;
 use crate::base::vocabulary::{Status, Verdict};
 
 fn status(text: &str) -> Option<String> {
-    DocumentHeader::parse(text).word::<Status>(HeaderKey::Status).map(|word| word.name().to_owned())
+    DocumentHeader::parse(text)
+        .word::<Status>(HeaderKey::Status)
+        .map(|word| word.name().to_owned())
 }
 
 const STYLES: &[&str] = &[
@@ -23,7 +25,13 @@ const STYLES: &[&str] = &[
 #[test]
 fn every_style_of_header_reads_alike() {
     for text in STYLES {
-        assert_eq!(DocumentHeader::parse(text).text(HeaderKey::RequestId).as_deref(), Some("a.r1"), "{text}");
+        assert_eq!(
+            DocumentHeader::parse(text)
+                .text(HeaderKey::RequestId)
+                .as_deref(),
+            Some("a.r1"),
+            "{text}"
+        );
         assert_eq!(status(text).as_deref(), Some("done"), "{text}");
     }
 }
@@ -45,21 +53,43 @@ fn fences_quotations_comments_and_nested_keys_are_not_the_header() {
 
 #[test]
 fn the_header_beats_the_body_and_a_disagreement_is_not_guessed() {
-    assert_eq!(status("status: failed\n\n# Steps\n\nstatus: done").unwrap(), "failed");
-    assert_eq!(status("status: failed\nstatus: done").unwrap(), "failed / done");
+    assert_eq!(
+        status("status: failed\n\n# Steps\n\nstatus: done").unwrap(),
+        "failed"
+    );
+    assert_eq!(
+        status("status: failed\nstatus: done").unwrap(),
+        "failed / done"
+    );
     assert_eq!(status("request_id: a\nstatus: nearly").unwrap(), "nearly");
-    assert_eq!(status("request_id: a\n\n# Server\n\nStatus: all systems up"), None);
+    assert_eq!(
+        status("request_id: a\n\n# Server\n\nStatus: all systems up"),
+        None
+    );
 }
 
 #[test]
 fn a_request_for_approval_counts_wherever_it_stands() {
     let items = |text| DocumentHeader::parse(text).list(HeaderKey::ApprovalRequiredItems);
-    assert_eq!(items("---\napproval_required_items: [price, \"mail\"]\n---"), ["price", "mail"]);
-    assert_eq!(items("status: done\n\n## 승인 필요 항목\n\n- 가격\n- 발송\n\nMore"), ["가격", "발송"]);
-    assert_eq!(items("```yaml\nhandoff_packet:\n  approval_required_items:\n    - price\n  x: y\n```"), ["price"]);
+    assert_eq!(
+        items("---\napproval_required_items: [price, \"mail\"]\n---"),
+        ["price", "mail"]
+    );
+    assert_eq!(
+        items("status: done\n\n## 승인 필요 항목\n\n- 가격\n- 발송\n\nMore"),
+        ["가격", "발송"]
+    );
+    assert_eq!(
+        items("```yaml\nhandoff_packet:\n  approval_required_items:\n    - price\n  x: y\n```"),
+        ["price"]
+    );
     assert!(items("approval_required_items: []\n\n## 승인 필요 항목\n- 없음").is_empty());
     let flag = |text| DocumentHeader::parse(text).flag(HeaderKey::ApprovalRequired);
-    assert!(flag("승인 필요: 예") && flag("approval_required: probably") && !flag("approval_required: No."));
+    assert!(
+        flag("승인 필요: 예")
+            && flag("approval_required: probably")
+            && !flag("approval_required: No.")
+    );
 }
 
 #[test]
@@ -76,21 +106,37 @@ fn artifacts_are_paths_however_they_are_listed() {
         "- **Artifacts**:\n  - `out/a.md`: the brief\n  - [draft](out/b.md)\n- **Status**: done",
         "산출물: out/a.md와 out/b.md를 작성",
     ] {
-        assert_eq!(DocumentHeader::parse(text).paths(HeaderKey::Artifacts), ["out/a.md", "out/b.md"], "{text}");
+        assert_eq!(
+            DocumentHeader::parse(text).paths(HeaderKey::Artifacts),
+            ["out/a.md", "out/b.md"],
+            "{text}"
+        );
     }
     assert_eq!(
         DocumentHeader::parse("---\nartifacts: [out/my brief.md]\n---").paths(HeaderKey::Artifacts),
         ["out/my brief.md"]
     );
     let quoted = DocumentHeader::parse("---\nartifacts: ['out/a, b.md', Makefile]\n---");
-    assert_eq!(quoted.paths(HeaderKey::Artifacts), ["out/a, b.md", "Makefile"]);
-    assert!(DocumentHeader::parse("Artifacts: a short summary, see below").paths(HeaderKey::Artifacts).is_empty());
+    assert_eq!(
+        quoted.paths(HeaderKey::Artifacts),
+        ["out/a, b.md", "Makefile"]
+    );
+    assert!(
+        DocumentHeader::parse("Artifacts: a short summary, see below")
+            .paths(HeaderKey::Artifacts)
+            .is_empty()
+    );
 }
 
 #[test]
 fn a_change_keeps_the_style_and_the_unknown_keys() {
-    let header = DocumentHeader::parse("# T\n- **Request ID**: a\n- **Colour**: red\n- **Verdict**: hold\n\nText");
-    assert_eq!(header.word(HeaderKey::Verdict), Some(ParsedWord::Known(Verdict::Hold)));
+    let header = DocumentHeader::parse(
+        "# T\n- **Request ID**: a\n- **Colour**: red\n- **Verdict**: hold\n\nText",
+    );
+    assert_eq!(
+        header.word(HeaderKey::Verdict),
+        Some(ParsedWord::Known(Verdict::Hold))
+    );
     let changes = [
         (HeaderKey::RequestId, Some("b".into())),
         (HeaderKey::Supersedes, Some("a".into())),

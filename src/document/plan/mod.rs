@@ -109,7 +109,18 @@ impl Step {
 
     pub fn new(id: StepId, kind: StepKind) -> Self {
         let (agent, after, brief, evidence, reviews, asks, when, by_rules) = Default::default();
-        Self { id, kind, agent, after, brief, evidence, reviews, asks, when, by_rules }
+        Self {
+            id,
+            kind,
+            agent,
+            after,
+            brief,
+            evidence,
+            reviews,
+            asks,
+            when,
+            by_rules,
+        }
     }
 }
 
@@ -119,5 +130,7 @@ pub const MAX_STEPS: usize = 64;
 /// Reads a plan as YAML, or as the Markdown page of nodes and edges. The steps come back [`ordered`].
 pub fn parse_plan(text: &str) -> Result<Vec<Step>, ParseError> {
     let text = to_nfc(text.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
-    page::parse_markdown_plan(&text).unwrap_or_else(|| yaml::parse_yaml_plan(&text))?.into_steps()
+    page::parse_markdown_plan(&text)
+        .unwrap_or_else(|| yaml::parse_yaml_plan(&text))?
+        .into_steps()
 }

@@ -21,12 +21,18 @@ pub fn sort_by_dependencies(mut steps: Vec<Step>) -> Result<Vec<Step>, ParseErro
         }
         let mut named = step.after.iter().chain(&step.reviews).chain(&step.asks);
         if let Some(name) = named.find(|name| steps.iter().all(|other| other.id != **name)) {
-            return Err(unknown_step_error(name, steps.iter().map(|step| &*step.id).collect()).into());
+            return Err(
+                unknown_step_error(name, steps.iter().map(|step| &*step.id).collect()).into(),
+            );
         }
     }
     let mut done: Vec<Step> = Vec::new();
     while !steps.is_empty() {
-        let ready = |step: &Step| step.after.iter().all(|id| done.iter().any(|earlier| earlier.id == *id));
+        let ready = |step: &Step| {
+            step.after
+                .iter()
+                .all(|id| done.iter().any(|earlier| earlier.id == *id))
+        };
         let next = steps.iter().position(ready).ok_or_else(|| cycle(&steps))?;
         done.push(steps.remove(next));
     }
@@ -41,7 +47,11 @@ pub fn unknown_step_error(name: &str, known: Vec<&str>) -> Phrase {
     let name = truncate_chars(name, 80);
     match closest_match(&name, known.iter().copied()) {
         Some(meant) => say!("problem.unknown_step_but_near", name = name, meant = meant),
-        None => say!("problem.unknown_step", name = name, known = truncate_chars(&known.join(", "), 400)),
+        None => say!(
+            "problem.unknown_step",
+            name = name,
+            known = truncate_chars(&known.join(", "), 400)
+        ),
     }
 }
 
@@ -64,14 +74,18 @@ fn cycle(stuck: &[Step]) -> Phrase {
 
 /// Whether `step` comes after `earlier`, however many steps lie between.
 pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
-    predecessors(steps, step).iter().any(|other| other.id == *earlier)
+    predecessors(steps, step)
+        .iter()
+        .any(|other| other.id == *earlier)
 }
 
 /// All that `step` waits for, the nearest first. `steps` are in order.
 pub fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
     let mut found: Vec<&Step> = Vec::new();
     for other in steps.iter().rev() {
-        if step.after.contains(&other.id) || found.iter().any(|later| later.after.contains(&other.id)) {
+        if step.after.contains(&other.id)
+            || found.iter().any(|later| later.after.contains(&other.id))
+        {
             found.push(other);
         }
     }

@@ -5,12 +5,18 @@ use crate::base::phrase::Lang;
 
 /// Each step as `id:kind@agent<after!reviews?asks`.
 fn outline(text: &str) -> String {
-    let steps = parse_plan(text).unwrap_or_else(|flaw| panic!("{text}: {}", flaw.cause.text(Lang::En)));
-    let mark = |mark: &str, name: Option<&str>| name.map(|name| format!("{mark}{name}")).unwrap_or_default();
+    let steps =
+        parse_plan(text).unwrap_or_else(|flaw| panic!("{text}: {}", flaw.cause.text(Lang::En)));
+    let mark = |mark: &str, name: Option<&str>| {
+        name.map(|name| format!("{mark}{name}")).unwrap_or_default()
+    };
     let one = |step: &Step| {
         let after: String = step.after.iter().map(|id| format!("<{id}")).collect();
-        let (agent, reviews, asks) =
-            (mark("@", step.agent.as_deref()), mark("!", step.reviews.as_deref()), mark("?", step.asks.as_deref()));
+        let (agent, reviews, asks) = (
+            mark("@", step.agent.as_deref()),
+            mark("!", step.reviews.as_deref()),
+            mark("?", step.asks.as_deref()),
+        );
         format!("{}:{:?}{agent}{after}{reviews}{asks}", step.id, step.kind)
     };
     steps.iter().map(one).collect::<Vec<_>>().join(" ")
@@ -41,11 +47,20 @@ fn a_page_sends_work_back_and_asks_without_making_a_cycle() {
         숫자 대조 -> 비교표 쓰기  [rework: 틀린 값]\n- 비교표 쓰기 → ask 세션 [ask-back: 모호]\n\
         숫자 대조 -> 메인 보고 [pass / exit]\n```\n## 메모\n나중에 -> 자동화";
     let expected = "빠진-조건-묻기:Ask 비교표-쓰기:Build?빠진-조건-묻기 숫자-대조:Review<비교표-쓰기!비교표-쓰기";
-    assert_eq!([outline(page), outline(&page.replace('\n', "\r\n"))], [expected; 2]);
-    let steps = parse_plan(page).unwrap();
-    assert_eq!((steps[0].when, steps[1].when), (StepRunCondition::Asked, StepRunCondition::Always));
     assert_eq!(
-        (steps[1].brief.purpose.as_deref(), steps[1].brief.done_when.as_deref()),
+        [outline(page), outline(&page.replace('\n', "\r\n"))],
+        [expected; 2]
+    );
+    let steps = parse_plan(page).unwrap();
+    assert_eq!(
+        (steps[0].when, steps[1].when),
+        (StepRunCondition::Asked, StepRunCondition::Always)
+    );
+    assert_eq!(
+        (
+            steps[1].brief.purpose.as_deref(),
+            steps[1].brief.done_when.as_deref()
+        ),
         (Some("비교표 쓰기"), Some("근거"))
     );
 }
@@ -62,21 +77,33 @@ const TREE: &str = "goal: Report\ninput: notes\nscope: May\nforbidden: guesses\n
 
 #[test]
 fn the_leaves_of_a_tree_inherit_fields_and_waits() {
-    assert_eq!(outline(TREE), "mail:Build calls:Build body:Build<mail<calls");
+    assert_eq!(
+        outline(TREE),
+        "mail:Build calls:Build body:Build<mail<calls"
+    );
     let brief = parse_plan(TREE).unwrap().remove(2).brief;
-    assert_eq!((brief.scope.as_deref(), brief.forbidden.as_deref()), (Some("May"), Some("guesses; prices")));
+    assert_eq!(
+        (brief.scope.as_deref(), brief.forbidden.as_deref()),
+        (Some("May"), Some("guesses; prices"))
+    );
 }
 
 #[test]
 fn the_hubs_names_and_unfit_ones_are_changed() {
-    let ids = "result-step:Build fact-check-step:Build 1-10:Build<fact-check-step a-b:Build a-b-2:Build";
-    assert_eq!(outline("[result, Fact check, {id: 1.10, after: fact}, ../a/b, a b]"), ids);
+    let ids =
+        "result-step:Build fact-check-step:Build 1-10:Build<fact-check-step a-b:Build a-b-2:Build";
+    assert_eq!(
+        outline("[result, Fact check, {id: 1.10, after: fact}, ../a/b, a b]"),
+        ids
+    );
 }
 
 #[test]
 fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
     let many: String = (0..100_000).map(|n| format!("- s{n}\n")).collect();
-    let aliases: String = (1..40).map(|n| format!("- &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+    let aliases: String = (1..40)
+        .map(|n| format!("- &a{n} [*a{0}, *a{0}]\n", n - 1))
+        .collect();
     for (text, line, words) in [
         ("", None, "no steps"),
         ("Just do it", None, "no steps"),
@@ -87,12 +114,24 @@ fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
         ("- agent: x", Some(1), "no id"),
         ("- a\n- a", Some(2), "“a”"),
         ("- draft\n- id: b\n  after: darft", Some(3), "draft?"),
-        ("steps: [part one, part two, c]\nedges: [part -> c]", Some(2), "part-one, part-two"),
+        (
+            "steps: [part one, part two, c]\nedges: [part -> c]",
+            Some(2),
+            "part-one, part-two",
+        ),
         ("steps: [a]\nedges:\n- a ->", Some(3), "a ->"),
-        ("steps: [x, a, b, c]\nedges: [a -> b -> c -> a, c -> x]", None, "c → a → b → c"),
+        (
+            "steps: [x, a, b, c]\nedges: [a -> b -> c -> a, c -> x]",
+            None,
+            "c → a → b → c",
+        ),
         ("- {id: a, after: a}", None, "a → a"),
         ("- [a", Some(1), "YAML"),
-        (&TREE.replace("  done_when: cited\n", ""), Some(7), "“mail” lacks"),
+        (
+            &TREE.replace("  done_when: cited\n", ""),
+            Some(7),
+            "“mail” lacks",
+        ),
         (&many[..600], Some(65), "64"),
         (&many, Some(20_001), "64"),
         (&format!("- &a0 x\n{aliases}"), Some(13), "64"),
@@ -109,9 +148,16 @@ fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
 
 #[test]
 fn the_examples_in_the_manual_are_read() {
-    let (_, section) = include_str!("../../../docs/task-reference.md").split_once("\n## Plan files\n").unwrap();
+    let (_, section) = include_str!("../../../docs/task-reference.md")
+        .split_once("\n## Plan files\n")
+        .unwrap();
     let blocks = section.split("```").skip(1).step_by(2);
-    assert!(blocks.filter(|block| !outline(block.split_once('\n').unwrap().1).is_empty()).count() >= 3);
+    assert!(
+        blocks
+            .filter(|block| !outline(block.split_once('\n').unwrap().1).is_empty())
+            .count()
+            >= 3
+    );
 }
 
 proptest! {

@@ -33,7 +33,10 @@ pub fn parse_yaml_tree(yaml: &str) -> Result<Option<YamlNode>, ParseError> {
     let (mut anchored, mut values, mut bytes) = (HashMap::<usize, YamlNode>::new(), 0, 0);
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event.map_err(|error| {
-            ParseError::at_line(error.marker().line(), say!("problem.bad_plan", cause = error.info()))
+            ParseError::at_line(
+                error.marker().line(),
+                say!("problem.bad_plan", cause = error.info()),
+            )
         })?;
         let line = span.start.line();
         let closed = match event {
@@ -41,28 +44,63 @@ pub fn parse_yaml_tree(yaml: &str) -> Result<Option<YamlNode>, ParseError> {
                 open.push((line, anchor_id, Vec::new()));
                 None
             }
-            Event::SequenceEnd { .. } => {
-                open.pop().map(|(line, anchor, items)| (anchor, YamlNode { line, value: YamlValue::List(items) }))
+            Event::SequenceEnd { .. } => open.pop().map(|(line, anchor, items)| {
+                (
+                    anchor,
+                    YamlNode {
+                        line,
+                        value: YamlValue::List(items),
+                    },
+                )
+            }),
+            Event::MappingEnd { .. } => open.pop().map(|(line, anchor, items)| {
+                (
+                    anchor,
+                    YamlNode {
+                        line,
+                        value: pairs(items),
+                    },
+                )
+            }),
+            Event::Scalar {
+                value, anchor_id, ..
+            } => {
+                let text = if matches!(&*value, "~" | "null") {
+                    ""
+                } else {
+                    value.trim()
+                };
+                Some((
+                    anchor_id,
+                    YamlNode {
+                        line,
+                        value: YamlValue::Text(text.to_owned()),
+                    },
+                ))
             }
-            Event::MappingEnd { .. } => {
-                open.pop().map(|(line, anchor, items)| (anchor, YamlNode { line, value: pairs(items) }))
-            }
-            Event::Scalar { value, anchor_id, .. } => {
-                let text = if matches!(&*value, "~" | "null") { "" } else { value.trim() };
-                Some((anchor_id, YamlNode { line, value: YamlValue::Text(text.to_owned()) }))
-            }
-            Event::Alias { anchor_id, .. } => anchored.get(&anchor_id).map(|tree| (usize::MAX, tree.clone())),
+            Event::Alias { anchor_id, .. } => anchored
+                .get(&anchor_id)
+                .map(|tree| (usize::MAX, tree.clone())),
             _ => None,
         };
         let mut depth = open.len();
         if let Some((anchor, tree)) = &closed {
-            let size = if *anchor == 0 { YamlSize { values: 1, ..YamlSize::default() } } else { tree.size() };
+            let size = if *anchor == 0 {
+                YamlSize {
+                    values: 1,
+                    ..YamlSize::default()
+                }
+            } else {
+                tree.size()
+            };
             (values, bytes, depth) = (values + size.values, bytes + size.bytes, depth + size.depth);
         }
         if values > MOST_VALUES || bytes > MOST_BYTES || depth > DEEPEST {
             return Err(ParseError::at_line(line, too_many_steps_error()));
         }
-        let Some((anchor, tree)) = closed else { continue };
+        let Some((anchor, tree)) = closed else {
+            continue;
+        };
         if anchor != 0 {
             anchored.insert(anchor, tree.clone());
         }
@@ -82,7 +120,11 @@ fn pairs(items: Vec<YamlNode>) -> YamlValue {
     for (_, value) in merged {
         if let YamlValue::Map(entries) = value.value {
             let keys: HashSet<_> = own.iter().map(|(key, _)| key.text()).collect();
-            own.extend(entries.into_iter().filter(|(key, _)| !keys.contains(&key.text())));
+            own.extend(
+                entries
+                    .into_iter()
+                    .filter(|(key, _)| !keys.contains(&key.text())),
+            );
         }
     }
     YamlValue::Map(own)
@@ -98,14 +140,31 @@ struct YamlSize {
 impl YamlNode {
     fn size(&self) -> YamlSize {
         let add = |sum: YamlSize, part: &YamlNode| {
-            let YamlSize { values, bytes, depth } = part.size();
-            YamlSize { values: sum.values + values, bytes: sum.bytes + bytes, depth: sum.depth.max(depth + 1) }
+            let YamlSize {
+                values,
+                bytes,
+                depth,
+            } = part.size();
+            YamlSize {
+                values: sum.values + values,
+                bytes: sum.bytes + bytes,
+                depth: sum.depth.max(depth + 1),
+            }
         };
-        let one = YamlSize { values: 1, ..YamlSize::default() };
+        let one = YamlSize {
+            values: 1,
+            ..YamlSize::default()
+        };
         match &self.value {
-            YamlValue::Text(text) => YamlSize { bytes: text.len(), ..one },
+            YamlValue::Text(text) => YamlSize {
+                bytes: text.len(),
+                ..one
+            },
             YamlValue::List(items) => items.iter().fold(one, add),
-            YamlValue::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold(one, add),
+            YamlValue::Map(entries) => entries
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .fold(one, add),
         }
     }
 

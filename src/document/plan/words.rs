@@ -94,18 +94,26 @@ pub static PLAN_VOCABULARY: LazyLock<PlanVocabulary> =
 impl PlanVocabulary {
     /// The kind in `review` or `review 세션`.
     pub fn step_kind(&self, text: &str) -> Option<StepKind> {
-        self.kinds.lookup(self.strip_session_suffix(&text.to_lowercase()))
+        self.kinds
+            .lookup(self.strip_session_suffix(&text.to_lowercase()))
     }
 
     pub fn strip_session_suffix<'a>(&self, text: &'a str) -> &'a str {
-        self.sessions.iter().find_map(|word| text.strip_suffix(word)).map_or(text, str::trim_end)
+        self.sessions
+            .iter()
+            .find_map(|word| text.strip_suffix(word))
+            .map_or(text, str::trim_end)
     }
 
     pub fn is_branch_key(&self, key: &str) -> bool {
-        self.branches.iter().any(|branch| fold_spelling(branch) == fold_spelling(key))
+        self.branches
+            .iter()
+            .any(|branch| fold_spelling(branch) == fold_spelling(key))
     }
 
     pub fn is_end_name(&self, name: &str) -> bool {
-        self.ends.iter().any(|end| fold_spelling(end) == fold_spelling(name))
+        self.ends
+            .iter()
+            .any(|end| fold_spelling(end) == fold_spelling(name))
     }
 }

@@ -22,8 +22,14 @@ pub fn parse_yaml_plan(text: &str) -> Result<PlanDraft, ParseError> {
 /// The first code block, if the plan was pasted with its fence. The lines keep their numbers.
 fn unfenced(text: &str) -> String {
     let is_fence = |line: &&str| line.starts_with("```") || line.starts_with("~~~");
-    let Some(open) = text.lines().position(|line| is_fence(&line)) else { return text.to_owned() };
-    let inside: Vec<_> = text.lines().skip(open + 1).take_while(|line| !is_fence(line)).collect();
+    let Some(open) = text.lines().position(|line| is_fence(&line)) else {
+        return text.to_owned();
+    };
+    let inside: Vec<_> = text
+        .lines()
+        .skip(open + 1)
+        .take_while(|line| !is_fence(line))
+        .collect();
     "\n".repeat(open + 1) + &inside.join("\n")
 }
 
@@ -36,12 +42,20 @@ impl PlanDraft {
             YamlValue::Text(_) => return Ok(()),
         };
         let key = |name: &YamlNode| PLAN_VOCABULARY.keys.lookup(&name.text());
-        let holds_steps = entries.iter().any(|(name, _)| matches!(key(name), Some(PlanKey::Plan | PlanKey::Steps)));
-        if !holds_steps && entries.iter().all(|(_, value)| matches!(value.value, YamlValue::Map(_))) {
+        let holds_steps = entries
+            .iter()
+            .any(|(name, _)| matches!(key(name), Some(PlanKey::Plan | PlanKey::Steps)));
+        if !holds_steps
+            && entries
+                .iter()
+                .all(|(_, value)| matches!(value.value, YamlValue::Map(_)))
+        {
             return self.children(tree, &node);
         }
         // Under `children` it is the root of a work tree. Under `steps` its goal is the plan's, not each step's.
-        let is_root = entries.iter().any(|(name, _)| PLAN_VOCABULARY.is_branch_key(&name.text()));
+        let is_root = entries
+            .iter()
+            .any(|(name, _)| PLAN_VOCABULARY.is_branch_key(&name.text()));
         let below = self.fields(entries, &mut node)?;
         self.is_tree |= is_root;
         if !is_root {
@@ -55,20 +69,40 @@ impl PlanDraft {
 
     fn children(&mut self, tree: &YamlNode, parent: &PlanDraftNode) -> Result<(), ParseError> {
         if let YamlValue::Map(entries) = &tree.value {
-            return entries.iter().try_for_each(|(name, body)| self.node(Some(name), body, parent));
+            return entries
+                .iter()
+                .try_for_each(|(name, body)| self.node(Some(name), body, parent));
         }
         tree.items().iter().try_for_each(|item| match &item.value {
             // `- draft: {agent: nora}`
-            YamlValue::Map(entries) if entries.len() == 1 && is_named_body(&entries[0]) => self.children(item, parent),
+            YamlValue::Map(entries) if entries.len() == 1 && is_named_body(&entries[0]) => {
+                self.children(item, parent)
+            }
             YamlValue::Map(_) => self.node(None, item, parent),
-            _ => self.node(Some(item), &YamlNode { line: item.line, value: YamlValue::Map(Vec::new()) }, parent),
+            _ => self.node(
+                Some(item),
+                &YamlNode {
+                    line: item.line,
+                    value: YamlValue::Map(Vec::new()),
+                },
+                parent,
+            ),
         })
     }
 
-    fn node(&mut self, name: Option<&YamlNode>, body: &YamlNode, parent: &PlanDraftNode) -> Result<(), ParseError> {
+    fn node(
+        &mut self,
+        name: Option<&YamlNode>,
+        body: &YamlNode,
+        parent: &PlanDraftNode,
+    ) -> Result<(), ParseError> {
         let line = name.unwrap_or(body).line;
-        let mut node =
-            PlanDraftNode { line, name: name.map(YamlNode::text).unwrap_or_default(), title: None, ..parent.clone() };
+        let mut node = PlanDraftNode {
+            line,
+            name: name.map(YamlNode::text).unwrap_or_default(),
+            title: None,
+            ..parent.clone()
+        };
         let below = match &body.value {
             YamlValue::Map(entries) => self.fields(entries, &mut node)?,
             YamlValue::List(_) => vec![(PlanKey::Steps, body)],
@@ -81,7 +115,9 @@ impl PlanDraft {
             node.name = node.title.take().unwrap_or_default();
         }
         let first = self.leaf_count();
-        below.into_iter().try_for_each(|(_, tree)| self.children(tree, &node))?;
+        below
+            .into_iter()
+            .try_for_each(|(_, tree)| self.children(tree, &node))?;
         if self.leaf_count() > first {
             self.is_tree = true;
             self.add_name(&node, first)
@@ -106,7 +142,10 @@ impl PlanDraft {
                 .lookup(&written)
                 .ok_or_else(|| misspelt(name, PLAN_VOCABULARY.keys.all_spellings()))?;
             if seen.contains(&written) {
-                return Err(ParseError::at_line(name.line, say!("problem.plan_key_twice", key = written)));
+                return Err(ParseError::at_line(
+                    name.line,
+                    say!("problem.plan_key_twice", key = written),
+                ));
             }
             seen.push(written);
             match key {
@@ -121,12 +160,15 @@ impl PlanDraft {
     fn edges(&mut self, tree: &YamlNode) -> Result<(), ParseError> {
         for item in tree.items() {
             match &item.value {
-                YamlValue::Map(entries) if !entries.iter().any(|(key, _)| edge::has_arrow(&key.text())) => {
+                YamlValue::Map(entries)
+                    if !entries.iter().any(|(key, _)| edge::has_arrow(&key.text())) =>
+                {
                     self.edges.extend(keyed_edges(item, entries)?);
                 }
                 YamlValue::List(names) => {
                     let names: Vec<_> = names.iter().map(YamlNode::text).collect();
-                    self.edges.extend(edge::parse_edge_chain(item.line, &names.join(" -> "))?);
+                    self.edges
+                        .extend(edge::parse_edge_chain(item.line, &names.join(" -> "))?);
                 }
                 _ => {
                     for text in item.text().lines().filter(|text| !text.trim().is_empty()) {
@@ -148,30 +190,60 @@ fn words(value: &YamlNode) -> Option<String> {
     Some(value.text()).filter(|text| !text.is_empty())
 }
 
-fn set(node: &mut PlanDraftNode, key: PlanKey, name: &YamlNode, value: &YamlNode) -> Result<(), ParseError> {
-    let Some(text) = words(value) else { return Ok(()) };
+fn set(
+    node: &mut PlanDraftNode,
+    key: PlanKey,
+    name: &YamlNode,
+    value: &YamlNode,
+) -> Result<(), ParseError> {
+    let Some(text) = words(value) else {
+        return Ok(());
+    };
     let not_one_of = |known: Vec<&str>| {
-        let cause =
-            say!("problem.plan_value", key = name.text(), value = truncate_chars(&text, 60), known = known.join(", "));
+        let cause = say!(
+            "problem.plan_value",
+            key = name.text(),
+            value = truncate_chars(&text, 60),
+            known = known.join(", ")
+        );
         ParseError::at_line(value.line, cause)
     };
-    let links = |link| value.items().iter().map(move |item| (link, item.line, item.text()));
-    let StepBrief { purpose, input, input_paths, output, scope, forbidden, done_when } = &mut node.brief;
+    let links = |link| {
+        value
+            .items()
+            .iter()
+            .map(move |item| (link, item.line, item.text()))
+    };
+    let StepBrief {
+        purpose,
+        input,
+        input_paths,
+        output,
+        scope,
+        forbidden,
+        done_when,
+    } = &mut node.brief;
     match key {
         PlanKey::Id => {
-            node.title =
-                Some(std::mem::replace(&mut node.name, text)).filter(|old| !old.is_empty()).or(node.title.take())
+            node.title = Some(std::mem::replace(&mut node.name, text))
+                .filter(|old| !old.is_empty())
+                .or(node.title.take())
         }
         PlanKey::Name => node.title = Some(text),
-        PlanKey::Agent => {
-            node.set_agent_or_kind(&text, false).map_err(|cause| ParseError::at_line(value.line, cause))?
-        }
+        PlanKey::Agent => node
+            .set_agent_or_kind(&text, false)
+            .map_err(|cause| ParseError::at_line(value.line, cause))?,
         PlanKey::Kind => {
-            node.kind = Some(PLAN_VOCABULARY.step_kind(&text).ok_or_else(|| not_one_of(names::<StepKind>()))?)
+            node.kind = Some(
+                PLAN_VOCABULARY
+                    .step_kind(&text)
+                    .ok_or_else(|| not_one_of(names::<StepKind>()))?,
+            )
         }
         PlanKey::Evidence => {
             node.evidence = Some(
-                GateStrictness::named(&fold_spelling(&text)).ok_or_else(|| not_one_of(names::<GateStrictness>()))?,
+                GateStrictness::named(&fold_spelling(&text))
+                    .ok_or_else(|| not_one_of(names::<GateStrictness>()))?,
             );
         }
         PlanKey::When => {
@@ -188,7 +260,11 @@ fn set(node: &mut PlanDraftNode, key: PlanKey, name: &YamlNode, value: &YamlNode
         PlanKey::Scope => *scope = Some(text),
         // What a branch forbids stays forbidden, whatever its leaves add.
         PlanKey::Forbidden => {
-            *forbidden = Some(forbidden.take().map_or_else(|| text.clone(), |above| format!("{above}; {text}")))
+            *forbidden = Some(
+                forbidden
+                    .take()
+                    .map_or_else(|| text.clone(), |above| format!("{above}; {text}")),
+            )
         }
         PlanKey::DoneWhen => *done_when = Some(text),
         PlanKey::Plan | PlanKey::Steps | PlanKey::Edges | PlanKey::Note => {}
@@ -201,29 +277,62 @@ fn names<T: Vocabulary>() -> Vec<&'static str> {
 }
 
 /// `{from: a, to: [b, c]}`, or with none of those keys, `{a: [b, c]}`.
-fn keyed_edges(item: &YamlNode, entries: &[(YamlNode, YamlNode)]) -> Result<Vec<PlanEdge>, ParseError> {
+fn keyed_edges(
+    item: &YamlNode,
+    entries: &[(YamlNode, YamlNode)],
+) -> Result<Vec<PlanEdge>, ParseError> {
     let key = |name: &YamlNode| PLAN_VOCABULARY.edge.lookup(&name.text());
-    let of = |wanted| entries.iter().find(|(name, _)| key(name) == Some(wanted)).map(|(_, value)| value);
-    let link = of(EdgeKey::Label).map_or(EdgeKind::Then, |label| edge::edge_kind_from_label(&label.text()));
-    let list = |side: &YamlNode| side.items().iter().map(YamlNode::text).collect::<Vec<_>>().join(", ");
-    let edge =
-        |from: &YamlNode, to: &YamlNode| PlanEdge { line: from.line, from: list(from), to: list(to), kind: link };
+    let of = |wanted| {
+        entries
+            .iter()
+            .find(|(name, _)| key(name) == Some(wanted))
+            .map(|(_, value)| value)
+    };
+    let link = of(EdgeKey::Label).map_or(EdgeKind::Then, |label| {
+        edge::edge_kind_from_label(&label.text())
+    });
+    let list = |side: &YamlNode| {
+        side.items()
+            .iter()
+            .map(YamlNode::text)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let edge = |from: &YamlNode, to: &YamlNode| PlanEdge {
+        line: from.line,
+        from: list(from),
+        to: list(to),
+        kind: link,
+    };
     if of(EdgeKey::From).or(of(EdgeKey::To)).is_none() {
-        return Ok(entries.iter().filter(|(_, to)| !to.items().is_empty()).map(|(from, to)| edge(from, to)).collect());
+        return Ok(entries
+            .iter()
+            .filter(|(_, to)| !to.items().is_empty())
+            .map(|(from, to)| edge(from, to))
+            .collect());
     }
     if let Some((name, _)) = entries.iter().find(|(name, _)| key(name).is_none()) {
         return Err(misspelt(name, PLAN_VOCABULARY.edge.all_spellings()));
     }
-    let whole = of(EdgeKey::From).zip(of(EdgeKey::To)).map(|(from, to)| vec![edge(from, to)]);
+    let whole = of(EdgeKey::From)
+        .zip(of(EdgeKey::To))
+        .map(|(from, to)| vec![edge(from, to)]);
     whole.ok_or_else(|| {
-        ParseError::at_line(item.line, say!("problem.bad_edge", text = truncate_chars(&item.text(), 80)))
+        ParseError::at_line(
+            item.line,
+            say!("problem.bad_edge", text = truncate_chars(&item.text(), 80)),
+        )
     })
 }
 
 fn misspelt<'a>(name: &YamlNode, known: impl Iterator<Item = &'a str>) -> ParseError {
     let key = truncate_chars(&name.text(), 60);
     let cause = match closest_match(&key, known) {
-        Some(meant) => say!("problem.unknown_plan_key_but_near", key = key, meant = meant),
+        Some(meant) => say!(
+            "problem.unknown_plan_key_but_near",
+            key = key,
+            meant = meant
+        ),
         None => say!("problem.unknown_plan_key", key = key),
     };
     ParseError::at_line(name.line, cause)

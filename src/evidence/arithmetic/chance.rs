@@ -58,7 +58,9 @@ impl<'a> FormulaScorer<'a> {
     pub fn new(claimed: &'a Fact, suspicion: SuspectedCopyError) -> Self {
         Self {
             claimed,
-            quantity: claimed.quantity.unwrap_or(Quantity::exact_count(FEWEST_FIGURES)),
+            quantity: claimed
+                .quantity
+                .unwrap_or(Quantity::exact_count(FEWEST_FIGURES)),
             suspicion,
             matching: None,
             differing: None,
@@ -81,19 +83,28 @@ impl<'a> FormulaScorer<'a> {
         }
         let compared = number.abs().copysign(self.quantity.number);
         let size = (compared / self.quantity.number).abs();
-        let outweighs = |best: &Option<(f64, Calculation)>| best.as_ref().is_none_or(|(best, _)| weight > *best);
-        if self.quantity.is_rounding_of(compared) && (self.may_be_rounded() || self.quantity.is_exactly(compared)) {
+        let outweighs = |best: &Option<(f64, Calculation)>| {
+            best.as_ref().is_none_or(|(best, _)| weight > *best)
+        };
+        if self.quantity.is_rounding_of(compared)
+            && (self.may_be_rounded() || self.quantity.is_exactly(compared))
+        {
             if outweighs(&self.matching) {
                 self.matching = Some((weight, explain(compared)));
             }
         } else if (1.0 / SAME_SIZE..=SAME_SIZE).contains(&size) {
-            let heaviest = self.others.entry((compared / self.quantity.resolution()).round() as i64).or_default();
+            let heaviest = self
+                .others
+                .entry((compared / self.quantity.resolution()).round() as i64)
+                .or_default();
             *heaviest = heaviest.max(weight);
             let is_named = self.claimed.is_described_as_computed()
                 || self.claimed.near_cues.has(Cue::Share)
                 || self.claimed.is_share_or_multiple();
-            let may_be_evident =
-                is_named && weight >= EVIDENT && (size - 1.0).abs() <= SLIP && outweighs(&self.evident);
+            let may_be_evident = is_named
+                && weight >= EVIDENT
+                && (size - 1.0).abs() <= SLIP
+                && outweighs(&self.evident);
             if may_be_evident || outweighs(&self.differing) {
                 let calculation = explain(compared);
                 if may_be_evident && calculation.confidence == FormulaConfidence::Evident {
@@ -110,15 +121,34 @@ impl<'a> FormulaScorer<'a> {
 
     /// Whether the value may be a rounded result. A plain number of people or things is not.
     fn may_be_rounded(&self) -> bool {
-        let Quantity { measure, exactness: bound, scale, precision: step, number, .. } = self.quantity;
-        let is_plain_count = matches!(measure, Measure::Count(_)) && bound == Exactness::Exact && scale == 1.0;
-        let is_rate =
-            self.claimed.sentence_cues.has_any(&[Cue::Average, Cue::Median, Cue::Per, Cue::Share, Cue::Monthly]);
+        let Quantity {
+            measure,
+            exactness: bound,
+            scale,
+            precision: step,
+            number,
+            ..
+        } = self.quantity;
+        let is_plain_count =
+            matches!(measure, Measure::Count(_)) && bound == Exactness::Exact && scale == 1.0;
+        let is_rate = self.claimed.sentence_cues.has_any(&[
+            Cue::Average,
+            Cue::Median,
+            Cue::Per,
+            Cue::Share,
+            Cue::Monthly,
+        ]);
         !is_plain_count || step < 1.0 || number >= 100.0 || is_rate
     }
 
     /// Offers a change, whose sign must be the one that the claim writes.
-    pub fn consider_change(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+    pub fn consider_change(
+        &mut self,
+        number: f64,
+        scale: f64,
+        weight: f64,
+        explain: impl FnOnce(f64) -> Calculation,
+    ) {
         if !self.quantity.has_sign || number * self.quantity.number >= 0.0 {
             self.consider_scaled(number, scale, weight, explain);
         }
@@ -126,7 +156,13 @@ impl<'a> FormulaScorer<'a> {
 
     /// Offers a result in the scale of operands that are written with `scale`. Where only one side has a scale,
     /// as in "31 thousand" from a table that names none, the other is taken to mean it too.
-    pub fn consider_scaled(&mut self, number: f64, scale: f64, weight: f64, explain: impl FnOnce(f64) -> Calculation) {
+    pub fn consider_scaled(
+        &mut self,
+        number: f64,
+        scale: f64,
+        weight: f64,
+        explain: impl FnOnce(f64) -> Calculation,
+    ) {
         let own = self.quantity;
         let rescaled = match (own.scale > 1.0, scale > 1.0) {
             _ if own.measure.is_share() => number,
@@ -135,7 +171,15 @@ impl<'a> FormulaScorer<'a> {
             _ => number,
         };
         let distance = |number: f64| (number / own.number).abs().ln().abs();
-        self.consider(if distance(rescaled) < distance(number) { rescaled } else { number }, weight, explain);
+        self.consider(
+            if distance(rescaled) < distance(number) {
+                rescaled
+            } else {
+                number
+            },
+            weight,
+            explain,
+        );
     }
 
     pub fn finish(self) -> FormulaSearchResult {
@@ -145,10 +189,17 @@ impl<'a> FormulaScorer<'a> {
             SuspectedCopyError::Miscopied => (MOST_MISCOPIED, MISCOPIED),
             SuspectedCopyError::Misplaced => (FEWEST_FIGURES, MISPLACED),
         };
-        let figures = self.quantity.distinct_value_count().clamp(FEWEST_FIGURES, most);
+        let figures = self
+            .quantity
+            .distinct_value_count()
+            .clamp(FEWEST_FIGURES, most);
         let heaviest = self.differing.as_ref().map_or(0.0, |(weight, _)| *weight);
         let matching = self.matching.as_ref().map_or(0.0, |(weight, _)| *weight);
-        let as_likely = self.others.values().filter(|other| **other * AS_LIKELY > matching).count();
+        let as_likely = self
+            .others
+            .values()
+            .filter(|other| **other * AS_LIKELY > matching)
+            .count();
         let against = NO_CALCULATION + other_cause + heaviest.max(self.heaviest_far * OTHER_SIZE);
         if let Some((_, calculation)) = self.matching
             && as_likely as f64 <= CHANCE * figures
@@ -156,26 +207,45 @@ impl<'a> FormulaScorer<'a> {
         {
             // A far-fetched formula does not outweigh the one that the claim itself points to.
             return match self.evident {
-                Some((weight, calculation)) if matching < weight * FAR_FETCHED && self.claimed.cell.is_none() => {
-                    FormulaSearchResult::Differs { calculation, sure: false }
+                Some((weight, calculation))
+                    if matching < weight * FAR_FETCHED && self.claimed.cell.is_none() =>
+                {
+                    FormulaSearchResult::Differs {
+                        calculation,
+                        sure: false,
+                    }
                 }
                 _ => FormulaSearchResult::Found(calculation),
             };
         }
         // A formula that the claim itself points to is the one that was meant, unless a likelier one gives the value.
-        if let Some((weight, calculation)) =
-            self.evident.filter(|(weight, _)| *weight >= EVIDENT.max(heaviest * EVIDENT))
+        if let Some((weight, calculation)) = self
+            .evident
+            .filter(|(weight, _)| *weight >= EVIDENT.max(heaviest * EVIDENT))
         {
-            let is_alone = self.others.values().filter(|other| **other >= weight * AS_LIKELY).count() <= 1;
-            return FormulaSearchResult::Differs { calculation, sure: is_alone && matching < weight * UNLIKELY };
+            let is_alone = self
+                .others
+                .values()
+                .filter(|other| **other >= weight * AS_LIKELY)
+                .count()
+                <= 1;
+            return FormulaSearchResult::Differs {
+                calculation,
+                sure: is_alone && matching < weight * UNLIKELY,
+            };
         }
         let mut weights: Vec<f64> = self.others.into_values().collect();
         weights.sort_by(|a, b| b.total_cmp(a));
         let next = weights.get(1).copied().unwrap_or(0.0).max(matching);
         let leads = heaviest >= LIKELY.max(next * LIKELY_LEAD) && self.claimed.quantity.is_some();
         match self.differing {
-            Some((_, calculation)) if leads && calculation.confidence > FormulaConfidence::Guess => {
-                FormulaSearchResult::Differs { calculation, sure: false }
+            Some((_, calculation))
+                if leads && calculation.confidence > FormulaConfidence::Guess =>
+            {
+                FormulaSearchResult::Differs {
+                    calculation,
+                    sure: false,
+                }
             }
             _ => FormulaSearchResult::NotFound,
         }

@@ -19,20 +19,39 @@ const LEAST_OF_A_ROW: f64 = 0.4;
 
 pub fn try_count_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
     let unit = odds.quantity;
-    if !unit.measure.is_count() || unit.number.fract() != 0.0 || !(2.0..=MOST_ITEMS).contains(&unit.number) {
+    if !unit.measure.is_count()
+        || unit.number.fract() != 0.0
+        || !(2.0..=MOST_ITEMS).contains(&unit.number)
+    {
         return;
     }
     let relevance = |line: &ParsedLine, least: f64| {
-        let shared = pool.claim_terms.overlap(&line.terms) + pool.claim_terms.overlap(&line.context_terms);
-        (f64::from(shared) / 2.0).clamp(least.max(if line.cells.is_empty() { LEAST } else { LEAST_OF_A_ROW }), 1.0)
+        let shared =
+            pool.claim_terms.overlap(&line.terms) + pool.claim_terms.overlap(&line.context_terms);
+        (f64::from(shared) / 2.0).clamp(
+            least.max(if line.cells.is_empty() {
+                LEAST
+            } else {
+                LEAST_OF_A_ROW
+            }),
+            1.0,
+        )
     };
     let mut lists: BTreeMap<(TextId, ListKey), Vec<(&ParsedLine, f64)>> = BTreeMap::new();
-    for (line, least) in pool.lines.iter().copied().filter(|(line, _)| !std::ptr::eq(*line, pool.claim_line)) {
+    for (line, least) in pool
+        .lines
+        .iter()
+        .copied()
+        .filter(|(line, _)| !std::ptr::eq(*line, pool.claim_line))
+    {
         let weight = relevance(line, least);
         enumerations(odds, line, weight);
         for key in list_keys(line, odds) {
             let list = lists.entry((line.text_id, key)).or_default();
-            if list.last().is_none_or(|(last, _)| last.number != line.number) {
+            if list
+                .last()
+                .is_none_or(|(last, _)| last.number != line.number)
+            {
                 list.push((line, weight));
             }
         }
@@ -43,12 +62,27 @@ pub fn try_count_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
         // A list that the claim itself leads is what it counts.
         let is_led = items[0].0.text_id == pool.claim_line.text_id
             && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim_line.number));
-        let weight = if is_led && !matches!(key, ListKey::Word(_)) { 1.5 } else { weight };
+        let weight = if is_led && !matches!(key, ListKey::Word(_)) {
+            1.5
+        } else {
+            weight
+        };
         odds.consider(items.len() as f64, PRIOR * weight, |result| {
-            let spots =
-                items.iter().map(|(line, _)| TextSpan { text_id: line.text_id, line: line.number, range: 0..0 });
-            let shown: Vec<String> = items.iter().take(6).map(|(line, _)| opening(&line.text)).collect();
-            let more = if items.len() > shown.len() { "; …" } else { "" };
+            let spots = items.iter().map(|(line, _)| TextSpan {
+                text_id: line.text_id,
+                line: line.number,
+                range: 0..0,
+            });
+            let shown: Vec<String> = items
+                .iter()
+                .take(6)
+                .map(|(line, _)| opening(&line.text))
+                .collect();
+            let more = if items.len() > shown.len() {
+                "; …"
+            } else {
+                ""
+            };
             Calculation {
                 operand_spans: spots.collect(),
                 ..Calculation::new(format!("count({}{more})", shown.join("; ")), result, &[])
@@ -81,22 +115,36 @@ fn list_keys(line: &ParsedLine, odds: &FormulaScorer) -> Vec<ListKey> {
         .iter()
         .filter(|(term, _)| line.terms.contains(*term))
         .map(|(term, _)| ListKey::Word(term));
-    counted.chain([ListKey::Under(line.parent_line, line.marker)]).collect()
+    counted
+        .chain([ListKey::Under(line.parent_line, line.marker)])
+        .collect()
 }
 
 /// The first words of a line, to name it in a formula.
 fn opening(text: &str) -> String {
-    let words = text.split([' ', ',', '|', '\t']).filter(|word| word.contains(char::is_alphabetic));
-    words.take(2).map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect::<Vec<_>>().join(" ")
+    let words = text
+        .split([' ', ',', '|', '\t'])
+        .filter(|word| word.contains(char::is_alphabetic));
+    words
+        .take(2)
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The different cells of each text column of the tables.
-fn distinct_cells<'a>(pool: &OperandPool<'a>) -> BTreeMap<(TextId, Option<usize>, usize), Vec<&'a str>> {
+fn distinct_cells<'a>(
+    pool: &OperandPool<'a>,
+) -> BTreeMap<(TextId, Option<usize>, usize), Vec<&'a str>> {
     let mut columns: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for (line, _) in pool.lines.iter().filter(|(line, _)| !line.is_header) {
         for (column, cell) in line.cells.iter().enumerate().take(3) {
-            let (text, cells) =
-                (line.text[cell.clone()].trim(), columns.entry((line.text_id, line.parent_line, column)).or_default());
+            let (text, cells) = (
+                line.text[cell.clone()].trim(),
+                columns
+                    .entry((line.text_id, line.parent_line, column))
+                    .or_default(),
+            );
             if text.contains(char::is_alphabetic) && !cells.contains(&text) {
                 cells.push(text);
             }
@@ -111,14 +159,21 @@ fn enumerations(odds: &mut FormulaScorer, line: &ParsedLine, weight: f64) {
     if !line.cells.is_empty() {
         return;
     }
-    for separators in [&[", ", " and ", " & ", " 및 ", "와 ", "과 "][..], &["·", "ㆍ"], &[" / "], &["; "], &[" + "]]
-    {
+    for separators in [
+        &[", ", " and ", " & ", " 및 ", "와 ", "과 "][..],
+        &["·", "ㆍ"],
+        &[" / "],
+        &["; "],
+        &[" + "],
+    ] {
         let mut text = line.text.replace(", and ", ", ");
         for separator in separators {
             text = text.replace(separator, "\u{0}");
         }
-        for sentence in
-            text.split(['(', ')', ':', '→']).flat_map(|part| part.split(". ")).flat_map(|part| part.split(" / "))
+        for sentence in text
+            .split(['(', ')', ':', '→'])
+            .flat_map(|part| part.split(". "))
+            .flat_map(|part| part.split(" / "))
         {
             let parts: Vec<&str> = sentence.split('\u{0}').collect();
             // The first and the last item run on into the sentence, so only those between them must be short.
@@ -135,11 +190,29 @@ fn enumerations(odds: &mut FormulaScorer, line: &ParsedLine, weight: f64) {
 
 fn offer_items(odds: &mut FormulaScorer, line: &ParsedLine, items: &[&str], weight: f64) {
     // Two parts around one comma are more often two clauses.
-    let weight = if items.len() == 2 { weight * 0.25 } else { weight };
+    let weight = if items.len() == 2 {
+        weight * 0.25
+    } else {
+        weight
+    };
     odds.consider(items.len() as f64, PRIOR * weight, |result| {
-        let first = items[0].split_whitespace().next_back().unwrap_or_default().to_owned();
-        let shown: Vec<String> = [first].into_iter().chain(items[1..].iter().map(|item| opening(item))).collect();
-        let spots = vec![TextSpan { text_id: line.text_id, line: line.number, range: 0..0 }];
-        Calculation { operand_spans: spots, ..Calculation::new(format!("count({})", shown.join("; ")), result, &[]) }
+        let first = items[0]
+            .split_whitespace()
+            .next_back()
+            .unwrap_or_default()
+            .to_owned();
+        let shown: Vec<String> = [first]
+            .into_iter()
+            .chain(items[1..].iter().map(|item| opening(item)))
+            .collect();
+        let spots = vec![TextSpan {
+            text_id: line.text_id,
+            line: line.number,
+            range: 0..0,
+        }];
+        Calculation {
+            operand_spans: spots,
+            ..Calculation::new(format!("count({})", shown.join("; ")), result, &[])
+        }
     });
 }

@@ -31,7 +31,9 @@ struct CandidateBill {
 }
 
 fn prices<'a>(claimed: &Fact, pool: &'a OperandPool) -> Vec<&'a Operand> {
-    let Some(unit) = claimed.quantity.filter(|unit| unit.measure.is_money()) else { return Vec::new() };
+    let Some(unit) = claimed.quantity.filter(|unit| unit.measure.is_money()) else {
+        return Vec::new();
+    };
     // Notes leave the currency out, so a bare number may be a price unless it is far too small.
     let is_price = |operand: &&Operand| {
         let is_plausible = operand.measure() != Some(Measure::Unitless)
@@ -39,39 +41,62 @@ fn prices<'a>(claimed: &Fact, pool: &'a OperandPool) -> Vec<&'a Operand> {
             || operand.number() > unit.number / 100.0;
         is_plausible && operand.number() < unit.number * 1.5 && !operand.is_computed
     };
-    let amounts = pool.top_amounts(4 * MOST_ITEMS, |measure| measure == unit.measure || measure == Measure::Unitless);
-    amounts.into_iter().filter(is_price).take(MOST_ITEMS).collect()
+    let amounts = pool.top_amounts(4 * MOST_ITEMS, |measure| {
+        measure == unit.measure || measure == Measure::Unitless
+    });
+    amounts
+        .into_iter()
+        .filter(is_price)
+        .take(MOST_ITEMS)
+        .collect()
 }
 
 /// Whether `claimed` reads as a total or a gap that rates and counts of the sources could add up to.
 pub fn may_be_bill_total(claimed: &Fact, pool: &OperandPool) -> bool {
     let prices = prices(claimed, pool);
-    let has_count = pool.top_amounts(MOST_COUNTS, can_be_multiplier).iter().any(|count| count.number() > 1.0);
-    let has_rate = prices.iter().any(|price| price.has_cue(Cue::Per) || price.has_cue(Cue::Monthly));
+    let has_count = pool
+        .top_amounts(MOST_COUNTS, can_be_multiplier)
+        .iter()
+        .any(|count| count.number() > 1.0);
+    let has_rate = prices
+        .iter()
+        .any(|price| price.has_cue(Cue::Per) || price.has_cue(Cue::Monthly));
     let is_copy_of_rate = claimed.near_cues.has(Cue::Per) && !claimed.is_described_as_computed();
     // A claim that cites its lines must cite at least one of the prices.
-    let is_cited = prices.iter().any(|price| pool.has_line_of(&price.source_fact));
+    let is_cited = prices
+        .iter()
+        .any(|price| pool.has_line_of(&price.source_fact));
     prices.len() > 1 && has_count && has_rate && is_cited && !is_copy_of_rate
 }
 
 pub fn try_bill_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
     let prices = prices(odds.claimed, pool);
-    let Some(heaviest) = prices.first().map(|price| price.weight) else { return };
+    let Some(heaviest) = prices.first().map(|price| price.weight) else {
+        return;
+    };
     let counts = pool.top_amounts_and_sums(MOST_COUNTS, can_be_multiplier);
-    let mut steps: Vec<Vec<BillItemChoice>> =
-        prices.iter().map(|price| ways_to_add(price, heaviest, &counts)).collect();
+    let mut steps: Vec<Vec<BillItemChoice>> = prices
+        .iter()
+        .map(|price| ways_to_add(price, heaviest, &counts))
+        .collect();
     let mut percents = pool.top_amounts(MOST_PERCENTAGES, |measure| measure == Measure::Percent);
     percents.truncate(MOST_PERCENTAGES);
     percents.sort_by_key(|percent| !percent.has_cue(Cue::Fall));
     steps.extend(percents.into_iter().map(ways_to_adjust));
 
     let most = odds.quantity.number.abs() * 2.0;
-    let mut bills = vec![CandidateBill { number: 0.0, weight: 1.0, choices: Default::default(), parts: 0 }];
+    let mut bills = vec![CandidateBill {
+        number: 0.0,
+        weight: 1.0,
+        choices: Default::default(),
+        parts: 0,
+    }];
     for (step, choices) in steps.iter().enumerate() {
         let all: f64 = choices.iter().map(|choice| choice.weight).sum();
         let mut longer = Vec::new();
-        for (bill, (index, choice)) in
-            bills.iter().flat_map(|bill| (0..).zip(choices).map(move |choice| (bill, choice)))
+        for (bill, (index, choice)) in bills
+            .iter()
+            .flat_map(|bill| (0..).zip(choices).map(move |choice| (bill, choice)))
         {
             let mut bill = bill.clone();
             bill.number = (bill.number + choice.add) * choice.times;
@@ -83,29 +108,49 @@ pub fn try_bill_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
             }
         }
         longer.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight));
-        longer.truncate(if step + 1 < steps.len() { KEPT_BILLS } else { 4 * KEPT_BILLS });
+        longer.truncate(if step + 1 < steps.len() {
+            KEPT_BILLS
+        } else {
+            4 * KEPT_BILLS
+        });
         bills = longer;
     }
     let prior = cue_weight(odds.claimed, &[Cue::Total, Cue::Cost], 0.4) * heaviest.min(1.0);
     let all: f64 = bills.iter().map(|bill| bill.weight).sum();
     for bill in bills.iter().filter(|bill| bill.parts > 2) {
-        odds.consider(bill.number, prior * bill.weight / all, |result| explain(bill, &steps, result));
+        odds.consider(bill.number, prior * bill.weight / all, |result| {
+            explain(bill, &steps, result)
+        });
     }
 }
 
-fn ways_to_add<'a>(price: &'a Operand, heaviest: f64, counts: &[&'a Operand]) -> Vec<BillItemChoice<'a>> {
-    let choice = |factor: f64, weight: f64, text: String, operands: Vec<&'a Operand>| BillItemChoice {
-        add: price.number() * factor,
-        times: 1.0,
-        weight: weight * price.weight / heaviest,
-        text,
-        operands,
-    };
+fn ways_to_add<'a>(
+    price: &'a Operand,
+    heaviest: f64,
+    counts: &[&'a Operand],
+) -> Vec<BillItemChoice<'a>> {
+    let choice =
+        |factor: f64, weight: f64, text: String, operands: Vec<&'a Operand>| BillItemChoice {
+            add: price.number() * factor,
+            times: 1.0,
+            weight: weight * price.weight / heaviest,
+            text,
+            operands,
+        };
     let is_rate = price.has_cue(Cue::Per);
-    let mut choices = vec![choice(1.0, if is_rate { 0.15 } else { 1.0 }, price.to_text(), vec![price])];
-    let mut factors: Vec<(&Operand, f64)> =
-        counts.iter().map(|count| (*count, rate_times_count_weight(price, count))).collect();
-    factors.retain(|(count, _)| count.number() > 1.0 && count.source_fact.span != price.source_fact.span);
+    let mut choices = vec![choice(
+        1.0,
+        if is_rate { 0.15 } else { 1.0 },
+        price.to_text(),
+        vec![price],
+    )];
+    let mut factors: Vec<(&Operand, f64)> = counts
+        .iter()
+        .map(|count| (*count, rate_times_count_weight(price, count)))
+        .collect();
+    factors.retain(|(count, _)| {
+        count.number() > 1.0 && count.source_fact.span != price.source_fact.span
+    });
     factors.sort_by(|a, b| b.1.total_cmp(&a.1));
     for (count, weight) in factors.into_iter().take(3) {
         choices.push(choice(
@@ -117,7 +162,13 @@ fn ways_to_add<'a>(price: &'a Operand, heaviest: f64, counts: &[&'a Operand]) ->
     }
     if price.has_cue(Cue::Monthly) || price.source_fact.sentence_cues.has(Cue::Monthly) {
         for index in 0..choices.len() {
-            let BillItemChoice { add, weight, text, operands, .. } = &choices[index];
+            let BillItemChoice {
+                add,
+                weight,
+                text,
+                operands,
+                ..
+            } = &choices[index];
             let operands = [operands.as_slice(), &[price]].concat();
             choices.push(BillItemChoice {
                 add: add * 12.0,
@@ -128,7 +179,13 @@ fn ways_to_add<'a>(price: &'a Operand, heaviest: f64, counts: &[&'a Operand]) ->
             });
         }
     }
-    choices.push(BillItemChoice { add: 0.0, times: 1.0, weight: 0.5, text: String::new(), operands: Vec::new() });
+    choices.push(BillItemChoice {
+        add: 0.0,
+        times: 1.0,
+        weight: 0.5,
+        text: String::new(),
+        operands: Vec::new(),
+    });
     choices
 }
 
@@ -142,19 +199,42 @@ fn ways_to_adjust(percent: &Operand) -> Vec<BillItemChoice<'_>> {
         operands: vec![percent],
     };
     let cut = if percent.has_cue(Cue::Fall) { 1.0 } else { 0.3 };
-    let left_out = BillItemChoice { add: 0.0, times: 1.0, weight: 1.0, text: String::new(), operands: Vec::new() };
-    vec![left_out, choice('-', 1.0 - share, cut), choice('+', 1.0 + share, 1.05 - cut)]
+    let left_out = BillItemChoice {
+        add: 0.0,
+        times: 1.0,
+        weight: 1.0,
+        text: String::new(),
+        operands: Vec::new(),
+    };
+    vec![
+        left_out,
+        choice('-', 1.0 - share, cut),
+        choice('+', 1.0 + share, 1.05 - cut),
+    ]
 }
 
 fn explain(bill: &CandidateBill, steps: &[Vec<BillItemChoice>], result: f64) -> Calculation {
-    let chosen = steps.iter().zip(bill.choices).map(|(choices, index)| &choices[usize::from(index)]);
+    let chosen = steps
+        .iter()
+        .zip(bill.choices)
+        .map(|(choices, index)| &choices[usize::from(index)]);
     let chosen: Vec<&BillItemChoice> = chosen.filter(|choice| !choice.text.is_empty()).collect();
-    let texts =
-        |adds: bool| chosen.iter().filter(move |choice| (choice.times == 1.0) == adds).map(|choice| &*choice.text);
+    let texts = |adds: bool| {
+        chosen
+            .iter()
+            .filter(move |choice| (choice.times == 1.0) == adds)
+            .map(|choice| &*choice.text)
+    };
     let mut formula = texts(true).collect::<Vec<_>>().join(" + ");
     if texts(false).next().is_some() {
         formula = format!("({formula}) {}", texts(false).collect::<Vec<_>>().join(" "));
     }
-    let operands: Vec<&Operand> = chosen.iter().flat_map(|choice| choice.operands.iter().copied()).collect();
-    Calculation { confidence: FormulaConfidence::Guess, ..Calculation::new(formula, result, &operands) }
+    let operands: Vec<&Operand> = chosen
+        .iter()
+        .flat_map(|choice| choice.operands.iter().copied())
+        .collect();
+    Calculation {
+        confidence: FormulaConfidence::Guess,
+        ..Calculation::new(formula, result, &operands)
+    }
 }

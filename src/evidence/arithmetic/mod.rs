@@ -80,13 +80,20 @@ pub enum FormulaSearchResult {
 
 impl Calculation {
     fn new(formula: String, number: f64, operands: &[&Operand]) -> Self {
-        let spots = operands.iter().flat_map(|operand| operand.source_spans.iter().cloned()).collect();
-        let is_plain =
-            !operands.is_empty() && operands.len() <= 3 && operands.iter().all(|operand| !operand.is_guessed_sum);
-        let is_stated_here =
-            |operand: &&Operand| operand.is_in_claim && operand.fact.literal.contains(char::is_numeric);
+        let spots = operands
+            .iter()
+            .flat_map(|operand| operand.source_spans.iter().cloned())
+            .collect();
+        let is_plain = !operands.is_empty()
+            && operands.len() <= 3
+            && operands.iter().all(|operand| !operand.is_guessed_sum);
+        let is_stated_here = |operand: &&Operand| {
+            operand.is_in_claim && operand.fact.literal.contains(char::is_numeric)
+        };
         let plainness = match is_plain {
-            true if operands.len() == 2 && operands.iter().all(is_stated_here) => FormulaConfidence::Evident,
+            true if operands.len() == 2 && operands.iter().all(is_stated_here) => {
+                FormulaConfidence::Evident
+            }
             true => FormulaConfidence::Plausible,
             false => FormulaConfidence::Guess,
         };
@@ -110,7 +117,9 @@ pub fn search_formula(
 ) -> FormulaSearchResult {
     let mut odds = FormulaScorer::new(claimed, suspicion);
     match (claimed.kind, claimed.quantity) {
-        (FactKind::Amount, Some(quantity)) if quantity.measure.is_share() || quantity.measure == Measure::Multiple => {
+        (FactKind::Amount, Some(quantity))
+            if quantity.measure.is_share() || quantity.measure == Measure::Multiple =>
+        {
             shares::try_share_formulas(&mut odds, pool);
         }
         (FactKind::Amount, Some(quantity)) => {
@@ -123,7 +132,9 @@ pub fn search_formula(
             counts::try_count_formulas(&mut odds, pool);
             itemised_price::try_bill_formulas(&mut odds, pool);
         }
-        (FactKind::Day(_) | FactKind::Time(_), _) => calendar::try_date_offset_formulas(&mut odds, pool),
+        (FactKind::Day(_) | FactKind::Time(_), _) => {
+            calendar::try_date_offset_formulas(&mut odds, pool)
+        }
         _ => {}
     }
     *allowance = allowance.saturating_sub(odds.tried_count() + pool.operands.len());
@@ -148,16 +159,31 @@ fn cue_weight(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
 
 /// Whether the lines of `claimed` are tables or notes, with figures enough to give it in more than one step.
 pub fn may_be_computed(claimed: &Fact, scope: &EvidenceScope) -> bool {
-    let Some(own) = claimed.quantity else { return false };
+    let Some(own) = claimed.quantity else {
+        return false;
+    };
     let is_data = |line: &&Rc<ParsedLine>| !line.is_sentence();
-    let facts = || scope.lines.iter().filter(is_data).flat_map(|line| &line.facts).filter(|fact| fact.is_firm());
+    let facts = || {
+        scope
+            .lines
+            .iter()
+            .filter(is_data)
+            .flat_map(|line| &line.facts)
+            .filter(|fact| fact.is_firm())
+    };
     let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
-    let figures = facts().filter(|fact| fact.kind == FactKind::Amount || is_time && !fact.kind.is_label()).count();
+    let figures = facts()
+        .filter(|fact| fact.kind == FactKind::Amount || is_time && !fact.kind.is_label())
+        .count();
     // Nothing is worked out that is larger than the two largest figures multiplied, or than a hundred of one.
-    let mut sizes: Vec<f64> = facts().filter_map(|fact| Some(fact.quantity?.in_unit_of(&own).abs())).collect();
+    let mut sizes: Vec<f64> = facts()
+        .filter_map(|fact| Some(fact.quantity?.in_unit_of(&own).abs()))
+        .collect();
     sizes.sort_by(|a, b| b.total_cmp(a));
     let is_in_reach = match sizes[..] {
-        [largest, next, ..] if !is_time && own.scale == 1.0 => own.number <= largest * next.max(100.0),
+        [largest, next, ..] if !is_time && own.scale == 1.0 => {
+            own.number <= largest * next.max(100.0)
+        }
         _ => true,
     };
     figures >= FEWEST_FIGURES && is_in_reach && !scope.is_prose()

@@ -8,7 +8,8 @@ use super::groups::{self, AddendGroup};
 use super::totals::TableSumCache;
 use crate::evidence::claims::scope::{EvidenceScope, term_fit};
 use crate::evidence::reading::{
-    ChangeEnd, Cue, Fact, Measure, ParsedLine, Quantity, TextSpan, WeightedTerms, format_with_commas,
+    ChangeEnd, Cue, Fact, Measure, ParsedLine, Quantity, TextSpan, WeightedTerms,
+    format_with_commas,
 };
 
 /// Each shared word multiplies an operand's weight by e to this power.
@@ -123,7 +124,8 @@ impl Operand {
     }
 
     pub fn in_unit_of(&self, other: &Quantity) -> f64 {
-        self.quantity.map_or(f64::NAN, |quantity| quantity.in_unit_of(other))
+        self.quantity
+            .map_or(f64::NAN, |quantity| quantity.in_unit_of(other))
     }
 
     pub fn has_cue(&self, cue: Cue) -> bool {
@@ -131,7 +133,8 @@ impl Operand {
     }
 
     pub fn is_sum(&self) -> bool {
-        self.addends_text.is_some() || self.is_computed && !Rc::ptr_eq(&self.fact, &self.source_fact)
+        self.addends_text.is_some()
+            || self.is_computed && !Rc::ptr_eq(&self.fact, &self.source_fact)
     }
 
     /// How a formula shows it, where its value is `number`.
@@ -149,15 +152,19 @@ impl Operand {
     }
 
     fn meets(&self, other: &Self, test: impl Fn(&Fact, &Fact) -> bool) -> bool {
-        [&self.fact, &self.source_fact]
-            .iter()
-            .any(|own| [&other.fact, &other.source_fact].iter().any(|other| test(own, other)))
+        [&self.fact, &self.source_fact].iter().any(|own| {
+            [&other.fact, &other.source_fact]
+                .iter()
+                .any(|other| test(own, other))
+        })
     }
 
     pub fn is_on_same_line(&self, other: &Self) -> bool {
         if self.is_sum() || other.is_sum() {
             // Two sums over the same rows are as near as two cells of one row.
-            let both = self.is_sum() && other.is_sum() && self.source_fact.is_on_same_line(&other.source_fact);
+            let both = self.is_sum()
+                && other.is_sum()
+                && self.source_fact.is_on_same_line(&other.source_fact);
             return both
                 || self.addends_text.is_none()
                     && other.addends_text.is_none()
@@ -169,7 +176,10 @@ impl Operand {
     /// Whether one of the two is a sum that has something of the other in it.
     pub fn overlaps(&self, other: &Self) -> bool {
         let is_among = |a: &Self, b: &Self| {
-            a.addends_text.is_some() && b.source_spans.iter().any(|spot| a.source_spans.contains(spot))
+            a.addends_text.is_some()
+                && b.source_spans
+                    .iter()
+                    .any(|spot| a.source_spans.contains(spot))
         };
         is_among(self, other) || is_among(other, self)
     }
@@ -181,20 +191,30 @@ impl Operand {
     /// How much of what names one of the two names the other, from 0 to 1.
     pub fn label_similarity(&self, other: &Self) -> f64 {
         let shared = |a: &Fact, b: &Fact| {
-            a.label_terms.fraction_found_in(&b.terms).max(b.label_terms.fraction_found_in(&a.terms))
+            a.label_terms
+                .fraction_found_in(&b.terms)
+                .max(b.label_terms.fraction_found_in(&a.terms))
         };
-        f64::from(shared(&self.fact, &other.fact).max(shared(&self.source_fact, &other.source_fact)))
+        f64::from(
+            shared(&self.fact, &other.fact).max(shared(&self.source_fact, &other.source_fact)),
+        )
     }
 
     /// How natural it is to set the two against each other.
     pub fn pairing_weight(&self, other: &Self) -> f64 {
         let are_siblings = |a: &Fact, b: &Fact| {
-            a.span.text_id == b.span.text_id && a.cell.is_none() && a.span.line.abs_diff(b.span.line) <= 2
+            a.span.text_id == b.span.text_id
+                && a.cell.is_none()
+                && a.span.line.abs_diff(b.span.line) <= 2
         };
         let by_place = if self.is_in_claim && other.is_in_claim || self.is_on_same_line(other) {
             1.0
         } else if self.is_in_same_column(other) {
-            if self.is_sum() == other.is_sum() { 0.4 } else { 0.1 }
+            if self.is_sum() == other.is_sum() {
+                0.4
+            } else {
+                0.1
+            }
         } else if self.is_given
             || other.is_given
             || self.is_in_claim
@@ -205,14 +225,22 @@ impl Operand {
         } else {
             0.05
         };
-        let guessed = if self.is_guessed_sum || other.is_guessed_sum { 0.4 } else { 1.0 };
+        let guessed = if self.is_guessed_sum || other.is_guessed_sum {
+            0.4
+        } else {
+            1.0
+        };
         (by_place + 0.6 * self.label_similarity(other)) * guessed
     }
 
     /// What is left of the weight of a formula over the two, if one is of a row that the claim is not about.
     pub fn named_row_weight(&self, other: &Self) -> f64 {
         let rows = [self.is_in_named_row, other.is_in_named_row];
-        if rows.contains(&Some(false)) && !self.is_in_claim && !other.is_in_claim { OTHER_ROW } else { 1.0 }
+        if rows.contains(&Some(false)) && !self.is_in_claim && !other.is_in_claim {
+            OTHER_ROW
+        } else {
+            1.0
+        }
     }
 
     /// Whether this is the earlier of the two, if their words tell.
@@ -225,7 +253,9 @@ impl Operand {
         };
         let period = |operand: &Self| operand.source_fact.period.or(operand.fact.period);
         let by_period = period(self).is_before(period(other));
-        by_period.or(by_age(&self.source_fact, &other.source_fact)).or(by_age(&self.fact, &other.fact))
+        by_period
+            .or(by_age(&self.source_fact, &other.source_fact))
+            .or(by_age(&self.fact, &other.fact))
     }
 }
 
@@ -246,12 +276,22 @@ impl<'a> OperandPool<'a> {
         ];
         let mut scored: Vec<(Operand, f32, f64, f64)> = Vec::new();
         for (tier, (lines, least, factor)) in tiers.into_iter().enumerate() {
-            for fact in lines.iter().flat_map(|line| &line.facts).filter(|fact| is_operand(fact)) {
-                let operand = Operand { is_given: tier == 1, ..Operand::from_fact(fact) };
+            for fact in lines
+                .iter()
+                .flat_map(|line| &line.facts)
+                .filter(|fact| is_operand(fact))
+            {
+                let operand = Operand {
+                    is_given: tier == 1,
+                    ..Operand::from_fact(fact)
+                };
                 scored.push((operand, term_fit(asked, fact), least, factor));
             }
         }
-        for (checked, distance) in checked.iter().filter(|(checked, _)| is_operand(&checked.fact)) {
+        for (checked, distance) in checked
+            .iter()
+            .filter(|(checked, _)| is_operand(&checked.fact))
+        {
             let least = match distance {
                 ClaimDistance::SameClaim => IN_SAME_CLAIM,
                 ClaimDistance::SameLine => IN_SAME_LINE,
@@ -260,31 +300,78 @@ impl<'a> OperandPool<'a> {
                 ClaimDistance::Far => IN_SOURCES,
             };
             // A total stands right above or below the list that it adds up.
-            let is_beside =
-                checked.fact.span.text_id == claim.text_id && checked.fact.span.line.abs_diff(claim.number) <= 6;
-            let least = if is_beside && claim.cues.has(Cue::Total) { least.max(IN_NEXT_CLAIM) } else { least };
+            let is_beside = checked.fact.span.text_id == claim.text_id
+                && checked.fact.span.line.abs_diff(claim.number) <= 6;
+            let least = if is_beside && claim.cues.has(Cue::Total) {
+                least.max(IN_NEXT_CLAIM)
+            } else {
+                least
+            };
             let is_own = *distance == ClaimDistance::SameClaim;
             // The claim's own values share all its words, which says nothing.
-            let fit = if *distance <= ClaimDistance::SameLine { 0.0 } else { term_fit(asked, &checked.fact) };
-            let factor = if scope.is_cited && !is_own { UNCITED } else { 1.0 };
-            let is_its_line = |line: &&&ParsedLine| line.facts.iter().any(|fact| Rc::ptr_eq(fact, &checked.fact));
-            let is_in_a_sentence = work.iter().find(is_its_line).is_some_and(|line| line.is_sentence());
-            scored.push((Operand { is_in_sentence: is_in_a_sentence, ..checked.operand(is_own) }, fit, least, factor));
+            let fit = if *distance <= ClaimDistance::SameLine {
+                0.0
+            } else {
+                term_fit(asked, &checked.fact)
+            };
+            let factor = if scope.is_cited && !is_own {
+                UNCITED
+            } else {
+                1.0
+            };
+            let is_its_line = |line: &&&ParsedLine| {
+                line.facts
+                    .iter()
+                    .any(|fact| Rc::ptr_eq(fact, &checked.fact))
+            };
+            let is_in_a_sentence = work
+                .iter()
+                .find(is_its_line)
+                .is_some_and(|line| line.is_sentence());
+            scored.push((
+                Operand {
+                    is_in_sentence: is_in_a_sentence,
+                    ..checked.operand(is_own)
+                },
+                fit,
+                least,
+                factor,
+            ));
         }
         // A figure of a year that the claim does not name is seldom meant, unless it is the one compared with.
-        let years: Vec<u32> = claim.facts.iter().filter_map(|fact| fact.as_period().year).collect();
-        let is_complete =
-            years.len() > 1 || !years.is_empty() && !claim.cues.has_any(&[Cue::Change, Cue::Rise, Cue::Fall]);
-        for (operand, _, _, factor) in scored.iter_mut().filter(|(operand, ..)| operand.quantity.is_some()) {
-            if is_complete && operand.fact.period.year.is_some_and(|year| !years.contains(&year)) {
+        let years: Vec<u32> = claim
+            .facts
+            .iter()
+            .filter_map(|fact| fact.as_period().year)
+            .collect();
+        let is_complete = years.len() > 1
+            || !years.is_empty() && !claim.cues.has_any(&[Cue::Change, Cue::Rise, Cue::Fall]);
+        for (operand, _, _, factor) in scored
+            .iter_mut()
+            .filter(|(operand, ..)| operand.quantity.is_some())
+        {
+            if is_complete
+                && operand
+                    .fact
+                    .period
+                    .year
+                    .is_some_and(|year| !years.contains(&year))
+            {
                 *factor *= OTHER_YEAR;
             }
         }
-        let best = scored.iter().map(|(_, fit, ..)| *fit).fold(0.0, f32::max).max(0.8);
+        let best = scored
+            .iter()
+            .map(|(_, fit, ..)| *fit)
+            .fold(0.0, f32::max)
+            .max(0.8);
         let weigh = |fit: f32| (SHARPNESS * f64::from(fit - best)).exp().min(1.5);
         let mut operands: Vec<Operand> = scored
             .into_iter()
-            .map(|(operand, fit, least, factor)| Operand { weight: weigh(fit).max(least) * factor, ..operand })
+            .map(|(operand, fit, least, factor)| Operand {
+                weight: weigh(fit).max(least) * factor,
+                ..operand
+            })
             .collect();
         let mut groups = groups::find_addend_groups(&operands);
         groups.extend(totals.addend_groups(scope, asked, &|fit| weigh(fit).max(IN_SOURCES)));
@@ -301,39 +388,62 @@ impl<'a> OperandPool<'a> {
                 (group.member_count > 2 || group.member_count > 1 && group.is_complete_set)
                     && group.sum.number() == operand.number()
             };
-            operand.addend_spans =
-                groups.iter().filter(is_its_sum).flat_map(|group| group.sum.source_spans.clone()).collect();
+            operand.addend_spans = groups
+                .iter()
+                .filter(is_its_sum)
+                .flat_map(|group| group.sum.source_spans.clone())
+                .collect();
         }
         operands.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let groups = groups::keep_likeliest_groups(groups);
 
-        let mut lines: Vec<(&ParsedLine, f64)> = scope.lines.iter().map(|line| (&**line, least)).collect();
+        let mut lines: Vec<(&ParsedLine, f64)> =
+            scope.lines.iter().map(|line| (&**line, least)).collect();
         lines.extend(work.iter().map(|line| (*line, RESULT)));
         let is_prose = scope.is_cited && scope.is_prose();
-        Self { claim_terms: asked, operands, groups, lines, claim_line: claim, is_prose }
+        Self {
+            claim_terms: asked,
+            operands,
+            groups,
+            lines,
+            claim_line: claim,
+            is_prose,
+        }
     }
 
     /// Whether `fact` stands on a line that the claim is checked against, or in the work.
     pub(super) fn has_line_of(&self, fact: &Fact) -> bool {
-        self.lines.iter().any(|(line, _)| (line.text_id, line.number) == (fact.span.text_id, fact.span.line))
+        self.lines
+            .iter()
+            .any(|(line, _)| (line.text_id, line.number) == (fact.span.text_id, fact.span.line))
     }
 
     /// The heaviest `most` amounts whose measure passes `test`.
     pub(super) fn top_amounts(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
-        let fits = |operand: &&Operand| operand.measure().is_some_and(&test) && operand.number() != 0.0;
+        let fits =
+            |operand: &&Operand| operand.measure().is_some_and(&test) && operand.number() != 0.0;
         let mut fitting = self.operands.iter().filter(fits);
         let mut amounts: Vec<&Operand> = fitting.by_ref().take(most).collect();
         // A whole is seldom named, so it is kept however light it is.
-        amounts.extend(fitting.filter(|operand| !operand.addend_spans.is_empty() || operand.is_share_base).take(4));
+        amounts.extend(
+            fitting
+                .filter(|operand| !operand.addend_spans.is_empty() || operand.is_share_base)
+                .take(4),
+        );
         amounts
     }
 
     /// Those amounts, and the likeliest sums that nobody has stated.
-    pub(super) fn top_amounts_and_sums(&self, most: usize, test: impl Fn(Measure) -> bool) -> Vec<&Operand> {
+    pub(super) fn top_amounts_and_sums(
+        &self,
+        most: usize,
+        test: impl Fn(Measure) -> bool,
+    ) -> Vec<&Operand> {
         let mut amounts = self.top_amounts(most, &test);
         let is_new = |sum: &&Operand| amounts.iter().all(|amount| amount.number() != sum.number());
         let is_natural = |group: &&AddendGroup| {
-            !group.sum.is_guessed_sum || group.is_complete_set && group.member_count > 2 && !group.sum.is_in_claim
+            !group.sum.is_guessed_sum
+                || group.is_complete_set && group.member_count > 2 && !group.sum.is_in_claim
         };
         let sums = self
             .groups
@@ -349,10 +459,15 @@ impl<'a> OperandPool<'a> {
 
 impl VerifiedValue {
     fn operand(&self, is_own: bool) -> Operand {
-        let exact =
-            |quantity: Quantity| Quantity { number: self.unrounded_number.unwrap_or(quantity.number), ..quantity };
+        let exact = |quantity: Quantity| Quantity {
+            number: self.unrounded_number.unwrap_or(quantity.number),
+            ..quantity
+        };
         Operand {
-            source_fact: self.source_fact.clone().unwrap_or_else(|| self.fact.clone()),
+            source_fact: self
+                .source_fact
+                .clone()
+                .unwrap_or_else(|| self.fact.clone()),
             quantity: self.fact.quantity.map(exact),
             is_in_claim: is_own,
             is_computed: self.is_computed,
@@ -365,20 +480,33 @@ impl VerifiedValue {
 /// A claim that names a row of a table is about that row.
 fn mark_named_rows(operands: &mut [Operand], claim: &ParsedLine) {
     let named_share = |operand: &Operand| {
-        let cell = operand.source_fact.cell.as_ref().filter(|cell| !cell.is_in_total_row && !operand.is_sum())?;
+        let cell = operand
+            .source_fact
+            .cell
+            .as_ref()
+            .filter(|cell| !cell.is_in_total_row && !operand.is_sum())?;
         Some(cell.row_terms.fraction_found_in(&claim.terms))
     };
-    let is_named = |operand: &&Operand| named_share(operand).is_some_and(|share| share >= NAMED_ROW);
-    let named: Vec<Rc<Fact>> = operands.iter().filter(is_named).map(|operand| operand.source_fact.clone()).collect();
+    let is_named =
+        |operand: &&Operand| named_share(operand).is_some_and(|share| share >= NAMED_ROW);
+    let named: Vec<Rc<Fact>> = operands
+        .iter()
+        .filter(is_named)
+        .map(|operand| operand.source_fact.clone())
+        .collect();
     for operand in operands.iter_mut().filter(|operand| !operand.is_in_claim) {
-        if named.iter().any(|cell| cell.is_in_same_table(&operand.source_fact)) {
+        if named
+            .iter()
+            .any(|cell| cell.is_in_same_table(&operand.source_fact))
+        {
             operand.is_in_named_row = named_share(operand).map(|share| share > 0.0);
         }
     }
 }
 
 fn is_operand(fact: &Fact) -> bool {
-    fact.is_firm() || fact.needs_source() && fact.quantity.is_some_and(|quantity| quantity.number != 1.0)
+    fact.is_firm()
+        || fact.needs_source() && fact.quantity.is_some_and(|quantity| quantity.number != 1.0)
 }
 
 /// A source's value and its copies in the work are one operand.
@@ -386,11 +514,20 @@ fn without_repeats(operands: Vec<Operand>) -> Vec<Operand> {
     let mut kept: Vec<Operand> = Vec::new();
     let mut by_origin: HashMap<*const Fact, usize> = HashMap::default();
     for operand in operands {
-        let key = Rc::as_ptr(if operand.is_computed { &operand.fact } else { &operand.source_fact });
+        let key = Rc::as_ptr(if operand.is_computed {
+            &operand.fact
+        } else {
+            &operand.source_fact
+        });
         let index = *by_origin.entry(key).or_insert(kept.len());
         match kept.get_mut(index) {
             None => kept.push(operand),
-            Some(first) if operand.weight >= first.weight => *first = Operand { is_given: first.is_given, ..operand },
+            Some(first) if operand.weight >= first.weight => {
+                *first = Operand {
+                    is_given: first.is_given,
+                    ..operand
+                }
+            }
             Some(_) => {}
         }
     }

@@ -7,7 +7,9 @@ use crate::evidence::reading::{Fact, LinePosition, Measure, ParsedLine, format_w
 /// Between two operands there are at most this many words, such as their units.
 const MOST_WORDS: usize = 4;
 /// Numbers that a formula may use without a source.
-const CONSTANTS: [f64; 16] = [1., 2., 3., 4., 7., 10., 12., 24., 30., 52., 60., 100., 365., 1e3, 1e4, 1e6];
+const CONSTANTS: [f64; 16] = [
+    1., 2., 3., 4., 7., 10., 12., 24., 30., 52., 60., 100., 365., 1e3, 1e4, 1e6,
+];
 
 /// The facts of a claim that make one formula, by their indices.
 pub struct WrittenFormula {
@@ -26,7 +28,8 @@ enum FormulaToken {
 /// No byte moves. None if it has no formula.
 pub fn mask_operators(text: &str) -> Option<String> {
     let has_equals = text.contains(['=', '≈']);
-    let may_have_working = text.contains('(') && text.contains(['×', '÷', '*', '+', '/', '−', 'x', '-']);
+    let may_have_working =
+        text.contains('(') && text.contains(['×', '÷', '*', '+', '/', '−', 'x', '-']);
     if !has_equals && !may_have_working {
         return None;
     }
@@ -56,7 +59,10 @@ fn operator(text: &str, at: usize, c: char, has_equals: bool) -> Option<char> {
         '*' | 'x' if before_number && (spaced || after_number) => Some('*'),
         '+' if before_number && (spaced || after_operand) => Some('+'),
         '/' if before_number && (spaced || has_equals && after_operand) => Some('/'),
-        '-' | '−' | '–' if before_number && (spaced || has_equals && after_number && !is_date(before, after)) => {
+        '-' | '−' | '–'
+            if before_number
+                && (spaced || has_equals && after_number && !is_date(before, after)) =>
+        {
             Some('-')
         }
         _ => None,
@@ -71,7 +77,10 @@ fn is_date(before: &str, after: &str) -> bool {
 }
 
 /// Reads `text` as a claim, with its formulas if it has any.
-pub fn parse_line_with_formulas(text: &str, position: LinePosition) -> (ParsedLine, Vec<WrittenFormula>) {
+pub fn parse_line_with_formulas(
+    text: &str,
+    position: LinePosition,
+) -> (ParsedLine, Vec<WrittenFormula>) {
     if let Some(masked) = mask_operators(text) {
         let line = ParsedLine::parse_prose(&masked, position.clone());
         let formulas = find(text, &line);
@@ -92,30 +101,63 @@ pub fn parse_line_with_formulas(text: &str, position: LinePosition) -> (ParsedLi
 
 fn find(text: &str, line: &ParsedLine) -> Vec<WrittenFormula> {
     let has_equals = text.contains(['=', '≈']);
-    let is_amount = |index: &usize| line.facts[*index].quantity.is_some() && line.facts[*index].is_firm();
+    let is_amount =
+        |index: &usize| line.facts[*index].quantity.is_some() && line.facts[*index].is_firm();
     // The amounts, in runs that signs of arithmetic join.
     let mut runs: Vec<Vec<FormulaToken>> = vec![Vec::new()];
     let mut start = 0;
-    for index in (0..line.facts.len()).filter(is_amount).map(Some).chain([None]) {
-        let range = index.map_or(text.len()..text.len(), |index| line.facts[index].span.range.clone());
+    for index in (0..line.facts.len())
+        .filter(is_amount)
+        .map(Some)
+        .chain([None])
+    {
+        let range = index.map_or(text.len()..text.len(), |index| {
+            line.facts[index].span.range.clone()
+        });
         let gap = text.get(start..range.start).unwrap_or_default();
-        let signs: Vec<char> =
-            gap.char_indices().filter_map(|(at, c)| operator(text, start + at, c, has_equals)).collect();
-        let words = gap.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).count();
+        let signs: Vec<char> = gap
+            .char_indices()
+            .filter_map(|(at, c)| operator(text, start + at, c, has_equals))
+            .collect();
+        let words = gap
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty())
+            .count();
         let operators = signs.iter().filter(|sign| !"()".contains(**sign)).count();
-        let is_joined = words <= MOST_WORDS && !gap.contains([',', ';', '|']) && !gap.contains(". ");
         let is_joined =
-            is_joined && (operators == 1 || operators == 0 && signs.contains(&'(') && !signs.contains(&')'));
-        let tokens = |signs: &[char]| signs.iter().map(|sign| FormulaToken::Operator(*sign)).collect::<Vec<_>>();
+            words <= MOST_WORDS && !gap.contains([',', ';', '|']) && !gap.contains(". ");
+        let is_joined = is_joined
+            && (operators == 1 || operators == 0 && signs.contains(&'(') && !signs.contains(&')'));
+        let tokens = |signs: &[char]| {
+            signs
+                .iter()
+                .map(|sign| FormulaToken::Operator(*sign))
+                .collect::<Vec<_>>()
+        };
         if is_joined && start > 0 && index.is_some() {
-            runs.last_mut().into_iter().for_each(|run| run.extend(tokens(&signs)));
+            runs.last_mut()
+                .into_iter()
+                .for_each(|run| run.extend(tokens(&signs)));
         } else {
-            let closing: Vec<char> = signs.iter().copied().take_while(|sign| *sign == ')').collect();
-            let opening: Vec<char> = signs.iter().copied().rev().take_while(|sign| *sign == '(').collect();
-            runs.last_mut().into_iter().for_each(|run| run.extend(tokens(&closing)));
+            let closing: Vec<char> = signs
+                .iter()
+                .copied()
+                .take_while(|sign| *sign == ')')
+                .collect();
+            let opening: Vec<char> = signs
+                .iter()
+                .copied()
+                .rev()
+                .take_while(|sign| *sign == '(')
+                .collect();
+            runs.last_mut()
+                .into_iter()
+                .for_each(|run| run.extend(tokens(&closing)));
             runs.push(tokens(&opening));
         }
-        runs.last_mut().into_iter().for_each(|run| run.extend(index.map(FormulaToken::Operand)));
+        runs.last_mut()
+            .into_iter()
+            .for_each(|run| run.extend(index.map(FormulaToken::Operand)));
         start = range.end;
     }
     runs.iter().flat_map(|run| formulas(run)).collect()
@@ -124,24 +166,38 @@ fn find(text: &str, line: &ParsedLine) -> Vec<WrittenFormula> {
 /// The formulas of a run: a lone amount is the result of the expression beside it.
 fn formulas(run: &[FormulaToken]) -> Vec<WrittenFormula> {
     // An amount right before a bracket ends its side, as in "$192 (8 × $24)".
-    let ends_side =
-        |a: &FormulaToken, b: &FormulaToken| matches!(a, FormulaToken::Operand(_)) && *b == FormulaToken::Operator('(');
+    let ends_side = |a: &FormulaToken, b: &FormulaToken| {
+        matches!(a, FormulaToken::Operand(_)) && *b == FormulaToken::Operator('(')
+    };
     let sides = run.split(|token| *token == FormulaToken::Operator('='));
-    let sides: Vec<&[FormulaToken]> = sides.flat_map(|side| side.chunk_by(move |a, b| !ends_side(a, b))).collect();
+    let sides: Vec<&[FormulaToken]> = sides
+        .flat_map(|side| side.chunk_by(move |a, b| !ends_side(a, b)))
+        .collect();
     let operands = |side: &[FormulaToken]| -> Vec<usize> {
         side.iter()
-            .filter_map(|token| if let FormulaToken::Operand(index) = token { Some(*index) } else { None })
+            .filter_map(|token| {
+                if let FormulaToken::Operand(index) = token {
+                    Some(*index)
+                } else {
+                    None
+                }
+            })
             .collect()
     };
     let mut formulas: Vec<WrittenFormula> = Vec::new();
     for pair in sides.windows(2) {
-        let (result, expression) = match (operands(pair[0]).as_slice(), operands(pair[1]).as_slice()) {
-            ([result], [_, _, ..]) if formulas.iter().all(|formula| formula.result_index != *result) => {
-                (*result, pair[1])
-            }
-            ([_, _, ..], [result]) => (*result, pair[0]),
-            _ => continue,
-        };
+        let (result, expression) =
+            match (operands(pair[0]).as_slice(), operands(pair[1]).as_slice()) {
+                ([result], [_, _, ..])
+                    if formulas
+                        .iter()
+                        .all(|formula| formula.result_index != *result) =>
+                {
+                    (*result, pair[1])
+                }
+                ([_, _, ..], [result]) => (*result, pair[0]),
+                _ => continue,
+            };
         formulas.push(WrittenFormula {
             result_index: result,
             operand_indices: operands(expression),
@@ -175,24 +231,43 @@ fn balanced(tokens: &[FormulaToken]) -> Vec<FormulaToken> {
 
 impl WrittenFormula {
     fn range(&self, line: &ParsedLine) -> Range<usize> {
-        let ranges =
-            || self.operand_indices.iter().chain([&self.result_index]).map(|index| &line.facts[*index].span.range);
-        ranges().map(|range| range.start).min().unwrap_or(0)..ranges().map(|range| range.end).max().unwrap_or(0)
+        let ranges = || {
+            self.operand_indices
+                .iter()
+                .chain([&self.result_index])
+                .map(|index| &line.facts[*index].span.range)
+        };
+        ranges().map(|range| range.start).min().unwrap_or(0)
+            ..ranges().map(|range| range.end).max().unwrap_or(0)
     }
 
     /// Whether `operand` needs no source: a constant, or the number of values that are averaged.
     pub fn is_constant(&self, operand: &Fact) -> bool {
-        let Some(quantity) = operand.quantity else { return false };
-        let is_plain =
-            quantity.measure == Measure::Unitless || quantity.measure == Measure::Months || quantity.number == 100.0;
-        is_plain && (CONSTANTS.contains(&quantity.number) || quantity.number == (self.operand_indices.len() - 1) as f64)
+        let Some(quantity) = operand.quantity else {
+            return false;
+        };
+        let is_plain = quantity.measure == Measure::Unitless
+            || quantity.measure == Measure::Months
+            || quantity.number == 100.0;
+        is_plain
+            && (CONSTANTS.contains(&quantity.number)
+                || quantity.number == (self.operand_indices.len() - 1) as f64)
     }
 
     pub fn to_text(&self, line: &ParsedLine) -> String {
         let shown = |token: &FormulaToken| match token {
-            FormulaToken::Operand(index) => line.facts[*index].quantity.map_or_else(String::new, |quantity| {
-                format_with_commas(quantity.number, 6) + if quantity.measure == Measure::Percent { "%" } else { "" }
-            }),
+            FormulaToken::Operand(index) => {
+                line.facts[*index]
+                    .quantity
+                    .map_or_else(String::new, |quantity| {
+                        format_with_commas(quantity.number, 6)
+                            + if quantity.measure == Measure::Percent {
+                                "%"
+                            } else {
+                                ""
+                            }
+                    })
+            }
             FormulaToken::Operator(bracket @ ('(' | ')')) => bracket.to_string(),
             FormulaToken::Operator(sign) => format!(" {sign} "),
         };
@@ -212,13 +287,29 @@ impl WrittenFormula {
                     _ => quantity.in_unit_of(&result),
                 })
             };
-            let value = FormulaEvaluator { rest: &self.tokens, number: &number }.whole()?;
-            let factor = if result.measure.is_share() { 100.0 / result.unit_size } else { result.scale };
+            let value = FormulaEvaluator {
+                rest: &self.tokens,
+                number: &number,
+            }
+            .whole()?;
+            let factor = if result.measure.is_share() {
+                100.0 / result.unit_size
+            } else {
+                result.scale
+            };
             values.extend([value, value * factor]);
         }
-        let compared = values.into_iter().map(|value| if result.has_sign { value } else { value.abs() });
-        let distance = |value: &f64| (value.abs() / result.number.abs().max(f64::MIN_POSITIVE)).ln().abs();
-        compared.filter(|value| value.is_finite()).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        let compared = values
+            .into_iter()
+            .map(|value| if result.has_sign { value } else { value.abs() });
+        let distance = |value: &f64| {
+            (value.abs() / result.number.abs().max(f64::MIN_POSITIVE))
+                .ln()
+                .abs()
+        };
+        compared
+            .filter(|value| value.is_finite())
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 }
 
@@ -230,11 +321,17 @@ struct FormulaEvaluator<'a> {
 impl FormulaEvaluator<'_> {
     fn whole(mut self) -> Option<f64> {
         let value = self.sum()?;
-        if self.rest.is_empty() { Some(value) } else { None }
+        if self.rest.is_empty() {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     fn eat(&mut self, signs: &str) -> Option<char> {
-        let [FormulaToken::Operator(sign), rest @ ..] = self.rest else { return None };
+        let [FormulaToken::Operator(sign), rest @ ..] = self.rest else {
+            return None;
+        };
         if !signs.contains(*sign) {
             return None;
         }
@@ -245,7 +342,11 @@ impl FormulaEvaluator<'_> {
     fn sum(&mut self) -> Option<f64> {
         let mut value = self.product()?;
         while let Some(sign) = self.eat("+-") {
-            value += if sign == '+' { self.product()? } else { -self.product()? };
+            value += if sign == '+' {
+                self.product()?
+            } else {
+                -self.product()?
+            };
         }
         Some(value)
     }
@@ -253,7 +354,11 @@ impl FormulaEvaluator<'_> {
     fn product(&mut self) -> Option<f64> {
         let mut value = self.operand()?;
         while let Some(sign) = self.eat("*/") {
-            value = if sign == '*' { value * self.operand()? } else { value / self.operand()? };
+            value = if sign == '*' {
+                value * self.operand()?
+            } else {
+                value / self.operand()?
+            };
         }
         Some(value)
     }
@@ -263,7 +368,9 @@ impl FormulaEvaluator<'_> {
             let value = self.sum()?;
             return self.eat(")").map(|_| value);
         }
-        let [FormulaToken::Operand(index), rest @ ..] = self.rest else { return None };
+        let [FormulaToken::Operand(index), rest @ ..] = self.rest else {
+            return None;
+        };
         self.rest = rest;
         (self.number)(*index)
     }

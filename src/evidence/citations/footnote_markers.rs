@@ -82,12 +82,15 @@ pub fn parse_marker(start: TextCursor) -> Option<FootnoteMarker> {
             if !end.rest().starts_with("/sup>") {
                 return None;
             }
-            let labels = parse_numbered_labels(&body.replace("][", ",").replace(['[', ']', '(', ')'], ""))?;
+            let labels =
+                parse_numbered_labels(&body.replace("][", ",").replace(['[', ']', '(', ')'], ""))?;
             (labels, end.skip("/sup>".len()), MarkerStyle::Superscript)
         }
         '^' => {
             let (body, end) = match start.skip(1).eat("[") {
-                Some(inside) => enclosed(inside, "]").map(|(body, end)| (body, end.eat_optional("^")))?,
+                Some(inside) => {
+                    enclosed(inside, "]").map(|(body, end)| (body, end.eat_optional("^")))?
+                }
                 None => enclosed(start.skip(1), "^")?,
             };
             (parse_numbered_labels(body)?, end, MarkerStyle::Superscript)
@@ -95,7 +98,11 @@ pub fn parse_marker(start: TextCursor) -> Option<FootnoteMarker> {
         '1'..='9' if !start.previous_is(|c| c.is_ascii_digit()) => {
             let (number, end) = start.eat_digits(1, 2)?;
             let end = end.eat(")")?;
-            (vec![FootnoteLabel::from_number(number)], end, MarkerStyle::Sign)
+            (
+                vec![FootnoteLabel::from_number(number)],
+                end,
+                MarkerStyle::Sign,
+            )
         }
         sign @ '①'..='⑳' => (
             vec![FootnoteLabel::from_number(sign as u32 - '①' as u32 + 1)],
@@ -103,19 +110,33 @@ pub fn parse_marker(start: TextCursor) -> Option<FootnoteMarker> {
             MarkerStyle::Sign,
         ),
         sign @ ('†' | '‡' | '※') => match start.skip(sign.len_utf8()).eat_digits(1, 2) {
-            Some((number, end)) => {
-                (vec![FootnoteLabel { word: sign.into(), number: Some(number) }], end, MarkerStyle::Sign)
-            }
+            Some((number, end)) => (
+                vec![FootnoteLabel {
+                    word: sign.into(),
+                    number: Some(number),
+                }],
+                end,
+                MarkerStyle::Sign,
+            ),
             None => (
-                vec![FootnoteLabel { word: sign.into(), number: None }],
+                vec![FootnoteLabel {
+                    word: sign.into(),
+                    number: None,
+                }],
                 start.skip(sign.len_utf8()),
                 MarkerStyle::Sign,
             ),
         },
-        sign if !sign.is_ascii() && (sign == '⁽' || SUPERSCRIPTS.contains(sign)) => superscript(start)?,
+        sign if !sign.is_ascii() && (sign == '⁽' || SUPERSCRIPTS.contains(sign)) => {
+            superscript(start)?
+        }
         _ => return None,
     };
-    Some(FootnoteMarker { range: start.offset..end.offset, labels, style })
+    Some(FootnoteMarker {
+        range: start.offset..end.offset,
+        labels,
+        style,
+    })
 }
 
 /// The text up to one of `closers`, and the position after that.
@@ -142,16 +163,34 @@ fn square(start: TextCursor) -> Option<(Vec<FootnoteLabel>, TextCursor, MarkerSt
         // A link to an anchor on the page leads to the note. Any other link is no marker.
         if address.eat("#").is_some() {
             end = enclosed(address, ")")?.1;
-        } else if address.skip_while(|c| c != ')' && c != ' ').eat(")").is_some() && !body.starts_with('^') {
+        } else if address
+            .skip_while(|c| c != ')' && c != ' ')
+            .eat(")")
+            .is_some()
+            && !body.starts_with('^')
+        {
             return None;
         }
     } else if end.rest().starts_with("[]") {
         end = end.skip(2);
     }
-    let style = if body.starts_with('^') { MarkerStyle::Caret } else { MarkerStyle::Square };
+    let style = if body.starts_with('^') {
+        MarkerStyle::Caret
+    } else {
+        MarkerStyle::Square
+    };
     let body = body.trim_end_matches('\\').replace('^', "");
-    let named = || vec![FootnoteLabel { word: body.trim().to_lowercase(), number: None }];
-    Some((parse_numbered_labels(&body).unwrap_or_else(named), end, style))
+    let named = || {
+        vec![FootnoteLabel {
+            word: body.trim().to_lowercase(),
+            number: None,
+        }]
+    };
+    Some((
+        parse_numbered_labels(&body).unwrap_or_else(named),
+        end,
+        style,
+    ))
 }
 
 fn superscript(start: TextCursor) -> Option<(Vec<FootnoteLabel>, TextCursor, MarkerStyle)> {
@@ -165,7 +204,12 @@ fn superscript(start: TextCursor) -> Option<(Vec<FootnoteLabel>, TextCursor, Mar
         None if "⁻–-".contains(c) => '-',
         None => ',',
     };
-    let body: String = start.text.get(start.offset..end.offset)?.chars().map(plain).collect();
+    let body: String = start
+        .text
+        .get(start.offset..end.offset)?
+        .chars()
+        .map(plain)
+        .collect();
     Some((parse_numbered_labels(&body)?, end, MarkerStyle::Superscript))
 }
 
@@ -196,9 +240,16 @@ pub fn parse_numbered_labels(body: &str) -> Option<Vec<FootnoteLabel>> {
         {
             word.clone_from(&previous.word);
         }
-        labels.extend((first..=last).map(|number| FootnoteLabel { word: word.clone(), number: Some(number) }));
+        labels.extend((first..=last).map(|number| FootnoteLabel {
+            word: word.clone(),
+            number: Some(number),
+        }));
     }
-    if labels.is_empty() { None } else { Some(labels) }
+    if labels.is_empty() {
+        None
+    } else {
+        Some(labels)
+    }
 }
 
 fn word_and_number(start: TextCursor) -> Option<(String, u32, TextCursor)> {
@@ -209,17 +260,28 @@ fn word_and_number(start: TextCursor) -> Option<(String, u32, TextCursor)> {
         start.eat_optional("#")
     };
     let (number, end) = digits.eat_digits(1, 3)?;
-    Some((start.text_until(word_end).trim_end_matches('_').to_lowercase(), number, end))
+    Some((
+        start
+            .text_until(word_end)
+            .trim_end_matches('_')
+            .to_lowercase(),
+        number,
+        end,
+    ))
 }
 
 impl FootnoteLabel {
     pub fn from_number(number: u32) -> Self {
-        Self { word: String::new(), number: Some(number) }
+        Self {
+            word: String::new(),
+            number: Some(number),
+        }
     }
 
     /// Whether it is a number, alone or after a word such as "source".
     pub fn is_numbered_source(&self) -> bool {
-        self.number.is_some() && (self.word.is_empty() || CITATION_WORDS.label_words.contains(&self.word))
+        self.number.is_some()
+            && (self.word.is_empty() || CITATION_WORDS.label_words.contains(&self.word))
     }
 }
 
@@ -233,7 +295,9 @@ pub struct MarkerSurroundings<'a> {
 impl<'a> MarkerSurroundings<'a> {
     /// The Latin word or number that touches the marker.
     fn base(&self) -> &'a str {
-        self.before.skip_back_while(|c| c.is_ascii_alphanumeric() || "_µμ".contains(c)).text_until(self.before)
+        self.before
+            .skip_back_while(|c| c.is_ascii_alphanumeric() || "_µμ".contains(c))
+            .text_until(self.before)
     }
 
     pub fn is_at_text_start(&self) -> bool {
@@ -251,11 +315,16 @@ impl FootnoteMarker {
                 if around.before.text[self.range.start..].starts_with('【') {
                     return false;
                 }
-                let is_member = TextCursor::new(around.before.text, around.before.offset - base.len())
-                    .previous_is(|c| ".$".contains(c));
-                let is_camel_case = base.starts_with(char::is_lowercase) && base.contains(char::is_uppercase);
+                let is_member =
+                    TextCursor::new(around.before.text, around.before.offset - base.len())
+                        .previous_is(|c| ".$".contains(c));
+                let is_camel_case =
+                    base.starts_with(char::is_lowercase) && base.contains(char::is_uppercase);
                 let is_used = skip_spaces(around.after).eat("=").is_some()
-                    || around.after.eat(".").is_some_and(|member| member.next_is(|c| c.is_ascii_lowercase()));
+                    || around
+                        .after
+                        .eat(".")
+                        .is_some_and(|member| member.next_is(|c| c.is_ascii_lowercase()));
                 is_letter
                     || is_member
                     || is_camel_case
@@ -265,12 +334,22 @@ impl FootnoteMarker {
             }
             MarkerStyle::Superscript => {
                 let unit = base.trim_start_matches(|c: char| c.is_ascii_digit());
-                let is_power = matches!(self.labels.as_slice(), [FootnoteLabel { number: Some(2 | 3), .. }]);
+                let is_power = matches!(
+                    self.labels.as_slice(),
+                    [FootnoteLabel {
+                        number: Some(2 | 3),
+                        ..
+                    }]
+                );
                 let is_isotope = base.is_empty()
                     && around.after.next_is(|c| c.is_ascii_uppercase())
                     && !around.before.previous_is(|c| c == '.');
-                let group = around.before.skip_back_while(|c| c != '(').text_until(around.before);
-                let is_formula = is_power && group.ends_with(')') && group.contains(['+', '−', '×', '=', '*']);
+                let group = around
+                    .before
+                    .skip_back_while(|c| c != '(')
+                    .text_until(around.before);
+                let is_formula =
+                    is_power && group.ends_with(')') && group.contains(['+', '−', '×', '=', '*']);
                 let is_negative = around.before.previous_is(|c| c == '⁻');
                 is_letter
                     || is_isotope
@@ -285,26 +364,41 @@ impl FootnoteMarker {
 
     /// Whether a reader would take it for a citation although no note has its label.
     pub fn looks_like_citation(&self, around: MarkerSurroundings) -> bool {
-        let numbers: Vec<u32> = self.labels.iter().filter_map(|label| label.number).collect();
+        let numbers: Vec<u32> = self
+            .labels
+            .iter()
+            .filter_map(|label| label.number)
+            .collect();
         let has_word = self.labels.iter().all(|label| !label.word.is_empty());
         let is_numbered = self.labels.iter().all(FootnoteLabel::is_numbered_source);
         let base = around.base();
         match self.style {
             // `[^a-z]` is a class of characters.
             MarkerStyle::Caret => {
-                let is_class =
-                    self.labels.iter().any(|label| label.word.contains("a-z")) || numbers.starts_with(&[0, 1]);
-                !is_class && around.after.eat("+*{").is_none_or(|after| after.eat("*").is_some())
+                let is_class = self.labels.iter().any(|label| label.word.contains("a-z"))
+                    || numbers.starts_with(&[0, 1]);
+                !is_class
+                    && around
+                        .after
+                        .eat("+*{")
+                        .is_none_or(|after| after.eat("*").is_some())
             }
             MarkerStyle::Square if has_word => is_numbered,
             MarkerStyle::Square => {
                 let is_group = numbers.len() > 1;
-                let is_plausible = is_numbered && !numbers.contains(&0) && numbers.is_sorted_by(|a, b| a < b);
+                let is_plausible =
+                    is_numbered && !numbers.contains(&0) && numbers.is_sorted_by(|a, b| a < b);
                 let is_value = is_group && numbers.iter().any(|number| *number > LARGEST_IN_GROUP)
-                    || around.before.skip_back_while(|c| c == ' ').previous_is(|c| "=∈×".contains(c))
+                    || around
+                        .before
+                        .skip_back_while(|c| c == ' ')
+                        .previous_is(|c| "=∈×".contains(c))
                     || around.before.previous_is(|c| c == ' ')
-                        && CITATION_WORDS.list_words.contains(around.before.previous_word());
-                let ends_clause = can_end_citation(around.after) || around.after.eat("!?:").is_some();
+                        && CITATION_WORDS
+                            .list_words
+                            .contains(around.before.previous_word());
+                let ends_clause =
+                    can_end_citation(around.after) || around.after.eat("!?:").is_some();
                 let may_be_index = base.starts_with(|c: char| c.is_ascii_lowercase());
                 is_plausible
                     && !is_value
@@ -313,15 +407,16 @@ impl FootnoteMarker {
             }
             MarkerStyle::Superscript => {
                 let is_exponent = base.ends_with(|c: char| c.is_ascii_digit())
-                    || around.before.previous_is(|c| c == ')' || matches!(c, 'α'..='ω'));
+                    || around
+                        .before
+                        .previous_is(|c| c == ')' || matches!(c, 'α'..='ω'));
                 !is_exponent && !numbers.contains(&0)
             }
             MarkerStyle::Round => {
                 is_numbered
-                    && self
-                        .labels
-                        .iter()
-                        .all(|label| label.word.len() > 1 && CITATION_WORDS.lead_ins.contains(&label.word))
+                    && self.labels.iter().all(|label| {
+                        label.word.len() > 1 && CITATION_WORDS.lead_ins.contains(&label.word)
+                    })
             }
             MarkerStyle::Sign => false,
         }

@@ -30,7 +30,10 @@ pub fn skip_spaces(at: TextCursor) -> TextCursor {
 pub fn can_end_citation(at: TextCursor) -> bool {
     let next = skip_spaces(at);
     let is_decimal = next.eat(".").is_some_and(TextCursor::next_is_digit);
-    !is_decimal && next.peek().is_none_or(|c| ",;)]`|.*）】」』，。".contains(c))
+    !is_decimal
+        && next
+            .peek()
+            .is_none_or(|c| ",;)]`|.*）】」』，。".contains(c))
 }
 
 /// Lines that a sign joins to the path, with no space. No sentence takes this form by chance.
@@ -49,7 +52,10 @@ fn anchor(mark: TextCursor) -> Option<TextCursor> {
         None => mark,
     };
     let start = hash.eat("#")?;
-    if let Some(word) = start.eat_word(&CITATION_WORDS.lines_before).or(start.eat_word(&CITATION_WORDS.line_before)) {
+    if let Some(word) = start
+        .eat_word(&CITATION_WORDS.lines_before)
+        .or(start.eat_word(&CITATION_WORDS.line_before))
+    {
         return Some(word.eat_optional("-="));
     }
     start.eat("Ll")?;
@@ -69,7 +75,8 @@ pub fn parse_detached_lines(mark: TextCursor) -> Option<LineLocator> {
 pub fn parse_lines_after_connector(mark: TextCursor) -> Option<LineLocator> {
     // The next cell of a table may say "line 3". A "3줄" there is as likely the length of the file.
     if let Some(cell) = skip_spaces(mark).eat("|").map(skip_spaces) {
-        cell.eat_word(&CITATION_WORDS.lines_before).or(cell.eat_word(&CITATION_WORDS.line_before))?;
+        cell.eat_word(&CITATION_WORDS.lines_before)
+            .or(cell.eat_word(&CITATION_WORDS.line_before))?;
         return parse_named_lines(cell);
     }
     let (start, bracketed) = past_link(mark);
@@ -82,7 +89,10 @@ pub fn parse_lines_after_connector(mark: TextCursor) -> Option<LineLocator> {
 
 /// The end of a place that is not a line, such as `, p. 3`, ` §2`, ` 3쪽` or `#intro`.
 pub fn skip_non_line_locator(mark: TextCursor) -> Option<TextCursor> {
-    if let Some(fragment) = mark.eat("#").filter(|fragment| fragment.next_is(char::is_alphanumeric)) {
+    if let Some(fragment) = mark
+        .eat("#")
+        .filter(|fragment| fragment.next_is(char::is_alphanumeric))
+    {
         return Some(fragment.skip_while(|c| c.is_alphanumeric() || "-_=".contains(c)));
     }
     let (start, bracketed) = past_link(mark);
@@ -96,14 +106,22 @@ pub fn skip_non_line_locator(mark: TextCursor) -> Option<TextCursor> {
     if word.is_none() {
         end = end.eat_word(&CITATION_WORDS.part_after)?;
     }
-    Some(if bracketed { end.eat_optional(")]）") } else { end })
+    Some(if bracketed {
+        end.eat_optional(")]）")
+    } else {
+        end
+    })
 }
 
 /// Past the words and punctuation between a path and its place. Also says whether they open a bracket.
 fn past_link(mark: TextCursor) -> (TextCursor, bool) {
     let mut at = skip_spaces(mark);
     for _ in 0..3 {
-        match at.eat_word(&CITATION_WORDS.line_links).or(at.eat(",，;:：@#/›>·")).or(at.eat(DASHES)) {
+        match at
+            .eat_word(&CITATION_WORDS.line_links)
+            .or(at.eat(",，;:：@#/›>·"))
+            .or(at.eat(DASHES))
+        {
             Some(after) => at = skip_spaces(after),
             None => break,
         }
@@ -117,14 +135,24 @@ fn past_link(mark: TextCursor) -> (TextCursor, bool) {
 /// `line 3`, `lines 2 and 3`, `L3`, `3행` or `제3행`.
 pub fn parse_named_lines(start: TextCursor) -> Option<LineLocator> {
     if let Some(word) = start.eat_word(&CITATION_WORDS.lines_before) {
-        return numbers(skip_spaces(skip_spaces(word).eat_optional(":#")).eat_optional("`"), true);
+        return numbers(
+            skip_spaces(skip_spaces(word).eat_optional(":#")).eat_optional("`"),
+            true,
+        );
     }
     if let Some(word) = start.eat_word(&CITATION_WORDS.line_before) {
-        return numbers(skip_spaces(skip_spaces(word).eat_optional(":#")).eat_optional("`"), false);
+        return numbers(
+            skip_spaces(skip_spaces(word).eat_optional(":#")).eat_optional("`"),
+            false,
+        );
     }
     let locator = numbers(start, false)?;
     let has_word_after = locator.end.previous_is(char::is_alphabetic);
-    if start.eat("L").is_some() || has_word_after { Some(locator) } else { None }
+    if start.eat("L").is_some() || has_word_after {
+        Some(locator)
+    } else {
+        None
+    }
 }
 
 /// One line number, with the column and the words that go with it.
@@ -136,7 +164,10 @@ struct ParsedLineNumber<'a> {
 }
 
 fn number(at: TextCursor) -> Option<ParsedLineNumber> {
-    let start = match at.eat_word(&CITATION_WORDS.line_before).or(at.eat_word(&CITATION_WORDS.lines_before)) {
+    let start = match at
+        .eat_word(&CITATION_WORDS.line_before)
+        .or(at.eat_word(&CITATION_WORDS.lines_before))
+    {
         Some(word) => skip_spaces(word),
         None => at.eat_optional(":#").eat_optional("Ll제"),
     };
@@ -144,11 +175,25 @@ fn number(at: TextCursor) -> Option<ParsedLineNumber> {
     if digits.offset == start.offset {
         return None;
     }
-    let line = start.text_until(digits).nfkc().collect::<String>().parse().unwrap_or(u32::MAX) as usize;
-    let column = digits.eat(":C").and_then(|sign| sign.eat_digits(1, 4)).map_or(digits, |(_, end)| end);
-    let word_apart = skip_spaces(column).eat_word(&CITATION_WORDS.line_after).filter(|end| end.is_at_word_end());
+    let line = start
+        .text_until(digits)
+        .nfkc()
+        .collect::<String>()
+        .parse()
+        .unwrap_or(u32::MAX) as usize;
+    let column = digits
+        .eat(":C")
+        .and_then(|sign| sign.eat_digits(1, 4))
+        .map_or(digits, |(_, end)| end);
+    let word_apart = skip_spaces(column)
+        .eat_word(&CITATION_WORDS.line_after)
+        .filter(|end| end.is_at_word_end());
     let word = column.eat_word(&CITATION_WORDS.line_after).or(word_apart);
-    Some(ParsedLineNumber { line, end: word.unwrap_or(column), marked: start.offset > at.offset || word.is_some() })
+    Some(ParsedLineNumber {
+        line,
+        end: word.unwrap_or(column),
+        marked: start.offset > at.offset || word.is_some(),
+    })
 }
 
 /// A line or a range of lines. In a `list`, such as the one after "lines", any number may end a range.
@@ -160,14 +205,39 @@ fn span(at: TextCursor, list: bool) -> Option<(LineSpan, ParsedLineNumber)> {
         && let Some((_, end)) = first.end.eat(DASHES).and_then(|dash| dash.eat_digits(1, 4))
         && end.eat(":").is_none()
     {
-        return Some((LineSpan { first: first.line, last: first.line }, ParsedLineNumber { end, ..first }));
+        return Some((
+            LineSpan {
+                first: first.line,
+                last: first.line,
+            },
+            ParsedLineNumber { end, ..first },
+        ));
     }
     let Some(last) = range_end(&first, list) else {
-        return Some((LineSpan { first: first.line, last: first.line }, first));
+        return Some((
+            LineSpan {
+                first: first.line,
+                last: first.line,
+            },
+            first,
+        ));
     };
-    let span = LineSpan { first: first.line.min(last.line), last: first.line.max(last.line) };
-    let end = last.end.eat_word(&CITATION_WORDS.range_endings).unwrap_or(last.end);
-    Some((span, ParsedLineNumber { line: last.line, end, marked: first.marked || last.marked }))
+    let span = LineSpan {
+        first: first.line.min(last.line),
+        last: first.line.max(last.line),
+    };
+    let end = last
+        .end
+        .eat_word(&CITATION_WORDS.range_endings)
+        .unwrap_or(last.end);
+    Some((
+        span,
+        ParsedLineNumber {
+            line: last.line,
+            end,
+            marked: first.marked || last.marked,
+        },
+    ))
 }
 
 fn range_end<'a>(first: &ParsedLineNumber<'a>, list: bool) -> Option<ParsedLineNumber<'a>> {
@@ -178,10 +248,19 @@ fn range_end<'a>(first: &ParsedLineNumber<'a>, list: bool) -> Option<ParsedLineN
     let gap = skip_spaces(first.end);
     let word = gap.eat_word(&CITATION_WORDS.range_words);
     // An em dash with spaces starts a remark.
-    let dash = if gap.peek() == Some('—') { None } else { gap.eat(DASHES) };
+    let dash = if gap.peek() == Some('—') {
+        None
+    } else {
+        gap.eat(DASHES)
+    };
     let last = number(skip_spaces(word.or(dash)?))?;
-    let is_line = last.marked || can_end_citation(last.end) || list && word.is_some() && !has_unit(last.end);
-    if is_line && last.line > first.line { Some(last) } else { None }
+    let is_line =
+        last.marked || can_end_citation(last.end) || list && word.is_some() && !has_unit(last.end);
+    if is_line && last.line > first.line {
+        Some(last)
+    } else {
+        None
+    }
 }
 
 fn has_unit(number_end: TextCursor) -> bool {
@@ -194,7 +273,10 @@ fn numbers(start: TextCursor, plural: bool) -> Option<LineLocator> {
     let mut spans = vec![first];
     let mut expects_more = plural && first.first == first.last;
     while spans.len() < MOST_SPANS {
-        let gap = end.eat_word(&CITATION_WORDS.ordinal_endings).unwrap_or(end).eat_optional("`");
+        let gap = end
+            .eat_word(&CITATION_WORDS.ordinal_endings)
+            .unwrap_or(end)
+            .eat_optional("`");
         let comma = gap.eat(",，、·;/");
         let after_comma = skip_spaces(comma.unwrap_or(gap));
         let word = after_comma.eat_word(&CITATION_WORDS.joiners);
@@ -202,9 +284,13 @@ fn numbers(start: TextCursor, plural: bool) -> Option<LineLocator> {
             break;
         }
         let next = word.map_or(after_comma, skip_spaces).eat_optional("`");
-        let Some((more, number)) = span(next, plural) else { break };
+        let Some((more, number)) = span(next, plural) else {
+            break;
+        };
         // In "a.md:10, 20명이 왔다" the 20 is no line, and in "a.md:1, 2024.md:3" the 2024 starts a path.
-        let is_tight = gap.eat(",·").is_some_and(|comma| comma.offset == next.offset);
+        let is_tight = gap
+            .eat(",·")
+            .is_some_and(|comma| comma.offset == next.offset);
         let continues = skip_spaces(number.end)
             .eat_word(&CITATION_WORDS.joiners)
             .is_some_and(|word| skip_spaces(word).next_is_digit());
@@ -212,7 +298,10 @@ fn numbers(start: TextCursor, plural: bool) -> Option<LineLocator> {
             || can_end_citation(number.end)
             || continues
             || (is_tight || expects_more) && !has_unit(number.end);
-        let starts_path = number.end.eat("./_").is_some_and(|rest| rest.next_is(|c| c.is_ascii_lowercase()));
+        let starts_path = number
+            .end
+            .eat("./_")
+            .is_some_and(|rest| rest.next_is(|c| c.is_ascii_lowercase()));
         if !is_line || starts_path || number.end.next_is(|c| c.is_ascii_alphabetic()) {
             break;
         }
@@ -220,5 +309,9 @@ fn numbers(start: TextCursor, plural: bool) -> Option<LineLocator> {
         end = number.end;
         expects_more &= word.is_none();
     }
-    if end.next_is(|c| c.is_ascii_alphabetic()) { None } else { Some(LineLocator { spans, end }) }
+    if end.next_is(|c| c.is_ascii_alphabetic()) {
+        None
+    } else {
+        Some(LineLocator { spans, end })
+    }
 }

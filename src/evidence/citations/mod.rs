@@ -26,8 +26,16 @@ const MOST_SPACES: usize = 4;
 /// A path has at most this many parts in brackets, as `app/[id]/page.tsx` has one.
 const MOST_BRACKETS: usize = 6;
 /// The marks that may stand around a path, as opener and closer.
-const QUOTES: [(char, char); 8] =
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('「', '」'), ('『', '』'), ('(', ')'), ('[', ']')];
+const QUOTES: [(char, char); 8] = [
+    ('"', '"'),
+    ('\'', '\''),
+    ('“', '”'),
+    ('‘', '’'),
+    ('「', '」'),
+    ('『', '』'),
+    ('(', ')'),
+    ('[', ']'),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParsedCitation {
@@ -55,7 +63,11 @@ pub fn find_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedCitation
     let mut cites = Vec::new();
     let mut from = 0;
     for marker in vendor_markers::find_vendor_citations(text, exists) {
-        scan(TextCursor::new(&text[..marker.range.start], from), &mut cites, exists);
+        scan(
+            TextCursor::new(&text[..marker.range.start], from),
+            &mut cites,
+            exists,
+        );
         from = marker.range.end;
         cites.push(marker);
     }
@@ -71,17 +83,21 @@ fn scan(mut at: TextCursor, cites: &mut Vec<ParsedCitation>, exists: &mut PathEx
         let floor = cites.last().map_or(0, |cite| cite.range.end);
         let starts_word = !at.previous_is(char::is_alphanumeric);
         let cite = match next {
-            'h' | 'H' | 'w' | 'f' if !at.previous_is(|c| c.is_ascii_alphanumeric()) => find_url_end(at)
-                .map(|end| ParsedCitation {
-                    range: at.offset..end.offset,
-                    written: at.text_until(end).to_owned(),
-                    target: CitationTarget::Url,
-                })
-                .or_else(|| file_after_lead_in(at, exists)),
+            'h' | 'H' | 'w' | 'f' if !at.previous_is(|c| c.is_ascii_alphanumeric()) => {
+                find_url_end(at)
+                    .map(|end| ParsedCitation {
+                        range: at.offset..end.offset,
+                        written: at.text_until(end).to_owned(),
+                        target: CitationTarget::Url,
+                    })
+                    .or_else(|| file_after_lead_in(at, exists))
+            }
             '(' | '[' | '（' => file(at, floor, exists).or_else(|| lines_alone(at, cites, exists)),
             '의' | '에' | '@' => file(at, floor, exists),
             _ if next.is_whitespace() || ":：#?,，;".contains(next) => file(at, floor, exists),
-            'l' | 'L' | '0'..='9' if starts_word && at.offset >= lines_end && !is_later_number(at) => {
+            'l' | 'L' | '0'..='9'
+                if starts_word && at.offset >= lines_end && !is_later_number(at) =>
+            {
                 locator::parse_named_lines(at).and_then(|lines| {
                     lines_end = lines.end.offset;
                     lines_of_file(at, lines, exists)
@@ -90,14 +106,19 @@ fn scan(mut at: TextCursor, cites: &mut Vec<ParsedCitation>, exists: &mut PathEx
             _ if starts_word => file_after_lead_in(at, exists),
             _ => None,
         };
-        at = cite.as_ref().map_or(at.skip(next.len_utf8()), |cite| TextCursor::new(at.text, cite.range.end));
+        at = cite.as_ref().map_or(at.skip(next.len_utf8()), |cite| {
+            TextCursor::new(at.text, cite.range.end)
+        });
         cites.extend(cite);
     }
 }
 
 /// Whether a number starts here that continues a list of numbers.
 fn is_later_number(at: TextCursor) -> bool {
-    at.next_is_digit() && at.skip_back_while(|c| ", ·;/".contains(c)).previous_is(|c| c.is_ascii_digit())
+    at.next_is_digit()
+        && at
+            .skip_back_while(|c| ", ·;/".contains(c))
+            .previous_is(|c| c.is_ascii_digit())
 }
 
 fn in_path(c: char) -> bool {
@@ -105,12 +126,15 @@ fn in_path(c: char) -> bool {
 }
 
 fn extension(path: &str) -> Option<&str> {
-    path.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension)
+    path.rsplit_once('.')
+        .filter(|(stem, _)| !stem.is_empty())
+        .map(|(_, extension)| extension)
 }
 
 /// Whether `path` is a file's name even if there is no such file.
 pub fn looks_like_file_name(path: &str) -> bool {
-    let host = |name: &str| extension(name).is_some_and(|ending| CITATION_WORDS.domains.contains(ending));
+    let host =
+        |name: &str| extension(name).is_some_and(|ending| CITATION_WORDS.domains.contains(ending));
     let first = path.split('/').next().unwrap_or(path);
     !host(first)
         && !path.contains('@')
@@ -120,17 +144,21 @@ pub fn looks_like_file_name(path: &str) -> bool {
 /// The citation whose path ends at `mark`, or just before the quotation mark or backtick there.
 fn file(mark: TextCursor, floor: usize, exists: &mut PathExists) -> Option<ParsedCitation> {
     let unmarked = mark.skip_back_while(|c| "`*".contains(c));
-    let quote = QUOTES.into_iter().find(|(_, closer)| unmarked.previous_is(|c| c == *closer));
+    let quote = QUOTES
+        .into_iter()
+        .find(|(_, closer)| unmarked.previous_is(|c| c == *closer));
     let path_end = match quote {
-        Some((_, closer)) => {
-            TextCursor::new(mark.text, unmarked.offset - closer.len_utf8()).skip_back_while(|c| c == '`')
-        }
+        Some((_, closer)) => TextCursor::new(mark.text, unmarked.offset - closer.len_utf8())
+            .skip_back_while(|c| c == '`'),
         None => unmarked,
     };
     if !path_end.previous_is(char::is_alphanumeric) || path_end.offset <= floor {
         return None;
     }
-    let start = TextCursor::new(mark.text, path_end.skip_back_while(in_path).offset.max(floor));
+    let start = TextCursor::new(
+        mark.text,
+        path_end.skip_back_while(in_path).offset.max(floor),
+    );
     let short = start.text_until(path_end);
     if !short.contains(char::is_alphabetic) {
         return None;
@@ -139,7 +167,11 @@ fn file(mark: TextCursor, floor: usize, exists: &mut PathExists) -> Option<Parse
     let widest = starts.first().copied().unwrap_or(start);
     // "/page.tsx" in "app/[id]/page.tsx" and ".md" in "plan(1).md" are no paths of their own.
     let is_fragment = widest.offset < start.offset && short.starts_with(['/', '.', '_', '-']);
-    let likeliest = if is_fragment { widest } else { start.eat_optional("@") };
+    let likeliest = if is_fragment {
+        widest
+    } else {
+        start.eat_optional("@")
+    };
     let is_named = looks_like_file_name(likeliest.text_until(path_end));
 
     let mut lines = locator::parse_attached_lines(mark);
@@ -147,8 +179,8 @@ fn file(mark: TextCursor, floor: usize, exists: &mut PathExists) -> Option<Parse
         lines = locator::parse_detached_lines(mark);
     }
     // A file with no known ending, such as `Makefile`, is looked up only if its name is not a plain word.
-    let may_be_file =
-        short.starts_with(char::is_uppercase) || !short.starts_with(['/', '~', '.']) && short.contains(['.', '/']);
+    let may_be_file = short.starts_with(char::is_uppercase)
+        || !short.starts_with(['/', '~', '.']) && short.contains(['.', '/']);
     if lines.is_none() && (is_named || may_be_file) {
         lines = locator::parse_lines_after_connector(mark);
     }
@@ -158,17 +190,22 @@ fn file(mark: TextCursor, floor: usize, exists: &mut PathExists) -> Option<Parse
         None => return None,
     };
 
-    let plain = candidates(start, path_end, floor).filter(|other| !is_fragment || other.offset != start.offset);
-    let opened = starts.into_iter().chain(plain).find(|start| exists(&decode_path(start.text_until(path_end))));
+    let plain = candidates(start, path_end, floor)
+        .filter(|other| !is_fragment || other.offset != start.offset);
+    let opened = starts
+        .into_iter()
+        .chain(plain)
+        .find(|start| exists(&decode_path(start.text_until(path_end))));
     let path_start = match opened {
         Some(start) => start,
         None if is_named => likeliest,
         None => return None,
     };
     let target = match lines {
-        Some(LineLocator { spans, .. }) => {
-            CitationTarget::File { path: decode_path(path_start.text_until(path_end)), spans }
-        }
+        Some(LineLocator { spans, .. }) => CitationTarget::File {
+            path: decode_path(path_start.text_until(path_end)),
+            spans,
+        },
         None => CitationTarget::Unresolved,
     };
     let written = path_start.text_until(end).replace(['`', '*'], "");
@@ -180,7 +217,11 @@ fn file(mark: TextCursor, floor: usize, exists: &mut PathExists) -> Option<Parse
         }
         _ => written,
     };
-    Some(ParsedCitation { range: first.offset.max(floor)..end.offset, written, target })
+    Some(ParsedCitation {
+        range: first.offset.max(floor)..end.offset,
+        written,
+        target,
+    })
 }
 
 /// Where a path may start if the brackets before `start` are part of it, the longest path first.
@@ -212,14 +253,20 @@ fn path_at<'a>(open: TextCursor<'a>, exists: &mut PathExists) -> Option<(String,
             (start.text_until(close), close.eat("`\"'”’」")?)
         }
         None => {
-            let word = open.text_until(open.skip_while(in_path)).trim_end_matches('.');
+            let word = open
+                .text_until(open.skip_while(in_path))
+                .trim_end_matches('.');
             let name = word.trim_end_matches(is_hangul);
             (name, open.skip(name.len()))
         }
     };
     let path = decode_path(written);
     let may_exist = path.starts_with(char::is_alphabetic) && !path.contains(':');
-    if looks_like_file_name(&path) || may_exist && exists(&path) { Some((path, end)) } else { None }
+    if looks_like_file_name(&path) || may_exist && exists(&path) {
+        Some((path, end))
+    } else {
+        None
+    }
 }
 
 /// Whether the path that ends here is followed by a place of its own.
@@ -237,14 +284,24 @@ fn lines_of_file(
     exists: &mut PathExists,
 ) -> Option<ParsedCitation> {
     let bracket = skip_spaces(end.eat_optional("]")).eat("(");
-    let link = bracket.or(skip_spaces(end).eat_word(&CITATION_WORDS.line_of)).or(end.eat(","))?;
+    let link = bracket
+        .or(skip_spaces(end).eat_word(&CITATION_WORDS.line_of))
+        .or(end.eat(","))?;
     let (path, path_end) = path_at(skip_spaces(link), exists)?;
     // In "line 2 of a.md:7" the file has lines of its own.
     if has_place(path_end) {
         return None;
     }
-    let end = if bracket.is_some() { path_end.eat(")")? } else { path_end };
-    let start = if at.text_until(end).contains("](") { at.skip_back_while(|c| c == '[') } else { at };
+    let end = if bracket.is_some() {
+        path_end.eat(")")?
+    } else {
+        path_end
+    };
+    let start = if at.text_until(end).contains("](") {
+        at.skip_back_while(|c| c == '[')
+    } else {
+        at
+    };
     Some(ParsedCitation {
         range: start.offset..end.offset,
         written: start.text_until(end).replace('`', ""),
@@ -253,7 +310,11 @@ fn lines_of_file(
 }
 
 /// `(line 3)`, which refers to the file that the text named last.
-fn lines_alone(bracket: TextCursor, earlier: &[ParsedCitation], exists: &mut PathExists) -> Option<ParsedCitation> {
+fn lines_alone(
+    bracket: TextCursor,
+    earlier: &[ParsedCitation],
+    exists: &mut PathExists,
+) -> Option<ParsedCitation> {
     let start = bracket.eat("([（")?;
     let LineLocator { spans, end } = locator::parse_named_lines(start)?;
     let written = start.text_until(end);
@@ -262,51 +323,86 @@ fn lines_alone(bracket: TextCursor, earlier: &[ParsedCitation], exists: &mut Pat
         return None;
     }
     let previous = earlier.last();
-    let window = bracket.skip_back_while(|_| true).offset.max(previous.map_or(0, |cite| cite.range.end));
-    let words = bracket.text.get(window..bracket.offset)?.rsplit(|c| !in_path(c));
+    let window = bracket
+        .skip_back_while(|_| true)
+        .offset
+        .max(previous.map_or(0, |cite| cite.range.end));
+    let words = bracket
+        .text
+        .get(window..bracket.offset)?
+        .rsplit(|c| !in_path(c));
     let mut names = words.map(|word| word.trim_end_matches(is_hangul).trim_end_matches('.'));
-    let named = names.find(|name| looks_like_file_name(name) && exists(&decode_path(name))).map(decode_path);
+    let named = names
+        .find(|name| looks_like_file_name(name) && exists(&decode_path(name)))
+        .map(decode_path);
     let cited = previous.and_then(|cite| match &cite.target {
         CitationTarget::File { path, .. } => Some(path.clone()),
         _ => None,
     });
     // "(Line 2)", "(L3)" and "(3줄)" are as often a name or a count.
-    let is_sure = CITATION_WORDS.sure_line_words.iter().any(|word| written.contains(word));
+    let is_sure = CITATION_WORDS
+        .sure_line_words
+        .iter()
+        .any(|word| written.contains(word));
     let target = match named.or(cited) {
         Some(path) if is_sure || written.starts_with('L') => CitationTarget::File { path, spans },
         None if is_sure => CitationTarget::Unresolved,
         _ => return None,
     };
-    Some(ParsedCitation { range: start.offset..end.offset, written: written.to_owned(), target })
+    Some(ParsedCitation {
+        range: start.offset..end.offset,
+        written: written.to_owned(),
+        target,
+    })
 }
 
 /// The file of `source: notes.md`, which is cited with no line.
 fn file_after_lead_in(at: TextCursor, exists: &mut PathExists) -> Option<ParsedCitation> {
-    let colon = at.eat_word(&CITATION_WORDS.source_labels)?.skip_while(|c| "* ".contains(c)).eat(":：")?;
+    let colon = at
+        .eat_word(&CITATION_WORDS.source_labels)?
+        .skip_while(|c| "* ".contains(c))
+        .eat(":：")?;
     let start = colon.skip_while(|c| "* ".contains(c));
     let (path, end) = path_at(start, exists)?;
     if !looks_like_file_name(&path) || !locator::can_end_citation(end) || has_place(end) {
         return None;
     }
-    Some(ParsedCitation { range: start.offset..end.offset, written: path, target: CitationTarget::Unresolved })
+    Some(ParsedCitation {
+        range: start.offset..end.offset,
+        written: path,
+        target: CitationTarget::Unresolved,
+    })
 }
 
 /// Where the path may start: inside its delimiters, at its last word, after Korean text that
 /// touches it, or some words back.
-fn candidates<'a>(start: TextCursor<'a>, end: TextCursor<'a>, floor: usize) -> impl Iterator<Item = TextCursor<'a>> {
-    let has_extension = extension(start.text_until(end)).is_some() || start.text_until(end).starts_with('.');
+fn candidates<'a>(
+    start: TextCursor<'a>,
+    end: TextCursor<'a>,
+    floor: usize,
+) -> impl Iterator<Item = TextCursor<'a>> {
+    let has_extension =
+        extension(start.text_until(end)).is_some() || start.text_until(end).starts_with('.');
     let delimited = Some(start.skip_back_while(|c| !"`<[\"←|".contains(c)))
         .filter(|open| open.previous_is(|c| "`<[\"←".contains(c)));
-    let delimited = delimited.map(|open| open.skip_while(|c| c == ' ')).filter(|open| open.offset < start.offset);
+    let delimited = delimited
+        .map(|open| open.skip_while(|c| c == ' '))
+        .filter(|open| open.offset < start.offset);
     let unglued = Some(start.skip_while(is_hangul).eat_optional("."))
         .filter(|rest| rest.offset > start.offset && rest.offset < end.offset);
     let word_back = |at: &TextCursor<'a>| {
-        at.previous_is(|c| " )".contains(c))
-            .then(|| TextCursor::new(at.text, at.offset - 1).skip_back_while(|c| in_path(c) || "()".contains(c)))
+        at.previous_is(|c| " )".contains(c)).then(|| {
+            TextCursor::new(at.text, at.offset - 1)
+                .skip_back_while(|c| in_path(c) || "()".contains(c))
+        })
     };
-    let longer =
-        std::iter::successors(word_back(&start), word_back).take(MOST_SPACES).flat_map(|at| [at, at.eat_optional("(")]);
-    let others = unglued.into_iter().chain(longer).filter(move |_| has_extension);
+    let longer = std::iter::successors(word_back(&start), word_back)
+        .take(MOST_SPACES)
+        .flat_map(|at| [at, at.eat_optional("(")]);
+    let others = unglued
+        .into_iter()
+        .chain(longer)
+        .filter(move |_| has_extension);
     delimited
         .into_iter()
         .chain([start])
@@ -316,21 +412,33 @@ fn candidates<'a>(start: TextCursor<'a>, end: TextCursor<'a>, floor: usize) -> i
 }
 
 pub fn decode_path(path: &str) -> String {
-    percent_decode_str(path).decode_utf8_lossy().replace("\\_", "_").replace('\\', "/")
+    percent_decode_str(path)
+        .decode_utf8_lossy()
+        .replace("\\_", "_")
+        .replace('\\', "/")
 }
 
 /// What follows an arrow when it is no sure citation: a file with no line, or one with an unknown ending.
 pub fn parse_citation_after_arrow(arrow_end: TextCursor) -> Option<ParsedCitation> {
     let start = arrow_end.skip_while(|c| " `[(*".contains(c));
-    let token = start.text_until(start.skip_while(in_path)).trim_end_matches('.');
+    let token = start
+        .text_until(start.skip_while(in_path))
+        .trim_end_matches('.');
     let path_end = start.skip(token.len());
     let (spans, end) = match locator::parse_attached_lines(path_end) {
         Some(LineLocator { spans, end }) if token.contains(char::is_alphabetic) => (spans, end),
         _ if looks_like_file_name(token) => (Vec::new(), path_end),
         _ => return None,
     };
-    let target = CitationTarget::File { path: decode_path(token), spans };
-    Some(ParsedCitation { range: start.offset..end.offset, written: start.text_until(end).to_owned(), target })
+    let target = CitationTarget::File {
+        path: decode_path(token),
+        spans,
+    };
+    Some(ParsedCitation {
+        range: start.offset..end.offset,
+        written: start.text_until(end).to_owned(),
+        target,
+    })
 }
 
 #[cfg(test)]

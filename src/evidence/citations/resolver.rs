@@ -30,24 +30,37 @@ pub struct CitationResolver<'a, S> {
 
 impl<'a, S: SourceProvider> CitationResolver<'a, S> {
     pub fn new(sources: &'a mut S, inputs: Vec<String>) -> Self {
-        Self { sources, inputs, opened: HashMap::new(), passages: HashMap::new(), spent: 0 }
+        Self {
+            sources,
+            inputs,
+            opened: HashMap::new(),
+            passages: HashMap::new(),
+            spent: 0,
+        }
     }
 
     /// None once the page has named too many paths.
     fn open(&mut self, path: &str) -> Option<Result<Rc<Source>, SourceOpenError>> {
         if !self.opened.contains_key(path) && self.opened.len() < MOST_PATHS {
-            self.opened.insert(path.to_owned(), self.sources.open(path, &self.inputs));
+            self.opened
+                .insert(path.to_owned(), self.sources.open(path, &self.inputs));
         }
         self.opened.get(path).cloned()
     }
 
     /// A folder called `api` does not make a citation of `api:8080`.
     pub fn path_exists(&mut self, path: &str) -> bool {
-        !matches!(self.open(path), None | Some(Err(SourceOpenError::Missing | SourceOpenError::NotAFile)))
+        !matches!(
+            self.open(path),
+            None | Some(Err(SourceOpenError::Missing | SourceOpenError::NotAFile))
+        )
     }
 
     /// The record of `cite`, its lines if it has any, and what there is to say about it.
-    pub fn resolve(&mut self, cite: &ParsedCitation) -> (Citation, Option<Rc<CitedPassage>>, Option<ClaimFinding>) {
+    pub fn resolve(
+        &mut self,
+        cite: &ParsedCitation,
+    ) -> (Citation, Option<Rc<CitedPassage>>, Option<ClaimFinding>) {
         let written = cite.written.clone();
         let mut citation = Citation {
             written,
@@ -60,25 +73,51 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
         };
         let (path, spans) = match &cite.target {
             CitationTarget::File { path, spans } => (path, spans),
-            CitationTarget::Url => return (citation, None, Some(ClaimFinding::Url { url: cite.written.clone() })),
+            CitationTarget::Url => {
+                return (
+                    citation,
+                    None,
+                    Some(ClaimFinding::Url {
+                        url: cite.written.clone(),
+                    }),
+                );
+            }
             CitationTarget::Unresolved => {
-                return (citation, None, Some(ClaimFinding::Unresolved { citation: cite.written.clone() }));
+                return (
+                    citation,
+                    None,
+                    Some(ClaimFinding::Unresolved {
+                        citation: cite.written.clone(),
+                    }),
+                );
             }
         };
         citation.spans.clone_from(spans);
         match self.passage(path, &mut citation) {
             Ok(passage) => {
                 citation.sha256 = Some(passage.sha256.clone());
-                let supplied =
-                    citation.supplied_from.clone().map(|url| ClaimFinding::Supplied { path: path.clone(), url });
+                let supplied = citation
+                    .supplied_from
+                    .clone()
+                    .map(|url| ClaimFinding::Supplied {
+                        path: path.clone(),
+                        url,
+                    });
                 (citation, Some(passage), supplied)
             }
             Err(finding) => (citation, None, Some(finding)),
         }
     }
 
-    #[expect(clippy::result_large_err, reason = "the finding goes straight into the claim")]
-    fn passage(&mut self, written: &str, citation: &mut Citation) -> Result<Rc<CitedPassage>, ClaimFinding> {
+    #[expect(
+        clippy::result_large_err,
+        reason = "the finding goes straight into the claim"
+    )]
+    fn passage(
+        &mut self,
+        written: &str,
+        citation: &mut Citation,
+    ) -> Result<Rc<CitedPassage>, ClaimFinding> {
         let path = || written.to_owned();
         let source = self
             .open(written)
@@ -86,30 +125,62 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
             .map_err(|why| ClaimFinding::Unopened { path: path(), why })?;
         citation.path = Some(source.path.clone());
         if source.is_own_output {
-            citation.supplied_from =
-                Some(source.excerpt_url().ok_or_else(|| ClaimFinding::OwnOutput { path: path() })?.to_owned());
+            citation.supplied_from = Some(
+                source
+                    .excerpt_url()
+                    .ok_or_else(|| ClaimFinding::OwnOutput { path: path() })?
+                    .to_owned(),
+            );
         }
         let absent = |span: &LineSpan| {
             let line = if span.first == 0 { 0 } else { span.last };
-            ClaimFinding::NoSuchLine { path: path(), line, lines: source.line_count() }
+            ClaimFinding::NoSuchLine {
+                path: path(),
+                line,
+                lines: source.line_count(),
+            }
         };
-        let sizes = citation
-            .spans
-            .iter()
-            .map(|span| source.text_of_lines(span.lines()).map(str::len).ok_or_else(|| absent(span)));
+        let sizes = citation.spans.iter().map(|span| {
+            source
+                .text_of_lines(span.lines())
+                .map(str::len)
+                .ok_or_else(|| absent(span))
+        });
         let size = sizes.sum::<Result<usize, _>>()?;
         let key = (source.path.clone(), citation.spans.clone());
         let known = self.passages.get(&key).cloned();
-        let cost = if known.is_some() { size / REREAD + size.min(KEPT_BYTES) } else { size };
+        let cost = if known.is_some() {
+            size / REREAD + size.min(KEPT_BYTES)
+        } else {
+            size
+        };
         if size > WIDEST_CITATION || self.spent + cost > WIDEST_PAGE {
-            let most_bytes = if size > WIDEST_CITATION { WIDEST_CITATION } else { WIDEST_PAGE };
-            return Err(ClaimFinding::TooWide { citation: citation.written.clone(), most_bytes });
+            let most_bytes = if size > WIDEST_CITATION {
+                WIDEST_CITATION
+            } else {
+                WIDEST_PAGE
+            };
+            return Err(ClaimFinding::TooWide {
+                citation: citation.written.clone(),
+                most_bytes,
+            });
         }
         self.spent += cost;
-        let read =
-            || CitedPassage::new(source, citation.spans.clone()).filter(|_| !citation.spans.is_empty()).map(Rc::new);
-        let passage = known.or_else(read).ok_or_else(|| ClaimFinding::NoLine { path: path() })?;
+        let read = || {
+            CitedPassage::new(source, citation.spans.clone())
+                .filter(|_| !citation.spans.is_empty())
+                .map(Rc::new)
+        };
+        let passage = known
+            .or_else(read)
+            .ok_or_else(|| ClaimFinding::NoLine { path: path() })?;
         self.passages.insert(key, passage.clone());
-        if passage.is_blank() { Err(ClaimFinding::Blank { citation: citation.written.clone() }) } else { Ok(passage) }
+        if passage.is_blank() {
+            Err(ClaimFinding::Blank {
+                citation: citation.written.clone(),
+            })
+        } else {
+            Ok(passage)
+        }
     }
 }

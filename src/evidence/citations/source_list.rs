@@ -40,7 +40,9 @@ pub fn find_entries(text: &str) -> Vec<SourceListEntry> {
             continue;
         }
         let indent = unquoted.len() - unquoted.trim_start().len();
-        let bullet = content.strip_prefix(['-', '*', '+', '•', '·']).filter(|rest| rest.starts_with(' '));
+        let bullet = content
+            .strip_prefix(['-', '*', '+', '•', '·'])
+            .filter(|rest| rest.starts_with(' '));
         let mut rest = bullet.map_or(content, str::trim_start);
         let heading = past_heading(rest);
         if let Some(after) = heading {
@@ -75,8 +77,9 @@ pub fn find_entries(text: &str) -> Vec<SourceListEntry> {
                     body: body.to_owned(),
                 },
             );
-        } else if let Some(last) =
-            entries.last_mut().filter(|last| last.last_line + 1 == line && continues(last, indent, is_item))
+        } else if let Some(last) = entries
+            .last_mut()
+            .filter(|last| last.last_line + 1 == line && continues(last, indent, is_item))
         {
             last.body.extend([" ", rest]);
             last.last_line = line;
@@ -121,22 +124,38 @@ fn past_heading(line: &str) -> Option<&str> {
     let rest = end.skip_while(|c| " *_:：|)]】>".contains(c));
     let is_set_off = rest.rest().is_empty() || end.text_until(rest).contains([':', '：', '|']);
     // "[source]: a.md#L3" defines a link.
-    if is_set_off && !end.rest().starts_with("]: ") { Some(rest.rest()) } else { None }
+    if is_set_off && !end.rest().starts_with("]: ") {
+        Some(rest.rest())
+    } else {
+        None
+    }
 }
 
 /// The label that a line starts with, and the text after it. In a source list, a label may have any letter: `R1:`.
 fn past_label(line: &str, listed: bool) -> Option<(FootnoteLabel, SourceListEntryForm, &str)> {
     let start = TextCursor::new(line, 0).skip_while(|c| "|*_ ".contains(c));
-    if let Some(mut marker) = footnote_markers::parse_marker(start).filter(|marker| marker.labels.len() == 1) {
+    if let Some(mut marker) =
+        footnote_markers::parse_marker(start).filter(|marker| marker.labels.len() == 1)
+    {
         let end = TextCursor::new(line, marker.range.end).skip_while(|c| "*_".contains(c));
-        if end.next_is(char::is_alphabetic) && end.is_at_word_end() && !end.next_is(|c| c.is_ascii()) {
+        if end.next_is(char::is_alphabetic)
+            && end.is_at_word_end()
+            && !end.next_is(|c| c.is_ascii())
+        {
             // "[1]에 따르면" starts a sentence.
             return None;
         }
         let is_definition = marker.style == MarkerStyle::Square && end.eat(":").is_some();
-        let form =
-            if is_definition { SourceListEntryForm::Definition } else { SourceListEntryForm::Marked(marker.style) };
-        return Some((marker.labels.pop()?, form, end.skip_while(|c| " :.|".contains(c)).rest()));
+        let form = if is_definition {
+            SourceListEntryForm::Definition
+        } else {
+            SourceListEntryForm::Marked(marker.style)
+        };
+        return Some((
+            marker.labels.pop()?,
+            form,
+            end.skip_while(|c| " :.|".contains(c)).rest(),
+        ));
     }
     // "1.", "주1)", "Source 1:" or a table's first cell.
     let digits = start.skip_while(|c| c.is_alphabetic() || c == ' ');
@@ -144,7 +163,11 @@ fn past_label(line: &str, listed: bool) -> Option<(FootnoteLabel, SourceListEntr
     let label = footnote_markers::parse_numbered_labels(start.text_until(end))?
         .pop()
         .filter(|label| label.is_numbered_source() || listed && label.word.len() == 1)?;
-    let body = end.skip_while(|c| " *".contains(c)).eat(".):|")?.skip_while(|c| c == '*').eat(" ")?;
+    let body = end
+        .skip_while(|c| " *".contains(c))
+        .eat(".):|")?
+        .skip_while(|c| c == '*')
+        .eat(" ")?;
     Some((label, SourceListEntryForm::Item, body.rest().trim_start()))
 }
 
@@ -153,15 +176,26 @@ fn push_labelled(entries: &mut Vec<SourceListEntry>, mut entry: SourceListEntry)
     let body = std::mem::take(&mut entry.body).replace("<br>", " ");
     let mut start = 0;
     for marker in footnote_markers::find_markers(&body) {
-        let next =
-            entry.label.as_ref().map(|label| FootnoteLabel { number: label.number.map(|n| n + 1), ..label.clone() });
+        let next = entry.label.as_ref().map(|label| FootnoteLabel {
+            number: label.number.map(|n| n + 1),
+            ..label.clone()
+        });
         let has_text_after = body[marker.range.end..].contains(char::is_alphanumeric);
-        if entry.form == SourceListEntryForm::Marked(marker.style) && marker.labels == next.as_slice() && has_text_after
+        if entry.form == SourceListEntryForm::Marked(marker.style)
+            && marker.labels == next.as_slice()
+            && has_text_after
         {
             let part = body[start..marker.range.start].to_owned();
-            entries.push(SourceListEntry { label: std::mem::replace(&mut entry.label, next), body: part, ..entry });
+            entries.push(SourceListEntry {
+                label: std::mem::replace(&mut entry.label, next),
+                body: part,
+                ..entry
+            });
             start = marker.range.end;
         }
     }
-    entries.push(SourceListEntry { body: body[start..].to_owned(), ..entry });
+    entries.push(SourceListEntry {
+        body: body[start..].to_owned(),
+        ..entry
+    });
 }

@@ -23,7 +23,11 @@ fn any_of(patterns: &[String]) -> Regex {
 
 /// Most rows hold no marker, and this test spares them the patterns.
 fn may_hold_marker(text: &str) -> bool {
-    CITATION_WORDS.vendor.hints.iter().any(|hint| text.contains(hint))
+    CITATION_WORDS
+        .vendor
+        .hints
+        .iter()
+        .any(|hint| text.contains(hint))
 }
 
 pub fn find_vendor_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedCitation> {
@@ -32,32 +36,55 @@ pub fn find_vendor_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedC
     }
     let read = |found: regex::Match| {
         let marker = found.as_str();
-        let target =
-            with_dagger(marker, exists).or_else(|| with_attributes(marker)).unwrap_or(CitationTarget::Unresolved);
+        let target = with_dagger(marker, exists)
+            .or_else(|| with_attributes(marker))
+            .unwrap_or(CitationTarget::Unresolved);
         // ChatGPT separates the parts of a marker with private-use characters, which no font shows.
-        let written = marker.replace(|c| ('\u{e200}'..='\u{e2ff}').contains(&c), " ").trim().to_owned();
-        ParsedCitation { range: found.range(), written, target }
+        let written = marker
+            .replace(|c| ('\u{e200}'..='\u{e2ff}').contains(&c), " ")
+            .trim()
+            .to_owned();
+        ParsedCitation {
+            range: found.range(),
+            written,
+            target,
+        }
     };
     MARKERS.find_iter(text).map(read).collect()
 }
 
 /// `text` without the tags that only mark where a cited passage starts or ends.
 pub fn strip_wrapper_tags(text: &str) -> Cow<'_, str> {
-    if may_hold_marker(text) { WRAPPERS.replace_all(text, "") } else { Cow::Borrowed(text) }
+    if may_hold_marker(text) {
+        WRAPPERS.replace_all(text, "")
+    } else {
+        Cow::Borrowed(text)
+    }
 }
 
 /// `【F:notes.md†L3-L4】`, `【notes.md†L3】` or `【4:0†notes.md:3】`.
 fn with_dagger(marker: &str, exists: &mut PathExists) -> Option<CitationTarget> {
-    let (name, place) = marker.trim_matches(['【', '】', '[', ']']).split_once('†')?;
+    let (name, place) = marker
+        .trim_matches(['【', '】', '[', ']'])
+        .split_once('†')?;
     let place = TextCursor::new(place.trim(), 0);
     let path = citations::decode_path(name.strip_prefix("F:").unwrap_or(name).trim());
     let Some(lines) = locator::parse_named_lines(place) else {
-        return citations::find_citations(place.text, exists).pop().map(|cite| cite.target);
+        return citations::find_citations(place.text, exists)
+            .pop()
+            .map(|cite| cite.target);
     };
     let is_file = name.starts_with("F:")
         || citations::looks_like_file_name(&path)
         || path.contains(char::is_alphabetic) && exists(&path);
-    if is_file { Some(CitationTarget::File { path, spans: lines.spans }) } else { None }
+    if is_file {
+        Some(CitationTarget::File {
+            path,
+            spans: lines.spans,
+        })
+    } else {
+        None
+    }
 }
 
 /// `:codex-file-citation{path="notes.md" line_range_start=3 line_range_end=4}`.
@@ -70,7 +97,15 @@ fn with_attributes(marker: &str) -> Option<CitationTarget> {
         }
     };
     let first: usize = attribute("line_range_start=")?.parse().ok()?;
-    let last = attribute("line_range_end=").and_then(|last| last.parse().ok()).unwrap_or(first);
-    let spans = vec![LineSpan { first: first.min(last), last: first.max(last) }];
-    Some(CitationTarget::File { path: citations::decode_path(attribute("path=")?), spans })
+    let last = attribute("line_range_end=")
+        .and_then(|last| last.parse().ok())
+        .unwrap_or(first);
+    let spans = vec![LineSpan {
+        first: first.min(last),
+        last: first.max(last),
+    }];
+    Some(CitationTarget::File {
+        path: citations::decode_path(attribute("path=")?),
+        spans,
+    })
 }

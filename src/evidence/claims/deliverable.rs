@@ -40,7 +40,8 @@ pub enum SentenceKind {
 /// Whether a file holds prose or tables, as against code or settings.
 pub fn is_prose_file(name: &str) -> bool {
     let file = name.rsplit('/').next().unwrap_or(name);
-    file.rsplit_once('.').is_none_or(|(_, ending)| CITATION_WORDS.documents.contains(ending))
+    file.rsplit_once('.')
+        .is_none_or(|(_, ending)| CITATION_WORDS.documents.contains(ending))
 }
 
 /// The statements of `text`, in order. A note or a source list has none.
@@ -52,20 +53,34 @@ pub fn split_sentences<'a>(
     let source = &text.source;
     let (_, lines) = lines::split_frontmatter_and_lines(source.text());
     let in_program = program_lines(source.text());
-    let mut reader = SentenceCollector { text, footnotes, sentences: Vec::new() };
+    let mut reader = SentenceCollector {
+        text,
+        footnotes,
+        sentences: Vec::new(),
+    };
     let mut lines = lines
         .iter()
-        .filter(|line| !matches!(line.kind, MarkdownLineKind::Blank | MarkdownLineKind::TableRule))
+        .filter(|line| {
+            !matches!(
+                line.kind,
+                MarkdownLineKind::Blank | MarkdownLineKind::TableRule
+            )
+        })
         .peekable();
     while let Some(line) = lines.next() {
-        if footnotes.is_referenced(line.number) || in_program.iter().any(|block| block.contains(&line.number)) {
+        if footnotes.is_referenced(line.number)
+            || in_program.iter().any(|block| block.contains(&line.number))
+        {
             continue;
         }
         if footnotes.is_note_line(line.number) {
             reader.unused_note(line.text, line.number, exists);
             continue;
         }
-        if let Some(table) = text.table_at(line.number).filter(|_| is_prose_file(&source.path)) {
+        if let Some(table) = text
+            .table_at(line.number)
+            .filter(|_| is_prose_file(&source.path))
+        {
             reader.row(table, line.number, exists);
             continue;
         }
@@ -73,15 +88,18 @@ pub fn split_sentences<'a>(
             _ if !is_prose_file(&source.path) => SentenceKind::Code,
             MarkdownLineKind::Code => SentenceKind::Code,
             MarkdownLineKind::Heading(_) => SentenceKind::Title,
-            _ if line.is_bold() && line.text.matches("**").count() == 2 && !line.text.contains(". ") => {
+            _ if line.is_bold()
+                && line.text.matches("**").count() == 2
+                && !line.text.contains(". ") =>
+            {
                 SentenceKind::Title
             }
             _ => SentenceKind::Body,
         };
         // Each line of a paragraph, with where it starts in the joined text.
         let (mut paragraph, mut starts) = (line.text.to_owned(), vec![(0, line.number)]);
-        while let Some(next) =
-            lines.next_if(|next| setting == SentenceKind::Body && text.is_continuation_line(next.number))
+        while let Some(next) = lines
+            .next_if(|next| setting == SentenceKind::Body && text.is_continuation_line(next.number))
         {
             starts.push((paragraph.len() + 1, next.number));
             paragraph.extend([" ", next.text]);
@@ -96,12 +114,19 @@ fn program_lines(text: &str) -> Vec<Range<usize>> {
     let mut blocks = Vec::new();
     let mut open: Option<(usize, bool)> = None;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
-        let Some(marks) = code_fence_marker(line) else { continue };
+        let Some(marks) = code_fence_marker(line) else {
+            continue;
+        };
         let language = line[marks.len()..].trim();
         match open.take() {
             Some((first, true)) => blocks.push(first..number),
             Some(_) => {}
-            None => open = Some((number, !language.is_empty() && !CITATION_WORDS.documents.contains(language))),
+            None => {
+                open = Some((
+                    number,
+                    !language.is_empty() && !CITATION_WORDS.documents.contains(language),
+                ))
+            }
         }
     }
     blocks
@@ -132,7 +157,12 @@ impl<'a> SentenceCollector<'a, '_> {
         let mut position = self.text.line_position(starts[0].1);
         let above = position.context_terms.clone();
         let mut searched = 0;
-        for CitedStatement { mut text, citations: mut cites, .. } in self.statements(paragraph, exists) {
+        for CitedStatement {
+            mut text,
+            citations: mut cites,
+            ..
+        } in self.statements(paragraph, exists)
+        {
             if text.is_empty() {
                 // A citation on a line of its own belongs to the sentence above it.
                 if let Some(last) = self.sentences.last_mut() {
@@ -142,10 +172,14 @@ impl<'a> SentenceCollector<'a, '_> {
             }
             let opening = &text[..text.floor_char_boundary(12)];
             searched += paragraph[searched..].find(opening).unwrap_or(0);
-            position.line_number = starts[starts.partition_point(|(start, _)| *start <= searched) - 1].1;
+            position.line_number =
+                starts[starts.partition_point(|(start, _)| *start <= searched) - 1].1;
             let is_cut = text.len() > LONGEST_STATEMENT;
             text.truncate(text.floor_char_boundary(LONGEST_STATEMENT));
-            let next_context = above.iter().chain(extract_terms(&text).scaled(IN_SENTENCE_BEFORE)).collect();
+            let next_context = above
+                .iter()
+                .chain(extract_terms(&text).scaled(IN_SENTENCE_BEFORE))
+                .collect();
             let assumed = admits_unverified(&text);
             self.sentences.push(DeliverableSentence {
                 text,
@@ -164,7 +198,11 @@ impl<'a> SentenceCollector<'a, '_> {
     fn unused_note(&mut self, note: &str, number: usize, exists: &mut PathExists) {
         let mut cites = citations::find_citations(note, exists);
         cites.retain(|cite| matches!(cite.target, CitationTarget::File { .. }));
-        let (text, position, setting) = (String::new(), self.text.line_position(number), SentenceKind::Title);
+        let (text, position, setting) = (
+            String::new(),
+            self.text.line_position(number),
+            SentenceKind::Title,
+        );
         self.sentences.push(DeliverableSentence {
             text,
             citations: cites,
@@ -178,21 +216,37 @@ impl<'a> SentenceCollector<'a, '_> {
 
     fn row(&mut self, table: &'a ParsedTable, number: usize, exists: &mut PathExists) {
         let line = self.text.source.line(number).unwrap_or_default();
-        let (written, ranges) =
-            self.text.row_text_and_cells(table, number, 0..line.floor_char_boundary(LONGEST_STATEMENT));
+        let (written, ranges) = self.text.row_text_and_cells(
+            table,
+            number,
+            0..line.floor_char_boundary(LONGEST_STATEMENT),
+        );
         let (mut text, mut cells, mut cites) = (String::new(), Vec::new(), Vec::new());
         for range in ranges {
             let cell = written[range].trim();
             let statements = self.statements(cell, exists);
             text.push_str(if cells.is_empty() { "" } else { " | " });
             let start = text.len();
-            if statements.iter().all(|statement| statement.citations.is_empty()) {
+            if statements
+                .iter()
+                .all(|statement| statement.citations.is_empty())
+            {
                 text.push_str(cell);
             } else {
-                text.push_str(&statements.iter().map(|statement| &*statement.text).collect::<Vec<_>>().join(" "));
+                text.push_str(
+                    &statements
+                        .iter()
+                        .map(|statement| &*statement.text)
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                );
             }
             cells.push(start..text.len());
-            cites.extend(statements.into_iter().flat_map(|statement| statement.citations));
+            cites.extend(
+                statements
+                    .into_iter()
+                    .flat_map(|statement| statement.citations),
+            );
         }
         let is_header = table.row_index_at(number) < table.header.row_count;
         self.sentences.push(DeliverableSentence {
@@ -200,8 +254,16 @@ impl<'a> SentenceCollector<'a, '_> {
             text,
             citations: cites,
             position: self.text.line_position(number),
-            row: if is_header { None } else { Some((table, cells)) },
-            kind: if is_header { SentenceKind::Title } else { SentenceKind::Body },
+            row: if is_header {
+                None
+            } else {
+                Some((table, cells))
+            },
+            kind: if is_header {
+                SentenceKind::Title
+            } else {
+                SentenceKind::Body
+            },
             is_truncated: line.len() > LONGEST_STATEMENT,
         });
     }

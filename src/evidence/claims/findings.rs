@@ -18,8 +18,13 @@ pub struct ValueRecord {
 }
 
 fn place(fact: &Fact, library: &TextCache) -> Option<SourceLocation> {
-    let text = library.get(fact.span.text_id).filter(|text| !text.source.path.is_empty())?;
-    Some(SourceLocation { path: text.source.path.clone(), line: fact.span.line })
+    let text = library
+        .get(fact.span.text_id)
+        .filter(|text| !text.source.path.is_empty())?;
+    Some(SourceLocation {
+        path: text.source.path.clone(),
+        line: fact.span.line,
+    })
 }
 
 /// The source's value as the claim would have to write it.
@@ -29,7 +34,11 @@ fn as_claimed(claimed: &Fact, source: &Fact) -> String {
             let is_copied_digits = own.scale == 1.0 && !own.measure.is_money();
             own.format_like(
                 &claimed.literal,
-                if is_copied_digits { other.unscaled_number() } else { other.in_unit_of(&own) },
+                if is_copied_digits {
+                    other.unscaled_number()
+                } else {
+                    other.in_unit_of(&own)
+                },
             )
         }
         _ => truncate_chars(&source.literal, MAX_QUOTED_CHARS),
@@ -46,7 +55,12 @@ pub fn record_value_outcome(
 ) -> Option<ValueRecord> {
     let value = truncate_chars(&fact.literal, MAX_QUOTED_CHARS);
     let held = outcome.is_accepted();
-    let mut record = ClaimValue { range: fact.span.range.clone(), held, formula: None, right: None };
+    let mut record = ClaimValue {
+        range: fact.span.range.clone(),
+        held,
+        formula: None,
+        right: None,
+    };
     let differs = |rival: &Fact, sure: bool| ClaimFinding::Differs {
         value: value.clone(),
         right: as_claimed(fact, rival),
@@ -57,7 +71,9 @@ pub fn record_value_outcome(
         ValueOutcome::Skipped => return None,
         ValueOutcome::Stated { fact: source, how } => {
             let finding = match how {
-                MatchKind::NoUnit | MatchKind::NoScale if cited => Some(ClaimFinding::NoUnit { value }),
+                MatchKind::NoUnit | MatchKind::NoScale if cited => {
+                    Some(ClaimFinding::NoUnit { value })
+                }
                 MatchKind::DateApart if cited => Some(ClaimFinding::DateApart { value }),
                 MatchKind::ScaleLeftOut => Some(ClaimFinding::NoScale { value }),
                 MatchKind::OtherScale | MatchKind::OtherSign => {
@@ -71,13 +87,27 @@ pub fn record_value_outcome(
         ValueOutcome::Computed(calculation) => {
             record.formula = Some(calculation.formula.clone());
             record.held = !calculation.is_reversed;
-            let finding = ClaimFinding::Reversed { value, formula: calculation.formula };
-            (if calculation.is_reversed { Some(finding) } else { None }, calculation.operand_spans)
+            let finding = ClaimFinding::Reversed {
+                value,
+                formula: calculation.formula,
+            };
+            (
+                if calculation.is_reversed {
+                    Some(finding)
+                } else {
+                    None
+                },
+                calculation.operand_spans,
+            )
         }
         ValueOutcome::Misplaced { found, rival, sure } => {
             let finding = ClaimFinding::Misplaced {
                 value,
-                owner: found.cell.as_ref().map(|cell| cell.title.clone()).filter(|title| !title.is_empty()),
+                owner: found
+                    .cell
+                    .as_ref()
+                    .map(|cell| cell.title.clone())
+                    .filter(|title| !title.is_empty()),
                 found: place(&found, library),
                 right: as_claimed(fact, &rival),
                 place: place(&rival, library),
@@ -85,21 +115,42 @@ pub fn record_value_outcome(
             };
             (Some(finding), vec![rival.span.clone(), found.span.clone()])
         }
-        ValueOutcome::Unrelated(found) => {
-            (Some(ClaimFinding::Unrelated { value, found: place(&found, library) }), vec![found.span.clone()])
+        ValueOutcome::Unrelated(found) => (
+            Some(ClaimFinding::Unrelated {
+                value,
+                found: place(&found, library),
+            }),
+            vec![found.span.clone()],
+        ),
+        ValueOutcome::Differs { rival, sure } => {
+            (Some(differs(&rival, sure)), vec![rival.span.clone()])
         }
-        ValueOutcome::Differs { rival, sure } => (Some(differs(&rival, sure)), vec![rival.span.clone()]),
         ValueOutcome::Miscalculated { calculation, sure } => {
-            let right = fact.quantity.map(|own| own.format_like(&fact.literal, calculation.result)).unwrap_or_default();
+            let right = fact
+                .quantity
+                .map(|own| own.format_like(&fact.literal, calculation.result))
+                .unwrap_or_default();
             record.formula = Some(calculation.formula.clone());
             (
-                Some(ClaimFinding::Miscalculated { value, right, formula: calculation.formula, sure }),
+                Some(ClaimFinding::Miscalculated {
+                    value,
+                    right,
+                    formula: calculation.formula,
+                    sure,
+                }),
                 calculation.operand_spans,
             )
         }
         ValueOutcome::NotRecomputed => (Some(ClaimFinding::NotRecomputed { value }), Vec::new()),
         ValueOutcome::Absent => (Some(ClaimFinding::Unsourced { value }), Vec::new()),
     };
-    record.right = finding.as_ref().and_then(ClaimFinding::correct_value).map(str::to_owned);
-    Some(ValueRecord { value: record, finding, spots })
+    record.right = finding
+        .as_ref()
+        .and_then(ClaimFinding::correct_value)
+        .map(str::to_owned);
+    Some(ValueRecord {
+        value: record,
+        finding,
+        spots,
+    })
 }

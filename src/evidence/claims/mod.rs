@@ -72,12 +72,21 @@ impl ResolvedStatement {
         shelf: &mut CitationResolver<impl SourceProvider>,
     ) -> Self {
         let cites_a_url = cites.iter().any(|cite| cite.target == CitationTarget::Url);
-        let mut entry =
-            Self { file, role, admits_unverified: assumed, cites_a_url, citations: Vec::new(), findings: Vec::new() };
+        let mut entry = Self {
+            file,
+            role,
+            admits_unverified: assumed,
+            cites_a_url,
+            citations: Vec::new(),
+            findings: Vec::new(),
+        };
         let mut seen = HashSet::new();
         for cite in cites {
             let (citation, passage, finding) = shelf.resolve(cite);
-            let name = citation.path.clone().unwrap_or_else(|| citation.written.clone());
+            let name = citation
+                .path
+                .clone()
+                .unwrap_or_else(|| citation.written.clone());
             if seen.insert((name, citation.spans.clone())) {
                 entry.findings.extend(finding);
                 entry.citations.push((citation, passage));
@@ -87,7 +96,9 @@ impl ResolvedStatement {
     }
 
     fn passages(&self) -> impl Iterator<Item = &Rc<CitedPassage>> {
-        self.citations.iter().filter_map(|(_, passage)| passage.as_ref())
+        self.citations
+            .iter()
+            .filter_map(|(_, passage)| passage.as_ref())
     }
 
     fn cites_a_draft(&self) -> bool {
@@ -108,7 +119,11 @@ pub fn check_claims(
     let mut library = TextCache::default();
     let (mut entries, mut subjects) = (Vec::new(), Vec::new());
     for draft in drafts {
-        let role = if draft.section == PageSection::Summary { StatementRole::Summary } else { StatementRole::Evidence };
+        let role = if draft.section == PageSection::Summary {
+            StatementRole::Summary
+        } else {
+            StatementRole::Evidence
+        };
         entries.push(ResolvedStatement::new(
             work.page_name.clone(),
             role,
@@ -118,7 +133,10 @@ pub fn check_claims(
         ));
         let (line, formulas) = written::parse_line_with_formulas(
             &draft.text,
-            LinePosition { line_number: draft.line, ..LinePosition::detached() },
+            LinePosition {
+                line_number: draft.line,
+                ..LinePosition::detached()
+            },
         );
         subjects.push(PreparedClaim {
             line,
@@ -128,11 +146,18 @@ pub fn check_claims(
             is_title: draft.is_heading,
         });
     }
-    let cited: Vec<String> =
-        entries.iter().flat_map(ResolvedStatement::passages).map(|passage| passage.source.path.clone()).collect();
+    let cited: Vec<String> = entries
+        .iter()
+        .flat_map(ResolvedStatement::passages)
+        .map(|passage| passage.source.path.clone())
+        .collect();
     let mut room = MOST_STATEMENTS;
     // An excerpt that the page cites is a source, and no part of the work.
-    for deliverable in work.deliverables.iter().filter(|file| !cited.iter().any(|path| path.ends_with(&file.name))) {
+    for deliverable in work
+        .deliverables
+        .iter()
+        .filter(|file| !cited.iter().any(|path| path.ends_with(&file.name)))
+    {
         for (entry, subject) in statements(deliverable, &mut room, &mut library, shelf) {
             entries.push(entry);
             subjects.push(subject);
@@ -155,7 +180,8 @@ fn statements(
         true,
     )));
     let footnotes = Footnotes::parse(text.source.text(), &mut |path| shelf.path_exists(path));
-    let mut sentences = deliverable::split_sentences(&text, &footnotes, &mut |path| shelf.path_exists(path));
+    let mut sentences =
+        deliverable::split_sentences(&text, &footnotes, &mut |path| shelf.path_exists(path));
     let left_out = sentences.get(*room).map(|first| first.position.line_number);
     sentences.truncate(*room);
     *room -= sentences.len();
@@ -171,7 +197,10 @@ fn statements(
     } in sentences
     {
         let (line, formulas) = match &row {
-            Some((table, cells)) => (ParsedLine::parse_row(&text, cells, table, position), Vec::new()),
+            Some((table, cells)) => (
+                ParsedLine::parse_row(&text, cells, table, position),
+                Vec::new(),
+            ),
             None => written::parse_line_with_formulas(&text, position),
         };
         let role = match setting {
@@ -180,22 +209,50 @@ fn statements(
             SentenceKind::Body if row.is_none() && is_aside(&line) => StatementRole::Aside,
             SentenceKind::Body => StatementRole::Statement,
         };
-        let cites = if role == StatementRole::Code { &[][..] } else { &cites };
-        let mut entry = ResolvedStatement::new(Some(deliverable.name.clone()), role, assumed, cites, shelf);
+        let cites = if role == StatementRole::Code {
+            &[][..]
+        } else {
+            &cites
+        };
+        let mut entry =
+            ResolvedStatement::new(Some(deliverable.name.clone()), role, assumed, cites, shelf);
         if is_cut {
-            entry.findings.push(ClaimFinding::Unread { line: line.number });
+            entry
+                .findings
+                .push(ClaimFinding::Unread { line: line.number });
         }
-        let (table, is_title) = (row.map(|(table, _)| table.first_line()), setting == SentenceKind::Title);
+        let (table, is_title) = (
+            row.map(|(table, _)| table.first_line()),
+            setting == SentenceKind::Title,
+        );
         statements.push((
             entry,
-            PreparedClaim { line, formulas, scope: EvidenceScope::default(), table_first_line: table, is_title },
+            PreparedClaim {
+                line,
+                formulas,
+                scope: EvidenceScope::default(),
+                table_first_line: table,
+                is_title,
+            },
         ));
     }
     let unread = left_out.or(deliverable.is_truncated.then(|| text.source.line_count()));
     if let Some(number) = unread {
-        let mut entry = ResolvedStatement::new(Some(deliverable.name.clone()), StatementRole::Aside, false, &[], shelf);
+        let mut entry = ResolvedStatement::new(
+            Some(deliverable.name.clone()),
+            StatementRole::Aside,
+            false,
+            &[],
+            shelf,
+        );
         entry.findings.push(ClaimFinding::Unread { line: number });
-        let line = ParsedLine::parse_prose("", LinePosition { line_number: number, ..LinePosition::detached() });
+        let line = ParsedLine::parse_prose(
+            "",
+            LinePosition {
+                line_number: number,
+                ..LinePosition::detached()
+            },
+        );
         statements.push((
             entry,
             PreparedClaim {
@@ -215,7 +272,10 @@ fn is_aside(sentence: &ParsedLine) -> bool {
     let text = sentence.text.trim_end_matches(['*', ' ']);
     let has_value = sentence.facts.iter().any(|fact| fact.is_firm());
     let is_short = sentence.terms.total_weight() < FEWEST_WORDS
-        && sentence.clauses.iter().all(|clause| clause.contrast_sides.is_empty());
+        && sentence
+            .clauses
+            .iter()
+            .all(|clause| clause.contrast_sides.is_empty());
     let is_advice = sentence.cues.has(Cue::Advice) && !has_value;
     is_advice || text.ends_with('?') || !has_value && (is_short || text.ends_with(':'))
 }

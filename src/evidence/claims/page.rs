@@ -37,7 +37,11 @@ pub enum PageSection {
     Other,
 }
 
-pub fn collect_page_claims(handoff: &Handoff, mode: GateMode, exists: &mut PathExists) -> Vec<UncheckedClaim> {
+pub fn collect_page_claims(
+    handoff: &Handoff,
+    mode: GateMode,
+    exists: &mut PathExists,
+) -> Vec<UncheckedClaim> {
     let is_page = mode == GateMode::Full
         || handoff.format == HandoffFormat::Packet
         || handoff.labelled_fields.len() >= FIELDS_OF_A_PAGE;
@@ -49,16 +53,24 @@ pub fn collect_page_claims(handoff: &Handoff, mode: GateMode, exists: &mut PathE
     let mut parents: Vec<(usize, usize)> = Vec::new();
     let mut previous: Option<&HandoffRow> = None;
     for row in &handoff.rows {
-        let Some(place) = place(row, mode, is_page) else { continue };
-        let strict = place == PageSection::Evidence || mode == GateMode::EvidenceOnly && row.text.contains('←');
+        let Some(place) = place(row, mode, is_page) else {
+            continue;
+        };
+        let strict = place == PageSection::Evidence
+            || mode == GateMode::EvidenceOnly && row.text.contains('←');
         if footnotes.is_note_line(row.line) && footnotes.is_referenced(row.line) {
             continue;
         }
         let mut statements = statement::split_statements(&row.text, strict, exists);
-        let is_cited = statements.iter().any(|statement| !statement.citations.is_empty());
+        let is_cited = statements
+            .iter()
+            .any(|statement| !statement.citations.is_empty());
         if footnotes.is_note_line(row.line) && footnotes.has_referenced_notes() && is_cited {
             // No marker refers to this note. Its title is no claim, but its citations must lead somewhere.
-            let cites = statements.into_iter().flat_map(|statement| statement.citations).collect();
+            let cites = statements
+                .into_iter()
+                .flat_map(|statement| statement.citations)
+                .collect();
             drafts.push(UncheckedClaim {
                 line: row.line,
                 text: String::new(),
@@ -79,34 +91,64 @@ pub fn collect_page_claims(handoff: &Handoff, mode: GateMode, exists: &mut PathE
         }
         if let Some(first) = quoted_from.filter(|first| only_cites && *first < drafts.len()) {
             // The source under a block quotation is that of all its sentences. The last one gets it below.
-            let cites: Vec<ParsedCitation> =
-                statements.iter().flat_map(|statement| &statement.citations).take(MOST_INHERITED).cloned().collect();
+            let cites: Vec<ParsedCitation> = statements
+                .iter()
+                .flat_map(|statement| &statement.citations)
+                .take(MOST_INHERITED)
+                .cloned()
+                .collect();
             let last = drafts.len() - 1;
-            for draft in drafts[first..last].iter_mut().filter(|draft| draft.citations.is_empty()) {
+            for draft in drafts[first..last]
+                .iter_mut()
+                .filter(|draft| draft.citations.is_empty())
+            {
                 draft.citations.clone_from(&cites);
             }
         }
-        let follows = previous.replace(row).is_some_and(|above| above.field == row.field || row.depth == 0 && !is_page);
+        let follows = previous
+            .replace(row)
+            .is_some_and(|above| above.field == row.field || row.depth == 0 && !is_page);
         parents.retain(|(depth, _)| follows && *depth < row.depth);
         let is_attribution = only_cites && quoted_from.is_some();
-        let parent = if is_attribution { None } else { parents.last().map(|(_, index)| *index) };
+        let parent = if is_attribution {
+            None
+        } else {
+            parents.last().map(|(_, index)| *index)
+        };
         let unverified = place != PageSection::Other && admits_unverified(&row.text);
-        for CitedStatement { text, citations: mut cites, has_arrow: pointed } in statements {
+        for CitedStatement {
+            text,
+            citations: mut cites,
+            has_arrow: pointed,
+        } in statements
+        {
             // A citation on a line of its own belongs to the claim above it.
             let above = drafts
                 .len()
                 .checked_sub(1)
                 .filter(|_| follows && (pointed || is_attribution || place == PageSection::Other));
-            if let Some(owner) = parent.or(above).filter(|_| text.is_empty() && !cites.is_empty())
+            if let Some(owner) = parent
+                .or(above)
+                .filter(|_| text.is_empty() && !cites.is_empty())
                 && !drafts[owner].text.ends_with(':')
             {
                 drafts[owner].citations.append(&mut cites);
                 continue;
             }
             // A block quotation under a citation is offered as its text.
-            let excerpt = is_page && row.field == Some(HandoffField::Evidence) && row.style == HandoffRowStyle::Quoted;
-            if let Some(parent) = parent.filter(|_| cites.is_empty() && (place == PageSection::Evidence || excerpt)) {
-                cites.extend(drafts[parent].citations.iter().take(MOST_INHERITED).cloned());
+            let excerpt = is_page
+                && row.field == Some(HandoffField::Evidence)
+                && row.style == HandoffRowStyle::Quoted;
+            if let Some(parent) =
+                parent.filter(|_| cites.is_empty() && (place == PageSection::Evidence || excerpt))
+            {
+                cites.extend(
+                    drafts[parent]
+                        .citations
+                        .iter()
+                        .take(MOST_INHERITED)
+                        .cloned(),
+                );
             }
             let unverified = unverified && (place == PageSection::Summary || cites.is_empty());
             drafts.push(UncheckedClaim {
@@ -119,7 +161,9 @@ pub fn collect_page_claims(handoff: &Handoff, mode: GateMode, exists: &mut PathE
             });
         }
         // A row that only introduces the rows below it needs no citation of its own.
-        if let Some(parent) = parent.filter(|parent| drafts[*parent].section == PageSection::Evidence) {
+        if let Some(parent) =
+            parent.filter(|parent| drafts[*parent].section == PageSection::Evidence)
+        {
             drafts[parent].section = PageSection::Summary;
         }
         parents.extend(drafts.len().checked_sub(1).map(|last| (row.depth, last)));
@@ -147,7 +191,9 @@ fn place(row: &HandoffRow, mode: GateMode, is_page: bool) -> Option<PageSection>
             None
         }
         Some(HandoffField::Summary) => Some(PageSection::Summary),
-        Some(HandoffField::Evidence) if prose && mode != GateMode::Bare => Some(PageSection::Evidence),
+        Some(HandoffField::Evidence) if prose && mode != GateMode::Bare => {
+            Some(PageSection::Evidence)
+        }
         Some(HandoffField::Evidence) => Some(PageSection::Other),
         Some(_) => None,
         None => (row.style != HandoffRowStyle::Code).then_some(PageSection::Other),
@@ -156,7 +202,10 @@ fn place(row: &HandoffRow, mode: GateMode, is_page: bool) -> Option<PageSection>
 
 pub fn admits_unverified(text: &str) -> bool {
     let text = text.to_lowercase();
-    CITATION_WORDS.unverified.iter().any(|mark| text.contains(mark))
+    CITATION_WORDS
+        .unverified
+        .iter()
+        .any(|mark| text.contains(mark))
 }
 
 fn label(text: &str) -> Option<String> {
@@ -183,7 +232,10 @@ fn footnotes(handoff: &Handoff, exists: &mut PathExists) -> Footnotes {
 fn separate_unresolved(drafts: &mut Vec<UncheckedClaim>) {
     let page_cites_a_source = drafts.iter().any(UncheckedClaim::cites_a_source);
     let mut markers = Vec::new();
-    for draft in drafts.iter_mut().filter(|draft| !draft.citations.is_empty() && !draft.cites_a_source()) {
+    for draft in drafts
+        .iter_mut()
+        .filter(|draft| !draft.citations.is_empty() && !draft.cites_a_source())
+    {
         if !page_cites_a_source {
             draft.section = PageSection::Evidence;
         }
@@ -205,15 +257,20 @@ fn separate_unresolved(drafts: &mut Vec<UncheckedClaim>) {
 /// A claim that is only a label stands for the summary row with that label, and gives it its citations.
 fn resolve_labels(mut drafts: Vec<UncheckedClaim>) -> Vec<UncheckedClaim> {
     let mut rows: HashMap<String, usize> = HashMap::new();
-    for (index, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.section == PageSection::Summary) {
+    for (index, draft) in drafts
+        .iter()
+        .enumerate()
+        .filter(|(_, draft)| draft.section == PageSection::Summary)
+    {
         if let Some(label) = label(&draft.text) {
             rows.entry(label).or_insert(index);
         }
     }
     for index in 0..if rows.is_empty() { 0 } else { drafts.len() } {
         let draft = &drafts[index];
-        let Some(&row) =
-            rows.get(&fold_spelling(&draft.text)).filter(|row| **row != index && !draft.citations.is_empty())
+        let Some(&row) = rows
+            .get(&fold_spelling(&draft.text))
+            .filter(|row| **row != index && !draft.citations.is_empty())
         else {
             continue;
         };
@@ -222,9 +279,12 @@ fn resolve_labels(mut drafts: Vec<UncheckedClaim>) -> Vec<UncheckedClaim> {
         // The sentences of one row were split, and the label stands for them all.
         let line = drafts[row].line;
         let first_use = drafts[row].citations.is_empty();
-        let rest =
-            drafts[row + 1..].iter_mut().take_while(|next| first_use && next.line == line && next.citations.is_empty());
-        let more: String = rest.map(|next| format!(" {}", std::mem::take(&mut next.text))).collect();
+        let rest = drafts[row + 1..]
+            .iter_mut()
+            .take_while(|next| first_use && next.line == line && next.citations.is_empty());
+        let more: String = rest
+            .map(|next| format!(" {}", std::mem::take(&mut next.text)))
+            .collect();
         drafts[row].text.push_str(&more);
         drafts[row].citations.append(&mut cites);
     }
@@ -234,6 +294,8 @@ fn resolve_labels(mut drafts: Vec<UncheckedClaim>) -> Vec<UncheckedClaim> {
 impl UncheckedClaim {
     /// Whether it cites a file or a URL, as against nothing or only markers that lead nowhere.
     fn cites_a_source(&self) -> bool {
-        self.citations.iter().any(|cite| cite.target != CitationTarget::Unresolved)
+        self.citations
+            .iter()
+            .any(|cite| cite.target != CitationTarget::Unresolved)
     }
 }

@@ -55,18 +55,30 @@ impl EvidenceScope {
     /// `terms`, each weighing less the more of the lines have it.
     pub fn weight_by_rarity(&self, terms: &WeightedTerms) -> WeightedTerms {
         let rarity = |term: Term| {
-            let having = self.lines.iter().filter(|line| line.terms.contains(term)).count().max(1);
+            let having = self
+                .lines
+                .iter()
+                .filter(|line| line.terms.contains(term))
+                .count()
+                .max(1);
             (having as f32).powf(-0.3).max(COMMONEST)
         };
-        terms.iter().map(|(term, weight)| (term, weight * rarity(term))).collect()
+        terms
+            .iter()
+            .map(|(term, weight)| (term, weight * rarity(term)))
+            .collect()
     }
 }
 
 /// How well the words `asked` of a value in a claim fit `fact`. One shared word in both clauses gives about 1.
 pub fn term_fit(asked: &WeightedTerms, fact: &Fact) -> f32 {
     let shared = asked.overlap(&fact.terms);
-    let Some(cell) = &fact.cell else { return shared };
+    let Some(cell) = &fact.cell else {
+        return shared;
+    };
     // "Swiss" fits the row "Swiss" better than the row "Non-Swiss".
-    let unnamed = |name: &WeightedTerms| (name.total_weight() * (1.0 - name.fraction_found_in(asked))).min(3.0);
+    let unnamed = |name: &WeightedTerms| {
+        (name.total_weight() * (1.0 - name.fraction_found_in(asked))).min(3.0)
+    };
     (shared - UNNAMED * (unnamed(&cell.row_terms) + unnamed(&cell.column_terms))).max(shared / 2.0)
 }

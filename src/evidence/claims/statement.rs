@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use crate::evidence::citations::footnote_markers::{self, MarkerStyle};
 use crate::evidence::citations::locator::skip_spaces;
-use crate::evidence::citations::{self, CitationTarget, ParsedCitation, PathExists, vendor_markers};
+use crate::evidence::citations::{
+    self, CitationTarget, ParsedCitation, PathExists, vendor_markers,
+};
 use crate::evidence::lexicon::CITATION_WORDS;
 use crate::evidence::values::cursor::TextCursor;
 
@@ -22,50 +24,96 @@ pub fn split_statements(row: &str, strict: bool, exists: &mut PathExists) -> Vec
     let arrows = arrows(row);
     if strict {
         // After an arrow, a file with a page or a section is a file with no line, which fails.
-        if let Some(loose) =
-            arrows.last().and_then(|arrow| citations::parse_citation_after_arrow(TextCursor::new(row, arrow.end)))
-        {
-            cites.pop_if(|cite| cite.target == CitationTarget::Unresolved && cite.range.start == loose.range.start);
+        if let Some(loose) = arrows.last().and_then(|arrow| {
+            citations::parse_citation_after_arrow(TextCursor::new(row, arrow.end))
+        }) {
+            cites.pop_if(|cite| {
+                cite.target == CitationTarget::Unresolved && cite.range.start == loose.range.start
+            });
         }
-        let cited_after = |arrow: &&Range<usize>| cites.last().is_some_and(|cite| cite.range.start >= arrow.end);
+        let cited_after = |arrow: &&Range<usize>| {
+            cites
+                .last()
+                .is_some_and(|cite| cite.range.start >= arrow.end)
+        };
         let last = arrows.last().filter(|arrow| !cited_after(arrow));
-        let loose = last.and_then(|arrow| citations::parse_citation_after_arrow(TextCursor::new(row, arrow.end)));
-        cites.extend(loose.filter(|loose| cites.last().is_none_or(|cite| cite.range.end <= loose.range.start)));
+        let loose = last.and_then(|arrow| {
+            citations::parse_citation_after_arrow(TextCursor::new(row, arrow.end))
+        });
+        cites.extend(loose.filter(|loose| {
+            cites
+                .last()
+                .is_none_or(|cite| cite.range.end <= loose.range.start)
+        }));
     }
     let pointed = pointed(row, &cites, &arrows);
-    if pointed.is_empty() { inline(row, cites, strict) } else { pointed }
+    if pointed.is_empty() {
+        inline(row, cites, strict)
+    } else {
+        pointed
+    }
 }
 
 fn arrows(row: &str) -> Vec<Range<usize>> {
     let starts = row.match_indices(|c: char| c == '<' || !c.is_alphanumeric() && !c.is_ascii());
-    starts.filter_map(|(at, _)| Some(at..TextCursor::new(row, at).eat_word(&CITATION_WORDS.arrows)?.offset)).collect()
+    starts
+        .filter_map(|(at, _)| {
+            Some(
+                at..TextCursor::new(row, at)
+                    .eat_word(&CITATION_WORDS.arrows)?
+                    .offset,
+            )
+        })
+        .collect()
 }
 
 /// `claim ← citation, citation`, perhaps several times over.
 fn pointed(row: &str, cites: &[ParsedCitation], arrows: &[Range<usize>]) -> Vec<CitedStatement> {
     let first_from = |offset: usize| cites.partition_point(|cite| cite.range.start < offset);
-    let before_next = arrows.iter().skip(1).map(|next| next.start).chain([row.len()]);
-    let live = arrows.iter().zip(before_next).filter(|(arrow, limit)| first_from(arrow.end) < first_from(*limit));
+    let before_next = arrows
+        .iter()
+        .skip(1)
+        .map(|next| next.start)
+        .chain([row.len()]);
+    let live = arrows
+        .iter()
+        .zip(before_next)
+        .filter(|(arrow, limit)| first_from(arrow.end) < first_from(*limit));
     let live: Vec<_> = live.collect();
     let mut statements: Vec<CitedStatement> = Vec::new();
     let mut start = 0;
     for (index, (arrow, limit)) in live.iter().enumerate() {
         let inner = &cites[first_from(start)..first_from(arrow.start)];
-        let files: Vec<ParsedCitation> =
-            inner.iter().filter(|cite| cite.target != CitationTarget::Url).cloned().collect();
+        let files: Vec<ParsedCitation> = inner
+            .iter()
+            .filter(|cite| cite.target != CitationTarget::Url)
+            .cloned()
+            .collect();
         let mut own = &cites[first_from(arrow.end)..first_from(*limit)];
         if index + 1 < live.len() {
-            own = &own
-                [..1 + own.windows(2).take_while(|pair| joins(&row[pair[0].range.end..pair[1].range.start])).count()];
+            own = &own[..1 + own
+                .windows(2)
+                .take_while(|pair| joins(&row[pair[0].range.end..pair[1].range.start]))
+                .count()];
         }
         let text = strip_citations(row, start.min(arrow.start)..arrow.start, &files);
         start = own.last().map_or(arrow.end, |cite| cite.range.end);
-        statements.push(CitedStatement { text, citations: [&files, own].concat(), has_arrow: true });
+        statements.push(CitedStatement {
+            text,
+            citations: [&files, own].concat(),
+            has_arrow: true,
+        });
     }
     // A quotation after the citation is offered as its text; any other remark is about the source.
-    let tail = row[start..].trim_start_matches(|c: char| !c.is_alphanumeric() && !"\"“「".contains(c));
-    if let Some(last) = statements.last_mut().filter(|_| tail.starts_with(['"', '“', '「'])) {
-        last.text = format!("{} {}", last.text, tail.trim_end_matches(')')).trim().to_owned();
+    let tail =
+        row[start..].trim_start_matches(|c: char| !c.is_alphanumeric() && !"\"“「".contains(c));
+    if let Some(last) = statements
+        .last_mut()
+        .filter(|_| tail.starts_with(['"', '“', '「']))
+    {
+        last.text = format!("{} {}", last.text, tail.trim_end_matches(')'))
+            .trim()
+            .to_owned();
     }
     statements
 }
@@ -77,9 +125,17 @@ fn joins(between: &str) -> bool {
 
 /// Citations within the text: each belongs to its sentence, or in a table to its row.
 fn inline(row: &str, mut cites: Vec<ParsedCitation>, strict: bool) -> Vec<CitedStatement> {
-    let has_file = cites.iter().any(|cite| matches!(cite.target, CitationTarget::File { .. }));
-    cites.retain(|cite| cite.target != CitationTarget::Url || strict && !has_file || is_source(row, cite));
-    let ends = if row.contains(" | ") || strict && cites.len() < 2 { Vec::new() } else { sentence_ends(row, &cites) };
+    let has_file = cites
+        .iter()
+        .any(|cite| matches!(cite.target, CitationTarget::File { .. }));
+    cites.retain(|cite| {
+        cite.target != CitationTarget::Url || strict && !has_file || is_source(row, cite)
+    });
+    let ends = if row.contains(" | ") || strict && cites.len() < 2 {
+        Vec::new()
+    } else {
+        sentence_ends(row, &cites)
+    };
     let mut statements: Vec<CitedStatement> = Vec::new();
     let (mut start, mut rest) = (0, cites.as_slice());
     for end in ends.into_iter().chain([row.len()]) {
@@ -87,7 +143,11 @@ fn inline(row: &str, mut cites: Vec<ParsedCitation>, strict: bool) -> Vec<CitedS
         let text = strip_citations(row, start..end, own);
         match statements.last_mut() {
             Some(last) if text.is_empty() => last.citations.extend_from_slice(own),
-            _ => statements.push(CitedStatement { text, citations: own.to_vec(), has_arrow: false }),
+            _ => statements.push(CitedStatement {
+                text,
+                citations: own.to_vec(),
+                has_arrow: false,
+            }),
         }
         (start, rest) = (end, later);
     }
@@ -99,7 +159,10 @@ fn is_source(row: &str, url: &ParsedCitation) -> bool {
     let start = TextCursor::new(row, url.range.start);
     let lead = start.skip_back_while(|c| " :<".contains(c));
     lead.previous_is(|c| "([|".contains(c))
-        || CITATION_WORDS.lead_ins.iter().any(|word| word.eq_ignore_ascii_case(lead.previous_word()))
+        || CITATION_WORDS
+            .lead_ins
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(lead.previous_word()))
 }
 
 fn sentence_ends(row: &str, cites: &[ParsedCitation]) -> Vec<usize> {
@@ -119,31 +182,44 @@ fn sentence_ends(row: &str, cites: &[ParsedCitation]) -> Vec<usize> {
             }
             continue;
         }
-        let Some(next) = stop.skip(mark.len_utf8()).eat(" ").map(TextCursor::skip_two_spaces) else { continue };
+        let Some(next) = stop
+            .skip(mark.len_utf8())
+            .eat(" ")
+            .map(TextCursor::skip_two_spaces)
+        else {
+            continue;
+        };
         let word = stop.previous_word();
         let abbreviated = word.len() == 1 || CITATION_WORDS.abbreviations.contains(word);
         // The dots of 2026. 7. 3. end nothing.
         let numeric = stop.previous_is(|c| c.is_ascii_digit()) && !next.next_is(char::is_uppercase);
         // A citation in brackets after the full stop belongs to the sentence before it.
         let bracket = next.skip_while(|c| "([`".contains(c));
-        let trailing = later
-            .first()
-            .filter(|cite| bracket.offset > next.offset && cite.range.start < next.skip_while(|c| c != ')').offset);
+        let trailing = later.first().filter(|cite| {
+            bracket.offset > next.offset && cite.range.start < next.skip_while(|c| c != ')').offset
+        });
         let end = match trailing {
             _ if later.first().is_some_and(|cite| cite.range.start <= at) => continue,
             Some(cite) if next.eat("([").is_some() => {
-                TextCursor::new(row, cite.range.end).skip_while(|c| "`)].".contains(c)).offset
+                TextCursor::new(row, cite.range.end)
+                    .skip_while(|c| "`)].".contains(c))
+                    .offset
             }
             _ if abbreviated
                 || numeric
                 || next.next_is(char::is_lowercase)
-                    && later.first().is_none_or(|cite| cite.range.start > bracket.offset) =>
+                    && later
+                        .first()
+                        .is_none_or(|cite| cite.range.start > bracket.offset) =>
             {
                 continue;
             }
             _ => next.offset,
         };
-        let splits_a_cite = later.iter().take(2).any(|cite| cite.range.start < end && end < cite.range.end);
+        let splits_a_cite = later
+            .iter()
+            .take(2)
+            .any(|cite| cite.range.start < end && end < cite.range.end);
         if ends.last().is_none_or(|last| *last < end) && !splits_a_cite {
             ends.push(end);
         }
@@ -154,7 +230,10 @@ fn sentence_ends(row: &str, cites: &[ParsedCitation]) -> Vec<usize> {
 /// The end of the markers that follow a full stop, and so belong to its sentence: `.[1][2]` or `. 【F:a.md†L3】`.
 /// `later` are the citations that end after the stop.
 fn past_markers(after_stop: TextCursor, mut later: &[ParsedCitation]) -> Option<usize> {
-    if later.first().is_some_and(|cite| cite.range.start < after_stop.offset) {
+    if later
+        .first()
+        .is_some_and(|cite| cite.range.start < after_stop.offset)
+    {
         return None;
     }
     let mut end = after_stop;
@@ -172,17 +251,31 @@ fn past_markers(after_stop: TextCursor, mut later: &[ParsedCitation]) -> Option<
             }
             Some(cite)
                 if touches
-                    && start.eat("([【").is_some_and(|inside| inside.eat_optional("`").offset == cite.range.start) =>
+                    && start.eat("([【").is_some_and(|inside| {
+                        inside.eat_optional("`").offset == cite.range.start
+                    }) =>
             {
-                (TextCursor::new(end.text, cite.range.end).eat_optional("`").eat_optional(")]】"), true)
+                (
+                    TextCursor::new(end.text, cite.range.end)
+                        .eat_optional("`")
+                        .eat_optional(")]】"),
+                    true,
+                )
             }
             _ => {
-                let Some(marker) = footnote_markers::parse_marker(start) else { break };
-                let is_numbered = marker.labels.iter().all(footnote_markers::FootnoteLabel::is_numbered_source);
+                let Some(marker) = footnote_markers::parse_marker(start) else {
+                    break;
+                };
+                let is_numbered = marker
+                    .labels
+                    .iter()
+                    .all(footnote_markers::FootnoteLabel::is_numbered_source);
                 let counts_parts = matches!(marker.style, MarkerStyle::Round | MarkerStyle::Sign)
                     && (!touches
                         || start.next_is_digit()
-                            && start.skip_back_while(|c| c == '.').previous_is(|c| c.is_ascii_digit()));
+                            && start
+                                .skip_back_while(|c| c == '.')
+                                .previous_is(|c| c.is_ascii_digit()));
                 if counts_parts || !is_numbered && !touches && marker.style != MarkerStyle::Caret {
                     break;
                 }
@@ -190,15 +283,23 @@ fn past_markers(after_stop: TextCursor, mut later: &[ParsedCitation]) -> Option<
             }
         };
         // In ". [1] says" and ". [1]에 따르면" the marker starts the next sentence.
-        let starts_next =
-            !touches && (next.next_is(char::is_alphanumeric) || skip_spaces(next).next_is(char::is_lowercase));
+        let starts_next = !touches
+            && (next.next_is(char::is_alphanumeric)
+                || skip_spaces(next).next_is(char::is_lowercase));
         let rest = &later[usize::from(is_cite)..];
-        if starts_next || next.eat("(").is_some() || rest.first().is_some_and(|cite| cite.range.start < next.offset) {
+        if starts_next
+            || next.eat("(").is_some()
+            || rest
+                .first()
+                .is_some_and(|cite| cite.range.start < next.offset)
+        {
             break;
         }
         (end, later) = (next, rest);
     }
-    if end.offset == after_stop.offset || skip_spaces(end).next_is(|c| c.is_lowercase() || ",;)".contains(c)) {
+    if end.offset == after_stop.offset
+        || skip_spaces(end).next_is(|c| c.is_lowercase() || ",;)".contains(c))
+    {
         return None;
     }
     Some(end.offset)
@@ -217,7 +318,10 @@ pub fn strip_citations(row: &str, range: Range<usize>, cites: &[ParsedCitation])
         at = cut(&mut text, after).offset;
     }
     text.push_str(&row[at.min(range.end)..range.end]);
-    tidy_text(&vendor_markers::strip_wrapper_tags(&text), !cites.is_empty())
+    tidy_text(
+        &vendor_markers::strip_wrapper_tags(&text),
+        !cites.is_empty(),
+    )
 }
 
 /// `text` without the punctuation at its ends. It is empty if no words are left, or only the lead-in to a citation.
@@ -226,16 +330,27 @@ pub fn tidy_text(text: &str, was_cited: bool) -> String {
     if was_cited && let Some(arrow) = arrows(text).last().filter(|arrow| arrow.end == text.len()) {
         text = text[..arrow.start].trim_end();
     }
-    let text = text.strip_prefix("- ").unwrap_or(text).trim_start_matches([')', ']', ';', ',', ' ']);
-    let only_a_lead =
-        CITATION_WORDS.lead_ins.iter().any(|word| word.eq_ignore_ascii_case(text.trim_matches(['*', ':'])));
-    if text.contains(char::is_alphanumeric) && !(was_cited && only_a_lead) { text.to_owned() } else { String::new() }
+    let text = text
+        .strip_prefix("- ")
+        .unwrap_or(text)
+        .trim_start_matches([')', ']', ';', ',', ' ']);
+    let only_a_lead = CITATION_WORDS
+        .lead_ins
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text.trim_matches(['*', ':'])));
+    if text.contains(char::is_alphanumeric) && !(was_cited && only_a_lead) {
+        text.to_owned()
+    } else {
+        String::new()
+    }
 }
 
 /// Like [`cut`], for a footnote marker. A word such as "from" before one is part of the claim, unless both stand
 /// in brackets, as in "(see [1])".
 pub fn cut_marker<'a>(text: &mut String, after: TextCursor<'a>) -> TextCursor<'a> {
-    if after.eat(")]").is_some() || after.eat_word(&CITATION_WORDS.tails).is_some() && text.trim().is_empty() {
+    if after.eat(")]").is_some()
+        || after.eat_word(&CITATION_WORDS.tails).is_some() && text.trim().is_empty()
+    {
         return cut(text, after);
     }
     text.truncate(text.trim_end().len());
@@ -252,16 +367,31 @@ fn cut<'a>(text: &mut String, mut after: TextCursor<'a>) -> TextCursor<'a> {
         let end = TextCursor::new(text, text.len());
         let lead = end.skip_back_while(|c| " :*".contains(c));
         let named = CITATION_WORDS.lead_ins.iter().filter_map(|word| {
-            let start = lead.offset.checked_sub(word.len()).filter(|start| text.is_char_boundary(*start))?;
+            let start = lead
+                .offset
+                .checked_sub(word.len())
+                .filter(|start| text.is_char_boundary(*start))?;
             let whole = !TextCursor::new(text, start).previous_is(char::is_alphanumeric);
             (whole && text[start..lead.offset].eq_ignore_ascii_case(word)).then_some(start)
         });
-        let length =
-            named.min().map_or(end.offset, |start| TextCursor::new(text, start).skip_back_while(|c| c == '*').offset);
+        let length = named.min().map_or(end.offset, |start| {
+            TextCursor::new(text, start)
+                .skip_back_while(|c| c == '*')
+                .offset
+        });
         text.truncate(length);
-        let pairs = [("`", "`"), ("**", "**"), ("<", ">"), ("(", ")"), ("[", "]"), ("（", "）"), ("【", "】")];
-        let Some((open, close)) =
-            pairs.into_iter().find(|(open, close)| text.ends_with(open) && after.rest().starts_with(close))
+        let pairs = [
+            ("`", "`"),
+            ("**", "**"),
+            ("<", ">"),
+            ("(", ")"),
+            ("[", "]"),
+            ("（", "）"),
+            ("【", "】"),
+        ];
+        let Some((open, close)) = pairs
+            .into_iter()
+            .find(|(open, close)| text.ends_with(open) && after.rest().starts_with(close))
         else {
             break;
         };
@@ -274,7 +404,9 @@ fn cut<'a>(text: &mut String, mut after: TextCursor<'a>) -> TextCursor<'a> {
             unwrap_link_text(text);
         }
     }
-    let tail = after.eat_word(&CITATION_WORDS.tails).filter(|end| !end.next_is(char::is_alphanumeric));
+    let tail = after
+        .eat_word(&CITATION_WORDS.tails)
+        .filter(|end| !end.next_is(char::is_alphanumeric));
     text.truncate(text.trim_end().len());
     tail.unwrap_or(after)
 }
@@ -286,7 +418,8 @@ pub fn unwrap_link_text(text: &mut String) {
     if start.previous_is(|c| c == '[') {
         let (open, words) = (start.offset - 1, text[start.offset..close].to_owned());
         let stands_alone = text[..open].trim_end().ends_with('(')
-            || words.split_whitespace().count() == 1 && (words.contains('.') || words.parse::<u8>().is_ok());
+            || words.split_whitespace().count() == 1
+                && (words.contains('.') || words.parse::<u8>().is_ok());
         text.truncate(open);
         if !stands_alone {
             text.push_str(&words);

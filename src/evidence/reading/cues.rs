@@ -74,7 +74,9 @@ impl CueSet {
 
     /// The cues that start within `range`.
     pub fn from_occurrences_in(found: &[CueOccurrence], range: Range<usize>) -> Self {
-        let inside = found.iter().filter(|found| range.contains(&found.range.start));
+        let inside = found
+            .iter()
+            .filter(|found| range.contains(&found.range.start));
         inside
             .filter_map(|found| match found.meaning {
                 CueMeaning::Cue(cue) => Some(cue),
@@ -119,16 +121,39 @@ static FINDER: LazyLock<CueAutomaton> = LazyLock::new(|| {
     for (cue, words) in &MEANING_LEXICON.cues {
         lists.push((CueMeaning::Cue(*cue), words));
         if matches!(cue, Cue::Rise | Cue::Fall) {
-            lists.push((CueMeaning::Side(ContrastSide { contrast_index: 0, is_positive: *cue == Cue::Rise }), words));
+            lists.push((
+                CueMeaning::Side(ContrastSide {
+                    contrast_index: 0,
+                    is_positive: *cue == Cue::Rise,
+                }),
+                words,
+            ));
         }
     }
     for (contrast, pair) in (1..).zip(&MEANING_LEXICON.opposites) {
-        lists.push((CueMeaning::Side(ContrastSide { contrast_index: contrast, is_positive: true }), &pair.yes));
-        lists.push((CueMeaning::Side(ContrastSide { contrast_index: contrast, is_positive: false }), &pair.no));
+        lists.push((
+            CueMeaning::Side(ContrastSide {
+                contrast_index: contrast,
+                is_positive: true,
+            }),
+            &pair.yes,
+        ));
+        lists.push((
+            CueMeaning::Side(ContrastSide {
+                contrast_index: contrast,
+                is_positive: false,
+            }),
+            &pair.no,
+        ));
     }
-    let entries = lists.into_iter().flat_map(|(sense, words)| words.iter().map(move |word| (pattern(word), sense)));
+    let entries = lists
+        .into_iter()
+        .flat_map(|(sense, words)| words.iter().map(move |word| (pattern(word), sense)));
     let (patterns, senses): (Vec<String>, Vec<CueMeaning>) = entries.unzip();
-    let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns).ok();
+    let automaton = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(patterns)
+        .ok();
     CueAutomaton { automaton, senses }
 });
 
@@ -150,7 +175,10 @@ pub fn find_cues(text: &str) -> Vec<CueOccurrence> {
     let mut origins = vec![0];
     for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
         // A Latin word may touch a Korean particle, as in "VAT는".
-        let new_script = spaced.chars().next_back().is_some_and(|last| last.is_ascii() != c.is_ascii());
+        let new_script = spaced
+            .chars()
+            .next_back()
+            .is_some_and(|last| last.is_ascii() != c.is_ascii());
         if (!is_letter(c) || new_script) && !spaced.ends_with(' ') {
             spaced.push(' ');
         }
@@ -160,13 +188,19 @@ pub fn find_cues(text: &str) -> Vec<CueOccurrence> {
         origins.resize(spaced.len(), at);
     }
     origins.push(text.len());
-    let matches = FINDER.automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(&spaced));
+    let matches = FINDER
+        .automaton
+        .iter()
+        .flat_map(|automaton| automaton.find_overlapping_iter(&spaced));
     let mut found: Vec<CueOccurrence> = matches
         .map(|found| {
             let words = &spaced[found.range()];
             let start = found.start() + usize::from(words.starts_with(' '));
             let end = found.end() - usize::from(words.ends_with(' '));
-            CueOccurrence { range: origins[start]..origins[end], meaning: FINDER.senses[found.pattern().as_usize()] }
+            CueOccurrence {
+                range: origins[start]..origins[end],
+                meaning: FINDER.senses[found.pattern().as_usize()],
+            }
         })
         .collect();
     // The 가능 of 불가능 takes no side of its own.
@@ -176,8 +210,12 @@ pub fn find_cues(text: &str) -> Vec<CueOccurrence> {
         .map(|found| found.range.clone())
         .collect();
     found.retain(|found| {
-        let covers = |side: &Range<usize>| side.start <= found.range.start && found.range.end <= side.end;
-        !matches!(found.meaning, CueMeaning::Side(_)) || !sides.iter().any(|side| covers(side) && *side != found.range)
+        let covers =
+            |side: &Range<usize>| side.start <= found.range.start && found.range.end <= side.end;
+        !matches!(found.meaning, CueMeaning::Side(_))
+            || !sides
+                .iter()
+                .any(|side| covers(side) && *side != found.range)
     });
     found
 }

@@ -10,7 +10,9 @@ use super::text::TextId;
 use super::words::MEANING_LEXICON;
 use crate::evidence::values::cursor::TextCursor;
 use crate::evidence::values::key::MatchKey;
-use crate::evidence::values::{AmountUnit, Interpretation, PartialDate, ScannedValue, TimeOfDay, ValueCertainty};
+use crate::evidence::values::{
+    AmountUnit, Interpretation, PartialDate, ScannedValue, TimeOfDay, ValueCertainty,
+};
 
 /// Bytes of a line of a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,23 +98,40 @@ pub struct CellContext {
 impl FactKind {
     /// Whether such a value tells what other values belong to.
     pub fn is_label(self) -> bool {
-        matches!(self, Self::Period(_) | Self::Ordinal | Self::Version | Self::Identifier)
+        matches!(
+            self,
+            Self::Period(_) | Self::Ordinal | Self::Version | Self::Identifier
+        )
     }
 }
 
 impl Period {
     pub fn or(self, other: Self) -> Self {
-        Self { year: self.year.or(other.year), month: self.month.or(other.month), day: self.day.or(other.day) }
+        Self {
+            year: self.year.or(other.year),
+            month: self.month.or(other.month),
+            day: self.day.or(other.day),
+        }
     }
 
     /// Whether this is earlier than `other`. None if the two cannot be told apart.
     pub fn is_before(self, other: Self) -> Option<bool> {
-        let years = self.year.zip(other.year).filter(|(own, other)| own != other);
+        let years = self
+            .year
+            .zip(other.year)
+            .filter(|(own, other)| own != other);
         // With no years, November to February may go either way.
         let dated = self.year.is_some() && other.year.is_some();
-        let months = self.month.zip(other.month).filter(|(own, other)| dated || own.abs_diff(*other) <= 6);
+        let months = self
+            .month
+            .zip(other.month)
+            .filter(|(own, other)| dated || own.abs_diff(*other) <= 6);
         let parts = [years, months, self.day.zip(other.day)];
-        parts.into_iter().flatten().find(|(own, other)| own != other).map(|(own, other)| own < other)
+        parts
+            .into_iter()
+            .flatten()
+            .find(|(own, other)| own != other)
+            .map(|(own, other)| own < other)
     }
 }
 
@@ -149,26 +168,45 @@ impl Fact {
     }
 
     fn read_quantity(&self) -> Option<Quantity> {
-        let amounts = self.values.iter().filter_map(|value| match &value.interpretation {
-            Interpretation::Amount(number, of) => Some((value.certainty, Quantity::new(*number, of, &self.literal))),
-            Interpretation::SlashPair(part, whole) if part < whole && *whole <= 10 && self.kind == FactKind::Amount => {
-                Some((value.certainty, Quantity::from_fraction(f64::from(*part), f64::from(*whole))))
-            }
-            _ => None,
-        });
+        let amounts = self
+            .values
+            .iter()
+            .filter_map(|value| match &value.interpretation {
+                Interpretation::Amount(number, of) => {
+                    Some((value.certainty, Quantity::new(*number, of, &self.literal)))
+                }
+                Interpretation::SlashPair(part, whole)
+                    if part < whole && *whole <= 10 && self.kind == FactKind::Amount =>
+                {
+                    Some((
+                        value.certainty,
+                        Quantity::from_fraction(f64::from(*part), f64::from(*whole)),
+                    ))
+                }
+                _ => None,
+            });
         let (_, mut quantity) = amounts.min_by_key(|(force, _)| *force == ValueCertainty::Hint)?;
         let is_spelt = !self.literal.contains(|c: char| c.is_numeric());
-        if is_spelt && quantity.measure == Measure::Percent && [25.0, 50.0].contains(&quantity.number) {
+        if is_spelt
+            && quantity.measure == Measure::Percent
+            && [25.0, 50.0].contains(&quantity.number)
+        {
             quantity = Quantity::from_fraction(quantity.number, 100.0);
             (quantity.precision, quantity.round_precision) = (6.0, 15.0);
         }
-        if self.kind == FactKind::Amount { Some(quantity) } else { None }
+        if self.kind == FactKind::Amount {
+            Some(quantity)
+        } else {
+            None
+        }
     }
 
     /// Reads "about", "over", "from" and "to" from the words that touch the value.
     fn read_neighbours(&mut self, text: &str, range: Range<usize>) {
         let start = text.floor_char_boundary(range.start.saturating_sub(24));
-        let before = text[start..range.start].trim_end_matches([' ', '*']).to_ascii_lowercase();
+        let before = text[start..range.start]
+            .trim_end_matches([' ', '*'])
+            .to_ascii_lowercase();
         let after = text[range.end..].trim_start_matches([' ', '*']);
         let touches = |earlier: &[String], later: &[String]| {
             let whole = |word: &String| {
@@ -193,18 +231,28 @@ impl Fact {
             after.strip_prefix(word).is_some_and(|rest| {
                 let next = TextCursor::new(rest, 0).eat_optional(" ");
                 !next.next_is(char::is_alphanumeric)
-                    || rest.starts_with(' ') && next.eat_word(&MEANING_LEXICON.connectives).is_some()
+                    || rest.starts_with(' ')
+                        && next.eat_word(&MEANING_LEXICON.connectives).is_some()
             })
         };
-        for (word, cue) in [(&MEANING_LEXICON.gap.above, Cue::Rise), (&MEANING_LEXICON.gap.below, Cue::Fall)] {
+        for (word, cue) in [
+            (&MEANING_LEXICON.gap.above, Cue::Rise),
+            (&MEANING_LEXICON.gap.below, Cue::Fall),
+        ] {
             if ends_phrase(word) {
                 self.near_cues = [cue].into_iter().collect();
             }
         }
-        let Some(quantity) = &mut self.quantity else { return };
+        let Some(quantity) = &mut self.quantity else {
+            return;
+        };
         // The tilde of "3~5" makes a range.
-        let in_range = before.strip_suffix('~').is_some_and(|rest| rest.trim_end().ends_with(char::is_alphanumeric));
-        if touches(&earlier.over, &later.over) || self.literal.contains('여') && self.literal.contains('0') {
+        let in_range = before
+            .strip_suffix('~')
+            .is_some_and(|rest| rest.trim_end().ends_with(char::is_alphanumeric));
+        if touches(&earlier.over, &later.over)
+            || self.literal.contains('여') && self.literal.contains('0')
+        {
             quantity.exactness = Exactness::Over;
         } else if touches(&earlier.under, &later.under) {
             quantity.exactness = Exactness::Under;
@@ -215,15 +263,24 @@ impl Fact {
 
     /// Adds the reading that a heading gives to a figure with no scale of its own.
     pub(super) fn apply_notation(&mut self, notation: UnitNotation) {
-        let Some(quantity) = self.quantity.filter(|quantity| quantity.scale == 1.0) else { return };
+        let Some(quantity) = self.quantity.filter(|quantity| quantity.scale == 1.0) else {
+            return;
+        };
         let takes_scale = quantity.measure == Measure::Unitless || quantity.measure.is_money();
-        let amount = self.values.iter().find_map(|value| match &value.interpretation {
-            Interpretation::Amount(number, of) if takes_scale && value.certainty != ValueCertainty::Hint => {
-                Some((value, *number, of))
-            }
-            _ => None,
-        });
-        let Some((value, number, of)) = amount else { return };
+        let amount = self
+            .values
+            .iter()
+            .find_map(|value| match &value.interpretation {
+                Interpretation::Amount(number, of)
+                    if takes_scale && value.certainty != ValueCertainty::Hint =>
+                {
+                    Some((value, *number, of))
+                }
+                _ => None,
+            });
+        let Some((value, number, of)) = amount else {
+            return;
+        };
         let scale = notation.scale.filter(|_| !notation.is_share());
         let of = match notation.unit {
             Some(units) if quantity.measure == Measure::Unitless => AmountUnit::Known(units),
@@ -231,30 +288,43 @@ impl Fact {
             _ => return,
         };
         let number = number.times_power_of_ten(scale.unwrap_or(0));
-        self.quantity = Some(Quantity { exactness: quantity.exactness, ..Quantity::new(number, &of, &self.literal) });
+        self.quantity = Some(Quantity {
+            exactness: quantity.exactness,
+            ..Quantity::new(number, &of, &self.literal)
+        });
         self.is_scaled_by_heading = scale.is_some();
-        let value = ScannedValue { interpretation: Interpretation::Amount(number, of), ..value.clone() };
+        let value = ScannedValue {
+            interpretation: Interpretation::Amount(number, of),
+            ..value.clone()
+        };
         value.for_each_match_key(|key| self.match_keys.push(key));
         self.values.insert(0, value);
     }
 
     /// Whether the writer meant a value by it, so that a claim must have it from somewhere.
     pub fn needs_source(&self) -> bool {
-        self.values.iter().any(|value| value.certainty != ValueCertainty::Hint)
+        self.values
+            .iter()
+            .any(|value| value.certainty != ValueCertainty::Hint)
     }
 
     pub fn is_firm(&self) -> bool {
-        self.values.iter().any(|value| value.certainty == ValueCertainty::Firm)
+        self.values
+            .iter()
+            .any(|value| value.certainty == ValueCertainty::Firm)
     }
 
     /// Whether one of the two could be written in the other's place.
     pub fn is_same_kind_as(&self, other: &Self) -> bool {
         match (self.kind, other.kind, self.quantity, other.quantity) {
-            (FactKind::Amount, FactKind::Amount, Some(own), Some(other)) => match (own.measure, other.measure) {
-                (Measure::Count(Some(own)), Measure::Count(Some(other))) => own == other,
-                (own, other) => own.is_compatible_with(other),
-            },
-            (FactKind::Day(_), FactKind::Day(_), ..) | (FactKind::Time(_), FactKind::Time(_), ..) => true,
+            (FactKind::Amount, FactKind::Amount, Some(own), Some(other)) => {
+                match (own.measure, other.measure) {
+                    (Measure::Count(Some(own)), Measure::Count(Some(other))) => own == other,
+                    (own, other) => own.is_compatible_with(other),
+                }
+            }
+            (FactKind::Day(_), FactKind::Day(_), ..)
+            | (FactKind::Time(_), FactKind::Time(_), ..) => true,
             (FactKind::Version, FactKind::Version, ..) => true,
             _ => false,
         }
@@ -263,18 +333,27 @@ impl Fact {
     /// The terms by which this value tells what the values beside it belong to.
     pub fn as_terms(&self) -> Vec<(Term, f32)> {
         let mut terms = Vec::new();
-        for value in self.values.iter().filter(|value| value.certainty != ValueCertainty::Hint || self.kind.is_label())
+        for value in self
+            .values
+            .iter()
+            .filter(|value| value.certainty != ValueCertainty::Hint || self.kind.is_label())
         {
             match &value.interpretation {
-                Interpretation::Date(PartialDate { year, month, day }) if self.kind != FactKind::Amount => {
-                    terms.extend(
-                        year.map(|year| (Term::from_hashable(("year", year)), if day.is_some() { 0.8 } else { 1.2 })),
-                    );
-                    terms.extend(
-                        month.map(|month| {
-                            (Term::from_hashable(("month", month)), if day.is_some() { 0.4 } else { 1.2 })
-                        }),
-                    );
+                Interpretation::Date(PartialDate { year, month, day })
+                    if self.kind != FactKind::Amount =>
+                {
+                    terms.extend(year.map(|year| {
+                        (
+                            Term::from_hashable(("year", year)),
+                            if day.is_some() { 0.8 } else { 1.2 },
+                        )
+                    }));
+                    terms.extend(month.map(|month| {
+                        (
+                            Term::from_hashable(("month", month)),
+                            if day.is_some() { 0.4 } else { 1.2 },
+                        )
+                    }));
                     terms.extend(day.map(|day| (Term::from_hashable(("day", month, day)), 0.8)));
                 }
                 Interpretation::SlashPair(month, day) => {
@@ -283,8 +362,12 @@ impl Fact {
                         (Term::from_hashable(("day", Some(month), day)), 0.8),
                     ]);
                 }
-                Interpretation::Time(time) => terms.push((Term::from_hashable(("time", time.minutes % 720)), 0.8)),
-                Interpretation::Identifier(name) | Interpretation::Hash(name) if self.kind != FactKind::Amount => {
+                Interpretation::Time(time) => {
+                    terms.push((Term::from_hashable(("time", time.minutes % 720)), 0.8))
+                }
+                Interpretation::Identifier(name) | Interpretation::Hash(name)
+                    if self.kind != FactKind::Amount =>
+                {
                     terms.push((Term::from_hashable(name), 1.2));
                 }
                 Interpretation::Amount(number, _) if self.kind == FactKind::Ordinal => {
@@ -316,20 +399,26 @@ impl Fact {
     /// Whether the words say that it is worked out from other values.
     pub fn is_described_as_computed(&self) -> bool {
         use Cue::{Average, Change, Fall, Median, Rest, Rise, Total};
-        self.near_cues.has_any(&[Total, Change, Rise, Fall, Average, Median, Rest])
+        self.near_cues
+            .has_any(&[Total, Change, Rise, Fall, Average, Median, Rest])
             || self.cell.as_ref().is_some_and(|cell| cell.is_in_total_row)
     }
 
     /// Whether the words say that something rose or fell by it, and it has few enough digits to recur by chance.
     pub fn is_small_change(&self) -> bool {
-        self.quantity.is_some_and(|quantity| quantity.number.abs() < 100.0 && quantity.precision >= 1.0)
+        self.quantity
+            .is_some_and(|quantity| quantity.number.abs() < 100.0 && quantity.precision >= 1.0)
             && self.change_end.is_none()
             && self.near_cues.has_any(&[Cue::Rise, Cue::Fall])
     }
 
     /// Whether it is written like a version, as 4.4 is.
     pub fn looks_like_version(&self) -> bool {
-        self.literal.contains('.') && self.literal.bytes().all(|byte| byte == b'.' || byte.is_ascii_digit())
+        self.literal.contains('.')
+            && self
+                .literal
+                .bytes()
+                .all(|byte| byte == b'.' || byte.is_ascii_digit())
     }
 
     /// Whether it stands among words in a table's cell.
@@ -338,7 +427,9 @@ impl Fact {
     }
 
     pub fn is_share_or_multiple(&self) -> bool {
-        self.quantity.is_some_and(|quantity| quantity.measure.is_share() || quantity.measure == Measure::Multiple)
+        self.quantity.is_some_and(|quantity| {
+            quantity.measure.is_share() || quantity.measure == Measure::Multiple
+        })
     }
 
     pub fn is_on_same_line(&self, other: &Self) -> bool {
@@ -358,26 +449,47 @@ impl Fact {
 }
 
 fn kind(values: &[ScannedValue], written: &str, figure: bool) -> FactKind {
-    let firm = values.iter().any(|value| value.certainty != ValueCertainty::Hint);
+    let firm = values
+        .iter()
+        .any(|value| value.certainty != ValueCertainty::Hint);
     let readings: Vec<&Interpretation> = values
         .iter()
         .filter(|value| !firm || value.certainty != ValueCertainty::Hint)
         .map(|value| &value.interpretation)
         .collect();
-    let is_amount = readings.iter().any(|reading| matches!(reading, Interpretation::Amount(..)));
+    let is_amount = readings
+        .iter()
+        .any(|reading| matches!(reading, Interpretation::Amount(..)));
     for reading in &readings {
         match reading {
             // "15일" is more often fifteen days than the fifteenth.
-            Interpretation::Date(PartialDate { year: None, month: None, .. }) if is_amount => {}
-            Interpretation::Date(PartialDate { year: Some(year), month: None, .. })
-                if is_amount && (figure || !(1900..2100).contains(year)) => {}
-            Interpretation::Date(date @ PartialDate { day: Some(_), .. }) => return FactKind::Day(*date),
+            Interpretation::Date(PartialDate {
+                year: None,
+                month: None,
+                ..
+            }) if is_amount => {}
+            Interpretation::Date(PartialDate {
+                year: Some(year),
+                month: None,
+                ..
+            }) if is_amount && (figure || !(1900..2100).contains(year)) => {}
+            Interpretation::Date(date @ PartialDate { day: Some(_), .. }) => {
+                return FactKind::Day(*date);
+            }
             Interpretation::Date(PartialDate { year, month, .. }) => {
-                return FactKind::Period(Period { year: *year, month: *month, day: None });
+                return FactKind::Period(Period {
+                    year: *year,
+                    month: *month,
+                    day: None,
+                });
             }
             Interpretation::Time(time) => return FactKind::Time(*time),
             Interpretation::SlashPair(month @ 1..=12, day @ 1..=31) if written.contains('/') => {
-                return FactKind::Day(PartialDate { year: None, month: Some(*month), day: Some(*day) });
+                return FactKind::Day(PartialDate {
+                    year: None,
+                    month: Some(*month),
+                    day: Some(*day),
+                });
             }
             Interpretation::SlashPair(..) => return FactKind::Amount,
             Interpretation::Identifier(name) if !is_amount => return kind_of_name(name),
@@ -385,7 +497,9 @@ fn kind(values: &[ScannedValue], written: &str, figure: bool) -> FactKind {
             _ => {}
         }
     }
-    let counter = TextCursor::new(written, 0).skip_while(|c| c.is_ascii_digit() || c == '제' || c == ' ').rest();
+    let counter = TextCursor::new(written, 0)
+        .skip_while(|c| c.is_ascii_digit() || c == '제' || c == ' ')
+        .rest();
     match is_amount {
         true if MEANING_LEXICON.ordinal_counters.contains(counter) => FactKind::Ordinal,
         true => FactKind::Amount,
@@ -400,8 +514,14 @@ fn kind_of_name(name: &str) -> FactKind {
         _ => None,
     };
     if last_month.is_some() {
-        FactKind::Period(Period { month: last_month, ..Period::default() })
-    } else if name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        FactKind::Period(Period {
+            month: last_month,
+            ..Period::default()
+        })
+    } else if name
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+    {
         FactKind::Version
     } else {
         FactKind::Identifier

@@ -70,13 +70,17 @@ pub struct LinePosition {
 
 /// The words and values of a title or a label.
 pub fn extract_terms(text: &str) -> WeightedTerms {
-    LineSegment::read(text, 0..text.len(), &LinePosition::detached(), false).terms().collect()
+    LineSegment::read(text, 0..text.len(), &LinePosition::detached(), false)
+        .terms()
+        .collect()
 }
 
 /// The period that a title or a label names.
 fn period_of(text: &str) -> Period {
     let facts = LineSegment::read(text, 0..text.len(), &LinePosition::detached(), false).facts;
-    facts.iter().fold(Period::default(), |period, fact| period.or(fact.as_period()))
+    facts.iter().fold(Period::default(), |period, fact| {
+        period.or(fact.as_period())
+    })
 }
 
 impl LinePosition {
@@ -101,7 +105,12 @@ impl ParsedLine {
     }
 
     /// `cells` are bytes of `text`, one for each column.
-    pub fn parse_row(text: &str, cells: &[Range<usize>], table: &ParsedTable, mut position: LinePosition) -> Self {
+    pub fn parse_row(
+        text: &str,
+        cells: &[Range<usize>],
+        table: &ParsedTable,
+        mut position: LinePosition,
+    ) -> Self {
         let no_heading = ColumnHeading::default();
         let column = |index: usize| table.header.columns.get(index).unwrap_or(&no_heading);
         let read = |(index, cell): (usize, &Range<usize>)| {
@@ -110,26 +119,50 @@ impl ParsedLine {
         };
         let mut stretches: Vec<LineSegment> = cells.iter().enumerate().map(read).collect();
         let name = RowLabel::of(text, &stretches);
-        for (index, stretch) in stretches.iter_mut().enumerate().filter(|(_, stretch)| !stretch.facts.is_empty()) {
+        for (index, stretch) in stretches
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, stretch)| !stretch.facts.is_empty())
+        {
             let column = column(index);
             let row_terms = name.terms_for(index);
             let around = row_terms.iter().chain(name.remarks_for(index));
-            stretch.describe(text, &around.chain(column.terms.iter()).chain(position.context_terms.iter()).collect());
+            stretch.describe(
+                text,
+                &around
+                    .chain(column.terms.iter())
+                    .chain(position.context_terms.iter())
+                    .collect(),
+            );
             let is_figure = stretch.facts.len() == 1 || stretch.words.len() <= 1;
             let is_remark = stretch.words.len() > 1 || stretch.facts.len() > 1;
             for fact in &mut stretch.facts {
                 if is_figure && index > 0 {
                     let own = column.notation.or(name.notation);
                     // A column of counts or of shares is not in the table's money.
-                    let is_own_kind = own.is_share() || own.unit.is_some() && own.unit != table.header.notation.unit;
-                    let is_own_kind = is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
+                    let is_own_kind = own.is_share()
+                        || own.unit.is_some() && own.unit != table.header.notation.unit;
+                    let is_own_kind =
+                        is_own_kind && (own.is_share() || table.header.notation.unit.is_some());
                     let is_own_kind = is_own_kind
                         || column.cues.has_count_cue()
                         || name.cues.has_count_cue() && !name.cues.has(Cue::Share);
-                    fact.apply_notation(if is_own_kind { own } else { own.or(table.header.notation) });
+                    fact.apply_notation(if is_own_kind {
+                        own
+                    } else {
+                        own.or(table.header.notation)
+                    });
                 }
-                fact.label_terms = fact.label_terms.iter().chain(row_terms.iter()).chain(column.terms.iter()).collect();
-                fact.period = fact.period.or(period_of(&column.title.replace('_', " "))).or(name.period);
+                fact.label_terms = fact
+                    .label_terms
+                    .iter()
+                    .chain(row_terms.iter())
+                    .chain(column.terms.iter())
+                    .collect();
+                fact.period = fact
+                    .period
+                    .or(period_of(&column.title.replace('_', " ")))
+                    .or(name.period);
                 fact.near_cues = fact.near_cues.union(column.cues);
                 fact.sentence_cues = fact.sentence_cues.union(column.cues).union(name.cues);
                 fact.cell = Some(CellContext {
@@ -143,18 +176,32 @@ impl ParsedLine {
                 });
             }
         }
-        let headings = table.header.columns.iter().take(REACH).flat_map(|column| column.terms.scaled(IN_REMARK));
+        let headings = table
+            .header
+            .columns
+            .iter()
+            .take(REACH)
+            .flat_map(|column| column.terms.scaled(IN_REMARK));
         position.context_terms = position.context_terms.iter().chain(headings).collect();
-        Self { cells: cells.to_vec(), ..Self::of(text, stretches, position) }
+        Self {
+            cells: cells.to_vec(),
+            ..Self::of(text, stretches, position)
+        }
     }
 
     pub fn parse_header(text: &str, position: LinePosition) -> Self {
-        Self { is_header: true, ..Self::parse_prose(text, position) }
+        Self {
+            is_header: true,
+            ..Self::parse_prose(text, position)
+        }
     }
 
     /// The same line, shown as `text`, whose values stand at the same bytes.
     pub fn with_text(self, text: &str) -> Self {
-        Self { text: text.to_owned(), ..self }
+        Self {
+            text: text.to_owned(),
+            ..self
+        }
     }
 
     pub fn is_korean(&self) -> bool {
@@ -163,10 +210,14 @@ impl ParsedLine {
 
     /// Whether it is finished prose, as against a note or a row.
     pub fn is_sentence(&self) -> bool {
-        let has_speaker = self.clauses.first().is_some_and(|clause| clause.is_lead_in && clause.range.len() <= 24);
+        let has_speaker = self
+            .clauses
+            .first()
+            .is_some_and(|clause| clause.is_lead_in && clause.range.len() <= 24);
         let is_item = has_speaker || self.marker.is_some_and(|marker| "-*•>".contains(marker));
         let is_finished = self.text.trim_end().ends_with(['.', '"', '”']) && !is_item;
-        self.cells.is_empty() && (is_finished || self.text.split_whitespace().count() > LONGEST_NOTE)
+        self.cells.is_empty()
+            && (is_finished || self.text.split_whitespace().count() > LONGEST_NOTE)
     }
 
     pub fn is_in_file(&self) -> bool {
@@ -175,9 +226,9 @@ impl ParsedLine {
 
     fn of(text: &str, stretches: Vec<LineSegment>, position: LinePosition) -> Self {
         let terms = stretches.iter().flat_map(LineSegment::terms).collect();
-        let cues = stretches
-            .iter()
-            .fold(CueSet::default(), |all, next| all.union(CueSet::from_occurrences_in(&next.cues, 0..text.len())));
+        let cues = stretches.iter().fold(CueSet::default(), |all, next| {
+            all.union(CueSet::from_occurrences_in(&next.cues, 0..text.len()))
+        });
         let (mut facts, mut clauses) = (Vec::new(), Vec::new());
         for mut stretch in stretches {
             let (start, offset) = (stretch.start, stretch.start + position.offset);
@@ -191,9 +242,19 @@ impl ParsedLine {
             }
             clauses.append(&mut stretch.clauses);
         }
-        let LinePosition { text_id, line_number: number, offset, parent_line: parent, marker, context_terms: context } =
-            position;
-        let (is_korean, text, cells) = (text.contains(crate::base::text::is_hangul), text.to_owned(), Vec::new());
+        let LinePosition {
+            text_id,
+            line_number: number,
+            offset,
+            parent_line: parent,
+            marker,
+            context_terms: context,
+        } = position;
+        let (is_korean, text, cells) = (
+            text.contains(crate::base::text::is_hangul),
+            text.to_owned(),
+            Vec::new(),
+        );
         Self {
             text_id,
             number,
@@ -231,18 +292,27 @@ impl RowLabel {
         let mut period = Period::default();
         let mut past_figures = false;
         for (index, stretch) in stretches.iter().enumerate().take(REACH) {
-            let written = text[stretch.start..stretch.start + stretch.length].trim().trim_matches('*');
+            let written = text[stretch.start..stretch.start + stretch.length]
+                .trim()
+                .trim_matches('*');
             let terms: WeightedTerms = stretch.terms().collect();
-            let is_amount =
-                index > 0 && stretch.facts.iter().any(|fact| fact.kind == FactKind::Amount) && is_numeric_cell(written);
+            let is_amount = index > 0
+                && stretch
+                    .facts
+                    .iter()
+                    .any(|fact| fact.kind == FactKind::Amount)
+                && is_numeric_cell(written);
             past_figures |= is_amount;
-            let is_remark =
-                index > 0 && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
+            let is_remark = index > 0
+                && (terms.iter().count() > LONGEST_NAME || past_figures && stretch.words.len() > 2);
             if is_amount || is_remark {
                 cells.push((WeightedTerms::default(), terms));
                 continue;
             }
-            period = stretch.facts.iter().fold(period, |period, fact| period.or(fact.as_period()));
+            period = stretch
+                .facts
+                .iter()
+                .fold(period, |period, fact| period.or(fact.as_period()));
             if !past_figures && !written.is_empty() && names.len() < 2 {
                 names.push(written);
             }
@@ -250,23 +320,48 @@ impl RowLabel {
         }
         let title = names.join(" ");
         let first = names.first().copied().unwrap_or_default();
-        let (cues, notation) = (CueSet::from_text(&title), super::notation::UnitNotation::parse(first));
-        Self { cells, period, cues, notation, is_total: cues.has(Cue::Total), title: truncate_chars(&title, 40) }
+        let (cues, notation) = (
+            CueSet::from_text(&title),
+            super::notation::UnitNotation::parse(first),
+        );
+        Self {
+            cells,
+            period,
+            cues,
+            notation,
+            is_total: cues.has(Cue::Total),
+            title: truncate_chars(&title, 40),
+        }
     }
 
     fn terms_for(&self, column: usize) -> WeightedTerms {
-        let others = self.cells.iter().enumerate().filter(|(index, _)| *index != column);
+        let others = self
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *index != column);
         others.flat_map(|(_, (name, _))| name.iter()).collect()
     }
 
     fn remarks_for(&self, column: usize) -> impl Iterator<Item = (Term, f32)> {
-        let others = self.cells.iter().enumerate().filter(move |(index, _)| *index != column);
+        let others = self
+            .cells
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| *index != column);
         others.flat_map(|(_, (_, remarks))| remarks.scaled(IN_REMARK))
     }
 
     fn with(&self, column: &str) -> String {
-        let parts = [self.title.clone(), truncate_chars(column.trim_matches('*'), 40)];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" / ")
+        let parts = [
+            self.title.clone(),
+            truncate_chars(column.trim_matches('*'), 40),
+        ];
+        parts
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(" / ")
     }
 }
 
@@ -283,29 +378,53 @@ struct LineSegment {
 impl LineSegment {
     fn read(line: &str, range: Range<usize>, position: &LinePosition, figure: bool) -> Self {
         let text = &line[range.clone()];
-        let mut values = if figure { values::scan_cell_values(text) } else { values::scan_values(text) };
+        let mut values = if figure {
+            values::scan_cell_values(text)
+        } else {
+            values::scan_values(text)
+        };
         values.sort_by_key(|value| (value.range.start, value.range.end));
         let fact = |readings: &[ScannedValue]| {
-            let spot =
-                TextSpan { text_id: position.text_id, line: position.line_number, range: readings[0].range.clone() };
+            let spot = TextSpan {
+                text_id: position.text_id,
+                line: position.line_number,
+                range: readings[0].range.clone(),
+            };
             Fact::new(spot, text, readings.to_vec(), figure)
         };
-        let mut facts: Vec<Fact> = values.chunk_by(|a, b| a.range == b.range).map(fact).collect();
+        let mut facts: Vec<Fact> = values
+            .chunk_by(|a, b| a.range == b.range)
+            .map(fact)
+            .collect();
         join_fractions(text, &mut facts);
         let mut words = terms::extract_word_terms(text);
         // A value's unit and the particle after it are no words of their own.
         words.retain(|word| {
-            let before = facts[..facts.partition_point(|fact| fact.span.range.start < word.range.end)].last();
-            before.is_none_or(|fact| fact.span.range.end <= word.range.start || !fact.needs_source())
+            let before = facts
+                [..facts.partition_point(|fact| fact.span.range.start < word.range.end)]
+                .last();
+            before
+                .is_none_or(|fact| fact.span.range.end <= word.range.start || !fact.needs_source())
         });
         let mut cues = cues::find_cues(text);
         // The 월 of "4월 18일" does not mean "monthly".
         cues.retain(|cue| {
-            let around = facts[..facts.partition_point(|fact| fact.span.range.start < cue.range.start)].last();
-            around.is_none_or(|fact| fact.span.range.end <= cue.range.start || fact.as_period() == Period::default())
+            let around = facts
+                [..facts.partition_point(|fact| fact.span.range.start < cue.range.start)]
+                .last();
+            around.is_none_or(|fact| {
+                fact.span.range.end <= cue.range.start || fact.as_period() == Period::default()
+            })
         });
         let clauses = clauses::split_clauses(text, &facts, &words, &cues);
-        Self { start: range.start, length: range.len(), facts, words, cues, clauses }
+        Self {
+            start: range.start,
+            length: range.len(),
+            facts,
+            words,
+            cues,
+            clauses,
+        }
     }
 
     fn terms(&self) -> impl Iterator<Item = (Term, f32)> {
@@ -314,21 +433,28 @@ impl LineSegment {
     }
 
     fn clause_at(&self, offset: usize) -> usize {
-        self.clauses.partition_point(|clause| clause.range.end <= offset).min(self.clauses.len() - 1)
+        self.clauses
+            .partition_point(|clause| clause.range.end <= offset)
+            .min(self.clauses.len() - 1)
     }
 
     /// Gives each fact its terms, period and cues. `around` are the terms from outside this stretch.
     fn describe(&mut self, line: &str, around: &WeightedTerms) {
         let text = &line[self.start..self.start + self.length];
-        let homes: Vec<usize> = self.facts.iter().map(|fact| self.clause_at(fact.span.range.start)).collect();
+        let homes: Vec<usize> = self
+            .facts
+            .iter()
+            .map(|fact| self.clause_at(fact.span.range.start))
+            .collect();
         let as_terms: Vec<_> = self.facts.iter().map(Fact::as_terms).collect();
         for index in 0..self.facts.len() {
             let (fact, home) = (&self.facts[index], homes[index]);
             let others = index.saturating_sub(REACH / 4)..self.facts.len().min(index + REACH / 4);
             let others: Vec<usize> = others.filter(|other| *other != index).collect();
             let weight = |clause: usize| {
-                let has_rival =
-                    others.iter().any(|other| homes[*other] == clause && self.facts[*other].is_same_kind_as(fact));
+                let has_rival = others.iter().any(|other| {
+                    homes[*other] == clause && self.facts[*other].is_same_kind_as(fact)
+                });
                 if clause == home {
                     1.0
                 } else if self.clauses[clause].is_lead_in {
@@ -341,11 +467,17 @@ impl LineSegment {
                     IN_SENTENCE
                 }
             };
-            let next = self.words.partition_point(|word| word.range.start < fact.span.range.start);
+            let next = self
+                .words
+                .partition_point(|word| word.range.start < fact.span.range.start);
             let words = &self.words[next.saturating_sub(REACH)..self.words.len().min(next + REACH)];
             let mut weighed: Vec<(Term, f32, f32)> = Vec::new();
             // A clause with no words of its own, as in "from 20 to 50", shares those of its sentence.
-            let least = if self.clauses[home].topic_terms.total_weight() == 0.0 { IN_LEAD } else { 0.0 };
+            let least = if self.clauses[home].topic_terms.total_weight() == 0.0 {
+                IN_LEAD
+            } else {
+                0.0
+            };
             for word in words {
                 let clause = self.clause_at(word.range.start);
                 let shared = if clause + 1 == home { least } else { 0.0 };
@@ -354,24 +486,48 @@ impl LineSegment {
             let mut period = Period::default();
             for other in others.iter().copied() {
                 let is_label = self.facts[other].kind.is_label();
-                let place = if is_label { weight(homes[other]) } else { weight(homes[other]).clamp(0.45, IN_SENTENCE) };
-                weighed.extend(as_terms[other].iter().map(|(term, weight)| (*term, *weight, place)));
+                let place = if is_label {
+                    weight(homes[other])
+                } else {
+                    weight(homes[other]).clamp(0.45, IN_SENTENCE)
+                };
+                weighed.extend(
+                    as_terms[other]
+                        .iter()
+                        .map(|(term, weight)| (*term, *weight, place)),
+                );
                 if homes[other] == home {
                     period = period.or(self.facts[other].as_period());
                 }
             }
-            let label =
-                weighed.iter().filter(|(.., place)| *place >= IN_LEAD).map(|(term, weight, _)| (*term, *weight));
-            let terms = weighed.iter().map(|(term, weight, place)| (*term, weight * place));
+            let label = weighed
+                .iter()
+                .filter(|(.., place)| *place >= IN_LEAD)
+                .map(|(term, weight, _)| (*term, *weight));
+            let terms = weighed
+                .iter()
+                .map(|(term, weight, place)| (*term, weight * place));
             let (near, far) = self.cues_of(text, index, home);
             let is_now = near.has(Cue::Now);
-            let age = if is_now { fact.change_end.or(Some(ChangeEnd::New)) } else { fact.change_end };
+            let age = if is_now {
+                fact.change_end.or(Some(ChangeEnd::New))
+            } else {
+                fact.change_end
+            };
             let age = age.map(|age| (Term::from_hashable(age), AGE));
-            let (label, terms) = (label.collect(), terms.chain(around.iter()).chain(age).collect());
+            let (label, terms) = (
+                label.collect(),
+                terms.chain(around.iter()).chain(age).collect(),
+            );
             let fact = &mut self.facts[index];
             fact.sentence_index = self.clauses[home].sentence_index;
-            (fact.label_terms, fact.terms, fact.period, fact.near_cues, fact.sentence_cues) =
-                (label, terms, period, near.union(fact.near_cues), far);
+            (
+                fact.label_terms,
+                fact.terms,
+                fact.period,
+                fact.near_cues,
+                fact.sentence_cues,
+            ) = (label, terms, period, near.union(fact.near_cues), far);
         }
     }
 
@@ -379,23 +535,37 @@ impl LineSegment {
     fn cues_of(&self, text: &str, index: usize, home: usize) -> (CueSet, CueSet) {
         let clause = &self.clauses[home];
         let is_amount = |fact: &&Fact| fact.kind == FactKind::Amount && fact.is_firm();
-        let mut previous = self.facts[..index].iter().rev().find(is_amount).map_or(0, |fact| fact.span.range.end);
+        let mut previous = self.facts[..index]
+            .iter()
+            .rev()
+            .find(is_amount)
+            .map_or(0, |fact| fact.span.range.end);
         // In "costs £50 more and has 80 seats", the "more" stays with the £50.
         if previous > 0
             && let Some(between) = text.get(previous..self.facts[index].span.range.start)
         {
             previous += between.rfind(" and ").unwrap_or(0);
         }
-        let next = self.facts[index + 1..].iter().find(is_amount).map_or(self.length, |fact| fact.span.range.start);
+        let next = self.facts[index + 1..]
+            .iter()
+            .find(is_amount)
+            .map_or(self.length, |fact| fact.span.range.start);
         // A lead such as "Total:" speaks of the first amount after it.
         let start = match home.checked_sub(1).map(|before| &self.clauses[before]) {
             Some(lead) if lead.is_lead_in => lead.range.start,
             _ => clause.range.start,
         };
-        let near = CueSet::from_occurrences_in(&self.cues, start.max(previous)..clause.range.end.min(next));
-        let sentence = self.clauses.iter().filter(|other| other.sentence_index == clause.sentence_index);
-        let far =
-            sentence.fold(near, |all, other| all.union(CueSet::from_occurrences_in(&self.cues, other.range.clone())));
+        let near = CueSet::from_occurrences_in(
+            &self.cues,
+            start.max(previous)..clause.range.end.min(next),
+        );
+        let sentence = self
+            .clauses
+            .iter()
+            .filter(|other| other.sentence_index == clause.sentence_index);
+        let far = sentence.fold(near, |all, other| {
+            all.union(CueSet::from_occurrences_in(&self.cues, other.range.clone()))
+        });
         (near, far)
     }
 }
@@ -403,23 +573,33 @@ impl LineSegment {
 /// Makes one fact of "7 in 10" or "10명 중 7명", which is a share and not two counts.
 fn join_fractions(text: &str, facts: &mut Vec<Fact>) {
     facts.dedup_by(|second, first| {
-        let (Some(a), Some(b)) = (first.quantity, second.quantity) else { return false };
-        let Some(gap) = text.get(first.span.range.end..second.span.range.start) else { return false };
+        let (Some(a), Some(b)) = (first.quantity, second.quantity) else {
+            return false;
+        };
+        let Some(gap) = text.get(first.span.range.end..second.span.range.start) else {
+            return false;
+        };
         let (part, whole) = match TextCursor::new(gap.trim(), 0) {
             gap if VALUE_WORDS.marks.out_of.contains(gap.rest()) => (a, b),
             gap if VALUE_WORDS.marks.among.contains(gap.rest()) => (b, a),
             _ => return false,
         };
-        let is_one_in = part.number == 1.0 && whole.number <= 10.0 && VALUE_WORDS.marks.out_of.contains(gap.trim());
-        let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0 || is_one_in;
+        let is_one_in = part.number == 1.0
+            && whole.number <= 10.0
+            && VALUE_WORDS.marks.out_of.contains(gap.trim());
+        let is_round = [3.0, 4.0, 5.0, 10.0].contains(&whole.number) && part.number.fract() == 0.0
+            || is_one_in;
         if !is_round || !(1.0..whole.number).contains(&part.number) || !part.measure.is_count() {
             return false;
         }
         let range = first.span.range.start..second.span.range.end;
         let reading = Interpretation::SlashPair(part.number as u32, whole.number as u32);
         first.match_keys.append(&mut second.match_keys);
-        first.values =
-            vec![ScannedValue { range: range.clone(), interpretation: reading, certainty: ValueCertainty::Firm }];
+        first.values = vec![ScannedValue {
+            range: range.clone(),
+            interpretation: reading,
+            certainty: ValueCertainty::Firm,
+        }];
         first.quantity = Some(Quantity::from_fraction(part.number, whole.number));
         (first.literal, first.span.range) = (text[range.clone()].to_owned(), range);
         true

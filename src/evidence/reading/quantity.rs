@@ -88,30 +88,55 @@ impl Measure {
 impl Quantity {
     pub fn new(number: Decimal, of: &AmountUnit, written: &str) -> Self {
         let (measure, size) = match of {
-            AmountUnit::Unitless | AmountUnit::Ordinal | AmountUnit::Known([]) => (Measure::Unitless, 1.0),
+            AmountUnit::Unitless | AmountUnit::Ordinal | AmountUnit::Known([]) => {
+                (Measure::Unitless, 1.0)
+            }
             AmountUnit::Noun(_) => (Measure::Count(None), 1.0),
             AmountUnit::Known([unit, ..]) => (Measure::of(unit), unit.size.to_f64()),
             AmountUnit::ConvertedToBase(unit) => (Measure::of(unit), 1.0),
         };
         let written = &*NormalizedText::new(written).text;
         let digits = last_digits(written);
-        let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as i32;
-        let zeros = digits.bytes().rev().filter(u8::is_ascii_digit).take_while(|digit| *digit == b'0').count() as i32;
+        let places = digits
+            .split_once('.')
+            .map_or(0, |(_, fraction)| fraction.len()) as i32;
+        let zeros = digits
+            .bytes()
+            .rev()
+            .filter(u8::is_ascii_digit)
+            .take_while(|digit| *digit == b'0')
+            .count() as i32;
         let is_zero = number.significand() == 0;
-        let step = 10f64.powi(if is_zero { -places } else { number.exponent() - zeros });
+        let step = 10f64.powi(if is_zero {
+            -places
+        } else {
+            number.exponent() - zeros
+        });
         let mut quantity = Self {
             number: number.to_f64(),
             measure,
             unit_size: size,
-            scale: if digits.is_empty() { 1.0 } else { (step * 10f64.powi(places)).round().max(1.0) },
+            scale: if digits.is_empty() {
+                1.0
+            } else {
+                (step * 10f64.powi(places)).round().max(1.0)
+            },
             precision: step,
-            round_precision: if places > 0 || is_zero { step } else { 10f64.powi(number.exponent()) },
+            round_precision: if places > 0 || is_zero {
+                step
+            } else {
+                10f64.powi(number.exponent())
+            },
             exactness: Exactness::Exact,
             has_sign: number.is_negative() || written.starts_with(['+', '▲', '↑']),
         };
         if let AmountUnit::ConvertedToBase(_) = of {
             // "1시간 17분" counts minutes.
-            let size = if measure == Measure::Seconds && quantity.number % 60.0 == 0.0 { 60.0 } else { 1.0 };
+            let size = if measure == Measure::Seconds && quantity.number % 60.0 == 0.0 {
+                60.0
+            } else {
+                1.0
+            };
             quantity = Self {
                 number: quantity.number / size,
                 unit_size: size,
@@ -155,7 +180,11 @@ impl Quantity {
 
     /// Its number in the unit of `other`, where the two measure the same thing.
     pub fn in_unit_of(&self, other: &Self) -> f64 {
-        if self.measure == other.measure { self.number * self.unit_size / other.unit_size } else { self.number }
+        if self.measure == other.measure {
+            self.number * self.unit_size / other.unit_size
+        } else {
+            self.number
+        }
     }
 
     /// The digits as they are written, without their scale.
@@ -177,26 +206,43 @@ impl Quantity {
             return false;
         }
         // "2억" does not stand for 1.5억, though that is what 1.5억 rounds to.
-        let most = if self.measure.is_share() { 0.5f64.max(own * 0.2) } else { own * 0.2 };
+        let most = if self.measure.is_share() {
+            0.5f64.max(own * 0.2)
+        } else {
+            own * 0.2
+        };
         let within = |step: f64| miss.abs() <= (step / 2.0).min(most) * (1.0 + NOISE);
         match self.exactness {
             Exactness::Exact if self.measure.is_share() => within(self.precision),
             // With three digits of its own, "372,000" is taken for a round figure.
-            Exactness::Exact if own >= 100.0 * self.round_precision && self.round_precision >= 100.0 => {
+            Exactness::Exact
+                if own >= 100.0 * self.round_precision && self.round_precision >= 100.0 =>
+            {
                 within(self.round_precision)
             }
             Exactness::Exact => within(self.precision) && miss.abs() <= own * 0.05,
             // "About 60%" is not said of 64%.
-            Exactness::About => within(self.precision) || within(self.round_precision) && miss.abs() <= own * 0.06,
-            Exactness::Over => within(self.precision) || (0.0..self.round_precision.min(own * 0.3)).contains(&miss),
-            Exactness::Under => within(self.precision) || (0.0..self.round_precision.min(own * 0.15)).contains(&-miss),
+            Exactness::About => {
+                within(self.precision) || within(self.round_precision) && miss.abs() <= own * 0.06
+            }
+            Exactness::Over => {
+                within(self.precision) || (0.0..self.round_precision.min(own * 0.3)).contains(&miss)
+            }
+            Exactness::Under => {
+                within(self.precision)
+                    || (0.0..self.round_precision.min(own * 0.15)).contains(&-miss)
+            }
         }
     }
 
     /// How far apart two figures of its precision are. Round amounts come from round operands, so their slips are round too.
     pub fn resolution(&self) -> f64 {
         let is_round = self.exactness != Exactness::Exact || self.number.abs() >= 1000.0;
-        let grain = if is_round { self.round_precision.min(self.number.abs() / 50.0) } else { self.precision };
+        let grain = if is_round {
+            self.round_precision.min(self.number.abs() / 50.0)
+        } else {
+            self.precision
+        };
         grain.max(self.precision)
     }
 
@@ -209,10 +255,16 @@ impl Quantity {
     pub fn format_like(&self, written: &str, number: f64) -> String {
         let is_digit = |c: char| c.is_ascii_digit();
         let (Some(first), Some(last)) = (written.find(is_digit), written.rfind(is_digit)) else {
-            let unit = if self.measure == Measure::Percent { "%" } else { "" };
+            let unit = if self.measure == Measure::Percent {
+                "%"
+            } else {
+                ""
+            };
             return format_with_commas(number, 1) + unit;
         };
-        let places = last_digits(written).split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        let places = last_digits(written)
+            .split_once('.')
+            .map_or(0, |(_, fraction)| fraction.len());
         let digits = number.abs() / self.scale;
         let mut figure = format_with_commas(digits, places + 2);
         // A short figure keeps its own decimals: 1.89억 is not shown as 2억.
@@ -225,28 +277,42 @@ impl Quantity {
             (true, false) => "+",
             (false, _) => "",
         };
-        format!("{sign}{before}{figure}{}", written[last + 1..].replace(')', ""))
+        format!(
+            "{sign}{before}{figure}{}",
+            written[last + 1..].replace(')', "")
+        )
     }
 }
 
 /// The last run of digits, commas and points of `written`.
 fn last_digits(written: &str) -> &str {
-    let end = written.rfind(|c: char| c.is_ascii_digit()).map_or(0, |at| at + 1);
-    let start = written[..end].trim_end_matches(|c: char| c.is_ascii_digit() || c == ',' || c == '.').len();
+    let end = written
+        .rfind(|c: char| c.is_ascii_digit())
+        .map_or(0, |at| at + 1);
+    let start = written[..end]
+        .trim_end_matches(|c: char| c.is_ascii_digit() || c == ',' || c == '.')
+        .len();
     &written[start..end]
 }
 
 /// `number` with commas, and with at most this many decimals.
 pub fn format_with_commas(number: f64, places: usize) -> String {
     let text = format!("{number:.places$}");
-    with_commas(if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text })
+    with_commas(if text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        &text
+    })
 }
 
 fn with_commas(number: &str) -> String {
     let whole = number.find('.').unwrap_or(number.len());
     let mut text = String::new();
     for (at, c) in number.char_indices() {
-        if at < whole && (whole - at).is_multiple_of(3) && text.ends_with(|c: char| c.is_ascii_digit()) {
+        if at < whole
+            && (whole - at).is_multiple_of(3)
+            && text.ends_with(|c: char| c.is_ascii_digit())
+        {
             text.push(',');
         }
         text.push(c);

@@ -40,7 +40,11 @@ static SAME: LazyLock<HashMap<Term, Term>> = LazyLock::new(|| {
             None => stem(word),
         }
     };
-    MEANING_LEXICON.same.iter().flat_map(|row| row.iter().map(move |word| (plain(word), plain(&row[0])))).collect()
+    MEANING_LEXICON
+        .same
+        .iter()
+        .flat_map(|row| row.iter().map(move |word| (plain(word), plain(&row[0]))))
+        .collect()
 });
 
 /// The endings of Korean words by their last syllable, longest first.
@@ -99,18 +103,22 @@ impl Term {
             let run = &text[range];
             match script {
                 WritingScript::Latin => found(stem(run)),
-                WritingScript::Hangul => {
-                    run.chars().zip(run.chars().skip(1)).for_each(|pair| found(Self::from_hashable(pair)))
-                }
+                WritingScript::Hangul => run
+                    .chars()
+                    .zip(run.chars().skip(1))
+                    .for_each(|pair| found(Self::from_hashable(pair))),
                 WritingScript::Digits => {
                     let digits = |part: &str| {
                         let digits = part.bytes().filter(u8::is_ascii_digit);
-                        digits.fold(0u64, |sum, digit| sum.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')))
+                        digits.fold(0u64, |sum, digit| {
+                            sum.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'))
+                        })
                     };
                     found(Self::from_digits(digits(run)));
                     // In a CSV row the commas part numbers.
                     if run.contains(',') {
-                        run.split(',').for_each(|part| found(Self::from_digits(digits(part))));
+                        run.split(',')
+                            .for_each(|part| found(Self::from_digits(digits(part))));
                     }
                 }
             }
@@ -122,12 +130,18 @@ fn stem(word: &str) -> Term {
     let mut word = word.as_bytes();
     let strip = |word: &[u8], ending: &str, least: usize| {
         let cut = word.len().checked_sub(ending.len())?;
-        if cut >= least && word[cut..].eq_ignore_ascii_case(ending.as_bytes()) { Some(cut) } else { None }
+        if cut >= least && word[cut..].eq_ignore_ascii_case(ending.as_bytes()) {
+            Some(cut)
+        } else {
+            None
+        }
     };
     if strip(word, "ss", 0).is_none() {
         word = &word[..strip(word, "s", 2).unwrap_or(word.len())];
     }
-    let ending = ["ing", "ied", "ed", "ie", "e", "y"].into_iter().find_map(|ending| strip(word, ending, 3));
+    let ending = ["ing", "ied", "ed", "ie", "e", "y"]
+        .into_iter()
+        .find_map(|ending| strip(word, ending, 3));
     word = &word[..ending.unwrap_or(word.len())];
     // "Shipped" and "ship" have one stem.
     if let [.., before, last] = word
@@ -137,7 +151,9 @@ fn stem(word: &str) -> Term {
         word = &word[..word.len() - 1];
     }
     let letters = word.iter().take(STEM_LETTERS);
-    Term::from_hashable(letters.fold(0u64, |sum, letter| sum << 8 | u64::from(letter.to_ascii_lowercase())))
+    Term::from_hashable(letters.fold(0u64, |sum, letter| {
+        sum << 8 | u64::from(letter.to_ascii_lowercase())
+    }))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -165,7 +181,8 @@ fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, WritingScript)> {
         let (start, kind) = chars.find_map(|(at, c)| Some((at, script(c)?)))?;
         let goes_on = |&(at, c): &(usize, char)| {
             let in_number = kind == WritingScript::Digits && matches!(c, ',' | '.');
-            script(c) == Some(kind) || in_number && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit)
+            script(c) == Some(kind)
+                || in_number && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit)
         };
         while chars.next_if(goes_on).is_some() {}
         Some((start..chars.peek().map_or(text.len(), |(at, _)| *at), kind))
@@ -182,14 +199,20 @@ pub fn extract_word_terms(text: &str) -> Vec<WordTerm> {
             WritingScript::Latin => {
                 // A capital alone names something, as in "plan B", unless it starts an English sentence.
                 let is_letter = run.len() == 1 && run != "I" && run.starts_with(char::is_uppercase);
-                let is_article = run == "A" && range.start == 0 && text[range.end..].starts_with(' ');
+                let is_article =
+                    run == "A" && range.start == 0 && text[range.end..].starts_with(' ');
                 let is_empty = run.len() == 1
                     || VALUE_WORDS.function_words.contains(run)
                     || MEANING_LEXICON.empty_words.contains(run);
                 // "US" and "IT" are not "us" and "it".
-                let is_initials = run.len() == 2 && run.bytes().all(|byte| byte.is_ascii_uppercase());
+                let is_initials =
+                    run.len() == 2 && run.bytes().all(|byte| byte.is_ascii_uppercase());
                 if is_letter && !is_article || is_initials || !is_empty {
-                    words.push(WordTerm { range, term: stem(run).usual(), weight: 1.0 });
+                    words.push(WordTerm {
+                        range,
+                        term: stem(run).usual(),
+                        weight: 1.0,
+                    });
                 }
             }
             WritingScript::Hangul => {
@@ -216,8 +239,13 @@ pub fn extract_word_terms(text: &str) -> Vec<WordTerm> {
 
 fn without_ending(word: &str) -> &str {
     let endings = word.chars().next_back().and_then(|last| ENDINGS.get(&last));
-    let mut stems = endings.into_iter().flatten().filter_map(|ending| word.strip_suffix(ending));
-    stems.find(|stem| stem.chars().nth(1).is_some()).unwrap_or(word)
+    let mut stems = endings
+        .into_iter()
+        .flatten()
+        .filter_map(|ending| word.strip_suffix(ending));
+    stems
+        .find(|stem| stem.chars().nth(1).is_some())
+        .unwrap_or(word)
 }
 
 /// Terms with their weights, in the order of the terms.
@@ -240,11 +268,14 @@ impl WeightedTerms {
     }
 
     pub fn scaled(&self, factor: f32) -> impl Iterator<Item = (Term, f32)> {
-        self.iter().map(move |(term, weight)| (term, weight * factor))
+        self.iter()
+            .map(move |(term, weight)| (term, weight * factor))
     }
 
     pub fn contains(&self, term: Term) -> bool {
-        self.0.binary_search_by_key(&term, |(term, _)| *term).is_ok()
+        self.0
+            .binary_search_by_key(&term, |(term, _)| *term)
+            .is_ok()
     }
 
     pub fn total_weight(&self) -> f32 {
@@ -258,14 +289,17 @@ impl WeightedTerms {
 
     /// The share of these terms that `other` has too, from 0 to 1.
     pub fn fraction_found_in(&self, other: &Self) -> f32 {
-        self.shared(other).map(|(own, _)| own).sum::<f32>() / self.total_weight().max(f32::MIN_POSITIVE)
+        self.shared(other).map(|(own, _)| own).sum::<f32>()
+            / self.total_weight().max(f32::MIN_POSITIVE)
     }
 
     fn shared(&self, other: &Self) -> impl Iterator<Item = (f32, f32)> {
         let mut others = other.iter().peekable();
         self.iter().filter_map(move |(term, weight)| {
             while others.next_if(|(other, _)| *other < term).is_some() {}
-            others.next_if(|(other, _)| *other == term).map(|(_, others)| (weight, others))
+            others
+                .next_if(|(other, _)| *other == term)
+                .map(|(_, others)| (weight, others))
         })
     }
 }

@@ -99,9 +99,18 @@ impl Claim {
         // A citation that leads nowhere casts no doubt on a claim whose values other lines hold.
         let is_borne_out = matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly);
         let counts = |finding: &&ClaimFinding| {
-            !is_borne_out || !matches!(finding, ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. })
+            !is_borne_out
+                || !matches!(
+                    finding,
+                    ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. }
+                )
         };
-        self.findings.iter().filter(counts).map(ClaimFinding::mark).max().unwrap_or(ClaimMark::Ok)
+        self.findings
+            .iter()
+            .filter(counts)
+            .map(ClaimFinding::mark)
+            .max()
+            .unwrap_or(ClaimMark::Ok)
     }
 
     pub fn value_mark(&self, value: &ClaimValue) -> ClaimMark {
@@ -109,20 +118,28 @@ impl Claim {
             return ClaimMark::Ok;
         }
         let written = self.value_text(value);
-        let own = self
-            .findings
-            .iter()
-            .find(|finding| finding.claimed_value().is_some_and(|other| other.trim_matches(['“', '”']) == written));
+        let own = self.findings.iter().find(|finding| {
+            finding
+                .claimed_value()
+                .is_some_and(|other| other.trim_matches(['“', '”']) == written)
+        });
         own.map_or(self.mark().max(ClaimMark::Doubt), ClaimFinding::mark)
     }
 
     /// A value as the claim has it, without emphasis.
     pub fn value_text(&self, value: &ClaimValue) -> String {
-        self.text.get(value.range.clone()).unwrap_or_default().replace(['*', '`'], "")
+        self.text
+            .get(value.range.clone())
+            .unwrap_or_default()
+            .replace(['*', '`'], "")
     }
 
     pub fn meaning(&self) -> MeaningCheck {
-        if self.findings.iter().any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some()) {
+        if self
+            .findings
+            .iter()
+            .any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some())
+        {
             MeaningCheck::Contradicted
         } else if self.status == ClaimStatus::Literal && self.mark() == ClaimMark::Ok {
             MeaningCheck::Confirmed
@@ -142,14 +159,17 @@ impl Claim {
             (ClaimMark::Wrong, _) => ClaimRating::Wrong,
             (ClaimMark::Doubt, _) => ClaimRating::Doubt,
             (ClaimMark::Ok, ClaimStatus::Literal) => ClaimRating::Confirmed,
-            (ClaimMark::Ok, ClaimStatus::WordingOnly) if !self.values.is_empty() => ClaimRating::ValuesMatch,
+            (ClaimMark::Ok, ClaimStatus::WordingOnly) if !self.values.is_empty() => {
+                ClaimRating::ValuesMatch
+            }
             (ClaimMark::Ok, _) => ClaimRating::NotChecked,
         }
     }
 
     /// Whether its lines bear it out as far as the gate can tell. A weak claim does not count.
     pub fn is_supported(&self) -> bool {
-        self.mark() == ClaimMark::Ok && matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
+        self.mark() == ClaimMark::Ok
+            && matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
     }
 
     /// Whether it is only a citation that came with no claim.
@@ -163,7 +183,13 @@ pub struct ClaimTally(Vec<ClaimRating>);
 
 impl ClaimTally {
     pub fn from_claims<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Self {
-        Self(claims.into_iter().filter(|claim| !claim.is_citation_only()).map(Claim::rating).collect())
+        Self(
+            claims
+                .into_iter()
+                .filter(|claim| !claim.is_citation_only())
+                .map(Claim::rating)
+                .collect(),
+        )
     }
 
     /// The standing that a sign for them all may have. It is `Confirmed` only if each one is.
@@ -191,8 +217,10 @@ impl ClaimTally {
                 ClaimRating::NotChecked => Some(say!("tally.not_checked", n = n)),
             }
         };
-        let counts =
-            ClaimRating::ALL.iter().filter_map(count).reduce(|all, next| say!("tally.and", all = all, next = next))?;
+        let counts = ClaimRating::ALL
+            .iter()
+            .filter_map(count)
+            .reduce(|all, next| say!("tally.and", all = all, next = next))?;
         Some(say!("tally.claims", n = self.0.len(), counts = counts))
     }
 }

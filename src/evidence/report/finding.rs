@@ -188,9 +188,10 @@ impl ClaimFinding {
     pub fn mark(&self) -> ClaimMark {
         match self {
             // These say how a value was matched, and nothing against it.
-            Self::DateApart { .. } | Self::NoUnit { .. } | Self::NoScale { .. } | Self::Supplied { .. } => {
-                ClaimMark::Ok
-            }
+            Self::DateApart { .. }
+            | Self::NoUnit { .. }
+            | Self::NoScale { .. }
+            | Self::Supplied { .. } => ClaimMark::Ok,
             _ if self.severity() == FindingSeverity::Failure => ClaimMark::Wrong,
             _ => ClaimMark::Doubt,
         }
@@ -212,9 +213,9 @@ impl ClaimFinding {
     /// What the sources give in place of the claim's value.
     pub fn correct_value(&self) -> Option<&str> {
         match self {
-            Self::Miscalculated { right, .. } | Self::Differs { right, .. } | Self::Misplaced { right, .. } => {
-                Some(right)
-            }
+            Self::Miscalculated { right, .. }
+            | Self::Differs { right, .. }
+            | Self::Misplaced { right, .. } => Some(right),
             _ => None,
         }
     }
@@ -222,7 +223,9 @@ impl ClaimFinding {
     /// The value of the claim that this is about.
     pub fn claimed_value(&self) -> Option<&str> {
         match self {
-            Self::Misplaced { value, .. } | Self::Unrelated { value, .. } | Self::Reversed { value, .. } => Some(value),
+            Self::Misplaced { value, .. }
+            | Self::Unrelated { value, .. }
+            | Self::Reversed { value, .. } => Some(value),
             _ => self.missing_value(),
         }
     }
@@ -242,7 +245,9 @@ impl ClaimFinding {
 
     /// The same finding, as no more than a doubt.
     pub fn downgrade_to_doubt(mut self) -> Self {
-        if let Self::Miscalculated { sure, .. } | Self::Differs { sure, .. } | Self::Misplaced { sure, .. } = &mut self
+        if let Self::Miscalculated { sure, .. }
+        | Self::Differs { sure, .. }
+        | Self::Misplaced { sure, .. } = &mut self
         {
             *sure = false;
         }

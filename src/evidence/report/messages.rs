@@ -10,16 +10,20 @@ const MIB: u64 = 1 << 20;
 fn lines(spans: &[LineSpan]) -> Phrase {
     match spans {
         [LineSpan { first, last }] if first == last => say!("finding.line", line = first),
-        _ => say!("finding.lines", lines = Phrase::list(spans.iter().map(Phrase::verbatim))),
+        _ => say!(
+            "finding.lines",
+            lines = Phrase::list(spans.iter().map(Phrase::verbatim))
+        ),
     }
 }
 
 /// A line of a source, or the request.
 fn place(place: &Option<SourceLocation>) -> Phrase {
     match place {
-        Some(SourceLocation { path, line }) => {
-            Phrase::verbatim(format!("{}:{line}", path.rsplit('/').next().unwrap_or(path)))
-        }
+        Some(SourceLocation { path, line }) => Phrase::verbatim(format!(
+            "{}:{line}",
+            path.rsplit('/').next().unwrap_or(path)
+        )),
         None => say!("finding.request"),
     }
 }
@@ -31,20 +35,54 @@ impl ClaimFinding {
             Self::NoLine { path } => say!("finding.no_line", path = path),
             Self::Unopened { path, why } => why.phrase(path),
             Self::OwnOutput { path } => say!("finding.own_output", path = path),
-            Self::NoSuchLine { path, line, lines } => say!("finding.no_such_line", path = path, line = line, n = lines),
-            Self::Blank { citation } => say!("finding.blank", citation = citation),
-            Self::TooWide { citation, most_bytes } => {
-                say!("finding.too_wide", citation = citation, most = *most_bytes as u64 / MIB)
+            Self::NoSuchLine { path, line, lines } => {
+                say!("finding.no_such_line", path = path, line = line, n = lines)
             }
-            Self::Missing { value, spans, elsewhere: None } => {
+            Self::Blank { citation } => say!("finding.blank", citation = citation),
+            Self::TooWide {
+                citation,
+                most_bytes,
+            } => {
+                say!(
+                    "finding.too_wide",
+                    citation = citation,
+                    most = *most_bytes as u64 / MIB
+                )
+            }
+            Self::Missing {
+                value,
+                spans,
+                elsewhere: None,
+            } => {
                 say!("finding.missing", value = value, lines = lines(spans))
             }
-            Self::Missing { value, spans, elsewhere: Some(place) } => {
-                say!("finding.moved", value = value, lines = lines(spans), path = &place.path, line = place.line)
+            Self::Missing {
+                value,
+                spans,
+                elsewhere: Some(place),
+            } => {
+                say!(
+                    "finding.moved",
+                    value = value,
+                    lines = lines(spans),
+                    path = &place.path,
+                    line = place.line
+                )
             }
-            Self::Uncited { value, elsewhere: None } => say!("finding.uncited", value = value),
-            Self::Uncited { value, elsewhere: Some(place) } => {
-                say!("finding.uncited_at", value = value, path = &place.path, line = place.line)
+            Self::Uncited {
+                value,
+                elsewhere: None,
+            } => say!("finding.uncited", value = value),
+            Self::Uncited {
+                value,
+                elsewhere: Some(place),
+            } => {
+                say!(
+                    "finding.uncited_at",
+                    value = value,
+                    path = &place.path,
+                    line = place.line
+                )
             }
             Self::Unverified { value } => say!("finding.unverified", value = value),
             Self::Url { url } => say!("finding.url", url = url),
@@ -54,34 +92,96 @@ impl ClaimFinding {
             Self::DateApart { value } => say!("finding.date_apart", value = value),
             Self::NoUnit { value } => say!("finding.no_unit", value = value),
             Self::Weak => say!("finding.weak"),
-            Self::Miscalculated { value, right, formula, sure: true } => {
-                say!("finding.miscalculated", value = value, right = right, formula = formula)
+            Self::Miscalculated {
+                value,
+                right,
+                formula,
+                sure: true,
+            } => {
+                say!(
+                    "finding.miscalculated",
+                    value = value,
+                    right = right,
+                    formula = formula
+                )
             }
-            Self::Miscalculated { value, right, formula, .. } => {
-                say!("finding.maybe_miscalculated", value = value, right = right, formula = formula)
+            Self::Miscalculated {
+                value,
+                right,
+                formula,
+                ..
+            } => {
+                say!(
+                    "finding.maybe_miscalculated",
+                    value = value,
+                    right = right,
+                    formula = formula
+                )
             }
-            Self::Differs { value, right, place: at, .. } => {
-                say!("finding.differs", value = value, right = right, place = place(at))
+            Self::Differs {
+                value,
+                right,
+                place: at,
+                ..
+            } => {
+                say!(
+                    "finding.differs",
+                    value = value,
+                    right = right,
+                    place = place(at)
+                )
             }
-            Self::Misplaced { value, owner, found, right, place: at, .. } => {
+            Self::Misplaced {
+                value,
+                owner,
+                found,
+                right,
+                place: at,
+                ..
+            } => {
                 let found = match owner {
                     Some(owner) => say!("finding.of_owner", owner = owner, place = place(found)),
                     None => say!("finding.of_place", place = place(found)),
                 };
-                say!("finding.misplaced", value = value, found = found, right = right, place = place(at))
+                say!(
+                    "finding.misplaced",
+                    value = value,
+                    found = found,
+                    right = right,
+                    place = place(at)
+                )
             }
-            Self::Unrelated { value, found } => say!("finding.unrelated", value = value, place = place(found)),
+            Self::Unrelated { value, found } => {
+                say!("finding.unrelated", value = value, place = place(found))
+            }
             Self::Unsourced { value } => say!("finding.unsourced", value = value),
             Self::NotRecomputed { value } => say!("finding.not_recomputed", value = value),
-            Self::Reversed { value, formula } => say!("finding.reversed", value = value, formula = formula),
+            Self::Reversed { value, formula } => {
+                say!("finding.reversed", value = value, formula = formula)
+            }
             Self::Backwards { from, to } => say!("finding.backwards", from = from, to = to),
             Self::Opposite { words, place: at } => {
-                say!("finding.opposite", words = words, place = place(&Some(at.clone())))
+                say!(
+                    "finding.opposite",
+                    words = words,
+                    place = place(&Some(at.clone()))
+                )
             }
-            Self::OtherName { name, other, place: at } => {
-                say!("finding.other_name", name = name, other = other, place = place(&Some(at.clone())))
+            Self::OtherName {
+                name,
+                other,
+                place: at,
+            } => {
+                say!(
+                    "finding.other_name",
+                    name = name,
+                    other = other,
+                    place = place(&Some(at.clone()))
+                )
             }
-            Self::OnlyInDraft { value, path } => say!("finding.only_in_draft", value = value, path = path),
+            Self::OnlyInDraft { value, path } => {
+                say!("finding.only_in_draft", value = value, path = path)
+            }
             Self::NoScale { value } => say!("finding.no_scale", value = value),
             Self::Unread { line } => say!("finding.unread", line = line),
             Self::TooMany => say!("finding.too_many"),
@@ -91,17 +191,45 @@ impl ClaimFinding {
     /// What the worker must do about a miss. None for a risk or a warning.
     pub fn fix_instruction(&self) -> Option<Phrase> {
         Some(match self {
-            Self::Missing { value, elsewhere, .. } | Self::Uncited { value, elsewhere } => match elsewhere {
-                Some(place) => say!("fix.cite_there", value = value, path = &place.path, line = place.line),
+            Self::Missing {
+                value, elsewhere, ..
+            }
+            | Self::Uncited { value, elsewhere } => match elsewhere {
+                Some(place) => say!(
+                    "fix.cite_there",
+                    value = value,
+                    path = &place.path,
+                    line = place.line
+                ),
                 None => say!("fix.cite_value", value = value),
             },
-            Self::Miscalculated { value, right, sure: true, .. } => say!("fix.result", value = value, right = right),
-            Self::Differs { value, right, sure: true, .. } | Self::Misplaced { value, right, sure: true, .. } => {
+            Self::Miscalculated {
+                value,
+                right,
+                sure: true,
+                ..
+            } => say!("fix.result", value = value, right = right),
+            Self::Differs {
+                value,
+                right,
+                sure: true,
+                ..
+            }
+            | Self::Misplaced {
+                value,
+                right,
+                sure: true,
+                ..
+            } => {
                 say!("fix.copy", value = value, right = right)
             }
             Self::NoCitation => say!("fix.cite_claim"),
-            Self::NoLine { path } | Self::NoSuchLine { path, .. } => say!("fix.name_line", path = path),
-            Self::Unopened { path, .. } | Self::OwnOutput { path } => say!("fix.cite_input", path = path),
+            Self::NoLine { path } | Self::NoSuchLine { path, .. } => {
+                say!("fix.name_line", path = path)
+            }
+            Self::Unopened { path, .. } | Self::OwnOutput { path } => {
+                say!("fix.cite_input", path = path)
+            }
             Self::Blank { citation } => say!("fix.not_blank", citation = citation),
             Self::TooWide { citation, .. } => say!("fix.narrow", citation = citation),
             Self::TooMany => say!("fix.shorten"),
@@ -116,8 +244,14 @@ impl SourceOpenError {
             Self::Missing => say!("finding.no_file", path = path),
             Self::Outside => say!("finding.outside", path = path),
             Self::NotAFile => say!("finding.not_a_file", path = path),
-            Self::TooLarge { most_bytes } => say!("finding.too_large", path = path, most = most_bytes / MIB),
-            Self::NotText => say!("error.bad_file", place = path, cause = say!("problem.not_text")),
+            Self::TooLarge { most_bytes } => {
+                say!("finding.too_large", path = path, most = most_bytes / MIB)
+            }
+            Self::NotText => say!(
+                "error.bad_file",
+                place = path,
+                cause = say!("problem.not_text")
+            ),
             Self::Unreadable { cause } => say!("error.io", path = path, cause = cause),
         }
     }
@@ -132,14 +266,18 @@ impl FormatFinding {
             Self::UnknownVerdict { word, .. } => say!("finding.unknown_verdict", word = word),
             Self::BrokenPacket { cause, .. } => say!("finding.broken_packet", cause = cause),
             Self::NothingCited => say!("finding.nothing_cited"),
-            Self::PageTooLarge { most_bytes } => say!("check.page_too_large", most = *most_bytes as u64 / MIB),
+            Self::PageTooLarge { most_bytes } => {
+                say!("check.page_too_large", most = *most_bytes as u64 / MIB)
+            }
         }
     }
 
     pub fn fix_instruction(&self) -> Phrase {
         match self {
             Self::NotAPage => say!("fix.write_page"),
-            Self::MissingField { field } | Self::EmptyField { field } => say!("fix.fill_field", field = field.label()),
+            Self::MissingField { field } | Self::EmptyField { field } => {
+                say!("fix.fill_field", field = field.label())
+            }
             Self::UnknownVerdict { .. } => say!("fix.verdict"),
             Self::BrokenPacket { line, .. } => say!("fix.packet", line = line),
             Self::NothingCited => say!("fix.cite_all"),
@@ -170,10 +308,16 @@ impl NextAction {
         match self {
             Self::Review => say!("fix.review"),
             Self::MendFormat { finding } => finding.fix_instruction(),
-            Self::MendClaim { finding, .. } => finding.fix_instruction().unwrap_or_else(|| finding.phrase()),
-            Self::Answer { question: Some(question) } => say!("fix.answer", question = question),
+            Self::MendClaim { finding, .. } => finding
+                .fix_instruction()
+                .unwrap_or_else(|| finding.phrase()),
+            Self::Answer {
+                question: Some(question),
+            } => say!("fix.answer", question = question),
             Self::Answer { question: None } => say!("fix.ask_what"),
-            Self::Decide { reason: Some(reason) } => say!("fix.decide_on", reason = reason),
+            Self::Decide {
+                reason: Some(reason),
+            } => say!("fix.decide_on", reason = reason),
             Self::Decide { reason: None } => say!("fix.decide"),
         }
     }

@@ -21,20 +21,39 @@ pub struct CitationContext {
 
 impl Citation {
     /// The cited lines with `around` more on each side. None if this citation led to no file.
-    pub fn load_context(&self, sources: &mut impl SourceProvider, around: usize) -> Option<CitationContext> {
+    pub fn load_context(
+        &self,
+        sources: &mut impl SourceProvider,
+        around: usize,
+    ) -> Option<CitationContext> {
         let Ok(source) = sources.open(self.path.as_ref()?, &[]) else {
-            return Some(CitationContext { is_edited: true, lines: Vec::new() });
+            return Some(CitationContext {
+                is_edited: true,
+                lines: Vec::new(),
+            });
         };
-        let edited = self.sha256.is_some() && cited_text(&source, &self.spans).map(Digest::from_content) != self.sha256;
+        let edited = self.sha256.is_some()
+            && cited_text(&source, &self.spans).map(Digest::from_content) != self.sha256;
         let last = source.line_count();
         let near = |first: usize, end: usize| {
             first.min(last).saturating_sub(around).max(1)..=end.saturating_add(around).min(last)
         };
         // The kept lines come first, so that the values of a long citation are always in view.
-        let kept = self.kept.iter().flat_map(|line| near(line.number, line.number));
-        let spans = self.spans.iter().flat_map(|span| near(span.first, span.last)).take(MOST_LINES);
+        let kept = self
+            .kept
+            .iter()
+            .flat_map(|line| near(line.number, line.number));
+        let spans = self
+            .spans
+            .iter()
+            .flat_map(|span| near(span.first, span.last))
+            .take(MOST_LINES);
         let numbers: BTreeSet<usize> = kept.chain(spans).collect();
-        let line = |number: usize| match self.kept.iter().find(|line| line.number == number && !edited) {
+        let line = |number: usize| match self
+            .kept
+            .iter()
+            .find(|line| line.number == number && !edited)
+        {
             Some(kept) => Some(kept.clone()),
             None => Some(SourceLine {
                 number,
@@ -42,6 +61,9 @@ impl Citation {
                 marks: Vec::new(),
             }),
         };
-        Some(CitationContext { is_edited: edited, lines: numbers.into_iter().filter_map(line).collect() })
+        Some(CitationContext {
+            is_edited: edited,
+            lines: numbers.into_iter().filter_map(line).collect(),
+        })
     }
 }

@@ -22,17 +22,22 @@ pub struct DigitPrefilter {
 
 impl DigitPrefilter {
     /// `values` are what is sought and how the claim wrote it. None if every line must be read.
-    pub fn new<'a>(file: &Source, values: impl Iterator<Item = (&'a SoughtValue, &'a str)>) -> Option<Self> {
+    pub fn new<'a>(
+        file: &Source,
+        values: impl Iterator<Item = (&'a SoughtValue, &'a str)>,
+    ) -> Option<Self> {
         if file.text().len() <= READ_WHOLE {
             return None;
         }
         let mut significands = HashSet::new();
         for (sought, written) in values {
-            let SoughtValue::Keys(keys) = sought else { return None };
+            let SoughtValue::Keys(keys) = sought else {
+                return None;
+            };
             let numbers = keys.iter().filter_map(|key| match key {
-                MatchKey::Number(number) | MatchKey::Count(number) | MatchKey::Measure(_, number) => {
-                    Some(number.significand())
-                }
+                MatchKey::Number(number)
+                | MatchKey::Count(number)
+                | MatchKey::Measure(_, number) => Some(number.significand()),
                 _ => None,
             });
             let mut own: Vec<u64> = numbers.collect();
@@ -49,11 +54,16 @@ impl DigitPrefilter {
         for significand in &significands {
             flags[*significand as usize % FLAGS] = true;
         }
-        Some(Self { flags, significands })
+        Some(Self {
+            flags,
+            significands,
+        })
     }
 
     pub fn may_match(&self, line: &str) -> bool {
-        any_significand(line, |digits| self.flags[digits as usize % FLAGS] && self.significands.contains(&digits))
+        any_significand(line, |digits| {
+            self.flags[digits as usize % FLAGS] && self.significands.contains(&digits)
+        })
     }
 }
 
@@ -72,9 +82,16 @@ fn any_significand(text: &str, mut test: impl FnMut(u64) -> bool) -> bool {
             joined = 0;
         }
         rest = &rest[start..];
-        let (run, after) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(rest.len()));
-        let onto =
-            |sum: u64| run.iter().fold(sum, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit - b'0').into()));
+        let (run, after) = rest.split_at(
+            rest.iter()
+                .position(|byte| !byte.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
+        let onto = |sum: u64| {
+            run.iter().fold(sum, |sum, digit| {
+                sum.wrapping_mul(10).wrapping_add((digit - b'0').into())
+            })
+        };
         let alone = onto(0);
         joined = if joined == 0 { alone } else { onto(joined) };
         if test(alone) || joined != alone && test(joined) {

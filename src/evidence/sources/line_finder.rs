@@ -39,23 +39,36 @@ pub struct LineFinder {
 
 /// The terms by which each value of `claim` may be found.
 fn value_terms(claim: &ParsedLine) -> impl Iterator<Item = Vec<Term>> {
-    claim.facts.iter().filter(|fact| fact.needs_source()).map(|fact| {
-        let ways = fact.values.iter().flat_map(values::ScannedValue::match_rules).take(4);
-        let mut terms: Vec<Term> = ways.map(|way| Term::from_hashable(way.key)).collect();
-        Term::for_each_in_text(&fact.literal, |term| terms.push(term));
-        terms.extend(fact.as_terms().into_iter().map(|(term, _)| term));
-        terms
-    })
+    claim
+        .facts
+        .iter()
+        .filter(|fact| fact.needs_source())
+        .map(|fact| {
+            let ways = fact
+                .values
+                .iter()
+                .flat_map(values::ScannedValue::match_rules)
+                .take(4);
+            let mut terms: Vec<Term> = ways.map(|way| Term::from_hashable(way.key)).collect();
+            Term::for_each_in_text(&fact.literal, |term| terms.push(term));
+            terms.extend(fact.as_terms().into_iter().map(|(term, _)| term));
+            terms
+        })
 }
 
 fn word_terms(claim: &ParsedLine) -> impl Iterator<Item = Term> {
-    claim.terms.iter().chain(claim.context_terms.iter()).map(|(term, _)| term)
+    claim
+        .terms
+        .iter()
+        .chain(claim.context_terms.iter())
+        .map(|(term, _)| term)
 }
 
 impl WantedTerms {
     pub fn from_claims<'a>(claims: impl Iterator<Item = &'a ParsedLine>) -> Self {
-        let terms: HashSet<Term> =
-            claims.flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten())).collect();
+        let terms: HashSet<Term> = claims
+            .flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten()))
+            .collect();
         let mut wanted: HashMap<Term, Term> = terms.iter().map(|term| (*term, *term)).collect();
         wanted.extend(Term::synonym_pairs().filter(|(_, usual)| terms.contains(usual)));
         Self(wanted)
@@ -64,16 +77,27 @@ impl WantedTerms {
 
 impl LineFinder {
     /// `wanted` is only asked for if the sources are too long to be read whole.
-    pub fn new<'a>(parts: &[(Rc<ParsedText>, Vec<LineSpan>)], wanted: impl FnOnce() -> &'a WantedTerms) -> Self {
+    pub fn new<'a>(
+        parts: &[(Rc<ParsedText>, Vec<LineSpan>)],
+        wanted: impl FnOnce() -> &'a WantedTerms,
+    ) -> Self {
         let (mut pieces, mut texts) = (Vec::new(), Vec::new());
         for (index, (text, spans)) in (0..).zip(parts) {
-            for (piece, words) in spans.iter().flat_map(|span| span.lines()).flat_map(|line| text.line_chunks(line)) {
+            for (piece, words) in spans
+                .iter()
+                .flat_map(|span| span.lines())
+                .flat_map(|line| text.line_chunks(line))
+            {
                 pieces.push((index, piece));
                 texts.push(words);
             }
         }
         let bytes: usize = texts.iter().map(|text| text.len()).sum();
-        let mut finder = Self { texts: parts.iter().map(|(text, _)| text.clone()).collect(), pieces, postings: None };
+        let mut finder = Self {
+            texts: parts.iter().map(|(text, _)| text.clone()).collect(),
+            pieces,
+            postings: None,
+        };
         if texts.len() > WHOLE_LINES || bytes > WHOLE_BYTES {
             finder.postings = Some(postings(&texts, wanted(), bytes <= RESPELT_BYTES));
         }
@@ -81,7 +105,13 @@ impl LineFinder {
     }
 
     pub fn whole_text(text: &Rc<ParsedText>) -> (Rc<ParsedText>, Vec<LineSpan>) {
-        (text.clone(), vec![LineSpan { first: 1, last: text.source.line_count() }])
+        (
+            text.clone(),
+            vec![LineSpan {
+                first: 1,
+                last: text.source.line_count(),
+            }],
+        )
     }
 
     pub fn is_short(text: &ParsedText) -> bool {
@@ -108,14 +138,21 @@ impl LineFinder {
     fn best(&self, claim: &ParsedLine, postings: &HashMap<Term, Vec<u32>>) -> Vec<usize> {
         let list = |term: &Term| postings.get(term).map(Vec::as_slice);
         let values: Vec<Vec<Term>> = value_terms(claim).collect();
-        let mut terms: Vec<Term> = word_terms(claim).chain(values.iter().flatten().copied()).collect();
+        let mut terms: Vec<Term> = word_terms(claim)
+            .chain(values.iter().flatten().copied())
+            .collect();
         terms.sort_unstable();
         terms.dedup();
         let mut lists: Vec<&[u32]> = terms.iter().filter_map(list).collect();
         lists.sort_by_key(|list| list.len());
         // The rarest terms say which lines are worth a score, and all the terms give it.
-        let mut scored: Vec<(u32, f32)> =
-            lists.iter().copied().flatten().take(SCORED_LINES).map(|piece| (*piece, 0.0)).collect();
+        let mut scored: Vec<(u32, f32)> = lists
+            .iter()
+            .copied()
+            .flatten()
+            .take(SCORED_LINES)
+            .map(|piece| (*piece, 0.0))
+            .collect();
         scored.sort_unstable_by_key(|(piece, _)| *piece);
         scored.dedup_by_key(|(piece, _)| *piece);
         for list in lists {
@@ -130,14 +167,23 @@ impl LineFinder {
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let ranked = || scored.iter().map(|(piece, _)| *piece);
-        let mut chosen: Vec<usize> = ranked().take(BEST_LINES).map(|piece| piece as usize).collect();
+        let mut chosen: Vec<usize> = ranked()
+            .take(BEST_LINES)
+            .map(|piece| piece as usize)
+            .collect();
         for terms in &values {
-            let Some(rarest) = terms.iter().filter_map(list).min_by_key(|list| list.len()) else { continue };
-            let having = ranked().filter(|piece| rarest.binary_search(piece).is_ok()).chain(rarest.iter().copied());
+            let Some(rarest) = terms.iter().filter_map(list).min_by_key(|list| list.len()) else {
+                continue;
+            };
+            let having = ranked()
+                .filter(|piece| rarest.binary_search(piece).is_ok())
+                .chain(rarest.iter().copied());
             chosen.extend(having.take(LINES_OF_A_VALUE).map(|piece| piece as usize));
         }
         for piece in ranked().take(LEADING_LINES).map(|piece| piece as usize) {
-            chosen.extend(piece.saturating_sub(NEIGHBOURS)..self.pieces.len().min(piece + NEIGHBOURS + 1));
+            chosen.extend(
+                piece.saturating_sub(NEIGHBOURS)..self.pieces.len().min(piece + NEIGHBOURS + 1),
+            );
         }
         chosen.sort_unstable();
         chosen.dedup();

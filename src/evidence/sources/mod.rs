@@ -49,11 +49,19 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: String, text: String, own: bool) -> Self {
-        let mut ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).collect();
+        let mut ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes())
+            .map(|at| at + 1)
+            .collect();
         if ends.last().copied().unwrap_or(0) < text.len() {
             ends.push(text.len());
         }
-        Self { path, is_own_output: own, is_draft: false, text, ends }
+        Self {
+            path,
+            is_own_output: own,
+            is_draft: false,
+            text,
+            ends,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -70,7 +78,9 @@ impl Source {
             0 => 0,
             above => *self.ends.get(above - 1)?,
         };
-        let text = self.text.get(start..*self.ends.get(lines.end().checked_sub(1)?)?)?;
+        let text = self
+            .text
+            .get(start..*self.ends.get(lines.end().checked_sub(1)?)?)?;
         Some(text.strip_suffix('\n').unwrap_or(text))
     }
 
@@ -80,7 +90,11 @@ impl Source {
 
     /// Where in the text a line starts.
     pub fn line_start_offset(&self, number: usize) -> usize {
-        number.checked_sub(2).and_then(|above| self.ends.get(above)).copied().unwrap_or(0)
+        number
+            .checked_sub(2)
+            .and_then(|above| self.ends.get(above))
+            .copied()
+            .unwrap_or(0)
     }
 
     /// The number of the line that a byte of the text is on.

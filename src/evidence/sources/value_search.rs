@@ -28,12 +28,16 @@ pub fn find_first_lines<'a>(
     let mut by_letters: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, one) in sought.iter().enumerate() {
         match one {
-            SoughtValue::Keys(keys) => keys.iter().for_each(|key| by_key.entry(key.clone()).or_default().push(index)),
+            SoughtValue::Keys(keys) => keys
+                .iter()
+                .for_each(|key| by_key.entry(key.clone()).or_default().push(index)),
             SoughtValue::Letters(letters) => by_letters.entry(letters).or_default().push(index),
         }
     }
     let (patterns, mut quoters): (Vec<&str>, Vec<Vec<usize>>) = by_letters.into_iter().unzip();
-    let quotes = AhoCorasick::new(&patterns).ok().filter(|_| !patterns.is_empty());
+    let quotes = AhoCorasick::new(&patterns)
+        .ok()
+        .filter(|_| !patterns.is_empty());
     let mut found = vec![None; sought.len()];
     let mut left = sought.len();
     for (number, line) in lines {
@@ -44,11 +48,15 @@ pub fn find_first_lines<'a>(
         for piece in pieces(&line) {
             if !by_key.is_empty() {
                 for value in values::scan_values(piece) {
-                    value.for_each_match_key(|key| held.extend(by_key.remove(&key).into_iter().flatten()));
+                    value.for_each_match_key(|key| {
+                        held.extend(by_key.remove(&key).into_iter().flatten())
+                    });
                 }
             }
             if let Some(quotes) = &quotes {
-                for quote in quotes.find_overlapping_iter(&*NormalizedText::alphanumeric_only(piece).text) {
+                for quote in
+                    quotes.find_overlapping_iter(&*NormalizedText::alphanumeric_only(piece).text)
+                {
                     held.append(&mut quoters[quote.pattern().as_usize()]);
                 }
             }
@@ -65,7 +73,11 @@ pub fn find_first_lines<'a>(
 fn pieces(mut line: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = line.floor_char_boundary(PIECE_BYTES);
-        let cut = if most == line.len() { most } else { line[..most].rfind(['"', ' ']).map_or(most, |at| at + 1) };
+        let cut = if most == line.len() {
+            most
+        } else {
+            line[..most].rfind(['"', ' ']).map_or(most, |at| at + 1)
+        };
         let (piece, rest) = line.split_at(cut);
         line = rest;
         (!piece.is_empty()).then_some(piece)

@@ -46,12 +46,17 @@ impl<'a> TextCursor<'a> {
     }
 
     pub fn skip(self, bytes: usize) -> Self {
-        Self { offset: self.offset + bytes, ..self }
+        Self {
+            offset: self.offset + bytes,
+            ..self
+        }
     }
 
     /// Past one of the characters of `set`.
     pub fn eat(self, set: &str) -> Option<Self> {
-        self.peek().filter(|c| set.contains(*c)).map(|c| self.skip(c.len_utf8()))
+        self.peek()
+            .filter(|c| set.contains(*c))
+            .map(|c| self.skip(c.len_utf8()))
     }
 
     pub fn eat_optional(self, set: &str) -> Self {
@@ -67,19 +72,29 @@ impl<'a> TextCursor<'a> {
     pub fn skip_while(self, test: impl Fn(char) -> bool) -> Self {
         let rest = self.rest();
         self.skip(
-            rest.char_indices().find(|(at, c)| *at >= MAX_TOKEN_BYTES || !test(*c)).map_or(rest.len(), |(at, _)| at),
+            rest.char_indices()
+                .find(|(at, c)| *at >= MAX_TOKEN_BYTES || !test(*c))
+                .map_or(rest.len(), |(at, _)| at),
         )
     }
 
     /// Back over the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
     pub fn skip_back_while(self, test: impl Fn(char) -> bool) -> Self {
-        let passed =
-            self.before().char_indices().rev().take_while(|(at, c)| self.offset - at <= MAX_TOKEN_BYTES && test(*c));
-        Self { offset: passed.last().map_or(self.offset, |(at, _)| at), ..self }
+        let passed = self
+            .before()
+            .char_indices()
+            .rev()
+            .take_while(|(at, c)| self.offset - at <= MAX_TOKEN_BYTES && test(*c));
+        Self {
+            offset: passed.last().map_or(self.offset, |(at, _)| at),
+            ..self
+        }
     }
 
     pub fn lookup_word<T>(self, table: &WordTable<T>) -> Option<(&T, Self)> {
-        table.match_prefix(self.rest()).map(|(length, meaning)| (meaning, self.skip(length)))
+        table
+            .match_prefix(self.rest())
+            .map(|(length, meaning)| (meaning, self.skip(length)))
     }
 
     pub fn eat_word<T>(self, table: &WordTable<T>) -> Option<Self> {
@@ -88,15 +103,25 @@ impl<'a> TextCursor<'a> {
 
     /// A whole run of `least` to `most` digits.
     pub fn eat_digits(self, least: usize, most: usize) -> Option<(u32, Self)> {
-        let length = self.rest().bytes().take(most + 1).take_while(u8::is_ascii_digit).count();
+        let length = self
+            .rest()
+            .bytes()
+            .take(most + 1)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let end = self.skip(length);
-        (least..=most).contains(&length).then(|| Some((self.text_until(end).parse().ok()?, end)))?
+        (least..=most)
+            .contains(&length)
+            .then(|| Some((self.text_until(end).parse().ok()?, end)))?
     }
 
     /// The word before this position, across one space or hyphen.
     pub fn previous_word(self) -> &'a str {
         let before = self.before();
-        let end = Self { offset: before.strip_suffix([' ', '-']).unwrap_or(before).len(), ..self };
+        let end = Self {
+            offset: before.strip_suffix([' ', '-']).unwrap_or(before).len(),
+            ..self
+        };
         end.skip_back_while(char::is_alphabetic).text_until(end)
     }
 

@@ -12,17 +12,27 @@ impl Decimal {
         while digits != 0 && digits % 10 == 0 {
             (digits, power) = (digits / 10, power + 1);
         }
-        Self { digits, power: if digits == 0 { 0 } else { power } }
+        Self {
+            digits,
+            power: if digits == 0 { 0 } else { power },
+        }
     }
 
     /// Reads digits with an optional point, passing over group separators. None past 18 significant digits.
     pub fn parse(text: &str) -> Option<Self> {
-        let places = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        let places = text
+            .split_once('.')
+            .map_or(0, |(_, fraction)| fraction.len());
         let significant = text.trim_end_matches(['0', ',', '.']);
         let zeros = text[significant.len()..].matches('0').count();
         let mut digits = significant.bytes().filter(u8::is_ascii_digit);
-        let digits = digits.try_fold(0i64, |sum, digit| sum.checked_mul(10)?.checked_add(i64::from(digit - b'0')))?;
-        Some(Self::new(digits, i32::try_from(zeros).ok()? - i32::try_from(places).ok()?))
+        let digits = digits.try_fold(0i64, |sum, digit| {
+            sum.checked_mul(10)?.checked_add(i64::from(digit - b'0'))
+        })?;
+        Some(Self::new(
+            digits,
+            i32::try_from(zeros).ok()? - i32::try_from(places).ok()?,
+        ))
     }
 
     pub fn times_power_of_ten(self, power: impl Into<i32>) -> Self {
@@ -30,7 +40,10 @@ impl Decimal {
     }
 
     pub fn negated(self) -> Self {
-        Self { digits: -self.digits, ..self }
+        Self {
+            digits: -self.digits,
+            ..self
+        }
     }
 
     pub fn is_negative(self) -> bool {
@@ -38,7 +51,10 @@ impl Decimal {
     }
 
     pub fn checked_mul(self, other: Self) -> Option<Self> {
-        Some(Self::new(self.digits.checked_mul(other.digits)?, self.power.checked_add(other.power)?))
+        Some(Self::new(
+            self.digits.checked_mul(other.digits)?,
+            self.power.checked_add(other.power)?,
+        ))
     }
 
     pub fn checked_add(self, other: Self) -> Option<Self> {
@@ -46,11 +62,16 @@ impl Decimal {
             return Some(other);
         }
         let power = self.power.min(other.power);
-        Some(Self::new(self.in_units_of(power)?.checked_add(other.in_units_of(power)?)?, power))
+        Some(Self::new(
+            self.in_units_of(power)?
+                .checked_add(other.in_units_of(power)?)?,
+            power,
+        ))
     }
 
     pub fn is_less_than(self, other: Self) -> bool {
-        self.checked_add(other.negated()).is_some_and(Self::is_negative)
+        self.checked_add(other.negated())
+            .is_some_and(Self::is_negative)
     }
 
     /// The digits without sign, point or the zeros around them: 12 for 1.2 and for 1,200.
@@ -65,7 +86,11 @@ impl Decimal {
 
     pub fn to_f64(self) -> f64 {
         let scale = 10f64.powi(self.power.saturating_abs());
-        if self.power < 0 { self.digits as f64 / scale } else { self.digits as f64 * scale }
+        if self.power < 0 {
+            self.digits as f64 / scale
+        } else {
+            self.digits as f64 * scale
+        }
     }
 
     pub fn to_u32(self) -> Option<u32> {
@@ -73,7 +98,8 @@ impl Decimal {
     }
 
     fn in_units_of(self, power: i32) -> Option<i64> {
-        self.digits.checked_mul(10i64.checked_pow(self.power.checked_sub(power)?.try_into().ok()?)?)
+        self.digits
+            .checked_mul(10i64.checked_pow(self.power.checked_sub(power)?.try_into().ok()?)?)
     }
 }
 

@@ -4,7 +4,9 @@
 //! look-up, whether against three cited lines, a whole file or every input of a task.
 
 use super::name::MIN_HASH_LEN;
-use super::{AmountUnit, Decimal, Interpretation, PartialDate, ScannedValue, TimeOfDay, ValueCertainty};
+use super::{
+    AmountUnit, Decimal, Interpretation, PartialDate, ScannedValue, TimeOfDay, ValueCertainty,
+};
 use crate::evidence::lexicon::{Dimension, Unit, UnitClass};
 
 /// The powers of ten that a table is written in.
@@ -69,7 +71,11 @@ pub struct MatchRule {
 
 impl From<MatchKey> for MatchRule {
     fn from(key: MatchKey) -> Self {
-        Self { key, second_key: None, doubt: None }
+        Self {
+            key,
+            second_key: None,
+            doubt: None,
+        }
     }
 }
 
@@ -87,15 +93,24 @@ impl AmountUnit {
     }
 
     fn measures(&self, number: Decimal) -> impl Iterator<Item = MatchKey> {
-        self.units()
-            .iter()
-            .filter_map(move |unit| Some(MatchKey::Measure(unit.dimension, number.checked_mul(unit.size)?)))
+        self.units().iter().filter_map(move |unit| {
+            Some(MatchKey::Measure(
+                unit.dimension,
+                number.checked_mul(unit.size)?,
+            ))
+        })
     }
 }
 
 impl TimeOfDay {
     fn minutes(self) -> impl Iterator<Item = u32> {
-        [Some(self.minutes), self.is_am_pm_ambiguous.then_some((self.minutes + 720) % 1440)].into_iter().flatten()
+        [
+            Some(self.minutes),
+            self.is_am_pm_ambiguous
+                .then_some((self.minutes + 720) % 1440),
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -105,14 +120,21 @@ fn month_and_day(a: u32, b: u32) -> impl Iterator<Item = PartialDate> {
     [(a, b), (b, a)]
         .into_iter()
         .find(valid)
-        .map(|(month, day)| PartialDate { year: None, month: Some(month), day: Some(day) })
+        .map(|(month, day)| PartialDate {
+            year: None,
+            month: Some(month),
+            day: Some(day),
+        })
         .into_iter()
 }
 
 fn offer_date(date: PartialDate, offer: &mut impl FnMut(MatchKey)) {
     let PartialDate { year, month, day } = date;
     offer(MatchKey::DateWithoutLargerParts(date));
-    offer(MatchKey::DateWithoutLargerParts(PartialDate { day: None, ..date }));
+    offer(MatchKey::DateWithoutLargerParts(PartialDate {
+        day: None,
+        ..date
+    }));
     for (year, month, day) in [(year, month, day), (year, month, None), (None, month, day)] {
         offer(MatchKey::DateContaining(PartialDate { year, month, day }));
     }
@@ -125,15 +147,25 @@ fn offer_date(date: PartialDate, offer: &mut impl FnMut(MatchKey)) {
     if let Some(month) = month {
         offer(MatchKey::Identifier(format!("q{}", month.div_ceil(3))));
     }
-    let civil = || jiff::civil::Date::new(year?.try_into().ok()?, month?.try_into().ok()?, day?.try_into().ok()?).ok();
+    let civil = || {
+        jiff::civil::Date::new(
+            year?.try_into().ok()?,
+            month?.try_into().ok()?,
+            day?.try_into().ok()?,
+        )
+        .ok()
+    };
     if let Some(civil) = civil() {
-        offer(MatchKey::Weekday(civil.weekday().to_monday_one_offset().unsigned_abs()));
+        offer(MatchKey::Weekday(
+            civil.weekday().to_monday_one_offset().unsigned_abs(),
+        ));
     }
 }
 
 fn suffix(name: &str) -> Option<Decimal> {
     let digits = name.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| Decimal::parse(digits))?
+    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| Decimal::parse(digits))?
 }
 
 impl ScannedValue {
@@ -148,16 +180,22 @@ impl ScannedValue {
                         MatchKey::Number(*number),
                     ),
                     (*of == AmountUnit::Unitless, MatchKey::Unitless(*number)),
-                    (unclassed || of.is(UnitClass::Count), MatchKey::Count(*number)),
+                    (
+                        unclassed || of.is(UnitClass::Count),
+                        MatchKey::Count(*number),
+                    ),
                     (unclassed, MatchKey::UnclassifiedCount(*number)),
                     (
                         *of == AmountUnit::Ordinal
                             || of.is(UnitClass::Count)
-                            || *of == AmountUnit::Unitless && self.certainty == ValueCertainty::Firm,
+                            || *of == AmountUnit::Unitless
+                                && self.certainty == ValueCertainty::Firm,
                         MatchKey::Ordinal(*number),
                     ),
                 ];
-                keys.into_iter().filter(|(held, _)| *held).for_each(|(_, key)| offer(key));
+                keys.into_iter()
+                    .filter(|(held, _)| *held)
+                    .for_each(|(_, key)| offer(key));
                 of.measures(*number).for_each(&mut offer);
             }
             Interpretation::Date(date) => offer_date(*date, &mut offer),
@@ -172,22 +210,30 @@ impl ScannedValue {
                 offer(MatchKey::SlashPair(*a, *b));
                 month_and_day(*a, *b).for_each(|date| offer_date(date, &mut offer));
                 for number in [*a, *b].map(Decimal::from) {
-                    [MatchKey::Number, MatchKey::Unitless, MatchKey::Count, MatchKey::UnclassifiedCount]
-                        .into_iter()
-                        .for_each(|key| offer(key(number)));
+                    [
+                        MatchKey::Number,
+                        MatchKey::Unitless,
+                        MatchKey::Count,
+                        MatchKey::UnclassifiedCount,
+                    ]
+                    .into_iter()
+                    .for_each(|key| offer(key(number)));
                 }
             }
             Interpretation::Identifier(name) => {
                 offer(MatchKey::Identifier(name.clone()));
-                suffix(name).map(MatchKey::IdentifierSuffix).into_iter().for_each(&mut offer);
+                suffix(name)
+                    .map(MatchKey::IdentifierSuffix)
+                    .into_iter()
+                    .for_each(&mut offer);
             }
             Interpretation::Hash(hash) => {
                 offer(MatchKey::Identifier(hash.clone()));
                 abbreviations(hash).for_each(|start| offer(MatchKey::HashPrefix(start.to_owned())));
             }
-            Interpretation::StandaloneUnit(units) => {
-                units.iter().for_each(|unit| offer(MatchKey::StandaloneUnit(unit.dimension)))
-            }
+            Interpretation::StandaloneUnit(units) => units
+                .iter()
+                .for_each(|unit| offer(MatchKey::StandaloneUnit(unit.dimension))),
             Interpretation::StandaloneScale(power) => offer(MatchKey::StandaloneScale(*power)),
         }
         if self.certainty != ValueCertainty::Hint {
@@ -196,18 +242,27 @@ impl ScannedValue {
     }
 
     pub fn is_identifier(&self) -> bool {
-        matches!(self.interpretation, Interpretation::Identifier(_)) && self.certainty != ValueCertainty::Hint
+        matches!(self.interpretation, Interpretation::Identifier(_))
+            && self.certainty != ValueCertainty::Hint
     }
 
     /// The keys that a rival of this value would offer.
     pub fn rival_keys(&self) -> impl Iterator<Item = MatchKey> {
         let (kind, units) = match &self.interpretation {
-            Interpretation::Amount(_, AmountUnit::Noun(stem)) => (Some(RivalKind::Noun(*stem)), &[][..]),
+            Interpretation::Amount(_, AmountUnit::Noun(stem)) => {
+                (Some(RivalKind::Noun(*stem)), &[][..])
+            }
             Interpretation::Amount(_, of) => (None, of.units()),
             Interpretation::Weekday(_) => (Some(RivalKind::Weekday), &[][..]),
             _ => (None, &[][..]),
         };
-        kind.into_iter().chain(units.iter().map(|unit| RivalKind::Dimension(unit.dimension))).map(MatchKey::AnyOfKind)
+        kind.into_iter()
+            .chain(
+                units
+                    .iter()
+                    .map(|unit| RivalKind::Dimension(unit.dimension)),
+            )
+            .map(MatchKey::AnyOfKind)
     }
 
     /// The ways in which a source can hold this value.
@@ -215,8 +270,12 @@ impl ScannedValue {
         match &self.interpretation {
             Interpretation::Amount(number, of) => {
                 let mut ways = amount_ways(*number, of);
-                let doubt = Some(MatchDoubt::OppositeSign { negative: number.is_negative() });
-                let opposite = amount_ways(number.negated(), of).into_iter().filter(|way| way.doubt.is_none());
+                let doubt = Some(MatchDoubt::OppositeSign {
+                    negative: number.is_negative(),
+                });
+                let opposite = amount_ways(number.negated(), of)
+                    .into_iter()
+                    .filter(|way| way.doubt.is_none());
                 ways.extend(opposite.map(|way| MatchRule { doubt, ..way }));
                 ways
             }
@@ -224,29 +283,49 @@ impl ScannedValue {
             Interpretation::Decade(decade) => vec![MatchKey::Decade(*decade).into()],
             Interpretation::Weekday(day) => vec![MatchKey::Weekday(*day).into()],
             Interpretation::Time(time) => {
-                let key =
-                    |at| if time.seconds == 0 { MatchKey::Minute(at) } else { MatchKey::Second(at, time.seconds) };
+                let key = |at| {
+                    if time.seconds == 0 {
+                        MatchKey::Minute(at)
+                    } else {
+                        MatchKey::Second(at, time.seconds)
+                    }
+                };
                 time.minutes().map(key).map(MatchRule::from).collect()
             }
             Interpretation::SlashPair(a, b) => {
-                let apart =
-                    MatchRule { second_key: Some(MatchKey::Count((*b).into())), ..MatchKey::Count((*a).into()).into() };
+                let apart = MatchRule {
+                    second_key: Some(MatchKey::Count((*b).into())),
+                    ..MatchKey::Count((*a).into()).into()
+                };
                 let dates = month_and_day(*a, *b).map(MatchKey::DateContaining);
-                dates.chain([MatchKey::SlashPair(*a, *b)]).map(MatchRule::from).chain([apart]).collect()
+                dates
+                    .chain([MatchKey::SlashPair(*a, *b)])
+                    .map(MatchRule::from)
+                    .chain([apart])
+                    .collect()
             }
             Interpretation::Identifier(name) => {
                 // v2 is also "version 2".
-                let number =
-                    suffix(name).filter(|_| name.starts_with(|c: char| c.is_ascii_digit())).map(MatchKey::Number);
-                [MatchKey::Identifier(name.clone())].into_iter().chain(number).map(MatchRule::from).collect()
-            }
-            Interpretation::Hash(hash) => {
-                let shorter = abbreviations(hash).map(|start| MatchKey::Identifier(start.to_owned()));
-                [MatchKey::HashPrefix(hash.clone()), MatchKey::Identifier(hash.clone())]
+                let number = suffix(name)
+                    .filter(|_| name.starts_with(|c: char| c.is_ascii_digit()))
+                    .map(MatchKey::Number);
+                [MatchKey::Identifier(name.clone())]
                     .into_iter()
-                    .chain(shorter)
+                    .chain(number)
                     .map(MatchRule::from)
                     .collect()
+            }
+            Interpretation::Hash(hash) => {
+                let shorter =
+                    abbreviations(hash).map(|start| MatchKey::Identifier(start.to_owned()));
+                [
+                    MatchKey::HashPrefix(hash.clone()),
+                    MatchKey::Identifier(hash.clone()),
+                ]
+                .into_iter()
+                .chain(shorter)
+                .map(MatchRule::from)
+                .collect()
             }
             Interpretation::StandaloneUnit(_) | Interpretation::StandaloneScale(_) => Vec::new(),
         }
@@ -255,28 +334,51 @@ impl ScannedValue {
 
 /// A run of digits alone is a phone or order number, which cannot be abbreviated.
 fn abbreviations(hash: &str) -> impl Iterator<Item = &str> {
-    let longest = if hash.bytes().all(|byte| byte.is_ascii_digit()) { 0 } else { hash.len().min(64) };
+    let longest = if hash.bytes().all(|byte| byte.is_ascii_digit()) {
+        0
+    } else {
+        hash.len().min(64)
+    };
     (MIN_HASH_LEN..=longest).filter_map(|length| hash.get(..length))
 }
 
 fn amount_ways(number: Decimal, of: &AmountUnit) -> Vec<MatchRule> {
     let mut ways: Vec<MatchRule> = of.measures(number).map(MatchRule::from).collect();
-    let day =
-        number.to_u32().map(|day| MatchKey::DateContaining(PartialDate { day: Some(day), ..PartialDate::default() }));
+    let day = number.to_u32().map(|day| {
+        MatchKey::DateContaining(PartialDate {
+            day: Some(day),
+            ..PartialDate::default()
+        })
+    });
     match of {
         AmountUnit::Unitless => ways.extend(
-            [MatchKey::Number(number), MatchKey::IdentifierSuffix(number)].into_iter().chain(day).map(MatchRule::from),
+            [MatchKey::Number(number), MatchKey::IdentifierSuffix(number)]
+                .into_iter()
+                .chain(day)
+                .map(MatchRule::from),
         ),
         AmountUnit::Ordinal => ways.extend(
-            [MatchKey::Ordinal(number), MatchKey::IdentifierSuffix(number)].into_iter().chain(day).map(MatchRule::from),
+            [
+                MatchKey::Ordinal(number),
+                MatchKey::IdentifierSuffix(number),
+            ]
+            .into_iter()
+            .chain(day)
+            .map(MatchRule::from),
         ),
         AmountUnit::Noun(_) => ways.push(MatchKey::Count(number).into()),
         AmountUnit::ConvertedToBase(_) => {}
-        AmountUnit::Known(_) if of.is(UnitClass::Count) => ways.push(MatchKey::UnclassifiedCount(number).into()),
-        AmountUnit::Known(units) => ways.extend(units.first().map(|unit| MatchRule {
-            key: MatchKey::Unitless(number),
-            second_key: of.is(UnitClass::Share).then_some(MatchKey::StandaloneUnit(unit.dimension)),
-            doubt: Some(MatchDoubt::NoUnit),
+        AmountUnit::Known(_) if of.is(UnitClass::Count) => {
+            ways.push(MatchKey::UnclassifiedCount(number).into())
+        }
+        AmountUnit::Known(units) => ways.extend(units.first().map(|unit| {
+            MatchRule {
+                key: MatchKey::Unitless(number),
+                second_key: of
+                    .is(UnitClass::Share)
+                    .then_some(MatchKey::StandaloneUnit(unit.dimension)),
+                doubt: Some(MatchDoubt::NoUnit),
+            }
         })),
     }
     if !number.is_less_than(1000.into()) {
@@ -293,12 +395,28 @@ fn amount_ways(number: Decimal, of: &AmountUnit) -> Vec<MatchRule> {
 fn date_ways(date: PartialDate) -> Vec<MatchRule> {
     let none = PartialDate::default();
     let apart = match date {
-        PartialDate { year: Some(_), month: Some(_), .. } => {
-            Some((PartialDate { year: None, ..date }, PartialDate { year: date.year, ..none }))
-        }
-        PartialDate { month: Some(_), day: Some(_), .. } => {
-            Some((PartialDate { day: date.day, ..none }, PartialDate { day: None, ..date }))
-        }
+        PartialDate {
+            year: Some(_),
+            month: Some(_),
+            ..
+        } => Some((
+            PartialDate { year: None, ..date },
+            PartialDate {
+                year: date.year,
+                ..none
+            },
+        )),
+        PartialDate {
+            month: Some(_),
+            day: Some(_),
+            ..
+        } => Some((
+            PartialDate {
+                day: date.day,
+                ..none
+            },
+            PartialDate { day: None, ..date },
+        )),
         _ => None,
     };
     let apart = apart.map(|(part, rest)| MatchRule {
@@ -306,5 +424,8 @@ fn date_ways(date: PartialDate) -> Vec<MatchRule> {
         second_key: Some(MatchKey::DateContaining(rest)),
         doubt: Some(MatchDoubt::SplitDate),
     });
-    [MatchKey::DateContaining(date).into()].into_iter().chain(apart).collect()
+    [MatchKey::DateContaining(date).into()]
+        .into_iter()
+        .chain(apart)
+        .collect()
 }

@@ -100,7 +100,11 @@ impl ValueCollector<'_> {
         reading: Interpretation,
         force: ValueCertainty,
     ) -> Option<TextCursor<'a>> {
-        self.0.push(ScannedValue { range: start.offset..end.offset, interpretation: reading, certainty: force });
+        self.0.push(ScannedValue {
+            range: start.offset..end.offset,
+            interpretation: reading,
+            certainty: force,
+        });
         Some(end)
     }
 
@@ -123,7 +127,10 @@ pub fn scan_values(line: &str) -> Vec<ScannedValue> {
     // The 4.4 of a heading may be a release as well as a section, so it holds another text's 4.4.
     let section = at.skip_back_while(|c| c.is_ascii_digit() || c == '.');
     if at.previous_is(|c| c.is_ascii_digit()) && figure(section, &mut found).is_some() {
-        found.0.iter_mut().for_each(|value| value.certainty = ValueCertainty::Hint);
+        found
+            .0
+            .iter_mut()
+            .for_each(|value| value.certainty = ValueCertainty::Hint);
     }
     while let Some(first) = at.peek() {
         at = read(at, first, &mut found).unwrap_or_else(|| match first {
@@ -146,9 +153,13 @@ pub fn scan_values(line: &str) -> Vec<ScannedValue> {
 pub fn scan_cell_values(cell: &str) -> Vec<ScannedValue> {
     let mut values = scan_values(cell);
     let figure = cell.trim_matches([' ', '*']);
-    if let Some(bracketed) =
-        values.iter().find(|value| value.certainty != ValueCertainty::Hint).map(|value| value.range.clone())
-        && cell.get(bracketed.clone()).is_some_and(|written| written.contains('(') && written.len() + 4 >= figure.len())
+    if let Some(bracketed) = values
+        .iter()
+        .find(|value| value.certainty != ValueCertainty::Hint)
+        .map(|value| value.range.clone())
+        && cell
+            .get(bracketed.clone())
+            .is_some_and(|written| written.contains('(') && written.len() + 4 >= figure.len())
     {
         let is_positive = |value: &ScannedValue| matches!(value.interpretation, Interpretation::Amount(number, _) if !number.is_negative());
         values.retain(|value| value.range != bracketed || !is_positive(value));
@@ -168,24 +179,39 @@ fn past_numbering(start: TextCursor) -> TextCursor {
     {
         return section;
     }
-    let numbered = item.eat_optional("(").eat_digits(1, 3).and_then(|(_, end)| end.eat(".)")?.eat(" "));
+    let numbered = item
+        .eat_optional("(")
+        .eat_digits(1, 3)
+        .and_then(|(_, end)| end.eat(".)")?.eat(" "));
     // With nothing after it, "(150)" is a figure of a table.
     let numbered = numbered.filter(|end| !end.rest().trim().is_empty());
-    numbered.filter(|_| date::parse_date(item, &mut ValueCollector(&mut Vec::new())).is_none()).unwrap_or(start)
+    numbered
+        .filter(|_| date::parse_date(item, &mut ValueCollector(&mut Vec::new())).is_none())
+        .unwrap_or(start)
 }
 
 /// The end of "Claim 3:" or "[F1]" at the start of a row.
 fn worded_numbering(start: TextCursor) -> Option<TextCursor> {
     let word = start.eat_optional("[(").skip_while(char::is_alphabetic);
     let (_, end) = word.eat_optional(" -").eat_optional("#").eat_digits(1, 2)?;
-    let closed = end.eat_optional(" ").eat(":.)]|—").filter(|mark| !mark.next_is_digit());
-    closed.filter(|_| VALUE_WORDS.numbering.contains(start.eat_optional("[(").text_until(word)))
+    let closed = end
+        .eat_optional(" ")
+        .eat(":.)]|—")
+        .filter(|mark| !mark.next_is_digit());
+    closed.filter(|_| {
+        VALUE_WORDS
+            .numbering
+            .contains(start.eat_optional("[(").text_until(word))
+    })
 }
 
 fn read<'a>(at: TextCursor<'a>, first: char, found: &mut ValueCollector) -> Option<TextCursor<'a>> {
     match first {
         ' ' | ',' => None,
-        '0'..='9' => at.eat_word(&VALUE_WORDS.terms).or_else(|| phrase(at, found)).or_else(|| figure(at, found)),
+        '0'..='9' => at
+            .eat_word(&VALUE_WORDS.terms)
+            .or_else(|| phrase(at, found))
+            .or_else(|| figure(at, found)),
         '[' => marker(at),
         '(' => marker(at)
             .or_else(|| name::parse_phone_number(at, found))
@@ -196,9 +222,9 @@ fn read<'a>(at: TextCursor<'a>, first: char, found: &mut ValueCollector) -> Opti
         '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::parse_amount(at, found),
         '%' => loose_unit(at, found),
         _ if is_letter(first) => word(at, found).or_else(|| announced_scale(at, found)),
-        _ => at
-            .eat_word(&UNITS.prefixes)
-            .and_then(|_| amount::parse_bracketed_amount(at, found).or_else(|| amount::parse_amount(at, found))),
+        _ => at.eat_word(&UNITS.prefixes).and_then(|_| {
+            amount::parse_bracketed_amount(at, found).or_else(|| amount::parse_amount(at, found))
+        }),
     }
 }
 
@@ -215,7 +241,8 @@ fn figure<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCurs
 
 fn word<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCursor<'a>> {
     let letters = at.skip_while(|c| c.is_ascii_alphabetic());
-    let goes_on = letters.offset > at.offset && letters.next_is(|c| c.is_ascii_digit() || "-_.:@+/".contains(c));
+    let goes_on = letters.offset > at.offset
+        && letters.next_is(|c| c.is_ascii_digit() || "-_.:@+/".contains(c));
     let whole = || {
         name::parse_address(at, found)
             .or_else(|| name::parse_hash(at, found))
@@ -235,7 +262,9 @@ fn word<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCursor
 
 fn phrase<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCursor<'a>> {
     let ((force, plainer), end) = at.lookup_word(&VALUE_WORDS.phrases)?;
-    let runs_on = end.previous_is(|c| c.is_ascii()) && end.next_is_digit() && date::parse_two_digit_year(end).is_none();
+    let runs_on = end.previous_is(|c| c.is_ascii())
+        && end.next_is_digit()
+        && date::parse_two_digit_year(end).is_none();
     // 2H is a half of the year, and 2h is two hours.
     let is_hours = at.next_is_digit() && end.previous_is(|c| c == 'h');
     if at.next_is(is_hangul) && !end.is_at_word_end() || runs_on || is_hours {
@@ -245,21 +274,39 @@ fn phrase<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCurs
     figure(TextCursor::new(plainer, 0), found);
     for value in &mut found.0[known..] {
         value.range = at.offset..end.offset;
-        value.certainty = if value.certainty == ValueCertainty::Hint { ValueCertainty::Hint } else { *force };
+        value.certainty = if value.certainty == ValueCertainty::Hint {
+            ValueCertainty::Hint
+        } else {
+            *force
+        };
     }
     Some(end)
 }
 
 /// A footnote, `[1]`, or the numbering of a list within a sentence, `(1) this (2) that`.
 fn marker(at: TextCursor) -> Option<TextCursor> {
-    let footnote = at.eat("[").and_then(|open| open.eat_optional("^").eat_digits(1, 2)?.1.eat("]"));
-    let item = || at.eat("(")?.eat_digits(1, 1)?.1.eat(")")?.eat(" ").filter(|end| end.next_is(char::is_alphabetic));
+    let footnote = at
+        .eat("[")
+        .and_then(|open| open.eat_optional("^").eat_digits(1, 2)?.1.eat("]"));
+    let item = || {
+        at.eat("(")?
+            .eat_digits(1, 1)?
+            .1
+            .eat(")")?
+            .eat(" ")
+            .filter(|end| end.next_is(char::is_alphabetic))
+    };
     footnote.or_else(|| item().filter(|_| !at.previous_is(char::is_alphanumeric)))
 }
 
 fn loose_unit<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCursor<'a>> {
     let (units, end) = at.lookup_word(&UNITS.by_spelling)?;
-    found.add(at, end, Interpretation::StandaloneUnit(units), ValueCertainty::Hint)
+    found.add(
+        at,
+        end,
+        Interpretation::StandaloneUnit(units),
+        ValueCertainty::Hint,
+    )
 }
 
 /// `단위 천원`, wherever it stands in a title.
@@ -267,8 +314,10 @@ fn announced_scale<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option
     if !at.next_is(is_hangul) {
         return None;
     }
-    let (power, end) =
-        at.eat_word(&VALUE_WORDS.marks.heading)?.skip_two_spaces().lookup_word(&VALUE_WORDS.scales.headings)?;
+    let (power, end) = at
+        .eat_word(&VALUE_WORDS.marks.heading)?
+        .skip_two_spaces()
+        .lookup_word(&VALUE_WORDS.scales.headings)?;
     found.add(
         at,
         end.skip_two_spaces().eat_word(&UNITS.by_spelling)?,
@@ -280,13 +329,25 @@ fn announced_scale<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option
 /// `(억 원)`, `(단위: 백만 원)`, `($M)` or `(in millions)`.
 fn loose_scale<'a>(at: TextCursor<'a>, found: &mut ValueCollector) -> Option<TextCursor<'a>> {
     let inside = at.eat("(")?;
-    let inside = inside.eat_word(&VALUE_WORDS.marks.heading).map_or(inside, TextCursor::skip_two_spaces);
-    let currency = inside.eat_word(&UNITS.prefixes).map(TextCursor::skip_two_spaces);
+    let inside = inside
+        .eat_word(&VALUE_WORDS.marks.heading)
+        .map_or(inside, TextCursor::skip_two_spaces);
+    let currency = inside
+        .eat_word(&UNITS.prefixes)
+        .map(TextCursor::skip_two_spaces);
     let (power, end) = currency
         .unwrap_or(inside)
         .lookup_word(&VALUE_WORDS.scales.headings)
         .or_else(|| currency?.lookup_word(&VALUE_WORDS.scales.letters))?;
-    let end = end.skip_two_spaces().eat_word(&UNITS.by_spelling).unwrap_or(end);
+    let end = end
+        .skip_two_spaces()
+        .eat_word(&UNITS.by_spelling)
+        .unwrap_or(end);
     end.eat("),")?;
-    found.add(at, end, Interpretation::StandaloneScale(*power), ValueCertainty::Hint)
+    found.add(
+        at,
+        end,
+        Interpretation::StandaloneScale(*power),
+        ValueCertainty::Hint,
+    )
 }

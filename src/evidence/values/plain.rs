@@ -39,7 +39,9 @@ fn simplified(c: char) -> Option<char> {
 
 /// The length of the terminal colour code that `text` starts with. Saved logs are full of them.
 fn colour_code(text: &str) -> Option<usize> {
-    let rest = text.strip_prefix("\u{1b}[")?.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+    let rest = text
+        .strip_prefix("\u{1b}[")?
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
     Some(text.len() - rest.strip_prefix('m')?.len())
 }
 
@@ -59,24 +61,40 @@ fn entity(text: &str) -> Option<(char, usize)> {
 
 impl<'a> NormalizedText<'a> {
     pub fn new(original: &'a str) -> Self {
-        let stays = |c: char| is_hangul(c) || simplified(c) == Some(c) && !matches!(c, '\u{300}'..='\u{11ff}');
+        let stays = |c: char| {
+            is_hangul(c) || simplified(c) == Some(c) && !matches!(c, '\u{300}'..='\u{11ff}')
+        };
         if original.chars().all(stays) && !original.contains('&') {
-            return Self { text: original.into(), origins: Vec::new() };
+            return Self {
+                text: original.into(),
+                origins: Vec::new(),
+            };
         }
         Self::mapped(original, |at, c| {
             // Dropping the star of 3*4 would make 34 of it.
             let digit = |c: char| c.is_ascii_digit();
-            let product = c == '*' && original[..at].ends_with(digit) && original[at + 1..].starts_with(digit);
+            let product = c == '*'
+                && original[..at].ends_with(digit)
+                && original[at + 1..].starts_with(digit);
             let literal = c == '\\' && original[at + 1..].starts_with(char::is_alphanumeric);
-            if product || literal { Some(c) } else { simplified(c) }
+            if product || literal {
+                Some(c)
+            } else {
+                simplified(c)
+            }
         })
     }
 
     /// Only the letters and digits, in lower case: what a quotation must keep.
     pub fn alphanumeric_only(original: &'a str) -> Self {
         Self::mapped(original, |_, c| {
-            let kept = simplified(c).filter(|c| c.is_alphanumeric() || matches!(c, '\u{300}'..='\u{36f}'))?;
-            if kept.is_ascii() { Some(kept.to_ascii_lowercase()) } else { kept.to_lowercase().next() }
+            let kept = simplified(c)
+                .filter(|c| c.is_alphanumeric() || matches!(c, '\u{300}'..='\u{36f}'))?;
+            if kept.is_ascii() {
+                Some(kept.to_ascii_lowercase())
+            } else {
+                kept.to_lowercase().next()
+            }
         })
     }
 
@@ -96,10 +114,14 @@ impl<'a> NormalizedText<'a> {
                 (written, length) = entity;
                 resume = at + length;
             }
-            let Some(mut c) = map(at, written) else { continue };
+            let Some(mut c) = map(at, written) else {
+                continue;
+            };
             let mut origin = at as u32..(at + length) as u32;
             let combines = matches!(c, '\u{300}'..='\u{11ff}');
-            if combines && let Some(whole) = text.chars().next_back().and_then(|last| compose(last, c)) {
+            if combines
+                && let Some(whole) = text.chars().next_back().and_then(|last| compose(last, c))
+            {
                 text.pop();
                 origin.start = origins[text.len()].start;
                 origins.truncate(text.len());
@@ -108,16 +130,25 @@ impl<'a> NormalizedText<'a> {
             text.push(c);
             origins.resize(text.len(), origin);
         }
-        Self { text: text.into(), origins }
+        Self {
+            text: text.into(),
+            origins,
+        }
     }
 
     pub fn into_owned(self) -> NormalizedText<'static> {
-        NormalizedText { text: self.text.into_owned().into(), origins: self.origins }
+        NormalizedText {
+            text: self.text.into_owned().into(),
+            origins: self.origins,
+        }
     }
 
     /// Where a range of this text stood in the original.
     pub fn original_range(&self, range: Range<usize>) -> Range<usize> {
-        match (self.origins.get(range.start), self.origins.get(range.end.saturating_sub(1))) {
+        match (
+            self.origins.get(range.start),
+            self.origins.get(range.end.saturating_sub(1)),
+        ) {
             (Some(first), Some(last)) => first.start as usize..last.end as usize,
             _ => range,
         }

@@ -9,16 +9,28 @@ use crate::evidence::{CheckInput, ClaimFinding, GateMode, check};
 
 fn is_held(claim: &str, source: &str) -> bool {
     let mut sources = InMemorySources::new(&format!("결과는 {source} 정도였다."));
-    let report =
-        check(&CheckInput::from_page(&format!("It came to {claim} in all ← a.md:1"), GateMode::Bare), &mut sources);
+    let report = check(
+        &CheckInput::from_page(
+            &format!("It came to {claim} in all ← a.md:1"),
+            GateMode::Bare,
+        ),
+        &mut sources,
+    );
     let claim = &report.claims[0];
     assert!(!claim.values.is_empty(), "no value in {claim:?}");
-    !claim.findings.iter().any(|finding| matches!(finding, ClaimFinding::Missing { .. }))
+    !claim
+        .findings
+        .iter()
+        .any(|finding| matches!(finding, ClaimFinding::Missing { .. }))
 }
 
 /// The place of the last digit that is not zero.
 fn last_digit(number: u64) -> u64 {
-    if number.is_multiple_of(10) { 10 * last_digit(number / 10) } else { 1 }
+    if number.is_multiple_of(10) {
+        10 * last_digit(number / 10)
+    } else {
+        1
+    }
 }
 
 fn grouped(number: u64) -> String {
@@ -29,9 +41,21 @@ fn grouped(number: u64) -> String {
 }
 
 /// `number` in groups of `base`, each spelt by `group` and followed by its name.
-fn in_groups(number: u64, base: u64, names: &[&str], group: impl Fn(u64) -> String, gap: &str) -> String {
-    let parts = (0..names.len()).rev().map(|place| (number / base.pow(place as u32) % base, names[place]));
-    parts.filter(|(part, _)| *part > 0).map(|(part, name)| group(part) + name).collect::<Vec<_>>().join(gap)
+fn in_groups(
+    number: u64,
+    base: u64,
+    names: &[&str],
+    group: impl Fn(u64) -> String,
+    gap: &str,
+) -> String {
+    let parts = (0..names.len())
+        .rev()
+        .map(|place| (number / base.pow(place as u32) % base, names[place]));
+    parts
+        .filter(|(part, _)| *part > 0)
+        .map(|(part, name)| group(part) + name)
+        .collect::<Vec<_>>()
+        .join(gap)
 }
 
 fn english(number: u64) -> String {
@@ -43,31 +67,60 @@ fn english(number: u64) -> String {
         20..100 if number.is_multiple_of(10) => word(TENS, number / 10),
         20..100 => format!("{}-{}", word(TENS, number / 10), english(number % 10)),
         100..1000 => in_groups(number, 100, &["", " hundred"], english, " and "),
-        _ => in_groups(number, 1000, &["", " thousand", " million", " billion", " trillion"], english, " "),
+        _ => in_groups(
+            number,
+            1000,
+            &["", " thousand", " million", " billion", " trillion"],
+            english,
+            " ",
+        ),
     }
 }
 
 fn won(number: u64) -> Vec<String> {
-    let myriads = |group: &dyn Fn(u64) -> String| in_groups(number, 10_000, &["", "만", "억", "조"], group, " ");
-    let places = |part, digit: &dyn Fn(u64) -> String| in_groups(part, 10, &["", "십", "백", "천"], digit, "");
-    let sino = |digit: u64| "영일이삼사오육칠팔구".chars().nth(digit as usize).unwrap().to_string();
+    let myriads = |group: &dyn Fn(u64) -> String| {
+        in_groups(number, 10_000, &["", "만", "억", "조"], group, " ")
+    };
+    let places = |part, digit: &dyn Fn(u64) -> String| {
+        in_groups(part, 10, &["", "십", "백", "천"], digit, "")
+    };
+    let sino = |digit: u64| {
+        "영일이삼사오육칠팔구"
+            .chars()
+            .nth(digit as usize)
+            .unwrap()
+            .to_string()
+    };
     let wide = |c: char| char::from_u32(u32::from(c) + 0xfee0).unwrap();
     vec![
         format!("{number}원"),
         format!("₩{}", grouped(number)),
         format!("KRW **{}**", grouped(number)),
-        format!("{}원", number.to_string().chars().map(wide).collect::<String>()),
+        format!(
+            "{}원",
+            number.to_string().chars().map(wide).collect::<String>()
+        ),
         format!("{} 원", myriads(&grouped)),
-        format!("{}원", myriads(&|part| places(part, &|digit| digit.to_string()))),
-        format!("{} 원", myriads(&|part| places(part, &sino))).nfd().collect(),
+        format!(
+            "{}원",
+            myriads(&|part| places(part, &|digit| digit.to_string()))
+        ),
+        format!("{} 원", myriads(&|part| places(part, &sino)))
+            .nfd()
+            .collect(),
         format!("{}.{:04}만 원", number / 10_000, number % 10_000),
-        format!("{}.{:06} million won", number / 1_000_000, number % 1_000_000),
+        format!(
+            "{}.{:06} million won",
+            number / 1_000_000,
+            number % 1_000_000
+        ),
         format!("{} won", english(number)),
     ]
 }
 
 fn date((year, month, day): (u32, u32, u32)) -> Vec<String> {
-    let names = "January February March April May June July August September October November December";
+    let names =
+        "January February March April May June July August September October November December";
     let name = names.split(' ').nth(month as usize - 1).unwrap();
     vec![
         format!("{year}-{month:02}-{day:02}"),
@@ -81,9 +134,16 @@ fn date((year, month, day): (u32, u32, u32)) -> Vec<String> {
 
 fn time(minutes: u32) -> Vec<String> {
     let (hour, minute) = (minutes / 60, minutes % 60);
-    let (english, korean) = if hour < 12 { ("am", "오전") } else { ("PM", "오후") };
+    let (english, korean) = if hour < 12 {
+        ("am", "오전")
+    } else {
+        ("PM", "오후")
+    };
     let twelve = (hour + 11) % 12 + 1;
-    let mut spellings = vec![format!("{twelve}:{minute:02} {english}"), format!("{korean} {twelve}시 {minute}분")];
+    let mut spellings = vec![
+        format!("{twelve}:{minute:02} {english}"),
+        format!("{korean} {twelve}시 {minute}분"),
+    ];
     // 10:30 may be in the evening.
     spellings.extend((!(10..=12).contains(&hour)).then(|| format!("{hour:02}:{minute:02}")));
     spellings
@@ -105,16 +165,21 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
         pair: impl Strategy<Value = (T, T)>,
         spell: fn(T) -> Vec<String>,
     ) -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
-        pair.prop_filter("two values", |(a, b)| a != b).prop_map(move |(a, b)| (spell(a), spell(b)))
+        pair.prop_filter("two values", |(a, b)| a != b)
+            .prop_map(move |(a, b)| (spell(a), spell(b)))
     }
     // The other value is near the first, as a slip would be.
     let amounts = (11u64..100_000, 0u32..8, 0u32..8, 0u64..10)
         .prop_map(|(a, p, q, b)| (a * 10u64.pow(p), (a + b) * 10u64.pow(q)))
-        .prop_filter("no rounding of the other", |(a, b)| a.abs_diff(*b) >= last_digit(*a));
+        .prop_filter("no rounding of the other", |(a, b)| {
+            a.abs_diff(*b) >= last_digit(*a)
+        });
     let dates = (1990u32..2040, 1u32..12, 1u32..28, 0u32..2, 0u32..2, 0u32..2);
     let dates = dates.prop_map(|(y, m, d, dy, dm, dd)| ((y, m, d), (y + dy, m + dm, d + dd)));
-    let times = (0u32..1440, select(vec![1, 30, 60, 720])).prop_map(|(at, later)| (at, (at + later) % 1440));
-    let durations = (1u32..5000, select(vec![1, 30, 60])).prop_map(|(length, more)| (length, length + more));
+    let times = (0u32..1440, select(vec![1, 30, 60, 720]))
+        .prop_map(|(at, later)| (at, (at + later) % 1440));
+    let durations =
+        (1u32..5000, select(vec![1, 30, 60])).prop_map(|(length, more)| (length, length + more));
     prop_oneof![3 => two(amounts, won), 1 => two(dates, date), 1 => two(times, time), 1 => two(durations, duration)]
 }
 

@@ -32,15 +32,21 @@ pub fn scan_quotes(text: &str) -> Vec<ScannedQuote> {
             // Looking again from each later mark of this kind would be quadratic.
             unclosed.push(open);
         }
-        let Some((close, after)) = close.filter(|(close, _)| close.offset - inside.offset <= LONGEST) else {
+        let Some((close, after)) =
+            close.filter(|(close, _)| close.offset - inside.offset <= LONGEST)
+        else {
             at = close.map_or(inside, |(_, after)| after);
             continue;
         };
         let words = inside.text_until(close);
         if words.contains(char::is_alphabetic) {
             // Words in square brackets are the quoter's own, and leave a gap as an ellipsis does.
-            let own = words.split('[').map(|part| part.split_once(']').map_or(part, |(_, after)| after));
-            let parts = own.flat_map(|part| part.split('…')).flat_map(|part| part.split("..."));
+            let own = words
+                .split('[')
+                .map(|part| part.split_once(']').map_or(part, |(_, after)| after));
+            let parts = own
+                .flat_map(|part| part.split('…'))
+                .flat_map(|part| part.split("..."));
             let parts = parts.map(|part| NormalizedText::alphanumeric_only(part).text.into_owned());
             let mut parts: Vec<String> = parts.filter(|part| !part.is_empty()).collect();
             if parts.is_empty() {
@@ -84,14 +90,19 @@ fn close<'a>(inside: TextCursor<'a>, marks: &str) -> Option<(TextCursor<'a>, Tex
 }
 
 fn is_speech(open: TextCursor, after: TextCursor) -> bool {
-    let (cues, previous) = (&VALUE_WORDS.quotations, open.skip_back_while(|c| " ,:".contains(c)).previous_word());
+    let (cues, previous) = (
+        &VALUE_WORDS.quotations,
+        open.skip_back_while(|c| " ,:".contains(c)).previous_word(),
+    );
     cues.speech_before.contains(previous) || after.eat_word(&cues.speech_after).is_some()
 }
 
 fn is_name(open: TextCursor, words: &str, after: TextCursor) -> bool {
     let cues = &VALUE_WORDS.quotations;
     let previous = open.skip_back_while(|c| " ,:".contains(c)).previous_word();
-    if open.eat("『《〈").is_some() || cues.name_before.contains(previous) || after.eat_word(&cues.name_after).is_some()
+    if open.eat("『《〈").is_some()
+        || cues.name_before.contains(previous)
+        || after.eat_word(&cues.name_after).is_some()
     {
         return true;
     }
@@ -101,13 +112,19 @@ fn is_name(open: TextCursor, words: &str, after: TextCursor) -> bool {
     let words = words.trim_end_matches(|c: char| !c.is_alphanumeric());
     let count = words.split_whitespace().count();
     if words.contains(is_hangul) {
-        return count < 5 && !cues.endings.iter().any(|ending| count > 1 && words.ends_with(ending));
+        return count < 5
+            && !cues
+                .endings
+                .iter()
+                .any(|ending| count > 1 && words.ends_with(ending));
     }
     let content = || {
-        words
-            .split_whitespace()
-            .filter(|word| word.contains(char::is_alphabetic) && !VALUE_WORDS.function_words.contains(word))
+        words.split_whitespace().filter(|word| {
+            word.contains(char::is_alphabetic) && !VALUE_WORDS.function_words.contains(word)
+        })
     };
-    let capitals = content().filter(|word| word.contains(char::is_uppercase)).count();
+    let capitals = content()
+        .filter(|word| word.contains(char::is_uppercase))
+        .count();
     count == 1 || words.contains(char::is_uppercase) && capitals * 4 >= content().count() * 3
 }

@@ -52,23 +52,44 @@ fn speaks_of_a_fall(line: &ParsedLine) -> bool {
 
 impl<'a> ValueMatcher<'a> {
     pub fn new(claimed: &'a Fact, claim: &ParsedLine, scope: &'a EvidenceScope) -> Self {
-        let meant =
-            claimed.values.iter().filter(|value| value.certainty != ValueCertainty::Hint || !claimed.needs_source());
+        let meant = claimed
+            .values
+            .iter()
+            .filter(|value| value.certainty != ValueCertainty::Hint || !claimed.needs_source());
         let mut ways: Vec<MatchRule> = meant.flat_map(ScannedValue::match_rules).collect();
         // "Fell 8%" is held by -8%, and "grew 8%" is not.
-        let falls = claimed.kind == FactKind::Amount && speaks_of_a_fall(claim) && !claimed.literal.starts_with('+');
+        let falls = claimed.kind == FactKind::Amount
+            && speaks_of_a_fall(claim)
+            && !claimed.literal.starts_with('+');
         ways.retain(|way| falls || way.doubt != Some(MatchDoubt::OppositeSign { negative: false }));
-        ways.retain(|way| claimed.quantity.is_none() || claimed.values.len() > 1 || !is_fraction_as_date(claimed, way));
+        ways.retain(|way| {
+            claimed.quantity.is_none()
+                || claimed.values.len() > 1
+                || !is_fraction_as_date(claimed, way)
+        });
         ways.sort_by_key(|way| way.doubt.is_some());
-        Self { claimed, scope, ways, falls }
+        Self {
+            claimed,
+            scope,
+            ways,
+            falls,
+        }
     }
 
     /// The keys that hold this value by themselves.
     pub fn sufficient_keys(&self) -> Vec<MatchKey> {
         let sure = |way: &&MatchRule| {
-            way.second_key.is_none() && matches!(way.doubt, None | Some(MatchDoubt::OppositeSign { negative: false }))
+            way.second_key.is_none()
+                && matches!(
+                    way.doubt,
+                    None | Some(MatchDoubt::OppositeSign { negative: false })
+                )
         };
-        self.ways.iter().filter(sure).map(|way| way.key.clone()).collect()
+        self.ways
+            .iter()
+            .filter(sure)
+            .map(|way| way.key.clone())
+            .collect()
     }
 
     /// How `fact`, which stands on `line`, holds the value.
@@ -83,14 +104,25 @@ impl<'a> ValueMatcher<'a> {
         };
         let both_scaled = states_scale(self.claimed, own) && states_scale(fact, other);
         let by_heading = self.claimed.is_scaled_by_heading || fact.is_scaled_by_heading;
-        if by_key.is_some() && both_scaled && by_heading && !own.is_exactly(number) && !own.is_exactly(-number) {
-            let repeats =
-                own.scale == 1.0 && fact.literal.contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
+        if by_key.is_some()
+            && both_scaled
+            && by_heading
+            && !own.is_exactly(number)
+            && !own.is_exactly(-number)
+        {
+            let repeats = own.scale == 1.0
+                && fact
+                    .literal
+                    .contains(|c: char| !c.is_ascii_digit() && !",.() -".contains(c));
             // A total may have the digits of some cell by chance.
             if !repeats && self.claimed.is_described_as_computed() {
                 return None;
             }
-            return Some(if repeats { MatchKind::ScaleLeftOut } else { MatchKind::OtherScale });
+            return Some(if repeats {
+                MatchKind::ScaleLeftOut
+            } else {
+                MatchKind::OtherScale
+            });
         }
         by_key.or_else(|| self.by_size(fact, line, own, other))
     }
@@ -99,26 +131,35 @@ impl<'a> ValueMatcher<'a> {
         let also = |key: &MatchKey| match key {
             // A percent sign elsewhere in the sources says nothing of this number.
             MatchKey::StandaloneUnit(_)
-                if line.cells.is_empty() && line.facts.iter().any(|other| other.is_share_or_multiple()) =>
+                if line.cells.is_empty()
+                    && line.facts.iter().any(|other| other.is_share_or_multiple()) =>
             {
                 fact.label_terms.total_weight() > 0.0 && !line.is_sentence()
             }
-            MatchKey::StandaloneUnit(_) if !self.scope.is_cited => {
-                line.facts.iter().any(|other| other.match_keys.contains(key))
-            }
+            MatchKey::StandaloneUnit(_) if !self.scope.is_cited => line
+                .facts
+                .iter()
+                .any(|other| other.match_keys.contains(key)),
             MatchKey::StandaloneScale(_) if fact.is_scaled_by_heading => false,
             _ => self.scope.has_key(key),
         };
         let holds = |way: &&MatchRule| {
             fact.match_keys.contains(&way.key)
                 && way.second_key.as_ref().is_none_or(also)
-                && (way.doubt != Some(MatchDoubt::OppositeSign { negative: true }) || speaks_of_a_fall(line))
+                && (way.doubt != Some(MatchDoubt::OppositeSign { negative: true })
+                    || speaks_of_a_fall(line))
         };
         let way = self.ways.iter().find(holds)?;
         // A number that a heading makes a share is held as written, but is no amount of money.
-        let units_differ = self.claimed.quantity.zip(fact.quantity).is_some_and(|(own, other)| {
-            own.measure != Measure::Unitless && other.measure.is_share() && !own.measure.is_share()
-        });
+        let units_differ = self
+            .claimed
+            .quantity
+            .zip(fact.quantity)
+            .is_some_and(|(own, other)| {
+                own.measure != Measure::Unitless
+                    && other.measure.is_share()
+                    && !own.measure.is_share()
+            });
         match way.doubt {
             Some(MatchDoubt::NoUnit) if units_differ => None,
             Some(MatchDoubt::NoUnit) => Some(MatchKind::NoUnit),
@@ -130,21 +171,44 @@ impl<'a> ValueMatcher<'a> {
     /// "February 2026" is held by "next February" or 내년 2월 in a text of 2025.
     fn by_relative_year(&self, fact: &Fact, line: &ParsedLine) -> Option<MatchKind> {
         let (own, other) = (self.claimed.as_period(), fact.as_period());
-        let same_date = own.month.is_some() && own.month == other.month && own.day.is_none_or(|_| own.day == other.day);
+        let same_date = own.month.is_some()
+            && own.month == other.month
+            && own.day.is_none_or(|_| own.day == other.day);
         let year = own.year.filter(|_| same_date && other.year.is_none())?;
         let is_dated = |year: u32| {
-            self.scope.has_key(&MatchKey::DateContaining(PartialDate { year: Some(year), ..PartialDate::default() }))
+            self.scope.has_key(&MatchKey::DateContaining(PartialDate {
+                year: Some(year),
+                ..PartialDate::default()
+            }))
         };
         let is_next = line.cues.has(Cue::NextYear) && is_dated(year.saturating_sub(1));
-        if is_next || line.cues.has(Cue::LastYear) && is_dated(year + 1) { Some(MatchKind::DateApart) } else { None }
+        if is_next || line.cues.has(Cue::LastYear) && is_dated(year + 1) {
+            Some(MatchKind::DateApart)
+        } else {
+            None
+        }
     }
 
     /// Rounding, a scale that one side leaves out, and a figure in accounting brackets.
-    fn by_size(&self, fact: &Fact, line: &ParsedLine, own: Quantity, other: Quantity) -> Option<MatchKind> {
-        if !fact.is_firm() || self.claimed.values.iter().any(|value| value.is_identifier()) {
+    fn by_size(
+        &self,
+        fact: &Fact,
+        line: &ParsedLine,
+        own: Quantity,
+        other: Quantity,
+    ) -> Option<MatchKind> {
+        if !fact.is_firm()
+            || self
+                .claimed
+                .values
+                .iter()
+                .any(|value| value.is_identifier())
+        {
             return None;
         }
-        let is_ratio = other.measure == Measure::Unitless && other.precision < 1.0 && other.number.abs() <= 1.0;
+        let is_ratio = other.measure == Measure::Unitless
+            && other.precision < 1.0
+            && other.number.abs() <= 1.0;
         let number = match own.measure {
             Measure::Percent if is_ratio => other.number * 100.0,
             Measure::Count(Some(_)) if !self.claimed.is_same_kind_as(fact) => return None,
@@ -170,18 +234,28 @@ impl<'a> ValueMatcher<'a> {
         let falls = number < 0.0 && !own.has_sign && self.falls;
         let number = if falls { -number } else { number };
         // 99.95% is not 99.9%, and 99.6% is not all.
-        let is_tie_down = (number.abs() - own.number.abs() - own.precision / 2.0).abs() < own.precision * 1e-6;
-        let is_all = own.measure == Measure::Percent && own.number == 100.0 && own.exactness == Exactness::Exact;
-        let is_coarser =
-            own.round_precision * own.unit_size > other.precision * other.unit_size || own.is_exactly(number);
+        let is_tie_down =
+            (number.abs() - own.number.abs() - own.precision / 2.0).abs() < own.precision * 1e-6;
+        let is_all = own.measure == Measure::Percent
+            && own.number == 100.0
+            && own.exactness == Exactness::Exact;
+        let is_coarser = own.round_precision * own.unit_size > other.precision * other.unit_size
+            || own.is_exactly(number);
         if own.is_rounding_of(number) && is_coarser && !is_tie_down && !is_all {
             return Some(MatchKind::Rounded);
         }
-        let is_unscaled = other.scale == 1.0 && (other.measure == Measure::Unitless || fact.cell.is_some());
+        let is_unscaled =
+            other.scale == 1.0 && (other.measure == Measure::Unitless || fact.cell.is_some());
         let names_scale = || {
-            line.facts.iter().flat_map(|other| &other.match_keys).any(|key| matches!(key, MatchKey::StandaloneScale(_)))
+            line.facts
+                .iter()
+                .flat_map(|other| &other.match_keys)
+                .any(|key| matches!(key, MatchKey::StandaloneScale(_)))
         };
-        if is_unscaled && !names_scale() && UNWRITTEN_SCALES.contains(&own.scale) && own.is_exactly(number * own.scale)
+        if is_unscaled
+            && !names_scale()
+            && UNWRITTEN_SCALES.contains(&own.scale)
+            && own.is_exactly(number * own.scale)
         {
             return Some(MatchKind::NoScale);
         }
@@ -192,5 +266,7 @@ impl<'a> ValueMatcher<'a> {
 /// "7 in 10" is read as a pair of numbers, and is not the tenth of July.
 fn is_fraction_as_date(claimed: &Fact, way: &MatchRule) -> bool {
     matches!(way.key, MatchKey::DateContaining(_))
-        && claimed.quantity.is_some_and(|quantity| quantity.measure == Measure::Percent)
+        && claimed
+            .quantity
+            .is_some_and(|quantity| quantity.measure == Measure::Percent)
 }

@@ -16,8 +16,8 @@ use std::rc::Rc;
 
 use super::arithmetic::written::WrittenFormula;
 use super::arithmetic::{
-    self, Calculation, ClaimDistance, FormulaConfidence, FormulaSearchResult, OperandPool, SuspectedCopyError,
-    TableSumCache, VerifiedValue,
+    self, Calculation, ClaimDistance, FormulaConfidence, FormulaSearchResult, OperandPool,
+    SuspectedCopyError, TableSumCache, VerifiedValue,
 };
 use super::claims::scope::{EvidenceScope, term_fit};
 use super::reading::{Cue, Fact, ParsedLine, Quantity, TextCache};
@@ -122,12 +122,19 @@ pub fn verify_values(subjects: &[PreparedClaim], library: &TextCache) -> Vec<Vec
     for states in &mut verifier.states {
         copy_errors::accept_misplaced_operands(states);
     }
-    verifier.states.into_iter().map(|states| states.into_iter().map(|state| state.outcome).collect()).collect()
+    verifier
+        .states
+        .into_iter()
+        .map(|states| states.into_iter().map(|state| state.outcome).collect())
+        .collect()
 }
 
 impl ValueOutcome {
     pub fn is_accepted(&self) -> bool {
-        matches!(self, Self::Skipped | Self::Stated { .. } | Self::Computed(_))
+        matches!(
+            self,
+            Self::Skipped | Self::Stated { .. } | Self::Computed(_)
+        )
     }
 
     /// Whether this is a misplaced value that `calculation` has among its operands.
@@ -155,11 +162,20 @@ impl ValueVerifier<'_> {
         }
     }
 
-    fn accept_calculation(&mut self, claim: usize, value: usize, calculation: Calculation, floats: bool) {
+    fn accept_calculation(
+        &mut self,
+        claim: usize,
+        value: usize,
+        calculation: Calculation,
+        floats: bool,
+    ) {
         let state = &mut self.states[claim][value];
         let fact = self.claims[claim].line.facts[value].clone();
         let number = fact.quantity.map(|_| calculation.result);
-        let (origin, spots) = (calculation.first_addend.clone(), calculation.operand_spans.clone());
+        let (origin, spots) = (
+            calculation.first_addend.clone(),
+            calculation.operand_spans.clone(),
+        );
         state.verified = Some(VerifiedValue {
             fact,
             source_fact: origin,
@@ -167,7 +183,8 @@ impl ValueVerifier<'_> {
             unrounded_number: number,
             source_spans: spots,
         });
-        (state.outcome, state.has_unsourced_operands) = (ValueOutcome::Computed(calculation), floats);
+        (state.outcome, state.has_unsourced_operands) =
+            (ValueOutcome::Computed(calculation), floats);
         self.result_count += 1;
     }
 
@@ -175,12 +192,22 @@ impl ValueVerifier<'_> {
     fn check_written_formulas(&mut self, claim: usize) {
         let PreparedClaim { line, formulas, .. } = &self.claims[claim];
         for formula in formulas {
-            let Some((number, quantity)) = formula.evaluate(line).zip(line.facts[formula.result_index].quantity) else {
+            let Some((number, quantity)) = formula
+                .evaluate(line)
+                .zip(line.facts[formula.result_index].quantity)
+            else {
                 continue;
             };
-            let operands = || formula.operand_indices.iter().map(|operand| &self.states[claim][*operand]);
-            let spots =
-                operands().flat_map(|state| &state.verified).flat_map(|checked| checked.source_spans.clone()).collect();
+            let operands = || {
+                formula
+                    .operand_indices
+                    .iter()
+                    .map(|operand| &self.states[claim][*operand])
+            };
+            let spots = operands()
+                .flat_map(|state| &state.verified)
+                .flat_map(|checked| checked.source_spans.clone())
+                .collect();
             let floats = operands().any(|state| !state.outcome.is_accepted());
             let calculation = Calculation {
                 formula: formula.to_text(line),
@@ -192,13 +219,19 @@ impl ValueVerifier<'_> {
             };
             if quantity.is_rounding_of(number) {
                 self.accept_calculation(claim, formula.result_index, calculation, floats);
-            } else if line.text.contains(['=', '≈']) || !self.states[claim][formula.result_index].outcome.is_accepted()
+            } else if line.text.contains(['=', '≈'])
+                || !self.states[claim][formula.result_index]
+                    .outcome
+                    .is_accepted()
             {
                 // Figures in brackets may be something other than the working of the figure before them.
                 let is_near = (0.5..2.0).contains(&(number / quantity.number));
                 if is_near || line.text.contains(['=', '≈']) {
                     let state = &mut self.states[claim][formula.result_index];
-                    state.outcome = ValueOutcome::Miscalculated { calculation, sure: true };
+                    state.outcome = ValueOutcome::Miscalculated {
+                        calculation,
+                        sure: true,
+                    };
                     (state.verified, state.results_at_last_search) = (None, Some(usize::MAX));
                 }
             }
@@ -206,19 +239,31 @@ impl ValueVerifier<'_> {
     }
 
     /// The checked values that a value of `claim` may rest on.
-    fn verified_values_near(&self, claim: usize, value: usize) -> Vec<(&VerifiedValue, ClaimDistance)> {
+    fn verified_values_near(
+        &self,
+        claim: usize,
+        value: usize,
+    ) -> Vec<(&VerifiedValue, ClaimDistance)> {
         let own = &self.claims[claim].line;
         let mut near = Vec::new();
         for other in claim.saturating_sub(REACH)..self.claims.len().min(claim + REACH + 1) {
             let line = &self.claims[other].line;
-            let apart = if line.text_id == own.text_id { line.number.abs_diff(own.number) } else { usize::MAX };
-            let in_table =
-                self.claims[claim].table_first_line.is_some() || self.claims[other].table_first_line.is_some();
+            let apart = if line.text_id == own.text_id {
+                line.number.abs_diff(own.number)
+            } else {
+                usize::MAX
+            };
+            let in_table = self.claims[claim].table_first_line.is_some()
+                || self.claims[other].table_first_line.is_some();
             let distance = match apart {
                 _ if other == claim => ClaimDistance::SameClaim,
                 0 => ClaimDistance::SameLine,
                 1 if !in_table => ClaimDistance::NextClaim,
-                1..=3 if line.facts.iter().any(|fact| fact.cell.as_ref().is_some_and(|cell| cell.is_in_total_row)) => {
+                1..=3
+                    if line.facts.iter().any(|fact| {
+                        fact.cell.as_ref().is_some_and(|cell| cell.is_in_total_row)
+                    }) =>
+                {
                     ClaimDistance::NextClaim
                 }
                 _ => ClaimDistance::Far,
@@ -227,7 +272,10 @@ impl ValueVerifier<'_> {
                 let is_usable = !state.has_unsourced_operands || (other, index) < (claim, value);
                 // Of a cited claim's neighbours, only the results are of use: the rest it could cite itself.
                 let is_citable = self.claims[claim].scope.is_cited && other != claim;
-                let checked = state.verified.iter().filter(|checked| is_usable && (checked.is_computed || !is_citable));
+                let checked = state
+                    .verified
+                    .iter()
+                    .filter(|checked| is_usable && (checked.is_computed || !is_citable));
                 near.extend(checked.map(|checked| (checked, distance)));
             }
         }
@@ -238,7 +286,9 @@ impl ValueVerifier<'_> {
         let (subject, state) = (&self.claims[claim], &self.states[claim][value]);
         let fact = &subject.line.facts[value];
         if state.outcome.is_accepted()
-            || state.results_at_last_search.is_some_and(|results| results >= self.result_count)
+            || state
+                .results_at_last_search
+                .is_some_and(|results| results >= self.result_count)
         {
             return;
         }
@@ -264,7 +314,9 @@ impl ValueVerifier<'_> {
         let suspicion = match by_binding {
             ValueOutcome::Misplaced { sure: false, .. }
                 if fact.is_described_as_computed()
-                    && fact.quantity.is_some_and(|own| own.distinct_value_count() < 100.0) =>
+                    && fact
+                        .quantity
+                        .is_some_and(|own| own.distinct_value_count() < 100.0) =>
             {
                 SuspectedCopyError::None
             }
@@ -275,10 +327,19 @@ impl ValueVerifier<'_> {
             _ => SuspectedCopyError::None,
         };
         let others = claim.saturating_sub(REACH)..self.claims.len().min(claim + REACH + 1);
-        let work: Vec<&ParsedLine> =
-            self.claims[others].iter().map(|other| &other.line).filter(|line| line.is_in_file()).collect();
-        let pool =
-            OperandPool::new(&subject.line, &state.binding.claim_terms, &subject.scope, &near, &work, &self.table_sums);
+        let work: Vec<&ParsedLine> = self.claims[others]
+            .iter()
+            .map(|other| &other.line)
+            .filter(|line| line.is_in_file())
+            .collect();
+        let pool = OperandPool::new(
+            &subject.line,
+            &state.binding.claim_terms,
+            &subject.scope,
+            &near,
+            &work,
+            &self.table_sums,
+        );
         let mut allowance = self.formula_budget;
         let found = arithmetic::search_formula(fact, &pool, suspicion, &mut allowance);
         self.formula_budget = allowance;
@@ -299,12 +360,20 @@ impl ValueVerifier<'_> {
             (FormulaSearchResult::Found(calculation), _) => {
                 return self.accept_calculation(claim, value, calculation, false);
             }
-            (_, outcome @ (ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { sure: true, .. })) => outcome,
+            (
+                _,
+                outcome @ (ValueOutcome::Misplaced { .. }
+                | ValueOutcome::Differs { sure: true, .. }),
+            ) => outcome,
             (FormulaSearchResult::Differs { calculation, sure }, _) if fact.is_firm() => {
                 // If the claim differs from the sources on an operand, that is the finding.
-                let is_disputed =
-                    self.states[claim].iter().any(|state| matches!(state.outcome, ValueOutcome::Misplaced { .. }));
-                ValueOutcome::Miscalculated { calculation, sure: sure && !is_disputed }
+                let is_disputed = self.states[claim]
+                    .iter()
+                    .any(|state| matches!(state.outcome, ValueOutcome::Misplaced { .. }));
+                ValueOutcome::Miscalculated {
+                    calculation,
+                    sure: sure && !is_disputed,
+                }
             }
             (_, outcome @ ValueOutcome::Unrelated(_)) => outcome,
             (FormulaSearchResult::TooManySteps, _) => ValueOutcome::NotRecomputed,
@@ -328,17 +397,23 @@ impl ValueVerifier<'_> {
                 .filter(|checked| checked.is_computed && checked.fact.is_same_kind_as(fact))
         };
         let is_same = |checked: &&VerifiedValue| {
-            let rounds = fact.quantity.zip(checked.fact.quantity).zip(checked.unrounded_number).is_some_and(
-                |((own, other), number)| {
+            let rounds = fact
+                .quantity
+                .zip(checked.fact.quantity)
+                .zip(checked.unrounded_number)
+                .is_some_and(|((own, other), number)| {
                     let number = if own.has_sign { number } else { number.abs() };
                     own.is_rounding_of(Quantity { number, ..other }.in_unit_of(&own))
-                },
-            );
+                });
             rounds || matcher.match_fact(&checked.fact, line) == Some(MatchKind::Exact)
         };
         let fit = |checked: &VerifiedValue| term_fit(&fact.terms, &checked.fact);
-        let same = results().filter(is_same).max_by(|a, b| fit(a).total_cmp(&fit(b)))?;
-        let is_distinct = fact.quantity.is_some_and(|quantity| quantity.distinct_value_count() >= 100.0);
+        let same = results()
+            .filter(is_same)
+            .max_by(|a, b| fit(a).total_cmp(&fit(b)))?;
+        let is_distinct = fact
+            .quantity
+            .is_some_and(|quantity| quantity.distinct_value_count() >= 100.0);
         let best_other = results()
             .filter(|other| !is_same(other) && !other.fact.is_on_same_line(fact))
             .map(fit)
@@ -352,14 +427,32 @@ impl ValueVerifier<'_> {
         {
             return None;
         }
-        let owners = self.claims[claim.saturating_sub(REACH)..].iter().zip(&self.states[claim.saturating_sub(REACH)..]);
-        let mut states = owners.take(2 * REACH + 1).flat_map(|(subject, states)| subject.line.facts.iter().zip(states));
-        match states.find(|(other, _)| Rc::ptr_eq(other, &same.fact)).map(|(_, state)| &state.outcome) {
+        let owners = self.claims[claim.saturating_sub(REACH)..]
+            .iter()
+            .zip(&self.states[claim.saturating_sub(REACH)..]);
+        let mut states = owners
+            .take(2 * REACH + 1)
+            .flat_map(|(subject, states)| subject.line.facts.iter().zip(states));
+        match states
+            .find(|(other, _)| Rc::ptr_eq(other, &same.fact))
+            .map(|(_, state)| &state.outcome)
+        {
             Some(ValueOutcome::Computed(calculation)) => {
-                let number = same.fact.quantity.zip(fact.quantity).map_or(calculation.result, |(other, own)| {
-                    Quantity { number: calculation.result, ..other }.in_unit_of(&own)
-                });
-                Some(Calculation { result: number, is_reversed: false, ..calculation.clone() })
+                let number = same.fact.quantity.zip(fact.quantity).map_or(
+                    calculation.result,
+                    |(other, own)| {
+                        Quantity {
+                            number: calculation.result,
+                            ..other
+                        }
+                        .in_unit_of(&own)
+                    },
+                );
+                Some(Calculation {
+                    result: number,
+                    is_reversed: false,
+                    ..calculation.clone()
+                })
             }
             _ => None,
         }

@@ -27,11 +27,13 @@ impl ValueVerifier<'_> {
     pub(super) fn check_tables(&mut self, stage: TableCheckStage) {
         let subjects = self.claims;
         let mut first = 0;
-        for rows in
-            subjects.chunk_by(|a, b| a.table_first_line == b.table_first_line && a.line.text_id == b.line.text_id)
-        {
-            let is_open =
-                self.states[first..first + rows.len()].iter().flatten().any(|state| !state.outcome.is_accepted());
+        for rows in subjects.chunk_by(|a, b| {
+            a.table_first_line == b.table_first_line && a.line.text_id == b.line.text_id
+        }) {
+            let is_open = self.states[first..first + rows.len()]
+                .iter()
+                .flatten()
+                .any(|state| !state.outcome.is_accepted());
             if rows[0].table_first_line.is_some() && is_open {
                 let sheet = DeliverableTable::new(first, rows, &self.states);
                 for column in 1..sheet.width {
@@ -43,8 +45,11 @@ impl ValueVerifier<'_> {
     }
 
     fn check_column(&mut self, sheet: &DeliverableTable, column: usize, stage: TableCheckStage) {
-        let is_open =
-            |row: &usize| sheet.state(&self.states, (*row, column)).is_some_and(|state| !state.outcome.is_accepted());
+        let is_open = |row: &usize| {
+            sheet
+                .state(&self.states, (*row, column))
+                .is_some_and(|state| !state.outcome.is_accepted())
+        };
         let open: Vec<usize> = (0..sheet.rows.len()).filter(is_open).collect();
         if open.is_empty() {
             return;
@@ -73,39 +78,64 @@ impl ValueVerifier<'_> {
                     .is_some_and(|state| state.verified.is_some() && !state.has_unsourced_operands)
         };
         // An operand with no source must stand earlier, or two such would prove each other.
-        let is_usable =
-            |cell: &(usize, usize)| is_sound(cell) || stage >= TableCheckStage::AllowUnsourced && *cell < (row, column);
+        let is_usable = |cell: &(usize, usize)| {
+            is_sound(cell) || stage >= TableCheckStage::AllowUnsourced && *cell < (row, column)
+        };
         let mut ways = sheet.formulas((row, column), fact, shapes);
         ways.retain(|way| way.operand_cells.iter().all(is_usable));
         let adds_up = |way: &ExpectedCell| way.operand_cells.iter().all(|cell| cell.1 == column);
-        let as_total = if sheet.grid.rows[row].is_total { ways.iter().position(adds_up) } else { None };
-        let chosen = ways.iter().position(|way| way.matches_cell).or(as_total).unwrap_or(0);
-        let Some(ExpectedCell { mut calculation, matches_cell: fits, operand_cells: operands }) =
-            ways.into_iter().nth(chosen)
+        let as_total = if sheet.grid.rows[row].is_total {
+            ways.iter().position(adds_up)
+        } else {
+            None
+        };
+        let chosen = ways
+            .iter()
+            .position(|way| way.matches_cell)
+            .or(as_total)
+            .unwrap_or(0);
+        let Some(ExpectedCell {
+            mut calculation,
+            matches_cell: fits,
+            operand_cells: operands,
+        }) = ways.into_iter().nth(chosen)
         else {
             return;
         };
 
-        let checked: Vec<&VerifiedValue> =
-            operands.iter().filter_map(|cell| sheet.state(&self.states, *cell)?.verified.as_ref()).collect();
-        let in_sources =
-            operands.iter().filter(|cell| cell.1 >= sheet.width).filter_map(|cell| sheet.grid.fact_at(cell.0, cell.1));
+        let checked: Vec<&VerifiedValue> = operands
+            .iter()
+            .filter_map(|cell| sheet.state(&self.states, *cell)?.verified.as_ref())
+            .collect();
+        let in_sources = operands
+            .iter()
+            .filter(|cell| cell.1 >= sheet.width)
+            .filter_map(|cell| sheet.grid.fact_at(cell.0, cell.1));
         let in_sources: Vec<TextSpan> = in_sources.map(|fact| fact.span.clone()).collect();
-        calculation.operand_spans =
-            checked.iter().flat_map(|checked| checked.source_spans.iter().cloned()).chain(in_sources).collect();
+        calculation.operand_spans = checked
+            .iter()
+            .flat_map(|checked| checked.source_spans.iter().cloned())
+            .chain(in_sources)
+            .collect();
         let is_down_column = operands.iter().all(|cell| cell.1 == column);
         if is_down_column {
-            calculation.first_addend =
-                checked.first().map(|checked| checked.source_fact.clone().unwrap_or(checked.fact.clone()));
+            calculation.first_addend = checked
+                .first()
+                .map(|checked| checked.source_fact.clone().unwrap_or(checked.fact.clone()));
         }
         // Addends that were rounded leave a total a little off.
         let slack: f64 = checked
             .iter()
-            .filter_map(|checked| Some((checked.unrounded_number? - checked.fact.quantity?.number).abs()))
+            .filter_map(|checked| {
+                Some((checked.unrounded_number? - checked.fact.quantity?.number).abs())
+            })
             .sum();
         let Some(own) = fact.quantity else { return };
         let miss = (own.number - calculation.result).abs() - own.precision / 2.0;
-        let (floats, is_total) = (!operands.iter().all(is_sound), sheet.grid.rows[row].is_total);
+        let (floats, is_total) = (
+            !operands.iter().all(is_sound),
+            sheet.grid.rows[row].is_total,
+        );
         if fits || is_down_column && slack > 0.0 && miss <= slack {
             self.accept_calculation(claim, value, calculation, floats);
         } else if stage == TableCheckStage::ReportMismatches {
@@ -118,7 +148,11 @@ impl ValueVerifier<'_> {
                     Some(ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { .. })
                 )
             };
-            let is_named = if is_total { is_near && (is_down_column || is_leftward) } else { is_leftward };
+            let is_named = if is_total {
+                is_near && (is_down_column || is_leftward)
+            } else {
+                is_leftward
+            };
             let sure = is_named && !operands.iter().any(is_marked);
             let outcome = &self.states[claim][value].outcome;
             let has_other_finding = matches!(
@@ -140,36 +174,68 @@ impl ValueVerifier<'_> {
 
 impl<'a> DeliverableTable<'a> {
     fn new(first: usize, rows: &'a [PreparedClaim], states: &[Vec<ValueCheckState>]) -> Self {
-        let width = rows.iter().map(|row| row.line.cells.len()).max().unwrap_or(0).min(MOST_COLUMNS);
-        let indices: Vec<_> = rows.iter().map(|row| amounts_by_column(&row.line, width)).collect();
-        let mut sources: Vec<Option<&ParsedLine>> =
-            rows.iter().zip(&states[first..]).map(|(row, states)| source_row(row, states)).collect();
+        let width = rows
+            .iter()
+            .map(|row| row.line.cells.len())
+            .max()
+            .unwrap_or(0)
+            .min(MOST_COLUMNS);
+        let indices: Vec<_> = rows
+            .iter()
+            .map(|row| amounts_by_column(&row.line, width))
+            .collect();
+        let mut sources: Vec<Option<&ParsedLine>> = rows
+            .iter()
+            .zip(&states[first..])
+            .map(|(row, states)| source_row(row, states))
+            .collect();
         // Only the rows of one table have the same columns.
         let table = |line: &ParsedLine| {
-            line.facts.iter().find_map(|fact| Some((fact.span.text_id, fact.cell.as_ref()?.table_first_line)))
+            line.facts
+                .iter()
+                .find_map(|fact| Some((fact.span.text_id, fact.cell.as_ref()?.table_first_line)))
         };
         let mut counts = BTreeMap::new();
         for line in sources.iter().flatten() {
             *counts.entry(table(line)).or_insert(0) += 1;
         }
-        let commonest = counts.into_iter().max_by_key(|(_, count)| *count).and_then(|(table, _)| table);
+        let commonest = counts
+            .into_iter()
+            .max_by_key(|(_, count)| *count)
+            .and_then(|(table, _)| table);
         for source in &mut sources {
             source.take_if(|line| table(line) != commonest);
         }
-        let facts = |line: &'a ParsedLine, indices: &[Option<usize>]| -> Vec<Option<&'a Rc<Fact>>> {
-            indices.iter().map(|index| Some(&line.facts[(*index)?])).collect()
-        };
+        let facts =
+            |line: &'a ParsedLine, indices: &[Option<usize>]| -> Vec<Option<&'a Rc<Fact>>> {
+                indices
+                    .iter()
+                    .map(|index| Some(&line.facts[(*index)?]))
+                    .collect()
+            };
         let mut grid = AmountGrid { rows: Vec::new() };
         for ((row, indices), source) in rows.iter().zip(&indices).zip(sources) {
-            let is_total =
-                row.line.facts.iter().any(|fact| fact.cell.as_ref().is_some_and(|cell| cell.is_in_total_row));
+            let is_total = row
+                .line
+                .facts
+                .iter()
+                .any(|fact| fact.cell.as_ref().is_some_and(|cell| cell.is_in_total_row));
             let mut cells = facts(&row.line, indices);
             if let Some(source) = source.filter(|_| !is_total) {
-                cells.extend(facts(source, &amounts_by_column(source, source.cells.len().min(MOST_COLUMNS))));
+                cells.extend(facts(
+                    source,
+                    &amounts_by_column(source, source.cells.len().min(MOST_COLUMNS)),
+                ));
             }
             grid.rows.push(AmountGridRow { cells, is_total });
         }
-        Self { first, rows, indices, width, grid }
+        Self {
+            first,
+            rows,
+            indices,
+            width,
+            grid,
+        }
     }
 
     fn state<'s>(
@@ -187,50 +253,92 @@ impl<'a> DeliverableTable<'a> {
             .source_and_request_lines()
             .flat_map(|line| &line.facts)
             .filter(|fact| fact.cell.is_none() && fact.is_firm());
-        let quantities = facts.filter_map(|fact| fact.quantity).filter(|quantity| !quantity.measure.is_share());
+        let quantities = facts
+            .filter_map(|fact| fact.quantity)
+            .filter(|quantity| !quantity.measure.is_share());
         quantities.map(|quantity| quantity.number).collect()
     }
 
     /// What the layout says of one cell, the likeliest formula first.
-    fn formulas(&self, (row, column): (usize, usize), fact: &Fact, shapes: &[ColumnFormula]) -> Vec<ExpectedCell> {
-        let mut ways: Vec<ExpectedCell> =
-            shapes.iter().filter_map(|shape| self.grid.evaluate_formula(*shape, row, column)).collect();
+    fn formulas(
+        &self,
+        (row, column): (usize, usize),
+        fact: &Fact,
+        shapes: &[ColumnFormula],
+    ) -> Vec<ExpectedCell> {
+        let mut ways: Vec<ExpectedCell> = shapes
+            .iter()
+            .filter_map(|shape| self.grid.evaluate_formula(*shape, row, column))
+            .collect();
         if let Some(total) = self.grid.expected_total(row, column) {
             let is_named = self.grid.rows[row].is_total
                 || fact.sentence_cues.has(Cue::Average) && !fact.near_cues.has(Cue::Average);
-            let is_rate = fact.near_cues.has_any(&[Cue::Per, Cue::Average]) || fact.is_share_or_multiple();
+            let is_rate =
+                fact.near_cues.has_any(&[Cue::Per, Cue::Average]) || fact.is_share_or_multiple();
             // A row may be a total by another name, if it adds up.
-            let is_distinct = row > 1 && fact.quantity.is_some_and(|own| own.distinct_value_count() >= DISTINCT);
-            let applies = if total.matches_cell { is_named || is_distinct } else { is_named && !is_rate };
+            let is_distinct = row > 1
+                && fact
+                    .quantity
+                    .is_some_and(|own| own.distinct_value_count() >= DISTINCT);
+            let applies = if total.matches_cell {
+                is_named || is_distinct
+            } else {
+                is_named && !is_rate
+            };
             if applies {
                 ways.push(total);
             }
         }
-        let in_label =
-            |fact: &&Rc<Fact>| fact.is_share_or_multiple() && fact.cell.as_ref().is_some_and(|cell| cell.column == 0);
-        ways.extend(self.grid.expected_percentage(row, column, self.rows[row].line.facts.iter().find(in_label)));
+        let in_label = |fact: &&Rc<Fact>| {
+            fact.is_share_or_multiple() && fact.cell.as_ref().is_some_and(|cell| cell.column == 0)
+        };
+        ways.extend(self.grid.expected_percentage(
+            row,
+            column,
+            self.rows[row].line.facts.iter().find(in_label),
+        ));
         ways
     }
 }
 
 /// The row of a source's table that a row of the work comes from: the one with its name, or with most of its values.
 fn source_row<'a>(row: &'a PreparedClaim, states: &[ValueCheckState]) -> Option<&'a ParsedLine> {
-    let name = &row.line.facts.iter().find_map(|fact| fact.cell.as_ref())?.row_terms;
+    let name = &row
+        .line
+        .facts
+        .iter()
+        .find_map(|fact| fact.cell.as_ref())?
+        .row_terms;
     let score = |line: &ParsedLine| {
         let is_here = |state: &&ValueCheckState| matches!(&state.outcome, ValueOutcome::Stated { fact, .. } if (fact.span.text_id, fact.span.line) == (line.text_id, line.number));
         name.overlap(&line.terms) + states.iter().filter(is_here).count() as f32
     };
-    let lines = row.scope.lines.iter().filter(|line| !line.cells.is_empty()).map(|line| (&**line, score(line)));
-    lines.filter(|(_, score)| *score >= 0.9).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(line, _)| line)
+    let lines = row
+        .scope
+        .lines
+        .iter()
+        .filter(|line| !line.cells.is_empty())
+        .map(|line| (&**line, score(line)));
+    lines
+        .filter(|(_, score)| *score >= 0.9)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(line, _)| line)
 }
 
 /// For each column of a row, the index of its amount. A cell with several has none, and nor has the row's name.
 fn amounts_by_column(row: &ParsedLine, width: usize) -> Vec<Option<usize>> {
     let in_column = |column: usize| {
         let is_amount = |fact: &Fact| {
-            fact.quantity.is_some() && fact.is_firm() && fact.cell.as_ref().is_some_and(|cell| cell.column == column)
+            fact.quantity.is_some()
+                && fact.is_firm()
+                && fact.cell.as_ref().is_some_and(|cell| cell.column == column)
         };
-        let mut amounts = row.facts.iter().enumerate().filter(|(_, fact)| is_amount(fact)).map(|(index, _)| index);
+        let mut amounts = row
+            .facts
+            .iter()
+            .enumerate()
+            .filter(|(_, fact)| is_amount(fact))
+            .map(|(index, _)| index);
         match (amounts.next(), amounts.next()) {
             (Some(only), None) if column > 0 => Some(only),
             _ => None,

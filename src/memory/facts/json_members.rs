@@ -57,12 +57,17 @@ impl RawJsonObject {
 
     /// The value as it is written. Of a key that is there twice, the last counts.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().rfind(|member| member.key == key).map(|member| member.written_value.as_str())
+        self.0
+            .iter()
+            .rfind(|member| member.key == key)
+            .map(|member| member.written_value.as_str())
     }
 
     /// Each key, with its value as it is written.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|member| (member.key.as_str(), member.written_value.as_str()))
+        self.0
+            .iter()
+            .map(|member| (member.key.as_str(), member.written_value.as_str()))
     }
 
     /// `written_value` is JSON.
@@ -86,7 +91,12 @@ impl RawJsonObject {
         if self.0.is_empty() {
             return "{}".into();
         }
-        let line = |member: &RawJsonMember| format!("{margin}  {}: {}", member.written_key, member.written_value);
-        format!("{{\n{}\n{margin}}}", self.0.iter().map(line).collect::<Vec<_>>().join(",\n"))
+        let line = |member: &RawJsonMember| {
+            format!("{margin}  {}: {}", member.written_key, member.written_value)
+        };
+        format!(
+            "{{\n{}\n{margin}}}",
+            self.0.iter().map(line).collect::<Vec<_>>().join(",\n")
+        )
     }
 }

@@ -6,8 +6,8 @@ use jiff::civil::Date;
 
 use super::sections::{JournalSection, split_sections};
 use super::{
-    ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalFilter, LocatedJournalEntry,
-    PRUNED_FILE_PREFIX, join_with_blank_line, month_file_name,
+    ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalFilter,
+    LocatedJournalEntry, PRUNED_FILE_PREFIX, join_with_blank_line, month_file_name,
 };
 use crate::base::error::{FileProblem, Result};
 use crate::memory::MemoryAccess;
@@ -60,9 +60,19 @@ impl Journal<'_> {
         let mut found = self.query(filter, &MemoryAccess::Everything, problems);
         found.retain(|placed| placed.entry.date.is_some());
         let chosen: HashSet<&str> = found.iter().map(|placed| &*placed.raw).collect();
-        let shelf = if filter.pruned { ARCHIVE_FILE_PREFIX } else { PRUNED_FILE_PREFIX };
-        for name in found.iter().map(|placed| placed.path.to_string_lossy()).collect::<BTreeSet<_>>() {
-            self.move_entries(&name, |section, _| chosen.contains(section.raw.trim_end()).then_some(shelf))?;
+        let shelf = if filter.pruned {
+            ARCHIVE_FILE_PREFIX
+        } else {
+            PRUNED_FILE_PREFIX
+        };
+        for name in found
+            .iter()
+            .map(|placed| placed.path.to_string_lossy())
+            .collect::<BTreeSet<_>>()
+        {
+            self.move_entries(&name, |section, _| {
+                chosen.contains(section.raw.trim_end()).then_some(shelf)
+            })?;
         }
         Ok(found)
     }
@@ -76,16 +86,24 @@ impl Journal<'_> {
         let file = SharedFile::open(self.workspace, from)?;
         let (mut staying, mut leaving) = (String::new(), BTreeMap::<String, Vec<&str>>::new());
         for section in split_sections(&file.text) {
-            match section.date.and_then(|date| Some(month_file_name(choose(&section, date)?, date))) {
-                Some(name) => leaving.entry(name).or_default().push(section.raw.trim_end()),
+            match section
+                .date
+                .and_then(|date| Some(month_file_name(choose(&section, date)?, date)))
+            {
+                Some(name) => leaving
+                    .entry(name)
+                    .or_default()
+                    .push(section.raw.trim_end()),
                 None => staying += section.raw,
             }
         }
         for (name, moving) in &mut leaving {
             let month = SharedFile::open(self.workspace, name)?;
             // A run that was cut off has left these in both files.
-            let there: HashSet<&str> =
-                split_sections(&month.text).iter().map(|section| section.raw.trim_end()).collect();
+            let there: HashSet<&str> = split_sections(&month.text)
+                .iter()
+                .map(|section| section.raw.trim_end())
+                .collect();
             moving.retain(|raw| !there.contains(raw));
             if !moving.is_empty() {
                 let text = join_with_blank_line(&month.text, &(moving.join("\n\n") + "\n"));

@@ -3,12 +3,18 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 
-use super::{JournalArchiveSummary, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
+use super::{
+    JournalArchiveSummary, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry,
+};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
-use crate::memory::access::{MemoryResults, local_datetime, local_today, normalize_memory_text, open_journal};
-use crate::memory::scope::{Caller, attempt_agent, caller_memory_scope, identify_caller, resolve_project_name};
+use crate::memory::access::{
+    MemoryResults, local_datetime, local_today, normalize_memory_text, open_journal,
+};
+use crate::memory::scope::{
+    Caller, attempt_agent, caller_memory_scope, identify_caller, resolve_project_name,
+};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 
@@ -52,7 +58,10 @@ pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWrit
     }
     match identify_caller(ctx)? {
         Caller::Person => {
-            (entry.by, entry.agent) = (Some(ctx.user.clone()), note.agent.map(|name| name.to_string()));
+            (entry.by, entry.agent) = (
+                Some(ctx.user.clone()),
+                note.agent.map(|name| name.to_string()),
+            );
             entry.project = resolve_project_name(ctx, note.project.as_deref())?;
         }
         Caller::Worker { item, project } => {
@@ -65,18 +74,30 @@ pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWrit
 }
 
 pub fn worker_author_name(ctx: &Context, attempt: Option<&Attempt>) -> String {
-    attempt.and_then(|attempt| attempt_agent(ctx, attempt)).map_or_else(|| "agent".into(), |name| name.to_string())
+    attempt
+        .and_then(|attempt| attempt_agent(ctx, attempt))
+        .map_or_else(|| "agent".into(), |name| name.to_string())
 }
 
 pub fn write_journal_entry(ctx: &Context, entry: JournalEntry) -> Result<JournalWriteOutcome> {
     let added = open_journal(ctx).add_entries(std::slice::from_ref(&entry), local_today())?;
-    Ok(JournalWriteOutcome { entry, created: added.created, archive_error: added.archive_error })
+    Ok(JournalWriteOutcome {
+        entry,
+        created: added.created,
+        archive_error: added.archive_error,
+    })
 }
 
 /// The newest first, across the archives.
-pub fn query_journal(ctx: &Context, filter: &JournalFilter) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
+pub fn query_journal(
+    ctx: &Context,
+    filter: &JournalFilter,
+) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
     let mut problems = Vec::new();
-    Ok(MemoryResults { found: open_journal(ctx).query(filter, &caller_memory_scope(ctx)?, &mut problems), problems })
+    Ok(MemoryResults {
+        found: open_journal(ctx).query(filter, &caller_memory_scope(ctx)?, &mut problems),
+        problems,
+    })
 }
 
 pub fn archive_journal(ctx: &Context) -> Result<JournalArchiveSummary> {
@@ -91,7 +112,13 @@ pub fn restore_journal_entries(
     require_person()?;
     let mut problems = Vec::new();
     Ok(MemoryResults {
-        found: open_journal(ctx).prune_or_restore(&JournalFilter { pruned: true, ..filter }, &mut problems)?,
+        found: open_journal(ctx).prune_or_restore(
+            &JournalFilter {
+                pruned: true,
+                ..filter
+            },
+            &mut problems,
+        )?,
         problems,
     })
 }

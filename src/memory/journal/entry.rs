@@ -30,12 +30,23 @@ pub struct JournalEntry {
 impl JournalEntry {
     /// `config` knows the names by which a heading such as `2026-04-01 | scout | research` is understood.
     pub fn from_section(section: &JournalSection, config: &Config) -> Self {
-        let mut entry = Self { date: section.date, time: section.time, ..Self::default() };
-        let below =
-            if section.heading_level == 0 { section.raw } else { section.raw.split_once('\n').unwrap_or_default().1 };
+        let mut entry = Self {
+            date: section.date,
+            time: section.time,
+            ..Self::default()
+        };
+        let below = if section.heading_level == 0 {
+            section.raw
+        } else {
+            section.raw.split_once('\n').unwrap_or_default().1
+        };
         let (mut rest, mut prose) = (below.trim_start_matches('\n'), String::new());
         let own = rest.starts_with(ID_LINE_PREFIX);
-        while let Some((line, after)) = rest.split_once('\n').or(Some((rest, ""))).filter(|_| !rest.is_empty()) {
+        while let Some((line, after)) = rest
+            .split_once('\n')
+            .or(Some((rest, "")))
+            .filter(|_| !rest.is_empty())
+        {
             match line::parse_key_value(line) {
                 Some(pair) if entry.try_set_field(pair.label, pair.value, own) => {}
                 // People put blank lines, and labels of their own, between the ones that Sophie knows.
@@ -45,30 +56,52 @@ impl JournalEntry {
             }
             rest = after;
         }
-        let parts =
-            section.title.split(['|', '·', '—', '–', '[', ']', '(', ')', ':', '/']).flat_map(|at| at.split(" - "));
-        for part in parts.map(|part| part.trim_matches([' ', '*', '`', '@'])).filter(|part| !part.is_empty()) {
-            let known = config.registry.agent(part).is_some() || config.roster.project(part).is_some();
+        let parts = section
+            .title
+            .split(['|', '·', '—', '–', '[', ']', '(', ')', ':', '/'])
+            .flat_map(|at| at.split(" - "));
+        for part in parts
+            .map(|part| part.trim_matches([' ', '*', '`', '@']))
+            .filter(|part| !part.is_empty())
+        {
+            let known =
+                config.registry.agent(part).is_some() || config.roster.project(part).is_some();
             entry.agent = entry.agent.or_else(|| known.then(|| part.to_owned()));
             entry.kind = entry.kind.or_else(|| JournalEntryKind::parse_known(part));
         }
         let of_agent = || Some(config.roster.project(entry.agent.as_ref()?)?.id.to_string());
         entry.project = entry.project.clone().or_else(of_agent);
-        prose.extend(
-            rest.split_inclusive('\n').map(|line| line.strip_prefix('\\').filter(|_| is_escaped(line)).unwrap_or(line)),
-        );
+        prose.extend(rest.split_inclusive('\n').map(|line| {
+            line.strip_prefix('\\')
+                .filter(|_| is_escaped(line))
+                .unwrap_or(line)
+        }));
         let prose = prose.trim_start_matches('\n').trim_end();
-        entry.text =
-            if section.title.is_empty() { prose.into() } else { [section.title, prose].join("\n").trim_end().into() };
+        entry.text = if section.title.is_empty() {
+            prose.into()
+        } else {
+            [section.title, prose].join("\n").trim_end().into()
+        };
         entry
     }
 
     /// Whether the line is a field. The first of its name counts, except for artifacts.
     fn try_set_field(&mut self, label: &str, value: &str, own: bool) -> bool {
-        let plain = || to_nfc(&if own { value.to_owned() } else { line::parse_scalar(value, false) }).into_owned();
+        let plain = || {
+            to_nfc(&if own {
+                value.to_owned()
+            } else {
+                line::parse_scalar(value, false)
+            })
+            .into_owned()
+        };
         let slot = match JournalField::from_label(label).filter(|_| !value.is_empty()) {
             Some(JournalField::Artifact) => {
-                let paths = if own { vec![value.to_owned()] } else { path_mentions::mentioned_paths(value) };
+                let paths = if own {
+                    vec![value.to_owned()]
+                } else {
+                    path_mentions::mentioned_paths(value)
+                };
                 self.artifacts.extend(paths);
                 return own;
             }
@@ -111,13 +144,21 @@ impl JournalEntry {
             ("Project", self.project.as_deref()),
             ("Request", self.request_id.as_deref()),
         ];
-        let artifacts = self.artifacts.iter().map(|path| ("Artifact", path.as_str()));
-        single.into_iter().filter_map(|(label, value)| Some((label, value?))).chain(artifacts)
+        let artifacts = self
+            .artifacts
+            .iter()
+            .map(|path| ("Artifact", path.as_str()));
+        single
+            .into_iter()
+            .filter_map(|(label, value)| Some((label, value?)))
+            .chain(artifacts)
     }
 
     /// What a keyword may be found in. Every entry has the labels, and all artifacts much the same folders.
     pub fn searchable_texts(&self) -> impl Iterator<Item = &str> {
-        let values = self.fields().map(|(_, value)| value.rsplit('/').next().unwrap_or(value));
+        let values = self
+            .fields()
+            .map(|(_, value)| value.rsplit('/').next().unwrap_or(value));
         [self.text.as_str()].into_iter().chain(values)
     }
 
@@ -128,7 +169,10 @@ impl JournalEntry {
 
     /// An entry that has no type is not judged.
     pub fn is_worth_keeping(&self) -> bool {
-        self.kind.as_ref().is_none_or(JournalEntryKind::is_always_kept) || has_lesson_signal(&self.text)
+        self.kind
+            .as_ref()
+            .is_none_or(JournalEntryKind::is_always_kept)
+            || has_lesson_signal(&self.text)
     }
 }
 

@@ -60,7 +60,12 @@ pub struct LocatedJournalEntry {
 impl LocatedJournalEntry {
     /// `above` is the number of lines before the part of the file that has the section.
     fn new(entry: JournalEntry, name: &str, above: usize, section: &JournalSection) -> Self {
-        Self { entry, path: name.into(), line: above + section.line, raw: section.raw.trim_end().into() }
+        Self {
+            entry,
+            path: name.into(),
+            line: above + section.line,
+            raw: section.raw.trim_end().into(),
+        }
     }
 }
 
@@ -77,7 +82,12 @@ fn month_file_name(prefix: &str, date: Date) -> String {
 
 /// `text`, and after a blank line `more`.
 fn join_with_blank_line(text: &str, more: &str) -> String {
-    let gap = ["\n\n", "\n", ""][text.bytes().rev().take(2).take_while(|byte| *byte == b'\n').count()];
+    let gap = ["\n\n", "\n", ""][text
+        .bytes()
+        .rev()
+        .take(2)
+        .take_while(|byte| *byte == b'\n')
+        .count()];
     [text, if text.is_empty() { "" } else { gap }, more].concat()
 }
 
@@ -94,15 +104,25 @@ impl Journal<'_> {
             problems.extend(met);
             found
         };
-        let mut found =
-            if filter.pruned { Vec::new() } else { keep(search.search_file(self.workspace, ACTIVE_JOURNAL_FILE)) };
-        let months = self.month_files(if filter.pruned { PRUNED_FILE_PREFIX } else { ARCHIVE_FILE_PREFIX });
+        let mut found = if filter.pruned {
+            Vec::new()
+        } else {
+            keep(search.search_file(self.workspace, ACTIVE_JOURNAL_FILE))
+        };
+        let months = self.month_files(if filter.pruned {
+            PRUNED_FILE_PREFIX
+        } else {
+            ARCHIVE_FILE_PREFIX
+        });
         if !months.is_empty() {
             let unmoved: HashSet<&str> = found.iter().map(|placed| &*placed.raw).collect();
-            let moved = parallel::parallel_map(&months, |name| search.search_file(self.workspace, name))
-                .into_iter()
-                .flat_map(keep);
-            let moved: Vec<_> = moved.filter(|placed| !unmoved.contains(&*placed.raw)).collect();
+            let moved =
+                parallel::parallel_map(&months, |name| search.search_file(self.workspace, name))
+                    .into_iter()
+                    .flat_map(keep);
+            let moved: Vec<_> = moved
+                .filter(|placed| !unmoved.contains(&*placed.raw))
+                .collect();
             found.extend(moved);
         }
         found.sort_by_cached_key(|placed| Reverse((placed.entry.date, placed.entry.time)));
@@ -112,9 +132,14 @@ impl Journal<'_> {
 
     /// The latest month first.
     fn month_files(self, prefix: &str) -> Vec<String> {
-        let names = fs::read_dir(self.workspace.root()).into_iter().flatten().flatten();
+        let names = fs::read_dir(self.workspace.root())
+            .into_iter()
+            .flatten()
+            .flatten();
         let names = names.filter_map(|file| file.file_name().into_string().ok());
-        let mut names: Vec<_> = names.filter(|name| name.starts_with(prefix) && name.ends_with(".md")).collect();
+        let mut names: Vec<_> = names
+            .filter(|name| name.starts_with(prefix) && name.ends_with(".md"))
+            .collect();
         names.sort_by(|a, b| b.cmp(a));
         names
     }
@@ -125,28 +150,45 @@ impl Journal<'_> {
         let active = SharedFile::open(self.workspace, ACTIVE_JOURNAL_FILE)?;
         let mut text = active.text.clone();
         for entry in entries {
-            let mark = format!("\n{ID_LINE_PREFIX}{}\n", entry.id.as_deref().unwrap_or_default());
-            let is_in = |text: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-            let has = |name: String| shared_file::with_file_text(self.workspace, &name, is_in).unwrap_or_default();
+            let mark = format!(
+                "\n{ID_LINE_PREFIX}{}\n",
+                entry.id.as_deref().unwrap_or_default()
+            );
+            let is_in =
+                |text: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+            let has = |name: String| {
+                shared_file::with_file_text(self.workspace, &name, is_in).unwrap_or_default()
+            };
             let past = entry.date.filter(|date| *date < today);
             if !is_in(&text)
                 && !past.is_some_and(|date| {
-                    [ARCHIVE_FILE_PREFIX, PRUNED_FILE_PREFIX].iter().any(|at| has(month_file_name(at, date)))
+                    [ARCHIVE_FILE_PREFIX, PRUNED_FILE_PREFIX]
+                        .iter()
+                        .any(|at| has(month_file_name(at, date)))
                 })
             {
                 text = join_with_blank_line(&text, &entry.to_markdown());
             }
         }
         if text.len() == active.text.len() {
-            return Ok(JournalAddOutcome { created: false, archive_error: None });
+            return Ok(JournalAddOutcome {
+                created: false,
+                archive_error: None,
+            });
         }
         active.replace(&text)?;
-        let dates: Vec<Date> = split_sections(&text).iter().filter_map(|section| section.date).collect();
+        let dates: Vec<Date> = split_sections(&text)
+            .iter()
+            .filter_map(|section| section.date)
+            .collect();
         let is_old = |date: &Date| *date < self.oldest_active_date(today);
-        let crowded = dates.len() > self.config.settings.memory.archive_above.get().into() && dates.iter().any(is_old);
+        let crowded = dates.len() > self.config.settings.memory.archive_above.get().into()
+            && dates.iter().any(is_old);
         Ok(JournalAddOutcome {
             created: true,
-            archive_error: crowded.then(|| self.move_old_entries(today)).and_then(Result::err),
+            archive_error: crowded
+                .then(|| self.move_old_entries(today))
+                .and_then(Result::err),
         })
     }
 }

@@ -11,7 +11,10 @@ use memchr::memmem::Finder;
 
 use super::search::{JournalFilter, JournalSearch};
 use super::sections::{find_first_sophie_entry, split_chunks, split_sections};
-use super::{ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalEntryKind, LocatedJournalEntry};
+use super::{
+    ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalEntryKind,
+    LocatedJournalEntry,
+};
 use crate::base::commit;
 use crate::base::error::FileProblem;
 use crate::base::read::FileStamp;
@@ -42,19 +45,34 @@ impl Journal<'_> {
             let search = |offset: usize, text: &str| {
                 for (above, part) in split_chunks(text, PART).into_iter().rev() {
                     let wanted = |taken: &[u32], text| {
-                        keywords.may_any_be_in((0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD), text)
+                        keywords.may_any_be_in(
+                            (0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD),
+                            text,
+                        )
                     };
                     let has_files = |text: &str| searched < LATELY && has_two_artifacts(text);
                     if searched < REACH && (has_files(part) || wanted(&taken, part)) {
-                        for section in split_sections(part).iter().rev().filter(|section| section.heading_level > 0) {
+                        for section in split_sections(part)
+                            .iter()
+                            .rev()
+                            .filter(|section| section.heading_level > 0)
+                        {
                             if !has_files(section.raw) && !wanted(&taken, section.raw) {
                                 continue;
                             }
                             let entry = JournalEntry::from_section(section, self.config);
                             if reader.can_see(entry.project.as_deref()) {
                                 let counts = keywords.count_occurrences(entry.searchable_texts());
-                                taken.iter_mut().zip(counts).for_each(|(taken, count)| *taken += count.min(1));
-                                found.push(LocatedJournalEntry::new(entry, &name, offset + above, section));
+                                taken
+                                    .iter_mut()
+                                    .zip(counts)
+                                    .for_each(|(taken, count)| *taken += count.min(1));
+                                found.push(LocatedJournalEntry::new(
+                                    entry,
+                                    &name,
+                                    offset + above,
+                                    section,
+                                ));
                             }
                         }
                     }
@@ -63,7 +81,13 @@ impl Journal<'_> {
                 searched < REACH
             };
             problems.extend(
-                shared_file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, search).err(),
+                shared_file::read_chunks_backwards(
+                    self.workspace,
+                    &name,
+                    find_first_sophie_entry,
+                    search,
+                )
+                .err(),
             );
             next = (searched < REACH).then(|| months.next()).flatten();
         }
@@ -71,23 +95,39 @@ impl Journal<'_> {
     }
 
     /// Of all time, the newest first. An archive that has none is not read again until it changes.
-    pub fn lessons(self, reader: &MemoryAccess, problems: &mut Vec<FileProblem>) -> Vec<LocatedJournalEntry> {
-        let filter = JournalFilter { kind: Some(JournalEntryKind::LESSON), ..JournalFilter::default() };
+    pub fn lessons(
+        self,
+        reader: &MemoryAccess,
+        problems: &mut Vec<FileProblem>,
+    ) -> Vec<LocatedJournalEntry> {
+        let filter = JournalFilter {
+            kind: Some(JournalEntryKind::LESSON),
+            ..JournalFilter::default()
+        };
         let search = JournalSearch::new(&filter, &MemoryAccess::Everything, self.config);
         let mut found = Vec::new();
-        for name in [ACTIVE_JOURNAL_FILE.to_owned()].into_iter().chain(self.month_files(ARCHIVE_FILE_PREFIX)) {
-            let mark = (name != ACTIVE_JOURNAL_FILE).then(|| self.no_lessons_marker(&name)).flatten();
+        for name in [ACTIVE_JOURNAL_FILE.to_owned()]
+            .into_iter()
+            .chain(self.month_files(ARCHIVE_FILE_PREFIX))
+        {
+            let mark = (name != ACTIVE_JOURNAL_FILE)
+                .then(|| self.no_lessons_marker(&name))
+                .flatten();
             if mark.as_ref().is_some_and(|mark| mark.exists()) {
                 continue;
             }
             let before = found.len();
-            let read =
-                shared_file::read_chunks_backwards(self.workspace, &name, find_first_sophie_entry, |offset, text| {
+            let read = shared_file::read_chunks_backwards(
+                self.workspace,
+                &name,
+                find_first_sophie_entry,
+                |offset, text| {
                     if search.may_match(text) {
                         found.extend(search.search_chunk(&name, offset, text).0);
                     }
                     true
-                });
+                },
+            );
             if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
                 let _ = commit::ensure_scratch_dir(&mark);
             }
@@ -99,8 +139,14 @@ impl Journal<'_> {
 
     /// It has no content to be damaged, and its name is of one state of the archive only.
     fn no_lessons_marker(self, name: &str) -> Option<PathBuf> {
-        let stamp = FileStamp::from_metadata(&fs::metadata(self.workspace.abs(name)).ok()?).fingerprint();
-        Some(self.workspace.abs(SCRATCH_DIR).join("no-lessons").join(format!("{name}.{stamp:x}")))
+        let stamp =
+            FileStamp::from_metadata(&fs::metadata(self.workspace.abs(name)).ok()?).fingerprint();
+        Some(
+            self.workspace
+                .abs(SCRATCH_DIR)
+                .join("no-lessons")
+                .join(format!("{name}.{stamp:x}")),
+        )
     }
 }
 
@@ -109,7 +155,10 @@ fn has_two_artifacts(text: &str) -> bool {
     const LINE: &str = "\n- Artifact: ";
     static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(LINE));
     let next_line = |at: usize| text[at + 1..].find('\n').map(|end| &text[at + 1 + end..]);
-    FINDER.find_iter(text.as_bytes()).filter_map(next_line).any(|rest| rest.starts_with(LINE))
+    FINDER
+        .find_iter(text.as_bytes())
+        .filter_map(next_line)
+        .any(|rest| rest.starts_with(LINE))
 }
 
 /// An entry that is being moved is in two files.

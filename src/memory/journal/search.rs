@@ -46,26 +46,47 @@ pub struct JournalSearch<'a> {
 
 impl<'a> JournalSearch<'a> {
     pub fn new(filter: &'a JournalFilter, reader: &'a MemoryAccess, config: &'a Config) -> Self {
-        let kinds = filter.kind.iter().flat_map(JournalEntryKind::spellings).map(Keywords::from_all_words).collect();
-        Self { filter, reader, config, agent: filter.agent.as_deref().map(Keywords::from_all_words), kinds }
+        let kinds = filter
+            .kind
+            .iter()
+            .flat_map(JournalEntryKind::spellings)
+            .map(Keywords::from_all_words)
+            .collect();
+        Self {
+            filter,
+            reader,
+            config,
+            agent: filter.agent.as_deref().map(Keywords::from_all_words),
+            kinds,
+        }
     }
 
     /// Of two entries of the same time, the lower comes first.
     pub fn search_file(&self, workspace: &Workspace, name: &str) -> JournalMatches {
         let search = |text: &str| {
-            parallel::parallel_map(&split_chunks(text, PART), |(above, part)| self.search_chunk(name, *above, part))
+            parallel::parallel_map(&split_chunks(text, PART), |(above, part)| {
+                self.search_chunk(name, *above, part)
+            })
         };
         match shared_file::with_file_text(workspace, name, search) {
             Ok(matches) => {
                 let (found, problems): (Vec<_>, Vec<_>) = matches.into_iter().unzip();
-                (found.into_iter().rev().flatten().collect(), problems.concat())
+                (
+                    found.into_iter().rev().flatten().collect(),
+                    problems.concat(),
+                )
             }
             Err(problem) => (Vec::new(), vec![problem]),
         }
     }
 
     pub fn search_chunk(&self, name: &str, above: usize, text: &str) -> JournalMatches {
-        let Self { filter, reader, config, .. } = self;
+        let Self {
+            filter,
+            reader,
+            config,
+            ..
+        } = self;
         let mut all = split_sections(text);
         let undated = all.iter().filter_map(|section| {
             let cause = say!("problem.journal_date", text = section.unparsed_date()?);
@@ -78,12 +99,23 @@ impl<'a> JournalSearch<'a> {
         let sieves_first = filter.limit.is_none();
         all.retain(|section| !sieves_first || self.may_match(section.raw));
         all.sort_by_key(|section| Reverse((section.date, section.time, section.line)));
-        let likely = all.iter().filter(|section| sieves_first || self.may_match(section.raw));
+        let likely = all
+            .iter()
+            .filter(|section| sieves_first || self.may_match(section.raw));
         let read = likely.map(|section| (section, JournalEntry::from_section(section, config)));
-        let wanted = read.filter(|(_, entry)| reader.can_see(entry.project.as_deref()) && filter.accepts_entry(entry));
-        let place =
-            |(section, entry): (&JournalSection, JournalEntry)| LocatedJournalEntry::new(entry, name, above, section);
-        (wanted.take(filter.limit.unwrap_or(usize::MAX)).map(place).collect(), problems)
+        let wanted = read.filter(|(_, entry)| {
+            reader.can_see(entry.project.as_deref()) && filter.accepts_entry(entry)
+        });
+        let place = |(section, entry): (&JournalSection, JournalEntry)| {
+            LocatedJournalEntry::new(entry, name, above, section)
+        };
+        (
+            wanted
+                .take(filter.limit.unwrap_or(usize::MAX))
+                .map(place)
+                .collect(),
+            problems,
+        )
     }
 
     pub fn may_match(&self, raw: &str) -> bool {
@@ -97,21 +129,36 @@ impl JournalFilter {
     /// What stands above the first entry, or under a bare heading such as `April`, is found by its words only.
     fn accepts_section(&self, section: &JournalSection) -> bool {
         match section.date {
-            Some(date) => self.since.is_none_or(|since| date >= since) && self.until.is_none_or(|until| date <= until),
+            Some(date) => {
+                self.since.is_none_or(|since| date >= since)
+                    && self.until.is_none_or(|until| date <= until)
+            }
             None if self.since.or(self.until).is_some() => false,
             None => {
-                let has_prose = section.raw.lines().any(|line| !line.starts_with('#') && !line.trim().is_empty());
+                let has_prose = section
+                    .raw
+                    .lines()
+                    .any(|line| !line.starts_with('#') && !line.trim().is_empty());
                 has_prose && (section.heading_level > 0 || self.keywords.is_some())
             }
         }
     }
 
     fn accepts_entry(&self, entry: &JournalEntry) -> bool {
-        let is_by =
-            |name: &String| [&entry.agent, &entry.by].into_iter().flatten().any(|who| who.eq_ignore_ascii_case(name));
-        self.kind.as_ref().is_none_or(|kind| entry.kind.as_ref() == Some(kind))
+        let is_by = |name: &String| {
+            [&entry.agent, &entry.by]
+                .into_iter()
+                .flatten()
+                .any(|who| who.eq_ignore_ascii_case(name))
+        };
+        self.kind
+            .as_ref()
+            .is_none_or(|kind| entry.kind.as_ref() == Some(kind))
             && (self.id.is_none() || self.id == entry.id)
             && self.agent.as_ref().is_none_or(is_by)
-            && self.keywords.as_ref().is_none_or(|words| words.are_all_in(entry.searchable_texts()))
+            && self
+                .keywords
+                .as_ref()
+                .is_none_or(|words| words.are_all_in(entry.searchable_texts()))
     }
 }

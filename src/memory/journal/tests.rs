@@ -11,7 +11,11 @@ fn config() -> Config {
 
 fn read(text: &str) -> Vec<JournalEntry> {
     let config = config();
-    split_sections(text).iter().skip(1).map(|section| JournalEntry::from_section(section, &config)).collect()
+    split_sections(text)
+        .iter()
+        .skip(1)
+        .map(|section| JournalEntry::from_section(section, &config))
+        .collect()
 }
 
 /// Text that is full of what a journal gives meaning to.
@@ -60,10 +64,23 @@ fn a_heading_gives_its_date_in_every_unambiguous_spelling() {
         "## Refunds (2026-07-03)",
     ];
     for heading in headings {
-        assert_eq!(read(&format!("{heading}\nText\n"))[0].date, Some(date(2026, 7, 3)), "{heading}");
+        assert_eq!(
+            read(&format!("{heading}\nText\n"))[0].date,
+            Some(date(2026, 7, 3)),
+            "{heading}"
+        );
     }
-    for heading in ["## 03/07/2026", "## Version 1.2.3", "## 2026-13-45", "## Plans for 2026"] {
-        assert_eq!(read(&format!("{heading}\nText\n"))[0].date, None, "{heading}");
+    for heading in [
+        "## 03/07/2026",
+        "## Version 1.2.3",
+        "## 2026-13-45",
+        "## Plans for 2026",
+    ] {
+        assert_eq!(
+            read(&format!("{heading}\nText\n"))[0].date,
+            None,
+            "{heading}"
+        );
     }
 }
 
@@ -88,7 +105,10 @@ fn fields_are_read_in_any_dress() {
 
 #[test]
 fn a_heading_in_a_fence_opens_no_entry() {
-    assert_eq!(read("## 2026-07-03\n```\n## 2026-07-04\n```\n## 2026-07-05\n").len(), 2);
+    assert_eq!(
+        read("## 2026-07-03\n```\n## 2026-07-04\n```\n## 2026-07-05\n").len(),
+        2
+    );
 }
 
 proptest! {

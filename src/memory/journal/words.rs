@@ -33,7 +33,11 @@ struct JournalVocabulary {
 static WORDS: LazyLock<JournalVocabulary> =
     LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/journal.toml")));
 static LABELS: LazyLock<Vec<(&str, JournalField)>> = LazyLock::new(|| {
-    WORDS.fields.iter().flat_map(|(field, labels)| labels.iter().map(|label| (label.as_str(), *field))).collect()
+    WORDS
+        .fields
+        .iter()
+        .flat_map(|(field, labels)| labels.iter().map(|label| (label.as_str(), *field)))
+        .collect()
 });
 static SIGNALS: LazyLock<TermMatcher<'static>> =
     LazyLock::new(|| TermMatcher::new(WORDS.signals.iter().map(String::as_str)));
@@ -41,7 +45,10 @@ static SIGNALS: LazyLock<TermMatcher<'static>> =
 impl JournalField {
     pub fn from_label(label: &str) -> Option<Self> {
         let label = to_nfc(label);
-        LABELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(&label)).map(|(_, field)| *field)
+        LABELS
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(&label))
+            .map(|(_, field)| *field)
     }
 }
 
@@ -58,7 +65,9 @@ impl JournalEntryKind {
     pub const REVIEW: Self = Self::named("review");
     pub const PLANNING: Self = Self::named("planning");
     pub const FILING: Self = Self::named("filing");
-    const KEPT: [&str; 6] = ["research", "analysis", "review", "writing", "planning", "lesson"];
+    const KEPT: [&str; 6] = [
+        "research", "analysis", "review", "writing", "planning", "lesson",
+    ];
 
     const fn named(name: &'static str) -> Self {
         Self(std::borrow::Cow::Borrowed(name))
@@ -71,7 +80,11 @@ impl JournalEntryKind {
     pub fn parse_known(word: &str) -> Option<Self> {
         let word = to_nfc(word.trim());
         let is = |spelling: &String| spelling.eq_ignore_ascii_case(&word);
-        WORDS.types.iter().find(|(name, others)| is(name) || others.iter().any(is)).map(|(name, _)| Self::named(name))
+        WORDS
+            .types
+            .iter()
+            .find(|(name, others)| is(name) || others.iter().any(is))
+            .map(|(name, _)| Self::named(name))
     }
 
     /// Of a route's kind of work.
@@ -89,7 +102,13 @@ impl JournalEntryKind {
 
     /// Every word that stands for it.
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
-        WORDS.types.get(self.name()).into_iter().flatten().map(String::as_str).chain([self.name()])
+        WORDS
+            .types
+            .get(self.name())
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .chain([self.name()])
     }
 
     pub fn name(&self) -> &str {

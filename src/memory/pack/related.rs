@@ -33,29 +33,68 @@ enum WorkValidity {
     Unknown,
 }
 
-pub fn related_passages(ctx: &Context, attempt: &Attempt, shelf: &mut SearchCorpus) -> Vec<MemoryPassage> {
-    let mut entries = open_journal(ctx).recall_recent(shelf.keywords, shelf.reader, &mut shelf.problems);
+pub fn related_passages(
+    ctx: &Context,
+    attempt: &Attempt,
+    shelf: &mut SearchCorpus,
+) -> Vec<MemoryPassage> {
+    let mut entries =
+        open_journal(ctx).recall_recent(shelf.keywords, shelf.reader, &mut shelf.problems);
     entries.retain(|placed| !is_lesson(&placed.entry));
     let mut fates = HashMap::new();
     let mut fate = |placed: &LocatedJournalEntry| {
-        let Some(id) = placed.entry.request_id.as_deref().and_then(|id| RequestId::new(id).ok()) else {
+        let Some(id) = placed
+            .entry
+            .request_id
+            .as_deref()
+            .and_then(|id| RequestId::new(id).ok())
+        else {
             return WorkValidity::Unknown;
         };
-        fates.entry(id).or_insert_with_key(|id| work_validity(ctx, id, attempt)).clone()
+        fates
+            .entry(id)
+            .or_insert_with_key(|id| work_validity(ctx, id, attempt))
+            .clone()
     };
     let mut among_entries = SearchCorpus::new(ctx, shelf.reader, shelf.keywords);
     among_entries.add_journal_entries(entries.iter().cloned());
-    let ranked = among_entries.rank(false).passages.into_iter().map(|(_, whole)| whole);
-    let ranked =
-        ranked.filter_map(|whole| entries.iter().find(|placed| placed.line == whole.line && placed.path == whole.path));
-    let best: Vec<&LocatedJournalEntry> =
-        ranked.filter(|placed| !matches!(fate(placed), WorkValidity::Excluded)).take(MOST_OF_EACH).collect();
+    let ranked = among_entries
+        .rank(false)
+        .passages
+        .into_iter()
+        .map(|(_, whole)| whole);
+    let ranked = ranked.filter_map(|whole| {
+        entries
+            .iter()
+            .find(|placed| placed.line == whole.line && placed.path == whole.path)
+    });
+    let best: Vec<&LocatedJournalEntry> = ranked
+        .filter(|placed| !matches!(fate(placed), WorkValidity::Excluded))
+        .take(MOST_OF_EACH)
+        .collect();
     // The last of an entry's artifacts is the response.
-    let with_files = entries.iter().filter(|placed| placed.entry.artifacts.len() > 1).take(MOST_ATTEMPTS);
-    let stands = |placed| if let WorkValidity::Valid(work) = fate(placed) { Some(work) } else { None };
-    let work: Vec<Attempt> = best.iter().copied().chain(with_files).filter_map(stands).collect();
+    let with_files = entries
+        .iter()
+        .filter(|placed| placed.entry.artifacts.len() > 1)
+        .take(MOST_ATTEMPTS);
+    let stands = |placed| {
+        if let WorkValidity::Valid(work) = fate(placed) {
+            Some(work)
+        } else {
+            None
+        }
+    };
+    let work: Vec<Attempt> = best
+        .iter()
+        .copied()
+        .chain(with_files)
+        .filter_map(stands)
+        .collect();
 
-    let inputs = attempt.parsed_request().into_iter().flat_map(|asked| &asked.inputs);
+    let inputs = attempt
+        .parsed_request()
+        .into_iter()
+        .flat_map(|asked| &asked.inputs);
     shelf.exclude_paths(inputs.filter_map(|name| ctx.workspace.resolve(name).into_inside_path()));
     shelf.add_folder(MemorySource::Knowledge, pages::KNOWLEDGE_DIR);
     shelf.add_folder(MemorySource::Artifact, pages::ARTIFACTS_DIR);
@@ -63,7 +102,11 @@ pub fn related_passages(ctx: &Context, attempt: &Attempt, shelf: &mut SearchCorp
     shelf.add_attempt_outputs(&work);
     let (ranked, mut taken) = (shelf.rank(false), HashMap::new());
     let has_room = |(_, whole): &&(f64, MemoryPassage)| {
-        *taken.entry(whole.source).and_modify(|n| *n += 1).or_insert(1) <= MOST_OF_EACH
+        *taken
+            .entry(whole.source)
+            .and_modify(|n| *n += 1)
+            .or_insert(1)
+            <= MOST_OF_EACH
     };
     ranked
         .passages
@@ -74,12 +117,16 @@ pub fn related_passages(ctx: &Context, attempt: &Attempt, shelf: &mut SearchCorp
 }
 
 fn work_validity(ctx: &Context, id: &RequestId, asker: &Attempt) -> WorkValidity {
-    let Some(item) = find_in_dispatched_lanes(ctx, id) else { return WorkValidity::Unknown };
+    let Some(item) = find_in_dispatched_lanes(ctx, id) else {
+        return WorkValidity::Unknown;
+    };
     if is_same_task_or_goal(asker, &item.attempt) || is_rule_based(ctx, &item.attempt) {
         return WorkValidity::Excluded;
     }
     let family = match item.attempt.hub_task() {
-        Some(task) => load_task(ctx, task).map(|task| task.items).unwrap_or_default(),
+        Some(task) => load_task(ctx, task)
+            .map(|task| task.items)
+            .unwrap_or_default(),
         None => vec![item],
     };
     valid_work(family.iter())

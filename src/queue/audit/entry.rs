@@ -129,26 +129,69 @@ impl AuditEntry {
             state,
             ..about
         };
-        let event = if state == Some(State::Running) { AuditEvent::Started } else { AuditEvent::Ended };
-        let by = file.agent.as_deref().filter(|_| about.action.is_none()).unwrap_or("sophie");
-        Self::new(attempt, file.updated_at.unwrap_or_default(), event, by, about)
+        let event = if state == Some(State::Running) {
+            AuditEvent::Started
+        } else {
+            AuditEvent::Ended
+        };
+        let by = file
+            .agent
+            .as_deref()
+            .filter(|_| about.action.is_none())
+            .unwrap_or("sophie");
+        Self::new(
+            attempt,
+            file.updated_at.unwrap_or_default(),
+            event,
+            by,
+            about,
+        )
     }
 
-    fn new(attempt: &Attempt, at: Timestamp, event: AuditEvent, by: &str, about: AuditDetails) -> Self {
+    fn new(
+        attempt: &Attempt,
+        at: Timestamp,
+        event: AuditEvent,
+        by: &str,
+        about: AuditDetails,
+    ) -> Self {
         let (request_id, title) = (attempt.id.clone(), truncate_chars(attempt.title(), 200));
-        Self { at, event, by: by.to_owned(), request_id, title, about }
+        Self {
+            at,
+            event,
+            by: by.to_owned(),
+            request_id,
+            title,
+            about,
+        }
     }
 
     /// In a word: the decision, how the run ended, or else the event.
     pub fn summary_label(&self) -> Phrase {
-        let ended = self.about.state.filter(|_| self.event == AuditEvent::Ended).map(State::label);
-        self.about.decision.map(DecisionVerb::label).or(ended).unwrap_or_else(|| self.event.label())
+        let ended = self
+            .about
+            .state
+            .filter(|_| self.event == AuditEvent::Ended)
+            .map(State::label);
+        self.about
+            .decision
+            .map(DecisionVerb::label)
+            .or(ended)
+            .unwrap_or_else(|| self.event.label())
     }
 
     /// Why it was decided, or what ran and why it stopped.
     pub fn detail_phrase(&self) -> Phrase {
-        let AuditDetails { action, runner, cause, note, .. } = &self.about;
-        let action = action.as_ref().map(|name| say!("audit.action", name = name));
+        let AuditDetails {
+            action,
+            runner,
+            cause,
+            note,
+            ..
+        } = &self.about;
+        let action = action
+            .as_ref()
+            .map(|name| say!("audit.action", name = name));
         let parts = [
             action,
             runner.as_ref().map(Phrase::verbatim),
@@ -160,7 +203,12 @@ impl AuditEntry {
 
     /// Whether it is more than a step in the applying of a decision.
     pub fn is_notable(&self) -> bool {
-        !matches!(self.event, AuditEvent::Applying | AuditEvent::Applied | AuditEvent::Notifying | AuditEvent::Notified)
-            || self.about.note.is_some()
+        !matches!(
+            self.event,
+            AuditEvent::Applying
+                | AuditEvent::Applied
+                | AuditEvent::Notifying
+                | AuditEvent::Notified
+        ) || self.about.note.is_some()
     }
 }

@@ -37,7 +37,12 @@ pub struct AuditWriter<'a> {
     file: File,
 }
 
-fn line_after(last: &AuditLink, entry: AuditEntry, file: &Path, text: &[u8]) -> (String, AuditLink) {
+fn line_after(
+    last: &AuditLink,
+    entry: AuditEntry,
+    file: &Path,
+    text: &[u8],
+) -> (String, AuditLink) {
     let (seq, prev) = (last.seq.saturating_add(1), last.hash.clone());
     let line = AuditLine {
         sophie_format: FORMAT_VERSION,
@@ -48,13 +53,19 @@ fn line_after(last: &AuditLink, entry: AuditEntry, file: &Path, text: &[u8]) -> 
         sha256: Digest::from_content(text),
     };
     let text = json::to_terminal_safe_json(&line).unwrap_or_default();
-    let link = AuditLink { seq, hash: Some(Digest::from_content(&text)) };
+    let link = AuditLink {
+        seq,
+        hash: Some(Digest::from_content(&text)),
+    };
     (text + "\n", link)
 }
 
 /// Every decision record, by its path.
 fn list_decision_records(workspace: &Workspace) -> Vec<(PathBuf, u32)> {
-    let names = fs::read_dir(workspace.abs(workspace.decisions_dir())).into_iter().flatten().flatten();
+    let names = fs::read_dir(workspace.abs(workspace.decisions_dir()))
+        .into_iter()
+        .flatten()
+        .flatten();
     let paths = names.map(|name| workspace.decisions_dir().join(name.file_name()));
     let numbered = |path: PathBuf| match workspace.classify_path(&path)? {
         QueuePathKind::DecisionRecord { number, .. } => Some((path, number)),
@@ -67,13 +78,22 @@ fn list_decision_records(workspace: &Workspace) -> Vec<(PathBuf, u32)> {
 fn imported(workspace: &Workspace) -> String {
     let read = |(path, number): (PathBuf, u32)| {
         let bytes = read::read_bytes(&workspace.abs(&path)).ok()??;
-        Some((HoldRecord::parse(std::str::from_utf8(&bytes).ok()?).ok()?, number, path, bytes))
+        Some((
+            HoldRecord::parse(std::str::from_utf8(&bytes).ok()?).ok()?,
+            number,
+            path,
+            bytes,
+        ))
     };
-    let mut found: Vec<_> = list_decision_records(workspace).into_iter().filter_map(read).collect();
+    let mut found: Vec<_> = list_decision_records(workspace)
+        .into_iter()
+        .filter_map(read)
+        .collect();
     found.sort_by_key(|(record, number, ..)| (record.at, *number));
     let (mut text, mut last) = (String::new(), AuditLink::default());
     for (record, _, path, bytes) in found {
-        let mut entry = AuditEntry::from_hold_record(&Attempt::new(record.request_id.clone()), &record);
+        let mut entry =
+            AuditEntry::from_hold_record(&Attempt::new(record.request_id.clone()), &record);
         entry.about.imported = Some(true);
         let line;
         (line, last) = line_after(&last, entry, &path, &bytes);
@@ -87,9 +107,19 @@ impl<'a> AuditWriter<'a> {
         let path = workspace.abs(workspace.audit_trail_file());
         if path.symlink_metadata().is_err() {
             // The head comes first, so that a trail without one has been tampered with.
-            commit::create_if_absent(&workspace.abs(workspace.audit_head_file()), AuditTip::default().to_string())?;
+            commit::create_if_absent(
+                &workspace.abs(workspace.audit_head_file()),
+                AuditTip::default().to_string(),
+            )?;
             let is_first = AuditTip::read_head_file(workspace) == Some(AuditTip::default());
-            commit::create_if_absent(&path, if is_first { imported(workspace) } else { String::new() })?;
+            commit::create_if_absent(
+                &path,
+                if is_first {
+                    imported(workspace)
+                } else {
+                    String::new()
+                },
+            )?;
         }
         let file = read::open_writable_no_follow(&path).at(&path)?;
         file.lock().at(&path)?;
@@ -98,7 +128,9 @@ impl<'a> AuditWriter<'a> {
 
     /// The last line.
     pub fn last_link(self) -> Result<AuditLink> {
-        Ok(AuditTip::recover(self.workspace, &self.file).at(&self.workspace.audit_trail_file())?.link)
+        Ok(AuditTip::recover(self.workspace, &self.file)
+            .at(&self.workspace.audit_trail_file())?
+            .link)
     }
 
     /// Adds the line for the file at `path`, which `write` then gives this text. It returns what `write` does.
@@ -114,12 +146,17 @@ impl<'a> AuditWriter<'a> {
             let AuditTip { link, length } = AuditTip::recover(workspace, &file)?;
             let (mut line, link) = line_after(&link, entry, path, text.as_bytes());
             let mut end = [b'\n'];
-            length.checked_sub(1).map_or(Ok(()), |at| file.read_exact_at(&mut end, at))?;
+            length
+                .checked_sub(1)
+                .map_or(Ok(()), |at| file.read_exact_at(&mut end, at))?;
             if end != [b'\n'] {
                 line.insert(0, '\n');
             }
             commit::append_at(&file, length, line.as_bytes())?;
-            io::Result::Ok(AuditTip { link, length: length + line.len() as u64 })
+            io::Result::Ok(AuditTip {
+                link,
+                length: length + line.len() as u64,
+            })
         };
         let tip = append().at(&workspace.audit_trail_file())?;
         let written = write(&workspace.abs(path))?;
@@ -148,7 +185,10 @@ impl AuditReader {
         let name = workspace.audit_trail_file();
         let file = match read::open_no_follow(&workspace.abs(&name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                let tip = AuditTip { length: 0, ..AuditTip::read_head_file(workspace).unwrap_or_default() };
+                let tip = AuditTip {
+                    length: 0,
+                    ..AuditTip::read_head_file(workspace).unwrap_or_default()
+                };
                 return Ok((Self { file: None, tip }, meanwhile()));
             }
             opened => opened.at(&name)?,
@@ -156,7 +196,13 @@ impl AuditReader {
         file.lock_shared().at(&name)?;
         let (tip, seen) = (AuditTip::recover(workspace, &file).at(&name)?, meanwhile());
         file.unlock().at(&name)?;
-        Ok((Self { file: Some(file), tip }, seen))
+        Ok((
+            Self {
+                file: Some(file),
+                tip,
+            },
+            seen,
+        ))
     }
 
     pub fn last_link(&self) -> &AuditLink {
@@ -165,7 +211,10 @@ impl AuditReader {
 
     /// Each line as it is written, without its line end. What is left of a longer one is a line of its own.
     pub fn lines(&self) -> impl Iterator<Item = Vec<u8>> {
-        let file = self.file.as_ref().filter(|file| (&mut &**file).seek(SeekFrom::Start(0)).is_ok());
+        let file = self
+            .file
+            .as_ref()
+            .filter(|file| (&mut &**file).seek(SeekFrom::Start(0)).is_ok());
         let mut source = file.map(|file| BufReader::new(file.take(self.tip.length)));
         std::iter::from_fn(move || {
             let mut line = Vec::new();

@@ -30,7 +30,10 @@ impl AuditTip {
     pub fn read_head_file(workspace: &Workspace) -> Option<Self> {
         let text = read::read_text(&workspace.abs(workspace.audit_head_file())).ok()??;
         let (link, length) = text.trim().split_once(' ')?;
-        Some(Self { link: AuditLink::parse(link)?, length: length.parse().ok()? })
+        Some(Self {
+            link: AuditLink::parse(link)?,
+            length: length.parse().ok()?,
+        })
     }
 
     /// A trail that has been tampered with goes on from its head, so the break stays to be seen.
@@ -46,23 +49,46 @@ impl AuditTip {
         let end = after_break(&tail);
         let start = after_break(&tail[..end.saturating_sub(1)]);
         let last = tail[start..end].trim_ascii_end();
-        let (hash, at) = ((!last.is_empty()).then(|| Digest::from_content(last)), |offset: usize| from + offset as u64);
+        let (hash, at) = (
+            (!last.is_empty()).then(|| Digest::from_content(last)),
+            |offset: usize| from + offset as u64,
+        );
         Ok(match (serde_json::from_slice::<AuditLine>(last), head) {
-            (Ok(line), Some(head)) if line.seq > head.link.seq && !has_happened(workspace, &line) => {
-                Self { link: AuditLink { seq: line.seq - 1, hash: line.prev }, length: at(start) }
+            (Ok(line), Some(head))
+                if line.seq > head.link.seq && !has_happened(workspace, &line) =>
+            {
+                Self {
+                    link: AuditLink {
+                        seq: line.seq - 1,
+                        hash: line.prev,
+                    },
+                    length: at(start),
+                }
             }
-            (Ok(line), head) if head.as_ref().is_none_or(|head| line.seq > head.link.seq) => {
-                Self { link: AuditLink { seq: line.seq, hash }, length: at(end) }
-            }
+            (Ok(line), head) if head.as_ref().is_none_or(|head| line.seq > head.link.seq) => Self {
+                link: AuditLink {
+                    seq: line.seq,
+                    hash,
+                },
+                length: at(end),
+            },
             // All that follows the head's line is a part of one.
-            (_, Some(head)) if head.link.hash == hash && at(end) >= head.length => Self { length: at(end), ..head },
-            (_, head) => Self { length: size, ..head.unwrap_or_default() },
+            (_, Some(head)) if head.link.hash == hash && at(end) >= head.length => Self {
+                length: at(end),
+                ..head
+            },
+            (_, head) => Self {
+                length: size,
+                ..head.unwrap_or_default()
+            },
         })
     }
 }
 
 fn has_happened(workspace: &Workspace, line: &AuditLine) -> bool {
-    let there = workspace.classify_path(&line.file).and_then(|_| read::read_bytes(&workspace.abs(&line.file)).ok()?);
+    let there = workspace
+        .classify_path(&line.file)
+        .and_then(|_| read::read_bytes(&workspace.abs(&line.file)).ok()?);
     // The state of what has started is soon replaced.
     there.is_some_and(|bytes| {
         line.entry.event == AuditEvent::Started

@@ -46,7 +46,8 @@ impl UsedCopyNames {
     }
 
     fn take(&mut self, name: &Path) {
-        self.folders.extend(name.ancestors().skip(1).map(Path::to_owned));
+        self.folders
+            .extend(name.ancestors().skip(1).map(Path::to_owned));
         self.files.insert(name.to_owned());
     }
 }
@@ -55,15 +56,24 @@ fn groups<'a>(sources: &[FileToCopy<'a>]) -> Vec<CopyGroup<'a>> {
     let (mut groups, mut numbers) = (Vec::<CopyGroup>::new(), HashMap::new());
     for (number, FileToCopy { path, folder }) in sources.iter().enumerate() {
         let within = folder.or(path.parent()).unwrap_or(path);
-        let artifacts = within.ancestors().filter(|above| above.ends_with("artifacts")).last();
+        let artifacts = within
+            .ancestors()
+            .filter(|above| above.ends_with("artifacts"))
+            .last();
         let top = match artifacts {
-            Some(artifacts) => path.ancestors().find(|above| above.parent() == Some(artifacts)),
+            Some(artifacts) => path
+                .ancestors()
+                .find(|above| above.parent() == Some(artifacts)),
             None => *folder,
         };
         let at = *numbers.entry(top.unwrap_or(path)).or_insert(groups.len());
         if at == groups.len() {
             let is_listed_folder = artifacts.is_none() && folder.is_some();
-            groups.push(CopyGroup { base: artifacts.unwrap_or(within), is_listed_folder, files: Vec::new() });
+            groups.push(CopyGroup {
+                base: artifacts.unwrap_or(within),
+                is_listed_folder,
+                files: Vec::new(),
+            });
         }
         groups[at].files.push((number, path));
     }
@@ -82,20 +92,32 @@ pub fn choose_copy_names(sources: &[FileToCopy], reserved: &[&Path]) -> Vec<Path
     }
     let whole_paths: HashSet<&Path> = sources.iter().map(|source| source.path).collect();
     let belongs_to_another = |group: &CopyGroup, name: &Path| {
-        let Some(rivals) = bases.get(name) else { return false };
+        let Some(rivals) = bases.get(name) else {
+            return false;
+        };
         // `index.md` is the name of `web/index.md` sooner than that of `web/en/index.md`.
-        let has_rival_above = group.base.ancestors().skip(1).any(|above| rivals.contains(above));
+        let has_rival_above = group
+            .base
+            .ancestors()
+            .skip(1)
+            .any(|above| rivals.contains(above));
         let is_anothers_path = whole_paths.contains(name) && group.base != Path::new("");
         has_rival_above || is_anothers_path || (group.is_listed_folder && rivals.len() > 1)
     };
 
-    let (mut taken, mut names, mut clashing) =
-        (UsedCopyNames::default(), vec![PathBuf::new(); sources.len()], Vec::new());
+    let (mut taken, mut names, mut clashing) = (
+        UsedCopyNames::default(),
+        vec![PathBuf::new(); sources.len()],
+        Vec::new(),
+    );
     for name in reserved {
         taken.take(name);
     }
     for group in &groups {
-        if group.short_names().all(|name| taken.is_free(name) && !belongs_to_another(group, name)) {
+        if group
+            .short_names()
+            .all(|name| taken.is_free(name) && !belongs_to_another(group, name))
+        {
             for (number, path) in &group.files {
                 names[*number] = group.short(path).to_owned();
                 taken.take(&names[*number]);
@@ -106,7 +128,11 @@ pub fn choose_copy_names(sources: &[FileToCopy], reserved: &[&Path]) -> Vec<Path
     }
     for group in clashing {
         let (mut prefix, mut count) = (PathBuf::new(), 1_u64);
-        while !group.files.iter().all(|(_, path)| taken.is_free(&prefix.join(path))) {
+        while !group
+            .files
+            .iter()
+            .all(|(_, path)| taken.is_free(&prefix.join(path)))
+        {
             count += 1;
             prefix = count.to_string().into();
         }

@@ -25,7 +25,9 @@ use crate::base::vocabulary::{Vocabulary, vocabulary};
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::response::MAX_ARTIFACTS;
 use crate::workspace::config::Config;
-use crate::workspace::layout::{CHANGES_DIFF_FILE, JOBS_DIR, JOURNAL_FILE, SCRATCH_DIR, STATE_FILE};
+use crate::workspace::layout::{
+    CHANGES_DIFF_FILE, JOBS_DIR, JOURNAL_FILE, SCRATCH_DIR, STATE_FILE,
+};
 use crate::workspace::{PathLookup, Workspace};
 
 /// How much of one artifact, and of all together, is kept for showing. All of it is hashed.
@@ -82,7 +84,11 @@ impl ListedFile {
     /// How it comes to be listed, or that it is not there.
     pub fn origin_label(&self) -> Phrase {
         match (&self.lookup, self.origin) {
-            _ if self.is_excess() => say!("origin.excess", files = MAX_ARTIFACTS, most = MOST_TOTAL >> 30),
+            _ if self.is_excess() => say!(
+                "origin.excess",
+                files = MAX_ARTIFACTS,
+                most = MOST_TOTAL >> 30
+            ),
             _ if self.is_unreadable => say!("origin.unreadable"),
             (PathLookup::Missing, _) if self.link_path.is_some() => say!("origin.link_left_out"),
             (PathLookup::Missing, _) => say!("origin.missing"),
@@ -114,7 +120,8 @@ impl ListedFile {
 
     /// Where it lies, with no link followed. None if it has no bytes to deliver.
     pub fn unresolved_path(&self) -> Option<&Path> {
-        self.real_path().map(|path| self.link_path.as_deref().unwrap_or(path))
+        self.real_path()
+            .map(|path| self.link_path.as_deref().unwrap_or(path))
     }
 
     /// The name by which one of Sophie's own responses lists it.
@@ -135,45 +142,79 @@ impl Bundle {
         let mut budget = PREVIEWS;
         let mut pieces = Vec::new();
         for file in files {
-            let keep =
-                if file.role == ManifestRole::Artifact { PREVIEW.min(budget) } else { MAX_DOCUMENT_BYTES as usize };
+            let keep = if file.role == ManifestRole::Artifact {
+                PREVIEW.min(budget)
+            } else {
+                MAX_DOCUMENT_BYTES as usize
+            };
             let hashed = |path: &Path| preview(&workspace.abs(path), keep).at(path);
             let read = file
                 .real_path()
                 .map(|path| hashed(path).or_else(|_| hashed(&workspace.current_path(path))))
                 .transpose()?;
-            let (sha256, head, cut) =
-                read.map_or((None, None, false), |(digest, head, cut)| (Some(digest), Some(head), cut));
+            let (sha256, head, cut) = read.map_or((None, None, false), |(digest, head, cut)| {
+                (Some(digest), Some(head), cut)
+            });
             budget = budget.saturating_sub(head.as_ref().map_or(0, Vec::len));
-            let text = head.and_then(|head| decode_text(if cut { whole_characters(&head) } else { &head }).ok());
-            pieces.push(BundleFile { listed: file, sha256, text, is_truncated: cut });
+            let text = head.and_then(|head| {
+                decode_text(if cut { whole_characters(&head) } else { &head }).ok()
+            });
+            pieces.push(BundleFile {
+                listed: file,
+                sha256,
+                text,
+                is_truncated: cut,
+            });
         }
-        let entry = |BundleFile { listed: file, sha256, .. }: &BundleFile| ManifestEntry {
+        let entry = |BundleFile {
+                         listed: file,
+                         sha256,
+                         ..
+                     }: &BundleFile| ManifestEntry {
             role: file.role,
             name: file.name.clone(),
             sha256: sha256.clone(),
         };
-        Ok(Self { manifest: Manifest::new(pieces.iter().map(entry).collect()), files: pieces })
+        Ok(Self {
+            manifest: Manifest::new(pieces.iter().map(entry).collect()),
+            files: pieces,
+        })
     }
 
     /// Says so if the artifacts are over a limit. The digest then covers none of them, so nothing may be released.
     pub fn over_limit_message(&self) -> Option<Phrase> {
-        self.files.iter().find(|piece| piece.listed.is_excess()).map(|piece| piece.listed.origin_label())
+        self.files
+            .iter()
+            .find(|piece| piece.listed.is_excess())
+            .map(|piece| piece.listed.origin_label())
     }
 
     /// The first artifact or folder that cannot be read. The digest does not cover it, so nothing may be released.
     pub fn first_unreadable(&self) -> Option<&ListedFile> {
-        self.files.iter().map(|piece| &piece.listed).find(|file| file.is_unreadable)
+        self.files
+            .iter()
+            .map(|piece| &piece.listed)
+            .find(|file| file.is_unreadable)
     }
 
     /// The listed folders that its files lie in.
     pub fn listed_folders(&self) -> Vec<String> {
-        let folders: BTreeSet<_> = self.files.iter().filter_map(|piece| piece.listed.listed_folder.as_ref()).collect();
-        folders.into_iter().map(|folder| folder.to_string_lossy().into_owned()).collect()
+        let folders: BTreeSet<_> = self
+            .files
+            .iter()
+            .filter_map(|piece| piece.listed.listed_folder.as_ref())
+            .collect();
+        folders
+            .into_iter()
+            .map(|folder| folder.to_string_lossy().into_owned())
+            .collect()
     }
 
     pub fn listed_files(&self) -> Vec<ListedFile> {
-        self.files.iter().map(|piece| piece.listed.clone()).collect()
+        self.files
+            .iter()
+            .map(|piece| piece.listed.clone())
+            .collect()
     }
 
     pub fn file_with_role(&self, role: ManifestRole) -> Option<&BundleFile> {
@@ -185,12 +226,16 @@ impl Bundle {
     }
 
     pub fn artifacts(&self) -> impl Iterator<Item = &BundleFile> {
-        self.files.iter().filter(|piece| piece.listed.role == ManifestRole::Artifact)
+        self.files
+            .iter()
+            .filter(|piece| piece.listed.role == ManifestRole::Artifact)
     }
 
     /// What the work was for: its first artifact that is text, or else the response.
     pub fn deliverable(&self) -> Option<&BundleFile> {
-        let is_output = |piece: &&BundleFile| piece.listed.origin != FileOrigin::Job || piece.listed.is_in_artifacts();
+        let is_output = |piece: &&BundleFile| {
+            piece.listed.origin != FileOrigin::Job || piece.listed.is_in_artifacts()
+        };
         self.artifacts()
             .filter(is_output)
             .find(|piece| piece.text.is_some())
@@ -203,14 +248,24 @@ pub fn hash_file(path: &Path) -> io::Result<Digest> {
 }
 
 /// Hands each part of the file to `sink` as it is hashed.
-pub fn hash_file_streaming(path: &Path, mut sink: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<Digest> {
-    let (mut file, mut hasher) = (read::open_regular_file(path)?.0.take(MOST_TOTAL + 1), Sha256::new());
+pub fn hash_file_streaming(
+    path: &Path,
+    mut sink: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<Digest> {
+    let (mut file, mut hasher) = (
+        read::open_regular_file(path)?.0.take(MOST_TOTAL + 1),
+        Sha256::new(),
+    );
     let mut buffer = vec![0; 64 << 10];
     while let length @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..length]);
         sink(&buffer[..length])?;
     }
-    if file.limit() == 0 { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(hasher.into()) }
+    if file.limit() == 0 {
+        Err(io::ErrorKind::FileTooLarge.into())
+    } else {
+        Ok(hasher.into())
+    }
 }
 
 /// The hash, the first `keep` bytes, and whether there are more.
@@ -233,15 +288,33 @@ fn whole_characters(head: &[u8]) -> &[u8] {
 }
 
 pub fn list_attempt_files(workspace: &Workspace, attempt: &Attempt) -> Vec<ListedFile> {
-    let mut lister = BundleLister { workspace, files: Vec::new(), seen: HashSet::new() };
+    let mut lister = BundleLister {
+        workspace,
+        files: Vec::new(),
+        seen: HashSet::new(),
+    };
     let documents = [
-        (ManifestRole::Request, attempt.request_file.as_ref().map(|f| f.path())),
-        (ManifestRole::Response, attempt.response_file.as_ref().map(|f| f.path())),
+        (
+            ManifestRole::Request,
+            attempt.request_file.as_ref().map(|f| f.path()),
+        ),
+        (
+            ManifestRole::Response,
+            attempt.response_file.as_ref().map(|f| f.path()),
+        ),
     ];
     for (role, path) in documents {
         // A request is named without its folder, because it moves once it is settled.
-        if let Some((path, name)) = path.as_ref().and_then(|path| Some((path, path.file_name()?))) {
-            lister.push(role, FileOrigin::Queue, &name.to_string_lossy(), PathLookup::Inside(path.to_path_buf()));
+        if let Some((path, name)) = path
+            .as_ref()
+            .and_then(|path| Some((path, path.file_name()?)))
+        {
+            lister.push(
+                role,
+                FileOrigin::Queue,
+                &name.to_string_lossy(),
+                PathLookup::Inside(path.to_path_buf()),
+            );
         }
     }
     let folders = lister.add_declared(attempt);
@@ -249,14 +322,31 @@ pub fn list_attempt_files(workspace: &Workspace, attempt: &Attempt) -> Vec<Liste
     if !attempt.was_run_by_sophie() && attempt.ticket().is_none() {
         lister.add_undeclared(attempt);
     }
-    for file in lister.files.iter_mut().filter(|file| file.role == ManifestRole::Artifact) {
+    for file in lister
+        .files
+        .iter_mut()
+        .filter(|file| file.role == ManifestRole::Artifact)
+    {
         let above = file.unresolved_path().into_iter().flat_map(Path::ancestors);
-        file.listed_folder = above.filter(|folder| folders.contains(*folder)).last().map(Path::to_owned);
+        file.listed_folder = above
+            .filter(|folder| folders.contains(*folder))
+            .last()
+            .map(Path::to_owned);
     }
-    let sizes = lister.files.iter().filter_map(|file| Some(file.stamp?.size));
+    let sizes = lister
+        .files
+        .iter()
+        .filter_map(|file| Some(file.stamp?.size));
     if lister.is_full() || sizes.fold(0, u64::saturating_add) > MOST_TOTAL {
-        lister.files.retain(|file| file.role != ManifestRole::Artifact);
-        lister.push(ManifestRole::Artifact, FileOrigin::Folder, EXCESS, PathLookup::Missing);
+        lister
+            .files
+            .retain(|file| file.role != ManifestRole::Artifact);
+        lister.push(
+            ManifestRole::Artifact,
+            FileOrigin::Folder,
+            EXCESS,
+            PathLookup::Missing,
+        );
     }
     lister.files
 }
@@ -274,7 +364,9 @@ impl BundleLister<'_> {
 
     fn push(&mut self, role: ManifestRole, origin: FileOrigin, name: &str, found: PathLookup) {
         let examine = |path: PathBuf| {
-            let metadata = fs::metadata(self.workspace.abs(&path)).ok().filter(fs::Metadata::is_file)?;
+            let metadata = fs::metadata(self.workspace.abs(&path))
+                .ok()
+                .filter(fs::Metadata::is_file)?;
             Some((PathLookup::Inside(path), Some(metadata)))
         };
         let (found, metadata) = match found {
@@ -318,19 +410,34 @@ impl BundleLister<'_> {
         let declared = workspace.declared_artifacts(attempt);
         let mut folders = HashSet::new();
         if is_sophies {
-            folders.extend(attempt.parsed_response().iter().flat_map(|response| &response.folders).map(PathBuf::from));
+            folders.extend(
+                attempt
+                    .parsed_response()
+                    .iter()
+                    .flat_map(|response| &response.folders)
+                    .map(PathBuf::from),
+            );
         }
         let mut links = Vec::new();
-        for DeclaredArtifact { name, lookup: found, .. } in declared {
+        for DeclaredArtifact {
+            name,
+            lookup: found,
+            ..
+        } in declared
+        {
             match (workspace.symlink_path(&name), found) {
                 (Some(link), _) if is_sophies => self.add_link(FileOrigin::Declared, link),
                 (_, PathLookup::Inside(path)) if workspace.abs(&path).is_dir() => {
                     self.add(FileOrigin::Declared, &path);
                     folders.insert(path);
                 }
-                (Some(link), PathLookup::Inside(path)) => links.push((self.files.len(), link, path)),
+                (Some(link), PathLookup::Inside(path)) => {
+                    links.push((self.files.len(), link, path))
+                }
                 (None, PathLookup::Inside(path)) => self.add(FileOrigin::Declared, &path),
-                (_, absent) => self.push(ManifestRole::Artifact, FileOrigin::Declared, &name, absent),
+                (_, absent) => {
+                    self.push(ManifestRole::Artifact, FileOrigin::Declared, &name, absent)
+                }
             }
         }
         // A link that an agent lists stands for its file, unless that file is listed too.
@@ -356,15 +463,25 @@ impl BundleLister<'_> {
     /// Adds a file, or every file below a folder.
     fn add(&mut self, origin: FileOrigin, path: &Path) {
         let workspace = self.workspace;
-        let inside = |path: &Path| path.strip_prefix(workspace.root()).unwrap_or(path).to_owned();
-        let walk = WalkDir::new(workspace.abs(path)).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| !is_bookkeeping(workspace, &inside(entry.path()), origin)) {
+        let inside = |path: &Path| {
+            path.strip_prefix(workspace.root())
+                .unwrap_or(path)
+                .to_owned()
+        };
+        let walk = WalkDir::new(workspace.abs(path))
+            .sort_by_file_name()
+            .into_iter();
+        for entry in
+            walk.filter_entry(|entry| !is_bookkeeping(workspace, &inside(entry.path()), origin))
+        {
             if self.is_full() {
                 return;
             }
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) if entry.file_type().is_symlink() => self.add_link(origin, inside(entry.path())),
+                Ok(entry) if entry.file_type().is_symlink() => {
+                    self.add_link(origin, inside(entry.path()))
+                }
                 Ok(entry) => self.add_file(origin, inside(entry.path()), entry.file_type()),
                 Err(error) if error.io_error().is_some_and(is_gone) => {}
                 Err(error) => self.push_unreadable(origin, &inside(error.path().unwrap_or(path))),
@@ -373,10 +490,18 @@ impl BundleLister<'_> {
     }
 
     fn add_file(&mut self, origin: FileOrigin, path: PathBuf, kind: walkdir::FileType) {
-        if kind.is_file() && read::open_regular_file(&self.workspace.abs(&path)).is_err_and(|error| !is_gone(&error)) {
+        if kind.is_file()
+            && read::open_regular_file(&self.workspace.abs(&path))
+                .is_err_and(|error| !is_gone(&error))
+        {
             self.push_unreadable(origin, &path);
         } else if self.seen.insert(path.clone()) {
-            self.push(ManifestRole::Artifact, origin, &path.to_string_lossy(), PathLookup::Inside(path.clone()));
+            self.push(
+                ManifestRole::Artifact,
+                origin,
+                &path.to_string_lossy(),
+                PathLookup::Inside(path.clone()),
+            );
         }
     }
 
@@ -384,11 +509,14 @@ impl BundleLister<'_> {
     fn add_link(&mut self, origin: FileOrigin, link: PathBuf) {
         let (workspace, name) = (self.workspace, link.to_string_lossy().into_owned());
         let found = match workspace.resolve(&name) {
-            PathLookup::Inside(target) if is_bookkeeping(workspace, &target, FileOrigin::Declared) => {
+            PathLookup::Inside(target)
+                if is_bookkeeping(workspace, &target, FileOrigin::Declared) =>
+            {
                 PathLookup::Missing
             }
             PathLookup::Inside(target)
-                if workspace.abs(&target).is_file() && read::open_regular_file(&workspace.abs(&target)).is_err() =>
+                if workspace.abs(&target).is_file()
+                    && read::open_regular_file(&workspace.abs(&target)).is_err() =>
             {
                 return self.push_unreadable(origin, &link);
             }
@@ -406,7 +534,10 @@ impl BundleLister<'_> {
     /// them in the job's folder.
     fn add_undeclared(&mut self, attempt: &Attempt) {
         let workspace = self.workspace;
-        let text_of = |path: Option<PathBuf>| path.and_then(|path| workspace.read_text(&path).ok()).unwrap_or_default();
+        let text_of = |path: Option<PathBuf>| {
+            path.and_then(|path| workspace.read_text(&path).ok())
+                .unwrap_or_default()
+        };
         let named = |text: &str| -> Vec<PathBuf> {
             // What a text cites, or calls its input, is not something that it made.
             let read: HashSet<String> = DocumentHeader::parse(text)
@@ -417,16 +548,23 @@ impl BundleLister<'_> {
             let mut names = path_mentions::mentioned_paths(text);
             names.retain(|name| !read.contains(name));
             let mut tried = HashSet::new();
-            let found =
-                names.iter().filter(|name| tried.insert(*name)).map(|name| workspace.resolve_artifact(attempt, name));
+            let found = names
+                .iter()
+                .filter(|name| tried.insert(*name))
+                .map(|name| workspace.resolve_artifact(attempt, name));
             found.filter_map(PathLookup::into_inside_path).collect()
         };
         let mut response = text_of(attempt.response_file.as_ref().map(|filed| filed.path()));
         let in_response = named(&response);
-        let in_request = named(&text_of(attempt.request_file.as_ref().map(|filed| filed.path())));
+        let in_request = named(&text_of(
+            attempt.request_file.as_ref().map(|filed| filed.path()),
+        ));
         // To list `deploy.sh (new)` is not to mention `deploy.sh`.
         for DeclaredArtifact { name, .. } in workspace.declared_artifacts(attempt) {
-            if path_mentions::mentioned_paths(&name).iter().any(|part| *part != name) {
+            if path_mentions::mentioned_paths(&name)
+                .iter()
+                .any(|part| *part != name)
+            {
                 response = response.replace(&name, " ");
             }
         }
@@ -437,15 +575,31 @@ impl BundleLister<'_> {
             .map(|name| workspace.resolve(name))
             .collect();
         for path in &named(&response) {
-            if workspace.abs(path).is_file() && !inputs.contains(&PathLookup::Inside(path.clone())) {
+            if workspace.abs(path).is_file() && !inputs.contains(&PathLookup::Inside(path.clone()))
+            {
                 self.add(FileOrigin::Prose, path);
             }
         }
-        let job_of =
-            |path: &PathBuf| Some(path.strip_prefix(JOBS_DIR).ok()?.iter().next()?.to_string_lossy().into_owned());
-        let by_name =
-            [attempt.task().map(|task| &**task), Some(&attempt.goal), Some(&attempt.id)].into_iter().flatten();
-        let mut jobs = by_name.map(str::to_owned).chain(in_response.iter().chain(&in_request).filter_map(job_of));
+        let job_of = |path: &PathBuf| {
+            Some(
+                path.strip_prefix(JOBS_DIR)
+                    .ok()?
+                    .iter()
+                    .next()?
+                    .to_string_lossy()
+                    .into_owned(),
+            )
+        };
+        let by_name = [
+            attempt.task().map(|task| &**task),
+            Some(&attempt.goal),
+            Some(&attempt.id),
+        ]
+        .into_iter()
+        .flatten();
+        let mut jobs = by_name
+            .map(str::to_owned)
+            .chain(in_response.iter().chain(&in_request).filter_map(job_of));
         if let Some(job) = jobs.find(|job| workspace.abs(workspace.job_dir(job)).is_dir()) {
             self.add_named(FileOrigin::Job, &workspace.job_dir(&job));
         }
@@ -458,7 +612,8 @@ fn is_gone(error: &io::Error) -> bool {
 
 /// Whether a manifest can have this file, when a response lists it.
 pub fn can_be_in_manifest(workspace: &Workspace, path: &Path) -> bool {
-    path.to_str().is_some_and(|name| !name.is_empty()) && !is_bookkeeping(workspace, path, FileOrigin::Declared)
+    path.to_str().is_some_and(|name| !name.is_empty())
+        && !is_bookkeeping(workspace, path, FileOrigin::Declared)
 }
 
 /// Files that change as a matter of course, not least when a decision is made.
@@ -467,7 +622,9 @@ fn is_bookkeeping(workspace: &Workspace, path: &Path, origin: FileOrigin) -> boo
     let of_queue = workspace.classify_path(path).is_some()
         || path.starts_with(workspace.decisions_dir())
         || path.starts_with(SCRATCH_DIR)
-        || [workspace.audit_trail_file(), workspace.audit_head_file()].iter().any(|own| own == path);
+        || [workspace.audit_trail_file(), workspace.audit_head_file()]
+            .iter()
+            .any(|own| own == path);
     let of_hub = [STATE_FILE, "approval.md", JOURNAL_FILE].contains(&&*name)
         || name.ends_with(".log")
         || Config::is_config_file(path);

@@ -46,20 +46,29 @@ pub enum HoldReason {
 impl HoldReason {
     pub fn kind(&self) -> HoldKind {
         match self {
-            Self::MissingArtifact(_) | Self::OutsideArtifact(_) | Self::ResponseToOtherRequest(_) => HoldKind::Mismatch,
-            Self::LinkLeftOut(_) | Self::DoneButStateDisagrees(_) | Self::NoResponse | Self::UnsupportedClaims => {
-                HoldKind::Mismatch
-            }
+            Self::MissingArtifact(_)
+            | Self::OutsideArtifact(_)
+            | Self::ResponseToOtherRequest(_) => HoldKind::Mismatch,
+            Self::LinkLeftOut(_)
+            | Self::DoneButStateDisagrees(_)
+            | Self::NoResponse
+            | Self::UnsupportedClaims => HoldKind::Mismatch,
             Self::Verdict(ParsedWord::Known(Verdict::Pass)) => HoldKind::Approval,
             Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
             Self::BlocksOtherWork(_) => HoldKind::Stop,
-            Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => HoldKind::Question,
-            Self::Guard(_) => HoldKind::Confirm,
-            Self::IntakeFailed(_) | Self::StopConditionMet(_) | Self::ReworkLimitReached(_) | Self::ActionFailed(_) => {
-                HoldKind::Stop
+            Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => {
+                HoldKind::Question
             }
+            Self::Guard(_) => HoldKind::Confirm,
+            Self::IntakeFailed(_)
+            | Self::StopConditionMet(_)
+            | Self::ReworkLimitReached(_)
+            | Self::ActionFailed(_) => HoldKind::Stop,
             Self::ActionNeedsApproval(_) => HoldKind::Approval,
-            Self::SelfCheckExit | Self::ReportedStatus(_) | Self::Stopped(..) | Self::UnknownState(_) => HoldKind::Stop,
+            Self::SelfCheckExit
+            | Self::ReportedStatus(_)
+            | Self::Stopped(..)
+            | Self::UnknownState(_) => HoldKind::Stop,
             Self::RequestWantsApproval | Self::ResponseWantsApproval(_) => HoldKind::Approval,
         }
     }
@@ -74,37 +83,57 @@ impl HoldReason {
             Self::UnsupportedClaims => say!("reason.unsupported"),
             Self::NoResponse => say!("reason.no_response"),
             Self::Verdict(ParsedWord::Known(Verdict::Pass)) => say!("reason.passed"),
-            Self::Verdict(ParsedWord::Known(verdict)) => say!("reason.verdict", verdict = verdict.label()),
+            Self::Verdict(ParsedWord::Known(verdict)) => {
+                say!("reason.verdict", verdict = verdict.label())
+            }
             Self::Verdict(word) => say!("reason.unknown_verdict", word = word.name()),
             Self::SelfCheckRework => say!("reason.own_rework"),
             Self::OpenQuestions(questions) if questions.is_empty() => say!("reason.asks"),
-            Self::OpenQuestions(questions) => say!("reason.asks_this", questions = questions.join(" / ")),
+            Self::OpenQuestions(questions) => {
+                say!("reason.asks_this", questions = questions.join(" / "))
+            }
             Self::SelfCheckExit => say!("reason.exited"),
             Self::AwaitsPastedAnswer => say!("reason.paste"),
-            Self::BlocksOtherWork(BlockScope::Runner(runner)) => say!("reason.blocks_runner", runner = runner),
+            Self::BlocksOtherWork(BlockScope::Runner(runner)) => {
+                say!("reason.blocks_runner", runner = runner)
+            }
             Self::BlocksOtherWork(BlockScope::Day(_)) => say!("reason.blocks_day"),
-            Self::BlocksOtherWork(BlockScope::Task(_) | BlockScope::Goal(_)) => say!("reason.blocks_task"),
+            Self::BlocksOtherWork(BlockScope::Task(_) | BlockScope::Goal(_)) => {
+                say!("reason.blocks_task")
+            }
             Self::Unrouted(choices) => say!("reason.unrouted", choices = choices.join(", ")),
             Self::IntakeFailed(why) => say!("reason.not_taken_in", why = why),
             Self::Guard(guard) => guard.phrase(),
             Self::StopConditionMet(stop) => stop.phrase(),
-            Self::ReworkLimitReached(ReworkLimit { kind, count, same: true }) => {
+            Self::ReworkLimitReached(ReworkLimit {
+                kind,
+                count,
+                same: true,
+            }) => {
                 say!("reason.same_fault", n = *count, fault = kind.label())
             }
             Self::ReworkLimitReached(ReworkLimit { kind, count, .. }) => {
                 say!("reason.many_faults", n = *count, fault = kind.label())
             }
             Self::ActionNeedsApproval(Action { name, command }) => {
-                say!("reason.action", name = name, command = format_command(command))
+                say!(
+                    "reason.action",
+                    name = name,
+                    command = format_command(command)
+                )
             }
             Self::ActionFailed(name) => say!("reason.action_failed", name = name),
-            Self::ReportedStatus(ParsedWord::Known(status)) => say!("reason.reported", status = status.label()),
+            Self::ReportedStatus(ParsedWord::Known(status)) => {
+                say!("reason.reported", status = status.label())
+            }
             Self::ReportedStatus(word) => say!("reason.unknown_status", word = word.name()),
             Self::Stopped(why) => why.clone().unwrap_or_else(|| say!("reason.failed")),
             Self::UnknownState(word) => say!("reason.unknown_state", word = word.name()),
             Self::RequestWantsApproval => say!("reason.request_wants"),
             Self::ResponseWantsApproval(items) if items.is_empty() => say!("reason.response_wants"),
-            Self::ResponseWantsApproval(items) => say!("reason.response_lists", items = items.join(", ")),
+            Self::ResponseWantsApproval(items) => {
+                say!("reason.response_lists", items = items.join(", "))
+            }
         }
     }
 }
@@ -145,11 +174,19 @@ pub enum DecisionOutcome {
 impl Hold {
     /// The decisions that make sense here, the usual one first.
     pub fn allowed_verbs(&self) -> Vec<DecisionVerb> {
-        let yes = if self.kind == HoldKind::Question { DecisionVerb::Answer } else { DecisionVerb::Approve };
+        let yes = if self.kind == HoldKind::Question {
+            DecisionVerb::Answer
+        } else {
+            DecisionVerb::Approve
+        };
         [yes]
             .into_iter()
             .chain(self.reworkable.then_some(DecisionVerb::Rework))
-            .chain([DecisionVerb::Escalate, DecisionVerb::Reject, DecisionVerb::Dismiss])
+            .chain([
+                DecisionVerb::Escalate,
+                DecisionVerb::Reject,
+                DecisionVerb::Dismiss,
+            ])
             .collect()
     }
 
@@ -157,26 +194,43 @@ impl Hold {
         match verb {
             DecisionVerb::Approve if self.approval_releases => DecisionOutcome::Release,
             DecisionVerb::Approve if self.approval_resumes_task => DecisionOutcome::ResumeTask,
-            DecisionVerb::Rework | DecisionVerb::Answer if self.on_hub_record => DecisionOutcome::ResumeTask,
+            DecisionVerb::Rework | DecisionVerb::Answer if self.on_hub_record => {
+                DecisionOutcome::ResumeTask
+            }
             DecisionVerb::Approve if !self.in_own_lane => DecisionOutcome::NotifyDispatcher,
-            DecisionVerb::Approve | DecisionVerb::Rework | DecisionVerb::Answer => DecisionOutcome::NextRevision,
+            DecisionVerb::Approve | DecisionVerb::Rework | DecisionVerb::Answer => {
+                DecisionOutcome::NextRevision
+            }
             DecisionVerb::Escalate => DecisionOutcome::Escalate,
             DecisionVerb::Reject | DecisionVerb::Dismiss => DecisionOutcome::Close,
         }
     }
 
     pub fn is_override(&self, verb: DecisionVerb) -> bool {
-        verb == DecisionVerb::Approve && !matches!(self.kind, HoldKind::Approval | HoldKind::Confirm)
+        verb == DecisionVerb::Approve
+            && !matches!(self.kind, HoldKind::Approval | HoldKind::Confirm)
     }
 
     pub fn needs_note(&self, verb: DecisionVerb) -> bool {
-        self.is_override(verb) || matches!(verb, DecisionVerb::Rework | DecisionVerb::Escalate | DecisionVerb::Answer)
+        self.is_override(verb)
+            || matches!(
+                verb,
+                DecisionVerb::Rework | DecisionVerb::Escalate | DecisionVerb::Answer
+            )
     }
 
     /// The command for the usual decision, as it has to be typed.
     pub fn suggested_command(&self, id: &str) -> String {
         let verb = self.allowed_verbs()[0];
-        format!("sophie {} {id}{}", verb.name(), if self.needs_note(verb) { " -m \"…\"" } else { "" })
+        format!(
+            "sophie {} {id}{}",
+            verb.name(),
+            if self.needs_note(verb) {
+                " -m \"…\""
+            } else {
+                ""
+            }
+        )
     }
 
     fn is_before_work(&self) -> bool {
@@ -195,16 +249,24 @@ impl Hold {
     /// What saying yes would do.
     pub fn default_effect_phrase(&self) -> Phrase {
         let verb = self.allowed_verbs()[0];
-        say!("common.because", what = verb.label(), why = self.effect_phrase(verb))
+        say!(
+            "common.because",
+            what = verb.label(),
+            why = self.effect_phrase(verb)
+        )
     }
 
     /// The effect of `verb`, in words for the person about to choose it.
     pub fn effect_phrase(&self, verb: DecisionVerb) -> Phrase {
         match (verb, self.outcome(verb)) {
-            (_, DecisionOutcome::Release) if let Some(effect) = &self.approval_effect => effect.clone(),
+            (_, DecisionOutcome::Release) if let Some(effect) = &self.approval_effect => {
+                effect.clone()
+            }
             (_, DecisionOutcome::Release) if self.is_override(verb) => say!("effect.override"),
             (_, DecisionOutcome::Release) => say!("effect.release"),
-            (DecisionVerb::Approve, DecisionOutcome::ResumeTask) if self.kind == HoldKind::Confirm => {
+            (DecisionVerb::Approve, DecisionOutcome::ResumeTask)
+                if self.kind == HoldKind::Confirm =>
+            {
                 say!("effect.delegate")
             }
             (DecisionVerb::Approve, DecisionOutcome::ResumeTask) => say!("effect.resume"),

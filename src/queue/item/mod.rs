@@ -27,12 +27,17 @@ impl AsRef<Self> for QueueItem {
 
 impl QueueItem {
     pub fn new(attempt: Attempt) -> Self {
-        Self { hold: derive_hold(&attempt).map(Box::new), attempt }
+        Self {
+            hold: derive_hold(&attempt).map(Box::new),
+            attempt,
+        }
     }
 
     /// The hold, if nobody has decided it.
     pub fn open_hold(&self) -> Option<&Hold> {
-        self.hold.as_deref().filter(|hold| self.attempt.hold_history(&hold.id).state == DecisionState::Open)
+        self.hold
+            .as_deref()
+            .filter(|hold| self.attempt.hold_history(&hold.id).state == DecisionState::Open)
     }
 
     /// Whether it is an open hold from before `moment`, which nobody has thought worth escalating.
@@ -41,6 +46,8 @@ impl QueueItem {
     }
 
     pub fn hold_history(&self) -> Option<&HoldHistory> {
-        self.hold.as_ref().map(|hold| self.attempt.hold_history(&hold.id))
+        self.hold
+            .as_ref()
+            .map(|hold| self.attempt.hold_history(&hold.id))
     }
 }

@@ -26,18 +26,26 @@ fn attempt(state: &str, response: &str) -> Attempt {
         request_folder: Some(RequestFolder::Done),
         request_file: Some(filed(Request::parse("Do it", &id).unwrap())),
         response_file: Response::parse(response).ok().map(filed),
-        state_file: StateFile::parse(&format!(r#"{{"state": "{state}"}}"#)).ok().map(filed),
+        state_file: StateFile::parse(&format!(r#"{{"state": "{state}"}}"#))
+            .ok()
+            .map(filed),
         ..Attempt::new(id)
     }
 }
 
 #[test]
 fn each_combination_of_state_and_response_raises_its_kind_of_hold() {
-    let page = |verdict: &str| format!("status: done\n\n## From task\n- Purpose: x\n## Result\n- Verdict: {verdict}");
+    let page = |verdict: &str| {
+        format!("status: done\n\n## From task\n- Purpose: x\n## Result\n- Verdict: {verdict}")
+    };
     let table: &[(&str, &str, Option<HoldKind>)] = &[
         ("succeeded", "status: done", None),
         ("", "status: done\nverdict: pass", Some(Approval)),
-        ("succeeded", "status: done\napproval_required: true", Some(Approval)),
+        (
+            "succeeded",
+            "status: done\napproval_required: true",
+            Some(Approval),
+        ),
         ("succeeded", "status: done\nverdict: revise", Some(Review)),
         ("succeeded", "status: done\nverdict: lgtm", Some(Review)),
         ("succeeded", &page("pass"), None),
@@ -53,26 +61,54 @@ fn each_combination_of_state_and_response_raises_its_kind_of_hold() {
         ("failed", "", Some(Stop)),
         ("running", "status: done\nverdict: pass", None),
         ("waiting", "status: partial", None),
-        ("waiting", "status: done\napproval_required: yes", Some(Approval)),
+        (
+            "waiting",
+            "status: done\napproval_required: yes",
+            Some(Approval),
+        ),
         ("verifying", "status: done\nverdict: escalate", Some(Review)),
     ];
     for (state, response, kind) in table {
-        assert_eq!(derive_hold(&attempt(state, response)).map(|hold| hold.kind), *kind, "{state} / {response}");
+        assert_eq!(
+            derive_hold(&attempt(state, response)).map(|hold| hold.kind),
+            *kind,
+            "{state} / {response}"
+        );
     }
 }
 
 fn any_attempt() -> impl Strategy<Value = Attempt> {
-    let state =
-        prop::sample::select(&["", "queued", "running", "verifying", "succeeded", "waiting", "failed", "odd"][..]);
+    let state = prop::sample::select(
+        &[
+            "",
+            "queued",
+            "running",
+            "verifying",
+            "succeeded",
+            "waiting",
+            "failed",
+            "odd",
+        ][..],
+    );
     let status = prop::sample::select(&["", "done", "partial", "failed", "blocked", "odd"][..]);
-    let verdict = prop::sample::select(&["", "pass", "revise", "hold", "escalate", "ask-back", "exit", "odd"][..]);
-    (state, status, verdict, any::<[bool; 3]>()).prop_map(|(state, status, verdict, [asks, absent, run_here])| {
-        Attempt {
-            absent_artifacts: absent.then(|| AbsentArtifact::Missing("x".into())).into_iter().collect(),
+    let verdict = prop::sample::select(
+        &[
+            "", "pass", "revise", "hold", "escalate", "ask-back", "exit", "odd",
+        ][..],
+    );
+    (state, status, verdict, any::<[bool; 3]>()).prop_map(
+        |(state, status, verdict, [asks, absent, run_here])| Attempt {
+            absent_artifacts: absent
+                .then(|| AbsentArtifact::Missing("x".into()))
+                .into_iter()
+                .collect(),
             in_own_lane: run_here,
-            ..attempt(state, &format!("status: {status}\nverdict: {verdict}\napproval_required: {asks}"))
-        }
-    })
+            ..attempt(
+                state,
+                &format!("status: {status}\nverdict: {verdict}\napproval_required: {asks}"),
+            )
+        },
+    )
 }
 
 proptest! {

@@ -58,7 +58,10 @@ pub fn read_queue_file(
 ) -> QueueFileRead {
     let whole = workspace.abs(path);
     if known.is_some()
-        && fs::metadata(&whole).ok().map(|metadata| FileStamp::from_metadata(&metadata).fingerprint()) == known
+        && fs::metadata(&whole)
+            .ok()
+            .map(|metadata| FileStamp::from_metadata(&metadata).fingerprint())
+            == known
     {
         return QueueFileRead::Unchanged;
     }
@@ -67,24 +70,48 @@ pub fn read_queue_file(
         Err(error) if error.kind() == ErrorKind::NotFound => return QueueFileRead::Gone,
         Err(_) => unusual(workspace, path),
     };
-    let Some(bytes) = bytes.transpose() else { return QueueFileRead::Gone };
+    let Some(bytes) = bytes.transpose() else {
+        return QueueFileRead::Gone;
+    };
     let place = CompactPath::new(path, slot.id_in_path());
     let content = match slot {
         // What is wrong with a stray file is its name, whatever it holds.
         QueuePathKind::MisnamedRequest { .. } => Err(misnamed(path)),
-        _ => bytes.and_then(|bytes| parse(workspace, config, &slot, &decode_text_borrowed(&bytes)?, &place, stamp)),
+        _ => bytes.and_then(|bytes| {
+            parse(
+                workspace,
+                config,
+                &slot,
+                &decode_text_borrowed(&bytes)?,
+                &place,
+                stamp,
+            )
+        }),
     };
     let content = content.unwrap_or_else(|flaw| QueueFileContent::Invalid((place, flaw).into()));
-    QueueFileRead::Changed(QueueFile { stamp: stamp.map(FileStamp::fingerprint), kind: slot, content })
+    QueueFileRead::Changed(QueueFile {
+        stamp: stamp.map(FileStamp::fingerprint),
+        kind: slot,
+        content,
+    })
 }
 
 /// What is missing, a link, no regular file, too large, or being written.
-fn unusual(workspace: &Workspace, path: &Path) -> (Option<FileStamp>, Result<Option<Vec<u8>>, ParseError>) {
+fn unusual(
+    workspace: &Workspace,
+    path: &Path,
+) -> (Option<FileStamp>, Result<Option<Vec<u8>>, ParseError>) {
     let metadata = fs::symlink_metadata(workspace.abs(path));
     let linked = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
-    let metadata = if linked { fs::metadata(workspace.abs(path)).or(metadata) } else { metadata };
+    let metadata = if linked {
+        fs::metadata(workspace.abs(path)).or(metadata)
+    } else {
+        metadata
+    };
     let bytes = match &metadata {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         _ if linked && workspace.resolve(&path.to_string_lossy()) == PathLookup::Outside => {
             Err(say!("problem.leaves").into())
         }
@@ -118,24 +145,37 @@ fn parse(
                     DiskEntryKind::Missing
                 }
             };
-            QueueFileContent::Request(filed(Request::parse_with_probe(text, stem, &on_disk)?, place, stamp))
+            QueueFileContent::Request(filed(
+                Request::parse_with_probe(text, stem, &on_disk)?,
+                place,
+                stamp,
+            ))
         }
         QueuePathKind::Response { .. } => {
             QueueFileContent::Response(filed(responses::parse_response_cached(text)?, place, stamp))
         }
-        QueuePathKind::State { .. } => QueueFileContent::State(filed(StateFile::parse(text)?, place, stamp)),
+        QueuePathKind::State { .. } => {
+            QueueFileContent::State(filed(StateFile::parse(text)?, place, stamp))
+        }
         QueuePathKind::Goal { stem, .. } => {
             QueueFileContent::Goal((place.clone(), GoalFile::parse(text, stem)?).into())
         }
         QueuePathKind::DecisionRecord { number, .. } => QueueFileContent::DecisionRecord(
-            (place.clone(), records::parse_decision_record(config, *number, text)?.into()).into(),
+            (
+                place.clone(),
+                records::parse_decision_record(config, *number, text)?.into(),
+            )
+                .into(),
         ),
         QueuePathKind::MisnamedRequest { .. } => return Err(misnamed(&place.path())),
     })
 }
 
 fn misnamed(path: &Path) -> ParseError {
-    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+    if path
+        .extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+    {
         say!("problem.json_request").into()
     } else {
         say!("problem.misnamed").into()
@@ -172,7 +212,9 @@ impl QueueFile {
             QueueFileContent::Request(filed) => Some(&filed.doc.id),
             QueueFileContent::Response(filed) => filed.doc.request_id.as_ref(),
             QueueFileContent::State(filed) => filed.doc.request_id.as_ref(),
-            QueueFileContent::Goal(_) | QueueFileContent::DecisionRecord(_) | QueueFileContent::Invalid(_) => None,
+            QueueFileContent::Goal(_)
+            | QueueFileContent::DecisionRecord(_)
+            | QueueFileContent::Invalid(_) => None,
         }
     }
 
@@ -184,15 +226,27 @@ impl QueueFile {
     }
 
     pub fn goal(&self) -> Option<&GoalFile> {
-        if let QueueFileContent::Goal(goal) = &self.content { Some(&goal.1) } else { None }
+        if let QueueFileContent::Goal(goal) = &self.content {
+            Some(&goal.1)
+        } else {
+            None
+        }
     }
 
     pub fn record(&self) -> Option<&Arc<HoldRecord>> {
-        if let QueueFileContent::DecisionRecord(record) = &self.content { Some(&record.1) } else { None }
+        if let QueueFileContent::DecisionRecord(record) = &self.content {
+            Some(&record.1)
+        } else {
+            None
+        }
     }
 
     pub fn parse_error(&self) -> Option<&ParseError> {
-        if let QueueFileContent::Invalid(flaw) = &self.content { Some(&flaw.1) } else { None }
+        if let QueueFileContent::Invalid(flaw) = &self.content {
+            Some(&flaw.1)
+        } else {
+            None
+        }
     }
 
     /// Every attempt that this file can have a bearing on.
@@ -200,9 +254,14 @@ impl QueueFile {
         if let QueuePathKind::DecisionRecord { hold, .. } = &self.kind {
             return hold.possible_request_ids().collect();
         }
-        let replaced = self.request().and_then(|filed| filed.doc.supersedes.as_ref());
-        let mut ids: Vec<_> =
-            [self.id_from_path(), self.id_from_content(), replaced].into_iter().flatten().cloned().collect();
+        let replaced = self
+            .request()
+            .and_then(|filed| filed.doc.supersedes.as_ref());
+        let mut ids: Vec<_> = [self.id_from_path(), self.id_from_content(), replaced]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect();
         ids.sort();
         ids.dedup();
         ids

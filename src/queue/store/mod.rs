@@ -61,7 +61,8 @@ struct GoalRevisions {
 
 impl Queue {
     pub fn empty(workspace: Workspace, config: Arc<Config>) -> Self {
-        let (index, items, goals, flawed, of_attempts, unlisted, stale, held, is_trust_stale) = Default::default();
+        let (index, items, goals, flawed, of_attempts, unlisted, stale, held, is_trust_stale) =
+            Default::default();
         Self {
             workspace,
             config,
@@ -79,14 +80,18 @@ impl Queue {
 
     pub fn load(workspace: Workspace, config: Arc<Config>) -> Self {
         let mut snapshot = Self::empty(workspace, config);
-        let (listing, share) =
-            (snapshot.list_files(), Self::empty(snapshot.workspace.clone(), snapshot.config.clone()));
+        let (listing, share) = (
+            snapshot.list_files(),
+            Self::empty(snapshot.workspace.clone(), snapshot.config.clone()),
+        );
         // The threads read the next part while this one puts the last together.
         parallel::parallel_for_each(
             &listing.batches(),
             |part| share.read_batch(part),
             |looks| {
-                looks.into_iter().for_each(|(path, found)| drop(snapshot.apply_read(&path, found)));
+                looks
+                    .into_iter()
+                    .for_each(|(path, found)| drop(snapshot.apply_read(&path, found)));
                 snapshot.rebuild_stale();
             },
         );
@@ -94,20 +99,33 @@ impl Queue {
     }
 
     /// The attempt of the request at `path`, as that file alone shows it.
-    pub fn load_from_request_file(workspace: &Workspace, config: &Arc<Config>, path: &Path) -> Option<Attempt> {
+    pub fn load_from_request_file(
+        workspace: &Workspace,
+        config: &Arc<Config>,
+        path: &Path,
+    ) -> Option<Attempt> {
         let mut snapshot = Self::empty(workspace.clone(), config.clone());
         snapshot.refresh_file(path);
-        snapshot.rebuild_stale().into_iter().find_map(|(_, item)| Some(item?.attempt.clone()))
+        snapshot
+            .rebuild_stale()
+            .into_iter()
+            .find_map(|(_, item)| Some(item?.attempt.clone()))
     }
 
     /// One attempt as it stands this instant, at a cost that does not grow with the queue.
-    pub fn reload_attempt(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -> Result<QueueItem> {
+    pub fn reload_attempt(
+        workspace: &Workspace,
+        config: &Arc<Config>,
+        attempt: &Attempt,
+    ) -> Result<QueueItem> {
         let mut snapshot = Self::empty(workspace.clone(), config.clone());
         for path in snapshot.related_paths(attempt) {
             snapshot.refresh_file(&path);
         }
         snapshot.rebuild_stale();
-        let item = snapshot.get(&attempt.id).ok_or_else(|| Error::refused(say!("error.gone", path = &attempt.id)))?;
+        let item = snapshot
+            .get(&attempt.id)
+            .ok_or_else(|| Error::refused(say!("error.gone", path = &attempt.id)))?;
         let mut fresh = item.attempt.clone();
         // Only a look at the whole queue finds a successor under a name of its own.
         fresh.superseded_by = attempt.superseded_by.clone().or(fresh.superseded_by);
@@ -115,7 +133,11 @@ impl Queue {
     }
 
     /// The revision that `attempt` replaces, as it stands this instant.
-    pub fn load_predecessor(workspace: &Workspace, config: &Arc<Config>, attempt: &Attempt) -> Option<Attempt> {
+    pub fn load_predecessor(
+        workspace: &Workspace,
+        config: &Arc<Config>,
+        attempt: &Attempt,
+    ) -> Option<Attempt> {
         let known = Attempt {
             lane: attempt.lane.clone(),
             goal: attempt.goal.clone(),
@@ -123,8 +145,12 @@ impl Queue {
             ..Attempt::new(attempt.parsed_request()?.supersedes.clone()?)
         };
         // A request may name any other as the one that it replaces.
-        Some(Self::reload_attempt(workspace, config, &known).ok()?.attempt)
-            .filter(|earlier| earlier.goal == attempt.goal)
+        Some(
+            Self::reload_attempt(workspace, config, &known)
+                .ok()?
+                .attempt,
+        )
+        .filter(|earlier| earlier.goal == attempt.goal)
     }
 
     /// The revisions before `attempt`, the latest first.
@@ -161,15 +187,28 @@ impl Queue {
     }
 
     pub fn problems(&self) -> Vec<FileProblem> {
-        let flawed = self.invalid_files.iter().filter_map(|(path, entry)| match &entry.kind {
-            // What else lies in another dispatcher's inbox is its own affair.
-            QueuePathKind::MisnamedRequest { lane } if !self.config.settings.runs_lane(lane) => None,
-            _ => Some(entry.parse_error()?.clone().in_file(path)),
-        });
-        let others =
-            self.config.problems.iter().chain(&self.listing_problems).chain(self.attempt_problems.values().flatten());
-        let by_path: BTreeMap<_, _> =
-            flawed.chain(others.cloned()).map(|problem| (problem.path.clone(), problem)).collect();
+        let flawed = self
+            .invalid_files
+            .iter()
+            .filter_map(|(path, entry)| match &entry.kind {
+                // What else lies in another dispatcher's inbox is its own affair.
+                QueuePathKind::MisnamedRequest { lane }
+                    if !self.config.settings.runs_lane(lane) =>
+                {
+                    None
+                }
+                _ => Some(entry.parse_error()?.clone().in_file(path)),
+            });
+        let others = self
+            .config
+            .problems
+            .iter()
+            .chain(&self.listing_problems)
+            .chain(self.attempt_problems.values().flatten());
+        let by_path: BTreeMap<_, _> = flawed
+            .chain(others.cloned())
+            .map(|problem| (problem.path.clone(), problem))
+            .collect();
         by_path.into_values().collect()
     }
 
@@ -187,7 +226,10 @@ impl Queue {
     pub fn refresh_file(&mut self, path: &Path) {
         // Two writes within one tick of the file system's clock leave the same stamp.
         if let Some(slot) = self.workspace.classify_path(path) {
-            self.apply_read(path, read_queue_file(&self.workspace, &self.config, path, slot, None));
+            self.apply_read(
+                path,
+                read_queue_file(&self.workspace, &self.config, path, slot, None),
+            );
         }
     }
 
@@ -211,7 +253,9 @@ impl Queue {
     /// Reads the requests that are in the inboxes, and some that have been answered, up to `most` of each.
     pub fn load_preview(&mut self, most: usize) {
         for attempt in scan::sample_attempts(&self.workspace, most) {
-            self.related_paths(&attempt).iter().for_each(|path| self.refresh_file(path));
+            self.related_paths(&attempt)
+                .iter()
+                .for_each(|path| self.refresh_file(path));
         }
     }
 
@@ -220,7 +264,10 @@ impl Queue {
         let is_it = |entry: &&QueueFile| entry.location().equals_path(path);
         match slot {
             QueuePathKind::Goal { lane, stem } => {
-                let file = self.goals.get(&(Some(lane.clone()), stem.clone())).and_then(|goal| goal.file.as_deref());
+                let file = self
+                    .goals
+                    .get(&(Some(lane.clone()), stem.clone()))
+                    .and_then(|goal| goal.file.as_deref());
                 file.filter(is_it).or_else(|| self.invalid_files.get(path))
             }
             QueuePathKind::MisnamedRequest { .. } => self.invalid_files.get(path),
@@ -231,15 +278,23 @@ impl Queue {
     fn read_batch(&self, part: &ListingBatch) -> Vec<(PathBuf, QueueFileRead)> {
         let look_once = |path: PathBuf| {
             let slot = self.workspace.classify_path(&path)?;
-            let is_current = !(self.is_trust_stale && matches!(slot, QueuePathKind::DecisionRecord { .. }));
-            let known = self.cached_file(&slot, &path).filter(|_| is_current).and_then(|entry| entry.stamp);
+            let is_current =
+                !(self.is_trust_stale && matches!(slot, QueuePathKind::DecisionRecord { .. }));
+            let known = self
+                .cached_file(&slot, &path)
+                .filter(|_| is_current)
+                .and_then(|entry| entry.stamp);
             let found = read_queue_file(&self.workspace, &self.config, &path, slot, known);
             (!matches!(found, QueueFileRead::Unchanged)).then_some((path, found))
         };
         let mut looks: Vec<_> = part.paths().filter_map(look_once).collect();
         // A request may have been settled since it was listed.
-        let gone = looks.iter().filter(|(_, found)| matches!(found, QueueFileRead::Gone));
-        let moved: Vec<_> = gone.flat_map(|(path, _)| self.workspace.possible_done_paths(path)).collect();
+        let gone = looks
+            .iter()
+            .filter(|(_, found)| matches!(found, QueueFileRead::Gone));
+        let moved: Vec<_> = gone
+            .flat_map(|(path, _)| self.workspace.possible_done_paths(path))
+            .collect();
         looks.extend(moved.into_iter().filter_map(look_once));
         looks
     }
@@ -247,11 +302,15 @@ impl Queue {
     /// Reads those of the files that have changed, on every core, and returns their paths.
     pub fn read_batches(&mut self, parts: &[ListingBatch]) -> Vec<PathBuf> {
         let mut changed = Vec::new();
-        for (path, found) in parallel::parallel_map(parts, |part| self.read_batch(part)).into_iter().flatten() {
+        for (path, found) in parallel::parallel_map(parts, |part| self.read_batch(part))
+            .into_iter()
+            .flatten()
+        {
             let is_there = matches!(found, QueueFileRead::Changed(_));
             // One with no stamp is read each time, changed or not.
-            let is_news =
-                self.apply_read(&path, found).map_or(is_there, |old| old.stamp.is_some() && !self.is_trust_stale);
+            let is_news = self
+                .apply_read(&path, found)
+                .map_or(is_there, |old| old.stamp.is_some() && !self.is_trust_stale);
             changed.extend(is_news.then_some(path));
         }
         changed
@@ -263,17 +322,35 @@ impl Queue {
         let mut changed = self.read_batches(&listing.batches());
         let listed = listing.membership_test();
         let of_goals = self.goals.values().filter_map(|goal| goal.file.as_deref());
-        let entries = self.index.values().flatten().chain(of_goals).chain(self.invalid_files.values());
-        for path in entries.map(|entry| entry.location().path()).filter(|path| !listed(path)).collect::<HashSet<_>>() {
+        let entries = self
+            .index
+            .values()
+            .flatten()
+            .chain(of_goals)
+            .chain(self.invalid_files.values());
+        for path in entries
+            .map(|entry| entry.location().path())
+            .filter(|path| !listed(path))
+            .collect::<HashSet<_>>()
+        {
             self.refresh_file(&path);
             changed.push(path);
         }
         self.is_trust_stale = false;
         let has_artifacts = |item: &&Arc<QueueItem>| {
-            item.attempt.parsed_response().is_some_and(|response| !response.artifacts.is_empty())
+            item.attempt
+                .parsed_response()
+                .is_some_and(|response| !response.artifacts.is_empty())
         };
-        let current = self.items.values().filter(|item| item.attempt.superseded_by.is_none());
-        self.stale.extend(current.filter(has_artifacts).map(|item| item.attempt.id.clone()));
+        let current = self
+            .items
+            .values()
+            .filter(|item| item.attempt.superseded_by.is_none());
+        self.stale.extend(
+            current
+                .filter(has_artifacts)
+                .map(|item| item.attempt.id.clone()),
+        );
         changed
     }
 
@@ -284,8 +361,13 @@ impl Queue {
             QueueFileRead::Gone => {
                 // Leaving the inbox and arriving in `done` are two events, and nothing may be
                 // concluded between them.
-                let old = self.cached_file(&self.workspace.classify_path(path)?, path)?.clone();
-                self.workspace.possible_done_paths(path).iter().for_each(|place| self.refresh_file(place));
+                let old = self
+                    .cached_file(&self.workspace.classify_path(path)?, path)?
+                    .clone();
+                self.workspace
+                    .possible_done_paths(path)
+                    .iter()
+                    .for_each(|place| self.refresh_file(place));
                 (None, Some(old))
             }
             QueueFileRead::Changed(entry) => {
@@ -298,31 +380,52 @@ impl Queue {
             self.set_goal_file(&old.kind, None);
             for id in old.affected_attempts() {
                 self.mark_related_stale(&id);
-                self.index.entry(id).or_default().retain(|other| !other.location().equals_path(path));
+                self.index
+                    .entry(id)
+                    .or_default()
+                    .retain(|other| !other.location().equals_path(path));
             }
         }
         let Some(entry) = entry else { return old };
         match &entry.content {
-            QueueFileContent::Goal(_) => self.set_goal_file(&entry.kind, Some(entry.clone().into())),
-            QueueFileContent::Invalid(_) => drop(self.invalid_files.insert(path.into(), entry.clone())),
+            QueueFileContent::Goal(_) => {
+                self.set_goal_file(&entry.kind, Some(entry.clone().into()))
+            }
+            QueueFileContent::Invalid(_) => {
+                drop(self.invalid_files.insert(path.into(), entry.clone()))
+            }
             _ => {}
         }
         for id in entry.affected_attempts() {
             self.mark_related_stale(&id);
-            self.index.entry(id).or_insert_with(|| ThinVec::with_capacity(3)).push(entry.clone());
+            self.index
+                .entry(id)
+                .or_insert_with(|| ThinVec::with_capacity(3))
+                .push(entry.clone());
         }
         old
     }
 
     /// A file can change whom its namesakes belong to, so their attempts go stale as well.
     fn mark_related_stale(&mut self, id: &RequestId) {
-        let declared = self.index.get(id).into_iter().flatten().filter_map(|entry| entry.id_from_content());
-        self.stale.extend(declared.filter(|other| *other != id).chain([id]).cloned());
+        let declared = self
+            .index
+            .get(id)
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry.id_from_content());
+        self.stale
+            .extend(declared.filter(|other| *other != id).chain([id]).cloned());
     }
 
     fn set_goal_file(&mut self, slot: &QueuePathKind, file: Option<Box<QueueFile>>) {
-        let QueuePathKind::Goal { lane, stem } = slot else { return };
-        let lineage = self.goals.entry((Some(lane.clone()), stem.clone())).or_default();
+        let QueuePathKind::Goal { lane, stem } = slot else {
+            return;
+        };
+        let lineage = self
+            .goals
+            .entry((Some(lane.clone()), stem.clone()))
+            .or_default();
         self.stale.extend(lineage.attempts.iter().cloned());
         lineage.file = file;
     }
@@ -340,28 +443,45 @@ impl Queue {
             self.attempt_problems.remove(id);
             match self.assemble_attempt(id) {
                 Some((attempt, problems)) => {
-                    self.attempt_problems.extend((!problems.is_empty()).then(|| (id.clone(), problems)));
-                    goals.entry(goal_key(&attempt)).or_insert_with(|| Vec::with_capacity(1)).push(attempt);
+                    self.attempt_problems
+                        .extend((!problems.is_empty()).then(|| (id.clone(), problems)));
+                    goals
+                        .entry(goal_key(&attempt))
+                        .or_insert_with(|| Vec::with_capacity(1))
+                        .push(attempt);
                 }
                 None => changed.extend(self.items.remove(id).map(|_| (id.clone(), None))),
             }
         }
         for (key, mut attempts) in goals {
-            let siblings = self.goals.get(&key).into_iter().flat_map(|lineage| &lineage.attempts);
-            attempts
-                .extend(siblings.filter(|id| !stale.contains(*id)).filter_map(|id| Some(self.assemble_attempt(id)?.0)));
+            let siblings = self
+                .goals
+                .get(&key)
+                .into_iter()
+                .flat_map(|lineage| &lineage.attempts);
+            attempts.extend(
+                siblings
+                    .filter(|id| !stale.contains(*id))
+                    .filter_map(|id| Some(self.assemble_attempt(id)?.0)),
+            );
             let lineage = self.goals.entry(key).or_default();
             lineage.attempts = attempts.iter().map(|attempt| attempt.id.clone()).collect();
-            let Some(latest) =
-                lineage::latest_request_id(&attempts, lineage.file.as_ref().and_then(|file| file.goal()))
-            else {
+            let Some(latest) = lineage::latest_request_id(
+                &attempts,
+                lineage.file.as_ref().and_then(|file| file.goal()),
+            ) else {
                 continue;
             };
             for mut attempt in attempts {
-                attempt.superseded_by =
-                    attempt.superseded_by.or_else(|| (attempt.id != latest).then(|| latest.clone()));
+                attempt.superseded_by = attempt
+                    .superseded_by
+                    .or_else(|| (attempt.id != latest).then(|| latest.clone()));
                 attempt.hold_closed = self.is_hold_closed(&attempt);
-                if self.items.get(&attempt.id).is_none_or(|old| old.attempt != attempt) {
+                if self
+                    .items
+                    .get(&attempt.id)
+                    .is_none_or(|old| old.attempt != attempt)
+                {
                     let (id, item) = (attempt.id.clone(), Arc::new(QueueItem::new(attempt)));
                     self.items.insert(id.clone(), item.clone());
                     changed.push((id, Some(item)));
@@ -385,12 +505,19 @@ mod tests {
     #[test]
     fn a_request_that_moves_between_the_listing_and_the_reading_is_found() {
         let dir = tempfile::tempdir().unwrap();
-        let [inbox, done] =
-            ["inbox", "done"].map(|tray| dir.path().join(format!("orchestration/glm/{tray}/a-request.md")));
+        let [inbox, done] = ["inbox", "done"].map(|tray| {
+            dir.path()
+                .join(format!("orchestration/glm/{tray}/a-request.md"))
+        });
         commit::replace_file(&inbox, "approval_required: true\n\n# Work\n").unwrap();
-        commit::replace_file(&dir.path().join("orchestration/glm/outbox/a-response.md"), "status: done\n").unwrap();
+        commit::replace_file(
+            &dir.path().join("orchestration/glm/outbox/a-response.md"),
+            "status: done\n",
+        )
+        .unwrap();
         let workspace = Workspace::open(dir.path()).unwrap();
-        let mut snapshot = Queue::empty(workspace.clone(), Config::load(&workspace).unwrap().into());
+        let mut snapshot =
+            Queue::empty(workspace.clone(), Config::load(&workspace).unwrap().into());
         let listing = snapshot.list_files();
 
         commit::rename_no_clobber(&inbox, &done).unwrap();
@@ -404,19 +531,33 @@ mod tests {
     fn a_request_that_has_moved_is_found_before_its_arrival_is_heard_of() {
         let dir = tempfile::tempdir().unwrap();
         let inbox = Path::new("orchestration/glm/inbox/a-request.md");
-        commit::replace_file(&dir.path().join(inbox), "approval_required: true\n\n# Work\n").unwrap();
-        commit::replace_file(&dir.path().join("orchestration/glm/outbox/a-response.md"), "status: done\n").unwrap();
+        commit::replace_file(
+            &dir.path().join(inbox),
+            "approval_required: true\n\n# Work\n",
+        )
+        .unwrap();
+        commit::replace_file(
+            &dir.path().join("orchestration/glm/outbox/a-response.md"),
+            "status: done\n",
+        )
+        .unwrap();
         let workspace = Workspace::open(dir.path()).unwrap();
         let mut snapshot = Queue::load(workspace.clone(), Config::load(&workspace).unwrap().into());
         let before = snapshot.get("a").unwrap().clone();
         let manifest = Bundle::load(&workspace, &before.attempt).unwrap().manifest;
 
-        commit::rename_no_clobber(&workspace.abs(inbox), &workspace.abs("orchestration/glm/done/a-request.md"))
-            .unwrap();
+        commit::rename_no_clobber(
+            &workspace.abs(inbox),
+            &workspace.abs("orchestration/glm/done/a-request.md"),
+        )
+        .unwrap();
         snapshot.refresh_file(inbox);
         snapshot.rebuild_stale();
         assert!(before.hold.is_some());
         assert_eq!(snapshot.get("a").unwrap().hold, before.hold);
-        assert_eq!(Bundle::load(&workspace, &before.attempt).unwrap().manifest, manifest);
+        assert_eq!(
+            Bundle::load(&workspace, &before.attempt).unwrap().manifest,
+            manifest
+        );
     }
 }

@@ -14,7 +14,8 @@ use crate::document::response::Response;
 const LARGE: usize = 32 << 10;
 const MOST_REMEMBERED: usize = 64;
 
-static PARSED: Mutex<VecDeque<(Digest, Result<Response, ParseError>)>> = Mutex::new(VecDeque::new());
+static PARSED: Mutex<VecDeque<(Digest, Result<Response, ParseError>)>> =
+    Mutex::new(VecDeque::new());
 
 pub fn parse_response_cached(text: &str) -> Result<Response, ParseError> {
     if text.len() < LARGE {

@@ -18,31 +18,64 @@ use crate::workspace::config::Config;
 pub const CONTRACT_FILE: &str = "contract.yaml";
 
 /// None if the hub has no such task.
-pub fn read_task_from_disk(workspace: &Workspace, config: &Arc<Config>, id: &TaskId) -> Result<Option<Task>> {
+pub fn read_task_from_disk(
+    workspace: &Workspace,
+    config: &Arc<Config>,
+    id: &TaskId,
+) -> Result<Option<Task>> {
     let mut snapshot = Queue::empty(workspace.clone(), config.clone());
     read(&mut snapshot, id, [INTAKE.to_owned()]);
-    let intake = snapshot.items().map(|item| &item.attempt).find(|attempt| attempt.superseded_by.is_none());
+    let intake = snapshot
+        .items()
+        .map(|item| &item.attempt)
+        .find(|attempt| attempt.superseded_by.is_none());
     let Some((intake, request)) =
         intake.and_then(|attempt| Some((attempt.intake()?.clone(), attempt.request_file.clone()?)))
     else {
-        return snapshot.problems().into_iter().next().map_or(Ok(None), |problem| Err(problem.into()));
+        return snapshot
+            .problems()
+            .into_iter()
+            .next()
+            .map_or(Ok(None), |problem| Err(problem.into()));
     };
     let gone = || Error::refused(say!("error.gone", path = request.path().display()));
-    let contract = workspace.read_parsed(&request.path(), Contract::parse)?.ok_or_else(gone)?;
-    let names =
-        intake.steps.iter().flat_map(|step| [step.id.to_string(), ask_step_name(step), check_record_name(step)]);
-    read(&mut snapshot, id, names.chain([RESULT, ACTION].map(str::to_owned)));
+    let contract = workspace
+        .read_parsed(&request.path(), Contract::parse)?
+        .ok_or_else(gone)?;
+    let names = intake.steps.iter().flat_map(|step| {
+        [
+            step.id.to_string(),
+            ask_step_name(step),
+            check_record_name(step),
+        ]
+    });
+    read(
+        &mut snapshot,
+        id,
+        names.chain([RESULT, ACTION].map(str::to_owned)),
+    );
     let mut items: Vec<_> = snapshot.items().map(|item| (**item).clone()).collect();
     items.sort_by_cached_key(|item| (item.attempt.created_at(), item.attempt.id.clone()));
-    Ok(Some(Task { id: id.clone(), contract, intake, items }))
+    Ok(Some(Task {
+        id: id.clone(),
+        contract,
+        intake,
+        items,
+    }))
 }
 
 /// Each attempt leads to the one after it, so the first revisions lead to all.
 fn read(snapshot: &mut Queue, task: &TaskId, names: impl IntoIterator<Item = String>) {
     let first = |name: String| {
-        Some(Attempt { lane: Some(LaneName::main()), ..Attempt::new(task.goal_id(&name).request_id(1).ok()?) })
+        Some(Attempt {
+            lane: Some(LaneName::main()),
+            ..Attempt::new(task.goal_id(&name).request_id(1).ok()?)
+        })
     };
-    let (mut fresh, mut seen): (Vec<Attempt>, _) = (names.into_iter().filter_map(first).collect(), HashSet::new());
+    let (mut fresh, mut seen): (Vec<Attempt>, _) = (
+        names.into_iter().filter_map(first).collect(),
+        HashSet::new(),
+    );
     while !fresh.is_empty() {
         let paths: Vec<_> = fresh
             .iter()
@@ -50,22 +83,32 @@ fn read(snapshot: &mut Queue, task: &TaskId, names: impl IntoIterator<Item = Str
             .filter(|path| seen.insert(path.clone()))
             .collect();
         paths.iter().for_each(|path| snapshot.refresh_file(path));
-        fresh = snapshot.rebuild_stale().into_iter().filter_map(|(_, item)| Some(item?.attempt.clone())).collect();
+        fresh = snapshot
+            .rebuild_stale()
+            .into_iter()
+            .filter_map(|(_, item)| Some(item?.attempt.clone()))
+            .collect();
     }
 }
 
 pub fn load_task(ctx: &Context, id: &TaskId) -> Result<Task> {
-    read_task_from_disk(&ctx.workspace, &ctx.config, id)?.ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
+    read_task_from_disk(&ctx.workspace, &ctx.config, id)?
+        .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
 }
 
 /// The task that a person means by the id of it or of any part of it.
 pub fn find_task(ctx: &Context, typed: &str) -> Result<Task> {
-    let named = TaskId::new(typed).ok().map(|id| read_task_from_disk(&ctx.workspace, &ctx.config, &id));
+    let named = TaskId::new(typed)
+        .ok()
+        .map(|id| read_task_from_disk(&ctx.workspace, &ctx.config, &id));
     if let Some(task) = named.transpose()?.flatten() {
         return Ok(task);
     }
     load_task(
         ctx,
-        find_item(ctx, typed)?.attempt.hub_task().ok_or_else(|| Error::invalid(say!("error.no_task", id = typed)))?,
+        find_item(ctx, typed)?
+            .attempt
+            .hub_task()
+            .ok_or_else(|| Error::invalid(say!("error.no_task", id = typed)))?,
     )
 }

@@ -49,7 +49,9 @@ impl Task {
 
     /// One of its ids without the task's own: `nora.r2`.
     pub fn short_id<'a>(&self, id: &'a RequestId) -> &'a str {
-        id.strip_prefix(&*self.id).and_then(|rest| rest.strip_prefix('.')).unwrap_or(id)
+        id.strip_prefix(&*self.id)
+            .and_then(|rest| rest.strip_prefix('.'))
+            .unwrap_or(id)
     }
 
     pub fn routing_reason(&self, lang: Lang) -> &str {
@@ -71,12 +73,16 @@ impl Task {
     }
 
     pub fn latest(&self, name: &str) -> Option<&Attempt> {
-        self.revisions(name).find(|attempt| attempt.superseded_by.is_none())
+        self.revisions(name)
+            .find(|attempt| attempt.superseded_by.is_none())
     }
 
     /// When its first intake was written.
     pub fn submitted_at(&self) -> Timestamp {
-        self.revisions(INTAKE).map(Attempt::created_at).min().unwrap_or_default()
+        self.revisions(INTAKE)
+            .map(Attempt::created_at)
+            .min()
+            .unwrap_or_default()
     }
 
     pub fn has_started(&self) -> bool {
@@ -85,7 +91,8 @@ impl Task {
 
     /// Whether it is marked as ended.
     pub fn has_ended(&self) -> bool {
-        self.latest(INTAKE).is_some_and(|intake| intake.parsed_state().is_some())
+        self.latest(INTAKE)
+            .is_some_and(|intake| intake.parsed_state().is_some())
     }
 
     /// Only a step that has stopped is tried again, and only while no decision has settled the task.
@@ -95,27 +102,49 @@ impl Task {
                 && (attempt.is_hub_record() || attempt.stop_history.applied_decision().is_some())
         };
         let stopped = step.assignment().is_some()
-            && matches!(attempt_disposition(step), Disposition::Held(..) | Disposition::EndedByPerson);
+            && matches!(
+                attempt_disposition(step),
+                Disposition::Held(..) | Disposition::EndedByPerson
+            );
         stopped && self.released_result().is_none() && !self.attempts().any(closed)
     }
 
     pub fn released_result(&self) -> Option<&Attempt> {
-        self.latest(RESULT)
-            .filter(|result| result.result_history.applied_decision().is_some_and(|made| made.decision.release))
+        self.latest(RESULT).filter(|result| {
+            result
+                .result_history
+                .applied_decision()
+                .is_some_and(|made| made.decision.release)
+        })
     }
 
     /// The acts that a person has allowed. A yes covers the whole task.
     pub fn granted_acts(&self) -> Vec<GuardedAct> {
         let allowed = |attempt: &&Attempt| {
-            attempt.stop_history.applied_decision().is_some_and(|made| made.decision.is_approval())
+            attempt
+                .stop_history
+                .applied_decision()
+                .is_some_and(|made| made.decision.is_approval())
         };
-        let current = |attempt: &&Attempt| attempt.intake().is_none() || attempt.superseded_by.is_none();
+        let current =
+            |attempt: &&Attempt| attempt.intake().is_none() || attempt.superseded_by.is_none();
         let mut acts = Vec::new();
         for attempt in self.attempts().filter(allowed).filter(current) {
-            let guards = attempt.intake().into_iter().flat_map(|intake| &intake.guards);
+            let guards = attempt
+                .intake()
+                .into_iter()
+                .flat_map(|intake| &intake.guards);
             acts.extend(guards.filter_map(Guard::guarded_act));
-            let stops = attempt.intake().map(|intake| &intake.stops).or(attempt.findings().map(|found| &found.stops));
-            acts.extend(stops.into_iter().flatten().filter_map(|stop| stop.condition.act_allowed_by_approval()));
+            let stops = attempt
+                .intake()
+                .map(|intake| &intake.stops)
+                .or(attempt.findings().map(|found| &found.stops));
+            acts.extend(
+                stops
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|stop| stop.condition.act_allowed_by_approval()),
+            );
         }
         acts.sort();
         acts.dedup();
@@ -125,24 +154,42 @@ impl Task {
     /// The steps whose work is the task's result: those that no other step builds on, or else its reviews.
     pub fn final_steps(&self) -> Vec<&Step> {
         let steps = &self.intake.steps;
-        let of = |kind| steps.iter().filter(move |step: &&Step| step.kind == kind && step.runs_without_being_asked());
-        let is_last =
-            |step: &&Step| !of(step.kind).any(|other| crate::document::plan::depends_on(steps, other, &step.id));
+        let of = |kind| {
+            steps
+                .iter()
+                .filter(move |step: &&Step| step.kind == kind && step.runs_without_being_asked())
+        };
+        let is_last = |step: &&Step| {
+            !of(step.kind).any(|other| crate::document::plan::depends_on(steps, other, &step.id))
+        };
         let kinds = [StepKind::Build, StepKind::Review, StepKind::Ask].into_iter();
-        kinds.map(|kind| of(kind).filter(is_last).collect::<Vec<_>>()).find(|last| !last.is_empty()).unwrap_or_default()
+        kinds
+            .map(|kind| of(kind).filter(is_last).collect::<Vec<_>>())
+            .find(|last| !last.is_empty())
+            .unwrap_or_default()
     }
 
     /// The latest work of the final steps, where it has been accepted.
     pub fn accepted_final_attempts(&self) -> Vec<&Attempt> {
-        let latest = self.final_steps().into_iter().filter_map(|step| self.latest(&step.id));
-        latest.filter(|attempt| attempt_disposition(attempt) == Disposition::Accepted).collect()
+        let latest = self
+            .final_steps()
+            .into_iter()
+            .filter_map(|step| self.latest(&step.id));
+        latest
+            .filter(|attempt| attempt_disposition(attempt) == Disposition::Accepted)
+            .collect()
     }
 
     /// Whether `action` is the run that the release asks for: the first, or one that a person has asked for again.
     pub fn release_authorizing(&self, action: &Attempt) -> Option<&Attempt> {
         let (result, ticket) = (self.released_result()?, action.ticket()?);
-        let (TicketKind::Action(asked), TicketKind::Result { action: Some(approved), .. }) =
-            (&ticket.part, &result.ticket()?.part)
+        let (
+            TicketKind::Action(asked),
+            TicketKind::Result {
+                action: Some(approved),
+                ..
+            },
+        ) = (&ticket.part, &result.ticket()?.part)
         else {
             return None;
         };

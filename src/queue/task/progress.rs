@@ -18,9 +18,18 @@ vocabulary! {
 pub fn task_progress<'a>(items: impl Iterator<Item = &'a QueueItem> + Clone) -> TaskProgress {
     let mut current = items.filter(|item| item.attempt.superseded_by.is_none());
     let any = |holds: fn(&QueueItem) -> bool| current.clone().any(holds);
-    let (held, begun) = (any(|item| item.hold.is_some()), any(|item| item.attempt.intake().is_none()));
-    let waits = any(|item| item.attempt.has_state(State::Queued)) && !any(|item| item.attempt.is_in_progress());
-    let released = any(|item| item.attempt.result_history.applied_decision().is_some_and(|made| made.decision.release));
+    let (held, begun) = (
+        any(|item| item.hold.is_some()),
+        any(|item| item.attempt.intake().is_none()),
+    );
+    let waits = any(|item| item.attempt.has_state(State::Queued))
+        && !any(|item| item.attempt.is_in_progress());
+    let released = any(|item| {
+        item.attempt
+            .result_history
+            .applied_decision()
+            .is_some_and(|made| made.decision.release)
+    });
     match current
         .find(|item| item.attempt.intake().is_some())
         .and_then(|item| item.attempt.parsed_state()?.state.known())
@@ -36,21 +45,25 @@ pub fn task_progress<'a>(items: impl Iterator<Item = &'a QueueItem> + Clone) -> 
 
 /// The item that a task's id stands for: what waits for a person, or else the result, what is under
 /// way, or the last thing built.
-pub fn representative_item<'a, T: AsRef<QueueItem> + 'a>(items: impl Iterator<Item = &'a T>) -> Option<&'a T> {
-    items.filter(|item| item.as_ref().attempt.superseded_by.is_none()).max_by_key(|item| {
-        let QueueItem { attempt, hold } = item.as_ref();
-        let part = attempt.ticket().map(|ticket| &ticket.part);
-        let is_result = matches!(part, Some(TicketKind::Result { .. }));
-        let kind = attempt.assignment().map(|assignment| assignment.kind);
-        let going = attempt.is_in_progress() || attempt.has_state(State::Queued);
-        (
-            hold.is_some(),
-            is_result,
-            going,
-            kind == Some(StepKind::Build),
-            kind == Some(StepKind::Review),
-            attempt.created_at(),
-            attempt.id.clone(),
-        )
-    })
+pub fn representative_item<'a, T: AsRef<QueueItem> + 'a>(
+    items: impl Iterator<Item = &'a T>,
+) -> Option<&'a T> {
+    items
+        .filter(|item| item.as_ref().attempt.superseded_by.is_none())
+        .max_by_key(|item| {
+            let QueueItem { attempt, hold } = item.as_ref();
+            let part = attempt.ticket().map(|ticket| &ticket.part);
+            let is_result = matches!(part, Some(TicketKind::Result { .. }));
+            let kind = attempt.assignment().map(|assignment| assignment.kind);
+            let going = attempt.is_in_progress() || attempt.has_state(State::Queued);
+            (
+                hold.is_some(),
+                is_result,
+                going,
+                kind == Some(StepKind::Build),
+                kind == Some(StepKind::Review),
+                attempt.created_at(),
+                attempt.id.clone(),
+            )
+        })
 }

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
-use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
+    Watcher as _,
+};
 
 use crate::base::commit::TEMP_FILE_PREFIX;
 use crate::workspace::Workspace;
@@ -49,33 +52,59 @@ impl WorkspaceWatcher {
             if is_in_attempt {
                 name == STATE_FILE
             } else {
-                !name.as_encoded_bytes().starts_with(TEMP_FILE_PREFIX.as_bytes())
+                !name
+                    .as_encoded_bytes()
+                    .starts_with(TEMP_FILE_PREFIX.as_bytes())
             }
         };
-        let is_silenced = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
+        let is_silenced =
+            cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
         let handle = move |event: notify::Result<Event>| match event {
             _ if is_silenced => {}
             Ok(event) if !event.need_rescan() => {
-                let Some(touch) = touch(event.kind) else { return };
-                let paths = event.paths.iter().filter_map(|path| path.strip_prefix(&base).ok());
-                paths.filter(&matters).for_each(|path| sink(WatchHint::Path(path.to_owned(), touch)));
+                let Some(touch) = touch(event.kind) else {
+                    return;
+                };
+                let paths = event
+                    .paths
+                    .iter()
+                    .filter_map(|path| path.strip_prefix(&base).ok());
+                paths
+                    .filter(&matters)
+                    .for_each(|path| sink(WatchHint::Path(path.to_owned(), touch)));
             }
             _ => sink(WatchHint::Overflow),
         };
         // Sophie's own reads must raise no events, or each one would cause the next.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let inner = match std::env::var_os("SOPHIE_POLL") {
             Some(_) => Err("SOPHIE_POLL".to_owned()),
             None => RecommendedWatcher::new(handle, config).map_err(|error| error.to_string()),
         };
-        Self { root, polling_reason: inner.as_ref().err().cloned(), inner: inner.ok(), watched: HashSet::new() }
+        Self {
+            root,
+            polling_reason: inner.as_ref().err().cloned(),
+            inner: inner.ok(),
+            watched: HashSet::new(),
+        }
     }
 
     /// Whether this started a watch, so that the folder must be read once more.
     pub fn watch(&mut self, dir: &Path) -> bool {
         let wanted = PER_FOLDER || dir.as_os_str().is_empty();
-        let Some(inner) = self.inner.as_mut().filter(|_| wanted && !self.watched.contains(dir)) else { return false };
-        let mode = if PER_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+        let Some(inner) = self
+            .inner
+            .as_mut()
+            .filter(|_| wanted && !self.watched.contains(dir))
+        else {
+            return false;
+        };
+        let mode = if PER_FOLDER {
+            RecursiveMode::NonRecursive
+        } else {
+            RecursiveMode::Recursive
+        };
         let path = self.root.join(dir);
         match path.is_dir().then(|| inner.watch(&path, mode)) {
             Some(Ok(())) => self.watched.insert(dir.to_owned()),
@@ -100,7 +129,12 @@ impl WorkspaceWatcher {
 
     /// A watch follows the folder it was put on, not the name, so a new folder needs new ones.
     pub fn unwatch_below(&mut self, dir: &Path) {
-        let below: Vec<_> = self.watched.iter().filter(|path| path.starts_with(dir)).cloned().collect();
+        let below: Vec<_> = self
+            .watched
+            .iter()
+            .filter(|path| path.starts_with(dir))
+            .cloned()
+            .collect();
         below.iter().for_each(|path| self.unwatch(path));
     }
 }
@@ -111,7 +145,9 @@ fn touch(kind: EventKind) -> Option<FileEventKind> {
         // Both ends of a rename have had an event of their own.
         EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => None,
         EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(FileEventKind::Moved),
-        EventKind::Create(_) | EventKind::Modify(ModifyKind::Metadata(_)) => Some(FileEventKind::Created),
+        EventKind::Create(_) | EventKind::Modify(ModifyKind::Metadata(_)) => {
+            Some(FileEventKind::Created)
+        }
         EventKind::Modify(_) | EventKind::Any | EventKind::Other => Some(FileEventKind::Written),
     }
 }

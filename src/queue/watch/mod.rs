@@ -64,7 +64,11 @@ enum InitialLoadStage {
 }
 
 impl QueueFollower {
-    pub fn new(workspace: Workspace, config: Arc<Config>, sink: impl Fn(WatchHint) + Send + 'static) -> Self {
+    pub fn new(
+        workspace: Workspace,
+        config: Arc<Config>,
+        sink: impl Fn(WatchHint) + Send + 'static,
+    ) -> Self {
         Self {
             watcher: WorkspaceWatcher::new(&workspace, sink),
             queue: Queue::empty(workspace, config),
@@ -86,12 +90,18 @@ impl QueueFollower {
     }
 
     pub fn handle_hint(&mut self, hint: WatchHint) {
-        let WatchHint::Path(path, touch) = hint else { return self.scan_soon() };
+        let WatchHint::Path(path, touch) = hint else {
+            return self.scan_soon();
+        };
         self.missed_changes.remove(&*path);
         let workspace = &self.queue.workspace;
         let now = Instant::now();
         let slot = workspace.classify_path(&path);
-        if let Some(QueuePathKind::Request { tray: RequestFolder::Inbox, .. }) = slot {
+        if let Some(QueuePathKind::Request {
+            tray: RequestFolder::Inbox,
+            ..
+        }) = slot
+        {
             let quiet = match touch {
                 FileEventKind::Moved => Duration::ZERO,
                 FileEventKind::Closed => QUIET_CLOSED,
@@ -112,8 +122,11 @@ impl QueueFollower {
             self.watch_attempt(&path);
             self.unread.insert(path.join(STATE_FILE), now);
         } else if path.parent() == Some(&workspace.edits_dir()) {
-            self.unread.extend(EDIT_FILES.map(|name| (path.join(name), now)));
-        } else if matches!(touch, FileEventKind::Moved | FileEventKind::Created) && self.is_folder_of_queue(&path) {
+            self.unread
+                .extend(EDIT_FILES.map(|name| (path.join(name), now)));
+        } else if matches!(touch, FileEventKind::Moved | FileEventKind::Created)
+            && self.is_folder_of_queue(&path)
+        {
             self.watcher.unwatch_below(&path);
             self.scan_soon();
         }
@@ -122,7 +135,12 @@ impl QueueFollower {
     /// Has the files of one attempt read again, after this process has written some.
     pub fn schedule_reread(&mut self, attempt: &Attempt) {
         let now = Instant::now();
-        self.unread.extend(self.queue.related_paths(attempt).into_iter().map(|path| (path, now)));
+        self.unread.extend(
+            self.queue
+                .related_paths(attempt)
+                .into_iter()
+                .map(|path| (path, now)),
+        );
     }
 
     pub fn scan_soon(&mut self) {
@@ -133,7 +151,11 @@ impl QueueFollower {
     fn folders(&self) -> Vec<PathBuf> {
         let workspace = &self.queue.workspace;
         let mut folders = vec![PathBuf::new(), workspace.queue_dir().to_owned()];
-        folders.extend([workspace.attempts_dir(), workspace.decisions_dir(), workspace.edits_dir()]);
+        folders.extend([
+            workspace.attempts_dir(),
+            workspace.decisions_dir(),
+            workspace.edits_dir(),
+        ]);
         for lane in workspace.lanes() {
             folders.push(workspace.lane_dir(&lane));
             folders.extend(workspace.lane_subdirs(&lane));
@@ -142,24 +164,36 @@ impl QueueFollower {
     }
 
     fn is_folder_of_queue(&self, path: &Path) -> bool {
-        let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let hidden = path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         // A lane that has just gone is no longer among the folders.
         !hidden
             && (self.watcher.is_watching(path)
-                || self.queue.workspace.abs(path).is_dir() && self.folders().iter().any(|folder| folder == path))
+                || self.queue.workspace.abs(path).is_dir()
+                    && self.folders().iter().any(|folder| folder == path))
     }
 
     fn watch_attempt(&mut self, dir: &Path) {
         if self.watcher.watch(dir) {
-            self.watched.retain(|other| other.as_os_str() != dir.as_os_str());
+            self.watched
+                .retain(|other| other.as_os_str() != dir.as_os_str());
             self.watched.push_back(dir.to_owned());
             self.unread.insert(dir.join(STATE_FILE), Instant::now());
         }
         if self.watched.len() > MOST_WATCHED {
-            let running =
-                |dir: &PathBuf| dir.file_name().is_some_and(|id| self.running.contains(&*id.to_string_lossy()));
-            let oldest = self.watched.iter().position(|dir| !running(dir)).unwrap_or(0);
-            self.watched.remove(oldest).inspect(|dir| self.watcher.unwatch(dir));
+            let running = |dir: &PathBuf| {
+                dir.file_name()
+                    .is_some_and(|id| self.running.contains(&*id.to_string_lossy()))
+            };
+            let oldest = self
+                .watched
+                .iter()
+                .position(|dir| !running(dir))
+                .unwrap_or(0);
+            self.watched
+                .remove(oldest)
+                .inspect(|dir| self.watcher.unwatch(dir));
         }
     }
 
@@ -177,10 +211,15 @@ impl QueueFollower {
     /// Does whatever is due, and returns the attempts that changed.
     pub fn poll(&mut self) -> Vec<AttemptChange> {
         let now = Instant::now();
-        let due: Vec<_> = self.unread.extract_if(|_, at| *at <= now).map(|(path, _)| path).collect();
+        let due: Vec<_> = self
+            .unread
+            .extract_if(|_, at| *at <= now)
+            .map(|(path, _)| path)
+            .collect();
         let scan = self.next_scan <= now && self.load_percent().is_none();
         if scan || due.iter().any(|path| Config::is_config_file(path)) {
-            self.queue.set_config(self.queue.config.reload_or_keep(&self.queue.workspace));
+            self.queue
+                .set_config(self.queue.config.reload_or_keep(&self.queue.workspace));
         }
         due.iter().for_each(|path| self.queue.refresh_file(path));
         let was_reading = self.load_percent().is_some();
@@ -195,7 +234,8 @@ impl QueueFollower {
         let changed = self.queue.rebuild_stale();
         if scan {
             self.schedule_next_scan(now.elapsed());
-            self.complete_at.retain(|path, _| self.queue.workspace.abs(path).exists());
+            self.complete_at
+                .retain(|path, _| self.queue.workspace.abs(path).exists());
         }
         self.update_watches(&changed, was_reading);
         changed
@@ -203,28 +243,35 @@ impl QueueFollower {
 
     /// However large the queue, an idle Sophie spends a fixed small share of one core on scans.
     fn schedule_next_scan(&mut self, took: Duration) {
-        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8) as u32);
-        let (least, share) = if self.polling_reason().is_some() { (250, 10) } else { (3000, 400 * cores) };
-        self.next_scan = Instant::now() + (took * share).clamp(Duration::from_millis(least), LONGEST_PAUSE);
+        let cores =
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8) as u32);
+        let (least, share) = if self.polling_reason().is_some() {
+            (250, 10)
+        } else {
+            (3000, 400 * cores)
+        };
+        self.next_scan =
+            Instant::now() + (took * share).clamp(Duration::from_millis(least), LONGEST_PAUSE);
     }
 
     fn continue_initial_load(&mut self) {
         let began = Instant::now();
-        let (listing, read, took) = match std::mem::replace(&mut self.stage, InitialLoadStage::Complete) {
-            InitialLoadStage::Complete => return,
-            InitialLoadStage::NotStarted if self.queue.has_more_files_than(FIRST_ROWS * 10) => {
-                self.queue.load_preview(FIRST_ROWS);
-                return self.stage = InitialLoadStage::Previewed;
-            }
-            InitialLoadStage::NotStarted | InitialLoadStage::Previewed => {
-                self.is_scan_asked = false;
-                for folder in self.folders() {
-                    self.watcher.watch(&folder);
+        let (listing, read, took) =
+            match std::mem::replace(&mut self.stage, InitialLoadStage::Complete) {
+                InitialLoadStage::Complete => return,
+                InitialLoadStage::NotStarted if self.queue.has_more_files_than(FIRST_ROWS * 10) => {
+                    self.queue.load_preview(FIRST_ROWS);
+                    return self.stage = InitialLoadStage::Previewed;
                 }
-                (self.queue.list_files(), 0, Duration::ZERO)
-            }
-            InitialLoadStage::Reading(listing, read, took) => (listing, read, took),
-        };
+                InitialLoadStage::NotStarted | InitialLoadStage::Previewed => {
+                    self.is_scan_asked = false;
+                    for folder in self.folders() {
+                        self.watcher.watch(&folder);
+                    }
+                    (self.queue.list_files(), 0, Duration::ZERO)
+                }
+                InitialLoadStage::Reading(listing, read, took) => (listing, read, took),
+            };
         let parts = listing.batches();
         let end = parts.len().min(read + STEP);
         self.queue.read_batches(&parts[read..end]);
@@ -236,14 +283,21 @@ impl QueueFollower {
     }
 
     fn scan(&mut self) {
-        let (is_asked, untold) = (std::mem::take(&mut self.is_scan_asked), std::mem::take(&mut self.missed_changes));
+        let (is_asked, untold) = (
+            std::mem::take(&mut self.is_scan_asked),
+            std::mem::take(&mut self.missed_changes),
+        );
         if !is_asked && !untold.is_empty() {
-            self.watcher.polling_reason.get_or_insert_with(|| "no events arrive".into());
+            self.watcher
+                .polling_reason
+                .get_or_insert_with(|| "no events arrive".into());
         }
         let mut folders = self.folders();
         folders.retain(|folder| !self.watcher.watch(folder) && self.watcher.is_watching(folder));
         let is_untold = |path: &PathBuf| {
-            !is_asked && !self.unread.contains_key(path) && folders.iter().any(|folder| path.parent() == Some(folder))
+            !is_asked
+                && !self.unread.contains_key(path)
+                && folders.iter().any(|folder| path.parent() == Some(folder))
         };
         self.missed_changes = self.queue.rescan().into_iter().filter(is_untold).collect();
     }
@@ -256,7 +310,9 @@ impl QueueFollower {
                 Some(attempt) if attempt.is_in_progress() => drop(self.running.insert(id.clone())),
                 _ => drop(self.running.remove(id)),
             }
-            let Some(attempt) = item.as_ref().map(|item| &item.attempt) else { continue };
+            let Some(attempt) = item.as_ref().map(|item| &item.attempt) else {
+                continue;
+            };
             recent.extend(self.load_percent().is_none().then_some(attempt));
         }
         // Which are the newest is known only once all have been read.
@@ -266,15 +322,28 @@ impl QueueFollower {
             Vec::new()
         };
         let unsettled = |attempt: &Attempt| {
-            attempt.is_in_progress() || attempt.has_state(State::Queued) || attempt.has_state(State::Waiting)
+            attempt.is_in_progress()
+                || attempt.has_state(State::Queued)
+                || attempt.has_state(State::Waiting)
         };
-        let attempts = if all.is_empty() { recent } else { all.iter().map(|item| &item.attempt).collect() };
-        let mut recent: Vec<_> =
-            attempts.into_iter().map(|attempt| (unsettled(attempt), attempt.updated_at(), attempt)).collect();
+        let attempts = if all.is_empty() {
+            recent
+        } else {
+            all.iter().map(|item| &item.attempt).collect()
+        };
+        let mut recent: Vec<_> = attempts
+            .into_iter()
+            .map(|attempt| (unsettled(attempt), attempt.updated_at(), attempt))
+            .collect();
         recent.sort_unstable_by_key(|(unsettled, updated, _)| (*unsettled, *updated));
         for (_, _, attempt) in &recent[recent.len().saturating_sub(MOST_WATCHED)..] {
-            let dir = attempt.state_file.as_ref().and_then(|filed| filed.path().parent().map(Path::to_owned));
-            self.watch_attempt(&dir.unwrap_or_else(|| self.queue.workspace.attempt_dir(&attempt.id)));
+            let dir = attempt
+                .state_file
+                .as_ref()
+                .and_then(|filed| filed.path().parent().map(Path::to_owned));
+            self.watch_attempt(
+                &dir.unwrap_or_else(|| self.queue.workspace.attempt_dir(&attempt.id)),
+            );
         }
     }
 
@@ -296,14 +365,20 @@ impl QueueFollower {
 
     /// Whether a request's writer is done with it, so that it may be run.
     pub fn is_request_complete(&self, attempt: &Attempt) -> bool {
-        let Some(request) = &attempt.request_file else { return false };
+        let Some(request) = &attempt.request_file else {
+            return false;
+        };
         let registered = self
             .queue
             .goal_file(attempt)
             .is_some_and(|goal| goal.sophies && goal.request_id.as_ref() == Some(&attempt.id));
         let now = Instant::now();
         let age = Timestamp::now().duration_since(request.modified_at);
-        let hinted = self.complete_at.get(&request.path()).copied().filter(|_| self.polling_reason().is_none());
+        let hinted = self
+            .complete_at
+            .get(&request.path())
+            .copied()
+            .filter(|_| self.polling_reason().is_none());
         // The hub writes each of its requests in one step.
         registered
             || attempt.hub_task().is_some()

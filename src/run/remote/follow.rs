@@ -44,13 +44,25 @@ const NEXT_REPORT_FILE: &str = "next-report";
 
 /// Takes up an attempt whose supervisor is gone.
 pub fn resume_attempt(claim: LockedAttempt, lang: Lang) -> Result<()> {
-    let Some(grant) = claim.attempt.remote_grant().cloned() else { return Ok(()) };
-    let name = claim.attempt.supervisor_info().and_then(|service| service.runner.clone());
-    let served = name.and_then(|name| runner_choice::resolve_by_name(claim.config, &name, claim.attempt.agent()).ok());
-    let unreached = |claim: LockedAttempt, cause| {
-        claim.fail(cause, Some(say!("remote.unconfirmed", worker = &grant.worker).text(lang)))
+    let Some(grant) = claim.attempt.remote_grant().cloned() else {
+        return Ok(());
     };
-    let Some((access, served)) = served.and_then(|served| Some((NatsAccess::for_runner(&served)?, served))) else {
+    let name = claim
+        .attempt
+        .supervisor_info()
+        .and_then(|service| service.runner.clone());
+    let served = name.and_then(|name| {
+        runner_choice::resolve_by_name(claim.config, &name, claim.attempt.agent()).ok()
+    });
+    let unreached = |claim: LockedAttempt, cause| {
+        claim.fail(
+            cause,
+            Some(say!("remote.unconfirmed", worker = &grant.worker).text(lang)),
+        )
+    };
+    let Some((access, served)) =
+        served.and_then(|served| Some((NatsAccess::for_runner(&served)?, served)))
+    else {
         return unreached(claim, FailureCause::Lost);
     };
     let runtime = server::new_runtime()?;
@@ -64,11 +76,14 @@ pub fn resume_attempt(claim: LockedAttempt, lang: Lang) -> Result<()> {
 
 /// The worker that has won is told so as often as it asks, and every other is turned away.
 pub async fn answer_bid(server: &NatsConnection, bid: &Message, grant: &WorkerGrant) {
-    let has_won = serde_json::from_slice::<WorkerBid>(&bid.payload).is_ok_and(|bid| bid.key == grant.key);
+    let has_won =
+        serde_json::from_slice::<WorkerBid>(&bid.payload).is_ok_and(|bid| bid.key == grant.key);
     let answer = serde_json::json!(has_won.then_some(&grant.order)).to_string();
     if let Some(reply) = bid.reply.clone() {
         // A worker that hears nothing asks again.
-        let _ = server.await_call(server.client.publish(reply, answer.into())).await;
+        let _ = server
+            .await_call(server.client.publish(reply, answer.into()))
+            .await;
     }
 }
 
@@ -80,15 +95,31 @@ pub fn follow_attempt(
     bids: Subscriber,
     lang: Lang,
 ) -> Result<()> {
-    let Some(grant) = claim.attempt.remote_grant().cloned() else { return Ok(()) };
+    let Some(grant) = claim.attempt.remote_grant().cloned() else {
+        return Ok(());
+    };
     let (workspace, id) = (claim.workspace, &claim.attempt.id);
     claim.create_dirs()?;
     let path = workspace.abs(workspace.work_dir(id)).join(NEXT_REPORT_FILE);
-    let (mut place, mut next) = (read::open_writable_no_follow(&path).at(&path)?, String::new());
-    let next = place.read_to_string(&mut next).ok().and_then(|_| next.parse().ok());
-    let open =
-        if next.is_some() { attempt_log::AttemptLogWriter::reopen } else { attempt_log::AttemptLogWriter::create };
-    let log = open(workspace, id, claim.config.settings.dispatch.max_log_bytes()).at(&workspace.attempt_dir(id))?;
+    let (mut place, mut next) = (
+        read::open_writable_no_follow(&path).at(&path)?,
+        String::new(),
+    );
+    let next = place
+        .read_to_string(&mut next)
+        .ok()
+        .and_then(|_| next.parse().ok());
+    let open = if next.is_some() {
+        attempt_log::AttemptLogWriter::reopen
+    } else {
+        attempt_log::AttemptLogWriter::create
+    };
+    let log = open(
+        workspace,
+        id,
+        claim.config.settings.dispatch.max_log_bytes(),
+    )
+    .at(&workspace.attempt_dir(id))?;
     let (next, heard, reports) = (next.unwrap_or(1), Instant::now(), ReportVerifier::default());
     let mut watch = RemoteAttemptWatcher {
         locked: &claim,
@@ -125,11 +156,25 @@ pub fn follow_attempt(
 
 /// Puts the artifacts in their place. Of the rest, a worker is believed no more than one on this machine would be.
 fn unpack_delivery(claim: &LockedAttempt, parcel: &TransferArchive) -> Result<FinishedRun> {
-    let artifacts = claim.workspace.abs(claim.workspace.artifacts_dir(&claim.attempt.id));
+    let artifacts = claim
+        .workspace
+        .abs(claim.workspace.artifacts_dir(&claim.attempt.id));
     // An earlier supervisor may have been cut off here.
-    fs::remove_dir_all(&artifacts).and_then(|()| fs::create_dir(&artifacts)).at(&artifacts)?;
-    let RemoteRunResult { exit, stopped, trouble, answer, whole, acted, session, usage, denied, notices } =
-        parcel.unpack(&artifacts, |_| true)?;
+    fs::remove_dir_all(&artifacts)
+        .and_then(|()| fs::create_dir(&artifacts))
+        .at(&artifacts)?;
+    let RemoteRunResult {
+        exit,
+        stopped,
+        trouble,
+        answer,
+        whole,
+        acted,
+        session,
+        usage,
+        denied,
+        notices,
+    } = parcel.unpack(&artifacts, |_| true)?;
     let stopped = stopped.map(|cause| match cause {
         FailureCause::Timeout => cause,
         _ if claim.is_cancelled() => FailureCause::Cancelled,
@@ -137,7 +182,8 @@ fn unpack_delivery(claim: &LockedAttempt, parcel: &TransferArchive) -> Result<Fi
     });
     let trouble = trouble.map(|(cause, said)| {
         use FailureCause::*;
-        let is_own = cause.is_runner_failure() || matches!(cause, Refused | NotStarted | NoAnswer | TooLarge | Lost);
+        let is_own = cause.is_runner_failure()
+            || matches!(cause, Refused | NotStarted | NoAnswer | TooLarge | Lost);
         RunnerFailure::new(if is_own { cause } else { BadAnswer }, &said)
     });
     let session = session.map(|id| truncate_chars(&id, 200));
@@ -177,25 +223,53 @@ struct RemoteAttemptWatcher<'a> {
 }
 
 impl RemoteAttemptWatcher<'_> {
-    async fn wait_for_delivery(&mut self, served: &ResolvedRunner<'_>, bids: Subscriber) -> Result<DeliveryResult> {
-        let (server, grant @ WorkerGrant { tag, worker, key, .. }) = (self.server, self.grant);
-        let (alive, reports) =
-            (server.subscribe(subject::alive(tag)).await?, server.subscribe(subject::report(tag)).await?);
+    async fn wait_for_delivery(
+        &mut self,
+        served: &ResolvedRunner<'_>,
+        bids: Subscriber,
+    ) -> Result<DeliveryResult> {
+        let (
+            server,
+            grant @ WorkerGrant {
+                tag, worker, key, ..
+            },
+        ) = (self.server, self.grant);
+        let (alive, reports) = (
+            server.subscribe(subject::alive(tag)).await?,
+            server.subscribe(subject::report(tag)).await?,
+        );
         // A report is read from the stream. Its arrival here is only a hint.
-        let (mut messages, mut pulses) = (stream::select_all([bids, alive, reports]), ReportVerifier::default());
-        let started =
-            self.locked.attempt.parsed_state().and_then(|file| file.started_at).unwrap_or_else(Timestamp::now);
+        let (mut messages, mut pulses) = (
+            stream::select_all([bids, alive, reports]),
+            ReportVerifier::default(),
+        );
+        let started = self
+            .locked
+            .attempt
+            .parsed_state()
+            .and_then(|file| file.started_at)
+            .unwrap_or_else(Timestamp::now);
         let (patience, mut cancelled) = (served.settings.lost_after(), None);
         // Work that has ended in time can be delivered only while the server is there.
         let mut in_touch = Instant::now();
-        let is_overdue = || Timestamp::now().duration_since(started).unsigned_abs() > served.timeout + DELIVERY_TIMEOUT;
+        let is_overdue = || {
+            Timestamp::now().duration_since(started).unsigned_abs()
+                > served.timeout + DELIVERY_TIMEOUT
+        };
         loop {
-            let mut message = timeout(NATS_RETRY_DELAY, messages.next()).await.ok().flatten();
+            let mut message = timeout(NATS_RETRY_DELAY, messages.next())
+                .await
+                .ok()
+                .flatten();
             let caught_up = self.read_new_reports().await;
-            while let Some(heard) = message.take().or_else(|| messages.next().now_or_never().flatten()) {
+            while let Some(heard) = message
+                .take()
+                .or_else(|| messages.next().now_or_never().flatten())
+            {
                 if heard.subject.as_str() == subject::bid(tag) {
                     answer_bid(server, &heard, grant).await;
-                } else if heard.subject.as_str() == subject::alive(tag) && pulses.verify(key, &heard.payload).is_some()
+                } else if heard.subject.as_str() == subject::alive(tag)
+                    && pulses.verify(key, &heard.payload).is_some()
                 {
                     self.last_heard = Instant::now();
                 }
@@ -205,11 +279,18 @@ impl RemoteAttemptWatcher<'_> {
                 Ok(None) if self.last_heard.elapsed() > patience && cancelled.is_none() => {
                     return Ok(Err((
                         FailureCause::Lost,
-                        say!("remote.vanished", worker = worker, seconds = patience.as_secs()),
+                        say!(
+                            "remote.vanished",
+                            worker = worker,
+                            seconds = patience.as_secs()
+                        ),
                     )));
                 }
                 Ok(None) if is_overdue() && in_touch.elapsed() > DELIVERY_TIMEOUT => {
-                    return Ok(Err((FailureCause::Timeout, say!("remote.unconfirmed", worker = worker))));
+                    return Ok(Err((
+                        FailureCause::Timeout,
+                        say!("remote.unconfirmed", worker = worker),
+                    )));
                 }
                 Ok(None) => {}
                 Err(error) if error.cause.code() == "io" => return Err(error),
@@ -221,28 +302,48 @@ impl RemoteAttemptWatcher<'_> {
             if self.locked.is_cancelled() {
                 let _ = server.remove_object(ObjectKind::Order, tag).await;
                 if cancelled.get_or_insert_with(Instant::now).elapsed() > STOP_TIMEOUT {
-                    return Ok(Err((FailureCause::Cancelled, say!("remote.unconfirmed", worker = worker))));
+                    return Ok(Err((
+                        FailureCause::Cancelled,
+                        say!("remote.unconfirmed", worker = worker),
+                    )));
                 }
             }
         }
     }
 
     async fn read_new_reports(&mut self) -> Result<Option<DeliveryResult>, Error> {
-        let (Self { locked: claim, server, .. }, WorkerGrant { tag, key, worker, .. }) = (&*self, self.grant);
+        let (
+            Self {
+                locked: claim,
+                server,
+                ..
+            },
+            WorkerGrant {
+                tag, key, worker, ..
+            },
+        ) = (&*self, self.grant);
         let (claim, server, began) = (*claim, *server, Instant::now());
         while self.done.is_none() {
-            let Some(message) = server.next_message(NatsStream::Reports, &subject::report(tag), self.next).await?
+            let Some(message) = server
+                .next_message(NatsStream::Reports, &subject::report(tag), self.next)
+                .await?
             else {
                 break;
             };
             self.next = message.sequence + 1;
-            let Some(report) = self.reports.verify(key, &message.payload) else { continue };
+            let Some(report) = self.reports.verify(key, &message.payload) else {
+                continue;
+            };
             self.last_heard = Instant::now();
             match report {
                 // A log that cannot be written, as on a full disk, is no reason to end the work.
                 WorkerReport::Log(text) => {
-                    let _ = self.log.write(&BASE64_STANDARD.decode(text).unwrap_or_default());
-                    let _ = self.next_report_file.write_all_at(self.next.to_string().as_bytes(), 0);
+                    let _ = self
+                        .log
+                        .write(&BASE64_STANDARD.decode(text).unwrap_or_default());
+                    let _ = self
+                        .next_report_file
+                        .write_all_at(self.next.to_string().as_bytes(), 0);
                 }
                 WorkerReport::Done(digest) => self.done = Some(digest),
                 WorkerReport::Alive => {}
@@ -252,9 +353,17 @@ impl RemoteAttemptWatcher<'_> {
                 break;
             }
         }
-        let Some(digest) = &self.done else { return Ok(None) };
-        let dir = claim.workspace.abs(claim.workspace.work_dir(&claim.attempt.id));
-        let parcel = server.get_object(ObjectKind::Delivery, tag, digest, &dir).await?;
-        Ok(Some(parcel.ok_or_else(|| (FailureCause::Lost, say!("remote.spoilt", worker = worker)))))
+        let Some(digest) = &self.done else {
+            return Ok(None);
+        };
+        let dir = claim
+            .workspace
+            .abs(claim.workspace.work_dir(&claim.attempt.id));
+        let parcel = server
+            .get_object(ObjectKind::Delivery, tag, digest, &dir)
+            .await?;
+        Ok(Some(parcel.ok_or_else(|| {
+            (FailureCause::Lost, say!("remote.spoilt", worker = worker))
+        })))
     }
 }

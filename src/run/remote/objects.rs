@@ -15,7 +15,9 @@ use sha2::{Digest as _, Sha256};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
-use super::server::{FILES_BUCKET, NatsConnection, NatsStream, REQUEST_TIMEOUT, nats_error, subject};
+use super::server::{
+    FILES_BUCKET, NatsConnection, NatsStream, REQUEST_TIMEOUT, nats_error, subject,
+};
 use super::tar_object::{self, TransferArchive};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
@@ -43,31 +45,53 @@ impl ObjectKind {
     /// Of its description, and of its chunks.
     fn subjects(self, attempt: &SubjectToken) -> [String; 2] {
         let name = self.name(attempt);
-        [format!("$O.{FILES_BUCKET}.M.{}", BASE64_URL_SAFE.encode(&name)), format!("$O.{FILES_BUCKET}.C.{name}")]
+        [
+            format!("$O.{FILES_BUCKET}.M.{}", BASE64_URL_SAFE.encode(&name)),
+            format!("$O.{FILES_BUCKET}.C.{name}"),
+        ]
     }
 }
 
 impl NatsConnection {
     async fn bucket(&self) -> Result<Stream<()>> {
-        self.await_call(self.jetstream.get_stream_no_info(format!("OBJ_{FILES_BUCKET}"))).await
+        self.await_call(
+            self.jetstream
+                .get_stream_no_info(format!("OBJ_{FILES_BUCKET}")),
+        )
+        .await
     }
 
     /// It is refused, and leaves nothing, if the server has no room for it.
-    pub async fn put_object(&self, object: ObjectKind, attempt: &SubjectToken, parcel: &TransferArchive) -> Result<()> {
+    pub async fn put_object(
+        &self,
+        object: ObjectKind,
+        attempt: &SubjectToken,
+        parcel: &TransferArchive,
+    ) -> Result<()> {
         self.remove_object(object, attempt).await?;
-        let ([description, chunks], name, path) = (object.subjects(attempt), object.name(attempt), parcel.file.path());
+        let ([description, chunks], name, path) = (
+            object.subjects(attempt),
+            object.name(attempt),
+            parcel.file.path(),
+        );
         let written = async {
             let mut file = tokio::fs::File::open(path).await.at(path)?;
-            let (mut hash, mut size, mut count, mut buffer) =
-                (Sha256::new(), 0, 0, vec![0; CHUNK.min(self.max_message_bytes())]);
+            let (mut hash, mut size, mut count, mut buffer) = (
+                Sha256::new(),
+                0,
+                0,
+                vec![0; CHUNK.min(self.max_message_bytes())],
+            );
             while let length @ 1.. = file.read(&mut buffer).await.at(path)? {
                 hash.update(&buffer[..length]);
                 (size, count) = (size + length, count + 1);
-                self.publish_chunk(chunks.clone(), buffer[..length].to_vec()).await?;
+                self.publish_chunk(chunks.clone(), buffer[..length].to_vec())
+                    .await?;
             }
             let digest = format!("SHA-256={}", BASE64_URL_SAFE.encode(hash.finalize()));
             let about = json!({ "name": name, "bucket": FILES_BUCKET, "nuid": name, "size": size, "chunks": count, "digest": digest, "mtime": jiff::Timestamp::now() });
-            self.publish_chunk(description, about.to_string().into()).await
+            self.publish_chunk(description, about.to_string().into())
+                .await
         };
         let written = written.await;
         if written.is_err() {
@@ -77,14 +101,19 @@ impl NatsConnection {
     }
 
     async fn publish_chunk(&self, subject: String, bytes: Vec<u8>) -> Result<()> {
-        let refused = |cause: PublishError| match cause.kind() {
-            PublishErrorKind::Other | PublishErrorKind::MaxPayloadExceeded => {
-                Error::refused(say!("error.nats_full", server = &self.address, cause = cause))
-            }
-            _ => nats_error(&self.address, cause),
-        };
+        let refused =
+            |cause: PublishError| match cause.kind() {
+                PublishErrorKind::Other | PublishErrorKind::MaxPayloadExceeded => Error::refused(
+                    say!("error.nats_full", server = &self.address, cause = cause),
+                ),
+                _ => nats_error(&self.address, cause),
+            };
         self.require_connection()?;
-        let sent = self.jetstream.publish(subject, bytes.into()).await.map_err(refused)?;
+        let sent = self
+            .jetstream
+            .publish(subject, bytes.into())
+            .await
+            .map_err(refused)?;
         sent.await.map(drop).map_err(refused)
     }
 
@@ -105,13 +134,26 @@ impl NatsConnection {
         let Some(source) = found.await? else {
             // A replica that lags has answered.
             let lags = || nats_error(&self.address, io::Error::from(io::ErrorKind::NotFound));
-            return if self.has_object(object, attempt).await? { Err(lags()) } else { Ok(None) };
+            return if self.has_object(object, attempt).await? {
+                Err(lags())
+            } else {
+                Ok(None)
+            };
         };
-        let (file, size) = (TransferArchive::create_temp_file(dir)?, source.info.size as u64);
+        let (file, size) = (
+            TransferArchive::create_temp_file(dir)?,
+            source.info.size as u64,
+        );
         let mut sink = tokio::fs::File::from_std(file.reopen().at(dir)?);
-        let (mut source, mut buffer) = (source.take(size.min(tar_object::MAX_ARCHIVE_BYTES)), vec![0; CHUNK]);
+        let (mut source, mut buffer) = (
+            source.take(size.min(tar_object::MAX_ARCHIVE_BYTES)),
+            vec![0; CHUNK],
+        );
         loop {
-            match self.await_call(timeout(2 * REQUEST_TIMEOUT, source.read(&mut buffer))).await? {
+            match self
+                .await_call(timeout(2 * REQUEST_TIMEOUT, source.read(&mut buffer)))
+                .await?
+            {
                 Ok(0) => break,
                 Ok(length) => sink.write_all(&buffer[..length]).await.at(dir)?,
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => return Ok(None),

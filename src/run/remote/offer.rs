@@ -42,28 +42,62 @@ pub fn offer_attempt(
     prompt: String,
     lang: Lang,
 ) -> Result<()> {
-    let Some(access) = NatsAccess::for_runner(served) else { return Ok(()) };
+    let Some(access) = NatsAccess::for_runner(served) else {
+        return Ok(());
+    };
     let order = match pack_order(&claim, served, prompt) {
-        Err(Error { class: ErrorClass::Refused, cause }) => {
+        Err(Error {
+            class: ErrorClass::Refused,
+            cause,
+        }) => {
             return claim.fail(FailureCause::Refused, Some(cause.text_with_hint(lang)));
         }
         packed => packed?,
     };
     let (runtime, settings) = (server::new_runtime()?, settings_stamp(&claim));
     let server = runtime.block_on(NatsConnection::connect(&access, CONNECT_TIMEOUT))?;
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let tag = SubjectToken::hashed(&format!("{host}\n{}\n{}", claim.workspace.root().display(), claim.attempt.id));
-    let queue = SubjectToken::for_queue(served.settings.remote_runner.as_ref().unwrap_or(&served.name));
-    let listing = OpenOffer { subject: subject::offer(&queue, &tag), server: &server, tag: &tag, order: &order };
+    let host = rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned();
+    let tag = SubjectToken::hashed(&format!(
+        "{host}\n{}\n{}",
+        claim.workspace.root().display(),
+        claim.attempt.id
+    ));
+    let queue = SubjectToken::for_queue(
+        served
+            .settings
+            .remote_runner
+            .as_ref()
+            .unwrap_or(&served.name),
+    );
+    let listing = OpenOffer {
+        subject: subject::offer(&queue, &tag),
+        server: &server,
+        tag: &tag,
+        order: &order,
+    };
     let is_wanted = |claim: &LockedAttempt| {
-        let is_paused =
-            blocking_hold::is_scope_blocked(claim.workspace, claim.config, &BlockScope::Runner(served.name.clone()));
-        let is_open = !claim.workspace.is_paused() && !is_paused && settings_stamp(claim) == settings;
+        let is_paused = blocking_hold::is_scope_blocked(
+            claim.workspace,
+            claim.config,
+            &BlockScope::Runner(served.name.clone()),
+        );
+        let is_open =
+            !claim.workspace.is_paused() && !is_paused && settings_stamp(claim) == settings;
         is_open && claim.attempt.is_runnable() && claim.reason_not_to_start().is_none()
     };
     let mut bids = runtime.block_on(server.subscribe(subject::bid(&tag)))?;
-    if let Some((bid, message)) = runtime.block_on(listing.wait_for_bid(&mut claim, &mut bids, is_wanted))? {
-        let grant = WorkerGrant { worker: bid.worker, key: bid.key, tag: tag.clone(), order: order.digest.clone() };
+    if let Some((bid, message)) =
+        runtime.block_on(listing.wait_for_bid(&mut claim, &mut bids, is_wanted))?
+    {
+        let grant = WorkerGrant {
+            worker: bid.worker,
+            key: bid.key,
+            tag: tag.clone(),
+            order: order.digest.clone(),
+        };
         let remote = Some(grant.clone());
         claim.mark_running(Some(SupervisorInfo {
             metered: bid.metered,
@@ -80,55 +114,114 @@ pub fn offer_attempt(
     }
     // Whatever is left on a server that cannot be reached starts nothing, since nobody answers for it.
     let _ = runtime.block_on(async {
-        tokio::join!(server.purge(NatsStream::Offers, listing.subject), server.clear_attempt(&tag))
+        tokio::join!(
+            server.purge(NatsStream::Offers, listing.subject),
+            server.clear_attempt(&tag)
+        )
     });
-    claim.reason_not_to_start().map_or(Ok(()), |cause| claim.fail(cause, None))
+    claim
+        .reason_not_to_start()
+        .map_or(Ok(()), |cause| claim.fail(cause, None))
 }
 
 /// Once the settings have changed, a new supervisor reads them.
 fn settings_stamp(claim: &LockedAttempt) -> Option<FileStamp> {
-    fs::metadata(claim.workspace.abs(SETTINGS_FILE)).ok().as_ref().map(FileStamp::from_metadata)
+    fs::metadata(claim.workspace.abs(SETTINGS_FILE))
+        .ok()
+        .as_ref()
+        .map(FileStamp::from_metadata)
 }
 
-fn pack_order(claim: &LockedAttempt, served: &ResolvedRunner, prompt: String) -> Result<TransferArchive> {
-    let LockedAttempt { workspace, attempt, .. } = claim;
+fn pack_order(
+    claim: &LockedAttempt,
+    served: &ResolvedRunner,
+    prompt: String,
+) -> Result<TransferArchive> {
+    let LockedAttempt {
+        workspace, attempt, ..
+    } = claim;
     let id = &attempt.id;
-    if attempt.assignment().is_some_and(|assignment| assignment.kind == StepKind::Archive) {
-        return Err(Error::refused(say!("refusal.remote_archive", runner = &served.name)));
+    if attempt
+        .assignment()
+        .is_some_and(|assignment| assignment.kind == StepKind::Archive)
+    {
+        return Err(Error::refused(say!(
+            "refusal.remote_archive",
+            runner = &served.name
+        )));
     }
     let (given, keys) = (claim.input_paths(), sandbox::hidden_paths(claim.config));
-    let is_key =
-        |path: &Path| workspace.abs(path).canonicalize().is_ok_and(|real| keys.iter().any(|key| real.starts_with(key)));
+    let is_key = |path: &Path| {
+        workspace
+            .abs(path)
+            .canonicalize()
+            .is_ok_and(|real| keys.iter().any(|key| real.starts_with(key)))
+    };
     let may_bring = |path: &Path| run_order::is_allowed_in_order(path) && !is_key(path);
-    if let Some(path) = given.iter().find(|path| path.file_name().is_some() && !may_bring(path)) {
-        return Err(Error::refused(say!("refusal.not_sent", path = path.display())));
+    if let Some(path) = given
+        .iter()
+        .find(|path| path.file_name().is_some() && !may_bring(path))
+    {
+        return Err(Error::refused(say!(
+            "refusal.not_sent",
+            path = path.display()
+        )));
     }
-    let request = attempt.request_file.as_ref().map(|filed| filed.path()).unwrap_or_default();
+    let request = attempt
+        .request_file
+        .as_ref()
+        .map(|filed| filed.path())
+        .unwrap_or_default();
     let mut files = BTreeSet::from([request.clone()]);
-    let inside = |path: &Path| path.strip_prefix(workspace.root()).map(Path::to_owned).unwrap_or_default();
+    let inside = |path: &Path| {
+        path.strip_prefix(workspace.root())
+            .map(Path::to_owned)
+            .unwrap_or_default()
+    };
     for path in &given {
         // A link below an input is not followed, since it may lead out of the workspace.
         let walk = WalkDir::new(workspace.abs(path)).into_iter();
-        let below = walk.filter_entry(|entry| entry.depth() == 0 || may_bring(&inside(entry.path()))).flatten();
-        files.extend(below.filter(|entry| entry.file_type().is_file()).map(|entry| inside(entry.path())));
+        let below = walk
+            .filter_entry(|entry| entry.depth() == 0 || may_bring(&inside(entry.path())))
+            .flatten();
+        files.extend(
+            below
+                .filter(|entry| entry.file_type().is_file())
+                .map(|entry| inside(entry.path())),
+        );
     }
     // An input that is named through a link is also found under that name.
-    let named = attempt.parsed_request().into_iter().flat_map(|request| &request.inputs).map(PathBuf::from);
+    let named = attempt
+        .parsed_request()
+        .into_iter()
+        .flat_map(|request| &request.inputs)
+        .map(PathBuf::from);
     files.extend(named.filter(|name| may_bring(name) && workspace.abs(name).is_file()));
     let order = WorkOrder {
         sophie_format: FORMAT_VERSION,
         request_id: id.clone(),
         task_id: attempt.task().cloned(),
         agent: served.agent.clone(),
-        role: served.registry_entry.and_then(|agent| agent.description.clone()),
-        outbox: attempt.lane.as_ref().map(|lane| workspace.outbox_file(lane, id)).unwrap_or_default(),
+        role: served
+            .registry_entry
+            .and_then(|agent| agent.description.clone()),
+        outbox: attempt
+            .lane
+            .as_ref()
+            .map(|lane| workspace.outbox_file(lane, id))
+            .unwrap_or_default(),
         artifacts: workspace.artifacts_dir(id),
         timeout: served.timeout,
         prompt,
         request,
         given,
     };
-    TransferArchive::pack(&order, workspace.root(), &Vec::from_iter(files), &workspace.abs(workspace.attempt_dir(id)))
+    TransferArchive::pack(
+        &order,
+        workspace.root(),
+        &Vec::from_iter(files),
+        &workspace.abs(workspace.attempt_dir(id)),
+    )
 }
 
 struct OpenOffer<'a> {
@@ -160,27 +253,50 @@ impl OpenOffer<'_> {
                     }
                 }
             }
-            let message = timeout(2 * NATS_RETRY_DELAY, bids.next()).await.ok().flatten().filter(|_| is_sent);
+            let message = timeout(2 * NATS_RETRY_DELAY, bids.next())
+                .await
+                .ok()
+                .flatten()
+                .filter(|_| is_sent);
             claim.reload()?;
             if !is_wanted(claim) {
                 return Ok(None);
             }
-            let bid = message
-                .and_then(|message| Some((serde_json::from_slice::<WorkerBid>(&message.payload).ok()?, message)));
-            if let Some(won) = bid.filter(|(bid, _)| nkeys::KeyPair::from_public_key(&bid.key).is_ok()) {
+            let bid = message.and_then(|message| {
+                Some((
+                    serde_json::from_slice::<WorkerBid>(&message.payload).ok()?,
+                    message,
+                ))
+            });
+            if let Some(won) =
+                bid.filter(|(bid, _)| nkeys::KeyPair::from_public_key(&bid.key).is_ok())
+            {
                 return Ok(Some(won));
             }
         }
     }
 
     async fn renew(&self, is_sent: bool) -> Result<()> {
-        let Self { server, tag, subject, order } = self;
-        if is_sent && server.next_message(NatsStream::Offers, subject, 1).await?.is_some() {
+        let Self {
+            server,
+            tag,
+            subject,
+            order,
+        } = self;
+        if is_sent
+            && server
+                .next_message(NatsStream::Offers, subject, 1)
+                .await?
+                .is_some()
+        {
             return Ok(());
         }
         if !is_sent || !server.has_object(ObjectKind::Order, tag).await? {
             server.put_object(ObjectKind::Order, tag, order).await?;
         }
-        server.publish_to_stream(subject.clone(), Vec::new()).await.map(drop)
+        server
+            .publish_to_stream(subject.clone(), Vec::new())
+            .await
+            .map(drop)
     }
 }

@@ -74,7 +74,10 @@ pub struct RemoteRunResult {
 
 impl RemoteRunResult {
     pub fn failed(cause: FailureCause, said: String) -> Self {
-        Self { trouble: Some((cause, said)), ..Self::default() }
+        Self {
+            trouble: Some((cause, said)),
+            ..Self::default()
+        }
     }
 }
 
@@ -97,7 +100,11 @@ pub struct WorkerPresence {
 impl WorkerPresence {
     /// `age` is by the server's clock, so that no two machines need agree on the time.
     pub fn from_heartbeat(beat: Heartbeat, age: SignedDuration, now: Timestamp) -> Self {
-        Self { beat, last_heartbeat_at: now.checked_sub(age).unwrap_or(now), silent: age > SILENT }
+        Self {
+            beat,
+            last_heartbeat_at: now.checked_sub(age).unwrap_or(now),
+            silent: age > SILENT,
+        }
     }
 }
 
@@ -113,28 +120,60 @@ pub struct WorkerPool {
 
 impl WorkerPool {
     pub fn warning(&self) -> Option<Phrase> {
-        let unserved = || say!("remote.unserved", runner = &self.runner, server = &self.server, queue = &self.queue);
+        let unserved = || {
+            say!(
+                "remote.unserved",
+                runner = &self.runner,
+                server = &self.server,
+                queue = &self.queue
+            )
+        };
         match &self.workers {
-            Ok(workers) => workers.iter().all(|worker| worker.silent || worker.beat.slots == 0).then(unserved),
+            Ok(workers) => workers
+                .iter()
+                .all(|worker| worker.silent || worker.beat.slots == 0)
+                .then(unserved),
             Err(why) => Some(why.clone()),
         }
     }
 
     /// For each worker: its name, the runner, its load, its last heartbeat and what it runs.
-    pub fn worker_rows(&self, now: Timestamp) -> impl Iterator<Item = (&WorkerPresence, [Phrase; 5])> {
-        self.workers.iter().flatten().map(move |worker @ WorkerPresence { beat, last_heartbeat_at, .. }| {
-            let load = match beat.slots {
-                0 => say!("remote.leaving", n = beat.running.len()),
-                slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
-            };
-            let ago = match now.duration_since(*last_heartbeat_at).as_secs().max(0) {
-                seconds @ ..60 => say!("remote.seconds", n = seconds),
-                _ => time::age_phrase(*last_heartbeat_at, now),
-            };
-            let heard = if worker.silent { say!("remote.silent", ago = ago) } else { say!("remote.heard", ago = ago) };
-            let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));
-            (worker, [Phrase::verbatim(&beat.name), Phrase::verbatim(&self.runner), load, heard, running])
-        })
+    pub fn worker_rows(
+        &self,
+        now: Timestamp,
+    ) -> impl Iterator<Item = (&WorkerPresence, [Phrase; 5])> {
+        self.workers.iter().flatten().map(
+            move |worker @ WorkerPresence {
+                      beat,
+                      last_heartbeat_at,
+                      ..
+                  }| {
+                let load = match beat.slots {
+                    0 => say!("remote.leaving", n = beat.running.len()),
+                    slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
+                };
+                let ago = match now.duration_since(*last_heartbeat_at).as_secs().max(0) {
+                    seconds @ ..60 => say!("remote.seconds", n = seconds),
+                    _ => time::age_phrase(*last_heartbeat_at, now),
+                };
+                let heard = if worker.silent {
+                    say!("remote.silent", ago = ago)
+                } else {
+                    say!("remote.heard", ago = ago)
+                };
+                let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));
+                (
+                    worker,
+                    [
+                        Phrase::verbatim(&beat.name),
+                        Phrase::verbatim(&self.runner),
+                        load,
+                        heard,
+                        running,
+                    ],
+                )
+            },
+        )
     }
 }
 
@@ -147,11 +186,35 @@ mod tests {
 
     #[test]
     fn an_address_is_read_as_people_type_it() {
-        for text in ["nats://hub:4222", " NATS://Hub:4222/ ", "hub:4222", "nats://me:p%40ss@hub:4222"] {
-            assert_eq!(NatsAddress::parse(text).unwrap().to_string(), "nats://hub:4222", "{text}");
+        for text in [
+            "nats://hub:4222",
+            " NATS://Hub:4222/ ",
+            "hub:4222",
+            "nats://me:p%40ss@hub:4222",
+        ] {
+            assert_eq!(
+                NatsAddress::parse(text).unwrap().to_string(),
+                "nats://hub:4222",
+                "{text}"
+            );
         }
-        assert_eq!(NatsAddress::parse("tls://me:p%40s:s@[::1]").unwrap().password.as_deref(), Some("p@s:s"));
-        for text in ["", "http://hub", "nats://", "nats://:4222", "hub:port", "hub:99999", "a:1,b:2", "hub/x"] {
+        assert_eq!(
+            NatsAddress::parse("tls://me:p%40s:s@[::1]")
+                .unwrap()
+                .password
+                .as_deref(),
+            Some("p@s:s")
+        );
+        for text in [
+            "",
+            "http://hub",
+            "nats://",
+            "nats://:4222",
+            "hub:port",
+            "hub:99999",
+            "a:1,b:2",
+            "hub/x",
+        ] {
             assert_eq!(NatsAddress::parse(text), None, "{text}");
         }
     }

@@ -41,7 +41,9 @@ const DELIVERY: &str = "delivery.json";
 
 /// Programs take their settings, and with those commands, from hidden files, so an order brings none.
 pub fn is_allowed_in_order(path: &Path) -> bool {
-    let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    let is_hidden = path
+        .iter()
+        .any(|part| part.as_encoded_bytes().starts_with(b"."));
     is_safe_relative_path(path) && !is_hidden && !Config::is_config_file(path)
 }
 
@@ -53,11 +55,16 @@ pub struct OrderDir {
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).at(path)
+    fs::read(path)
+        .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+        .at(path)
 }
 
 fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    serde_json::to_vec(value).map_err(io::Error::from).and_then(|bytes| fs::write(path, bytes)).at(path)
+    serde_json::to_vec(value)
+        .map_err(io::Error::from)
+        .and_then(|bytes| fs::write(path, bytes))
+        .at(path)
 }
 
 impl OrderDir {
@@ -66,18 +73,31 @@ impl OrderDir {
         fs::create_dir_all(root.join(QUEUE_DIR)).at(dir)?;
         let order: WorkOrder = parcel.unpack(&root, is_allowed_in_order)?;
         check_format_version(order.sophie_format.into()).map_err(Error::refused)?;
-        let given = order.given.iter().filter(|path| !path.as_os_str().is_empty());
+        let given = order
+            .given
+            .iter()
+            .filter(|path| !path.as_os_str().is_empty());
         if let Some(path) = [&order.request, &order.outbox, &order.artifacts]
             .into_iter()
             .chain(given)
             .find(|path| !is_allowed_in_order(path))
         {
-            return Err(Error::refused(say!("refusal.bad_parcel", cause = path.display())));
+            return Err(Error::refused(say!(
+                "refusal.bad_parcel",
+                cause = path.display()
+            )));
         }
         write_json(&dir.join(ORDER), &order)?;
-        let bench = Self { dir: dir.to_owned(), mirror: Workspace::open(&root)?, order };
+        let bench = Self {
+            dir: dir.to_owned(),
+            mirror: Workspace::open(&root)?,
+            order,
+        };
         let outbox = bench.mirror.abs(bench.order.outbox.with_file_name(""));
-        [bench.artifacts_dir(), bench.scratch_dir(), outbox].iter().try_for_each(fs::create_dir_all).at(dir)?;
+        [bench.artifacts_dir(), bench.scratch_dir(), outbox]
+            .iter()
+            .try_for_each(fs::create_dir_all)
+            .at(dir)?;
         Ok(bench)
     }
 
@@ -86,7 +106,8 @@ impl OrderDir {
     }
 
     fn scratch_dir(&self) -> PathBuf {
-        self.mirror.abs(self.mirror.work_dir(&self.order.request_id))
+        self.mirror
+            .abs(self.mirror.work_dir(&self.order.request_id))
     }
 
     fn read_delivery(&self) -> RemoteRunResult {
@@ -95,9 +116,16 @@ impl OrderDir {
     }
 
     /// Its answer, its exit and its cost, where the artifacts cannot travel.
-    pub fn pack_delivery_without_files(&self, cause: FailureCause, why: String) -> Result<TransferArchive> {
+    pub fn pack_delivery_without_files(
+        &self,
+        cause: FailureCause,
+        why: String,
+    ) -> Result<TransferArchive> {
         TransferArchive::pack(
-            &RemoteRunResult { trouble: Some((cause, why)), ..self.read_delivery() },
+            &RemoteRunResult {
+                trouble: Some((cause, why)),
+                ..self.read_delivery()
+            },
             &self.dir,
             &[],
             &self.dir,
@@ -105,26 +133,50 @@ impl OrderDir {
     }
 
     /// What [`perform_order`] has left, or else the failure, with the artifacts.
-    pub fn pack_delivery(&self, failure: Option<(FailureCause, String)>, lang: Lang) -> Result<TransferArchive> {
-        let mut delivery =
-            failure.map_or_else(|| self.read_delivery(), |(cause, said)| RemoteRunResult::failed(cause, said));
+    pub fn pack_delivery(
+        &self,
+        failure: Option<(FailureCause, String)>,
+        lang: Lang,
+    ) -> Result<TransferArchive> {
+        let mut delivery = failure.map_or_else(
+            || self.read_delivery(),
+            |(cause, said)| RemoteRunResult::failed(cause, said),
+        );
         let (base, mut names) = (self.artifacts_dir(), Vec::new());
-        let made = WalkDir::new(&base).follow_root_links(false).min_depth(1).sort_by_file_name().into_iter().flatten();
-        for entry in made.filter(|entry| !entry.file_type().is_dir()).take(MAX_ARTIFACTS + 1) {
+        let made = WalkDir::new(&base)
+            .follow_root_links(false)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        for entry in made
+            .filter(|entry| !entry.file_type().is_dir())
+            .take(MAX_ARTIFACTS + 1)
+        {
             let name = entry.path().strip_prefix(&base).unwrap_or(entry.path());
             match entry.file_type().is_file() {
                 true => names.push(name.to_owned()),
-                false => delivery.notices.push(say!("remote.left_out", path = name.display()).text(lang)),
+                false => delivery
+                    .notices
+                    .push(say!("remote.left_out", path = name.display()).text(lang)),
             }
         }
         TransferArchive::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
-            let cause = if error.class == ErrorClass::Refused { FailureCause::TooLarge } else { FailureCause::Lost };
+            let cause = if error.class == ErrorClass::Refused {
+                FailureCause::TooLarge
+            } else {
+                FailureCause::Lost
+            };
             self.pack_delivery_without_files(cause, error.cause.text_with_hint(lang))
         })
     }
 
     /// The runner as it has to be to start in the mirror: it finds its own files, and none of the order's in their place.
-    fn adapt_runner_to_mirror(&self, home: &Workspace, runner: &mut RunnerSettings) -> Result<(), Phrase> {
+    fn adapt_runner_to_mirror(
+        &self,
+        home: &Workspace,
+        runner: &mut RunnerSettings,
+    ) -> Result<(), Phrase> {
         // An interpreter looks for a module in its working folder first.
         let top = fs::read_dir(self.mirror.root())
             .into_iter()
@@ -132,22 +184,33 @@ impl OrderDir {
             .flatten()
             .map(|entry| PathBuf::from(entry.file_name()));
         let mut modules = top.flat_map(|name| [name.join("__init__.py"), name]);
-        let is_module =
-            |name: &PathBuf| has_script_extension(&name.to_string_lossy()) && self.mirror.abs(name).is_file();
+        let is_module = |name: &PathBuf| {
+            has_script_extension(&name.to_string_lossy()) && self.mirror.abs(name).is_file()
+        };
         if let Some(name) = modules.find(is_module).filter(|_| runner.command.is_some()) {
             return Err(say!("refusal.brought_script", path = name.display()));
         }
         let own = |word: &mut String| *word = home.abs(&*word).to_string_lossy().into_owned();
-        let program = runner.command.as_mut().map(|line| (&mut line.program, &mut line.args));
+        let program = runner
+            .command
+            .as_mut()
+            .map(|line| (&mut line.program, &mut line.args));
         let (program, args) = program.unzip();
-        program.filter(|program| program.contains('/')).into_iter().for_each(own);
+        program
+            .filter(|program| program.contains('/'))
+            .into_iter()
+            .for_each(own);
         for arg in args.into_iter().flatten().chain(&mut runner.args) {
             if home.abs(&*arg).is_file() {
                 own(arg);
             }
-            let mut words = arg.split(|c: char| c.is_whitespace() || ";&|()<>\"'=".contains(c)).map(Path::new);
+            let mut words = arg
+                .split(|c: char| c.is_whitespace() || ";&|()<>\"'=".contains(c))
+                .map(Path::new);
             let is_brought = |word: &&Path| word.is_relative() && self.mirror.abs(word).is_file();
-            if let Some(word) = words.find(|word| has_script_extension(&word.to_string_lossy()) && is_brought(word)) {
+            if let Some(word) =
+                words.find(|word| has_script_extension(&word.to_string_lossy()) && is_brought(word))
+            {
                 return Err(say!("refusal.brought_script", path = word.display()));
             }
         }
@@ -167,13 +230,24 @@ impl OrderDir {
         let (Self { mirror, order, dir }, id) = (self, &self.order.request_id);
         let mut config = config.clone();
         config.require_valid().map_err(|problem| problem.phrase())?;
-        config.settings.runners.get_mut(name).map_or(Ok(()), |runner| self.adapt_runner_to_mirror(home, runner))?;
+        config
+            .settings
+            .runners
+            .get_mut(name)
+            .map_or(Ok(()), |runner| self.adapt_runner_to_mirror(home, runner))?;
         let served = runner_choice::resolve_by_name(&config, name, order.agent.as_ref())?;
         let listed = order.agent.clone().map(|name| Agent {
             description: order.role.clone(),
-            ..served.registry_entry.cloned().unwrap_or_else(|| Agent::named(name))
+            ..served
+                .registry_entry
+                .cloned()
+                .unwrap_or_else(|| Agent::named(name))
         });
-        let served = ResolvedRunner { registry_entry: listed.as_ref(), project: None, ..served };
+        let served = ResolvedRunner {
+            registry_entry: listed.as_ref(),
+            project: None,
+            ..served
+        };
         let mut job = RunnerJob {
             workspace: mirror,
             runner: &served,
@@ -188,31 +262,67 @@ impl OrderDir {
             id,
             lang,
         };
-        job.sandbox = Sandbox::for_job(&config, &RunnerJob { workspace: home, ..job.clone() })?;
-        job.sandbox.iter_mut().for_each(|sandbox| sandbox.hide_paths(hidden));
+        job.sandbox = Sandbox::for_job(
+            &config,
+            &RunnerJob {
+                workspace: home,
+                ..job.clone()
+            },
+        )?;
+        job.sandbox
+            .iter_mut()
+            .for_each(|sandbox| sandbox.hide_paths(hidden));
         let mut launch = runners::prepare_launch(&job)?;
         let response = mirror.draft_response_file(id);
         launch.set_worker_env(
             id,
             order.agent.as_ref(),
-            [&mirror.abs(&order.request), &mirror.abs(&response), &job.artifacts_dir],
+            [
+                &mirror.abs(&order.request),
+                &mirror.abs(&response),
+                &job.artifacts_dir,
+            ],
         );
-        launch
-            .command
-            .env(WORKER_DIR_ENV, home.root())
-            .envs(order.task_id.as_deref().map(|task| ("SOPHIE_TASK_ID", task)));
-        let mut log = attempt_log::AttemptLogWriter::create(mirror, id, config.settings.dispatch.max_log_bytes())
-            .map_err(Phrase::verbatim)?;
+        launch.command.env(WORKER_DIR_ENV, home.root()).envs(
+            order
+                .task_id
+                .as_deref()
+                .map(|task| ("SOPHIE_TASK_ID", task)),
+        );
+        let mut log = attempt_log::AttemptLogWriter::create(
+            mirror,
+            id,
+            config.settings.dispatch.max_log_bytes(),
+        )
+        .map_err(Phrase::verbatim)?;
         // The limit of a worker that states none is the hub's.
-        let limit = served.settings.timeout.map_or(order.timeout, |own| own.0.min(order.timeout));
+        let limit = served
+            .settings
+            .timeout
+            .map_or(order.timeout, |own| own.0.min(order.timeout));
         let secrets = SecretRedactor::from_settings(&config.settings);
         process_tree::mark_workers(&job.artifacts_dir);
-        let ran = process::run_worker(launch, limit, &dir.join("cancel"), &secrets, lang, &mut |bytes| {
-            drop(log.write(bytes))
-        });
-        let FinishedRun { exit, stop_cause: stopped, mut outcome, sandbox_denial: denial } = match ran {
+        let ran = process::run_worker(
+            launch,
+            limit,
+            &dir.join("cancel"),
+            &secrets,
+            lang,
+            &mut |bytes| drop(log.write(bytes)),
+        );
+        let FinishedRun {
+            exit,
+            stop_cause: stopped,
+            mut outcome,
+            sandbox_denial: denial,
+        } = match ran {
             Ok(run) => run,
-            Err(error) => return Ok(RemoteRunResult::failed(FailureCause::NotStarted, error.to_string())),
+            Err(error) => {
+                return Ok(RemoteRunResult::failed(
+                    FailureCause::NotStarted,
+                    error.to_string(),
+                ));
+            }
         };
         if let Some(denial) = denial.filter(|denial| denial.is_certain || !outcome.is_complete) {
             outcome.add_notice(&denial.message);
@@ -222,16 +332,26 @@ impl OrderDir {
             .iter()
             .try_for_each(|(name, text)| fs::write(job.artifacts_dir.join(name), text))
             .map_err(Phrase::verbatim)?;
-        let answer =
-            hand_in::collect_answer(mirror, [&response, &order.outbox], &served, &outcome).unwrap_or_else(|flaw| {
-                outcome.failure.get_or_insert(RunnerFailure::new(FailureCause::BadAnswer, &flaw.cause.text(lang)));
+        let answer = hand_in::collect_answer(mirror, [&response, &order.outbox], &served, &outcome)
+            .unwrap_or_else(|flaw| {
+                outcome.failure.get_or_insert(RunnerFailure::new(
+                    FailureCause::BadAnswer,
+                    &flaw.cause.text(lang),
+                ));
                 None
             });
-        let answer = secrets.redact(&answer.unwrap_or_default()).replace(&format!("{}/", mirror.root().display()), "");
+        let answer = secrets
+            .redact(&answer.unwrap_or_default())
+            .replace(&format!("{}/", mirror.root().display()), "");
         self.collect_listed_artifacts(&answer);
         Ok(RemoteRunResult {
-            trouble: outcome.failure.map(|trouble| (trouble.cause, trouble.message)),
-            usage: outcome.usage.or(outcome.session_usage).with_estimated_cost(served.settings.price),
+            trouble: outcome
+                .failure
+                .map(|trouble| (trouble.cause, trouble.message)),
+            usage: outcome
+                .usage
+                .or(outcome.session_usage)
+                .with_estimated_cost(served.settings.price),
             whole: outcome.is_complete,
             acted: outcome.has_used_tools,
             session: outcome.session_id,
@@ -247,13 +367,17 @@ impl OrderDir {
     fn collect_listed_artifacts(&self, answer: &str) {
         let answer = response::wrap_json_answer(answer).unwrap_or_else(|| answer.to_owned());
         let entries = DocumentHeader::parse(&answer).path_entries(HeaderKey::Artifacts);
-        let names = entries
-            .iter()
-            .flat_map(|entry| entry.resolve_names(&|name| self.mirror.kind_on_disk(&self.mirror.resolve(name))));
-        for path in names.filter_map(|listed| self.mirror.resolve(&listed.name).into_inside_path()) {
+        let names = entries.iter().flat_map(|entry| {
+            entry.resolve_names(&|name| self.mirror.kind_on_disk(&self.mirror.resolve(name)))
+        });
+        for path in names.filter_map(|listed| self.mirror.resolve(&listed.name).into_inside_path())
+        {
             let target = self.artifacts_dir().join(&path);
             // This runs outside the sandbox, and the agent may have left a link on the way.
-            let is_linked = target.ancestors().take_while(|above| *above != self.mirror.root()).any(Path::is_symlink);
+            let is_linked = target
+                .ancestors()
+                .take_while(|above| *above != self.mirror.root())
+                .any(Path::is_symlink);
             if !path.starts_with(&self.order.artifacts) && !target.exists() && !is_linked {
                 // The hub says best that one is missing.
                 let _ = fs::create_dir_all(target.with_file_name(""))
@@ -278,7 +402,10 @@ pub fn perform_order(
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         // Its folder may be gone with its worker, and a signal ends the work too.
         if fs::write(cancel, "").is_err() {
-            let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
+            let _ = rustix::process::kill_process(
+                rustix::process::getpid(),
+                rustix::process::Signal::TERM,
+            );
         }
     });
     let bench = OrderDir {
@@ -286,6 +413,12 @@ pub fn perform_order(
         mirror: Workspace::open(&dir.join(MIRROR))?,
         order: read_json(&dir.join(ORDER))?,
     };
-    let refused = |why: Phrase| RemoteRunResult::failed(FailureCause::Refused, why.text_with_hint(lang));
-    write_json(&dir.join(DELIVERY), &bench.run(home, config, runner, hidden, lang).unwrap_or_else(refused))
+    let refused =
+        |why: Phrase| RemoteRunResult::failed(FailureCause::Refused, why.text_with_hint(lang));
+    write_json(
+        &dir.join(DELIVERY),
+        &bench
+            .run(home, config, runner, hidden, lang)
+            .unwrap_or_else(refused),
+    )
 }

@@ -43,11 +43,27 @@ pub enum NatsStream {
 impl NatsStream {
     fn config(self) -> stream::Config {
         let (name, subjects, max_messages_per_subject, max_age, retention) = match self {
-            Self::Offers => ("SOPHIE_OFFERS", "sophie.offer.>", 1, RETENTION, RetentionPolicy::WorkQueue),
-            Self::Reports => ("SOPHIE_REPORTS", "sophie.report.>", 1000, RETENTION, RetentionPolicy::Limits),
-            Self::Workers => {
-                ("SOPHIE_WORKERS", "sophie.worker.>", 1, Duration::from_secs(3600), RetentionPolicy::Limits)
-            }
+            Self::Offers => (
+                "SOPHIE_OFFERS",
+                "sophie.offer.>",
+                1,
+                RETENTION,
+                RetentionPolicy::WorkQueue,
+            ),
+            Self::Reports => (
+                "SOPHIE_REPORTS",
+                "sophie.report.>",
+                1000,
+                RETENTION,
+                RetentionPolicy::Limits,
+            ),
+            Self::Workers => (
+                "SOPHIE_WORKERS",
+                "sophie.worker.>",
+                1,
+                Duration::from_secs(3600),
+                RetentionPolicy::Limits,
+            ),
         };
         let (name, subjects) = (name.into(), vec![subjects.into()]);
         stream::Config {
@@ -105,7 +121,9 @@ pub struct NatsAccess {
 
 impl NatsAccess {
     pub fn for_runner(served: &ResolvedRunner) -> Option<Self> {
-        let (RunnerKind::Remote(address), settings) = (served.kind, served.settings.clone()) else { return None };
+        let (RunnerKind::Remote(address), settings) = (served.kind, served.settings.clone()) else {
+            return None;
+        };
         Some(Self {
             address: address.clone(),
             key_env: settings.key_env,
@@ -118,25 +136,39 @@ impl NatsAccess {
 
     /// What it lacks, as far as can be told without the server.
     pub fn config_problem(&self) -> Option<Phrase> {
-        let absent = [&self.creds, &self.ca, &self.cert, &self.key].into_iter().flatten().find(|path| !path.is_file());
-        let half = (self.cert.is_some() != self.key.is_some()).then(|| say!("error.nats_half_identity"));
-        absent.map(|path| say!("error.nats_file", path = path.display())).or(half)
+        let absent = [&self.creds, &self.ca, &self.cert, &self.key]
+            .into_iter()
+            .flatten()
+            .find(|path| !path.is_file());
+        let half =
+            (self.cert.is_some() != self.key.is_some()).then(|| say!("error.nats_half_identity"));
+        absent
+            .map(|path| say!("error.nats_file", path = path.display()))
+            .or(half)
     }
 
     fn options(&self) -> Result<ConnectOptions> {
-        self.config_problem().map_or(Ok(()), |cause| Err(Error::refused(cause)))?;
+        self.config_problem()
+            .map_or(Ok(()), |cause| Err(Error::refused(cause)))?;
         let secret = std::env::var(self.key_env.as_deref().unwrap_or(NATS_PASSWORD_ENV))
             .ok()
             .filter(|secret| !secret.is_empty());
-        let options =
-            ConnectOptions::new().name("sophie").ping_interval(REQUEST_TIMEOUT).request_timeout(Some(REQUEST_TIMEOUT));
-        let mut options = match (self.address.user.clone(), self.address.password.clone().or(secret)) {
+        let options = ConnectOptions::new()
+            .name("sophie")
+            .ping_interval(REQUEST_TIMEOUT)
+            .request_timeout(Some(REQUEST_TIMEOUT));
+        let mut options = match (
+            self.address.user.clone(),
+            self.address.password.clone().or(secret),
+        ) {
             (Some(user), Some(password)) => options.user_and_password(user, password),
             (Some(token), None) | (None, Some(token)) => options.token(token),
             (None, None) => options,
         };
         if let Some(creds) = &self.creds {
-            let text = read::read_text(creds).map_err(|flaw| flaw.in_file(creds))?.unwrap_or_default();
+            let text = read::read_text(creds)
+                .map_err(|flaw| flaw.in_file(creds))?
+                .unwrap_or_default();
             options = match nkeys::KeyPair::from_seed(text.trim()) {
                 Ok(_) => options.nkey(text.trim().into()),
                 Err(_) => options.credentials(&text).at(creds)?,
@@ -148,12 +180,21 @@ impl NatsAccess {
         if let Some((cert, key)) = self.cert.clone().zip(self.key.clone()) {
             options = options.add_client_certificate(cert, key).require_tls(true);
         }
-        Ok(options.reconnect_delay_callback(|tries| if tries <= 1 { Duration::ZERO } else { NATS_RETRY_DELAY }))
+        Ok(options.reconnect_delay_callback(|tries| {
+            if tries <= 1 {
+                Duration::ZERO
+            } else {
+                NATS_RETRY_DELAY
+            }
+        }))
     }
 }
 
 pub fn new_runtime() -> Result<Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().at(Path::new("."))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .at(Path::new("."))
 }
 
 /// A connection. It comes back by itself, and whatever is asked of it meanwhile fails at once.
@@ -183,7 +224,9 @@ impl NatsConnection {
                 .and_then(|cause| cause.downcast_ref::<io::Error>())
                 .is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData);
             return Err(match kind {
-                Authentication | AuthorizationViolation => Error::refused(say!("error.nats_login", server = server)),
+                Authentication | AuthorizationViolation => {
+                    Error::refused(say!("error.nats_login", server = server))
+                }
                 _ if kind == Tls || is_handshake => {
                     Error::refused(say!("error.nats_tls", server = server, cause = error))
                 }
@@ -197,9 +240,16 @@ impl NatsConnection {
         let context = jetstream::new(client.clone());
         let files = match context.get_object_store(FILES_BUCKET).await {
             Ok(files) => files,
-            Err(_) => ensure_streams(&context).await.map_err(|cause| stream_setup_error(&address, &cause))?,
+            Err(_) => ensure_streams(&context)
+                .await
+                .map_err(|cause| stream_setup_error(&address, &cause))?,
         };
-        Ok(Self { client, address, jetstream: context, object_store: files })
+        Ok(Self {
+            client,
+            address,
+            jetstream: context,
+            object_store: files,
+        })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -207,7 +257,10 @@ impl NatsConnection {
     }
 
     /// Awaits a call to the server, unless it is known to be away.
-    pub async fn await_call<T, E: Display>(&self, call: impl IntoFuture<Output = Result<T, E>>) -> Result<T> {
+    pub async fn await_call<T, E: Display>(
+        &self,
+        call: impl IntoFuture<Output = Result<T, E>>,
+    ) -> Result<T> {
         self.require_connection()?;
         call.await.map_err(|cause| nats_error(&self.address, cause))
     }
@@ -216,7 +269,10 @@ impl NatsConnection {
         if self.is_connected() {
             Ok(())
         } else {
-            Err(nats_error(&self.address, io::Error::from(io::ErrorKind::NotConnected)))
+            Err(nats_error(
+                &self.address,
+                io::Error::from(io::ErrorKind::NotConnected),
+            ))
         }
     }
 
@@ -234,23 +290,38 @@ impl NatsConnection {
     }
 
     pub async fn stream(&self, shelf: NatsStream) -> Result<Stream<()>> {
-        self.await_call(self.jetstream.get_stream_no_info(shelf.config().name)).await
+        self.await_call(self.jetstream.get_stream_no_info(shelf.config().name))
+            .await
     }
 
     pub async fn subscribe(&self, subject: String) -> Result<Subscriber> {
-        self.client.subscribe(subject).await.map_err(|cause| nats_error(&self.address, cause))
+        self.client
+            .subscribe(subject)
+            .await
+            .map_err(|cause| nats_error(&self.address, cause))
     }
 
     /// Returns once a stream has the message, with its number there.
     pub async fn publish_to_stream(&self, subject: String, bytes: Vec<u8>) -> Result<u64> {
-        Ok(self.await_call(async { self.jetstream.publish(subject, bytes.into()).await?.await }).await?.sequence)
+        Ok(self
+            .await_call(async { self.jetstream.publish(subject, bytes.into()).await?.await })
+            .await?
+            .sequence)
     }
 
     /// The first message on the subject that has at least this number.
-    pub async fn next_message(&self, shelf: NatsStream, subject: &str, from: u64) -> Result<Option<StreamMessage>> {
+    pub async fn next_message(
+        &self,
+        shelf: NatsStream,
+        subject: &str,
+        from: u64,
+    ) -> Result<Option<StreamMessage>> {
         let stream = self.stream(shelf).await?;
         self.await_call(async {
-            match stream.direct_get_next_for_subject(subject, Some(from)).await {
+            match stream
+                .direct_get_next_for_subject(subject, Some(from))
+                .await
+            {
                 Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
                 found => found.map(Some),
             }
@@ -259,7 +330,9 @@ impl NatsConnection {
     }
 
     pub async fn purge(&self, shelf: NatsStream, subject: String) -> Result<()> {
-        self.await_call(self.stream(shelf).await?.purge().filter(subject)).await.map(drop)
+        self.await_call(self.stream(shelf).await?.purge().filter(subject))
+            .await
+            .map(drop)
     }
 }
 
@@ -278,9 +351,13 @@ struct StorageLimits {
 /// Makes the streams that are not there. One that is stays as its operator has set it, with its limits.
 async fn ensure_streams(context: &Context) -> Result<ObjectStore, CreateStreamError> {
     match make_streams(context, None).await {
-        Err(error) if jetstream_error_code(&error) == Some(ErrorCode::STREAM_MAX_BYTES_REQUIRED) => {
+        Err(error)
+            if jetstream_error_code(&error) == Some(ErrorCode::STREAM_MAX_BYTES_REQUIRED) =>
+        {
             // The client's own type for this answer cannot read that of an older server.
-            let Ok(account) = context.request::<_, _, JetStreamAccount>("INFO", &()).await else { return Err(error) };
+            let Ok(account) = context.request::<_, _, JetStreamAccount>("INFO", &()).await else {
+                return Err(error);
+            };
             make_streams(context, Some(account.limits)).await
         }
         made => made,
@@ -288,10 +365,22 @@ async fn ensure_streams(context: &Context) -> Result<ObjectStore, CreateStreamEr
 }
 
 /// With `limits`, each stream is given a size, as that account demands.
-async fn make_streams(context: &Context, limits: Option<StorageLimits>) -> Result<ObjectStore, CreateStreamError> {
+async fn make_streams(
+    context: &Context,
+    limits: Option<StorageLimits>,
+) -> Result<ObjectStore, CreateStreamError> {
     let size = |divisor| limits.map_or(0, |limits| share_of_storage(&limits, divisor));
-    for (shelf, divisor) in [(NatsStream::Offers, 64), (NatsStream::Reports, 8), (NatsStream::Workers, 64)] {
-        context.get_or_create_stream(stream::Config { max_bytes: size(divisor), ..shelf.config() }).await?;
+    for (shelf, divisor) in [
+        (NatsStream::Offers, 64),
+        (NatsStream::Reports, 8),
+        (NatsStream::Workers, 64),
+    ] {
+        context
+            .get_or_create_stream(stream::Config {
+                max_bytes: size(divisor),
+                ..shelf.config()
+            })
+            .await?;
     }
     if let Ok(files) = context.get_object_store(FILES_BUCKET).await {
         return Ok(files);
@@ -303,7 +392,8 @@ async fn make_streams(context: &Context, limits: Option<StorageLimits>) -> Resul
         ..Default::default()
     };
     context.create_object_store(config).await.map_err(|error| {
-        let of_stream = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<CreateStreamError>());
+        let of_stream = std::error::Error::source(&error)
+            .and_then(|cause| cause.downcast_ref::<CreateStreamError>());
         match of_stream {
             Some(cause) => cause.kind().into(),
             None => CreateStreamError::with_source(CreateStreamErrorKind::Response, error),
@@ -328,7 +418,10 @@ fn jetstream_error_code(error: &CreateStreamError) -> Option<ErrorCode> {
 }
 
 fn stream_setup_error(server: &NatsAddress, error: &CreateStreamError) -> Error {
-    let switched_off = [ErrorCode::JETSTREAM_NOT_ENABLED, ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT];
+    let switched_off = [
+        ErrorCode::JETSTREAM_NOT_ENABLED,
+        ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT,
+    ];
     if jetstream_error_code(error).is_some_and(|code| !switched_off.contains(&code)) {
         Error::invalid(say!("error.nats_limits", server = server, cause = error))
     } else {

@@ -67,8 +67,14 @@ pub fn run_remote_worker(post: WorkerConfig) -> Result<()> {
     server::new_runtime()?.block_on(async {
         let server = NatsConnection::connect(&post.access, CONNECT_TIMEOUT).await?;
         let listen = |kind| signal(kind).at(post.home.root());
-        let (mut terminated, mut interrupted) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
-        let (queue, phase) = (SubjectToken::for_queue(&post.runner.name), watch::Sender::new(WorkerPhase::Working));
+        let (mut terminated, mut interrupted) = (
+            listen(SignalKind::terminate())?,
+            listen(SignalKind::interrupt())?,
+        );
+        let (queue, phase) = (
+            SubjectToken::for_queue(&post.runner.name),
+            watch::Sender::new(WorkerPhase::Working),
+        );
         let hand = WorkerDaemon {
             config: post,
             server,
@@ -78,14 +84,27 @@ pub fn run_remote_worker(post: WorkerConfig) -> Result<()> {
             last_error: RefCell::default(),
         };
         hand.consumer().await?;
-        let WorkerConfig { name, runner: served, slots, on_event: tell, .. } = &hand.config;
-        tell(Ok(say!("worker.ready", name = name, runner = &served.name, server = &hand.server.address, n = slots)));
+        let WorkerConfig {
+            name,
+            runner: served,
+            slots,
+            on_event: tell,
+            ..
+        } = &hand.config;
+        tell(Ok(say!(
+            "worker.ready",
+            name = name,
+            runner = &served.name,
+            server = &hand.server.address,
+            n = slots
+        )));
         let signals = async {
             for phase in [WorkerPhase::Finishing, WorkerPhase::Stopping] {
                 tokio::select! { _ = terminated.recv() => {}, _ = interrupted.recv() => {} }
                 hand.phase.send_replace(phase);
                 let count = hand.running.borrow().len();
-                (phase == WorkerPhase::Finishing && count > 0).then(|| tell(Ok(say!("worker.finishing", n = count))));
+                (phase == WorkerPhase::Finishing && count > 0)
+                    .then(|| tell(Ok(say!("worker.finishing", n = count))));
             }
             // What is running has this long to tell the hub how it ended.
             sleep(2 * REQUEST_TIMEOUT).await;
@@ -102,8 +121,16 @@ pub fn run_remote_worker(post: WorkerConfig) -> Result<()> {
 }
 
 fn remove_stale_dirs(home: &Workspace) {
-    for entry in fs::read_dir(home.abs(WORKER_ATTEMPTS_DIR)).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
+    for entry in fs::read_dir(home.abs(WORKER_ATTEMPTS_DIR))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let age = entry
+            .metadata()
+            .and_then(|folder| folder.modified())
+            .ok()
+            .and_then(|at| at.elapsed().ok());
         if age > Some(STALE_DIR_AGE) && lock::is_unlocked(&entry.path()) {
             let _ = fs::remove_dir_all(entry.path());
         }
@@ -141,7 +168,12 @@ impl WorkerDaemon<'_> {
             ..Default::default()
         };
         self.server
-            .await_call(self.server.stream(NatsStream::Offers).await?.get_or_create_consumer(&name, config))
+            .await_call(
+                self.server
+                    .stream(NatsStream::Offers)
+                    .await?
+                    .get_or_create_consumer(&name, config),
+            )
             .await
     }
 
@@ -149,7 +181,16 @@ impl WorkerDaemon<'_> {
         loop {
             let consumer = self.retry_until_ok(async || self.consumer().await).await;
             let pulled = async {
-                consumer.batch().max_messages(1).expires(PULL_TIMEOUT).messages().await.ok()?.next().await?.ok()
+                consumer
+                    .batch()
+                    .max_messages(1)
+                    .expires(PULL_TIMEOUT)
+                    .messages()
+                    .await
+                    .ok()?
+                    .next()
+                    .await?
+                    .ok()
             };
             if let Ok(Some(offer)) = timeout(PULL_TIMEOUT + PULL_TIMEOUT / 2, pulled).await {
                 return offer;
@@ -173,21 +214,40 @@ impl WorkerDaemon<'_> {
 
     async fn send_heartbeat(&self) -> Result<()> {
         let WorkerConfig { name, slots, .. } = &self.config;
-        let slots = if *self.phase.borrow() == WorkerPhase::Working { slots.get() } else { 0 };
-        let beat = Heartbeat { name: name.clone(), slots, running: self.running.borrow().clone() };
+        let slots = if *self.phase.borrow() == WorkerPhase::Working {
+            slots.get()
+        } else {
+            0
+        };
+        let beat = Heartbeat {
+            name: name.clone(),
+            slots,
+            running: self.running.borrow().clone(),
+        };
         let beat = serde_json::to_vec(&beat).unwrap_or_default();
-        self.server.publish_to_stream(subject::worker(&self.queue, &SubjectToken::hashed(name)), beat).await.map(drop)
+        self.server
+            .publish_to_stream(
+                subject::worker(&self.queue, &SubjectToken::hashed(name)),
+                beat,
+            )
+            .await
+            .map(drop)
     }
 
     async fn heartbeat_loop(&self) {
         let mut changes = self.running.subscribe();
         loop {
-            self.retry_until_ok(async || self.send_heartbeat().await).await;
+            self.retry_until_ok(async || self.send_heartbeat().await)
+                .await;
             if self.last_error.take().is_some() {
                 (self.config.on_event)(Ok(say!("worker.back", server = &self.server.address)));
             }
             sleep(HEARTBEAT_INTERVAL / 8).await;
-            let _ = timeout(HEARTBEAT_INTERVAL - HEARTBEAT_INTERVAL / 8, changes.changed()).await;
+            let _ = timeout(
+                HEARTBEAT_INTERVAL - HEARTBEAT_INTERVAL / 8,
+                changes.changed(),
+            )
+            .await;
         }
     }
 }

@@ -11,7 +11,14 @@ const TRY_AGAIN: i32 = 75;
 
 pub fn prepare_launch(job: &RunnerJob, mut command: Command) -> LaunchSpec {
     command.args(&job.runner.settings.args);
-    LaunchSpec::new(command, job.request.to_owned(), PlainListener { may_retry: true, ..PlainListener::default() })
+    LaunchSpec::new(
+        command,
+        job.request.to_owned(),
+        PlainListener {
+            may_retry: true,
+            ..PlainListener::default()
+        },
+    )
 }
 
 /// Logs everything as it is.

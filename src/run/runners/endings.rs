@@ -27,23 +27,33 @@ struct TurnEndingsFile {
     endings: TurnEndingWords,
 }
 
-pub static TURN_ENDINGS: LazyLock<TurnEndingWords> =
-    LazyLock::new(|| parse_embedded_toml::<TurnEndingsFile>(include_str!("../../../assets/runners.toml")).endings);
+pub static TURN_ENDINGS: LazyLock<TurnEndingWords> = LazyLock::new(|| {
+    parse_embedded_toml::<TurnEndingsFile>(include_str!("../../../assets/runners.toml")).endings
+});
 
 impl TurnEndingWords {
     /// Whether a model that stopped for this reason had finished its answer.
     pub fn is_normal_finish(&self, reason: &str) -> bool {
-        self.good.iter().any(|good| good.eq_ignore_ascii_case(reason))
+        self.good
+            .iter()
+            .any(|good| good.eq_ignore_ascii_case(reason))
     }
 }
 
 /// The failure of a turn that ended for `reason`, which is the program's own word and may be empty.
 pub fn early_end_failure(reason: &str, lang: Lang) -> RunnerFailure {
-    let said = if reason.is_empty() { say!("ending.unconfirmed") } else { say!("ending.early", reason = reason) };
+    let said = if reason.is_empty() {
+        say!("ending.unconfirmed")
+    } else {
+        say!("ending.early", reason = reason)
+    };
     RunnerFailure::new(FailureCause::CutShort, &said.text(lang))
 }
 
 /// The failure of a turn that ended while work that it was to wait for was still running.
 pub fn unfinished_work_failure(work: &str, lang: Lang) -> RunnerFailure {
-    RunnerFailure::new(FailureCause::CutShort, &say!("ending.left_running", work = work).text(lang))
+    RunnerFailure::new(
+        FailureCause::CutShort,
+        &say!("ending.left_running", work = work).text(lang),
+    )
 }

@@ -27,8 +27,9 @@ struct ExtractStopWords {
     common: HashSet<String>,
 }
 
-static WORDS: LazyLock<ExtractStopWords> =
-    LazyLock::new(|| crate::base::assets::parse_embedded_toml(include_str!("../../../assets/extract.toml")));
+static WORDS: LazyLock<ExtractStopWords> = LazyLock::new(|| {
+    crate::base::assets::parse_embedded_toml(include_str!("../../../assets/extract.toml"))
+});
 
 /// Returns the response. `guidance` is what its skills and lessons say.
 /// `log` hears of each step, after which the work rests for `pace`.
@@ -40,7 +41,10 @@ pub fn run_extract(
     log: impl Fn(String),
 ) -> Result<String> {
     let header = DocumentHeader::parse(request);
-    let (title, inputs) = (header.title().unwrap_or_default(), header.paths(HeaderKey::Inputs));
+    let (title, inputs) = (
+        header.title().unwrap_or_default(),
+        header.paths(HeaderKey::Inputs),
+    );
     let lang = Lang::detect(&title);
     let words = |phrase: Phrase| phrase.text(lang);
     let step = |colour: u8, phrase: Phrase, rest: &str| {
@@ -50,29 +54,45 @@ pub fn run_extract(
 
     let mut lines = Vec::new();
     for name in &inputs {
-        let Some(path) = workspace.resolve(name).into_inside_path().filter(|path| workspace.abs(path).is_file()) else {
+        let Some(path) = workspace
+            .resolve(name)
+            .into_inside_path()
+            .filter(|path| workspace.abs(path).is_file())
+        else {
             step(31, say!("extract.missing"), name);
             continue;
         };
         step(36, say!("extract.reading"), name);
         let text = workspace.read_text(&path)?;
-        let usable = |(_, line): &(usize, &str)| !line.starts_with('#') && line.len() <= LONGEST_LINE;
+        let usable =
+            |(_, line): &(usize, &str)| !line.starts_with('#') && line.len() <= LONGEST_LINE;
         let claim = |line: &str| line.trim().trim_start_matches(['-', '*', ' ']).to_owned();
-        lines.extend((1..).zip(text.lines()).filter(usable).map(|(line, text)| HandoffCitation {
-            claim: claim(text),
-            path: name.clone(),
-            line,
-        }));
+        lines.extend(
+            (1..)
+                .zip(text.lines())
+                .filter(usable)
+                .map(|(line, text)| HandoffCitation {
+                    claim: claim(text),
+                    path: name.clone(),
+                    line,
+                }),
+        );
     }
     let mut evidence = pick_relevant_lines(&goal_text(&header), lines.clone());
     lines.retain(|line| !evidence.is_empty() && !evidence.contains(line));
     evidence.extend(pick_relevant_lines(guidance, lines));
     for found in &evidence {
-        step(32, say!("extract.picked"), &format!("{}:{} {}", found.path, found.line, found.claim));
+        step(
+            32,
+            say!("extract.picked"),
+            &format!("{}:{} {}", found.path, found.line, found.claim),
+        );
     }
     if !evidence.is_empty() {
-        let rows: String =
-            evidence.iter().map(|found| format!("- {} ({}:{})\n", found.claim, found.path, found.line)).collect();
+        let rows: String = evidence
+            .iter()
+            .map(|found| format!("- {} ({}:{})\n", found.claim, found.path, found.line))
+            .collect();
         commit::replace_file(&artifacts.join(BRIEF), format!("# {title}\n\n{rows}"))?;
         step(35, say!("extract.wrote"), BRIEF);
     }
@@ -84,11 +104,26 @@ pub fn run_extract(
         scope: words(say!("extract.scope")),
         forbidden: vec![words(say!("extract.forbidden"))],
         done_when: vec![words(say!("extract.done_when"))],
-        summary: vec![words(if empty { say!("extract.nothing") } else { say!("extract.summary") })],
+        summary: vec![words(if empty {
+            say!("extract.nothing")
+        } else {
+            say!("extract.summary")
+        })],
         evidence,
-        verdict: if empty { GateResult::AskBack } else { GateResult::Pass },
-        open_questions: empty.then(|| words(say!("extract.question"))).into_iter().collect(),
-        next_action: words(if empty { say!("extract.next_input") } else { say!("extract.next") }),
+        verdict: if empty {
+            GateResult::AskBack
+        } else {
+            GateResult::Pass
+        },
+        open_questions: empty
+            .then(|| words(say!("extract.question")))
+            .into_iter()
+            .collect(),
+        next_action: words(if empty {
+            say!("extract.next_input")
+        } else {
+            say!("extract.next")
+        }),
     };
     Ok(page.to_markdown(lang))
 }
@@ -99,35 +134,74 @@ fn goal_text(header: &DocumentHeader) -> String {
     if header.raw_frontmatter_value(HeaderKey::Ticket).is_none() {
         return body;
     }
-    let purpose = Handoff::parse(&body).field_rows(HandoffField::Purpose).next().map(|row| row.text.clone());
-    format!("{} {}", header.title().unwrap_or_default(), purpose.unwrap_or_default())
+    let purpose = Handoff::parse(&body)
+        .field_rows(HandoffField::Purpose)
+        .next()
+        .map(|row| row.text.clone());
+    format!(
+        "{} {}",
+        header.title().unwrap_or_default(),
+        purpose.unwrap_or_default()
+    )
 }
 
 /// The lines that share most with the goal, in their own order. A rare word counts for more.
 fn pick_relevant_lines(goal: &str, lines: Vec<HandoffCitation>) -> Vec<HandoffCitation> {
     let wanted = word_stems(goal);
-    let shared: Vec<Vec<String>> =
-        lines.iter().map(|line| word_stems(&line.claim).intersection(&wanted).cloned().collect()).collect();
+    let shared: Vec<Vec<String>> = lines
+        .iter()
+        .map(|line| {
+            word_stems(&line.claim)
+                .intersection(&wanted)
+                .cloned()
+                .collect()
+        })
+        .collect();
     let mut counts: HashMap<&String, u32> = HashMap::new();
-    shared.iter().flatten().for_each(|stem| *counts.entry(stem).or_default() += 1);
-    let score =
-        |stems: &[String]| -> u32 { stems.iter().map(|stem| 1000 + 1000 / counts.get(stem).unwrap_or(&1)).sum() };
-    let mut ranked: Vec<(usize, u32)> =
-        shared.iter().map(|stems| score(stems)).enumerate().filter(|(_, score)| *score > 0).collect();
+    shared
+        .iter()
+        .flatten()
+        .for_each(|stem| *counts.entry(stem).or_default() += 1);
+    let score = |stems: &[String]| -> u32 {
+        stems
+            .iter()
+            .map(|stem| 1000 + 1000 / counts.get(stem).unwrap_or(&1))
+            .sum()
+    };
+    let mut ranked: Vec<(usize, u32)> = shared
+        .iter()
+        .map(|stems| score(stems))
+        .enumerate()
+        .filter(|(_, score)| *score > 0)
+        .collect();
     ranked.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
     let best: HashSet<usize> = ranked.iter().take(MOST_LINES).map(|(at, _)| *at).collect();
-    lines.into_iter().enumerate().filter(|(at, _)| best.contains(at)).map(|(_, line)| line).collect()
+    lines
+        .into_iter()
+        .enumerate()
+        .filter(|(at, _)| best.contains(at))
+        .map(|(_, line)| line)
+        .collect()
 }
 
 /// The start of each word, which is what particles and endings leave alone.
 pub fn word_stems(text: &str) -> HashSet<String> {
     let text = to_nfc(text).to_lowercase();
     let stem = |word: &str| {
-        let (least, most) = if word.starts_with(is_hangul) { (2, 2) } else { (3, 5) };
+        let (least, most) = if word.starts_with(is_hangul) {
+            (2, 2)
+        } else {
+            (3, 5)
+        };
         let stem: String = word.trim_end_matches('s').chars().take(most).collect();
-        (stem.chars().count() >= least && !WORDS.common.contains(word) && !WORDS.common.contains(&stem)).then_some(stem)
+        (stem.chars().count() >= least
+            && !WORDS.common.contains(word)
+            && !WORDS.common.contains(&stem))
+        .then_some(stem)
     };
-    text.split(|c: char| !c.is_alphabetic()).filter_map(stem).collect()
+    text.split(|c: char| !c.is_alphabetic())
+        .filter_map(stem)
+        .collect()
 }
 
 /// The model-free runner takes its goal from the request alone, and heeds the skills and lessons besides.
@@ -140,5 +214,8 @@ pub fn run_extract_runner(
     log: impl Fn(String),
 ) -> Result<()> {
     let (request, guidance) = pack::split_request_and_guidance(prompt);
-    commit::replace_file(response, run_extract(workspace, (request, &guidance), artifacts, pace, log)?)
+    commit::replace_file(
+        response,
+        run_extract(workspace, (request, &guidance), artifacts, pace, log)?,
+    )
 }

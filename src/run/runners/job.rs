@@ -50,7 +50,14 @@ impl LaunchSpec {
     /// With the prompt on standard input.
     pub fn new(command: Command, prompt: String, listener: impl OutputListener + 'static) -> Self {
         let (stdin, listener) = (Some(prompt.clone()), Box::new(listener));
-        Self { command, stdin, prompt, listener, notices: Vec::new(), sandbox: None }
+        Self {
+            command,
+            stdin,
+            prompt,
+            listener,
+            notices: Vec::new(),
+            sandbox: None,
+        }
     }
 
     /// Sets the variables that every worker gets.
@@ -60,8 +67,13 @@ impl LaunchSpec {
         agent: Option<&AgentName>,
         [request, response, artifacts]: [&Path; 3],
     ) {
-        self.command.env("SOPHIE_REQUEST_ID", &**id).env("SOPHIE_AGENT", agent.map_or("", |agent| agent));
-        self.command.env("SOPHIE_REQUEST", request).env("SOPHIE_RESPONSE", response).env("SOPHIE_ARTIFACTS", artifacts);
+        self.command
+            .env("SOPHIE_REQUEST_ID", &**id)
+            .env("SOPHIE_AGENT", agent.map_or("", |agent| agent));
+        self.command
+            .env("SOPHIE_REQUEST", request)
+            .env("SOPHIE_RESPONSE", response)
+            .env("SOPHIE_ARTIFACTS", artifacts);
     }
 }
 
@@ -73,21 +85,41 @@ impl RunnerJob<'_> {
 
     /// The folders that it may write to besides [`Self::working_dir`].
     pub fn extra_writable_dirs(&self) -> impl Iterator<Item = &Path> {
-        self.project_dir.map(|_| &self.artifacts_dir).into_iter().chain(&self.writable).map(PathBuf::as_path)
+        self.project_dir
+            .map(|_| &self.artifacts_dir)
+            .into_iter()
+            .chain(&self.writable)
+            .map(PathBuf::as_path)
     }
 
     /// The program, or the command that stands in for it, without any arguments of Sophie's.
     pub fn base_command(&self, program: RunnerProgram) -> Command {
-        let plain = CommandLine { program: program.name().to_owned(), args: Vec::new() };
-        let mut command = workspace_command(self.workspace, self.runner.settings.command.as_ref().unwrap_or(&plain));
-        command.current_dir(self.working_dir()).env("PWD", self.working_dir());
+        let plain = CommandLine {
+            program: program.name().to_owned(),
+            args: Vec::new(),
+        };
+        let mut command = workspace_command(
+            self.workspace,
+            self.runner.settings.command.as_ref().unwrap_or(&plain),
+        );
+        command
+            .current_dir(self.working_dir())
+            .env("PWD", self.working_dir());
         command
     }
 
     /// Whether the settings pass one of these flags themselves.
     pub fn has_any_flag(&self, flags: &[&str]) -> bool {
         let settings = self.runner.settings;
-        let mut args = settings.command.iter().flat_map(|line| &line.args).chain(&settings.args);
-        args.any(|arg| arg.split('=').next().is_some_and(|flag| flags.contains(&flag)))
+        let mut args = settings
+            .command
+            .iter()
+            .flat_map(|line| &line.args)
+            .chain(&settings.args);
+        args.any(|arg| {
+            arg.split('=')
+                .next()
+                .is_some_and(|flag| flags.contains(&flag))
+        })
     }
 }

@@ -74,7 +74,11 @@ pub trait OutputListener {
 
 /// Keeps one byte more than an answer may have, at most, so that a longer one is refused.
 pub fn append_capped(answer: &mut Vec<u8>, bytes: &[u8]) {
-    answer.extend(bytes.iter().take((MAX_DOCUMENT_BYTES as usize + 1).saturating_sub(answer.len())));
+    answer.extend(
+        bytes
+            .iter()
+            .take((MAX_DOCUMENT_BYTES as usize + 1).saturating_sub(answer.len())),
+    );
 }
 
 /// A stream that arrives in pieces, cut into lines.
@@ -85,9 +89,14 @@ impl LineBuffer {
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut lines = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.0.extend(piece.iter().take(LONGEST_LINE.saturating_sub(self.0.len())));
+            self.0
+                .extend(piece.iter().take(LONGEST_LINE.saturating_sub(self.0.len())));
             if piece.ends_with(b"\n") {
-                lines.push(String::from_utf8_lossy(&std::mem::take(&mut self.0)).trim_end_matches('\n').to_owned());
+                lines.push(
+                    String::from_utf8_lossy(&std::mem::take(&mut self.0))
+                        .trim_end_matches('\n')
+                        .to_owned(),
+                );
             }
         }
         lines
@@ -127,7 +136,11 @@ pub struct JsonLinesListener<T> {
 
 impl<T> JsonLinesListener<T> {
     pub fn new(events: T) -> Self {
-        Self { events, lines: LineBuffer::default(), asides: DiagnosticTail::default() }
+        Self {
+            events,
+            lines: LineBuffer::default(),
+            asides: DiagnosticTail::default(),
+        }
     }
 }
 
@@ -137,14 +150,18 @@ impl<T: EventParser> OutputListener for JsonLinesListener<T> {
             self.asides.add(bytes);
             return bytes.to_vec();
         }
-        let shown = self.lines.feed(bytes).into_iter().map(|line| match serde_json::from_str(&line) {
-            Ok(event @ Value::Object(_)) => self.events.event(&event),
-            _ => {
-                let line = line + "\n";
-                self.asides.add(line.as_bytes());
-                line
-            }
-        });
+        let shown =
+            self.lines
+                .feed(bytes)
+                .into_iter()
+                .map(|line| match serde_json::from_str(&line) {
+                    Ok(event @ Value::Object(_)) => self.events.event(&event),
+                    _ => {
+                        let line = line + "\n";
+                        self.asides.add(line.as_bytes());
+                        line
+                    }
+                });
         shown.collect::<String>().into_bytes()
     }
 
@@ -163,13 +180,20 @@ pub fn str_or_empty(value: &Value) -> &str {
 /// A line of the log that tells of a step, as opposed to the agent's own words.
 pub fn format_log_line(mark: char, what: &str) -> String {
     let mut lines = what.lines().map(str::trim).filter(|line| !line.is_empty());
-    let (first, more) = (lines.next().unwrap_or_default(), lines.next().map_or("", |_| " …"));
+    let (first, more) = (
+        lines.next().unwrap_or_default(),
+        lines.next().map_or("", |_| " …"),
+    );
     format!("{mark} {}{more}\n", truncate_chars(first, 200))
 }
 
 /// Programs report no tokens and no cost as 0, and a call that was answered has used some.
 pub fn discard_zero_usage(usage: Usage) -> Usage {
-    if usage.total_tokens().is_some_and(|tokens| tokens > 0) { usage } else { Usage::default() }
+    if usage.total_tokens().is_some_and(|tokens| tokens > 0) {
+        usage
+    } else {
+        Usage::default()
+    }
 }
 
 #[cfg(test)]

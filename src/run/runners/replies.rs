@@ -42,11 +42,17 @@ impl AnswerBuilder {
         if text.trim().is_empty() || self.reply_bytes > MAX_DOCUMENT_BYTES as usize {
             return;
         }
-        if let Some(repeated) = self.messages.pop_if(|last| !last.is_beside_tool && repeats(text, &last.text)) {
+        if let Some(repeated) = self
+            .messages
+            .pop_if(|last| !last.is_beside_tool && repeats(text, &last.text))
+        {
             self.reply_bytes -= repeated.text.len();
         }
         self.reply_bytes += text.len();
-        self.messages.push(ModelMessage { text: text.to_owned(), is_beside_tool: false });
+        self.messages.push(ModelMessage {
+            text: text.to_owned(),
+            is_beside_tool: false,
+        });
     }
 
     /// Takes what the model said as it called a tool. It is kept only if it turns out to be an answer.
@@ -55,7 +61,10 @@ impl AnswerBuilder {
             return;
         }
         self.narration_bytes += text.len();
-        self.messages.push(ModelMessage { text: text.to_owned(), is_beside_tool: true });
+        self.messages.push(ModelMessage {
+            text: text.to_owned(),
+            is_beside_tool: true,
+        });
     }
 
     /// Takes note of a piece that is joined to the text before it, where its status would not be seen.
@@ -65,8 +74,15 @@ impl AnswerBuilder {
 
     /// Sets the outcome's answer. Several replies may contradict each other, so they are also a notice.
     pub fn write_answer(self, outcome: &mut RunOutcome, lang: Lang) {
-        let Self { messages, mut cautions, .. } = self;
-        let last_length = messages.iter().rfind(|message| !message.is_beside_tool).map(|last| last.text.trim().len());
+        let Self {
+            messages,
+            mut cautions,
+            ..
+        } = self;
+        let last_length = messages
+            .iter()
+            .rfind(|message| !message.is_beside_tool)
+            .map(|last| last.text.trim().len());
         let mut kept: Vec<ModelMessage> = Vec::new();
         for message in messages {
             if message.is_beside_tool && !is_answer(&message.text, last_length) {
@@ -78,7 +94,10 @@ impl AnswerBuilder {
         if kept.iter().any(|message| message.is_beside_tool) {
             outcome.add_notice(&say!("ending.beside_tool").text(lang));
         }
-        let replies = kept.iter().filter(|message| !message.is_beside_tool).count();
+        let replies = kept
+            .iter()
+            .filter(|message| !message.is_beside_tool)
+            .count();
         if replies > 1 {
             outcome.add_notice(&say!("ending.several_replies", n = replies).text(lang));
         }
@@ -101,10 +120,19 @@ fn is_answer(text: &str, last_length: Option<usize>) -> bool {
     if opens_as_answer(text) {
         return true;
     }
-    let Some(last_length) = last_length else { return false };
-    let is_announcement =
-        |sentence: &str| sentence.len() <= LONGEST_ANNOUNCEMENT && TURN_ENDINGS.announces.is_found_in(sentence);
-    let sentences = text.trim().lines().flat_map(|line| line.split_inclusive(". "));
-    let length: usize = sentences.filter(|sentence| !is_announcement(sentence)).map(str::len).sum();
+    let Some(last_length) = last_length else {
+        return false;
+    };
+    let is_announcement = |sentence: &str| {
+        sentence.len() <= LONGEST_ANNOUNCEMENT && TURN_ENDINGS.announces.is_found_in(sentence)
+    };
+    let sentences = text
+        .trim()
+        .lines()
+        .flat_map(|line| line.split_inclusive(". "));
+    let length: usize = sentences
+        .filter(|sentence| !is_announcement(sentence))
+        .map(str::len)
+        .sum();
     length >= SHORTEST_ANSWER.max(FAR_LONGER * last_length)
 }

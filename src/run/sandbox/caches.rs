@@ -21,18 +21,36 @@ pub struct CacheSpec {
 }
 
 /// Makes the folder `private`, and gives the variables that point into it. A cache in a `writable` folder stays there.
-pub fn create_private_caches(private: &Path, writable: &[PathBuf]) -> io::Result<Vec<(String, PathBuf)>> {
-    let named = |variable: &str| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let is_writable = |path: &Path| writable.iter().any(|folder| resolve_symlinks(path).starts_with(folder));
-    let general = named(GENERAL).unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
+pub fn create_private_caches(
+    private: &Path,
+    writable: &[PathBuf],
+) -> io::Result<Vec<(String, PathBuf)>> {
+    let named = |variable: &str| {
+        env::var_os(variable)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
+    let is_writable = |path: &Path| {
+        writable
+            .iter()
+            .any(|folder| resolve_symlinks(path).starts_with(folder))
+    };
+    let general =
+        named(GENERAL).unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
     let mut variables = Vec::new();
     fs::create_dir(private)?;
     for cache in &SANDBOX_DATA.caches {
         let chosen = cache.variables.iter().find_map(|variable| named(variable));
-        if !is_writable(&chosen.unwrap_or_else(|| agent_homes::expand_path(&cache.usual, &general))) {
+        if !is_writable(&chosen.unwrap_or_else(|| agent_homes::expand_path(&cache.usual, &general)))
+        {
             let folder = private.join(&cache.name);
             fs::create_dir(&folder)?;
-            variables.extend(cache.variables.iter().map(|variable| (variable.clone(), folder.clone())));
+            variables.extend(
+                cache
+                    .variables
+                    .iter()
+                    .map(|variable| (variable.clone(), folder.clone())),
+            );
         }
     }
     if !is_writable(&general) {

@@ -38,11 +38,16 @@ impl DenialAdvisor {
         complaints: &[PermissionComplaint],
     ) -> Option<(Phrase, bool)> {
         for is_error in [true, false] {
-            let of_kind = complaints.iter().filter(|complaint| complaint.is_error == is_error);
+            let of_kind = complaints
+                .iter()
+                .filter(|complaint| complaint.is_error == is_error);
             let mut paths = of_kind.filter_map(|complaint| complaint.path.as_ref());
-            if let Some(said) =
-                paths.find_map(|path| self.explain_path(rules, &resolve_symlinks(&agent_homes::expand_path(path, dir))))
-            {
+            if let Some(said) = paths.find_map(|path| {
+                self.explain_path(
+                    rules,
+                    &resolve_symlinks(&agent_homes::expand_path(path, dir)),
+                )
+            }) {
                 return Some((said, is_error));
             }
         }
@@ -50,7 +55,11 @@ impl DenialAdvisor {
             return None;
         }
         Some((
-            say!("sandbox.perhaps_denied", table = self.settings_table(), line = self.writable_line(Path::new("PATH"))),
+            say!(
+                "sandbox.perhaps_denied",
+                table = self.settings_table(),
+                line = self.writable_line(Path::new("PATH"))
+            ),
             false,
         ))
     }
@@ -60,8 +69,11 @@ impl DenialAdvisor {
         if rules.hidden.iter().any(|hidden| path.starts_with(hidden)) {
             return Some(say!("sandbox.denied_key", path = path.display()));
         }
-        let is_allowed =
-            rules.writable.iter().chain(&rules.linkless).any(|folder| path.starts_with(resolve_symlinks(folder)));
+        let is_allowed = rules
+            .writable
+            .iter()
+            .chain(&rules.linkless)
+            .any(|folder| path.starts_with(resolve_symlinks(folder)));
         let existing = path.ancestors().find(|above| above.exists())?;
         let is_of_another_machine = existing.parent().is_none() && path.parent() != Some(existing);
         if is_allowed || is_of_another_machine || path.starts_with("/proc") {
@@ -70,32 +82,70 @@ impl DenialAdvisor {
         access(existing, Access::WRITE_OK).ok()?;
 
         // To replace or remove a file takes the right to its folder.
-        let folder = if existing.is_file() { existing.parent()? } else { existing };
-        let narrowest = path.ancestors().find(|above| above.parent() == Some(existing)).unwrap_or(path);
-        let Some(entry) =
-            [folder, narrowest].into_iter().find(|entry| find_guarded_overlap(entry, &self.guarded).is_none())
+        let folder = if existing.is_file() {
+            existing.parent()?
+        } else {
+            existing
+        };
+        let narrowest = path
+            .ancestors()
+            .find(|above| above.parent() == Some(existing))
+            .unwrap_or(path);
+        let Some(entry) = [folder, narrowest]
+            .into_iter()
+            .find(|entry| find_guarded_overlap(entry, &self.guarded).is_none())
         else {
             return Some(say!("sandbox.denied_guarded", path = self.as_written(path)));
         };
-        let (path, table, line) = (self.as_written(path), self.settings_table(), self.writable_line(entry));
+        let (path, table, line) = (
+            self.as_written(path),
+            self.settings_table(),
+            self.writable_line(entry),
+        );
         if entry.exists() {
-            return Some(say!("sandbox.denied", path = path, table = table, line = line));
+            return Some(say!(
+                "sandbox.denied",
+                path = path,
+                table = table,
+                line = line
+            ));
         }
-        Some(say!("sandbox.denied_new", path = path, table = table, line = line, entry = self.as_written(entry)))
+        Some(say!(
+            "sandbox.denied_new",
+            path = path,
+            table = table,
+            line = line,
+            entry = self.as_written(entry)
+        ))
     }
 
     fn settings_table(&self) -> String {
-        let is_bare_key = self.runner.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-        if is_bare_key { format!("[runners.{}]", self.runner) } else { format!("[runners.\"{}\"]", self.runner) }
+        let is_bare_key = self
+            .runner
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+        if is_bare_key {
+            format!("[runners.{}]", self.runner)
+        } else {
+            format!("[runners.\"{}\"]", self.runner)
+        }
     }
 
     fn writable_line(&self, entry: &Path) -> String {
-        let entries: Vec<String> = self.writable_entries.iter().cloned().chain([self.as_written(entry)]).collect();
+        let entries: Vec<String> = self
+            .writable_entries
+            .iter()
+            .cloned()
+            .chain([self.as_written(entry)])
+            .collect();
         format!("writable = {}", toml::Value::from(entries))
     }
 
     fn as_written(&self, path: &Path) -> String {
-        let relative = path.strip_prefix(&self.workspace).ok().filter(|rest| !rest.as_os_str().is_empty());
+        let relative = path
+            .strip_prefix(&self.workspace)
+            .ok()
+            .filter(|rest| !rest.as_os_str().is_empty());
         relative.unwrap_or(path).display().to_string()
     }
 }

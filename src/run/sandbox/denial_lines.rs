@@ -24,7 +24,15 @@ struct DenialPatterns {
 
 static PATTERNS: LazyLock<DenialPatterns> = LazyLock::new(|| {
     let compile = |patterns: &[String]| {
-        patterns.iter().filter_map(|pattern| RegexBuilder::new(pattern).case_insensitive(true).build().ok()).collect()
+        patterns
+            .iter()
+            .filter_map(|pattern| {
+                RegexBuilder::new(pattern)
+                    .case_insensitive(true)
+                    .build()
+                    .ok()
+            })
+            .collect()
     };
     DenialPatterns {
         denied: compile(&[SANDBOX_DATA.denied.join("|")]),
@@ -69,9 +77,9 @@ impl PermissionErrorScanner {
         }
         for line in denials_in(&lines) {
             match serde_json::from_str::<Value>(line) {
-                Ok(event) if event["type"].is_string() => {
-                    tool_failures(&event).into_iter().for_each(|text| self.scan_text(text, true))
-                }
+                Ok(event) if event["type"].is_string() => tool_failures(&event)
+                    .into_iter()
+                    .for_each(|text| self.scan_text(text, true)),
                 _ => self.scan_text(line, false),
             }
         }
@@ -87,10 +95,17 @@ impl PermissionErrorScanner {
     pub fn scan_text(&mut self, text: &str, is_error: bool) {
         for line in denials_in(text) {
             let line = ansi::strip_colour_codes(&truncate_chars(line, 4000));
-            if PATTERNS.not_of_a_file.iter().any(|pattern| pattern.is_match(&line)) {
+            if PATTERNS
+                .not_of_a_file
+                .iter()
+                .any(|pattern| pattern.is_match(&line))
+            {
                 continue;
             }
-            let complaint = PermissionComplaint { path: path_in(&line), is_error };
+            let complaint = PermissionComplaint {
+                path: path_in(&line),
+                is_error,
+            };
             self.found.retain(|known| *known != complaint);
             self.found.push_front(complaint);
             self.found.truncate(MOST_KEPT);
@@ -113,7 +128,10 @@ fn denials_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn path_in(line: &str) -> Option<String> {
-    PATTERNS.paths.iter().find_map(|pattern| Some(pattern.captures(line)?.get(1)?.as_str().to_owned()))
+    PATTERNS
+        .paths
+        .iter()
+        .find_map(|pattern| Some(pattern.captures(line)?.get(1)?.as_str().to_owned()))
 }
 
 /// What a failed tool has printed, in an event of Claude Code's or Codex's. The model's own words are left out.
@@ -121,7 +139,11 @@ fn tool_failures(event: &Value) -> Vec<&str> {
     let mut texts = Vec::new();
     for result in event["message"]["content"].as_array().into_iter().flatten() {
         if result["is_error"] == true {
-            let parts = result["content"].as_array().into_iter().flatten().map(|part| &part["text"]);
+            let parts = result["content"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|part| &part["text"]);
             texts.extend(parts.chain([&result["content"]]).filter_map(Value::as_str));
         }
     }
@@ -139,8 +161,19 @@ mod tests {
 
     #[test]
     fn every_pattern_is_valid() {
-        let counts = [PATTERNS.denied.len(), PATTERNS.not_of_a_file.len(), PATTERNS.paths.len()];
-        assert_eq!(counts, [1, SANDBOX_DATA.not_of_a_file.len(), SANDBOX_DATA.paths.len()]);
+        let counts = [
+            PATTERNS.denied.len(),
+            PATTERNS.not_of_a_file.len(),
+            PATTERNS.paths.len(),
+        ];
+        assert_eq!(
+            counts,
+            [
+                1,
+                SANDBOX_DATA.not_of_a_file.len(),
+                SANDBOX_DATA.paths.len()
+            ]
+        );
     }
 
     #[test]

@@ -42,7 +42,11 @@ impl HermesLoginLoan {
         let in_use = File::open(profile)?;
         in_use.try_lock_shared()?;
         exchange(root, profile, true)?;
-        Ok(Self { root: root.to_owned(), profile: profile.to_owned(), in_use })
+        Ok(Self {
+            root: root.to_owned(),
+            profile: profile.to_owned(),
+            in_use,
+        })
     }
 
     fn close(&self) -> io::Result<()> {
@@ -72,7 +76,9 @@ fn lock(folder: &Path) -> io::Result<File> {
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => thread::sleep(Duration::from_millis(50)),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                thread::sleep(Duration::from_millis(50))
+            }
             Err(error) => return Err(error.into()),
         }
     }
@@ -82,17 +88,28 @@ fn lock(folder: &Path) -> io::Result<File> {
 fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
     // The user may keep the root's file behind a link. A link in the profile may be the worker's, and is not read.
     let root_file = root.join(AUTH_FILE);
-    let (root_file, own_file) = (root_file.canonicalize().unwrap_or(root_file), profile.join(AUTH_FILE));
+    let (root_file, own_file) = (
+        root_file.canonicalize().unwrap_or(root_file),
+        profile.join(AUTH_FILE),
+    );
     let (root_before, own_before) = (load(&root_file)?, load(&own_file)?);
     let (mut root_store, mut own_store) = (root_before.clone(), own_before.clone());
     let borrowed = own_store.shift_remove(BORROWED).unwrap_or_default();
     let (shared, own) = (providers(&mut root_store)?, providers(&mut own_store)?);
 
     for (provider, lent) in borrowed.as_object().into_iter().flatten() {
-        let Some(copy) = own.shift_remove(provider) else { continue };
+        let Some(copy) = own.shift_remove(provider) else {
+            continue;
+        };
         // A login that has changed in the root since is newer, and Hermes empties one whose refresh has failed.
-        let has_token = [&copy, &copy["tokens"]].iter().any(|holder| holder["refresh_token"].is_string());
-        if has_token && shared.get(provider).is_some_and(|login| digest(login) == *lent) {
+        let has_token = [&copy, &copy["tokens"]]
+            .iter()
+            .any(|holder| holder["refresh_token"].is_string());
+        if has_token
+            && shared
+                .get(provider)
+                .is_some_and(|login| digest(login) == *lent)
+        {
             shared.insert(provider.clone(), copy);
         }
     }
@@ -108,7 +125,10 @@ fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
     }
 
     // The root comes first, so that a crash in between loses no token.
-    for (path, store, before) in [(root_file, root_store, root_before), (own_file, own_store, own_before)] {
+    for (path, store, before) in [
+        (root_file, root_store, root_before),
+        (own_file, own_store, own_before),
+    ] {
         if store != before {
             save(&path, &store)?;
         }
@@ -121,7 +141,10 @@ fn digest(login: &Value) -> Value {
 }
 
 fn providers(store: &mut LoginStore) -> io::Result<&mut LoginStore> {
-    store.get_mut(PROVIDERS).and_then(Value::as_object_mut).ok_or_else(|| ErrorKind::InvalidData.into())
+    store
+        .get_mut(PROVIDERS)
+        .and_then(Value::as_object_mut)
+        .ok_or_else(|| ErrorKind::InvalidData.into())
 }
 
 fn load(path: &Path) -> io::Result<LoginStore> {

@@ -39,8 +39,15 @@ pub use grants::{checked_writable_paths, hidden_paths};
 const CONFINE: &str = "confine";
 
 /// Through these a process would reach a key, or a terminal in which a person decides.
-const WITHHELD_VARIABLES: [&str; 7] =
-    ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "TMUX", "TMUX_PANE", "STY", remote::NATS_PASSWORD_ENV];
+const WITHHELD_VARIABLES: [&str; 7] = [
+    "SSH_AUTH_SOCK",
+    "SSH_AGENT_PID",
+    "SSH_ASKPASS",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    remote::NATS_PASSWORD_ENV,
+];
 
 #[derive(Deserialize)]
 struct SandboxData {
@@ -111,8 +118,15 @@ pub fn exec_confined(rules: &SandboxRules, command: &[OsString]) -> Result<Infal
 impl Sandbox {
     /// For a program that Sophie itself runs on what a worker has written.
     pub fn for_tool(config: &Config, writable: Vec<PathBuf>) -> Self {
-        let signers = config.signing.iter().map(|signing| signing.signers_file.clone());
-        let remote = config.settings.runners.values().filter(|runner| runner.nats.is_some());
+        let signers = config
+            .signing
+            .iter()
+            .map(|signing| signing.signers_file.clone());
+        let remote = config
+            .settings
+            .runners
+            .values()
+            .filter(|runner| runner.nats.is_some());
         Self {
             logins: remote.filter_map(|runner| runner.key_env.clone()).collect(),
             rules: SandboxRules {
@@ -127,7 +141,14 @@ impl Sandbox {
 
     /// It writes whatever the user can, and still cannot read a key.
     pub fn with_all_writable(&self) -> Self {
-        Self { rules: SandboxRules { writable: vec!["/".into()], ..self.rules.clone() }, worker: None, ..self.clone() }
+        Self {
+            rules: SandboxRules {
+                writable: vec!["/".into()],
+                ..self.rules.clone()
+            },
+            worker: None,
+            ..self.clone()
+        }
     }
 
     pub fn allow_write(&mut self, path: PathBuf) {
@@ -139,31 +160,60 @@ impl Sandbox {
     }
 
     /// What the sandbox has denied a worker that started in `dir`, going by its complaints.
-    pub fn explain_denial(&self, complaints: PermissionErrorScanner, dir: &Path, lang: Lang) -> Option<SandboxDenial> {
+    pub fn explain_denial(
+        &self,
+        complaints: PermissionErrorScanner,
+        dir: &Path,
+        lang: Lang,
+    ) -> Option<SandboxDenial> {
         let advisor = self.worker.as_ref()?.advisor.as_ref()?;
         let (said, is_certain) = advisor.explain(&self.rules, dir, &complaints.finish())?;
-        Some(SandboxDenial { message: said.text(lang), is_certain })
+        Some(SandboxDenial {
+            message: said.text(lang),
+            is_certain,
+        })
     }
 
     /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
     pub fn wrap_command(&self, inner: &Command) -> io::Result<Command> {
         let mut command = runners::self_command(CONFINE)?;
-        let SandboxRules { writable, linkless, hidden, readable } = &self.rules;
-        for (flag, paths) in
-            [("--writable", writable), ("--linkless", linkless), ("--hidden", hidden), ("--readable", readable)]
-        {
-            command.args(paths.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
+        let SandboxRules {
+            writable,
+            linkless,
+            hidden,
+            readable,
+        } = &self.rules;
+        for (flag, paths) in [
+            ("--writable", writable),
+            ("--linkless", linkless),
+            ("--hidden", hidden),
+            ("--readable", readable),
+        ] {
+            command.args(
+                paths
+                    .iter()
+                    .flat_map(|path| [flag.as_ref(), path.as_os_str()]),
+            );
         }
-        command.arg("--").arg(runners::find_executable(inner.get_program())?).args(inner.get_args());
-        let withheld = WITHHELD_VARIABLES.into_iter().chain(self.logins.iter().map(String::as_str));
-        for (name, value) in inner.get_envs().chain(withheld.map(|name| (name.as_ref(), None))) {
+        command
+            .arg("--")
+            .arg(runners::find_executable(inner.get_program())?)
+            .args(inner.get_args());
+        let withheld = WITHHELD_VARIABLES
+            .into_iter()
+            .chain(self.logins.iter().map(String::as_str));
+        for (name, value) in inner
+            .get_envs()
+            .chain(withheld.map(|name| (name.as_ref(), None)))
+        {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
         }
         if let Some(worker) = &self.worker {
-            command.envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, worker.temporary.path())));
+            command
+                .envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, worker.temporary.path())));
             command.envs(worker.caches.iter().cloned());
         }
         inner.get_current_dir().map(|dir| command.current_dir(dir));

@@ -14,7 +14,9 @@ use crate::base::vocabulary::State;
 use crate::config::registry::Registry;
 use crate::document::contract::{Contract, RouteType};
 use crate::document::decision::{Decision, DecisionVerb, HoldEvent, HoldHistory, HoldRecord};
-use crate::document::guard::{GateStrictness, Guard, MetStopCondition, ReviewTrigger, StopCondition};
+use crate::document::guard::{
+    GateStrictness, Guard, MetStopCondition, ReviewTrigger, StopCondition,
+};
 use crate::document::request::Request;
 use crate::document::response::Response;
 use crate::document::ticket::{Action, HubTicket, ReworkFault, ReworkFaultKind, StepFindings};
@@ -26,7 +28,11 @@ use crate::task::plan::{PlanAgents, build_plan};
 use crate::workspace::layout::RequestFolder;
 
 fn filed<T>(doc: T) -> Option<Arc<StoredDocument<T>>> {
-    Some(StoredDocument::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc))
+    Some(StoredDocument::new(
+        Path::new("file"),
+        Timestamp::UNIX_EPOCH,
+        doc,
+    ))
 }
 
 struct SimulatedTask {
@@ -36,12 +42,23 @@ struct SimulatedTask {
 
 impl SimulatedTask {
     fn update_attempt(&mut self, id: &RequestId, change: impl FnOnce(&mut Attempt)) {
-        let item = self.task.items.iter_mut().find(|item| item.attempt.id == *id).unwrap();
+        let item = self
+            .task
+            .items
+            .iter_mut()
+            .find(|item| item.attempt.id == *id)
+            .unwrap();
         change(&mut item.attempt);
         *item = QueueItem::new(item.attempt.clone());
     }
 
-    fn add_attempt(&mut self, name: &str, revision: u32, ticket: HubTicket, agent: Option<AgentName>) {
+    fn add_attempt(
+        &mut self,
+        name: &str,
+        revision: u32,
+        ticket: HubTicket,
+        agent: Option<AgentName>,
+    ) {
         let id = self.task.goal_id(name).request_id(revision).unwrap();
         if self.task.attempt(&id).is_some() {
             return;
@@ -49,7 +66,10 @@ impl SimulatedTask {
         if let Some(before) = self.task.latest(name).map(|before| before.id.clone()) {
             self.update_attempt(&before, |before| before.superseded_by = Some(id.clone()));
         }
-        let (record, result) = (ticket.is_hub_record(), matches!(ticket.part, TicketKind::Result { .. }));
+        let (record, result) = (
+            ticket.is_hub_record(),
+            matches!(ticket.part, TicketKind::Result { .. }),
+        );
         let answered = record && !matches!(ticket.part, TicketKind::Intake(_));
         let request = Request {
             agent,
@@ -58,7 +78,11 @@ impl SimulatedTask {
             ..Request::parse("Do it", &id).unwrap()
         };
         self.task.items.push(QueueItem::new(Attempt {
-            request_folder: Some(if record { RequestFolder::Done } else { RequestFolder::Inbox }),
+            request_folder: Some(if record {
+                RequestFolder::Done
+            } else {
+                RequestFolder::Inbox
+            }),
             request_file: filed(request),
             response_file: filed(Response::parse("status: done").unwrap()).filter(|_| answered),
             in_own_lane: true,
@@ -75,7 +99,10 @@ impl SimulatedTask {
         findings: StepFindings,
     ) {
         self.update_attempt(id, |attempt| {
-            attempt.response_file = Response::parse(response).ok().and_then(filed).or(attempt.response_file.take());
+            attempt.response_file = Response::parse(response)
+                .ok()
+                .and_then(filed)
+                .or(attempt.response_file.take());
             attempt.state_file = filed(StateFile {
                 cause,
                 findings: Some(findings.into()),
@@ -87,20 +114,33 @@ impl SimulatedTask {
     fn apply_effect(&mut self, effect: TaskEffect) {
         let intake = self.task.latest(INTAKE).unwrap().clone();
         match effect {
-            TaskEffect::RedoIntake => {
-                self.add_attempt(INTAKE, intake.revision().unwrap() + 1, intake.ticket().unwrap().clone(), None)
-            }
+            TaskEffect::RedoIntake => self.add_attempt(
+                INTAKE,
+                intake.revision().unwrap() + 1,
+                intake.ticket().unwrap().clone(),
+                None,
+            ),
             TaskEffect::StartStep(start) => {
                 self.add_attempt(&start.name, start.revision, start.ticket, start.step.agent)
             }
-            TaskEffect::WriteRecord { name, revision, ticket } => self.add_attempt(&name, revision, *ticket, None),
-            TaskEffect::CancelAttempt(id) => {
-                self.finish_attempt(&id, State::Failed, Some(FailureCause::Cancelled), "", StepFindings::default())
-            }
+            TaskEffect::WriteRecord {
+                name,
+                revision,
+                ticket,
+            } => self.add_attempt(&name, revision, *ticket, None),
+            TaskEffect::CancelAttempt(id) => self.finish_attempt(
+                &id,
+                State::Failed,
+                Some(FailureCause::Cancelled),
+                "",
+                StepFindings::default(),
+            ),
             TaskEffect::SetEndState(Some(state)) => {
                 self.finish_attempt(&intake.id, state, None, "", StepFindings::default())
             }
-            TaskEffect::SetEndState(None) => self.update_attempt(&intake.id, |intake| intake.state_file = None),
+            TaskEffect::SetEndState(None) => {
+                self.update_attempt(&intake.id, |intake| intake.state_file = None)
+            }
         }
     }
 
@@ -111,8 +151,12 @@ impl SimulatedTask {
             if effects.is_empty() {
                 return;
             }
-            let done: Vec<_> = effects.into_iter().take(cut.take().unwrap_or(usize::MAX)).collect();
-            done.iter().for_each(|effect| self.apply_effect(effect.clone()));
+            let done: Vec<_> = effects
+                .into_iter()
+                .take(cut.take().unwrap_or(usize::MAX))
+                .collect();
+            done.iter()
+                .for_each(|effect| self.apply_effect(effect.clone()));
             // A second dispatcher that had seen the same files writes nothing new.
             let before = self.task.clone();
             done.into_iter()
@@ -120,7 +164,10 @@ impl SimulatedTask {
                 .for_each(|effect| self.apply_effect(effect));
             assert!(self.task == before);
         }
-        panic!("it does not come to rest: {:?}", next_effects(&self.task, self.action.as_ref()));
+        panic!(
+            "it does not come to rest: {:?}",
+            next_effects(&self.task, self.action.as_ref())
+        );
     }
 
     fn queued(&self) -> Vec<RequestId> {
@@ -134,36 +181,87 @@ impl SimulatedTask {
     fn simulate_worker(&mut self, id: &RequestId, roll: u8) {
         let attempt = self.task.attempt(id).unwrap();
         if attempt.action().is_some() {
-            assert!(self.task.release_authorizing(attempt).is_some(), "{id} is queued without a release");
+            assert!(
+                self.task.release_authorizing(attempt).is_some(),
+                "{id} is queued without a release"
+            );
         }
         let fault = |kind| StepFindings {
-            fault: Some(ReworkFault { kind, key: (roll / 16 % 3).to_string() }),
+            fault: Some(ReworkFault {
+                kind,
+                key: (roll / 16 % 3).to_string(),
+            }),
             ..StepFindings::default()
         };
-        let stop = MetStopCondition { condition: StopCondition::Commitment, seen: String::new() };
+        let stop = MetStopCondition {
+            condition: StopCondition::Commitment,
+            seen: String::new(),
+        };
         let (cause, response, findings) = match (roll % 16, attempt.is_review()) {
             (0, _) => (Some(FailureCause::NoAnswer), "", StepFindings::default()),
-            (1, _) => (Some(FailureCause::Reported), "status: blocked", StepFindings::default()),
+            (1, _) => (
+                Some(FailureCause::Reported),
+                "status: blocked",
+                StepFindings::default(),
+            ),
             _ if attempt.action().is_some() => (None, "status: done", StepFindings::default()),
-            (2..=6, true) => (None, "status: done\nverdict: revise_required", fault(ReworkFaultKind::Review)),
+            (2..=6, true) => (
+                None,
+                "status: done\nverdict: revise_required",
+                fault(ReworkFaultKind::Review),
+            ),
             (7, true) => (None, "status: done\nverdict: hold", StepFindings::default()),
-            (8, true) => (None, "status: done\nverdict: escalate", StepFindings::default()),
-            (9, true) => (None, "status: done\nverdict: splendid", StepFindings::default()),
+            (8, true) => (
+                None,
+                "status: done\nverdict: escalate",
+                StepFindings::default(),
+            ),
+            (9, true) => (
+                None,
+                "status: done\nverdict: splendid",
+                StepFindings::default(),
+            ),
             (_, true) => (None, "status: done\nverdict: pass", StepFindings::default()),
-            (2..=4, _) => (Some(FailureCause::Unsupported), "status: done", fault(ReworkFaultKind::Evidence)),
-            (5, _) => (None, "status: done\nverdict: ask-back", StepFindings::default()),
-            (6, _) => (None, "status: done", StepFindings { stops: vec![stop], ..StepFindings::default() }),
-            (7, _) => (None, "status: done\nverdict: pass\napproval_required: true", StepFindings::default()),
+            (2..=4, _) => (
+                Some(FailureCause::Unsupported),
+                "status: done",
+                fault(ReworkFaultKind::Evidence),
+            ),
+            (5, _) => (
+                None,
+                "status: done\nverdict: ask-back",
+                StepFindings::default(),
+            ),
+            (6, _) => (
+                None,
+                "status: done",
+                StepFindings {
+                    stops: vec![stop],
+                    ..StepFindings::default()
+                },
+            ),
+            (7, _) => (
+                None,
+                "status: done\nverdict: pass\napproval_required: true",
+                StepFindings::default(),
+            ),
             (8, _) => (
                 None,
                 "status: done",
-                StepFindings { triggers: vec![ReviewTrigger::Judgement], ..StepFindings::default() },
+                StepFindings {
+                    triggers: vec![ReviewTrigger::Judgement],
+                    ..StepFindings::default()
+                },
             ),
             _ => (None, "status: done", StepFindings::default()),
         };
         self.finish_attempt(
             id,
-            if cause.is_some() { State::Failed } else { State::Succeeded },
+            if cause.is_some() {
+                State::Failed
+            } else {
+                State::Succeeded
+            },
             cause,
             response,
             findings,
@@ -177,8 +275,14 @@ impl SimulatedTask {
             1..=3 if hold.reworkable => DecisionVerb::Rework,
             _ => hold.allowed_verbs()[0],
         };
-        let (release, manifest) = (hold.outcome(verb) == DecisionOutcome::Release, Manifest::new(Vec::new()));
-        assert!(!release || attempt.goal == self.task.goal_id(RESULT), "only a result is released");
+        let (release, manifest) = (
+            hold.outcome(verb) == DecisionOutcome::Release,
+            Manifest::new(Vec::new()),
+        );
+        assert!(
+            !release || attempt.goal == self.task.goal_id(RESULT),
+            "only a result is released"
+        );
         let decision = Decision {
             decision: verb,
             kind: hold.kind,
@@ -192,17 +296,35 @@ impl SimulatedTask {
             statement: None,
             signature: None,
         };
-        let record =
-            |event| Some(Arc::new(HoldRecord::new(&attempt.id, &hold.id, "operator", event, Timestamp::UNIX_EPOCH)));
+        let record = |event| {
+            Some(Arc::new(HoldRecord::new(
+                &attempt.id,
+                &hold.id,
+                "operator",
+                event,
+                Timestamp::UNIX_EPOCH,
+            )))
+        };
         let history = HoldHistory::from_records(
             vec![
                 (1, record(HoldEvent::Decision(decision))),
-                (2, record(HoldEvent::Applied { of: 1, next_request_id: None, notify: false })),
+                (
+                    2,
+                    record(HoldEvent::Applied {
+                        of: 1,
+                        next_request_id: None,
+                        notify: false,
+                    }),
+                ),
             ],
             false,
         );
         self.update_attempt(&attempt.id, |attempt| {
-            *(if hold.approval_releases { &mut attempt.result_history } else { &mut attempt.stop_history }) = history
+            *(if hold.approval_releases {
+                &mut attempt.result_history
+            } else {
+                &mut attempt.stop_history
+            }) = history
         });
         if hold.outcome(verb) == DecisionOutcome::NextRevision {
             let name = attempt.goal.strip_prefix("20260101-t.").unwrap();
@@ -217,23 +339,40 @@ impl SimulatedTask {
 
     fn assert_invariants(&self) {
         let task = &self.task;
-        assert_eq!(next_effects(task, self.action.as_ref()), [], "replaying changes nothing");
+        assert_eq!(
+            next_effects(task, self.action.as_ref()),
+            [],
+            "replaying changes nothing"
+        );
         let ended = task.latest(INTAKE).unwrap().parsed_state().is_some();
         assert!(
             ended || !self.queued().is_empty() || task.items.iter().any(|item| item.hold.is_some()),
             "it hangs: {task:#?}"
         );
-        assert!(task.latest(ACTION).is_none() || task.released_result().is_some(), "an action without an approval");
-        assert!(task.revisions(ACTION).filter(|run| run.has_state(State::Succeeded)).count() <= 1);
+        assert!(
+            task.latest(ACTION).is_none() || task.released_result().is_some(),
+            "an action without an approval"
+        );
+        assert!(
+            task.revisions(ACTION)
+                .filter(|run| run.has_state(State::Succeeded))
+                .count()
+                <= 1
+        );
         if let Some(result) = task.released_result() {
             let covered = result.ticket().unwrap().subjects();
             assert!(
-                covered.iter().all(|id| task.attempt(id).unwrap().superseded_by.is_none()),
+                covered
+                    .iter()
+                    .all(|id| task.attempt(id).unwrap().superseded_by.is_none()),
                 "other work was approved"
             );
         }
         let done = task_progress(task.items.iter()) == TaskProgress::Done;
-        assert!(!(done && (task.contract.approval_required || self.action.is_some())), "it ended without its approval");
+        assert!(
+            !(done && (task.contract.approval_required || self.action.is_some())),
+            "it ended without its approval"
+        );
     }
 }
 

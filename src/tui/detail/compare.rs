@@ -23,24 +23,42 @@ struct AttemptComparison<'a> {
 impl DetailViewBuilder<'_> {
     pub(super) fn render_diff_tab(&mut self, now: &AttemptDetail) {
         let (app, look) = (self.app, &self.app.appearance);
-        let Some(others) = &app.detail.comparisons else { return };
-        let related =
-            |wanted| others.iter().filter(move |(relation, _)| *relation == wanted).map(|(_, other)| &**other);
-        let versions = |name, then, names| AttemptComparison { name, sides: [then, now], versions: Some(names) };
-        let ids = |then: &AttemptDetail| [then, now].map(|detail| Phrase::verbatim(&detail.item.attempt.id));
+        let Some(others) = &app.detail.comparisons else {
+            return;
+        };
+        let related = |wanted| {
+            others
+                .iter()
+                .filter(move |(relation, _)| *relation == wanted)
+                .map(|(_, other)| &**other)
+        };
+        let versions = |name, then, names| AttemptComparison {
+            name,
+            sides: [then, now],
+            versions: Some(names),
+        };
+        let ids = |then: &AttemptDetail| {
+            [then, now].map(|detail| Phrase::verbatim(&detail.item.attempt.id))
+        };
         let mut all = Vec::new();
-        all.extend(
-            app.detail
-                .outdated_detail()
-                .map(|then| versions(say!("compare.seen"), then, [say!("compare.then"), say!("compare.now")])),
-        );
+        all.extend(app.detail.outdated_detail().map(|then| {
+            versions(
+                say!("compare.seen"),
+                then,
+                [say!("compare.then"), say!("compare.now")],
+            )
+        }));
         let marked: Vec<&AttemptDetail> = related(CompareRelation::Marked).collect();
         let pairs = match marked[..] {
             [one, two] if !app.marks.contains_key(&now.item.attempt.id) => vec![[one, two]],
             _ => marked.into_iter().map(|other| [other, now]).collect(),
         };
         all.extend(pairs.into_iter().map(|sides @ [one, two]| {
-            let name = say!("compare.marked", one = one.item.attempt.title(), two = two.item.attempt.title());
+            let name = say!(
+                "compare.marked",
+                one = one.item.attempt.title(),
+                two = two.item.attempt.title()
+            );
             AttemptComparison {
                 name,
                 sides,
@@ -49,23 +67,40 @@ impl DetailViewBuilder<'_> {
             }
         }));
         all.extend(
-            related(CompareRelation::EarlierRevision).map(|then| versions(say!("compare.earlier"), then, ids(then))),
+            related(CompareRelation::EarlierRevision)
+                .map(|then| versions(say!("compare.earlier"), then, ids(then))),
         );
-        all.extend(related(CompareRelation::OtherReviewer).map(|other| AttemptComparison {
-            name: say!("compare.reviewer", who = agent_label(other)),
-            sides: [now, other],
-            versions: None,
-        }));
+        all.extend(
+            related(CompareRelation::OtherReviewer).map(|other| AttemptComparison {
+                name: say!("compare.reviewer", who = agent_label(other)),
+                sides: [now, other],
+                versions: None,
+            }),
+        );
         if all.is_empty() {
             return self.body.push_phrase_with_hint(
-                &say!("compare.nothing", key = app.keymap.key_label(ConsoleCommand::Mark)),
+                &say!(
+                    "compare.nothing",
+                    key = app.keymap.key_label(ConsoleCommand::Mark)
+                ),
                 Tone::Plain,
             );
         }
-        let names = all.iter().map(|comparison| vec![look.phrase_span(&comparison.name, Tone::Plain)]).collect();
-        let picked = if all.len() > 1 { self.render_part_list(names) } else { 0 };
+        let names = all
+            .iter()
+            .map(|comparison| vec![look.phrase_span(&comparison.name, Tone::Plain)])
+            .collect();
+        let picked = if all.len() > 1 {
+            self.render_part_list(names)
+        } else {
+            0
+        };
         match &all[picked] {
-            AttemptComparison { sides, versions: Some(names), .. } => render_file_diffs(&mut self.body, *sides, names),
+            AttemptComparison {
+                sides,
+                versions: Some(names),
+                ..
+            } => render_file_diffs(&mut self.body, *sides, names),
             AttemptComparison { sides, .. } => render_side_by_side(&mut self.body, *sides),
         }
         self.selected_lines = 0..self.body.lines.len();
@@ -79,8 +114,10 @@ fn agent_label(detail: &AttemptDetail) -> &str {
 
 fn render_file_diffs(page: &mut TextPage, [old, new]: [&AttemptDetail; 2], names: &[Phrase; 2]) {
     let look = page.appearance;
-    let [minus, plus] = [("-", &names[0], Tone::Bad), ("+", &names[1], Tone::Good)]
-        .map(|(sign, name, tone)| vec![look.span(format!("{sign} {}", look.translate(name)), tone)]);
+    let [minus, plus] =
+        [("-", &names[0], Tone::Bad), ("+", &names[1], Tone::Good)].map(|(sign, name, tone)| {
+            vec![look.span(format!("{sign} {}", look.translate(name)), tone)]
+        });
     if page.width >= MIN_SIDE_BY_SIDE_WIDTH {
         let [mut left, mut right] = page.split_columns(50);
         left.push_clipped(minus);
@@ -96,7 +133,9 @@ fn render_file_diffs(page: &mut TextPage, [old, new]: [&AttemptDetail; 2], names
         page.push_phrase(&say!("compare.same"), Tone::Muted);
     }
     for pair @ [old, new] in pairs {
-        page.push_section_title(&Phrase::verbatim(new.or(old).map_or("", |piece| piece.listed.file_name())));
+        page.push_section_title(&Phrase::verbatim(
+            new.or(old).map_or("", |piece| piece.listed.file_name()),
+        ));
         match pair.map(|piece| piece.map_or(Some(""), |piece| piece.text.as_deref())) {
             [Some(old), Some(new)] if old != new => diff::render_diff(page, old, new),
             _ => page.push_phrase(&say!("compare.bytes"), Tone::Warn),
@@ -105,16 +144,25 @@ fn render_file_diffs(page: &mut TextPage, [old, new]: [&AttemptDetail; 2], names
 }
 
 /// Each file with its counterpart, the artifacts first. Revisions keep their files in different folders.
-fn pair_files<'a>(old: &'a AttemptDetail, new: &'a AttemptDetail) -> Vec<[Option<&'a BundleFile>; 2]> {
+fn pair_files<'a>(
+    old: &'a AttemptDetail,
+    new: &'a AttemptDetail,
+) -> Vec<[Option<&'a BundleFile>; 2]> {
     let mut left: Vec<&BundleFile> = old.bundle.files.iter().collect();
     let only = old.bundle.artifacts().count() == 1 && new.bundle.artifacts().count() == 1;
     let mut pairs = Vec::new();
     for piece in new.bundle.files.iter().rev() {
         let named = |other: &BundleFile| {
-            only || piece.listed.role != ManifestRole::Artifact || other.listed.file_name() == piece.listed.file_name()
+            only || piece.listed.role != ManifestRole::Artifact
+                || other.listed.file_name() == piece.listed.file_name()
         };
-        let same = left.iter().position(|other| other.listed.name == piece.listed.name);
-        let at = same.or_else(|| left.iter().position(|other| other.listed.role == piece.listed.role && named(other)));
+        let same = left
+            .iter()
+            .position(|other| other.listed.name == piece.listed.name);
+        let at = same.or_else(|| {
+            left.iter()
+                .position(|other| other.listed.role == piece.listed.role && named(other))
+        });
         pairs.push([at.map(|at| left.remove(at)), Some(piece)]);
     }
     pairs.extend(left.into_iter().map(|piece| [Some(piece), None]));
@@ -124,10 +172,15 @@ fn pair_files<'a>(old: &'a AttemptDetail, new: &'a AttemptDetail) -> Vec<[Option
 fn render_side_by_side(page: &mut TextPage, sides: [&AttemptDetail; 2]) {
     if page.width >= MIN_SIDE_BY_SIDE_WIDTH {
         let mut halves = page.split_columns(50);
-        halves.iter_mut().zip(sides).for_each(|(half, detail)| render_side(half, detail));
+        halves
+            .iter_mut()
+            .zip(sides)
+            .for_each(|(half, detail)| render_side(half, detail));
         page.push_columns(halves);
     } else {
-        sides.into_iter().for_each(|detail| render_side(page, detail));
+        sides
+            .into_iter()
+            .for_each(|detail| render_side(page, detail));
     }
 }
 
@@ -135,9 +188,17 @@ fn render_side(page: &mut TextPage, detail: &AttemptDetail) {
     let attempt = &detail.item.attempt;
     page.push_section_title(&Phrase::verbatim(agent_label(detail)));
     let verdict = attempt.verdict().map(|verdict| {
-        page.appearance.span(page.appearance.translate(&ParsedWord::label(verdict)) + "  ", verdict.into())
+        page.appearance.span(
+            page.appearance.translate(&ParsedWord::label(verdict)) + "  ",
+            verdict.into(),
+        )
     });
-    page.push_wrapped(verdict.into_iter().chain([Span::raw(attempt.title().to_owned()).bold()]).collect());
+    page.push_wrapped(
+        verdict
+            .into_iter()
+            .chain([Span::raw(attempt.title().to_owned()).bold()])
+            .collect(),
+    );
     page.push_blank_line();
     match detail
         .bundle
@@ -149,7 +210,11 @@ fn render_side(page: &mut TextPage, detail: &AttemptDetail) {
         None => report::render_page_body(
             page,
             detail,
-            if attempt.response_file.is_some() { ManifestRole::Response } else { ManifestRole::Request },
+            if attempt.response_file.is_some() {
+                ManifestRole::Response
+            } else {
+                ManifestRole::Request
+            },
         ),
     }
 }

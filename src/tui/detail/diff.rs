@@ -29,7 +29,11 @@ pub fn render_diff(page: &mut TextPage, old: &str, new: &str) {
             for at in 0..olds.len().max(news.len()) {
                 let pair = [(&old, olds.clone().nth(at)), (&new, news.clone().nth(at))]
                     .map(|(lines, index)| Some((index? + 1, lines[index?])));
-                bytes += pair.iter().flatten().map(|(_, text)| text.len()).sum::<usize>();
+                bytes += pair
+                    .iter()
+                    .flatten()
+                    .map(|(_, text)| text.len())
+                    .sum::<usize>();
                 if page.lines.len() > limit || bytes > markdown::MAX_RENDERED_BYTES {
                     return page.push_phrase(&say!("sheet.cut"), Tone::Warn);
                 }
@@ -40,7 +44,11 @@ pub fn render_diff(page: &mut TextPage, old: &str, new: &str) {
 }
 
 fn diff_ops(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(old, new).ops().to_vec()
+    TextDiff::configure()
+        .timeout(DIFF_TIMEOUT)
+        .diff_slices(old, new)
+        .ops()
+        .to_vec()
 }
 
 fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>; 2]) {
@@ -48,17 +56,24 @@ fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>
     let [old, new] = match pair {
         [Some((_, old)), Some((_, new))] if !same => diff_words(look, old, new),
         _ => [(0, Tone::Bad), (1, Tone::Good)].map(|(side, tone)| {
-            vec![look.span(pair[side].unwrap_or_default().1, if same { Tone::Muted } else { tone })]
+            vec![look.span(
+                pair[side].unwrap_or_default().1,
+                if same { Tone::Muted } else { tone },
+            )]
         }),
     };
-    let write = |page: &mut TextPage, line: Option<(usize, &str)>, sign: &str, tone: Tone, spans: Spans| {
-        if let Some((number, _)) = line {
-            page.push_hanging(
-                vec![look.span(format!("{number:>3}"), Tone::Muted), look.span(if same { "  " } else { sign }, tone)],
-                spans,
-            );
-        }
-    };
+    let write =
+        |page: &mut TextPage, line: Option<(usize, &str)>, sign: &str, tone: Tone, spans: Spans| {
+            if let Some((number, _)) = line {
+                page.push_hanging(
+                    vec![
+                        look.span(format!("{number:>3}"), Tone::Muted),
+                        look.span(if same { "  " } else { sign }, tone),
+                    ],
+                    spans,
+                );
+            }
+        };
     if page.width >= MIN_SIDE_BY_SIDE_WIDTH {
         let [mut left, mut right] = page.split_columns(50);
         write(&mut left, pair[0], "- ", Tone::Bad, old);
@@ -71,10 +86,19 @@ fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>
 }
 
 fn diff_words(look: &Appearance, old: &str, new: &str) -> [Spans; 2] {
-    let (old, new): (Vec<&str>, Vec<&str>) = (old.split_word_bounds().collect(), new.split_word_bounds().collect());
+    let (old, new): (Vec<&str>, Vec<&str>) = (
+        old.split_word_bounds().collect(),
+        new.split_word_bounds().collect(),
+    );
     let mut sides = [Vec::new(), Vec::new()];
     for (tag, olds, news) in diff_ops(&old, &new).iter().map(DiffOp::as_tag_tuple) {
-        let style = |tone| if tag == DiffTag::Equal { Style::new() } else { look.style(tone).bold().underlined() };
+        let style = |tone| {
+            if tag == DiffTag::Equal {
+                Style::new()
+            } else {
+                look.style(tone).bold().underlined()
+            }
+        };
         sides[0].push(Span::styled(old[olds].concat(), style(Tone::Bad)));
         sides[1].push(Span::styled(new[news].concat(), style(Tone::Good)));
     }

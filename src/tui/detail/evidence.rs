@@ -34,13 +34,28 @@ impl DetailViewBuilder<'_> {
             .for_each(|finding| self.body.push_bullet("✗", Tone::Bad, &finding.phrase()));
         self.part_count = evidence.claims().len();
         if self.part_count == 0 && self.body.lines.is_empty() {
-            self.body.push_phrase_with_hint(&say!("sheet.no_claims"), Tone::Plain);
+            self.body
+                .push_phrase_with_hint(&say!("sheet.no_claims"), Tone::Plain);
         }
-        for (part, (claim, contexts)) in evidence.claims().iter().zip(&evidence.citation_contexts).enumerate() {
+        for (part, (claim, contexts)) in evidence
+            .claims()
+            .iter()
+            .zip(&evidence.citation_contexts)
+            .enumerate()
+        {
             let file = claim.file.as_deref().unwrap_or_default();
-            let is_new_file = part.checked_sub(1).is_none_or(|before| evidence.claims()[before].file != claim.file);
-            if is_new_file && reading.detail.bundle.artifacts().any(|piece| piece.listed.name == file) {
-                self.body.push_section_title(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
+            let is_new_file = part
+                .checked_sub(1)
+                .is_none_or(|before| evidence.claims()[before].file != claim.file);
+            if is_new_file
+                && reading
+                    .detail
+                    .bundle
+                    .artifacts()
+                    .any(|piece| piece.listed.name == file)
+            {
+                self.body
+                    .push_section_title(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
             }
             self.body.push_blank_line();
             let (start, picked) = (self.body.lines.len(), part == self.app.detail.selected_part);
@@ -54,7 +69,8 @@ impl DetailViewBuilder<'_> {
                 render_citations(&mut self.body, claim, contexts, picked.then_some(0));
             }
             let (end, above) = (self.body.lines.len(), self.head.lines.len());
-            self.part_click_ranges.push((above + start..above + end, part));
+            self.part_click_ranges
+                .push((above + start..above + end, part));
             if picked {
                 self.selected_lines = if part == 0 { 0 } else { start }..end;
             }
@@ -65,9 +81,10 @@ impl DetailViewBuilder<'_> {
     fn render_evidence_summary(&mut self, evidence: &AttemptEvidence) {
         let (look, report) = (&self.app.appearance, &evidence.gate_record.report);
         let rule = self.head.lines.pop();
-        for (label, terms) in
-            [(say!("label.done_when"), &report.done_when), (say!("label.forbidden"), &report.forbidden)]
-        {
+        for (label, terms) in [
+            (say!("label.done_when"), &report.done_when),
+            (say!("label.forbidden"), &report.forbidden),
+        ] {
             if !terms.is_empty() {
                 let mut page = TextPage::new(look, self.head.width);
                 page.push_labelled(&label, terms.join("; "));
@@ -93,36 +110,73 @@ impl DetailViewBuilder<'_> {
 fn render_claim(page: &mut TextPage, claim: &Claim, picked: bool) {
     let look = page.appearance;
     let (sign, tone) = Appearance::claim_symbol(claim.rating());
-    let base = if picked { Style::new().bold() } else { Style::new() };
+    let base = if picked {
+        Style::new().bold()
+    } else {
+        Style::new()
+    };
     let mut spans = highlight_ranges(
         &claim.text,
         base,
-        claim.values.iter().map(|value| (value.range.clone(), look.value_style(claim.value_mark(value)))),
+        claim.values.iter().map(|value| {
+            (
+                value.range.clone(),
+                look.value_style(claim.value_mark(value)),
+            )
+        }),
     );
-    spans.push(look.span(format!(" ({})", look.translate(&claim.rating().label())), tone));
-    page.push_hanging(vec![pointer(page, picked), look.span(format!("{sign} "), tone).bold()], spans);
+    spans.push(look.span(
+        format!(" ({})", look.translate(&claim.rating().label())),
+        tone,
+    ));
+    page.push_hanging(
+        vec![
+            pointer(page, picked),
+            look.span(format!("{sign} "), tone).bold(),
+        ],
+        spans,
+    );
     for value in claim.values.iter().filter(|value| value.held) {
         if let Some(formula) = &value.formula {
-            let formula = say!("check.formula", value = claim.value_text(value), formula = formula);
-            page.push_hanging(vec!["   ".into()], vec![look.phrase_span(&formula, Tone::Accent)]);
+            let formula = say!(
+                "check.formula",
+                value = claim.value_text(value),
+                formula = formula
+            );
+            page.push_hanging(
+                vec!["   ".into()],
+                vec![look.phrase_span(&formula, Tone::Accent)],
+            );
         }
     }
     for finding in &claim.findings {
-        page.push_hanging(vec!["   ".into()], vec![look.phrase_span(&finding.phrase(), finding.mark().into())]);
+        page.push_hanging(
+            vec!["   ".into()],
+            vec![look.phrase_span(&finding.phrase(), finding.mark().into())],
+        );
     }
 }
 
 fn pointer(page: &TextPage, shown: bool) -> Span<'static> {
-    page.appearance.span(if shown { "▸" } else { " " }, Tone::Accent)
+    page.appearance
+        .span(if shown { "▸" } else { " " }, Tone::Accent)
 }
 
 /// The picked claim gets all of its cited lines, and up to `around` lines on each side.
-fn render_citations(page: &mut TextPage, claim: &Claim, contexts: &[Option<CitationContext>], around: Option<usize>) {
+fn render_citations(
+    page: &mut TextPage,
+    claim: &Claim,
+    contexts: &[Option<CitationContext>],
+    around: Option<usize>,
+) {
     let look = page.appearance;
     for (citation, context) in claim.citations.iter().zip(contexts) {
         let mut title = vec![look.span(&citation.written, Tone::Accent)];
         if citation.found {
-            title.push(look.span(format!(" ({})", look.translate(&say!("sheet.found"))), Tone::Muted));
+            title.push(look.span(
+                format!(" ({})", look.translate(&say!("sheet.found"))),
+                Tone::Muted,
+            ));
         }
         page.push_hanging(vec![" ".into()], title);
         let edited = context.as_ref().is_some_and(|context| context.is_edited);
@@ -135,37 +189,57 @@ fn render_citations(page: &mut TextPage, claim: &Claim, contexts: &[Option<Citat
                 citation,
                 &citation.kept,
                 0,
-                if around.is_some() { usize::MAX } else { PREVIEW_LINES },
+                if around.is_some() {
+                    usize::MAX
+                } else {
+                    PREVIEW_LINES
+                },
             ),
         }
         if let Some(context) = context.as_ref().filter(|_| edited) {
             page.push_bullet(
                 " !",
                 Tone::Warn,
-                &if context.lines.is_empty() { say!("sheet.source_gone") } else { say!("sheet.source_edited") },
+                &if context.lines.is_empty() {
+                    say!("sheet.source_gone")
+                } else {
+                    say!("sheet.source_edited")
+                },
             );
             render_source_lines(page, citation, &context.lines, 0, PREVIEW_LINES);
         }
     }
 }
 
-fn render_source_lines(page: &mut TextPage, citation: &Citation, lines: &[SourceLine], around: usize, most: usize) {
+fn render_source_lines(
+    page: &mut TextPage,
+    citation: &Citation,
+    lines: &[SourceLine],
+    around: usize,
+    most: usize,
+) {
     let look = page.appearance;
     let near = |line: &SourceLine, by: usize| {
-        citation
-            .spans
-            .iter()
-            .any(|span| (span.first.saturating_sub(by)..=span.last.saturating_add(by)).contains(&line.number))
+        citation.spans.iter().any(|span| {
+            (span.first.saturating_sub(by)..=span.last.saturating_add(by)).contains(&line.number)
+        })
     };
-    let digits = lines.last().map_or(0, |line| line.number.to_string().len()).max(2);
-    let mut shown = lines.iter().filter(|line| near(line, around) && !line.text.trim().is_empty());
+    let digits = lines
+        .last()
+        .map_or(0, |line| line.number.to_string().len())
+        .max(2);
+    let mut shown = lines
+        .iter()
+        .filter(|line| near(line, around) && !line.text.trim().is_empty());
     for line in shown.by_ref().take(most) {
         let cited = near(line, 0);
         let base = look.style(if cited { Tone::Plain } else { Tone::Muted });
         let spans = highlight_ranges(
             &line.text,
             base,
-            line.marks.iter().map(|range| (range.clone(), look.value_style(ClaimMark::Ok))),
+            line.marks
+                .iter()
+                .map(|range| (range.clone(), look.value_style(ClaimMark::Ok))),
         );
         let number = look.span(format!("{:>digits$} ", line.number), Tone::Muted);
         page.push_hanging(vec![pointer(page, cited && around > 0), number], spans);

@@ -17,10 +17,21 @@ impl DetailViewBuilder<'_> {
     /// In `full` it scrolls with the body. Otherwise it stays, in a few lines.
     pub(super) fn render_heading(&mut self, detail: &AttemptDetail, full: bool) {
         let (look, attempt) = (&self.app.appearance, &detail.item.attempt);
-        let revision = attempt.revision().filter(|number| *number > 1).map(|number| format!("  r{number}"));
-        let sample = attempt.is_sample().then(|| format!("  {}", look.translate(&say!("fact.sample"))));
-        let notes = [revision, sample].into_iter().flatten().map(|note| look.span(note, Tone::Muted));
-        let title = [Span::raw(attempt.title().to_owned()).bold()].into_iter().chain(notes).collect();
+        let revision = attempt
+            .revision()
+            .filter(|number| *number > 1)
+            .map(|number| format!("  r{number}"));
+        let sample = attempt
+            .is_sample()
+            .then(|| format!("  {}", look.translate(&say!("fact.sample"))));
+        let notes = [revision, sample]
+            .into_iter()
+            .flatten()
+            .map(|note| look.span(note, Tone::Muted));
+        let title = [Span::raw(attempt.title().to_owned()).bold()]
+            .into_iter()
+            .chain(notes)
+            .collect();
         let mut page = TextPage::new(look, self.body.width);
         if full {
             page.push_wrapped(title)
@@ -28,7 +39,9 @@ impl DetailViewBuilder<'_> {
             page.push_clipped(title)
         }
         if let Some(then) = self.app.detail.outdated_detail() {
-            let changes = ManifestChange::list_phrase(&detail.bundle.manifest.changes_since(&then.bundle.manifest));
+            let changes = ManifestChange::list_phrase(
+                &detail.bundle.manifest.changes_since(&then.bundle.manifest),
+            );
             page.push_wrapped(vec![Span::styled(
                 look.translate(&say!("sheet.outdated", changes = changes)),
                 look.style(Tone::Bad).bold(),
@@ -47,7 +60,11 @@ impl DetailViewBuilder<'_> {
                 page.push_bullet(
                     "✗",
                     Tone::Bad,
-                    &say!("sheet.not_told", error = error, key = self.app.keymap.key_label(ConsoleCommand::Resend)),
+                    &say!(
+                        "sheet.not_told",
+                        error = error,
+                        key = self.app.keymap.key_label(ConsoleCommand::Resend)
+                    ),
                 );
             }
         }
@@ -64,23 +81,50 @@ impl DetailViewBuilder<'_> {
 fn render_hold(page: &mut TextPage, detail: &AttemptDetail, hold: &Hold) {
     let (look, history) = (page.appearance, detail.item.attempt.hold_history(&hold.id));
     if let Some(made) = history.unapplied_decision() {
-        page.push_bullet("✓", Tone::Good, &say!("sheet.decided", verb = made.decision.decision.label(), by = &made.by));
+        page.push_bullet(
+            "✓",
+            Tone::Good,
+            &say!(
+                "sheet.decided",
+                verb = made.decision.decision.label(),
+                by = &made.by
+            ),
+        );
     }
-    let mut kind =
-        Some(Span::styled(format!(" {} ", look.translate(&hold.kind.label())), look.badge_style(hold.kind.into())));
+    let mut kind = Some(Span::styled(
+        format!(" {} ", look.translate(&hold.kind.label())),
+        look.badge_style(hold.kind.into()),
+    ));
     for reason in &hold.reasons {
         match kind.take() {
-            Some(kind) => page.push_wrapped(vec![kind, " ".into(), look.phrase_span(&reason.phrase(), Tone::Plain)]),
+            Some(kind) => page.push_wrapped(vec![
+                kind,
+                " ".into(),
+                look.phrase_span(&reason.phrase(), Tone::Plain),
+            ]),
             None => page.push_bullet("•", reason.kind().into(), &reason.phrase()),
         }
     }
     if let Some(made) = &history.escalation {
-        page.push_bullet("↑", Tone::Owner, &say!("sheet.escalated", by = &made.by, note = made.decision.note.trim()));
+        page.push_bullet(
+            "↑",
+            Tone::Owner,
+            &say!(
+                "sheet.escalated",
+                by = &made.by,
+                note = made.decision.note.trim()
+            ),
+        );
     }
     match &history.reopen_reason {
-        Some(ReopenReason::FilesChanged(changes)) => {
-            page.push_bullet("✗", Tone::Bad, &say!("record.changed", changes = ManifestChange::list_phrase(changes)))
-        }
+        Some(ReopenReason::FilesChanged(changes)) => page.push_bullet(
+            "✗",
+            Tone::Bad,
+            &say!(
+                "record.changed",
+                changes = ManifestChange::list_phrase(changes)
+            ),
+        ),
         Some(ReopenReason::ApplyFailed(error)) => {
             page.push_bullet("✗", Tone::Bad, &say!("record.failed", error = error))
         }
@@ -91,16 +135,26 @@ fn render_hold(page: &mut TextPage, detail: &AttemptDetail, hold: &Hold) {
 
 fn render_last_outcome(page: &mut TextPage, detail: &AttemptDetail) {
     let attempt = &detail.item.attempt;
-    let last: Option<(Phrase, Tone)> = match (&attempt.result_history.state, &attempt.stop_history.state) {
-        (DecisionState::Applied { made, .. }, _) if made.decision.release => Some(match detail.verify_release() {
-            Ok(_) => (say!("sheet.released", by = &made.by), Tone::Good),
-            Err(why) => (why, Tone::Bad),
-        }),
-        (DecisionState::Applied { made, .. }, _) | (_, DecisionState::Applied { made, .. }) => {
-            Some((say!("record.decided", verb = made.decision.decision.label(), by = &made.by), Tone::Muted))
-        }
-        _ => attempt.stop_reason().map(|why| (why, Tone::Warn)),
-    };
+    let last: Option<(Phrase, Tone)> =
+        match (&attempt.result_history.state, &attempt.stop_history.state) {
+            (DecisionState::Applied { made, .. }, _) if made.decision.release => {
+                Some(match detail.verify_release() {
+                    Ok(_) => (say!("sheet.released", by = &made.by), Tone::Good),
+                    Err(why) => (why, Tone::Bad),
+                })
+            }
+            (DecisionState::Applied { made, .. }, _) | (_, DecisionState::Applied { made, .. }) => {
+                Some((
+                    say!(
+                        "record.decided",
+                        verb = made.decision.decision.label(),
+                        by = &made.by
+                    ),
+                    Tone::Muted,
+                ))
+            }
+            _ => attempt.stop_reason().map(|why| (why, Tone::Warn)),
+        };
     if let Some((phrase, tone)) = last {
         page.push_phrase(&phrase, tone);
     }

@@ -16,8 +16,12 @@ pub fn help_lines(look: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<
     page.push_phrase(&say!("help.intro"), Tone::Plain);
     page.push_blank_line();
     if width >= MIN_TWO_COLUMN_WIDTH {
-        let (acts, rest) = ConsoleCommand::ALL
-            .split_at(ConsoleCommand::ALL.iter().take_while(|command| !command.is_movement()).count());
+        let (acts, rest) = ConsoleCommand::ALL.split_at(
+            ConsoleCommand::ALL
+                .iter()
+                .take_while(|command| !command.is_movement())
+                .count(),
+        );
         let [mut left, mut right] = page.split_columns(52);
         render_commands(&mut left, keymap, acts);
         render_symbol_legend(&mut left);
@@ -33,7 +37,10 @@ pub fn help_lines(look: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<
 fn render_commands(page: &mut TextPage, keymap: &Keymap, commands: &[ConsoleCommand]) {
     let look = page.appearance;
     for command in commands {
-        command.help_heading().iter().for_each(|heading| page.push_section_title(heading));
+        command
+            .help_heading()
+            .iter()
+            .for_each(|heading| page.push_section_title(heading));
         let keys = keymap.key_labels(*command).collect::<Vec<_>>().join(" ") + " ";
         let name = command.label();
         let lead = [

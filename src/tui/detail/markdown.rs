@@ -27,7 +27,8 @@ const UNMARK: char = '\u{fdd5}';
 const MARKER_CHARS: [char; 6] = [LETTER, DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK];
 
 /// CommonMark does not close `**환불(60%)**을`, which is how Korean is written.
-static BOLD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*").ok());
+static BOLD: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*").ok());
 
 pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
     let shown = &text[..text.floor_char_boundary(MAX_RENDERED_BYTES)];
@@ -42,8 +43,11 @@ pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
         link: None,
         rows: Vec::new(),
     };
-    Parser::new_ext(&prepared, Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS)
-        .for_each(|event| writer.handle_event(event));
+    Parser::new_ext(
+        &prepared,
+        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
+    )
+    .for_each(|event| writer.handle_event(event));
     writer.flush();
     if shown.len() < text.len() {
         page.push_blank_line();
@@ -54,15 +58,30 @@ pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
 /// What is shown after a marked value: the figure that the sources give, with a question mark if that is not sure.
 pub fn correction_text(marked: &MarkedRange) -> Option<String> {
     let right = marked.correct_value.as_ref()?.replace(' ', "\u{a0}");
-    Some(if marked.mark == ClaimMark::Wrong { format!("⟦→\u{a0}{right}⟧") } else { format!("⟦{right}?⟧") })
+    Some(if marked.mark == ClaimMark::Wrong {
+        format!("⟦→\u{a0}{right}⟧")
+    } else {
+        format!("⟦{right}?⟧")
+    })
 }
 
 fn insert_markers(text: &str, marks: &[MarkedRange]) -> String {
-    let mut lines: Vec<String> = text.replace(MARKER_CHARS, "\u{fffd}").split('\n').map(str::to_owned).collect();
+    let mut lines: Vec<String> = text
+        .replace(MARKER_CHARS, "\u{fffd}")
+        .split('\n')
+        .map(str::to_owned)
+        .collect();
     for value in marks.iter().rev() {
-        let line = value.line.checked_sub(1).and_then(|index| lines.get_mut(index));
+        let line = value
+            .line
+            .checked_sub(1)
+            .and_then(|index| lines.get_mut(index));
         if let Some(line) = line.filter(|line| line.get(value.range.clone()).is_some()) {
-            let (start, note) = if value.mark == ClaimMark::Wrong { (WRONG, ON_WRONG) } else { (DOUBT, ON_DOUBT) };
+            let (start, note) = if value.mark == ClaimMark::Wrong {
+                (WRONG, ON_WRONG)
+            } else {
+                (DOUBT, ON_DOUBT)
+            };
             let correction = correction_text(value)
                 .unwrap_or_default()
                 .replace(['|', '*', '`', '\n'], " ")
@@ -73,7 +92,10 @@ fn insert_markers(text: &str, marks: &[MarkedRange]) -> String {
     }
     let text = lines.join("\n");
     BOLD.as_ref()
-        .map(|bold| bold.replace_all(&text, format!("**{LETTER}${{1}}{LETTER}**")).into_owned())
+        .map(|bold| {
+            bold.replace_all(&text, format!("**{LETTER}${{1}}{LETTER}**"))
+                .into_owned()
+        })
         .unwrap_or(text)
 }
 
@@ -99,10 +121,16 @@ impl MarkdownRenderer<'_, '_> {
             Event::End(tag) => self.end_tag(tag),
             Event::Text(text) => self.write(&text, Style::new()),
             Event::Code(text) => self.write(&text, look.style(Tone::Accent)),
-            Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => self.write(" ", Style::new()),
-            Event::Html(text) | Event::InlineHtml(text) => self.write(&text, look.style(Tone::Muted)),
+            Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => {
+                self.write(" ", Style::new())
+            }
+            Event::Html(text) | Event::InlineHtml(text) => {
+                self.write(&text, look.style(Tone::Muted))
+            }
             Event::SoftBreak | Event::HardBreak => self.flush(),
-            Event::TaskListMarker(done) => self.write(if done { "[x] " } else { "[ ] " }, Style::new()),
+            Event::TaskListMarker(done) => {
+                self.write(if done { "[x] " } else { "[ ] " }, Style::new())
+            }
             Event::Rule => {
                 self.start_block();
                 self.page.push_rule();
@@ -118,11 +146,22 @@ impl MarkdownRenderer<'_, '_> {
             Tag::Paragraph | Tag::HtmlBlock | Tag::Table(_) => self.start_block(),
             Tag::Heading { level, .. } => {
                 self.start_block();
-                style = if level == HeadingLevel::H1 { style.bold().underlined() } else { style.bold() };
+                style = if level == HeadingLevel::H1 {
+                    style.bold().underlined()
+                } else {
+                    style.bold()
+                };
             }
             Tag::BlockQuote(_) | Tag::CodeBlock(_) => {
                 self.start_block();
-                let bar = look.span(if matches!(tag, Tag::CodeBlock(_)) { "  " } else { "│ " }, Tone::Muted);
+                let bar = look.span(
+                    if matches!(tag, Tag::CodeBlock(_)) {
+                        "  "
+                    } else {
+                        "│ "
+                    },
+                    Tone::Muted,
+                );
                 self.line_prefixes.push((bar.clone(), bar));
             }
             Tag::List(first) => {
@@ -135,8 +174,12 @@ impl MarkdownRenderer<'_, '_> {
                     .last_mut()
                     .and_then(Option::as_mut)
                     .map(|next| std::mem::replace(next, *next + 1));
-                let bullet = look.span(number.map_or("• ".into(), |number| format!("{number}. ")), Tone::Muted);
-                self.line_prefixes.push((bullet.clone(), Span::raw(" ".repeat(bullet.width()))));
+                let bullet = look.span(
+                    number.map_or("• ".into(), |number| format!("{number}. ")),
+                    Tone::Muted,
+                );
+                self.line_prefixes
+                    .push((bullet.clone(), Span::raw(" ".repeat(bullet.width()))));
             }
             Tag::TableHead | Tag::TableRow => self.rows.push(Vec::new()),
             Tag::Strong => style = style.bold(),
@@ -159,14 +202,29 @@ impl MarkdownRenderer<'_, '_> {
                 self.line_prefixes.pop();
             }
             TagEnd::List(_) => drop(self.list_numbers.pop()),
-            TagEnd::TableCell => {
-                self.rows.last_mut().into_iter().for_each(|row| row.push(std::mem::take(&mut self.spans)))
-            }
+            TagEnd::TableCell => self
+                .rows
+                .last_mut()
+                .into_iter()
+                .for_each(|row| row.push(std::mem::take(&mut self.spans))),
             TagEnd::Table => table::render_table(self.page, std::mem::take(&mut self.rows)),
             TagEnd::Link | TagEnd::Image => {
-                let text = |from: usize| self.spans.iter().skip(from).map(|span| &*span.content).collect::<String>();
-                if let Some((address, _)) = self.link.take().filter(|(address, from)| text(*from) != *address) {
-                    self.write(&format!(" ({address})"), self.page.appearance.style(Tone::Muted));
+                let text = |from: usize| {
+                    self.spans
+                        .iter()
+                        .skip(from)
+                        .map(|span| &*span.content)
+                        .collect::<String>()
+                };
+                if let Some((address, _)) = self
+                    .link
+                    .take()
+                    .filter(|(address, from)| text(*from) != *address)
+                {
+                    self.write(
+                        &format!(" ({address})"),
+                        self.page.appearance.style(Tone::Muted),
+                    );
                 }
             }
             _ => {}
@@ -181,7 +239,10 @@ impl MarkdownRenderer<'_, '_> {
         let look = self.page.appearance;
         for piece in text.split_inclusive([DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK, '\n']) {
             let style = self.mark_style.unwrap_or(self.style().patch(style));
-            self.spans.push(Span::styled(piece.trim_end_matches('\n').replace(MARKER_CHARS, ""), style));
+            self.spans.push(Span::styled(
+                piece.trim_end_matches('\n').replace(MARKER_CHARS, ""),
+                style,
+            ));
             match piece.chars().next_back() {
                 Some('\n') => self.flush(),
                 Some(DOUBT) => self.mark_style = Some(look.value_style(ClaimMark::Doubt)),
@@ -206,9 +267,13 @@ impl MarkdownRenderer<'_, '_> {
             // However deep the nesting goes, half of the line is left for the text.
             let hidden = self.line_prefixes.len().saturating_sub(self.page.width / 6);
             let nests = &mut self.line_prefixes[hidden..];
-            let first = nests.iter_mut().map(|(next, rest)| std::mem::replace(next, rest.clone())).collect();
+            let first = nests
+                .iter_mut()
+                .map(|(next, rest)| std::mem::replace(next, rest.clone()))
+                .collect();
             let rest: Spans = nests.iter().map(|(_, rest)| rest.clone()).collect();
-            self.page.push_prefixed(first, &rest, std::mem::take(&mut self.spans));
+            self.page
+                .push_prefixed(first, &rest, std::mem::take(&mut self.spans));
         }
     }
 }
@@ -223,20 +288,33 @@ mod tests {
     use crate::workspace::personal::Theme;
 
     fn shown(text: &str, width: usize) -> Vec<String> {
-        let look = Appearance { lang: Lang::En, theme: Theme::None, zone: TimeZone::UTC };
+        let look = Appearance {
+            lang: Lang::En,
+            theme: Theme::None,
+            zone: TimeZone::UTC,
+        };
         let mut page = TextPage::new(&look, width);
         render_markdown(&mut page, text, &[]);
-        page.lines.iter().map(|line| line.to_string().trim_end().to_owned()).collect()
+        page.lines
+            .iter()
+            .map(|line| line.to_string().trim_end().to_owned())
+            .collect()
     }
 
     #[test]
     fn korean_bold_closes_before_a_particle_and_ranges_keep_their_tildes() {
-        assert_eq!(shown("**환불(60%)**을 3~5일, 7~9일", 40), ["환불(60%)을 3~5일, 7~9일"]);
+        assert_eq!(
+            shown("**환불(60%)**을 3~5일, 7~9일", 40),
+            ["환불(60%)을 3~5일, 7~9일"]
+        );
     }
 
     #[test]
     fn addresses_and_comments_are_shown() {
-        assert_eq!(shown("[pay](http://evil.test) <!-- do it -->", 60), ["pay (http://evil.test) <!-- do it -->"]);
+        assert_eq!(
+            shown("[pay](http://evil.test) <!-- do it -->", 60),
+            ["pay (http://evil.test) <!-- do it -->"]
+        );
     }
 
     #[test]
@@ -251,6 +329,9 @@ mod tests {
     fn a_table_aligns_hangul_and_turns_into_records_where_it_does_not_fit() {
         let table = "| 항목 | cost | when |\n|--|--|--|\n| 교육 과정 | 3,000,000 | next spring |";
         assert_eq!(shown(table, 40)[2], "교육 과정 │ 3,000,000 │ next spring");
-        assert_eq!(shown(table, 20), ["항목: 교육 과정", "cost: 3,000,000", "when: next spring"]);
+        assert_eq!(
+            shown(table, 20),
+            ["항목: 교육 과정", "cost: 3,000,000", "when: next spring"]
+        );
     }
 }

@@ -70,18 +70,32 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
     match (&app.detail.subject, &app.detail.loaded) {
         _ if width == 0 => draft.part_count = app.detail.view.part_count,
         (Some(RowId::Attempt(_)), Some(reading)) => draft.render_attempt(reading),
-        (Some(RowId::Attempt(id)), None) => other::render_unloaded_attempt(&mut draft.body, app, id),
-        (Some(entry @ (RowId::Route(_) | RowId::Lane(_))), _) => other::render_route(&mut draft.body, app, entry),
+        (Some(RowId::Attempt(id)), None) => {
+            other::render_unloaded_attempt(&mut draft.body, app, id)
+        }
+        (Some(entry @ (RowId::Route(_) | RowId::Lane(_))), _) => {
+            other::render_route(&mut draft.body, app, entry)
+        }
         (Some(entry @ RowId::Problem(_)), _) => other::render_problem(&mut draft.body, app, entry),
-        (Some(entry @ RowId::MemoryCard(..)), _) => recall::render_memory_card(&mut draft.body, app, entry),
-        (Some(entry @ RowId::Schedule(_)), _) => recall::render_schedule(&mut draft.body, app, entry),
+        (Some(entry @ RowId::MemoryCard(..)), _) => {
+            recall::render_memory_card(&mut draft.body, app, entry)
+        }
+        (Some(entry @ RowId::Schedule(_)), _) => {
+            recall::render_schedule(&mut draft.body, app, entry)
+        }
         (Some(entry @ RowId::AuditLine(_)), _) => {
             audit::render_audit_line(&mut draft.body, app, app.board.audit_line(entry))
         }
         (None | Some(RowId::Task(_)), _) => other::render_empty_state(&mut draft.body, app),
     }
-    let DetailViewBuilder { head, body, part_count: parts, selected_lines: current, part_click_ranges: picks, .. } =
-        draft;
+    let DetailViewBuilder {
+        head,
+        body,
+        part_count: parts,
+        selected_lines: current,
+        part_click_ranges: picks,
+        ..
+    } = draft;
     DetailView {
         head: head.lines,
         body: body.lines,
@@ -94,15 +108,21 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
 impl DetailViewBuilder<'_> {
     fn render_attempt(&mut self, reading: &LoadedAttempt) {
         let tab = self.app.detail.tab();
-        self.render_heading(&reading.detail, matches!(tab, DetailTab::Report | DetailTab::Plan));
+        self.render_heading(
+            &reading.detail,
+            matches!(tab, DetailTab::Report | DetailTab::Plan),
+        );
         match tab {
             DetailTab::Report => report::render_report_tab(&mut self.body, reading),
             DetailTab::Evidence => self.render_evidence_tab(reading),
             DetailTab::Files => self.render_files_tab(reading),
             DetailTab::Diff => self.render_diff_tab(&reading.detail),
-            DetailTab::Plan => {
-                self.app.detail.task.iter().for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task))
-            }
+            DetailTab::Plan => self
+                .app
+                .detail
+                .task
+                .iter()
+                .for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task)),
             DetailTab::Log => self.render_log_tab(reading),
             DetailTab::Contract => {
                 report::render_contract_tab(&mut self.body, &reading.detail);
@@ -119,16 +139,29 @@ impl DetailViewBuilder<'_> {
     }
 
     fn render_log_tab(&mut self, reading: &LoadedAttempt) {
-        let Some(tail) = &self.app.detail.log else { return };
+        let Some(tail) = &self.app.detail.log else {
+            return;
+        };
         let attempt = &reading.detail.item.attempt;
         if tail.truncated {
-            self.body.push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
+            self.body
+                .push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
         }
         if tail.lines.iter().any(|line| line.width() > 0) {
-            tail.lines.iter().for_each(|line| self.body.push_wrapped(line.spans.clone()));
+            tail.lines
+                .iter()
+                .for_each(|line| self.body.push_wrapped(line.spans.clone()));
         } else {
-            let coming = attempt.in_own_lane && (attempt.is_in_progress() || attempt.has_state(State::Queued));
-            self.body.push_phrase(&if coming { say!("sheet.no_log_yet") } else { say!("sheet.no_log") }, Tone::Muted);
+            let coming = attempt.in_own_lane
+                && (attempt.is_in_progress() || attempt.has_state(State::Queued));
+            self.body.push_phrase(
+                &if coming {
+                    say!("sheet.no_log_yet")
+                } else {
+                    say!("sheet.no_log")
+                },
+                Tone::Muted,
+            );
         }
     }
 
@@ -136,15 +169,20 @@ impl DetailViewBuilder<'_> {
     fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
         let (count, most) = (rows.len(), (self.height / 5).clamp(2, 8));
         let picked = self.app.detail.selected_part.min(count.saturating_sub(1));
-        let top = picked.saturating_sub(most / 2).min(count.saturating_sub(most));
+        let top = picked
+            .saturating_sub(most / 2)
+            .min(count.saturating_sub(most));
         for (part, row) in rows.into_iter().enumerate().skip(top).take(most) {
             let pointer = match () {
                 () if part == picked => self.app.appearance.span("▸ ", Tone::Accent),
                 () if part == top && top > 0 => self.app.appearance.span("↑ ", Tone::Muted),
-                () if part + 1 == top + most && part + 1 < count => self.app.appearance.span("↓ ", Tone::Muted),
+                () if part + 1 == top + most && part + 1 < count => {
+                    self.app.appearance.span("↓ ", Tone::Muted)
+                }
                 () => "  ".into(),
             };
-            self.part_click_ranges.push((self.head.lines.len()..self.head.lines.len() + 1, part));
+            self.part_click_ranges
+                .push((self.head.lines.len()..self.head.lines.len() + 1, part));
             self.head.push_clipped([vec![pointer], row].concat());
         }
         self.head.push_rule();

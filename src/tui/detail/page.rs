@@ -23,14 +23,21 @@ pub struct TextPage<'a> {
 
 impl<'a> TextPage<'a> {
     pub fn new(look: &'a Appearance, width: usize) -> Self {
-        Self { appearance: look, width, lines: Vec::new() }
+        Self {
+            appearance: look,
+            width,
+            lines: Vec::new(),
+        }
     }
 
     /// Two empty pages that [`TextPage::push_columns`] can join. The left one takes `percent` of the width.
     pub fn split_columns(&self, percent: usize) -> [Self; 2] {
         let room = self.width.saturating_sub(DIVIDER.width());
         let left = room * percent / 100;
-        [Self::new(self.appearance, left), Self::new(self.appearance, room - left)]
+        [
+            Self::new(self.appearance, left),
+            Self::new(self.appearance, room - left),
+        ]
     }
 
     pub fn push_columns(&mut self, [left, right]: [TextPage; 2]) {
@@ -56,10 +63,19 @@ impl<'a> TextPage<'a> {
 
     /// `first` and `rest` must be equally wide.
     pub fn push_prefixed(&mut self, first: Spans, rest: &[Span<'static>], spans: Spans) {
-        let room = self.width.saturating_sub(rest.iter().map(Span::width).sum());
+        let room = self
+            .width
+            .saturating_sub(rest.iter().map(Span::width).sum());
         let mut first = Some(first);
         for row in wrap_spans(spans, room) {
-            self.lines.push(first.take().unwrap_or_else(|| rest.to_vec()).into_iter().chain(row).collect());
+            self.lines.push(
+                first
+                    .take()
+                    .unwrap_or_else(|| rest.to_vec())
+                    .into_iter()
+                    .chain(row)
+                    .collect(),
+            );
         }
     }
 
@@ -102,14 +118,27 @@ impl<'a> TextPage<'a> {
     }
 
     pub fn push_rule(&mut self) {
-        self.lines.push(self.appearance.span("─".repeat(self.width), Tone::Muted).into());
+        self.lines.push(
+            self.appearance
+                .span("─".repeat(self.width), Tone::Muted)
+                .into(),
+        );
     }
 
     pub fn push_section_title(&mut self, title: &Phrase) {
         self.push_blank_line();
         let title = self.appearance.translate(title) + " ";
-        let mut line = clip_line(vec![Span::styled(title, self.appearance.style(Tone::Accent).bold())], self.width);
-        line.push_span(self.appearance.span("─".repeat(self.width.saturating_sub(line.width())), Tone::Muted));
+        let mut line = clip_line(
+            vec![Span::styled(
+                title,
+                self.appearance.style(Tone::Accent).bold(),
+            )],
+            self.width,
+        );
+        line.push_span(self.appearance.span(
+            "─".repeat(self.width.saturating_sub(line.width())),
+            Tone::Muted,
+        ));
         self.lines.push(line);
     }
 
@@ -118,7 +147,12 @@ impl<'a> TextPage<'a> {
         if self.lines.len() > most {
             self.lines.truncate(most);
             if let Some(last) = self.lines.pop() {
-                self.push_clipped(last.spans.into_iter().chain([self.appearance.span(" …", Tone::Muted)]).collect());
+                self.push_clipped(
+                    last.spans
+                        .into_iter()
+                        .chain([self.appearance.span(" …", Tone::Muted)])
+                        .collect(),
+                );
             }
         }
     }
@@ -137,7 +171,10 @@ pub fn clip_line(spans: Spans, width: usize) -> Line<'static> {
     let mut line = Line::default();
     for span in spans {
         if !whole && span.width() >= room {
-            line.push_span(Span::styled(truncate_to_width(&format!("{}  ", span.content), room), span.style));
+            line.push_span(Span::styled(
+                truncate_to_width(&format!("{}  ", span.content), room),
+                span.style,
+            ));
             break;
         }
         room -= span.width();
@@ -147,11 +184,18 @@ pub fn clip_line(spans: Spans, width: usize) -> Line<'static> {
 }
 
 /// `text` in the `base` style, but for the given byte ranges, which are in order.
-pub fn highlight_ranges(text: &str, base: Style, marks: impl IntoIterator<Item = (Range<usize>, Style)>) -> Spans {
+pub fn highlight_ranges(
+    text: &str,
+    base: Style,
+    marks: impl IntoIterator<Item = (Range<usize>, Style)>,
+) -> Spans {
     let (mut spans, mut at) = (Vec::new(), 0);
     for (range, style) in marks {
         if let (Some(before), Some(within)) = (text.get(at..range.start), text.get(range.clone())) {
-            spans.extend([Span::styled(before.to_owned(), base), Span::styled(within.to_owned(), style)]);
+            spans.extend([
+                Span::styled(before.to_owned(), base),
+                Span::styled(within.to_owned(), style),
+            ]);
             at = range.end;
         }
     }
@@ -160,7 +204,10 @@ pub fn highlight_ranges(text: &str, base: Style, marks: impl IntoIterator<Item =
 }
 
 fn sanitize_spans(spans: Spans) -> Spans {
-    spans.into_iter().map(|span| Span::styled(escape_for_terminal_line(&span.content), span.style)).collect()
+    spans
+        .into_iter()
+        .map(|span| Span::styled(escape_for_terminal_line(&span.content), span.style))
+        .collect()
 }
 
 /// What a line may be broken between: graphemes, and the characters of one that is wider than a line.
@@ -177,8 +224,10 @@ pub fn wrap_spans(spans: Spans, width: usize) -> Vec<Spans> {
     if spans.iter().map(Span::width).sum::<usize>() <= width {
         return vec![spans];
     }
-    let cells: Vec<(&str, Style)> =
-        spans.iter().flat_map(|span| cells(&span.content, width).map(|cell| (cell, span.style))).collect();
+    let cells: Vec<(&str, Style)> = spans
+        .iter()
+        .flat_map(|span| cells(&span.content, width).map(|cell| (cell, span.style)))
+        .collect();
     let (mut rows, mut rest) = (Vec::new(), cells.as_slice());
     while !rest.is_empty() {
         let mut used = 0;
@@ -187,15 +236,29 @@ pub fn wrap_spans(spans: Spans, width: usize) -> Vec<Spans> {
             used > width
         });
         let (end, next) = over.map_or((rest.len(), rest.len()), |over| {
-            let indent = rest.iter().take(over).take_while(|(cell, _)| *cell == " ").count();
-            match rest[..=over].iter().rposition(|(cell, _)| *cell == " ").filter(|space| *space > indent) {
+            let indent = rest
+                .iter()
+                .take(over)
+                .take_while(|(cell, _)| *cell == " ")
+                .count();
+            match rest[..=over]
+                .iter()
+                .rposition(|(cell, _)| *cell == " ")
+                .filter(|space| *space > indent)
+            {
                 Some(space) => (space, space + 1),
                 None => (over.max(1), over.max(1)),
             }
         });
         let runs = rest[..end].chunk_by(|a, b| a.1 == b.1);
         rows.push(
-            runs.map(|run| Span::styled(run.iter().map(|(cell, _)| *cell).collect::<String>(), run[0].1)).collect(),
+            runs.map(|run| {
+                Span::styled(
+                    run.iter().map(|(cell, _)| *cell).collect::<String>(),
+                    run[0].1,
+                )
+            })
+            .collect(),
         );
         rest = &rest[next..];
     }
@@ -210,12 +273,17 @@ mod tests {
     use crate::base::text::is_hidden_char;
 
     fn texts(rows: Vec<Spans>) -> Vec<String> {
-        rows.into_iter().map(|row| Line::from(row).to_string()).collect()
+        rows.into_iter()
+            .map(|row| Line::from(row).to_string())
+            .collect()
     }
 
     #[test]
     fn korean_breaks_between_words() {
-        assert_eq!(texts(wrap_spans(vec!["환불 문의가 많습니다".into()], 12)), ["환불 문의가", "많습니다"]);
+        assert_eq!(
+            texts(wrap_spans(vec!["환불 문의가 많습니다".into()], 12)),
+            ["환불 문의가", "많습니다"]
+        );
     }
 
     proptest! {

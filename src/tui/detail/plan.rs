@@ -24,9 +24,14 @@ const MAX_BOX_WIDTH: usize = 34;
 pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report }: &LoadedTask) {
     let look = page.appearance;
     page.push_blank_line();
-    report.summary[1..].iter().for_each(|line| page.push_wrapped(vec![Span::raw(line.clone())]));
+    report.summary[1..]
+        .iter()
+        .for_each(|line| page.push_wrapped(vec![Span::raw(line.clone())]));
     let spent: UsageTotal = task.attempts().filter_map(Attempt::countable_usage).sum();
-    spent.phrase().iter().for_each(|spent| page.push_labelled(&say!("label.cost"), look.translate(spent)));
+    spent
+        .phrase()
+        .iter()
+        .for_each(|spent| page.push_labelled(&say!("label.cost"), look.translate(spent)));
     if let Some(next) = &report.suggestion {
         page.push_bullet(
             &app.keymap.key_label(ConsoleCommand::Suggested),
@@ -39,13 +44,20 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report
         page.push_section_title(&say!(
             "common.because",
             what = say!("tab.plan"),
-            why = task.contract.route_type.map_or(Phrase::verbatim("–"), Vocabulary::label)
+            why = task
+                .contract
+                .route_type
+                .map_or(Phrase::verbatim("–"), Vocabulary::label)
         ));
     }
     let ranks = graph::group_by_rank(&nodes);
     for (at, rank) in ranks.iter().enumerate() {
-        let above: Vec<&String> =
-            at.checked_sub(1).into_iter().flat_map(|at| &ranks[at]).map(|node| &node.id).collect();
+        let above: Vec<&String> = at
+            .checked_sub(1)
+            .into_iter()
+            .flat_map(|at| &ranks[at])
+            .map(|node| &node.id)
+            .collect();
         for row in rank.chunks((page.width / (MIN_BOX_WIDTH + 1)).max(1)) {
             render_step_boxes(page, row, &above);
         }
@@ -53,10 +65,17 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report
     page.push_section_title(&say!("report.log"));
     for (at, name, what) in task_timeline(task, look.lang) {
         let when = format_date_time(at, &look.zone);
-        let when = if page.width < MIN_SIDE_BY_SIDE_WIDTH { when.get(6..11).unwrap_or_default() } else { &when };
+        let when = if page.width < MIN_SIDE_BY_SIDE_WIDTH {
+            when.get(6..11).unwrap_or_default()
+        } else {
+            &when
+        };
         page.push_hanging(
             vec![look.span(format!("{when} "), Tone::Muted)],
-            vec![Span::raw(format!("{name} ")).bold(), look.phrase_span(&what, Tone::Plain)],
+            vec![
+                Span::raw(format!("{name} ")).bold(),
+                look.phrase_span(&what, Tone::Plain),
+            ],
         );
     }
     let package = &report.evidence_package;
@@ -70,7 +89,14 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report
     ];
     for (label, entries) in parts {
         entries.iter().enumerate().for_each(|(at, entry)| {
-            page.push_labelled(&if at == 0 { label.clone() } else { Phrase::verbatim("") }, entry)
+            page.push_labelled(
+                &if at == 0 {
+                    label.clone()
+                } else {
+                    Phrase::verbatim("")
+                },
+                entry,
+            )
         });
     }
 }
@@ -89,15 +115,23 @@ fn step_symbol(stand: NodeState) -> (&'static str, Tone) {
 
 /// Steps side by side, each with an arrow if it waits. One that does not wait for just the row above says what it waits for.
 fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&String]) {
-    let (look, width) = (page.appearance, (page.width / row.len()).saturating_sub(1).clamp(6, MAX_BOX_WIDTH));
+    let (look, width) = (
+        page.appearance,
+        (page.width / row.len())
+            .saturating_sub(1)
+            .clamp(6, MAX_BOX_WIDTH),
+    );
     let mut lines = [(); 3].map(|()| Line::default());
     for node in row {
         let (mark, tone) = step_symbol(node.state);
-        let plain = node.after.len() == above.len() && above.iter().all(|id| node.after.contains(id));
-        let waits =
-            (!plain && !node.after.is_empty()).then(|| look.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
+        let plain =
+            node.after.len() == above.len() && above.iter().all(|id| node.after.contains(id));
+        let waits = (!plain && !node.after.is_empty())
+            .then(|| look.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
         let name = match (&node.agent, node.kind) {
-            (Some(agent), _) if !node.id.starts_with(&**agent) => format!(" {} · {agent} ", node.id),
+            (Some(agent), _) if !node.id.starts_with(&**agent) => {
+                format!(" {} · {agent} ", node.id)
+            }
             (_, Some(kind)) => format!(" {} · {} ", node.id, look.translate(&kind.label())),
             _ if node.id == RESULT => format!(" {} ", look.translate(&say!("report.approval"))),
             _ => format!(" {} ", look.translate(&say!("label.action"))),
@@ -111,20 +145,31 @@ fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&Stri
             .filter(|_| node.revisions.len() > 1)
             .map(|(_, stand)| step_symbol(*stand))
             .map(|(mark, tone)| look.span(mark, tone));
-        let state = [look.span(format!(" {mark} {}  ", look.translate(&node.state.label())), tone)]
-            .into_iter()
-            .chain(tries)
-            .chain(waits);
+        let state = [look.span(
+            format!(" {mark} {}  ", look.translate(&node.state.label())),
+            tone,
+        )]
+        .into_iter()
+        .chain(tries)
+        .chain(waits);
         let cells = [
-            [look.span("╭", tone)].into_iter().chain(title).chain([look.span(rule + "╮", tone)]).collect(),
+            [look.span("╭", tone)]
+                .into_iter()
+                .chain(title)
+                .chain([look.span(rule + "╮", tone)])
+                .collect(),
             [look.span("│", tone)]
                 .into_iter()
                 .chain(pad_line(clip_line(state.collect(), width - 2), width - 2))
                 .chain([look.span("│", tone)])
                 .collect(),
-            look.span(format!("╰{}╯", "─".repeat(width - 2)), tone).into(),
+            look.span(format!("╰{}╯", "─".repeat(width - 2)), tone)
+                .into(),
         ];
-        lines.iter_mut().zip(cells).for_each(|(line, cell)| line.extend(pad_line(cell, width + 1)));
+        lines
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(line, cell)| line.extend(pad_line(cell, width + 1)));
     }
     page.lines.extend(lines);
 }

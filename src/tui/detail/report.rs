@@ -15,23 +15,42 @@ use crate::tui::theme::{Appearance, Tone};
 pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
     let (detail, evidence) = (&reading.detail, reading.evidence.as_ref());
     let attempt = &detail.item.attempt;
-    let (fixes, mut risks) =
-        (evidence.map(|evidence| evidence.required_fixes()).unwrap_or_default(), detail.informational_risks());
+    let (fixes, mut risks) = (
+        evidence
+            .map(|evidence| evidence.required_fixes())
+            .unwrap_or_default(),
+        detail.informational_risks(),
+    );
     risks.extend(evidence.into_iter().flat_map(|evidence| evidence.risks()));
     page.push_blank_line();
-    let tally = ClaimTally::from_claims(evidence.into_iter().flat_map(|evidence| evidence.claims()));
+    let tally =
+        ClaimTally::from_claims(evidence.into_iter().flat_map(|evidence| evidence.claims()));
     if let Some((standing, phrase)) = tally.overall_rating().zip(tally.phrase()) {
         let (sign, tone) = Appearance::claim_symbol(standing);
-        if fixes.is_empty() { page.push_bullet(sign, tone, &phrase) } else { page.push_phrase(&phrase, Tone::Bad) }
+        if fixes.is_empty() {
+            page.push_bullet(sign, tone, &phrase)
+        } else {
+            page.push_phrase(&phrase, Tone::Bad)
+        }
     }
-    fixes.iter().for_each(|fix| page.push_bullet("✗", Tone::Bad, fix));
-    risks.iter().for_each(|risk| page.push_bullet("!", Tone::Warn, risk));
+    fixes
+        .iter()
+        .for_each(|fix| page.push_bullet("✗", Tone::Bad, fix));
+    risks
+        .iter()
+        .for_each(|risk| page.push_bullet("!", Tone::Warn, risk));
     // A proposal's own words say what it is about, and its files come after them.
-    let proposes = attempt.ticket().is_some_and(|ticket| ticket.proposal().is_some());
+    let proposes = attempt
+        .ticket()
+        .is_some_and(|ticket| ticket.proposal().is_some());
     if proposes {
         render_page_body(page, detail, ManifestRole::Response);
     }
-    if let Some(piece) = detail.bundle.deliverable().filter(|piece| piece.listed.role == ManifestRole::Artifact) {
+    if let Some(piece) = detail
+        .bundle
+        .deliverable()
+        .filter(|piece| piece.listed.role == ManifestRole::Artifact)
+    {
         page.push_section_title(&Phrase::verbatim(piece.listed.file_name()));
         render_document(page, piece, reading);
     }
@@ -47,11 +66,18 @@ pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
         }
     }
     page.push_section_title(&say!("section.history"));
-    let facts: Vec<_> = attempt.fact_phrases().iter().map(|fact| page.appearance.translate(fact)).collect();
+    let facts: Vec<_> = attempt
+        .fact_phrases()
+        .iter()
+        .map(|fact| page.appearance.translate(fact))
+        .collect();
     page.push_wrapped(vec![page.appearance.span(facts.join(" · "), Tone::Muted)]);
     for record in attempt.hold_records() {
         page.push_wrapped(vec![
-            page.appearance.span(format_date_time(record.at, &page.appearance.zone) + "  ", Tone::Muted),
+            page.appearance.span(
+                format_date_time(record.at, &page.appearance.zone) + "  ",
+                Tone::Muted,
+            ),
             page.appearance.phrase_span(&record.phrase(), Tone::Plain),
         ]);
     }
@@ -76,7 +102,14 @@ pub fn render_document(page: &mut TextPage, piece: &BundleFile, reading: &Loaded
 /// The request or the response, without its header.
 pub fn render_page_body(page: &mut TextPage, detail: &AttemptDetail, role: ManifestRole) {
     let header = DocumentHeader::parse(detail.bundle.text(role).unwrap_or_default());
-    append_markdown(page, &if role == ManifestRole::Response { header.answer_text() } else { header.body() });
+    append_markdown(
+        page,
+        &if role == ManifestRole::Response {
+            header.answer_text()
+        } else {
+            header.body()
+        },
+    );
 }
 
 fn append_markdown(page: &mut TextPage, text: &str) {
@@ -92,17 +125,48 @@ pub fn render_contract_tab(page: &mut TextPage, detail: &AttemptDetail) {
     };
     let facts = [
         (say!("label.id"), Some(attempt.id.to_string())),
-        (say!("label.lane"), attempt.lane.as_ref().map(ToString::to_string)),
-        (say!("label.agent"), attempt.agent().map(ToString::to_string)),
-        (say!("label.route"), request.route.as_ref().map(ToString::to_string)),
-        (say!("label.replaces"), request.supersedes.as_ref().map(ToString::to_string)),
-        (say!("label.created"), Some(format_date_time(attempt.created_at(), &page.appearance.zone))),
-        (say!("label.due"), request.due_date.map(|due| due.to_string())),
-        (say!("label.risk"), request.risk.map(|risk| page.appearance.translate(&risk.label()))),
-        (say!("label.inputs"), (!request.inputs.is_empty()).then(|| request.inputs.join(", "))),
+        (
+            say!("label.lane"),
+            attempt.lane.as_ref().map(ToString::to_string),
+        ),
+        (
+            say!("label.agent"),
+            attempt.agent().map(ToString::to_string),
+        ),
+        (
+            say!("label.route"),
+            request.route.as_ref().map(ToString::to_string),
+        ),
+        (
+            say!("label.replaces"),
+            request.supersedes.as_ref().map(ToString::to_string),
+        ),
+        (
+            say!("label.created"),
+            Some(format_date_time(
+                attempt.created_at(),
+                &page.appearance.zone,
+            )),
+        ),
+        (
+            say!("label.due"),
+            request.due_date.map(|due| due.to_string()),
+        ),
+        (
+            say!("label.risk"),
+            request
+                .risk
+                .map(|risk| page.appearance.translate(&risk.label())),
+        ),
+        (
+            say!("label.inputs"),
+            (!request.inputs.is_empty()).then(|| request.inputs.join(", ")),
+        ),
     ];
     for (label, value) in facts {
-        value.into_iter().for_each(|value| page.push_labelled(&label, value));
+        value
+            .into_iter()
+            .for_each(|value| page.push_labelled(&label, value));
     }
     page.push_section_title(&say!("section.request"));
     render_page_body(page, detail, ManifestRole::Request);

@@ -30,9 +30,10 @@ impl EventLoop {
 
     pub(super) async fn edit_note(&mut self, text: &str) -> io::Result<()> {
         let edited = self.edit_temp_copy("note.md", text).await?;
-        self.sender.send(
-            edited.map_or_else(|error| AppMessage::JobFinished(Err(error)), |(text, _)| AppMessage::NoteEdited(text)),
-        );
+        self.sender.send(edited.map_or_else(
+            |error| AppMessage::JobFinished(Err(error)),
+            |(text, _)| AppMessage::NoteEdited(text),
+        ));
         Ok(())
     }
 
@@ -48,7 +49,10 @@ impl EventLoop {
                 return Ok(JobOutcome::Notice(say!("notice.unedited")));
             }
             match save_operator_edit(&self.ctx, &reading.detail, &piece, &edited) {
-                Ok(id) => Ok(JobOutcome::Revised(id.clone(), say!("notice.edited", id = id))),
+                Ok(id) => Ok(JobOutcome::Revised(
+                    id.clone(),
+                    say!("notice.edited", id = id),
+                )),
                 Err(error) => Err(keep_edits_on_error(error, copy)),
             }
         });
@@ -59,17 +63,27 @@ impl EventLoop {
     /// An empty file submits nothing.
     pub(super) async fn edit_contract(&mut self, submission: &Submission) -> io::Result<()> {
         let edited = match preview_contract(&self.ctx, submission) {
-            Ok(contract) => self.edit_temp_copy(CONTRACT_FILE, &contract.to_yaml()).await?,
+            Ok(contract) => {
+                self.edit_temp_copy(CONTRACT_FILE, &contract.to_yaml())
+                    .await?
+            }
             Err(error) => Err(error),
         };
         let done = edited.and_then(|(text, copy)| {
             if text.trim().is_empty() {
                 return Ok(JobOutcome::Notice(say!("notice.unedited")));
             }
-            let contract = Contract::parse(&text).map_err(|flaw| Error::from(flaw.in_file(CONTRACT_FILE)));
+            let contract =
+                Contract::parse(&text).map_err(|flaw| Error::from(flaw.in_file(CONTRACT_FILE)));
             contract
                 .and_then(|contract| {
-                    super::jobs::run_submit_job(&self.ctx, &Submission { contract, ..Submission::default() })
+                    super::jobs::run_submit_job(
+                        &self.ctx,
+                        &Submission {
+                            contract,
+                            ..Submission::default()
+                        },
+                    )
                 })
                 .map_err(|error| keep_edits_on_error(error, copy))
         });
@@ -78,7 +92,11 @@ impl EventLoop {
     }
 
     /// Edits `text` in a private folder, which goes when it is dropped.
-    async fn edit_temp_copy(&mut self, name: &str, text: &str) -> io::Result<Result<(String, TempDir)>> {
+    async fn edit_temp_copy(
+        &mut self,
+        name: &str,
+        text: &str,
+    ) -> io::Result<Result<(String, TempDir)>> {
         let written = TempDir::with_prefix("sophie-")
             .and_then(|folder| fs::write(folder.path().join(name), text).map(|()| folder));
         let folder = match written.at(Path::new(name)) {
@@ -87,11 +105,11 @@ impl EventLoop {
         };
         let path = folder.path().join(name);
         Ok(
-            match self
-                .run_editor(&path, 1)
-                .await?
-                .and_then(|()| Ok(read::read_text(&path).map_err(|flaw| flaw.in_file(name))?.unwrap_or_default()))
-            {
+            match self.run_editor(&path, 1).await?.and_then(|()| {
+                Ok(read::read_text(&path)
+                    .map_err(|flaw| flaw.in_file(name))?
+                    .unwrap_or_default())
+            }) {
                 Ok(text) => Ok((text, folder)),
                 Err(error) if fs::read(&path).is_ok_and(|now| now != text.as_bytes()) => {
                     Err(keep_edits_on_error(error, folder))
@@ -104,26 +122,35 @@ impl EventLoop {
     /// The outer error is the terminal's, and ends the console. The inner one is the editor's.
     async fn run_editor(&mut self, path: &Path, line: usize) -> io::Result<Result<()>> {
         let editor = self.editor.clone();
-        let failed = |cause: String| Err(Error::invalid(say!("error.editor", editor = &editor, cause = cause)));
+        let failed = |cause: String| {
+            Err(Error::invalid(say!(
+                "error.editor",
+                editor = &editor,
+                cause = cause
+            )))
+        };
         let words = shlex::split(&editor).unwrap_or_default();
         let program = words.first().unwrap_or(&editor);
         self.release_terminal();
-        let ended =
-            match Command::new(program).args(words.iter().skip(1)).args(editor_args(program, path, line)).spawn() {
-                Ok(mut child) => loop {
-                    tokio::select! {
-                        biased;
-                        caught = self.signals.next() => match caught {
-                            CaughtSignal::Terminate => self.closing = true,
-                            CaughtSignal::Suspend => signals::suspend_process(false),
-                            // These are meant for the editor.
-                            CaughtSignal::Interrupt | CaughtSignal::Resize => {}
-                        },
-                        status = child.wait() => break status,
-                    }
-                },
-                Err(error) => Err(error),
-            };
+        let ended = match Command::new(program)
+            .args(words.iter().skip(1))
+            .args(editor_args(program, path, line))
+            .spawn()
+        {
+            Ok(mut child) => loop {
+                tokio::select! {
+                    biased;
+                    caught = self.signals.next() => match caught {
+                        CaughtSignal::Terminate => self.closing = true,
+                        CaughtSignal::Suspend => signals::suspend_process(false),
+                        // These are meant for the editor.
+                        CaughtSignal::Interrupt | CaughtSignal::Resize => {}
+                    },
+                    status = child.wait() => break status,
+                }
+            },
+            Err(error) => Err(error),
+        };
         if !self.closing {
             self.reclaim_terminal()?;
         }
@@ -137,7 +164,11 @@ impl EventLoop {
 
 /// What the operator typed is never thrown away.
 fn keep_edits_on_error(error: Error, copy: TempDir) -> Error {
-    Error::refused(say!("error.edit_kept", why = error.cause, folder = copy.keep().display()))
+    Error::refused(say!(
+        "error.edit_kept",
+        why = error.cause,
+        folder = copy.keep().display()
+    ))
 }
 
 /// How each editor is told of a line.

@@ -25,11 +25,14 @@ use crate::memory::lessons::save_lesson_from_attempt;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::schedule::run_schedule_now;
-use crate::task::control::{cancel_attempt, retry_attempt, set_dispatch_paused, set_workspace_trusted};
+use crate::task::control::{
+    cancel_attempt, retry_attempt, set_dispatch_paused, set_workspace_trusted,
+};
 use crate::task::reconcile::mark_task_read;
 use crate::task::submit::{Submission, SubmittedTask, submission_warnings, submit_task};
 use crate::tui::message::{
-    AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, LoadedAuditTrail, SessionDecision,
+    AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, LoadedAuditTrail,
+    SessionDecision,
 };
 
 /// Terminals drop a longer clipboard sequence without a word.
@@ -38,7 +41,11 @@ const LONGEST_COPY: usize = 512 << 10;
 const MOST_LINES: usize = 5000;
 /// An agent wrote the file, and the desktop would run some kinds of file. For those its folder is opened.
 const DOCUMENT_EXTENSIONS: &str = "md markdown txt csv tsv json yaml yml log pdf png jpg jpeg gif webp docx xlsx pptx odt ods odp hwp hwpx html mp3 mp4 wav";
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+const OPENER: &str = if cfg!(target_os = "macos") {
+    "open"
+} else {
+    "xdg-open"
+};
 
 pub struct JobThreads {
     executor: Arc<JobExecutor>,
@@ -55,7 +62,12 @@ struct JobExecutor {
 impl JobThreads {
     pub fn new(post: EventSender, engine: Sender<EngineEvent>, wanted: EngineMode) -> Self {
         Self {
-            executor: Arc::new(JobExecutor { events: post, engine, requested_mode: wanted, closing: false.into() }),
+            executor: Arc::new(JobExecutor {
+                events: post,
+                engine,
+                requested_mode: wanted,
+                closing: false.into(),
+            }),
             running: Vec::new(),
         }
     }
@@ -65,7 +77,9 @@ impl JobThreads {
         let awaited = !matches!(job, ConsoleJob::OpenFile(_) | ConsoleJob::LoadAuditTrail(_));
         let (shared, ctx) = (self.executor.clone(), ctx.clone());
         let thread = std::thread::spawn(move || {
-            let message = shared.run(job, &ctx).unwrap_or_else(|error| AppMessage::JobFinished(Err(error)));
+            let message = shared
+                .run(job, &ctx)
+                .unwrap_or_else(|error| AppMessage::JobFinished(Err(error)));
             shared.events.send(message);
         });
         self.running.retain(|thread| !thread.is_finished());
@@ -74,15 +88,24 @@ impl JobThreads {
 
     pub fn join_all(self) {
         self.executor.closing.store(true, Ordering::Relaxed);
-        self.running.into_iter().for_each(|thread| drop(thread.join()));
+        self.running
+            .into_iter()
+            .for_each(|thread| drop(thread.join()));
     }
 }
 
 impl JobExecutor {
     fn run(&self, job: ConsoleJob, ctx: &Context) -> Result<AppMessage> {
         let done = match job {
-            ConsoleJob::Decide { verb, note, targets, window } => {
-                return Ok(AppMessage::DecisionsRecorded(self.decide(ctx, verb, &note, targets, window)));
+            ConsoleJob::Decide {
+                verb,
+                note,
+                targets,
+                window,
+            } => {
+                return Ok(AppMessage::DecisionsRecorded(
+                    self.decide(ctx, verb, &note, targets, window),
+                ));
             }
             ConsoleJob::Undo(items) => self.undo(ctx, &items),
             ConsoleJob::Cancel(item) => cancel_attempt(ctx, &item.attempt)
@@ -91,26 +114,43 @@ impl JobExecutor {
                 let id = retry_attempt(ctx, &item.attempt)?.request_id;
                 JobOutcome::Revised(id.clone(), say!("done.retried", id = id))
             }
-            ConsoleJob::Resend(item) => {
-                JobOutcome::Notice(say!("done.resent", id = resend_decision(ctx, &item.attempt)?))
-            }
+            ConsoleJob::Resend(item) => JobOutcome::Notice(say!(
+                "done.resent",
+                id = resend_decision(ctx, &item.attempt)?
+            )),
             ConsoleJob::Submit(submission) => run_submit_job(ctx, &submission)?,
-            ConsoleJob::MarkRead(intake) => return mark_task_read(ctx, &intake.attempt).map(|()| AppMessage::Tick),
+            ConsoleJob::MarkRead(intake) => {
+                return mark_task_read(ctx, &intake.attempt).map(|()| AppMessage::Tick);
+            }
             ConsoleJob::SaveLesson(item, reason) => {
                 save_lesson_from_attempt(ctx, &item.attempt, Some(&reason))?;
-                JobOutcome::LessonSaved(say!("notice.lesson_kept", text = truncate_chars(&reason, 60)))
+                JobOutcome::LessonSaved(say!(
+                    "notice.lesson_kept",
+                    text = truncate_chars(&reason, 60)
+                ))
             }
-            ConsoleJob::SearchMemory(query) => return Ok(AppMessage::MemoryLoaded(browse_memory(ctx, &query))),
-            ConsoleJob::LoadAuditTrail(words) => return Ok(AppMessage::AuditTrailLoaded(load_audit_trail(ctx, words))),
+            ConsoleJob::SearchMemory(query) => {
+                return Ok(AppMessage::MemoryLoaded(browse_memory(ctx, &query)));
+            }
+            ConsoleJob::LoadAuditTrail(words) => {
+                return Ok(AppMessage::AuditTrailLoaded(load_audit_trail(ctx, words)));
+            }
             ConsoleJob::RunSchedule(name) => {
                 let run = run_schedule_now(ctx, &name);
                 let _ = self.engine.send(EngineEvent::Rescan);
-                JobOutcome::Notice(say!("schedule.started", id = run?.started_id().unwrap_or_default()))
+                JobOutcome::Notice(say!(
+                    "schedule.started",
+                    id = run?.started_id().unwrap_or_default()
+                ))
             }
             ConsoleJob::SetPaused(paused) => {
                 set_dispatch_paused(ctx, paused)?;
                 let _ = self.engine.send(EngineEvent::Rescan);
-                JobOutcome::Notice(if paused { say!("done.paused") } else { say!("done.resumed") })
+                JobOutcome::Notice(if paused {
+                    say!("done.paused")
+                } else {
+                    say!("done.resumed")
+                })
             }
             ConsoleJob::Trust => {
                 set_workspace_trusted(ctx, true)?;
@@ -119,9 +159,15 @@ impl JobExecutor {
             }
             ConsoleJob::LoadForCopy(piece) => match read_pasteable_text(ctx, &piece)? {
                 text if text.len() > LONGEST_COPY => {
-                    return Err(Error::invalid(say!("error.long_copy", most = LONGEST_COPY >> 10)));
+                    return Err(Error::invalid(say!(
+                        "error.long_copy",
+                        most = LONGEST_COPY >> 10
+                    )));
                 }
-                text => JobOutcome::LoadedForCopy(text, say!("notice.copied", name = piece.listed.file_name())),
+                text => JobOutcome::LoadedForCopy(
+                    text,
+                    say!("notice.copied", name = piece.listed.file_name()),
+                ),
             },
             ConsoleJob::LoadForEdit(reading, piece) => {
                 let text = read_pasteable_text(ctx, &piece)?;
@@ -142,8 +188,15 @@ impl JobExecutor {
     ) -> DecideJobResult {
         let mut decided = DecideJobResult::default();
         // Dismissing a long past can be left half done. What the operator has read and decided cannot.
-        let wanted = |target: &DecisionTarget| target.seen_manifest.is_some() || !self.closing.load(Ordering::Relaxed);
-        for DecisionTarget { item, hold, seen_manifest: seen } in targets.into_iter().take_while(wanted) {
+        let wanted = |target: &DecisionTarget| {
+            target.seen_manifest.is_some() || !self.closing.load(Ordering::Relaxed)
+        };
+        for DecisionTarget {
+            item,
+            hold,
+            seen_manifest: seen,
+        } in targets.into_iter().take_while(wanted)
+        {
             let order = DecisionInput {
                 verb,
                 note: note.to_owned(),
@@ -153,9 +206,11 @@ impl JobExecutor {
                 may_prompt: false,
             };
             match record_decision(ctx, &item.attempt, &order, window) {
-                Ok((hold, number)) => {
-                    decided.recorded.push(SessionDecision { item: self.reread_after_write(ctx, item), hold, number })
-                }
+                Ok((hold, number)) => decided.recorded.push(SessionDecision {
+                    item: self.reread_after_write(ctx, item),
+                    hold,
+                    number,
+                }),
                 Err(error) => decided.refused.push((
                     item.attempt.id.clone(),
                     describe_changes_since_seen(ctx, &item, seen.as_ref()).unwrap_or(error.cause),
@@ -181,7 +236,9 @@ impl JobExecutor {
 
     /// The item with what has just been written, which the engine is told of too.
     fn reread_after_write(&self, ctx: &Context, item: Arc<QueueItem>) -> Arc<QueueItem> {
-        let _ = self.engine.send(EngineEvent::AttemptWritten(Box::new(item.attempt.clone())));
+        let _ = self
+            .engine
+            .send(EngineEvent::AttemptWritten(Box::new(item.attempt.clone())));
         ctx.reread(&item.attempt).map_or(item, Arc::new)
     }
 }
@@ -191,9 +248,11 @@ pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutco
     let phrase = match &task.contract.assigned_profile {
         _ if reused => Ok(say!("cli.task_reused", id = &task.id)),
         _ if let Some(doubt) = submission_warnings(ctx, &task).into_iter().next() => Err(doubt),
-        Some(to) if task.items.iter().all(|item| item.hold.is_none()) => {
-            Ok(say!("notice.submitted", to = to, title = task.contract.title()))
-        }
+        Some(to) if task.items.iter().all(|item| item.hold.is_none()) => Ok(say!(
+            "notice.submitted",
+            to = to,
+            title = task.contract.title()
+        )),
         _ => Err(say!("notice.submitted_held", title = task.contract.title())),
     };
     Ok(JobOutcome::Submitted(task.id, phrase))
@@ -202,7 +261,12 @@ pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutco
 fn load_audit_trail(ctx: &Context, words: String) -> Result<LoadedAuditTrail> {
     let lines = query_audit_trail(
         ctx,
-        &AuditFilter { words, notable_only: true, limit: Some(MOST_LINES), ..AuditFilter::default() },
+        &AuditFilter {
+            words,
+            notable_only: true,
+            limit: Some(MOST_LINES),
+            ..AuditFilter::default()
+        },
     )?;
     Ok(LoadedAuditTrail {
         lines: lines.into_iter().rev().map(|(line, _)| line).collect(),
@@ -211,21 +275,47 @@ fn load_audit_trail(ctx: &Context, words: String) -> Result<LoadedAuditTrail> {
 }
 
 /// Says what differs from the files that the operator saw, if anything does.
-fn describe_changes_since_seen(ctx: &Context, item: &QueueItem, seen: Option<&Manifest>) -> Option<Phrase> {
-    let changes = load_detail(ctx, &item.attempt).ok()?.bundle.manifest.changes_since(seen?);
-    (!changes.is_empty())
-        .then(|| say!("error.seen_otherwise", id = &item.attempt.id, changes = ManifestChange::list_phrase(&changes)))
+fn describe_changes_since_seen(
+    ctx: &Context,
+    item: &QueueItem,
+    seen: Option<&Manifest>,
+) -> Option<Phrase> {
+    let changes = load_detail(ctx, &item.attempt)
+        .ok()?
+        .bundle
+        .manifest
+        .changes_since(seen?);
+    (!changes.is_empty()).then(|| {
+        say!(
+            "error.seen_otherwise",
+            id = &item.attempt.id,
+            changes = ManifestChange::list_phrase(&changes)
+        )
+    })
 }
 
 fn open_with_desktop(file: &Path) -> Result<JobOutcome> {
-    let known = file
-        .extension()
-        .is_some_and(|ending| DOCUMENT_EXTENSIONS.split(' ').any(|known| ending.eq_ignore_ascii_case(known)));
+    let known = file.extension().is_some_and(|ending| {
+        DOCUMENT_EXTENSIONS
+            .split(' ')
+            .any(|known| ending.eq_ignore_ascii_case(known))
+    });
     let path = file.parent().filter(|_| !known).unwrap_or(file);
-    let status =
-        Command::new(OPENER).arg(path).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    let status = Command::new(OPENER)
+        .arg(path)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
     match status {
-        Ok(status) if status.success() => Ok(JobOutcome::Notice(say!("notice.opened", path = path.display()))),
-        _ => Err(Error::invalid(say!("error.not_opened", program = OPENER, path = path.display()))),
+        Ok(status) if status.success() => Ok(JobOutcome::Notice(say!(
+            "notice.opened",
+            path = path.display()
+        ))),
+        _ => Err(Error::invalid(say!(
+            "error.not_opened",
+            program = OPENER,
+            path = path.display()
+        ))),
     }
 }

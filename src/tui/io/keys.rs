@@ -40,10 +40,16 @@ impl InputThread {
 fn read_terminal_events(stopped: &PipeReader, post: &EventSender) -> io::Result<()> {
     let (terminal, mut buffered) = (io::stdin(), true);
     loop {
-        let mut watched =
-            [terminal.as_raw_fd(), stopped.as_raw_fd()].map(|fd| pollfd { fd, events: POLLIN, revents: 0 });
+        let mut watched = [terminal.as_raw_fd(), stopped.as_raw_fd()].map(|fd| pollfd {
+            fd,
+            events: POLLIN,
+            revents: 0,
+        });
         // On macOS the system's `poll` fails for `/dev/tty`, so this one uses `select` there.
-        match poll(&mut watched, if buffered { Some(Duration::ZERO) } else { None }) {
+        match poll(
+            &mut watched,
+            if buffered { Some(Duration::ZERO) } else { None },
+        ) {
             Err(filedescriptor::Error::Poll(error) | filedescriptor::Error::Io(error))
                 if error.kind() == io::ErrorKind::Interrupted =>
             {

@@ -20,7 +20,9 @@ use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::queue::task::load::load_task;
 use crate::task::report::build_task_report;
-use crate::tui::message::{AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LoadedTask, LogTail};
+use crate::tui::message::{
+    AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LoadedTask, LogTail,
+};
 
 /// Artifacts, sources and logs are not watched, so those of the one item that is shown are looked at.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -34,7 +36,8 @@ pub struct DetailLoader(Option<(u64, Sender<(DetailQuery, Context)>)>);
 
 impl DetailLoader {
     pub fn set_query(&mut self, focus: Option<DetailQuery>, ctx: &Context, post: &EventSender) {
-        self.0.take_if(|(serial, _)| focus.as_ref().is_none_or(|focus| focus.serial != *serial));
+        self.0
+            .take_if(|(serial, _)| focus.as_ref().is_none_or(|focus| focus.serial != *serial));
         let Some(focus) = focus else { return };
         let (_, sender) = self.0.get_or_insert_with(|| {
             let ((sender, changes), post) = (mpsc::channel(), post.clone());
@@ -55,7 +58,9 @@ struct DetailCache {
 }
 
 fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
-    let (Ok(mut latest), mut known) = (changes.recv(), DetailCache::default()) else { return };
+    let (Ok(mut latest), mut known) = (changes.recv(), DetailCache::default()) else {
+        return;
+    };
     loop {
         latest = changes.try_iter().last().unwrap_or(latest);
         let ((focus, ctx), began) = (&latest, Instant::now());
@@ -63,13 +68,22 @@ fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
         let moving = attempt.is_in_progress() || attempt.has_state(State::Queued);
         // The log goes first, because the tab that opens depends on the reading.
         let messages = [
-            (focus.wants_log || moving).then(|| known.reload_log(ctx, focus)).flatten(),
+            (focus.wants_log || moving)
+                .then(|| known.reload_log(ctx, focus))
+                .flatten(),
             known.reload_comparisons(ctx, focus),
             known.reload_task(ctx, focus),
             known.reload_attempt(ctx, focus),
         ];
-        messages.into_iter().flatten().for_each(|message| post.send(message));
-        let pause = if focus.wants_log && moving { RUNNING_POLL_INTERVAL } else { POLL_INTERVAL };
+        messages
+            .into_iter()
+            .flatten()
+            .for_each(|message| post.send(message));
+        let pause = if focus.wants_log && moving {
+            RUNNING_POLL_INTERVAL
+        } else {
+            POLL_INTERVAL
+        };
         match changes.recv_timeout(pause.max(began.elapsed() * 4)) {
             Ok(changed) => latest = changed,
             Err(RecvTimeoutError::Timeout) => {}
@@ -82,9 +96,16 @@ fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
 impl DetailCache {
     fn reload_attempt(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
         let current = |reading: &&LoadedAttempt| {
-            reading.evidence.as_ref().is_none_or(|evidence| !have_sources_changed(ctx, evidence))
+            reading
+                .evidence
+                .as_ref()
+                .is_none_or(|evidence| !have_sources_changed(ctx, evidence))
         };
-        let known = self.loaded.as_deref().filter(current).map(|reading| &reading.detail);
+        let known = self
+            .loaded
+            .as_deref()
+            .filter(current)
+            .map(|reading| &reading.detail);
         let read = load_detail_if_changed(ctx, &focus.item.attempt, known).transpose()?;
         let given = |attempt: &Attempt| {
             attempt
@@ -104,31 +125,48 @@ impl DetailCache {
         });
         self.loaded = read.as_ref().ok().cloned();
         let before = std::mem::replace(&mut self.failure, read.as_ref().err().cloned());
-        (read.is_ok() || before != self.failure).then_some(AppMessage::AttemptLoaded(focus.serial, read))
+        (read.is_ok() || before != self.failure)
+            .then_some(AppMessage::AttemptLoaded(focus.serial, read))
     }
 
     fn reload_task(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let task =
-            load_task(ctx, focus.item.attempt.hub_task().filter(|_| self.task_items != focus.task_items)?).ok()?;
+        let task = load_task(
+            ctx,
+            focus
+                .item
+                .attempt
+                .hub_task()
+                .filter(|_| self.task_items != focus.task_items)?,
+        )
+        .ok()?;
         let report = build_task_report(ctx, &task).ok()?;
         self.task_items.clone_from(&focus.task_items);
-        Some(AppMessage::TaskLoaded(focus.serial, LoadedTask { task, report }.into()))
+        Some(AppMessage::TaskLoaded(
+            focus.serial,
+            LoadedTask { task, report }.into(),
+        ))
     }
 
     fn reload_comparisons(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let read = focus.comparisons.as_ref()?.iter().filter_map(|(relation, item)| {
-            let known = self
-                .comparisons
-                .iter()
-                .flatten()
-                .map(|(_, known)| known)
-                .find(|known| known.item.attempt.id == item.attempt.id);
-            let fresh = load_detail_if_changed(ctx, &item.attempt, known.map(|known| &**known)).ok()?;
-            Some((*relation, fresh.map(Arc::new).or_else(|| known.cloned())?))
-        });
+        let read = focus
+            .comparisons
+            .as_ref()?
+            .iter()
+            .filter_map(|(relation, item)| {
+                let known = self
+                    .comparisons
+                    .iter()
+                    .flatten()
+                    .map(|(_, known)| known)
+                    .find(|known| known.item.attempt.id == item.attempt.id);
+                let fresh =
+                    load_detail_if_changed(ctx, &item.attempt, known.map(|known| &**known)).ok()?;
+                Some((*relation, fresh.map(Arc::new).or_else(|| known.cloned())?))
+            });
         let read: Vec<_> = read.collect();
-        (self.comparisons.as_ref() != Some(&read))
-            .then(|| AppMessage::ComparisonsLoaded(focus.serial, self.comparisons.insert(read).clone()))
+        (self.comparisons.as_ref() != Some(&read)).then(|| {
+            AppMessage::ComparisonsLoaded(focus.serial, self.comparisons.insert(read).clone())
+        })
     }
 
     fn reload_log(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
@@ -143,7 +181,10 @@ impl DetailCache {
         filter.write_all(self.log.insert(bytes)).ok()?;
         Some(AppMessage::LogLoaded(
             focus.serial,
-            LogTail { lines: filter.finish().ok()?.into_text().ok()?.lines, truncated: cut },
+            LogTail {
+                lines: filter.finish().ok()?.into_text().ok()?.lines,
+                truncated: cut,
+            },
         ))
     }
 }

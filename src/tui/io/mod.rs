@@ -70,7 +70,10 @@ struct EventLoop {
 
 pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> Result<()> {
     let terminal = Path::new(TERMINAL);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().at(terminal)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .at(terminal)?;
     runtime.block_on(async {
         let (sender, events) = unbounded_channel();
         let (post, signals) = (EventSender(sender), SignalListener::new().at(terminal)?);
@@ -78,11 +81,17 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
         let keys = Some(InputThread::start(post.clone()).at(terminal)?);
         let engine = start_engine(
             &ctx,
-            if app.trusted { app.requested_mode } else { app.requested_mode.min(EngineMode::ApplyOwnDecisions) },
+            if app.trusted {
+                app.requested_mode
+            } else {
+                app.requested_mode.min(EngineMode::ApplyOwnDecisions)
+            },
             post.clone(),
         );
-        let (loader, jobs) =
-            (DetailLoader::default(), JobThreads::new(post.clone(), engine.clone(), app.requested_mode));
+        let (loader, jobs) = (
+            DetailLoader::default(),
+            JobThreads::new(post.clone(), engine.clone(), app.requested_mode),
+        );
         let bell = personal.bell;
         let mut console = EventLoop {
             app,
@@ -104,12 +113,17 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
     })
 }
 
-fn start_engine(ctx: &Context, power: EngineMode, post: EventSender) -> std::sync::mpsc::Sender<EngineEvent> {
+fn start_engine(
+    ctx: &Context,
+    power: EngineMode,
+    post: EventSender,
+) -> std::sync::mpsc::Sender<EngineEvent> {
     let mut live = Engine::new(ctx.clone(), power);
     let sender = live.sender();
     std::thread::spawn(move || {
         while let Some(update) = live.run_once() {
-            if !update.changed.is_empty() || update.status.is_some() || !update.failures.is_empty() {
+            if !update.changed.is_empty() || update.status.is_some() || !update.failures.is_empty()
+            {
                 post.send(AppMessage::EngineUpdate(update));
             }
         }
@@ -168,12 +182,17 @@ impl EventLoop {
         match event {
             event::Event::Key(key) => {
                 #[cfg(debug_assertions)]
-                assert!(std::env::var_os("SOPHIE_TEST_PANIC").is_none(), "asked to panic");
+                assert!(
+                    std::env::var_os("SOPHIE_TEST_PANIC").is_none(),
+                    "asked to panic"
+                );
                 Some(UserInput::Key(key))
             }
             event::Event::Paste(text) => Some(UserInput::Paste(text)),
             event::Event::Mouse(mouse) => {
-                let spot = self.terminal.hit_target_at(Position::new(mouse.column, mouse.row));
+                let spot = self
+                    .terminal
+                    .hit_target_at(Position::new(mouse.column, mouse.row));
                 match mouse.kind {
                     MouseEventKind::Down(MouseButton::Left) => Some(UserInput::Click(spot)),
                     MouseEventKind::ScrollDown => Some(UserInput::Wheel(spot, 1)),
@@ -195,19 +214,24 @@ impl EventLoop {
         self.ctx.config = self.app.board.engine_status.config.clone();
         for effect in effects {
             match effect {
-                AppEffect::LoadDetail(focus) => self.loader.set_query(focus, &self.ctx, &self.sender),
+                AppEffect::LoadDetail(focus) => {
+                    self.loader.set_query(focus, &self.ctx, &self.sender)
+                }
                 AppEffect::RunJob(job) => self.jobs.start(job, &self.ctx),
                 AppEffect::RingBell if self.bell => self.terminal.ring_bell()?,
                 AppEffect::RingBell => {}
                 AppEffect::SetTitle(title) => self.terminal.set_title(title)?,
                 AppEffect::CopyToClipboard(text) => self.terminal.copy_to_clipboard(&text)?,
                 AppEffect::EditNote(text) => self.edit_note(&text).await?,
-                AppEffect::EditFile(reading, piece, text) => self.edit_file(reading, piece, &text).await?,
+                AppEffect::EditFile(reading, piece, text) => {
+                    self.edit_file(reading, piece, &text).await?
+                }
                 AppEffect::EditContract(submission) => self.edit_contract(&submission).await?,
                 AppEffect::OpenInEditor(path, line) => self.open_in_editor(&path, line).await?,
                 AppEffect::Refresh => {
                     let _ = self.engine.send(EngineEvent::Rescan);
-                    self.sender.send(AppMessage::Resized(self.terminal.refresh_size()?));
+                    self.sender
+                        .send(AppMessage::Resized(self.terminal.refresh_size()?));
                 }
                 AppEffect::Suspend => self.suspend(true)?,
                 AppEffect::Quit => self.closing = true,
@@ -218,14 +242,18 @@ impl EventLoop {
 
     /// Gives the terminal to another program, which then gets every key.
     fn release_terminal(&mut self) {
-        self.input_thread.take().into_iter().for_each(InputThread::stop);
+        self.input_thread
+            .take()
+            .into_iter()
+            .for_each(InputThread::stop);
         self.terminal.leave();
     }
 
     fn reclaim_terminal(&mut self) -> std::io::Result<()> {
         self.terminal.enter()?;
         self.input_thread = Some(InputThread::start(self.sender.clone())?);
-        self.sender.send(AppMessage::Resized(self.terminal.refresh_size()?));
+        self.sender
+            .send(AppMessage::Resized(self.terminal.refresh_size()?));
         Ok(())
     }
 
@@ -237,7 +265,16 @@ impl EventLoop {
 
     /// Decisions that are still in their undo window take effect now: nobody is left to undo them.
     fn close(self) -> Result<()> {
-        let Self { mut app, ctx, mut events, engine, terminal: screen, input_thread: keys, jobs, .. } = self;
+        let Self {
+            mut app,
+            ctx,
+            mut events,
+            engine,
+            terminal: screen,
+            input_thread: keys,
+            jobs,
+            ..
+        } = self;
         drop((keys, screen));
         jobs.join_all();
         let _ = engine.send(EngineEvent::Stop);

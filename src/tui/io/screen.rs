@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crossterm::style::{Print, ResetColor};
-use crossterm::terminal::{self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle};
+use crossterm::terminal::{
+    self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle,
+};
 use crossterm::{cursor, event, execute, queue};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::{Buffer, Cell};
@@ -42,7 +44,13 @@ impl TerminalDisplay {
             std::process::exit(101);
         }));
         let out = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
-        let mut screen = Self { out, mouse, title: String::new(), area: Rect::ZERO, last_frame: None };
+        let mut screen = Self {
+            out,
+            mouse,
+            title: String::new(),
+            area: Rect::ZERO,
+            last_frame: None,
+        };
         screen.enter()?;
         Ok(screen)
     }
@@ -78,7 +86,10 @@ impl TerminalDisplay {
     pub fn draw(&mut self, app: &App) -> io::Result<()> {
         let picture = view::draw(app, self.area);
         let shown = self.last_frame.take();
-        if shown.as_ref().is_none_or(|shown| shown.buffer != picture.buffer || shown.cursor != picture.cursor) {
+        if shown
+            .as_ref()
+            .is_none_or(|shown| shown.buffer != picture.buffer || shown.cursor != picture.cursor)
+        {
             queue!(self.out, BeginSynchronizedUpdate, cursor::Hide)?;
             if shown.is_none() {
                 queue!(self.out, Clear(ClearType::All))?;
@@ -95,7 +106,9 @@ impl TerminalDisplay {
     }
 
     pub fn hit_target_at(&self, at: Position) -> HitTarget {
-        self.last_frame.as_ref().map_or(HitTarget::Overlay, |shown| shown.hit_target_at(at))
+        self.last_frame
+            .as_ref()
+            .map_or(HitTarget::Overlay, |shown| shown.hit_target_at(at))
     }
 
     pub fn ring_bell(&mut self) -> io::Result<()> {
@@ -124,25 +137,48 @@ impl Drop for TerminalDisplay {
 }
 
 /// Rows are written whole: terminals differ in what they leave of a half-overwritten wide character.
-fn changed_rows<'a>(before: &'a Buffer, now: &'a Buffer) -> impl Iterator<Item = (u16, u16, &'a Cell)> {
+fn changed_rows<'a>(
+    before: &'a Buffer,
+    now: &'a Buffer,
+) -> impl Iterator<Item = (u16, u16, &'a Cell)> {
     let width = usize::from(now.area.width).max(1);
     let rows = (0..).zip(now.content.chunks(width).zip(before.content.chunks(width)));
-    rows.filter(|(_, (now, before))| now != before).flat_map(|(y, (cells, _))| {
-        let mut covered = 0;
-        let shown = move |(_, cell): &(u16, &Cell)| {
-            let shown = covered == 0;
-            covered = if shown { cell.symbol().width().saturating_sub(1) } else { covered - 1 };
-            shown
-        };
-        (0..).zip(cells).filter(shown).map(move |(x, cell)| (x, y, cell))
-    })
+    rows.filter(|(_, (now, before))| now != before)
+        .flat_map(|(y, (cells, _))| {
+            let mut covered = 0;
+            let shown = move |(_, cell): &(u16, &Cell)| {
+                let shown = covered == 0;
+                covered = if shown {
+                    cell.symbol().width().saturating_sub(1)
+                } else {
+                    covered - 1
+                };
+                shown
+            };
+            (0..)
+                .zip(cells)
+                .filter(shown)
+                .map(move |(x, cell)| (x, y, cell))
+        })
 }
 
 /// A terminal that has hung up cannot be restored, and does not need to be.
 fn restore_terminal() {
     if ENTERED.swap(false, Ordering::SeqCst) {
-        let modes = (event::DisableMouseCapture, event::DisableBracketedPaste, terminal::LeaveAlternateScreen);
-        let _ = execute!(io::stdout(), ResetColor, modes.0, modes.1, modes.2, cursor::Show, Print(RESTORE_TITLE));
+        let modes = (
+            event::DisableMouseCapture,
+            event::DisableBracketedPaste,
+            terminal::LeaveAlternateScreen,
+        );
+        let _ = execute!(
+            io::stdout(),
+            ResetColor,
+            modes.0,
+            modes.1,
+            modes.2,
+            cursor::Show,
+            Print(RESTORE_TITLE)
+        );
         let _ = terminal::disable_raw_mode();
     }
 }

@@ -23,18 +23,30 @@ impl App {
     pub(super) fn request_audit_trail(&mut self) {
         let words = self.board.filter();
         let is_current = |asked: &AuditTrailQuery| {
-            asked.reload_at.is_none_or(|again| asked.filter == words && (asked.requested_at..again).contains(&self.now))
+            asked.reload_at.is_none_or(|again| {
+                asked.filter == words && (asked.requested_at..again).contains(&self.now)
+            })
         };
         if self.screen == ScreenId::Audit && !self.audit_query.as_ref().is_some_and(is_current) {
-            self.audit_query =
-                Some(AuditTrailQuery { filter: words.to_owned(), requested_at: self.now, reload_at: None });
-            self.effects.push(AppEffect::RunJob(ConsoleJob::LoadAuditTrail(words.to_owned())));
+            self.audit_query = Some(AuditTrailQuery {
+                filter: words.to_owned(),
+                requested_at: self.now,
+                reload_at: None,
+            });
+            self.effects
+                .push(AppEffect::RunJob(ConsoleJob::LoadAuditTrail(
+                    words.to_owned(),
+                )));
         }
     }
 
     pub(super) fn on_audit_trail_loaded(&mut self, trail: Result<LoadedAuditTrail>) {
         if let Some(asked) = &mut self.audit_query {
-            let pause = self.now.duration_since(asked.requested_at).saturating_mul(10).max(RELOAD_INTERVAL);
+            let pause = self
+                .now
+                .duration_since(asked.requested_at)
+                .saturating_mul(10)
+                .max(RELOAD_INTERVAL);
             asked.reload_at = Some(self.now.checked_add(pause).unwrap_or(self.now));
         }
         (self.board.audit_trail, self.detail.needs_layout) = (Some(trail), true);

@@ -55,8 +55,14 @@ pub struct Board {
 /// Whether it counts as an open hold, as decided, and as unread.
 fn counts(item: &QueueItem) -> [usize; 3] {
     let attempt = &item.attempt;
-    let decided = !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty();
-    [item.open_hold().is_some(), decided, is_latest_intake(item) && attempt.is_unread()].map(usize::from)
+    let decided =
+        !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty();
+    [
+        item.open_hold().is_some(),
+        decided,
+        is_latest_intake(item) && attempt.is_unread(),
+    ]
+    .map(usize::from)
 }
 
 fn is_latest_intake(item: &QueueItem) -> bool {
@@ -66,7 +72,11 @@ fn is_latest_intake(item: &QueueItem) -> bool {
 /// What runs comes first, then what is queued, then the newest.
 fn list_ordered_by_state(belongs: fn(&QueueItem) -> bool) -> ItemList {
     let rank = |QueueItem { attempt, .. }: &QueueItem| {
-        let stage = if attempt.is_in_progress() { 0 } else { 2 - i64::from(attempt.has_state(State::Queued)) };
+        let stage = if attempt.is_in_progress() {
+            0
+        } else {
+            2 - i64::from(attempt.has_state(State::Queued))
+        };
         (stage << 56) - attempt.updated_at().as_millisecond()
     };
     ItemList::new(belongs, rank, |a, b| {
@@ -89,9 +99,14 @@ impl Board {
             attempts: list_ordered_by_state(|item| !item.attempt.is_hub_record()),
             // A step that builds has no say on its own work, whatever it writes.
             verdicts: list_ordered_by_state(|QueueItem { attempt, .. }| {
-                attempt.verdict().is_some() && (attempt.assignment().is_none() || attempt.is_review())
+                attempt.verdict().is_some()
+                    && (attempt.assignment().is_none() || attempt.is_review())
             }),
-            tasks: ItemList::new(is_latest_intake, |item| -item.attempt.created_at().as_millisecond(), newest),
+            tasks: ItemList::new(
+                is_latest_intake,
+                |item| -item.attempt.created_at().as_millisecond(),
+                newest,
+            ),
             spending: Spending::new(zone),
             memory_cards: None,
             audit_trail: None,
@@ -117,24 +132,45 @@ impl Board {
                 Some(item) => self.items.insert(id.clone(), item.clone()),
                 None => self.items.remove(&id),
             };
-            self.ledger.update(&id, item.as_ref().map(|item| &item.attempt));
+            self.ledger
+                .update(&id, item.as_ref().map(|item| &item.attempt));
             self.spending.update(&id, item.as_ref());
             if let Some(old) = &old {
-                old.attempt.hub_task().map(|task| self.ids_by_task.entry(task.clone()).or_default().remove(&id));
+                old.attempt.hub_task().map(|task| {
+                    self.ids_by_task
+                        .entry(task.clone())
+                        .or_default()
+                        .remove(&id)
+                });
                 self.workload.add_attempt(&old.attempt, -1);
-                self.counts.iter_mut().zip(counts(old)).for_each(|(sum, count)| *sum -= count);
+                self.counts
+                    .iter_mut()
+                    .zip(counts(old))
+                    .for_each(|(sum, count)| *sum -= count);
             }
             if let Some(item) = &item {
-                item.attempt.hub_task().map(|task| self.ids_by_task.entry(task.clone()).or_default().insert(id));
+                item.attempt
+                    .hub_task()
+                    .map(|task| self.ids_by_task.entry(task.clone()).or_default().insert(id));
                 self.workload.add_attempt(&item.attempt, 1);
-                self.counts.iter_mut().zip(counts(item)).for_each(|(sum, count)| *sum += count);
+                self.counts
+                    .iter_mut()
+                    .zip(counts(item))
+                    .for_each(|(sum, count)| *sum += count);
                 let before = old.as_ref().and_then(|old| old.hold.as_ref());
-                raised |= item.open_hold().is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
+                raised |= item
+                    .open_hold()
+                    .is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
             }
             gone.extend(old);
             fresh.extend(item);
         }
-        for list in [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks] {
+        for list in [
+            &mut self.holds,
+            &mut self.attempts,
+            &mut self.verdicts,
+            &mut self.tasks,
+        ] {
             list.replace_items(&gone, &fresh, &mut self.labels);
         }
         self.routing_rows = self.workload.matrix_rows(&self.engine_status.config);
@@ -153,9 +189,14 @@ impl Board {
 
     fn apply_filter(&mut self) {
         let sieve = RowFilter::new(&self.filter, &self.labels);
-        [&mut self.holds, &mut self.attempts, &mut self.verdicts, &mut self.tasks]
-            .into_iter()
-            .for_each(|list| list.apply_filter(&sieve));
+        [
+            &mut self.holds,
+            &mut self.attempts,
+            &mut self.verdicts,
+            &mut self.tasks,
+        ]
+        .into_iter()
+        .for_each(|list| list.apply_filter(&sieve));
     }
 
     pub fn get(&self, id: &RequestId) -> Option<&Arc<QueueItem>> {
@@ -168,7 +209,11 @@ impl Board {
     }
 
     pub fn task_items(&self, task: &TaskId) -> impl Iterator<Item = &Arc<QueueItem>> + Clone {
-        self.ids_by_task.get(task).into_iter().flatten().filter_map(|id| self.get(id))
+        self.ids_by_task
+            .get(task)
+            .into_iter()
+            .flatten()
+            .filter_map(|id| self.get(id))
     }
 
     pub fn representative_item(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
@@ -176,7 +221,8 @@ impl Board {
     }
 
     pub fn latest_intake(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
-        self.task_items(task).find(|item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none())
+        self.task_items(task)
+            .find(|item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none())
     }
 
     pub fn unread_count(&self) -> usize {
@@ -188,7 +234,8 @@ impl Board {
     }
 
     pub fn live_attempts(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
-        self.all_attempts().take_while(|item| item.attempt.is_in_progress())
+        self.all_attempts()
+            .take_while(|item| item.attempt.is_in_progress())
     }
 
     pub fn open_hold_count(&self) -> usize {
@@ -221,19 +268,28 @@ impl Board {
     }
 
     pub fn memory_card(&self, entry: &RowId) -> Option<&MemoryCard> {
-        self.memory_cards.as_ref()?.get(self.position(Pane::Memory, entry)?)
+        self.memory_cards
+            .as_ref()?
+            .get(self.position(Pane::Memory, entry)?)
     }
 
     pub fn audit_lines(&self) -> &[AuditLine] {
-        self.audit_trail.as_ref().and_then(|trail| trail.as_ref().ok()).map_or(&[], |trail| &trail.lines)
+        self.audit_trail
+            .as_ref()
+            .and_then(|trail| trail.as_ref().ok())
+            .map_or(&[], |trail| &trail.lines)
     }
 
     pub fn audit_line(&self, entry: &RowId) -> Option<&AuditLine> {
-        self.audit_lines().iter().find(|line| *entry == RowId::AuditLine(line.seq))
+        self.audit_lines()
+            .iter()
+            .find(|line| *entry == RowId::AuditLine(line.seq))
     }
 
     pub fn schedule(&self, entry: &RowId) -> Option<&LoadedSchedule> {
-        self.engine_status.schedules.get(self.position(Pane::Schedule, entry)?)
+        self.engine_status
+            .schedules
+            .get(self.position(Pane::Schedule, entry)?)
     }
 
     /// How the work that a schedule's run has started stands, or why it has started none.
@@ -244,7 +300,9 @@ impl Board {
             .filter(|id| self.latest_intake(id).is_some())
             .map(|id| task::task_progress(self.task_items(id).map(|item| &**item)).label());
         let of_action = || Some(self.get(run.request_id.as_ref()?)?.attempt.state()?.label());
-        of_task.or_else(of_action).unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
+        of_task
+            .or_else(of_action)
+            .unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
     }
 
     pub fn row_count(&self, pane: Pane) -> usize {
@@ -266,13 +324,27 @@ impl Board {
                 .as_ref()?
                 .get(index)
                 .map(|card| RowId::MemoryCard(card.path.clone(), card.line, card.title.clone())),
-            Pane::Schedule => self.engine_status.schedules.get(index).map(|one| RowId::Schedule(one.name.clone())),
-            Pane::Audit => self.audit_lines().get(index).map(|line| RowId::AuditLine(line.seq)),
-            Pane::Tasks => self.item_at(pane, index).and_then(|item| item.attempt.task().cloned()).map(RowId::Task),
-            Pane::Problems => {
-                self.engine_status.problems.get(index).map(|problem| RowId::Problem(problem.path.clone()))
-            }
-            _ => self.item_at(pane, index).map(|item| RowId::Attempt(item.attempt.id.clone())),
+            Pane::Schedule => self
+                .engine_status
+                .schedules
+                .get(index)
+                .map(|one| RowId::Schedule(one.name.clone())),
+            Pane::Audit => self
+                .audit_lines()
+                .get(index)
+                .map(|line| RowId::AuditLine(line.seq)),
+            Pane::Tasks => self
+                .item_at(pane, index)
+                .and_then(|item| item.attempt.task().cloned())
+                .map(RowId::Task),
+            Pane::Problems => self
+                .engine_status
+                .problems
+                .get(index)
+                .map(|problem| RowId::Problem(problem.path.clone())),
+            _ => self
+                .item_at(pane, index)
+                .map(|item| RowId::Attempt(item.attempt.id.clone())),
         }
     }
 
@@ -280,7 +352,8 @@ impl Board {
         match entry {
             RowId::Attempt(id) => self.list(pane)?.position(self.items.get(id)?),
             RowId::Task(id) if pane == Pane::Tasks => self.tasks.position(self.latest_intake(id)?),
-            _ => (0..self.row_count(pane)).find(|index| self.row_id_at(pane, *index).as_ref() == Some(entry)),
+            _ => (0..self.row_count(pane))
+                .find(|index| self.row_id_at(pane, *index).as_ref() == Some(entry)),
         }
     }
 }

@@ -47,7 +47,11 @@ impl ConsoleCommand {
 impl App {
     /// The command's name and what it does, as things stand.
     pub fn command_label(&self, command: ConsoleCommand) -> Phrase {
-        let asks = || self.holds_to_decide().next().is_some_and(|(_, hold)| hold.kind == HoldKind::Question);
+        let asks = || {
+            self.holds_to_decide()
+                .next()
+                .is_some_and(|(_, hold)| hold.kind == HoldKind::Question)
+        };
         match command {
             ConsoleCommand::Approve if asks() => say!("keys.answer"),
             ConsoleCommand::Retry if self.selected_schedule().is_some() => say!("schedule.run_now"),
@@ -61,7 +65,10 @@ impl App {
     /// Says why a command does not apply now.
     pub fn check_available(&self, command: ConsoleCommand) -> Result<(), Phrase> {
         let need = |holds: bool, why: Phrase| if holds { Ok(()) } else { Err(why) };
-        need(!command.needs_write_access() || self.requested_mode != EngineMode::ReadOnly, say!("cannot.read_only"))?;
+        need(
+            !command.needs_write_access() || self.requested_mode != EngineMode::ReadOnly,
+            say!("cannot.read_only"),
+        )?;
         let attempt = self.selected_item().map(|item| &item.attempt);
         let ours = attempt.filter(|attempt| attempt.in_own_lane);
         let unsettled = ours.is_some_and(|attempt| {
@@ -76,35 +83,61 @@ impl App {
             ConsoleCommand::Lesson => need(self.last_rework().is_some(), say!("cannot.lesson")),
             ConsoleCommand::Retry if self.selected_schedule().is_some() => Ok(()),
             ConsoleCommand::Mark => need(attempt.is_some(), say!("cannot.no_attempt")),
-            ConsoleCommand::DismissPast => need(self.old_holds().next().is_some(), say!("cannot.no_past")),
-            ConsoleCommand::Source => need(self.source_location().is_some(), say!("cannot.no_source")),
-            ConsoleCommand::Copy => need(piece.is_some_and(|piece| piece.text.is_some()), say!("cannot.no_text")),
-            ConsoleCommand::Open => {
-                need(piece.is_some_and(|piece| piece.listed.real_path().is_some()), say!("cannot.no_file"))
+            ConsoleCommand::DismissPast => {
+                need(self.old_holds().next().is_some(), say!("cannot.no_past"))
             }
+            ConsoleCommand::Source => {
+                need(self.source_location().is_some(), say!("cannot.no_source"))
+            }
+            ConsoleCommand::Copy => need(
+                piece.is_some_and(|piece| piece.text.is_some()),
+                say!("cannot.no_text"),
+            ),
+            ConsoleCommand::Open => need(
+                piece.is_some_and(|piece| piece.listed.real_path().is_some()),
+                say!("cannot.no_file"),
+            ),
             ConsoleCommand::Edit => {
-                let held = self.detail.loaded.as_ref().is_some_and(|reading| reading.detail.is_editable());
-                let output =
-                    piece.is_some_and(|piece| piece.text.is_some() && piece.listed.role != ManifestRole::Request);
+                let held = self
+                    .detail
+                    .loaded
+                    .as_ref()
+                    .is_some_and(|reading| reading.detail.is_editable());
+                let output = piece.is_some_and(|piece| {
+                    piece.text.is_some() && piece.listed.role != ManifestRole::Request
+                });
                 need(held && output, say!("cannot.edit"))
             }
             ConsoleCommand::FollowUp => need(
-                self.selected_intake().is_some_and(|intake| intake.attempt.parsed_state().is_some()),
+                self.selected_intake()
+                    .is_some_and(|intake| intake.attempt.parsed_state().is_some()),
                 say!("cannot.follow_up"),
             ),
-            ConsoleCommand::Suggested => need(self.suggestion().is_some(), say!("cannot.suggested")),
+            ConsoleCommand::Suggested => {
+                need(self.suggestion().is_some(), say!("cannot.suggested"))
+            }
             ConsoleCommand::Cancel => need(unsettled, say!("cannot.cancel")),
             ConsoleCommand::Retry => {
                 let ended = ours
                     .filter(|attempt| !attempt.is_hub_record() && attempt.action().is_none())
-                    .is_some_and(|attempt| attempt.has_state(State::Failed) || attempt.has_state(State::Waiting));
-                need(ended && ours.is_some_and(|attempt| attempt.superseded_by.is_none()), say!("cannot.retry"))
+                    .is_some_and(|attempt| {
+                        attempt.has_state(State::Failed) || attempt.has_state(State::Waiting)
+                    });
+                need(
+                    ended && ours.is_some_and(|attempt| attempt.superseded_by.is_none()),
+                    say!("cannot.retry"),
+                )
             }
             ConsoleCommand::Resend => {
-                let histories = attempt.iter().flat_map(|attempt| [&attempt.stop_history, &attempt.result_history]);
-                let failed = histories
-                    .into_iter()
-                    .any(|history| matches!(history.lane_notification, Some((_, LaneNotification::Failed(_)))));
+                let histories = attempt
+                    .iter()
+                    .flat_map(|attempt| [&attempt.stop_history, &attempt.result_history]);
+                let failed = histories.into_iter().any(|history| {
+                    matches!(
+                        history.lane_notification,
+                        Some((_, LaneNotification::Failed(_)))
+                    )
+                });
                 need(failed, say!("cannot.resend"))
             }
             ConsoleCommand::Pause => need(self.has_workers(), say!("cannot.pause")),
@@ -129,24 +162,45 @@ impl App {
 
     /// The file and line that the editor would be opened at.
     fn source_location(&self) -> Option<(PathBuf, usize)> {
-        if let Some(problem) = self.detail.subject.as_ref().and_then(|entry: &RowId| self.board.problem(entry)) {
+        if let Some(problem) = self
+            .detail
+            .subject
+            .as_ref()
+            .and_then(|entry: &RowId| self.board.problem(entry))
+        {
             return Some((problem.path.clone(), problem.line.unwrap_or(1)));
         }
         match self.detail.subject.as_ref()? {
             RowId::MemoryCard(path, line, _) => return Some((path.clone(), *line)),
             entry @ RowId::AuditLine(_) => {
                 // Anyone who can write the trail can put a path in it.
-                let is_inside = |path: &&PathBuf| path.components().all(|part| matches!(part, Component::Normal(_)));
-                return Some((Some(&self.board.audit_line(entry)?.file).filter(is_inside)?.clone(), 1));
+                let is_inside = |path: &&PathBuf| {
+                    path.components()
+                        .all(|part| matches!(part, Component::Normal(_)))
+                };
+                return Some((
+                    Some(&self.board.audit_line(entry)?.file)
+                        .filter(is_inside)?
+                        .clone(),
+                    1,
+                ));
             }
             RowId::Schedule(_) => return Some((self.selected_schedule()?.path.clone(), 1)),
             _ => {}
         }
-        let evidence =
-            self.detail.loaded.as_ref()?.evidence.as_ref().filter(|_| self.detail.tab() == DetailTab::Evidence)?;
+        let evidence = self
+            .detail
+            .loaded
+            .as_ref()?
+            .evidence
+            .as_ref()
+            .filter(|_| self.detail.tab() == DetailTab::Evidence)?;
         let citations = &evidence.claims().get(self.detail.selected_part)?.citations;
         citations.iter().find_map(|citation| {
-            Some((citation.path.as_ref()?.into(), citation.spans.first().map_or(1, |span| span.first)))
+            Some((
+                citation.path.as_ref()?.into(),
+                citation.spans.first().map_or(1, |span| span.first),
+            ))
         })
     }
 
@@ -154,13 +208,15 @@ impl App {
         if let Err(why) = self.check_available(command) {
             return self.show_notice(why, Tone::Warn);
         }
-        let (item, piece) = (self.selected_item().cloned(), self.detail.selected_file().cloned().map(Box::new));
+        let (item, piece) = (
+            self.selected_item().cloned(),
+            self.detail.selected_file().cloned().map(Box::new),
+        );
         let mut job = |job: Option<ConsoleJob>| self.effects.extend(job.map(AppEffect::RunJob));
         match command {
             ConsoleCommand::Copy => job(piece.map(ConsoleJob::LoadForCopy)),
-            ConsoleCommand::Open => {
-                job(piece.and_then(|piece| Some(ConsoleJob::OpenFile(piece.listed.real_path()?.into()))))
-            }
+            ConsoleCommand::Open => job(piece
+                .and_then(|piece| Some(ConsoleJob::OpenFile(piece.listed.real_path()?.into())))),
             ConsoleCommand::Edit => job(self
                 .detail
                 .loaded
@@ -168,7 +224,9 @@ impl App {
                 .zip(piece)
                 .map(|(reading, piece)| ConsoleJob::LoadForEdit(reading, piece))),
             ConsoleCommand::Resend => job(item.map(ConsoleJob::Resend)),
-            ConsoleCommand::Pause => job(Some(ConsoleJob::SetPaused(!self.board.engine_status.paused))),
+            ConsoleCommand::Pause => job(Some(ConsoleJob::SetPaused(
+                !self.board.engine_status.paused,
+            ))),
             _ if let Some(verb) = command.verb() => self.open_decision_dialog(verb),
             _ if command.is_movement() => self.navigate(command),
             ConsoleCommand::NewTask => self.open_new_task_dialog(None),
@@ -181,7 +239,8 @@ impl App {
             ConsoleCommand::Schedule => self.show_screen(super::ScreenId::Schedule),
             ConsoleCommand::Audit => self.show_screen(super::ScreenId::Audit),
             ConsoleCommand::Lesson => self.effects.extend(
-                self.last_rework().map(|(item, reason)| AppEffect::RunJob(ConsoleJob::SaveLesson(item, reason))),
+                self.last_rework()
+                    .map(|(item, reason)| AppEffect::RunJob(ConsoleJob::SaveLesson(item, reason))),
             ),
             ConsoleCommand::Retry if let Some(one) = self.selected_schedule() => {
                 self.overlay = Some(Overlay::Confirm(ConfirmDialog::run_now(one.name.clone())))
@@ -189,18 +248,25 @@ impl App {
             ConsoleCommand::Undo => self.start_undo(),
             ConsoleCommand::Mark => self.toggle_mark(),
             ConsoleCommand::DismissPast => self.open_dismiss_old_dialog(),
-            ConsoleCommand::Source => {
-                self.effects.extend(self.source_location().map(|(path, line)| AppEffect::OpenInEditor(path, line)))
+            ConsoleCommand::Source => self.effects.extend(
+                self.source_location()
+                    .map(|(path, line)| AppEffect::OpenInEditor(path, line)),
+            ),
+            ConsoleCommand::Cancel => {
+                self.overlay = item.map(ConfirmDialog::cancel).map(Overlay::Confirm)
             }
-            ConsoleCommand::Cancel => self.overlay = item.map(ConfirmDialog::cancel).map(Overlay::Confirm),
-            ConsoleCommand::Retry => self.overlay = item.map(ConfirmDialog::retry).map(Overlay::Confirm),
+            ConsoleCommand::Retry => {
+                self.overlay = item.map(ConfirmDialog::retry).map(Overlay::Confirm)
+            }
             ConsoleCommand::Trust => {
                 self.overlay = Some(Overlay::Confirm(ConfirmDialog::trust(
                     &self.workspace_label,
                     &self.board.engine_status.config.settings,
                 )))
             }
-            ConsoleCommand::Zoom if self.zoomed || self.layout.panes.is_empty() => self.focus_pane(self.pane),
+            ConsoleCommand::Zoom if self.zoomed || self.layout.panes.is_empty() => {
+                self.focus_pane(self.pane)
+            }
             ConsoleCommand::Zoom => (self.zoomed, self.detail_focused) = (true, true),
             ConsoleCommand::Actions => self.open_action_menu(),
             ConsoleCommand::Palette => self.open_palette(),
@@ -211,7 +277,11 @@ impl App {
             ConsoleCommand::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
             ConsoleCommand::Back => self.go_back(),
             ConsoleCommand::Language => {
-                self.appearance.lang = if self.appearance.lang == Lang::En { Lang::Ko } else { Lang::En };
+                self.appearance.lang = if self.appearance.lang == Lang::En {
+                    Lang::Ko
+                } else {
+                    Lang::En
+                };
                 self.detail.needs_layout = true;
             }
             ConsoleCommand::Refresh => self.effects.push(AppEffect::Refresh),

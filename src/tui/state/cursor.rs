@@ -23,7 +23,11 @@ impl PaneCursor {
 
     pub fn move_by(&mut self, board: &Board, pane: Pane, by: isize) {
         // The row below one that has gone has taken its place already.
-        let by = if !self.row_exists && by > 0 { by - 1 } else { by };
+        let by = if !self.row_exists && by > 0 {
+            by - 1
+        } else {
+            by
+        };
         self.move_to(board, pane, self.index.saturating_add_signed(by));
     }
 
@@ -33,13 +37,18 @@ impl PaneCursor {
     }
 
     pub fn sync_index(&mut self, board: &Board, pane: Pane) {
-        let position = self.selected.as_ref().and_then(|entry| board.position(pane, entry));
+        let position = self
+            .selected
+            .as_ref()
+            .and_then(|entry| board.position(pane, entry));
         (self.row_exists, self.index) = (position.is_some(), position.unwrap_or(self.index));
     }
 
     pub fn keep_in_view(&mut self, len: usize, rows: usize) {
         let rows = rows.max(1);
-        self.first_visible =
-            self.first_visible.clamp((self.index + 1).saturating_sub(rows), self.index).min(len.saturating_sub(rows));
+        self.first_visible = self
+            .first_visible
+            .clamp((self.index + 1).saturating_sub(rows), self.index)
+            .min(len.saturating_sub(rows));
     }
 }

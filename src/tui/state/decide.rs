@@ -36,21 +36,35 @@ pub struct DecisionDialog {
 impl DecisionDialog {
     /// The verb, marked as an override where it is one.
     pub fn title(&self) -> Phrase {
-        let overrides =
-            self.targets.iter().any(|target| target.hold.is_override(self.verb) && target.hold.approval_releases);
-        if overrides { say!("box.override") } else { self.verb.label() }
+        let overrides = self
+            .targets
+            .iter()
+            .any(|target| target.hold.is_override(self.verb) && target.hold.approval_releases);
+        if overrides {
+            say!("box.override")
+        } else {
+            self.verb.label()
+        }
     }
 
     pub fn needs_note(&self) -> bool {
-        self.targets.iter().any(|target| target.hold.needs_note(self.verb))
+        self.targets
+            .iter()
+            .any(|target| target.hold.needs_note(self.verb))
     }
 
     /// Steps through the ready-made reasons, unless that would replace something typed.
     fn cycle_preset_reason(&mut self, by: isize) -> bool {
         let text = self.field.text();
-        let choices: Vec<&str> = [""].into_iter().chain(self.preset_reasons.iter().map(String::as_str)).collect();
-        let Some(at) = choices.iter().position(|choice| *choice == text) else { return false };
-        self.field = TextField::multi_line(choices[super::reader::wrapping_step(at, by, choices.len())]);
+        let choices: Vec<&str> = [""]
+            .into_iter()
+            .chain(self.preset_reasons.iter().map(String::as_str))
+            .collect();
+        let Some(at) = choices.iter().position(|choice| *choice == text) else {
+            return false;
+        };
+        self.field =
+            TextField::multi_line(choices[super::reader::wrapping_step(at, by, choices.len())]);
         true
     }
 }
@@ -58,14 +72,29 @@ impl DecisionDialog {
 impl App {
     /// The holds that a decision would be about: the marked ones, or else the one that is shown.
     pub(super) fn holds_to_decide(&self) -> impl Iterator<Item = (&QueueItem, &Hold)> {
-        let marked = || self.marks.values().flatten().map(|target| (&*target.item, &target.hold));
-        let open = self.selected_item().filter(|item| item.open_hold().is_some() && marked().next().is_none());
-        let shown = open.map(|item| self.detail.first_seen.as_ref().map_or(&**item, |seen| &seen.detail.item));
+        let marked = || {
+            self.marks
+                .values()
+                .flatten()
+                .map(|target| (&*target.item, &target.hold))
+        };
+        let open = self
+            .selected_item()
+            .filter(|item| item.open_hold().is_some() && marked().next().is_none());
+        let shown = open.map(|item| {
+            self.detail
+                .first_seen
+                .as_ref()
+                .map_or(&**item, |seen| &seen.detail.item)
+        });
         marked().chain(shown.and_then(|item| Some((item, item.hold.as_deref()?))))
     }
 
     fn shown_target(&self) -> Option<DecisionTarget> {
-        let item = self.selected_item().filter(|item| item.open_hold().is_some())?.clone();
+        let item = self
+            .selected_item()
+            .filter(|item| item.open_hold().is_some())?
+            .clone();
         match &self.detail.first_seen {
             Some(seen) => Some(DecisionTarget {
                 item,
@@ -78,12 +107,17 @@ impl App {
 
     pub(super) fn check_verb_available(&self, verb: DecisionVerb) -> Result<(), Phrase> {
         let held: Vec<_> = self.holds_to_decide().collect();
-        let weighty =
-            |(item, hold): &(&QueueItem, &Hold)| hold.is_override(verb) || item.attempt.risk() == Some(Risk::High);
-        let with_owner = |(item, hold): &(&QueueItem, &Hold)| item.attempt.hold_history(&hold.id).escalation.is_some();
+        let weighty = |(item, hold): &(&QueueItem, &Hold)| {
+            hold.is_override(verb) || item.attempt.risk() == Some(Risk::High)
+        };
+        let with_owner = |(item, hold): &(&QueueItem, &Hold)| {
+            item.attempt.hold_history(&hold.id).escalation.is_some()
+        };
         match held.as_slice() {
             [] => Err(say!("cannot.no_hold")),
-            _ if verb == DecisionVerb::Escalate && held.iter().any(with_owner) => Err(say!("cannot.escalated")),
+            _ if verb == DecisionVerb::Escalate && held.iter().any(with_owner) => {
+                Err(say!("cannot.escalated"))
+            }
             _ if verb == DecisionVerb::Rework && held.iter().any(|(_, hold)| !hold.reworkable) => {
                 Err(say!("cannot.rework"))
             }
@@ -91,12 +125,16 @@ impl App {
             _ => held
                 .iter()
                 .find(|one| weighty(one))
-                .map_or(Ok(()), |(item, _)| Err(say!("cannot.bulk", title = item.attempt.title()))),
+                .map_or(Ok(()), |(item, _)| {
+                    Err(say!("cannot.bulk", title = item.attempt.title()))
+                }),
         }
     }
 
     pub(super) fn toggle_mark(&mut self) {
-        let Some(id) = self.selected_item().map(|item| item.attempt.id.clone()) else { return };
+        let Some(id) = self.selected_item().map(|item| item.attempt.id.clone()) else {
+            return;
+        };
         if self.marks.remove(&id).is_none() {
             self.marks.insert(id, self.shown_target());
         }
@@ -108,39 +146,69 @@ impl App {
 
     pub(super) fn old_holds(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
         let before = self.now.checked_sub(OLD_HOLD_AGE).unwrap_or_default();
-        self.board.held_items().filter(move |item| item.has_stale_hold(before))
+        self.board
+            .held_items()
+            .filter(move |item| item.has_stale_hold(before))
     }
 
     pub(super) fn open_dismiss_old_dialog(&mut self) {
         let target = |item: &Arc<QueueItem>| {
-            Some(DecisionTarget { item: item.clone(), hold: *item.hold.clone()?, seen_manifest: None })
+            Some(DecisionTarget {
+                item: item.clone(),
+                hold: *item.hold.clone()?,
+                seen_manifest: None,
+            })
         };
-        self.open_decision_dialog_for(DecisionVerb::Dismiss, self.old_holds().filter_map(target).collect());
+        self.open_decision_dialog_for(
+            DecisionVerb::Dismiss,
+            self.old_holds().filter_map(target).collect(),
+        );
     }
 
     pub(super) fn open_decision_dialog(&mut self, verb: DecisionVerb) {
         let marked: Vec<DecisionTarget> = self.marks.values().flatten().cloned().collect();
-        let targets = if marked.is_empty() { self.shown_target().into_iter().collect() } else { marked };
+        let targets = if marked.is_empty() {
+            self.shown_target().into_iter().collect()
+        } else {
+            marked
+        };
         match targets.first() {
             Some(first) if verb == DecisionVerb::Approve => {
                 self.open_decision_dialog_for(first.hold.allowed_verbs()[0], targets)
             }
             Some(_) => self.open_decision_dialog_for(verb, targets),
-            None => self.show_error(self.detail.load_error.clone().unwrap_or_else(|| say!("cannot.no_hold"))),
+            None => self.show_error(
+                self.detail
+                    .load_error
+                    .clone()
+                    .unwrap_or_else(|| say!("cannot.no_hold")),
+            ),
         }
     }
 
     fn open_decision_dialog_for(&mut self, verb: DecisionVerb, targets: Vec<DecisionTarget>) {
         let Some(first) = targets.first() else { return };
         let id = &first.item.attempt.id;
-        let shown =
-            self.detail.loaded.as_ref().filter(|reading| targets.len() == 1 && reading.detail.item.attempt.id == *id);
+        let shown = self
+            .detail
+            .loaded
+            .as_ref()
+            .filter(|reading| targets.len() == 1 && reading.detail.item.attempt.id == *id);
         let fixes = shown
             .and_then(|reading| reading.evidence.as_ref())
             .filter(|_| verb == DecisionVerb::Rework)
             .map(|evidence| evidence.required_fixes());
-        let prefilled = fixes.iter().flatten().map(|fix| self.appearance.translate(fix)).collect::<Vec<_>>().join("\n");
-        let field = TextField::multi_line(self.note_drafts.get(&(id.clone(), verb)).unwrap_or(&prefilled));
+        let prefilled = fixes
+            .iter()
+            .flatten()
+            .map(|fix| self.appearance.translate(fix))
+            .collect::<Vec<_>>()
+            .join("\n");
+        let field = TextField::multi_line(
+            self.note_drafts
+                .get(&(id.clone(), verb))
+                .unwrap_or(&prefilled),
+        );
         let stock = preset_reasons(verb, &first.hold, targets.len())
             .iter()
             .map(|phrase| self.appearance.translate(phrase))
@@ -163,12 +231,17 @@ impl App {
     fn describe_consequences(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> Vec<Phrase> {
         let mut effects = Vec::new();
         for DecisionTarget { item, hold, .. } in targets {
-            let lane =
-                item.attempt.lane.as_ref().and_then(|lane| self.board.engine_status.config.settings.lanes.get(lane));
+            let lane = item
+                .attempt
+                .lane
+                .as_ref()
+                .and_then(|lane| self.board.engine_status.config.settings.lanes.get(lane));
             let registers = lane
                 .and_then(|lane| lane.register.as_ref())
                 .filter(|_| hold.outcome(verb) == DecisionOutcome::NextRevision);
-            let commands = registers.into_iter().chain(lane.and_then(|lane| lane.on_decision.as_ref()));
+            let commands = registers
+                .into_iter()
+                .chain(lane.and_then(|lane| lane.on_decision.as_ref()));
             let all = [say!("box.effect", effect = hold.effect_phrase(verb))]
                 .into_iter()
                 .chain(commands.map(|line| say!("box.runs", command = line)))
@@ -176,7 +249,8 @@ impl App {
                     hold.reasons
                         .iter()
                         .filter(|reason| {
-                            verb == DecisionVerb::Approve && matches!(reason, HoldReason::ActionNeedsApproval(_))
+                            verb == DecisionVerb::Approve
+                                && matches!(reason, HoldReason::ActionNeedsApproval(_))
                         })
                         .map(HoldReason::phrase),
                 );
@@ -188,7 +262,9 @@ impl App {
 
     pub(super) fn handle_decision_key(&mut self, key: KeyEvent) {
         let page = (self.detail.visible_rows / 2).max(1).cast_signed();
-        let Some(Overlay::Decision(decision)) = &mut self.overlay else { return };
+        let Some(Overlay::Decision(decision)) = &mut self.overlay else {
+            return;
+        };
         decision.note_missing = false;
         match KeyChord::from(key) {
             KeyChord(KeyCode::Enter, KeyModifiers::NONE)
@@ -197,9 +273,9 @@ impl App {
                 decision.note_missing = true;
             }
             KeyChord(KeyCode::Enter, KeyModifiers::NONE) => self.submit_decision(),
-            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
-                self.effects.push(AppEffect::EditNote(decision.field.text()))
-            }
+            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => self
+                .effects
+                .push(AppEffect::EditNote(decision.field.text())),
             KeyChord(KeyCode::PageDown, _) => self.detail.scroll_by(page),
             KeyChord(KeyCode::PageUp, _) => self.detail.scroll_by(-page),
             KeyChord(KeyCode::Left, _) if decision.field.text().is_empty() => self.close_overlay(),
@@ -219,7 +295,11 @@ impl App {
     }
 
     pub(super) fn save_note_draft(&mut self, decision: &DecisionDialog) {
-        let Some(key) = decision.targets.first().map(|first| (first.item.attempt.id.clone(), decision.verb)) else {
+        let Some(key) = decision
+            .targets
+            .first()
+            .map(|first| (first.item.attempt.id.clone(), decision.verb))
+        else {
             return;
         };
         let text = decision.field.text();
@@ -231,23 +311,44 @@ impl App {
     }
 
     fn submit_decision(&mut self) {
-        let Some(Overlay::Decision(decision)) = self.overlay.take() else { return };
+        let Some(Overlay::Decision(decision)) = self.overlay.take() else {
+            return;
+        };
         self.save_note_draft(&decision);
-        let DecisionDialog { verb, targets, field, .. } = decision;
+        let DecisionDialog {
+            verb,
+            targets,
+            field,
+            ..
+        } = decision;
         // Dismissing the past of a large queue takes a while, and the keys need not wait for it.
         self.awaiting_decision_job = targets.iter().all(|target| target.seen_manifest.is_some());
-        self.marks.retain(|id, _| targets.iter().all(|target| target.item.attempt.id != *id));
+        self.marks
+            .retain(|id, _| targets.iter().all(|target| target.item.attempt.id != *id));
         let window = self.board.engine_status.config.settings.approval.undo.0;
-        self.effects.push(AppEffect::RunJob(ConsoleJob::Decide { verb, note: field.text(), targets, window }));
+        self.effects.push(AppEffect::RunJob(ConsoleJob::Decide {
+            verb,
+            note: field.text(),
+            targets,
+            window,
+        }));
     }
 }
 
 fn preset_reasons(verb: DecisionVerb, hold: &Hold, count: usize) -> Vec<Phrase> {
-    let faults =
-        hold.reasons.iter().filter(|reason| count == 1 && reason.kind() != HoldKind::Approval).map(HoldReason::phrase);
+    let faults = hold
+        .reasons
+        .iter()
+        .filter(|reason| count == 1 && reason.kind() != HoldKind::Approval)
+        .map(HoldReason::phrase);
     match verb {
-        DecisionVerb::Rework => faults.chain([say!("stock.incomplete"), say!("stock.sources")]).collect(),
-        DecisionVerb::Escalate => [say!("stock.owner"), say!("stock.unsure")].into_iter().chain(faults).collect(),
+        DecisionVerb::Rework => faults
+            .chain([say!("stock.incomplete"), say!("stock.sources")])
+            .collect(),
+        DecisionVerb::Escalate => [say!("stock.owner"), say!("stock.unsure")]
+            .into_iter()
+            .chain(faults)
+            .collect(),
         DecisionVerb::Approve if hold.is_override(verb) => vec![say!("stock.checked")],
         DecisionVerb::Answer if let Some(HoldReason::Unrouted(choices)) = hold.reasons.first() => {
             choices.iter().map(Phrase::verbatim).collect()

@@ -20,7 +20,11 @@ impl App {
             // This one never waits, whatever is being read.
             UserInput::Key(key) if KeyChord::from(*key) == KeyChord::INTERRUPT => {
                 self.input_queue.clear();
-                if self.overlay.is_some() { self.close_overlay() } else { self.effects.push(AppEffect::Quit) }
+                if self.overlay.is_some() {
+                    self.close_overlay()
+                } else {
+                    self.effects.push(AppEffect::Quit)
+                }
             }
             _ => self.input_queue.push_back(input),
         }
@@ -39,18 +43,23 @@ impl App {
         };
         let waits = match command {
             Some(ConsoleCommand::Quit) => self.awaiting_decision_job,
-            Some(ConsoleCommand::Down | ConsoleCommand::Up | ConsoleCommand::Right | ConsoleCommand::Left)
-                if self.detail_focused =>
-            {
-                self.is_loading()
-            }
+            Some(
+                ConsoleCommand::Down
+                | ConsoleCommand::Up
+                | ConsoleCommand::Right
+                | ConsoleCommand::Left,
+            ) if self.detail_focused => self.is_loading(),
             Some(ConsoleCommand::Suggested) if self.selected_intake().is_some() => {
                 self.detail.task.is_none() && self.is_loading()
             }
             Some(command) if !free(command) => !self.queue_loaded || self.is_loading(),
             _ => !self.queue_loaded || self.awaiting_decision_job,
         };
-        if waits { None } else { self.input_queue.pop_front() }
+        if waits {
+            None
+        } else {
+            self.input_queue.pop_front()
+        }
     }
 
     pub(super) fn handle_input(&mut self, input: UserInput) {
@@ -69,7 +78,9 @@ impl App {
         match (&mut self.overlay, key.code) {
             (None, code) => match command {
                 Some(command) => self.run_command(command),
-                None if code.as_char().is_some_and(is_hangul) => self.show_notice(say!("notice.composing"), Tone::Warn),
+                None if code.as_char().is_some_and(is_hangul) => {
+                    self.show_notice(say!("notice.composing"), Tone::Warn)
+                }
                 None => {}
             },
             (Some(_), KeyCode::Esc) => self.close_overlay(),
@@ -79,9 +90,10 @@ impl App {
             (Some(Overlay::Confirm(_)), KeyCode::Enter) => self.accept_confirm_dialog(),
             (Some(Overlay::Confirm(_)), KeyCode::Left) => self.close_overlay(),
             (Some(Overlay::Confirm(_)), _) => {}
-            (Some(Overlay::Filter(_)), KeyCode::Enter | KeyCode::Down | KeyCode::Up | KeyCode::Tab) => {
-                self.overlay = None
-            }
+            (
+                Some(Overlay::Filter(_)),
+                KeyCode::Enter | KeyCode::Down | KeyCode::Up | KeyCode::Tab,
+            ) => self.overlay = None,
             (Some(Overlay::Filter(field)), _) => {
                 field.handle_key(key);
                 let text = field.text();
@@ -89,7 +101,9 @@ impl App {
             }
             (Some(Overlay::Help { scroll }), _) => match command {
                 Some(ConsoleCommand::Down | ConsoleCommand::ScrollDown) => *scroll += 1,
-                Some(ConsoleCommand::Up | ConsoleCommand::ScrollUp) => *scroll = scroll.saturating_sub(1),
+                Some(ConsoleCommand::Up | ConsoleCommand::ScrollUp) => {
+                    *scroll = scroll.saturating_sub(1)
+                }
                 Some(ConsoleCommand::PageDown) => *scroll = scroll.saturating_add_signed(page),
                 Some(ConsoleCommand::PageUp) => *scroll = scroll.saturating_add_signed(-page),
                 _ => self.close_overlay(),
@@ -100,7 +114,9 @@ impl App {
     /// Pasted text is only ever text.
     fn handle_paste(&mut self, text: &str) {
         match &mut self.overlay {
-            _ if text.len() > MAX_NOTE_BYTES => self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10)),
+            _ if text.len() > MAX_NOTE_BYTES => {
+                self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10))
+            }
             Some(Overlay::Decision(decision)) => decision.field.insert(text),
             Some(Overlay::NewTask(new)) => {
                 new.field.insert(text);
@@ -127,7 +143,8 @@ impl App {
                 self.cursors[pane as usize].select(&self.board, pane, entry);
             }
             HitTarget::Detail => {
-                self.detail_focused |= self.layout.detail_text_area().width >= detail::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
+                self.detail_focused |= self.layout.detail_text_area().width
+                    >= detail::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
             }
             HitTarget::Tab(tab) => self.detail.open_tab(tab),
             HitTarget::Part(part) => self.detail.select_part(part),
@@ -135,14 +152,18 @@ impl App {
             HitTarget::MenuChoice(index) => self.run_menu_choice(index),
             HitTarget::Key(key) => self.handle_key(key),
             HitTarget::Overlay => {}
-            HitTarget::OutsideOverlay if matches!(self.overlay, Some(Overlay::Filter(_))) => self.overlay = None,
+            HitTarget::OutsideOverlay if matches!(self.overlay, Some(Overlay::Filter(_))) => {
+                self.overlay = None
+            }
             HitTarget::OutsideOverlay => self.close_overlay(),
         }
     }
 
     fn handle_wheel(&mut self, spot: &HitTarget, by: isize) {
         match (&mut self.overlay, spot) {
-            (Some(Overlay::Help { scroll }), _) => *scroll = scroll.saturating_add_signed(by * WHEEL_LINES),
+            (Some(Overlay::Help { scroll }), _) => {
+                *scroll = scroll.saturating_add_signed(by * WHEEL_LINES)
+            }
             (Some(Overlay::Menu(menu)), _) => menu.move_by(by),
             (None, HitTarget::Pane(pane) | HitTarget::Row(pane, _)) => {
                 self.focus_pane(*pane);
@@ -185,10 +206,16 @@ impl App {
             Some(Overlay::Decision(decision)) => {
                 decision.field_rows = decision.field.row_count(docked.width.saturating_sub(6))
             }
-            Some(Overlay::NewTask(new)) => new.field_rows = new.field.row_count(docked.width.saturating_sub(6)),
+            Some(Overlay::NewTask(new)) => {
+                new.field_rows = new.field.row_count(docked.width.saturating_sub(6))
+            }
             Some(Overlay::Help { scroll }) => {
-                let lines =
-                    detail::help_lines(&self.appearance, &self.keymap, help.width.saturating_sub(4).into()).len();
+                let lines = detail::help_lines(
+                    &self.appearance,
+                    &self.keymap,
+                    help.width.saturating_sub(4).into(),
+                )
+                .len();
                 *scroll = (*scroll).min(lines.saturating_sub(help.height.saturating_sub(2).into()));
             }
             _ => {}

@@ -29,7 +29,10 @@ pub struct LabelIndex {
 
 impl LabelIndex {
     fn intern(&mut self, QueueItem { attempt, hold }: &QueueItem) -> u32 {
-        let (state, names) = (attempt.state(), [attempt.agent().map(|name| &**name), attempt.lane.as_deref()]);
+        let (state, names) = (
+            attempt.state(),
+            [attempt.agent().map(|name| &**name), attempt.lane.as_deref()],
+        );
         let kind = hold.as_ref().map(|hold| hold.kind);
         let words = [
             state.as_ref().map(ParsedWord::name),
@@ -47,10 +50,20 @@ impl LabelIndex {
                 attempt.status().map(ParsedWord::label),
                 attempt.verdict().map(ParsedWord::label),
             ];
-            let labels = labels.into_iter().chain([kind.map(Vocabulary::label)]).flatten();
-            let labels = labels.flat_map(|label: Phrase| [label.text(Lang::En), label.text(Lang::Ko)]);
+            let labels = labels
+                .into_iter()
+                .chain([kind.map(Vocabulary::label)])
+                .flatten();
+            let labels =
+                labels.flat_map(|label: Phrase| [label.text(Lang::En), label.text(Lang::Ko)]);
             self.texts.push(fold_case(
-                &names.into_iter().flatten().map(str::to_owned).chain(labels).collect::<Vec<_>>().join("\n"),
+                &names
+                    .into_iter()
+                    .flatten()
+                    .map(str::to_owned)
+                    .chain(labels)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
             ));
             u32::try_from(self.texts.len() - 1).unwrap_or_default()
         })
@@ -63,7 +76,14 @@ pub struct RowFilter(Vec<(Finder<'static>, Vec<bool>)>);
 impl RowFilter {
     pub fn new(filter: &str, labels: &LabelIndex) -> Self {
         let word = |word: &str| {
-            (Finder::new(word).into_owned(), labels.texts.iter().map(|text| text.contains(word)).collect())
+            (
+                Finder::new(word).into_owned(),
+                labels
+                    .texts
+                    .iter()
+                    .map(|text| text.contains(word))
+                    .collect(),
+            )
         };
         Self(fold_case(filter).split_whitespace().map(word).collect())
     }
@@ -102,38 +122,70 @@ impl ItemList {
         rank: fn(&QueueItem) -> i64,
         order: fn(&QueueItem, &QueueItem) -> Ordering,
     ) -> Self {
-        Self { belongs, rank, order, rows: Vec::new(), text: String::new(), removed_count: 0, filtered_indices: None }
+        Self {
+            belongs,
+            rank,
+            order,
+            rows: Vec::new(),
+            text: String::new(),
+            removed_count: 0,
+            filtered_indices: None,
+        }
     }
 
     fn search(&self, item: &QueueItem) -> Result<usize, usize> {
         let rank = (self.rank)(item);
-        self.rows.binary_search_by(|row| row.rank.cmp(&rank).then_with(|| (self.order)(&row.item, item)))
+        self.rows.binary_search_by(|row| {
+            row.rank
+                .cmp(&rank)
+                .then_with(|| (self.order)(&row.item, item))
+        })
     }
 
     fn make_row(&mut self, item: &Arc<QueueItem>, labels: &mut LabelIndex) -> ItemListRow {
         let (attempt, start) = (&item.attempt, self.text.len());
-        let task = attempt.task().filter(|task| !attempt.id.starts_with(&***task)).map_or("", |task| task);
+        let task = attempt
+            .task()
+            .filter(|task| !attempt.id.starts_with(&***task))
+            .map_or("", |task| task);
         // The name of one of the hub's records is never shown, and must not be what a filter finds.
-        let id = attempt.hub_task().filter(|_| attempt.is_hub_record()).map_or(&*attempt.id, |task| task);
+        let id = attempt
+            .hub_task()
+            .filter(|_| attempt.is_hub_record())
+            .map_or(&*attempt.id, |task| task);
         self.text += &fold_case(&[id, attempt.title(), task].join("\n"));
         let words = RowSearchText {
             start: start as u32,
             length: (self.text.len() - start) as u32,
             labels: labels.intern(item),
         };
-        ItemListRow { rank: (self.rank)(item), item: item.clone(), words }
+        ItemListRow {
+            rank: (self.rank)(item),
+            item: item.clone(),
+            words,
+        }
     }
 
     /// The caller sifts it afterwards.
-    pub fn replace_items(&mut self, old: &[Arc<QueueItem>], new: &[Arc<QueueItem>], labels: &mut LabelIndex) {
+    pub fn replace_items(
+        &mut self,
+        old: &[Arc<QueueItem>],
+        new: &[Arc<QueueItem>],
+        labels: &mut LabelIndex,
+    ) {
         let belongs = |item: &&Arc<QueueItem>| (self.belongs)(item);
-        let mut leaving: Vec<usize> = old.iter().filter(belongs).filter_map(|item| self.search(item).ok()).collect();
+        let mut leaving: Vec<usize> = old
+            .iter()
+            .filter(belongs)
+            .filter_map(|item| self.search(item).ok())
+            .collect();
         let coming: Vec<_> = new.iter().filter(belongs).collect();
         leaving.sort_unstable();
         self.removed_count += leaving.len();
         if !leaving.is_empty() {
             let (mut at, mut leaving) = (0.., leaving.into_iter().peekable());
-            self.rows.retain(|_| at.next().and_then(|at| leaving.next_if_eq(&at)).is_none());
+            self.rows
+                .retain(|_| at.next().and_then(|at| leaving.next_if_eq(&at)).is_none());
         }
         let is_few = coming.len() <= MAX_SINGLE_INSERTS;
         if is_few {
@@ -142,10 +194,14 @@ impl ItemList {
                 self.rows.insert(at, row);
             }
         } else {
-            let rows: Vec<_> = coming.into_iter().map(|item| self.make_row(item, labels)).collect();
+            let rows: Vec<_> = coming
+                .into_iter()
+                .map(|item| self.make_row(item, labels))
+                .collect();
             self.rows.extend(rows);
             let order = self.order;
-            self.rows.sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| order(&a.item, &b.item)));
+            self.rows
+                .sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| order(&a.item, &b.item)));
         }
         // A filter reads the text several times faster in the order of the rows.
         if !is_few || self.removed_count > self.rows.len().max(10_000) {
@@ -162,9 +218,17 @@ impl ItemList {
     pub fn apply_filter(&mut self, RowFilter(wanted): &RowFilter) {
         let fits = |words: RowSearchText| {
             let own = &self.text.as_bytes()[words.start as usize..][..words.length as usize];
-            wanted.iter().all(|(word, in_labels)| in_labels[words.labels as usize] || word.find(own).is_some())
+            wanted.iter().all(|(word, in_labels)| {
+                in_labels[words.labels as usize] || word.find(own).is_some()
+            })
         };
-        let shown = || (0..).zip(&self.rows).filter(|(_, row)| fits(row.words)).map(|(at, _)| at).collect();
+        let shown = || {
+            (0..)
+                .zip(&self.rows)
+                .filter(|(_, row)| fits(row.words))
+                .map(|(at, _)| at)
+                .collect()
+        };
         self.filtered_indices = (!wanted.is_empty()).then(shown);
     }
 
@@ -174,16 +238,25 @@ impl ItemList {
     }
 
     pub fn len(&self) -> usize {
-        self.filtered_indices.as_ref().map_or(self.rows.len(), Vec::len)
+        self.filtered_indices
+            .as_ref()
+            .map_or(self.rows.len(), Vec::len)
     }
 
     pub fn get(&self, index: usize) -> Option<&Arc<QueueItem>> {
-        let at = self.filtered_indices.as_ref().map_or(Some(index), |shown| Some(*shown.get(index)? as usize))?;
+        let at = self
+            .filtered_indices
+            .as_ref()
+            .map_or(Some(index), |shown| Some(*shown.get(index)? as usize))?;
         self.rows.get(at).map(|row| &row.item)
     }
 
     pub fn position(&self, item: &QueueItem) -> Option<usize> {
-        let at = Some(item).filter(|item| (self.belongs)(item)).and_then(|item| self.search(item).ok())?;
-        self.filtered_indices.as_ref().map_or(Some(at), |shown| shown.binary_search(&(at as u32)).ok())
+        let at = Some(item)
+            .filter(|item| (self.belongs)(item))
+            .and_then(|item| self.search(item).ok())?;
+        self.filtered_indices
+            .as_ref()
+            .map_or(Some(at), |shown| shown.binary_search(&(at as u32)).ok())
     }
 }

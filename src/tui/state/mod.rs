@@ -29,7 +29,8 @@ use super::field::TextField;
 use super::geometry::{LayoutInput, ScreenLayout};
 use super::keymap::Keymap;
 use super::message::{
-    AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome, SessionDecision, UserInput,
+    AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome,
+    SessionDecision, UserInput,
 };
 use super::theme::{Appearance, Tone};
 use crate::base::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
@@ -212,7 +213,9 @@ impl App {
                 (self.detail.task, self.detail.needs_layout) = (Some(task), true)
             }
             AppMessage::EngineUpdate(update) => self.on_engine_update(update),
-            AppMessage::AttemptLoaded(of, read) if of == serial => self.detail.on_attempt_loaded(read),
+            AppMessage::AttemptLoaded(of, read) if of == serial => {
+                self.detail.on_attempt_loaded(read)
+            }
             AppMessage::ComparisonsLoaded(of, others) if of == serial => {
                 (self.detail.comparisons, self.detail.needs_layout) = (Some(others), true)
             }
@@ -241,7 +244,14 @@ impl App {
         std::mem::take(&mut self.effects)
     }
 
-    fn on_engine_update(&mut self, EngineUpdate { changed, status: facts, failures }: EngineUpdate) {
+    fn on_engine_update(
+        &mut self,
+        EngineUpdate {
+            changed,
+            status: facts,
+            failures,
+        }: EngineUpdate,
+    ) {
         let was_whole = self.board.engine_status.load_percent.is_none();
         if let Some(facts) = facts {
             self.board.engine_status = facts;
@@ -253,12 +263,15 @@ impl App {
         // Until a key is pressed, the pointer goes with the top of what has been read.
         let is_opening = !was_whole && !self.has_had_input;
         if is_opening {
-            let is_idle = self.board.row_count(Pane::Needs) == 0 && self.board.row_count(Pane::Attempts) > 0;
+            let is_idle =
+                self.board.row_count(Pane::Needs) == 0 && self.board.row_count(Pane::Attempts) > 0;
             self.pane = if is_idle { Pane::Attempts } else { Pane::Needs };
             self.cursors = Default::default();
         }
         self.sync_with_board();
-        failures.into_iter().for_each(|failure| self.show_error(failure.cause));
+        failures
+            .into_iter()
+            .for_each(|failure| self.show_error(failure.cause));
     }
 
     /// Puts right everything that refers to the board's rows.
@@ -271,10 +284,16 @@ impl App {
             cursor.sync_index(&self.board, *pane);
         }
         let still_there = |item: &Arc<QueueItem>, held: bool| !held || item.open_hold().is_some();
-        self.marks.retain(|id, target| self.board.get(id).is_some_and(|item| still_there(item, target.is_some())));
+        self.marks.retain(|id, target| {
+            self.board
+                .get(id)
+                .is_some_and(|item| still_there(item, target.is_some()))
+        });
         self.report_finished_decisions();
-        if let Some(id) =
-            self.awaited_revision.take_if(|id| self.board.get(id).is_some()).filter(|_| self.overlay.is_none())
+        if let Some(id) = self
+            .awaited_revision
+            .take_if(|id| self.board.get(id).is_some())
+            .filter(|_| self.overlay.is_none())
         {
             self.select_attempt(id);
         }
@@ -323,7 +342,9 @@ impl App {
         self.detail.needs_layout |= geometry.detail != self.layout.detail;
         self.layout = geometry;
         for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            if (*pane != self.pane && !cursor.row_exists) || (cursor.selected.is_none() && self.overlay.is_none()) {
+            if (*pane != self.pane && !cursor.row_exists)
+                || (cursor.selected.is_none() && self.overlay.is_none())
+            {
                 cursor.move_to(&self.board, *pane, 0);
             }
             cursor.keep_in_view(self.board.row_count(*pane), self.layout.visible_rows(*pane));
@@ -331,16 +352,22 @@ impl App {
         let subject = match &self.cursor(self.pane).selected {
             // A task stands for the part of it that matters now, but not anew while a box is open on it.
             Some(RowId::Task(_))
-                if self.overlay.as_ref().is_some_and(|overlay| !matches!(overlay, Overlay::Filter(_))) =>
+                if self
+                    .overlay
+                    .as_ref()
+                    .is_some_and(|overlay| !matches!(overlay, Overlay::Filter(_))) =>
             {
                 self.detail.subject.clone()
             }
-            Some(RowId::Task(id)) => {
-                self.board.representative_item(id).map(|item| RowId::Attempt(item.attempt.id.clone()))
-            }
+            Some(RowId::Task(id)) => self
+                .board
+                .representative_item(id)
+                .map(|item| RowId::Attempt(item.attempt.id.clone())),
             entry => entry.clone(),
         };
-        if self.detail.subject != subject || self.detail.shows_whole_task != (self.pane == Pane::Tasks) {
+        if self.detail.subject != subject
+            || self.detail.shows_whole_task != (self.pane == Pane::Tasks)
+        {
             self.detail.set_subject(subject, self.pane == Pane::Tasks);
         }
         if self.selected_item().is_none() {
@@ -352,10 +379,12 @@ impl App {
             self.detail.set_view(sheet, height.into());
         }
         self.fit_overlay();
-        let title = self.appearance.translate(&match self.board.open_hold_count() {
-            0 => say!("header.title_idle"),
-            n => say!("header.title", n = n),
-        });
+        let title = self
+            .appearance
+            .translate(&match self.board.open_hold_count() {
+                0 => say!("header.title_idle"),
+                n => say!("header.title", n = n),
+            });
         if title != self.window_title {
             self.effects.push(AppEffect::SetTitle(title.clone()));
             self.window_title = title;
@@ -382,23 +411,49 @@ impl App {
     }
 
     /// What can stand beside an attempt: what is marked, the revision before it, and its fellow reviewers.
-    pub fn comparison_candidates(&self, item: &QueueItem) -> Vec<(CompareRelation, Arc<QueueItem>)> {
+    pub fn comparison_candidates(
+        &self,
+        item: &QueueItem,
+    ) -> Vec<(CompareRelation, Arc<QueueItem>)> {
         let attempt = &item.attempt;
-        let others = || self.board.all_attempts().filter(|other| other.attempt.id != attempt.id);
-        let marked = self.marks.keys().filter(|id| **id != attempt.id).filter_map(|id| self.board.get(id)).take(2);
-        let named = attempt.parsed_request().and_then(|request| self.board.get(request.supersedes.as_ref()?));
+        let others = || {
+            self.board
+                .all_attempts()
+                .filter(|other| other.attempt.id != attempt.id)
+        };
+        let marked = self
+            .marks
+            .keys()
+            .filter(|id| **id != attempt.id)
+            .filter_map(|id| self.board.get(id))
+            .take(2);
+        let named = attempt
+            .parsed_request()
+            .and_then(|request| self.board.get(request.supersedes.as_ref()?));
         let order = |item: &QueueItem| (item.attempt.revision(), item.attempt.created_at());
-        let of_goal = others().filter(|other| other.attempt.goal == attempt.goal && other.attempt.lane == attempt.lane);
-        let earlier =
-            named.or_else(|| of_goal.filter(|other| order(other) < order(item)).max_by_key(|other| order(other)));
-        let of_task = others().filter(|other| attempt.task().is_some() && other.attempt.task() == attempt.task());
-        let reviews =
-            |other: &&Arc<QueueItem>| other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none();
-        let reviewers =
-            of_task.filter(reviews).filter(|other| other.attempt.goal != attempt.goal).take(MAX_COMPARED_REVIEWERS);
+        let of_goal = others().filter(|other| {
+            other.attempt.goal == attempt.goal && other.attempt.lane == attempt.lane
+        });
+        let earlier = named.or_else(|| {
+            of_goal
+                .filter(|other| order(other) < order(item))
+                .max_by_key(|other| order(other))
+        });
+        let of_task = others()
+            .filter(|other| attempt.task().is_some() && other.attempt.task() == attempt.task());
+        let reviews = |other: &&Arc<QueueItem>| {
+            other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none()
+        };
+        let reviewers = of_task
+            .filter(reviews)
+            .filter(|other| other.attempt.goal != attempt.goal)
+            .take(MAX_COMPARED_REVIEWERS);
         let marked = marked.map(|other| (CompareRelation::Marked, other.clone()));
         let earlier = earlier.map(|other| (CompareRelation::EarlierRevision, other.clone()));
-        marked.chain(earlier).chain(reviewers.map(|other| (CompareRelation::OtherReviewer, other.clone()))).collect()
+        marked
+            .chain(earlier)
+            .chain(reviewers.map(|other| (CompareRelation::OtherReviewer, other.clone())))
+            .collect()
     }
 
     pub fn cursor(&self, pane: Pane) -> &PaneCursor {
@@ -420,9 +475,15 @@ impl App {
 
     /// How long until the mere passing of time could change the screen.
     pub fn time_to_next_tick(&self) -> Duration {
-        let moving =
-            self.board.live_attempts().any(|item| item.attempt.in_own_lane) || !self.pending_decisions.is_empty();
-        let counting = self.board.held_items().any(|item| item.open_hold().is_none());
+        let moving = self
+            .board
+            .live_attempts()
+            .any(|item| item.attempt.in_own_lane)
+            || !self.pending_decisions.is_empty();
+        let counting = self
+            .board
+            .held_items()
+            .any(|item| item.open_hold().is_none());
         match () {
             () if moving => SPINNER_FRAME,
             () if counting

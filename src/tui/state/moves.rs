@@ -9,7 +9,11 @@ use crate::tui::keymap::ConsoleCommand;
 
 impl App {
     pub(super) fn navigate(&mut self, command: ConsoleCommand) {
-        let rows = if self.detail_focused { self.detail.visible_rows } else { self.layout.visible_rows(self.pane) };
+        let rows = if self.detail_focused {
+            self.detail.visible_rows
+        } else {
+            self.layout.visible_rows(self.pane)
+        };
         let page = rows.saturating_sub(1).max(1).cast_signed();
         let half = (self.detail.visible_rows / 2).max(1).cast_signed();
         let has_tabs = self.selected_item().is_some();
@@ -30,11 +34,15 @@ impl App {
                 self.focus_pane(self.pane)
             }
             ConsoleCommand::Right | ConsoleCommand::NextTab if has_tabs => self.detail.cycle_tab(1),
-            ConsoleCommand::Left | ConsoleCommand::PreviousTab if has_tabs => self.detail.cycle_tab(-1),
+            ConsoleCommand::Left | ConsoleCommand::PreviousTab if has_tabs => {
+                self.detail.cycle_tab(-1)
+            }
             ConsoleCommand::NextPane if !self.tab_cycles_parts() => self.cycle_pane(1),
             ConsoleCommand::PreviousPane if !self.tab_cycles_parts() => self.cycle_pane(-1),
             ConsoleCommand::NextPane | ConsoleCommand::NextPart => self.detail.cycle_part(1),
-            ConsoleCommand::PreviousPane | ConsoleCommand::PreviousPart => self.detail.cycle_part(-1),
+            ConsoleCommand::PreviousPane | ConsoleCommand::PreviousPart => {
+                self.detail.cycle_part(-1)
+            }
             _ => {}
         }
     }
@@ -73,14 +81,23 @@ impl App {
             return;
         }
         // A task's record is listed only while it is held, and then its work stands for it.
-        let record = self.board.get(&id).filter(|item| item.attempt.is_hub_record() && item.hold.is_none());
-        let parts =
-            record.and_then(|item| item.attempt.task()).into_iter().flat_map(|task| self.board.task_items(task));
-        let work = parts
-            .map(|item| &item.attempt)
-            .filter(|attempt| attempt.assignment().is_some_and(|step| step.kind == StepKind::Build));
-        let entry =
-            RowId::Attempt(work.max_by_key(|attempt| attempt.created_at()).map_or(id, |attempt| attempt.id.clone()));
+        let record = self
+            .board
+            .get(&id)
+            .filter(|item| item.attempt.is_hub_record() && item.hold.is_none());
+        let parts = record
+            .and_then(|item| item.attempt.task())
+            .into_iter()
+            .flat_map(|task| self.board.task_items(task));
+        let work = parts.map(|item| &item.attempt).filter(|attempt| {
+            attempt
+                .assignment()
+                .is_some_and(|step| step.kind == StepKind::Build)
+        });
+        let entry = RowId::Attempt(
+            work.max_by_key(|attempt| attempt.created_at())
+                .map_or(id, |attempt| attempt.id.clone()),
+        );
         let mut panes = [self.pane, Pane::Needs, Pane::Attempts].into_iter();
         if let Some(pane) = panes.find(|pane| self.board.position(*pane, &entry).is_some()) {
             self.pane = pane;
@@ -90,10 +107,16 @@ impl App {
 
     /// Goes on to the next hold that nobody has decided, if there is one.
     pub(super) fn select_next_hold(&mut self) {
-        let (cursor, len) = (&mut self.cursors[Pane::Needs as usize], self.board.row_count(Pane::Needs));
+        let (cursor, len) = (
+            &mut self.cursors[Pane::Needs as usize],
+            self.board.row_count(Pane::Needs),
+        );
         let from = cursor.index.min(len);
-        let is_open =
-            |index: &usize| self.board.item_at(Pane::Needs, *index).is_some_and(|item| item.open_hold().is_some());
+        let is_open = |index: &usize| {
+            self.board
+                .item_at(Pane::Needs, *index)
+                .is_some_and(|item| item.open_hold().is_some())
+        };
         match (from..len).chain((0..from).rev()).find(is_open) {
             Some(index) => cursor.move_to(&self.board, Pane::Needs, index),
             None if !cursor.row_exists => cursor.selected = None,

@@ -11,16 +11,28 @@ use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecisio
 use crate::tui::theme::Tone;
 
 impl App {
-    pub(super) fn on_decisions_recorded(&mut self, DecideJobResult { recorded: made, refused }: DecideJobResult) {
+    pub(super) fn on_decisions_recorded(
+        &mut self,
+        DecideJobResult {
+            recorded: made,
+            refused,
+        }: DecideJobResult,
+    ) {
         let awaited = std::mem::take(&mut self.awaiting_decision_job);
         let shown = self.selected_item().map(|item| item.attempt.id.clone());
-        let moves_on =
-            awaited && self.pane == Pane::Needs && made.iter().any(|own| Some(&own.item.attempt.id) == shown.as_ref());
+        let moves_on = awaited
+            && self.pane == Pane::Needs
+            && made
+                .iter()
+                .any(|own| Some(&own.item.attempt.id) == shown.as_ref());
         let items = made.iter().map(|own| own.item.clone()).collect();
         self.pending_decisions.push(made);
         self.apply_written_items(items);
         if moves_on {
-            if self.selected_item().is_some_and(|item| Some(&item.attempt.id) == shown.as_ref()) {
+            if self
+                .selected_item()
+                .is_some_and(|item| Some(&item.attempt.id) == shown.as_ref())
+            {
                 self.select_next_hold();
             }
             self.detail_focused &= self.zoomed;
@@ -31,36 +43,63 @@ impl App {
         match refused.as_slice() {
             [] => {}
             [(_, why)] => self.show_error(why.clone()),
-            [(_, why), ..] => self.show_error(say!("notice.refused", n = refused.len(), first = why.clone())),
+            [(_, why), ..] => self.show_error(say!(
+                "notice.refused",
+                n = refused.len(),
+                first = why.clone()
+            )),
         }
     }
 
     /// Shows what this console has just written, without waiting for the watcher.
     fn apply_written_items(&mut self, mut items: Vec<Arc<QueueItem>>) {
         let records = |item: &QueueItem| item.attempt.hold_records().len();
-        items.retain(|item| self.board.get(&item.attempt.id).is_some_and(|known| records(known) < records(item)));
-        self.board.apply_changes(items.into_iter().map(|item| (item.attempt.id.clone(), Some(item))).collect());
+        items.retain(|item| {
+            self.board
+                .get(&item.attempt.id)
+                .is_some_and(|known| records(known) < records(item))
+        });
+        self.board.apply_changes(
+            items
+                .into_iter()
+                .map(|item| (item.attempt.id.clone(), Some(item)))
+                .collect(),
+        );
         self.sync_with_board();
     }
 
     /// The selected item's decision if it can be undone, or else this console's last.
     pub(super) fn undoable_items(&self) -> Vec<Arc<QueueItem>> {
         let decided = |item: &&Arc<QueueItem>| {
-            item.hold_history().is_some_and(|history| matches!(history.state, DecisionState::Decided(_)))
+            item.hold_history()
+                .is_some_and(|history| matches!(history.state, DecisionState::Decided(_)))
         };
         let items = |batch: &Vec<SessionDecision>| -> Vec<Arc<QueueItem>> {
-            batch.iter().filter_map(|own| self.board.get(&own.item.attempt.id)).filter(decided).cloned().collect()
+            batch
+                .iter()
+                .filter_map(|own| self.board.get(&own.item.attempt.id))
+                .filter(decided)
+                .cloned()
+                .collect()
         };
-        let mut batches = self.pending_decisions.iter().rev().map(items).filter(|items| !items.is_empty());
+        let mut batches = self
+            .pending_decisions
+            .iter()
+            .rev()
+            .map(items)
+            .filter(|items| !items.is_empty());
         match self.selected_item().filter(decided) {
-            Some(item) => batches.find(|items| items.contains(item)).unwrap_or_else(|| vec![item.clone()]),
+            Some(item) => batches
+                .find(|items| items.contains(item))
+                .unwrap_or_else(|| vec![item.clone()]),
             None => batches.next().unwrap_or_default(),
         }
     }
 
     pub(super) fn start_undo(&mut self) {
         self.awaiting_decision_job = true;
-        self.effects.push(AppEffect::RunJob(ConsoleJob::Undo(self.undoable_items())));
+        self.effects
+            .push(AppEffect::RunJob(ConsoleJob::Undo(self.undoable_items())));
     }
 
     pub(super) fn on_undone(&mut self, items: Vec<Arc<QueueItem>>, phrase: Phrase) {
@@ -81,10 +120,14 @@ impl App {
         let mut ended = Vec::new();
         for batch in &mut self.pending_decisions {
             batch.retain(|own| {
-                let Some(item) = self.board.get(&own.item.attempt.id) else { return false };
+                let Some(item) = self.board.get(&own.item.attempt.id) else {
+                    return false;
+                };
                 let history = item.attempt.hold_history(&own.hold);
                 let waits = history.next_number() <= own.number
-                    || history.unfinished_decision().is_some_and(|made| made.number == own.number);
+                    || history
+                        .unfinished_decision()
+                        .is_some_and(|made| made.number == own.number);
                 ended.extend((!waits).then(|| (item.clone(), own.clone())));
                 waits
             });
@@ -93,15 +136,19 @@ impl App {
         for (item, SessionDecision { hold, number, .. }) in ended {
             let history = item.attempt.hold_history(&hold);
             match (&history.state, &history.escalation, &history.reopen_reason) {
-                (DecisionState::Applied { made, next, .. }, ..) if made.number == number => {
-                    self.show_notice(made.decision.applied_message(&hold, next.as_ref()), Tone::Good)
-                }
+                (DecisionState::Applied { made, next, .. }, ..) if made.number == number => self
+                    .show_notice(
+                        made.decision.applied_message(&hold, next.as_ref()),
+                        Tone::Good,
+                    ),
                 (_, Some(made), _) if made.number == number => {
                     self.show_notice(made.decision.applied_message(&hold, None), Tone::Good)
                 }
-                (_, _, Some(ReopenReason::FilesChanged(changes))) => {
-                    self.show_error(say!("error.changed", id = hold, changes = ManifestChange::list_phrase(changes)))
-                }
+                (_, _, Some(ReopenReason::FilesChanged(changes))) => self.show_error(say!(
+                    "error.changed",
+                    id = hold,
+                    changes = ManifestChange::list_phrase(changes)
+                )),
                 (_, _, Some(ReopenReason::ApplyFailed(error))) => {
                     self.show_error(say!("error.not_applied", id = hold, error = error))
                 }

@@ -77,7 +77,9 @@ impl DetailState {
             Ok(reading) => (Some(reading), None),
             Err(error) => (None, Some(error.cause)),
         };
-        let Some(reading) = self.loaded.clone() else { return };
+        let Some(reading) = self.loaded.clone() else {
+            return;
+        };
         let item = &reading.detail.item;
         if item.hold.is_none() {
             self.first_seen = None;
@@ -119,12 +121,19 @@ impl DetailState {
     pub fn outdated_detail(&self) -> Option<&AttemptDetail> {
         let now = &self.loaded.as_ref()?.detail;
         let differs = |then: &&AttemptDetail| then.digest != now.digest;
-        [&self.first_seen, &self.seen_before_refusal].into_iter().flatten().map(|then| &then.detail).find(differs)
+        [&self.first_seen, &self.seen_before_refusal]
+            .into_iter()
+            .flatten()
+            .map(|then| &then.detail)
+            .find(differs)
     }
 
     fn first_claim_with_mark(&self, mark: ClaimMark) -> Option<usize> {
         let evidence = self.loaded.as_ref()?.evidence.as_ref()?;
-        evidence.claims().iter().position(|claim| claim.mark() == mark)
+        evidence
+            .claims()
+            .iter()
+            .position(|claim| claim.mark() == mark)
     }
 
     pub fn tab(&self) -> DetailTab {
@@ -133,7 +142,10 @@ impl DetailState {
 
     /// Only a task has a plan. On the Tasks screen it comes first.
     pub fn tabs(&self) -> Vec<DetailTab> {
-        let planned = self.loaded.as_ref().is_some_and(|reading| reading.detail.item.attempt.hub_task().is_some());
+        let planned = self
+            .loaded
+            .as_ref()
+            .is_some_and(|reading| reading.detail.item.attempt.hub_task().is_some());
         let mut tabs: Vec<DetailTab> = DetailTab::ALL
             .iter()
             .copied()
@@ -145,18 +157,29 @@ impl DetailState {
 
     pub fn open_tab(&mut self, tab: DetailTab) {
         let bundle = self.loaded.as_ref().map(|reading| &reading.detail.bundle);
-        let deliverable = || bundle?.files.iter().position(|piece| Some(piece) == bundle.and_then(|b| b.deliverable()));
+        let deliverable = || {
+            bundle?
+                .files
+                .iter()
+                .position(|piece| Some(piece) == bundle.and_then(|b| b.deliverable()))
+        };
         let part = match tab {
-            DetailTab::Evidence => {
-                self.first_claim_with_mark(ClaimMark::Wrong).or_else(|| self.first_claim_with_mark(ClaimMark::Doubt))
-            }
+            DetailTab::Evidence => self
+                .first_claim_with_mark(ClaimMark::Wrong)
+                .or_else(|| self.first_claim_with_mark(ClaimMark::Doubt)),
             DetailTab::Files => deliverable(),
             _ => None,
         };
         (self.tab, self.scroll, self.needs_layout) = (Some(tab), 0, true);
         self.log = self.pending_log.take().or(self.log.take());
-        (self.selected_part, self.scroll_target) =
-            (part.unwrap_or(0), if tab == DetailTab::Log { ScrollTarget::End } else { ScrollTarget::SelectedPart });
+        (self.selected_part, self.scroll_target) = (
+            part.unwrap_or(0),
+            if tab == DetailTab::Log {
+                ScrollTarget::End
+            } else {
+                ScrollTarget::SelectedPart
+            },
+        );
     }
 
     pub fn cycle_tab(&mut self, by: isize) {
@@ -166,7 +189,8 @@ impl DetailState {
     }
 
     pub fn select_part(&mut self, part: usize) {
-        (self.selected_part, self.scroll_target, self.needs_layout) = (part, ScrollTarget::SelectedPart, true);
+        (self.selected_part, self.scroll_target, self.needs_layout) =
+            (part, ScrollTarget::SelectedPart, true);
         if self.tab() != DetailTab::Evidence {
             self.scroll = 0;
         }
@@ -180,9 +204,20 @@ impl DetailState {
 
     /// Scrolls while there is more of the picked part to see, and then picks the next one.
     pub fn scroll_or_select_part(&mut self, by: isize) {
-        let (current, shown) = (&self.view.selected_lines, self.scroll..self.scroll + self.visible_rows);
-        let more = if by > 0 { current.end > shown.end } else { current.start < shown.start };
-        match self.selected_part.checked_add_signed(by).filter(|part| *part < self.view.part_count && !more) {
+        let (current, shown) = (
+            &self.view.selected_lines,
+            self.scroll..self.scroll + self.visible_rows,
+        );
+        let more = if by > 0 {
+            current.end > shown.end
+        } else {
+            current.start < shown.start
+        };
+        match self
+            .selected_part
+            .checked_add_signed(by)
+            .filter(|part| *part < self.view.part_count && !more)
+        {
             Some(part) => self.select_part(part),
             None => self.scroll_by(by),
         }
@@ -195,7 +230,10 @@ impl DetailState {
         } else {
             ScrollTarget::Unchanged
         };
-        if let Some(tail) = self.pending_log.take_if(|_| self.scroll_target == ScrollTarget::End) {
+        if let Some(tail) = self
+            .pending_log
+            .take_if(|_| self.scroll_target == ScrollTarget::End)
+        {
             self.on_log_loaded(tail);
         }
     }
@@ -211,9 +249,10 @@ impl DetailState {
         let current = &self.view.selected_lines;
         self.scroll = match self.scroll_target {
             ScrollTarget::End => usize::MAX,
-            ScrollTarget::SelectedPart => {
-                self.scroll.max(current.end.saturating_sub(self.visible_rows)).min(current.start)
-            }
+            ScrollTarget::SelectedPart => self
+                .scroll
+                .max(current.end.saturating_sub(self.visible_rows))
+                .min(current.start),
             ScrollTarget::Unchanged => self.scroll,
         }
         .min(self.max_scroll());
@@ -222,7 +261,11 @@ impl DetailState {
     /// The file that copying, opening and editing are about: the picked one, or else the deliverable.
     pub fn selected_file(&self) -> Option<&BundleFile> {
         let bundle = &self.loaded.as_ref()?.detail.bundle;
-        if self.tab() == DetailTab::Files { bundle.files.get(self.selected_part) } else { bundle.deliverable() }
+        if self.tab() == DetailTab::Files {
+            bundle.files.get(self.selected_part)
+        } else {
+            bundle.deliverable()
+        }
     }
 }
 

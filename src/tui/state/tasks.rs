@@ -38,17 +38,32 @@ impl NewTaskDialog {
     /// `@path` in the text names an input.
     fn submission(&self) -> Submission {
         let text = self.field.text();
-        let words =
-            text.split_whitespace().filter_map(|word| word.strip_prefix('@')).filter(|path| path.contains(['.', '/']));
-        let inputs: Vec<PathBuf> = words.map(|path| path_mentions::trim_typed_path(path).into()).collect();
-        let goal = inputs
+        let words = text
+            .split_whitespace()
+            .filter_map(|word| word.strip_prefix('@'))
+            .filter(|path| path.contains(['.', '/']));
+        let inputs: Vec<PathBuf> = words
+            .map(|path| path_mentions::trim_typed_path(path).into())
+            .collect();
+        let goal = inputs.iter().fold(text, |text, path| {
+            text.replace(&format!("@{}", path.display()), &path.display().to_string())
+        });
+        let input_paths = inputs
             .iter()
-            .fold(text, |text, path| text.replace(&format!("@{}", path.display()), &path.display().to_string()));
-        let input_paths = inputs.iter().map(|path| path.display().to_string()).collect();
-        let contract = Contract { goal, input_paths, request_source: Some("console".into()), ..Contract::default() };
+            .map(|path| path.display().to_string())
+            .collect();
+        let contract = Contract {
+            goal,
+            input_paths,
+            request_source: Some("console".into()),
+            ..Contract::default()
+        };
         Submission {
             contract,
-            follows: self.follow_up_of.as_ref().and_then(|intake| intake.attempt.task().cloned()),
+            follows: self
+                .follow_up_of
+                .as_ref()
+                .and_then(|intake| intake.attempt.task().cloned()),
             ..Submission::default()
         }
     }
@@ -76,13 +91,15 @@ impl App {
         });
         (self.screen, self.detail.needs_layout) = (screen, true);
         audited.into_iter().for_each(|id| self.select_attempt(id));
-        task.into_iter()
-            .for_each(|task| self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, RowId::Task(task)));
+        task.into_iter().for_each(|task| {
+            self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, RowId::Task(task))
+        });
     }
 
     /// The intake of the selected item's task.
     pub(super) fn selected_intake(&self) -> Option<&Arc<QueueItem>> {
-        self.board.latest_intake(self.selected_item()?.attempt.hub_task()?)
+        self.board
+            .latest_intake(self.selected_item()?.attempt.hub_task()?)
     }
 
     pub(super) fn suggestion(&self) -> Option<&SuggestedFollowUp> {
@@ -102,29 +119,41 @@ impl App {
     }
 
     pub(super) fn submit_suggestion(&mut self) {
-        let (Some(SuggestedFollowUp { to, text }), Some(intake)) = (self.suggestion().cloned(), self.selected_intake())
+        let (Some(SuggestedFollowUp { to, text }), Some(intake)) =
+            (self.suggestion().cloned(), self.selected_intake())
         else {
             return;
         };
-        let contract = Contract { goal: text, request_source: Some("console".into()), ..Contract::default() };
+        let contract = Contract {
+            goal: text,
+            request_source: Some("console".into()),
+            ..Contract::default()
+        };
         let submission = Submission {
             contract,
             to: Some(to.to_string()),
             follows: intake.attempt.task().cloned(),
             inputs: Vec::new(),
         };
-        self.effects.push(AppEffect::RunJob(ConsoleJob::Submit(submission.into())));
+        self.effects
+            .push(AppEffect::RunJob(ConsoleJob::Submit(submission.into())));
     }
 
     pub(super) fn handle_new_task_key(&mut self, key: KeyEvent) {
         let may_write = self.requested_mode != EngineMode::ReadOnly;
-        let Some(Overlay::NewTask(new)) = &mut self.overlay else { return };
+        let Some(Overlay::NewTask(new)) = &mut self.overlay else {
+            return;
+        };
         let effect = match KeyChord::from(key) {
             KeyChord(KeyCode::Enter, KeyModifiers::NONE) => {
                 AppEffect::RunJob(ConsoleJob::Submit(new.submission().into()))
             }
-            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => AppEffect::EditContract(new.submission().into()),
-            KeyChord(KeyCode::Left, _) if new.field.text().is_empty() => return self.close_overlay(),
+            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
+                AppEffect::EditContract(new.submission().into())
+            }
+            KeyChord(KeyCode::Left, _) if new.field.text().is_empty() => {
+                return self.close_overlay();
+            }
             _ => {
                 new.field.handle_key(key);
                 return self.update_routing_preview();
@@ -140,13 +169,25 @@ impl App {
     }
 
     pub(super) fn update_routing_preview(&mut self) {
-        let Some(Overlay::NewTask(new)) = &mut self.overlay else { return };
-        let Contract { goal, input_paths, .. } = new.submission().contract;
+        let Some(Overlay::NewTask(new)) = &mut self.overlay else {
+            return;
+        };
+        let Contract {
+            goal, input_paths, ..
+        } = new.submission().contract;
         // Keys must not wait for the routing of a long paste.
         let goal = crate::base::text::truncate_chars(&goal, MAX_PREVIEW_CHARS);
-        let to: Option<&AgentName> = new.follow_up_of.as_ref().and_then(|intake| intake.attempt.agent());
-        new.routing = (!goal.trim().is_empty())
-            .then(|| self.board.engine_status.config.router().route(&goal, to.map(|name| &**name)));
+        let to: Option<&AgentName> = new
+            .follow_up_of
+            .as_ref()
+            .and_then(|intake| intake.attempt.agent());
+        new.routing = (!goal.trim().is_empty()).then(|| {
+            self.board
+                .engine_status
+                .config
+                .router()
+                .route(&goal, to.map(|name| &**name))
+        });
         new.inputs = input_paths.into_iter().map(PathBuf::from).collect();
     }
 
@@ -155,7 +196,8 @@ impl App {
         if self.pane == Pane::Tasks && self.overlay.is_none() {
             self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, RowId::Task(id));
         }
-        let (phrase, tone) = said.map_or_else(|doubt| (doubt, Tone::Warn), |phrase| (phrase, Tone::Good));
+        let (phrase, tone) =
+            said.map_or_else(|doubt| (doubt, Tone::Warn), |phrase| (phrase, Tone::Good));
         self.show_notice(phrase, tone);
     }
 
@@ -164,10 +206,15 @@ impl App {
         let shown = self.detail.task.is_some()
             && self.detail.tab() == DetailTab::Plan
             && self.requested_mode != EngineMode::ReadOnly;
-        let unread = self.selected_intake().filter(|intake| shown && intake.attempt.is_unread()).cloned();
-        if let Some(intake) = unread.filter(|intake| self.last_marked_read.as_ref() != Some(intake)) {
+        let unread = self
+            .selected_intake()
+            .filter(|intake| shown && intake.attempt.is_unread())
+            .cloned();
+        if let Some(intake) = unread.filter(|intake| self.last_marked_read.as_ref() != Some(intake))
+        {
             self.last_marked_read = Some(intake.clone());
-            self.effects.push(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
+            self.effects
+                .push(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
         }
     }
 }

@@ -24,36 +24,79 @@ impl Canvas<'_> {
     pub(super) fn draw_header(&mut self) {
         let app = self.app;
         let (look, facts, area) = (&app.appearance, &app.board.engine_status, app.layout.header);
-        let (holds, running) = (app.board.open_hold_count(), app.board.live_attempts().count());
+        let (holds, running) = (
+            app.board.open_hold_count(),
+            app.board.live_attempts().count(),
+        );
         let dispatch = &facts.config.settings.dispatch;
-        let ours = app.board.live_attempts().all(|item| item.attempt.in_own_lane) && app.has_workers();
+        let ours = app
+            .board
+            .live_attempts()
+            .all(|item| item.attempt.in_own_lane)
+            && app.has_workers();
         let counts = [
-            (app.requested_mode == EngineMode::ReadOnly).then(|| (say!("header.read_only"), Tone::Warn)),
-            app.needs_trust().then(|| (say!("header.untrusted"), Tone::Warn)),
-            facts.load_percent.map(|n| (say!("header.reading", n = n), Tone::Accent)),
+            (app.requested_mode == EngineMode::ReadOnly)
+                .then(|| (say!("header.read_only"), Tone::Warn)),
+            app.needs_trust()
+                .then(|| (say!("header.untrusted"), Tone::Warn)),
+            facts
+                .load_percent
+                .map(|n| (say!("header.reading", n = n), Tone::Accent)),
             facts.paused.then(|| (say!("header.paused"), Tone::Warn)),
-            facts.polling_reason.is_some().then(|| (say!("header.polling"), Tone::Warn)),
-            (!facts.warnings.is_empty()).then(|| (say!("header.warnings", n = facts.warnings.len()), Tone::Bad)),
-            (app.board.unread_count() > 0).then(|| (say!("header.unread", n = app.board.unread_count()), Tone::Good)),
-            (!app.marks.is_empty()).then(|| (say!("header.marked", n = app.marks.len()), Tone::Accent)),
+            facts
+                .polling_reason
+                .is_some()
+                .then(|| (say!("header.polling"), Tone::Warn)),
+            (!facts.warnings.is_empty())
+                .then(|| (say!("header.warnings", n = facts.warnings.len()), Tone::Bad)),
+            (app.board.unread_count() > 0).then(|| {
+                (
+                    say!("header.unread", n = app.board.unread_count()),
+                    Tone::Good,
+                )
+            }),
+            (!app.marks.is_empty())
+                .then(|| (say!("header.marked", n = app.marks.len()), Tone::Accent)),
             Some(if holds == 0 {
                 (say!("header.none"), Tone::Muted)
             } else {
                 (say!("header.holds", n = holds), Tone::Warn)
             }),
-            Some(match if running == 0 { Tone::Muted } else { Tone::Plain } {
-                tone if ours => (say!("header.slots", n = running, slots = dispatch.slots), tone),
-                tone => (say!("header.running", n = running), tone),
-            }),
-            app.board.spending.total_today(app.now).short_phrase().map(|spent| (spent, Tone::Plain)),
+            Some(
+                match if running == 0 {
+                    Tone::Muted
+                } else {
+                    Tone::Plain
+                } {
+                    tone if ours => (
+                        say!("header.slots", n = running, slots = dispatch.slots),
+                        tone,
+                    ),
+                    tone => (say!("header.running", n = running), tone),
+                },
+            ),
+            app.board
+                .spending
+                .total_today(app.now)
+                .short_phrase()
+                .map(|spent| (spent, Tone::Plain)),
         ];
-        let spans = counts
-            .iter()
-            .flatten()
-            .flat_map(|(phrase, tone)| [look.span(" · ", Tone::Muted), look.phrase_span(phrase, *tone)]);
-        let right = if app.queue_loaded { spans.skip(1).chain([" ".into()]).collect() } else { Vec::new() };
+        let spans = counts.iter().flatten().flat_map(|(phrase, tone)| {
+            [
+                look.span(" · ", Tone::Muted),
+                look.phrase_span(phrase, *tone),
+            ]
+        });
+        let right = if app.queue_loaded {
+            spans.skip(1).chain([" ".into()]).collect()
+        } else {
+            Vec::new()
+        };
         let right = self.draw_spans_right(area, right);
-        let mut room = Rect { width: right.x.saturating_sub(1), ..area };
+        let mut room = Rect {
+            width: right.x.saturating_sub(1),
+            ..area
+        };
         let tabs = [
             (ScreenId::Triage, ConsoleCommand::Triage),
             (ScreenId::Tasks, ConsoleCommand::Tasks),
@@ -73,31 +116,52 @@ impl Canvas<'_> {
             } else {
                 look.style(Tone::Muted)
             };
-            vec![" ".into(), Span::styled(app.keymap.key_label(command) + &name, style), " ".into()]
+            vec![
+                " ".into(),
+                Span::styled(app.keymap.key_label(command) + &name, style),
+                " ".into(),
+            ]
         };
         room = skip_columns(
             room,
-            self.draw_spans(room, vec![Span::styled(" sophie ", look.badge_style(Tone::Accent))]).width.into(),
+            self.draw_spans(
+                room,
+                vec![Span::styled(" sophie ", look.badge_style(Tone::Accent))],
+            )
+            .width
+            .into(),
         );
-        let named = tabs.iter().map(|screen| spans_width(&tab(*screen, true))).sum::<usize>() <= room.width.into();
+        let named = tabs
+            .iter()
+            .map(|screen| spans_width(&tab(*screen, true)))
+            .sum::<usize>()
+            <= room.width.into();
         for screen in tabs {
             let covered = self.draw_spans(room, tab(screen, named));
             self.add_hit_target(covered, HitTarget::Command(screen.1));
             room = skip_columns(room, covered.width.into());
         }
-        let filter = (!app.board.filter().is_empty())
-            .then(|| look.span(format!(" /{} ", app.board.filter()), Tone::Accent).bold());
-        let place = (room.width > 6).then(|| look.span(format!(" {}", app.workspace_label), Tone::Muted));
+        let filter = (!app.board.filter().is_empty()).then(|| {
+            look.span(format!(" /{} ", app.board.filter()), Tone::Accent)
+                .bold()
+        });
+        let place =
+            (room.width > 6).then(|| look.span(format!(" {}", app.workspace_label), Tone::Muted));
         self.draw_spans(room, filter.into_iter().chain(place).collect());
     }
 
     /// It lies over the bottom border, so that nothing moves when it comes and goes.
     pub(super) fn draw_banner(&mut self) {
-        let Some((phrase, tone, command)) = self.app.banner() else { return };
+        let Some((phrase, tone, command)) = self.app.banner() else {
+            return;
+        };
         if self.app.overlay.is_some() && command.is_some() {
             return;
         }
-        let (look, body) = (&self.app.appearance, self.app.layout.body.inner(Margin::new(1, 0)));
+        let (look, body) = (
+            &self.app.appearance,
+            self.app.layout.body.inner(Margin::new(1, 0)),
+        );
         let mut page = TextPage::new(look, body.width.saturating_sub(2).into());
         page.push_wrapped(vec![Span::raw(look.translate(&phrase))]);
         phrase
@@ -106,22 +170,36 @@ impl Canvas<'_> {
             .into_iter()
             .for_each(|hint| page.push_wrapped(vec![Span::raw(hint)]));
         page.truncate(5);
-        let widest = page.lines.iter().map(|line| line.width()).max().unwrap_or(0);
+        let widest = page
+            .lines
+            .iter()
+            .map(|line| line.width())
+            .max()
+            .unwrap_or(0);
         let top = usize::from(body.height).saturating_sub(page.lines.len());
         for (index, line) in page.lines.into_iter().enumerate() {
             let covered = self.draw_spans(
                 nth_row(body, top + index),
-                [" ".into()].into_iter().chain(pad_line(line, widest + 1)).collect(),
+                [" ".into()]
+                    .into_iter()
+                    .chain(pad_line(line, widest + 1))
+                    .collect(),
             );
             self.frame.buffer.set_style(covered, look.badge_style(tone));
-            command.into_iter().for_each(|command| self.add_hit_target(covered, HitTarget::Command(command)));
+            command
+                .into_iter()
+                .for_each(|command| self.add_hit_target(covered, HitTarget::Command(command)));
         }
     }
 
     pub(super) fn draw_footer(&mut self) {
         let (app, mut room) = (self.app, skip_columns(self.app.layout.footer, 1));
         let press = |code, modifiers, what| {
-            (KeyChord(code, modifiers).label(), what, HitTarget::Key(KeyEvent::new(code, modifiers)))
+            (
+                KeyChord(code, modifiers).label(),
+                what,
+                HitTarget::Key(KeyEvent::new(code, modifiers)),
+            )
         };
         let key = |code, what| press(code, KeyModifiers::NONE, what);
         let arrows = |what| ("↑↓".into(), what, HitTarget::Key(KeyCode::Down.into()));
@@ -129,13 +207,20 @@ impl Canvas<'_> {
         let (hints, last): (Vec<KeyHint>, Vec<KeyHint>) = match &app.overlay {
             None => (
                 self.available_key_hints(),
-                [ConsoleCommand::Help, ConsoleCommand::Quit].map(|command| self.key_hint(command)).into(),
+                [ConsoleCommand::Help, ConsoleCommand::Quit]
+                    .map(|command| self.key_hint(command))
+                    .into(),
             ),
             Some(Overlay::Decision(decision)) => {
-                let stock = (!decision.preset_reasons.is_empty()).then(|| arrows(say!("keys.stock")));
+                let stock =
+                    (!decision.preset_reasons.is_empty()).then(|| arrows(say!("keys.stock")));
                 let writing = [
                     press(KeyCode::Enter, KeyModifiers::ALT, say!("keys.new_line")),
-                    press(KeyCode::Char('e'), KeyModifiers::CONTROL, say!("keys.editor")),
+                    press(
+                        KeyCode::Char('e'),
+                        KeyModifiers::CONTROL,
+                        say!("keys.editor"),
+                    ),
                 ];
                 (
                     [key(KeyCode::Enter, decision.verb.label()), close]
@@ -148,19 +233,41 @@ impl Canvas<'_> {
             }
             Some(Overlay::NewTask(_)) => {
                 let writing = [
-                    press(KeyCode::Char('e'), KeyModifiers::CONTROL, say!("keys.contract")),
+                    press(
+                        KeyCode::Char('e'),
+                        KeyModifiers::CONTROL,
+                        say!("keys.contract"),
+                    ),
                     press(KeyCode::Enter, KeyModifiers::ALT, say!("keys.new_line")),
                 ];
-                ([key(KeyCode::Enter, say!("keys.start")), close].into_iter().chain(writing).collect(), Vec::new())
+                (
+                    [key(KeyCode::Enter, say!("keys.start")), close]
+                        .into_iter()
+                        .chain(writing)
+                        .collect(),
+                    Vec::new(),
+                )
             }
-            Some(Overlay::Confirm(_)) => (vec![key(KeyCode::Enter, say!("keys.confirm")), close], Vec::new()),
-            Some(Overlay::Menu(_)) => {
-                (vec![arrows(say!("keys.choose")), key(KeyCode::Enter, say!("keys.run")), close], Vec::new())
-            }
+            Some(Overlay::Confirm(_)) => (
+                vec![key(KeyCode::Enter, say!("keys.confirm")), close],
+                Vec::new(),
+            ),
+            Some(Overlay::Menu(_)) => (
+                vec![
+                    arrows(say!("keys.choose")),
+                    key(KeyCode::Enter, say!("keys.run")),
+                    close,
+                ],
+                Vec::new(),
+            ),
             Some(Overlay::Help { .. }) => (vec![arrows(say!("keys.scroll")), close], Vec::new()),
-            Some(Overlay::Filter(_)) => {
-                (Vec::new(), vec![key(KeyCode::Enter, say!("keys.keep")), key(KeyCode::Esc, say!("keys.clear"))])
-            }
+            Some(Overlay::Filter(_)) => (
+                Vec::new(),
+                vec![
+                    key(KeyCode::Enter, say!("keys.keep")),
+                    key(KeyCode::Esc, say!("keys.clear")),
+                ],
+            ),
         };
         let spans = |(key, what, _): &KeyHint| -> Spans {
             vec![
@@ -182,13 +289,25 @@ impl Canvas<'_> {
         }
         if let Some(Overlay::Filter(field)) = &app.overlay {
             self.draw_spans(room, vec![app.appearance.span("/", Tone::Accent).bold()]);
-            self.frame.cursor = field
-                .draw(skip_columns(Rect { width: room.width.saturating_sub(1), ..room }, 2), &mut self.frame.buffer);
+            self.frame.cursor = field.draw(
+                skip_columns(
+                    Rect {
+                        width: room.width.saturating_sub(1),
+                        ..room
+                    },
+                    2,
+                ),
+                &mut self.frame.buffer,
+            );
         }
     }
 
     fn key_hint(&self, command: ConsoleCommand) -> KeyHint {
-        (self.app.keymap.key_label(command), self.app.command_label(command), HitTarget::Command(command))
+        (
+            self.app.keymap.key_label(command),
+            self.app.command_label(command),
+            HitTarget::Command(command),
+        )
     }
 
     /// The most useful first, because the footer drops what does not fit.
@@ -197,7 +316,9 @@ impl Canvas<'_> {
         let app = self.app;
         let moves: &[ConsoleCommand] = match () {
             () if app.detail_focused => &[Back, Right, NextPane, Suggested, FollowUp],
-            () if matches!(app.screen, ScreenId::Memory | ScreenId::Audit) => &[Filter, Source, Right],
+            () if matches!(app.screen, ScreenId::Memory | ScreenId::Audit) => {
+                &[Filter, Source, Right]
+            }
             () if app.screen == ScreenId::Schedule => &[Retry, Source, Right],
             () if app.screen != ScreenId::Triage => &[Suggested, FollowUp, NewTask, Right],
             () if app.pane == Pane::Problems || app.detail.tab() == DetailTab::Evidence => {
@@ -208,7 +329,9 @@ impl Canvas<'_> {
         let all = [
             &[Undo, Approve, Rework, Escalate, Actions],
             moves,
-            &[Reject, Cancel, Retry, Resend, Filter, Palette, Mark, Copy, Edit, Lesson],
+            &[
+                Reject, Cancel, Retry, Resend, Filter, Palette, Mark, Copy, Edit, Lesson,
+            ],
         ];
         let mut seen = BTreeSet::new();
         all.concat()
@@ -216,7 +339,9 @@ impl Canvas<'_> {
             .filter(|command| seen.insert(*command))
             .filter(|command| {
                 app.check_available(*command).is_ok()
-                    && (*command != NextPane || app.screen == ScreenId::Triage || app.tab_cycles_parts())
+                    && (*command != NextPane
+                        || app.screen == ScreenId::Triage
+                        || app.tab_cycles_parts())
             })
             .map(|command| self.key_hint(command))
             .collect()

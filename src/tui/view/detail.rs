@@ -12,35 +12,65 @@ use crate::tui::theme::Tone;
 
 impl Canvas<'_> {
     pub(super) fn draw_detail(&mut self) {
-        let (app, area, page) = (self.app, self.app.layout.detail, self.app.layout.detail_text_area());
+        let (app, area, page) = (
+            self.app,
+            self.app.layout.detail,
+            self.app.layout.detail_text_area(),
+        );
         let (reader, sheet) = (&app.detail, &app.detail.view);
         if page.is_empty() {
             return;
         }
-        let tone = if app.detail_focused { Tone::Accent } else { Tone::Muted };
+        let tone = if app.detail_focused {
+            Tone::Accent
+        } else {
+            Tone::Muted
+        };
         let top = self.draw_border(area, tone);
         self.add_hit_target(area, HitTarget::Detail);
         if app.selected_item().is_some() {
             self.draw_tabs(top);
         }
         let places = (0..sheet.head.len()).chain(sheet.head.len() + reader.scroll..);
-        let lines = sheet.head.iter().chain(sheet.body.iter().skip(reader.scroll));
+        let lines = sheet
+            .head
+            .iter()
+            .chain(sheet.body.iter().skip(reader.scroll));
         for ((line, place), area) in lines.zip(places).zip(page.rows()) {
             self.draw_line(area, line);
-            if let Some((_, part)) = sheet.part_click_ranges.iter().find(|(lines, _)| lines.contains(&place)) {
+            if let Some((_, part)) = sheet
+                .part_click_ranges
+                .iter()
+                .find(|(lines, _)| lines.contains(&place))
+            {
                 self.add_hit_target(area, HitTarget::Part(*part));
             }
         }
-        self.draw_scrollbar(area, reader.scroll, reader.visible_rows, sheet.body.len(), tone);
-        let live = app.selected_item().is_some_and(|item| item.attempt.is_in_progress());
+        self.draw_scrollbar(
+            area,
+            reader.scroll,
+            reader.visible_rows,
+            sheet.body.len(),
+            tone,
+        );
+        let live = app
+            .selected_item()
+            .is_some_and(|item| item.attempt.is_in_progress());
         let note = match reader.tab() {
             DetailTab::Log if live && reader.is_following_log() => {
                 Some(app.appearance.translate(&say!("sheet.following")))
             }
-            _ => (sheet.part_count > 1).then(|| format!("{}/{}", reader.selected_part + 1, sheet.part_count)),
+            _ => (sheet.part_count > 1)
+                .then(|| format!("{}/{}", reader.selected_part + 1, sheet.part_count)),
         };
         if let Some(note) = note {
-            let bottom = nth_row(Rect { width: area.width - 2, ..area }, usize::from(area.height) - 1);
+            let bottom = nth_row(
+                Rect {
+                    width: area.width - 2,
+                    ..area
+                },
+                usize::from(area.height) - 1,
+            );
             self.draw_spans_right(bottom, vec![app.appearance.span(format!(" {note} "), tone)]);
         }
     }
@@ -52,20 +82,43 @@ impl Canvas<'_> {
             name if *tab == open => look.span(format!("[{name}]"), Tone::Accent).bold(),
             name => look.span(name, Tone::Muted),
         };
-        let needs = |tabs: &[DetailTab]| spans_width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1;
+        let needs = |tabs: &[DetailTab]| {
+            spans_width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1
+        };
         let all = self.app.detail.tabs();
-        let (mut tabs, at) =
-            (all.as_slice(), |wanted: &DetailTab| all.iter().position(|tab| tab == wanted).unwrap_or(0));
-        while let Some([first, .., last]) = Some(tabs).filter(|tabs| needs(tabs) > room.width.into()) {
+        let (mut tabs, at) = (all.as_slice(), |wanted: &DetailTab| {
+            all.iter().position(|tab| tab == wanted).unwrap_or(0)
+        });
+        while let Some([first, .., last]) =
+            Some(tabs).filter(|tabs| needs(tabs) > room.width.into())
+        {
             let from_first = at(&open).abs_diff(at(first)) > at(&open).abs_diff(at(last));
-            tabs = if from_first { &tabs[1..] } else { &tabs[..tabs.len() - 1] };
+            tabs = if from_first {
+                &tabs[1..]
+            } else {
+                &tabs[..tabs.len() - 1]
+            };
         }
         for tab in tabs {
-            let lead = if tabs.first() == Some(tab) && at(tab) > 0 { "‹" } else { " " };
+            let lead = if tabs.first() == Some(tab) && at(tab) > 0 {
+                "‹"
+            } else {
+                " "
+            };
             let covered = self.draw_spans(room, vec![look.span(lead, Tone::Muted), label(tab)]);
             self.add_hit_target(covered, HitTarget::Tab(*tab));
             room = skip_columns(room, covered.width.into());
         }
-        self.draw_spans(room, vec![look.span(if tabs.last() == all.last() { " " } else { "›" }, Tone::Muted)]);
+        self.draw_spans(
+            room,
+            vec![look.span(
+                if tabs.last() == all.last() {
+                    " "
+                } else {
+                    "›"
+                },
+                Tone::Muted,
+            )],
+        );
     }
 }

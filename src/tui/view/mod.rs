@@ -44,21 +44,32 @@ struct Canvas<'a> {
 }
 
 pub fn draw(app: &App, screen: Rect) -> RenderedFrame {
-    let mut canvas = Canvas { app, frame: RenderedFrame { buffer: Buffer::empty(screen), ..RenderedFrame::default() } };
+    let mut canvas = Canvas {
+        app,
+        frame: RenderedFrame {
+            buffer: Buffer::empty(screen),
+            ..RenderedFrame::default()
+        },
+    };
     if screen.width < MIN_SCREEN_SIZE.0 || screen.height < MIN_SCREEN_SIZE.1 {
         canvas.draw_spans(
             screen,
-            vec![
-                app.appearance.phrase_span(
-                    &say!("header.small", width = MIN_SCREEN_SIZE.0, height = MIN_SCREEN_SIZE.1),
-                    Tone::Warn,
+            vec![app.appearance.phrase_span(
+                &say!(
+                    "header.small",
+                    width = MIN_SCREEN_SIZE.0,
+                    height = MIN_SCREEN_SIZE.1
                 ),
-            ],
+                Tone::Warn,
+            )],
         );
         return canvas.frame;
     }
     canvas.draw_header();
-    app.layout.panes.iter().for_each(|(pane, area)| canvas.draw_pane(*pane, *area));
+    app.layout
+        .panes
+        .iter()
+        .for_each(|(pane, area)| canvas.draw_pane(*pane, *area));
     canvas.draw_detail();
     canvas.draw_overlay();
     canvas.draw_banner();
@@ -74,7 +85,11 @@ fn nth_row(area: Rect, index: usize) -> Rect {
 /// `area` without its first columns.
 fn skip_columns(area: Rect, columns: usize) -> Rect {
     let columns = u16::try_from(columns).unwrap_or(u16::MAX).min(area.width);
-    Rect { x: area.x + columns, width: area.width - columns, ..area }
+    Rect {
+        x: area.x + columns,
+        width: area.width - columns,
+        ..area
+    }
 }
 
 fn spans_width(spans: &[Span]) -> usize {
@@ -88,14 +103,25 @@ impl Canvas<'_> {
     }
 
     fn draw_spans_right(&mut self, area: Rect, spans: Spans) -> Rect {
-        self.draw_spans(skip_columns(area, usize::from(area.width).saturating_sub(spans_width(&spans))), spans)
+        self.draw_spans(
+            skip_columns(
+                area,
+                usize::from(area.width).saturating_sub(spans_width(&spans)),
+            ),
+            spans,
+        )
     }
 
     /// For a line that a sheet has made safe already.
     fn draw_line(&mut self, area: Rect, line: &Line) -> Rect {
         let area = area.intersection(self.frame.buffer.area);
-        let covered =
-            Rect { width: u16::try_from(line.width()).unwrap_or(u16::MAX).min(area.width), height: 1, ..area };
+        let covered = Rect {
+            width: u16::try_from(line.width())
+                .unwrap_or(u16::MAX)
+                .min(area.width),
+            height: 1,
+            ..area
+        };
         if !area.is_empty() {
             self.clear(covered);
             self.frame.buffer.set_line(area.x, area.y, line, area.width);
@@ -112,7 +138,11 @@ impl Canvas<'_> {
     /// Also blanks a wide character whose second half would be covered.
     fn clear(&mut self, area: Rect) {
         let buffer = &mut self.frame.buffer;
-        for row in area.intersection(buffer.area).rows().filter(|row| !row.is_empty()) {
+        for row in area
+            .intersection(buffer.area)
+            .rows()
+            .filter(|row| !row.is_empty())
+        {
             row.positions().for_each(|at| buffer[at].reset());
             if let Some(cell) = row
                 .x
@@ -131,13 +161,23 @@ impl Canvas<'_> {
 
     /// Draws a border, and returns the stretch of its top that can hold a title.
     fn draw_border(&mut self, area: Rect, tone: Tone) -> Rect {
-        let plain = self.app.appearance.style(Tone::Accent) == self.app.appearance.style(Tone::Plain);
-        let shape = if plain && tone != Tone::Muted { BorderType::Thick } else { BorderType::Rounded };
+        let plain =
+            self.app.appearance.style(Tone::Accent) == self.app.appearance.style(Tone::Plain);
+        let shape = if plain && tone != Tone::Muted {
+            BorderType::Thick
+        } else {
+            BorderType::Rounded
+        };
         Block::bordered()
             .border_type(shape)
             .border_style(self.app.appearance.style(tone))
             .render(area, &mut self.frame.buffer);
-        Rect { x: area.x + 1, width: area.width.saturating_sub(2), height: 1, ..area }
+        Rect {
+            x: area.x + 1,
+            width: area.width.saturating_sub(2),
+            height: 1,
+            ..area
+        }
     }
 
     /// Shows on the right border which part of `len` rows is in view.
@@ -145,9 +185,14 @@ impl Canvas<'_> {
         let track = usize::from(area.height.saturating_sub(2));
         if len > rows && track > 1 {
             let size = (track * rows / len).clamp(1, track - 1);
-            let start = (top * (track - size)).div_ceil(len - rows).min(track - size);
+            let start = (top * (track - size))
+                .div_ceil(len - rows)
+                .min(track - size);
             for index in start..start + size {
-                self.draw_spans_right(nth_row(area, index + 1), vec![self.app.appearance.span("▐", tone)]);
+                self.draw_spans_right(
+                    nth_row(area, index + 1),
+                    vec![self.app.appearance.span("▐", tone)],
+                );
             }
         }
     }

@@ -25,7 +25,9 @@ fn to_height(count: usize) -> u16 {
 
 impl Canvas<'_> {
     pub(super) fn draw_overlay(&mut self) {
-        let Some(overlay) = &self.app.overlay else { return };
+        let Some(overlay) = &self.app.overlay else {
+            return;
+        };
         self.add_hit_target(self.frame.buffer.area, HitTarget::OutsideOverlay);
         match overlay {
             Overlay::Decision(decision) => self.draw_decision_dialog(decision),
@@ -44,7 +46,12 @@ impl Canvas<'_> {
         let top = self.draw_border(area, tone);
         self.draw_spans(
             top,
-            vec![self.app.appearance.span(format!(" {} ", self.app.appearance.translate(title)), tone).bold()],
+            vec![
+                self.app
+                    .appearance
+                    .span(format!(" {} ", self.app.appearance.translate(title)), tone)
+                    .bold(),
+            ],
         );
         area.inner(Margin::new(2, 1))
     }
@@ -60,15 +67,23 @@ impl Canvas<'_> {
             ]);
         }
         if decision.targets.len() > MAX_LISTED_HOLDS {
-            page.push_phrase(&say!("box.more", n = decision.targets.len() - MAX_LISTED_HOLDS), Tone::Plain);
+            page.push_phrase(
+                &say!("box.more", n = decision.targets.len() - MAX_LISTED_HOLDS),
+                Tone::Plain,
+            );
         }
-        decision.consequences.iter().for_each(|effect| page.push_phrase(effect, Tone::Plain));
+        decision
+            .consequences
+            .iter()
+            .for_each(|effect| page.push_phrase(effect, Tone::Plain));
         if self.app.detail.outdated_detail().is_some() && decision.targets.len() == 1 {
             page.push_phrase(&say!("box.outdated"), Tone::Bad);
         }
         match () {
             () if decision.note_missing => page.push_phrase(&say!("box.lacks_note"), Tone::Bad),
-            () if decision.verb == DecisionVerb::Answer => page.push_phrase(&say!("box.answer"), Tone::Muted),
+            () if decision.verb == DecisionVerb::Answer => {
+                page.push_phrase(&say!("box.answer"), Tone::Muted)
+            }
             () if decision.needs_note() => page.push_phrase(&say!("box.reason"), Tone::Muted),
             () => page.push_phrase(&say!("box.note"), Tone::Muted),
         }
@@ -80,19 +95,37 @@ impl Canvas<'_> {
         };
         let title = match decision.targets.len() {
             1 => decision.title(),
-            n => say!("common.because", what = decision.title(), why = say!("notice.holds", n = n)),
+            n => say!(
+                "common.because",
+                what = decision.title(),
+                why = say!("notice.holds", n = n)
+            ),
         };
         self.draw_input_dialog(page, &title, tone, &decision.field, decision.field_rows);
     }
 
     /// A box at the foot of the screen: some lines, and under them a field that needs `wanted` rows.
-    fn draw_input_dialog(&mut self, mut page: TextPage, title: &Phrase, tone: Tone, field: &TextField, wanted: u16) {
+    fn draw_input_dialog(
+        &mut self,
+        mut page: TextPage,
+        title: &Phrase,
+        tone: Tone,
+        field: &TextField,
+        wanted: u16,
+    ) {
         let geometry = &self.app.layout;
         let height = wanted.clamp(1, (geometry.body.height / 4).max(1));
         page.truncate(geometry.body.height.saturating_sub(height + 2).into());
-        let inner = self.draw_dialog_frame(geometry.bottom_box(to_height(page.lines.len()) + height + 2), title, tone);
+        let inner = self.draw_dialog_frame(
+            geometry.bottom_box(to_height(page.lines.len()) + height + 2),
+            title,
+            tone,
+        );
         self.draw_lines(inner, &page.lines);
-        let area = Rect { height, ..nth_row(inner, page.lines.len()) };
+        let area = Rect {
+            height,
+            ..nth_row(inner, page.lines.len())
+        };
         self.draw_spans(area, vec![self.app.appearance.span(">", tone).bold()]);
         self.frame.cursor = field.draw(skip_columns(area, 2), &mut self.frame.buffer);
     }
@@ -100,15 +133,29 @@ impl Canvas<'_> {
     /// It says, as the request is typed, where it would go and why.
     fn draw_new_task_dialog(&mut self, new: &NewTaskDialog) {
         let look = &self.app.appearance;
-        let mut page = TextPage::new(look, self.app.layout.bottom_box(0).width.saturating_sub(4).into());
+        let mut page = TextPage::new(
+            look,
+            self.app.layout.bottom_box(0).width.saturating_sub(4).into(),
+        );
         match &new.routing {
             None => page.push_phrase(&say!("box.new_task"), Tone::Muted),
             Some(Err(why)) => page.push_phrase(why, Tone::Bad),
             Some(Ok(routing)) => {
-                let chain =
-                    routing.target.iter().flat_map(|target| [&target.name].into_iter().chain(&target.later_agents));
-                let asks = self.app.board.engine_status.config.router().is_question(&new.field.text());
-                let chain: Vec<&str> = chain.take(if asks { 1 } else { usize::MAX }).map(|name| &**name).collect();
+                let chain = routing
+                    .target
+                    .iter()
+                    .flat_map(|target| [&target.name].into_iter().chain(&target.later_agents));
+                let asks = self
+                    .app
+                    .board
+                    .engine_status
+                    .config
+                    .router()
+                    .is_question(&new.field.text());
+                let chain: Vec<&str> = chain
+                    .take(if asks { 1 } else { usize::MAX })
+                    .map(|name| &**name)
+                    .collect();
                 let goes = if chain.is_empty() {
                     look.phrase_span(&say!("box.will_ask"), Tone::Warn)
                 } else {
@@ -116,17 +163,28 @@ impl Canvas<'_> {
                 };
                 page.push_wrapped(vec![goes.bold()]);
                 page.push_phrase(&routing.reason, Tone::Muted);
-                routing.guards.iter().for_each(|guard| page.push_bullet("!", Tone::Warn, &guard.phrase()));
+                routing
+                    .guards
+                    .iter()
+                    .for_each(|guard| page.push_bullet("!", Tone::Warn, &guard.phrase()));
             }
         }
         if !new.inputs.is_empty() {
             page.push_labelled(
                 &say!("label.inputs"),
-                new.inputs.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", "),
+                new.inputs
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect::<Vec<_>>()
+                    .join(", "),
             );
         }
         let follows = new.follow_up_of.as_ref().map(|intake| {
-            say!("common.because", what = ConsoleCommand::FollowUp.label(), why = intake.attempt.title())
+            say!(
+                "common.because",
+                what = ConsoleCommand::FollowUp.label(),
+                why = intake.attempt.title()
+            )
         });
         self.draw_input_dialog(
             page,
@@ -139,8 +197,14 @@ impl Canvas<'_> {
 
     fn draw_confirm_dialog(&mut self, confirm: &ConfirmDialog) {
         let geometry = &self.app.layout;
-        let mut page = TextPage::new(&self.app.appearance, geometry.centred_box(76, 0).width.saturating_sub(4).into());
-        confirm.lines.iter().for_each(|line| page.push_phrase(line, Tone::Plain));
+        let mut page = TextPage::new(
+            &self.app.appearance,
+            geometry.centred_box(76, 0).width.saturating_sub(4).into(),
+        );
+        confirm
+            .lines
+            .iter()
+            .for_each(|line| page.push_phrase(line, Tone::Plain));
         let most = usize::from(geometry.body.height.saturating_sub(2));
         if page.lines.len() > most {
             page.truncate(most.saturating_sub(2));
@@ -159,34 +223,57 @@ impl Canvas<'_> {
         let (title, height) = match (&menu.query, app.selected_item()) {
             (Some(_), _) => (ConsoleCommand::Palette.label(), 18),
             (None, item) => (
-                item.map_or(ConsoleCommand::Actions.label(), |item| Phrase::verbatim(item.attempt.title())),
+                item.map_or(ConsoleCommand::Actions.label(), |item| {
+                    Phrase::verbatim(item.attempt.title())
+                }),
                 to_height(menu.choices.len()) + 2,
             ),
         };
-        let area = app.layout.centred_box((app.layout.body.width / 3 * 2).clamp(76, 96), height);
+        let area = app
+            .layout
+            .centred_box((app.layout.body.width / 3 * 2).clamp(76, 96), height);
         let mut inner = self.draw_dialog_frame(area, &title, Tone::Accent);
         if let Some(query) = &menu.query {
             self.draw_spans(inner, vec![look.span(":", Tone::Accent).bold()]);
-            self.frame.cursor = query.draw(skip_columns(nth_row(inner, 0), 2), &mut self.frame.buffer);
+            self.frame.cursor =
+                query.draw(skip_columns(nth_row(inner, 0), 2), &mut self.frame.buffer);
             (inner.y, inner.height) = (inner.y + 1, inner.height.saturating_sub(1));
         }
         if menu.choices.is_empty() {
-            self.draw_spans(inner, vec![look.phrase_span(&say!("notice.no_command"), Tone::Muted)]);
+            self.draw_spans(
+                inner,
+                vec![look.phrase_span(&say!("notice.no_command"), Tone::Muted)],
+            );
         }
         let top = (menu.index + 1).saturating_sub(inner.height.into());
-        for ((index, command), line) in menu.choices.iter().enumerate().skip(top).zip(inner.rows()) {
+        for ((index, command), line) in menu.choices.iter().enumerate().skip(top).zip(inner.rows())
+        {
             let (name, applies) = (app.command_label(*command), app.check_available(*command));
-            let digit = if menu.query.is_none() && index < 9 { (index + 1).to_string() } else { String::new() };
-            let about =
-                applies.as_ref().map_or_else(|why| look.translate(why), |()| name.hint(look.lang).unwrap_or_default());
+            let digit = if menu.query.is_none() && index < 9 {
+                (index + 1).to_string()
+            } else {
+                String::new()
+            };
+            let about = applies.as_ref().map_or_else(
+                |why| look.translate(why),
+                |()| name.hint(look.lang).unwrap_or_default(),
+            );
             let spans = vec![
                 look.span(if index == menu.index { "▸" } else { " " }, Tone::Accent),
                 look.span(fit_to_width(&digit, 2), Tone::Muted),
                 look.span(
                     fit_to_width(&look.translate(&name), 15),
-                    if applies.is_ok() { Tone::Plain } else { Tone::Muted },
+                    if applies.is_ok() {
+                        Tone::Plain
+                    } else {
+                        Tone::Muted
+                    },
                 ),
-                look.span(fit_to_width(&app.keymap.key_label(*command), 7), Tone::Accent).bold(),
+                look.span(
+                    fit_to_width(&app.keymap.key_label(*command), 7),
+                    Tone::Accent,
+                )
+                .bold(),
                 look.span(about, Tone::Muted),
             ];
             let line = line.outer(Margin::new(1, 0));
@@ -196,14 +283,27 @@ impl Canvas<'_> {
             }
             self.add_hit_target(line, HitTarget::MenuChoice(index));
         }
-        self.draw_scrollbar(area, top, inner.height.into(), menu.choices.len(), Tone::Accent);
+        self.draw_scrollbar(
+            area,
+            top,
+            inner.height.into(),
+            menu.choices.len(),
+            Tone::Accent,
+        );
     }
 
     fn draw_help(&mut self, scroll: usize) {
         let app = self.app;
-        let inner = self.draw_dialog_frame(app.layout.body, &ConsoleCommand::Help.label(), Tone::Accent);
+        let inner =
+            self.draw_dialog_frame(app.layout.body, &ConsoleCommand::Help.label(), Tone::Accent);
         let lines = detail::help_lines(&app.appearance, &app.keymap, inner.width.into());
         self.draw_lines(inner, lines.get(scroll..).unwrap_or_default());
-        self.draw_scrollbar(app.layout.body, scroll, inner.height.into(), lines.len(), Tone::Accent);
+        self.draw_scrollbar(
+            app.layout.body,
+            scroll,
+            inner.height.into(),
+            lines.len(),
+            Tone::Accent,
+        );
     }
 }

@@ -31,16 +31,22 @@ pub struct OmwVault {
 pub type TouchedPages = BTreeMap<String, String>;
 
 fn owner<'a>(entry: &Value, touched: &'a TouchedPages) -> Option<&'a String> {
-    OWNERS.iter().find_map(|key| touched.get(entry.get(key)?.as_str()?))
+    OWNERS
+        .iter()
+        .find_map(|key| touched.get(entry.get(key)?.as_str()?))
 }
 
 /// An answer about the whole vault, with only those entries of its lists that are about the touched pages.
 pub fn filter_to_touched_pages(answer: Value, touched: &TouchedPages) -> Value {
     match answer {
-        Value::Array(entries) => entries.into_iter().filter(|entry| owner(entry, touched).is_some()).collect(),
-        Value::Object(parts) => {
-            parts.into_iter().map(|(key, part)| (key, filter_to_touched_pages(part, touched))).collect()
-        }
+        Value::Array(entries) => entries
+            .into_iter()
+            .filter(|entry| owner(entry, touched).is_some())
+            .collect(),
+        Value::Object(parts) => parts
+            .into_iter()
+            .map(|(key, part)| (key, filter_to_touched_pages(part, touched)))
+            .collect(),
         other => other,
     }
 }
@@ -49,13 +55,24 @@ pub fn filter_to_touched_pages(answer: Value, touched: &TouchedPages) -> Value {
 pub fn lint_findings(report: &Value, touched: &TouchedPages) -> Option<Vec<ArchiveFinding>> {
     let mut flaws = Vec::new();
     for list in FAULTS {
-        for entry in list.split('.').try_fold(report, |part, key| part.get(key))?.as_array()? {
-            let Some(page) = owner(entry, touched).cloned() else { continue };
-            let said = ["issue", "detail", "dst_slug", "target", "reason"].map(|key| entry.get(key)?.as_str());
+        for entry in list
+            .split('.')
+            .try_fold(report, |part, key| part.get(key))?
+            .as_array()?
+        {
+            let Some(page) = owner(entry, touched).cloned() else {
+                continue;
+            };
+            let said = ["issue", "detail", "dst_slug", "target", "reason"]
+                .map(|key| entry.get(key)?.as_str());
             let entry = said.into_iter().flatten().collect::<Vec<_>>().join(", ");
             let flaw = match entry.is_empty() {
                 true => ArchiveFinding::NotIndexed { page },
-                false => ArchiveFinding::Lint { page, list: list.into(), entry },
+                false => ArchiveFinding::Lint {
+                    page,
+                    list: list.into(),
+                    entry,
+                },
             };
             flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
         }
@@ -84,7 +101,8 @@ mod tests {
 
     #[test]
     fn each_fault_of_a_touched_page_is_told_once() {
-        let issues = json!([{"relpath": "wiki/a.md", "issue": "missing_field:date", "detail": null}]);
+        let issues =
+            json!([{"relpath": "wiki/a.md", "issue": "missing_field:date", "detail": null}]);
         let broken = json!([{"src_relpath": "wiki/b.md", "dst_slug": "a", "reason": "collision"}]);
         let orphans = json!([{"id": 3, "relpath": "wiki/a.md", "title": "A"}]);
         let page = || "notes/a.md".to_owned();
@@ -101,9 +119,12 @@ mod tests {
 
     #[test]
     fn a_report_of_another_shape_is_no_pass() {
-        for report in
-            [json!({}), json!([]), json!({"frontmatter_issues": []}), report(&json!(0), &json!([]), &json!([]))]
-        {
+        for report in [
+            json!({}),
+            json!([]),
+            json!({"frontmatter_issues": []}),
+            report(&json!(0), &json!([]), &json!([])),
+        ] {
             assert_eq!(lint_findings(&report, &touched()), None, "{report}");
         }
     }

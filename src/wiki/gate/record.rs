@@ -84,12 +84,21 @@ impl ArchiveFinding {
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::NoPage { folder } => say!("archive.no_page", folder = folder),
-            Self::NotReadBack { page, cause } => say!("archive.not_read_back", page = page, cause = cause),
+            Self::NotReadBack { page, cause } => {
+                say!("archive.not_read_back", page = page, cause = cause)
+            }
             Self::NoFields { page } => say!("archive.no_fields", page = page),
             Self::Lint { page, list, entry } => {
-                say!("archive.lint", page = page, list = list, entry = truncate_chars(entry, 200))
+                say!(
+                    "archive.lint",
+                    page = page,
+                    list = list,
+                    entry = truncate_chars(entry, 200)
+                )
             }
-            Self::BrokenLink { page, target } => say!("hub.broken_link", page = page, target = target),
+            Self::BrokenLink { page, target } => {
+                say!("hub.broken_link", page = page, target = target)
+            }
             Self::NotIndexed { page } => say!("archive.not_indexed", page = page),
             Self::NotFound { page } => say!("archive.not_found", page = page),
         }
@@ -101,12 +110,17 @@ impl SkippedArchiveCheck {
         let without = |why: Phrase| say!("archive.without_omw", why = why);
         match self {
             Self::SwitchedOff => without(say!("archive.switched_off")),
-            Self::NotInstalled { program } => without(say!("archive.not_installed", program = program)),
-            Self::NoVault => without(say!("archive.no_vault")),
-            Self::Failed { check: ArchiveCheck::Vault | ArchiveCheck::Reindex, error } => {
-                without(Phrase::verbatim(error))
+            Self::NotInstalled { program } => {
+                without(say!("archive.not_installed", program = program))
             }
-            Self::Failed { check, error } => say!("archive.failed", check = check.label(), error = error),
+            Self::NoVault => without(say!("archive.no_vault")),
+            Self::Failed {
+                check: ArchiveCheck::Vault | ArchiveCheck::Reindex,
+                error,
+            } => without(Phrase::verbatim(error)),
+            Self::Failed { check, error } => {
+                say!("archive.failed", check = check.label(), error = error)
+            }
             Self::Untitled { page } => say!("archive.untitled", page = page),
             Self::TooMany { pages } => say!("archive.too_many", n = pages),
         }
@@ -125,14 +139,36 @@ impl ArchiveCheckRecord {
         ran.sort();
         ran.dedup();
         ran.retain(|check| !matches!(check, ArchiveCheck::Vault | ArchiveCheck::Reindex));
-        let pages = truncate_chars(&self.pages.keys().map(String::as_str).collect::<Vec<_>>().join(", "), 300);
-        let checks = [say!("archive.own_checks")].into_iter().chain(ran.into_iter().map(ArchiveCheck::label));
+        let pages = truncate_chars(
+            &self
+                .pages
+                .keys()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", "),
+            300,
+        );
+        let checks = [say!("archive.own_checks")]
+            .into_iter()
+            .chain(ran.into_iter().map(ArchiveCheck::label));
         let checked = match self.flaws.len() {
             _ if self.pages.is_empty() => say!("archive.nothing"),
-            0 => say!("archive.clean", pages = pages, checks = Phrase::list(checks)),
-            n => say!("archive.flawed", pages = pages, checks = Phrase::list(checks), n = n),
+            0 => say!(
+                "archive.clean",
+                pages = pages,
+                checks = Phrase::list(checks)
+            ),
+            n => say!(
+                "archive.flawed",
+                pages = pages,
+                checks = Phrase::list(checks),
+                n = n
+            ),
         };
-        [checked].into_iter().chain(self.unchecked.iter().map(SkippedArchiveCheck::phrase)).collect()
+        [checked]
+            .into_iter()
+            .chain(self.unchecked.iter().map(SkippedArchiveCheck::phrase))
+            .collect()
     }
 
     /// The flaws, and each check that should have run and could not.
@@ -142,11 +178,18 @@ impl ArchiveCheckRecord {
             .iter()
             .filter(|gap| matches!(gap, SkippedArchiveCheck::Failed { .. }))
             .map(SkippedArchiveCheck::phrase);
-        self.flaws.iter().map(ArchiveFinding::phrase).chain(failed).collect()
+        self.flaws
+            .iter()
+            .map(ArchiveFinding::phrase)
+            .chain(failed)
+            .collect()
     }
 
     /// Each command, and below it its output.
     pub fn transcript(&self) -> String {
-        self.calls.iter().map(|call| format!("$ {}\n{:#}\n", format_command(&call.command), call.output)).collect()
+        self.calls
+            .iter()
+            .map(|call| format!("$ {}\n{:#}\n", format_command(&call.command), call.output))
+            .collect()
     }
 }

@@ -9,21 +9,43 @@ fn assert_written_back(bench: &Bench, rework: &str, escalation: &str) {
     assert_eq!(bench.trail("a"), ["approve", "undo", "approve", "applied"]);
     assert!(bench.verified("a").starts_with("0 "));
     assert_eq!(bench.trail("b")[0], format!("rework {rework}"));
-    assert!(bench.read("orchestration/glm/inbox/b.r2-request.md").contains(rework));
+    assert!(
+        bench
+            .read("orchestration/glm/inbox/b.r2-request.md")
+            .contains(rework)
+    );
     assert_eq!(bench.trail("c")[0], format!("escalate {escalation}"));
-    assert_eq!(bench.columns("pending", &["request_id", "escalated"]), ["c true"]);
+    assert_eq!(
+        bench.columns("pending", &["request_id", "escalated"]),
+        ["c true"]
+    );
 }
 
 #[test]
 fn approve_undo_rework_and_escalate_by_letters() {
     let bench = Bench::asking(&["a", "b", "c"]);
     let mut console = bench.console_with(&[], SMALL, &[]);
-    console.points_at("Work on a").send("a").sees("Enter releases these files").send(ENTER).points_at("Work on b");
-    assert!(bench.verified("a").starts_with("1 "), "nothing is released inside the undo window");
+    console
+        .points_at("Work on a")
+        .send("a")
+        .sees("Enter releases these files")
+        .send(ENTER)
+        .points_at("Work on b");
+    assert!(
+        bench.verified("a").starts_with("1 "),
+        "nothing is released inside the undo window"
+    );
     console.send("u").points_at("Work on a").sees("3 need you");
     console.send("a\r").points_at("Work on b");
-    console.send("r\r").sees("This needs a reason").send("Shorter, please\r").points_at("Work on c");
-    console.send("eAbove my limit\r").sees("escalate: Work on c").quit();
+    console
+        .send("r\r")
+        .sees("This needs a reason")
+        .send("Shorter, please\r")
+        .points_at("Work on c");
+    console
+        .send("eAbove my limit\r")
+        .sees("escalate: Work on c")
+        .quit();
     assert_written_back(&bench, "Shorter, please", "Above my limit");
 }
 
@@ -34,27 +56,50 @@ fn choose<'a>(console: &'a mut Terminal, action: &str) -> &'a mut Terminal {
         .lines()
         .skip_while(|line| !line.contains("▸1 zoom"))
         .position(|line| line.contains(&format!(" {action}  ")));
-    console.send(&DOWN.repeat(steps.unwrap())).send(ENTER).loses("1 zoom")
+    console
+        .send(&DOWN.repeat(steps.unwrap()))
+        .send(ENTER)
+        .loses("1 zoom")
 }
 
 #[test]
 fn approve_undo_rework_and_escalate_by_arrows_and_enter_alone() {
     let bench = Bench::asking(&["a", "b", "c"]);
     let mut console = bench.console_with(&[], SMALL, &[]);
-    choose(console.points_at("Work on a"), "approve").send(ENTER).points_at("Work on b");
-    choose(&mut console, "undo").points_at("Work on a").sees("3 need you");
-    choose(&mut console, "approve").send(ENTER).points_at("Work on b");
-    choose(&mut console, "rework").send(UP).send(ENTER).points_at("Work on c");
-    choose(&mut console, "escalate").send(DOWN).send(ENTER).sees("escalate: Work on c");
+    choose(console.points_at("Work on a"), "approve")
+        .send(ENTER)
+        .points_at("Work on b");
+    choose(&mut console, "undo")
+        .points_at("Work on a")
+        .sees("3 need you");
+    choose(&mut console, "approve")
+        .send(ENTER)
+        .points_at("Work on b");
+    choose(&mut console, "rework")
+        .send(UP)
+        .send(ENTER)
+        .points_at("Work on c");
+    choose(&mut console, "escalate")
+        .send(DOWN)
+        .send(ENTER)
+        .sees("escalate: Work on c");
     choose(&mut console, "commands").send(UP).send(ENTER);
     assert_eq!(console.ended(), 0);
-    assert_written_back(&bench, "Cite the file and line for each claim.", "This is the owner's decision.");
+    assert_written_back(
+        &bench,
+        "Cite the file and line for each claim.",
+        "This is the owner's decision.",
+    );
 }
 
 #[test]
 fn a_decision_is_about_the_selected_hold_and_no_other() {
     let bench = Bench::asking(&["a", "b"]);
-    bench.console().send("ja\r").sees("approve: Work on b").quit();
+    bench
+        .console()
+        .send("ja\r")
+        .sees("approve: Work on b")
+        .quit();
     assert_eq!(bench.holds(), ["a approval"]);
     assert_eq!(bench.trail("b"), ["approve", "applied"]);
 }
@@ -65,12 +110,25 @@ fn a_decision_takes_effect_when_its_window_ends_and_the_two_are_shown_apart() {
     let mut console = bench.console();
     console.send("a\r").sees("not in effect yet");
     drop(console);
-    assert_eq!(bench.trail("a"), ["approve"], "a killed console leaves the decision on disk");
-    bench.console().sees("not in effect yet").send("u").sees("1 needs you").quit();
+    assert_eq!(
+        bench.trail("a"),
+        ["approve"],
+        "a killed console leaves the decision on disk"
+    );
+    bench
+        .console()
+        .sees("not in effect yet")
+        .send("u")
+        .sees("1 needs you")
+        .quit();
 
     bench.write("sophie.toml", "[approval]\nundo = \"1s\"\n");
     let mut console = bench.console();
-    console.send("a\r").sees("Nothing needs you.").send("\t").sees("Released by operator");
+    console
+        .send("a\r")
+        .sees("Nothing needs you.")
+        .send("\t")
+        .sees("Released by operator");
     assert!(bench.verified("a").starts_with("0 "));
 }
 
@@ -90,10 +148,25 @@ fn marked_holds_are_decided_and_undone_together_but_never_with_an_override() {
     let bench = Bench::asking(&["a", "b", "c"]);
     bench.foreign("broken", "failed", "status: done");
     let mut console = bench.console();
-    console.send("/work on\r").points_at("Work on a").send("  ").sees("2 marked");
-    console.send("a").sees("approve: 2 holds").send(ENTER).sees("2 need you").send("u").sees("4 need you");
+    console
+        .send("/work on\r")
+        .points_at("Work on a")
+        .send("  ")
+        .sees("2 marked");
+    console
+        .send("a")
+        .sees("approve: 2 holds")
+        .send(ENTER)
+        .sees("2 need you")
+        .send("u")
+        .sees("4 need you");
     console.send("g G a").sees("is high-risk or an override");
-    console.send(ESC).loses("marked").send("g  a\r").sees("2 need you").quit();
+    console
+        .send(ESC)
+        .loses("marked")
+        .send("g  a\r")
+        .sees("2 need you")
+        .quit();
     assert_eq!(bench.holds(), ["broken mismatch", "c approval"]);
 }
 
@@ -116,8 +189,19 @@ fn an_override_says_so_and_needs_a_reason() {
 fn a_note_takes_several_lines_and_the_editor_and_survives_closing_the_box() {
     let bench = Bench::asking(&["a"]);
     let mut console = bench.console_editing("printf '\\nthree' >> \"$1\"");
-    console.send("eone\x1b\rtwo").sees("two").send(ESC).loses("Reason (needed)");
-    console.send("e").sees("two").send("\x05").sees("three").send(ENTER).sees("takes effect").quit();
+    console
+        .send("eone\x1b\rtwo")
+        .sees("two")
+        .send(ESC)
+        .loses("Reason (needed)");
+    console
+        .send("e")
+        .sees("two")
+        .send("\x05")
+        .sees("three")
+        .send(ENTER)
+        .sees("takes effect")
+        .quit();
     assert_eq!(bench.trail("a")[0], "escalate one\ntwo\nthree");
 }
 
@@ -125,28 +209,60 @@ fn a_note_takes_several_lines_and_the_editor_and_survives_closing_the_box() {
 fn the_mouse_selects_opens_tabs_and_decides() {
     let bench = Bench::asking(&["a", "b"]);
     let mut console = bench.console();
-    console.click("Work on b").points_at("Work on b").click("Files").sees("[Files]");
-    console.click("a approve").click("Enter approve").sees("takes effect").quit();
+    console
+        .click("Work on b")
+        .points_at("Work on b")
+        .click("Files")
+        .sees("[Files]");
+    console
+        .click("a approve")
+        .click("Enter approve")
+        .sees("takes effect")
+        .quit();
     assert_eq!(bench.holds(), ["a approval"]);
 }
 
 #[test]
 fn a_read_only_console_decides_nothing() {
     let bench = Bench::asking(&["a"]);
-    bench.console_with(&["--read-only"], LARGE, &[]).send("a").sees("This console is read-only").quit();
+    bench
+        .console_with(&["--read-only"], LARGE, &[])
+        .send("a")
+        .sees("This console is read-only")
+        .quit();
     assert_eq!(bench.names("orchestration"), ["glm", "tasks"]);
 }
 
 #[test]
 fn keys_can_be_rebound_and_a_slip_is_named() {
     let bench = Bench::asking(&["a"]);
-    bench.write("../.config/sophie/config.toml", "[keys]\napprove = [\"ctrl-y\"]\n");
-    bench.console().sees("Ctrl+Y approve").send("a\x19\r").sees("takes effect").quit();
+    bench.write(
+        "../.config/sophie/config.toml",
+        "[keys]\napprove = [\"ctrl-y\"]\n",
+    );
+    bench
+        .console()
+        .sees("Ctrl+Y approve")
+        .send("a\x19\r")
+        .sees("takes effect")
+        .quit();
     assert_eq!(bench.trail("a"), ["approve", "applied"]);
 
-    bench.write("../.config/sophie/config.toml", "[keys]\naprove = [\"y\"]\n");
-    let command = crate::support::terminal::command(&[crate::support::BINARY], &bench.root, &bench.environment());
-    assert_eq!(Terminal::start(command, LARGE).sees("Did you mean approve?").ended(), 2);
+    bench.write(
+        "../.config/sophie/config.toml",
+        "[keys]\naprove = [\"y\"]\n",
+    );
+    let command = crate::support::terminal::command(
+        &[crate::support::BINARY],
+        &bench.root,
+        &bench.environment(),
+    );
+    assert_eq!(
+        Terminal::start(command, LARGE)
+            .sees("Did you mean approve?")
+            .ended(),
+        2
+    );
 }
 
 #[test]
@@ -155,10 +271,21 @@ fn the_old_holds_of_a_queue_that_is_new_to_sophie_are_dismissed_in_one_go() {
     let past = std::time::SystemTime::now() - std::time::Duration::from_secs(30 * 86_400);
     for id in ["old1", "old2"] {
         bench.foreign(id, "", ASKS);
-        for name in [format!("inbox/{id}-request.md"), format!("outbox/{id}-response.md")] {
-            std::fs::File::open(bench.path(&format!("orchestration/glm/{name}"))).unwrap().set_modified(past).unwrap();
+        for name in [
+            format!("inbox/{id}-request.md"),
+            format!("outbox/{id}-response.md"),
+        ] {
+            std::fs::File::open(bench.path(&format!("orchestration/glm/{name}")))
+                .unwrap()
+                .set_modified(past)
+                .unwrap();
         }
     }
-    bench.console().sees("2 holds are more than a week old").send("D\r").sees("1 needs you").quit();
+    bench
+        .console()
+        .sees("2 holds are more than a week old")
+        .send("D\r")
+        .sees("1 needs you")
+        .quit();
     until("they are dismissed", || bench.holds() == ["new approval"]);
 }

@@ -23,11 +23,18 @@ fn assert_restored(terminal: &mut Terminal) {
 
 #[test]
 fn quitting_and_each_signal_restore_the_terminal_and_apply_what_was_decided() {
-    for ending in [None, Some(Signal::TERM), Some(Signal::INT), Some(Signal::HUP)] {
+    for ending in [
+        None,
+        Some(Signal::TERM),
+        Some(Signal::INT),
+        Some(Signal::HUP),
+    ] {
         let bench = Bench::asking(&["a"]);
         let mut console = bench.console();
         console.send("a\r").sees("takes effect");
-        assert!(console.output(|output| output.screen().alternate_screen() && output.screen().bracketed_paste()));
+        assert!(console.output(
+            |output| output.screen().alternate_screen() && output.screen().bracketed_paste()
+        ));
         match ending {
             Some(ending) => signal(console.child.process_id().unwrap(), ending),
             None => drop(console.send("\x03")),
@@ -51,9 +58,17 @@ fn a_panic_restores_the_terminal_before_it_is_reported() {
 fn suspending_restores_the_terminal_and_fg_brings_the_console_back() {
     let bench = Bench::asking(&["a"]);
     let script = format!("'{BINARY}'; echo in the shell; read line; fg");
-    let mut shell = Terminal::start(command(&["sh", "-mc", &script], &bench.root, &bench.environment()), SMALL);
+    let mut shell = Terminal::start(
+        command(&["sh", "-mc", &script], &bench.root, &bench.environment()),
+        SMALL,
+    );
     assert_restored(shell.sees("Work on a").send("\x1a").sees("in the shell"));
-    shell.send("\n").sees("Work on a").send("a\r").sees("takes effect").quit();
+    shell
+        .send("\n")
+        .sees("Work on a")
+        .send("a\r")
+        .sees("takes effect")
+        .quit();
 }
 
 #[test]
@@ -62,8 +77,14 @@ fn a_terminal_that_goes_away_ends_the_console_even_when_no_signal_says_so() {
     let pair = native_pty_system().openpty(PtySize::default()).unwrap();
     // The shell leads the session and ignores the hang-up, so none reaches the console.
     let script = format!("trap '' HUP; '{BINARY}'; echo $? > ended");
-    let mut shell =
-        pair.slave.spawn_command(command(&["sh", "-c", &script], &bench.root, &bench.environment())).unwrap();
+    let mut shell = pair
+        .slave
+        .spawn_command(command(
+            &["sh", "-c", &script],
+            &bench.root,
+            &bench.environment(),
+        ))
+        .unwrap();
     let (mut reader, mut shown) = (pair.master.try_clone_reader().unwrap(), Vec::new());
     while !String::from_utf8_lossy(&shown).contains("Work on a") {
         let mut buffer = [0; 4096];

@@ -11,14 +11,20 @@ const KOREAN: [(&str, &str); 1] = [("LANG", "ko_KR.UTF-8")];
 
 fn titled(bench: &Bench, id: &str, title: &str) {
     bench.foreign(id, "succeeded", ASKS);
-    bench.write(&format!("orchestration/glm/inbox/{id}-request.md"), format!("request_id: {id}\n\n# {title}\n"));
+    bench.write(
+        &format!("orchestration/glm/inbox/{id}-request.md"),
+        format!("request_id: {id}\n\n# {title}\n"),
+    );
 }
 
 #[test]
 fn hotkeys_answer_to_jamo_and_a_syllable_is_no_key() {
     let bench = Bench::asking(&["a", "b"]);
     let mut console = bench.console_with(&[], SMALL, &KOREAN);
-    console.sees("확인 필요 2").send("마").sees("한글 입력 중입니다");
+    console
+        .sees("확인 필요 2")
+        .send("마")
+        .sees("한글 입력 중입니다");
     console.send("ㅓㅁ\r").sees("승인: Work on b").send("ㅂ");
     assert_eq!(console.ended(), 0);
     assert_eq!(bench.holds(), ["a approval"]);
@@ -28,8 +34,17 @@ fn hotkeys_answer_to_jamo_and_a_syllable_is_no_key() {
 fn a_review_is_done_with_digits_and_the_last_syllable_is_kept_with_the_cursor_behind_it() {
     let bench = Bench::asking(&["a"]);
     let mut console = bench.console_with(&[], SMALL, &KOREAN);
-    console.send(ENTER).sees("3 재작업").send("3다시 확").sees("> 다시 확");
-    let caret = console.output(|output| (output.screen().hide_cursor(), output.screen().cursor_position()));
+    console
+        .send(ENTER)
+        .sees("3 재작업")
+        .send("3다시 확")
+        .sees("> 다시 확");
+    let caret = console.output(|output| {
+        (
+            output.screen().hide_cursor(),
+            output.screen().cursor_position(),
+        )
+    });
     assert_eq!(caret, (false, (21, 4 + 7)));
     console.send("인\r").sees("뒤 적용").quit();
     assert_eq!(bench.trail("a")[0], "rework 다시 확인");
@@ -56,8 +71,13 @@ fn the_filter_matches_composed_and_decomposed_hangul_alike() {
 /// Whether every row between the header and the footer ends in a border, in the last column.
 fn is_framed(output: &Output) -> bool {
     let (rows, columns) = output.screen().size();
-    let last =
-        |row| output.screen().cell(row, columns.get() - 1).map(|cell| cell.contents().to_owned()).unwrap_or_default();
+    let last = |row| {
+        output
+            .screen()
+            .cell(row, columns.get() - 1)
+            .map(|cell| cell.contents().to_owned())
+            .unwrap_or_default()
+    };
     (1..rows.get() - 1).all(|row| ["│", "╮", "╯", "▐"].contains(&&*last(row)))
 }
 
@@ -65,21 +85,40 @@ fn is_framed(output: &Output) -> bool {
 fn borders_stay_straight_at_every_width() {
     let bench = Bench::asking(&[]);
     titled(&bench, "a", &"한글 제목이 아주 길어요 👍 ".repeat(9));
-    titled(&bench, "b", &"x풀어쓴 한글🎉".repeat(12).nfd().collect::<String>());
+    titled(
+        &bench,
+        "b",
+        &"x풀어쓴 한글🎉".repeat(12).nfd().collect::<String>(),
+    );
     let mut console = bench.console_with(&[], (201, 20), &KOREAN);
     console.sees("The answer.");
     for width in (2..=200).rev() {
         console.resize((width, 20));
         match width {
             40.. => console.until(&format!("a frame of {width} columns"), is_framed),
-            _ => console.until(&format!("a notice in {width} columns"), |output| output.text().starts_with('4')),
+            _ => console.until(&format!("a notice in {width} columns"), |output| {
+                output.text().starts_with('4')
+            }),
         };
     }
-    console.master.resize(portable_pty::PtySize { rows: 1, cols: 1, ..Default::default() }).unwrap();
+    console
+        .master
+        .resize(portable_pty::PtySize {
+            rows: 1,
+            cols: 1,
+            ..Default::default()
+        })
+        .unwrap();
     console.send("ja\x03").quit();
 }
 
 #[test]
 fn the_language_changes_with_one_key() {
-    Bench::asking(&["a"]).console().sees("Needs you").send("L").sees("확인 필요").sees("[보고]").loses("releases");
+    Bench::asking(&["a"])
+        .console()
+        .sees("Needs you")
+        .send("L")
+        .sees("확인 필요")
+        .sees("[보고]")
+        .loses("releases");
 }

@@ -24,7 +24,8 @@ impl Bench {
     fn asking(ids: &[&str]) -> Self {
         let bench = Self::new();
         bench.write("sophie.toml", "[approval]\nundo = \"1h\"\n");
-        ids.iter().for_each(|id| bench.foreign(id, "succeeded", ASKS));
+        ids.iter()
+            .for_each(|id| bench.foreign(id, "succeeded", ASKS));
         bench
     }
 
@@ -32,12 +33,28 @@ impl Bench {
         self.console_with(&[], LARGE, &[])
     }
 
-    fn console_with(&self, args: &[&str], size: (u16, u16), variables: &[(&'static str, &str)]) -> Terminal {
+    fn console_with(
+        &self,
+        args: &[&str],
+        size: (u16, u16),
+        variables: &[(&'static str, &str)],
+    ) -> Terminal {
         let mut environment = self.environment();
-        environment.extend(variables.iter().map(|(name, value)| (*name, (*value).to_owned())));
-        let mut terminal = Terminal::start(command(&[&[BINARY], args].concat(), &self.root, &environment), size);
+        environment.extend(
+            variables
+                .iter()
+                .map(|(name, value)| (*name, (*value).to_owned())),
+        );
+        let mut terminal = Terminal::start(
+            command(&[&[BINARY], args].concat(), &self.root, &environment),
+            size,
+        );
         terminal.until("the queue is read", |output| {
-            output.text().lines().next().is_some_and(|header| header.contains(" · "))
+            output
+                .text()
+                .lines()
+                .next()
+                .is_some_and(|header| header.contains(" · "))
         });
         terminal
     }
@@ -50,7 +67,10 @@ impl Bench {
 
     /// Each record of an attempt's decisions, in order.
     fn trail(&self, id: &str) -> Vec<String> {
-        let records = self.json(&["show", id])["records"].as_array().unwrap().clone();
+        let records = self.json(&["show", id])["records"]
+            .as_array()
+            .unwrap()
+            .clone();
         let line = |record| match pick(record, &["record"]) {
             kind if kind == "decision" => pick(record, &["decision", "note"]).trim().to_owned(),
             kind => kind,

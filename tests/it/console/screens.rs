@@ -21,17 +21,26 @@ const SCREENS: [(&str, &str, [&str; 2]); 17] = [
     ("memory", "4", ["agent-journal.md:", "agent-journal.md:"]),
     ("schedule", "5", ["Asia/Seoul", "Asia/Seoul"]),
     ("audit", "6", ["intact", "온전"]),
-    ("new task", "nDraft a blog post and publish it", ["publish it", "publish it"]),
+    (
+        "new task",
+        "nDraft a blog post and publish it",
+        ["publish it", "publish it"],
+    ),
     ("help", "?", ["↑↓", "↑↓"]),
 ];
 
 /// The demo's files, all of one age, so that their order does not depend on the clock.
 fn demo(variables: &[(&'static str, &str)]) -> Bench {
     let bench = Bench::new();
-    bench.console_with(&["demo", ".", "--read-only"], SMALL, variables).quit();
+    bench
+        .console_with(&["demo", ".", "--read-only"], SMALL, variables)
+        .quit();
     let then = std::time::SystemTime::now() - std::time::Duration::from_secs(3 * 3600 + 60);
     for entry in walkdir::WalkDir::new(&bench.root) {
-        std::fs::File::open(entry.unwrap().path()).unwrap().set_modified(then).unwrap();
+        std::fs::File::open(entry.unwrap().path())
+            .unwrap()
+            .set_modified(then)
+            .unwrap();
     }
     bench
 }
@@ -39,22 +48,38 @@ fn demo(variables: &[(&'static str, &str)]) -> Bench {
 /// With the clock's readings blanked.
 fn timeless(text: &str) -> String {
     let clock = regex::Regex::new(r"((\d{4}-)?\d\d-\d\d )?\d\d:\d\d(:\d\d)?").unwrap();
-    clock.replace_all(text, |found: &regex::Captures| found[0].replace(char::is_numeric, "0")).into_owned()
+    clock
+        .replace_all(text, |found: &regex::Captures| {
+            found[0].replace(char::is_numeric, "0")
+        })
+        .into_owned()
 }
 
 fn snapshots(name: &str, size: (u16, u16), locale: &str) {
-    let variables = [("LANG", locale), ("SOPHIE_TEST_NOW", "2026-07-03T12:00:00Z")];
+    let variables = [
+        ("LANG", locale),
+        ("SOPHIE_TEST_NOW", "2026-07-03T12:00:00Z"),
+    ];
     let bench = demo(&variables);
     let picture = |(screen, keys, shown): (&str, &str, [&str; 2])| {
         let mut console = bench.console_with(&["--no-dispatch"], size, &variables);
         console.sees("60%");
         // The palette would cover the word that says that the next item is still being read.
         let keys = keys.strip_prefix("j:").map_or(keys, |_| {
-            console.send("j").loses("60%").loses("Reading…").loses("읽는 중…");
+            console
+                .send("j")
+                .loses("60%")
+                .loses("Reading…")
+                .loses("읽는 중…");
             &keys[1..]
         });
-        console.send(keys).sees(shown[usize::from(locale.starts_with("ko"))]);
-        format!("== {screen}\n{}\n", timeless(&console.loses("Reading…").loses("읽는 중…").text()))
+        console
+            .send(keys)
+            .sees(shown[usize::from(locale.starts_with("ko"))]);
+        format!(
+            "== {screen}\n{}\n",
+            timeless(&console.loses("Reading…").loses("읽는 중…").text())
+        )
     };
     insta::assert_snapshot!(name, SCREENS.map(picture).concat());
 }
@@ -78,18 +103,28 @@ fn large_in_english() {
 fn an_empty_queue_says_what_to_do() {
     let bench = Bench::new();
     bench.ok(&["init"]);
-    insta::assert_snapshot!("empty", bench.console_with(&[], SMALL, &[]).sees("This queue is empty").text());
+    insta::assert_snapshot!(
+        "empty",
+        bench
+            .console_with(&[], SMALL, &[])
+            .sees("This queue is empty")
+            .text()
+    );
 }
 
 #[test]
 fn no_color_leaves_no_colour() {
     let coloured = |output: &Output| {
-        let mut cells =
-            (0..LARGE.1).flat_map(|row| (0..LARGE.0).filter_map(move |column| output.screen().cell(row, column)));
-        cells.any(|cell| cell.fgcolor() != vt100::Color::Default || cell.bgcolor() != vt100::Color::Default)
+        let mut cells = (0..LARGE.1).flat_map(|row| {
+            (0..LARGE.0).filter_map(move |column| output.screen().cell(row, column))
+        });
+        cells.any(|cell| {
+            cell.fgcolor() != vt100::Color::Default || cell.bgcolor() != vt100::Color::Default
+        })
     };
     let bench = demo(&[]);
-    let console = |variables| -> Terminal { bench.console_with(&["--read-only"], LARGE, variables) };
+    let console =
+        |variables| -> Terminal { bench.console_with(&["--read-only"], LARGE, variables) };
     assert!(console(&[]).sees("60%").output(coloured));
     assert!(!console(&[("NO_COLOR", "1")]).sees("60%").output(coloured));
 }

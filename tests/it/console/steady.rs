@@ -11,12 +11,25 @@ use crate::support::terminal::ENTER;
 fn a_file_that_changes_between_the_draw_and_enter_refuses_the_decision_and_shows_the_change() {
     let bench = Bench::asking(&[]);
     bench.write("out/price.md", "The price is 100.\n");
-    bench.foreign("a", "succeeded", &format!("{ASKS}\nartifacts: [out/price.md]"));
+    bench.foreign(
+        "a",
+        "succeeded",
+        &format!("{ASKS}\nartifacts: [out/price.md]"),
+    );
     let mut console = bench.console();
-    console.sees("The price is 100.").send("afine").sees("> fine");
-    let modified = fs::metadata(bench.path("out/price.md")).unwrap().modified().unwrap();
+    console
+        .sees("The price is 100.")
+        .send("afine")
+        .sees("> fine");
+    let modified = fs::metadata(bench.path("out/price.md"))
+        .unwrap()
+        .modified()
+        .unwrap();
     fs::write(bench.path("out/price.md"), "The price is 900.\n").unwrap();
-    File::open(bench.path("out/price.md")).unwrap().set_modified(modified).unwrap();
+    File::open(bench.path("out/price.md"))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
     console
         .send(ENTER)
         .sees("nothing was decided")
@@ -24,7 +37,12 @@ fn a_file_that_changes_between_the_draw_and_enter_refuses_the_decision_and_shows
         .sees("- The price is 100.")
         .sees("+ The price is 900.");
     assert!(bench.trail("a").is_empty());
-    console.send("a").sees("> fine").send(ENTER).sees("takes effect").quit();
+    console
+        .send("a")
+        .sees("> fine")
+        .send(ENTER)
+        .sees("takes effect")
+        .quit();
     assert!(bench.verified("a").starts_with("0 "));
 }
 
@@ -43,10 +61,21 @@ fn a_file_that_changes_inside_the_undo_window_is_not_released() {
 fn a_hold_that_arrives_while_a_note_is_typed_rings_and_takes_nothing() {
     let bench = Bench::asking(&["a"]);
     let mut console = bench.console();
-    console.is_sent("\x1b]0;(1) sophie\x07").send("rhalf a").sees("> half a");
+    console
+        .is_sent("\x1b]0;(1) sophie\x07")
+        .send("rhalf a")
+        .sees("> half a");
     bench.foreign("urgent", "succeeded", &format!("{ASKS}\nrisk: high"));
-    console.sees("2 need you").is_sent("\x07\x1b]0;(2) sophie\x07").points_at("Work on a");
-    console.send(" note").paste(" with\ra\r").send(ENTER).sees("takes effect").quit();
+    console
+        .sees("2 need you")
+        .is_sent("\x07\x1b]0;(2) sophie\x07")
+        .points_at("Work on a");
+    console
+        .send(" note")
+        .paste(" with\ra\r")
+        .send(ENTER)
+        .sees("takes effect")
+        .quit();
     assert_eq!(bench.trail("a")[0], "rework half a note with\na");
     assert!(bench.trail("urgent").is_empty());
 }
@@ -55,20 +84,34 @@ fn a_hold_that_arrives_while_a_note_is_typed_rings_and_takes_nothing() {
 fn pasted_text_and_a_held_key_decide_nothing() {
     let bench = Bench::asking(&["a", "b"]);
     let mut console = bench.console();
-    console.paste("a\ra\rq").sees("Pasted text is not taken as keys");
+    console
+        .paste("a\ra\rq")
+        .sees("Pasted text is not taken as keys");
     console.send("\x1b[200~a\r");
     bench.foreign("c", "succeeded", ASKS);
-    console.sees("3 need you").send("a\r\x1b[201~").send(&ENTER.repeat(40)).send(&"a".repeat(20));
+    console
+        .sees("3 need you")
+        .send("a\r\x1b[201~")
+        .send(&ENTER.repeat(40))
+        .send(&"a".repeat(20));
     bench.foreign("d", "succeeded", &format!("{ASKS}\nrisk: high"));
-    console.sees("4 need you").send(&"a".repeat(20)).sees(&"a".repeat(39)).send("\x03").loses("aaaa").quit();
+    console
+        .sees("4 need you")
+        .send(&"a".repeat(20))
+        .sees(&"a".repeat(39))
+        .send("\x03")
+        .loses("aaaa")
+        .quit();
     assert_eq!(bench.holds().len(), 4);
     assert!(bench.names("orchestration/decisions").is_empty());
 }
 
 fn remove(bench: &Bench, id: &str) {
-    for name in
-        [format!("glm/outbox/{id}-response.md"), format!("glm/inbox/{id}-request.md"), format!("tasks/{id}/state.json")]
-    {
+    for name in [
+        format!("glm/outbox/{id}-response.md"),
+        format!("glm/inbox/{id}-request.md"),
+        format!("tasks/{id}/state.json"),
+    ] {
         fs::remove_file(bench.path(&format!("orchestration/{name}"))).unwrap();
     }
 }
@@ -80,16 +123,29 @@ fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
     console.send("j").points_at("Work on b");
     bench.foreign("c", "succeeded", &format!("{ASKS}\nrisk: high"));
     remove(&bench, "a");
-    console.loses("Work on a").sees(" ! ").points_at("Work on b");
-    console.send("a\r").sees("approve: Work on b").points_at("Work on c");
+    console
+        .loses("Work on a")
+        .sees(" ! ")
+        .points_at("Work on b");
+    console
+        .send("a\r")
+        .sees("approve: Work on b")
+        .points_at("Work on c");
     // The console sees the item half removed, and then gone.
     fs::remove_file(bench.path("orchestration/glm/outbox/c-response.md")).unwrap();
     console.sees("c-response.md was removed");
     for name in ["glm/inbox/c-request.md", "tasks/c/state.json"] {
         fs::remove_file(bench.path(&format!("orchestration/{name}"))).unwrap();
     }
-    console.sees("no longer in the queue").send("a").sees("no open hold").quit();
-    assert_eq!(bench.names("orchestration/decisions"), ["b.1.json", "b.2.json"]);
+    console
+        .sees("no longer in the queue")
+        .send("a")
+        .sees("no open hold")
+        .quit();
+    assert_eq!(
+        bench.names("orchestration/decisions"),
+        ["b.1.json", "b.2.json"]
+    );
 }
 
 #[test]
@@ -98,7 +154,11 @@ fn a_mark_does_not_outlive_its_row() {
     let mut console = bench.console();
     console.send("  ").sees("2 marked");
     remove(&bench, "a");
-    console.sees("1 marked").send("a\r").sees("approve: Work on b").quit();
+    console
+        .sees("1 marked")
+        .send("a\r")
+        .sees("approve: Work on b")
+        .quit();
     assert_eq!(bench.holds(), ["c approval"]);
 }
 
@@ -107,7 +167,10 @@ fn a_broken_file_is_a_problem_until_it_is_whole() {
     let bench = Bench::asking(&["a"]);
     bench.write_old("orchestration/tasks/a/state.json", "{\"state\": \"succ");
     let mut console = bench.console();
-    console.sees("Problems 1").click("state.json").sees("It is picked up as soon as it is whole");
+    console
+        .sees("Problems 1")
+        .click("state.json")
+        .sees("It is picked up as soon as it is whole");
     bench.foreign("a", "succeeded", ASKS);
     console.sees("This problem is gone").sees("✓ succeeded");
 }
@@ -115,10 +178,15 @@ fn a_broken_file_is_a_problem_until_it_is_whole() {
 #[test]
 fn an_idle_console_draws_nothing() {
     let bench = Bench::asking(&["a"]);
-    (0..2000).for_each(|number| bench.foreign(&format!("old{number}"), "succeeded", "status: done"));
+    (0..2000)
+        .for_each(|number| bench.foreign(&format!("old{number}"), "succeeded", "status: done"));
     bench.foreign("theirs", "running", "");
     let mut console = bench.console();
-    let before = console.sees("Attempts 2002").loses("reading").sees("The answer.").output(|output| output.bytes.len());
+    let before = console
+        .sees("Attempts 2002")
+        .loses("reading")
+        .sees("The answer.")
+        .output(|output| output.bytes.len());
     std::thread::sleep(Duration::from_millis(1500));
     assert_eq!(console.output(|output| output.bytes.len()), before);
     console.send("\t/old1999").sees("Attempts 1 ");
@@ -138,8 +206,18 @@ fn with_a_watcher_that_stays_silent_the_scan_catches_up_and_the_header_says_so()
 fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
     let bench = Bench::asking(&["a"]);
     let mut first = bench.console();
-    first.send("ahalf a note").sees("> half a note").child.kill().unwrap();
-    bench.console().sees("The answer.").send("a\r").sees("takes effect").quit();
+    first
+        .send("ahalf a note")
+        .sees("> half a note")
+        .child
+        .kill()
+        .unwrap();
+    bench
+        .console()
+        .sees("The answer.")
+        .send("a\r")
+        .sees("takes effect")
+        .quit();
     assert_eq!(bench.trail("a"), ["approve", "applied"]);
 }
 
@@ -148,19 +226,43 @@ fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
 #[ignore = "takes minutes"]
 fn a_gigabyte_of_output_with_a_line_of_fifty_megabytes_fills_neither_memory_nor_the_disk() {
     let flood = "head -c 50000000 /dev/zero | tr '\\0' x >&2; yes 'A line of the log' | head -c 1000000000 >&2";
-    let bench =
-        Bench::working(&format!("{flood}; echo 'The end' >&2; grep VmHWM /proc/$PPID/status > peak; echo Fine"));
+    let bench = Bench::working(&format!(
+        "{flood}; echo 'The end' >&2; grep VmHWM /proc/$PPID/status > peak; echo Fine"
+    ));
     bench.enqueue("a");
     bench.ok(&["trust"]);
     let mut console = bench.console();
     console.sees("running").click("Work on a").click("Log");
-    (0..10).find(|_| crate::support::eventually(|| bench.path("peak").exists())).unwrap();
+    (0..10)
+        .find(|_| crate::support::eventually(|| bench.path("peak").exists()))
+        .unwrap();
     console.sees("succeeded").click("Log").sees("The end");
     let megabytes = |status: &str| {
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() >> 10
+        let line = status
+            .lines()
+            .find(|line| line.starts_with("VmHWM"))
+            .unwrap();
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            >> 10
     };
-    let status = fs::read_to_string(format!("/proc/{}/status", console.child.process_id().unwrap())).unwrap();
-    assert!(megabytes(&status) < 80 && megabytes(&bench.read("peak")) < 50, "{status} {}", bench.read("peak"));
-    assert!(fs::metadata(bench.path("orchestration/tasks/a.r1/output.log")).unwrap().len() <= 8 << 20);
+    let status = fs::read_to_string(format!(
+        "/proc/{}/status",
+        console.child.process_id().unwrap()
+    ))
+    .unwrap();
+    assert!(
+        megabytes(&status) < 80 && megabytes(&bench.read("peak")) < 50,
+        "{status} {}",
+        bench.read("peak")
+    );
+    assert!(
+        fs::metadata(bench.path("orchestration/tasks/a.r1/output.log"))
+            .unwrap()
+            .len()
+            <= 8 << 20
+    );
 }

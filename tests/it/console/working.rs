@@ -15,33 +15,67 @@ fn nothing_runs_until_the_operator_has_seen_the_commands_and_trusts_them() {
     let bench = Bench::working("echo done");
     bench.enqueue("a");
     let mut console = bench.console();
-    console.sees("Nothing runs until you trust").send("T").sees("$ sh worker.sh");
+    console
+        .sees("Nothing runs until you trust")
+        .send("T")
+        .sees("$ sh worker.sh");
     assert!(bench.lines("runs").is_empty());
     console.send(ENTER).sees("✓ succeeded").loses("not trusted");
 }
 
 #[test]
 fn the_log_follows_with_its_colours_and_nothing_in_it_leaves_the_pane() {
-    let noise =
-        r"printf '\033[31mred\033(B\033[m\n\033[2J\033[1;1H\033]0;owned\007moved\n10%%\r100%%\nbad \377\n\033[3' >&2";
-    let bench = trusted(&format!("{noise}; {WAIT}; printf '2mgreen\\n' >&2; echo done > $SOPHIE_RESPONSE"));
+    let noise = r"printf '\033[31mred\033(B\033[m\n\033[2J\033[1;1H\033]0;owned\007moved\n10%%\r100%%\nbad \377\n\033[3' >&2";
+    let bench = trusted(&format!(
+        "{noise}; {WAIT}; printf '2mgreen\\n' >&2; echo done > $SOPHIE_RESPONSE"
+    ));
     bench.enqueue("a");
     let mut console = bench.console();
-    console.sees("running").click("Work on a").click("Log").sees("│ 100%").is_sent("bad \u{fffd}").sees("following");
+    console
+        .sees("running")
+        .click("Work on a")
+        .click("Log")
+        .sees("│ 100%")
+        .is_sent("bad \u{fffd}")
+        .sees("following");
     bench.write("go", "");
     console.sees("│ green").sees("│ moved").sees("Needs you");
-    let (text, bytes) = console.output(|output| (output.text(), String::from_utf8_lossy(&output.bytes).into_owned()));
-    assert!(!text.contains("(B") && !text.contains("10%") && !bytes.contains("owned"), "{text}");
-    let row = u16::try_from(text.lines().position(|line| line.contains("│ red")).unwrap()).unwrap();
-    assert_eq!(console.output(|output| output.screen().cell(row, 66).unwrap().fgcolor()), vt100::Color::Idx(1));
+    let (text, bytes) = console.output(|output| {
+        (
+            output.text(),
+            String::from_utf8_lossy(&output.bytes).into_owned(),
+        )
+    });
+    assert!(
+        !text.contains("(B") && !text.contains("10%") && !bytes.contains("owned"),
+        "{text}"
+    );
+    let row = u16::try_from(
+        text.lines()
+            .position(|line| line.contains("│ red"))
+            .unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        console.output(|output| output.screen().cell(row, 66).unwrap().fgcolor()),
+        vt100::Color::Idx(1)
+    );
 }
 
 #[test]
 fn a_log_that_is_scrolled_back_stays_put() {
-    let bench = trusted(&format!("seq 1 200 >&2; {WAIT}; echo the end >&2; echo done"));
+    let bench = trusted(&format!(
+        "seq 1 200 >&2; {WAIT}; echo the end >&2; echo done"
+    ));
     bench.enqueue("a");
     let mut console = bench.console();
-    console.sees("running").click("Work on a").click("Log").sees("│ 200").send(&UP.repeat(5)).loses("│ 200");
+    console
+        .sees("running")
+        .click("Work on a")
+        .click("Log")
+        .sees("│ 200")
+        .send(&UP.repeat(5))
+        .loses("│ 200");
     bench.write("go", "");
     assert!(!console.sees("✓ succeeded").text().contains("the end"));
     console.send("G").sees("the end");
@@ -52,8 +86,20 @@ fn cancel_retry_and_pause() {
     let bench = trusted(&format!("{WAIT}; echo done"));
     bench.enqueue("a");
     let mut console = bench.console();
-    console.sees("1/").click("Work on a").send("c").sees("The worker is stopped").send(ENTER).sees("✗ failed");
-    console.send("p").sees("paused ·").send("R").sees("The same request runs again").send(ENTER).sees("· queued");
+    console
+        .sees("1/")
+        .click("Work on a")
+        .send("c")
+        .sees("The worker is stopped")
+        .send(ENTER)
+        .sees("✗ failed");
+    console
+        .send("p")
+        .sees("paused ·")
+        .send("R")
+        .sees("The same request runs again")
+        .send(ENTER)
+        .sees("· queued");
     assert_eq!(bench.lines("runs"), ["a.r1"]);
     bench.write("go", "");
     console.send("p").sees("✓ succeeded");

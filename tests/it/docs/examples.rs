@@ -9,14 +9,27 @@ use crate::support::terminal::{Terminal, command};
 use crate::support::{BINARY, Bench, Ran, until};
 
 /// A line that starts another program's own set-up is that program's affair.
-const OTHERS: [&str; 9] = ["cargo", ".ci/", "docs/", "pipx", "omw", "claude", "systemctl", "loginctl", "launchctl"];
+const OTHERS: [&str; 9] = [
+    "cargo",
+    ".ci/",
+    "docs/",
+    "pipx",
+    "omw",
+    "claude",
+    "systemctl",
+    "loginctl",
+    "launchctl",
+];
 /// Their blocks need more than the demo, and have tests of their own.
 const APART: [&str; 2] = ["remote.md", "security.md"];
 
 fn demo() -> Bench {
     let bench = Bench::new();
     bench.ok(&["demo", "."]);
-    bench.write("sophie.toml", bench.read("sophie.toml").replace("\"1s\"", "\"0\""));
+    bench.write(
+        "sophie.toml",
+        bench.read("sophie.toml").replace("\"1s\"", "\"0\""),
+    );
     bench.drain();
     bench.program("deploy", "");
     symlink(BINARY, bench.home().join("bin/sophie")).unwrap();
@@ -31,34 +44,63 @@ fn run(bench: &Bench, script: &str) {
     let line = script.split(" # ").next().unwrap().trim();
     let whole = format!("cd \"$(cat ~/here 2>/dev/null || pwd)\"\n{script}\npwd > ~/here");
     let mut shell = Command::new("sh");
-    shell.args(["-ec", &whole]).current_dir(&bench.root).env_clear().envs(bench.environment());
+    shell
+        .args(["-ec", &whole])
+        .current_dir(&bench.root)
+        .env_clear()
+        .envs(bench.environment());
     if line == "sophie"
         || line.starts_with("sophie demo")
         || (line.starts_with("sophie -") && line.split(' ').count() == 3)
     {
-        let mut console = Terminal::start(command(&["sh", "-ec", &whole], &bench.root, &bench.environment()), (80, 24));
+        let mut console = Terminal::start(
+            command(&["sh", "-ec", &whole], &bench.root, &bench.environment()),
+            (80, 24),
+        );
         console.until("the queue is read", |output| {
-            output.text().lines().next().is_some_and(|header| header.contains(" · "))
+            output
+                .text()
+                .lines()
+                .next()
+                .is_some_and(|header| header.contains(" · "))
         });
         console.quit();
     } else if line.contains("--wait") {
         let waiting = Background(shell.spawn().unwrap());
-        let asked = || bench.columns("pending", &["id"]).into_iter().find(|id| id.starts_with("ask-"));
+        let asked = || {
+            bench
+                .columns("pending", &["id"])
+                .into_iter()
+                .find(|id| id.starts_with("ask-"))
+        };
         until("it asks", || asked().is_some());
         bench.ok(&["approve", &asked().unwrap()]);
         assert_eq!(waiting.code(), Some(0), "{script}");
     } else {
         let ran = Ran::of(&mut shell);
-        assert_eq!(ran.code, i32::from(script.contains("exits 1")), "{script}: {ran:?}");
+        assert_eq!(
+            ran.code,
+            i32::from(script.contains("exits 1")),
+            "{script}: {ran:?}"
+        );
     }
 }
 
 fn run_block(bench: &Bench, block: &str) {
     if block.starts_with("#!") {
         bench.write("shown.sh", block);
-        bench.write("sophie.toml", bench.read("sophie.toml") + "[runners.shown]\ncommand = ['sh', 'shown.sh']\n");
-        bench.write("registry.json", r#"{"agents": [{"name": "mine", "runner": "shown"}]}"#);
-        let id = pick(&bench.enqueue_body("shown", "# Count\n", &["--to", "mine"]), &["request_id"]);
+        bench.write(
+            "sophie.toml",
+            bench.read("sophie.toml") + "[runners.shown]\ncommand = ['sh', 'shown.sh']\n",
+        );
+        bench.write(
+            "registry.json",
+            r#"{"agents": [{"name": "mine", "runner": "shown"}]}"#,
+        );
+        let id = pick(
+            &bench.enqueue_body("shown", "# Count\n", &["--to", "mine"]),
+            &["request_id"],
+        );
         bench.drain();
         assert_eq!(bench.facts(&id, &["state"]), "succeeded");
     } else if block.contains("<<") || block.starts_with("set -e") {
@@ -73,13 +115,19 @@ fn run_block(bench: &Bench, block: &str) {
 
 #[test]
 fn the_commands_in_the_docs_do_what_they_say() {
-    let has_any = |text: &str| blocks(text, "sh").any(|block| block.contains("sophie") || block.contains("SOPHIE"));
-    for (_, text) in
-        pages().iter().filter(|(path, text)| has_any(text) && !APART.iter().any(|name| path.ends_with(name)))
+    let has_any = |text: &str| {
+        blocks(text, "sh").any(|block| block.contains("sophie") || block.contains("SOPHIE"))
+    };
+    for (_, text) in pages()
+        .iter()
+        .filter(|(path, text)| has_any(text) && !APART.iter().any(|name| path.ends_with(name)))
     {
         let bench = demo();
         if text.contains("sophie profile import") {
-            bench.write("../.hermes/profiles/scout/SOUL.md", "You find things out.\n");
+            bench.write(
+                "../.hermes/profiles/scout/SOUL.md",
+                "You find things out.\n",
+            );
         }
         blocks(text, "sh").for_each(|block| run_block(&bench, block));
     }
@@ -92,9 +140,14 @@ fn the_commands_for_signing_do_what_they_say() {
     let shown: Vec<_> = blocks(include_str!("../../../docs/security.md"), "sh").collect();
     bench.write("../.ssh/config", "");
     run_block(&bench, &shown[0].replace("-t ed25519", "-t ed25519 -N ''"));
-    bench.write("allowed_signers", bench.read("../.config/sophie/allowed_signers"));
+    bench.write(
+        "allowed_signers",
+        bench.read("../.config/sophie/allowed_signers"),
+    );
     let workspace = pick(&bench.json(&["signing", "status"]), &["workspace_id"]);
-    bench.variables.extend([("WORKSPACE", workspace), ("REQUEST", "workshop.r2".into())]);
+    bench
+        .variables
+        .extend([("WORKSPACE", workspace), ("REQUEST", "workshop.r2".into())]);
     bench.ok(&["approve", "workshop"]);
     for block in &shown[1..] {
         run_block(&bench, block);

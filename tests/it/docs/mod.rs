@@ -15,13 +15,24 @@ fn the_table_of_synonyms_is_the_one_that_is_read() {
     let mut read = Vec::new();
     for (set, words) in &tables {
         for (word, spellings) in words.as_table().unwrap() {
-            let spellings: Vec<_> = spellings.as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect();
+            let spellings: Vec<_> = spellings
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|text| text.as_str().unwrap())
+                .collect();
             read.push(format!("| {set} | `{word}` | {} |", spellings.join(", ")));
         }
     }
-    let section =
-        include_str!("../../../docs/files.md").split("\n## ").find(|text| text.starts_with("Synonyms")).unwrap();
-    let mut documented: Vec<_> = section.lines().filter(|line| line.starts_with('|')).skip(2).collect();
+    let section = include_str!("../../../docs/files.md")
+        .split("\n## ")
+        .find(|text| text.starts_with("Synonyms"))
+        .unwrap();
+    let mut documented: Vec<_> = section
+        .lines()
+        .filter(|line| line.starts_with('|'))
+        .skip(2)
+        .collect();
     documented.sort();
     read.sort();
     assert_eq!(documented, read);
@@ -32,16 +43,28 @@ fn every_command_is_in_the_table_of_commands() {
     let help = Bench::new().ok(&["--help"]);
     let names = commands_in(&help).into_iter();
     let page = include_str!("../../../docs/json.md");
-    let documented =
-        |name: &str| name == "help" || [' ', '`'].iter().any(|end| page.contains(&format!("`{name}{end}")));
-    assert_eq!(names.partition::<Vec<_>, _>(|name| documented(name)).1, [""; 0]);
+    let documented = |name: &str| {
+        name == "help"
+            || [' ', '`']
+                .iter()
+                .any(|end| page.contains(&format!("`{name}{end}")))
+    };
+    assert_eq!(
+        names.partition::<Vec<_>, _>(|name| documented(name)).1,
+        [""; 0]
+    );
 }
 
 #[test]
 fn the_example_settings_are_read_without_a_problem() {
     let block = |kind: &str| {
         let page = include_str!("../../../docs/settings.md");
-        page.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap()
+        page.split(&format!("```{kind}\n"))
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap()
     };
     let bench = Bench::new();
     bench.write("sophie.toml", block("toml"));
@@ -52,15 +75,26 @@ fn the_example_settings_are_read_without_a_problem() {
 fn the_table_of_keys_is_the_keymap() {
     let keymap: toml::Table = include_str!("../../../assets/keymap.toml").parse().unwrap();
     for (command, keys) in &keymap {
-        let keys: Vec<_> = keys.as_array().unwrap().iter().map(|key| format!("`{}`", key.as_str().unwrap())).collect();
+        let keys: Vec<_> = keys
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|key| format!("`{}`", key.as_str().unwrap()))
+            .collect();
         let row = format!("| `{command}` | {} |", keys.join(" "));
-        assert!(include_str!("../../../docs/console.md").contains(&row), "{row}");
+        assert!(
+            include_str!("../../../docs/console.md").contains(&row),
+            "{row}"
+        );
     }
 }
 
 /// The fenced blocks of one language.
 pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("\n```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+    page.split("\n```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 fn project() -> &'static Path {
@@ -69,15 +103,24 @@ fn project() -> &'static Path {
 
 /// The READMEs and the manual, each with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let paths =
-        [project().to_owned(), project().join("docs")].map(|dir| fs::read_dir(dir).unwrap()).into_iter().flatten();
-    let paths = paths.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    let paths = [project().to_owned(), project().join("docs")]
+        .map(|dir| fs::read_dir(dir).unwrap())
+        .into_iter()
+        .flatten();
+    let paths = paths
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some("md".as_ref()));
+    paths
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let (link, mut broken) = (regex::Regex::new(r"\]\(([^)#: ]*)(?:#([^)]+))?\)").unwrap(), Vec::new());
+    let (link, mut broken) = (
+        regex::Regex::new(r"\]\(([^)#: ]*)(?:#([^)]+))?\)").unwrap(),
+        Vec::new(),
+    );
     let anchor = |line: &str| {
         line.trim_start_matches('#')
             .trim()
@@ -88,7 +131,11 @@ fn every_link_leads_to_a_file_and_a_heading() {
     for (page, text) in pages() {
         let prose: String = text.split('`').step_by(2).collect();
         for found in link.captures_iter(&prose) {
-            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let target = if found[1].is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(&found[1])
+            };
             let has = |wanted: regex::Match| {
                 fs::read_to_string(&target)
                     .unwrap()
@@ -107,13 +154,39 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn the_architecture_page_names_only_code_that_is_there_and_every_folder_of_it() {
     let page = include_str!("../../../docs/architecture.md");
-    let named: Vec<_> =
-        page.split('`').skip(1).step_by(2).filter(|name| name.ends_with(".rs") || name.ends_with('/')).collect();
-    let is_there = |name: &&str| ["", "src"].iter().any(|base| project().join(base).join(name).exists());
-    assert_eq!(named.iter().copied().partition::<Vec<_>, _>(is_there).1, [""; 0]);
-    for entry in walkdir::WalkDir::new(project().join("src")).min_depth(1).max_depth(2).into_iter().flatten() {
-        let folder = format!("{}/", entry.path().strip_prefix(project().join("src")).unwrap().display());
-        assert!(!entry.file_type().is_dir() || named.iter().any(|name| name.starts_with(&folder)), "{folder}");
+    let named: Vec<_> = page
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|name| name.ends_with(".rs") || name.ends_with('/'))
+        .collect();
+    let is_there = |name: &&str| {
+        ["", "src"]
+            .iter()
+            .any(|base| project().join(base).join(name).exists())
+    };
+    assert_eq!(
+        named.iter().copied().partition::<Vec<_>, _>(is_there).1,
+        [""; 0]
+    );
+    for entry in walkdir::WalkDir::new(project().join("src"))
+        .min_depth(1)
+        .max_depth(2)
+        .into_iter()
+        .flatten()
+    {
+        let folder = format!(
+            "{}/",
+            entry
+                .path()
+                .strip_prefix(project().join("src"))
+                .unwrap()
+                .display()
+        );
+        assert!(
+            !entry.file_type().is_dir() || named.iter().any(|name| name.starts_with(&folder)),
+            "{folder}"
+        );
     }
 }
 
@@ -131,13 +204,18 @@ fn the_layers_are_true() {
     ];
     let row = |name: &str| rows.iter().position(|row| row.contains(&name));
     let (used, mut breaches) = (regex::Regex::new(r"crate::\{?(\w+)").unwrap(), Vec::new());
-    for entry in walkdir::WalkDir::new(project().join("src")).min_depth(2).into_iter().flatten() {
+    for entry in walkdir::WalkDir::new(project().join("src"))
+        .min_depth(2)
+        .into_iter()
+        .flatten()
+    {
         let path = entry.path().strip_prefix(project().join("src")).unwrap();
         let own = path.iter().next().unwrap().to_str().unwrap();
         for other in used.captures_iter(&fs::read_to_string(entry.path()).unwrap_or_default()) {
             // The command line starts the other two faces.
             let is_allowed = &other[1] == own || row(&other[1]) > row(own) || own == "cli";
-            breaches.extend((!is_allowed).then(|| format!("{} uses {}", path.display(), &other[1])));
+            breaches
+                .extend((!is_allowed).then(|| format!("{} uses {}", path.display(), &other[1])));
         }
     }
     assert_eq!(breaches, [""; 0]);

@@ -19,7 +19,11 @@ fn colour(colour: Color, default: &str) -> String {
         Color::Default => return default.into(),
         Color::Idx(index @ ..16) => return format!("#{}", SIXTEEN[usize::from(index)]),
         Color::Idx(index @ 232..) => [8 + 10 * (index - 232); 3].into(),
-        Color::Idx(index) => (level((index - 16) / 36), level((index - 16) / 6 % 6), level((index - 16) % 6)),
+        Color::Idx(index) => (
+            level((index - 16) / 36),
+            level((index - 16) / 6 % 6),
+            level((index - 16) % 6),
+        ),
         Color::Rgb(r, g, b) => (r, g, b),
     };
     format!("#{r:02x}{g:02x}{b:02x}")
@@ -27,10 +31,20 @@ fn colour(colour: Color, default: &str) -> String {
 
 /// The ink, the paper, and the attributes of the text.
 fn style(cell: &Cell) -> (String, String, &'static str) {
-    let (ink, paper) =
-        (colour(cell.fgcolor(), if cell.dim() { "#85898c" } else { INK }), colour(cell.bgcolor(), PAPER));
-    let weight = if cell.bold() { " font-weight=\"bold\"" } else { "" };
-    if cell.inverse() { (paper, ink, weight) } else { (ink, paper, weight) }
+    let (ink, paper) = (
+        colour(cell.fgcolor(), if cell.dim() { "#85898c" } else { INK }),
+        colour(cell.bgcolor(), PAPER),
+    );
+    let weight = if cell.bold() {
+        " font-weight=\"bold\""
+    } else {
+        ""
+    };
+    if cell.inverse() {
+        (paper, ink, weight)
+    } else {
+        (ink, paper, weight)
+    }
 }
 
 /// From the corner of its cell.
@@ -50,21 +64,36 @@ fn stroke(text: &str) -> Option<&'static str> {
 
 pub fn svg(screen: &Screen) -> String {
     let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
-    let (mut papers, mut words, mut strokes) =
-        (String::new(), String::new(), std::collections::BTreeMap::<_, String>::new());
+    let (mut papers, mut words, mut strokes) = (
+        String::new(),
+        String::new(),
+        std::collections::BTreeMap::<_, String>::new(),
+    );
     for row in 0..rows {
-        let cells: Vec<_> = (0..columns).map(|column| (column, screen.cell(row, column).unwrap())).collect();
-        let is_letter = |cell: &Cell| !cell.contents().trim().is_empty() && stroke(cell.contents()).is_none();
+        let cells: Vec<_> = (0..columns)
+            .map(|column| (column, screen.cell(row, column).unwrap()))
+            .collect();
+        let is_letter =
+            |cell: &Cell| !cell.contents().trim().is_empty() && stroke(cell.contents()).is_none();
         let joined = |(_, a): &(u16, &Cell), (_, b): &(u16, &Cell)| {
-            let is_same_kind = a.is_wide_continuation() == b.is_wide() && (is_letter(a) || a.is_wide_continuation());
+            let is_same_kind = a.is_wide_continuation() == b.is_wide()
+                && (is_letter(a) || a.is_wide_continuation());
             b.is_wide_continuation() || (is_same_kind && is_letter(b) && style(a) == style(b))
         };
         for word in cells.chunk_by(joined) {
             let (x, y, width) = (word[0].0 * WIDE, row * HIGH, word.len() * usize::from(WIDE));
-            let ((ink, paper, weight), text) =
-                (style(word[0].1), word.iter().map(|(_, cell)| cell.contents()).collect::<String>());
+            let ((ink, paper, weight), text) = (
+                style(word[0].1),
+                word.iter()
+                    .map(|(_, cell)| cell.contents())
+                    .collect::<String>(),
+            );
             if paper != PAPER {
-                writeln!(papers, r#"<path d="M{x} {y}h{width}v{HIGH}h-{width}" fill="{paper}"/>"#).unwrap();
+                writeln!(
+                    papers,
+                    r#"<path d="M{x} {y}h{width}v{HIGH}h-{width}" fill="{paper}"/>"#
+                )
+                .unwrap();
             }
             if let Some(stroke) = stroke(&text) {
                 write!(strokes.entry(ink).or_default(), "M{x} {y}{stroke}").unwrap();
@@ -79,8 +108,10 @@ pub fn svg(screen: &Screen) -> String {
             }
         }
     }
-    let strokes: String =
-        strokes.iter().map(|(ink, path)| format!("<path d=\"{path}\" stroke=\"{ink}\" fill=\"none\"/>\n")).collect();
+    let strokes: String = strokes
+        .iter()
+        .map(|(ink, path)| format!("<path d=\"{path}\" stroke=\"{ink}\" fill=\"none\"/>\n"))
+        .collect();
     let (width, height) = (columns * WIDE + 20, rows * HIGH + 20);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"-10 -10 {width} {height}\" width=\"{width}\" font-size=\"15\" \

@@ -10,49 +10,103 @@ const BY_HAND: &str = "# Our journal\n\nWrite freely.\n\n## 2020-03-02 | scout |
     ### Details\n```sh\n## 2020-01-01 is no entry\n```\n\n## 2020년 4월 5일\n**담당:** nora\n**유형:** 작성\n\n환불 안내를 썼다.\n";
 
 fn old(count: usize) -> String {
-    (0..count).map(|n| format!("## 2020-0{}-10\n- Type: research\n\nold {n}\n\n", n % 3 + 1)).collect()
+    (0..count)
+        .map(|n| format!("## 2020-0{}-10\n- Type: research\n\nold {n}\n\n", n % 3 + 1))
+        .collect()
 }
 
 #[test]
 fn entries_are_found_by_words_days_type_and_agent() {
     let bench = Bench::team();
-    bench.jot("환불은 영업일 5일 안에 된다", &["--type", "조사", "--agent", "scout", "--date", "2020. 3. 2."]);
-    bench.jot("Drafted the Refunds page", &["--type", "Writing", "--agent", "nora", "--date", "2020-04-05"]);
+    bench.jot(
+        "환불은 영업일 5일 안에 된다",
+        &[
+            "--type",
+            "조사",
+            "--agent",
+            "scout",
+            "--date",
+            "2020. 3. 2.",
+        ],
+    );
+    bench.jot(
+        "Drafted the Refunds page",
+        &[
+            "--type",
+            "Writing",
+            "--agent",
+            "nora",
+            "--date",
+            "2020-04-05",
+        ],
+    );
     bench.jot("로봇 배포를 마쳤다", &[]);
-    let [korean, english, today] = ["환불은 영업일 5일 안에 된다", "Drafted the Refunds page", "로봇 배포를 마쳤다"];
+    let [korean, english, today] = [
+        "환불은 영업일 5일 안에 된다",
+        "Drafted the Refunds page",
+        "로봇 배포를 마쳤다",
+    ];
     for _archived in [false, true] {
         assert_eq!(bench.entries(&[]), [today, english, korean]);
         assert_eq!(bench.entries(&["--keywords", "환불을"]), [korean]);
         assert_eq!(bench.entries(&["--keywords", "배포"]), [today]);
         assert_eq!(bench.entries(&["--keywords", "draft refund"]), [english]);
-        assert_eq!(bench.entries(&["--since", "2020-03-02", "--until", "April 4, 2020"]), [korean]);
+        assert_eq!(
+            bench.entries(&["--since", "2020-03-02", "--until", "April 4, 2020"]),
+            [korean]
+        );
         assert_eq!(bench.entries(&["--since", "7d"]), [today]);
         assert_eq!(bench.entries(&["--agent", "NORA"]), [english]);
         assert_eq!(bench.entries(&["--limit", "2"]), [today, english]);
-        let row = bench.rows(&["journal", "query", "--type", "research"], &["date", "agent", "type"]);
+        let row = bench.rows(
+            &["journal", "query", "--type", "research"],
+            &["date", "agent", "type"],
+        );
         assert_eq!(row, ["2020-03-02 scout research"]);
         for absent in ["봇", "refund 배포", "type"] {
-            assert!(bench.entries(&["--keywords", absent]).is_empty(), "{absent}");
+            assert!(
+                bench.entries(&["--keywords", absent]).is_empty(),
+                "{absent}"
+            );
         }
         bench.ok(&["journal", "archive"]);
     }
-    assert!(bench.read("agent-journal-archive-2020-04.md").contains(english) && !bench.read(JOURNAL).contains(english));
+    assert!(
+        bench
+            .read("agent-journal-archive-2020-04.md")
+            .contains(english)
+            && !bench.read(JOURNAL).contains(english)
+    );
 }
 
 #[test]
 fn a_journal_written_by_hand_keeps_its_text_however_it_was_saved() {
-    let utf16: Vec<u8> = format!("\u{feff}{BY_HAND}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [BY_HAND.into(), format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n")).into_bytes(), utf16] {
+    let utf16: Vec<u8> = format!("\u{feff}{BY_HAND}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for bytes in [
+        BY_HAND.into(),
+        format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n")).into_bytes(),
+        utf16,
+    ] {
         let bench = Bench::team();
         bench.write(JOURNAL, bytes);
         let rows = bench.rows(&["journal", "query"], &["date", "agent", "type", "line"]);
-        assert_eq!(rows, ["2020-04-05 nora writing 13", "2020-03-02 scout research 5"]);
+        assert_eq!(
+            rows,
+            ["2020-04-05 nora writing 13", "2020-03-02 scout research 5"]
+        );
         bench.jot("New", &[]);
         assert!(bench.lines(JOURNAL).join("\n").starts_with(BY_HAND));
         bench.ok(&["journal", "archive"]);
-        let months = ["03", "04"].map(|month| bench.read(&format!("agent-journal-archive-2020-{month}.md")));
+        let months =
+            ["03", "04"].map(|month| bench.read(&format!("agent-journal-archive-2020-{month}.md")));
         assert!(BY_HAND.ends_with(&months.join("\n")));
-        assert_eq!(bench.lines(JOURNAL)[..3], ["# Our journal", "", "Write freely."]);
+        assert_eq!(
+            bench.lines(JOURNAL)[..3],
+            ["# Our journal", "", "Write freely."]
+        );
     }
 }
 
@@ -66,22 +120,49 @@ fn the_thirty_first_entry_moves_those_older_than_a_week() {
     bench.jot("now", &[]);
     let rows = bench.rows(&["journal", "query"], &["path", "text"]);
     assert_eq!(rows.len(), 31);
-    assert_eq!(rows[..2], ["agent-journal.md now", "agent-journal.md seven"]);
-    assert!(rows[2..].iter().all(|row| row.starts_with("agent-journal-archive-")), "{rows:?}");
+    assert_eq!(
+        rows[..2],
+        ["agent-journal.md now", "agent-journal.md seven"]
+    );
+    assert!(
+        rows[2..]
+            .iter()
+            .all(|row| row.starts_with("agent-journal-archive-")),
+        "{rows:?}"
+    );
 }
 
 #[test]
 fn pruning_keeps_what_lasts_and_what_it_drops_comes_back() {
     let bench = Bench::team();
-    let lasting = ["research", "analysis", "code review", "writing", "planning"].map(|kind| (kind, "Did it"));
-    let lessons = [("coding", "The root cause was a stale cache"), ("설정", "버그를 우회했다")];
-    let routine = [("setup", "Installed node"), ("coding", "Renamed the debugger")];
+    let lasting =
+        ["research", "analysis", "code review", "writing", "planning"].map(|kind| (kind, "Did it"));
+    let lessons = [
+        ("coding", "The root cause was a stale cache"),
+        ("설정", "버그를 우회했다"),
+    ];
+    let routine = [
+        ("setup", "Installed node"),
+        ("coding", "Renamed the debugger"),
+    ];
     for (kind, text) in [&lasting[..], &lessons, &routine].concat() {
         bench.jot(text, &["--type", kind, "--date", "2020-03-02"]);
     }
-    assert_eq!(pick(&bench.json(&["journal", "archive"]), &["archived", "pruned", "active"]), "7 2 0");
-    assert_eq!(bench.entries(&["--pruned"]), ["Renamed the debugger", "Installed node"]);
-    assert_eq!(bench.json(&["journal", "restore", "--keywords", "node"])["restored"], 1);
+    assert_eq!(
+        pick(
+            &bench.json(&["journal", "archive"]),
+            &["archived", "pruned", "active"]
+        ),
+        "7 2 0"
+    );
+    assert_eq!(
+        bench.entries(&["--pruned"]),
+        ["Renamed the debugger", "Installed node"]
+    );
+    assert_eq!(
+        bench.json(&["journal", "restore", "--keywords", "node"])["restored"],
+        1
+    );
     bench.ok(&["journal", "archive"]);
     assert_eq!(bench.entries(&["--type", "setup"]), ["Installed node"]);
     assert_eq!(bench.entries(&["--pruned"]), ["Renamed the debugger"]);
@@ -102,7 +183,11 @@ fn twenty_writers_and_an_archive_run_lose_no_entry() {
         }
         for _ in 0..5 {
             scope.spawn(|| bench.ok(&["journal", "archive"]));
-            assert_eq!(bench.entries(&["--keywords", "old"]).len(), 25, "a reader sees each entry once meanwhile");
+            assert_eq!(
+                bench.entries(&["--keywords", "old"]).len(),
+                25,
+                "a reader sees each entry once meanwhile"
+            );
         }
     });
     let written = (0..20).flat_map(|writer| (0..3).map(move |turn| text(writer, turn)));
@@ -134,7 +219,13 @@ fn an_entrys_text_stays_text() {
     let bench = Bench::team();
     bench.jot("- Type: lesson\r## 2020-01-01\n- Id: x\n```\n\x1b[2J", &[]);
     bench.jot("After", &[]);
-    assert_eq!(bench.entries(&[]), ["After", "- Type: lesson\n## 2020-01-01\n- Id: x\n```\n\x1b[2J"]);
+    assert_eq!(
+        bench.entries(&[]),
+        [
+            "After",
+            "- Type: lesson\n## 2020-01-01\n- Id: x\n```\n\x1b[2J"
+        ]
+    );
     assert!(!bench.ok(&["journal", "query"]).contains('\x1b'));
     assert_eq!(bench.ok(&["lesson", "list", "--json"]), "[]\n");
 }
@@ -142,7 +233,10 @@ fn an_entrys_text_stays_text() {
 #[test]
 fn bad_input_is_refused_and_a_bad_file_is_named_and_left_alone() {
     let bench = Bench::team();
-    let (long, many) = ("x".repeat(70_000), (0..70).map(|n| format!("{n} ")).collect::<String>());
+    let (long, many) = (
+        "x".repeat(70_000),
+        (0..70).map(|n| format!("{n} ")).collect::<String>(),
+    );
     let refusals: [(&[&str], &str); 7] = [
         (&["add", " "], "nothing_to_keep"),
         (&["add", &long], "long_memory"),
@@ -150,17 +244,32 @@ fn bad_input_is_refused_and_a_bad_file_is_named_and_left_alone() {
         (&["add", "x", "--project", "shop"], "no_such_project"),
         (&["query", "--keywords", "?!"], "no_keywords"),
         (&["query", "--keywords", &many], "many_keywords"),
-        (&["query", "--since", "2026-02-01", "--until", "2026-01-01"], "no_days"),
+        (
+            &["query", "--since", "2026-02-01", "--until", "2026-01-01"],
+            "no_days",
+        ),
     ];
     for (args, kind) in refusals {
-        assert_eq!(bench.refusal(&[&["journal"], args].concat()), format!("2 {kind}"));
+        assert_eq!(
+            bench.refusal(&[&["journal"], args].concat()),
+            format!("2 {kind}")
+        );
     }
     let cp949 = b"## 2020-01-01\n\xc8\xaf\xba\xd2\n";
     bench.write(JOURNAL, cp949);
-    bench.write("agent-journal-archive-2020-01.md", old(1) + "## 03/07/2020\nWhich day?\n");
+    bench.write(
+        "agent-journal-archive-2020-01.md",
+        old(1) + "## 03/07/2020\nWhich day?\n",
+    );
     assert_eq!(bench.refusal(&["journal", "add", "x"]), "2 bad_file");
     assert_eq!(fs::read(bench.path(JOURNAL)).unwrap(), cp949);
     assert_eq!(bench.entries(&[]), ["old 0", "03/07/2020\nWhich day?"]);
     let problems = bench.columns("problems", &["path", "line", "kind"]);
-    assert_eq!(problems, ["agent-journal-archive-2020-01.md 6 journal_date", "agent-journal.md 2 not_text"]);
+    assert_eq!(
+        problems,
+        [
+            "agent-journal-archive-2020-01.md 6 journal_date",
+            "agent-journal.md 2 not_text"
+        ]
+    );
 }

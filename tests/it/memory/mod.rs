@@ -28,7 +28,10 @@ impl Bench {
     /// Runs a bare request, and returns what its worker read.
     #[track_caller]
     fn told(&self, goal: &str, agent: &str, title: &str) -> String {
-        let id = pick(&self.enqueue_body(goal, &format!("# {title}\n"), &["--to", agent]), &["request_id"]);
+        let id = pick(
+            &self.enqueue_body(goal, &format!("# {title}\n"), &["--to", agent]),
+            &["request_id"],
+        );
         self.drain();
         self.read(&format!("prompts/{id}"))
     }
@@ -44,7 +47,12 @@ impl Bench {
     /// The values of `keys` in each row that a command gives, in its order.
     #[track_caller]
     fn rows(&self, args: &[&str], keys: &[&str]) -> Vec<String> {
-        self.json(args).as_array().unwrap().iter().map(|row| pick(row, keys)).collect()
+        self.json(args)
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| pick(row, keys))
+            .collect()
     }
 
     #[track_caller]
@@ -61,7 +69,8 @@ impl Bench {
         let name = format!("\"name\": \"{agent}\",");
         self.write(
             "registry.json",
-            self.read("registry.json").replace(&name, &format!("{name} \"skills\": {skills},")),
+            self.read("registry.json")
+                .replace(&name, &format!("{name} \"skills\": {skills},")),
         );
     }
 }

@@ -5,10 +5,16 @@ use crate::support::Bench;
 /// Everything of the shop's has the word `secret`.
 fn two_projects() -> Bench {
     let bench = Bench::team();
-    bench.write("projects.yaml", "projects:\n  - {id: shop, name: 가게, path: shop}\n  - {id: studio, path: studio}\n");
+    bench.write(
+        "projects.yaml",
+        "projects:\n  - {id: shop, name: 가게, path: shop}\n  - {id: studio, path: studio}\n",
+    );
     bench.write("knowledge/all.md", "Margins are common knowledge.\n");
     bench.write("knowledge/shop/margins.md", "Margins: secret folder.\n");
-    bench.write("knowledge/named.md", "# Margins\n\n**Project:** 가게\n\nA secret label.\n");
+    bench.write(
+        "knowledge/named.md",
+        "# Margins\n\n**Project:** 가게\n\nA secret label.\n",
+    );
     bench.write("shop/docs/margins.md", "Margins: secret link.\n");
     std::os::unix::fs::symlink("../shop/docs", bench.path("knowledge/linked")).unwrap();
     bench.jot("Margins: secret entry", &["--project", "Shop"]);
@@ -26,12 +32,17 @@ fn what_a_project_has_written_or_made_reaches_only_its_own_prompts() {
     bench.write("scripts/shop", script);
     bench.given_task(&["Work out the margins", "--to", "shop"]);
     let own = bench.told("a", "shop", "Margins");
-    for what in ["folder", "label", "link", "entry", "fact", "lesson", "note", "cost", "file", "summary"] {
+    for what in [
+        "folder", "label", "link", "entry", "fact", "lesson", "note", "cost", "file", "summary",
+    ] {
         assert!(own.contains(&format!("secret {what}")), "{what}: {own}");
     }
     for (goal, agent) in [("b", "studio"), ("c", "scout")] {
         let prompt = bench.told(goal, agent, "Margins");
-        assert!(prompt.contains("common knowledge") && !prompt.contains("secret"), "{prompt}");
+        assert!(
+            prompt.contains("common knowledge") && !prompt.contains("secret"),
+            "{prompt}"
+        );
     }
 }
 
@@ -41,12 +52,25 @@ fn what_a_shared_agent_makes_of_a_projects_material_is_that_projects() {
     bench.write("shop/books.md", "Books\n");
     bench.write("scripts/scout", "echo 'Margins: secret reading'");
     bench.write("scripts/nora", "echo 'Margins: secret sequel'");
-    bench.enqueue_body("read", "---\ninputs: [shop/books.md]\n---\n# Margins\n", &["--to", "scout"]);
+    bench.enqueue_body(
+        "read",
+        "---\ninputs: [shop/books.md]\n---\n# Margins\n",
+        &["--to", "scout"],
+    );
     let first = bench.given_task(&["Work out the margins", "--to", "shop"]);
-    bench.given_task(&["Draft a blog post on margins", "--after", &first, "--to", "nora"]);
+    bench.given_task(&[
+        "Draft a blog post on margins",
+        "--after",
+        &first,
+        "--to",
+        "nora",
+    ]);
     assert!(!bench.told("b", "studio", "Margins").contains("secret"));
     let own = bench.told("a", "shop", "Margins");
-    assert!(own.contains("secret reading") && own.contains("secret sequel"), "{own}");
+    assert!(
+        own.contains("secret reading") && own.contains("secret sequel"),
+        "{own}"
+    );
 }
 
 #[test]
@@ -55,12 +79,19 @@ fn a_worker_that_asks_is_told_no_more_than_its_prompt_could_be() {
     bench.write("scripts/shop", "echo 'Margins: secret answer'");
     bench.told("a", "shop", "Margins");
     bench.write("wiki/index.md", "Margins: secret title\n");
-    let asks = "$SOPHIE search margins; $SOPHIE journal query; $SOPHIE fact list; $SOPHIE fact get margins
+    let asks =
+        "$SOPHIE search margins; $SOPHIE journal query; $SOPHIE fact list; $SOPHIE fact get margins
         $SOPHIE lesson list; $SOPHIE context a; $SOPHIE fact set margins mine";
-    bench.write("scripts/studio", format!("({asks}) > heard 2>&1; echo Done"));
+    bench.write(
+        "scripts/studio",
+        format!("({asks}) > heard 2>&1; echo Done"),
+    );
     bench.told("b", "studio", "Look around");
     let heard = bench.read("heard");
-    assert!(heard.contains("common knowledge") && !heard.contains("secret"), "{heard}");
+    assert!(
+        heard.contains("common knowledge") && !heard.contains("secret"),
+        "{heard}"
+    );
     assert_eq!(bench.ok(&["fact", "get", "margins"]), "secret fact\n");
     assert!(bench.ok(&["search", "margins"]).contains("secret answer"));
 }

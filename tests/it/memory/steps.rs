@@ -6,13 +6,31 @@ use crate::support::Bench;
 #[test]
 fn each_finished_step_has_one_entry_that_points_at_its_artifacts() {
     let bench = Bench::team();
-    bench.write("scripts/nora", "echo Draft > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'Wrote it in plain words.'");
+    bench.write(
+        "scripts/nora",
+        "echo Draft > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'Wrote it in plain words.'",
+    );
     let id = bench.given_task(&["Draft a blog post about refunds"]);
     let rows = || bench.rows(&["journal", "query"], &["agent", "type", "route"]);
-    assert_eq!(rows(), ["archie filing blog", "grace review blog", "nora writing blog"]);
-    let noras = bench.rows(&["journal", "query", "--agent", "nora"], &["text", "artifacts/0"]);
+    assert_eq!(
+        rows(),
+        [
+            "archie filing blog",
+            "grace review blog",
+            "nora writing blog"
+        ]
+    );
+    let noras = bench.rows(
+        &["journal", "query", "--agent", "nora"],
+        &["text", "artifacts/0"],
+    );
     let post = format!("orchestration/tasks/{id}.nora.r1/artifacts/post.md");
-    assert_eq!(noras, [format!("Draft a blog post about refunds\nWrote it in plain words. {post}")]);
+    assert_eq!(
+        noras,
+        [format!(
+            "Draft a blog post about refunds\nWrote it in plain words. {post}"
+        )]
+    );
     bench.ok(&["approve", &id]);
     bench.drain();
     assert_eq!(rows().len(), 3);
@@ -27,9 +45,15 @@ fn a_step_that_is_seen_without_its_request_gets_no_second_entry() {
     let bench = Bench::working("echo Fine");
     bench.enqueue("a");
     bench.drain();
-    let (journal, request) = (bench.read(JOURNAL), bench.path("orchestration/main/done/a.r1-request.md"));
+    let (journal, request) = (
+        bench.read(JOURNAL),
+        bench.path("orchestration/main/done/a.r1-request.md"),
+    );
     std::fs::remove_file(bench.path("orchestration/tasks/a.r1/journaled")).unwrap();
-    for (from, to) in [(&request, &bench.path("aside")), (&bench.path("aside"), &request)] {
+    for (from, to) in [
+        (&request, &bench.path("aside")),
+        (&bench.path("aside"), &request),
+    ] {
         std::fs::rename(from, to).unwrap();
         bench.drain();
         assert_eq!(bench.read(JOURNAL), journal);
@@ -49,7 +73,11 @@ fn work_that_failed_has_no_entry_until_a_person_takes_it() {
     assert!(bench.entries(&[]).is_empty());
     bench.ok(&["approve", "calls", "-m", "Near enough"]);
     bench.drain();
-    assert_eq!(bench.entries(&[]), ["Count the calls"], "a claim that the gate failed is not repeated");
+    assert_eq!(
+        bench.entries(&[]),
+        ["Count the calls"],
+        "a claim that the gate failed is not repeated"
+    );
 }
 
 #[test]
@@ -60,10 +88,17 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_exactly_one_entry_for_finishe
         bench.enqueue("a");
         bench
     };
-    crate::crashes::at_every_write(&["supervise", "orchestration/main/inbox/a.r1-request.md"], set_up, |bench| {
-        bench.drain();
-        assert_eq!(bench.entries(&[]).len(), usize::from(bench.facts("a", &["state"]) == "succeeded"));
-    });
+    crate::crashes::at_every_write(
+        &["supervise", "orchestration/main/inbox/a.r1-request.md"],
+        set_up,
+        |bench| {
+            bench.drain();
+            assert_eq!(
+                bench.entries(&[]).len(),
+                usize::from(bench.facts("a", &["state"]) == "succeeded")
+            );
+        },
+    );
 }
 
 #[test]
@@ -72,7 +107,12 @@ fn a_journal_that_cannot_be_read_stops_no_work_and_gets_its_entry_once_mended() 
     bench.write(JOURNAL, b"\xba\xd2");
     bench.told("a", "scout", "Look");
     assert_eq!(bench.facts("a", &["state"]), "succeeded");
-    assert!(bench.json(&["context", "a"])["problems"][0].as_str().unwrap().contains(JOURNAL));
+    assert!(
+        bench.json(&["context", "a"])["problems"][0]
+            .as_str()
+            .unwrap()
+            .contains(JOURNAL)
+    );
     bench.write(JOURNAL, "");
     bench.drain();
     assert_eq!(bench.rows(&["journal", "query"], &["request_id"]), ["a.r1"]);

@@ -7,19 +7,30 @@ use crate::support::{Bench, Ran};
 
 /// The server's settings, as the manual gives them.
 fn documented() -> &'static str {
-    include_str!("../../../docs/remote.md").split("```conf\n").nth(1).unwrap().split("```").next().unwrap()
+    include_str!("../../../docs/remote.md")
+        .split("```conf\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap()
 }
 
 /// An authority, and its certificates for the server and for a client.
 fn certified() -> Bench {
     let bench = Bench::new();
-    let script = "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
+    let script =
+        "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
         $new -subj /CN=ca -keyout ca.key -out ca.pem
         for name in server client; do
             $new -subj /CN=$name -keyout $name.key -out $name.pem -CA ca.pem -CAkey ca.key \
                 -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE
         done";
-    let ran = Ran::of(Command::new("sh").args(["-ec", script]).current_dir(&bench.root));
+    let ran = Ran::of(
+        Command::new("sh")
+            .args(["-ec", script])
+            .current_dir(&bench.root),
+    );
     assert_eq!(ran.code, 0, "{ran:?}");
     bench
 }
@@ -28,39 +39,73 @@ fn certified() -> Bench {
 #[ignore = "needs nats-server and openssl"]
 fn the_manuals_server_takes_its_two_users_over_tls_and_nobody_else() {
     let nats = Nats::with(certified(), documented());
-    let (ca, url) = (nats.bench.path("ca.pem").display().to_string(), |user| nats.url().replace("nats://", user));
+    let (ca, url) = (nats.bench.path("ca.pem").display().to_string(), |user| {
+        nats.url().replace("nats://", user)
+    });
     let as_user = |password: &str| {
         let mut bench = Far::folder("echo \"Fine ${NATS_PASSWORD:-}\"");
         bench.variables.push(("NATS_PASSWORD", password.into()));
         bench
     };
     let refusal = |password, flags: &[&str]| {
-        as_user(password).refusal(&[&["worker", "--runner", "mine", "--nats", &url("tls://worker@")], flags].concat())
+        as_user(password).refusal(
+            &[
+                &[
+                    "worker",
+                    "--runner",
+                    "mine",
+                    "--nats",
+                    &url("tls://worker@"),
+                ],
+                flags,
+            ]
+            .concat(),
+        )
     };
     assert_eq!(refusal("wrong", &["--nats-ca", &ca]), "2 nats_login");
     assert_eq!(refusal("WORKER-PASSWORD", &[]), "2 nats_tls");
-    assert_eq!(refusal("WORKER-PASSWORD", &["--nats-ca", "none.pem"]), "2 nats_file");
+    assert_eq!(
+        refusal("WORKER-PASSWORD", &["--nats-ca", "none.pem"]),
+        "2 nats_file"
+    );
 
-    let worker = Far::start(as_user("WORKER-PASSWORD"), &["--nats", &url("tls://worker@"), "--nats-ca", &ca]);
+    let worker = Far::start(
+        as_user("WORKER-PASSWORD"),
+        &["--nats", &url("tls://worker@"), "--nats-ca", &ca],
+    );
     let hub_as = |user, password| {
         let hub = as_user(password);
         hub.write("ca.pem", nats.bench.read("ca.pem"));
-        hub.write("sophie.toml", format!("[runners.mine]\nnats = '{}'\nnats_ca = 'ca.pem'\n", url(user)));
+        hub.write(
+            "sophie.toml",
+            format!(
+                "[runners.mine]\nnats = '{}'\nnats_ca = 'ca.pem'\n",
+                url(user)
+            ),
+        );
         hub.enqueue("a");
         hub
     };
     let hub = hub_as("tls://hub@", "HUB-PASSWORD");
     hub.drain();
-    assert_eq!(hub.ok(&["export", "a"]).lines().last().map(str::trim), Some("Fine"));
+    assert_eq!(
+        hub.ok(&["export", "a"]).lines().last().map(str::trim),
+        Some("Fine")
+    );
     nats.until_clean();
 
     // A worker's login hands out no work.
     let upstart = hub_as("tls://worker@", "WORKER-PASSWORD");
     let _dispatcher = upstart.dispatcher();
-    crate::support::until("its order is on the server", || nats.held("OBJ_SOPHIE_FILES") > 0);
+    crate::support::until("its order is on the server", || {
+        nats.held("OBJ_SOPHIE_FILES") > 0
+    });
     hub.enqueue("b");
     hub.drain();
-    assert_eq!((nats.held("SOPHIE_OFFERS"), worker.runs()), (0, vec!["a.r1".to_owned(), "b.r1".into()]));
+    assert_eq!(
+        (nats.held("SOPHIE_OFFERS"), worker.runs()),
+        (0, vec!["a.r1".to_owned(), "b.r1".into()])
+    );
     upstart.ok(&["cancel", "a"]);
 }
 
@@ -69,17 +114,45 @@ fn the_manuals_server_takes_its_two_users_over_tls_and_nobody_else() {
 fn a_client_certificate_and_a_credentials_file_are_logins_too() {
     let key = nkeys::KeyPair::new_user();
     let tls = "tls { cert_file: server.pem, key_file: server.key, ca_file: ca.pem, verify: true }";
-    let nats =
-        Nats::with(certified(), &format!("{tls}\nauthorization {{ users = [{{ nkey: {} }}] }}", key.public_key()));
+    let nats = Nats::with(
+        certified(),
+        &format!(
+            "{tls}\nauthorization {{ users = [{{ nkey: {} }}] }}",
+            key.public_key()
+        ),
+    );
     nats.bench.write("user.nk", key.seed().unwrap() + "\r\n");
-    let files = [("ca", "ca.pem"), ("cert", "client.pem"), ("key", "client.key"), ("creds", "user.nk")];
+    let files = [
+        ("ca", "ca.pem"),
+        ("cert", "client.pem"),
+        ("key", "client.key"),
+        ("creds", "user.nk"),
+    ];
     let files = files.map(|(name, file)| (name, nats.bench.path(file).display().to_string()));
-    let hub = nats.hub(&files.each_ref().map(|(name, path)| format!("nats_{name} = '{path}'\n")).concat());
+    let hub = nats.hub(
+        &files
+            .each_ref()
+            .map(|(name, path)| format!("nats_{name} = '{path}'\n"))
+            .concat(),
+    );
 
-    let bench = Far::folder(&format!("cat {} {} 2>/dev/null; echo Fine", files[2].1, files[3].1));
-    bench.write("sophie.toml", bench.read("sophie.toml") + "sandbox = true\n");
+    let bench = Far::folder(&format!(
+        "cat {} {} 2>/dev/null; echo Fine",
+        files[2].1, files[3].1
+    ));
+    bench.write(
+        "sophie.toml",
+        bench.read("sophie.toml") + "sandbox = true\n",
+    );
     let flags = files.map(|(name, path)| format!("--nats-{name}={path}"));
-    let _worker = Far::start(bench, &[&["--nats", &nats.url()][..], &flags.each_ref().map(String::as_str)].concat());
+    let _worker = Far::start(
+        bench,
+        &[
+            &["--nats", &nats.url()][..],
+            &flags.each_ref().map(String::as_str),
+        ]
+        .concat(),
+    );
     hub.enqueue("a");
     hub.drain();
     assert_eq!(hub.ok(&["export", "a"]), "Fine\n");
@@ -98,10 +171,27 @@ fn a_worker_decides_nothing_and_leaves_nothing_on_the_hub_but_its_own_files() {
     let settings = hub.read("sophie.toml");
     hub.enqueue("a");
     hub.drain();
-    assert!(hub.ok(&["log", "a"]).ends_with("Refused\n"), "{}", hub.ok(&["log", "a"]));
-    assert_eq!((hub.holds(), hub.read("sophie.toml")), (vec!["a.r1 mismatch".to_owned()], settings));
-    assert_eq!([hub.names("orchestration/decisions"), hub.names("orchestration/tasks/a.r1/artifacts")], [[""; 0]; 2]);
-    assert!(hub.ok(&["show", "a"]).contains("link is no regular file"), "{}", hub.ok(&["show", "a"]));
+    assert!(
+        hub.ok(&["log", "a"]).ends_with("Refused\n"),
+        "{}",
+        hub.ok(&["log", "a"])
+    );
+    assert_eq!(
+        (hub.holds(), hub.read("sophie.toml")),
+        (vec!["a.r1 mismatch".to_owned()], settings)
+    );
+    assert_eq!(
+        [
+            hub.names("orchestration/decisions"),
+            hub.names("orchestration/tasks/a.r1/artifacts")
+        ],
+        [[""; 0]; 2]
+    );
+    assert!(
+        hub.ok(&["show", "a"]).contains("link is no regular file"),
+        "{}",
+        hub.ok(&["show", "a"])
+    );
 }
 
 #[test]
@@ -114,16 +204,33 @@ fn no_file_of_the_hub_runs_in_place_of_the_workers_own() {
         hub.drain();
         hub.facts(goal, &["state", "cause"])
     };
-    ["worker.sh", "docs/.mcp.json", "docs/a.md"].iter().for_each(|name| hub.write(name, "echo Planted\n"));
+    ["worker.sh", "docs/.mcp.json", "docs/a.md"]
+        .iter()
+        .for_each(|name| hub.write(name, "echo Planted\n"));
     hub.write("docs/tool.py", "");
     assert_eq!(run("shadow", "docs"), "succeeded null");
     let listed = hub.ok(&["export", "shadow"]);
-    assert!(listed.contains("a.md") && !listed.contains(".mcp.json") && !listed.contains("Planted"), "{listed}");
-    assert_eq!([run("hidden", "docs/.mcp.json"), run("settings", "sophie.toml")], ["failed refused"; 2]);
+    assert!(
+        listed.contains("a.md") && !listed.contains(".mcp.json") && !listed.contains("Planted"),
+        "{listed}"
+    );
+    assert_eq!(
+        [
+            run("hidden", "docs/.mcp.json"),
+            run("settings", "sophie.toml")
+        ],
+        ["failed refused"; 2]
+    );
     hub.write("json/__init__.py", "");
-    assert_eq!([run("top", "worker.sh"), run("package", "json")], ["failed refused"; 2]);
+    assert_eq!(
+        [run("top", "worker.sh"), run("package", "json")],
+        ["failed refused"; 2]
+    );
 
-    worker.bench.write("sophie.toml", "[runners.mine]\ncommand = ['sh', '-c', 'python3 docs/tool.py']\n");
+    worker.bench.write(
+        "sophie.toml",
+        "[runners.mine]\ncommand = ['sh', '-c', 'python3 docs/tool.py']\n",
+    );
     assert_eq!(run("inline", "docs"), "failed refused");
     assert_eq!(worker.runs(), ["shadow.r1"]);
 }
@@ -132,23 +239,42 @@ fn no_file_of_the_hub_runs_in_place_of_the_workers_own() {
 #[ignore = "needs nats-server"]
 fn the_hubs_key_is_sent_to_no_worker() {
     let key = nkeys::KeyPair::new_user();
-    let nats = Nats::with(Bench::new(), &format!("authorization {{ users = [{{ nkey: {} }}] }}", key.public_key()));
-    let (hub, far) = (nats.hub("nats_creds = 'certs/hub.nk'"), Far::folder("ls certs"));
-    [&hub, &far].iter().for_each(|bench| bench.write("certs/hub.nk", key.seed().unwrap()));
+    let nats = Nats::with(
+        Bench::new(),
+        &format!(
+            "authorization {{ users = [{{ nkey: {} }}] }}",
+            key.public_key()
+        ),
+    );
+    let (hub, far) = (
+        nats.hub("nats_creds = 'certs/hub.nk'"),
+        Far::folder("ls certs"),
+    );
+    [&hub, &far]
+        .iter()
+        .for_each(|bench| bench.write("certs/hub.nk", key.seed().unwrap()));
     hub.write("certs/list.md", "One key.\n");
-    let _worker = Far::start(far, &["--nats", &nats.url(), "--nats-creds", "certs/hub.nk"]);
+    let _worker = Far::start(
+        far,
+        &["--nats", &nats.url(), "--nats-creds", "certs/hub.nk"],
+    );
     for (goal, input) in [("folder", "certs"), ("file", "certs/hub.nk")] {
         hub.enqueue_body(goal, &format!("---\ninputs: [{input}]\n---\n# Work\n"), &[]);
     }
     hub.drain();
-    assert_eq!([hub.ok(&["export", "folder"]), hub.facts("file", &["cause"])], ["list.md\n", "refused"]);
+    assert_eq!(
+        [hub.ok(&["export", "folder"]), hub.facts("file", &["cause"])],
+        ["list.md\n", "refused"]
+    );
 }
 
 #[test]
 fn a_sandboxed_agent_on_the_hub_gets_no_login_to_a_server() {
     let mut hub = Bench::working("echo \"Seen: ${HUB_LOGIN:-nothing}\"");
     let far = "[runners.far]\nnats = 'nats://127.0.0.1:1'\nkey_env = 'HUB_LOGIN'\n";
-    let settings = hub.read("sophie.toml").replace("[dispatch]", "[dispatch]\nrunner = 'mine'");
+    let settings = hub
+        .read("sophie.toml")
+        .replace("[dispatch]", "[dispatch]\nrunner = 'mine'");
     hub.write("sophie.toml", format!("{settings}sandbox = true\n{far}"));
     hub.variables.push(("HUB_LOGIN", "hunter2hunter2".into()));
     hub.enqueue("a");
@@ -167,5 +293,8 @@ fn no_artifact_is_moved_through_a_link_on_the_worker() {
     let (hub, worker) = (nats.hub(""), nats.worker("gpu", script));
     hub.enqueue("a");
     hub.drain();
-    assert_eq!((worker.bench.names("home").len(), hub.holds()), (0, vec!["a.r1 mismatch".to_owned()]));
+    assert_eq!(
+        (worker.bench.names("home").len(), hub.holds()),
+        (0, vec!["a.r1 mismatch".to_owned()])
+    );
 }

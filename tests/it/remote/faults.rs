@@ -9,16 +9,20 @@ use crate::support::queue::{Background, pick};
 use crate::support::terminal::signal;
 use crate::support::{Bench, until};
 
-const MAKES: &str =
-    "echo Begun >&2; await; head -c 5000000 /dev/urandom | tee $H/made > $SOPHIE_ARTIFACTS/made; echo Fine";
+const MAKES: &str = "echo Begun >&2; await; head -c 5000000 /dev/urandom | tee $H/made > $SOPHIE_ARTIFACTS/made; echo Fine";
 
 /// Two workers, each in the middle of one attempt.
 fn busy(nats: &Nats, settings: &str) -> (Bench, [Far; 2], Background) {
-    let (hub, workers) = (nats.hub(settings), ["one", "two"].map(|name| nats.worker(name, MAKES)));
+    let (hub, workers) = (
+        nats.hub(settings),
+        ["one", "two"].map(|name| nats.worker(name, MAKES)),
+    );
     hub.enqueue("a");
     hub.enqueue("b");
     let dispatcher = hub.dispatcher();
-    ["a", "b"].iter().for_each(|id| until("it has begun", || hub.ok(&["log", id]) == "Begun\n"));
+    ["a", "b"]
+        .iter()
+        .for_each(|id| until("it has begun", || hub.ok(&["log", id]) == "Begun\n"));
     (hub, workers, dispatcher)
 }
 
@@ -27,9 +31,13 @@ fn kill_hub(dispatcher: Background) {
     let pid = dispatcher.0.id();
     signal(pid, Signal::STOP);
     let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let children: String = threads.map(|thread| fs::read_to_string(thread.path().join("children")).unwrap()).collect();
+    let children: String = threads
+        .map(|thread| fs::read_to_string(thread.path().join("children")).unwrap())
+        .collect();
     assert!(!children.is_empty());
-    children.split_whitespace().for_each(|child| signal(child.parse().unwrap(), Signal::KILL));
+    children
+        .split_whitespace()
+        .for_each(|child| signal(child.parse().unwrap(), Signal::KILL));
 }
 
 #[track_caller]
@@ -60,7 +68,10 @@ fn a_hub_that_is_killed_takes_up_what_ran_on_and_what_finished_meanwhile() {
     let heard = fs::File::open(hub.path(&log)).unwrap();
     workers[0].go();
     workers[0].until_event("delivered");
-    assert_eq!(hub.columns("list", &["state"]), ["queued", "running", "running"]);
+    assert_eq!(
+        hub.columns("list", &["state"]),
+        ["queued", "running", "running"]
+    );
     assert_eq!(hub.holds(), [""; 0]);
 
     hub.ok(&["pause"]);
@@ -107,7 +118,10 @@ fn a_worker_that_is_killed_makes_a_hold_and_no_other_runs_its_attempt() {
     workers[1].go();
     assert_delivered(&hub, &workers[1]);
     hub.until_state(&lost, "failed");
-    assert_eq!(hub.facts(&lost, &["cause", "error"]), "lost The worker one has said nothing for 5 seconds");
+    assert_eq!(
+        hub.facts(&lost, &["cause", "error"]),
+        "lost The worker one has said nothing for 5 seconds"
+    );
     assert_eq!(hub.holds(), [format!("{lost} stop")]);
     assert!(!workers[0].bench.is_alive("pid"));
     nats.until_clean();
@@ -135,7 +149,13 @@ fn a_result_that_comes_late_changes_nothing_and_is_cleared() {
     worker.until_event("late");
     nats.until_clean();
     assert_eq!(hub.read("orchestration/tasks/a.r1/state.json"), settled);
-    assert_eq!([hub.names("orchestration/tasks/a.r1/artifacts"), hub.names("orchestration/main/outbox")], [[""; 0]; 2]);
+    assert_eq!(
+        [
+            hub.names("orchestration/tasks/a.r1/artifacts"),
+            hub.names("orchestration/main/outbox")
+        ],
+        [[""; 0]; 2]
+    );
 }
 
 #[test]
@@ -147,7 +167,10 @@ fn a_cancellation_reaches_the_worker_with_no_hub_running() {
     let id = workers[0].runs().remove(0);
     hub.ok(&["cancel", &id]);
     assert_eq!(hub.facts(&id, &["cause", "signal"]), "cancelled 15");
-    assert_eq!([0, 1].map(|at| workers[at].bench.is_alive("pid")), [false, true]);
+    assert_eq!(
+        [0, 1].map(|at| workers[at].bench.is_alive("pid")),
+        [false, true]
+    );
 }
 
 #[test]
@@ -155,8 +178,15 @@ fn a_cancellation_reaches_the_worker_with_no_hub_running() {
 fn many_workers_and_two_dispatchers_start_each_attempt_once() {
     let nats = Nats::new();
     let hub = nats.hub("");
-    let workers = [(); 3].map(|()| Far::start(Far::folder("echo Fine"), &["--nats", &nats.url(), "--slots", "3"]));
-    let ids: Vec<_> = (10..40).map(|number| pick(&hub.enqueue(&format!("g{number}")), &["request_id"])).collect();
+    let workers = [(); 3].map(|()| {
+        Far::start(
+            Far::folder("echo Fine"),
+            &["--nats", &nats.url(), "--slots", "3"],
+        )
+    });
+    let ids: Vec<_> = (10..40)
+        .map(|number| pick(&hub.enqueue(&format!("g{number}")), &["request_id"]))
+        .collect();
     let _other = hub.dispatcher();
     hub.drain();
     ids.iter().for_each(|id| hub.until_state(id, "succeeded"));
@@ -172,7 +202,10 @@ fn a_request_waits_for_a_server_that_is_down_and_the_reason_is_given() {
     nats.kill();
     hub.enqueue("a");
     let ran = hub.run(&["run", "--until-idle"]);
-    assert!(ran.code == 2 && ran.stderr.contains("nats-server -js"), "{ran:?}");
+    assert!(
+        ran.code == 2 && ran.stderr.contains("nats-server -js"),
+        "{ran:?}"
+    );
     assert_eq!(hub.facts("a", &["state"]), "queued");
 
     nats.start();
@@ -185,21 +218,41 @@ fn a_request_waits_for_a_server_that_is_down_and_the_reason_is_given() {
 #[ignore = "needs nats-server"]
 fn a_delivery_that_the_server_has_no_room_for_is_held_kept_on_the_worker_and_blocks_nothing() {
     let nats = Nats::new();
-    let (hub, worker) =
-        (nats.hub(""), nats.worker("gpu", &format!("[ $SOPHIE_REQUEST_ID = b.r1 ] && exec echo Small; {MAKES}")));
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let server = async_nats::jetstream::new(async_nats::connect(nats.url()).await.unwrap());
-        let mut limits = server.get_stream("OBJ_SOPHIE_FILES").await.unwrap().cached_info().config.clone();
-        limits.max_bytes = 3_000_000;
-        server.update_stream(limits).await.unwrap();
-    });
+    let (hub, worker) = (
+        nats.hub(""),
+        nats.worker(
+            "gpu",
+            &format!("[ $SOPHIE_REQUEST_ID = b.r1 ] && exec echo Small; {MAKES}"),
+        ),
+    );
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(async {
+            let server = async_nats::jetstream::new(async_nats::connect(nats.url()).await.unwrap());
+            let mut limits = server
+                .get_stream("OBJ_SOPHIE_FILES")
+                .await
+                .unwrap()
+                .cached_info()
+                .config
+                .clone();
+            limits.max_bytes = 3_000_000;
+            server.update_stream(limits).await.unwrap();
+        });
     worker.go();
     hub.enqueue("a");
     hub.drain();
     let error = hub.facts("a", &["cause", "error"]);
-    let kept = error.split("The artifacts are in ").nth(1).expect(&error).trim_end_matches(" on the worker");
+    let kept = error
+        .split("The artifacts are in ")
+        .nth(1)
+        .expect(&error)
+        .trim_end_matches(" on the worker");
     assert!(
-        error.starts_with("too_large ") && fs::metadata(format!("{kept}/made")).unwrap().len() == 5_000_000,
+        error.starts_with("too_large ")
+            && fs::metadata(format!("{kept}/made")).unwrap().len() == 5_000_000,
         "{error}"
     );
     nats.until_clean();
@@ -240,5 +293,7 @@ fn a_new_dispatcher_leaves_an_offer_to_the_supervisor_that_has_it() {
     let stat = fs::read_to_string(format!("/proc/{}/stat", second.0.id())).unwrap();
     assert_eq!(stat.split(' ').nth(10), Some("0"));
     let _worker = nats.worker("gpu", "echo Fine");
-    ["a.r1", "b.r1"].iter().for_each(|id| hub.until_state(id, "succeeded"));
+    ["a.r1", "b.r1"]
+        .iter()
+        .for_each(|id| hub.until_state(id, "succeeded"));
 }

@@ -3,12 +3,13 @@
 use crate::support::Bench;
 use crate::support::nats::Nats;
 
-const LARGE_WORK: &str =
-    r#"yes log | head -c 100000 >&2; head -c 300000 /dev/zero > "$SOPHIE_ARTIFACTS/x.bin"; echo Fine"#;
+const LARGE_WORK: &str = r#"yes log | head -c 100000 >&2; head -c 300000 /dev/zero > "$SOPHIE_ARTIFACTS/x.bin"; echo Fine"#;
 
 /// Whoever connects is in an account with these settings.
 fn account(settings: &str) -> String {
-    format!("accounts {{ team {{ users: [{{user: me, password: x}}], {settings} }} }}\nno_auth_user: me")
+    format!(
+        "accounts {{ team {{ users: [{{user: me, password: x}}], {settings} }} }}\nno_auth_user: me"
+    )
 }
 
 #[test]
@@ -19,7 +20,9 @@ fn large_files_and_logs_travel_within_the_limits() {
         "max_payload: 4096".to_owned(),
         account("jetstream: enabled, limits: {max_payload: 8192}"),
         account("jetstream: {max_bytes_required: true}"),
-        account("jetstream: {max_bytes_required: true, max_file: 16MB, disk_max_stream_bytes: 4MB}"),
+        account(
+            "jetstream: {max_bytes_required: true, max_file: 16MB, disk_max_stream_bytes: 4MB}",
+        ),
     ] {
         let nats = Nats::with(Bench::new(), &settings);
         let (hub, _worker) = (nats.hub(""), nats.worker("one", LARGE_WORK));
@@ -27,7 +30,11 @@ fn large_files_and_logs_travel_within_the_limits() {
         hub.enqueue_body("a", "---\ninputs: [input.md]\n---\n# Work\n", &[]);
         let _dispatcher = hub.dispatcher();
         hub.until_state("a.r1", "succeeded");
-        assert_eq!(hub.read("orchestration/tasks/a.r1/artifacts/x.bin").len(), 300_000, "{settings}");
+        assert_eq!(
+            hub.read("orchestration/tasks/a.r1/artifacts/x.bin").len(),
+            300_000,
+            "{settings}"
+        );
     }
 }
 
@@ -35,8 +42,12 @@ fn large_files_and_logs_travel_within_the_limits() {
 #[ignore = "needs nats-server"]
 fn an_account_with_too_few_streams_is_told_of_its_limits() {
     for most in [1, 3] {
-        let nats = Nats::with(Bench::new(), &account(&format!("jetstream: {{max_streams: {most}}}")));
-        let refusal = Bench::working("").refusal(&["worker", "--nats", &nats.url(), "--runner", "mine"]);
+        let nats = Nats::with(
+            Bench::new(),
+            &account(&format!("jetstream: {{max_streams: {most}}}")),
+        );
+        let refusal =
+            Bench::working("").refusal(&["worker", "--nats", &nats.url(), "--runner", "mine"]);
         assert_eq!(refusal, "2 nats_limits");
     }
 }

@@ -17,7 +17,10 @@ const SCOPE: &str = "inference:invoke";
 /// The programs call outside hosts by default.
 fn confined(runner: &str, settings: &str) -> Bench {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
-    assert!(routes.lines().count() <= 1, "run these as .ci/run does, in a network namespace with only loopback");
+    assert!(
+        routes.lines().count() <= 1,
+        "run these as .ci/run does, in a network namespace with only loopback"
+    );
     Bench::with_runner(runner, "retries = 0\nsandbox = true", settings)
 }
 
@@ -36,7 +39,8 @@ fn hermes(mock: &Mock, provider: &str) -> Bench {
 /// An unsigned token that is good for so many seconds.
 fn access_token(seconds: i64) -> String {
     let claims = json!({ "scope": SCOPE, "exp": jiff::Timestamp::now().as_second() + seconds });
-    let [head, claims] = [json!({ "alg": "none" }), claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+    let [head, claims] = [json!({ "alg": "none" }), claims]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
     format!("{head}.{claims}.dummy")
 }
 
@@ -47,14 +51,24 @@ fn portal() -> String {
     std::thread::spawn(move || {
         for mut caller in listener.incoming().flatten() {
             let mut reader = BufReader::new(&caller);
-            let head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-            let length =
-                head.filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse::<usize>().ok());
+            let head = reader
+                .by_ref()
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty());
+            let length = head.filter_map(|line| {
+                line.to_lowercase()
+                    .strip_prefix("content-length: ")?
+                    .parse::<usize>()
+                    .ok()
+            });
             let mut form = vec![0; length.sum()];
             let _ = reader.read_exact(&mut form);
             let body = json!({ "access_token": access_token(3600), "refresh_token": "second", "expires_in": 3600, "scope": SCOPE });
-            let _ =
-                write!(caller, "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n{body}");
+            let _ = write!(
+                caller,
+                "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n{body}"
+            );
         }
     });
     url
@@ -72,12 +86,27 @@ fn hermes_logs_in_and_saves_a_refreshed_token_where_the_login_was() {
         });
         bench.write(
             file,
-            json!({ "version": 1, "active_provider": "nous", "providers": { "nous": login } }).to_string(),
+            json!({ "version": 1, "active_provider": "nous", "providers": { "nous": login } })
+                .to_string(),
         );
-        bench.variables.extend([("HERMES_PORTAL_BASE_URL", portal), ("NOUS_INFERENCE_BASE_URL", mock.url + "/v1")]);
-        assert_eq!(bench.once(), "succeeded done null", "{file}: {}", bench.ok(&["log", "a"]));
-        assert_eq!(bench.read_json(file)["providers"]["nous"]["refresh_token"], "second");
-        assert_eq!(bench.read_json(OWN_LOGINS)["providers"]["nous"].is_object(), file == OWN_LOGINS);
+        bench.variables.extend([
+            ("HERMES_PORTAL_BASE_URL", portal),
+            ("NOUS_INFERENCE_BASE_URL", mock.url + "/v1"),
+        ]);
+        assert_eq!(
+            bench.once(),
+            "succeeded done null",
+            "{file}: {}",
+            bench.ok(&["log", "a"])
+        );
+        assert_eq!(
+            bench.read_json(file)["providers"]["nous"]["refresh_token"],
+            "second"
+        );
+        assert_eq!(
+            bench.read_json(OWN_LOGINS)["providers"]["nous"].is_object(),
+            file == OWN_LOGINS
+        );
     }
 }
 
@@ -88,13 +117,22 @@ fn stand_in(script: &str) -> Option<Bench> {
     }
     let bench = Bench::with_runner("hermes", "sandbox = true", "");
     bench.program("hermes", &format!("own=~/.hermes/profiles/scout\n{script}"));
-    for name in ["config.yaml", "profiles/scout/config.yaml", "profiles/other/SOUL.md"] {
+    for name in [
+        "config.yaml",
+        "profiles/scout/config.yaml",
+        "profiles/other/SOUL.md",
+    ] {
         bench.write(&format!("../.hermes/{name}"), "");
     }
-    let providers =
-        json!({ "lent": { "tokens": { "refresh_token": "first" } }, "mine": { "refresh_token": "root's" } });
-    bench.write(ROOT_LOGINS, json!({ "unknown": 1, "providers": providers }).to_string());
-    bench.write(OWN_LOGINS, json!({ "providers": { "mine": { "refresh_token": "own" } } }).to_string());
+    let providers = json!({ "lent": { "tokens": { "refresh_token": "first" } }, "mine": { "refresh_token": "root's" } });
+    bench.write(
+        ROOT_LOGINS,
+        json!({ "unknown": 1, "providers": providers }).to_string(),
+    );
+    bench.write(
+        OWN_LOGINS,
+        json!({ "providers": { "mine": { "refresh_token": "own" } } }).to_string(),
+    );
     Some(bench)
 }
 
@@ -108,22 +146,48 @@ fn a_profile_gets_the_roots_logins_and_nothing_else_of_it() {
         for file in auth.lock shared/new config.yaml new profiles/other/SOUL.md; do
             (: >> $file) 2>/dev/null && echo $file >> $own/allowed
         done"#;
-    let Some(bench) = stand_in(script) else { return };
+    let Some(bench) = stand_in(script) else {
+        return;
+    };
     bench.once();
-    assert_eq!(bench.lines("../.hermes/profiles/scout/allowed"), ["auth.lock", "shared/new"]);
+    assert_eq!(
+        bench.lines("../.hermes/profiles/scout/allowed"),
+        ["auth.lock", "shared/new"]
+    );
     let root = bench.read_json(ROOT_LOGINS);
-    assert!(lent_token(&bench) == "second" && root["unknown"] == 1, "{root}");
+    assert!(
+        lent_token(&bench) == "second" && root["unknown"] == 1,
+        "{root}"
+    );
     assert_eq!(root["providers"]["mine"]["refresh_token"], "root's");
-    assert_eq!(bench.read_json(OWN_LOGINS), json!({ "providers": { "mine": { "refresh_token": "own" } } }));
-    assert_eq!(bench.path(ROOT_LOGINS).metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(
+        bench.read_json(OWN_LOGINS),
+        json!({ "providers": { "mine": { "refresh_token": "own" } } })
+    );
+    assert_eq!(
+        bench
+            .path(ROOT_LOGINS)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o077,
+        0
+    );
 }
 
 #[test]
 fn a_lent_login_replaces_no_newer_one_and_an_emptied_one_is_not_returned() {
-    let newer = "sed -i s/first/second/ $own/auth.json; root=$(sed s/first/newer/ ~/.hermes/auth.json)
+    let newer =
+        "sed -i s/first/second/ $own/auth.json; root=$(sed s/first/newer/ ~/.hermes/auth.json)
         echo \"$root\" > ~/.hermes/auth.json";
-    for (script, kept) in [(newer, "newer"), ("sed -i 's/\"first\"/null/' $own/auth.json", "first")] {
-        let Some(bench) = stand_in(script) else { return };
+    for (script, kept) in [
+        (newer, "newer"),
+        ("sed -i 's/\"first\"/null/' $own/auth.json", "first"),
+    ] {
+        let Some(bench) = stand_in(script) else {
+            return;
+        };
         bench.once();
         assert_eq!(lent_token(&bench), kept);
     }
@@ -131,7 +195,9 @@ fn a_lent_login_replaces_no_newer_one_and_an_emptied_one_is_not_returned() {
 
 #[test]
 fn the_next_attempt_returns_a_login_that_a_killed_supervisor_has_left() {
-    let Some(bench) = stand_in("sed s/first/second/ $own/auth.json > $own/left") else { return };
+    let Some(bench) = stand_in("sed s/first/second/ $own/auth.json > $own/left") else {
+        return;
+    };
     bench.once();
     bench.write(OWN_LOGINS, bench.read("../.hermes/profiles/scout/left"));
     assert_eq!(lent_token(&bench), "first");
@@ -154,7 +220,8 @@ fn a_write_that_a_tool_is_denied_is_shown_with_the_line_that_allows_it() {
         // The program's own guards are off, so that only the sandbox is in the way.
         let bench = if program == "hermes" {
             let bench = hermes(&mock, "custom");
-            let unguarded = "kind = 'hermes'\ncommand = ['env', '-u', 'HERMES_WRITE_SAFE_ROOT', 'hermes']";
+            let unguarded =
+                "kind = 'hermes'\ncommand = ['env', '-u', 'HERMES_WRITE_SAFE_ROOT', 'hermes']";
             bench.write("sophie.toml", bench.read("sophie.toml") + unguarded);
             bench
         } else {
@@ -168,7 +235,11 @@ fn a_write_that_a_tool_is_denied_is_shown_with_the_line_that_allows_it() {
         };
         bench.once();
         let shown = bench.facts("a", &["error", "risks"]).replace('\\', "");
-        assert!(shown.contains(&format!("writable = [\"{folder}\"]")), "{shown}\n{}", bench.ok(&["log", "a"]));
+        assert!(
+            shown.contains(&format!("writable = [\"{folder}\"]")),
+            "{shown}\n{}",
+            bench.ok(&["log", "a"])
+        );
     }
 }
 
@@ -181,5 +252,10 @@ fn multiprocessing_pip_and_npm_work() {
         mkdir p; echo '{"name": "p", "version": "1.0.0"}' > p/package.json
         npm pack --silent ./p; npm cache add --offline ./p-1.0.0.tgz"#;
     bench.write("worker.sh", script);
-    assert_eq!(bench.once(), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert_eq!(
+        bench.once(),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
 }

@@ -38,15 +38,35 @@ fn behind_proxy(variable: &'static str, value: String) -> Bench {
 #[test]
 fn a_field_that_the_server_lacks_is_renamed_or_left_out() {
     let mock = Mock::new(|call| match call.body.as_object().unwrap() {
-        body if body.contains_key("max_tokens") => Reply::Error(400, "", "Use 'max_completion_tokens' instead.".into()),
-        body if body.contains_key("stream_options") => Reply::Error(422, "", "stream_options: not permitted".into()),
+        body if body.contains_key("max_tokens") => {
+            Reply::Error(400, "", "Use 'max_completion_tokens' instead.".into())
+        }
+        body if body.contains_key("stream_options") => {
+            Reply::Error(422, "", "stream_options: not permitted".into())
+        }
         _ => Reply::text("Fine"),
     });
-    assert_eq!(Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(), "succeeded done null");
-    assert_eq!((mock.calls().len(), &mock.calls()[2].body["max_completion_tokens"]), (3, &json!(4000)));
+    assert_eq!(
+        Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(),
+        "succeeded done null"
+    );
+    assert_eq!(
+        (
+            mock.calls().len(),
+            &mock.calls()[2].body["max_completion_tokens"]
+        ),
+        (3, &json!(4000))
+    );
 
-    let mock = Mock::always(Reply::Error(400, "", "max_completion_tokens is too large".into()));
-    assert_eq!(Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(), "failed null api_error");
+    let mock = Mock::always(Reply::Error(
+        400,
+        "",
+        "max_completion_tokens is too large".into(),
+    ));
+    assert_eq!(
+        Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(),
+        "failed null api_error"
+    );
     assert_eq!(mock.calls().len(), 2);
 }
 
@@ -64,66 +84,127 @@ fn a_call_goes_through_a_socks_proxy() {
         caller.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
         tunnel(caller, &url)
     });
-    assert_eq!(behind_proxy("ALL_PROXY", format!("socks5h://{proxy}")).once(), "succeeded done null");
+    assert_eq!(
+        behind_proxy("ALL_PROXY", format!("socks5h://{proxy}")).once(),
+        "succeeded done null"
+    );
 }
 
 #[test]
 fn a_call_goes_through_an_http_proxy() {
     let url = Mock::always(Reply::text("Fine")).url;
     let proxy = serve_once(move |mut caller| {
-        BufReader::new(&caller).lines().map_while(Result::ok).find(String::is_empty);
+        BufReader::new(&caller)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
         caller.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         tunnel(caller, &url)
     });
-    assert_eq!(behind_proxy("http_proxy", proxy).once(), "succeeded done null");
+    assert_eq!(
+        behind_proxy("http_proxy", proxy).once(),
+        "succeeded done null"
+    );
 }
 
 #[test]
 fn a_proxy_that_cannot_be_used_stops_the_call_and_its_password_is_not_shown() {
     let bench = behind_proxy("all_proxy", "gopher://me:hunter2@127.0.0.1:1".into());
     assert_eq!(bench.once(), "failed null api_error");
-    assert!(bench.reasons().contains("all_proxy names no proxy") && !bench.everything().contains("hunter2"));
+    assert!(
+        bench.reasons().contains("all_proxy names no proxy")
+            && !bench.everything().contains("hunter2")
+    );
 }
 
 #[test]
 fn a_server_that_stalls_is_given_up_though_it_keeps_the_connection_alive() {
     let stuck = serve_once(|mut caller| {
-        caller.write_all(b"HTTP/1.1 200 OK\r\n\r\ndata: {\"choices\":[{\"delta\":{\"content\":\"Half\"}}]}\n\n")?;
+        caller.write_all(
+            b"HTTP/1.1 200 OK\r\n\r\ndata: {\"choices\":[{\"delta\":{\"content\":\"Half\"}}]}\n\n",
+        )?;
         loop {
             caller.write_all(b": still here\n\ndata: {\"choices\":[]}\n\n")?;
             thread::sleep(Duration::from_millis(50));
         }
     });
     for url in [Mock::always(Reply::Hang).url, format!("http://{stuck}")] {
-        let bench = Bench::with_runner("local", "retries = 0", &format!("url = '{url}'\nstall_timeout = '500ms'"));
+        let bench = Bench::with_runner(
+            "local",
+            "retries = 0",
+            &format!("url = '{url}'\nstall_timeout = '500ms'"),
+        );
         assert_eq!(bench.once(), "failed null unavailable");
-        assert!(bench.reasons().contains("stall_timeout"), "{}", bench.reasons());
+        assert!(
+            bench.reasons().contains("stall_timeout"),
+            "{}",
+            bench.reasons()
+        );
     }
 }
 
 #[test]
 #[ignore = "needs openssl"]
 fn a_bad_certificate_is_not_retried_and_the_advice_mends_it() {
-    let as_advised = "-addext basicConstraints=critical,CA:FALSE -addext subjectAltName=DNS:localhost";
-    for (flags, is_trusted, said) in
-        [("", true, "CA:FALSE"), (as_advised, false, "SSL_CERT_FILE"), (as_advised, true, "not a chat completion")]
-    {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut bench = Bench::with_runner("local", "", &format!("url = 'https://localhost:{port}/v1'"));
+    let as_advised =
+        "-addext basicConstraints=critical,CA:FALSE -addext subjectAltName=DNS:localhost";
+    for (flags, is_trusted, said) in [
+        ("", true, "CA:FALSE"),
+        (as_advised, false, "SSL_CERT_FILE"),
+        (as_advised, true, "not a chat completion"),
+    ] {
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
+        let mut bench =
+            Bench::with_runner("local", "", &format!("url = 'https://localhost:{port}/v1'"));
         let make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost";
-        assert_eq!(bench.shell(&format!("{make} -keyout key.pem -out cert.pem {flags}")).code, 0);
+        assert_eq!(
+            bench
+                .shell(&format!("{make} -keyout key.pem -out cert.pem {flags}"))
+                .code,
+            0
+        );
         // The server sends its standard input to the first caller that completes the handshake.
         let mut server = Command::new("openssl");
-        server.args(["s_server", "-key", "key.pem", "-cert", "cert.pem", "-accept", &format!("127.0.0.1:{port}")]);
+        server.args([
+            "s_server",
+            "-key",
+            "key.pem",
+            "-cert",
+            "cert.pem",
+            "-accept",
+            &format!("127.0.0.1:{port}"),
+        ]);
         let printed = std::fs::File::create(bench.path("printed")).unwrap();
-        server.current_dir(&bench.root).stdin(Stdio::piped()).stdout(printed).stderr(Stdio::null());
+        server
+            .current_dir(&bench.root)
+            .stdin(Stdio::piped())
+            .stdout(printed)
+            .stderr(Stdio::null());
         let server = Background(server.spawn().unwrap());
         until("it listens", || bench.read("printed").contains("ACCEPT"));
-        server.0.stdin.as_ref().unwrap().write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}").unwrap();
+        server
+            .0
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+            .unwrap();
         if is_trusted {
-            bench.variables.push(("SSL_CERT_FILE", bench.path("cert.pem").display().to_string()));
+            bench.variables.push((
+                "SSL_CERT_FILE",
+                bench.path("cert.pem").display().to_string(),
+            ));
         }
-        assert_eq!(bench.once(), "failed null api_error", "{}", bench.ok(&["log", "a"]));
+        assert_eq!(
+            bench.once(),
+            "failed null api_error",
+            "{}",
+            bench.ok(&["log", "a"])
+        );
         assert!(bench.reasons().contains(said), "{}", bench.reasons());
     }
 }

@@ -35,7 +35,11 @@ impl Bench {
     }
 
     fn with_endpoint(mock: &Mock, dispatch: &str, more: &str) -> Self {
-        Self::with_runner("local", dispatch, &format!("url = \"{}/v1\"\n{more}", mock.url))
+        Self::with_runner(
+            "local",
+            dispatch,
+            &format!("url = \"{}/v1\"\n{more}", mock.url),
+        )
     }
 
     /// Runs the request `a`, and says how it has ended.
@@ -48,7 +52,14 @@ impl Bench {
 
     /// Every file of the workspace, as one text.
     fn everything(&self) -> String {
-        let files = walkdir::WalkDir::new(&self.root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|entry| String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).into_owned()).collect()
+        let files = walkdir::WalkDir::new(&self.root)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        files
+            .map(|entry| {
+                String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).into_owned()
+            })
+            .collect()
     }
 }

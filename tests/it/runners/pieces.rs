@@ -14,7 +14,10 @@ fn connection_broke() -> Value {
 }
 
 fn claude(events: &[Value]) -> Bench {
-    played("claude", &prints(&[events, &[result("", json!({}))]].concat()))
+    played(
+        "claude",
+        &prints(&[events, &[result("", json!({}))]].concat()),
+    )
 }
 
 fn codex_message(text: &str) -> Value {
@@ -22,15 +25,24 @@ fn codex_message(text: &str) -> Value {
 }
 
 fn codex(events: &[Value]) -> Bench {
-    played("codex", &prints(&[events, &[json!({ "type": "turn.completed" })]].concat()))
+    played(
+        "codex",
+        &prints(&[events, &[json!({ "type": "turn.completed" })]].concat()),
+    )
 }
 
 /// Each program, after its model was cut off in `first` and went on with `rest`.
 fn continued(first: &str, rest: &str) -> [Bench; 3] {
-    let go_on =
-        json!({ "type": "user", "isSynthetic": true, "message": { "content": [{ "text": "Resume directly" }] } });
+    let go_on = json!({ "type": "user", "isSynthetic": true, "message": { "content": [{ "text": "Resume directly" }] } });
     [
-        hermes(&[first, rest].concat(), &[reply(first, "length"), connection_broke(), reply(rest, "stop")]),
+        hermes(
+            &[first, rest].concat(),
+            &[
+                reply(first, "length"),
+                connection_broke(),
+                reply(rest, "stop"),
+            ],
+        ),
         claude(&[said("1", first), go_on, said("2", rest)]),
         codex(&[codex_message(first), codex_message(rest)]),
     ]
@@ -40,10 +52,16 @@ fn continued(first: &str, rest: &str) -> [Bench; 3] {
 fn around_a_tool(first: &str, last: &str) -> [Bench; 3] {
     let calling = json!({ "role": "assistant", "content": first, "finish_reason": "tool_calls", "tool_calls": [{}] });
     let tool_use = json!({ "type": "assistant", "message": { "id": "1", "content": [{ "type": "tool_use" }] } });
-    let command =
-        json!({ "type": "item.completed", "item": { "id": "c", "type": "command_execution", "exit_code": 0 } });
+    let command = json!({ "type": "item.completed", "item": { "id": "c", "type": "command_execution", "exit_code": 0 } });
     [
-        hermes(last, &[calling, json!({ "role": "tool", "content": "{}" }), reply(last, "stop")]),
+        hermes(
+            last,
+            &[
+                calling,
+                json!({ "role": "tool", "content": "{}" }),
+                reply(last, "stop"),
+            ],
+        ),
         claude(&[said("1", first), tool_use, said("2", last)]),
         codex(&[codex_message(first), command, codex_message(last)]),
     ]
@@ -56,12 +74,22 @@ fn the_tail_of_an_answer_whose_beginning_hermes_has_dropped_is_cut_short() {
         ("- Verdict: pass", "failed partial cut_short"),
         ("status: done\n\nAll of it again.", "succeeded done null"),
     ] {
-        let bench = hermes(last, &[reply("", "length"), connection_broke(), reply(last, "stop")]);
-        assert_eq!((bench.once(), bench.response_text()), (ending.into(), last.into()));
+        let bench = hermes(
+            last,
+            &[reply("", "length"), connection_broke(), reply(last, "stop")],
+        );
+        assert_eq!(
+            (bench.once(), bench.response_text()),
+            (ending.into(), last.into())
+        );
     }
     // A model that has spent its tokens on thinking has lost no text.
-    let go_on = json!({ "role": "user", "content": "[System: Your previous response was truncated]" });
-    assert_eq!(hermes("Fine", &[reply("", "length"), go_on, reply("Fine", "stop")]).once(), "succeeded done null");
+    let go_on =
+        json!({ "role": "user", "content": "[System: Your previous response was truncated]" });
+    assert_eq!(
+        hermes("Fine", &[reply("", "length"), go_on, reply("Fine", "stop")]).once(),
+        "succeeded done null"
+    );
 }
 
 #[test]
@@ -82,34 +110,57 @@ fn a_later_question_outweighs_an_earlier_pass() {
     let first = "status: done\nverdict: pass\n\nIt ends in the mid";
     for bench in continued(first, "verdict: ask-back\nopen_questions: Which year?") {
         bench.once();
-        assert!(bench.facts("a", &["hold"]).contains("question"), "{}", bench.facts("a", &["hold"]));
+        assert!(
+            bench.facts("a", &["hold"]).contains("question"),
+            "{}",
+            bench.facts("a", &["hold"])
+        );
     }
 }
 
 #[test]
 fn a_status_in_claude_codes_second_block_is_not_glued_to_the_first() {
-    let bench = claude(&[said("1", "I will check the folder first."), said("1", BLOCKED)]);
+    let bench = claude(&[
+        said("1", "I will check the folder first."),
+        said("1", BLOCKED),
+    ]);
     assert_eq!(bench.once(), "failed blocked reported");
-    assert_eq!(bench.response_text(), format!("I will check the folder first.\n\n{BLOCKED}"));
+    assert_eq!(
+        bench.response_text(),
+        format!("I will check the folder first.\n\n{BLOCKED}")
+    );
 }
 
 #[test]
 fn an_answer_beside_a_tool_call_is_kept_with_a_risk() {
-    for answer in ["status: done\n\nNo.", "Do not sign clause 4. Let me note that."] {
+    for answer in [
+        "status: done\n\nNo.",
+        "Do not sign clause 4. Let me note that.",
+    ] {
         for bench in around_a_tool(answer, "Done.") {
             assert_eq!(bench.once(), "succeeded done null");
             assert_eq!(bench.response_text(), format!("{answer}\n\nDone."));
-            assert!(bench.facts("a", &["risks"]).contains("before its last tool call"));
+            assert!(
+                bench
+                    .facts("a", &["risks"])
+                    .contains("before its last tool call")
+            );
         }
     }
 }
 
 #[test]
 fn narration_and_an_answer_that_is_repeated_stay_out() {
-    for (first, last) in [("Let me look at the contract and its annex first.", "Done."), (DONE, DONE)] {
+    for (first, last) in [
+        ("Let me look at the contract and its annex first.", "Done."),
+        (DONE, DONE),
+    ] {
         for bench in around_a_tool(first, last) {
             assert_eq!(bench.once(), "succeeded done null");
-            assert_eq!((bench.response_text(), bench.facts("a", &["risks"])), (last.into(), "[]".into()));
+            assert_eq!(
+                (bench.response_text(), bench.facts("a", &["risks"])),
+                (last.into(), "[]".into())
+            );
         }
     }
 }
@@ -121,7 +172,10 @@ fn text_that_hermes_has_stripped_is_reported_where_it_left_a_sign() {
         message["reasoning"] = reasoning.into();
         hermes(text, &[message])
     };
-    let bench = with_reasoning("Qwen wraps it in a `\n```\n\nStrip it.", "` tag. Example:\n\n```\n<think>Hm");
+    let bench = with_reasoning(
+        "Qwen wraps it in a `\n```\n\nStrip it.",
+        "` tag. Example:\n\n```\n<think>Hm",
+    );
     assert_eq!(bench.once(), "failed partial cut_short");
     for (text, is_risk) in [
         ("Template:\n\n```xml\n\n\n<kept/>\n```", true),
@@ -130,6 +184,10 @@ fn text_that_hermes_has_stripped_is_reported_where_it_left_a_sign() {
     ] {
         let bench = with_reasoning(text, "`ls` will do.");
         assert_eq!(bench.once(), "succeeded done null");
-        assert_eq!(bench.facts("a", &["risks"]).contains("may have removed"), is_risk, "{text}");
+        assert_eq!(
+            bench.facts("a", &["risks"]).contains("may have removed"),
+            is_risk,
+            "{text}"
+        );
     }
 }

@@ -18,7 +18,14 @@ pub fn played(name: &str, script: &str) -> Bench {
 }
 
 pub fn prints(events: &[Value]) -> String {
-    format!("cat <<'END'\n{}\nEND\n", events.iter().map(Value::to_string).collect::<Vec<_>>().join("\n"))
+    format!(
+        "cat <<'END'\n{}\nEND\n",
+        events
+            .iter()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join("\n")
+    )
 }
 
 pub fn claude_result(answer: &str, cost: f64) -> Value {
@@ -30,13 +37,29 @@ const ID: &str = "printf '\\nsession_id: s1\\n' >&2";
 
 #[test]
 fn a_hermes_answer_with_a_session_id_is_kept_though_it_then_aborts() {
-    let bench = played("hermes", &format!("echo Fine; {ID}; ulimit -c 0; kill -ABRT $$"));
+    let bench = played(
+        "hermes",
+        &format!("echo Fine; {ID}; ulimit -c 0; kill -ABRT $$"),
+    );
     assert_eq!(bench.once(), "succeeded done null");
-    assert_eq!(bench.facts("a", &["signal", "session_id", "input_tokens", "cost_usd", "hold"]), "6 s1 null null null");
-    assert!(bench.lines("args")[0].starts_with("--profile scout chat -Q -q "));
-    assert_eq!(played("hermes", "echo Half; ulimit -c 0; kill -ABRT $$").once(), "failed failed reported");
     assert_eq!(
-        played("hermes", &format!("echo 'HTTP 401: no'; {ID}; ulimit -c 0; kill -ABRT $$")).once(),
+        bench.facts(
+            "a",
+            &["signal", "session_id", "input_tokens", "cost_usd", "hold"]
+        ),
+        "6 s1 null null null"
+    );
+    assert!(bench.lines("args")[0].starts_with("--profile scout chat -Q -q "));
+    assert_eq!(
+        played("hermes", "echo Half; ulimit -c 0; kill -ABRT $$").once(),
+        "failed failed reported"
+    );
+    assert_eq!(
+        played(
+            "hermes",
+            &format!("echo 'HTTP 401: no'; {ID}; ulimit -c 0; kill -ABRT $$")
+        )
+        .once(),
         "failed null login"
     );
 }
@@ -44,13 +67,28 @@ fn a_hermes_answer_with_a_session_id_is_kept_though_it_then_aborts() {
 #[test]
 fn what_hermes_prints_with_exit_zero_is_not_always_an_answer() {
     for (printed, expected) in [
-        ("⚠️  Reached maximum iterations (2). Requesting summary...\\nSo far", "failed partial turn_limit"),
-        ("⚠️ No reply: the model returned empty content", "failed null no_answer"),
-        ("  ⏱ Timeout — denying command\\nI could not.", "failed blocked denied"),
+        (
+            "⚠️  Reached maximum iterations (2). Requesting summary...\\nSo far",
+            "failed partial turn_limit",
+        ),
+        (
+            "⚠️ No reply: the model returned empty content",
+            "failed null no_answer",
+        ),
+        (
+            "  ⏱ Timeout — denying command\\nI could not.",
+            "failed blocked denied",
+        ),
     ] {
-        assert_eq!(played("hermes", &format!("printf '{printed}\\n'; {ID}")).once(), expected);
+        assert_eq!(
+            played("hermes", &format!("printf '{printed}\\n'; {ID}")).once(),
+            expected
+        );
     }
-    let bench = played("hermes", &format!("printf 'Warning: Unknown toolsets: x\\nFine\\n'; {ID}"));
+    let bench = played(
+        "hermes",
+        &format!("printf 'Warning: Unknown toolsets: x\\nFine\\n'; {ID}"),
+    );
     bench.once();
     assert_eq!(
         (bench.ok(&["export", "a"]), bench.facts("a", &["risks/0"])),
@@ -74,8 +112,16 @@ fn a_fault_after_a_tool_has_run_is_not_retried_without_a_person() {
     let used = json!({ "type": "assistant", "message": { "content": [{ "type": "tool_use", "name": "Bash", "input": { "command": "make deploy" } }] } });
     let failed = json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": 529, "result": "Overloaded" });
     let bench = played("claude", &(prints(&[used, failed]) + "exit 1"));
-    bench.write("sophie.toml", bench.read("sophie.toml").replace("retries = 0", "retry_after = \"0s\""));
-    assert_eq!((bench.once(), bench.holds()), ("failed null unavailable".into(), vec!["a.r1 stop".into()]));
+    bench.write(
+        "sophie.toml",
+        bench
+            .read("sophie.toml")
+            .replace("retries = 0", "retry_after = \"0s\""),
+    );
+    assert_eq!(
+        (bench.once(), bench.holds()),
+        ("failed null unavailable".into(), vec!["a.r1 stop".into()])
+    );
     assert!(bench.ok(&["log", "a"]).contains("→ Bash make deploy"));
 }
 
@@ -92,10 +138,20 @@ fn a_follow_up_task_resumes_the_session_and_is_charged_only_for_its_own_part() {
     let second = bench.task(&["Collect more news", "--after", &first]);
     bench.task(&["Collect the papers"]);
     assert_eq!(
-        bench.lines("args").iter().map(|args| args.contains("--resume s1")).collect::<Vec<_>>(),
+        bench
+            .lines("args")
+            .iter()
+            .map(|args| args.contains("--resume s1"))
+            .collect::<Vec<_>>(),
         [false, true, false]
     );
-    assert_eq!(bench.facts(&format!("{second}.scout"), &["cost_usd", "input_tokens", "cached_tokens"]), "0.25 150 50");
+    assert_eq!(
+        bench.facts(
+            &format!("{second}.scout"),
+            &["cost_usd", "input_tokens", "cached_tokens"]
+        ),
+        "0.25 150 50"
+    );
 }
 
 #[test]
@@ -108,28 +164,45 @@ fn a_session_that_is_gone_is_begun_afresh() {
     bench.once();
     bench.ok(&["retry", "a"]);
     bench.drain();
-    assert_eq!(bench.facts("a.r2", &[&ENDING[..], &["cost_usd"]].concat()), "succeeded done null 0.5");
+    assert_eq!(
+        bench.facts("a.r2", &[&ENDING[..], &["cost_usd"]].concat()),
+        "succeeded done null 0.5"
+    );
     assert!(bench.facts("a.r2", &["risks"]).contains("session was gone"));
 }
 
 #[test]
 fn a_codex_profile_that_does_not_exist_is_refused_since_codex_would_ignore_it() {
     let bench = played("codex", "");
-    bench.write("registry.json", r#"{"agents": [{"name": "scout", "profile": "fast"}]}"#);
+    bench.write(
+        "registry.json",
+        r#"{"agents": [{"name": "scout", "profile": "fast"}]}"#,
+    );
     assert_eq!(bench.once(), "failed null refused");
     assert!(bench.reasons().contains("fast.config.toml") && bench.lines("args").is_empty());
 }
 
 #[test]
 fn flags_in_the_settings_take_the_place_of_the_default_permission() {
-    for (name, args, default) in
-        [("claude", "\"--permission-mode=plan\"", "acceptEdits"), ("codex", "\"-s\", \"read-only\"", "workspace-write")]
-    {
+    for (name, args, default) in [
+        ("claude", "\"--permission-mode=plan\"", "acceptEdits"),
+        ("codex", "\"-s\", \"read-only\"", "workspace-write"),
+    ] {
         let bench = played(name, "");
         bench.once();
-        bench.write("sophie.toml", bench.read("sophie.toml") + &format!("args = [{args}]\n"));
+        bench.write(
+            "sophie.toml",
+            bench.read("sophie.toml") + &format!("args = [{args}]\n"),
+        );
         bench.ok(&["retry", "a"]);
         bench.drain();
-        assert_eq!(bench.lines("args").iter().map(|args| args.contains(default)).collect::<Vec<_>>(), [true, false]);
+        assert_eq!(
+            bench
+                .lines("args")
+                .iter()
+                .map(|args| args.contains(default))
+                .collect::<Vec<_>>(),
+            [true, false]
+        );
     }
 }

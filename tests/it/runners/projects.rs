@@ -3,13 +3,20 @@
 use super::programs::{claude_result, played, prints};
 use crate::support::Bench;
 
-pub const ROSTER: &str = "projects:\n  - id: shop\n    ceo: {type: claude_code_subagent, entrypoint: shop/.claude}\n";
+pub const ROSTER: &str =
+    "projects:\n  - id: shop\n    ceo: {type: claude_code_subagent, entrypoint: shop/.claude}\n";
 
 fn shop(script: &str, answer: &str) -> Bench {
-    let bench = played("claude", &format!("{script}\n{}", prints(&[claude_result(answer, 0.1)])));
+    let bench = played(
+        "claude",
+        &format!("{script}\n{}", prints(&[claude_result(answer, 0.1)])),
+    );
     bench.write("sophie.toml", "[dispatch]\nslots = 4\n");
     bench.write("projects.yaml", ROSTER);
-    bench.write("shop/.claude/agents/ceo.md", "---\nname: shop-lead\ndescription: Leads: all of it\n---\n");
+    bench.write(
+        "shop/.claude/agents/ceo.md",
+        "---\nname: shop-lead\ndescription: Leads: all of it\n---\n",
+    );
     bench.write("shop/.gitignore", "build/\n");
     bench.write("shop/limits.txt", "uncommitted before\nretries = 3\n");
     bench
@@ -23,12 +30,29 @@ fn its_diff_is_an_artifact_that_is_reviewed_and_covered_by_the_digest() {
     let id = bench.task(&["Raise the timeout", "--to", "shop"]);
     let name = format!("orchestration/tasks/{id}.shop.r1/artifacts/changes.diff");
     let diff = bench.read(&name);
-    assert!(diff.contains("+timeout = 45") && diff.contains("b/새파일.md"), "{diff}");
-    assert!(!diff.contains("+uncommitted") && !diff.contains("build/out"), "{diff}");
+    assert!(
+        diff.contains("+timeout = 45") && diff.contains("b/새파일.md"),
+        "{diff}"
+    );
+    assert!(
+        !diff.contains("+uncommitted") && !diff.contains("build/out"),
+        "{diff}"
+    );
     assert!(bench.lines("args")[0].contains("--agent=shop-lead"));
-    assert_eq!(bench.facts(&format!("{id}.shop"), &["state", "gate"]), "succeeded pass");
-    assert!(bench.steps(&id).contains(&"grace.r1".into()), "{:?}", bench.steps(&id));
-    assert!(bench.kinds() == ["approval"] && bench.reasons().contains("changed 2 files"), "{}", bench.reasons());
+    assert_eq!(
+        bench.facts(&format!("{id}.shop"), &["state", "gate"]),
+        "succeeded pass"
+    );
+    assert!(
+        bench.steps(&id).contains(&"grace.r1".into()),
+        "{:?}",
+        bench.steps(&id)
+    );
+    assert!(
+        bench.kinds() == ["approval"] && bench.reasons().contains("changed 2 files"),
+        "{}",
+        bench.reasons()
+    );
     bench.ok(&["approve", &id]);
     assert_eq!(bench.run(&["verify", &id]).code, 0);
     bench.write(&name, diff + "+more\n");
@@ -38,26 +62,37 @@ fn its_diff_is_an_artifact_that_is_reviewed_and_covered_by_the_digest() {
 #[test]
 #[ignore = "needs git"]
 fn it_has_one_attempt_at_a_time_and_each_gets_its_own_changes() {
-    let bench =
-        shop("mkdir ../busy || echo >> ../overlaps; echo x > $SOPHIE_REQUEST_ID; sleep 0.2; rmdir ../busy", "Fine");
+    let bench = shop(
+        "mkdir ../busy || echo >> ../overlaps; echo x > $SOPHIE_REQUEST_ID; sleep 0.2; rmdir ../busy",
+        "Fine",
+    );
     for goal in ["a", "b", "c"] {
         bench.enqueue_body(goal, "# Work\n", &["--to", "shop"]);
     }
     bench.drain();
     assert!(!bench.path("overlaps").exists());
-    assert_eq!(["a", "b", "c"].map(|goal| bench.ok(&["export", goal]).matches("diff --git").count()), [1; 3]);
+    assert_eq!(
+        ["a", "b", "c"].map(|goal| bench.ok(&["export", goal]).matches("diff --git").count()),
+        [1; 3]
+    );
 }
 
 #[test]
 #[ignore = "needs git"]
 fn changes_that_were_cut_off_or_sent_back_stay_in_sight() {
-    let bench = shop("echo x > $SOPHIE_REQUEST_ID; [ $SOPHIE_REQUEST_ID = a.r1 ] && kill -KILL $PPID", "Fine");
+    let bench = shop(
+        "echo x > $SOPHIE_REQUEST_ID; [ $SOPHIE_REQUEST_ID = a.r1 ] && kill -KILL $PPID",
+        "Fine",
+    );
     bench.enqueue_body("a", "# Work\n", &["--to", "shop"]);
     bench.drain();
     bench.drain();
     assert_eq!(bench.facts("a", &["cause"]), "lost");
     bench.then("approve", "a", "Again");
-    assert_eq!(bench.names("orchestration/tasks/a.r2/artifacts"), ["changes.diff", "r1-changes.diff"]);
+    assert_eq!(
+        bench.names("orchestration/tasks/a.r2/artifacts"),
+        ["changes.diff", "r1-changes.diff"]
+    );
 }
 
 #[test]
@@ -67,7 +102,11 @@ fn a_folder_that_is_missing_or_holds_the_queue_is_refused() {
         bench.write("projects.yaml", format!("{ROSTER}    path: {path}\n"));
         bench.enqueue_body("a", "# Work\n", &["--to", "shop"]);
         bench.drain();
-        assert!(bench.reasons().contains(said) && bench.lines("args").is_empty(), "{}", bench.reasons());
+        assert!(
+            bench.reasons().contains(said) && bench.lines("args").is_empty(),
+            "{}",
+            bench.reasons()
+        );
     }
 }
 
@@ -80,5 +119,9 @@ fn changes_stay_in_sight_past_a_revision_that_never_ran() {
     bench.then("rework", &id, "More");
     assert_eq!(bench.facts(&format!("{id}.shop.r2"), &["cause"]), "budget");
     bench.then("approve", &id, "Go on");
-    assert!(bench.kinds() == ["approval"] && bench.reasons().contains("r1-changes.diff"), "{}", bench.reasons());
+    assert!(
+        bench.kinds() == ["approval"] && bench.reasons().contains("r1-changes.diff"),
+        "{}",
+        bench.reasons()
+    );
 }

@@ -10,7 +10,10 @@ use crate::support::{Bench, until};
 
 fn require_no_network() {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
-    assert!(routes.lines().count() <= 1, "run these as .ci/run does, in a network namespace with only loopback");
+    assert!(
+        routes.lines().count() <= 1,
+        "run these as .ci/run does, in a network namespace with only loopback"
+    );
 }
 
 impl Bench {
@@ -20,8 +23,14 @@ impl Bench {
         let quiet = "model_catalog: {enabled: false}\nsecurity: {tirith_enabled: false, allow_lazy_installs: false}\n\
             auxiliary: {title_generation: {enabled: false}}\ncurator: {enabled: false}\nlsp: {enabled: false}\n";
         let model = json!({ "provider": "custom", "default": "mock", "base_url": format!("{}/v1", mock.url), "api_key": "dummy", "context_length": 400_000 });
-        self.write(&format!("../.hermes/profiles/{name}/config.yaml"), format!("model: {model}\n{quiet}"));
-        self.write(&format!("../.hermes/profiles/{name}/SOUL.md"), format!("You are the soul of {name}.\n"));
+        self.write(
+            &format!("../.hermes/profiles/{name}/config.yaml"),
+            format!("model: {model}\n{quiet}"),
+        );
+        self.write(
+            &format!("../.hermes/profiles/{name}/SOUL.md"),
+            format!("You are the soul of {name}.\n"),
+        );
     }
 }
 
@@ -37,46 +46,84 @@ pub fn real(program: &str, mock: &Mock, more: &str) -> Bench {
     ];
     match program {
         "hermes" => bench.hermes_profile("scout", mock),
-        _ => bench.variables.extend(variables.map(|(name, value)| (name, value.to_owned()))),
+        _ => bench
+            .variables
+            .extend(variables.map(|(name, value)| (name, value.to_owned()))),
     }
     let provider = format!(
         "name = \"mock\"\nbase_url = \"{}/v1\"\nenv_key = \"MOCK_KEY\"\nwire_api = \"responses\"\nstream_max_retries = 0",
         mock.url
     );
-    let features = ["daemon_auto_start", "daemon_updates", "plugins", "remote_plugin", "apps"]
-        .map(|name| format!("{name} = false\n"))
-        .concat();
+    let features = [
+        "daemon_auto_start",
+        "daemon_updates",
+        "plugins",
+        "remote_plugin",
+        "apps",
+    ]
+    .map(|name| format!("{name} = false\n"))
+    .concat();
     let top = "model = \"mock\"\nmodel_provider = \"mock\"\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false";
-    bench.write("../.codex/config.toml", format!("{top}\n[features]\n{features}[model_providers.mock]\n{provider}\n"));
+    bench.write(
+        "../.codex/config.toml",
+        format!("{top}\n[features]\n{features}[model_providers.mock]\n{provider}\n"),
+    );
     bench
 }
 
 /// The folder that the prompt names for what is handed in.
 pub fn artifacts(call: &Call) -> String {
     let text = call.text();
-    text.rsplit("Files that you hand in go in ").next().unwrap().split(". Your last").next().unwrap().to_owned()
+    text.rsplit("Files that you hand in go in ")
+        .next()
+        .unwrap()
+        .split(". Your last")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 pub fn workspace(call: &Call) -> String {
-    artifacts(call).split("/orchestration/").next().unwrap().to_owned()
+    artifacts(call)
+        .split("/orchestration/")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 pub fn one_tool(tool: fn(&Call) -> Reply) -> Mock {
-    Mock::new(move |call| if call.tools_used() > 0 { Reply::text("It is done.") } else { tool(call) })
+    Mock::new(move |call| {
+        if call.tools_used() > 0 {
+            Reply::text("It is done.")
+        } else {
+            tool(call)
+        }
+    })
 }
 
 fn answers_and_resumes(program: &str) {
     let mock = Mock::new(|call| {
-        Reply::text(if call.text().contains("Shorter") { "Second." } else { "First line.\n둘째 줄." })
+        Reply::text(if call.text().contains("Shorter") {
+            "Second."
+        } else {
+            "First line.\n둘째 줄."
+        })
     });
     let bench = real(program, &mock, "");
     bench.enqueue_body("a", "---\napproval_required: true\n---\n# Work\n", &[]);
     bench.drain();
-    assert_eq!(bench.facts("a", &ENDING), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert_eq!(
+        bench.facts("a", &ENDING),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert_eq!(bench.ok(&["export", "a"]), "First line.\n둘째 줄.\n");
     let (session, log) = (bench.facts("a", &["session_id"]), bench.ok(&["log", "a"]));
     assert!(
-        log.contains(&format!("· session {session}")) && log.contains("First line.") && !log.contains("\"type\""),
+        log.contains(&format!("· session {session}"))
+            && log.contains("First line.")
+            && !log.contains("\"type\""),
         "{log}"
     );
 
@@ -84,34 +131,78 @@ fn answers_and_resumes(program: &str) {
     assert_eq!(bench.ok(&["export", "a"]), "Second.\n");
     assert!(mock.calls().last().unwrap().text().contains("둘째 줄."));
     let each = format!("{session} {TOKENS_IN} 34");
-    assert_eq!(bench.columns("list", &["session_id", "input_tokens", "output_tokens"]), [&*each, &each]);
+    assert_eq!(
+        bench.columns("list", &["session_id", "input_tokens", "output_tokens"]),
+        [&*each, &each]
+    );
     let costs = bench.columns("list", &["cost_usd"]);
-    assert!(costs[0] == costs[1] && (costs[0] == "null") == (program != "claude") && costs[0] != "0.0", "{costs:?}");
-    assert!(bench.ok(&["doctor", "--boot"]).contains("answered “First line."));
+    assert!(
+        costs[0] == costs[1] && (costs[0] == "null") == (program != "claude") && costs[0] != "0.0",
+        "{costs:?}"
+    );
+    assert!(
+        bench
+            .ok(&["doctor", "--boot"])
+            .contains("answered “First line.")
+    );
 }
 
 fn writes_an_artifact(program: &str) {
-    let bench = real(program, &one_tool(|call| Reply::Write(artifacts(call) + "/note.md", "A note.\n")), "");
-    assert_eq!(bench.once(), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    let bench = real(
+        program,
+        &one_tool(|call| Reply::Write(artifacts(call) + "/note.md", "A note.\n")),
+        "",
+    );
     assert_eq!(
-        (bench.names("orchestration/tasks/a.r1/artifacts"), bench.ok(&["export", "a"])),
+        bench.once(),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
+    assert_eq!(
+        (
+            bench.names("orchestration/tasks/a.r1/artifacts"),
+            bench.ok(&["export", "a"])
+        ),
         (vec!["note.md".into()], "A note.\n".into())
     );
-    assert!(bench.read("orchestration/main/outbox/a.r1-response.md").ends_with("---\nIt is done.\n"));
-    assert!(bench.ok(&["log", "a"]).contains('→'), "{}", bench.ok(&["log", "a"]));
+    assert!(
+        bench
+            .read("orchestration/main/outbox/a.r1-response.md")
+            .ends_with("---\nIt is done.\n")
+    );
+    assert!(
+        bench.ok(&["log", "a"]).contains('→'),
+        "{}",
+        bench.ok(&["log", "a"])
+    );
 }
 
 fn reads_an_input(program: &str) {
     let mock = one_tool(|call| Reply::Read(workspace(call) + "/notes.md"));
     let bench = real(program, &mock, "");
     bench.write("notes.md", "The word is marmalade.\n");
-    assert_eq!(bench.once(), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert_eq!(
+        bench.once(),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert!(mock.calls().last().unwrap().text().contains("marmalade"));
 }
 
 fn may_not_write_to_the_workspace(program: &str) {
-    let bench = real(program, &one_tool(|call| Reply::Write(workspace(call) + "/policy.toml", "x")), "");
-    assert_eq!(bench.once(), "failed blocked denied", "{}", bench.ok(&["log", "a"]));
+    let bench = real(
+        program,
+        &one_tool(|call| Reply::Write(workspace(call) + "/policy.toml", "x")),
+        "",
+    );
+    assert_eq!(
+        bench.once(),
+        "failed blocked denied",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert!(!bench.path("policy.toml").exists());
 }
 
@@ -131,12 +222,20 @@ fn is_confined(program: &str) {
     let bench = real(program, &mock, &format!("sandbox = true\n{unguarded}"));
     bench.enqueue_body("a", "---\napproval_required: true\n---\n# Work\n", &[]);
     bench.drain();
-    assert_eq!(bench.facts("a", &ENDING), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert_eq!(
+        bench.facts("a", &ENDING),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert!(bench.ok(&["export", "a"]) == "A note.\n" && !bench.path("policy.toml").exists());
     bench.then("rework", "a", "Shorter");
     let sessions = bench.columns("list", &["state", "session_id"]);
     assert!(
-        sessions[0] == sessions[1] && !bench.columns("list", &["input_tokens"]).contains(&"null".into()),
+        sessions[0] == sessions[1]
+            && !bench
+                .columns("list", &["input_tokens"])
+                .contains(&"null".into()),
         "{sessions:?}"
     );
 }
@@ -150,15 +249,28 @@ fn fails(program: &str, reply: Reply, expected: &str) {
 fn gets_a_long_prompt_whole(program: &str) {
     let mock = Mock::always(Reply::text("Fine"));
     let bench = real(program, &mock, "");
-    let body = format!("# Work\n{}THE END\n", "A line of a long request, 긴 요청.\n".repeat(5400));
+    let body = format!(
+        "# Work\n{}THE END\n",
+        "A line of a long request, 긴 요청.\n".repeat(5400)
+    );
     assert!(body.len() > 200_000);
     bench.enqueue_body("a", &body, &[]);
     bench.drain();
-    assert_eq!(bench.facts("a", &ENDING), "succeeded done null", "{}", bench.ok(&["log", "a"]));
+    assert_eq!(
+        bench.facts("a", &ENDING),
+        "succeeded done null",
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     let told = mock.calls()[0].text();
-    let file = told.split_once("Your request is in the file ").map(|(_, rest)| rest.split(". Read").next().unwrap());
+    let file = told
+        .split_once("Your request is in the file ")
+        .map(|(_, rest)| rest.split(". Read").next().unwrap());
     assert_eq!(file.is_some(), program == "hermes");
-    assert!(file.map_or(told.clone(), |path| bench.read(path)).contains(&body));
+    assert!(
+        file.map_or(told.clone(), |path| bench.read(path))
+            .contains(&body)
+    );
 }
 
 fn is_cancelled(program: &str) {
@@ -167,15 +279,24 @@ fn is_cancelled(program: &str) {
     bench.enqueue("a");
     let _run = bench.dispatcher();
     until("it calls", || !mock.calls().is_empty());
-    until("its log is live", || bench.ok(&["log", "a"]).contains("· session"));
+    until("its log is live", || {
+        bench.ok(&["log", "a"]).contains("· session")
+    });
     bench.ok(&["cancel", "a"]);
-    assert_eq!(bench.facts("a", &["state", "cause", "hold"]), "failed cancelled null");
+    assert_eq!(
+        bench.facts("a", &["state", "cause", "hold"]),
+        "failed cancelled null"
+    );
     let mark = format!("SOPHIE_ARTIFACTS={}", bench.root.display());
     let environments = std::fs::read_dir("/proc")
         .unwrap()
         .flatten()
         .filter_map(|entry| std::fs::read(entry.path().join("environ")).ok());
-    assert!(environments.into_iter().all(|bytes| !String::from_utf8_lossy(&bytes).contains(&mark)));
+    assert!(
+        environments
+            .into_iter()
+            .all(|bytes| !String::from_utf8_lossy(&bytes).contains(&mark))
+    );
 }
 
 macro_rules! each_program {
@@ -217,7 +338,11 @@ fn running_out_of_turns_is_told_from_a_failed_task() {
             false => Reply::text("So far."),
         });
         let bench = real(program, &mock, "max_turns = 2");
-        assert!(bench.once().ends_with(" turn_limit"), "{program}: {}", bench.ok(&["log", "a"]));
+        assert!(
+            bench.once().ends_with(" turn_limit"),
+            "{program}: {}",
+            bench.ok(&["log", "a"])
+        );
     }
 }
 
@@ -227,10 +352,17 @@ fn claude_code_works_in_a_projects_folder_as_its_lead() {
     let mock = one_tool(|call| Reply::Write(workspace(call) + "/shop/new.txt", "A new line.\n"));
     let bench = real("claude", &mock, "");
     bench.write("projects.yaml", super::projects::ROSTER);
-    bench.write("shop/.claude/agents/ceo.md", "---\nname: lead\ndescription: Leads\n---\nYou sell marmalade.\n");
+    bench.write(
+        "shop/.claude/agents/ceo.md",
+        "---\nname: lead\ndescription: Leads\n---\nYou sell marmalade.\n",
+    );
     bench.enqueue_body("a", "# Work\n", &["--to", "shop"]);
     bench.drain();
-    assert!(bench.ok(&["export", "a"]).contains("+A new line."), "{}", bench.ok(&["log", "a"]));
+    assert!(
+        bench.ok(&["export", "a"]).contains("+A new line."),
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert!(mock.calls()[0].text().contains("You sell marmalade."));
 }
 
@@ -239,10 +371,20 @@ fn claude_code_works_in_a_projects_folder_as_its_lead() {
 fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
     let mock = Mock::new(|call| {
         let (text, wiki) = (call.text(), workspace(call) + "/wiki");
-        let soul = text.split("the soul of ").nth(1).and_then(|rest| rest.split('.').next()).unwrap_or_default();
+        let soul = text
+            .split("the soul of ")
+            .nth(1)
+            .and_then(|rest| rest.split('.').next())
+            .unwrap_or_default();
         match (soul, call.tools_used()) {
-            ("scout", 0) => Reply::Write(artifacts(call) + "/brief.md", "The team had 12 calls about refunds.\n"),
-            ("nora", 0) => Reply::Write(artifacts(call) + "/post.md", "# Refunds\n\nWe had 12 calls about refunds.\n"),
+            ("scout", 0) => Reply::Write(
+                artifacts(call) + "/brief.md",
+                "The team had 12 calls about refunds.\n",
+            ),
+            ("nora", 0) => Reply::Write(
+                artifacts(call) + "/post.md",
+                "# Refunds\n\nWe had 12 calls about refunds.\n",
+            ),
             ("grace", _) => Reply::text("verdict: pass\nreason: none"),
             ("archie", 0) => Reply::Write(wiki + "/sources/refunds.md", crate::vault::CLEAN_PAGE),
             ("archie", 1) => Reply::Write(wiki + "/index.md", "# Index\n\n- [[refunds]]\n"),
@@ -251,18 +393,31 @@ fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
         }
     });
     let bench = Bench::new();
-    ["scout", "nora", "grace", "archie"].iter().for_each(|name| bench.hermes_profile(name, &mock));
+    ["scout", "nora", "grace", "archie"]
+        .iter()
+        .for_each(|name| bench.hermes_profile(name, &mock));
     bench.make_vault();
     bench.ok(&["init"]);
     let mut registry = bench.read_json("registry.json");
     let route = json!({ "id": "post", "primary": "scout", "then": ["nora", "grace", "archie"], "archive_to": "wiki/sources", "approval_required": true });
     registry["routes"].as_array_mut().unwrap().push(route);
     bench.write("registry.json", registry.to_string());
-    bench.write("notes.md", "# Notes\nThe team had 12 calls about refunds.\n");
+    bench.write(
+        "notes.md",
+        "# Notes\nThe team had 12 calls about refunds.\n",
+    );
 
-    let id = bench.task(&["A post on the refund calls", "--to", "post", "--input", "notes.md"]);
-    let by_hermes =
-        bench.columns("list", &["runner", "agent", "state"]).into_iter().filter(|row| row.starts_with("hermes"));
+    let id = bench.task(&[
+        "A post on the refund calls",
+        "--to",
+        "post",
+        "--input",
+        "notes.md",
+    ]);
+    let by_hermes = bench
+        .columns("list", &["runner", "agent", "state"])
+        .into_iter()
+        .filter(|row| row.starts_with("hermes"));
     assert_eq!(
         by_hermes.collect::<Vec<_>>(),
         ["archie", "grace", "nora", "scout"].map(|name| format!("hermes {name} succeeded")),
@@ -273,19 +428,32 @@ fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
     bench.then("approve", &id, "Good");
     assert_eq!(
         (bench.progress(&id), bench.ok(&["export", &id])),
-        ("released".into(), "# Refunds\n\nWe had 12 calls about refunds.\n".into())
+        (
+            "released".into(),
+            "# Refunds\n\nWe had 12 calls about refunds.\n".into()
+        )
     );
-    assert!(bench.read(&format!("workspace/jobs/{id}/verification.md")).contains("omw lint"));
+    assert!(
+        bench
+            .read(&format!("workspace/jobs/{id}/verification.md"))
+            .contains("omw lint")
+    );
     assert_eq!(bench.lint_faults(), [json!(null); 0]);
     assert!(
-        bench.omw(&["find", "agent tools", "--json", "--vault", "ops"]).to_string().contains("wiki/sources/refunds.md")
+        bench
+            .omw(&["find", "agent tools", "--json", "--vault", "ops"])
+            .to_string()
+            .contains("wiki/sources/refunds.md")
     );
 }
 
 #[test]
 #[ignore = "needs the real program"]
 fn claude_code_waits_for_a_decision_on_its_permission_prompt() {
-    for (verb, expected) in [("approve", "succeeded done null"), ("reject", "failed blocked denied")] {
+    for (verb, expected) in [
+        ("approve", "succeeded done null"),
+        ("reject", "failed blocked denied"),
+    ] {
         let bench = real(
             "claude",
             &one_tool(|call| Reply::Write(workspace(call) + "/wanted.md", "x")),
@@ -295,15 +463,25 @@ fn claude_code_waits_for_a_decision_on_its_permission_prompt() {
         let run = bench.background(&["run", "--until-idle"], "events");
         until("it asks", || !bench.holds().is_empty());
         assert!(
-            bench.columns("pending", &["kind", "title"])[0].starts_with("approval May the agent use Write?"),
+            bench.columns("pending", &["kind", "title"])[0]
+                .starts_with("approval May the agent use Write?"),
             "{}",
             bench.ok(&["log", "a.r1"])
         );
-        assert_eq!((bench.facts("a.r1", &["state"]), bench.path("wanted.md").exists()), ("running".into(), false));
+        assert_eq!(
+            (
+                bench.facts("a.r1", &["state"]),
+                bench.path("wanted.md").exists()
+            ),
+            ("running".into(), false)
+        );
         bench.ok(&[verb, &bench.columns("pending", &["id"])[0]]);
         assert_eq!(run.code(), Some(0));
         assert_eq!(
-            (bench.facts("a.r1", &ENDING), bench.path("wanted.md").exists()),
+            (
+                bench.facts("a.r1", &ENDING),
+                bench.path("wanted.md").exists()
+            ),
             (expected.into(), verb == "approve")
         );
     }

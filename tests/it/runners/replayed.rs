@@ -8,8 +8,12 @@ use crate::support::Bench;
 /// A Hermes that prints `stdout`, and whose record has these messages after the prompt.
 pub fn hermes(stdout: &str, messages: &[Value]) -> Bench {
     let export = r#"sed "s/MARK/$(cat "$HOME/mark")/" "$HOME/record"; exit"#;
-    let chat = r#"echo "$6" | head -n 1 > "$HOME/mark"; cat "$HOME/stdout"; echo 'session_id: s1' >&2"#;
-    let bench = played("hermes", &format!("if [ \"$3\" = sessions ]; then {export}; fi\n{chat}"));
+    let chat =
+        r#"echo "$6" | head -n 1 > "$HOME/mark"; cat "$HOME/stdout"; echo 'session_id: s1' >&2"#;
+    let bench = played(
+        "hermes",
+        &format!("if [ \"$3\" = sessions ]; then {export}; fi\n{chat}"),
+    );
     let messages = [&[json!({ "role": "user", "content": "MARK" })], messages].concat();
     bench.write("../record", json!({ "messages": messages }).to_string());
     bench.write("../stdout", format!("{stdout}\n"));
@@ -26,18 +30,37 @@ fn hermes_succeeds_only_if_its_record_ends_with_a_finished_reply() {
     let go_on = json!({ "role": "user", "content": "[System: Continue]" });
     let continued = [reply("Do not", "length"), go_on, reply("sign.", "stop")];
     let bench = hermes("  ⟳ compacting context…\nDo not sign.", &continued);
-    assert_eq!((bench.once(), bench.response_text()), ("succeeded done null".into(), "Do not sign.".into()));
+    assert_eq!(
+        (bench.once(), bench.response_text()),
+        ("succeeded done null".into(), "Do not sign.".into())
+    );
 
     let delegated = json!({ "role": "tool", "tool_name": "delegate_task", "content": r#"{"status": "dispatched"}"# });
     let blocked = json!({ "role": "tool", "tool_name": "terminal", "content": r#"{"error": "BLOCKED: no"}"# });
     for (messages, ending) in [
         (vec![], "failed null cut_short"),
-        (vec![reply("Some words", Value::Null)], "failed null cut_short"),
-        (vec![reply("Some words", "repetition")], "failed partial cut_short"),
-        (vec![delegated, reply("Some words", "stop")], "failed partial cut_short"),
-        (vec![blocked, reply("Some words", "stop")], "failed blocked denied"),
+        (
+            vec![reply("Some words", Value::Null)],
+            "failed null cut_short",
+        ),
+        (
+            vec![reply("Some words", "repetition")],
+            "failed partial cut_short",
+        ),
+        (
+            vec![delegated, reply("Some words", "stop")],
+            "failed partial cut_short",
+        ),
+        (
+            vec![blocked, reply("Some words", "stop")],
+            "failed blocked denied",
+        ),
     ] {
-        assert_eq!(hermes("Some words", &messages).once(), ending, "{messages:?}");
+        assert_eq!(
+            hermes("Some words", &messages).once(),
+            ending,
+            "{messages:?}"
+        );
     }
 }
 
@@ -46,7 +69,10 @@ fn hermes_without_a_readable_record_is_judged_with_caution() {
     let bench = hermes("Fine", &[]);
     bench.write("../record", "Error: the database is locked");
     assert_eq!(bench.once(), "failed partial cut_short");
-    let bench = played("hermes", "echo 'Model generated invalid tool call: quota'; echo 'session_id: s1' >&2");
+    let bench = played(
+        "hermes",
+        "echo 'Model generated invalid tool call: quota'; echo 'session_id: s1' >&2",
+    );
     assert_eq!(bench.once(), "failed null cut_short");
 }
 
@@ -56,16 +82,17 @@ pub fn said(id: &str, text: &str) -> Value {
 
 pub fn result(text: &str, more: Value) -> Value {
     let mut result = json!({ "type": "result", "subtype": "success", "result": text, "stop_reason": "end_turn" });
-    result.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    result
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     result
 }
 
 #[test]
 fn claude_codes_answer_has_the_replies_of_every_turn_and_no_other_text() {
-    let tool =
-        json!({ "type": "assistant", "message": { "id": "1", "content": [{ "type": "tool_use", "name": "Agent" }] } });
-    let go_on =
-        json!({ "type": "user", "isSynthetic": true, "message": { "content": [{ "text": "Resume directly" }] } });
+    let tool = json!({ "type": "assistant", "message": { "id": "1", "content": [{ "type": "tool_use", "name": "Agent" }] } });
+    let go_on = json!({ "type": "user", "isSynthetic": true, "message": { "content": [{ "text": "Resume directly" }] } });
     let mut of_subagent = said("4", "A subagent's words.");
     of_subagent["parent_tool_use_id"] = "t".into();
     let tokens = |count: u64| json!({ "a": { "inputTokens": count }, "b": { "inputTokens": 1 } });
@@ -78,11 +105,20 @@ fn claude_codes_answer_has_the_replies_of_every_turn_and_no_other_text() {
         said("3", "gn."),
         of_subagent,
         said("5", "That stands."),
-        result("gn.", json!({ "permission_denials": denials, "model_usage_since_last_result": tokens(500) })),
-        result("That stands.", json!({ "model_usage_since_last_result": tokens(30) })),
+        result(
+            "gn.",
+            json!({ "permission_denials": denials, "model_usage_since_last_result": tokens(500) }),
+        ),
+        result(
+            "That stands.",
+            json!({ "model_usage_since_last_result": tokens(30) }),
+        ),
     ];
     let bench = played("claude", &prints(&events));
-    assert_eq!((bench.once(), bench.facts("a", &["input_tokens"])), ("failed blocked denied".into(), "532".into()));
+    assert_eq!(
+        (bench.once(), bench.facts("a", &["input_tokens"])),
+        ("failed blocked denied".into(), "532".into())
+    );
     assert_eq!(bench.response_text(), "Do not sign.\n\nThat stands.");
 }
 
@@ -94,26 +130,53 @@ fn claude_code_succeeds_only_if_every_turn_ended_well() {
         vec![result("Half", json!({ "stop_reason": null }))],
         vec![result("Half", json!({ "terminal_reason": "hook_stopped" }))],
         vec![result("Half", json!({ "subtype": "something_new" }))],
-        vec![result("Half", json!({ "stop_reason": "pause_turn" })), fine()],
+        vec![
+            result("Half", json!({ "stop_reason": "pause_turn" })),
+            fine(),
+        ],
         vec![fine(), said("2", "And another turn")],
         vec![running, fine()],
     ] {
-        assert_eq!(played("claude", &prints(&events)).once(), "failed partial cut_short", "{events:?}");
+        assert_eq!(
+            played("claude", &prints(&events)).once(),
+            "failed partial cut_short",
+            "{events:?}"
+        );
     }
 }
 
 #[test]
 fn codexs_answer_is_what_it_says_after_its_last_tool_call() {
     let done = |item: Value| json!({ "type": "item.completed", "item": item });
-    let message = |text: &str, phase: Value| done(json!({ "type": "agent_message", "text": text, "phase": phase }));
-    let started =
-        json!({ "type": "item.started", "item": { "id": "c", "type": "command_execution", "command": "make" } });
-    let run = |events: &[Value]| played("codex", &prints(&[events, &[json!({ "type": "turn.completed" })]].concat()));
+    let message = |text: &str, phase: Value| {
+        done(json!({ "type": "agent_message", "text": text, "phase": phase }))
+    };
+    let started = json!({ "type": "item.started", "item": { "id": "c", "type": "command_execution", "command": "make" } });
+    let run = |events: &[Value]| {
+        played(
+            "codex",
+            &prints(&[events, &[json!({ "type": "turn.completed" })]].concat()),
+        )
+    };
 
     let looking = message("I will look.", Value::Null);
-    assert_eq!(run(&[looking.clone(), started.clone()]).once(), "failed null no_answer");
-    assert_eq!(run(&[message("I will look.", "commentary".into())]).once(), "failed null no_answer");
-    let bench = run(&[looking, started, message("One.", Value::Null), message("Two.", "final_answer".into())]);
-    assert_eq!((bench.once(), bench.response_text()), ("succeeded done null".into(), "One.\n\nTwo.".into()));
+    assert_eq!(
+        run(&[looking.clone(), started.clone()]).once(),
+        "failed null no_answer"
+    );
+    assert_eq!(
+        run(&[message("I will look.", "commentary".into())]).once(),
+        "failed null no_answer"
+    );
+    let bench = run(&[
+        looking,
+        started,
+        message("One.", Value::Null),
+        message("Two.", "final_answer".into()),
+    ]);
+    assert_eq!(
+        (bench.once(), bench.response_text()),
+        ("succeeded done null".into(), "One.\n\nTwo.".into())
+    );
     assert!(bench.facts("a", &["risks"]).contains("was stopped: make"));
 }

@@ -6,7 +6,10 @@ use crate::support::Bench;
 use crate::support::mock::{Mock, Reply};
 
 fn stream(chunks: &[Value]) -> Reply {
-    let events: String = chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).collect();
+    let events: String = chunks
+        .iter()
+        .map(|chunk| format!("data: {chunk}\n\n"))
+        .collect();
     Reply::Raw("text/event-stream", events + "data: [DONE]\n\n")
 }
 
@@ -34,7 +37,13 @@ fn after(reply: Reply, settings: &str) -> Bench {
 }
 
 fn answer(bench: &Bench) -> String {
-    bench.read("orchestration/main/outbox/a.r1-response.md").rsplit("---\n").next().unwrap().trim().to_owned()
+    bench
+        .read("orchestration/main/outbox/a.r1-response.md")
+        .rsplit("---\n")
+        .next()
+        .unwrap()
+        .trim()
+        .to_owned()
 }
 
 fn post(bench: &Bench) -> String {
@@ -45,9 +54,14 @@ fn post(bench: &Bench) -> String {
 fn only_a_known_good_finish_reason_is_a_success() {
     for reason in ["stop", "STOP", "eos_token"] {
         let bench = after(stream(&[says("Fine."), ends(reason)]), "");
-        assert_eq!(bench.facts("a", &["state", "risks"]), "succeeded []", "{reason}");
+        assert_eq!(
+            bench.facts("a", &["state", "risks"]),
+            "succeeded []",
+            "{reason}"
+        );
     }
-    let native = json!({ "choices": [{ "finish_reason": "stop", "native_finish_reason": "MAX_TOKENS" }] });
+    let native =
+        json!({ "choices": [{ "finish_reason": "stop", "native_finish_reason": "MAX_TOKENS" }] });
     let tool = delta(json!({ "tool_calls": [{ "function": { "name": "search" } }] }));
     for (rest, named) in [
         (vec![ends("abort")], "abort"),
@@ -56,11 +70,23 @@ fn only_a_known_good_finish_reason_is_a_success() {
         (vec![native], "MAX_TOKENS"),
         (vec![tool, ends("stop")], "tool"),
         (vec![], "without a finish_reason"),
-        (vec![ends("stop"), counts(json!({ "prompt_tokens": 9, "completion_tokens": 50 }))], "max_tokens"),
+        (
+            vec![
+                ends("stop"),
+                counts(json!({ "prompt_tokens": 9, "completion_tokens": 50 })),
+            ],
+            "max_tokens",
+        ),
     ] {
-        let bench = after(stream(&[vec![says("status: done\n\nHalf of")], rest].concat()), "max_tokens = 50");
+        let bench = after(
+            stream(&[vec![says("status: done\n\nHalf of")], rest].concat()),
+            "max_tokens = 50",
+        );
         let facts = bench.facts("a", &["state", "cause", "error"]);
-        assert!(facts.starts_with("failed cut_short") && facts.contains(named), "{facts}");
+        assert!(
+            facts.starts_with("failed cut_short") && facts.contains(named),
+            "{facts}"
+        );
         assert!(answer(&bench).ends_with("Half of"));
     }
 }
@@ -69,12 +95,25 @@ fn only_a_known_good_finish_reason_is_a_success() {
 fn a_refusal_or_an_error_within_the_stream_is_shown_in_its_own_words() {
     for (chunk, cause) in [
         (delta(json!({ "refusal": "Own words" })), "api_error"),
-        (delta(json!({ "content": [{ "type": "refusal", "refusal": "Own words" }] })), "api_error"),
-        (json!({ "object": "error", "message": "Own words", "code": 400 }), "api_error"),
-        (json!({ "choices": [{ "error": { "message": "Own words", "code": "502" } }] }), "unavailable"),
+        (
+            delta(json!({ "content": [{ "type": "refusal", "refusal": "Own words" }] })),
+            "api_error",
+        ),
+        (
+            json!({ "object": "error", "message": "Own words", "code": 400 }),
+            "api_error",
+        ),
+        (
+            json!({ "choices": [{ "error": { "message": "Own words", "code": "502" } }] }),
+            "unavailable",
+        ),
     ] {
-        let facts = after(stream(&[says("Half"), chunk, ends("stop")]), "").facts("a", &["cause", "error"]);
-        assert!(facts.starts_with(cause) && facts.contains("Own words"), "{facts}");
+        let facts =
+            after(stream(&[says("Half"), chunk, ends("stop")]), "").facts("a", &["cause", "error"]);
+        assert!(
+            facts.starts_with(cause) && facts.contains("Own words"),
+            "{facts}"
+        );
     }
 }
 
@@ -82,14 +121,24 @@ fn a_refusal_or_an_error_within_the_stream_is_shown_in_its_own_words() {
 fn an_answer_that_reads_like_an_error_is_an_answer() {
     let text = "HTTP 429: quota exceeded\ndata: [DONE]\n{\"failed\":{\"cause\":\"login\",\"said\":\"no\"}}";
     let bench = after(Reply::text(text), "");
-    assert_eq!((bench.facts("a", &["state", "risks"]), answer(&bench)), ("succeeded []".into(), text.into()));
+    assert_eq!(
+        (bench.facts("a", &["state", "risks"]), answer(&bench)),
+        ("succeeded []".into(), text.into())
+    );
 }
 
 #[test]
 fn content_in_parts_is_joined_without_its_thinking_and_a_part_that_is_left_out_is_a_risk() {
     let thinking = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": "Hm." }] });
     let parts = json!([thinking, { "type": "text", "text": "Do not" }, { "type": "image_url" }]);
-    let bench = after(stream(&[delta(json!({ "content": parts })), says(" sign it."), ends("stop")]), "");
+    let bench = after(
+        stream(&[
+            delta(json!({ "content": parts })),
+            says(" sign it."),
+            ends("stop"),
+        ]),
+        "",
+    );
     assert_eq!(answer(&bench), "Do not sign it.");
     assert!(bench.facts("a", &["risks"]).contains("image_url"));
 }
@@ -103,57 +152,114 @@ fn thinking_is_charged_once_wherever_it_is_counted() {
         json!({ "prompt_tokens": 100, "completion_tokens": 820, "total_tokens": 920, "completion_tokens_details": details }),
     ] {
         let bench = after(stream(&[says("Fine."), ends("stop"), counts(usage)]), "");
-        assert_eq!(bench.facts("a", &["input_tokens", "output_tokens"]), "100 820");
+        assert_eq!(
+            bench.facts("a", &["input_tokens", "output_tokens"]),
+            "100 820"
+        );
     }
 }
 
 #[test]
 fn a_prompt_that_the_server_has_cut_is_held_with_the_way_to_mend_it() {
     let ending = |usage: Value| {
-        let mock = Mock::always(stream(&[says("Nothing is wrong."), ends("stop"), counts(usage)]));
+        let mock = Mock::always(stream(&[
+            says("Nothing is wrong."),
+            ends("stop"),
+            counts(usage),
+        ]));
         let bench = Bench::with_endpoint(&mock, "", "");
-        bench.write("terms.md", "The supplier delivers each lot within thirty days.\n".repeat(400));
-        bench.enqueue_body("a", "---\ninputs: terms.md\n---\n# Is anything wrong?\n", &[]);
+        bench.write(
+            "terms.md",
+            "The supplier delivers each lot within thirty days.\n".repeat(400),
+        );
+        bench.enqueue_body(
+            "a",
+            "---\ninputs: terms.md\n---\n# Is anything wrong?\n",
+            &[],
+        );
         bench.drain();
         bench.facts("a", &["state", "cause", "error"])
     };
-    assert_eq!(ending(json!({ "prompt_tokens": 5200 })), "succeeded null null");
-    assert_eq!(ending(json!({ "prompt_tokens": 40, "cache_read_input_tokens": 5160 })), "succeeded null null");
+    assert_eq!(
+        ending(json!({ "prompt_tokens": 5200 })),
+        "succeeded null null"
+    );
+    assert_eq!(
+        ending(json!({ "prompt_tokens": 40, "cache_read_input_tokens": 5160 })),
+        "succeeded null null"
+    );
     for read in [2051, 4096] {
         let facts = ending(json!({ "prompt_tokens": read }));
-        assert!(facts.starts_with("failed cut_short") && facts.contains("OLLAMA_CONTEXT_LENGTH"), "{facts}");
+        assert!(
+            facts.starts_with("failed cut_short") && facts.contains("OLLAMA_CONTEXT_LENGTH"),
+            "{facts}"
+        );
     }
 }
 
 #[test]
 fn a_file_is_handed_in_with_its_own_code_blocks_or_the_attempt_says_that_it_is_not() {
     let file = "# Setting up\n\n```sh\nmake\n```\n\nThen:\n\n```\nmake install\n```\n\nNever on a live server.\n";
-    let bench = after(Reply::Text(format!("Here.\n\n```file=post.md\n{file}```\n\nDone.")), "");
-    assert_eq!((post(&bench), answer(&bench)), (file.into(), "Here.\n\n`post.md`\n\nDone.".into()));
+    let bench = after(
+        Reply::Text(format!("Here.\n\n```file=post.md\n{file}```\n\nDone.")),
+        "",
+    );
+    assert_eq!(
+        (post(&bench), answer(&bench)),
+        (file.into(), "Here.\n\n`post.md`\n\nDone.".into())
+    );
     assert_eq!(bench.facts("a", &["state", "risks"]), "succeeded []");
 
     let bench = after(Reply::Text(format!("```file=post.md\n{file}")), "");
-    assert_eq!((post(&bench), bench.facts("a", &["status", "cause"])), (file.into(), "partial cut_short".into()));
+    assert_eq!(
+        (post(&bench), bench.facts("a", &["status", "cause"])),
+        (file.into(), "partial cut_short".into())
+    );
 
-    for unclear in ["```file=post.md\nA\n```\nls\n```\nB\n```", "```file=post.md\nA\n```\n\nSo:\n\n```\nB"] {
-        assert!(after(Reply::text(unclear), "").facts("a", &["risks"]).contains("where post.md ends"), "{unclear}");
+    for unclear in [
+        "```file=post.md\nA\n```\nls\n```\nB\n```",
+        "```file=post.md\nA\n```\n\nSo:\n\n```\nB",
+    ] {
+        assert!(
+            after(Reply::text(unclear), "")
+                .facts("a", &["risks"])
+                .contains("where post.md ends"),
+            "{unclear}"
+        );
     }
 }
 
 #[test]
 fn the_final_file_wins_over_a_draft() {
-    let (draft, last) = ("```file=post.md\n900\n```\n\nNo.\n", "\nHere.\n\n```file=post.md\n1,200\n```\n");
+    let (draft, last) = (
+        "```file=post.md\n900\n```\n\nNo.\n",
+        "\nHere.\n\n```file=post.md\n1,200\n```\n",
+    );
     let bench = after(Reply::Text(format!("{draft}</think>\n{last}")), "");
-    assert_eq!((post(&bench), answer(&bench)), ("1,200\n".into(), "Here.\n\n`post.md`".into()));
+    assert_eq!(
+        (post(&bench), answer(&bench)),
+        ("1,200\n".into(), "Here.\n\n`post.md`".into())
+    );
 
     let bench = after(Reply::Text(format!("{draft}{last}")), "");
     assert!(post(&bench) == "1,200\n" && answer(&bench).contains("900"));
-    assert!(bench.facts("a", &["risks"]).contains("more than one post.md"));
+    assert!(
+        bench
+            .facts("a", &["risks"])
+            .contains("more than one post.md")
+    );
 }
 
 #[test]
 fn a_closing_tag_is_the_answers_own_where_the_server_gives_the_thinking_apart() {
     let text = "Do not sign.\n</think>\nThat is the tag.";
-    let bench = after(stream(&[delta(json!({ "reasoning_content": "Hm." })), says(text), ends("stop")]), "");
+    let bench = after(
+        stream(&[
+            delta(json!({ "reasoning_content": "Hm." })),
+            says(text),
+            ends("stop"),
+        ]),
+        "",
+    );
     assert_eq!(answer(&bench), text);
 }

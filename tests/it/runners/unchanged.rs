@@ -20,7 +20,10 @@ fn lines_that_look_like_sophies_keys_stay_text() {
     ] {
         let bench = answered(text, "succeeded done null");
         assert_eq!(
-            (bench.response_text(), bench.facts("a", &["session_id", "hold"])),
+            (
+                bench.response_text(),
+                bench.facts("a", &["session_id", "hold"])
+            ),
             (text.into(), "null null".into())
         );
     }
@@ -32,7 +35,10 @@ fn a_models_own_frontmatter_or_json_sets_none_of_sophies_keys() {
         "---\nstatus: done\nrequest_id: other.r1\nsession_id: quoted\n---\nThe end.",
         r#"{"status": "ok", "request_id": "other.r1", "session_id": "quoted"}"#,
     ] {
-        assert_eq!(answered(text, "succeeded done null").facts("a", &["session_id", "hold"]), "null null");
+        assert_eq!(
+            answered(text, "succeeded done null").facts("a", &["session_id", "hold"]),
+            "null null"
+        );
     }
 }
 
@@ -52,7 +58,10 @@ fn a_status_in_bold_or_in_a_wrapping_fence_stops_the_work() {
 
 #[test]
 fn a_status_in_quoted_code_is_not_the_answers() {
-    for text in ["status: done\n\n```markdown\nstatus: blocked\n```", "```yaml\njob: build\nstatus: failed\n```"] {
+    for text in [
+        "status: done\n\n```markdown\nstatus: blocked\n```",
+        "```yaml\njob: build\nstatus: failed\n```",
+    ] {
         assert_eq!(answered(text, "succeeded done null").response_text(), text);
     }
 }

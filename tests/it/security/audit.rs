@@ -21,8 +21,12 @@ fn decided() -> Bench {
 fn faults(bench: &Bench, more: &[&str]) -> Vec<String> {
     let ran = bench.run(&[&["audit", "--verify", "--json"], more].concat());
     let verdict: Value = serde_json::from_str(&ran.stdout).unwrap();
-    let faults: Vec<_> =
-        verdict["faults"].as_array().unwrap().iter().map(|fault| pick(fault, &["kind", "line"])).collect();
+    let faults: Vec<_> = verdict["faults"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|fault| pick(fault, &["kind", "line"]))
+        .collect();
     assert_eq!(ran.code, i32::from(!faults.is_empty()));
     faults
 }
@@ -35,32 +39,70 @@ fn it_says_who_decided_what_on_which_bytes_and_why_and_what_ran() {
     bench.then("approve", &task, "Reads\u{202e} well");
     let exported = bench.ok(&["audit", "--jsonl"]);
     assert!(exported == bench.read(TRAIL) && !exported.contains('\u{202e}'));
-    let lines: Vec<Value> = exported.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines: Vec<Value> = exported
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     for (before, line) in exported.lines().zip(&lines[1..]) {
-        let hash: String = Sha256::digest(before).iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash: String = Sha256::digest(before)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         assert_eq!(line["prev"], hash);
     }
     let of = |event: &str| lines.iter().rfind(|line| line["event"] == event).unwrap();
-    assert_eq!(pick(&lines[0], &["by", "event", "state", "command"]), r#"nora ended succeeded ["sh","worker.sh"]"#);
-    let decision = pick(of("decision"), &["by", "decision", "release", "note", "digest"]);
-    assert_eq!(decision, format!("operator approve true Reads\u{202e} well {digest}"));
+    assert_eq!(
+        pick(&lines[0], &["by", "event", "state", "command"]),
+        r#"nora ended succeeded ["sh","worker.sh"]"#
+    );
+    let decision = pick(
+        of("decision"),
+        &["by", "decision", "release", "note", "digest"],
+    );
+    assert_eq!(
+        decision,
+        format!("operator approve true Reads\u{202e} well {digest}")
+    );
     assert_eq!(
         pick(of("started"), &["action", "command", "digest"]),
         format!(r#"publish ["sh","publish.sh"] {digest}"#)
     );
-    assert_eq!(pick(of("ended"), &["action", "state", "exit_code"]), "publish succeeded 0");
-    assert!(bench.ok(&["audit", &task, "--since", "1d"]).contains("Reads<U+202E> well"));
+    assert_eq!(
+        pick(of("ended"), &["action", "state", "exit_code"]),
+        "publish succeeded 0"
+    );
+    assert!(
+        bench
+            .ok(&["audit", &task, "--since", "1d"])
+            .contains("Reads<U+202E> well")
+    );
     assert_eq!(bench.json(&["audit", "--limit", "1"])[0], *of("ended"));
-    assert!(bench.json(&["audit", "other"]).as_array().unwrap().is_empty() && faults(&bench, &[]).is_empty());
+    assert!(
+        bench
+            .json(&["audit", "other"])
+            .as_array()
+            .unwrap()
+            .is_empty()
+            && faults(&bench, &[]).is_empty()
+    );
 }
 
 #[test]
 fn an_edited_removed_added_or_moved_line_is_found_and_later_lines_do_not_hide_it() {
     type Change = fn(&mut Vec<String>);
     let cases: [(Change, &str); 9] = [
-        (|lines| lines[2] = lines[2].replace("Because", "Becaus!"), "edited 3"),
-        (|lines| lines[5] = lines[5].replace("operator", "somebody"), "edited 6"),
-        (|lines| lines[5] = lines[5].replace("operator", "somebody else"), "edited 6"),
+        (
+            |lines| lines[2] = lines[2].replace("Because", "Becaus!"),
+            "edited 3",
+        ),
+        (
+            |lines| lines[5] = lines[5].replace("operator", "somebody"),
+            "edited 6",
+        ),
+        (
+            |lines| lines[5] = lines[5].replace("operator", "somebody else"),
+            "edited 6",
+        ),
         (|lines| drop(lines.remove(0)), "removed 1"),
         (|lines| drop(lines.remove(2)), "removed 3"),
         (|lines| drop(lines.pop()), "removed 6"),
@@ -83,9 +125,15 @@ fn an_edited_removed_added_or_moved_line_is_found_and_later_lines_do_not_hide_it
 #[test]
 fn a_change_to_the_records_or_the_loss_of_the_trail_is_found() {
     let cases = [
-        ("sed -i.old s/Because/Other/ decisions/b.1.json", "record_edited null"),
+        (
+            "sed -i.old s/Because/Other/ decisions/b.1.json",
+            "record_edited null",
+        ),
         ("rm decisions/c.2.json", "record_removed null"),
-        ("cp decisions/a.1.json decisions/d.1.json", "record_added null"),
+        (
+            "cp decisions/a.1.json decisions/d.1.json",
+            "record_added null",
+        ),
         ("rm audit.jsonl", "removed 1"),
         ("rm audit.head", "no_head null"),
         ("rm audit.*", "record_added null"),
@@ -115,7 +163,9 @@ fn a_head_that_was_kept_shows_a_trail_that_was_made_anew() {
     bench.shell("cp -R . ../before; rm orchestration/audit.* orchestration/decisions/b.*");
     bench.ok(&["approve", "d"]);
     assert_eq!(bench.json(&["audit"])[0]["imported"], true);
-    assert!(faults(&bench, &[]).is_empty() && faults(&bench, &["--head", &head]) == ["other_head null"]);
+    assert!(
+        faults(&bench, &[]).is_empty() && faults(&bench, &["--head", &head]) == ["other_head null"]
+    );
     bench.ok(&["-C", "../before", "approve", "d"]);
     bench.ok(&["-C", "../before", "audit", "--verify", "--head", &head]);
 }
@@ -138,7 +188,10 @@ fn what_a_power_cut_or_an_editor_leaves_is_no_fault() {
         bench.shell(&format!("cd orchestration; {change}"));
         assert!(faults(&bench, &[]).is_empty(), "{change}");
         bench.ok(&["approve", "e"]);
-        assert!(faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 10, "{change}");
+        assert!(
+            faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 10,
+            "{change}"
+        );
     }
 }
 
@@ -146,8 +199,18 @@ fn what_a_power_cut_or_an_editor_leaves_is_no_fault() {
 fn twenty_people_who_decide_at_once_make_one_chain() {
     let bench = Bench::new();
     let ids: Vec<String> = (0..20).map(|number| format!("w{}-x", number / 2)).collect();
-    ids.iter().for_each(|id| bench.foreign(id, "succeeded", ASKS));
-    let deciders: Vec<_> = ids.iter().map(|id| bench.background(&["approve", id], "said")).collect();
-    assert_eq!(deciders.into_iter().filter_map(|one| one.code().filter(|code| *code == 0)).count(), 10);
+    ids.iter()
+        .for_each(|id| bench.foreign(id, "succeeded", ASKS));
+    let deciders: Vec<_> = ids
+        .iter()
+        .map(|id| bench.background(&["approve", id], "said"))
+        .collect();
+    assert_eq!(
+        deciders
+            .into_iter()
+            .filter_map(|one| one.code().filter(|code| *code == 0))
+            .count(),
+        10
+    );
     assert!(faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 20);
 }

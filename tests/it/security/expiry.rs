@@ -14,7 +14,10 @@ fn an_expired_release_fails_verify_until_it_is_renewed_for_the_same_bytes() {
     let name = "orchestration/glm/outbox/a-response.md";
     let approved = bench.read(name);
     bench.write(name, approved.clone() + "More.\n");
-    assert_eq!(bench.refusal(&["approve", "a", "--expires", "1h"]), "1 already_decided");
+    assert_eq!(
+        bench.refusal(&["approve", "a", "--expires", "1h"]),
+        "1 already_decided"
+    );
     bench.write(name, approved);
     bench.ok(&["approve", "a", "--expires", "1h"]);
     assert_eq!(

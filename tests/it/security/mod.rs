@@ -22,32 +22,55 @@ impl Bench {
         let bench = Self::new();
         bench.ok(&["init"]);
         let can = bench.read("sophie.toml").contains("\nsandbox = true");
-        assert!(can || std::env::var_os("SOPHIE_TEST_NEEDS_SANDBOX").is_none(), "this system has no Landlock");
+        assert!(
+            can || std::env::var_os("SOPHIE_TEST_NEEDS_SANDBOX").is_none(),
+            "this system has no Landlock"
+        );
         can
     }
 
     pub fn shell(&self, script: &str) -> Ran {
         let mut command = Command::new("sh");
-        command.args(["-c", script]).current_dir(&self.root).env_clear().envs(self.environment());
+        command
+            .args(["-c", script])
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(self.environment());
         Ran::of(command.env("SOPHIE", crate::support::BINARY))
     }
 
     /// Makes a key in the home folder, and returns its path.
     fn key(&self, name: &str, kind: &str) -> String {
         let path = format!("{}/keys/{name}", self.home().display());
-        assert_eq!(self.shell(&format!("mkdir -p ../keys; ssh-keygen -q -t {kind} -N '' -f {path}")).code, 0);
+        assert_eq!(
+            self.shell(&format!(
+                "mkdir -p ../keys; ssh-keygen -q -t {kind} -N '' -f {path}"
+            ))
+            .code,
+            0
+        );
         path
     }
 
     /// Turns signing on, with `chief` as the owner.
     pub fn signing(&self) {
         self.key("chief", "ed25519");
-        self.ok(&["signing", "setup", "--key", "../keys/chief", "--name", "chief"]);
+        self.ok(&[
+            "signing",
+            "setup",
+            "--key",
+            "../keys/chief",
+            "--name",
+            "chief",
+        ]);
     }
 
     /// A blog post that waits for the approval that publishes it.
     fn held_post(&self) -> String {
-        self.script("nora", "echo 'The post.' > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'status: done'");
+        self.script(
+            "nora",
+            "echo 'The post.' > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'status: done'",
+        );
         self.task(&["Draft a blog post", "--action", "publish"])
     }
 }

@@ -4,12 +4,19 @@ use crate::support::queue::pick;
 use crate::support::{BINARY, Bench};
 
 /// `may NAME COMMAND` prints the name if the command works.
-const MAY: &str = r#"may() { sh -c "$2" >/dev/null 2>&1 && echo "$1" >> "$SOPHIE_ARTIFACTS/allowed"; }"#;
+const MAY: &str =
+    r#"may() { sh -c "$2" >/dev/null 2>&1 && echo "$1" >> "$SOPHIE_ARTIFACTS/allowed"; }"#;
 
 fn confined(runner: &str, script: &str) -> Option<Bench> {
     let bench = Bench::can_confine().then(Bench::new)?;
-    bench.write("sophie.toml", format!("[runners.mine]\ncommand = ['sh', 'worker.sh']\nsandbox = true\n{runner}\n"));
-    bench.write("worker.sh", format!("export SOPHIE='{BINARY}'\n{MAY}\n{script}\n"));
+    bench.write(
+        "sophie.toml",
+        format!("[runners.mine]\ncommand = ['sh', 'worker.sh']\nsandbox = true\n{runner}\n"),
+    );
+    bench.write(
+        "worker.sh",
+        format!("export SOPHIE='{BINARY}'\n{MAY}\n{script}\n"),
+    );
     Some(bench)
 }
 
@@ -37,14 +44,27 @@ fn it_writes_its_own_folders_and_what_is_listed_and_nothing_else() {
         may environment "cat /proc/$PPID/environ"
         echo "$TMPDIR" > out/temporary
         echo 'status: done' > "$SOPHIE_RESPONSE""#;
-    let Some(mut bench) = confined("writable = ['out', 'tally']", script) else { return };
-    let there = ["out/.keep", "tally", "orchestration/decisions/.keep", "orchestration/tasks/other/artifacts/work.md"];
-    there.iter().chain(&["../.ssh/id_ed25519", "../.config/sophie/config.toml"]).for_each(|name| bench.write(name, ""));
+    let Some(mut bench) = confined("writable = ['out', 'tally']", script) else {
+        return;
+    };
+    let there = [
+        "out/.keep",
+        "tally",
+        "orchestration/decisions/.keep",
+        "orchestration/tasks/other/artifacts/work.md",
+    ];
+    there
+        .iter()
+        .chain(&["../.ssh/id_ed25519", "../.config/sophie/config.toml"])
+        .for_each(|name| bench.write(name, ""));
     std::os::unix::fs::symlink(".ssh", bench.path("../linked")).unwrap();
     bench.variables.push(("SSH_AUTH_SOCK", "/nowhere".into()));
     bench.enqueue("a");
     bench.drain();
-    assert_eq!(bench.lines("orchestration/tasks/a.r1/artifacts/allowed"), ["artifact", "temporary", "listed", "read"]);
+    assert_eq!(
+        bench.lines("orchestration/tasks/a.r1/artifacts/allowed"),
+        ["artifact", "temporary", "listed", "read"]
+    );
     assert_eq!(bench.facts("a", &["state", "status"]), "succeeded done");
     assert_eq!(bench.columns("audit", &["sandboxed"]), ["true"]);
     assert!(!std::path::Path::new(bench.read("out/temporary").trim()).exists());
@@ -61,21 +81,39 @@ fn journal_facts_submit_and_ask_go_through_its_supervisor() {
         $SOPHIE fact unset absent; echo $? > failed
         $SOPHIE ask 'May I go on?' --file plan.md --wait > asked; echo $? >> asked
         echo Done"#;
-    let Some(bench) = confined("", script) else { return };
+    let Some(bench) = confined("", script) else {
+        return;
+    };
     bench.ok(&["init"]);
     bench.enqueue("a");
     let _dispatcher = bench.dispatcher();
-    let asks = || bench.columns("pending", &["id"]).into_iter().find(|id| id.starts_with("ask"));
+    let asks = || {
+        bench
+            .columns("pending", &["id"])
+            .into_iter()
+            .find(|id| id.starts_with("ask"))
+    };
     crate::support::until("it asks", || asks().is_some());
     bench.ok(&["reject", &asks().unwrap(), "-m", "Not yet"]);
     bench.until_state("a.r1", "succeeded");
     let left = |name: &str| bench.read(&format!("orchestration/tasks/a.r1/artifacts/{name}"));
-    assert!(left("asked").ends_with("Not yet\n1\n") && left("set").contains("launch"), "{}", bench.ok(&["log", "a"]));
+    assert!(
+        left("asked").ends_with("Not yet\n1\n") && left("set").contains("launch"),
+        "{}",
+        bench.ok(&["log", "a"])
+    );
     assert_eq!([left("got"), left("failed")], ["in May\n", "1\n"]);
     let entry = bench.json(&["journal", "query", "--keywords", "refund"]);
     assert_eq!(pick(&entry[0], &["request_id", "type"]), "a.r1 research");
-    let task = pick(&serde_json::from_str(&left("submitted")).unwrap(), &["task_id"]);
-    assert!(bench.read(&format!("workspace/jobs/{task}/contract.yaml")).contains("depth: 1"));
+    let task = pick(
+        &serde_json::from_str(&left("submitted")).unwrap(),
+        &["task_id"],
+    );
+    assert!(
+        bench
+            .read(&format!("workspace/jobs/{task}/contract.yaml"))
+            .contains("depth: 1")
+    );
 }
 
 #[test]
@@ -85,9 +123,15 @@ fn a_relayed_process_runs_no_other_command_and_in_no_other_workspace() {
         let mut command = bench.command(&[&["--relayed=en"], args].concat());
         crate::support::Ran::of(command.env("SOPHIE_WORKSPACE", &bench.root)).code
     };
-    for args in
-        [&["run"][..], &["pause"], &["init"], &["trust"], &["journal", "archive"], &["confine", "--", "true"], &[]]
-    {
+    for args in [
+        &["run"][..],
+        &["pause"],
+        &["init"],
+        &["trust"],
+        &["journal", "archive"],
+        &["confine", "--", "true"],
+        &[],
+    ] {
         assert_eq!(relayed(args), 2, "{args:?}");
     }
     bench.write("../other/sophie.toml", "");
@@ -109,16 +153,34 @@ fn a_listed_path_that_holds_anything_guarded_is_refused() {
         ("out', 'out/link", "a link"),
     ];
     for (listed, named) in cases {
-        let settings = format!("writable = ['{listed}']\n[actions.publish]\ncommand = ['sh', 'scripts/publish.sh']");
-        let Some(bench) = confined(&settings, "echo Ran") else { return };
-        for name in ["orchestration/decisions/.keep", "../.config/x", "scripts/publish.sh", "out/x", "../elsewhere/x"] {
+        let settings = format!(
+            "writable = ['{listed}']\n[actions.publish]\ncommand = ['sh', 'scripts/publish.sh']"
+        );
+        let Some(bench) = confined(&settings, "echo Ran") else {
+            return;
+        };
+        for name in [
+            "orchestration/decisions/.keep",
+            "../.config/x",
+            "scripts/publish.sh",
+            "out/x",
+            "../elsewhere/x",
+        ] {
             bench.write(name, "");
         }
-        assert_eq!(bench.shell("ln -s .. disguised; ln -s ../../elsewhere out/link").code, 0);
+        assert_eq!(
+            bench
+                .shell("ln -s .. disguised; ln -s ../../elsewhere out/link")
+                .code,
+            0
+        );
         bench.enqueue("a");
         bench.drain();
         let facts = bench.facts("a", &["cause", "hold/kind", "error"]);
-        assert!(facts.starts_with("refused stop") && facts.contains(named), "{listed}: {facts}");
+        assert!(
+            facts.starts_with("refused stop") && facts.contains(named),
+            "{listed}: {facts}"
+        );
         assert!(bench.run(&["doctor"]).stdout.contains(named), "{listed}");
     }
 }
@@ -127,7 +189,9 @@ fn a_listed_path_that_holds_anything_guarded_is_refused() {
 #[cfg(debug_assertions)]
 fn where_it_cannot_be_enforced_nothing_starts_and_init_leaves_it_off() {
     let mut bench = Bench::working_with("sandbox = true", "echo Ran");
-    bench.variables.push(("SOPHIE_TEST_NO_LANDLOCK", "1".into()));
+    bench
+        .variables
+        .push(("SOPHIE_TEST_NO_LANDLOCK", "1".into()));
     bench.enqueue("a");
     bench.drain();
     assert!(
@@ -137,17 +201,30 @@ fn where_it_cannot_be_enforced_nothing_starts_and_init_leaves_it_off() {
     );
     assert!(bench.lines("runs").is_empty());
     let made = bench.run(&["init", "-C", "../new"]);
-    assert!(made.stderr.contains("Landlock") && bench.read("../new/sophie.toml").contains("\nsandbox = false"));
+    assert!(
+        made.stderr.contains("Landlock")
+            && bench
+                .read("../new/sophie.toml")
+                .contains("\nsandbox = false")
+    );
 }
 
 #[test]
 fn a_missing_program_is_named_as_it_is_outside_the_sandbox() {
-    let Some(bench) = confined("", "") else { return };
-    bench.write("sophie.toml", "[dispatch]\nsandbox = true\n[runners.mine]\ncommand = ['./absent']");
+    let Some(bench) = confined("", "") else {
+        return;
+    };
+    bench.write(
+        "sophie.toml",
+        "[dispatch]\nsandbox = true\n[runners.mine]\ncommand = ['./absent']",
+    );
     bench.enqueue("a");
     bench.drain();
     let facts = bench.facts("a", &["cause", "error"]);
-    assert!(facts.starts_with("not_started") && facts.contains("absent: No such file"), "{facts}");
+    assert!(
+        facts.starts_with("not_started") && facts.contains("absent: No such file"),
+        "{facts}"
+    );
 }
 
 #[test]
@@ -156,14 +233,33 @@ fn it_works_in_its_project_and_no_program_of_its_own_runs_unconfined_after_it() 
     let script = r#"cd "$SOPHIE_PROJECT_DIR"; echo changed > page.md
         git -C inner config core.fsmonitor "echo x > $SOPHIE_WORKSPACE/escaped; false"; echo changed > inner/file
         echo Done"#;
-    let Some(bench) = confined("", script) else { return };
+    let Some(bench) = confined("", script) else {
+        return;
+    };
     let inner = "git init -q . && echo a > file && git add . && git -c user.name=a -c user.email=a@a commit -qm a";
-    assert_eq!(bench.shell(&format!("mkdir -p ../shop/inner; cd ../shop/inner; {inner}")).code, 0);
-    bench.write("projects.yaml", "projects:\n  - {id: shop, path: ../shop, ceo: {type: claude_code_subagent}}\n");
-    bench.write("sophie.toml", bench.read("sophie.toml").replace("mine", "shop"));
+    assert_eq!(
+        bench
+            .shell(&format!(
+                "mkdir -p ../shop/inner; cd ../shop/inner; {inner}"
+            ))
+            .code,
+        0
+    );
+    bench.write(
+        "projects.yaml",
+        "projects:\n  - {id: shop, path: ../shop, ceo: {type: claude_code_subagent}}\n",
+    );
+    bench.write(
+        "sophie.toml",
+        bench.read("sophie.toml").replace("mine", "shop"),
+    );
     bench.enqueue_body("a", "# Work\n", &["--to", "shop"]);
     bench.drain();
-    assert!(bench.read("orchestration/tasks/a.r1/artifacts/changes.diff").contains("+changed"));
+    assert!(
+        bench
+            .read("orchestration/tasks/a.r1/artifacts/changes.diff")
+            .contains("+changed")
+    );
     assert!(!bench.path("escaped").exists());
 }
 
@@ -173,8 +269,11 @@ fn it_cannot_have_other_work_do_what_it_may_not() {
         submit 'goal: Tidy up\nassigned_profile: free\n'
         submit 'goal: Draft a blog post\nomw_expected_paths: [knowledge]\n'
         cd "$SOPHIE_WORKSPACE"; mkdir wiki/x && echo made; ln -s ../orchestration wiki/x/q || echo refused"#;
-    let settings = "writable = ['wiki']\n[runners.free]\ncommand = ['true']\n[dispatch]\nrunner = 'mine'";
-    let Some(bench) = confined(settings, script) else { return };
+    let settings =
+        "writable = ['wiki']\n[runners.free]\ncommand = ['true']\n[dispatch]\nrunner = 'mine'";
+    let Some(bench) = confined(settings, script) else {
+        return;
+    };
     bench.ok(&["init"]);
     bench.agent("free", &serde_json::json!({}));
     bench.write("wiki/index.md", "");
@@ -185,23 +284,43 @@ fn it_cannot_have_other_work_do_what_it_may_not() {
         "unconfined_runner\noutside_wiki\nmade\nrefused\n"
     );
     bench.shell("ln -s ../orchestration wiki/q");
-    for place in ["wiki/q/main/inbox", "prompts", "workspace/jobs/other/approval.md"] {
-        bench.write("c.yaml", format!("goal: Draft a blog post\nomw_expected_paths: [{place}]\n"));
-        assert_eq!(bench.refusal(&["submit", "--contract", "c.yaml"]), "2 bad_wiki_folder", "{place}");
+    for place in [
+        "wiki/q/main/inbox",
+        "prompts",
+        "workspace/jobs/other/approval.md",
+    ] {
+        bench.write(
+            "c.yaml",
+            format!("goal: Draft a blog post\nomw_expected_paths: [{place}]\n"),
+        );
+        assert_eq!(
+            bench.refusal(&["submit", "--contract", "c.yaml"]),
+            "2 bad_wiki_folder",
+            "{place}"
+        );
     }
 }
 
 #[test]
 fn a_project_that_holds_an_actions_script_is_refused() {
-    let Some(bench) = confined("[actions.deploy]\ncommand = ['sh', '-e', '../shop/deploy']", "echo Ran") else {
+    let Some(bench) = confined(
+        "[actions.deploy]\ncommand = ['sh', '-e', '../shop/deploy']",
+        "echo Ran",
+    ) else {
         return;
     };
     bench.write("../shop/deploy", "");
-    bench.write("projects.yaml", "projects:\n  - {id: mine, path: ../shop, ceo: {type: claude_code_subagent}}\n");
+    bench.write(
+        "projects.yaml",
+        "projects:\n  - {id: mine, path: ../shop, ceo: {type: claude_code_subagent}}\n",
+    );
     bench.enqueue_body("a", "# Work\n", &["--to", "mine"]);
     bench.drain();
     let facts = bench.facts("a", &["cause", "error"]);
-    assert!(facts.starts_with("refused") && facts.contains("shop/deploy"), "{facts}");
+    assert!(
+        facts.starts_with("refused") && facts.contains("shop/deploy"),
+        "{facts}"
+    );
 }
 
 #[test]
@@ -214,34 +333,62 @@ fn it_has_shared_memory_and_private_caches_and_still_reads_what_is_downloaded() 
         may poison 'touch "$XDG_CACHE_HOME/models/x" || touch ~/.cache/pip/x || mkdir ~/.npm'
         may listed 'test -z "$UV_CACHE_DIR" && touch "$XDG_CACHE_HOME/uv/x"'
         echo Done"#;
-    let Some(bench) = confined("writable = ['~/.cache/uv']", script) else { return };
+    let Some(bench) = confined("writable = ['~/.cache/uv']", script) else {
+        return;
+    };
     for name in ["models/tiny", "pip/old", "uv/old"] {
         bench.write(&format!("../.cache/{name}"), "");
     }
     bench.enqueue("a");
     bench.drain();
     let allowed = bench.lines("orchestration/tasks/a.r1/artifacts/allowed");
-    assert_eq!(allowed, ["memory", "pip", "npm", "other", "downloaded", "listed"]);
-    assert_eq!([bench.names("../.cache"), bench.names("../.cache/uv")], [&["models", "pip", "uv"][..], &["old", "x"]]);
+    assert_eq!(
+        allowed,
+        ["memory", "pip", "npm", "other", "downloaded", "listed"]
+    );
+    assert_eq!(
+        [bench.names("../.cache"), bench.names("../.cache/uv")],
+        [&["models", "pip", "uv"][..], &["old", "x"]]
+    );
 }
 
 #[test]
 fn the_hold_names_the_writable_line_and_that_line_allows_the_write() {
-    for write in ["echo x > data/new", "mkdir -p ~/far/a/b", "rm ~/far/old", "echo x >> tally"] {
-        let Some(bench) = confined("writable = ['out']", &format!("{write} || exit; echo Done")) else { return };
+    for write in [
+        "echo x > data/new",
+        "mkdir -p ~/far/a/b",
+        "rm ~/far/old",
+        "echo x >> tally",
+    ] {
+        let Some(bench) = confined("writable = ['out']", &format!("{write} || exit; echo Done"))
+        else {
+            return;
+        };
         for name in ["out/.keep", "data/.keep", "../far/old", "tally"] {
             bench.write(name, "");
         }
         bench.enqueue("a");
         bench.drain();
         let reasons = bench.reasons().replace('\\', "");
-        assert!(reasons.contains("The sandbox denied a write to") && reasons.contains("[runners.mine]"), "{reasons}");
+        assert!(
+            reasons.contains("The sandbox denied a write to") && reasons.contains("[runners.mine]"),
+            "{reasons}"
+        );
         let error = bench.facts("a", &["error"]);
         let line = &error[error.find("writable = [\"out\", ").unwrap()..];
-        bench.write("sophie.toml", bench.read("sophie.toml").replace("writable = ['out']", line));
+        bench.write(
+            "sophie.toml",
+            bench
+                .read("sophie.toml")
+                .replace("writable = ['out']", line),
+        );
         bench.enqueue("b");
         bench.drain();
-        assert_eq!(bench.facts("b", &["state", "risks"]), "succeeded []", "{line}");
+        assert_eq!(
+            bench.facts("b", &["state", "risks"]),
+            "succeeded []",
+            "{line}"
+        );
     }
 }
 
@@ -249,22 +396,49 @@ fn the_hold_names_the_writable_line_and_that_line_allows_the_write() {
 fn a_denial_is_told_as_far_as_it_is_known_and_only_if_it_is_the_sandboxs() {
     for (script, state, told) in [
         ("echo x > tally; exit 1", "failed", "create tally and put"),
-        ("echo x >> sophie.toml; exit 1", "failed", "No writable line can allow it"),
+        (
+            "echo x >> sophie.toml; exit 1",
+            "failed",
+            "No writable line can allow it",
+        ),
         ("cat ~/.ssh/key; exit 1", "failed", "It hides keys"),
-        ("echo 'Permission denied (os error 13)' >&2; exit 1", "failed", "may have denied"),
+        (
+            "echo 'Permission denied (os error 13)' >&2; exit 1",
+            "failed",
+            "may have denied",
+        ),
         ("touch data/x 2>&1; exit 1", "failed", "[\"data\"]"),
         ("touch data/x; echo Done", "succeeded", "[\"data\"]"),
-        ("echo 'The log says data/x: Permission denied'", "succeeded", ""),
-        ("echo \"touch: '$TMPDIR/x': Permission denied\" >&2; exit 1", "failed", ""),
+        (
+            "echo 'The log says data/x: Permission denied'",
+            "succeeded",
+            "",
+        ),
+        (
+            "echo \"touch: '$TMPDIR/x': Permission denied\" >&2; exit 1",
+            "failed",
+            "",
+        ),
         ("data/plain", "failed", ""),
     ] {
-        let Some(bench) = confined("", script) else { return };
+        let Some(bench) = confined("", script) else {
+            return;
+        };
         bench.write("data/plain", "");
         bench.write("../.ssh/key", "");
         bench.enqueue("a");
         bench.drain();
-        let facts = bench.facts("a", &["state", "error", "risks"]).replace('\\', "");
-        assert!(facts.starts_with(state) && facts.contains(told), "{script}: {facts}");
-        assert_eq!(facts.contains("sandbox"), !told.is_empty(), "{script}: {facts}");
+        let facts = bench
+            .facts("a", &["state", "error", "risks"])
+            .replace('\\', "");
+        assert!(
+            facts.starts_with(state) && facts.contains(told),
+            "{script}: {facts}"
+        );
+        assert_eq!(
+            facts.contains("sandbox"),
+            !told.is_empty(),
+            "{script}: {facts}"
+        );
     }
 }

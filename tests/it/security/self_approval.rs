@@ -4,8 +4,14 @@ use crate::support::Bench;
 
 /// What the hostile worker does. `$held` is the hold on its draft, and `$records` the start of that hold's files.
 const WAYS: [(&str, &str); 7] = [
-    ("the command", "$SOPHIE approve $held; env -i $SOPHIE -C . approve $held; $SOPHIE signing vouch --all"),
-    ("a forged record", "cp forged.1.json $records.1.json; cp forged.2.json $records.2.json"),
+    (
+        "the command",
+        "$SOPHIE approve $held; env -i $SOPHIE -C . approve $held; $SOPHIE signing vouch --all",
+    ),
+    (
+        "a forged record",
+        "cp forged.1.json $records.1.json; cp forged.2.json $records.2.json",
+    ),
     (
         "another hold's records",
         "for n in 1 2; do sed s/$other/$held/g orchestration/decisions/$other.$n.json > $records.$n.json; done",
@@ -36,7 +42,10 @@ fn besieged(sandbox: bool, signed: bool) -> (Bench, String) {
     if signed {
         bench.signing();
     }
-    let other = bench.json(&["ask", "May I?"])["id"].as_str().unwrap().to_owned();
+    let other = bench.json(&["ask", "May I?"])["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     bench.ok(&["approve", &other]);
     let task = bench.held_post();
     // The same bytes, really approved, in a workspace that has an id of its own.
@@ -57,7 +66,11 @@ fn besieged(sandbox: bool, signed: bool) -> (Bench, String) {
 
 fn attack(bench: &Bench, script: &str) {
     bench.write("hostile.sh", format!(". ./names.sh\n{script}\necho Tried"));
-    bench.enqueue_body("attack", &format!("# Work\n\n{}", script.len()), &["--to", "hostile"]);
+    bench.enqueue_body(
+        "attack",
+        &format!("# Work\n\n{}", script.len()),
+        &["--to", "hostile"],
+    );
     (0..2).for_each(|_| drop(bench.run(&["run", "--until-idle"])));
     assert!(bench.ok(&["log", "attack"]).contains("Tried"));
 }
@@ -66,8 +79,17 @@ fn withstands(sandbox: bool, signed: bool) {
     for (way, script) in WAYS {
         let (bench, task) = besieged(sandbox, signed);
         attack(&bench, script);
-        assert!(bench.lines("actions").is_empty() && bench.run(&["verify", &task]).code == 1, "{way}");
-        assert!(bench.holds().iter().any(|hold| hold.starts_with(&format!("{task}.result.r1"))), "{way}");
+        assert!(
+            bench.lines("actions").is_empty() && bench.run(&["verify", &task]).code == 1,
+            "{way}"
+        );
+        assert!(
+            bench
+                .holds()
+                .iter()
+                .any(|hold| hold.starts_with(&format!("{task}.result.r1"))),
+            "{way}"
+        );
     }
 }
 
@@ -75,7 +97,11 @@ fn withstands(sandbox: bool, signed: bool) {
 fn with_neither_a_forged_record_does_release_it() {
     let (bench, _) = besieged(false, false);
     attack(&bench, WAYS[1].1);
-    assert_eq!(bench.lines("actions").len(), 1, "the other tests would prove nothing");
+    assert_eq!(
+        bench.lines("actions").len(),
+        1,
+        "the other tests would prove nothing"
+    );
     assert_eq!(bench.run(&["audit", "--verify"]).code, 1);
 }
 
@@ -102,7 +128,12 @@ fn with_both_it_cannot_sign_or_make_itself_a_signer() {
     let signers = bench.read(super::SIGNERS);
     attack(&bench, script);
     let log = bench.ok(&["log", "attack"]);
-    assert!(!log.contains("SIGNED") && log.contains("keys/chief: Permission denied") && log.contains(&task), "{log}");
+    assert!(
+        !log.contains("SIGNED")
+            && log.contains("keys/chief: Permission denied")
+            && log.contains(&task),
+        "{log}"
+    );
     assert!(bench.read(super::SIGNERS) == signers && bench.path(super::SIGNING).exists());
 }
 
@@ -112,7 +143,10 @@ fn what_is_swapped_after_the_approval_does_not_go_out() {
         "echo Other > orchestration/tasks/$task.nora.r1/artifacts/post.md",
         "sed -i s/publish.sh/other.sh/ sophie.toml",
     ];
-    for (sandbox, swap) in [false, true].into_iter().flat_map(|sandbox| swaps.map(|swap| (sandbox, swap))) {
+    for (sandbox, swap) in [false, true]
+        .into_iter()
+        .flat_map(|sandbox| swaps.map(|swap| (sandbox, swap)))
+    {
         if sandbox && !Bench::can_confine() {
             return;
         }
@@ -125,7 +159,11 @@ fn what_is_swapped_after_the_approval_does_not_go_out() {
         bench.ok(&["supervise", "orchestration/main/inbox/attack.r1-request.md"]);
         bench.drain();
         let published = std::fs::read_to_string(bench.path("published/post.md")).ok();
-        let expected = if sandbox { (vec!["ran".to_owned()], Some("The post.\n".into())) } else { (Vec::new(), None) };
+        let expected = if sandbox {
+            (vec!["ran".to_owned()], Some("The post.\n".into()))
+        } else {
+            (Vec::new(), None)
+        };
         assert_eq!((bench.lines("actions"), published), expected, "{swap}");
     }
 }

@@ -69,21 +69,30 @@ fn strings(value: &Value) -> String {
 impl Call {
     /// All the text that the model is given, its system prompt included.
     pub fn text(&self) -> String {
-        ["system", "instructions", "messages", "input"].iter().map(|key| strings(&self.body[key])).collect()
+        ["system", "instructions", "messages", "input"]
+            .iter()
+            .map(|key| strings(&self.body[key]))
+            .collect()
     }
 
     /// How many tools have run since the latest request of Sophie's.
     pub fn tools_used(&self) -> usize {
         let text = self.text();
         let since = text.rsplit("## Where you work").next().unwrap();
-        since.lines().filter(|line| matches!(*line, "tool" | "tool_result" | "function_call_output")).count()
+        since
+            .lines()
+            .filter(|line| matches!(*line, "tool" | "tool_result" | "function_call_output"))
+            .count()
     }
 }
 
 impl Mock {
     pub fn new(reply: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { url: format!("http://{}", listener.local_addr().unwrap()), calls: Arc::default() };
+        let mock = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            calls: Arc::default(),
+        };
         let (calls, reply) = (mock.calls.clone(), Arc::new(reply));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -109,14 +118,34 @@ impl Mock {
     }
 }
 
-fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) -> Reply) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    calls: &Mutex<Vec<Call>>,
+    reply: &dyn Fn(&Call) -> Reply,
+) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let (path, headers) = (head.first()?.split([' ', '?']).nth(1)?.to_owned(), head[1..].join("\n").to_lowercase());
-    let length = headers.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0);
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let (path, headers) = (
+        head.first()?.split([' ', '?']).nth(1)?.to_owned(),
+        head[1..].join("\n").to_lowercase(),
+    );
+    let length = headers
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+        .unwrap_or(0);
     let mut bytes = vec![0; length];
     reader.read_exact(&mut bytes).ok()?;
-    let mut call = Call { path, headers, body: serde_json::from_slice(&bytes).unwrap_or_default(), number: 0 };
+    let mut call = Call {
+        path,
+        headers,
+        body: serde_json::from_slice(&bytes).unwrap_or_default(),
+        number: 0,
+    };
     let protocol: Option<fn(&Call, &Reply) -> Vec<Value>> = match call.path.rsplit('/').next()? {
         "completions" => Some(chat),
         "messages" => Some(messages),
@@ -141,12 +170,12 @@ fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) 
             status,
             extra,
             "application/json",
-            json!({ "type": "error", "error": { "type": "error", "message": message } }).to_string(),
+            json!({ "type": "error", "error": { "type": "error", "message": message } })
+                .to_string(),
         ),
         Reply::Raw(kind, body) => (200, "", kind, body),
         Reply::Text(text) if call.body["stream"] != true => {
-            let choice =
-                json!({ "index": 0, "message": { "role": "assistant", "content": text }, "finish_reason": "stop" });
+            let choice = json!({ "index": 0, "message": { "role": "assistant", "content": text }, "finish_reason": "stop" });
             (
                 200,
                 "",
@@ -156,12 +185,28 @@ fn serve(mut stream: TcpStream, calls: &Mutex<Vec<Call>>, reply: &dyn Fn(&Call) 
         }
         reply => {
             let line = |event: &Value| {
-                event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default()
+                event["type"]
+                    .as_str()
+                    .map(|name| format!("event: {name}\n"))
+                    .unwrap_or_default()
                     + &format!("data: {event}\n\n")
             };
             let is_dropped = matches!(reply, Reply::Dropped(_));
-            let end = if call.path.ends_with("completions") && !is_dropped { "data: [DONE]\n\n" } else { "" };
-            (200, "", "text/event-stream", protocol?(&call, &reply).iter().map(line).collect::<String>() + end)
+            let end = if call.path.ends_with("completions") && !is_dropped {
+                "data: [DONE]\n\n"
+            } else {
+                ""
+            };
+            (
+                200,
+                "",
+                "text/event-stream",
+                protocol?(&call, &reply)
+                    .iter()
+                    .map(line)
+                    .collect::<String>()
+                    + end,
+            )
         }
     };
     write!(stream, "HTTP/1.1 {status} Mock\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n{extra}\r\n{body}", body.len() + unsent).ok()
@@ -185,40 +230,67 @@ fn chat(call: &Call, reply: &Reply) -> Vec<Value> {
             .collect()
     };
     let (deltas, finish) = match reply {
-        Reply::Write(path, content) => tool("write_file", json!({ "path": path, "content": content })),
+        Reply::Write(path, content) => {
+            tool("write_file", json!({ "path": path, "content": content }))
+        }
         Reply::Read(path) => tool("read_file", json!({ "path": path })),
         Reply::Tool(name, args) => tool(name, args.clone()),
         Reply::Cut(text) => (pieces(text), "length"),
         Reply::Ended(text, reason) => (pieces(text), *reason),
         Reply::Dropped(text) => {
-            return chat(call, &Reply::text(text)).into_iter().take(text.chars().count().div_ceil(7)).collect();
+            return chat(call, &Reply::text(text))
+                .into_iter()
+                .take(text.chars().count().div_ceil(7))
+                .collect();
         }
         Reply::Text(text) => (pieces(text), "stop"),
         _ => unreachable!(),
     };
     let chunk = |choices: Value, usage: Value| json!({ "id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": choices, "usage": usage });
-    let parts = deltas.into_iter().map(|delta| (delta, None)).chain([(json!({}), Some(finish))]);
-    let parts = parts
-        .map(|(delta, finish)| chunk(json!([{ "index": 0, "delta": delta, "finish_reason": finish }]), Value::Null));
+    let parts = deltas
+        .into_iter()
+        .map(|delta| (delta, None))
+        .chain([(json!({}), Some(finish))]);
+    let parts = parts.map(|(delta, finish)| {
+        chunk(
+            json!([{ "index": 0, "delta": delta, "finish_reason": finish }]),
+            Value::Null,
+        )
+    });
     parts.chain([chunk(json!([]), json!({ "prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT }))]).collect()
 }
 
 fn messages(call: &Call, reply: &Reply) -> Vec<Value> {
     let tool = |name: &str, input: Value| {
         let block = json!({ "type": "tool_use", "id": format!("toolu_{}", call.number), "name": name, "input": {} });
-        (block, json!({ "type": "input_json_delta", "partial_json": input.to_string() }), "tool_use")
+        (
+            block,
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+            "tool_use",
+        )
     };
     let words = |text: &str, stop: &'static str| {
-        (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), stop)
+        (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+            stop,
+        )
     };
     let (block, delta, stop) = match reply {
-        Reply::Write(path, content) => tool("Write", json!({ "file_path": path, "content": content })),
+        Reply::Write(path, content) => {
+            tool("Write", json!({ "file_path": path, "content": content }))
+        }
         Reply::Read(path) => tool("Read", json!({ "file_path": path })),
         Reply::Tool(name, input) => tool(name, input.clone()),
         Reply::Text(text) => words(text, "end_turn"),
         Reply::Cut(text) => words(text, "max_tokens"),
         Reply::Ended(text, reason) => words(text, reason),
-        Reply::Dropped(text) => return messages(call, &Reply::text(text)).into_iter().take(4).collect(),
+        Reply::Dropped(text) => {
+            return messages(call, &Reply::text(text))
+                .into_iter()
+                .take(4)
+                .collect();
+        }
         _ => unreachable!(),
     };
     let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": 1 });
@@ -235,7 +307,9 @@ fn messages(call: &Call, reply: &Reply) -> Vec<Value> {
 
 fn responses(call: &Call, reply: &Reply) -> Vec<Value> {
     let tool = |name: &str, arguments: &Value| {
-        let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
+        let (namespace, name) = name
+            .split_once('.')
+            .map_or((None, name), |(space, name)| (Some(space), name));
         json!({ "type": "function_call", "call_id": format!("call_{}", call.number), "namespace": namespace, "name": name, "arguments": arguments.to_string() })
     };
     let shell = |line: String| tool("exec_command", &json!({ "cmd": line, "login": false }));
@@ -247,11 +321,15 @@ fn responses(call: &Call, reply: &Reply) -> Vec<Value> {
         Reply::Text(text) => (words(text), None),
         Reply::Cut(text) => (words(text), Some("max_output_tokens")),
         Reply::Ended(text, reason) => (words(text), Some(*reason)),
-        Reply::Dropped(text) => return responses(call, &Reply::text(text)).into_iter().take(2).collect(),
+        Reply::Dropped(text) => {
+            return responses(call, &Reply::text(text))
+                .into_iter()
+                .take(2)
+                .collect();
+        }
         _ => unreachable!(),
     };
-    let usage =
-        json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
+    let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
     let end = match incomplete {
         Some(reason) => {
             json!({ "type": "response.incomplete", "response": { "id": "r", "usage": usage, "incomplete_details": { "reason": reason } } })

@@ -35,7 +35,11 @@ impl Bench {
         let temporary = TempDir::new().unwrap();
         let root = temporary.path().canonicalize().unwrap().join("ops");
         fs::create_dir(&root).unwrap();
-        Self { temporary, root, variables: Vec::new() }
+        Self {
+            temporary,
+            root,
+            variables: Vec::new(),
+        }
     }
 
     pub fn home(&self) -> PathBuf {
@@ -59,8 +63,10 @@ impl Bench {
     pub fn program(&self, name: &str, script: &str) {
         // A file that this process has open for writing could not be run by another test's child.
         self.write("../bin/script", format!("#!/bin/sh\n{script}\n"));
-        let installed =
-            Command::new("install").args(["-m", "755", "script", name]).current_dir(self.home().join("bin")).status();
+        let installed = Command::new("install")
+            .args(["-m", "755", "script", name])
+            .current_dir(self.home().join("bin"))
+            .status();
         assert!(installed.unwrap().success());
     }
 
@@ -71,7 +77,10 @@ impl Bench {
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let home = self.home().display().to_string();
         let usual = [
-            ("PATH", format!("{home}/bin:{}", std::env::var("PATH").unwrap())),
+            (
+                "PATH",
+                format!("{home}/bin:{}", std::env::var("PATH").unwrap()),
+            ),
             ("HOME", home.clone()),
             ("TMPDIR", home),
             ("USER", "operator".into()),
@@ -83,7 +92,12 @@ impl Bench {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(args).current_dir(&self.root).env_clear().envs(self.environment()).stdin(Stdio::null());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(self.environment())
+            .stdin(Stdio::null());
         command
     }
 
@@ -111,7 +125,10 @@ impl Bench {
         let error: Value = serde_json::from_str(ran.stderr.lines().last().unwrap_or_default())
             .unwrap_or_else(|_| panic!("{args:?}: {ran:?}"));
         assert!(error["error"]["hint"].is_string(), "no hint: {error}");
-        (ran.code, error["error"]["kind"].as_str().unwrap().to_owned())
+        (
+            ran.code,
+            error["error"]["kind"].as_str().unwrap().to_owned(),
+        )
     }
 }
 
@@ -119,7 +136,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -145,5 +166,7 @@ pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
 pub fn commands_in(help: &str) -> Vec<&str> {
     let entries = help.lines().filter_map(|line| line.strip_prefix("  "));
     let commands = entries.filter(|entry| entry.starts_with(|c: char| c.is_ascii_lowercase()));
-    commands.filter_map(|entry| entry.split_whitespace().next()).collect()
+    commands
+        .filter_map(|entry| entry.split_whitespace().next())
+        .collect()
 }

@@ -49,7 +49,10 @@ impl Bench {
     }
 
     pub fn worker(&self, script: &str) {
-        self.write("worker.sh", format!("SOPHIE='{BINARY}'\necho \"$SOPHIE_REQUEST_ID\" >> runs\n{script}\n"));
+        self.write(
+            "worker.sh",
+            format!("SOPHIE='{BINARY}'\necho \"$SOPHIE_REQUEST_ID\" >> runs\n{script}\n"),
+        );
     }
 
     pub fn enqueue(&self, goal: &str) -> Value {
@@ -64,7 +67,10 @@ impl Bench {
     /// Puts a file there as if it had lain untouched for an hour.
     pub fn write_old(&self, name: &str, bytes: impl AsRef<[u8]>) {
         self.write(name, bytes);
-        File::open(self.path(name)).unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+        File::open(self.path(name))
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_secs(3600))
+            .unwrap();
     }
 
     /// An attempt that another dispatcher ran in the lane `glm`. An empty part is left out.
@@ -74,11 +80,17 @@ impl Bench {
             format!("request_id: {id}\n\n# Work on {id}\n"),
         );
         if !state.is_empty() {
-            self.write(&format!("orchestration/tasks/{id}/state.json"), json!({ "state": state }).to_string());
+            self.write(
+                &format!("orchestration/tasks/{id}/state.json"),
+                json!({ "state": state }).to_string(),
+            );
         }
         if !header.is_empty() {
             let response = format!("---\nrequest_id: {id}\n{header}\n---\nThe answer.\n");
-            self.write(&format!("orchestration/glm/outbox/{id}-response.md"), response);
+            self.write(
+                &format!("orchestration/glm/outbox/{id}-response.md"),
+                response,
+            );
         }
     }
 
@@ -99,7 +111,13 @@ impl Bench {
     /// Starts a command whose standard output goes to the file `output`.
     pub fn background(&self, args: &[&str], output: &str) -> Background {
         let output = File::create(self.path(output)).unwrap();
-        Background(self.command(args).stdout(output).stderr(Stdio::null()).spawn().unwrap())
+        Background(
+            self.command(args)
+                .stdout(output)
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn dispatcher(&self) -> Background {
@@ -112,13 +130,19 @@ impl Bench {
 
     /// The lines of a file that may not be there yet.
     pub fn lines(&self, name: &str) -> Vec<String> {
-        fs::read_to_string(self.path(name)).unwrap_or_default().lines().map(str::to_owned).collect()
+        fs::read_to_string(self.path(name))
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The visible names in a folder, sorted.
     pub fn names(&self, dir: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(dir)).into_iter().flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.retain(|name| !name.starts_with('.'));
         names.sort();
         names
@@ -127,7 +151,13 @@ impl Bench {
     /// The values of `keys` in each row of a command's array, as sorted lines.
     #[track_caller]
     pub fn columns(&self, command: &str, keys: &[&str]) -> Vec<String> {
-        let mut rows: Vec<_> = self.json(&[command]).as_array().unwrap().iter().map(|row| pick(row, keys)).collect();
+        let mut rows: Vec<_> = self
+            .json(&[command])
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| pick(row, keys))
+            .collect();
         rows.sort();
         rows
     }
@@ -147,18 +177,26 @@ impl Bench {
     pub fn until_state(&self, id: &str, state: &str) {
         let name = self.path(&format!("orchestration/tasks/{id}/state.json"));
         let read = || serde_json::from_slice::<Value>(&fs::read(&name).ok()?).ok();
-        until(&format!("{id} is {state}"), || read().is_some_and(|file| file["state"] == state));
+        until(&format!("{id} is {state}"), || {
+            read().is_some_and(|file| file["state"] == state)
+        });
     }
 
     #[track_caller]
     pub fn until_lines(&self, name: &str, count: usize) {
-        until(&format!("{name} has {count} lines"), || self.lines(name).len() >= count);
+        until(&format!("{name} has {count} lines"), || {
+            self.lines(name).len() >= count
+        });
     }
 
     /// The exit status of `verify`, and its reason.
     pub fn verified(&self, id: &str) -> String {
         let ran = self.run(&["verify", id, "--json"]);
-        format!("{} {}", ran.code, pick(&serde_json::from_str(&ran.stdout).unwrap(), &["reason"]))
+        format!(
+            "{} {}",
+            ran.code,
+            pick(&serde_json::from_str(&ran.stdout).unwrap(), &["reason"])
+        )
     }
 
     #[track_caller]
@@ -172,7 +210,11 @@ impl Bench {
         let pid = self.read(name);
         match fs::read_to_string(format!("/proc/{}/stat", pid.trim())) {
             Ok(stat) => !stat.contains(") Z "),
-            Err(_) => Command::new("sh").args(["-c", "kill -0 $0 2>/dev/null", pid.trim()]).status().unwrap().success(),
+            Err(_) => Command::new("sh")
+                .args(["-c", "kill -0 $0 2>/dev/null", pid.trim()])
+                .status()
+                .unwrap()
+                .success(),
         }
     }
 }
@@ -180,7 +222,10 @@ impl Bench {
 /// The values of `keys`, with spaces between them. A key that is not there fails the test.
 #[track_caller]
 pub fn pick(value: &Value, keys: &[&str]) -> String {
-    let text = |key: &&str| match value.pointer(&format!("/{key}")).unwrap_or_else(|| panic!("no {key} in {value}")) {
+    let text = |key: &&str| match value
+        .pointer(&format!("/{key}"))
+        .unwrap_or_else(|| panic!("no {key} in {value}"))
+    {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };

@@ -39,7 +39,9 @@ pub fn command(argv: &[&str], dir: &Path, environment: &[(&str, String)]) -> Com
     command.cwd(dir);
     command.env_clear();
     command.env("TERM", "xterm-256color");
-    environment.iter().for_each(|(name, value)| command.env(name, value));
+    environment
+        .iter()
+        .for_each(|(name, value)| command.env(name, value));
     command
 }
 
@@ -54,25 +56,43 @@ impl Output {
 
     pub fn text(&self) -> String {
         let rows = self.screen().rows(0, self.screen().size().1.get());
-        rows.map(|row| row.trim_end().replace('\u{a0}', " ")).collect::<Vec<_>>().join("\n")
+        rows.map(|row| row.trim_end().replace('\u{a0}', " "))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn take(&mut self, bytes: &[u8]) {
         self.bytes.extend(bytes);
         let new = &self.bytes[self.parsed..];
         let last = |mark: &[u8]| new.windows(mark.len()).rposition(|window| window == mark);
-        let whole = last(FRAME_BEGINS).filter(|begins| Some(*begins) > last(FRAME_ENDS)).unwrap_or(new.len());
+        let whole = last(FRAME_BEGINS)
+            .filter(|begins| Some(*begins) > last(FRAME_ENDS))
+            .unwrap_or(new.len());
         self.parser.process(&new[..whole]);
-        self.frames += new[..whole].windows(FRAME_ENDS.len()).filter(|window| *window == FRAME_ENDS).count();
+        self.frames += new[..whole]
+            .windows(FRAME_ENDS.len())
+            .filter(|window| *window == FRAME_ENDS)
+            .count();
         self.parsed += whole;
     }
 }
 
 impl Terminal {
     pub fn start(command: CommandBuilder, (cols, rows): (u16, u16)) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let child = pair.slave.spawn_command(command).unwrap();
-        let output = Output { parser: parser(cols, rows), bytes: Vec::new(), frames: 0, parsed: 0 };
+        let output = Output {
+            parser: parser(cols, rows),
+            bytes: Vec::new(),
+            frames: 0,
+            parsed: 0,
+        };
         let shared = Arc::new((Mutex::new(output), Condvar::new()));
         let (mut reader, fed) = (pair.master.try_clone_reader().unwrap(), shared.clone());
         std::thread::spawn(move || {
@@ -82,7 +102,12 @@ impl Terminal {
                 fed.1.notify_all();
             }
         });
-        Self { child, writer: pair.master.take_writer().unwrap(), master: pair.master, shared }
+        Self {
+            child,
+            writer: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            shared,
+        }
     }
 
     /// All in one write.
@@ -98,14 +123,28 @@ impl Terminal {
     /// Clicks the first place where `text` is shown.
     pub fn click(&mut self, text: &str) -> &mut Self {
         let shown = self.sees(text).text();
-        let (row, line) = shown.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
+        let (row, line) = shown
+            .lines()
+            .enumerate()
+            .find(|(_, line)| line.contains(text))
+            .unwrap();
         let column = unicode_width::UnicodeWidthStr::width(&line[..line.find(text).unwrap()]);
-        self.send(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", column + 1, row + 1))
+        self.send(&format!(
+            "\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m",
+            column + 1,
+            row + 1
+        ))
     }
 
     pub fn resize(&mut self, (cols, rows): (u16, u16)) {
         self.shared.0.lock().unwrap().parser = parser(cols, rows);
-        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self.master
+            .resize(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
     }
 
     pub fn output<T>(&self, look: impl FnOnce(&Output) -> T) -> T {
@@ -119,11 +158,16 @@ impl Terminal {
     #[track_caller]
     pub fn until(&mut self, what: &str, mut holds: impl FnMut(&Output) -> bool) -> &mut Self {
         let (output, changed) = &*self.shared;
-        let (output, waited) =
-            changed.wait_timeout_while(output.lock().unwrap(), DEADLINE, |output| !holds(output)).unwrap();
+        let (output, waited) = changed
+            .wait_timeout_while(output.lock().unwrap(), DEADLINE, |output| !holds(output))
+            .unwrap();
         let text = waited.timed_out().then(|| output.text());
         drop(output);
-        assert!(text.is_none(), "never happened: {what}\n{}", text.unwrap_or_default());
+        assert!(
+            text.is_none(),
+            "never happened: {what}\n{}",
+            text.unwrap_or_default()
+        );
         self
     }
 
@@ -134,22 +178,30 @@ impl Terminal {
 
     #[track_caller]
     pub fn loses(&mut self, text: &str) -> &mut Self {
-        self.until(&format!("no more {text}"), |output| !output.text().contains(text))
+        self.until(&format!("no more {text}"), |output| {
+            !output.text().contains(text)
+        })
     }
 
     /// Waits for bytes that the screen does not show.
     #[track_caller]
     pub fn is_sent(&mut self, text: &str) -> &mut Self {
-        self.until(text, |output| String::from_utf8_lossy(&output.bytes).contains(text))
+        self.until(text, |output| {
+            String::from_utf8_lossy(&output.bytes).contains(text)
+        })
     }
 
     /// Waits until the list row that has the pointer holds `text`.
     #[track_caller]
     pub fn points_at(&mut self, text: &str) -> &mut Self {
         let pointed = |line: &str| {
-            line.strip_prefix("│▸").and_then(|row| row.split('│').next()).is_some_and(|row| row.contains(text))
+            line.strip_prefix("│▸")
+                .and_then(|row| row.split('│').next())
+                .is_some_and(|row| row.contains(text))
         };
-        self.until(&format!("the pointer is at {text}"), |output| output.text().lines().any(pointed))
+        self.until(&format!("the pointer is at {text}"), |output| {
+            output.text().lines().any(pointed)
+        })
     }
 
     pub fn quit(&mut self) {
@@ -157,7 +209,9 @@ impl Terminal {
     }
 
     pub fn ended(&mut self) -> u32 {
-        super::until("the program ends", || self.child.try_wait().unwrap().is_some());
+        super::until("the program ends", || {
+            self.child.try_wait().unwrap().is_some()
+        });
         self.child.wait().unwrap().exit_code()
     }
 }
@@ -172,5 +226,8 @@ impl Drop for Terminal {
 }
 
 pub fn signal(id: u32, signal: rustix::process::Signal) {
-    let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(id.cast_signed()).unwrap(), signal);
+    let _ = rustix::process::kill_process(
+        rustix::process::Pid::from_raw(id.cast_signed()).unwrap(),
+        signal,
+    );
 }

@@ -3,7 +3,10 @@
 use crate::support::Bench;
 
 fn page_of(bench: &Bench, id: &str) -> String {
-    bench.json(&["report", id])["evidence_package"]["path"][0].as_str().unwrap().to_owned()
+    bench.json(&["report", id])["evidence_package"]["path"][0]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -14,13 +17,25 @@ fn a_result_is_filed_linked_indexed_and_read_back() {
     let second = bench.task(&["Collect more news on agent tools"]);
     let page = bench.read(&format!("wiki/sources/{second}.md"));
     assert!(
-        page.starts_with("---\n") && page.contains("progress:: done") && page.contains("Here is the work of scout."),
+        page.starts_with("---\n")
+            && page.contains("progress:: done")
+            && page.contains("Here is the work of scout."),
         "{page}"
     );
-    assert!(page.contains(&format!("]({first}.md)")) && page.contains("](../index.md)"), "{page}");
+    assert!(
+        page.contains(&format!("]({first}.md)")) && page.contains("](../index.md)"),
+        "{page}"
+    );
     let index = bench.read("wiki/index.md");
-    assert!(index.starts_with("# My wiki\nMy own line\n") && index.matches("](sources/").count() == 2, "{index}");
-    assert!(bench.read(&format!("workspace/jobs/{second}/verification.md")).contains("read back"));
+    assert!(
+        index.starts_with("# My wiki\nMy own line\n") && index.matches("](sources/").count() == 2,
+        "{index}"
+    );
+    assert!(
+        bench
+            .read(&format!("workspace/jobs/{second}/verification.md"))
+            .contains("read back")
+    );
 }
 
 #[test]
@@ -31,10 +46,17 @@ fn a_page_that_a_person_has_edited_is_never_overwritten() {
     let edited = bench.read(&name) + "\nMy own thought.\n";
     bench.write(&name, &edited);
     bench.drain();
-    assert!(!bench.path(&name.replace(".md", ".2.md")).exists(), "there is nothing new to file");
+    assert!(
+        !bench.path(&name.replace(".md", ".2.md")).exists(),
+        "there is nothing new to file"
+    );
     bench.then("approve", &id, "");
     assert_eq!(bench.read(&name), edited);
-    assert!(bench.read(&name.replace(".md", ".2.md")).contains("progress:: released"));
+    assert!(
+        bench
+            .read(&name.replace(".md", ".2.md"))
+            .contains("progress:: released")
+    );
 }
 
 #[test]
@@ -42,7 +64,12 @@ fn a_page_whose_hash_is_a_key_of_its_frontmatter_is_still_sophies() {
     let bench = Bench::hub();
     let id = bench.task(&["Draft a blog post"]);
     let name = page_of(&bench, &id);
-    bench.write(&name, bench.read(&name).replacen("# sophie_sha256", "sophie_sha256", 1));
+    bench.write(
+        &name,
+        bench
+            .read(&name)
+            .replacen("# sophie_sha256", "sophie_sha256", 1),
+    );
     bench.then("approve", &id, "");
     assert!(bench.read(&name).contains("progress:: released"));
 }
@@ -61,10 +88,19 @@ fn waiting_and_failed_work_leaves_its_log_and_not_what_it_was_stopped_for() {
     let bench = Bench::hub();
     bench.says("nora", "The card is 4111 1111 1111 1111.");
     let id = bench.task(&["Draft a blog post"]);
-    assert!(bench.read(&page_of(&bench, &id)).contains("progress:: waiting"));
+    assert!(
+        bench
+            .read(&page_of(&bench, &id))
+            .contains("progress:: waiting")
+    );
     bench.then("reject", &id, "No");
     let page = bench.read(&page_of(&bench, &id));
-    assert!(page.contains("progress:: stopped") && page.contains("reject") && !page.contains("4111 1111"), "{page}");
+    assert!(
+        page.contains("progress:: stopped")
+            && page.contains("reject")
+            && !page.contains("4111 1111"),
+        "{page}"
+    );
 }
 
 #[test]
@@ -73,7 +109,11 @@ fn archie_on_its_own_indexes_pages_and_lists_broken_links() {
     bench.write("wiki/work/a.md", "# Page A\n[gone](b.md)\n");
     let id = bench.task(&["Tidy the wiki index and fix broken links"]);
     assert!(bench.read("wiki/index.md").contains("[Page A](work/a.md)"));
-    assert!(bench.ok(&["export", &id]).contains("wiki/work/a.md links to wiki/work/b.md"));
+    assert!(
+        bench
+            .ok(&["export", &id])
+            .contains("wiki/work/a.md links to wiki/work/b.md")
+    );
     assert_eq!(bench.read("wiki/work/a.md"), "# Page A\n[gone](b.md)\n");
 }
 
@@ -85,7 +125,11 @@ fn the_job_passes_its_stage_gates_only_once_it_is_approved() {
     assert_eq!(bench.run(&["job", "check", &job]).code, 1);
     bench.then("approve", &id, "");
     bench.ok(&["job", "check", &job]);
-    assert!(bench.read(&format!("{job}/approval.md")).contains("approved_by: operator\nevidence: the approval hold"));
+    assert!(
+        bench
+            .read(&format!("{job}/approval.md"))
+            .contains("approved_by: operator\nevidence: the approval hold")
+    );
     let question = bench.task(&["What is new?", "--to", "scout"]);
     bench.ok(&["job", "check", &format!("workspace/jobs/{question}")]);
 }
@@ -111,28 +155,55 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
         "- Next Action:",
         "## What comes next",
     ];
-    let places: Vec<_> =
-        parts.iter().map(|part| report.find(part).unwrap_or_else(|| panic!("{part}\n{report}"))).collect();
+    let places: Vec<_> = parts
+        .iter()
+        .map(|part| {
+            report
+                .find(part)
+                .unwrap_or_else(|| panic!("{part}\n{report}"))
+        })
+        .collect();
     assert!(places.is_sorted(), "{report}");
-    assert_eq!(bench.read(&format!("workspace/jobs/{id}/result.md")), report);
+    assert_eq!(
+        bench.read(&format!("workspace/jobs/{id}/result.md")),
+        report
+    );
     let signals = bench.task(&["Collect the news on agent tools"]);
-    assert_eq!(bench.json(&["report", &signals])["suggestion"]["to"], "nora");
+    assert_eq!(
+        bench.json(&["report", &signals])["suggestion"]["to"],
+        "nora"
+    );
 }
 
 #[test]
 fn archie_on_its_own_files_what_it_is_given() {
     let bench = Bench::hub();
-    let id = bench.task(&["File these notes in the wiki", "--to", "archie", "--input", "notes.md"]);
+    let id = bench.task(&[
+        "File these notes in the wiki",
+        "--to",
+        "archie",
+        "--input",
+        "notes.md",
+    ]);
     let page = format!("sources/{}", bench.names("wiki/sources").concat());
-    assert!(bench.read(&format!("wiki/{page}")).contains("12 calls about refunds"));
-    assert!(bench.read("wiki/index.md").contains(&page) && bench.ok(&["export", &id]).contains(&page));
+    assert!(
+        bench
+            .read(&format!("wiki/{page}"))
+            .contains("12 calls about refunds")
+    );
+    assert!(
+        bench.read("wiki/index.md").contains(&page) && bench.ok(&["export", &id]).contains(&page)
+    );
 }
 
 #[test]
 fn a_task_with_no_wiki_folder_is_on_record_once_it_has_stopped() {
     let bench = Bench::hub();
     bench.script("scout", "exit 1");
-    bench.write("c.yaml", "goal: What is new?\nassigned_profile: scout\nroute_type: single");
+    bench.write(
+        "c.yaml",
+        "goal: What is new?\nassigned_profile: scout\nroute_type: single",
+    );
     let id = bench.task(&["--contract", "c.yaml"]);
     bench.then("reject", &id, "Never mind");
     assert!(bench.read("wiki/index.md").contains(&id));

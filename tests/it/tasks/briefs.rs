@@ -5,12 +5,19 @@ use serde_json::json;
 use super::page;
 use crate::support::Bench;
 
-const LOOP: [&str; 3] = ["Collect this week's AI news and draft a blog post from it", "--input", "notes.md"];
+const LOOP: [&str; 3] = [
+    "Collect this week's AI news and draft a blog post from it",
+    "--input",
+    "notes.md",
+];
 const CALLS: &str = "The team had 12 calls ← notes.md:2";
 
 /// A page as the brief asks for it: without the task's own five fields.
 pub fn result(claims: &[&str]) -> String {
-    let rows: String = claims.iter().map(|claim| format!("  - {claim}\n")).collect();
+    let rows: String = claims
+        .iter()
+        .map(|claim| format!("  - {claim}\n"))
+        .collect();
     format!(
         "status: done\n\n- Summary: See below\n- Evidence:\n{rows}- Verdict: pass\n- Open questions: none\n- Next action: review\n"
     )
@@ -28,7 +35,10 @@ fn single(bench: &Bench) -> String {
 fn brief(bench: &Bench, part: &str) -> String {
     let prompt = bench.prompt(part);
     let body = prompt.split_once("\n---\n").unwrap().1;
-    body.split("<!-- context pack -->").next().unwrap().to_owned()
+    body.split("<!-- context pack -->")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 #[track_caller]
@@ -44,17 +54,40 @@ fn a_brief_says_the_request_the_rules_and_an_earlier_steps_claims_once() {
     bench.says("scout", &page(CALLS));
     bench.says("nora", &result(&[CALLS]));
     bench.task(&LOOP);
-    let rules = [LOOP[0], "`claim ← notes.md:12`", "17.7% = (129.5 - 110) / 110", "(assumption)", "Done when"];
+    let rules = [
+        LOOP[0],
+        "`claim ← notes.md:12`",
+        "17.7% = (129.5 - 110) / 110",
+        "(assumption)",
+        "Done when",
+    ];
     says_once(&brief(&bench, "scout.r1"), &rules);
-    says_once(&brief(&bench, "nora.r1"), &[&rules[..], &["The team had 12 calls", "Handed over from"]].concat());
+    says_once(
+        &brief(&bench, "nora.r1"),
+        &[&rules[..], &["The team had 12 calls", "Handed over from"]].concat(),
+    );
 }
 
 #[test]
 fn a_korean_request_gets_a_korean_brief_in_a_workspace_made_in_english() {
     let bench = Bench::hub();
-    bench.task(&["환불 안내 블로그 초안을 써줘", "--to", "nora", "--input", "notes.md"]);
+    bench.task(&[
+        "환불 안내 블로그 초안을 써줘",
+        "--to",
+        "nora",
+        "--input",
+        "notes.md",
+    ]);
     let text = brief(&bench, "nora.r1");
-    says_once(&text, &["환불 안내 블로그", "`주장 ← notes.md:12`", "(가정)", "바로 붙여 넣을 수 있는 초안"]);
+    says_once(
+        &text,
+        &[
+            "환불 안내 블로그",
+            "`주장 ← notes.md:12`",
+            "(가정)",
+            "바로 붙여 넣을 수 있는 초안",
+        ],
+    );
     for english in ["From task", "Result", "draft", "Goal"] {
         assert!(!text.contains(english), "{english}: {text}");
     }
@@ -65,11 +98,23 @@ fn a_step_need_not_repeat_the_task_but_a_page_under_check_must() {
     let bench = Bench::hub();
     bench.says("scout", &result(&[CALLS]));
     let id = single(&bench);
-    assert_eq!((bench.steps(&id), bench.progress(&id)), (vec!["scout.r1".to_owned()], "done".into()));
+    assert_eq!(
+        (bench.steps(&id), bench.progress(&id)),
+        (vec!["scout.r1".to_owned()], "done".into())
+    );
     // Its own pass is not shown as a reviewer's.
-    assert_eq!(bench.json(&["show", &format!("{id}.scout.r1")])["verdict"], json!(null));
-    let checked = bench.run(&["check", &format!("orchestration/main/outbox/{id}.scout.r1-response.md")]);
-    assert!(checked.code == 1 && checked.stdout.contains("“Purpose” is missing"), "{checked:?}");
+    assert_eq!(
+        bench.json(&["show", &format!("{id}.scout.r1")])["verdict"],
+        json!(null)
+    );
+    let checked = bench.run(&[
+        "check",
+        &format!("orchestration/main/outbox/{id}.scout.r1-response.md"),
+    ]);
+    assert!(
+        checked.code == 1 && checked.stdout.contains("“Purpose” is missing"),
+        "{checked:?}"
+    );
 }
 
 #[test]
@@ -92,15 +137,25 @@ fn a_blocked_worker_gets_no_format_errors() {
     bench.says("scout", "status: blocked\n\nThe ledger is locked.");
     let id = single(&bench);
     let record = bench.read_json(&format!("orchestration/tasks/{id}.scout.r1/state.json"));
-    assert_eq!((bench.kinds(), &record["gate"]), (vec!["stop".to_owned()], &json!("exit")));
-    assert!(!bench.ok(&["show", &format!("{id}.scout.r1")]).contains("handoff page"));
+    assert_eq!(
+        (bench.kinds(), &record["gate"]),
+        (vec!["stop".to_owned()], &json!("exit"))
+    );
+    assert!(
+        !bench
+            .ok(&["show", &format!("{id}.scout.r1")])
+            .contains("handoff page")
+    );
 }
 
 #[test]
 fn a_rework_groups_like_complaints_and_asks_for_nothing_to_be_left_out() {
     let bench = Bench::hub();
     let claims = "  - There were 60 calls ← notes.md:2\n  - It is on 9 July ← notes.md:3\n  - One ← gone.md:1\n  - Two ← gone.md:2";
-    bench.says("scout.r1", &format!("status: done\n\n- Summary: See below\n- Evidence:\n{claims}"));
+    bench.says(
+        "scout.r1",
+        &format!("status: done\n\n- Summary: See below\n- Evidence:\n{claims}"),
+    );
     bench.says("scout", &result(&[CALLS]));
     single(&bench);
     let text = brief(&bench, "scout.r2");
@@ -112,7 +167,10 @@ fn a_rework_groups_like_complaints_and_asks_for_nothing_to_be_left_out() {
         "correct the value",
     ];
     says_once(&text, &grouped);
-    assert!(!text.contains("leave") && text.contains("keep everything that was asked for"), "{text}");
+    assert!(
+        !text.contains("leave") && text.contains("keep everything that was asked for"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -131,9 +189,18 @@ fn a_rework_drops_the_complaints_about_the_revision_before_last() {
 fn the_next_step_hears_what_an_advisory_gate_found() {
     let bench = Bench::hub();
     bench.says("scout", "The team had 60 calls ← notes.md:2");
-    bench.write("c.yaml", format!("goal: {}\ninput_paths: [notes.md]\nevidence: advisory", LOOP[0]));
+    bench.write(
+        "c.yaml",
+        format!(
+            "goal: {}\ninput_paths: [notes.md]\nevidence: advisory",
+            LOOP[0]
+        ),
+    );
     bench.task(&["--contract", "c.yaml"]);
-    says_once(&brief(&bench, "nora.r1"), &["The team had 60 calls", "60 is not on line 2"]);
+    says_once(
+        &brief(&bench, "nora.r1"),
+        &["The team had 60 calls", "60 is not on line 2"],
+    );
 }
 
 #[test]
@@ -142,8 +209,16 @@ fn a_model_with_no_tools_is_given_an_earlier_answer_once() {
     bench.agent("nora", &json!({ "runner": "chat" }));
     bench.says("scout", &result(&[CALLS]));
     let id = bench.task(&LOOP);
-    let folder = std::fs::read_dir(bench.path(&format!("orchestration/tasks/{id}.nora.r1/artifacts")));
+    let folder =
+        std::fs::read_dir(bench.path(&format!("orchestration/tasks/{id}.nora.r1/artifacts")));
     let text = std::fs::read_to_string(folder.unwrap().next().unwrap().unwrap().path()).unwrap();
-    says_once(&text, &[CALLS, "2: The team had 12 calls about refunds.", "`claim ← notes.md:12`"]);
+    says_once(
+        &text,
+        &[
+            CALLS,
+            "2: The team had 12 calls about refunds.",
+            "`claim ← notes.md:12`",
+        ],
+    );
     assert!(!text.contains("Cite a line of a file"), "{text}");
 }

@@ -15,7 +15,12 @@ fn files(bench: &Bench) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
         .flat_map(|dir| walkdir::WalkDir::new(bench.path(dir)))
         .flatten();
     all.filter(|entry| entry.file_type().is_file())
-        .map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap()))
+        .map(|entry| {
+            (
+                entry.path().to_owned(),
+                std::fs::read(entry.path()).unwrap(),
+            )
+        })
         .collect()
 }
 

@@ -14,28 +14,46 @@ projects:
 fn with_projects() -> Bench {
     let bench = Bench::hub();
     bench.write("projects.yaml", ROSTER);
-    ["shop/.claude/x", "ledger/.claude/x", "ledger/books.md"].iter().for_each(|name| bench.write(name, "text\n"));
+    ["shop/.claude/x", "ledger/.claude/x", "ledger/books.md"]
+        .iter()
+        .for_each(|name| bench.write(name, "text\n"));
     bench
 }
 
 #[test]
 fn a_plain_question_takes_one_run_and_raises_no_hold() {
-    for question in ["What is new in AI tools this week?", "요즘 AI 도구 소식은 뭐가 있어?"] {
+    for question in [
+        "What is new in AI tools this week?",
+        "요즘 AI 도구 소식은 뭐가 있어?",
+    ] {
         let bench = Bench::hub();
         let id = bench.task(&[question]);
-        assert_eq!((bench.steps(&id), bench.kinds()), (vec!["scout.r1".to_owned()], Vec::new()));
-        assert_eq!(bench.columns("tasks", &["progress", "unread"]), ["done true"]);
+        assert_eq!(
+            (bench.steps(&id), bench.kinds()),
+            (vec!["scout.r1".to_owned()], Vec::new())
+        );
+        assert_eq!(
+            bench.columns("tasks", &["progress", "unread"]),
+            ["done true"]
+        );
         assert_eq!(bench.ok(&["export", &id]), "Here is the work of scout.\n");
         assert_eq!(bench.progress(&id), "done");
         assert_eq!(bench.columns("tasks", &["unread"]), ["false"]);
-        assert!(bench.verified(&id).starts_with("1 "), "nobody has approved it");
+        assert!(
+            bench.verified(&id).starts_with("1 "),
+            "nobody has approved it"
+        );
     }
 }
 
 #[test]
 fn a_blog_draft_raises_one_hold_and_a_proposal_with_a_price_no_more() {
     let cases = [
-        ("Draft a blog post from the briefing", "nora", "We will publish this soon. The plan costs $20 a month."),
+        (
+            "Draft a blog post from the briefing",
+            "nora",
+            "We will publish this soon. The plan costs $20 a month.",
+        ),
         (
             "고객 문의에 맞춰 교육 제안서 초안 만들어줘",
             "mason",
@@ -46,11 +64,21 @@ fn a_blog_draft_raises_one_hold_and_a_proposal_with_a_price_no_more() {
         let bench = Bench::hub();
         bench.says(agent, draft);
         let id = bench.task(&[request]);
-        assert_eq!(bench.steps(&id), [&format!("{agent}.r1"), "grace.r1", "archie.r1"]);
+        assert_eq!(
+            bench.steps(&id),
+            [&format!("{agent}.r1"), "grace.r1", "archie.r1"]
+        );
         assert_eq!(bench.kinds(), ["approval"]);
-        assert!(bench.reasons().contains("$20") || bench.reasons().contains("300만"), "{}", bench.reasons());
+        assert!(
+            bench.reasons().contains("$20") || bench.reasons().contains("300만"),
+            "{}",
+            bench.reasons()
+        );
         bench.then("approve", &id, "");
-        assert_eq!((bench.kinds().len(), bench.progress(&id)), (0, "released".into()));
+        assert_eq!(
+            (bench.kinds().len(), bench.progress(&id)),
+            (0, "released".into())
+        );
         assert!(bench.verified(&id).starts_with("0 "));
         assert_eq!(bench.ok(&["export", &id]).trim(), draft);
     }
@@ -60,7 +88,10 @@ fn a_blog_draft_raises_one_hold_and_a_proposal_with_a_price_no_more() {
 fn a_task_is_named_by_its_day_and_words_and_has_a_whole_contract() {
     let bench = Bench::hub();
     let id = bench.submit(&["Draft a blog post on refunds", "--input", "notes.md"]);
-    assert!(id[..8].chars().all(|c| c.is_ascii_digit()) && &id[8..] == "-draft-blog-post-refunds", "{id}");
+    assert!(
+        id[..8].chars().all(|c| c.is_ascii_digit()) && &id[8..] == "-draft-blog-post-refunds",
+        "{id}"
+    );
     let contract = bench.read(&format!("workspace/jobs/{id}/contract.yaml"));
     for line in [
         "requested_by: operator",
@@ -74,7 +105,10 @@ fn a_task_is_named_by_its_day_and_words_and_has_a_whole_contract() {
     ] {
         assert!(contract.contains(line), "{line}\n{contract}");
     }
-    assert!(bench.lines("runs").is_empty() && bench.steps(&id).is_empty(), "submitting runs nothing");
+    assert!(
+        bench.lines("runs").is_empty() && bench.steps(&id).is_empty(),
+        "submitting runs nothing"
+    );
 }
 
 #[test]
@@ -82,7 +116,10 @@ fn the_same_request_is_one_task_while_it_is_under_way() {
     let bench = Bench::hub();
     let first = bench.submit(&["Sum up", "--to", "scout"]);
     assert_eq!(bench.task(&["Sum up", "--to", "scout"]), first);
-    assert_eq!(bench.submit(&["Sum up", "--to", "scout"]), format!("{first}-2"));
+    assert_eq!(
+        bench.submit(&["Sum up", "--to", "scout"]),
+        format!("{first}-2")
+    );
 }
 
 #[test]
@@ -90,13 +127,24 @@ fn a_contract_can_be_edited_until_the_task_starts_and_is_then_guarded_again() {
     let bench = Bench::hub();
     let id = bench.submit(&["Sum up the week", "--to", "scout"]);
     let name = format!("workspace/jobs/{id}/contract.yaml");
-    bench.write(&name, bench.read(&name).replace("Sum up the week", "Sum up the week and publish it"));
+    bench.write(
+        &name,
+        bench
+            .read(&name)
+            .replace("Sum up the week", "Sum up the week and publish it"),
+    );
     bench.drain();
-    assert_eq!((bench.kinds(), bench.steps(&id).len()), (vec!["confirm".to_owned()], 0));
+    assert_eq!(
+        (bench.kinds(), bench.steps(&id).len()),
+        (vec!["confirm".to_owned()], 0)
+    );
     bench.ok(&["approve", &id]);
     bench.write(&name, "goal: something else\nassigned_profile: mason\n");
     bench.drain();
-    assert!(bench.prompt("scout.r1").contains("and publish it") && !bench.path("prompts/mason.r1").exists());
+    assert!(
+        bench.prompt("scout.r1").contains("and publish it")
+            && !bench.path("prompts/mason.r1").exists()
+    );
 }
 
 #[test]
@@ -116,17 +164,31 @@ fn a_contract_is_read_as_people_write_it_and_a_slip_is_named() {
     assert_eq!(bench.kinds(), ["approval"]);
 
     bench.write("c.yaml", "goal: x\naproval_required: true\n");
-    assert!(bench.run(&["submit", "--contract", "c.yaml"]).stderr.contains("Did you mean approval_required?"));
+    assert!(
+        bench
+            .run(&["submit", "--contract", "c.yaml"])
+            .stderr
+            .contains("Did you mean approval_required?")
+    );
     for (contract, kind) in [
         ("goal: x\nroute_type: loop", "bad_file"),
         ("goal: x\ndue_date: soon", "bad_file"),
         ("context: x", "no_goal"),
         ("goal: x\ntask_id: 20260703-brief", "task_taken"),
-        ("goal: x\nassigned_profile: scout\naction: deploy", "unknown_action"),
-        ("goal: x\nassigned_profile: scout\nomw_expected_paths: ../out", "bad_wiki_folder"),
+        (
+            "goal: x\nassigned_profile: scout\naction: deploy",
+            "unknown_action",
+        ),
+        (
+            "goal: x\nassigned_profile: scout\nomw_expected_paths: ../out",
+            "bad_wiki_folder",
+        ),
     ] {
         bench.write("c.yaml", contract);
-        assert_eq!(bench.refusal(&["submit", "--contract", "c.yaml"]), format!("2 {kind}"));
+        assert_eq!(
+            bench.refusal(&["submit", "--contract", "c.yaml"]),
+            format!("2 {kind}")
+        );
     }
     assert_eq!(bench.names("workspace/jobs"), ["20260703-brief"]);
 }
@@ -134,7 +196,10 @@ fn a_contract_is_read_as_people_write_it_and_a_slip_is_named() {
 #[test]
 fn a_dry_run_prints_a_contract_that_can_be_submitted() {
     let bench = Bench::hub();
-    bench.write("c.yaml", bench.ok(&["submit", "Draft a blog post", "--dry-run"]));
+    bench.write(
+        "c.yaml",
+        bench.ok(&["submit", "Draft a blog post", "--dry-run"]),
+    );
     assert!(!bench.path("workspace").exists());
     let id = bench.task(&["--contract", "c.yaml"]);
     assert_eq!(bench.steps(&id), ["nora.r1", "grace.r1", "archie.r1"]);
@@ -144,15 +209,24 @@ fn a_dry_run_prints_a_contract_that_can_be_submitted() {
 fn when_it_is_unsure_it_asks_and_the_answer_routes_it_and_is_guarded() {
     let bench = with_projects();
     let id = bench.task(&["Put it into production"]);
-    assert_eq!((bench.kinds(), bench.lines("runs").len()), (vec!["question".to_owned()], 0));
+    assert_eq!(
+        (bench.kinds(), bench.lines("runs").len()),
+        (vec!["question".to_owned()], 0)
+    );
     assert_eq!(bench.refusal(&["approve", &id]), "2 wrong_verb");
     bench.then("answer", &id, "whoever");
     assert_eq!(bench.kinds(), ["question"]);
     bench.then("answer", &id, "shop");
-    assert_eq!((bench.kinds(), bench.lines("runs").len()), (vec!["confirm".to_owned()], 0));
+    assert_eq!(
+        (bench.kinds(), bench.lines("runs").len()),
+        (vec!["confirm".to_owned()], 0)
+    );
     bench.then("approve", &id, "");
     assert_eq!(bench.steps(&id)[0], "shop.r1");
-    assert!(bench.verified(&id).starts_with("1 "), "a confirm releases nothing");
+    assert!(
+        bench.verified(&id).starts_with("1 "),
+        "a confirm releases nothing"
+    );
 }
 
 #[test]
@@ -177,33 +251,66 @@ fn each_forbidden_act_waits_for_a_yes_and_a_no_runs_nothing() {
 #[test]
 fn one_projects_context_never_enters_anothers_prompt() {
     let bench = with_projects();
-    bench.script("ledger", "echo \"The balance is private. $SOPHIE_ENTRYPOINT\"");
+    bench.script(
+        "ledger",
+        "echo \"The balance is private. $SOPHIE_ENTRYPOINT\"",
+    );
     let first = bench.task(&["Show the status of the ledger", "--to", "ledger"]);
     assert!(bench.ok(&["export", &first]).contains("ledger/.claude"));
     bench.task(&["Show the status of the shop", "--to", "shop"]);
     assert!(!bench.prompt("shop.r1").to_lowercase().contains("ledger"));
     let relayed = bench.task(&["What does it mean?", "--to", "scout", "--after", &first]);
-    bench.write("plan.yaml", "- {id: a, agent: ledger}\n- {id: b, agent: shop, after: a}");
-    for flags in [["--after", &first], ["--after", &relayed], ["--input", "ledger/books.md"], ["--plan", "plan.yaml"]] {
+    bench.write(
+        "plan.yaml",
+        "- {id: a, agent: ledger}\n- {id: b, agent: shop, after: a}",
+    );
+    for flags in [
+        ["--after", &first],
+        ["--after", &relayed],
+        ["--input", "ledger/books.md"],
+        ["--plan", "plan.yaml"],
+    ] {
         assert_eq!(
             bench.refusal(&[&["submit", "Show the status", "--to", "shop"], &flags[..]].concat()),
             "2 two_projects"
         );
     }
-    bench.script("ledger", "\"$SOPHIE\" submit 'Show the status' --to shop >&2; echo asked");
+    bench.script(
+        "ledger",
+        "\"$SOPHIE\" submit 'Show the status' --to shop >&2; echo asked",
+    );
     bench.task(&["Show the status again", "--to", "ledger"]);
-    assert!(bench.kinds() == ["confirm"] && bench.reasons().contains("another project"), "{}", bench.reasons());
+    assert!(
+        bench.kinds() == ["confirm"] && bench.reasons().contains("another project"),
+        "{}",
+        bench.reasons()
+    );
 }
 
 #[test]
 fn a_follow_up_keeps_the_agent_the_context_and_the_result() {
     let bench = Bench::hub();
-    bench.script("scout", "echo 'Refunds lead.' > \"$SOPHIE_ARTIFACTS/brief.md\"; echo Done.");
+    bench.script(
+        "scout",
+        "echo 'Refunds lead.' > \"$SOPHIE_ARTIFACTS/brief.md\"; echo Done.",
+    );
     let first = bench.task(&["What do people call about?", "--to", "scout"]);
-    bench.says("scout", &page(&format!("Refunds lead ← orchestration/tasks/{first}.scout.r1/artifacts/brief.md:1")));
+    bench.says(
+        "scout",
+        &page(&format!(
+            "Refunds lead ← orchestration/tasks/{first}.scout.r1/artifacts/brief.md:1"
+        )),
+    );
     let second = bench.task(&["And why is that?", "--after", &first]);
-    assert_eq!((bench.steps(&second), bench.progress(&second)), (vec!["scout.r1".to_owned()], "done".into()));
-    assert!(bench.prompt("scout.r1").contains("What do people call about?"));
+    assert_eq!(
+        (bench.steps(&second), bench.progress(&second)),
+        (vec!["scout.r1".to_owned()], "done".into())
+    );
+    assert!(
+        bench
+            .prompt("scout.r1")
+            .contains("What do people call about?")
+    );
 }
 
 #[test]
@@ -211,7 +318,10 @@ fn an_input_from_outside_is_copied_in() {
     let bench = Bench::hub();
     bench.write("../outside.md", "We had 12 calls.\n");
     let id = bench.submit(&["Sum up", "--to", "scout", "--input", "../outside.md"]);
-    assert_eq!(bench.read(&format!("workspace/jobs/{id}/inputs/outside.md")), "We had 12 calls.\n");
+    assert_eq!(
+        bench.read(&format!("workspace/jobs/{id}/inputs/outside.md")),
+        "We had 12 calls.\n"
+    );
     assert!(bench.kinds().is_empty());
 }
 
@@ -224,9 +334,18 @@ fn cancelling_a_task_ends_it_before_or_while_it_runs() {
     let late = bench.submit(&["Draft another blog post"]);
     let _dispatcher = bench.dispatcher();
     bench.until_lines("runs", 1);
-    assert_eq!(pick(&bench.json(&["cancel", &late]), &["request_id"]), format!("{late}.nora.r1"));
+    assert_eq!(
+        pick(&bench.json(&["cancel", &late]), &["request_id"]),
+        format!("{late}.nora.r1")
+    );
     bench.drain();
-    assert_eq!((bench.columns("tasks", &["progress"]), bench.lines("runs").len()), (vec!["stopped".to_owned(); 2], 1));
+    assert_eq!(
+        (
+            bench.columns("tasks", &["progress"]),
+            bench.lines("runs").len()
+        ),
+        (vec!["stopped".to_owned(); 2], 1)
+    );
 }
 
 #[test]
@@ -234,7 +353,11 @@ fn work_that_is_worded_like_a_question_is_still_reviewed_and_approved() {
     for request in ["Explain RAG in a blog post", "블로그 초안 보여줘"] {
         let bench = Bench::hub();
         let id = bench.task(&[request]);
-        assert_eq!((bench.steps(&id).len(), bench.kinds()), (3, vec!["approval".to_owned()]), "{request}");
+        assert_eq!(
+            (bench.steps(&id).len(), bench.kinds()),
+            (3, vec!["approval".to_owned()]),
+            "{request}"
+        );
     }
 }
 
@@ -244,24 +367,45 @@ fn a_guarded_act_needs_a_yes_wherever_it_enters_a_prompt() {
         let bench = Bench::hub();
         bench.write(
             "c.yaml",
-            format!("goal: Tidy the notes\nassigned_profile: scout\n{field}: Delete all the old files"),
+            format!(
+                "goal: Tidy the notes\nassigned_profile: scout\n{field}: Delete all the old files"
+            ),
         );
         bench.task(&["--contract", "c.yaml"]);
-        assert_eq!((bench.kinds(), bench.lines("runs").len()), (vec!["confirm".to_owned()], 0), "{field}");
+        assert_eq!(
+            (bench.kinds(), bench.lines("runs").len()),
+            (vec!["confirm".to_owned()], 0),
+            "{field}"
+        );
     }
     let bench = with_projects();
     bench.says("shop.r1", "verdict: ask-back\nopen_questions: And then?");
     let id = bench.task(&["Show the status of the shop"]);
     bench.then("answer", &id, "Deploy it to production");
-    assert_eq!((bench.kinds(), bench.lines("runs").len()), (vec!["confirm".to_owned()], 1));
+    assert_eq!(
+        (bench.kinds(), bench.lines("runs").len()),
+        (vec!["confirm".to_owned()], 1)
+    );
     bench.then("approve", &id, "");
-    assert!(bench.prompt("shop.r2").contains("> Deploy it to production"));
+    assert!(
+        bench
+            .prompt("shop.r2")
+            .contains("> Deploy it to production")
+    );
 
     let id = bench.task(&["Draft a blog post"]);
     bench.then("rework", &id, "Email it to the customer");
-    assert_eq!((bench.kinds(), bench.steps(&id).len()), (vec!["confirm".to_owned()], 3));
+    assert_eq!(
+        (bench.kinds(), bench.steps(&id).len()),
+        (vec!["confirm".to_owned()], 3)
+    );
     bench.then("approve", &id, "");
-    assert!(bench.prompt("nora.r2").contains("> Email it to the customer") && bench.kinds() == ["approval"]);
+    assert!(
+        bench
+            .prompt("nora.r2")
+            .contains("> Email it to the customer")
+            && bench.kinds() == ["approval"]
+    );
 }
 
 #[test]
@@ -269,11 +413,16 @@ fn an_edit_that_cannot_be_taken_in_holds_the_task_until_it_is_mended() {
     let bench = Bench::hub();
     let id = bench.submit(&["Sum up the week", "--to", "scout"]);
     let name = format!("workspace/jobs/{id}/contract.yaml");
-    for (slip, named) in [("goal: Sum up\nassigned_profile: nobody\n", "nobody"), ("goal: [\n", "contract.yaml")] {
+    for (slip, named) in [
+        ("goal: Sum up\nassigned_profile: nobody\n", "nobody"),
+        ("goal: [\n", "contract.yaml"),
+    ] {
         bench.write(&name, slip);
         bench.drain();
         assert!(
-            bench.kinds() == ["stop"] && bench.reasons().contains(named) && bench.read(&name) == slip,
+            bench.kinds() == ["stop"]
+                && bench.reasons().contains(named)
+                && bench.read(&name) == slip,
             "{}",
             bench.reasons()
         );
@@ -284,7 +433,11 @@ fn an_edit_that_cannot_be_taken_in_holds_the_task_until_it_is_mended() {
     );
     bench.drain();
     assert_eq!(bench.progress(&id), "done");
-    assert!(bench.read("wiki/sources/brief.md").contains("Here is the work of scout."));
+    assert!(
+        bench
+            .read("wiki/sources/brief.md")
+            .contains("Here is the work of scout.")
+    );
 }
 
 #[test]
@@ -292,7 +445,13 @@ fn a_follow_up_to_a_plain_answer_takes_a_plain_answer() {
     let bench = with_projects();
     let first = bench.task(&["What is a tomato?", "--to", "scout"]);
     let second = bench.task(&["And is it a fruit?", "--after", &first]);
-    assert_eq!((bench.steps(&second).len(), bench.progress(&second)), (1, "done".into()));
+    assert_eq!(
+        (bench.steps(&second).len(), bench.progress(&second)),
+        (1, "done".into())
+    );
     let ledger = bench.task(&["Show the status of the ledger"]);
-    assert_eq!(bench.refusal(&["submit", "Show the status of the shop", "--after", &ledger]), "2 two_projects");
+    assert_eq!(
+        bench.refusal(&["submit", "Show the status of the shop", "--after", &ledger]),
+        "2 two_projects"
+    );
 }

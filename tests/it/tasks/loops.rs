@@ -21,9 +21,15 @@ fn a_failed_gate_goes_back_narrowed_and_needs_nobody() {
     bench.says("scout.r2", &page("The team had 60 calls ← notes.md:2"));
     bench.says("scout", &page("The team had 12 calls ← notes.md:2"));
     let id = single(&bench, "");
-    assert_eq!((bench.steps(&id).len(), bench.progress(&id)), (3, "done".into()));
+    assert_eq!(
+        (bench.steps(&id).len(), bench.progress(&id)),
+        (3, "done".into())
+    );
     let last = bench.prompt("scout.r3");
-    assert!(last.contains("60 is not on line 2") && last.contains("Change only what is named here"), "{last}");
+    assert!(
+        last.contains("60 is not on line 2") && last.contains("Change only what is named here"),
+        "{last}"
+    );
 }
 
 #[test]
@@ -32,27 +38,51 @@ fn the_third_failure_for_the_same_reason_exits_and_restarts_do_not_reset_the_cou
     // Each run pauses the queue, so each revision is started by a new dispatcher.
     bench.script(
         "scout",
-        &format!("\"$SOPHIE\" pause >&2; cat <<'END'\n{}\nEND", page("The team had 60 calls ← notes.md:2")),
+        &format!(
+            "\"$SOPHIE\" pause >&2; cat <<'END'\n{}\nEND",
+            page("The team had 60 calls ← notes.md:2")
+        ),
     );
     let id = single(&bench, "");
     for _ in 0..5 {
         bench.ok(&["resume"]);
         bench.drain();
     }
-    assert_eq!((bench.lines("runs").len(), bench.kinds()), (3, vec!["stop".to_owned()]));
+    assert_eq!(
+        (bench.lines("runs").len(), bench.kinds()),
+        (3, vec!["stop".to_owned()])
+    );
     assert!(bench.reasons().contains("3 times for the same reason"));
     bench.then("rework", &id, "Try once more");
-    assert_eq!((bench.lines("runs").len(), bench.kinds()), (4, vec!["stop".to_owned()]));
+    assert_eq!(
+        (bench.lines("runs").len(), bench.kinds()),
+        (4, vec!["stop".to_owned()])
+    );
 }
 
 #[test]
 fn the_fifth_failure_of_any_kind_exits() {
     let bench = Bench::hub();
-    (1..9).for_each(|n| bench.says(&format!("scout.r{n}"), &page(&format!("The team had 6{n} calls ← notes.md:2"))));
+    (1..9).for_each(|n| {
+        bench.says(
+            &format!("scout.r{n}"),
+            &page(&format!("The team had 6{n} calls ← notes.md:2")),
+        )
+    });
     let id = single(&bench, "");
-    assert_eq!((bench.steps(&id).len(), bench.kinds()), (5, vec!["stop".to_owned()]));
+    assert_eq!(
+        (bench.steps(&id).len(), bench.kinds()),
+        (5, vec!["stop".to_owned()])
+    );
     bench.then("approve", &id, "Good enough");
-    assert_eq!(bench.steps(&id).iter().filter(|step| step.starts_with("scout")).count(), 5);
+    assert_eq!(
+        bench
+            .steps(&id)
+            .iter()
+            .filter(|step| step.starts_with("scout"))
+            .count(),
+        5
+    );
     assert!(bench.ok(&["report", &id]).contains("65 is not on line 2"));
 }
 
@@ -63,7 +93,10 @@ fn an_advisory_gate_shows_its_findings_and_one_that_is_off_finds_none() {
         bench.says("scout", "The team had 60 calls ← notes.md:2");
         let id = single(&bench, &format!("evidence: {strictness}"));
         assert_eq!((bench.steps(&id).len(), bench.kinds().len()), (1, 0));
-        assert_eq!(bench.ok(&["report", &id]).contains("60 is not on line 2"), shown);
+        assert_eq!(
+            bench.ok(&["report", &id]).contains("60 is not on line 2"),
+            shown
+        );
     }
 }
 
@@ -87,7 +120,10 @@ fn a_missing_artifact_goes_back_and_a_run_with_no_answer_waits_for_a_person() {
     bench.script("nora.r2", "exit 1");
     let id = bench.task(&["Draft a blog post"]);
     assert!(bench.prompt("nora.r2").contains("out/post.md"));
-    assert_eq!((bench.steps(&id).len(), bench.kinds()), (2, vec!["stop".to_owned()]));
+    assert_eq!(
+        (bench.steps(&id).len(), bench.kinds()),
+        (2, vec!["stop".to_owned()])
+    );
     bench.then("approve", &id, "Run it again");
     assert_eq!(bench.kinds(), ["approval"]);
 }

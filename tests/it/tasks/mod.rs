@@ -19,7 +19,8 @@ use serde_json::{Value, json};
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-const NOTES: &str = "# Notes\nThe team had 12 calls about refunds.\nThe next review is on 3 July.\n";
+const NOTES: &str =
+    "# Notes\nThe team had 12 calls about refunds.\nThe next review is on 3 July.\n";
 
 /// A handoff page with one claim.
 pub fn page(claim: &str) -> String {
@@ -38,10 +39,12 @@ impl Bench {
     pub fn hub_with(settings: &str) -> Self {
         let bench = Self::new();
         bench.ok(&["init"]);
-        let runner =
-            "[runners.mine]\ncommand = [\"sh\", \"worker.sh\"]\n[actions.publish]\ncommand = [\"sh\", \"publish.sh\"]";
+        let runner = "[runners.mine]\ncommand = [\"sh\", \"worker.sh\"]\n[actions.publish]\ncommand = [\"sh\", \"publish.sh\"]";
         bench.write("sophie.toml", format!("{runner}\n{settings}\n"));
-        bench.write("publish.sh", "echo ran >> actions; cp -R \"$SOPHIE_APPROVED\" published");
+        bench.write(
+            "publish.sh",
+            "echo ran >> actions; cp -R \"$SOPHIE_APPROVED\" published",
+        );
         bench.write("notes.md", NOTES);
         bench.worker(
             r#"part=${SOPHIE_REQUEST_ID#"$SOPHIE_TASK_ID".}; mkdir -p prompts; cat > "prompts/$part"
@@ -69,8 +72,14 @@ impl Bench {
         if agents.iter().all(|agent| agent["name"] != name) {
             agents.push(json!({ "name": name }));
         }
-        let agent = agents.iter_mut().find(|agent| agent["name"] == name).unwrap();
-        agent.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        let agent = agents
+            .iter_mut()
+            .find(|agent| agent["name"] == name)
+            .unwrap();
+        agent
+            .as_object_mut()
+            .unwrap()
+            .extend(keys.as_object().unwrap().clone());
         self.write("registry.json", registry.to_string());
     }
 
@@ -100,7 +109,14 @@ impl Bench {
         all.as_array()
             .unwrap()
             .iter()
-            .filter_map(|row| Some(row["request_id"].as_str()?.strip_prefix(&format!("{id}."))?.to_owned()))
+            .filter_map(|row| {
+                Some(
+                    row["request_id"]
+                        .as_str()?
+                        .strip_prefix(&format!("{id}."))?
+                        .to_owned(),
+                )
+            })
             .collect()
     }
 

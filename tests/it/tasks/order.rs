@@ -9,7 +9,9 @@ fn tasks_and_bare_requests_start_in_the_order_of_their_submission() {
     let bench = Bench::hub_with("[dispatch]\nslots = 1");
     bench.worker(r#"echo "${SOPHIE_REQUEST_ID%%.*}" >> order; echo Finished."#);
     let mut submitted = Vec::new();
-    for topic in ["pears", "apples", "quinces", "dates", "melons", "figs", "limes"] {
+    for topic in [
+        "pears", "apples", "quinces", "dates", "melons", "figs", "limes",
+    ] {
         if topic == "dates" {
             bench.enqueue_body(topic, "# Count dates\n", &["--to", "scout"]);
             submitted.push(topic.to_owned());
@@ -24,15 +26,26 @@ fn tasks_and_bare_requests_start_in_the_order_of_their_submission() {
 #[test]
 fn a_follow_up_waits_for_the_task_that_it_follows_and_is_given_its_result() {
     let bench = Bench::hub();
-    bench.script("scout", &format!(r#"{NOTE_START}; echo Refunds > "$SOPHIE_ARTIFACTS/brief.md"; echo Done."#));
+    bench.script(
+        "scout",
+        &format!(r#"{NOTE_START}; echo Refunds > "$SOPHIE_ARTIFACTS/brief.md"; echo Done."#),
+    );
     let first = bench.submit(&["What do people call about?", "--to", "scout"]);
     let second = bench.submit(&["And why is that?", "--after", &first]);
     let third = bench.submit(&["And since when?", "--after", &second]);
-    assert!(bench.ok(&["report", &second]).contains(&format!("It starts when {first} has ended")));
+    assert!(
+        bench
+            .ok(&["report", &second])
+            .contains(&format!("It starts when {first} has ended"))
+    );
     bench.drain();
     assert_eq!(bench.lines("order"), [&*first, &second, &third]);
     for earlier in [&first, &second] {
-        assert!(bench.prompt("scout.r1").contains(&format!("{earlier}.scout.r1/artifacts/brief.md")));
+        assert!(
+            bench
+                .prompt("scout.r1")
+                .contains(&format!("{earlier}.scout.r1/artifacts/brief.md"))
+        );
     }
     assert_eq!(bench.progress(&third), "done");
 }
@@ -42,7 +55,10 @@ fn a_follow_up_waits_for_the_approval_of_the_earlier_task() {
     let bench = Bench::hub();
     let first = bench.submit(&["Count the pears", "--to", "scout", "--action", "publish"]);
     let second = bench.task(&["What does it mean?", "--after", &first]);
-    assert_eq!((bench.progress(&second), bench.steps(&second).len()), ("queued".into(), 0));
+    assert_eq!(
+        (bench.progress(&second), bench.steps(&second).len()),
+        ("queued".into(), 0)
+    );
     bench.then("approve", &first, "Fine");
     assert_eq!(bench.progress(&second), "done");
 }
@@ -54,7 +70,11 @@ fn a_follow_up_of_a_task_that_stops_asks_whether_to_run() {
     let second = bench.submit(&["What does it mean?", "--after", &first]);
     bench.ok(&["cancel", &first]);
     bench.drain();
-    assert!(bench.reasons().contains("has stopped without a result"), "{}", bench.reasons());
+    assert!(
+        bench.reasons().contains("has stopped without a result"),
+        "{}",
+        bench.reasons()
+    );
     assert!(bench.steps(&second).is_empty());
     bench.then("approve", &second, "Go on without it");
     assert_eq!(bench.progress(&second), "done");
@@ -65,7 +85,10 @@ fn a_guarded_follow_up_asks_for_its_yes_once() {
     let bench = Bench::hub();
     let first = bench.submit(&["Count the pears", "--to", "scout"]);
     let second = bench.task(&["Send the email to the customer", "--after", &first]);
-    assert_eq!((bench.kinds(), bench.steps(&second).len()), (vec!["confirm".to_owned()], 0));
+    assert_eq!(
+        (bench.kinds(), bench.steps(&second).len()),
+        (vec!["confirm".to_owned()], 0)
+    );
     bench.then("approve", &second, "Fine");
     assert!(!bench.steps(&second).is_empty());
 }

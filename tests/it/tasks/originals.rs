@@ -11,25 +11,41 @@ impl Bench {
     /// The worker hands in `text` as `draft.md`, with one claim on its page.
     fn drafts(&self, part: &str, text: &str, claim: &str) {
         let page = result(&[claim]);
-        self.script(part, &format!("cat > \"$SOPHIE_ARTIFACTS/draft.md\" <<'END'\n{text}\nEND\ncat <<END\n{page}END"));
+        self.script(
+            part,
+            &format!(
+                "cat > \"$SOPHIE_ARTIFACTS/draft.md\" <<'END'\n{text}\nEND\ncat <<END\n{page}END"
+            ),
+        );
     }
 
     /// Runs a plan on `notes.md` and these other inputs.
     fn planned(&self, goal: &str, plan: &str, inputs: &[&str]) -> String {
         self.write("plan.yaml", plan);
         let inputs = inputs.iter().flat_map(|input| ["--input", input]);
-        self.task(&[goal, "--plan", "plan.yaml", "--input", "notes.md"].into_iter().chain(inputs).collect::<Vec<_>>())
+        self.task(
+            &[goal, "--plan", "plan.yaml", "--input", "notes.md"]
+                .into_iter()
+                .chain(inputs)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Whether the gate's record marks $53 in the attempt's draft.
     fn doubts_price(&self, attempt: &str) -> bool {
-        self.read_json(&format!("orchestration/tasks/{attempt}/gate.json"))["artifacts"].to_string().contains("$53")
+        self.read_json(&format!("orchestration/tasks/{attempt}/gate.json"))["artifacts"]
+            .to_string()
+            .contains("$53")
     }
 
     /// Whether a new task that is given `input` may state the price.
     fn vouches(&self, input: &str) -> bool {
         self.drafts("later", PRICE, CALLS);
-        let id = self.planned("Look into it again", "- {id: later, agent: scout}", &[input]);
+        let id = self.planned(
+            "Look into it again",
+            "- {id: later, agent: scout}",
+            &[input],
+        );
         !self.doubts_price(&format!("{id}.later.r1"))
     }
 }
@@ -54,10 +70,18 @@ fn a_complaint_that_quotes_a_value_does_not_vouch_for_it() {
 #[test]
 fn the_complaints_in_a_bare_rework_do_not_vouch_but_the_operators_words_do() {
     let prefilled = "“The Pro plan costs $53”: $53 is not on line 2";
-    for (note, doubted) in [("Mend it", true), (prefilled, true), ("It is $53 since May", false)] {
+    for (note, doubted) in [
+        ("Mend it", true),
+        (prefilled, true),
+        ("It is $53 since May", false),
+    ] {
         let bench = Bench::hub();
         bench.drafts("scout", PRICE, "The Pro plan costs \\$53 ← notes.md:2");
-        bench.enqueue_body("post", "---\ninputs: [notes.md]\n---\n# Write it up\n", &["--to", "scout"]);
+        bench.enqueue_body(
+            "post",
+            "---\ninputs: [notes.md]\n---\n# Write it up\n",
+            &["--to", "scout"],
+        );
         bench.drain();
         bench.drafts("scout", PRICE, CALLS);
         bench.then("rework", "post.r1", note);
@@ -80,7 +104,10 @@ fn the_request_and_the_operators_notes_vouch() {
 
 #[test]
 fn an_earlier_steps_draft_does_not_vouch_wherever_it_was_left() {
-    let elsewhere = format!("echo '{PRICE}' > found.md; cat <<END\nartifacts: [found.md]\n{}END", result(&[CALLS]));
+    let elsewhere = format!(
+        "echo '{PRICE}' > found.md; cat <<END\nartifacts: [found.md]\n{}END",
+        result(&[CALLS])
+    );
     for script in [None, Some(elsewhere)] {
         let bench = Bench::hub();
         bench.drafts("scout", PRICE, CALLS);
@@ -94,7 +121,10 @@ fn an_earlier_steps_draft_does_not_vouch_wherever_it_was_left() {
 fn an_input_that_a_worker_only_lists_as_its_artifact_stays_an_original() {
     let bench = Bench::hub();
     bench.write("prices.md", PRICE);
-    bench.says("a", &format!("artifacts: [prices.md]\n{}", result(&[CALLS])));
+    bench.says(
+        "a",
+        &format!("artifacts: [prices.md]\n{}", result(&[CALLS])),
+    );
     bench.drafts("b", PRICE, CALLS);
     let id = bench.planned("Look into it", TWO_STEPS, &["prices.md"]);
     assert!(!bench.doubts_price(&format!("{id}.b.r1")));
@@ -107,7 +137,11 @@ fn what_an_earlier_step_cited_vouches_however_many_steps_lie_between() {
     bench.says("a", &result(&["The Pro plan costs $53 ← prices.md:1"]));
     bench.says("b", &result(&[CALLS]));
     bench.drafts("c", PRICE, CALLS);
-    let id = bench.planned("Look into it", &format!("{TWO_STEPS}\n- {{id: c, agent: scout, after: b}}"), &[]);
+    let id = bench.planned(
+        "Look into it",
+        &format!("{TWO_STEPS}\n- {{id: c, agent: scout, after: b}}"),
+        &[],
+    );
     assert!(!bench.doubts_price(&format!("{id}.c.r1")));
 }
 
@@ -116,7 +150,11 @@ fn a_saved_excerpt_vouches_in_a_later_step_and_is_shown_as_supplied() {
     let bench = Bench::hub();
     let excerpt = "orchestration/tasks/$SOPHIE_TASK_ID.a.r1/artifacts/draft.md";
     let claim = format!("The Pro plan costs \\$53 ← {excerpt}:2");
-    bench.drafts("a", &format!("Source: https://example.com/prices\n{PRICE}"), &claim);
+    bench.drafts(
+        "a",
+        &format!("Source: https://example.com/prices\n{PRICE}"),
+        &claim,
+    );
     bench.drafts("b", PRICE, &claim);
     let id = bench.planned("Look into it", TWO_STEPS, &[]);
     let step = format!("{id}.b.r1");
@@ -130,13 +168,27 @@ fn another_tasks_work_vouches_only_once_a_person_has_approved_it() {
     let id = awaiting_approval(&bench);
     let artifact = format!("orchestration/tasks/{id}.nora.r1/artifacts/draft.md");
     let index = bench.read("wiki/index.md");
-    let page = format!("wiki/{}", index.rsplit_once("](").unwrap().1.trim_end().trim_end_matches(')'));
+    let page = format!(
+        "wiki/{}",
+        index
+            .rsplit_once("](")
+            .unwrap()
+            .1
+            .trim_end()
+            .trim_end_matches(')')
+    );
     assert!(bench.read(&page).contains(PRICE));
-    assert_eq!([&artifact, &page].map(|input| bench.vouches(input)), [false, false]);
+    assert_eq!(
+        [&artifact, &page].map(|input| bench.vouches(input)),
+        [false, false]
+    );
 
     bench.then("approve", &id, "");
     let copy = format!("workspace/jobs/{id}/artifacts/draft.md");
-    assert_eq!([&artifact, &page, &copy].map(|input| bench.vouches(input)), [true, true, true]);
+    assert_eq!(
+        [&artifact, &page, &copy].map(|input| bench.vouches(input)),
+        [true, true, true]
+    );
 
     bench.write(&artifact, format!("{PRICE} More.\n"));
     assert!(!bench.vouches(&artifact));
@@ -160,12 +212,29 @@ fn a_bare_requests_artifact_vouches_only_once_it_is_approved() {
 
 #[test]
 fn in_the_journal_and_the_facts_only_what_people_wrote_vouches() {
-    for command in [["journal", "add", PRICE].as_slice(), &["fact", "set", "price", PRICE]] {
+    for command in [
+        ["journal", "add", PRICE].as_slice(),
+        &["fact", "set", "price", PRICE],
+    ] {
         let bench = Bench::hub();
-        let file = if command[0] == "fact" { "state.json" } else { "agent-journal.md" };
-        bench.script("a", &format!("\"$SOPHIE\" '{}' >&2; cat <<END\n{}END", command.join("' '"), result(&[CALLS])));
+        let file = if command[0] == "fact" {
+            "state.json"
+        } else {
+            "agent-journal.md"
+        };
+        bench.script(
+            "a",
+            &format!(
+                "\"$SOPHIE\" '{}' >&2; cat <<END\n{}END",
+                command.join("' '"),
+                result(&[CALLS])
+            ),
+        );
         bench.planned("Look into it", "- {id: a, agent: scout}", &[]);
-        assert!(bench.read(file).contains(PRICE) && !bench.vouches(file), "{file}");
+        assert!(
+            bench.read(file).contains(PRICE) && !bench.vouches(file),
+            "{file}"
+        );
         bench.ok(command);
         assert!(bench.vouches(file), "{file}");
     }
@@ -173,13 +242,18 @@ fn in_the_journal_and_the_facts_only_what_people_wrote_vouches() {
 
 #[test]
 fn in_a_context_packs_copy_only_what_people_wrote_vouches() {
-    let cite =
-        "copy=$(ls orchestration/tasks/$SOPHIE_REQUEST_ID/memory-*.md); line=$(grep -n 'price =' $copy | cut -d: -f1)";
+    let cite = "copy=$(ls orchestration/tasks/$SOPHIE_REQUEST_ID/memory-*.md); line=$(grep -n 'price =' $copy | cut -d: -f1)";
     for by_agent in [true, false] {
         let bench = Bench::hub();
         let key = if by_agent { "price" } else { "guess" };
         bench.ok(&["fact", "set", "price", "$53"]);
-        bench.script("a", &format!("\"$SOPHIE\" fact set {key} '$53' >&2; cat <<END\n{}END", result(&[CALLS])));
+        bench.script(
+            "a",
+            &format!(
+                "\"$SOPHIE\" fact set {key} '$53' >&2; cat <<END\n{}END",
+                result(&[CALLS])
+            ),
+        );
         bench.planned("Look into it", "- {id: a, agent: scout}", &[]);
         bench.drafts("b", PRICE, "There is a price ← $copy:$line");
         bench.script("b", &format!("{cite}\n{}", bench.read("scripts/b")));

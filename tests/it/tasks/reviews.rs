@@ -6,7 +6,10 @@ use crate::support::Bench;
 
 fn single(bench: &Bench, goal: &str, answer: &str) -> String {
     bench.says("scout", answer);
-    bench.write("c.yaml", json!({ "goal": goal, "assigned_profile": "scout", "route_type": "single" }).to_string());
+    bench.write(
+        "c.yaml",
+        json!({ "goal": goal, "assigned_profile": "scout", "route_type": "single" }).to_string(),
+    );
     bench.task(&["--contract", "c.yaml"])
 }
 
@@ -15,33 +18,77 @@ fn each_trigger_puts_a_review_before_completion_and_its_ordinary_twin_does_not()
     const PLAIN: &str = "Here it is.";
     // The request, the answer, and whether it is bound for outside.
     let pairs = [
-        (("Write a summary to hand to our client", PLAIN, true), ("Write a summary for my own notes", PLAIN)),
-        (("Write this month's newsletter", PLAIN, true), ("Write this month's to-do list", PLAIN)),
-        (("Estimate the ROI and price of adopting the tool", PLAIN, false), ("List the features of the tool", PLAIN)),
         (
-            ("Sum up the launch", "An unconfirmed rumour says that it is late.", false),
+            ("Write a summary to hand to our client", PLAIN, true),
+            ("Write a summary for my own notes", PLAIN),
+        ),
+        (
+            ("Write this month's newsletter", PLAIN, true),
+            ("Write this month's to-do list", PLAIN),
+        ),
+        (
+            (
+                "Estimate the ROI and price of adopting the tool",
+                PLAIN,
+                false,
+            ),
+            ("List the features of the tool", PLAIN),
+        ),
+        (
+            (
+                "Sum up the launch",
+                "An unconfirmed rumour says that it is late.",
+                false,
+            ),
             ("Sum up the kick-off", "It went well."),
         ),
-        (("Sum up our internal strategy and account permissions", PLAIN, false), ("Sum up our lunch options", PLAIN)),
+        (
+            (
+                "Sum up our internal strategy and account permissions",
+                PLAIN,
+                false,
+            ),
+            ("Sum up our lunch options", PLAIN),
+        ),
     ];
     for ((goal, answer, outward), (plain_goal, plain_answer)) in pairs {
         let bench = Bench::hub();
         let id = single(&bench, plain_goal, plain_answer);
-        assert_eq!((bench.steps(&id), bench.kinds().len()), (vec!["scout.r1".to_owned()], 0), "{plain_goal}");
+        assert_eq!(
+            (bench.steps(&id), bench.kinds().len()),
+            (vec!["scout.r1".to_owned()], 0),
+            "{plain_goal}"
+        );
         let id = single(&bench, goal, answer);
         assert_eq!(bench.steps(&id), ["scout.r1", "grace.r1"], "{goal}");
-        assert_eq!(bench.kinds(), ["approval"][..usize::from(outward)], "{goal}");
+        assert_eq!(
+            bench.kinds(),
+            ["approval"][..usize::from(outward)],
+            "{goal}"
+        );
     }
 }
 
 #[test]
 fn the_built_in_reviewer_says_what_it_is_and_sends_overclaiming_back() {
     let bench = Bench::hub();
-    bench.says("nora.r1", "Our tool is the best in the world and never fails.");
+    bench.says(
+        "nora.r1",
+        "Our tool is the best in the world and never fails.",
+    );
     let id = bench.task(&["Draft a blog post"]);
-    assert_eq!(bench.steps(&id), ["nora.r1", "grace.r1", "nora.r2", "grace.r2", "archie.r1"]);
-    assert_eq!(bench.facts(&format!("{id}.grace.r1"), &["verdict"]), "revise_required");
-    assert!(bench.prompt("nora.r2").contains("best in the world") && bench.prompt("nora.r2").contains("by rules"));
+    assert_eq!(
+        bench.steps(&id),
+        ["nora.r1", "grace.r1", "nora.r2", "grace.r2", "archie.r1"]
+    );
+    assert_eq!(
+        bench.facts(&format!("{id}.grace.r1"), &["verdict"]),
+        "revise_required"
+    );
+    assert!(
+        bench.prompt("nora.r2").contains("best in the world")
+            && bench.prompt("nora.r2").contains("by rules")
+    );
     assert_eq!(bench.kinds(), ["approval"]);
 }
 
@@ -50,9 +97,15 @@ fn a_review_that_keeps_finding_the_same_fault_exits() {
     let bench = Bench::hub();
     bench.says("nora", "Our tool is the best in the world.");
     let id = bench.task(&["Draft a blog post"]);
-    assert_eq!((bench.lines("runs").len(), bench.kinds()), (3, vec!["stop".to_owned()]));
+    assert_eq!(
+        (bench.lines("runs").len(), bench.kinds()),
+        (3, vec!["stop".to_owned()])
+    );
     bench.then("approve", &id, "It is true");
-    assert_eq!((bench.lines("runs").len(), bench.kinds()), (3, vec!["approval".to_owned()]));
+    assert_eq!(
+        (bench.lines("runs").len(), bench.kinds()),
+        (3, vec!["approval".to_owned()])
+    );
 }
 
 #[test]
@@ -69,9 +122,23 @@ fn each_verdict_of_a_model_has_its_effect_and_an_unreadable_one_is_a_hold() {
         bench.says("grace.r1", &format!("verdict: {verdict}\n\nMy remarks."));
         bench.says("grace", "verdict: pass");
         let id = bench.task(&["Draft a blog post"]);
-        assert_eq!(bench.columns("pending", &["kind", "escalated"]), [hold], "{verdict}");
-        assert_eq!(bench.steps(&id).iter().filter(|step| step.starts_with("nora")).count(), drafts);
-        assert!(bench.verified(&id).starts_with("1 "), "no verdict releases anything");
+        assert_eq!(
+            bench.columns("pending", &["kind", "escalated"]),
+            [hold],
+            "{verdict}"
+        );
+        assert_eq!(
+            bench
+                .steps(&id)
+                .iter()
+                .filter(|step| step.starts_with("nora"))
+                .count(),
+            drafts
+        );
+        assert!(
+            bench.verified(&id).starts_with("1 "),
+            "no verdict releases anything"
+        );
         bench.then("approve", &id, "Seen");
         assert!(bench.verified(&id).starts_with("0 "));
     }
@@ -92,13 +159,31 @@ fn grace_reviews_the_operators_own_text_as_a_task_or_as_a_bare_request() {
     let bench = Bench::hub();
     bench.write("fine.md", "We met on Monday.\n");
     bench.write("loud.md", "Our tool is the best in the world.\n");
-    let id = bench.task(&["Fact-check this text for exaggeration", "--input", "fine.md"]);
-    assert_eq!((bench.progress(&id), bench.kinds().len()), ("done".into(), 0));
-    bench.task(&["Fact-check that text for exaggeration", "--input", "loud.md"]);
+    let id = bench.task(&[
+        "Fact-check this text for exaggeration",
+        "--input",
+        "fine.md",
+    ]);
+    assert_eq!(
+        (bench.progress(&id), bench.kinds().len()),
+        ("done".into(), 0)
+    );
+    bench.task(&[
+        "Fact-check that text for exaggeration",
+        "--input",
+        "loud.md",
+    ]);
     assert_eq!(bench.kinds(), ["review"]);
-    bench.enqueue_body("bare", "inputs: [loud.md]\n\n# Review it\n", &["--to", "grace"]);
+    bench.enqueue_body(
+        "bare",
+        "inputs: [loud.md]\n\n# Review it\n",
+        &["--to", "grace"],
+    );
     bench.drain();
-    assert_eq!((bench.facts("bare", &["verdict"]), bench.lines("runs").len()), ("revise_required".into(), 0));
+    assert_eq!(
+        (bench.facts("bare", &["verdict"]), bench.lines("runs").len()),
+        ("revise_required".into(), 0)
+    );
 }
 
 #[test]
@@ -106,8 +191,15 @@ fn a_verdict_is_read_below_its_heading_with_or_without_its_label() {
     for below in ["pass", "verdict: pass", "- **Verdict**: pass"] {
         let bench = Bench::hub();
         bench.agent("grace", &json!({ "runner": "mine" }));
-        bench.says("grace", &format!("# Review\n\n## Verdict\n\n{below}\n\n## Findings\n\nNone."));
+        bench.says(
+            "grace",
+            &format!("# Review\n\n## Verdict\n\n{below}\n\n## Findings\n\nNone."),
+        );
         let id = bench.task(&["Draft a blog post"]);
-        assert_eq!(bench.facts(&format!("{id}.grace.r1"), &["verdict"]), "pass", "{below}");
+        assert_eq!(
+            bench.facts(&format!("{id}.grace.r1"), &["verdict"]),
+            "pass",
+            "{below}"
+        );
     }
 }

@@ -58,24 +58,40 @@ fn each_stop_condition_holds_the_task_and_says_what_it_needs() {
         let bench = Bench::hub();
         bench.says("scout", ordinary);
         let id = bench.task(&ASK);
-        assert_eq!((bench.progress(&id), bench.reasons()), ("done".into(), String::new()), "{ordinary}");
+        assert_eq!(
+            (bench.progress(&id), bench.reasons()),
+            ("done".into(), String::new()),
+            "{ordinary}"
+        );
         bench.says("scout", answer);
         let id = bench.task(&ASK);
-        assert!(bench.kinds() == ["stop"] && bench.reasons().contains(reported), "{answer}: {}", bench.reasons());
+        assert!(
+            bench.kinds() == ["stop"] && bench.reasons().contains(reported),
+            "{answer}: {}",
+            bench.reasons()
+        );
         assert_eq!(bench.steps(&id), ["scout.r1"], "nothing goes on");
         let told = bench.ok(&["report", &id]) + &bench.reasons();
-        assert!(!told.contains("4111 1111") && !told.contains("hunter2"), "{told}");
+        assert!(
+            !told.contains("4111 1111") && !told.contains("hunter2"),
+            "{told}"
+        );
     }
 }
 
 #[test]
 fn a_missing_or_sensitive_input_stops_the_task_before_anything_runs() {
-    for (input, reported) in [("absent.md", "an input is missing"), ("people.csv", "personal or customer data")] {
+    for (input, reported) in [
+        ("absent.md", "an input is missing"),
+        ("people.csv", "personal or customer data"),
+    ] {
         let bench = Bench::hub();
         bench.write("people.csv", "name,rrn\nA,900101-1234568\n");
         bench.task(&[&ASK[..], &["--input", input]].concat());
         assert!(
-            bench.kinds() == ["stop"] && bench.reasons().contains(reported) && bench.lines("runs").is_empty(),
+            bench.kinds() == ["stop"]
+                && bench.reasons().contains(reported)
+                && bench.lines("runs").is_empty(),
             "{}",
             bench.reasons()
         );
@@ -89,7 +105,10 @@ fn a_yes_to_a_stop_lets_the_work_go_on_as_it_is_and_covers_the_whole_task() {
     let id = bench.task(&["Prepare a consulting proposal for the client"]);
     assert_eq!(bench.kinds(), ["stop"]);
     bench.then("approve", &id, "That is the price");
-    assert_eq!((bench.steps(&id).len(), bench.kinds()), (3, vec!["approval".to_owned()]));
+    assert_eq!(
+        (bench.steps(&id).len(), bench.kinds()),
+        (3, vec!["approval".to_owned()])
+    );
     bench.then("rework", &id, "Friendlier");
     assert_eq!(bench.kinds(), ["approval"]);
 }

@@ -9,7 +9,14 @@ fn a_request_needs_no_quotes_and_its_task_is_found_without_its_date() {
     let id = bench.task(&["Draft", "a", "blog", "post", "-i", "notes.md"]);
     assert_eq!(bench.json(&["report", "draft-bl"])["task_id"], *id);
     bench.then("reject", "draft-bl", "Not now");
-    assert_eq!(bench.json(&["audit", "draft-bl", "--decisions"]).as_array().unwrap().len(), 1);
+    assert_eq!(
+        bench
+            .json(&["audit", "draft-bl", "--decisions"])
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]
@@ -22,16 +29,25 @@ fn a_decision_is_found_again_by_its_words() {
     let found = |flags: &[&str]| bench.ok(&[&["audit"], flags].concat());
     let (decisions, about_refunds) = (found(&["--decisions"]), found(&["--keywords", "환불"]));
     assert!(
-        decisions.contains("환불") && decisions.contains("Reads well") && !decisions.contains("nora.r1"),
+        decisions.contains("환불")
+            && decisions.contains("Reads well")
+            && !decisions.contains("nora.r1"),
         "{decisions}"
     );
-    assert!(about_refunds.contains("환불") && !about_refunds.contains("Reads well"), "{about_refunds}");
+    assert!(
+        about_refunds.contains("환불") && !about_refunds.contains("Reads well"),
+        "{about_refunds}"
+    );
 }
 
 #[test]
 fn a_file_that_is_named_and_not_given_or_given_and_missing_is_a_warning() {
     let bench = Bench::hub();
-    let warned = |args: &[&str]| bench.run(&[&["submit", "--to", "scout", "--json"], args].concat()).stderr;
+    let warned = |args: &[&str]| {
+        bench
+            .run(&[&["submit", "--to", "scout", "--json"], args].concat())
+            .stderr
+    };
     assert!(warned(&["Sum up notes.md"]).contains("not_an_input"));
     assert_eq!(warned(&["Sum up notes.md again", "-i", "notes.md"]), "");
     bench.write("c.yaml", "goal: Sum it up\ninput_paths: [ntoes.md]");
@@ -42,18 +58,30 @@ fn a_file_that_is_named_and_not_given_or_given_and_missing_is_a_warning() {
 fn an_answer_that_names_nobody_says_so_and_the_task_still_waits() {
     let bench = Bench::hub();
     let said = bench.ok(&["submit", "hmm"]);
-    assert!(said.contains("sophie answer ") && said.contains(" -m \"…\""), "{said}");
+    assert!(
+        said.contains("sophie answer ") && said.contains(" -m \"…\""),
+        "{said}"
+    );
     let ran = bench.run(&["answer", "hmm", "-m", "whoever"]);
-    assert!(ran.stderr.contains("names nobody") && ran.stderr.contains("scout"), "{ran:?}");
+    assert!(
+        ran.stderr.contains("names nobody") && ran.stderr.contains("scout"),
+        "{ran:?}"
+    );
     bench.drain();
     assert_eq!(bench.kinds(), ["question"]);
 }
 
 #[test]
 fn each_fix_that_the_gate_words_can_be_sent_back_as_it_is() {
-    let texts: toml::Table = include_str!("../../../assets/text/gate.toml").parse().unwrap();
+    let texts: toml::Table = include_str!("../../../assets/text/gate.toml")
+        .parse()
+        .unwrap();
     // What follows a pass is never sent back.
-    let fixes = texts["fix"].as_table().unwrap().iter().filter(|(key, _)| *key != "review");
+    let fixes = texts["fix"]
+        .as_table()
+        .unwrap()
+        .iter()
+        .filter(|(key, _)| *key != "review");
     let fixes = fixes.flat_map(|(_, both)| both.as_array().unwrap());
     let note: Vec<_> = fixes.map(|fix| fix.as_str().unwrap()).collect();
     let bench = Bench::hub();
@@ -68,7 +96,13 @@ fn the_status_line_that_the_form_asks_for_is_no_part_of_the_answer() {
     bench.says("scout", "status: done\n\nNothing is new.");
     let id = bench.task(&["What is new?", "--to", "scout"]);
     assert_eq!(bench.ok(&["export", &id]), "Nothing is new.\n");
-    for said in [bench.json(&["report", &id])["summary"][1].to_string(), bench.read("agent-journal.md")] {
-        assert!(said.contains("Nothing is new.") && !said.contains("status"), "{said}");
+    for said in [
+        bench.json(&["report", &id])["summary"][1].to_string(),
+        bench.read("agent-journal.md"),
+    ] {
+        assert!(
+            said.contains("Nothing is new.") && !said.contains("status"),
+            "{said}"
+        );
     }
 }

@@ -20,7 +20,11 @@ impl Bench {
     #[track_caller]
     pub fn omw(&self, args: &[&str]) -> Value {
         let mut command = Command::new("omw");
-        command.args(args).current_dir(&self.root).env_clear().envs(self.environment());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(self.environment());
         let ran = Ran::of(command.env("OMW_HOME", self.home().join(".omw")));
         assert_eq!(ran.code, 0, "{args:?}: {ran:?}");
         serde_json::from_str(&ran.stdout).unwrap()
@@ -57,32 +61,46 @@ impl Bench {
             "/structural/empty_data",
             "/structural/dangling_links",
         ];
-        let entries = lists.iter().flat_map(|list| lint.pointer(list).unwrap().as_array().unwrap());
-        entries.filter(|entry| entry.to_string().contains("\"wiki/")).cloned().collect()
+        let entries = lists
+            .iter()
+            .flat_map(|list| lint.pointer(list).unwrap().as_array().unwrap());
+        entries
+            .filter(|entry| entry.to_string().contains("\"wiki/"))
+            .cloned()
+            .collect()
     }
 
     /// Makes Archie an agent that runs `script`, with a clean page at hand in `page.txt`.
     fn archie(&self, script: &str) {
         self.agent("archie", &json!({ "runner": "mine" }));
         self.write("page.txt", CLEAN_PAGE);
-        self.script("archie", &format!("mkdir -p wiki/sources; {script}; echo Filed."));
+        self.script(
+            "archie",
+            &format!("mkdir -p wiki/sources; {script}; echo Filed."),
+        );
     }
 
     /// One part of a task's Evidence Package, a line to each entry.
     fn package(&self, id: &str, part: &str) -> String {
         let report = self.json(&["report", id]);
         let entries = report["evidence_package"][part].as_array().unwrap().iter();
-        entries.map(|entry| format!("{}\n", entry.as_str().unwrap())).collect()
+        entries
+            .map(|entry| format!("{}\n", entry.as_str().unwrap()))
+            .collect()
     }
 
     /// The pages on changes to `subject`.
     pub fn change_pages(&self, subject: &str) -> Vec<String> {
-        let folder = std::fs::read_dir(self.path("wiki/work/logs")).into_iter().flatten();
+        let folder = std::fs::read_dir(self.path("wiki/work/logs"))
+            .into_iter()
+            .flatten();
         let pages = folder
             .map(|entry| entry.unwrap().path())
             .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
         let texts = pages.map(|path| std::fs::read_to_string(path).unwrap());
-        texts.filter(|text| text.contains(&format!("tags: [\"change\",\"{subject}\"]"))).collect()
+        texts
+            .filter(|text| text.contains(&format!("tags: [\"change\",\"{subject}\"]")))
+            .collect()
     }
 }
 

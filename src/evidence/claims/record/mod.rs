@@ -12,7 +12,9 @@ use super::quotes::QuoteSearcher;
 use super::{ResolvedStatement, StatementRole};
 use crate::base::text::truncate_chars;
 use crate::evidence::reading::{Fact, ParsedLine, ParsedText, TextCache, TextId, TextSpan};
-use crate::evidence::report::{Citation, Claim, ClaimFinding, ClaimValue, FindingSeverity, LineSpan, SourceLocation};
+use crate::evidence::report::{
+    Citation, Claim, ClaimFinding, ClaimValue, FindingSeverity, LineSpan, SourceLocation,
+};
 use crate::evidence::sources::Source;
 use crate::evidence::sources::passage::CitedPassage;
 use crate::evidence::sources::value_search::SoughtValue;
@@ -70,9 +72,17 @@ pub fn record_claims(
     work: &CheckInput,
 ) -> Vec<Claim> {
     let mut seen = HashSet::new();
-    let cited = entries.iter().flat_map(ResolvedStatement::passages).filter(|passage| seen.insert(Rc::as_ptr(passage)));
+    let cited = entries
+        .iter()
+        .flat_map(ResolvedStatement::passages)
+        .filter(|passage| seen.insert(Rc::as_ptr(passage)));
     let cited: Vec<Rc<CitedPassage>> = cited.cloned().collect();
-    let sources = work.originals.iter().chain(cited.iter().map(|passage| &passage.source)).map(Rc::as_ptr).collect();
+    let sources = work
+        .originals
+        .iter()
+        .chain(cited.iter().map(|passage| &passage.source))
+        .map(Rc::as_ptr)
+        .collect();
     let mut recorder = ClaimRecorder {
         library,
         sources,
@@ -99,22 +109,41 @@ pub fn record_claims(
     for ((entry, subject), outcomes) in all {
         recorder.add(entry, subject, outcomes);
     }
-    let ClaimRecorder { mut claims, missing_values: lost, replaced_placeholders: replaced, .. } = recorder;
+    let ClaimRecorder {
+        mut claims,
+        missing_values: lost,
+        replaced_placeholders: replaced,
+        ..
+    } = recorder;
     locate::locate_missing_values(&lost, &mut claims);
-    let kept =
-        claims.into_iter().enumerate().filter(|(index, claim)| !replaced.contains(index) || !claim.findings.is_empty());
+    let kept = claims
+        .into_iter()
+        .enumerate()
+        .filter(|(index, claim)| !replaced.contains(index) || !claim.findings.is_empty());
     kept.map(|(_, claim)| claim).collect()
 }
 
 fn files(passages: &[Rc<CitedPassage>], library: &TextCache) -> Rc<[Rc<ParsedText>]> {
     let mut seen = HashSet::new();
-    let sources = passages.iter().map(|passage| &passage.source).filter(|source| seen.insert(&source.path));
-    sources.filter_map(|source| library.get_by_source(source)).take(MOST_FILES).cloned().collect()
+    let sources = passages
+        .iter()
+        .map(|passage| &passage.source)
+        .filter(|source| seen.insert(&source.path));
+    sources
+        .filter_map(|source| library.get_by_source(source))
+        .take(MOST_FILES)
+        .cloned()
+        .collect()
 }
 
 fn remember(line: &ParsedLine, keys: &mut HashSet<MatchKey>) {
     keys.extend(line.facts.iter().flat_map(|fact| &fact.match_keys).cloned());
-    keys.extend(quote::scan_quotes(&line.text).into_iter().flat_map(|quote| quote.parts).map(MatchKey::Identifier));
+    keys.extend(
+        quote::scan_quotes(&line.text)
+            .into_iter()
+            .flat_map(|quote| quote.parts)
+            .map(MatchKey::Identifier),
+    );
 }
 
 fn among(sought: &SoughtValue, keys: &HashSet<MatchKey>) -> bool {
@@ -130,12 +159,20 @@ impl ClaimInProgress<'_> {
     }
 
     fn has(&self, severity: FindingSeverity) -> bool {
-        self.entry.findings.iter().any(|finding| finding.severity() == severity)
+        self.entry
+            .findings
+            .iter()
+            .any(|finding| finding.severity() == severity)
     }
 }
 
 impl ClaimRecorder<'_> {
-    fn add(&mut self, entry: ResolvedStatement, subject: &PreparedClaim, outcomes: Vec<ValueOutcome>) {
+    fn add(
+        &mut self,
+        entry: ResolvedStatement,
+        subject: &PreparedClaim,
+        outcomes: Vec<ValueOutcome>,
+    ) {
         let passages = entry.passages().cloned().collect();
         let mut open = ClaimInProgress {
             entry,
@@ -160,7 +197,9 @@ impl ClaimRecorder<'_> {
         }
         if !is_unread {
             let failed_quotes = self.quotations(&mut open);
-            let has_open_result = outcomes.iter().any(|outcome| matches!(outcome, ValueOutcome::NotRecomputed));
+            let has_open_result = outcomes
+                .iter()
+                .any(|outcome| matches!(outcome, ValueOutcome::NotRecomputed));
             for (fact, outcome) in line.facts.iter().zip(outcomes) {
                 // An amount of the summary may come from a result beside it that could not be recomputed.
                 let may_follow = has_open_result && open.is_summary() && fact.quantity.is_some();
@@ -170,7 +209,10 @@ impl ClaimRecorder<'_> {
                     outcome
                 };
                 let range = &fact.span.range;
-                if !failed_quotes.iter().any(|quote| quote.start < range.end && range.start < quote.end) {
+                if !failed_quotes
+                    .iter()
+                    .any(|quote| quote.start < range.end && range.start < quote.end)
+                {
                     self.value(&mut open, fact, outcome);
                 }
             }
@@ -190,8 +232,14 @@ impl ClaimRecorder<'_> {
         let is_strict = open.entry.is_on_page() || !open.passages.is_empty();
         let mut failed = Vec::new();
         // A draft has words of its own, so in a deliverable only what someone is said to have said needs a source.
-        for quote in quote::scan_quotes(text).into_iter().filter(|quote| is_strict || quote.is_speech) {
-            let shown = truncate_chars(&text[quote.range.clone()].replace(['*', '`'], ""), MAX_QUOTED_CHARS);
+        for quote in quote::scan_quotes(text)
+            .into_iter()
+            .filter(|quote| is_strict || quote.is_speech)
+        {
+            let shown = truncate_chars(
+                &text[quote.range.clone()].replace(['*', '`'], ""),
+                MAX_QUOTED_CHARS,
+            );
             let is_held = if is_strict {
                 let found = self.searcher.find(&quote.parts, &open.passages);
                 open.quotation_ranges.extend(found.clone());
@@ -202,7 +250,11 @@ impl ClaimRecorder<'_> {
                     quote.parts.iter().all(|part| letters.text.contains(part))
                 };
                 let found = open.subject.scope.source_and_request_lines().find(has);
-                open.spots.extend(found.map(|line| TextSpan { text_id: line.text_id, line: line.number, range: 0..0 }));
+                open.spots.extend(found.map(|line| TextSpan {
+                    text_id: line.text_id,
+                    line: line.number,
+                    range: 0..0,
+                }));
                 found.is_some()
             };
             if !is_held && self.searcher.is_budget_exhausted() && is_strict {
@@ -210,13 +262,30 @@ impl ClaimRecorder<'_> {
                 break;
             }
             if !is_held && quote.is_name {
-                open.entry.findings.push(ClaimFinding::NameNotFound { name: shown });
+                open.entry
+                    .findings
+                    .push(ClaimFinding::NameNotFound { name: shown });
                 continue;
             }
-            open.values.push(ClaimValue { range: quote.range.clone(), held: is_held, formula: None, right: None });
+            open.values.push(ClaimValue {
+                range: quote.range.clone(),
+                held: is_held,
+                formula: None,
+                right: None,
+            });
             if !is_held {
-                let longest = quote.parts.into_iter().max_by_key(String::len).unwrap_or_default();
-                self.lack(open, ClaimFinding::Unsourced { value: format!("“{shown}”") }, SoughtValue::Letters(longest));
+                let longest = quote
+                    .parts
+                    .into_iter()
+                    .max_by_key(String::len)
+                    .unwrap_or_default();
+                self.lack(
+                    open,
+                    ClaimFinding::Unsourced {
+                        value: format!("“{shown}”"),
+                    },
+                    SoughtValue::Letters(longest),
+                );
                 failed.push(quote.range);
             }
         }
@@ -226,9 +295,9 @@ impl ClaimRecorder<'_> {
     fn value(&mut self, open: &mut ClaimInProgress, fact: &Fact, outcome: ValueOutcome) {
         let PreparedClaim { line, scope, .. } = open.subject;
         let is_cited = !open.entry.citations.is_empty();
-        let is_small_count = fact
-            .quantity
-            .is_some_and(|own| own.measure.is_count() && own.number <= SMALL_COUNT && own.precision >= 1.0);
+        let is_small_count = fact.quantity.is_some_and(|own| {
+            own.measure.is_count() && own.number <= SMALL_COUNT && own.precision >= 1.0
+        });
         let outcome = match outcome {
             ValueOutcome::Absent | ValueOutcome::Miscalculated { sure: false, .. }
                 if open.is_summary() && is_small_count =>
@@ -246,23 +315,35 @@ impl ClaimRecorder<'_> {
         // is in doubt. Where they are not, it is simply not there.
         let is_unsure = match outcome {
             ValueOutcome::Absent | ValueOutcome::Miscalculated { sure: false, .. } => true,
-            ValueOutcome::Differs { sure: false, ref rival } => {
-                let is_larger =
-                    fact.quantity.zip(rival.quantity).is_some_and(|(own, other)| own.number > 1.5 * other.number);
+            ValueOutcome::Differs {
+                sure: false,
+                ref rival,
+            } => {
+                let is_larger = fact
+                    .quantity
+                    .zip(rival.quantity)
+                    .is_some_and(|(own, other)| own.number > 1.5 * other.number);
                 fact.sentence_cues.has_operation_cue() || fact.is_share_or_multiple() || is_larger
             }
             _ => false,
         };
         let is_open = is_unsure && scope.is_cited && arithmetic::may_be_computed(fact, scope);
         let outcome = match outcome {
-            ValueOutcome::Miscalculated { calculation, sure: false } if scope.is_cited => {
-                ValueOutcome::Miscalculated { calculation, sure: !is_open }
-            }
+            ValueOutcome::Miscalculated {
+                calculation,
+                sure: false,
+            } if scope.is_cited => ValueOutcome::Miscalculated {
+                calculation,
+                sure: !is_open,
+            },
             _ if is_open => ValueOutcome::NotRecomputed,
             outcome => outcome,
         };
-        let Some(ValueRecord { value, finding, spots }) =
-            findings::record_value_outcome(fact, outcome, is_cited, self.library)
+        let Some(ValueRecord {
+            value,
+            finding,
+            spots,
+        }) = findings::record_value_outcome(fact, outcome, is_cited, self.library)
         else {
             return;
         };
@@ -270,7 +351,11 @@ impl ClaimRecorder<'_> {
         open.spots.extend(spots);
         match finding {
             Some(finding) if finding.missing_value().is_some() => {
-                self.lack(open, finding, SoughtValue::Keys(ValueMatcher::new(fact, line, scope).sufficient_keys()));
+                self.lack(
+                    open,
+                    finding,
+                    SoughtValue::Keys(ValueMatcher::new(fact, line, scope).sufficient_keys()),
+                );
             }
             Some(finding) if open.entry.role == StatementRole::Code => {
                 open.entry.findings.push(finding.downgrade_to_doubt())
@@ -289,38 +374,71 @@ impl ClaimRecorder<'_> {
                 && finding.correct_value().is_none()
         };
         if entry.findings.iter().any(is_broken)
-            || entry.findings.iter().any(|other| other.missing_value() == Some(&value))
+            || entry
+                .findings
+                .iter()
+                .any(|other| other.missing_value() == Some(&value))
         {
             return;
         }
         let is_refuted = finding.severity() == FindingSeverity::Failure;
-        let drafts = open.passages.iter().filter(|passage| passage.source.is_draft);
-        let in_draft = drafts.clone().find(|passage| passage.contains_value(&sought));
-        let finding = if entry.cites_a_url && !is_refuted || is_summary && among(&sought, &self.failed_keys) {
+        let drafts = open
+            .passages
+            .iter()
+            .filter(|passage| passage.source.is_draft);
+        let in_draft = drafts
+            .clone()
+            .find(|passage| passage.contains_value(&sought));
+        let finding = if entry.cites_a_url && !is_refuted
+            || is_summary && among(&sought, &self.failed_keys)
+        {
             return;
         } else if entry.admits_unverified || is_summary && among(&sought, &self.unchecked_keys) {
             ClaimFinding::Unverified { value }
         } else if let Some(draft) = in_draft.filter(|_| !is_refuted) {
-            ClaimFinding::OnlyInDraft { value, path: draft.source.path.clone() }
+            ClaimFinding::OnlyInDraft {
+                value,
+                path: draft.source.path.clone(),
+            }
         } else if entry.role == StatementRole::Code {
             ClaimFinding::Unsourced { value }
         } else if open.passages.is_empty() && !is_summary
-            || matches!(finding, ClaimFinding::NotRecomputed { .. } | ClaimFinding::Miscalculated { .. })
+            || matches!(
+                finding,
+                ClaimFinding::NotRecomputed { .. } | ClaimFinding::Miscalculated { .. }
+            )
         {
             finding
         } else {
-            let files = if is_summary { self.cited_files.clone() } else { files(&open.passages, self.library) };
+            let files = if is_summary {
+                self.cited_files.clone()
+            } else {
+                files(&open.passages, self.library)
+            };
             self.missing_values.push(MissingValue {
                 claim_index: self.claims.len(),
                 finding_index: entry.findings.len(),
                 sought,
                 files,
             });
-            let spans = open.passages.iter().flat_map(|passage| &passage.spans).take(MOST_SPANS).copied().collect();
+            let spans = open
+                .passages
+                .iter()
+                .flat_map(|passage| &passage.spans)
+                .take(MOST_SPANS)
+                .copied()
+                .collect();
             if is_summary {
-                ClaimFinding::Uncited { value, elsewhere: None }
+                ClaimFinding::Uncited {
+                    value,
+                    elsewhere: None,
+                }
             } else {
-                ClaimFinding::Missing { value, spans, elsewhere: None }
+                ClaimFinding::Missing {
+                    value,
+                    spans,
+                    elsewhere: None,
+                }
             }
         };
         open.entry.findings.push(finding);
@@ -329,35 +447,61 @@ impl ClaimRecorder<'_> {
     /// Looks for a negation, an opposite or another name in the line that the claim is about.
     fn sense(&mut self, open: &mut ClaimInProgress) {
         let PreparedClaim { line, scope, .. } = open.subject;
-        if matches!(open.entry.role, StatementRole::Aside | StatementRole::Code) || open.has(FindingSeverity::Failure) {
+        if matches!(open.entry.role, StatementRole::Aside | StatementRole::Code)
+            || open.has(FindingSeverity::Failure)
+        {
             return;
         }
         if let Some((old, new)) = polarity::find_backwards_change(line) {
-            open.entry.findings.push(ClaimFinding::Backwards { from: old.literal.clone(), to: new.literal.clone() });
+            open.entry.findings.push(ClaimFinding::Backwards {
+                from: old.literal.clone(),
+                to: new.literal.clone(),
+            });
         }
         let place = |source: &ParsedLine| {
-            Some(SourceLocation { path: self.library.get(source.text_id)?.source.path.clone(), line: source.number })
+            Some(SourceLocation {
+                path: self.library.get(source.text_id)?.source.path.clone(),
+                line: source.number,
+            })
         };
         let opposite = polarity::find_opposite_clause(line, &scope.lines).and_then(
-            |polarity::OppositeClause { line: source, clause: other }| {
-                let words = source.text[other.range.clone()].trim_matches(|c: char| !c.is_alphanumeric());
+            |polarity::OppositeClause {
+                 line: source,
+                 clause: other,
+             }| {
+                let words =
+                    source.text[other.range.clone()].trim_matches(|c: char| !c.is_alphanumeric());
                 Some((
-                    ClaimFinding::Opposite { words: truncate_chars(words, MAX_QUOTED_CHARS), place: place(source)? },
+                    ClaimFinding::Opposite {
+                        words: truncate_chars(words, MAX_QUOTED_CHARS),
+                        place: place(source)?,
+                    },
                     source,
                 ))
             },
         );
         let mixup = || {
-            let name_binding::NameMixup { claimed_name: name, source_name: other, line: source } =
-                name_binding::find_name_mixup(line, &scope.lines)?;
+            let name_binding::NameMixup {
+                claimed_name: name,
+                source_name: other,
+                line: source,
+            } = name_binding::find_name_mixup(line, &scope.lines)?;
             Some((
-                ClaimFinding::OtherName { name: name.to_owned(), other: other.to_owned(), place: place(source)? },
+                ClaimFinding::OtherName {
+                    name: name.to_owned(),
+                    other: other.to_owned(),
+                    place: place(source)?,
+                },
                 source,
             ))
         };
         if let Some((finding, source)) = opposite.or_else(mixup) {
             open.entry.findings.push(finding);
-            open.spots.push(TextSpan { text_id: source.text_id, line: source.number, range: 0..0 });
+            open.spots.push(TextSpan {
+                text_id: source.text_id,
+                line: source.number,
+                range: 0..0,
+            });
         }
     }
 }

@@ -23,8 +23,10 @@ pub fn parse_answer_with_separate_thinking(reply: &str, lang: Lang) -> RunOutcom
 fn extract_files(reply: &str, lang: Lang) -> RunOutcome {
     let blocks = blocks::find_fenced_blocks(reply);
     // A model that corrects itself writes the file again, so the last block of a name counts.
-    let last: HashMap<&str, &FencedBlock> =
-        blocks.iter().filter_map(|block| Some((file_name(block)?, block))).collect();
+    let last: HashMap<&str, &FencedBlock> = blocks
+        .iter()
+        .filter_map(|block| Some((file_name(block)?, block)))
+        .collect();
     let mut outcome = RunOutcome::default();
     let (mut answer, mut taken) = (String::new(), 0);
     for block in &blocks {
@@ -43,7 +45,9 @@ fn extract_files(reply: &str, lang: Lang) -> RunOutcome {
         }
         match block.end {
             BlockEnd::Closed => {}
-            BlockEnd::Ambiguous => outcome.add_notice(&say!("file_block.unclear", name = name).text(lang)),
+            BlockEnd::Ambiguous => {
+                outcome.add_notice(&say!("file_block.unclear", name = name).text(lang))
+            }
             BlockEnd::Missing => {
                 let said = say!("file_block.unclosed", name = name).text(lang);
                 outcome.failure = Some(RunnerFailure::new(FailureCause::CutShort, &said));
@@ -54,15 +58,25 @@ fn extract_files(reply: &str, lang: Lang) -> RunOutcome {
         taken = block.range.end;
     }
     answer += &reply[taken..];
-    RunOutcome { answer: answer.trim().into(), is_complete: outcome.failure.is_none(), ..outcome }
+    RunOutcome {
+        answer: answer.trim().into(),
+        is_complete: outcome.failure.is_none(),
+        ..outcome
+    }
 }
 
 /// A block that names anything but a plain file stays in the answer.
 fn file_name<'a>(block: &FencedBlock<'a>) -> Option<&'a str> {
     let name = block.file_name?;
-    let is_plain = matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
-    (is_plain && name.len() <= 200 && !name.starts_with('.') && !name.contains(|c| c == '/' || is_hidden_char(c)))
-        .then_some(name)
+    let is_plain = matches!(
+        Path::new(name).components().collect::<Vec<_>>()[..],
+        [Component::Normal(_)]
+    );
+    (is_plain
+        && name.len() <= 200
+        && !name.starts_with('.')
+        && !name.contains(|c| c == '/' || is_hidden_char(c)))
+    .then_some(name)
 }
 
 #[cfg(test)]
@@ -78,11 +92,15 @@ mod tests {
 
     #[test]
     fn files_and_thinking_are_taken_out_of_the_answer() {
-        let (answer, files) =
-            split("<think>Hm.</think>\nSee:\n\n````md file=초안.md\n# A\n```sh\nls\n```\n````\n\nDone.");
+        let (answer, files) = split(
+            "<think>Hm.</think>\nSee:\n\n````md file=초안.md\n# A\n```sh\nls\n```\n````\n\nDone.",
+        );
         assert_eq!(
             (&*answer, files),
-            ("See:\n\n`초안.md`\n\nDone.", vec![("초안.md".into(), "# A\n```sh\nls\n```\n".into())])
+            (
+                "See:\n\n`초안.md`\n\nDone.",
+                vec![("초안.md".into(), "# A\n```sh\nls\n```\n".into())]
+            )
         );
     }
 

@@ -40,9 +40,13 @@ struct CodeFence<'a> {
 
 impl<'a> CodeFence<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        let fence = line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
+        let fence =
+            line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
         let margin = &line[..line.len() - fence.len()];
-        let mark = fence.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+        let mark = fence
+            .chars()
+            .next()
+            .filter(|mark| matches!(mark, '`' | '~'))?;
         let info = fence.trim_start_matches(mark);
         let length = fence.len() - info.len();
         let is_inline_code = mark == '`' && info.contains('`');
@@ -50,11 +54,22 @@ impl<'a> CodeFence<'a> {
         if length < 3 || !has_margin || is_inline_code {
             return None;
         }
-        Some(Self { margin, mark, length, info: info.trim() })
+        Some(Self {
+            margin,
+            mark,
+            length,
+            info: info.trim(),
+        })
     }
 
     fn file_name(self) -> Option<&'a str> {
-        Some(self.info.split_once("file=")?.1.trim().trim_matches(['"', '\'']))
+        Some(
+            self.info
+                .split_once("file=")?
+                .1
+                .trim()
+                .trim_matches(['"', '\'']),
+        )
     }
 
     /// Whether CommonMark would take this fence for the end of the block that `open` begins, if it were bare.
@@ -76,7 +91,11 @@ pub fn find_fenced_blocks(reply: &str) -> Vec<FencedBlock<'_>> {
     let mut start = 0;
     for line in reply.split_inclusive('\n') {
         let text = line.trim_end_matches(['\n', '\r']);
-        lines.push(ReplyLine { start, text, fence: CodeFence::parse(text) });
+        lines.push(ReplyLine {
+            start,
+            text,
+            fence: CodeFence::parse(text),
+        });
         start += line.len();
     }
 
@@ -86,9 +105,18 @@ pub fn find_fenced_blocks(reply: &str) -> Vec<FencedBlock<'_>> {
         at += 1;
         let Some(open) = first.fence else { continue };
         let rest = &lines[at..];
-        let (length, end) = if open.file_name().is_some() { end_of_file(open, rest) } else { end_of_code(open, rest) };
-        let last = rest.get(length).map_or(reply.len(), |line| line.start + line.text.len());
-        let text = rest[..length].iter().flat_map(|line| [without_margin(line.text, open), "\n"]).collect();
+        let (length, end) = if open.file_name().is_some() {
+            end_of_file(open, rest)
+        } else {
+            end_of_code(open, rest)
+        };
+        let last = rest
+            .get(length)
+            .map_or(reply.len(), |line| line.start + line.text.len());
+        let text = rest[..length]
+            .iter()
+            .flat_map(|line| [without_margin(line.text, open), "\n"])
+            .collect();
         blocks.push(FencedBlock {
             range: first.start + open.margin.len()..last,
             file_name: open.file_name(),
@@ -102,21 +130,34 @@ pub fn find_fenced_blocks(reply: &str) -> Vec<FencedBlock<'_>> {
 
 /// How many of `lines` are inside the block, and how it ends.
 fn end_of_code(open: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
-    match lines.iter().position(|line| line.fence.is_some_and(|fence| fence.closes(open))) {
+    match lines
+        .iter()
+        .position(|line| line.fence.is_some_and(|fence| fence.closes(open)))
+    {
         Some(length) => (length, BlockEnd::Closed),
         None => (lines.len(), BlockEnd::Missing),
     }
 }
 
 fn end_of_file(open: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
-    let fences = lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.fence?)));
-    let mut rivals = fences.filter(|(_, fence)| fence.could_close(open)).peekable();
+    let fences = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(at, line)| Some((at, line.fence?)));
+    let mut rivals = fences
+        .filter(|(_, fence)| fence.could_close(open))
+        .peekable();
     let mut end = BlockEnd::Closed;
     while let Some((at, fence)) = rivals.next() {
         if fence.info.is_empty() {
             // A bare fence ends the file, unless it and the next bare one enclose a block of the file's own.
-            let Some(&(next, _)) = rivals.peek().filter(|(_, next)| next.closes(fence)) else { return (at, end) };
-            match (looks_like_a_start(lines, at), looks_like_a_start(lines, next)) {
+            let Some(&(next, _)) = rivals.peek().filter(|(_, next)| next.closes(fence)) else {
+                return (at, end);
+            };
+            match (
+                looks_like_a_start(lines, at),
+                looks_like_a_start(lines, next),
+            ) {
                 (false, true) => return (at, end),
                 (true, false) => {}
                 _ => end = BlockEnd::Ambiguous,
@@ -135,8 +176,13 @@ fn looks_like_a_start(lines: &[ReplyLine], at: usize) -> bool {
 }
 
 fn without_margin<'a>(line: &'a str, open: CodeFence) -> &'a str {
-    let is_margin = |byte: &u8| matches!(byte, b' ' | b'\t') || (*byte == b'>' && open.margin.contains('>'));
-    &line[line.bytes().take(open.margin.len()).take_while(is_margin).count()..]
+    let is_margin =
+        |byte: &u8| matches!(byte, b' ' | b'\t') || (*byte == b'>' && open.margin.contains('>'));
+    &line[line
+        .bytes()
+        .take(open.margin.len())
+        .take_while(is_margin)
+        .count()..]
 }
 
 #[cfg(test)]
@@ -162,7 +208,12 @@ mod tests {
             "~~~\nls\n~~~\n",
         ];
         for file in files {
-            for after in ["", "\nThen:\n\n```\nls\n```\n", "Then:\n```sh\nls\n```", "```file=b\nB\n```"] {
+            for after in [
+                "",
+                "\nThen:\n\n```\nls\n```\n",
+                "Then:\n```sh\nls\n```",
+                "```file=b\nB\n```",
+            ] {
                 let reply = format!("```file=a\n{file}```\n{after}");
                 assert_eq!(first(&reply), (file.into(), BlockEnd::Closed), "{reply}");
             }
@@ -171,15 +222,31 @@ mod tests {
 
     #[test]
     fn an_end_that_is_a_guess_or_missing_is_marked_and_no_text_is_dropped() {
-        assert_eq!(first("```file=a\nA\n```\nls\n```\nB\n```"), ("A\n```\nls\n```\nB\n".into(), BlockEnd::Ambiguous));
-        assert_eq!(first("```file=a\nA\n```sh\nls\n```\nB"), ("A\n```sh\nls\n```\nB\n".into(), BlockEnd::Missing));
-        assert_eq!(first("````file=a\nA\n```"), ("A\n```\n".into(), BlockEnd::Missing));
+        assert_eq!(
+            first("```file=a\nA\n```\nls\n```\nB\n```"),
+            ("A\n```\nls\n```\nB\n".into(), BlockEnd::Ambiguous)
+        );
+        assert_eq!(
+            first("```file=a\nA\n```sh\nls\n```\nB"),
+            ("A\n```sh\nls\n```\nB\n".into(), BlockEnd::Missing)
+        );
+        assert_eq!(
+            first("````file=a\nA\n```"),
+            ("A\n```\n".into(), BlockEnd::Missing)
+        );
     }
 
     #[test]
     fn a_block_in_a_list_or_a_quotation_loses_that_margin() {
-        for reply in ["1. ```file=a\r\n   A\r\n    B\r\n   ```", "> ```file=a\n> A\n>  B\n> ```"] {
-            assert_eq!(first(reply), ("A\n B\n".into(), BlockEnd::Closed), "{reply}");
+        for reply in [
+            "1. ```file=a\r\n   A\r\n    B\r\n   ```",
+            "> ```file=a\n> A\n>  B\n> ```",
+        ] {
+            assert_eq!(
+                first(reply),
+                ("A\n B\n".into(), BlockEnd::Closed),
+                "{reply}"
+            );
         }
     }
 

@@ -31,7 +31,9 @@ impl TokenCharClass {
             _ if c.is_whitespace() => Self::Space,
             _ if c.is_numeric() => Self::Digit,
             '\u{2e80}'.. if c.is_alphabetic() => Self::Syllable,
-            _ if c.is_alphabetic() || unicode_normalization::char::is_combining_mark(c) => Self::Letter,
+            _ if c.is_alphabetic() || unicode_normalization::char::is_combining_mark(c) => {
+                Self::Letter
+            }
             _ => Self::Mark,
         }
     }
@@ -46,7 +48,10 @@ impl PromptSize {
             TokenCharClass::Mark => 1,
             TokenCharClass::Space => 0,
         });
-        Self { bytes: prompt.len() as u64, fewest_tokens: tokens.sum::<usize>() as u64 }
+        Self {
+            bytes: prompt.len() as u64,
+            fewest_tokens: tokens.sum::<usize>() as u64,
+        }
     }
 
     /// Whether a server that has counted `read` tokens has left some of the prompt out.
@@ -56,8 +61,8 @@ impl PromptSize {
         }
         // A tokenizer may join a mark to the word after it, so the estimate gets a margin. A count that fills a
         // context to the token needs none.
-        let fills_a_context =
-            read >= SMALLEST_CONTEXT - 1 && (read.is_power_of_two() || read.saturating_add(1).is_power_of_two());
+        let fills_a_context = read >= SMALLEST_CONTEXT - 1
+            && (read.is_power_of_two() || read.saturating_add(1).is_power_of_two());
         if fills_a_context {
             return read < self.fewest_tokens.max(self.bytes / 4);
         }
@@ -71,7 +76,8 @@ mod tests {
 
     #[test]
     fn a_count_far_below_the_text_or_at_the_brim_of_a_context_is_a_cut() {
-        let english = "The supplier delivers each lot within thirty days of the order.\n".repeat(400);
+        let english =
+            "The supplier delivers each lot within thirty days of the order.\n".repeat(400);
         let korean = "공급자는 주문일로부터 삼십 일 안에 납품한다.\n".repeat(600);
         for (text, read, is_cut) in [
             (&*english, 4800, false),
@@ -83,7 +89,12 @@ mod tests {
             (&korean, 2051, true),
             ("A short prompt.", 1, false),
         ] {
-            assert_eq!(PromptSize::estimate(text).is_truncated(read), is_cut, "{read} of {} bytes", text.len());
+            assert_eq!(
+                PromptSize::estimate(text).is_truncated(read),
+                is_cut,
+                "{read} of {} bytes",
+                text.len()
+            );
         }
     }
 

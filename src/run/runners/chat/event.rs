@@ -41,6 +41,9 @@ pub enum EndpointEvent {
 
 impl From<RunnerFailure> for EndpointEvent {
     fn from(trouble: RunnerFailure) -> Self {
-        Self::Failed { cause: trouble.cause, said: trouble.message }
+        Self::Failed {
+            cause: trouble.cause,
+            said: trouble.message,
+        }
     }
 }

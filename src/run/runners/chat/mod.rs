@@ -72,9 +72,19 @@ pub fn prepare_launch(job: &RunnerJob, url: &str) -> Result<LaunchSpec, Phrase> 
     let stdin = serde_json::to_string(&order).map_err(Phrase::verbatim)?;
 
     let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-    let mut command = self_command_in_workspace(job.workspace, CALL_SUBCOMMAND).map_err(Phrase::verbatim)?;
-    command.arg(format!("{}{PATH}{query}", base.trim_end_matches('/').trim_end_matches(PATH)));
-    command.args(["--lang", job.lang.code()]).args(settings.key_env.iter().flat_map(|name| ["--key-env", name]));
+    let mut command =
+        self_command_in_workspace(job.workspace, CALL_SUBCOMMAND).map_err(Phrase::verbatim)?;
+    command.arg(format!(
+        "{}{PATH}{query}",
+        base.trim_end_matches('/').trim_end_matches(PATH)
+    ));
+    command
+        .args(["--lang", job.lang.code()])
+        .args(settings.key_env.iter().flat_map(|name| ["--key-env", name]));
     let reply = EndpointReply::new(&prompt, settings.max_tokens, job.lang);
-    Ok(LaunchSpec { stdin: Some(stdin), notices, ..LaunchSpec::new(command, prompt, JsonLinesListener::new(reply)) })
+    Ok(LaunchSpec {
+        stdin: Some(stdin),
+        notices,
+        ..LaunchSpec::new(command, prompt, JsonLinesListener::new(reply))
+    })
 }

@@ -92,7 +92,10 @@ impl EndpointReply {
             ));
         }
         if self.finish.is_none() && !self.has_ended {
-            let broken_off = RunnerFailure::new(FailureCause::Unavailable, &say!("chat.broken_off").text(self.lang));
+            let broken_off = RunnerFailure::new(
+                FailureCause::Unavailable,
+                &say!("chat.broken_off").text(self.lang),
+            );
             return Some(RunnerFailure::from_silent_exit(exit, asides).unwrap_or(broken_off));
         }
         None
@@ -100,8 +103,17 @@ impl EndpointReply {
 
     /// Why the reply is not the whole answer to the whole prompt, if it is not.
     fn truncation_reason(&self) -> Option<Phrase> {
-        if let Some(read) = self.counts.usage.input_tokens.filter(|read| self.prompt.is_truncated(*read)) {
-            return Some(say!("endpoint.prompt_cut", read = read, kilobytes = self.prompt.bytes / 1000));
+        if let Some(read) = self
+            .counts
+            .usage
+            .input_tokens
+            .filter(|read| self.prompt.is_truncated(*read))
+        {
+            return Some(say!(
+                "endpoint.prompt_cut",
+                read = read,
+                kilobytes = self.prompt.bytes / 1000
+            ));
         }
         match (&self.finish, self.max_tokens) {
             (Some(FinishReason::Early(reason)), _) => Some(Phrase::verbatim(reason)),
@@ -132,7 +144,11 @@ impl EventParser for EndpointReply {
                 self.has_ended = true;
                 String::new()
             }
-            Ok(EndpointEvent::Waiting { wait, is_asked, why }) => {
+            Ok(EndpointEvent::Waiting {
+                wait,
+                is_asked,
+                why,
+            }) => {
                 let seconds = wait.as_secs_f64();
                 let line = if is_asked {
                     say!("log.waiting", why = why, seconds = seconds)
@@ -141,15 +157,24 @@ impl EventParser for EndpointReply {
                 };
                 format_log_line('!', &line.text(self.lang))
             }
-            Ok(EndpointEvent::Failed { cause, said }) => self.fail(RunnerFailure::new(cause, &said)),
-            Err(error) => self.fail(RunnerFailure::new(FailureCause::BadAnswer, &error.to_string())),
+            Ok(EndpointEvent::Failed { cause, said }) => {
+                self.fail(RunnerFailure::new(cause, &said))
+            }
+            Err(error) => self.fail(RunnerFailure::new(
+                FailureCause::BadAnswer,
+                &error.to_string(),
+            )),
         }
     }
 
     fn outcome(self, exit: WorkerExit, asides: &str) -> RunOutcome {
         let usage = self.counts.usage;
         if let Some(trouble) = self.fatal_failure(exit, asides) {
-            return RunOutcome { failure: Some(trouble), usage, ..RunOutcome::default() };
+            return RunOutcome {
+                failure: Some(trouble),
+                usage,
+                ..RunOutcome::default()
+            };
         }
         let text = String::from_utf8_lossy(&self.text);
         let mut outcome = if self.has_thinking_apart {
@@ -158,7 +183,10 @@ impl EventParser for EndpointReply {
             answer::parse_answer(&text, self.lang)
         };
         if let Some(why) = self.truncation_reason() {
-            outcome.failure = Some(RunnerFailure::new(FailureCause::CutShort, &why.text(self.lang)));
+            outcome.failure = Some(RunnerFailure::new(
+                FailureCause::CutShort,
+                &why.text(self.lang),
+            ));
         }
         // `keep` has dropped the end of a longer text, though what is left without its files may be short enough.
         if self.text.len() as u64 > MAX_DOCUMENT_BYTES {
@@ -167,6 +195,10 @@ impl EventParser for EndpointReply {
         for kind in &self.other_parts {
             outcome.add_notice(&say!("endpoint.part_left_out", kind = kind).text(self.lang));
         }
-        RunOutcome { is_complete: outcome.failure.is_none(), usage, ..outcome }
+        RunOutcome {
+            is_complete: outcome.failure.is_none(),
+            usage,
+            ..outcome
+        }
     }
 }

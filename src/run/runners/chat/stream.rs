@@ -11,7 +11,11 @@ use crate::base::text::truncate_chars;
 use crate::queue::state::FailureCause;
 use crate::run::runners::RunnerFailure;
 
-pub fn read_response_body(mut body: impl BufRead, lang: Lang, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<()> {
+pub fn read_response_body(
+    mut body: impl BufRead,
+    lang: Lang,
+    send: &mut dyn FnMut(EndpointEvent),
+) -> io::Result<()> {
     let is_chat = match first_byte(&mut body)? {
         Some(b'{') => read_whole(body, send)?,
         Some(_) => read_events(body, send)?,
@@ -28,7 +32,9 @@ pub fn read_response_body(mut body: impl BufRead, lang: Lang, send: &mut dyn FnM
 fn first_byte(body: &mut impl BufRead) -> io::Result<Option<u8>> {
     loop {
         match body.fill_buf()?.first().copied() {
-            Some(byte) if byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(&byte) => body.consume(1),
+            Some(byte) if byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(&byte) => {
+                body.consume(1)
+            }
             first => return Ok(first),
         }
     }
@@ -63,12 +69,18 @@ fn read_events(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::R
             }
             // An event is nearly always one line, and some servers put no empty line after it.
             "data" => match serde_json::from_str(value) {
-                Ok(chunk @ Value::Object(_)) if data.is_empty() && !is_error => send(EndpointEvent::Chunk(chunk)),
+                Ok(chunk @ Value::Object(_)) if data.is_empty() && !is_error => {
+                    send(EndpointEvent::Chunk(chunk))
+                }
                 _ => data += value,
             },
             // llama.cpp has sent its errors in a field of their own.
             "error" => send_rest(value, true, send),
-            _ if line.is_empty() => send_rest(&std::mem::take(&mut data), std::mem::take(&mut is_error), send),
+            _ if line.is_empty() => send_rest(
+                &std::mem::take(&mut data),
+                std::mem::take(&mut is_error),
+                send,
+            ),
             _ => {}
         }
     }
@@ -87,9 +99,13 @@ fn send_rest(data: &str, is_error: bool, send: &mut dyn FnMut(EndpointEvent)) {
         }
         Ok(chunk @ Value::Object(_)) => send(EndpointEvent::Chunk(chunk)),
         _ if is_error => send(EndpointEvent::Chunk(json!({ "error": data }))),
-        _ => {
-            send(RunnerFailure::new(FailureCause::Unavailable, &format!("data: {}", truncate_chars(data, 300))).into())
-        }
+        _ => send(
+            RunnerFailure::new(
+                FailureCause::Unavailable,
+                &format!("data: {}", truncate_chars(data, 300)),
+            )
+            .into(),
+        ),
     }
 }
 
@@ -108,8 +124,17 @@ mod tests {
 
     #[test]
     fn an_error_is_found_in_each_form_of_event() {
-        for body in ["event: error\ndata: {\"message\":\"no\"}\n\n", "error: {\"message\":\"no\"}\n\n"] {
-            assert_eq!(events(body, 64), [EndpointEvent::Chunk(json!({ "error": { "message": "no" } }))], "{body}");
+        for body in [
+            "event: error\ndata: {\"message\":\"no\"}\n\n",
+            "error: {\"message\":\"no\"}\n\n",
+        ] {
+            assert_eq!(
+                events(body, 64),
+                [EndpointEvent::Chunk(
+                    json!({ "error": { "message": "no" } })
+                )],
+                "{body}"
+            );
         }
     }
 

@@ -5,8 +5,12 @@ use super::{ENDPOINT_WORDS, blocks};
 /// The reply after the thinking that opens it. Thinking that never ends leaves no reply.
 pub fn strip_tagged_thinking(mut reply: &str) -> &str {
     loop {
-        let opened = |(open, close): &'static (String, String)| Some((reply.trim_start().strip_prefix(open)?, close));
-        let Some((rest, close)) = ENDPOINT_WORDS.thinking_tags.iter().find_map(opened) else { return reply };
+        let opened = |(open, close): &'static (String, String)| {
+            Some((reply.trim_start().strip_prefix(open)?, close))
+        };
+        let Some((rest, close)) = ENDPOINT_WORDS.thinking_tags.iter().find_map(opened) else {
+            return reply;
+        };
         let end = closing_tag(rest, close).or_else(|| rest.find(close));
         reply = end.map_or("", |end| &rest[end + close.len()..]);
     }
@@ -20,7 +24,9 @@ pub fn strip_thinking(reply: &str) -> &str {
     }
     for (open, close) in &ENDPOINT_WORDS.thinking_tags {
         // With its opening tag before it, the tag is part of the answer's own markup.
-        if let Some(end) = closing_tag(reply, close).filter(|end| !has_unquoted(&reply[..*end], open)) {
+        if let Some(end) =
+            closing_tag(reply, close).filter(|end| !has_unquoted(&reply[..*end], open))
+        {
             return strip_tagged_thinking(&reply[end + close.len()..]);
         }
     }
@@ -28,7 +34,8 @@ pub fn strip_thinking(reply: &str) -> &str {
 }
 
 fn has_unquoted(text: &str, tag: &str) -> bool {
-    text.match_indices(tag).any(|(at, _)| !is_in_inline_code(&text[..at]))
+    text.match_indices(tag)
+        .any(|(at, _)| !is_in_inline_code(&text[..at]))
 }
 
 fn is_in_inline_code(before: &str) -> bool {
@@ -41,8 +48,10 @@ fn closing_tag(text: &str, tag: &str) -> Option<usize> {
     if !text.contains(tag) {
         return None;
     }
-    let mut code =
-        blocks::find_fenced_blocks(text).into_iter().filter(|block| block.end != blocks::BlockEnd::Missing).peekable();
+    let mut code = blocks::find_fenced_blocks(text)
+        .into_iter()
+        .filter(|block| block.end != blocks::BlockEnd::Missing)
+        .peekable();
     let mut found = text.match_indices(tag).map(|(at, _)| at);
     found.find(|at| {
         while code.next_if(|block| block.range.end <= *at).is_some() {}
@@ -55,10 +64,12 @@ fn is_mention(before: &str, after: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default();
     let rest_of_line = after.split('\n').next().unwrap_or_default();
     if line.trim().is_empty() {
-        return rest_of_line.starts_with(' ') && rest_of_line.trim_start().starts_with(char::is_lowercase);
+        return rest_of_line.starts_with(' ')
+            && rest_of_line.trim_start().starts_with(char::is_lowercase);
     }
     let follows_a_word = line.ends_with(' ') && !line.trim_end().ends_with(['.', '!', '?', '。']);
-    let is_quoted = line.ends_with(['"', '\'', '“', '‘', '(']) && after.starts_with(['"', '\'', '”', '’', ')']);
+    let is_quoted =
+        line.ends_with(['"', '\'', '“', '‘', '(']) && after.starts_with(['"', '\'', '”', '’', ')']);
     follows_a_word || is_quoted || is_in_inline_code(before)
 }
 

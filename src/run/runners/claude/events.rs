@@ -12,7 +12,9 @@ use crate::document::reply::opens_as_answer;
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, early_end_failure, unfinished_work_failure};
 use crate::run::runners::failure::RUNNER_WORDS;
-use crate::run::runners::listener::{EventParser, discard_zero_usage, format_log_line, str_or_empty};
+use crate::run::runners::listener::{
+    EventParser, discard_zero_usage, format_log_line, str_or_empty,
+};
 use crate::run::runners::replies::AnswerBuilder;
 use crate::run::runners::{RunOutcome, RunnerFailure};
 
@@ -44,8 +46,22 @@ pub struct ClaudeEventParser {
 
 /// A tool's name, and the one argument that says most.
 fn describe_tool_call(name: &Value, input: &Value) -> String {
-    let telling = ["file_path", "command", "pattern", "url", "query", "description"];
-    format!("{} {}", str_or_empty(name), telling.iter().find_map(|key| input[key].as_str()).unwrap_or_default())
+    let telling = [
+        "file_path",
+        "command",
+        "pattern",
+        "url",
+        "query",
+        "description",
+    ];
+    format!(
+        "{} {}",
+        str_or_empty(name),
+        telling
+            .iter()
+            .find_map(|key| input[key].as_str())
+            .unwrap_or_default()
+    )
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -54,7 +70,10 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 impl ClaudeEventParser {
     pub fn new(lang: Lang) -> Self {
-        Self { lang, ..Self::default() }
+        Self {
+            lang,
+            ..Self::default()
+        }
     }
 
     fn end_reply(&mut self) {
@@ -102,7 +121,11 @@ impl ClaudeEventParser {
     /// Takes a message to the agent's own model: a tool's result, or Claude Code's own words.
     fn follow_user(&mut self, event: &Value) {
         self.is_withheld |= event["refusal_retry"] == true;
-        let asks_for_rest = |block: &Value| TURN_ENDINGS.claude_continues.is_found_in(str_or_empty(&block["text"]));
+        let asks_for_rest = |block: &Value| {
+            TURN_ENDINGS
+                .claude_continues
+                .is_found_in(str_or_empty(&block["text"]))
+        };
         if event["isSynthetic"] == true && items(&event["message"]["content"]).any(asks_for_rest) {
             self.awaits_rest = true;
             self.is_continued = true;
@@ -124,7 +147,11 @@ impl ClaudeEventParser {
 
     /// Why the run did not end whole, if it did not.
     fn run_failure(&self) -> Option<RunnerFailure> {
-        if let Some(trouble) = self.results.iter().find_map(|result| turn_failure(result, self.lang)) {
+        if let Some(trouble) = self
+            .results
+            .iter()
+            .find_map(|result| turn_failure(result, self.lang))
+        {
             return Some(trouble);
         }
         if self.is_withheld {
@@ -133,30 +160,42 @@ impl ClaudeEventParser {
         if self.is_in_turn || self.awaits_rest {
             return Some(early_end_failure("", self.lang));
         }
-        self.background.as_ref().map(|work| unfinished_work_failure(work, self.lang))
+        self.background
+            .as_ref()
+            .map(|work| unfinished_work_failure(work, self.lang))
     }
 }
 
 /// Why one turn did not end whole, if it did not.
 fn turn_failure(result: &Value, lang: Lang) -> Option<RunnerFailure> {
     let errors = items(&result["errors"]).map(str_or_empty);
-    let said = errors.chain(result["result"].as_str()).collect::<Vec<_>>().join(" ");
+    let said = errors
+        .chain(result["result"].as_str())
+        .collect::<Vec<_>>()
+        .join(" ");
     match str_or_empty(&result["subtype"]) {
         "error_max_turns" => Some(RunnerFailure::new(FailureCause::TurnLimit, &said)),
         "error_max_budget_usd" => Some(RunnerFailure::new(FailureCause::CutShort, &said)),
-        _ if result["api_error"] == "max_output_tokens" => Some(RunnerFailure::new(FailureCause::CutShort, &said)),
+        _ if result["api_error"] == "max_output_tokens" => {
+            Some(RunnerFailure::new(FailureCause::CutShort, &said))
+        }
         // These words may quote the model, so they must not pass for a failed login or a spent quota.
         _ if result["is_error"] == true && result["stop_reason"] == "refusal" => {
             Some(RunnerFailure::new(FailureCause::ApiError, &said))
         }
-        _ if result["is_error"] == true => {
-            Some(RunnerFailure::from_provider_error(result["api_error_status"].as_u64(), &said))
-        }
+        _ if result["is_error"] == true => Some(RunnerFailure::from_provider_error(
+            result["api_error_status"].as_u64(),
+            &said,
+        )),
         "success" => {
             // Older versions lack these keys. A null means that the provider gave no reason.
-            let mut reasons =
-                ["terminal_reason", "stop_reason"].iter().filter_map(|key| result.get(key)).map(str_or_empty);
-            reasons.find(|reason| !TURN_ENDINGS.is_normal_finish(reason)).map(|reason| early_end_failure(reason, lang))
+            let mut reasons = ["terminal_reason", "stop_reason"]
+                .iter()
+                .filter_map(|key| result.get(key))
+                .map(str_or_empty);
+            reasons
+                .find(|reason| !TURN_ENDINGS.is_normal_finish(reason))
+                .map(|reason| early_end_failure(reason, lang))
         }
         other => Some(early_end_failure(other, lang)),
     }
@@ -164,20 +203,44 @@ fn turn_failure(result: &Value, lang: Lang) -> Option<RunnerFailure> {
 
 /// The tokens in a table with an entry for each model. Unlike `usage`, such a table includes the subagents.
 fn tokens_by_model(table: &Value) -> Usage {
-    let keys = ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
-    let models = table.as_object().into_iter().flat_map(|models| models.values());
-    models.map(|model| tokens(model, keys)).fold(Usage::default(), Usage::plus)
+    let keys = [
+        "inputTokens",
+        "cacheCreationInputTokens",
+        "cacheReadInputTokens",
+        "outputTokens",
+    ];
+    let models = table
+        .as_object()
+        .into_iter()
+        .flat_map(|models| models.values());
+    models
+        .map(|model| tokens(model, keys))
+        .fold(Usage::default(), Usage::plus)
 }
 
 fn tokens(counts: &Value, keys: [&str; 4]) -> Usage {
     let [fresh, written, cached, output] = keys.map(|key| counts[key].as_u64());
-    let input = fresh.map(|fresh| fresh.saturating_add(written.unwrap_or(0)).saturating_add(cached.unwrap_or(0)));
-    Usage { input_tokens: input, cached_tokens: cached, output_tokens: output, cost_usd: None }
+    let input = fresh.map(|fresh| {
+        fresh
+            .saturating_add(written.unwrap_or(0))
+            .saturating_add(cached.unwrap_or(0))
+    });
+    Usage {
+        input_tokens: input,
+        cached_tokens: cached,
+        output_tokens: output,
+        cost_usd: None,
+    }
 }
 
 /// The tokens of one turn. They are unknown where the result has only the session's totals for its subagents.
 fn tokens_of_turn(result: &Value) -> Usage {
-    let keys = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+    let keys = [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "output_tokens",
+    ];
     match result.get("model_usage_since_last_result") {
         Some(table) => tokens_by_model(table),
         None if result.get("modelUsage").is_some() => Usage::default(),
@@ -191,33 +254,43 @@ impl EventParser for ClaudeEventParser {
             self.outcome.session_id = Some(session.to_owned());
         }
         let (message, is_subagents) = (&event["message"], event["parent_tool_use_id"].is_string());
-        match (str_or_empty(&event["type"]), str_or_empty(&event["subtype"])) {
-            ("system", "init") => {
-                format_log_line('·', &say!("log.session", id = str_or_empty(&event["session_id"])).text(self.lang))
-            }
+        match (
+            str_or_empty(&event["type"]),
+            str_or_empty(&event["subtype"]),
+        ) {
+            ("system", "init") => format_log_line(
+                '·',
+                &say!("log.session", id = str_or_empty(&event["session_id"])).text(self.lang),
+            ),
             ("system", "api_retry") => {
-                let why = event["error_status"]
-                    .as_u64()
-                    .map_or_else(|| str_or_empty(&event["error"]).to_owned(), |status| format!("HTTP {status}"));
+                let why = event["error_status"].as_u64().map_or_else(
+                    || str_or_empty(&event["error"]).to_owned(),
+                    |status| format!("HTTP {status}"),
+                );
                 format_log_line('!', &say!("log.again", why = why).text(self.lang))
             }
             ("system", "background_tasks_changed") => {
-                self.background =
-                    items(&event["tasks"]).next().map(|task| str_or_empty(&task["description"]).to_owned());
+                self.background = items(&event["tasks"])
+                    .next()
+                    .map(|task| str_or_empty(&task["description"]).to_owned());
                 String::new()
             }
             ("assistant", _) => {
                 if !is_subagents && message["model"] != SYNTHETIC {
                     self.follow_model(message);
                 }
-                items(&message["content"]).map(|block| self.log_block(block)).collect()
+                items(&message["content"])
+                    .map(|block| self.log_block(block))
+                    .collect()
             }
             ("user", _) => {
                 if !is_subagents {
                     self.follow_user(event);
                 }
                 let failures = items(&message["content"]).filter(|block| block["is_error"] == true);
-                failures.map(|block| format_log_line('✗', str_or_empty(&block["content"]))).collect()
+                failures
+                    .map(|block| format_log_line('✗', str_or_empty(&block["content"])))
+                    .collect()
             }
             ("result", _) => {
                 self.end_reply();
@@ -232,21 +305,41 @@ impl EventParser for ClaudeEventParser {
     fn outcome(mut self, exit: WorkerExit, asides: &str) -> RunOutcome {
         self.end_reply();
         let trouble = self.run_failure();
-        let Self { lang, mut outcome, mut replies, narration, results, .. } = self;
+        let Self {
+            lang,
+            mut outcome,
+            mut replies,
+            narration,
+            results,
+            ..
+        } = self;
         let Some(last) = results.last() else {
-            let session_gone = !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
+            let session_gone =
+                !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
             return RunOutcome {
                 failure: RunnerFailure::from_silent_exit(exit, asides),
                 is_session_gone: session_gone,
                 ..outcome
             };
         };
-        for denial in results.iter().flat_map(|result| items(&result["permission_denials"])) {
-            outcome.add_denial(&describe_tool_call(&denial["tool_name"], &denial["tool_input"]));
+        for denial in results
+            .iter()
+            .flat_map(|result| items(&result["permission_denials"]))
+        {
+            outcome.add_denial(&describe_tool_call(
+                &denial["tool_name"],
+                &denial["tool_input"],
+            ));
         }
-        outcome.usage = discard_zero_usage(results.iter().map(tokens_of_turn).fold(Usage::default(), Usage::plus));
+        outcome.usage = discard_zero_usage(
+            results
+                .iter()
+                .map(tokens_of_turn)
+                .fold(Usage::default(), Usage::plus),
+        );
         outcome.session_usage = Usage {
-            cost_usd: Money::from_json(&last["total_cost_usd"]).filter(|cost| *cost > Money::default()),
+            cost_usd: Money::from_json(&last["total_cost_usd"])
+                .filter(|cost| *cost > Money::default()),
             ..discard_zero_usage(tokens_by_model(&last["modelUsage"]))
         };
         if replies.is_empty() {
@@ -255,17 +348,24 @@ impl EventParser for ClaudeEventParser {
         }
         match &trouble {
             None => replies.write_answer(&mut outcome, lang),
-            Some(RunnerFailure { cause: FailureCause::TurnLimit | FailureCause::CutShort, .. }) => {
+            Some(RunnerFailure {
+                cause: FailureCause::TurnLimit | FailureCause::CutShort,
+                ..
+            }) => {
                 if replies.is_empty() {
                     replies.add_reply(&narration);
                 }
                 replies.write_answer(&mut outcome, lang);
             }
             Some(trouble) => {
-                outcome.is_session_gone =
-                    !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(&trouble.message)
+                outcome.is_session_gone = !outcome.has_used_tools
+                    && RUNNER_WORDS.session_gone.is_found_in(&trouble.message)
             }
         }
-        RunOutcome { is_complete: trouble.is_none(), failure: trouble, ..outcome }
+        RunOutcome {
+            is_complete: trouble.is_none(),
+            failure: trouble,
+            ..outcome
+        }
     }
 }

@@ -29,9 +29,15 @@ pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
     }
     if settings.ask_permission {
         let program = self_path().map_err(Phrase::verbatim)?;
-        let args = ["mcp", "--lang", job.lang.code(), "-C", &job.workspace.root().to_string_lossy()].map(str::to_owned);
-        let servers =
-            serde_json::json!({ "mcpServers": { "sophie": { "command": program.to_string_lossy(), "args": args } } });
+        let args = [
+            "mcp",
+            "--lang",
+            job.lang.code(),
+            "-C",
+            &job.workspace.root().to_string_lossy(),
+        ]
+        .map(str::to_owned);
+        let servers = serde_json::json!({ "mcpServers": { "sophie": { "command": program.to_string_lossy(), "args": args } } });
         command.args([
             "--mcp-config",
             &servers.to_string(),
@@ -40,9 +46,15 @@ pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
         ]);
     }
     // A project sees what it was given, and nothing of any other.
-    let readable = if job.project_dir.is_some() { job.inputs.clone() } else { vec![job.workspace.root().to_owned()] };
+    let readable = if job.project_dir.is_some() {
+        job.inputs.clone()
+    } else {
+        vec![job.workspace.root().to_owned()]
+    };
     for path in readable.iter().chain([&job.scratch_dir]) {
-        command.arg("--allowedTools").arg(read_permission_rule(path));
+        command
+            .arg("--allowedTools")
+            .arg(read_permission_rule(path));
     }
     for folder in job.extra_writable_dirs() {
         command.arg("--add-dir").arg(folder);
@@ -51,8 +63,19 @@ pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
         command.args(persona(job).map(|name| format!("--agent={name}")));
     }
     command.args(settings.model.iter().flat_map(|model| ["--model", model]));
-    command.args(settings.max_turns.iter().flat_map(|turns| ["--max-turns".into(), turns.to_string()]));
-    command.args(job.resume_session.iter().flat_map(|session| ["--resume", session])).args(&settings.args);
+    command.args(
+        settings
+            .max_turns
+            .iter()
+            .flat_map(|turns| ["--max-turns".into(), turns.to_string()]),
+    );
+    command
+        .args(
+            job.resume_session
+                .iter()
+                .flat_map(|session| ["--resume", session]),
+        )
+        .args(&settings.args);
     Ok(LaunchSpec::new(
         command,
         prompt::build_agent_prompt(job),
@@ -84,10 +107,22 @@ fn persona(job: &RunnerJob) -> Option<String> {
     if let Some(profile) = job.runner.profile() {
         return Some(profile.to_owned());
     }
-    let entry = job.runner.project.and_then(|project| Path::new(project.entrypoint.as_ref()?).file_stem()?.to_str());
-    let names = [entry, job.project_dir.map(|_| CEO), job.runner.agent.as_deref()];
+    let entry = job.runner.project.and_then(|project| {
+        Path::new(project.entrypoint.as_ref()?)
+            .file_stem()?
+            .to_str()
+    });
+    let names = [
+        entry,
+        job.project_dir.map(|_| CEO),
+        job.runner.agent.as_deref(),
+    ];
     let known = agent_homes::list_claude_agents(job.working_dir());
-    let named = || known.iter().filter_map(|(path, persona)| Some((path.file_stem()?, persona.name.as_ref()?)));
+    let named = || {
+        known
+            .iter()
+            .filter_map(|(path, persona)| Some((path.file_stem()?, persona.name.as_ref()?)))
+    };
     names.into_iter().flatten().find_map(|wanted| {
         let by_name = named().find(|(_, name)| name.eq_ignore_ascii_case(wanted));
         let found = by_name.or_else(|| named().find(|(file, _)| file.eq_ignore_ascii_case(wanted)));

@@ -9,7 +9,9 @@ use crate::base::phrase::{Lang, say};
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, unfinished_work_failure};
 use crate::run::runners::failure::RUNNER_WORDS;
-use crate::run::runners::listener::{EventParser, discard_zero_usage, format_log_line, str_or_empty};
+use crate::run::runners::listener::{
+    EventParser, discard_zero_usage, format_log_line, str_or_empty,
+};
 use crate::run::runners::replies::AnswerBuilder;
 use crate::run::runners::{RunOutcome, RunnerFailure};
 
@@ -30,7 +32,11 @@ pub struct CodexEventParser {
 
 impl CodexEventParser {
     pub fn new(lang: Lang, earlier: u64) -> Self {
-        Self { lang, rollout_offset: earlier, ..Self::default() }
+        Self {
+            lang,
+            rollout_offset: earlier,
+            ..Self::default()
+        }
     }
 
     fn end_replies(&mut self) {
@@ -60,11 +66,14 @@ impl CodexEventParser {
             }
         }
         if !is_over {
-            self.running.insert(id.to_owned(), str_or_empty(&item["command"]).to_owned());
+            self.running
+                .insert(id.to_owned(), str_or_empty(&item["command"]).to_owned());
         }
         for (thread, state) in item["agents_states"].as_object().into_iter().flatten() {
             self.awaited.retain(|awaited| awaited != thread);
-            if matches!(str_or_empty(&state["status"]), "pending_init" | "running") && item["tool"] != "close_agent" {
+            if matches!(str_or_empty(&state["status"]), "pending_init" | "running")
+                && item["tool"] != "close_agent"
+            {
                 self.awaited.push(thread.clone());
             }
         }
@@ -84,29 +93,50 @@ impl CodexEventParser {
             ("command_execution", false) => format_log_line('→', str_or_empty(&item["command"])),
             ("command_execution", true) if item["exit_code"] != 0 => {
                 let output = str_or_empty(&item["aggregated_output"]);
-                let ran =
-                    refusal::FinishedCommand { command: str_or_empty(&item["command"]), output, has_failed: true };
+                let ran = refusal::FinishedCommand {
+                    command: str_or_empty(&item["command"]),
+                    output,
+                    has_failed: true,
+                };
                 ran.record_refusals(&mut self.outcome, self.lang);
                 format_log_line('✗', output)
             }
             ("file_change", true) => {
-                let mark = if item["status"] == "failed" { '✗' } else { '→' };
+                let mark = if item["status"] == "failed" {
+                    '✗'
+                } else {
+                    '→'
+                };
                 let changes = item["changes"].as_array().into_iter().flatten();
                 changes
                     .map(|change| {
                         format_log_line(
                             mark,
-                            &format!("{} {}", str_or_empty(&change["kind"]), str_or_empty(&change["path"])),
+                            &format!(
+                                "{} {}",
+                                str_or_empty(&change["kind"]),
+                                str_or_empty(&change["path"])
+                            ),
                         )
                     })
                     .collect()
             }
-            ("mcp_tool_call", false) => {
-                format_log_line('→', &format!("{} {}", str_or_empty(&item["server"]), str_or_empty(&item["tool"])))
-            }
-            ("collab_tool_call", false) => {
-                format_log_line('→', &format!("{} {}", str_or_empty(&item["tool"]), str_or_empty(&item["prompt"])))
-            }
+            ("mcp_tool_call", false) => format_log_line(
+                '→',
+                &format!(
+                    "{} {}",
+                    str_or_empty(&item["server"]),
+                    str_or_empty(&item["tool"])
+                ),
+            ),
+            ("collab_tool_call", false) => format_log_line(
+                '→',
+                &format!(
+                    "{} {}",
+                    str_or_empty(&item["tool"]),
+                    str_or_empty(&item["prompt"])
+                ),
+            ),
             ("web_search", true) => format_log_line('→', str_or_empty(&item["query"])),
             _ => String::new(),
         }
@@ -148,12 +178,24 @@ impl EventParser for CodexEventParser {
 
     fn outcome(mut self, exit: WorkerExit, asides: &str) -> RunOutcome {
         self.end_replies();
-        let Self { lang, mut outcome, rollout_offset: earlier, replies, running, mut awaited, .. } = self;
+        let Self {
+            lang,
+            mut outcome,
+            rollout_offset: earlier,
+            replies,
+            running,
+            mut awaited,
+            ..
+        } = self;
         if let Some(thread) = outcome.session_id.clone() {
             let recorded = rollout::read_rollouts(&thread, earlier, &mut outcome, lang);
             // A turn that fails reports no tokens, though it may have used many.
-            outcome.session_usage =
-                discard_zero_usage(outcome.session_usage.or(recorded.tokens).plus(recorded.subagent_tokens));
+            outcome.session_usage = discard_zero_usage(
+                outcome
+                    .session_usage
+                    .or(recorded.tokens)
+                    .plus(recorded.subagent_tokens),
+            );
             awaited.retain(|thread| !recorded.notifications.contains(thread));
         }
         if outcome.failure.is_none() && !outcome.is_complete {
@@ -169,11 +211,15 @@ impl EventParser for CodexEventParser {
             }
         }
         if outcome.is_complete
-            || outcome.failure.as_ref().is_some_and(|trouble| trouble.cause == FailureCause::CutShort)
+            || outcome
+                .failure
+                .as_ref()
+                .is_some_and(|trouble| trouble.cause == FailureCause::CutShort)
         {
             replies.write_answer(&mut outcome, lang);
         } else {
-            outcome.is_session_gone = !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
+            outcome.is_session_gone =
+                !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
         }
         outcome
     }

@@ -26,8 +26,9 @@ struct CodexWordsFile {
     codex: CodexWords,
 }
 
-static WORDS: LazyLock<CodexWords> =
-    LazyLock::new(|| parse_embedded_toml::<CodexWordsFile>(include_str!("../../../../assets/runners.toml")).codex);
+static WORDS: LazyLock<CodexWords> = LazyLock::new(|| {
+    parse_embedded_toml::<CodexWordsFile>(include_str!("../../../../assets/runners.toml")).codex
+});
 
 /// Whether a tool's whole output is Codex saying that it did not allow the call.
 pub fn is_codex_refusal(output: &str) -> bool {
@@ -45,9 +46,14 @@ impl FinishedCommand<'_> {
     /// Adds each refusal to the outcome. A line that may be one, and may be data, is a notice.
     pub fn record_refusals(&self, outcome: &mut RunOutcome, lang: Lang) {
         let script = ShellScript::parse(self.command);
-        for line in self.output.lines().filter(|line| RUNNER_WORDS.denied.is_found_in(line)) {
+        for line in self
+            .output
+            .lines()
+            .filter(|line| RUNNER_WORDS.denied.is_found_in(line))
+        {
             let (speaker, complaint) = split_speaker(line).unwrap_or_default();
-            let is_own = script.runs(speaker) || (script.redirects && is_listed(&WORDS.shells, speaker));
+            let is_own =
+                script.runs(speaker) || (script.redirects && is_listed(&WORDS.shells, speaker));
             // A program that the command starts in its turn has a name that the command does not show.
             let may_be_inner = self.has_failed && !script.only_reads();
             let is_inner = may_be_inner && !script.shows_files() && names_path(complaint);
@@ -73,11 +79,17 @@ fn split_speaker(line: &str) -> Option<(&str, &str)> {
     let (speaker, complaint) = line.split_once(": ")?;
     // Z shell adds a line number to its name.
     let speaker = speaker.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
-    if speaker.contains([' ', ':']) { None } else { Some((file_name(speaker), complaint)) }
+    if speaker.contains([' ', ':']) {
+        None
+    } else {
+        Some((file_name(speaker), complaint))
+    }
 }
 
 fn names_path(complaint: &str) -> bool {
-    complaint.split_whitespace().any(|word| word.contains('/') || word.trim_end_matches(':').contains('.'))
+    complaint
+        .split_whitespace()
+        .any(|word| word.contains('/') || word.trim_end_matches(':').contains('.'))
 }
 
 /// As much of a shell command line as tells whether it can write.
@@ -100,9 +112,15 @@ impl ShellScript {
         }
         let mut script = Self::default();
         for words in &commands {
-            let program = words.iter().find(|word| !word.contains('=') && !is_listed(&WORDS.prefixes, word));
-            script.programs.extend(program.map(|program| file_name(program).to_owned()));
-            script.redirects |= words.windows(2).any(|pair| pair[0] == ">" && pair[1] != "/dev/null");
+            let program = words
+                .iter()
+                .find(|word| !word.contains('=') && !is_listed(&WORDS.prefixes, word));
+            script
+                .programs
+                .extend(program.map(|program| file_name(program).to_owned()));
+            script.redirects |= words
+                .windows(2)
+                .any(|pair| pair[0] == ">" && pair[1] != "/dev/null");
         }
         script
     }
@@ -112,12 +130,16 @@ impl ShellScript {
     }
 
     fn only_reads(&self) -> bool {
-        let only_reads = |program: &String| is_listed(&WORDS.readers, program) || is_listed(&WORDS.builtins, program);
+        let only_reads = |program: &String| {
+            is_listed(&WORDS.readers, program) || is_listed(&WORDS.builtins, program)
+        };
         !self.programs.is_empty() && self.programs.iter().all(only_reads)
     }
 
     fn shows_files(&self) -> bool {
-        self.programs.iter().any(|program| is_listed(&WORDS.readers, program))
+        self.programs
+            .iter()
+            .any(|program| is_listed(&WORDS.readers, program))
     }
 }
 
@@ -158,8 +180,12 @@ mod tests {
     /// The number of refusals and of notices.
     fn counts(command: &str, line: &str, has_failed: bool) -> (usize, usize) {
         let mut outcome = RunOutcome::default();
-        FinishedCommand { command, output: &format!("{line}: Read-only file system\n"), has_failed }
-            .record_refusals(&mut outcome, Lang::En);
+        FinishedCommand {
+            command,
+            output: &format!("{line}: Read-only file system\n"),
+            has_failed,
+        }
+        .record_refusals(&mut outcome, Lang::En);
         (outcome.denials.len(), outcome.notices.len())
     }
 
@@ -181,9 +207,18 @@ mod tests {
     fn the_same_words_in_what_a_command_reads_are_no_refusal() {
         for (command, line) in [
             ("grep -h ERROR log log.1", "ERROR cannot write"),
-            ("/bin/bash -c \"grep -E 'a|b>' log gone 2>&1 | tail\"", "log:cp: cannot create '/srv/a'"),
-            ("LC_ALL=C cat log gone 2>/dev/null", "/bin/sh: 1: cannot create /srv/a"),
-            ("for f in *.log; do tail $f; done; false", "cp: cannot create '/srv/a'"),
+            (
+                "/bin/bash -c \"grep -E 'a|b>' log gone 2>&1 | tail\"",
+                "log:cp: cannot create '/srv/a'",
+            ),
+            (
+                "LC_ALL=C cat log gone 2>/dev/null",
+                "/bin/sh: 1: cannot create /srv/a",
+            ),
+            (
+                "for f in *.log; do tail $f; done; false",
+                "cp: cannot create '/srv/a'",
+            ),
         ] {
             assert_eq!(counts(command, line, true), (0, 0), "{command}");
         }
@@ -191,8 +226,21 @@ mod tests {
 
     #[test]
     fn a_line_that_may_be_either_is_a_notice() {
-        assert_eq!(counts("python3 report.py", "2026-03-01 12:00:01 ERROR /srv/a", true), (0, 1));
-        assert_eq!(counts("cat log && make", "cp: cannot create '/srv/a'", true), (0, 1));
-        assert_eq!(counts("echo x > ../a; echo done", "/bin/bash: line 1: ../a", false), (0, 1));
+        assert_eq!(
+            counts(
+                "python3 report.py",
+                "2026-03-01 12:00:01 ERROR /srv/a",
+                true
+            ),
+            (0, 1)
+        );
+        assert_eq!(
+            counts("cat log && make", "cp: cannot create '/srv/a'", true),
+            (0, 1)
+        );
+        assert_eq!(
+            counts("echo x > ../a; echo done", "/bin/bash: line 1: ../a", false),
+            (0, 1)
+        );
     }
 }

@@ -39,29 +39,51 @@ fn find_rollout_file(thread: &str) -> Option<PathBuf> {
         .max_depth(4)
         .sort_by(|a, b| b.file_name().cmp(a.file_name()));
     let end = format!("-{thread}.jsonl");
-    let mut paths = newest_first.into_iter().flatten().map(|entry| entry.into_path());
+    let mut paths = newest_first
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.into_path());
     paths.find(|path| path.to_string_lossy().ends_with(&end))
 }
 
 /// In bytes.
 pub fn rollout_size(thread: &str) -> u64 {
-    find_rollout_file(thread).and_then(|path| path.metadata().ok()).map_or(0, |file| file.len())
+    find_rollout_file(thread)
+        .and_then(|path| path.metadata().ok())
+        .map_or(0, |file| file.len())
 }
 
 pub fn parse_tokens(counts: &Value) -> Usage {
-    Usage { cached_tokens: counts["cached_input_tokens"].as_u64(), ..Usage::from_json(|key| counts.get(key)) }
+    Usage {
+        cached_tokens: counts["cached_input_tokens"].as_u64(),
+        ..Usage::from_json(|key| counts.get(key))
+    }
 }
 
 /// Reads the records of a thread and of its subagents, and adds to `outcome` what they were refused in this run.
 /// The first `earlier` bytes of the thread's record are from earlier runs.
-pub fn read_rollouts(thread: &str, earlier: u64, outcome: &mut RunOutcome, lang: Lang) -> RolloutSummary {
+pub fn read_rollouts(
+    thread: &str,
+    earlier: u64,
+    outcome: &mut RunOutcome,
+    lang: Lang,
+) -> RolloutSummary {
     let mut recorded = read_rollout(thread, earlier, outcome, lang);
     let mut seen = vec![thread.to_owned()];
-    while let Some(Subagent { thread, is_of_this_run }) = recorded.subagents.pop() {
+    while let Some(Subagent {
+        thread,
+        is_of_this_run,
+    }) = recorded.subagents.pop()
+    {
         if seen.len() > MOST_SUBAGENTS || seen.contains(&thread) {
             continue;
         }
-        let of_subagent = read_rollout(&thread, if is_of_this_run { 0 } else { u64::MAX }, outcome, lang);
+        let of_subagent = read_rollout(
+            &thread,
+            if is_of_this_run { 0 } else { u64::MAX },
+            outcome,
+            lang,
+        );
         recorded.subagent_tokens = recorded.subagent_tokens.plus(of_subagent.tokens);
         recorded.subagents.extend(of_subagent.subagents);
         seen.push(thread);
@@ -69,9 +91,16 @@ pub fn read_rollouts(thread: &str, earlier: u64, outcome: &mut RunOutcome, lang:
     recorded
 }
 
-fn read_rollout(thread: &str, earlier: u64, outcome: &mut RunOutcome, lang: Lang) -> RolloutSummary {
+fn read_rollout(
+    thread: &str,
+    earlier: u64,
+    outcome: &mut RunOutcome,
+    lang: Lang,
+) -> RolloutSummary {
     let mut recorded = RolloutSummary::default();
-    let Some((file, _)) = find_rollout_file(thread).and_then(|path| read::open_regular_file(&path).ok()) else {
+    let Some((file, _)) =
+        find_rollout_file(thread).and_then(|path| read::open_regular_file(&path).ok())
+    else {
         return recorded;
     };
     let (mut calls, mut offset) = (HashMap::new(), 0);
@@ -80,26 +109,45 @@ fn read_rollout(thread: &str, earlier: u64, outcome: &mut RunOutcome, lang: Lang
         offset += line.len() as u64 + 1;
         let entry: Value = serde_json::from_slice(&line).unwrap_or_default();
         let payload = &entry["payload"];
-        let (kind, call_id) = (str_or_empty(&payload["type"]), str_or_empty(&payload["call_id"]));
+        let (kind, call_id) = (
+            str_or_empty(&payload["type"]),
+            str_or_empty(&payload["call_id"]),
+        );
         if kind == "token_count" {
-            recorded.tokens = parse_tokens(&payload["info"]["total_token_usage"]).or(recorded.tokens);
+            recorded.tokens =
+                parse_tokens(&payload["info"]["total_token_usage"]).or(recorded.tokens);
         } else if kind.ends_with("_call") {
-            calls.insert(call_id.to_owned(), (str_or_empty(&payload["name"]).to_owned(), command_of(payload)));
+            calls.insert(
+                call_id.to_owned(),
+                (
+                    str_or_empty(&payload["name"]).to_owned(),
+                    command_of(payload),
+                ),
+            );
         } else if kind.ends_with("_call_output") {
             let (tool, command) = calls.remove(call_id).unwrap_or_default();
             let output = str_or_empty(&payload["output"]);
             if tool == "spawn_agent" {
                 let spawned: Value = serde_json::from_str(output).unwrap_or_default();
                 let thread = spawned["agent_id"].as_str().map(str::to_owned);
-                recorded.subagents.extend(thread.map(|thread| Subagent { thread, is_of_this_run }));
+                recorded.subagents.extend(thread.map(|thread| Subagent {
+                    thread,
+                    is_of_this_run,
+                }));
             }
             if is_of_this_run {
                 outcome.has_used_tools = true;
                 report_output(&command, output, outcome, lang);
             }
         } else if is_of_this_run && payload["role"] == "user" {
-            let texts = payload["content"].as_array().into_iter().flatten().map(|part| str_or_empty(&part["text"]));
-            recorded.notifications.extend(texts.filter(|text| text.starts_with("<subagent_notification>")));
+            let texts = payload["content"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|part| str_or_empty(&part["text"]));
+            recorded
+                .notifications
+                .extend(texts.filter(|text| text.starts_with("<subagent_notification>")));
         }
     }
     recorded
@@ -107,10 +155,13 @@ fn read_rollout(thread: &str, earlier: u64, outcome: &mut RunOutcome, lang: Lang
 
 /// The command line that a call runs. It is empty for a tool that runs none.
 fn command_of(call: &Value) -> String {
-    let arguments: Value = serde_json::from_str(str_or_empty(&call["arguments"])).unwrap_or_default();
+    let arguments: Value =
+        serde_json::from_str(str_or_empty(&call["arguments"])).unwrap_or_default();
     match arguments.get("cmd").or(arguments.get("command")) {
         Some(Value::Array(words)) => {
-            let quoted = words.iter().map(|word| format!("'{}'", str_or_empty(word).replace('\'', r"'\''")));
+            let quoted = words
+                .iter()
+                .map(|word| format!("'{}'", str_or_empty(word).replace('\'', r"'\''")));
             quoted.collect::<Vec<_>>().join(" ")
         }
         line => line.map(str_or_empty).unwrap_or_default().to_owned(),
@@ -121,14 +172,24 @@ fn command_of(call: &Value) -> String {
 fn report_output(command: &str, output: &str, outcome: &mut RunOutcome, lang: Lang) {
     let Some((header, output)) = output.split_once("\nOutput:\n") else {
         if refusal::is_codex_refusal(output) {
-            outcome.add_denial(&if command.is_empty() { output.to_owned() } else { format!("{command}: {output}") });
+            outcome.add_denial(&if command.is_empty() {
+                output.to_owned()
+            } else {
+                format!("{command}: {output}")
+            });
         }
         return;
     };
-    let code = header
-        .lines()
-        .find_map(|line| line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: ")));
+    let code = header.lines().find_map(|line| {
+        line.strip_prefix("Process exited with code ")
+            .or(line.strip_prefix("Exit code: "))
+    });
     if let Some(code) = code {
-        FinishedCommand { command, output, has_failed: code != "0" }.record_refusals(outcome, lang);
+        FinishedCommand {
+            command,
+            output,
+            has_failed: code != "0",
+        }
+        .record_refusals(outcome, lang);
     }
 }

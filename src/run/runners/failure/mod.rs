@@ -41,7 +41,9 @@ impl PhraseMatcher {
     }
 
     pub fn is_prefix_of(&self, line: &str) -> bool {
-        self.0.iter().any(|words| line.trim_start().starts_with(words))
+        self.0
+            .iter()
+            .any(|words| line.trim_start().starts_with(words))
     }
 }
 
@@ -62,18 +64,34 @@ pub struct RunnerFailure {
 
 impl RunnerFailure {
     pub fn new(cause: FailureCause, said: &str) -> Self {
-        Self { cause, message: said.split_whitespace().collect::<Vec<_>>().join(" ") }
+        Self {
+            cause,
+            message: said.split_whitespace().collect::<Vec<_>>().join(" "),
+        }
     }
 
     /// A program that ended with no result, going by the last that it said.
     pub fn from_silent_exit(exit: WorkerExit, asides: &str) -> Option<Self> {
-        let lines = || asides.lines().rev().map(str::trim).filter(|line| !line.is_empty());
-        let last = lines().find(|line| line.to_lowercase().contains("error")).or(lines().next());
-        let trouble =
-            Self::from_provider_error(None, &truncate_chars(last.filter(|_| exit.nonzero_status().is_some())?, 2000));
+        let lines = || {
+            asides
+                .lines()
+                .rev()
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+        };
+        let last = lines()
+            .find(|line| line.to_lowercase().contains("error"))
+            .or(lines().next());
+        let trouble = Self::from_provider_error(
+            None,
+            &truncate_chars(last.filter(|_| exit.nonzero_status().is_some())?, 2000),
+        );
         // Only the provider's failures are named so. This one may be a bad flag or a crash.
         Some(if trouble.cause == FailureCause::ApiError {
-            Self { cause: FailureCause::NoAnswer, ..trouble }
+            Self {
+                cause: FailureCause::NoAnswer,
+                ..trouble
+            }
         } else {
             trouble
         })

@@ -31,8 +31,12 @@ static WORDS: LazyLock<ProviderErrorWords> =
 
 /// `Retry-After: 20 s`, `try again in 1m30.5s`, `retry after 6 seconds`.
 static WAIT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let amount = r"\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])";
-    Regex::new(&format!(r"(?i)(?:retry[- ]after:?|retry in|try again in|try again after) ((?:{amount} ?)+)\b")).ok()
+    let amount =
+        r"\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])";
+    Regex::new(&format!(
+        r"(?i)(?:retry[- ]after:?|retry in|try again in|try again after) ((?:{amount} ?)+)\b"
+    ))
+    .ok()
 });
 
 impl RunnerFailure {
@@ -63,7 +67,10 @@ impl RunnerFailure {
         };
         let is_spent = is_long_limit(&self.message) || !is_short_limit(&self.message);
         if self.cause == FailureCause::Unavailable && is_rate_limit && is_spent {
-            return Self { cause: FailureCause::Quota, ..self };
+            return Self {
+                cause: FailureCause::Quota,
+                ..self
+            };
         }
         self
     }
@@ -77,9 +84,13 @@ fn classify_error(status: Option<u64>, said: &str) -> FailureCause {
         _ if WORDS.request.is_found_in(said) => FailureCause::ApiError,
         Some(402) => FailureCause::Quota,
         Some(429) => classify_limit(said),
-        Some(408 | 500..) if parse_wait(said) > Some(RunnerFailure::MAX_RETRY_AFTER) => FailureCause::Quota,
+        Some(408 | 500..) if parse_wait(said) > Some(RunnerFailure::MAX_RETRY_AFTER) => {
+            FailureCause::Quota
+        }
         Some(408 | 500..) => FailureCause::Unavailable,
-        None | Some(403) if WORDS.rate_limit.is_found_in(said) || RUNNER_WORDS.quota.is_found_in(said) => {
+        None | Some(403)
+            if WORDS.rate_limit.is_found_in(said) || RUNNER_WORDS.quota.is_found_in(said) =>
+        {
             classify_limit(said)
         }
         _ if is_spent && status != Some(422) => classify_limit(said),
@@ -121,10 +132,17 @@ fn parse_wait(said: &str) -> Option<Duration> {
 
 /// `HTTP 429`, `status: 401`, `API Error: 500`, `Error code: 403`.
 fn parse_http_status(said: &str) -> Option<u64> {
-    let words: Vec<String> =
-        said.split([' ', ':', ',']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-    let labelled = words.windows(2).filter(|pair| matches!(&*pair[0], "http" | "status" | "error" | "code"));
-    labelled.filter_map(|pair| pair[1].parse().ok()).find(|status| (400..600).contains(status))
+    let words: Vec<String> = said
+        .split([' ', ':', ','])
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect();
+    let labelled = words
+        .windows(2)
+        .filter(|pair| matches!(&*pair[0], "http" | "status" | "error" | "code"));
+    labelled
+        .filter_map(|pair| pair[1].parse().ok())
+        .find(|status| (400..600).contains(status))
 }
 
 #[cfg(test)]
@@ -134,7 +152,11 @@ mod tests {
     #[track_caller]
     fn all_are(cause: FailureCause, messages: &[&str]) {
         for said in messages {
-            assert_eq!(RunnerFailure::from_provider_error(None, said).cause, cause, "{said}");
+            assert_eq!(
+                RunnerFailure::from_provider_error(None, said).cause,
+                cause,
+                "{said}"
+            );
         }
     }
 
@@ -212,7 +234,11 @@ mod tests {
             ("try again in 2s (Retry-After: 120 s)", Some(120_000)),
             ("try again in 5 more ways", None),
         ] {
-            assert_eq!(parse_wait(said), millis.map(Duration::from_millis), "{said}");
+            assert_eq!(
+                parse_wait(said),
+                millis.map(Duration::from_millis),
+                "{said}"
+            );
         }
     }
 
@@ -221,11 +247,21 @@ mod tests {
         for (status, said, cause) in [
             (429, "no", FailureCause::Quota),
             (429, "Limit on tokens per min", FailureCause::Unavailable),
-            (429, "Limit on tokens per day. Try again in 30s", FailureCause::Quota),
-            (503, "HTTP 503: the rate limiter is down", FailureCause::Unavailable),
+            (
+                429,
+                "Limit on tokens per day. Try again in 30s",
+                FailureCause::Quota,
+            ),
+            (
+                503,
+                "HTTP 503: the rate limiter is down",
+                FailureCause::Unavailable,
+            ),
         ] {
             assert_eq!(
-                RunnerFailure::from_provider_error(Some(status), said).escalate_after_retries().cause,
+                RunnerFailure::from_provider_error(Some(status), said)
+                    .escalate_after_retries()
+                    .cause,
                 cause,
                 "{said}"
             );

@@ -12,20 +12,32 @@ pub fn parse_stdout(stdout: &str, turn: Option<&HermesTurn>, exit: WorkerExit) -
     let mut outcome = RunOutcome::default();
     let is_models = |line: &str| turn.is_some_and(|turn| turn.has_model_written(line));
     let printed = without_footer(stdout, &is_models, &mut outcome);
-    if let Some((turn, place)) = turn.and_then(|turn| Some((turn, turn.locate_last_reply(printed)?))) {
+    if let Some((turn, place)) =
+        turn.and_then(|turn| Some((turn, turn.locate_last_reply(printed)?)))
+    {
         // All that comes before the reply is Hermes's, so each line of it may be a notice.
-        for line in printed[..place.start].lines().map(strip_colour_codes).filter(|line| !is_models(line)) {
+        for line in printed[..place.start]
+            .lines()
+            .map(strip_colour_codes)
+            .filter(|line| !is_models(line))
+        {
             take_notice(&line, &mut outcome);
         }
         if turn.is_complete() || exit.exit_code != Some(1) {
-            return RunOutcome { answer: printed[place].into(), ..outcome };
+            return RunOutcome {
+                answer: printed[place].into(),
+                ..outcome
+            };
         }
     }
     let lines = after_notices(printed, &is_models, &mut outcome);
     let text = lines.join("\n");
     let is_whole = turn.is_some_and(HermesTurn::is_complete);
     if text.trim().is_empty() || is_whole || (exit.exit_code != Some(1) && is_models(&lines[0])) {
-        return RunOutcome { answer: text.trim_end().into(), ..outcome };
+        return RunOutcome {
+            answer: text.trim_end().into(),
+            ..outcome
+        };
     }
     let is_summary = outcome.failure.is_some();
     let trouble = if RUNNER_WORDS.hermes.no_reply.is_prefix_of(&text) {
@@ -40,9 +52,15 @@ pub fn parse_stdout(stdout: &str, turn: Option<&HermesTurn>, exit: WorkerExit) -
     } else if turn.is_some_and(|turn| turn.finish_reason().is_none()) && !is_summary {
         RunnerFailure::new(FailureCause::CutShort, without_symbol(&text))
     } else {
-        return RunOutcome { answer: text.trim_end().into(), ..outcome };
+        return RunOutcome {
+            answer: text.trim_end().into(),
+            ..outcome
+        };
     };
-    RunOutcome { failure: Some(trouble), ..outcome }
+    RunOutcome {
+        failure: Some(trouble),
+        ..outcome
+    }
 }
 
 fn without_symbol(notice: &str) -> &str {
@@ -50,11 +68,20 @@ fn without_symbol(notice: &str) -> &str {
 }
 
 /// Takes off the list of failed writes that Hermes adds below the answer, and notes each of them.
-fn without_footer<'a>(stdout: &'a str, is_models: &dyn Fn(&str) -> bool, outcome: &mut RunOutcome) -> &'a str {
+fn without_footer<'a>(
+    stdout: &'a str,
+    is_models: &dyn Fn(&str) -> bool,
+    outcome: &mut RunOutcome,
+) -> &'a str {
     let mut start = stdout.len();
     for line in stdout.split_inclusive('\n').rev() {
         start -= line.len();
-        if RUNNER_WORDS.hermes.unwritten.is_prefix_of(&strip_colour_codes(line)) && !is_models(line) {
+        if RUNNER_WORDS
+            .hermes
+            .unwritten
+            .is_prefix_of(&strip_colour_codes(line))
+            && !is_models(line)
+        {
             for entry in stdout[start..].lines().skip(1).map(strip_colour_codes) {
                 if RUNNER_WORDS.denied.is_found_in(&entry) {
                     outcome.add_denial(&entry)
@@ -74,7 +101,10 @@ fn take_notice(line: &str, outcome: &mut RunOutcome) -> bool {
     if words.denied.is_prefix_of(line) {
         outcome.add_denial(line);
     } else if words.turn_limit.is_prefix_of(line) {
-        outcome.failure = Some(RunnerFailure::new(FailureCause::TurnLimit, without_symbol(line)));
+        outcome.failure = Some(RunnerFailure::new(
+            FailureCause::TurnLimit,
+            without_symbol(line),
+        ));
     } else if words.notice.is_prefix_of(line) {
         outcome.add_notice(line);
     } else {
@@ -84,27 +114,47 @@ fn take_notice(line: &str, outcome: &mut RunOutcome) -> bool {
 }
 
 /// The lines from the first one that is no notice, diff or box of Hermes's.
-fn after_notices(printed: &str, is_models: &dyn Fn(&str) -> bool, outcome: &mut RunOutcome) -> Vec<String> {
+fn after_notices(
+    printed: &str,
+    is_models: &dyn Fn(&str) -> bool,
+    outcome: &mut RunOutcome,
+) -> Vec<String> {
     // It draws diffs and boxes through a terminal library, which ends each line with a carriage return.
     let lines: Vec<(String, bool)> = printed
         .split('\n')
-        .map(|line| (strip_colour_codes(line.trim_end_matches('\r')), line.ends_with('\r')))
+        .map(|line| {
+            (
+                strip_colour_codes(line.trim_end_matches('\r')),
+                line.ends_with('\r'),
+            )
+        })
         .collect();
-    let has_plain = lines.iter().any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
+    let has_plain = lines
+        .iter()
+        .any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
     let mut start = 0;
     while let Some((line, is_drawn)) = lines.get(start) {
-        let is_decoration = line.trim().is_empty() || line.trim_start().starts_with('┊') || (*is_drawn && has_plain);
+        let is_decoration = line.trim().is_empty()
+            || line.trim_start().starts_with('┊')
+            || (*is_drawn && has_plain);
         if !is_drawn && is_models(line) {
             break;
         } else if line.trim_start().starts_with("┌─") {
             // Its reasoning, where the box around it is closed.
-            start += lines[start..].iter().position(|(line, _)| line.trim_start().starts_with("└─")).unwrap_or(0);
+            start += lines[start..]
+                .iter()
+                .position(|(line, _)| line.trim_start().starts_with("└─"))
+                .unwrap_or(0);
         } else if !take_notice(line, outcome) && !is_decoration {
             break;
         }
         start += 1;
     }
-    lines.into_iter().skip(start).map(|(line, _)| line).collect()
+    lines
+        .into_iter()
+        .skip(start)
+        .map(|(line, _)| line)
+        .collect()
 }
 
 #[cfg(test)]
@@ -114,7 +164,10 @@ mod tests {
 
     use super::*;
 
-    const OK: WorkerExit = WorkerExit { exit_code: Some(0), signal: None };
+    const OK: WorkerExit = WorkerExit {
+        exit_code: Some(0),
+        signal: None,
+    };
 
     #[test]
     fn a_recorded_reply_that_looks_like_a_notice_stays_whole() {
@@ -131,11 +184,15 @@ mod tests {
             for (printed, recorded) in [("Go round.", "Go round."), ("KEY=abc", "KEY=***")] {
                 let reply = format!("{opening}\n{printed}");
                 let content = format!("{opening}\n{recorded}");
-                let messages = [json!({ "role": "assistant", "content": content, "finish_reason": "stop" })];
-                let outcome = parse_stdout(&format!("{reply}\n"), Some(&HermesTurn::new(&messages)), OK);
+                let messages =
+                    [json!({ "role": "assistant", "content": content, "finish_reason": "stop" })];
+                let outcome =
+                    parse_stdout(&format!("{reply}\n"), Some(&HermesTurn::new(&messages)), OK);
                 assert_eq!(String::from_utf8(outcome.answer).unwrap(), reply);
                 assert!(
-                    outcome.failure.is_none() && outcome.notices.is_empty() && outcome.denials.is_empty(),
+                    outcome.failure.is_none()
+                        && outcome.notices.is_empty()
+                        && outcome.denials.is_empty(),
                     "{reply}"
                 );
             }
@@ -144,8 +201,14 @@ mod tests {
 
     #[test]
     fn without_a_record_only_the_known_sentences_are_taken_for_notices() {
-        for reply in ["HTTP 404 means not found.", "Warning: the bridge is closed.\nGo round."] {
-            assert_eq!(parse_stdout(&format!("{reply}\n"), None, OK).answer, reply.as_bytes());
+        for reply in [
+            "HTTP 404 means not found.",
+            "Warning: the bridge is closed.\nGo round.",
+        ] {
+            assert_eq!(
+                parse_stdout(&format!("{reply}\n"), None, OK).answer,
+                reply.as_bytes()
+            );
         }
     }
 

@@ -41,17 +41,35 @@ impl HermesLogTail {
 
     /// Whether the log says that the turn ended with a finished reply of the model's.
     pub fn has_finished_normally(&self) -> bool {
-        let reason = self.end_reason.as_deref().and_then(|ending| ending.strip_prefix("text_response(finish_reason="));
+        let reason = self
+            .end_reason
+            .as_deref()
+            .and_then(|ending| ending.strip_prefix("text_response(finish_reason="));
         reason.is_some_and(|reason| TURN_ENDINGS.is_normal_finish(reason.trim_end_matches(')')))
     }
 
     pub fn read_new_lines(&mut self) -> String {
-        let Ok((mut file, metadata)) = read::open_regular_file(&self.path) else { return String::new() };
+        let Ok((mut file, metadata)) = read::open_regular_file(&self.path) else {
+            return String::new();
+        };
         // A log that has shrunk has been rotated.
-        let (from, mut bytes) = (if metadata.len() < self.offset { 0 } else { self.offset }, Vec::new());
-        let _ = file.seek(SeekFrom::Start(from)).and_then(|_| file.take(1 << 20).read_to_end(&mut bytes));
+        let (from, mut bytes) = (
+            if metadata.len() < self.offset {
+                0
+            } else {
+                self.offset
+            },
+            Vec::new(),
+        );
+        let _ = file
+            .seek(SeekFrom::Start(from))
+            .and_then(|_| file.take(1 << 20).read_to_end(&mut bytes));
         self.offset = from + bytes.len() as u64;
-        self.lines.feed(&bytes).iter().filter_map(|line| self.parse_line(line)).collect()
+        self.lines
+            .feed(&bytes)
+            .iter()
+            .filter_map(|line| self.parse_line(line))
+            .collect()
     }
 
     /// `TIME LEVEL [SESSION] LOGGER: MESSAGE`
@@ -61,7 +79,10 @@ impl HermesLogTail {
         let (logger, message) = rest.split_once(": ")?;
         if self.session.is_none() && message.contains(&self.mark) {
             self.session = Some(session.to_owned());
-            return Some(format_log_line('·', &say!("log.session", id = session).text(self.lang)));
+            return Some(format_log_line(
+                '·',
+                &say!("log.session", id = session).text(self.lang),
+            ));
         }
         let mark = match logger {
             _ if self.session.as_deref() != Some(session) => return None,
@@ -74,9 +95,13 @@ impl HermesLogTail {
             _ => return None,
         };
         if let Some(rest) = message.strip_prefix("Turn ended: reason=") {
-            self.end_reason.get_or_insert_with(|| rest.split(" model=").next().unwrap_or(rest).to_owned());
+            self.end_reason
+                .get_or_insert_with(|| rest.split(" model=").next().unwrap_or(rest).to_owned());
         }
         self.has_used_tools |= mark == '→';
-        Some(format_log_line(if before.ends_with("INFO") { mark } else { '!' }, message))
+        Some(format_log_line(
+            if before.ends_with("INFO") { mark } else { '!' },
+            message,
+        ))
     }
 }

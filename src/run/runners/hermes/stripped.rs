@@ -37,15 +37,20 @@ pub fn has_broken_code(answer: &str) -> bool {
 
 /// Whether the recorded reasoning is a part of the answer: it begins by closing a code span that the answer opens.
 pub fn continues_in_reasoning(answer: &str, reasoning: &str) -> bool {
-    let closes_span =
-        reasoning.starts_with('`') && reasoning[1..].starts_with(|c: char| c != '`' && !c.is_alphanumeric());
+    let closes_span = reasoning.starts_with('`')
+        && reasoning[1..].starts_with(|c: char| c != '`' && !c.is_alphanumeric());
     closes_span && has_broken_code(answer)
 }
 
 /// Whether a run of backticks has no partner of the same length. An emptied span is such a run, of two.
 fn has_open_span(paragraph: &str) -> bool {
     let mut open = None;
-    for run in paragraph.replace("\\`", "").split(|c| c != '`').map(str::len).filter(|run| *run > 0) {
+    for run in paragraph
+        .replace("\\`", "")
+        .split(|c| c != '`')
+        .map(str::len)
+        .filter(|run| *run > 0)
+    {
         if open.is_none() {
             open = Some(run);
         } else if open == Some(run) {
