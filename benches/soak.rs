@@ -180,7 +180,9 @@ fn check(root: &Path, attempts: usize) -> Result<usize> {
             (1, true, false, Some(1)) if is_answered => {}
             (0..=1, false, true, Some(1)) => {}
             facts => {
-                return Err(format!("{id}: runs, succeeded, held and audited are {facts:?}").into());
+                return Err(
+                    format!("{id}: runs, succeeded, held and audited are {facts:?}").into(),
+                );
             }
         }
     }

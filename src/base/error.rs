@@ -2,52 +2,86 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::phrase::{Lang, Phrase, say};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// A failure of a command. Code decides by its `kind`, and never by the words of its `cause`.
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", .cause.text(Lang::En))]
 pub struct Error {
-    pub class: ErrorClass,
+    pub kind: ErrorKind,
+    /// What a person is told. Its code is the `kind` of the JSON output.
     pub cause: Phrase,
+    /// The error of the system or the library behind it, for the diagnostic log.
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-/// Decides the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ErrorClass {
-    /// The request was understood and the answer is no.
+pub enum ErrorKind {
+    /// The request was understood, and the answer is no.
     Refused,
-    /// Bad usage or input, or the system failed.
+    /// The usage or the input is wrong, or something that Sophie depends on has failed.
     Invalid,
+    /// A file could not be read or written.
+    Io,
+}
+
+/// Two errors are equal when a person would be told the same. Sources cannot be compared.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.cause == other.cause
+    }
 }
 
 impl Error {
     pub fn refused(cause: Phrase) -> Self {
         Self {
-            class: ErrorClass::Refused,
+            kind: ErrorKind::Refused,
             cause,
+            source: None,
         }
     }
 
     pub fn invalid(cause: Phrase) -> Self {
         Self {
-            class: ErrorClass::Invalid,
+            kind: ErrorKind::Invalid,
             cause,
+            source: None,
         }
+    }
+
+    pub fn io(path: &Path, source: io::Error) -> Self {
+        Self {
+            kind: ErrorKind::Io,
+            cause: say!("error.io", path = path.display(), cause = &source),
+            source: Some(Arc::new(source)),
+        }
+    }
+
+    pub fn with_source(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self {
+            source: Some(Arc::new(source)),
+            ..self
+        }
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.kind == ErrorKind::Refused
+    }
+}
+
+impl<T> IoResultExt<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::io(path, source))
     }
 }
 
 /// Names the file that an I/O error is about.
 pub trait IoResultExt<T> {
     fn at(self, path: &Path) -> Result<T>;
-}
-
-impl<T> IoResultExt<T> for io::Result<T> {
-    fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::invalid(say!("error.io", path = path.display(), cause = cause)))
-    }
 }
 
 /// What is wrong with a text, before it is known which file the text came from.

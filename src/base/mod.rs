@@ -10,6 +10,7 @@ pub mod id;
 pub mod json;
 pub mod key_spelling;
 pub mod lock;
+pub mod log;
 pub mod parallel;
 pub mod path_mentions;
 pub mod phrase;

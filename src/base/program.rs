@@ -6,13 +6,47 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
+use super::error::Error;
 use super::phrase::{Phrase, say};
 use super::text::truncate_chars;
 
 const MOST_OUTPUT: u64 = 64 << 20;
 
+/// Why a program gave no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    #[error("{program} could not be started")]
+    NotStarted { program: String, source: io::Error },
+    #[error("{program} failed: {message}")]
+    Failed { program: String, message: String },
+    #[error("{program} took more than {limit:?}")]
+    TimedOut { program: String, limit: Duration },
+}
+
+impl ToolError {
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::NotStarted { program, source } => {
+                say!("tool.not_started", program = program, cause = source)
+            }
+            Self::Failed { program, message } => {
+                say!("tool.failed", program = program, said = message)
+            }
+            Self::TimedOut { program, limit } => {
+                say!("tool.timeout", program = program, seconds = limit.as_secs())
+            }
+        }
+    }
+}
+
+impl From<ToolError> for Error {
+    fn from(error: ToolError) -> Self {
+        Self::invalid(error.phrase()).with_source(error)
+    }
+}
+
 /// Gives `input` to the command and returns what it printed, or why it failed.
-pub fn run_tool(command: Command, input: &str, limit: Duration) -> Result<String, Phrase> {
+pub fn run_tool(command: Command, input: &str, limit: Duration) -> Result<String, ToolError> {
     let program = command.get_program().to_string_lossy().into_owned();
     run_tool_as(&program, command, input, limit)
 }
@@ -23,7 +57,9 @@ pub fn run_tool_as(
     command: Command,
     input: &str,
     limit: Duration,
-) -> Result<String, Phrase> {
+) -> Result<String, ToolError> {
+    tracing::debug!(program, "running a tool");
+    let program = program.to_owned();
     match run(command, input, limit) {
         Ok(Some((true, stdout, _))) => Ok(stdout),
         Ok(Some((false, stdout, stderr))) => {
@@ -36,18 +72,11 @@ pub fn run_tool_as(
                     .chain(stdout.lines().rev())
                     .find(|line| !line.trim().is_empty())
             });
-            Err(say!(
-                "tool.failed",
-                program = program,
-                said = truncate_chars(last.unwrap_or("–"), 300)
-            ))
+            let message = truncate_chars(last.unwrap_or("–"), 300);
+            Err(ToolError::Failed { program, message })
         }
-        Ok(None) => Err(say!(
-            "tool.timeout",
-            program = program,
-            seconds = limit.as_secs()
-        )),
-        Err(cause) => Err(say!("tool.not_started", program = program, cause = cause)),
+        Ok(None) => Err(ToolError::TimedOut { program, limit }),
+        Err(source) => Err(ToolError::NotStarted { program, source }),
     }
 }
 

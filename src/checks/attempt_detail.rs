@@ -10,7 +10,7 @@ use crate::base::vocabulary::Vocabulary;
 use crate::document::decision::{DecisionState, ReopenReason};
 use crate::document::handoff::{Handoff, PacketExtraKey};
 use crate::document::header::DocumentHeader;
-use crate::document::ticket::{HubTicket, Proposal, TicketKind};
+use crate::document::ticket::{Proposal, TicketKind};
 use crate::queue::attempt::{AbsentArtifact, Attempt};
 use crate::queue::bundle::{self, Bundle, BundleFile, ListedFile};
 use crate::queue::context::Context;
@@ -33,7 +33,7 @@ pub struct AttemptDetail {
 }
 
 pub fn load_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
-    let item = ctx.reread(attempt)?;
+    let item = ctx.queue().get(attempt)?;
     let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
     build_detail(ctx, item, files)
 }
@@ -48,7 +48,7 @@ pub fn load_detail_if_changed(
     attempt: &Attempt,
     known: Option<&AttemptDetail>,
 ) -> Result<Option<AttemptDetail>> {
-    let item = ctx.reread(attempt)?;
+    let item = ctx.queue().get(attempt)?;
     let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
     let same = known.is_some_and(|known| {
         known.item == item
@@ -314,7 +314,7 @@ pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> 
 
 /// The links that a question was asked about, and that no longer lead to the files that it covers.
 fn find_repointed_links(ctx: &Context, attempt: &Attempt) -> Vec<String> {
-    let Some(Proposal::Ask { links, .. }) = attempt.ticket().and_then(HubTicket::proposal) else {
+    let Some(Proposal::Ask { links, .. }) = attempt.proposal() else {
         return Vec::new();
     };
     let repointed = links

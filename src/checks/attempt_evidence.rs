@@ -16,7 +16,6 @@ use crate::evidence::{
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
-use crate::queue::task::load::load_task;
 
 /// Lines shown on each side of a citation.
 const CONTEXT_LINES: usize = 3;
@@ -35,7 +34,7 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
     let (workspace, attempt) = (&ctx.workspace, &detail.item.attempt);
     if let Some(ticket) = attempt.ticket().filter(|ticket| ticket.is_hub_record()) {
         // A record's claims are those of the work that it puts up.
-        let task = load_task(ctx, attempt.task()?).ok()?;
+        let task = ctx.queue().require_task(attempt.task()?).ok()?;
         let mut all = ticket
             .subjects()
             .iter()

@@ -16,9 +16,8 @@ use crate::base::id::{LaneName, RequestId, TaskId};
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::evidence::Source;
 use crate::queue::attempt::Attempt;
-use crate::queue::store::Queue;
 use crate::queue::task::{Task, load};
-use crate::queue::{bundle, line_authors};
+use crate::queue::{Queue, bundle, line_authors};
 use crate::wiki::files;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -119,7 +118,9 @@ impl ProvenanceResolver {
     pub fn task(&self, id: &TaskId) -> Option<Rc<Task>> {
         let load = || {
             Some(Rc::new(
-                load::read_task_from_disk(&self.workspace, self.config()?, id).ok()??,
+                Queue::new(&self.workspace, self.config()?)
+                    .task(id)
+                    .ok()??,
             ))
         };
         self.tasks
@@ -325,7 +326,8 @@ impl ProvenanceResolver {
             ..Attempt::new(id)
         };
         Some(
-            Queue::reload_attempt(&self.workspace, self.config()?, &known)
+            Queue::new(&self.workspace, self.config()?)
+                .get(&known)
                 .ok()?
                 .attempt,
         )
@@ -340,9 +342,10 @@ impl ProvenanceResolver {
         if !self.workspace.abs(&request).exists() {
             return None;
         }
-        let edit = Queue::load_from_request_file(&self.workspace, self.config()?, &request)?;
+        let edit = Queue::new(&self.workspace, self.config()?).get_by_request_file(&request)?;
         Some(
-            Queue::reload_attempt(&self.workspace, self.config()?, &edit)
+            Queue::new(&self.workspace, self.config()?)
+                .get(&edit)
                 .ok()?
                 .attempt,
         )
@@ -397,7 +400,7 @@ impl ProvenanceResolver {
                 .parsed_request()
                 .is_some_and(|asked| asked.supersedes.is_some());
         if is_bare_revision && let Some(config) = self.config() {
-            others.extend(Queue::load_predecessors(&self.workspace, config, attempt));
+            others.extend(Queue::new(&self.workspace, config).history(attempt));
         }
         others.retain(|other| other.id != attempt.id && !other.is_hub_record());
         others

@@ -8,20 +8,19 @@ use serde_json::{Value, json};
 
 use super::args::{DecideArgs, DecisionOptions};
 use super::out::{CliOutput, CommandOutcome};
-use crate::base::error::{Error, ErrorClass, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::decision::apply::{load_release_detail, resend_decision};
 use crate::decision::decide::{
-    AppliedDecision, DecisionInput, decide_and_apply, error_after_decision, undo_decision,
-    unrouted_answer_warning,
+    AppliedDecision, DecisionInput, decide_and_apply, error_after_decision,
+    select_items_to_dismiss, undo_decision, unrouted_answer_warning,
 };
 use crate::decision::export;
 use crate::document::decision::{DecisionVerb, LaneNotification};
 use crate::document::signed_statement::DecisionStatement;
 use crate::notify::spawn_notifier;
 use crate::queue::context::Context;
-use crate::queue::resolve::{find_item, select_items_to_dismiss};
 
 fn decision_from_args(verb: DecisionVerb, terms: DecisionOptions) -> DecisionInput {
     let (note, at_terminal) = (
@@ -90,7 +89,7 @@ fn decide_and_report(
     order: &DecisionInput,
     out: CliOutput,
 ) -> Result<CommandOutcome> {
-    let applied = decide_and_apply(ctx, &find_item(ctx, id)?.attempt, order)?;
+    let applied = decide_and_apply(ctx, &ctx.queue().resolve(id)?.attempt, order)?;
     unrouted_answer_warning(ctx, &applied)
         .iter()
         .for_each(|why| out.warn(why));
@@ -121,8 +120,9 @@ pub fn run_dismiss(
             Ok(applied) => describe_applied(&applied, out),
             // One hold that someone else has just closed is no reason to leave the rest.
             Err(Error {
-                class: ErrorClass::Refused,
+                kind: ErrorKind::Refused,
                 cause,
+                ..
             }) if ids.len() != 1 => {
                 out.warn(&cause);
                 answer = CommandOutcome::No;
@@ -145,7 +145,7 @@ pub fn run_dismiss(
 }
 
 pub fn run_undo(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let (hold, verb) = undo_decision(ctx, &find_item(ctx, id)?.attempt)?;
+    let (hold, verb) = undo_decision(ctx, &ctx.queue().resolve(id)?.attempt)?;
     out.print_result(
         &json!({ "id": hold, "undone": verb }),
         &say!("done.undone", verb = verb.label(), id = &hold),
@@ -153,7 +153,7 @@ pub fn run_undo(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcom
 }
 
 pub fn run_resend(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let hold = resend_decision(ctx, &find_item(ctx, id)?.attempt)?;
+    let hold = resend_decision(ctx, &ctx.queue().resolve(id)?.attempt)?;
     out.print_result(
         &json!({ "id": hold, "sent": true }),
         &say!("done.resent", id = &hold),
@@ -161,7 +161,7 @@ pub fn run_resend(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutc
 }
 
 pub fn run_verify(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let detail = load_release_detail(ctx, &find_item(ctx, id)?.attempt)?;
+    let detail = load_release_detail(ctx, &ctx.queue().resolve(id)?.attempt)?;
     let about = json!({ "request_id": detail.item.attempt.id, "digest": detail.digest, "changes": detail.changes_since_decision() });
     report_verification(&detail.verify_release(), about, out)
 }

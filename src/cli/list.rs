@@ -19,12 +19,11 @@ use crate::base::vocabulary::{GateResult, ParsedWord, State, Status, Verdict, Vo
 use crate::checks::attempt_detail::attempt_digest;
 use crate::config::usage::Usage;
 use crate::document::decision::ReopenReason;
+use crate::queue::Queue;
 use crate::queue::context::Context;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
-use crate::queue::resolve;
 use crate::queue::state::{FailureCause, WorkerExit};
-use crate::queue::store::Queue;
 use crate::setup::problems::workspace_problems;
 
 /// An attempt in JSON. What is not known is null.
@@ -97,10 +96,10 @@ pub fn hold_json(item: &QueueItem, hold: &Hold, digest: Option<&Digest>, lang: L
 /// Problems go to standard error, so that they are seen and yet spoil no pipe.
 ///
 /// It is never freed: the command is about to end, and for a large queue that would take a tenth of its time.
-pub fn load_snapshot_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Queue> {
+pub fn load_queue_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Queue<'_>> {
     const SHOWN: usize = 10;
-    let snapshot = ctx.snapshot();
-    let problems = snapshot.problems();
+    let queue = ctx.queue();
+    let problems = queue.problems();
     problems
         .iter()
         .take(SHOWN)
@@ -108,13 +107,13 @@ pub fn load_snapshot_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Que
     if problems.len() > SHOWN {
         out.warn(&say!("cli.more_problems", n = problems.len() - SHOWN));
     }
-    ManuallyDrop::new(snapshot)
+    ManuallyDrop::new(queue)
 }
 
 pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
-    let snapshot = load_snapshot_and_warn(ctx, out);
-    let mut items: Vec<&QueueItem> = snapshot
-        .items()
+    let queue = load_queue_and_warn(ctx, out);
+    let mut items: Vec<&QueueItem> = queue
+        .all()
         .map(|item| &**item)
         .filter(|item| !item.attempt.is_hub_record())
         .collect();
@@ -171,9 +170,10 @@ pub fn run_list(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
 }
 
 pub fn run_pending(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
-    let snapshot = load_snapshot_and_warn(ctx, out);
-    super::spending::load_spending_and_warn(&snapshot, out);
-    let held = resolve::items_with_open_holds(&snapshot)
+    let queue = load_queue_and_warn(ctx, out);
+    super::spending::load_spending_and_warn(&queue, out);
+    let held = queue
+        .open_holds()
         .into_iter()
         .filter_map(|item| Some((item, item.hold.as_deref()?)));
     if out.json {

@@ -11,12 +11,11 @@ use crate::base::error::{IoResultExt, Result};
 use crate::base::vocabulary::State;
 use crate::queue::attempt_log;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 
 const POLL: Duration = Duration::from_millis(100);
 
 pub fn run(ctx: &Context, id: &str, follow: bool, out: CliOutput) -> Result<CommandOutcome> {
-    let item = find_item(ctx, id)?;
+    let item = ctx.queue().resolve(id)?;
     let id = &item.attempt.id;
     let copy = |to: &mut dyn Write, colours: bool| {
         let (mut cursor, mut filter) = (
@@ -26,7 +25,7 @@ pub fn run(ctx: &Context, id: &str, follow: bool, out: CliOutput) -> Result<Comm
         loop {
             // The state is read first, so that the last of the log is never missed.
             let going = follow
-                && ctx.reread(&item.attempt).is_ok_and(|now| {
+                && ctx.queue().get(&item.attempt).is_ok_and(|now| {
                     now.attempt.is_in_progress() || now.attempt.has_state(State::Queued)
                 });
             cursor.copy_new_bytes(

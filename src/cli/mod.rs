@@ -45,7 +45,6 @@ use crate::engine::EngineMode;
 use crate::engine::remote_workers::perform_remote_attempt;
 use crate::notify::send_notifications;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 use crate::run::{relay, sandbox};
 use crate::setup::demo;
 use crate::task::archive::rule_archiver_response;
@@ -71,6 +70,9 @@ pub fn run() -> ExitCode {
                 json: args.json,
                 lang: args.lang.or(args.relayed).unwrap_or(lang),
             };
+            if let Err(error) = crate::base::log::start_if_enabled() {
+                out.warn(&error.cause);
+            }
             out.finish(run_command(args, personal, out))
         }
         Err(error) if error.use_stderr() && env::args_os().any(|arg| arg == "--json") => {
@@ -314,7 +316,7 @@ fn run_command(
             match sandbox::exec_confined(&rules, &command)? {}
         }
         CliCommand::Notify(id) => open()
-            .and_then(|ctx| send_notifications(&ctx, &*find_item(&ctx, &id.id)?))
+            .and_then(|ctx| send_notifications(&ctx, &*ctx.queue().resolve(&id.id)?))
             .map(|()| CommandOutcome::Yes),
         CliCommand::Supervise { request } => {
             supervise_request(&open()?, &request).map(|()| CommandOutcome::Yes)

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::base::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::base::error::{IoResultExt, Result};
 use crate::base::json;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::fit_to_width;
@@ -73,9 +73,10 @@ impl CliOutput {
             Ok(CommandOutcome::No) => ExitCode::from(1),
             Ok(CommandOutcome::Expired) => ExitCode::from(3),
             Ok(CommandOutcome::Relayed(status)) => ExitCode::from(status),
-            Err(Error { class, cause }) => {
-                self.print_diagnostic("error", &say!("cli.error"), &cause);
-                ExitCode::from(if class == ErrorClass::Refused { 1 } else { 2 })
+            Err(error) => {
+                tracing::error!(?error, "the command failed");
+                self.print_diagnostic("error", &say!("cli.error"), &error.cause);
+                ExitCode::from(if error.is_refusal() { 1 } else { 2 })
             }
         }
     }

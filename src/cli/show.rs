@@ -23,10 +23,9 @@ use crate::decision::export::export_results;
 use crate::document::header::DocumentHeader;
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 
 pub fn run_show(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let detail = load_detail(ctx, &find_item(ctx, id)?.attempt)?;
+    let detail = load_detail(ctx, &ctx.queue().resolve(id)?.attempt)?;
     let evidence = load_evidence(ctx, &detail);
     if out.json {
         out.print_json(&detail_json(&detail, evidence.as_ref(), out.lang))
@@ -212,7 +211,7 @@ pub fn run_export(
     proof: bool,
     out: CliOutput,
 ) -> Result<CommandOutcome> {
-    let detail = load_release_detail(ctx, &find_item(ctx, id)?.attempt)?;
+    let detail = load_release_detail(ctx, &ctx.queue().resolve(id)?.attempt)?;
     let id = &detail.item.attempt.id;
     let piece = detail
         .bundle

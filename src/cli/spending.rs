@@ -11,10 +11,9 @@ use crate::base::error::Result;
 use crate::base::phrase::say;
 use crate::config::usage::UsageTotal;
 use crate::queue::context::Context;
-use crate::queue::overview;
 use crate::queue::spending::{Spending, SpendingAccount};
 use crate::queue::state::BlockScope;
-use crate::queue::store::Queue;
+use crate::queue::{Queue, overview};
 
 #[derive(Serialize)]
 struct SpendingRow {
@@ -34,16 +33,16 @@ fn spending_rows<T: ToString>(totals: BTreeMap<T, UsageTotal>) -> Vec<SpendingRo
 }
 
 /// It says so if work stands still.
-pub fn load_spending_and_warn(snapshot: &Queue, out: CliOutput) -> Spending {
-    let spending = overview::sum_spending(snapshot);
-    overview::stall_warnings(snapshot, &spending)
+pub fn load_spending_and_warn(queue: &Queue, out: CliOutput) -> Spending {
+    let spending = overview::sum_spending(queue);
+    overview::stall_warnings(queue, &spending)
         .iter()
         .for_each(|warning| out.warn(warning));
     spending
 }
 
 pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
-    let spending = load_spending_and_warn(&list::load_snapshot_and_warn(ctx, out), out);
+    let spending = load_spending_and_warn(&list::load_queue_and_warn(ctx, out), out);
     let days = spending_rows(spending.totals_by_day());
     let agents = spending_rows(spending.totals_by(|account| {
         if let SpendingAccount::Agent(name) = account {

@@ -19,7 +19,6 @@ use crate::document::contract::{Contract, RouteType};
 use crate::document::plan;
 use crate::queue::context::Context;
 use crate::queue::overview;
-use crate::queue::task::load::find_task;
 use crate::queue::task::{INTAKE, Task};
 use crate::task::graph;
 use crate::task::reconcile::mark_task_read;
@@ -105,7 +104,7 @@ pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<Com
     contract.reviewers.extend(args.reviewer);
     let after = args
         .after
-        .map(|id| find_task(ctx, &id))
+        .map(|id| ctx.queue().resolve_task(&id))
         .transpose()?
         .map(|task| task.id);
     let submission = Submission {
@@ -165,9 +164,9 @@ pub fn run_submit(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<Com
 }
 
 pub fn run_tasks(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
-    let (snapshot, now) = (list::load_snapshot_and_warn(ctx, out), Timestamp::now());
-    super::spending::load_spending_and_warn(&snapshot, out);
-    let rows = overview::list_tasks(&snapshot);
+    let (queue, now) = (list::load_queue_and_warn(ctx, out), Timestamp::now());
+    super::spending::load_spending_and_warn(&queue, out);
+    let rows = overview::list_tasks(&queue);
     if out.json {
         let rows = rows.iter().map(|(intake, progress)| {
             let route = intake.parsed_request().and_then(|request| request.route.as_ref());
@@ -203,7 +202,7 @@ pub fn run_tasks(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
 }
 
 pub fn run_report(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let task = find_task(ctx, id)?;
+    let task = ctx.queue().resolve_task(id)?;
     let report = build_task_report(ctx, &task)?;
     if out.json {
         out.print_json(&report)
@@ -218,7 +217,7 @@ pub fn run_report(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutc
 }
 
 pub fn run_graph(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let task: Task = find_task(ctx, id)?;
+    let task: Task = ctx.queue().resolve_task(id)?;
     let nodes = graph::task_graph_nodes(&task);
     let mermaid = graph::render_mermaid(&nodes, out.lang);
     if out.json {

@@ -10,7 +10,6 @@ use crate::base::id::{AgentName, GoalId, LaneName};
 use crate::base::phrase::say;
 use crate::base::vocabulary::Vocabulary;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 use crate::task::cancel::cancel_by_id;
 use crate::task::control::{
     register_request, retry_attempt, set_dispatch_paused, set_workspace_trusted,
@@ -64,7 +63,7 @@ pub fn run_cancel(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutc
 }
 
 pub fn run_retry(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let registration = retry_attempt(ctx, &find_item(ctx, id)?.attempt)?;
+    let registration = retry_attempt(ctx, &ctx.queue().resolve(id)?.attempt)?;
     out.print_result(
         &registration,
         &say!("done.retried", id = &registration.request_id),

@@ -21,13 +21,12 @@ use crate::document::decision::{
     DecisionState, DecisionVerb, HoldEvent, HoldHistory, HoldRecord, LaneNotification,
     RecordedDecision,
 };
-use crate::document::ticket::{HubTicket, Proposal};
+use crate::document::ticket::Proposal;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::{Context, require_person};
 use crate::queue::hold::DecisionOutcome;
 use crate::queue::item::QueueItem;
-use crate::queue::task::load::load_task;
 use crate::queue::{questions, records};
 use crate::task::reconcile::reconcile_task;
 use crate::workspace::layout::STATE_FILE;
@@ -59,7 +58,7 @@ pub fn has_external_effects(ctx: &Context, attempt: &Attempt) -> bool {
 pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> Result<Attempt> {
     let mut applied = false;
     loop {
-        let seen = ctx.reread(attempt)?.attempt;
+        let seen = ctx.queue().get(attempt)?.attempt;
         let due = seen
             .hold_histories()
             .into_iter()
@@ -102,7 +101,7 @@ pub fn apply_due_decisions(ctx: &Context, attempt: &Attempt, now: Timestamp) -> 
             &ctx.workspace
                 .abs(ctx.workspace.decision_record_file(&hold, made.number)),
         )?;
-        let item = ctx.reread(&seen)?;
+        let item = ctx.queue().get(&seen)?;
         if item.attempt.hold_history(&hold).unfinished_decision() == Some(&made) {
             apply_next_decision_step(ctx, &item, &hold, &made)?;
         }
@@ -117,10 +116,7 @@ fn apply_next_decision_step(
 ) -> Result<()> {
     let (attempt, of) = (&item.attempt, made.number);
     let history = attempt.hold_history(hold);
-    let proposal = attempt
-        .ticket()
-        .and_then(HubTicket::proposal)
-        .filter(|_| made.decision.release);
+    let proposal = attempt.proposal().filter(|_| made.decision.release);
     let event = match (&history.lane_notification, &history.state) {
         (Some((_, LaneNotification::Due)), _) => {
             return notify_lane_of_decision(ctx, attempt, hold, made);
@@ -286,7 +282,7 @@ fn notify_lane_of_decision(
     });
     let error = told
         .and_then(Result::err)
-        .map(|cause| localize_phrase(ctx, &cause));
+        .map(|error| localize_phrase(ctx, &error.phrase()));
     append_decision_event(ctx, attempt, hold, &HoldEvent::Notified { of, error })
 }
 
@@ -312,7 +308,7 @@ pub fn resend_decision(ctx: &Context, attempt: &Attempt) -> Result<HoldId> {
             .abs(ctx.workspace.decision_record_file(&hold, made.number)),
     )?;
     notify_lane_of_decision(ctx, &attempt, &hold, &made)?;
-    match failure(&ctx.reread(&attempt)?.attempt) {
+    match failure(&ctx.queue().get(&attempt)?.attempt) {
         Some((hold, _, error)) => Err(Error::invalid(say!(
             "problem.undelivered",
             id = hold,
@@ -339,7 +335,9 @@ fn append_decision_event(
     hold: &HoldId,
     event: &HoldEvent,
 ) -> Result<()> {
-    while !try_append_decision_event(ctx, &ctx.reread(attempt)?.attempt, hold, event.clone())? {}
+    while !try_append_decision_event(ctx, &ctx.queue().get(attempt)?.attempt, hold, event.clone())?
+    {
+    }
     Ok(())
 }
 
@@ -353,7 +351,10 @@ pub fn load_release_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDe
     if let Some(task) = attempt.hub_task().filter(|_| attempt.action().is_some()) {
         return load_detail(
             ctx,
-            load_task(ctx, task)?.released_result().unwrap_or(attempt),
+            ctx.queue()
+                .require_task(task)?
+                .released_result()
+                .unwrap_or(attempt),
         );
     }
     let overdue = matches!(&attempt.result_history.state, DecisionState::Decided(made) if made.decision.release);

@@ -18,10 +18,9 @@ use crate::base::vocabulary::vocabulary;
 use crate::base::{process_tree, read};
 use crate::checks::attempt_detail::load_detail;
 use crate::document::decision::RecordedDecision;
-use crate::document::ticket::{HubTicket, Proposal};
+use crate::document::ticket::Proposal;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-use crate::queue::resolve::{find_in_dispatched_lanes, find_item};
 use crate::queue::state::FailureCause;
 use crate::queue::{bundle, questions};
 
@@ -107,9 +106,7 @@ pub fn raise_question(
         &title,
         &Digest::from_content(format!("{now} {}", std::process::id())).short()[..8],
     );
-    if let Some(asker) =
-        process_tree::own_request_id().and_then(|id| find_in_dispatched_lanes(ctx, &id))
-    {
+    if let Some(asker) = process_tree::own_request_id().and_then(|id| ctx.queue().get_by_id(&id)) {
         questions::register_question(
             &ctx.workspace,
             &asker.attempt.id,
@@ -142,7 +139,7 @@ pub fn raise_question(
         .map(|(_, path, bytes)| (path.clone(), Digest::from_content(bytes)))
         .collect();
     Ok(RaisedQuestion {
-        attempt: ctx.reread(&known)?.attempt,
+        attempt: ctx.queue().get(&known)?.attempt,
         copied_files: copied,
         resolved_paths: targets,
     })
@@ -150,11 +147,8 @@ pub fn raise_question(
 
 /// A question that was raised earlier. The originals of its copied files are no longer known.
 pub fn find_question(ctx: &Context, id: &str) -> Result<RaisedQuestion> {
-    let attempt = find_item(ctx, id)?.attempt.clone();
-    if !matches!(
-        attempt.ticket().and_then(HubTicket::proposal),
-        Some(Proposal::Ask { .. })
-    ) {
+    let attempt = ctx.queue().resolve(id)?.attempt.clone();
+    if !matches!(attempt.proposal(), Some(Proposal::Ask { .. })) {
         return Err(Error::invalid(say!(
             "error.not_a_question",
             id = &attempt.id

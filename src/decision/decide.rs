@@ -1,5 +1,7 @@
 //! Making a decision, and taking one back.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -24,7 +26,6 @@ use crate::queue::item::QueueItem;
 use crate::queue::records;
 use crate::queue::state::FailureCause;
 use crate::queue::task::Task;
-use crate::queue::task::load::load_task;
 
 pub const MAX_NOTE_BYTES: usize = 64 << 10;
 
@@ -129,12 +130,12 @@ fn explain_no_open_hold(ctx: &Context, item: &QueueItem) -> Phrase {
     if attempt.cause() == Some(FailureCause::Expired) {
         return say!("error.expired", id = id);
     }
-    let snapshot = ctx.snapshot();
+    let queue = ctx.queue();
     let is_related = |other: &Attempt| {
         other.goal == attempt.goal
             || (attempt.hub_task().is_some() && other.hub_task() == attempt.hub_task())
     };
-    let related = snapshot.items().filter(|other| is_related(&other.attempt));
+    let related = queue.all().filter(|other| is_related(&other.attempt));
     let open = related
         .filter_map(|other| Some(&other.open_hold()?.id))
         .min();
@@ -175,7 +176,7 @@ fn renew_release_for_action(ctx: &Context, action: &Attempt, order: &DecisionInp
     let task = action
         .hub_task()
         .filter(|_| action.action().is_some())
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     let Some(result) = task.as_ref().and_then(Task::released_result) else {
         return Ok(());
@@ -207,7 +208,8 @@ pub fn decide_and_apply(
     let (hold, number) = record_decision(ctx, attempt, order, Duration::ZERO)?;
     let attempt = apply_due_decisions(ctx, attempt, Timestamp::MAX).map_err(|error| {
         let is_void = ctx
-            .reread(attempt)
+            .queue()
+            .get(attempt)
             .is_ok_and(|item| item.attempt.hold_history(&hold).is_voided(number));
         if is_void {
             error
@@ -249,7 +251,7 @@ pub fn decide_and_apply(
 pub fn undo_decision(ctx: &Context, attempt: &Attempt) -> Result<(HoldId, DecisionVerb)> {
     require_person()?;
     loop {
-        let attempt = ctx.reread(attempt)?.attempt;
+        let attempt = ctx.queue().get(attempt)?.attempt;
         let decided =
             attempt
                 .hold_histories()
@@ -361,7 +363,11 @@ pub fn unrouted_answer_warning(
         .as_ref()
         .filter(|_| decision.decision == DecisionVerb::Answer)?;
     let routing = ctx.config.router().reroute(
-        &load_task(ctx, attempt.task()?).ok()?.contract.goal,
+        &ctx.queue()
+            .require_task(attempt.task()?)
+            .ok()?
+            .contract
+            .goal,
         &decision.note,
     );
     routing
@@ -369,4 +375,29 @@ pub fn unrouted_answer_warning(
         .and_then(|routing| routing.target)
         .is_none()
         .then(|| say!("hub.names_nobody", known = choices.join(", ")))
+}
+
+/// Those that are named, and every open hold of at least that age. Each is there once.
+pub fn select_items_to_dismiss(
+    ctx: &Context,
+    ids: &[String],
+    older_than: Option<Duration>,
+) -> Result<Vec<Arc<QueueItem>>> {
+    let queue = ctx.queue();
+    let mut items = ids
+        .iter()
+        .map(|id| queue.resolve(id))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
+        items.extend(
+            queue
+                .open_holds()
+                .into_iter()
+                .filter(|item| item.has_stale_hold(before))
+                .cloned(),
+        );
+    }
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.attempt.id.clone()));
+    Ok(items)
 }

@@ -88,8 +88,8 @@ pub fn raise_proposal(ctx: &Context, draft: ProposalDraft) -> Result<RaisedPropo
         ])
     };
     let place = |id: &RequestId, name| workspace.abs(workspace.attempt_dir(id).join(name));
-    let snapshot = ctx.snapshot();
-    let earlier = || snapshot.items().filter(|item| item.attempt.goal == goal);
+    let queue = ctx.queue();
+    let earlier = || queue.all().filter(|item| item.attempt.goal == goal);
     let latest = earlier().find(|item| item.attempt.superseded_by.is_none());
     if let Some(attempt) = latest
         .filter(|item| item.hold.is_some())

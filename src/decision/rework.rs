@@ -20,7 +20,6 @@ use crate::queue::context::Context;
 use crate::queue::records::read_request_text;
 use crate::queue::registrar::Registrar;
 use crate::queue::state::FailureCause;
-use crate::queue::task::load::load_task;
 use crate::task::amend::new_guards_in_note;
 
 /// Registers it, through the lane's own registrar if it has one. That one may not say the id.
@@ -34,7 +33,7 @@ pub fn register_next_revision(
     let task = attempt
         .hub_task()
         .filter(|_| instructs)
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     if task.is_some_and(|task| !new_guards_in_note(ctx, &task, &decision.note).is_empty()) {
         return Ok(None);
@@ -63,7 +62,7 @@ pub fn register_next_revision(
     let Some((settings, registrar)) =
         lane_settings(ctx, attempt).and_then(|lane| Some((lane, lane.register.as_ref()?)))
     else {
-        return match ctx.reread(attempt)?.attempt.superseded_by {
+        return match ctx.queue().get(attempt)?.attempt.superseded_by {
             Some(latest) => Err(Error::refused(say!(
                 "error.superseded",
                 id = &attempt.id,
@@ -91,7 +90,7 @@ pub fn register_next_revision(
             id = id
         ))),
         Some(id) => Ok(Some(id)),
-        None => Ok(ctx.reread(attempt)?.attempt.superseded_by),
+        None => Ok(ctx.queue().get(attempt)?.attempt.superseded_by),
     }
 }
 
@@ -122,7 +121,7 @@ fn call_lane_registrar(
         .env("SOPHIE_LANE", &**lane)
         .env("SOPHIE_GOAL_ID", &*attempt.goal)
         .env("SOPHIE_REQUEST", file.path());
-    program::run_tool(command, text, settings.timeout()).map_err(Error::invalid)
+    Ok(program::run_tool(command, text, settings.timeout())?)
 }
 
 /// The request as it was, and after it what the person said. That is quoted, so that no line of it

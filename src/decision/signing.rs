@@ -133,13 +133,13 @@ pub fn set_up_signing(key: &Path, name: &str, here: Option<&Workspace>) -> Resul
 
 /// No `ids` means all.
 pub fn vouch_for_ids(ctx: &Context, ids: &[String]) -> Result<Vec<UnsignedDecision>> {
-    let snapshot = ctx.snapshot();
+    let queue = ctx.queue();
     let named = ids
         .iter()
-        .map(|id| crate::queue::resolve::resolve_item(&snapshot, id))
+        .map(|id| queue.resolve(id))
         .collect::<Result<Vec<_>>>()?;
     let items = if ids.is_empty() {
-        snapshot.items().cloned().collect()
+        queue.all().cloned().collect()
     } else {
         named
     };

@@ -24,7 +24,7 @@ pub fn sign_statement(key: &Path, statement: &str, at_terminal: bool) -> Result<
         command
             .env("SSH_ASKPASS", asker)
             .env("SSH_ASKPASS_REQUIRE", "force");
-        return program::run_tool(command, statement, LIMIT);
+        return program::run_tool(command, statement, LIMIT).map_err(|error| error.phrase());
     }
     let signed = command
         .stdin(Stdio::piped())

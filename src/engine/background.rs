@@ -72,7 +72,7 @@ impl ScheduleAndNotifyThreads {
                 let fresh = items
                     .iter()
                     .filter(|item| has_unsent_notifications(&ctx, item))
-                    .filter_map(|item| ctx.reread(&item.attempt).ok());
+                    .filter_map(|item| ctx.queue().get(&item.attempt).ok());
                 let failed = fresh
                     .filter_map(|item| send_notifications(&ctx, &item).err())
                     .collect::<Vec<_>>()

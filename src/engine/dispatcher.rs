@@ -20,11 +20,11 @@ use crate::base::process_tree;
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::State;
 use crate::config::settings::BudgetSettings;
-use crate::queue::attempt::Attempt;
+use crate::queue::attempt::{Attempt, Liveness};
 use crate::queue::limits::{BreakerState, DelegationLedger};
+use crate::queue::snapshot::{AttemptChange, QueueSnapshot};
 use crate::queue::spending::{BudgetOverrun, Spending};
 use crate::queue::state::BlockScope;
-use crate::queue::store::{AttemptChange, Queue};
 use crate::queue::watch::QueueFollower;
 use crate::run::locked_attempt::{finish_without_worker, hold_for_budget};
 use crate::run::{runners, workdir};
@@ -116,7 +116,7 @@ impl Dispatcher {
         }
     }
 
-    pub fn apply_change(&mut self, (id, item): &AttemptChange, snapshot: &Queue) {
+    pub fn apply_change(&mut self, (id, item): &AttemptChange, snapshot: &QueueSnapshot) {
         if let Some(place) = self.positions.remove(id) {
             self.queue.remove(&(place, id.clone()));
         }
@@ -128,7 +128,7 @@ impl Dispatcher {
         self.remote_unsupervised.remove(id);
         self.remote_unsupervised.extend(
             item.as_ref()
-                .is_some_and(|item| item.attempt.remote_unsupervised)
+                .is_some_and(|item| item.attempt.liveness == Liveness::RemoteUnsupervised)
                 .then(|| id.clone()),
         );
         match item
@@ -148,7 +148,7 @@ impl Dispatcher {
                 self.queue.insert((place, id.clone()));
             }
             Some(attempt)
-                if attempt.supervisor_lost
+                if attempt.liveness == Liveness::Lost
                     || attempt.is_runnable()
                     || is_left_in_inbox(attempt) =>
             {
@@ -219,7 +219,7 @@ impl Dispatcher {
 
     fn wait_reason(
         &self,
-        snapshot: &Queue,
+        snapshot: &QueueSnapshot,
         attempt: &Attempt,
         served: Option<&ResolvedRunner>,
     ) -> Option<WaitReason> {
@@ -314,7 +314,7 @@ impl Dispatcher {
     }
 
     /// No pause and no limit holds back what is running already.
-    fn resume_remote_attempts(&mut self, snapshot: &Queue) {
+    fn resume_remote_attempts(&mut self, snapshot: &QueueSnapshot) {
         let due = self
             .remote_unsupervised
             .iter()
@@ -345,7 +345,7 @@ impl Dispatcher {
         follower: &mut QueueFollower,
         oldest_starting: Option<Timestamp>,
     ) -> bool {
-        let snapshot @ Queue {
+        let snapshot @ QueueSnapshot {
             workspace, config, ..
         } = &follower.queue;
         let (local, mut full) = (
@@ -471,7 +471,7 @@ impl Dispatcher {
     }
 
     /// An offer's supervisor outlives the dispatcher that has started it.
-    fn is_on_offer(&self, snapshot: &Queue, id: &RequestId) -> bool {
+    fn is_on_offer(&self, snapshot: &QueueSnapshot, id: &RequestId) -> bool {
         let dir = snapshot.workspace.abs(snapshot.workspace.attempt_dir(id));
         self.children.contains_key(id) || (dir.is_dir() && !lock::is_unlocked(&dir))
     }
@@ -479,11 +479,11 @@ impl Dispatcher {
     /// The slots that it needs one of besides the shared ones: its project's folder's, or its agent's.
     fn extra_slot_pool(
         &self,
-        snapshot: &Queue,
+        snapshot: &QueueSnapshot,
         attempt: &Attempt,
         served: Option<&ResolvedRunner>,
     ) -> Option<(String, NonZeroU16)> {
-        let Queue {
+        let QueueSnapshot {
             workspace, config, ..
         } = snapshot;
         if let Some(folder) =
@@ -504,7 +504,7 @@ impl Dispatcher {
     /// The slots travel as the supervisor's standard input and output, which its worker never gets.
     fn spawn_supervisor(
         &self,
-        snapshot: &Queue,
+        snapshot: &QueueSnapshot,
         attempt: &Attempt,
         slot: Option<FileLock>,
         agent_slot: Option<FileLock>,
@@ -542,7 +542,7 @@ impl Dispatcher {
     }
 
     /// Whether nothing runs and nothing can be started.
-    pub fn is_idle(&self, snapshot: &Queue) -> bool {
+    pub fn is_idle(&self, snapshot: &QueueSnapshot) -> bool {
         let stands_still = |id: &RequestId| {
             snapshot.get(id).is_some_and(|item| {
                 let served = runners::resolve_for_attempt(&snapshot.config, &item.attempt)
@@ -568,7 +568,7 @@ impl Dispatcher {
     }
 
     /// The attempts that Sophie itself cannot get going, as on a disk that is full.
-    pub fn problems(&self, snapshot: &Queue) -> Vec<FileProblem> {
+    pub fn problems(&self, snapshot: &QueueSnapshot) -> Vec<FileProblem> {
         let failed = self
             .backoffs
             .iter()
@@ -595,7 +595,7 @@ fn remote_pool(served: &ResolvedRunner) -> (String, NonZeroU16) {
     )
 }
 
-pub fn is_dispatch_enabled(snapshot: &Queue) -> bool {
+pub fn is_dispatch_enabled(snapshot: &QueueSnapshot) -> bool {
     snapshot.config.problems.is_empty() && !snapshot.workspace.is_paused()
 }
 

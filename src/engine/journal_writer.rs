@@ -32,7 +32,7 @@ impl JournalWriter {
                 // A scan can see an attempt's last state and yet have missed its response.
                 let fresh: Vec<_> = attempts
                     .iter()
-                    .filter_map(|seen| Some(ctx.reread(seen).ok()?.attempt))
+                    .filter_map(|seen| Some(ctx.queue().get(seen).ok()?.attempt))
                     .collect();
                 wake(JournalBatchResult(
                     attempts.len(),

@@ -22,7 +22,7 @@ use crate::decision::apply::{apply_due_decisions, is_safe_to_apply_untrusted};
 use crate::memory::journal::steps::journal_finished_steps;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-use crate::queue::store::AttemptChange;
+use crate::queue::snapshot::AttemptChange;
 use crate::queue::watch::{QueueFollower, WatchHint};
 use crate::run::remote::protocol::WorkerPool;
 use crate::schedule::LoadedSchedule;

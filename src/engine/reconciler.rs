@@ -12,7 +12,7 @@ use crate::base::error::{FileProblem, Result};
 use crate::base::id::TaskId;
 use crate::base::vocabulary::State;
 use crate::queue::context::Context;
-use crate::queue::store::{AttemptChange, Queue};
+use crate::queue::snapshot::{AttemptChange, QueueSnapshot};
 use crate::queue::task::Task;
 use crate::queue::watch::QueueFollower;
 use crate::task::reconcile::reconcile_task;
@@ -79,7 +79,7 @@ impl TaskReconciler {
     }
 
     /// The first changes are the whole queue, and of those only the open tasks need a look.
-    pub fn on_queue_changed(&mut self, changes: &[AttemptChange], snapshot: &Queue) {
+    pub fn on_queue_changed(&mut self, changes: &[AttemptChange], snapshot: &QueueSnapshot) {
         let (mut steps, mut ended) = (Vec::new(), HashSet::new());
         for attempt in changes
             .iter()

@@ -15,7 +15,6 @@ use crate::base::phrase::say;
 use crate::document::decision::DecisionVerb;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
-use crate::queue::task::load::load_task;
 
 /// Only a person teaches. What a worker calls a lesson is an entry like any other.
 pub(super) fn is_lesson(entry: &JournalEntry) -> bool {
@@ -59,7 +58,7 @@ pub fn save_lesson_from_attempt(
     let task = attempt
         .hub_task()
         .filter(|_| attempt.is_hub_record())
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     let agent = task.map_or_else(
         || attempt_agent(ctx, attempt),
@@ -160,9 +159,9 @@ fn write_lesson(ctx: &Context, lesson: JournalEntry) -> Result<JournalWriteOutco
 }
 
 fn last_rework_reason(ctx: &Context, attempt: &Attempt) -> Result<String> {
-    let snapshot = ctx.snapshot();
-    let kin = snapshot
-        .items()
+    let queue = ctx.queue();
+    let kin = queue
+        .all()
         .map(|item| &item.attempt)
         .filter(|other| super::corpus::is_same_task_or_goal(attempt, other));
     let histories = kin.flat_map(|other| {

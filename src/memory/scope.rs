@@ -12,11 +12,9 @@ use crate::base::phrase::say;
 use crate::base::process_tree;
 use crate::config::registry::Route;
 use crate::queue::attempt::Attempt;
-use crate::queue::context::Context;
+use crate::queue::context::{Context, current_worker_item};
 use crate::queue::item::QueueItem;
-use crate::queue::resolve::current_worker_item;
 use crate::queue::task::INTAKE;
-use crate::queue::task::load::load_task;
 use crate::workspace::layout::QueuePathKind;
 use crate::workspace::runner_choice;
 
@@ -105,7 +103,7 @@ pub(super) fn attempt_project(ctx: &Context, attempt: &Attempt) -> Result<Option
         }
         let task = attempt
             .hub_task()
-            .map(|id| load_task(ctx, id))
+            .map(|id| ctx.queue().require_task(id))
             .transpose()?;
         let staff = task
             .iter()
@@ -130,7 +128,7 @@ pub(super) fn attempt_project(ctx: &Context, attempt: &Attempt) -> Result<Option
                 .contract
                 .follows
                 .as_ref()
-                .and_then(|id| load_task(ctx, id).ok());
+                .and_then(|id| ctx.queue().require_task(id).ok());
             open.extend(earlier.and_then(|earlier| earlier.latest(INTAKE).cloned()));
         }
         for path in inputs
@@ -194,12 +192,13 @@ fn attempt_that_wrote(ctx: &Context, path: &Path) -> Option<Attempt> {
         .ok()?,
     };
     Some(
-        ctx.reread(&Attempt {
-            lane: Some(LaneName::main()),
-            ..Attempt::new(id)
-        })
-        .ok()?
-        .attempt,
+        ctx.queue()
+            .get(&Attempt {
+                lane: Some(LaneName::main()),
+                ..Attempt::new(id)
+            })
+            .ok()?
+            .attempt,
     )
 }
 

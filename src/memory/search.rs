@@ -67,12 +67,12 @@ pub fn search_memory(
         shelf.add_folder(source, folder);
     }
     if wanted(MemorySource::Artifact) {
-        let snapshot = ctx.snapshot();
-        let attempts = snapshot.items().map(|item| &item.attempt);
+        let queue = ctx.queue();
+        let attempts = queue.all().map(|item| &item.attempt);
         let latest =
             attempts.filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
         shelf.add_attempt_outputs(if process_tree::is_inside_worker() {
-            valid_work(snapshot.items().map(|item| &**item))
+            valid_work(queue.all().map(|item| &**item))
         } else {
             sort_newest_first(latest)
         });

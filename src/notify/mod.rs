@@ -22,7 +22,6 @@ use crate::checks::attempt_detail::attempt_digest;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
-use crate::queue::task::load::load_task;
 use crate::queue::task::task_progress;
 use crate::run::runners;
 use crate::task::report::build_task_report;
@@ -137,7 +136,7 @@ pub fn send_notifications(ctx: &Context, item: &QueueItem) -> Result<()> {
                 commit::replace_file(
                     &failure,
                     JsonObject::default().render_with_fields(
-                        &json!({ "count": count, "id": name, "error": cause.text(ctx.lang) }),
+                        &json!({ "count": count, "id": name, "error": cause.phrase().text(ctx.lang) }),
                     ),
                 )?;
                 told = notification_problem(ctx)
@@ -196,7 +195,7 @@ fn notification_message(
             .filter(|_| kind == NotificationKind::Task),
     ) {
         (_, Some(id)) => {
-            let task = load_task(ctx, id)?;
+            let task = ctx.queue().require_task(id)?;
             json!({ "id": id, "progress": task_progress(task.items.iter()), "summary": build_task_report(ctx, &task)?.summary, "request_source": task.contract.request_source, "requested_by": task.contract.requested_by })
         }
         (hold, None) => {

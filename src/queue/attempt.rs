@@ -40,6 +40,39 @@ pub struct ShortenedArtifact {
     pub name: String,
 }
 
+/// What the attempt's lock adds to its state file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    /// The state file is all there is to go by: the attempt is not in progress, or another dispatcher runs its lane.
+    AsRecorded,
+    /// It is in progress, and a supervisor holds its lock.
+    Supervised,
+    /// It runs on another machine, and no supervisor here follows it.
+    RemoteUnsupervised,
+    /// Its state file says that it runs, but no supervisor holds its lock.
+    Lost,
+}
+
+/// What an attempt is for. Agents run bare requests and steps, and Sophie writes the other kinds itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AttemptKind<'a> {
+    /// A request that the hub did not write.
+    Bare,
+    /// The operator's own revision of finished work.
+    OperatorEdit,
+    /// The record that starts a task.
+    Intake(&'a Intake),
+    Step(&'a StepAssignment),
+    /// The record of a review that has stopped the plan.
+    Check,
+    /// The record that puts a task's finished work before the operator.
+    Result,
+    /// A command that an approval has released.
+    Action(&'a Action),
+    /// A question or a change that is put before the operator outside any task.
+    Proposal(&'a Proposal),
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
     pub id: RequestId,
@@ -57,10 +90,7 @@ pub struct Attempt {
     pub shortened_artifacts: ThinVec<ShortenedArtifact>,
     /// Whether Sophie runs its lane.
     pub in_own_lane: bool,
-    /// Its state says that it runs, but no supervisor holds its lock.
-    pub supervisor_lost: bool,
-    /// It runs on another machine, and no supervisor here follows it.
-    pub remote_unsupervised: bool,
+    pub liveness: Liveness,
     /// One of its files cannot be read, or exists twice. It is not started until that is mended.
     pub has_unreadable_file: bool,
     /// It would wait for a person, but its task has stopped.
@@ -84,8 +114,7 @@ impl Attempt {
             absent_artifacts: ThinVec::new(),
             shortened_artifacts: ThinVec::new(),
             in_own_lane: false,
-            supervisor_lost: false,
-            remote_unsupervised: false,
+            liveness: Liveness::AsRecorded,
             has_unreadable_file: false,
             hold_closed: false,
         }
@@ -214,6 +243,58 @@ impl Attempt {
         })
     }
 
+    pub fn kind(&self) -> AttemptKind<'_> {
+        match self.ticket().map(|ticket| &ticket.part) {
+            Some(TicketKind::Intake(intake)) => AttemptKind::Intake(intake),
+            Some(TicketKind::Step(assignment)) => AttemptKind::Step(assignment),
+            Some(TicketKind::Check { .. }) => AttemptKind::Check,
+            Some(TicketKind::Result { .. }) => AttemptKind::Result,
+            Some(TicketKind::Action(action)) => AttemptKind::Action(action),
+            Some(TicketKind::Proposal(proposal)) => AttemptKind::Proposal(proposal),
+            None if self.request_folder == Some(RequestFolder::Edit) => AttemptKind::OperatorEdit,
+            None => AttemptKind::Bare,
+        }
+    }
+
+    /// Whether it is one of the hub's own records, which no worker runs and no list of attempts shows.
+    pub fn is_hub_record(&self) -> bool {
+        matches!(
+            self.kind(),
+            AttemptKind::Intake(_)
+                | AttemptKind::Check
+                | AttemptKind::Result
+                | AttemptKind::Proposal(_)
+        )
+    }
+
+    pub fn intake(&self) -> Option<&Intake> {
+        match self.kind() {
+            AttemptKind::Intake(intake) => Some(intake),
+            _ => None,
+        }
+    }
+
+    pub fn assignment(&self) -> Option<&StepAssignment> {
+        match self.kind() {
+            AttemptKind::Step(assignment) => Some(assignment),
+            _ => None,
+        }
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        match self.kind() {
+            AttemptKind::Action(action) => Some(action),
+            _ => None,
+        }
+    }
+
+    pub fn proposal(&self) -> Option<&Proposal> {
+        match self.kind() {
+            AttemptKind::Proposal(proposal) => Some(proposal),
+            _ => None,
+        }
+    }
+
     pub fn ticket(&self) -> Option<&HubTicket> {
         self.parsed_request()?.ticket.as_deref()
     }
@@ -222,17 +303,9 @@ impl Attempt {
     pub fn expires_at(&self) -> Option<Timestamp> {
         let is_open =
             self.parsed_state().is_none() && self.result_history.state == DecisionState::Open;
-        match self.ticket()?.proposal()? {
+        match self.proposal()? {
             Proposal::Ask { expires_at, .. } => expires_at.filter(|_| is_open),
             Proposal::Soul(_) => None,
-        }
-    }
-
-    pub fn intake(&self) -> Option<&Intake> {
-        if let TicketKind::Intake(intake) = &self.ticket()?.part {
-            Some(intake)
-        } else {
-            None
         }
     }
 
@@ -242,22 +315,6 @@ impl Attempt {
             return None;
         }
         self.intake()?.waits_for.as_ref()
-    }
-
-    pub fn assignment(&self) -> Option<&StepAssignment> {
-        if let TicketKind::Step(assignment) = &self.ticket()?.part {
-            Some(assignment)
-        } else {
-            None
-        }
-    }
-
-    pub fn action(&self) -> Option<&Action> {
-        if let TicketKind::Action(action) = &self.ticket()?.part {
-            Some(action)
-        } else {
-            None
-        }
     }
 
     /// Whether failing the evidence gate fails it. Otherwise the findings are advice.
@@ -286,11 +343,6 @@ impl Attempt {
         self.parsed_state()?.findings.as_deref()
     }
 
-    /// Whether it is one of the hub's own records, which no worker runs and no list of attempts shows.
-    pub fn is_hub_record(&self) -> bool {
-        self.ticket().is_some_and(HubTicket::is_hub_record)
-    }
-
     /// The task, if the hub runs it.
     pub fn hub_task(&self) -> Option<&TaskId> {
         self.ticket().and(self.task())
@@ -299,7 +351,7 @@ impl Attempt {
     /// None where no dispatcher has said anything. The worker's status never stands in for it.
     pub fn state(&self) -> Option<ParsedWord<State>> {
         match (self.parsed_state(), self.request_folder) {
-            _ if self.supervisor_lost => Some(ParsedWord::Known(State::Failed)),
+            _ if self.liveness == Liveness::Lost => Some(ParsedWord::Known(State::Failed)),
             (Some(file), _) => Some(file.state.clone()),
             (None, Some(RequestFolder::Inbox))
                 if self.response_file.is_none() && !self.has_unreadable_file =>
@@ -337,7 +389,7 @@ impl Attempt {
     }
 
     pub fn cause(&self) -> Option<FailureCause> {
-        if self.supervisor_lost {
+        if self.liveness == Liveness::Lost {
             Some(FailureCause::Lost)
         } else {
             self.parsed_state()?.cause

@@ -1,10 +1,9 @@
-//! The verbs. The command line, the console and MCP are thin faces over these.
+//! What every command starts from: the workspace, its configuration and who is asking.
 
 use std::sync::Arc;
 
-use super::attempt::Attempt;
+use super::Queue;
 use super::item::QueueItem;
-use super::store::Queue;
 use crate::base::error::{Error, Result};
 use crate::base::phrase::{Lang, say};
 use crate::base::process_tree;
@@ -32,13 +31,8 @@ impl Context {
         })
     }
 
-    pub fn snapshot(&self) -> Queue {
-        Queue::load(self.workspace.clone(), self.config.clone())
-    }
-
-    /// A verb acts on what is on disk now, never on what was there when it was chosen.
-    pub fn reread(&self, attempt: &Attempt) -> Result<QueueItem> {
-        Queue::reload_attempt(&self.workspace, &self.config, attempt)
+    pub fn queue(&self) -> Queue<'_> {
+        Queue::new(&self.workspace, &self.config)
     }
 }
 
@@ -49,4 +43,13 @@ pub fn require_person() -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// The attempt that this process works for.
+pub fn current_worker_item(ctx: &Context) -> Option<Arc<QueueItem>> {
+    let id = process_tree::own_request_id()?;
+    ctx.queue()
+        .get_by_id(&id)
+        .map(Arc::new)
+        .or_else(|| ctx.queue().resolve(&id).ok())
 }

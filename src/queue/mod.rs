@@ -1,3 +1,4 @@
+mod api;
 mod artifacts;
 pub mod attempt;
 pub mod attempt_log;
@@ -15,9 +16,11 @@ pub mod questions;
 pub mod records;
 pub mod registrar;
 pub mod resolve;
+pub mod snapshot;
 pub mod spending;
 pub mod state;
-pub mod store;
 pub mod task;
 pub mod watch;
 pub mod worker_grant;
+
+pub use api::Queue;

@@ -5,32 +5,32 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::Queue;
 use super::attempt::Attempt;
 use super::item::QueueItem;
 use super::limits::DelegationLedger;
 use super::spending::Spending;
-use super::store::Queue;
 use super::task::{self, TaskProgress};
 use crate::base::phrase::Phrase;
 
-pub fn sum_spending(snapshot: &Queue) -> Spending {
+pub fn sum_spending(queue: &Queue) -> Spending {
     let mut spending = Spending::new(TimeZone::system());
     spending.enable_task_totals();
-    snapshot
-        .items()
+    queue
+        .all()
         .for_each(|item| spending.update(&item.attempt.id, Some(item)));
     spending
 }
 
 /// Why work stands still: a paused runner, the day's budget or an open breaker.
-pub fn stall_warnings(snapshot: &Queue, spending: &Spending) -> Vec<Phrase> {
+pub fn stall_warnings(queue: &Queue, spending: &Spending) -> Vec<Phrase> {
     let (settings, now, mut ledger) = (
-        &snapshot.config.settings,
+        &queue.config().settings,
         Timestamp::now(),
         DelegationLedger::default(),
     );
-    snapshot
-        .items()
+    queue
+        .all()
         .for_each(|item| ledger.update(&item.attempt.id, Some(&item.attempt)));
     [
         spending.warnings(&settings.budget, now),
@@ -40,9 +40,9 @@ pub fn stall_warnings(snapshot: &Queue, spending: &Spending) -> Vec<Phrase> {
 }
 
 /// The intake of each task and how far the task is, oldest first.
-pub fn list_tasks(snapshot: &Queue) -> Vec<(&Attempt, TaskProgress)> {
+pub fn list_tasks<'a>(queue: &'a Queue) -> Vec<(&'a Attempt, TaskProgress)> {
     let mut tasks = BTreeMap::<_, Vec<&QueueItem>>::new();
-    for item in snapshot.items() {
+    for item in queue.all() {
         item.attempt
             .hub_task()
             .into_iter()

@@ -10,11 +10,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::attempt::Attempt;
-use super::records;
 use super::state::{FailureCause, StateFile};
-use super::store::Queue;
+use super::{Queue, records};
 use crate::base::commit;
-use crate::base::error::{ErrorClass, Result};
+use crate::base::error::Result;
 use crate::base::id::{LaneName, RequestId};
 use crate::base::vocabulary::{State, Status};
 use crate::document::decision::DecisionState;
@@ -69,10 +68,10 @@ pub fn expire_open_questions(
             lane: Some(LaneName::main()),
             ..Attempt::new(id)
         };
-        let question = match Queue::reload_attempt(workspace, config, &known) {
+        let question = match Queue::new(workspace, config).get(&known) {
             Ok(item) => item.attempt,
             // The worker was stopped before it had raised the question.
-            Err(error) if error.class == ErrorClass::Refused => continue,
+            Err(error) if error.is_refusal() => continue,
             Err(error) => return Err(error),
         };
         let is_question = matches!(
@@ -100,7 +99,8 @@ pub fn expire_question(
         ..StateFile::new(&question.id, State::Failed, Timestamp::now())
     };
     records::write_state(workspace, question, &state)?;
-    if Queue::reload_attempt(workspace, config, question)?
+    if Queue::new(workspace, config)
+        .get(question)?
         .attempt
         .result_history
         .state

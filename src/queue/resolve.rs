@@ -2,78 +2,17 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
-use jiff::Timestamp;
-
-use super::attempt::Attempt;
-use super::context::Context;
-use super::hold::rules;
 use super::item::QueueItem;
-use super::store::Queue;
+use super::snapshot::QueueSnapshot;
 use super::task;
 use crate::base::error::{Error, Result};
-use crate::base::id::{LaneName, RequestId, TaskId};
+use crate::base::id::TaskId;
 use crate::base::phrase::say;
-use crate::base::process_tree;
 use crate::base::text::{closest_match, to_nfc};
 
-pub fn find_item(ctx: &Context, typed: &str) -> Result<Arc<QueueItem>> {
-    resolve_item(&ctx.snapshot(), typed)
-}
-
-/// Those that are named, and every open hold of at least that age. Each is there once.
-pub fn select_items_to_dismiss(
-    ctx: &Context,
-    ids: &[String],
-    older_than: Option<Duration>,
-) -> Result<Vec<Arc<QueueItem>>> {
-    let snapshot = ctx.snapshot();
-    let mut items = ids
-        .iter()
-        .map(|id| resolve_item(&snapshot, id))
-        .collect::<Result<Vec<_>>>()?;
-    if let Some(before) = older_than.and_then(|age| Timestamp::now().checked_sub(age).ok()) {
-        items.extend(
-            items_with_open_holds(&snapshot)
-                .into_iter()
-                .filter(|item| item.has_stale_hold(before))
-                .cloned(),
-        );
-    }
-    let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(item.attempt.id.clone()));
-    Ok(items)
-}
-
-/// The attempt of this very id in one of the lanes that Sophie runs, at a cost that does not grow with the queue.
-pub fn find_in_dispatched_lanes(ctx: &Context, id: &RequestId) -> Option<QueueItem> {
-    let in_lane = |lane: &LaneName| {
-        ctx.reread(&Attempt {
-            lane: Some(lane.clone()),
-            ..Attempt::new(id.clone())
-        })
-        .ok()
-    };
-    ctx.config
-        .settings
-        .dispatch
-        .lanes
-        .iter()
-        .filter_map(in_lane)
-        .find(|item| item.attempt.request_file.is_some())
-}
-
-/// The attempt that this process works for.
-pub fn current_worker_item(ctx: &Context) -> Option<Arc<QueueItem>> {
-    let id = process_tree::own_request_id()?;
-    find_in_dispatched_lanes(ctx, &id)
-        .map(Arc::new)
-        .or_else(|| find_item(ctx, &id).ok())
-}
-
 /// `typed` is a request's, a hold's, a task's or a goal's id, or else the start of just one.
-pub fn resolve_item(snapshot: &Queue, typed: &str) -> Result<Arc<QueueItem>> {
+pub fn resolve_item(snapshot: &QueueSnapshot, typed: &str) -> Result<Arc<QueueItem>> {
     let typed = to_nfc(typed.trim());
     if let Some(item) = snapshot.get(&typed) {
         return Ok(item.clone());
@@ -151,7 +90,7 @@ fn matches_without_date(name: &str, typed: &str) -> bool {
 }
 
 /// The one task whose own id `typed` is or begins, with or without its date. The id of a part names no task.
-pub fn resolve_task_id(snapshot: &Queue, typed: &str) -> Option<TaskId> {
+pub fn resolve_task_id(snapshot: &QueueSnapshot, typed: &str) -> Option<TaskId> {
     let typed = to_nfc(typed.trim());
     if typed.is_empty() {
         return None;
@@ -208,17 +147,4 @@ fn item_names(item: &QueueItem) -> impl Iterator<Item = String> {
         .into_iter()
         .chain(raised.map(|(id, _)| id.to_string()))
         .chain(shared)
-}
-
-/// The holds that nobody has decided, the most urgent first.
-pub fn items_with_open_holds(snapshot: &Queue) -> Vec<&Arc<QueueItem>> {
-    let mut items: Vec<_> = snapshot
-        .items()
-        .filter(|item| item.open_hold().is_some())
-        .collect();
-    // With no dispatcher, nothing has closed a question whose time is up.
-    let now = Timestamp::now();
-    items.retain(|item| item.attempt.expires_at().is_none_or(|at| at > now));
-    items.sort_by_cached_key(|item| rules::urgency_key(item));
-    items
 }

@@ -15,10 +15,9 @@ use crate::base::phrase::say;
 use crate::base::text::to_blockquote;
 use crate::base::vocabulary::{Status, Vocabulary};
 use crate::queue::attempt::Attempt;
-use crate::queue::audit;
 use crate::queue::audit::entry::AuditEvent;
 use crate::queue::bundle::{Bundle, proof};
-use crate::queue::task::load;
+use crate::queue::{Queue, audit};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
@@ -56,9 +55,9 @@ pub fn prepare_action_command(
         );
         return Ok((command, limit));
     }
-    let task =
-        load::read_task_from_disk(workspace, config, attempt.task().ok_or_else(unreleased)?)?
-            .ok_or_else(unreleased)?;
+    let task = Queue::new(workspace, config)
+        .task(attempt.task().ok_or_else(unreleased)?)?
+        .ok_or_else(unreleased)?;
     let result = task.release_authorizing(attempt).ok_or_else(unreleased)?;
     let approved = &result
         .result_history

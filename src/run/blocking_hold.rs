@@ -12,9 +12,9 @@ use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::lock::FileLock;
 use crate::base::{commit, read};
+use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
 use crate::queue::state::BlockScope;
-use crate::queue::store::Queue;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::layout::SCRATCH_DIR;
@@ -33,17 +33,10 @@ pub fn latest_blocking_attempt(
     scope: &BlockScope,
 ) -> Option<Attempt> {
     let path = read::read_text(&pointer_path(workspace, scope)).ok()??;
-    let attempt = Queue::load_from_request_file(
-        workspace,
-        config,
-        &workspace.current_path(Path::new(&path)),
-    )?;
-    Some(
-        Queue::reload_attempt(workspace, config, &attempt)
-            .ok()?
-            .attempt,
-    )
-    .filter(|attempt| attempt.blocked_scope() == Some(scope))
+    let attempt = Queue::new(workspace, config)
+        .get_by_request_file(&workspace.current_path(Path::new(&path)))?;
+    Some(Queue::new(workspace, config).get(&attempt).ok()?.attempt)
+        .filter(|attempt| attempt.blocked_scope() == Some(scope))
 }
 
 pub fn is_scope_blocked(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> bool {

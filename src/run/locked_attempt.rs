@@ -21,9 +21,7 @@ use crate::queue::bundle::Bundle;
 use crate::queue::registrar::Registrar;
 use crate::queue::spending::BudgetOverrun;
 use crate::queue::state::{BlockScope, FailureCause, StateFile, SupervisorInfo};
-use crate::queue::store::Queue;
-use crate::queue::task::load;
-use crate::queue::{attempt_log, questions, records};
+use crate::queue::{Queue, attempt_log, questions, records};
 use crate::wiki::gate;
 use crate::workspace::config::Config;
 use crate::workspace::layout::RequestFolder;
@@ -50,7 +48,7 @@ impl<'a> LockedAttempt<'a> {
         let Some(lock) = FileLock::try_acquire(&dir)? else {
             return Ok(None);
         };
-        let attempt = Queue::reload_attempt(workspace, config, attempt)?.attempt;
+        let attempt = Queue::new(workspace, config).get(attempt)?.attempt;
         Ok(Some(Self {
             workspace,
             config,
@@ -81,7 +79,9 @@ impl<'a> LockedAttempt<'a> {
 
     /// Reads the attempt again, for what others may write while its lock is held.
     pub fn reload(&mut self) -> Result<()> {
-        self.attempt = Queue::reload_attempt(self.workspace, self.config, &self.attempt)?.attempt;
+        self.attempt = Queue::new(self.workspace, self.config)
+            .get(&self.attempt)?
+            .attempt;
         Ok(())
     }
 
@@ -138,12 +138,14 @@ impl<'a> LockedAttempt<'a> {
             .parsed_request()
             .into_iter()
             .flat_map(|request| request.inputs.clone());
-        let answered = Queue::load_predecessors(workspace, config, attempt).find_map(|earlier| {
-            Some([
-                earlier.response_file?.path(),
-                workspace.artifacts_dir(&earlier.id),
-            ])
-        });
+        let answered = Queue::new(workspace, config)
+            .history(attempt)
+            .find_map(|earlier| {
+                Some([
+                    earlier.response_file?.path(),
+                    workspace.artifacts_dir(&earlier.id),
+                ])
+            });
         let names = inputs.chain(
             answered
                 .into_iter()
@@ -219,7 +221,7 @@ impl<'a> LockedAttempt<'a> {
         };
         let task = attempt
             .task()
-            .and_then(|id| load::read_task_from_disk(workspace, config, id).ok()?);
+            .and_then(|id| Queue::new(workspace, config).task(id).ok()?);
         let digest = task.and_then(|task| {
             Some(
                 task.released_result()?
@@ -341,8 +343,9 @@ impl<'a> LockedAttempt<'a> {
         };
         if self.attempt.retry_at().is_some() {
             let desk = Registrar::open(self.workspace, lane, &self.attempt.goal)?;
-            let attempt =
-                Queue::reload_attempt(self.workspace, self.config, &self.attempt)?.attempt;
+            let attempt = Queue::new(self.workspace, self.config)
+                .get(&self.attempt)?
+                .attempt;
             if attempt.superseded_by.is_none() {
                 desk.register_next_revision(&attempt, &self.workspace.read_text(&request.path())?)?;
             }

@@ -12,9 +12,8 @@ use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
 use crate::base::lock::FileLock;
 use crate::config::usage::Usage;
+use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
-use crate::queue::store::Queue;
-use crate::queue::task::load;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
@@ -35,12 +34,13 @@ impl ResumedSession {
         attempt: &Attempt,
         served: &ResolvedRunner,
     ) -> Option<Self> {
-        let revisions = Queue::load_predecessors(workspace, config, attempt);
+        let revisions = Queue::new(workspace, config).history(attempt);
         let followed = std::iter::once_with(|| {
-            let load = |id| load::read_task_from_disk(workspace, config, id).ok()?;
+            let load = |id| Queue::new(workspace, config).task(id).ok()?;
             let task = load(attempt.hub_task()?)?;
             Some(
-                load::read_task_from_disk(workspace, config, task.contract.follows.as_ref()?)
+                Queue::new(workspace, config)
+                    .task(task.contract.follows.as_ref()?)
                     .ok()??
                     .items,
             )

@@ -16,16 +16,15 @@ use super::sandbox::Sandbox;
 use super::secrets::SecretRedactor;
 use super::session::ResumedSession;
 use super::{action, blocking_hold, remote, workdir};
-use crate::base::error::{Error, ErrorClass, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::State;
 use crate::base::{commit, process_tree};
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::plan::StepKind;
 use crate::queue::attempt::Attempt;
-use crate::queue::attempt_log;
 use crate::queue::state::{BlockScope, FailureCause, SupervisorInfo, WorkerExit};
-use crate::queue::store::Queue;
+use crate::queue::{Queue, attempt_log};
 use crate::wiki::files;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
@@ -61,7 +60,7 @@ pub fn supervise(
     let _ = rustix::process::setsid();
     process_tree::adopt_orphans();
     config.require_valid()?;
-    let Some(attempt) = Queue::load_from_request_file(workspace, config, path) else {
+    let Some(attempt) = Queue::new(workspace, config).get_by_request_file(path) else {
         return Ok(());
     };
     let Some(mut claim) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
@@ -78,7 +77,7 @@ pub fn supervise(
     if !claim.attempt.is_runnable() || workspace.is_paused() || served.is_some_and(is_paused) {
         return Ok(());
     }
-    let earlier = Queue::load_predecessor(workspace, config, &claim.attempt);
+    let earlier = Queue::new(workspace, config).previous_revision(&claim.attempt);
     let folder = served.map_or(Ok(None), |served| {
         workdir::in_place_folder(workspace, served)
     });
@@ -234,7 +233,7 @@ impl AttemptRun<'_> {
                 config,
                 id,
                 folder,
-                Queue::load_predecessors(workspace, config, attempt),
+                Queue::new(workspace, config).history(attempt),
             )
             .map_err(|error| StartError::Refused(error.cause))?;
         }
@@ -309,9 +308,9 @@ impl AttemptRun<'_> {
     fn open_log(&self) -> Result<attempt_log::AttemptLogWriter, StartError> {
         self.locked
             .create_dirs_and_log()
-            .map_err(|error| match error.class {
-                ErrorClass::Refused => StartError::Refused(error.cause),
-                ErrorClass::Invalid => StartError::Internal(error),
+            .map_err(|error| match error.kind {
+                ErrorKind::Refused => StartError::Refused(error.cause),
+                ErrorKind::Invalid | ErrorKind::Io => StartError::Internal(error),
             })
     }
 

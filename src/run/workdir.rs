@@ -129,7 +129,7 @@ impl<'a> ShadowGit<'a> {
         let command = confined.map_err(unstarted)?.unwrap_or(command);
         program::run_tool_as("git", command, "", GIT_LIMIT)
             .map(|printed| printed.trim().to_owned())
-            .map_err(failed)
+            .map_err(|error| failed(error.phrase()))
     }
 
     /// The folder as it is now, without what `.gitignore` leaves out.

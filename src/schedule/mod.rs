@@ -25,7 +25,6 @@ use crate::document::ticket::{Action, HubTicket, TicketKind};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 use crate::queue::registrar::Registrar;
-use crate::queue::task::load::{self, load_task};
 use crate::queue::task::{TaskProgress, task_progress};
 use crate::task::submit::{Submission, submit_task};
 use crate::workspace;
@@ -291,7 +290,7 @@ fn start_schedule_run(
             inputs,
             action,
         } => TaskId::new(&name).map_err(Error::invalid).and_then(|id| {
-            if load::read_task_from_disk(&ctx.workspace, &ctx.config, &id)?.is_none() {
+            if ctx.queue().task(&id)?.is_none() {
                 let contract = Contract {
                     task_id: Some(id.clone()),
                     goal: text.clone(),
@@ -353,18 +352,23 @@ fn queue_scheduled_action(ctx: &Context, name: &str, action: &str) -> Result<Req
 
 pub fn schedule_run_attempt(ctx: &Context, run: &ScheduleRun) -> Option<Attempt> {
     Some(
-        ctx.reread(&Attempt {
-            lane: Some(LaneName::main()),
-            ..Attempt::new(run.request_id.clone()?)
-        })
-        .ok()?
-        .attempt,
+        ctx.queue()
+            .get(&Attempt {
+                lane: Some(LaneName::main()),
+                ..Attempt::new(run.request_id.clone()?)
+            })
+            .ok()?
+            .attempt,
     )
 }
 
 pub fn schedule_run_progress(ctx: &Context, run: &ScheduleRun) -> Option<TaskProgress> {
     Some(task_progress(
-        load_task(ctx, run.task_id.as_ref()?).ok()?.items.iter(),
+        ctx.queue()
+            .require_task(run.task_id.as_ref()?)
+            .ok()?
+            .items
+            .iter(),
     ))
 }
 

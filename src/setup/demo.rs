@@ -9,6 +9,7 @@ use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::phrase::{Lang, say};
 use crate::base::{commit, read};
 use crate::document::contract::Contract;
+use crate::queue::attempt::Liveness;
 use crate::queue::context::Context;
 use crate::run::locked_attempt;
 use crate::task::submit::{Submission, submit_task};
@@ -65,9 +66,9 @@ pub fn create_demo(dir: Option<&Path>, user: String, lang: Lang) -> Result<Conte
     let ctx = Context::open(Workspace::open(&dir)?, user, lang)?;
     // The prepared answers go through the real gate, in the order in which they are meant to have come.
     let mut prepared: Vec<_> = ctx
-        .snapshot()
-        .items()
-        .filter(|item| item.attempt.supervisor_lost)
+        .queue()
+        .all()
+        .filter(|item| item.attempt.liveness == Liveness::Lost)
         .cloned()
         .collect();
     prepared.sort_by(|a, b| a.attempt.id.cmp(&b.attempt.id));

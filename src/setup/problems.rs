@@ -15,7 +15,7 @@ pub fn workspace_problems(ctx: &Context) -> Vec<FileProblem> {
         notification_problem(ctx),
     );
     [
-        ctx.snapshot().problems(),
+        ctx.queue().problems(),
         find_config_warnings(ctx),
         find_misplaced_files(ctx),
         memory_problems(ctx),

@@ -17,7 +17,6 @@ use crate::document::plan::StepKind;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
-use crate::queue::task::load::load_task;
 use crate::queue::task::{RESULT, Task, TaskProgress};
 use crate::run::runners::extract::word_stems;
 use crate::wiki::files::{self, SavedWikiPage};
@@ -209,7 +208,7 @@ pub fn rule_archiver_response(ctx: &Context, attempt: &Attempt) -> Result<String
     let task = attempt
         .hub_task()
         .filter(|_| files)
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     let lang = Lang::detect(attempt.title());
     let lines = match &task {

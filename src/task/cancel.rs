@@ -8,8 +8,6 @@ use crate::base::phrase::say;
 use crate::base::vocabulary::State;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
-use crate::queue::resolve::{resolve_item, resolve_task_id};
-use crate::queue::task::load::load_task;
 use crate::queue::task::{ACTION, INTAKE, Task};
 
 fn is_running_or_queued(attempt: &Attempt) -> bool {
@@ -18,9 +16,9 @@ fn is_running_or_queued(attempt: &Attempt) -> bool {
 
 /// Cancels what a person means by `typed`, and returns the attempt that it has stopped.
 pub fn cancel_by_id(ctx: &Context, typed: &str) -> Result<RequestId> {
-    let snapshot = ctx.snapshot();
-    let named = resolve_task_id(&snapshot, typed);
-    let item = match (resolve_item(&snapshot, typed), &named) {
+    let queue = ctx.queue();
+    let named = queue.resolve_task_id(typed);
+    let item = match (queue.resolve(typed), &named) {
         (Ok(item), _) => item,
         // A task with several holds has no one attempt that stands for it.
         (Err(_), Some(task)) => return cancel_waiting_task(ctx, task),
@@ -41,7 +39,7 @@ pub fn cancel_by_id(ctx: &Context, typed: &str) -> Result<RequestId> {
 }
 
 fn cancel_waiting_task(ctx: &Context, id: &TaskId) -> Result<RequestId> {
-    let task = load_task(ctx, id)?;
+    let task = ctx.queue().require_task(id)?;
     let intake = if task.has_ended() || is_released_and_done(&task) {
         None
     } else {

@@ -21,8 +21,6 @@ use crate::queue::hold::Hold;
 use crate::queue::records::read_request_text;
 use crate::queue::registrar::{Registrar, Registration};
 use crate::queue::state::FailureCause;
-use crate::queue::store::Queue;
-use crate::queue::task::load::load_task;
 use crate::run::{locked_attempt, supervisor};
 use crate::workspace::{personal, runner_choice};
 
@@ -57,7 +55,7 @@ pub fn register_request(
 
 /// Returns once the attempt has stopped.
 pub fn cancel_attempt(ctx: &Context, attempt: &Attempt) -> Result<()> {
-    let attempt = ctx.reread(attempt)?.attempt;
+    let attempt = ctx.queue().get(attempt)?.attempt;
     let too_late = || Error::refused(say!("error.not_running", id = &attempt.id));
     require_run_here(&attempt)?;
     if attempt.intake().is_some() && attempt.parsed_state().is_none() {
@@ -75,7 +73,7 @@ pub fn cancel_attempt(ctx: &Context, attempt: &Attempt) -> Result<()> {
     while !locked_attempt::finish_without_worker(&ctx.workspace, &ctx.config, &attempt)? {
         FileLock::acquire(&ctx.workspace.abs(ctx.workspace.attempt_dir(&attempt.id)))?;
     }
-    if ctx.reread(&attempt)?.attempt.cause() == Some(FailureCause::Cancelled) {
+    if ctx.queue().get(&attempt)?.attempt.cause() == Some(FailureCause::Cancelled) {
         Ok(())
     } else {
         Err(too_late())
@@ -87,7 +85,7 @@ pub fn retry_attempt(ctx: &Context, attempt: &Attempt) -> Result<Registration> {
     require_person()?;
     let lane = require_run_here(attempt)?;
     let desk = Registrar::open(&ctx.workspace, lane, &attempt.goal)?;
-    let item = ctx.reread(attempt)?;
+    let item = ctx.queue().get(attempt)?;
     let (attempt, id) = (&item.attempt, &item.attempt.id);
     if let Some(latest) = &attempt.superseded_by {
         return Err(Error::refused(say!(
@@ -104,7 +102,7 @@ pub fn retry_attempt(ctx: &Context, attempt: &Attempt) -> Result<Registration> {
     }
     if attempt
         .hub_task()
-        .map(|task| load_task(ctx, task))
+        .map(|task| ctx.queue().require_task(task))
         .transpose()?
         .is_some_and(|task| !task.may_retry(attempt))
     {
@@ -156,7 +154,7 @@ pub fn write_rule_based_response(
     let path = request
         .strip_prefix(ctx.workspace.root())
         .unwrap_or(request);
-    let attempt = Queue::load_from_request_file(&ctx.workspace, &ctx.config, path);
+    let attempt = ctx.queue().get_by_request_file(path);
     let attempt =
         attempt.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))?;
     commit::replace_file(response, answer(ctx, &attempt)?)

@@ -1,6 +1,6 @@
 //! What a rework asks for: each fault that the gate found, with like faults together.
 //!
-//! A line about a claim opens with that claim in quotation marks. `store::authors` relies on that to keep a failed
+//! A line about a claim opens with that claim in quotation marks. `snapshot::authors` relies on that to keep a failed
 //! value from counting as something that the operator said.
 
 use std::collections::HashSet;

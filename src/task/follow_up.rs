@@ -8,7 +8,7 @@ use crate::document::contract::Contract;
 use crate::document::guard::{MetStopCondition, StopCondition};
 use crate::queue::context::Context;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
-use crate::queue::task::{INTAKE, Task, TaskProgress, load, task_progress};
+use crate::queue::task::{INTAKE, Task, TaskProgress, task_progress};
 
 /// Adds the earlier task's inputs, and its result if it has ended. Until then a rework may replace that.
 pub(super) fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &Task) {
@@ -36,7 +36,9 @@ pub(super) fn has_awaited_task_ended(ctx: &Context, task: &Task) -> Result<bool>
     if task.latest(INTAKE).map(attempt_disposition) != Some(Disposition::Working) {
         return Ok(false);
     }
-    Ok(load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?
+    Ok(ctx
+        .queue()
+        .task(id)?
         .is_none_or(|earlier| earlier.has_ended()))
 }
 
@@ -46,7 +48,7 @@ pub(super) fn poll_awaited_task(
     contract: &mut Contract,
     id: &TaskId,
 ) -> Result<FollowUpWait> {
-    let earlier = load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?;
+    let earlier = ctx.queue().task(id)?;
     match earlier {
         Some(earlier) if !earlier.has_ended() => Ok(FollowUpWait::Pending),
         Some(earlier) if task_progress(earlier.items.iter()) != TaskProgress::Stopped => {

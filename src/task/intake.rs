@@ -18,7 +18,7 @@ use crate::document::header::HeaderKey;
 use crate::document::plan::{Step, StepKind, StepRunCondition};
 use crate::document::ticket::{HubTicket, Intake, TicketKind};
 use crate::queue::context::Context;
-use crate::queue::task::load::{CONTRACT_FILE, load_task};
+use crate::queue::task::load::CONTRACT_FILE;
 use crate::queue::task::{INTAKE, Task};
 use crate::risk;
 use crate::route::Routing;
@@ -238,7 +238,7 @@ fn is_inherited_context(ctx: &Context, contract: &Contract, line: &str) -> bool 
     let earlier = contract
         .follows
         .as_ref()
-        .and_then(|id| load_task(ctx, id).ok());
+        .and_then(|id| ctx.queue().require_task(id).ok());
     earlier.is_some_and(|earlier| {
         line.contains(&*earlier.id) || earlier.contract.context.iter().any(|known| known == line)
     })

@@ -12,7 +12,6 @@ use crate::document::contract::{Contract, RouteType};
 use crate::document::guard::{GuardedAct, MetStopCondition, StopCondition};
 use crate::document::plan::{Step, StepKind};
 use crate::queue::context::Context;
-use crate::queue::task::load::load_task;
 use crate::risk::{self, NamedText};
 use crate::workspace::PathLookup;
 
@@ -40,7 +39,7 @@ pub(super) fn task_project(
     let (mut earlier, mut seen) = (contract.follows.clone(), BTreeSet::new());
     while let Some(task) = earlier
         .filter(|id| seen.insert(id.clone()))
-        .and_then(|id| load_task(ctx, &id).ok())
+        .and_then(|id| ctx.queue().require_task(&id).ok())
     {
         projects.extend(of_steps(&task.intake.steps));
         earlier = task.contract.follows;

@@ -11,7 +11,7 @@ use super::job_folder::{update_job_folder, write_task_record};
 use super::next::{self, TaskEffect};
 use crate::base::commit;
 use crate::base::digest::ManifestRole;
-use crate::base::error::{Error, ErrorClass, Result};
+use crate::base::error::{Error, Result};
 use crate::base::id::{LaneName, RequestId, TaskId};
 use crate::base::lock::FileLock;
 use crate::base::phrase::say;
@@ -22,7 +22,6 @@ use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::registrar::Registrar;
 use crate::queue::state::{FailureCause, StateFile};
-use crate::queue::task::load::{self, load_task};
 use crate::queue::task::{ACTION, INTAKE, RESULT, Task};
 use crate::queue::{audit, bundle, records};
 
@@ -36,14 +35,14 @@ pub fn lock_task(ctx: &Context, id: &TaskId) -> Result<FileLock> {
 /// Does all that the task's files call for, and returns it as it then stands. None if there is no such task.
 pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
     ctx.config.require_valid()?;
-    if load::read_task_from_disk(&ctx.workspace, &ctx.config, id)?.is_none() {
+    if ctx.queue().task(id)?.is_none() {
         return Ok(None);
     }
     let _lock = lock_task(ctx, id)?;
-    let mut task = load_task(ctx, id)?;
+    let mut task = ctx.queue().require_task(id)?;
     for _ in 0..MOST_ROUNDS {
         if redo_intake_if_needed(ctx, &task)? {
-            task = load_task(ctx, id)?;
+            task = ctx.queue().require_task(id)?;
             continue;
         }
         let effects = if has_unrecorded_action_success(ctx, &task)? {
@@ -60,7 +59,7 @@ pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
         effects
             .iter()
             .try_for_each(|effect| apply_task_effect(ctx, &task, effect))?;
-        let before = std::mem::replace(&mut task, load_task(ctx, id)?);
+        let before = std::mem::replace(&mut task, ctx.queue().require_task(id)?);
         if before == task {
             break;
         }
@@ -109,7 +108,7 @@ fn apply_task_effect(ctx: &Context, task: &Task, effect: &TaskEffect) -> Result<
         } => write_task_record(ctx, task, name, *revision, ticket),
         TaskEffect::CancelAttempt(id) => {
             match task.attempt(id).map(|attempt| cancel_attempt(ctx, attempt)) {
-                Some(Err(error)) if error.class == ErrorClass::Invalid => Err(error),
+                Some(Err(error)) if !error.is_refusal() => Err(error),
                 _ => Ok(()),
             }
         }

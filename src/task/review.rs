@@ -15,7 +15,6 @@ use crate::document::plan::StepKind;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
-use crate::queue::task::load::load_task;
 use crate::risk::{self, NamedText, RemarkSeverity, ReviewRemark, RuleReview, WorkerSubmission};
 
 /// The review of a step's work. With none, it is of the operator's own `text` and `inputs`.
@@ -158,7 +157,7 @@ pub(super) fn rule_review_remarks(ctx: &Context, task: &Task) -> Result<Vec<Revi
 pub fn rule_reviewer_response(ctx: &Context, attempt: &Attempt) -> Result<String> {
     let task = attempt
         .hub_task()
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     let (text, review) = match &task {
         Some(task) => {

@@ -17,10 +17,10 @@ use crate::base::text::to_nfc;
 use crate::base::{commit, path_mentions, process_tree, read};
 use crate::document::contract::Contract;
 use crate::document::ticket::Intake;
-use crate::queue::context::Context;
-use crate::queue::resolve::{current_worker_item, strip_date_prefix};
+use crate::queue::context::{Context, current_worker_item};
+use crate::queue::resolve::strip_date_prefix;
 use crate::queue::task::Task;
-use crate::queue::task::load::{self, CONTRACT_FILE, load_task};
+use crate::queue::task::load::CONTRACT_FILE;
 use crate::wiki::files;
 use crate::workspace::layout::JOBS_DIR;
 use crate::workspace::{PathLookup, runner_choice};
@@ -106,7 +106,7 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
     if asked.task_id.is_none() {
         for id in tasks_with_same_slug(ctx, &asked.goal) {
             // A task that cannot be read is listed as a problem, and must not stop a new one.
-            let Ok(Some(task)) = load::read_task_from_disk(&ctx.workspace, &ctx.config, &id) else {
+            let Ok(Some(task)) = ctx.queue().task(&id) else {
                 continue;
             };
             if task.contract.goal == asked.goal && is_duplicate_submission(ctx, submission, &task)?
@@ -126,7 +126,7 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
         let named = submission.with_task_id(&id);
         let (mut draft, copies) = prepare_submission(ctx, &named)?;
         let job = ctx.workspace.abs(ctx.workspace.job_dir(&id));
-        match load::read_task_from_disk(&ctx.workspace, &ctx.config, &id)? {
+        match ctx.queue().task(&id)? {
             Some(task) if is_duplicate_submission(ctx, submission, &task)? => {
                 return Ok(SubmittedTask { task, reused: true });
             }
@@ -142,7 +142,7 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
                 }
                 return write_intake(ctx, &id, draft, None).and_then(|()| {
                     Ok(SubmittedTask {
-                        task: load_task(ctx, &id)?,
+                        task: ctx.queue().require_task(&id)?,
                         reused: false,
                     })
                 });
@@ -237,7 +237,7 @@ fn prepare_submission(
         .follows
         .as_ref()
         .or(contract.follows.as_ref())
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     if let Some(earlier) = earlier
         .as_ref()
@@ -398,7 +398,7 @@ fn apply_delegation(ctx: &Context, contract: &mut Contract) -> Result<Option<Tas
     let parent = attempt
         .as_ref()
         .and_then(|item| item.attempt.hub_task())
-        .map(|id| load_task(ctx, id))
+        .map(|id| ctx.queue().require_task(id))
         .transpose()?;
     contract.delegation_depth = parent
         .as_ref()

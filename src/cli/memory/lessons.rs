@@ -12,7 +12,6 @@ use crate::document::decision::DecisionVerb;
 use crate::memory::journal::commands::JournalWriteOutcome;
 use crate::memory::lessons::{add_lesson, drop_lesson, list_lessons, save_lesson_from_attempt};
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 
 #[derive(clap::Subcommand)]
 pub enum LessonCommand {
@@ -68,9 +67,11 @@ fn describe_saved_lesson(
 
 pub fn run_lesson(ctx: &Context, command: LessonCommand, out: CliOutput) -> Result<CommandOutcome> {
     let written = match command {
-        LessonCommand::Save { id, message } => {
-            save_lesson_from_attempt(ctx, &find_item(ctx, &id.id)?.attempt, message.as_deref())?
-        }
+        LessonCommand::Save { id, message } => save_lesson_from_attempt(
+            ctx,
+            &ctx.queue().resolve(&id.id)?.attempt,
+            message.as_deref(),
+        )?,
         LessonCommand::Add { text, to } => add_lesson(ctx, &text_or_stdin(text)?, to.as_deref())?,
         LessonCommand::List => {
             return print_entries(
@@ -95,7 +96,10 @@ pub fn run_rework_with_lesson(
     what: DecideArgs,
     out: CliOutput,
 ) -> Result<CommandOutcome> {
-    let (item, reason) = (find_item(ctx, &what.id.id)?, what.terms.message.clone());
+    let (item, reason) = (
+        ctx.queue().resolve(&what.id.id)?,
+        what.terms.message.clone(),
+    );
     let answer = decide::run_decision(ctx, DecisionVerb::Rework, what, out)?;
     match save_lesson_from_attempt(ctx, &item.attempt, reason.as_deref()) {
         Ok(_) if out.json => {}

@@ -18,7 +18,6 @@ use crate::memory::pack::select::load_context_record;
 use crate::memory::rank::MemorySource;
 use crate::memory::search::search_memory;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
 
 pub use facts::{FactCommand, run_fact};
 pub use journal::{JournalCommand, run_journal};
@@ -107,7 +106,7 @@ pub fn run_search(ctx: &Context, args: SearchArgs, out: CliOutput) -> Result<Com
 }
 
 pub fn run_context(ctx: &Context, id: &str, out: CliOutput) -> Result<CommandOutcome> {
-    let attempt = &find_item(ctx, id)?.attempt;
+    let attempt = &ctx.queue().resolve(id)?.attempt;
     let (id, context) = (&attempt.id, load_context_record(ctx, attempt)?);
     if out.json {
         return out

@@ -21,7 +21,6 @@ use crate::memory::scope::{attempt_project, attempt_route, route_led_by};
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
-use crate::queue::store::Queue;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 
 const JOURNALED_MARKER: &str = "journaled";
@@ -73,12 +72,11 @@ pub fn needs_journal_entry(ctx: &Context, attempt: &Attempt) -> bool {
 
 /// Writes the entry of the request at `path`, if it is owed. Anything may call it, at any time.
 pub fn journal_request(ctx: &Context, path: &Path) -> Result<()> {
-    match Queue::load_from_request_file(
-        &ctx.workspace,
-        &ctx.config,
-        &ctx.workspace.current_path(path),
-    ) {
-        Some(attempt) => journal_finished_steps(ctx, &[ctx.reread(&attempt)?.attempt]),
+    match ctx
+        .queue()
+        .get_by_request_file(&ctx.workspace.current_path(path))
+    {
+        Some(attempt) => journal_finished_steps(ctx, &[ctx.queue().get(&attempt)?.attempt]),
         None => Ok(()),
     }
 }

@@ -14,8 +14,6 @@ use crate::memory::pages;
 use crate::memory::rank::{MemoryPassage, MemorySource};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-use crate::queue::resolve::find_in_dispatched_lanes;
-use crate::queue::task::load::load_task;
 
 /// About how much of one related text is given, in bytes.
 const EXCERPT: usize = 1200;
@@ -117,14 +115,16 @@ pub fn related_passages(
 }
 
 fn work_validity(ctx: &Context, id: &RequestId, asker: &Attempt) -> WorkValidity {
-    let Some(item) = find_in_dispatched_lanes(ctx, id) else {
+    let Some(item) = ctx.queue().get_by_id(id) else {
         return WorkValidity::Unknown;
     };
     if is_same_task_or_goal(asker, &item.attempt) || is_rule_based(ctx, &item.attempt) {
         return WorkValidity::Excluded;
     }
     let family = match item.attempt.hub_task() {
-        Some(task) => load_task(ctx, task)
+        Some(task) => ctx
+            .queue()
+            .require_task(task)
             .map(|task| task.items)
             .unwrap_or_default(),
         None => vec![item],

@@ -31,7 +31,6 @@ use crate::memory::{MemoryAccess, facts, pack};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::records::read_request_text;
-use crate::queue::task::load::load_task;
 use crate::workspace::runner_choice;
 
 const RECORD_FILE: &str = "context.json";
@@ -94,7 +93,9 @@ pub fn load_context_record(ctx: &Context, attempt: &Attempt) -> Result<ContextPa
         )));
     }
     if let Some(task) = attempt.hub_task().filter(|_| attempt.is_hub_record()) {
-        let steps: Vec<String> = load_task(ctx, task)?
+        let steps: Vec<String> = ctx
+            .queue()
+            .require_task(task)?
             .attempts()
             .filter(|step| step.assignment().is_some())
             .map(|step| step.id.to_string())
@@ -199,7 +200,7 @@ pub fn is_rule_based(ctx: &Context, attempt: &Attempt) -> bool {
 fn context_subject(ctx: &Context, attempt: &Attempt, request: &str) -> Result<String> {
     let mut text = match attempt.hub_task().zip(attempt.assignment()) {
         Some((task, assignment)) => {
-            let task = load_task(ctx, task)?;
+            let task = ctx.queue().require_task(task)?;
             let step = task
                 .intake
                 .steps

@@ -6,7 +6,7 @@ use super::{Hold, HoldReason};
 use crate::base::id::HoldId;
 use crate::base::vocabulary::{GateResult, ParsedWord, Risk, State, Status, Verdict};
 use crate::document::decision::HoldKind;
-use crate::document::ticket::{HubTicket, Proposal, TicketKind};
+use crate::document::ticket::{Proposal, TicketKind};
 use crate::queue::attempt::{AbsentArtifact, Attempt};
 use crate::queue::item::QueueItem;
 use crate::queue::state::FailureCause;
@@ -46,10 +46,7 @@ pub fn derive_hold(attempt: &Attempt) -> Option<Hold> {
         in_own_lane: attempt.in_own_lane,
         approval_resumes_task: approval_accepts_work(attempt),
         on_hub_record: attempt.is_hub_record(),
-        approval_effect: attempt
-            .ticket()
-            .and_then(HubTicket::proposal)
-            .map(Proposal::approval_effect),
+        approval_effect: attempt.proposal().map(Proposal::approval_effect),
         reworkable: match part {
             Some(TicketKind::Result { subjects, .. }) => !subjects.is_empty(),
             part => !matches!(part, Some(TicketKind::Action(_) | TicketKind::Proposal(_))),

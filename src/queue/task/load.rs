@@ -9,9 +9,7 @@ use crate::base::id::{LaneName, TaskId};
 use crate::base::phrase::say;
 use crate::document::contract::Contract;
 use crate::queue::attempt::Attempt;
-use crate::queue::context::Context;
-use crate::queue::resolve::find_item;
-use crate::queue::store::Queue;
+use crate::queue::snapshot::QueueSnapshot;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
@@ -23,7 +21,7 @@ pub fn read_task_from_disk(
     config: &Arc<Config>,
     id: &TaskId,
 ) -> Result<Option<Task>> {
-    let mut snapshot = Queue::empty(workspace.clone(), config.clone());
+    let mut snapshot = QueueSnapshot::empty(workspace.clone(), config.clone());
     read(&mut snapshot, id, [INTAKE.to_owned()]);
     let intake = snapshot
         .items()
@@ -65,7 +63,7 @@ pub fn read_task_from_disk(
 }
 
 /// Each attempt leads to the one after it, so the first revisions lead to all.
-fn read(snapshot: &mut Queue, task: &TaskId, names: impl IntoIterator<Item = String>) {
+fn read(snapshot: &mut QueueSnapshot, task: &TaskId, names: impl IntoIterator<Item = String>) {
     let first = |name: String| {
         Some(Attempt {
             lane: Some(LaneName::main()),
@@ -89,26 +87,4 @@ fn read(snapshot: &mut Queue, task: &TaskId, names: impl IntoIterator<Item = Str
             .filter_map(|(_, item)| Some(item?.attempt.clone()))
             .collect();
     }
-}
-
-pub fn load_task(ctx: &Context, id: &TaskId) -> Result<Task> {
-    read_task_from_disk(&ctx.workspace, &ctx.config, id)?
-        .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
-}
-
-/// The task that a person means by the id of it or of any part of it.
-pub fn find_task(ctx: &Context, typed: &str) -> Result<Task> {
-    let named = TaskId::new(typed)
-        .ok()
-        .map(|id| read_task_from_disk(&ctx.workspace, &ctx.config, &id));
-    if let Some(task) = named.transpose()?.flatten() {
-        return Ok(task);
-    }
-    load_task(
-        ctx,
-        find_item(ctx, typed)?
-            .attempt
-            .hub_task()
-            .ok_or_else(|| Error::invalid(say!("error.no_task", id = typed)))?,
-    )
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::attempt::Attempt;
-use super::store::{AttemptChange, Queue, QueueListing};
+use super::snapshot::{AttemptChange, QueueListing, QueueSnapshot};
 use crate::base::id::RequestId;
 use crate::base::vocabulary::State;
 use crate::workspace::Workspace;
@@ -37,7 +37,7 @@ const FIRST_ROWS: usize = 100;
 const STEP: usize = 16;
 
 pub struct QueueFollower {
-    pub queue: Queue,
+    pub queue: QueueSnapshot,
     watcher: WorkspaceWatcher,
     watched: VecDeque<PathBuf>,
     /// Files to read, and when.
@@ -71,7 +71,7 @@ impl QueueFollower {
     ) -> Self {
         Self {
             watcher: WorkspaceWatcher::new(&workspace, sink),
-            queue: Queue::empty(workspace, config),
+            queue: QueueSnapshot::empty(workspace, config),
             watched: VecDeque::new(),
             unread: HashMap::new(),
             complete_at: HashMap::new(),

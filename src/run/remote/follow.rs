@@ -21,7 +21,7 @@ use super::server::{self, NATS_RETRY_DELAY, NatsAccess, NatsConnection, NatsStre
 use super::signed_reports::ReportVerifier;
 use super::tar_object::TransferArchive;
 use crate::base::digest::Digest;
-use crate::base::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::base::error::{Error, ErrorKind, IoResultExt, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::read;
 use crate::base::text::truncate_chars;
@@ -136,7 +136,7 @@ pub fn follow_attempt(
     let run = ending.and_then(|parcel| {
         unpack_delivery(&claim, &parcel).map_or_else(
             |error| {
-                if error.class == ErrorClass::Refused {
+                if error.is_refusal() {
                     Err((FailureCause::BadAnswer, error.cause))
                 } else {
                     Ok(Err(error))
@@ -293,7 +293,7 @@ impl RemoteAttemptWatcher<'_> {
                     )));
                 }
                 Ok(None) => {}
-                Err(error) if error.cause.code() == "io" => return Err(error),
+                Err(error) if error.kind == ErrorKind::Io => return Err(error),
                 Err(_) => {
                     server.recover().await;
                     (self.last_heard, in_touch) = (Instant::now(), Instant::now());

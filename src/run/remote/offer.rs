@@ -19,7 +19,7 @@ use super::run_order;
 use super::server::{self, NATS_RETRY_DELAY, NatsAccess, NatsConnection, NatsStream, subject};
 use super::tar_object::TransferArchive;
 use crate::base::assets::FORMAT_VERSION;
-use crate::base::error::{Error, ErrorClass, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::phrase::{Lang, say};
 use crate::base::read::FileStamp;
 use crate::document::plan::StepKind;
@@ -47,8 +47,9 @@ pub fn offer_attempt(
     };
     let order = match pack_order(&claim, served, prompt) {
         Err(Error {
-            class: ErrorClass::Refused,
+            kind: ErrorKind::Refused,
             cause,
+            ..
         }) => {
             return claim.fail(FailureCause::Refused, Some(cause.text_with_hint(lang)));
         }

@@ -179,6 +179,7 @@ impl WorkerPool {
 
 #[cfg(test)]
 mod tests {
+    use crate::queue::worker_grant::SubjectToken;
     use proptest::prelude::*;
 
     use super::*;

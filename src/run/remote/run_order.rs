@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::protocol::{RemoteRunResult, WorkOrder};
 use super::tar_object::{TransferArchive, is_safe_relative_path};
 use crate::base::assets::check_format_version;
-use crate::base::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::id::RunnerName;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::process_tree;
@@ -162,7 +162,7 @@ impl OrderDir {
             }
         }
         TransferArchive::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
-            let cause = if error.class == ErrorClass::Refused {
+            let cause = if error.is_refusal() {
                 FailureCause::TooLarge
             } else {
                 FailureCause::Lost

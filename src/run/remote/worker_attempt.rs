@@ -25,7 +25,7 @@ use super::signed_reports::sign_report;
 use super::tar_object::TransferArchive;
 use super::worker::{WorkerConfig, WorkerDaemon, WorkerPhase};
 use crate::base::digest::Digest;
-use crate::base::error::{Error, ErrorClass, IoResultExt, Result};
+use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::base::text::truncate_chars;
@@ -276,7 +276,7 @@ impl TakenOffer<'_> {
             .put_object(ObjectKind::Delivery, &self.tag, &parcel)
             .await
         {
-            Err(error) if error.class != ErrorClass::Refused => Err(error),
+            Err(error) if !error.is_refusal() => Err(error),
             answered => Ok(answered),
         };
         self.worker

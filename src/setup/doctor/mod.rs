@@ -167,7 +167,7 @@ pub fn run_doctor(ctx: &Context, boot: bool, tell: &mut dyn FnMut(DoctorCheck)) 
 
 fn diagnose_workspace(ctx: &Context) -> Vec<DoctorFinding> {
     let (workspace, lanes) = (&ctx.workspace, &ctx.config.settings.dispatch.lanes);
-    let snapshot = ctx.snapshot();
+    let queue = ctx.queue();
     let mut faults: Vec<_> = ctx
         .config
         .problems
@@ -209,8 +209,8 @@ fn diagnose_workspace(ctx: &Context) -> Vec<DoctorFinding> {
             .err()
             .map(|error| (Health::Warning, error.cause)),
     );
-    let blocking = snapshot.items().filter(|item| item.attempt.is_blocking());
-    let mut of_queue = snapshot.problems();
+    let blocking = queue.all().filter(|item| item.attempt.is_blocking());
+    let mut of_queue = queue.problems();
     of_queue.retain(|problem| !ctx.config.problems.contains(problem));
     faults.extend(
         of_queue

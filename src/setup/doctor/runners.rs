@@ -105,9 +105,9 @@ pub(super) fn diagnose_runner(ctx: &Context, served: &ResolvedRunner) -> Vec<Doc
             ));
             let mut command = Command::new(program.name());
             command.arg("--version");
-            let version = faults
-                .is_empty()
-                .then(|| program::run_tool(command, "", VERSION_LIMIT));
+            let version = faults.is_empty().then(|| {
+                program::run_tool(command, "", VERSION_LIMIT).map_err(|error| error.phrase())
+            });
             faults.extend(
                 version
                     .clone()

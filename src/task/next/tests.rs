@@ -19,7 +19,9 @@ use crate::document::guard::{
 };
 use crate::document::request::Request;
 use crate::document::response::Response;
-use crate::document::ticket::{Action, HubTicket, ReworkFault, ReworkFaultKind, StepFindings};
+use crate::document::ticket::{
+    Action, HubTicket, Intake, ReworkFault, ReworkFaultKind, StepFindings,
+};
 use crate::queue::hold::DecisionOutcome;
 use crate::queue::item::QueueItem;
 use crate::queue::state::{FailureCause, StateFile};

@@ -239,7 +239,7 @@ impl JobExecutor {
         let _ = self
             .engine
             .send(EngineEvent::AttemptWritten(Box::new(item.attempt.clone())));
-        ctx.reread(&item.attempt).map_or(item, Arc::new)
+        ctx.queue().get(&item.attempt).map_or(item, Arc::new)
     }
 }
 

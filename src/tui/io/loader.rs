@@ -18,7 +18,6 @@ use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
-use crate::queue::task::load::load_task;
 use crate::task::report::build_task_report;
 use crate::tui::message::{
     AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LoadedTask, LogTail,
@@ -130,15 +129,16 @@ impl DetailCache {
     }
 
     fn reload_task(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let task = load_task(
-            ctx,
-            focus
-                .item
-                .attempt
-                .hub_task()
-                .filter(|_| self.task_items != focus.task_items)?,
-        )
-        .ok()?;
+        let task = ctx
+            .queue()
+            .require_task(
+                focus
+                    .item
+                    .attempt
+                    .hub_task()
+                    .filter(|_| self.task_items != focus.task_items)?,
+            )
+            .ok()?;
         let report = build_task_report(ctx, &task).ok()?;
         self.task_items.clone_from(&focus.task_items);
         Some(AppMessage::TaskLoaded(

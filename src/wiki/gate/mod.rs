@@ -15,8 +15,8 @@ use crate::base::id::AgentName;
 use crate::base::phrase::{Lang, say};
 use crate::config::settings::wiki::WikiSettings;
 use crate::document::plan::StepKind;
+use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
-use crate::queue::task::load;
 use crate::workspace::config::Config;
 use crate::workspace::{Workspace, runner_choice};
 use record::{ArchiveCheckRecord, ArchiveFinding};
@@ -76,7 +76,7 @@ pub fn check_archive_step(
     if own || !(files || attempt.agent().is_some_and(AgentName::is_archiver)) {
         return Ok(None);
     }
-    let Some(task) = load::read_task_from_disk(workspace, config, id)? else {
+    let Some(task) = Queue::new(workspace, config).task(id)? else {
         return Ok(None);
     };
     let (place, lang) = (

@@ -11,7 +11,7 @@ use super::record::{
 };
 use crate::base::lock::FileLock;
 use crate::base::phrase::{Lang, Phrase, say};
-use crate::base::program;
+use crate::base::program::{self, ToolError};
 use crate::base::text::truncate_chars;
 use crate::config::settings::CommandLine;
 use crate::config::settings::wiki::WikiSettings;
@@ -93,6 +93,23 @@ pub fn check_with_omw(
     lint.is_some()
 }
 
+/// Why a call of `omw` gave no answer.
+enum OmwError {
+    Tool(ToolError),
+    UnreadableOutput { program: String, output: String },
+}
+
+impl OmwError {
+    fn phrase(&self) -> Phrase {
+        match self {
+            Self::Tool(error) => error.phrase(),
+            Self::UnreadableOutput { program, output } => {
+                say!("archive.strange", program = program, said = output)
+            }
+        }
+    }
+}
+
 impl OmwChecker<'_> {
     /// The innermost registered vault that holds the pages. The active one may well be another.
     fn find_vault(&mut self) -> Option<(OmwVault, TouchedPages)> {
@@ -102,15 +119,17 @@ impl OmwChecker<'_> {
         let vaults = match listed {
             Ok(vaults) => vaults,
             Err(cause) => {
-                self.record.unchecked.push(match cause.code() {
-                    "not_started" if self.settings.command.is_none() => {
+                self.record.unchecked.push(match cause {
+                    OmwError::Tool(ToolError::NotStarted { .. })
+                        if self.settings.command.is_none() =>
+                    {
                         SkippedArchiveCheck::NotInstalled {
                             program: PROGRAM.into(),
                         }
                     }
                     _ => SkippedArchiveCheck::Failed {
                         check: ArchiveCheck::Vault,
-                        error: cause.text(self.lang),
+                        error: cause.phrase().text(self.lang),
                     },
                 });
                 return None;
@@ -182,9 +201,9 @@ impl OmwChecker<'_> {
         args: &[&str],
         read: impl Fn(Value) -> Option<Value>,
     ) -> Option<Value> {
-        let output = self.run(args, &read).or_else(|cause| match cause.code() {
+        let output = self.run(args, &read).or_else(|cause| match cause {
             // It stumbles over a file that is moved while it reads, as those of the queue are.
-            "failed" => self.run(args, &read),
+            OmwError::Tool(ToolError::Failed { .. }) => self.run(args, &read),
             _ => Err(cause),
         });
         match &output {
@@ -195,25 +214,23 @@ impl OmwChecker<'_> {
             }),
             Err(cause) => self.record.unchecked.push(SkippedArchiveCheck::Failed {
                 check,
-                error: cause.text(self.lang),
+                error: cause.phrase().text(self.lang),
             }),
         }
         output.ok()
     }
 
-    fn run<T>(&self, args: &[&str], read: impl Fn(Value) -> Option<T>) -> Result<T, Phrase> {
+    fn run<T>(&self, args: &[&str], read: impl Fn(Value) -> Option<T>) -> Result<T, OmwError> {
         let line = self.command_line(args);
         let mut command = crate::workspace::workspace_command(self.workspace, &line);
         // Python would otherwise print Hangul in the encoding of the locale, or fail to.
         command.env("PYTHONUTF8", "1");
-        let printed = program::run_tool(command, "", self.settings.timeout.0)?;
+        let printed =
+            program::run_tool(command, "", self.settings.timeout.0).map_err(OmwError::Tool)?;
         let answer = serde_json::from_str(&printed).ok().and_then(read);
-        answer.ok_or_else(|| {
-            say!(
-                "archive.strange",
-                program = line.program,
-                said = truncate_chars(printed.trim(), 120)
-            )
+        answer.ok_or_else(|| OmwError::UnreadableOutput {
+            program: line.program,
+            output: truncate_chars(printed.trim(), 120),
         })
     }
 

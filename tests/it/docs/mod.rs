@@ -193,14 +193,25 @@ fn the_architecture_page_names_only_code_that_is_there_and_every_folder_of_it() 
 /// A folder uses only those in the rows below its own.
 #[test]
 fn the_layers_are_true() {
-    let rows: [&[&str]; 7] = [
-        &["cli", "tui", "mcp"],
-        &["ops"],
-        &["dispatch", "memory"],
-        &["store"],
-        &["hub"],
-        &["route", "gate"],
-        &["model"],
+    let rows: [&[&str]; 18] = [
+        &["cli"],
+        &["tui", "mcp"],
+        &["engine"],
+        &["setup"],
+        &["evals", "schedule", "notify"],
+        &["decision"],
+        &["task"],
+        &["run"],
+        &["memory"],
+        &["checks"],
+        &["wiki"],
+        &["queue"],
+        &["workspace"],
+        &["risk"],
+        &["evidence", "route"],
+        &["config"],
+        &["document"],
+        &["base"],
     ];
     let row = |name: &str| rows.iter().position(|row| row.contains(&name));
     let (used, mut breaches) = (regex::Regex::new(r"crate::\{?(\w+)").unwrap(), Vec::new());

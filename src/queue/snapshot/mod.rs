@@ -1,6 +1,6 @@
 //! The queue as it stands on disk, kept up to date one file at a time.
 //!
-//! [`Queue::refresh_file`] and [`Queue::rescan`] read files; [`Queue::rebuild_stale`] then works out
+//! [`QueueSnapshot::refresh_file`] and [`QueueSnapshot::rescan`] read files; [`QueueSnapshot::rebuild_stale`] then works out
 //! again only the attempts that those files bear on. Nothing here writes.
 
 mod entry;
@@ -35,7 +35,7 @@ type GoalKey = (Option<LaneName>, GoalId);
 /// An attempt that is new or different, or that is gone.
 pub type AttemptChange = (RequestId, Option<Arc<QueueItem>>);
 
-pub struct Queue {
+pub struct QueueSnapshot {
     pub workspace: Workspace,
     pub config: Arc<Config>,
     /// The files that can bear on each attempt.
@@ -59,7 +59,7 @@ struct GoalRevisions {
     file: Option<Box<QueueFile>>,
 }
 
-impl Queue {
+impl QueueSnapshot {
     pub fn empty(workspace: Workspace, config: Arc<Config>) -> Self {
         let (index, items, goals, flawed, of_attempts, unlisted, stale, held, is_trust_stale) =
             Default::default();
@@ -130,44 +130,6 @@ impl Queue {
         // Only a look at the whole queue finds a successor under a name of its own.
         fresh.superseded_by = attempt.superseded_by.clone().or(fresh.superseded_by);
         Ok(QueueItem::new(fresh))
-    }
-
-    /// The revision that `attempt` replaces, as it stands this instant.
-    pub fn load_predecessor(
-        workspace: &Workspace,
-        config: &Arc<Config>,
-        attempt: &Attempt,
-    ) -> Option<Attempt> {
-        let known = Attempt {
-            lane: attempt.lane.clone(),
-            goal: attempt.goal.clone(),
-            superseded_by: Some(attempt.id.clone()),
-            ..Attempt::new(attempt.parsed_request()?.supersedes.clone()?)
-        };
-        // A request may name any other as the one that it replaces.
-        Some(
-            Self::reload_attempt(workspace, config, &known)
-                .ok()?
-                .attempt,
-        )
-        .filter(|earlier| earlier.goal == attempt.goal)
-    }
-
-    /// The revisions before `attempt`, the latest first.
-    pub fn load_predecessors<'a>(
-        workspace: &'a Workspace,
-        config: &'a Arc<Config>,
-        attempt: &Attempt,
-    ) -> impl Iterator<Item = Attempt> + use<'a> {
-        // Requests that name each other as the one replaced would never end.
-        const FURTHEST: usize = 1000;
-        let before = |attempt: &Attempt| Self::load_predecessor(workspace, config, attempt);
-        let mut later = Some(attempt.clone());
-        std::iter::from_fn(move || {
-            later = before(later.as_ref()?);
-            later.clone()
-        })
-        .take(FURTHEST)
     }
 
     pub fn related_paths(&self, attempt: &Attempt) -> Vec<PathBuf> {
@@ -517,7 +479,7 @@ mod tests {
         .unwrap();
         let workspace = Workspace::open(dir.path()).unwrap();
         let mut snapshot =
-            Queue::empty(workspace.clone(), Config::load(&workspace).unwrap().into());
+            QueueSnapshot::empty(workspace.clone(), Config::load(&workspace).unwrap().into());
         let listing = snapshot.list_files();
 
         commit::rename_no_clobber(&inbox, &done).unwrap();
@@ -542,7 +504,8 @@ mod tests {
         )
         .unwrap();
         let workspace = Workspace::open(dir.path()).unwrap();
-        let mut snapshot = Queue::load(workspace.clone(), Config::load(&workspace).unwrap().into());
+        let mut snapshot =
+            QueueSnapshot::load(workspace.clone(), Config::load(&workspace).unwrap().into());
         let before = snapshot.get("a").unwrap().clone();
         let manifest = Bundle::load(&workspace, &before.attempt).unwrap().manifest;
 

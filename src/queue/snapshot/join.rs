@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Queue;
+use super::QueueSnapshot;
 use super::entry::{QueueFile, QueueFileContent};
 use crate::base::error::FileProblem;
 use crate::base::id::{HoldId, RequestId};
@@ -11,13 +11,13 @@ use crate::base::phrase::say;
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::document::decision::{HoldHistory, LaneNotification};
 use crate::queue::artifacts::DeclaredArtifact;
-use crate::queue::attempt::{AbsentArtifact, Attempt, ShortenedArtifact};
+use crate::queue::attempt::{AbsentArtifact, Attempt, Liveness, ShortenedArtifact};
 use crate::queue::hold::rules;
 use crate::queue::state::StateFile;
 use crate::workspace::layout::{QueuePathKind, RequestFolder};
 use crate::workspace::{PathLookup, Workspace};
 
-impl Queue {
+impl QueueSnapshot {
     fn files_affecting(&self, id: &RequestId) -> impl Iterator<Item = &QueueFile> {
         self.index.get(id).into_iter().flatten()
     }
@@ -161,14 +161,14 @@ impl Queue {
             }
         }
         attempt.superseded_by = self.successor(&attempt);
-        if attempt.in_own_lane
-            && attempt.is_in_progress()
-            && is_unsupervised(&self.workspace, &attempt)
-        {
-            (attempt.remote_unsupervised, attempt.supervisor_lost) = (
-                attempt.is_running_remotely(),
-                !attempt.is_running_remotely(),
-            );
+        if attempt.in_own_lane && attempt.is_in_progress() {
+            attempt.liveness = if !is_unsupervised(&self.workspace, &attempt) {
+                Liveness::Supervised
+            } else if attempt.is_running_remotely() {
+                Liveness::RemoteUnsupervised
+            } else {
+                Liveness::Lost
+            };
         }
         note_artifacts(&self.workspace, &mut attempt);
         problems.extend(warning(&attempt));

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Queue;
+use super::QueueSnapshot;
 use crate::base::id::{LaneName, RequestId, TaskId};
 use crate::base::vocabulary::State;
 use crate::queue::attempt::Attempt;
@@ -10,7 +10,7 @@ use crate::queue::hold::rules;
 use crate::queue::state::{BlockScope, StateFile};
 use crate::queue::task::INTAKE;
 
-impl Queue {
+impl QueueSnapshot {
     /// When its task was submitted, or else when the request itself was made.
     pub fn submitted_at(&self, attempt: &Attempt) -> Timestamp {
         let first_intake = attempt
