@@ -1,218 +1,268 @@
-//! The formulas of a count: the items of a list, the rows of a table, the things that a sentence names in a row.
+//! The formulas of a count: the items of a list, the rows of a table, the different cells of a
+//! column, and the things that a sentence names in a row.
 
 use std::collections::BTreeMap;
 
 use super::Calculation;
-use super::chance::FormulaScorer;
-use super::operands::OperandPool;
-use crate::evidence::reading::{ParsedLine, Term, TextId, TextSpan};
+use super::pool::{OperandPool, PoolLine};
+use super::scorer::FormulaScorer;
+use crate::evidence::reading::{Fact, ParsedLine, Term, TextId, TextSpan};
 
-/// A larger number is not counted from a list by eye.
-const MOST_ITEMS: f64 = 50.0;
-/// An item of a list within a sentence has at most this many words.
-const LONGEST_ITEM: usize = 5;
-/// The weight of a list that the claim's words fit fully.
-const PRIOR: f64 = 0.6;
-/// The share of that which any list has, and any table.
-const LEAST: f64 = 0.15;
-const LEAST_OF_A_ROW: f64 = 0.4;
+/// Nobody counts a larger number from a list by eye.
+const MAX_COUNT: f64 = 50.0;
+/// The weight of counting a list that the claim's words fit fully.
+const COUNT_PRIOR: f64 = 0.6;
+/// The weight of a list that is in the claim itself, or that the claim introduces.
+const OWN_LIST_WEIGHT: f64 = 1.5;
 
-pub fn try_count_formulas(odds: &mut FormulaScorer, pool: &OperandPool) {
-    let unit = odds.quantity;
-    if !unit.measure.is_count()
-        || unit.number.fract() != 0.0
-        || !(2.0..=MOST_ITEMS).contains(&unit.number)
-    {
-        return;
-    }
-    let relevance = |line: &ParsedLine, least: f64| {
-        let shared =
-            pool.claim_terms.overlap(&line.terms) + pool.claim_terms.overlap(&line.context_terms);
-        (f64::from(shared) / 2.0).clamp(
-            least.max(if line.cells.is_empty() {
-                LEAST
-            } else {
-                LEAST_OF_A_ROW
-            }),
-            1.0,
-        )
-    };
-    let mut lists: BTreeMap<(TextId, ListKey), Vec<(&ParsedLine, f64)>> = BTreeMap::new();
-    for (line, least) in pool
-        .lines
-        .iter()
-        .copied()
-        .filter(|(line, _)| !std::ptr::eq(*line, pool.claim_line))
-    {
-        let weight = relevance(line, least);
-        enumerations(odds, line, weight);
-        for key in list_keys(line, odds) {
-            let list = lists.entry((line.text_id, key)).or_default();
-            if list
-                .last()
-                .is_none_or(|(last, _)| last.number != line.number)
-            {
-                list.push((line, weight));
-            }
-        }
-    }
-    enumerations(odds, pool.claim_line, 1.5);
-    for ((_, key), items) in lists.into_iter().filter(|(_, items)| items.len() > 1) {
-        let weight = items.iter().map(|(_, weight)| weight).sum::<f64>() / items.len() as f64;
-        // A list that the claim itself leads is what it counts.
-        let is_led = items[0].0.text_id == pool.claim_line.text_id
-            && (1..=3).contains(&items[0].0.number.wrapping_sub(pool.claim_line.number));
-        let weight = if is_led && !matches!(key, ListKey::Word(_)) {
-            1.5
-        } else {
-            weight
-        };
-        odds.consider(items.len() as f64, PRIOR * weight, |result| {
-            let spots = items.iter().map(|(line, _)| TextSpan {
-                text_id: line.text_id,
-                line: line.number,
-                range: 0..0,
-            });
-            let shown: Vec<String> = items
-                .iter()
-                .take(6)
-                .map(|(line, _)| opening(&line.text))
-                .collect();
-            let more = if items.len() > shown.len() {
-                "; …"
-            } else {
-                ""
-            };
-            Calculation {
-                operand_spans: spots.collect(),
-                ..Calculation::new(format!("count({}{more})", shown.join("; ")), result, &[])
-            }
-        });
-    }
-    for cells in distinct_cells(pool).into_values() {
-        odds.consider(cells.len() as f64, PRIOR * 0.4, |result| {
-            Calculation::new(format!("count({})", cells.join("; ")), result, &[])
-        });
-    }
+/// A line that may be counted, with how well the claim's words fit it.
+struct ListItem<'a> {
+    line: &'a ParsedLine,
+    weight: f64,
 }
 
 /// What makes lines the items of one list.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum ListKey {
-    /// They stand under one line, with one kind of marker.
-    Under(Option<usize>, Option<char>),
-    /// They have a word that the claim counts.
-    Word(Term),
+    /// The lines stand under one line, with one kind of marker.
+    Siblings {
+        parent_line: Option<usize>,
+        marker: Option<char>,
+    },
+    /// The lines have a word that the claim counts, such as "risk" for "3 risks".
+    SharedWord(Term),
 }
 
-fn list_keys(line: &ParsedLine, odds: &FormulaScorer) -> Vec<ListKey> {
-    if line.is_header || opening(&line.text).is_empty() {
+/// Tries the length of every list in the pool's lines, if the value is a small whole number.
+pub fn try_counts(scorer: &mut FormulaScorer, pool: &OperandPool) {
+    let quantity = scorer.quantity;
+    let is_countable = quantity.measure.is_count()
+        && quantity.number.fract() == 0.0
+        && (2.0..=MAX_COUNT).contains(&quantity.number);
+    if !is_countable {
+        return;
+    }
+
+    let mut lists: BTreeMap<(TextId, ListKey), Vec<ListItem>> = BTreeMap::new();
+    for pool_line in &pool.lines {
+        let line = pool_line.line;
+        if std::ptr::eq(line, pool.claim_line) {
+            continue;
+        }
+        let weight = line_weight(pool_line, pool);
+        try_inline_lists(scorer, line, weight);
+        for key in list_keys(line, scorer.claimed) {
+            let items = lists.entry((line.text_id, key)).or_default();
+            // A line that comes in several parts is still one item.
+            if items
+                .last()
+                .is_none_or(|last| last.line.number != line.number)
+            {
+                items.push(ListItem { line, weight });
+            }
+        }
+    }
+    try_inline_lists(scorer, pool.claim_line, OWN_LIST_WEIGHT);
+
+    for ((_, key), items) in &lists {
+        if items.len() > 1 {
+            let weight = list_weight(key, items, pool.claim_line);
+            try_list_of_lines(scorer, items, weight);
+        }
+    }
+    try_distinct_cells(scorer, pool);
+}
+
+/// Returns how well the claim's words fit a line and the headings above it, up to 1.
+fn line_weight(pool_line: &PoolLine, pool: &OperandPool) -> f64 {
+    /// A line with this many of the claim's words fits fully.
+    const FULL_OVERLAP: f64 = 2.0;
+    const MIN_WEIGHT: f64 = 0.15;
+    const MIN_WEIGHT_OF_ROW: f64 = 0.4;
+
+    let line = pool_line.line;
+    let overlap =
+        pool.claim_terms.overlap(&line.terms) + pool.claim_terms.overlap(&line.context_terms);
+    let min_weight = if line.cells.is_empty() {
+        MIN_WEIGHT
+    } else {
+        MIN_WEIGHT_OF_ROW
+    };
+    (f64::from(overlap) / FULL_OVERLAP).clamp(pool_line.min_weight.max(min_weight), 1.0)
+}
+
+/// Returns the key of each list that `line` may be an item of.
+fn list_keys(line: &ParsedLine, claimed: &Fact) -> Vec<ListKey> {
+    if line.is_header || first_words(&line.text).is_empty() {
         return Vec::new();
     }
-    let counted = odds
-        .claimed
+    let mut keys: Vec<ListKey> = claimed
         .label_terms
         .iter()
         .filter(|(term, _)| line.terms.contains(*term))
-        .map(|(term, _)| ListKey::Word(term));
-    counted
-        .chain([ListKey::Under(line.parent_line, line.marker)])
-        .collect()
+        .map(|(term, _)| ListKey::SharedWord(term))
+        .collect();
+    keys.push(ListKey::Siblings {
+        parent_line: line.parent_line,
+        marker: line.marker,
+    });
+    keys
 }
 
-/// The first words of a line, to name it in a formula.
-fn opening(text: &str) -> String {
-    let words = text
-        .split([' ', ',', '|', '\t'])
-        .filter(|word| word.contains(char::is_alphabetic));
-    words
-        .take(2)
-        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
-        .collect::<Vec<_>>()
-        .join(" ")
+/// Returns the mean weight of the items, unless the claim introduces them: "There are 3 risks:"
+/// counts the list right below it.
+fn list_weight(key: &ListKey, items: &[ListItem], claim: &ParsedLine) -> f64 {
+    const MAX_LINES_BELOW_CLAIM: usize = 3;
+
+    let first = items[0].line;
+    let is_below_claim = first.text_id == claim.text_id
+        && first.number > claim.number
+        && first.number - claim.number <= MAX_LINES_BELOW_CLAIM;
+    if is_below_claim && matches!(key, ListKey::Siblings { .. }) {
+        return OWN_LIST_WEIGHT;
+    }
+    items.iter().map(|item| item.weight).sum::<f64>() / items.len() as f64
 }
 
-/// The different cells of each text column of the tables.
-fn distinct_cells<'a>(
-    pool: &OperandPool<'a>,
-) -> BTreeMap<(TextId, Option<usize>, usize), Vec<&'a str>> {
-    let mut columns: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-    for (line, _) in pool.lines.iter().filter(|(line, _)| !line.is_header) {
-        for (column, cell) in line.cells.iter().enumerate().take(3) {
-            let (text, cells) = (
-                line.text[cell.clone()].trim(),
-                columns
-                    .entry((line.text_id, line.parent_line, column))
-                    .or_default(),
-            );
+/// Tries the number of `items`: "3 open risks" is `count(cost; staffing; timing)`.
+fn try_list_of_lines(scorer: &mut FormulaScorer, items: &[ListItem], weight: f64) {
+    const MAX_ITEMS_SHOWN: usize = 6;
+
+    scorer.consider(items.len() as f64, COUNT_PRIOR * weight, |result| {
+        let mut names: Vec<String> = items
+            .iter()
+            .take(MAX_ITEMS_SHOWN)
+            .map(|item| first_words(&item.line.text))
+            .collect();
+        if items.len() > MAX_ITEMS_SHOWN {
+            names.push("…".to_owned());
+        }
+        let spans = items.iter().map(|item| span_of_line(item.line)).collect();
+        count_calculation(&names.join("; "), result, spans)
+    });
+}
+
+/// Tries the number of different cells in each text column: "2 regions" is `count(North; South)`.
+fn try_distinct_cells(scorer: &mut FormulaScorer, pool: &OperandPool) {
+    /// The names of a table's rows are among its first columns.
+    const MAX_COLUMNS: usize = 3;
+    const WEIGHT: f64 = 0.4;
+
+    let mut cells_by_column: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for PoolLine { line, .. } in &pool.lines {
+        if line.is_header {
+            continue;
+        }
+        for (column, range) in line.cells.iter().enumerate().take(MAX_COLUMNS) {
+            let text = line.text[range.clone()].trim();
+            let key = (line.text_id, line.parent_line, column);
+            let cells = cells_by_column.entry(key).or_default();
             if text.contains(char::is_alphabetic) && !cells.contains(&text) {
                 cells.push(text);
             }
         }
     }
-    columns.retain(|_, cells| cells.len() > 1);
-    columns
+
+    for cells in cells_by_column.values().filter(|cells| cells.len() > 1) {
+        scorer.consider(cells.len() as f64, COUNT_PRIOR * WEIGHT, |result| {
+            count_calculation(&cells.join("; "), result, Vec::new())
+        });
+    }
 }
 
-/// Offers the length of each run of short items that commas, dots, slashes or "and" join within `line`.
-fn enumerations(odds: &mut FormulaScorer, line: &ParsedLine, weight: f64) {
-    if !line.cells.is_empty() {
-        return;
-    }
-    for separators in [
-        &[", ", " and ", " & ", " 및 ", "와 ", "과 "][..],
+/// Tries the length of each list within `line`, such as "cost, staffing and timing".
+fn try_inline_lists(scorer: &mut FormulaScorer, line: &ParsedLine, weight: f64) {
+    /// One list is joined by the separators of one of these rows.
+    const SEPARATOR_SETS: [&[&str]; 5] = [
+        &[", ", " and ", " & ", " 및 ", "와 ", "과 "],
         &["·", "ㆍ"],
         &[" / "],
         &["; "],
         &[" + "],
-    ] {
+    ];
+    /// Each separator is replaced by this, so that one split finds them all.
+    const ITEM_BREAK: &str = "\0";
+
+    if !line.cells.is_empty() {
+        return;
+    }
+    for separators in SEPARATOR_SETS {
         let mut text = line.text.replace(", and ", ", ");
         for separator in separators {
-            text = text.replace(separator, "\u{0}");
+            text = text.replace(separator, ITEM_BREAK);
         }
-        for sentence in text
+        let phrases = text
             .split(['(', ')', ':', '→'])
             .flat_map(|part| part.split(". "))
-            .flat_map(|part| part.split(" / "))
-        {
-            let parts: Vec<&str> = sentence.split('\u{0}').collect();
-            // The first and the last item run on into the sentence, so only those between them must be short.
-            let mut start = 0;
-            for end in 1..parts.len() {
-                if end + 1 == parts.len() || parts[end].split_whitespace().count() > LONGEST_ITEM {
-                    offer_items(odds, line, &parts[start..=end], weight);
-                    start = end;
-                }
-            }
+            .flat_map(|part| part.split(" / "));
+        for phrase in phrases {
+            let parts: Vec<&str> = phrase.split(ITEM_BREAK).collect();
+            try_runs_of_short_parts(scorer, line, &parts, weight);
         }
     }
 }
 
-fn offer_items(odds: &mut FormulaScorer, line: &ParsedLine, items: &[&str], weight: f64) {
-    // Two parts around one comma are more often two clauses.
+/// Cuts `parts` into lists at each long part. The first and the last item of a list run on into the
+/// sentence, so only the items between them must be short.
+fn try_runs_of_short_parts(
+    scorer: &mut FormulaScorer,
+    line: &ParsedLine,
+    parts: &[&str],
+    weight: f64,
+) {
+    const MAX_ITEM_WORDS: usize = 5;
+
+    let mut start = 0;
+    for end in 1..parts.len() {
+        let is_last = end + 1 == parts.len();
+        if is_last || parts[end].split_whitespace().count() > MAX_ITEM_WORDS {
+            try_inline_list(scorer, line, &parts[start..=end], weight);
+            start = end;
+        }
+    }
+}
+
+fn try_inline_list(scorer: &mut FormulaScorer, line: &ParsedLine, items: &[&str], weight: f64) {
+    /// Two parts around one comma are more often two clauses than a list.
+    const TWO_ITEMS: f64 = 0.25;
+
     let weight = if items.len() == 2 {
-        weight * 0.25
+        weight * TWO_ITEMS
     } else {
         weight
     };
-    odds.consider(items.len() as f64, PRIOR * weight, |result| {
-        let first = items[0]
-            .split_whitespace()
-            .next_back()
-            .unwrap_or_default()
-            .to_owned();
-        let shown: Vec<String> = [first]
-            .into_iter()
-            .chain(items[1..].iter().map(|item| opening(item)))
-            .collect();
-        let spots = vec![TextSpan {
-            text_id: line.text_id,
-            line: line.number,
-            range: 0..0,
-        }];
-        Calculation {
-            operand_spans: spots,
-            ..Calculation::new(format!("count({})", shown.join("; ")), result, &[])
-        }
+    scorer.consider(items.len() as f64, COUNT_PRIOR * weight, |result| {
+        // The first item starts with the rest of the sentence, so its last word names it.
+        let first_name = items[0].split_whitespace().next_back().unwrap_or_default();
+        let mut names = vec![first_name.to_owned()];
+        names.extend(items[1..].iter().map(|item| first_words(item)));
+        count_calculation(&names.join("; "), result, vec![span_of_line(line)])
     });
+}
+
+fn count_calculation(names: &str, result: f64, operand_spans: Vec<TextSpan>) -> Calculation {
+    Calculation {
+        operand_spans,
+        ..Calculation::new(format!("count({names})"), result, &[])
+    }
+}
+
+/// Returns a span that points to the line, and to no value in it.
+fn span_of_line(line: &ParsedLine) -> TextSpan {
+    TextSpan {
+        text_id: line.text_id,
+        line: line.number,
+        range: 0..0,
+    }
+}
+
+/// Returns the first two words of an item, which name it in a formula.
+fn first_words(text: &str) -> String {
+    let words: Vec<&str> = text
+        .split([' ', ',', '|', '\t'])
+        .filter(|word| word.contains(char::is_alphabetic))
+        .take(2)
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+        .collect();
+    words.join(" ")
 }

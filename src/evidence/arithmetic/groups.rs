@@ -1,131 +1,102 @@
-//! The sets of values that a total or an average may be over: those of one line, of one list, and of one column.
+//! Finds the sets of figures that a total or an average may be over: those of one sentence or row,
+//! of one column, and of one list.
 
 use std::collections::BTreeMap;
 
 use super::operands::Operand;
 use crate::evidence::reading::{Cue, Quantity, TextId};
 
-/// A formula spells out this many addends.
+/// A formula spells out up to this many addends.
 pub const MAX_ADDENDS_SHOWN: usize = 8;
-/// Only the likeliest groups are kept.
-const MOST_GROUPS: usize = 40;
-/// In a set of up to this many values, each run of neighbours is a group too, with this share of the weight.
-const LONGEST_WITH_RUNS: usize = 8;
-const RUN: f64 = 0.35;
-const UNEVEN: f64 = 30.0;
+/// A sum points to the source lines of up to this many members.
+const MAX_MEMBERS_LOCATED: usize = 16;
+/// A larger group keeps its sum, but not its members.
+const MAX_MEMBERS_KEPT: usize = 32;
+/// A pool keeps this many of the heaviest groups.
+const MAX_GROUPS: usize = 40;
 
+/// The weight of adding up a set, by where its members stand.
+const COLUMN_WEIGHT: f64 = 1.0;
+const SENTENCE_WEIGHT: f64 = 1.0;
+const ROW_WEIGHT: f64 = 0.6;
+const LAST_OF_EACH_ITEM_WEIGHT: f64 = 0.8;
+const FIRST_OF_EACH_ITEM_WEIGHT: f64 = 0.7;
+
+/// In a set of up to this many figures, each run of neighbours is a group too, such as January to
+/// March out of six months.
+const MAX_MEMBERS_WITH_RUNS: usize = 8;
+/// A run has this share of its set's weight.
+const RUN_FACTOR: f64 = 0.35;
+
+/// Figures whose sizes differ by more than this factor are not things of one kind.
+const MAX_SIZE_RATIO: f64 = 30.0;
+
+/// Figures that may be added up, with their sum.
 pub struct AddendGroup {
     pub sum: Operand,
     pub member_count: usize,
-    /// Whether it is more than a run out of a longer set.
-    pub is_complete_set: bool,
-    /// Whether its members were picked from lines that have other amounts too.
-    pub is_picked_from_mixed_lines: bool,
-    /// Empty for a column that is too long to list.
+    /// Empty for a group that is too long to list.
     pub members: Vec<Operand>,
+    /// Whether the group is a whole column, list or sentence, and not just a run out of one.
+    pub is_complete_set: bool,
+    /// Whether the members were picked from list items that have other amounts too.
+    pub is_picked_from_mixed_lines: bool,
 }
 
 impl AddendGroup {
-    /// Whether its members are a column, or are near enough in size to be things of one kind.
+    /// Whether the members are a column, or are near enough in size to be things of one kind.
     pub fn has_comparable_members(&self) -> bool {
-        let sizes = || {
-            self.members
-                .iter()
-                .map(|member| member.number().abs())
-                .filter(|size| *size > 0.0)
-        };
+        if !self.sum.is_guessed_sum {
+            return true;
+        }
+        let sizes = self
+            .members
+            .iter()
+            .map(|member| member.number().abs())
+            .filter(|size| *size > 0.0);
+        let largest = sizes.clone().fold(0.0, f64::max);
+        let smallest = sizes.fold(f64::INFINITY, f64::min);
+        largest <= MAX_SIZE_RATIO * smallest
+    }
+
+    /// Whether a writer might go on to calculate with the sum without stating it, as in
+    /// `251 / (251 + 120 + 41)`.
+    pub fn may_be_operand(&self) -> bool {
         !self.sum.is_guessed_sum
-            || sizes().fold(0.0, f64::max) <= UNEVEN * sizes().fold(f64::INFINITY, f64::min)
+            || (self.is_complete_set && self.member_count > 2 && !self.sum.is_in_claim)
     }
 }
 
+/// A place in a text whose figures belong together.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum GroupLocation {
-    /// A line, and a sentence of it.
-    Line(usize, usize),
-    /// A table's first line, and a column.
-    Column(usize, usize),
-    /// The line above a list.
-    List(Option<usize>),
+    /// A sentence, or a row of a table.
+    Sentence { line: usize, sentence_index: usize },
+    Column {
+        table_first_line: usize,
+        column: usize,
+    },
+    /// The lines that stand under one line, or under none.
+    List { parent_line: Option<usize> },
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    CompleteSet,
+    Run,
+}
+
+/// Returns every group that can be made of `operands`.
 pub fn find_addend_groups(operands: &[Operand]) -> Vec<AddendGroup> {
-    let mut homes: BTreeMap<(TextId, GroupLocation), Vec<&Operand>> = BTreeMap::new();
-    for operand in operands.iter().filter(|operand| operand.quantity.is_some()) {
-        let fact = &operand.fact;
-        homes
-            .entry((
-                fact.span.text_id,
-                GroupLocation::Line(fact.span.line, fact.sentence_index),
-            ))
-            .or_default()
-            .push(operand);
-        let home = match &fact.cell {
-            Some(cell) if cell.is_in_total_row => continue,
-            Some(cell) => GroupLocation::Column(cell.table_first_line, cell.column),
-            // Sentences that follow each other are no list.
-            None if operand.is_in_sentence => continue,
-            None => GroupLocation::List(fact.parent_line),
-        };
-        homes
-            .entry((fact.span.text_id, home))
-            .or_default()
-            .push(operand);
-    }
     let mut groups = Vec::new();
-    for ((_, home), mut members) in homes {
-        members.sort_by_key(|member| (member.fact.span.line, member.fact.span.range.start));
-        for mut alike in by_measure(members) {
-            let alike_count = alike.len();
-            match home {
-                GroupLocation::Line(..) => {
-                    // The two ends of a change are not added up, and nor is a total with its own parts.
-                    alike.retain(|member| {
-                        member.fact.change_end.is_none()
-                            && !(member.is_in_claim && member.is_computed && member.is_sum())
-                    });
-                    let sum: f64 = alike.iter().map(|member| member.number()).sum();
-                    alike.retain(|member| sum != 2.0 * member.number() || alike_count <= 2);
-                    with_runs(
-                        &alike,
-                        if alike.iter().all(|member| member.fact.cell.is_some()) {
-                            0.6
-                        } else {
-                            1.0
-                        },
-                        &mut groups,
-                    );
-                }
-                GroupLocation::Column(..) => with_runs(&alike, 1.0, &mut groups),
-                GroupLocation::List(parent) => {
-                    // Each item of a list adds its last amount or its first, and an item that is a total adds nothing.
-                    alike.retain(|member| !member.fact.near_cues.has(Cue::Total));
-                    let items: Vec<&[&Operand]> = alike
-                        .chunk_by(|a, b| a.fact.span.line == b.fact.span.line)
-                        .collect();
-                    let reach = if parent.is_some() { 3 } else { 1 };
-                    for list in
-                        items.chunk_by(|a, b| b[0].fact.span.line - a[0].fact.span.line <= reach)
-                    {
-                        let first = groups.len();
-                        with_runs(
-                            &list
-                                .iter()
-                                .map(|item| item[item.len() - 1])
-                                .collect::<Vec<_>>(),
-                            0.8,
-                            &mut groups,
-                        );
-                        with_runs(
-                            &list.iter().map(|item| item[0]).collect::<Vec<_>>(),
-                            0.7,
-                            &mut groups,
-                        );
-                        for group in &mut groups[first..] {
-                            group.is_picked_from_mixed_lines =
-                                list.iter().any(|item| item.len() > 1);
-                        }
-                    }
+    for ((_, location), mut figures) in sort_into_locations(operands) {
+        figures.sort_by_key(|figure| (figure.fact.span.line, figure.fact.span.range.start));
+        for members in split_by_unit(&figures) {
+            match location {
+                GroupLocation::Sentence { .. } => add_sentence_groups(&mut groups, members),
+                GroupLocation::Column { .. } => add_with_runs(&mut groups, &members, COLUMN_WEIGHT),
+                GroupLocation::List { parent_line } => {
+                    add_list_groups(&mut groups, members, parent_line);
                 }
             }
         }
@@ -133,115 +104,218 @@ pub fn find_addend_groups(operands: &[Operand]) -> Vec<AddendGroup> {
     groups
 }
 
-/// The members that can be added up together. One with no unit goes with each kind.
-fn by_measure(members: Vec<&Operand>) -> Vec<Vec<&Operand>> {
-    let mut kinds: Vec<Vec<&Operand>> = Vec::new();
-    for member in &members {
-        let same = |other: &&Operand| other.measure() == member.measure();
-        let like = |other: &&Operand| member.fact.is_same_kind_as(&other.fact);
-        for kind in [
-            members.iter().copied().filter(same).collect(),
-            members.iter().copied().filter(like).collect(),
-        ] {
-            let kind: Vec<&Operand> = kind;
-            let is_same = |other: &Vec<&Operand>| {
-                other.len() == kind.len() && std::ptr::eq(other[0], kind[0])
-            };
-            let agree = kind
-                .windows(2)
-                .all(|pair| pair[0].fact.is_same_kind_as(&pair[1].fact));
-            if kind.len() > 1 && agree && !kinds.iter().any(is_same) {
-                kinds.push(kind);
-            }
-        }
-        if kinds.len() > 3 || members.len() > 50 {
-            break;
-        }
-    }
-    kinds
-}
-
-fn with_runs(members: &[&Operand], weight: f64, groups: &mut Vec<AddendGroup>) {
-    groups.extend(group(members, weight));
-    if members.len() <= LONGEST_WITH_RUNS {
-        for length in 2..members.len() {
-            groups.extend(
-                members
-                    .windows(length)
-                    .filter_map(|run| group(run, weight * RUN)),
-            );
-        }
-    }
-}
-
-fn group(members: &[&Operand], weight: f64) -> Option<AddendGroup> {
-    let [first, _, ..] = members else { return None };
-    let unit = members
-        .iter()
-        .filter_map(|member| member.quantity)
-        .find(|quantity| !quantity.measure.is_count());
-    let unit = unit.or(first.quantity)?;
-    let numbers = members.iter().map(|member| member.in_unit_of(&unit));
-    let addends = if members.len() <= MAX_ADDENDS_SHOWN {
-        let shown: Vec<String> = members
-            .iter()
-            .zip(numbers.clone())
-            .map(|(member, n)| member.format_number(n))
-            .collect();
-        format!("({})", shown.join(" + "))
-    } else {
-        format!("({} + … + {})", first.to_text(), members.last()?.to_text())
-    };
-    // The geometric mean, so that one member that the claim is not about counts against the whole.
-    let mean =
-        (members.iter().map(|member| member.weight.ln()).sum::<f64>() / members.len() as f64).exp();
-    let is_whole = weight > RUN;
-    let sum = Operand {
-        quantity: Some(Quantity {
-            number: numbers.sum(),
-            ..unit
-        }),
-        weight: mean * weight,
-        is_in_claim: members.iter().all(|member| member.is_in_claim),
-        is_computed: false,
-        is_guessed_sum: !is_whole
-            || !members
-                .iter()
-                .all(|member| member.fact.is_in_same_column(&first.fact)),
-        addend_spans: Vec::new(),
-        source_spans: members
-            .iter()
-            .take(2 * MAX_ADDENDS_SHOWN)
-            .flat_map(|member| member.source_spans.iter().cloned())
-            .collect(),
-        addends_text: Some(addends),
-        ..(*first).clone()
-    };
-    let listed = if members.len() <= 4 * MAX_ADDENDS_SHOWN {
-        members
-    } else {
-        &[]
-    };
-    Some(AddendGroup {
-        sum,
-        member_count: members.len(),
-        is_complete_set: is_whole,
-        is_picked_from_mixed_lines: false,
-        members: listed.iter().map(|member| (*member).clone()).collect(),
-    })
-}
-
-/// The likeliest groups, each sum once.
+/// Returns the heaviest groups, with each sum only once.
 pub fn keep_likeliest_groups(mut groups: Vec<AddendGroup>) -> Vec<AddendGroup> {
     groups.sort_by(|a, b| b.sum.weight.total_cmp(&a.sum.weight));
     let mut kept: Vec<AddendGroup> = Vec::new();
     for group in groups {
+        if kept.len() == MAX_GROUPS {
+            break;
+        }
         let is_repeat = kept.iter().any(|other| {
-            (other.sum.number(), other.member_count) == (group.sum.number(), group.member_count)
+            other.sum.number() == group.sum.number() && other.member_count == group.member_count
         });
-        if !is_repeat && kept.len() < MOST_GROUPS {
+        if !is_repeat {
             kept.push(group);
         }
     }
     kept
+}
+
+/// Files each amount under its sentence, and also under its column or its list.
+fn sort_into_locations(operands: &[Operand]) -> BTreeMap<(TextId, GroupLocation), Vec<&Operand>> {
+    let mut locations: BTreeMap<_, Vec<&Operand>> = BTreeMap::new();
+    for operand in operands.iter().filter(|operand| operand.quantity.is_some()) {
+        let fact = &operand.fact;
+        let mut add_to = |location: GroupLocation| {
+            let key = (fact.span.text_id, location);
+            locations.entry(key).or_default().push(operand);
+        };
+
+        add_to(GroupLocation::Sentence {
+            line: fact.span.line,
+            sentence_index: fact.sentence_index,
+        });
+        match &fact.cell {
+            Some(cell) if cell.is_in_total_row => {}
+            Some(cell) => add_to(GroupLocation::Column {
+                table_first_line: cell.table_first_line,
+                column: cell.column,
+            }),
+            // Sentences that follow each other are no list.
+            None if operand.is_in_sentence => {}
+            None => add_to(GroupLocation::List {
+                parent_line: fact.parent_line,
+            }),
+        }
+    }
+    locations
+}
+
+/// Returns the sets of `figures` that can be added up. A figure with no unit may go with each
+/// kind: "$5, $7, 9" gives both $5 + $7 and $5 + $7 + 9.
+fn split_by_unit<'a>(figures: &[&'a Operand]) -> Vec<Vec<&'a Operand>> {
+    /// The search stops once it has this many sets.
+    const ENOUGH_SETS: usize = 4;
+    /// Among more figures than this, only the kind of the first one is tried.
+    const MAX_FIGURES: usize = 50;
+
+    let mut sets: Vec<Vec<&Operand>> = Vec::new();
+    for figure in figures {
+        let mut same_measure = figures.to_vec();
+        same_measure.retain(|other| other.measure() == figure.measure());
+        let mut same_kind = figures.to_vec();
+        same_kind.retain(|other| figure.fact.is_same_kind_as(&other.fact));
+
+        for set in [same_measure, same_kind] {
+            let can_be_added = set.len() > 1
+                && set
+                    .windows(2)
+                    .all(|pair| pair[0].fact.is_same_kind_as(&pair[1].fact));
+            let is_this_set =
+                |other: &Vec<&Operand>| other.len() == set.len() && other[0].is_same_as(set[0]);
+            if can_be_added && !sets.iter().any(is_this_set) {
+                sets.push(set);
+            }
+        }
+        if sets.len() >= ENOUGH_SETS || figures.len() > MAX_FIGURES {
+            break;
+        }
+    }
+    sets
+}
+
+/// Adds the groups of one sentence or row. The ends of a change, as in "from 20 to 50", are left
+/// out, and so is a total that stands beside its parts, as 32 does in "12 and 20, 32 in all".
+fn add_sentence_groups(groups: &mut Vec<AddendGroup>, mut members: Vec<&Operand>) {
+    let may_include_total = members.len() > 2;
+    members.retain(|member| {
+        let is_own_total = member.is_in_claim && member.is_computed && member.is_sum();
+        member.fact.change_end.is_none() && !is_own_total
+    });
+    if may_include_total {
+        // A total is half of the sum of itself and its parts.
+        let sum: f64 = members.iter().map(|member| member.number()).sum();
+        members.retain(|member| sum != 2.0 * member.number());
+    }
+
+    let is_row = members.iter().all(|member| member.fact.cell.is_some());
+    let weight = if is_row { ROW_WEIGHT } else { SENTENCE_WEIGHT };
+    add_with_runs(groups, &members, weight);
+}
+
+/// Adds the groups of the lists under `parent_line`. Each item gives its last amount or its first:
+/// "desks: 2 for $300" and "chairs: 4 for $200" add up to $500, or to 6. A total gives nothing.
+fn add_list_groups(
+    groups: &mut Vec<AddendGroup>,
+    mut members: Vec<&Operand>,
+    parent_line: Option<usize>,
+) {
+    /// Items under one line may be this many lines apart. Other items must follow each other.
+    const MAX_LINES_APART: usize = 3;
+
+    members.retain(|member| !member.fact.near_cues.has(Cue::Total));
+    let items: Vec<&[&Operand]> = members
+        .chunk_by(|a, b| a.fact.span.line == b.fact.span.line)
+        .collect();
+    let max_gap = if parent_line.is_some() {
+        MAX_LINES_APART
+    } else {
+        1
+    };
+
+    for list in items.chunk_by(|a, b| b[0].fact.span.line - a[0].fact.span.line <= max_gap) {
+        let last_amounts: Vec<&Operand> = list.iter().map(|item| item[item.len() - 1]).collect();
+        let first_amounts: Vec<&Operand> = list.iter().map(|item| item[0]).collect();
+        let first_new = groups.len();
+        add_with_runs(groups, &last_amounts, LAST_OF_EACH_ITEM_WEIGHT);
+        add_with_runs(groups, &first_amounts, FIRST_OF_EACH_ITEM_WEIGHT);
+
+        let has_mixed_lines = list.iter().any(|item| item.len() > 1);
+        for group in &mut groups[first_new..] {
+            group.is_picked_from_mixed_lines = has_mixed_lines;
+        }
+    }
+}
+
+/// Adds the group of all `members`, and of each run of neighbours: a+b+c, then a+b and b+c.
+fn add_with_runs(groups: &mut Vec<AddendGroup>, members: &[&Operand], weight: f64) {
+    if let Some(group) = make_group(members, weight, Extent::CompleteSet) {
+        groups.push(group);
+    }
+    if members.len() > MAX_MEMBERS_WITH_RUNS {
+        return;
+    }
+    for length in 2..members.len() {
+        let runs = members.windows(length);
+        groups.extend(runs.filter_map(|run| make_group(run, weight * RUN_FACTOR, Extent::Run)));
+    }
+}
+
+/// Returns None for fewer than two members.
+fn make_group(members: &[&Operand], weight: f64, extent: Extent) -> Option<AddendGroup> {
+    let [first, _, ..] = members else { return None };
+    // The sum takes the unit of the first member that is more than a count.
+    let unit = members
+        .iter()
+        .filter_map(|member| member.quantity)
+        .find(|quantity| !quantity.measure.is_count())
+        .or(first.quantity)?;
+    let number = members.iter().map(|member| member.in_unit_of(&unit)).sum();
+
+    let is_complete_set = extent == Extent::CompleteSet;
+    let is_whole_column = is_complete_set
+        && members
+            .iter()
+            .all(|member| member.fact.is_in_same_column(&first.fact));
+    let source_spans = members
+        .iter()
+        .take(MAX_MEMBERS_LOCATED)
+        .flat_map(|member| member.source_spans.iter().cloned())
+        .collect();
+    let sum = Operand {
+        quantity: Some(Quantity { number, ..unit }),
+        weight: mean_weight(members) * weight,
+        source_spans,
+        is_in_claim: members.iter().all(|member| member.is_in_claim),
+        is_computed: false,
+        addend_spans: Vec::new(),
+        addends_text: Some(format_addends(members, &unit)),
+        is_guessed_sum: !is_whole_column,
+        ..(*first).clone()
+    };
+
+    let kept_members = if members.len() <= MAX_MEMBERS_KEPT {
+        members.iter().copied().cloned().collect()
+    } else {
+        Vec::new()
+    };
+    Some(AddendGroup {
+        sum,
+        member_count: members.len(),
+        members: kept_members,
+        is_complete_set,
+        is_picked_from_mixed_lines: false,
+    })
+}
+
+/// Returns the geometric mean, so that one member that the claim is not about counts against the
+/// whole group: 1 and 0.04 give 0.2.
+fn mean_weight(members: &[&Operand]) -> f64 {
+    let log_sum: f64 = members.iter().map(|member| member.weight.ln()).sum();
+    (log_sum / members.len() as f64).exp()
+}
+
+/// Writes `(12 + 20 + 7)`, or `(12 + … + 7)` for a long group.
+fn format_addends(members: &[&Operand], unit: &Quantity) -> String {
+    if let [first, .., last] = members
+        && members.len() > MAX_ADDENDS_SHOWN
+    {
+        return format!("({} + … + {})", first.to_text(), last.to_text());
+    }
+    let texts: Vec<String> = members
+        .iter()
+        .map(|member| member.format_as(member.in_unit_of(unit)))
+        .collect();
+    format!("({})", texts.join(" + "))
 }

@@ -1,190 +1,202 @@
-//! Recomputes the values that no source states.
+//! Recomputes the values that no source states, such as totals, growth rates and spans of time.
 //!
-//! There are three ways to a formula, from the surest to the least sure. The writer gives it (`written`). A
-//! table's layout names it (`layout`). Or the words do, and then every formula that they allow is tried, each
-//! with a weight for how well the words fit its operation and its operands. `odds` accepts a match only if the
-//! weight behind it makes chance unlikely, so a whole percentage needs a much plainer formula than 11,181,500 does.
+//! There are three ways to find a value's formula, from the surest to the least sure:
+//!
+//! 1. The writer gives it, as in "$192 (8 × $24)". [`written`] reads and evaluates it.
+//! 2. A table's layout implies it, as a total row does. [`layout`] infers it.
+//! 3. The claim's words suggest it, as "in total" does. [`search_formula`] looks for it.
+//!
+//! Each way ends in a [`Calculation`]. `verify` calls all three, and decides what follows.
+//!
+//! # How the search works
+//!
+//! Take the claim "North revenue rose by $14,500", where North has 60,000 in Q1 and 74,500 in Q2.
+//!
+//! 1. An [`OperandPool`] collects the figures that the value may come from. The two North cells
+//!    weigh most, because they share words with the claim.
+//! 2. The `try_*` functions hand each candidate formula to a [`FormulaScorer`], with a weight.
+//!    `74,500 - 60,000` weighs much, because of "rose". `74,500 + 60,000` weighs little.
+//! 3. The scorer accepts a formula that gives 14,500 only if its weight makes a coincidence
+//!    unlikely. So a whole percentage needs a much likelier formula than 11,181,500 does.
+//!
+//! A *weight* says how likely it is that the writer meant something: about 1 is natural, 0.1 is
+//! far-fetched and 0 rules it out. Weights are multiplied, and are no probabilities, so they can
+//! exceed 1. A *prior* is the weight of an operation before its operands are chosen. A *cue* is a
+//! word that names an operation, such as "total". Of formulas with equal weights the first one
+//! tried wins, so the order in which they are tried is part of the behaviour.
+//!
+//! | File | What it has |
+//! |---|---|
+//! | `calculation` | A formula with its result, and how numbers are written in it |
+//! | `scorer` | The decision whether a match is more than chance |
+//! | `operands`, `pool` | One figure that a formula may use, and all of those for one value |
+//! | `groups` | The sums of the figures in a sentence, a list or a column |
+//! | `table_sums`, `row_sets` | The sums of a source's whole tables |
+//! | `sums` | Totals, averages, medians and balances |
+//! | `changes` | Differences and growth rates |
+//! | `products` | Products and quotients |
+//! | `shares` | Percentages, percentage points and multiples |
+//! | `calendar` | Spans of time, and dates that are a span after another |
+//! | `counts` | Counts of the items in a list |
+//! | `itemised_price` | Bills of several items, with a discount and tax |
 
-mod amounts;
+mod calculation;
 mod calendar;
-mod chance;
+mod changes;
 mod counts;
 mod groups;
 mod itemised_price;
 pub mod layout;
 mod operands;
+mod pool;
+mod products;
+mod row_sets;
+mod scorer;
 mod shares;
-mod totals;
+mod sums;
+mod table_sums;
 pub mod written;
 
-use std::rc::Rc;
-
 use super::claims::scope::EvidenceScope;
-use super::reading::{Cue, Fact, FactKind, Measure, ParsedLine, TextSpan};
-use chance::FormulaScorer;
-use operands::Operand;
+use super::reading::{Cue, Fact, FactKind, Measure};
+use scorer::FormulaScorer;
 
-pub use operands::{ClaimDistance, OperandPool, VerifiedValue};
-pub use totals::TableSumCache;
+pub use calculation::{Calculation, FormulaConfidence};
+pub use pool::{ClaimDistance, NearbyValue, OperandPool, VerifiedValue};
+pub use table_sums::TableSumCache;
 
-/// With fewer figures than this, every formula has been tried.
-const FEWEST_FIGURES: usize = 3;
+/// The formulas of an amount use this many of the heaviest operands.
+const MAX_AMOUNT_OPERANDS: usize = 24;
 
-/// How a value comes about.
-#[derive(Clone, Debug)]
-pub struct Calculation {
-    pub formula: String,
-    /// In the unit of the claimed value, and not rounded.
-    pub result: f64,
-    /// Where its operands stand.
-    pub operand_spans: Vec<TextSpan>,
-    /// For a sum, its first addend, which tells what the sum can be compared with.
-    pub first_addend: Option<Rc<Fact>>,
-    /// Whether the change goes the other way than the words say.
-    pub is_reversed: bool,
-    pub confidence: FormulaConfidence,
-}
-
-/// What may be said of a formula that gives another result than the claim has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FormulaConfidence {
-    /// Nothing: it was only one thing to try.
-    Guess,
-    /// It may be offered as what was probably meant.
-    Plausible,
-    /// The claim itself names its operands, or all that there is to add up.
-    Evident,
-}
-
-/// What else could explain a value.
+/// A mistake in copying that could explain a value as well as a formula could.
 #[derive(Clone, Copy)]
 pub enum SuspectedCopyError {
     None,
-    /// The claim's words fit a similar value of the sources.
+    /// The claim's words fit a similar value of the sources: it says 450 where they say 440.
     Miscopied,
-    /// The sources have this very value, for something else.
+    /// The sources have this very value, for something else: it gives South's 520 to North.
     Misplaced,
 }
 
 pub enum FormulaSearchResult {
     Found(Calculation),
-    /// The words name a formula, and it gives another result.
+    /// The claim's words point to a formula that gives another result.
     Differs {
         calculation: Calculation,
+        /// Whether no other formula could be meant, so that the claim is wrong and not just in
+        /// doubt.
         sure: bool,
     },
-    /// It may be a price of several steps, which is too many to guess.
+    /// The value may be a price that takes more steps than the search can guess.
     TooManySteps,
     NotFound,
 }
 
-impl Calculation {
-    fn new(formula: String, number: f64, operands: &[&Operand]) -> Self {
-        let spots = operands
-            .iter()
-            .flat_map(|operand| operand.source_spans.iter().cloned())
-            .collect();
-        let is_plain = !operands.is_empty()
-            && operands.len() <= 3
-            && operands.iter().all(|operand| !operand.is_guessed_sum);
-        let is_stated_here = |operand: &&Operand| {
-            operand.is_in_claim && operand.fact.literal.contains(char::is_numeric)
-        };
-        let plainness = match is_plain {
-            true if operands.len() == 2 && operands.iter().all(is_stated_here) => {
-                FormulaConfidence::Evident
-            }
-            true => FormulaConfidence::Plausible,
-            false => FormulaConfidence::Guess,
-        };
-        Self {
-            formula,
-            result: number,
-            operand_spans: spots,
-            first_addend: None,
-            is_reversed: false,
-            confidence: plainness,
-        }
-    }
-}
-
-/// Looks for the formula of `claimed` that its words name. `allowance` is the number of formulas that may still be tried.
+/// Looks for the formula that gives `claimed`, and takes the work done off `formula_budget`, which
+/// is the number of formulas that the check may still try.
 pub fn search_formula(
     claimed: &Fact,
     pool: &OperandPool,
     suspicion: SuspectedCopyError,
-    allowance: &mut usize,
+    formula_budget: &mut usize,
 ) -> FormulaSearchResult {
-    let mut odds = FormulaScorer::new(claimed, suspicion);
+    let mut scorer = FormulaScorer::new(claimed, suspicion);
     match (claimed.kind, claimed.quantity) {
-        (FactKind::Amount, Some(quantity))
-            if quantity.measure.is_share() || quantity.measure == Measure::Multiple =>
-        {
-            shares::try_share_formulas(&mut odds, pool);
+        (FactKind::Amount, _) if claimed.is_share_or_multiple() => {
+            shares::try_share_formulas(&mut scorer, pool);
         }
-        (FactKind::Amount, Some(quantity)) => {
-            if quantity.measure.is_count() && claimed.near_cues.has(Cue::Points) {
-                shares::try_share_formulas(&mut odds, pool);
-            }
-            shares::try_ratio_formulas(&mut odds, pool);
-            amounts::try_amount_formulas(&mut odds, pool);
-            calendar::try_duration_formulas(&mut odds, pool);
-            counts::try_count_formulas(&mut odds, pool);
-            itemised_price::try_bill_formulas(&mut odds, pool);
-        }
+        (FactKind::Amount, Some(_)) => try_amount_formulas(&mut scorer, pool),
         (FactKind::Day(_) | FactKind::Time(_), _) => {
-            calendar::try_date_offset_formulas(&mut odds, pool)
+            calendar::try_date_offsets(&mut scorer, pool);
         }
         _ => {}
     }
-    *allowance = allowance.saturating_sub(odds.tried_count() + pool.operands.len());
-    match odds.finish() {
+    *formula_budget = formula_budget.saturating_sub(scorer.tried_count() + pool.operands.len());
+
+    match scorer.finish() {
         FormulaSearchResult::NotFound if itemised_price::may_be_bill_total(claimed, pool) => {
             FormulaSearchResult::TooManySteps
         }
-        found => found,
+        result => result,
     }
 }
 
-/// How strongly the words of `claimed` name one of `cues`: 1 beside it, less elsewhere in its sentence, or `otherwise`.
-fn cue_weight(claimed: &Fact, cues: &[Cue], otherwise: f64) -> f64 {
+/// Tries every formula for an amount that is neither a share nor a multiple.
+fn try_amount_formulas(scorer: &mut FormulaScorer, pool: &OperandPool) {
+    let measure = scorer.quantity.measure;
+    // "Churn fell 2 points" reads as a count, but may be `5% - 3%`.
+    if measure.is_count() && scorer.claimed.near_cues.has(Cue::Points) {
+        shares::try_share_formulas(scorer, pool);
+    }
+    shares::try_fractions_of_one(scorer, pool);
+
+    let amounts = pool.top_amounts_and_sums(MAX_AMOUNT_OPERANDS, |other| {
+        other.is_compatible_with(measure)
+    });
+    sums::try_sums_and_averages(scorer, pool, &amounts);
+    changes::try_differences(scorer, pool, &amounts);
+    sums::try_balances(scorer, &amounts);
+    products::try_products(scorer, pool, &amounts);
+    products::try_quotients(scorer, pool, &amounts);
+
+    calendar::try_durations(scorer, pool);
+    counts::try_counts(scorer, pool);
+    itemised_price::try_bills(scorer, pool);
+}
+
+/// Returns the prior of the operation that `cues` name: 1 if a cue stands beside the value, less
+/// if one is elsewhere in its sentence, and `without_cue` if there is none.
+fn cue_weight(claimed: &Fact, cues: &[Cue], without_cue: f64) -> f64 {
+    const CUE_ELSEWHERE_IN_SENTENCE: f64 = 0.4;
+
     if claimed.near_cues.has_any(cues) {
         1.0
     } else if claimed.sentence_cues.has_any(cues) {
-        otherwise.max(0.4)
+        without_cue.max(CUE_ELSEWHERE_IN_SENTENCE)
     } else {
-        otherwise
+        without_cue
     }
 }
 
-/// Whether the lines of `claimed` are tables or notes, with figures enough to give it in more than one step.
+/// Whether `claimed` could come from a formula of more steps than the search tries. That takes
+/// tables or notes, with enough figures of a fitting size.
 pub fn may_be_computed(claimed: &Fact, scope: &EvidenceScope) -> bool {
-    let Some(own) = claimed.quantity else {
+    /// With fewer figures than this, the search has tried every formula.
+    const MIN_FIGURES: usize = 3;
+    /// A figure may be multiplied by up to this much, even if no line has the multiplier.
+    const MAX_UNSTATED_MULTIPLIER: f64 = 100.0;
+
+    let Some(quantity) = claimed.quantity else {
         return false;
     };
-    let is_data = |line: &&Rc<ParsedLine>| !line.is_sentence();
-    let facts = || {
-        scope
-            .lines
-            .iter()
-            .filter(is_data)
-            .flat_map(|line| &line.facts)
-            .filter(|fact| fact.is_firm())
-    };
-    let is_time = matches!(own.measure, Measure::Seconds | Measure::Months);
-    let figures = facts()
-        .filter(|fact| fact.kind == FactKind::Amount || is_time && !fact.kind.is_label())
+    let facts: Vec<&Fact> = scope
+        .lines
+        .iter()
+        .filter(|line| !line.is_sentence())
+        .flat_map(|line| &line.facts)
+        .map(|fact| &**fact)
+        .filter(|fact| fact.is_firm())
+        .collect();
+
+    // A duration may also come from dates and times.
+    let is_duration = matches!(quantity.measure, Measure::Seconds | Measure::Months);
+    let figure_count = facts
+        .iter()
+        .filter(|fact| fact.kind == FactKind::Amount || (is_duration && !fact.kind.is_label()))
         .count();
-    // Nothing is worked out that is larger than the two largest figures multiplied, or than a hundred of one.
-    let mut sizes: Vec<f64> = facts()
-        .filter_map(|fact| Some(fact.quantity?.in_unit_of(&own).abs()))
+
+    // No result exceeds the product of the two largest figures: 500 and 200 reach 100,000.
+    let mut sizes: Vec<f64> = facts
+        .iter()
+        .filter_map(|fact| Some(fact.quantity?.in_unit_of(&quantity).abs()))
         .collect();
     sizes.sort_by(|a, b| b.total_cmp(a));
     let is_in_reach = match sizes[..] {
-        [largest, next, ..] if !is_time && own.scale == 1.0 => {
-            own.number <= largest * next.max(100.0)
+        [largest, second, ..] if !is_duration && quantity.scale == 1.0 => {
+            quantity.number <= largest * second.max(MAX_UNSTATED_MULTIPLIER)
         }
         _ => true,
     };
-    figures >= FEWEST_FIGURES && is_in_reach && !scope.is_prose()
+
+    figure_count >= MIN_FIGURES && is_in_reach && !scope.is_prose()
 }

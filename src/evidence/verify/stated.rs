@@ -1,199 +1,260 @@
-//! What the sources say of each value of a claim, before any arithmetic.
+//! Says what the sources state of each value of a claim, before any arithmetic.
 
 use std::rc::Rc;
 
 use super::binding::{self, ValueBinding};
-use super::matching::MatchKind;
-use super::{PreparedClaim, ValueCheckState, ValueOutcome};
+use super::matching::{MatchKind, UNWRITTEN_SCALES};
+use super::{PreparedClaim, SearchProgress, ValueCheckState, ValueOutcome};
 use crate::evidence::arithmetic::VerifiedValue;
+use crate::evidence::arithmetic::written::WrittenFormula;
 use crate::evidence::claims::scope::{EvidenceScope, term_fit};
-use crate::evidence::reading::{Cue, Fact, FactKind, MEANING_LEXICON, Measure, is_unit_line};
+use crate::evidence::reading::{
+    Cue, Fact, FactKind, MEANING_LEXICON, Measure, Quantity, is_unit_line,
+};
 use crate::evidence::values::cursor::TextCursor;
 
-pub fn initial_value_states(subject: &PreparedClaim) -> Vec<ValueCheckState> {
-    let bindings = binding::bind_values(&subject.line, &subject.scope);
-    let state = |(index, (fact, binding)): (usize, (&Rc<Fact>, ValueBinding))| {
-        let formula = subject
+/// Returns the first state of each of the claim's facts.
+pub fn initial_value_states(claim: &PreparedClaim) -> Vec<ValueCheckState> {
+    let bindings = binding::bind_values(&claim.line, &claim.scope);
+    let mut states = Vec::with_capacity(bindings.len());
+    for (index, binding) in bindings.into_iter().enumerate() {
+        let fact = &claim.line.facts[index];
+        let formula = claim
             .formulas
             .iter()
             .find(|formula| formula.operand_indices.contains(&index));
-        let outcome = match (formula, &binding.best_match) {
-            // An operand has no words of its own to bind it.
-            (Some(_), Some((equal, how))) => ValueOutcome::Stated {
-                fact: equal.fact.clone(),
-                how: *how,
-            },
-            (Some(formula), None) if formula.is_constant(fact) => ValueOutcome::Skipped,
-            (Some(_), None) => shorthand(fact, &subject.scope).unwrap_or(ValueOutcome::Absent),
-            (None, _) => outcome_from_binding(fact, &binding, subject),
+        let outcome = match formula {
+            Some(formula) => outcome_of_operand(fact, formula, &binding, &claim.scope),
+            None => outcome_from_binding(fact, &binding, claim),
         };
-        let checked = match &outcome {
-            ValueOutcome::Stated { fact: origin, how } => Some(copy_of(fact, origin, *how)),
+        let verified = match &outcome {
+            ValueOutcome::Stated { fact: source, how } => Some(verified_copy(fact, source, *how)),
             _ => None,
         };
-        ValueCheckState {
+        states.push(ValueCheckState {
             binding,
             outcome,
-            verified: checked,
+            verified,
             has_unsourced_operands: false,
-            results_at_last_search: None,
-        }
-    };
-    subject
-        .line
-        .facts
-        .iter()
-        .zip(bindings)
-        .enumerate()
-        .map(state)
-        .collect()
-}
-
-fn copy_of(fact: &Rc<Fact>, origin: &Rc<Fact>, how: MatchKind) -> VerifiedValue {
-    let exact = origin
-        .quantity
-        .zip(fact.quantity)
-        .filter(|(exact, own)| exact.measure.is_compatible_with(own.measure));
-    let number = exact
-        .map(|(exact, own)| exact.in_unit_of(&own))
-        .filter(|_| how == MatchKind::Rounded);
-    VerifiedValue {
-        fact: fact.clone(),
-        source_fact: Some(origin.clone()),
-        is_computed: false,
-        unrounded_number: number,
-        source_spans: vec![origin.span.clone()],
+            search: SearchProgress::NotStarted,
+        });
     }
+    states
 }
 
+/// Returns what the sources alone say of `fact`, by its equals and its rivals.
 pub fn outcome_from_binding(
     fact: &Fact,
     binding: &ValueBinding,
-    subject: &PreparedClaim,
+    claim: &PreparedClaim,
 ) -> ValueOutcome {
-    if !is_demanded(fact, subject) {
+    if !needs_source(fact, claim) {
         return ValueOutcome::Skipped;
     }
-    let rival = binding.leading_rival().filter(|_| fact.is_firm());
+    let rival = if fact.is_firm() {
+        binding.leading_rival()
+    } else {
+        None
+    };
     // A price with tax is not refuted by the price without it.
     let sure = rival.is_some_and(|rival| binding.is_refuted_by(fact, rival))
         && !fact.sentence_cues.has(Cue::Condition);
-    // A heading has the words of all that stands under it.
-    let rival = if subject.is_title && binding.best_match.is_some() && !sure {
-        None
-    } else {
-        rival
+    let rival = rival.map(|rival| &rival.fact);
+
+    let Some(found) = &binding.best_match else {
+        return outcome_without_match(fact, rival, sure, &claim.scope);
     };
-    match (&binding.best_match, rival) {
-        (Some((equal, _)), Some(rival)) => ValueOutcome::Misplaced {
-            found: equal.fact.clone(),
-            rival: rival.fact.clone(),
+    // A heading has the words of all that stands under it, so there only a sure rival counts.
+    if let Some(rival) = rival
+        && (sure || !claim.is_title)
+    {
+        return ValueOutcome::Misplaced {
+            found: found.fact.clone(),
+            rival: rival.clone(),
+            sure,
+        };
+    }
+    if found.is_unrelated && may_match_by_chance(fact, &claim.scope) {
+        return ValueOutcome::Unrelated(found.fact.clone());
+    }
+    ValueOutcome::Stated {
+        fact: found.fact.clone(),
+        how: found.how,
+    }
+}
+
+/// Returns the outcome of a value that no source has. `sure` says whether `rival` refutes it.
+fn outcome_without_match(
+    fact: &Fact,
+    rival: Option<&Rc<Fact>>,
+    sure: bool,
+    scope: &EvidenceScope,
+) -> ValueOutcome {
+    // "One" and "half" are often turns of phrase, so they count only if the lines give another
+    // value in their place.
+    if !fact.is_firm() && !has_rival_of_its_kind(fact, scope) {
+        return ValueOutcome::Skipped;
+    }
+    // A writer works a rank such as "2위" out by eye.
+    if !scope.is_cited && is_rank(fact) {
+        return ValueOutcome::Skipped;
+    }
+    match rival {
+        Some(rival) if sure || is_close_enough_to_suggest(fact, rival) => ValueOutcome::Differs {
+            rival: rival.clone(),
             sure,
         },
-        (Some((equal, _)), None)
-            if binding.is_unrelated && may_match_by_chance(fact, &subject.scope) =>
-        {
-            ValueOutcome::Unrelated(equal.fact.clone())
-        }
-        (Some((equal, how)), None) => ValueOutcome::Stated {
-            fact: equal.fact.clone(),
-            how: *how,
-        },
-        // "One" and "half" are often turns of phrase, so they are only missed where the lines give another value.
-        (None, _) if !fact.is_firm() && !has_rival_of_its_kind(fact, &subject.scope) => {
-            ValueOutcome::Skipped
-        }
-        // A rank, as in "second in sales", is worked out by eye.
-        (None, _) if fact.kind == FactKind::Ordinal && !subject.scope.is_cited && is_rank(fact) => {
-            ValueOutcome::Skipped
-        }
-        (None, Some(rival)) if sure || binding::is_close_enough_to_suggest(fact, &rival.fact) => {
-            ValueOutcome::Differs {
-                rival: rival.fact.clone(),
-                sure,
-            }
-        }
-        (None, _) => ValueOutcome::Absent,
+        _ => ValueOutcome::Absent,
     }
 }
 
-/// The version in a document's own title, as in "Proposal v1", is no value.
-fn is_demanded(fact: &Fact, subject: &PreparedClaim) -> bool {
-    // The 만 원 of "(단위: 만 원)" is no amount.
-    if !fact.literal.contains(char::is_numeric)
+/// Returns the outcome of an operand of a written formula. An operand has no words of its own, so
+/// any equal value of the sources bears it out.
+fn outcome_of_operand(
+    operand: &Fact,
+    formula: &WrittenFormula,
+    binding: &ValueBinding,
+    scope: &EvidenceScope,
+) -> ValueOutcome {
+    if let Some(found) = &binding.best_match {
+        return ValueOutcome::Stated {
+            fact: found.fact.clone(),
+            how: found.how,
+        };
+    }
+    if formula.is_constant(operand) {
+        return ValueOutcome::Skipped;
+    }
+    match find_source_of_shorthand(operand, scope) {
+        Some(source) => ValueOutcome::Stated {
+            fact: source.clone(),
+            how: MatchKind::Exact,
+        },
+        None => ValueOutcome::Absent,
+    }
+}
+
+fn find_source_of_shorthand<'a>(operand: &Fact, scope: &'a EvidenceScope) -> Option<&'a Rc<Fact>> {
+    let short = operand.quantity?;
+    scope
+        .source_and_request_lines()
+        .flat_map(|line| &line.facts)
+        .find(|fact| {
+            fact.quantity
+                .is_some_and(|full| is_short_for(&short, &full))
+        })
+}
+
+/// Whether a formula may write `short` for `full`: 129.5 for 129.5 million, and 10, 0.1, 1.1 or 0.9
+/// for 10%.
+fn is_short_for(short: &Quantity, full: &Quantity) -> bool {
+    if full.measure == Measure::Percent {
+        let share = full.number / 100.0;
+        let forms = [full.number, share, 1.0 + share, 1.0 - share];
+        return forms.iter().any(|form| short.is_exactly(*form));
+    }
+    UNWRITTEN_SCALES
+        .iter()
+        .any(|scale| short.is_exactly(full.number / scale))
+}
+
+/// Records `fact` as a copy of `source`. A rounded copy keeps the source's exact number, since the
+/// writer probably calculated with that.
+fn verified_copy(fact: &Rc<Fact>, source: &Rc<Fact>, how: MatchKind) -> VerifiedValue {
+    let unrounded_number = match (source.quantity, fact.quantity) {
+        (Some(exact), Some(rounded))
+            if how == MatchKind::Rounded && exact.measure.is_compatible_with(rounded.measure) =>
+        {
+            Some(exact.in_unit_of(&rounded))
+        }
+        _ => None,
+    };
+    VerifiedValue {
+        fact: fact.clone(),
+        source_fact: Some(source.clone()),
+        is_computed: false,
+        unrounded_number,
+        source_spans: vec![source.span.clone()],
+    }
+}
+
+/// Whether the writer means `fact` as a value, so that it must come from somewhere.
+fn needs_source(fact: &Fact, claim: &PreparedClaim) -> bool {
+    // The 만 원 of "(단위: 만 원)" names a table's unit, and is no amount.
+    let is_unit_of_table = !fact.literal.contains(char::is_numeric)
         && fact.kind == FactKind::Amount
-        && is_unit_line(&subject.line.text)
-    {
+        && is_unit_line(&claim.line.text);
+    if is_unit_of_table {
         return false;
     }
-    if fact.kind != FactKind::Version || !fact.literal.starts_with(['v', 'V']) {
-        return fact.needs_source();
+    if fact.kind == FactKind::Version && fact.literal.starts_with(['v', 'V']) {
+        return !is_version_of_document(fact, claim);
     }
-    let start = TextCursor::new(&subject.line.text, fact.span.range.start)
-        .skip_back_while(|c| " ([_-".contains(c));
-    let next = TextCursor::new(&subject.line.text, fact.span.range.end).eat_optional(" ");
-    let names_document = MEANING_LEXICON.documents.contains(start.previous_word())
-        || next.eat_word(&MEANING_LEXICON.documents).is_some();
-    let is_short_in_title = subject.is_title && fact.literal.len() <= 4;
-    !names_document && !is_short_in_title
+    fact.needs_source()
 }
 
-fn may_match_by_chance(fact: &Fact, scope: &EvidenceScope) -> bool {
-    // A number with its own unit is seldom there by chance in a short text.
-    let is_common = fact.quantity.is_some_and(|quantity| {
-        scope.is_sampled || quantity.distinct_value_count() < 20.0 && quantity.measure.is_count()
-    });
+/// Whether `version` is the document's own, as in "Proposal v1".
+fn is_version_of_document(version: &Fact, claim: &PreparedClaim) -> bool {
+    /// In a title, any version that is no longer than "v1.2" is the document's own.
+    const MAX_BYTES_IN_TITLE: usize = 4;
 
+    let text = &claim.line.text;
+    let range = &version.span.range;
+    let before = TextCursor::new(text, range.start).skip_back_while(|c| " ([_-".contains(c));
+    let after = TextCursor::new(text, range.end).eat_optional(" ");
+    let names_document = MEANING_LEXICON.documents.contains(before.previous_word())
+        || after.eat_word(&MEANING_LEXICON.documents).is_some();
+    names_document || (claim.is_title && version.literal.len() <= MAX_BYTES_IN_TITLE)
+}
+
+/// Whether the sources could hold `fact` by chance, as they may hold "3 teams" or "up 12%". A
+/// number with a unit of its own is seldom there by chance, unless the sources are very long.
+fn may_match_by_chance(fact: &Fact, scope: &EvidenceScope) -> bool {
+    /// A count is small if it is one of fewer figures than this.
+    const SMALL_COUNT_VALUES: f64 = 20.0;
+
+    let is_common = fact.quantity.is_some_and(|quantity| {
+        let is_small_count =
+            quantity.measure.is_count() && quantity.distinct_value_count() < SMALL_COUNT_VALUES;
+        scope.is_sampled || is_small_count
+    });
     !scope.is_cited
         && fact.is_firm()
         && (is_common || fact.is_small_change())
         && fact.label_terms.total_weight() > 0.0
 }
 
+/// Whether the lines give another value of the kind of `fact`, such as "3 weeks" for "one week".
 fn has_rival_of_its_kind(fact: &Fact, scope: &EvidenceScope) -> bool {
-    let kinds: Vec<_> = fact
+    /// A line that the claim does not cite must fit its words this well.
+    const MIN_UNCITED_FIT: f32 = 1.5;
+
+    let kind_keys: Vec<_> = fact
         .values
         .iter()
         .flat_map(|value| value.rival_keys())
         .collect();
-    let is_rival = |other: &&Rc<Fact>| kinds.iter().any(|kind| other.match_keys.contains(kind));
-    let mut rivals = scope
+    scope
         .lines
         .iter()
         .flat_map(|line| &line.facts)
-        .filter(is_rival);
-    rivals.any(|rival| scope.is_cited || term_fit(&fact.terms, rival) >= 1.5)
-}
-
-/// The source of an operand that is written short: 129.5 for 129.5 million, or 1.1 for 10% more.
-fn shorthand(operand: &Fact, scope: &EvidenceScope) -> Option<ValueOutcome> {
-    let own = operand.quantity?;
-    let stands_for = |fact: &&Rc<Fact>| {
-        let Some(other) = fact.quantity else {
-            return false;
-        };
-        let share = other.number / 100.0;
-        let forms = match other.measure {
-            Measure::Percent => vec![other.number, share, 1.0 + share, 1.0 - share],
-            _ => [1e3, 1e4, 1e6, 1e8, 1e9]
-                .map(|scale| other.number / scale)
-                .to_vec(),
-        };
-        forms.into_iter().any(|form| own.is_exactly(form))
-    };
-    let fact = scope
-        .source_and_request_lines()
-        .flat_map(|line| &line.facts)
-        .find(stands_for)?;
-    Some(ValueOutcome::Stated {
-        fact: fact.clone(),
-        how: MatchKind::Exact,
-    })
+        .filter(|other| kind_keys.iter().any(|key| other.match_keys.contains(key)))
+        .any(|rival| scope.is_cited || term_fit(&fact.terms, rival) >= MIN_UNCITED_FIT)
 }
 
 fn is_rank(fact: &Fact) -> bool {
-    MEANING_LEXICON.ranks.contains(
-        fact.literal
-            .trim_start_matches(|c: char| c.is_ascii_digit()),
-    )
+    let counter = fact
+        .literal
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    fact.kind == FactKind::Ordinal && MEANING_LEXICON.ranks.contains(counter)
+}
+
+/// Whether `rival` may be offered as what was meant by `claimed`, which no source has. 440 may be
+/// offered for 450, but not for 4,500, and not for "450 in total".
+fn is_close_enough_to_suggest(claimed: &Fact, rival: &Fact) -> bool {
+    const MAX_SIZE_RATIO: f64 = 2.0;
+
+    let is_similar_size = binding::size_ratio(claimed, rival)
+        .is_none_or(|ratio| (1.0 / MAX_SIZE_RATIO..=MAX_SIZE_RATIO).contains(&ratio));
+    is_similar_size && (!claimed.is_described_as_computed() || rival.is_described_as_computed())
 }

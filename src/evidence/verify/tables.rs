@@ -1,348 +1,240 @@
-//! Checks the tables of the work against their own layout, and against the source rows that their rows come from.
+//! Checks the open cells of the work's tables against the formulas that their layout implies.
+//!
+//! A cell that its formula gives is accepted at once. One that differs is reported only in the last
+//! stage, when nothing else has explained it.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
-use super::{PreparedClaim, TableCheckStage, ValueCheckState, ValueOutcome, ValueVerifier};
+use super::table_grid::WorkTable;
+use super::{
+    NEAR_MISS_RATIOS, PreparedClaim, SearchProgress, TableCheckStage, ValueCheckState, ValueId,
+    ValueOutcome, ValueVerifier,
+};
 use crate::evidence::arithmetic::VerifiedValue;
-use crate::evidence::arithmetic::layout::{AmountGrid, AmountGridRow, ColumnFormula, ExpectedCell};
-use crate::evidence::reading::{Cue, Fact, ParsedLine, TextSpan};
+use crate::evidence::arithmetic::layout::{ColumnFormula, ExpectedCell, GridCell};
+use crate::evidence::reading::Quantity;
 
-const MOST_COLUMNS: usize = 64;
-/// A total of fewer digits than this may add up by chance, so its row must be called a total.
-const DISTINCT: f64 = 30.0;
+/// In a table of this many rows, a column's formula is so sure that no other is searched for.
+const MIN_ROWS_TO_CLOSE_SEARCH: usize = 4;
 
-/// A table of the work. Its grid has the table's own columns first, and then those of the source rows.
-struct DeliverableTable<'a> {
-    /// The index of the claim that is its first row.
-    first: usize,
-    rows: &'a [PreparedClaim],
-    /// For each row and each of its own columns, the index of the cell's only amount among the row's facts.
-    indices: Vec<Vec<Option<usize>>>,
-    width: usize,
-    grid: AmountGrid<'a>,
+/// A cell whose value is not accepted yet.
+#[derive(Clone, Copy)]
+struct OpenCell {
+    position: GridCell,
+    id: ValueId,
+    is_in_total_row: bool,
 }
 
 impl ValueVerifier<'_> {
     pub(super) fn check_tables(&mut self, stage: TableCheckStage) {
-        let subjects = self.claims;
-        let mut first = 0;
-        for rows in subjects.chunk_by(|a, b| {
-            a.table_first_line == b.table_first_line && a.line.text_id == b.line.text_id
-        }) {
-            let is_open = self.states[first..first + rows.len()]
-                .iter()
-                .flatten()
-                .any(|state| !state.outcome.is_accepted());
-            if rows[0].table_first_line.is_some() && is_open {
-                let sheet = DeliverableTable::new(first, rows, &self.states);
-                for column in 1..sheet.width {
-                    self.check_column(&sheet, column, stage);
+        let mut first_claim = 0;
+        for rows in self.claims.chunk_by(are_in_same_table) {
+            let states = &self.states[first_claim..first_claim + rows.len()];
+            let mut values = states.iter().flatten();
+            if rows[0].table_first_line.is_some()
+                && values.any(|state| !state.outcome.is_accepted())
+            {
+                let table = WorkTable::new(first_claim, rows, states);
+                // The first column names the rows.
+                for column in 1..table.width {
+                    self.check_column(&table, column, stage);
                 }
             }
-            first += rows.len();
+            first_claim += rows.len();
         }
     }
 
-    fn check_column(&mut self, sheet: &DeliverableTable, column: usize, stage: TableCheckStage) {
-        let is_open = |row: &usize| {
-            sheet
-                .state(&self.states, (*row, column))
-                .is_some_and(|state| !state.outcome.is_accepted())
-        };
-        let open: Vec<usize> = (0..sheet.rows.len()).filter(is_open).collect();
-        if open.is_empty() {
+    fn check_column(&mut self, table: &WorkTable, column: usize, stage: TableCheckStage) {
+        let open_cells = self.open_cells(table, column);
+        if open_cells.is_empty() {
             return;
         }
-        let shapes = sheet.grid.infer_column_formulas(column, &sheet.constants());
-        for row in open {
-            if let Some(value) = sheet.indices[row][column] {
-                self.check_cell(sheet, (row, column), value, &shapes, stage);
+        let formulas = table.grid.infer_column_formulas(column, &table.constants());
+        for cell in open_cells {
+            self.check_cell(table, cell, &formulas, stage);
+        }
+    }
+
+    fn open_cells(&self, table: &WorkTable, column: usize) -> Vec<OpenCell> {
+        let mut cells = Vec::new();
+        for (row, grid_row) in table.grid.rows.iter().enumerate() {
+            let position = GridCell::new(row, column);
+            if let Some(id) = table.value_at(position)
+                && !self.state(id).outcome.is_accepted()
+            {
+                cells.push(OpenCell {
+                    position,
+                    id,
+                    is_in_total_row: grid_row.is_total,
+                });
             }
         }
+        cells
     }
 
     fn check_cell(
         &mut self,
-        sheet: &DeliverableTable,
-        (row, column): (usize, usize),
-        value: usize,
-        shapes: &[ColumnFormula],
+        table: &WorkTable,
+        cell: OpenCell,
+        formulas: &[ColumnFormula],
         stage: TableCheckStage,
     ) {
-        let (claim, fact) = (sheet.first + row, &sheet.rows[row].line.facts[value]);
-        let is_sound = |cell: &(usize, usize)| {
-            cell.1 >= sheet.width
-                || sheet
-                    .state(&self.states, *cell)
-                    .is_some_and(|state| state.verified.is_some() && !state.has_unsourced_operands)
-        };
-        // An operand with no source must stand earlier, or two such would prove each other.
-        let is_usable = |cell: &(usize, usize)| {
-            is_sound(cell) || stage >= TableCheckStage::AllowUnsourced && *cell < (row, column)
-        };
-        let mut ways = sheet.formulas((row, column), fact, shapes);
-        ways.retain(|way| way.operand_cells.iter().all(is_usable));
-        let adds_up = |way: &ExpectedCell| way.operand_cells.iter().all(|cell| cell.1 == column);
-        let as_total = if sheet.grid.rows[row].is_total {
-            ways.iter().position(adds_up)
-        } else {
-            None
-        };
-        let chosen = ways
-            .iter()
-            .position(|way| way.matches_cell)
-            .or(as_total)
-            .unwrap_or(0);
-        let Some(ExpectedCell {
-            mut calculation,
-            matches_cell: fits,
-            operand_cells: operands,
-        }) = ways.into_iter().nth(chosen)
-        else {
+        let Some(quantity) = self.fact(cell.id).quantity else {
             return;
         };
+        let Some(mut expected) = self.choose_expectation(table, cell, formulas, stage) else {
+            return;
+        };
+        let is_down_column = expected.is_down_column(cell.position.column);
+        let operands = self.verified_operands(table, &expected);
+        record_sources(&mut expected, &operands, table, is_down_column);
 
-        let checked: Vec<&VerifiedValue> = operands
-            .iter()
-            .filter_map(|cell| sheet.state(&self.states, *cell)?.verified.as_ref())
-            .collect();
-        let in_sources = operands
-            .iter()
-            .filter(|cell| cell.1 >= sheet.width)
-            .filter_map(|cell| sheet.grid.fact_at(cell.0, cell.1));
-        let in_sources: Vec<TextSpan> = in_sources.map(|fact| fact.span.clone()).collect();
-        calculation.operand_spans = checked
-            .iter()
-            .flat_map(|checked| checked.source_spans.iter().cloned())
-            .chain(in_sources)
-            .collect();
-        let is_down_column = operands.iter().all(|cell| cell.1 == column);
-        if is_down_column {
-            calculation.first_addend = checked
-                .first()
-                .map(|checked| checked.source_fact.clone().unwrap_or(checked.fact.clone()));
-        }
-        // Addends that were rounded leave a total a little off.
-        let slack: f64 = checked
-            .iter()
-            .filter_map(|checked| {
-                Some((checked.unrounded_number? - checked.fact.quantity?.number).abs())
-            })
-            .sum();
-        let Some(own) = fact.quantity else { return };
-        let miss = (own.number - calculation.result).abs() - own.precision / 2.0;
-        let (floats, is_total) = (
-            !operands.iter().all(is_sound),
-            sheet.grid.rows[row].is_total,
-        );
-        if fits || is_down_column && slack > 0.0 && miss <= slack {
-            self.accept_calculation(claim, value, calculation, floats);
+        let result = expected.calculation.result;
+        let is_match = expected.matches_cell
+            || (is_down_column && is_off_by_rounding(&quantity, result, &operands));
+        if is_match {
+            let mut operand_cells = expected.operand_cells.iter();
+            let is_sourced = operand_cells.all(|operand| self.is_sourced(table, *operand));
+            self.accept_calculation(cell.id, expected.calculation);
+            self.state_mut(cell.id).has_unsourced_operands = !is_sourced;
         } else if stage == TableCheckStage::ReportMismatches {
-            let is_near = (0.5..2.0).contains(&(own.number / calculation.result));
-            // A column is worked out from those before it, and a cell that is itself marked proves nothing.
-            let is_leftward = operands.iter().all(|cell| cell.1 < column);
-            let is_marked = |cell: &(usize, usize)| {
+            let is_near = NEAR_MISS_RATIOS.contains(&(quantity.number / result));
+            self.report_mismatch(table, cell, expected, is_near);
+        } else if !cell.is_in_total_row
+            && !is_down_column
+            && table.rows.len() >= MIN_ROWS_TO_CLOSE_SEARCH
+        {
+            self.state_mut(cell.id).search = SearchProgress::Closed;
+        }
+    }
+
+    /// Returns the formula to hold the cell to: one that gives it, or else in a total row the sum
+    /// of its column, or else the likeliest.
+    fn choose_expectation(
+        &self,
+        table: &WorkTable,
+        cell: OpenCell,
+        formulas: &[ColumnFormula],
+        stage: TableCheckStage,
+    ) -> Option<ExpectedCell> {
+        // An operand with no source must stand earlier, or two such cells would prove each other.
+        let is_usable = |operand: &GridCell| {
+            self.is_sourced(table, *operand)
+                || (stage >= TableCheckStage::AllowUnsourced && *operand < cell.position)
+        };
+        let mut expectations = table.expectations(cell.position, self.fact(cell.id), formulas);
+        expectations.retain(|expected| expected.operand_cells.iter().all(is_usable));
+
+        let matching = expectations.iter().position(|one| one.matches_cell);
+        let column_total = expectations
+            .iter()
+            .position(|one| cell.is_in_total_row && one.is_down_column(cell.position.column));
+        let chosen = matching.or(column_total).unwrap_or(0);
+        expectations.into_iter().nth(chosen)
+    }
+
+    /// Marks a cell that differs from its formula. `is_near` says whether it is a near miss.
+    fn report_mismatch(
+        &mut self,
+        table: &WorkTable,
+        cell: OpenCell,
+        expected: ExpectedCell,
+        is_near: bool,
+    ) {
+        let column = cell.position.column;
+        let operands = &expected.operand_cells;
+        // A column is worked out from those on its left. Price = Cost / Count fits just as well as
+        // Cost = Price × Count, but does not show that the price is the wrong one.
+        let is_from_left = operands.iter().all(|operand| operand.column < column);
+        let is_meant = if cell.is_in_total_row {
+            is_near && (is_from_left || expected.is_down_column(column))
+        } else {
+            is_from_left
+        };
+        // An operand that is itself in dispute proves nothing.
+        let has_disputed_operand = operands
+            .iter()
+            .filter_map(|operand| self.cell_state(table, *operand))
+            .any(|state| {
                 matches!(
-                    sheet.state(&self.states, *cell).map(|state| &state.outcome),
-                    Some(ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { .. })
+                    state.outcome,
+                    ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { .. }
                 )
+            });
+        let sure = is_meant && !has_disputed_operand;
+
+        let state = self.state_mut(cell.id);
+        let has_better_finding = matches!(
+            state.outcome,
+            ValueOutcome::Misplaced { .. }
+                | ValueOutcome::Differs { sure: true, .. }
+                | ValueOutcome::Miscalculated { sure: true, .. }
+        );
+        let may_be_other_total = cell.is_in_total_row && !is_near;
+        if sure || (!has_better_finding && !may_be_other_total) {
+            state.outcome = ValueOutcome::Miscalculated {
+                calculation: expected.calculation,
+                sure,
             };
-            let is_named = if is_total {
-                is_near && (is_down_column || is_leftward)
-            } else {
-                is_leftward
-            };
-            let sure = is_named && !operands.iter().any(is_marked);
-            let outcome = &self.states[claim][value].outcome;
-            let has_other_finding = matches!(
-                outcome,
-                ValueOutcome::Misplaced { .. }
-                    | ValueOutcome::Differs { sure: true, .. }
-                    | ValueOutcome::Miscalculated { sure: true, .. }
-            );
-            if !sure && (has_other_finding || is_total && !is_near) {
-                return;
-            }
-            self.states[claim][value].outcome = ValueOutcome::Miscalculated { calculation, sure };
-        } else if !is_total && !is_down_column && sheet.rows.len() > 3 {
-            // The other rows name the formula, so no other is looked for.
-            self.states[claim][value].results_at_last_search = Some(usize::MAX);
         }
+    }
+
+    /// Whether `cell` is a source's own, or is verified and rests wholly on the sources.
+    fn is_sourced(&self, table: &WorkTable, cell: GridCell) -> bool {
+        table.is_source_cell(cell)
+            || self
+                .cell_state(table, cell)
+                .is_some_and(|state| state.verified.is_some() && !state.has_unsourced_operands)
+    }
+
+    fn verified_operands(&self, table: &WorkTable, expected: &ExpectedCell) -> Vec<&VerifiedValue> {
+        let cells = expected.operand_cells.iter();
+        cells
+            .filter_map(|cell| self.cell_state(table, *cell)?.verified.as_ref())
+            .collect()
+    }
+
+    fn cell_state(&self, table: &WorkTable, cell: GridCell) -> Option<&ValueCheckState> {
+        Some(self.state(table.value_at(cell)?))
     }
 }
 
-impl<'a> DeliverableTable<'a> {
-    fn new(first: usize, rows: &'a [PreparedClaim], states: &[Vec<ValueCheckState>]) -> Self {
-        let width = rows
-            .iter()
-            .map(|row| row.line.cells.len())
-            .max()
-            .unwrap_or(0)
-            .min(MOST_COLUMNS);
-        let indices: Vec<_> = rows
-            .iter()
-            .map(|row| amounts_by_column(&row.line, width))
-            .collect();
-        let mut sources: Vec<Option<&ParsedLine>> = rows
-            .iter()
-            .zip(&states[first..])
-            .map(|(row, states)| source_row(row, states))
-            .collect();
-        // Only the rows of one table have the same columns.
-        let table = |line: &ParsedLine| {
-            line.facts
-                .iter()
-                .find_map(|fact| Some((fact.span.text_id, fact.cell.as_ref()?.table_first_line)))
-        };
-        let mut counts = BTreeMap::new();
-        for line in sources.iter().flatten() {
-            *counts.entry(table(line)).or_insert(0) += 1;
-        }
-        let commonest = counts
-            .into_iter()
-            .max_by_key(|(_, count)| *count)
-            .and_then(|(table, _)| table);
-        for source in &mut sources {
-            source.take_if(|line| table(line) != commonest);
-        }
-        let facts =
-            |line: &'a ParsedLine, indices: &[Option<usize>]| -> Vec<Option<&'a Rc<Fact>>> {
-                indices
-                    .iter()
-                    .map(|index| Some(&line.facts[(*index)?]))
-                    .collect()
-            };
-        let mut grid = AmountGrid { rows: Vec::new() };
-        for ((row, indices), source) in rows.iter().zip(&indices).zip(sources) {
-            let is_total = row
-                .line
-                .facts
-                .iter()
-                .any(|fact| fact.cell.as_ref().is_some_and(|cell| cell.is_in_total_row));
-            let mut cells = facts(&row.line, indices);
-            if let Some(source) = source.filter(|_| !is_total) {
-                cells.extend(facts(
-                    source,
-                    &amounts_by_column(source, source.cells.len().min(MOST_COLUMNS)),
-                ));
-            }
-            grid.rows.push(AmountGridRow { cells, is_total });
-        }
-        Self {
-            first,
-            rows,
-            indices,
-            width,
-            grid,
+fn are_in_same_table(a: &PreparedClaim, b: &PreparedClaim) -> bool {
+    a.table_first_line == b.table_first_line && a.line.text_id == b.line.text_id
+}
+
+/// Fills in where the operands of `expected` stand in the sources, and a total's first addend.
+fn record_sources(
+    expected: &mut ExpectedCell,
+    operands: &[&VerifiedValue],
+    table: &WorkTable,
+    is_down_column: bool,
+) {
+    let calculation = &mut expected.calculation;
+    for operand in operands {
+        calculation
+            .operand_spans
+            .extend_from_slice(&operand.source_spans);
+    }
+    for cell in &expected.operand_cells {
+        if table.is_source_cell(*cell)
+            && let Some(fact) = table.grid.fact_at(*cell)
+        {
+            calculation.operand_spans.push(fact.span.clone());
         }
     }
 
-    fn state<'s>(
-        &self,
-        states: &'s [Vec<ValueCheckState>],
-        (row, column): (usize, usize),
-    ) -> Option<&'s ValueCheckState> {
-        Some(&states[self.first + row][(*self.indices[row].get(column)?)?])
-    }
-
-    /// The figures outside any table that a whole column may be multiplied by, such as an exchange rate.
-    fn constants(&self) -> Vec<f64> {
-        let facts = self.rows[0]
-            .scope
-            .source_and_request_lines()
-            .flat_map(|line| &line.facts)
-            .filter(|fact| fact.cell.is_none() && fact.is_firm());
-        let quantities = facts
-            .filter_map(|fact| fact.quantity)
-            .filter(|quantity| !quantity.measure.is_share());
-        quantities.map(|quantity| quantity.number).collect()
-    }
-
-    /// What the layout says of one cell, the likeliest formula first.
-    fn formulas(
-        &self,
-        (row, column): (usize, usize),
-        fact: &Fact,
-        shapes: &[ColumnFormula],
-    ) -> Vec<ExpectedCell> {
-        let mut ways: Vec<ExpectedCell> = shapes
-            .iter()
-            .filter_map(|shape| self.grid.evaluate_formula(*shape, row, column))
-            .collect();
-        if let Some(total) = self.grid.expected_total(row, column) {
-            let is_named = self.grid.rows[row].is_total
-                || fact.sentence_cues.has(Cue::Average) && !fact.near_cues.has(Cue::Average);
-            let is_rate =
-                fact.near_cues.has_any(&[Cue::Per, Cue::Average]) || fact.is_share_or_multiple();
-            // A row may be a total by another name, if it adds up.
-            let is_distinct = row > 1
-                && fact
-                    .quantity
-                    .is_some_and(|own| own.distinct_value_count() >= DISTINCT);
-            let applies = if total.matches_cell {
-                is_named || is_distinct
-            } else {
-                is_named && !is_rate
-            };
-            if applies {
-                ways.push(total);
-            }
-        }
-        let in_label = |fact: &&Rc<Fact>| {
-            fact.is_share_or_multiple() && fact.cell.as_ref().is_some_and(|cell| cell.column == 0)
-        };
-        ways.extend(self.grid.expected_percentage(
-            row,
-            column,
-            self.rows[row].line.facts.iter().find(in_label),
-        ));
-        ways
+    if is_down_column && let Some(first) = operands.first() {
+        let origin = first.source_fact.as_ref().unwrap_or(&first.fact);
+        calculation.first_addend = Some(origin.clone());
     }
 }
 
-/// The row of a source's table that a row of the work comes from: the one with its name, or with most of its values.
-fn source_row<'a>(row: &'a PreparedClaim, states: &[ValueCheckState]) -> Option<&'a ParsedLine> {
-    let name = &row
-        .line
-        .facts
+/// Whether `total` differs from `sum` only because its addends are shown rounded. The addends 1.4
+/// and 1.4 are shown as 1 and 1, above a total of 3.
+fn is_off_by_rounding(total: &Quantity, sum: f64, addends: &[&VerifiedValue]) -> bool {
+    let rounding_error: f64 = addends
         .iter()
-        .find_map(|fact| fact.cell.as_ref())?
-        .row_terms;
-    let score = |line: &ParsedLine| {
-        let is_here = |state: &&ValueCheckState| matches!(&state.outcome, ValueOutcome::Stated { fact, .. } if (fact.span.text_id, fact.span.line) == (line.text_id, line.number));
-        name.overlap(&line.terms) + states.iter().filter(is_here).count() as f32
-    };
-    let lines = row
-        .scope
-        .lines
-        .iter()
-        .filter(|line| !line.cells.is_empty())
-        .map(|line| (&**line, score(line)));
-    lines
-        .filter(|(_, score)| *score >= 0.9)
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map(|(line, _)| line)
-}
-
-/// For each column of a row, the index of its amount. A cell with several has none, and nor has the row's name.
-fn amounts_by_column(row: &ParsedLine, width: usize) -> Vec<Option<usize>> {
-    let in_column = |column: usize| {
-        let is_amount = |fact: &Fact| {
-            fact.quantity.is_some()
-                && fact.is_firm()
-                && fact.cell.as_ref().is_some_and(|cell| cell.column == column)
-        };
-        let mut amounts = row
-            .facts
-            .iter()
-            .enumerate()
-            .filter(|(_, fact)| is_amount(fact))
-            .map(|(index, _)| index);
-        match (amounts.next(), amounts.next()) {
-            (Some(only), None) if column > 0 => Some(only),
-            _ => None,
-        }
-    };
-    (0..width).map(in_column).collect()
+        .filter_map(|addend| Some((addend.unrounded_number? - addend.fact.quantity?.number).abs()))
+        .sum();
+    let miss = (total.number - sum).abs() - total.precision / 2.0;
+    rounding_error > 0.0 && miss <= rounding_error
 }
