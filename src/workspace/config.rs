@@ -1,4 +1,4 @@
-//! The settings, the registry, the roster, the policy and the signers, as they stand on disk.
+//! Loads the workspace's configuration: its settings, registry, roster, policy and signers.
 
 use std::path::{Path, PathBuf};
 
@@ -10,14 +10,14 @@ use crate::config::agent_homes;
 use crate::config::policy::Policy;
 use crate::config::registry::Registry;
 use crate::config::roster::ProjectRoster;
-use crate::config::settings::{self, RunnerSettings, Settings};
+use crate::config::settings::{self, Settings};
 use crate::risk;
 use crate::route::Router;
 
-const POLICY: &str = "policy.toml";
+const POLICY_FILE: &str = "policy.toml";
 pub const ROSTER_FILES: [&str; 3] = ["projects.yaml", "projects.yml", "projects.json"];
 /// The files that say who takes a request.
-pub const ROUTING_FILES: [&[&str]; 3] = [&REGISTRY_FILES, &ROSTER_FILES, &[POLICY]];
+pub const ROUTING_FILES: [&[&str]; 3] = [&REGISTRY_FILES, &ROSTER_FILES, &[POLICY_FILE]];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
@@ -27,55 +27,45 @@ pub struct Config {
     pub policy: Policy,
     /// None where decisions are not signed.
     pub signing: Option<SigningConfig>,
-    /// While any of the files has a problem, nothing is started: it could go to the wrong command.
+    /// While any of the files has a problem, no work is started, because it could go to the wrong
+    /// command.
     pub problems: Vec<FileProblem>,
 }
 
 impl Config {
-    /// Fails only for the settings and the signers, without which not even the meaning of a lane or a decision is known.
+    /// Fails only for the settings, the signers and the workspace's id, without which not even the
+    /// meaning of a lane or a decision is known. Any other faulty file is listed in `problems`.
     pub fn load(workspace: &Workspace) -> Result<Self, FileProblem> {
-        let id = identity::read_declared_id(workspace)?;
-        let mut settings = workspace
-            .read_parsed_or_problem(SETTINGS_FILE, settings::parse_toml)?
-            .unwrap_or_else(Settings::watch_only);
-        for path in settings
-            .runners
-            .values_mut()
-            .flat_map(RunnerSettings::nats_files_mut)
-        {
-            *path = agent_homes::expand_path(&path.to_string_lossy(), workspace.root());
-        }
-        let registry = REGISTRY_FILES.iter().find_map(|name| {
-            let parse = if name.ends_with(".json") {
-                Registry::from_json
-            } else {
-                Registry::from_yaml
-            };
-            workspace.read_parsed_or_problem(name, parse).transpose()
-        });
-        let roster = ROSTER_FILES.iter().find_map(|name| {
-            let parse = if name.ends_with(".json") {
-                ProjectRoster::from_json
-            } else {
-                ProjectRoster::from_yaml
-            };
-            workspace.read_parsed_or_problem(name, parse).transpose()
-        });
+        let declared_id = identity::read_declared_id(workspace)?;
+        let settings = read_settings(workspace)?;
+
         let mut problems = Vec::new();
-        let registry = or_default(registry.transpose(), &mut problems);
-        let roster = or_default(roster.transpose(), &mut problems);
-        let policy = or_default(
-            workspace.read_parsed_or_problem(POLICY, read_policy),
-            &mut problems,
+        let registry = read_first_present(
+            workspace,
+            &REGISTRY_FILES,
+            Registry::from_json,
+            Registry::from_yaml,
         );
-        let signing = SigningConfig::load(workspace, id.clone())?;
-        let ids = signing
-            .as_ref()
-            .and_then(|signing| signing.workspace_id.as_ref())
-            .zip(id.as_ref());
-        problems.extend(
-            ids.and_then(|(pinned, stated)| identity::find_id_conflict(workspace, pinned, stated)),
+        let registry = default_on_problem(registry, &mut problems);
+        let roster = read_first_present(
+            workspace,
+            &ROSTER_FILES,
+            ProjectRoster::from_json,
+            ProjectRoster::from_yaml,
         );
+        let roster = default_on_problem(roster, &mut problems);
+        let policy = workspace.read_parsed_or_problem(POLICY_FILE, parse_policy);
+        let policy = default_on_problem(policy, &mut problems);
+
+        let signing = SigningConfig::load(workspace, declared_id.clone())?;
+        if let Some(signing) = &signing
+            && let Some(pinned_id) = &signing.workspace_id
+            && let Some(declared_id) = &declared_id
+            && let Some(conflict) = identity::find_id_conflict(workspace, pinned_id, declared_id)
+        {
+            problems.push(conflict);
+        }
+
         Ok(Self {
             settings,
             registry,
@@ -86,9 +76,13 @@ impl Config {
         })
     }
 
-    /// What is worked out from half of the files could leave a guard out, or go to the wrong command.
+    /// Fails if any file has a problem. Work that is planned from only some of the files could miss
+    /// a guard, or go to the wrong command.
     pub fn require_valid(&self) -> Result<(), FileProblem> {
-        self.problems.first().cloned().map_or(Ok(()), Err)
+        match self.problems.first() {
+            Some(problem) => Err(problem.clone()),
+            None => Ok(()),
+        }
     }
 
     pub fn router(&self) -> Router<'_> {
@@ -101,23 +95,24 @@ impl Config {
 
     /// Whether Sophie has a lane to run, and anything names a runner for it.
     pub fn has_workers(&self) -> bool {
-        let Settings {
-            dispatch, runners, ..
-        } = &self.settings;
-        let is_named = self
-            .registry
-            .agents
-            .iter()
-            .any(|agent| agent.runner.is_some())
+        let dispatch = &self.settings.dispatch;
+        let names_a_runner = !self.settings.runners.is_empty()
+            || dispatch.runner.is_some()
+            || self
+                .registry
+                .agents
+                .iter()
+                .any(|agent| agent.runner.is_some())
             || self
                 .roster
                 .projects
                 .iter()
                 .any(|project| project.works_in_place);
-        !dispatch.lanes.is_empty() && (!runners.is_empty() || dispatch.runner.is_some() || is_named)
+        !dispatch.lanes.is_empty() && names_a_runner
     }
 
-    /// Keeps the settings that last worked if someone has just broken them.
+    /// Loads the files again. If someone has just broken them, it keeps the configuration that last
+    /// worked and lists the problem.
     pub fn reload_or_keep(&self, workspace: &Workspace) -> Self {
         Self::load(workspace).unwrap_or_else(|problem| Self {
             problems: vec![problem],
@@ -125,9 +120,9 @@ impl Config {
         })
     }
 
-    /// Whether or not they exist.
+    /// Returns the path of every configuration file, whether or not it exists.
     pub fn file_paths() -> impl Iterator<Item = PathBuf> {
-        [SETTINGS_FILE, POLICY]
+        [SETTINGS_FILE, POLICY_FILE]
             .into_iter()
             .chain(REGISTRY_FILES)
             .chain(ROSTER_FILES)
@@ -139,21 +134,57 @@ impl Config {
     }
 }
 
-fn read_policy(text: &str) -> Result<Policy, ParseError> {
-    let policy = Policy::parse(text)?;
-    risk::invalid_pattern_messages(&policy)
-        .into_iter()
-        .next()
-        .map_or(Ok(policy), |cause| Err(cause.into()))
+/// A workspace without a settings file is only watched.
+fn read_settings(workspace: &Workspace) -> Result<Settings, FileProblem> {
+    let mut settings = workspace
+        .read_parsed_or_problem(SETTINGS_FILE, settings::parse_toml)?
+        .unwrap_or_else(Settings::watch_only);
+    for runner in settings.runners.values_mut() {
+        for path in runner.nats_files_mut() {
+            *path = agent_homes::expand_path(&path.to_string_lossy(), workspace.root());
+        }
+    }
+    Ok(settings)
 }
 
-fn or_default<T: Default>(
+/// Reads the first of `names` that exists, as JSON or YAML according to its name.
+fn read_first_present<T>(
+    workspace: &Workspace,
+    names: &[&str],
+    parse_json: fn(&str) -> Result<T, ParseError>,
+    parse_yaml: fn(&str) -> Result<T, ParseError>,
+) -> Result<Option<T>, FileProblem> {
+    for name in names {
+        let parse = if name.ends_with(".json") {
+            parse_json
+        } else {
+            parse_yaml
+        };
+        if let Some(parsed) = workspace.read_parsed_or_problem(name, parse)? {
+            return Ok(Some(parsed));
+        }
+    }
+    Ok(None)
+}
+
+fn parse_policy(text: &str) -> Result<Policy, ParseError> {
+    let policy = Policy::parse(text)?;
+    match risk::invalid_pattern_messages(&policy).into_iter().next() {
+        Some(message) => Err(message.into()),
+        None => Ok(policy),
+    }
+}
+
+/// Returns the default for a file that is missing or faulty, and adds a fault to `problems`.
+fn default_on_problem<T: Default>(
     loaded: Result<Option<T>, FileProblem>,
     problems: &mut Vec<FileProblem>,
 ) -> T {
-    loaded
-        .map_err(|problem| problems.push(problem))
-        .ok()
-        .flatten()
-        .unwrap_or_default()
+    match loaded {
+        Ok(value) => value.unwrap_or_default(),
+        Err(problem) => {
+            problems.push(problem);
+            T::default()
+        }
+    }
 }

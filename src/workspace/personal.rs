@@ -1,4 +1,5 @@
-//! The user's own settings, which live outside every workspace and so out of a worker's way.
+//! The user's own settings, and the list of workspaces that the user trusts. Both lie outside every
+//! workspace, and so out of a worker's way.
 
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
@@ -21,7 +22,7 @@ pub struct UserSettings {
     pub theme: Theme,
     pub bell: bool,
     pub mouse: bool,
-    /// A command of the console, and the keys that replace its own.
+    /// Maps a command of the console to the keys that replace its default ones.
     pub keys: BTreeMap<String, Vec<String>>,
 }
 
@@ -63,32 +64,33 @@ impl UserSettings {
         let Ok(path) = Self::path() else {
             return Ok(Self::default());
         };
-        let loaded =
-            read::read_text(&path).and_then(|text| settings::parse_toml(&text.unwrap_or_default()));
-        loaded.map_err(|flaw| flaw.in_file(path).into())
+        read::read_text(&path)
+            .and_then(|text| settings::parse_toml(&text.unwrap_or_default()))
+            .map_err(|error| error.in_file(path).into())
     }
 }
 
-/// One file for each workspace, so that no two writers ever edit one list.
-pub fn workspace_marker_file(list: &str, workspace: &Workspace) -> Result<PathBuf> {
-    Ok(user_config_dir()?
-        .join(list)
-        .join(Digest::from_content(workspace.root().as_os_str().as_bytes()).to_string()))
-}
-
-fn trust_mark(workspace: &Workspace) -> Result<PathBuf> {
-    workspace_marker_file("trusted", workspace)
+/// Returns the workspace's file in the folder `list` of the user's configuration. Each workspace
+/// has a file of its own, so that no two writers ever edit one list.
+pub(super) fn workspace_marker_file(list: &str, workspace: &Workspace) -> Result<PathBuf> {
+    let name = Digest::from_content(workspace.root().as_os_str().as_bytes()).to_string();
+    Ok(user_config_dir()?.join(list).join(name))
 }
 
 pub fn is_trusted(workspace: &Workspace) -> bool {
-    trust_mark(workspace).is_ok_and(|mark| mark.is_file())
+    trust_marker_file(workspace).is_ok_and(|marker| marker.is_file())
 }
 
 pub fn set_trusted(workspace: &Workspace, trusted: bool) -> Result<()> {
-    let mark = trust_mark(workspace)?;
+    let marker = trust_marker_file(workspace)?;
     if trusted {
-        commit::replace_file(&mark, format!("{}\n", workspace.root().display()))
+        commit::replace_file(&marker, format!("{}\n", workspace.root().display()))?;
     } else {
-        commit::remove_if_present(&mark).map(drop)
+        commit::remove_if_present(&marker)?;
     }
+    Ok(())
+}
+
+fn trust_marker_file(workspace: &Workspace) -> Result<PathBuf> {
+    workspace_marker_file("trusted", workspace)
 }
