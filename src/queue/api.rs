@@ -1,8 +1,9 @@
 //! The one way for a command to read the queue.
 //!
-//! [`Queue::get`], [`Queue::task`] and [`Queue::history`] read only the files of what is asked for, at the moment of
-//! the call. The other questions need every attempt, so the first of them loads a snapshot and the rest share it.
-//! Callers do not know how an answer is found, which leaves room for an index.
+//! [`Queue::get`], [`Queue::task`] and [`Queue::history`] read only the files of what is asked for,
+//! at the moment of the call. The other questions need every attempt, so the first of them loads a
+//! snapshot and the rest share it. Callers do not know how an answer is found, which leaves room
+//! for an index.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -45,12 +46,12 @@ impl<'a> Queue<'a> {
         self.config
     }
 
-    /// The attempt as it is on disk now. A command acts on this, never on what it read earlier.
+    /// Reads the attempt again from disk. A command acts on this, never on what it read earlier.
     pub fn get(&self, attempt: &Attempt) -> Result<QueueItem> {
         QueueSnapshot::reload_attempt(self.workspace, self.config, attempt)
     }
 
-    /// The attempt with exactly this id, in one of the lanes that Sophie runs.
+    /// Finds the attempt with exactly this id, in one of the lanes that Sophie runs.
     pub fn get_by_id(&self, id: &RequestId) -> Option<QueueItem> {
         for lane in &self.config.settings.dispatch.lanes {
             let wanted = Attempt {
@@ -66,17 +67,18 @@ impl<'a> Queue<'a> {
         None
     }
 
-    /// The attempt of the request at `path`, as that file alone shows it.
+    /// Returns the attempt of the request at `path`, as that file alone shows it.
     pub fn get_by_request_file(&self, path: &Path) -> Option<Attempt> {
         QueueSnapshot::load_from_request_file(self.workspace, self.config, path)
     }
 
-    /// The attempt that a person means by the id of a request, a hold, a task or a goal, or by the start of one.
+    /// Finds the attempt that a person means by the id of a request, a hold, a task or a goal, or
+    /// by the start of one.
     pub fn resolve(&self, typed: &str) -> Result<Arc<QueueItem>> {
         resolve::resolve_item(self.snapshot(), typed)
     }
 
-    /// The holds that nobody has decided, the most urgent first.
+    /// Returns the holds that nobody has decided, the most urgent first.
     pub fn open_holds(&self) -> Vec<&Arc<QueueItem>> {
         let now = Timestamp::now();
         let mut items: Vec<_> = self
@@ -89,7 +91,7 @@ impl<'a> Queue<'a> {
         items
     }
 
-    /// The task with exactly this id, or None if there is none.
+    /// Reads the task with exactly this id. Returns None if there is none.
     pub fn task(&self, id: &TaskId) -> Result<Option<Task>> {
         read_task_from_disk(self.workspace, self.config, id)
     }
@@ -99,7 +101,7 @@ impl<'a> Queue<'a> {
             .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
     }
 
-    /// The task that a person means by its id or by the id of any part of it.
+    /// Finds the task that a person means by its id or by the id of any part of it.
     pub fn resolve_task(&self, typed: &str) -> Result<Task> {
         if let Ok(id) = TaskId::new(typed)
             && let Some(task) = self.task(&id)?
@@ -112,12 +114,12 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The one task whose own id `typed` is or begins. The id of a part names no task.
+    /// Finds the one task whose own id is `typed` or starts with it. A step's id names no task.
     pub fn resolve_task_id(&self, typed: &str) -> Option<TaskId> {
         resolve::resolve_task_id(self.snapshot(), typed)
     }
 
-    /// The revision that `attempt` replaces.
+    /// Reads the revision that `attempt` replaces.
     pub fn previous_revision(&self, attempt: &Attempt) -> Option<Attempt> {
         let replaced = attempt.parsed_request()?.supersedes.clone()?;
         let wanted = Attempt {
@@ -135,7 +137,8 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The revisions before `attempt`, the latest first. Each is read only when it is reached.
+    /// Returns the revisions before `attempt`, the latest first. Each is read only when it is
+    /// reached.
     pub fn history(&self, attempt: &Attempt) -> impl Iterator<Item = Attempt> + use<'a> {
         let queue = Self::new(self.workspace, self.config);
         let mut later = Some(attempt.clone());
@@ -146,12 +149,12 @@ impl<'a> Queue<'a> {
         .take(MAX_HISTORY)
     }
 
-    /// Every attempt, in no particular order.
+    /// Returns every attempt, in no particular order.
     pub fn all(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
         self.snapshot().items()
     }
 
-    /// The files of the queue that cannot be read.
+    /// Returns the files of the queue that cannot be read.
     pub fn problems(&self) -> Vec<FileProblem> {
         self.snapshot().problems()
     }

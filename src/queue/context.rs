@@ -17,7 +17,7 @@ pub struct Context {
     pub config: Arc<Config>,
     /// The name that goes on decisions.
     pub user: String,
-    /// For the words that end up in records.
+    /// The language of the words that end up in records.
     pub lang: Lang,
 }
 
@@ -36,7 +36,7 @@ impl Context {
     }
 }
 
-/// Guards the verbs that only a person may use.
+/// Fails inside a worker. A command that only a person may use calls this first.
 pub fn require_person() -> Result<()> {
     if process_tree::is_inside_worker() {
         Err(Error::invalid(say!("error.inside_worker")))
@@ -45,11 +45,12 @@ pub fn require_person() -> Result<()> {
     }
 }
 
-/// The attempt that this process works for.
+/// Returns the attempt that this process works for, if it is a worker.
 pub fn current_worker_item(ctx: &Context) -> Option<Arc<QueueItem>> {
     let id = process_tree::own_request_id()?;
-    ctx.queue()
-        .get_by_id(&id)
-        .map(Arc::new)
-        .or_else(|| ctx.queue().resolve(&id).ok())
+    let queue = ctx.queue();
+    match queue.get_by_id(&id) {
+        Some(item) => Some(Arc::new(item)),
+        None => queue.resolve(&id).ok(),
+    }
 }

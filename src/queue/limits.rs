@@ -9,14 +9,15 @@ use super::attempt::Attempt;
 use super::state::FailureCause;
 use crate::base::id::{AgentName, RequestId};
 use crate::base::phrase::{Phrase, say};
-use crate::base::vocabulary::{State, Status};
+use crate::base::vocabulary::Status;
 use crate::config::settings::HubSettings;
 
-/// Delegations and completions are counted over this long.
-const WINDOW: SignedDuration = SignedDuration::from_hours(24);
-/// Fewer delegations than this are no pile.
+/// The backlog warning counts delegations and answers over this long.
+const BACKLOG_WINDOW: SignedDuration = SignedDuration::from_hours(24);
+/// Fewer delegations than this never count as a backlog.
 const MIN_BACKLOG: usize = 4;
 
+/// An agent's breaker opens after several failures in a row, and keeps its steps from starting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BreakerState {
     Closed,
@@ -33,66 +34,38 @@ enum DelegationOutcome {
     /// The agent answered, whatever the answer was worth.
     Answered,
     Failed,
-    /// It says nothing about the agent.
+    /// The attempt stopped for a reason that says nothing about the agent.
     Ignored,
 }
 
-/// The steps that the hub has delegated, by agent and in order of their last change.
+/// One agent's delegations, in order of their last change.
+type Outcomes = BTreeMap<(Timestamp, RequestId), DelegationOutcome>;
+
+/// The steps that the hub has delegated, and how each has ended.
 #[derive(Default)]
 pub struct DelegationLedger {
-    outcomes_by_agent: HashMap<AgentName, BTreeMap<(Timestamp, RequestId), DelegationOutcome>>,
+    outcomes_by_agent: HashMap<AgentName, Outcomes>,
+    /// Where each request is in `outcomes_by_agent`, so that its entry can be replaced.
     keys_by_request: HashMap<RequestId, (AgentName, Timestamp)>,
 }
 
 impl DelegationLedger {
+    /// Replaces what is known of the attempt `id`. None means that the attempt is gone.
     pub fn update(&mut self, id: &RequestId, attempt: Option<&Attempt>) {
         if let Some((agent, at)) = self.keys_by_request.remove(id) {
-            self.outcomes_by_agent
-                .entry(agent)
-                .or_default()
-                .remove(&(at, id.clone()));
+            let outcomes = self.outcomes_by_agent.entry(agent).or_default();
+            outcomes.remove(&(at, id.clone()));
         }
-        let delegated = attempt.filter(|attempt| attempt.is_delegated());
-        let Some((attempt, agent)) =
-            delegated.and_then(|attempt| Some((attempt, attempt.agent()?)))
-        else {
-            return;
-        };
-        let mark = match attempt.cause() {
-            _ if attempt.is_in_progress() || attempt.has_state(State::Queued) => {
-                DelegationOutcome::Pending
-            }
-            Some(
-                FailureCause::Cancelled
-                | FailureCause::Superseded
-                | FailureCause::Refused
-                | FailureCause::Budget
-                | FailureCause::Manual,
-            ) => DelegationOutcome::Ignored,
-            // These pause the whole runner instead.
-            Some(FailureCause::Login | FailureCause::Quota) => DelegationOutcome::Ignored,
-            Some(FailureCause::Unavailable | FailureCause::ApiError) => DelegationOutcome::Failed,
-            Some(
-                FailureCause::NotStarted
-                | FailureCause::Timeout
-                | FailureCause::Lost
-                | FailureCause::NoAnswer
-                | FailureCause::BadAnswer,
-            ) => DelegationOutcome::Failed,
-            _ if attempt
-                .parsed_response()
-                .is_some_and(|response| response.has_status(Status::Failed)) =>
-            {
-                DelegationOutcome::Failed
-            }
-            _ => DelegationOutcome::Answered,
-        };
-        self.keys_by_request
-            .insert(id.clone(), (agent.clone(), attempt.updated_at()));
-        self.outcomes_by_agent
-            .entry(agent.clone())
-            .or_default()
-            .insert((attempt.updated_at(), id.clone()), mark);
+
+        if let Some(attempt) = attempt
+            && attempt.is_delegated()
+            && let Some(agent) = attempt.agent()
+        {
+            let at = attempt.updated_at();
+            self.keys_by_request.insert(id.clone(), (agent.clone(), at));
+            let outcomes = self.outcomes_by_agent.entry(agent.clone()).or_default();
+            outcomes.insert((at, id.clone()), delegation_outcome(attempt));
+        }
     }
 
     pub fn breaker_state(
@@ -101,69 +74,103 @@ impl DelegationLedger {
         settings: &HubSettings,
         now: Timestamp,
     ) -> BreakerState {
-        let marks = self
-            .outcomes_by_agent
-            .get(agent)
-            .into_iter()
-            .flatten()
-            .rev();
-        let settled = marks.filter(|(_, mark)| {
-            matches!(
-                mark,
-                DelegationOutcome::Answered | DelegationOutcome::Failed
-            )
-        });
-        let most = usize::from(settings.breaker_failures.get());
-        let broke: Vec<Timestamp> = settled
-            .take(most)
-            .take_while(|(_, mark)| **mark == DelegationOutcome::Failed)
-            .map(|((at, _), _)| *at)
-            .collect();
-        // A failure from the future is the mark of a clock that has been set back.
-        let until = broke
-            .first()
-            .filter(|at| **at <= now)
-            .and_then(|at| at.checked_add(settings.breaker_cooldown.0).ok());
-        match until.filter(|until| *until > now) {
-            _ if broke.len() < most => BreakerState::Closed,
-            Some(until) => BreakerState::Open { until },
-            None => BreakerState::HalfOpen,
+        let threshold = usize::from(settings.breaker_failures.get());
+        let Some(failed_at) = self.last_of_failures_in_a_row(agent, threshold) else {
+            return BreakerState::Closed;
+        };
+        // A failure in the future shows that the clock has been set back, and ends the cooldown.
+        if failed_at <= now
+            && let Ok(until) = failed_at.checked_add(settings.breaker_cooldown.0)
+            && until > now
+        {
+            BreakerState::Open { until }
+        } else {
+            BreakerState::HalfOpen
         }
     }
 
-    /// Each open breaker, and a pile of work.
+    /// Returns the time of the agent's latest failure, if its last `count` outcomes all failed.
+    fn last_of_failures_in_a_row(&self, agent: &AgentName, count: usize) -> Option<Timestamp> {
+        let mut failure_times = Vec::new();
+        for ((at, _), outcome) in self.outcomes_by_agent.get(agent)?.iter().rev() {
+            match outcome {
+                DelegationOutcome::Pending | DelegationOutcome::Ignored => continue,
+                DelegationOutcome::Answered => return None,
+                DelegationOutcome::Failed => failure_times.push(*at),
+            }
+            if failure_times.len() == count {
+                return Some(failure_times[0]);
+            }
+        }
+        None
+    }
+
+    /// Returns a warning for each breaker that is not closed, and one for a backlog.
     pub fn warnings(&self, settings: &HubSettings, now: Timestamp) -> Vec<Phrase> {
-        let mut broken: Vec<_> = self
+        let mut failing_agents: Vec<_> = self
             .outcomes_by_agent
             .keys()
             .filter(|agent| self.breaker_state(agent, settings, now) != BreakerState::Closed)
             .collect();
-        broken.sort();
-        let broken = broken.into_iter().map(|agent| {
-            say!(
+        failing_agents.sort();
+
+        let mut warnings = Vec::new();
+        for agent in failing_agents {
+            warnings.push(say!(
                 "hub.breaker",
                 agent = agent,
                 n = settings.breaker_failures,
                 seconds = settings.breaker_cooldown.0.as_secs()
-            )
-        });
-        broken.chain(self.backlog_warning(now)).collect()
+            ));
+        }
+        if let Some(backlog) = self.backlog_warning(now) {
+            warnings.push(backlog);
+        }
+        warnings
     }
 
-    /// The warning, if delegations exceed twice the completions.
-    pub fn backlog_warning(&self, now: Timestamp) -> Option<Phrase> {
-        let since = now.checked_sub(WINDOW).ok()?;
-        let recent = self
-            .outcomes_by_agent
-            .values()
-            .flat_map(|marks| marks.iter().rev().take_while(|((at, _), _)| *at >= since));
-        let counted = recent.filter(|(_, mark)| **mark != DelegationOutcome::Ignored);
-        let (all, done) = counted.fold((0, 0), |(all, done), (_, mark)| {
-            (
-                all + 1,
-                done + usize::from(*mark == DelegationOutcome::Answered),
-            )
-        });
-        (all >= MIN_BACKLOG && all > 2 * done).then(|| say!("hub.pressure", n = all, done = done))
+    /// Returns a warning if recent delegations exceed twice the answers.
+    fn backlog_warning(&self, now: Timestamp) -> Option<Phrase> {
+        let since = now.checked_sub(BACKLOG_WINDOW).ok()?;
+        let mut delegated: usize = 0;
+        let mut answered: usize = 0;
+        for outcomes in self.outcomes_by_agent.values() {
+            for (_, outcome) in outcomes
+                .iter()
+                .rev()
+                .take_while(|((at, _), _)| *at >= since)
+            {
+                if *outcome != DelegationOutcome::Ignored {
+                    delegated += 1;
+                }
+                if *outcome == DelegationOutcome::Answered {
+                    answered += 1;
+                }
+            }
+        }
+
+        if delegated >= MIN_BACKLOG && delegated > 2 * answered {
+            Some(say!("hub.pressure", n = delegated, done = answered))
+        } else {
+            None
+        }
+    }
+}
+
+fn delegation_outcome(attempt: &Attempt) -> DelegationOutcome {
+    use FailureCause::*;
+
+    if attempt.is_queued_or_in_progress() {
+        return DelegationOutcome::Pending;
+    }
+    match attempt.cause() {
+        Some(Cancelled | Superseded | Refused | Budget | Manual) => DelegationOutcome::Ignored,
+        // These pause the whole runner instead.
+        Some(Login | Quota) => DelegationOutcome::Ignored,
+        Some(Unavailable | ApiError | NotStarted | Timeout | Lost | NoAnswer | BadAnswer) => {
+            DelegationOutcome::Failed
+        }
+        _ if attempt.reports_status(Status::Failed) => DelegationOutcome::Failed,
+        _ => DelegationOutcome::Answered,
     }
 }

@@ -1,7 +1,8 @@
-//! Who wrote which lines of a file that people share with agents or with Sophie: the journal, the facts, a context
-//! pack's copy of those, and a reworked request.
+//! Tells which lines a person wrote, in the files that people share with agents or with Sophie: the
+//! journal, the facts, a context pack's copy of those, and a reworked request.
 //!
-//! Lines that no person wrote are left blank, so that the others keep their numbers and can still be cited.
+//! Only a person's lines count as evidence. The other lines are made blank and not removed, so that
+//! the rest keep their numbers and can still be cited.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,129 +14,155 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::workspace::config::Config;
 use crate::workspace::layout::FACTS_FILE;
 
-/// In a context pack's copy, each passage follows a comment that opens like this and names its file.
+/// In a context pack's copy, each passage follows a comment that opens like this and names the
+/// passage's file.
 pub const PASSAGE_COMMENT_PREFIX: &str = "<!-- ";
-/// The comment above a lesson has this before the name of its file. Only a person can write a lesson.
+/// The comment above a lesson has this before the name of its file.
+/// Only a person can write a lesson.
 pub const LESSON_COMMENT_PREFIX: &str = "lesson in ";
 /// The name under which a worker writes if its agent is not known.
 const UNKNOWN_AGENT: &str = "agent";
-const ENTRY_MARK: &str = "## ";
+/// Each entry of the journal opens with a heading of this level.
+const ENTRY_HEADING_PREFIX: &str = "## ";
 
+/// Whether the author of a fact or an entry is an agent, and not a person.
 pub fn is_agent_name(config: &Config, name: &str) -> bool {
     name == UNKNOWN_AGENT
         || config.registry.agent(name).is_some()
         || config.roster.project(name).is_some()
 }
 
-/// The entries that people wrote, and those about work that a person has approved.
+/// Keeps the entries that people wrote, and those about work that a person has approved.
 pub fn trusted_journal_text(text: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> String {
-    let entries = split_before(text, ENTRY_MARK).into_iter();
-    entries
-        .map(|entry| {
-            if is_vouched_for(entry, is_approved) {
-                entry.to_owned()
-            } else {
-                blank(entry)
-            }
-        })
-        .collect()
+    let mut trusted = String::new();
+    for entry in split_before(text, ENTRY_HEADING_PREFIX) {
+        if is_trusted_entry(entry, is_approved) {
+            trusted += entry;
+        } else {
+            trusted += &blank_lines(entry);
+        }
+    }
+    trusted
 }
 
-/// The lessons, the facts that people set, and the entries that [`trusted_journal_text`] keeps.
+/// Keeps the lessons, the facts that people set, and the entries that [`trusted_journal_text`]
+/// keeps.
 pub fn trusted_pack_copy_text(
     text: &str,
     is_approved: &dyn Fn(&RequestId) -> bool,
     is_agent: &dyn Fn(&str) -> bool,
 ) -> String {
-    let mut kept = String::new();
+    let mut trusted = String::new();
     for passage in split_before(text, PASSAGE_COMMENT_PREFIX) {
-        let (comment, body) =
-            passage.split_at(passage.find('\n').map_or(passage.len(), |end| end + 1));
+        let comment_end = passage.find('\n').map_or(passage.len(), |at| at + 1);
+        let (comment, body) = passage.split_at(comment_end);
         let origin = comment.trim_start_matches(PASSAGE_COMMENT_PREFIX);
-        kept += comment;
+
+        trusted += comment;
         if origin.starts_with(FACTS_FILE) {
-            for fact in body.split_inclusive('\n') {
-                kept += &if setter(fact).is_some_and(is_agent) {
-                    blank(fact)
-                } else {
-                    fact.to_owned()
-                };
-            }
+            trusted += &trusted_facts_text(body, is_agent);
         } else if origin.starts_with(LESSON_COMMENT_PREFIX)
-            || (body.starts_with(ENTRY_MARK) && is_vouched_for(body, is_approved))
+            || (body.starts_with(ENTRY_HEADING_PREFIX) && is_trusted_entry(body, is_approved))
         {
-            kept += body;
+            trusted += body;
         } else {
-            kept += &blank(body);
+            trusted += &blank_lines(body);
         }
     }
-    kept
+    trusted
 }
 
-/// The names of those who have set a fact of `state.json`.
+/// Blanks each fact that an agent set. `text` has one fact on each line.
+fn trusted_facts_text(text: &str, is_agent: &dyn Fn(&str) -> bool) -> String {
+    let mut trusted = String::new();
+    for fact in text.split_inclusive('\n') {
+        if author_of_fact_line(fact).is_some_and(is_agent) {
+            trusted += &blank_lines(fact);
+        } else {
+            trusted += fact;
+        }
+    }
+    trusted
+}
+
+/// Returns the names of those who have set a fact. `text` is the workspace's `state.json`.
 pub fn fact_authors(text: &str) -> Vec<String> {
     let Ok(Value::Object(facts)) = serde_json::from_str(text) else {
         return Vec::new();
     };
     facts
         .values()
-        .filter_map(|fact| Some(fact.get("updated_by")?.as_str()?.to_owned()))
+        .filter_map(|fact| fact.get("updated_by")?.as_str())
+        .map(str::to_owned)
         .collect()
 }
 
-/// A bare request, without the failed claims and the worker's questions that each rework has added to it.
+/// Blanks the failed claims and the worker's questions that each rework has added to a bare
+/// request.
 pub fn human_request_text(text: &str) -> String {
-    let labels = [say!("rework.failed_claims"), say!("rework.remains")]
-        .map(|label| in_each_language(&label));
-    let complaints = GateFeedbackMatcher::new();
-    let (mut kept, mut in_list) = (String::new(), false);
+    let list_labels = [
+        in_each_language(&say!("rework.failed_claims")),
+        in_each_language(&say!("rework.remains")),
+    ]
+    .concat();
+    let gate_feedback = GateFeedbackMatcher::new();
+
+    let mut human = String::new();
+    // An added list is a label and the quoted lines below it. The next line of plain text ends it.
+    let mut is_in_added_list = false;
     for line in text.split_inclusive('\n') {
         let quote = line.strip_prefix('>');
         if quote.is_none() && !line.trim().is_empty() {
-            in_list = labels.iter().flatten().any(|label| label == line.trim());
+            is_in_added_list = list_labels.iter().any(|label| label == line.trim());
         }
-        kept += &if in_list || quote.is_some_and(|quote| complaints.matches_line(quote)) {
-            blank(line)
+        if is_in_added_list || quote.is_some_and(|quote| gate_feedback.matches_line(quote)) {
+            human += &blank_lines(line);
         } else {
-            line.into()
-        };
-    }
-    kept
-}
-
-/// A decision's note, without the gate's complaints that the console puts in the box for a rework.
-pub fn human_note_text(note: &str) -> String {
-    let complaints = GateFeedbackMatcher::new();
-    note.lines()
-        .filter(|line| !complaints.matches_line(line))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// Each artifact that an entry lists, with the attempt that the entry is about.
-pub fn artifacts_in_journal(text: &str) -> HashMap<PathBuf, RequestId> {
-    let mut makers = HashMap::new();
-    for entry in split_before(text, ENTRY_MARK) {
-        if let Some(id) = request_of(entry) {
-            makers.extend(field(entry, "Artifact").map(|path| (PathBuf::from(path), id.clone())));
+            human += line;
         }
     }
-    makers
+    human
 }
 
-/// Knows the lines of `Evidence::fixes` by how they open: with a quoted claim, or with the label of an advice.
+/// Removes from a decision's note the gate's feedback, which the console fills in for a rework.
+pub fn human_note_text(note: &str) -> String {
+    let gate_feedback = GateFeedbackMatcher::new();
+    let human_lines: Vec<&str> = note
+        .lines()
+        .filter(|line| !gate_feedback.matches_line(line))
+        .collect();
+    human_lines.join("\n")
+}
+
+/// Maps each artifact that an entry of the journal lists to the attempt that the entry is about.
+pub fn artifacts_in_journal(text: &str) -> HashMap<PathBuf, RequestId> {
+    let mut attempts_by_artifact = HashMap::new();
+    for entry in split_before(text, ENTRY_HEADING_PREFIX) {
+        let Some(id) = request_of_entry(entry) else {
+            continue;
+        };
+        for path in field_values(entry, "Artifact") {
+            attempts_by_artifact.insert(PathBuf::from(path), id.clone());
+        }
+    }
+    attempts_by_artifact
+}
+
+/// Recognises the lines that `task/fixes.rs` writes by how they open: with the quotation mark
+/// before a claim, or with the label of a piece of advice.
 struct GateFeedbackMatcher {
     openings: Vec<String>,
 }
 
 impl GateFeedbackMatcher {
     fn new() -> Self {
-        let claim = in_each_language(&say!("mend.claim", text = ""))
-            .map(|quotes| quotes.chars().take(1).collect());
-        let advice = in_each_language(&say!("mend.all_above", fix = ""));
-        Self {
-            openings: claim.into_iter().chain(advice).collect(),
+        let mut openings = Vec::new();
+        for empty_claim in in_each_language(&say!("mend.claim", text = "")) {
+            let opening_quote = empty_claim.chars().take(1).collect();
+            openings.push(opening_quote);
         }
+        openings.extend(in_each_language(&say!("mend.all_above", fix = "")));
+        Self { openings }
     }
 
     fn matches_line(&self, line: &str) -> bool {
@@ -149,46 +176,49 @@ fn in_each_language(phrase: &Phrase) -> [String; 2] {
     [Lang::En, Lang::Ko].map(|lang| phrase.text(lang))
 }
 
-fn is_vouched_for(entry: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> bool {
-    let is_agents = field(entry, "Agent").next().is_some() && field(entry, "By").next().is_none();
-    match request_of(entry) {
-        // Only the entry that Sophie writes for a step lists its response. A worker's own note was never approved.
-        Some(id) if field(entry, "By").next().is_none() => {
-            field(entry, "Artifact").any(|path| path.ends_with(&format!("{id}-response.md")))
-                && is_approved(&id)
-        }
-        _ => !is_agents,
+/// Whether a person wrote the journal's entry, or has approved the work that it is about.
+fn is_trusted_entry(entry: &str, is_approved: &dyn Fn(&RequestId) -> bool) -> bool {
+    if has_field(entry, "By") {
+        return true;
     }
+    let Some(id) = request_of_entry(entry) else {
+        return !has_field(entry, "Agent");
+    };
+    // Only the entry that Sophie writes for a step lists its response. A worker's own note was
+    // never approved.
+    let response_name = format!("{id}-response.md");
+    field_values(entry, "Artifact").any(|path| path.ends_with(&response_name)) && is_approved(&id)
 }
 
-fn request_of(entry: &str) -> Option<RequestId> {
-    RequestId::new(field(entry, "Request").next()?).ok()
+fn request_of_entry(entry: &str) -> Option<RequestId> {
+    RequestId::new(field_values(entry, "Request").next()?).ok()
 }
 
-/// The values of the `- Label: value` lines right below an entry's heading.
-fn field<'a>(entry: &'a str, label: &'a str) -> impl Iterator<Item = &'a str> {
+fn has_field(entry: &str, label: &str) -> bool {
+    field_values(entry, label).next().is_some()
+}
+
+/// Returns the values of the `- Label: value` lines right below an entry's heading.
+fn field_values<'a>(entry: &'a str, label: &'a str) -> impl Iterator<Item = &'a str> {
     let fields = entry
         .lines()
         .skip(1)
         .skip_while(|line| line.is_empty())
         .map_while(|line| line.strip_prefix("- "));
-    fields.filter_map(move |line| line.strip_prefix(label)?.strip_prefix(": "))
+    fields.filter_map(move |field| field.strip_prefix(label)?.strip_prefix(": "))
 }
 
-/// Who set a fact that is stated as `key = value (who, when)`.
-fn setter(fact: &str) -> Option<&str> {
-    fact.trim_end()
-        .strip_suffix(')')?
-        .rsplit_once(" (")?
-        .1
-        .split(", ")
-        .next()
+/// Returns `who` for a fact that is stated as `key = value (who, when)`.
+fn author_of_fact_line(fact: &str) -> Option<&str> {
+    let (_, who_and_when) = fact.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
+    who_and_when.split(", ").next()
 }
 
-/// Cuts `text` before each line that opens with `mark`. The parts add up to the text.
-fn split_before<'a>(text: &'a str, mark: &str) -> Vec<&'a str> {
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for (line_end, _) in text.match_indices(&format!("\n{mark}")) {
+/// Cuts `text` before each line that opens with `prefix`. The parts add up to the text.
+fn split_before<'a>(text: &'a str, prefix: &str) -> Vec<&'a str> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (line_end, _) in text.match_indices(&format!("\n{prefix}")) {
         parts.push(&text[start..=line_end]);
         start = line_end + 1;
     }
@@ -196,7 +226,7 @@ fn split_before<'a>(text: &'a str, mark: &str) -> Vec<&'a str> {
     parts
 }
 
-/// As many empty lines as `text` ends.
-fn blank(text: &str) -> String {
+/// Returns only the line breaks of `text`.
+fn blank_lines(text: &str) -> String {
     "\n".repeat(text.matches('\n').count())
 }

@@ -1,4 +1,4 @@
-//! Which of a goal's attempts is the one that counts.
+//! Decides which of a goal's revisions is the latest. All the others are superseded.
 
 use std::collections::BTreeSet;
 
@@ -6,10 +6,13 @@ use super::attempt::Attempt;
 use super::goal::GoalFile;
 use crate::base::id::RequestId;
 
-/// Other registrars record revisions in different ways, so each kind of evidence breaks the ties
-/// of the one before: the revision, `supersedes`, the goal's file, and then time.
-pub fn latest_request_id(attempts: &[Attempt], goal: Option<&GoalFile>) -> Option<RequestId> {
-    let named = goal.and_then(|goal| goal.request_id.as_ref());
+/// Returns the latest of one goal's `attempts`, or a still later request that only the goal's file
+/// names.
+///
+/// Other registrars record revisions in different ways, so each kind of evidence breaks the ties of
+/// the one before: `supersedes`, the revision number, the goal's file, and then time.
+pub fn latest_request_id(attempts: &[Attempt], goal_file: Option<&GoalFile>) -> Option<RequestId> {
+    let id_in_goal_file = goal_file.and_then(|file| file.request_id.as_ref());
     let replaced: BTreeSet<&RequestId> = attempts
         .iter()
         .filter_map(|attempt| attempt.parsed_request()?.supersedes.as_ref())
@@ -18,12 +21,19 @@ pub fn latest_request_id(attempts: &[Attempt], goal: Option<&GoalFile>) -> Optio
         (
             !replaced.contains(&attempt.id),
             attempt.revision(),
-            Some(&attempt.id) == named,
+            Some(&attempt.id) == id_in_goal_file,
             attempt.created_at(),
             &attempt.id,
         )
     })?;
-    let ahead = goal.is_some_and(|goal| goal.revision > newest.revision().or(Some(1)));
-    let unseen = named.filter(|id| ahead && attempts.iter().all(|attempt| attempt.id != **id));
-    Some(unseen.unwrap_or(&newest.id).clone())
+
+    let newest_revision = newest.revision().unwrap_or(1);
+    let is_goal_file_ahead = goal_file.is_some_and(|file| file.revision > Some(newest_revision));
+    if is_goal_file_ahead
+        && let Some(id) = id_in_goal_file
+        && attempts.iter().all(|attempt| attempt.id != *id)
+    {
+        return Some(id.clone());
+    }
+    Some(newest.id.clone())
 }

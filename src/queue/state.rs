@@ -1,4 +1,6 @@
-//! `state.json`: what the dispatcher says about an attempt.
+//! The format of `state.json`, in which the dispatcher records how far an attempt has got.
+//!
+//! Other dispatchers write this file too, so it is read under their spellings as well.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -7,7 +9,9 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use jiff::Timestamp;
 use jiff::civil::Date;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::worker_grant::WorkerGrant;
 use crate::base::error::ParseError;
@@ -20,15 +24,39 @@ use crate::base::vocabulary::{GateResult, ParsedWord, State, Vocabulary, vocabul
 use crate::config::usage::Usage;
 use crate::document::ticket::StepFindings;
 
+/// A longer session id or error in a file is cut to this many characters.
+const MAX_SESSION_ID_CHARS: usize = 200;
+const MAX_ERROR_CHARS: usize = 500;
+/// A shell shows death by signal `n` as the status 128 + `n`.
+const SIGNAL_STATUS_BASE: i32 = 128;
+/// Each thread remembers this many distinct values of [`SupervisorInfo`] for sharing.
+const MAX_SHARED_INFOS: usize = 8;
+
 vocabulary! {
     /// Why an attempt that Sophie ran did not succeed.
     FailureCause in "cause" {
-        Cancelled = "cancelled", Superseded = "superseded", Refused = "refused", NotStarted = "not_started",
-        Timeout = "timeout", Lost = "lost", NoAnswer = "no_answer", BadAnswer = "bad_answer",
-        Reported = "reported", Mismatch = "mismatch", Unsupported = "unsupported",
-        Login = "login", Quota = "quota", Unavailable = "unavailable", ApiError = "api_error",
-        TurnLimit = "turn_limit", CutShort = "cut_short", Denied = "denied", Budget = "budget", Manual = "manual",
-        Expired = "expired", TooLarge = "too_large",
+        Cancelled = "cancelled",
+        Superseded = "superseded",
+        Refused = "refused",
+        NotStarted = "not_started",
+        Timeout = "timeout",
+        Lost = "lost",
+        NoAnswer = "no_answer",
+        BadAnswer = "bad_answer",
+        Reported = "reported",
+        Mismatch = "mismatch",
+        Unsupported = "unsupported",
+        Login = "login",
+        Quota = "quota",
+        Unavailable = "unavailable",
+        ApiError = "api_error",
+        TurnLimit = "turn_limit",
+        CutShort = "cut_short",
+        Denied = "denied",
+        Budget = "budget",
+        Manual = "manual",
+        Expired = "expired",
+        TooLarge = "too_large",
     }
 }
 
@@ -49,7 +77,7 @@ impl FailureCause {
     }
 }
 
-/// Work that stands still, all of it behind one hold.
+/// A body of work that can stand still behind one hold, for a paused runner or a spent budget.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BlockScope {
@@ -74,38 +102,36 @@ pub struct SupervisorInfo {
     /// The attempt that began the session, and keeps its running totals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_of: Option<RequestId>,
-    /// The project that it worked in.
+    /// The folder of the project that the attempt worked in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,
-    /// How many retries in a row have led to it.
+    /// How many retries in a row have led to this attempt.
     pub retries: u8,
-    /// A new request tries it again, and no sooner than this.
+    /// A new revision will try the work again, no sooner than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_at: Option<Timestamp>,
-    /// What else waits for the decision on its hold.
+    /// The other work that waits for the decision on this attempt's hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocks: Option<BlockScope>,
-    /// The worker on another machine that has it.
+    /// The worker on another machine that has the attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remote: Option<WorkerGrant>,
 }
 
 impl SupervisorInfo {
-    /// Most attempts of a queue have one of a few.
-    fn shared(self) -> Arc<Self> {
+    /// Returns an equal value that other attempts already hold, if there is one. Most attempts of a
+    /// queue have one of a few values, so sharing them saves memory.
+    fn into_shared(self) -> Arc<Self> {
         thread_local! {
-            static RECENT: RefCell<[Arc<SupervisorInfo>; 8]> = RefCell::default();
+            static RECENT: RefCell<[Arc<SupervisorInfo>; MAX_SHARED_INFOS]> = RefCell::default();
         }
         RECENT.with_borrow_mut(|recent| {
-            recent
-                .iter()
-                .find(|known| ***known == self)
-                .cloned()
-                .unwrap_or_else(|| {
-                    recent.rotate_right(1);
-                    recent[0] = self.into();
-                    recent[0].clone()
-                })
+            if let Some(equal) = recent.iter().find(|known| ***known == self) {
+                return equal.clone();
+            }
+            recent.rotate_right(1);
+            recent[0] = self.into();
+            recent[0].clone()
         })
     }
 }
@@ -118,12 +144,27 @@ pub struct WorkerExit {
 }
 
 impl WorkerExit {
-    /// The status as a shell would show it, if it is not 0.
+    /// Returns the status as a shell would show it, unless it is 0.
     pub fn nonzero_status(self) -> Option<i32> {
-        self.signal
-            .map(|signal| signal.saturating_add(128))
-            .or(self.exit_code)
-            .filter(|code| *code != 0)
+        let status = match self.signal {
+            Some(signal) => signal.saturating_add(SIGNAL_STATUS_BASE),
+            None => self.exit_code?,
+        };
+        if status == 0 { None } else { Some(status) }
+    }
+
+    fn from_json(object: &JsonObject) -> Self {
+        let code: Option<i32> = object.number(&["exit_code", "returncode", "exit_status"]);
+        // Python reports death by a signal as a negative code.
+        let (exit_code, signal_in_code) = match code {
+            Some(code) if code < 0 => (None, Some(code.saturating_neg())),
+            code => (code, None),
+        };
+        let signal = object.number(&["signal"]).or(signal_in_code);
+        Self {
+            exit_code,
+            signal: signal.filter(|signal| *signal > 0),
+        }
     }
 
     pub fn phrase(self) -> Option<Phrase> {
@@ -150,6 +191,7 @@ pub struct StateFile {
     pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<Arc<SupervisorInfo>>,
+    /// The evidence gate's result.
     pub gate: Option<GateResult>,
     pub cause: Option<FailureCause>,
     /// The particulars of the cause, such as the system's own message.
@@ -159,9 +201,9 @@ pub struct StateFile {
     /// On a task's intake: the task has finished, and nobody has looked at it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unread: Option<bool>,
-    /// Sophie's own supervisor wrote it.
+    /// Whether Sophie wrote the file, and not another dispatcher.
     #[serde(skip)]
-    pub sophies: bool,
+    pub is_written_by_sophie: bool,
 }
 
 impl StateFile {
@@ -182,7 +224,7 @@ impl StateFile {
             error: None,
             findings: None,
             unread: None,
-            sophies: true,
+            is_written_by_sophie: true,
         }
     }
 
@@ -195,22 +237,15 @@ impl StateFile {
         let state = object
             .text(&["state", "status", "상태"])
             .ok_or_else(|| say!("problem.no_state"))?;
-        let moment = |keys| object.text(keys).and_then(time::parse_offset_timestamp);
-        let code: Option<i32> = object.number(&["exit_code", "returncode", "exit_status"]);
-        // Python reports death by a signal as a negative code.
-        let signal = object
-            .number(&["signal"])
-            .or(code.filter(|code| *code < 0).map(i32::saturating_neg));
-        let service = object
-            .get(&["service"])
-            .filter(|_| object.is_written_by_sophie())
-            .map(SupervisorInfo::deserialize)
-            .transpose()?;
+        let service: Option<SupervisorInfo> = deserialize_own_key(&object, "service")?;
+        let request_id = match object.text(&["request_id"]) {
+            Some(id) => Some(RequestId::new(id)?),
+            None => None,
+        };
+        let timestamp = |keys| object.text(keys).and_then(time::parse_offset_timestamp);
+
         Ok(Self {
-            request_id: object
-                .text(&["request_id"])
-                .map(RequestId::new)
-                .transpose()?,
+            request_id,
             state: ParsedWord::parse(state),
             agent: object
                 .text(&["agent", "assigned_profile", "profile", "worker"])
@@ -218,36 +253,44 @@ impl StateFile {
             task_id: object
                 .text(&["task_id"])
                 .and_then(|id| TaskId::new(id).ok()),
-            started_at: moment(&["started_at"]),
-            updated_at: moment(&["updated_at", "finished_at"]),
-            exit: WorkerExit {
-                exit_code: code.filter(|code| *code >= 0),
-                signal: signal.filter(|signal| *signal > 0),
-            },
+            started_at: timestamp(&["started_at"]),
+            updated_at: timestamp(&["updated_at", "finished_at"]),
+            exit: WorkerExit::from_json(&object),
             session_id: object
                 .text(&["session_id"])
-                .map(|id| truncate_chars(id, 200).into()),
+                .map(|id| truncate_chars(id, MAX_SESSION_ID_CHARS).into()),
             usage: Usage::from_json(|key| object.get(&[key])),
-            service: service.map(SupervisorInfo::shared),
-            gate: object
-                .text(&["gate"])
-                .filter(|_| object.is_written_by_sophie())
-                .and_then(GateResult::named),
-            cause: object
-                .text(&["cause"])
-                .filter(|_| object.is_written_by_sophie())
-                .and_then(FailureCause::named),
+            service: service.map(SupervisorInfo::into_shared),
+            gate: text_of_own_key(&object, "gate").and_then(GateResult::named),
+            cause: text_of_own_key(&object, "cause").and_then(FailureCause::named),
             error: object
                 .text(&["error", "reason"])
-                .map(|error| truncate_chars(error, 500).into()),
-            findings: object
-                .get(&["findings"])
-                .filter(|_| object.is_written_by_sophie())
-                .map(Box::deserialize)
-                .transpose()?,
-            unread: object.get(&["unread"]).and_then(serde_json::Value::as_bool),
-            sophies: object.is_written_by_sophie(),
+                .map(|error| truncate_chars(error, MAX_ERROR_CHARS).into()),
+            findings: deserialize_own_key(&object, "findings")?,
+            unread: object.get(&["unread"]).and_then(Value::as_bool),
+            is_written_by_sophie: object.is_written_by_sophie(),
         })
+    }
+}
+
+/// Reads a key that counts only in a file that Sophie wrote. Another dispatcher may mean something
+/// else by it.
+fn text_of_own_key<'a>(object: &'a JsonObject, key: &str) -> Option<&'a str> {
+    if object.is_written_by_sophie() {
+        object.text(&[key])
+    } else {
+        None
+    }
+}
+
+/// Works like [`text_of_own_key`], for a structured value.
+fn deserialize_own_key<T: DeserializeOwned>(
+    object: &JsonObject,
+    key: &str,
+) -> Result<Option<T>, ParseError> {
+    match object.get(&[key]) {
+        Some(value) if object.is_written_by_sophie() => Ok(Some(T::deserialize(value)?)),
+        _ => Ok(None),
     }
 }
 

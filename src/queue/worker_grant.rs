@@ -1,4 +1,4 @@
-//! Which worker on another machine has an attempt.
+//! The part of an attempt's state that says which worker on another machine was given it.
 
 use std::fmt;
 
@@ -7,29 +7,30 @@ use serde::{Deserialize, Serialize};
 use crate::base::digest::Digest;
 use crate::base::id::{RunnerName, WorkerName};
 
-/// The one bid that has won, as the attempt's state records it.
+const HASHED_TOKEN_LENGTH: usize = 32;
+const MAX_TOKEN_LENGTH: usize = 64;
+
+/// Workers bid for an attempt, and this records the one bid that has won.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkerGrant {
     pub worker: WorkerName,
+    /// The key from the worker's bid.
     pub key: String,
+    /// Stands for the attempt in the subjects of the worker's messages.
     pub tag: SubjectToken,
+    /// The digest of the order that the worker was given.
     pub order: Digest,
 }
 
-/// Stands for a name in a subject, where dots, spaces and stars have a meaning.
+/// A name in a form that is safe in a NATS subject, where dots, spaces and stars have a meaning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct SubjectToken(String);
 
 impl SubjectToken {
     pub fn hashed(name: &str) -> Self {
-        Self(
-            Digest::from_content(name)
-                .to_string()
-                .chars()
-                .take(32)
-                .collect(),
-        )
+        let hex = Digest::from_content(name).to_string();
+        Self(hex.chars().take(HASHED_TOKEN_LENGTH).collect())
     }
 
     /// A plain name stays readable, so that a server's permissions can name the queue.
@@ -46,7 +47,7 @@ impl TryFrom<String> for SubjectToken {
         let is_plain = text
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        if is_plain && (1..=64).contains(&text.len()) {
+        if is_plain && (1..=MAX_TOKEN_LENGTH).contains(&text.len()) {
             Ok(Self(text))
         } else {
             Err("not a tag")

@@ -1,5 +1,7 @@
-//! What the trail remembers of actions. It outlasts their own files, which people clear away.
+//! Looks up a task's actions in the trail, which outlasts the actions' own files when people clear
+//! those away.
 
+use jiff::Timestamp;
 use memchr::memmem;
 
 use super::AuditReader;
@@ -8,22 +10,29 @@ use crate::base::error::Result;
 use crate::base::id::TaskId;
 use crate::workspace::Workspace;
 
-/// Each start and end of a task's action since the task was submitted at `since`, oldest first.
+/// Returns each start and end of the task's action, oldest first.
+///
+/// `since` is when the task was submitted. Entries from before that belong to an earlier task with
+/// the same id, which has been deleted whole.
 pub fn load_action_entries(
     workspace: &Workspace,
     task: &TaskId,
-    since: jiff::Timestamp,
+    since: Timestamp,
 ) -> Result<Vec<AuditEntry>> {
-    let finder = memmem::Finder::new(br#""action":"#);
+    // Few lines are about an action, and searching a line is much faster than parsing it.
+    let action_key = memmem::Finder::new(br#""action":"#);
     let trail = AuditReader::open(workspace)?;
-    let lines = trail.lines().filter(|line| finder.find(line).is_some());
-    let entries = lines
-        .filter_map(|line| serde_json::from_slice::<AuditLine>(&line).ok())
-        .map(|line| line.entry);
-    // An earlier task that has been deleted whole may have had the same id.
-    let is_own =
-        |entry: &AuditEntry| entry.about.task_id.as_ref() == Some(task) && entry.at >= since;
-    Ok(entries
-        .filter(|entry| entry.about.action.is_some() && is_own(entry))
-        .collect())
+
+    let mut entries = Vec::new();
+    for text in trail.lines() {
+        if action_key.find(&text).is_some()
+            && let Ok(AuditLine { entry, .. }) = serde_json::from_slice(&text)
+            && entry.about.action.is_some()
+            && entry.about.task_id.as_ref() == Some(task)
+            && entry.at >= since
+        {
+            entries.push(entry);
+        }
+    }
+    Ok(entries)
 }

@@ -14,22 +14,35 @@ use crate::document::decision::{DecisionVerb, HoldEvent, HoldKind, HoldRecord};
 use crate::queue::attempt::Attempt;
 use crate::queue::state::{FailureCause, StateFile};
 
+const MAX_TITLE_CHARS: usize = 200;
+
 vocabulary! {
+    /// `Started` and `Ended` are about a run, and the others stand for the records of a hold.
     AuditEvent in "audited" {
-        Decision = "decision", Undo = "undo", Changed = "changed", Applying = "applying", Applied = "applied",
-        Failed = "failed", Notifying = "notifying", Notified = "notified", Started = "started", Ended = "ended",
+        Decision = "decision",
+        Undo = "undo",
+        Changed = "changed",
+        Applying = "applying",
+        Applied = "applied",
+        Failed = "failed",
+        Notifying = "notifying",
+        Notified = "notified",
+        Started = "started",
+        Ended = "ended",
     }
 }
 
+/// An entry, with what chains it to the line before and ties it to a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AuditLine {
     pub sophie_format: u32,
+    /// The number of the line, counted from 1.
     pub seq: u64,
     /// The hash of the line before.
     pub prev: Option<Digest>,
     #[serde(flatten)]
     pub entry: AuditEntry,
-    /// The file whose writing it records, and the hash of that file.
+    /// The file whose writing the line records, and the hash of that file.
     pub file: PathBuf,
     pub sha256: Digest,
 }
@@ -45,7 +58,7 @@ pub struct AuditEntry {
     pub about: AuditDetails,
 }
 
-/// What only some entries have.
+/// The fields that only some entries have.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AuditDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,25 +95,27 @@ pub struct AuditDetails {
     pub exit_code: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<i32>,
-    /// The record is older than the trail.
+    /// Set where the record is older than the trail, and was copied in when the trail began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<bool>,
 }
 
 impl AuditEntry {
-    pub fn from_hold_record(attempt: &Attempt, record: &HoldRecord) -> Self {
+    pub(in crate::queue) fn from_hold_record(attempt: &Attempt, record: &HoldRecord) -> Self {
         let mut about = AuditDetails {
             hold: Some(record.hold.clone()),
             task_id: attempt.task().cloned(),
             ..AuditDetails::default()
         };
         let (event, note) = match &record.event {
-            HoldEvent::Decision(what) => {
-                (about.decision, about.kind, about.release) =
-                    (Some(what.decision), Some(what.kind), Some(what.release));
-                (about.digest, about.expires_at) = (Some(what.digest.clone()), what.expires_at);
-                about.signed = Some(what.signature.is_some());
-                (AuditEvent::Decision, Some(&what.note))
+            HoldEvent::Decision(decision) => {
+                about.decision = Some(decision.decision);
+                about.kind = Some(decision.kind);
+                about.release = Some(decision.release);
+                about.digest = Some(decision.digest.clone());
+                about.expires_at = decision.expires_at;
+                about.signed = Some(decision.signature.is_some());
+                (AuditEvent::Decision, Some(&decision.note))
             }
             HoldEvent::Undo { .. } => (AuditEvent::Undo, None),
             HoldEvent::Changed { .. } => (AuditEvent::Changed, None),
@@ -114,38 +129,38 @@ impl AuditEntry {
         Self::new(attempt, record.at, event, &record.by, about)
     }
 
-    /// `about` has what the state does not: the command, and the digest of what it ran on or has made.
-    pub fn from_run(attempt: &Attempt, file: &StateFile, about: AuditDetails) -> Self {
-        let (state, service) = (file.state.known(), file.service.as_ref());
+    /// Makes the entry for the start or the end of a run. `details` has what the state does not:
+    /// the command, and the digest of what the run was given or has made.
+    pub(in crate::queue) fn from_run(
+        attempt: &Attempt,
+        file: &StateFile,
+        details: AuditDetails,
+    ) -> Self {
+        let state = file.state.known();
+        let supervisor = file.service.as_ref();
         let about = AuditDetails {
             task_id: attempt.task().cloned(),
             note: file.error.as_deref().map(str::to_owned),
-            runner: service.and_then(|service| service.runner.clone()),
+            runner: supervisor.and_then(|info| info.runner.clone()),
             action: attempt.action().map(|action| action.name.clone()),
-            sandboxed: service.map(|service| service.sandboxed),
+            sandboxed: supervisor.map(|info| info.sandboxed),
             cause: file.cause,
             exit_code: file.exit.exit_code,
             signal: file.exit.signal,
             state,
-            ..about
+            ..details
         };
         let event = if state == Some(State::Running) {
             AuditEvent::Started
         } else {
             AuditEvent::Ended
         };
-        let by = file
-            .agent
-            .as_deref()
-            .filter(|_| about.action.is_none())
-            .unwrap_or("sophie");
-        Self::new(
-            attempt,
-            file.updated_at.unwrap_or_default(),
-            event,
-            by,
-            about,
-        )
+        let by = match file.agent.as_deref() {
+            Some(agent) if about.action.is_none() => agent,
+            _ => "sophie",
+        };
+        let at = file.updated_at.unwrap_or_default();
+        Self::new(attempt, at, event, by, about)
     }
 
     fn new(
@@ -155,60 +170,52 @@ impl AuditEntry {
         by: &str,
         about: AuditDetails,
     ) -> Self {
-        let (request_id, title) = (attempt.id.clone(), truncate_chars(attempt.title(), 200));
         Self {
             at,
             event,
             by: by.to_owned(),
-            request_id,
-            title,
+            request_id: attempt.id.clone(),
+            title: truncate_chars(attempt.title(), MAX_TITLE_CHARS),
             about,
         }
     }
 
-    /// In a word: the decision, how the run ended, or else the event.
+    /// Sums the entry up in a word: the decision, how the run ended, or else the event.
     pub fn summary_label(&self) -> Phrase {
-        let ended = self
-            .about
-            .state
-            .filter(|_| self.event == AuditEvent::Ended)
-            .map(State::label);
-        self.about
-            .decision
-            .map(DecisionVerb::label)
-            .or(ended)
-            .unwrap_or_else(|| self.event.label())
+        match (self.about.decision, self.about.state) {
+            (Some(verb), _) => verb.label(),
+            (None, Some(state)) if self.event == AuditEvent::Ended => state.label(),
+            (None, _) => self.event.label(),
+        }
     }
 
-    /// Why it was decided, or what ran and why it stopped.
+    /// Says why something was decided, or what ran and why it stopped.
     pub fn detail_phrase(&self) -> Phrase {
-        let AuditDetails {
-            action,
-            runner,
-            cause,
-            note,
-            ..
-        } = &self.about;
-        let action = action
-            .as_ref()
-            .map(|name| say!("audit.action", name = name));
-        let parts = [
-            action,
-            runner.as_ref().map(Phrase::verbatim),
-            cause.map(FailureCause::label),
-            note.as_ref().map(Phrase::verbatim),
-        ];
-        Phrase::list(parts.into_iter().flatten())
+        let mut parts = Vec::new();
+        if let Some(name) = &self.about.action {
+            parts.push(say!("audit.action", name = name));
+        }
+        if let Some(runner) = &self.about.runner {
+            parts.push(Phrase::verbatim(runner));
+        }
+        if let Some(cause) = self.about.cause {
+            parts.push(cause.label());
+        }
+        if let Some(note) = &self.about.note {
+            parts.push(Phrase::verbatim(note));
+        }
+        Phrase::list(parts)
     }
 
-    /// Whether it is more than a step in the applying of a decision.
+    /// Whether the entry is more than a routine step in applying a decision.
     pub fn is_notable(&self) -> bool {
-        !matches!(
+        let is_routine_step = matches!(
             self.event,
             AuditEvent::Applying
                 | AuditEvent::Applied
                 | AuditEvent::Notifying
                 | AuditEvent::Notified
-        ) || self.about.note.is_some()
+        );
+        !is_routine_step || self.about.note.is_some()
     }
 }

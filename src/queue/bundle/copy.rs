@@ -1,10 +1,11 @@
-//! Copies of an attempt's files, which are the very bytes that were hashed or else none.
+//! Copies a bundle's files. A copy has exactly the bytes that were hashed, or it is not made.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::copy_names::{self, FileToCopy};
+use super::hash::{hash_file, hash_file_streaming};
 use super::{Bundle, BundleFile};
 use crate::base::digest::{Digest, ManifestRole};
 use crate::base::error::{Error, Result};
@@ -12,101 +13,64 @@ use crate::base::phrase::say;
 use crate::base::{commit, read};
 use crate::document::decision::Decision;
 use crate::document::signed_statement::DecisionStatement;
-use crate::queue::bundle;
 use crate::workspace::Workspace;
 
 /// A larger file can be copied, but not printed or edited.
-const LARGEST_HELD: u64 = 128 << 20;
+const MAX_IN_MEMORY_BYTES: u64 = 128 << 20;
 
-impl BundleFile {
-    /// The whole of the file, provided that it is still the bytes that were hashed.
-    pub fn read_verified_bytes(&self, workspace: &Workspace) -> Result<Vec<u8>> {
-        let bytes = read::read_existing_bytes(
-            &workspace.abs(self.listed.real_path().ok_or_else(|| self.gone_error())?),
-            LARGEST_HELD,
-        )?;
-        Some(bytes)
-            .filter(|bytes| self.sha256 == Some(Digest::from_content(bytes)))
-            .ok_or_else(|| self.gone_error())
-    }
-
-    fn copy(&self, workspace: &Workspace, target: &Path) -> Result<()> {
-        let (source, mut differs) = (
-            workspace.abs(self.listed.real_path().ok_or_else(|| self.gone_error())?),
-            false,
-        );
-        let copied = commit::create_if_absent_with(target, |file| {
-            differs = Some(bundle::hash_file_streaming(&source, |bytes| {
-                file.write_all(bytes)
-            })?) != self.sha256;
-            if differs {
-                Err(io::ErrorKind::InvalidData.into())
-            } else {
-                Ok(())
-            }
-        });
-        copied
-            .map(drop)
-            .map_err(|error| if differs { self.gone_error() } else { error })
-    }
-
-    fn gone_error(&self) -> Error {
-        Error::refused(say!("error.gone", path = &self.listed.name))
-    }
-}
+/// A file, and its name in a folder of copies.
+type NamedCopy<'a> = (&'a BundleFile, PathBuf);
 
 impl Bundle {
-    /// The response and each artifact, with its name in a folder of copies.
-    pub fn files_with_copy_names(&self) -> Vec<(&BundleFile, PathBuf)> {
-        named(
-            self.files
-                .iter()
-                .filter(|piece| piece.listed.role != ManifestRole::Request),
-            &[],
-        )
-    }
-
-    /// Overwrites nothing that differs.
+    /// Copies the response and the artifacts into `dir`, and returns the paths of the copies. If a
+    /// different file has one of the names, it fails before anything is copied.
     pub fn copy_to(&self, workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>> {
-        copy_all(workspace, self.files_with_copy_names(), dir)
+        copy_all(workspace, &self.files_with_copy_names(), dir)
     }
 
-    /// [`Self::copy_to`] for the files that `what` releases. A signature covers their names, so those are kept.
+    /// Works like [`Self::copy_to`], for the files that `decision` releases. A signature covers
+    /// their names, so the signed names are used.
     pub fn copy_released(
         &self,
         workspace: &Workspace,
         dir: &Path,
-        what: &Decision,
+        decision: &Decision,
     ) -> Result<Vec<PathBuf>> {
-        let signed = what
-            .statement_and_signature()
-            .and_then(|(statement, _)| self.files_with_signed_names(DecisionStatement(statement)));
-        copy_all(
-            workspace,
-            signed.unwrap_or_else(|| self.files_with_copy_names()),
-            dir,
-        )
+        if let Some((statement, _)) = decision.statement_and_signature()
+            && let Some(copies) = self.files_with_signed_names(DecisionStatement(statement))
+        {
+            return copy_all(workspace, &copies, dir);
+        }
+        self.copy_to(workspace, dir)
     }
 
-    /// None unless the statement lists just these files, each under a name that stays in the folder.
-    fn files_with_signed_names(
-        &self,
-        statement: DecisionStatement,
-    ) -> Option<Vec<(&BundleFile, PathBuf)>> {
-        let pieces: HashMap<_, _> = self
+    /// Returns the response and each artifact, with its name in a folder of copies.
+    pub fn files_with_copy_names(&self) -> Vec<NamedCopy<'_>> {
+        let files = self
             .files
             .iter()
-            .filter_map(|piece| Some((piece.sha256.as_ref()?, piece)))
+            .filter(|file| file.listed.role != ManifestRole::Request);
+        with_copy_names(files, &[])
+    }
+
+    /// Returns None unless the statement lists just these files, each under a name that stays in
+    /// the folder.
+    fn files_with_signed_names(&self, statement: DecisionStatement) -> Option<Vec<NamedCopy<'_>>> {
+        let files_by_hash: HashMap<_, _> = self
+            .files
+            .iter()
+            .filter_map(|file| Some((file.sha256.as_ref()?, file)))
             .collect();
         let mut copies = Vec::new();
         for (name, sha256) in statement.file_digests() {
-            if !Path::new(&name)
+            let name = PathBuf::from(name);
+            let stays_in_folder = name
                 .components()
-                .all(|part| matches!(part, Component::Normal(_)))
-            {
+                .all(|part| matches!(part, Component::Normal(_)));
+            if !stays_in_folder {
                 return None;
             }
-            copies.push((*pieces.get(&sha256)?, name.into()));
+            copies.push((*files_by_hash.get(&sha256)?, name));
         }
         if copies.len() == self.files_with_copy_names().len() {
             Some(copies)
@@ -116,72 +80,111 @@ impl Bundle {
     }
 }
 
-/// Copies the artifacts of several bundles into a job's `folder`. Those that lie there already keep their names.
+impl BundleFile {
+    /// Reads the whole file, and fails unless it still has the bytes that were hashed.
+    pub fn read_verified_bytes(&self, workspace: &Workspace) -> Result<Vec<u8>> {
+        let bytes = read::read_existing_bytes(&self.source_path(workspace)?, MAX_IN_MEMORY_BYTES)?;
+        if self.sha256 != Some(Digest::from_content(&bytes)) {
+            return Err(self.gone_error());
+        }
+        Ok(bytes)
+    }
+
+    /// Copies the file to `target`, unless that exists. If its bytes have changed, no copy is left.
+    fn copy_verified(&self, workspace: &Workspace, target: &Path) -> Result<()> {
+        let source = self.source_path(workspace)?;
+        let mut has_changed = false;
+        let result = commit::create_if_absent_with(target, |copy| {
+            let sha256 = hash_file_streaming(&source, |chunk| copy.write_all(chunk))?;
+            has_changed = self.sha256 != Some(sha256);
+            if has_changed {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            Ok(())
+        });
+        if has_changed {
+            return Err(self.gone_error());
+        }
+        result?;
+        Ok(())
+    }
+
+    fn source_path(&self, workspace: &Workspace) -> Result<PathBuf> {
+        match self.listed.real_path() {
+            Some(path) => Ok(workspace.abs(path)),
+            None => Err(self.gone_error()),
+        }
+    }
+
+    fn gone_error(&self) -> Error {
+        Error::refused(say!("error.gone", path = &self.listed.name))
+    }
+}
+
+/// Copies the artifacts of several bundles into a job's `folder`. Those that already lie there keep
+/// their names.
 pub fn copy_artifacts_into_job(
     workspace: &Workspace,
     bundles: &[Bundle],
     folder: &Path,
 ) -> Result<()> {
-    let (mut there, mut elsewhere, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for piece in bundles.iter().flat_map(Bundle::artifacts) {
-        let Some(place) = piece.listed.unresolved_path() else {
+    let mut names_in_folder = Vec::new();
+    let mut files_to_copy = Vec::new();
+    let mut paths_to_copy = HashSet::new();
+    for file in bundles.iter().flat_map(Bundle::artifacts) {
+        let Some(path) = file.listed.unresolved_path() else {
             continue;
         };
-        match place.strip_prefix(folder) {
-            Ok(name) => there.push(name),
-            Err(_) if seen.insert(place) => elsewhere.push(piece),
-            Err(_) => {}
+        if let Ok(name) = path.strip_prefix(folder) {
+            names_in_folder.push(name);
+        } else if paths_to_copy.insert(path) {
+            files_to_copy.push(file);
         }
     }
-    for (piece, name) in named(elsewhere.into_iter(), &there) {
-        commit::replace_file(
-            &workspace.prepare_own_file(folder.join(name))?,
-            piece.read_verified_bytes(workspace)?,
-        )?;
+
+    for (file, name) in with_copy_names(files_to_copy.into_iter(), &names_in_folder) {
+        let target = workspace.prepare_own_file(folder.join(name))?;
+        commit::replace_file(&target, file.read_verified_bytes(workspace)?)?;
     }
     Ok(())
 }
 
-fn named<'a>(
-    pieces: impl Iterator<Item = &'a BundleFile>,
+/// Gives each file a name that is not among `reserved`. A file that is not there is left out.
+fn with_copy_names<'a>(
+    files: impl Iterator<Item = &'a BundleFile>,
     reserved: &[&Path],
-) -> Vec<(&'a BundleFile, PathBuf)> {
-    let source = |piece: &'a BundleFile| {
-        Some((
-            piece,
-            FileToCopy {
-                path: piece.listed.unresolved_path()?,
-                folder: piece.listed.listed_folder.as_deref(),
-            },
-        ))
-    };
-    let (pieces, sources): (Vec<_>, Vec<_>) = pieces.filter_map(source).unzip();
-    pieces
-        .into_iter()
-        .zip(copy_names::choose_copy_names(&sources, reserved))
-        .collect()
+) -> Vec<NamedCopy<'a>> {
+    let mut present_files = Vec::new();
+    let mut sources = Vec::new();
+    for file in files {
+        if let Some(path) = file.listed.unresolved_path() {
+            present_files.push(file);
+            sources.push(FileToCopy {
+                path,
+                listed_folder: file.listed.listed_folder.as_deref(),
+            });
+        }
+    }
+    let names = copy_names::choose_copy_names(&sources, reserved);
+    present_files.into_iter().zip(names).collect()
 }
 
-fn copy_all(
-    workspace: &Workspace,
-    copies: Vec<(&BundleFile, PathBuf)>,
-    dir: &Path,
-) -> Result<Vec<PathBuf>> {
-    let copies: Vec<_> = copies
-        .into_iter()
-        .map(|(piece, name)| (piece, dir.join(name)))
-        .collect();
-    let differs = |(piece, target): &&(&BundleFile, PathBuf)| {
-        target.symlink_metadata().is_ok() && bundle::hash_file(target).ok() != piece.sha256
-    };
-    if let Some((_, target)) = copies.iter().find(differs) {
-        return Err(Error::invalid(say!(
-            "error.would_overwrite",
-            path = target.display()
-        )));
+fn copy_all(workspace: &Workspace, copies: &[NamedCopy], dir: &Path) -> Result<Vec<PathBuf>> {
+    for (file, name) in copies {
+        let target = dir.join(name);
+        if target.symlink_metadata().is_ok() && hash_file(&target).ok() != file.sha256 {
+            return Err(Error::invalid(say!(
+                "error.would_overwrite",
+                path = target.display()
+            )));
+        }
     }
-    copies
-        .into_iter()
-        .map(|(piece, target)| piece.copy(workspace, &target).map(|()| target))
-        .collect()
+
+    let mut targets = Vec::new();
+    for (file, name) in copies {
+        let target = dir.join(name);
+        file.copy_verified(workspace, &target)?;
+        targets.push(target);
+    }
+    Ok(targets)
 }

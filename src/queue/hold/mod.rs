@@ -1,160 +1,37 @@
-//! Something that waits for a person, and what each answer to it would do.
+//! Holds: attempts that wait for a person.
+//!
+//! No file records a hold. [`rules::derive_hold`] works it out from the attempt's files each time,
+//! and gives it one or more [`HoldReason`]s, which are in `reason.rs`. This file has the [`Hold`]
+//! itself, which says what a person may decide and what each decision would do.
 
+mod reason;
 pub mod rules;
 
-use super::state::BlockScope;
-use crate::base::id::{HoldId, RequestId};
+use crate::base::id::HoldId;
 use crate::base::phrase::{Phrase, say};
-use crate::base::vocabulary::{ParsedWord, State, Status, Verdict, Vocabulary};
-use crate::config::settings::format_command;
+use crate::base::vocabulary::Vocabulary;
 use crate::document::decision::{DecisionVerb, HoldKind};
-use crate::document::guard::{Guard, MetStopCondition};
-use crate::document::ticket::{Action, ReworkLimit};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum HoldReason {
-    MissingArtifact(String),
-    OutsideArtifact(String),
-    LinkLeftOut(String),
-    ResponseToOtherRequest(RequestId),
-    DoneButStateDisagrees(ParsedWord<State>),
-    NoResponse,
-    UnsupportedClaims,
-    Verdict(ParsedWord<Verdict>),
-    SelfCheckRework,
-    OpenQuestions(Vec<String>),
-    SelfCheckExit,
-    ReportedStatus(ParsedWord<Status>),
-    Stopped(Option<Phrase>),
-    UnknownState(ParsedWord<State>),
-    RequestWantsApproval,
-    ResponseWantsApproval(Vec<String>),
-    /// Those to choose from.
-    Unrouted(Vec<String>),
-    IntakeFailed(String),
-    Guard(Guard),
-    StopConditionMet(MetStopCondition),
-    ReworkLimitReached(ReworkLimit),
-    ActionNeedsApproval(Action),
-    ActionFailed(String),
-    /// Other work waits for this decision too.
-    BlocksOtherWork(BlockScope),
-    /// The manual runner waits for the answer to its brief.
-    AwaitsPastedAnswer,
-}
-
-impl HoldReason {
-    pub fn kind(&self) -> HoldKind {
-        match self {
-            Self::MissingArtifact(_)
-            | Self::OutsideArtifact(_)
-            | Self::ResponseToOtherRequest(_) => HoldKind::Mismatch,
-            Self::LinkLeftOut(_)
-            | Self::DoneButStateDisagrees(_)
-            | Self::NoResponse
-            | Self::UnsupportedClaims => HoldKind::Mismatch,
-            Self::Verdict(ParsedWord::Known(Verdict::Pass)) => HoldKind::Approval,
-            Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
-            Self::BlocksOtherWork(_) => HoldKind::Stop,
-            Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => {
-                HoldKind::Question
-            }
-            Self::Guard(_) => HoldKind::Confirm,
-            Self::IntakeFailed(_)
-            | Self::StopConditionMet(_)
-            | Self::ReworkLimitReached(_)
-            | Self::ActionFailed(_) => HoldKind::Stop,
-            Self::ActionNeedsApproval(_) => HoldKind::Approval,
-            Self::SelfCheckExit
-            | Self::ReportedStatus(_)
-            | Self::Stopped(..)
-            | Self::UnknownState(_) => HoldKind::Stop,
-            Self::RequestWantsApproval | Self::ResponseWantsApproval(_) => HoldKind::Approval,
-        }
-    }
-
-    pub fn phrase(&self) -> Phrase {
-        match self {
-            Self::MissingArtifact(path) => say!("reason.missing_artifact", path = path),
-            Self::OutsideArtifact(path) => say!("reason.outside_artifact", path = path),
-            Self::LinkLeftOut(path) => say!("reason.link_left_out", path = path),
-            Self::ResponseToOtherRequest(id) => say!("reason.other_request", id = id),
-            Self::DoneButStateDisagrees(state) => say!("reason.done_but", state = state.label()),
-            Self::UnsupportedClaims => say!("reason.unsupported"),
-            Self::NoResponse => say!("reason.no_response"),
-            Self::Verdict(ParsedWord::Known(Verdict::Pass)) => say!("reason.passed"),
-            Self::Verdict(ParsedWord::Known(verdict)) => {
-                say!("reason.verdict", verdict = verdict.label())
-            }
-            Self::Verdict(word) => say!("reason.unknown_verdict", word = word.name()),
-            Self::SelfCheckRework => say!("reason.own_rework"),
-            Self::OpenQuestions(questions) if questions.is_empty() => say!("reason.asks"),
-            Self::OpenQuestions(questions) => {
-                say!("reason.asks_this", questions = questions.join(" / "))
-            }
-            Self::SelfCheckExit => say!("reason.exited"),
-            Self::AwaitsPastedAnswer => say!("reason.paste"),
-            Self::BlocksOtherWork(BlockScope::Runner(runner)) => {
-                say!("reason.blocks_runner", runner = runner)
-            }
-            Self::BlocksOtherWork(BlockScope::Day(_)) => say!("reason.blocks_day"),
-            Self::BlocksOtherWork(BlockScope::Task(_) | BlockScope::Goal(_)) => {
-                say!("reason.blocks_task")
-            }
-            Self::Unrouted(choices) => say!("reason.unrouted", choices = choices.join(", ")),
-            Self::IntakeFailed(why) => say!("reason.not_taken_in", why = why),
-            Self::Guard(guard) => guard.phrase(),
-            Self::StopConditionMet(stop) => stop.phrase(),
-            Self::ReworkLimitReached(ReworkLimit {
-                kind,
-                count,
-                same: true,
-            }) => {
-                say!("reason.same_fault", n = *count, fault = kind.label())
-            }
-            Self::ReworkLimitReached(ReworkLimit { kind, count, .. }) => {
-                say!("reason.many_faults", n = *count, fault = kind.label())
-            }
-            Self::ActionNeedsApproval(Action { name, command }) => {
-                say!(
-                    "reason.action",
-                    name = name,
-                    command = format_command(command)
-                )
-            }
-            Self::ActionFailed(name) => say!("reason.action_failed", name = name),
-            Self::ReportedStatus(ParsedWord::Known(status)) => {
-                say!("reason.reported", status = status.label())
-            }
-            Self::ReportedStatus(word) => say!("reason.unknown_status", word = word.name()),
-            Self::Stopped(why) => why.clone().unwrap_or_else(|| say!("reason.failed")),
-            Self::UnknownState(word) => say!("reason.unknown_state", word = word.name()),
-            Self::RequestWantsApproval => say!("reason.request_wants"),
-            Self::ResponseWantsApproval(items) if items.is_empty() => say!("reason.response_wants"),
-            Self::ResponseWantsApproval(items) => {
-                say!("reason.response_lists", items = items.join(", "))
-            }
-        }
-    }
-}
+pub use reason::HoldReason;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hold {
     pub id: HoldId,
     pub kind: HoldKind,
     pub reasons: Vec<HoldReason>,
+    /// Whether the owner has to decide it.
     pub escalated: bool,
-    /// Whether there is finished work that an approval would let out.
+    /// Whether there is finished work that an approval would release.
     pub approval_releases: bool,
     /// Whether Sophie runs the lane, and so can make stopped work go on.
     pub in_own_lane: bool,
-    /// Whether a yes lets a task go on with things as they are.
+    /// Whether an approval lets a task go on with things as they are.
     pub approval_resumes_task: bool,
-    /// Whether it is on one of the hub's own records, so that the hub acts on the decision.
+    /// Whether the hold is on one of the hub's own records, so that the hub acts on the decision.
     pub on_hub_record: bool,
-    /// Whether there is anyone to send it back to.
+    /// Whether there is anyone to send the work back to.
     pub reworkable: bool,
-    /// What a yes does, where that is not to let work out.
+    /// What an approval does, where that is something other than releasing work.
     pub approval_effect: Option<Phrase>,
 }
 
@@ -165,29 +42,33 @@ pub enum DecisionOutcome {
     NextRevision,
     /// The hub takes the task on from there.
     ResumeTask,
-    /// Another dispatcher owns the work, and is only told.
+    /// Another dispatcher owns the work, so Sophie only tells it of the decision.
     NotifyDispatcher,
     Escalate,
     Close,
 }
 
 impl Hold {
-    /// The decisions that make sense here, the usual one first.
+    /// Returns the decisions that make sense here, the usual one first.
     pub fn allowed_verbs(&self) -> Vec<DecisionVerb> {
-        let yes = if self.kind == HoldKind::Question {
+        let mut verbs = vec![self.usual_verb()];
+        if self.reworkable {
+            verbs.push(DecisionVerb::Rework);
+        }
+        verbs.extend([
+            DecisionVerb::Escalate,
+            DecisionVerb::Reject,
+            DecisionVerb::Dismiss,
+        ]);
+        verbs
+    }
+
+    fn usual_verb(&self) -> DecisionVerb {
+        if self.kind == HoldKind::Question {
             DecisionVerb::Answer
         } else {
             DecisionVerb::Approve
-        };
-        [yes]
-            .into_iter()
-            .chain(self.reworkable.then_some(DecisionVerb::Rework))
-            .chain([
-                DecisionVerb::Escalate,
-                DecisionVerb::Reject,
-                DecisionVerb::Dismiss,
-            ])
-            .collect()
+        }
     }
 
     pub fn outcome(&self, verb: DecisionVerb) -> DecisionOutcome {
@@ -206,6 +87,7 @@ impl Hold {
         }
     }
 
+    /// Whether `verb` approves work in spite of something that is wrong with it.
     pub fn is_override(&self, verb: DecisionVerb) -> bool {
         verb == DecisionVerb::Approve
             && !matches!(self.kind, HoldKind::Approval | HoldKind::Confirm)
@@ -219,20 +101,58 @@ impl Hold {
             )
     }
 
-    /// The command for the usual decision, as it has to be typed.
+    /// Returns the command for the usual decision, as it has to be typed.
     pub fn suggested_command(&self, id: &str) -> String {
-        let verb = self.allowed_verbs()[0];
-        format!(
-            "sophie {} {id}{}",
-            verb.name(),
-            if self.needs_note(verb) {
-                " -m \"…\""
-            } else {
-                ""
-            }
+        let verb = self.usual_verb();
+        let note_flag = if self.needs_note(verb) {
+            " -m \"…\""
+        } else {
+            ""
+        };
+        format!("sophie {} {id}{note_flag}", verb.name())
+    }
+
+    /// Names the usual decision, and says what it would do.
+    pub fn default_effect_phrase(&self) -> Phrase {
+        let verb = self.usual_verb();
+        say!(
+            "common.because",
+            what = verb.label(),
+            why = self.effect_phrase(verb)
         )
     }
 
+    /// Says what `verb` would do, for the person who is about to choose it.
+    pub fn effect_phrase(&self, verb: DecisionVerb) -> Phrase {
+        match self.outcome(verb) {
+            DecisionOutcome::Release => match &self.approval_effect {
+                Some(effect) => effect.clone(),
+                None if self.is_override(verb) => say!("effect.override"),
+                None => say!("effect.release"),
+            },
+            DecisionOutcome::ResumeTask => match verb {
+                DecisionVerb::Approve if self.kind == HoldKind::Confirm => say!("effect.delegate"),
+                DecisionVerb::Approve => say!("effect.resume"),
+                DecisionVerb::Answer => say!("effect.route"),
+                _ if self.is_before_work() => say!("effect.reintake"),
+                _ => say!("effect.rework"),
+            },
+            DecisionOutcome::NextRevision => match verb {
+                DecisionVerb::Approve => say!("effect.run_again"),
+                DecisionVerb::Answer if self.reasons.contains(&HoldReason::AwaitsPastedAnswer) => {
+                    say!("effect.paste")
+                }
+                DecisionVerb::Answer => say!("effect.answer"),
+                _ => say!("effect.rework"),
+            },
+            DecisionOutcome::NotifyDispatcher => say!("effect.go_on"),
+            DecisionOutcome::Escalate => say!("effect.escalate"),
+            DecisionOutcome::Close if verb == DecisionVerb::Reject => say!("effect.reject"),
+            DecisionOutcome::Close => say!("effect.dismiss"),
+        }
+    }
+
+    /// Whether the hold stops a task at its intake, before any step has run.
     fn is_before_work(&self) -> bool {
         self.on_hub_record
             && self.reasons.iter().all(|reason| {
@@ -244,47 +164,5 @@ impl Hold {
                         | HoldReason::StopConditionMet(_)
                 )
             })
-    }
-
-    /// What saying yes would do.
-    pub fn default_effect_phrase(&self) -> Phrase {
-        let verb = self.allowed_verbs()[0];
-        say!(
-            "common.because",
-            what = verb.label(),
-            why = self.effect_phrase(verb)
-        )
-    }
-
-    /// The effect of `verb`, in words for the person about to choose it.
-    pub fn effect_phrase(&self, verb: DecisionVerb) -> Phrase {
-        match (verb, self.outcome(verb)) {
-            (_, DecisionOutcome::Release) if let Some(effect) = &self.approval_effect => {
-                effect.clone()
-            }
-            (_, DecisionOutcome::Release) if self.is_override(verb) => say!("effect.override"),
-            (_, DecisionOutcome::Release) => say!("effect.release"),
-            (DecisionVerb::Approve, DecisionOutcome::ResumeTask)
-                if self.kind == HoldKind::Confirm =>
-            {
-                say!("effect.delegate")
-            }
-            (DecisionVerb::Approve, DecisionOutcome::ResumeTask) => say!("effect.resume"),
-            (DecisionVerb::Answer, DecisionOutcome::ResumeTask) => say!("effect.route"),
-            (_, DecisionOutcome::ResumeTask) if self.is_before_work() => say!("effect.reintake"),
-            (_, DecisionOutcome::ResumeTask) => say!("effect.rework"),
-            (_, DecisionOutcome::NotifyDispatcher) => say!("effect.go_on"),
-            (DecisionVerb::Answer, DecisionOutcome::NextRevision)
-                if self.reasons.contains(&HoldReason::AwaitsPastedAnswer) =>
-            {
-                say!("effect.paste")
-            }
-            (DecisionVerb::Approve, DecisionOutcome::NextRevision) => say!("effect.run_again"),
-            (DecisionVerb::Answer, DecisionOutcome::NextRevision) => say!("effect.answer"),
-            (_, DecisionOutcome::NextRevision) => say!("effect.rework"),
-            (_, DecisionOutcome::Escalate) => say!("effect.escalate"),
-            (DecisionVerb::Reject, DecisionOutcome::Close) => say!("effect.reject"),
-            (_, DecisionOutcome::Close) => say!("effect.dismiss"),
-        }
     }
 }

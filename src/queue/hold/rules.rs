@@ -1,18 +1,20 @@
-//! Which attempts wait for a person, and why.
+//! Decides which attempts wait for a person, why, and which of them comes first.
 
 use std::cmp::Reverse;
 
+use jiff::civil::Date;
+
 use super::{Hold, HoldReason};
-use crate::base::id::HoldId;
+use crate::base::id::{HoldId, RequestId};
 use crate::base::vocabulary::{GateResult, ParsedWord, Risk, State, Status, Verdict};
 use crate::document::decision::HoldKind;
 use crate::document::ticket::{Proposal, TicketKind};
-use crate::queue::attempt::{AbsentArtifact, Attempt};
+use crate::queue::attempt::{AbsentArtifact, Attempt, AttemptKind};
 use crate::queue::item::QueueItem;
 use crate::queue::state::FailureCause;
 use crate::queue::task::step_outcome::{Disposition, approval_accepts_work, attempt_disposition};
 
-/// The one hold that an attempt raises, with all its reasons.
+/// Returns the one hold that an attempt raises, with all its reasons.
 pub fn derive_hold(attempt: &Attempt) -> Option<Hold> {
     if attempt.superseded_by.is_some()
         || attempt.result_history.applied_decision().is_some()
@@ -20,96 +22,107 @@ pub fn derive_hold(attempt: &Attempt) -> Option<Hold> {
     {
         return None;
     }
-    let part = attempt.ticket().map(|ticket| &ticket.part);
-    let (kind, reasons, on_result) = match (part, part.map(|_| attempt_disposition(attempt))) {
-        (None | Some(TicketKind::Result { .. } | TicketKind::Proposal(_)), _) => {
+    match attempt.kind() {
+        // A person judges these as they stand.
+        AttemptKind::Bare
+        | AttemptKind::OperatorEdit
+        | AttemptKind::Result
+        | AttemptKind::Proposal(_) => {
             let reasons = hold_reasons(attempt);
             let kind = reasons.first()?.kind();
-            (
-                kind,
-                reasons,
-                is_reported_done(attempt) && kind != HoldKind::Stop && kind != HoldKind::Question,
-            )
+            let has_finished_work =
+                is_reported_done(attempt) && !matches!(kind, HoldKind::Stop | HoldKind::Question);
+            let id = if has_finished_work {
+                HoldId::for_result(&attempt.id)
+            } else {
+                HoldId::for_stop(&attempt.id)
+            };
+            hold_unless_applied(attempt, id, kind, reasons)
         }
-        (_, Some(Disposition::Held(kind, reasons))) => (kind, reasons, false),
-        _ => return None,
-    };
-    let id = if on_result {
-        HoldId::for_result(&attempt.id)
-    } else {
-        HoldId::for_stop(&attempt.id)
-    };
+        // The hub deals with these itself where it can, and approving one releases nothing.
+        AttemptKind::Intake(_)
+        | AttemptKind::Step(_)
+        | AttemptKind::Check
+        | AttemptKind::Action(_) => {
+            let Disposition::Held(kind, reasons) = attempt_disposition(attempt) else {
+                return None;
+            };
+            hold_unless_applied(attempt, HoldId::for_stop(&attempt.id), kind, reasons)
+        }
+    }
+}
+
+/// Builds the hold, unless a decision on it has already been applied.
+fn hold_unless_applied(
+    attempt: &Attempt,
+    id: HoldId,
+    kind: HoldKind,
+    reasons: Vec<HoldReason>,
+) -> Option<Hold> {
     let history = attempt.hold_history(&id);
-    history.applied_decision().is_none().then(|| Hold {
+    if history.applied_decision().is_some() {
+        return None;
+    }
+    Some(Hold {
+        // The hold on finished work has the attempt's own id.
         approval_releases: *id == *attempt.id,
         escalated: history.escalation.is_some() || attempt.is_escalated_by_verdict(),
         in_own_lane: attempt.in_own_lane,
         approval_resumes_task: approval_accepts_work(attempt),
         on_hub_record: attempt.is_hub_record(),
         approval_effect: attempt.proposal().map(Proposal::approval_effect),
-        reworkable: match part {
-            Some(TicketKind::Result { subjects, .. }) => !subjects.is_empty(),
-            part => !matches!(part, Some(TicketKind::Action(_) | TicketKind::Proposal(_))),
-        },
+        reworkable: is_reworkable(attempt),
         id,
         kind,
         reasons,
     })
 }
 
-/// Whether the worker handed in something that it calls complete.
+fn is_reworkable(attempt: &Attempt) -> bool {
+    match attempt.kind() {
+        AttemptKind::Action(_) | AttemptKind::Proposal(_) => false,
+        AttemptKind::Result => attempt
+            .ticket()
+            .is_some_and(|ticket| !ticket.subjects().is_empty()),
+        _ => true,
+    }
+}
+
+/// Whether the worker has handed in a response whose status is `done`, or that has no status.
 pub fn is_reported_done(attempt: &Attempt) -> bool {
     attempt
         .parsed_response()
         .is_some_and(|response| response.status.is_none() || response.has_status(Status::Done))
 }
 
-/// Every reason to ask a person, the weightiest first.
+/// Returns every reason to ask a person, the weightiest first.
 fn hold_reasons(attempt: &Attempt) -> Vec<HoldReason> {
-    if matches!(
+    let is_withdrawn = matches!(
         attempt.cause(),
         Some(FailureCause::Cancelled | FailureCause::Superseded | FailureCause::Expired)
-    ) || attempt.retry_at().is_some()
-    {
+    );
+    let is_unfinished = attempt.is_queued_or_in_progress();
+    if is_withdrawn || attempt.retry_at().is_some() || (is_unfinished && attempt.in_own_lane) {
         return Vec::new();
     }
-    let unsettled = attempt.is_in_progress() || attempt.has_state(State::Queued);
+
     let mut reasons = reasons_in_response(attempt);
-    if unsettled && attempt.in_own_lane {
-        return Vec::new();
-    }
     // Another dispatcher may still mend things, unless the response itself wants a person.
-    let theirs = unsettled || (attempt.has_state(State::Waiting) && !attempt.in_own_lane);
-    if theirs && !reasons.iter().any(needs_person) {
+    let is_with_other_dispatcher =
+        !attempt.in_own_lane && (is_unfinished || attempt.has_state(State::Waiting));
+    if is_with_other_dispatcher && !reasons.iter().any(needs_person) {
         return Vec::new();
     }
+
     reasons.extend(shortfall_reasons(attempt));
-    if is_reported_done(attempt)
-        && attempt
-            .parsed_request()
-            .is_some_and(|request| request.approval_required)
-    {
-        reasons.push(HoldReason::RequestWantsApproval);
-    }
-    if let Some(TicketKind::Result {
-        verdict, action, ..
-    }) = attempt
-        .ticket()
-        .map(|ticket| &ticket.part)
-        .filter(|_| is_reported_done(attempt))
-    {
-        reasons.extend(
-            verdict
-                .map(ParsedWord::Known)
-                .map(HoldReason::Verdict)
-                .into_iter()
-                .chain(action.clone().map(HoldReason::ActionNeedsApproval)),
-        );
+    if is_reported_done(attempt) {
+        reasons.extend(reasons_in_request(attempt));
     }
     reasons.sort_by_key(HoldReason::kind);
     reasons
 }
 
+/// Whether the reason is one that a dispatcher cannot deal with by itself.
 fn needs_person(reason: &HoldReason) -> bool {
     !matches!(
         reason,
@@ -118,138 +131,174 @@ fn needs_person(reason: &HoldReason) -> bool {
     )
 }
 
-/// What the response says in so many words.
-fn reasons_in_response(attempt: &Attempt) -> Vec<HoldReason> {
-    let Some(response) = attempt.parsed_response() else {
-        return Vec::new();
-    };
-    let own = response
-        .self_check_result(attempt.agent())
-        .and_then(|result| match result {
-            GateResult::Pass => None,
-            GateResult::Rework => Some(HoldReason::SelfCheckRework),
-            GateResult::AskBack => Some(HoldReason::OpenQuestions(response.questions.to_vec())),
-            GateResult::Exit => Some(HoldReason::SelfCheckExit),
-        });
-    // A result's items are whole sentences, and each is a reason of its own.
-    let items = match attempt.is_hub_record() {
-        true => response
-            .approval_items
-            .chunks(1)
-            .map(<[String]>::to_vec)
-            .collect(),
-        false => vec![response.approval_items.to_vec()],
-    };
-    let approval = items
-        .into_iter()
-        .filter(|_| response.approval_required)
-        .map(HoldReason::ResponseWantsApproval);
-    attempt
-        .verdict()
-        .cloned()
-        .map(HoldReason::Verdict)
-        .into_iter()
-        .chain(own)
-        .chain(approval)
-        .collect()
-}
-
-/// What comparing the state, the response and the real files shows.
-pub fn shortfall_reasons(attempt: &Attempt) -> Vec<HoldReason> {
-    let state = attempt.state();
-    let stopped = || HoldReason::Stopped(attempt.stop_reason());
-    let named = [
-        attempt
-            .parsed_response()
-            .and_then(|response| response.request_id.as_ref()),
-        attempt
-            .parsed_state()
-            .and_then(|file| file.request_id.as_ref()),
-    ];
-    let other = named
-        .into_iter()
-        .flatten()
-        .find(|id| **id != attempt.id)
-        .filter(|_| attempt.response_file.is_some());
-    let mut reasons: Vec<HoldReason> = other
-        .cloned()
-        .map(HoldReason::ResponseToOtherRequest)
-        .into_iter()
-        .collect();
-    if is_reported_done(attempt) {
-        reasons.extend(
-            attempt
-                .absent_artifacts
-                .iter()
-                .cloned()
-                .map(|absence| match absence {
-                    AbsentArtifact::Missing(path) => HoldReason::MissingArtifact(path),
-                    AbsentArtifact::Link(path) => HoldReason::LinkLeftOut(path),
-                    AbsentArtifact::Outside(path) => HoldReason::OutsideArtifact(path),
-                }),
-        );
-        let gate = attempt
-            .parsed_state()
-            .and_then(|file| file.gate)
-            .filter(|_| attempt.is_gate_strict());
-        reasons.extend((gate == Some(GateResult::Rework)).then_some(HoldReason::UnsupportedClaims));
-        // A state that failed because of a mismatch adds nothing while that mismatch stands.
-        let explained = matches!(
-            attempt.cause(),
-            Some(FailureCause::Mismatch | FailureCause::Unsupported)
-        ) && !reasons.is_empty();
-        if let Some(state @ (ParsedWord::Known(State::Failed) | ParsedWord::Unknown(_))) =
-            state.filter(|_| !explained)
-        {
-            reasons.push(HoldReason::DoneButStateDisagrees(state));
-            reasons.extend(attempt.cause().map(|_| stopped()));
-        }
-    } else if let Some(status) = attempt.status() {
-        reasons.extend(
-            attempt
-                .cause()
-                .filter(|cause| !matches!(cause, FailureCause::Reported | FailureCause::Mismatch))
-                .map(|_| stopped()),
-        );
-        // Where the runner failed, the status is Sophie's filling and not the worker's word.
-        reasons.extend(
-            (!attempt.cause().is_some_and(FailureCause::is_runner_failure))
-                .then(|| HoldReason::ReportedStatus(status.clone())),
-        );
-    } else {
-        reasons.extend(match state {
-            _ if attempt.cause() == Some(FailureCause::Manual) => {
-                Some(HoldReason::AwaitsPastedAnswer)
-            }
-            Some(ParsedWord::Known(State::Failed | State::Waiting)) => Some(stopped()),
-            // A response that cannot be read yet is already listed as a problem.
-            Some(ParsedWord::Known(State::Succeeded)) if !attempt.has_unreadable_file => {
-                Some(HoldReason::NoResponse)
-            }
-            Some(word @ ParsedWord::Unknown(_)) => Some(HoldReason::UnknownState(word)),
-            _ => None,
-        });
+/// Returns the reasons that the request or its ticket gives for holding finished work.
+fn reasons_in_request(attempt: &Attempt) -> Vec<HoldReason> {
+    let mut reasons = Vec::new();
+    if attempt
+        .parsed_request()
+        .is_some_and(|request| request.approval_required)
+    {
+        reasons.push(HoldReason::RequestWantsApproval);
     }
-    reasons.extend(
-        attempt
-            .blocked_scope()
-            .cloned()
-            .map(HoldReason::BlocksOtherWork),
-    );
+    if let Some(TicketKind::Result {
+        verdict, action, ..
+    }) = attempt.ticket_kind()
+    {
+        if let Some(verdict) = verdict {
+            reasons.push(HoldReason::Verdict(ParsedWord::Known(*verdict)));
+        }
+        if let Some(action) = action {
+            reasons.push(HoldReason::ActionNeedsApproval(action.clone()));
+        }
+    }
     reasons
 }
 
-/// Sorts the most urgent hold first: escalated, then by risk, due date and age.
+/// Returns the reasons that the response states outright.
+fn reasons_in_response(attempt: &Attempt) -> Vec<HoldReason> {
+    let mut reasons = Vec::new();
+    let Some(response) = attempt.parsed_response() else {
+        return reasons;
+    };
+    if let Some(verdict) = attempt.verdict() {
+        reasons.push(HoldReason::Verdict(verdict.clone()));
+    }
+    match response.self_check_result(attempt.agent()) {
+        None | Some(GateResult::Pass) => {}
+        Some(GateResult::Rework) => reasons.push(HoldReason::SelfCheckRework),
+        Some(GateResult::AskBack) => {
+            reasons.push(HoldReason::OpenQuestions(response.questions.to_vec()))
+        }
+        Some(GateResult::Exit) => reasons.push(HoldReason::SelfCheckExit),
+    }
+
+    if !response.approval_required {
+        return reasons;
+    }
+    if attempt.is_hub_record() {
+        // The hub's items are whole sentences, and each is a reason of its own.
+        for item in &response.approval_items {
+            reasons.push(HoldReason::ResponseWantsApproval(vec![item.clone()]));
+        }
+    } else {
+        reasons.push(HoldReason::ResponseWantsApproval(
+            response.approval_items.to_vec(),
+        ));
+    }
+    reasons
+}
+
+/// Returns the ways in which the work falls short, found by comparing the state, the response and
+/// the files on disk.
+pub fn shortfall_reasons(attempt: &Attempt) -> Vec<HoldReason> {
+    let mut reasons = Vec::new();
+    if let Some(other) = other_request_answered(attempt) {
+        reasons.push(HoldReason::ResponseToOtherRequest(other.clone()));
+    }
+
+    if is_reported_done(attempt) {
+        add_shortfalls_of_done_work(attempt, &mut reasons);
+    } else if let Some(status) = attempt.status() {
+        add_shortfalls_of_unfinished_work(attempt, status, &mut reasons);
+    } else if let Some(reason) = shortfall_without_response(attempt) {
+        reasons.push(reason);
+    }
+
+    if let Some(scope) = attempt.blocked_scope() {
+        reasons.push(HoldReason::BlocksOtherWork(scope.clone()));
+    }
+    reasons
+}
+
+/// If there is a response, returns the other request that it or the state says it belongs to.
+fn other_request_answered(attempt: &Attempt) -> Option<&RequestId> {
+    if let Some(id) = &attempt.parsed_response()?.request_id
+        && *id != attempt.id
+    {
+        return Some(id);
+    }
+    let id_in_state = attempt.parsed_state()?.request_id.as_ref();
+    id_in_state.filter(|id| **id != attempt.id)
+}
+
+fn add_shortfalls_of_done_work(attempt: &Attempt, reasons: &mut Vec<HoldReason>) {
+    for artifact in &attempt.absent_artifacts {
+        reasons.push(match artifact.clone() {
+            AbsentArtifact::Missing(path) => HoldReason::MissingArtifact(path),
+            AbsentArtifact::Link(path) => HoldReason::LinkLeftOut(path),
+            AbsentArtifact::Outside(path) => HoldReason::OutsideArtifact(path),
+        });
+    }
+    let gate = attempt.parsed_state().and_then(|file| file.gate);
+    if gate == Some(GateResult::Rework) && attempt.is_gate_strict() {
+        reasons.push(HoldReason::UnsupportedClaims);
+    }
+
+    // A state that failed because of a mismatch adds nothing while that mismatch is listed.
+    let failed_on_mismatch = matches!(
+        attempt.cause(),
+        Some(FailureCause::Mismatch | FailureCause::Unsupported)
+    );
+    if failed_on_mismatch && !reasons.is_empty() {
+        return;
+    }
+    if let Some(state @ (ParsedWord::Known(State::Failed) | ParsedWord::Unknown(_))) =
+        attempt.state()
+    {
+        reasons.push(HoldReason::DoneButStateDisagrees(state));
+        if attempt.cause().is_some() {
+            reasons.push(HoldReason::Stopped(attempt.stop_reason()));
+        }
+    }
+}
+
+fn add_shortfalls_of_unfinished_work(
+    attempt: &Attempt,
+    status: &ParsedWord<Status>,
+    reasons: &mut Vec<HoldReason>,
+) {
+    let cause = attempt.cause();
+    if !matches!(
+        cause,
+        None | Some(FailureCause::Reported | FailureCause::Mismatch)
+    ) {
+        reasons.push(HoldReason::Stopped(attempt.stop_reason()));
+    }
+    // Where the runner failed, Sophie has filled in the status, so it is not the worker's word.
+    if !cause.is_some_and(FailureCause::is_runner_failure) {
+        reasons.push(HoldReason::ReportedStatus(status.clone()));
+    }
+}
+
+fn shortfall_without_response(attempt: &Attempt) -> Option<HoldReason> {
+    if attempt.cause() == Some(FailureCause::Manual) {
+        return Some(HoldReason::AwaitsPastedAnswer);
+    }
+    match attempt.state()? {
+        ParsedWord::Known(State::Failed | State::Waiting) => {
+            Some(HoldReason::Stopped(attempt.stop_reason()))
+        }
+        // A response that cannot be read yet is already listed as a problem.
+        ParsedWord::Known(State::Succeeded) if !attempt.has_unreadable_file => {
+            Some(HoldReason::NoResponse)
+        }
+        word @ ParsedWord::Unknown(_) => Some(HoldReason::UnknownState(word)),
+        ParsedWord::Known(_) => None,
+    }
+}
+
+/// Returns a key that sorts the most urgent hold first: escalated, then by risk, due date and age.
 pub fn urgency_key(item: &QueueItem) -> impl Ord + use<> {
     let QueueItem { attempt, hold } = item;
-    let escalated = hold.as_ref().is_some_and(|hold| hold.escalated);
-    let due = attempt
+    let is_escalated = hold.as_ref().is_some_and(|hold| hold.escalated);
+    let risk = attempt.risk().unwrap_or(Risk::Low);
+    let due_date = attempt
         .parsed_request()
         .and_then(|request| request.due_date)
-        .unwrap_or(jiff::civil::Date::MAX);
+        .unwrap_or(Date::MAX);
     (
-        Reverse((escalated, attempt.risk().unwrap_or(Risk::Low))),
-        due,
+        Reverse((is_escalated, risk)),
+        due_date,
         attempt.updated_at(),
         attempt.id.clone(),
     )

@@ -1,5 +1,8 @@
-//! Given the files, what happens next. Everything here is a pure function, so recovering from a
-//! crash is the same code as normal running, and no hold can be lost.
+//! An item of the queue: an attempt together with the hold that it raises. Lists and commands work
+//! with these.
+//!
+//! The hold is a pure function of the attempt, so recovering from a crash is the same code as
+//! normal running, and no hold can be lost. `tests.rs` checks that function.
 
 #[cfg(test)]
 mod tests;
@@ -11,11 +14,10 @@ use super::hold::Hold;
 use super::hold::rules::derive_hold;
 use crate::document::decision::{DecisionState, HoldHistory};
 
-/// An attempt, with the hold that it raises.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QueueItem {
     pub attempt: Attempt,
-    /// Until a decision on it has taken effect.
+    /// The hold stays until a decision on it has taken effect.
     pub hold: Option<Box<Hold>>,
 }
 
@@ -33,14 +35,14 @@ impl QueueItem {
         }
     }
 
-    /// The hold, if nobody has decided it.
+    /// Returns the hold, if nobody has decided it.
     pub fn open_hold(&self) -> Option<&Hold> {
         self.hold
             .as_deref()
             .filter(|hold| self.attempt.hold_history(&hold.id).state == DecisionState::Open)
     }
 
-    /// Whether it is an open hold from before `moment`, which nobody has thought worth escalating.
+    /// Whether it has an open hold from before `moment` that nobody has escalated.
     pub fn has_stale_hold(&self, moment: Timestamp) -> bool {
         self.open_hold().is_some_and(|hold| !hold.escalated) && self.attempt.updated_at() <= moment
     }

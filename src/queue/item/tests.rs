@@ -1,3 +1,5 @@
+//! Tests which hold each combination of an attempt's files raises.
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,7 +18,7 @@ use crate::queue::hold::rules::is_reported_done;
 use crate::queue::state::StateFile;
 use crate::workspace::layout::RequestFolder;
 
-fn filed<T>(doc: T) -> Arc<StoredDocument<T>> {
+fn stored<T>(doc: T) -> Arc<StoredDocument<T>> {
     StoredDocument::new(Path::new("file"), Timestamp::UNIX_EPOCH, doc)
 }
 
@@ -24,11 +26,11 @@ fn attempt(state: &str, response: &str) -> Attempt {
     let id = RequestId::new("a.r1").unwrap();
     Attempt {
         request_folder: Some(RequestFolder::Done),
-        request_file: Some(filed(Request::parse("Do it", &id).unwrap())),
-        response_file: Response::parse(response).ok().map(filed),
+        request_file: Some(stored(Request::parse("Do it", &id).unwrap())),
+        response_file: Response::parse(response).ok().map(stored),
         state_file: StateFile::parse(&format!(r#"{{"state": "{state}"}}"#))
             .ok()
-            .map(filed),
+            .map(stored),
         ..Attempt::new(id)
     }
 }
@@ -97,16 +99,18 @@ fn any_attempt() -> impl Strategy<Value = Attempt> {
         ][..],
     );
     (state, status, verdict, any::<[bool; 3]>()).prop_map(
-        |(state, status, verdict, [asks, absent, run_here])| Attempt {
-            absent_artifacts: absent
-                .then(|| AbsentArtifact::Missing("x".into()))
-                .into_iter()
-                .collect(),
-            in_own_lane: run_here,
-            ..attempt(
-                state,
-                &format!("status: {status}\nverdict: {verdict}\napproval_required: {asks}"),
-            )
+        |(state, status, verdict, [wants_approval, lacks_artifact, in_own_lane])| {
+            let response = format!(
+                "status: {status}\nverdict: {verdict}\napproval_required: {wants_approval}"
+            );
+            let mut attempt = attempt(state, &response);
+            attempt.in_own_lane = in_own_lane;
+            if lacks_artifact {
+                attempt
+                    .absent_artifacts
+                    .push(AbsentArtifact::Missing("x".into()));
+            }
+            attempt
         },
     )
 }
@@ -117,15 +121,21 @@ proptest! {
     #[test]
     fn a_plain_approval_is_offered_only_for_whole_finished_work(attempt in any_attempt()) {
         if let Some(hold) = derive_hold(&attempt).filter(|hold| hold.kind == Approval) {
-            prop_assert!(hold.approval_releases && is_reported_done(&attempt) && attempt.absent_artifacts.is_empty());
-            prop_assert!(attempt.state().is_none_or(|state| !["failed", "odd"].contains(&state.name())));
+            prop_assert!(hold.approval_releases);
+            prop_assert!(is_reported_done(&attempt));
+            prop_assert!(attempt.absent_artifacts.is_empty());
+            let state = attempt.state();
+            prop_assert!(state.is_none_or(|state| !["failed", "odd"].contains(&state.name())));
         }
     }
 
     #[test]
     fn a_response_that_asks_for_approval_is_never_passed_over(attempt in any_attempt()) {
         let asks = attempt.parsed_response().is_some_and(|response| response.approval_required);
-        let ours_to_finish = attempt.in_own_lane && ["queued", "running", "verifying"].iter().any(|state| attempt.state().is_some_and(|word| word.name() == *state));
+        let is_unfinished = attempt
+            .state()
+            .is_some_and(|state| ["queued", "running", "verifying"].contains(&state.name()));
+        let ours_to_finish = attempt.in_own_lane && is_unfinished;
         prop_assert!(!asks || ours_to_finish || derive_hold(&attempt).is_some());
     }
 

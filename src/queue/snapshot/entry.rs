@@ -1,10 +1,12 @@
-//! One file of the queue, read and parsed.
+//! Reads and parses one file of the queue.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use super::responses;
 use crate::base::error::ParseError;
@@ -27,19 +29,28 @@ use crate::workspace::{PathLookup, Workspace};
 #[derive(Clone)]
 pub struct QueueFile {
     pub kind: QueuePathKind,
-    /// None where the file cannot even be examined, so that it is tried again.
+    /// A fingerprint of the file's metadata, which shows whether it must be read again. None if the
+    /// file cannot even be examined, so that it is tried again each time.
     pub stamp: Option<NonZeroU64>,
     pub content: QueueFileContent,
 }
 
+/// Each variant is one pointer wide, because a snapshot holds one of these for every file.
 #[derive(Clone)]
 pub enum QueueFileContent {
     Request(Arc<StoredDocument<Request>>),
     Response(Arc<StoredDocument<Response>>),
     State(Arc<StoredDocument<StateFile>>),
-    Goal(Box<(CompactPath, GoalFile)>),
-    DecisionRecord(Box<(CompactPath, Arc<HoldRecord>)>),
-    Invalid(Box<(CompactPath, ParseError)>),
+    Goal(Box<Located<GoalFile>>),
+    DecisionRecord(Box<Located<Arc<HoldRecord>>>),
+    Invalid(Box<Located<ParseError>>),
+}
+
+/// A value and the path of the file that it came from.
+#[derive(Clone)]
+pub struct Located<T> {
+    location: CompactPath,
+    value: T,
 }
 
 pub enum QueueFileRead {
@@ -48,133 +59,138 @@ pub enum QueueFileRead {
     Changed(QueueFile),
 }
 
-/// Reads the file at `path`, unless it still has the stamp `known`.
+/// A file that exists, with its bytes or the reason why they cannot be had.
+struct RawFile {
+    stamp: Option<FileStamp>,
+    bytes: Result<Vec<u8>, ParseError>,
+}
+
+/// Reads the file at `path`, unless it still has `known_stamp`.
 pub fn read_queue_file(
     workspace: &Workspace,
     config: &Config,
     path: &Path,
-    slot: QueuePathKind,
-    known: Option<NonZeroU64>,
+    kind: QueuePathKind,
+    known_stamp: Option<NonZeroU64>,
 ) -> QueueFileRead {
-    let whole = workspace.abs(path);
-    if known.is_some()
-        && fs::metadata(&whole)
-            .ok()
-            .map(|metadata| FileStamp::from_metadata(&metadata).fingerprint())
-            == known
+    let absolute = workspace.abs(path);
+    if let Some(known_stamp) = known_stamp
+        && let Ok(metadata) = fs::metadata(&absolute)
+        && FileStamp::from_metadata(&metadata).fingerprint() == known_stamp
     {
         return QueueFileRead::Unchanged;
     }
-    let (stamp, bytes) = match read::read_with_stamp(&whole) {
-        Ok((stamp, bytes)) => (Some(stamp), Ok(Some(bytes))),
-        Err(error) if error.kind() == ErrorKind::NotFound => return QueueFileRead::Gone,
-        Err(_) => unusual(workspace, path),
+
+    let raw = match read::read_with_stamp(&absolute) {
+        Ok((stamp, bytes)) => Some(RawFile {
+            stamp: Some(stamp),
+            bytes: Ok(bytes),
+        }),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(_) => read_unusual_file(workspace, path),
     };
-    let Some(bytes) = bytes.transpose() else {
+    let Some(raw) = raw else {
         return QueueFileRead::Gone;
     };
-    let place = CompactPath::new(path, slot.id_in_path());
-    let content = match slot {
-        // What is wrong with a stray file is its name, whatever it holds.
-        QueuePathKind::MisnamedRequest { .. } => Err(misnamed(path)),
-        _ => bytes.and_then(|bytes| {
-            parse(
-                workspace,
-                config,
-                &slot,
-                &decode_text_borrowed(&bytes)?,
-                &place,
-                stamp,
-            )
-        }),
-    };
-    let content = content.unwrap_or_else(|flaw| QueueFileContent::Invalid((place, flaw).into()));
+
+    let stamp = raw.stamp.map(FileStamp::fingerprint);
+    let location = CompactPath::new(path, kind.id_in_path());
+    let content = parse_file(workspace, config, &kind, raw, &location)
+        .unwrap_or_else(|error| QueueFileContent::Invalid(located(&location, error)));
     QueueFileRead::Changed(QueueFile {
-        stamp: stamp.map(FileStamp::fingerprint),
-        kind: slot,
+        kind,
+        stamp,
         content,
     })
 }
 
-/// What is missing, a link, no regular file, too large, or being written.
-fn unusual(
-    workspace: &Workspace,
-    path: &Path,
-) -> (Option<FileStamp>, Result<Option<Vec<u8>>, ParseError>) {
-    let metadata = fs::symlink_metadata(workspace.abs(path));
-    let linked = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
-    let metadata = if linked {
-        fs::metadata(workspace.abs(path)).or(metadata)
-    } else {
-        metadata
-    };
-    let bytes = match &metadata {
+/// Reads a file that the quick way has refused: a link, something other than a regular file, or one
+/// that is too large or is being written. Returns None if it is gone.
+fn read_unusual_file(workspace: &Workspace, path: &Path) -> Option<RawFile> {
+    let absolute = workspace.abs(path);
+    let mut metadata = fs::symlink_metadata(&absolute);
+    let is_link = metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
+    if is_link {
+        metadata = fs::metadata(&absolute).or(metadata);
+    }
+    let stamp = match metadata {
+        Ok(metadata) => Some(FileStamp::from_metadata(&metadata)),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
+            return None;
         }
-        _ if linked && workspace.resolve(&path.to_string_lossy()) == PathLookup::Outside => {
-            Err(say!("problem.leaves").into())
-        }
-        _ => read::read_bytes(&workspace.abs(path)),
+        Err(_) => None,
     };
-    (metadata.as_ref().ok().map(FileStamp::from_metadata), bytes)
+
+    if is_link && workspace.resolve(&path.to_string_lossy()) == PathLookup::Outside {
+        let bytes = Err(say!("problem.leaves").into());
+        return Some(RawFile { stamp, bytes });
+    }
+    let bytes = match read::read_bytes(&absolute) {
+        Ok(Some(bytes)) => Ok(bytes),
+        Ok(None) => return None,
+        Err(error) => Err(error),
+    };
+    Some(RawFile { stamp, bytes })
 }
 
-fn parse(
+fn parse_file(
     workspace: &Workspace,
     config: &Config,
-    slot: &QueuePathKind,
-    text: &str,
-    place: &CompactPath,
-    stamp: Option<FileStamp>,
+    kind: &QueuePathKind,
+    raw: RawFile,
+    location: &CompactPath,
 ) -> Result<QueueFileContent, ParseError> {
-    fn filed<T>(doc: T, place: &CompactPath, stamp: Option<FileStamp>) -> Arc<StoredDocument<T>> {
-        Arc::new(StoredDocument {
-            location: place.clone(),
-            modified_at: stamp.map(|stamp| stamp.modified).unwrap_or_default(),
-            doc,
-        })
-    }
-    Ok(match slot {
+    let modified_at = raw.stamp.map(|stamp| stamp.modified).unwrap_or_default();
+    let text = || match &raw.bytes {
+        Ok(bytes) => decode_text_borrowed(bytes),
+        Err(error) => Err(error.clone()),
+    };
+
+    let content = match kind {
         QueuePathKind::Request { stem, .. } => {
-            // An input is only read, so a folder may have a comment after it as a file may.
-            let on_disk = |name: &str| {
-                if workspace.resolve(name).into_inside_path().is_some() {
-                    DiskEntryKind::File
-                } else {
-                    DiskEntryKind::Missing
-                }
-            };
-            QueueFileContent::Request(filed(
-                Request::parse_with_probe(text, stem, &on_disk)?,
-                place,
-                stamp,
-            ))
+            let request = parse_request(workspace, &text()?, stem)?;
+            QueueFileContent::Request(stored(location, modified_at, request))
         }
         QueuePathKind::Response { .. } => {
-            QueueFileContent::Response(filed(responses::parse_response_cached(text)?, place, stamp))
+            let response = responses::parse_response_cached(&text()?)?;
+            QueueFileContent::Response(stored(location, modified_at, response))
         }
         QueuePathKind::State { .. } => {
-            QueueFileContent::State(filed(StateFile::parse(text)?, place, stamp))
+            let state = StateFile::parse(&text()?)?;
+            QueueFileContent::State(stored(location, modified_at, state))
         }
         QueuePathKind::Goal { stem, .. } => {
-            QueueFileContent::Goal((place.clone(), GoalFile::parse(text, stem)?).into())
+            let goal = GoalFile::parse(&text()?, stem)?;
+            QueueFileContent::Goal(located(location, goal))
         }
-        QueuePathKind::DecisionRecord { number, .. } => QueueFileContent::DecisionRecord(
-            (
-                place.clone(),
-                records::parse_decision_record(config, *number, text)?.into(),
-            )
-                .into(),
-        ),
-        QueuePathKind::MisnamedRequest { .. } => return Err(misnamed(&place.path())),
-    })
+        QueuePathKind::DecisionRecord { number, .. } => {
+            let record = records::parse_decision_record(config, *number, &text()?)?;
+            QueueFileContent::DecisionRecord(located(location, Arc::new(record)))
+        }
+        // What is wrong with a misnamed file is its name, whatever it holds.
+        QueuePathKind::MisnamedRequest { .. } => return Err(misnamed_error(&location.path())),
+    };
+    Ok(content)
 }
 
-fn misnamed(path: &Path) -> ParseError {
+fn parse_request(
+    workspace: &Workspace,
+    text: &str,
+    stem: &RequestId,
+) -> Result<Request, ParseError> {
+    // An input is only read, so a folder is passed off as a file, which may have a remark after its
+    // name.
+    let kind_on_disk = |name: &str| match workspace.resolve(name) {
+        PathLookup::Inside(_) => DiskEntryKind::File,
+        PathLookup::Missing | PathLookup::Outside => DiskEntryKind::Missing,
+    };
+    Request::parse_with_probe(text, stem, &kind_on_disk)
+}
+
+fn misnamed_error(path: &Path) -> ParseError {
     if path
         .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     {
         say!("problem.json_request").into()
     } else {
@@ -182,19 +198,34 @@ fn misnamed(path: &Path) -> ParseError {
     }
 }
 
+fn stored<T>(location: &CompactPath, modified_at: Timestamp, doc: T) -> Arc<StoredDocument<T>> {
+    Arc::new(StoredDocument {
+        location: location.clone(),
+        modified_at,
+        doc,
+    })
+}
+
+fn located<T>(location: &CompactPath, value: T) -> Box<Located<T>> {
+    Box::new(Located {
+        location: location.clone(),
+        value,
+    })
+}
+
 impl QueueFile {
     pub fn location(&self) -> &CompactPath {
         match &self.content {
-            QueueFileContent::Request(filed) => &filed.location,
-            QueueFileContent::Response(filed) => &filed.location,
-            QueueFileContent::State(filed) => &filed.location,
-            QueueFileContent::Goal(placed) => &placed.0,
-            QueueFileContent::DecisionRecord(placed) => &placed.0,
-            QueueFileContent::Invalid(placed) => &placed.0,
+            QueueFileContent::Request(request) => &request.location,
+            QueueFileContent::Response(response) => &response.location,
+            QueueFileContent::State(state) => &state.location,
+            QueueFileContent::Goal(goal) => &goal.location,
+            QueueFileContent::DecisionRecord(record) => &record.location,
+            QueueFileContent::Invalid(error) => &error.location,
         }
     }
 
-    /// The request that the file's name gives.
+    /// Returns the request that the file is named after.
     pub fn id_from_path(&self) -> Option<&RequestId> {
         match &self.kind {
             QueuePathKind::Request { stem, .. }
@@ -206,62 +237,73 @@ impl QueueFile {
         }
     }
 
-    /// The request that the file's text gives.
+    /// Returns the request that the file's text says it belongs to.
     pub fn id_from_content(&self) -> Option<&RequestId> {
         match &self.content {
-            QueueFileContent::Request(filed) => Some(&filed.doc.id),
-            QueueFileContent::Response(filed) => filed.doc.request_id.as_ref(),
-            QueueFileContent::State(filed) => filed.doc.request_id.as_ref(),
+            QueueFileContent::Request(request) => Some(&request.doc.id),
+            QueueFileContent::Response(response) => response.doc.request_id.as_ref(),
+            QueueFileContent::State(state) => state.doc.request_id.as_ref(),
             QueueFileContent::Goal(_)
             | QueueFileContent::DecisionRecord(_)
             | QueueFileContent::Invalid(_) => None,
         }
     }
 
-    pub fn request(&self) -> Option<&Arc<StoredDocument<Request>>> {
+    pub fn has_request_path(&self) -> bool {
+        matches!(self.kind, QueuePathKind::Request { .. })
+    }
+
+    pub fn has_state_path(&self) -> bool {
+        matches!(self.kind, QueuePathKind::State { .. })
+    }
+
+    pub fn request(&self) -> Option<&Request> {
         match &self.content {
-            QueueFileContent::Request(filed) => Some(filed),
+            QueueFileContent::Request(request) => Some(&request.doc),
             _ => None,
         }
     }
 
     pub fn goal(&self) -> Option<&GoalFile> {
-        if let QueueFileContent::Goal(goal) = &self.content {
-            Some(&goal.1)
-        } else {
-            None
+        match &self.content {
+            QueueFileContent::Goal(goal) => Some(&goal.value),
+            _ => None,
         }
     }
 
     pub fn record(&self) -> Option<&Arc<HoldRecord>> {
-        if let QueueFileContent::DecisionRecord(record) = &self.content {
-            Some(&record.1)
-        } else {
-            None
+        match &self.content {
+            QueueFileContent::DecisionRecord(record) => Some(&record.value),
+            _ => None,
         }
     }
 
     pub fn parse_error(&self) -> Option<&ParseError> {
-        if let QueueFileContent::Invalid(flaw) = &self.content {
-            Some(&flaw.1)
-        } else {
-            None
+        match &self.content {
+            QueueFileContent::Invalid(error) => Some(&error.value),
+            _ => None,
         }
     }
 
-    /// Every attempt that this file can have a bearing on.
+    /// Returns every attempt that this file can bear on: those that its name and its text give, and
+    /// the one that it supersedes.
     pub fn affected_attempts(&self) -> Vec<RequestId> {
         if let QueuePathKind::DecisionRecord { hold, .. } = &self.kind {
             return hold.possible_request_ids().collect();
         }
-        let replaced = self
+        let mut ids = Vec::new();
+        if let Some(id) = self.id_from_path() {
+            ids.push(id.clone());
+        }
+        if let Some(id) = self.id_from_content() {
+            ids.push(id.clone());
+        }
+        if let Some(id) = self
             .request()
-            .and_then(|filed| filed.doc.supersedes.as_ref());
-        let mut ids: Vec<_> = [self.id_from_path(), self.id_from_content(), replaced]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect();
+            .and_then(|request| request.supersedes.as_ref())
+        {
+            ids.push(id.clone());
+        }
         ids.sort();
         ids.dedup();
         ids

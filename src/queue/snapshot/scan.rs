@@ -1,295 +1,298 @@
-//! Lists the files of the queue.
+//! Lists the files of the queue, and cuts the list into batches that can be read side by side.
+//!
+//! A queue can have very many files, so a listing keeps each folder's names in one buffer and
+//! builds a path only when it is needed.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::FileProblem;
+use crate::base::id::LaneName;
 use crate::base::{parallel, read};
 use crate::queue::attempt::Attempt;
 use crate::workspace::Workspace;
-use crate::workspace::layout::{EDIT_FILES, EDIT_REQUEST_FILE, QueuePathKind, STATE_FILE};
+use crate::workspace::layout::{EDIT_FILES, QueuePathKind, STATE_FILE};
 
-/// About so many files are read at a time.
-const PART: usize = 1024;
-
-/// A folder, and all its names in one buffer.
-struct ScannedFolder {
-    path: PathBuf,
-    /// The files in each of its folders. With none, it holds files itself.
-    within: &'static [&'static str],
-    names: Vec<u8>,
-}
-
-/// One name of one folder.
-#[derive(Clone, Copy)]
-struct ScannedName {
-    /// The same for all the files of one goal, as far as their names tell.
-    goal: u32,
-    start: u32,
-    length: u16,
-    folder: u16,
-}
+/// A batch has about this many names. It is extended to the end of its last goal.
+const BATCH_NAMES: usize = 1024;
+/// The constants of the 32-bit FNV-1a hash.
+const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
+const FNV_PRIME: u32 = 0x0100_0193;
 
 /// Every path that may be a document, with those of one goal side by side.
+#[derive(Default)]
 pub struct QueueListing {
-    folders: Vec<ScannedFolder>,
-    names: Vec<ScannedName>,
+    folders: Vec<ListedFolder>,
+    names: Vec<ListedName>,
 }
 
-/// Some goals' files, all of them.
-pub struct ListingBatch<'a>(&'a [ScannedFolder], &'a [ScannedName]);
+/// A part of a listing, which has all the files of the goals that it covers.
+pub struct ListingBatch<'a> {
+    folders: &'a [ListedFolder],
+    names: &'a [ListedName],
+}
 
-impl ListingBatch<'_> {
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.1.iter().flat_map(|name| {
-            let folder = &self.0[usize::from(name.folder)];
-            let own = folder.path.join(OsStr::from_bytes(
-                &folder.names[name.start as usize..][..name.length.into()],
-            ));
-            let within: Vec<_> = folder.within.iter().map(|file| own.join(file)).collect();
-            folder
-                .within
-                .is_empty()
-                .then_some(own)
-                .into_iter()
-                .chain(within)
+/// The paths of a listing, kept as hashes to save memory.
+pub struct PathSet {
+    hashes: HashSet<u64>,
+}
+
+struct FolderToList {
+    /// The index that the folder will have in [`QueueListing::folders`].
+    index: u16,
+    path: PathBuf,
+    files_in_subfolders: &'static [&'static str],
+}
+
+struct ListedFolder {
+    path: PathBuf,
+    /// The documents that each subfolder may have. If this is empty, the folder's own entries are
+    /// the documents.
+    files_in_subfolders: &'static [&'static str],
+    /// All the folder's names, one after another.
+    name_bytes: Vec<u8>,
+}
+
+/// One name, as a range of its folder's `name_bytes`.
+#[derive(Clone, Copy)]
+struct ListedName {
+    /// This is the same for all the files of one goal, as far as their names tell.
+    goal_hash: u32,
+    start: u32,
+    length: u16,
+    folder_index: u16,
+}
+
+/// What listing one folder has found.
+struct FolderContents {
+    folder: ListedFolder,
+    names: Vec<ListedName>,
+    problem: Option<FileProblem>,
+}
+
+/// Returns the listing, and a problem for each folder that could not be listed.
+pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem>) {
+    let lanes = workspace.lanes();
+    let folders = folders_to_list(workspace, &lanes);
+    // The inboxes are listed before the rest, so that a request that leaves one meanwhile is listed
+    // at one end or the other.
+    let (inboxes, others) = folders.split_at(lanes.len().min(folders.len()));
+
+    let mut listing = QueueListing::default();
+    let mut problems = Vec::new();
+    for group in [inboxes, others] {
+        for contents in parallel::parallel_map(group, |folder| list_folder(workspace, folder)) {
+            listing.folders.push(contents.folder);
+            listing.names.extend(contents.names);
+            if let Some(problem) = contents.problem {
+                problems.push(problem);
+            }
+        }
+    }
+    listing.names.sort_unstable_by_key(|name| name.goal_hash);
+    (listing, problems)
+}
+
+/// Returns each lane's inbox, followed by all the other folders.
+fn folders_to_list(workspace: &Workspace, lanes: &[LaneName]) -> Vec<FolderToList> {
+    const NO_SUBFOLDERS: &[&str] = &[];
+
+    let mut folders = Vec::new();
+    let mut other_lane_dirs = Vec::new();
+    for lane in lanes {
+        let [inbox, others @ ..] = workspace.lane_subdirs(lane);
+        folders.push((inbox, NO_SUBFOLDERS));
+        other_lane_dirs.extend(others);
+    }
+    folders.extend(other_lane_dirs.into_iter().map(|dir| (dir, NO_SUBFOLDERS)));
+    folders.push((workspace.decisions_dir(), NO_SUBFOLDERS));
+    folders.push((workspace.attempts_dir(), &[STATE_FILE]));
+    folders.push((workspace.edits_dir(), &EDIT_FILES));
+
+    (0..=u16::MAX)
+        .zip(folders)
+        .map(|(index, (path, files_in_subfolders))| FolderToList {
+            index,
+            path,
+            files_in_subfolders,
         })
+        .collect()
+}
+
+/// A folder that does not exist is empty, and no problem.
+fn list_folder(workspace: &Workspace, wanted: &FolderToList) -> FolderContents {
+    let mut name_bytes = Vec::new();
+    let mut names = Vec::new();
+    let mut problem = None;
+    match read_names(workspace, &wanted.path) {
+        Ok(entries) => {
+            for name in entries {
+                names.push(ListedName {
+                    goal_hash: goal_hash(name.as_bytes()),
+                    start: name_bytes.len() as u32,
+                    length: name.len() as u16,
+                    folder_index: wanted.index,
+                });
+                name_bytes.extend(name.as_bytes());
+            }
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+        Err(error) => problem = Some(read::unreadable_error(&error).in_file(&wanted.path)),
+    }
+
+    let folder = ListedFolder {
+        path: wanted.path.clone(),
+        files_in_subfolders: wanted.files_in_subfolders,
+        name_bytes,
+    };
+    FolderContents {
+        folder,
+        names,
+        problem,
     }
 }
 
 impl QueueListing {
     pub fn batches(&self) -> Vec<ListingBatch<'_>> {
-        let (mut parts, mut rest) = (Vec::new(), &*self.names);
-        while let Some(last) = rest.get(PART).or(rest.last()) {
-            let part;
-            (part, rest) = rest.split_at(rest.partition_point(|name| name.goal <= last.goal));
-            parts.push(ListingBatch(&self.folders, part));
+        let mut batches = Vec::new();
+        let mut rest = &*self.names;
+        while let Some(last) = rest.get(BATCH_NAMES).or(rest.last()) {
+            let end = rest.partition_point(|name| name.goal_hash <= last.goal_hash);
+            batches.push(ListingBatch {
+                folders: &self.folders,
+                names: &rest[..end],
+            });
+            rest = &rest[end..];
         }
-        parts
+        batches
     }
 
-    /// Tells whether a path is among them.
-    pub fn membership_test(&self) -> impl Fn(&Path) -> bool + use<> {
-        let hash =
-            |path: &Path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path.as_os_str());
-        let all: HashSet<u64> = ListingBatch(&self.folders, &self.names)
-            .paths()
-            .map(|path| hash(&path))
-            .collect();
-        move |path| all.contains(&hash(path))
+    pub fn path_set(&self) -> PathSet {
+        let mut hashes = HashSet::new();
+        for batch in self.batches() {
+            hashes.extend(batch.paths().iter().map(|path| path_hash(path)));
+        }
+        PathSet { hashes }
     }
 }
 
-/// Only how fast a queue is read, and what shows before it is whole, depends on this.
-fn goal_of(name: &[u8]) -> u32 {
-    let mut name = name;
-    for ending in [&b".json"[..], b"-request.md", b"-response.md"] {
-        name = name.strip_suffix(ending).unwrap_or(name);
+impl ListingBatch<'_> {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::with_capacity(self.names.len());
+        for name in self.names {
+            let folder = &self.folders[usize::from(name.folder_index)];
+            let entry = folder.path_of(name);
+            if folder.files_in_subfolders.is_empty() {
+                paths.push(entry);
+            } else {
+                paths.extend(
+                    folder
+                        .files_in_subfolders
+                        .iter()
+                        .map(|file| entry.join(file)),
+                );
+            }
+        }
+        paths
     }
-    // What is left of a record's name may end in its number, in `stop`, in an edit and in a revision.
-    while let Some(at) = name.iter().rposition(|byte| *byte == b'.').filter(|at| {
-        let part = &name[at + 1..];
-        part == b"stop"
-            || part
-                .strip_prefix(b"r")
-                .or(part.strip_prefix(b"e"))
-                .unwrap_or(part)
-                .iter()
-                .all(u8::is_ascii_digit)
-    }) {
-        name = &name[..at];
+}
+
+impl ListedFolder {
+    fn path_of(&self, name: &ListedName) -> PathBuf {
+        let start = name.start as usize;
+        let end = start + usize::from(name.length);
+        self.path
+            .join(OsStr::from_bytes(&self.name_bytes[start..end]))
     }
-    name.iter().fold(0x811c_9dc5, |hash, byte| {
-        (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193)
+}
+
+impl PathSet {
+    pub fn contains(&self, path: &Path) -> bool {
+        self.hashes.contains(&path_hash(path))
+    }
+}
+
+fn path_hash(path: &Path) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(path.as_os_str())
+}
+
+/// Hashes the goal in a file's name: `brief` for both `brief.r2-request.md` and
+/// `brief.r2.stop.1.json`. A wrong guess changes only how fast the queue is read, and what shows
+/// before it is whole.
+fn goal_hash(mut name: &[u8]) -> u32 {
+    for suffix in [&b".json"[..], b"-request.md", b"-response.md"] {
+        name = name.strip_suffix(suffix).unwrap_or(name);
+    }
+    while let Some(dot) = name.iter().rposition(|byte| *byte == b'.')
+        && is_id_suffix(&name[dot + 1..])
+    {
+        name = &name[..dot];
+    }
+    name.iter().fold(FNV_OFFSET_BASIS, |hash, byte| {
+        (hash ^ u32::from(*byte)).wrapping_mul(FNV_PRIME)
     })
 }
 
-fn names(
+/// Whether a part of a name is `stop`, a record's number (`1`), a revision (`r2`) or an edit
+/// (`e1`).
+fn is_id_suffix(part: &[u8]) -> bool {
+    let digits = match part {
+        b"stop" => return true,
+        [b'r' | b'e', digits @ ..] => digits,
+        digits => digits,
+    };
+    digits.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether any inbox or outbox has more than `count` files.
+pub fn has_more_files_than(workspace: &Workspace, count: usize) -> bool {
+    inboxes_and_outboxes(workspace)
+        .iter()
+        .any(|dir| read_names(workspace, dir).is_ok_and(|mut names| names.nth(count).is_some()))
+}
+
+/// Returns the first attempts that each inbox and outbox gives, without listing any to its end.
+/// Only their ids and lanes are filled in.
+pub fn sample_attempts(workspace: &Workspace, max_per_folder: usize) -> Vec<Attempt> {
+    let mut attempts = Vec::new();
+    for dir in inboxes_and_outboxes(workspace) {
+        let Ok(names) = read_names(workspace, &dir) else {
+            continue;
+        };
+        for name in names.take(max_per_folder) {
+            if let Some(
+                QueuePathKind::Request { lane, stem, .. } | QueuePathKind::Response { lane, stem },
+            ) = workspace.classify_path(&dir.join(name))
+            {
+                attempts.push(Attempt {
+                    lane,
+                    ..Attempt::new(stem)
+                });
+            }
+        }
+    }
+    attempts
+}
+
+fn inboxes_and_outboxes(workspace: &Workspace) -> Vec<PathBuf> {
+    let mut dirs = Vec::new();
+    for lane in workspace.lanes() {
+        let [inbox, outbox, ..] = workspace.lane_subdirs(&lane);
+        dirs.extend([inbox, outbox]);
+    }
+    dirs
+}
+
+/// Reads a folder's names only as far as the caller takes them.
+fn read_names(
     workspace: &Workspace,
     dir: &Path,
-) -> std::io::Result<impl Iterator<Item = OsString> + use<>> {
-    Ok(fs::read_dir(workspace.abs(dir))?
-        .flatten()
-        .map(|entry| entry.file_name()))
-}
-
-/// Also returns the folders that could not be listed.
-pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem>) {
-    let lanes: Vec<_> = workspace
-        .lanes()
-        .iter()
-        .map(|lane| workspace.lane_subdirs(lane))
-        .collect();
-    let trays = lanes
-        .iter()
-        .map(|[inbox, ..]| inbox)
-        .chain(lanes.iter().flat_map(|[_, others @ ..]| others))
-        .cloned();
-    let nested = [
-        (workspace.attempts_dir(), &[STATE_FILE][..]),
-        (workspace.edits_dir(), &EDIT_FILES),
-    ];
-    let folders = trays
-        .chain([workspace.decisions_dir()])
-        .map(|dir| (dir, &[][..]))
-        .chain(nested);
-    let folders: Vec<_> = (0..=u16::MAX).zip(folders).collect();
-    let list = |(number, (path, within)): &(u16, (PathBuf, &'static [&'static str]))| {
-        let (mut folder, mut found) = (
-            ScannedFolder {
-                path: path.clone(),
-                within,
-                names: Vec::new(),
-            },
-            Vec::new(),
-        );
-        let names = match names(workspace, path) {
-            Ok(names) => names,
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return (folder, found, None);
-            }
-            Err(error) => {
-                return (
-                    folder,
-                    found,
-                    Some(read::unreadable_error(&error).in_file(path)),
-                );
-            }
-        };
-        for name in names {
-            let (start, length) = (folder.names.len() as u32, name.len() as u16);
-            found.push(ScannedName {
-                goal: goal_of(name.as_bytes()),
-                start,
-                length,
-                folder: *number,
-            });
-            folder.names.extend(name.as_bytes());
-        }
-        (folder, found, None)
-    };
-    // The inboxes come first, so that a request that leaves one meanwhile is listed at one end or the other.
-    let (inboxes, others) = folders.split_at(lanes.len().min(folders.len()));
-    let listed = [inboxes, others]
-        .into_iter()
-        .flat_map(|folders| parallel::parallel_map(folders, list));
-    let (folders, names, problems): (Vec<_>, Vec<_>, Vec<_>) = listed.collect();
-    let mut names = names.concat();
-    names.sort_unstable_by_key(|name| name.goal);
-    (
-        QueueListing { folders, names },
-        problems.into_iter().flatten().collect(),
-    )
-}
-
-/// Each lane's inbox and outbox.
-fn boxes(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
-    workspace
-        .lanes()
-        .into_iter()
-        .flat_map(|lane| workspace.lane_subdirs(&lane).into_iter().take(2))
-}
-
-pub fn has_more_files_than(workspace: &Workspace, files: usize) -> bool {
-    boxes(workspace)
-        .any(|dir| names(workspace, &dir).is_ok_and(|mut names| names.nth(files).is_some()))
-}
-
-/// The first attempts that each lane's inbox and outbox give, without listing either to its end.
-pub fn sample_attempts(workspace: &Workspace, most: usize) -> Vec<Attempt> {
-    let paths = boxes(workspace).flat_map(|dir| {
-        names(workspace, &dir)
-            .into_iter()
-            .flatten()
-            .take(most)
-            .map(move |name| dir.join(name))
-    });
-    let attempt = |path: PathBuf| match workspace.classify_path(&path)? {
-        QueuePathKind::Request { lane, stem, .. } | QueuePathKind::Response { lane, stem } => {
-            Some(Attempt {
-                lane,
-                ..Attempt::new(stem)
-            })
-        }
-        _ => None,
-    };
-    paths.filter_map(attempt).collect()
-}
-
-/// The paths that can bear on one attempt, found without listing any folder.
-pub fn related_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
-    let Attempt {
-        id,
-        goal,
-        request_file: request,
-        response_file: response,
-        state_file,
-        ..
-    } = attempt;
-    let known = [
-        request.as_ref().map(|f| f.path()),
-        response.as_ref().map(|f| f.path()),
-        state_file.as_ref().map(|f| f.path()),
-    ];
-    let mut paths: Vec<PathBuf> = known.into_iter().flatten().collect();
-    paths.push(workspace.state_file(id));
-    if let Some(lane) = &attempt.lane {
-        let next = goal.request_id(attempt.revision().unwrap_or(1).saturating_add(1));
-        paths.extend(
-            [id].into_iter()
-                .chain(&next)
-                .flat_map(|id| workspace.possible_request_paths(lane, id)),
-        );
-        paths.extend(
-            request
-                .iter()
-                .filter_map(|filed| Some(workspace.done_dir(lane).join(filed.path().file_name()?))),
-        );
-        paths.extend([
-            workspace.outbox_file(lane, id),
-            workspace.goal_file(lane, goal),
-        ]);
-    }
-    paths.extend(
-        id.next_edit_id()
-            .ok()
-            .map(|edit| workspace.edits_dir().join(&*edit).join(EDIT_REQUEST_FILE)),
-    );
-    for (hold, history) in attempt.hold_histories() {
-        let later = (history.next_number()..=u32::MAX).take_while(|number| {
-            workspace
-                .abs(workspace.decision_record_file(&hold, *number))
-                .symlink_metadata()
-                .is_ok()
-        });
-        let mut numbers: Vec<u32> = history.records.iter().map(|(number, _)| *number).collect();
-        if history.last_number > 0 {
-            numbers.push(history.last_number);
-        }
-        paths.extend(
-            numbers
-                .into_iter()
-                .chain(later)
-                .map(|number| workspace.decision_record_file(&hold, number)),
-        );
-    }
-    // A request is looked for in the order in which it moves, so it is the later mention of a path that stays.
-    let is_last = |(at, path): &(usize, &PathBuf)| {
-        paths[at + 1..]
-            .iter()
-            .all(|later| later.as_os_str() != path.as_os_str())
-    };
-    paths
-        .iter()
-        .enumerate()
-        .filter(is_last)
-        .map(|(_, path)| path.clone())
-        .collect()
+) -> io::Result<impl Iterator<Item = OsString> + use<>> {
+    let entries = fs::read_dir(workspace.abs(dir))?;
+    Ok(entries.flatten().map(|entry| entry.file_name()))
 }

@@ -1,4 +1,15 @@
-//! A task: its contract, and every attempt and record that belongs to it.
+//! A task as the queue shows it: its contract, and every attempt and record that belongs to it.
+//!
+//! Each step or record of a task has a name, such as `nora` or [`RESULT`], and its revisions have
+//! the ids `<task>.<name>.r<n>`. This folder only reads tasks. The hub, in `src/task/`, moves them
+//! on.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `mod.rs` | [`Task`], and the questions that need all of a task's attempts |
+//! | `load.rs` | Reads one task from disk |
+//! | `step_outcome.rs` | Says what becomes of one attempt: accepted, sent back or held |
+//! | `progress.rs` | Sums a task up in one word and one item, for lists |
 
 pub mod load;
 mod progress;
@@ -12,12 +23,13 @@ use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::Lang;
 use crate::document::contract::Contract;
 use crate::document::guard::{Guard, GuardedAct};
-use crate::document::plan::{Step, StepKind};
+use crate::document::plan::{self, Step, StepKind};
 use crate::document::ticket::{Intake, TicketKind};
 use step_outcome::{Disposition, attempt_disposition};
 
 pub use progress::{TaskProgress, representative_item, task_progress};
 
+/// The names of the hub's own parts of a task, which no step may have.
 pub const INTAKE: &str = "intake";
 pub const RESULT: &str = "result";
 pub const ACTION: &str = "action";
@@ -25,19 +37,20 @@ pub const ACTION: &str = "action";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     pub id: TaskId,
-    /// As the latest intake has it. Whatever becomes of `contract.yaml` later changes nothing.
+    /// The contract as the latest intake has it. A later change to `contract.yaml` is not seen
+    /// here.
     pub contract: Contract,
     pub intake: Intake,
-    /// Oldest first.
+    /// All the task's attempts and records, oldest first.
     pub items: Vec<QueueItem>,
 }
 
-/// The name of the step that takes `step`'s questions.
+/// Returns the name of the step that takes `step`'s questions.
 pub fn ask_step_name(step: &Step) -> String {
     format!("{}-ask", step.id)
 }
 
-/// The name of the record by which a review stops the plan.
+/// Returns the name of the record by which a review stops the plan.
 pub fn check_record_name(review: &Step) -> String {
     format!("{}-check", review.id)
 }
@@ -47,7 +60,7 @@ impl Task {
         self.id.goal_id(name)
     }
 
-    /// One of its ids without the task's own: `nora.r2`.
+    /// Returns the id of one of its attempts without the task's own, such as `nora.r2`.
     pub fn short_id<'a>(&self, id: &'a RequestId) -> &'a str {
         id.strip_prefix(&*self.id)
             .and_then(|rest| rest.strip_prefix('.'))
@@ -66,7 +79,7 @@ impl Task {
         self.attempts().find(|attempt| attempt.id == *id)
     }
 
-    /// Every revision of a step or a record.
+    /// Returns every revision of the step or record with this name, oldest first.
     pub fn revisions(&self, name: &str) -> impl Iterator<Item = &Attempt> + use<'_> {
         let goal = self.goal_id(name);
         self.attempts().filter(move |attempt| attempt.goal == goal)
@@ -77,7 +90,7 @@ impl Task {
             .find(|attempt| attempt.superseded_by.is_none())
     }
 
-    /// When its first intake was written.
+    /// Returns when its first intake was written.
     pub fn submitted_at(&self) -> Timestamp {
         self.revisions(INTAKE)
             .map(Attempt::created_at)
@@ -89,60 +102,49 @@ impl Task {
         self.attempts().any(|attempt| attempt.intake().is_none())
     }
 
-    /// Whether it is marked as ended.
+    /// Whether the task has ended. The hub marks that by giving the latest intake a state.
     pub fn has_ended(&self) -> bool {
         self.latest(INTAKE)
             .is_some_and(|intake| intake.parsed_state().is_some())
     }
 
-    /// Only a step that has stopped is tried again, and only while no decision has settled the task.
+    /// Only a step that has stopped is tried again, and only while no decision has ended the task.
     pub fn may_retry(&self, step: &Attempt) -> bool {
-        let closed = |attempt: &Attempt| {
-            attempt_disposition(attempt) == Disposition::EndedByPerson
-                && (attempt.is_hub_record() || attempt.stop_history.applied_decision().is_some())
-        };
-        let stopped = step.assignment().is_some()
+        let has_stopped = step.assignment().is_some()
             && matches!(
                 attempt_disposition(step),
                 Disposition::Held(..) | Disposition::EndedByPerson
             );
-        stopped && self.released_result().is_none() && !self.attempts().any(closed)
+        has_stopped && self.released_result().is_none() && !self.attempts().any(closes_task)
     }
 
+    /// Returns the latest result, if a person has released it.
     pub fn released_result(&self) -> Option<&Attempt> {
-        self.latest(RESULT).filter(|result| {
-            result
-                .result_history
-                .applied_decision()
-                .is_some_and(|made| made.decision.release)
-        })
+        self.latest(RESULT)
+            .filter(|result| result.has_applied_release())
     }
 
-    /// The acts that a person has allowed. A yes covers the whole task.
+    /// Returns the guarded acts that a person has allowed. An approval covers the whole task.
     pub fn granted_acts(&self) -> Vec<GuardedAct> {
-        let allowed = |attempt: &&Attempt| {
-            attempt
-                .stop_history
-                .applied_decision()
-                .is_some_and(|made| made.decision.is_approval())
-        };
-        let current =
-            |attempt: &&Attempt| attempt.intake().is_none() || attempt.superseded_by.is_none();
         let mut acts = Vec::new();
-        for attempt in self.attempts().filter(allowed).filter(current) {
-            let guards = attempt
-                .intake()
-                .into_iter()
-                .flat_map(|intake| &intake.guards);
-            acts.extend(guards.filter_map(Guard::guarded_act));
-            let stops = attempt
-                .intake()
-                .map(|intake| &intake.stops)
-                .or(attempt.findings().map(|found| &found.stops));
+        for attempt in self.attempts() {
+            let applied = attempt.stop_history.applied_decision();
+            if !applied.is_some_and(|recorded| recorded.decision.is_approval()) {
+                continue;
+            }
+            let stops = match (attempt.intake(), attempt.findings()) {
+                // The approval of an earlier intake was for another contract.
+                (Some(_), _) if attempt.superseded_by.is_some() => continue,
+                (Some(intake), _) => {
+                    acts.extend(intake.guards.iter().filter_map(Guard::guarded_act));
+                    &intake.stops
+                }
+                (None, Some(findings)) => &findings.stops,
+                (None, None) => continue,
+            };
             acts.extend(
                 stops
-                    .into_iter()
-                    .flatten()
+                    .iter()
                     .filter_map(|stop| stop.condition.act_allowed_by_approval()),
             );
         }
@@ -151,52 +153,80 @@ impl Task {
         acts
     }
 
-    /// The steps whose work is the task's result: those that no other step builds on, or else its reviews.
+    /// Returns the steps whose work is the task's result: the last build steps, or else the last
+    /// reviews, or else the last ask steps.
     pub fn final_steps(&self) -> Vec<&Step> {
-        let steps = &self.intake.steps;
-        let of = |kind| {
-            steps
-                .iter()
-                .filter(move |step: &&Step| step.kind == kind && step.runs_without_being_asked())
-        };
-        let is_last = |step: &&Step| {
-            !of(step.kind).any(|other| crate::document::plan::depends_on(steps, other, &step.id))
-        };
-        let kinds = [StepKind::Build, StepKind::Review, StepKind::Ask].into_iter();
-        kinds
-            .map(|kind| of(kind).filter(is_last).collect::<Vec<_>>())
-            .find(|last| !last.is_empty())
-            .unwrap_or_default()
+        for kind in [StepKind::Build, StepKind::Review, StepKind::Ask] {
+            let steps = self.last_steps_of_kind(kind);
+            if !steps.is_empty() {
+                return steps;
+            }
+        }
+        Vec::new()
     }
 
-    /// The latest work of the final steps, where it has been accepted.
+    /// Returns the steps of this kind that no other step of the same kind depends on.
+    fn last_steps_of_kind(&self, kind: StepKind) -> Vec<&Step> {
+        let all_steps = &self.intake.steps;
+        let of_kind: Vec<&Step> = all_steps
+            .iter()
+            .filter(|step| step.kind == kind && step.runs_without_being_asked())
+            .collect();
+        let has_dependant = |step: &Step| {
+            of_kind
+                .iter()
+                .any(|other| plan::depends_on(all_steps, other, &step.id))
+        };
+        of_kind
+            .iter()
+            .copied()
+            .filter(|step| !has_dependant(step))
+            .collect()
+    }
+
+    /// Returns the latest attempt of each final step, where it has been accepted.
     pub fn accepted_final_attempts(&self) -> Vec<&Attempt> {
-        let latest = self
-            .final_steps()
+        self.final_steps()
             .into_iter()
-            .filter_map(|step| self.latest(&step.id));
-        latest
+            .filter_map(|step| self.latest(&step.id))
             .filter(|attempt| attempt_disposition(attempt) == Disposition::Accepted)
             .collect()
     }
 
-    /// Whether `action` is the run that the release asks for: the first, or one that a person has asked for again.
+    /// Returns the released result if `action` is the run that it asks for. That is the first run,
+    /// or one that a person has asked for again.
     pub fn release_authorizing(&self, action: &Attempt) -> Option<&Attempt> {
-        let (result, ticket) = (self.released_result()?, action.ticket()?);
-        let (
-            TicketKind::Action(asked),
-            TicketKind::Result {
-                action: Some(approved),
-                ..
-            },
-        ) = (&ticket.part, &result.ticket()?.part)
+        let result = self.released_result()?;
+        let TicketKind::Result {
+            action: Some(approved),
+            ..
+        } = result.ticket_kind()?
         else {
             return None;
         };
-        let mut others = self.revisions(ACTION).filter(|other| other.id != action.id);
-        let in_turn = action.goal == self.goal_id(ACTION)
-            && self.attempt(&action.id).is_some()
-            && others.all(|other| attempt_disposition(other) == Disposition::ReturnedByPerson);
-        (asked == approved && ticket.after == [result.id.clone()] && in_turn).then_some(result)
+        let is_the_approved_action = action.action()? == approved;
+        let follows_result = action.ticket()?.after == [result.id.clone()];
+        let belongs_to_task =
+            action.goal == self.goal_id(ACTION) && self.attempt(&action.id).is_some();
+        if !is_the_approved_action || !follows_result || !belongs_to_task {
+            return None;
+        }
+
+        let other_runs_were_sent_back = self
+            .revisions(ACTION)
+            .filter(|other| other.id != action.id)
+            .all(|other| attempt_disposition(other) == Disposition::ReturnedByPerson);
+        if other_runs_were_sent_back {
+            Some(result)
+        } else {
+            None
+        }
     }
+}
+
+/// Whether a person has ended the task for good at this attempt. A step that was only cancelled,
+/// with no decision on it, can be tried again.
+fn closes_task(attempt: &Attempt) -> bool {
+    attempt_disposition(attempt) == Disposition::EndedByPerson
+        && (attempt.is_hub_record() || attempt.stop_history.applied_decision().is_some())
 }

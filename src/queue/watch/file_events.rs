@@ -1,6 +1,7 @@
-//! File events, turned into hints about what to read again.
+//! Watches folders, and turns the system's file events into hints about what to read again.
 
 use std::collections::HashSet;
+use std::env;
 use std::path::{Path, PathBuf};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
@@ -15,105 +16,105 @@ use crate::workspace::layout::STATE_FILE;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WatchHint {
-    /// Relative to the workspace.
+    /// Something has happened to this path, which is relative to the workspace.
     Path(PathBuf, FileEventKind),
-    /// Events were dropped.
+    /// Events were dropped, so anything may have changed.
     Overflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileEventKind {
-    /// Renamed into place or away, or removed.
+    /// The file was renamed into place or away, or was removed.
     Moved,
+    /// The file was created, or its metadata changed.
     Created,
+    /// The file was written to, and may still be open.
     Written,
+    /// The file's writer has closed it.
     Closed,
 }
 
+/// On Linux each folder gets a watch of its own. Elsewhere one recursive watch on the root is
+/// cheap, and adding a watch is not.
+const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+
 pub struct WorkspaceWatcher {
     root: PathBuf,
-    inner: Option<RecommendedWatcher>,
+    /// None if the system gives no file events.
+    system_watcher: Option<RecommendedWatcher>,
     watched: HashSet<PathBuf>,
     /// Why some changes can only be found by polling.
     pub polling_reason: Option<String>,
 }
 
-/// Elsewhere one recursive watch is cheap, and adding a watch is not.
-const PER_FOLDER: bool = cfg!(target_os = "linux");
-
 impl WorkspaceWatcher {
+    /// `sink` gets each hint, on the watcher's own thread.
     pub fn new(workspace: &Workspace, sink: impl Fn(WatchHint) + Send + 'static) -> Self {
-        let root = workspace.root().to_owned();
-        let (base, attempts) = (root.clone(), workspace.attempts_dir());
-        // Most events are of temporary files and logs, and each hint wakes a thread.
-        let matters = move |path: &&Path| {
-            let name = path.file_name().unwrap_or_default();
-            let is_in_attempt = path.parent().and_then(Path::parent) == Some(&attempts);
-            if is_in_attempt {
-                name == STATE_FILE
-            } else {
-                !name
-                    .as_encoded_bytes()
-                    .starts_with(TEMP_FILE_PREFIX.as_bytes())
-            }
+        let mut watcher = Self {
+            root: workspace.root().to_owned(),
+            system_watcher: None,
+            watched: HashSet::new(),
+            polling_reason: None,
         };
-        let is_silenced =
-            cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_SILENT").is_some();
-        let handle = move |event: notify::Result<Event>| match event {
-            _ if is_silenced => {}
-            Ok(event) if !event.need_rescan() => {
-                let Some(touch) = touch(event.kind) else {
-                    return;
-                };
-                let paths = event
-                    .paths
-                    .iter()
-                    .filter_map(|path| path.strip_prefix(&base).ok());
-                paths
-                    .filter(&matters)
-                    .for_each(|path| sink(WatchHint::Path(path.to_owned(), touch)));
+        if env::var_os("SOPHIE_POLL").is_some() {
+            watcher.polling_reason = Some("SOPHIE_POLL".to_owned());
+            return watcher;
+        }
+
+        let workspace = workspace.clone();
+        let attempts_dir = workspace.attempts_dir();
+        // Tests set this to imitate a file system that accepts watches and then sends no events.
+        let is_silenced = cfg!(debug_assertions) && env::var_os("SOPHIE_TEST_SILENT").is_some();
+        let handle_event = move |event| {
+            if !is_silenced {
+                send_hints(event, workspace.root(), &attempts_dir, &sink);
             }
-            _ => sink(WatchHint::Overflow),
         };
         // Sophie's own reads must raise no events, or each one would cause the next.
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let inner = match std::env::var_os("SOPHIE_POLL") {
-            Some(_) => Err("SOPHIE_POLL".to_owned()),
-            None => RecommendedWatcher::new(handle, config).map_err(|error| error.to_string()),
-        };
-        Self {
-            root,
-            polling_reason: inner.as_ref().err().cloned(),
-            inner: inner.ok(),
-            watched: HashSet::new(),
+        match RecommendedWatcher::new(handle_event, config) {
+            Ok(system_watcher) => watcher.system_watcher = Some(system_watcher),
+            Err(error) => {
+                tracing::warn!(%error, "could not start the file watcher");
+                watcher.polling_reason = Some(error.to_string());
+            }
         }
+        watcher
     }
 
-    /// Whether this started a watch, so that the folder must be read once more.
+    /// Watches `dir`. Returns whether this started a new watch, in which case earlier changes have
+    /// been missed and the folder must be read once more.
     pub fn watch(&mut self, dir: &Path) -> bool {
-        let wanted = PER_FOLDER || dir.as_os_str().is_empty();
-        let Some(inner) = self
-            .inner
-            .as_mut()
-            .filter(|_| wanted && !self.watched.contains(dir))
-        else {
+        let Some(system_watcher) = &mut self.system_watcher else {
             return false;
         };
-        let mode = if PER_FOLDER {
+        let needs_own_watch = WATCHES_EACH_FOLDER || dir.as_os_str().is_empty();
+        if !needs_own_watch || self.watched.contains(dir) {
+            return false;
+        }
+        let path = self.root.join(dir);
+        if !path.is_dir() {
+            return false;
+        }
+
+        let mode = if WATCHES_EACH_FOLDER {
             RecursiveMode::NonRecursive
         } else {
             RecursiveMode::Recursive
         };
-        let path = self.root.join(dir);
-        match path.is_dir().then(|| inner.watch(&path, mode)) {
-            Some(Ok(())) => self.watched.insert(dir.to_owned()),
-            Some(Err(error)) if !matches!(error.kind, ErrorKind::PathNotFound) && path.is_dir() => {
+        if let Err(error) = system_watcher.watch(&path, mode) {
+            let is_gone = matches!(error.kind, ErrorKind::PathNotFound) || !path.is_dir();
+            if !is_gone {
+                // A failed watch is tried again at each scan, so only the first failure is logged.
+                if self.polling_reason.is_none() {
+                    tracing::warn!(path = %dir.display(), %error, "could not watch a folder");
+                }
                 self.polling_reason = Some(error.to_string());
-                false
             }
-            _ => false,
+            return false;
         }
+        self.watched.insert(dir.to_owned())
     }
 
     pub fn is_watching(&self, dir: &Path) -> bool {
@@ -121,13 +122,15 @@ impl WorkspaceWatcher {
     }
 
     pub fn unwatch(&mut self, dir: &Path) {
-        if let Some(inner) = self.inner.as_mut().filter(|_| self.watched.remove(dir)) {
-            // It fails only where the folder, and with it the watch, is gone already.
-            let _ = inner.unwatch(&self.root.join(dir));
+        let was_watched = self.watched.remove(dir);
+        if was_watched && let Some(system_watcher) = &mut self.system_watcher {
+            // This fails only where the folder, and with it the watch, is gone already.
+            let _ = system_watcher.unwatch(&self.root.join(dir));
         }
     }
 
-    /// A watch follows the folder it was put on, not the name, so a new folder needs new ones.
+    /// Ends the watches on `dir` and below it. A watch follows the folder that it was put on and
+    /// not the name, so a folder that has been replaced needs new ones.
     pub fn unwatch_below(&mut self, dir: &Path) {
         let below: Vec<_> = self
             .watched
@@ -135,15 +138,63 @@ impl WorkspaceWatcher {
             .filter(|path| path.starts_with(dir))
             .cloned()
             .collect();
-        below.iter().for_each(|path| self.unwatch(path));
+        for path in &below {
+            self.unwatch(path);
+        }
     }
 }
 
-fn touch(kind: EventKind) -> Option<FileEventKind> {
+fn send_hints(
+    event: notify::Result<Event>,
+    root: &Path,
+    attempts_dir: &Path,
+    sink: &impl Fn(WatchHint),
+) {
+    let event = match event {
+        Ok(event) => event,
+        Err(error) => {
+            tracing::warn!(%error, "the file watcher failed");
+            sink(WatchHint::Overflow);
+            return;
+        }
+    };
+    if event.need_rescan() {
+        tracing::warn!("the file watcher dropped events");
+        sink(WatchHint::Overflow);
+        return;
+    }
+
+    let Some(kind) = classify_event(event.kind) else {
+        return;
+    };
+    for path in &event.paths {
+        if let Ok(path) = path.strip_prefix(root)
+            && is_worth_a_hint(path, attempts_dir)
+        {
+            sink(WatchHint::Path(path.to_owned(), kind));
+        }
+    }
+}
+
+/// Leaves out temporary files and logs. Most events are about those, and each hint wakes a thread.
+fn is_worth_a_hint(path: &Path, attempts_dir: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let is_in_attempt_dir = path.parent().and_then(Path::parent) == Some(attempts_dir);
+    if is_in_attempt_dir {
+        name == STATE_FILE
+    } else {
+        !name
+            .as_encoded_bytes()
+            .starts_with(TEMP_FILE_PREFIX.as_bytes())
+    }
+}
+
+fn classify_event(kind: EventKind) -> Option<FileEventKind> {
     match kind {
         EventKind::Access(AccessKind::Close(AccessMode::Write)) => Some(FileEventKind::Closed),
+        EventKind::Access(_) => None,
         // Both ends of a rename have had an event of their own.
-        EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => None,
+        EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => None,
         EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(FileEventKind::Moved),
         EventKind::Create(_) | EventKind::Modify(ModifyKind::Metadata(_)) => {
             Some(FileEventKind::Created)

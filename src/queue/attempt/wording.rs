@@ -1,0 +1,139 @@
+//! Describes an attempt to a person: its facts, its risks and why it stopped.
+
+use jiff::Timestamp;
+
+use super::Attempt;
+use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::{Risk, Status, Vocabulary};
+
+impl Attempt {
+    /// Returns the short facts that head the attempt's detail, in the order in which they are
+    /// shown.
+    pub fn fact_phrases(&self) -> Vec<Phrase> {
+        let mut facts = Vec::new();
+        self.add_identity_facts(&mut facts);
+        self.add_outcome_facts(&mut facts);
+        self.add_run_facts(&mut facts);
+        self.add_special_case_facts(&mut facts);
+        facts
+    }
+
+    /// Says which attempt this is, who does it, and where.
+    fn add_identity_facts(&self, facts: &mut Vec<Phrase>) {
+        facts.push(Phrase::verbatim(&self.id));
+        if let Some(agent) = self.agent() {
+            facts.push(Phrase::verbatim(agent));
+        }
+        if let Some(lane) = &self.lane
+            && !self.in_own_lane
+        {
+            facts.push(say!("fact.watched", lane = lane));
+        }
+        if let Some(grant) = self.remote_grant() {
+            facts.push(say!("fact.worker", name = &grant.worker));
+        }
+    }
+
+    /// The state, the status and the exit can disagree, so each is shown under its own name.
+    fn add_outcome_facts(&self, facts: &mut Vec<Phrase>) {
+        if let Some(state) = self.state() {
+            facts.push(say!("fact.state", value = state.label()));
+        }
+        if let Some(status) = self.status() {
+            facts.push(say!("fact.status", value = status.label()));
+        }
+        if let Some(verdict) = self.verdict() {
+            facts.push(say!("fact.verdict", value = verdict.label()));
+        }
+        if let Some(exit) = self.exit().phrase() {
+            facts.push(exit);
+        }
+    }
+
+    fn add_run_facts(&self, facts: &mut Vec<Phrase>) {
+        if let Some(due) = self.parsed_request().and_then(|request| request.due_date) {
+            facts.push(say!("fact.due", value = due));
+        }
+        if let Some(session) = self.session_id() {
+            facts.push(say!("fact.session", value = session));
+        }
+        let usage: Vec<Phrase> = self.usage().phrases().collect();
+        if !usage.is_empty() {
+            facts.push(Phrase::list(usage));
+        }
+        if let Some(info) = self.supervisor_info()
+            && info.retries > 0
+        {
+            facts.push(say!("fact.retry", n = info.retries));
+        }
+    }
+
+    fn add_special_case_facts(&self, facts: &mut Vec<Phrase>) {
+        if let Some(latest) = &self.superseded_by {
+            facts.push(say!("fact.superseded", value = latest));
+        }
+        if self.is_in_edits_folder() {
+            facts.push(say!("fact.edit"));
+        }
+        if self
+            .assignment()
+            .is_some_and(|assignment| assignment.by_rules)
+        {
+            facts.push(say!("fact.by_rules"));
+        }
+        if let Some(at) = self.expires_at().or_else(|| self.decision_expires_at()) {
+            facts.push(say!("fact.expires", value = format!("{at:.0}")));
+        }
+        if let Some(id) = self.awaited_task() {
+            facts.push(say!("fact.waits_for", id = id));
+        }
+        if self.is_sample() {
+            facts.push(say!("fact.sample"));
+        }
+    }
+
+    fn decision_expires_at(&self) -> Option<Timestamp> {
+        self.result_history.applied_decision()?.decision.expires_at
+    }
+
+    /// Returns what a person should weigh before approving, though none of it raises a hold.
+    pub fn risk_warnings(&self) -> Vec<Phrase> {
+        let mut warnings = Vec::new();
+        if self.risk() == Some(Risk::High) {
+            warnings.push(say!("risky.high"));
+        }
+        for artifact in &self.shortened_artifacts {
+            warnings.push(say!(
+                "risky.shortened",
+                written = &artifact.declared_as,
+                name = &artifact.name
+            ));
+        }
+        if self.exit().nonzero_status().is_some()
+            && self.reports_status(Status::Done)
+            && let Some(exit) = self.exit().phrase()
+        {
+            warnings.push(say!("risky.exit", exit = exit));
+        }
+        if let Some(info) = self.supervisor_info() {
+            warnings.extend(info.notices.iter().map(Phrase::verbatim));
+        }
+        if let Some(request) = self.parsed_request() {
+            warnings.extend(request.warnings.iter().map(|warning| warning.cause.clone()));
+        }
+        warnings
+    }
+
+    /// Returns the cause of a failure and its particulars, as far as the dispatcher gave either.
+    pub fn stop_reason(&self) -> Option<Phrase> {
+        let error = self.parsed_state().and_then(|file| file.error.as_ref());
+        match (self.cause(), error) {
+            (Some(cause), Some(error)) => {
+                Some(say!("common.because", what = cause.label(), why = error))
+            }
+            (Some(cause), None) => Some(cause.label()),
+            (None, Some(error)) => Some(say!("reason.failed_with", error = error)),
+            (None, None) => None,
+        }
+    }
+}
