@@ -1,16 +1,32 @@
-//! The evidence gate: do the sources bear out what a page claims, and what its deliverables say?
+//! The evidence gate, which checks the claims of a page and its deliverables against their sources.
 //!
-//! It is deterministic and pure, and works in this order:
+//! [`check`] takes a [`CheckInput`] and returns a [`GateReport`]. The gate uses no model and does
+//! no I/O of its own: the caller's [`SourceProvider`] opens the files. The same files therefore
+//! always give the same report. `docs/evidence.md` describes the behaviour.
 //!
-//! 1. `draft` picks the claims from the page and `document` those of a deliverable. `format` checks the page's fields.
-//! 2. `shelf` follows the citations, and `finder` finds the lines of a claim that has none.
-//! 3. `reading` turns claims and lines into facts: values, read by `value`, with the words that they belong to.
-//! 4. `verify` decides on each value, by `matching`, `binding` and `arithmetic`. `polarity` looks for opposites.
-//! 5. `claims`, which drives steps 2 to 4, writes the result down as a `report`.
+//! A check has these stages, of which `claims/` drives the third to the seventh:
+//!
+//! 1. **Pick the claims.** `claims/` decides which rows of the page are claims, and `citations/`
+//!    separates each claim from its citations. The deliverables are split in the same way later.
+//! 2. **Check the format.** `page_format.rs` looks for missing and empty fields.
+//! 3. **Follow the citations.** `citations/` opens each cited file and takes the cited lines.
+//! 4. **Read.** `reading/` turns claims and source lines into facts. A fact is a value, which
+//!    `values/` parses, with the words that say what it is the value of.
+//! 5. **Choose the lines** that each claim is checked against. These are the lines that it cites,
+//!    or else the lines that `sources/` finds for it.
+//! 6. **Verify each value.** `verify/` decides whether a source states the value, and in the right
+//!    place. `arithmetic/` recomputes a value that no source states.
+//! 7. **Record each claim.** `claims/record/` checks quotations, asks `verify/` about opposites and
+//!    writes down the findings with the source lines beside them.
+//! 8. **Conclude.** `conclusion.rs` derives the result and the next action. `report/` has the types
+//!    of the report and its messages.
+//!
+//! `lexicon/` has the word lists that these stages use.
 
 mod arithmetic;
 mod citations;
 mod claims;
+mod conclusion;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
 mod lexicon;
@@ -25,29 +41,27 @@ mod verify;
 
 use std::rc::Rc;
 
-use crate::base::assets::FORMAT_VERSION;
 use crate::base::text::to_nfc;
 use crate::base::vocabulary::GateResult;
 use crate::document::handoff::{Handoff, HandoffField};
-use citations::resolver;
-use claims::page;
+use citations::CitationResolver;
+use conclusion::build_report;
 
-pub use claims::deliverable::is_prose_file;
-pub use report::marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};
+pub use claims::is_prose_file;
 pub use report::*;
-pub use sources::current_lines::CitationContext;
-pub use sources::{Source, SourceOpenError, SourceProvider};
+pub use sources::{CitationContext, Source, SourceOpenError, SourceProvider};
 
 /// A larger page is not read.
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
 
-/// What is checked, and what it may rest on besides the files that it cites.
+/// The work to check, and what it may rest on besides the files that it cites.
 pub struct CheckInput<'a> {
-    /// The worker's page. Empty for a document that stands alone.
+    /// The worker's page. It is empty when a document is checked alone.
     pub page: &'a str,
     pub page_name: Option<String>,
     pub mode: GateMode,
-    /// Whether Sophie gave the worker the task's own five fields, so that the page need not repeat them.
+    /// Whether the page answers a step of a task. Sophie gave such a worker the task's five
+    /// fields, so the page need not repeat them.
     pub is_step: bool,
     pub deliverables: Vec<Deliverable<'a>>,
     /// The sources that no agent wrote.
@@ -56,6 +70,7 @@ pub struct CheckInput<'a> {
     pub request: &'a str,
 }
 
+/// A document of which every sentence and table row is checked, cited or not.
 pub struct Deliverable<'a> {
     pub name: String,
     pub text: &'a str,
@@ -64,7 +79,7 @@ pub struct Deliverable<'a> {
 }
 
 impl<'a> CheckInput<'a> {
-    /// A page with nothing beside it.
+    /// Returns the input for a page that has no deliverables, originals or request.
     pub fn from_page(page: &'a str, mode: GateMode) -> Self {
         Self {
             page,
@@ -78,141 +93,57 @@ impl<'a> CheckInput<'a> {
     }
 }
 
-pub fn check(work: &CheckInput, sources: &mut impl SourceProvider) -> GateReport {
-    if work.page.len() > MAX_PAGE_BYTES {
+/// Runs the gate on `input`. `sources` opens the files that it cites.
+pub fn check(input: &CheckInput, sources: &mut impl SourceProvider) -> GateReport {
+    if input.page.len() > MAX_PAGE_BYTES {
         let too_large = FormatFinding::PageTooLarge {
             most_bytes: MAX_PAGE_BYTES,
         };
-        return conclude(&Handoff::default(), work.mode, vec![too_large], Vec::new());
+        return build_report(&Handoff::default(), input.mode, vec![too_large], Vec::new());
     }
-    let handoff = Handoff::parse(&to_nfc(work.page));
-    let mut shelf = resolver::CitationResolver::new(sources, page_format::input_paths(&handoff));
-    // A worker that could not do the work owes no page.
-    let is_blocked = work.is_step && page_format::is_blocked(work.page);
+    let handoff = Handoff::parse(&to_nfc(input.page));
+    let mut resolver = CitationResolver::new(sources, page_format::input_paths(&handoff));
+
+    // A worker that could not do the work need not write a handoff page.
+    let is_blocked = input.is_step && page_format::is_blocked(input.page);
     let mode = if is_blocked {
         GateMode::Bare
     } else {
-        work.mode
+        input.mode
     };
-    let drafts = page::collect_page_claims(&handoff, mode, &mut |path| shelf.path_exists(path));
-    let cited = || drafts.iter().filter(|draft| !draft.citations.is_empty());
-    let mut format = Vec::new();
-    if mode == GateMode::Full {
-        format = page_format::check_format(
-            &handoff,
-            work.is_step,
-            cited().any(|draft| draft.section == page::PageSection::Summary),
-        );
-    }
-    if mode != GateMode::Bare && format.is_empty() && cited().next().is_none() {
-        format.push(FormatFinding::NothingCited);
-    }
-    let report = conclude(
-        &handoff,
-        work.mode,
-        format,
-        claims::check_claims(drafts, work, &mut shelf),
-    );
-    if is_blocked && work.mode == GateMode::Full {
-        let reason = report.open_questions.first().cloned();
-        return GateReport {
-            result: GateResult::Exit,
-            next_action: NextAction::Decide { reason },
-            ..report
+
+    let page_claims =
+        claims::collect_page_claims(&handoff, mode, &mut |path| resolver.path_exists(path));
+    let format_findings = page_format::check_format(&handoff, mode, input.is_step, &page_claims);
+    let claims = claims::check_claims(page_claims, input, &mut resolver);
+
+    let mut report = build_report(&handoff, input.mode, format_findings, claims);
+    if is_blocked && input.mode == GateMode::Full {
+        report.result = GateResult::Exit;
+        report.next_action = NextAction::Decide {
+            reason: report.open_questions.first().cloned(),
         };
     }
     report
 }
 
 impl GateReport {
-    /// The claims that stand in one file.
+    /// Returns the claims that the page or deliverable named `file` makes.
     pub fn claims_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a Claim> {
         self.claims
             .iter()
             .filter(move |claim| claim.file.as_deref() == Some(file))
     }
 
-    /// Takes the done-when and forbidden lines from `request` where it has them: a worker's copy may be softer.
+    /// Takes the done-when and forbidden rows from `request` where it has them, because the
+    /// worker's copy of them may be more lenient.
     pub fn override_terms_from_request(&mut self, request: &str) {
-        let asked = Handoff::parse(&to_nfc(request));
-        for (field, rows) in [
-            (HandoffField::DoneWhen, &mut self.done_when),
-            (HandoffField::Forbidden, &mut self.forbidden),
-        ] {
-            if asked.is_filled(field) {
-                *rows = page_format::field_rows(&asked, field);
-            }
+        let request = Handoff::parse(&to_nfc(request));
+        if request.is_filled(HandoffField::DoneWhen) {
+            self.done_when = page_format::field_rows(&request, HandoffField::DoneWhen);
         }
-    }
-}
-
-/// `claims` come with the cited ones first, because their fixes are the narrowest.
-fn conclude(
-    handoff: &Handoff,
-    mode: GateMode,
-    format: Vec<FormatFinding>,
-    mut claims: Vec<Claim>,
-) -> GateReport {
-    let verdict = page_format::worker_verdict(handoff);
-    let open_questions = page_format::field_rows(handoff, HandoffField::OpenQuestions);
-    let of = |severity: FindingSeverity| {
-        let all = claims
-            .iter()
-            .flat_map(|claim| claim.findings.iter().map(move |finding| (claim, finding)));
-        all.filter(move |(_, finding)| finding.severity() == severity)
-            .map(|(claim, finding)| (claim, finding.clone()))
-    };
-    let question = || open_questions.first().cloned();
-    let (result, next_action) = match (
-        verdict,
-        format.first().cloned(),
-        of(FindingSeverity::Failure).next(),
-    ) {
-        (Some(GateResult::AskBack), ..) => (
-            GateResult::AskBack,
-            NextAction::Answer {
-                question: question(),
-            },
-        ),
-        (Some(GateResult::Exit), ..) => {
-            (GateResult::Exit, NextAction::Decide { reason: question() })
+        if request.is_filled(HandoffField::Forbidden) {
+            self.forbidden = page_format::field_rows(&request, HandoffField::Forbidden);
         }
-        (_, Some(finding), _) => (GateResult::Rework, NextAction::MendFormat { finding }),
-        (_, _, Some((claim, finding))) => (
-            GateResult::Rework,
-            NextAction::MendClaim {
-                line: claim.line,
-                finding,
-            },
-        ),
-        _ => (GateResult::Pass, NextAction::Review),
-    };
-    let own = (verdict == Some(GateResult::Rework)).then_some(OpenRisk::OwnRework);
-    let open = of(FindingSeverity::Risk).map(|(claim, finding)| OpenRisk::Claim {
-        file: claim.file.clone(),
-        line: claim.line,
-        finding,
-    });
-    let risks = own.into_iter().chain(open).collect();
-    // The page's claims go back into the order of its lines. Those of each deliverable are in theirs.
-    for of_one_file in claims.chunk_by_mut(|a, b| a.file == b.file) {
-        of_one_file.sort_by_key(|claim| claim.line);
-    }
-    let (done_when, forbidden) = (
-        page_format::field_rows(handoff, HandoffField::DoneWhen),
-        page_format::field_rows(handoff, HandoffField::Forbidden),
-    );
-    GateReport {
-        sophie_format: FORMAT_VERSION,
-        mode,
-        result,
-        next_action,
-        format,
-        risks,
-        done_when,
-        forbidden,
-        verdict,
-        open_questions,
-        claims,
     }
 }

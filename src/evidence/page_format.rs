@@ -1,19 +1,25 @@
-//! Stage 1: every field is there and filled. Also reads the fields that are not claims.
+//! Checks that a handoff page has all its fields, and reads the fields that hold no claims.
 
+use super::claims::{PageSection, UncheckedClaim};
 use super::lexicon::CITATION_WORDS;
-use super::report::FormatFinding;
+use super::report::{FormatFinding, GateMode};
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::{BoolWord, GateResult, ParsedWord, Status, Vocabulary};
 use crate::document::handoff::{Handoff, HandoffField, HandoffFormat};
 use crate::document::header::{DocumentHeader, HeaderKey};
 
-/// The record keeps this many rows of a field, and this many characters of each.
-const KEPT_ROWS: usize = 50;
-const KEPT_CHARS: usize = 500;
+/// The report keeps this many rows of a field.
+const MAX_FIELD_ROWS: usize = 50;
+/// The report keeps this many characters of a row.
+const MAX_ROW_CHARS: usize = 500;
+/// A finding quotes this many characters of a verdict that is not understood.
+const MAX_VERDICT_CHARS: usize = 60;
 /// A cited path is looked for beside this many of the page's inputs.
-const MOST_INPUTS: usize = 32;
+const MAX_INPUT_PATHS: usize = 32;
+/// A verdict with this many separators is an unfilled template: "pass / rework / ask-back / exit".
+const TEMPLATE_SEPARATORS: usize = 3;
 
-/// A packet has no scope, limits or verdict.
+/// The fields that a YAML packet needs. It has no scope, limits or verdict.
 const PACKET_FIELDS: &[HandoffField] = &[
     HandoffField::Purpose,
     HandoffField::Summary,
@@ -21,7 +27,7 @@ const PACKET_FIELDS: &[HandoffField] = &[
     HandoffField::NextAction,
 ];
 
-/// Sophie gave these to a step, so its page need not repeat them.
+/// The fields that Sophie gives to a step, and that its page need not repeat.
 const TASK_FIELDS: &[HandoffField] = &[
     HandoffField::Purpose,
     HandoffField::Input,
@@ -30,14 +36,26 @@ const TASK_FIELDS: &[HandoffField] = &[
     HandoffField::DoneWhen,
 ];
 
-/// Whether the worker says that it could not do the work.
-pub fn is_blocked(page: &str) -> bool {
-    DocumentHeader::parse(page).word(HeaderKey::Status) == Some(ParsedWord::Known(Status::Blocked))
+/// Returns what the page lacks of the format that `mode` asks for. `claims` are the page's own.
+pub fn check_format(
+    handoff: &Handoff,
+    mode: GateMode,
+    is_step: bool,
+    claims: &[UncheckedClaim],
+) -> Vec<FormatFinding> {
+    let mut findings = match mode {
+        GateMode::Bare => return Vec::new(),
+        GateMode::EvidenceOnly => Vec::new(),
+        GateMode::Full => check_fields(handoff, is_step, claims),
+    };
+    if findings.is_empty() && !claims.iter().any(UncheckedClaim::has_citations) {
+        findings.push(FormatFinding::NothingCited);
+    }
+    findings
 }
 
-/// `summary_cites` lets citations inside the summary stand in for the evidence field.
-pub fn check_format(handoff: &Handoff, is_step: bool, summary_cites: bool) -> Vec<FormatFinding> {
-    let required = match &handoff.format {
+fn check_fields(handoff: &Handoff, is_step: bool, claims: &[UncheckedClaim]) -> Vec<FormatFinding> {
+    let required_fields = match &handoff.format {
         HandoffFormat::BrokenPacket { line, cause } => {
             return vec![FormatFinding::BrokenPacket {
                 line: *line,
@@ -50,96 +68,123 @@ pub fn check_format(handoff: &Handoff, is_step: bool, summary_cites: bool) -> Ve
         HandoffFormat::Page => HandoffField::ALL,
         HandoffFormat::Packet => PACKET_FIELDS,
     };
-    let lacking = required
+    // Citations inside the summary can replace the evidence field.
+    let summary_has_citations = claims
         .iter()
-        .copied()
-        .filter(|field| !is_step || !TASK_FIELDS.contains(field))
-        .filter(|field| {
-            !(handoff.is_filled(*field) || *field == HandoffField::Evidence && summary_cites)
-        });
-    let describe = |field| {
-        if handoff.labelled_fields.contains(&field) {
-            FormatFinding::EmptyField { field }
-        } else {
-            FormatFinding::MissingField { field }
+        .any(|claim| claim.section == PageSection::Summary && claim.has_citations());
+
+    let mut findings = Vec::new();
+    for &field in required_fields {
+        let is_optional = (is_step && TASK_FIELDS.contains(&field))
+            || (field == HandoffField::Evidence && summary_has_citations);
+        if is_optional || handoff.is_filled(field) {
+            continue;
         }
-    };
-    let unknown = handoff
-        .field_rows(HandoffField::Verdict)
-        .next()
-        .filter(|_| handoff.is_filled(HandoffField::Verdict) && worker_verdict(handoff).is_none());
-    let unknown = unknown.map(|row| FormatFinding::UnknownVerdict {
-        line: row.line,
-        word: truncate_chars(&row.text, 60),
-    });
-    lacking.map(describe).chain(unknown).collect()
+        if handoff.labelled_fields.contains(&field) {
+            findings.push(FormatFinding::EmptyField { field });
+        } else {
+            findings.push(FormatFinding::MissingField { field });
+        }
+    }
+
+    if let Some(row) = handoff.field_rows(HandoffField::Verdict).next()
+        && handoff.is_filled(HandoffField::Verdict)
+        && worker_verdict(handoff).is_none()
+    {
+        findings.push(FormatFinding::UnknownVerdict {
+            line: row.line,
+            word: truncate_chars(&row.text, MAX_VERDICT_CHARS),
+        });
+    }
+    findings
 }
 
-/// The worker's own verdict. Of several, the one that goes least far stands.
+/// Whether the worker says that it could not do the work.
+pub fn is_blocked(page: &str) -> bool {
+    DocumentHeader::parse(page).word(HeaderKey::Status) == Some(ParsedWord::Known(Status::Blocked))
+}
+
+/// Returns the worker's own verdict. If the page gives several, the furthest from a pass counts.
 pub fn worker_verdict(handoff: &Handoff) -> Option<GateResult> {
-    // Rows under the first one give reasons.
-    let rows = handoff
-        .field_rows(HandoffField::Verdict)
-        .enumerate()
-        .filter(|(index, row)| *index == 0 || row.depth == 0);
-    let written = rows
-        .map(|(_, row)| row.text.as_str())
-        .chain(handoff.header_verdict.as_deref());
-    written.filter_map(word).max()
+    let mut verdict = handoff.header_verdict.as_deref().and_then(parse_verdict);
+    for (index, row) in handoff.field_rows(HandoffField::Verdict).enumerate() {
+        // A nested row after the first one gives a reason, and is no verdict.
+        if index == 0 || row.depth == 0 {
+            verdict = verdict.max(parse_verdict(&row.text));
+        }
+    }
+    verdict
 }
 
-/// Also takes a reason that names another verdict, as in "pass — no rework needed".
-fn word(text: &str) -> Option<GateResult> {
-    let text = truncate_chars(text, KEPT_CHARS);
-    let is_template = text.matches(['/', '|']).count() >= 3;
-    let head = || {
-        text.split(" - ")
-            .next()?
-            .split(['(', '—', '–', '←', '→', ',', '.', ':', '|', '/'])
-            .next()
-    };
-    GateResult::read(&text).or_else(|| {
-        let head = head()
-            .filter(|_| !is_template)?
-            .trim_end_matches(|c: char| !c.is_alphanumeric());
-        let stems = CITATION_WORDS
-            .verdict_endings
-            .iter()
-            .filter_map(|ending| head.strip_suffix(ending));
-        std::iter::once(head)
-            .chain(stems)
-            .find_map(GateResult::spelt)
-    })
+/// Parses a verdict, even where its reason names another one, as in "pass — no rework needed".
+fn parse_verdict(text: &str) -> Option<GateResult> {
+    let text = truncate_chars(text, MAX_ROW_CHARS);
+    if let Some(verdict) = GateResult::read(&text) {
+        return Some(verdict);
+    }
+    if text.matches(['/', '|']).count() >= TEMPLATE_SEPARATORS {
+        return None;
+    }
+
+    let before_dash = text.split(" - ").next()?;
+    let before_reason = before_dash
+        .split(['(', '—', '–', '←', '→', ',', '.', ':', '|', '/'])
+        .next()?;
+    let word = before_reason.trim_end_matches(|c: char| !c.is_alphanumeric());
+    if let Some(verdict) = GateResult::spelt(word) {
+        return Some(verdict);
+    }
+    // A Korean verdict may have an ending, as in "통과입니다".
+    CITATION_WORDS
+        .verdict_endings
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending))
+        .find_map(GateResult::spelt)
 }
 
-/// The rows of a field, without one that only says "none".
+/// Returns the rows of a field for the report, without those that only say "none".
 pub fn field_rows(handoff: &Handoff, field: HandoffField) -> Vec<String> {
-    let texts = handoff
+    handoff
         .field_rows(field)
-        .map(|row| truncate_chars(&row.text, KEPT_CHARS));
-    texts
-        .filter(|text| {
-            text.contains(char::is_alphanumeric) && BoolWord::spelt(text) != Some(BoolWord::False)
-        })
-        .take(KEPT_ROWS)
+        .map(|row| truncate_chars(&row.text, MAX_ROW_CHARS))
+        .filter(|text| !says_nothing(text))
+        .take(MAX_FIELD_ROWS)
         .collect()
 }
 
-/// Whatever in the input field could be a path.
+fn says_nothing(text: &str) -> bool {
+    !text.contains(char::is_alphanumeric) || BoolWord::spelt(text) == Some(BoolWord::False)
+}
+
+/// Returns whatever in the page's input field could be a path.
 pub fn input_paths(handoff: &Handoff) -> Vec<String> {
-    let rows = handoff
+    handoff
         .field_rows(HandoffField::Input)
-        .flat_map(|row| row.text.split(|c| ",;+`()[]<>\"".contains(c)));
-    let words = rows.flat_map(|part| {
-        part.split_whitespace()
-            .chain(part.trim().contains(' ').then_some(part.trim()))
-    });
-    let paths = words
-        .filter_map(|word| word.split([':', '#']).next())
-        .map(|path| path.trim_matches('*').trim_end_matches('.'));
-    paths
-        .filter(|path| path.contains(['/', '.']))
-        .take(MOST_INPUTS)
+        .flat_map(|row| row.text.split(|c| ",;+`()[]<>\"".contains(c)))
+        .flat_map(path_candidates)
+        .filter_map(as_path)
+        .take(MAX_INPUT_PATHS)
         .map(str::to_owned)
         .collect()
+}
+
+/// Returns each word of `phrase`, and then the whole phrase, since a path may have spaces.
+fn path_candidates(phrase: &str) -> Vec<&str> {
+    let phrase = phrase.trim();
+    let mut candidates: Vec<&str> = phrase.split_whitespace().collect();
+    if phrase.contains(' ') {
+        candidates.push(phrase);
+    }
+    candidates
+}
+
+/// Returns `word` without its line numbers and emphasis, if what is left could be a path.
+fn as_path(word: &str) -> Option<&str> {
+    let before_lines = word.split([':', '#']).next()?;
+    let path = before_lines.trim_matches('*').trim_end_matches('.');
+    if path.contains(['/', '.']) {
+        Some(path)
+    } else {
+        None
+    }
 }

@@ -1,40 +1,70 @@
 //! Decides which rows of a page are claims, and what each one cites.
+//!
+//! A claim need not have its citation on its own row. It may get it from a footnote, from a row
+//! below it, from the row that it is nested in, or from an evidence row that names its label.
 
 use std::collections::HashMap;
+use std::mem;
 
-use super::statement::{self, CitedStatement};
+use super::admits_unverified;
 use crate::base::vocabulary::fold_spelling;
 use crate::document::handoff::{Handoff, HandoffField, HandoffFormat, HandoffRow, HandoffRowStyle};
 use crate::evidence::GateMode;
-use crate::evidence::citations::footnotes::Footnotes;
-use crate::evidence::citations::{CitationTarget, ParsedCitation, PathExists};
-use crate::evidence::lexicon::CITATION_WORDS;
+use crate::evidence::citations::{
+    CitedStatement, Footnotes, ParsedCitation, PathExists, RowKind, split_statements,
+};
 
 /// With this many of the ten labels, a text is a handoff page even when no format is asked of it.
-const FIELDS_OF_A_PAGE: usize = 5;
-/// A claim takes this many citations from the row above it.
-const MOST_INHERITED: usize = 8;
+const MIN_HANDOFF_FIELDS: usize = 5;
+/// A claim inherits at most this many citations from another row.
+const MAX_INHERITED_CITATIONS: usize = 8;
 
-/// A claim that has not been checked yet.
+/// A claim of a page, before it is checked.
 #[derive(Debug)]
 pub struct UncheckedClaim {
     pub line: usize,
+    /// The text without its citations. It is empty for citations that belong to no claim.
     pub text: String,
     pub citations: Vec<ParsedCitation>,
     pub section: PageSection,
-    /// Whether its row in the summary admits that it has no source.
+    /// Whether the claim's row admits that it has no source.
     pub admits_unverified: bool,
     pub is_heading: bool,
 }
 
+/// The part of a page that a row counts as, which decides what happens if it has no citation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PageSection {
-    /// With no citation, any cited line of the page may hold its values.
+    /// Any line that the page cites may hold the row's values.
     Summary,
-    /// Needs a citation.
+    /// The row fails.
     Evidence,
-    /// A claim only if it has a citation.
+    /// The row is no claim.
     Other,
+}
+
+impl UncheckedClaim {
+    fn from_citations(line: usize, citations: Vec<ParsedCitation>, section: PageSection) -> Self {
+        Self {
+            line,
+            text: String::new(),
+            citations,
+            section,
+            admits_unverified: false,
+            is_heading: false,
+        }
+    }
+
+    pub fn has_citations(&self) -> bool {
+        !self.citations.is_empty()
+    }
+
+    /// Whether the claim cites a file or a URL, and not only markers that lead nowhere.
+    fn cites_source(&self) -> bool {
+        self.citations
+            .iter()
+            .any(|citation| !citation.is_unresolved())
+    }
 }
 
 pub fn collect_page_claims(
@@ -42,178 +72,35 @@ pub fn collect_page_claims(
     mode: GateMode,
     exists: &mut PathExists,
 ) -> Vec<UncheckedClaim> {
-    let is_page = mode == GateMode::Full
-        || handoff.format == HandoffFormat::Packet
-        || handoff.labelled_fields.len() >= FIELDS_OF_A_PAGE;
-    let footnotes = footnotes(handoff, exists);
-    let mut drafts: Vec<UncheckedClaim> = Vec::new();
-    // The first draft of the block quotation that the present row is in or follows.
-    let mut quotation: Option<usize> = None;
-    // The rows that the present one is nested in, each with its depth and its last draft.
-    let mut parents: Vec<(usize, usize)> = Vec::new();
-    let mut previous: Option<&HandoffRow> = None;
-    for row in &handoff.rows {
-        let Some(place) = place(row, mode, is_page) else {
-            continue;
-        };
-        let strict = place == PageSection::Evidence
-            || mode == GateMode::EvidenceOnly && row.text.contains('←');
-        if footnotes.is_note_line(row.line) && footnotes.is_referenced(row.line) {
-            continue;
-        }
-        let mut statements = statement::split_statements(&row.text, strict, exists);
-        let is_cited = statements
-            .iter()
-            .any(|statement| !statement.citations.is_empty());
-        if footnotes.is_note_line(row.line) && footnotes.has_referenced_notes() && is_cited {
-            // No marker refers to this note. Its title is no claim, but its citations must lead somewhere.
-            let cites = statements
-                .into_iter()
-                .flat_map(|statement| statement.citations)
-                .collect();
-            drafts.push(UncheckedClaim {
-                line: row.line,
-                text: String::new(),
-                citations: cites,
-                section: place,
-                admits_unverified: false,
-                is_heading: false,
-            });
-            continue;
-        }
-        for statement in &mut statements {
-            footnotes.attach_citations(statement);
-        }
-        let only_cites = statements.iter().all(|statement| statement.text.is_empty());
-        let quoted_from = quotation.take();
-        if row.style == HandoffRowStyle::Quoted && !only_cites {
-            quotation = quoted_from.or(Some(drafts.len()));
-        }
-        if let Some(first) = quoted_from.filter(|first| only_cites && *first < drafts.len()) {
-            // The source under a block quotation is that of all its sentences. The last one gets it below.
-            let cites: Vec<ParsedCitation> = statements
-                .iter()
-                .flat_map(|statement| &statement.citations)
-                .take(MOST_INHERITED)
-                .cloned()
-                .collect();
-            let last = drafts.len() - 1;
-            for draft in drafts[first..last]
-                .iter_mut()
-                .filter(|draft| draft.citations.is_empty())
-            {
-                draft.citations.clone_from(&cites);
-            }
-        }
-        let follows = previous
-            .replace(row)
-            .is_some_and(|above| above.field == row.field || row.depth == 0 && !is_page);
-        parents.retain(|(depth, _)| follows && *depth < row.depth);
-        let is_attribution = only_cites && quoted_from.is_some();
-        let parent = if is_attribution {
-            None
-        } else {
-            parents.last().map(|(_, index)| *index)
-        };
-        let unverified = place != PageSection::Other && admits_unverified(&row.text);
-        for CitedStatement {
-            text,
-            citations: mut cites,
-            has_arrow: pointed,
-        } in statements
-        {
-            // A citation on a line of its own belongs to the claim above it.
-            let above = drafts
-                .len()
-                .checked_sub(1)
-                .filter(|_| follows && (pointed || is_attribution || place == PageSection::Other));
-            if let Some(owner) = parent
-                .or(above)
-                .filter(|_| text.is_empty() && !cites.is_empty())
-                && !drafts[owner].text.ends_with(':')
-            {
-                drafts[owner].citations.append(&mut cites);
-                continue;
-            }
-            // A block quotation under a citation is offered as its text.
-            let excerpt = is_page
-                && row.field == Some(HandoffField::Evidence)
-                && row.style == HandoffRowStyle::Quoted;
-            if let Some(parent) =
-                parent.filter(|_| cites.is_empty() && (place == PageSection::Evidence || excerpt))
-            {
-                cites.extend(
-                    drafts[parent]
-                        .citations
-                        .iter()
-                        .take(MOST_INHERITED)
-                        .cloned(),
-                );
-            }
-            let unverified = unverified && (place == PageSection::Summary || cites.is_empty());
-            drafts.push(UncheckedClaim {
-                line: row.line,
-                text,
-                citations: cites,
-                section: place,
-                admits_unverified: unverified,
-                is_heading: row.style == HandoffRowStyle::Heading,
-            });
-        }
-        // A row that only introduces the rows below it needs no citation of its own.
-        if let Some(parent) =
-            parent.filter(|parent| drafts[*parent].section == PageSection::Evidence)
-        {
-            drafts[parent].section = PageSection::Summary;
-        }
-        parents.extend(drafts.len().checked_sub(1).map(|last| (row.depth, last)));
-    }
-    let mut drafts = resolve_labels(drafts);
-    if mode != GateMode::Bare {
-        separate_unresolved(&mut drafts);
-    }
-    let is_claim = |draft: &UncheckedClaim| match draft.section {
-        _ if !draft.citations.is_empty() => true,
-        PageSection::Other => false,
-        _ => mode != GateMode::Bare && !draft.text.is_empty(),
+    let mut collector = ClaimCollector {
+        mode,
+        is_handoff_page: mode == GateMode::Full
+            || handoff.format == HandoffFormat::Packet
+            || handoff.labelled_fields.len() >= MIN_HANDOFF_FIELDS,
+        footnotes: parse_footnotes(handoff, exists),
+        claims: Vec::new(),
+        quotation_start: None,
+        parents: Vec::new(),
+        previous_row: None,
     };
-    drafts.retain(is_claim);
-    drafts
-}
-
-/// None for a row that claims nothing even if it names a line, such as "next action: fix a.rs:10".
-fn place(row: &HandoffRow, mode: GateMode, is_page: bool) -> Option<PageSection> {
-    let prose = row.style == HandoffRowStyle::Prose;
-    match row.field.filter(|_| is_page) {
-        Some(HandoffField::Summary | HandoffField::Evidence)
-            if mode == GateMode::Bare && row.style == HandoffRowStyle::Code =>
-        {
-            None
-        }
-        Some(HandoffField::Summary) => Some(PageSection::Summary),
-        Some(HandoffField::Evidence) if prose && mode != GateMode::Bare => {
-            Some(PageSection::Evidence)
-        }
-        Some(HandoffField::Evidence) => Some(PageSection::Other),
-        Some(_) => None,
-        None => (row.style != HandoffRowStyle::Code).then_some(PageSection::Other),
+    for row in &handoff.rows {
+        collector.add_row(row, exists);
     }
+
+    let mut claims = collector.claims;
+    move_citations_to_labelled_rows(&mut claims);
+    if mode == GateMode::Bare {
+        claims.retain(UncheckedClaim::has_citations);
+    } else {
+        separate_unresolved_markers(&mut claims);
+        claims.retain(|claim| {
+            claim.has_citations() || (claim.section != PageSection::Other && !claim.text.is_empty())
+        });
+    }
+    claims
 }
 
-pub fn admits_unverified(text: &str) -> bool {
-    let text = text.to_lowercase();
-    CITATION_WORDS
-        .unverified
-        .iter()
-        .any(|mark| text.contains(mark))
-}
-
-fn label(text: &str) -> Option<String> {
-    let (label, _) = text.split_once(['|', ':', '—', '：'])?;
-    Some(fold_spelling(label)).filter(|label| !label.is_empty())
-}
-
-fn footnotes(handoff: &Handoff, exists: &mut PathExists) -> Footnotes {
+fn parse_footnotes(handoff: &Handoff, exists: &mut PathExists) -> Footnotes {
     if handoff.format != HandoffFormat::Packet {
         return Footnotes::parse(&handoff.text, exists);
     }
@@ -221,81 +108,323 @@ fn footnotes(handoff: &Handoff, exists: &mut PathExists) -> Footnotes {
     let mut lines = vec![String::new(); handoff.text.lines().count()];
     for row in &handoff.rows {
         if let Some(line) = lines.get_mut(row.line.saturating_sub(1)) {
-            line.extend([&row.text.replace('\n', " "), " "]);
+            line.push_str(&row.text.replace('\n', " "));
+            line.push(' ');
         }
     }
     Footnotes::parse(&lines.join("\n"), exists)
 }
 
-/// A marker that leads nowhere must not stand in for a citation that is required: in the summary, in the evidence,
-/// or on a page that cites nothing else. There the claim is checked as uncited, and the marker is reported beside it.
-fn separate_unresolved(drafts: &mut Vec<UncheckedClaim>) {
-    let page_cites_a_source = drafts.iter().any(UncheckedClaim::cites_a_source);
-    let mut markers = Vec::new();
-    for draft in drafts
-        .iter_mut()
-        .filter(|draft| !draft.citations.is_empty() && !draft.cites_a_source())
-    {
-        if !page_cites_a_source {
-            draft.section = PageSection::Evidence;
+/// Reads the rows of a page in order. A `usize` that names a claim is an index into `claims`.
+struct ClaimCollector<'a> {
+    mode: GateMode,
+    /// Whether the text's field labels count. In any other text, no row belongs to a field.
+    is_handoff_page: bool,
+    footnotes: Footnotes,
+    claims: Vec<UncheckedClaim>,
+    /// The first claim of the block quotation that the previous row was in.
+    quotation_start: Option<usize>,
+    /// The rows that the next one may be nested in, the outermost first.
+    parents: Vec<ParentRow>,
+    previous_row: Option<&'a HandoffRow>,
+}
+
+struct ParentRow {
+    depth: usize,
+    last_claim: usize,
+}
+
+/// A row, and how it relates to the rows above it.
+struct RowContext<'a> {
+    row: &'a HandoffRow,
+    section: PageSection,
+    /// Whether the row continues the field or the plain text that the previous row was in.
+    continues_previous: bool,
+    /// Whether the row only gives the source of the block quotation above it.
+    is_attribution: bool,
+    /// The last claim of the row that this one is nested in.
+    parent: Option<usize>,
+    admits_unverified: bool,
+}
+
+impl<'a> ClaimCollector<'a> {
+    fn add_row(&mut self, row: &'a HandoffRow, exists: &mut PathExists) {
+        let Some(section) = self.section_of(row) else {
+            return;
+        };
+        let is_note = self.footnotes.is_note_line(row.line);
+        if is_note && self.footnotes.is_referenced(row.line) {
+            return;
         }
-        if draft.section != PageSection::Other {
-            let cites = std::mem::take(&mut draft.citations);
-            markers.push(UncheckedClaim {
-                line: draft.line,
-                text: String::new(),
-                citations: cites,
-                section: PageSection::Other,
-                admits_unverified: false,
-                is_heading: false,
+
+        let mut statements = split_statements(&row.text, self.row_kind(row, section), exists);
+        let has_citations = statements
+            .iter()
+            .any(|statement| !statement.citations.is_empty());
+        if is_note && has_citations && self.footnotes.has_referenced_notes() {
+            // No marker refers to this note. Its title is no claim, but its lines must exist.
+            let citations = statements
+                .into_iter()
+                .flat_map(|statement| statement.citations)
+                .collect();
+            self.claims
+                .push(UncheckedClaim::from_citations(row.line, citations, section));
+            return;
+        }
+        for statement in &mut statements {
+            self.footnotes.attach_citations(statement);
+        }
+
+        let context = self.enter_row(row, section, &statements);
+        for statement in statements {
+            self.add_statement(statement, &context);
+        }
+        self.leave_row(&context);
+    }
+
+    /// Returns `None` for a row that claims nothing even if it names a line, such as "next action:
+    /// fix a.rs:10".
+    fn section_of(&self, row: &HandoffRow) -> Option<PageSection> {
+        let field = if self.is_handoff_page {
+            row.field
+        } else {
+            None
+        };
+        let is_code = row.style == HandoffRowStyle::Code;
+        let is_bare = self.mode == GateMode::Bare;
+        match field {
+            None if is_code => None,
+            None => Some(PageSection::Other),
+            Some(_) if is_bare && is_code => None,
+            Some(HandoffField::Summary) => Some(PageSection::Summary),
+            Some(HandoffField::Evidence) if row.style == HandoffRowStyle::Prose && !is_bare => {
+                Some(PageSection::Evidence)
+            }
+            Some(HandoffField::Evidence) => Some(PageSection::Other),
+            Some(_) => None,
+        }
+    }
+
+    fn row_kind(&self, row: &HandoffRow, section: PageSection) -> RowKind {
+        if section == PageSection::Evidence
+            || (self.mode == GateMode::EvidenceOnly && row.text.contains('←'))
+        {
+            RowKind::Evidence
+        } else {
+            RowKind::Prose
+        }
+    }
+
+    /// Closes the quotation and the nested lists that end before `row`, and returns its context.
+    fn enter_row(
+        &mut self,
+        row: &'a HandoffRow,
+        section: PageSection,
+        statements: &[CitedStatement],
+    ) -> RowContext<'a> {
+        let has_text = statements
+            .iter()
+            .any(|statement| !statement.text.is_empty());
+        let quotation_above = self.quotation_start.take();
+        if has_text && row.style == HandoffRowStyle::Quoted {
+            self.quotation_start = Some(quotation_above.unwrap_or(self.claims.len()));
+        }
+        let mut is_attribution = false;
+        if !has_text && let Some(first_claim) = quotation_above {
+            is_attribution = true;
+            self.attribute_quotation(first_claim, statements);
+        }
+
+        let continues_previous = self.previous_row.is_some_and(|previous| {
+            previous.field == row.field || (row.depth == 0 && !self.is_handoff_page)
+        });
+        if continues_previous {
+            self.parents.retain(|parent| parent.depth < row.depth);
+        } else {
+            self.parents.clear();
+        }
+        let parent = match self.parents.last() {
+            Some(parent) if !is_attribution => Some(parent.last_claim),
+            _ => None,
+        };
+        RowContext {
+            row,
+            section,
+            continues_previous,
+            is_attribution,
+            parent,
+            admits_unverified: section != PageSection::Other && admits_unverified(&row.text),
+        }
+    }
+
+    /// Gives the source under a block quotation to its uncited sentences. The last sentence is left
+    /// out, because `add_statement` gives it the citations of the row below it anyway.
+    fn attribute_quotation(&mut self, first_claim: usize, attribution: &[CitedStatement]) {
+        let Some((_, sentences)) = self.claims[first_claim..].split_last_mut() else {
+            return;
+        };
+        let citations: Vec<ParsedCitation> = attribution
+            .iter()
+            .flat_map(|statement| &statement.citations)
+            .take(MAX_INHERITED_CITATIONS)
+            .cloned()
+            .collect();
+        for sentence in sentences {
+            if !sentence.has_citations() {
+                sentence.citations.clone_from(&citations);
+            }
+        }
+    }
+
+    fn add_statement(&mut self, statement: CitedStatement, context: &RowContext) {
+        if let Some(owner) = self.owner_of_lone_citations(&statement, context) {
+            self.claims[owner].citations.extend(statement.citations);
+            return;
+        }
+
+        let RowContext { row, section, .. } = *context;
+        // A block quotation under a citation claims to be the cited text.
+        let is_excerpt = self.is_handoff_page
+            && row.field == Some(HandoffField::Evidence)
+            && row.style == HandoffRowStyle::Quoted;
+        let mut citations = statement.citations;
+        if citations.is_empty()
+            && (section == PageSection::Evidence || is_excerpt)
+            && let Some(parent) = context.parent
+        {
+            let inherited = self.claims[parent]
+                .citations
+                .iter()
+                .take(MAX_INHERITED_CITATIONS);
+            citations.extend(inherited.cloned());
+        }
+
+        self.claims.push(UncheckedClaim {
+            line: row.line,
+            text: statement.text,
+            section,
+            admits_unverified: context.admits_unverified
+                && (section == PageSection::Summary || citations.is_empty()),
+            citations,
+            is_heading: row.style == HandoffRowStyle::Heading,
+        });
+    }
+
+    /// If `statement` is only citations, returns the claim above it that they belong to.
+    fn owner_of_lone_citations(
+        &self,
+        statement: &CitedStatement,
+        context: &RowContext,
+    ) -> Option<usize> {
+        if !statement.text.is_empty() || statement.citations.is_empty() {
+            return None;
+        }
+        let belongs_to_previous = context.continues_previous
+            && (statement.has_arrow
+                || context.is_attribution
+                || context.section == PageSection::Other);
+        let owner = match context.parent {
+            Some(parent) => parent,
+            None if belongs_to_previous => self.claims.len().checked_sub(1)?,
+            None => return None,
+        };
+        // A row such as "Files read:" only introduces a list.
+        if self.claims[owner].text.ends_with(':') {
+            None
+        } else {
+            Some(owner)
+        }
+    }
+
+    fn leave_row(&mut self, context: &RowContext<'a>) {
+        // A row that only introduces the rows below it needs no citation of its own.
+        if let Some(parent) = context.parent
+            && self.claims[parent].section == PageSection::Evidence
+        {
+            self.claims[parent].section = PageSection::Summary;
+        }
+        if let Some(last_claim) = self.claims.len().checked_sub(1) {
+            self.parents.push(ParentRow {
+                depth: context.row.depth,
+                last_claim,
             });
         }
+        self.previous_row = Some(context.row);
     }
-    drafts.append(&mut markers);
 }
 
-/// A claim that is only a label stands for the summary row with that label, and gives it its citations.
-fn resolve_labels(mut drafts: Vec<UncheckedClaim>) -> Vec<UncheckedClaim> {
-    let mut rows: HashMap<String, usize> = HashMap::new();
-    for (index, draft) in drafts
-        .iter()
-        .enumerate()
-        .filter(|(_, draft)| draft.section == PageSection::Summary)
-    {
-        if let Some(label) = label(&draft.text) {
-            rows.entry(label).or_insert(index);
+/// A claim that is only a label stands for the summary row with that label. This moves the citation
+/// of "Volume ← a.md:3" to the row "Volume: 340 tickets".
+fn move_citations_to_labelled_rows(claims: &mut [UncheckedClaim]) {
+    let mut rows_by_label: HashMap<String, usize> = HashMap::new();
+    for (index, claim) in claims.iter().enumerate() {
+        if claim.section == PageSection::Summary
+            && let Some(label) = row_label(&claim.text)
+        {
+            rows_by_label.entry(label).or_insert(index);
         }
     }
-    for index in 0..if rows.is_empty() { 0 } else { drafts.len() } {
-        let draft = &drafts[index];
-        let Some(&row) = rows
-            .get(&fold_spelling(&draft.text))
-            .filter(|row| **row != index && !draft.citations.is_empty())
-        else {
-            continue;
-        };
-        let mut cites = std::mem::take(&mut drafts[index].citations);
-        drafts[index].section = PageSection::Other;
-        // The sentences of one row were split, and the label stands for them all.
-        let line = drafts[row].line;
-        let first_use = drafts[row].citations.is_empty();
-        let rest = drafts[row + 1..]
-            .iter_mut()
-            .take_while(|next| first_use && next.line == line && next.citations.is_empty());
-        let more: String = rest
-            .map(|next| format!(" {}", std::mem::take(&mut next.text)))
-            .collect();
-        drafts[row].text.push_str(&more);
-        drafts[row].citations.append(&mut cites);
+    if rows_by_label.is_empty() {
+        return;
     }
-    drafts
+
+    for index in 0..claims.len() {
+        if claims[index].has_citations()
+            && let Some(&row) = rows_by_label.get(&fold_spelling(&claims[index].text))
+            && row != index
+        {
+            let citations = mem::take(&mut claims[index].citations);
+            claims[index].section = PageSection::Other;
+            if !claims[row].has_citations() {
+                rejoin_sentences(&mut claims[row..]);
+            }
+            claims[row].citations.extend(citations);
+        }
+    }
 }
 
-impl UncheckedClaim {
-    /// Whether it cites a file or a URL, as against nothing or only markers that lead nowhere.
-    fn cites_a_source(&self) -> bool {
-        self.citations
-            .iter()
-            .any(|cite| cite.target != CitationTarget::Unresolved)
+fn row_label(text: &str) -> Option<String> {
+    let (written, _) = text.split_once(['|', ':', '—', '：'])?;
+    let label = fold_spelling(written);
+    if label.is_empty() { None } else { Some(label) }
+}
+
+/// Moves the uncited sentences that follow the first claim on its line back into it, because a
+/// label stands for the whole row.
+fn rejoin_sentences(claims: &mut [UncheckedClaim]) {
+    let Some((first, following)) = claims.split_first_mut() else {
+        return;
+    };
+    for sentence in following {
+        if sentence.line != first.line || sentence.has_citations() {
+            break;
+        }
+        first.text.push(' ');
+        first.text.push_str(&mem::take(&mut sentence.text));
     }
+}
+
+/// A marker that leads nowhere must not stand in for a citation that is required: in the summary,
+/// in the evidence, or on a page that cites nothing else. This moves such markers to claims of
+/// their own, so that they are reported and the claim is checked as uncited.
+fn separate_unresolved_markers(claims: &mut Vec<UncheckedClaim>) {
+    let page_cites_source = claims.iter().any(UncheckedClaim::cites_source);
+    let mut marker_claims = Vec::new();
+    for claim in claims.iter_mut() {
+        if !claim.has_citations() || claim.cites_source() {
+            continue;
+        }
+        if !page_cites_source {
+            claim.section = PageSection::Evidence;
+        }
+        if claim.section != PageSection::Other {
+            let markers = mem::take(&mut claim.citations);
+            marker_claims.push(UncheckedClaim::from_citations(
+                claim.line,
+                markers,
+                PageSection::Other,
+            ));
+        }
+    }
+    claims.extend(marker_claims);
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Citation;
@@ -10,29 +11,35 @@ use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{Vocabulary, vocabulary};
 
 vocabulary! {
+    /// How far a claim's lines bear it out.
     ClaimStatus in "claim" {
-        /// Its lines hold the claim word for word.
+        /// The lines hold the claim word for word.
         Literal = "literal",
-        /// They hold every value, or what it is computed from, in other words.
+        /// The lines hold every value, or what it is computed from, in other words.
         WordingOnly = "wording-only",
-        /// Nothing is missing, but they have next to nothing in common with the claim, or say something else.
+        /// No value is missing, but the lines have next to nothing in common with the claim, or
+        /// they say something else.
         Weak = "weak",
+        /// The claim has a finding that fails the gate.
         Unsupported = "unsupported",
+        /// The claim has a value in doubt, or no line to be compared with.
         NotChecked = "not-checked",
     }
 }
 
+/// How much attention a claim needs, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ClaimMark {
-    /// Nothing was found against it.
+    /// Nothing was found against the claim.
     Ok,
-    /// A person should look.
+    /// A person should look at the claim.
     Doubt,
-    /// The sources refute it, or a cited claim's value is not there.
+    /// The sources refute the claim, or its cited lines lack one of its values.
     Wrong,
 }
 
+/// Whether a source confirms what a claim says, beyond holding its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum MeaningCheck {
@@ -44,30 +51,36 @@ pub enum MeaningCheck {
 vocabulary! {
     /// What a person is told of a claim: its mark and its meaning in one word.
     ClaimRating in "standing" {
-        Wrong = "wrong", Doubt = "doubt", Confirmed = "confirmed", ValuesMatch = "values_match", NotChecked = "not_checked",
+        Wrong = "wrong",
+        Doubt = "doubt",
+        Confirmed = "confirmed",
+        ValuesMatch = "values_match",
+        NotChecked = "not_checked",
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Claim {
-    /// Without its citations, and composed (NFC).
+    /// The text without its citations, in Unicode normal form C.
     pub text: String,
-    /// The page or the deliverable that it stands in. Older records do not name the page.
+    /// The page or the deliverable that makes the claim. Older records do not name the page.
     #[serde(default)]
     pub file: Option<String>,
     pub line: usize,
     pub status: ClaimStatus,
     pub findings: Vec<ClaimFinding>,
-    /// In order, and never overlapping.
+    /// The values and quotations, in order and never overlapping.
     pub values: Vec<ClaimValue>,
     pub citations: Vec<Citation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClaimValue {
-    /// Bytes of the claim's text.
+    /// The value's bytes in the claim's text.
     pub range: Range<usize>,
+    /// Whether the sources state the value, or it was recomputed from them.
     pub held: bool,
+    /// The formula that the value was compared with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub formula: Option<String>,
     /// What the sources give in its place.
@@ -75,10 +88,20 @@ pub struct ClaimValue {
     pub right: Option<String>,
 }
 
-/// The record also has the keys that follow from the others, for the programs that read it.
+impl ClaimValue {
+    pub fn new(range: Range<usize>, held: bool) -> Self {
+        Self {
+            range,
+            held,
+            formula: None,
+            right: None,
+        }
+    }
+}
+
+/// The JSON also has `mark`, `meaning` and `formula`, so that other programs need not derive them.
 impl Serialize for Claim {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeStruct;
         let mut record = serializer.serialize_struct("Claim", 10)?;
         record.serialize_field("text", &self.text)?;
         record.serialize_field("file", &self.file)?;
@@ -95,38 +118,41 @@ impl Serialize for Claim {
 }
 
 impl Claim {
+    /// Returns the most serious mark among the findings.
     pub fn mark(&self) -> ClaimMark {
-        // A citation that leads nowhere casts no doubt on a claim whose values other lines hold.
-        let is_borne_out = matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly);
-        let counts = |finding: &&ClaimFinding| {
-            !is_borne_out
-                || !matches!(
-                    finding,
-                    ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. }
-                )
-        };
-        self.findings
-            .iter()
-            .filter(counts)
-            .map(ClaimFinding::mark)
-            .max()
-            .unwrap_or(ClaimMark::Ok)
+        let mut mark = ClaimMark::Ok;
+        for finding in &self.findings {
+            // A citation that leads nowhere casts no doubt on a claim that other lines bear out.
+            let leads_nowhere = matches!(
+                finding,
+                ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. }
+            );
+            if leads_nowhere && self.is_borne_out() {
+                continue;
+            }
+            mark = mark.max(finding.mark());
+        }
+        mark
     }
 
+    /// Returns the mark of one value. A value that is not held and has no finding of its own gets
+    /// the claim's mark, and at least a doubt.
     pub fn value_mark(&self, value: &ClaimValue) -> ClaimMark {
         if value.held {
             return ClaimMark::Ok;
         }
         let written = self.value_text(value);
-        let own = self.findings.iter().find(|finding| {
-            finding
-                .claimed_value()
-                .is_some_and(|other| other.trim_matches(['“', '”']) == written)
-        });
-        own.map_or(self.mark().max(ClaimMark::Doubt), ClaimFinding::mark)
+        for finding in &self.findings {
+            if let Some(claimed) = finding.claimed_value()
+                && claimed.trim_matches(['“', '”']) == written
+            {
+                return finding.mark();
+            }
+        }
+        self.mark().max(ClaimMark::Doubt)
     }
 
-    /// A value as the claim has it, without emphasis.
+    /// Returns a value as the claim has it, without emphasis.
     pub fn value_text(&self, value: &ClaimValue) -> String {
         self.text
             .get(value.range.clone())
@@ -135,11 +161,11 @@ impl Claim {
     }
 
     pub fn meaning(&self) -> MeaningCheck {
-        if self
+        let is_refuted = self
             .findings
             .iter()
-            .any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some())
-        {
+            .any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some());
+        if is_refuted {
             MeaningCheck::Contradicted
         } else if self.status == ClaimStatus::Literal && self.mark() == ClaimMark::Ok {
             MeaningCheck::Confirmed
@@ -148,10 +174,11 @@ impl Claim {
         }
     }
 
-    /// The formula of its wrong result, or else of its first computed value.
+    /// Returns the formula of the first wrong result, or else of the first computed value.
     pub fn formula(&self) -> Option<&str> {
-        let computed = self.values.iter().filter(|value| value.formula.is_some());
-        computed.min_by_key(|value| value.held)?.formula.as_deref()
+        let mut computed = self.values.iter().filter(|value| value.formula.is_some());
+        let first_wrong = computed.clone().find(|value| !value.held);
+        first_wrong.or_else(|| computed.next())?.formula.as_deref()
     }
 
     pub fn rating(&self) -> ClaimRating {
@@ -166,19 +193,22 @@ impl Claim {
         }
     }
 
-    /// Whether its lines bear it out as far as the gate can tell. A weak claim does not count.
+    /// Whether the lines bear the claim out and nothing was found against it.
     pub fn is_supported(&self) -> bool {
-        self.mark() == ClaimMark::Ok
-            && matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
+        self.mark() == ClaimMark::Ok && self.is_borne_out()
     }
 
-    /// Whether it is only a citation that came with no claim.
+    fn is_borne_out(&self) -> bool {
+        matches!(self.status, ClaimStatus::Literal | ClaimStatus::WordingOnly)
+    }
+
+    /// Whether this is only a valid citation that came with no claim.
     pub fn is_citation_only(&self) -> bool {
         self.text.is_empty() && self.mark() == ClaimMark::Ok
     }
 }
 
-/// How many claims stand how. Every place that counts claims words it this way.
+/// The ratings of some claims. Every place that counts claims uses this, so all word it alike.
 pub struct ClaimTally(Vec<ClaimRating>);
 
 impl ClaimTally {
@@ -192,35 +222,40 @@ impl ClaimTally {
         )
     }
 
-    /// The standing that a sign for them all may have. It is `Confirmed` only if each one is.
+    /// Returns one rating for all the claims, which is `Confirmed` only if each one is.
     pub fn overall_rating(&self) -> Option<ClaimRating> {
-        let order = [
+        let by_priority = [
             ClaimRating::Wrong,
             ClaimRating::Doubt,
             ClaimRating::ValuesMatch,
             ClaimRating::NotChecked,
             ClaimRating::Confirmed,
         ];
-        order.into_iter().find(|standing| self.0.contains(standing))
+        by_priority
+            .into_iter()
+            .find(|rating| self.0.contains(rating))
     }
 
-    /// None if there is no claim.
+    /// Returns a phrase such as "3 claims: 1 wrong · 2 confirmed", or `None` if there is no claim.
     pub fn phrase(&self) -> Option<Phrase> {
-        let count = |standing: &ClaimRating| {
-            let n = self.0.iter().filter(|own| *own == standing).count();
-            match standing {
-                _ if n == 0 => None,
-                ClaimRating::Wrong => Some(say!("tally.wrong", n = n)),
-                ClaimRating::Doubt => Some(say!("tally.doubt", n = n)),
-                ClaimRating::Confirmed => Some(say!("tally.confirmed", n = n)),
-                ClaimRating::ValuesMatch => Some(say!("tally.values_match", n = n)),
-                ClaimRating::NotChecked => Some(say!("tally.not_checked", n = n)),
-            }
-        };
         let counts = ClaimRating::ALL
             .iter()
-            .filter_map(count)
+            .filter_map(|rating| self.count_phrase(*rating))
             .reduce(|all, next| say!("tally.and", all = all, next = next))?;
         Some(say!("tally.claims", n = self.0.len(), counts = counts))
+    }
+
+    fn count_phrase(&self, rating: ClaimRating) -> Option<Phrase> {
+        let count = self.0.iter().filter(|other| **other == rating).count();
+        if count == 0 {
+            return None;
+        }
+        Some(match rating {
+            ClaimRating::Wrong => say!("tally.wrong", n = count),
+            ClaimRating::Doubt => say!("tally.doubt", n = count),
+            ClaimRating::Confirmed => say!("tally.confirmed", n = count),
+            ClaimRating::ValuesMatch => say!("tally.values_match", n = count),
+            ClaimRating::NotChecked => say!("tally.not_checked", n = count),
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! What the gate can find against one claim, and how much each finding weighs.
+//! What the gate can find against one claim, and how serious each finding is.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,84 +6,76 @@ use super::LineSpan;
 use super::claim::ClaimMark;
 use crate::evidence::sources::SourceOpenError;
 
+/// Something that the gate found against a claim.
+///
+/// `value` is the claim's value as written, and `right` is what the sources give in its place. A
+/// finding that is not `sure` is only a doubt. A `place` or `found` of `None` means the request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum ClaimFinding {
+    /// A row of the evidence cites nothing.
     NoCitation,
-    NoLine {
-        path: String,
-    },
-    Unopened {
-        path: String,
-        why: SourceOpenError,
-    },
-    OwnOutput {
-        path: String,
-    },
+    /// The citation names a file and no line.
+    NoLine { path: String },
+    /// The cited file could not be opened.
+    Unopened { path: String, why: SourceOpenError },
+    /// The cited file is the attempt's own work.
+    OwnOutput { path: String },
+    /// The citation names `line`, and the file has only `lines` lines.
     NoSuchLine {
         path: String,
         line: usize,
         lines: usize,
     },
-    Blank {
-        citation: String,
-    },
-    TooWide {
-        citation: String,
-        most_bytes: usize,
-    },
+    /// All the cited lines are blank.
+    Blank { citation: String },
+    /// The citation, alone or with the earlier ones, covers more text than the limit.
+    TooWide { citation: String, most_bytes: usize },
     /// The page names too many files, or has too many quotations, for this claim to be checked.
     TooMany,
-    /// The cited `spans` do not hold `value`; `elsewhere` is a line of a cited file that does.
+    /// The cited `spans` do not hold `value`. `elsewhere` is a line of a cited file that does.
     Missing {
         value: String,
         spans: Vec<LineSpan>,
         elsewhere: Option<SourceLocation>,
     },
-    /// A value in the summary that no cited line holds.
+    /// No line that the page cites holds this value of its summary.
     Uncited {
         value: String,
         elsewhere: Option<SourceLocation>,
     },
-    Unverified {
-        value: String,
-    },
-    Url {
-        url: String,
-    },
-    /// Something that looks like a citation and leads to no lines.
-    Unresolved {
-        citation: String,
-    },
-    Supplied {
-        path: String,
-        url: String,
-    },
-    NameNotFound {
-        name: String,
-    },
-    DateApart {
-        value: String,
-    },
-    NoUnit {
-        value: String,
-    },
+    /// The writer admits that `value` has no source, or it rests on a URL in another row.
+    Unverified { value: String },
+    /// The claim cites a URL, which the gate never fetches.
+    Url { url: String },
+    /// Something looks like a citation and leads to no lines.
+    Unresolved { citation: String },
+    /// The source is an excerpt that the agent says it saved from `url`.
+    Supplied { path: String, url: String },
+    /// The lines lack a quoted title or name.
+    NameNotFound { name: String },
+    /// The lines have the date, but its year stands elsewhere in them.
+    DateApart { value: String },
+    /// The lines have the number without its unit.
+    NoUnit { value: String },
+    /// The cited lines share next to no words with the claim.
     Weak,
-    /// `formula` gives `right`. Here and below, a finding that is not `sure` is only a doubt.
+    /// `formula` gives `right`, and not `value`.
     Miscalculated {
         value: String,
         right: String,
         formula: String,
         sure: bool,
     },
-    /// No source has `value`, and the line that the claim is about has `right`. No `place` means the request.
+    /// No source has `value`, and the line that the claim is about has `right`.
     Differs {
         value: String,
         right: String,
         place: Option<SourceLocation>,
         sure: bool,
     },
-    /// `value` is `found` in the sources, as the value of `owner`. The claim's words lead to `right`.
+    /// The sources have `value` at `found`, as the value of `owner`. The claim's words lead to
+    /// `right`, which is at `place`.
     Misplaced {
         value: String,
         owner: Option<String>,
@@ -97,24 +89,14 @@ pub enum ClaimFinding {
         value: String,
         found: Option<SourceLocation>,
     },
-    /// A value of a deliverable that no source has.
-    Unsourced {
-        value: String,
-    },
-    /// It reads as a result, but no formula was found for it.
-    NotRecomputed {
-        value: String,
-    },
+    /// No source has this value of a deliverable.
+    Unsourced { value: String },
+    /// The value reads as a result, but no formula was found for it.
+    NotRecomputed { value: String },
     /// The size of a change is right, and its direction is not.
-    Reversed {
-        value: String,
-        formula: String,
-    },
+    Reversed { value: String, formula: String },
     /// The claim's own two figures go the other way than its words say.
-    Backwards {
-        from: String,
-        to: String,
-    },
+    Backwards { from: String, to: String },
     /// A source has `words`, which differ from the claim by a negation or an opposite.
     Opposite {
         words: String,
@@ -127,18 +109,11 @@ pub enum ClaimFinding {
         place: SourceLocation,
     },
     /// A draft holds `value`, and no original does.
-    OnlyInDraft {
-        value: String,
-        path: String,
-    },
+    OnlyInDraft { value: String, path: String },
     /// The claim repeats a cell without the scale of its table.
-    NoScale {
-        value: String,
-    },
+    NoScale { value: String },
     /// A deliverable is too long to be checked from this line on.
-    Unread {
-        line: usize,
-    },
+    Unread { line: usize },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,11 +124,11 @@ pub struct SourceLocation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FindingSeverity {
-    /// Worth a look.
+    /// The finding is worth a look.
     Warning,
-    /// Something was not checked.
+    /// Something is in doubt or was not checked. The report lists it among its risks.
     Risk,
-    /// Fails the gate.
+    /// The finding fails the gate.
     Failure,
 }
 
@@ -185,6 +160,14 @@ impl ClaimFinding {
         }
     }
 
+    pub fn is_failure(&self) -> bool {
+        self.severity() == FindingSeverity::Failure
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.severity() == FindingSeverity::Warning
+    }
+
     pub fn mark(&self) -> ClaimMark {
         match self {
             // These say how a value was matched, and nothing against it.
@@ -192,12 +175,12 @@ impl ClaimFinding {
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
             | Self::Supplied { .. } => ClaimMark::Ok,
-            _ if self.severity() == FindingSeverity::Failure => ClaimMark::Wrong,
+            _ if self.is_failure() => ClaimMark::Wrong,
             _ => ClaimMark::Doubt,
         }
     }
 
-    /// The value that this finding confirms as missing from the claim's lines.
+    /// Returns the claim's value, if this finding says that the claim's lines lack it.
     pub fn missing_value(&self) -> Option<&str> {
         match self {
             Self::Missing { value, .. }
@@ -210,7 +193,7 @@ impl ClaimFinding {
         }
     }
 
-    /// What the sources give in place of the claim's value.
+    /// Returns what the sources give in place of the claim's value.
     pub fn correct_value(&self) -> Option<&str> {
         match self {
             Self::Miscalculated { right, .. }
@@ -220,7 +203,7 @@ impl ClaimFinding {
         }
     }
 
-    /// The value of the claim that this is about.
+    /// Returns the claim's value that this finding is about.
     pub fn claimed_value(&self) -> Option<&str> {
         match self {
             Self::Misplaced { value, .. }
@@ -230,7 +213,7 @@ impl ClaimFinding {
         }
     }
 
-    /// Whether the claim's values are in the sources, and it is their sense that is in doubt.
+    /// Whether the sources have the claim's values, and only their meaning is in doubt.
     pub fn is_about_meaning(&self) -> bool {
         matches!(
             self,
@@ -243,7 +226,7 @@ impl ClaimFinding {
         )
     }
 
-    /// The same finding, as no more than a doubt.
+    /// Returns the same finding with `sure` cleared.
     pub fn downgrade_to_doubt(mut self) -> Self {
         if let Self::Miscalculated { sure, .. }
         | Self::Differs { sure, .. }

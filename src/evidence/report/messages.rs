@@ -1,4 +1,5 @@
-//! What a report says to a person: for each finding, what is wrong and how to mend it.
+//! The sentences of a report. For each finding, `phrase` says what is wrong and `fix_instruction`
+//! says how to mend it.
 
 use super::{ClaimFinding, FormatFinding, LineSpan, NextAction, OpenRisk, SourceLocation};
 use crate::base::phrase::{Phrase, say};
@@ -7,33 +8,12 @@ use crate::evidence::sources::SourceOpenError;
 
 const MIB: u64 = 1 << 20;
 
-fn lines(spans: &[LineSpan]) -> Phrase {
-    match spans {
-        [LineSpan { first, last }] if first == last => say!("finding.line", line = first),
-        _ => say!(
-            "finding.lines",
-            lines = Phrase::list(spans.iter().map(Phrase::verbatim))
-        ),
-    }
-}
-
-/// A line of a source, or the request.
-fn place(place: &Option<SourceLocation>) -> Phrase {
-    match place {
-        Some(SourceLocation { path, line }) => Phrase::verbatim(format!(
-            "{}:{line}",
-            path.rsplit('/').next().unwrap_or(path)
-        )),
-        None => say!("finding.request"),
-    }
-}
-
 impl ClaimFinding {
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::NoCitation => say!("finding.no_citation"),
             Self::NoLine { path } => say!("finding.no_line", path = path),
-            Self::Unopened { path, why } => why.phrase(path),
+            Self::Unopened { path, why: error } => error.phrase(path),
             Self::OwnOutput { path } => say!("finding.own_output", path = path),
             Self::NoSuchLine { path, line, lines } => {
                 say!("finding.no_such_line", path = path, line = line, n = lines)
@@ -54,7 +34,11 @@ impl ClaimFinding {
                 spans,
                 elsewhere: None,
             } => {
-                say!("finding.missing", value = value, lines = lines(spans))
+                say!(
+                    "finding.missing",
+                    value = value,
+                    lines = lines_phrase(spans)
+                )
             }
             Self::Missing {
                 value,
@@ -64,7 +48,7 @@ impl ClaimFinding {
                 say!(
                     "finding.moved",
                     value = value,
-                    lines = lines(spans),
+                    lines = lines_phrase(spans),
                     path = &place.path,
                     line = place.line
                 )
@@ -109,7 +93,7 @@ impl ClaimFinding {
                 value,
                 right,
                 formula,
-                ..
+                sure: false,
             } => {
                 say!(
                     "finding.maybe_miscalculated",
@@ -121,14 +105,14 @@ impl ClaimFinding {
             Self::Differs {
                 value,
                 right,
-                place: at,
+                place,
                 ..
             } => {
                 say!(
                     "finding.differs",
                     value = value,
                     right = right,
-                    place = place(at)
+                    place = location_phrase(place.as_ref())
                 )
             }
             Self::Misplaced {
@@ -136,23 +120,31 @@ impl ClaimFinding {
                 owner,
                 found,
                 right,
-                place: at,
+                place,
                 ..
             } => {
                 let found = match owner {
-                    Some(owner) => say!("finding.of_owner", owner = owner, place = place(found)),
-                    None => say!("finding.of_place", place = place(found)),
+                    Some(owner) => say!(
+                        "finding.of_owner",
+                        owner = owner,
+                        place = location_phrase(found.as_ref())
+                    ),
+                    None => say!("finding.of_place", place = location_phrase(found.as_ref())),
                 };
                 say!(
                     "finding.misplaced",
                     value = value,
                     found = found,
                     right = right,
-                    place = place(at)
+                    place = location_phrase(place.as_ref())
                 )
             }
             Self::Unrelated { value, found } => {
-                say!("finding.unrelated", value = value, place = place(found))
+                say!(
+                    "finding.unrelated",
+                    value = value,
+                    place = location_phrase(found.as_ref())
+                )
             }
             Self::Unsourced { value } => say!("finding.unsourced", value = value),
             Self::NotRecomputed { value } => say!("finding.not_recomputed", value = value),
@@ -160,23 +152,19 @@ impl ClaimFinding {
                 say!("finding.reversed", value = value, formula = formula)
             }
             Self::Backwards { from, to } => say!("finding.backwards", from = from, to = to),
-            Self::Opposite { words, place: at } => {
+            Self::Opposite { words, place } => {
                 say!(
                     "finding.opposite",
                     words = words,
-                    place = place(&Some(at.clone()))
+                    place = location_phrase(Some(place))
                 )
             }
-            Self::OtherName {
-                name,
-                other,
-                place: at,
-            } => {
+            Self::OtherName { name, other, place } => {
                 say!(
                     "finding.other_name",
                     name = name,
                     other = other,
-                    place = place(&Some(at.clone()))
+                    place = location_phrase(Some(place))
                 )
             }
             Self::OnlyInDraft { value, path } => {
@@ -188,7 +176,7 @@ impl ClaimFinding {
         }
     }
 
-    /// What the worker must do about a miss. None for a risk or a warning.
+    /// Returns what the worker must do about a failure, or `None` for a risk or a warning.
     pub fn fix_instruction(&self) -> Option<Phrase> {
         Some(match self {
             Self::Missing {
@@ -285,7 +273,7 @@ impl FormatFinding {
         }
     }
 
-    /// The line of the page that this is about, if it is about one.
+    /// Returns the line of the page that the finding is about, if it is about one.
     pub fn line(&self) -> Option<usize> {
         match self {
             Self::UnknownVerdict { line, .. } | Self::BrokenPacket { line, .. } => Some(*line),
@@ -321,4 +309,23 @@ impl NextAction {
             Self::Decide { reason: None } => say!("fix.decide"),
         }
     }
+}
+
+fn lines_phrase(spans: &[LineSpan]) -> Phrase {
+    match spans {
+        [span] if span.is_single_line() => say!("finding.line", line = &span.first),
+        _ => say!(
+            "finding.lines",
+            lines = Phrase::list(spans.iter().map(Phrase::verbatim))
+        ),
+    }
+}
+
+/// Names a line of a source by its file name, as in `notes.md:3`. No location means the request.
+fn location_phrase(location: Option<&SourceLocation>) -> Phrase {
+    let Some(SourceLocation { path, line }) = location else {
+        return say!("finding.request");
+    };
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    Phrase::verbatim(format!("{file_name}:{line}"))
 }

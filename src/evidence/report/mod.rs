@@ -1,30 +1,39 @@
-//! What the gate found. This is the format of `gate.json`: it holds facts and no sentence, so that
-//! it can be shown later in either language.
+//! The result of a check, which is also the format of `gate.json`.
+//!
+//! A [`GateReport`] has the result, the next action and a [`Claim`] for each checked statement. It
+//! holds data and no sentences, so that it can be shown later in either language.
+//!
+//! - `claim`: a [`Claim`], its values, and the words for how it stands.
+//! - `finding`: a [`ClaimFinding`] is one thing that the gate found against a claim.
+//! - `citation`: a [`Citation`] has the source lines that a claim was checked against.
+//! - `messages`: the sentences that a person reads for each finding and its fix.
+//! - `marks`: finds the wrong and doubtful parts in a deliverable's text.
 
+mod citation;
 mod claim;
 mod finding;
-pub mod marks;
+mod marks;
 mod messages;
-
-use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::digest::Digest;
 use crate::base::vocabulary::GateResult;
 use crate::document::handoff::HandoffField;
 
+pub use citation::{Citation, LineSpan, SourceLine};
 pub use claim::{Claim, ClaimMark, ClaimRating, ClaimStatus, ClaimTally, ClaimValue, MeaningCheck};
 pub use finding::{ClaimFinding, FindingSeverity, SourceLocation};
+pub use marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};
 
+/// How much the gate asks of a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GateMode {
-    /// Format, evidence and correction.
+    /// The page must have every handoff field, and evidence for its claims.
     Full,
-    /// Any Markdown: no format stage, but it must cite something.
+    /// The page may be any Markdown, but it must cite something.
     EvidenceOnly,
-    /// The answer to a bare request: only the claims that it cites.
+    /// The page answers a bare request. Only the claims that it cites are checked.
     Bare,
 }
 
@@ -35,29 +44,44 @@ pub struct GateReport {
     pub result: GateResult,
     pub next_action: NextAction,
     pub format: Vec<FormatFinding>,
+    /// What a person should know although it fails nothing.
     pub risks: Vec<OpenRisk>,
     pub done_when: Vec<String>,
     pub forbidden: Vec<String>,
-    /// The worker's own verdict.
+    /// The worker's own verdict, as against the gate's `result`.
     pub verdict: Option<GateResult>,
     pub open_questions: Vec<String>,
     pub claims: Vec<Claim>,
 }
 
+/// The first thing to do about a result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum NextAction {
+    /// The gate passed, so a reviewer can take over.
     Review,
-    MendFormat { finding: FormatFinding },
-    MendClaim { line: usize, finding: ClaimFinding },
-    Answer { question: Option<String> },
-    Decide { reason: Option<String> },
+    MendFormat {
+        finding: FormatFinding,
+    },
+    MendClaim {
+        line: usize,
+        finding: ClaimFinding,
+    },
+    /// The worker asked a question back.
+    Answer {
+        question: Option<String>,
+    },
+    /// The worker gave up, so a person must decide how to go on.
+    Decide {
+        reason: Option<String>,
+    },
 }
 
+/// A fault of the page as a whole. Any of them fails the gate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum FormatFinding {
-    /// None of the labels is there.
+    /// The text has none of the field labels.
     NotAPage,
     MissingField {
         field: HandoffField,
@@ -69,6 +93,7 @@ pub enum FormatFinding {
         line: usize,
         word: String,
     },
+    /// The YAML of a handoff packet could not be parsed.
     BrokenPacket {
         line: usize,
         cause: String,
@@ -89,54 +114,6 @@ pub enum OpenRisk {
         line: usize,
         finding: ClaimFinding,
     },
+    /// The worker's own verdict is `rework`.
     OwnRework,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Citation {
-    pub written: String,
-    /// None for a URL, and for a file that could not be opened.
-    pub path: Option<String>,
-    pub spans: Vec<LineSpan>,
-    /// The cited lines as they were. Of a long citation, the lines that hold a value and the first others.
-    pub kept: Vec<SourceLine>,
-    /// Over all the cited lines, kept or not.
-    pub sha256: Option<Digest>,
-    /// For an excerpt that the agent supplied, the URL that it says it saved it from.
-    pub supplied_from: Option<String>,
-    /// Whether Sophie found these lines, and the writer did not cite them.
-    #[serde(default)]
-    pub found: bool,
-}
-
-/// Lines `first` to `last` of a file, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct LineSpan {
-    pub first: usize,
-    pub last: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SourceLine {
-    pub number: usize,
-    /// Of a long line, the part around its first mark, with ellipses.
-    pub text: String,
-    /// The bytes of `text` that hold a value of the claim, in order and never overlapping.
-    pub marks: Vec<Range<usize>>,
-}
-
-impl LineSpan {
-    pub fn lines(self) -> RangeInclusive<usize> {
-        self.first..=self.last
-    }
-}
-
-impl std::fmt::Display for LineSpan {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.first == self.last {
-            write!(f, "{}", self.first)
-        } else {
-            write!(f, "{}-{}", self.first, self.last)
-        }
-    }
 }

@@ -1,30 +1,32 @@
-//! A recorded citation beside the file as it is now.
+//! Shows a recorded citation in its file as that is today, and notices if the lines were edited.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
-use super::SourceProvider;
 use super::passage::{MAX_KEPT_LINE_CHARS, cited_text};
+use super::{Source, SourceProvider};
 use crate::base::digest::Digest;
 use crate::base::text::truncate_chars;
 use crate::evidence::report::{Citation, SourceLine};
 
-/// A citation of a whole file is not shown whole.
-const MOST_LINES: usize = 200;
+/// Of a longer citation, such as one of a whole file, only this many lines are shown.
+const MAX_SHOWN_LINES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CitationContext {
     /// Whether the cited lines differ from those that were checked, or are gone.
     pub is_edited: bool,
-    /// The present lines around the citation, with the record's marks where nothing was edited.
+    /// The current lines around the citation, with the report's marks if nothing was edited.
     pub lines: Vec<SourceLine>,
 }
 
 impl Citation {
-    /// The cited lines with `around` more on each side. None if this citation led to no file.
+    /// Reads the cited lines with `margin` more on each side. Returns `None` if the citation led to
+    /// no file when it was checked.
     pub fn load_context(
         &self,
         sources: &mut impl SourceProvider,
-        around: usize,
+        margin: usize,
     ) -> Option<CitationContext> {
         let Ok(source) = sources.open(self.path.as_ref()?, &[]) else {
             return Some(CitationContext {
@@ -32,38 +34,43 @@ impl Citation {
                 lines: Vec::new(),
             });
         };
-        let edited = self.sha256.is_some()
+        let is_edited = self.sha256.is_some()
             && cited_text(&source, &self.spans).map(Digest::from_content) != self.sha256;
-        let last = source.line_count();
-        let near = |first: usize, end: usize| {
-            first.min(last).saturating_sub(around).max(1)..=end.saturating_add(around).min(last)
-        };
-        // The kept lines come first, so that the values of a long citation are always in view.
-        let kept = self
-            .kept
-            .iter()
-            .flat_map(|line| near(line.number, line.number));
-        let spans = self
+
+        let mut lines = Vec::new();
+        for number in self.line_numbers_to_show(&source, margin) {
+            if !is_edited && let Some(kept) = self.kept.iter().find(|line| line.number == number) {
+                lines.push(kept.clone());
+            } else if let Some(text) = source.line(number) {
+                lines.push(SourceLine {
+                    number,
+                    text: truncate_chars(text, MAX_KEPT_LINE_CHARS),
+                    marks: Vec::new(),
+                });
+            }
+        }
+        Some(CitationContext { is_edited, lines })
+    }
+
+    fn line_numbers_to_show(&self, source: &Source, margin: usize) -> BTreeSet<usize> {
+        let mut numbers: BTreeSet<usize> = self
             .spans
             .iter()
-            .flat_map(|span| near(span.first, span.last))
-            .take(MOST_LINES);
-        let numbers: BTreeSet<usize> = kept.chain(spans).collect();
-        let line = |number: usize| match self
-            .kept
-            .iter()
-            .find(|line| line.number == number && !edited)
-        {
-            Some(kept) => Some(kept.clone()),
-            None => Some(SourceLine {
-                number,
-                text: truncate_chars(source.text_of_lines(number..=number)?, MAX_KEPT_LINE_CHARS),
-                marks: Vec::new(),
-            }),
-        };
-        Some(CitationContext {
-            is_edited: edited,
-            lines: numbers.into_iter().filter_map(line).collect(),
-        })
+            .flat_map(|span| widen(span.lines(), margin, source))
+            .take(MAX_SHOWN_LINES)
+            .collect();
+        // The kept lines are always shown, so that the values of a long citation stay in view.
+        for line in &self.kept {
+            numbers.extend(widen(line.number..=line.number, margin, source));
+        }
+        numbers
     }
+}
+
+/// Adds `margin` lines on each side, within the source. Lines past its end give its last lines.
+fn widen(lines: RangeInclusive<usize>, margin: usize, source: &Source) -> RangeInclusive<usize> {
+    let (first, last) = lines.into_inner();
+    let start = first.min(source.line_count()).saturating_sub(margin).max(1);
+    let end = last.saturating_add(margin).min(source.line_count());
+    start..=end
 }

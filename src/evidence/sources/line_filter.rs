@@ -1,118 +1,153 @@
 //! Picks the lines of a large file that are worth reading for a missing value.
 //!
-//! Reading values is far slower than passing over digits. The result of the gate never
-//! depends on this: it only says which other line holds a value that is already a miss.
+//! Parsing values is far slower than scanning for digits, so a line is read only if it has the
+//! significand of a sought value. A significand is a number's digits without its trailing zeros:
+//! 1.2, 120 and 1,200 all have 12.
+//!
+//! The gate's result never depends on this filter. The search only says which other line holds a
+//! value that has already been reported as missing.
 
 use std::collections::HashSet;
 
-use super::Source;
-use super::value_search::SoughtValue;
+use super::{SoughtValue, Source};
 use crate::evidence::values::key::MatchKey;
 
 /// A file up to this size is read whole, which also finds a value in words or in another unit.
-const READ_WHOLE: usize = 256 << 10;
-/// Most numbers are turned away by one look at a table of this many flags.
-const FLAGS: usize = 1 << 18;
+const MAX_UNFILTERED_BYTES: usize = 256 << 10;
+const SLOT_COUNT: usize = 1 << 18;
 
-/// Passes a line that has the significant digits of a value that is sought.
+/// Passes the lines that have the significand of a sought value.
 pub struct DigitPrefilter {
-    flags: Vec<bool>,
     significands: HashSet<u64>,
+    /// Whether any of `significands` falls into each slot. This rules out most numbers without
+    /// hashing them.
+    occupied_slots: Vec<bool>,
 }
 
 impl DigitPrefilter {
-    /// `values` are what is sought and how the claim wrote it. None if every line must be read.
+    /// `values` has each sought value with the claim's spelling of it. Returns `None` if every line
+    /// must be read, because the file is small or a value has no digits.
     pub fn new<'a>(
         file: &Source,
         values: impl Iterator<Item = (&'a SoughtValue, &'a str)>,
     ) -> Option<Self> {
-        if file.text().len() <= READ_WHOLE {
+        if file.text().len() <= MAX_UNFILTERED_BYTES {
             return None;
         }
         let mut significands = HashSet::new();
         for (sought, written) in values {
-            let SoughtValue::Keys(keys) = sought else {
-                return None;
-            };
-            let numbers = keys.iter().filter_map(|key| match key {
-                MatchKey::Number(number)
-                | MatchKey::Count(number)
-                | MatchKey::Measure(_, number) => Some(number.significand()),
-                _ => None,
-            });
-            let mut own: Vec<u64> = numbers.collect();
-            any_significand(written, |significand| {
-                own.push(significand);
-                false
-            });
-            if own.is_empty() {
-                return None;
-            }
-            significands.extend(own);
+            significands.extend(significands_of(sought, written)?);
         }
-        let mut flags = vec![false; FLAGS];
+        let mut occupied_slots = vec![false; SLOT_COUNT];
         for significand in &significands {
-            flags[*significand as usize % FLAGS] = true;
+            occupied_slots[slot_of(*significand)] = true;
         }
         Some(Self {
-            flags,
             significands,
+            occupied_slots,
         })
     }
 
     pub fn may_match(&self, line: &str) -> bool {
-        any_significand(line, |digits| {
-            self.flags[digits as usize % FLAGS] && self.significands.contains(&digits)
+        any_significand(line, |significand| {
+            self.occupied_slots[slot_of(significand)] && self.significands.contains(&significand)
         })
     }
 }
 
-/// Tries each run of digits, both alone and joined to those before it by commas and points.
-fn any_significand(text: &str, mut test: impl FnMut(u64) -> bool) -> bool {
-    let mut test = |mut digits: u64| {
-        while digits != 0 && digits.is_multiple_of(10) {
-            digits /= 10;
-        }
-        test(digits)
+fn slot_of(significand: u64) -> usize {
+    significand as usize % SLOT_COUNT
+}
+
+/// Returns the significands by which a value can be found, or `None` if it has none.
+fn significands_of(sought: &SoughtValue, written: &str) -> Option<Vec<u64>> {
+    let SoughtValue::Keys(keys) = sought else {
+        return None;
     };
+    let mut significands = Vec::new();
+    for key in keys {
+        if let MatchKey::Number(number) | MatchKey::Count(number) | MatchKey::Measure(_, number) =
+            key
+        {
+            significands.push(number.significand());
+        }
+    }
+    // A test that never passes is called with every significand.
+    any_significand(written, |significand| {
+        significands.push(significand);
+        false
+    });
+    if significands.is_empty() {
+        None
+    } else {
+        Some(significands)
+    }
+}
+
+/// Whether `test` passes for a number in `text`. Each run of digits is tried alone, and joined to
+/// the runs before it across commas and points: "1,250" gives 1, 25 and 125.
+fn any_significand(text: &str, mut test: impl FnMut(u64) -> bool) -> bool {
     let mut rest = text.as_bytes();
     let mut joined = 0;
     while let Some(start) = first_digit(rest) {
-        if !matches!(rest[..start], [b',' | b'.' | b'_']) {
-            joined = 0;
-        }
+        let continues_number = joined != 0 && matches!(rest[..start], [b',' | b'.' | b'_']);
         rest = &rest[start..];
-        let (run, after) = rest.split_at(
-            rest.iter()
-                .position(|byte| !byte.is_ascii_digit())
-                .unwrap_or(rest.len()),
-        );
-        let onto = |sum: u64| {
-            run.iter().fold(sum, |sum, digit| {
-                sum.wrapping_mul(10).wrapping_add((digit - b'0').into())
-            })
+        let length = rest
+            .iter()
+            .position(|byte| !byte.is_ascii_digit())
+            .unwrap_or(rest.len());
+        let digits = &rest[..length];
+        rest = &rest[length..];
+
+        let alone = append_digits(0, digits);
+        joined = if continues_number {
+            append_digits(joined, digits)
+        } else {
+            alone
         };
-        let alone = onto(0);
-        joined = if joined == 0 { alone } else { onto(joined) };
-        if test(alone) || joined != alone && test(joined) {
+        if test(without_trailing_zeros(alone))
+            || (joined != alone && test(without_trailing_zeros(joined)))
+        {
             return true;
         }
-        rest = after;
     }
     false
 }
 
-/// Tests eight bytes at a time, because most of a file is no digit.
+fn append_digits(mut number: u64, digits: &[u8]) -> u64 {
+    for digit in digits {
+        number = number
+            .wrapping_mul(10)
+            .wrapping_add(u64::from(digit - b'0'));
+    }
+    number
+}
+
+fn without_trailing_zeros(mut number: u64) -> u64 {
+    while number != 0 && number.is_multiple_of(10) {
+        number /= 10;
+    }
+    number
+}
+
+/// Returns the index of the first ASCII digit. It tests eight bytes at a time, because most bytes
+/// of a file are not digits.
 fn first_digit(bytes: &[u8]) -> Option<usize> {
-    const EACH: u64 = u64::MAX / 255;
+    /// Multiplying a byte by this repeats it in all eight bytes of a word.
+    const EVERY_BYTE: u64 = u64::MAX / 255;
     let (words, tail) = bytes.as_chunks::<8>();
-    let in_words = words.iter().enumerate().find_map(|(index, word)| {
-        // A digit becomes 0 to 9, the only bytes whose top bit is clear both before and after adding 118.
-        let word = u64::from_le_bytes(*word) ^ (EACH * u64::from(b'0'));
-        let digits = !(word | ((word & (EACH * 127)) + EACH * 118)) & (EACH * 128);
-        (digits != 0).then(|| index * 8 + digits.trailing_zeros() as usize / 8)
-    });
-    in_words.or_else(|| Some(words.len() * 8 + tail.iter().position(u8::is_ascii_digit)?))
+    for (index, word) in words.iter().enumerate() {
+        // The XOR turns the digits into 0 to 9. Those are the only bytes whose top bit is clear
+        // both before and after adding 118.
+        let word = u64::from_le_bytes(*word) ^ (EVERY_BYTE * u64::from(b'0'));
+        let plus_118 = (word & (EVERY_BYTE * 0x7f)) + EVERY_BYTE * 118;
+        let digit_flags = !(word | plus_118) & (EVERY_BYTE * 0x80);
+        if digit_flags != 0 {
+            return Some(index * 8 + digit_flags.trailing_zeros() as usize / 8);
+        }
+    }
+    let index_in_tail = tail.iter().position(u8::is_ascii_digit)?;
+    Some(words.len() * 8 + index_in_tail)
 }
 
 #[cfg(test)]

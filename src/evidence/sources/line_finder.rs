@@ -1,61 +1,247 @@
 //! Finds the source lines that a claim is most likely about.
 //!
-//! Short sources are read whole. Longer ones are skimmed once for the words and numbers of all the claims,
-//! and only the lines that share the most with a claim are read closely, so time grows with size and no faster.
+//! Short sources are read whole. Longer ones are indexed once by the words and numbers of all the
+//! claims, and only the lines that share the most with a claim are parsed. The time therefore grows
+//! no faster than the size. The unit is a chunk: a line, or a part of a very long one.
 
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::evidence::reading::{LineChunk, ParsedLine, ParsedText, Term};
+use crate::evidence::reading::{Fact, LineChunk, ParsedLine, ParsedText, Term};
 use crate::evidence::report::LineSpan;
-use crate::evidence::values;
+use crate::evidence::values::{self, ScannedValue};
 
 /// Sources with no more than this many lines and bytes in all are read whole for each claim.
-const WHOLE_LINES: usize = 200;
-const WHOLE_BYTES: usize = 24 << 10;
+const MAX_WHOLE_LINES: usize = 200;
+const MAX_WHOLE_BYTES: usize = 24 << 10;
 /// Up to this size, a value is also found where it is spelt in words or in another unit.
-const RESPELT_BYTES: usize = 1 << 20;
-/// For one claim, this many lines are scored, and this many of them are read.
-const SCORED_LINES: usize = 1500;
-const BEST_LINES: usize = 16;
-/// For each value of the claim, this many of the lines that have it are read, whatever their score.
-const LINES_OF_A_VALUE: usize = 3;
-/// The very best lines bring this many of their neighbours on each side.
-const LEADING_LINES: usize = 2;
-const NEIGHBOURS: usize = 4;
-
-/// The terms that a set of claims may ask for, under each of their spellings.
-#[derive(Default)]
-pub struct WantedTerms(HashMap<Term, Term>);
+const MAX_VALUE_INDEXED_BYTES: usize = 1 << 20;
+/// A value is looked up by this many of the ways in which it can match.
+const MAX_RULES_PER_VALUE: usize = 4;
+/// For one claim, this many chunks are scored.
+const MAX_SCORED_CHUNKS: usize = 1500;
+/// This many of the best scored chunks are read.
+const BEST_CHUNKS: usize = 16;
+/// For each value, this many of the chunks that have it are read, whatever their score.
+const CHUNKS_PER_VALUE: usize = 3;
+/// This many of the very best chunks are read with their neighbours.
+const CHUNKS_WITH_NEIGHBOURS: usize = 2;
+const NEIGHBOURS_PER_SIDE: usize = 4;
 
 pub struct LineFinder {
     texts: Vec<Rc<ParsedText>>,
-    /// Each piece, with the index of its text.
-    pieces: Vec<(u32, LineChunk)>,
-    /// For each wanted term, the pieces that have it. None if the sources are read whole.
-    postings: Option<HashMap<Term, Vec<u32>>>,
+    /// Every chunk that is searched, with the index of its text in `texts`.
+    chunks: Vec<(u32, LineChunk)>,
+    /// This is `None` if the sources are short enough to be read whole.
+    index: Option<TermIndex>,
 }
 
-/// The terms by which each value of `claim` may be found.
-fn value_terms(claim: &ParsedLine) -> impl Iterator<Item = Vec<Term>> {
-    claim
-        .facts
+/// For each wanted term, the positions in [`LineFinder::chunks`] that have it, in order.
+type TermIndex = HashMap<Term, Vec<u32>>;
+
+/// The lines of one text that a [`LineFinder`] searches.
+pub struct SearchRegion {
+    pub text: Rc<ParsedText>,
+    pub spans: Vec<LineSpan>,
+}
+
+impl SearchRegion {
+    pub fn whole_text(text: Rc<ParsedText>) -> Self {
+        let spans = vec![LineSpan {
+            first: 1,
+            last: text.source.line_count(),
+        }];
+        Self { text, spans }
+    }
+}
+
+/// The terms that some claims may look up. It maps each term and its synonyms to that term.
+pub struct WantedTerms(HashMap<Term, Term>);
+
+impl WantedTerms {
+    pub fn from_claims<'a>(claims: impl Iterator<Item = &'a ParsedLine>) -> Self {
+        let mut terms: HashSet<Term> = HashSet::default();
+        for claim in claims {
+            terms.extend(word_terms(claim));
+            terms.extend(terms_by_value(claim).flatten());
+        }
+        let mut wanted: HashMap<Term, Term> = terms.iter().map(|term| (*term, *term)).collect();
+        wanted.extend(Term::synonym_pairs().filter(|(_, usual)| terms.contains(usual)));
+        Self(wanted)
+    }
+}
+
+impl LineFinder {
+    /// Prepares to search `regions`. It calls `wanted` only if they are too long to be read whole.
+    pub fn new<'a>(regions: &[SearchRegion], wanted: impl FnOnce() -> &'a WantedTerms) -> Self {
+        let mut chunks = Vec::new();
+        let mut chunk_texts = Vec::new();
+        for (text_index, region) in (0..).zip(regions) {
+            for line in region.spans.iter().flat_map(|span| span.lines()) {
+                for (chunk, chunk_text) in region.text.line_chunks(line) {
+                    chunks.push((text_index, chunk));
+                    chunk_texts.push(chunk_text);
+                }
+            }
+        }
+
+        let total_bytes: usize = chunk_texts.iter().map(|text| text.len()).sum();
+        let index = if chunks.len() > MAX_WHOLE_LINES || total_bytes > MAX_WHOLE_BYTES {
+            Some(build_index(&chunk_texts, total_bytes, wanted()))
+        } else {
+            None
+        };
+        Self {
+            texts: regions.iter().map(|region| region.text.clone()).collect(),
+            chunks,
+            index,
+        }
+    }
+
+    /// Returns the lines to read for `claim`, in the order of the sources.
+    pub fn lines_for_claim(&self, claim: &ParsedLine) -> Vec<Rc<ParsedLine>> {
+        let parse = |position: usize| {
+            let (text_index, chunk) = self.chunks[position];
+            self.texts[text_index as usize].parse_chunk(chunk)
+        };
+        match &self.index {
+            Some(index) => choose_chunks(claim, index, self.chunks.len())
+                .into_iter()
+                .map(parse)
+                .collect(),
+            None => (0..self.chunks.len()).map(parse).collect(),
+        }
+    }
+
+    /// Whether [`LineFinder::lines_for_claim`] returns every line, and not a choice of them.
+    pub fn returns_all_lines(&self) -> bool {
+        self.index.is_none()
+    }
+
+    /// Whether `text` is short enough to be read whole for each claim.
+    pub fn is_short(text: &ParsedText) -> bool {
+        text.source.line_count() <= MAX_WHOLE_LINES && text.source.text().len() <= MAX_WHOLE_BYTES
+    }
+}
+
+fn build_index(chunk_texts: &[&str], total_bytes: usize, wanted: &WantedTerms) -> TermIndex {
+    let mut index = TermIndex::default();
+    for (position, text) in (0..).zip(chunk_texts) {
+        Term::for_each_in_text(text, |term| {
+            add_to_index(&mut index, term, position, wanted)
+        });
+        if total_bytes <= MAX_VALUE_INDEXED_BYTES {
+            for value in values::scan_values(text) {
+                value.for_each_match_key(|key| {
+                    add_to_index(&mut index, Term::from_hashable(key), position, wanted)
+                });
+            }
+        }
+    }
+    index
+}
+
+#[inline]
+fn add_to_index(index: &mut TermIndex, term: Term, position: u32, wanted: &WantedTerms) {
+    if let Some(usual_term) = wanted.0.get(&term) {
+        let positions = index.entry(*usual_term).or_default();
+        if positions.last() != Some(&position) {
+            positions.push(position);
+        }
+    }
+}
+
+/// Returns the positions of the chunks to read for `claim`, in order.
+fn choose_chunks(claim: &ParsedLine, index: &TermIndex, chunk_count: usize) -> Vec<usize> {
+    let terms_by_value: Vec<Vec<Term>> = terms_by_value(claim).collect();
+    let mut terms: Vec<Term> = word_terms(claim).collect();
+    terms.extend(terms_by_value.iter().flatten());
+    terms.sort_unstable();
+    terms.dedup();
+    let ranking = rank_chunks(&terms, index, chunk_count);
+    let best_first = ranking.iter().map(|chunk| chunk.position);
+
+    let mut chosen: Vec<usize> = best_first
+        .clone()
+        .take(BEST_CHUNKS)
+        .map(|position| position as usize)
+        .collect();
+    for value_terms in &terms_by_value {
+        let lists = value_terms.iter().filter_map(|term| index.get(term));
+        let Some(rarest) = lists.min_by_key(|positions| positions.len()) else {
+            continue;
+        };
+        let scored = best_first
+            .clone()
+            .filter(|position| rarest.binary_search(position).is_ok());
+        for position in scored.chain(rarest.iter().copied()).take(CHUNKS_PER_VALUE) {
+            chosen.push(position as usize);
+        }
+    }
+    for position in best_first.take(CHUNKS_WITH_NEIGHBOURS) {
+        let start = (position as usize).saturating_sub(NEIGHBOURS_PER_SIDE);
+        let end = chunk_count.min(position as usize + NEIGHBOURS_PER_SIDE + 1);
+        chosen.extend(start..end);
+    }
+    chosen.sort_unstable();
+    chosen.dedup();
+    chosen
+}
+
+struct ScoredChunk {
+    position: u32,
+    score: f32,
+}
+
+/// Returns the chunks that have any of `terms`, the best first. A rarer term scores higher.
+fn rank_chunks(terms: &[Term], index: &TermIndex, chunk_count: usize) -> Vec<ScoredChunk> {
+    let mut lists: Vec<&[u32]> = terms
         .iter()
-        .filter(|fact| fact.needs_source())
-        .map(|fact| {
-            let ways = fact
-                .values
-                .iter()
-                .flat_map(values::ScannedValue::match_rules)
-                .take(4);
-            let mut terms: Vec<Term> = ways.map(|way| Term::from_hashable(way.key)).collect();
-            Term::for_each_in_text(&fact.literal, |term| terms.push(term));
-            terms.extend(fact.as_terms().into_iter().map(|(term, _)| term));
-            terms
+        .filter_map(|term| index.get(term))
+        .map(Vec::as_slice)
+        .collect();
+    lists.sort_by_key(|positions| positions.len());
+
+    // The rarest terms decide which chunks are scored, and all the terms add to the scores.
+    let mut chunks: Vec<ScoredChunk> = lists
+        .iter()
+        .copied()
+        .flatten()
+        .take(MAX_SCORED_CHUNKS)
+        .map(|&position| ScoredChunk {
+            position,
+            score: 0.0,
         })
+        .collect();
+    chunks.sort_unstable_by_key(|chunk| chunk.position);
+    chunks.dedup_by_key(|chunk| chunk.position);
+
+    for mut positions in lists {
+        let rarity = (1.0 + chunk_count as f32 / positions.len() as f32).ln();
+        for chunk in &mut chunks {
+            positions = skip_to(positions, chunk.position);
+            if positions.first() == Some(&chunk.position) {
+                chunk.score += rarity;
+            }
+        }
+    }
+    chunks.sort_by(|a, b| b.score.total_cmp(&a.score));
+    chunks
 }
 
+/// Returns the part of the sorted `positions` from `target` on. The search doubles its stride from
+/// the front, because the target is usually near.
+fn skip_to(positions: &[u32], target: u32) -> &[u32] {
+    let mut end = 1;
+    while end < positions.len() && positions[end - 1] < target {
+        end *= 2;
+    }
+    let front = &positions[..end.min(positions.len())];
+    &positions[front.partition_point(|position| *position < target)..]
+}
+
+/// Returns the terms of the claim's words and of the headings above it.
 fn word_terms(claim: &ParsedLine) -> impl Iterator<Item = Term> {
     claim
         .terms
@@ -64,159 +250,24 @@ fn word_terms(claim: &ParsedLine) -> impl Iterator<Item = Term> {
         .map(|(term, _)| term)
 }
 
-impl WantedTerms {
-    pub fn from_claims<'a>(claims: impl Iterator<Item = &'a ParsedLine>) -> Self {
-        let terms: HashSet<Term> = claims
-            .flat_map(|claim| word_terms(claim).chain(value_terms(claim).flatten()))
-            .collect();
-        let mut wanted: HashMap<Term, Term> = terms.iter().map(|term| (*term, *term)).collect();
-        wanted.extend(Term::synonym_pairs().filter(|(_, usual)| terms.contains(usual)));
-        Self(wanted)
-    }
+/// Returns, for each value of `claim` that needs a source, the terms by which it may be found.
+fn terms_by_value(claim: &ParsedLine) -> impl Iterator<Item = Vec<Term>> {
+    claim
+        .facts
+        .iter()
+        .filter(|fact| fact.needs_source())
+        .map(|fact| value_terms(fact))
 }
 
-impl LineFinder {
-    /// `wanted` is only asked for if the sources are too long to be read whole.
-    pub fn new<'a>(
-        parts: &[(Rc<ParsedText>, Vec<LineSpan>)],
-        wanted: impl FnOnce() -> &'a WantedTerms,
-    ) -> Self {
-        let (mut pieces, mut texts) = (Vec::new(), Vec::new());
-        for (index, (text, spans)) in (0..).zip(parts) {
-            for (piece, words) in spans
-                .iter()
-                .flat_map(|span| span.lines())
-                .flat_map(|line| text.line_chunks(line))
-            {
-                pieces.push((index, piece));
-                texts.push(words);
-            }
-        }
-        let bytes: usize = texts.iter().map(|text| text.len()).sum();
-        let mut finder = Self {
-            texts: parts.iter().map(|(text, _)| text.clone()).collect(),
-            pieces,
-            postings: None,
-        };
-        if texts.len() > WHOLE_LINES || bytes > WHOLE_BYTES {
-            finder.postings = Some(postings(&texts, wanted(), bytes <= RESPELT_BYTES));
-        }
-        finder
-    }
-
-    pub fn whole_text(text: &Rc<ParsedText>) -> (Rc<ParsedText>, Vec<LineSpan>) {
-        (
-            text.clone(),
-            vec![LineSpan {
-                first: 1,
-                last: text.source.line_count(),
-            }],
-        )
-    }
-
-    pub fn is_short(text: &ParsedText) -> bool {
-        text.source.line_count() <= WHOLE_LINES && text.source.text().len() <= WHOLE_BYTES
-    }
-
-    /// Whether [`LineFinder::lines_for_claim`] gives every line, and not a choice of them.
-    pub fn returns_all_lines(&self) -> bool {
-        self.postings.is_none()
-    }
-
-    /// The lines to read for `claim`, in the order of the sources.
-    pub fn lines_for_claim(&self, claim: &ParsedLine) -> Vec<Rc<ParsedLine>> {
-        let read = |index: usize| {
-            let (text, piece) = self.pieces[index];
-            self.texts[text as usize].parse_chunk(piece)
-        };
-        match &self.postings {
-            Some(postings) => self.best(claim, postings).into_iter().map(read).collect(),
-            None => (0..self.pieces.len()).map(read).collect(),
-        }
-    }
-
-    fn best(&self, claim: &ParsedLine, postings: &HashMap<Term, Vec<u32>>) -> Vec<usize> {
-        let list = |term: &Term| postings.get(term).map(Vec::as_slice);
-        let values: Vec<Vec<Term>> = value_terms(claim).collect();
-        let mut terms: Vec<Term> = word_terms(claim)
-            .chain(values.iter().flatten().copied())
-            .collect();
-        terms.sort_unstable();
-        terms.dedup();
-        let mut lists: Vec<&[u32]> = terms.iter().filter_map(list).collect();
-        lists.sort_by_key(|list| list.len());
-        // The rarest terms say which lines are worth a score, and all the terms give it.
-        let mut scored: Vec<(u32, f32)> = lists
-            .iter()
-            .copied()
-            .flatten()
-            .take(SCORED_LINES)
-            .map(|piece| (*piece, 0.0))
-            .collect();
-        scored.sort_unstable_by_key(|(piece, _)| *piece);
-        scored.dedup_by_key(|(piece, _)| *piece);
-        for list in lists {
-            let rarity = (1.0 + self.pieces.len() as f32 / list.len() as f32).ln();
-            let mut rest = list;
-            for (piece, score) in &mut scored {
-                rest = from(rest, *piece);
-                if rest.first() == Some(piece) {
-                    *score += rarity;
-                }
-            }
-        }
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let ranked = || scored.iter().map(|(piece, _)| *piece);
-        let mut chosen: Vec<usize> = ranked()
-            .take(BEST_LINES)
-            .map(|piece| piece as usize)
-            .collect();
-        for terms in &values {
-            let Some(rarest) = terms.iter().filter_map(list).min_by_key(|list| list.len()) else {
-                continue;
-            };
-            let having = ranked()
-                .filter(|piece| rarest.binary_search(piece).is_ok())
-                .chain(rarest.iter().copied());
-            chosen.extend(having.take(LINES_OF_A_VALUE).map(|piece| piece as usize));
-        }
-        for piece in ranked().take(LEADING_LINES).map(|piece| piece as usize) {
-            chosen.extend(
-                piece.saturating_sub(NEIGHBOURS)..self.pieces.len().min(piece + NEIGHBOURS + 1),
-            );
-        }
-        chosen.sort_unstable();
-        chosen.dedup();
-        chosen
-    }
-}
-
-/// The part of `list` from `piece` on. It doubles its stride, because the next piece is usually near.
-fn from(list: &[u32], piece: u32) -> &[u32] {
-    let mut end = 1;
-    while end < list.len() && list[end - 1] < piece {
-        end *= 2;
-    }
-    &list[list[..end.min(list.len())].partition_point(|other| *other < piece)..]
-}
-
-fn postings(pieces: &[&str], wanted: &WantedTerms, read_values: bool) -> HashMap<Term, Vec<u32>> {
-    let mut postings: HashMap<Term, Vec<u32>> = HashMap::default();
-    for (index, piece) in (0..).zip(pieces) {
-        let mut add = |term: Term| {
-            if let Some(usual) = wanted.0.get(&term) {
-                let list = postings.entry(*usual).or_default();
-                if list.last() != Some(&index) {
-                    list.push(index);
-                }
-            }
-        };
-        Term::for_each_in_text(piece, &mut add);
-        if read_values {
-            for value in values::scan_values(piece) {
-                value.for_each_match_key(|key| add(Term::from_hashable(key)));
-            }
-        }
-    }
-    postings
+fn value_terms(fact: &Fact) -> Vec<Term> {
+    let mut terms: Vec<Term> = fact
+        .values
+        .iter()
+        .flat_map(ScannedValue::match_rules)
+        .take(MAX_RULES_PER_VALUE)
+        .map(|rule| Term::from_hashable(rule.key))
+        .collect();
+    Term::for_each_in_text(&fact.literal, |term| terms.push(term));
+    terms.extend(fact.as_terms().into_iter().map(|(term, _)| term));
+    terms
 }

@@ -1,10 +1,19 @@
-//! The files that claims cite, as the gate sees them. Whoever implements [`SourceProvider`] does the I/O.
+//! The files that claims are checked against, and the ways to search them.
+//!
+//! The gate's caller implements [`SourceProvider`], which does the I/O and returns a [`Source`]: a
+//! text with an index of its lines.
+//!
+//! - `passage`: a [`CitedPassage`] is the lines of one citation.
+//! - `line_finder`: a [`LineFinder`] picks the lines that a claim is most likely about.
+//! - `value_search`: [`find_first_lines`] looks through a whole file for missing values.
+//!   `line_filter` makes that fast in a large file.
+//! - `current_lines`: a [`CitationContext`] shows a recorded citation in the file as it is today.
 
-pub mod current_lines;
-pub mod line_filter;
-pub mod line_finder;
-pub mod passage;
-pub mod value_search;
+mod current_lines;
+mod line_filter;
+mod line_finder;
+mod passage;
+mod value_search;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -14,12 +23,20 @@ use serde::{Deserialize, Serialize};
 use super::values::cursor::TextCursor;
 use super::values::name::find_url_end;
 
+pub use current_lines::CitationContext;
+pub use line_filter::DigitPrefilter;
+pub use line_finder::{LineFinder, SearchRegion, WantedTerms};
+pub use passage::CitedPassage;
+pub use value_search::{SoughtValue, find_first_lines};
+
 /// An excerpt names its URL within this many lines of its top.
-const EXCERPT_HEAD: usize = 10;
+const EXCERPT_HEAD_LINES: usize = 10;
+/// A label of at most this many words may come before that URL.
+const MAX_URL_LABEL_WORDS: usize = 4;
 
 pub trait SourceProvider {
-    /// The file that a citation's `path` means. `inputs` are the paths that the page lists as its
-    /// inputs: places to look, which allow nothing.
+    /// Opens the file that a citation's `path` means. `inputs` are the paths that the page lists as
+    /// its inputs. They are places to look, and give access to nothing.
     fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError>;
 }
 
@@ -27,40 +44,46 @@ pub trait SourceProvider {
 #[serde(rename_all = "snake_case")]
 pub enum SourceOpenError {
     Missing,
+    /// The path leads out of the places that may be cited.
     Outside,
     NotAFile,
-    TooLarge { most_bytes: u64 },
+    TooLarge {
+        most_bytes: u64,
+    },
     NotText,
-    Unreadable { cause: String },
+    Unreadable {
+        cause: String,
+    },
 }
 
+/// The text of a file. Its lines are counted from 1.
 #[derive(Debug)]
 pub struct Source {
-    /// Relative to the workspace, or absolute for a declared input outside it.
+    /// The path is relative to the workspace, or absolute for a declared input outside it.
     pub path: String,
     /// Whether the attempt under review wrote it, or any attempt saved it as an excerpt of a URL.
     pub is_own_output: bool,
     /// Whether agents wrote it and no person has approved it. A saved excerpt is not a draft.
     pub is_draft: bool,
     text: String,
-    /// The offset just past each line.
-    ends: Vec<usize>,
+    /// The offset just past each line and its newline.
+    line_ends: Vec<usize>,
 }
 
 impl Source {
-    pub fn new(path: String, text: String, own: bool) -> Self {
-        let mut ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes())
-            .map(|at| at + 1)
+    pub fn new(path: String, text: String, is_own_output: bool) -> Self {
+        let mut line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes())
+            .map(|newline| newline + 1)
             .collect();
-        if ends.last().copied().unwrap_or(0) < text.len() {
-            ends.push(text.len());
+        if !text.is_empty() && !text.ends_with('\n') {
+            line_ends.push(text.len());
         }
         Self {
             path,
-            is_own_output: own,
+            is_own_output,
             is_draft: false,
             text,
-            ends,
+            line_ends,
         }
     }
 
@@ -69,18 +92,16 @@ impl Source {
     }
 
     pub fn line_count(&self) -> usize {
-        self.ends.len()
+        self.line_ends.len()
     }
 
-    /// The text of `lines`, counted from 1. None if one of them is not there.
+    /// Returns the text of `lines` without the last newline, or `None` if one of them is missing.
     pub fn text_of_lines(&self, lines: RangeInclusive<usize>) -> Option<&str> {
-        let start = match lines.start().checked_sub(1)? {
-            0 => 0,
-            above => *self.ends.get(above - 1)?,
+        let start = match *lines.start() {
+            1 => 0,
+            first => self.line_end(first.checked_sub(1)?)?,
         };
-        let text = self
-            .text
-            .get(start..*self.ends.get(lines.end().checked_sub(1)?)?)?;
+        let text = self.text.get(start..self.line_end(*lines.end())?)?;
         Some(text.strip_suffix('\n').unwrap_or(text))
     }
 
@@ -88,26 +109,34 @@ impl Source {
         self.text_of_lines(number..=number)
     }
 
-    /// Where in the text a line starts.
+    /// Returns the offset in the text at which a line starts.
     pub fn line_start_offset(&self, number: usize) -> usize {
-        number
-            .checked_sub(2)
-            .and_then(|above| self.ends.get(above))
-            .copied()
-            .unwrap_or(0)
+        self.line_end(number.saturating_sub(1)).unwrap_or(0)
     }
 
-    /// The number of the line that a byte of the text is on.
+    /// Returns the number of the line that a byte of the text is on.
     pub fn line_number_at(&self, offset: usize) -> usize {
-        self.ends.partition_point(|end| *end <= offset) + 1
+        self.line_ends.partition_point(|end| *end <= offset) + 1
     }
 
-    /// The URL that an excerpt was saved from: one alone on a line near the top, or after a label.
+    /// Returns the URL that an excerpt was saved from. It must be near the top, at the start of a
+    /// line or after a label such as "Source:".
     pub fn excerpt_url(&self) -> Option<&str> {
-        self.text.lines().take(EXCERPT_HEAD).find_map(|line| {
-            let start = TextCursor::new(line, line.find("http")?);
-            let end = find_url_end(start)?;
-            (start.before().split_whitespace().count() <= 4).then(|| start.text_until(end))
-        })
+        self.text
+            .lines()
+            .take(EXCERPT_HEAD_LINES)
+            .find_map(leading_url)
     }
+
+    fn line_end(&self, number: usize) -> Option<usize> {
+        self.line_ends.get(number.checked_sub(1)?).copied()
+    }
+}
+
+fn leading_url(line: &str) -> Option<&str> {
+    let start = TextCursor::new(line, line.find("http")?);
+    if start.before().split_whitespace().count() > MAX_URL_LABEL_WORDS {
+        return None;
+    }
+    Some(start.text_until(find_url_end(start)?))
 }

@@ -1,0 +1,284 @@
+//! Finishes a claim: chooses the source lines to show beside it, and adds it to the report.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::mem;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{ClaimInProgress, ClaimRecorder, status};
+use crate::evidence::citations::ResolvedCitation;
+use crate::evidence::reading::{ParsedLine, ParsedText, TextId, TextSpan};
+use crate::evidence::report::{Citation, Claim, ClaimFinding, ClaimValue, LineSpan};
+use crate::evidence::sources::CitedPassage;
+use crate::evidence::verify::PreparedClaim;
+
+/// A summary row takes over at most this many citations from placeholders.
+const MAX_ADOPTED_CITATIONS: usize = 8;
+/// Sophie shows about this many of the lines that it found in one file, counting table headers.
+const MAX_FOUND_LINES: usize = 16;
+/// A line that Sophie found is not shown if it is longer than this.
+const MAX_FOUND_LINE_BYTES: usize = 64 << 10;
+/// Sophie shows a line beside a claim with no value if the line has this share of its words.
+const MIN_RELATED_WORDS: f32 = 0.3;
+
+/// A citation that came with no claim. It is reported as a claim with no text, unless a row of the
+/// summary turns out to rest on it.
+pub struct Placeholder {
+    claim_index: usize,
+    citation: Citation,
+    passage: Rc<CitedPassage>,
+}
+
+impl ClaimRecorder<'_> {
+    /// Adds the claim to the report, unless there is nothing to say about it.
+    pub(super) fn finish_claim(&mut self, mut claim: ClaimInProgress) {
+        let line = &claim.prepared.line;
+        let is_summary = claim.statement.is_uncited_summary();
+        let mut citations = if is_summary {
+            self.adopt_placeholders(&claim)
+        } else {
+            mem::take(&mut claim.statement.citations)
+        };
+        if citations.is_empty() && !is_worth_reporting_uncited(&claim) {
+            return;
+        }
+        if line.text.is_empty() && !is_summary {
+            self.add_placeholders(&citations);
+        }
+
+        let cites_original = original_passages(&citations).next().is_some();
+        if claim.source_spans.is_empty()
+            && !cites_original
+            && !is_summary
+            && let Some(related) = most_related_line(claim.prepared)
+        {
+            claim.show_line(related);
+        }
+        self.add_found_citations(&mut claim, &mut citations);
+
+        let originals: Vec<Rc<CitedPassage>> = original_passages(&citations).cloned().collect();
+        let status =
+            status::decide_status(&mut claim, &originals, cites_original, &mut self.searcher);
+        let citations = citations
+            .into_iter()
+            .map(|resolved| self.with_kept_lines(resolved, &claim))
+            .collect();
+        self.claims.push(Claim {
+            text: line.text.clone(),
+            file: claim.statement.file,
+            line: line.number,
+            status,
+            findings: claim.statement.findings,
+            values: without_overlaps(claim.values),
+            citations,
+        });
+    }
+
+    /// Remembers the citations of the next claim, which has no text.
+    fn add_placeholders(&mut self, citations: &[ResolvedCitation]) {
+        for ResolvedCitation { citation, passage } in citations {
+            if let Some(passage) = passage {
+                self.placeholders.push(Placeholder {
+                    claim_index: self.claims.len(),
+                    citation: citation.clone(),
+                    passage: passage.clone(),
+                });
+            }
+        }
+    }
+
+    /// Returns the citations of the placeholders that hold a summary row's values, and marks those
+    /// placeholders as replaced. A row with a missing value adopts none.
+    fn adopt_placeholders(&mut self, summary: &ClaimInProgress) -> Vec<ResolvedCitation> {
+        let mut adopted = Vec::new();
+        if summary.values.iter().any(|value| !value.held) {
+            return adopted;
+        }
+        for placeholder in &self.placeholders {
+            if adopted.len() == MAX_ADOPTED_CITATIONS {
+                break;
+            }
+            if !self.marks_in(&placeholder.passage, summary).is_empty() {
+                self.replaced_placeholders.insert(placeholder.claim_index);
+                adopted.push(ResolvedCitation {
+                    citation: placeholder.citation.clone(),
+                    passage: Some(placeholder.passage.clone()),
+                });
+            }
+        }
+        adopted
+    }
+
+    /// Adds a citation for each file in which Sophie found lines that `citations` do not cover.
+    fn add_found_citations(
+        &mut self,
+        claim: &mut ClaimInProgress,
+        citations: &mut Vec<ResolvedCitation>,
+    ) {
+        for (text_id, lines) in self.uncited_lines(&claim.source_spans, citations) {
+            let Some(passage) = self.found_passage(text_id, lines) else {
+                continue;
+            };
+            let citation = Citation::from_found_passage(&passage);
+            if let Some(url) = &citation.supplied_from {
+                claim.add_finding(ClaimFinding::Supplied {
+                    path: passage.source.path.clone(),
+                    url: url.clone(),
+                });
+            }
+            citations.push(ResolvedCitation {
+                citation,
+                passage: Some(passage),
+            });
+        }
+    }
+
+    /// Returns, by file, the lines of `spans` that `citations` do not cover. A table's row comes
+    /// with its header.
+    fn uncited_lines(
+        &self,
+        spans: &[TextSpan],
+        citations: &[ResolvedCitation],
+    ) -> BTreeMap<TextId, Vec<usize>> {
+        let mut by_file: BTreeMap<TextId, Vec<usize>> = BTreeMap::new();
+        for span in spans {
+            let Some(text) = self.texts.get(span.text_id) else {
+                continue;
+            };
+            let is_evidence = self.evidence_sources.contains(&Rc::as_ptr(&text.source));
+            let is_short = text
+                .source
+                .line(span.line)
+                .is_some_and(|line| line.len() <= MAX_FOUND_LINE_BYTES);
+            if !is_evidence || !is_short || is_cited(span, text, citations) {
+                continue;
+            }
+
+            let lines = by_file.entry(span.text_id).or_default();
+            if lines.len() < MAX_FOUND_LINES {
+                lines.push(span.line);
+                if let Some(header) = table_header_line(text, span.line) {
+                    lines.push(header);
+                }
+            }
+        }
+        by_file
+    }
+
+    fn found_passage(&mut self, text_id: TextId, lines: Vec<usize>) -> Option<Rc<CitedPassage>> {
+        let source = &self.texts.get(text_id)?.source;
+        let spans = group_into_spans(lines);
+        self.found_passages
+            .entry((text_id, spans.clone()))
+            .or_insert_with(|| CitedPassage::new(source.clone(), spans).map(Rc::new))
+            .clone()
+    }
+
+    /// Returns the citation with the lines that the report keeps of it, marked for `claim`.
+    fn with_kept_lines(&self, resolved: ResolvedCitation, claim: &ClaimInProgress) -> Citation {
+        let mut citation = resolved.citation;
+        if let Some(passage) = resolved.passage {
+            citation.kept = passage.lines_to_keep(self.marks_in(&passage, claim));
+        }
+        citation
+    }
+
+    /// Returns the bytes of `passage` that hold the claim's values and quotations.
+    fn marks_in(&self, passage: &Rc<CitedPassage>, claim: &ClaimInProgress) -> Vec<Range<usize>> {
+        let text_id = self
+            .texts
+            .get_by_source(&passage.source)
+            .map(|text| text.id);
+        let values = claim
+            .source_spans
+            .iter()
+            .filter(|span| Some(span.text_id) == text_id)
+            .filter_map(|span| passage.byte_range_of(span));
+        let quotations = claim
+            .quotation_matches
+            .iter()
+            .filter(|place| Rc::ptr_eq(&claim.passages[place.passage_index], passage))
+            .map(|place| place.range.clone());
+        values.chain(quotations).collect()
+    }
+}
+
+/// Whether a claim with no citations belongs in the report. An aside, a line of code and a summary
+/// row with no formula are left out unless they have more than a warning.
+fn is_worth_reporting_uncited(claim: &ClaimInProgress) -> bool {
+    let statement = &claim.statement;
+    let has_formula = claim.values.iter().any(|value| value.formula.is_some());
+    let is_minor = statement.is_aside_or_code() || (statement.is_uncited_summary() && !has_formula);
+    !is_minor || !statement.findings.iter().all(ClaimFinding::is_warning)
+}
+
+fn original_passages(citations: &[ResolvedCitation]) -> impl Iterator<Item = &Rc<CitedPassage>> {
+    citations
+        .iter()
+        .filter_map(|resolved| resolved.passage.as_ref())
+        .filter(|passage| !passage.source.is_draft)
+}
+
+/// Whether one of `citations` has the line of `text` that `span` is on.
+fn is_cited(span: &TextSpan, text: &ParsedText, citations: &[ResolvedCitation]) -> bool {
+    citations
+        .iter()
+        .filter_map(|resolved| resolved.passage.as_ref())
+        .any(|passage| {
+            passage.source.path == text.source.path && passage.byte_range_of(span).is_some()
+        })
+}
+
+/// If `line` is in a table with a header, returns the header's last line.
+fn table_header_line(text: &ParsedText, line: usize) -> Option<usize> {
+    let table = text.table_at(line)?;
+    let last_header_row = table.header.row_count.checked_sub(1)?;
+    Some(table.rows[last_header_row].line)
+}
+
+/// Groups line numbers into runs: 5, 1 and 4 become `1` and `4-5`.
+fn group_into_spans(mut lines: Vec<usize>) -> Vec<LineSpan> {
+    lines.sort_unstable();
+    lines.dedup();
+    lines
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(|run| LineSpan {
+            first: run[0],
+            last: run[run.len() - 1],
+        })
+        .collect()
+}
+
+/// Returns the first of the lines that share the most words with the claim, if it shares enough to
+/// be worth showing. The words of a line's headings count half.
+fn most_related_line(claim: &PreparedClaim) -> Option<&ParsedLine> {
+    let terms = &claim.line.terms;
+    let mut best: Option<(&ParsedLine, f32)> = None;
+    for line in &claim.scope.lines {
+        let share = terms.fraction_found_in(&line.terms)
+            + terms.fraction_found_in(&line.context_terms) / 2.0;
+        if share >= MIN_RELATED_WORDS && best.is_none_or(|(_, best_share)| share > best_share) {
+            best = Some((line, share));
+        }
+    }
+    best.map(|(line, _)| line)
+}
+
+/// Sorts `values` and keeps one of any that overlap. A quotation stands for a value within it,
+/// unless only the value is missing.
+fn without_overlaps(mut values: Vec<ClaimValue>) -> Vec<ClaimValue> {
+    values.sort_by_key(|value| (value.range.start, Reverse(value.range.end)));
+    let mut kept: Vec<ClaimValue> = Vec::with_capacity(values.len());
+    for value in values {
+        match kept.last_mut() {
+            Some(previous) if value.range.start < previous.range.end => {
+                if previous.held && !value.held {
+                    *previous = value;
+                }
+            }
+            _ => kept.push(value),
+        }
+    }
+    kept
+}
