@@ -1,25 +1,42 @@
-//! The loop that keeps a workspace going: it follows the files, dispatches, and applies decisions
-//! when they fall due. `sophie run` and the console both turn it.
+//! The loop that keeps a workspace going. `sophie run` and the console both create an [`Engine`]
+//! and call [`Engine::run_once`] until it stops.
+//!
+//! The engine owns the in-memory snapshot of the queue. In each turn it takes the waiting
+//! [`EngineEvent`]s, reads the files that have changed, lets each of its parts act, and returns an
+//! [`EngineUpdate`] for the caller to show. [`EngineMode`] says which parts may act. Slow work runs
+//! on other threads, which report back with an event.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `scheduler/` | Decides, without any I/O, which request starts next and why the others wait |
+//! | `dispatcher.rs` | Locks slots and starts supervisors as the scheduler says |
+//! | `reconciler.rs` | Queues the next steps of the tasks that have changed |
+//! | `applier.rs` | Applies each decision when its undo window ends |
+//! | `pool.rs` | Runs the reconciler's and the applier's jobs on threads |
+//! | `schedule_thread.rs` | Starts the schedules in `cron/` |
+//! | `notifier.rs` | Calls the notify command |
+//! | `journal_writer.rs` | Writes the journal entries of finished steps |
+//! | `remote_workers.rs` | Follows the workers on other machines, and runs `sophie worker` |
 
-mod background;
+mod applier;
 mod dispatcher;
 mod journal_writer;
+mod notifier;
 mod pool;
 mod reconciler;
 pub mod remote_workers;
+mod schedule_thread;
+mod scheduler;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jiff::Timestamp;
+use tracing::{info, warn};
 
-use crate::base::error::{Error, FileProblem};
-use crate::base::id::{LaneName, RequestId};
+use crate::base::error::{Error, FileProblem, Result};
+use crate::base::id::LaneName;
 use crate::base::phrase::Phrase;
-use crate::decision::apply::{apply_due_decisions, is_safe_to_apply_untrusted};
-use crate::memory::journal::steps::journal_finished_steps;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::snapshot::AttemptChange;
@@ -28,58 +45,69 @@ use crate::run::remote::protocol::WorkerPool;
 use crate::schedule::LoadedSchedule;
 use crate::setup::warnings::find_config_warnings;
 use crate::workspace::config::Config;
-use background::{ScheduleAndNotifyThreads, ScheduleOrNotifyResult};
+use applier::{ApplyResult, DecisionApplier};
 use dispatcher::{Dispatcher, SupervisorExit};
 use journal_writer::{JournalBatchResult, JournalWriter};
-use pool::KeyedThreadPool;
+use notifier::{Notifier, NotifyResult};
 use reconciler::{ReconcileResult, TaskReconciler};
 use remote_workers::WorkerMonitor;
+use schedule_thread::{ScheduleCheckResult, ScheduleThread};
+use scheduler::workspace_wait_reason;
 
-const RETRY_DELAY: Duration = Duration::from_secs(10);
+/// A steady stream of events must not keep a turn from ending.
+const MAX_EVENTS_PER_TURN: usize = 20_000;
 
-/// What the loop may do by itself.
+/// What the engine may do by itself. Each mode allows all that the one before it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EngineMode {
     ReadOnly,
     /// Apply decisions, but run a lane's commands only for those that this user has just made.
     ApplyOwnDecisions,
+    /// Apply all decisions, send notifications and follow remote workers.
     ApplyDecisions,
+    /// Also move tasks on, and start requests and schedules.
     Dispatch,
 }
 
+/// A report from one of the engine's threads, or a message from its caller.
 pub enum EngineEvent {
     FileHint(WatchHint),
-    SupervisorEnded(SupervisorExit),
+    SupervisorExited(SupervisorExit),
     Reconciled(Box<ReconcileResult>),
-    DecisionsApplied(RequestId, Option<Error>),
-    ScheduleOrNotifyFinished(Box<ScheduleOrNotifyResult>),
+    DecisionsApplied(ApplyResult),
+    SchedulesChecked(Box<ScheduleCheckResult>),
+    Notified(Box<NotifyResult>),
     JournalWritten(JournalBatchResult),
-    WorkerPools(Vec<WorkerPool>),
+    WorkersPolled(Vec<WorkerPool>),
     /// This process has written files of the attempt.
     AttemptWritten(Box<Attempt>),
+    /// Read the queue and the schedules again soon.
     Rescan,
     SetMode(EngineMode),
     Stop,
 }
 
-/// What holds for the workspace as a whole.
+/// The state of the workspace as a whole.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WorkspaceStatus {
     pub config: Arc<Config>,
     pub problems: Vec<FileProblem>,
     pub paused: bool,
+    /// Why the queue is polled, if file events are not to be had.
     pub polling_reason: Option<String>,
-    /// How much of the queue has been read, in percent, until all of it has.
+    /// How much of the queue has been read, in percent. None once all of it has.
     pub load_percent: Option<u8>,
-    /// Paused runners, a spent budget, open breakers, queues that nobody serves, and work that piles up.
+    /// Paused runners, a spent budget, open breakers, work that piles up, and remote runners that
+    /// have no worker.
     pub warnings: Vec<Phrase>,
     pub schedules: Vec<LoadedSchedule>,
     pub worker_pools: Vec<WorkerPool>,
 }
 
+/// What has happened in one turn.
 pub struct EngineUpdate {
     pub changed: Vec<AttemptChange>,
-    /// Only when they differ from the last ones.
+    /// None if the status is the same as in the last update.
     pub status: Option<WorkspaceStatus>,
     pub failures: Vec<Error>,
 }
@@ -87,68 +115,51 @@ pub struct EngineUpdate {
 pub struct Engine {
     ctx: Context,
     mode: EngineMode,
+    sender: Sender<EngineEvent>,
+    events: Receiver<EngineEvent>,
+    /// When the next turn begins, unless an event comes first.
+    next_wake: Instant,
+
     follower: QueueFollower,
     dispatcher: Dispatcher,
     reconciler: TaskReconciler,
-    schedule_and_notify: ScheduleAndNotifyThreads,
+    applier: DecisionApplier,
+    schedule_thread: ScheduleThread,
+    notifier: Notifier,
     journal_writer: JournalWriter,
     worker_monitor: WorkerMonitor,
-    sender: Sender<EngineEvent>,
-    events: Receiver<EngineEvent>,
-    /// Applies decisions in turn. Hashing and a lane's commands take time, which the loop must not.
-    applier: KeyedThreadPool<RequestId>,
-    /// Attempts with a decision to apply, and when.
-    due_decisions: HashMap<RequestId, Timestamp>,
-    /// Whether one of them is due, and the applier has had no room for it.
-    has_decisions_waiting: bool,
-    written_here: HashSet<RequestId>,
-    /// What in the settings has no effect.
+
+    /// The settings that have no effect.
     config_warnings: Vec<FileProblem>,
     last_status: Option<WorkspaceStatus>,
-    next_wake: Instant,
-}
-
-fn waker<T>(
-    sender: &Sender<EngineEvent>,
-    signal: fn(T) -> EngineEvent,
-) -> impl Fn(T) + Clone + use<T> {
-    let sender = sender.clone();
-    move |news| drop(sender.send(signal(news)))
 }
 
 impl Engine {
-    pub fn new(ctx: Context, power: EngineMode) -> Self {
-        let (sender, signals) = mpsc::channel();
-        let (due, own) = Default::default();
+    pub fn new(ctx: Context, mode: EngineMode) -> Self {
+        info!(workspace = %ctx.workspace.root().display(), ?mode, "engine started");
+        log_config_problems(&ctx.config);
+
+        let (sender, events) = mpsc::channel();
+        let on_hint = send_as(&sender, EngineEvent::FileHint);
         Self {
-            follower: QueueFollower::new(
-                ctx.workspace.clone(),
-                ctx.config.clone(),
-                waker(&sender, EngineEvent::FileHint),
-            ),
-            dispatcher: Dispatcher::new(ctx.lang, waker(&sender, EngineEvent::SupervisorEnded)),
-            reconciler: TaskReconciler::new(waker(&sender, |done: ReconcileResult| {
-                EngineEvent::Reconciled(done.into())
-            })),
-            schedule_and_notify: ScheduleAndNotifyThreads::new(
-                &ctx,
-                waker(&sender, |done: ScheduleOrNotifyResult| {
-                    EngineEvent::ScheduleOrNotifyFinished(done.into())
-                }),
-            ),
-            journal_writer: JournalWriter::new(waker(&sender, EngineEvent::JournalWritten)),
-            worker_monitor: WorkerMonitor::new(waker(&sender, EngineEvent::WorkerPools)),
-            applier: KeyedThreadPool::new(1),
+            follower: QueueFollower::new(ctx.workspace.clone(), ctx.config.clone(), on_hint),
+            dispatcher: Dispatcher::new(ctx.lang, send_as(&sender, EngineEvent::SupervisorExited)),
+            reconciler: TaskReconciler::new(send_boxed_as(&sender, EngineEvent::Reconciled)),
+            applier: DecisionApplier::new(send_as(&sender, EngineEvent::DecisionsApplied)),
+            schedule_thread: ScheduleThread::new(send_boxed_as(
+                &sender,
+                EngineEvent::SchedulesChecked,
+            )),
+            notifier: Notifier::new(&ctx, send_boxed_as(&sender, EngineEvent::Notified)),
+            journal_writer: JournalWriter::new(send_as(&sender, EngineEvent::JournalWritten)),
+            worker_monitor: WorkerMonitor::new(send_as(&sender, EngineEvent::WorkersPolled)),
             config_warnings: find_config_warnings(&ctx),
-            has_decisions_waiting: false,
             last_status: None,
             next_wake: Instant::now(),
             ctx,
-            mode: power,
+            mode,
             sender,
-            events: signals,
-            due_decisions: due,
-            written_here: own,
+            events,
         }
     }
 
@@ -156,65 +167,34 @@ impl Engine {
         self.sender.clone()
     }
 
-    /// Waits until there is something to do, and does it. None means that it was told to stop.
+    /// Waits until there is something to do, and does it. Returns None after [`EngineEvent::Stop`].
     pub fn run_once(&mut self) -> Option<EngineUpdate> {
-        let first = self
-            .events
-            .recv_timeout(self.next_wake.saturating_duration_since(Instant::now()))
-            .ok();
-        let (mut failures, power) = (Vec::new(), self.mode);
-        for signal in first
-            .into_iter()
-            .chain(self.events.try_iter().take(20_000))
-            .collect::<Vec<_>>()
-        {
-            match signal {
-                EngineEvent::FileHint(hint) => self.follower.handle_hint(hint),
-                EngineEvent::SupervisorEnded(ended) => self
-                    .dispatcher
-                    .handle_supervisor_exit(ended, &mut self.follower),
-                EngineEvent::Reconciled(done) => {
-                    self.reconciler.on_job_finished(*done, &mut self.follower)
-                }
-                EngineEvent::DecisionsApplied(id, failure) => {
-                    failures.extend(self.on_decisions_applied(&id, failure))
-                }
-                EngineEvent::AttemptWritten(attempt) => {
-                    self.follower.schedule_reread(&attempt);
-                    self.written_here.insert(attempt.id);
-                }
-                EngineEvent::ScheduleOrNotifyFinished(done) => {
-                    if self.schedule_and_notify.on_finished(*done) {
-                        self.follower.scan_soon();
-                    }
-                }
-                EngineEvent::JournalWritten(done) => {
-                    failures.extend(self.journal_writer.on_batch_finished(done))
-                }
-                EngineEvent::WorkerPools(crews) => self.worker_monitor.worker_pools = crews,
-                EngineEvent::Rescan => {
-                    self.follower.scan_soon();
-                    self.schedule_and_notify.check_schedules_soon();
-                }
-                EngineEvent::SetMode(power) => self.mode = power,
-                EngineEvent::Stop => return None,
+        let previous_mode = self.mode;
+        let mut failures = Vec::new();
+        for event in self.wait_for_events() {
+            if matches!(event, EngineEvent::Stop) {
+                info!("engine stopped");
+                return None;
+            }
+            if let Err(error) = self.handle_event(event) {
+                failures.push(error);
             }
         }
-        let was_reading = self.follower.load_percent().is_some();
+
+        let was_loading = self.is_loading();
         let changed = self.follower.poll();
-        if self.follower.load_percent().is_some() {
+        if self.is_loading() {
+            // Nothing is started or applied while only a part of the queue is known.
             self.next_wake = Instant::now();
-        } else if was_reading {
-            // Nothing is started or applied on a part of the queue.
-            let all = self
-                .follower
-                .queue
-                .items()
-                .map(|item| (item.attempt.id.clone(), Some(item.clone())));
-            self.handle_changes(&all.collect::<Vec<_>>(), EngineMode::ReadOnly);
         } else {
-            self.handle_changes(&changed, power);
+            if was_loading {
+                self.apply_changes(&self.whole_queue_as_changes(), EngineMode::ReadOnly);
+            } else {
+                self.apply_changes(&changed, previous_mode);
+            }
+            self.next_wake = self.start_due_work();
         }
+
         Some(EngineUpdate {
             changed,
             status: self.status_if_changed(),
@@ -222,208 +202,237 @@ impl Engine {
         })
     }
 
-    /// `power` is what it had on the turn before.
-    fn handle_changes(&mut self, changed: &[AttemptChange], power: EngineMode) {
-        self.reconciler
-            .on_queue_changed(changed, &self.follower.queue);
-        let is_reset = self.ctx.config != self.follower.queue.config;
-        if is_reset {
-            self.ctx.config = self.follower.queue.config.clone();
-            self.config_warnings = find_config_warnings(&self.ctx);
-            self.reconciler.mark_all_dirty();
-        }
-        match self.mode {
-            // Settings that are not trusted name no command to run and no server to call.
-            EngineMode::ReadOnly | EngineMode::ApplyOwnDecisions => {}
-            _ if is_reset || self.mode != power => {
-                self.schedule_and_notify
-                    .queue_notifications(&self.ctx, self.follower.queue.items());
-                self.worker_monitor.update_settings(&self.ctx);
-            }
-            _ => self.schedule_and_notify.queue_notifications(
-                &self.ctx,
-                changed.iter().filter_map(|(_, item)| item.as_ref()),
-            ),
-        }
-        for change @ (id, item) in changed {
-            self.dispatcher.apply_change(change, &self.follower.queue);
-            if let Some(item) = item.as_ref().filter(|_| self.mode == EngineMode::Dispatch) {
-                self.journal_writer
-                    .queue_if_needed(&self.ctx, &item.attempt);
-            }
-            let histories = item
-                .iter()
-                .flat_map(|item| [&item.attempt.stop_history, &item.attempt.result_history]);
-            let expires = item.as_ref().and_then(|item| item.attempt.expires_at());
-            match histories
-                .filter_map(|history| {
-                    Some(
-                        history
-                            .unfinished_decision()?
-                            .takes_effect_at(Timestamp::now()),
-                    )
-                })
-                .chain(expires)
-                .min()
-            {
-                Some(at) => self.due_decisions.insert(id.clone(), at),
-                None => self.due_decisions.remove(id),
-            };
-        }
-        let may_start = self.may_start_tasks();
-        let (mut dispatch, mut tasks, mut oldest_starting) = (None, None, None);
-        if may_start {
-            tasks = self.reconciler.tick(&self.ctx);
-            oldest_starting = self.reconciler.oldest_starting_task_time();
-        }
-        if self.mode == EngineMode::Dispatch {
-            dispatch = self.dispatcher.tick(&mut self.follower, oldest_starting);
-        }
-        self.next_wake = [
-            dispatch,
-            tasks,
-            self.schedule_and_notify.tick(&self.ctx, may_start),
-            self.start_due_decisions(),
-        ]
-        .into_iter()
-        .flatten()
-        .fold(self.follower.next_deadline(), Instant::min);
-    }
-
-    fn status_if_changed(&mut self) -> Option<WorkspaceStatus> {
-        let snapshot = &self.follower.queue;
-        let (
-            Dispatcher {
-                ledger, spending, ..
-            },
-            settings,
-            now,
-        ) = (
-            &self.dispatcher,
-            &snapshot.config.settings,
-            Timestamp::now(),
-        );
-        let unserved = self
-            .worker_monitor
-            .worker_pools
-            .iter()
-            .filter_map(WorkerPool::warning);
-        let facts = WorkspaceStatus {
-            config: snapshot.config.clone(),
-            problems: [
-                snapshot.problems(),
-                self.dispatcher.problems(snapshot),
-                self.reconciler.problems(),
-                self.schedule_and_notify.problems(),
-                self.config_warnings.clone(),
-            ]
-            .concat(),
-            schedules: self.schedule_and_notify.schedules.clone(),
-            warnings: [
-                spending.warnings(&settings.budget, now),
-                ledger.warnings(&settings.hub, now),
-                unserved.collect(),
-            ]
-            .concat(),
-            worker_pools: self.worker_monitor.worker_pools.clone(),
-            paused: snapshot.workspace.is_paused(),
-            polling_reason: self.follower.polling_reason().cloned(),
-            load_percent: self.follower.load_percent(),
-        };
-        (self.last_status.as_ref() != Some(&facts)).then(|| self.last_status.insert(facts).clone())
-    }
-
-    fn may_start_tasks(&self) -> bool {
-        let runs = self.ctx.config.settings.runs_lane(&LaneName::main());
-        self.mode == EngineMode::Dispatch
-            && runs
-            && crate::engine::dispatcher::is_dispatch_enabled(&self.follower.queue)
-    }
-
-    fn on_decisions_applied(&mut self, id: &RequestId, failure: Option<Error>) -> Option<Error> {
-        self.applier.on_job_finished(id);
-        if let Some(item) = self.follower.queue.get(id).cloned() {
-            self.follower.schedule_reread(&item.attempt);
-        }
-        if let Some(at) = self.due_decisions.get_mut(id).filter(|_| failure.is_some()) {
-            *at = Timestamp::now().checked_add(RETRY_DELAY).unwrap_or(*at);
-        }
-        failure
-    }
-
-    /// Hands over the decisions that are due, and says when the next one is.
-    fn start_due_decisions(&mut self) -> Option<Instant> {
-        let now = Timestamp::now();
-        let mut soonest: Option<Duration> = None;
-        let mut ready = Vec::new();
-        for (id, at) in &self.due_decisions {
-            let Some(attempt) = self.follower.queue.get(id).map(|item| &item.attempt) else {
-                continue;
-            };
-            let harmless =
-                || self.written_here.contains(id) || is_safe_to_apply_untrusted(&self.ctx, attempt);
-            if self.mode == EngineMode::ReadOnly
-                || (self.mode == EngineMode::ApplyOwnDecisions && !harmless())
-                || self.applier.is_running(id)
-            {
-                continue;
-            }
-            let mut decided = [&attempt.stop_history, &attempt.result_history]
-                .into_iter()
-                .filter_map(|history| history.unapplied_decision());
-            let is_set_back = decided.any(|made| {
-                made.takes_effect_at(now) < made.decision.effective_at
-                    && made.decision.effective_at == *at
-            });
-            if *at > now && !is_set_back {
-                let wait = at.duration_since(now).unsigned_abs();
-                soonest = Some(soonest.map_or(wait, |other| other.min(wait)));
-            } else {
-                ready.push((*at, attempt));
-            }
-        }
-        ready.sort_by_key(|(at, _)| *at);
-        self.has_decisions_waiting = false;
-        for (_, attempt) in ready {
-            let (id, ctx, attempt, results) = (
-                attempt.id.clone(),
-                self.ctx.clone(),
-                attempt.clone(),
-                self.sender.clone(),
-            );
-            let apply = move || {
-                let failure = apply_due_decisions(&ctx, &attempt, Timestamp::now())
-                    .and_then(|now| journal_finished_steps(&ctx, &[now]))
-                    .err();
-                let _ = results.send(EngineEvent::DecisionsApplied(attempt.id, failure));
-            };
-            if !self.applier.try_start(id, apply) {
-                self.has_decisions_waiting = true;
-                return Some(self.applier.next_room_at());
-            }
-        }
-        Instant::now().checked_add(soonest?)
-    }
-
     /// Whether nothing runs, and nothing more will until a file changes or a person decides.
     pub fn is_idle(&self) -> bool {
         self.applier.is_idle()
-            && !self.has_decisions_waiting
-            && self.schedule_and_notify.is_idle()
+            && self.schedule_thread.is_idle()
+            && self.notifier.is_idle()
             && self.journal_writer.is_idle()
             && self.reconciler.is_idle(self.may_start_tasks())
             && !self.follower.has_unread_changes()
-            && self.dispatcher.is_idle(&self.follower.queue)
+            && self.dispatcher.is_idle(&self.follower)
     }
 
-    /// The attempts that Sophie itself could not get going.
+    /// The problems that keep Sophie itself from starting work.
     pub fn blocking_problems(&self) -> Vec<FileProblem> {
         let snapshot = &self.follower.queue;
-        [
-            snapshot.config.problems.clone(),
-            self.dispatcher.problems(snapshot),
-            self.reconciler.problems(),
-        ]
-        .concat()
+        let mut problems = snapshot.config.problems.clone();
+        problems.extend(self.dispatcher.problems(&snapshot.workspace));
+        problems.extend(self.reconciler.problems());
+        problems
     }
+
+    /// Waits for an event or for `next_wake`, and returns the events that have come by then.
+    fn wait_for_events(&self) -> Vec<EngineEvent> {
+        let timeout = self.next_wake.saturating_duration_since(Instant::now());
+        let mut events = Vec::new();
+        if let Ok(first) = self.events.recv_timeout(timeout) {
+            events.push(first);
+        }
+        events.extend(self.events.try_iter().take(MAX_EVENTS_PER_TURN));
+        events
+    }
+
+    /// Passes an event to the part that it concerns. An error is a failure that the event reports.
+    fn handle_event(&mut self, event: EngineEvent) -> Result<()> {
+        let follower = &mut self.follower;
+        match event {
+            EngineEvent::FileHint(hint) => follower.handle_hint(hint),
+            EngineEvent::SupervisorExited(exit) => {
+                self.dispatcher.on_supervisor_exit(exit, follower)
+            }
+            EngineEvent::Reconciled(result) => self.reconciler.on_job_finished(*result, follower),
+            EngineEvent::DecisionsApplied(result) => {
+                self.applier.on_job_finished(result, follower)?
+            }
+            EngineEvent::SchedulesChecked(result) => {
+                if result.may_have_queued_work {
+                    follower.scan_soon();
+                }
+                self.schedule_thread.on_check_finished(*result);
+            }
+            EngineEvent::Notified(result) => self.notifier.on_batch_finished(*result),
+            EngineEvent::JournalWritten(result) => self.journal_writer.on_batch_finished(result)?,
+            EngineEvent::WorkersPolled(pools) => self.worker_monitor.worker_pools = pools,
+            EngineEvent::AttemptWritten(attempt) => {
+                follower.schedule_reread(&attempt);
+                self.applier.mark_written_here(attempt.id);
+            }
+            EngineEvent::Rescan => {
+                follower.scan_soon();
+                self.schedule_thread.check_soon();
+            }
+            EngineEvent::SetMode(mode) => {
+                info!(?mode, "engine mode set");
+                self.mode = mode;
+            }
+            EngineEvent::Stop => {}
+        }
+        Ok(())
+    }
+
+    fn is_loading(&self) -> bool {
+        self.follower.load_percent().is_some()
+    }
+
+    fn whole_queue_as_changes(&self) -> Vec<AttemptChange> {
+        let items = self.follower.queue.items();
+        items
+            .map(|item| (item.attempt.id.clone(), Some(item.clone())))
+            .collect()
+    }
+
+    /// Tells each part of the engine which attempts have changed since the last turn.
+    fn apply_changes(&mut self, changed: &[AttemptChange], previous_mode: EngineMode) {
+        self.reconciler
+            .on_queue_changed(changed, &self.follower.queue);
+        let has_new_config = self.ctx.config != self.follower.queue.config;
+        if has_new_config {
+            self.take_new_config();
+        }
+
+        // In the lower modes the settings may be untrusted, so no command or server that they name
+        // is called.
+        if self.mode >= EngineMode::ApplyDecisions {
+            if has_new_config || self.mode != previous_mode {
+                self.notifier.queue(&self.ctx, self.follower.queue.items());
+                self.worker_monitor.update_settings(&self.ctx);
+            } else {
+                let items = changed.iter().filter_map(|(_, item)| item.as_ref());
+                self.notifier.queue(&self.ctx, items);
+            }
+        }
+
+        for change in changed {
+            self.dispatcher.apply_change(change, &self.follower);
+            if self.mode == EngineMode::Dispatch
+                && let (_, Some(item)) = change
+            {
+                self.journal_writer
+                    .queue_if_needed(&self.ctx, &item.attempt);
+            }
+            self.applier.apply_change(change);
+        }
+    }
+
+    fn take_new_config(&mut self) {
+        self.ctx.config = self.follower.queue.config.clone();
+        info!("configuration reloaded");
+        log_config_problems(&self.ctx.config);
+        self.config_warnings = find_config_warnings(&self.ctx);
+        self.reconciler.mark_all_dirty();
+    }
+
+    /// Ticks each part that may act, and returns the earliest time at which one needs a turn.
+    fn start_due_work(&mut self) -> Instant {
+        let may_start_tasks = self.may_start_tasks();
+        let mut next_wake = None;
+
+        let mut oldest_starting_task = None;
+        if may_start_tasks {
+            next_wake = self.reconciler.tick(&self.ctx);
+            oldest_starting_task = self.reconciler.oldest_starting_task_time();
+        }
+        if self.mode == EngineMode::Dispatch {
+            let next_tick = self
+                .dispatcher
+                .tick(&mut self.follower, oldest_starting_task);
+            next_wake = earlier_of(next_wake, next_tick);
+        }
+        let next_tick = self.schedule_thread.tick(&self.ctx, may_start_tasks);
+        next_wake = earlier_of(next_wake, next_tick);
+        let next_tick = self
+            .applier
+            .tick(&self.ctx, &self.follower.queue, self.mode);
+        next_wake = earlier_of(next_wake, next_tick);
+
+        // The follower is asked last, because the dispatcher may have given it files to read again.
+        let next_read = self.follower.next_deadline();
+        next_wake.map_or(next_read, |next_wake| next_wake.min(next_read))
+    }
+
+    fn may_start_tasks(&self) -> bool {
+        self.mode == EngineMode::Dispatch
+            && self.ctx.config.settings.runs_lane(&LaneName::main())
+            && workspace_wait_reason(&self.follower).is_none()
+    }
+
+    fn status_if_changed(&mut self) -> Option<WorkspaceStatus> {
+        let status = self.status();
+        if self.last_status.as_ref() == Some(&status) {
+            return None;
+        }
+        let was_paused = self.last_status.as_ref().is_some_and(|last| last.paused);
+        if status.paused != was_paused {
+            info!(paused = status.paused, "pause changed");
+        }
+        self.last_status = Some(status.clone());
+        Some(status)
+    }
+
+    fn status(&self) -> WorkspaceStatus {
+        let snapshot = &self.follower.queue;
+        let worker_pools = &self.worker_monitor.worker_pools;
+
+        let mut problems = snapshot.problems();
+        problems.extend(self.dispatcher.problems(&snapshot.workspace));
+        problems.extend(self.reconciler.problems());
+        problems.extend_from_slice(&self.schedule_thread.problems);
+        if let Some(problem) = &self.notifier.problem {
+            problems.push(problem.clone());
+        }
+        problems.extend_from_slice(&self.config_warnings);
+
+        let mut warnings = self.dispatcher.warnings(&snapshot.config);
+        warnings.extend(worker_pools.iter().filter_map(WorkerPool::warning));
+
+        WorkspaceStatus {
+            config: snapshot.config.clone(),
+            problems,
+            paused: snapshot.workspace.is_paused(),
+            polling_reason: self.follower.polling_reason().cloned(),
+            load_percent: self.follower.load_percent(),
+            warnings,
+            schedules: self.schedule_thread.schedules.clone(),
+            worker_pools: worker_pools.clone(),
+        }
+    }
+}
+
+/// Logs only where each problem is, because its message may quote the file.
+fn log_config_problems(config: &Config) {
+    for problem in &config.problems {
+        warn!(
+            file = problem.location(),
+            "a configuration problem stops all new work"
+        );
+    }
+}
+
+fn earlier_of(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        _ => a.or(b),
+    }
+}
+
+/// Returns a callback with which another thread sends the engine a value as an event.
+fn send_as<T>(
+    sender: &Sender<EngineEvent>,
+    event: fn(T) -> EngineEvent,
+) -> impl Fn(T) + Clone + use<T> {
+    let sender = sender.clone();
+    move |value| {
+        // Sending fails only after the engine has been dropped.
+        let _ = sender.send(event(value));
+    }
+}
+
+/// [`send_as`] for a large value, which is boxed so that the many file events stay small.
+fn send_boxed_as<T>(
+    sender: &Sender<EngineEvent>,
+    event: fn(Box<T>) -> EngineEvent,
+) -> impl Fn(T) + use<T> {
+    let send = send_as(sender, event);
+    move |value| send(Box::new(value))
 }

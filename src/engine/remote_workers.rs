@@ -1,8 +1,13 @@
-//! Serving another machine's queue, and knowing who serves this one's.
+//! Workers on other machines, from both sides: being such a worker (`sophie worker`), and
+//! following the workers that serve this workspace.
 
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+use std::{process, thread};
+
+use rustix::system::uname;
 
 use crate::base::error::{Error, Result};
 use crate::base::id::{RunnerName, WorkerName};
@@ -11,67 +16,54 @@ use crate::queue::context::Context;
 use crate::run::remote::protocol::{HEARTBEAT_INTERVAL, WorkerPool};
 use crate::run::remote::{self, Heartbeats, NatsAccess, WorkerConfig};
 use crate::run::sandbox;
+use crate::workspace::config::Config;
 use crate::workspace::runner_choice;
 
-/// One for each runner on other machines.
-pub fn list_worker_pools(ctx: &Context) -> Vec<WorkerPool> {
-    poll_worker_pools(ctx, &mut Heartbeats::default())
-}
-
-fn poll_worker_pools(ctx: &Context, roll: &mut Heartbeats) -> Vec<WorkerPool> {
-    let served = ctx
-        .config
-        .settings
-        .runners
-        .keys()
-        .filter_map(|name| runner_choice::resolve_by_name(&ctx.config, name, None).ok());
-    served
-        .filter_map(|served| roll.worker_pool(&served))
-        .collect()
-}
-
-/// Becomes a worker, until it is told to stop.
+/// Takes attempts from a hub and runs them on `runner`, until this process is told to stop.
 pub fn serve_as_remote_worker(
     ctx: &Context,
     access: NatsAccess,
     runner: &RunnerName,
     name: Option<WorkerName>,
     slots: NonZeroU16,
-    tell: &dyn Fn(Result<Phrase>),
+    on_event: &dyn Fn(Result<Phrase>),
 ) -> Result<()> {
     ctx.config.require_valid()?;
-    let served =
+    let runner =
         runner_choice::resolve_by_name(&ctx.config, runner, None).map_err(Error::invalid)?;
-    if served.is_remote() || served.is_manual() {
-        return Err(Error::invalid(say!(
-            "error.not_servable",
-            runner = &served.name
-        )));
+    if runner.is_remote() || runner.is_manual() {
+        let cause = say!("error.not_servable", runner = &runner.name);
+        return Err(Error::invalid(cause));
     }
-    let confinement = served
-        .sandboxed
-        .then(|| sandbox::checked_writable_paths(&ctx.workspace, &ctx.config, &served));
-    confinement.transpose().map_err(Error::invalid)?;
-    let host = rustix::system::uname()
-        .nodename()
-        .to_string_lossy()
-        .into_owned();
-    let name = name.map_or_else(
-        || WorkerName::new(&format!("{host}:{}", std::process::id())),
-        Ok,
-    );
-    let post = WorkerConfig {
+    if runner.sandboxed {
+        sandbox::checked_writable_paths(&ctx.workspace, &ctx.config, &runner)
+            .map_err(Error::invalid)?;
+    }
+
+    let name = match name {
+        Some(name) => name,
+        None => default_worker_name()?,
+    };
+    let worker = WorkerConfig {
         home: &ctx.workspace,
-        name: name.map_err(Error::invalid)?,
+        name,
         lang: ctx.lang,
-        runner: served,
+        runner,
         access,
         slots,
-        on_event: tell,
+        on_event,
     };
-    remote::run_remote_worker(post).map_err(|error| Error::invalid(error.cause))
+    remote::run_remote_worker(worker).map_err(|error| Error::invalid(error.cause))
 }
 
+/// `host:pid`.
+fn default_worker_name() -> Result<WorkerName> {
+    let system = uname();
+    let host = system.nodename().to_string_lossy();
+    WorkerName::new(&format!("{host}:{}", process::id())).map_err(Error::invalid)
+}
+
+/// Runs one attempt that a worker has taken from a hub and unpacked in `dir`.
 pub fn perform_remote_attempt(
     ctx: &Context,
     runner: &RunnerName,
@@ -81,38 +73,60 @@ pub fn perform_remote_attempt(
     remote::perform_order(&ctx.workspace, &ctx.config, runner, dir, hidden, ctx.lang)
 }
 
-/// Keeps the live loop told of the workers. Without a runner on other machines it connects to nothing.
-pub struct WorkerMonitor {
-    settings_sender: Sender<Context>,
+/// Returns the workers of each runner on other machines.
+pub fn list_worker_pools(ctx: &Context) -> Vec<WorkerPool> {
+    poll_worker_pools(&ctx.config, &mut Heartbeats::default())
+}
+
+fn poll_worker_pools(config: &Config, heartbeats: &mut Heartbeats) -> Vec<WorkerPool> {
+    let names = config.settings.runners.keys();
+    names
+        .filter_map(|name| runner_choice::resolve_by_name(config, name, None).ok())
+        .filter_map(|runner| heartbeats.worker_pool(&runner))
+        .collect()
+}
+
+/// Follows the workers' heartbeats on a thread of its own. It connects to nothing until it is given
+/// settings that name a runner on other machines.
+pub(super) struct WorkerMonitor {
+    settings_updates: Sender<Context>,
     pub worker_pools: Vec<WorkerPool>,
 }
 
 impl WorkerMonitor {
-    pub fn new(wake: impl Fn(Vec<WorkerPool>) + Send + 'static) -> Self {
-        let (settings, changes) = mpsc::channel::<Context>();
-        std::thread::spawn(move || {
-            let (mut roll, mut latest) = (Heartbeats::default(), changes.recv().ok());
-            while let Some(ctx) = latest {
-                let crews = poll_worker_pools(&ctx, &mut roll);
-                let has_none = crews.is_empty();
-                wake(crews);
-                latest = match changes.recv_timeout(if has_none {
-                    std::time::Duration::MAX
-                } else {
-                    HEARTBEAT_INTERVAL
-                }) {
-                    Err(RecvTimeoutError::Timeout) => Some(ctx),
-                    changed => changed.ok(),
-                };
-            }
-        });
+    pub fn new(on_polled: impl Fn(Vec<WorkerPool>) + Send + 'static) -> Self {
+        let (settings_updates, receiver) = mpsc::channel();
+        thread::spawn(move || monitor_workers(&receiver, on_polled));
         Self {
-            settings_sender: settings,
+            settings_updates,
             worker_pools: Vec::new(),
         }
     }
 
     pub fn update_settings(&self, ctx: &Context) {
-        let _ = self.settings_sender.send(ctx.clone());
+        let _ = self.settings_updates.send(ctx.clone());
+    }
+}
+
+/// Polls once in each heartbeat interval and after each update, until the monitor is dropped.
+fn monitor_workers(settings_updates: &Receiver<Context>, on_polled: impl Fn(Vec<WorkerPool>)) {
+    let mut heartbeats = Heartbeats::default();
+    let Ok(mut ctx) = settings_updates.recv() else {
+        return;
+    };
+    loop {
+        let pools = poll_worker_pools(&ctx.config, &mut heartbeats);
+        let timeout = if pools.is_empty() {
+            Duration::MAX
+        } else {
+            HEARTBEAT_INTERVAL
+        };
+        on_polled(pools);
+
+        match settings_updates.recv_timeout(timeout) {
+            Ok(updated) => ctx = updated,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
     }
 }
