@@ -1,17 +1,24 @@
-//! `cron/NAME.toml`: what to start, and when.
+//! The two files of a schedule: `cron/NAME.toml` says what to start and when, and
+//! `cron/runs/NAME.json` records the runs. Nothing here reads the disk or the clock.
+
+use std::iter;
 
 use croner::Cron;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::cron;
+use super::cron::parse_cron;
 use crate::base::error::ParseError;
 use crate::base::id::{RequestId, TaskId};
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::config::lenient::{deserialize_text, deserialize_words, lines_mentioning};
 use crate::config::settings;
 
+/// Missed times are counted one by one, so the count stops here.
+const MAX_MISSED_COUNT: usize = 1000;
+
+/// `cron/NAME.toml` as it is written.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RawSchedule {
@@ -30,14 +37,24 @@ struct RawSchedule {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ScheduledWork {
-    /// `action` is what its approval releases.
     Task {
         text: String,
         to: Option<String>,
         inputs: Vec<String>,
+        /// The action that an approval of the task's result releases.
         action: Option<String>,
     },
+    /// The name of an action that runs without a task or an approval.
     Action(String),
+}
+
+impl ScheduledWork {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Task { text, .. } => text,
+            Self::Action(name) => name,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,92 +66,89 @@ pub struct Schedule {
     cron: Cron,
 }
 
+/// A time at which a schedule should have run.
+pub struct DueTime {
+    pub at: Timestamp,
+    /// How many earlier times have passed without a run.
+    pub missed: usize,
+}
+
 impl Schedule {
-    /// `local` is the time zone of one that names none.
-    pub fn parse(text: &str, local: &TimeZone) -> Result<Self, ParseError> {
-        let RawSchedule {
-            schedule,
-            timezone,
-            task,
-            to,
-            inputs,
-            action,
-            enabled,
-        } = settings::parse_toml(text)?;
-        let flaw = |value: &str, cause| ParseError {
-            line: lines_mentioning(text, value).next(),
-            cause,
-        };
-        let expression = schedule.split_whitespace().collect::<Vec<_>>().join(" ");
-        let cron = cron::parse_cron(&expression).map_err(|cause| flaw(&schedule, cause))?;
-        let zone = timezone.map(|name| {
-            TimeZone::get(name.trim())
-                .map_err(|_| flaw(&name, say!("problem.bad_zone", name = &name)))
-        });
-        let work = match (task, action) {
+    /// `default_zone` is the time zone of a schedule that names none.
+    pub fn parse(text: &str, default_zone: &TimeZone) -> Result<Self, ParseError> {
+        let raw: RawSchedule = settings::parse_toml(text)?;
+
+        let fields: Vec<&str> = raw.schedule.split_whitespace().collect();
+        let expression = fields.join(" ");
+        let cron =
+            parse_cron(&expression).map_err(|cause| error_at_value(text, &raw.schedule, cause))?;
+        let work = match (raw.task, raw.action) {
             (Some(text), action) => ScheduledWork::Task {
                 text,
-                to,
-                inputs,
+                to: raw.to,
+                inputs: raw.inputs,
                 action,
             },
-            (None, Some(name)) if to.is_none() && inputs.is_empty() => ScheduledWork::Action(name),
+            (None, Some(name)) if raw.to.is_none() && raw.inputs.is_empty() => {
+                ScheduledWork::Action(name)
+            }
             (None, _) => return Err(say!("problem.no_work").into()),
         };
-        let read = Self {
+        let zone = match &raw.timezone {
+            Some(name) => TimeZone::get(name.trim())
+                .map_err(|_| error_at_value(text, name, say!("problem.bad_zone", name = name)))?,
+            None => default_zone.clone(),
+        };
+
+        let schedule = Self {
             expression,
-            zone: zone.transpose()?.unwrap_or_else(|| local.clone()),
+            zone,
             work,
-            enabled: enabled != Some(false),
+            enabled: raw.enabled.unwrap_or(true),
             cron,
         };
-        read.next_occurrence(Timestamp::UNIX_EPOCH)
-            .map(|_| read.clone())
-            .ok_or_else(|| {
-                flaw(
-                    &schedule,
-                    say!("problem.never_due", text = &read.expression),
-                )
-            })
+        if schedule.next_occurrence(Timestamp::UNIX_EPOCH).is_none() {
+            let cause = say!("problem.never_due", text = &schedule.expression);
+            return Err(error_at_value(text, &raw.schedule, cause));
+        }
+        Ok(schedule)
     }
 
     pub fn next_occurrence(&self, after: Timestamp) -> Option<Timestamp> {
-        Some(
-            self.cron
-                .find_next_occurrence(&after.to_zoned_datetime(self.zone.clone()), false)
-                .ok()?
-                .timestamp(),
-        )
+        let after = after.to_zoned_datetime(self.zone.clone());
+        let next = self.cron.find_next_occurrence(&after, false).ok()?;
+        Some(next.timestamp())
     }
 
-    /// The latest time that has come since `after`, and how many before it were missed.
-    pub fn latest_due(&self, after: Timestamp, now: Timestamp) -> Option<(Timestamp, usize)> {
-        const MOST_COUNTED: usize = 1000;
+    /// The last occurrence that is not later than `now`.
+    fn last_occurrence(&self, now: Timestamp) -> Option<Timestamp> {
+        let now = now.to_zoned_datetime(self.zone.clone());
+        let last = self.cron.find_previous_occurrence(&now, true).ok()?;
+        Some(last.timestamp())
+    }
+
+    /// The latest of the times that have come since `after`, if any has.
+    pub fn latest_due(&self, after: Timestamp, now: Timestamp) -> Option<DueTime> {
         let mut times =
-            std::iter::successors(self.next_occurrence(after), |at| self.next_occurrence(*at))
-                .take_while(|at| *at <= now)
-                .enumerate();
-        let (missed, counted) = times.by_ref().take(MOST_COUNTED + 1).last()?;
-        let latest = || {
-            Some(
-                self.cron
-                    .find_previous_occurrence(&now.to_zoned_datetime(self.zone.clone()), true)
-                    .ok()?
-                    .timestamp(),
-            )
-        };
-        Some((
-            times.next().and_then(|_| latest()).unwrap_or(counted),
-            missed,
-        ))
+            iter::successors(self.next_occurrence(after), |at| self.next_occurrence(*at))
+                .take_while(|at| *at <= now);
+        let counted = times.by_ref().take(MAX_MISSED_COUNT + 1);
+        let (missed, mut at) = counted.enumerate().last()?;
+
+        let has_uncounted_times = times.next().is_some();
+        if has_uncounted_times && let Some(last) = self.last_occurrence(now) {
+            at = last;
+        }
+        Some(DueTime { at, missed })
     }
 
-    /// Whether a time that is still to come counts as dealt with, because the clock once showed `after`.
+    /// Whether the next run will be left out, because the clock once showed the later time `after`
+    /// and has been set back since.
     pub fn is_next_run_suppressed(&self, after: Timestamp, now: Timestamp) -> bool {
         self.enabled && self.next_occurrence(now).is_some_and(|next| next <= after)
     }
 
-    /// A time as the clocks of its own zone show it.
+    /// Formats a time in the schedule's own zone.
     pub fn format_time(&self, at: Timestamp) -> String {
         self.zone
             .to_datetime(at)
@@ -146,7 +160,8 @@ impl Schedule {
         self.zone.iana_name().unwrap_or("local")
     }
 
-    /// Times from before this changes are not made up for.
+    /// A text that changes whenever the schedule's times do. Times that passed before such a change
+    /// are not made up for.
     pub fn timing_key(&self) -> String {
         if self.enabled {
             format!("{} {}", self.expression, self.zone_name())
@@ -156,14 +171,23 @@ impl Schedule {
     }
 }
 
+/// An error at the first line of `text` that has `value`.
+fn error_at_value(text: &str, value: &str, cause: Phrase) -> ParseError {
+    ParseError {
+        line: lines_mentioning(text, value).next(),
+        cause,
+    }
+}
+
 /// `cron/runs/NAME.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ScheduleHistory {
+    /// The [`Schedule::timing_key`] when this file was last written.
     pub timing: String,
-    /// Every time up to this one is dealt with. It never goes back, though the clock may.
+    /// Every time up to this one has been dealt with. It never goes back, though the clock may.
     pub after: Timestamp,
-    /// The newest first.
+    /// The newest run comes first.
     pub runs: Vec<ScheduleRun>,
 }
 
@@ -172,24 +196,18 @@ pub struct ScheduleHistory {
 pub struct ScheduleRun {
     pub due_at: Timestamp,
     pub started_at: Timestamp,
+    /// How many earlier times had passed without a run.
     pub missed: usize,
     pub task_id: Option<TaskId>,
     pub request_id: Option<RequestId>,
-    /// The run before it was still going.
+    /// Nothing was started, because the run before it was still going.
     pub skipped: bool,
     /// Why nothing was started.
     pub error: Option<String>,
 }
 
-impl ScheduledWork {
-    pub fn title(&self) -> &str {
-        let (Self::Task { text, .. } | Self::Action(text)) = self;
-        text
-    }
-}
-
 impl ScheduleRun {
-    /// The id of the task or the request.
+    /// The id of the task or the request that the run has started.
     pub fn started_id(&self) -> Option<&str> {
         self.task_id.as_deref().or(self.request_id.as_deref())
     }
@@ -197,25 +215,45 @@ impl ScheduleRun {
 
 #[cfg(test)]
 mod tests {
+    use jiff::SignedDuration;
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
+
+    /// Polls every `step` minutes for four days. Returns each run's day of the month, and how many
+    /// times were missed before it.
+    fn days_of_runs(schedule: &Schedule, start: Timestamp, step: usize) -> Vec<(i8, usize)> {
+        let mut days = Vec::new();
+        let mut after = start;
+        for minutes in (0..4 * 24 * 60).step_by(step) {
+            let now = start + SignedDuration::from_mins(minutes);
+            if let Some(due) = schedule.latest_due(after, now) {
+                days.push((schedule.zone.to_datetime(due.at).day(), due.missed));
+                after = due.at;
+            }
+        }
+        days
+    }
 
     proptest! {
-        #![proptest_config(proptest::test_runner::Config { cases: 32, ..crate::base::assets::seeded_proptest_config() })]
+        #![proptest_config(ProptestConfig { cases: 32, ..seeded_proptest_config() })]
 
         #[test]
-        fn a_daily_time_comes_once_a_day_through_both_changes_of_the_clock(hour in 0..4, minute in 0..60, step in 7..200i64) {
-            let text = format!("schedule = '{minute} {hour} * * *'\ntimezone = 'america/new_york'\ntask = 'x'");
+        fn a_daily_time_comes_once_a_day_through_both_changes_of_the_clock(
+            hour in 0..4,
+            minute in 0..60,
+            step in 7..200i64,
+        ) {
+            let text = format!(
+                "schedule = '{minute} {hour} * * *'\ntimezone = 'america/new_york'\ntask = 'x'"
+            );
             let schedule = Schedule::parse(&text, &TimeZone::UTC).unwrap();
+            let in_spring = [7, 8, 9, 10].map(|day| (day, 0));
+            let in_autumn = [31, 1, 2, 3].map(|day| (day, 0));
             for start in ["2026-03-06T17:00:00Z", "2026-10-30T17:00:00Z"] {
-                let (start, mut runs) = (start.parse::<Timestamp>().unwrap(), Vec::new());
-                for minutes in (0..4 * 24 * 60).step_by(step as usize) {
-                    let now = start.checked_add(jiff::SignedDuration::from_mins(minutes)).unwrap();
-                    runs.extend(schedule.latest_due(runs.last().map_or(start, |(at, _)| *at), now));
-                }
-                let days: Vec<_> = runs.iter().map(|(at, missed)| (schedule.zone.to_datetime(*at).day(), *missed)).collect();
-                prop_assert!(days == [7, 8, 9, 10].map(|day| (day, 0)) || days == [31, 1, 2, 3].map(|day| (day, 0)), "{days:?}");
+                let days = days_of_runs(&schedule, start.parse().unwrap(), step as usize);
+                prop_assert!(days == in_spring || days == in_autumn, "{days:?}");
             }
         }
     }
