@@ -1,4 +1,4 @@
-//! Making a workspace.
+//! Makes a workspace, with the default settings and registry from `assets/init`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,79 +12,100 @@ use crate::run::sandbox;
 use crate::workspace::layout::{OUTBOX_DIR, REGISTRY_FILES, SETTINGS_FILE};
 use crate::workspace::{Workspace, identity, personal};
 
-/// The default registry and the templates of its routes, each with its path in the workspace.
-pub fn default_registry_files(lang: Lang) -> Vec<(PathBuf, String)> {
-    let mut registry = include_str!("../../assets/init/registry.json").to_owned();
-    if lang == Lang::Ko {
-        // Replacing whole sentences keeps the file's layout, and the hints in one place.
-        for (english, korean) in templates::KOREAN_REGISTRY_SENTENCES.iter() {
-            registry = registry.replace(&format!("\"{english}\""), &format!("\"{korean}\""));
-        }
-    }
-    let templates = templates::default_templates(lang)
-        .into_iter()
-        .map(|(name, text)| (Path::new("prompts").join(name), text.to_owned()));
-    [(REGISTRY_FILES[0].into(), registry)]
-        .into_iter()
-        .chain(templates)
-        .collect()
-}
+const DEFAULT_SETTINGS: &str = include_str!("../../assets/init/sophie.toml");
+const DEFAULT_REGISTRY: &str = include_str!("../../assets/init/registry.json");
 
 pub struct InitOutcome {
     pub workspace: Workspace,
     pub created: Vec<PathBuf>,
-    /// Another dispatcher has been answering in the main lane, so Sophie was not given it.
+    /// Another dispatcher has been answering in the main lane, so Sophie only watches that lane.
     pub watches_only: bool,
-    /// Why the sandbox was left off.
+    /// Why the new settings leave the sandbox off, if they do.
     pub sandbox_off_reason: Option<Phrase>,
 }
 
-/// Adds what is missing and changes nothing that is there.
+/// Adds the files and folders that `dir` lacks, and changes none that it has.
 pub fn init_workspace(dir: &Path, lang: Lang) -> Result<InitOutcome> {
     commit::ensure_dir(dir)?;
     let workspace = Workspace::open(dir)?;
     let is_new = identity::read_declared_id(&workspace)?.is_none()
         && !workspace.abs(workspace.attempts_dir()).exists();
     identity::ensure_workspace_id(&workspace, is_new && !process_tree::is_inside_worker())?;
-    let main = LaneName::main();
-    let answered = fs::read_dir(workspace.abs(workspace.lane_dir(&main)).join(OUTBOX_DIR))
-        .is_ok_and(|mut files| files.next().is_some());
-    let (mut settings, lack) = (
-        include_str!("../../assets/init/sophie.toml").to_owned(),
-        sandbox::unavailable_reason(),
-    );
-    if answered {
+
+    let mut watches_only = main_lane_has_responses(&workspace);
+    let mut sandbox_off_reason = sandbox::unavailable_reason();
+    let mut settings = DEFAULT_SETTINGS.to_owned();
+    if watches_only {
         settings = settings.replace(r#"lanes = ["main"]"#, "lanes = []");
     }
-    if lack.is_some() {
+    if sandbox_off_reason.is_some() {
         settings = settings.replace("sandbox = true", "sandbox = false");
     }
-    let mut files = vec![(PathBuf::from(SETTINGS_FILE), settings)];
-    if !REGISTRY_FILES
-        .iter()
-        .any(|name| workspace.abs(name).exists())
-    {
-        files.extend(default_registry_files(lang));
+    let created = create_missing_files(&workspace, settings, lang)?;
+
+    let [inbox, outbox, done, goals, _] = workspace.lane_subdirs(&LaneName::main());
+    for folder in [inbox, outbox, done, goals] {
+        commit::ensure_dir(&workspace.abs(folder))?;
     }
-    let mut created = Vec::new();
-    for (name, text) in files {
-        if commit::create_if_absent(&workspace.abs(&name), text)? {
-            created.push(name);
-        }
-    }
-    for tray in &workspace.lane_subdirs(&main)[..4] {
-        commit::ensure_dir(&workspace.abs(tray))?;
-    }
-    // Settings that came with the folder are someone else's, and trusting them is a separate step.
-    let own_settings = created.iter().any(|path| path == Path::new(SETTINGS_FILE));
-    if own_settings {
-        // Without a home to keep it in, the console asks instead.
+
+    if created.iter().any(|path| path == Path::new(SETTINGS_FILE)) {
+        // If the user has no home to record the trust in, the console asks instead.
         let _ = personal::set_trusted(&workspace, true);
+    } else {
+        // Settings that came with the folder are someone else's. Trusting them is a separate step,
+        // and the choices above have had no effect on them.
+        watches_only = false;
+        sandbox_off_reason = None;
     }
     Ok(InitOutcome {
         workspace,
         created,
-        watches_only: answered && own_settings,
-        sandbox_off_reason: lack.filter(|_| own_settings),
+        watches_only,
+        sandbox_off_reason,
     })
+}
+
+fn main_lane_has_responses(workspace: &Workspace) -> bool {
+    let outbox = workspace.lane_dir(&LaneName::main()).join(OUTBOX_DIR);
+    fs::read_dir(workspace.abs(outbox)).is_ok_and(|mut files| files.next().is_some())
+}
+
+/// Returns the paths of the files that it has created.
+fn create_missing_files(
+    workspace: &Workspace,
+    settings: String,
+    lang: Lang,
+) -> Result<Vec<PathBuf>> {
+    let mut files = vec![(PathBuf::from(SETTINGS_FILE), settings)];
+    let has_registry = REGISTRY_FILES
+        .iter()
+        .any(|name| workspace.abs(name).exists());
+    if !has_registry {
+        files.extend(default_registry_files(lang));
+    }
+
+    let mut created = Vec::new();
+    for (path, text) in files {
+        if commit::create_if_absent(&workspace.abs(&path), text)? {
+            created.push(path);
+        }
+    }
+    Ok(created)
+}
+
+/// Returns the path and the text of the default registry, and of each template of its routes.
+pub(super) fn default_registry_files(lang: Lang) -> Vec<(PathBuf, String)> {
+    let mut registry = DEFAULT_REGISTRY.to_owned();
+    if lang == Lang::Ko {
+        // Replacing whole sentences keeps the file's layout, and spares a second copy of the hints.
+        for (english, korean) in templates::KOREAN_REGISTRY_SENTENCES.iter() {
+            registry = registry.replace(&format!("\"{english}\""), &format!("\"{korean}\""));
+        }
+    }
+
+    let mut files = vec![(PathBuf::from(REGISTRY_FILES[0]), registry)];
+    for (name, text) in templates::default_templates(lang) {
+        files.push((Path::new("prompts").join(name), text.to_owned()));
+    }
+    files
 }

@@ -6,21 +6,19 @@ use crate::base::error::FileProblem;
 use crate::memory::access::memory_problems;
 use crate::notify::notification_problem;
 use crate::queue::context::Context;
-use crate::schedule::load_schedules;
+use crate::schedule::{load_schedules, schedule_clock_now};
 
-/// What cannot be read or has failed, in the queue and all around it.
+/// Returns what cannot be read or has failed, in the queue and all around it.
 pub fn workspace_problems(ctx: &Context) -> Vec<FileProblem> {
-    let (schedules, notifications) = (
-        load_schedules(ctx, crate::schedule::schedule_clock_now()).1,
-        notification_problem(ctx),
-    );
-    [
-        ctx.queue().problems(),
-        find_config_warnings(ctx),
-        find_misplaced_files(ctx),
-        memory_problems(ctx),
-        schedules,
-        Vec::from_iter(notifications),
-    ]
-    .concat()
+    let (_, schedule_problems) = load_schedules(ctx, schedule_clock_now());
+
+    let mut problems = ctx.queue().problems();
+    problems.extend(find_config_warnings(ctx));
+    problems.extend(find_misplaced_files(ctx));
+    problems.extend(memory_problems(ctx));
+    problems.extend(schedule_problems);
+    if let Some(problem) = notification_problem(ctx) {
+        problems.push(problem);
+    }
+    problems
 }

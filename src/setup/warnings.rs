@@ -1,4 +1,5 @@
-//! What the settings, the registry and the roster say to no effect. None of it stops any work.
+//! Finds the entries of the settings, the registry and the roster that have no effect, such as a
+//! misspelt key. These are warnings, and stop no work.
 
 use std::path::Path;
 
@@ -8,68 +9,43 @@ use crate::base::error::{FileProblem, ParseError};
 use crate::base::phrase::say;
 use crate::config::lenient::{self, lines_mentioning};
 use crate::config::settings::RunnerProgram;
-use crate::config::stray_keys;
+use crate::config::stray_keys::{find_stray_registry_keys, find_stray_roster_keys};
 use crate::queue::context::Context;
 use crate::route;
+use crate::workspace::Workspace;
 use crate::workspace::config::ROSTER_FILES;
 use crate::workspace::layout::{REGISTRY_FILES, SETTINGS_FILE};
 use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 
 pub fn find_config_warnings(ctx: &Context) -> Vec<FileProblem> {
-    let of_registry =
-        stray_key_warnings(ctx, &REGISTRY_FILES, stray_keys::find_stray_registry_keys);
-    let of_roster = stray_key_warnings(ctx, &ROSTER_FILES, stray_keys::find_stray_roster_keys);
+    let workspace = &ctx.workspace;
     [
         unused_runner_setting_warnings(ctx),
         unmatched_guard_warnings(ctx),
-        of_registry,
-        of_roster,
+        stray_key_warnings(workspace, &REGISTRY_FILES, find_stray_registry_keys),
+        stray_key_warnings(workspace, &ROSTER_FILES, find_stray_roster_keys),
     ]
     .concat()
-}
-
-/// Runs `check` on the first of `files` that exists. One that cannot be read is a problem already.
-fn stray_key_warnings(
-    ctx: &Context,
-    files: &[&str],
-    check: fn(&Value, &str) -> Vec<ParseError>,
-) -> Vec<FileProblem> {
-    let Some(file) = files.iter().find(|file| ctx.workspace.abs(file).exists()) else {
-        return Vec::new();
-    };
-    let text = ctx.workspace.read_text(Path::new(file)).unwrap_or_default();
-    let document = if file.ends_with(".json") {
-        lenient::from_json(&text)
-    } else {
-        lenient::from_yaml(&text)
-    };
-    check(&document.unwrap_or_default(), &text)
-        .into_iter()
-        .map(|flaw| flaw.in_file(file))
-        .collect()
 }
 
 fn unused_runner_setting_warnings(ctx: &Context) -> Vec<FileProblem> {
     let mut problems = Vec::new();
     for name in ctx.config.settings.runners.keys() {
-        // A runner of no kind at all is refused, with the reason, wherever it is used.
-        let Ok(served) = runner_choice::resolve_by_name(&ctx.config, name, None) else {
+        // A runner that does not resolve is refused, with the reason, wherever it is used.
+        let Ok(runner) = runner_choice::resolve_by_name(&ctx.config, name, None) else {
             continue;
         };
-        for key in unused_keys(&served) {
-            let text = ctx
-                .workspace
-                .read_text(Path::new(SETTINGS_FILE))
-                .unwrap_or_default();
-            let table = lines_mentioning(&text, &format!("runners.{name}"))
+        for key in unused_keys(&runner) {
+            let text = read_or_empty(&ctx.workspace, SETTINGS_FILE);
+            let table_line = lines_mentioning(&text, &format!("runners.{name}"))
                 .next()
                 .unwrap_or(0);
-            let line = lines_mentioning(&text, key).find(|line| *line >= table);
+            let line = lines_mentioning(&text, key).find(|line| *line >= table_line);
             let cause = say!(
                 "problem.unused_setting",
                 runner = name,
                 key = key,
-                kind = kind_name(served.kind)
+                kind = kind_name(runner.kind)
             );
             problems.push(ParseError { line, cause }.in_file(SETTINGS_FILE));
         }
@@ -77,34 +53,44 @@ fn unused_runner_setting_warnings(ctx: &Context) -> Vec<FileProblem> {
     problems
 }
 
-fn unmatched_guard_warnings(ctx: &Context) -> Vec<FileProblem> {
-    let mut problems = Vec::new();
-    for (entry, meant) in route::find_mistyped_guards(&ctx.config.registry, &ctx.config.roster) {
-        let Some(file) = ROSTER_FILES
-            .into_iter()
-            .find(|file| ctx.workspace.abs(file).exists())
-        else {
-            break;
-        };
-        let line = lines_mentioning(
-            &ctx.workspace.read_text(Path::new(file)).unwrap_or_default(),
-            entry,
-        )
-        .next();
-        let cause = match meant {
-            Some(meant) => say!(
-                "problem.unknown_capability_but_near",
-                name = entry,
-                meant = meant
-            ),
-            None => say!("problem.unknown_capability", name = entry),
-        };
-        problems.push(ParseError { line, cause }.in_file(file));
-    }
-    problems
+/// Returns the keys that are set, and that a runner of this kind never reads.
+fn unused_keys(runner: &ResolvedRunner) -> Vec<&'static str> {
+    let settings = runner.settings;
+    let is_manual = runner.is_manual();
+    let is_remote = runner.is_remote();
+    let is_chat = matches!(runner.kind, RunnerKind::Chat(_));
+    let is_claude = runner.kind == RunnerKind::Program(RunnerProgram::Claude);
+    let counts_turns = is_claude || runner.kind == RunnerKind::Program(RunnerProgram::Hermes);
+    let runs_here = runner.may_spend() && !is_remote;
+
+    // Each row has a key, whether the key is set, and whether this runner reads it.
+    let keys = [
+        ("command", settings.command.is_some(), !is_manual),
+        ("args", !settings.args.is_empty(), !is_manual && !is_chat),
+        ("timeout", settings.timeout.is_some(), !is_manual),
+        ("sandbox", settings.sandbox == Some(true), runs_here),
+        ("writable", !settings.writable.is_empty(), runs_here),
+        ("ask_permission", settings.ask_permission, is_claude),
+        ("model", settings.model.is_some(), runner.is_metered()),
+        ("key_env", settings.key_env.is_some(), is_chat || is_remote),
+        ("max_turns", settings.max_turns.is_some(), counts_turns),
+        ("max_tokens", settings.max_tokens.is_some(), is_chat),
+        ("stall_timeout", settings.stall_timeout.is_some(), is_chat),
+        ("price", settings.price.is_some(), runner.may_spend()),
+        ("nats_creds", settings.nats_creds.is_some(), is_remote),
+        ("nats_ca", settings.nats_ca.is_some(), is_remote),
+        ("nats_cert", settings.nats_cert.is_some(), is_remote),
+        ("nats_key", settings.nats_key.is_some(), is_remote),
+        ("remote_slots", settings.remote_slots.is_some(), is_remote),
+        ("lost_after", settings.lost_after.is_some(), is_remote),
+    ];
+    keys.into_iter()
+        .filter(|(_, is_set, is_read)| *is_set && !is_read)
+        .map(|(key, ..)| key)
+        .collect()
 }
 
-/// The key or the word by which the settings choose the kind.
+/// The key or the word by which the settings choose this kind of runner.
 fn kind_name(kind: RunnerKind) -> &'static str {
     match kind {
         RunnerKind::Command(_) => "command",
@@ -115,42 +101,57 @@ fn kind_name(kind: RunnerKind) -> &'static str {
     }
 }
 
-/// The keys that are set, and that a runner of this kind never reads.
-fn unused_keys(served: &ResolvedRunner) -> Vec<&'static str> {
-    let (runner, kind) = (served.settings, served.kind);
-    let (manual, remote) = (served.is_manual(), served.is_remote());
-    let (chat, claude) = (
-        matches!(kind, RunnerKind::Chat(_)),
-        kind == RunnerKind::Program(RunnerProgram::Claude),
-    );
-    let runs_here = served.may_spend() && !remote;
-    // Each key, whether it is set, and whether it is read.
-    let keys = [
-        ("command", runner.command.is_some(), !manual),
-        ("args", !runner.args.is_empty(), !manual && !chat),
-        ("timeout", runner.timeout.is_some(), !manual),
-        ("sandbox", runner.sandbox == Some(true), runs_here),
-        ("writable", !runner.writable.is_empty(), runs_here),
-        ("ask_permission", runner.ask_permission, claude),
-        ("model", runner.model.is_some(), served.is_metered()),
-        ("key_env", runner.key_env.is_some(), chat || remote),
-        (
-            "max_turns",
-            runner.max_turns.is_some(),
-            claude || kind == RunnerKind::Program(RunnerProgram::Hermes),
-        ),
-        ("max_tokens", runner.max_tokens.is_some(), chat),
-        ("stall_timeout", runner.stall_timeout.is_some(), chat),
-        ("price", runner.price.is_some(), served.may_spend()),
-        ("nats_creds", runner.nats_creds.is_some(), remote),
-        ("nats_ca", runner.nats_ca.is_some(), remote),
-        ("nats_cert", runner.nats_cert.is_some(), remote),
-        ("nats_key", runner.nats_key.is_some(), remote),
-        ("remote_slots", runner.remote_slots.is_some(), remote),
-        ("lost_after", runner.lost_after.is_some(), remote),
-    ];
-    keys.into_iter()
-        .filter(|(_, is_set, is_read)| *is_set && !is_read)
-        .map(|(key, ..)| key)
+/// Warns of each guard in the roster that names no known capability, and so guards nothing.
+fn unmatched_guard_warnings(ctx: &Context) -> Vec<FileProblem> {
+    let Some(file) = first_existing(&ctx.workspace, &ROSTER_FILES) else {
+        return Vec::new();
+    };
+    let mut problems = Vec::new();
+    for (name, meant) in route::find_mistyped_guards(&ctx.config.registry, &ctx.config.roster) {
+        let text = read_or_empty(&ctx.workspace, file);
+        let line = lines_mentioning(&text, name).next();
+        let cause = match meant {
+            Some(meant) => say!(
+                "problem.unknown_capability_but_near",
+                name = name,
+                meant = meant
+            ),
+            None => say!("problem.unknown_capability", name = name),
+        };
+        problems.push(ParseError { line, cause }.in_file(file));
+    }
+    problems
+}
+
+/// Runs `find_stray_keys` on the first of `files` that exists.
+fn stray_key_warnings(
+    workspace: &Workspace,
+    files: &[&str],
+    find_stray_keys: fn(&Value, &str) -> Vec<ParseError>,
+) -> Vec<FileProblem> {
+    let Some(file) = first_existing(workspace, files) else {
+        return Vec::new();
+    };
+    let text = read_or_empty(workspace, file);
+    let document = if file.ends_with(".json") {
+        lenient::from_json(&text)
+    } else {
+        lenient::from_yaml(&text)
+    };
+    find_stray_keys(&document.unwrap_or_default(), &text)
+        .into_iter()
+        .map(|error| error.in_file(file))
         .collect()
+}
+
+fn first_existing<'a>(workspace: &Workspace, files: &[&'a str]) -> Option<&'a str> {
+    files
+        .iter()
+        .copied()
+        .find(|file| workspace.abs(file).exists())
+}
+
+/// A file that cannot be read counts as empty here, because it is reported as a problem already.
+fn read_or_empty(workspace: &Workspace, file: &str) -> String {
+    workspace.read_text(Path::new(file)).unwrap_or_default()
 }

@@ -1,315 +1,179 @@
-//! Finds what would keep work from running, before any is handed over.
+//! `sophie doctor`: finds what would keep work from running, before any work is submitted.
+//!
+//! [`run_doctor`] checks the workspace, and then each runner, agent, project, route and configured
+//! command. A `diagnose_` function returns the [`Finding`]s about one of these.
+//!
+//! `workspace.rs` checks the files and folders, `runners.rs` the runners and commands, and
+//! `agents.rs` the agents and the routes that name them.
 
+mod agents;
 mod runners;
+mod workspace;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use super::misplaced::find_misplaced_files;
-use super::warnings::find_config_warnings;
-use crate::base::id::AgentName;
-use crate::base::phrase::{Phrase, say};
+use crate::base::id::{AgentName, RunnerName};
+use crate::base::phrase::Phrase;
 use crate::base::vocabulary::vocabulary;
-use crate::config::registry::{BUILT_IN_AGENTS, Route};
-use crate::config::roster::Project;
-use crate::config::settings::CommandLine;
-use crate::memory::access::memory_problems;
+use crate::config::registry::BUILT_IN_AGENTS;
 use crate::queue::context::Context;
-use crate::run::workdir;
-use crate::schedule::load_schedules;
-use crate::workspace::{PathLookup, personal, runner_choice};
-use runners::{diagnose_boot, diagnose_command, diagnose_profile, diagnose_runner};
-
-/// So many of the queue's problems are shown. `sophie problems` lists them all.
-const MOST_PROBLEMS: usize = 10;
+use crate::workspace::config::Config;
+use crate::workspace::runner_choice;
+use agents::{diagnose_agent, diagnose_route};
+use runners::{command_faults, diagnose_runner};
+use workspace::diagnose_workspace;
 
 vocabulary! {
-    DoctorArea in "area" { Workspace = "workspace", Runner = "runner", Agent = "agent", Project = "project", Route = "route", Command = "command" }
+    DoctorArea in "area" {
+        Workspace = "workspace", Runner = "runner", Agent = "agent", Project = "project",
+        Route = "route", Command = "command"
+    }
 }
 
 vocabulary! {
     Health in "health" { Ok = "ok", Warning = "warning", Failed = "failed" }
 }
 
+/// One line of the doctor's report.
 pub struct DoctorCheck {
     pub area: DoctorArea,
     pub name: String,
     pub health: Health,
-    /// Unless all is well, its hint says how to mend it.
+    /// Unless all is well, the phrase's hint says how to mend it.
     pub finding: Phrase,
 }
 
-type DoctorFinding = (Health, Phrase);
-
-fn failed_finding(finding: Phrase) -> DoctorFinding {
-    (Health::Failed, finding)
+struct Finding {
+    health: Health,
+    message: Phrase,
 }
 
-fn faults_or_ok(faults: Vec<DoctorFinding>, well: Phrase) -> Vec<DoctorFinding> {
-    if faults.is_empty() {
-        vec![(Health::Ok, well)]
-    } else {
-        faults
+impl Finding {
+    fn ok(message: Phrase) -> Self {
+        let health = Health::Ok;
+        Self { health, message }
+    }
+
+    fn warning(message: Phrase) -> Self {
+        let health = Health::Warning;
+        Self { health, message }
+    }
+
+    fn failed(message: Phrase) -> Self {
+        let health = Health::Failed;
+        Self { health, message }
+    }
+
+    fn is_failure(&self) -> bool {
+        self.health == Health::Failed
     }
 }
 
-/// Tells of each check as it is made, since with `boot` each agent takes a while.
-pub fn run_doctor(ctx: &Context, boot: bool, tell: &mut dyn FnMut(DoctorCheck)) {
+/// Runs every check. With `boot` it also calls each agent once, which takes a while, so `on_check`
+/// gets each result as soon as it is known.
+pub fn run_doctor(ctx: &Context, boot: bool, on_check: &mut dyn FnMut(DoctorCheck)) {
     let config = &ctx.config;
-    let mut report = |area, name: &str, findings: Vec<DoctorFinding>| {
-        findings.into_iter().for_each(|(health, finding)| {
-            tell(DoctorCheck {
+    let mut report = |area, name: &str, findings: Vec<Finding>| {
+        for finding in findings {
+            on_check(DoctorCheck {
                 area,
                 name: name.to_owned(),
-                health,
-                finding,
-            })
-        });
+                health: finding.health,
+                finding: finding.message,
+            });
+        }
     };
+
     report(DoctorArea::Workspace, "", diagnose_workspace(ctx));
     if config.settings.dispatch.lanes.is_empty() && config.settings.lanes.is_empty() {
         return;
     }
-    let listed = config
-        .registry
-        .agents
-        .iter()
-        .map(|agent| agent.name.clone());
-    let own = BUILT_IN_AGENTS
-        .iter()
-        .filter_map(|name| AgentName::new(name).ok());
-    let projects = config
-        .roster
-        .projects
-        .iter()
-        .map(|project| project.id.clone());
-    let mut seen = BTreeSet::new();
-    let agents: Vec<_> = listed
-        .chain(config.settings.dispatch.agent.clone())
-        .chain(own)
-        .chain(projects)
-        .filter(|name| seen.insert(name.to_lowercase()))
-        .collect();
 
-    let used = agents
-        .iter()
-        .filter_map(|agent| runner_choice::resolve_for_agent(config, Some(agent)).ok())
-        .filter(|served| served.is_metered());
-    let names: BTreeSet<_> = used
-        .map(|served| served.name)
-        .chain(config.settings.runners.keys().cloned())
-        .collect();
-    let mut broken = BTreeSet::new();
-    for name in names {
-        let findings = runner_choice::resolve_by_name(config, &name, None).map_or_else(
-            |why| vec![failed_finding(why)],
-            |served| diagnose_runner(ctx, &served),
-        );
-        broken.extend(
-            findings
-                .iter()
-                .any(|(health, _)| *health == Health::Failed)
-                .then(|| name.clone()),
-        );
+    let agents = agents_to_check(config);
+    let mut broken_runners = BTreeSet::new();
+    for name in runners_to_check(config, &agents) {
+        let findings = diagnose_runner(ctx, &name);
+        if findings.iter().any(Finding::is_failure) {
+            broken_runners.insert(name.clone());
+        }
         report(DoctorArea::Runner, &name, findings);
     }
     for agent in &agents {
-        let project = config.roster.project(agent);
-        let findings =
-            runner_choice::resolve_for_agent(config, Some(agent)).map_or_else(
-                |why| vec![failed_finding(why)],
-                |served| {
-                    let mut faults = diagnose_profile(ctx, &served);
-                    faults.extend(
-                        project
-                            .into_iter()
-                            .flat_map(|project| diagnose_project(ctx, project, &served)),
-                    );
-                    faults.extend(
-                        served
-                            .registry_entry
-                            .and_then(|agent| diagnose_named_agent(ctx, agent.reviewer.as_ref()?)),
-                    );
-                    faults.extend(broken.contains(&served.name).then(|| {
-                        failed_finding(say!("doctor.runner_broken", runner = &served.name))
-                    }));
-                    let may_boot = boot
-                        && served.may_spend()
-                        && faults.iter().all(|(health, _)| *health != Health::Failed);
-                    faults.extend(may_boot.then(|| diagnose_boot(ctx, &served)));
-                    faults_or_ok(faults, runners::describe_runner(&served))
-                },
-            );
+        let area = match config.roster.project(agent) {
+            Some(_) => DoctorArea::Project,
+            None => DoctorArea::Agent,
+        };
         report(
-            project.map_or(DoctorArea::Agent, |_| DoctorArea::Project),
+            area,
             agent,
-            findings,
+            diagnose_agent(ctx, agent, &broken_runners, boot),
         );
     }
-    config
-        .registry
-        .routes
-        .iter()
-        .for_each(|route| report(DoctorArea::Route, &route.id, diagnose_route(ctx, route)));
-    for (name, line) in config
-        .settings
-        .commands()
-        .into_iter()
-        .filter(|(key, _)| !key.starts_with("runners."))
-    {
-        report(
-            DoctorArea::Command,
-            &name,
-            faults_or_ok(diagnose_command(ctx, line), Phrase::verbatim(line)),
-        );
+    for route in &config.registry.routes {
+        report(DoctorArea::Route, &route.id, diagnose_route(ctx, route));
+    }
+    for (key, line) in config.settings.commands() {
+        // A runner's command has been checked with its runner.
+        if !key.starts_with("runners.") {
+            let faults = command_faults(&ctx.workspace, line);
+            report(
+                DoctorArea::Command,
+                &key,
+                faults_or_ok(faults, Phrase::verbatim(line)),
+            );
+        }
     }
 }
 
-fn diagnose_workspace(ctx: &Context) -> Vec<DoctorFinding> {
-    let (workspace, lanes) = (&ctx.workspace, &ctx.config.settings.dispatch.lanes);
-    let queue = ctx.queue();
-    let mut faults: Vec<_> = ctx
-        .config
-        .problems
-        .iter()
-        .map(|problem| failed_finding(problem.phrase()))
-        .collect();
-    faults.extend(
-        load_schedules(ctx, crate::schedule::schedule_clock_now())
-            .1
+/// The registry's agents, the default agent, the built-in agents and the projects, each once.
+fn agents_to_check(config: &Config) -> Vec<AgentName> {
+    let mut agents = Vec::new();
+    agents.extend(
+        config
+            .registry
+            .agents
             .iter()
-            .chain(&find_config_warnings(ctx))
-            .chain(&find_misplaced_files(ctx))
-            .chain(&memory_problems(ctx))
-            .map(|problem| (Health::Warning, problem.phrase())),
+            .map(|agent| agent.name.clone()),
     );
-    let folders = lanes
-        .iter()
-        .flat_map(|lane| workspace.lane_subdirs(lane))
-        .chain([
-            workspace.attempts_dir(),
-            workspace.decisions_dir(),
-            "".into(),
-        ]);
-    for folder in folders
-        .map(|folder| workspace.abs(folder))
-        .filter(|folder| folder.exists())
-    {
-        let refused = tempfile::tempfile_in(&folder).err();
-        faults.extend(refused.map(|cause| {
-            failed_finding(say!(
-                "doctor.unwritable",
-                path = folder.display(),
-                cause = cause
-            ))
-        }));
+    if let Some(default_agent) = &config.settings.dispatch.agent {
+        agents.push(default_agent.clone());
     }
-    faults.extend(
-        personal::UserSettings::load()
-            .err()
-            .map(|error| (Health::Warning, error.cause)),
-    );
-    let blocking = queue.all().filter(|item| item.attempt.is_blocking());
-    let mut of_queue = queue.problems();
-    of_queue.retain(|problem| !ctx.config.problems.contains(problem));
-    faults.extend(
-        of_queue
+    agents.extend(
+        BUILT_IN_AGENTS
             .iter()
-            .take(MOST_PROBLEMS)
-            .map(|problem| (Health::Warning, problem.phrase())),
+            .filter_map(|name| AgentName::new(name).ok()),
     );
-    let unread = of_queue.len();
-    let warnings = [
-        lanes.is_empty().then(|| say!("doctor.runs_nothing")),
-        (!lanes.is_empty() && !personal::is_trusted(workspace)).then(|| say!("doctor.untrusted")),
-        workspace.is_paused().then(|| say!("cli.is_paused")),
-        (unread > 0).then(|| say!("doctor.problems", n = unread)),
-    ];
-    let warnings = warnings
-        .into_iter()
-        .flatten()
-        .chain(blocking.map(|item| say!("doctor.blocked", id = &item.attempt.id)));
-    faults.extend(warnings.map(|warning| (Health::Warning, warning)));
-    faults_or_ok(faults, Phrase::verbatim(workspace.root().display()))
-}
-
-fn diagnose_project(
-    ctx: &Context,
-    project: &Project,
-    served: &runner_choice::ResolvedRunner,
-) -> Vec<DoctorFinding> {
-    let folder = match workdir::in_place_folder(&ctx.workspace, served) {
-        Ok(Some(folder)) => folder,
-        other => return other.err().map(failed_finding).into_iter().collect(),
-    };
-    let bases = folder.ancestors().take(2).chain([ctx.workspace.root()]);
-    let is_there = |entry: &&String| {
-        bases
-            .clone()
-            .map(|base| base.join(entry))
-            .any(|path| path.exists() || path.with_extension("md").exists())
-    };
-    let entry = project.entrypoint.as_ref().filter(|entry| !is_there(entry));
-    let git = diagnose_command(
-        ctx,
-        &CommandLine {
-            program: "git".into(),
-            args: Vec::new(),
-        },
+    agents.extend(
+        config
+            .roster
+            .projects
+            .iter()
+            .map(|project| project.id.clone()),
     );
-    git.into_iter()
-        .chain(entry.map(|entry| (Health::Warning, say!("doctor.no_entry", entry = entry))))
-        .collect()
+
+    let mut lowercase_names = BTreeSet::new();
+    agents.retain(|name| lowercase_names.insert(name.to_lowercase()));
+    agents
 }
 
-/// What is wrong with naming this agent as a step or a reviewer.
-fn diagnose_named_agent(ctx: &Context, agent: &AgentName) -> Option<DoctorFinding> {
-    runner_choice::resolve_for_agent(&ctx.config, Some(agent))
-        .err()
-        .map(failed_finding)
+/// The configured runners, and the programs such as `claude` that agents use without any settings.
+fn runners_to_check(config: &Config, agents: &[AgentName]) -> BTreeSet<RunnerName> {
+    let mut names: BTreeSet<_> = config.settings.runners.keys().cloned().collect();
+    for agent in agents {
+        if let Ok(runner) = runner_choice::resolve_for_agent(config, Some(agent))
+            && runner.is_metered()
+        {
+            names.insert(runner.name);
+        }
+    }
+    names
 }
 
-fn diagnose_route(ctx: &Context, route: &Route) -> Vec<DoctorFinding> {
-    let agents: Vec<&AgentName> = [&route.primary]
-        .into_iter()
-        .chain(&route.later_agents)
-        .collect();
-    let mut faults: Vec<_> = agents
-        .iter()
-        .filter_map(|agent| diagnose_named_agent(ctx, agent))
-        .collect();
-    let is_file = |name: &&String| {
-        ctx.workspace
-            .resolve(name)
-            .into_inside_path()
-            .is_some_and(|path| ctx.workspace.abs(Path::new(&path)).is_file())
-    };
-    let others = [
-        route
-            .template
-            .as_ref()
-            .filter(|name| !is_file(name))
-            .map(|path| say!("doctor.no_template", path = path)),
-        route
-            .archive_to
-            .as_ref()
-            .filter(|name| ctx.workspace.resolve(name) == PathLookup::Outside)
-            .map(|path| say!("doctor.archive_outside", path = path)),
-        route
-            .action
-            .as_ref()
-            .filter(|name| !ctx.config.settings.actions.contains_key(*name))
-            .map(|name| say!("doctor.no_action", name = name)),
-    ];
-    faults.extend(others.into_iter().flatten().map(failed_finding));
-    faults_or_ok(
-        faults,
-        Phrase::verbatim(
-            agents
-                .iter()
-                .map(|agent| &***agent)
-                .collect::<Vec<_>>()
-                .join(" → "),
-        ),
-    )
+/// Returns the faults, or one finding that all is well if there are none.
+fn faults_or_ok(faults: Vec<Finding>, description: Phrase) -> Vec<Finding> {
+    if faults.is_empty() {
+        vec![Finding::ok(description)]
+    } else {
+        faults
+    }
 }
