@@ -1,28 +1,37 @@
-//! Running the workspace's evals, and comparing each with its last result.
+//! Evals: the tests that a workspace keeps in `evals/` for its own routes, pages and agents.
+//!
+//! [`run_evals`] finds them, runs them, and compares each [`EvalResult`] with the last one, which
+//! is kept in `evals/last.json`. An eval is one of two things:
+//!
+//! - A TOML file of routing and structure cases, which need no model. See `cases.rs`.
+//! - A folder with a `task.md`, which an agent does and a judge scores. `quality.rs` runs it,
+//!   `task_file.rs` parses the task, and `scores.rs` reads the judge's answer.
 
-mod files;
+mod cases;
 mod quality;
+mod scores;
+mod task_file;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::base::commit;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ParseError, Result};
 use crate::base::json::JsonObject;
 use crate::base::phrase::{Phrase, say};
-use crate::base::text::truncate_chars;
-use crate::base::vocabulary::{GateResult, Vocabulary, fold_spelling, vocabulary};
-use crate::checks::check_file;
+use crate::base::vocabulary::vocabulary;
 use crate::config::usage::Usage;
-use crate::evidence::GateMode;
 use crate::queue::context::{Context, require_person};
-use crate::workspace::PathLookup;
+use crate::workspace::Workspace;
 use crate::workspace::layout::EVALS_DIR;
-use files::{EvalCase, PASS_MARK};
+use cases::run_eval_cases;
 use quality::run_quality_eval;
+use scores::is_same_name;
 
 const TASK_FILE: &str = "task.md";
 const LAST_RESULTS_FILE: &str = "evals/last.json";
@@ -32,13 +41,14 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// An error is neither a pass nor a failure, and is never compared with.
+    /// An error is neither a pass nor a failure, and is not kept as a last result.
     EvalStatus in "grade" { Passed = "passed", Failed = "failed", Error = "error" }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EvalScore {
     pub status: EvalStatus,
+    /// The mean of a quality eval's scores.
     pub mean: Option<f64>,
 }
 
@@ -51,261 +61,152 @@ pub struct EvalResult {
     pub failure_reason: Option<Phrase>,
     /// What the agent and the judge have used together.
     pub usage: Usage,
-    /// Where the answers are kept.
+    /// Where a quality eval's answer and scores are kept.
     pub folder: Option<PathBuf>,
 }
 
 impl EvalResult {
-    fn new(name: String, layer: EvalLayer, status: EvalStatus, why: Option<Phrase>) -> Self {
+    fn new(name: String, layer: EvalLayer, status: EvalStatus) -> Self {
         Self {
             name,
             layer,
             score: EvalScore { status, mean: None },
             previous: None,
             dimension_scores: Vec::new(),
-            failure_reason: why,
+            failure_reason: None,
             usage: Usage::default(),
             folder: None,
         }
     }
 
-    fn with_scores(self, scores: Result<Vec<(String, f64)>>) -> Self {
-        match scores {
-            Ok(scores) => {
-                let mean = scores.iter().map(|(_, score)| score).sum::<f64>() / scores.len() as f64;
-                Self {
-                    score: EvalScore {
-                        status: if mean >= PASS_MARK {
-                            EvalStatus::Passed
-                        } else {
-                            EvalStatus::Failed
-                        },
-                        mean: Some(mean),
-                    },
-                    dimension_scores: scores,
-                    ..self
-                }
-            }
-            Err(error) => Self {
-                failure_reason: Some(error.cause),
-                ..self
-            },
+    fn error(name: String, layer: EvalLayer, error: Error) -> Self {
+        Self {
+            failure_reason: Some(error.cause),
+            ..Self::new(name, layer, EvalStatus::Error)
         }
     }
 
+    /// How far the mean has moved since the last result, rounded to two decimals.
     pub fn mean_change(&self) -> Option<f64> {
-        Some(((self.score.mean? - self.previous?.mean?) * 100.0).round() / 100.0)
+        let change = self.score.mean? - self.previous?.mean?;
+        Some((change * 100.0).round() / 100.0)
     }
 }
 
-/// Tells of each as it ends, the quick ones first. No `names` means all.
+/// The fields are in the order in which evals run: the quick ones first, and each kind by name.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Eval {
+    kind: EvalKind,
+    name: String,
+    path: PathBuf,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum EvalKind {
+    Cases,
+    Quality,
+}
+
+/// Runs the evals with these names, or all if there are no names. `quick` leaves out the quality
+/// evals. `on_result` gets each result as soon as its eval has ended.
 pub fn run_evals(
     ctx: &Context,
     names: &[String],
     quick: bool,
-    tell: &mut dyn FnMut(EvalResult),
+    on_result: &mut dyn FnMut(EvalResult),
 ) -> Result<()> {
     ctx.config.require_valid()?;
-    let entries = fs::read_dir(ctx.workspace.abs(EVALS_DIR))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let of_cases = |path: &Path| {
-        path.extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("toml"))
-    };
-    let named = |path: PathBuf| {
-        let name = if of_cases(&path) {
-            path.file_stem()
-        } else {
-            path.file_name().filter(|_| {
-                ctx.workspace
-                    .abs(find_eval_file(ctx, &path, TASK_FILE))
-                    .exists()
-            })
-        };
-        Some((
-            !of_cases(&path),
-            name?.to_string_lossy().into_owned(),
-            path.clone(),
-        ))
-    };
-    let mut all: Vec<_> = entries
-        .filter_map(|entry| named(Path::new(EVALS_DIR).join(entry.file_name())))
-        .collect();
-    all.sort();
-    if let Some(name) = names.iter().find(|name| {
-        all.iter()
-            .all(|(_, known, _)| fold_spelling(known) != fold_spelling(name))
-    }) {
-        return Err(Error::invalid(say!("error.no_eval", name = name)));
+    let mut evals = select_evals(&ctx.workspace, names)?;
+    if quick {
+        evals.retain(|eval| eval.kind == EvalKind::Cases);
     }
-    all.retain(|(is_slow, name, _)| {
-        !(quick && *is_slow)
-            && (names.is_empty()
-                || names
-                    .iter()
-                    .any(|wanted| fold_spelling(wanted) == fold_spelling(name)))
-    });
-    all.iter()
-        .any(|(is_slow, ..)| *is_slow)
-        .then(require_person)
-        .transpose()?;
+    if evals.iter().any(|eval| eval.kind == EvalKind::Quality) {
+        require_person()?;
+    }
 
-    let read = |text: &str| {
-        Ok(JsonObject::parse(text)?
-            .get(&["results"])
-            .cloned()
-            .map(serde_json::from_value)
-            .transpose()?)
-    };
-    let mut last: BTreeMap<String, EvalScore> = ctx
+    let mut last_scores = ctx
         .workspace
-        .read_parsed(Path::new(LAST_RESULTS_FILE), read)?
-        .flatten()
+        .read_parsed(Path::new(LAST_RESULTS_FILE), parse_last_scores)?
         .unwrap_or_default();
-    for (is_slow, name, path) in all {
-        let before = last.clone();
-        for mut one in if is_slow {
-            vec![run_quality_eval(ctx, name, &path)]
-        } else {
-            run_eval_cases(ctx, &name, &path)
-        } {
-            one.previous = before.get(&one.name).copied();
-            last.extend(
-                (one.score.status != EvalStatus::Error).then(|| (one.name.clone(), one.score)),
-            );
-            tell(one);
+    for eval in evals {
+        let results = match eval.kind {
+            EvalKind::Cases => run_eval_cases(ctx, &eval.name, &eval.path),
+            EvalKind::Quality => vec![run_quality_eval(ctx, eval.name, &eval.path)],
+        };
+        let previous_scores = last_scores.clone();
+        for mut result in results {
+            result.previous = previous_scores.get(&result.name).copied();
+            if result.score.status != EvalStatus::Error {
+                last_scores.insert(result.name.clone(), result.score);
+            }
+            on_result(result);
         }
-        if last != before {
-            commit::replace_file(
-                &ctx.workspace.abs(LAST_RESULTS_FILE),
-                JsonObject::default().render_with_fields(&serde_json::json!({ "results": last })),
-            )?;
+        if last_scores != previous_scores {
+            let text = JsonObject::default().render_with_fields(&json!({ "results": last_scores }));
+            commit::replace_file(&ctx.workspace.abs(LAST_RESULTS_FILE), text)?;
         }
     }
     Ok(())
 }
 
-/// The file of that name in an eval's folder, in whatever letter case it was saved.
-fn find_eval_file(ctx: &Context, folder: &Path, name: &str) -> PathBuf {
-    let mut names = fs::read_dir(ctx.workspace.abs(folder))
+fn select_evals(workspace: &Workspace, names: &[String]) -> Result<Vec<Eval>> {
+    let mut evals: Vec<Eval> = list_file_names(workspace, Path::new(EVALS_DIR))
         .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name());
-    folder.join(
-        names
-            .find(|saved| saved.eq_ignore_ascii_case(name))
-            .unwrap_or_else(|| name.into()),
-    )
+        .filter_map(|name| eval_at(workspace, Path::new(EVALS_DIR).join(name)))
+        .collect();
+    evals.sort();
+
+    for name in names {
+        if !evals.iter().any(|eval| is_same_name(&eval.name, name)) {
+            return Err(Error::invalid(say!("error.no_eval", name = name)));
+        }
+    }
+    if !names.is_empty() {
+        evals.retain(|eval| names.iter().any(|name| is_same_name(name, &eval.name)));
+    }
+    Ok(evals)
 }
 
-fn run_eval_cases(ctx: &Context, name: &str, path: &Path) -> Vec<EvalResult> {
-    let one = |case: &EvalCase| {
-        let (layer, subject) = case
-            .text
-            .as_ref()
-            .map_or((EvalLayer::Structure, &case.page), |_| {
-                (EvalLayer::Routing, &case.text)
-            });
-        let name = format!(
-            "{name}: {}",
-            truncate_chars(subject.as_deref().unwrap_or_default(), 200)
-        );
-        match eval_case_differences(ctx, case) {
-            Ok(found) if found.is_empty() => EvalResult::new(name, layer, EvalStatus::Passed, None),
-            Ok(found) => {
-                EvalResult::new(name, layer, EvalStatus::Failed, Some(Phrase::list(found)))
-            }
-            Err(error) => EvalResult::new(name, layer, EvalStatus::Error, Some(error.cause)),
-        }
+/// None if `path` is neither a TOML file nor a folder with a task.
+fn eval_at(workspace: &Workspace, path: PathBuf) -> Option<Eval> {
+    let extension = path.extension().unwrap_or_default();
+    let (kind, name) = if extension.eq_ignore_ascii_case("toml") {
+        (EvalKind::Cases, path.file_stem()?)
+    } else if workspace
+        .abs(find_eval_file(workspace, &path, TASK_FILE))
+        .exists()
+    {
+        (EvalKind::Quality, path.file_name()?)
+    } else {
+        return None;
     };
-    match ctx.workspace.read_parsed(path, files::parse_eval_cases) {
-        Ok(cases) => cases.iter().flatten().map(one).collect(),
-        Err(error) => vec![EvalResult::new(
-            name.to_owned(),
-            EvalLayer::Routing,
-            EvalStatus::Error,
-            Some(error.cause),
-        )],
+    let name = name.to_string_lossy().into_owned();
+    Some(Eval { kind, name, path })
+}
+
+/// The path of the file `name` in an eval's folder, in whatever letter case it was saved.
+fn find_eval_file(workspace: &Workspace, folder: &Path, name: &str) -> PathBuf {
+    let saved_names = list_file_names(workspace, folder);
+    match saved_names
+        .iter()
+        .find(|saved| saved.eq_ignore_ascii_case(name))
+    {
+        Some(saved) => folder.join(saved),
+        None => folder.join(name),
     }
 }
 
-fn eval_case_differences(ctx: &Context, case: &EvalCase) -> Result<Vec<Phrase>> {
-    let mut pairs: Vec<(&str, Option<String>, String)> = Vec::new();
-    if let Some(text) = &case.text {
-        let routing = ctx
-            .config
-            .router()
-            .route(text, None)
-            .map_err(Error::invalid)?;
-        let target = routing.target.as_ref();
-        let then = target
-            .iter()
-            .flat_map(|target| &target.later_agents)
-            .map(|name| &**name)
-            .collect::<Vec<_>>()
-            .join(" → ");
-        pairs.extend([
-            (
-                "decision",
-                case.decision.clone(),
-                serde_json::json!(routing.outcome())
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
-            (
-                "target",
-                case.target.clone(),
-                target
-                    .map(|target| target.name.to_string())
-                    .unwrap_or_default(),
-            ),
-            (
-                "route",
-                case.route.clone(),
-                target
-                    .and_then(|target| target.route.as_deref())
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
-            (
-                "then",
-                case.then.as_ref().map(|names| names.join(" → ")),
-                then,
-            ),
-        ]);
+/// A folder that cannot be read counts as empty.
+fn list_file_names(workspace: &Workspace, folder: &Path) -> Vec<OsString> {
+    match fs::read_dir(workspace.abs(folder)) {
+        Ok(entries) => entries.flatten().map(|entry| entry.file_name()).collect(),
+        Err(_) => Vec::new(),
     }
-    if let Some(page) = &case.page {
-        if ctx.workspace.resolve(page) == PathLookup::Outside {
-            return Err(Error::invalid(say!("error.not_inside", path = page)));
-        }
-        let wanted = case.result.as_ref().map(|word| {
-            GateResult::spelt(word).map_or(word.clone(), |known| known.name().to_owned())
-        });
-        pairs.push((
-            "result",
-            wanted,
-            check_file::check_file(
-                ctx.workspace.root(),
-                &check_file::FileCheckOptions::for_page(Path::new(page), GateMode::Full),
-            )?
-            .result
-            .name()
-            .to_owned(),
-        ));
+}
+
+fn parse_last_scores(text: &str) -> Result<BTreeMap<String, EvalScore>, ParseError> {
+    match JsonObject::parse(text)?.get(&["results"]) {
+        Some(results) => Ok(serde_json::from_value(results.clone())?),
+        None => Ok(BTreeMap::new()),
     }
-    let differs = |(key, wanted, found): (&str, Option<String>, String)| {
-        let wanted =
-            wanted.filter(|wanted| wanted.trim().to_lowercase() != found.to_lowercase())?;
-        Some(say!(
-            "eval.differs",
-            key = key,
-            found = if found.is_empty() { "–" } else { &found },
-            wanted = wanted
-        ))
-    };
-    Ok(pairs.into_iter().filter_map(differs).collect())
 }
