@@ -1,4 +1,5 @@
-//! One attempt in full, with its files read and hashed, and whether its release still holds.
+//! One attempt in full, with its files read and hashed. From that follow the risks that a person
+//! should weigh before deciding, and whether a release still holds.
 
 use jiff::Timestamp;
 
@@ -7,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::{decode_text, truncate_chars};
 use crate::base::vocabulary::Vocabulary;
-use crate::document::decision::{DecisionState, ReopenReason};
+use crate::document::decision::{DecisionState, RecordedDecision, ReopenReason};
 use crate::document::handoff::{Handoff, PacketExtraKey};
 use crate::document::header::DocumentHeader;
 use crate::document::ticket::{Proposal, TicketKind};
@@ -17,237 +18,155 @@ use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
 use crate::queue::item::QueueItem;
 use crate::queue::state::FailureCause;
-use crate::wiki::files;
+use crate::wiki::files::load_archive_record;
 use crate::wiki::gate::record::ArchiveCheckRecord;
-use crate::workspace::PathLookup;
+use crate::workspace::{PathLookup, Workspace};
+
+/// How much is shown of one risk or assumption that a worker names.
+const MAX_CAVEAT_CHARS: usize = 300;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AttemptDetail {
     pub item: QueueItem,
     pub bundle: Bundle,
     pub digest: Digest,
-    /// What the archive gate found in the pages that it wrote.
+    /// What the archive gate found in the wiki pages that the attempt wrote.
     pub archive_record: Option<ArchiveCheckRecord>,
-    /// The links that a question was asked about, and that lead elsewhere now.
+    /// The links that a question was asked about, and that have come to lead elsewhere.
     pub repointed_links: Vec<String>,
 }
 
+/// Reads the attempt again from disk, with all its files.
 pub fn load_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
     let item = ctx.queue().get(attempt)?;
     let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
-    build_detail(ctx, item, files)
+    build_detail(&ctx.workspace, item, files)
+}
+
+/// Like [`load_detail`], but returns None, and hashes nothing, if `known` is still current.
+pub fn load_detail_if_changed(
+    ctx: &Context,
+    attempt: &Attempt,
+    known: Option<&AttemptDetail>,
+) -> Result<Option<AttemptDetail>> {
+    let workspace = &ctx.workspace;
+    let item = ctx.queue().get(attempt)?;
+    let files = bundle::list_attempt_files(workspace, &item.attempt);
+    if let Some(known) = known
+        && known.item == item
+        && known
+            .bundle
+            .files
+            .iter()
+            .map(|file| &file.listed)
+            .eq(&files)
+        && known.repointed_links == find_repointed_links(workspace, &item.attempt)
+    {
+        return Ok(None);
+    }
+    Ok(Some(build_detail(workspace, item, files)?))
 }
 
 pub fn attempt_digest(ctx: &Context, attempt: &Attempt) -> Result<Digest> {
     Ok(Bundle::load(&ctx.workspace, attempt)?.manifest.digest())
 }
 
-/// The detail, unless it would be `known` again. Telling that hashes nothing.
-pub fn load_detail_if_changed(
-    ctx: &Context,
-    attempt: &Attempt,
-    known: Option<&AttemptDetail>,
-) -> Result<Option<AttemptDetail>> {
-    let item = ctx.queue().get(attempt)?;
-    let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
-    let same = known.is_some_and(|known| {
-        known.item == item
-            && known
-                .bundle
-                .files
-                .iter()
-                .map(|piece| &piece.listed)
-                .eq(&files)
-    });
-    let same = same
-        && known
-            .is_some_and(|known| known.repointed_links == find_repointed_links(ctx, &item.attempt));
-    if same {
-        Ok(None)
-    } else {
-        build_detail(ctx, item, files).map(Some)
+/// The whole text of a file as someone would paste it. A response loses its header.
+pub fn read_pasteable_text(ctx: &Context, file: &BundleFile) -> Result<String> {
+    let bytes = file.read_verified_bytes(&ctx.workspace)?;
+    let text = decode_text(&bytes).map_err(|error| error.in_file(&file.listed.name))?;
+    if file.listed.role == ManifestRole::Artifact {
+        return Ok(text);
     }
-}
-
-fn build_detail(ctx: &Context, item: QueueItem, files: Vec<ListedFile>) -> Result<AttemptDetail> {
-    let bundle = Bundle::from_listed(&ctx.workspace, files)?;
-    let archive =
-        files::load_archive_record(&ctx.workspace, &ctx.workspace.attempt_dir(&item.attempt.id));
-    let repointed = find_repointed_links(ctx, &item.attempt);
-    Ok(AttemptDetail {
-        item,
-        digest: bundle.manifest.digest(),
-        bundle,
-        archive_record: archive,
-        repointed_links: repointed,
-    })
+    Ok(DocumentHeader::parse(&text).answer_text() + "\n")
 }
 
 impl AttemptDetail {
-    /// What has changed since the last decision that took effect, or that was void for that reason.
-    pub fn changes_since_decision(&self) -> Vec<ManifestChange> {
-        let attempt = &self.item.attempt;
-        match (
-            self.item
-                .hold_history()
-                .and_then(|history| history.reopen_reason.as_ref()),
-            attempt.result_history.applied_decision(),
-        ) {
-            (Some(ReopenReason::FilesChanged(changes)), _) => changes.clone(),
-            (_, Some(made)) => {
-                let links = self
-                    .repointed_links
-                    .iter()
-                    .cloned()
-                    .map(ManifestChange::Edited);
-                self.bundle
-                    .manifest
-                    .changes_since(&made.decision.manifest)
-                    .into_iter()
-                    .chain(links)
-                    .collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    /// `Ok` only if a release of the latest revision is in effect for the present bytes.
+    /// Returns `Ok` only if this is the latest revision, and a release covers its present bytes.
+    /// Either way the phrase says how things stand.
     pub fn verify_release(&self) -> Result<Phrase, Phrase> {
         let attempt = &self.item.attempt;
         let id = &attempt.id;
-        match (&attempt.superseded_by, &attempt.result_history.state) {
-            (Some(latest), _) => Err(say!("verify.superseded", id = id, latest = latest)),
-            (_, DecisionState::Applied { made, .. }) if !made.decision.release => Err(say!(
-                "verify.refused",
-                id = id,
-                verb = made.decision.decision.label(),
-                by = &made.by
-            )),
-            (_, DecisionState::Applied { made, .. })
-                if made.decision.digest != self.digest || !self.repointed_links.is_empty() =>
-            {
-                Err(say!(
-                    "verify.changed",
-                    id = id,
-                    changes = ManifestChange::list_phrase(&self.changes_since_decision())
-                ))
-            }
-            (_, DecisionState::Applied { .. }) if attempt.has_unreadable_file => {
-                Err(say!("verify.troubled", id = id))
-            }
-            (_, DecisionState::Applied { made, .. })
-                if let Some(at) = made
-                    .decision
-                    .expires_at
-                    .filter(|at| *at <= Timestamp::now()) =>
-            {
-                Err(say!("verify.expired", id = id, at = format!("{at:.0}")))
-            }
-            (_, DecisionState::Applied { made, .. }) => Ok(say!(
-                "verify.released",
-                id = id,
-                by = &made.by,
-                digest = self.digest.short()
-            )),
-            (_, DecisionState::Decided(_) | DecisionState::Applying(_)) => {
+        if let Some(latest) = &attempt.superseded_by {
+            return Err(say!("verify.superseded", id = id, latest = latest));
+        }
+        match &attempt.result_history.state {
+            DecisionState::Applied { made: recorded, .. } => self.verify_applied_decision(recorded),
+            DecisionState::Decided(_) | DecisionState::Applying(_) => {
                 Err(say!("verify.not_applied", id = id))
             }
-            (_, DecisionState::Open) if attempt.cause() == Some(FailureCause::Expired) => {
-                Err(say!("error.expired", id = id))
-            }
-            (_, DecisionState::Open)
-                if let Some((.., why)) = attempt.result_history.forged_decisions().last() =>
-            {
-                Err(say!("verify.forged", id = id, why = why.label()))
-            }
-            (_, DecisionState::Open) => Err(say!("verify.not_approved", id = id)),
+            DecisionState::Open => Err(explain_undecided(attempt)),
         }
     }
 
-    /// What a person should weigh, beside what the gate found.
-    pub fn risks(&self) -> Vec<Phrase> {
-        let links = self
-            .repointed_links
-            .iter()
-            .map(|name| say!("risky.repointed", name = name))
-            .collect();
-        [
-            self.forgery_warnings(),
-            self.unchecked_file_warnings(),
-            links,
-            self.informational_risks(),
-        ]
-        .concat()
+    fn verify_applied_decision(&self, recorded: &RecordedDecision) -> Result<Phrase, Phrase> {
+        let id = &self.item.attempt.id;
+        let decision = &recorded.decision;
+        let by = &recorded.by;
+        if !decision.release {
+            let verb = decision.decision.label();
+            return Err(say!("verify.refused", id = id, verb = verb, by = by));
+        }
+        if decision.digest != self.digest || !self.repointed_links.is_empty() {
+            let changes = ManifestChange::list_phrase(&self.changes_since_decision());
+            return Err(say!("verify.changed", id = id, changes = changes));
+        }
+        if self.item.attempt.has_unreadable_file {
+            return Err(say!("verify.troubled", id = id));
+        }
+        if let Some(at) = decision.expires_at
+            && at <= Timestamp::now()
+        {
+            return Err(say!("verify.expired", id = id, at = format!("{at:.0}")));
+        }
+        Ok(say!(
+            "verify.released",
+            id = id,
+            by = by,
+            digest = self.digest.short()
+        ))
     }
 
-    /// The risks that are no warnings.
-    pub fn informational_risks(&self) -> Vec<Phrase> {
-        let filed = self
-            .archive_record
-            .iter()
-            .flat_map(ArchiveCheckRecord::risks);
-        self.item
-            .attempt
-            .risk_warnings()
-            .into_iter()
-            .chain(self.omitted_link_warnings())
-            .chain(self.worker_caveats())
-            .chain(filed)
-            .collect()
-    }
-
-    /// A warning for each link among the artifacts that is not delivered, unless the hold's reasons name it.
-    fn omitted_link_warnings(&self) -> Vec<Phrase> {
-        let is_reason = |name: &String| {
-            self.item
-                .attempt
-                .absent_artifacts
-                .contains(&AbsentArtifact::Link(name.clone()))
+    /// The changes that made the last decision void, or else those since it took effect.
+    pub fn changes_since_decision(&self) -> Vec<ManifestChange> {
+        if let Some(history) = self.item.hold_history()
+            && let Some(ReopenReason::FilesChanged(changes)) = &history.reopen_reason
+        {
+            return changes.clone();
+        }
+        let Some(recorded) = self.item.attempt.result_history.applied_decision() else {
+            return Vec::new();
         };
-        let files = self.bundle.artifacts().map(|piece| &piece.listed);
-        let left_out = files.filter(|file| {
-            file.link_path.is_some() && file.real_path().is_none() && !is_reason(&file.name)
-        });
-        left_out
-            .map(|file| say!("reason.link_left_out", path = &file.name))
-            .collect()
+        let mut changes = self
+            .bundle
+            .manifest
+            .changes_since(&recorded.decision.manifest);
+        for link in &self.repointed_links {
+            changes.push(ManifestChange::Edited(link.clone()));
+        }
+        changes
     }
 
-    /// The request as a person reads it. An intake's ends in the contract, which they read elsewhere.
-    pub fn request_body(&self) -> String {
-        let body =
-            DocumentHeader::parse(self.bundle.text(ManifestRole::Request).unwrap_or_default())
-                .body();
-        let words = body
-            .split("\n```yaml\n")
-            .next()
-            .filter(|_| self.item.attempt.intake().is_some());
-        words
-            .map_or(&*body, |words| {
-                words
-                    .split_once("\n\n")
-                    .map_or(words, |(_, untitled)| untitled)
-            })
-            .trim_end()
-            .to_owned()
+    /// What a person should weigh besides what the gate found, with the gravest first.
+    pub fn risks(&self) -> Vec<Phrase> {
+        let mut risks = self.forgery_warnings();
+        risks.extend(self.unchecked_file_warnings());
+        for name in &self.repointed_links {
+            risks.push(say!("risky.repointed", name = name));
+        }
+        risks.extend(self.informational_risks());
+        risks
     }
 
-    pub fn handoff(&self) -> Handoff {
-        Handoff::parse(self.bundle.text(ManifestRole::Response).unwrap_or_default())
-    }
-
-    /// The risks and the assumptions that the worker itself has named in a packet.
-    pub fn worker_caveats(&self) -> Vec<Phrase> {
-        let page = self.handoff();
-        let flagged = page
-            .packet_extra_values(PacketExtraKey::RiskFlags)
-            .map(|what| say!("hub.flagged", what = truncate_chars(&what, 300)));
-        flagged
-            .chain(
-                page.packet_extra_values(PacketExtraKey::Assumptions)
-                    .map(|what| say!("hub.assumed", what = truncate_chars(&what, 300))),
-            )
-            .collect()
+    /// The lesser risks, which are no sign that a file or a decision has been tampered with.
+    pub fn informational_risks(&self) -> Vec<Phrase> {
+        let mut risks = self.item.attempt.risk_warnings();
+        risks.extend(self.omitted_link_warnings());
+        risks.extend(self.worker_caveats());
+        if let Some(record) = &self.archive_record {
+            risks.extend(record.risks());
+        }
+        risks
     }
 
     /// A warning for each decision that does not count.
@@ -260,65 +179,143 @@ impl AttemptDetail {
             .collect()
     }
 
-    /// A warning for each file of a result that is not the one that the gate and the reviewers saw.
+    /// A warning for each file of a result that differs from what the gate and the reviewers saw.
     pub fn unchecked_file_warnings(&self) -> Vec<Phrase> {
-        let Some(TicketKind::Result { checked, .. }) =
-            self.item.attempt.ticket().map(|ticket| &ticket.part)
-        else {
+        let Some(ticket) = self.item.attempt.ticket() else {
             return Vec::new();
         };
-        let differs = |piece: &&BundleFile| {
-            checked
-                .get(&piece.listed.name)
-                .is_some_and(|then| Some(then) != piece.sha256.as_ref())
+        let TicketKind::Result { checked, .. } = &ticket.part else {
+            return Vec::new();
         };
-        self.bundle
-            .artifacts()
-            .filter(differs)
-            .map(|piece| say!("risky.unchecked", name = piece.listed.file_name()))
-            .collect()
+        let mut warnings = Vec::new();
+        for file in self.bundle.artifacts() {
+            if let Some(checked_hash) = checked.get(&file.listed.name)
+                && file.sha256.as_ref() != Some(checked_hash)
+            {
+                warnings.push(say!("risky.unchecked", name = file.listed.file_name()));
+            }
+        }
+        warnings
     }
 
-    /// An edit mends words. It cannot stand in for a file that is missing or a run that failed.
+    /// A warning for each link among the artifacts that is not delivered. A link that is already a
+    /// reason for the hold gets none.
+    fn omitted_link_warnings(&self) -> Vec<Phrase> {
+        let hold_reasons = &self.item.attempt.absent_artifacts;
+        let mut warnings = Vec::new();
+        for file in self.bundle.artifacts() {
+            let file = &file.listed;
+            let is_omitted_link = file.link_path.is_some() && file.real_path().is_none();
+            if is_omitted_link && !hold_reasons.contains(&AbsentArtifact::Link(file.name.clone())) {
+                warnings.push(say!("reason.link_left_out", path = &file.name));
+            }
+        }
+        warnings
+    }
+
+    /// The risks and the assumptions that the worker itself has named in a handoff packet.
+    pub fn worker_caveats(&self) -> Vec<Phrase> {
+        let page = self.handoff();
+        let mut caveats = Vec::new();
+        for risk in page.packet_extra_values(PacketExtraKey::RiskFlags) {
+            caveats.push(say!(
+                "hub.flagged",
+                what = truncate_chars(&risk, MAX_CAVEAT_CHARS)
+            ));
+        }
+        for assumption in page.packet_extra_values(PacketExtraKey::Assumptions) {
+            caveats.push(say!(
+                "hub.assumed",
+                what = truncate_chars(&assumption, MAX_CAVEAT_CHARS)
+            ));
+        }
+        caveats
+    }
+
+    /// The request without its header, as a person reads it.
+    pub fn request_body(&self) -> String {
+        let request = self.bundle.text(ManifestRole::Request).unwrap_or_default();
+        let body = DocumentHeader::parse(request).body();
+        let words = match self.item.attempt.intake() {
+            Some(_) => without_title_and_contract(&body),
+            None => &body,
+        };
+        words.trim_end().to_owned()
+    }
+
+    pub fn handoff(&self) -> Handoff {
+        Handoff::parse(self.bundle.text(ManifestRole::Response).unwrap_or_default())
+    }
+
+    /// Whether the operator may edit the work before approving it. An edit mends words, and cannot
+    /// stand in for a file that is missing or a run that failed.
     pub fn is_editable(&self) -> bool {
-        let sound = |reason: &HoldReason| {
-            !matches!(
+        // A proposal describes what would be done, and other words would not change that.
+        if self.item.attempt.proposal().is_some() {
+            return false;
+        }
+        let Some(hold) = self.item.open_hold() else {
+            return false;
+        };
+        let has_mismatch = hold.reasons.iter().any(|reason| {
+            matches!(
                 reason,
                 HoldReason::DoneButStateDisagrees(_) | HoldReason::ResponseToOtherRequest(_)
             )
-        };
-        // A proposal shows what would be done, and other words would not change that.
-        let proposes = self
-            .item
-            .attempt
-            .ticket()
-            .is_some_and(|ticket| ticket.proposal().is_some());
-        !proposes
-            && self
-                .item
-                .open_hold()
-                .is_some_and(|hold| hold.approval_releases && hold.reasons.iter().all(sound))
+        });
+        hold.approval_releases && !has_mismatch
     }
 }
 
-/// The whole text of a file, as someone would paste it: a response without its frontmatter.
-pub fn read_pasteable_text(ctx: &Context, piece: &BundleFile) -> Result<String> {
-    let text = decode_text(&piece.read_verified_bytes(&ctx.workspace)?)
-        .map_err(|flaw| flaw.in_file(&piece.listed.name))?;
-    Ok(if piece.listed.role == ManifestRole::Artifact {
-        text
-    } else {
-        DocumentHeader::parse(&text).answer_text() + "\n"
+fn build_detail(
+    workspace: &Workspace,
+    item: QueueItem,
+    files: Vec<ListedFile>,
+) -> Result<AttemptDetail> {
+    let bundle = Bundle::from_listed(workspace, files)?;
+    let attempt_dir = workspace.attempt_dir(&item.attempt.id);
+    Ok(AttemptDetail {
+        digest: bundle.manifest.digest(),
+        archive_record: load_archive_record(workspace, &attempt_dir),
+        repointed_links: find_repointed_links(workspace, &item.attempt),
+        item,
+        bundle,
     })
 }
 
 /// The links that a question was asked about, and that no longer lead to the files that it covers.
-fn find_repointed_links(ctx: &Context, attempt: &Attempt) -> Vec<String> {
+fn find_repointed_links(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
     let Some(Proposal::Ask { links, .. }) = attempt.proposal() else {
         return Vec::new();
     };
-    let repointed = links
+    links
         .iter()
-        .filter(|(link, target)| ctx.workspace.resolve(link) != PathLookup::Inside(target.into()));
-    repointed.map(|(link, _)| link.clone()).collect()
+        .filter(|(link, target)| workspace.resolve(link) != PathLookup::Inside(target.into()))
+        .map(|(link, _)| link.clone())
+        .collect()
+}
+
+/// Says why an attempt has no decision that counts.
+fn explain_undecided(attempt: &Attempt) -> Phrase {
+    let id = &attempt.id;
+    if attempt.cause() == Some(FailureCause::Expired) {
+        return say!("error.expired", id = id);
+    }
+    match attempt.result_history.forged_decisions().last() {
+        Some((.., forgery)) => say!("verify.forged", id = id, why = forgery.label()),
+        None => say!("verify.not_approved", id = id),
+    }
+}
+
+/// An intake's body is a title, the operator's words, and then the contract as a block of YAML. A
+/// person reads the title and the contract elsewhere.
+fn without_title_and_contract(body: &str) -> &str {
+    let before_contract = match body.split_once("\n```yaml\n") {
+        Some((before, _)) => before,
+        None => body,
+    };
+    match before_contract.split_once("\n\n") {
+        Some((_title, words)) => words,
+        None => before_contract,
+    }
 }

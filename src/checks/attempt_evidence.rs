@@ -1,217 +1,139 @@
-//! What the gate found in an attempt, beside its sources as they are now.
+//! What the gate found in an attempt, beside the attempt's sources as they are at present. This is
+//! what a person or a reviewer is shown.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use super::attempt_detail::{AttemptDetail, load_detail};
-use super::gate_record::{self, GateRecord};
+use super::cited_files::SourceLoader;
+use super::gate_record::{self, CheckedArtifact, GateRecord};
+use super::input_names;
 use crate::base::digest::ManifestRole;
-use crate::base::phrase::{Phrase, say};
+use crate::base::id::RequestId;
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::read::FileStamp;
 use crate::base::text::truncate_chars;
 use crate::document::decision::EvidencePackage;
 use crate::evidence::{
     self, CitationContext, Claim, ClaimFinding, ClaimTally, MarkedRange, OpenRisk,
 };
+use crate::queue::attempt::Attempt;
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
+use crate::workspace::Workspace;
 
-/// Lines shown on each side of a citation.
+/// The limit on fixes, or risks, of one kind. A rework that lists more is no longer a narrow one.
+pub const MAX_FIXES: usize = 20;
+/// How many lines are shown on each side of a citation.
 const CONTEXT_LINES: usize = 3;
+/// How much is shown of one artifact's list of unsourced values.
+const MAX_VALUE_LIST_CHARS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AttemptEvidence {
     pub gate_record: GateRecord,
-    /// It was found just now, and raised no hold: the lane is another dispatcher's, or the route's gate only advises.
+    /// The findings have raised no hold, because another dispatcher runs the lane or because the
+    /// route's gate only advises.
     pub is_advisory: bool,
-    /// For each citation of each claim.
+    /// For each claim, the present lines around each of its citations.
     pub citation_contexts: Vec<Vec<Option<CitationContext>>>,
+    /// The stamp of each cited file when this was loaded, by path. None for a missing file.
     source_stamps: BTreeMap<String, Option<FileStamp>>,
 }
 
+/// Loads the attempt's saved gate record, or runs the gate if there is no current one. Returns None
+/// if the gate does not apply.
 pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvidence> {
-    let (workspace, attempt) = (&ctx.workspace, &detail.item.attempt);
-    if let Some(ticket) = attempt.ticket().filter(|ticket| ticket.is_hub_record()) {
-        // A record's claims are those of the work that it puts up.
-        let task = ctx.queue().require_task(attempt.task()?).ok()?;
-        let mut all = ticket
-            .subjects()
-            .iter()
-            .filter_map(|id| load_evidence(ctx, &load_detail(ctx, task.attempt(id)?).ok()?));
-        let first = all.next()?;
-        return Some(all.fold(first, AttemptEvidence::merge));
+    let workspace = &ctx.workspace;
+    let attempt = &detail.item.attempt;
+    let bundle = &detail.bundle;
+    if let Some(ticket) = attempt.ticket()
+        && ticket.is_hub_record()
+    {
+        return load_merged_evidence(ctx, attempt, ticket.subjects());
     }
-    let mut sources =
-        gate_record::sources_for_attempt(workspace, attempt, &detail.bundle.listed_files())
-            .with_config(&ctx.config);
-    let recorded = gate_record::load_current_gate_record(workspace, attempt, &detail.digest);
-    let mut checked = recorded
-        .or_else(|| gate_record::run_gate(workspace, attempt, &detail.bundle, &mut sources))?;
-    checked.report.override_terms_from_request(
-        detail
-            .bundle
-            .text(ManifestRole::Request)
-            .unwrap_or_default(),
-    );
-    let stamps = cited_source_paths(&checked)
-        .into_iter()
-        .map(|path| (path.clone(), source_stamp(ctx, path)))
-        .collect();
-    let contexts = |claim: &Claim| {
-        claim
-            .citations
-            .iter()
-            .map(|citation| citation.load_context(&mut sources, CONTEXT_LINES))
-            .collect()
+
+    let mut sources = gate_record::sources_for_attempt(workspace, attempt, &bundle.listed_files())
+        .with_config(&ctx.config);
+    let mut record = match gate_record::load_current_gate_record(workspace, attempt, &detail.digest)
+    {
+        Some(record) => record,
+        None => gate_record::run_gate(workspace, attempt, bundle, &mut sources)?,
     };
-    let advice = attempt
+    let request = bundle.text(ManifestRole::Request).unwrap_or_default();
+    record.report.override_terms_from_request(request);
+
+    let source_stamps = cited_source_paths(&record)
+        .into_iter()
+        .map(|path| (path.clone(), source_stamp(workspace, path)))
+        .collect();
+    let claims = record.report.claims.iter();
+    let citation_contexts = claims
+        .map(|claim| load_citation_contexts(claim, &mut sources))
+        .collect();
+    let has_gate_result = attempt
         .parsed_state()
-        .is_none_or(|file| file.gate.is_none())
-        || !attempt.is_gate_strict();
+        .is_some_and(|state| state.gate.is_some());
     Some(AttemptEvidence {
-        citation_contexts: checked.report.claims.iter().map(contexts).collect(),
-        gate_record: checked,
-        is_advisory: advice,
-        source_stamps: stamps,
+        gate_record: record,
+        is_advisory: !has_gate_result || !attempt.is_gate_strict(),
+        citation_contexts,
+        source_stamps,
     })
 }
 
+/// A record of the hub's has no claims of its own. Its evidence is that of its `subjects`, the
+/// attempts whose work it puts before the operator.
+fn load_merged_evidence(
+    ctx: &Context,
+    record: &Attempt,
+    subjects: &[RequestId],
+) -> Option<AttemptEvidence> {
+    let task = ctx.queue().require_task(record.task()?).ok()?;
+    subjects
+        .iter()
+        .filter_map(|id| task.attempt(id))
+        .filter_map(|subject| load_detail(ctx, subject).ok())
+        .filter_map(|detail| load_evidence(ctx, &detail))
+        .reduce(AttemptEvidence::merge)
+}
+
+fn load_citation_contexts(
+    claim: &Claim,
+    sources: &mut SourceLoader,
+) -> Vec<Option<CitationContext>> {
+    claim
+        .citations
+        .iter()
+        .map(|citation| citation.load_context(sources, CONTEXT_LINES))
+        .collect()
+}
+
+/// Whether a cited file has changed since `evidence` was loaded.
 pub fn have_sources_changed(ctx: &Context, evidence: &AttemptEvidence) -> bool {
     evidence
         .source_stamps
         .iter()
-        .any(|(path, stamp)| source_stamp(ctx, path) != *stamp)
+        .any(|(path, stamp)| source_stamp(&ctx.workspace, path) != *stamp)
 }
 
-fn source_stamp(ctx: &Context, path: &str) -> Option<FileStamp> {
-    fs::metadata(ctx.workspace.abs(path))
-        .ok()
-        .as_ref()
-        .map(FileStamp::from_metadata)
+fn source_stamp(workspace: &Workspace, path: &str) -> Option<FileStamp> {
+    let metadata = fs::metadata(workspace.abs(path)).ok()?;
+    Some(FileStamp::from_metadata(&metadata))
 }
 
-/// What the owner is given with an escalation.
-pub fn build_evidence_package(
-    ctx: &Context,
-    detail: &AttemptDetail,
-    note: &str,
-) -> EvidencePackage {
-    let attempt = &detail.item.attempt;
-    let evidence = load_evidence(ctx, detail);
-    let words = |phrases: Vec<Phrase>| phrases.iter().map(|phrase| phrase.text(ctx.lang)).collect();
-    let facts = [
-        attempt
-            .state()
-            .map(|state| say!("fact.state", value = state.label())),
-        attempt
-            .status()
-            .map(|status| say!("fact.status", value = status.label())),
-        attempt.exit().phrase(),
-        evidence.as_ref().and_then(AttemptEvidence::tally_phrase),
-        Some(say!("fact.digest", value = &detail.digest)),
-    ];
-    let reasons = detail
-        .item
-        .hold
-        .iter()
-        .flat_map(|hold| &hold.reasons)
-        .map(HoldReason::phrase);
-    let found = evidence.iter().flat_map(|evidence| {
-        evidence
-            .required_fixes()
-            .into_iter()
-            .chain(evidence.risks())
-    });
-    let inputs = attempt
-        .parsed_request()
-        .into_iter()
-        .flat_map(|request| &request.inputs);
-    let sources: BTreeSet<&String> = inputs
-        .chain(
-            evidence
-                .iter()
-                .flat_map(|evidence| cited_source_paths(&evidence.gate_record)),
-        )
-        .collect();
-    EvidencePackage {
-        source: sources.into_iter().cloned().collect(),
-        work_done: [attempt.title().to_owned()]
-            .into_iter()
-            .chain(
-                detail
-                    .bundle
-                    .artifacts()
-                    .map(|piece| piece.listed.name.clone()),
-            )
-            .collect(),
-        verification: words(facts.into_iter().flatten().collect()),
-        risk: words(reasons.chain(detail.risks()).chain(found).collect()),
-        path: detail
-            .bundle
-            .files
-            .iter()
-            .filter_map(|piece| Some(piece.listed.real_path()?.display().to_string()))
-            .collect(),
-        next_action: note.trim().to_owned(),
-    }
-}
-
-fn cited_source_paths(checked: &GateRecord) -> BTreeSet<&String> {
-    checked
-        .report
-        .claims
-        .iter()
+fn cited_source_paths(record: &GateRecord) -> BTreeSet<&String> {
+    let claims = record.report.claims.iter();
+    claims
         .flat_map(|claim| &claim.citations)
         .filter_map(|citation| citation.path.as_ref())
         .collect()
 }
 
 impl AttemptEvidence {
-    fn merge(mut self, other: Self) -> Self {
-        self.gate_record
-            .report
-            .claims
-            .extend(other.gate_record.report.claims);
-        self.gate_record
-            .report
-            .risks
-            .extend(other.gate_record.report.risks);
-        self.gate_record
-            .artifacts
-            .extend(other.gate_record.artifacts);
-        self.citation_contexts.extend(other.citation_contexts);
-        self.source_stamps.extend(other.source_stamps);
-        self
-    }
-
     pub fn claims(&self) -> &[Claim] {
         &self.gate_record.report.claims
-    }
-
-    pub fn tally_phrase(&self) -> Option<Phrase> {
-        ClaimTally::from_claims(self.claims()).phrase()
-    }
-
-    /// The wrong and the doubtful parts of an artifact.
-    pub fn marked_spans(&self, piece: &BundleFile) -> Vec<MarkedRange> {
-        let name = &piece.listed.name;
-        let marks = evidence::find_marked_ranges(
-            piece.text.as_deref().unwrap_or_default(),
-            self.gate_record.report.claims_in(name),
-        );
-        // A record from before deliverables had claims only lists their values.
-        let listed = self
-            .gate_record
-            .artifacts
-            .iter()
-            .find(|artifact| artifact.name == *name);
-        match listed {
-            Some(artifact) if marks.is_empty() => {
-                artifact.unsourced.iter().map(MarkedRange::from).collect()
-            }
-            _ => marks,
-        }
     }
 
     /// The claims, without the citations that are merely listed.
@@ -221,54 +143,163 @@ impl AttemptEvidence {
             .filter(|claim| !claim.is_citation_only())
     }
 
-    /// What a pass leaves open.
+    pub fn tally_phrase(&self) -> Option<Phrase> {
+        ClaimTally::from_claims(self.claims()).phrase()
+    }
+
+    /// The wrong and the doubtful parts of an artifact.
+    pub fn marked_spans(&self, file: &BundleFile) -> Vec<MarkedRange> {
+        let name = &file.listed.name;
+        let text = file.text.as_deref().unwrap_or_default();
+        let marks = evidence::find_marked_ranges(text, self.gate_record.report.claims_in(name));
+
+        // An older record has no claims for a deliverable, and only lists its unsourced values.
+        let mut artifacts = self.gate_record.artifacts.iter();
+        if marks.is_empty()
+            && let Some(artifact) = artifacts.find(|artifact| artifact.name == *name)
+        {
+            return artifact.unsourced.iter().map(MarkedRange::from).collect();
+        }
+        marks
+    }
+
+    /// The doubts that remain even if the gate has passed the work.
     pub fn risks(&self) -> Vec<Phrase> {
-        let unsourced = self.gate_record.artifacts.iter().filter_map(|artifact| {
-            let claims: Vec<&Claim> = self.gate_record.report.claims_in(&artifact.name).collect();
-            let findings = claims.iter().flat_map(|claim| &claim.findings);
-            let mut values: Vec<&str> = findings
-                .filter(|finding| is_listed_by_file(finding))
+        let mut risks = Vec::new();
+        let mut contexts = self.citation_contexts.iter().flatten().flatten();
+        if contexts.any(|context| context.is_edited) {
+            risks.push(say!("evidence.edited"));
+        }
+        let artifacts = self.gate_record.artifacts.iter();
+        risks.extend(artifacts.filter_map(|artifact| self.unsourced_values_risk(artifact)));
+        risks.extend(self.other_open_risks());
+        risks
+    }
+
+    /// An artifact's unsourced values are one risk, however many there are.
+    fn unsourced_values_risk(&self, artifact: &CheckedArtifact) -> Option<Phrase> {
+        let claims: Vec<&Claim> = self.gate_record.report.claims_in(&artifact.name).collect();
+        let mut values: Vec<&str> = if claims.is_empty() {
+            artifact
+                .unsourced
+                .iter()
+                .map(|value| &*value.text)
+                .collect()
+        } else {
+            claims
+                .iter()
+                .flat_map(|claim| &claim.findings)
+                .filter(|finding| is_unsourced(finding))
                 .filter_map(ClaimFinding::missing_value)
-                .collect();
-            if claims.is_empty() {
-                values.extend(artifact.unsourced.iter().map(|value| &*value.text));
-            }
-            values.dedup();
-            let name = artifact.name.rsplit('/').next().unwrap_or_default();
-            let phrase = say!(
-                "evidence.unsourced",
-                name = name,
-                values = truncate_chars(&values.join(", "), 200)
-            );
-            if values.is_empty() {
-                None
-            } else {
-                Some(phrase)
-            }
-        });
-        let edited = self
-            .citation_contexts
-            .iter()
-            .flatten()
-            .flatten()
-            .any(|context| context.is_edited)
-            .then(|| say!("evidence.edited"));
-        let mut open: Vec<Phrase> = Vec::new();
+                .collect()
+        };
+        if values.is_empty() {
+            return None;
+        }
+        values.dedup();
+
+        let file_name = artifact.name.rsplit('/').next().unwrap_or_default();
+        let values = truncate_chars(&values.join(", "), MAX_VALUE_LIST_CHARS);
+        Some(say!(
+            "evidence.unsourced",
+            name = file_name,
+            values = values
+        ))
+    }
+
+    /// The report's risks other than unsourced values, each once.
+    fn other_open_risks(&self) -> Vec<Phrase> {
+        let mut phrases = Vec::new();
         for risk in &self.gate_record.report.risks {
-            let is_listed =
-                matches!(risk, OpenRisk::Claim { finding, .. } if is_listed_by_file(finding));
-            if !is_listed && open.len() < MAX_FIXES && !open.contains(&risk.phrase()) {
-                open.push(risk.phrase());
+            if phrases.len() == MAX_FIXES {
+                break;
+            }
+            if matches!(risk, OpenRisk::Claim { finding, .. } if is_unsourced(finding)) {
+                continue;
+            }
+            let phrase = risk.phrase();
+            if !phrases.contains(&phrase) {
+                phrases.push(phrase);
             }
         }
-        edited.into_iter().chain(unsourced).chain(open).collect()
+        phrases
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        let record = &mut self.gate_record;
+        record.report.claims.extend(other.gate_record.report.claims);
+        record.report.risks.extend(other.gate_record.report.risks);
+        record.artifacts.extend(other.gate_record.artifacts);
+        self.citation_contexts.extend(other.citation_contexts);
+        self.source_stamps.extend(other.source_stamps);
+        self
     }
 }
 
-/// The values with no source are one risk for each file, however many there are.
-fn is_listed_by_file(finding: &ClaimFinding) -> bool {
+fn is_unsourced(finding: &ClaimFinding) -> bool {
     matches!(finding, ClaimFinding::Unsourced { .. })
 }
 
-/// A rework that lists more than this of one kind is no longer a narrow one.
-pub const MAX_FIXES: usize = 20;
+/// Builds the summary that the owner is given with an escalation.
+pub fn build_evidence_package(
+    ctx: &Context,
+    detail: &AttemptDetail,
+    note: &str,
+) -> EvidencePackage {
+    let attempt = &detail.item.attempt;
+    let evidence = load_evidence(ctx, detail);
+
+    let mut sources: BTreeSet<&String> = input_names(attempt).iter().collect();
+    let mut risks = Vec::new();
+    if let Some(hold) = &detail.item.hold {
+        risks.extend(hold.reasons.iter().map(HoldReason::phrase));
+    }
+    risks.extend(detail.risks());
+    if let Some(evidence) = &evidence {
+        sources.extend(cited_source_paths(&evidence.gate_record));
+        risks.extend(evidence.required_fixes());
+        risks.extend(evidence.risks());
+    }
+
+    let mut work_done = vec![attempt.title().to_owned()];
+    work_done.extend(
+        detail
+            .bundle
+            .artifacts()
+            .map(|file| file.listed.name.clone()),
+    );
+    let files = detail.bundle.files.iter();
+    let paths = files.filter_map(|file| file.listed.real_path());
+
+    EvidencePackage {
+        source: sources.into_iter().cloned().collect(),
+        work_done,
+        verification: to_texts(&verification_facts(detail, evidence.as_ref()), ctx.lang),
+        risk: to_texts(&risks, ctx.lang),
+        path: paths.map(|path| path.display().to_string()).collect(),
+        next_action: note.trim().to_owned(),
+    }
+}
+
+fn verification_facts(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>) -> Vec<Phrase> {
+    let attempt = &detail.item.attempt;
+    let mut facts = Vec::new();
+    if let Some(state) = attempt.state() {
+        facts.push(say!("fact.state", value = state.label()));
+    }
+    if let Some(status) = attempt.status() {
+        facts.push(say!("fact.status", value = status.label()));
+    }
+    if let Some(exit) = attempt.exit().phrase() {
+        facts.push(exit);
+    }
+    if let Some(tally) = evidence.and_then(AttemptEvidence::tally_phrase) {
+        facts.push(tally);
+    }
+    facts.push(say!("fact.digest", value = &detail.digest));
+    facts
+}
+
+fn to_texts(phrases: &[Phrase], lang: Lang) -> Vec<String> {
+    phrases.iter().map(|phrase| phrase.text(lang)).collect()
+}

@@ -1,11 +1,11 @@
-//! Runs the evidence gate on one file, with no workspace.
+//! Runs the evidence gate on one file that belongs to no attempt. It needs no workspace.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::rc::Rc;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::cited_files::{self, SourceLoader};
+use super::cited_files::{SourceLoader, read_source_bytes};
 use crate::base::error::{Error, ParseError, Result};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::decode_text;
@@ -14,15 +14,16 @@ use crate::evidence::{
     SourceProvider,
 };
 
-/// A folder may hold this many sources.
-const MOST_SOURCES: usize = 500;
+const MAX_SOURCES_PER_FOLDER: usize = 500;
 
 pub struct FileCheckOptions<'a> {
     pub file: &'a Path,
-    /// How much is asked of a page. It does not apply where there is something to check `against`.
+    /// How much is asked of a page. It does not apply if there are `source_paths`.
     pub mode: GateMode,
-    /// With any of these, the file is a document, and all its sentences and rows are checked.
+    /// Files or folders to check against. With any, the file is checked as a deliverable: all its
+    /// sentences and table rows count as claims, whether or not they cite anything.
     pub source_paths: &'a [PathBuf],
+    /// What the writer was asked. The values in it count as given.
     pub request: &'a str,
 }
 
@@ -37,109 +38,125 @@ impl<'a> FileCheckOptions<'a> {
     }
 }
 
-/// Citations may lead anywhere under `dir` and to the sources, but not to the file itself.
-pub fn check_file(dir: &Path, asked: &FileCheckOptions) -> Result<GateReport> {
-    let file = asked.file;
-    let bytes =
-        cited_files::read_source_bytes(&dir.join(file), MAX_PAGE_BYTES as u64).map_err(|why| {
-            match why {
-                SourceOpenError::TooLarge { most_bytes } => {
-                    ParseError::from(say!("check.page_too_large", most = most_bytes >> 20))
-                        .in_file(file)
-                        .into()
-                }
-                SourceOpenError::Unreadable { cause } => {
-                    Error::invalid(say!("error.io", path = file.display(), cause = cause))
-                }
-                _ => Error::invalid(say!("check.no_page", path = file.display())),
-            }
-        })?;
-    let text = decode_text(&bytes).map_err(|flaw| flaw.in_file(file))?;
-    let mut files = SourceLoader::new(
-        dir,
-        file.parent().unwrap_or(dir),
-        asked.source_paths,
-        &[PathBuf::from(file)],
-    );
+/// Checks the file. It may cite anything under `dir` and any of the sources, but not itself.
+pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> {
+    let file = options.file;
+    let text = read_page(dir, file)?;
     let name = file.to_string_lossy().into_owned();
-    if asked.source_paths.is_empty() {
-        let work = CheckInput {
+    let page_dir = file.parent().unwrap_or(dir);
+    let mut loader = SourceLoader::new(dir, page_dir, options.source_paths, &[file.to_owned()]);
+
+    if options.source_paths.is_empty() {
+        let input = CheckInput {
             page_name: Some(name),
-            request: asked.request,
-            ..CheckInput::from_page(&text, asked.mode)
+            request: options.request,
+            ..CheckInput::from_page(&text, options.mode)
         };
-        return Ok(evidence::check(&work, &mut files));
+        return Ok(evidence::check(&input, &mut loader));
     }
+
     let mut originals = Vec::new();
-    for path in asked.source_paths {
-        originals.extend(open_sources_at(dir, path, &mut files)?);
+    for path in options.source_paths {
+        if dir.join(path).is_dir() {
+            originals.extend(open_source_folder(dir, path, &mut loader).map_err(bad_source)?);
+        } else {
+            originals.push(open_source_file(path, &mut loader).map_err(bad_source)?);
+        }
     }
-    let deliverables = vec![Deliverable {
+    let deliverable = Deliverable {
         name,
         text: &text,
         is_truncated: false,
-    }];
-    let work = CheckInput {
-        deliverables,
+    };
+    let input = CheckInput {
+        deliverables: vec![deliverable],
         originals: &originals,
-        request: asked.request,
+        request: options.request,
         ..CheckInput::from_page("", GateMode::Bare)
     };
-    Ok(evidence::check(&work, &mut files))
+    Ok(evidence::check(&input, &mut loader))
 }
 
-/// The file at `path`, or the text files below it. A file that is named must be readable.
-fn open_sources_at(dir: &Path, path: &Path, files: &mut SourceLoader) -> Result<Vec<Rc<Source>>> {
-    let unusable = |why: Phrase| Error::invalid(say!("check.bad_source", why = why));
-    let name = path.to_string_lossy();
-    if !dir.join(path).is_dir() {
-        let source = files
-            .open(&name, &[])
-            .map_err(|why: SourceOpenError| unusable(why.phrase(&name)))?;
-        if files.is_own_output(&source) {
-            return Err(unusable(say!("check.own_source", path = &*name)));
+fn read_page(dir: &Path, file: &Path) -> Result<String> {
+    match read_source_bytes(&dir.join(file), MAX_PAGE_BYTES as u64) {
+        Ok(bytes) => Ok(decode_text(&bytes).map_err(|error| error.in_file(file))?),
+        Err(SourceOpenError::TooLarge { most_bytes }) => {
+            let megabytes = most_bytes >> 20;
+            let cause = say!("check.page_too_large", most = megabytes);
+            Err(ParseError::from(cause).in_file(file).into())
         }
-        return Ok(vec![source]);
+        Err(SourceOpenError::Unreadable { cause }) => {
+            let cause = say!("error.io", path = file.display(), cause = cause);
+            Err(Error::invalid(cause))
+        }
+        Err(_) => Err(Error::invalid(say!("check.no_page", path = file.display()))),
     }
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    };
-    let entries = WalkDir::new(dir.join(path))
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_shown)
-        .flatten();
-    let paths: Vec<PathBuf> = entries
-        .filter(|entry| !entry.file_type().is_dir())
-        .take(MOST_SOURCES + 1)
-        .map(walkdir::DirEntry::into_path)
+}
+
+fn bad_source(cause: Phrase) -> Error {
+    Error::invalid(say!("check.bad_source", why = cause))
+}
+
+fn open_source_file(path: &Path, loader: &mut SourceLoader) -> Result<Rc<Source>, Phrase> {
+    let name = path.to_string_lossy();
+    let source = loader
+        .open(&name, &[])
+        .map_err(|error| error.phrase(&name))?;
+    if loader.is_own_output(&source) {
+        return Err(say!("check.own_source", path = &*name));
+    }
+    Ok(source)
+}
+
+/// Opens the originals below `folder`. A file that cannot be opened is an error only if the folder
+/// has no original at all.
+fn open_source_folder(
+    dir: &Path,
+    folder: &Path,
+    loader: &mut SourceLoader,
+) -> Result<Vec<Rc<Source>>, Phrase> {
+    let name = folder.to_string_lossy();
+    let paths: Vec<PathBuf> = visible_files_below(&dir.join(folder))
+        .take(MAX_SOURCES_PER_FOLDER + 1)
         .collect();
-    if paths.len() > MOST_SOURCES {
-        return Err(unusable(say!(
+    if paths.len() > MAX_SOURCES_PER_FOLDER {
+        return Err(say!(
             "check.too_many_sources",
             path = &*name,
-            most = MOST_SOURCES
-        )));
+            most = MAX_SOURCES_PER_FOLDER
+        ));
     }
-    let absolute = paths
-        .iter()
-        .filter_map(|path| std::path::absolute(path).ok());
-    let opened: Vec<_> = absolute
-        .map(|path| files.open(&path.to_string_lossy(), &[]))
-        .collect();
-    let mut sources: Vec<Rc<Source>> = opened.iter().flatten().cloned().collect();
-    sources.retain(|source| !source.is_own_output && !source.is_draft);
-    if sources.is_empty() {
-        let refused = paths
-            .iter()
-            .zip(&opened)
-            .find_map(|(path, source)| Some((path, source.as_ref().err()?)));
-        return Err(unusable(match refused {
-            Some((path, why)) => {
-                why.phrase(&path.strip_prefix(dir).unwrap_or(path).to_string_lossy())
+
+    let mut originals = Vec::new();
+    let mut first_error = None;
+    for path in &paths {
+        let Ok(absolute) = path::absolute(path) else {
+            continue;
+        };
+        match loader.open(&absolute.to_string_lossy(), &[]) {
+            Ok(source) if !source.is_own_output && !source.is_draft => originals.push(source),
+            Err(error) if first_error.is_none() => {
+                let relative = path.strip_prefix(dir).unwrap_or(path);
+                first_error = Some(error.phrase(&relative.to_string_lossy()));
             }
-            None => say!("check.no_source", path = &*name),
-        }));
+            _ => {}
+        }
     }
-    Ok(sources)
+    if originals.is_empty() {
+        return Err(first_error.unwrap_or_else(|| say!("check.no_source", path = &*name)));
+    }
+    Ok(originals)
+}
+
+/// The files below `folder` in order of name, without hidden files and folders.
+fn visible_files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+        })
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(DirEntry::into_path)
 }

@@ -1,4 +1,7 @@
-//! Finds and loads the files that a page cites, and never one outside the allowed places.
+//! Finds and loads the files that a page cites.
+//!
+//! A citation is an agent's text, so it can reach only the files below the root and the declared
+//! inputs. Each file that is loaded is marked as an original, a draft or the worker's own output.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
@@ -10,8 +13,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
-use super::drafts::{Provenance, ProvenanceResolver};
+use super::drafts::{Provenance, ProvenanceResolver, creation_time, run_period};
 use crate::base::digest::Digest;
+use crate::base::read::open_regular_file;
 use crate::base::text::{decode_text, to_nfc};
 use crate::evidence::{Source, SourceOpenError, SourceProvider};
 use crate::queue::attempt::Attempt;
@@ -20,171 +24,208 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
 /// A larger file is not read.
-const LARGEST_SOURCE: u64 = 128 << 20;
-/// One page makes Sophie hold no more than this in all.
-const LARGEST_TOTAL: u64 = 512 << 20;
+const MAX_SOURCE_BYTES: u64 = 128 << 20;
+/// The limit on all the sources of one page together.
+const MAX_TOTAL_BYTES: u64 = 512 << 20;
 
-/// Each file is read once, so make a new one to see later edits.
+/// Opens sources for the gate. It reads each file once, so only a new loader sees later edits.
+///
+/// A *real* path here is absolute, with every link followed.
 pub struct SourceLoader {
     root: PathBuf,
     page_dir: PathBuf,
-    declared: Vec<PathBuf>,
-    own: Vec<PathBuf>,
-    ran: Option<RangeInclusive<Timestamp>>,
+    declared_inputs: Vec<PathBuf>,
+    /// The real paths of the files and folders that the worker under review wrote.
+    own_output: Vec<PathBuf>,
+    /// When that worker ran.
+    run_period: Option<RangeInclusive<Timestamp>>,
     /// None outside a workspace.
-    drafts: Option<ProvenanceResolver>,
+    resolver: Option<ProvenanceResolver>,
     /// For each draft in which people wrote some lines, those lines, by the path of the draft.
     human_written_parts: HashMap<String, Rc<Source>>,
     loaded: HashMap<PathBuf, Result<Rc<Source>, SourceOpenError>>,
     loaded_bytes: u64,
 }
 
+/// How good a file is as the meaning of a cited path. The best comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CandidateRank {
+    Usable,
+    /// This ranks lower so that a draft that shares its name with an input does not hide the input.
+    OwnOutput,
+    NotAFile,
+    Outside,
+}
+
 impl SourceLoader {
     /// Relative paths are relative to `root`. A declared input, file or folder, may lie outside it.
-    pub fn new(
+    pub(super) fn new(
         root: &Path,
         page_dir: &Path,
         declared_inputs: &[PathBuf],
         own_output: &[PathBuf],
     ) -> Self {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let within =
-            |paths: &[PathBuf]| paths.iter().map(|path| root.join(path)).collect::<Vec<_>>();
-        let own = within(own_output)
+        let own_output = own_output
             .iter()
-            .filter_map(|path| path.canonicalize().ok())
+            .filter_map(|path| root.join(path).canonicalize().ok())
             .collect();
+        let workspace = Workspace::discover(&root).ok();
         Self {
             page_dir: root.join(page_dir),
-            declared: within(declared_inputs),
-            own,
-            ran: None,
-            drafts: Workspace::discover(&root)
-                .ok()
-                .map(|workspace| ProvenanceResolver::new(workspace, None)),
+            declared_inputs: declared_inputs.iter().map(|path| root.join(path)).collect(),
+            own_output,
+            run_period: None,
+            resolver: workspace.map(|workspace| ProvenanceResolver::new(workspace, None)),
             human_written_parts: HashMap::new(),
-            root,
             loaded: HashMap::new(),
             loaded_bytes: 0,
+            root,
         }
     }
 
-    /// Also takes a file for the worker's own if it was created while the worker `ran`, and is no declared
-    /// input. A file that only changed meanwhile may be anyone's, such as a live log.
-    pub fn with_run_period(self, ran: Option<RangeInclusive<Timestamp>>) -> Self {
-        Self { ran, ..self }
-    }
-
-    /// Also takes for drafts the files that the attempt's earlier revisions and the other steps of its task have left
-    /// anywhere in the workspace.
-    pub fn for_attempt(self, workspace: &Workspace, attempt: &Attempt) -> Self {
-        Self {
-            drafts: Some(ProvenanceResolver::new(
-                workspace.clone(),
-                Some(attempt.clone()),
-            )),
-            ..self
-        }
+    /// Lets the loader recognise the files, anywhere in the workspace, that were left by the
+    /// attempt, its earlier revisions and the other steps of its task.
+    pub(super) fn for_attempt(mut self, workspace: &Workspace, attempt: &Attempt) -> Self {
+        self.run_period = run_period(attempt);
+        self.resolver = Some(ProvenanceResolver::new(
+            workspace.clone(),
+            Some(attempt.clone()),
+        ));
+        self
     }
 
     /// Spares reading the settings again, which telling a draft from an original may need.
-    pub fn with_config(self, config: &Arc<Config>) -> Self {
-        Self {
-            drafts: self.drafts.map(|drafts| drafts.with_config(config)),
-            ..self
+    pub(super) fn with_config(mut self, config: &Arc<Config>) -> Self {
+        if let Some(resolver) = &mut self.resolver {
+            resolver.set_config(config);
+        }
+        self
+    }
+
+    /// The attempt's task, then the task that it follows up, and so on.
+    pub(super) fn task_chain(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
+        match &self.resolver {
+            Some(resolver) => resolver.task_chain(attempt),
+            None => Vec::new(),
         }
     }
 
-    /// The attempt's task, and then each task that the one before follows up.
-    pub fn task_chain(&self, attempt: &Attempt) -> Vec<Rc<Task>> {
-        self.drafts
-            .as_ref()
-            .map(|drafts| drafts.task_chain(attempt))
-            .unwrap_or_default()
-    }
-
     /// The paths of the files that have been read so far.
-    pub fn opened_paths(&self) -> Vec<String> {
-        self.loaded
-            .values()
-            .flatten()
-            .map(|source| source.path.clone())
-            .collect()
+    pub(super) fn opened_paths(&self) -> Vec<String> {
+        let sources = self.loaded.values().flatten();
+        sources.map(|source| source.path.clone()).collect()
     }
 
-    /// The lines of a draft that people wrote, with the others left blank. None if it is all agents'.
-    pub fn human_written_part(&self, draft: &Source) -> Option<Rc<Source>> {
+    /// The lines of a draft that people wrote, with the others blank. None if agents wrote it all.
+    pub(super) fn human_written_part(&self, draft: &Source) -> Option<Rc<Source>> {
         self.human_written_parts.get(&draft.path).cloned()
     }
 
-    /// Whether the attempt under review wrote it. [`Source::own`] is also set for another attempt's excerpt.
-    pub fn is_own_output(&self, source: &Source) -> bool {
-        self.is_own(&self.root.join(&source.path))
+    /// Whether the attempt under review wrote the file. [`Source::is_own_output`] is wider: it is
+    /// also set for another attempt's excerpt.
+    pub(super) fn is_own_output(&self, source: &Source) -> bool {
+        self.is_own_path(&self.root.join(&source.path))
     }
 
-    /// Every place that `path` could mean, likeliest first.
-    fn candidates(&self, path: &Path, inputs: &[String]) -> Vec<PathBuf> {
-        let bases = [&self.root, &self.page_dir];
-        let listed = inputs
+    /// Returns the real path of the best file that the cited `path` could mean.
+    fn resolve(&self, path: &str, inputs: &[String]) -> Result<PathBuf, SourceOpenError> {
+        let mut best: Option<(CandidateRank, PathBuf)> = None;
+        for spelling in unicode_spellings(path) {
+            for candidate in self.candidates(Path::new(&spelling), inputs) {
+                let Ok(real) = candidate.canonicalize() else {
+                    continue;
+                };
+                let rank = self.rank(&real);
+                if rank == CandidateRank::Usable {
+                    return Ok(real);
+                }
+                if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
+                    best = Some((rank, real));
+                }
+            }
+        }
+        match best {
+            None => Err(SourceOpenError::Missing),
+            Some((CandidateRank::Outside, _)) => Err(SourceOpenError::Outside),
+            Some((_, real)) => Ok(real),
+        }
+    }
+
+    /// Every place that `path` could mean, likeliest first: below the root or the page's folder, an
+    /// input whose path ends in it, and then inside or beside an input.
+    fn candidates(&self, path: &Path, page_inputs: &[String]) -> Vec<PathBuf> {
+        let mut inputs = self.declared_inputs.clone();
+        for input in page_inputs {
+            inputs.push(self.root.join(input));
+            inputs.push(self.page_dir.join(input));
+        }
+
+        let mut candidates = vec![self.root.join(path), self.page_dir.join(path)];
+        candidates.extend(inputs.iter().filter(|input| input.ends_with(path)).cloned());
+        for input in &inputs {
+            candidates.push(input.join(path));
+            if let Some(parent) = input.parent() {
+                candidates.push(parent.join(path));
+            }
+        }
+
+        let mut distinct = HashSet::new();
+        candidates.retain(|candidate| distinct.insert(candidate.clone()));
+        candidates
+    }
+
+    fn rank(&self, real: &Path) -> CandidateRank {
+        if !real.starts_with(&self.root) && !self.is_declared_input(real) {
+            CandidateRank::Outside
+        } else if !real.is_file() {
+            CandidateRank::NotAFile
+        } else if self.is_own_path(real) {
+            CandidateRank::OwnOutput
+        } else {
+            CandidateRank::Usable
+        }
+    }
+
+    fn is_declared_input(&self, real: &Path) -> bool {
+        self.declared_inputs
             .iter()
-            .flat_map(|input| bases.map(|base| base.join(input)));
-        let inputs: Vec<PathBuf> = self.declared.iter().cloned().chain(listed).collect();
-        let named = inputs.iter().filter(|input| input.ends_with(path)).cloned();
-        let near = inputs
-            .iter()
-            .flat_map(|input| [Some(input.as_path()), input.parent()])
-            .flatten();
-        let mut all: Vec<PathBuf> = bases.map(|base| base.join(path)).into();
-        all.extend(named.chain(near.map(|folder| folder.join(path))));
-        let mut seen = HashSet::new();
-        all.retain(|path| seen.insert(path.clone()));
-        all
+            .filter_map(|input| input.canonicalize().ok())
+            .any(|input| real.starts_with(input))
     }
 
-    fn allows(&self, real: &Path) -> bool {
-        real.starts_with(&self.root) || self.is_declared(real)
-    }
-
-    fn is_declared(&self, real: &Path) -> bool {
-        self.declared.iter().any(|input| {
-            input
-                .canonicalize()
-                .is_ok_and(|input| real.starts_with(input))
-        })
-    }
-
-    fn is_own(&self, real: &Path) -> bool {
-        let made = |ran: &RangeInclusive<Timestamp>| {
-            let created = real
-                .metadata()
-                .and_then(|file| file.created())
-                .ok()
-                .and_then(|at| Timestamp::try_from(at).ok());
-            created.is_some_and(|at| ran.contains(&at)) && !self.is_declared(real)
-        };
-        self.own.iter().any(|own| real.starts_with(own)) || self.ran.as_ref().is_some_and(made)
+    /// Whether the file is listed as the worker's output, or was created while the worker ran and
+    /// is no input. A file that only changed meanwhile may be anyone's, such as a live log.
+    fn is_own_path(&self, real: &Path) -> bool {
+        if self.own_output.iter().any(|own| real.starts_with(own)) {
+            return true;
+        }
+        if let Some(period) = &self.run_period
+            && let Ok(metadata) = real.metadata()
+            && let Some(created_at) = creation_time(&metadata)
+        {
+            return period.contains(&created_at) && !self.is_declared_input(real);
+        }
+        false
     }
 
     fn load(&mut self, real: &Path) -> Result<Rc<Source>, SourceOpenError> {
-        let room = LARGEST_TOTAL.saturating_sub(self.loaded_bytes);
-        let bytes = read_source_bytes(real, LARGEST_SOURCE.min(room))?;
+        let bytes_left = MAX_TOTAL_BYTES.saturating_sub(self.loaded_bytes);
+        let bytes = read_source_bytes(real, MAX_SOURCE_BYTES.min(bytes_left))?;
         self.loaded_bytes += bytes.len() as u64;
         let text = decode_text(&bytes).map_err(|_| SourceOpenError::NotText)?;
-        let path = real
-            .strip_prefix(&self.root)
-            .unwrap_or(real)
-            .to_string_lossy()
-            .into_owned();
-        let own = self.is_own(real) && !real.ends_with(pack_copy_name(&text));
-        let mut source = Source::new(path, text, own);
+
+        let path = real.strip_prefix(&self.root).unwrap_or(real);
+        let is_own_output = self.is_own_path(real) && !real.ends_with(pack_copy_name(&text));
+        let mut source = Source::new(path.to_string_lossy().into_owned(), text, is_own_output);
         match self.provenance(real, &source) {
             Provenance::Original => {}
             Provenance::Excerpt => source.is_own_output = true,
             Provenance::Draft => source.is_draft = true,
-            Provenance::PartlyHuman(text) => {
+            Provenance::PartlyHuman(human_text) => {
                 source.is_draft = true;
-                if !text.trim().is_empty() {
-                    let part = Source::new(source.path.clone(), text, false);
+                if !human_text.trim().is_empty() {
+                    let part = Source::new(source.path.clone(), human_text, false);
                     self.human_written_parts
                         .insert(source.path.clone(), Rc::new(part));
                 }
@@ -194,10 +235,14 @@ impl SourceLoader {
     }
 
     fn provenance(&self, real: &Path, source: &Source) -> Provenance {
-        match &self.drafts {
-            _ if source.is_own_output && source.excerpt_url().is_some() => Provenance::Excerpt,
-            _ if source.is_own_output => Provenance::Draft,
-            Some(drafts) => drafts.provenance(real, source, self.is_declared(real)),
+        if source.is_own_output {
+            return match source.excerpt_url() {
+                Some(_) => Provenance::Excerpt,
+                None => Provenance::Draft,
+            };
+        }
+        match &self.resolver {
+            Some(resolver) => resolver.provenance(real, source, self.is_declared_input(real)),
             None => Provenance::Original,
         }
     }
@@ -205,80 +250,66 @@ impl SourceLoader {
 
 impl SourceProvider for SourceLoader {
     fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError> {
-        let spellings = unicode_spellings(path);
-        let candidates = spellings
-            .iter()
-            .flat_map(|path| self.candidates(Path::new(path), inputs));
-        let mut best: Option<(u8, PathBuf)> = None;
-        for real in candidates.filter_map(|candidate| candidate.canonicalize().ok()) {
-            // A draft that shares its name with an input does not hide that input.
-            let rank = if !self.allows(&real) {
-                3
-            } else if !real.is_file() {
-                2
-            } else {
-                u8::from(self.is_own(&real))
-            };
-            if best.as_ref().is_none_or(|(known, _)| rank < *known) {
-                best = Some((rank, real));
-            }
-            if rank == 0 {
-                break;
-            }
+        let real = self.resolve(path, inputs)?;
+        if let Some(result) = self.loaded.get(&real) {
+            return result.clone();
         }
-        let (_, real) = best.ok_or(SourceOpenError::Missing)?;
-        if !self.allows(&real) {
-            return Err(SourceOpenError::Outside);
-        }
-        if let Some(known) = self.loaded.get(&real) {
-            return known.clone();
-        }
-        let source = self.load(&real);
-        self.loaded.insert(real, source.clone());
-        source
+        let result = self.load(&real);
+        self.loaded.insert(real, result.clone());
+        result
     }
 }
 
-/// The name of the copy of what a context pack quoted. It is made during the attempt, but not by the
-/// worker, and the digest in its name holds only for as long as nobody has changed it.
+/// The file name for the copy of what a context pack quoted.
+///
+/// Sophie writes that copy during the attempt, so it would pass for the worker's output. The digest
+/// in the name tells it apart, and matches only for as long as nobody has changed the text.
 pub fn pack_copy_name(text: &str) -> String {
     format!("memory-{}.md", Digest::from_content(text).short())
 }
 
-/// The ways in which `name` may be stored: macOS takes Hangul apart, and it stays so when copied to Linux.
-pub fn unicode_spellings(name: &str) -> Vec<String> {
-    let mut all = vec![name.to_owned()];
-    all.extend(
-        [to_nfc(name).into_owned(), name.nfd().collect()]
-            .into_iter()
-            .filter(|other| other != name),
-    );
-    all
+/// The ways in which `name` may be stored. macOS decomposes Hangul in file names, and a name stays
+/// decomposed when the file is copied to Linux.
+fn unicode_spellings(name: &str) -> Vec<String> {
+    let mut spellings = vec![name.to_owned()];
+    for other in [to_nfc(name).into_owned(), name.nfd().collect()] {
+        if other != name {
+            spellings.push(other);
+        }
+    }
+    spellings
 }
 
-/// The bytes of a regular file of at most `most_bytes`.
-pub fn read_source_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, SourceOpenError> {
-    let failed = |error: io::Error| match error.kind() {
+/// Reads a regular file of at most `max_bytes`.
+pub(super) fn read_source_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, SourceOpenError> {
+    let too_large = SourceOpenError::TooLarge {
+        most_bytes: max_bytes,
+    };
+    let metadata = path.metadata().map_err(open_error)?;
+    if !metadata.is_file() {
+        return Err(SourceOpenError::NotAFile);
+    }
+    if metadata.len() > max_bytes {
+        return Err(too_large);
+    }
+
+    // The file may have grown since its size was read.
+    let (file, _) = open_regular_file(path).map_err(open_error)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(max_bytes + 1)
+        .read_to_end(&mut bytes)
+        .map_err(open_error)?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(too_large);
+    }
+    Ok(bytes)
+}
+
+fn open_error(error: io::Error) -> SourceOpenError {
+    match error.kind() {
         io::ErrorKind::NotFound => SourceOpenError::Missing,
         _ => SourceOpenError::Unreadable {
             cause: error.to_string(),
         },
-    };
-    let metadata = path.metadata().map_err(failed)?;
-    if !metadata.is_file() {
-        return Err(SourceOpenError::NotAFile);
-    }
-    if metadata.len() > most_bytes {
-        return Err(SourceOpenError::TooLarge { most_bytes });
-    }
-    let (file, _) = crate::base::read::open_regular_file(path).map_err(failed)?;
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(most_bytes + 1)
-        .read_to_end(&mut bytes)
-        .map_err(failed)?;
-    if bytes.len() as u64 > most_bytes {
-        Err(SourceOpenError::TooLarge { most_bytes })
-    } else {
-        Ok(bytes)
     }
 }

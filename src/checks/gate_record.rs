@@ -1,4 +1,4 @@
-//! The evidence gate on an attempt: which files it may cite, and the record of what was found.
+//! Runs the evidence gate on an attempt, and keeps what it found in the attempt's `gate.json`.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,217 +6,220 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::cited_files::SourceLoader;
-use super::originals;
+use super::input_paths;
+use super::originals::{Originals, collect_originals};
 use crate::base::commit;
 use crate::base::digest::{Digest, ManifestRole};
-use crate::base::error::Result;
+use crate::base::error::{ParseError, Result};
 use crate::base::json::JsonObject;
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
-use crate::document::ticket::{StepAssignment, TicketKind};
 use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, UnsourcedValue};
-use crate::queue::attempt::Attempt;
-use crate::queue::bundle::{Bundle, BundleFile, FileOrigin, ListedFile};
+use crate::queue::attempt::{Attempt, AttemptKind};
+use crate::queue::bundle::{Bundle, FileOrigin, ListedFile};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
-/// This many values are listed for one artifact.
-const MOST_VALUES: usize = 500;
+/// How many unsourced values are listed for one artifact.
+const MAX_UNSOURCED_VALUES: usize = 500;
 
-/// A longer answer gets a record even if nothing was found, so that it is not checked again each time it is read.
-const LONGEST_UNRECORDED: usize = 16 << 10;
+/// A longer answer gets a record even if the gate found nothing, so that the answer is not checked
+/// again each time it is read.
+const MAX_UNRECORDED_BYTES: usize = 16 << 10;
 
 /// `gate.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateRecord {
-    /// Of the files that were checked, as a decision on them would have it.
+    /// The digest of the files that were checked, which a decision on them would have too.
     pub digest: Digest,
     #[serde(flatten)]
     pub report: GateReport,
     pub artifacts: Vec<CheckedArtifact>,
 }
 
+impl GateRecord {
+    fn is_empty(&self) -> bool {
+        self.report.claims.is_empty() && self.report.format.is_empty() && self.artifacts.is_empty()
+    }
+}
+
+/// An artifact that has values with no source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckedArtifact {
     pub name: String,
     pub unsourced: Vec<UnsourcedValue>,
 }
 
-fn inputs(workspace: &Workspace, attempt: &Attempt) -> Vec<PathBuf> {
-    attempt
-        .parsed_request()
-        .iter()
-        .flat_map(|request| &request.inputs)
-        .filter_map(|name| workspace.resolve(name).into_inside_path())
-        .collect()
-}
-
-pub fn sources_for_attempt(
-    workspace: &Workspace,
-    attempt: &Attempt,
-    files: &[ListedFile],
-) -> SourceLoader {
-    // A job's folder holds what the worker was given as well as what it made.
-    let is_output = |file: &&ListedFile| {
-        file.role != ManifestRole::Request
-            && (file.origin != FileOrigin::Job || file.is_in_artifacts())
-    };
-    let mut own: Vec<PathBuf> = files
-        .iter()
-        .filter(is_output)
-        .filter_map(ListedFile::real_path)
-        .map(Path::to_owned)
-        .collect();
-    own.push(workspace.attempt_dir(&attempt.id));
-    let state = attempt
-        .parsed_state()
-        .filter(|_| attempt.was_run_by_sophie());
-    let ran = state.and_then(|state| Some(state.started_at?..=state.updated_at?));
-    let project = attempt
-        .supervisor_info()
-        .and_then(|service| service.folder.clone());
-    let declared: Vec<PathBuf> = inputs(workspace, attempt)
-        .into_iter()
-        .chain(project)
-        .collect();
-    SourceLoader::new(
-        workspace.root(),
-        &workspace.artifacts_dir(&attempt.id),
-        &declared,
-        &own,
-    )
-    .with_run_period(ran)
-    .for_attempt(workspace, attempt)
-}
-
-/// None where there is no response to check.
-pub fn run_gate(
-    workspace: &Workspace,
-    attempt: &Attempt,
-    bundle: &Bundle,
-    sources: &mut SourceLoader,
-) -> Option<GateRecord> {
-    let (mode, is_work) = match attempt.ticket().map(|ticket| &ticket.part) {
-        Some(
-            TicketKind::Step(StepAssignment {
-                evidence: GateStrictness::Off,
-                ..
-            })
-            | TicketKind::Action(_),
-        ) => {
-            return None;
-        }
-        Some(TicketKind::Step(StepAssignment {
-            evidence: GateStrictness::Strict,
-            kind: StepKind::Build,
-            ..
-        })) => (GateMode::Full, true),
-        // A reviewer who quotes a wrong figure has not claimed it.
-        Some(TicketKind::Step(StepAssignment {
-            kind: StepKind::Review,
-            ..
-        })) => (GateMode::Bare, false),
-        _ => (GateMode::Bare, true),
-    };
-    let page = bundle.text(ManifestRole::Response)?;
-    let originals = originals::collect_originals(workspace, attempt, sources);
-    // Code that was given nothing to read has nothing to be held against.
-    let is_checked = |piece: &&BundleFile| {
-        is_work
-            && !piece.listed.is_diff()
-            && (evidence::is_prose_file(&piece.listed.name) || !originals.files.is_empty())
-    };
-    let deliverables = || {
-        let texts = bundle
-            .artifacts()
-            .filter(is_checked)
-            .filter_map(|piece| Some((piece, piece.text.as_deref()?)));
-        texts.map(|(piece, text)| Deliverable {
-            name: piece.listed.name.clone(),
-            text,
-            is_truncated: piece.is_truncated,
-        })
-    };
-    let work = CheckInput {
-        page,
-        page_name: bundle
-            .file_with_role(ManifestRole::Response)
-            .map(|piece| piece.listed.name.clone()),
-        mode,
-        is_step: attempt.assignment().is_some(),
-        deliverables: deliverables().collect(),
-        originals: &originals.files,
-        request: &originals.request,
-    };
-    let report = evidence::check(&work, sources);
-    let artifacts = deliverables().filter_map(|Deliverable { name, text, .. }| {
-        let mut unsourced = evidence::unsourced_values(
-            text,
-            &evidence::find_marked_ranges(text, report.claims_in(&name)),
-        );
-        unsourced.truncate(MOST_VALUES);
-        if unsourced.is_empty() {
-            None
-        } else {
-            Some(CheckedArtifact { name, unsourced })
-        }
-    });
-    Some(GateRecord {
-        digest: bundle.manifest.digest(),
-        artifacts: artifacts.collect(),
-        report,
-    })
-}
-
-/// Runs the gate and keeps the record. A short answer, with nothing to check, needs none.
+/// Runs the gate, and saves the record unless the answer is short and had nothing to check.
 pub fn run_gate_and_save(
     workspace: &Workspace,
     config: &Arc<Config>,
     attempt: &Attempt,
     bundle: &Bundle,
 ) -> Result<Option<GateRecord>> {
-    let checked = run_gate(
-        workspace,
-        attempt,
-        bundle,
-        &mut sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config),
-    );
-    let texts = bundle
-        .files
-        .iter()
-        .filter(|piece| piece.listed.role != ManifestRole::Request)
-        .flat_map(|piece| &piece.text);
-    let is_long = texts.map(String::len).sum::<usize>() > LONGEST_UNRECORDED;
-    let found = |checked: &&GateRecord| {
-        is_long
-            || !(checked.report.claims.is_empty()
-                && checked.report.format.is_empty()
-                && checked.artifacts.is_empty())
+    let mut sources =
+        sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config);
+    let Some(record) = run_gate(workspace, attempt, bundle, &mut sources) else {
+        return Ok(None);
     };
-    if let Some(checked) = checked.as_ref().filter(found) {
-        commit::replace_file(
-            &workspace.abs(workspace.gate_record_file(&attempt.id)),
-            JsonObject::default().render_with_fields(checked),
-        )?;
+    if !record.is_empty() || answer_size(bundle) > MAX_UNRECORDED_BYTES {
+        let path = workspace.abs(workspace.gate_record_file(&attempt.id));
+        commit::replace_file(&path, JsonObject::default().render_with_fields(&record))?;
     }
-    Ok(checked)
+    Ok(Some(record))
 }
 
-/// The record, if it is of the files as they are now.
-pub fn load_current_gate_record(
+/// The bytes of text in the response and the artifacts.
+fn answer_size(bundle: &Bundle) -> usize {
+    bundle
+        .files
+        .iter()
+        .filter(|file| file.listed.role != ManifestRole::Request)
+        .filter_map(|file| file.text.as_ref())
+        .map(String::len)
+        .sum()
+}
+
+/// Returns None if the gate is off for the attempt, or there is no response to check.
+pub(super) fn run_gate(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    bundle: &Bundle,
+    sources: &mut SourceLoader,
+) -> Option<GateRecord> {
+    let mode = gate_mode(attempt)?;
+    let page = bundle.text(ManifestRole::Response)?;
+    let response = bundle.file_with_role(ManifestRole::Response)?;
+    let originals = collect_originals(workspace, attempt, sources);
+
+    let input = CheckInput {
+        page,
+        page_name: Some(response.listed.name.clone()),
+        mode,
+        is_step: attempt.assignment().is_some(),
+        deliverables: deliverables_to_check(attempt, bundle, &originals),
+        originals: &originals.files,
+        request: &originals.request,
+    };
+    let report = evidence::check(&input, sources);
+    let artifacts = input
+        .deliverables
+        .iter()
+        .filter_map(|deliverable| list_unsourced_values(deliverable, &report))
+        .collect();
+    Some(GateRecord {
+        digest: bundle.manifest.digest(),
+        report,
+        artifacts,
+    })
+}
+
+/// How much the gate asks of the attempt's response, or None if the gate is off.
+fn gate_mode(attempt: &Attempt) -> Option<GateMode> {
+    match attempt.kind() {
+        AttemptKind::Action(_) => None,
+        AttemptKind::Step(step) => match (step.evidence, step.kind) {
+            (GateStrictness::Off, _) => None,
+            (GateStrictness::Strict, StepKind::Build) => Some(GateMode::Full),
+            _ => Some(GateMode::Bare),
+        },
+        _ => Some(GateMode::Bare),
+    }
+}
+
+fn deliverables_to_check<'a>(
+    attempt: &Attempt,
+    bundle: &'a Bundle,
+    originals: &Originals,
+) -> Vec<Deliverable<'a>> {
+    // A reviewer who quotes a wrong figure has not claimed it.
+    if attempt.is_review() {
+        return Vec::new();
+    }
+    let mut deliverables = Vec::new();
+    for file in bundle.artifacts() {
+        // Code that was written without any source has nothing to be compared with.
+        let is_checkable =
+            evidence::is_prose_file(&file.listed.name) || !originals.files.is_empty();
+        if is_checkable
+            && !file.listed.is_diff()
+            && let Some(text) = &file.text
+        {
+            deliverables.push(Deliverable {
+                name: file.listed.name.clone(),
+                text,
+                is_truncated: file.is_truncated,
+            });
+        }
+    }
+    deliverables
+}
+
+/// None if every value in the deliverable has a source.
+fn list_unsourced_values(
+    deliverable: &Deliverable,
+    report: &GateReport,
+) -> Option<CheckedArtifact> {
+    let marks = evidence::find_marked_ranges(deliverable.text, report.claims_in(&deliverable.name));
+    let mut unsourced = evidence::unsourced_values(deliverable.text, &marks);
+    if unsourced.is_empty() {
+        return None;
+    }
+    unsourced.truncate(MAX_UNSOURCED_VALUES);
+    Some(CheckedArtifact {
+        name: deliverable.name.clone(),
+        unsourced,
+    })
+}
+
+/// Returns a loader that opens what the attempt may cite, and knows which files are its own output.
+pub fn sources_for_attempt(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    files: &[ListedFile],
+) -> SourceLoader {
+    let mut own_output: Vec<PathBuf> = files
+        .iter()
+        .filter(|file| is_worker_output(file))
+        .filter_map(ListedFile::real_path)
+        .map(Path::to_owned)
+        .collect();
+    own_output.push(workspace.attempt_dir(&attempt.id));
+
+    let mut inputs = input_paths(workspace, attempt);
+    if let Some(info) = attempt.supervisor_info()
+        && let Some(project_folder) = &info.folder
+    {
+        inputs.push(project_folder.clone());
+    }
+
+    let page_dir = workspace.artifacts_dir(&attempt.id);
+    SourceLoader::new(workspace.root(), &page_dir, &inputs, &own_output)
+        .for_attempt(workspace, attempt)
+}
+
+fn is_worker_output(file: &ListedFile) -> bool {
+    // A job's folder holds what the worker was given as well as what it made.
+    let was_given = file.origin == FileOrigin::Job && !file.is_in_artifacts();
+    file.role != ManifestRole::Request && !was_given
+}
+
+/// Returns the saved record, if Sophie ran the attempt and its files still have this digest.
+pub(super) fn load_current_gate_record(
     workspace: &Workspace,
     attempt: &Attempt,
     digest: &Digest,
 ) -> Option<GateRecord> {
     read_record(workspace, attempt)
-        .filter(|checked| attempt.was_run_by_sophie() && checked.digest == *digest)
+        .filter(|record| attempt.was_run_by_sophie() && record.digest == *digest)
 }
 
-/// The files that the attempt cited when it was checked.
-pub fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
-    let claims = read_record(workspace, attempt)
-        .into_iter()
-        .flat_map(|checked| checked.report.claims);
+/// The files that the attempt cited when it was checked, without those that the gate found itself.
+pub(super) fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<String> {
+    let Some(record) = read_record(workspace, attempt) else {
+        return Vec::new();
+    };
+    let claims = record.report.claims.into_iter();
     claims
         .flat_map(|claim| claim.citations)
         .filter(|citation| !citation.found)
@@ -224,13 +227,13 @@ pub fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<String>
         .collect()
 }
 
+/// None if there is no record, or it cannot be read.
 fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<GateRecord> {
-    let read = |text: &str| {
-        Ok(serde_json::from_value::<GateRecord>(
-            JsonObject::parse(text)?.into_value(),
-        )?)
-    };
-    workspace
-        .read_parsed(&workspace.gate_record_file(&attempt.id), read)
-        .ok()?
+    let path = workspace.gate_record_file(&attempt.id);
+    workspace.read_parsed(&path, parse_record).ok()?
+}
+
+fn parse_record(text: &str) -> Result<GateRecord, ParseError> {
+    let json = JsonObject::parse(text)?.into_value();
+    Ok(serde_json::from_value(json)?)
 }

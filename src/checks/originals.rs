@@ -1,6 +1,8 @@
-//! What an attempt's values may rest on: the original files behind it, and what people asked of it.
+//! Gathers what an attempt's values may rest on: the original files behind it, and what people
+//! asked of it.
 //!
-//! A value does not become true by being handed on, so drafts are passed over and the files behind them are taken.
+//! A value does not become true by being passed from step to step. So the drafts of earlier steps
+//! are left out, and the files that those steps were given or cited are taken instead.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -8,24 +10,25 @@ use std::rc::Rc;
 use walkdir::WalkDir;
 
 use super::cited_files::SourceLoader;
-use super::gate_record;
-use crate::base::path_mentions;
+use super::gate_record::load_cited_paths;
+use super::input_names;
+use crate::base::path_mentions::paths_with_line_numbers;
 use crate::document::contract::Contract;
 use crate::evidence::{Source, SourceProvider};
 use crate::queue::attempt::Attempt;
-use crate::queue::line_authors;
+use crate::queue::line_authors::{human_note_text, human_request_text};
 use crate::queue::task::Task;
 use crate::workspace::Workspace;
 
-/// Of the folders that are inputs, this many files are taken.
-const MOST_INPUTS: usize = 500;
-/// This many of the paths that a response cites are looked up.
-const MOST_CITED: usize = 500;
+/// How many files are taken from one list of inputs, which may name folders.
+const MAX_INPUT_FILES: usize = 500;
+/// How many of the paths that a response cites are looked up.
+const MAX_CITED_PATHS: usize = 500;
 
 pub struct Originals {
-    /// In the order of their paths. Of a file that people share with agents, only the people's lines are filled.
+    /// Sorted by path. In a file that people share with agents, the agents' lines are blank.
     pub files: Vec<Rc<Source>>,
-    /// Only what people wrote, because its values count as given.
+    /// What was asked. It has only what people wrote, because its values count as given.
     pub request: String,
 }
 
@@ -35,174 +38,175 @@ pub fn collect_originals(
     sources: &mut SourceLoader,
 ) -> Originals {
     let tasks = sources.task_chain(attempt);
-    let earlier = earlier_steps(attempt, &tasks);
+    let earlier_steps = earlier_steps(attempt, &tasks);
 
-    // An excerpt counts if the operator gave it or an earlier step cited it. Any other may be a draft that
-    // only has a link near its top.
+    // The files that the operator gave, and those that an earlier step cited.
     let given = match tasks.first() {
-        Some(task) => task.contract.input_paths.iter().collect(),
-        None => inputs(attempt).collect(),
+        Some(task) => &task.contract.input_paths,
+        None => input_names(attempt),
     };
-    let mut chosen = files_below(workspace, given);
-    chosen.extend(
-        earlier
-            .iter()
-            .flat_map(|step| gate_record::load_cited_paths(workspace, step)),
-    );
+    let mut given_or_cited = files_below(workspace, given);
+    for step in &earlier_steps {
+        given_or_cited.extend(load_cited_paths(workspace, step));
+    }
+
     let mut others = cited_in_response(workspace, attempt);
     others.extend(sources.opened_paths());
     if !tasks.is_empty() {
-        let of_steps = earlier.iter().copied().chain([attempt]).flat_map(inputs);
-        others.extend(files_below(workspace, of_steps.collect()));
+        let steps = earlier_steps.iter().copied().chain([attempt]);
+        others.extend(files_below(workspace, steps.flat_map(input_names)));
     }
 
     let mut files = BTreeMap::new();
-    for name in chosen.union(&others) {
-        let Ok(source) = sources.open(name, &[]) else {
-            continue;
-        };
-        let original = if source.is_draft {
-            sources.human_written_part(&source)
-        } else if !source.is_own_output
-            || (chosen.contains(name) && !sources.is_own_output(&source))
-        {
-            Some(source)
-        } else {
-            None
-        };
-        files.extend(original.map(|original| (original.path.clone(), original)));
+    for path in given_or_cited.union(&others) {
+        if let Some(original) = open_original(sources, path, &given_or_cited) {
+            files.insert(original.path.clone(), original);
+        }
     }
     Originals {
         files: files.into_values().collect(),
-        request: request(workspace, attempt, &tasks),
+        request: match attempt.ticket() {
+            Some(_) => task_request_text(attempt, &tasks),
+            None => bare_request_text(workspace, attempt),
+        },
     }
 }
 
-fn inputs(attempt: &Attempt) -> impl Iterator<Item = &String> {
-    attempt
-        .parsed_request()
-        .into_iter()
-        .flat_map(|request| &request.inputs)
+/// Returns the part of the file that counts as an original, if any does.
+fn open_original(
+    sources: &mut SourceLoader,
+    path: &str,
+    given_or_cited: &BTreeSet<String>,
+) -> Option<Rc<Source>> {
+    let source = sources.open(path, &[]).ok()?;
+    if source.is_draft {
+        return sources.human_written_part(&source);
+    }
+    let is_excerpt = source.is_own_output;
+    if !is_excerpt {
+        return Some(source);
+    }
+    // Another attempt's excerpt of a web page counts if the operator gave it or an earlier step
+    // cited it. Any other may be a draft that merely has a link near its top.
+    if given_or_cited.contains(path) && !sources.is_own_output(&source) {
+        return Some(source);
+    }
+    None
 }
 
-/// The steps that the attempt builds on, however many lie between, and the results of the tasks that it follows up.
+/// The steps that the attempt builds on, however many lie between, and the results of the tasks
+/// that it follows up.
 fn earlier_steps<'a>(attempt: &'a Attempt, tasks: &'a [Rc<Task>]) -> Vec<&'a Attempt> {
-    let mut open: Vec<&Attempt> = tasks
-        .iter()
-        .skip(1)
+    let followed_tasks = tasks.iter().skip(1);
+    let mut to_visit: Vec<&Attempt> = followed_tasks
         .flat_map(|task| task.accepted_final_attempts())
         .collect();
-    open.push(attempt);
-    let mut found = BTreeMap::new();
-    while let Some(step) = open.pop() {
-        if found.insert(&step.id, step).is_none() {
-            let before = step.ticket().into_iter().flat_map(|ticket| &ticket.after);
-            open.extend(before.filter_map(|id| tasks.iter().find_map(|task| task.attempt(id))));
+    to_visit.push(attempt);
+
+    let mut visited = BTreeMap::new();
+    while let Some(step) = to_visit.pop() {
+        let is_new = visited.insert(&step.id, step).is_none();
+        if is_new && let Some(ticket) = step.ticket() {
+            for id in &ticket.after {
+                if let Some(earlier) = tasks.iter().find_map(|task| task.attempt(id)) {
+                    to_visit.push(earlier);
+                }
+            }
         }
     }
-    found.remove(&attempt.id);
-    found.into_values().collect()
+    visited.remove(&attempt.id);
+    visited.into_values().collect()
 }
 
-/// The files that `names` are or hold, relative to the workspace.
-fn files_below(workspace: &Workspace, names: Vec<&String>) -> BTreeSet<String> {
-    let mut seen = BTreeSet::new();
+/// The files that `names` are or contain, relative to the workspace.
+fn files_below<'a>(
+    workspace: &Workspace,
+    names: impl IntoIterator<Item = &'a String>,
+) -> BTreeSet<String> {
+    let mut distinct_names = BTreeSet::new();
     let paths = names
         .into_iter()
-        .filter(|name| seen.insert(*name))
+        .filter(|name| distinct_names.insert(*name))
         .filter_map(|name| workspace.resolve(name).into_inside_path());
     let entries = paths
         .flat_map(|path| WalkDir::new(workspace.abs(path)).sort_by_file_name())
-        .flatten();
-    let files = entries
-        .filter(|entry| !entry.file_type().is_dir())
-        .take(MOST_INPUTS);
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
+
+    let mut files = BTreeSet::new();
+    for entry in entries.take(MAX_INPUT_FILES) {
+        if let Ok(relative) = entry.path().strip_prefix(workspace.root())
+            && let Some(relative) = relative.to_str()
+        {
+            files.insert(relative.to_owned());
+        }
+    }
     files
-        .filter_map(|file| {
-            Some(
-                file.path()
-                    .strip_prefix(workspace.root())
-                    .ok()?
-                    .to_str()?
-                    .to_owned(),
-            )
-        })
-        .collect()
 }
 
 fn cited_in_response(workspace: &Workspace, attempt: &Attempt) -> BTreeSet<String> {
-    let response = attempt
-        .response_file
-        .as_ref()
-        .and_then(|filed| workspace.read_text(&filed.path()).ok());
-    let cited: BTreeSet<String> =
-        path_mentions::paths_with_line_numbers(&response.unwrap_or_default())
-            .into_iter()
-            .collect();
-    cited.into_iter().take(MOST_CITED).collect()
+    let Some(response) = &attempt.response_file else {
+        return BTreeSet::new();
+    };
+    let text = workspace.read_text(&response.path()).unwrap_or_default();
+    let cited: BTreeSet<String> = paths_with_line_numbers(&text).into_iter().collect();
+    cited.into_iter().take(MAX_CITED_PATHS).collect()
 }
 
-fn request(workspace: &Workspace, attempt: &Attempt, tasks: &[Rc<Task>]) -> String {
-    if attempt.ticket().is_none() {
-        let read = |path| workspace.read_text(&workspace.current_path(path)).ok();
-        let path = attempt.request_file.as_ref().map(|filed| filed.path());
-        return line_authors::human_request_text(
-            &path.as_deref().and_then(read).unwrap_or_default(),
-        );
+/// The lines that people wrote in a request that belongs to no task.
+fn bare_request_text(workspace: &Workspace, attempt: &Attempt) -> String {
+    let mut text = String::new();
+    if let Some(request) = &attempt.request_file {
+        let path = workspace.current_path(&request.path());
+        text = workspace.read_text(&path).unwrap_or_default();
     }
+    human_request_text(&text)
+}
+
+/// The terms of the tasks, and the notes that people have written on their decisions in them.
+fn task_request_text(attempt: &Attempt, tasks: &[Rc<Task>]) -> String {
     let mut parts = Vec::new();
     for task in tasks {
         // A worker wrote the contract of a task that it delegated.
         if task.contract.request_source.as_deref() != Some(Contract::AGENT_REQUEST_SOURCE) {
-            parts.extend(terms(task));
+            parts.extend(task_terms(task));
         }
         // A note on this very attempt was written after it, and may quote it.
-        let decided = task.attempts().filter(|other| other.id != attempt.id);
-        parts.extend(
-            decided
-                .flat_map(Attempt::instructing_decisions)
-                .map(|made| line_authors::human_note_text(&made.decision.note)),
-        );
+        let other_attempts = task.attempts().filter(|other| other.id != attempt.id);
+        for recorded in other_attempts.flat_map(Attempt::instructing_decisions) {
+            parts.push(human_note_text(&recorded.decision.note));
+        }
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
-/// The request and the other terms of the contract and the plan.
-fn terms(task: &Task) -> Vec<String> {
+/// The goal and the other terms of the task's contract and plan. An absent term is an empty string.
+fn task_terms(task: &Task) -> Vec<String> {
     let contract = &task.contract;
     let mut terms = vec![contract.goal.clone()];
-    terms.extend(contract.due_date.map(|date| date.to_string()));
-    terms.extend(
-        [&contract.target_audience, &contract.expected_output]
-            .into_iter()
-            .flatten()
-            .cloned(),
-    );
-    let authority = &contract.authority;
-    let lists = [
-        &contract.context,
-        &contract.verification,
-        &authority.automatic_allowed,
-        &authority.forbidden,
-    ];
-    terms.extend(lists.into_iter().flatten().cloned());
+    if let Some(date) = contract.due_date {
+        terms.push(date.to_string());
+    }
+    terms.push(contract.target_audience.clone().unwrap_or_default());
+    terms.push(contract.expected_output.clone().unwrap_or_default());
+    terms.extend_from_slice(&contract.context);
+    terms.extend_from_slice(&contract.verification);
+    terms.extend_from_slice(&contract.authority.automatic_allowed);
+    terms.extend_from_slice(&contract.authority.forbidden);
+
     for step in &task.intake.steps {
         let brief = &step.brief;
-        let fields = [
+        for field in [
             &brief.purpose,
             &brief.input,
             &brief.output,
             &brief.scope,
             &brief.done_when,
-        ];
-        terms.extend(
-            fields
-                .into_iter()
-                .flatten()
-                .chain(&brief.forbidden)
-                .cloned(),
-        );
+            &brief.forbidden,
+        ] {
+            terms.push(field.clone().unwrap_or_default());
+        }
     }
     terms
 }

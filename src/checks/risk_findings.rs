@@ -1,4 +1,6 @@
-//! The risk checks on an attempt's files.
+//! Runs the risk rules on a step's work, and gathers what the hub needs to know about that work.
+
+use std::collections::BTreeMap;
 
 use super::gate_record::GateRecord;
 use crate::base::digest::{Digest, ManifestRole};
@@ -13,97 +15,107 @@ use crate::queue::bundle::Bundle;
 use crate::queue::hold::rules::is_reported_done;
 use crate::risk::{self, NamedText, WorkerSubmission};
 
-/// Of so many artifacts the hash is kept, by which a change after the review shows.
-const MOST_FILES: usize = 200;
+/// The hashes of this many artifacts are kept, to show whether one changes after the review.
+const MAX_HASHED_FILES: usize = 200;
 
-/// Hands `check` the attempt's work as the risk rules take it.
+/// Returns None for an attempt that is not a step of a task.
+pub fn compute_findings(
+    policy: &Policy,
+    attempt: &Attempt,
+    bundle: &Bundle,
+    gate_record: Option<&GateRecord>,
+) -> Option<StepFindings> {
+    let kind = attempt.assignment()?.kind;
+    let report = gate_record.map(|record| &record.report);
+
+    let mut stops = Vec::new();
+    let mut triggers = Vec::new();
+    with_risk_input(attempt, bundle, report, |work| {
+        // A finished review or archive only quotes the work, and to quote a commitment is not to
+        // make one.
+        if matches!(kind, StepKind::Build | StepKind::Ask) || !is_reported_done(attempt) {
+            stops = risk::find_stops_in_work(policy, work);
+        }
+        if kind == StepKind::Build {
+            triggers = risk::find_triggers_in_work(policy, work);
+        }
+    });
+    if bundle.artifacts().any(|file| file.listed.is_diff()) {
+        triggers.push(ReviewTrigger::Changes);
+    }
+
+    let fault = if kind == StepKind::Review {
+        Some(rework_fault(ReworkFaultKind::Review, &objection(bundle)))
+    } else {
+        report.and_then(gate_fault)
+    };
+    Some(StepFindings {
+        stops,
+        triggers,
+        fault,
+        files: artifact_hashes(bundle),
+    })
+}
+
+/// Calls `check` with the attempt's work, in the form that the risk rules take.
 pub fn with_risk_input<T>(
     attempt: &Attempt,
     bundle: &Bundle,
     evidence: Option<&GateReport>,
     check: impl FnOnce(WorkerSubmission) -> T,
 ) -> T {
-    let texts = bundle.artifacts().filter_map(|piece| {
-        Some(NamedText {
-            name: piece.listed.file_name(),
-            text: piece.text.as_ref()?,
-        })
-    });
+    let mut artifacts = Vec::new();
+    for file in bundle.artifacts() {
+        if let Some(text) = &file.text {
+            let name = file.listed.file_name();
+            artifacts.push(NamedText { name, text });
+        }
+    }
+    let assignment = attempt.assignment();
     check(WorkerSubmission {
         response: bundle.text(ManifestRole::Response).unwrap_or_default(),
         status: attempt.status().and_then(|status| status.known()),
-        artifacts: &texts.collect::<Vec<_>>(),
+        artifacts: &artifacts,
         evidence,
-        is_outward: attempt
-            .assignment()
-            .is_some_and(|assignment| assignment.outward),
-        granted_acts: attempt
-            .assignment()
-            .map_or(&[], |assignment| &assignment.granted),
+        is_outward: assignment.is_some_and(|assignment| assignment.outward),
+        granted_acts: assignment.map_or(&[], |assignment| &assignment.granted),
     })
 }
 
-/// None for an attempt that is no step of a task.
-pub fn compute_findings(
-    policy: &Policy,
-    attempt: &Attempt,
-    bundle: &Bundle,
-    checked: Option<&GateRecord>,
-) -> Option<StepFindings> {
-    let (kind, report) = (
-        attempt.assignment()?.kind,
-        checked.map(|checked| &checked.report),
-    );
-    // A reviewer who quotes a commitment has made none.
-    let judged = matches!(kind, StepKind::Build | StepKind::Ask) || !is_reported_done(attempt);
-    let (stops, mut triggers) = with_risk_input(attempt, bundle, report, |work| {
-        let triggers = (kind == StepKind::Build).then(|| risk::find_triggers_in_work(policy, work));
-        (
-            if judged {
-                risk::find_stops_in_work(policy, work)
-            } else {
-                Vec::new()
-            },
-            triggers.unwrap_or_default(),
-        )
-    });
-    triggers.extend(
-        bundle
-            .artifacts()
-            .any(|piece| piece.listed.is_diff())
-            .then_some(ReviewTrigger::Changes),
-    );
-    let fault = |kind, reason: &str| {
-        Some(ReworkFault {
-            kind,
-            key: Digest::from_content(reason).short().to_owned(),
-        })
-    };
-    let fault = match report.map(|report| &report.next_action) {
-        _ if kind == StepKind::Review => fault(ReworkFaultKind::Review, &objection(bundle)),
-        Some(NextAction::MendFormat { .. }) => fault(ReworkFaultKind::Format, ""),
-        Some(NextAction::MendClaim { finding, .. }) => fault(
-            ReworkFaultKind::Evidence,
-            finding.missing_value().unwrap_or(finding.phrase().code()),
-        ),
+/// What the gate sends the work back for, if it does.
+fn gate_fault(report: &GateReport) -> Option<ReworkFault> {
+    match &report.next_action {
+        NextAction::MendFormat { .. } => Some(rework_fault(ReworkFaultKind::Format, "")),
+        NextAction::MendClaim { finding, .. } => {
+            let reason = finding.missing_value().unwrap_or(finding.phrase().code());
+            Some(rework_fault(ReworkFaultKind::Evidence, reason))
+        }
         _ => None,
-    };
-    let files = bundle
-        .artifacts()
-        .take(MOST_FILES)
-        .filter_map(|piece| Some((piece.listed.name.clone(), piece.sha256.clone()?)));
-    Some(StepFindings {
-        stops,
-        triggers,
-        fault,
-        files: files.collect(),
-    })
+    }
 }
 
-/// What a review has against the work: its `reason`, or else its words. Revisions differ in their numbers.
+/// A hash of the reason is enough to tell when a step fails in the same way again.
+fn rework_fault(kind: ReworkFaultKind, reason: &str) -> ReworkFault {
+    let key = Digest::from_content(reason).short().to_owned();
+    ReworkFault { kind, key }
+}
+
+/// What a review has against the work: its `reason` field, or else the letters of its body. Digits
+/// are dropped so that reviews of two revisions, which differ in their numbers, compare as equal.
 fn objection(bundle: &Bundle) -> String {
     let header = DocumentHeader::parse(bundle.text(ManifestRole::Response).unwrap_or_default());
-    header
-        .text(HeaderKey::Reason)
-        .unwrap_or_else(|| header.body().replace(|c: char| !c.is_alphabetic(), ""))
+    match header.text(HeaderKey::Reason) {
+        Some(reason) => reason,
+        None => header.body().replace(|c: char| !c.is_alphabetic(), ""),
+    }
+}
+
+fn artifact_hashes(bundle: &Bundle) -> BTreeMap<String, Digest> {
+    let mut hashes = BTreeMap::new();
+    for file in bundle.artifacts().take(MAX_HASHED_FILES) {
+        if let Some(hash) = &file.sha256 {
+            hashes.insert(file.listed.name.clone(), hash.clone());
+        }
+    }
+    hashes
 }
