@@ -1,9 +1,10 @@
 //! The text of `--help`, with the commands in groups and their summaries in English or Korean.
 //!
-//! clap lists all subcommands under one heading. So this module has clap render each group as a list of its own, puts
-//! those lists into the help template, and hides the single list.
+//! clap lists all subcommands under one heading. So this module has clap render each group as a
+//! list of its own, puts those lists into the help template, and hides the single list.
 
 use std::collections::HashMap;
+use std::env;
 
 use clap::{Command, CommandFactory};
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use super::args::CliArgs;
 use crate::base::assets::parse_embedded_toml;
 use crate::base::phrase::Lang;
 
-/// The same width as `Args` sets for the rest of the help.
+/// The same width as [`CliArgs`] sets for the rest of the help.
 const MAX_WIDTH: usize = 100;
 
 #[derive(Deserialize)]
@@ -22,23 +23,46 @@ struct HelpGroups {
 
 #[derive(Deserialize)]
 struct HelpGroup {
-    /// In English and in Korean.
+    /// The heading in English and in Korean.
     heading: [String; 2],
     commands: Vec<String>,
 }
 
-/// The command line as its help shows it. Parse with this only to print help: it hides every command from clap,
-/// which changes the usage line of an error.
-pub fn grouped_help_command(lang: Lang) -> Command {
+/// Prints the help or the version that was asked for. `plain_help` is clap's ungrouped answer.
+pub fn print_and_exit(plain_help: clap::Error, default_lang: Lang) -> ! {
+    let lang = lang_from_raw_args().unwrap_or(default_lang);
+    match grouped_help_command(lang).try_get_matches() {
+        Err(grouped_help) => grouped_help.exit(),
+        Ok(_) => plain_help.exit(),
+    }
+}
+
+/// Finds `--lang ko` or `--lang=ko` by hand, because clap stops parsing at `--help`.
+fn lang_from_raw_args() -> Option<Lang> {
+    let arguments: Vec<String> = env::args_os()
+        .map(|argument| argument.to_string_lossy().to_lowercase())
+        .collect();
+    let joined = arguments.join("=");
+    let (_, value) = joined.split_once("--lang=")?;
+    if value.starts_with(Lang::Ko.code()) {
+        Some(Lang::Ko)
+    } else {
+        Some(Lang::En)
+    }
+}
+
+/// The command line as its help shows it. Parse with this only to print help: it hides every
+/// command from clap, which changes the usage line of an error.
+fn grouped_help_command(lang: Lang) -> Command {
     // clap adds `help` only when it parses, which is too late to list it in a group.
     let help = Command::new("help").about("Print this message, or the help of a command");
-    let listed = translate_summaries(CliArgs::command().subcommand(help), lang);
+    let root = translate_summaries(CliArgs::command().subcommand(help), lang);
 
     let groups: HelpGroups = parse_embedded_toml(include_str!("../../assets/help-groups.toml"));
     let lists: Vec<String> = groups
         .group
         .iter()
-        .map(|group| render_group(group, &listed, lang))
+        .map(|group| render_group(group, &root, lang))
         .collect();
     let template = [
         "{about-with-newline}\n{usage-heading} {usage}\n",
@@ -46,6 +70,7 @@ pub fn grouped_help_command(lang: Lang) -> Command {
         "{all-args}",
     ]
     .join("\n");
+
     translate_summaries(CliArgs::command(), lang)
         .mut_subcommands(|command| command.hide(true))
         .override_usage("sophie [OPTIONS] [COMMAND]")
@@ -66,24 +91,41 @@ fn translate_summaries(root: Command, lang: Lang) -> Command {
     translate(root).mut_subcommands(translate)
 }
 
-/// One group's heading and commands. clap removes the styles again if the output is not a terminal.
+/// Renders one group's heading and commands. clap strips the styles if the output is no terminal.
 fn render_group(group: &HelpGroup, root: &Command, lang: Lang) -> String {
     let [english, korean] = &group.heading;
     let heading = if lang == Lang::Ko { korean } else { english };
     let members = group
         .commands
         .iter()
-        .filter_map(|name| root.find_subcommand(name));
+        .filter_map(|name| root.find_subcommand(name))
+        .enumerate()
+        .map(|(order, command)| command.clone().display_order(order));
     let list = Command::new("sophie")
-        .subcommands(
-            members
-                .enumerate()
-                .map(|(order, command)| command.clone().display_order(order)),
-        )
+        .subcommands(members)
         .disable_help_subcommand(true)
         .max_term_width(MAX_WIDTH)
         .help_template("{subcommands}")
         .render_help();
+
     let style = root.get_styles().get_header();
     format!("{style}{heading}:{style:#}\n{}", list.ansi())
+}
+
+/// The command line without its hidden commands and flags, which the generators of completions
+/// and of the man page would list.
+pub fn public_command() -> Command {
+    let all = CliArgs::command();
+    let mut public = Command::new("sophie")
+        .version(env!("CARGO_PKG_VERSION"))
+        .disable_help_subcommand(true)
+        .about(all.get_about().cloned().unwrap_or_default())
+        .long_about(all.get_long_about().cloned().unwrap_or_default())
+        .args(all.get_arguments().filter(|arg| !arg.is_hide_set()))
+        .subcommands(
+            all.get_subcommands()
+                .filter(|command| !command.is_hide_set()),
+        );
+    public.build();
+    public
 }

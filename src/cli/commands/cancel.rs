@@ -1,0 +1,27 @@
+//! `sophie cancel`: stops an attempt that is queued or running.
+
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::id::RequestId;
+use crate::base::phrase::say;
+use crate::cli::flags::IdArg;
+use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::queue::context::Context;
+use crate::task::cancel::cancel_by_id;
+
+#[derive(Serialize)]
+struct CancelJson<'a> {
+    request_id: &'a RequestId,
+    cancelled: bool,
+}
+
+pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
+    let id = cancel_by_id(ctx, &args.id)?;
+    let json = CancelJson {
+        request_id: &id,
+        cancelled: true,
+    };
+    out.print_result(&json, &say!("done.cancelled", id = &id))?;
+    Ok(CommandOutcome::Yes)
+}

@@ -1,0 +1,54 @@
+//! `sophie check`: runs the evidence gate on one file, and exits 0 only if it passes.
+//!
+//! `text.rs` prints the gate's report for people. `json.rs` has its JSON, which `show` prints too.
+
+pub mod json;
+mod text;
+
+use std::path::PathBuf;
+
+use self::json::GateReportJson;
+use self::text::ReportPrinter;
+use crate::base::error::Result;
+use crate::base::vocabulary::GateResult;
+use crate::checks::check_file::{FileCheckOptions, check_file};
+use crate::cli::invocation::Invocation;
+use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::evidence::GateMode;
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    /// A handoff page or packet; with --against, any document
+    file: PathBuf,
+    /// Skip the format stage, and check the cited claims of any Markdown file
+    #[arg(long)]
+    evidence_only: bool,
+    /// Check every sentence and table row against this file or folder; no citations are needed
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    against: Vec<PathBuf>,
+    /// What was asked for; its values count as given
+    #[arg(long, value_name = "TEXT")]
+    request: Option<String>,
+}
+
+pub fn run(invocation: &Invocation, args: CheckArgs, out: CliOutput) -> Result<CommandOutcome> {
+    let mode = if args.evidence_only {
+        GateMode::EvidenceOnly
+    } else {
+        GateMode::Full
+    };
+    let options = FileCheckOptions {
+        file: &args.file,
+        mode,
+        source_paths: &args.against,
+        request: args.request.as_deref().unwrap_or_default(),
+    };
+    let report = check_file(invocation.base_dir(), &options)?;
+
+    if out.json {
+        out.print_json(&GateReportJson::new(&report, out.lang))?;
+    } else {
+        out.write(|stdout| ReportPrinter::new(stdout, &args.file, out).print_report(&report))?;
+    }
+    Ok(CommandOutcome::yes_if(report.result == GateResult::Pass))
+}

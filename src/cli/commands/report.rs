@@ -1,0 +1,25 @@
+//! `sophie report`: prints a task's report, and marks the task as read.
+
+use crate::base::error::Result;
+use crate::cli::flags::IdArg;
+use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::queue::context::Context;
+use crate::queue::task::INTAKE;
+use crate::task::reconcile::mark_task_read;
+use crate::task::report::build_task_report;
+
+pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
+    let task = ctx.queue().resolve_task(&args.id)?;
+    let report = build_task_report(ctx, &task)?;
+    if out.json {
+        out.print_json(&report)?;
+    } else {
+        out.print_escaped(&report.to_markdown(task.contract.lang()))?;
+    }
+
+    if let Some(intake) = task.latest(INTAKE) {
+        // A person who may only read the workspace has still been given the report.
+        let _ = mark_task_read(ctx, intake);
+    }
+    Ok(CommandOutcome::Yes)
+}

@@ -1,0 +1,42 @@
+//! `sophie show`: one attempt in full, with its hold, evidence, files and history.
+//!
+//! `text.rs` lays the attempt out for people, and `json.rs` has its JSON.
+
+mod json;
+mod text;
+
+use self::json::ShowJson;
+use crate::base::error::Result;
+use crate::base::phrase::Lang;
+use crate::checks::attempt_detail::{AttemptDetail, load_detail};
+use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
+use crate::cli::flags::IdArg;
+use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::queue::context::Context;
+
+pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
+    let item = ctx.queue().resolve(&args.id)?;
+    let detail = load_detail(ctx, &item.attempt)?;
+    let evidence = load_evidence(ctx, &detail);
+
+    if out.json {
+        out.print_json(&ShowJson::new(&detail, evidence.as_ref(), out.lang))?;
+    } else {
+        let page = text::render(&detail, evidence.as_ref(), out.lang);
+        out.write(|stdout| stdout.write_all(page.as_bytes()))?;
+    }
+    Ok(CommandOutcome::Yes)
+}
+
+/// The attempt's own risks, followed by those that the evidence gate found.
+fn risk_lines(
+    detail: &AttemptDetail,
+    evidence: Option<&AttemptEvidence>,
+    lang: Lang,
+) -> Vec<String> {
+    let mut risks = detail.risks();
+    if let Some(evidence) = evidence {
+        risks.extend(evidence.risks());
+    }
+    risks.iter().map(|risk| risk.text(lang)).collect()
+}

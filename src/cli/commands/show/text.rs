@@ -1,0 +1,146 @@
+//! The output of `sophie show` for people: a title, a line of facts, and indented sections.
+
+use jiff::tz::TimeZone;
+
+use super::risk_lines;
+use crate::base::digest::{ManifestChange, ManifestRole};
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::{escape_for_terminal, escape_for_terminal_line};
+use crate::base::time::format_date_time;
+use crate::base::vocabulary::Vocabulary;
+use crate::checks::attempt_detail::AttemptDetail;
+use crate::checks::attempt_evidence::AttemptEvidence;
+use crate::document::header::DocumentHeader;
+use crate::queue::attempt::Attempt;
+use crate::queue::bundle::ListedFile;
+use crate::queue::hold::Hold;
+
+struct Section {
+    title: Phrase,
+    lines: Vec<String>,
+}
+
+/// Returns the whole page, escaped for the terminal. A section with no lines is left out.
+pub fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: Lang) -> String {
+    let attempt = &detail.item.attempt;
+    let mut sections = Vec::new();
+    if let Some(hold) = &detail.item.hold {
+        sections.push(hold_section(hold, lang));
+    }
+    sections.push(changes_section(detail, lang));
+    if let Some(evidence) = evidence {
+        sections.push(evidence_section(evidence, lang));
+    }
+    sections.push(Section {
+        title: say!("section.risk"),
+        lines: risk_lines(detail, evidence, lang),
+    });
+    sections.push(files_section(detail, lang));
+    sections.push(history_section(attempt, lang));
+    sections.push(body_section(detail));
+
+    let title = escape_for_terminal_line(attempt.title());
+    let facts = to_lines(&attempt.fact_phrases(), lang).join(" · ");
+    let mut page = format!("{title}\n{facts}\n");
+    for Section { title, lines } in sections {
+        if !lines.is_empty() {
+            page += &format!("\n{}\n  {}\n", title.text(lang), lines.join("\n  "));
+        }
+    }
+    page
+}
+
+fn hold_section(hold: &Hold, lang: Lang) -> Section {
+    let title = if hold.escalated {
+        say!("section.escalated", kind = hold.kind.label())
+    } else {
+        say!("section.held", kind = hold.kind.label())
+    };
+    let mut phrases: Vec<Phrase> = hold.reasons.iter().map(|reason| reason.phrase()).collect();
+    phrases.push(hold.default_effect_phrase());
+    Section {
+        title,
+        lines: to_lines(&phrases, lang),
+    }
+}
+
+fn changes_section(detail: &AttemptDetail, lang: Lang) -> Section {
+    let mut lines = Vec::new();
+    for change in detail.changes_since_decision() {
+        lines.push(ManifestChange::list_phrase(&[change]).text(lang));
+    }
+    Section {
+        title: say!("section.changed"),
+        lines,
+    }
+}
+
+fn evidence_section(evidence: &AttemptEvidence, lang: Lang) -> Section {
+    let mut phrases = Vec::new();
+    if let Some(tally) = evidence.tally_phrase() {
+        phrases.push(tally);
+    }
+    phrases.extend(evidence.required_fixes());
+    Section {
+        title: say!("section.evidence"),
+        lines: to_lines(&phrases, lang),
+    }
+}
+
+fn files_section(detail: &AttemptDetail, lang: Lang) -> Section {
+    let files = &detail.bundle.files;
+    let mut lines: Vec<String> = files
+        .iter()
+        .map(|file| file_line(&file.listed, lang))
+        .collect();
+    lines.push(say!("fact.digest", value = &detail.digest).text(lang));
+    Section {
+        title: say!("section.files"),
+        lines,
+    }
+}
+
+/// The file's path and where it came from. A symbolic link is shown as `link → target`.
+fn file_line(file: &ListedFile, lang: Lang) -> String {
+    let name = match (&file.link_path, file.real_path()) {
+        (Some(link), Some(path)) => format!("{} → {}", link.display(), path.display()),
+        (None, Some(path)) => path.display().to_string(),
+        (_, None) => file.name.clone(),
+    };
+    let origin = file.origin_label().text(lang);
+    format!("{}  ({origin})", escape_for_terminal_line(&name))
+}
+
+fn history_section(attempt: &Attempt, lang: Lang) -> Section {
+    let zone = TimeZone::system();
+    let mut lines = Vec::new();
+    for record in attempt.hold_records() {
+        let time = format_date_time(record.at, &zone);
+        lines.push(format!("{time}  {}", record.phrase().text(lang)));
+    }
+    Section {
+        title: say!("section.history"),
+        lines,
+    }
+}
+
+/// The text of the response, or of the request while there is no response.
+fn body_section(detail: &AttemptDetail) -> Section {
+    let has_response = detail.item.attempt.response_file.is_some();
+    let (title, body) = match detail.bundle.text(ManifestRole::Response) {
+        Some(response) if has_response => (
+            say!("section.response"),
+            DocumentHeader::parse(response).answer_text(),
+        ),
+        _ => (say!("section.request"), detail.request_body()),
+    };
+    let lines = escape_for_terminal(&body)
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    Section { title, lines }
+}
+
+fn to_lines(phrases: &[Phrase], lang: Lang) -> Vec<String> {
+    phrases.iter().map(|phrase| phrase.text(lang)).collect()
+}
