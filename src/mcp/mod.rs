@@ -1,93 +1,75 @@
-//! `sophie mcp`: a door for agents, on standard input and output.
+//! `sophie mcp`: an MCP server for agents and chat gateways, on standard input and output.
 //!
-//! Each tool runs one of Sophie's own commands under `--json`. So the two faces cannot drift apart,
-//! every call sees the settings as they are now, and a call that is cancelled just ends.
+//! Each tool runs one or more of Sophie's own commands under `--json`. So the tools and the command
+//! line cannot drift apart, every call sees the settings as they are now, a call from inside the
+//! sandbox reaches the supervisor as the command would, and a cancelled call just ends its process.
+//! No tool decides a hold.
+//!
+//! - This file has [`serve`] and [`McpServer`], which speaks the protocol.
+//! - `manifest.rs` reads the tools' names, descriptions and input schemas from `assets/mcp.toml`.
+//! - `tools/` has a file for each tool, with its input, its output and its `call` function.
+//! - `command.rs` builds and runs a `sophie` command, and reads its JSON.
+//! - `error.rs` has what a failed call returns.
 
+mod command;
+mod error;
+mod manifest;
 mod tools;
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::sync::LazyLock;
+use std::fmt::Display;
+use std::future;
 use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, Tool, ToolAnnotations,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use crate::base::assets::parse_embedded_toml;
 use crate::base::error::{Error, Result};
 use crate::base::phrase::{Lang, say};
 use crate::workspace::Workspace;
-use tools::McpServer;
+use error::CANCELLED;
+use manifest::MANIFEST;
 
 /// The tool that Claude Code's own permission prompts go to.
 const PERMISSION_TOOL: &str = "permission_prompt";
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(15);
 
-#[derive(Deserialize)]
-struct McpManifest {
-    instructions: String,
-    tools: BTreeMap<String, McpToolSpec>,
+struct McpServer {
+    workspace: Workspace,
+    lang: Lang,
 }
-
-#[derive(Deserialize)]
-struct McpToolSpec {
-    description: String,
-    #[serde(default)]
-    read_only: bool,
-    #[serde(default)]
-    required: Vec<String>,
-    arguments: Map<String, Value>,
-}
-
-static MANIFEST: LazyLock<McpManifest> =
-    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/mcp.toml")));
 
 /// Serves until the client goes away.
 pub fn serve(workspace: Workspace, lang: Lang) -> Result<()> {
-    let failed = |cause: &dyn std::fmt::Display| Error::invalid(say!("error.mcp", cause = cause));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
-        .map_err(|error| failed(&error))?;
-    let served = runtime.block_on(async {
-        let session = McpServer { workspace, lang }
-            .serve(rmcp::transport::stdio())
-            .await
-            .map_err(|error| failed(&error))?;
-        session
-            .waiting()
-            .await
-            .map(drop)
-            .map_err(|error| failed(&error))
-    });
-    // A read of standard input cannot be ended, and must not be waited for.
+        .map_err(server_error)?;
+    let result = runtime.block_on(run_session(McpServer { workspace, lang }));
+    // A read of standard input cannot be interrupted, so the runtime must not wait for it.
     runtime.shutdown_background();
-    served
+    result
 }
 
-/// Tells a client that has asked for progress that the call is alive. Some clients end a call that stays silent.
-async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
-    let Some(token) = context.meta.get_progress_token() else {
-        return std::future::pending().await;
-    };
-    let mut seconds = 0.0;
-    loop {
-        tokio::time::sleep(PROGRESS_INTERVAL).await;
-        seconds += PROGRESS_INTERVAL.as_secs_f64();
-        // A client that has gone ends the session, and this call with it.
-        let _ = context
-            .peer
-            .notify_progress(ProgressNotificationParam::new(token.clone(), seconds))
-            .await;
-    }
+async fn run_session(server: McpServer) -> Result<()> {
+    let session = server
+        .serve(rmcp::transport::stdio())
+        .await
+        .map_err(server_error)?;
+    session.waiting().await.map_err(server_error)?;
+    Ok(())
+}
+
+fn server_error(cause: impl Display) -> Error {
+    Error::invalid(say!("error.mcp", cause = cause))
 }
 
 impl ServerHandler for McpServer {
@@ -102,25 +84,7 @@ impl ServerHandler for McpServer {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tool = |(name, tool): (&String, &McpToolSpec)| {
-            let schema = [
-                ("type", json!("object")),
-                ("properties", json!(tool.arguments)),
-                ("required", json!(tool.required)),
-            ];
-            let schema: Map<String, Value> = schema
-                .into_iter()
-                .map(|(key, value)| (key.to_owned(), value))
-                .collect();
-            let hints = ToolAnnotations::new()
-                .read_only(tool.read_only)
-                .destructive(false)
-                .open_world(false);
-            Tool::new(name.clone(), tool.description.clone(), schema).with_annotations(hints)
-        };
-        Ok(ListToolsResult::with_all_items(
-            MANIFEST.tools.iter().map(tool).collect(),
-        ))
+        Ok(ListToolsResult::with_all_items(MANIFEST.list_tools()))
     }
 
     async fn call_tool(
@@ -128,25 +92,47 @@ impl ServerHandler for McpServer {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !MANIFEST.tools.contains_key(&*call.name) {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool {}", call.name),
-                None,
-            ));
+        if !MANIFEST.has_tool(&call.name) {
+            let message = format!("there is no tool {}", call.name);
+            return Err(ErrorData::invalid_params(message, None));
         }
+
+        let arguments = call.arguments.unwrap_or_default();
         let answer = tokio::select! {
-            answer = self.dispatch_tool(&call.name, call.arguments.unwrap_or_default()) => answer,
+            answer = tools::call(self, &call.name, arguments) => answer.map_err(to_json),
             never = report_progress(&context) => match never {},
-            () = context.ct.cancelled() => Err(json!({ "error": { "kind": "cancelled" } })),
+            () = context.ct.cancelled() => Err(to_json(CANCELLED)),
         };
-        Ok(match answer {
-            // Claude Code takes this answer only as one block of text.
-            Ok(value) if call.name == PERMISSION_TOOL => {
-                CallToolResult::success(vec![ContentBlock::text(value.to_string())])
+
+        let result = match answer {
+            // Claude Code takes this tool's answer only as one block of text.
+            Ok(output) if call.name == PERMISSION_TOOL => {
+                CallToolResult::success(vec![ContentBlock::text(output.to_string())])
             }
-            Ok(value) => CallToolResult::structured(value),
-            Err(value) => CallToolResult::structured_error(value),
-        }
-        .into())
+            Ok(output) => CallToolResult::structured(output),
+            Err(error) => CallToolResult::structured_error(error),
+        };
+        Ok(result.into())
     }
+}
+
+/// Keeps telling a client that has asked for progress that the call is alive, because some clients
+/// end a call that stays silent. It never returns.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else {
+        return future::pending().await;
+    };
+    let mut seconds = 0.0;
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        seconds += PROGRESS_INTERVAL.as_secs_f64();
+        let progress = ProgressNotificationParam::new(token.clone(), seconds);
+        // If the client has gone, the session ends and takes this call with it.
+        let _ = context.peer.notify_progress(progress).await;
+    }
+}
+
+/// Converts a tool's output or error. Those hold only strings and JSON, so this cannot fail.
+fn to_json(output: impl Serialize) -> Value {
+    serde_json::to_value(output).unwrap_or_default()
 }
