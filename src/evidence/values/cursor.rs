@@ -1,20 +1,25 @@
-//! A position in a text. It is `Copy`, so a reader tries a form and backs out by dropping it.
+//! A position in a text, with the small steps that parsers are made of.
+//!
+//! A cursor is `Copy`, and every step returns a new one, so a parser tries a form and backs out by
+//! dropping the result. An `eat` step returns `None` if the text does not match, except for
+//! `eat_optional`. A `skip` step always succeeds.
 
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{VALUE_WORDS, WordTable};
 
-/// No word, path or name is followed further than this, which keeps a very long line linear.
+/// No word, path or name is followed further than this, so a very long line takes linear time.
 pub const MAX_TOKEN_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct TextCursor<'a> {
     pub text: &'a str,
+    /// The position, in bytes.
     pub offset: usize,
 }
 
 impl<'a> TextCursor<'a> {
-    pub fn new(text: &'a str, at: usize) -> Self {
-        Self { text, offset: at }
+    pub fn new(text: &'a str, offset: usize) -> Self {
+        Self { text, offset }
     }
 
     pub fn rest(self) -> &'a str {
@@ -45,93 +50,108 @@ impl<'a> TextCursor<'a> {
         self.next_is(|c| c.is_ascii_digit())
     }
 
+    /// Whether the next character is one of the characters of `set`.
+    pub fn next_is_one_of(self, set: &str) -> bool {
+        self.next_is(|c| set.contains(c))
+    }
+
+    /// Whether one of the spellings in `table` starts here.
+    pub fn next_is_word<T>(self, table: &WordTable<T>) -> bool {
+        self.lookup_word(table).is_some()
+    }
+
     pub fn skip(self, bytes: usize) -> Self {
-        Self {
-            offset: self.offset + bytes,
-            ..self
+        Self::new(self.text, self.offset + bytes)
+    }
+
+    /// Moves past one character, which must be one of the characters of `set`.
+    pub fn eat(self, set: &str) -> Option<Self> {
+        match self.peek() {
+            Some(next) if set.contains(next) => Some(self.skip(next.len_utf8())),
+            _ => None,
         }
     }
 
-    /// Past one of the characters of `set`.
-    pub fn eat(self, set: &str) -> Option<Self> {
-        self.peek()
-            .filter(|c| set.contains(*c))
-            .map(|c| self.skip(c.len_utf8()))
-    }
-
+    /// Moves past one of the characters of `set`, or stays in place.
     pub fn eat_optional(self, set: &str) -> Self {
         self.eat(set).unwrap_or(self)
     }
 
-    /// Past a space or two, if there are any.
+    /// Moves past up to two spaces.
     pub fn skip_two_spaces(self) -> Self {
         self.eat_optional(" ").eat_optional(" ")
     }
 
-    /// Past the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
+    /// Moves past the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
     pub fn skip_while(self, test: impl Fn(char) -> bool) -> Self {
         let rest = self.rest();
-        self.skip(
-            rest.char_indices()
-                .find(|(at, c)| *at >= MAX_TOKEN_BYTES || !test(*c))
-                .map_or(rest.len(), |(at, _)| at),
-        )
-    }
-
-    /// Back over the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
-    pub fn skip_back_while(self, test: impl Fn(char) -> bool) -> Self {
-        let passed = self
-            .before()
-            .char_indices()
-            .rev()
-            .take_while(|(at, c)| self.offset - at <= MAX_TOKEN_BYTES && test(*c));
-        Self {
-            offset: passed.last().map_or(self.offset, |(at, _)| at),
-            ..self
+        for (length, c) in rest.char_indices() {
+            if length >= MAX_TOKEN_BYTES || !test(c) {
+                return self.skip(length);
+            }
         }
+        self.skip(rest.len())
     }
 
+    /// Moves back over the characters that pass `test`, up to [`MAX_TOKEN_BYTES`].
+    pub fn skip_back_while(self, test: impl Fn(char) -> bool) -> Self {
+        let mut start = self.offset;
+        for (offset, c) in self.before().char_indices().rev() {
+            if self.offset - offset > MAX_TOKEN_BYTES || !test(c) {
+                break;
+            }
+            start = offset;
+        }
+        Self::new(self.text, start)
+    }
+
+    /// Returns the meaning and the end of the longest spelling in `table` that starts here.
     pub fn lookup_word<T>(self, table: &WordTable<T>) -> Option<(&T, Self)> {
-        table
-            .match_prefix(self.rest())
-            .map(|(length, meaning)| (meaning, self.skip(length)))
+        let (length, meaning) = table.match_prefix(self.rest())?;
+        Some((meaning, self.skip(length)))
     }
 
+    /// Moves past the longest spelling in `table` that starts here.
     pub fn eat_word<T>(self, table: &WordTable<T>) -> Option<Self> {
         self.lookup_word(table).map(|(_, end)| end)
     }
 
-    /// A whole run of `least` to `most` digits.
-    pub fn eat_digits(self, least: usize, most: usize) -> Option<(u32, Self)> {
+    /// Moves past a spelling in `table` and up to two spaces after it, or stays in place.
+    pub fn skip_optional_word<T>(self, table: &WordTable<T>) -> Self {
+        self.eat_word(table).map_or(self, Self::skip_two_spaces)
+    }
+
+    /// Returns the value and the end of a whole run of `min_length` to `max_length` digits.
+    pub fn eat_digits(self, min_length: usize, max_length: usize) -> Option<(u32, Self)> {
         let length = self
             .rest()
             .bytes()
-            .take(most + 1)
+            .take(max_length + 1)
             .take_while(u8::is_ascii_digit)
             .count();
+        if !(min_length..=max_length).contains(&length) {
+            return None;
+        }
         let end = self.skip(length);
-        (least..=most)
-            .contains(&length)
-            .then(|| Some((self.text_until(end).parse().ok()?, end)))?
+        let value = self.text_until(end).parse().ok()?;
+        Some((value, end))
     }
 
-    /// The word before this position, across one space or hyphen.
+    /// Returns the word before this position, across one space or hyphen.
     pub fn previous_word(self) -> &'a str {
         let before = self.before();
-        let end = Self {
-            offset: before.strip_suffix([' ', '-']).unwrap_or(before).len(),
-            ..self
-        };
+        let up_to_word_end = before.strip_suffix([' ', '-']).unwrap_or(before);
+        let end = Self::new(self.text, up_to_word_end.len());
         end.skip_back_while(char::is_alphabetic).text_until(end)
     }
 
     /// Whether a Korean word may end here: at anything but Hangul, or before a particle.
     pub fn is_at_word_end(self) -> bool {
-        !self.next_is(is_hangul) || self.eat_word(&VALUE_WORDS.particles).is_some()
+        !self.next_is(is_hangul) || self.next_is_word(&VALUE_WORDS.particles)
     }
 }
 
-/// `char::is_alphabetic`, without its slow search for Korean syllables.
+/// Does what `char::is_alphabetic` does, without its slow search for Korean syllables.
 pub fn is_letter(c: char) -> bool {
     is_hangul(c) || c.is_alphabetic()
 }

@@ -8,31 +8,43 @@ pub struct Decimal {
 }
 
 impl Decimal {
+    pub const ZERO: Self = Self {
+        digits: 0,
+        power: 0,
+    };
+    pub const HALF: Self = Self {
+        digits: 5,
+        power: -1,
+    };
+
     fn new(mut digits: i64, mut power: i32) -> Self {
-        while digits != 0 && digits % 10 == 0 {
-            (digits, power) = (digits / 10, power + 1);
+        if digits == 0 {
+            return Self::ZERO;
         }
-        Self {
-            digits,
-            power: if digits == 0 { 0 } else { power },
+        while digits % 10 == 0 {
+            digits /= 10;
+            power += 1;
         }
+        Self { digits, power }
     }
 
-    /// Reads digits with an optional point, passing over group separators. None past 18 significant digits.
+    /// Parses digits with an optional point, such as `1,200.5`, and ignores group separators.
+    /// Returns `None` if the significant digits overflow, which takes more than 18 of them.
     pub fn parse(text: &str) -> Option<Self> {
-        let places = text
+        let decimal_places = text
             .split_once('.')
             .map_or(0, |(_, fraction)| fraction.len());
         let significant = text.trim_end_matches(['0', ',', '.']);
-        let zeros = text[significant.len()..].matches('0').count();
-        let mut digits = significant.bytes().filter(u8::is_ascii_digit);
-        let digits = digits.try_fold(0i64, |sum, digit| {
-            sum.checked_mul(10)?.checked_add(i64::from(digit - b'0'))
-        })?;
-        Some(Self::new(
-            digits,
-            i32::try_from(zeros).ok()? - i32::try_from(places).ok()?,
-        ))
+        let trailing_zeros = text[significant.len()..].matches('0').count();
+
+        let mut digits: i64 = 0;
+        for digit in significant.bytes().filter(u8::is_ascii_digit) {
+            digits = digits
+                .checked_mul(10)?
+                .checked_add(i64::from(digit - b'0'))?;
+        }
+        let power = i32::try_from(trailing_zeros).ok()? - i32::try_from(decimal_places).ok()?;
+        Some(Self::new(digits, power))
     }
 
     pub fn times_power_of_ten(self, power: impl Into<i32>) -> Self {
@@ -51,10 +63,9 @@ impl Decimal {
     }
 
     pub fn checked_mul(self, other: Self) -> Option<Self> {
-        Some(Self::new(
-            self.digits.checked_mul(other.digits)?,
-            self.power.checked_add(other.power)?,
-        ))
+        let digits = self.digits.checked_mul(other.digits)?;
+        let power = self.power.checked_add(other.power)?;
+        Some(Self::new(digits, power))
     }
 
     pub fn checked_add(self, other: Self) -> Option<Self> {
@@ -62,24 +73,24 @@ impl Decimal {
             return Some(other);
         }
         let power = self.power.min(other.power);
-        Some(Self::new(
-            self.in_units_of(power)?
-                .checked_add(other.in_units_of(power)?)?,
-            power,
-        ))
+        let digits = self
+            .in_units_of(power)?
+            .checked_add(other.in_units_of(power)?)?;
+        Some(Self::new(digits, power))
     }
 
+    /// Whether this is the smaller number. Returns false if their difference overflows.
     pub fn is_less_than(self, other: Self) -> bool {
         self.checked_add(other.negated())
             .is_some_and(Self::is_negative)
     }
 
-    /// The digits without sign, point or the zeros around them: 12 for 1.2 and for 1,200.
+    /// Returns the digits without sign, point or the zeros around them: 12 for 1.2 and for 1,200.
     pub fn significand(self) -> u64 {
         self.digits.unsigned_abs()
     }
 
-    /// The power of ten of its last digit that is not a zero.
+    /// Returns the power of ten of the last digit that is not a zero.
     pub fn exponent(self) -> i32 {
         self.power
     }
@@ -93,13 +104,15 @@ impl Decimal {
         }
     }
 
+    /// Returns `None` unless the number is whole and fits.
     pub fn to_u32(self) -> Option<u32> {
         self.in_units_of(0)?.try_into().ok()
     }
 
+    /// Returns the number as a multiple of `10^power`, or `None` if it has digits below that place.
     fn in_units_of(self, power: i32) -> Option<i64> {
-        self.digits
-            .checked_mul(10i64.checked_pow(self.power.checked_sub(power)?.try_into().ok()?)?)
+        let shift = u32::try_from(self.power.checked_sub(power)?).ok()?;
+        self.digits.checked_mul(10i64.checked_pow(shift)?)
     }
 }
 

@@ -1,4 +1,5 @@
-//! A value survives respelling, and changing it is always caught.
+//! Property tests of the scanner, run through the whole gate: a value matches every other spelling
+//! of itself, and no spelling of a different value.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -7,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::evidence::tests::InMemorySources;
 use crate::evidence::{CheckInput, ClaimFinding, GateMode, check};
 
+/// Whether the gate finds the value that is spelt `claim` in a line that has the value `source`.
 fn is_held(claim: &str, source: &str) -> bool {
     let mut sources = InMemorySources::new(&format!("결과는 {source} 정도였다."));
     let report = check(
@@ -24,28 +26,28 @@ fn is_held(claim: &str, source: &str) -> bool {
         .any(|finding| matches!(finding, ClaimFinding::Missing { .. }))
 }
 
-/// The place of the last digit that is not zero.
-fn last_digit(number: u64) -> u64 {
+/// Returns the place of the last digit that is not zero: 100 for 4,100.
+fn last_digit_place(number: u64) -> u64 {
     if number.is_multiple_of(10) {
-        10 * last_digit(number / 10)
+        10 * last_digit_place(number / 10)
     } else {
         1
     }
 }
 
-fn grouped(number: u64) -> String {
+fn with_commas(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
     }
 }
 
-/// `number` in groups of `base`, each spelt by `group` and followed by its name.
+/// Spells `number` in groups of `base`. Each is spelt by `spell_group` and followed by its name.
 fn in_groups(
     number: u64,
     base: u64,
     names: &[&str],
-    group: impl Fn(u64) -> String,
+    spell_group: impl Fn(u64) -> String,
     gap: &str,
 ) -> String {
     let parts = (0..names.len())
@@ -53,72 +55,76 @@ fn in_groups(
         .map(|place| (number / base.pow(place as u32) % base, names[place]));
     parts
         .filter(|(part, _)| *part > 0)
-        .map(|(part, name)| group(part) + name)
+        .map(|(part, name)| spell_group(part) + name)
         .collect::<Vec<_>>()
         .join(gap)
 }
 
-fn english(number: u64) -> String {
+fn in_english(number: u64) -> String {
     const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
     const TENS: &str = "- - twenty thirty forty fifty sixty seventy eighty ninety";
     let word = |list: &str, index: u64| list.split(' ').nth(index as usize).unwrap().to_owned();
     match number {
         0..20 => word(SMALL, number),
         20..100 if number.is_multiple_of(10) => word(TENS, number / 10),
-        20..100 => format!("{}-{}", word(TENS, number / 10), english(number % 10)),
-        100..1000 => in_groups(number, 100, &["", " hundred"], english, " and "),
+        20..100 => format!("{}-{}", word(TENS, number / 10), in_english(number % 10)),
+        100..1000 => in_groups(number, 100, &["", " hundred"], in_english, " and "),
         _ => in_groups(
             number,
             1000,
             &["", " thousand", " million", " billion", " trillion"],
-            english,
+            in_english,
             " ",
         ),
     }
 }
 
-fn won(number: u64) -> Vec<String> {
-    let myriads = |group: &dyn Fn(u64) -> String| {
-        in_groups(number, 10_000, &["", "만", "억", "조"], group, " ")
-    };
-    let places = |part, digit: &dyn Fn(u64) -> String| {
-        in_groups(part, 10, &["", "십", "백", "천"], digit, "")
-    };
-    let sino = |digit: u64| {
-        "영일이삼사오육칠팔구"
-            .chars()
-            .nth(digit as usize)
-            .unwrap()
-            .to_string()
-    };
+/// Spells `number` with 만, 억 and 조, and each group of four digits by `spell_group`.
+fn with_large_scales(number: u64, spell_group: impl Fn(u64) -> String) -> String {
+    in_groups(number, 10_000, &["", "만", "억", "조"], spell_group, " ")
+}
+
+/// Spells a group of four digits with 십, 백 and 천, and each digit by `spell_digit`.
+fn with_small_scales(group: u64, spell_digit: impl Fn(u64) -> String) -> String {
+    in_groups(group, 10, &["", "십", "백", "천"], spell_digit, "")
+}
+
+fn sino_digit(digit: u64) -> String {
+    "영일이삼사오육칠팔구"
+        .chars()
+        .nth(digit as usize)
+        .unwrap()
+        .to_string()
+}
+
+fn won_spellings(number: u64) -> Vec<String> {
     let wide = |c: char| char::from_u32(u32::from(c) + 0xfee0).unwrap();
+    let with_figures = with_large_scales(number, |group| {
+        with_small_scales(group, |digit| digit.to_string())
+    });
+    let in_hangul = with_large_scales(number, |group| with_small_scales(group, sino_digit));
     vec![
         format!("{number}원"),
-        format!("₩{}", grouped(number)),
-        format!("KRW **{}**", grouped(number)),
+        format!("₩{}", with_commas(number)),
+        format!("KRW **{}**", with_commas(number)),
         format!(
             "{}원",
             number.to_string().chars().map(wide).collect::<String>()
         ),
-        format!("{} 원", myriads(&grouped)),
-        format!(
-            "{}원",
-            myriads(&|part| places(part, &|digit| digit.to_string()))
-        ),
-        format!("{} 원", myriads(&|part| places(part, &sino)))
-            .nfd()
-            .collect(),
+        format!("{} 원", with_large_scales(number, with_commas)),
+        format!("{with_figures}원"),
+        format!("{in_hangul} 원").nfd().collect(),
         format!("{}.{:04}만 원", number / 10_000, number % 10_000),
         format!(
             "{}.{:06} million won",
             number / 1_000_000,
             number % 1_000_000
         ),
-        format!("{} won", english(number)),
+        format!("{} won", in_english(number)),
     ]
 }
 
-fn date((year, month, day): (u32, u32, u32)) -> Vec<String> {
+fn date_spellings((year, month, day): (u32, u32, u32)) -> Vec<String> {
     let names =
         "January February March April May June July August September October November December";
     let name = names.split(' ').nth(month as usize - 1).unwrap();
@@ -132,25 +138,29 @@ fn date((year, month, day): (u32, u32, u32)) -> Vec<String> {
     ]
 }
 
-fn time(minutes: u32) -> Vec<String> {
-    let (hour, minute) = (minutes / 60, minutes % 60);
+fn time_spellings(minutes: u32) -> Vec<String> {
+    let hour = minutes / 60;
+    let minute = minutes % 60;
     let (english, korean) = if hour < 12 {
         ("am", "오전")
     } else {
         ("PM", "오후")
     };
-    let twelve = (hour + 11) % 12 + 1;
+    let clock_hour = (hour + 11) % 12 + 1;
     let mut spellings = vec![
-        format!("{twelve}:{minute:02} {english}"),
-        format!("{korean} {twelve}시 {minute}분"),
+        format!("{clock_hour}:{minute:02} {english}"),
+        format!("{korean} {clock_hour}시 {minute}분"),
     ];
     // 10:30 may be in the evening.
-    spellings.extend((!(10..=12).contains(&hour)).then(|| format!("{hour:02}:{minute:02}")));
+    if !(10..=12).contains(&hour) {
+        spellings.push(format!("{hour:02}:{minute:02}"));
+    }
     spellings
 }
 
-fn duration(minutes: u32) -> Vec<String> {
-    let (hours, rest) = (minutes / 60, minutes % 60);
+fn duration_spellings(minutes: u32) -> Vec<String> {
+    let hours = minutes / 60;
+    let rest = minutes % 60;
     vec![
         format!("{minutes}분"),
         format!("{} seconds", minutes * 60),
@@ -159,9 +169,9 @@ fn duration(minutes: u32) -> Vec<String> {
     ]
 }
 
-/// The spellings of a value, and those of a different value of its kind.
+/// Generates the spellings of a value, and those of a different value of its kind.
 fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
-    fn two<T: Clone + PartialEq + std::fmt::Debug>(
+    fn spell_both<T: Clone + PartialEq + std::fmt::Debug>(
         pair: impl Strategy<Value = (T, T)>,
         spell: fn(T) -> Vec<String>,
     ) -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
@@ -172,7 +182,7 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
     let amounts = (11u64..100_000, 0u32..8, 0u32..8, 0u64..10)
         .prop_map(|(a, p, q, b)| (a * 10u64.pow(p), (a + b) * 10u64.pow(q)))
         .prop_filter("no rounding of the other", |(a, b)| {
-            a.abs_diff(*b) >= last_digit(*a)
+            a.abs_diff(*b) >= last_digit_place(*a)
         });
     let dates = (1990u32..2040, 1u32..12, 1u32..28, 0u32..2, 0u32..2, 0u32..2);
     let dates = dates.prop_map(|(y, m, d, dy, dm, dd)| ((y, m, d), (y + dy, m + dm, d + dd)));
@@ -180,7 +190,12 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
         .prop_map(|(at, later)| (at, (at + later) % 1440));
     let durations =
         (1u32..5000, select(vec![1, 30, 60])).prop_map(|(length, more)| (length, length + more));
-    prop_oneof![3 => two(amounts, won), 1 => two(dates, date), 1 => two(times, time), 1 => two(durations, duration)]
+    prop_oneof![
+        3 => spell_both(amounts, won_spellings),
+        1 => spell_both(dates, date_spellings),
+        1 => spell_both(times, time_spellings),
+        1 => spell_both(durations, duration_spellings),
+    ]
 }
 
 proptest! {
