@@ -1,63 +1,66 @@
-//! The scale and unit that a heading gives to the figures below it: `매출(만 원)`, `(in millions)`, `revenue_usd`.
+//! Reads the scale and unit that a heading gives to the figures below it: `매출(만 원)`,
+//! `(in millions)`, `revenue_usd`.
 
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{DimensionKind, UNITS, Unit, VALUE_WORDS};
 use crate::evidence::values::cursor::TextCursor;
 
-/// Only the start of a long line is read for its notation.
-const LONGEST: usize = 400;
+/// Only this much of a long line is read for its notation.
+const MAX_NOTATION_BYTES: usize = 400;
+/// The power of ten of a thousand.
+const THOUSAND: u8 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct UnitNotation {
-    /// A power of ten.
+    /// The power of ten that the figures are to be multiplied by.
     pub scale: Option<u8>,
+    /// Every unit that the heading's spelling can stand for.
     pub unit: Option<&'static [Unit]>,
 }
 
 impl UnitNotation {
+    /// Reads the scale and the unit that stand anywhere in a heading. Either may be missing.
     pub fn parse(text: &str) -> Self {
-        let text = &text[..text.floor_char_boundary(LONGEST)];
+        let text = &text[..text.floor_char_boundary(MAX_NOTATION_BYTES)];
         let mut notation = Self::default();
         for (offset, _) in text.char_indices() {
             let at = TextCursor::new(text, offset);
-            // In "100만 원" and "5%" the scale and the unit have a number of their own.
-            let after_number = at
-                .skip_back_while(|c| c == ' ')
-                .previous_is(|c| c.is_ascii_digit())
-                && at
-                    .skip_back_while(|c| c == ' ')
-                    .skip_back_while(|c| c.is_ascii_digit())
-                    .eat_digits(4, 4)
-                    .is_none();
-            let in_word = at.previous_is(char::is_alphabetic) && at.next_is(char::is_alphabetic);
-            if !after_number && !in_word {
-                notation = notation.or(Self::at(at));
+            let is_inside_word =
+                at.previous_is(char::is_alphabetic) && at.next_is(char::is_alphabetic);
+            if !is_inside_word
+                && !follows_own_number(at)
+                && let Some(more) = read_notation(at)
+            {
+                notation = notation.or(more);
             }
         }
         notation
     }
 
-    /// A line such as "(단위: 백만 원)" or "All amounts in USD thousands", as against prose that names a unit.
+    /// Reads a line such as "(단위: 백만 원)" or "All amounts in USD thousands". Returns `None` for
+    /// prose that merely names a unit.
     pub fn parse_unit_line(text: &str) -> Option<Self> {
-        let text = &text[..text.floor_char_boundary(LONGEST)];
-        let lower = text.to_ascii_lowercase();
-        let announced = VALUE_WORDS
+        let text = &text[..text.floor_char_boundary(MAX_NOTATION_BYTES)];
+        let lower_case = text.to_ascii_lowercase();
+        let announcement = VALUE_WORDS
             .unit_lines
             .iter()
-            .filter_map(|words| lower.find(words))
+            .filter_map(|words| lower_case.find(words))
             .min();
-        let start = announced.or(text.find('('))?;
+        let start = announcement.or(text.find('('))?;
+
         let notation = Self::parse(&text[start..]);
-        if notation.scale.is_some() || announced.is_some() && notation.unit.is_some() {
-            Some(notation)
-        } else {
-            None
+        let has_announced_unit = announcement.is_some() && notation.unit.is_some();
+        if notation.scale.is_none() && !has_announced_unit {
+            return None;
         }
+        Some(notation)
     }
 
+    /// Takes what this notation lacks from `other`. A scale that is taken brings its unit along.
     pub fn or(self, other: Self) -> Self {
-        // The unit that comes with a scale goes with it.
-        let unit = if self.scale.is_none() && other.scale.is_some() && !self.is_share() {
+        let takes_scale = self.scale.is_none() && other.scale.is_some();
+        let unit = if takes_scale && !self.is_share() {
             other.unit.or(self.unit)
         } else {
             self.unit.or(other.unit)
@@ -69,76 +72,117 @@ impl UnitNotation {
     }
 
     pub fn is_share(self) -> bool {
-        self.unit.is_some_and(|units| {
-            units.iter().any(|unit| {
-                matches!(
-                    unit.dimension_kind,
-                    DimensionKind::Percent | DimensionKind::Points
-                )
-            })
+        let units = self.unit.unwrap_or_default();
+        units.iter().any(|unit| {
+            matches!(
+                unit.dimension_kind,
+                DimensionKind::Percent | DimensionKind::Points
+            )
         })
     }
 
-    fn at(at: TextCursor) -> Self {
-        if let Some((power, end)) = at.lookup_word(&VALUE_WORDS.scales.headings) {
-            let unit = end
-                .skip_two_spaces()
-                .lookup_word(&UNITS.by_spelling)
-                .filter(|(_, end)| !end.next_is(is_hangul));
-            // 만 and 조 start many words, so a Korean scale needs a unit or a bracket after it.
-            if !at.next_is(is_hangul) || unit.is_some() || end.eat(")]").is_some() {
-                return Self {
-                    scale: Some(*power),
-                    unit: unit.map(|(units, _)| units.as_slice()),
-                };
-            }
+    fn scale_only(power: u8) -> Self {
+        Self {
+            scale: Some(power),
+            unit: None,
         }
-        let in_brackets = at.previous_is(|c| "([_".contains(c)) || at.before().ends_with(": ");
-        let thousands = at
-            .eat("'’")
-            .or(Some(at).filter(|at| at.previous_is(|c| "($".contains(c))));
-        if thousands.is_some_and(|at| at.rest().starts_with("000")) {
-            return Self {
-                scale: Some(3),
-                unit: None,
-            };
-        }
-        let Some((units, end)) = at.lookup_word(&UNITS.by_spelling) else {
-            let letter = at
-                .lookup_word(&VALUE_WORDS.scales.letters)
-                .filter(|(power, end)| **power == 3 && closes(*end));
-            return Self {
-                scale: letter.filter(|_| in_brackets).map(|(power, _)| *power),
-                unit: None,
-            };
-        };
-        if at.eat_word(&UNITS.prefixes).is_some() {
-            if end.skip_two_spaces().next_is_digit() && !end.rest().starts_with("000") {
-                return Self::default();
-            }
-            let letter = end
-                .eat_optional(" _")
-                .lookup_word(&VALUE_WORDS.scales.letters)
-                .map(|(power, _)| *power);
-            return Self {
-                scale: letter,
-                unit: Some(units),
-            };
-        }
-        if at.eat("%").is_some() || in_brackets && closes(end) {
-            return Self {
-                scale: None,
-                unit: Some(units),
-            };
-        }
-        Self::default()
     }
 }
 
-fn closes(at: TextCursor) -> bool {
-    !at.next_is(|c| !")],/".contains(c))
-}
-
+/// Whether a line gives the scale of a table, as "(in millions)" does.
 pub fn is_unit_line(text: &str) -> bool {
     UnitNotation::parse_unit_line(text).is_some_and(|notation| notation.scale.is_some())
+}
+
+/// Whether a number stands before the cursor, so that a scale or unit here is that number's, as in
+/// `100만 원` and `5%`. Four digits are a year and do not count: `2025 백만 원`.
+fn follows_own_number(at: TextCursor) -> bool {
+    let number_end = at.skip_back_while(|c| c == ' ');
+    number_end.previous_is(|c| c.is_ascii_digit())
+        && number_end
+            .skip_back_while(|c| c.is_ascii_digit())
+            .eat_digits(4, 4)
+            .is_none()
+}
+
+/// Reads the scale or unit that starts at the cursor.
+fn read_notation(at: TextCursor) -> Option<UnitNotation> {
+    if let Some(notation) = read_scale_word(at) {
+        return Some(notation);
+    }
+    if is_three_zeros(at) {
+        return Some(UnitNotation::scale_only(THOUSAND));
+    }
+    let Some((units, end)) = at.lookup_word(&UNITS.by_spelling) else {
+        return read_bracketed_k(at);
+    };
+    if at.next_is_word(&UNITS.prefixes) {
+        return read_currency(units, end);
+    }
+
+    // Any other unit but % must be set off: `Weight (kg)`, `weight_kg`.
+    if at.next_is_one_of("%") || is_set_off(at, end) {
+        return Some(UnitNotation {
+            scale: None,
+            unit: Some(units),
+        });
+    }
+    None
+}
+
+/// Reads `millions`, `백만 원` or the `만` of `(만)`.
+fn read_scale_word(at: TextCursor) -> Option<UnitNotation> {
+    let (&power, end) = at.lookup_word(&VALUE_WORDS.scales.headings)?;
+    let unit = match end.skip_two_spaces().lookup_word(&UNITS.by_spelling) {
+        Some((units, unit_end)) if !unit_end.next_is(is_hangul) => Some(units.as_slice()),
+        _ => None,
+    };
+    // 만 and 조 start many words, so a Korean scale needs a unit or a bracket after it.
+    if at.next_is(is_hangul) && unit.is_none() && !end.next_is_one_of(")]") {
+        return None;
+    }
+    Some(UnitNotation {
+        scale: Some(power),
+        unit,
+    })
+}
+
+/// Matches the zeros of `'000`, `(000)` and `$000`, which all mean thousands.
+fn is_three_zeros(at: TextCursor) -> bool {
+    match at.eat("'’") {
+        Some(zeros) => zeros.rest().starts_with("000"),
+        None => at.rest().starts_with("000") && at.previous_is(|c| "($".contains(c)),
+    }
+}
+
+/// Reads the k of `Users (k)` or `users_k`.
+fn read_bracketed_k(at: TextCursor) -> Option<UnitNotation> {
+    let (&power, end) = at.lookup_word(&VALUE_WORDS.scales.letters)?;
+    if power != THOUSAND || !is_set_off(at, end) {
+        return None;
+    }
+    Some(UnitNotation::scale_only(power))
+}
+
+/// Reads `$`, `$M` or `usd_k`, given the currency's `units` and its end. The `$` of `$50` belongs
+/// to that number.
+fn read_currency(units: &'static [Unit], end: TextCursor) -> Option<UnitNotation> {
+    if end.skip_two_spaces().next_is_digit() && !end.rest().starts_with("000") {
+        return None;
+    }
+    let letter = end
+        .eat_optional(" _")
+        .lookup_word(&VALUE_WORDS.scales.letters);
+    Some(UnitNotation {
+        scale: letter.map(|(power, _)| *power),
+        unit: Some(units),
+    })
+}
+
+/// Whether the text from `start` to `end` is set off from the heading's words: `(kg)`, `_kg`, `:
+/// kg`.
+fn is_set_off(start: TextCursor, end: TextCursor) -> bool {
+    let is_opened = start.previous_is(|c| "([_".contains(c)) || start.before().ends_with(": ");
+    let is_closed = end.peek().is_none_or(|c| ")],/".contains(c));
+    is_opened && is_closed
 }

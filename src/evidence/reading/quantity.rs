@@ -4,16 +4,37 @@ use crate::evidence::lexicon::{Dimension, DimensionKind, Unit};
 use crate::evidence::values::{AmountUnit, Decimal, NormalizedText};
 
 /// Floats that differ by less than this share are the same number.
-const NOISE: f64 = 1e-9;
+const FLOAT_TOLERANCE: f64 = 1e-9;
 
+// How far a number may be from the figure that rounds it, as a share of that figure.
+/// The limit for any rounding. "2억" does not stand for 1.5억, though 1.5억 rounds to it.
+const MAX_ROUNDING_ERROR: f64 = 0.2;
+/// The limit for a figure with no qualifier.
+const MAX_EXACT_ERROR: f64 = 0.05;
+/// The limit for a round figure with "about". "About 60%" is not said of 64%.
+const MAX_ABOUT_ERROR: f64 = 0.06;
+const MAX_OVER_ERROR: f64 = 0.3;
+const MAX_UNDER_ERROR: f64 = 0.15;
+
+/// However small a share is, it may be rounded by this many percentage points.
+const HALF_POINT: f64 = 0.5;
+/// From this size on, the zeros that end a figure are taken for rounding.
+const MIN_ROUND_AMOUNT: f64 = 1000.0;
+/// However round a figure is, it is taken for one of at least this many of its size.
+const MIN_DISTINCT_VALUES: f64 = 50.0;
+const SECONDS_PER_MINUTE: f64 = 60.0;
+
+/// What an amount measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
-    /// No unit is written, so it may be anything but a share.
+    /// No unit is written, so the amount may be anything but a share.
     Unitless,
     /// A number of things, with their counter if it is a known one.
     Count(Option<Dimension>),
     Percent,
+    /// Percentage points.
     Points,
+    /// A factor, as in "3 times".
     Multiple,
     Money(Dimension),
     Seconds,
@@ -33,7 +54,7 @@ pub enum Exactness {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity {
-    /// In the unit that it is written in: 190,000,000 for "1.9억 원".
+    /// The amount in the unit that it is written in: 190,000,000 for "1.9억 원".
     pub number: f64,
     pub measure: Measure,
     /// The size of that unit, in the base of its dimension.
@@ -50,7 +71,7 @@ pub struct Quantity {
 }
 
 impl Measure {
-    fn of(unit: &Unit) -> Self {
+    fn of_unit(unit: &Unit) -> Self {
         match unit.dimension_kind {
             DimensionKind::Percent => Self::Percent,
             DimensionKind::Points => Self::Points,
@@ -83,102 +104,117 @@ impl Measure {
             _ => self == other,
         }
     }
+
+    /// Whether an amount of one could be written in place of an amount of the other. 3명 and 3건
+    /// are compatible, but not interchangeable.
+    pub(super) fn is_interchangeable_with(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Count(Some(counter)), Self::Count(Some(other_counter))) => {
+                counter == other_counter
+            }
+            _ => self.is_compatible_with(other),
+        }
+    }
 }
 
 impl Quantity {
-    pub fn new(number: Decimal, of: &AmountUnit, written: &str) -> Self {
-        let (measure, size) = match of {
+    /// Makes the quantity of an amount. `written` is its text, which shows its scale and precision.
+    pub fn new(number: Decimal, unit: &AmountUnit, written: &str) -> Self {
+        let written = &*NormalizedText::new(written).text;
+        let has_sign = number.is_negative() || written.starts_with(['+', '▲', '↑']);
+        let (measure, unit_size) = match unit {
             AmountUnit::Unitless | AmountUnit::Ordinal | AmountUnit::Known([]) => {
                 (Measure::Unitless, 1.0)
             }
             AmountUnit::Noun(_) => (Measure::Count(None), 1.0),
-            AmountUnit::Known([unit, ..]) => (Measure::of(unit), unit.size.to_f64()),
-            AmountUnit::ConvertedToBase(unit) => (Measure::of(unit), 1.0),
+            AmountUnit::Known([unit, ..]) => (Measure::of_unit(unit), unit.size.to_f64()),
+            AmountUnit::ConvertedToBase(unit) => {
+                return Self {
+                    has_sign,
+                    ..Self::from_sum_of_parts(number.to_f64(), Measure::of_unit(unit))
+                };
+            }
         };
-        let written = &*NormalizedText::new(written).text;
-        let digits = last_digits(written);
-        let places = digits
-            .split_once('.')
-            .map_or(0, |(_, fraction)| fraction.len()) as i32;
-        let zeros = digits
-            .bytes()
-            .rev()
-            .filter(u8::is_ascii_digit)
-            .take_while(|digit| *digit == b'0')
-            .count() as i32;
+
+        let digits = last_digit_run(written);
+        let places = decimal_places(digits) as i32;
         let is_zero = number.significand() == 0;
-        let step = 10f64.powi(if is_zero {
+        let last_place = if is_zero {
             -places
         } else {
-            number.exponent() - zeros
-        });
-        let mut quantity = Self {
+            number.exponent() - trailing_zeros(digits) as i32
+        };
+        let precision = 10f64.powi(last_place);
+        let round_precision = if places > 0 || is_zero {
+            precision
+        } else {
+            10f64.powi(number.exponent())
+        };
+        let scale = if digits.is_empty() {
+            1.0
+        } else {
+            (precision * 10f64.powi(places)).round().max(1.0)
+        };
+
+        Self {
             number: number.to_f64(),
             measure,
-            unit_size: size,
-            scale: if digits.is_empty() {
-                1.0
-            } else {
-                (step * 10f64.powi(places)).round().max(1.0)
-            },
-            precision: step,
-            round_precision: if places > 0 || is_zero {
-                step
-            } else {
-                10f64.powi(number.exponent())
-            },
+            unit_size,
+            scale,
+            precision,
+            round_precision,
             exactness: Exactness::Exact,
-            has_sign: number.is_negative() || written.starts_with(['+', '▲', '↑']),
-        };
-        if let AmountUnit::ConvertedToBase(_) = of {
-            // "1시간 17분" counts minutes.
-            let size = if measure == Measure::Seconds && quantity.number % 60.0 == 0.0 {
-                60.0
-            } else {
-                1.0
-            };
-            quantity = Self {
-                number: quantity.number / size,
-                unit_size: size,
-                scale: 1.0,
-                precision: 1.0,
-                round_precision: 1.0,
-                ..quantity
-            };
+            has_sign,
         }
-        quantity
+    }
+
+    /// Makes the quantity of a sum such as "1시간 17분", whose `total` is in the base unit. A time
+    /// with no odd seconds counts minutes.
+    fn from_sum_of_parts(total: f64, measure: Measure) -> Self {
+        let is_whole_minutes = measure == Measure::Seconds && total % SECONDS_PER_MINUTE == 0.0;
+        let unit_size = if is_whole_minutes {
+            SECONDS_PER_MINUTE
+        } else {
+            1.0
+        };
+        Self {
+            measure,
+            unit_size,
+            ..Self::exact_count(total / unit_size)
+        }
     }
 
     pub fn exact_count(number: f64) -> Self {
-        let (measure, bound) = (Measure::Count(None), Exactness::Exact);
         Self {
             number,
-            measure,
+            measure: Measure::Count(None),
             unit_size: 1.0,
             scale: 1.0,
             precision: 1.0,
             round_precision: 1.0,
-            exactness: bound,
+            exactness: Exactness::Exact,
             has_sign: false,
         }
     }
 
-    /// "A third" or "7 in 10", as a percentage.
+    /// Makes a rough percentage of "a third" or "7 in 10".
     pub fn from_fraction(part: f64, whole: f64) -> Self {
-        let step = (100.0 / whole).min(8.0 + whole / 5.0);
+        // The precision is one part of the whole, but for a small whole no coarser than 8 to 10
+        // points, so that "a third" does not stand for 45%.
+        let precision = (100.0 / whole).min(8.0 + whole / 5.0);
         Self {
             number: part / whole * 100.0,
             measure: Measure::Percent,
             unit_size: 1.0,
             scale: 1.0,
-            precision: step,
-            round_precision: step,
+            precision,
+            round_precision: precision,
             exactness: Exactness::About,
             has_sign: false,
         }
     }
 
-    /// Its number in the unit of `other`, where the two measure the same thing.
+    /// Returns the number in the unit of `other`, or as it is if the two measure different things.
     pub fn in_unit_of(&self, other: &Self) -> f64 {
         if self.measure == other.measure {
             self.number * self.unit_size / other.unit_size
@@ -187,74 +223,87 @@ impl Quantity {
         }
     }
 
-    /// The digits as they are written, without their scale.
+    /// Returns the digits as they are written, without their scale: 1.9 for "1.9억 원".
     pub fn unscaled_number(&self) -> f64 {
         self.number / self.scale
     }
 
     pub fn is_exactly(&self, number: f64) -> bool {
-        (self.number - number).abs() <= NOISE * number.abs().max(1.0)
+        (self.number - number).abs() <= FLOAT_TOLERANCE * number.abs().max(1.0)
     }
 
-    /// Whether `number` comes to this at the precision written. A tie may go either way.
+    /// Whether this figure may stand for `number`, given its precision and its "about" or "over".
     pub fn is_rounding_of(&self, number: f64) -> bool {
-        let (own, miss) = (self.number.abs(), number.abs() - self.number.abs());
         if self.is_exactly(number) {
             return true;
         }
         if number * self.number < 0.0 {
             return false;
         }
-        // "2억" does not stand for 1.5억, though that is what 1.5억 rounds to.
-        let most = if self.measure.is_share() {
-            0.5f64.max(own * 0.2)
-        } else {
-            own * 0.2
-        };
-        let within = |step: f64| miss.abs() <= (step / 2.0).min(most) * (1.0 + NOISE);
+
+        let size = self.number.abs();
+        let excess = number.abs() - size;
+        let error = excess.abs();
+        let fits_written_digits = self.is_within_half_step(error, self.precision);
+        let fits_round_digits = self.is_within_half_step(error, self.round_precision);
         match self.exactness {
-            Exactness::Exact if self.measure.is_share() => within(self.precision),
-            // With three digits of its own, "372,000" is taken for a round figure.
-            Exactness::Exact
-                if own >= 100.0 * self.round_precision && self.round_precision >= 100.0 =>
-            {
-                within(self.round_precision)
-            }
-            Exactness::Exact => within(self.precision) && miss.abs() <= own * 0.05,
-            // "About 60%" is not said of 64%.
+            Exactness::Exact if self.measure.is_share() => fits_written_digits,
+            Exactness::Exact if self.is_long_round_figure() => fits_round_digits,
+            Exactness::Exact => fits_written_digits && error <= size * MAX_EXACT_ERROR,
             Exactness::About => {
-                within(self.precision) || within(self.round_precision) && miss.abs() <= own * 0.06
+                fits_written_digits || (fits_round_digits && error <= size * MAX_ABOUT_ERROR)
             }
             Exactness::Over => {
-                within(self.precision) || (0.0..self.round_precision.min(own * 0.3)).contains(&miss)
+                let max_excess = self.round_precision.min(size * MAX_OVER_ERROR);
+                fits_written_digits || (0.0..max_excess).contains(&excess)
             }
             Exactness::Under => {
-                within(self.precision)
-                    || (0.0..self.round_precision.min(own * 0.15)).contains(&-miss)
+                let max_shortfall = self.round_precision.min(size * MAX_UNDER_ERROR);
+                fits_written_digits || (0.0..max_shortfall).contains(&-excess)
             }
         }
     }
 
-    /// How far apart two figures of its precision are. Round amounts come from round operands, so their slips are round too.
-    pub fn resolution(&self) -> f64 {
-        let is_round = self.exactness != Exactness::Exact || self.number.abs() >= 1000.0;
-        let grain = if is_round {
-            self.round_precision.min(self.number.abs() / 50.0)
-        } else {
-            self.precision
-        };
-        grain.max(self.precision)
+    /// Whether rounding to a multiple of `step` explains `error`. A tie may go either way.
+    fn is_within_half_step(&self, error: f64, step: f64) -> bool {
+        let mut max_error = self.number.abs() * MAX_ROUNDING_ERROR;
+        if self.measure.is_share() {
+            max_error = max_error.max(HALF_POINT);
+        }
+        error <= (step / 2.0).min(max_error) * (1.0 + FLOAT_TOLERANCE)
     }
 
-    /// How many figures of this size and precision there are. The more, the less likely is a match by chance.
+    /// Whether the figure has three digits or more and then two zeros or more, as "372,000" has.
+    /// Such a figure is taken for a round one even with no "about".
+    fn is_long_round_figure(&self) -> bool {
+        self.number.abs() >= 100.0 * self.round_precision && self.round_precision >= 100.0
+    }
+
+    /// Returns how far apart two figures of this precision are. Round amounts come from round
+    /// operands, so a mistake in one is round too.
+    pub fn resolution(&self) -> f64 {
+        let size = self.number.abs();
+        let is_round = self.exactness != Exactness::Exact || size >= MIN_ROUND_AMOUNT;
+        if !is_round {
+            return self.precision;
+        }
+        self.round_precision
+            .min(size / MIN_DISTINCT_VALUES)
+            .max(self.precision)
+    }
+
+    /// Returns how many figures of this size and precision there are. The more there are, the less
+    /// likely is a match by chance.
     pub fn distinct_value_count(&self) -> f64 {
         self.number.abs() / self.resolution()
     }
 
-    /// `number`, spelt as `written` spells this quantity.
+    /// Spells `number` as `written` spells this quantity: 129500 like "$128,500" is "$129,500".
     pub fn format_like(&self, written: &str, number: f64) -> String {
         let is_digit = |c: char| c.is_ascii_digit();
-        let (Some(first), Some(last)) = (written.find(is_digit), written.rfind(is_digit)) else {
+        let (Some(first_digit), Some(last_digit)) =
+            (written.find(is_digit), written.rfind(is_digit))
+        else {
             let unit = if self.measure == Measure::Percent {
                 "%"
             } else {
@@ -262,57 +311,76 @@ impl Quantity {
             };
             return format_with_commas(number, 1) + unit;
         };
-        let places = last_digits(written)
-            .split_once('.')
-            .map_or(0, |(_, fraction)| fraction.len());
-        let digits = number.abs() / self.scale;
-        let mut figure = format_with_commas(digits, places + 2);
-        // A short figure keeps its own decimals: 1.89억 is not shown as 2억.
-        if (digits * 100.0).fract().abs() > 1e-6 || self.measure.is_share() || places > 0 {
-            figure = with_commas(&format!("{:.places$}", digits * (1.0 + NOISE)));
-        }
-        let before = written[..first].trim_start_matches(['+', '-', '−', '–', '△', '▲', '▼', '(']);
-        let sign = match (self.has_sign, number < 0.0) {
-            (true, true) => "-",
-            (true, false) => "+",
-            (false, _) => "",
+
+        let sign = if !self.has_sign {
+            ""
+        } else if number < 0.0 {
+            "-"
+        } else {
+            "+"
         };
-        format!(
-            "{sign}{before}{figure}{}",
-            written[last + 1..].replace(')', "")
-        )
+        let prefix =
+            written[..first_digit].trim_start_matches(['+', '-', '−', '–', '△', '▲', '▼', '(']);
+        let digits = self.format_digits(number, decimal_places(last_digit_run(written)));
+        let suffix = written[last_digit + 1..].replace(')', "");
+        format!("{sign}{prefix}{digits}{suffix}")
+    }
+
+    /// Formats the size of `number` in this quantity's scale, with `places` decimals.
+    fn format_digits(&self, number: f64, places: usize) -> String {
+        let unscaled = number.abs() / self.scale;
+        let has_many_decimals = (unscaled * 100.0).fract().abs() > 1e-6;
+        if has_many_decimals || self.measure.is_share() || places > 0 {
+            return insert_commas(&format!("{:.places$}", unscaled * (1.0 + FLOAT_TOLERANCE)));
+        }
+        // A short figure keeps its own decimals, so that 1.89억 is not shown as 2억.
+        format_with_commas(unscaled, 2)
     }
 }
 
-/// The last run of digits, commas and points of `written`.
-fn last_digits(written: &str) -> &str {
+/// Returns the last run of digits, commas and points: `2,500` for "3만 2,500원".
+fn last_digit_run(written: &str) -> &str {
     let end = written
         .rfind(|c: char| c.is_ascii_digit())
-        .map_or(0, |at| at + 1);
-    let start = written[..end]
-        .trim_end_matches(|c: char| c.is_ascii_digit() || c == ',' || c == '.')
-        .len();
-    &written[start..end]
+        .map_or(0, |last| last + 1);
+    let before_run =
+        written[..end].trim_end_matches(|c: char| c.is_ascii_digit() || c == ',' || c == '.');
+    &written[before_run.len()..end]
 }
 
-/// `number` with commas, and with at most this many decimals.
-pub fn format_with_commas(number: f64, places: usize) -> String {
-    let text = format!("{number:.places$}");
-    with_commas(if text.contains('.') {
-        text.trim_end_matches('0').trim_end_matches('.')
+fn decimal_places(digits: &str) -> usize {
+    digits
+        .split_once('.')
+        .map_or(0, |(_, fraction)| fraction.len())
+}
+
+/// Counts the zeros that end `digits`, across commas and points: 3 for `4,000`.
+fn trailing_zeros(digits: &str) -> usize {
+    digits
+        .bytes()
+        .rev()
+        .filter(u8::is_ascii_digit)
+        .take_while(|digit| *digit == b'0')
+        .count()
+}
+
+/// Formats `number` with commas and at most `max_places` decimals: `1,200.5`.
+pub fn format_with_commas(number: f64, max_places: usize) -> String {
+    let text = format!("{number:.max_places$}");
+    if text.contains('.') {
+        insert_commas(text.trim_end_matches('0').trim_end_matches('.'))
     } else {
-        &text
-    })
+        insert_commas(&text)
+    }
 }
 
-fn with_commas(number: &str) -> String {
-    let whole = number.find('.').unwrap_or(number.len());
+/// Rewrites `-1200.5` as `-1,200.5`.
+fn insert_commas(number: &str) -> String {
+    let point = number.find('.').unwrap_or(number.len());
     let mut text = String::new();
-    for (at, c) in number.char_indices() {
-        if at < whole
-            && (whole - at).is_multiple_of(3)
-            && text.ends_with(|c: char| c.is_ascii_digit())
-        {
+    for (offset, c) in number.char_indices() {
+        let starts_group = offset < point && (point - offset).is_multiple_of(3);
+        if starts_group && text.ends_with(|c: char| c.is_ascii_digit()) {
             text.push(',');
         }
         text.push(c);

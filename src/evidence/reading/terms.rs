@@ -1,9 +1,11 @@
-//! Words reduced to what inflection leaves alone, and weighted sets of them.
+//! Reduces words to terms, which inflection does not change.
 //!
-//! A Latin word becomes its stem. A Korean word loses its ending and becomes its pairs of syllables, because
-//! Korean joins and splits compounds freely: 배송지연 and 배송 지연 share two pairs.
+//! A Latin word becomes its stem. A Korean word loses its ending and becomes its pairs of
+//! syllables, because Korean joins and splits compounds freely: 배송지연 and 배송 지연 share two pairs.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
+use std::iter;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -14,59 +16,92 @@ use super::words::MEANING_LEXICON;
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::VALUE_WORDS;
 
-/// A stem keeps this many letters.
-const STEM_LETTERS: usize = 6;
-/// A longer run of syllables is no word, and only its start is read.
-const MOST_SYLLABLES: usize = 12;
+const MAX_STEM_LETTERS: usize = 6;
+/// An English ending is cut only if this many letters are left.
+const MIN_STEM_LETTERS: usize = 3;
+const MIN_SINGULAR_LETTERS: usize = 2;
+const ENGLISH_ENDINGS: [&str; 6] = ["ing", "ied", "ed", "ie", "e", "y"];
+/// A longer run of syllables is not a word, and only its start is read.
+const MAX_SYLLABLES: usize = 12;
 
 /// A stem, a pair of syllables or a value, as a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u64);
 
-/// A term of a text, with the bytes of its word and its share of that word.
+/// A term of a word in a text. A Korean word has several, which share its weight.
 #[derive(Clone, Debug)]
 pub struct WordTerm {
+    /// The bytes of the whole word.
     pub range: Range<usize>,
     pub term: Term,
     pub weight: f32,
 }
 
-/// For each listed word, the first word of its row.
-static SAME: LazyLock<HashMap<Term, Term>> = LazyLock::new(|| {
-    let plain = |word: &String| {
-        let mut syllables = word.chars().filter(|c| is_hangul(*c));
-        match syllables.next().zip(syllables.next()) {
-            Some(pair) => Term::from_hashable(pair),
-            None => stem(word),
+/// Returns the terms of the words of `text`, in order. Words that name nothing are left out, and
+/// synonyms have the same term.
+pub fn extract_word_terms(text: &str) -> Vec<WordTerm> {
+    let mut words = Vec::new();
+    for (range, script) in script_runs(text) {
+        match script {
+            Script::Latin if names_something(text, range.clone()) => {
+                let term = english_stem(&text[range.clone()]).usual_synonym();
+                words.push(WordTerm {
+                    range,
+                    term,
+                    weight: 1.0,
+                });
+            }
+            Script::Hangul => add_korean_terms(text, range, &mut words),
+            Script::Latin | Script::Digits => {}
         }
-    };
-    MEANING_LEXICON
-        .same
-        .iter()
-        .flat_map(|row| row.iter().map(move |word| (plain(word), plain(&row[0]))))
-        .collect()
-});
+    }
+    words
+}
 
-/// The endings of Korean words by their last syllable, longest first.
-static ENDINGS: LazyLock<HashMap<char, Vec<&'static str>>> = LazyLock::new(|| {
-    let mut endings: HashMap<char, Vec<&str>> = HashMap::default();
-    for ending in &MEANING_LEXICON.endings {
-        if let Some(last) = ending.chars().next_back() {
-            endings.entry(last).or_default().push(ending);
-        }
+/// Whether the Latin word at `range` is worth a term, as "refund" is and "the" is not.
+fn names_something(text: &str, range: Range<usize>) -> bool {
+    let word = &text[range.clone()];
+    if word.len() == 1 {
+        // A capital alone names something, as in "plan B", unless it is an English word.
+        let is_article = word == "A" && range.start == 0 && text[range.end..].starts_with(' ');
+        return word.starts_with(char::is_uppercase) && word != "I" && !is_article;
     }
-    for same_last in endings.values_mut() {
-        same_last.sort_by_key(|ending| std::cmp::Reverse(ending.len()));
+    // "US" and "IT" are not "us" and "it".
+    let is_initials = word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    is_initials
+        || !(VALUE_WORDS.function_words.contains(word)
+            || MEANING_LEXICON.empty_words.contains(word))
+}
+
+/// Adds a term for each pair of neighbouring syllables of the Korean word at `range`.
+fn add_korean_terms(text: &str, range: Range<usize>, words: &mut Vec<WordTerm>) {
+    let stem = korean_stem(&text[range.clone()]);
+    if MEANING_LEXICON.empty_words.contains(stem)
+        || MEANING_LEXICON.endings.iter().any(|ending| ending == stem)
+    {
+        return;
     }
-    endings
-});
+    let syllables: Vec<char> = stem.chars().take(MAX_SYLLABLES).collect();
+    let pairs = syllables.windows(2);
+    // The squares of the weights add up to 1, so a word overlaps itself as much as a Latin one
+    // does.
+    let weight = 1.0 / (pairs.len().max(1) as f32).sqrt();
+    for pair in pairs {
+        let term = Term::from_hashable((pair[0], pair[1])).usual_synonym();
+        words.push(WordTerm {
+            range: range.clone(),
+            term,
+            weight,
+        });
+    }
+}
 
 impl Term {
     pub fn from_hashable(value: impl Hash) -> Self {
         Self(FixedState::default().hash_one(value))
     }
 
-    /// The term of a number's digits, whatever its scale: 1.2, 120 and 1,200 have the same one.
+    /// Returns the term of a number's digits, whatever its scale: 1.2, 120 and 1,200 have the same.
     pub fn from_digits(mut digits: u64) -> Self {
         while digits != 0 && digits.is_multiple_of(10) {
             digits /= 10;
@@ -74,232 +109,193 @@ impl Term {
         Self::from_hashable(("digits", digits))
     }
 
-    /// The term that the labels of totals have.
+    /// Returns the term of "total", which its synonyms such as 합계 have too.
     pub fn for_word_total() -> Self {
-        stem("total")
+        english_stem("total")
     }
 
     pub fn for_word_fix() -> Self {
-        stem("fix")
+        english_stem("fix")
     }
 
     pub fn for_word_year() -> Self {
-        stem("year")
+        english_stem("year")
     }
 
-    fn usual(self) -> Self {
-        SAME.get(&self).copied().unwrap_or(self)
-    }
-
-    /// Each listed word that has a more usual one, with that one.
+    /// Returns the term of each listed synonym, paired with the usual term that stands for it.
     pub fn synonym_pairs() -> impl Iterator<Item = (Self, Self)> {
-        SAME.iter().map(|(other, usual)| (*other, *usual))
+        USUAL_SYNONYMS
+            .iter()
+            .map(|(synonym, usual)| (*synonym, *usual))
     }
 
-    /// Calls `found` with every stem, pair of syllables and run of digits of `text`. It looks no word up, which
-    /// makes it fast enough for a very large file.
-    pub fn for_each_in_text(text: &str, mut found: impl FnMut(Term)) {
-        for (range, script) in runs(text) {
+    /// Calls `visit` with every stem, pair of syllables and run of digits of `text`. It looks up no
+    /// word, which makes it fast enough for a very large file.
+    pub fn for_each_in_text(text: &str, mut visit: impl FnMut(Term)) {
+        for (range, script) in script_runs(text) {
             let run = &text[range];
             match script {
-                WritingScript::Latin => found(stem(run)),
-                WritingScript::Hangul => run
-                    .chars()
-                    .zip(run.chars().skip(1))
-                    .for_each(|pair| found(Self::from_hashable(pair))),
-                WritingScript::Digits => {
-                    let digits = |part: &str| {
-                        let digits = part.bytes().filter(u8::is_ascii_digit);
-                        digits.fold(0u64, |sum, digit| {
-                            sum.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'))
-                        })
-                    };
-                    found(Self::from_digits(digits(run)));
-                    // In a CSV row the commas part numbers.
+                Script::Latin => visit(english_stem(run)),
+                Script::Hangul => {
+                    for pair in run.chars().zip(run.chars().skip(1)) {
+                        visit(Self::from_hashable(pair));
+                    }
+                }
+                Script::Digits => {
+                    visit(Self::from_written_digits(run));
+                    // In a CSV row the commas separate numbers.
                     if run.contains(',') {
-                        run.split(',')
-                            .for_each(|part| found(Self::from_digits(digits(part))));
+                        for part in run.split(',') {
+                            visit(Self::from_written_digits(part));
+                        }
                     }
                 }
             }
         }
     }
+
+    /// Returns the term of the digits in `text`, ignoring commas and points.
+    fn from_written_digits(text: &str) -> Self {
+        let mut digits: u64 = 0;
+        for digit in text.bytes().filter(u8::is_ascii_digit) {
+            digits = digits
+                .wrapping_mul(10)
+                .wrapping_add(u64::from(digit - b'0'));
+        }
+        Self::from_digits(digits)
+    }
+
+    fn usual_synonym(self) -> Self {
+        USUAL_SYNONYMS.get(&self).copied().unwrap_or(self)
+    }
 }
 
-fn stem(word: &str) -> Term {
-    let mut word = word.as_bytes();
-    let strip = |word: &[u8], ending: &str, least: usize| {
-        let cut = word.len().checked_sub(ending.len())?;
-        if cut >= least && word[cut..].eq_ignore_ascii_case(ending.as_bytes()) {
-            Some(cut)
-        } else {
-            None
+/// Maps the term of each listed synonym to that of the first word in its row.
+static USUAL_SYNONYMS: LazyLock<HashMap<Term, Term>> = LazyLock::new(|| {
+    let mut synonyms = HashMap::default();
+    for row in &MEANING_LEXICON.same {
+        for word in row {
+            synonyms.insert(term_of_listed_word(word), term_of_listed_word(&row[0]));
         }
-    };
-    if strip(word, "ss", 0).is_none() {
-        word = &word[..strip(word, "s", 2).unwrap_or(word.len())];
     }
-    let ending = ["ing", "ied", "ed", "ie", "e", "y"]
+    synonyms
+});
+
+/// A listed Korean synonym has two syllables, and so a single term.
+fn term_of_listed_word(word: &str) -> Term {
+    let mut syllables = word.chars().filter(|c| is_hangul(*c));
+    match syllables.next().zip(syllables.next()) {
+        Some(pair) => Term::from_hashable(pair),
+        None => english_stem(word),
+    }
+}
+
+/// Returns the term that "ship", "ships", "shipped" and "Shipping" share.
+fn english_stem(word: &str) -> Term {
+    let mut stem = word.as_bytes();
+    if strip_ending(stem, "ss", 0).is_none() {
+        stem = strip_ending(stem, "s", MIN_SINGULAR_LETTERS).unwrap_or(stem);
+    }
+    stem = ENGLISH_ENDINGS
         .into_iter()
-        .find_map(|ending| strip(word, ending, 3));
-    word = &word[..ending.unwrap_or(word.len())];
-    // "Shipped" and "ship" have one stem.
-    if let [.., before, last] = word
-        && before == last
-        && word.len() > 3
+        .find_map(|ending| strip_ending(stem, ending, MIN_STEM_LETTERS))
+        .unwrap_or(stem);
+    // An ending may have doubled the last letter, as in "shipped".
+    if let [.., before_last, last] = stem
+        && before_last == last
+        && stem.len() > MIN_STEM_LETTERS
     {
-        word = &word[..word.len() - 1];
+        stem = &stem[..stem.len() - 1];
     }
-    let letters = word.iter().take(STEM_LETTERS);
-    Term::from_hashable(letters.fold(0u64, |sum, letter| {
-        sum << 8 | u64::from(letter.to_ascii_lowercase())
-    }))
+
+    let mut packed_letters: u64 = 0;
+    for letter in stem.iter().take(MAX_STEM_LETTERS) {
+        packed_letters = (packed_letters << 8) | u64::from(letter.to_ascii_lowercase());
+    }
+    Term::from_hashable(packed_letters)
+}
+
+/// Returns `word` without `ending`, in any case, if at least `min_letters` are left.
+fn strip_ending<'a>(word: &'a [u8], ending: &str, min_letters: usize) -> Option<&'a [u8]> {
+    let (stem, tail) = word.split_at(word.len().checked_sub(ending.len())?);
+    if stem.len() < min_letters || !tail.eq_ignore_ascii_case(ending.as_bytes()) {
+        return None;
+    }
+    Some(stem)
+}
+
+/// The endings of Korean words by their last syllable, longest first.
+static KOREAN_ENDINGS: LazyLock<HashMap<char, Vec<&'static str>>> = LazyLock::new(|| {
+    let mut by_last_syllable: HashMap<char, Vec<&str>> = HashMap::default();
+    for ending in &MEANING_LEXICON.endings {
+        if let Some(last) = ending.chars().next_back() {
+            by_last_syllable.entry(last).or_default().push(ending);
+        }
+    }
+    for endings in by_last_syllable.values_mut() {
+        endings.sort_by_key(|ending| Reverse(ending.len()));
+    }
+    by_last_syllable
+});
+
+/// Cuts the longest ending that leaves two syllables: 배송했습니다 becomes 배송.
+fn korean_stem(word: &str) -> &str {
+    let Some(endings) = word
+        .chars()
+        .next_back()
+        .and_then(|last| KOREAN_ENDINGS.get(&last))
+    else {
+        return word;
+    };
+    endings
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending))
+        .find(|stem| stem.chars().nth(1).is_some())
+        .unwrap_or(word)
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum WritingScript {
+enum Script {
+    /// Any letters but Hangul.
     Latin,
     Hangul,
     Digits,
 }
 
-/// The runs of one script. A run of digits goes on across commas and points.
-fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, WritingScript)> {
-    let script = |c: char| {
-        if c.is_ascii_digit() {
-            Some(WritingScript::Digits)
-        } else if is_hangul(c) {
-            Some(WritingScript::Hangul)
-        } else if c.is_alphabetic() {
-            Some(WritingScript::Latin)
-        } else {
-            None
-        }
-    };
+fn script_of(c: char) -> Option<Script> {
+    if c.is_ascii_digit() {
+        Some(Script::Digits)
+    } else if is_hangul(c) {
+        Some(Script::Hangul)
+    } else if c.is_alphabetic() {
+        Some(Script::Latin)
+    } else {
+        None
+    }
+}
+
+/// Returns the runs of characters of one script: `VAT`, `는` and `1,200` for "VAT는 1,200". A run
+/// of digits goes on across commas and points.
+fn script_runs(text: &str) -> impl Iterator<Item = (Range<usize>, Script)> {
     let mut chars = text.char_indices().peekable();
-    std::iter::from_fn(move || {
-        let (start, kind) = chars.find_map(|(at, c)| Some((at, script(c)?)))?;
-        let goes_on = |&(at, c): &(usize, char)| {
-            let in_number = kind == WritingScript::Digits && matches!(c, ',' | '.');
-            script(c) == Some(kind)
-                || in_number && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit)
-        };
-        while chars.next_if(goes_on).is_some() {}
-        Some((start..chars.peek().map_or(text.len(), |(at, _)| *at), kind))
+    iter::from_fn(move || {
+        let (start, script) = chars.find_map(|(offset, c)| Some((offset, script_of(c)?)))?;
+        while chars
+            .next_if(|&(offset, c)| continues_run(script, text, offset, c))
+            .is_some()
+        {}
+        let end = chars.peek().map_or(text.len(), |(offset, _)| *offset);
+        Some((start..end, script))
     })
 }
 
-/// The terms of the words of `text`, in order.
-pub fn extract_word_terms(text: &str) -> Vec<WordTerm> {
-    let mut words = Vec::new();
-    for (range, script) in runs(text) {
-        let run = &text[range.clone()];
-        match script {
-            WritingScript::Digits => {}
-            WritingScript::Latin => {
-                // A capital alone names something, as in "plan B", unless it starts an English sentence.
-                let is_letter = run.len() == 1 && run != "I" && run.starts_with(char::is_uppercase);
-                let is_article =
-                    run == "A" && range.start == 0 && text[range.end..].starts_with(' ');
-                let is_empty = run.len() == 1
-                    || VALUE_WORDS.function_words.contains(run)
-                    || MEANING_LEXICON.empty_words.contains(run);
-                // "US" and "IT" are not "us" and "it".
-                let is_initials =
-                    run.len() == 2 && run.bytes().all(|byte| byte.is_ascii_uppercase());
-                if is_letter && !is_article || is_initials || !is_empty {
-                    words.push(WordTerm {
-                        range,
-                        term: stem(run).usual(),
-                        weight: 1.0,
-                    });
-                }
-            }
-            WritingScript::Hangul => {
-                let stem = without_ending(run);
-                if MEANING_LEXICON.empty_words.contains(stem)
-                    || MEANING_LEXICON.endings.iter().any(|ending| ending == stem)
-                {
-                    continue;
-                }
-                let syllables: Vec<char> = stem.chars().take(MOST_SYLLABLES).collect();
-                let weight = 1.0 / ((syllables.len().max(2) - 1) as f32).sqrt();
-                for pair in syllables.windows(2) {
-                    words.push(WordTerm {
-                        range: range.clone(),
-                        term: Term::from_hashable((pair[0], pair[1])).usual(),
-                        weight,
-                    });
-                }
-            }
-        }
+/// Whether `c`, the character at `offset` in `text`, belongs to a run of `script`.
+fn continues_run(script: Script, text: &str, offset: usize, c: char) -> bool {
+    if script == Script::Digits && matches!(c, ',' | '.') {
+        return text
+            .as_bytes()
+            .get(offset + 1)
+            .is_some_and(u8::is_ascii_digit);
     }
-    words
-}
-
-fn without_ending(word: &str) -> &str {
-    let endings = word.chars().next_back().and_then(|last| ENDINGS.get(&last));
-    let mut stems = endings
-        .into_iter()
-        .flatten()
-        .filter_map(|ending| word.strip_suffix(ending));
-    stems
-        .find(|stem| stem.chars().nth(1).is_some())
-        .unwrap_or(word)
-}
-
-/// Terms with their weights, in the order of the terms.
-#[derive(Clone, Debug, Default)]
-pub struct WeightedTerms(Vec<(Term, f32)>);
-
-/// A term that comes twice keeps its greater weight.
-impl FromIterator<(Term, f32)> for WeightedTerms {
-    fn from_iter<I: IntoIterator<Item = (Term, f32)>>(terms: I) -> Self {
-        let mut terms: Vec<_> = terms.into_iter().collect();
-        terms.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        terms.dedup_by_key(|(term, _)| *term);
-        Self(terms)
-    }
-}
-
-impl WeightedTerms {
-    pub fn iter(&self) -> impl Iterator<Item = (Term, f32)> {
-        self.0.iter().copied()
-    }
-
-    pub fn scaled(&self, factor: f32) -> impl Iterator<Item = (Term, f32)> {
-        self.iter()
-            .map(move |(term, weight)| (term, weight * factor))
-    }
-
-    pub fn contains(&self, term: Term) -> bool {
-        self.0
-            .binary_search_by_key(&term, |(term, _)| *term)
-            .is_ok()
-    }
-
-    pub fn total_weight(&self) -> f32 {
-        self.iter().map(|(_, weight)| weight).sum()
-    }
-
-    /// The sum, over the terms that both have, of the product of their weights.
-    pub fn overlap(&self, other: &Self) -> f32 {
-        self.shared(other).map(|(own, others)| own * others).sum()
-    }
-
-    /// The share of these terms that `other` has too, from 0 to 1.
-    pub fn fraction_found_in(&self, other: &Self) -> f32 {
-        self.shared(other).map(|(own, _)| own).sum::<f32>()
-            / self.total_weight().max(f32::MIN_POSITIVE)
-    }
-
-    fn shared(&self, other: &Self) -> impl Iterator<Item = (f32, f32)> {
-        let mut others = other.iter().peekable();
-        self.iter().filter_map(move |(term, weight)| {
-            while others.next_if(|(other, _)| *other < term).is_some() {}
-            others
-                .next_if(|(other, _)| *other == term)
-                .map(|(_, others)| (weight, others))
-        })
-    }
+    script_of(c) == Some(script)
 }
