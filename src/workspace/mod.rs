@@ -157,7 +157,7 @@ impl Workspace {
     }
 
     /// Works like [`Self::read_parsed`], for a caller that lists a faulty file and goes on.
-    fn read_parsed_or_problem<T>(
+    pub fn read_parsed_or_problem<T>(
         &self,
         path: impl AsRef<Path>,
         parse: impl FnOnce(&str) -> Result<T, ParseError>,

@@ -11,6 +11,12 @@ use walkdir::WalkDir;
 /// Vocabularies that are read from files and never shown.
 const UNLABELLED: [&str; 2] = ["key", "flag"];
 
+/// The tables whose every entry may be given as a `kind`. Elsewhere, only an entry with a hint may.
+const TABLES_OF_KINDS: [&str; 10] = [
+    "doctor", "error", "finding", "job", "problem", "refusal", "signing", "tool", "verify",
+    "worker",
+];
+
 type Names = BTreeSet<String>;
 
 #[derive(Deserialize)]
@@ -185,4 +191,17 @@ fn every_error_problem_and_refusal_has_a_hint() {
         bare.map(|(key, _)| key).collect::<Vec<_>>(),
         ["error.bad_file"]
     );
+}
+
+/// The last part of a key is the `kind` that programs match on, so renaming a key would break them.
+#[test]
+fn the_kinds_that_programs_see_keep_their_names() {
+    let mut kinds = String::new();
+    for (key, entry) in catalog() {
+        let (table, name) = key.split_once('.').unwrap();
+        if TABLES_OF_KINDS.contains(&table) || matches!(entry, Entry::Hinted { .. }) {
+            kinds += &format!("{table} {name}\n");
+        }
+    }
+    insta::assert_snapshot!("kinds", kinds);
 }

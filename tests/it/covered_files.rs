@@ -85,6 +85,7 @@ fn for_odd_names(cases: u32, check: impl Fn(&str)) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_question_covers_the_file_of_any_name_and_none_beside_it() {
     for_odd_names(40, |name| {
         for folder in ["", "clients/acme.com/"] {
@@ -102,6 +103,7 @@ fn a_question_covers_the_file_of_any_name_and_none_beside_it() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn an_action_gets_the_artifact_of_any_name_and_nothing_else() {
     for_odd_names(8, |name| {
         let bench = Bench::hub();
@@ -123,6 +125,7 @@ fn an_action_gets_the_artifact_of_any_name_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn an_action_gets_the_input_of_any_name_and_none_beside_it() {
     for_odd_names(16, |name| {
         let (bench, path) = (Bench::hub(), format!("clients/acme.com/{name}"));

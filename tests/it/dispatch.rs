@@ -283,7 +283,7 @@ fn a_supervisor_that_is_suspended_keeps_its_attempt() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "a long run"]
 fn two_dispatchers_run_500_requests_once_each_while_one_worker_stays_stopped() {
     let stop =
         r#"[ "$SOPHIE_REQUEST_ID" = stopped.r1 ] && { echo $$ > pid; kill -STOP $$; }; echo Fine"#;

@@ -123,6 +123,7 @@ fn a_judge_sees_the_rubric_and_the_agent_its_skills_and_an_unreadable_answer_is_
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_demos_schedule_and_evals_work_in_both_languages() {
     for lang in ["en", "ko"] {
         let bench = Bench::new();

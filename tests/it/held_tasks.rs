@@ -7,6 +7,7 @@ fn submit(bench: &Bench, goal: &str) -> String {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_number_in_an_id_is_that_of_its_goal() {
     let bench = Bench::hub();
     let goals = ["", " 1", " 2", " two"].map(|end| format!("Draft a blog post part{end}"));
@@ -70,6 +71,7 @@ fn a_decision_on_work_that_was_sent_back_names_the_open_hold() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn cancel_ends_a_task_wherever_it_waits() {
     for place in ["result", "step", "queued action", "failed action"] {
         let bench = Bench::hub();

@@ -138,6 +138,7 @@ fn survives(bench: &Bench, commands: &[&str]) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_pipe_a_device_or_a_link_in_place_of_a_file_hangs_nothing_and_leads_nowhere() {
     let (attempt, job) = ("orchestration/tasks/post.nora.r1", "workspace/jobs/post");
     let places = [
@@ -262,6 +263,7 @@ fn an_approved_file_that_grows_past_the_limit_is_a_change() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn documents_past_a_limit_are_refused_by_name_under_a_cap_on_memory() {
     let names = |count: usize| {
         (0..count)

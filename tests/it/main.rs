@@ -22,6 +22,7 @@ mod cron;
 mod decisions;
 mod delivered_files;
 mod demo;
+mod diagnostic_log;
 mod dispatch;
 mod docs;
 mod evals;

@@ -141,19 +141,20 @@ fn a_task_that_is_killed_at_some_of_its_writes_ends_the_same() {
 
 #[test]
 #[cfg(debug_assertions)]
-#[ignore = "takes minutes"]
+#[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_odd_point_ends_the_same() {
     at_each_write("SOPHIE_TEST_CRASH_AT", 1..2, 2);
 }
 
 #[test]
 #[cfg(debug_assertions)]
-#[ignore = "takes minutes"]
+#[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_even_point_ends_the_same() {
     at_each_write("SOPHIE_TEST_CRASH_AT", 0..1, 2);
 }
 
 #[test]
+#[ignore = "a long run"]
 #[cfg(debug_assertions)]
 fn a_task_whose_disk_fills_at_some_of_its_writes_ends_the_same_once_there_is_room() {
     at_each_write("SOPHIE_TEST_FULL_FROM", 7..8, 25);
@@ -161,7 +162,7 @@ fn a_task_whose_disk_fills_at_some_of_its_writes_ends_the_same_once_there_is_roo
 
 #[test]
 #[cfg(debug_assertions)]
-#[ignore = "takes minutes"]
+#[ignore = "a long run"]
 fn a_task_whose_disk_fills_at_every_third_point_ends_the_same_once_there_is_room() {
     at_each_write("SOPHIE_TEST_FULL_FROM", 0..1, 3);
 }

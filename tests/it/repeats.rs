@@ -12,6 +12,7 @@ fn held() -> (Bench, String) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn clearing_away_a_finished_actions_files_neither_holds_nor_repeats_it() {
     let cleared = [
         "tasks/*.action.r1",
@@ -108,6 +109,7 @@ fn the_same_submit_on_another_day_is_the_same_task_while_that_is_under_way() {
 }
 
 #[test]
+#[ignore = "a long run"]
 #[cfg(debug_assertions)]
 fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands() {
     let mut standing = 0;

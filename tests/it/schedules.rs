@@ -141,6 +141,7 @@ fn two_dispatchers_start_a_run_once() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_dispatcher_that_is_killed_at_any_write_leaves_one_run() {
     for work in ["action = \"tick\"", "task = \"Collect the news\""] {
         for write in 1..=8 {

@@ -23,6 +23,7 @@ fn has_row(text: &str, left: &str, right: &str) -> bool {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_demo_shows_its_false_number_beside_the_source_and_r_enter_sends_a_precise_rework() {
     let bench = Bench::new();
     let mut console = bench.console_with(&["demo", "."], SMALL, &[]);

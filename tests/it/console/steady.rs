@@ -223,7 +223,7 @@ fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
 
 #[test]
 #[cfg(target_os = "linux")]
-#[ignore = "takes minutes"]
+#[ignore = "a long run"]
 fn a_gigabyte_of_output_with_a_line_of_fifty_megabytes_fills_neither_memory_nor_the_disk() {
     let flood = "head -c 50000000 /dev/zero | tr '\\0' x >&2; yes 'A line of the log' | head -c 1000000000 >&2";
     let bench = Bench::working(&format!(

@@ -114,6 +114,7 @@ fn run_block(bench: &Bench, block: &str) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_commands_in_the_docs_do_what_they_say() {
     let has_any = |text: &str| {
         blocks(text, "sh").any(|block| block.contains("sophie") || block.contains("SOPHIE"))

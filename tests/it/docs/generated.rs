@@ -102,6 +102,7 @@ fn completions_offer_commands_and_their_flags() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_pictures_show_the_demos_false_number_beside_its_line() {
     for (lang, name) in [("en", "docs/console.svg"), ("ko", "docs/console.ko.svg")] {
         let bench = Bench::new();

@@ -1,5 +1,6 @@
 //! The manual, against the product.
 
+mod architecture;
 mod examples;
 mod generated;
 mod picture;
@@ -149,85 +150,4 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert_eq!(broken, [""; 0]);
-}
-
-#[test]
-fn the_architecture_page_names_only_code_that_is_there_and_every_folder_of_it() {
-    let page = include_str!("../../../docs/architecture.md");
-    let named: Vec<_> = page
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .filter(|name| name.ends_with(".rs") || name.ends_with('/'))
-        .collect();
-    let is_there = |name: &&str| {
-        ["", "src"]
-            .iter()
-            .any(|base| project().join(base).join(name).exists())
-    };
-    assert_eq!(
-        named.iter().copied().partition::<Vec<_>, _>(is_there).1,
-        [""; 0]
-    );
-    for entry in walkdir::WalkDir::new(project().join("src"))
-        .min_depth(1)
-        .max_depth(2)
-        .into_iter()
-        .flatten()
-    {
-        let folder = format!(
-            "{}/",
-            entry
-                .path()
-                .strip_prefix(project().join("src"))
-                .unwrap()
-                .display()
-        );
-        assert!(
-            !entry.file_type().is_dir() || named.iter().any(|name| name.starts_with(&folder)),
-            "{folder}"
-        );
-    }
-}
-
-/// A folder uses only those in the rows below its own.
-#[test]
-fn the_layers_are_true() {
-    let rows: [&[&str]; 18] = [
-        &["cli"],
-        &["tui", "mcp"],
-        &["engine"],
-        &["setup"],
-        &["evals", "schedule", "notify"],
-        &["decision"],
-        &["task"],
-        &["run"],
-        &["memory"],
-        &["checks"],
-        &["wiki"],
-        &["queue"],
-        &["workspace"],
-        &["risk"],
-        &["evidence", "route"],
-        &["config"],
-        &["document"],
-        &["base"],
-    ];
-    let row = |name: &str| rows.iter().position(|row| row.contains(&name));
-    let (used, mut breaches) = (regex::Regex::new(r"crate::\{?(\w+)").unwrap(), Vec::new());
-    for entry in walkdir::WalkDir::new(project().join("src"))
-        .min_depth(2)
-        .into_iter()
-        .flatten()
-    {
-        let path = entry.path().strip_prefix(project().join("src")).unwrap();
-        let own = path.iter().next().unwrap().to_str().unwrap();
-        for other in used.captures_iter(&fs::read_to_string(entry.path()).unwrap_or_default()) {
-            // The command line starts the other two faces.
-            let is_allowed = &other[1] == own || row(&other[1]) > row(own) || own == "cli";
-            breaches
-                .extend((!is_allowed).then(|| format!("{} uses {}", path.display(), &other[1])));
-        }
-    }
-    assert_eq!(breaches, [""; 0]);
 }

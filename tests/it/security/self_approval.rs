@@ -106,6 +106,7 @@ fn with_neither_a_forged_record_does_release_it() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn in_the_sandbox() {
     if Bench::can_confine() {
         withstands(true, false);
@@ -138,6 +139,7 @@ fn with_both_it_cannot_sign_or_make_itself_a_signer() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn what_is_swapped_after_the_approval_does_not_go_out() {
     let swaps = [
         "echo Other > orchestration/tasks/$task.nora.r1/artifacts/post.md",

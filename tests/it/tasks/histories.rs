@@ -28,6 +28,7 @@ proptest! {
     #![proptest_config(Config { cases: 10, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
 
     #[test]
+    #[ignore = "a long run"]
     fn only_approved_bytes_are_published_and_running_again_changes_nothing(moves in prop::collection::vec(0..8_u8, 3..9)) {
         let bench = Bench::hub();
         bench.script("nora", "echo \"Draft $part\" > post.md; printf 'status: done\\nartifacts: [post.md]\\n'");

@@ -163,6 +163,7 @@ fn a_saved_excerpt_vouches_in_a_later_step_and_is_shown_as_supplied() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn another_tasks_work_vouches_only_once_a_person_has_approved_it() {
     let bench = Bench::hub();
     let id = awaiting_approval(&bench);

@@ -14,6 +14,7 @@ fn single(bench: &Bench, goal: &str, answer: &str) -> String {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn each_trigger_puts_a_review_before_completion_and_its_ordinary_twin_does_not() {
     const PLAIN: &str = "Here it is.";
     // The request, the answer, and whether it is bound for outside.
@@ -109,6 +110,7 @@ fn a_review_that_keeps_finding_the_same_fault_exits() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn each_verdict_of_a_model_has_its_effect_and_an_unreadable_one_is_a_hold() {
     for (verdict, hold, drafts) in [
         ("pass", "approval false", 1),

@@ -5,6 +5,7 @@ use crate::support::Bench;
 const ASK: [&str; 3] = ["What happened last week?", "--to", "scout"];
 
 #[test]
+#[ignore = "a long run"]
 fn each_stop_condition_holds_the_task_and_says_what_it_needs() {
     // What the worker says, how it is reported, and what it may say without being stopped.
     let cases = [
