@@ -1,6 +1,6 @@
-//! A task that follows another: it waits for that task to end, and is then given its result.
+//! A task that follows another: what it inherits, and how it waits for the earlier task to end.
 
-use super::reconcile::attempt_output_paths;
+use super::output::attempt_output_paths;
 use crate::base::error::Result;
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
@@ -10,16 +10,69 @@ use crate::queue::context::Context;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 use crate::queue::task::{INTAKE, Task, TaskProgress, task_progress};
 
-/// Adds the earlier task's inputs, and its result if it has ended. Until then a rework may replace that.
-pub(super) fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &Task) {
+/// How the wait for the earlier task stands.
+pub enum FollowUpWait {
+    Pending,
+    Finished,
+    /// The earlier task has left no result to build on, so a person decides whether this one runs.
+    NoResult(MetStopCondition),
+}
+
+/// Gives a follow-up the earlier task's agent, route and need for approval, unless the follow-up
+/// names an agent of its own or is for another project.
+pub fn inherit_agent(ctx: &Context, contract: &mut Contract, earlier: &Contract) {
+    if contract.assigned_profile.is_some() || is_for_another_project(ctx, contract, earlier) {
+        return;
+    }
+    contract.assigned_profile = earlier.assigned_profile.clone();
+    contract.route = earlier.route.clone();
+    if earlier.approval_required && !ctx.config.router().is_question(&contract.goal) {
+        contract.approval_required = true;
+    }
+}
+
+/// Whether the goal is plainly for one project, while the earlier task was for another.
+fn is_for_another_project(ctx: &Context, contract: &Contract, earlier: &Contract) -> bool {
+    let Ok(routing) = ctx.config.router().route(&contract.goal, None) else {
+        return false;
+    };
+    let (Some(target), Some(earlier_agent)) = (&routing.target, &earlier.assigned_profile) else {
+        return false;
+    };
+    let roster = &ctx.config.roster;
+    target.name != *earlier_agent
+        && roster.project(&target.name).is_some()
+        && roster.project(earlier_agent).is_some()
+}
+
+/// Makes `contract` a follow-up of `earlier`, with that task's context and inputs.
+pub fn inherit_context(ctx: &Context, contract: &mut Contract, earlier: &Task) {
+    contract.follows = Some(earlier.id.clone());
+    contract.delegation_depth = contract
+        .delegation_depth
+        .max(earlier.contract.delegation_depth);
+
+    let reference = say!(
+        "brief.follows",
+        id = &earlier.id,
+        goal = earlier.contract.title()
+    );
+    let mut context = earlier.contract.context.clone();
+    context.push(reference.text(contract.lang()));
+    context.append(&mut contract.context);
+    contract.context = context;
+
+    inherit_inputs(ctx, contract, earlier);
+}
+
+/// Adds the earlier task's inputs, and its result if it has ended. Until it has ended, a rework may
+/// still replace that result.
+fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &Task) {
     let mut paths = earlier.contract.input_paths.clone();
     if earlier.has_ended() {
-        paths.extend(
-            earlier
-                .accepted_final_attempts()
-                .into_iter()
-                .flat_map(|work| attempt_output_paths(ctx, work)),
-        );
+        for work in earlier.accepted_final_attempts() {
+            paths.extend(attempt_output_paths(&ctx.workspace, work));
+        }
     }
     for path in paths {
         if !contract.input_paths.contains(&path) {
@@ -28,46 +81,35 @@ pub(super) fn inherit_inputs(ctx: &Context, contract: &mut Contract, earlier: &T
     }
 }
 
-/// Whether the task has been waiting for another, and that one has ended or is gone.
-pub(super) fn has_awaited_task_ended(ctx: &Context, task: &Task) -> Result<bool> {
-    let Some(id) = &task.intake.waits_for else {
+/// Whether the task has been waiting for another task, which has ended or is gone.
+pub fn has_awaited_task_ended(ctx: &Context, task: &Task) -> Result<bool> {
+    let Some(awaited_id) = &task.intake.waits_for else {
         return Ok(false);
     };
     if task.latest(INTAKE).map(attempt_disposition) != Some(Disposition::Working) {
         return Ok(false);
     }
-    Ok(ctx
-        .queue()
-        .task(id)?
-        .is_none_or(|earlier| earlier.has_ended()))
+    let awaited = ctx.queue().task(awaited_id)?;
+    Ok(awaited.is_none_or(|awaited| awaited.has_ended()))
 }
 
-/// How the wait for the task `id` stands. If that has finished, `contract` is given its result.
-pub(super) fn poll_awaited_task(
+/// Checks on the awaited task `id`. If that has finished, its result joins the contract's inputs.
+pub fn poll_awaited_task(
     ctx: &Context,
     contract: &mut Contract,
     id: &TaskId,
 ) -> Result<FollowUpWait> {
-    let earlier = ctx.queue().task(id)?;
-    match earlier {
-        Some(earlier) if !earlier.has_ended() => Ok(FollowUpWait::Pending),
-        Some(earlier) if task_progress(earlier.items.iter()) != TaskProgress::Stopped => {
-            inherit_inputs(ctx, contract, &earlier);
-            Ok(FollowUpWait::Finished)
+    if let Some(earlier) = ctx.queue().task(id)? {
+        if !earlier.has_ended() {
+            return Ok(FollowUpWait::Pending);
         }
-        _ => {
-            let seen = say!("hub.earlier_stopped", id = id).text(contract.lang());
-            Ok(FollowUpWait::NoResult(MetStopCondition {
-                condition: StopCondition::InputMissing,
-                seen,
-            }))
+        if task_progress(earlier.items.iter()) != TaskProgress::Stopped {
+            inherit_inputs(ctx, contract, &earlier);
+            return Ok(FollowUpWait::Finished);
         }
     }
-}
-
-pub(super) enum FollowUpWait {
-    Pending,
-    Finished,
-    /// The earlier task has no result to build on, so a person says whether this one still runs.
-    NoResult(MetStopCondition),
+    Ok(FollowUpWait::NoResult(MetStopCondition {
+        condition: StopCondition::InputMissing,
+        seen: say!("hub.earlier_stopped", id = id).text(contract.lang()),
+    }))
 }

@@ -1,256 +1,200 @@
-//! What the hub writes for people: the records that hold a task, and the files of its job folder.
+//! The files of a job folder that the hub writes for people: `approval.md`, `execution.md`,
+//! `verification.md`, `result.md` and the final artifacts.
 //!
-//! The job's files follow from the queue's, and are written again whenever those change.
+//! These files follow from the queue's, and are written again whenever those change.
 
 use std::path::Path;
 
 use super::archive::{archive_gate_records, write_task_wiki_page};
-use super::reconcile::{header_list_value, write_task_request};
-use super::report::{build_task_report_with, render_timeline};
-use super::review::rule_review_remarks;
-use crate::base::digest::ManifestRole;
+use super::report::{TaskReport, build_report_for_progress, render_timeline};
 use crate::base::error::Result;
-use crate::base::id::LaneName;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::to_code_block;
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::base::{commit, read};
-use crate::checks::attempt_detail::read_pasteable_text;
-use crate::document::header::{DocumentHeader, HeaderKey};
-use crate::document::ticket::{HubTicket, TicketKind};
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::{Bundle, copy};
 use crate::queue::context::Context;
 use crate::queue::task::{INTAKE, RESULT, Task, TaskProgress, task_progress};
-use crate::risk::RemarkSeverity;
 use crate::wiki::change_pages::archive_contract_changes;
-use crate::wiki::gate::record::ArchiveCheckRecord;
+use crate::workspace::Workspace;
 
-/// The request comes first. A record without its response raises no hold, and is finished next time.
-pub(super) fn write_task_record(
-    ctx: &Context,
-    task: &Task,
-    name: &str,
-    revision: u32,
-    ticket: &HubTicket,
-) -> Result<()> {
-    let contract = &task.contract;
-    let subjects: Vec<_> = ticket
-        .subjects()
-        .iter()
-        .filter_map(|id| task.attempt(id))
-        .collect();
-    let agent = subjects
-        .first()
-        .and_then(|work| work.agent())
-        .map(ToString::to_string);
-    let header = vec![
-        (HeaderKey::Agent, agent),
-        (
-            HeaderKey::Inputs,
-            header_list_value(
-                subjects
-                    .iter()
-                    .filter_map(|work| work.parsed_request())
-                    .flat_map(|request| request.inputs.clone()),
-            ),
-        ),
-        (
-            HeaderKey::ApprovalRequired,
-            matches!(ticket.part, TicketKind::Result { .. }).then(|| "true".into()),
-        ),
-    ];
-    let text = format!(
-        "# {}\n\n```yaml\n{}```\n",
-        contract.title(),
-        contract.to_yaml()
-    );
-    let id = write_task_request(ctx, task, (name, revision), ticket, &text, header)?;
-    if !ticket.is_hub_record() {
-        return Ok(());
-    }
-    let mut artifacts = if subjects.iter().all(|work| work.is_review()) {
-        contract.input_paths.clone()
-    } else {
-        Vec::new()
-    };
-    let mut folders = Vec::new();
-    for work in subjects.iter().filter(|work| !work.is_review()) {
-        let bundle = Bundle::load(&ctx.workspace, work)?;
-        match bundle
-            .file_with_role(ManifestRole::Response)
-            .filter(|_| bundle.artifacts().next().is_none())
-        {
-            // An answer that is only words becomes a file, so that it can be covered and released as one.
-            Some(answer) => {
-                let path = ctx
-                    .workspace
-                    .job_dir(&task.id)
-                    .join("artifacts")
-                    .join(format!("{}.md", task.short_id(&work.id)));
-                write_job_file(ctx, &path, &read_pasteable_text(ctx, answer)?)?;
-                artifacts.push(path.display().to_string());
-            }
-            None => {
-                artifacts.extend(
-                    bundle
-                        .artifacts()
-                        .map(|piece| piece.listed.name_in_response(&ctx.workspace)),
-                );
-                folders.extend(bundle.listed_folders());
-            }
-        }
-    }
-    let asked = ticket
-        .after
-        .iter()
-        .filter_map(|id| task.attempt(id)?.parsed_response())
-        .flat_map(|response| response.approval_items.clone());
-    let remarks = rule_review_remarks(ctx, task)?;
-    let to_approve = remarks
-        .iter()
-        .filter(|remark| remark.severity == RemarkSeverity::Approval);
-    let items = header_list_value(
-        asked.chain(to_approve.map(|remark| remark.phrase.text(contract.lang()))),
-    );
-    let report = build_task_report_with(ctx, task, TaskProgress::Waiting, Some(&remarks))?
-        .to_markdown(contract.lang());
-    let header = [
-        (HeaderKey::RequestId, Some(id.to_string())),
-        (HeaderKey::Status, Some("done".into())),
-        (HeaderKey::Artifacts, header_list_value(artifacts)),
-        (HeaderKey::Folders, header_list_value(folders)),
-        (HeaderKey::ApprovalRequiredItems, items),
-    ];
-    let response =
-        DocumentHeader::parse(&format!("---\n---\n{report}")).render_with_changes(&header);
-    commit::create_if_absent(
-        &ctx.workspace
-            .abs(ctx.workspace.outbox_file(&LaneName::main(), &id)),
-        response,
-    )
-    .map(drop)
+/// The two lines of `approval.md`.
+struct Approval {
+    approved_by: String,
+    evidence: Phrase,
 }
 
-/// `end` is the state that the task is about to be marked with.
-pub(super) fn update_job_folder(ctx: &Context, task: &Task, end: Option<State>) -> Result<()> {
+/// Updates the job folder and the task's wiki page. `end` is the state that the task is about to
+/// be marked as ended in, if any.
+pub fn update_job_folder(ctx: &Context, task: &Task, end: Option<State>) -> Result<()> {
+    let workspace = &ctx.workspace;
+    let lang = task.contract.lang();
     let progress = match end {
         Some(State::Succeeded) if task.released_result().is_some() => TaskProgress::Released,
         Some(State::Succeeded) => TaskProgress::Done,
         Some(_) => TaskProgress::Stopped,
         None => task_progress(task.items.iter()),
     };
-    let (job, lang) = (ctx.workspace.job_dir(&task.id), task.contract.lang());
-    let page = |title: Phrase, body: String| {
-        format!(
-            "# {}: {}\n\n{body}\n",
-            title.text(lang),
-            task.contract.title()
-        )
-    };
-    if let Some(lines) = approval_lines(task, progress) {
-        write_job_file(
-            ctx,
-            &job.join("approval.md"),
-            &page(say!("report.approval"), lines),
+
+    if let Some(approval) = task_approval(task, progress) {
+        let evidence = approval.evidence.text(lang);
+        let body = format!(
+            "approved_by: {}\nevidence: {evidence}",
+            approval.approved_by
+        );
+        write_page(
+            workspace,
+            task,
+            "approval.md",
+            say!("report.approval"),
+            &body,
         )?;
     }
     archive_contract_changes(ctx, task)?;
-    if task.has_started() {
-        write_job_file(
-            ctx,
-            &job.join("execution.md"),
-            &page(say!("report.log"), render_timeline(task, lang)),
-        )?;
-    }
-    if !task.has_started() || matches!(progress, TaskProgress::Running | TaskProgress::Queued) {
+    if !task.has_started() {
         return Ok(());
     }
-    let filing = write_task_wiki_page(ctx, task, progress)?;
-    let report = build_task_report_with(ctx, task, progress, None)?;
-    let checks = report
-        .evidence_package
-        .verification
-        .iter()
-        .cloned()
-        .chain(filing.iter().map(|check| check.text(lang)));
-    let gated = archive_gate_records(ctx, task);
-    let flaws = gated
-        .iter()
-        .flat_map(|record| &record.flaws)
-        .map(|flaw| flaw.phrase().text(lang));
-    let mut checks: Vec<String> = checks
-        .chain(flaws)
-        .map(|check| format!("- {check}"))
-        .collect();
-    let transcripts = gated
-        .iter()
-        .map(ArchiveCheckRecord::transcript)
-        .filter(|transcript| !transcript.is_empty());
-    checks.extend(
-        transcripts.map(|transcript| format!("\n{}", to_code_block("console", &transcript))),
-    );
-    write_job_file(
-        ctx,
-        &job.join("verification.md"),
-        &page(say!("report.verification"), checks.join("\n")),
+
+    let timeline = render_timeline(task, lang);
+    write_page(
+        workspace,
+        task,
+        "execution.md",
+        say!("report.log"),
+        &timeline,
+    )?;
+    if matches!(progress, TaskProgress::Running | TaskProgress::Queued) {
+        return Ok(());
+    }
+
+    let wiki_checks = write_task_wiki_page(ctx, task, progress)?;
+    let report = build_report_for_progress(ctx, task, progress)?;
+    let checks = render_checks(workspace, task, &report, &wiki_checks);
+    write_page(
+        workspace,
+        task,
+        "verification.md",
+        say!("report.verification"),
+        &checks,
     )?;
     if progress != TaskProgress::Waiting {
-        write_job_file(ctx, &job.join("result.md"), &report.to_markdown(lang))?;
+        let path = workspace.job_dir(&task.id).join("result.md");
+        write_job_file(workspace, &path, &report.to_markdown(lang))?;
     }
-    if end != Some(State::Succeeded) {
+    if end == Some(State::Succeeded) {
+        copy_final_artifacts(workspace, task)?;
+    }
+    Ok(())
+}
+
+/// Returns who has approved the task. Returns `None` while the task may still need an approval,
+/// or if it has been refused one.
+fn task_approval(task: &Task, progress: TaskProgress) -> Option<Approval> {
+    if let Some(result) = task.latest(RESULT) {
+        return approval_of(result);
+    }
+    if progress != TaskProgress::Done {
+        return None;
+    }
+    if let Some(approval) = task.latest(INTAKE).and_then(approval_of) {
+        return Some(approval);
+    }
+    Some(Approval {
+        approved_by: task.contract.requested_by.clone().unwrap_or_default(),
+        evidence: say!("report.needs_none"),
+    })
+}
+
+/// Describes the decision that was applied to `record`, if that was an approval.
+fn approval_of(record: &Attempt) -> Option<Approval> {
+    for (hold, history) in record.hold_histories() {
+        let Some(recorded) = history.applied_decision() else {
+            continue;
+        };
+        if !recorded.decision.is_approval() {
+            return None;
+        }
+        return Some(Approval {
+            approved_by: recorded.by.clone(),
+            evidence: say!(
+                "report.approved",
+                kind = recorded.decision.kind.name(),
+                hold = hold,
+                number = recorded.number,
+                digest = &recorded.decision.digest
+            ),
+        });
+    }
+    None
+}
+
+/// Lists everything that was checked, followed by the archive gate's transcripts.
+fn render_checks(
+    workspace: &Workspace,
+    task: &Task,
+    report: &TaskReport,
+    wiki_checks: &[Phrase],
+) -> String {
+    let lang = task.contract.lang();
+    let gate_records = archive_gate_records(workspace, task);
+
+    let mut checks = report.evidence_package.verification.clone();
+    checks.extend(wiki_checks.iter().map(|check| check.text(lang)));
+    for record in &gate_records {
+        checks.extend(
+            record
+                .flaws
+                .iter()
+                .map(|finding| finding.phrase().text(lang)),
+        );
+    }
+
+    let mut lines: Vec<String> = checks.iter().map(|check| format!("- {check}")).collect();
+    for record in &gate_records {
+        let transcript = record.transcript();
+        if !transcript.is_empty() {
+            lines.push(format!("\n{}", to_code_block("console", &transcript)));
+        }
+    }
+    lines.join("\n")
+}
+
+fn copy_final_artifacts(workspace: &Workspace, task: &Task) -> Result<()> {
+    let final_work = match task.released_result() {
+        Some(result) => vec![result],
+        None => task.accepted_final_attempts(),
+    };
+    let mut bundles = Vec::new();
+    for work in final_work {
+        bundles.push(Bundle::load(workspace, work)?);
+    }
+    let folder = workspace.job_dir(&task.id).join("artifacts");
+    copy::copy_artifacts_into_job(workspace, &bundles, &folder)
+}
+
+/// Writes a file of the job folder, under a heading made of `title` and the task's own title.
+fn write_page(
+    workspace: &Workspace,
+    task: &Task,
+    file_name: &str,
+    title: Phrase,
+    body: &str,
+) -> Result<()> {
+    let title = title.text(task.contract.lang());
+    let text = format!("# {title}: {}\n\n{body}\n", task.contract.title());
+    write_job_file(
+        workspace,
+        &workspace.job_dir(&task.id).join(file_name),
+        &text,
+    )
+}
+
+/// Writes the file, unless it already holds `text`.
+pub fn write_job_file(workspace: &Workspace, path: &Path, text: &str) -> Result<()> {
+    let path = workspace.prepare_own_file(path)?;
+    if read::has_contents(&path, text.as_bytes()) {
         return Ok(());
     }
-    let finished = task
-        .released_result()
-        .map_or_else(|| task.accepted_final_attempts(), |result| vec![result]);
-    let bundles: Result<Vec<_>> = finished
-        .into_iter()
-        .map(|work| Bundle::load(&ctx.workspace, work))
-        .collect();
-    copy::copy_artifacts_into_job(&ctx.workspace, &bundles?, &job.join("artifacts"))
-}
-
-fn write_job_file(ctx: &Context, path: &Path, text: &str) -> Result<()> {
-    let path = ctx.workspace.prepare_own_file(path)?;
-    if read::has_contents(&path, text.as_bytes()) {
-        Ok(())
-    } else {
-        commit::replace_file(&path, text)
-    }
-}
-
-/// The two lines of `approval.md`. None while the task waits for a yes, or has been refused one.
-fn approval_lines(task: &Task, progress: TaskProgress) -> Option<String> {
-    let lang = task.contract.lang();
-    let yes = |attempt: &Attempt| {
-        let (hold, made) = attempt
-            .hold_histories()
-            .into_iter()
-            .find_map(|(hold, history)| Some((hold, history.applied_decision()?.clone())))?;
-        let evidence = say!(
-            "report.approved",
-            kind = made.decision.kind.name(),
-            hold = hold,
-            number = made.number,
-            digest = &made.decision.digest
-        );
-        made.decision
-            .is_approval()
-            .then(|| (made.by.clone(), evidence))
-    };
-    let (by, evidence) = match task.latest(RESULT) {
-        Some(result) => yes(result)?,
-        None if progress != TaskProgress::Done => return None,
-        None => task.latest(INTAKE).and_then(yes).unwrap_or_else(|| {
-            (
-                task.contract.requested_by.clone().unwrap_or_default(),
-                say!("report.needs_none"),
-            )
-        }),
-    };
-    Some(format!(
-        "approved_by: {by}\nevidence: {}",
-        evidence.text(lang)
-    ))
+    commit::replace_file(&path, text)
 }

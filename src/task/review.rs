@@ -1,5 +1,9 @@
-//! Sophie's own reviewer, which goes by rules and says so.
+//! The built-in reviewer, which goes by rules and says so in its response.
+//!
+//! The rules themselves are in [`risk`]. This file finds what they are to read: a step's work, or
+//! what the operator gave.
 
+use super::lookup::load_task_of;
 use super::review_subject::{add_named_files, contains_text_to_review, walk_input_files};
 use crate::base::digest::ManifestRole;
 use crate::base::error::Result;
@@ -13,213 +17,219 @@ use crate::document::guard::GuardedAct;
 use crate::document::header::DocumentHeader;
 use crate::document::plan::StepKind;
 use crate::queue::attempt::Attempt;
+use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
 use crate::risk::{self, NamedText, RemarkSeverity, ReviewRemark, RuleReview, WorkerSubmission};
 
-/// The review of a step's work. With none, it is of the operator's own `text` and `inputs`.
-fn run_rule_review(
-    ctx: &Context,
-    work: Option<&Attempt>,
-    text: &str,
-    inputs: &[String],
-    granted: &[GuardedAct],
-) -> Result<RuleReview> {
-    let policy = &ctx.config.policy;
-    if let Some(work) = work {
-        let detail = load_detail(ctx, work)?;
-        let evidence = load_evidence(ctx, &detail);
-        let report = evidence
-            .as_ref()
-            .map(|evidence| &evidence.gate_record.report);
-        let mut review = risk_findings::with_risk_input(work, &detail.bundle, report, |work| {
-            risk::review_by_rules(
-                policy,
-                WorkerSubmission {
-                    granted_acts: granted,
-                    ..work
-                },
-            )
-        });
-        review.remarks.extend(
-            detail
-                .bundle
-                .artifacts()
-                .filter(|piece| piece.listed.is_diff())
-                .map(|piece| {
-                    let files = piece
-                        .text
-                        .iter()
-                        .flat_map(|diff| diff.lines())
-                        .filter(|line| line.starts_with("diff --git "));
-                    let phrase = say!(
-                        "remark.changes",
-                        n = files.count(),
-                        name = piece.listed.file_name()
-                    );
-                    ReviewRemark {
-                        severity: RemarkSeverity::Approval,
-                        phrase,
-                        key: "changes".into(),
-                    }
-                }),
-        );
-        return Ok(review);
+struct InputText {
+    file_name: String,
+    text: String,
+}
+
+/// Returns the response to a request for a review, whether that is a task's step or a bare request.
+pub fn rule_reviewer_response(ctx: &Context, attempt: &Attempt) -> Result<String> {
+    if let Some(task) = load_task_of(ctx, attempt)? {
+        let review = review_for_step(ctx, &task, attempt)?;
+        return Ok(render_response(&review, task.contract.lang()));
     }
-    let texts = read_input_texts(ctx, inputs);
-    let mut artifacts: Vec<_> = texts
-        .iter()
-        .map(|(name, text)| NamedText { name, text })
-        .collect();
-    let name = say!("section.request").text(Lang::detect(text));
-    artifacts.extend(texts.is_empty().then_some(NamedText { name: &name, text }));
-    Ok(risk::review_by_rules(
-        policy,
-        WorkerSubmission {
-            response: "",
-            status: None,
-            artifacts: &artifacts,
-            evidence: None,
-            is_outward: true,
-            granted_acts: granted,
-        },
-    ))
-}
 
-/// The names and texts of the inputs. A file that is blank or is not text is left out.
-fn read_input_texts(ctx: &Context, inputs: &[String]) -> Vec<(String, String)> {
-    let read = |entry: walkdir::DirEntry| {
-        Some((
-            entry.file_name().to_string_lossy().into_owned(),
-            read::read_text(entry.path()).ok()??,
-        ))
+    let detail = load_detail(ctx, attempt)?;
+    let request_text = detail
+        .bundle
+        .text(ManifestRole::Request)
+        .unwrap_or_default();
+    let request = DocumentHeader::parse(request_text).body();
+    let mut inputs = match attempt.parsed_request() {
+        Some(parsed) => parsed.inputs.to_vec(),
+        None => Vec::new(),
     };
-    walk_input_files(ctx, inputs)
-        .filter_map(read)
-        .filter(|(_, text)| !text.trim().is_empty())
-        .collect()
+    add_named_files(&ctx.workspace, &request, &mut inputs);
+    let review = review_inputs_or_hold(ctx, &request, &inputs, &[]);
+    Ok(render_response(&review, Lang::detect(&request)))
 }
 
-/// The review of what the operator gave. It holds if that is nothing that the rules can read.
-fn run_rule_review_of_inputs(
-    ctx: &Context,
-    request: &str,
-    inputs: &[String],
-    granted: &[GuardedAct],
-) -> Result<RuleReview> {
-    let mut review = run_rule_review(ctx, None, request, inputs, granted)?;
-    let has_subject = if inputs.is_empty() {
-        contains_text_to_review(request)
-    } else {
-        !read_input_texts(ctx, inputs).is_empty()
-    };
-    if !has_subject && review.verdict == Verdict::Pass {
-        review.verdict = Verdict::Hold;
-        let phrase = say!("remark.nothing_to_review");
-        review.remarks.insert(
-            0,
-            ReviewRemark {
-                severity: RemarkSeverity::Fault(Verdict::Hold),
-                phrase,
-                key: "nothing_to_review".into(),
-            },
-        );
-    }
-    Ok(review)
-}
-
-/// What the rules find in the task's final work, or in its inputs if it has none.
+/// Returns what the rules find in the task's final work, or in its inputs if it builds nothing.
 pub(super) fn rule_review_remarks(ctx: &Context, task: &Task) -> Result<Vec<ReviewRemark>> {
-    let (contract, granted) = (&task.contract, task.granted_acts());
-    let built: Vec<_> = task
-        .accepted_final_attempts()
-        .into_iter()
-        .filter(|work| !work.is_review())
-        .map(Some)
-        .collect();
+    let contract = &task.contract;
+    let granted = task.granted_acts();
     let builds = task
         .intake
         .steps
         .iter()
         .any(|step| step.kind == StepKind::Build);
-    let works = if builds { built } else { vec![None] };
-    let reviews = works
-        .into_iter()
-        .map(|work| run_rule_review(ctx, work, &contract.goal, &contract.input_paths, &granted));
-    Ok(reviews
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flat_map(|review| review.remarks)
-        .collect())
+    if !builds {
+        let texts = read_input_texts(ctx, &contract.input_paths);
+        return Ok(review_texts(ctx, &contract.goal, &texts, &granted).remarks);
+    }
+
+    let mut remarks = Vec::new();
+    for work in task.accepted_final_attempts() {
+        if !work.is_review() {
+            remarks.extend(review_work(ctx, work, &granted)?.remarks);
+        }
+    }
+    Ok(remarks)
 }
 
-/// The response to a request for a review, whether it is a task's or a bare one.
-pub fn rule_reviewer_response(ctx: &Context, attempt: &Attempt) -> Result<String> {
-    let task = attempt
-        .hub_task()
-        .map(|id| ctx.queue().require_task(id))
-        .transpose()?;
-    let (text, review) = match &task {
-        Some(task) => {
-            let step = task
-                .intake
-                .steps
-                .iter()
-                .find(|step| attempt.assignment().is_some_and(|own| own.step == step.id));
-            let work = step.and_then(|step| task.latest(step.reviews.as_ref()?));
-            let (contract, granted) = (&task.contract, task.granted_acts());
-            let own_inputs = step.iter().flat_map(|step| &step.brief.input_paths);
-            let inputs: Vec<String> = contract
-                .input_paths
-                .iter()
-                .chain(own_inputs)
-                .cloned()
-                .collect();
-            let review = match work {
-                Some(_) => run_rule_review(ctx, work, &contract.goal, &inputs, &granted)?,
-                None => run_rule_review_of_inputs(ctx, &contract.goal, &inputs, &granted)?,
-            };
-            (contract.goal.clone(), review)
+/// Reviews the work that the attempt's step is about, or else the inputs of the task and the step.
+fn review_for_step(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<RuleReview> {
+    let granted = task.granted_acts();
+    let steps = &task.intake.steps;
+    let mut inputs = task.contract.input_paths.clone();
+    if let Some(assignment) = attempt.assignment()
+        && let Some(step) = steps.iter().find(|step| step.id == assignment.step)
+    {
+        if let Some(work) = step.reviews.as_ref().and_then(|id| task.latest(id)) {
+            return review_work(ctx, work, &granted);
         }
-        None => {
-            let text = DocumentHeader::parse(
-                load_detail(ctx, attempt)?
-                    .bundle
-                    .text(ManifestRole::Request)
-                    .unwrap_or_default(),
-            )
-            .body();
-            let mut inputs = attempt
-                .parsed_request()
-                .map(|request| request.inputs.to_vec())
-                .unwrap_or_default();
-            add_named_files(ctx, &text, &mut inputs);
-            let review = run_rule_review_of_inputs(ctx, &text, &inputs, &[])?;
-            (text, review)
+        inputs.extend_from_slice(&step.brief.input_paths);
+    }
+    Ok(review_inputs_or_hold(
+        ctx,
+        &task.contract.goal,
+        &inputs,
+        &granted,
+    ))
+}
+
+fn review_work(ctx: &Context, work: &Attempt, granted: &[GuardedAct]) -> Result<RuleReview> {
+    let detail = load_detail(ctx, work)?;
+    let evidence = load_evidence(ctx, &detail);
+    let gate_report = evidence
+        .as_ref()
+        .map(|evidence| &evidence.gate_record.report);
+    let mut review = risk_findings::with_risk_input(work, &detail.bundle, gate_report, |input| {
+        let submission = WorkerSubmission {
+            granted_acts: granted,
+            ..input
+        };
+        risk::review_by_rules(&ctx.config.policy, submission)
+    });
+
+    for artifact in detail.bundle.artifacts() {
+        if artifact.listed.is_diff() {
+            review.remarks.push(diff_remark(artifact));
         }
+    }
+    Ok(review)
+}
+
+/// Asks for approval of a diff, and says how many files it changes.
+fn diff_remark(diff: &BundleFile) -> ReviewRemark {
+    let text = diff.text.as_deref().unwrap_or_default();
+    let file_count = text
+        .lines()
+        .filter(|line| line.starts_with("diff --git "))
+        .count();
+    ReviewRemark {
+        severity: RemarkSeverity::Approval,
+        phrase: say!(
+            "remark.changes",
+            n = file_count,
+            name = diff.listed.file_name()
+        ),
+        key: "changes".into(),
+    }
+}
+
+/// Reviews what the operator gave. If the rules could read none of it, a pass becomes a hold.
+fn review_inputs_or_hold(
+    ctx: &Context,
+    request: &str,
+    inputs: &[String],
+    granted: &[GuardedAct],
+) -> RuleReview {
+    let texts = read_input_texts(ctx, inputs);
+    let mut review = review_texts(ctx, request, &texts, granted);
+
+    let has_subject = if inputs.is_empty() {
+        contains_text_to_review(request)
+    } else {
+        !texts.is_empty()
     };
-    let lang = Lang::detect(&text);
-    let reason = review
+    if !has_subject && review.verdict == Verdict::Pass {
+        review.verdict = Verdict::Hold;
+        let remark = ReviewRemark {
+            severity: RemarkSeverity::Fault(Verdict::Hold),
+            phrase: say!("remark.nothing_to_review"),
+            key: "nothing_to_review".into(),
+        };
+        review.remarks.insert(0, remark);
+    }
+    review
+}
+
+/// Reviews the texts, or the request itself if there are none.
+fn review_texts(
+    ctx: &Context,
+    request: &str,
+    texts: &[InputText],
+    granted: &[GuardedAct],
+) -> RuleReview {
+    let request_name = say!("section.request").text(Lang::detect(request));
+    let mut artifacts = Vec::new();
+    for input in texts {
+        artifacts.push(NamedText {
+            name: &input.file_name,
+            text: &input.text,
+        });
+    }
+    if artifacts.is_empty() {
+        artifacts.push(NamedText {
+            name: &request_name,
+            text: request,
+        });
+    }
+
+    let submission = WorkerSubmission {
+        response: "",
+        status: None,
+        artifacts: &artifacts,
+        evidence: None,
+        is_outward: true,
+        granted_acts: granted,
+    };
+    risk::review_by_rules(&ctx.config.policy, submission)
+}
+
+/// Reads the input files. A file that is blank or is not text is left out.
+fn read_input_texts(ctx: &Context, inputs: &[String]) -> Vec<InputText> {
+    let mut texts = Vec::new();
+    for file in walk_input_files(&ctx.workspace, inputs) {
+        if let Ok(Some(text)) = read::read_text(file.path())
+            && !text.trim().is_empty()
+        {
+            let file_name = file.file_name().to_string_lossy().into_owned();
+            texts.push(InputText { file_name, text });
+        }
+    }
+    texts
+}
+
+fn render_response(review: &RuleReview, lang: Lang) -> String {
+    let mut lines = String::new();
+    for remark in &review.remarks {
+        let sign = match remark.severity {
+            RemarkSeverity::Fault(_) => '✗',
+            _ => '!',
+        };
+        let text = remark.phrase.text(lang).replace('\n', " ");
+        lines.push_str(&format!("- {sign} {text}\n"));
+    }
+    if lines.is_empty() {
+        lines = say!("hub.no_remarks").text(lang) + "\n";
+    }
+
+    // The `reason` field holds the key of the remark that led to the verdict, as a JSON string.
+    let deciding_remark = review
         .remarks
         .iter()
         .find(|remark| remark.severity == RemarkSeverity::Fault(review.verdict));
-    let reason = serde_json::Value::from(reason.map_or("none", |remark| &remark.key));
-    let line = |remark: &ReviewRemark| {
-        let sign = if matches!(remark.severity, RemarkSeverity::Fault(_)) {
-            '✗'
-        } else {
-            '!'
-        };
-        format!("- {sign} {}\n", remark.phrase.text(lang).replace('\n', " "))
-    };
-    let lines: String = review.remarks.iter().map(line).collect();
-    let lines = if lines.is_empty() {
-        say!("hub.no_remarks").text(lang) + "\n"
-    } else {
-        lines
-    };
-    let (verdict, label) = (review.verdict.name(), say!("hub.by_rules").text(lang));
-    Ok(format!(
-        "---\nstatus: done\nverdict: {verdict}\nreviewer: rules\nreason: {reason}\n---\n{label}\n\n{lines}"
-    ))
+    let reason = serde_json::Value::from(deciding_remark.map_or("none", |remark| &remark.key));
+    let verdict = review.verdict.name();
+    let intro = say!("hub.by_rules").text(lang);
+    format!(
+        "---\nstatus: done\nverdict: {verdict}\nreviewer: rules\nreason: {reason}\n---\n{intro}\n\n{lines}"
+    )
 }

@@ -1,477 +1,208 @@
-//! Random plans and random histories, against a world that is only a list of attempts.
+//! Property tests that take random plans through random histories.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use jiff::Timestamp;
 use proptest::prelude::*;
 
-use super::{Attempt, RequestId, Step, StepKind, TaskEffect, TicketKind, next_effects};
-use crate::base::digest::{Digest, Manifest};
-use crate::base::filed::StoredDocument;
-use crate::base::id::{AgentName, StepId, TaskId};
+use super::simulation::SimulatedTask;
+use crate::base::assets::seeded_proptest_config;
+use crate::base::digest::Digest;
+use crate::base::id::{AgentName, StepId};
 use crate::base::vocabulary::State;
 use crate::config::registry::Registry;
 use crate::document::contract::{Contract, RouteType};
-use crate::document::decision::{Decision, DecisionVerb, HoldEvent, HoldHistory, HoldRecord};
-use crate::document::guard::{
-    GateStrictness, Guard, MetStopCondition, ReviewTrigger, StopCondition,
-};
-use crate::document::request::Request;
-use crate::document::response::Response;
-use crate::document::ticket::{
-    Action, HubTicket, Intake, ReworkFault, ReworkFaultKind, StepFindings,
-};
-use crate::queue::hold::DecisionOutcome;
-use crate::queue::item::QueueItem;
-use crate::queue::state::{FailureCause, StateFile};
-use crate::queue::task::*;
+use crate::document::guard::{GateStrictness, Guard};
+use crate::document::plan::{Step, StepKind};
+use crate::document::ticket::{Action, Intake};
+use crate::queue::task::{ACTION, INTAKE, TaskProgress, task_progress};
 use crate::task::plan::{PlanAgents, build_plan};
-use crate::workspace::layout::RequestFolder;
 
-fn filed<T>(doc: T) -> Option<Arc<StoredDocument<T>>> {
-    Some(StoredDocument::new(
-        Path::new("file"),
-        Timestamp::UNIX_EPOCH,
-        doc,
-    ))
-}
-
-struct SimulatedTask {
-    task: Task,
-    action: Option<Action>,
-}
-
-impl SimulatedTask {
-    fn update_attempt(&mut self, id: &RequestId, change: impl FnOnce(&mut Attempt)) {
-        let item = self
-            .task
-            .items
-            .iter_mut()
-            .find(|item| item.attempt.id == *id)
-            .unwrap();
-        change(&mut item.attempt);
-        *item = QueueItem::new(item.attempt.clone());
-    }
-
-    fn add_attempt(
-        &mut self,
-        name: &str,
-        revision: u32,
-        ticket: HubTicket,
-        agent: Option<AgentName>,
-    ) {
-        let id = self.task.goal_id(name).request_id(revision).unwrap();
-        if self.task.attempt(&id).is_some() {
-            return;
-        }
-        if let Some(before) = self.task.latest(name).map(|before| before.id.clone()) {
-            self.update_attempt(&before, |before| before.superseded_by = Some(id.clone()));
-        }
-        let (record, result) = (
-            ticket.is_hub_record(),
-            matches!(ticket.part, TicketKind::Result { .. }),
-        );
-        let answered = record && !matches!(ticket.part, TicketKind::Intake(_));
-        let request = Request {
-            agent,
-            approval_required: result,
-            ticket: Some(ticket.into()),
-            ..Request::parse("Do it", &id).unwrap()
-        };
-        self.task.items.push(QueueItem::new(Attempt {
-            request_folder: Some(if record {
-                RequestFolder::Done
-            } else {
-                RequestFolder::Inbox
-            }),
-            request_file: filed(request),
-            response_file: filed(Response::parse("status: done").unwrap()).filter(|_| answered),
-            in_own_lane: true,
-            ..Attempt::new(id)
-        }));
-    }
-
-    fn finish_attempt(
-        &mut self,
-        id: &RequestId,
-        state: State,
-        cause: Option<FailureCause>,
-        response: &str,
-        findings: StepFindings,
-    ) {
-        self.update_attempt(id, |attempt| {
-            attempt.response_file = Response::parse(response)
-                .ok()
-                .and_then(filed)
-                .or(attempt.response_file.take());
-            attempt.state_file = filed(StateFile {
-                cause,
-                findings: Some(findings.into()),
-                ..StateFile::new(id, state, Timestamp::UNIX_EPOCH)
-            });
-        });
-    }
-
-    fn apply_effect(&mut self, effect: TaskEffect) {
-        let intake = self.task.latest(INTAKE).unwrap().clone();
-        match effect {
-            TaskEffect::RedoIntake => self.add_attempt(
-                INTAKE,
-                intake.revision().unwrap() + 1,
-                intake.ticket().unwrap().clone(),
-                None,
-            ),
-            TaskEffect::StartStep(start) => {
-                self.add_attempt(&start.name, start.revision, start.ticket, start.step.agent)
-            }
-            TaskEffect::WriteRecord {
-                name,
-                revision,
-                ticket,
-            } => self.add_attempt(&name, revision, *ticket, None),
-            TaskEffect::CancelAttempt(id) => self.finish_attempt(
-                &id,
-                State::Failed,
-                Some(FailureCause::Cancelled),
-                "",
-                StepFindings::default(),
-            ),
-            TaskEffect::SetEndState(Some(state)) => {
-                self.finish_attempt(&intake.id, state, None, "", StepFindings::default())
-            }
-            TaskEffect::SetEndState(None) => {
-                self.update_attempt(&intake.id, |intake| intake.state_file = None)
-            }
-        }
-    }
-
-    /// With `cut`, the first round is cut off after so many effects, as by a crash.
-    fn reconcile(&mut self, mut cut: Option<usize>) {
-        for _ in 0..8 {
-            let effects = next_effects(&self.task, self.action.as_ref());
-            if effects.is_empty() {
-                return;
-            }
-            let done: Vec<_> = effects
-                .into_iter()
-                .take(cut.take().unwrap_or(usize::MAX))
-                .collect();
-            done.iter()
-                .for_each(|effect| self.apply_effect(effect.clone()));
-            // A second dispatcher that had seen the same files writes nothing new.
-            let before = self.task.clone();
-            done.into_iter()
-                .filter(|effect| *effect != TaskEffect::RedoIntake)
-                .for_each(|effect| self.apply_effect(effect));
-            assert!(self.task == before);
-        }
-        panic!(
-            "it does not come to rest: {:?}",
-            next_effects(&self.task, self.action.as_ref())
-        );
-    }
-
-    fn queued(&self) -> Vec<RequestId> {
-        self.task
-            .attempts()
-            .filter(|attempt| attempt.has_state(State::Queued) && attempt.superseded_by.is_none())
-            .map(|attempt| attempt.id.clone())
-            .collect()
-    }
-
-    fn simulate_worker(&mut self, id: &RequestId, roll: u8) {
-        let attempt = self.task.attempt(id).unwrap();
-        if attempt.action().is_some() {
-            assert!(
-                self.task.release_authorizing(attempt).is_some(),
-                "{id} is queued without a release"
-            );
-        }
-        let fault = |kind| StepFindings {
-            fault: Some(ReworkFault {
-                kind,
-                key: (roll / 16 % 3).to_string(),
-            }),
-            ..StepFindings::default()
-        };
-        let stop = MetStopCondition {
-            condition: StopCondition::Commitment,
-            seen: String::new(),
-        };
-        let (cause, response, findings) = match (roll % 16, attempt.is_review()) {
-            (0, _) => (Some(FailureCause::NoAnswer), "", StepFindings::default()),
-            (1, _) => (
-                Some(FailureCause::Reported),
-                "status: blocked",
-                StepFindings::default(),
-            ),
-            _ if attempt.action().is_some() => (None, "status: done", StepFindings::default()),
-            (2..=6, true) => (
-                None,
-                "status: done\nverdict: revise_required",
-                fault(ReworkFaultKind::Review),
-            ),
-            (7, true) => (None, "status: done\nverdict: hold", StepFindings::default()),
-            (8, true) => (
-                None,
-                "status: done\nverdict: escalate",
-                StepFindings::default(),
-            ),
-            (9, true) => (
-                None,
-                "status: done\nverdict: splendid",
-                StepFindings::default(),
-            ),
-            (_, true) => (None, "status: done\nverdict: pass", StepFindings::default()),
-            (2..=4, _) => (
-                Some(FailureCause::Unsupported),
-                "status: done",
-                fault(ReworkFaultKind::Evidence),
-            ),
-            (5, _) => (
-                None,
-                "status: done\nverdict: ask-back",
-                StepFindings::default(),
-            ),
-            (6, _) => (
-                None,
-                "status: done",
-                StepFindings {
-                    stops: vec![stop],
-                    ..StepFindings::default()
-                },
-            ),
-            (7, _) => (
-                None,
-                "status: done\nverdict: pass\napproval_required: true",
-                StepFindings::default(),
-            ),
-            (8, _) => (
-                None,
-                "status: done",
-                StepFindings {
-                    triggers: vec![ReviewTrigger::Judgement],
-                    ..StepFindings::default()
-                },
-            ),
-            _ => (None, "status: done", StepFindings::default()),
-        };
-        self.finish_attempt(
-            id,
-            if cause.is_some() {
-                State::Failed
-            } else {
-                State::Succeeded
-            },
-            cause,
-            response,
-            findings,
-        );
-    }
-
-    fn decide(&mut self, item: &QueueItem, roll: u8) {
-        let (attempt, hold) = (&item.attempt, item.hold.as_ref().unwrap());
-        let verb = match roll % 12 {
-            0 => DecisionVerb::Reject,
-            1..=3 if hold.reworkable => DecisionVerb::Rework,
-            _ => hold.allowed_verbs()[0],
-        };
-        let (release, manifest) = (
-            hold.outcome(verb) == DecisionOutcome::Release,
-            Manifest::new(Vec::new()),
-        );
-        assert!(
-            !release || attempt.goal == self.task.goal_id(RESULT),
-            "only a result is released"
-        );
-        let decision = Decision {
-            decision: verb,
-            kind: hold.kind,
-            note: String::new(),
-            release,
-            effective_at: Timestamp::UNIX_EPOCH,
-            digest: Digest::from_content(""),
-            manifest,
-            evidence_package: None,
-            expires_at: None,
-            statement: None,
-            signature: None,
-        };
-        let record = |event| {
-            Some(Arc::new(HoldRecord::new(
-                &attempt.id,
-                &hold.id,
-                "operator",
-                event,
-                Timestamp::UNIX_EPOCH,
-            )))
-        };
-        let history = HoldHistory::from_records(
-            vec![
-                (1, record(HoldEvent::Decision(decision))),
-                (
-                    2,
-                    record(HoldEvent::Applied {
-                        of: 1,
-                        next_request_id: None,
-                        notify: false,
-                    }),
-                ),
-            ],
-            false,
-        );
-        self.update_attempt(&attempt.id, |attempt| {
-            *(if hold.approval_releases {
-                &mut attempt.result_history
-            } else {
-                &mut attempt.stop_history
-            }) = history
-        });
-        if hold.outcome(verb) == DecisionOutcome::NextRevision {
-            let name = attempt.goal.strip_prefix("20260101-t.").unwrap();
-            self.add_attempt(
-                name,
-                attempt.revision().unwrap() + 1,
-                attempt.ticket().unwrap().clone(),
-                attempt.agent().cloned(),
-            );
-        }
-    }
-
-    fn assert_invariants(&self) {
-        let task = &self.task;
-        assert_eq!(
-            next_effects(task, self.action.as_ref()),
-            [],
-            "replaying changes nothing"
-        );
-        let ended = task.latest(INTAKE).unwrap().parsed_state().is_some();
-        assert!(
-            ended || !self.queued().is_empty() || task.items.iter().any(|item| item.hold.is_some()),
-            "it hangs: {task:#?}"
-        );
-        assert!(
-            task.latest(ACTION).is_none() || task.released_result().is_some(),
-            "an action without an approval"
-        );
-        assert!(
-            task.revisions(ACTION)
-                .filter(|run| run.has_state(State::Succeeded))
-                .count()
-                <= 1
-        );
-        if let Some(result) = task.released_result() {
-            let covered = result.ticket().unwrap().subjects();
-            assert!(
-                covered
-                    .iter()
-                    .all(|id| task.attempt(id).unwrap().superseded_by.is_none()),
-                "other work was approved"
-            );
-        }
-        let done = task_progress(task.items.iter()) == TaskProgress::Done;
-        assert!(
-            !(done && (task.contract.approval_required || self.action.is_some())),
-            "it ended without its approval"
-        );
-    }
-}
-
-fn any_world() -> impl Strategy<Value = SimulatedTask> {
-    let step = (0..7_u8, any::<u8>(), 0..3_usize, any::<bool>());
-    (prop::collection::vec(step, 0..6), any::<[bool; 6]>()).prop_map(
-        |(shapes, [outward, acts, triggered, model, parallel, guarded])| {
-            let (name, id) =
-                (|name: &str| AgentName::new(name).unwrap(), |at: usize| StepId::from_name(&format!("s{at}"), 1));
-            let step = |(at, (kind, waits, agent, asks)): (usize, (u8, u8, usize, bool))| {
-                let kind = [StepKind::Review, StepKind::Review, StepKind::Ask, StepKind::Archive]
-                    .get(usize::from(kind))
-                    .copied()
-                    .unwrap_or(StepKind::Build);
-                let agent = (kind == StepKind::Build).then(|| name(["nora", "mason", "scout"][agent]));
-                Step {
-                    agent,
-                    after: (0..at).filter(|before| waits >> before & 1 == 1).map(id).collect(),
-                    asks: asks.then(|| id(0)),
-                    ..Step::new(id(at), kind)
-                }
-            };
-            let contract = Contract {
-                steps: shapes.into_iter().enumerate().map(step).collect(),
-                then: Some(["mason", "grace", "archie"].map(name).into()),
-                route_type: parallel.then_some(RouteType::ParallelReview),
-                reviewers: parallel.then(|| name("vera")).into_iter().collect(),
-                approval_required: outward || acts,
-                evidence: Some(GateStrictness::Strict),
-                ..Contract::default()
-            };
-            let registry = Registry::from_json(
-                r#"{"agents": [{"name": "nora"}, {"name": "mason", "reviewer": "vera"}, {"name": "vera"}]}"#,
-            )
-            .unwrap();
-            let is_built_in = |agent: &AgentName| agent.is_archiver() || (agent.is_reviewer() && !model);
-            let steps = build_plan(
-                &contract,
-                &name("nora"),
-                triggered,
-                &PlanAgents { registry: &registry, is_built_in: &is_built_in },
-            )
-            .unwrap();
-            let guards = guarded.then(|| Guard::Unclear { project: "p".into() }).into_iter().collect();
-            let intake = Intake {
-                waits_for: None,
-                contract_sha256: Digest::from_content(""),
-                why: Default::default(),
-                choices: None,
-                flaw: None,
-                guards,
-                stops: Vec::new(),
-                triggers: Vec::new(),
-                steps,
-            };
-            let task =
-                Task { id: TaskId::new("20260101-t").unwrap(), contract, intake: intake.clone(), items: Vec::new() };
-            let mut world =
-                SimulatedTask { task, action: acts.then(|| Action { name: "publish".into(), command: Vec::new() }) };
-            world.add_attempt(INTAKE, 1, HubTicket { part: TicketKind::Intake(intake), after: Vec::new() }, None);
-            world
-        },
-    )
-}
-
-impl std::fmt::Debug for SimulatedTask {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&serde_json::json!(self.task.intake.steps).to_string())
-    }
-}
+const REGISTRY: &str =
+    r#"{"agents": [{"name": "nora"}, {"name": "mason", "reviewer": "vera"}, {"name": "vera"}]}"#;
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(seeded_proptest_config())]
 
     #[test]
-    fn every_history_ends_or_waits_and_releases_only_what_a_person_approved(mut world in any_world(), rolls in prop::collection::vec(any::<[u8; 3]>(), 0..60)) {
-        for [which, roll, cut] in rolls {
-            world.reconcile((cut < 64).then_some(usize::from(cut % 3)));
-            world.assert_invariants();
-            let (queued, held): (_, Vec<QueueItem>) = (world.queued(), world.task.items.iter().filter(|item| item.hold.is_some()).cloned().collect());
-            let at = usize::from(which) % (queued.len() + held.len()).max(1);
-            match (queued.get(at), held.get(at.wrapping_sub(queued.len()))) {
-                (Some(id), _) => world.simulate_worker(id, roll),
-                (_, Some(item)) => world.decide(item, roll),
-                _ => break,
+    fn every_history_ends_or_waits_and_releases_only_what_a_person_approved(
+        mut simulation in any_task(),
+        rolls in prop::collection::vec(any::<[u8; 3]>(), 0..60),
+    ) {
+        for [choice, roll, crash] in rolls {
+            // One pass in four is interrupted.
+            let crash_after = match crash {
+                0..64 => Some(usize::from(crash % 3)),
+                _ => None,
+            };
+            simulation.reconcile(crash_after);
+            assert_invariants(&simulation);
+
+            let queued = simulation.queued();
+            let held = simulation.held();
+            if queued.is_empty() && held.is_empty() {
+                break;
+            }
+            let index = usize::from(choice) % (queued.len() + held.len());
+            match queued.get(index) {
+                Some(id) => simulation.run_worker(id, roll),
+                None => simulation.decide(&held[index - queued.len()], roll),
             }
         }
     }
 
     #[test]
-    fn left_alone_every_loop_ends(mut world in any_world(), rolls in prop::collection::vec(2..=u8::MAX, 1..8)) {
+    fn left_alone_every_loop_ends(
+        mut simulation in any_task(),
+        rolls in prop::collection::vec(2..=u8::MAX, 1..8),
+    ) {
         for (runs, roll) in rolls.into_iter().cycle().enumerate() {
-            world.reconcile(None);
-            let Some(id) = world.queued().pop() else { break };
-            world.simulate_worker(&id, roll);
-            prop_assert!(runs < 30 * world.task.intake.steps.len());
+            simulation.reconcile(None);
+            let Some(id) = simulation.queued().pop() else { break };
+            simulation.run_worker(&id, roll);
+            prop_assert!(runs < 30 * simulation.task.intake.steps.len());
         }
-        world.assert_invariants();
+        assert_invariants(&simulation);
     }
+}
+
+fn assert_invariants(simulation: &SimulatedTask) {
+    let task = &simulation.task;
+    assert_eq!(simulation.next_effects(), [], "replaying changes nothing");
+
+    let has_ended = task.latest(INTAKE).unwrap().parsed_state().is_some();
+    let is_held = task.items.iter().any(|item| item.hold.is_some());
+    assert!(
+        has_ended || !simulation.queued().is_empty() || is_held,
+        "it hangs: {task:#?}"
+    );
+
+    assert!(
+        task.latest(ACTION).is_none() || task.released_result().is_some(),
+        "an action without an approval"
+    );
+    let successful_actions = task
+        .revisions(ACTION)
+        .filter(|run| run.has_state(State::Succeeded));
+    assert!(successful_actions.count() <= 1);
+
+    if let Some(result) = task.released_result() {
+        for id in result.ticket().unwrap().subjects() {
+            let work = task.attempt(id).unwrap();
+            assert!(work.superseded_by.is_none(), "other work was approved");
+        }
+    }
+
+    let is_done = task_progress(task.items.iter()) == TaskProgress::Done;
+    let needs_approval = task.contract.approval_required || simulation.action.is_some();
+    assert!(
+        !(is_done && needs_approval),
+        "it ended without its approval"
+    );
+}
+
+/// The random numbers that one step of a contract is made from.
+#[derive(Debug)]
+struct StepShape {
+    kind: u8,
+    /// Bit `n` says whether the step waits for step `n`.
+    waits_for: u8,
+    builder: usize,
+    asks_first_step: bool,
+}
+
+fn any_task() -> impl Strategy<Value = SimulatedTask> {
+    let shape = (0..7_u8, any::<u8>(), 0..3_usize, any::<bool>()).prop_map(
+        |(kind, waits_for, builder, asks_first_step)| StepShape {
+            kind,
+            waits_for,
+            builder,
+            asks_first_step,
+        },
+    );
+    let shapes = prop::collection::vec(shape, 0..6);
+    (shapes, any::<[bool; 6]>()).prop_map(|(shapes, flags)| task_from(&shapes, flags))
+}
+
+fn task_from(shapes: &[StepShape], flags: [bool; 6]) -> SimulatedTask {
+    let [
+        is_outward,
+        has_action,
+        needs_review,
+        grace_has_model,
+        is_parallel,
+        is_guarded,
+    ] = flags;
+
+    let mut contract = Contract {
+        steps: shapes
+            .iter()
+            .enumerate()
+            .map(|(index, shape)| step_from(index, shape))
+            .collect(),
+        then: Some(["mason", "grace", "archie"].map(agent).into()),
+        approval_required: is_outward || has_action,
+        evidence: Some(GateStrictness::Strict),
+        ..Contract::default()
+    };
+    if is_parallel {
+        contract.route_type = Some(RouteType::ParallelReview);
+        contract.reviewers.push(agent("vera"));
+    }
+
+    let agents = PlanAgents {
+        registry: &Registry::from_json(REGISTRY).unwrap(),
+        is_built_in: &|name| name.is_archiver() || (name.is_reviewer() && !grace_has_model),
+    };
+    let mut intake = Intake {
+        waits_for: None,
+        contract_sha256: Digest::from_content(""),
+        why: Default::default(),
+        choices: None,
+        flaw: None,
+        guards: Vec::new(),
+        stops: Vec::new(),
+        triggers: Vec::new(),
+        steps: build_plan(&contract, &agent("nora"), needs_review, &agents).unwrap(),
+    };
+    if is_guarded {
+        intake.guards.push(Guard::Unclear {
+            project: "p".into(),
+        });
+    }
+
+    let mut action = None;
+    if has_action {
+        action = Some(Action {
+            name: "publish".into(),
+            command: Vec::new(),
+        });
+    }
+    SimulatedTask::new(contract, intake, action)
+}
+
+fn step_from(index: usize, shape: &StepShape) -> Step {
+    let kind = match shape.kind {
+        0 | 1 => StepKind::Review,
+        2 => StepKind::Ask,
+        3 => StepKind::Archive,
+        _ => StepKind::Build,
+    };
+    let mut step = Step::new(step_id(index), kind);
+    if kind == StepKind::Build {
+        step.agent = Some(agent(["nora", "mason", "scout"][shape.builder]));
+    }
+    step.after = (0..index)
+        .filter(|earlier| shape.waits_for & (1 << earlier) != 0)
+        .map(step_id)
+        .collect();
+    if shape.asks_first_step {
+        step.asks = Some(step_id(0));
+    }
+    step
+}
+
+fn agent(name: &str) -> AgentName {
+    AgentName::new(name).unwrap()
+}
+
+fn step_id(index: usize) -> StepId {
+    StepId::from_name(&format!("s{index}"), 1)
 }

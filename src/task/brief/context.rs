@@ -1,0 +1,119 @@
+//! The context section of a brief: what the contract and the operator have said that bears on the
+//! step, besides its terms.
+
+use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::Vocabulary;
+use crate::config::templates::translate_default_text;
+use crate::document::guard::StopCondition;
+use crate::document::plan::{Step, StepKind};
+use crate::queue::attempt::Attempt;
+use crate::queue::context::Context;
+use crate::queue::task::{INTAKE, Task};
+
+pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
+    let contract = &task.contract;
+    let mut phrases = Vec::new();
+
+    if step.kind == StepKind::Review {
+        let requirements = requirements_under_review(task, step);
+        if !requirements.is_empty() {
+            phrases.push(say!("brief.owed", what = requirements.join("; ")));
+        }
+    }
+    // Sophie checks the stop conditions that it knows by name. Only the agent can check the others.
+    let custom_stops: Vec<&str> = contract
+        .stop_conditions
+        .iter()
+        .map(String::as_str)
+        .filter(|text| StopCondition::named(text).is_none())
+        .collect();
+    if !custom_stops.is_empty() {
+        phrases.push(say!("brief.stop_if", what = custom_stops.join("; ")));
+    }
+    if let Some(audience) = &contract.target_audience {
+        phrases.push(say!("brief.audience", who = audience));
+    }
+    if let Some(date) = contract.due_date {
+        phrases.push(say!("brief.due", date = date));
+    }
+    phrases.extend(project_phrases(ctx, task, step));
+    phrases.extend(decision_phrases(task));
+
+    let lang = contract.lang();
+    let mut lines = contract.context.clone();
+    lines.extend(phrases.iter().map(|phrase| phrase.text(lang)));
+    lines
+}
+
+/// Returns what the work that `review` reads was asked to deliver.
+fn requirements_under_review<'a>(task: &'a Task, review: &Step) -> Vec<&'a str> {
+    let contract = &task.contract;
+    let mut requirements = Vec::new();
+    let steps = &task.intake.steps;
+    if let Some(reviewed) = steps
+        .iter()
+        .find(|step| Some(&step.id) == review.reviews.as_ref())
+    {
+        if let Some(output) = &reviewed.brief.output {
+            requirements.push(output);
+        }
+        if let Some(done_when) = &reviewed.brief.done_when {
+            requirements.push(done_when);
+        }
+    }
+    if let Some(output) = &contract.expected_output {
+        requirements.push(output);
+    }
+    requirements.extend(&contract.verification);
+
+    let lang = contract.lang();
+    requirements
+        .into_iter()
+        .map(|text| translate_default_text(text, lang))
+        .collect()
+}
+
+/// Describes the project, if the step's agent is a project's.
+fn project_phrases(ctx: &Context, task: &Task, step: &Step) -> Vec<Phrase> {
+    let Some(project) = step
+        .agent
+        .as_ref()
+        .and_then(|name| ctx.config.roster.project(name))
+    else {
+        return Vec::new();
+    };
+    let mut phrases = vec![say!(
+        "brief.project",
+        id = &project.id,
+        about = project.description.as_deref().unwrap_or("–"),
+        entry = project.entrypoint.as_deref().unwrap_or("–")
+    )];
+    if let Some(name) = &task.contract.capability {
+        phrases.push(say!("brief.capability", name = name));
+    }
+    phrases
+}
+
+/// Lists the acts that the operator has allowed, and the notes of the operator's decisions.
+fn decision_phrases(task: &Task) -> Vec<Phrase> {
+    let mut phrases = Vec::new();
+    let granted = task.granted_acts();
+    if !granted.is_empty() {
+        let acts = Phrase::list(granted.iter().map(|act| act.label()));
+        phrases.push(say!("brief.granted", acts = acts));
+    }
+
+    // An answer to a replaced intake has already gone into the contract.
+    let intake_goal = task.goal_id(INTAKE);
+    let decisions = task
+        .attempts()
+        .filter(|attempt| attempt.goal != intake_goal || attempt.superseded_by.is_none())
+        .flat_map(Attempt::instructing_decisions);
+    for recorded in decisions {
+        let note = &recorded.decision.note;
+        if !note.is_empty() {
+            phrases.push(say!("brief.note", note = note));
+        }
+    }
+    phrases
+}

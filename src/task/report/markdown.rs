@@ -1,0 +1,57 @@
+//! A report as Markdown, for `result.md` and for the response of a record.
+
+use std::slice;
+
+use super::TaskReport;
+use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::to_blockquote;
+use crate::document::decision::EvidencePackage;
+
+impl TaskReport {
+    /// What agents wrote is quoted, so that no line of it can be taken for a header.
+    pub fn to_markdown(&self, lang: Lang) -> String {
+        let heading = |title: Phrase| format!("## {}", title.text(lang));
+        let [standing, gist, checks] = &self.summary;
+        let mut parts = vec![
+            format!("# {}", self.title),
+            heading(say!("report.summary")),
+            format!("1. {standing}\n2. {gist}\n3. {checks}"),
+            heading(say!("report.detail")),
+        ];
+
+        for section in &self.detail {
+            parts.push(format!("### {}", section.heading));
+            parts.push(to_blockquote(&section.text));
+        }
+        if self.detail.is_empty() {
+            parts.push(say!("report.none").text(lang));
+        }
+
+        parts.push("## Evidence Package".into());
+        parts.push(render_package(&self.evidence_package, lang));
+        parts.push(heading(say!("report.next")));
+        parts.push(self.next_action.clone());
+        parts.join("\n\n") + "\n"
+    }
+}
+
+/// The names of the package's fields are the same in every language.
+fn render_package(package: &EvidencePackage, lang: Lang) -> String {
+    let fields = [
+        render_field("Source", &package.source, lang),
+        render_field("Work Done", &package.work_done, lang),
+        render_field("Verification", &package.verification, lang),
+        render_field("Risk", &package.risk, lang),
+        render_field("OMW Path", &package.path, lang),
+        render_field("Next Action", slice::from_ref(&package.next_action), lang),
+    ];
+    fields.join("\n")
+}
+
+fn render_field(name: &str, entries: &[String], lang: Lang) -> String {
+    match entries {
+        [] => format!("- {name}: {}", say!("report.none").text(lang)),
+        [only] => format!("- {name}: {only}"),
+        several => format!("- {name}:\n  - {}", several.join("\n  - ")),
+    }
+}
