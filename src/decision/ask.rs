@@ -1,9 +1,12 @@
 //! A question from a script or an agent, and the wait for a person's answer.
+//!
+//! [`raise_question`] makes a proposal of the text and the files that it is about.
+//! [`wait_for_reply`] reports an approval only if those files are still the same.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{process, thread};
 
 use jiff::Timestamp;
 
@@ -19,27 +22,55 @@ use crate::base::{process_tree, read};
 use crate::checks::attempt_detail::load_detail;
 use crate::document::decision::RecordedDecision;
 use crate::document::ticket::Proposal;
-use crate::queue::attempt::Attempt;
+use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
 use crate::queue::state::FailureCause;
 use crate::queue::{bundle, questions};
+use crate::task::submit::{MAX_COPY_BYTES, check_may_copy};
+use crate::workspace::Workspace;
 
-const LONGEST_TEXT: usize = 1 << 20;
-/// A file outside the workspace is shown as a copy, up to this size.
-const LARGEST_COPY: u64 = 128 << 20;
-const POLL: Duration = Duration::from_millis(100);
+const MAX_TEXT_BYTES: usize = 1 << 20;
+const MAX_TITLE_CHARS: usize = 100;
+/// This many digits of a hash tell apart the goals of questions with the same title.
+const GOAL_HASH_DIGITS: usize = 8;
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 vocabulary! {
-    /// `Changed` is a yes to files that are no longer the same.
-    QuestionReply in "reply" { Pending = "pending", Approved = "approved", Refused = "refused", Changed = "changed", Expired = "expired" }
+    /// `Changed` is an approval of files that are no longer the same.
+    QuestionReply in "reply" {
+        Pending = "pending",
+        Approved = "approved",
+        Refused = "refused",
+        Changed = "changed",
+        Expired = "expired",
+    }
 }
 
 pub struct RaisedQuestion {
     pub attempt: Attempt,
-    /// The files that are shown as copies, as they were.
+    /// The original of each file that is shown as a copy, with the digest that it had.
     copied_files: Vec<(PathBuf, Digest)>,
     /// Each path as it was given, with the real path that it led to.
     resolved_paths: Vec<(PathBuf, PathBuf)>,
+}
+
+/// The files that a question is about.
+#[derive(Default)]
+struct QuestionFiles {
+    /// The files that the decision covers where they lie, relative to the workspace.
+    covered_paths: Vec<String>,
+    /// For each of those that was given through a link, the link and the path that it led to.
+    links: BTreeMap<String, String>,
+    copies: Vec<FileCopy>,
+    resolved_paths: Vec<(PathBuf, PathBuf)>,
+}
+
+/// A file that a decision cannot cover where it lies, and that is shown as a copy.
+struct FileCopy {
+    /// The copy's path in the record's folder.
+    name: String,
+    original: PathBuf,
+    bytes: Vec<u8>,
 }
 
 /// Raises an `approval` hold that covers the text and the files.
@@ -49,106 +80,141 @@ pub fn raise_question(
     files: &[PathBuf],
     timeout: Option<Duration>,
 ) -> Result<RaisedQuestion> {
-    let first = text
-        .lines()
-        .map(|line| line.trim_start_matches(['#', ' ']).trim())
-        .find(|line| !line.is_empty());
-    let title = truncate_chars(
-        &escape_for_terminal_line(first.ok_or_else(|| Error::invalid(say!("error.no_question")))?),
-        100,
-    );
-    if text.len() > LONGEST_TEXT {
+    let title = question_title(text)?;
+    if text.len() > MAX_TEXT_BYTES {
         return Err(Error::invalid(say!(
             "error.long_question",
-            most = LONGEST_TEXT >> 20
+            most = MAX_TEXT_BYTES >> 20
         )));
     }
-    let (mut covered, mut copies) = (Vec::new(), Vec::<(String, PathBuf, Vec<u8>)>::new());
-    let (mut targets, mut links) = (Vec::new(), BTreeMap::new());
-    for typed in files {
-        let given = if typed.exists() {
-            path::absolute(typed).at(typed)?
-        } else {
-            ctx.workspace.abs(typed)
-        };
-        let path = given.canonicalize().at(typed)?;
-        targets.push((given.clone(), path.clone()));
-        match path.strip_prefix(ctx.workspace.root()) {
-            Ok(inside) if bundle::can_be_in_manifest(&ctx.workspace, inside) => {
-                let name = inside.to_string_lossy().into_owned();
-                links.extend(workspace_link_name(ctx, &given).map(|link| (link, name.clone())));
-                covered.push(name);
-            }
-            // A worker's word does not widen what may be read.
-            _ if process_tree::is_inside_worker()
-                || !fs::metadata(&path)
-                    .is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COPY) =>
-            {
-                return Err(Error::invalid(say!(
-                    "error.outside_input",
-                    path = path.display(),
-                    most = LARGEST_COPY >> 20
-                )));
-            }
-            _ => {
-                let name = format!(
-                    "artifacts/{}/{}",
-                    copies.len() + 1,
-                    path.file_name().unwrap_or_default().display()
-                );
-                copies.push((name, given, read::read_existing_bytes(&path, LARGEST_COPY)?));
-            }
-        }
-    }
+    let files = collect_files(&ctx.workspace, files)?;
+
     let now = Timestamp::now();
-    let who = process_tree::own_request_id().map_or_else(|| ctx.user.clone(), |id| id.to_string());
-    let goal = GoalId::for_ask(
-        &title,
-        &Digest::from_content(format!("{now} {}", std::process::id())).short()[..8],
-    );
-    if let Some(asker) = process_tree::own_request_id().and_then(|id| ctx.queue().get_by_id(&id)) {
-        questions::register_question(
-            &ctx.workspace,
-            &asker.attempt.id,
-            &goal.request_id(1).map_err(Error::invalid)?,
-        )?;
-    }
+    let unique = Digest::from_content(format!("{now} {}", process::id()));
+    let goal = GoalId::for_ask(&title, &unique.short()[..GOAL_HASH_DIGITS]);
+    let asker = register_asker(ctx, &goal)?;
     let draft = ProposalDraft {
+        goal: goal.clone(),
         proposal: Proposal::Ask {
             expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()),
-            links,
+            links: files.links,
         },
-        hold_reason: say!("ask.by", who = who).text(Lang::detect(text)),
-        // No line of a quotation can be taken for a header.
-        body: to_blockquote(text.trim()),
-        files: copies
-            .iter()
-            .map(|(name, _, bytes)| (&**name, &**bytes))
-            .collect(),
-        goal: goal.clone(),
         title,
-        covered_paths: covered,
+        hold_reason: say!("ask.by", who = asker).text(Lang::detect(text)),
+        // The text is quoted, so that no line of it can be taken for a header.
+        body: to_blockquote(text.trim()),
+        files: files
+            .copies
+            .iter()
+            .map(|copy| (copy.name.as_str(), copy.bytes.as_slice()))
+            .collect(),
+        covered_paths: files.covered_paths,
     };
-    let known = Attempt {
+    let id = raise_proposal(ctx, draft)?.id;
+
+    let wanted = Attempt {
         lane: Some(LaneName::main()),
         goal,
-        ..Attempt::new(raise_proposal(ctx, draft)?.id)
+        ..Attempt::new(id)
     };
-    let copied = copies
-        .iter()
-        .map(|(_, path, bytes)| (path.clone(), Digest::from_content(bytes)))
+    let copied_files = files
+        .copies
+        .into_iter()
+        .map(|copy| (copy.original, Digest::from_content(&copy.bytes)))
         .collect();
     Ok(RaisedQuestion {
-        attempt: ctx.queue().get(&known)?.attempt,
-        copied_files: copied,
-        resolved_paths: targets,
+        attempt: ctx.queue().get(&wanted)?.attempt,
+        copied_files,
+        resolved_paths: files.resolved_paths,
     })
 }
 
-/// A question that was raised earlier. The originals of its copied files are no longer known.
+/// Returns the first line that has any text, without the marks of a heading.
+fn question_title(text: &str) -> Result<String> {
+    let first_line = text
+        .lines()
+        .map(|line| line.trim_start_matches(['#', ' ']).trim())
+        .find(|line| !line.is_empty())
+        .ok_or_else(|| Error::invalid(say!("error.no_question")))?;
+    Ok(truncate_chars(
+        &escape_for_terminal_line(first_line),
+        MAX_TITLE_CHARS,
+    ))
+}
+
+/// Returns the name of who is asking. If that is a worker, also notes the question under its
+/// attempt, so that the question can be closed when that attempt has no more use for an answer.
+fn register_asker(ctx: &Context, goal: &GoalId) -> Result<String> {
+    let Some(worker_id) = process_tree::own_request_id() else {
+        return Ok(ctx.user.clone());
+    };
+    if let Some(worker) = ctx.queue().get_by_id(&worker_id) {
+        let question_id = goal.request_id(1).map_err(Error::invalid)?;
+        questions::register_question(&ctx.workspace, &worker.attempt.id, &question_id)?;
+    }
+    Ok(worker_id.to_string())
+}
+
+/// Sorts the files into those that the decision covers in place and those that are copied. A typed
+/// path is relative to the current folder, or else to the workspace.
+fn collect_files(workspace: &Workspace, typed_paths: &[PathBuf]) -> Result<QuestionFiles> {
+    let mut files = QuestionFiles::default();
+    for typed in typed_paths {
+        let given = if typed.exists() {
+            path::absolute(typed).at(typed)?
+        } else {
+            workspace.abs(typed)
+        };
+        let real = given.canonicalize().at(typed)?;
+        files.resolved_paths.push((given.clone(), real.clone()));
+
+        if let Ok(inside) = real.strip_prefix(workspace.root())
+            && bundle::can_be_in_manifest(workspace, inside)
+        {
+            let name = inside.to_string_lossy().into_owned();
+            if let Some(link) = workspace_link_name(workspace, &given) {
+                files.links.insert(link, name.clone());
+            }
+            files.covered_paths.push(name);
+        } else {
+            check_may_copy(&real)?;
+            let number = files.copies.len() + 1;
+            let file_name = real.file_name().unwrap_or_default().display();
+            files.copies.push(FileCopy {
+                name: format!("artifacts/{number}/{file_name}"),
+                original: given,
+                bytes: read::read_existing_bytes(&real, MAX_COPY_BYTES)?,
+            });
+        }
+    }
+    Ok(files)
+}
+
+/// Returns `given` relative to the workspace, if it leads through a link in the workspace.
+fn workspace_link_name(workspace: &Workspace, given: &Path) -> Option<String> {
+    // The way to the workspace may have links of its own, which do not count.
+    let root_as_given = given
+        .ancestors()
+        .filter(|ancestor| {
+            ancestor
+                .canonicalize()
+                .is_ok_and(|real| real == workspace.root())
+        })
+        .last()?;
+    let name = given.strip_prefix(root_as_given).ok()?;
+    let has_link = name
+        .ancestors()
+        .any(|part| workspace.abs(part).is_symlink());
+    if !has_link {
+        return None;
+    }
+    name.to_str().map(str::to_owned)
+}
+
+/// Finds a question that was raised earlier. The originals of its copied files are no longer known.
 pub fn find_question(ctx: &Context, id: &str) -> Result<RaisedQuestion> {
     let attempt = ctx.queue().resolve(id)?.attempt.clone();
-    if !matches!(attempt.proposal(), Some(Proposal::Ask { .. })) {
+    if !matches!(attempt.kind(), AttemptKind::Proposal(Proposal::Ask { .. })) {
         return Err(Error::invalid(say!(
             "error.not_a_question",
             id = &attempt.id
@@ -161,60 +227,49 @@ pub fn find_question(ctx: &Context, id: &str) -> Result<RaisedQuestion> {
     })
 }
 
-/// The name of `given` in the workspace, if a link in the workspace lies on its way.
-fn workspace_link_name(ctx: &Context, given: &Path) -> Option<String> {
-    let root = ctx.workspace.root();
-    // The way to the workspace may have links of its own.
-    let base = given
-        .ancestors()
-        .filter(|above| above.canonicalize().is_ok_and(|real| real == root))
-        .last()?;
-    let name = given.strip_prefix(base).ok()?;
-    if name
-        .ancestors()
-        .any(|part| ctx.workspace.abs(part).is_symlink())
-    {
-        name.to_str().map(str::to_owned)
-    } else {
-        None
-    }
-}
-
-/// Returns once the question is decided or has expired, or else with `Pending` at the deadline. It needs no
-/// console or dispatcher to be running.
+/// Returns once the question is decided or has expired, or else with `Pending` at the deadline. No
+/// console or dispatcher has to be running.
 pub fn wait_for_reply(
     ctx: &Context,
-    asked: &RaisedQuestion,
+    question: &RaisedQuestion,
     deadline: Option<Instant>,
 ) -> Result<(QuestionReply, Option<RecordedDecision>)> {
     loop {
-        let attempt = apply_due_decisions(ctx, &asked.attempt, Timestamp::now())?;
-        let Some(made) = attempt.result_history.applied_decision() else {
-            if attempt.cause() == Some(FailureCause::Expired) {
-                return Ok((QuestionReply::Expired, None));
-            }
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Ok((QuestionReply::Pending, None));
-            }
-            std::thread::sleep(POLL);
-            continue;
-        };
-        let is_same = |(path, digest): &(PathBuf, Digest)| {
-            read::read_existing_bytes(path, LARGEST_COPY)
-                .is_ok_and(|bytes| Digest::from_content(bytes) == *digest)
-        };
-        let leads_there =
-            |(given, real): &(PathBuf, PathBuf)| given.canonicalize().is_ok_and(|now| now == *real);
-        let is_unchanged = || {
-            asked.copied_files.iter().all(is_same) && asked.resolved_paths.iter().all(leads_there)
-        };
-        let reply = match made.decision.release {
-            true if load_detail(ctx, &attempt)?.verify_release().is_ok() && is_unchanged() => {
+        let attempt = apply_due_decisions(ctx, &question.attempt, Timestamp::now())?;
+        if let Some(recorded) = attempt.result_history.applied_decision() {
+            let reply = if !recorded.decision.release {
+                QuestionReply::Refused
+            } else if load_detail(ctx, &attempt)?.verify_release().is_ok()
+                && question.are_originals_unchanged()
+            {
                 QuestionReply::Approved
+            } else {
+                QuestionReply::Changed
+            };
+            return Ok((reply, Some(RecordedDecision::clone(recorded))));
+        }
+
+        if attempt.cause() == Some(FailureCause::Expired) {
+            return Ok((QuestionReply::Expired, None));
+        }
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Ok((QuestionReply::Pending, None));
+        }
+        thread::sleep(POLL_INTERVAL);
+    }
+}
+
+impl RaisedQuestion {
+    /// Whether each copied file still has its bytes, and each path still leads where it did.
+    fn are_originals_unchanged(&self) -> bool {
+        for (path, digest) in &self.copied_files {
+            let bytes = read::read_existing_bytes(path, MAX_COPY_BYTES);
+            if !bytes.is_ok_and(|bytes| Digest::from_content(bytes) == *digest) {
+                return false;
             }
-            true => QuestionReply::Changed,
-            false => QuestionReply::Refused,
-        };
-        return Ok((reply, Some(RecordedDecision::clone(made))));
+        }
+        self.resolved_paths
+            .iter()
+            .all(|(given, real)| given.canonicalize().is_ok_and(|current| current == *real))
     }
 }

@@ -1,196 +1,226 @@
-//! Deploying a soul: first a hold that shows the diff, and after a yes the one write.
+//! Deploying a soul, which is the `SOUL.md` of a Hermes profile, from its page in the wiki.
+//!
+//! [`propose_soul_deployment`] raises a hold that shows the diff, and keeps a copy of the old and
+//! the new text. After an approval, [`deploy_soul`] writes the new text and archives the change.
 
 use std::fs;
 use std::path::Path;
 
 use jiff::tz::TimeZone;
 
-use super::proposal::{ApplyError, ProposalDraft, RaisedProposal, raise_proposal};
+use super::proposal::{
+    ApplyError, ApplyRun, ProposalDraft, ProposalOutcome, RaisedProposal, raise_proposal,
+};
 use crate::base::commit;
-use crate::base::digest::{self, Digest};
+use crate::base::digest::{Digest, ManifestChange};
 use crate::base::error::{Error, Result};
 use crate::base::id::{GoalId, RequestId};
 use crate::base::lock::FileLock;
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::say;
 use crate::base::text::to_code_block;
 use crate::document::decision::RecordedDecision;
 use crate::document::ticket::{Proposal, SoulDeployment};
 use crate::queue::context::Context;
 use crate::wiki::change_pages::{
-    ArchivedChange, ChangeSubject, lock_change_archiver, write_change_page,
+    ArchivedChange, ChangeArchiver, ChangeSubject, lock_change_archiver, write_change_page,
 };
 use crate::wiki::files;
 use crate::wiki::filing::WIKI_LOGS_DIR;
 use crate::wiki::soul::{HermesProfile, SOUL, SoulComparison, SoulFile, deployment_diff};
+use crate::workspace::Workspace;
 
-/// In the record's folder: the bytes that the deployment replaces.
+/// The file in the record's folder with the bytes that the deployment replaces.
 const PREVIOUS_SOUL_FILE: &str = "SOUL.before.md";
 
-/// Raises the hold. None if there is nothing to deploy.
+/// Raises the hold. Returns `None` if there is nothing to deploy.
 pub fn propose_soul_deployment(
     ctx: &Context,
     comparison: &SoulComparison,
 ) -> Result<Option<RaisedProposal>> {
-    let SoulComparison {
-        profile:
-            HermesProfile {
-                name,
-                soul_path: path,
-                ..
-            },
-        page,
-        live_soul: live,
-        page_text: wanted,
-        diff: Some(diff),
-    } = comparison
-    else {
+    let Some(diff) = &comparison.diff else {
         return Ok(None);
     };
-    let words = |phrase: Phrase| phrase.text(ctx.lang);
-    let about = words(say!("profile.about", page = page.display(), name = name));
+    let name = &comparison.profile.name;
+    let path = &comparison.profile.soul_path;
+    let page = &comparison.page;
+
+    let mut files = Vec::new();
+    if let Some(live) = &comparison.live_soul {
+        files.push((PREVIOUS_SOUL_FILE, live.bytes.as_slice()));
+    }
+    files.push((SOUL, comparison.page_text.as_bytes()));
+
+    let explanation = say!("profile.about", page = page.display(), name = name).text(ctx.lang);
     let draft = ProposalDraft {
-        covered_paths: Vec::new(),
         goal: GoalId::new(&format!("soul-{name}")).map_err(Error::invalid)?,
         proposal: Proposal::Soul(SoulDeployment {
             profile: name.clone(),
             path: path.to_string_lossy().into_owned(),
             page: page.to_string_lossy().into_owned(),
             old_sha256: comparison.live_digest(),
-            new_sha256: Digest::from_content(wanted),
+            new_sha256: Digest::from_content(&comparison.page_text),
         }),
-        title: words(say!("profile.title", name = name)),
-        hold_reason: words(say!("profile.asks", path = path.display())),
-        body: format!("{}\n\n{about}", to_code_block("diff", diff)),
-        files: live
-            .iter()
-            .map(|live| (PREVIOUS_SOUL_FILE, &*live.bytes))
-            .chain([(SOUL, wanted.as_bytes())])
-            .collect(),
+        title: say!("profile.title", name = name).text(ctx.lang),
+        hold_reason: say!("profile.asks", path = path.display()).text(ctx.lang),
+        body: format!("{}\n\n{explanation}", to_code_block("diff", diff)),
+        files,
+        covered_paths: Vec::new(),
     };
-    raise_proposal(ctx, draft).map(Some)
+    Ok(Some(raise_proposal(ctx, draft)?))
 }
 
-/// See `carry_proposal`. `shown` is what the person approved.
-pub fn deploy_soul(
+/// Carries out the approved proposal `id`, whose response is `approved_text`.
+///
+/// An error means that the soul may have been replaced, so that the call has to be made again.
+pub(super) fn deploy_soul(
     ctx: &Context,
     id: &RequestId,
     deployment: &SoulDeployment,
-    shown: &str,
-    made: &RecordedDecision,
-    resumed: bool,
-) -> Result<Result<(), ApplyError>> {
-    // Held throughout, so that a dispatcher does not take the new soul for someone's edit.
-    let mut archived = match lock_change_archiver(ctx) {
-        Err(error) if !resumed => return Ok(Err(error.into())),
-        archived => archived?,
+    approved_text: &str,
+    approval: &RecordedDecision,
+    run: ApplyRun,
+) -> Result<ProposalOutcome> {
+    // The lock is held throughout, so that a dispatcher does not take the new soul for an edit.
+    let mut archiver = match lock_change_archiver(ctx) {
+        Ok(archiver) => archiver,
+        Err(error) if run == ApplyRun::First => {
+            return Ok(ProposalOutcome::NotApplied(error.into()));
+        }
+        Err(error) => return Err(error),
     };
-    let of = &deployment.profile;
-    let replaced = replace_soul_file(ctx, id, deployment, shown, resumed, |texts| {
-        archived.prepare_deployment(of, texts)
-    });
-    let [old, new] = match replaced {
+    let replaced = replace_soul(
+        &ctx.workspace,
+        &mut archiver,
+        id,
+        deployment,
+        approved_text,
+        run,
+    );
+    let [old_text, new_text] = match replaced {
         Ok(texts) => texts,
-        Err(hindrance) => return Ok(Err(hindrance)),
+        Err(error) => return Ok(ProposalOutcome::NotApplied(error)),
     };
-    archived.mark_archived(ChangeSubject::Soul, of, &new)?;
-    let day = TimeZone::system().to_datetime(made.at).strftime("%Y%m%d");
+    archiver.mark_archived(ChangeSubject::Soul, &deployment.profile, &new_text)?;
+
+    let day = TimeZone::system()
+        .to_datetime(approval.at)
+        .strftime("%Y%m%d");
     let change = ArchivedChange {
         subject: ChangeSubject::Soul,
-        subject_name: of,
+        subject_name: &deployment.profile,
         page_name: format!("{day}-{}", id.replace('.', "-")),
-        at: made.at,
+        at: approval.at,
         lang: ctx.lang,
         description: say!(
             "profile.deployed",
             page = &deployment.page,
             path = &deployment.path
         ),
-        fields: [
-            ("hold", id.to_string()),
-            ("approved_by", made.by.clone()),
-            ("digest", made.decision.digest.to_string()),
-        ]
-        .into_iter()
-        .chain((!made.decision.note.is_empty()).then(|| ("note", made.decision.note.clone())))
-        .collect(),
-        old_and_new: [&old, &new],
+        fields: approval_fields(id, approval),
+        old_and_new: [&old_text, &new_text],
     };
-    write_change_page(ctx, change, &ctx.workspace.attempt_dir(id)).map(Ok)
+    write_change_page(ctx, change, &ctx.workspace.attempt_dir(id))?;
+    Ok(ProposalOutcome::Applied)
 }
 
-/// Returns the old text and the new. `before` is given both just before the write.
-fn replace_soul_file(
-    ctx: &Context,
+/// Returns the fields by which the change's wiki page names its approval.
+fn approval_fields(id: &RequestId, approval: &RecordedDecision) -> Vec<(&'static str, String)> {
+    let mut fields = vec![
+        ("hold", id.to_string()),
+        ("approved_by", approval.by.clone()),
+        ("digest", approval.decision.digest.to_string()),
+    ];
+    if !approval.decision.note.is_empty() {
+        fields.push(("note", approval.decision.note.clone()));
+    }
+    fields
+}
+
+/// Replaces the live soul, if everything is as the person saw it. Returns the old and the new text.
+fn replace_soul(
+    workspace: &Workspace,
+    archiver: &mut ChangeArchiver,
     id: &RequestId,
     deployment: &SoulDeployment,
-    shown: &str,
-    resumed: bool,
-    before: impl FnOnce(&[String; 2]) -> Result<()>,
+    approved_text: &str,
+    run: ApplyRun,
 ) -> Result<[String; 2], ApplyError> {
-    let changed = |path: &Path| {
-        ApplyError::Changed(vec![digest::ManifestChange::Edited(
-            path.display().to_string(),
-        )])
+    let old = match &deployment.old_sha256 {
+        Some(digest) => Some(read_kept_copy(workspace, id, PREVIOUS_SOUL_FILE, digest)?),
+        None => None,
     };
-    let frozen = |name: &str, digest: &Digest| {
-        let path = ctx.workspace.attempt_dir(id).join(name);
-        SoulFile::read(&ctx.workspace.abs(&path))?
-            .filter(|soul| soul.digest() == *digest)
-            .ok_or_else(|| changed(&path))
-    };
-    let old = deployment
-        .old_sha256
-        .as_ref()
-        .map(|digest| frozen(PREVIOUS_SOUL_FILE, digest))
-        .transpose()?;
-    let new = frozen(SOUL, &deployment.new_sha256)?;
-    // The record only names the file. What is written is this user's profile, and only if it is that file.
-    let here = |profile: &HermesProfile| {
-        profile.soul_path.to_string_lossy() == deployment.path && profile.exists()
-    };
-    let elsewhere = || {
-        say!(
-            "error.soul_elsewhere",
-            name = &deployment.profile,
-            path = &deployment.path
-        )
-    };
-    let profile = HermesProfile::from_name(&deployment.profile, &[])
-        .filter(here)
-        .ok_or_else(|| Error::invalid(elsewhere()))?;
+    let new = read_kept_copy(workspace, id, SOUL, &deployment.new_sha256)?;
+    let profile = local_profile(deployment)?;
     let path = &profile.soul_path;
-    if !shown.contains(&to_code_block(
-        "diff",
-        &deployment_diff(path, old.as_ref(), deployment.page.as_ref(), &new.text),
-    )) {
+    let diff = deployment_diff(path, old.as_ref(), deployment.page.as_ref(), &new.text);
+    if !approved_text.contains(&to_code_block("diff", &diff)) {
         return Err(Error::invalid(say!("error.soul_not_shown", name = &profile.name)).into());
     }
-    files::validate_folder(&ctx.workspace, WIKI_LOGS_DIR)?;
+    files::validate_folder(workspace, WIKI_LOGS_DIR)?;
+
     // Another workspace may deploy to the same profile.
     let _lock = FileLock::acquire(path.parent().unwrap_or(path))?;
-    let live = || {
-        profile
-            .read_live_soul()
-            .map(|live| live.as_ref().map(SoulFile::digest))
-    };
     let texts = [old.map(|old| old.text).unwrap_or_default(), new.text];
-    if resumed && live()?.as_ref() == Some(&deployment.new_sha256) {
+    if run == ApplyRun::Resumed && live_digest(&profile)?.as_ref() == Some(&deployment.new_sha256) {
         return Ok(texts);
     }
-    let unchanged = || {
-        if live()? == deployment.old_sha256 {
-            Ok(())
-        } else {
-            Err(changed(path))
-        }
-    };
-    // Archiving an earlier edit takes time, in which there may be another.
-    unchanged()
-        .and_then(|()| Ok(before(&texts)?))
-        .and_then(|()| unchanged())?;
+    require_unchanged(&profile, deployment)?;
+    archiver.prepare_deployment(&deployment.profile, &texts)?;
+    // Archiving an earlier edit takes time, during which there may have been another.
+    require_unchanged(&profile, deployment)?;
+
     // A link, as to a folder of dotfiles, stays a link, and a private file stays private.
-    let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
-    let permissions = fs::metadata(&real).map(|metadata| metadata.permissions());
-    commit::replace_with_permissions(&real, &new.bytes, permissions.ok())?;
+    let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+    let permissions = fs::metadata(&real_path).map(|metadata| metadata.permissions());
+    commit::replace_with_permissions(&real_path, &new.bytes, permissions.ok())?;
     Ok(texts)
+}
+
+/// Reads a copy from the record's folder, and checks that it still has the proposed `digest`.
+fn read_kept_copy(
+    workspace: &Workspace,
+    id: &RequestId,
+    name: &str,
+    digest: &Digest,
+) -> Result<SoulFile, ApplyError> {
+    let path = workspace.attempt_dir(id).join(name);
+    match SoulFile::read(&workspace.abs(&path))? {
+        Some(soul) if soul.digest() == *digest => Ok(soul),
+        _ => Err(edited(&path)),
+    }
+}
+
+/// Returns this user's profile of the deployment's name, if its soul is the very file that the
+/// record names. A path from the record is never written to on the record's word alone.
+fn local_profile(deployment: &SoulDeployment) -> Result<HermesProfile> {
+    if let Some(profile) = HermesProfile::from_name(&deployment.profile, &[])
+        && profile.soul_path.to_string_lossy() == deployment.path
+        && profile.exists()
+    {
+        return Ok(profile);
+    }
+    Err(Error::invalid(say!(
+        "error.soul_elsewhere",
+        name = &deployment.profile,
+        path = &deployment.path
+    )))
+}
+
+fn require_unchanged(
+    profile: &HermesProfile,
+    deployment: &SoulDeployment,
+) -> Result<(), ApplyError> {
+    if live_digest(profile)? != deployment.old_sha256 {
+        return Err(edited(&profile.soul_path));
+    }
+    Ok(())
+}
+
+fn live_digest(profile: &HermesProfile) -> Result<Option<Digest>> {
+    let live = profile.read_live_soul()?;
+    Ok(live.as_ref().map(SoulFile::digest))
+}
+
+fn edited(path: &Path) -> ApplyError {
+    ApplyError::Changed(vec![ManifestChange::Edited(path.display().to_string())])
 }

@@ -1,7 +1,10 @@
 //! Putting something before the operator outside any task.
 //!
-//! A proposal is a record: a request that nothing runs, and a response that shows what a yes would do. It is
-//! held, decided and bound to its bytes as finished work is. What its approval does is in `carry_proposal`.
+//! A proposal is a record: a request that nothing runs, and a response that shows what an approval
+//! would do. It is held, decided and bound to its bytes as finished work is. [`raise_proposal`]
+//! writes one, and [`execute_proposal`] does what its approval allows.
+
+use std::path::PathBuf;
 
 use super::deploy_soul::deploy_soul;
 use crate::base::digest::{ManifestChange, ManifestRole};
@@ -16,18 +19,20 @@ use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
 use crate::queue::registrar::Registrar;
+use crate::task::request::{header_list, ticket_header_field};
+use crate::workspace::Workspace;
 
 pub struct ProposalDraft<'a> {
-    /// A later proposal of the same goal replaces this one.
+    /// A later proposal with the same goal replaces this one.
     pub goal: GoalId,
     pub proposal: Proposal,
     pub title: String,
-    /// The hold's reason: what the yes is for.
+    /// What the approval is for, which the hold shows as its reason.
     pub hold_reason: String,
     /// What the operator reads, in Markdown.
     pub body: String,
-    /// Files for the record's own folder, by name. The decision covers those below `artifacts/`; of any other,
-    /// the proposal must hold the hash.
+    /// The names and contents of files for the record's own folder. The decision covers those
+    /// below `artifacts/`. For any other file, `proposal` must hold the hash.
     pub files: Vec<(&'a str, &'a [u8])>,
     /// Files of the workspace that the decision covers where they lie.
     pub covered_paths: Vec<String>,
@@ -35,11 +40,24 @@ pub struct ProposalDraft<'a> {
 
 pub struct RaisedProposal {
     pub id: RequestId,
-    /// The very same was waiting already.
+    /// Whether the very same proposal was already waiting, so that nothing was written.
     pub reused: bool,
 }
 
-/// Why an approved proposal has had no effect. Either opens its hold again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ApplyRun {
+    First,
+    /// An earlier run was interrupted, and may already have had its effect.
+    Resumed,
+}
+
+pub enum ProposalOutcome {
+    Applied,
+    /// The proposal has had no effect, and its hold opens again.
+    NotApplied(ApplyError),
+}
+
+/// Why an approved proposal has had no effect.
 pub enum ApplyError {
     Changed(Vec<ManifestChange>),
     Failed(Error),
@@ -51,106 +69,126 @@ impl From<Error> for ApplyError {
     }
 }
 
-/// The response comes last, so a proposal that was cut off raises no hold, and the next replaces it.
+/// Writes the proposal as its goal's next revision, unless the same one is already waiting.
 pub fn raise_proposal(ctx: &Context, draft: ProposalDraft) -> Result<RaisedProposal> {
-    let (
-        workspace,
-        lane,
-        ProposalDraft {
-            goal,
-            proposal,
-            title,
-            hold_reason: asks,
-            body,
-            files,
-            covered_paths: covered,
-        },
-    ) = (&ctx.workspace, LaneName::main(), draft);
-    let attempts = workspace.abs(workspace.attempts_dir());
-    commit::ensure_dir(&attempts)?;
-    let _lock = FileLock::acquire(&attempts)?;
-    let ticket = HubTicket {
-        part: TicketKind::Proposal(proposal),
-        after: Vec::new(),
-    };
-    let response = |id: &RequestId| {
-        DocumentHeader::parse(&format!("---\n---\n{body}\n")).render_with_changes(&[
+    let workspace = &ctx.workspace;
+    let attempts_dir = workspace.abs(workspace.attempts_dir());
+    commit::ensure_dir(&attempts_dir)?;
+    let _lock = FileLock::acquire(&attempts_dir)?;
+
+    let queue = ctx.queue();
+    let earlier: Vec<_> = queue
+        .all()
+        .filter(|item| item.attempt.goal == draft.goal)
+        .collect();
+    let latest = earlier
+        .iter()
+        .find(|item| item.attempt.superseded_by.is_none());
+    if let Some(latest) = latest
+        && latest.hold.is_some()
+        && draft.is_same_as(workspace, &latest.attempt)?
+    {
+        return Ok(RaisedProposal {
+            id: latest.attempt.id.clone(),
+            reused: true,
+        });
+    }
+
+    let last_revision = earlier
+        .iter()
+        .filter_map(|item| item.attempt.revision())
+        .max();
+    let revision = last_revision.unwrap_or(0).saturating_add(1);
+    let id = draft.write(workspace, revision, latest.map(|item| &item.attempt.id))?;
+    Ok(RaisedProposal { id, reused: false })
+}
+
+impl ProposalDraft<'_> {
+    /// Whether `attempt` has this draft's ticket, response and files.
+    fn is_same_as(&self, workspace: &Workspace, attempt: &Attempt) -> Result<bool> {
+        let bundle = Bundle::load(workspace, attempt)?;
+        let response = self.render_response(&attempt.id);
+        let has_same_files = self.files.iter().all(|(name, bytes)| {
+            read::has_contents(&file_path(workspace, &attempt.id, name), bytes)
+        });
+        Ok(attempt.ticket() == Some(&self.ticket())
+            && bundle.text(ManifestRole::Response) == Some(&response)
+            && has_same_files)
+    }
+
+    /// Writes the response last, so that an interrupted proposal raises no hold and the next one
+    /// replaces it.
+    fn write(
+        &self,
+        workspace: &Workspace,
+        revision: u32,
+        replaces: Option<&RequestId>,
+    ) -> Result<RequestId> {
+        let lane = LaneName::main();
+        let request = format!("# {}\n\n{}\n", self.title, self.hold_reason);
+        let header = vec![ticket_header_field(&self.ticket())];
+        let should_run = false;
+        let registrar = Registrar::open(workspace, &lane, &self.goal)?;
+        let id =
+            registrar.write_exact_revision(revision, replaces, &request, header, should_run)?;
+
+        workspace.ensure_own_dir(&workspace.artifacts_dir(&id))?;
+        for (name, bytes) in &self.files {
+            commit::replace_file(&file_path(workspace, &id, name), bytes)?;
+        }
+        let response_file = workspace.abs(workspace.outbox_file(&lane, &id));
+        commit::create_if_absent(&response_file, self.render_response(&id))?;
+        Ok(id)
+    }
+
+    fn ticket(&self) -> HubTicket {
+        HubTicket {
+            part: TicketKind::Proposal(self.proposal.clone()),
+            after: Vec::new(),
+        }
+    }
+
+    fn render_response(&self, id: &RequestId) -> String {
+        let approval_items = header_list(vec![self.hold_reason.clone()]);
+        let header = [
             (HeaderKey::RequestId, Some(id.to_string())),
             (HeaderKey::Status, Some("done".into())),
             (
                 HeaderKey::Artifacts,
-                (!covered.is_empty()).then(|| serde_json::json!(covered).to_string()),
+                header_list(self.covered_paths.clone()),
             ),
-            (
-                HeaderKey::ApprovalRequiredItems,
-                Some(serde_json::json!([asks]).to_string()),
-            ),
-        ])
-    };
-    let place = |id: &RequestId, name| workspace.abs(workspace.attempt_dir(id).join(name));
-    let queue = ctx.queue();
-    let earlier = || queue.all().filter(|item| item.attempt.goal == goal);
-    let latest = earlier().find(|item| item.attempt.superseded_by.is_none());
-    if let Some(attempt) = latest
-        .filter(|item| item.hold.is_some())
-        .map(|item| &item.attempt)
-    {
-        let shown = Bundle::load(workspace, attempt)?.text(ManifestRole::Response)
-            == Some(&response(&attempt.id));
-        let whole = files
-            .iter()
-            .all(|(name, bytes)| read::has_contents(&place(&attempt.id, name), bytes));
-        if attempt.ticket() == Some(&ticket) && shown && whole {
-            return Ok(RaisedProposal {
-                id: attempt.id.clone(),
-                reused: true,
-            });
-        }
+            (HeaderKey::ApprovalRequiredItems, approval_items),
+        ];
+        DocumentHeader::parse(&format!("---\n---\n{}\n", self.body)).render_with_changes(&header)
     }
-    let revision = earlier()
-        .filter_map(|item| item.attempt.revision())
-        .max()
-        .unwrap_or(0)
-        .saturating_add(1);
-    let header = vec![(
-        HeaderKey::Ticket,
-        Some(serde_json::json!(ticket).to_string()),
-    )];
-    let (replaces, request) = (
-        latest.map(|item| &item.attempt.id),
-        format!("# {title}\n\n{asks}\n"),
-    );
-    let id = Registrar::open(workspace, &lane, &goal)?
-        .write_exact_revision(revision, replaces, &request, header, false)?;
-    workspace.ensure_own_dir(&workspace.artifacts_dir(&id))?;
-    files
-        .iter()
-        .try_for_each(|(name, bytes)| commit::replace_file(&place(&id, name), bytes))?;
-    commit::create_if_absent(
-        &workspace.abs(workspace.outbox_file(&lane, &id)),
-        response(&id),
-    )?;
-    Ok(RaisedProposal { id, reused: false })
 }
 
-/// Does what the release `made` allows. `resumed` says that an earlier call may have been cut off. The
-/// outer result is a failure after the effect, so that the call has to be made again.
+/// Returns the absolute path of a file in the folder of the record `id`.
+fn file_path(workspace: &Workspace, id: &RequestId, name: &str) -> PathBuf {
+    workspace.abs(workspace.attempt_dir(id).join(name))
+}
+
+/// Does what `approval` allows, if the proposal's files are still those that were approved.
+///
+/// An error means that the effect may have happened, so that the call has to be made again.
 pub fn execute_proposal(
     ctx: &Context,
     attempt: &Attempt,
     proposal: &Proposal,
-    made: &RecordedDecision,
-    resumed: bool,
-) -> Result<Result<(), ApplyError>> {
+    approval: &RecordedDecision,
+    run: ApplyRun,
+) -> Result<ProposalOutcome> {
     let bundle = Bundle::load(&ctx.workspace, attempt)?;
-    if bundle.manifest.digest() != made.decision.digest {
-        return Ok(Err(ApplyError::Changed(
-            bundle.manifest.changes_since(&made.decision.manifest),
-        )));
+    if bundle.manifest.digest() != approval.decision.digest {
+        let changes = bundle.manifest.changes_since(&approval.decision.manifest);
+        return Ok(ProposalOutcome::NotApplied(ApplyError::Changed(changes)));
     }
-    let shown = bundle.text(ManifestRole::Response).unwrap_or_default();
     match proposal {
-        Proposal::Soul(soul) => deploy_soul(ctx, &attempt.id, soul, shown, made, resumed),
-        Proposal::Ask { .. } => Ok(Ok(())),
+        Proposal::Soul(deployment) => {
+            let approved_text = bundle.text(ManifestRole::Response).unwrap_or_default();
+            deploy_soul(ctx, &attempt.id, deployment, approved_text, approval, run)
+        }
+        // Whoever asked the question reads the decision from the hold's history.
+        Proposal::Ask { .. } => Ok(ProposalOutcome::Applied),
     }
 }
