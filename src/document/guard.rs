@@ -1,4 +1,7 @@
-//! What makes work wait for a person or a reviewer.
+//! The reasons for which work waits for a person or a reviewer, as tickets and states store them.
+//!
+//! A [`Guard`] holds a request before it runs, a [`StopCondition`] stops a task that is under way,
+//! and a [`ReviewTrigger`] adds a review. The `route` and `risk` folders detect them.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,35 +24,29 @@ vocabulary! {
     }
 }
 
-/// Why a request needs a yes before anything runs.
+/// Why a request needs approval before anything runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Guard {
-    Capability {
-        capability: String,
-    },
-    /// `words` are those of the request that ask for it.
+    /// The request uses a capability that the roster guards.
+    Capability { capability: String },
+    /// The request asks for a guarded act.
     Act {
         act: GuardedAct,
+        /// The words of the request that ask for the act.
         words: String,
     },
     /// The project has guarded capabilities, and the request could mean one of them.
-    Unclear {
-        project: String,
-    },
+    Unclear { project: String },
     /// One project's worker asks something of another project.
-    Crossing {
-        from: String,
-        to: String,
-    },
+    Crossing { from: String, to: String },
 }
 
 impl Guard {
     pub fn guarded_act(&self) -> Option<GuardedAct> {
-        if let Self::Act { act, .. } = self {
-            Some(*act)
-        } else {
-            None
+        match self {
+            Self::Act { act, .. } => Some(*act),
+            _ => None,
         }
     }
 
@@ -64,6 +61,7 @@ impl Guard {
 }
 
 vocabulary! {
+    /// Why a task must stop and wait for the operator.
     StopCondition in "condition" {
         InputMissing = "required_input_missing",
         SourceUnavailable = "source_unavailable_or_unverifiable",
@@ -80,12 +78,15 @@ vocabulary! {
 vocabulary! {
     /// What a stop asks of the operator.
     StopNeed in "need" {
-        Checking = "needs_checking", Approval = "needs_approval", Hold = "on_hold", Route = "alternative_route",
+        Checking = "needs_checking",
+        Approval = "needs_approval",
+        Hold = "on_hold",
+        Route = "alternative_route",
     }
 }
 
 impl StopCondition {
-    /// What a yes to this stop allows for the rest of the task.
+    /// Returns the act that approving this stop allows for the rest of the task.
     pub fn act_allowed_by_approval(self) -> Option<GuardedAct> {
         match self {
             Self::SensitiveData => Some(GuardedAct::CustomerData),
@@ -111,7 +112,8 @@ impl StopCondition {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MetStopCondition {
     pub condition: StopCondition,
-    /// Where, and the words that show it. It never repeats a secret or personal data.
+    /// Where the condition was met, and the words that show it. This text never repeats a secret
+    /// or personal data.
     pub seen: String,
 }
 
@@ -127,31 +129,37 @@ impl MetStopCondition {
 }
 
 vocabulary! {
-    /// What puts a review before completion.
+    /// Why work must be reviewed before its task can end.
     ReviewTrigger in "trigger" {
-        /// A customer's name or material, or something that may be handed to one.
+        /// The work has a customer's name or material, or may be handed to a customer.
         Customer = "customer",
-        /// It may become a post, a newsletter, course material, a proposal or another outside document.
+        /// The work may become an outside document, such as a post, course material or a proposal.
         Public = "public",
-        /// A judgement of price, scope, schedule, results, ROI, security or adopting a tool.
+        /// The work judges price, scope, schedule, results, ROI, security or adopting a tool.
         Judgement = "judgement",
-        /// It rests on a single outside source, or on something unverified.
+        /// The work rests on a single outside source, or on something unverified.
         ThinEvidence = "thin_evidence",
-        /// Personal data, accounts, payments, permissions or internal strategy.
+        /// The work involves personal data, accounts, payments, permissions or internal strategy.
         Sensitive = "sensitive",
-        /// It has changed the files of a project.
+        /// The work has changed the files of a project.
         Changes = "changes",
     }
 }
 
 impl ReviewTrigger {
-    /// Whether a request that meets it is for work that is bound for outside.
+    /// Whether a request that meets this trigger asks for work that is bound for outside.
     pub fn is_outward(self) -> bool {
         matches!(self, Self::Customer | Self::Public)
     }
 }
 
 vocabulary! {
-    /// What a failed evidence gate means.
-    GateStrictness in "strictness" { Strict = "strict", Advisory = "advisory", Off = "off" }
+    /// How much the evidence gate's result counts.
+    GateStrictness in "strictness" {
+        /// Work that fails the gate is sent back.
+        Strict = "strict",
+        /// The gate's findings are shown, and the work goes on.
+        Advisory = "advisory",
+        Off = "off",
+    }
 }

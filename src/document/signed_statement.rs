@@ -1,7 +1,18 @@
-//! The text that is signed for a decision. It is lines of `key value`, and after them a checksum of each file that
-//! may go out, so that `grep`, `ssh-keygen` and `sha256sum` are enough to check it.
+//! The text that a person signs for a decision.
+//!
+//! A statement has lines of `key value`, and after them a checksum of each file that may go out.
+//! So `grep`, `ssh-keygen` and `sha256sum` are enough to check it.
+//!
+//! ```text
+//! sophie-decision 1
+//! workspace <id>
+//! hold brief.r1
+//! ...
+//! audit 41:<sha256>
+//! <sha256>  brief.md
+//! ```
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use super::decision::{Decision, HoldRecord};
 use crate::base::digest::Digest;
@@ -10,80 +21,92 @@ use crate::base::vocabulary::Vocabulary;
 
 const FIRST_LINE: &str = "sophie-decision 1\n";
 
-#[derive(Clone, Copy)]
-pub struct DecisionStatement<'a>(pub &'a str);
-
-/// The lines that follow from the record, its number and its workspace.
-fn opening(workspace: &WorkspaceId, number: u32, record: &HoldRecord, what: &Decision) -> String {
-    let lines = [
-        ("workspace", workspace.to_string()),
-        ("hold", record.hold.to_string()),
-        ("request_id", record.request_id.to_string()),
-        ("record", number.to_string()),
-        ("decision", what.decision.name().to_owned()),
-        ("kind", what.kind.name().to_owned()),
-        ("release", what.release.to_string()),
-        ("digest", what.digest.to_string()),
-        ("by", record.by.clone()),
-        ("at", record.at.to_string()),
-        ("effective_at", what.effective_at.to_string()),
-        (
-            "expires_at",
-            what.expires_at
-                .map_or_else(|| "never".into(), |at| at.to_string()),
-        ),
-        // As a JSON string, a note cannot pass for a second line.
-        ("note", serde_json::Value::from(&*what.note).to_string()),
-    ];
-    FIRST_LINE.to_owned()
-        + &lines
-            .map(|(key, value)| format!("{key} {value}\n"))
-            .concat()
-}
-
-/// Where a decision stands: in which workspace, at which number of its hold, and after which link of the trail.
+/// Where a decision belongs. The statement names all of this, so its signature is worth nothing
+/// anywhere else.
 pub struct StatementPosition<'a> {
     pub workspace: &'a WorkspaceId,
+    /// The decision's number among the records of its hold.
     pub record_number: u32,
+    /// The last line of the audit trail before the decision.
     pub audit_link: AuditLink,
 }
 
+/// Returns the text to sign. `files` has the name and the hash of each file that may go out.
 pub fn render_statement(
-    place: &StatementPosition,
+    position: &StatementPosition,
     record: &HoldRecord,
-    what: &Decision,
+    decision: &Decision,
     files: &[(String, Digest)],
 ) -> String {
-    let mut text = opening(place.workspace, place.record_number, record, what);
-    let _ = writeln!(text, "audit {}", place.audit_link);
+    let mut text = record_lines(position.workspace, position.record_number, record, decision);
+    text += &format!("audit {}\n", position.audit_link);
+
     for (name, sha256) in files {
-        let escaped = name
-            .replace('\\', "\\\\")
-            .replace('\n', "\\n")
-            .replace('\r', "\\r");
-        let _ = writeln!(
-            text,
-            "{}{sha256}  {escaped}",
-            if escaped == *name { "" } else { "\\" }
-        );
+        let escaped = escape_file_name(name);
+        // `sha256sum` starts a line with a backslash if the name on it has escapes.
+        if escaped != *name {
+            text.push('\\');
+        }
+        text += &format!("{sha256}  {escaped}\n");
     }
     text
 }
 
+/// Returns the statement's first lines, which follow from the record, its number and its workspace.
+fn record_lines(
+    workspace: &WorkspaceId,
+    number: u32,
+    record: &HoldRecord,
+    decision: &Decision,
+) -> String {
+    let expires_at = match decision.expires_at {
+        Some(time) => time.to_string(),
+        None => "never".to_owned(),
+    };
+    // As a JSON string, a note cannot pass for a second line.
+    let note = serde_json::Value::from(decision.note.as_str()).to_string();
+    let fields = [
+        ("workspace", workspace.to_string()),
+        ("hold", record.hold.to_string()),
+        ("request_id", record.request_id.to_string()),
+        ("record", number.to_string()),
+        ("decision", decision.decision.name().to_owned()),
+        ("kind", decision.kind.name().to_owned()),
+        ("release", decision.release.to_string()),
+        ("digest", decision.digest.to_string()),
+        ("by", record.by.clone()),
+        ("at", record.at.to_string()),
+        ("effective_at", decision.effective_at.to_string()),
+        ("expires_at", expires_at),
+        ("note", note),
+    ];
+
+    let mut text = FIRST_LINE.to_owned();
+    for (key, value) in fields {
+        text += &format!("{key} {value}\n");
+    }
+    text
+}
+
+/// The text of a statement that has been read back.
+#[derive(Clone, Copy)]
+pub struct DecisionStatement<'a>(pub &'a str);
+
 impl<'a> DecisionStatement<'a> {
-    /// Whether it says all that the record does, and of this very place.
+    /// Whether the statement says all that the record does, for this workspace and record number.
+    /// The statement has only the manifest's digest, so the manifest must match that too.
     pub fn matches_record(
         self,
         workspace: &WorkspaceId,
         number: u32,
         record: &HoldRecord,
-        what: &Decision,
+        decision: &Decision,
     ) -> bool {
-        self.0
-            .starts_with(&opening(workspace, number, record, what))
-            && what.manifest.digest() == what.digest
+        let expected = record_lines(workspace, number, record, decision);
+        self.0.starts_with(&expected) && decision.manifest.digest() == decision.digest
     }
 
+    /// Returns the value of `key`: `brief.r1` for the line `hold brief.r1`.
     pub fn field(self, key: &str) -> Option<&'a str> {
         self.0
             .strip_prefix(FIRST_LINE)?
@@ -91,27 +114,41 @@ impl<'a> DecisionStatement<'a> {
             .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
     }
 
+    /// Returns the name and the hash on each `<sha256>  <name>` line after the `audit` line.
     pub fn file_digests(self) -> Vec<(String, Digest)> {
-        let unescaped = |name: &str| {
-            let parts = name
-                .split("\\\\")
-                .map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
-            parts.collect::<Vec<_>>().join("\\")
-        };
-        let sums = self
+        let checksum_lines = self
             .0
             .lines()
             .skip_while(|line| !line.starts_with("audit "))
             .skip(1);
-        let sums = sums.filter_map(|line| line.trim_start_matches('\\').split_once("  "));
-        sums.map(|(sha256, name)| (unescaped(name), Digest::parse(sha256)))
+        checksum_lines
+            .filter_map(|line| line.trim_start_matches('\\').split_once("  "))
+            .map(|(sha256, name)| (unescape_file_name(name), Digest::parse(sha256)))
             .collect()
     }
 }
 
-/// A line's number and its hash, which stands for all the lines up to it. Before the first, it is 0 and none.
+/// Escapes backslashes and line ends as `sha256sum` does.
+fn escape_file_name(name: &str) -> String {
+    name.replace('\\', r"\\")
+        .replace('\n', r"\n")
+        .replace('\r', r"\r")
+}
+
+fn unescape_file_name(escaped: &str) -> String {
+    // Splitting at escaped backslashes first keeps `\\n` from being read as a line end.
+    let parts: Vec<String> = escaped
+        .split(r"\\")
+        .map(|part| part.replace(r"\n", "\n").replace(r"\r", "\r"))
+        .collect();
+    parts.join(r"\")
+}
+
+/// A line of the audit trail, written as `41:<sha256>`. The hash stands for all the lines up to
+/// that one. An empty trail has the link `0:`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AuditLink {
+    /// The line's number.
     pub seq: u64,
     pub hash: Option<Digest>,
 }
@@ -119,23 +156,21 @@ pub struct AuditLink {
 impl AuditLink {
     pub fn parse(text: &str) -> Option<Self> {
         let (seq, hash) = text.trim().split_once(':')?;
-        Some(Self {
-            seq: seq.parse().ok()?,
-            hash: Some(Digest::parse(hash)).filter(|_| !hash.is_empty()),
-        })
+        let seq = seq.parse().ok()?;
+        let hash = if hash.is_empty() {
+            None
+        } else {
+            Some(Digest::parse(hash))
+        };
+        Some(Self { seq, hash })
     }
 }
 
 impl fmt::Display for AuditLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}:{}",
-            self.seq,
-            self.hash
-                .as_ref()
-                .map(Digest::to_string)
-                .unwrap_or_default()
-        )
+        match &self.hash {
+            Some(hash) => write!(f, "{}:{hash}", self.seq),
+            None => write!(f, "{}:", self.seq),
+        }
     }
 }

@@ -1,7 +1,9 @@
-//! What the hub notes in the header of each request that it writes.
+//! The ticket that the hub puts in each request that it writes, as JSON under `sophie_ticket`.
 //!
-//! A ticket holds all that is needed to judge that one attempt, so its hold follows from its own
-//! files, and a count of failures cannot be forgotten by a restart.
+//! An example is `sophie_ticket: {"part":"action","name":"publish","command":["./publish"]}`.
+//!
+//! A ticket holds all that is needed to judge that one attempt. So the attempt's hold follows from
+//! its own files, and a restart cannot lose the count of its failures.
 
 use std::collections::BTreeMap;
 
@@ -19,32 +21,35 @@ use crate::base::vocabulary::{Verdict, vocabulary};
 pub struct HubTicket {
     #[serde(flatten)]
     pub part: TicketKind,
-    /// The attempts that it builds on. Once one of them is replaced, it is out of date.
+    /// The attempts that this request builds on. It is out of date once one of them is replaced.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<RequestId>,
 }
 
-/// An intake, a check, a result and a proposal are records: the hub writes them whole, and nothing runs them.
+/// The part that a request plays. Only a step and an action run. The other kinds are records,
+/// which the hub writes whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "part", rename_all = "snake_case")]
 pub enum TicketKind {
     Intake(Intake),
     Step(StepAssignment),
-    /// A review that stops the plan before its end, or the limit of a review's loop.
+    /// A review has stopped the plan before its end, or has reached the limit on reworks.
     Check {
         subjects: Vec<RequestId>,
         verdict: Verdict,
         limit: Option<ReworkLimit>,
     },
-    /// `verdict` is that of a last review that did not pass, and `checked` the files as they were handed in.
+    /// The task's finished work, which is what an approval covers.
     Result {
         subjects: Vec<RequestId>,
+        /// The verdict of the last review, if that review did not pass.
         verdict: Option<Verdict>,
         action: Option<Action>,
+        /// The hash that each file had when it was handed in.
         checked: BTreeMap<String, Digest>,
     },
     Action(Action),
-    /// Something put before the operator outside any task. It is held as finished work is.
+    /// A proposal comes before the operator outside any task, and is held as finished work is.
     Proposal(Proposal),
 }
 
@@ -52,7 +57,7 @@ pub enum TicketKind {
 #[serde(tag = "of", rename_all = "snake_case")]
 pub enum Proposal {
     Soul(SoulDeployment),
-    /// A script's or an agent's own question. A yes does nothing but let it go on.
+    /// A script or an agent asks a question of its own. An approval only lets the asker go on.
     Ask {
         expires_at: Option<Timestamp>,
         /// Each path that was given through a link, with the path that it led to.
@@ -61,27 +66,27 @@ pub enum Proposal {
     },
 }
 
-/// One version of a Hermes profile's `SOUL.md` in place of another.
+/// A proposal to replace a Hermes profile's `SOUL.md` with a new version.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SoulDeployment {
     pub profile: String,
-    /// Of the live file.
+    /// The path of the file that Hermes reads.
     pub path: String,
     /// The wiki's page that the new text is from.
     pub page: String,
-    /// None if there is no live file yet.
+    /// The hash of the file at `path`, or `None` if there is no such file yet.
     pub old_sha256: Option<Digest>,
     pub new_sha256: Digest,
 }
 
-/// The contract as it was taken in, and what was made of it.
+/// What the hub concluded when it took a contract in: the routing, the guards and the plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intake {
-    /// Of `contract.yaml`, by which an edit before the start is noticed.
+    /// The hash of `contract.yaml`, by which the hub notices an edit before the task starts.
     pub contract_sha256: Digest,
-    /// Why it went where it did, in English and in Korean.
+    /// Why the task was routed as it was, in English and in Korean.
     pub why: [String; 2],
-    /// If it is not clear who should take it, those to choose from.
+    /// The candidates, if it is not clear who should take the task.
     pub choices: Option<Vec<String>>,
     /// Why an edit of the contract, or an answer, could not be taken in.
     pub flaw: Option<String>,
@@ -90,21 +95,24 @@ pub struct Intake {
     pub triggers: Vec<ReviewTrigger>,
     /// The whole plan, with the reviews that the hub has added.
     pub steps: Vec<Step>,
-    /// The task that this one follows, while that has not ended. When it has, this one is taken in again.
+    /// The unfinished task that this one follows. When that task ends, this one is taken in again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<TaskId>,
 }
 
+/// The terms on which one revision of a step runs and is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StepAssignment {
     pub step: StepId,
     pub kind: StepKind,
     pub evidence: GateStrictness,
+    /// Whether Sophie's rules do the review, whatever runner the agent has.
     pub by_rules: bool,
     /// Whether the task is bound for outside.
     pub outward: bool,
-    /// Whether another step takes its questions.
+    /// Whether another step takes this one's questions.
     pub can_ask: bool,
+    /// The guarded acts that the operator has allowed for this task.
     pub granted: Vec<GuardedAct>,
     /// Why each earlier revision of the step was sent back.
     pub faults: Vec<ReworkFault>,
@@ -118,24 +126,32 @@ pub struct Action {
 }
 
 vocabulary! {
+    /// The kind of reason for which a step was sent back.
     ReworkFaultKind in "fault" {
-        Format = "format", Evidence = "evidence", Mismatch = "mismatch", OwnCheck = "own_check",
-        Question = "question", Review = "review",
+        Format = "format",
+        Evidence = "evidence",
+        Mismatch = "mismatch",
+        OwnCheck = "own_check",
+        Question = "question",
+        Review = "review",
     }
 }
 
-/// Two failures are for the same reason if their faults are equal.
+/// Why a step was sent back. Two failures have the same reason if their faults are equal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReworkFault {
     pub kind: ReworkFaultKind,
+    /// The key tells faults of one kind apart.
     pub key: String,
 }
 
-/// Why a loop was left.
+/// The limit that a step's reworks have reached, after which the hub stops sending it back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReworkLimit {
+    /// The kind of the last fault.
     pub kind: ReworkFaultKind,
     pub count: usize,
+    /// Whether `count` is that of equal faults, and not that of all faults.
     pub same: bool,
 }
 
@@ -145,14 +161,14 @@ pub struct ReworkLimit {
 pub struct StepFindings {
     pub stops: Vec<MetStopCondition>,
     pub triggers: Vec<ReviewTrigger>,
-    /// What the gate failed it for, or what a review found wrong.
+    /// Why the gate failed the work, or what a review found wrong.
     pub fault: Option<ReworkFault>,
     /// The hash of each artifact, by its name.
     pub files: BTreeMap<String, Digest>,
 }
 
 impl Proposal {
-    /// What a yes does.
+    /// Describes what approving the proposal does.
     pub fn approval_effect(&self) -> Phrase {
         match self {
             Self::Soul(SoulDeployment { path, .. }) => say!("effect.deploy", path = path),
@@ -163,40 +179,55 @@ impl Proposal {
 
 impl Intake {
     pub fn routing_reason(&self, lang: Lang) -> &str {
-        &self.why[usize::from(lang == Lang::Ko)]
+        let [english, korean] = &self.why;
+        match lang {
+            Lang::En => english,
+            Lang::Ko => korean,
+        }
     }
 }
 
 impl ReworkLimit {
-    const MOST_ALIKE: usize = 3;
-    const MOST: usize = 5;
+    const MAX_EQUAL_FAULTS: usize = 3;
+    const MAX_FAULTS: usize = 5;
 
-    /// The limit that `fault` reaches, coming after `earlier`.
+    /// Returns the limit that a step reaches with `fault` after its `earlier` faults, if any.
     pub fn reached_by(earlier: &[ReworkFault], fault: &ReworkFault) -> Option<Self> {
-        let alike = earlier.iter().filter(|other| *other == fault).count() + 1;
-        let (same, all) = (alike >= Self::MOST_ALIKE, earlier.len() + 1);
-        (same || all >= Self::MOST).then_some(Self {
-            kind: fault.kind,
-            count: if same { alike } else { all },
-            same,
-        })
+        let equal_count = earlier.iter().filter(|other| *other == fault).count() + 1;
+        if equal_count >= Self::MAX_EQUAL_FAULTS {
+            return Some(Self {
+                kind: fault.kind,
+                count: equal_count,
+                same: true,
+            });
+        }
+
+        let total_count = earlier.len() + 1;
+        if total_count >= Self::MAX_FAULTS {
+            return Some(Self {
+                kind: fault.kind,
+                count: total_count,
+                same: false,
+            });
+        }
+        None
     }
 }
 
 impl HubTicket {
+    /// Whether the request is only a record, which nothing runs.
     pub fn is_hub_record(&self) -> bool {
         !matches!(self.part, TicketKind::Step(_) | TicketKind::Action(_))
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {
-        if let TicketKind::Proposal(proposal) = &self.part {
-            Some(proposal)
-        } else {
-            None
+        match &self.part {
+            TicketKind::Proposal(proposal) => Some(proposal),
+            _ => None,
         }
     }
 
-    /// For a check or a result, the attempts whose work it puts before the operator.
+    /// Returns the attempts whose work a check or a result puts before the operator.
     pub fn subjects(&self) -> &[RequestId] {
         match &self.part {
             TicketKind::Check { subjects, .. } | TicketKind::Result { subjects, .. } => subjects,

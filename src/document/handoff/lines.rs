@@ -1,240 +1,266 @@
-//! The Markdown shape of each line. A CommonMark parser is no help here: it joins the lines of a
-//! paragraph, and a page that a model wrote is often one statement a line, in a fence or indented.
+//! Classifies each line of a Markdown document as a heading, a list item, code and so on.
+//!
+//! A CommonMark parser is no help here. It joins the lines of a paragraph, and a page that a model
+//! wrote often has one statement a line, sometimes indented, fenced or quoted as a whole.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
-use unicode_normalization::UnicodeNormalization;
+use crate::base::text::code_fence_marker;
 
-use super::{HandoffField, LABELS};
-use crate::base::text::{code_fence_marker, is_hangul};
-use crate::base::vocabulary::fold_spelling;
-
-/// A label is shorter than this, in bytes.
-const LONGEST_LABEL: usize = 120;
-/// A fence that holds this many fields is wrapped around the page, not code on it.
-const FIELDS_OF_A_PAGE: usize = 4;
-
-/// Every way in which a folded label can begin.
-static OPENINGS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let openings = |label: &'static String| {
-        (0..=label.len())
-            .filter_map(|end| label.get(..end))
-            .map(str::to_owned)
-    };
-    LABELS.labels.0.keys().flat_map(openings).collect()
-});
+/// A fence or a quotation with this many different fields in it is wrapped around the page.
+const MIN_FIELDS_OF_PAGE: usize = 4;
+const TAB_WIDTH: usize = 4;
+/// Markdown takes a line that is indented this far for code.
+const CODE_INDENT: usize = 4;
+/// A bullet, a number and a check box may all stand before one item: `- 1. [x] text`.
+const MAX_ITEM_MARKERS: usize = 3;
+/// A longer number before a full stop, such as a year, is part of the text.
+const MAX_ITEM_NUMBER_DIGITS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MarkdownLineKind {
+    /// An empty line, or a horizontal rule such as `---`.
     Blank,
+    /// A heading and its level, which is 2 for `## Result`.
     Heading(usize),
+    /// A list item, such as `- text`, `1. text` or `[x] text`.
     Item,
+    /// A table's row, such as `| a | b |`.
     Table,
     /// The `|---|---|` under a table's heading.
     TableRule,
     Plain,
+    /// A line of a block quotation, such as `> text`.
     Quoted,
+    /// A line of a fenced or indented code block.
     Code,
 }
 
 #[derive(Clone, Copy)]
 pub struct MarkdownLine<'a> {
+    /// The line's number in the document, counted from 1.
     pub number: usize,
+    /// The indentation in columns.
     pub indent: usize,
     pub kind: MarkdownLineKind,
-    /// Without the marker.
+    /// The text without its indentation and markers.
     pub text: &'a str,
 }
 
-/// The lines of the frontmatter, and the lines after it.
+/// Returns the lines inside the frontmatter, and the classified lines after it. HTML comments and
+/// the fences of code blocks are left out.
 pub fn split_frontmatter_and_lines(text: &str) -> (Vec<&str>, Vec<MarkdownLine<'_>>) {
-    let raw = unquoted(text.lines().collect());
-    let first = raw
+    let raw_lines = unwrap_quoted_page(text.lines().collect());
+    let first = raw_lines
         .iter()
         .position(|line| !line.trim().is_empty())
         .unwrap_or(0);
-    let header = frontmatter(&raw[first..]);
+
+    match frontmatter_lines(&raw_lines[first..]) {
+        Some(frontmatter) => {
+            // The body starts after the frontmatter and its two `---` lines.
+            let body_start = first + frontmatter.len() + 2;
+            (frontmatter.to_vec(), classify_body(&raw_lines, body_start))
+        }
+        None => (Vec::new(), classify_body(&raw_lines, 0)),
+    }
+}
+
+/// Classifies the lines from the index `start` on.
+fn classify_body<'a>(raw_lines: &[&'a str], start: usize) -> Vec<MarkdownLine<'a>> {
     let mut lines: Vec<MarkdownLine> = Vec::new();
-    let mut at = if header.is_empty() {
-        0
-    } else {
-        first + header.len() + 2
-    };
-    let (mut in_list, mut in_comment) = (false, false);
-    while let Some(raw_line) = raw.get(at) {
-        let mut line = shape(at + 1, raw_line);
-        at += 1;
+    let mut in_list = false;
+    let mut in_comment = false;
+    let mut next = start;
+
+    while let Some(raw_line) = raw_lines.get(next) {
+        let mut line = MarkdownLine::parse(next + 1, raw_line);
+        next += 1;
+
         if in_comment || line.text.starts_with("<!--") {
             in_comment = !raw_line.contains("-->");
             continue;
         }
         if let Some(fence) = code_fence_marker(line.text) {
-            let closes = |line: &&str| {
-                crate::base::text::code_fence_marker(line.trim())
-                    .is_some_and(|close| close.len() >= fence.len() && line.trim() == close)
-            };
-            let inside = &raw[at..][..raw[at..].iter().position(closes).unwrap_or(raw.len() - at)];
-            let shaped: Vec<MarkdownLine> = inside
-                .iter()
-                .zip(at + 1..)
-                .map(|(text, number)| shape(number, text))
-                .collect();
-            let is_page = holds_a_page(&shaped);
-            let code = shaped.into_iter().filter(|line| {
-                line.kind != MarkdownLineKind::Blank
-                    && crate::base::text::code_fence_marker(line.text).is_none()
-            });
-            lines.extend(code.map(|line| {
-                if is_page {
-                    line
-                } else {
-                    MarkdownLine {
-                        kind: MarkdownLineKind::Code,
-                        ..line
-                    }
-                }
-            }));
-            at += inside.len() + 1;
+            let block = lines_before_closing_fence(&raw_lines[next..], fence);
+            lines.extend(classify_fenced_block(block, next + 1));
+            next += block.len() + 1;
             continue;
         }
-        let after_gap = lines.last().is_none_or(|last| {
-            matches!(last.kind, MarkdownLineKind::Blank | MarkdownLineKind::Code)
-        });
-        if line.kind == MarkdownLineKind::Plain
-            && line.indent >= 4
-            && after_gap
-            && !in_list
-            && line.field_label().is_none()
-        {
+
+        if !in_list && is_indented_code(&line, lines.last()) {
             line.kind = MarkdownLineKind::Code;
         }
-        in_list = line.kind == MarkdownLineKind::Item
-            || in_list && (line.kind == MarkdownLineKind::Blank || line.indent > 0);
+        let may_continue_list = line.kind == MarkdownLineKind::Blank || line.indent > 0;
+        in_list = line.kind == MarkdownLineKind::Item || (in_list && may_continue_list);
         lines.push(line);
     }
-    (header.to_vec(), lines)
+    lines
 }
 
-/// A page that stands wholly in a block quotation is the page. One that another page quotes is not.
-fn unquoted(raw: Vec<&str>) -> Vec<&str> {
-    let is_page =
-        |raw: &[&str]| holds_a_page(&raw.iter().map(|text| shape(0, text)).collect::<Vec<_>>());
-    let quoted: Vec<&str> = raw
+/// Returns the lines up to the one that closes `fence`, or all of them if none does.
+fn lines_before_closing_fence<'s, 'a>(lines: &'s [&'a str], fence: &str) -> &'s [&'a str] {
+    for (index, line) in lines.iter().enumerate() {
+        let line = line.trim();
+        if code_fence_marker(line) == Some(line) && line.len() >= fence.len() {
+            return &lines[..index];
+        }
+    }
+    lines
+}
+
+/// Classifies the lines inside a fence. They are code, unless the fence is wrapped around a page.
+fn classify_fenced_block<'a>(block: &[&'a str], first_number: usize) -> Vec<MarkdownLine<'a>> {
+    let mut lines: Vec<MarkdownLine> = (first_number..)
+        .zip(block)
+        .map(|(number, text)| MarkdownLine::parse(number, text))
+        .collect();
+    let is_page = has_fields_of_page(lines.iter().copied());
+
+    lines.retain(|line| {
+        line.kind != MarkdownLineKind::Blank && code_fence_marker(line.text).is_none()
+    });
+    if !is_page {
+        for line in &mut lines {
+            line.kind = MarkdownLineKind::Code;
+        }
+    }
+    lines
+}
+
+fn is_indented_code(line: &MarkdownLine, previous: Option<&MarkdownLine>) -> bool {
+    let may_start_here = previous.is_none_or(|previous| {
+        matches!(
+            previous.kind,
+            MarkdownLineKind::Blank | MarkdownLineKind::Code
+        )
+    });
+    line.kind == MarkdownLineKind::Plain
+        && line.indent >= CODE_INDENT
+        && may_start_here
+        && line.field_label().is_none()
+}
+
+/// Removes the `>` marks from a page that is wholly in a block quotation. A page that another page
+/// quotes keeps them.
+fn unwrap_quoted_page(lines: Vec<&str>) -> Vec<&str> {
+    let quoted: Vec<&str> = lines
         .iter()
         .filter_map(|line| line.strip_prefix('>'))
         .collect();
-    if !is_page(&quoted) || is_page(&raw) {
-        return raw;
+    if !is_page(&quoted) || is_page(&lines) {
+        return lines;
     }
-    raw.into_iter()
-        .map(|line| {
-            line.strip_prefix("> ")
-                .or(line.strip_prefix('>'))
-                .unwrap_or(line)
-        })
-        .collect()
+    lines.into_iter().map(strip_quote_mark).collect()
 }
 
-fn holds_a_page(lines: &[MarkdownLine]) -> bool {
-    let fields: BTreeSet<_> = lines
-        .iter()
-        .filter_map(|line| Some(line.field_label()?.0))
-        .collect();
-    fields.len() >= FIELDS_OF_A_PAGE
+fn strip_quote_mark(line: &str) -> &str {
+    line.strip_prefix("> ")
+        .or(line.strip_prefix('>'))
+        .unwrap_or(line)
 }
 
-/// A `---` that never closes, or that encloses anything but keys, is a rule.
-fn frontmatter<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
-    let Some((_, rest)) = lines
-        .split_first()
-        .filter(|(first, _)| first.trim() == "---")
-    else {
-        return &[];
-    };
-    let header = &rest[..rest
+/// Returns the lines between the `---` that `lines` start with and the one that closes it. A `---`
+/// that is never closed, or that encloses prose or a page, is only a horizontal rule.
+fn frontmatter_lines<'s, 'a>(lines: &'s [&'a str]) -> Option<&'s [&'a str]> {
+    let (opening, rest) = lines.split_first()?;
+    if opening.trim() != "---" {
+        return None;
+    }
+    let length = rest
         .iter()
-        .position(|line| matches!(line.trim_end(), "---" | "..."))
-        .unwrap_or(0)];
-    let keyed = header
-        .iter()
-        .find(|line| !line.trim().is_empty())
-        .is_some_and(|line| line.contains(':') && !line.starts_with(['-', '*', '#']));
-    let shaped: Vec<MarkdownLine> = header.iter().map(|text| shape(0, text)).collect();
-    if keyed && !holds_a_page(&shaped) {
-        header
+        .position(|line| matches!(line.trim_end(), "---" | "..."))?;
+    let inside = &rest[..length];
+
+    let first = inside.iter().find(|line| !line.trim().is_empty())?;
+    let starts_with_key = first.contains(':') && !first.starts_with(['-', '*', '#']);
+    if starts_with_key && !is_page(inside) {
+        Some(inside)
     } else {
-        &[]
+        None
     }
 }
 
-fn shape(number: usize, raw: &str) -> MarkdownLine<'_> {
-    let text = raw.trim();
-    let indent = raw
-        .chars()
-        .take_while(|c| c.is_whitespace())
-        .map(|c| if c == '\t' { 4 } else { 1 })
-        .sum();
-    if text.starts_with(char::is_alphabetic) {
-        return MarkdownLine {
+fn is_page(raw_lines: &[&str]) -> bool {
+    has_fields_of_page(raw_lines.iter().map(|text| MarkdownLine::parse(0, text)))
+}
+
+fn has_fields_of_page<'a>(lines: impl Iterator<Item = MarkdownLine<'a>>) -> bool {
+    let fields: BTreeSet<_> = lines
+        .filter_map(|line| line.field_label())
+        .map(|label| label.field)
+        .collect();
+    fields.len() >= MIN_FIELDS_OF_PAGE
+}
+
+impl<'a> MarkdownLine<'a> {
+    /// Classifies one line by itself. Only its neighbours can show that it is code.
+    fn parse(number: usize, raw_line: &'a str) -> Self {
+        let indent = raw_line
+            .chars()
+            .take_while(|c| c.is_whitespace())
+            .map(|c| if c == '\t' { TAB_WIDTH } else { 1 })
+            .sum();
+        let (kind, text) = classify(raw_line.trim());
+        Self {
             number,
             indent,
-            kind: MarkdownLineKind::Plain,
+            kind,
             text,
-        };
+        }
     }
-    let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
-    let only = |marks: &str| text.chars().all(|c| marks.contains(c));
-    let (shape, text) = if text.contains('|') && text.contains('-') && only("|-: ") {
-        (MarkdownLineKind::TableRule, "")
-    } else if text.is_empty() || text.len() >= 3 && only("-*_= ") {
-        (MarkdownLineKind::Blank, "")
-    } else if hashes > 0 && text[hashes..].starts_with(' ') {
-        (
-            MarkdownLineKind::Heading(hashes),
-            past_markers(text[hashes..].trim_start()),
-        )
-    } else if text.starts_with('|') {
-        (MarkdownLineKind::Table, text)
-    } else if text.starts_with("> ") || text == ">" {
-        (
-            MarkdownLineKind::Quoted,
-            past_markers(text.trim_start_matches(['>', ' '])),
-        )
-    } else {
-        let item = past_markers(text);
-        (
-            if item.len() < text.len() {
-                MarkdownLineKind::Item
-            } else {
-                MarkdownLineKind::Plain
-            },
-            item,
-        )
-    };
-    MarkdownLine {
-        number,
-        indent,
-        kind: shape,
-        text,
+
+    /// Whether the whole line is bold, as in `**Sales**` or `**Sales**:`.
+    pub fn is_bold(&self) -> bool {
+        self.text.starts_with("**") && self.text.trim_end_matches(':').ends_with("**")
     }
 }
 
-fn past_markers(mut text: &str) -> &str {
-    // A bullet, a number and a check box may all stand before one item.
-    for _ in 0..3 {
-        let digits = text.bytes().take(4).take_while(u8::is_ascii_digit).count();
-        let numbered = text[digits..]
-            .strip_prefix(['.', ')'])
-            .filter(|_| (1..=3).contains(&digits));
-        let checked = || {
-            ["[ ]", "[x]", "[X]"]
-                .into_iter()
-                .find_map(|mark| text.strip_prefix(mark))
-        };
-        let bullet =
-            || text.strip_prefix(|c| "-*+•◦▪·○●■□▶◆".contains(c) || matches!(c, '①'..='⑳'));
-        match numbered.or_else(bullet).or_else(checked) {
+/// Returns the kind of a trimmed line, and its text without the markers.
+fn classify(text: &str) -> (MarkdownLineKind, &str) {
+    if text.starts_with(char::is_alphabetic) {
+        return (MarkdownLineKind::Plain, text);
+    }
+    if is_table_rule(text) {
+        return (MarkdownLineKind::TableRule, "");
+    }
+    let is_horizontal_rule = text.len() >= 3 && text.chars().all(|c| "-*_= ".contains(c));
+    if text.is_empty() || is_horizontal_rule {
+        return (MarkdownLineKind::Blank, "");
+    }
+
+    let level = text.bytes().take_while(|&byte| byte == b'#').count();
+    if level > 0 && text[level..].starts_with(' ') {
+        let title = strip_item_markers(text[level..].trim_start());
+        return (MarkdownLineKind::Heading(level), title);
+    }
+    if text.starts_with('|') {
+        return (MarkdownLineKind::Table, text);
+    }
+    if text.starts_with("> ") || text == ">" {
+        let quoted = strip_item_markers(text.trim_start_matches(['>', ' ']));
+        return (MarkdownLineKind::Quoted, quoted);
+    }
+
+    let item = strip_item_markers(text);
+    if item.len() < text.len() {
+        (MarkdownLineKind::Item, item)
+    } else {
+        (MarkdownLineKind::Plain, text)
+    }
+}
+
+/// Whether a trimmed line is the `|---|---|` under a table's heading.
+pub(in crate::document) fn is_table_rule(text: &str) -> bool {
+    text.contains('|') && text.contains('-') && text.chars().all(|c| "|-: ".contains(c))
+}
+
+fn strip_item_markers(mut text: &str) -> &str {
+    for _ in 0..MAX_ITEM_MARKERS {
+        let after_marker = strip_item_number(text)
+            .or_else(|| text.strip_prefix(is_bullet))
+            .or_else(|| strip_check_box(text));
+        match after_marker {
             Some(rest) if rest.starts_with(char::is_whitespace) => text = rest.trim_start(),
             _ => break,
         }
@@ -242,170 +268,20 @@ fn past_markers(mut text: &str) -> &str {
     text
 }
 
-pub fn table_cells(row: &str) -> Vec<&str> {
-    let row = row.strip_prefix('|').unwrap_or(row);
-    row.strip_suffix('|')
-        .unwrap_or(row)
-        .split('|')
-        .map(str::trim)
-        .collect()
-}
-
-/// `text` without its remarks in brackets.
-fn without_remarks(text: &str) -> String {
-    let mut depth = 0usize;
-    let outside = |c: &char| {
-        depth += usize::from("(（".contains(*c));
-        let kept = depth == 0;
-        depth = depth.saturating_sub(usize::from(")）".contains(*c)));
-        kept
-    };
-    text.chars().filter(outside).collect()
-}
-
-/// Whether the text begins with two letters that no label begins with. It spares most lines of a long answer all
-/// further work.
-fn begins_as_no_label(text: &str) -> bool {
-    let mut chars = text.chars();
-    let (Some(first), Some(second)) = (chars.next(), chars.next()) else {
-        return false;
-    };
-    let is_letter = |c: char| c.is_ascii_alphabetic() || is_hangul(c);
-    // A mark or a jamo that follows could still combine with the second letter.
-    let is_whole = chars
-        .next()
-        .is_none_or(|third| third.is_ascii() || is_hangul(third));
-    if !is_letter(first) || !is_letter(second) || !is_whole {
-        return false;
-    }
-    !OPENINGS.contains(&text[..first.len_utf8() + second.len_utf8()].to_ascii_lowercase())
-}
-
-fn field(label: &str) -> Option<HandoffField> {
-    let plain = without_remarks(Some(label).filter(|label| label.len() <= LONGEST_LABEL)?);
-    let plain = plain.trim_start_matches(|c: char| !c.is_alphabetic());
-    // Most lines are no label, and their first two letters say so.
-    let opening = fold_spelling(&plain.nfc().take(2).collect::<String>());
-    if !OPENINGS.contains(&opening) {
+fn strip_item_number(text: &str) -> Option<&str> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    if !(1..=MAX_ITEM_NUMBER_DIGITS).contains(&digits) {
         return None;
     }
-    let first = || {
-        plain
-            .split(['/', '·', '—', '–', '&'])
-            .next()
-            .and_then(|first| LABELS.labels.meaning(first))
-    };
-    let suffixed = || {
-        let folded = fold_spelling(plain);
-        LABELS
-            .label_suffixes
-            .0
-            .iter()
-            .find_map(|suffix| LABELS.labels.0.get(folded.strip_suffix(suffix)?).copied())
-    };
-    LABELS
-        .labels
-        .meaning(plain)
-        .or_else(first)
-        .or_else(suffixed)
+    text[digits..].strip_prefix(['.', ')'])
 }
 
-impl<'a> MarkdownLine<'a> {
-    /// The words before the first colon outside brackets, and the text after it.
-    fn key_and_value(&self) -> Option<(&'a str, &'a str)> {
-        if !crate::document::header::line::has_colon(self.text) {
-            return None;
-        }
-        let mut depth = 0;
-        let (at, colon) = self
-            .text
-            .char_indices()
-            .take(LONGEST_LABEL)
-            .find(|(_, c)| {
-                depth += i32::from("(（".contains(*c)) - i32::from(")）".contains(*c));
-                depth <= 0 && ":：".contains(*c)
-            })?;
-        let (key, value) = (&self.text[..at], &self.text[at + colon.len_utf8()..]);
-        let open = ["**", "__", "`", "*"]
-            .into_iter()
-            .find(|mark| key.matches(mark).count() % 2 == 1);
-        Some((
-            key,
-            open.and_then(|mark| value.strip_prefix(mark))
-                .unwrap_or(value)
-                .trim(),
-        ))
-    }
+fn is_bullet(c: char) -> bool {
+    "-*+•◦▪·○●■□▶◆".contains(c) || matches!(c, '①'..='⑳')
+}
 
-    /// The field that this line opens, and the text after the label.
-    pub fn field_label(&self) -> Option<(HandoffField, &'a str)> {
-        if begins_as_no_label(self.text) {
-            return None;
-        }
-        match self.kind {
-            MarkdownLineKind::Table => {
-                let (label, rest) = self.text.strip_prefix('|')?.split_once('|')?;
-                Some((field(label)?, rest.strip_suffix('|').unwrap_or(rest).trim()))
-            }
-            MarkdownLineKind::Heading(_) | MarkdownLineKind::Item | MarkdownLineKind::Plain => {
-                let keyed = self
-                    .key_and_value()
-                    .and_then(|(key, value)| Some((field(key)?, value)));
-                keyed
-                    .or_else(|| {
-                        let (label, rest) = self.text.strip_prefix("**")?.split_once("**")?;
-                        let dashed = rest
-                            .trim_start()
-                            .strip_prefix(['—', '–', '-'])
-                            .map(str::trim);
-                        Some((field(label)?, dashed?))
-                    })
-                    .or_else(|| {
-                        let (label, rest) = self
-                            .text
-                            .strip_prefix(['[', '【'])?
-                            .split_once([']', '】'])?;
-                        // "[source](a.md)" is a link.
-                        rest.starts_with(' ')
-                            .then(|| Some((field(label)?, rest.trim())))?
-                    })
-                    .or_else(|| {
-                        let dashes = [" - ", " – ", " — "]
-                            .into_iter()
-                            .filter_map(|dash| self.text.split_once(dash));
-                        let (label, rest) = dashes.min_by_key(|(label, _)| label.len())?;
-                        // After a heading's dash comes a remark on the label.
-                        Some((
-                            field(label)
-                                .filter(|_| !matches!(self.kind, MarkdownLineKind::Heading(_)))?,
-                            rest.trim(),
-                        ))
-                    })
-                    .or_else(|| {
-                        Some((
-                            field(Some(self.text).filter(|text| !text.contains(['←', '<']))?)?,
-                            "",
-                        ))
-                    })
-            }
-            _ => None,
-        }
-    }
-
-    pub fn is_bold(&self) -> bool {
-        self.text.starts_with("**") && self.text.trim_end_matches(':').ends_with("**")
-    }
-
-    pub fn is_header_field(&self) -> bool {
-        self.key_and_value()
-            .is_some_and(|(key, _)| LABELS.header_keys.contains(&fold_spelling(key)))
-    }
-
-    /// "From task" or "Result", as a heading or alone on a line.
-    pub fn is_section_title(&self) -> bool {
-        self.text.len() <= LONGEST_LABEL
-            && LABELS
-                .sections
-                .contains(&fold_spelling(&without_remarks(self.text)))
-    }
+fn strip_check_box(text: &str) -> Option<&str> {
+    ["[ ]", "[x]", "[X]"]
+        .into_iter()
+        .find_map(|check_box| text.strip_prefix(check_box))
 }

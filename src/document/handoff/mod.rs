@@ -1,15 +1,25 @@
-//! The handoff page and the YAML handoff packet.
+//! Reads and writes a handoff: a response in a fixed form, with a summary and cited claims.
 //!
-//! Models lay a page out in many ways, so the readers reduce both forms to rows of text, each with
-//! its line and its field. What the rows claim is the gate's business.
+//! A handoff is a Markdown *page*, with lines such as `- Summary: Tickets fell`, or a YAML *packet*
+//! under `handoff_packet:`. Models lay both out in many ways, so [`Handoff::parse`] reduces either
+//! form to a list of [`HandoffRow`]s, each with its line and its [`HandoffField`]. Checking what
+//! the rows claim is the evidence gate's job.
+//!
+//! - `lines.rs` classifies each line of Markdown as a heading, an item, code and so on.
+//! - `labels.rs` recognises the label that opens a field, in the spellings of `words.rs`.
+//! - `page.rs` assigns a page's lines to fields.
+//! - `packet.rs` reads a packet into the same rows.
+//! - `write.rs` writes a page, for the built-in `extract` runner.
 
+mod labels;
 pub mod lines;
 mod packet;
 mod page;
+mod words;
 mod write;
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde::Deserialize;
 
@@ -17,28 +27,37 @@ use super::header::{DocumentHeader, line};
 use crate::base::phrase::{Lang, say};
 use crate::base::vocabulary::{fold_spelling, vocabulary};
 
+use words::HANDOFF_WORDS;
 pub use write::{HandoffCitation, HandoffPage};
 
 vocabulary! {
+    /// The fields of a page. The first five restate the task, and the others give the result.
     HandoffField in "field" {
-        Purpose = "purpose", Input = "input", Scope = "scope", Forbidden = "forbidden", DoneWhen = "done_when",
-        Summary = "summary", Evidence = "evidence", Verdict = "verdict", OpenQuestions = "open_questions",
+        Purpose = "purpose",
+        Input = "input",
+        Scope = "scope",
+        Forbidden = "forbidden",
+        DoneWhen = "done_when",
+        Summary = "summary",
+        Evidence = "evidence",
+        Verdict = "verdict",
+        OpenQuestions = "open_questions",
         NextAction = "next_action",
     }
 }
 
-/// A page or a packet as it was read.
+/// A parsed page or packet.
 #[derive(Debug, Default)]
 pub struct Handoff {
-    /// The whole document, for what its rows leave out, such as the numbers of a source list.
+    /// The whole document. It has what the rows leave out, such as the numbers of a source list.
     pub text: String,
     pub format: HandoffFormat,
     pub rows: Vec<HandoffRow>,
-    /// The fields whose labels are there, filled or not.
+    /// The fields whose labels are present, whether or not they are filled.
     pub labelled_fields: BTreeSet<HandoffField>,
     /// The `verdict` of the frontmatter.
     pub header_verdict: Option<String>,
-    /// Of a packet, in order.
+    /// The values of a packet's extra keys, in the order in which they are written.
     pub packet_extras: Vec<(PacketExtraKey, String)>,
 }
 
@@ -60,7 +79,7 @@ pub enum HandoffFormat {
     #[default]
     Page,
     Packet,
-    /// A packet that is not YAML. Its rows are those of a page.
+    /// The text has a packet that is not valid YAML, so its rows were read as those of a page.
     BrokenPacket {
         line: usize,
         cause: String,
@@ -70,10 +89,11 @@ pub enum HandoffFormat {
 /// A list item, a table row or a paragraph, without its marker or its field's label.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HandoffRow {
+    /// The number of the row's first line, counted from 1.
     pub line: usize,
     pub field: Option<HandoffField>,
     pub text: String,
-    /// A row belongs to the nearest earlier row of less depth.
+    /// A row is nested in the nearest earlier row of less depth. Text beside a label has depth 0.
     pub depth: usize,
     pub style: HandoffRowStyle,
 }
@@ -87,25 +107,25 @@ pub enum HandoffRowStyle {
 }
 
 impl Handoff {
+    /// Reads any text. Text that is neither a page nor a packet gives rows without a field.
     pub fn parse(text: &str) -> Self {
-        let page = page::parse_handoff_page(text);
-        let handoff = match packet::parse_packet(text) {
-            // A page may quote a packet; only a page with few fields of its own is one.
-            Some(_) if page.labelled_fields.contains(&HandoffField::DoneWhen) => page,
-            Some(Ok(packet)) => Self {
-                header_verdict: page.header_verdict,
-                ..packet
-            },
-            Some(Err(form)) => Self {
-                format: form,
-                ..page
-            },
-            None => page,
-        };
-        Self {
-            text: text.to_owned(),
-            ..handoff
+        let mut handoff = page::parse_page(text);
+
+        // A full page may quote a packet, and is still a page.
+        if !handoff.restates_task() {
+            match packet::parse_packet(text) {
+                Some(Ok(packet)) => {
+                    handoff = Self {
+                        header_verdict: handoff.header_verdict,
+                        ..packet
+                    };
+                }
+                Some(Err(broken_format)) => handoff.format = broken_format,
+                None => {}
+            }
         }
+        handoff.text = text.to_owned();
+        handoff
     }
 
     pub fn field_rows(&self, field: HandoffField) -> impl Iterator<Item = &HandoffRow> {
@@ -119,115 +139,57 @@ impl Handoff {
             .map(|(_, text)| text.clone())
     }
 
+    /// Whether the field has a row that is more than a placeholder.
     pub fn is_filled(&self, field: HandoffField) -> bool {
         self.field_rows(field).any(|row| {
-            let (text, folded) = (row.text.trim(), fold_spelling(&row.text));
-            let slot = text.starts_with('←')
-                || text.starts_with('<') && text.ends_with('>') && !text.contains(':');
-            let dash = field == HandoffField::OpenQuestions && matches!(text, "-" | "–" | "—");
-            dash || !slot
-                && folded.contains(char::is_alphanumeric)
-                && !LABELS.placeholders.contains(&folded)
+            let text = row.text.trim();
+            let says_no_questions =
+                field == HandoffField::OpenQuestions && matches!(text, "-" | "–" | "—");
+            says_no_questions || !is_placeholder(text)
         })
     }
+
+    /// Whether the text restates its task, as only a full page does.
+    fn restates_task(&self) -> bool {
+        self.labelled_fields.contains(&HandoffField::DoneWhen)
+    }
 }
 
-/// A response as the next step is given it: without its header, and without a section that only repeats the task.
+/// Whether `text` only marks where content should go: `TBD`, `...`, `<one line>` or `← path:line`.
+fn is_placeholder(text: &str) -> bool {
+    // With a colon, text in angle brackets may be a link: `<https://example.com>`.
+    let is_template_slot = text.starts_with('<') && text.ends_with('>') && !text.contains(':');
+    if is_template_slot || text.starts_with('←') {
+        return true;
+    }
+    let folded = fold_spelling(text);
+    !folded.contains(char::is_alphanumeric) || HANDOFF_WORDS.placeholders.contains(&folded)
+}
+
+/// Returns a response as the next step is given it: without its header, and without the "From
+/// task" section, which only repeats the task.
 pub fn response_for_next_step(response: &str) -> String {
     let answer = DocumentHeader::parse(response).answer_text();
-    if !Handoff::parse(&answer)
-        .labelled_fields
-        .contains(&HandoffField::DoneWhen)
-    {
+    if !Handoff::parse(&answer).restates_task() {
         return answer;
     }
+
+    let mut lines: Vec<&str> = answer.lines().collect();
+    if let Some(section) = find_task_section(&lines) {
+        lines.drain(section);
+    }
+    lines.join("\n")
+}
+
+/// Returns the lines from the "From task" heading up to the next heading, if there are both.
+fn find_task_section(lines: &[&str]) -> Option<Range<usize>> {
     let titles = [Lang::En, Lang::Ko].map(|lang| say!("handoff.task").text(lang));
-    let headings = || {
-        answer
-            .lines()
-            .enumerate()
-            .filter_map(|(at, text)| Some((at, line::heading_text(text)?)))
-    };
-    let start = headings()
-        .find(|(_, title)| titles.iter().any(|known| known == title))
-        .map(|(at, _)| at);
-    let end = start.and_then(|start| headings().map(|(at, _)| at).find(|at| *at > start));
-    let repeated = start.zip(end).map_or(0..0, |(start, end)| start..end);
-    let kept = answer
-        .lines()
-        .enumerate()
-        .filter(|(at, _)| !repeated.contains(at));
-    kept.map(|(_, text)| text).collect::<Vec<_>>().join("\n")
+    let start = lines.iter().position(|text| {
+        line::heading_text(text).is_some_and(|heading| titles.iter().any(|title| title == heading))
+    })?;
+    let end = (start + 1..lines.len()).find(|&index| line::heading_text(lines[index]).is_some())?;
+    Some(start..end)
 }
-
-#[derive(Deserialize)]
-struct HandoffLabels {
-    header_keys: FoldedWordSet,
-    sections: FoldedWordSet,
-    placeholders: FoldedWordSet,
-    remarks: FoldedWordSet,
-    index_columns: FoldedWordSet,
-    label_suffixes: FoldedWordSet,
-    labels: LabelSpellings<HandoffField>,
-    packet: LabelSpellings<HandoffField>,
-    packet_aside: LabelSpellings<PacketExtraKey>,
-    packet_item: LabelSpellings<CitationKey>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum CitationKey {
-    Source,
-    Line,
-    /// The end of a range of lines.
-    Last,
-}
-
-#[derive(Deserialize)]
-#[serde(from = "Vec<String>")]
-struct FoldedWordSet(BTreeSet<String>);
-
-impl From<Vec<String>> for FoldedWordSet {
-    fn from(words: Vec<String>) -> Self {
-        Self(words.iter().map(|word| fold_spelling(word)).collect())
-    }
-}
-
-impl FoldedWordSet {
-    fn contains(&self, folded: &str) -> bool {
-        self.0.contains(folded)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(
-    from = "HashMap<T, Vec<String>>",
-    bound = "T: Copy + Eq + std::hash::Hash + Deserialize<'de>"
-)]
-struct LabelSpellings<T>(HashMap<String, T>);
-
-impl<T: Copy> From<HashMap<T, Vec<String>>> for LabelSpellings<T> {
-    fn from(groups: HashMap<T, Vec<String>>) -> Self {
-        Self(
-            groups
-                .iter()
-                .flat_map(|(meaning, words)| {
-                    words.iter().map(|word| (fold_spelling(word), *meaning))
-                })
-                .collect(),
-        )
-    }
-}
-
-impl<T: Copy> LabelSpellings<T> {
-    fn meaning(&self, text: &str) -> Option<T> {
-        self.0.get(&fold_spelling(text)).copied()
-    }
-}
-
-static LABELS: LazyLock<HandoffLabels> = LazyLock::new(|| {
-    crate::base::assets::parse_embedded_toml(include_str!("../../../assets/gate/page.toml"))
-});
 
 #[cfg(test)]
 mod tests {

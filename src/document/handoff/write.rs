@@ -1,12 +1,15 @@
-//! Writes a handoff page that the reader takes back field for field.
+//! Writes a handoff page in such a way that the reader gets the same fields back.
 
 use super::HandoffField;
 use crate::base::phrase::{Lang, say};
 use crate::base::vocabulary::{GateResult, Vocabulary};
 
-/// Enough of a file's name to see its extension.
-const LONGEST_ENDING: usize = 12;
+/// This many characters of a file's name are enough to show its extension.
+const NAME_ENDING_CHARS: usize = 12;
+/// In a citation, the line number comes within this many characters of the file's name.
+const LINE_NUMBER_DISTANCE: usize = 8;
 
+/// The content of a page that is to be written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HandoffPage {
     pub title: String,
@@ -22,7 +25,7 @@ pub struct HandoffPage {
     pub next_action: String,
 }
 
-/// `claim ← path:line`
+/// A row of the evidence, which is written as `claim ← path:line`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HandoffCitation {
     pub claim: String,
@@ -31,83 +34,116 @@ pub struct HandoffCitation {
 }
 
 impl HandoffPage {
-    /// An empty field is written as "None", which fills it.
     pub fn to_markdown(&self, lang: Lang) -> String {
-        let field = |field: HandoffField, rows: Vec<String>| {
-            let label = field.label().text(lang);
-            let rows: Vec<_> = rows.into_iter().filter(|row| !row.is_empty()).collect();
-            match rows.as_slice() {
-                [] => format!("- {label}: {}\n", say!("handoff.none").text(lang)),
-                [only] if field != HandoffField::Evidence => format!("- {label}: {only}\n"),
-                _ => rows.iter().fold(format!("- {label}:\n"), |page, row| {
-                    page + "  - " + row + "\n"
-                }),
-            }
-        };
-        let all = |texts: &[String]| texts.iter().map(|text| inert(text)).collect();
-        let cited = |HandoffCitation { claim, path, line }: &HandoffCitation| {
-            let plain = path
-                .chars()
-                .all(|c| c.is_alphanumeric() || "/._-".contains(c));
-            let mark = if plain { "" } else { "`" };
-            format!(
-                "{} ← {mark}{}:{line}{mark}",
-                inert(claim),
-                path.replace('\n', " ")
-            )
-        };
-        [
-            format!(
-                "# {}\n\n",
-                say!("handoff.title", title = inert(&self.title)).text(lang)
-            ),
-            format!("## {}\n", say!("handoff.task").text(lang)),
-            field(HandoffField::Purpose, vec![inert(&self.purpose)]),
-            field(HandoffField::Input, all(&self.input)),
-            field(HandoffField::Scope, vec![inert(&self.scope)]),
-            field(HandoffField::Forbidden, all(&self.forbidden)),
-            field(HandoffField::DoneWhen, all(&self.done_when)),
-            format!("\n## {}\n", say!("handoff.result").text(lang)),
-            field(HandoffField::Summary, all(&self.summary)),
-            field(
-                HandoffField::Evidence,
-                self.evidence.iter().map(cited).collect(),
-            ),
-            field(HandoffField::Verdict, vec![self.verdict.label().text(lang)]),
-            field(HandoffField::OpenQuestions, all(&self.open_questions)),
-            field(HandoffField::NextAction, vec![inert(&self.next_action)]),
-        ]
-        .concat()
+        let title = say!("handoff.title", title = escape(&self.title)).text(lang);
+        let citations = self.evidence.iter().map(HandoffCitation::to_row).collect();
+        let verdict = self.verdict.label().text(lang);
+        let field = |field, rows| render_field(field, rows, lang);
+
+        let mut page = format!("# {title}\n\n");
+        page += &format!("## {}\n", say!("handoff.task").text(lang));
+        page += &field(HandoffField::Purpose, vec![escape(&self.purpose)]);
+        page += &field(HandoffField::Input, escape_all(&self.input));
+        page += &field(HandoffField::Scope, vec![escape(&self.scope)]);
+        page += &field(HandoffField::Forbidden, escape_all(&self.forbidden));
+        page += &field(HandoffField::DoneWhen, escape_all(&self.done_when));
+
+        page += &format!("\n## {}\n", say!("handoff.result").text(lang));
+        page += &field(HandoffField::Summary, escape_all(&self.summary));
+        page += &field(HandoffField::Evidence, citations);
+        page += &field(HandoffField::Verdict, vec![verdict]);
+        page += &field(
+            HandoffField::OpenQuestions,
+            escape_all(&self.open_questions),
+        );
+        page += &field(HandoffField::NextAction, vec![escape(&self.next_action)]);
+        page
     }
 }
 
-/// One line, in which text copied from a source cannot pass for a citation, a comment or a fence.
-fn inert(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let line = line
+impl HandoffCitation {
+    fn to_row(&self) -> String {
+        let claim = escape(&self.claim);
+        let location = format!("{}:{}", self.path.replace('\n', " "), self.line);
+        let is_plain_path = self
+            .path
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-".contains(c));
+        if is_plain_path {
+            format!("{claim} ← {location}")
+        } else {
+            format!("{claim} ← `{location}`")
+        }
+    }
+}
+
+/// Renders a field as a list item. A field without rows says "None", so that it counts as filled.
+fn render_field(field: HandoffField, mut rows: Vec<String>, lang: Lang) -> String {
+    let label = field.label().text(lang);
+    rows.retain(|row| !row.is_empty());
+    match rows.as_slice() {
+        [] => format!("- {label}: {}\n", say!("handoff.none").text(lang)),
+        [only] if field != HandoffField::Evidence => format!("- {label}: {only}\n"),
+        _ => format!("- {label}:\n  - {}\n", rows.join("\n  - ")),
+    }
+}
+
+fn escape_all(texts: &[String]) -> Vec<String> {
+    texts.iter().map(|text| escape(text)).collect()
+}
+
+/// Returns `text` as one line that cannot pass for a citation, a comment or a code fence, even if
+/// it was copied from a source. Marks give way to look-alikes: `a.md:3` becomes `a.md﹕3`.
+fn escape(text: &str) -> String {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let line = words
+        .join(" ")
         .replace(['←', '⟵', '⬅'], "⇠")
         .replace("<-", "＜-")
         .replace("<!--", "＜!--")
         .replace("<br", "＜br");
-    // The gate reads one of these marks as the plain one in a value, but never in a citation.
-    let after_a_name = |at: usize| {
-        let name = line[..at]
-            .trim_end_matches(['`', '*', ',', '의'])
-            .chars()
-            .rev()
-            .take(LONGEST_ENDING);
-        let name: Vec<char> = name
-            .take_while(|c| c.is_ascii_alphanumeric() || *c == '.')
-            .collect();
-        name.first().is_some_and(char::is_ascii_alphabetic) && name.contains(&'.')
-    };
-    let numbered = |at: usize| line[at + 1..].chars().take(8).any(|c| c.is_ascii_digit());
-    let widened = line.char_indices().map(|(at, c)| match c {
-        _ if !":#( ".contains(c) || !numbered(at) || !after_a_name(at) => c,
-        ':' => '﹕',
-        '#' => '＃',
-        '(' => '（',
-        _ => '\u{a0}',
-    });
-    widened.skip_while(|c| matches!(c, '`' | '~')).collect()
+    let line = line.trim_start_matches(['`', '~']);
+
+    let mut escaped = String::new();
+    for (offset, c) in line.char_indices() {
+        if let Some(look_alike) = citation_mark_look_alike(c)
+            && has_digit_near_start(&line[offset + c.len_utf8()..])
+            && ends_with_file_name(&line[..offset])
+        {
+            escaped.push(look_alike);
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// Returns the look-alike of a mark that can join a file's name to a line number. The gate reads a
+/// look-alike as the plain mark in a value, but never in a citation.
+fn citation_mark_look_alike(mark: char) -> Option<char> {
+    match mark {
+        ':' => Some('﹕'),
+        '#' => Some('＃'),
+        '(' => Some('（'),
+        ' ' => Some('\u{a0}'),
+        _ => None,
+    }
+}
+
+fn has_digit_near_start(text: &str) -> bool {
+    text.chars()
+        .take(LINE_NUMBER_DISTANCE)
+        .any(|c| c.is_ascii_digit())
+}
+
+/// Whether `text` ends like `notes.md`, `**notes.md**` or `notes.md의`.
+fn ends_with_file_name(text: &str) -> bool {
+    let text = text.trim_end_matches(['`', '*', ',', '의']);
+    let has_dot = text
+        .chars()
+        .rev()
+        .take(NAME_ENDING_CHARS)
+        .take_while(|&c| c.is_ascii_alphanumeric() || c == '.')
+        .any(|c| c == '.');
+    has_dot && text.ends_with(|c: char| c.is_ascii_alphabetic())
 }

@@ -1,228 +1,233 @@
-//! The shapes of one header line, and of the value on it.
+//! Takes one line of Markdown apart: its marker, its key, and the value or list after the key.
 
-/// `key: value`, in any dress. The line is `before + label + between + value + after`.
+use crate::base::text::code_fence_marker;
+
+/// Longer text before a colon is a sentence, not a key.
+const MAX_LABEL_BYTES: usize = 60;
+/// The quotes and emphasis marks that may surround a value.
+const VALUE_MARKS: [char; 6] = ['"', '\'', '`', '*', '“', '”'];
+
+/// A line with a key and a value. The five parts add up to the line, so a writer can replace the
+/// value and keep the style.
 #[derive(Clone, Copy, Debug)]
 pub struct KeyValueLine<'a> {
+    /// The `- **` of `- **Status**: done`.
     pub prefix: &'a str,
+    /// The key as it is written: `Status`.
     pub label: &'a str,
+    /// All between the label and the value: `**: `.
     pub separator: &'a str,
     pub value: &'a str,
+    /// The closing bar of a table row. Other lines have no suffix.
     pub suffix: &'a str,
 }
 
-const LONGEST_LABEL: usize = 60;
-
-pub fn indent_width(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
-
-/// The text of a list item.
-pub fn list_item_text(line: &str) -> Option<&str> {
-    let line = line.trim();
-    let numbered = || {
-        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['.', ')'])
-            .filter(|_| rest.len() < line.len())
+impl KeyValueLine<'_> {
+    /// The style of a bare `key: value` line.
+    pub(super) const PLAIN: Self = Self {
+        prefix: "",
+        label: "",
+        separator: ": ",
+        value: "",
+        suffix: "",
     };
-    let rest = line.strip_prefix(['-', '*', '+', '•']).or_else(numbered)?;
-    rest.starts_with(char::is_whitespace)
-        .then(|| rest.trim_start())
 }
 
-pub fn heading_text(line: &str) -> Option<&str> {
-    let rest = line.trim().strip_prefix('#')?.trim_start_matches('#');
-    rest.starts_with(char::is_whitespace).then(|| rest.trim())
-}
-
-pub fn has_colon(line: &str) -> bool {
-    memchr::memchr(b':', line.as_bytes()).is_some() || (!line.is_ascii() && line.contains('：'))
-}
-
+/// Parses `status: done`, `- **Status**: done`, `## Status: done` or `| status | done |`.
 pub fn parse_key_value(line: &str) -> Option<KeyValueLine<'_>> {
     let line = line.trim_end();
-    let row = line.trim_start().strip_prefix('|');
-    let (rest, end) = match row {
-        Some(cells) => (cells, cells.trim_end_matches('|').trim_end().len()),
-        None => {
-            let rest = list_item_text(line)
-                .or_else(|| heading_text(line))
-                .unwrap_or(line);
-            (rest, rest.len())
-        }
+    let row_cells = line.trim_start().strip_prefix('|');
+    let after_marker = row_cells.unwrap_or_else(|| strip_marker(line));
+    let content = match row_cells {
+        Some(cells) => cells.trim_end_matches('|').trim_end(),
+        None => after_marker,
     };
-    let start = line.len() - rest.len();
-    let (name, value) = if row.is_some() {
-        rest[..end].split_once('|')?
+
+    let (name, value) = if row_cells.is_some() {
+        split_two_cells(content)?
     } else {
-        rest.split_once([':', '：'])?
+        content.split_once([':', '：'])?
     };
-    if name.len() > LONGEST_LABEL
-        || value.starts_with("//")
-        || (row.is_some() && value.contains('|'))
-    {
+    let is_url = value.starts_with("//");
+    if name.len() > MAX_LABEL_BYTES || is_url {
         return None;
     }
+
     let label = name.trim_matches(|c: char| !c.is_alphanumeric());
-    let label_start = start + name.find(char::is_alphanumeric)?;
-    // In `**Key:** value` the emphasis closes after the colon.
-    let open = name.contains('*') && name.matches("**").count() == 1;
-    let value = value
-        .strip_prefix("**")
-        .filter(|_| open)
-        .unwrap_or(value)
-        .trim_start();
-    let value_start = start + end - value.len();
+    let value = strip_closing_emphasis(name, value).trim_start();
+
+    let content_start = line.len() - after_marker.len();
+    let content_end = content_start + content.len();
+    let label_start = content_start + name.find(char::is_alphanumeric)?;
+    let value_start = content_end - value.len();
     Some(KeyValueLine {
         prefix: &line[..label_start],
         label,
         separator: &line[label_start + label.len()..value_start],
         value,
-        suffix: &line[start + end..],
+        suffix: &line[content_end..],
     })
 }
 
-/// A value without its quotes, its emphasis and, if `commented`, a comment after it.
-pub fn parse_scalar(value: &str, commented: bool) -> String {
-    let value = if commented { uncommented(value) } else { value }.trim();
+/// Splits `status | done` at its bar. A row with more cells is no key and value.
+fn split_two_cells(cells: &str) -> Option<(&str, &str)> {
+    cells
+        .split_once('|')
+        .filter(|(_, second)| !second.contains('|'))
+}
+
+/// Removes the `**` that `value` starts with in `**Key:** value`, where the emphasis that opens in
+/// `name` closes after the colon.
+fn strip_closing_emphasis<'a>(name: &str, value: &'a str) -> &'a str {
+    match value.strip_prefix("**") {
+        Some(rest) if name.matches("**").count() == 1 => rest,
+        _ => value,
+    }
+}
+
+/// Whether the line has a colon, in its ASCII or its full-width form.
+pub fn has_colon(line: &str) -> bool {
+    memchr::memchr(b':', line.as_bytes()).is_some() || (!line.is_ascii() && line.contains('：'))
+}
+
+/// Returns the number of bytes of white space that the line starts with.
+pub fn indent_width(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Returns `text` for a list item such as `- text`, `• text`, `1. text` or `1) text`.
+pub fn list_item_text(line: &str) -> Option<&str> {
+    let line = line.trim();
+    let rest = line
+        .strip_prefix(['-', '*', '+', '•'])
+        .or_else(|| strip_item_number(line))?;
+    if rest.starts_with(char::is_whitespace) {
+        Some(rest.trim_start())
+    } else {
+        None
+    }
+}
+
+fn strip_item_number(line: &str) -> Option<&str> {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if after_digits.len() == line.len() {
+        return None;
+    }
+    after_digits.strip_prefix(['.', ')'])
+}
+
+/// Returns `text` for a heading such as `## text`.
+pub fn heading_text(line: &str) -> Option<&str> {
+    let rest = line.trim().strip_prefix('#')?.trim_start_matches('#');
+    if rest.starts_with(char::is_whitespace) {
+        Some(rest.trim())
+    } else {
+        None
+    }
+}
+
+/// Returns the backticks or tildes of a code fence, which may be a list item, as in `- ~~~yaml`.
+pub(super) fn fence_marker(line: &str) -> Option<&str> {
+    code_fence_marker(list_item_text(line).unwrap_or(line).trim())
+}
+
+/// Returns a line without its list marker or the `#` of a heading.
+fn strip_marker(line: &str) -> &str {
+    list_item_text(line)
+        .or_else(|| heading_text(line))
+        .unwrap_or(line)
+}
+
+/// Returns a line as plain words: `The plan` for `## The **plan**`.
+pub fn strip_markdown(line: &str) -> String {
+    let text = strip_marker(line);
+    if text.contains(['*', '`']) {
+        text.replace("**", "").replace('`', "").trim().to_owned()
+    } else {
+        text.trim().to_owned()
+    }
+}
+
+/// Returns a value without its quotes and emphasis: `done` for `"done"` or `**done**`. With
+/// `may_have_comment`, the comment of `done # at last` goes too.
+pub fn parse_scalar(value: &str, may_have_comment: bool) -> String {
+    if may_have_comment {
+        unquote(strip_comment(value))
+    } else {
+        unquote(value)
+    }
+}
+
+/// Removes the quotes and emphasis around a value, and decodes the escapes of a JSON string.
+pub(super) fn unquote(value: &str) -> String {
+    let value = value.trim();
     if value.starts_with('"')
         && let Ok(text) = serde_json::from_str(value)
     {
         return text;
     }
-    let dressed = |c: char| matches!(c, '"' | '\'' | '`' | '*' | '“' | '”');
-    let bare = value.trim_matches(dressed);
-    if bare.contains(dressed) {
-        value
+
+    let inside = value.trim_matches(VALUE_MARKS);
+    // In `"a" or "b"`, the outer marks are not a pair.
+    if inside.contains(VALUE_MARKS) {
+        value.to_owned()
     } else {
-        bare.trim()
+        inside.trim().to_owned()
     }
-    .to_owned()
 }
 
-/// The text in the quotes that `value` begins with, and its length with them.
-pub fn parse_quoted_prefix(value: &str) -> Option<(String, usize)> {
-    let mut strings = serde_json::Deserializer::from_str(value).into_iter::<String>();
-    let open = value
-        .chars()
-        .next()
-        .filter(|c| matches!(c, '"' | '\'' | '`' | '“'))?;
-    let ends_entry = |length: usize| {
-        value[length..]
-            .chars()
-            .next()
-            .is_none_or(|c| matches!(c, ' ' | '\t' | ',' | ':'))
-    };
-    if let Some(Ok(text)) = strings.next()
-        && ends_entry(strings.byte_offset())
-    {
-        return Some((text, strings.byte_offset()));
+/// Returns the text before the first `#` that follows a space.
+pub(super) fn strip_comment(value: &str) -> &str {
+    // A search for one character is quicker than a search for the string " #".
+    for (offset, _) in value.match_indices('#') {
+        if let Some(before) = value[..offset].strip_suffix(' ') {
+            return before;
+        }
     }
-    let (close, start) = (if open == '“' { '”' } else { open }, open.len_utf8());
-    let mut ends = value[start..]
-        .match_indices(close)
-        .map(|(at, _)| start + at);
-    let end = ends.find(|end| ends_entry(end + close.len_utf8()))?;
-    let text = if open == '\'' {
-        value[start..end].replace("''", "'")
-    } else {
-        value[start..end].to_owned()
-    };
-    Some((text, end + close.len_utf8()))
+    value
 }
 
-/// What is between the brackets of `[a, b]`.
-pub fn inside_brackets(value: &str) -> Option<&str> {
+/// Returns the entries of `[price, "mail"]`. A value without brackets is one entry.
+pub fn parse_list(value: &str) -> Vec<String> {
+    let Some(inside) = inside_brackets(value) else {
+        return vec![unquote(value)];
+    };
+    serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split_at_commas(inside))
+}
+
+/// Returns `a, b` for `[a, b]` or `[a, b] # a comment`.
+pub(super) fn inside_brackets(value: &str) -> Option<&str> {
     let (inside, after) = value.strip_prefix('[')?.rsplit_once(']')?;
-    if after.trim().is_empty() || after.trim().starts_with('#') {
+    let after = after.trim();
+    if after.is_empty() || after.starts_with('#') {
         Some(inside)
     } else {
         None
     }
 }
 
-/// The entries of `[a, b]`. Any other value is one entry.
-pub fn parse_list(value: &str) -> Vec<String> {
-    match inside_brackets(value) {
-        Some(inside) => {
-            serde_json::from_str(&format!("[{inside}]")).unwrap_or_else(|_| split(inside))
-        }
-        None => vec![parse_scalar(value, false)],
-    }
-}
-
-/// Splits at the commas that are not in quotes.
-fn split(mut rest: &str) -> Vec<String> {
+/// Splits at the commas that are not in quotes: `'a, b', c` has two entries.
+fn split_at_commas(mut rest: &str) -> Vec<String> {
     let mut entries = Vec::new();
     while !rest.trim().is_empty() {
         rest = rest.trim_start();
-        let quote = rest
-            .chars()
-            .next()
-            .filter(|c| matches!(c, '"' | '\'' | '`'));
-        let closed = quote
-            .and_then(|quote| rest[1..].find(quote))
-            .map_or(0, |at| at + 2);
-        let end = rest[closed..]
-            .find(',')
-            .map_or(rest.len(), |at| closed + at);
-        entries.push(parse_scalar(&rest[..end], false));
+        let after_quotes = quoted_length(rest).unwrap_or(0);
+        let end = match rest[after_quotes..].find(',') {
+            Some(offset) => after_quotes + offset,
+            None => rest.len(),
+        };
+        entries.push(unquote(&rest[..end]));
         rest = rest.get(end + 1..).unwrap_or_default();
     }
     entries
 }
 
-/// One line of a bracketed list that runs over several, without the list's own marks.
-pub fn list_line_content(line: &str) -> &str {
-    without_list_marks(uncommented(line))
-}
-
-/// [`list_line_content`] for a list of paths. A `#` may be part of a name, so only a comment after a mark of the list goes.
-pub fn path_list_line_content(line: &str) -> &str {
-    let mut before_comments = line.match_indices(" #").map(|(at, _)| line[..at].trim());
-    without_list_marks(
-        before_comments
-            .find(|text| text.is_empty() || text.ends_with(['[', ']', ',']))
-            .unwrap_or(line),
-    )
-}
-
-fn without_list_marks(text: &str) -> &str {
-    text.trim_matches(|c: char| matches!(c, '[' | ']' | ',') || c.is_whitespace())
-}
-
-fn uncommented(value: &str) -> &str {
-    let start = value
-        .match_indices('#')
-        .map(|(at, _)| at)
-        .find(|at| value[..*at].ends_with(' '));
-    start.map_or(value, |at| &value[..at - 1])
-}
-
-/// The key and the value of an entry such as `path: out/a.md`.
-pub fn split_attribute(entry: &str) -> Option<(&str, &str)> {
-    entry
-        .split_once(": ")
-        .filter(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
-}
-
-/// The strings of a value that is a JSON list of them, with at most a comment after it.
-pub fn parse_json_list(value: &str) -> Option<Vec<String>> {
-    if !value.starts_with('[') {
-        return None;
-    }
-    serde_json::from_str(value)
-        .or_else(|_| serde_json::from_str(uncommented(value)))
-        .ok()
-}
-
-/// A line of Markdown as plain words.
-pub fn strip_markdown(line: &str) -> String {
-    let text = heading_text(line)
-        .or_else(|| list_item_text(line))
-        .unwrap_or(line);
-    if text.contains(['*', '`']) {
-        text.replace("**", "").replace('`', "").trim().to_owned()
-    } else {
-        text.trim().to_owned()
-    }
+/// Returns the length of the quoted string that `text` starts with, including both quotes.
+fn quoted_length(text: &str) -> Option<usize> {
+    let quote = text
+        .chars()
+        .next()
+        .filter(|c| matches!(c, '"' | '\'' | '`'))?;
+    let inside_length = text[1..].find(quote)?;
+    Some(inside_length + 2)
 }

@@ -1,365 +1,338 @@
-//! Finds the fields of a document, and the place where each stands.
+//! Walks a document to find its header fields, and decides which section each is in.
+//!
+//! Outside the frontmatter, fields that follow one another form a *run*, and at most one run
+//! becomes the lead. Code fences, quotations and HTML comments hold no fields.
 
 use std::ops::Range;
 
 use super::line::{self, KeyValueLine};
 use super::{AUTHOR_MODEL, DocumentHeader, HeaderField, HeaderKey, HeaderSection};
-use crate::base::key_spelling;
-use crate::base::vocabulary::{BoolWord, Risk, Status, Vocabulary, fold_spelling};
+use crate::base::vocabulary::{Risk, Status, Vocabulary, fold_spelling};
 
-/// A greeting of this many lines may stand above the header.
-const GREETING: usize = 2;
-/// A bracket that is not closed within this many lines opens no list.
-const LONGEST_LIST: usize = 1000;
+/// A greeting of this many lines may stand above the lead.
+const MAX_GREETING_LINES: usize = 2;
+/// A line that is indented this far is nested in something else, or is code.
+const NESTED_INDENT: usize = 4;
+/// In the body, longer text after `Verdict:` is a sentence and not a verdict.
+const MAX_VERDICT_CHARS: usize = 30;
+/// The "From task" heading, with its markup, is shorter than this many bytes.
+const FROM_TASK_BYTES_LIMIT: usize = 40;
 
-pub fn scan_header(text: &str, is_reply: bool) -> DocumentHeader<'_> {
+/// Who wrote the text below the frontmatter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Author {
+    Model,
+    /// A model wrote it if the frontmatter has `sophie_author: model`.
+    AsFrontmatterSays,
+}
+
+pub(super) fn scan_document(text: &str, author: Author) -> DocumentHeader<'_> {
     let lines: Vec<&str> = text.lines().collect();
-    let front = frontmatter(&lines);
-    let start = front.as_ref().map_or(0, |front| front.end);
     let mut header = DocumentHeader {
-        fields: Vec::new(),
-        front,
-        lead: 0..0,
-        title: None,
-        has_handoff_heading: false,
+        frontmatter: find_frontmatter(&lines),
         lines,
+        fields: Vec::new(),
+        lead: 0..0,
+        title_heading: None,
+        has_handoff_heading: false,
     };
-    if let Some(front) = header.front.clone() {
-        header.scan_front(front.start + 1..front.end - 1);
-    }
-    let is_by_model =
-        is_reply || header.raw_frontmatter_value(HeaderKey::Author) == Some(AUTHOR_MODEL);
-    let runs = header.scan_rest(start);
+
+    scan_frontmatter(&mut header);
+    let is_by_model = author == Author::Model
+        || header.raw_frontmatter_value(HeaderKey::Author) == Some(AUTHOR_MODEL);
+
+    let runs = BodyScanner::scan(&mut header);
     if is_by_model {
         header.fields.retain(|field| {
-            field.place == HeaderSection::Frontmatter || field.key.is_settable_by_model()
+            field.section == HeaderSection::Frontmatter || field.key.is_settable_by_model()
         });
     }
-    header.choose_lead(&runs, is_by_model);
+
+    if let Some(lead) = choose_lead(&header.fields, &runs, is_by_model) {
+        header.lead = lead.lines.clone();
+        for field in &mut header.fields {
+            if lead.lines.contains(&field.lines.start) {
+                field.section = HeaderSection::Lead;
+            }
+        }
+    }
     header
         .fields
-        .retain(|field| field.place != HeaderSection::Body || counts_in_body(field));
+        .retain(|field| field.section != HeaderSection::Body || counts_in_body(field));
     header
 }
 
-fn frontmatter(lines: &[&str]) -> Option<Range<usize>> {
-    let mut filled = lines
-        .iter()
-        .map(|line| line.trim_end())
-        .enumerate()
-        .filter(|(_, line)| !line.is_empty());
-    let (open, _) = filled
-        .next()
-        .filter(|(_, line)| line.trim_start() == "---")?;
-    let (close, _) = filled.find(|(_, line)| matches!(*line, "---" | "..."))?;
-    // Two rules with Markdown between them are not frontmatter.
-    let inside = &lines[open + 1..close];
-    let mut first = inside
-        .iter()
-        .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let fenced = inside
-        .iter()
-        .any(|line| fence(line).is_some() && line::indent_width(line) == 0);
-    (!fenced
-        && first
-            .next()
-            .is_none_or(|line| line::parse_key_value(line).is_some()))
-    .then_some(open..close + 1)
+/// Returns the lines from the `---` that opens the document to the `---` or `...` that closes it.
+fn find_frontmatter(lines: &[&str]) -> Option<Range<usize>> {
+    let open = lines.iter().position(|text| !text.trim().is_empty())?;
+    if lines[open].trim() != "---" {
+        return None;
+    }
+    let close =
+        (open + 1..lines.len()).find(|&index| matches!(lines[index].trim_end(), "---" | "..."))?;
+
+    if is_markdown(&lines[open + 1..close]) {
+        return None;
+    }
+    Some(open..close + 1)
 }
 
-fn fence(line: &str) -> Option<&str> {
-    crate::base::text::code_fence_marker(line::list_item_text(line).unwrap_or(line).trim())
+/// Whether the lines between two `---` are Markdown, which makes those two horizontal rules.
+fn is_markdown(lines: &[&str]) -> bool {
+    let has_code_block = lines
+        .iter()
+        .any(|text| line::fence_marker(text).is_some() && line::indent_width(text) == 0);
+    let first_line = lines
+        .iter()
+        .find(|text| !text.trim().is_empty() && !text.starts_with('#'));
+    has_code_block || first_line.is_some_and(|text| line::parse_key_value(text).is_none())
 }
 
-/// Prose is full of `word: anything`, so a line down in the body counts only if its value fits.
-fn counts_in_body(field: &HeaderField) -> bool {
-    let value = field.scalar();
-    match field.key {
-        HeaderKey::Status => Status::read(&value).is_some(),
-        HeaderKey::RiskLevel => Risk::read(&value).is_some(),
-        HeaderKey::Verdict => value
-            .split(['(', '—', '←', '.', ','])
-            .next()
-            .is_some_and(|word| word.chars().count() <= 30),
-        HeaderKey::ApprovalRequired => {
-            BoolWord::read(&value).is_some()
-                || !field.pair.value.is_empty()
-                || !field.items.is_empty()
+/// Reads the frontmatter's top-level keys, and `approval_required_items` at any depth.
+fn scan_frontmatter(header: &mut DocumentHeader) {
+    let Some(frontmatter) = &header.frontmatter else {
+        return;
+    };
+    let inside = frontmatter.start + 1..frontmatter.end - 1;
+    let margin = header.lines[inside.clone()]
+        .iter()
+        .find(|text| !text.trim().is_empty())
+        .map_or(0, |text| line::indent_width(text));
+
+    for index in inside {
+        let text = header.lines[index];
+        if text.trim_start().starts_with(['#', '>']) {
+            continue;
         }
+        let Some(key_line) = line::parse_key_value(text) else {
+            continue;
+        };
+        if line::indent_width(text) <= margin || lists_approval_items(&key_line) {
+            header.read_field(index, key_line, HeaderSection::Frontmatter);
+        }
+    }
+}
+
+/// Fields that follow one another, with no prose, heading, quotation or code between them.
+struct FieldRun {
+    lines: Range<usize>,
+    /// Whether at most a title and a greeting come before the run.
+    is_near_top: bool,
+}
+
+/// Reads the lines after the frontmatter. It adds every field as one of the body, because the
+/// lead can be chosen only when all runs are known.
+struct BodyScanner<'h, 'a> {
+    header: &'h mut DocumentHeader<'a>,
+    runs: Vec<FieldRun>,
+    /// Whether the next field continues the last run.
+    in_run: bool,
+    /// The index of the first line after the last field of a run.
+    field_end: usize,
+    /// The marker that opened the current code block.
+    open_fence: Option<&'a str>,
+    /// Whether the current code block holds a handoff packet.
+    in_packet: bool,
+    in_comment: bool,
+    prose_line_count: usize,
+    heading_count: usize,
+}
+
+impl<'h, 'a> BodyScanner<'h, 'a> {
+    /// Adds the fields to `header`, and returns the runs that they form.
+    fn scan(header: &'h mut DocumentHeader<'a>) -> Vec<FieldRun> {
+        let body = header.body_start()..header.lines.len();
+        let mut scanner = Self {
+            header,
+            runs: Vec::new(),
+            in_run: false,
+            field_end: 0,
+            open_fence: None,
+            in_packet: false,
+            in_comment: false,
+            prose_line_count: 0,
+            heading_count: 0,
+        };
+        for index in body {
+            scanner.scan_line(index);
+        }
+        scanner.runs
+    }
+
+    fn scan_line(&mut self, index: usize) {
+        let text = self.header.lines[index];
+        let trimmed = text.trim();
+
+        if let Some(fence) = self.open_fence {
+            self.scan_code_line(index, trimmed, fence);
+            return;
+        }
+        if self.in_comment || trimmed.starts_with("<!--") {
+            self.in_comment = !trimmed.contains("-->");
+            return;
+        }
+        // Most lines of a long answer are plain prose, and need no closer look.
+        if trimmed.starts_with(char::is_alphabetic) && !line::has_colon(trimmed) {
+            self.header.has_handoff_heading |= is_from_task_heading(trimmed);
+            self.count_prose(index);
+            return;
+        }
+
+        self.open_fence = line::fence_marker(text);
+        self.in_packet = false;
+        if self.open_fence.is_some() || trimmed.starts_with('>') {
+            self.in_run = false;
+        } else if trimmed.contains(char::is_alphanumeric) {
+            self.header.has_handoff_heading |= is_from_task_heading(trimmed);
+            self.scan_possible_field(index, text);
+        }
+    }
+
+    /// Scans a line in a code block that `fence` opened. A handoff packet is always fenced, and
+    /// what it asks a person to approve must not be lost, so that one key is read here.
+    fn scan_code_line(&mut self, index: usize, trimmed: &str, fence: &str) {
+        let text = self.header.lines[index];
+        if trimmed.starts_with(fence) && line::fence_marker(text) == Some(trimmed) {
+            self.open_fence = None;
+        }
+
+        self.in_packet |= trimmed == "handoff_packet:";
+        if self.in_packet
+            && let Some(key_line) = line::parse_key_value(text)
+            && lists_approval_items(&key_line)
+        {
+            self.header.read_field(index, key_line, HeaderSection::Body);
+        }
+    }
+
+    fn scan_possible_field(&mut self, index: usize, text: &'a str) {
+        let heading = line::heading_text(text);
+
+        // `## Status: done` is a field, but `## Step 1: Read` is only a heading.
+        if let Some(key_line) = line::parse_key_value(text)
+            && (heading.is_none() || HeaderKey::spelt(key_line.label).is_some())
+        {
+            if line::indent_width(text) < NESTED_INDENT && index >= self.field_end {
+                self.add_to_run(index, key_line);
+                return;
+            }
+            // A request for approval counts even when it is nested in something else.
+            if is_about_approval(&key_line) {
+                self.header.read_field(index, key_line, HeaderSection::Body);
+                return;
+            }
+        }
+
+        match heading {
+            Some(heading) => self.scan_heading(index, heading),
+            None => self.count_prose(index),
+        }
+    }
+
+    fn add_to_run(&mut self, index: usize, key_line: KeyValueLine<'a>) {
+        self.field_end = self.header.read_field(index, key_line, HeaderSection::Body);
+
+        if self.in_run
+            && let Some(run) = self.runs.last_mut()
+        {
+            run.lines.end = self.field_end;
+        } else {
+            self.runs.push(FieldRun {
+                lines: index..self.field_end,
+                is_near_top: self.prose_line_count <= MAX_GREETING_LINES && self.heading_count <= 1,
+            });
+        }
+        self.in_run = true;
+    }
+
+    fn scan_heading(&mut self, index: usize, heading: &'a str) {
+        self.in_run = false;
+        self.heading_count += 1;
+
+        let is_field = self.header.read_heading_field(index, heading);
+        if !is_field && self.heading_count == 1 && self.prose_line_count == 0 {
+            self.header.title_heading = Some(heading);
+        }
+    }
+
+    /// Counts a line as prose, which ends the run, unless the line belongs to the last field.
+    fn count_prose(&mut self, index: usize) {
+        if index >= self.field_end {
+            self.in_run = false;
+            self.prose_line_count += 1;
+        }
+    }
+}
+
+/// Returns the run that has `request_id`, or else the first run with a known key if that run is
+/// near the top.
+fn choose_lead<'r>(
+    fields: &[HeaderField],
+    runs: &'r [FieldRun],
+    is_by_model: bool,
+) -> Option<&'r FieldRun> {
+    // If the frontmatter names the request, it is the whole header and there is no lead. A model's
+    // text is the exception, because its own header follows Sophie's frontmatter.
+    if !is_by_model
+        && let Some(field) = fields
+            .iter()
+            .find(|field| field.key == HeaderKey::RequestId)
+    {
+        return run_containing(runs, field);
+    }
+    fields
+        .iter()
+        .find_map(|field| run_containing(runs, field))
+        .filter(|run| run.is_near_top)
+}
+
+fn run_containing<'r>(runs: &'r [FieldRun], field: &HeaderField) -> Option<&'r FieldRun> {
+    let index = field.lines.start;
+    let position = runs.partition_point(|run| run.lines.end <= index);
+    runs.get(position).filter(|run| run.lines.contains(&index))
+}
+
+/// Whether a field in the body is meant as one. Prose is full of lines such as
+/// `Status: all systems up`, so only some keys count there, and only with a value that fits.
+fn counts_in_body(field: &HeaderField) -> bool {
+    match field.key {
+        HeaderKey::Status => Status::read(&field.scalar()).is_some(),
+        HeaderKey::RiskLevel => Risk::read(&field.scalar()).is_some(),
+        HeaderKey::Verdict => {
+            let value = field.scalar();
+            let before_remark = value.split(['(', '—', '←', '.', ',']).next();
+            before_remark.is_some_and(|word| word.chars().count() <= MAX_VERDICT_CHARS)
+        }
+        HeaderKey::ApprovalRequired => !field.key_line.value.is_empty() || !field.items.is_empty(),
         HeaderKey::ApprovalRequiredItems
         | HeaderKey::Artifacts
         | HeaderKey::Inputs
         | HeaderKey::OpenQuestions
-        | HeaderKey::NextAction => true,
-        HeaderKey::SessionId | HeaderKey::Reviewer | HeaderKey::DueDate => true,
+        | HeaderKey::NextAction
+        | HeaderKey::SessionId
+        | HeaderKey::Reviewer
+        | HeaderKey::DueDate => true,
         _ => false,
     }
 }
 
-impl<'a> DocumentHeader<'a> {
-    fn scan_front(&mut self, lines: Range<usize>) {
-        let margin = self.lines[lines.clone()]
-            .iter()
-            .find(|line| !line.trim().is_empty())
-            .map_or(0, |line| line::indent_width(line));
-        for at in lines.clone() {
-            let text = self.lines[at];
-            let Some(pair) =
-                line::parse_key_value(text).filter(|_| !text.trim_start().starts_with(['#', '>']))
-            else {
-                continue;
-            };
-            let nested = line::indent_width(text) > margin;
-            if !nested || HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems) {
-                self.take(at, lines.end, pair, HeaderSection::Frontmatter);
-            }
-        }
-    }
-
-    /// Returns the runs of fields, each with whether it is early enough to be the lead.
-    fn scan_rest(&mut self, start: usize) -> Vec<(Range<usize>, bool)> {
-        let (mut fenced, mut commented, mut in_packet) = (None::<&str>, false, false);
-        let mut runs: Vec<(Range<usize>, bool)> = Vec::new();
-        let (mut in_run, mut prose, mut headings, mut taken_to) = (false, 0, 0, 0);
-        for at in start..self.lines.len() {
-            let text = self.lines[at];
-            let trimmed = text.trim();
-            if let Some(open) = fenced {
-                fenced = Some(open)
-                    .filter(|_| !(trimmed.starts_with(open) && fence(text) == Some(trimmed)));
-                in_packet |= trimmed == "handoff_packet:";
-                // A packet is always fenced, and what it asks of a person must not be lost.
-                let asks = |pair: &KeyValueLine| {
-                    in_packet
-                        && HeaderKey::spelt(pair.label) == Some(HeaderKey::ApprovalRequiredItems)
-                };
-                if let Some(pair) = line::parse_key_value(text).filter(asks) {
-                    self.take(at, self.lines.len(), pair, HeaderSection::Body);
-                }
-                continue;
-            }
-            if commented || trimmed.starts_with("<!--") {
-                commented = !trimmed.contains("-->");
-                continue;
-            }
-            // Most lines of a long answer are plain prose, and need no closer look.
-            if trimmed.starts_with(char::is_alphabetic) && !line::has_colon(trimmed) {
-                self.has_handoff_heading |= is_from_task(trimmed);
-                if at >= taken_to {
-                    (in_run, prose) = (false, prose + 1);
-                }
-                continue;
-            }
-            (fenced, in_packet) = (fence(text), false);
-            if fenced.is_some() || trimmed.starts_with('>') {
-                in_run = false;
-                continue;
-            }
-            if !trimmed.chars().any(char::is_alphanumeric) {
-                continue;
-            }
-            let heading = line::heading_text(text);
-            self.has_handoff_heading |= is_from_task(trimmed);
-            let pair = line::parse_key_value(text)
-                .filter(|pair| heading.is_none() || HeaderKey::spelt(pair.label).is_some());
-            match (pair, heading) {
-                (Some(pair), _) if line::indent_width(text) < 4 && at >= taken_to => {
-                    taken_to = self.take(at, self.lines.len(), pair, HeaderSection::Body);
-                    match runs.last_mut().filter(|_| in_run) {
-                        Some((run, _)) => run.end = taken_to,
-                        None => runs.push((at..taken_to, prose <= GREETING && headings <= 1)),
-                    }
-                    in_run = true;
-                }
-                (Some(pair), _) if HeaderKey::spelt(pair.label).is_some_and(is_asked_anywhere) => {
-                    self.take(at, self.lines.len(), pair, HeaderSection::Body);
-                }
-                (_, Some(heading)) => {
-                    (in_run, headings) = (false, headings + 1);
-                    if !self.take_section(at, heading) && headings == 1 && prose == 0 {
-                        self.title = Some(heading);
-                    }
-                }
-                _ if at < taken_to => {}
-                _ => (in_run, prose) = (false, prose + 1),
-            }
-        }
-        runs
-    }
-
-    /// The lead is the run that names the request, or else an early one that has a known key.
-    fn choose_lead(&mut self, runs: &[(Range<usize>, bool)], is_by_model: bool) {
-        let run_of = |field: &HeaderField| {
-            runs.get(runs.partition_point(|(run, _)| run.end <= field.lines.start))
-                .filter(|(run, _)| run.contains(&field.lines.start))
-        };
-        let named = self
-            .fields
-            .iter()
-            .find(|field| field.key == HeaderKey::RequestId);
-        let lead = match named {
-            // Frontmatter that names the request is the whole header, unless a model's own header follows it.
-            Some(field) if !is_by_model => run_of(field),
-            _ => self
-                .fields
-                .iter()
-                .find_map(run_of)
-                .filter(|(_, early)| *early),
-        };
-        self.lead = lead.map_or(0..0, |(run, _)| run.clone());
-        for field in self
-            .fields
-            .iter_mut()
-            .filter(|field| self.lead.contains(&field.lines.start))
-        {
-            field.place = HeaderSection::Lead;
-        }
-    }
-
-    /// Takes the field at line `at`, if its key is known, and returns the line after its list.
-    fn take(
-        &mut self,
-        at: usize,
-        limit: usize,
-        mut pair: KeyValueLine<'a>,
-        place: HeaderSection,
-    ) -> usize {
-        let own = self.lines[at];
-        let block = matches!(pair.value, "|" | ">" | "|-" | ">-");
-        let open = block || pair.value.is_empty() || pair.value.starts_with('#');
-        let belongs = |text: &&&str| {
-            let deeper =
-                line::indent_width(text) > line::indent_width(own) && !text.trim().is_empty();
-            let level = line::list_item_text(own).is_none()
-                && line::indent_width(text) == line::indent_width(own)
-                && line::list_item_text(text).is_some();
-            open && (deeper || level)
-        };
-        let nearly = || {
-            Some(HeaderKey::ApprovalRequired)
-                .filter(|key| key_spelling::is_spelling_of(pair.label, key.name()))
-        };
-        let key = HeaderKey::spelt(pair.label)
-            .or_else(|| (place == HeaderSection::Frontmatter).then(nearly).flatten());
-        if let Some((key, end)) =
-            key.and_then(|key| Some((key, self.end_of_brackets(at, limit, pair.value)?)))
-        {
-            let rest = self.lines[at + 1..end].iter().copied();
-            let fragment = if matches!(key, HeaderKey::Artifacts | HeaderKey::Inputs) {
-                line::path_list_line_content
-            } else {
-                line::list_line_content
-            };
-            let items = [pair.value].into_iter().chain(rest).map(fragment).collect();
-            let pair = KeyValueLine { value: "", ..pair };
-            self.fields.push(HeaderField {
-                key,
-                place,
-                lines: at..end,
-                pair,
-                items,
-                is_bracketed: true,
-            });
-            return end;
-        }
-        // Outside frontmatter, `Result:` above a list of fields is a caption, not their owner.
-        let under = if key.is_some() || block {
-            self.lines[at + 1..limit].iter().take_while(belongs).count()
-        } else {
-            0
-        };
-        let end = at + 1 + under;
-        if let Some(key) = key {
-            pair.value = if open { "" } else { pair.value };
-            let items = self.lines[at + 1..end]
-                .iter()
-                .map(|text| line::list_item_text(text).unwrap_or(text.trim()))
-                .collect();
-            self.fields.push(HeaderField {
-                key,
-                place,
-                lines: at..end,
-                pair,
-                items,
-                is_bracketed: false,
-            });
-        }
-        end
-    }
-
-    /// The line after a bracketed list that opens on line `at`, or the next, and closes on a later one.
-    fn end_of_brackets(&self, at: usize, limit: usize, value: &str) -> Option<usize> {
-        let opening = if value.is_empty() {
-            self.lines[..limit].get(at + 1)?.trim()
-        } else {
-            value
-        };
-        if !opening.starts_with('[') || opening.contains(']') {
-            return None;
-        }
-        let mut below = self.lines[at + 1..limit]
-            .iter()
-            .take(LONGEST_LIST)
-            .take_while(|text| fence(text).is_none());
-        below
-            .position(|text| text.contains(']'))
-            .map(|count| at + count + 2)
-    }
-
-    /// Takes a field written as a heading with its value below.
-    fn take_section(&mut self, at: usize, heading: &'a str) -> bool {
-        let label = line::list_item_text(heading).unwrap_or(heading);
-        let Some(key) = HeaderKey::spelt(label) else {
-            return false;
-        };
-        let below = self.lines[at + 1..]
-            .iter()
-            .skip_while(|text| text.trim().is_empty());
-        let ended = |text: &str| {
-            text.trim().is_empty() || text.starts_with(['#', '>']) || fence(text).is_some()
-        };
-        // A line that has the label again is the field itself, and is read in its turn.
-        if below
-            .clone()
-            .next()
-            .and_then(|text| line::parse_key_value(text))
-            .is_some_and(|pair| HeaderKey::spelt(pair.label) == Some(key))
-        {
-            return true;
-        }
-        let items = below
-            .take_while(|text| !ended(text))
-            .map(|text| line::list_item_text(text).unwrap_or(text.trim()))
-            .collect();
-        let pair = KeyValueLine {
-            prefix: "",
-            label,
-            separator: ": ",
-            value: "",
-            suffix: "",
-        };
-        self.fields.push(HeaderField {
-            key,
-            place: HeaderSection::Body,
-            lines: at..at + 1,
-            pair,
-            items,
-            is_bracketed: false,
-        });
-        true
-    }
+/// Whether the line is the heading that opens a handoff page, such as `## From task`.
+fn is_from_task_heading(text: &str) -> bool {
+    // Folding allocates, so the length and the first letter rule out most lines before it.
+    let starts_with_other_letter =
+        text.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
+    text.len() < FROM_TASK_BYTES_LIMIT
+        && !starts_with_other_letter
+        && fold_spelling(text).starts_with("fromtask")
 }
 
-/// Whether the line is the "From task" heading of a handoff page.
-fn is_from_task(line: &str) -> bool {
-    let begins_otherwise =
-        line.starts_with(|c: char| c.is_ascii_alphanumeric() && !c.eq_ignore_ascii_case(&'f'));
-    line.len() < 40 && !begins_otherwise && fold_spelling(line).starts_with("fromtask")
+fn lists_approval_items(key_line: &KeyValueLine) -> bool {
+    HeaderKey::spelt(key_line.label) == Some(HeaderKey::ApprovalRequiredItems)
 }
 
-fn is_asked_anywhere(key: HeaderKey) -> bool {
+fn is_about_approval(key_line: &KeyValueLine) -> bool {
     matches!(
-        key,
-        HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems
+        HeaderKey::spelt(key_line.label),
+        Some(HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems)
     )
 }

@@ -1,7 +1,9 @@
+//! Tests that every style of header is read alike, and that a change keeps the style.
+
 use proptest::prelude::*;
 
 use super::*;
-use crate::base::vocabulary::{Status, Verdict};
+use crate::base::vocabulary::{ParsedWord, Status, Verdict};
 
 fn status(text: &str) -> Option<String> {
     DocumentHeader::parse(text)

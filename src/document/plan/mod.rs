@@ -1,17 +1,30 @@
-//! A plan: the steps of a task, and which waits for which.
+//! Reads a plan: the steps of a task, and which of them wait for which.
 //!
-//! `yaml` and `page` each read their form into a `draft`, where names become ids and edges become waits.
+//! [`parse_plan`] turns a plan file into a list of [`Step`]s in three stages:
+//!
+//! 1. `page.rs` reads a Markdown page, or `yaml.rs` reads YAML or JSON, into the `PlanDraft` of
+//!    `draft.rs`. A draft still has its author's names for the steps.
+//! 2. `steps.rs` makes the steps. `names.rs` gives each an id, and `links.rs` finds the steps that
+//!    each edge means.
+//! 3. `order.rs` sorts the steps so that each comes after those that it waits for.
+//!
+//! `edge.rs` parses an edge such as `a -> b`, and `yaml_edges.rs` the other ways to write one in
+//! YAML. `tree.rs` parses YAML with line numbers. `words.rs` loads the spellings of keys and kinds.
+//! "Plan files" in `docs/task-reference.md` describes the formats.
 
 mod draft;
 mod edge;
+mod links;
 mod names;
 mod order;
 mod page;
+mod steps;
 #[cfg(test)]
 mod tests;
 pub mod tree;
 mod words;
 mod yaml;
+mod yaml_edges;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,35 +36,51 @@ use crate::base::vocabulary::vocabulary;
 
 pub use order::{depends_on, predecessors, sort_by_dependencies};
 
+const MAX_STEPS: usize = 64;
+
+/// Reads a plan as the Markdown page of nodes and edges, or else as YAML. Each step in the result
+/// comes after those that it waits for.
+pub fn parse_plan(text: &str) -> Result<Vec<Step>, ParseError> {
+    // Pasted text may have a byte order mark, decomposed Hangul and no-break spaces.
+    let text = to_nfc(text.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
+    let draft = match page::parse_markdown_plan(&text)? {
+        Some(draft) => draft,
+        None => yaml::parse_yaml_plan(&text)?,
+    };
+    steps::build_steps(&draft)
+}
+
 vocabulary! {
     StepKind in "step" {
-        /// It makes something, and passes the evidence gate.
+        /// The step makes something, and passes the evidence gate.
         Build = "build",
-        /// It draws up or answers questions for other steps. Only its citations are checked.
+        /// The step draws up or answers questions for others. Only its citations are checked.
         Ask = "ask",
-        /// It gives a verdict on another step's work.
+        /// The step gives a verdict on another step's work.
         Review = "review",
-        /// It files the result in the wiki.
+        /// The step files the result in the wiki.
         Archive = "archive",
     }
 }
 
-/// A step as a plan's author gives it.
+/// One agent's part of a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
-    /// Fit for a file's name, and with no `.` in it.
+    /// The id is fit for a file's name, and has no `.` in it.
     pub id: StepId,
     pub kind: StepKind,
-    /// None leaves it to the hub: the task's agent builds and asks, Grace reviews, Archie archives.
+    /// `None` leaves the choice to the hub: the task's agent builds and asks, Grace reviews, and
+    /// Archie archives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentName>,
+    /// The steps that this one waits for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<StepId>,
     #[serde(flatten)]
     pub brief: StepBrief,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<GateStrictness>,
-    /// For a review, the step that it sends back. None is the nearest step before it that builds.
+    /// The step that a review sends back. `None` means the nearest earlier step that builds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reviews: Option<StepId>,
     /// The step whose agent takes this one's questions before the operator does.
@@ -59,7 +88,7 @@ pub struct Step {
     pub asks: Option<StepId>,
     #[serde(default, skip_serializing_if = "StepRunCondition::is_always")]
     pub when: StepRunCondition,
-    /// The review is Sophie's own, by rules, whatever runner the agent has. Only the hub sets this.
+    /// Whether Sophie's rules do the review, whatever runner the agent has. Only the hub sets this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_rules: bool,
 }
@@ -69,9 +98,9 @@ pub struct Step {
 pub enum StepRunCondition {
     #[default]
     Always,
-    /// An ask step that no ordinary edge touches. It runs only to take questions.
+    /// The step runs only to take questions. It is an ask step that no ordinary edge touches.
     Asked,
-    /// A review that runs only if the work meets a trigger.
+    /// The step is a review that runs only if the work meets a trigger.
     Triggered,
 }
 
@@ -81,13 +110,13 @@ impl StepRunCondition {
     }
 }
 
-/// What a step is told. What is left out is taken from the task's contract.
+/// A step's instructions. The task's contract supplies any that are left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StepBrief {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub purpose: Option<String>,
-    /// In words. Files are in `input_paths`.
+    /// The input, described in words. Files are in `input_paths`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -108,29 +137,17 @@ impl Step {
     }
 
     pub fn new(id: StepId, kind: StepKind) -> Self {
-        let (agent, after, brief, evidence, reviews, asks, when, by_rules) = Default::default();
         Self {
             id,
             kind,
-            agent,
-            after,
-            brief,
-            evidence,
-            reviews,
-            asks,
-            when,
-            by_rules,
+            agent: None,
+            after: Vec::new(),
+            brief: StepBrief::default(),
+            evidence: None,
+            reviews: None,
+            asks: None,
+            when: StepRunCondition::Always,
+            by_rules: false,
         }
     }
-}
-
-/// A plan has at most this many steps.
-pub const MAX_STEPS: usize = 64;
-
-/// Reads a plan as YAML, or as the Markdown page of nodes and edges. The steps come back [`ordered`].
-pub fn parse_plan(text: &str) -> Result<Vec<Step>, ParseError> {
-    let text = to_nfc(text.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
-    page::parse_markdown_plan(&text)
-        .unwrap_or_else(|| yaml::parse_yaml_plan(&text))?
-        .into_steps()
 }

@@ -1,36 +1,49 @@
-//! From the names that a plan's author writes to ids.
+//! Turns the name that a plan's author gives a step into the step's id.
 
 use super::words::PLAN_VOCABULARY;
 use crate::base::id::StepId;
 use crate::base::phrase::Phrase;
 
-const MOST_BYTES: usize = 60;
+const MAX_ID_BYTES: usize = 60;
 
-/// An id for `name` that none of `taken` has, and that the hub cannot take for one of its own.
+/// Returns an id for `name` that is not among `taken`, and that the hub cannot mistake for one of
+/// its own. `Write post` becomes `write-post` or `write-post-2`, and `Result` is `result-step`.
 pub fn unique_step_id(name: &str, taken: &[StepId]) -> Result<StepId, Phrase> {
-    let lower = name.to_lowercase();
-    let words: Vec<_> = lower
+    let slug = slug(name);
+    let is_free = |id: &str| taken.iter().all(|other| **other != *id);
+
+    let mut id = with_suffix(&slug, "");
+    if is_reserved(&id) {
+        id = with_suffix(&slug, "-step");
+    }
+    if !is_free(&id) {
+        id = (2..=taken.len() + 1)
+            .map(|number| with_suffix(&slug, &format!("-{number}")))
+            .find(|numbered| is_free(numbered))
+            .unwrap_or_default();
+    }
+    StepId::new(&id)
+}
+
+/// Returns the words of `name` in lower case, with hyphens between them.
+fn slug(name: &str) -> String {
+    let lowercase = name.to_lowercase();
+    let words: Vec<&str> = lowercase
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
         .collect();
-    let slug = if words.is_empty() {
+    if words.is_empty() {
         "step".to_owned()
     } else {
         words.join("-")
-    };
-    let with = |suffix: String| {
-        let stem = &slug[..slug.floor_char_boundary(MOST_BYTES - suffix.len())];
-        format!("{}{suffix}", stem.trim_end_matches('-'))
-    };
-    let plain = Some(with(String::new()))
-        .filter(|id| !is_reserved(id))
-        .unwrap_or_else(|| with("-step".into()));
-    let numbered = (2..=taken.len() + 1).map(|number| with(format!("-{number}")));
-    let free = [plain]
-        .into_iter()
-        .chain(numbered)
-        .find(|id| taken.iter().all(|other| **other != **id));
-    StepId::new(&free.unwrap_or_default())
+    }
+}
+
+/// Appends `suffix` to as much of `slug` as leaves room for it in an id.
+fn with_suffix(slug: &str, suffix: &str) -> String {
+    let end = slug.floor_char_boundary(MAX_ID_BYTES - suffix.len());
+    let stem = slug[..end].trim_end_matches('-');
+    format!("{stem}{suffix}")
 }
 
 fn is_reserved(id: &str) -> bool {

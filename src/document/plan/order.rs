@@ -1,4 +1,5 @@
-//! The order in which steps can run.
+//! Checks a plan's steps, sorts them into an order in which they can run, and finds what each
+//! waits for.
 
 use super::{MAX_STEPS, Step};
 use crate::base::error::ParseError;
@@ -6,8 +7,13 @@ use crate::base::id::StepId;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::{closest_match, truncate_chars};
 
-/// The steps with each after those that it waits for, and otherwise as they were. It refuses no steps, too
-/// many, a name used twice, a name that no step has, and a cycle, which it names.
+/// An error quotes at most this many characters of a step's name or of an edge.
+const MAX_QUOTED_CHARS: usize = 80;
+/// An error quotes at most this many characters of the list of all steps.
+const MAX_STEP_LIST_CHARS: usize = 400;
+
+/// Sorts the steps so that each comes after those that it waits for, and otherwise keeps their
+/// order. Fails on no steps, too many, an id used twice, an id that no step has, or a cycle.
 pub fn sort_by_dependencies(mut steps: Vec<Step>) -> Result<Vec<Step>, ParseError> {
     if steps.is_empty() {
         return Err(say!("problem.no_steps").into());
@@ -15,79 +21,95 @@ pub fn sort_by_dependencies(mut steps: Vec<Step>) -> Result<Vec<Step>, ParseErro
     if steps.len() > MAX_STEPS {
         return Err(too_many_steps_error().into());
     }
-    for (at, step) in steps.iter().enumerate() {
-        if steps[..at].iter().any(|other| other.id == step.id) {
-            return Err(say!("problem.step_twice", name = &step.id).into());
-        }
-        let mut named = step.after.iter().chain(&step.reviews).chain(&step.asks);
-        if let Some(name) = named.find(|name| steps.iter().all(|other| other.id != **name)) {
-            return Err(
-                unknown_step_error(name, steps.iter().map(|step| &*step.id).collect()).into(),
-            );
-        }
-    }
-    let mut done: Vec<Step> = Vec::new();
+    check_ids(&steps)?;
+
+    let mut sorted: Vec<Step> = Vec::new();
     while !steps.is_empty() {
-        let ready = |step: &Step| {
-            step.after
-                .iter()
-                .all(|id| done.iter().any(|earlier| earlier.id == *id))
+        let is_ready = |step: &Step| step.after.iter().all(|id| has_step(&sorted, id));
+        let Some(next) = steps.iter().position(is_ready) else {
+            return Err(cycle_error(&steps).into());
         };
-        let next = steps.iter().position(ready).ok_or_else(|| cycle(&steps))?;
-        done.push(steps.remove(next));
+        sorted.push(steps.remove(next));
     }
-    Ok(done)
+    Ok(sorted)
 }
 
-pub fn too_many_steps_error() -> Phrase {
-    say!("problem.too_many_steps", most = MAX_STEPS)
-}
-
-pub fn unknown_step_error(name: &str, known: Vec<&str>) -> Phrase {
-    let name = truncate_chars(name, 80);
-    match closest_match(&name, known.iter().copied()) {
-        Some(meant) => say!("problem.unknown_step_but_near", name = name, meant = meant),
-        None => say!(
-            "problem.unknown_step",
-            name = name,
-            known = truncate_chars(&known.join(", "), 400)
-        ),
-    }
-}
-
-/// Each of the `stuck` steps waits for another of them, so following the waits must come round.
-fn cycle(stuck: &[Step]) -> Phrase {
-    let mut path: Vec<&str> = Vec::new();
-    let mut next = stuck.first();
-    while let Some(step) = next {
-        let again = path.iter().position(|id| **id == *step.id);
-        path.push(&step.id);
-        if let Some(start) = again {
-            path.drain(..start);
-            break;
-        }
-        next = stuck.iter().find(|other| step.after.contains(&other.id));
-    }
-    path.reverse();
-    say!("problem.cycle", steps = path.join(" → "))
-}
-
-/// Whether `step` comes after `earlier`, however many steps lie between.
+/// Whether `step` waits for `earlier`, directly or through other steps. `steps` must be sorted.
 pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
     predecessors(steps, step)
         .iter()
         .any(|other| other.id == *earlier)
 }
 
-/// All that `step` waits for, the nearest first. `steps` are in order.
+/// Returns all the steps that `step` waits for, directly or through others, the nearest first.
+/// `steps` must be sorted.
 pub fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
-    let mut found: Vec<&Step> = Vec::new();
+    let mut predecessors: Vec<&Step> = Vec::new();
     for other in steps.iter().rev() {
-        if step.after.contains(&other.id)
-            || found.iter().any(|later| later.after.contains(&other.id))
-        {
-            found.push(other);
+        let waits_for_other = |later: &Step| later.after.contains(&other.id);
+        if waits_for_other(step) || predecessors.iter().copied().any(waits_for_other) {
+            predecessors.push(other);
         }
     }
-    found
+    predecessors
+}
+
+/// Fails if two steps have one id, or if a step refers to an id that none has.
+fn check_ids(steps: &[Step]) -> Result<(), Phrase> {
+    for (index, step) in steps.iter().enumerate() {
+        if has_step(&steps[..index], &step.id) {
+            return Err(say!("problem.step_twice", name = &step.id));
+        }
+        for id in step.after.iter().chain(&step.reviews).chain(&step.asks) {
+            if !has_step(steps, id) {
+                let known: Vec<&str> = steps.iter().map(|step| &*step.id).collect();
+                return Err(unknown_step_error(id, &known));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn has_step(steps: &[Step], id: &StepId) -> bool {
+    steps.iter().any(|step| step.id == *id)
+}
+
+/// Returns an error that names a cycle. Each of the `stuck` steps waits for another of them, so
+/// following the waits from any step must reach some step twice.
+fn cycle_error(stuck: &[Step]) -> Phrase {
+    let mut path: Vec<&str> = Vec::new();
+    let mut next = stuck.first();
+    while let Some(step) = next {
+        let first_visit = path.iter().position(|id| **id == *step.id);
+        path.push(&step.id);
+        if let Some(cycle_start) = first_visit {
+            path.drain(..cycle_start);
+            break;
+        }
+        next = stuck.iter().find(|other| step.after.contains(&other.id));
+    }
+
+    // The path follows the waits, and the message's arrows point the other way.
+    path.reverse();
+    say!("problem.cycle", steps = path.join(" → "))
+}
+
+pub(super) fn too_many_steps_error() -> Phrase {
+    say!("problem.too_many_steps", most = MAX_STEPS)
+}
+
+/// Returns an error that suggests the closest of the `known` names, or else lists them.
+pub(super) fn unknown_step_error(name: &str, known: &[&str]) -> Phrase {
+    let name = shorten_for_error(name);
+    match closest_match(&name, known.iter().copied()) {
+        Some(meant) => say!("problem.unknown_step_but_near", name = name, meant = meant),
+        None => {
+            let known = truncate_chars(&known.join(", "), MAX_STEP_LIST_CHARS);
+            say!("problem.unknown_step", name = name, known = known)
+        }
+    }
+}
+
+pub(super) fn shorten_for_error(text: &str) -> String {
+    truncate_chars(text, MAX_QUOTED_CHARS)
 }

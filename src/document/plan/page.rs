@@ -1,110 +1,114 @@
-//! Reads the Markdown page of nodes and edges: a table with a row for each step, and lines with arrows.
+//! Reads a plan that is a Markdown page: a table with a row for each step, and lines with arrows.
+//!
+//! ```text
+//! | node    | sub agent      | guard                    |
+//! |---------|----------------|--------------------------|
+//! | Compare | mason          | Each figure cites a line |
+//! | Recount | review session | The values match         |
+//!
+//! ## Edges
+//! Compare -> Recount
+//! ```
 
-use super::draft::{PlanDraft, PlanDraftNode};
-use super::edge;
+use super::draft::{DraftNode, NodeLink, PlanDraft};
+use super::edge::{self, PlanEdge};
 use super::words::{EdgeKind, PLAN_VOCABULARY, PlanKey};
 use crate::base::error::ParseError;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::fold_spelling;
+use crate::document::handoff::lines::is_table_rule;
 use crate::document::header::line::{heading_text, list_item_text};
 
-/// None if the text has no table of nodes.
-pub fn parse_markdown_plan(text: &str) -> Option<Result<PlanDraft, ParseError>> {
+/// The table that lists the steps.
+struct StepTable {
+    /// The index of the line with the columns' headings.
+    heading_index: usize,
+    /// What each column holds. `None` is a column that Sophie ignores.
+    columns: Vec<Option<PlanKey>>,
+}
+
+/// Reads the page, or returns `None` if the text has no table of steps.
+pub fn parse_markdown_plan(text: &str) -> Result<Option<PlanDraft>, ParseError> {
     let lines: Vec<String> = text
         .lines()
         .map(|line| line.trim().replace("**", "").replace('`', ""))
         .collect();
-    let ruled = |at: &usize| lines.get(at + 1).is_some_and(|line| is_rule(line));
-    let (top, columns) = (0..lines.len())
-        .filter(ruled)
-        .find_map(|at| Some((at, columns(&lines[at])?)))?;
-    Some(draft(&lines, top, &columns))
-}
+    let Some(table) = find_step_table(&lines) else {
+        return Ok(None);
+    };
 
-fn draft(
-    lines: &[String],
-    top: usize,
-    columns: &[Option<PlanKey>],
-) -> Result<PlanDraft, ParseError> {
     let mut draft = PlanDraft::default();
-    let numbered = || lines.iter().map(String::as_str).zip(1..);
-    let rows = numbered()
-        .skip(top + 2)
-        .filter(|(row, _)| !row.is_empty())
-        .take_while(|(row, _)| row.contains('|'));
-    for (row, line) in rows.filter(|(row, _)| row.contains(char::is_alphanumeric)) {
-        draft.add_leaf(
-            node(line, columns, row).map_err(|cause| ParseError::at_line(line, cause))?,
-        )?;
-    }
-    // Other sections use arrows in their prose. With no heading for the edges, they are below the table.
-    let section = lines.iter().position(|line| opens_edges(line));
-    let below = numbered().skip(section.unwrap_or(top) + 1);
-    for (text, line) in
-        below.take_while(|(text, _)| section.is_none() || heading_text(text).is_none())
-    {
-        if edge::has_arrow(text)
-            && !text.contains('|')
-            && !text.starts_with("<!--")
-            && heading_text(text).is_none()
-        {
-            draft.edges.extend(edge::parse_edge_chain(
-                line,
-                list_item_text(text).unwrap_or(text),
-            )?);
+    let first_row = table.heading_index + 2;
+    for (index, row) in lines.iter().enumerate().skip(first_row) {
+        if !row.is_empty() && !row.contains('|') {
+            break;
+        }
+        if row.contains(char::is_alphanumeric) {
+            let line = index + 1;
+            let node = parse_row(line, &table.columns, row)
+                .map_err(|cause| ParseError::at_line(line, cause))?;
+            draft.add_leaf(node)?;
         }
     }
-    Ok(draft)
+    draft.edges = parse_edges(&lines, &table)?;
+    Ok(Some(draft))
 }
 
-fn is_rule(line: &str) -> bool {
-    line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: ".contains(c))
+/// Returns the first table that has a column for the steps' ids or names.
+fn find_step_table(lines: &[String]) -> Option<StepTable> {
+    for (heading_index, pair) in lines.windows(2).enumerate() {
+        if !is_table_rule(&pair[1]) {
+            continue;
+        }
+        let headings = table_cells(&pair[0]);
+        let columns: Vec<_> = headings.iter().map(|text| column_key(text)).collect();
+        if columns.contains(&Some(PlanKey::Id)) || columns.contains(&Some(PlanKey::Name)) {
+            return Some(StepTable {
+                heading_index,
+                columns,
+            });
+        }
+    }
+    None
 }
 
-fn opens_edges(line: &str) -> bool {
-    let title = heading_text(line).map_or(line, |title| list_item_text(title).unwrap_or(title));
-    let title = fold_spelling(title.split(['(', '—']).next().unwrap_or(title));
-    PLAN_VOCABULARY.edge_headings.contains(&title)
+/// Returns what a column holds. Its heading may go on, as in `node = leaf` or `input (handoff)`.
+fn column_key(heading: &str) -> Option<PlanKey> {
+    let name = heading.split(['(', '=', '/']).next()?;
+    match PLAN_VOCABULARY.keys.lookup(name)? {
+        PlanKey::Steps => Some(PlanKey::Id),
+        key => Some(key),
+    }
 }
 
-fn cells(row: &str) -> Vec<String> {
-    let row = row.strip_prefix('|').unwrap_or(row).replace("\\|", "\0");
-    row.split('|')
-        .map(|cell| cell.trim().replace('\0', "|"))
+/// Splits a row at its bars. A bar after a backslash is part of a cell.
+fn table_cells(row: &str) -> Vec<String> {
+    const ESCAPED_BAR: &str = "\0";
+    let row = row.strip_prefix('|').unwrap_or(row);
+    row.replace("\\|", ESCAPED_BAR)
+        .split('|')
+        .map(|cell| cell.trim().replace(ESCAPED_BAR, "|"))
         .collect()
 }
 
-/// What each column holds, if one of them names the steps. A heading may go on: `node = leaf`, `input (handoff)`.
-fn columns(row: &str) -> Option<Vec<Option<PlanKey>>> {
-    let key = |cell: &String| match PLAN_VOCABULARY
-        .keys
-        .lookup(cell.split(['(', '=', '/']).next()?)?
-    {
-        PlanKey::Steps => Some(PlanKey::Id),
-        key => Some(key),
-    };
-    let columns: Vec<_> = cells(row).iter().map(key).collect();
-    columns
-        .iter()
-        .any(|key| matches!(key, Some(PlanKey::Id | PlanKey::Name)))
-        .then_some(columns)
-}
-
-fn node(line: usize, columns: &[Option<PlanKey>], row: &str) -> Result<PlanDraftNode, Phrase> {
-    let mut node = PlanDraftNode {
+fn parse_row(line: usize, columns: &[Option<PlanKey>], row: &str) -> Result<DraftNode, Phrase> {
+    let mut node = DraftNode {
         line,
-        ..PlanDraftNode::default()
+        ..DraftNode::default()
     };
-    for (key, cell) in columns
-        .iter()
-        .zip(cells(row))
-        .filter(|(_, cell)| cell.contains(char::is_alphanumeric))
-    {
+    for (key, cell) in columns.iter().zip(table_cells(row)) {
+        if !cell.contains(char::is_alphanumeric) {
+            continue;
+        }
         match key {
             Some(PlanKey::Id | PlanKey::Name) if node.name.is_empty() => node.name = cell,
             Some(PlanKey::Id | PlanKey::Name) => node.title = Some(cell),
-            Some(PlanKey::Agent | PlanKey::Kind) => node.set_agent_or_kind(&cell, true)?,
-            Some(PlanKey::After) => node.links.push((EdgeKind::Then, line, cell)),
+            Some(PlanKey::Agent | PlanKey::Kind) => node.set_kind_or_agent(&cell)?,
+            Some(PlanKey::After) => node.links.push(NodeLink {
+                kind: EdgeKind::Then,
+                line,
+                name: cell,
+            }),
             Some(PlanKey::Purpose) => node.brief.purpose = Some(cell),
             Some(PlanKey::Input) => node.brief.input = Some(cell),
             Some(PlanKey::Output) => node.brief.output = Some(cell),
@@ -114,9 +118,42 @@ fn node(line: usize, columns: &[Option<PlanKey>], row: &str) -> Result<PlanDraft
             _ => {}
         }
     }
+
     if node.name.is_empty() {
-        Err(say!("problem.nameless_step"))
-    } else {
-        Ok(node)
+        return Err(say!("problem.nameless_step"));
     }
+    Ok(node)
+}
+
+/// Reads the lines with an arrow in the `Edges` section, because other sections use arrows in
+/// their prose. On a page without that section, all such lines below the table are edges.
+fn parse_edges(lines: &[String], table: &StepTable) -> Result<Vec<PlanEdge>, ParseError> {
+    let edges_heading = lines.iter().position(|line| is_edges_heading(line));
+    let start = edges_heading.unwrap_or(table.heading_index) + 1;
+
+    let mut edges = Vec::new();
+    for (index, text) in lines.iter().enumerate().skip(start) {
+        let is_heading = heading_text(text).is_some();
+        if is_heading && edges_heading.is_some() {
+            break;
+        }
+        if !is_heading && edge::has_arrow(text) && !text.contains('|') && !text.starts_with("<!--")
+        {
+            let chain = list_item_text(text).unwrap_or(text);
+            edges.extend(edge::parse_edge_chain(index + 1, chain)?);
+        }
+    }
+    Ok(edges)
+}
+
+/// Whether the line is a title such as `Edges`, `## Edges` or `## 2. Edges (three)`.
+fn is_edges_heading(line: &str) -> bool {
+    let title = match heading_text(line) {
+        Some(heading) => list_item_text(heading).unwrap_or(heading),
+        None => line,
+    };
+    let before_remark = title.split(['(', '—']).next().unwrap_or(title);
+    PLAN_VOCABULARY
+        .edge_headings
+        .contains(&fold_spelling(before_remark))
 }

@@ -1,25 +1,33 @@
+//! Tests that each way to write a plan gives the right steps, or an error that helps.
+
 use proptest::prelude::*;
 
 use super::*;
 use crate::base::phrase::Lang;
 
-/// Each step as `id:kind@agent<after!reviews?asks`.
+/// Parses a plan and returns each step as `id:kind@agent<after!reviews?asks`.
 fn outline(text: &str) -> String {
     let steps =
-        parse_plan(text).unwrap_or_else(|flaw| panic!("{text}: {}", flaw.cause.text(Lang::En)));
-    let mark = |mark: &str, name: Option<&str>| {
-        name.map(|name| format!("{mark}{name}")).unwrap_or_default()
-    };
-    let one = |step: &Step| {
-        let after: String = step.after.iter().map(|id| format!("<{id}")).collect();
-        let (agent, reviews, asks) = (
-            mark("@", step.agent.as_deref()),
-            mark("!", step.reviews.as_deref()),
-            mark("?", step.asks.as_deref()),
-        );
-        format!("{}:{:?}{agent}{after}{reviews}{asks}", step.id, step.kind)
-    };
-    steps.iter().map(one).collect::<Vec<_>>().join(" ")
+        parse_plan(text).unwrap_or_else(|error| panic!("{text}: {}", error.cause.text(Lang::En)));
+    let outlines: Vec<String> = steps.iter().map(outline_step).collect();
+    outlines.join(" ")
+}
+
+fn outline_step(step: &Step) -> String {
+    let mut outline = format!("{}:{:?}", step.id, step.kind);
+    if let Some(agent) = &step.agent {
+        outline += &format!("@{agent}");
+    }
+    for id in &step.after {
+        outline += &format!("<{id}");
+    }
+    if let Some(id) = &step.reviews {
+        outline += &format!("!{id}");
+    }
+    if let Some(id) = &step.asks {
+        outline += &format!("?{id}");
+    }
+    outline
 }
 
 #[test]
@@ -136,12 +144,12 @@ fn a_refusal_names_its_cause_and_line_and_has_a_hint() {
         (&many, Some(20_001), "64"),
         (&format!("- &a0 x\n{aliases}"), Some(13), "64"),
     ] {
-        let flaw = parse_plan(text).unwrap_err();
-        let said = flaw.cause.text_with_hint(Lang::En);
+        let error = parse_plan(text).unwrap_err();
+        let message = error.cause.text_with_hint(Lang::En);
         assert!(
-            flaw.line == line && said.contains(words) && flaw.cause.hint(Lang::Ko).is_some(),
-            "{:?} {said}",
-            flaw.line
+            error.line == line && message.contains(words) && error.cause.hint(Lang::Ko).is_some(),
+            "{:?} {message}",
+            error.line
         );
     }
 }
@@ -184,12 +192,12 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_a_plan_or_a_flaw_with_a_hint(
+    fn any_text_is_a_plan_or_an_error_with_a_hint(
         pieces in prop::collection::vec(prop::sample::select(vec![
             "\n", "\n  ", "- ", "a", "가", "steps: ", "children: ", "edges: ", "id: ", "after: ", "[", "]", "{", "}", ", ",
             " -> ", "| node |\n|-|\n", "|", "&x ", "*x", "```", "[rework]",
         ]), 0..24),
     ) {
-        prop_assert!(parse_plan(&pieces.concat()).err().is_none_or(|flaw| flaw.cause.hint(Lang::En).is_some()));
+        prop_assert!(parse_plan(&pieces.concat()).err().is_none_or(|error| error.cause.hint(Lang::En).is_some()));
     }
 }

@@ -1,6 +1,8 @@
-//! YAML as a tree that knows its lines, and keeps each scalar as it was written: `1.10` is a name, not 1.1.
+//! Parses YAML into a tree in which each value knows its line, and each scalar stays as it was
+//! written: `1.10` is a name, not the number 1.1.
 
 use std::collections::{HashMap, HashSet};
+use std::slice;
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
@@ -8,10 +10,14 @@ use super::order::too_many_steps_error;
 use crate::base::error::ParseError;
 use crate::base::phrase::say;
 
-/// No plan within the limit on steps comes near these. They also bound what aliases can expand to.
-const DEEPEST: usize = 40;
-const MOST_VALUES: usize = 20_000;
-const MOST_BYTES: usize = 8 << 20;
+// No plan within the limit on steps comes near these limits. They also bound what aliases can
+// expand to.
+const MAX_DEPTH: usize = 40;
+const MAX_VALUES: usize = 20_000;
+const MAX_BYTES: usize = 8 * 1024 * 1024;
+
+/// The parser gives this anchor id to a value that has no `&anchor`.
+const NO_ANCHOR: usize = 0;
 
 #[derive(Clone)]
 pub struct YamlNode {
@@ -21,172 +27,220 @@ pub struct YamlNode {
 
 #[derive(Clone)]
 pub enum YamlValue {
-    /// Empty for a null.
+    /// A scalar. A null is an empty text.
     Text(String),
     List(Vec<YamlNode>),
+    /// The keys and their values, in the order of the text.
     Map(Vec<(YamlNode, YamlNode)>),
 }
 
-/// The first document.
+/// Returns the first document in `yaml`, or `None` if there is none.
 pub fn parse_yaml_tree(yaml: &str) -> Result<Option<YamlNode>, ParseError> {
-    let mut open: Vec<(usize, usize, Vec<YamlNode>)> = Vec::new();
-    let (mut anchored, mut values, mut bytes) = (HashMap::<usize, YamlNode>::new(), 0, 0);
+    let mut builder = TreeBuilder::default();
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event.map_err(|error| {
-            ParseError::at_line(
-                error.marker().line(),
-                say!("problem.bad_plan", cause = error.info()),
-            )
+            let cause = say!("problem.bad_plan", cause = error.info());
+            ParseError::at_line(error.marker().line(), cause)
         })?;
-        let line = span.start.line();
-        let closed = match event {
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                open.push((line, anchor_id, Vec::new()));
-                None
-            }
-            Event::SequenceEnd { .. } => open.pop().map(|(line, anchor, items)| {
-                (
-                    anchor,
-                    YamlNode {
-                        line,
-                        value: YamlValue::List(items),
-                    },
-                )
-            }),
-            Event::MappingEnd { .. } => open.pop().map(|(line, anchor, items)| {
-                (
-                    anchor,
-                    YamlNode {
-                        line,
-                        value: pairs(items),
-                    },
-                )
-            }),
-            Event::Scalar {
-                value, anchor_id, ..
-            } => {
-                let text = if matches!(&*value, "~" | "null") {
-                    ""
-                } else {
-                    value.trim()
-                };
-                Some((
-                    anchor_id,
-                    YamlNode {
-                        line,
-                        value: YamlValue::Text(text.to_owned()),
-                    },
-                ))
-            }
-            Event::Alias { anchor_id, .. } => anchored
-                .get(&anchor_id)
-                .map(|tree| (usize::MAX, tree.clone())),
-            _ => None,
-        };
-        let mut depth = open.len();
-        if let Some((anchor, tree)) = &closed {
-            let size = if *anchor == 0 {
-                YamlSize {
-                    values: 1,
-                    ..YamlSize::default()
-                }
-            } else {
-                tree.size()
-            };
-            (values, bytes, depth) = (values + size.values, bytes + size.bytes, depth + size.depth);
-        }
-        if values > MOST_VALUES || bytes > MOST_BYTES || depth > DEEPEST {
-            return Err(ParseError::at_line(line, too_many_steps_error()));
-        }
-        let Some((anchor, tree)) = closed else {
-            continue;
-        };
-        if anchor != 0 {
-            anchored.insert(anchor, tree.clone());
-        }
-        match open.last_mut() {
-            Some((.., items)) => items.push(tree),
-            None => return Ok(Some(tree)),
+        builder.read_event(event, span.start.line())?;
+        if builder.root.is_some() {
+            break;
         }
     }
-    Ok(None)
-}
-
-/// A merge key brings in the entries of another map, where this one has none of its own.
-fn pairs(items: Vec<YamlNode>) -> YamlValue {
-    let mut items = items.into_iter();
-    let all = std::iter::from_fn(|| Some((items.next()?, items.next()?)));
-    let (merged, mut own): (Vec<_>, Vec<_>) = all.partition(|(key, _)| key.text() == "<<");
-    for (_, value) in merged {
-        if let YamlValue::Map(entries) = value.value {
-            let keys: HashSet<_> = own.iter().map(|(key, _)| key.text()).collect();
-            own.extend(
-                entries
-                    .into_iter()
-                    .filter(|(key, _)| !keys.contains(&key.text())),
-            );
-        }
-    }
-    YamlValue::Map(own)
+    Ok(builder.root)
 }
 
 #[derive(Default)]
+struct TreeBuilder {
+    /// The lists and maps that have started and not ended, the outermost first.
+    open: Vec<OpenCollection>,
+    /// The values that an alias may copy, by their anchor ids.
+    anchored: HashMap<usize, YamlNode>,
+    /// The total that is held against the limits.
+    used: YamlSize,
+    root: Option<YamlNode>,
+}
+
+struct OpenCollection {
+    line: usize,
+    anchor_id: usize,
+    /// A list's items, or a map's keys and values in turn.
+    children: Vec<YamlNode>,
+}
+
+impl TreeBuilder {
+    fn read_event(&mut self, event: Event, line: usize) -> Result<(), ParseError> {
+        match event {
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                self.open.push(OpenCollection {
+                    line,
+                    anchor_id,
+                    children: Vec::new(),
+                });
+                self.count_against_limits(YamlSize::default(), line)
+            }
+            Event::SequenceEnd { .. } => self.close_collection(YamlValue::List, line),
+            Event::MappingEnd { .. } => self.close_collection(map_value, line),
+            Event::Scalar {
+                value, anchor_id, ..
+            } => {
+                let is_null = matches!(&*value, "~" | "null");
+                let text = if is_null { "" } else { value.trim() };
+                let value = YamlValue::Text(text.to_owned());
+                self.add_value(YamlNode { line, value }, anchor_id, line)
+            }
+            Event::Alias { anchor_id, .. } => self.expand_alias(anchor_id, line),
+            _ => Ok(()),
+        }
+    }
+
+    fn close_collection(
+        &mut self,
+        to_value: fn(Vec<YamlNode>) -> YamlValue,
+        line: usize,
+    ) -> Result<(), ParseError> {
+        let Some(collection) = self.open.pop() else {
+            return Ok(());
+        };
+        let node = YamlNode {
+            line: collection.line,
+            value: to_value(collection.children),
+        };
+        self.add_value(node, collection.anchor_id, line)
+    }
+
+    /// Adds a value that ends on `line`. A value with an anchor is copied, so all of it counts
+    /// against the limits.
+    fn add_value(
+        &mut self,
+        node: YamlNode,
+        anchor_id: usize,
+        line: usize,
+    ) -> Result<(), ParseError> {
+        if anchor_id == NO_ANCHOR {
+            self.count_against_limits(YamlSize::ONE_VALUE, line)?;
+        } else {
+            self.count_against_limits(node.size(), line)?;
+            self.anchored.insert(anchor_id, node.clone());
+        }
+        self.attach(node);
+        Ok(())
+    }
+
+    fn expand_alias(&mut self, anchor_id: usize, line: usize) -> Result<(), ParseError> {
+        if let Some(node) = self.anchored.get(&anchor_id).cloned() {
+            self.count_against_limits(node.size(), line)?;
+            self.attach(node);
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, node: YamlNode) {
+        match self.open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None => self.root = Some(node),
+        }
+    }
+
+    fn count_against_limits(&mut self, size: YamlSize, line: usize) -> Result<(), ParseError> {
+        self.used.values += size.values;
+        self.used.bytes += size.bytes;
+        let depth = self.open.len() + size.depth;
+        if self.used.values > MAX_VALUES || self.used.bytes > MAX_BYTES || depth > MAX_DEPTH {
+            return Err(ParseError::at_line(line, too_many_steps_error()));
+        }
+        Ok(())
+    }
+}
+
+/// Builds a map from nodes that are alternately its keys and its values. A merge key, as in
+/// `<<: *defaults`, brings in those entries of another map whose keys this map lacks.
+fn map_value(keys_and_values: Vec<YamlNode>) -> YamlValue {
+    let mut entries = Vec::new();
+    let mut merged_maps = Vec::new();
+    let mut nodes = keys_and_values.into_iter();
+    while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+        if key.text() != "<<" {
+            entries.push((key, value));
+        } else if let YamlValue::Map(merged) = value.value {
+            merged_maps.push(merged);
+        }
+    }
+
+    for mut merged in merged_maps {
+        let own_keys: HashSet<String> = entries.iter().map(|(key, _)| key.text()).collect();
+        merged.retain(|(key, _)| !own_keys.contains(&key.text()));
+        entries.extend(merged);
+    }
+    YamlValue::Map(entries)
+}
+
+#[derive(Clone, Copy, Default)]
 struct YamlSize {
     values: usize,
     bytes: usize,
     depth: usize,
 }
 
-impl YamlNode {
-    fn size(&self) -> YamlSize {
-        let add = |sum: YamlSize, part: &YamlNode| {
-            let YamlSize {
-                values,
-                bytes,
-                depth,
-            } = part.size();
-            YamlSize {
-                values: sum.values + values,
-                bytes: sum.bytes + bytes,
-                depth: sum.depth.max(depth + 1),
-            }
-        };
-        let one = YamlSize {
-            values: 1,
-            ..YamlSize::default()
-        };
-        match &self.value {
-            YamlValue::Text(text) => YamlSize {
-                bytes: text.len(),
-                ..one
-            },
-            YamlValue::List(items) => items.iter().fold(one, add),
-            YamlValue::Map(entries) => entries
-                .iter()
-                .flat_map(|(key, value)| [key, value])
-                .fold(one, add),
-        }
-    }
+impl YamlSize {
+    const ONE_VALUE: Self = Self {
+        values: 1,
+        bytes: 0,
+        depth: 0,
+    };
 
-    /// The entries of a list. Any other value is one entry, and a null is none.
+    fn add_child(&mut self, child: &YamlNode) {
+        let child = child.size();
+        self.values += child.values;
+        self.bytes += child.bytes;
+        self.depth = self.depth.max(child.depth + 1);
+    }
+}
+
+impl YamlNode {
+    /// Returns the items of a list. A null has no items, and any other value is its own one item.
     pub fn items(&self) -> &[YamlNode] {
         match &self.value {
             YamlValue::List(items) => items,
             YamlValue::Text(text) if text.is_empty() => &[],
-            _ => std::slice::from_ref(self),
+            _ => slice::from_ref(self),
         }
     }
 
-    /// As words. A colon in a sentence makes a map of it, and this makes it a sentence again.
+    /// Returns the value as words: `a; b` for `[a, b]`. YAML reads a sentence such as
+    /// `Rule: no guesses` as a map, and this makes it a sentence again.
     pub fn text(&self) -> String {
-        match &self.value {
-            YamlValue::Text(text) => text.clone(),
-            YamlValue::List(items) => items.iter().map(Self::text).collect::<Vec<_>>().join("; "),
+        let parts: Vec<String> = match &self.value {
+            YamlValue::Text(text) => return text.clone(),
+            YamlValue::List(items) => items.iter().map(Self::text).collect(),
             YamlValue::Map(entries) => entries
                 .iter()
                 .map(|(key, value)| format!("{}: {}", key.text(), value.text()))
-                .collect::<Vec<_>>()
-                .join("; "),
+                .collect(),
+        };
+        parts.join("; ")
+    }
+
+    pub(super) fn is_map(&self) -> bool {
+        matches!(self.value, YamlValue::Map(_))
+    }
+
+    fn size(&self) -> YamlSize {
+        let mut size = YamlSize::ONE_VALUE;
+        match &self.value {
+            YamlValue::Text(text) => size.bytes = text.len(),
+            YamlValue::List(items) => {
+                for item in items {
+                    size.add_child(item);
+                }
+            }
+            YamlValue::Map(entries) => {
+                for (key, value) in entries {
+                    size.add_child(key);
+                    size.add_child(value);
+                }
+            }
         }
+        size
     }
 }
