@@ -1,221 +1,280 @@
-//! The order of the decision: a name, then the hints, then asking.
+//! Chooses who takes a request: by `--to`, else by a name in the request, else by hints. If none of
+//! those gives one clear answer, the operator is asked.
 
-use super::intent::{self, CapabilityOwner};
-use super::matches::RequestAnalysis;
-use super::scores::{
-    HintMatch, RoutingAssignee, find_hint_matches, narrow_to_ordered_work, rank_candidates,
-};
-use super::{Router, Routing, RoutingCandidate, RoutingTarget, acts};
+use super::acts::find_act_guards;
+use super::analysis::RequestAnalysis;
+use super::assignees::{Assignee, ExplicitAssignee};
+use super::capabilities::detect_capability;
+use super::hints::{HintMatch, find_hint_matches, rank_candidates};
+use super::names::{NamedAssignee, find_named_assignees};
+use super::word_lists::{Cue, Form};
+use super::work_kinds::narrow_to_ordered_work;
+use super::{Router, Routing, RoutingCandidate, RoutingTarget};
 use crate::base::id::AgentName;
 use crate::base::phrase::{Phrase, say};
 use crate::config::registry::Route;
 
-/// Four matches against one lead by exactly 0.6, which floats would make a hair less.
-const ROUNDING: f64 = 1e-9;
+/// The tolerance for comparing scores. Four matches against one lead by exactly 0.6, which floats
+/// would make slightly less.
+const SCORE_TOLERANCE: f64 = 1e-9;
 
-/// Whom the operator gave it to.
-#[derive(Clone, Copy)]
-pub struct ExplicitAssignee<'a> {
-    pub assignee: &'a RoutingAssignee<'a>,
-    pub route: Option<&'a Route>,
+/// Who takes a request and why, or why the operator must be asked.
+enum Choice<'a> {
+    Assign(&'a Assignee<'a>, Phrase),
+    Ask(Phrase),
+}
+
+/// A request's hint matches, before and after they are narrowed to the work that it orders.
+struct Matches<'a> {
+    all: Vec<HintMatch<'a>>,
+    narrowed: Vec<HintMatch<'a>>,
 }
 
 impl Router<'_> {
-    pub(super) fn choose_target(
+    pub(super) fn route_request(
         &self,
-        reading: &RequestAnalysis,
-        takers: &[RoutingAssignee],
-        given: Option<ExplicitAssignee>,
+        request: &RequestAnalysis,
+        assignees: &[Assignee],
+        explicit: Option<ExplicitAssignee>,
     ) -> Routing {
-        let all = find_hint_matches(reading, takers);
-        let kept = narrow_to_ordered_work(reading, takers, find_hint_matches(reading, takers));
-        let mut candidates = rank_candidates(takers, &kept);
-        let mut guards = acts::find_act_guards(reading);
-        let chosen = match given {
-            Some(given) => Ok((
-                given.assignee,
-                say!("routing.told", name = &given.assignee.name),
-            )),
-            None => self.choose_assignee(reading, takers, &kept, &candidates),
-        };
-        let unmatched = |taker: &RoutingAssignee| RoutingCandidate {
-            id: taker.name.to_string(),
-            score: 0.0,
-            matched: Vec::new(),
-        };
-        let (taker, why) = match chosen {
-            Ok(chosen) => chosen,
-            Err(why) => {
-                if candidates.is_empty() {
-                    candidates.extend(self.configured_assignees(takers).map(unmatched));
-                }
-                return Routing {
-                    target: None,
-                    candidates,
-                    guards,
-                    reason: why,
-                };
+        let all = find_hint_matches(request, assignees);
+        let narrowed = narrow_to_ordered_work(request, assignees, all.clone());
+        let matches = Matches { all, narrowed };
+        let mut candidates = rank_candidates(assignees, &matches.narrowed);
+
+        let choice = match explicit {
+            Some(ExplicitAssignee { assignee, .. }) => {
+                Choice::Assign(assignee, say!("routing.told", name = &assignee.name))
             }
+            None => self.choose_assignee(request, assignees, &matches.narrowed, &candidates),
         };
-        let place = candidates
-            .iter()
-            .position(|candidate| candidate.id == *taker.name);
-        let first = place.map_or_else(|| unmatched(taker), |place| candidates.remove(place));
-        candidates.insert(0, first);
+        let (assignee, reason) = match choice {
+            Choice::Assign(assignee, reason) => (assignee, reason),
+            Choice::Ask(reason) => return self.ask(request, assignees, candidates, reason),
+        };
+        move_to_front(&mut candidates, assignee);
 
-        let best = |bids: &[HintMatch]| {
-            let own = bids
-                .iter()
-                .rev()
-                .filter(|bid| bid.assignee.name == taker.name && bid.route.is_some());
-            let id = &own.max_by_key(|bid| bid.terms.len())?.route?.id;
-            taker.routes.iter().copied().find(|route| route.id == *id)
+        let route = explicit
+            .and_then(|explicit| explicit.route)
+            .or_else(|| matches.choose_route(assignee));
+        let later_agents = match route {
+            Some(route) => matches.choose_later_agents(route),
+            None => Vec::new(),
         };
-        let route = given
-            .and_then(|given| given.route)
-            .or_else(|| best(&kept))
-            .or_else(|| best(&all));
-        let route = route.or(taker.routes.first().copied());
-        let matches = |name: &AgentName, bids: &[HintMatch]| -> usize {
-            bids.iter()
-                .filter(|bid| bid.assignee.name == *name)
-                .map(|bid| bid.terms.len())
-                .sum()
-        };
-        let pick = |step: &Vec<AgentName>| {
-            step.iter()
-                .rev()
-                .max_by_key(|name| (matches(name, &kept), matches(name, &all)))
-                .cloned()
-        };
-        let then = route
-            .iter()
-            .flat_map(|route| &route.later_steps)
-            .filter_map(pick)
-            .collect();
+        let detected = detect_capability(request, assignee, &self.roster.guarded_capabilities);
+        let mut guards = detected.guards;
+        guards.extend(find_act_guards(request));
 
-        let hints = [&taker.names[..], &taker.hints].concat();
-        let owner = CapabilityOwner {
-            id: &taker.name,
-            capabilities: taker.capabilities,
-            hints,
-            is_project: taker.is_project,
-        };
-        let (capability, own) =
-            intent::detect_capability(reading, &owner, &self.roster.guarded_capabilities);
-        guards.splice(..0, own);
-        let target = RoutingTarget {
-            name: taker.name.clone(),
-            route: route.map(|route| route.id.clone()),
-            later_agents: then,
-            capability,
-        };
         Routing {
-            target: Some(target),
+            target: Some(RoutingTarget {
+                name: assignee.name.clone(),
+                route: route.map(|route| route.id.clone()),
+                later_agents,
+                capability: detected.capability,
+            }),
             candidates,
             guards,
-            reason: why,
+            reason,
         }
     }
 
-    /// Those whom the files list, without the built-in reviewer and archiver.
-    fn configured_assignees<'t>(
+    /// Builds a routing without a target. If no hint matched, everyone is offered as a candidate.
+    fn ask(
         &self,
-        takers: &'t [RoutingAssignee<'t>],
-    ) -> impl Iterator<Item = &'t RoutingAssignee<'t>> {
-        takers.iter().filter(|taker| {
-            taker.is_project
-                || !taker.routes.is_empty()
-                || self.registry.agent(&taker.name).is_some()
-        })
+        request: &RequestAnalysis,
+        assignees: &[Assignee],
+        mut candidates: Vec<RoutingCandidate>,
+        reason: Phrase,
+    ) -> Routing {
+        if candidates.is_empty() {
+            let configured = self.configured_assignees(assignees);
+            candidates = configured.into_iter().map(unmatched_candidate).collect();
+        }
+        Routing {
+            target: None,
+            candidates,
+            guards: find_act_guards(request),
+            reason,
+        }
     }
 
-    /// Who takes it and why, or why that must be asked.
-    fn choose_assignee<'t>(
+    fn choose_assignee<'a>(
         &self,
-        reading: &RequestAnalysis,
-        takers: &'t [RoutingAssignee<'t>],
-        bids: &[HintMatch],
+        request: &'a RequestAnalysis<'a>,
+        assignees: &'a [Assignee<'a>],
+        matches: &[HintMatch],
         candidates: &[RoutingCandidate],
-    ) -> Result<(&'t RoutingAssignee<'t>, Phrase), Phrase> {
-        let named: Vec<_> = takers
+    ) -> Choice<'a> {
+        match &find_named_assignees(request, assignees)[..] {
+            [] => self.choose_by_hints(request, assignees, candidates),
+            [named] if !is_also_for_another_project(request, named, matches) => {
+                let assignee = named.assignee;
+                Choice::Assign(assignee, say!("routing.named", name = &assignee.name))
+            }
+            _ => {
+                let names: Vec<&str> = candidates.iter().map(|each| &*each.id).collect();
+                Choice::Ask(say!("routing.several", names = names.join(", ")))
+            }
+        }
+    }
+
+    fn choose_by_hints<'a>(
+        &self,
+        request: &RequestAnalysis,
+        assignees: &'a [Assignee<'a>],
+        candidates: &[RoutingCandidate],
+    ) -> Choice<'a> {
+        match self.configured_assignees(assignees)[..] {
+            [] => return Choice::Ask(say!("routing.nobody")),
+            [only] if !only.is_project && !only.has_any_hint() => {
+                return Choice::Assign(only, say!("routing.only", name = &only.name));
+            }
+            _ => {}
+        }
+        let Some(first) = candidates.first() else {
+            return Choice::Ask(self.no_match_reason(request));
+        };
+
+        // A tie is too close even if the threshold is 0.
+        let threshold = self.roster.effective_ambiguity_threshold();
+        let min_lead = (threshold - SCORE_TOLERANCE).max(SCORE_TOLERANCE);
+        if let Some(second) = candidates.get(1)
+            && first.score - second.score < min_lead
+        {
+            return Choice::Ask(say!(
+                "routing.close",
+                first = &first.id,
+                second = &second.id,
+                threshold = threshold
+            ));
+        }
+
+        let Some(assignee) = assignees.iter().find(|each| *each.name == first.id) else {
+            return Choice::Ask(say!("routing.no_match"));
+        };
+        let reason = say!(
+            "routing.hinted",
+            name = &first.id,
+            words = first.matched.join(", "),
+            score = format!("{:.2}", first.score)
+        );
+        Choice::Assign(assignee, reason)
+    }
+
+    fn no_match_reason(&self, request: &RequestAnalysis) -> Phrase {
+        // "Show the status" could be for any project.
+        let has_topic = request.terms.iter().any(|term| term.is_cue(Cue::Topics));
+        if has_topic && self.roster.projects.len() > 1 {
+            say!("routing.any_project")
+        } else {
+            say!("routing.no_match")
+        }
+    }
+
+    /// The projects, the registry's agents and whoever leads a route. This leaves out the built-in
+    /// reviewer and archiver, unless the registry lists them.
+    fn configured_assignees<'a>(&self, assignees: &'a [Assignee<'a>]) -> Vec<&'a Assignee<'a>> {
+        assignees
             .iter()
-            .filter_map(|taker| Some((taker, taker.find_explicit_mention(reading, takers)?)))
-            .collect();
-        let several = || {
-            say!(
-                "routing.several",
-                names = candidates
-                    .iter()
-                    .map(|one| &*one.id)
-                    .collect::<Vec<_>>()
-                    .join(", ")
+            .filter(|assignee| {
+                assignee.is_project
+                    || !assignee.routes.is_empty()
+                    || self.registry.agent(&assignee.name).is_some()
+            })
+            .collect()
+    }
+}
+
+/// Whether a request that names one project also has work for another, which it only hints at.
+fn is_also_for_another_project(
+    request: &RequestAnalysis,
+    named: &NamedAssignee,
+    matches: &[HintMatch],
+) -> bool {
+    if !named.assignee.is_project {
+        return false;
+    }
+    let name = named.term;
+    // A name that is a clause by itself, as in "app: …", speaks for the other clauses too.
+    let name_has_own_work = request.words_in_clause(name.clause).count() > 1;
+
+    let mut hints_of_other_projects = matches
+        .iter()
+        .filter(|each| each.assignee.is_project && each.assignee.name != named.assignee.name)
+        .flat_map(|each| &each.terms);
+    hints_of_other_projects.any(|hint| {
+        // "Stop the bot and build the app".
+        let has_own_clause = name_has_own_work && hint.clause != name.clause;
+        // 봇이랑 app.
+        let is_joined = request.has_suffix(hint, Form::Conjunctions)
+            || request.has_suffix(name, Form::Conjunctions);
+        has_own_clause || is_joined
+    })
+}
+
+/// Makes `assignee` the first candidate, and adds it if none of its hints matched.
+fn move_to_front(candidates: &mut Vec<RoutingCandidate>, assignee: &Assignee) {
+    let candidate = match candidates.iter().position(|each| each.id == *assignee.name) {
+        Some(index) => candidates.remove(index),
+        None => unmatched_candidate(assignee),
+    };
+    candidates.insert(0, candidate);
+}
+
+fn unmatched_candidate(assignee: &Assignee) -> RoutingCandidate {
+    RoutingCandidate {
+        id: assignee.name.to_string(),
+        score: 0.0,
+        matched: Vec::new(),
+    }
+}
+
+impl Matches<'_> {
+    /// Returns the assignee's route whose hints match best, or else its first.
+    fn choose_route<'a>(&self, assignee: &Assignee<'a>) -> Option<&'a Route> {
+        best_matching_route(assignee, &self.narrowed)
+            .or_else(|| best_matching_route(assignee, &self.all))
+            .or(assignee.routes.first().copied())
+    }
+
+    /// Picks one agent for each later step. Of a choice such as `nora|mason`, the agent with more
+    /// matched hints wins, or else the first.
+    fn choose_later_agents(&self, route: &Route) -> Vec<AgentName> {
+        let rank = |agent: &&AgentName| {
+            (
+                count_hints(agent, &self.narrowed),
+                count_hints(agent, &self.all),
             )
         };
-        match named[..] {
-            [] => {}
-            [(taker, name)] => {
-                // 봇이랑 app, or "stop the bot and build the app", is for two projects though it names one.
-                let joined =
-                    |mark| reading.starts_with_form("conjunctions", reading.korean_suffix(mark));
-                let rivals = bids.iter().filter(|bid| {
-                    taker.is_project && bid.assignee.is_project && bid.assignee.name != taker.name
-                });
-                let shared = rivals.flat_map(|bid| &bid.terms).any(|mark| {
-                    let apart = mark.clause != name.clause
-                        && reading
-                            .word_ranges(reading.clauses[name.clause].range.clone())
-                            .count()
-                            > 1;
-                    apart || joined(mark) || joined(name)
-                });
-                return if shared {
-                    Err(several())
-                } else {
-                    Ok((taker, say!("routing.named", name = &taker.name)))
-                };
-            }
-            _ => return Err(several()),
-        }
-        let listed: Vec<_> = self.configured_assignees(takers).collect();
-        let threshold = self.roster.effective_ambiguity_threshold();
-        match (candidates, &listed[..]) {
-            (_, [only]) if !only.is_project && !only.has_hints() => {
-                Ok((only, say!("routing.only", name = &only.name)))
-            }
-            (_, []) => Err(say!("routing.nobody")),
-            ([first, second, ..], _)
-                if first.score - second.score < (threshold - ROUNDING).max(ROUNDING) =>
-            {
-                Err(say!(
-                    "routing.close",
-                    first = &first.id,
-                    second = &second.id,
-                    threshold = threshold
-                ))
-            }
-            ([first, ..], _) => {
-                let taker = takers
-                    .iter()
-                    .find(|taker| *taker.name == first.id)
-                    .ok_or_else(|| say!("routing.no_match"))?;
-                let (words, score) = (first.matched.join(", "), format!("{:.2}", first.score));
-                Ok((
-                    taker,
-                    say!(
-                        "routing.hinted",
-                        name = &first.id,
-                        words = words,
-                        score = score
-                    ),
-                ))
-            }
-            _ if self.roster.projects.len() > 1
-                && reading.terms.iter().any(|mark| mark.is_cue("topics")) =>
-            {
-                Err(say!("routing.any_project"))
-            }
-            _ => Err(say!("routing.no_match")),
-        }
+        // `max_by_key` returns the last of equals, so `rev` makes the first win.
+        route
+            .later_steps
+            .iter()
+            .filter_map(|choices| choices.iter().rev().max_by_key(rank))
+            .cloned()
+            .collect()
     }
+}
+
+/// Returns the assignee's route with the most matched hints, and the first of equals.
+fn best_matching_route<'a>(assignee: &Assignee<'a>, matches: &[HintMatch]) -> Option<&'a Route> {
+    let best = matches
+        .iter()
+        .filter(|each| each.assignee.name == assignee.name && each.route.is_some())
+        .rev()
+        .max_by_key(|each| each.terms.len())?;
+    let id = &best.route?.id;
+    assignee
+        .routes
+        .iter()
+        .copied()
+        .find(|route| route.id == *id)
+}
+
+fn count_hints(agent: &AgentName, matches: &[HintMatch]) -> usize {
+    matches
+        .iter()
+        .filter(|each| each.assignee.name == *agent)
+        .map(|each| each.terms.len())
+        .sum()
 }

@@ -1,32 +1,60 @@
-//! Who takes a request, and whether it needs a yes first. It is pure, and it asks when it is unsure.
+//! Routing: who takes a request, and whether a guard makes it wait for approval first.
+//!
+//! [`Router::route`] turns a request's text into a [`Routing`]. It uses no model and reads no
+//! files. Its inputs are the registry, the roster and the word lists of
+//! `assets/policy/routing.toml`. When it is unsure it names no target, and Sophie asks the
+//! operator. `docs/tasks.md` describes the behaviour.
+//!
+//! The text is searched once, into a `RequestAnalysis`: the *terms* (the listed words that occur in
+//! the text) and the clauses that hold them. Every rule reads that analysis.
+//!
+//! | Job | File | Subject |
+//! |---|---|---|
+//! | Read the text | `word_lists` | The kinds of word list |
+//! | | `analysis`, `clauses` | Finding the terms, and splitting the text into clauses |
+//! | | `mood` | Whether a verb is ordered, only mentioned, or refused |
+//! | | `questions` | Whether a clause only wants an answer |
+//! | Choose the target | `choose` | The order of the decision; start here |
+//! | | `assignees` | The agents and projects that can take a request |
+//! | | `names` | Whether the request names one of them |
+//! | | `hints`, `work_kinds` | Scoring by hints, narrowed to the work that is ordered |
+//! | Raise guards | `acts` | The `act` guard: send, commit, pay and so on |
+//! | | `capabilities`, `capability_match` | The `capability` guard |
+//! | | `clarity` | The `unclear` guard |
+//! | Check the roster | `guard_patterns` | Entries of `require_user_confirm_for`, and their typos |
 
 mod acts;
+mod analysis;
+mod assignees;
+mod capabilities;
+mod capability_match;
 mod choose;
 mod clarity;
-mod imperatives;
-mod intent;
-mod matches;
-mod scores;
+mod clauses;
+mod guard_patterns;
+mod hints;
+mod mood;
+mod names;
+mod questions;
 #[cfg(test)]
 mod tests;
-mod typos;
+mod word_lists;
+mod work_kinds;
 
 use serde::Serialize;
 
 use crate::base::id::{AgentName, RouteId};
-use crate::base::phrase::{Phrase, say};
-use crate::base::text::{closest_match, to_nfc, truncate_chars};
+use crate::base::phrase::Phrase;
+use crate::base::text::to_nfc;
 use crate::config::policy::Policy;
 use crate::config::registry::Registry;
 use crate::config::roster::ProjectRoster;
 use crate::document::guard::Guard;
-use choose::ExplicitAssignee;
-use matches::{MatchedTerm, RequestAnalysis, VERBS_TABLE, WORK_TABLE};
-use scores::RoutingAssignee;
+use analysis::RequestAnalysis;
 
-pub use typos::find_mistyped_guards;
+pub use guard_patterns::find_mistyped_guards;
 
-/// Everything that a request is routed by.
+/// The configuration that requests are routed by.
 #[derive(Clone, Copy)]
 pub struct Router<'a> {
     pub registry: &'a Registry,
@@ -34,39 +62,47 @@ pub struct Router<'a> {
     pub policy: &'a Policy,
 }
 
+/// The router's answer for one request.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Routing {
-    /// None means ask.
+    /// `None` if the operator must be asked who should take the request.
     pub target: Option<RoutingTarget>,
-    /// The best first. When it asks, these are whom to choose from.
+    /// The best candidate comes first. Without a target, the operator chooses among these.
     pub candidates: Vec<RoutingCandidate>,
-    /// Anything here means confirm. Those that need no target are found even when it asks.
+    /// Any guard makes the request wait for approval. Act guards are found even without a target.
     pub guards: Vec<Guard>,
+    /// Why this target was chosen, or why none was.
     pub reason: Phrase,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RoutingTarget {
-    /// An agent, or a project's id.
+    /// An agent's name or a project's id.
     pub name: AgentName,
     pub route: Option<RouteId>,
-    /// The route's later agents, with each choice among them made.
+    /// One agent for each later step of the route.
     pub later_agents: Vec<AgentName>,
+    /// The target's capability that the request most likely means.
     pub capability: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RoutingCandidate {
     pub id: String,
+    /// The candidate's share of all the hints that matched, from 0 to 1.
     pub score: f64,
+    /// The candidate's hints that the request holds.
     pub matched: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RoutingOutcome {
+    /// The request goes to the target.
     Route,
+    /// The operator must say who takes the request.
     Ask,
+    /// The request goes to the target once the operator approves.
     Confirm,
 }
 
@@ -81,95 +117,44 @@ impl Routing {
 }
 
 impl Router<'_> {
-    /// `to` names an agent, a project or a route outright. It is an error if nothing has that name.
+    /// Routes the request `text`. If `to` is given, it names the agent, project or route that takes
+    /// the request, and an unknown name is an error.
     pub fn route(&self, text: &str, to: Option<&str>) -> Result<Routing, Phrase> {
-        let (text, takers) = (to_nfc(text), self.assignees());
-        let given = to
-            .map(|name| self.resolve_explicit_assignee(&takers, name))
-            .transpose()?;
-        let reading = RequestAnalysis::new(
-            self.policy,
-            &text,
-            self.configured_terms(&takers).into_iter(),
-        );
-        Ok(self.choose_target(&reading, &takers, given))
+        let assignees = self.assignees();
+        let explicit = match to {
+            Some(name) => Some(self.resolve_explicit_assignee(&assignees, name)?),
+            None => None,
+        };
+
+        let text = to_nfc(text);
+        let request = RequestAnalysis::new(self.policy, &text, &self.configured_words(&assignees));
+        Ok(self.route_request(&request, &assignees, explicit))
     }
 
-    /// Routes `text` by the operator's `answer` to being asked who should take it: a name, or a few more words.
+    /// Routes `text` again after the operator was asked who should take it. The `answer` is a name
+    /// or a few more words.
     pub fn reroute(&self, text: &str, answer: &str) -> Result<Routing, Phrase> {
         if let Ok(routing) = self.route(text, Some(answer)) {
             return Ok(routing);
         }
-        // The answer settles who takes it, but both texts say what is asked for.
-        let alone = self.route(answer, None)?;
-        let routing = self.route(
-            &format!("{text}\n{answer}"),
-            alone.target.as_ref().map(|target| &*target.name),
-        )?;
-        Ok(if alone.target.is_some() {
-            Routing {
-                reason: alone.reason,
-                ..routing
-            }
-        } else {
-            routing
-        })
+
+        // The answer alone chooses the target if it can, but the guards must read both texts.
+        let answer_routing = self.route(answer, None)?;
+        let both_texts = format!("{text}\n{answer}");
+        let Some(target) = answer_routing.target else {
+            return self.route(&both_texts, None);
+        };
+        let mut routing = self.route(&both_texts, Some(&*target.name))?;
+        routing.reason = answer_routing.reason;
+        Ok(routing)
     }
 
-    /// Whether it only asks for an answer, and not for something to be made or done.
+    /// Whether `text` only asks for an answer, and not for something to be made or done.
     pub fn is_question(&self, text: &str) -> bool {
         let text = to_nfc(text);
-        let reading = RequestAnalysis::new(self.policy, &text, std::iter::empty());
-        let orders = |mark: &MatchedTerm| {
-            matches!(mark.list.0, WORK_TABLE | VERBS_TABLE)
-                && !reading.is_also_cue(mark, "explains")
-                && reading.is_ordered(mark)
-        };
-        let asks = |at: usize| {
-            reading.wants_answer(at)
-                || (reading.clauses[at].has_question_mark && !reading.is_action_request(at))
-        };
-        (0..reading.clauses.len()).any(asks)
-            && !reading.terms.iter().any(orders)
-            && acts::find_act_guards(&reading).is_empty()
-    }
-
-    fn resolve_explicit_assignee<'t>(
-        &'t self,
-        takers: &'t [RoutingAssignee<'t>],
-        name: &str,
-    ) -> Result<ExplicitAssignee<'t>, Phrase> {
-        let name = to_nfc(name.trim().trim_start_matches('@'));
-        let handled = |name: &str| {
-            takers
-                .iter()
-                .find(|taker| taker.name.eq_ignore_ascii_case(name))
-        };
-        let route = self
-            .registry
-            .route(&name)
-            .filter(|_| handled(&name).is_none());
-        let taker = handled(route.map_or(&name, |route| &route.primary));
-        let taker = taker.or_else(|| takers.iter().find(|taker| taker.has_name(&name)));
-        taker
-            .map(|taker| ExplicitAssignee {
-                assignee: taker,
-                route,
-            })
-            .ok_or_else(|| {
-                let routes = self.registry.routes.iter().map(|route| &*route.id);
-                let known: Vec<&str> = takers
-                    .iter()
-                    .map(|taker| &*taker.name)
-                    .chain(routes)
-                    .collect();
-                let near = closest_match(&name, known.iter().copied())
-                    .map_or_else(|| known.join(", "), str::to_owned);
-                say!(
-                    "error.unknown_target",
-                    name = truncate_chars(&name, 60),
-                    known = near
-                )
-            })
+        let request = RequestAnalysis::new(self.policy, &text, &[]);
+        request.has_question()
+            && !request.orders_work()
+            && acts::find_act_guards(&request).is_empty()
     }
 }

@@ -1,7 +1,10 @@
+//! Rerouting, questions, and what must hold for any request.
+
 use proptest::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::*;
+use crate::base::assets::seeded_proptest_config;
 
 fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
     let registry = Registry::from_json(include_str!("../../assets/init/registry.json")).unwrap();
@@ -19,13 +22,9 @@ fn an_answer_settles_who_takes_it_and_keeps_the_guards() {
     with_router(|router| {
         let rerouted = |text, answer| {
             let routing = router.reroute(text, answer).unwrap();
-            (
-                routing.outcome(),
-                routing
-                    .target
-                    .map(|target| target.name.to_string())
-                    .unwrap_or_default(),
-            )
+            let outcome = routing.outcome();
+            let name = routing.target.map(|target| target.name.to_string());
+            (outcome, name.unwrap_or_default())
         };
         assert_eq!(
             rerouted("상태 알려줘", "trading"),
@@ -75,6 +74,7 @@ fn a_question_wants_only_an_answer() {
     });
 }
 
+/// Generates up to eight words from the labelled requests, with some noise and punctuation.
 fn request() -> impl Strategy<Value = String> {
     let words = include_str!("../../tests/cases/routing/requests.tsv")
         .lines()
@@ -87,15 +87,17 @@ fn request() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(seeded_proptest_config())]
 
     #[test]
     fn scores_are_shares_and_the_form_of_the_text_changes_nothing(text in request()) {
-        let [routing, apart] = with_router(|router| [text.clone(), text.nfd().collect()].map(|text| router.route(&text, None).unwrap()));
+        let decomposed_text: String = text.nfd().collect();
+        let routing = with_router(|router| router.route(&text, None).unwrap());
+        let decomposed = with_router(|router| router.route(&decomposed_text, None).unwrap());
         let total: f64 = routing.candidates.iter().map(|candidate| candidate.score).sum();
         prop_assert!(total == 0.0 || (total - 1.0).abs() < 1e-9);
         prop_assert!(routing.target.iter().all(|target| *target.name == routing.candidates[0].id));
-        prop_assert_eq!(routing, apart);
+        prop_assert_eq!(routing, decomposed);
     }
 
     #[test]
@@ -104,7 +106,8 @@ proptest! {
         after in request(),
         order in prop::sample::select(vec!["봇 꺼", "Stop the bot", "Publish it", "파일 삭제해줘", "고객에게 보내줘"]),
     ) {
-        let routing = with_router(|router| router.route(&format!("{before}. {order}. {after}"), Some("trading")).unwrap());
+        let text = format!("{before}. {order}. {after}");
+        let routing = with_router(|router| router.route(&text, Some("trading")).unwrap());
         prop_assert!(routing.guards.iter().any(|guard| !matches!(guard, Guard::Unclear { .. })), "{routing:?}");
     }
 }
