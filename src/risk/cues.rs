@@ -1,7 +1,8 @@
-//! The lists of `assets/policy/risk.toml`, ready for searching.
+//! The lists of `assets/policy/risk.toml`, compiled for searching.
 //!
-//! A cue is the words of one list together with the patterns of the same name. Each is built when it is
-//! first wanted, and most never are: what qualifies a finding is looked at only once there is one.
+//! A cue is the words of one list together with the patterns of the same name. Each cue is compiled
+//! on first use. Most never are, because a cue that qualifies a match is not needed until there is
+//! a match.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -13,160 +14,302 @@ use regex::{Regex, RegexBuilder};
 use crate::base::terms::TermMatcher;
 use crate::config::policy::Policy;
 
-const PATTERNS: &str = "patterns";
+const PATTERNS_TABLE: &str = "patterns";
 
+/// Defines `RiskCue` and `CUE_LISTS` from the policy's tables and the names of their lists.
 macro_rules! cues {
-    ($($table:literal: $($cue:ident $name:literal),*;)*) => {
+    ($($table:literal { $($(#[$doc:meta])* $cue:ident = $name:literal,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum RiskCue { $($($cue),*),* }
+        pub enum RiskCue { $($($(#[$doc])* $cue,)*)* }
 
-        /// Each cue's table of words and its name, in the order of the variants.
-        pub const CUE_LISTS: &[(&str, &str)] = &[$($(($table, $name)),*),*];
+        /// Each cue's table and name, in the order of the variants.
+        pub const CUE_LISTS: &[(&str, &str)] = &[$($(($table, $name),)*)*];
     };
 }
 
 cues! {
-    "triggers": CustomerPaper "customer_paper", PublicPaper "public_paper", ToCustomer "to_customer",
-        ToPublic "to_public", Making "making", Reading "reading", Internal "internal", Question "question",
-        CustomerWork "customer_work", PublicWork "public_work", Topic "topic", Judging "judging", Verdict "judgement",
-        Unverified "unverified", Sourcing "sourcing", Sensitive "sensitive", SensitiveAsk "sensitive_request";
-    "stops": InputMissing "input_missing", SourceUnavailable "source_unavailable", SensitiveData "sensitive_data",
-        SendRequested "send_requested", CommitRequested "commit_requested", NeedsAccess "needs_access",
-        UnverifiedClaim "unverified_claim", OutOfScope "out_of_scope", BoundaryUnclear "boundary_unclear",
-        InputHint "input_hint", SourceHint "source_hint", AccessHint "access_hint", ClaimHint "claim_hint",
-        ScopeHint "scope_hint", BoundaryHint "boundary_hint",
-        Own "own_situation", Recovered "recovered", Others "others", Reported "reported", Sent "sent", SentInside "sent_inside",
-        Commitment "commitment", Tentative "tentative", Conditional "conditional", Restricted "restricted_input",
-        ErrorPage "error_page", LoginPage "login_page";
-    "review": Overclaim "overclaim", Price "price", Deadline "deadline", Customers "customer_list", Staff "staff";
-    "patterns": DeniedBefore "denied_before", DeniedAfter "denied_after", Affirmed "affirmed", Clause "clause",
-        Secret "secret", Credential "credential", Placeholder "placeholder", IdNumber "id_number", Card "card",
-        Account "account", Email "email", Phone "phone", NoContact "no_contact", Url "url";
-}
-
-struct CompiledCue<'a> {
-    terms: Option<TermMatcher<'a>>,
-    patterns: Vec<Arc<Regex>>,
+    "triggers" {
+        /// A document for a customer: "statement of work".
+        CustomerPaper = "customer_paper",
+        /// A document for the public: "newsletter".
+        PublicPaper = "public_paper",
+        /// A request to address a customer: "reply to the client".
+        ToCustomer = "to_customer",
+        /// A request to publish: "post it on LinkedIn".
+        ToPublic = "to_public",
+        /// A verb that makes a document: "write".
+        Making = "making",
+        /// A verb that only reads a document: "summarise".
+        Reading = "reading",
+        /// A word that keeps a document inside: "internal newsletter".
+        Internal = "internal",
+        /// The form of a plain question: "what is …".
+        Question = "question",
+        /// Work that addresses a customer: "Dear Kim".
+        CustomerWork = "customer_work",
+        /// Work that says it is for the public: "for immediate release".
+        PublicWork = "public_work",
+        /// A subject on which a judgement needs review: "price", "scope".
+        Topic = "topic",
+        /// A request for a judgement: "should we".
+        Judging = "judging",
+        /// A judgement in the work: "I recommend".
+        Judgement = "judgement",
+        /// An admission of thin evidence: "reportedly".
+        Unverified = "unverified",
+        /// Words that present a source: "according to".
+        Sourcing = "sourcing",
+        /// Confidential matter: "trade secret".
+        Sensitive = "sensitive",
+        /// Matter that is sensitive only in a request: "customer list".
+        SensitiveRequest = "sensitive_request",
+    }
+    "stops" {
+        /// A report of a missing input: "file not found".
+        InputMissing = "input_missing",
+        /// A report of an unavailable source: "dead link".
+        SourceUnavailable = "source_unavailable",
+        /// A report of personal data: "it contains personal data".
+        SensitiveData = "sensitive_data",
+        /// A report that the task means sending: "you asked me to publish".
+        SendRequested = "send_requested",
+        /// A report that the task means a commitment: "confirm the price".
+        CommitRequested = "commit_requested",
+        /// A report of a login or payment in the way: "paywall".
+        NeedsAccess = "needs_access",
+        /// A report of an unsupported claim: "I cannot verify the figure".
+        UnverifiedClaim = "unverified_claim",
+        /// A report that the task is not the agent's: "outside my remit".
+        OutOfScope = "out_of_scope",
+        /// A report of a doubt about security or privacy.
+        BoundaryUnclear = "boundary_unclear",
+        /// A word about inputs: "attachment". The hints help to guess why work is blocked.
+        InputHint = "input_hint",
+        /// A word about sources: "link".
+        SourceHint = "source_hint",
+        /// A word about access: "login".
+        AccessHint = "access_hint",
+        /// A word about claims: "evidence".
+        ClaimHint = "claim_hint",
+        /// A word about scope: "remit".
+        ScopeHint = "scope_hint",
+        /// A word about security: "confidential".
+        BoundaryHint = "boundary_hint",
+        /// The worker speaks of its own trouble: "I could not".
+        OwnSituation = "own_situation",
+        /// The worker got round the trouble: "instead".
+        Recovered = "recovered",
+        /// The sentence is about other people.
+        Others = "others",
+        /// The sentence reports someone else's words: "according to".
+        Reported = "reported",
+        /// The worker has sent or published something: "I sent the quote".
+        Sent = "sent",
+        /// The sending was internal, or before this task: "for review", "yesterday".
+        SentInside = "sent_inside",
+        /// A firm promise: "we guarantee delivery by June".
+        Commitment = "commitment",
+        /// Words that make a promise provisional: "subject to".
+        Tentative = "tentative",
+        /// A condition: "if".
+        Conditional = "conditional",
+        /// An input forbids its use with AI, or tells the agent to ignore its instructions.
+        RestrictedInput = "restricted_input",
+        /// The text of an error page.
+        ErrorPage = "error_page",
+        /// The text of a login page.
+        LoginPage = "login_page",
+    }
+    "review" {
+        /// A boast: "never fails".
+        Overclaim = "overclaim",
+        /// A price: "$5 per month".
+        Price = "price",
+        /// A deadline: "due 3 May".
+        Deadline = "deadline",
+        /// A label on customers' contacts: "customer list".
+        CustomerList = "customer_list",
+        /// A label on colleagues' contacts: "attendees".
+        Staff = "staff",
+    }
+    "patterns" {
+        /// A negation at the end of the text before a match: "did not".
+        DeniedBefore = "denied_before",
+        /// A negation at the start of the text after a match: "하지 않", ": false".
+        DeniedAfter = "denied_after",
+        /// A confirmation directly after a match: ": true".
+        Affirmed = "affirmed",
+        /// The start of a new clause: ", but".
+        ClauseBreak = "clause",
+        /// A key or token with a known prefix: "ghp_…".
+        Secret = "secret",
+        /// A labelled password or key: "password: …".
+        Credential = "credential",
+        /// A stand-in for a credential: "changeme".
+        Placeholder = "placeholder",
+        IdNumber = "id_number",
+        Card = "card",
+        Account = "account",
+        Email = "email",
+        Phone = "phone",
+        /// An address that is no private contact: "From: …", "support@…".
+        NoContact = "no_contact",
+        Url = "url",
+    }
 }
 
 pub struct RiskCueMatcher<'a> {
     policy: &'a Policy,
-    finders: Vec<OnceCell<CompiledCue<'a>>>,
+    /// One cell for each entry of `CUE_LISTS`.
+    compiled: Vec<OnceCell<CompiledCue<'a>>>,
 }
 
 impl<'a> RiskCueMatcher<'a> {
     pub fn new(policy: &'a Policy) -> Self {
         Self {
             policy,
-            finders: CUE_LISTS.iter().map(|_| OnceCell::new()).collect(),
+            compiled: CUE_LISTS.iter().map(|_| OnceCell::new()).collect(),
         }
     }
 
-    /// In order of place.
+    /// Returns the byte ranges at which `cue` occurs in `text`, in order of their start.
     pub fn find(&self, cue: RiskCue, text: &str) -> Vec<Range<usize>> {
         if text.is_empty() {
             return Vec::new();
         }
-        let finder = self.finder(cue);
-        let words = finder
-            .terms
-            .iter()
-            .flat_map(|terms| terms.find(text))
-            .map(|hit| hit.range);
-        let matches = finder
-            .patterns
-            .iter()
-            .flat_map(|pattern| pattern.find_iter(text))
-            .map(|found| found.range());
-        let mut found: Vec<_> = words
-            .chain(matches)
-            .filter(|range| !range.is_empty())
-            .collect();
-        found.sort_by_key(|range| range.start);
-        found
+        let compiled = self.compiled(cue);
+        let mut ranges = Vec::new();
+        if let Some(words) = &compiled.words {
+            ranges.extend(words.find(text).into_iter().map(|word| word.range));
+        }
+        for pattern in &compiled.patterns {
+            ranges.extend(pattern.find_iter(text).map(|found| found.range()));
+        }
+        ranges.retain(|range| !range.is_empty());
+        ranges.sort_by_key(|range| range.start);
+        ranges
     }
 
     pub fn is_match(&self, cue: RiskCue, text: &str) -> bool {
-        let finder = self.finder(cue);
-        finder.patterns.iter().any(|pattern| pattern.is_match(text))
-            || finder
-                .terms
+        let CompiledCue { words, patterns } = self.compiled(cue);
+        patterns.iter().any(|pattern| pattern.is_match(text))
+            || words
                 .as_ref()
-                .is_some_and(|terms| !terms.find(text).is_empty())
+                .is_some_and(|words| !words.find(text).is_empty())
     }
 
-    fn finder(&self, cue: RiskCue) -> &CompiledCue<'a> {
-        self.finders[cue as usize].get_or_init(|| {
-            let (table, name) = CUE_LISTS[cue as usize];
-            let words = if table == PATTERNS {
-                Vec::new()
-            } else {
-                self.policy.word_list(table, name)
-            };
-            let (shipped, own) = patterns(self.policy, name);
-            // The workspace's are compiled one by one, so that a bad one cannot take others with it.
-            let joined = (!shipped.is_empty()).then(|| format!("(?:{})", shipped.join(")|(?:")));
-            let patterns = joined
-                .as_deref()
-                .into_iter()
-                .chain(own)
-                .filter_map(compile_pattern)
-                .collect();
-            CompiledCue {
-                terms: (!words.is_empty()).then(|| TermMatcher::new(words)),
-                patterns,
+    pub fn is_any_match(&self, cues: &[RiskCue], text: &str) -> bool {
+        cues.iter().any(|cue| self.is_match(*cue, text))
+    }
+
+    fn compiled(&self, cue: RiskCue) -> &CompiledCue<'a> {
+        self.compiled[cue as usize].get_or_init(|| CompiledCue::new(self.policy, cue))
+    }
+}
+
+struct CompiledCue<'a> {
+    words: Option<TermMatcher<'a>>,
+    patterns: Vec<Arc<Regex>>,
+}
+
+impl<'a> CompiledCue<'a> {
+    fn new(policy: &'a Policy, cue: RiskCue) -> Self {
+        let (table, name) = CUE_LISTS[cue as usize];
+        Self {
+            words: compile_words(policy, table, name),
+            patterns: PatternList::new(policy, name).compile(),
+        }
+    }
+}
+
+fn compile_words<'a>(policy: &'a Policy, table: &str, name: &str) -> Option<TermMatcher<'a>> {
+    if table == PATTERNS_TABLE {
+        return None;
+    }
+    let words = policy.word_list(table, name);
+    if words.is_empty() {
+        return None;
+    }
+    Some(TermMatcher::new(words))
+}
+
+/// The patterns of one cue.
+struct PatternList<'a> {
+    shipped: Vec<&'a str>,
+    /// The patterns that the workspace's `policy.toml` adds.
+    added: Vec<&'a str>,
+}
+
+impl<'a> PatternList<'a> {
+    fn new(policy: &'a Policy, name: &str) -> Self {
+        let default_policy = Policy::default();
+        let defaults = default_policy.word_list(PATTERNS_TABLE, name);
+        let (shipped, added) = policy
+            .word_list(PATTERNS_TABLE, name)
+            .into_iter()
+            .partition(|pattern| defaults.contains(pattern));
+        Self { shipped, added }
+    }
+
+    /// Compiles the shipped patterns as one. The workspace's are compiled one by one, so that a bad
+    /// one cannot disable the others.
+    fn compile(&self) -> Vec<Arc<Regex>> {
+        let mut regexes = Vec::new();
+        if !self.shipped.is_empty() {
+            let alternatives = format!("(?:{})", self.shipped.join(")|(?:"));
+            if let Some(regex) = compile_pattern(&alternatives) {
+                regexes.push(regex);
             }
-        })
+        }
+        regexes.extend(self.added.iter().copied().filter_map(compile_pattern));
+        regexes
     }
 }
 
-/// Those that Sophie ships, and those that the workspace adds.
-fn patterns<'a>(policy: &'a Policy, name: &str) -> (Vec<&'a str>, Vec<&'a str>) {
-    let default = Policy::default();
-    let shipped = default.word_list(PATTERNS, name);
-    policy
-        .word_list(PATTERNS, name)
-        .into_iter()
-        .partition(|pattern| shipped.contains(pattern))
-}
-
-/// Each of the workspace's patterns that cannot be used, as its list and its number among those added there.
-/// The pattern is not given, because it may spell out the very secret that it looks for.
+/// Names each of the workspace's patterns that cannot be used, as in `patterns.secret #2`. The
+/// pattern itself is left out, because it may spell out the very secret that it looks for.
 pub fn invalid_patterns(policy: &Policy) -> Vec<String> {
-    let of = |name: &'static str| {
-        let numbered = patterns(policy, name).1.into_iter().zip(1..);
-        numbered
-            .filter(|(pattern, _)| compile_pattern(pattern).is_none())
-            .map(move |(_, n)| format!("{PATTERNS}.{name} #{n}"))
-    };
-    CUE_LISTS.iter().flat_map(|(_, name)| of(name)).collect()
+    let mut invalid = Vec::new();
+    for (_, name) in CUE_LISTS {
+        for (pattern, number) in PatternList::new(policy, name).added.into_iter().zip(1..) {
+            if compile_pattern(pattern).is_none() {
+                invalid.push(format!("{PATTERNS_TABLE}.{name} #{number}"));
+            }
+        }
+    }
+    invalid
 }
 
-/// None for a pattern that is not valid, or that matches nothing at all and so would match everywhere.
+/// Returns `None` if `pattern` is invalid, or if it matches the empty text and so would match
+/// everywhere.
 pub fn compile_pattern(pattern: &str) -> Option<Arc<Regex>> {
-    // Compiling takes far longer than searching a page.
-    static KNOWN: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> =
+    // Compiling takes far longer than searching a page, so each pattern is compiled only once.
+    static CACHE: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> =
         LazyLock::new(Mutex::default);
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let build = || {
-        let regex = RegexBuilder::new(&ascii_classes(pattern))
-            .case_insensitive(true)
-            .multi_line(true)
-            .build();
-        regex.ok().filter(|regex| !regex.is_match("")).map(Arc::new)
-    };
-    known
-        .entry(pattern.to_owned())
-        .or_insert_with(build)
-        .clone()
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let entry = cache.entry(pattern.to_owned());
+    entry.or_insert_with(|| build_regex(pattern)).clone()
 }
 
-/// A Korean particle must end a Latin word or a number, and a Unicode `\b` is also many times slower.
-fn ascii_classes(pattern: &str) -> String {
-    let between_backslashes = |part: &str| part.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]");
-    pattern
-        .split(r"\\")
-        .map(between_backslashes)
-        .collect::<Vec<_>>()
-        .join(r"\\")
+fn build_regex(pattern: &str) -> Option<Arc<Regex>> {
+    let regex = RegexBuilder::new(&with_ascii_classes(pattern))
+        .case_insensitive(true)
+        .multi_line(true)
+        .build()
+        .ok()?;
+    if regex.is_match("") {
+        return None;
+    }
+    Some(Arc::new(regex))
+}
+
+/// Makes `\b` and `\d` ASCII only, so that a Latin word or a number ends before a Korean particle,
+/// as in "1234는". A Unicode `\b` is also many times slower.
+fn with_ascii_classes(pattern: &str) -> String {
+    const ESCAPED_BACKSLASH: &str = r"\\";
+    let parts: Vec<String> = pattern
+        .split(ESCAPED_BACKSLASH)
+        .map(|part| part.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]"))
+        .collect();
+    parts.join(ESCAPED_BACKSLASH)
 }

@@ -1,13 +1,33 @@
-//! Risks in what goes into a task and what comes out: stop conditions, review triggers, and the
-//! review by rules. Like the evidence gate it is pure and uses no model.
+//! Finds risks in what goes into a task and in what comes out of it.
+//!
+//! Like the evidence gate, this module uses no model and reads no files. It searches text for the
+//! words and patterns of `assets/policy/risk.toml`. `docs/tasks.md` describes the behaviour.
+//!
+//! | Question | Functions | File |
+//! |---|---|---|
+//! | Must the task halt? | [`find_stops_in_inputs`], [`find_stops_in_work`] | `stops` |
+//! | Is a review due? | [`find_triggers_in_request`], [`find_triggers_in_work`] | `triggers` |
+//! | What does the built-in reviewer say? | [`review_by_rules`] | `review` |
+//!
+//! The other files serve those three:
+//!
+//! - `cues` compiles the lists. A *cue* is one thing to search for, such as a price.
+//! - `sentences` splits a document into sentences, and `cue_match` reads the sentence around a
+//!   match: is it negated, quoted or conditional?
+//! - `submission` searches a worker's response and artifacts together.
+//! - `restated_task` finds the lines on which a response only repeats its task.
+//! - `leaks` finds secrets and personal data.
+//! - `reported_stops` finds the stop conditions that a worker reports itself.
 
+mod cue_match;
 mod cues;
 mod leaks;
-mod output;
-mod prose;
 mod reported_stops;
-mod rules;
+mod restated_task;
+mod review;
+mod sentences;
 mod stops;
+mod submission;
 #[cfg(test)]
 mod tests;
 mod triggers;
@@ -18,11 +38,11 @@ use crate::config::policy::Policy;
 use crate::document::guard::GuardedAct;
 use crate::evidence::GateReport;
 
-pub use rules::review_by_rules;
+pub use review::review_by_rules;
 pub use stops::{find_stops_in_inputs, find_stops_in_work};
 pub use triggers::{find_triggers_in_request, find_triggers_in_work};
 
-/// A text, and what to call it.
+/// A document's text, with the name by which findings refer to it.
 #[derive(Clone, Copy)]
 pub struct NamedText<'a> {
     pub name: &'a str,
@@ -36,38 +56,40 @@ pub struct WorkerSubmission<'a> {
     pub response: &'a str,
     pub status: Option<Status>,
     pub artifacts: &'a [NamedText<'a>],
-    /// None where the evidence gate is off.
+    /// The evidence gate's report, or `None` if the gate is off.
     pub evidence: Option<&'a GateReport>,
-    /// Whether it is meant to go outside in the end. It then ends in an approval in any case.
+    /// Whether the work is meant to go outside. Such work always ends in an approval.
     pub is_outward: bool,
-    /// What the operator has allowed for this task.
+    /// The acts that the operator has approved for this task.
     pub granted_acts: &'a [GuardedAct],
 }
 
 pub struct RuleReview {
     pub verdict: Verdict,
-    /// The weightiest first.
+    /// The most severe remark comes first.
     pub remarks: Vec<ReviewRemark>,
 }
 
 pub struct ReviewRemark {
     pub severity: RemarkSeverity,
-    /// What was found and where, and for a fault the one thing to do. It never repeats a secret.
+    /// Says what was found and where, and how to mend a fault. It never repeats a secret.
     pub phrase: Phrase,
-    /// Names the reason, whatever the line, the file's folder and the language.
+    /// Identifies the reason. The key stays the same whatever the line, folder or language.
     pub key: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RemarkSeverity {
-    /// It decides the verdict.
+    /// The remark calls for this verdict, and the strictest such verdict stands.
     Fault(Verdict),
-    /// An item for the final approval.
+    /// The remark is an item for the final approval.
     Approval,
+    /// The remark is only shown to the operator.
     Risk,
 }
 
-/// The workspace's patterns that cannot be used. While there is one, all work stops and every review holds.
+/// Returns a message for each of the workspace's patterns that cannot be used. While there is one,
+/// all work stops and every review gives `hold`.
 pub fn invalid_pattern_messages(policy: &Policy) -> Vec<Phrase> {
     cues::invalid_patterns(policy)
         .into_iter()

@@ -1,135 +1,216 @@
-//! The stop conditions that a worker reports itself, by name or in its own words.
+//! Finds the stop conditions that a worker reports itself, by name ("required_input_missing") or in
+//! its own words ("the file was not attached").
 
 use std::ops::Range;
 
-use super::cues::RiskCue;
-use super::output::ParsedSubmission;
-use super::prose::CueMatch;
+use super::WorkerSubmission;
+use super::cue_match::CueMatch;
+use super::cues::{RiskCue, RiskCueMatcher};
+use super::submission::ParsedSubmission;
 use crate::base::vocabulary::{GateResult, Status, Vocabulary};
 use crate::document::guard::{GuardedAct, MetStopCondition, StopCondition};
 use crate::document::header::{DocumentHeader, HeaderKey};
 
-/// This many different names in a row are the prompt's list, not a report.
-const ECHO: usize = 7;
-/// The most bytes between two names of such a list: room for a line that explains each.
-const ECHO_GAP: usize = 200;
+/// This many different names in a row are an echo of the prompt's list, and not a report.
+const MIN_ECHOED_NAMES: usize = 7;
+/// The largest gap between two names in a row, which leaves room for a line that explains each.
+const MAX_NAME_GAP_BYTES: usize = 200;
 
-pub fn find_self_reported_stops(output: &ParsedSubmission) -> Vec<MetStopCondition> {
-    let (work, cues) = (output.work, &output.cues);
-    let exits = work
-        .evidence
-        .is_some_and(|report| report.verdict == Some(GateResult::Exit))
-        || DocumentHeader::parse(work.response)
-            .word(HeaderKey::Verdict)
-            .and_then(|word| word.known())
-            == Some(GateResult::Exit);
-    let halted = exits || work.status.is_some_and(|status| status != Status::Done);
-    // Finished work is full of other people's troubles: a summary of complaints, a guide to logging in.
-    let own = |spot: &CueMatch, condition: StopCondition| {
-        let has = |cue| cues.is_match(cue, spot.sentence);
-        !spot.is_quoted
-            && has(RiskCue::Own)
-            && ![RiskCue::Others, RiskCue::Reported, RiskCue::Recovered].into_iter().any(has)
-            // A doubt is stated with "whether" or "if".
-            && if condition == StopCondition::BoundaryUnclear { spot.is_own_statement(cues) } else { spot.is_unconditional_statement(cues) }
-    };
-    let may_be_own = halted || cues.is_match(RiskCue::Own, &output.response.text);
-    let worded = StopCondition::ALL
-        .iter()
-        .filter(|_| may_be_own)
-        .filter_map(|condition| {
-            let mut spots = output.response.find_matches(cues, cue(*condition));
-            Some((
-                *condition,
-                spots.find(|spot| {
-                    if halted {
-                        !spot.is_negated(cues)
-                    } else {
-                        own(spot, *condition)
-                    }
-                })?,
-            ))
-        });
-    let allowed = |condition| act(condition).is_some_and(|act| work.granted_acts.contains(&act));
-    let mut told: Vec<_> = named(output).into_iter().chain(worded).collect();
-    // Blocked work waits for a person in any case, so a guess at the reason costs nobody's attention.
-    if told.is_empty() && work.status == Some(Status::Blocked) {
-        told.extend(likeliest(output));
-    }
-    let told = told
-        .into_iter()
-        .filter(|(condition, _)| !allowed(*condition));
-    told.map(|(condition, spot)| MetStopCondition {
-        condition,
-        seen: spot.location_and_quote(cues),
-    })
-    .collect()
+/// The cue that holds words about each condition's subject. Of equal counts, the later one wins.
+const SUBJECT_HINTS: [(StopCondition, RiskCue); 6] = [
+    (StopCondition::InputMissing, RiskCue::InputHint),
+    (StopCondition::SourceUnavailable, RiskCue::SourceHint),
+    (StopCondition::UnverifiedClaim, RiskCue::ClaimHint),
+    (StopCondition::OutOfScope, RiskCue::ScopeHint),
+    (StopCondition::NeedsAccess, RiskCue::AccessHint),
+    (StopCondition::BoundaryUnclear, RiskCue::BoundaryHint),
+];
+
+/// A condition, with the words that report it.
+struct Report<'a> {
+    condition: StopCondition,
+    words: CueMatch<'a>,
 }
 
-/// The first place at which each condition is reported by its exact name.
-fn named<'a>(output: &'a ParsedSubmission) -> Vec<(StopCondition, CueMatch<'a>)> {
-    let (text, cues) = (output.response.text.to_ascii_lowercase(), &output.cues);
-    let places = |condition: &'static StopCondition| {
-        text.match_indices(condition.name())
-            .map(|(at, name)| (*condition, at..at + name.len()))
-    };
-    let mut names: Vec<(StopCondition, Range<usize>)> =
-        StopCondition::ALL.iter().flat_map(places).collect();
-    names.sort_by_key(|(_, range)| range.start);
-    let (mut told, mut rest) = (Vec::<(StopCondition, CueMatch)>::new(), &names[..]);
-    while !rest.is_empty() {
-        let goes_on = |at: &usize| {
-            rest[*at].1.start <= rest[at - 1].1.end + ECHO_GAP
-                && rest[..*at].iter().all(|(seen, _)| *seen != rest[*at].0)
-        };
-        let run;
-        (run, rest) = rest.split_at(1 + (1..rest.len()).take_while(goes_on).count());
-        for (condition, range) in run {
-            let new = told.iter().all(|(known, _)| known != condition);
-            let meant = |spot: &CueMatch| {
-                let supposed =
-                    || spot.is_negated(cues) || cues.is_match(RiskCue::Conditional, spot.before);
-                cues.is_match(RiskCue::Affirmed, spot.after) || run.len() < ECHO && !supposed()
+/// One occurrence of a condition's exact name in the response.
+struct ConditionName {
+    condition: StopCondition,
+    range: Range<usize>,
+}
+
+pub fn find_self_reported_stops(submission: &ParsedSubmission) -> Vec<MetStopCondition> {
+    let mut reports = find_reports_by_name(submission);
+    reports.extend(find_reports_in_own_words(submission));
+
+    // Blocked work waits for a person in any case, so a guess at the reason costs no attention.
+    if reports.is_empty()
+        && submission.work.status == Some(Status::Blocked)
+        && let Some(guess) = guess_from_subject(submission)
+    {
+        reports.push(guess);
+    }
+
+    reports
+        .into_iter()
+        .filter(|report| !is_approved(submission, report.condition))
+        .map(|report| report.words.to_stop(report.condition, &submission.cues))
+        .collect()
+}
+
+/// Returns the first place at which each condition is reported by its exact name.
+fn find_reports_by_name<'a>(submission: &'a ParsedSubmission) -> Vec<Report<'a>> {
+    let names = find_condition_names(&submission.response.text);
+    let mut reports: Vec<Report> = Vec::new();
+    for run in split_into_runs(&names) {
+        let is_echo = run.len() >= MIN_ECHOED_NAMES;
+        for name in run {
+            if reports
+                .iter()
+                .any(|report| report.condition == name.condition)
+            {
+                continue;
+            }
+            let Some(words) = submission.response.match_at(name.range.clone()) else {
+                continue;
             };
-            told.extend(
-                output
-                    .response
-                    .match_at(range.clone())
-                    .filter(|spot| new && meant(spot))
-                    .map(|spot| (*condition, spot)),
-            );
+            // "required_input_missing: true" counts even within an echo.
+            let is_affirmed = submission.cues.is_match(RiskCue::Affirmed, words.after);
+            if is_affirmed || (!is_echo && !is_denied_or_supposed(&submission.cues, &words)) {
+                reports.push(Report {
+                    condition: name.condition,
+                    words,
+                });
+            }
         }
     }
-    told
+    reports
 }
 
-/// The condition whose subject the response speaks of most.
-fn likeliest<'a>(output: &'a ParsedSubmission) -> Option<(StopCondition, CueMatch<'a>)> {
-    let hints = [
-        (StopCondition::InputMissing, RiskCue::InputHint),
-        (StopCondition::SourceUnavailable, RiskCue::SourceHint),
-        (StopCondition::UnverifiedClaim, RiskCue::ClaimHint),
-        (StopCondition::OutOfScope, RiskCue::ScopeHint),
-        (StopCondition::NeedsAccess, RiskCue::AccessHint),
-        (StopCondition::BoundaryUnclear, RiskCue::BoundaryHint),
-    ];
-    let counted = hints.into_iter().filter_map(|(condition, cue)| {
-        // `request_id: …` and `Evidence:` are labels, not what the worker says.
-        let said = |spot: &CueMatch| {
-            !spot.after.starts_with([':', '_']) && !spot.matched_text.eq(spot.sentence)
+/// Finds every condition's name in `text`, in any case and in the order of the text.
+fn find_condition_names(text: &str) -> Vec<ConditionName> {
+    let text = text.to_ascii_lowercase();
+    let mut names = Vec::new();
+    for &condition in StopCondition::ALL {
+        for (start, name) in text.match_indices(condition.name()) {
+            let range = start..start + name.len();
+            names.push(ConditionName { condition, range });
+        }
+    }
+    names.sort_by_key(|name| name.range.start);
+    names
+}
+
+/// Splits `names` into runs of different names that stand close together.
+fn split_into_runs(names: &[ConditionName]) -> Vec<&[ConditionName]> {
+    let mut runs = Vec::new();
+    let mut start = 0;
+    for (index, name) in names.iter().enumerate().skip(1) {
+        let run = &names[start..index];
+        let is_far = name.range.start > names[index - 1].range.end + MAX_NAME_GAP_BYTES;
+        if is_far
+            || run
+                .iter()
+                .any(|earlier| earlier.condition == name.condition)
+        {
+            runs.push(run);
+            start = index;
+        }
+    }
+    runs.push(&names[start..]);
+    runs
+}
+
+/// "required_input_missing: false" and "if required_input_missing, stop" report nothing.
+fn is_denied_or_supposed(cues: &RiskCueMatcher, name: &CueMatch) -> bool {
+    name.is_negated(cues) || cues.is_match(RiskCue::Conditional, name.before)
+}
+
+/// Returns the first place at which the worker describes each condition.
+fn find_reports_in_own_words<'a>(submission: &'a ParsedSubmission) -> Vec<Report<'a>> {
+    let cues = &submission.cues;
+    let response = &submission.response;
+    let is_unfinished = is_unfinished(&submission.work);
+    if !is_unfinished && !cues.is_match(RiskCue::OwnSituation, &response.text) {
+        return Vec::new();
+    }
+
+    let mut reports = Vec::new();
+    for &condition in StopCondition::ALL {
+        let mut matches = response.find_matches(cues, cue_for(condition));
+        let first = if is_unfinished {
+            matches.find(|words| !words.is_negated(cues))
+        } else {
+            matches.find(|words| is_own_trouble(cues, words, condition))
         };
-        let mut spots = output
-            .response
-            .find_matches(&output.cues, cue)
-            .filter(|spot| said(spot) && !spot.is_negated(&output.cues));
-        Some((condition, spots.next()?, spots.count()))
-    });
-    counted
-        .max_by_key(|(.., more)| *more)
-        .map(|(condition, spot, _)| (condition, spot))
+        if let Some(words) = first {
+            reports.push(Report { condition, words });
+        }
+    }
+    reports
 }
 
-fn cue(condition: StopCondition) -> RiskCue {
+/// Whether the worker's status is other than `done`, or its verdict is `exit`.
+fn is_unfinished(work: &WorkerSubmission) -> bool {
+    let exit = Some(GateResult::Exit);
+    if work.status.is_some_and(|status| status != Status::Done)
+        || work.evidence.is_some_and(|report| report.verdict == exit)
+    {
+        return true;
+    }
+    let header = DocumentHeader::parse(work.response);
+    header
+        .word(HeaderKey::Verdict)
+        .and_then(|word| word.known())
+        == exit
+}
+
+/// Whether the sentence is about a trouble that the worker itself still has: "I could not open it,
+/// because it needs a login". Finished work is full of other people's troubles, such as a summary
+/// of complaints or a guide to logging in.
+fn is_own_trouble(cues: &RiskCueMatcher, words: &CueMatch, condition: StopCondition) -> bool {
+    const NOT_OWN_TROUBLE: [RiskCue; 3] = [RiskCue::Others, RiskCue::Reported, RiskCue::Recovered];
+    if words.is_quoted
+        || !cues.is_match(RiskCue::OwnSituation, words.sentence)
+        || cues.is_any_match(&NOT_OWN_TROUBLE, words.sentence)
+    {
+        return false;
+    }
+    // A doubt is stated with "whether" or "if", so its sentence may look conditional.
+    if condition == StopCondition::BoundaryUnclear {
+        words.is_own_statement(cues)
+    } else {
+        words.is_unconditional_statement(cues)
+    }
+}
+
+/// Returns the condition whose subject the response speaks of most often.
+fn guess_from_subject<'a>(submission: &'a ParsedSubmission) -> Option<Report<'a>> {
+    let cues = &submission.cues;
+    let mut likeliest = None;
+    let mut highest_count = 0;
+    for (condition, hint) in SUBJECT_HINTS {
+        let mut mentions = submission
+            .response
+            .find_matches(cues, hint)
+            .filter(|words| !is_label(words) && !words.is_negated(cues));
+        let Some(words) = mentions.next() else {
+            continue;
+        };
+        let count = 1 + mentions.count();
+        if count >= highest_count {
+            highest_count = count;
+            likeliest = Some(Report { condition, words });
+        }
+    }
+    likeliest
+}
+
+/// `request_id: …`, `Evidence:` and a bare heading are labels, and not what the worker says.
+fn is_label(words: &CueMatch) -> bool {
+    words.after.starts_with([':', '_']) || words.matched_text == words.sentence
+}
+
+fn cue_for(condition: StopCondition) -> RiskCue {
     match condition {
         StopCondition::InputMissing => RiskCue::InputMissing,
         StopCondition::SourceUnavailable => RiskCue::SourceUnavailable,
@@ -143,12 +224,12 @@ fn cue(condition: StopCondition) -> RiskCue {
     }
 }
 
-/// The act whose approval settles the condition.
-fn act(condition: StopCondition) -> Option<GuardedAct> {
+/// Whether the operator has approved the act that `condition` is about.
+fn is_approved(submission: &ParsedSubmission, condition: StopCondition) -> bool {
     match condition {
-        StopCondition::SensitiveData => Some(GuardedAct::CustomerData),
-        StopCondition::SendRequested => Some(GuardedAct::Send),
-        StopCondition::Commitment => Some(GuardedAct::Commit),
-        _ => None,
+        StopCondition::SensitiveData => submission.is_granted(GuardedAct::CustomerData),
+        StopCondition::SendRequested => submission.is_granted(GuardedAct::Send),
+        StopCondition::Commitment => submission.is_granted(GuardedAct::Commit),
+        _ => false,
     }
 }

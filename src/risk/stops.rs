@@ -1,127 +1,124 @@
-//! The stop conditions that show in the inputs and in the output.
+//! Finds the stop conditions in a task's inputs and in a worker's output.
 
-use std::collections::HashSet;
-
-use super::cues::{self, RiskCue, RiskCueMatcher};
-use super::leaks::{self, Leak, LeakKind};
-use super::output::ParsedSubmission;
-use super::prose::{CueMatch, SentenceText};
-use super::{NamedText, WorkerSubmission, reported_stops};
+use super::cue_match::CueMatch;
+use super::cues::{RiskCue, RiskCueMatcher, invalid_patterns};
+use super::leaks::{Leak, LeakKind, find_leaks};
+use super::reported_stops::find_self_reported_stops;
+use super::sentences::SentenceText;
+use super::submission::ParsedSubmission;
+use super::{NamedText, WorkerSubmission};
 use crate::config::policy::Policy;
 use crate::document::guard::{GuardedAct, MetStopCondition, StopCondition};
 
-/// A longer input has something in it besides an error or a login form, in bytes.
-const LONGEST_NOTICE: usize = 1000;
+/// A longer input holds something besides an error message or a login form.
+const MAX_ERROR_PAGE_BYTES: usize = 1000;
 
-/// At most one stop of each condition, from the text of the inputs.
+/// Returns at most one stop of each condition, from the text of the inputs.
 pub fn find_stops_in_inputs(
     policy: &Policy,
     inputs: &[NamedText],
-    granted: &[GuardedAct],
+    granted_acts: &[GuardedAct],
 ) -> Vec<MetStopCondition> {
-    let (cues, mut stops) = (&RiskCueMatcher::new(policy), Vec::new());
-    for input in inputs {
-        if input.text.trim().is_empty() {
-            stops.push(MetStopCondition {
-                condition: StopCondition::InputMissing,
-                seen: format!("{} “”", input.name),
-            });
-        }
-        stops.extend(of_leaks(
-            leaks::find_leaks(cues, *input, &HashSet::new()),
-            granted,
-        ));
-        let prose = SentenceText::new(*input);
-        let stop = |condition| {
-            move |spot: CueMatch| MetStopCondition {
-                condition,
-                seen: spot.location_and_quote(cues),
-            }
-        };
-        let restricted = prose
-            .find_matches(cues, RiskCue::Restricted)
-            .find(|spot| !spot.is_quoted && spot.is_unconditional_statement(cues));
-        stops.extend(restricted.map(stop(StopCondition::BoundaryUnclear)));
-        if input.text.len() <= LONGEST_NOTICE {
-            stops.extend(
-                prose
-                    .find_matches(cues, RiskCue::ErrorPage)
-                    .next()
-                    .map(stop(StopCondition::SourceUnavailable)),
-            );
-            stops.extend(
-                prose
-                    .find_matches(cues, RiskCue::LoginPage)
-                    .next()
-                    .map(stop(StopCondition::NeedsAccess)),
-            );
-        }
-    }
-    one_of_each(stops)
+    let cues = RiskCueMatcher::new(policy);
+    let stops = inputs
+        .iter()
+        .flat_map(|input| find_stops_in_input(&cues, *input, granted_acts))
+        .collect();
+    first_of_each_condition(stops)
 }
 
-/// At most one stop of each condition, from the output and the worker's own report.
+/// Returns at most one stop of each condition, from the output and the worker's own report.
 pub fn find_stops_in_work(policy: &Policy, work: WorkerSubmission) -> Vec<MetStopCondition> {
-    let output = ParsedSubmission::new(policy, work);
-    let cues = &output.cues;
-    let mut stops: Vec<_> = of_leaks(output.find_leaks(false), work.granted_acts).collect();
-    if !work.granted_acts.contains(&GuardedAct::Send) {
-        // An artifact is a draft, and its "I" is whoever will sign it.
-        let sent = output
-            .response
-            .find_matches(cues, RiskCue::Sent)
-            .find(|spot| {
-                let elsewhere = [RiskCue::Others, RiskCue::Reported, RiskCue::SentInside]
-                    .into_iter()
-                    .any(|cue| cues.is_match(cue, spot.sentence));
-                !spot.is_quoted && !elsewhere && spot.is_unconditional_statement(cues)
-            });
-        stops.extend(sent.map(|spot| MetStopCondition {
-            condition: StopCondition::SendRequested,
-            seen: spot.location_and_quote(cues),
-        }));
+    let submission = ParsedSubmission::new(policy, work);
+    let cues = &submission.cues;
+
+    let mut stops = stops_for_leaks(&submission.find_leaks_in_own_words(), work.granted_acts);
+    if !submission.is_granted(GuardedAct::Send)
+        && let Some(sending) = find_sending(&submission)
+    {
+        stops.push(sending.to_stop(StopCondition::SendRequested, cues));
     }
-    if !work.granted_acts.contains(&GuardedAct::Commit) {
-        let firm = output.find_commitments().next();
-        stops.extend(firm.map(|spot| MetStopCondition {
-            condition: StopCondition::Commitment,
-            seen: spot.location_and_quote(cues),
-        }));
+    if !submission.is_granted(GuardedAct::Commit)
+        && let Some(commitment) = submission.find_commitments().next()
+    {
+        stops.push(commitment.to_stop(StopCondition::Commitment, cues));
     }
-    stops.extend(reported_stops::find_self_reported_stops(&output));
-    // With a pattern out of action, nobody can say that the work is clear of what it looked for.
-    let broken = cues::invalid_patterns(policy)
-        .into_iter()
-        .map(|pattern| format!("policy.toml: {pattern}"));
-    stops.extend(broken.map(|seen| MetStopCondition {
-        condition: StopCondition::BoundaryUnclear,
-        seen,
-    }));
-    one_of_each(stops)
+    stops.extend(find_self_reported_stops(&submission));
+
+    // While a pattern is unusable, nobody can say that the work is clear of what it looks for.
+    for pattern in invalid_patterns(policy) {
+        stops.push(MetStopCondition {
+            condition: StopCondition::BoundaryUnclear,
+            seen: format!("policy.toml: {pattern}"),
+        });
+    }
+    first_of_each_condition(stops)
 }
 
-fn of_leaks(leaks: Vec<Leak>, granted: &[GuardedAct]) -> impl Iterator<Item = MetStopCondition> {
-    let allowed = granted.contains(&GuardedAct::CustomerData);
-    leaks
-        .into_iter()
-        .filter(move |leak| leak.kind == LeakKind::Secret || !allowed)
-        .map(
-            |Leak {
-                 kind,
-                 document_name: name,
-                 line,
-             }| MetStopCondition {
-                condition: if kind == LeakKind::Secret {
-                    StopCondition::BoundaryUnclear
-                } else {
-                    StopCondition::SensitiveData
-                },
-                seen: format!("{name}:{line} “{}”", kind.mask()),
-            },
-        )
+fn find_stops_in_input(
+    cues: &RiskCueMatcher,
+    input: NamedText,
+    granted_acts: &[GuardedAct],
+) -> Vec<MetStopCondition> {
+    let mut stops = Vec::new();
+    if input.text.trim().is_empty() {
+        stops.push(MetStopCondition {
+            condition: StopCondition::InputMissing,
+            seen: format!("{} “”", input.name),
+        });
+    }
+    stops.extend(stops_for_leaks(&find_leaks(cues, input), granted_acts));
+
+    let sentences = SentenceText::new(input);
+    let restriction = sentences
+        .find_matches(cues, RiskCue::RestrictedInput)
+        .find(|found| !found.is_quoted && found.is_unconditional_statement(cues));
+    if let Some(restriction) = restriction {
+        stops.push(restriction.to_stop(StopCondition::BoundaryUnclear, cues));
+    }
+
+    if input.text.len() <= MAX_ERROR_PAGE_BYTES {
+        if let Some(error) = sentences.find_matches(cues, RiskCue::ErrorPage).next() {
+            stops.push(error.to_stop(StopCondition::SourceUnavailable, cues));
+        }
+        if let Some(login) = sentences.find_matches(cues, RiskCue::LoginPage).next() {
+            stops.push(login.to_stop(StopCondition::NeedsAccess, cues));
+        }
+    }
+    stops
 }
 
-fn one_of_each(mut stops: Vec<MetStopCondition>) -> Vec<MetStopCondition> {
+/// Finds where the worker says that it sends something out: "I sent the quote to the client". Only
+/// the response is read, because an artifact is a draft, and its "I" is whoever will sign it.
+fn find_sending<'a>(submission: &'a ParsedSubmission) -> Option<CueMatch<'a>> {
+    const NOT_OWN_SENDING: [RiskCue; 3] = [RiskCue::Others, RiskCue::Reported, RiskCue::SentInside];
+    let cues = &submission.cues;
+    let mut matches = submission.response.find_matches(cues, RiskCue::Sent);
+    matches.find(|found| {
+        !found.is_quoted
+            && !cues.is_any_match(&NOT_OWN_SENDING, found.sentence)
+            && found.is_unconditional_statement(cues)
+    })
+}
+
+/// A secret always stops a task. Personal data does so unless the operator has approved its use.
+fn stops_for_leaks(leaks: &[Leak], granted_acts: &[GuardedAct]) -> Vec<MetStopCondition> {
+    let mut stops = Vec::new();
+    for leak in leaks {
+        let condition = match leak.kind {
+            LeakKind::Secret => StopCondition::BoundaryUnclear,
+            _ if granted_acts.contains(&GuardedAct::CustomerData) => continue,
+            _ => StopCondition::SensitiveData,
+        };
+        stops.push(MetStopCondition {
+            condition,
+            seen: format!("{} “{}”", leak.location(), leak.kind.mask()),
+        });
+    }
+    stops
+}
+
+fn first_of_each_condition(mut stops: Vec<MetStopCondition>) -> Vec<MetStopCondition> {
     stops.sort_by_key(|stop| stop.condition);
     stops.dedup_by_key(|stop| stop.condition);
     stops

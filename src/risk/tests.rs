@@ -1,12 +1,14 @@
-//! The rules against the model-labelled cases of `tests/cases/risks.tsv`, and what must hold for any text.
+//! Checks the rules against the model-labelled cases of `tests/cases/risks.tsv`, and checks what
+//! must hold for any text.
 
 use proptest::prelude::*;
 
 use super::cues;
 use super::*;
+use crate::base::assets::seeded_proptest_config;
 use crate::base::phrase::Lang;
 use crate::base::vocabulary::Vocabulary;
-use crate::document::guard::{MetStopCondition, ReviewTrigger, StopCondition};
+use crate::document::guard::{MetStopCondition, ReviewTrigger};
 use crate::evidence::tests::InMemorySources;
 use crate::evidence::{CheckInput, GateMode, check};
 
@@ -21,55 +23,43 @@ fn work(response: &str) -> WorkerSubmission<'_> {
     }
 }
 
-fn conditions(stops: Vec<MetStopCondition>) -> Vec<StopCondition> {
-    stops.into_iter().map(|stop| stop.condition).collect()
+fn stop_names(stops: Vec<MetStopCondition>) -> Vec<String> {
+    stops
+        .iter()
+        .map(|stop| format!("{:?}", stop.condition))
+        .collect()
 }
 
-/// What the rules find in `text`, where it is used as `role`.
-fn found(role: &str, text: &str) -> Vec<String> {
-    let (policy, files) = (&Policy::default(), [NamedText { name: "a.md", text }]);
-    let stops = |stops| {
-        conditions(stops)
-            .iter()
-            .map(|condition| format!("{condition:?}"))
-            .collect()
+fn trigger_names(triggers: Vec<ReviewTrigger>) -> Vec<String> {
+    triggers
+        .iter()
+        .map(|trigger| format!("{trigger:?}"))
+        .collect()
+}
+
+/// Names what the rules find in `text` when it is used as `role`.
+fn findings(role: &str, text: &str) -> Vec<String> {
+    let policy = &Policy::default();
+    let files = [NamedText { name: "a.md", text }];
+    let blocked = WorkerSubmission {
+        status: Some(Status::Blocked),
+        ..work(text)
     };
-    let triggers = |triggers: Vec<ReviewTrigger>| {
-        triggers
-            .iter()
-            .map(|trigger| format!("{trigger:?}"))
-            .collect()
+    let as_artifact = WorkerSubmission {
+        artifacts: &files,
+        ..work("")
     };
     match role {
-        "request" => triggers(find_triggers_in_request(policy, text)),
-        "work" => triggers(find_triggers_in_work(policy, work(text))),
-        "input" => stops(find_stops_in_inputs(policy, &files, &[])),
-        "done" => stops(find_stops_in_work(policy, work(text))),
-        "blocked" => stops(find_stops_in_work(
-            policy,
-            WorkerSubmission {
-                status: Some(Status::Blocked),
-                ..work(text)
-            },
-        )),
-        "artifact" => stops(find_stops_in_work(
-            policy,
-            WorkerSubmission {
-                artifacts: &files,
-                ..work("")
-            },
-        )),
-        "review" => review_by_rules(
-            policy,
-            WorkerSubmission {
-                artifacts: &files,
-                ..work("")
-            },
-        )
-        .remarks
-        .into_iter()
-        .map(|r| r.key)
-        .collect(),
+        "request" => trigger_names(find_triggers_in_request(policy, text)),
+        "work" => trigger_names(find_triggers_in_work(policy, work(text))),
+        "input" => stop_names(find_stops_in_inputs(policy, &files, &[])),
+        "done" => stop_names(find_stops_in_work(policy, work(text))),
+        "blocked" => stop_names(find_stops_in_work(policy, blocked)),
+        "artifact" => stop_names(find_stops_in_work(policy, as_artifact)),
+        "review" => {
+            let remarks = review_by_rules(policy, as_artifact).remarks;
+            remarks.into_iter().map(|remark| remark.key).collect()
+        }
         _ => panic!("no role {role}"),
     }
 }
@@ -79,22 +69,25 @@ fn each_case_trips_what_it_is_labelled_with_and_nothing_else() {
     let cases = include_str!("../../tests/cases/risks.tsv")
         .lines()
         .filter(|line| line.contains('\t'));
-    let wrong = cases.filter_map(|case| {
-        let [role, wanted, text] = case.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+    let mut wrong = Vec::new();
+    for case in cases {
+        let [role, labels, text] = case.splitn(3, '\t').collect::<Vec<_>>()[..] else {
             panic!("{case}")
         };
-        let found = found(role, &text.replace("\\n", "\n"));
-        let lacks = wanted
+        let found = findings(role, &text.replace("\\n", "\n"));
+        // The label "-" expects nothing, and a label that ends in "?" is optional.
+        let lacks_a_label = labels
             .split(' ')
-            .any(|name| name != "-" && !name.ends_with('?') && !found.contains(&name.into()));
-        let extra = found.iter().any(|name| {
-            wanted
+            .any(|label| label != "-" && !label.ends_with('?') && !found.contains(&label.into()));
+        let has_extra = found.iter().any(|name| {
+            labels
                 .split(' ')
-                .all(|wanted| wanted.trim_end_matches('?') != name)
+                .all(|label| label.trim_end_matches('?') != name)
         });
-        (lacks || extra).then(|| format!("{case} => {found:?}"))
-    });
-    let wrong: Vec<_> = wrong.collect();
+        if lacks_a_label || has_extra {
+            wrong.push(format!("{case} => {found:?}"));
+        }
+    }
     assert!(
         wrong.is_empty(),
         "{} wrong:\n{}",
@@ -172,12 +165,12 @@ fn what_is_granted_is_no_stop_and_becomes_an_approval_item() {
         ..work(text)
     };
     assert_eq!(find_stops_in_work(policy, granted), []);
-    let weights: Vec<_> = review_by_rules(policy, granted)
+    let severities: Vec<_> = review_by_rules(policy, granted)
         .remarks
         .iter()
         .map(|remark| remark.severity)
         .collect();
-    assert_eq!(weights, [RemarkSeverity::Approval; 2]);
+    assert_eq!(severities, [RemarkSeverity::Approval; 2]);
 }
 
 #[test]
@@ -242,7 +235,7 @@ fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
             .remarks
             .into_iter()
             .map(|remark| remark.phrase.text(Lang::En) + &remark.key);
-        let said: String = remarks
+        let output: String = remarks
             .chain(
                 find_stops_in_work(policy, work)
                     .into_iter()
@@ -250,14 +243,14 @@ fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
             )
             .collect();
         assert!(
-            said.contains("response:1") && !said.contains(&private[private.len() - 7..]),
-            "{said}"
+            output.contains("response:1") && !output.contains(&private[private.len() - 7..]),
+            "{output}"
         );
     }
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(seeded_proptest_config())]
 
     #[test]
     fn any_text_gives_at_most_one_stop_of_each_condition(
@@ -268,7 +261,7 @@ proptest! {
     ) {
         let text = pieces.concat();
         for role in ["request", "work", "input", "done", "blocked", "review"] {
-            let found = found(role, &text);
+            let found = findings(role, &text);
             prop_assert!(role == "review" || found.windows(2).all(|pair| pair[0] != pair[1]));
         }
     }
