@@ -1,62 +1,52 @@
-//! A worker's raw output as lines that are safe to show: colours stay, and every other control
-//! sequence goes.
+//! Turns a worker's raw terminal output into lines that are safe to show.
+//!
+//! [`AnsiFilter`] can keep colours, and removes every other control sequence.
 
 use std::io::{self, Write};
+use std::mem;
 
 use vte::{Params, Parser, Perform};
 
 use super::text::is_hidden_char;
 
-/// A longer line is broken here, so that memory stays flat whatever a worker prints.
-const LONGEST_LINE: usize = 16 << 10;
+/// A longer line is broken here, so that memory use is bounded whatever a worker prints.
+const MAX_LINE_BYTES: usize = 16 << 10;
 
-/// `text` without its colour codes, and otherwise exactly as it is.
-pub fn strip_colour_codes(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |plain, part| {
-        match part
-            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | ':'))
-            .strip_prefix('m')
-        {
-            Some(rest) => plain + rest,
-            None => plain + "\x1b[" + part,
-        }
-    })
-}
+const TAB_WIDTH: usize = 4;
 
-/// Writes through to `sink` a line at a time. A sequence may be split across writes.
+/// A control sequence is this prefix, then numbers, then a letter that names the action.
+const SEQUENCE_PREFIX: &str = "\x1b[";
+const SET_STYLE: char = 'm';
+const MOVE_TO_COLUMN: char = 'G';
+
+/// These are numbers of the [`SET_STYLE`] action.
+const STYLE_RESET: &str = "0";
+const STYLE_CONCEALED: &str = "8";
+
+/// A writer that filters its input and passes it to `sink` in whole lines. A control sequence may
+/// be split across writes.
 pub struct AnsiFilter<W> {
     parser: Parser,
-    screen: AnsiLineBuffer,
+    buffer: LineBuffer,
     sink: W,
 }
 
-#[derive(Default)]
-struct AnsiLineBuffer {
-    colours: bool,
-    done: String,
-    line: String,
-    /// After a carriage return, the next text replaces the line, as a progress bar intends.
-    returned: bool,
-}
-
 impl<W: Write> AnsiFilter<W> {
-    pub fn new(sink: W, colours: bool) -> Self {
+    pub fn new(sink: W, keeps_colours: bool) -> Self {
         Self {
             parser: Parser::new(),
-            screen: AnsiLineBuffer {
-                colours,
-                ..AnsiLineBuffer::default()
+            buffer: LineBuffer {
+                keeps_colours,
+                ..LineBuffer::default()
             },
             sink,
         }
     }
 
-    /// Writes the last line too, though it has no end.
+    /// Writes the last line if it is still unfinished, and returns the sink.
     pub fn finish(mut self) -> io::Result<W> {
-        if !self.screen.line.is_empty() {
-            writeln!(self.sink, "{}", self.screen.line)?;
+        if !self.buffer.current_line.is_empty() {
+            writeln!(self.sink, "{}", self.buffer.current_line)?;
         }
         Ok(self.sink)
     }
@@ -64,18 +54,20 @@ impl<W: Write> AnsiFilter<W> {
 
 impl<W: Write> Write for AnsiFilter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.parser
-                .advance(&mut self.screen, line.strip_suffix(b"\n").unwrap_or(line));
-            if line.ends_with(b"\n") {
-                // A sequence that is never closed must not swallow the rest of the log.
-                self.parser = Parser::new();
-                self.screen.end_line();
+        for part in bytes.split_inclusive(|byte| *byte == b'\n') {
+            match part.strip_suffix(b"\n") {
+                Some(line) => {
+                    self.parser.advance(&mut self.buffer, line);
+                    // A sequence that is never closed must not swallow the rest of the log.
+                    self.parser = Parser::new();
+                    self.buffer.end_line();
+                }
+                None => self.parser.advance(&mut self.buffer, part),
             }
         }
-        self.sink
-            .write_all(std::mem::take(&mut self.screen.done).as_bytes())
-            .map(|()| bytes.len())
+        let lines = mem::take(&mut self.buffer.finished_lines);
+        self.sink.write_all(lines.as_bytes())?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -83,55 +75,103 @@ impl<W: Write> Write for AnsiFilter<W> {
     }
 }
 
-impl AnsiLineBuffer {
-    fn end_line(&mut self) {
-        self.done.push_str(&std::mem::take(&mut self.line));
-        self.done.push('\n');
-        self.returned = false;
-    }
+/// Collects the text that the parser finds between control sequences.
+#[derive(Default)]
+struct LineBuffer {
+    keeps_colours: bool,
+    /// The lines that have not been written to the sink yet.
+    finished_lines: String,
+    current_line: String,
+    /// After a carriage return, the next text replaces the line, as a progress bar intends.
+    is_after_return: bool,
+}
 
-    fn put(&mut self, text: &str) {
-        if self.line.len() >= LONGEST_LINE {
+impl LineBuffer {
+    fn push(&mut self, text: &str) {
+        if self.current_line.len() >= MAX_LINE_BYTES {
             self.end_line();
         }
-        self.line.push_str(text);
+        self.current_line.push_str(text);
     }
 
-    fn overwrite(&mut self) {
-        if std::mem::take(&mut self.returned) {
-            self.line.clear();
+    fn end_line(&mut self) {
+        self.finished_lines.push_str(&self.current_line);
+        self.finished_lines.push('\n');
+        self.current_line.clear();
+        self.is_after_return = false;
+    }
+
+    fn clear_line_after_return(&mut self) {
+        if self.is_after_return {
+            self.current_line.clear();
+            self.is_after_return = false;
         }
+    }
+
+    fn push_style(&mut self, params: &Params) {
+        let numbers: Vec<String> = params.iter().flatten().map(u16::to_string).collect();
+        let style = numbers.join(";");
+        // Concealed text would let a worker hide what it printed.
+        if style == STYLE_CONCEALED {
+            return;
+        }
+        // A reset ends the old text, while any other style starts the text that replaces it.
+        if style != STYLE_RESET {
+            self.clear_line_after_return();
+        }
+        self.push(&format!("{SEQUENCE_PREFIX}{style}{SET_STYLE}"));
     }
 }
 
-impl Perform for AnsiLineBuffer {
+impl Perform for LineBuffer {
     fn print(&mut self, c: char) {
-        self.overwrite();
-        self.put(if is_hidden_char(c) { '\u{fffd}' } else { c }.encode_utf8(&mut [0; 4]));
+        let visible = if is_hidden_char(c) {
+            char::REPLACEMENT_CHARACTER
+        } else {
+            c
+        };
+        self.clear_line_after_return();
+        self.push(visible.encode_utf8(&mut [0; 4]));
     }
 
     fn execute(&mut self, byte: u8) {
         match byte {
-            b'\r' => self.returned = true,
-            b'\t' => "    ".chars().for_each(|c| self.print(c)),
+            b'\r' => self.is_after_return = true,
+            b'\t' => {
+                for _ in 0..TAB_WIDTH {
+                    self.print(' ');
+                }
+            }
             _ => {}
         }
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignored: bool, action: char) {
-        if action == 'G' {
-            self.returned = true;
-        }
-        let numbers: Vec<String> = params.iter().flatten().map(u16::to_string).collect();
-        // Concealed text would let a worker hide what it printed.
-        if self.colours && action == 'm' && intermediates.is_empty() && !ignored && numbers != ["8"]
-        {
-            if numbers != ["0"] {
-                self.overwrite();
-            }
-            self.put(&format!("\x1b[{}m", numbers.join(";")));
+        let is_well_formed = intermediates.is_empty() && !ignored;
+        match action {
+            MOVE_TO_COLUMN => self.is_after_return = true,
+            SET_STYLE if self.keeps_colours && is_well_formed => self.push_style(params),
+            _ => {}
         }
     }
+}
+
+/// Removes the colour codes from `text`, and leaves everything else exactly as it is.
+pub fn strip_colour_codes(text: &str) -> String {
+    let mut parts = text.split(SEQUENCE_PREFIX);
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let after_numbers =
+            part.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | ':'));
+        match after_numbers.strip_prefix(SET_STYLE) {
+            Some(rest) => plain.push_str(rest),
+            None => {
+                plain.push_str(SEQUENCE_PREFIX);
+                plain.push_str(part);
+            }
+        }
+    }
+    plain
 }
 
 #[cfg(test)]
@@ -142,9 +182,9 @@ mod tests {
 
     fn filtered(chunks: &[&[u8]], colours: bool) -> String {
         let mut filter = AnsiFilter::new(Vec::new(), colours);
-        chunks
-            .iter()
-            .for_each(|chunk| filter.write_all(chunk).unwrap());
+        for chunk in chunks {
+            filter.write_all(chunk).unwrap();
+        }
         String::from_utf8(filter.finish().unwrap()).unwrap()
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::phrase::{Phrase, say};
@@ -14,33 +15,33 @@ use super::vocabulary::{Vocabulary, vocabulary};
 #[serde(transparent)]
 pub struct Digest(String);
 
+/// The number of hexadecimal digits in a digest's short form.
+const SHORT_LENGTH: usize = 12;
+
 impl Digest {
     pub fn from_content(bytes: impl AsRef<[u8]>) -> Self {
         Self::from(Sha256::new_with_prefix(bytes))
     }
 
+    /// Reads a digest in any case, with or without `sha256:`. It does not check the digits.
     pub fn parse(text: &str) -> Self {
         let text = text.trim().to_ascii_lowercase();
         Self(text.strip_prefix("sha256:").unwrap_or(&text).to_owned())
     }
 
-    /// Enough for a person to tell two digests apart.
+    /// Returns the first digits, which are enough for a person to tell two digests apart.
     pub fn short(&self) -> &str {
-        self.0.get(..12).unwrap_or(&self.0)
+        self.0.get(..SHORT_LENGTH).unwrap_or(&self.0)
     }
 }
 
 impl From<Sha256> for Digest {
     fn from(hasher: Sha256) -> Self {
-        Self(
-            hasher
-                .finalize()
-                .iter()
-                .fold(String::new(), |mut hex, byte| {
-                    let _ = write!(hex, "{byte:02x}");
-                    hex
-                }),
-        )
+        let mut hex = String::new();
+        for byte in hasher.finalize() {
+            let _ = write!(hex, "{byte:02x}");
+        }
+        Self(hex)
     }
 }
 
@@ -51,6 +52,7 @@ impl fmt::Display for Digest {
 }
 
 vocabulary! {
+    /// The part that a file plays in an attempt.
     ManifestRole in "role" { Request = "request", Response = "response", Artifact = "artifact" }
 }
 
@@ -58,16 +60,25 @@ vocabulary! {
 pub struct ManifestEntry {
     pub role: ManifestRole,
     pub name: String,
-    /// None for a file that is named but not there, so that its arrival is a change too.
+    /// `None` for a file that is named but missing, so that its later arrival counts as a change.
     pub sha256: Option<Digest>,
 }
 
+impl ManifestEntry {
+    /// Returns what identifies the same file in two manifests.
+    fn key(&self) -> (ManifestRole, &String) {
+        (self.role, &self.name)
+    }
+}
+
+/// The files that a decision covers, in sorted order, each with its digest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     pub version: u32,
     pub files: Vec<ManifestEntry>,
 }
 
+/// How the named file differs between two manifests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "change", content = "name")]
 pub enum ManifestChange {
@@ -93,53 +104,53 @@ impl Manifest {
         Self { version: 1, files }
     }
 
+    /// Returns one digest over all the files. It hashes a text with one line for each file.
     pub fn digest(&self) -> Digest {
         let mut text = format!("sophie-manifest {}\n", self.version);
         for ManifestEntry { role, name, sha256 } in &self.files {
             let hash = sha256.as_ref().map_or("missing", |digest| &digest.0);
-            // As a JSON string, a name cannot pass for a second line.
-            let _ = writeln!(
-                text,
-                "{} {hash} {}",
-                role.name(),
-                serde_json::Value::from(name.as_str())
-            );
+            // JSON quoting keeps a name with a line break from passing for a second entry.
+            let quoted_name = Value::from(name.as_str());
+            let _ = writeln!(text, "{} {hash} {quoted_name}", role.name());
         }
         Digest::from_content(text)
     }
 
+    /// Returns the added and edited files, followed by the removed ones.
     pub fn changes_since(&self, earlier: &Self) -> Vec<ManifestChange> {
-        fn present(manifest: &Manifest) -> BTreeMap<(ManifestRole, &String), &Digest> {
-            manifest
-                .files
-                .iter()
-                .filter_map(|file| Some(((file.role, &file.name), file.sha256.as_ref()?)))
-                .collect()
+        let before = earlier.digests();
+        let after = self.digests();
+        let mut changes = Vec::new();
+
+        for (&(role, name), digest) in &after {
+            match before.get(&(role, name)) {
+                None => changes.push(ManifestChange::Added(name.clone())),
+                Some(old) if old != digest => changes.push(ManifestChange::Edited(name.clone())),
+                Some(_) => {}
+            }
         }
-        let (before, after) = (present(earlier), present(self));
-        let removed = before
-            .keys()
-            .filter(|key| !after.contains_key(key))
-            .map(|key| ManifestChange::Removed(key.1.clone()));
-        let others = after
+
+        // A new folder that cannot be read is listed without a digest, and is a change too.
+        let listed_before: BTreeSet<_> = earlier.files.iter().map(ManifestEntry::key).collect();
+        for file in &self.files {
+            if file.sha256.is_none() && !listed_before.contains(&file.key()) {
+                changes.push(ManifestChange::Added(file.name.clone()));
+            }
+        }
+
+        for &(role, name) in before.keys() {
+            if !after.contains_key(&(role, name)) {
+                changes.push(ManifestChange::Removed(name.clone()));
+            }
+        }
+        changes
+    }
+
+    /// Returns the digest of each file that has one, by the file's role and name.
+    fn digests(&self) -> BTreeMap<(ManifestRole, &String), &Digest> {
+        self.files
             .iter()
-            .filter_map(|(key, hash)| match before.get(key) {
-                None => Some(ManifestChange::Added(key.1.clone())),
-                Some(old) => (old != hash).then(|| ManifestChange::Edited(key.1.clone())),
-            });
-        // A folder that cannot be read comes into the list with no hash.
-        let named: BTreeSet<_> = earlier
-            .files
-            .iter()
-            .map(|file| (file.role, &file.name))
-            .collect();
-        let unhashed = self
-            .files
-            .iter()
-            .filter(|file| file.sha256.is_none() && !named.contains(&(file.role, &file.name)));
-        others
-            .chain(unhashed.map(|file| ManifestChange::Added(file.name.clone())))
-            .chain(removed)
+            .filter_map(|file| Some((file.key(), file.sha256.as_ref()?)))
             .collect()
     }
 }

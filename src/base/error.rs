@@ -1,4 +1,7 @@
-//! Failures, each with a kind, a cause and a hint; and problems, which are failures of one file.
+//! The error types.
+//!
+//! An [`Error`] ends a command. A [`ParseError`] says what is wrong with a text. Once the text's
+//! path is added it becomes a [`FileProblem`], which is listed while all other work goes on.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,9 +16,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{}", .cause.text(Lang::En))]
 pub struct Error {
     pub kind: ErrorKind,
-    /// What a person is told. Its code is the `kind` of the JSON output.
+    /// The message for a person. Its code is the `kind` in the JSON output.
     pub cause: Phrase,
-    /// The error of the system or the library behind it, for the diagnostic log.
+    /// The underlying error of the system or a library, for the diagnostic log.
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -73,15 +76,15 @@ impl Error {
     }
 }
 
+pub trait IoResultExt<T> {
+    /// Turns an I/O error into an [`Error`] that names the file.
+    fn at(self, path: &Path) -> Result<T>;
+}
+
 impl<T> IoResultExt<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|source| Error::io(path, source))
     }
-}
-
-/// Names the file that an I/O error is about.
-pub trait IoResultExt<T> {
-    fn at(self, path: &Path) -> Result<T>;
 }
 
 /// What is wrong with a text, before it is known which file the text came from.
@@ -121,14 +124,15 @@ impl From<serde_json::Error> for ParseError {
         } else {
             say!("problem.bad_json", cause = &error)
         };
-        Self {
-            line: Some(error.line()).filter(|line| *line > 0),
-            cause,
+        match error.line() {
+            // serde_json gives line 0 for an error that has no position.
+            0 => Self::from(cause),
+            line => Self::at_line(line, cause),
         }
     }
 }
 
-/// One bad file. It is listed, and everything else goes on.
+/// What is wrong with one file. Sophie lists it as a problem and goes on with the other files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileProblem {
     pub path: PathBuf,
@@ -137,7 +141,7 @@ pub struct FileProblem {
 }
 
 impl FileProblem {
-    /// `path:line`, as editors and compilers write it.
+    /// Returns `path:line`, as editors and compilers write it.
     pub fn location(&self) -> String {
         match self.line {
             Some(line) => format!("{}:{line}", self.path.display()),

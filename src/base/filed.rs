@@ -1,7 +1,7 @@
-//! A document and its place.
+//! A parsed document together with the path that it is stored at.
 //!
-//! A console holds these for every file of the queue. Paths would be a sixth of its memory, so each is kept as the
-//! id in it and the text around that, both of which other files have too.
+//! The console keeps a [`StoredDocument`] for every file of the queue. Plain paths would take a
+//! sixth of its memory, so each is kept as a [`CompactPath`], whose parts other files share.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,9 @@ use jiff::Timestamp;
 
 use super::id::intern_name;
 
+/// How many recently used [`Affixes`] each thread keeps for sharing.
+const MAX_RECENT_AFFIXES: usize = 32;
+
 /// A document, with where it is and when it was last written.
 #[derive(Debug, PartialEq)]
 pub struct StoredDocument<T> {
@@ -21,81 +24,100 @@ pub struct StoredDocument<T> {
 }
 
 impl<T> StoredDocument<T> {
-    /// One that has not been read from `path`.
-    pub fn new(path: &Path, modified: Timestamp, doc: T) -> Arc<Self> {
+    /// Wraps a document that the caller already has. The file at `path` is not read.
+    pub fn new(path: &Path, modified_at: Timestamp, doc: T) -> Arc<Self> {
         Arc::new(Self {
             location: CompactPath::new(path, ""),
-            modified_at: modified,
+            modified_at,
             doc,
         })
     }
 
-    /// Relative to the workspace.
+    /// Returns the path relative to the workspace.
     pub fn path(&self) -> PathBuf {
         self.location.path()
     }
 }
 
+/// A path that is kept as the id in it and the text around that id.
+///
+/// In `inbox/brief.r1-request.md`, the id `brief.r1` is shared with the attempt's other files, and
+/// `inbox/` and `-request.md` are shared with the other requests in that folder.
 #[derive(Clone, Debug)]
 pub struct CompactPath {
-    name: ArcStr,
-    around: Arc<[Box<str>; 2]>,
+    id: ArcStr,
+    affixes: Arc<Affixes>,
+}
+
+/// The text before and after the id in a path.
+#[derive(Debug, PartialEq, Eq)]
+struct Affixes {
+    prefix: Box<str>,
+    suffix: Box<str>,
 }
 
 impl CompactPath {
-    /// `name` is the id that the path is expected to hold.
-    pub fn new(path: &Path, name: &str) -> Self {
-        thread_local! {
-            static RECENT: RefCell<Vec<Arc<[Box<str>; 2]>>> = const { RefCell::new(Vec::new()) };
-        }
-        const MOST_KEPT: usize = 32;
+    /// Splits `path` at the last `id` in it. A path without that id is kept whole.
+    pub fn new(path: &Path, id: &str) -> Self {
         let path = path.to_string_lossy();
-        let split = path
-            .rsplit_once(name)
-            .map(|(before, after)| (before, name, after));
-        let (before, name, after) = split.unwrap_or(("", &path, ""));
-        let around = RECENT.with_borrow_mut(|recent| {
-            recent
-                .iter()
-                .find(|known| *known[0] == *before && *known[1] == *after)
-                .cloned()
-                .unwrap_or_else(|| {
-                    let around = Arc::new([before.into(), after.into()]);
-                    recent.insert(0, Arc::clone(&around));
-                    recent.truncate(MOST_KEPT);
-                    around
-                })
-        });
-        Self {
-            name: intern_name(name),
-            around,
+        match path.rsplit_once(id) {
+            Some((prefix, suffix)) => Self {
+                id: intern_name(id),
+                affixes: intern_affixes(prefix, suffix),
+            },
+            None => Self {
+                id: intern_name(&path),
+                affixes: intern_affixes("", ""),
+            },
         }
     }
 
     pub fn path(&self) -> PathBuf {
-        [&self.around[0], &*self.name, &self.around[1]]
-            .concat()
-            .into()
+        let Affixes { prefix, suffix } = &*self.affixes;
+        PathBuf::from([prefix, &*self.id, suffix].concat())
     }
 
+    /// Compares with `path` byte for byte, without allocating.
     pub fn equals_path(&self, path: &Path) -> bool {
-        let rest = path
-            .as_os_str()
-            .as_encoded_bytes()
-            .strip_prefix(self.around[0].as_bytes());
-        rest.and_then(|rest| rest.strip_prefix(self.name.as_bytes()))
-            == Some(self.around[1].as_bytes())
+        let Affixes { prefix, suffix } = &*self.affixes;
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let Some(rest) = bytes.strip_prefix(prefix.as_bytes()) else {
+            return false;
+        };
+        rest.strip_prefix(self.id.as_bytes()) == Some(suffix.as_bytes())
     }
 }
 
 impl PartialEq for CompactPath {
     fn eq(&self, other: &Self) -> bool {
-        if self.around == other.around {
-            self.name == other.name
+        if self.affixes == other.affixes {
+            self.id == other.id
         } else {
+            // The same path may have been split at two different places.
             self.equals_path(&other.path())
         }
     }
+}
+
+/// Returns a shared copy of the affixes if this thread used them recently, or else a new one.
+fn intern_affixes(prefix: &str, suffix: &str) -> Arc<Affixes> {
+    thread_local! {
+        static RECENT: RefCell<Vec<Arc<Affixes>>> = const { RefCell::new(Vec::new()) };
+    }
+    RECENT.with_borrow_mut(|recent| {
+        for affixes in recent.iter() {
+            if *affixes.prefix == *prefix && *affixes.suffix == *suffix {
+                return Arc::clone(affixes);
+            }
+        }
+        let affixes = Arc::new(Affixes {
+            prefix: prefix.into(),
+            suffix: suffix.into(),
+        });
+        recent.insert(0, Arc::clone(&affixes));
+        recent.truncate(MAX_RECENT_AFFIXES);
+        affixes
+    })
 }
 
 #[cfg(test)]
@@ -108,11 +130,11 @@ mod tests {
         #![proptest_config(crate::base::assets::seeded_proptest_config())]
 
         #[test]
-        fn a_place_is_its_path_whatever_the_name(path in "[ab한/.]{0,8}", other in "[ab한/.]{0,8}", name in "[ab한]{0,2}") {
-            let place = CompactPath::new(Path::new(&path), &name);
-            prop_assert_eq!(place.path().into_os_string(), &*path);
-            prop_assert_eq!(place.equals_path(Path::new(&other)), path == other);
-            prop_assert_eq!(place == CompactPath::new(Path::new(&other), ""), path == other);
+        fn a_compact_path_equals_its_path_wherever_it_is_split(path in "[ab한/.]{0,8}", other in "[ab한/.]{0,8}", name in "[ab한]{0,2}") {
+            let compact = CompactPath::new(Path::new(&path), &name);
+            prop_assert_eq!(compact.path().into_os_string(), &*path);
+            prop_assert_eq!(compact.equals_path(Path::new(&other)), path == other);
+            prop_assert_eq!(compact == CompactPath::new(Path::new(&other), ""), path == other);
         }
     }
 }

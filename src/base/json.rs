@@ -1,131 +1,165 @@
-//! JSON objects that other programs write too. Keys count in any case, and unknown ones are kept.
+//! Reads and rewrites JSON objects that other programs write too, and prints JSON safely.
+//!
+//! [`JsonObject`] finds a key however it is spelt, and keeps unknown keys when it is written back.
+
+use std::borrow::Cow;
+use std::fmt::Write;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::assets::{FORMAT_KEY, FORMAT_VERSION};
+use super::assets::{FORMAT_KEY, FORMAT_VERSION, check_format_version};
 use super::error::ParseError;
 use super::phrase::say;
 use super::text::{has_hidden_chars, is_hidden_char};
 
 #[derive(Default)]
-pub struct JsonObject(Map<String, Value>, bool);
-
-fn same_key(a: &str, b: &str) -> bool {
-    fn letters(key: &str) -> impl Iterator<Item = char> {
-        key.chars()
-            .filter(|c| c.is_alphanumeric())
-            .map(|c| c.to_ascii_lowercase())
-    }
-    letters(a).eq(letters(b))
-}
-
-/// `2`, `2.0` and `"2"` are all 2.
-pub fn as_whole_number(value: &Value) -> Option<i64> {
-    if let Some(number) = value.as_i64() {
-        return Some(number);
-    }
-    let text = value
-        .as_str()
-        .map_or_else(|| value.to_string(), |text| text.trim().to_owned());
-    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    whole
-        .parse()
-        .ok()
-        .filter(|_| fraction.bytes().all(|digit| digit == b'0'))
-}
-
-/// The fields of two objects as one.
-pub fn merge_objects(first: &impl Serialize, second: &impl Serialize) -> Value {
-    let fields = |value| {
-        if let Ok(Value::Object(fields)) = value {
-            fields
-        } else {
-            Map::new()
-        }
-    };
-    fields(serde_json::to_value(first))
-        .into_iter()
-        .chain(fields(serde_json::to_value(second)))
-        .collect()
+pub struct JsonObject {
+    fields: Map<String, Value>,
+    /// Whether the parsed text had Sophie's format version in it.
+    is_written_by_sophie: bool,
 }
 
 impl JsonObject {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let Value::Object(map) = serde_json::from_str(text)? else {
+        let Value::Object(fields) = serde_json::from_str(text)? else {
             return Err(say!("problem.not_an_object").into());
         };
-        if let Some(format) = map.get(FORMAT_KEY) {
-            super::assets::check_format_version(format.as_u64().unwrap_or(u64::MAX))?;
+        if let Some(version) = fields.get(FORMAT_KEY) {
+            // A version that is not a number is refused like a later one.
+            check_format_version(version.as_u64().unwrap_or(u64::MAX))?;
         }
-        let is_sophies = map.contains_key(FORMAT_KEY);
-        Ok(Self(map, is_sophies))
+        Ok(Self {
+            is_written_by_sophie: fields.contains_key(FORMAT_KEY),
+            fields,
+        })
     }
 
-    /// The value of the first of `keys` that has one.
+    /// Returns the value of the first of `keys` that has one other than `null`.
+    ///
+    /// If no key matches exactly, other spellings count: `request_id` also finds `requestId`.
     pub fn get(&self, keys: &[&str]) -> Option<&Value> {
-        let exact = keys.iter().filter_map(|key| self.0.get(*key));
-        // Sophie spells each key in one way.
-        let loose = keys
-            .iter()
-            .filter(|_| !self.is_written_by_sophie())
-            .filter_map(|key| Some(self.0.iter().find(|(known, _)| same_key(known, key))?.1));
-        exact.chain(loose).find(|value| !value.is_null())
+        for key in keys {
+            if let Some(value) = self.fields.get(*key)
+                && !value.is_null()
+            {
+                return Some(value);
+            }
+        }
+        // Sophie spells each key in one way, so its own files need no second search.
+        if self.is_written_by_sophie {
+            return None;
+        }
+        for key in keys {
+            if let Some((_, value)) = self.fields.iter().find(|(name, _)| is_same_key(name, key))
+                && !value.is_null()
+            {
+                return Some(value);
+            }
+        }
+        None
     }
 
+    /// Like [`Self::get`], for a string. The string is trimmed, and a blank one counts as none.
     pub fn text(&self, keys: &[&str]) -> Option<&str> {
-        self.get(keys)?
-            .as_str()
-            .map(str::trim)
-            .filter(|text| !text.is_empty())
+        let text = self.get(keys)?.as_str()?.trim();
+        if text.is_empty() { None } else { Some(text) }
     }
 
+    /// Like [`Self::get`], for a whole number that fits in `T`.
     pub fn number<T: TryFrom<i64>>(&self, keys: &[&str]) -> Option<T> {
         as_whole_number(self.get(keys)?)?.try_into().ok()
     }
 
     pub fn is_written_by_sophie(&self) -> bool {
-        self.1
+        self.is_written_by_sophie
     }
 
-    /// The object with the format version and the fields of `value` laid over it.
+    /// Sets the format version and the fields of `value`, and keeps all other fields.
     pub fn with_fields(mut self, value: &impl Serialize) -> Self {
-        self.0.insert(FORMAT_KEY.into(), FORMAT_VERSION.into());
-        if let Ok(Value::Object(fields)) = serde_json::to_value(value) {
-            self.0.extend(fields);
-        }
+        self.fields.insert(FORMAT_KEY.into(), FORMAT_VERSION.into());
+        self.fields.extend(to_fields(value));
         self
     }
 
-    /// [`Self::with_fields`], as the text of a file.
+    /// Like [`Self::with_fields`], but returns the text of a file.
     pub fn render_with_fields(self, value: &impl Serialize) -> String {
         format!("{:#}\n", self.with_fields(value).into_value())
     }
 
     pub fn into_value(self) -> Value {
-        Value::Object(self.0)
+        Value::Object(self.fields)
     }
 }
 
-/// JSON escapes only the C0 controls, but a terminal also obeys the C1 ones and direction overrides.
+/// Whether two keys differ only in case and punctuation.
+fn is_same_key(a: &str, b: &str) -> bool {
+    key_letters(a).eq(key_letters(b))
+}
+
+fn key_letters(key: &str) -> impl Iterator<Item = char> {
+    key.chars()
+        .filter(|c| c.is_alphanumeric())
+        .map(|c| c.to_ascii_lowercase())
+}
+
+/// Reads `2`, `2.0` and `"2"` alike as 2.
+pub fn as_whole_number(value: &Value) -> Option<i64> {
+    if let Some(number) = value.as_i64() {
+        return Some(number);
+    }
+    let text = to_unquoted_text(value);
+    let text = text.trim();
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if fraction.bytes().any(|digit| digit != b'0') {
+        return None;
+    }
+    whole.parse().ok()
+}
+
+/// Returns a string's own text, and any other value as JSON. So `2` and `"2"` give the same.
+pub fn to_unquoted_text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => Cow::Borrowed(text),
+        _ => Cow::Owned(value.to_string()),
+    }
+}
+
+/// Returns one object with the fields of both. Where both have a key, `second` wins.
+pub fn merge_objects(first: &impl Serialize, second: &impl Serialize) -> Value {
+    let mut fields = to_fields(first);
+    fields.extend(to_fields(second));
+    Value::Object(fields)
+}
+
+/// Returns the fields of `value`, or no fields if it does not serialise as an object.
+fn to_fields(value: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(value) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+/// Serialises `value` on one line that is safe to print. Plain JSON escapes only the ASCII control
+/// characters, but a terminal also obeys the C1 controls and direction overrides.
 pub fn to_terminal_safe_json(value: &impl Serialize) -> serde_json::Result<String> {
     serde_json::to_string(value).map(escape_hidden_chars)
 }
 
-/// JSON on one line, with what [`to_terminal_safe_json`] escapes escaped.
+/// Replaces each hidden character with its `\uXXXX` escape. `json` must be on one line.
 pub fn escape_hidden_chars(json: String) -> String {
     if !has_hidden_chars(&json) {
         return json;
     }
-    let escape = |c: char| -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
         if is_hidden_char(c) {
-            c.encode_utf16(&mut [0; 2])
-                .iter()
-                .map(|unit| format!("\\u{unit:04x}"))
-                .collect()
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(escaped, "\\u{unit:04x}");
+            }
         } else {
-            c.into()
+            escaped.push(c);
         }
-    };
-    json.chars().map(escape).collect()
+    }
+    escaped
 }

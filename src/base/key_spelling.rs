@@ -1,23 +1,42 @@
-//! Keys as people spell them, in files whose unknown keys belong to other programs and so cannot be refused.
+//! Reads a struct's keys however people spell them: `intentHints` counts as `intent_hints`.
+//!
+//! The registry and the roster also hold other programs' keys, so an unknown key cannot be refused,
+//! and a misspelt one would be ignored in silence. [`LooseKeys`] wraps a struct so that serde maps
+//! each key to the field that it spells.
 
 use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{DeserializeSeed, IntoDeserializer, MapAccess, Visitor};
+use serde::de::{self, DeserializeSeed, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
 use super::vocabulary::fold_spelling;
 
-/// A slip in one of these would let work through unasked, so whatever is nearly one counts as it.
-const GUARDS: [&str; 2] = ["approval_required", "require_user_confirm_for"];
+/// A typo in one of these keys would let work through without approval, so near misses count too.
+const GUARD_KEYS: [&str; 2] = ["approval_required", "require_user_confirm_for"];
+const MAX_GUARD_KEY_TYPOS: usize = 2;
 
-/// Whether `typed` is `key` in another case or with other marks between its words.
+/// Whether `typed` is `key` in another case or with other marks between its words. For the
+/// [`GUARD_KEYS`], small typos are accepted as well.
 pub fn is_spelling_of(typed: &str, key: &str) -> bool {
-    let (typed, plain) = (fold_spelling(typed), fold_spelling(key));
-    let is_near =
-        || typed.len().abs_diff(plain.len()) <= 2 && strsim::osa_distance(&typed, &plain) <= 2;
-    typed == plain || (GUARDS.contains(&key) && is_near())
+    let folded_typed = fold_spelling(typed);
+    let folded_key = fold_spelling(key);
+    if folded_typed == folded_key {
+        return true;
+    }
+    GUARD_KEYS.contains(&key) && is_within_typos(&folded_typed, &folded_key, MAX_GUARD_KEY_TYPOS)
+}
+
+/// Whether `a` becomes `b` by at most `max_typos` added, dropped, changed or swapped letters.
+pub fn is_within_typos(a: &str, b: &str, max_typos: usize) -> bool {
+    // Comparing the lengths first spares the slow comparison for most pairs.
+    a.len().abs_diff(b.len()) <= max_typos && strsim::osa_distance(a, b) <= max_typos
+}
+
+/// Whether `key` could be one of Sophie's. A key such as `_name` or `$id` is another program's.
+pub fn starts_with_letter(key: &str) -> bool {
+    key.starts_with(char::is_alphabetic)
 }
 
 /// A struct whose keys are read by [`is_spelling_of`].
@@ -44,16 +63,33 @@ impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for LooseKeysVisitor<T> {
     }
 }
 
-/// The struct that a map gives. It is read in place, so that a fault keeps its line.
+/// Deserialises a struct from `map` as [`LooseKeys`] does. The map is not copied first, so that an
+/// error keeps its line number.
 pub fn deserialize_with_loose_keys<'de, T: Deserialize<'de>, A: MapAccess<'de>>(
     map: A,
 ) -> Result<T, A::Error> {
     T::deserialize(KeyNormalizingMap { map, fields: &[] })
 }
 
+/// Passes a map on to a struct's deserialiser, with each key respelt as the field that it means.
 struct KeyNormalizingMap<A> {
     map: A,
+    /// The struct's field names. They are empty until the struct asks to be deserialised.
     fields: &'static [&'static str],
+}
+
+impl<A> KeyNormalizingMap<A> {
+    /// Returns the field that `typed` spells, or `typed` itself if it spells none.
+    fn normalize<'k>(&self, typed: &'k str) -> &'k str {
+        if self.fields.contains(&typed) || !starts_with_letter(typed) {
+            return typed;
+        }
+        let field = self
+            .fields
+            .iter()
+            .find(|field| is_spelling_of(typed, field));
+        field.copied().unwrap_or(typed)
+    }
 }
 
 impl<'de, A: MapAccess<'de>> Deserializer<'de> for KeyNormalizingMap<A> {
@@ -73,8 +109,8 @@ impl<'de, A: MapAccess<'de>> Deserializer<'de> for KeyNormalizingMap<A> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
-        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }
 
@@ -88,20 +124,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for KeyNormalizingMap<A> {
         let Some(typed) = self.map.next_key::<String>()? else {
             return Ok(None);
         };
-        let exact = self.fields.iter().find(|field| **field == typed);
-        // A key such as `_name` or `$id` is another program's own.
-        let loose = || {
-            self.fields.iter().find(|field| {
-                typed.starts_with(char::is_alphabetic) && is_spelling_of(&typed, field)
-            })
-        };
-        seed.deserialize(
-            exact
-                .or_else(loose)
-                .map_or(&*typed, |field| field)
-                .into_deserializer(),
-        )
-        .map(Some)
+        let key = self.normalize(&typed);
+        seed.deserialize(key.into_deserializer()).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
@@ -109,23 +133,22 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for KeyNormalizingMap<A> {
     }
 }
 
-/// The keys that the struct `T` reads.
+/// Returns the keys that the struct `T` reads.
 pub fn struct_field_names<'de, T: Deserialize<'de>>() -> &'static [&'static str] {
     let mut fields: &[&str] = &[];
-    // The read fails by design, once the struct has told its fields.
+    // The read fails by design, once the struct has passed on its field names.
     let _ = T::deserialize(FieldNameCollector(&mut fields));
     fields
 }
 
+/// A deserialiser that only records the field names that a struct asks it for.
 struct FieldNameCollector<'a>(&'a mut &'static [&'static str]);
 
 impl<'de> Deserializer<'de> for FieldNameCollector<'_> {
-    type Error = serde::de::value::Error;
+    type Error = de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-        Err(serde::de::Error::custom(
-            "only the names of the fields are wanted",
-        ))
+        Err(de::Error::custom("only the names of the fields are wanted"))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -139,7 +162,7 @@ impl<'de> Deserializer<'de> for FieldNameCollector<'_> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
-        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }

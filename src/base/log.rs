@@ -1,7 +1,8 @@
 //! The diagnostic log, which is off unless `SOPHIE_LOG` is set.
 //!
-//! It goes to a file, because the console owns the terminal and a supervisor has none. Every process of Sophie's
-//! inherits the setting and appends to the same file. Events hold ids, paths and errors, and never a document's text.
+//! The log goes to a file, because the console owns the terminal and a supervisor has none. Every
+//! Sophie process inherits the setting and appends to the same file. Events hold ids, paths and
+//! errors, and never a document's text.
 
 use std::env;
 use std::fs::{self, File, OpenOptions};
@@ -30,6 +31,7 @@ pub fn start_if_enabled() -> Result<()> {
     if level == LevelFilter::OFF {
         return Ok(());
     }
+
     // Libraries log what passes through them, which may be a password or a request.
     let own_events = Targets::new().with_target("sophie", level);
     let lines = tracing_subscriber::fmt::layer().with_writer(open_log_file()?);

@@ -1,3 +1,25 @@
+//! The building blocks that every other folder uses. This folder depends on none of them.
+//!
+//! Three of them appear in almost every file. A fallible function returns an [`error::Error`]. Its
+//! message is a [`phrase::Phrase`], which is put into English or Korean only when it is shown. The
+//! things that it works on are named by the checked types in [`id`].
+//!
+//! | For | Open |
+//! |---|---|
+//! | Writing files so that they survive a crash | [`commit`], with [`anchor`] and `fault_injection` |
+//! | Reading files that may be huge, binary or a pipe | [`read`] |
+//! | Locking, and telling whether a process is alive | [`lock`] |
+//! | Hashing files for a decision | [`digest`] |
+//! | Keeping a parsed file in memory with its path | [`filed`] |
+//! | Running a short command, or ending a worker's processes | [`program`], [`process_tree`] |
+//! | Using every core | [`parallel`] |
+//! | Decoding, escaping and shortening text | [`text`], and [`ansi`] for a worker's output |
+//! | Finding words and paths in prose | [`terms`], [`path_mentions`] |
+//! | Accepting the ways in which people spell things | [`vocabulary`], [`key_spelling`], [`time`] |
+//! | JSON that other programs write too | [`json`] |
+//! | The format version and embedded TOML | [`assets`] |
+//! | The diagnostic log | [`log`] |
+
 pub mod anchor;
 pub mod ansi;
 pub mod assets;

@@ -1,50 +1,65 @@
-//! Reading on every core.
+//! Spreads work over all cores, for reading many files at once.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-/// `work` on each of `items`, in their order. One item takes no thread.
+/// Calls `work` on each item, and returns the results in the items' order.
 pub fn parallel_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (numbered, mut done): (Vec<_>, _) = (
-        items.iter().enumerate().collect(),
-        Vec::with_capacity(items.len()),
-    );
+    let indexed_items: Vec<_> = items.iter().enumerate().collect();
+    let mut results = Vec::with_capacity(items.len());
     parallel_for_each(
-        &numbered,
-        |(at, item)| (*at, work(item)),
-        |result| done.push(result),
+        &indexed_items,
+        |(index, item)| (*index, work(item)),
+        |result| results.push(result),
     );
-    done.sort_unstable_by_key(|(at, _)| *at);
-    done.into_iter().map(|(_, result)| result).collect()
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// `work` on each of `items`, with each result handed to `take` on this thread, in any order.
+/// Calls `work` on each item, and passes the results to `consume` on this thread, in any order.
 pub fn parallel_for_each<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
-    mut take: impl FnMut(R),
+    mut consume: impl FnMut(R),
 ) {
-    let next = AtomicUsize::new(0);
-    let claim = || items.get(next.fetch_add(1, Ordering::Relaxed));
-    let cores = if items.len() < 2 {
-        1
-    } else {
-        thread::available_parallelism().map_or(1, usize::from)
-    };
+    let next_index = AtomicUsize::new(0);
+    let next_item = || items.get(next_index.fetch_add(1, Ordering::Relaxed));
+    let work = &work;
+
     thread::scope(|scope| {
         let (sender, results) = mpsc::channel();
-        for sender in std::iter::repeat_n(sender, cores.min(items.len()).saturating_sub(1)) {
-            let work = &work;
-            let help =
-                move || std::iter::from_fn(claim).try_for_each(|item| sender.send(work(item)).ok());
-            // Where no thread can be had, this one does it all.
-            let _ = thread::Builder::new().spawn_scoped(scope, help);
+        for _ in 0..extra_thread_count(items.len()) {
+            let sender = sender.clone();
+            // If no thread can be started, the calling thread does all the work below.
+            let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                while let Some(item) = next_item() {
+                    if sender.send(work(item)).is_err() {
+                        break;
+                    }
+                }
+            });
         }
-        while let Some(item) = claim() {
-            take(work(item));
-            results.try_iter().for_each(&mut take);
+        // The last loop ends only when every sender is gone.
+        drop(sender);
+
+        while let Some(item) = next_item() {
+            consume(work(item));
+            for result in results.try_iter() {
+                consume(result);
+            }
         }
-        results.into_iter().for_each(take);
+        for result in results {
+            consume(result);
+        }
     });
+}
+
+/// Returns how many threads to start besides the calling one.
+fn extra_thread_count(item_count: usize) -> usize {
+    if item_count < 2 {
+        return 0;
+    }
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    cores.min(item_count) - 1
 }

@@ -1,70 +1,86 @@
-//! Paths that a text names in passing.
+//! Finds the file and folder paths that prose mentions, such as `out/draft.md` in an answer.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A URL, to be passed over; a path in backticks or a link; a folder, which ends in a slash; or a
-/// word that ends in an extension.
-const PATTERN: &str = concat!(
+use super::text::is_hangul;
+
+/// Each alternative captures a path, except the first.
+const MENTION_PATTERN: &str = concat!(
+    // A URL is matched only so that no part of it is taken for a path.
     r"[a-zA-Z][a-zA-Z0-9+]*://\S+",
+    // A path in backticks may contain spaces.
     r"|`(?<quoted>[^`\s:]*/[^`\n:]*\.[A-Za-z][A-Za-z0-9]{0,7})`",
+    // The target of a Markdown link is captured without its `#fragment`.
     r"|\[[^\]\n]*\]\((?<linked>[^)\s:#]+)[^)\s:]*\)",
+    // A folder ends in a slash.
     r"|(?<folder>[\w./~@+-]*\w/)(?:[\s`),]|$)",
+    // A file ends in an extension.
     r"|(?<file>[\w./~@+-]*[\w-]\.[A-Za-z][A-Za-z0-9]{0,7})(?-u:\b)",
 );
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant")]
-static MENTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).expect("a valid pattern"));
+static MENTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(MENTION_PATTERN).expect("a valid pattern"));
 
-/// What looks like a path. Only the disk can tell whether it is one.
+/// Returns everything in `text` that looks like a path. The caller must check that it exists.
 pub fn mentioned_paths(text: &str) -> Vec<String> {
-    find(text, |_| true)
+    find_paths(text, |_| true)
 }
 
-/// A word that is known to be a path, without the punctuation or the Korean particle after it.
+/// Returns the paths that a line number follows, as in `main.rs:12` or `main.rs#L12`.
+pub fn paths_with_line_numbers(text: &str) -> Vec<String> {
+    find_paths(text, starts_with_line_number)
+}
+
+/// Removes the punctuation or the Korean particle after a word that is known to be a path.
+///
+/// `docs/메모.md를` becomes `docs/메모.md`. `docs/회의록` stays, because its Hangul is the file's name.
 pub fn trim_typed_path(word: &str) -> &str {
     let word = word.trim_end_matches([',', '.', ')', '?', '!']);
-    let bare = word.trim_end_matches(super::text::is_hangul);
-    let ending = bare
-        .rsplit_once('.')
-        .map(|(_, ending)| ending)
-        .filter(|ending| !ending.is_empty());
-    if bare.ends_with(')')
-        || ending.is_some_and(|ending| ending.chars().all(|c| c.is_ascii_alphanumeric()))
-    {
-        bare.trim_end_matches(')')
+    let without_particle = word.trim_end_matches(is_hangul);
+    if without_particle.ends_with(')') || has_ascii_extension(without_particle) {
+        without_particle.trim_end_matches(')')
     } else {
         word
     }
 }
 
-/// The paths that are followed by a line number.
-pub fn paths_with_line_numbers(text: &str) -> Vec<String> {
-    find(text, |after| {
-        after
-            .strip_prefix(':')
-            .or(after.strip_prefix("#L"))
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    })
-}
-
-fn find(text: &str, followed_by: impl Fn(&str) -> bool) -> Vec<String> {
+/// Returns the paths for which `accepts_rest` accepts the text after them.
+fn find_paths(text: &str, accepts_rest: impl Fn(&str) -> bool) -> Vec<String> {
     if !text.contains(['.', '/']) {
         return Vec::new();
     }
-    let found = MENTION
-        .captures_iter(text)
-        .filter_map(|captures| captures.iter().skip(1).flatten().next());
-    let is_name = |path: &&str| !path.contains('@') && !matches!(*path, "e.g" | "i.e" | "E.g");
-    found
-        // In `clients/acme.com/quote (1).md`, the part before the last slash only looks like a file.
-        .filter(|path| !text[path.end()..].starts_with('/'))
-        .filter(|path| followed_by(&text[path.end()..]))
-        .map(|path| path.as_str())
-        .filter(is_name)
-        .map(str::to_owned)
-        .collect()
+    let mut paths = Vec::new();
+    for captures in MENTION.captures_iter(text) {
+        let Some(path) = captures.iter().skip(1).flatten().next() else {
+            continue;
+        };
+        let rest = &text[path.end()..];
+        // In `clients/acme.com/quote (1).md`, `clients/acme.com` only looks like a file.
+        let is_cut_short = rest.starts_with('/');
+        if !is_cut_short && accepts_rest(rest) && !is_email_or_abbreviation(path.as_str()) {
+            paths.push(path.as_str().to_owned());
+        }
+    }
+    paths
+}
+
+fn is_email_or_abbreviation(word: &str) -> bool {
+    word.contains('@') || matches!(word, "e.g" | "i.e" | "E.g")
+}
+
+fn starts_with_line_number(text: &str) -> bool {
+    let number = text.strip_prefix(':').or(text.strip_prefix("#L"));
+    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+fn has_ascii_extension(path: &str) -> bool {
+    let Some((_, extension)) = path.rsplit_once('.') else {
+        return false;
+    };
+    !extension.is_empty() && extension.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
 #[cfg(test)]

@@ -1,16 +1,24 @@
-//! Calls a program that answers and ends, such as a lane's registrar or git.
+//! Runs a short-lived program, such as git or a lane's registrar, with a time limit, and returns
+//! what it printed.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::tempfile;
+use tokio::process::Command as AsyncCommand;
+use tokio::runtime;
+use tokio::time::timeout;
 
 use super::error::Error;
 use super::phrase::{Phrase, say};
 use super::text::truncate_chars;
 
-const MOST_OUTPUT: u64 = 64 << 20;
+/// Output beyond this is dropped, on each of the two streams.
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+const MAX_MESSAGE_CHARS: usize = 300;
 
 /// Why a program gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +59,7 @@ pub fn run_tool(command: Command, input: &str, limit: Duration) -> Result<String
     run_tool_as(&program, command, input, limit)
 }
 
-/// [`run_tool`], for a command that only starts the program of this name.
+/// Like [`run_tool`], but errors name `program`. Use this when `command` is only a wrapper.
 pub fn run_tool_as(
     program: &str,
     command: Command,
@@ -60,19 +68,11 @@ pub fn run_tool_as(
 ) -> Result<String, ToolError> {
     tracing::debug!(program, "running a tool");
     let program = program.to_owned();
-    match run(command, input, limit) {
-        Ok(Some((true, stdout, _))) => Ok(stdout),
-        Ok(Some((false, stdout, stderr))) => {
-            // Git names the file in an error, and its last line only says that it has given up.
-            let named = stderr.lines().find(|line| line.starts_with("error: "));
-            let last = named.or_else(|| {
-                stderr
-                    .lines()
-                    .rev()
-                    .chain(stdout.lines().rev())
-                    .find(|line| !line.trim().is_empty())
-            });
-            let message = truncate_chars(last.unwrap_or("–"), 300);
+    match capture_output(command, input, limit) {
+        Ok(Some(output)) if output.status.success() => Ok(output.stdout),
+        Ok(Some(output)) => {
+            let line = output.error_line().unwrap_or("–");
+            let message = truncate_chars(line, MAX_MESSAGE_CHARS);
             Err(ToolError::Failed { program, message })
         }
         Ok(None) => Err(ToolError::TimedOut { program, limit }),
@@ -80,48 +80,80 @@ pub fn run_tool_as(
     }
 }
 
-/// Files stand in for pipes, so that neither side can block the other.
-fn run(
+struct ToolOutput {
+    status: ExitStatus,
+    stdout: String,
+    stderr: String,
+}
+
+impl ToolOutput {
+    /// Returns the line that best says why the program failed.
+    fn error_line(&self) -> Option<&str> {
+        // Git names the file in an `error:` line, and its last line only says that it gave up.
+        self.stderr
+            .lines()
+            .find(|line| line.starts_with("error: "))
+            .or_else(|| last_nonblank_line(&self.stderr))
+            .or_else(|| last_nonblank_line(&self.stdout))
+    }
+}
+
+fn last_nonblank_line(text: &str) -> Option<&str> {
+    text.lines().rfind(|line| !line.trim().is_empty())
+}
+
+/// Runs the command to its end. Returns `None` if it was killed for exceeding `limit`.
+fn capture_output(
     command: Command,
     input: &str,
     limit: Duration,
-) -> io::Result<Option<(bool, String, String)>> {
-    let [mut stdin, stdout, stderr] = [
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-    ];
+) -> io::Result<Option<ToolOutput>> {
+    // Files stand in for pipes, so that neither side can block the other.
+    let mut stdin = tempfile()?;
+    let stdout = tempfile()?;
+    let stderr = tempfile()?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
-    let mut command = tokio::process::Command::from(command);
+
+    let mut command = AsyncCommand::from(command);
     command
-        .stdin(Stdio::from(stdin))
+        .stdin(stdin)
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?)
         .process_group(0);
-    let status = tokio::runtime::Builder::new_current_thread()
+    let runtime = runtime::Builder::new_current_thread()
         .enable_all()
-        .build()?
-        .block_on(async {
-            let mut child = command.spawn()?;
-            let status = tokio::time::timeout(limit, child.wait())
-                .await
-                .ok()
-                .transpose()?;
-            if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-                rustix::process::kill_process_group(group, Signal::KILL)?;
-                child.wait().await?;
-            }
-            io::Result::Ok(status)
-        })?;
-    let text = |mut file: std::fs::File| {
-        let mut bytes = Vec::new();
-        file.rewind()
-            .and_then(|()| file.take(MOST_OUTPUT).read_to_end(&mut bytes))?;
-
-        io::Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
+        .build()?;
+    let Some(status) = runtime.block_on(run_with_limit(&mut command, limit))? else {
+        return Ok(None);
     };
-    status
-        .map(|status| Ok((status.success(), text(stdout)?, text(stderr)?)))
-        .transpose()
+
+    Ok(Some(ToolOutput {
+        status,
+        stdout: read_output(stdout)?,
+        stderr: read_output(stderr)?,
+    }))
+}
+
+/// Returns the exit status, or kills the command's process group after `limit` and returns `None`.
+async fn run_with_limit(
+    command: &mut AsyncCommand,
+    limit: Duration,
+) -> io::Result<Option<ExitStatus>> {
+    let mut child = command.spawn()?;
+    if let Ok(status) = timeout(limit, child.wait()).await {
+        return Ok(Some(status?));
+    }
+    if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        kill_process_group(group, Signal::KILL)?;
+        child.wait().await?;
+    }
+    Ok(None)
+}
+
+fn read_output(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -1,4 +1,8 @@
-//! Reading files that anything may have written.
+//! Reads files that any program may have written.
+//!
+//! Such a file may be huge, not text, or a named pipe, so every read here has a size limit and
+//! none waits. A missing file gives `None`. An unreadable one gives an error, and is never taken
+//! for a missing one.
 
 use std::fs::{File, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -14,52 +18,68 @@ use super::error::{Error, ParseError, Result};
 use super::phrase::say;
 use super::text::decode_text;
 
-/// The most that a request, a response or any other document may hold.
-pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
+const MEBIBYTE: u64 = 1 << 20;
 
-/// Changes whenever a file does. The change time is in it because, unlike the modification time,
-/// no program can set it back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FileStamp {
-    inode: u64,
-    pub size: u64,
-    changed: (i64, i64),
-    pub modified: Timestamp,
-}
+/// The size limit of a request, a response or any other document.
+pub const MAX_DOCUMENT_BYTES: u64 = 8 * MEBIBYTE;
 
-impl FileStamp {
-    /// Tells two stamps apart, in a sixth of the room.
-    pub fn fingerprint(self) -> NonZeroU64 {
-        NonZeroU64::MIN | BuildHasherDefault::<DefaultHasher>::new().hash_one(self)
-    }
-
-    pub fn from_metadata(metadata: &Metadata) -> Self {
-        Self {
-            inode: metadata.ino(),
-            size: metadata.len(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-            modified: metadata
-                .modified()
-                .ok()
-                .and_then(|time| time.try_into().ok())
-                .unwrap_or_default(),
-        }
+/// Reads a document and parses its text. Returns `None` if there is no such file.
+pub fn read_parsed<T>(
+    path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, ParseError>,
+) -> Result<Option<T>, ParseError> {
+    match read_text(path)? {
+        Some(text) => Ok(Some(parse(&text)?)),
+        None => Ok(None),
     }
 }
 
-/// Opens a regular file. Opening a named pipe in the usual way would wait for ever.
-pub fn open_regular_file(path: &Path) -> io::Result<(File, Metadata)> {
-    open_as(path, OFlags::RDONLY)
+/// Returns the text of a document, or `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>, ParseError> {
+    match read_bytes(path)? {
+        Some(bytes) => Ok(Some(decode_text(&bytes)?)),
+        None => Ok(None),
+    }
 }
 
-/// A document that is no link, with its stamp, in as few calls as there can be. It fails for anything else.
+/// Reads a document's text from `source`. `expected_size` only sizes the buffer.
+pub fn read_text_from(source: impl Read, expected_size: u64) -> Result<String, ParseError> {
+    let bytes = read_to_limit(source, expected_size, MAX_DOCUMENT_BYTES)?;
+    decode_text(&bytes)
+}
+
+/// Returns the bytes of a document, or `None` if there is no such file.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, ParseError> {
+    read_bytes_up_to(path, MAX_DOCUMENT_BYTES)
+}
+
+/// Returns the bytes of a file that the caller has just seen, and fails if it has gone since.
+pub fn read_existing_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    let bytes = read_bytes_up_to(path, max_bytes).map_err(|error| error.in_file(path))?;
+    bytes.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))
+}
+
+/// Whether the file at `path` holds exactly these bytes.
+pub fn has_contents(path: &Path, expected: &[u8]) -> bool {
+    match read_bytes_up_to(path, expected.len() as u64) {
+        Ok(Some(bytes)) => bytes == expected,
+        Ok(None) | Err(_) => false,
+    }
+}
+
+/// Reads a document and its stamp in as few system calls as possible.
+///
+/// This handles only the usual case. It fails for a link, a file that is too large, and a file
+/// whose size changes during the read.
 pub fn read_with_stamp(path: &Path) -> io::Result<(FileStamp, Vec<u8>)> {
-    let (mut file, metadata) = open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
-    let size = Some(metadata.len())
-        .filter(|size| *size <= MAX_DOCUMENT_BYTES)
-        .ok_or(ErrorKind::FileTooLarge)?;
+    let (mut file, metadata) = open_with_flags(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
+    let size = metadata.len();
+    if size > MAX_DOCUMENT_BYTES {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+
+    // Asking for one byte too many shows that the end was reached, without a second read.
     let mut bytes = vec![0; size as usize + 1];
-    // To get less than was asked for, and just as much as there should be, is to have reached the end.
     let length = file.read(&mut bytes)?;
     if length as u64 != size {
         return Err(ErrorKind::InvalidData.into());
@@ -68,90 +88,99 @@ pub fn read_with_stamp(path: &Path) -> io::Result<(FileStamp, Vec<u8>)> {
     Ok((FileStamp::from_metadata(&metadata), bytes))
 }
 
-/// [`open_regular_file`], for a file of Sophie's own, which is never a link.
+/// The parts of a file's metadata that change whenever the file does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileStamp {
+    inode: u64,
+    pub size: u64,
+    /// The change time in seconds and nanoseconds. No program can set it back, unlike `modified`.
+    change_time: (i64, i64),
+    pub modified: Timestamp,
+}
+
+impl FileStamp {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
+        let modified = match metadata.modified() {
+            Ok(time) => Timestamp::try_from(time).unwrap_or_default(),
+            Err(_) => Timestamp::default(),
+        };
+        Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            change_time: (metadata.ctime(), metadata.ctime_nsec()),
+            modified,
+        }
+    }
+
+    /// Returns a hash that tells two stamps apart in a sixth of the memory.
+    pub fn fingerprint(self) -> NonZeroU64 {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(self);
+        // Setting the lowest bit rules out zero.
+        NonZeroU64::MIN | hash
+    }
+}
+
+/// Opens a regular file for reading, and fails for anything else. `File::open` would wait for ever
+/// on a named pipe.
+pub fn open_regular_file(path: &Path) -> io::Result<(File, Metadata)> {
+    open_with_flags(path, OFlags::RDONLY)
+}
+
+/// Like [`open_regular_file`], but refuses a link. Sophie's own files are never links.
 pub fn open_no_follow(path: &Path) -> io::Result<File> {
-    Ok(open_as(path, OFlags::RDONLY | OFlags::NOFOLLOW)?.0)
+    let (file, _) = open_with_flags(path, OFlags::RDONLY | OFlags::NOFOLLOW)?;
+    Ok(file)
 }
 
-/// [`open_no_follow`], for a file that is written in place. It is made if it is not there.
+/// Like [`open_no_follow`], for a file that is written in place. A missing file is created.
 pub fn open_writable_no_follow(path: &Path) -> io::Result<File> {
-    Ok(open_as(path, OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW)?.0)
+    let (file, _) = open_with_flags(path, OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW)?;
+    Ok(file)
 }
 
-fn open_as(path: &Path, access: OFlags) -> io::Result<(File, Metadata)> {
+fn open_with_flags(path: &Path, access: OFlags) -> io::Result<(File, Metadata)> {
     let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
     let file = File::from(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?);
     let metadata = file.metadata()?;
-    if metadata.is_file() {
-        Ok((file, metadata))
-    } else {
-        Err(io::Error::other("not a regular file"))
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
     }
+    Ok((file, metadata))
 }
 
-/// The bytes of a document, or `None` if there is no such file.
-pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, ParseError> {
-    read_bytes_up_to(path, MAX_DOCUMENT_BYTES)
-}
-
-pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Option<Vec<u8>>, ParseError> {
-    match open_regular_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(unreadable_error(&error)),
-        Ok((_, metadata)) if metadata.len() > most => Err(too_large_error(most)),
-        Ok((file, metadata)) => take(file, metadata.len(), most).map(Some),
+fn read_bytes_up_to(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>, ParseError> {
+    let (file, metadata) = match open_regular_file(path) {
+        Ok(opened) => opened,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(unreadable_error(&error)),
+    };
+    if metadata.len() > max_bytes {
+        return Err(too_large_error(max_bytes));
     }
+    Ok(Some(read_to_limit(file, metadata.len(), max_bytes)?))
 }
 
-/// Whether the file at `path` has just these bytes.
-pub fn has_contents(path: &Path, expected: &[u8]) -> bool {
-    read_bytes_up_to(path, expected.len() as u64)
-        .is_ok_and(|there| there.as_deref() == Some(expected))
-}
-
-/// All of a file that was there a moment ago, and is known to be no larger than `most`.
-pub fn read_existing_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let bytes = read_bytes_up_to(path, most).map_err(|flaw| flaw.in_file(path))?;
-    bytes.ok_or_else(|| Error::refused(say!("error.gone", path = path.display())))
-}
-
-/// The text of a document, or `None` if there is no such file.
-pub fn read_text(path: &Path) -> Result<Option<String>, ParseError> {
-    read_bytes(path)?
-        .map(|bytes| decode_text(&bytes))
-        .transpose()
-}
-
-/// None if there is no such file. One that cannot be read is never taken for one that is not there.
-pub fn read_parsed<T>(
-    path: &Path,
-    parse: impl FnOnce(&str) -> Result<T, ParseError>,
-) -> Result<Option<T>, ParseError> {
-    read_text(path)?.as_deref().map(parse).transpose()
-}
-
-/// The text that `source` gives, which is expected to be about `size` bytes.
-pub fn read_text_from(source: impl Read, size: u64) -> Result<String, ParseError> {
-    decode_text(&take(source, size, MAX_DOCUMENT_BYTES)?)
-}
-
-fn take(source: impl Read, size: u64, most: u64) -> Result<Vec<u8>, ParseError> {
-    let mut bytes = Vec::with_capacity(usize::try_from(size).unwrap_or_default() + 1);
+/// Reads all of `source`, and fails if it holds more than `max_bytes`.
+fn read_to_limit(
+    source: impl Read,
+    expected_size: u64,
+    max_bytes: u64,
+) -> Result<Vec<u8>, ParseError> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected_size).unwrap_or_default() + 1);
     let length = source
-        .take(most + 1)
+        .take(max_bytes + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable_error(&error))?;
-    if length as u64 > most {
-        Err(too_large_error(most))
-    } else {
-        Ok(bytes)
+    if length as u64 > max_bytes {
+        return Err(too_large_error(max_bytes));
     }
+    Ok(bytes)
 }
 
 pub fn unreadable_error(error: &io::Error) -> ParseError {
     say!("problem.unreadable", cause = error).into()
 }
 
-pub fn too_large_error(most: u64) -> ParseError {
-    say!("problem.too_large", most = most >> 20).into()
+pub fn too_large_error(max_bytes: u64) -> ParseError {
+    say!("problem.too_large", most = max_bytes / MEBIBYTE).into()
 }

@@ -1,4 +1,7 @@
-//! Bytes to text, and text to something that is safe to put on a terminal.
+//! Helpers for text that anyone may have written.
+//!
+//! In the order of this file, they decode bytes, reveal characters that a terminal would obey or
+//! hide, quote text in Markdown, shorten text, and suggest a name for a mistyped one.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -10,41 +13,46 @@ use unicode_width::UnicodeWidthStr;
 use super::error::ParseError;
 use super::phrase::say;
 
-/// Reads UTF-8, or UTF-16 with a byte order mark. Every line of the result ends in `\n` alone.
+/// The symbols for the ASCII control characters, such as `␛`, start at this code point.
+const FIRST_CONTROL_PICTURE: u32 = 0x2400;
+
+/// The fewest backticks or tildes that make a Markdown code fence.
+const MIN_FENCE_LENGTH: usize = 3;
+
+/// A name is suggested only if its Jaro-Winkler similarity, from 0 to 1, is above this.
+const MIN_SIMILARITY: f64 = 0.75;
+
+/// Reads UTF-8, or UTF-16 with a byte order mark, and turns every line ending into `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, ParseError> {
     decode_text_borrowed(bytes).map(Cow::into_owned)
 }
 
-/// [`decode_text`], without a copy where none is needed.
+/// Like [`decode_text`], but makes no copy where none is needed.
 pub fn decode_text_borrowed(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let bad = if malformed {
-        text.find(['\u{fffd}', '\0'])
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let first_bad_offset = if is_malformed {
+        text.find([char::REPLACEMENT_CHARACTER, '\0'])
     } else {
         memchr::memchr(0, text.as_bytes())
     };
-    if let Some(offset) = bad {
-        return Err(ParseError::at_line(
-            line_number_at(&text, offset),
-            say!("problem.not_text"),
-        ));
+    if let Some(offset) = first_bad_offset {
+        let line = line_number_at(&text, offset);
+        return Err(ParseError::at_line(line, say!("problem.not_text")));
     }
+
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         return Ok(text.replace("\r\n", "\n").replace('\r', "\n").into());
     }
     Ok(text)
 }
 
-/// The number, from 1, of the line that holds byte `offset`.
+/// Returns the number, from 1, of the line that holds byte `offset`.
 pub fn line_number_at(text: &str, offset: usize) -> usize {
-    text.bytes()
-        .take(offset)
-        .filter(|byte| *byte == b'\n')
-        .count()
-        + 1
+    let line_ends = text.bytes().take(offset).filter(|byte| *byte == b'\n');
+    line_ends.count() + 1
 }
 
-/// Composes Hangul and accents, which macOS stores taken apart.
+/// Composes Hangul syllables and accented letters, which macOS stores in separate parts.
 pub fn to_nfc(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) {
         Cow::Borrowed(text)
@@ -53,146 +61,174 @@ pub fn to_nfc(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Whether `c` is a composed Korean syllable.
 pub fn is_hangul(c: char) -> bool {
     matches!(c, '가'..='힣')
 }
 
 /// Whether a terminal would obey `c`, or hide it, instead of showing it.
 pub fn is_hidden_char(c: char) -> bool {
-    c.is_control()
-        || matches!(
-            c,
-            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-        )
-        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}')
-        || matches!(
-            c,
-            '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{ffa0}'
-        )
-        || matches!(c, '\u{fe00}'..='\u{fe0d}')
+    match c {
+        // Printable ASCII comes first because most text is nothing else.
+        ' '..='~' => false,
+        // Line and paragraph separators, and the marks that change the direction of text.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' => true,
+        // Spaces, joiners, hyphens and other formatting characters that have no width.
+        '\u{ad}' | '\u{34f}' | '\u{180e}' | '\u{200b}' | '\u{2060}'..='\u{206f}' | '\u{feff}' => {
+            true
+        }
+        // Hangul fillers, which are blank.
+        '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' => true,
+        // Annotation marks, tags, and the variation selectors that no emoji uses.
+        '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}' | '\u{fe00}'..='\u{fe0d}' => true,
+        _ => c.is_control(),
+    }
 }
 
-/// Whether `c` is a joiner or a selector where no emoji and no script needs one, so that it can only hide.
-fn is_stray(before: char, c: char) -> bool {
-    let joins = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}');
-    let is_emoji = matches!(
-        (before, c),
-        ('\u{fe0f}', '\u{200d}') | ('0'..='9' | '#' | '*', '\u{fe0f}')
-    );
-    joins(c) && !is_emoji && (before.is_ascii() || is_hangul(before) || joins(before))
-}
-
-/// Whether [`is_hidden_char`] holds for any character. Most text has no byte that could start one.
+/// Whether [`is_hidden_char`] holds for any character of `text`.
 pub fn has_hidden_chars(text: &str) -> bool {
-    let may_start = |byte: &u8| {
-        // A Hangul syllable starts with one of these four.
-        (*byte < 0x20) | ((*byte >= 0x7f) & (byte & 0xc0 != 0x80) & (byte.wrapping_sub(0xea) > 3))
-    };
-    text.as_bytes()
-        .iter()
-        .fold(false, |any, byte| any | may_start(byte))
-        && text.contains(is_hidden_char)
+    !is_printable_ascii_or_hangul(text) && text.contains(is_hidden_char)
+}
+
+/// A quick test, on bytes alone, that clears most text of having hidden characters.
+fn is_printable_ascii_or_hangul(text: &str) -> bool {
+    // The loop has no early return, so that the compiler can test many bytes at once.
+    let mut is_all_visible = true;
+    for &byte in text.as_bytes() {
+        // In UTF-8, 0x80 to 0xbf only continue a character. 0xea to 0xed start U+A000 to U+D7FF,
+        // which holds the Hangul syllables and no hidden character.
+        is_all_visible &= matches!(byte, b' '..=b'~' | 0x80..=0xbf | 0xea..=0xed);
+    }
+    is_all_visible
 }
 
 /// Shows control characters and direction overrides as symbols. Line ends stay.
 pub fn escape_for_terminal(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut last = ' ';
+    let mut escaped = String::with_capacity(text.len());
+    let mut previous = ' ';
     for c in to_nfc(text).chars() {
-        let before = std::mem::replace(&mut last, c);
         match c {
-            '\n' => out.push(c),
-            '\t' => out.push_str("    "),
-            '\0'..='\x1f' => out.extend(char::from_u32(0x2400 + u32::from(c))),
-            _ if is_hidden_char(c) || is_stray(before, c) => {
-                let _ = write!(out, "<U+{:04X}>", u32::from(c));
+            '\n' | ' '..='~' => escaped.push(c),
+            '\t' => escaped.push_str("    "),
+            '\0'..='\x1f' => escaped.push(control_picture(c)),
+            _ if is_hidden_char(c) || is_needless_joiner(previous, c) => {
+                let _ = write!(escaped, "<U+{:04X}>", u32::from(c));
             }
-            _ => out.push(c),
+            _ => escaped.push(c),
         }
+        previous = c;
     }
-    out
+    escaped
 }
 
-/// [`escape_for_terminal`], on one line.
+/// Like [`escape_for_terminal`], but also turns line ends into spaces.
 pub fn escape_for_terminal_line(text: &str) -> String {
     escape_for_terminal(text).replace('\n', " ")
 }
 
-/// As a Markdown quotation, in which no line can be taken for a header.
+fn control_picture(control: char) -> char {
+    char::from_u32(FIRST_CONTROL_PICTURE + u32::from(control))
+        .unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+/// Whether `c` is an invisible joiner or selector in a place where no emoji or script needs one.
+fn is_needless_joiner(previous: char, c: char) -> bool {
+    if !is_joiner_or_selector(c) {
+        return false;
+    }
+    // The first pair occurs in emoji such as the heart on fire, and the second in keycaps.
+    let is_part_of_emoji = matches!(
+        (previous, c),
+        ('\u{fe0f}', '\u{200d}') | ('0'..='9' | '#' | '*', '\u{fe0f}')
+    );
+    if is_part_of_emoji {
+        return false;
+    }
+    previous.is_ascii() || is_hangul(previous) || is_joiner_or_selector(previous)
+}
+
+fn is_joiner_or_selector(c: char) -> bool {
+    matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}')
+}
+
+/// Returns `text` as a Markdown quotation, in which no line can be taken for a header.
 pub fn to_blockquote(text: &str) -> String {
-    text.lines()
+    let lines: Vec<String> = text
+        .lines()
         .map(|line| format!("> {line}").trim_end().to_owned())
-        .collect::<Vec<_>>()
-        .join("\n")
+        .collect();
+    lines.join("\n")
 }
 
-/// The run of backticks or tildes with which the line opens or closes a code block.
+/// Returns the run of backticks or tildes with which `line` opens or closes a code block.
 pub fn code_fence_marker(line: &str) -> Option<&str> {
-    let mark = line
-        .chars()
-        .next()
-        .filter(|mark| matches!(mark, '`' | '~'))?;
-    let info = line.trim_start_matches(mark);
-    Some(&line[..line.len() - info.len()]).filter(|fence| fence.len() >= 3 && !info.contains(mark))
+    let mark = line.chars().next()?;
+    if !matches!(mark, '`' | '~') {
+        return None;
+    }
+    let rest = line.trim_start_matches(mark);
+    let fence = &line[..line.len() - rest.len()];
+    if fence.len() < MIN_FENCE_LENGTH || rest.contains(mark) {
+        return None;
+    }
+    Some(fence)
 }
 
-/// As a Markdown code block, which no line of `text` can close.
+/// Returns `text` as a Markdown code block, with a fence too long for any line of it to close.
 pub fn to_code_block(language: &str, text: &str) -> String {
-    let longest = text
-        .split(|c| c != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!(
-        "{fence}{language}\n{}\n{fence}",
-        text.trim_end_matches('\n')
-    )
+    let backtick_runs = text.split(|c| c != '`');
+    let longest_run = backtick_runs.map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(MIN_FENCE_LENGTH.max(longest_run + 1));
+    let body = text.trim_end_matches('\n');
+    format!("{fence}{language}\n{body}\n{fence}")
 }
 
-/// At most `most` characters of `text`, with an ellipsis if some were left out.
-pub fn truncate_chars(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// Returns at most `max_chars` characters of `text`, and an ellipsis if some were left out.
+pub fn truncate_chars(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),
         None => text.to_owned(),
     }
 }
 
-/// `text` in exactly `columns` columns of a terminal: padded, or cut between characters.
+/// Pads or cuts `text` to exactly `columns` columns of a terminal.
 pub fn fit_to_width(text: &str, columns: usize) -> String {
     let mut fitted = truncate_to_width(text, columns);
-    fitted.extend(std::iter::repeat_n(
-        ' ',
-        columns.saturating_sub(fitted.width()),
-    ));
+    for _ in fitted.width()..columns {
+        fitted.push(' ');
+    }
     fitted
 }
 
-/// `text` in at most `columns` columns, with an ellipsis if it was cut.
+/// Cuts `text` between characters to at most `columns` columns, the last of them an ellipsis.
 pub fn truncate_to_width(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.to_owned();
     }
-    let mut used = 0;
-    let fits = |grapheme: &&str| {
-        used += grapheme.width();
-        used < columns
-    };
-    text.graphemes(true)
-        .take_while(fits)
-        .chain((columns > 0).then_some("…"))
-        .collect()
+    let mut truncated = String::new();
+    let mut width = 0;
+    for grapheme in text.graphemes(true) {
+        width += grapheme.width();
+        if width >= columns {
+            break;
+        }
+        truncated.push_str(grapheme);
+    }
+    if columns > 0 {
+        truncated.push('…');
+    }
+    truncated
 }
 
-/// The known name that `typed` is most likely a slip for.
+/// Returns the known name that `typed` is most likely a typo for, if any is close enough.
 pub fn closest_match<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    known
+    let (_, closest) = known
         .into_iter()
         .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness > 0.75)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
+        .filter(|(similarity, _)| *similarity > MIN_SIMILARITY)
+        .max_by(|(a, _), (b, _)| a.total_cmp(b))?;
+    Some(closest)
 }
 
 #[cfg(test)]
@@ -219,8 +255,8 @@ mod tests {
 
     #[test]
     fn other_encodings_are_refused_with_the_line() {
-        let flaw = decode_text(b"status: done\n\xbf\xcf\xb7\xe1\n").unwrap_err();
-        assert_eq!((flaw.line, flaw.cause.code()), (Some(2), "not_text"));
+        let error = decode_text(b"status: done\n\xbf\xcf\xb7\xe1\n").unwrap_err();
+        assert_eq!((error.line, error.cause.code()), (Some(2), "not_text"));
         assert_eq!(decode_text(b"s\0t\0").unwrap_err().line, Some(1));
     }
 
@@ -235,7 +271,7 @@ mod tests {
     }
 
     #[test]
-    fn the_quick_look_misses_no_hidden_character() {
+    fn the_byte_test_misses_no_hidden_character() {
         assert!(
             (char::MIN..=char::MAX)
                 .all(|c| has_hidden_chars(c.encode_utf8(&mut [0; 4])) == is_hidden_char(c))

@@ -1,7 +1,9 @@
-//! The closed sets of words, and how they are recognised in what people and models write.
+//! Closed sets of words, such as the states of an attempt, and how they are recognised in what
+//! people and models write.
 //!
-//! The spellings are data in `assets/words.toml`. A word that is not there stays as it was
-//! written and never counts as any known one.
+//! [`vocabulary!`] defines such a set as an enum that implements [`Vocabulary`]. The accepted
+//! synonyms, such as `completed` and `완료` for `done`, are data in `assets/words.toml`. A word that
+//! is not listed is kept as a [`ParsedWord::Unknown`], and never counts as a known one.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -9,49 +11,73 @@ use std::sync::LazyLock;
 use arcstr::ArcStr;
 use serde::{Serialize, Serializer};
 
+use super::assets::parse_embedded_toml;
 use super::phrase::Phrase;
 use super::text::{to_nfc, truncate_chars};
+
+/// Any of these marks starts a remark after a word.
+const REMARK_MARKS: [char; 9] = ['(', '—', '–', '←', '#', ',', ';', '.', ':'];
+
+const MAX_UNKNOWN_WORD_CHARS: usize = 60;
+
+/// The distance in code points from an ASCII character to its full-width form.
+const FULL_WIDTH_OFFSET: u32 = 0xfee0;
 
 /// A closed set with a table of its own in `assets/words.toml` or `assets/text/`.
 pub trait Vocabulary: Copy + PartialEq + 'static {
     const TABLE: &'static str;
     const ALL: &'static [Self];
 
-    /// The spelling in files and JSON.
+    /// Returns the word's spelling in files and JSON.
     fn name(self) -> &'static str;
 
-    /// The word on screen.
+    /// Returns the word as it is shown on screen.
     fn label(self) -> Phrase;
 
+    /// Returns the word whose [`Self::name`] is exactly `name`.
     fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|word| word.name() == name)
     }
 
-    /// The word that all of `text` spells.
+    /// Returns the word that the whole of `text` spells, in any case, with any decoration or as a
+    /// synonym. So `**Completed**` gives `done`.
     fn spelt(text: &str) -> Option<Self> {
-        Self::named(text)
-            .or_else(|| Self::named(SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?))
+        if let Some(word) = Self::named(text) {
+            return Some(word);
+        }
+        let name = SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?;
+        Self::named(name)
     }
 
-    /// Also takes a remark after the word, as in `done (3 files)`, unless the remark holds a
-    /// different word of the set.
+    /// Like [`Self::spelt`], but allows a remark after the word, as in `done (3 files)`. A remark
+    /// that holds a different word of the set, as in `done (partial)`, gives `None`.
     fn read(text: &str) -> Option<Self> {
-        Self::spelt(text).or_else(|| {
-            let text = text.replace(" - ", "—").replace("<-", "←");
-            let (head, remark) = text.split_once(['(', '—', '–', '←', '#', ',', ';', '.', ':'])?;
-            let word = Self::spelt(head)?;
-            let mut others = remark
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .filter_map(Self::spelt);
-            others.all(|other| other == word).then_some(word)
-        })
+        if let Some(word) = Self::spelt(text) {
+            return Some(word);
+        }
+        let text = text.replace(" - ", "—").replace("<-", "←");
+        let (head, remark) = text.split_once(REMARK_MARKS)?;
+        let word = Self::spelt(head)?;
+        let is_contradicted = remark
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter_map(Self::spelt)
+            .any(|other| other != word);
+        if is_contradicted { None } else { Some(word) }
     }
 }
 
+/// Defines an enum that implements [`Vocabulary`], from its name, its table in the assets, and each
+/// variant with its spelling in files.
 macro_rules! vocabulary {
-    ($(#[$doc:meta])* $set:ident in $table:literal { $($(#[$note:meta])* $word:ident = $name:literal),* $(,)? }) => {
+    (
+        $(#[$doc:meta])*
+        $set:ident in $table:literal {
+            $($(#[$note:meta])* $word:ident = $name:literal),* $(,)?
+        }
+    ) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $set { $($(#[$note])* #[serde(rename = $name)] $word),* }
 
         impl $crate::base::vocabulary::Vocabulary for $set {
@@ -72,7 +98,7 @@ macro_rules! vocabulary {
 pub(crate) use vocabulary;
 
 vocabulary! {
-    /// The dispatcher's word.
+    /// How far an attempt has got, as recorded by whoever runs it.
     State in "state" {
         Queued = "queued", Running = "running", Verifying = "verifying",
         Succeeded = "succeeded", Waiting = "waiting", Failed = "failed",
@@ -80,17 +106,21 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// The worker's word.
-    Status in "status" { Done = "done", Partial = "partial", Failed = "failed", Blocked = "blocked" }
+    /// What a worker says about its own work.
+    Status in "status" {
+        Done = "done", Partial = "partial", Failed = "failed", Blocked = "blocked",
+    }
 }
 
 vocabulary! {
-    /// The reviewer's word.
-    Verdict in "verdict" { Pass = "pass", ReviseRequired = "revise_required", Hold = "hold", Escalate = "escalate" }
+    /// What a reviewer concludes.
+    Verdict in "verdict" {
+        Pass = "pass", ReviseRequired = "revise_required", Hold = "hold", Escalate = "escalate",
+    }
 }
 
 vocabulary! {
-    /// The evidence gate's word, which a worker also uses for its own check.
+    /// What the evidence gate concludes. A worker uses the same words for its own check.
     GateResult in "gate" { Pass = "pass", Rework = "rework", AskBack = "ask-back", Exit = "exit" }
 }
 
@@ -99,6 +129,7 @@ vocabulary! {
 }
 
 vocabulary! {
+    /// A flag's value, in any of the ways that people write true and false.
     BoolWord in "flag" { True = "true", False = "false" }
 }
 
@@ -111,10 +142,10 @@ pub enum ParsedWord<T> {
 
 impl<T: Vocabulary> ParsedWord<T> {
     pub fn parse(text: &str) -> Self {
-        T::read(text).map_or_else(
-            || Self::Unknown(truncate_chars(text.trim(), 60).into()),
-            Self::Known,
-        )
+        match T::read(text) {
+            Some(word) => Self::Known(word),
+            None => Self::Unknown(truncate_chars(text.trim(), MAX_UNKNOWN_WORD_CHARS).into()),
+        }
     }
 
     pub fn known(&self) -> Option<T> {
@@ -145,53 +176,61 @@ impl<T: Vocabulary> Serialize for ParsedWord<T> {
     }
 }
 
-/// Keeps only what tells words apart: letters and digits, and signs that doubt or deny.
+/// Reduces `text` to what tells words apart: letters in lower case, digits, and the signs that
+/// doubt or deny. So `**Done**` becomes `done`, but `done?` and `~~done~~` stay different from it.
 pub fn fold_spelling(text: &str) -> String {
     if text.is_ascii() {
-        let kept = text
-            .bytes()
-            .filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~'));
-        let mut folded = String::with_capacity(text.len());
-        folded.extend(kept.map(|byte| char::from(byte.to_ascii_lowercase())));
-        return folded;
+        return fold_ascii_spelling(text);
     }
-    let meaningful = |c: &char| c.is_alphanumeric() || matches!(c, '?' | '~' | '❌' | '✗' | '✘');
-    // An East Asian input method may type any letter or sign in its full-width form.
-    let narrow = |c: char| match c {
-        '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
-        _ => c,
-    };
     to_nfc(text)
         .chars()
-        .map(narrow)
-        .filter(meaningful)
+        .map(to_half_width)
+        .filter(|c| c.is_alphanumeric() || matches!(c, '?' | '~' | '❌' | '✗' | '✘'))
         .flat_map(char::to_lowercase)
         .collect()
 }
 
-type SpellingTables<T> = HashMap<String, HashMap<String, T>>;
-
-/// For each table, the word that each folded spelling means.
-static SPELLINGS: LazyLock<SpellingTables<String>> = LazyLock::new(|| {
-    let tables: SpellingTables<Vec<String>> =
-        super::assets::parse_embedded_toml(include_str!("../../assets/words.toml"));
-    let invert = |words: HashMap<String, Vec<String>>| {
-        let mut meanings = HashMap::new();
-        for (word, spellings) in words {
-            meanings.extend(
-                spellings
-                    .iter()
-                    .chain([&word])
-                    .map(|spelling| (fold_spelling(spelling), word.clone())),
-            );
+/// Gives the same result as the general case of [`fold_spelling`], faster.
+fn fold_ascii_spelling(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for &byte in text.as_bytes() {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'?' | b'~') {
+            folded.push(char::from(byte.to_ascii_lowercase()));
         }
-        meanings
-    };
+    }
+    folded
+}
+
+/// Turns `ｄ` into `d`. An East Asian input method may type any letter or sign in full width.
+fn to_half_width(c: char) -> char {
+    match c {
+        '！'..='～' => char::from_u32(u32::from(c) - FULL_WIDTH_OFFSET).unwrap_or(c),
+        _ => c,
+    }
+}
+
+/// Maps each folded spelling in one table to the name of the word that it means.
+type NamesBySpelling = HashMap<String, String>;
+
+static SPELLINGS: LazyLock<HashMap<String, NamesBySpelling>> = LazyLock::new(|| {
+    let tables: HashMap<String, HashMap<String, Vec<String>>> =
+        parse_embedded_toml(include_str!("../../assets/words.toml"));
     tables
         .into_iter()
-        .map(|(table, words)| (table, invert(words)))
+        .map(|(table, synonyms)| (table, index_by_spelling(synonyms)))
         .collect()
 });
+
+fn index_by_spelling(synonyms_by_name: HashMap<String, Vec<String>>) -> NamesBySpelling {
+    let mut names = HashMap::new();
+    for (name, synonyms) in synonyms_by_name {
+        for synonym in synonyms {
+            names.insert(fold_spelling(&synonym), name.clone());
+        }
+        names.insert(fold_spelling(&name), name);
+    }
+    names
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,4 +1,7 @@
-//! How a word may end and still be the same word.
+//! The Korean endings and English inflections that a word may have and still be the same word.
+//!
+//! The word lists are in `assets/terms.toml`, which explains each. A *tail* is the run of Korean
+//! syllables that follows a term: 해줘 in 배포해줘.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -8,117 +11,149 @@ use serde::{Deserialize, Deserializer};
 use crate::base::assets::parse_embedded_toml;
 use crate::base::text::is_hangul;
 
-/// No run of endings is longer, in syllables. The bound keeps a search linear.
-const LONGEST_TAIL: usize = 12;
-const LONGEST_ENDING: usize = 4;
-/// The bytes of one syllable.
-const SYLLABLE: usize = 3;
+/// No run of endings is longer than this. The bound keeps a search linear.
+const MAX_TAIL_SYLLABLES: usize = 12;
+const MAX_ENDING_SYLLABLES: usize = 4;
+
+/// Every Korean syllable takes this many bytes in UTF-8.
+const SYLLABLE_BYTES: usize = 3;
+
+/// A shorter English word is never taken to be inflected.
+const MIN_BASE_LETTERS: usize = 3;
 
 #[derive(Deserialize)]
-pub struct Grammar {
-    particles: GrammarWordSet,
-    endings: GrammarWordSet,
-    verbs: GrammarWordSet,
-    long_endings: GrammarWordSet,
-    pub nouns: GrammarWordSet,
-    uninflected: GrammarWordSet,
+struct Grammar {
+    particles: WordSet,
+    endings: WordSet,
+    verbs: WordSet,
+    long_endings: WordSet,
+    nouns: WordSet,
+    uninflected: WordSet,
 }
 
-pub struct GrammarWordSet(pub HashSet<String>);
+static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/terms.toml")));
 
-impl<'de> Deserialize<'de> for GrammarWordSet {
+/// A set of words, which an asset gives as one string with spaces between them.
+pub struct WordSet(HashSet<String>);
+
+impl<'de> Deserialize<'de> for WordSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(
-            String::deserialize(deserializer)?
-                .split_whitespace()
-                .map(str::to_owned)
-                .collect(),
-        ))
+        let text = String::deserialize(deserializer)?;
+        Ok(Self(text.split_whitespace().map(str::to_owned).collect()))
     }
 }
 
-impl GrammarWordSet {
-    /// The lengths of the entries that `syllables` starts with.
-    fn starting(&self, syllables: &str) -> impl Iterator<Item = usize> {
-        let lengths = (1..=LONGEST_ENDING).map(|count| count * SYLLABLE);
-        lengths.filter(move |length| {
-            syllables
-                .get(..*length)
-                .is_some_and(|start| self.0.contains(start))
+impl WordSet {
+    pub fn contains(&self, word: &str) -> bool {
+        self.0.contains(word)
+    }
+
+    /// Returns the length in syllables of each word of the set that `tail` starts with.
+    fn prefix_lengths(&self, tail: &str) -> impl Iterator<Item = usize> {
+        (1..=MAX_ENDING_SYLLABLES).filter(move |length| {
+            let prefix = tail.get(..length * SYLLABLE_BYTES);
+            prefix.is_some_and(|prefix| self.contains(prefix))
         })
     }
 }
 
-pub static GRAMMAR: LazyLock<Grammar> =
-    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/terms.toml")));
-
-/// The Korean syllables that `text` starts with, as far as they could be endings.
-pub fn leading_hangul(text: &str) -> &str {
-    &text[..text
-        .chars()
-        .take(LONGEST_TAIL)
-        .take_while(|c| is_hangul(*c))
-        .count()
-        * SYLLABLE]
+/// Returns the Korean nouns that are often joined to others without a space, as 상태 is in 봇상태.
+pub fn everyday_nouns() -> impl Iterator<Item = &'static str> {
+    GRAMMAR.nouns.0.iter().map(String::as_str)
 }
 
-pub fn has_verb_prefix(tail: &str) -> bool {
-    GRAMMAR.verbs.starting(tail).next().is_some()
+/// Returns the Korean syllables that `text` starts with, as far as they could be endings.
+pub fn leading_hangul(text: &str) -> &str {
+    let syllables = text
+        .chars()
+        .take(MAX_TAIL_SYLLABLES)
+        .take_while(|c| is_hangul(*c))
+        .count();
+    &text[..syllables * SYLLABLE_BYTES]
+}
+
+/// Whether `tail` turns the word before it into a verb, as 해줘 does in 배포해줘.
+pub fn starts_with_verb(tail: &str) -> bool {
+    GRAMMAR.verbs.prefix_lengths(tail).next().is_some()
 }
 
 pub fn is_particle(tail: &str) -> bool {
-    GRAMMAR.particles.0.contains(tail)
+    GRAMMAR.particles.contains(tail)
 }
 
-/// Whether `tail` is only particles and endings, after a term of so many syllables.
-pub fn is_ending(tail: &str, syllables: usize) -> bool {
-    let mut reached = [false; LONGEST_TAIL + 1];
-    reached[0] = true;
-    if syllables > 1 {
-        GRAMMAR
-            .long_endings
-            .starting(tail)
-            .for_each(|length| reached[length / SYLLABLE] = true);
-    }
-    let count = tail.len() / SYLLABLE;
-    for at in 0..count {
-        if reached[at] {
-            let rest = &tail[at * SYLLABLE..];
-            if has_verb_prefix(rest) {
-                return true;
-            }
-            GRAMMAR
-                .endings
-                .starting(rest)
-                .for_each(|length| reached[at + length / SYLLABLE] = true);
+/// Whether `tail`, which [`leading_hangul`] returned, is only particles and endings. After 봇, the
+/// tail 들한테도 is 들, 한테 and 도.
+pub fn is_ending(tail: &str, term_syllables: usize) -> bool {
+    // Entry `n` says whether the first `n` syllables can be split into endings.
+    let mut is_boundary = [false; MAX_TAIL_SYLLABLES + 1];
+    is_boundary[0] = true;
+    // After a term of one syllable, these endings would match too many other words.
+    if term_syllables > 1 {
+        for length in GRAMMAR.long_endings.prefix_lengths(tail) {
+            is_boundary[length] = true;
         }
     }
-    reached[count]
+
+    let tail_syllables = tail.len() / SYLLABLE_BYTES;
+    for position in 0..tail_syllables {
+        if !is_boundary[position] {
+            continue;
+        }
+        let rest = &tail[position * SYLLABLE_BYTES..];
+        if starts_with_verb(rest) {
+            return true;
+        }
+        for length in GRAMMAR.endings.prefix_lengths(rest) {
+            is_boundary[position + length] = true;
+        }
+    }
+    is_boundary[tail_syllables]
 }
 
-/// Whether `written` is a plural, a past or an -ing form of the English word `base`.
-pub fn has_inflected_form(base: &str, written: &str) -> bool {
-    let Some(last) = base.chars().next_back().filter(char::is_ascii_alphabetic) else {
+/// Whether `form` is a plural, a past or an -ing form of the English word `base`.
+pub fn is_inflection_of(form: &str, base: &str) -> bool {
+    let Some(last_letter) = base.chars().next_back() else {
         return false;
     };
-    if base.len() < 3
-        || !written
-            .get(..2)
-            .zip(base.get(..2))
-            .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+    if !last_letter.is_ascii_alphabetic()
+        || base.len() < MIN_BASE_LETTERS
+        || !start_alike(form, base)
     {
         return false;
     }
-    let (base, written) = (base.to_ascii_lowercase(), written.to_ascii_lowercase());
-    let Some(end) = written.strip_prefix(&base[..base.len() - 1]) else {
+
+    let base = base.to_ascii_lowercase();
+    let form = form.to_ascii_lowercase();
+    let without_last_letter = &base[..base.len() - 1];
+    let Some(ending) = form.strip_prefix(without_last_letter) else {
         return false;
     };
-    let regular = match (last, end.strip_prefix(last)) {
-        ('e', _) => matches!(end, "es" | "ed" | "ing" | "eing"),
-        ('y', None) => matches!(end, "ies" | "ied"),
-        ('s' | 'x' | 'z' | 'h' | 'o', Some("es")) | (_, Some("s" | "ed" | "ing")) => true,
-        (_, Some(end)) => matches!(end.strip_prefix(last), Some("ed" | "ing")),
-        (_, None) => false,
-    };
-    regular && !GRAMMAR.uninflected.0.contains(&written)
+    // Some words only look inflected: "news" is not a form of "new".
+    is_regular_ending(last_letter, ending) && !GRAMMAR.uninflected.contains(&form)
+}
+
+/// Whether the first two letters agree. This rules out most pairs before anything is allocated.
+fn start_alike(a: &str, b: &str) -> bool {
+    match (a.get(..2), b.get(..2)) {
+        (Some(a), Some(b)) => a.eq_ignore_ascii_case(b),
+        _ => false,
+    }
+}
+
+/// Whether putting `ending` in place of a word's `last_letter` inflects the word.
+fn is_regular_ending(last_letter: char, ending: &str) -> bool {
+    if last_letter == 'e' {
+        // "delete" gives "deletes", "deleted" and "deleting", and "see" gives "seeing".
+        return matches!(ending, "es" | "ed" | "ing" | "eing");
+    }
+    match ending.strip_prefix(last_letter) {
+        // "query" gives "queries" and "queried".
+        None => last_letter == 'y' && matches!(ending, "ies" | "ied"),
+        Some("s" | "ed" | "ing") => true,
+        // "fix" gives "fixes".
+        Some("es") => matches!(last_letter, 's' | 'x' | 'z' | 'h' | 'o'),
+        // "stop" gives "stopped" and "stopping".
+        Some(suffix) => matches!(suffix.strip_prefix(last_letter), Some("ed" | "ing")),
+    }
 }

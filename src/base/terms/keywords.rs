@@ -1,297 +1,216 @@
-//! Words to search for, as a person or a request gives them: with particles and inflections of their own.
+//! Searches texts for the words of a query, whatever particles or inflections either side has.
 //!
-//! [`super::Terms`] must never see a word where there is none. A search must miss none, and read
-//! megabytes: so one automaton finds the stems, and a Korean stem of two syllables counts inside a compound.
+//! A search must miss nothing and may read megabytes. So one automaton finds the stems of all the
+//! keywords, and each stem that it finds is then checked in its context. Unlike with
+//! [`super::TermMatcher`], a Korean stem of two or more syllables also counts inside a compound.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
-use memchr::memmem::Finder;
-use serde::Deserialize;
 
-use super::grammar::{self, GrammarWordSet};
-use super::{WritingSystem, script};
-use crate::base::assets::parse_embedded_toml;
+use super::prefilter::StemPrefilter;
+use super::word_forms::{MAX_WORD_BYTES, base_forms, is_common_word, split_words};
+use super::{WritingSystem, grammar, is_letter_or_digit, writing_system};
 use crate::base::text::{is_hangul, to_nfc};
 
+/// [`Keywords`] keeps one more than this, so that a caller can tell that there were too many.
 pub const MAX_KEYWORDS: usize = 64;
-/// A longer run of letters is a hash or the like, and this much of it tells it apart.
-const LONGEST_WORD: usize = 80;
 
-#[derive(Deserialize)]
-struct KeywordLists {
-    particles: GrammarWordSet,
-    sure_particles: GrammarWordSet,
-    common: GrammarWordSet,
-}
-
-static LISTS: LazyLock<KeywordLists> =
-    LazyLock::new(|| parse_embedded_toml(include_str!("../../../assets/keywords.toml")));
+/// In UTF-8, the separate letters of a Korean syllable start with this byte.
+const JAMO_FIRST_BYTE: u8 = 0xe1;
+/// In UTF-8, the usual combining accents start with this byte.
+const ACCENT_FIRST_BYTE: u8 = 0xcc;
 
 pub struct Keywords {
-    /// For each keyword, the words that it may be a form of.
-    bases: Vec<Vec<String>>,
-    /// The finder knows the case of ASCII letters only, so for any others the text is put in lower case.
-    folds: bool,
-    finder: OnceLock<Option<AhoCorasick>>,
-    /// One for each keyword. They read many times faster than the finder.
-    sieves: Vec<StemPrefilter>,
+    keywords: Vec<Keyword>,
+    /// Whether texts must be put in lower case first. The automaton and the prefilters ignore the
+    /// case of ASCII letters only, so this is set if a keyword has any other letter with a case.
+    needs_lowercasing: bool,
+    /// The automaton is built on first use, because the prefilters often make it needless.
+    automaton: OnceLock<Option<AhoCorasick>>,
 }
 
-/// Looks for a stem in any case of its ASCII letters.
-enum StemPrefilter {
-    Exact(Box<Finder<'static>>),
-    /// With the place of its rarest letter.
-    Lettered(Vec<u8>, usize),
-}
-
-impl StemPrefilter {
-    fn new(stem: &str) -> Self {
-        let rarity = |letter: &u8| {
-            b"etaoinsrdhlcumfpgwybvkxjqz"
-                .iter()
-                .position(|known| known == letter)
-        };
-        match stem
-            .bytes()
-            .enumerate()
-            .filter_map(|(at, byte)| Some((rarity(&byte)?, at)))
-            .max()
-        {
-            Some((_, at)) => Self::Lettered(stem.into(), at),
-            None => Self::Exact(Finder::new(stem).into_owned().into()),
-        }
-    }
-
-    fn passes(&self, text: &str) -> bool {
-        match self {
-            Self::Exact(finder) => finder.find(text.as_bytes()).is_some(),
-            Self::Lettered(stem, rare) => {
-                let around = |at: usize| {
-                    text.as_bytes()
-                        .get(at.checked_sub(*rare)?..)?
-                        .get(..stem.len())
-                };
-                let letters = memchr::memchr2_iter(
-                    stem[*rare],
-                    stem[*rare].to_ascii_uppercase(),
-                    text.as_bytes(),
-                );
-                letters
-                    .filter_map(around)
-                    .any(|found| found.eq_ignore_ascii_case(stem))
-            }
-        }
-    }
+struct Keyword {
+    /// The words that the typed word may be a form of.
+    bases: Vec<String>,
+    /// The prefilter reads many times faster than the automaton.
+    prefilter: StemPrefilter,
 }
 
 impl Keywords {
-    /// Every word of `text`.
+    /// Makes a keyword of every word of `text`.
     pub fn from_all_words(text: &str) -> Self {
-        Self::of(words(&to_nfc(text).to_lowercase()).map(bases))
+        let text = to_nfc(text).to_lowercase();
+        Self::from_base_forms(split_words(&text).map(base_forms))
     }
 
-    /// Those that say what `text` is about.
+    /// Makes keywords of the words that say what `text` is about, leaving out the common ones.
     pub fn from_significant_words(text: &str) -> Self {
-        let tells = |bases: &Vec<String>| !bases.iter().any(|base| LISTS.common.0.contains(base));
-        Self::of(words(&to_nfc(text).to_lowercase()).map(bases).filter(tells))
+        let text = to_nfc(text).to_lowercase();
+        let significant = split_words(&text)
+            .map(base_forms)
+            .filter(|bases| !bases.iter().any(|base| is_common_word(base)));
+        Self::from_base_forms(significant)
     }
 
-    /// One more than [`MAX_KEYWORDS`] is kept, by which a caller can tell that there were too many.
-    fn of(all: impl Iterator<Item = Vec<String>>) -> Self {
-        let mut seen = BTreeSet::new();
-        let is_new = |bases: &Vec<String>| {
-            bases
-                .iter()
-                .filter(|base| !seen.insert((*base).clone()))
-                .count()
-                == 0
-        };
-        let bases: Vec<_> = all.filter(is_new).take(MAX_KEYWORDS + 1).collect();
-        let sieves = bases
-            .iter()
-            .map(|bases| StemPrefilter::new(needle(bases)))
-            .collect();
-        let folds = bases
-            .iter()
-            .flatten()
-            .flat_map(|base| base.chars())
-            .any(|c| !c.is_ascii() && c.is_lowercase());
+    /// Takes the base forms of each word. A word that shares one with an earlier word is dropped.
+    fn from_base_forms(words: impl Iterator<Item = Vec<String>>) -> Self {
+        let mut keywords = Vec::new();
+        let mut earlier_bases = BTreeSet::new();
+        for bases in words {
+            let is_repeat = bases.iter().any(|base| earlier_bases.contains(base));
+            earlier_bases.extend(bases.iter().cloned());
+            if !is_repeat {
+                let prefilter = StemPrefilter::new(common_stem(&bases));
+                keywords.push(Keyword { bases, prefilter });
+            }
+            if keywords.len() > MAX_KEYWORDS {
+                break;
+            }
+        }
         Self {
-            bases,
-            folds,
-            finder: OnceLock::new(),
-            sieves,
+            needs_lowercasing: keywords.iter().any(Keyword::has_non_ascii_case),
+            keywords,
+            automaton: OnceLock::new(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.bases.len()
+        self.keywords.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.bases.is_empty()
+        self.keywords.is_empty()
     }
 
-    /// How often each keyword is in the texts.
+    /// Returns how often each keyword occurs in all the texts together.
     pub fn count_occurrences<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Vec<u32> {
         let mut counts = vec![0; self.len()];
-        let stems = self.bases.iter().map(|bases| needle(bases));
-        let finder = self.finder.get_or_init(|| {
-            AhoCorasick::builder()
-                .ascii_case_insensitive(true)
-                .build(stems)
-                .ok()
-        });
+        let Some(automaton) = self.automaton.get_or_init(|| self.build_automaton()) else {
+            return counts;
+        };
         for text in texts {
-            let text = composed(text);
-            let text = if self.folds {
-                text.to_lowercase().into()
-            } else {
-                text
-            };
-            for found in finder
-                .iter()
-                .flat_map(|finder| finder.find_overlapping_iter(&*text))
-            {
-                let owner = found.pattern().as_usize();
-                counts[owner] += u32::from(stands(&self.bases[owner], &text, found.range()));
+            let mut text = compose(text);
+            if self.needs_lowercasing {
+                text = text.to_lowercase().into();
+            }
+            for stem in automaton.find_overlapping_iter(&*text) {
+                let index = stem.pattern().as_usize();
+                if self.keywords[index].occurs_at(&text, stem.range()) {
+                    counts[index] += 1;
+                }
             }
         }
         counts
     }
 
-    /// False only if one of them is not in `text`. It is quick, and [`Self::are_all_in`] has the last word.
-    pub fn may_all_be_in(&self, text: &str) -> bool {
-        let text = composed(text);
-        self.folds || self.sieves.iter().all(|sieve| sieve.passes(&text))
-    }
-
-    /// The same, for any of those at these places among them.
-    pub fn may_any_be_in(&self, places: impl IntoIterator<Item = usize>, text: &str) -> bool {
-        let text = composed(text);
-        places
-            .into_iter()
-            .any(|place| self.folds || self.sieves[place].passes(&text))
-    }
-
+    /// Whether every keyword occurs in at least one of the texts.
     pub fn are_all_in<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> bool {
         self.is_empty() || !self.count_occurrences(texts).contains(&0)
     }
+
+    /// A quick test before [`Self::are_all_in`]. It is false only if a keyword is surely missing.
+    pub fn may_all_be_in(&self, text: &str) -> bool {
+        let text = compose(text);
+        (0..self.len()).all(|index| self.may_be_in(index, &text))
+    }
+
+    /// A quick test that is false only if all the keywords at these indexes are surely missing.
+    pub fn may_any_be_in(&self, indexes: impl IntoIterator<Item = usize>, text: &str) -> bool {
+        let text = compose(text);
+        indexes
+            .into_iter()
+            .any(|index| self.may_be_in(index, &text))
+    }
+
+    fn may_be_in(&self, index: usize, text: &str) -> bool {
+        self.needs_lowercasing || self.keywords[index].prefilter.is_in(text)
+    }
+
+    fn build_automaton(&self) -> Option<AhoCorasick> {
+        let stems = self
+            .keywords
+            .iter()
+            .map(|keyword| common_stem(&keyword.bases));
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(stems)
+            .ok()
+    }
 }
 
-/// Only text with a byte that starts a jamo or a combining accent can be decomposed.
-fn composed(text: &str) -> Cow<'_, str> {
-    if memchr::memchr2(0xe1, 0xcc, text.as_bytes()).is_some() {
+impl Keyword {
+    fn has_non_ascii_case(&self) -> bool {
+        let mut chars = self.bases.iter().flat_map(|base| base.chars());
+        chars.any(|c| !c.is_ascii() && c.is_lowercase())
+    }
+
+    /// Whether the stem at this range of `text` is the keyword, and not part of some other word.
+    fn occurs_at(&self, text: &str, stem: Range<usize>) -> bool {
+        let mut stem_chars = text[stem.clone()].chars();
+        let system = stem_chars.next().map(writing_system);
+        let is_one_char = stem_chars.next().is_none();
+        match system {
+            Some(WritingSystem::Alphabet) => self.occurs_as_alphabetic_word(text, stem),
+            Some(WritingSystem::Hangul) if is_one_char => self.occurs_as_one_syllable(text, stem),
+            _ => true,
+        }
+    }
+
+    /// Whether the stem starts a word that is a base form of the keyword or an inflection of one.
+    fn occurs_as_alphabetic_word(&self, text: &str, stem: Range<usize>) -> bool {
+        let (before, from_stem) = text.split_at(stem.start);
+        if before.ends_with(is_letter_or_digit) {
+            return false;
+        }
+        let ending_length: usize = text[stem.end..]
+            .chars()
+            .take_while(|c| is_letter_or_digit(*c))
+            .take(MAX_WORD_BYTES)
+            .map(char::len_utf8)
+            .sum();
+        let word_length = MAX_WORD_BYTES.min(stem.len() + ending_length);
+        let word = &from_stem[..from_stem.floor_char_boundary(word_length)];
+        self.bases
+            .iter()
+            .any(|base| word.eq_ignore_ascii_case(base) || grammar::is_inflection_of(word, base))
+    }
+
+    /// Whether a stem of one syllable starts a longer base form (마 in 한옥마을, for 마을), or is a
+    /// word of its own with only endings after it (봇 in 봇이).
+    fn occurs_as_one_syllable(&self, text: &str, stem: Range<usize>) -> bool {
+        let (before, from_stem) = text.split_at(stem.start);
+        let starts_longer_base = self
+            .bases
+            .iter()
+            .any(|base| base.len() > stem.len() && from_stem.starts_with(base.as_str()));
+        if starts_longer_base {
+            return true;
+        }
+        let tail = grammar::leading_hangul(&text[stem.end..]);
+        !before.ends_with(is_hangul) && grammar::is_ending(tail, 1)
+    }
+}
+
+/// Returns what all the forms of a keyword start with: "quer" for "query" and "queries".
+fn common_stem(bases: &[String]) -> &str {
+    let Some(shortest) = bases.iter().min_by_key(|base| base.len()) else {
+        return "";
+    };
+    match shortest.strip_suffix(['e', 'y']) {
+        Some(stem) if stem.len() > 1 => stem,
+        _ => shortest,
+    }
+}
+
+/// Like [`to_nfc`], but faster, because it skips text with no jamo and no combining accent.
+fn compose(text: &str) -> Cow<'_, str> {
+    if memchr::memchr2(JAMO_FIRST_BYTE, ACCENT_FIRST_BYTE, text.as_bytes()).is_some() {
         to_nfc(text)
     } else {
-        text.into()
-    }
-}
-
-/// The runs of one script. A version number is one word, and the particle of `API를` is none.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    let run = move || {
-        let start = rest.find(char::is_alphanumeric)?;
-        let (glued, word) = (start == 0 && rest.len() < text.len(), &rest[start..]);
-        let kind = word.chars().next().map(script);
-        let digit = |c: char| c.is_ascii_digit();
-        let goes_on = |(at, c): &(usize, char)| match c {
-            '.' => word[..*at].ends_with(digit) && word[at + 1..].starts_with(digit),
-            _ => c.is_alphanumeric() && Some(script(*c)) == kind,
-        };
-        let end = word
-            .char_indices()
-            .find(|at| !goes_on(at))
-            .map_or(word.len(), |(at, _)| at);
-        rest = &word[end..];
-        Some((
-            glued,
-            &word[..word.floor_char_boundary(end.min(LONGEST_WORD))],
-        ))
-    };
-    let is_ending = |word: &str| are_particles(word) || grammar::has_verb_prefix(word);
-    std::iter::from_fn(run)
-        .filter(move |(glued, word)| !(*glued && is_ending(word)))
-        .map(|(_, word)| word)
-}
-
-fn are_particles(tail: &str) -> bool {
-    let is_one = |part: &str| LISTS.particles.0.contains(part);
-    is_one(tail)
-        || tail
-            .char_indices()
-            .any(|(at, _)| is_one(&tail[..at]) && is_one(&tail[at..]))
-}
-
-fn bases(word: &str) -> Vec<String> {
-    let cuts = || word.char_indices().map(|(at, _)| word.split_at(at));
-    if word.starts_with(is_hangul) {
-        if let Some((stem, _)) = cuts()
-            .skip(2)
-            .find(|(_, tail)| are_particles(tail) || grammar::has_verb_prefix(tail))
-        {
-            return vec![stem.to_owned()];
-        }
-        let short = cuts()
-            .nth(1)
-            .filter(|(_, tail)| LISTS.sure_particles.0.contains(*tail));
-        return short
-            .map(|(stem, _)| stem)
-            .into_iter()
-            .chain([word])
-            .map(str::to_owned)
-            .collect();
-    }
-    let guesses = cuts().flat_map(|(start, _)| ["", "e", "y"].map(|end| format!("{start}{end}")));
-    let found = guesses
-        .filter(|base| grammar::has_inflected_form(base, word) && !LISTS.common.0.contains(base));
-    found
-        .chain([word.to_owned()])
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
-}
-
-/// What all the forms of a keyword start with.
-fn needle(bases: &[String]) -> &str {
-    let shortest = bases
-        .iter()
-        .min_by_key(|base| base.len())
-        .map_or("", String::as_str);
-    shortest
-        .strip_suffix(['e', 'y'])
-        .filter(|stem| stem.len() > 1)
-        .unwrap_or(shortest)
-}
-
-/// Whether the stem that was found is the keyword, and not a part of some other word.
-fn stands(bases: &[String], text: &str, stem: Range<usize>) -> bool {
-    let (before, from) = text.split_at(stem.start);
-    let lettered = |c| script(c) == WritingSystem::Alphabet;
-    match from.chars().next().map(script) {
-        Some(WritingSystem::Alphabet) if before.ends_with(lettered) => false,
-        Some(WritingSystem::Alphabet) => {
-            let after = text[stem.end..]
-                .chars()
-                .take_while(|c| lettered(*c))
-                .take(LONGEST_WORD);
-            let length = stem.len() + after.map(char::len_utf8).sum::<usize>();
-            let written = &from[..from.floor_char_boundary(length.min(LONGEST_WORD))];
-            bases.iter().any(|base| {
-                written.eq_ignore_ascii_case(base) || grammar::has_inflected_form(base, written)
-            })
-        }
-        Some(WritingSystem::Hangul) if text[stem.clone()].chars().nth(1).is_none() => {
-            let whole = |base: &String| base.len() > stem.len() && from.starts_with(base.as_str());
-            bases.iter().any(whole)
-                || (!before.ends_with(is_hangul)
-                    && grammar::is_ending(grammar::leading_hangul(&text[stem.end..]), 1))
-        }
-        _ => true,
+        Cow::Borrowed(text)
     }
 }

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 use super::*;
 
@@ -128,14 +129,15 @@ fn a_keyword_is_found_whatever_ending_either_side_gives_it() {
         ("react-native", "Native React"),
     ];
     for (typed, text) in [korean, short, english, other].concat() {
-        let [apart, typed_apart] = [text, typed].map(|text| text.nfd().collect::<String>());
+        let [decomposed, decomposed_typed] =
+            [text, typed].map(|text| text.nfd().collect::<String>());
         assert!(
             Keywords::from_all_words(typed).are_all_in([text]),
             "{typed} in {text}"
         );
         assert!(
-            Keywords::from_all_words(typed).are_all_in([&*apart])
-                && Keywords::from_all_words(&typed_apart).are_all_in([text])
+            Keywords::from_all_words(typed).are_all_in([&*decomposed])
+                && Keywords::from_all_words(&decomposed_typed).are_all_in([text])
         );
     }
 }
