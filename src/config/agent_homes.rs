@@ -1,4 +1,5 @@
-//! Where the agents' own programs keep their profiles.
+//! Finds the folders in which Hermes, Codex and Claude Code keep their settings, and lists the
+//! profiles and agents in them.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -8,136 +9,150 @@ use walkdir::{DirEntry, WalkDir};
 use super::persona::Persona;
 use crate::base::read;
 
-/// The profile that is Hermes's own folder.
+/// The name of the profile whose folder is the Hermes home itself.
 pub const HERMES_DEFAULT_PROFILE: &str = "default";
 
-/// A profile does not inherit this from the root.
+/// Each profile needs its own copy of this file, because it does not inherit the home's.
 pub const HERMES_CONFIG_FILE: &str = "config.yaml";
 
-/// A link in a folder of agents may lead to a tree of any size.
-const MOST_AGENT_ENTRIES: usize = 20_000;
+const HERMES_PROFILES_DIR: &str = "profiles";
+const MAX_HERMES_NAME_BYTES: usize = 64;
 
-fn home(variable: &str, folder: &str) -> Option<PathBuf> {
-    let named = env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from);
-    named.or_else(|| Some(env::home_dir()?.join(folder)))
-}
+/// A link in a folder of agents may lead to a tree of any size, so the walk stops here.
+const MAX_AGENT_DIR_ENTRIES: usize = 20_000;
 
-/// A path as a person writes it in settings: below `~`, absolute, or relative to `base`.
+/// Resolves a path as a person writes it in settings: below `~`, absolute, or relative to `base`.
 pub fn expand_path(name: &str, base: &Path) -> PathBuf {
-    let from_home = Path::new(name)
-        .strip_prefix("~")
-        .ok()
-        .and_then(|rest| Some(env::home_dir()?.join(rest)));
-    from_home.unwrap_or_else(|| base.join(name))
+    if let Ok(below_home) = Path::new(name).strip_prefix("~")
+        && let Some(home) = env::home_dir()
+    {
+        return home.join(below_home);
+    }
+    base.join(name)
 }
 
-/// Inside a profile's own session, `HERMES_HOME` names that profile and not the root.
+/// Returns the folder that `variable` names, or else `default_folder` in the user's home.
+fn program_home(variable: &str, default_folder: &str) -> Option<PathBuf> {
+    match env::var_os(variable) {
+        Some(path) if !path.is_empty() => Some(PathBuf::from(path)),
+        _ => Some(env::home_dir()?.join(default_folder)),
+    }
+}
+
 pub fn hermes_home() -> Option<PathBuf> {
-    let home = home("HERMES_HOME", ".hermes")?;
-    let root = home
-        .parent()
-        .filter(|parent| parent.ends_with("profiles"))
-        .and_then(|parent| parent.parent());
-    Some(root.map_or_else(|| home.clone(), PathBuf::from))
+    let home = program_home("HERMES_HOME", ".hermes")?;
+    // Inside a profile's own session, `HERMES_HOME` is `<root>/profiles/<name>`.
+    if let Some(parent) = home.parent()
+        && parent.ends_with(HERMES_PROFILES_DIR)
+        && let Some(root) = parent.parent()
+    {
+        return Some(root.to_owned());
+    }
+    Some(home)
 }
 
-/// The folder of a profile, whether or not it exists. None for a name that Hermes would refuse.
+/// Returns a profile's folder, whether or not it exists, or `None` for a name that Hermes refuses.
 pub fn hermes_profile_dir(name: &str) -> Option<PathBuf> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '_' | '-');
-    let is_name =
-        name.len() <= 64 && name.starts_with(char::is_alphanumeric) && name.chars().all(allowed);
-    let root = hermes_home().filter(|_| is_name)?;
-    Some(if name == HERMES_DEFAULT_PROFILE {
-        root
-    } else {
-        root.join("profiles").join(name)
-    })
+    if !is_valid_hermes_name(name) {
+        return None;
+    }
+    let home = hermes_home()?;
+    if name == HERMES_DEFAULT_PROFILE {
+        return Some(home);
+    }
+    Some(home.join(HERMES_PROFILES_DIR).join(name))
 }
 
-/// Each profile that has been set up, with its folder.
+fn is_valid_hermes_name(name: &str) -> bool {
+    name.len() <= MAX_HERMES_NAME_BYTES
+        && name.starts_with(char::is_alphanumeric)
+        && name
+            .chars()
+            .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
+}
+
+/// Returns each profile that has been set up, with its folder, by name and with the default last.
 pub fn list_hermes_profiles() -> Vec<(PathBuf, Persona)> {
-    let folders = hermes_home()
-        .into_iter()
-        .flat_map(|root| fs::read_dir(root.join("profiles")))
-        .flatten()
-        .flatten();
-    let mut names: Vec<String> = folders
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
+    let mut names = Vec::new();
+    if let Some(home) = hermes_home()
+        && let Ok(entries) = fs::read_dir(home.join(HERMES_PROFILES_DIR))
+    {
+        names = entries
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
+    }
     names.sort();
-    let profile = |name: String| {
-        let folder = hermes_profile_dir(&name)?;
-        let text = |file: &str| read::read_text(&folder.join(file)).ok().flatten();
-        // Hermes gives its own folder a soul before anyone has set it up.
-        let is_set_up = folder.join(HERMES_CONFIG_FILE).is_file()
-            || (name != HERMES_DEFAULT_PROFILE && folder.join("SOUL.md").is_file());
-        let described = Persona::from_fields(&text("profile.yaml").unwrap_or_default());
-        is_set_up.then(|| {
-            (
-                folder.clone(),
-                Persona {
-                    name: Some(name),
-                    ..described
-                },
-            )
-        })
-    };
-    names
-        .into_iter()
-        .chain([HERMES_DEFAULT_PROFILE.to_owned()])
-        .filter_map(profile)
-        .collect()
+    names.push(HERMES_DEFAULT_PROFILE.to_owned());
+    names.into_iter().filter_map(read_hermes_profile).collect()
 }
 
-/// The file of a Codex profile, whether or not it exists.
-pub fn codex_profile_file(name: &str) -> PathBuf {
-    codex_home()
-        .unwrap_or_default()
-        .join(format!("{name}.config.toml"))
+/// Returns a profile's folder and persona, or `None` if it has not been set up.
+fn read_hermes_profile(name: String) -> Option<(PathBuf, Persona)> {
+    let folder = hermes_profile_dir(&name)?;
+    // Hermes gives the default profile a `SOUL.md` before anyone has set it up.
+    let is_set_up = folder.join(HERMES_CONFIG_FILE).is_file()
+        || (name != HERMES_DEFAULT_PROFILE && folder.join("SOUL.md").is_file());
+    if !is_set_up {
+        return None;
+    }
+
+    let mut persona = match read::read_text(&folder.join("profile.yaml")) {
+        Ok(Some(text)) => Persona::from_fields(&text),
+        Ok(None) | Err(_) => Persona::default(),
+    };
+    persona.name = Some(name);
+    Some((folder, persona))
 }
 
 pub fn codex_home() -> Option<PathBuf> {
-    home("CODEX_HOME", ".codex")
+    program_home("CODEX_HOME", ".codex")
+}
+
+/// Returns the file of a Codex profile, whether or not it exists.
+pub fn codex_profile_file(name: &str) -> PathBuf {
+    let home = codex_home().unwrap_or_default();
+    home.join(format!("{name}.config.toml"))
 }
 
 pub fn claude_home() -> Option<PathBuf> {
-    home("CLAUDE_CONFIG_DIR", ".claude")
+    program_home("CLAUDE_CONFIG_DIR", ".claude")
 }
 
-/// The agents that Claude Code knows when it starts in `dir`, the nearest first, each with its file.
+/// Returns the agents that Claude Code knows when it starts in `dir`, each with its file. Those
+/// defined nearest to `dir` come first.
 pub fn list_claude_agents(dir: &Path) -> Vec<(PathBuf, Persona)> {
-    let folders = dir
-        .ancestors()
-        .map(|folder| folder.join(".claude"))
-        .chain(claude_home());
-    let files = folders.flat_map(|folder| agent_files(&folder.join("agents")));
-    files
-        .filter_map(|path| {
-            read::read_text(&path)
-                .ok()?
-                .map(|text| (path, Persona::from_frontmatter(&text)))
-        })
-        .collect()
+    let mut folders: Vec<PathBuf> = dir.ancestors().map(|above| above.join(".claude")).collect();
+    if let Some(home) = claude_home() {
+        folders.push(home);
+    }
+
+    let mut agents = Vec::new();
+    for folder in folders {
+        for path in markdown_files(&folder.join("agents")) {
+            if let Ok(Some(text)) = read::read_text(&path) {
+                agents.push((path, Persona::from_frontmatter(&text)));
+            }
+        }
+    }
+    agents
 }
 
-/// The Markdown files at any depth, those nearest the top first. Claude Code follows links, so this does too.
-fn agent_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
+/// Returns the Markdown files at any depth, those nearest the top first. Claude Code follows links,
+/// so this does too.
+fn markdown_files(folder: &Path) -> Vec<PathBuf> {
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let mut files: Vec<DirEntry> = walk
         .into_iter()
-        .take(MOST_AGENT_ENTRIES);
-    let mut files: Vec<_> = entries
+        .take(MAX_AGENT_DIR_ENTRIES)
         .flatten()
-        .filter(|entry| entry.file_type().is_file())
+        .filter(is_markdown_file)
         .collect();
-    files.retain(|file| {
-        file.path()
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-    });
     files.sort_by_key(DirEntry::depth);
     files.into_iter().map(DirEntry::into_path).collect()
+}
+
+fn is_markdown_file(entry: &DirEntry) -> bool {
+    let extension = entry.path().extension().unwrap_or_default();
+    entry.file_type().is_file() && extension.eq_ignore_ascii_case("md")
 }

@@ -1,17 +1,23 @@
-//! Values in the settings, the registry and the roster that are not of the kind that their key takes.
+//! Errors for a value that does not suit its key in the settings, the registry or the roster.
 //!
-//! serde carries an error as text alone. A misfit travels as its English sentence and is known
-//! again at the other end, where it can be said in either language and with its hint.
+//! serde carries an error only as text. So a deserialiser fails with a [`BadValue`]'s English
+//! sentence, and [`BadValue::find_in_message`] recognises that sentence in the parser's error. The
+//! result is a phrase again, which can be shown in either language and with its hint.
 
 use std::fmt;
 use std::num::NonZeroU16;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use crate::base::json::as_whole_number;
 use crate::base::phrase::{Lang, Phrase, say};
 
+/// The largest value of a setting that says how often something may happen.
+const MAX_TIMES: u8 = 20;
+
+/// What was expected, or what is missing. A new variant must also be added to [`Self::ALL`].
 #[derive(Clone, Copy)]
 pub enum BadValue {
     Command,
@@ -33,6 +39,25 @@ pub enum BadValue {
 }
 
 impl BadValue {
+    const ALL: &[Self] = &[
+        Self::Command,
+        Self::Count,
+        Self::Duration,
+        Self::NamelessAgent,
+        Self::NamelessProject,
+        Self::IncompleteRoute,
+        Self::Strictness,
+        Self::Flag,
+        Self::Fraction,
+        Self::Times,
+        Self::Money,
+        Self::Tokens,
+        Self::RunnerKind,
+        Self::Url,
+        Self::NatsServer,
+        Self::EnvVariable,
+    ];
+
     fn phrase(self) -> Phrase {
         match self {
             Self::Command => say!("problem.not_a_command"),
@@ -54,29 +79,12 @@ impl BadValue {
         }
     }
 
-    /// The misfit that a parser's message tells of.
+    /// Returns the phrase of the bad value that a parser's error message reports, if any.
     pub fn find_in_message(message: &str) -> Option<Phrase> {
-        let all = [
-            Self::Command,
-            Self::Count,
-            Self::Duration,
-            Self::NamelessAgent,
-            Self::NamelessProject,
-            Self::IncompleteRoute,
-            Self::Strictness,
-            Self::Flag,
-            Self::Fraction,
-            Self::Times,
-            Self::Money,
-            Self::Tokens,
-            Self::RunnerKind,
-            Self::Url,
-            Self::NatsServer,
-            Self::EnvVariable,
-        ];
-        all.into_iter()
-            .find(|misfit| message.contains(&misfit.to_string()))
-            .map(Self::phrase)
+        let bad_value = Self::ALL
+            .iter()
+            .find(|bad_value| message.contains(&bad_value.to_string()))?;
+        Some(bad_value.phrase())
     }
 }
 
@@ -87,27 +95,28 @@ impl fmt::Display for BadValue {
 }
 
 impl From<BadValue> for String {
-    fn from(misfit: BadValue) -> Self {
-        misfit.to_string()
+    fn from(bad_value: BadValue) -> Self {
+        bad_value.to_string()
     }
 }
 
-/// Reads a number of slots or the like, with or without quotes.
+/// Reads a count of at least 1, such as a number of slots, with or without quotes.
 pub fn deserialize_count<'de, D: Deserializer<'de>, T: From<NonZeroU16>>(
     deserializer: D,
 ) -> Result<T, D::Error> {
-    let number = as_whole_number(&Deserialize::deserialize(deserializer)?);
-    let count = number.and_then(|number| NonZeroU16::new(number.try_into().ok()?));
-    count
-        .map(T::from)
-        .ok_or_else(|| D::Error::custom(BadValue::Count))
+    let value = Value::deserialize(deserializer)?;
+    let number = as_whole_number(&value).and_then(|number| u16::try_from(number).ok());
+    match number.and_then(NonZeroU16::new) {
+        Some(count) => Ok(T::from(count)),
+        None => Err(D::Error::custom(BadValue::Count)),
+    }
 }
 
-/// Reads how often something may happen, which may be never.
+/// Reads how often something may happen, from 0 to [`MAX_TIMES`].
 pub fn deserialize_times<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
-    let number =
-        as_whole_number(&Deserialize::deserialize(deserializer)?).filter(|number| *number <= 20);
-    number
-        .and_then(|number| number.try_into().ok())
-        .ok_or_else(|| D::Error::custom(BadValue::Times))
+    let value = Value::deserialize(deserializer)?;
+    match as_whole_number(&value).and_then(|number| u8::try_from(number).ok()) {
+        Some(times) if times <= MAX_TIMES => Ok(times),
+        _ => Err(D::Error::custom(BadValue::Times)),
+    }
 }

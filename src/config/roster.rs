@@ -1,6 +1,7 @@
-//! `projects.yaml`: the projects that work can go to, and what needs a yes first. Sophie never
-//! rewrites it, so the keys that it does not use stay as they are.
+//! Parses the roster, `projects.yaml`: the projects that work can go to, and the capabilities that
+//! need approval first. Sophie never rewrites the file, so the keys that it does not use stay.
 
+use std::mem;
 use std::path::Path;
 
 use serde::de::Error as _;
@@ -16,8 +17,7 @@ use crate::base::error::ParseError;
 use crate::base::id::AgentName;
 use crate::base::key_spelling::{LooseKeys, is_spelling_of};
 
-const AMBIGUITY_THRESHOLD: f64 = 0.6;
-const SUBAGENT: &str = "claudecodesubagent";
+const DEFAULT_AMBIGUITY_THRESHOLD: f64 = 0.6;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProjectRoster {
@@ -31,22 +31,79 @@ pub struct ProjectRoster {
 pub struct Project {
     /// A project takes work under its id, as an agent does under its name.
     pub id: AgentName,
-    /// Its `name`, and whatever else it is called.
+    /// The project's `name`, and whatever else it is called.
     pub aliases: Vec<String>,
     pub description: Option<String>,
+    /// Words in a request that suggest this project.
     pub intent_hints: Vec<String>,
-    /// They stand in for hints where it has none.
+    /// Routing uses the tags when the project has no hints.
     pub tags: Vec<String>,
     pub capabilities: Vec<Capability>,
-    /// Its `ceo` entry point, as written.
+    /// The entry point of the project's lead agent, as written under the key `ceo`.
     pub entrypoint: Option<String>,
     /// The folder that holds the project: relative to the workspace, or absolute.
     pub folder: Option<String>,
-    /// Its `ceo` is a `claude_code_subagent`, which works in that folder.
+    /// Whether the `ceo` is a `claude_code_subagent`, which works in the project's own folder.
     pub works_in_place: bool,
 }
 
-/// The keys of `policy` and `routing` count at the top too: a guard in the wrong place must not be lost.
+impl ProjectRoster {
+    pub fn from_json(text: &str) -> Result<Self, ParseError> {
+        let LooseKeys(raw) = lenient::from_json(text)?;
+        Self::from_raw(raw, text)
+    }
+
+    pub fn from_yaml(text: &str) -> Result<Self, ParseError> {
+        let LooseKeys(raw) = lenient::from_yaml(text)?;
+        Self::from_raw(raw, text)
+    }
+
+    pub fn project(&self, id: &str) -> Option<&Project> {
+        self.projects
+            .iter()
+            .find(|project| project.id.eq_ignore_ascii_case(id))
+    }
+
+    /// Returns the lead that routing's best candidate needs over the second.
+    pub fn effective_ambiguity_threshold(&self) -> f64 {
+        self.ambiguity_threshold
+            .unwrap_or(DEFAULT_AMBIGUITY_THRESHOLD)
+    }
+
+    /// `text` is the file that `raw` was parsed from, and gives errors their line numbers.
+    fn from_raw(mut raw: RawRoster, text: &str) -> Result<Self, ParseError> {
+        let mut projects = mem::take(&mut raw.projects);
+        lenient::check_distinct_names(text, projects.iter().map(|project| &*project.id))?;
+
+        let sections = raw.sections();
+        let root = sections
+            .iter()
+            .find_map(|section| section.workspace_root.as_deref());
+        if let Some(root) = root
+            && root != "."
+        {
+            for project in &mut projects {
+                if let Some(folder) = &mut project.folder {
+                    *folder = Path::new(root).join(&folder).to_string_lossy().into_owned();
+                }
+            }
+        }
+
+        Ok(Self {
+            projects,
+            guarded_capabilities: sections
+                .iter()
+                .flat_map(|section| section.require_user_confirm_for.clone())
+                .collect(),
+            ambiguity_threshold: sections
+                .iter()
+                .find_map(|section| section.ambiguity_threshold),
+        })
+    }
+}
+
+/// The file as written. Its `policy` and `routing` sections take the same keys as its top level, so
+/// that a guard in the wrong place is not lost.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct RawRoster {
@@ -58,23 +115,39 @@ pub struct RawRoster {
     workspace_root: Option<String>,
     #[serde(deserialize_with = "deserialize_words")]
     require_user_confirm_for: Vec<String>,
-    #[serde(deserialize_with = "share")]
+    #[serde(deserialize_with = "deserialize_fraction")]
     ambiguity_threshold: Option<f64>,
 }
 
-fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    let value = Option::<Value>::deserialize(deserializer)?;
-    let read = |value| {
-        value_as_text(&value)?
-            .parse()
-            .ok()
-            .filter(|share| (0.0..=1.0).contains(share))
-    };
-    value
-        .map(|value| read(value).ok_or_else(|| D::Error::custom(BadValue::Fraction)))
-        .transpose()
+impl RawRoster {
+    /// Returns the places where a setting may be, in order of precedence.
+    fn sections(&self) -> Vec<&Self> {
+        let mut sections = Vec::new();
+        if let Some(policy) = &self.policy {
+            sections.push(&policy.0);
+        }
+        if let Some(routing) = &self.routing {
+            sections.push(&routing.0);
+        }
+        sections.push(self);
+        sections
+    }
 }
 
+/// Reads a number from 0 to 1, with or without quotes.
+fn deserialize_fraction<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<f64>, D::Error> {
+    let Some(value) = Option::<Value>::deserialize(deserializer)? else {
+        return Ok(None);
+    };
+    match value_as_text(&value).and_then(|text| text.parse().ok()) {
+        Some(fraction) if (0.0..=1.0).contains(&fraction) => Ok(Some(fraction)),
+        _ => Err(D::Error::custom(BadValue::Fraction)),
+    }
+}
+
+/// A project as written.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct RawProject {
@@ -92,106 +165,63 @@ pub struct RawProject {
     tags: Vec<String>,
     #[serde(deserialize_with = "deserialize_capabilities")]
     capabilities: Vec<Capability>,
+    /// Either an entry point, or a map with the keys `entrypoint` and `type`.
     ceo: Value,
     #[serde(deserialize_with = "deserialize_text")]
     path: Option<String>,
 }
 
 impl NamedEntry for Project {
-    type Written = RawProject;
+    type Raw = RawProject;
 
-    fn named(key: Option<String>, written: RawProject) -> Result<Self, String> {
-        let mut names = [written.id, key, written.name].into_iter().flatten();
-        let of_ceo = |key| {
-            Some(
-                written
-                    .ceo
-                    .as_object()?
-                    .iter()
-                    .find(|(typed, _)| is_spelling_of(typed, key))?
-                    .1,
-            )
-        };
-        let entrypoint = value_as_text(of_ceo("entrypoint").unwrap_or(&written.ceo));
-        let kind = of_ceo("type").and_then(value_as_text);
-        // An entry point such as `trading/.claude` lies within the project's folder.
-        let around = entrypoint.as_deref().and_then(|path| {
-            let path = path.trim_start_matches("./");
-            let hidden = path
-                .split_once("/.")
-                .filter(|(folder, _)| !folder.ends_with('.'));
-            hidden
-                .or(path.split_once('/'))
-                .map(|(folder, _)| folder)
-                .filter(|f| !matches!(*f, "" | ".." | "~"))
-        });
+    fn from_raw(key: Option<String>, raw: RawProject) -> Result<Self, String> {
+        let (id, mut aliases) =
+            lenient::choose_name([raw.id, key, raw.name]).ok_or(BadValue::NamelessProject)?;
+        aliases.extend(raw.aliases);
+
+        let entrypoint = value_as_text(find_field(&raw.ceo, "entrypoint").unwrap_or(&raw.ceo));
+        let ceo_type = find_field(&raw.ceo, "type").and_then(value_as_text);
+        let entrypoint_folder = entrypoint.as_deref().and_then(folder_of_entrypoint);
         Ok(Self {
-            id: names.next().ok_or(BadValue::NamelessProject)?.try_into()?,
-            aliases: names.chain(written.aliases).collect(),
-            description: written.description,
-            intent_hints: written.intent_hints,
-            tags: written.tags,
-            capabilities: written.capabilities,
-            works_in_place: kind.is_some_and(|kind| {
-                kind.replace(|c: char| !c.is_alphabetic(), "")
-                    .eq_ignore_ascii_case(SUBAGENT)
-            }),
-            folder: written.path.or(around.map(str::to_owned)),
+            id: id.try_into()?,
+            aliases,
+            description: raw.description,
+            intent_hints: raw.intent_hints,
+            tags: raw.tags,
+            capabilities: raw.capabilities,
+            works_in_place: ceo_type.as_deref().is_some_and(is_claude_code_subagent),
+            folder: raw.path.or(entrypoint_folder),
             entrypoint,
         })
     }
 }
 
-impl ProjectRoster {
-    pub fn from_json(text: &str) -> Result<Self, ParseError> {
-        Self::checked(lenient::from_json(text)?, text)
-    }
+/// Returns the value of `key`, however it is spelt, if `value` is a map.
+fn find_field<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
+    let fields = value.as_object()?;
+    let (_, field) = fields
+        .iter()
+        .find(|(typed, _)| is_spelling_of(typed, key))?;
+    Some(field)
+}
 
-    pub fn from_yaml(text: &str) -> Result<Self, ParseError> {
-        Self::checked(lenient::from_yaml(text)?, text)
+/// Guesses the project's folder from an entry point inside it.
+///
+/// The folder is the part before a hidden folder (`apps/trading` for `apps/trading/.claude`), or
+/// else the path's first part (`trading` for `trading/bin/ceo`).
+fn folder_of_entrypoint(entrypoint: &str) -> Option<String> {
+    let path = entrypoint.trim_start_matches("./");
+    let folder = match path.split_once("/.") {
+        Some((folder, _)) if !folder.ends_with('.') => folder,
+        _ => path.split_once('/')?.0,
+    };
+    match folder {
+        "" | ".." | "~" => None,
+        _ => Some(folder.to_owned()),
     }
+}
 
-    fn checked(
-        LooseKeys(mut written): LooseKeys<RawRoster>,
-        text: &str,
-    ) -> Result<Self, ParseError> {
-        let mut projects = std::mem::take(&mut written.projects);
-        lenient::check_distinct_names(text, projects.iter().map(|project| &*project.id))?;
-        let sections = || {
-            [&written.policy, &written.routing]
-                .into_iter()
-                .flatten()
-                .map(|section| &section.0)
-                .chain([&written])
-        };
-        if let Some(root) = sections()
-            .find_map(|section| section.workspace_root.as_deref())
-            .filter(|root| *root != ".")
-        {
-            for folder in projects
-                .iter_mut()
-                .filter_map(|project| project.folder.as_mut())
-            {
-                *folder = Path::new(root).join(&folder).to_string_lossy().into_owned();
-            }
-        }
-        Ok(Self {
-            projects,
-            guarded_capabilities: sections()
-                .flat_map(|section| section.require_user_confirm_for.clone())
-                .collect(),
-            ambiguity_threshold: sections().find_map(|section| section.ambiguity_threshold),
-        })
-    }
-
-    pub fn project(&self, id: &str) -> Option<&Project> {
-        self.projects
-            .iter()
-            .find(|project| project.id.eq_ignore_ascii_case(id))
-    }
-
-    /// The lead that the best candidate needs over the second.
-    pub fn effective_ambiguity_threshold(&self) -> f64 {
-        self.ambiguity_threshold.unwrap_or(AMBIGUITY_THRESHOLD)
-    }
+fn is_claude_code_subagent(ceo_type: &str) -> bool {
+    let letters = ceo_type.replace(|c: char| !c.is_alphabetic(), "");
+    letters.eq_ignore_ascii_case("claudecodesubagent")
 }

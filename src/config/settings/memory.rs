@@ -1,4 +1,4 @@
-//! The `[memory]` table.
+//! The `[memory]` table: the size of context packs, and when journal entries are archived.
 
 use std::num::NonZeroU16;
 use std::time::Duration;
@@ -8,11 +8,14 @@ use serde::Deserialize;
 use super::DurationSetting;
 use crate::config::bad_value::deserialize_count;
 
+const DEFAULT_ARCHIVE_ABOVE: NonZeroU16 = NonZeroU16::new(30).unwrap();
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MemorySettings {
-    /// The most that a context pack adds to a prompt. With 0 there are none.
+    /// The most bytes that a context pack adds to a prompt. 0 turns context packs off.
     pub pack_bytes: usize,
+    /// The age at which a journal entry may be archived.
     pub archive_after: DurationSetting,
     /// A journal with more entries than this is archived when one is added.
     #[serde(deserialize_with = "deserialize_count")]
@@ -23,8 +26,8 @@ impl Default for MemorySettings {
     fn default() -> Self {
         Self {
             pack_bytes: 16_000,
-            archive_after: DurationSetting(Duration::from_secs(7 * 24 * 3600)),
-            archive_above: NonZeroU16::MIN.saturating_add(29),
+            archive_after: DurationSetting(Duration::from_hours(7 * 24)),
+            archive_above: DEFAULT_ARCHIVE_ABOVE,
         }
     }
 }

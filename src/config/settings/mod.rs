@@ -1,5 +1,11 @@
-//! `sophie.toml`: the workspace's settings, and the only place that names commands to run.
+//! Parses `sophie.toml`: the workspace's settings, and the only place that names commands to run.
+//!
+//! [`Settings`] has a field for each of the file's tables, and [`parse_toml`] reads it. The small
+//! tables are in this file. `runner.rs` has `[runners.NAME]` and `[budget]`, and `wiki.rs` and
+//! `memory.rs` have the tables of those names. `command_line.rs` and `nats_address.rs` each read
+//! one kind of value.
 
+mod command_line;
 mod memory;
 pub mod nats_address;
 mod runner;
@@ -15,11 +21,19 @@ use serde::{Deserialize, Deserializer};
 use super::bad_value::{BadValue, deserialize_count, deserialize_times};
 use crate::base::error::ParseError;
 use crate::base::id::{AgentName, LaneName, RunnerName};
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::text::{closest_match, line_number_at};
-use crate::base::time;
+use crate::base::time::parse_duration;
+
+pub use command_line::{CommandLine, format_command, has_script_extension};
 
 pub use runner::{BudgetSettings, RunnerProgram, RunnerSettings};
+
+const DEFAULT_MAX_DEPTH: NonZeroU16 = NonZeroU16::new(3).unwrap();
+const DEFAULT_BREAKER_FAILURES: NonZeroU16 = NonZeroU16::new(5).unwrap();
+const DEFAULT_SLOTS: NonZeroU16 = NonZeroU16::new(2).unwrap();
+const DEFAULT_MAX_LOG_MB: NonZeroU16 = NonZeroU16::new(16).unwrap();
+const DEFAULT_LANE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -36,6 +50,49 @@ pub struct Settings {
     pub memory: memory::MemorySettings,
 }
 
+impl Settings {
+    /// Returns the settings of a workspace without `sophie.toml`, in which Sophie runs no lane.
+    pub fn watch_only() -> Self {
+        let mut settings = Self::default();
+        settings.dispatch.lanes.clear();
+        settings
+    }
+
+    /// Returns every command in the settings, each with its key, such as `actions.publish`.
+    pub fn commands(&self) -> Vec<(String, &CommandLine)> {
+        let mut commands = Vec::new();
+        for (name, runner) in &self.runners {
+            if let Some(command) = &runner.command {
+                commands.push((format!("runners.{name}"), command));
+            }
+        }
+        for (name, action) in &self.actions {
+            commands.push((format!("actions.{name}"), &action.command));
+        }
+        for (name, lane) in &self.lanes {
+            if let Some(command) = &lane.register {
+                commands.push((format!("lanes.{name}.register"), command));
+            }
+            if let Some(command) = &lane.on_decision {
+                commands.push((format!("lanes.{name}.on_decision"), command));
+            }
+        }
+        if let Some(notify) = &self.notify {
+            commands.push(("notify".to_owned(), &notify.command));
+        }
+        if let Some(command) = &self.wiki.command {
+            commands.push(("wiki".to_owned(), command));
+        }
+        commands
+    }
+
+    /// Whether Sophie runs this lane's requests, as against only watching the lane.
+    pub fn runs_lane(&self, lane: &LaneName) -> bool {
+        self.dispatch.lanes.contains(lane)
+    }
+}
+
+/// The `[hub]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HubSettings {
@@ -45,41 +102,44 @@ pub struct HubSettings {
     /// After so many runs in a row that gave no answer, an agent's breaker opens.
     #[serde(deserialize_with = "deserialize_count")]
     pub breaker_failures: NonZeroU16,
+    /// How long an open breaker keeps the agent from starting work.
     pub breaker_cooldown: DurationSetting,
 }
 
 impl Default for HubSettings {
     fn default() -> Self {
-        let number = |more| NonZeroU16::MIN.saturating_add(more);
         Self {
-            max_depth: number(2),
-            breaker_failures: number(4),
+            max_depth: DEFAULT_MAX_DEPTH,
+            breaker_failures: DEFAULT_BREAKER_FAILURES,
             breaker_cooldown: DurationSetting(Duration::from_secs(60)),
         }
     }
 }
 
+/// The `[dispatch]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DispatchSettings {
+    /// How many attempts may run at once.
     #[serde(deserialize_with = "deserialize_count")]
     pub slots: NonZeroU16,
     #[serde(deserialize_with = "deserialize_count")]
     pub slots_per_agent: Option<NonZeroU16>,
     pub timeout: DurationSetting,
+    /// The lanes that Sophie runs. It only watches the others.
     pub lanes: Vec<LaneName>,
-    /// For a request that names no agent.
+    /// The agent for a request that names no agent.
     pub agent: Option<AgentName>,
-    /// For an agent that names no runner.
+    /// The runner for an agent that names no runner.
     pub runner: Option<RunnerName>,
     #[serde(deserialize_with = "deserialize_count")]
     pub max_log_mb: NonZeroU16,
-    /// How often a passing fault is tried again.
+    /// How often an attempt is tried again after a temporary failure.
     #[serde(deserialize_with = "deserialize_times")]
     pub retries: u8,
-    /// The wait before the first retry. It doubles with each.
+    /// The wait before the first retry. It doubles with each further retry.
     pub retry_after: DurationSetting,
-    /// For a runner that does not say.
+    /// Whether workers run in a sandbox, where their runner's settings do not say.
     pub sandbox: bool,
 }
 
@@ -92,13 +152,13 @@ impl DispatchSettings {
 impl Default for DispatchSettings {
     fn default() -> Self {
         Self {
-            slots: NonZeroU16::MIN.saturating_add(1),
+            slots: DEFAULT_SLOTS,
             slots_per_agent: None,
-            timeout: DurationSetting(Duration::from_secs(30 * 60)),
+            timeout: DurationSetting(Duration::from_mins(30)),
             lanes: vec![LaneName::main()],
             agent: None,
             runner: None,
-            max_log_mb: NonZeroU16::MIN.saturating_add(15),
+            max_log_mb: DEFAULT_MAX_LOG_MB,
             retries: 3,
             retry_after: DurationSetting(Duration::from_secs(30)),
             sandbox: false,
@@ -106,31 +166,37 @@ impl Default for DispatchSettings {
     }
 }
 
+/// A `[lanes.NAME]` table.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LaneSettings {
+    /// The lane's own registrar, which puts requests in its inbox in place of Sophie's.
     pub register: Option<CommandLine>,
+    /// The command that is told of each decision in the lane.
     pub on_decision: Option<CommandLine>,
-    /// For each of the two commands.
     timeout: Option<DurationSetting>,
 }
 
 impl LaneSettings {
+    /// Returns the time limit for each of the lane's two commands.
     pub fn timeout(&self) -> Duration {
-        self.timeout.map_or(Duration::from_secs(60), |span| span.0)
+        self.timeout
+            .map_or(DEFAULT_LANE_TIMEOUT, |timeout| timeout.0)
     }
 }
 
+/// An `[actions.NAME]` table: a command that Sophie runs on released files.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ActionSettings {
     pub command: CommandLine,
     pub timeout: Option<DurationSetting>,
-    /// Whether a schedule may run it, with nobody's approval.
+    /// Whether a schedule may run the action without anyone's approval.
     #[serde(default)]
     pub unattended: bool,
 }
 
+/// The `[notify]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NotifySettings {
@@ -138,11 +204,13 @@ pub struct NotifySettings {
     pub timeout: Option<DurationSetting>,
 }
 
+/// The `[approval]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ApprovalSettings {
+    /// How long a decision can be taken back before it is applied.
     pub undo: DurationSetting,
-    /// How long a release holds.
+    /// How long a release stays valid.
     pub expires: Option<DurationSetting>,
 }
 
@@ -155,150 +223,50 @@ impl Default for ApprovalSettings {
     }
 }
 
-/// A program and its arguments. No shell ever sees it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct CommandLine {
-    pub program: String,
-    pub args: Vec<String>,
-}
-
-impl CommandLine {
-    /// The first argument, if it ends as a script's name does.
-    pub fn script_argument(&self) -> Option<&str> {
-        self.args
-            .first()
-            .map(String::as_str)
-            .filter(|arg| !arg.contains(' ') && has_script_extension(arg))
-    }
-
-    pub fn to_argv(&self) -> Vec<String> {
-        [&self.program]
-            .into_iter()
-            .chain(&self.args)
-            .cloned()
-            .collect()
-    }
-}
-
-pub fn has_script_extension(name: &str) -> bool {
-    name.rsplit_once('.')
-        .is_some_and(|(_, end)| ["py", "sh", "js", "mjs", "ts", "rb", "pl", "php"].contains(&end))
-}
-
-impl std::fmt::Display for CommandLine {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&format_command(&self.to_argv()))
-    }
-}
-
-/// A command for a person to read, with quotes where it would not be clear where an argument ends.
-pub fn format_command(words: &[String]) -> String {
-    let quoted = |word: &String| {
-        if word.is_empty() || word.contains(char::is_whitespace) {
-            format!("'{word}'")
-        } else {
-            word.clone()
-        }
-    };
-    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
-}
-
-impl<'de> Deserialize<'de> for CommandLine {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Vec::<String>::deserialize(deserializer).as_deref() {
-            Ok([program, args @ ..]) => Ok(Self {
-                program: program.clone(),
-                args: args.to_vec(),
-            }),
-            _ => Err(D::Error::custom(BadValue::Command)),
-        }
-    }
-}
-
+/// A length of time, written as text such as `"30m"` or as a number of seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DurationSetting(pub Duration);
 
 impl<'de> Deserialize<'de> for DurationSetting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = toml::Value::deserialize(deserializer)?;
-        let text = value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned);
-        time::parse_duration(&text)
-            .map(Self)
-            .map_err(|_| D::Error::custom(BadValue::Duration))
-    }
-}
-
-impl Settings {
-    /// Without `sophie.toml`, Sophie runs nothing.
-    pub fn watch_only() -> Self {
-        Self {
-            dispatch: DispatchSettings {
-                lanes: Vec::new(),
-                ..DispatchSettings::default()
-            },
-            ..Self::default()
+        let text = match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text,
+            other => other.to_string(),
+        };
+        match parse_duration(&text) {
+            Ok(duration) => Ok(Self(duration)),
+            Err(_) => Err(D::Error::custom(BadValue::Duration)),
         }
     }
-
-    /// Every command that it names, each with the key that names it.
-    pub fn commands(&self) -> Vec<(String, &CommandLine)> {
-        let runners = self
-            .runners
-            .iter()
-            .map(|(name, runner)| (format!("runners.{name}"), runner.command.as_ref()));
-        let actions = self
-            .actions
-            .iter()
-            .map(|(name, action)| (format!("actions.{name}"), Some(&action.command)));
-        let lanes = self.lanes.iter().flat_map(|(name, lane)| {
-            [
-                ("register", &lane.register),
-                ("on_decision", &lane.on_decision),
-            ]
-            .map(|(key, line)| (format!("lanes.{name}.{key}"), line.as_ref()))
-        });
-        let others = [
-            (
-                "notify".into(),
-                self.notify.as_ref().map(|notify| &notify.command),
-            ),
-            ("wiki".into(), self.wiki.command.as_ref()),
-        ];
-        runners
-            .chain(actions)
-            .chain(lanes)
-            .chain(others)
-            .filter_map(|(key, line)| Some((key, line?)))
-            .collect()
-    }
-
-    pub fn runs_lane(&self, lane: &LaneName) -> bool {
-        self.dispatch.lanes.contains(lane)
-    }
 }
 
-/// Reads any of Sophie's TOML files. A misspelt key is refused, with the key that was meant.
+/// Parses any of Sophie's TOML files. The error for a misspelt key suggests the right one.
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
     toml::from_str(text).map_err(|error| {
+        let message = error.message();
+        let cause = explain_unknown_key(message)
+            .or_else(|| BadValue::find_in_message(message))
+            .unwrap_or_else(|| say!("problem.bad_setting", cause = message));
         let line = error.span().map(|span| line_number_at(text, span.start));
-        let mut quoted = error.message().split('`').skip(1).step_by(2);
-        let cause = match quoted
-            .next()
-            .filter(|_| error.message().starts_with("unknown field"))
-        {
-            Some(key) => match closest_match(key, quoted.clone()) {
-                Some(meant) => say!("problem.unknown_key_but_near", key = key, meant = meant),
-                None => say!(
-                    "problem.unknown_key",
-                    key = key,
-                    known = quoted.collect::<Vec<_>>().join(", ")
-                ),
-            },
-            None => BadValue::find_in_message(error.message())
-                .unwrap_or_else(|| say!("problem.bad_setting", cause = error.message())),
-        };
         ParseError { line, cause }
     })
+}
+
+/// Rewords serde's message "unknown field `slot`, expected one of `slots`, `timeout`". Returns
+/// `None` for any other message.
+fn explain_unknown_key(message: &str) -> Option<Phrase> {
+    if !message.starts_with("unknown field") {
+        return None;
+    }
+    let quoted_words: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let (key, known_keys) = quoted_words.split_first()?;
+    let phrase = match closest_match(key, known_keys.iter().copied()) {
+        Some(closest) => say!("problem.unknown_key_but_near", key = key, meant = closest),
+        None => say!(
+            "problem.unknown_key",
+            key = key,
+            known = known_keys.join(", ")
+        ),
+    };
+    Some(phrase)
 }

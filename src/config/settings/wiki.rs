@@ -1,4 +1,5 @@
-//! `[wiki]`: how filed pages are checked, and where the souls are kept.
+//! The `[wiki]` table: how archived pages are checked, and which page holds a profile's soul (the
+//! text of its `SOUL.md`).
 
 use std::time::Duration;
 
@@ -11,11 +12,12 @@ use super::{CommandLine, DurationSetting};
 pub struct WikiSettings {
     /// Whether the archive gate uses oh-my-wiki, where that is installed.
     pub omw: bool,
-    /// How it is started, if not as `omw`.
+    /// The command that starts oh-my-wiki, if that is not `omw`.
     pub command: Option<CommandLine>,
-    /// For each call of it.
+    /// The time limit for each call of oh-my-wiki.
     pub timeout: DurationSetting,
-    /// The page of a profile's soul, with `{profile}` for its name. Without it, the wiki is searched.
+    /// The page of a profile's soul, with `{profile}` for the profile's name. If this is not set,
+    /// the wiki is searched for the page.
     pub soul: Option<String>,
 }
 
