@@ -1,4 +1,7 @@
-//! Which runner serves an agent.
+//! Works out from the settings, the registry and the roster which runner does an agent's work.
+//!
+//! [`resolve_for_agent`] chooses the runner's name, and [`resolve_by_name`] says what that runner
+//! is. The code that starts it is in `run::runners`.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -11,21 +14,25 @@ use crate::config::roster::Project;
 use crate::config::settings::nats_address::NatsAddress;
 use crate::config::settings::{CommandLine, RunnerProgram, RunnerSettings};
 
-/// The runners that need no model, each of them a hidden subcommand.
+// The built-in runners, which need no model. Each name is also a hidden subcommand.
 const EXTRACT: &str = "extract";
 pub const REVIEW: &str = "review-by-rules";
 const ARCHIVE: &str = "archive-by-rules";
 
-static UNSET: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings::default);
+/// The settings of a runner that `sophie.toml` does not list, such as plain `claude`.
+static DEFAULT_SETTINGS: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings::default);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RunnerKind<'a> {
+    /// A command from the settings.
     Command(&'a CommandLine),
+    /// One of Sophie's hidden subcommands.
     BuiltIn(&'static str),
+    /// An agent's program that Sophie knows how to drive, or a person.
     Program(RunnerProgram),
-    /// An OpenAI-compatible endpoint.
+    /// The URL of an OpenAI-compatible endpoint.
     Chat(&'a str),
-    /// Workers on other machines.
+    /// Workers on other machines, reached through this server.
     Remote(&'a NatsAddress),
 }
 
@@ -38,8 +45,8 @@ pub struct ResolvedRunner<'a> {
     pub timeout: Duration,
     pub sandboxed: bool,
     pub agent: Option<AgentName>,
-    /// What the registry or the roster has on the agent.
     pub registry_entry: Option<&'a Agent>,
+    /// The roster's entry, if the agent is a project.
     pub project: Option<&'a Project>,
 }
 
@@ -48,17 +55,17 @@ impl ResolvedRunner<'_> {
         self.kind == RunnerKind::Program(RunnerProgram::Manual)
     }
 
-    /// Whether its answer is a model's own text, and not the output of a script.
+    /// Whether the runner's answer is a model's own text, and not the output of a script.
     pub fn answers_as_model(&self) -> bool {
         matches!(self.kind, RunnerKind::Program(_) | RunnerKind::Chat(_))
     }
 
-    /// Whether it surely calls a model.
+    /// Whether the runner surely calls a model.
     pub fn is_metered(&self) -> bool {
         self.answers_as_model() && !self.is_manual()
     }
 
-    /// Whether a budget holds it back. A command may call a model too.
+    /// Whether a budget applies to the runner. A command may call a model too.
     pub fn may_spend(&self) -> bool {
         self.is_metered() || matches!(self.kind, RunnerKind::Command(_) | RunnerKind::Remote(_))
     }
@@ -67,106 +74,140 @@ impl ResolvedRunner<'_> {
         matches!(self.kind, RunnerKind::Remote(_))
     }
 
-    /// The profile that the registry names for the agent.
+    /// Returns the runner's name among remote workers, which is also the name of their queue.
+    pub fn remote_queue(&self) -> &RunnerName {
+        self.settings.remote_runner.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Returns the profile that the registry names for the agent.
     pub fn profile(&self) -> Option<&str> {
         self.registry_entry?.profile.as_deref()
     }
 }
 
-/// The agent that takes a request, under the name that the registry gives it.
-pub fn resolve_agent_name(config: &Config, asked: Option<&AgentName>) -> Option<AgentName> {
-    let only = || {
-        config
-            .registry
-            .agents
-            .first()
-            .filter(|_| config.registry.agents.len() == 1)
-            .map(|agent| &agent.name)
+/// Returns the agent that takes a request, spelled as in the registry. A request that names no
+/// agent goes to `dispatch.agent`, or else to the registry's only agent.
+pub fn resolve_agent_name(config: &Config, requested: Option<&AgentName>) -> Option<AgentName> {
+    let Some(name) = requested.or(config.settings.dispatch.agent.as_ref()) else {
+        return match &config.registry.agents[..] {
+            [only_agent] => Some(only_agent.name.clone()),
+            _ => None,
+        };
     };
-    let name = asked
-        .or(config.settings.dispatch.agent.as_ref())
-        .or_else(only)?;
-    Some(
-        config
-            .registry
-            .agent(name)
-            .map_or(name, |agent| &agent.name)
-            .clone(),
-    )
+    match config.registry.agent(name) {
+        Some(agent) => Some(agent.name.clone()),
+        None => Some(name.clone()),
+    }
 }
 
 /// Whether the agent's work is done by Sophie's own reviewer or archiver.
 pub fn is_built_in(config: &Config, agent: &AgentName) -> bool {
     resolve_for_agent(config, Some(agent))
-        .is_ok_and(|served| matches!(served.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
+        .is_ok_and(|runner| matches!(runner.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
 }
 
+/// Returns the agent's runner, or why it has none.
 pub fn resolve_for_agent<'a>(
     config: &'a Config,
     agent: Option<&AgentName>,
 ) -> Result<ResolvedRunner<'a>, Phrase> {
-    let Config {
-        settings,
-        registry,
-        roster,
-        ..
-    } = config;
-    let fallback = settings.dispatch.runner.as_deref();
-    let fallback = fallback.or(settings
-        .runners
-        .keys()
-        .next()
-        .filter(|_| settings.runners.len() == 1)
-        .map(|only| &**only));
-    let Some(name) = agent else {
-        return resolve_by_name(
-            config,
-            fallback.ok_or_else(|| say!("refusal.no_agent"))?,
-            None,
-        );
+    let name = match agent {
+        Some(agent) => choose_runner_name(config, agent)?,
+        None => default_runner_name(config).ok_or_else(|| say!("refusal.no_agent"))?,
     };
-    let (listed, project) = (registry.agent(name), roster.project(name));
-    let namesake = find_configured_runner(config, name).map(|(name, _)| &**name);
-    let own = name
-        .is_reviewer()
-        .then_some(REVIEW)
-        .or(name.is_archiver().then_some(ARCHIVE));
-    let claude = project.filter(|project| project.works_in_place).map(|_| {
-        let is_claude = |name: &&str| {
-            resolve_by_name(config, name, None)
-                .is_ok_and(|served| served.kind == RunnerKind::Program(RunnerProgram::Claude))
-        };
-        fallback
-            .filter(is_claude)
-            .unwrap_or(RunnerProgram::Claude.name())
-    });
-    let is_stranger = listed.is_none() && project.is_none();
-    let program = RunnerProgram::from_name(name)
-        .filter(|_| is_stranger)
-        .map(RunnerProgram::name);
-    let chosen = listed
-        .and_then(|agent| agent.runner.as_deref())
-        .or(namesake)
-        .or(own)
-        .or(claude)
-        .or(program);
-    if chosen.is_none() && is_stranger && !registry.agents.is_empty() {
-        let names: Vec<&str> = registry.agents.iter().map(|agent| &*agent.name).collect();
-        return Err(say!(
-            "refusal.unknown_agent",
-            agent = name,
-            known = names.join(", ")
-        ));
-    }
-    resolve_by_name(
-        config,
-        chosen
-            .or(fallback)
-            .ok_or_else(|| say!("refusal.no_runner", agent = name))?,
-        agent,
-    )
+    resolve_by_name(config, name, agent)
 }
 
+/// Returns the runner of that name, whether or not it is the agent's own.
+pub fn resolve_by_name<'a>(
+    config: &'a Config,
+    runner: &str,
+    agent: Option<&AgentName>,
+) -> Result<ResolvedRunner<'a>, Phrase> {
+    let (name, settings) = match find_configured_runner(config, runner) {
+        Some((name, settings)) => (name.clone(), settings),
+        None => (RunnerName::new(&runner.to_lowercase())?, &*DEFAULT_SETTINGS),
+    };
+    let kind = kind_from_settings(&name, settings)?
+        .or_else(|| kind_from_name(&name))
+        .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?;
+
+    // A built-in runner is Sophie's own code, and the other two start nothing on this machine.
+    let needs_no_sandbox = matches!(
+        kind,
+        RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_)
+    );
+    let dispatch = &config.settings.dispatch;
+    Ok(ResolvedRunner {
+        name,
+        settings,
+        kind,
+        timeout: settings.timeout.unwrap_or(dispatch.timeout).0,
+        sandboxed: !needs_no_sandbox && settings.sandbox.unwrap_or(dispatch.sandbox),
+        agent: agent.cloned(),
+        registry_entry: agent.and_then(|agent| config.registry.agent(agent)),
+        project: agent.and_then(|agent| config.roster.project(agent)),
+    })
+}
+
+/// Returns the runner of the first rule that applies to the agent.
+fn choose_runner_name<'a>(config: &'a Config, agent: &AgentName) -> Result<&'a str, Phrase> {
+    let registry_entry = config.registry.agent(agent);
+    if let Some(name) = registry_entry.and_then(|entry| entry.runner.as_deref()) {
+        return Ok(name);
+    }
+    if let Some((same_name, _)) = find_configured_runner(config, agent) {
+        return Ok(same_name);
+    }
+    if agent.is_reviewer() {
+        return Ok(REVIEW);
+    }
+    if agent.is_archiver() {
+        return Ok(ARCHIVE);
+    }
+    let project = config.roster.project(agent);
+    if project.is_some_and(|project| project.works_in_place) {
+        return Ok(claude_runner_name(config));
+    }
+
+    if registry_entry.is_none() && project.is_none() {
+        if let Some(program) = RunnerProgram::from_name(agent) {
+            return Ok(program.name());
+        }
+        let agents = &config.registry.agents;
+        if !agents.is_empty() {
+            let names: Vec<&str> = agents.iter().map(|known| &*known.name).collect();
+            let known = names.join(", ");
+            return Err(say!("refusal.unknown_agent", agent = agent, known = known));
+        }
+    }
+    default_runner_name(config).ok_or_else(|| say!("refusal.no_runner", agent = agent))
+}
+
+/// Returns `dispatch.runner`, or else the only runner in the settings.
+fn default_runner_name(config: &Config) -> Option<&str> {
+    let settings = &config.settings;
+    if let Some(name) = &settings.dispatch.runner {
+        return Some(name);
+    }
+    if settings.runners.len() != 1 {
+        return None;
+    }
+    settings.runners.keys().next().map(|name| &**name)
+}
+
+/// Returns the default runner if it is Claude Code, and otherwise plain `claude`.
+fn claude_runner_name(config: &Config) -> &str {
+    if let Some(name) = default_runner_name(config)
+        && let Ok(runner) = resolve_by_name(config, name, None)
+        && runner.kind == RunnerKind::Program(RunnerProgram::Claude)
+    {
+        return name;
+    }
+    RunnerProgram::Claude.name()
+}
+
+/// Looks for the exact name first, and then for one that differs only in letter case.
 fn find_configured_runner<'a>(
     config: &'a Config,
     name: &str,
@@ -179,74 +220,44 @@ fn find_configured_runner<'a>(
     })
 }
 
-/// The runner of that name, whether or not it is the agent's own.
-pub fn resolve_by_name<'a>(
-    config: &'a Config,
-    runner: &str,
-    agent: Option<&AgentName>,
-) -> Result<ResolvedRunner<'a>, Phrase> {
-    let (name, settings) = match find_configured_runner(config, runner) {
-        Some((name, settings)) => (name.clone(), settings),
-        None => (RunnerName::new(&runner.to_lowercase())?, &*UNSET),
-    };
-    let own = [EXTRACT, REVIEW, ARCHIVE]
-        .into_iter()
-        .find(|own| own.eq_ignore_ascii_case(&name));
-    let kind = match settings {
-        RunnerSettings {
-            nats: Some(server),
-            url: None,
-            kind: None,
-            command: None,
-            model: None,
-            args,
-            ..
-        } if args.is_empty() => RunnerKind::Remote(server),
-        RunnerSettings { nats: Some(_), .. } => {
+/// Returns `None` if no key chooses a kind, and an error if the keys contradict each other.
+fn kind_from_settings<'a>(
+    name: &RunnerName,
+    settings: &'a RunnerSettings,
+) -> Result<Option<RunnerKind<'a>>, Phrase> {
+    let names_program = settings.kind.is_some() || settings.command.is_some();
+    if let Some(server) = &settings.nats {
+        let has_local_settings = names_program
+            || settings.url.is_some()
+            || settings.model.is_some()
+            || !settings.args.is_empty();
+        if has_local_settings {
             return Err(say!("refusal.remote_command", runner = name));
         }
-        RunnerSettings {
-            remote_runner: Some(_),
-            ..
-        } => return Err(say!("refusal.no_server", runner = name)),
-        RunnerSettings {
-            url: Some(url),
-            kind: None,
-            command: None,
-            ..
-        } => RunnerKind::Chat(url),
-        RunnerSettings { url: Some(_), .. } => {
+        return Ok(Some(RunnerKind::Remote(server)));
+    }
+    if settings.remote_runner.is_some() {
+        return Err(say!("refusal.no_server", runner = name));
+    }
+    if let Some(url) = &settings.url {
+        if names_program {
             return Err(say!("refusal.two_kinds", runner = name));
         }
-        RunnerSettings {
-            kind: Some(program),
-            ..
-        } => RunnerKind::Program(*program),
-        RunnerSettings {
-            command: Some(line),
-            ..
-        } => RunnerKind::Command(line),
-        _ => (RunnerProgram::from_name(&name)
-            .map(RunnerKind::Program)
-            .or(own.map(RunnerKind::BuiltIn)))
-        .ok_or_else(|| say!("refusal.unknown_runner", runner = runner))?,
-    };
-    // The model-free runners are Sophie's own code, and the other two start nothing here.
-    let is_own = matches!(
-        kind,
-        RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_)
-    );
-    Ok(ResolvedRunner {
-        sandboxed: !is_own && settings.sandbox.unwrap_or(config.settings.dispatch.sandbox),
-        timeout: settings
-            .timeout
-            .unwrap_or(config.settings.dispatch.timeout)
-            .0,
-        registry_entry: agent.and_then(|name| config.registry.agent(name)),
-        project: agent.and_then(|name| config.roster.project(name)),
-        agent: agent.cloned(),
-        name,
-        settings,
-        kind,
-    })
+        return Ok(Some(RunnerKind::Chat(url)));
+    }
+    if let Some(program) = settings.kind {
+        return Ok(Some(RunnerKind::Program(program)));
+    }
+    Ok(settings.command.as_ref().map(RunnerKind::Command))
+}
+
+/// Returns the kind of a runner that is named after a program or a built-in runner.
+fn kind_from_name<'a>(name: &str) -> Option<RunnerKind<'a>> {
+    if let Some(program) = RunnerProgram::from_name(name) {
+        return Some(RunnerKind::Program(program));
+    }
+    [EXTRACT, REVIEW, ARCHIVE]
+        .into_iter()
+        .find(|built_in| built_in.eq_ignore_ascii_case(name))
+        .map(RunnerKind::BuiltIn)
 }

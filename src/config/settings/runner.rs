@@ -1,4 +1,4 @@
-//! `[runners.NAME]` and `[budget]`.
+//! The `[runners.NAME]` and `[budget]` tables of `sophie.toml`.
 
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -13,7 +13,13 @@ use crate::base::id::RunnerName;
 use crate::config::bad_value::{BadValue, deserialize_count};
 use crate::config::usage::{Money, TokenPrice, deserialize_token_count};
 
-/// The runners that Sophie knows how to drive.
+const DEFAULT_REMOTE_SLOTS: NonZeroU16 = NonZeroU16::new(16).unwrap();
+const DEFAULT_LOST_AFTER: Duration = Duration::from_secs(30);
+const MIN_LOST_AFTER: Duration = Duration::from_secs(2);
+/// A value with a longer word is taken for an API key, and not for the name of a variable.
+const MAX_VARIABLE_WORD_BYTES: usize = 20;
+
+/// The values of a runner's `kind`. Each has an implementation in `run::runners`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunnerProgram {
     Hermes,
@@ -25,6 +31,7 @@ pub enum RunnerProgram {
 impl RunnerProgram {
     pub const ALL: [Self; 4] = [Self::Hermes, Self::Claude, Self::Codex, Self::Manual];
 
+    /// Returns the word in the settings, which is also the name of the program to start.
     pub fn name(self) -> &'static str {
         match self {
             Self::Hermes => "hermes",
@@ -44,56 +51,60 @@ impl RunnerProgram {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerSettings {
-    #[serde(deserialize_with = "program")]
+    #[serde(deserialize_with = "deserialize_program")]
     pub kind: Option<RunnerProgram>,
-    /// With a kind, it stands in for that program's own name.
+    /// The command to run. With a `kind`, it replaces the name of that kind's program.
     pub command: Option<CommandLine>,
     pub args: Vec<String>,
     pub timeout: Option<DurationSetting>,
     pub sandbox: Option<bool>,
-    /// What it may write in its sandbox, besides its own folders.
+    /// The paths that a confined worker may write, besides its own folders.
     pub writable: Vec<String>,
     /// Claude Code's permission prompts become holds, instead of being refused.
     pub ask_permission: bool,
-    #[serde(deserialize_with = "url")]
+    /// The address of an OpenAI-compatible endpoint.
+    #[serde(deserialize_with = "deserialize_url")]
     pub url: Option<String>,
     pub model: Option<String>,
-    #[serde(deserialize_with = "variable")]
+    /// The variable that holds the endpoint's key, or the password of the NATS server.
+    #[serde(deserialize_with = "deserialize_variable")]
     pub key_env: Option<String>,
     #[serde(deserialize_with = "deserialize_count")]
     pub max_turns: Option<NonZeroU16>,
     #[serde(deserialize_with = "deserialize_token_count")]
     pub max_tokens: Option<u64>,
-    /// An endpoint that sends no text for so long has stalled.
+    /// How long an endpoint may send no text before the call fails.
     pub stall_timeout: Option<DurationSetting>,
     pub price: Option<TokenPrice>,
-    #[serde(deserialize_with = "address")]
+    /// The server through which workers on other machines take the runner's attempts.
+    #[serde(deserialize_with = "deserialize_nats_address")]
     pub nats: Option<NatsAddress>,
-    /// What the workers' own settings call the runner, if not the same.
+    /// The runner's name in the remote workers' own settings, if it differs.
     pub remote_runner: Option<RunnerName>,
     pub nats_creds: Option<PathBuf>,
     pub nats_ca: Option<PathBuf>,
     pub nats_cert: Option<PathBuf>,
     pub nats_key: Option<PathBuf>,
-    /// How many attempts are with its workers or on offer at once.
+    /// How many attempts may be on offer or with remote workers at once.
     #[serde(deserialize_with = "deserialize_count")]
     pub remote_slots: Option<NonZeroU16>,
-    /// A worker that is silent for so long has vanished.
+    /// How long a remote worker may be silent before its attempt counts as lost.
     pub lost_after: Option<DurationSetting>,
 }
 
 impl RunnerSettings {
     pub fn remote_slots(&self) -> NonZeroU16 {
-        self.remote_slots
-            .unwrap_or(NonZeroU16::MIN.saturating_add(15))
+        self.remote_slots.unwrap_or(DEFAULT_REMOTE_SLOTS)
     }
 
     pub fn lost_after(&self) -> Duration {
-        self.lost_after.map_or(Duration::from_secs(30), |span| {
-            span.0.max(Duration::from_secs(2))
-        })
+        match self.lost_after {
+            Some(setting) => setting.0.max(MIN_LOST_AFTER),
+            None => DEFAULT_LOST_AFTER,
+        }
     }
 
+    /// Returns the paths of the NATS credentials and certificates that are set.
     pub fn nats_files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         [
             &mut self.nats_creds,
@@ -106,46 +117,70 @@ impl RunnerSettings {
     }
 }
 
-/// The error never repeats the value, which may be a key that was put in the wrong place.
-fn checked<'de, D: Deserializer<'de>, T>(
+fn deserialize_program<'de, D: Deserializer<'de>>(
     deserializer: D,
-    misfit: BadValue,
-    read: impl Fn(&str) -> Option<T>,
+) -> Result<Option<RunnerProgram>, D::Error> {
+    deserialize_text(deserializer, BadValue::RunnerKind, RunnerProgram::from_name)
+}
+
+fn deserialize_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    deserialize_text(deserializer, BadValue::Url, parse_url)
+}
+
+fn deserialize_nats_address<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<NatsAddress>, D::Error> {
+    deserialize_text(deserializer, BadValue::NatsServer, NatsAddress::parse)
+}
+
+fn deserialize_variable<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
+    deserialize_text(deserializer, BadValue::EnvVariable, parse_variable_name)
+}
+
+/// Reads a string with `parse`. The error never repeats the value, which may be a key that was put
+/// in the wrong place.
+fn deserialize_text<'de, D: Deserializer<'de>, T>(
+    deserializer: D,
+    bad_value: BadValue,
+    parse: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<T>, D::Error> {
-    let text = String::deserialize(deserializer).ok();
-    text.and_then(|text| read(text.trim()))
-        .map(Some)
-        .ok_or_else(|| D::Error::custom(misfit))
+    if let Ok(text) = String::deserialize(deserializer)
+        && let Some(value) = parse(text.trim())
+    {
+        return Ok(Some(value));
+    }
+    Err(D::Error::custom(bad_value))
 }
 
-fn program<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<RunnerProgram>, D::Error> {
-    checked(deserializer, BadValue::RunnerKind, RunnerProgram::from_name)
+/// Accepts an HTTP or HTTPS URL that has no login in it.
+fn parse_url(text: &str) -> Option<String> {
+    let (scheme, rest) = text.split_once("://")?;
+    let scheme = scheme.to_lowercase();
+    if scheme != "http" && scheme != "https" {
+        return None;
+    }
+    let host = rest.split('/').next()?;
+    if host.is_empty() || host.contains('@') || rest.contains(char::is_whitespace) {
+        return None;
+    }
+    Some(format!("{scheme}://{rest}"))
 }
 
-fn url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    checked(deserializer, BadValue::Url, |text| {
-        let (scheme, rest) = text.split_once("://")?;
-        let (scheme, host) = (scheme.to_lowercase(), rest.split('/').next()?);
-        let plain = !host.is_empty() && !host.contains('@') && !rest.contains(char::is_whitespace);
-        (plain && matches!(&*scheme, "http" | "https")).then(|| format!("{scheme}://{rest}"))
-    })
+/// Accepts `NAME`, `$NAME` and `${NAME}`, but not what looks like the key itself.
+fn parse_variable_name(text: &str) -> Option<String> {
+    let name = text.trim_start_matches('$').trim_matches(['{', '}']);
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let mut words = name.split('_');
+    let looks_like_key = words.any(|word| word.len() > MAX_VARIABLE_WORD_BYTES);
+    if !is_name || looks_like_key {
+        return None;
+    }
+    Some(name.to_owned())
 }
 
-fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<NatsAddress>, D::Error> {
-    checked(deserializer, BadValue::NatsServer, NatsAddress::parse)
-}
-
-fn variable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    checked(deserializer, BadValue::EnvVariable, |text| {
-        let name = text.trim_start_matches('$').trim_matches(['{', '}']);
-        let allowed =
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let like_a_key = name.split('_').any(|part| part.len() > 20);
-        (allowed && !like_a_key).then(|| name.to_owned())
-    })
-}
-
-/// Once one of these is spent, nothing new starts until a person says so.
+/// Limits on spending. Once one is reached, nothing new starts until a person approves it.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BudgetSettings {
