@@ -1,7 +1,10 @@
-//! Running a released action: once, on a frozen copy of the bytes that were approved. An action that the
-//! settings call unattended may also be run by a schedule, on nothing.
+//! Prepares an action's command, and makes a response of its output.
+//!
+//! A released action runs once, on a read-only copy of the bytes that were approved. An action that
+//! the settings call `unattended` may also be run by a schedule, with no approval and no files.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,124 +15,137 @@ use crate::base::commit;
 use crate::base::digest::{Digest, ManifestChange, ManifestRole};
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::phrase::say;
-use crate::base::text::to_blockquote;
+use crate::base::text::{to_blockquote, truncate_chars};
 use crate::base::vocabulary::{Status, Vocabulary};
+use crate::document::decision::Decision;
 use crate::queue::attempt::Attempt;
 use crate::queue::audit::entry::AuditEvent;
 use crate::queue::bundle::{Bundle, proof};
+use crate::queue::task::Task;
 use crate::queue::{Queue, audit};
-use crate::workspace::Workspace;
 use crate::workspace::config::Config;
+use crate::workspace::{Workspace, workspace_command};
 
-/// Of what an action prints, so much is repeated in its response. All of it is in its log.
-const MOST_QUOTED: usize = 4000;
+/// How much of an action's output is repeated in its response. The log has all of it.
+const MAX_QUOTED_CHARS: usize = 4000;
 const ACTION_KEY_ENV: &str = "SOPHIE_ACTION_KEY";
 
-/// The request only names the action. What runs is the settings' command, and only if it is the one approved.
+/// Returns the action's command and its timeout, or refuses to run it.
+///
+/// The request only names the action. The command comes from the settings, and must still be the
+/// one that was approved.
 pub fn prepare_action_command(
     workspace: &Workspace,
     config: &Arc<Config>,
     attempt: &Attempt,
 ) -> Result<(Command, Duration)> {
-    let action = attempt
-        .action()
-        .ok_or_else(|| Error::refused(say!("refusal.no_agent")))?;
-    let unreleased = || Error::refused(say!("refusal.not_released", name = &action.name));
-    let configured = config
-        .settings
-        .actions
-        .get(&action.name)
-        .filter(|now| now.command.to_argv() == action.command);
-    let configured = configured
-        .ok_or_else(|| Error::refused(say!("refusal.action_changed", name = &action.name)))?;
-    let mut command = crate::workspace::workspace_command(workspace, &configured.command);
-    let limit = configured
-        .timeout
-        .unwrap_or(config.settings.dispatch.timeout)
-        .0;
-    if configured.unattended && attempt.task().is_none() {
-        // A schedule names its request after the time that it was due.
-        command.env(
-            ACTION_KEY_ENV,
-            idempotency_key(&attempt.goal, None, &action.name),
-        );
-        return Ok((command, limit));
+    let Some(action) = attempt.action() else {
+        return Err(Error::refused(say!("refusal.no_agent")));
+    };
+    let name = &action.name;
+    let settings = match config.settings.actions.get(name) {
+        Some(settings) if settings.command.to_argv() == action.command => settings,
+        _ => return Err(Error::refused(say!("refusal.action_changed", name = name))),
+    };
+    let mut command = workspace_command(workspace, &settings.command);
+    let timeout = settings.timeout.unwrap_or(config.settings.dispatch.timeout);
+
+    if settings.unattended && attempt.task().is_none() {
+        // A schedule names its goal after the time that it was due, so each run has its own key.
+        command.env(ACTION_KEY_ENV, idempotency_key(&attempt.goal, None, name));
+    } else {
+        add_released_files(workspace, config, attempt, name, &mut command)?;
     }
-    let task = Queue::new(workspace, config)
-        .task(attempt.task().ok_or_else(unreleased)?)?
-        .ok_or_else(unreleased)?;
-    let result = task.release_authorizing(attempt).ok_or_else(unreleased)?;
-    let approved = &result
-        .result_history
-        .applied_decision()
-        .ok_or_else(unreleased)?
-        .decision;
-    if approved.has_expired(Timestamp::now()) {
-        return Err(Error::refused(say!(
-            "refusal.approval_expired",
-            name = &action.name
-        )));
+    Ok((command, timeout.0))
+}
+
+/// Checks that a person has released the action, and gives `command` the approved files.
+fn add_released_files(
+    workspace: &Workspace,
+    config: &Arc<Config>,
+    attempt: &Attempt,
+    name: &str,
+    command: &mut Command,
+) -> Result<()> {
+    let not_released = || Error::refused(say!("refusal.not_released", name = name));
+    let task_id = attempt.task().ok_or_else(not_released)?;
+    let task = Queue::new(workspace, config).task(task_id)?;
+    let task = task.ok_or_else(not_released)?;
+    let result = task.release_authorizing(attempt).ok_or_else(not_released)?;
+    let applied = result.result_history.applied_decision();
+    let approval = &applied.ok_or_else(not_released)?.decision;
+    if approval.has_expired(Timestamp::now()) {
+        let cause = say!("refusal.approval_expired", name = name);
+        return Err(Error::refused(cause));
     }
-    // This start is in the trail already. One more is that of a run whose files have been deleted.
+    if has_started_before(workspace, &task, attempt)? {
+        return Err(Error::refused(say!("refusal.already_ran", name = name)));
+    }
+
+    let attempt_dir = workspace.abs(workspace.attempt_dir(&attempt.id));
+    let approved_dir = attempt_dir.join("approved");
+    copy_approved_artifacts(workspace, result, approval, &approved_dir)?;
+
+    let key = idempotency_key(&task.id, Some(task.submitted_at()), name);
+    command.env(ACTION_KEY_ENV, key);
+    command.env("SOPHIE_APPROVED", approved_dir);
+    command.env("SOPHIE_DIGEST", approval.digest.to_string());
+    if let Some(proof) = proof::write_proof(&attempt_dir, approval)? {
+        command.env("SOPHIE_PROOF", proof);
+    }
+    Ok(())
+}
+
+/// The audit trail already has the current start. A second entry is that of an earlier run whose
+/// files have been deleted.
+fn has_started_before(workspace: &Workspace, task: &Task, attempt: &Attempt) -> Result<bool> {
     let entries = audit::load_action_entries(workspace, &task.id, task.submitted_at())?;
-    if entries
+    let starts = entries
         .iter()
-        .filter(|entry| entry.event == AuditEvent::Started && entry.request_id == attempt.id)
-        .count()
-        > 1
-    {
-        return Err(Error::refused(say!(
-            "refusal.already_ran",
-            name = &action.name
-        )));
-    }
-    command.env(
-        ACTION_KEY_ENV,
-        idempotency_key(&task.id, Some(task.submitted_at()), &action.name),
-    );
+        .filter(|entry| entry.event == AuditEvent::Started && entry.request_id == attempt.id);
+    Ok(starts.count() > 1)
+}
+
+/// Makes read-only copies of the result's artifacts, unless they have changed since the approval.
+fn copy_approved_artifacts(
+    workspace: &Workspace,
+    result: &Attempt,
+    approval: &Decision,
+    target_dir: &Path,
+) -> Result<()> {
     let mut bundle = Bundle::load(workspace, result)?;
-    if bundle.manifest.digest() != approved.digest {
-        let changes =
-            ManifestChange::list_phrase(&bundle.manifest.changes_since(&approved.manifest));
-        return Err(Error::refused(say!(
-            "refusal.files_changed",
-            changes = changes
-        )));
+    if bundle.manifest.digest() != approval.digest {
+        let changes = bundle.manifest.changes_since(&approval.manifest);
+        let changes = ManifestChange::list_phrase(&changes);
+        let cause = say!("refusal.files_changed", changes = changes);
+        return Err(Error::refused(cause));
     }
-    // The report is for the operator, and an action that sends the whole folder must not send it too.
+
+    // The report is for the operator, and an action that sends the whole folder must not send it.
     bundle
         .files
-        .retain(|piece| piece.listed.role == ManifestRole::Artifact);
-    let frozen = workspace.abs(workspace.attempt_dir(&attempt.id).join("approved"));
-    commit::ensure_dir(&frozen)?;
-    for path in bundle.copy_released(workspace, &frozen, approved)? {
+        .retain(|file| file.listed.role == ManifestRole::Artifact);
+    commit::ensure_dir(target_dir)?;
+    for path in bundle.copy_released(workspace, target_dir, approval)? {
         let mut permissions = fs::metadata(&path).at(&path)?.permissions();
         permissions.set_readonly(true);
         fs::set_permissions(&path, permissions).at(&path)?;
     }
-    command
-        .env("SOPHIE_APPROVED", frozen)
-        .env("SOPHIE_DIGEST", approved.digest.to_string());
-    if let Some(proof) =
-        proof::write_proof(&workspace.abs(workspace.attempt_dir(&attempt.id)), approved)?
-    {
-        command.env("SOPHIE_PROOF", proof);
-    }
-    Ok((command, limit))
+    Ok(())
 }
 
-/// Names one act, such as one task's publishing. It is the same in every run of that act, and in every copy of the
-/// workspace, so the command can refuse a repeat that Sophie cannot know of, as after a backup is restored.
+/// Returns a name for one act, such as the publishing of one task.
+///
+/// The key is the same in every run of that act and in every copy of the workspace. So the command
+/// can refuse a repeat that Sophie cannot know of, as after a backup is restored.
 fn idempotency_key(owner: &str, submitted_at: Option<Timestamp>, action: &str) -> String {
-    Digest::from_content(serde_json::json!([owner, submitted_at, action]).to_string()).to_string()
+    let identity = serde_json::json!([owner, submitted_at, action]);
+    Digest::from_content(identity.to_string()).to_string()
 }
 
-/// An action's exit status is its answer. Nothing that it prints is read as a header.
-pub fn format_action_response(printed: &[u8], status: Status) -> String {
-    let printed = String::from_utf8_lossy(printed);
-    format!(
-        "---\nstatus: {}\n---\n{}\n",
-        status.name(),
-        to_blockquote(&crate::base::text::truncate_chars(&printed, MOST_QUOTED))
-    )
+/// An action's exit status is its answer. Its output is quoted, so that none is read as a header.
+pub fn format_action_response(output: &[u8], status: Status) -> String {
+    let output = truncate_chars(&String::from_utf8_lossy(output), MAX_QUOTED_CHARS);
+    let quote = to_blockquote(&output);
+    format!("---\nstatus: {}\n---\n{quote}\n", status.name())
 }

@@ -1,7 +1,8 @@
-//! One hold for a whole runner or budget, though several attempts run into it at once.
+//! Raises one hold for a whole runner or budget, though several attempts run into it at once.
 //!
-//! The first to take the scope's lock leaves its own name there, and the others find that it holds.
-//! That name is only a pointer: what blocks is the attempt's own state.
+//! Each scope has a pointer file. The first attempt to lock that file writes the path of its own
+//! request there, and the others then find the scope blocked. The file only says where to look:
+//! the state of the attempt that it names decides whether the scope is still blocked.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use super::locked_attempt::LockedAttempt;
 use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
+use crate::base::id::RunnerName;
 use crate::base::lock::FileLock;
 use crate::base::{commit, read};
 use crate::queue::Queue;
@@ -19,46 +21,57 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::layout::SCRATCH_DIR;
 
-fn pointer_path(workspace: &Workspace, scope: &BlockScope) -> PathBuf {
-    workspace.abs(SCRATCH_DIR).join("locks").join(format!(
-        "block-{}",
-        Digest::from_content(serde_json::json!(scope).to_string()).short()
-    ))
+/// Other elections for the scope wait until this value is dropped, so the caller keeps it until
+/// the result is in the attempt's state.
+pub struct BlockerElection {
+    /// Whether this attempt is the one that raises the hold.
+    pub won: bool,
+    _lock: FileLock,
 }
 
-/// The attempt that has last blocked the scope.
+/// Makes the attempt the scope's blocker, unless the scope already has one.
+pub fn elect_blocker(locked: &LockedAttempt, scope: &BlockScope) -> Result<BlockerElection> {
+    let path = pointer_path(locked.workspace, scope);
+    commit::ensure_scratch_dir(path.parent().unwrap_or(&path)).at(&path)?;
+    // The file must exist before it can be locked.
+    read::open_writable_no_follow(&path).at(&path)?;
+    let lock = FileLock::acquire(&path)?;
+
+    let won = !is_scope_blocked(locked.workspace, locked.config, scope);
+    if won && let Some(request_file) = &locked.attempt.request_file {
+        fs::write(&path, &*request_file.path().to_string_lossy()).at(&path)?;
+        tracing::info!(id = %locked.attempt.id, ?scope, "the attempt blocks its scope");
+    }
+    Ok(BlockerElection { won, _lock: lock })
+}
+
+pub fn is_runner_blocked(workspace: &Workspace, config: &Arc<Config>, name: &RunnerName) -> bool {
+    is_scope_blocked(workspace, config, &BlockScope::Runner(name.clone()))
+}
+
+fn is_scope_blocked(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> bool {
+    latest_blocking_attempt(workspace, config, scope)
+        .is_some_and(|attempt| attempt.is_blocking() || attempt.is_in_progress())
+}
+
+/// Returns the last attempt to block the scope, whether or not it still does.
 pub fn latest_blocking_attempt(
     workspace: &Workspace,
     config: &Arc<Config>,
     scope: &BlockScope,
 ) -> Option<Attempt> {
-    let path = read::read_text(&pointer_path(workspace, scope)).ok()??;
-    let attempt = Queue::new(workspace, config)
-        .get_by_request_file(&workspace.current_path(Path::new(&path)))?;
-    Some(Queue::new(workspace, config).get(&attempt).ok()?.attempt)
-        .filter(|attempt| attempt.blocked_scope() == Some(scope))
-}
-
-pub fn is_scope_blocked(workspace: &Workspace, config: &Arc<Config>, scope: &BlockScope) -> bool {
-    latest_blocking_attempt(workspace, config, scope)
-        .is_some_and(|attempt| attempt.is_blocking() || attempt.is_in_progress())
-}
-
-/// Shuts out every other attempt's election, until the caller has recorded the result of this one.
-pub struct BlockerElection {
-    pub won: bool,
-    _lock: FileLock,
-}
-
-pub fn elect_blocker(claim: &LockedAttempt, scope: &BlockScope) -> Result<BlockerElection> {
-    let path = pointer_path(claim.workspace, scope);
-    commit::ensure_scratch_dir(path.parent().unwrap_or(&path))
-        .and_then(|()| read::open_writable_no_follow(&path))
-        .at(&path)?;
-    let lock = FileLock::acquire(&path)?;
-    let won = !is_scope_blocked(claim.workspace, claim.config, scope);
-    if let Some(request) = claim.attempt.request_file.as_ref().filter(|_| won) {
-        fs::write(&path, &*request.path().to_string_lossy()).at(&path)?;
+    let pointer = read::read_text(&pointer_path(workspace, scope)).ok()??;
+    let queue = Queue::new(workspace, config);
+    let named = queue.get_by_request_file(&workspace.current_path(Path::new(&pointer)))?;
+    let attempt = queue.get(&named).ok()?.attempt;
+    if attempt.blocked_scope() != Some(scope) {
+        return None;
     }
-    Ok(BlockerElection { won, _lock: lock })
+    Some(attempt)
+}
+
+fn pointer_path(workspace: &Workspace, scope: &BlockScope) -> PathBuf {
+    let digest = Digest::from_content(serde_json::json!(scope).to_string());
+    let name = format!("block-{}", digest.short());
+    workspace.abs(SCRATCH_DIR).join("locks").join(name)
 }

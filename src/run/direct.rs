@@ -1,15 +1,16 @@
 //! One call to an agent or a script outside the queue, to try it out or to score it.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::runners::{self, LaunchSpec, PlainListener, RunOutcome, RunnerJob};
-use super::sandbox::Sandbox;
+use super::execute::{JobOptions, StartError, execute};
+use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
+use super::runners::{LaunchSpec, PlainListener, RunOutcome, RunnerJob};
 use super::secrets::SecretRedactor;
-use super::{process, workdir};
+use super::workdir;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
@@ -21,165 +22,197 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
 
+const MAX_DETAIL_CHARS: usize = 300;
+/// How much of the end of a script's output is kept to explain a failure.
+const SCRIPT_TAIL_BYTES: usize = 300;
+/// The exit code that shells give a program that Ctrl+C has ended.
+const INTERRUPTED: i32 = 130;
+
 pub struct DirectCall<'a> {
     pub runner: &'a ResolvedRunner<'a>,
     pub request: &'a str,
-    /// Its inputs.
     pub inputs: Vec<PathBuf>,
-    /// For its request, its log and its `artifacts/`.
+    /// The folder for the call's request, its log and its `artifacts/`.
     pub dir: &'a Path,
     pub timeout: Duration,
 }
 
-/// Returns what the agent has answered, or why it has not.
+/// Returns the agent's answer, or why there is none.
 pub fn call_agent(
     workspace: &Workspace,
     config: &Config,
     call: DirectCall,
     lang: Lang,
 ) -> Result<RunOutcome, Phrase> {
-    let DirectCall {
-        runner: served,
-        request,
-        inputs: given,
-        dir,
-        timeout: limit,
-    } = call;
-    let [artifacts, request_file, response] =
-        ["artifacts", "request.md", "response.md"].map(|name| dir.join(name));
-    let prepared = commit::ensure_scratch_dir(&artifacts)
-        .and_then(|()| fs::write(&request_file, request))
-        .and_then(|()| fs::File::create(dir.join("output.log")));
-    let (mut log, id, folder) = (
-        prepared.map_err(Phrase::verbatim)?,
-        RequestId::new("trial")?,
-        workdir::in_place_folder(workspace, served)?,
-    );
-    let mut job = RunnerJob {
+    let files = CallFiles::new(call.dir);
+    let mut log = files.create(call.request).map_err(Phrase::verbatim)?;
+    let id = RequestId::new("trial")?;
+    let project_dir = workdir::in_place_folder(workspace, call.runner)?;
+    let job = RunnerJob {
         workspace,
-        runner: served,
+        runner: call.runner,
         id: &id,
-        request,
-        artifacts_dir: artifacts,
-        scratch_dir: dir.to_owned(),
-        project_dir: folder.as_deref(),
+        request: call.request,
+        artifacts_dir: files.artifacts_dir.clone(),
+        scratch_dir: call.dir.to_owned(),
+        project_dir: project_dir.as_deref(),
         writable: Vec::new(),
-        inputs: given,
+        inputs: call.inputs,
         resume_session: None,
         sandbox: None,
         lang,
     };
-    job.sandbox = Sandbox::for_job(config, &job)?;
-    let mut launch = runners::prepare_launch(&job)?;
-    launch.set_worker_env(
-        &id,
-        served.agent.as_ref(),
-        [&request_file, &response, &job.artifacts_dir],
-    );
-    let failed = |cause: FailureCause, said: &str| match said {
-        "" => say!("doctor.silent", why = cause.label()),
-        said => {
-            say!(
-                "doctor.silent",
-                why = say!(
-                    "common.because",
-                    what = cause.label(),
-                    why = truncate_chars(said, 300)
-                )
-            )
-        }
-    };
+
     let secrets = SecretRedactor::from_settings(&config.settings);
-    let run = run_or_exit_on_interrupt(launch, limit, &secrets, &mut |bytes| {
-        drop(log.write_all(bytes))
-    });
-    let process::FinishedRun {
-        exit,
-        stop_cause: stopped,
-        mut outcome,
-        sandbox_denial: denial,
-    } = run.map_err(|error| failed(FailureCause::NotStarted, &error.to_string()))?;
-    if let Ok(Some(written)) = read::read_text(&response) {
-        outcome.answer = secrets.redact(&written).into();
-    }
-    outcome
-        .files
-        .iter()
-        .try_for_each(|(name, text)| fs::write(job.artifacts_dir.join(name), text))
-        .map_err(Phrase::verbatim)?;
-    outcome.usage = outcome
-        .usage
-        .or(outcome.session_usage)
-        .with_estimated_cost(served.settings.price);
-    let failure = match (stopped, &outcome.failure) {
-        (Some(cause), _) => failed(cause, ""),
-        (_, Some(trouble)) => failed(trouble.cause, &trouble.message),
-        _ if outcome.is_complete && !outcome.answer.trim_ascii().is_empty() => return Ok(outcome),
-        _ => failed(
-            FailureCause::NoAnswer,
-            &exit
-                .phrase()
-                .map(|exit| exit.text(lang))
-                .unwrap_or_default(),
-        ),
+    let process = ProcessOptions {
+        env: files.worker_env(&job).into_variables(),
+        ..process_options(call.timeout, &secrets)
     };
-    match denial {
+    let mut write_log = |bytes: &[u8]| log.write_all(bytes);
+    let mut run = execute(
+        config,
+        job,
+        &JobOptions::default(),
+        &process,
+        &mut write_log,
+    )
+    .map_err(start_failure_phrase)?;
+    exit_if_interrupted(&run);
+
+    if let Ok(Some(response)) = read::read_text(&files.response) {
+        run.outcome.answer = secrets.redact(&response).into();
+    }
+    run.outcome
+        .write_files(&files.artifacts_dir)
+        .map_err(Phrase::verbatim)?;
+    run.outcome.usage = run.outcome.standalone_usage(call.runner.settings.price);
+    require_answer(run, lang)
+}
+
+/// Returns what the script printed, or else how it failed and its last line.
+pub fn run_script(
+    command: Command,
+    input: &str,
+    timeout: Duration,
+    settings: &Settings,
+) -> Result<String, Phrase> {
+    let launch = LaunchSpec::new(command, input.to_owned(), PlainListener::default());
+    let secrets = SecretRedactor::from_settings(settings);
+    let mut tail = Vec::new();
+    let mut keep_tail = |bytes: &[u8]| {
+        tail.extend_from_slice(bytes);
+        tail.drain(..tail.len().saturating_sub(SCRIPT_TAIL_BYTES));
+        Ok(())
+    };
+    let options = process_options(timeout, &secrets);
+    let run =
+        process::run_worker(launch, None, &options, &mut keep_tail).map_err(Phrase::verbatim)?;
+    exit_if_interrupted(&run);
+    if run.stop_cause.is_none() && run.outcome.is_complete {
+        return Ok(String::from_utf8_lossy(&run.outcome.answer).into_owned());
+    }
+
+    let mut reasons = Vec::new();
+    if let Some(cause) = run.stop_cause {
+        reasons.push(cause.label());
+    } else if let Some(exit) = run.exit.phrase() {
+        reasons.push(exit);
+    }
+    if let Some(last_line) = String::from_utf8_lossy(&tail).trim().lines().last() {
+        reasons.push(Phrase::verbatim(last_line));
+    }
+    Err(Phrase::list(reasons))
+}
+
+/// The paths in the folder of one call.
+struct CallFiles {
+    artifacts_dir: PathBuf,
+    request: PathBuf,
+    response: PathBuf,
+    log: PathBuf,
+}
+
+impl CallFiles {
+    fn new(dir: &Path) -> Self {
+        Self {
+            artifacts_dir: dir.join("artifacts"),
+            request: dir.join("request.md"),
+            response: dir.join("response.md"),
+            log: dir.join("output.log"),
+        }
+    }
+
+    /// Writes the request, and returns the open log.
+    fn create(&self, request: &str) -> io::Result<File> {
+        commit::ensure_scratch_dir(&self.artifacts_dir)?;
+        fs::write(&self.request, request)?;
+        File::create(&self.log)
+    }
+
+    fn worker_env<'a>(&self, job: &RunnerJob<'a>) -> WorkerEnv<'a> {
+        WorkerEnv {
+            id: job.id,
+            agent: job.runner.agent.as_ref(),
+            task: None,
+            request_file: self.request.clone(),
+            response_file: self.response.clone(),
+            artifacts_dir: self.artifacts_dir.clone(),
+        }
+    }
+}
+
+fn process_options(timeout: Duration, secrets: &SecretRedactor) -> ProcessOptions<'_> {
+    ProcessOptions {
+        env: Vec::new(),
+        timeout,
+        cancel_flag: None,
+        orphan_mark: None,
+        secrets,
+        lang: Lang::default(),
+    }
+}
+
+/// Ctrl+C is caught during a run only so that the worker can be ended first.
+fn exit_if_interrupted(run: &FinishedRun) {
+    if run.stop_cause == Some(FailureCause::Lost) {
+        std::process::exit(INTERRUPTED);
+    }
+}
+
+/// Returns the outcome if it holds a whole answer, and otherwise says why it does not.
+fn require_answer(run: FinishedRun, lang: Lang) -> Result<RunOutcome, Phrase> {
+    let outcome = run.outcome;
+    let failure = if let Some(cause) = run.stop_cause {
+        failure_phrase(cause, "")
+    } else if let Some(failure) = &outcome.failure {
+        failure_phrase(failure.cause, &failure.message)
+    } else if outcome.is_complete && !outcome.answer.trim_ascii().is_empty() {
+        return Ok(outcome);
+    } else {
+        let exit = run.exit.phrase().map(|exit| exit.text(lang));
+        failure_phrase(FailureCause::NoAnswer, &exit.unwrap_or_default())
+    };
+    match run.sandbox_denial {
         Some(denial) => Err(say!("common.because", what = failure, why = denial.message)),
         None => Err(failure),
     }
 }
 
-/// Returns what the script has printed, or its last words if it has failed.
-pub fn run_script(
-    command: Command,
-    input: &str,
-    limit: Duration,
-    settings: &Settings,
-) -> Result<String, Phrase> {
-    let mut log = Vec::new();
-    let ran = run_or_exit_on_interrupt(
-        LaunchSpec::new(command, input.to_owned(), PlainListener::default()),
-        limit,
-        &SecretRedactor::from_settings(settings),
-        &mut |bytes| {
-            log.extend(bytes);
-            log.drain(..log.len().saturating_sub(300));
-        },
-    );
-    let process::FinishedRun {
-        exit,
-        stop_cause: stopped,
-        outcome,
-        ..
-    } = ran.map_err(Phrase::verbatim)?;
-    let last = String::from_utf8_lossy(&log)
-        .trim()
-        .lines()
-        .last()
-        .map(Phrase::verbatim);
-    match stopped {
-        None if outcome.is_complete => Ok(String::from_utf8_lossy(&outcome.answer).into_owned()),
-        _ => Err(Phrase::list(
-            stopped
-                .map(FailureCause::label)
-                .or(exit.phrase())
-                .into_iter()
-                .chain(last),
-        )),
+fn start_failure_phrase(error: StartError) -> Phrase {
+    match error {
+        StartError::Refused(refusal) => refusal,
+        StartError::SpawnFailed(error) => {
+            failure_phrase(FailureCause::NotStarted, &error.to_string())
+        }
+        StartError::Internal(error) => error.cause,
     }
 }
 
-fn run_or_exit_on_interrupt(
-    launch: LaunchSpec,
-    limit: Duration,
-    secrets: &SecretRedactor,
-    log: &mut dyn FnMut(&[u8]),
-) -> io::Result<process::FinishedRun> {
-    let ran = process::run_worker(launch, limit, Path::new(""), secrets, Lang::default(), log)?;
-    // Ctrl+C was caught only so that the child could be ended first.
-    if ran.stop_cause == Some(FailureCause::Lost) {
-        std::process::exit(130)
-    } else {
-        Ok(ran)
+fn failure_phrase(cause: FailureCause, detail: &str) -> Phrase {
+    if detail.is_empty() {
+        return say!("doctor.silent", why = cause.label());
     }
+    let detail = truncate_chars(detail, MAX_DETAIL_CHARS);
+    let reason = say!("common.because", what = cause.label(), why = detail);
+    say!("doctor.silent", why = reason)
 }

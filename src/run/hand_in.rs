@@ -1,347 +1,411 @@
-//! What a run leaves on disk: the answer in the outbox, then the exit and the usage in the state.
-//! Only after that are the two judged.
+//! Writes what a run leaves on disk: first the response in the outbox, then the exit and the usage
+//! in the state. The attempt is judged only after both are there.
 
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use walkdir::WalkDir;
 
+use super::answer::{add_missing_headers, collect_answer};
 use super::locked_attempt::LockedAttempt;
 use super::process::FinishedRun;
 use super::runners::{RunOutcome, RunnerFailure};
 use super::secrets::SecretRedactor;
 use super::session::{self, ResumedSession};
 use super::{action, blocking_hold};
+use crate::base::commit;
 use crate::base::error::{ParseError, Result};
+use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, say};
 use crate::base::text::truncate_chars;
-use crate::base::vocabulary::{Status, Vocabulary};
-use crate::base::{ansi, commit, read};
+use crate::base::vocabulary::{State, Status, Vocabulary};
 use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
-use crate::document::reply;
-use crate::document::response::{self, Response};
-use crate::queue::attempt::Attempt;
-use crate::queue::state::{BlockScope, FailureCause};
+use crate::document::response::Response;
+use crate::queue::state::{BlockScope, FailureCause, StateFile, WorkerExit};
 use crate::workspace::layout::CHANGES_DIFF_FILE;
 use crate::workspace::runner_choice::ResolvedRunner;
-use crate::workspace::{PathLookup, Workspace};
 
-/// In bytes.
-const PLAIN_ANSWER: usize = 1024;
-/// In characters. A state keeps no more.
-const LONGEST_ERROR: usize = 500;
+/// A response up to this size is judged so fast that the `verifying` state need not be written.
+const MAX_TRIVIAL_RESPONSE_BYTES: usize = 1024;
+/// A state file keeps no more of an error.
+const MAX_ERROR_CHARS: usize = 500;
 
-/// `served` is none for an action, and `resumed` is the earlier session that the run went on with.
+/// The text of the response, `None` if the worker gave no answer, or why the answer is unreadable.
+type ResponseResult = Result<Option<String>, ParseError>;
+
+/// Records a finished run and gives the attempt its final state.
+///
+/// `runner` is `None` for an action. `resumed` is the earlier session that the run continued.
 pub fn record_run_result(
-    mut claim: LockedAttempt,
-    run: FinishedRun,
-    served: Option<&ResolvedRunner>,
+    mut locked: LockedAttempt,
+    mut run: FinishedRun,
+    runner: Option<&ResolvedRunner>,
     resumed: Option<ResumedSession>,
     lang: Lang,
 ) -> Result<()> {
-    let (workspace, id) = (claim.workspace, claim.attempt.id.clone());
-    let Some(outbox) = claim
-        .attempt
-        .lane
-        .as_ref()
-        .map(|lane| workspace.outbox_file(lane, &id))
-    else {
+    let Some(outbox_file) = locked.outbox_file() else {
         return Ok(());
     };
-    let FinishedRun {
-        exit,
-        stop_cause: stopped,
-        mut outcome,
-        sandbox_denial: by_sandbox,
-    } = run;
-    let artifacts = workspace.abs(workspace.artifacts_dir(&id));
-    outcome
-        .files
-        .iter()
-        .try_for_each(|(name, text)| commit::replace_file(&artifacts.join(name), text))?;
-    let undiffed = claim
-        .write_project_diff()
-        .err()
-        .map(|error| RunnerFailure::new(FailureCause::BadAnswer, &error.cause.text(lang)));
-    let trouble = outcome
-        .failure
-        .take()
-        .or(undiffed)
-        .or_else(|| denial_failure(&outcome, &artifacts))
-        .filter(|_| stopped.is_none());
-    let next_try = next_retry_time(
-        &claim,
-        trouble.as_ref().and_then(RunnerFailure::retry_after),
-    );
-    let trouble = if next_try.is_some() {
-        trouble
+    let runner_failure = run.outcome.failure.take();
+    let hand_in = HandIn {
+        locked: &locked,
+        run: &run,
+        runner,
+        lang,
+    };
+
+    hand_in.write_inline_artifacts()?;
+    let mut failure = hand_in.write_diff_and_find_failure(runner_failure);
+    let next_retry = hand_in.next_retry_time(failure.as_ref().and_then(RunnerFailure::retry_after));
+    if next_retry.is_none() {
+        failure = failure.map(RunnerFailure::escalate_after_retries);
+    }
+
+    let response = hand_in.build_response(&outbox_file, failure.as_ref());
+    let response_text = response.as_ref().ok().and_then(Option::as_deref);
+    if let Some(text) = response_text {
+        commit::replace_file(&locked.workspace.abs(&outbox_file), text)?;
+    }
+
+    let mut record = RunRecord::new(&run);
+    record.session_started_by = hand_in.session_starter(resumed.as_ref(), response_text);
+    hand_in.account_for_usage(&mut record, response_text)?;
+    hand_in.describe_failure(&mut record, failure, &response);
+    hand_in.add_notices(&mut record, response_text);
+    let election = hand_in.decide_what_follows(&mut record, next_retry)?;
+
+    if hand_in.is_trivial_to_judge(&record, response_text) {
+        locked.mark_verifying_in_memory(|file| record.write_to(file))?;
     } else {
-        trouble.map(RunnerFailure::escalate_after_retries)
-    };
+        locked.write_state(State::Verifying, |file| record.write_to(file))?;
+    }
+    drop(election);
+    locked.verify_and_finish()
+}
 
-    let status = match trouble.as_ref().map(|trouble| trouble.cause) {
-        Some(FailureCause::TurnLimit | FailureCause::CutShort) => Status::Partial,
-        Some(FailureCause::Denied) => Status::Blocked,
-        None if outcome.is_complete && stopped.is_none() => Status::Done,
-        _ => Status::Failed,
-    };
-    let answer = match served {
-        None => Ok(Some(action::format_action_response(
-            &outcome.answer,
-            status,
-        ))),
-        Some(served) => collect_answer(
-            workspace,
-            [&workspace.draft_response_file(&id), &outbox],
-            served,
-            &outcome,
-        ),
-    };
-    let secrets = SecretRedactor::from_settings(&claim.config.settings);
-    let answer = answer.and_then(|text| {
-        text.map(|text| add_missing_headers(&secrets.redact(&text), &claim.attempt, status))
-            .transpose()
-    });
-    let text = answer.as_ref().ok().and_then(Option::as_deref);
-    text.map(|text| commit::replace_file(&workspace.abs(&outbox), text))
-        .transpose()?;
+/// What the attempt's state will say about the run.
+#[derive(Default)]
+struct RunRecord {
+    exit: WorkerExit,
+    cause: Option<FailureCause>,
+    error: Option<String>,
+    notices: Vec<String>,
+    usage: Usage,
+    /// The response has a line about its own cost, even if the figure cannot be read.
+    reports_own_cost: bool,
+    has_used_tools: bool,
+    session_id: Option<String>,
+    session_started_by: Option<RequestId>,
+    retry_at: Option<Timestamp>,
+    /// What else must wait for the decision on this attempt's hold.
+    blocks: Option<BlockScope>,
+}
 
-    // A session in which nothing was said or done is not worth going on with.
-    let is_begun = outcome.session_id.is_some() && (text.is_some() || outcome.has_used_tools);
-    let home = resumed
-        .as_ref()
-        .map(|session| session.started_by.clone())
-        .or(is_begun.then(|| id.clone()));
-    let added = home.as_ref().map_or(Ok(outcome.session_usage), |home| {
-        session::record_session_usage(workspace, home, outcome.session_usage)
-    })?;
-    // A model's own word on what it has cost counts for nothing.
-    let is_metered = claim
-        .attempt
-        .supervisor_info()
-        .is_some_and(|service| service.metered);
-    let told = text.filter(|_| served.is_some_and(ResolvedRunner::may_spend) && !is_metered);
-    let header = DocumentHeader::parse(told.unwrap_or_default());
-    let told = Usage::from_fields(|key| header.text(HeaderKey::named(key)?));
-    // A figure that cannot be read is unknown, which a total has to say.
-    let has_told = [
-        HeaderKey::CostUsd,
-        HeaderKey::InputTokens,
-        HeaderKey::OutputTokens,
-    ]
-    .into_iter()
-    .any(|key| header.has_key_above_body(key));
-    let usage = outcome
-        .usage
-        .or(added)
-        .or(told)
-        .with_estimated_cost(served.and_then(|served| served.settings.price));
-
-    let (cause, mut error) = match (trouble, &answer) {
-        (
-            Some(RunnerFailure {
-                cause,
-                message: said,
-            }),
-            _,
-        ) => (
-            Some(cause),
-            Some(truncate_chars(&said, LONGEST_ERROR)).filter(|said| !said.is_empty()),
-        ),
-        (None, Ok(Some(_))) => (stopped, None),
-        (None, Ok(None)) => (
-            stopped.or(Some(FailureCause::NoAnswer)),
-            exit.phrase()
-                .filter(|_| stopped.is_none())
-                .map(|exit| exit.text(lang)),
-        ),
-        (None, Err(flaw)) => (
-            stopped.or(Some(FailureCause::BadAnswer)),
-            Some(flaw.cause.text(lang)),
-        ),
-    };
-    let pauses =
-        served.filter(|_| matches!(cause, Some(FailureCause::Login | FailureCause::Quota)));
-    let scope = pauses.map(|served| BlockScope::Runner(served.name.clone()));
-    let election = scope
-        .as_ref()
-        .map(|scope| blocking_hold::elect_blocker(&claim, scope))
-        .transpose()?;
-    let won = election.as_ref().map(|election| election.won);
-    let retry_at = match (cause, won) {
-        // Whatever a tool has done, it must not do twice without a person's word.
-        _ if outcome.has_used_tools => None,
-        // It waits in the queue, behind the hold of the attempt that was first to fail.
-        (_, Some(false)) => Some(Timestamp::now()),
-        (Some(FailureCause::Unavailable), _) => next_try,
-        _ => None,
-    };
-    let was_turned_away = matches!(
-        cause,
-        Some(
-            FailureCause::Login
-                | FailureCause::Quota
-                | FailureCause::Unavailable
-                | FailureCause::ApiError
-                | FailureCause::Refused
-                | FailureCause::NotStarted
-        )
-    ) && !outcome.has_used_tools;
-    let denied = outcome
-        .denials
-        .iter()
-        .filter(|_| cause != Some(FailureCause::Denied))
-        .map(|what| say!("log.denied", what = what).text(lang));
-    let mut notices: Vec<String> = denied.chain(outcome.notices.iter().cloned()).collect();
-    if let Some(denial) = by_sandbox {
-        let is_done = text.is_some_and(|text| {
-            Response::parse(text).is_ok_and(|response| response.has_status(Status::Done))
-        });
-        if cause.is_some() || !is_done {
-            error = Some(with_advice(error.as_deref(), &denial.message));
-        } else if denial.is_certain {
-            notices.push(denial.message);
+impl RunRecord {
+    fn new(run: &FinishedRun) -> Self {
+        Self {
+            exit: run.exit,
+            has_used_tools: run.outcome.has_used_tools,
+            session_id: run.outcome.session_id.clone(),
+            ..Self::default()
         }
     }
-    // With next to nothing to judge, the final state is written as soon as this one would be.
-    let is_bare = claim.attempt.ticket().is_none()
-        && claim
-            .attempt
-            .parsed_request()
-            .is_some_and(|asked| asked.inputs.is_empty());
-    let has_files = std::fs::read_dir(&artifacts).is_ok_and(|mut files| files.next().is_some());
-    let is_plain = is_bare
-        && !has_files
-        && cause.is_none()
-        && text.is_some_and(|text| text.len() <= PLAIN_ANSWER);
-    claim.mark_verifying(!is_plain, |file| {
-        (file.exit, file.cause, file.usage) = (exit, cause, usage);
-        (file.error, file.session_id) = (error.map(Into::into), outcome.session_id.map(Into::into));
-        if let Some(service) = file.service.as_mut().map(Arc::make_mut) {
-            (service.notices, service.session_of, service.retry_at) = (notices, home, retry_at);
-            service.blocks = scope.filter(|_| won == Some(true));
-            service.metered = has_told || (service.metered && !was_turned_away);
+
+    /// Whether the run failed before a model did any work, and so has cost nothing.
+    fn was_turned_away(&self) -> bool {
+        use FailureCause::{ApiError, Login, NotStarted, Quota, Refused, Unavailable};
+        !self.has_used_tools
+            && matches!(
+                self.cause,
+                Some(Login | Quota | Unavailable | ApiError | Refused | NotStarted)
+            )
+    }
+
+    fn write_to(self, file: &mut StateFile) {
+        let was_turned_away = self.was_turned_away();
+        file.exit = self.exit;
+        file.cause = self.cause;
+        file.usage = self.usage;
+        file.error = self.error.map(Into::into);
+        file.session_id = self.session_id.map(Into::into);
+        if let Some(info) = &mut file.service {
+            let info = Arc::make_mut(info);
+            info.notices = self.notices;
+            info.session_of = self.session_started_by;
+            info.retry_at = self.retry_at;
+            info.blocks = self.blocks;
+            info.metered = self.reports_own_cost || (info.metered && !was_turned_away);
         }
-    })?;
-    drop(election);
-    claim.verify_and_finish()
+    }
 }
 
-/// The programs exit 0 when a write is refused. It has failed for that if it has nothing to show.
-fn denial_failure(outcome: &RunOutcome, artifacts: &Path) -> Option<RunnerFailure> {
-    let first = outcome.denials.first()?;
-    let mut made = walkdir::WalkDir::new(artifacts)
-        .into_iter()
-        .flatten()
-        .filter(|entry| !entry.file_type().is_dir());
-    let is_earlier_diff =
-        |name: &str| name != CHANGES_DIFF_FILE && name.ends_with(CHANGES_DIFF_FILE);
-    made.all(|entry| is_earlier_diff(&entry.file_name().to_string_lossy()))
-        .then(|| RunnerFailure::new(FailureCause::Denied, first))
+/// The steps of [`record_run_result`], in the order in which it takes them.
+struct HandIn<'a> {
+    locked: &'a LockedAttempt<'a>,
+    run: &'a FinishedRun,
+    runner: Option<&'a ResolvedRunner<'a>>,
+    lang: Lang,
 }
 
-/// The error gives way to the advice where there is no room for both.
+impl HandIn<'_> {
+    /// Writes the artifacts that came inside the answer.
+    fn write_inline_artifacts(&self) -> Result<()> {
+        let artifacts_dir = self.locked.artifacts_dir();
+        for (name, text) in &self.run.outcome.files {
+            commit::replace_file(&artifacts_dir.join(name), text)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the failure to record. A worker that Sophie stopped has none, since the reason for
+    /// stopping it says more.
+    fn write_diff_and_find_failure(
+        &self,
+        runner_failure: Option<RunnerFailure>,
+    ) -> Option<RunnerFailure> {
+        let diff_result = self.locked.write_project_diff();
+        if self.run.stop_cause.is_some() {
+            return None;
+        }
+        if runner_failure.is_some() {
+            return runner_failure;
+        }
+        if let Err(error) = diff_result {
+            let message = error.cause.text(self.lang);
+            return Some(RunnerFailure::new(FailureCause::BadAnswer, &message));
+        }
+        denial_failure(&self.run.outcome, &self.locked.artifacts_dir())
+    }
+
+    /// Returns when to try again, unless the retries are used up. The wait doubles with each retry,
+    /// and is at least as long as the provider asked.
+    fn next_retry_time(&self, provider_wait: Option<Duration>) -> Option<Timestamp> {
+        let dispatch = &self.locked.config.settings.dispatch;
+        let retries = self.locked.attempt.supervisor_info()?.retries;
+        if retries >= dispatch.retries {
+            return None;
+        }
+        let factor = 2u32.saturating_pow(retries.into());
+        let backoff = dispatch.retry_after.0.saturating_mul(factor);
+        let wait = backoff.max(provider_wait.unwrap_or_default());
+        Timestamp::now().checked_add(wait).ok()
+    }
+
+    fn build_response(
+        &self,
+        outbox_file: &Path,
+        failure: Option<&RunnerFailure>,
+    ) -> ResponseResult {
+        let workspace = self.locked.workspace;
+        let id = &self.locked.attempt.id;
+        let outcome = &self.run.outcome;
+        let status = self.default_status(failure);
+
+        let answer = match self.runner {
+            None => Some(action::format_action_response(&outcome.answer, status)),
+            Some(runner) => {
+                let draft_file = workspace.draft_response_file(id);
+                collect_answer(workspace, &[&draft_file, outbox_file], runner, outcome)?
+            }
+        };
+        let Some(answer) = answer else {
+            return Ok(None);
+        };
+        let secrets = SecretRedactor::from_settings(&self.locked.config.settings);
+        add_missing_headers(&secrets.redact(&answer), id, status).map(Some)
+    }
+
+    /// Returns the status for a response that does not give its own.
+    fn default_status(&self, failure: Option<&RunnerFailure>) -> Status {
+        match failure.map(|failure| failure.cause) {
+            Some(FailureCause::TurnLimit | FailureCause::CutShort) => Status::Partial,
+            Some(FailureCause::Denied) => Status::Blocked,
+            None if self.run.outcome.is_complete && self.run.stop_cause.is_none() => Status::Done,
+            _ => Status::Failed,
+        }
+    }
+
+    /// Returns the attempt that began the run's session, if the session can be resumed later.
+    fn session_starter(
+        &self,
+        resumed: Option<&ResumedSession>,
+        response: Option<&str>,
+    ) -> Option<RequestId> {
+        if let Some(session) = resumed {
+            return Some(session.started_by.clone());
+        }
+        // A session in which nothing was said or done is not worth resuming.
+        let outcome = &self.run.outcome;
+        if outcome.session_id.is_some() && (response.is_some() || outcome.has_used_tools) {
+            return Some(self.locked.attempt.id.clone());
+        }
+        None
+    }
+
+    /// Sets the record's usage, and saves the new totals of the run's session.
+    fn account_for_usage(&self, record: &mut RunRecord, response: Option<&str>) -> Result<()> {
+        let session_totals = self.run.outcome.session_usage;
+        let session_growth = match &record.session_started_by {
+            Some(starter) => {
+                session::record_session_usage(self.locked.workspace, starter, session_totals)?
+            }
+            None => session_totals,
+        };
+        let mut usage = self.run.outcome.usage.or(session_growth);
+
+        if let Some(response) = response
+            && self.may_report_own_cost()
+        {
+            let header = DocumentHeader::parse(response);
+            usage = usage.or(Usage::from_fields(|key| {
+                header.text(HeaderKey::named(key)?)
+            }));
+            // A figure that cannot be read makes the cost unknown, and a total has to say so.
+            record.reports_own_cost = header.has_key_above_body(HeaderKey::CostUsd)
+                || header.has_key_above_body(HeaderKey::InputTokens)
+                || header.has_key_above_body(HeaderKey::OutputTokens);
+        }
+
+        let price = self.runner.and_then(|runner| runner.settings.price);
+        record.usage = usage.with_estimated_cost(price);
+        Ok(())
+    }
+
+    /// A command may state its cost in its response. A model's own word on that counts for nothing.
+    fn may_report_own_cost(&self) -> bool {
+        let info = self.locked.attempt.supervisor_info();
+        let is_metered = info.is_some_and(|info| info.metered);
+        !is_metered && self.runner.is_some_and(ResolvedRunner::may_spend)
+    }
+
+    /// Sets the record's cause and error, if the run failed.
+    fn describe_failure(
+        &self,
+        record: &mut RunRecord,
+        failure: Option<RunnerFailure>,
+        response: &ResponseResult,
+    ) {
+        if let Some(failure) = failure {
+            record.cause = Some(failure.cause);
+            if !failure.message.is_empty() {
+                record.error = Some(truncate_chars(&failure.message, MAX_ERROR_CHARS));
+            }
+            return;
+        }
+
+        let stop_cause = self.run.stop_cause;
+        match response {
+            Ok(None) if stop_cause.is_none() => {
+                record.cause = Some(FailureCause::NoAnswer);
+                record.error = self.run.exit.phrase().map(|exit| exit.text(self.lang));
+            }
+            Ok(_) => record.cause = stop_cause,
+            Err(error) => {
+                record.cause = stop_cause.or(Some(FailureCause::BadAnswer));
+                record.error = Some(error.cause.text(self.lang));
+            }
+        }
+    }
+
+    /// Sets the record's notices. What the sandbox denied goes into the error of a run that did not
+    /// get its work done, and is otherwise a notice.
+    fn add_notices(&self, record: &mut RunRecord, response: Option<&str>) {
+        let outcome = &self.run.outcome;
+        if record.cause != Some(FailureCause::Denied) {
+            for denial in &outcome.denials {
+                let notice = say!("log.denied", what = denial);
+                record.notices.push(notice.text(self.lang));
+            }
+        }
+        record.notices.extend_from_slice(&outcome.notices);
+
+        let Some(denial) = &self.run.sandbox_denial else {
+            return;
+        };
+        if record.cause.is_some() || !response.is_some_and(has_done_status) {
+            record.error = Some(with_advice(record.error.as_deref(), &denial.message));
+        } else if denial.is_certain {
+            record.notices.push(denial.message.clone());
+        }
+    }
+
+    /// Decides whether the attempt is retried, and whether it pauses its runner.
+    ///
+    /// The caller must keep the election that is returned until the record is in the state.
+    fn decide_what_follows(
+        &self,
+        record: &mut RunRecord,
+        next_retry: Option<Timestamp>,
+    ) -> Result<Option<blocking_hold::BlockerElection>> {
+        // What a tool has done must not be done twice without a person's decision.
+        let may_retry = !record.has_used_tools;
+        match (record.cause, self.runner) {
+            (Some(FailureCause::Login | FailureCause::Quota), Some(runner)) => {
+                let scope = BlockScope::Runner(runner.name.clone());
+                let election = blocking_hold::elect_blocker(self.locked, &scope)?;
+                if election.won {
+                    record.blocks = Some(scope);
+                } else if may_retry {
+                    // The retry waits in the queue, behind the hold of the first attempt to fail.
+                    record.retry_at = Some(Timestamp::now());
+                }
+                Ok(Some(election))
+            }
+            (Some(FailureCause::Unavailable), _) if may_retry => {
+                record.retry_at = next_retry;
+                Ok(None)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether there is so little to judge that the final state is written as soon as the
+    /// `verifying` state would be.
+    fn is_trivial_to_judge(&self, record: &RunRecord, response: Option<&str>) -> bool {
+        let attempt = &self.locked.attempt;
+        let request = attempt.parsed_request();
+        attempt.ticket().is_none()
+            && request.is_some_and(|request| request.inputs.is_empty())
+            && record.cause.is_none()
+            && response.is_some_and(|text| text.len() <= MAX_TRIVIAL_RESPONSE_BYTES)
+            && !has_entries(&self.locked.artifacts_dir())
+    }
+}
+
+/// The agents' programs exit with 0 when a write is denied. A run counts as failed for that reason
+/// if it has made no artifact.
+fn denial_failure(outcome: &RunOutcome, artifacts_dir: &Path) -> Option<RunnerFailure> {
+    let first_denial = outcome.denials.first()?;
+    for entry in WalkDir::new(artifacts_dir).into_iter().flatten() {
+        let name = entry.file_name().to_string_lossy();
+        let is_earlier_diff = name != CHANGES_DIFF_FILE && name.ends_with(CHANGES_DIFF_FILE);
+        if !entry.file_type().is_dir() && !is_earlier_diff {
+            return None;
+        }
+    }
+    Some(RunnerFailure::new(FailureCause::Denied, first_denial))
+}
+
+/// Appends the advice to the error, and shortens the error if there is no room for both.
 fn with_advice(error: Option<&str>, advice: &str) -> String {
-    let room = LONGEST_ERROR.saturating_sub(advice.chars().count() + "…. ".len());
+    let room = MAX_ERROR_CHARS.saturating_sub(advice.chars().count() + "…. ".len());
     match error {
-        Some(error) if room > 0 => format!(
-            "{}. {advice}",
-            truncate_chars(error.trim_end_matches('.'), room)
-        ),
+        Some(error) if room > 0 => {
+            let error = truncate_chars(error.trim_end_matches('.'), room);
+            format!("{error}. {advice}")
+        }
         _ => advice.to_owned(),
     }
 }
 
-/// When to try again, unless the retries are used up. It is no sooner than the provider has `asked`.
-fn next_retry_time(claim: &LockedAttempt, asked: Option<Duration>) -> Option<Timestamp> {
-    let (dispatch, done) = (
-        &claim.config.settings.dispatch,
-        claim.attempt.supervisor_info()?.retries,
-    );
-    if done >= dispatch.retries {
-        return None;
-    }
-    let wait = dispatch
-        .retry_after
-        .0
-        .saturating_mul(2u32.saturating_pow(done.into()));
-    Timestamp::now()
-        .checked_add(wait.max(asked.unwrap_or_default()))
-        .ok()
+fn has_done_status(response: &str) -> bool {
+    Response::parse(response).is_ok_and(|response| response.has_status(Status::Done))
 }
 
-/// What the worker has answered. A model's text gets frontmatter that keeps it apart from Sophie's own keys.
-pub fn collect_answer(
-    workspace: &Workspace,
-    files: [&Path; 2],
-    served: &ResolvedRunner,
-    outcome: &RunOutcome,
-) -> Result<Option<String>, ParseError> {
-    let text = first_nonempty_answer(workspace, files, &outcome.answer)?;
-    if !served.answers_as_model() {
-        return Ok(text);
-    }
-    Ok(text.map(|text| reply::reply_to_response(&text, outcome.cautions.clone())))
-}
-
-/// The first of the response file, the outbox and standard output that holds anything.
-fn first_nonempty_answer(
-    workspace: &Workspace,
-    files: [&Path; 2],
-    stdout: &[u8],
-) -> Result<Option<String>, ParseError> {
-    let filled = |text: &String| !text.trim().is_empty();
-    for path in files {
-        if workspace.resolve(&path.to_string_lossy()) == PathLookup::Outside {
-            return Err(say!("problem.leaves").into());
-        }
-        if let Some(text) = read::read_text(&workspace.abs(path))?.filter(filled) {
-            return Ok(Some(text));
-        }
-    }
-    // A colour around `status: failed` must not hide it.
-    Ok(Some(ansi::strip_colour_codes(&read::read_text_from(
-        stdout,
-        stdout.len() as u64,
-    )?))
-    .filter(filled))
-}
-
-/// Adds the two lines that every response has, where the worker left them out.
-fn add_missing_headers(
-    text: &str,
-    attempt: &Attempt,
-    status: Status,
-) -> Result<String, ParseError> {
-    let from_json = response::wrap_json_answer(text);
-    let text = from_json.as_deref().unwrap_or(text);
-    let header = DocumentHeader::parse(text);
-    let lacking = [
-        header
-            .text(HeaderKey::RequestId)
-            .is_none()
-            .then(|| (HeaderKey::RequestId, Some(attempt.id.to_string()))),
-        header
-            .word::<Status>(HeaderKey::Status)
-            .is_none()
-            .then(|| (HeaderKey::Status, Some(status.name().to_owned()))),
-    ];
-    let lacking: Vec<_> = lacking.into_iter().flatten().collect();
-    // A page restates its task's input. That is the answer's own text, and no header to add lines to.
-    let has_header = header.has_frontmatter()
-        || HeaderKey::ALL
-            .iter()
-            .any(|key| *key != HeaderKey::Inputs && header.has_key_above_body(*key));
-    let text = match lacking.len() {
-        0 => text.to_owned(),
-        2 if !has_header => {
-            DocumentHeader::parse("").render_with_changes(&lacking)
-                + text.trim_end_matches('\n')
-                + "\n"
-        }
-        _ => header.render_with_changes(&lacking),
-    };
-    Response::parse(&read::read_text_from(text.as_bytes(), 0)?).map(|_| text)
+fn has_entries(dir: &Path) -> bool {
+    fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some())
 }

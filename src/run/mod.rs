@@ -1,7 +1,26 @@
+//! Running attempts: from a queued request to a final state on disk.
+//!
+//! The dispatcher starts one detached supervisor for each attempt. That process takes these steps:
+//!
+//! 1. [`supervisor`] locks the attempt ([`locked_attempt`]), chooses its runner and describes the
+//!    job. It may resume an earlier [`session`], or work in a project's folder ([`workdir`]).
+//! 2. [`execute`] builds the [`sandbox`], asks the runner ([`runners`]) for a command, and has
+//!    [`process`] run it. [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
+//!    a confined worker use a few of Sophie's commands.
+//! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a login
+//!    or quota failure, [`blocking_hold`] pauses the whole runner.
+//! 4. [`locked_attempt`] runs the checks and writes the state that [`conclusion`] chooses.
+//!
+//! An [`action`] takes the same steps with a command from the settings in place of a runner.
+//! [`remote`] hands step 2 to a worker on another machine. [`direct`] takes step 2 alone, outside
+//! the queue, for `sophie doctor` and for evals.
+
 mod action;
+mod answer;
 mod blocking_hold;
-pub mod conclusion;
+mod conclusion;
 pub mod direct;
+mod execute;
 mod hand_in;
 pub mod locked_attempt;
 mod process;

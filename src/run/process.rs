@@ -1,167 +1,272 @@
-//! Runs one worker to its end: feeds it, logs it, and stops it when it must stop.
+//! Runs one worker process to its end: feeds it, logs it, and stops it when it must stop.
 
 use std::cell::RefCell;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::Stdio;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStdin};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout, timeout_at};
 
-use super::runners::{LaunchSpec, OutputStream, RunOutcome};
-use super::sandbox::{PermissionErrorScanner, SandboxDenial};
-use super::secrets::SecretRedactor;
+use super::runners::{LaunchSpec, OutputListener, OutputStream, RunOutcome};
+use super::sandbox::{PermissionErrorScanner, Sandbox, SandboxDenial};
+use super::secrets::{RedactingWriter, SecretRedactor};
+use crate::base::id::{AgentName, RequestId, TaskId};
 use crate::base::phrase::Lang;
 use crate::base::process_tree;
 use crate::queue::state::{FailureCause, WorkerExit};
 
-/// A shell exits so for a file that cannot be run, and words that as it does a write that is denied.
+/// A shell's exit code for a file that it cannot run. Its message then says "Permission denied",
+/// which must not be taken for a write that the sandbox denied.
 const NOT_EXECUTABLE: i32 = 126;
-const POLL: Duration = Duration::from_millis(100);
-/// With every process gone, the pipes end at once, unless something outside the tree holds them.
-const DRAIN: Duration = Duration::from_secs(1);
+/// How often the cancel flag and the worker's progress are checked.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long the pipes are read after the worker has ended. They close at once, unless a process
+/// outside the worker's tree holds them.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+const READ_BUFFER_BYTES: usize = 32 << 10;
 
-pub struct FinishedRun {
-    pub exit: WorkerExit,
-    /// Why Sophie ended it, if Sophie did.
-    pub stop_cause: Option<FailureCause>,
-    pub outcome: RunOutcome,
-    /// What its sandbox has refused it.
-    pub sandbox_denial: Option<SandboxDenial>,
+/// Takes each piece of a worker's log.
+pub type LogSink<'a> = dyn FnMut(&[u8]) -> io::Result<()> + 'a;
+
+pub struct ProcessOptions<'a> {
+    /// Variables to add to the worker's environment, usually from a [`WorkerEnv`].
+    pub env: Vec<(&'static str, OsString)>,
+    pub timeout: Duration,
+    /// The worker is stopped once this file exists.
+    pub cancel_flag: Option<PathBuf>,
+    /// The artifacts folder to mark the worker's processes with, so that
+    /// [`process_tree::kill_orphaned_workers`] finds them if this process is killed.
+    pub orphan_mark: Option<PathBuf>,
+    pub secrets: &'a SecretRedactor,
+    /// The language of notices, and of the explanation of a sandbox denial.
+    pub lang: Lang,
 }
 
-/// No key reaches `log` or the outcome.
+/// What every worker learns from its environment. The paths are absolute.
+pub struct WorkerEnv<'a> {
+    pub id: &'a RequestId,
+    pub agent: Option<&'a AgentName>,
+    pub task: Option<&'a TaskId>,
+    pub request_file: PathBuf,
+    pub response_file: PathBuf,
+    pub artifacts_dir: PathBuf,
+}
+
+impl WorkerEnv<'_> {
+    pub fn into_variables(self) -> Vec<(&'static str, OsString)> {
+        let agent: &str = self.agent.map_or("", |agent| agent);
+        let mut variables = vec![
+            ("SOPHIE_REQUEST_ID", self.id.to_string().into()),
+            ("SOPHIE_AGENT", agent.into()),
+            ("SOPHIE_REQUEST", self.request_file.into()),
+            ("SOPHIE_RESPONSE", self.response_file.into()),
+            ("SOPHIE_ARTIFACTS", self.artifacts_dir.into()),
+        ];
+        if let Some(task) = self.task {
+            variables.push(("SOPHIE_TASK_ID", task.to_string().into()));
+        }
+        variables
+    }
+}
+
+#[derive(Default)]
+pub struct FinishedRun {
+    pub exit: WorkerExit,
+    /// Why Sophie stopped the worker, if it did.
+    pub stop_cause: Option<FailureCause>,
+    pub outcome: RunOutcome,
+    pub sandbox_denial: Option<SandboxDenial>,
+    /// Whether the worker was started in an earlier session.
+    pub is_resumed: bool,
+}
+
+/// Runs the worker and waits for it. An error means that it could not be started or waited for.
+///
+/// No key reaches `log` or the result.
 pub fn run_worker(
     launch: LaunchSpec,
-    limit: Duration,
-    cancel: &Path,
-    secrets: &SecretRedactor,
-    lang: Lang,
-    log: &mut dyn FnMut(&[u8]),
+    sandbox: Option<&Sandbox>,
+    options: &ProcessOptions,
+    log: &mut LogSink,
 ) -> io::Result<FinishedRun> {
-    let LaunchSpec {
-        command,
-        stdin: input,
-        listener,
-        sandbox,
-        notices,
-        ..
-    } = launch;
+    let mut command = launch.command;
+    command.envs(options.env.iter().cloned());
     let program = command.get_program().to_owned();
-    let dir = command
-        .get_current_dir()
-        .map(Path::to_owned)
-        .unwrap_or_default();
-    let unstarted =
-        |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", program.display()));
-    let command = sandbox
-        .as_ref()
-        .map(|sandbox| sandbox.wrap_command(&command))
-        .transpose()
-        .map_err(unstarted)?
-        .unwrap_or(command);
-    let (listener, log) = (RefCell::new(listener), RefCell::new(secrets.writer(log)));
-    let complaints = RefCell::new(sandbox.as_ref().map(|_| PermissionErrorScanner::default()));
-    let look = || {
-        let news = listener.borrow_mut().look();
-        if let Some(complaints) = &mut *complaints.borrow_mut() {
-            complaints.scan_log(&news);
-        }
-        log.borrow_mut().write(news.as_bytes());
-    };
-    let hear = |stream, bytes: &[u8]| {
-        look();
-        if let Some(complaints) = &mut *complaints.borrow_mut() {
-            complaints.scan_output(stream, bytes);
-        }
-        log.borrow_mut()
-            .write(&listener.borrow_mut().hear(stream, bytes));
-    };
-    let (exit, stopped) = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
-        .block_on(async {
-            let mut terminated = signal(SignalKind::terminate())?;
-            let mut interrupted = signal(SignalKind::interrupt())?;
-            let piped = Stdio::piped;
-            let mut child = Command::from(command)
-                .stdin(piped())
-                .stdout(piped())
-                .stderr(piped())
-                .process_group(0)
-                .spawn()
-                .map_err(unstarted)?;
-            let (stdin, stdout, stderr) =
-                (child.stdin.take(), child.stdout.take(), child.stderr.take());
-            let feed = async {
-                if let Some((mut stdin, input)) = stdin.zip(input) {
-                    // A worker need not read its prompt.
-                    let _ = stdin.write_all(input.as_bytes()).await;
-                }
-            };
-            let (out, err) = (
-                pump(stdout, |bytes| hear(OutputStream::Stdout, bytes)),
-                pump(stderr, |bytes| hear(OutputStream::Stderr, bytes)),
-            );
-            let mut pipes = Box::pin(async { tokio::join!(feed, out, err) });
-            let cancelled = async {
-                while !cancel.exists() {
-                    look();
-                    sleep(POLL).await;
-                }
-            };
-            let stop = async {
-                tokio::select! {
-                    () = sleep(limit) => FailureCause::Timeout,
-                    () = cancelled => FailureCause::Cancelled,
-                    _ = terminated.recv() => FailureCause::Lost,
-                    _ = interrupted.recv() => FailureCause::Lost,
-                }
-            };
-            let mut life = Box::pin(wait_or_stop(&mut child, stop));
-            tokio::select! {
-                _ = &mut pipes => life.await,
-                ended = &mut life => {
-                    let _ = timeout(DRAIN, &mut pipes).await;
-                    ended
-                }
-            }
-        })?;
-    look();
-    log.into_inner().finish();
-    let mut outcome = secrets.redact_outcome(listener.into_inner().outcome(exit, stopped));
-    notices
-        .iter()
-        .for_each(|notice| outcome.add_notice(&notice.text(lang)));
-    let mut denial = None;
-    if let (Some(sandbox), Some(mut complaints)) = (sandbox, complaints.into_inner())
-        && exit.exit_code != Some(NOT_EXECUTABLE)
-    {
-        for said in outcome
-            .denials
-            .iter()
-            .chain(outcome.failure.iter().map(|trouble| &trouble.message))
-        {
-            complaints.scan_text(said, true);
-        }
-        denial = sandbox
-            .explain_denial(complaints, &dir, lang)
-            .map(|denial| SandboxDenial {
-                message: secrets.redact(&denial.message),
-                ..denial
-            });
+    let working_dir = command.get_current_dir().map(Path::to_owned);
+    if let Some(artifacts_dir) = &options.orphan_mark {
+        process_tree::mark_workers(artifacts_dir);
     }
+    if let Some(sandbox) = sandbox {
+        command = sandbox
+            .wrap_command(&command)
+            .map_err(|error| start_error(&program, &error))?;
+    }
+
+    let mut log = ignore_log_errors(log);
+    let recorder = RefCell::new(OutputRecorder {
+        listener: launch.listener,
+        log: options.secrets.writer(&mut log),
+        scanner: sandbox.map(|_| PermissionErrorScanner::default()),
+    });
+    let running = spawn_and_wait(command, &program, launch.stdin, options, &recorder);
+    let (exit, stop_cause) = new_runtime()?.block_on(running)?;
+
+    let mut recorder = recorder.into_inner();
+    recorder.poll_progress();
+    recorder.log.finish();
+    let mut outcome = recorder.listener.into_outcome(exit, stop_cause);
+    options.secrets.redact_outcome(&mut outcome);
+    for notice in &launch.notices {
+        outcome.add_notice(&notice.text(options.lang));
+    }
+
+    let sandbox_denial = match (sandbox, recorder.scanner) {
+        (Some(sandbox), Some(scanner)) if exit.exit_code != Some(NOT_EXECUTABLE) => {
+            let working_dir = working_dir.unwrap_or_default();
+            explain_denial(sandbox, scanner, &outcome, &working_dir, options)
+        }
+        _ => None,
+    };
     Ok(FinishedRun {
         exit,
-        stop_cause: stopped,
+        stop_cause,
         outcome,
-        sandbox_denial: denial,
+        sandbox_denial,
+        is_resumed: false,
     })
+}
+
+/// Returns a runtime that runs everything on the calling thread.
+pub fn new_runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+}
+
+fn start_error(program: &OsStr, error: &io::Error) -> io::Error {
+    tracing::warn!(?program, %error, "the worker could not be started");
+    io::Error::new(error.kind(), format!("{}: {error}", program.display()))
+}
+
+/// A log that cannot be written, as on a full disk, is no reason to end the work.
+fn ignore_log_errors(log: &mut LogSink) -> impl FnMut(&[u8]) {
+    let mut has_warned = false;
+    move |bytes| {
+        if let Err(error) = log(bytes)
+            && !has_warned
+        {
+            tracing::warn!(%error, "the worker's log cannot be written");
+            has_warned = true;
+        }
+    }
+}
+
+/// Passes a worker's output to everything that reads it.
+struct OutputRecorder<'a> {
+    listener: Box<dyn OutputListener>,
+    log: RedactingWriter<'a>,
+    /// Only a confined worker's output is scanned for permission errors.
+    scanner: Option<PermissionErrorScanner>,
+}
+
+impl OutputRecorder<'_> {
+    fn poll_progress(&mut self) {
+        let progress = self.listener.poll_progress();
+        if let Some(scanner) = &mut self.scanner {
+            scanner.scan_log(&progress);
+        }
+        self.log.write(progress.as_bytes());
+    }
+
+    fn record(&mut self, stream: OutputStream, bytes: &[u8]) {
+        self.poll_progress();
+        if let Some(scanner) = &mut self.scanner {
+            scanner.scan_output(stream, bytes);
+        }
+        self.log.write(&self.listener.on_output(stream, bytes));
+    }
+}
+
+/// Returns the worker's exit, and why it was stopped, if it was.
+async fn spawn_and_wait(
+    command: Command,
+    program: &OsStr,
+    input: Option<String>,
+    options: &ProcessOptions<'_>,
+    recorder: &RefCell<OutputRecorder<'_>>,
+) -> io::Result<(WorkerExit, Option<FailureCause>)> {
+    // The handlers come first, so that no signal can end this process and leave the worker behind.
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut child = tokio::process::Command::from(command)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .process_group(0)
+        .spawn()
+        .map_err(|error| start_error(program, &error))?;
+    tracing::info!(pid = child.id(), ?program, "the worker started");
+
+    let stdin = write_input(child.stdin.take(), input);
+    let stdout = read_output(child.stdout.take(), OutputStream::Stdout, recorder);
+    let stderr = read_output(child.stderr.take(), OutputStream::Stderr, recorder);
+    let mut pipes = Box::pin(async { tokio::join!(stdin, stdout, stderr) });
+
+    let stop = async {
+        tokio::select! {
+            () = sleep(options.timeout) => FailureCause::Timeout,
+            () = poll_until_cancelled(options, recorder) => FailureCause::Cancelled,
+            _ = terminate.recv() => FailureCause::Lost,
+            _ = interrupt.recv() => FailureCause::Lost,
+        }
+    };
+    let mut waiting = Box::pin(wait_or_stop(&mut child, stop));
+    tokio::select! {
+        _ = &mut pipes => waiting.await,
+        ending = &mut waiting => {
+            if timeout(DRAIN_TIMEOUT, &mut pipes).await.is_err() {
+                tracing::debug!("a process outside the worker's tree holds its pipes open");
+            }
+            ending
+        }
+    }
+}
+
+async fn write_input(stdin: Option<ChildStdin>, input: Option<String>) {
+    if let (Some(mut stdin), Some(input)) = (stdin, input) {
+        // A worker need not read its prompt.
+        let _ = stdin.write_all(input.as_bytes()).await;
+    }
+}
+
+async fn read_output(
+    pipe: Option<impl AsyncRead + Unpin>,
+    stream: OutputStream,
+    recorder: &RefCell<OutputRecorder<'_>>,
+) {
+    let Some(mut pipe) = pipe else { return };
+    let mut buffer = vec![0; READ_BUFFER_BYTES];
+    while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
+        recorder.borrow_mut().record(stream, &buffer[..length]);
+    }
+}
+
+/// Logs the worker's progress until the cancel flag appears.
+async fn poll_until_cancelled(
+    options: &ProcessOptions<'_>,
+    recorder: &RefCell<OutputRecorder<'_>>,
+) {
+    while !options.cancel_flag.as_deref().is_some_and(Path::exists) {
+        recorder.borrow_mut().poll_progress();
+        sleep(POLL_INTERVAL).await;
+    }
 }
 
 /// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.
@@ -169,37 +274,50 @@ async fn wait_or_stop(
     child: &mut Child,
     stop: impl Future<Output = FailureCause>,
 ) -> io::Result<(WorkerExit, Option<FailureCause>)> {
-    let group = child
-        .id()
-        .and_then(|id| Pid::from_raw(id.try_into().ok()?))
-        .ok_or(io::ErrorKind::NotFound)?;
-    let stopped = tokio::select! {
+    let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
+    let group = i32::try_from(pid).ok().and_then(Pid::from_raw);
+    let group = group.ok_or(io::ErrorKind::NotFound)?;
+
+    let stop_cause = tokio::select! {
         biased;
         _ = child.wait() => None,
         cause = stop => Some(cause),
     };
     let deadline = process_tree::kill_deadline();
-    if stopped.is_some() {
+    if let Some(cause) = stop_cause {
+        tracing::info!(pid, ?cause, "stopping the worker");
         process_tree::signal_descendants(group, Signal::TERM);
         if timeout_at(deadline, child.wait()).await.is_err() {
+            tracing::warn!(pid, "the worker outlived SIGTERM and is killed");
             process_tree::signal_descendants(group, Signal::KILL);
         }
     }
+
     let status = child.wait().await?;
+    tracing::info!(pid, %status, "the worker exited");
     process_tree::kill_leftover_processes(group, deadline).await;
-    Ok((
-        WorkerExit {
-            exit_code: status.code(),
-            signal: status.signal(),
-        },
-        stopped,
-    ))
+    let exit = WorkerExit {
+        exit_code: status.code(),
+        signal: status.signal(),
+    };
+    Ok((exit, stop_cause))
 }
 
-async fn pump(pipe: Option<impl AsyncRead + Unpin>, mut sink: impl FnMut(&[u8])) {
-    let Some(mut pipe) = pipe else { return };
-    let mut buffer = vec![0; 32 << 10];
-    while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
-        sink(&buffer[..length]);
+/// Says what the sandbox denied the worker, going by the errors that the worker reported.
+fn explain_denial(
+    sandbox: &Sandbox,
+    mut scanner: PermissionErrorScanner,
+    outcome: &RunOutcome,
+    working_dir: &Path,
+    options: &ProcessOptions,
+) -> Option<SandboxDenial> {
+    for denial in &outcome.denials {
+        scanner.scan_text(denial, true);
     }
+    if let Some(failure) = &outcome.failure {
+        scanner.scan_text(&failure.message, true);
+    }
+    let mut denial = sandbox.explain_denial(scanner, working_dir, options.lang)?;
+    denial.message = options.secrets.redact(&denial.message);
+    Some(denial)
 }

@@ -1,7 +1,9 @@
-//! How a confined worker writes to the journal, sets a fact, submits and asks: its supervisor runs the command.
+//! Lets a confined worker write to the journal, set a fact, submit a task and ask a question. The
+//! sandbox forbids those writes, so the supervisor runs the command for the worker.
 //!
-//! The worker's `sophie` sends its arguments and its standard streams over a socket. The supervisor starts
-//! `sophie` again with those, marked as relayed, and that process refuses every other command.
+//! The worker's `sophie` sends its arguments and its standard streams over a socket
+//! ([`run_via_supervisor`]). The supervisor ([`RelaySocket`]) starts `sophie` again with those,
+//! marked as relayed, and that process refuses every other command.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Read, Write};
@@ -9,12 +11,14 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+use std::process::Child;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{env, thread};
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
 };
 use serde::{Deserialize, Serialize};
 
@@ -28,11 +32,23 @@ use crate::base::{commit, process_tree};
 use crate::workspace::Workspace;
 use crate::workspace::layout::SCRATCH_DIR;
 
-const MOST_AT_ONCE: usize = 32;
-const LONGEST_CALL: u64 = 4 << 20;
-const POLL: Duration = Duration::from_millis(10);
-const ROOM: usize = rustix::cmsg_space!(ScmRights(3));
+const MAX_CONCURRENT_CALLS: usize = 32;
+const MAX_COMMAND_BYTES: u64 = 4 << 20;
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+const SOCKET_NAME_CHARS: usize = 32;
+/// The size of a control message that carries the three standard streams.
+const STREAMS_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(3));
+/// The exit code that is reported for a command that a signal has ended.
+const KILLED_EXIT_CODE: u8 = 2;
 
+/// Keeps the streams of one call from being inherited by the command of another.
+#[cfg(target_os = "linux")]
+const CLOSE_ON_EXEC: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+#[cfg(not(target_os = "linux"))]
+const CLOSE_ON_EXEC: RecvFlags = RecvFlags::empty();
+
+/// The worker sends this as one line of JSON after its streams. The reply is one byte, the exit
+/// code.
 #[derive(Serialize, Deserialize)]
 struct RelayedCommand {
     args: Vec<String>,
@@ -40,60 +56,138 @@ struct RelayedCommand {
     lang: String,
 }
 
-fn socket_path(workspace: &Workspace, id: &RequestId) -> PathBuf {
-    workspace
-        .abs(SCRATCH_DIR)
-        .join("relay")
-        .join(&Digest::from_content(&**id).to_string()[..32])
+/// Has the supervisor run `sophie` with these arguments, and returns the exit code. Returns `None`
+/// if this process is not in a confined worker.
+pub fn run_via_supervisor(
+    workspace: &Workspace,
+    args: Vec<String>,
+    lang: Lang,
+) -> Option<Result<u8>> {
+    let socket = socket_path(workspace, &process_tree::own_request_id()?);
+    let supervisor = with_short_address(&socket, UnixStream::connect).ok()?;
+    Some(call_supervisor(supervisor, args, lang).at(&socket))
 }
 
-/// A socket's address holds about a hundred bytes, so it is named through its open folder.
-fn with_short_address<T>(
-    socket: &Path,
-    open: impl FnOnce(PathBuf) -> io::Result<T>,
-) -> io::Result<T> {
-    let folder = File::open(socket.parent().unwrap_or(socket))?;
-    open(
-        Path::new("/proc/self/fd")
-            .join(folder.as_raw_fd().to_string())
-            .join(socket.file_name().unwrap_or_default()),
-    )
+fn call_supervisor(mut supervisor: UnixStream, args: Vec<String>, lang: Lang) -> io::Result<u8> {
+    send_standard_streams(&supervisor)?;
+    let command = RelayedCommand {
+        args,
+        dir: env::current_dir()?,
+        lang: lang.code().into(),
+    };
+    let line = serde_json::to_string(&command)? + "\n";
+    supervisor.write_all(line.as_bytes())?;
+
+    let mut exit_code = [0];
+    supervisor.read_exact(&mut exit_code)?;
+    Ok(exit_code[0])
 }
 
-/// Takes calls until it is dropped. A command that is still running then ends with the worker's other processes.
-pub struct RelaySocket(PathBuf);
+fn send_standard_streams(supervisor: &UnixStream) -> io::Result<()> {
+    let stdin = io::stdin();
+    let stdout = io::stdout();
+    let stderr = io::stderr();
+    let streams = [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()];
+
+    let mut space = [MaybeUninit::uninit(); STREAMS_MESSAGE_BYTES];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&streams));
+    // A control message needs at least one byte of data to travel with.
+    let data = [IoSlice::new(&[0])];
+    sendmsg(supervisor, &data, &mut control, SendFlags::empty())?;
+    Ok(())
+}
+
+/// The supervisor's end, which takes calls until it is dropped. A command that is still running
+/// then ends with the worker's other processes.
+pub struct RelaySocket {
+    path: PathBuf,
+}
 
 impl Drop for RelaySocket {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+        let _ = fs::remove_file(&self.path);
     }
 }
 
 impl RelaySocket {
+    /// Starts listening, and lets the worker in `sandbox` connect.
     pub fn open(workspace: &Workspace, id: &RequestId, sandbox: &mut Sandbox) -> Result<Self> {
-        let relay = Self(socket_path(workspace, id));
-        let _ = fs::remove_file(&relay.0);
-        let made = commit::ensure_scratch_dir(relay.0.parent().unwrap_or(&relay.0));
-        let listener = made
-            .and_then(|()| with_short_address(&relay.0, UnixListener::bind))
-            .at(&relay.0)?;
-        sandbox.allow_write(relay.0.clone());
-        let desk = Arc::new(RelayServer {
+        let relay = Self {
+            path: socket_path(workspace, id),
+        };
+        let path = &relay.path;
+        let _ = fs::remove_file(path);
+        commit::ensure_scratch_dir(path.parent().unwrap_or(path)).at(path)?;
+        let listener = with_short_address(path, UnixListener::bind).at(path)?;
+        sandbox.allow_write(path.clone());
+
+        let server = Arc::new(RelayServer {
             workspace: workspace.clone(),
             id: id.clone(),
             sandbox: sandbox.with_all_writable(),
         });
-        let listen = move || {
-            for caller in listener.incoming().map_while(io::Result::ok) {
-                // Another attempt's worker could speak in this one's name.
-                if Arc::strong_count(&desk) <= MOST_AT_ONCE && is_own_worker(&caller) {
-                    let desk = desk.clone();
-                    let _ = std::thread::Builder::new().spawn(move || desk.serve(&caller));
-                }
-            }
-        };
-        std::thread::Builder::new().spawn(listen).at(&relay.0)?;
+        thread::Builder::new()
+            .spawn(move || server.accept_calls(&listener))
+            .at(path)?;
         Ok(relay)
+    }
+}
+
+struct RelayServer {
+    workspace: Workspace,
+    id: RequestId,
+    /// Confines the relayed commands, which may write anywhere but still cannot read a key.
+    sandbox: Sandbox,
+}
+
+impl RelayServer {
+    fn accept_calls(self: Arc<Self>, listener: &UnixListener) {
+        for caller in listener.incoming().map_while(io::Result::ok) {
+            // Each call in progress holds one reference to the server.
+            let is_busy = Arc::strong_count(&self) > MAX_CONCURRENT_CALLS;
+            // Another attempt's worker could otherwise act in this one's name.
+            if is_busy || !is_own_worker(&caller) {
+                tracing::warn!(id = %self.id, is_busy, "the relay turned a caller away");
+                continue;
+            }
+            let server = Arc::clone(&self);
+            let spawned = thread::Builder::new().spawn(move || {
+                if let Err(error) = server.serve(&caller) {
+                    // The text of a JSON error may quote the arguments.
+                    tracing::warn!(id = %server.id, kind = %error.kind(), "a relayed call failed");
+                }
+            });
+            if let Err(error) = spawned {
+                tracing::warn!(id = %self.id, %error, "the relay could not start a thread");
+            }
+        }
+    }
+
+    fn serve(&self, mut caller: &UnixStream) -> io::Result<()> {
+        let Some([stdin, stdout, stderr]) = receive_standard_streams(caller)? else {
+            return Ok(());
+        };
+        let mut line = String::new();
+        BufReader::new(caller.take(MAX_COMMAND_BYTES)).read_line(&mut line)?;
+        let RelayedCommand { args, dir, lang } = serde_json::from_str(&line)?;
+
+        let relayed_flag = format!("--relayed={lang}");
+        let mut command = runners::self_command_in_workspace(&self.workspace, &relayed_flag)?;
+        command
+            .args(args)
+            .current_dir(dir)
+            .env("SOPHIE_REQUEST_ID", &*self.id);
+        let child = self
+            .sandbox
+            .wrap_command(&command)?
+            .stdin(stdin)
+            .stdout(stdout)
+            .stderr(stderr)
+            .spawn()?;
+
+        let exit_code = wait_while_connected(child, caller)?;
+        caller.write_all(&[exit_code])
     }
 }
 
@@ -105,98 +199,52 @@ fn is_own_worker(caller: &UnixStream) -> bool {
     false
 }
 
-struct RelayServer {
-    workspace: Workspace,
-    id: RequestId,
-    sandbox: Sandbox,
+/// Returns `None` unless the caller has sent exactly three streams.
+fn receive_standard_streams(caller: &UnixStream) -> io::Result<Option<[OwnedFd; 3]>> {
+    let mut space = [MaybeUninit::uninit(); STREAMS_MESSAGE_BYTES];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let mut byte = [0];
+    let mut data = [IoSliceMut::new(&mut byte)];
+    recvmsg(caller, &mut data, &mut control, CLOSE_ON_EXEC)?;
+
+    let Some(RecvAncillaryMessage::ScmRights(streams)) = control.drain().next() else {
+        return Ok(None);
+    };
+    let streams: Vec<OwnedFd> = streams.collect();
+    Ok(streams.try_into().ok())
 }
 
-impl RelayServer {
-    fn serve(&self, mut caller: &UnixStream) -> io::Result<()> {
-        let mut room = [MaybeUninit::uninit(); ROOM];
-        let mut passed = RecvAncillaryBuffer::new(&mut room);
-        rustix::net::recvmsg(
-            caller,
-            &mut [IoSliceMut::new(&mut [0])],
-            &mut passed,
-            INHERIT_NONE,
-        )?;
-        let Some(RecvAncillaryMessage::ScmRights(streams)) = passed.drain().next() else {
-            return Ok(());
-        };
-        let Ok([stdin, stdout, stderr]) = <[OwnedFd; 3]>::try_from(Vec::from_iter(streams)) else {
-            return Ok(());
-        };
-        let mut line = String::new();
-        BufReader::new(caller.take(LONGEST_CALL)).read_line(&mut line)?;
-        let RelayedCommand { args, dir, lang } = serde_json::from_str(&line)?;
-        let mut command =
-            runners::self_command_in_workspace(&self.workspace, &format!("--relayed={lang}"))?;
-        command
-            .args(args)
-            .current_dir(dir)
-            .env("SOPHIE_REQUEST_ID", &*self.id);
-        let mut child = self
-            .sandbox
-            .wrap_command(&command)?
-            .stdin(stdin)
-            .stdout(stdout)
-            .stderr(stderr)
-            .spawn()?;
-        caller.set_read_timeout(Some(POLL))?;
-        loop {
-            if let Some(status) = child.try_wait()? {
-                return caller.write_all(&[status
-                    .code()
-                    .and_then(|code| code.try_into().ok())
-                    .unwrap_or(2)]);
-            }
-            // The caller says nothing more, so whatever ends this read early means that it has gone.
-            if !caller
-                .read(&mut [0])
-                .is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
-            {
-                child.kill()?;
-            }
+/// Returns the command's exit code. The command is killed if its caller goes away.
+fn wait_while_connected(mut child: Child, mut caller: &UnixStream) -> io::Result<u8> {
+    caller.set_read_timeout(Some(POLL_INTERVAL))?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            let exit_code = status.code().and_then(|code| u8::try_from(code).ok());
+            return Ok(exit_code.unwrap_or(KILLED_EXIT_CODE));
+        }
+        // The caller sends nothing more, so this read times out for as long as it is there.
+        match caller.read(&mut [0]) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => child.kill()?,
         }
     }
 }
 
-#[cfg(target_os = "linux")]
-const INHERIT_NONE: RecvFlags = RecvFlags::CMSG_CLOEXEC;
-#[cfg(not(target_os = "linux"))]
-const INHERIT_NONE: RecvFlags = RecvFlags::empty();
+fn socket_path(workspace: &Workspace, id: &RequestId) -> PathBuf {
+    let digest = Digest::from_content(&**id).to_string();
+    let name = &digest[..SOCKET_NAME_CHARS];
+    workspace.abs(SCRATCH_DIR).join("relay").join(name)
+}
 
-/// Has the supervisor run this very command, and gives its exit status. None outside a sandbox.
-pub fn run_via_supervisor(
-    workspace: &Workspace,
-    args: Vec<String>,
-    lang: Lang,
-) -> Option<Result<u8>> {
-    let socket = socket_path(workspace, &process_tree::own_request_id()?);
-    let mut supervisor = with_short_address(&socket, UnixStream::connect).ok()?;
-    let ask = || {
-        let (streams, mut room) = (
-            (io::stdin(), io::stdout(), io::stderr()),
-            [MaybeUninit::uninit(); ROOM],
-        );
-        let streams = [streams.0.as_fd(), streams.1.as_fd(), streams.2.as_fd()];
-        let mut passed = SendAncillaryBuffer::new(&mut room);
-        passed.push(SendAncillaryMessage::ScmRights(&streams));
-        rustix::net::sendmsg(
-            &supervisor,
-            &[IoSlice::new(&[0])],
-            &mut passed,
-            SendFlags::empty(),
-        )?;
-        let call = RelayedCommand {
-            args,
-            dir: std::env::current_dir()?,
-            lang: lang.code().into(),
-        };
-        supervisor.write_all((serde_json::to_string(&call)? + "\n").as_bytes())?;
-        let mut status = [0];
-        supervisor.read_exact(&mut status).map(|()| status[0])
-    };
-    Some(ask().at(&socket))
+/// Calls `open` with a short path to the socket, by way of a descriptor of its folder. A socket's
+/// address holds only about a hundred bytes.
+fn with_short_address<T>(
+    socket: &Path,
+    open: impl FnOnce(PathBuf) -> io::Result<T>,
+) -> io::Result<T> {
+    let folder = File::open(socket.parent().unwrap_or(socket))?;
+    let address = Path::new("/proc/self/fd")
+        .join(folder.as_raw_fd().to_string())
+        .join(socket.file_name().unwrap_or_default());
+    open(address)
 }

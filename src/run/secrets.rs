@@ -1,87 +1,114 @@
-//! Keeps API keys out of what Sophie writes. Providers repeat a key in their errors, and agents print
-//! their environment.
+//! Keeps API keys out of what Sophie writes. Providers repeat a key in their errors, and agents
+//! print their environment.
+
+use std::{env, mem};
 
 use memchr::memmem;
 
+use super::remote::NATS_PASSWORD_ENV;
 use super::runners::{self, RunOutcome};
 use crate::config::settings::Settings;
 
 /// A shorter value is a placeholder for a local server, and may well be an ordinary word.
-const SHORTEST: usize = 12;
+const MIN_KEY_BYTES: usize = 12;
 
-/// Each key, and what stands in for it.
-pub struct SecretRedactor(Vec<(String, String)>);
+/// Replaces each key with the name of its variable, as in `[OPENAI_API_KEY]`.
+pub struct SecretRedactor(Vec<Secret>);
+
+struct Secret {
+    key: String,
+    placeholder: String,
+}
 
 impl SecretRedactor {
+    /// Reads the keys from this process's environment.
     pub fn from_settings(settings: &Settings) -> Self {
-        let names = settings
+        let mut variables: Vec<&str> = settings
             .runners
             .values()
-            .filter_map(|runner| runner.key_env.as_ref())
-            .chain(runners::default_key_variables());
-        let names = names
-            .map(String::as_str)
-            .chain([super::remote::NATS_PASSWORD_ENV]);
-        let keys = names.filter_map(|name| {
-            Some((
-                std::env::var(name).ok()?.trim().to_owned(),
-                format!("[{name}]"),
-            ))
-        });
-        Self(keys.filter(|(key, _)| key.len() >= SHORTEST).collect())
+            .filter_map(|runner| runner.key_env.as_deref())
+            .collect();
+        variables.extend(runners::default_key_variables().iter().map(String::as_str));
+        variables.push(NATS_PASSWORD_ENV);
+
+        let mut secrets = Vec::new();
+        for variable in variables {
+            let value = env::var(variable).unwrap_or_default();
+            let key = value.trim();
+            if key.len() >= MIN_KEY_BYTES {
+                secrets.push(Secret {
+                    key: key.to_owned(),
+                    placeholder: format!("[{variable}]"),
+                });
+            }
+        }
+        Self(secrets)
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.0
-            .iter()
-            .fold(text.to_owned(), |text, (key, name)| text.replace(key, name))
+        let mut text = text.to_owned();
+        for secret in &self.0 {
+            text = text.replace(&secret.key, &secret.placeholder);
+        }
+        text
     }
 
-    fn redact_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
-        self.0.iter().fold(bytes, |bytes, (key, name)| {
-            let (mut out, mut taken) = (Vec::new(), 0);
-            for at in memmem::find_iter(&bytes, key) {
-                out.extend([&bytes[taken..at], name.as_bytes()].concat());
-                taken = at + key.len();
-            }
-            out.extend(&bytes[taken..]);
-            out
-        })
-    }
-
-    pub fn redact_outcome(&self, mut outcome: RunOutcome) -> RunOutcome {
-        let files = outcome.files.iter_mut().map(|(_, text)| text);
-        let said = outcome
-            .failure
-            .iter_mut()
-            .map(|trouble| &mut trouble.message);
-        for text in files
-            .chain(said)
-            .chain(&mut outcome.notices)
-            .chain(&mut outcome.denials)
-        {
+    pub fn redact_outcome(&self, outcome: &mut RunOutcome) {
+        outcome.answer = self.redact_bytes(mem::take(&mut outcome.answer));
+        for (_, text) in &mut outcome.files {
             *text = self.redact(text);
         }
-        RunOutcome {
-            answer: self.redact_bytes(outcome.answer),
-            ..outcome
+        if let Some(failure) = &mut outcome.failure {
+            failure.message = self.redact(&failure.message);
+        }
+        for text in outcome.notices.iter_mut().chain(&mut outcome.denials) {
+            *text = self.redact(text);
         }
     }
 
     pub fn writer<'a>(&'a self, sink: &'a mut dyn FnMut(&[u8])) -> RedactingWriter<'a> {
         RedactingWriter {
-            secrets: self,
-            held: Vec::new(),
+            redactor: self,
+            pending: Vec::new(),
             sink,
         }
     }
+
+    fn redact_bytes(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        for secret in &self.0 {
+            bytes = secret.replace_in(&bytes);
+        }
+        bytes
+    }
 }
 
-/// A stream without the keys, though one may arrive in pieces.
+impl Secret {
+    fn replace_in(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut redacted = Vec::new();
+        let mut copied_to = 0;
+        for start in memmem::find_iter(bytes, &self.key) {
+            redacted.extend_from_slice(&bytes[copied_to..start]);
+            redacted.extend_from_slice(self.placeholder.as_bytes());
+            copied_to = start + self.key.len();
+        }
+        redacted.extend_from_slice(&bytes[copied_to..]);
+        redacted
+    }
+
+    /// Returns how many bytes at the end of `bytes` could be the start of the key.
+    fn partial_match_len(&self, bytes: &[u8]) -> usize {
+        let key = self.key.as_bytes();
+        (1..key.len())
+            .rfind(|length| bytes.ends_with(&key[..*length]))
+            .unwrap_or(0)
+    }
+}
+
+/// Redacts a stream, in which a key may be split between two writes.
 pub struct RedactingWriter<'a> {
-    secrets: &'a SecretRedactor,
-    /// An end that could be the beginning of a key.
-    held: Vec<u8>,
+    redactor: &'a SecretRedactor,
+    /// The end of the last write, held back because it could be the start of a key.
+    pending: Vec<u8>,
     sink: &'a mut dyn FnMut(&[u8]),
 }
 
@@ -90,25 +117,19 @@ impl RedactingWriter<'_> {
         if bytes.is_empty() {
             return;
         }
-        let mut clean = self.secrets.redact_bytes([&self.held, bytes].concat());
-        let begun = |key: &String| {
-            (1..key.len())
-                .rev()
-                .find(|length| clean.ends_with(&key.as_bytes()[..*length]))
-        };
-        let unsure = self
-            .secrets
-            .0
-            .iter()
-            .filter_map(|(key, _)| begun(key))
+        let mut redacted = self.redactor.redact_bytes([&self.pending, bytes].concat());
+        let secrets = self.redactor.0.iter();
+        let pending_len = secrets
+            .map(|secret| secret.partial_match_len(&redacted))
             .max()
             .unwrap_or(0);
-        self.held = clean.split_off(clean.len() - unsure);
-        (self.sink)(&clean);
+        self.pending = redacted.split_off(redacted.len() - pending_len);
+        (self.sink)(&redacted);
     }
 
+    /// Writes what was held back.
     pub fn finish(self) {
-        (self.sink)(&self.held);
+        (self.sink)(&self.pending);
     }
 }
 
@@ -117,18 +138,31 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
-        fn a_key_is_hidden_wherever_the_stream_is_cut(text in "(sk-|sk-0123456789|k| ){0,12}", size in 1..20usize) {
-            let (secrets, mut logged) = (SecretRedactor(vec![("sk-0123456789".into(), "[KEY]".into())]), Vec::<u8>::new());
+        fn a_key_is_hidden_wherever_the_stream_is_cut(
+            text in "(sk-|sk-0123456789|k| ){0,12}",
+            size in 1..20usize,
+        ) {
+            let redactor = SecretRedactor(vec![Secret {
+                key: "sk-0123456789".into(),
+                placeholder: "[KEY]".into(),
+            }]);
+            let mut logged = Vec::<u8>::new();
             let mut sink = |bytes: &[u8]| logged.extend(bytes);
-            let mut filter = secrets.writer(&mut sink);
-            text.as_bytes().chunks(size).for_each(|piece| filter.write(piece));
-            filter.finish();
-            prop_assert_eq!(String::from_utf8(logged).unwrap(), text.replace("sk-0123456789", "[KEY]"));
+
+            let mut writer = redactor.writer(&mut sink);
+            for piece in text.as_bytes().chunks(size) {
+                writer.write(piece);
+            }
+            writer.finish();
+
+            let expected = text.replace("sk-0123456789", "[KEY]");
+            prop_assert_eq!(String::from_utf8(logged).unwrap(), expected);
         }
     }
 }

@@ -1,102 +1,98 @@
-//! The session that a follow-up goes on with.
+//! The earlier session that a revision or a follow-up task resumes.
 //!
-//! The programs report running totals for a session. Those are kept with the attempt that began it,
-//! so that each attempt is charged only for what it has added.
+//! The agents' programs report running totals for a session. Those are kept with the attempt that
+//! began the session, so that each attempt is charged only for what it has added.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
+use super::locked_attempt::LockedAttempt;
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
 use crate::base::lock::FileLock;
 use crate::config::usage::Usage;
-use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
 use crate::workspace::Workspace;
-use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
 
+/// The session's running totals, in the folder of the attempt that began it.
+const TOTALS_FILE: &str = "session.json";
+
+/// A session that no other attempt can resume until this value is dropped.
 pub struct ResumedSession {
     pub id: String,
-    /// The attempt that began it.
     pub started_by: RequestId,
     _lock: FileLock,
 }
 
 impl ResumedSession {
-    /// That of the latest earlier revision, or else of the task that this one follows up. It must have
-    /// been the same agent's on the same runner, and nobody else may be using it.
-    pub fn find_resumable(
-        workspace: &Workspace,
-        config: &Arc<Config>,
-        attempt: &Attempt,
-        served: &ResolvedRunner,
-    ) -> Option<Self> {
-        let revisions = Queue::new(workspace, config).history(attempt);
-        let followed = std::iter::once_with(|| {
-            let load = |id| Queue::new(workspace, config).task(id).ok()?;
-            let task = load(attempt.hub_task()?)?;
-            Some(
-                Queue::new(workspace, config)
-                    .task(task.contract.follows.as_ref()?)
-                    .ok()??
-                    .items,
-            )
-        });
-        let followed = followed
-            .flatten()
-            .flat_map(|items| items.into_iter().rev().map(|item| item.attempt));
-        let (id, home) = revisions.chain(followed).find_map(|earlier| {
-            let service = earlier
-                .supervisor_info()
-                .filter(|service| service.runner.as_ref() == Some(&served.name))?;
-            let is_own = earlier.agent() == served.agent.as_ref();
-            Some((
-                earlier
-                    .parsed_state()?
-                    .session_id
-                    .as_deref()
-                    .filter(|_| is_own)?
-                    .to_owned(),
-                service.session_of.clone()?,
-            ))
-        })?;
-        // It becomes an argument, and must not pass for a flag.
-        let is_id = id.starts_with(char::is_alphanumeric) && !id.contains(char::is_whitespace);
-        let lock = FileLock::try_acquire(&workspace.abs(workspace.work_dir(&home)))
-            .ok()?
-            .filter(|_| is_id)?;
+    /// Returns the session of the latest earlier revision that has one, or else of the task that
+    /// this one follows up. It must be the same agent's, on the same runner, and not in use.
+    pub fn find_resumable(locked: &LockedAttempt, runner: &ResolvedRunner) -> Option<Self> {
+        if !runner.is_metered() {
+            return None;
+        }
+        let mut revisions = locked.queue().history(&locked.attempt);
+        let (id, started_by) = revisions
+            .find_map(|earlier| session_of(&earlier, runner))
+            .or_else(|| session_of_followed_task(locked, runner))?;
+
+        // The id becomes an argument, and must not pass for a flag.
+        if !id.starts_with(char::is_alphanumeric) || id.contains(char::is_whitespace) {
+            return None;
+        }
+        let workspace = locked.workspace;
+        let lock =
+            FileLock::try_acquire(&workspace.abs(workspace.work_dir(&started_by))).ok()??;
+        tracing::debug!(%started_by, "resuming an earlier session");
         Some(Self {
             id,
-            started_by: home,
+            started_by,
             _lock: lock,
         })
     }
 }
 
-fn totals_path(workspace: &Workspace, home: &RequestId) -> PathBuf {
-    workspace.attempt_dir(home).join("session.json")
+/// Returns the id of an earlier attempt's session and the attempt that began that session, if the
+/// same agent ran it on the same runner.
+fn session_of(earlier: &Attempt, runner: &ResolvedRunner) -> Option<(String, RequestId)> {
+    let info = earlier.supervisor_info()?;
+    if info.runner.as_ref() != Some(&runner.name) || earlier.agent() != runner.agent.as_ref() {
+        return None;
+    }
+    let id = earlier.parsed_state()?.session_id.as_deref()?;
+    Some((id.to_owned(), info.session_of.clone()?))
 }
 
-/// Keeps a session's new totals, and returns what they have grown by.
+fn session_of_followed_task(
+    locked: &LockedAttempt,
+    runner: &ResolvedRunner,
+) -> Option<(String, RequestId)> {
+    let queue = locked.queue();
+    let task = queue.task(locked.attempt.hub_task()?).ok()??;
+    let followed = queue.task(task.contract.follows.as_ref()?).ok()??;
+    let mut latest_first = followed.items.iter().rev();
+    latest_first.find_map(|item| session_of(&item.attempt, runner))
+}
+
+/// Saves a session's new totals, and returns how much they have grown.
 pub fn record_session_usage(
     workspace: &Workspace,
-    home: &RequestId,
-    total: Usage,
+    started_by: &RequestId,
+    totals: Usage,
 ) -> Result<Usage> {
-    let kept = workspace
-        .read_parsed(&totals_path(workspace, home), JsonObject::parse)
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let before = Usage::from_json(|key| kept.get(&[key]));
-    if total != Usage::default() {
-        commit::replace_file(
-            &workspace.abs(totals_path(workspace, home)),
-            kept.render_with_fields(&total.or(before)),
-        )?;
+    let path = workspace.attempt_dir(started_by).join(TOTALS_FILE);
+    let saved = match workspace.read_parsed(&path, JsonObject::parse) {
+        Ok(saved) => saved.unwrap_or_default(),
+        Err(_) => {
+            tracing::warn!(?path, "the session's totals cannot be read, and count as 0");
+            JsonObject::default()
+        }
+    };
+    let earlier_totals = Usage::from_json(|key| saved.get(&[key]));
+
+    if totals != Usage::default() {
+        let text = saved.render_with_fields(&totals.or(earlier_totals));
+        commit::replace_file(&workspace.abs(&path), text)?;
     }
-    Ok(total.since(before))
+    Ok(totals.since(earlier_totals))
 }

@@ -1,311 +1,286 @@
 //! The supervisor: one detached process for each attempt.
 //!
-//! It claims the attempt itself, just before it starts the worker, so a dispatcher may die at any
-//! point. It holds the attempt's lock from before the claim until the result is settled.
+//! The supervisor marks the attempt as running itself, just before it starts the worker, so a
+//! dispatcher may die at any point. It holds the attempt's lock until the final state is written.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::execute::{JobOptions, StartError, execute};
 use super::hand_in::record_run_result;
 use super::locked_attempt::LockedAttempt;
-use super::process::{self, FinishedRun};
-use super::relay::RelaySocket;
-use super::runners::{self, LaunchSpec, RunnerJob, chat};
-use super::sandbox::Sandbox;
+use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
+use super::runners::{self, LaunchSpec, PlainListener, RunnerJob, manual};
 use super::secrets::SecretRedactor;
 use super::session::ResumedSession;
 use super::{action, blocking_hold, remote, workdir};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::State;
 use crate::base::{commit, process_tree};
 use crate::document::header::{DocumentHeader, HeaderKey};
-use crate::document::plan::StepKind;
+use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
-use crate::queue::state::{BlockScope, FailureCause, SupervisorInfo, WorkerExit};
-use crate::queue::{Queue, attempt_log};
-use crate::wiki::files;
+use crate::queue::attempt_log::AttemptLogWriter;
+use crate::queue::state::{FailureCause, SupervisorInfo};
+use crate::wiki::files::WIKI_DIR;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
 use crate::workspace::{PathLookup, Workspace};
 
-/// The prompt that the manual runner hands to a person.
-const BRIEF: &str = "brief.md";
-
-/// Why no worker ran.
-enum StartError {
-    Refused(Phrase),
-    SpawnFailed(String),
-    /// Sophie itself cannot go on.
-    Internal(Error),
-}
-
-impl From<Error> for StartError {
-    fn from(error: Error) -> Self {
-        Self::Internal(error)
-    }
-}
-
-/// Runs the request at `path`, unless it has been claimed or should no longer run. `context` gives what is
-/// added to the request's text.
+/// Runs the request at `path`, unless another process has it or it should no longer run.
+///
+/// `context_pack` returns the text to add to an agent's request.
 pub fn supervise(
     workspace: &Workspace,
     config: &Arc<Config>,
     path: &Path,
     lang: Lang,
-    context: &dyn Fn(&Attempt, &str) -> String,
+    context_pack: &dyn Fn(&Attempt, &str) -> String,
 ) -> Result<()> {
-    // It fails only for a process that leads a group already, as one started from a shell does.
+    // This fails only for a process that leads a group already, as one started from a shell does.
     let _ = rustix::process::setsid();
     process_tree::adopt_orphans();
     config.require_valid()?;
     let Some(attempt) = Queue::new(workspace, config).get_by_request_file(path) else {
+        tracing::debug!(?path, "there is no request to supervise");
         return Ok(());
     };
-    let Some(mut claim) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
-        return Ok(());
-    };
-    if claim.attempt.is_running_remotely() {
-        return remote::resume_attempt(claim, lang);
-    }
-    let serving = runners::resolve_for_attempt(config, &claim.attempt).transpose();
-    let served = serving.as_ref().ok().and_then(Option::as_ref);
-    let is_paused = |served: &ResolvedRunner| {
-        blocking_hold::is_scope_blocked(workspace, config, &BlockScope::Runner(served.name.clone()))
-    };
-    if !claim.attempt.is_runnable() || workspace.is_paused() || served.is_some_and(is_paused) {
-        return Ok(());
-    }
-    let earlier = Queue::new(workspace, config).previous_revision(&claim.attempt);
-    let folder = served.map_or(Ok(None), |served| {
-        workdir::in_place_folder(workspace, served)
-    });
-    let service = served.map(|served| SupervisorInfo {
-        runner: Some(served.name.clone()),
-        metered: served.is_metered(),
-        sandboxed: served.sandboxed,
-        folder: folder.clone().ok().flatten(),
-        retries: earlier.as_ref().map_or(0, Attempt::next_retry_count),
-        ..SupervisorInfo::default()
-    });
-    let request = workspace.read_text(path)?;
-    let refusal = outside_path_refusal(workspace, &request)
-        .or(serving.as_ref().err().cloned())
-        .or(folder.clone().err());
-    if let Some(served) = served.filter(|served| served.is_remote() && refusal.is_none()) {
-        let prompt = [&*request, &context(&claim.attempt, &request)].concat();
-        return remote::offer_attempt(claim, served, service.unwrap_or_default(), prompt, lang);
-    }
-    claim.mark_running(service)?;
 
-    // A registrar that came before the claim is seen now, and one that comes later finds it started.
-    if let Some(cause) = claim.reason_not_to_start() {
-        return claim.fail(cause, None);
+    // The span has the highest level so that the id is shown at every setting of the log.
+    let _span = tracing::error_span!("attempt", id = %attempt.id).entered();
+    tracing::info!(pid = std::process::id(), "the supervisor started");
+    let Some(locked) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
+        tracing::debug!("another process has the attempt");
+        return Ok(());
+    };
+    if locked.attempt.is_running_remotely() {
+        return remote::resume_attempt(locked, lang);
     }
-    let shift = AttemptRun {
-        workspace,
-        config,
-        locked: &claim,
-        attempt: &claim.attempt,
-        previous_revision: earlier.as_ref(),
+    let Some(plan) = RunPlan::new(&locked, path)? else {
+        tracing::info!("the attempt is not runnable, or the workspace or its runner is paused");
+        return Ok(());
+    };
+
+    if let Some(runner) = &plan.runner
+        && runner.is_remote()
+        && plan.refusal.is_none()
+    {
+        let prompt = plan.request.clone() + &context_pack(&locked.attempt, &plan.request);
+        return remote::offer_attempt(locked, runner, plan.supervisor_info(runner), prompt, lang);
+    }
+    run_locally(locked, &plan, lang, context_pack)
+}
+
+/// What the supervisor works out before it changes the attempt's state.
+struct RunPlan<'a> {
+    request: String,
+    /// `None` for an action, and for an agent that has no runner, which is refused.
+    runner: Option<ResolvedRunner<'a>>,
+    /// The project that the agent works on in place.
+    project_dir: Option<PathBuf>,
+    previous_revision: Option<Attempt>,
+    /// Why the attempt must fail without a worker.
+    refusal: Option<Phrase>,
+}
+
+impl<'a> RunPlan<'a> {
+    /// Returns `None` if the attempt must be left as it is for now.
+    fn new(locked: &LockedAttempt<'a>, request_file: &Path) -> Result<Option<Self>> {
+        let workspace = locked.workspace;
+        let mut refusal = None;
+        let mut runner = None;
+        match runners::resolve_for_attempt(locked.config, &locked.attempt) {
+            Some(Ok(resolved)) => runner = Some(resolved),
+            Some(Err(cause)) => refusal = Some(cause),
+            None => {}
+        }
+        if !locked.attempt.is_runnable() || workspace.is_paused() {
+            return Ok(None);
+        }
+
+        let mut project_dir = None;
+        if let Some(runner) = &runner {
+            if blocking_hold::is_runner_blocked(workspace, locked.config, &runner.name) {
+                return Ok(None);
+            }
+            tracing::info!(runner = %runner.name, sandboxed = runner.sandboxed, "chose the runner");
+            match workdir::in_place_folder(workspace, runner) {
+                Ok(folder) => project_dir = folder,
+                Err(cause) => refusal = Some(cause),
+            }
+        }
+
+        let previous_revision = locked.queue().previous_revision(&locked.attempt);
+        let request = workspace.read_text(request_file)?;
+        Ok(Some(Self {
+            refusal: outside_path_refusal(workspace, &request).or(refusal),
+            request,
+            runner,
+            project_dir,
+            previous_revision,
+        }))
+    }
+
+    fn supervisor_info(&self, runner: &ResolvedRunner) -> SupervisorInfo {
+        let previous = self.previous_revision.as_ref();
+        SupervisorInfo {
+            runner: Some(runner.name.clone()),
+            metered: runner.is_metered(),
+            sandboxed: runner.sandboxed,
+            folder: self.project_dir.clone(),
+            retries: previous.map_or(0, Attempt::next_retry_count),
+            ..SupervisorInfo::default()
+        }
+    }
+}
+
+/// Refuses a request that names an input or an artifact outside the workspace.
+fn outside_path_refusal(workspace: &Workspace, request: &str) -> Option<Phrase> {
+    let header = DocumentHeader::parse(request);
+    for key in [HeaderKey::Inputs, HeaderKey::Artifacts] {
+        for path in header.paths(key) {
+            if workspace.resolve(&path) == PathLookup::Outside {
+                return Some(say!("refusal.outside", path = path));
+            }
+        }
+    }
+    None
+}
+
+/// Marks the attempt as running, does its work on this machine, and records how that ended.
+fn run_locally(
+    mut locked: LockedAttempt,
+    plan: &RunPlan,
+    lang: Lang,
+    context_pack: &dyn Fn(&Attempt, &str) -> String,
+) -> Result<()> {
+    let runner = plan.runner.as_ref();
+    locked.mark_running(runner.map(|runner| plan.supervisor_info(runner)))?;
+    // A newer revision that was registered before this point is seen here. A registrar that comes
+    // later finds the attempt started.
+    if let Some(cause) = locked.reason_not_to_start() {
+        return locked.fail(cause, None);
+    }
+
+    let local = LocalRun {
+        locked: &locked,
+        plan,
         lang,
     };
-    let worked = match (refusal, served) {
-        (Some(refusal), _) => Err(StartError::Refused(refusal)),
-        (None, None) => shift.run_action(request),
-        (None, Some(served)) => shift.run_agent(
-            served,
-            &request,
-            &context(&claim.attempt, &request),
-            folder.ok().flatten().as_deref(),
-        ),
-    };
-    match worked {
-        Ok(Some((run, session))) => record_run_result(claim, run, served, session, lang),
-        Ok(None) => claim.finish_without_answer(State::Waiting, FailureCause::Manual, None),
-        Err(StartError::Refused(refusal)) => {
-            claim.fail(FailureCause::Refused, Some(refusal.text_with_hint(lang)))
+    let result = match (&plan.refusal, runner) {
+        (Some(refusal), _) => Err(StartError::Refused(refusal.clone())),
+        (None, None) => local.run_action(),
+        (None, Some(runner)) => {
+            let prompt = plan.request.clone() + &context_pack(&locked.attempt, &plan.request);
+            local.run_agent(runner, &prompt)
         }
-        Err(StartError::SpawnFailed(error)) => claim.fail(FailureCause::NotStarted, Some(error)),
+    };
+
+    match result {
+        Ok(Work::Finished(run, session)) => record_run_result(locked, *run, runner, session, lang),
+        Ok(Work::AwaitsPerson) => {
+            locked.finish_without_answer(State::Waiting, FailureCause::Manual, None)
+        }
+        Err(StartError::Refused(refusal)) => {
+            tracing::warn!(refusal = refusal.code(), "the attempt was refused");
+            locked.fail(FailureCause::Refused, Some(refusal.text_with_hint(lang)))
+        }
+        Err(StartError::SpawnFailed(error)) => {
+            locked.fail(FailureCause::NotStarted, Some(error.to_string()))
+        }
         Err(StartError::Internal(error)) => Err(error),
     }
 }
 
-fn outside_path_refusal(workspace: &Workspace, request: &str) -> Option<Phrase> {
-    let header = DocumentHeader::parse(request);
-    let mut named = [HeaderKey::Inputs, HeaderKey::Artifacts]
-        .into_iter()
-        .flat_map(|key| header.paths(key));
-    named
-        .find(|path| workspace.resolve(path) == PathLookup::Outside)
-        .map(|path| say!("refusal.outside", path = path))
+enum Work {
+    /// The run, and the earlier session that it resumed.
+    Finished(Box<FinishedRun>, Option<ResumedSession>),
+    /// The manual runner has written a brief, and a person has to answer it.
+    AwaitsPerson,
 }
 
-/// The run, and the earlier session that it went on with. None where a person has to do the work.
-type AttemptRunResult = Result<Option<(FinishedRun, Option<ResumedSession>)>, StartError>;
-
-struct AttemptRun<'a> {
-    workspace: &'a Workspace,
-    config: &'a Arc<Config>,
+/// The work of an attempt that has been marked as running.
+struct LocalRun<'a> {
     locked: &'a LockedAttempt<'a>,
-    attempt: &'a Attempt,
-    /// The revision before it.
-    previous_revision: Option<&'a Attempt>,
+    plan: &'a RunPlan<'a>,
     lang: Lang,
 }
 
-impl AttemptRun<'_> {
-    fn run_action(&self, request: String) -> AttemptRunResult {
-        let prepared = action::prepare_action_command(self.workspace, self.config, self.attempt);
-        let (command, limit) = prepared.map_err(|error| StartError::Refused(error.cause))?;
-        let run = self.run_process(
-            LaunchSpec::new(command, request, runners::PlainListener::default()),
-            limit,
-            &mut self.open_log()?,
-        )?;
-        Ok(Some((run, None)))
+impl LocalRun<'_> {
+    fn run_action(&self) -> Result<Work, StartError> {
+        let locked = self.locked;
+        let (command, timeout) =
+            action::prepare_action_command(locked.workspace, locked.config, &locked.attempt)
+                .map_err(|error| StartError::Refused(error.cause))?;
+        let launch = LaunchSpec::new(command, self.plan.request.clone(), PlainListener::default());
+
+        let mut log = self.open_log()?;
+        let secrets = SecretRedactor::from_settings(&locked.config.settings);
+        let options = self.process_options(timeout, &secrets);
+        let run = process::run_worker(launch, None, &options, &mut |bytes| log.write(bytes))
+            .map_err(StartError::SpawnFailed)?;
+        Ok(Work::Finished(Box::new(run), None))
     }
 
-    fn run_agent(
-        &self,
-        served: &ResolvedRunner,
-        request: &str,
-        context: &str,
-        folder: Option<&Path>,
-    ) -> AttemptRunResult {
-        let (
-            Self {
-                workspace,
-                config,
-                attempt,
-                ..
-            },
-            id,
-        ) = (self, &self.attempt.id);
-        let told = [request, context].concat();
+    fn run_agent(&self, runner: &ResolvedRunner, prompt: &str) -> Result<Work, StartError> {
+        let locked = self.locked;
+        let workspace = locked.workspace;
+        let id = &locked.attempt.id;
+
         let mut log = self.open_log()?;
-        let session = served
-            .is_metered()
-            .then(|| ResumedSession::find_resumable(workspace, self.config, attempt, served))
-            .flatten();
-        let archives = attempt
-            .assignment()
-            .is_some_and(|assignment| assignment.kind == StepKind::Archive);
-        let files = archives && (served.is_metered() || served.sandboxed);
-        let writable: Vec<_> = files
-            .then(|| workspace.abs(files::WIKI_DIR))
-            .into_iter()
-            .collect();
-        writable
-            .iter()
-            .try_for_each(|folder| commit::ensure_dir(folder))?;
-        let mut job = RunnerJob {
-            artifacts_dir: workspace.abs(workspace.artifacts_dir(id)),
-            scratch_dir: workspace.abs(workspace.work_dir(id)),
-            inputs: if matches!(served.kind, RunnerKind::Command(_)) {
-                Vec::new()
-            } else {
-                self.input_paths()
-            },
-            resume_session: session.as_ref().map(|session| &*session.id),
-            lang: self.lang,
+        let session = ResumedSession::find_resumable(locked, runner);
+        let job = RunnerJob {
             workspace,
-            runner: served,
+            runner,
             id,
-            request: &told,
+            request: prompt,
+            artifacts_dir: locked.artifacts_dir(),
+            scratch_dir: workspace.abs(workspace.work_dir(id)),
+            project_dir: self.plan.project_dir.as_deref(),
+            writable: self.create_writable_dirs(runner)?,
+            inputs: self.input_paths(runner),
+            resume_session: session.as_ref().map(|session| session.id.as_str()),
             sandbox: None,
-            project_dir: folder,
-            writable,
+            lang: self.lang,
         };
-        if served.is_manual() {
+        if runner.is_manual() {
             return self.run_manual(&job);
         }
-        job.sandbox = Sandbox::for_job(config, &job).map_err(StartError::Refused)?;
-        let _relay = job
-            .sandbox
-            .as_mut()
-            .map(|sandbox| RelaySocket::open(workspace, id, sandbox))
-            .transpose()?;
-        if let Some(folder) = folder {
-            workdir::record_baseline(
-                workspace,
-                config,
-                id,
-                folder,
-                Queue::new(workspace, config).history(attempt),
-            )
-            .map_err(|error| StartError::Refused(error.cause))?;
-        }
-        let mut run = |job: &RunnerJob| {
-            let launch = runners::prepare_launch(job).map_err(StartError::Refused)?;
-            if launch.prompt != told {
-                commit::replace_without_dir_sync(
-                    &workspace.abs(workspace.prompt_file(id)),
-                    &launch.prompt,
-                )?;
-            }
-            self.run_process(launch, served.timeout, &mut log)
+
+        let options = JobOptions {
+            has_relay: true,
+            prompt_file: Some(workspace.abs(workspace.prompt_file(id))),
+            before_start: Some(&|| self.record_project_baseline()),
+            ..JobOptions::default()
         };
-        match run(&job)? {
-            first
-                if first.outcome.is_session_gone
-                    && session.is_some()
-                    && first.stop_cause.is_none() =>
-            {
-                let mut fresh = run(&RunnerJob {
-                    resume_session: None,
-                    ..job
-                })?;
-                fresh
-                    .outcome
-                    .add_notice(&say!("log.session_gone").text(self.lang));
-                Ok(Some((fresh, None)))
-            }
-            first => Ok(Some((first, session))),
+        let secrets = SecretRedactor::from_settings(&locked.config.settings);
+        let process = self.process_options(runner.timeout, &secrets);
+        let mut write_log = |bytes: &[u8]| log.write(bytes);
+        let run = execute(locked.config, job, &options, &process, &mut write_log)?;
+
+        let resumed = if run.is_resumed { session } else { None };
+        Ok(Work::Finished(Box::new(run), resumed))
+    }
+
+    /// Takes the answer that a person pasted for the previous revision, or else asks for one.
+    fn run_manual(&self, job: &RunnerJob) -> Result<Work, StartError> {
+        let previous = self.plan.previous_revision.as_ref();
+        if let Some(answer) = previous.and_then(Attempt::pasted_answer) {
+            let run = FinishedRun {
+                outcome: manual::parse_pasted_answer(answer, self.lang),
+                ..FinishedRun::default()
+            };
+            return Ok(Work::Finished(Box::new(run), None));
         }
+
+        let brief = runners::build_chat_prompt(job).map_err(StartError::Refused)?;
+        commit::replace_file(&job.artifacts_dir.join(manual::BRIEF_FILE), brief.text)?;
+        Ok(Work::AwaitsPerson)
     }
 
-    /// Hands in the answer that a person has pasted for the revision before, or else asks for one.
-    fn run_manual(&self, job: &RunnerJob) -> AttemptRunResult {
-        if let Some(answer) = self.previous_revision.and_then(Attempt::pasted_answer) {
-            // Whatever id the chat has copied from its brief, this is the request that it answers.
-            let outcome = chat::parse_answer(
-                &DocumentHeader::parse(answer).render_with_changes(&[(HeaderKey::RequestId, None)]),
-                self.lang,
-            );
-            return Ok(Some((
-                FinishedRun {
-                    exit: WorkerExit::default(),
-                    stop_cause: None,
-                    outcome,
-                    sandbox_denial: None,
-                },
-                None,
-            )));
-        }
-        let (brief, _) = runners::build_chat_prompt(job).map_err(StartError::Refused)?;
-        commit::replace_file(&job.artifacts_dir.join(BRIEF), brief)?;
-        Ok(None)
-    }
-
-    fn request_path(&self) -> PathBuf {
-        self.attempt
-            .request_file
-            .as_ref()
-            .map(|filed| filed.path())
-            .unwrap_or_default()
-    }
-
-    fn input_paths(&self) -> Vec<PathBuf> {
-        self.locked
-            .input_paths()
-            .into_iter()
-            .map(|path| self.workspace.abs(path))
-            .collect()
-    }
-
-    fn open_log(&self) -> Result<attempt_log::AttemptLogWriter, StartError> {
+    fn open_log(&self) -> Result<AttemptLogWriter, StartError> {
         self.locked
             .create_dirs_and_log()
             .map_err(|error| match error.kind {
@@ -314,40 +289,64 @@ impl AttemptRun<'_> {
             })
     }
 
-    fn run_process(
+    /// Returns the folders that the worker must be given besides its own: the wiki, for an archive
+    /// step whose runner limits what it may write.
+    fn create_writable_dirs(&self, runner: &ResolvedRunner) -> Result<Vec<PathBuf>> {
+        let limits_writes = runner.is_metered() || runner.sandboxed;
+        if !self.locked.is_archive_step() || !limits_writes {
+            return Ok(Vec::new());
+        }
+        let wiki_dir = self.locked.workspace.abs(WIKI_DIR);
+        commit::ensure_dir(&wiki_dir)?;
+        Ok(vec![wiki_dir])
+    }
+
+    fn input_paths(&self, runner: &ResolvedRunner) -> Vec<PathBuf> {
+        // A command finds its inputs in the request, so the earlier revisions need not be read.
+        if matches!(runner.kind, RunnerKind::Command(_)) {
+            return Vec::new();
+        }
+        let workspace = self.locked.workspace;
+        let paths = self.locked.input_paths();
+        paths.into_iter().map(|path| workspace.abs(path)).collect()
+    }
+
+    fn record_project_baseline(&self) -> Result<()> {
+        let locked = self.locked;
+        let Some(project_dir) = &self.plan.project_dir else {
+            return Ok(());
+        };
+        workdir::record_baseline(
+            locked.workspace,
+            locked.config,
+            &locked.attempt.id,
+            project_dir,
+            locked.queue().history(&locked.attempt),
+        )
+    }
+
+    fn process_options<'a>(
         &self,
-        mut launch: LaunchSpec,
-        limit: Duration,
-        log: &mut attempt_log::AttemptLogWriter,
-    ) -> Result<FinishedRun, StartError> {
-        let Self {
-            workspace, attempt, ..
-        } = self;
-        let paths = [
-            self.request_path(),
-            workspace.draft_response_file(&attempt.id),
-            workspace.artifacts_dir(&attempt.id),
-        ];
-        launch.set_worker_env(
-            &attempt.id,
-            attempt.agent(),
-            paths
-                .map(|path| workspace.abs(path))
-                .each_ref()
-                .map(PathBuf::as_path),
-        );
-        launch
-            .command
-            .envs(attempt.task().map(|task| ("SOPHIE_TASK_ID", &**task)));
-        let (cancel, secrets) = (
-            workspace.abs(workspace.cancel_flag_file(&attempt.id)),
-            SecretRedactor::from_settings(&self.config.settings),
-        );
-        process_tree::mark_workers(&workspace.abs(workspace.artifacts_dir(&attempt.id)));
-        // A log that cannot be written, as on a full disk, is no reason to end the work.
-        let run = process::run_worker(launch, limit, &cancel, &secrets, self.lang, &mut |bytes| {
-            drop(log.write(bytes))
-        });
-        run.map_err(|error| StartError::SpawnFailed(error.to_string()))
+        timeout: Duration,
+        secrets: &'a SecretRedactor,
+    ) -> ProcessOptions<'a> {
+        let workspace = self.locked.workspace;
+        let attempt = &self.locked.attempt;
+        let env = WorkerEnv {
+            id: &attempt.id,
+            agent: attempt.agent(),
+            task: attempt.task(),
+            request_file: workspace.abs(self.locked.request_path()),
+            response_file: workspace.abs(workspace.draft_response_file(&attempt.id)),
+            artifacts_dir: self.locked.artifacts_dir(),
+        };
+        ProcessOptions {
+            env: env.into_variables(),
+            timeout,
+            cancel_flag: Some(workspace.abs(workspace.cancel_flag_file(&attempt.id))),
+            orphan_mark: Some(self.locked.artifacts_dir()),
+            secrets,
+            lang: self.lang,
+        }
     }
 }

@@ -1,303 +1,223 @@
-//! A supervisor puts its attempt on the work queue, and gives it to the first worker that bids.
+//! A supervisor puts its attempt on the work queue, and grants it to the first worker that bids.
 //!
-//! The attempt is `queued` until then, so a supervisor that dies meanwhile has changed nothing.
+//! The attempt stays `queued` until then, so a supervisor that dies meanwhile has changed nothing.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_nats::{Message, Subscriber};
 use futures_util::StreamExt;
+use nkeys::KeyPair;
 use tokio::time::{Instant, sleep, timeout};
-use walkdir::WalkDir;
 
+use super::access::NatsAccess;
 use super::follow::{answer_bid, follow_attempt};
 use super::objects::ObjectKind;
-use super::protocol::{WorkOrder, WorkerBid};
-use super::run_order;
-use super::server::{self, NATS_RETRY_DELAY, NatsAccess, NatsConnection, NatsStream, subject};
+use super::pack_order::pack_order;
+use super::protocol::WorkerBid;
+use super::server::{self, CONNECT_TIMEOUT, NATS_RETRY_DELAY, NatsConnection};
+use super::streams::{NatsStream, subject};
 use super::tar_object::TransferArchive;
-use crate::base::assets::FORMAT_VERSION;
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::phrase::{Lang, say};
+use crate::base::error::Result;
+use crate::base::id::RunnerName;
+use crate::base::phrase::Lang;
 use crate::base::read::FileStamp;
-use crate::document::plan::StepKind;
-use crate::queue::state::{BlockScope, FailureCause, SupervisorInfo};
+use crate::queue::state::{FailureCause, SupervisorInfo};
 use crate::queue::worker_grant::{SubjectToken, WorkerGrant};
+use crate::run::blocking_hold;
 use crate::run::locked_attempt::LockedAttempt;
-use crate::run::{blocking_hold, sandbox};
+use crate::workspace::Workspace;
 use crate::workspace::layout::SETTINGS_FILE;
 use crate::workspace::runner_choice::ResolvedRunner;
 
-/// For a server that is not there. The dispatcher then tries again, and in the end lists the attempt as a problem.
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// A worker drops an offer that nobody answers for, so it is looked for this often.
+/// How often the offer is put back if it is gone. A worker drops an offer when its bid gets no
+/// reply.
 const RENEW_INTERVAL: Duration = Duration::from_secs(1);
+/// A server that is there and goes on refusing the offer, as a full one does, needs a person.
+const MAX_RENEW_RETRIES: u32 = 3;
 
+/// Offers the attempt, and follows it to its end if a worker takes it.
 pub fn offer_attempt(
-    mut claim: LockedAttempt,
-    served: &ResolvedRunner,
-    service: SupervisorInfo,
+    mut locked: LockedAttempt,
+    runner: &ResolvedRunner,
+    info: SupervisorInfo,
     prompt: String,
     lang: Lang,
 ) -> Result<()> {
-    let Some(access) = NatsAccess::for_runner(served) else {
+    let Some(access) = NatsAccess::for_runner(runner) else {
         return Ok(());
     };
-    let order = match pack_order(&claim, served, prompt) {
-        Err(Error {
-            kind: ErrorKind::Refused,
-            cause,
-            ..
-        }) => {
-            return claim.fail(FailureCause::Refused, Some(cause.text_with_hint(lang)));
+    let order = match pack_order(&locked, runner, prompt) {
+        Ok(order) => order,
+        Err(error) if error.is_refusal() => {
+            let message = error.cause.text_with_hint(lang);
+            return locked.fail(FailureCause::Refused, Some(message));
         }
-        packed => packed?,
+        Err(error) => return Err(error),
     };
-    let (runtime, settings) = (server::new_runtime()?, settings_stamp(&claim));
+
+    let runtime = server::new_runtime()?;
+    let settings_stamp = settings_stamp(locked.workspace);
     let server = runtime.block_on(NatsConnection::connect(&access, CONNECT_TIMEOUT))?;
-    let host = rustix::system::uname()
-        .nodename()
-        .to_string_lossy()
-        .into_owned();
-    let tag = SubjectToken::hashed(&format!(
-        "{host}\n{}\n{}",
-        claim.workspace.root().display(),
-        claim.attempt.id
-    ));
-    let queue = SubjectToken::for_queue(
-        served
-            .settings
-            .remote_runner
-            .as_ref()
-            .unwrap_or(&served.name),
-    );
-    let listing = OpenOffer {
-        subject: subject::offer(&queue, &tag),
+    let tag = attempt_tag(&locked);
+    let offer = OpenOffer {
         server: &server,
-        tag: &tag,
-        order: &order,
+        runner: &runner.name,
+        subject: subject::offer(&SubjectToken::for_queue(runner.remote_queue()), &tag),
+        tag,
+        order,
+        settings_stamp,
     };
-    let is_wanted = |claim: &LockedAttempt| {
-        let is_paused = blocking_hold::is_scope_blocked(
-            claim.workspace,
-            claim.config,
-            &BlockScope::Runner(served.name.clone()),
-        );
-        let is_open =
-            !claim.workspace.is_paused() && !is_paused && settings_stamp(claim) == settings;
-        is_open && claim.attempt.is_runnable() && claim.reason_not_to_start().is_none()
-    };
-    let mut bids = runtime.block_on(server.subscribe(subject::bid(&tag)))?;
-    if let Some((bid, message)) =
-        runtime.block_on(listing.wait_for_bid(&mut claim, &mut bids, is_wanted))?
-    {
-        let grant = WorkerGrant {
-            worker: bid.worker,
-            key: bid.key,
-            tag: tag.clone(),
-            order: order.digest.clone(),
-        };
-        let remote = Some(grant.clone());
-        claim.mark_running(Some(SupervisorInfo {
-            metered: bid.metered,
-            sandboxed: bid.sandboxed,
-            remote,
-            ..service
-        }))?;
-        // A registrar that came before the claim is seen now, and one that comes later finds it started.
-        if claim.reason_not_to_start().is_none() {
-            drop(order);
+    let mut bids = runtime.block_on(server.subscribe(subject::bid(&offer.tag)))?;
+    tracing::info!(server = %server.address, subject = offer.subject, "offering the attempt");
+
+    if let Some((bid, message)) = runtime.block_on(offer.wait_for_bid(&mut locked, &mut bids))? {
+        let grant = offer.record_grant(&mut locked, bid, info)?;
+        // A newer revision that was registered before the grant is seen here. A registrar that
+        // comes later finds the attempt started.
+        if locked.reason_not_to_start().is_none() {
+            // The server has the order, so the copy on this machine is no longer needed.
+            drop(offer);
             runtime.block_on(answer_bid(&server, &message, &grant));
-            return follow_attempt(claim, served, &runtime, &server, bids, lang);
+            return follow_attempt(locked, runner, &runtime, &server, bids, lang);
         }
     }
-    // Whatever is left on a server that cannot be reached starts nothing, since nobody answers for it.
-    let _ = runtime.block_on(async {
-        tokio::join!(
-            server.purge(NatsStream::Offers, listing.subject),
-            server.clear_attempt(&tag)
-        )
-    });
-    claim
-        .reason_not_to_start()
-        .map_or(Ok(()), |cause| claim.fail(cause, None))
+
+    runtime.block_on(offer.withdraw());
+    match locked.reason_not_to_start() {
+        Some(cause) => locked.fail(cause, None),
+        None => Ok(()),
+    }
 }
 
-/// Once the settings have changed, a new supervisor reads them.
-fn settings_stamp(claim: &LockedAttempt) -> Option<FileStamp> {
-    fs::metadata(claim.workspace.abs(SETTINGS_FILE))
-        .ok()
-        .as_ref()
-        .map(FileStamp::from_metadata)
+/// Returns a name for the attempt that differs between all the hubs that share a server.
+fn attempt_tag(locked: &LockedAttempt) -> SubjectToken {
+    let system = rustix::system::uname();
+    let host = system.nodename().to_string_lossy();
+    let root = locked.workspace.root().display();
+    SubjectToken::hashed(&format!("{host}\n{root}\n{}", locked.attempt.id))
 }
 
-fn pack_order(
-    claim: &LockedAttempt,
-    served: &ResolvedRunner,
-    prompt: String,
-) -> Result<TransferArchive> {
-    let LockedAttempt {
-        workspace, attempt, ..
-    } = claim;
-    let id = &attempt.id;
-    if attempt
-        .assignment()
-        .is_some_and(|assignment| assignment.kind == StepKind::Archive)
-    {
-        return Err(Error::refused(say!(
-            "refusal.remote_archive",
-            runner = &served.name
-        )));
-    }
-    let (given, keys) = (claim.input_paths(), sandbox::hidden_paths(claim.config));
-    let is_key = |path: &Path| {
-        workspace
-            .abs(path)
-            .canonicalize()
-            .is_ok_and(|real| keys.iter().any(|key| real.starts_with(key)))
-    };
-    let may_bring = |path: &Path| run_order::is_allowed_in_order(path) && !is_key(path);
-    if let Some(path) = given
-        .iter()
-        .find(|path| path.file_name().is_some() && !may_bring(path))
-    {
-        return Err(Error::refused(say!(
-            "refusal.not_sent",
-            path = path.display()
-        )));
-    }
-    let request = attempt
-        .request_file
-        .as_ref()
-        .map(|filed| filed.path())
-        .unwrap_or_default();
-    let mut files = BTreeSet::from([request.clone()]);
-    let inside = |path: &Path| {
-        path.strip_prefix(workspace.root())
-            .map(Path::to_owned)
-            .unwrap_or_default()
-    };
-    for path in &given {
-        // A link below an input is not followed, since it may lead out of the workspace.
-        let walk = WalkDir::new(workspace.abs(path)).into_iter();
-        let below = walk
-            .filter_entry(|entry| entry.depth() == 0 || may_bring(&inside(entry.path())))
-            .flatten();
-        files.extend(
-            below
-                .filter(|entry| entry.file_type().is_file())
-                .map(|entry| inside(entry.path())),
-        );
-    }
-    // An input that is named through a link is also found under that name.
-    let named = attempt
-        .parsed_request()
-        .into_iter()
-        .flat_map(|request| &request.inputs)
-        .map(PathBuf::from);
-    files.extend(named.filter(|name| may_bring(name) && workspace.abs(name).is_file()));
-    let order = WorkOrder {
-        sophie_format: FORMAT_VERSION,
-        request_id: id.clone(),
-        task_id: attempt.task().cloned(),
-        agent: served.agent.clone(),
-        role: served
-            .registry_entry
-            .and_then(|agent| agent.description.clone()),
-        outbox: attempt
-            .lane
-            .as_ref()
-            .map(|lane| workspace.outbox_file(lane, id))
-            .unwrap_or_default(),
-        artifacts: workspace.artifacts_dir(id),
-        timeout: served.timeout,
-        prompt,
-        request,
-        given,
-    };
-    TransferArchive::pack(
-        &order,
-        workspace.root(),
-        &Vec::from_iter(files),
-        &workspace.abs(workspace.attempt_dir(id)),
-    )
+fn settings_stamp(workspace: &Workspace) -> Option<FileStamp> {
+    let metadata = fs::metadata(workspace.abs(SETTINGS_FILE)).ok()?;
+    Some(FileStamp::from_metadata(&metadata))
 }
 
 struct OpenOffer<'a> {
     server: &'a NatsConnection,
-    tag: &'a SubjectToken,
+    runner: &'a RunnerName,
+    tag: SubjectToken,
     subject: String,
-    order: &'a TransferArchive,
+    order: TransferArchive,
+    /// The offer is withdrawn when the settings change, so that a new supervisor reads them.
+    settings_stamp: Option<FileStamp>,
 }
 
 impl OpenOffer<'_> {
-    /// None once the attempt is no longer wanted.
+    /// Keeps the offer on the server until a bid comes, and returns the bid with its message.
+    /// Returns `None` once the attempt should no longer start.
     async fn wait_for_bid(
         &self,
-        claim: &mut LockedAttempt<'_>,
+        locked: &mut LockedAttempt<'_>,
         bids: &mut Subscriber,
-        is_wanted: impl Fn(&LockedAttempt) -> bool,
     ) -> Result<Option<(WorkerBid, Message)>> {
-        let (mut is_sent, mut due, mut failures) = (false, Instant::now(), 0);
+        let mut is_published = false;
+        let mut renew_at = Instant::now();
+        let mut retries = 0;
         loop {
-            if due <= Instant::now() {
-                match self.renew(is_sent).await {
-                    Ok(()) => (is_sent, due, failures) = (true, Instant::now() + RENEW_INTERVAL, 0),
+            if renew_at <= Instant::now() {
+                match self.renew(is_published).await {
+                    Ok(()) => {
+                        is_published = true;
+                        renew_at = Instant::now() + RENEW_INTERVAL;
+                        retries = 0;
+                    }
                     Err(_) if !self.server.is_connected() => sleep(NATS_RETRY_DELAY).await,
-                    // A server that is there and goes on refusing, as a full one does, needs a person.
-                    Err(error) if failures >= 3 => return Err(error),
-                    Err(_) => {
-                        failures += 1;
+                    Err(error) if retries >= MAX_RENEW_RETRIES => return Err(error),
+                    Err(error) => {
+                        tracing::warn!(%error, "the server did not take the offer");
+                        retries += 1;
                         self.server.recover().await;
                     }
                 }
             }
-            let message = timeout(2 * NATS_RETRY_DELAY, bids.next())
-                .await
-                .ok()
-                .flatten()
-                .filter(|_| is_sent);
-            claim.reload()?;
-            if !is_wanted(claim) {
+
+            let received = timeout(2 * NATS_RETRY_DELAY, bids.next()).await;
+            locked.reload()?;
+            if !self.is_still_wanted(locked) {
                 return Ok(None);
             }
-            let bid = message.and_then(|message| {
-                Some((
-                    serde_json::from_slice::<WorkerBid>(&message.payload).ok()?,
-                    message,
-                ))
-            });
-            if let Some(won) =
-                bid.filter(|(bid, _)| nkeys::KeyPair::from_public_key(&bid.key).is_ok())
+            if is_published
+                && let Ok(Some(message)) = received
+                && let Ok(bid) = serde_json::from_slice::<WorkerBid>(&message.payload)
+                && KeyPair::from_public_key(&bid.key).is_ok()
             {
-                return Ok(Some(won));
+                return Ok(Some((bid, message)));
             }
         }
     }
 
-    async fn renew(&self, is_sent: bool) -> Result<()> {
-        let Self {
-            server,
-            tag,
-            subject,
-            order,
-        } = self;
-        if is_sent
-            && server
-                .next_message(NatsStream::Offers, subject, 1)
-                .await?
-                .is_some()
-        {
-            return Ok(());
+    /// Puts the order and the offer on the server, unless they are still there.
+    async fn renew(&self, was_published: bool) -> Result<()> {
+        let server = self.server;
+        if was_published {
+            let offer = server.next_message(NatsStream::Offers, &self.subject, 1);
+            if offer.await?.is_some() {
+                return Ok(());
+            }
         }
-        if !is_sent || !server.has_object(ObjectKind::Order, tag).await? {
-            server.put_object(ObjectKind::Order, tag, order).await?;
+        if !was_published || !server.has_object(ObjectKind::Order, &self.tag).await? {
+            server
+                .put_object(ObjectKind::Order, &self.tag, &self.order)
+                .await?;
         }
         server
-            .publish_to_stream(subject.clone(), Vec::new())
-            .await
-            .map(drop)
+            .publish_to_stream(self.subject.clone(), Vec::new())
+            .await?;
+        Ok(())
+    }
+
+    fn is_still_wanted(&self, locked: &LockedAttempt) -> bool {
+        let workspace = locked.workspace;
+        !blocking_hold::is_runner_blocked(workspace, locked.config, self.runner)
+            && !workspace.is_paused()
+            && settings_stamp(workspace) == self.settings_stamp
+            && locked.attempt.is_runnable()
+            && locked.reason_not_to_start().is_none()
+    }
+
+    /// Marks the attempt as running on the worker that made the bid.
+    fn record_grant(
+        &self,
+        locked: &mut LockedAttempt,
+        bid: WorkerBid,
+        info: SupervisorInfo,
+    ) -> Result<WorkerGrant> {
+        let grant = WorkerGrant {
+            worker: bid.worker,
+            key: bid.key,
+            tag: self.tag.clone(),
+            order: self.order.digest.clone(),
+        };
+        locked.mark_running(Some(SupervisorInfo {
+            metered: bid.metered,
+            sandboxed: bid.sandboxed,
+            remote: Some(grant.clone()),
+            ..info
+        }))?;
+        tracing::info!(worker = %grant.worker, "granted the attempt");
+        Ok(grant)
+    }
+
+    /// An offer that cannot be removed starts nothing, since no supervisor replies to its bids.
+    async fn withdraw(&self) {
+        tracing::info!("withdrawing the offer");
+        let (purged, cleared) = tokio::join!(
+            self.server.purge(NatsStream::Offers, self.subject.clone()),
+            self.server.clear_attempt(&self.tag)
+        );
+        if let Err(error) = purged.and(cleared) {
+            tracing::warn!(%error, "the offer was left on the server");
+        }
     }
 }

@@ -1,4 +1,6 @@
-//! What a hub and its workers on other machines say to each other. None of it can hold a command.
+//! The messages between a hub and its remote workers, and the hub's view of those workers.
+//!
+//! No message can hold a command: a worker runs only what its own settings name.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,35 +16,37 @@ use crate::config::settings::nats_address::NatsAddress;
 use crate::config::usage::Usage;
 use crate::queue::state::{FailureCause, WorkerExit};
 
-/// How often a worker says that it is there.
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
-/// A worker that has not for so long is shown as silent.
-const SILENT: SignedDuration = SignedDuration::from_secs(7);
+/// A worker whose last heartbeat is older is shown as silent.
+const SILENT_AFTER: SignedDuration = SignedDuration::from_secs(7);
 
-/// A worker asks for an attempt that is on offer. The answer is its order's digest, or `null`.
+/// A worker's request for an attempt that is on offer. The reply is the order's digest, or `null`.
 #[derive(Serialize, Deserialize)]
 pub struct WorkerBid {
     pub worker: WorkerName,
-    /// Made for this one bid. It signs all that the worker says of the attempt.
+    /// A public key that is made for this one bid, and verifies the worker's reports.
     pub key: String,
     pub metered: bool,
     pub sandboxed: bool,
 }
 
-/// The work. Its paths are those of the hub, relative to the workspace.
+/// The work that a worker is given. Its paths are relative to the hub's workspace.
 #[derive(Serialize, Deserialize)]
 pub struct WorkOrder {
     pub sophie_format: u32,
     pub request_id: RequestId,
     pub task_id: Option<TaskId>,
     pub agent: Option<AgentName>,
+    /// The agent's description in the hub's registry.
     pub role: Option<String>,
     /// The request and its context pack.
     pub prompt: String,
     pub request: PathBuf,
+    /// The file in the outbox that will hold the response.
     pub outbox: PathBuf,
     pub artifacts: PathBuf,
-    pub given: Vec<PathBuf>,
+    #[serde(rename = "given")]
+    pub inputs: Vec<PathBuf>,
     pub timeout: Duration,
 }
 
@@ -50,9 +54,9 @@ pub struct WorkOrder {
 #[serde(rename_all = "snake_case")]
 pub enum WorkerReport {
     Alive,
-    /// In Base64.
+    /// The next part of the log, in Base64.
     Log(String),
-    /// Its delivery is in the object store, with this digest.
+    /// The delivery is in the object store, with this digest.
     Done(Digest),
 }
 
@@ -61,21 +65,27 @@ pub enum WorkerReport {
 #[serde(default)]
 pub struct RemoteRunResult {
     pub exit: WorkerExit,
-    pub stopped: Option<FailureCause>,
-    pub trouble: Option<(FailureCause, String)>,
+    #[serde(rename = "stopped")]
+    pub stop_cause: Option<FailureCause>,
+    #[serde(rename = "trouble")]
+    pub failure: Option<(FailureCause, String)>,
     pub answer: String,
-    pub whole: bool,
-    pub acted: bool,
-    pub session: Option<String>,
+    #[serde(rename = "whole")]
+    pub is_complete: bool,
+    #[serde(rename = "acted")]
+    pub has_used_tools: bool,
+    #[serde(rename = "session")]
+    pub session_id: Option<String>,
     pub usage: Usage,
-    pub denied: Vec<String>,
+    #[serde(rename = "denied")]
+    pub denials: Vec<String>,
     pub notices: Vec<String>,
 }
 
 impl RemoteRunResult {
-    pub fn failed(cause: FailureCause, said: String) -> Self {
+    pub fn failed(cause: FailureCause, message: String) -> Self {
         Self {
-            trouble: Some((cause, said)),
+            failure: Some((cause, message)),
             ..Self::default()
         }
     }
@@ -84,7 +94,7 @@ impl RemoteRunResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Heartbeat {
     pub name: WorkerName,
-    /// Zero once it takes nothing more.
+    /// This is 0 once the worker takes no more offers.
     pub slots: u16,
     pub running: Vec<RequestId>,
 }
@@ -103,7 +113,27 @@ impl WorkerPresence {
         Self {
             beat,
             last_heartbeat_at: now.checked_sub(age).unwrap_or(now),
-            silent: age > SILENT,
+            silent: age > SILENT_AFTER,
+        }
+    }
+
+    fn load_phrase(&self) -> Phrase {
+        let running_count = self.beat.running.len();
+        match self.beat.slots {
+            0 => say!("remote.leaving", n = running_count),
+            slots => Phrase::verbatim(format!("{running_count}/{slots}")),
+        }
+    }
+
+    fn last_heartbeat_phrase(&self, now: Timestamp) -> Phrase {
+        let ago = match now.duration_since(self.last_heartbeat_at).as_secs().max(0) {
+            seconds @ ..60 => say!("remote.seconds", n = seconds),
+            _ => time::age_phrase(self.last_heartbeat_at, now),
+        };
+        if self.silent {
+            say!("remote.silent", ago = ago)
+        } else {
+            say!("remote.heard", ago = ago)
         }
     }
 }
@@ -112,78 +142,58 @@ impl WorkerPresence {
 #[derive(Clone, Debug, PartialEq)]
 pub struct WorkerPool {
     pub runner: RunnerName,
+    /// The runner's name in the workers' own settings.
     pub queue: RunnerName,
     pub server: NatsAddress,
-    /// Or why they are not known.
+    /// The workers, or why they could not be listed.
     pub workers: Result<Vec<WorkerPresence>, Phrase>,
 }
 
 impl WorkerPool {
+    /// Returns a warning unless some worker is there to take offers.
     pub fn warning(&self) -> Option<Phrase> {
-        let unserved = || {
-            say!(
-                "remote.unserved",
-                runner = &self.runner,
-                server = &self.server,
-                queue = &self.queue
-            )
+        let workers = match &self.workers {
+            Ok(workers) => workers,
+            Err(error) => return Some(error.clone()),
         };
-        match &self.workers {
-            Ok(workers) => workers
-                .iter()
-                .all(|worker| worker.silent || worker.beat.slots == 0)
-                .then(unserved),
-            Err(why) => Some(why.clone()),
+        let takes_offers = |worker: &WorkerPresence| !worker.silent && worker.beat.slots > 0;
+        if workers.iter().any(takes_offers) {
+            return None;
         }
+        Some(say!(
+            "remote.unserved",
+            runner = &self.runner,
+            server = &self.server,
+            queue = &self.queue
+        ))
     }
 
-    /// For each worker: its name, the runner, its load, its last heartbeat and what it runs.
+    /// Returns each worker with its table cells: name, runner, load, last heartbeat and attempts.
     pub fn worker_rows(
         &self,
         now: Timestamp,
     ) -> impl Iterator<Item = (&WorkerPresence, [Phrase; 5])> {
-        self.workers.iter().flatten().map(
-            move |worker @ WorkerPresence {
-                      beat,
-                      last_heartbeat_at,
-                      ..
-                  }| {
-                let load = match beat.slots {
-                    0 => say!("remote.leaving", n = beat.running.len()),
-                    slots => Phrase::verbatim(format!("{}/{slots}", beat.running.len())),
-                };
-                let ago = match now.duration_since(*last_heartbeat_at).as_secs().max(0) {
-                    seconds @ ..60 => say!("remote.seconds", n = seconds),
-                    _ => time::age_phrase(*last_heartbeat_at, now),
-                };
-                let heard = if worker.silent {
-                    say!("remote.silent", ago = ago)
-                } else {
-                    say!("remote.heard", ago = ago)
-                };
-                let running = Phrase::list(beat.running.iter().map(Phrase::verbatim));
-                (
-                    worker,
-                    [
-                        Phrase::verbatim(&beat.name),
-                        Phrase::verbatim(&self.runner),
-                        load,
-                        heard,
-                        running,
-                    ],
-                )
-            },
-        )
+        let workers = self.workers.as_deref().unwrap_or_default();
+        workers.iter().map(move |worker| {
+            let cells = [
+                Phrase::verbatim(&worker.beat.name),
+                Phrase::verbatim(&self.runner),
+                worker.load_phrase(),
+                worker.last_heartbeat_phrase(now),
+                Phrase::list(worker.beat.running.iter().map(Phrase::verbatim)),
+            ];
+            (worker, cells)
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::queue::worker_grant::SubjectToken;
     use proptest::prelude::*;
 
     use super::*;
-    use crate::config::settings::nats_address::NatsAddress;
+    use crate::base::assets::seeded_proptest_config;
+    use crate::queue::worker_grant::SubjectToken;
 
     #[test]
     fn an_address_is_read_as_people_type_it() {
@@ -221,12 +231,15 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
-        fn a_queue_is_one_token_of_a_subject_in_any_letter_case(name in "[aA한*>$_-][aA한. *>]{0,70}") {
+        fn a_queue_is_one_token_of_a_subject_in_any_letter_case(
+            name in "[aA한*>$_-][aA한. *>]{0,70}",
+        ) {
             let tag = |name: &str| SubjectToken::for_queue(&RunnerName::new(name).unwrap());
-            prop_assert_eq!(SubjectToken::try_from(tag(&name).to_string()), Ok(tag(&name.to_uppercase())));
+            let parsed = SubjectToken::try_from(tag(&name).to_string());
+            prop_assert_eq!(parsed, Ok(tag(&name.to_uppercase())));
         }
     }
 }

@@ -1,424 +1,339 @@
-//! Runs an order with one of the worker's own runners.
+//! `sophie perform`: runs one order with a runner from the remote worker's own settings.
 //!
-//! It runs in a mirror of the hub's workspace that has only the order's files, each where the hub has it. So a path
-//! that is cited here means the same there.
+//! The job runs in the [mirror](super::order_dir) of the hub's workspace. `home` is the worker's
+//! own workspace, which has its settings and its scripts.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fs, io, thread};
 
-use walkdir::WalkDir;
+use rustix::process::{Signal, getpid, kill_process};
 
+use super::order_dir::OrderDir;
 use super::protocol::{RemoteRunResult, WorkOrder};
-use super::tar_object::{TransferArchive, is_safe_relative_path};
-use crate::base::assets::check_format_version;
-use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::error::Result;
 use crate::base::id::RunnerName;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::process_tree;
 use crate::config::registry::Agent;
 use crate::config::settings::{RunnerSettings, has_script_extension};
 use crate::document::header::{DocumentHeader, HeaderKey};
-use crate::document::response::{self, MAX_ARTIFACTS};
-use crate::queue::attempt_log;
+use crate::document::response;
+use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::state::FailureCause;
-use crate::run::hand_in;
-use crate::run::process::{self, FinishedRun};
-use crate::run::runners::{self, RunnerFailure, RunnerJob};
-use crate::run::sandbox::Sandbox;
+use crate::run::answer::collect_answer;
+use crate::run::execute::{JobOptions, StartError, execute};
+use crate::run::process::{FinishedRun, ProcessOptions, WorkerEnv};
+use crate::run::runners::{RunOutcome, RunnerFailure, RunnerJob};
 use crate::run::secrets::SecretRedactor;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
-use crate::workspace::layout::QUEUE_DIR;
 use crate::workspace::runner_choice::{self, ResolvedRunner};
 
-/// The hidden subcommand.
+/// The hidden subcommand that calls [`perform_order`].
 pub const PERFORM_SUBCOMMAND: &str = "perform";
 /// The variable that names the worker's own folder.
 pub const WORKER_DIR_ENV: &str = "SOPHIE_WORKER_DIR";
-const MIRROR: &str = "workspace";
-const ORDER: &str = "order.json";
-const DELIVERY: &str = "delivery.json";
+const CANCEL_FILE: &str = "cancel";
+/// These characters and white space end a word in a shell's command line.
+const SHELL_SEPARATORS: &str = ";&|()<>\"'=";
 
-/// Programs take their settings, and with those commands, from hidden files, so an order brings none.
-pub fn is_allowed_in_order(path: &Path) -> bool {
-    let is_hidden = path
-        .iter()
-        .any(|part| part.as_encoded_bytes().starts_with(b"."));
-    is_safe_relative_path(path) && !is_hidden && !Config::is_config_file(path)
-}
-
-/// The folder of one attempt on a worker.
-pub struct OrderDir {
-    pub dir: PathBuf,
-    pub mirror: Workspace,
-    pub order: WorkOrder,
-}
-
-fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    fs::read(path)
-        .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
-        .at(path)
-}
-
-fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    serde_json::to_vec(value)
-        .map_err(io::Error::from)
-        .and_then(|bytes| fs::write(path, bytes))
-        .at(path)
-}
-
-impl OrderDir {
-    pub fn unpack(dir: &Path, parcel: &TransferArchive) -> Result<Self> {
-        let root = dir.join(MIRROR);
-        fs::create_dir_all(root.join(QUEUE_DIR)).at(dir)?;
-        let order: WorkOrder = parcel.unpack(&root, is_allowed_in_order)?;
-        check_format_version(order.sophie_format.into()).map_err(Error::refused)?;
-        let given = order
-            .given
-            .iter()
-            .filter(|path| !path.as_os_str().is_empty());
-        if let Some(path) = [&order.request, &order.outbox, &order.artifacts]
-            .into_iter()
-            .chain(given)
-            .find(|path| !is_allowed_in_order(path))
-        {
-            return Err(Error::refused(say!(
-                "refusal.bad_parcel",
-                cause = path.display()
-            )));
-        }
-        write_json(&dir.join(ORDER), &order)?;
-        let bench = Self {
-            dir: dir.to_owned(),
-            mirror: Workspace::open(&root)?,
-            order,
-        };
-        let outbox = bench.mirror.abs(bench.order.outbox.with_file_name(""));
-        [bench.artifacts_dir(), bench.scratch_dir(), outbox]
-            .iter()
-            .try_for_each(fs::create_dir_all)
-            .at(dir)?;
-        Ok(bench)
-    }
-
-    pub fn artifacts_dir(&self) -> PathBuf {
-        self.mirror.abs(&self.order.artifacts)
-    }
-
-    fn scratch_dir(&self) -> PathBuf {
-        self.mirror
-            .abs(self.mirror.work_dir(&self.order.request_id))
-    }
-
-    fn read_delivery(&self) -> RemoteRunResult {
-        read_json(&self.dir.join(DELIVERY))
-            .unwrap_or_else(|error| RemoteRunResult::failed(FailureCause::Lost, error.to_string()))
-    }
-
-    /// Its answer, its exit and its cost, where the artifacts cannot travel.
-    pub fn pack_delivery_without_files(
-        &self,
-        cause: FailureCause,
-        why: String,
-    ) -> Result<TransferArchive> {
-        TransferArchive::pack(
-            &RemoteRunResult {
-                trouble: Some((cause, why)),
-                ..self.read_delivery()
-            },
-            &self.dir,
-            &[],
-            &self.dir,
-        )
-    }
-
-    /// What [`perform_order`] has left, or else the failure, with the artifacts.
-    pub fn pack_delivery(
-        &self,
-        failure: Option<(FailureCause, String)>,
-        lang: Lang,
-    ) -> Result<TransferArchive> {
-        let mut delivery = failure.map_or_else(
-            || self.read_delivery(),
-            |(cause, said)| RemoteRunResult::failed(cause, said),
-        );
-        let (base, mut names) = (self.artifacts_dir(), Vec::new());
-        let made = WalkDir::new(&base)
-            .follow_root_links(false)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten();
-        for entry in made
-            .filter(|entry| !entry.file_type().is_dir())
-            .take(MAX_ARTIFACTS + 1)
-        {
-            let name = entry.path().strip_prefix(&base).unwrap_or(entry.path());
-            match entry.file_type().is_file() {
-                true => names.push(name.to_owned()),
-                false => delivery
-                    .notices
-                    .push(say!("remote.left_out", path = name.display()).text(lang)),
-            }
-        }
-        TransferArchive::pack(&delivery, &base, &names, &self.dir).or_else(|error| {
-            let cause = if error.is_refusal() {
-                FailureCause::TooLarge
-            } else {
-                FailureCause::Lost
-            };
-            self.pack_delivery_without_files(cause, error.cause.text_with_hint(lang))
-        })
-    }
-
-    /// The runner as it has to be to start in the mirror: it finds its own files, and none of the order's in their place.
-    fn adapt_runner_to_mirror(
-        &self,
-        home: &Workspace,
-        runner: &mut RunnerSettings,
-    ) -> Result<(), Phrase> {
-        // An interpreter looks for a module in its working folder first.
-        let top = fs::read_dir(self.mirror.root())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| PathBuf::from(entry.file_name()));
-        let mut modules = top.flat_map(|name| [name.join("__init__.py"), name]);
-        let is_module = |name: &PathBuf| {
-            has_script_extension(&name.to_string_lossy()) && self.mirror.abs(name).is_file()
-        };
-        if let Some(name) = modules.find(is_module).filter(|_| runner.command.is_some()) {
-            return Err(say!("refusal.brought_script", path = name.display()));
-        }
-        let own = |word: &mut String| *word = home.abs(&*word).to_string_lossy().into_owned();
-        let program = runner
-            .command
-            .as_mut()
-            .map(|line| (&mut line.program, &mut line.args));
-        let (program, args) = program.unzip();
-        program
-            .filter(|program| program.contains('/'))
-            .into_iter()
-            .for_each(own);
-        for arg in args.into_iter().flatten().chain(&mut runner.args) {
-            if home.abs(&*arg).is_file() {
-                own(arg);
-            }
-            let mut words = arg
-                .split(|c: char| c.is_whitespace() || ";&|()<>\"'=".contains(c))
-                .map(Path::new);
-            let is_brought = |word: &&Path| word.is_relative() && self.mirror.abs(word).is_file();
-            if let Some(word) =
-                words.find(|word| has_script_extension(&word.to_string_lossy()) && is_brought(word))
-            {
-                return Err(say!("refusal.brought_script", path = word.display()));
-            }
-        }
-        // A hold that is raised here would reach nobody.
-        runner.ask_permission = false;
-        Ok(())
-    }
-
-    fn run(
-        &self,
-        home: &Workspace,
-        config: &Config,
-        name: &RunnerName,
-        hidden: &[PathBuf],
-        lang: Lang,
-    ) -> Result<RemoteRunResult, Phrase> {
-        let (Self { mirror, order, dir }, id) = (self, &self.order.request_id);
-        let mut config = config.clone();
-        config.require_valid().map_err(|problem| problem.phrase())?;
-        config
-            .settings
-            .runners
-            .get_mut(name)
-            .map_or(Ok(()), |runner| self.adapt_runner_to_mirror(home, runner))?;
-        let served = runner_choice::resolve_by_name(&config, name, order.agent.as_ref())?;
-        let listed = order.agent.clone().map(|name| Agent {
-            description: order.role.clone(),
-            ..served
-                .registry_entry
-                .cloned()
-                .unwrap_or_else(|| Agent::named(name))
-        });
-        let served = ResolvedRunner {
-            registry_entry: listed.as_ref(),
-            project: None,
-            ..served
-        };
-        let mut job = RunnerJob {
-            workspace: mirror,
-            runner: &served,
-            request: &order.prompt,
-            artifacts_dir: self.artifacts_dir(),
-            scratch_dir: self.scratch_dir(),
-            inputs: order.given.iter().map(|path| mirror.abs(path)).collect(),
-            project_dir: None,
-            writable: Vec::new(),
-            resume_session: None,
-            sandbox: None,
-            id,
-            lang,
-        };
-        job.sandbox = Sandbox::for_job(
-            &config,
-            &RunnerJob {
-                workspace: home,
-                ..job.clone()
-            },
-        )?;
-        job.sandbox
-            .iter_mut()
-            .for_each(|sandbox| sandbox.hide_paths(hidden));
-        let mut launch = runners::prepare_launch(&job)?;
-        let response = mirror.draft_response_file(id);
-        launch.set_worker_env(
-            id,
-            order.agent.as_ref(),
-            [
-                &mirror.abs(&order.request),
-                &mirror.abs(&response),
-                &job.artifacts_dir,
-            ],
-        );
-        launch.command.env(WORKER_DIR_ENV, home.root()).envs(
-            order
-                .task_id
-                .as_deref()
-                .map(|task| ("SOPHIE_TASK_ID", task)),
-        );
-        let mut log = attempt_log::AttemptLogWriter::create(
-            mirror,
-            id,
-            config.settings.dispatch.max_log_bytes(),
-        )
-        .map_err(Phrase::verbatim)?;
-        // The limit of a worker that states none is the hub's.
-        let limit = served
-            .settings
-            .timeout
-            .map_or(order.timeout, |own| own.0.min(order.timeout));
-        let secrets = SecretRedactor::from_settings(&config.settings);
-        process_tree::mark_workers(&job.artifacts_dir);
-        let ran = process::run_worker(
-            launch,
-            limit,
-            &dir.join("cancel"),
-            &secrets,
-            lang,
-            &mut |bytes| drop(log.write(bytes)),
-        );
-        let FinishedRun {
-            exit,
-            stop_cause: stopped,
-            mut outcome,
-            sandbox_denial: denial,
-        } = match ran {
-            Ok(run) => run,
-            Err(error) => {
-                return Ok(RemoteRunResult::failed(
-                    FailureCause::NotStarted,
-                    error.to_string(),
-                ));
-            }
-        };
-        if let Some(denial) = denial.filter(|denial| denial.is_certain || !outcome.is_complete) {
-            outcome.add_notice(&denial.message);
-        }
-        outcome
-            .files
-            .iter()
-            .try_for_each(|(name, text)| fs::write(job.artifacts_dir.join(name), text))
-            .map_err(Phrase::verbatim)?;
-        let answer = hand_in::collect_answer(mirror, [&response, &order.outbox], &served, &outcome)
-            .unwrap_or_else(|flaw| {
-                outcome.failure.get_or_insert(RunnerFailure::new(
-                    FailureCause::BadAnswer,
-                    &flaw.cause.text(lang),
-                ));
-                None
-            });
-        let answer = secrets
-            .redact(&answer.unwrap_or_default())
-            .replace(&format!("{}/", mirror.root().display()), "");
-        self.collect_listed_artifacts(&answer);
-        Ok(RemoteRunResult {
-            trouble: outcome
-                .failure
-                .map(|trouble| (trouble.cause, trouble.message)),
-            usage: outcome
-                .usage
-                .or(outcome.session_usage)
-                .with_estimated_cost(served.settings.price),
-            whole: outcome.is_complete,
-            acted: outcome.has_used_tools,
-            session: outcome.session_id,
-            denied: outcome.denials,
-            notices: outcome.notices,
-            answer,
-            exit,
-            stopped,
-        })
-    }
-
-    /// Moves the artifacts that the answer names elsewhere in the mirror among the others, where the hub looks for them.
-    fn collect_listed_artifacts(&self, answer: &str) {
-        let answer = response::wrap_json_answer(answer).unwrap_or_else(|| answer.to_owned());
-        let entries = DocumentHeader::parse(&answer).path_entries(HeaderKey::Artifacts);
-        let names = entries.iter().flat_map(|entry| {
-            entry.resolve_names(&|name| self.mirror.kind_on_disk(&self.mirror.resolve(name)))
-        });
-        for path in names.filter_map(|listed| self.mirror.resolve(&listed.name).into_inside_path())
-        {
-            let target = self.artifacts_dir().join(&path);
-            // This runs outside the sandbox, and the agent may have left a link on the way.
-            let is_linked = target
-                .ancestors()
-                .take_while(|above| *above != self.mirror.root())
-                .any(Path::is_symlink);
-            if !path.starts_with(&self.order.artifacts) && !target.exists() && !is_linked {
-                // The hub says best that one is missing.
-                let _ = fs::create_dir_all(target.with_file_name(""))
-                    .and_then(|()| fs::rename(self.mirror.abs(path), target));
-            }
-        }
-    }
-}
-
-/// Runs the order that lies in `dir`, and leaves its delivery there. A sandboxed runner cannot read the `hidden` files.
+/// Runs the order in `dir`, and leaves the result there. A confined runner cannot read
+/// `hidden_paths`.
 pub fn perform_order(
     home: &Workspace,
     config: &Config,
     runner: &RunnerName,
     dir: &Path,
-    hidden: &[PathBuf],
+    hidden_paths: &[PathBuf],
     lang: Lang,
 ) -> Result<()> {
     process_tree::adopt_orphans();
-    let cancel = dir.join("cancel");
-    std::thread::spawn(move || {
+    cancel_when_stdin_closes(dir.join(CANCEL_FILE));
+    let order_dir = OrderDir::open(dir)?;
+    let _span = tracing::error_span!("order", id = %order_dir.order.request_id).entered();
+
+    let order_run = OrderRun {
+        home,
+        order_dir: &order_dir,
+        hidden_paths,
+        lang,
+    };
+    let result = order_run.run(config, runner).unwrap_or_else(|refusal| {
+        tracing::warn!(refusal = refusal.code(), "the order was refused");
+        RemoteRunResult::failed(FailureCause::Refused, refusal.text_with_hint(lang))
+    });
+    order_dir.write_result(&result)
+}
+
+/// `sophie worker` closes this process's standard input to stop the work, and so does its death.
+fn cancel_when_stdin_closes(cancel_flag: PathBuf) {
+    thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        // Its folder may be gone with its worker, and a signal ends the work too.
-        if fs::write(cancel, "").is_err() {
-            let _ = rustix::process::kill_process(
-                rustix::process::getpid(),
-                rustix::process::Signal::TERM,
-            );
+        // The folder may be gone with the worker. A signal stops the work too.
+        if fs::write(cancel_flag, "").is_err() {
+            let _ = kill_process(getpid(), Signal::TERM);
         }
     });
-    let bench = OrderDir {
-        dir: dir.to_owned(),
-        mirror: Workspace::open(&dir.join(MIRROR))?,
-        order: read_json(&dir.join(ORDER))?,
+}
+
+struct OrderRun<'a> {
+    home: &'a Workspace,
+    order_dir: &'a OrderDir,
+    hidden_paths: &'a [PathBuf],
+    lang: Lang,
+}
+
+impl OrderRun<'_> {
+    /// Returns the result to deliver, or why the order is refused.
+    fn run(&self, config: &Config, name: &RunnerName) -> Result<RemoteRunResult, Phrase> {
+        let order = &self.order_dir.order;
+        config.require_valid().map_err(|problem| problem.phrase())?;
+        let mut config = config.clone();
+        if let Some(settings) = config.settings.runners.get_mut(name) {
+            self.adapt_settings_to_mirror(settings)?;
+        }
+        let runner = runner_choice::resolve_by_name(&config, name, order.agent.as_ref())?;
+        let agent = agent_with_hub_role(order, &runner);
+        let runner = ResolvedRunner {
+            registry_entry: agent.as_ref(),
+            project: None,
+            ..runner
+        };
+
+        let secrets = SecretRedactor::from_settings(&config.settings);
+        match self.execute_job(&config, &runner, &secrets) {
+            Ok(run) => self.build_result(run, &runner, &secrets),
+            Err(StartError::SpawnFailed(error)) => Ok(RemoteRunResult::failed(
+                FailureCause::NotStarted,
+                error.to_string(),
+            )),
+            Err(StartError::Refused(refusal)) => Err(refusal),
+            Err(StartError::Internal(error)) => Err(error.cause),
+        }
+    }
+
+    fn execute_job(
+        &self,
+        config: &Config,
+        runner: &ResolvedRunner,
+        secrets: &SecretRedactor,
+    ) -> Result<FinishedRun, StartError> {
+        let OrderDir { mirror, order, .. } = self.order_dir;
+        let job = RunnerJob {
+            workspace: mirror,
+            runner,
+            id: &order.request_id,
+            request: &order.prompt,
+            artifacts_dir: self.order_dir.artifacts_dir(),
+            scratch_dir: self.order_dir.scratch_dir(),
+            project_dir: None,
+            writable: Vec::new(),
+            inputs: order.inputs.iter().map(|path| mirror.abs(path)).collect(),
+            resume_session: None,
+            sandbox: None,
+            lang: self.lang,
+        };
+        let options = JobOptions {
+            home: Some(self.home),
+            hidden_paths: self.hidden_paths,
+            ..JobOptions::default()
+        };
+        let process = self.process_options(runner, secrets);
+
+        let max_log_bytes = config.settings.dispatch.max_log_bytes();
+        let mut log = AttemptLogWriter::create(mirror, job.id, max_log_bytes)
+            .map_err(|error| StartError::Refused(Phrase::verbatim(error)))?;
+        let mut write_log = |bytes: &[u8]| log.write(bytes);
+        execute(config, job, &options, &process, &mut write_log)
+    }
+
+    fn process_options<'a>(
+        &self,
+        runner: &ResolvedRunner,
+        secrets: &'a SecretRedactor,
+    ) -> ProcessOptions<'a> {
+        let OrderDir { dir, mirror, order } = self.order_dir;
+        let worker_env = WorkerEnv {
+            id: &order.request_id,
+            agent: order.agent.as_ref(),
+            task: order.task_id.as_ref(),
+            request_file: mirror.abs(&order.request),
+            response_file: mirror.abs(mirror.draft_response_file(&order.request_id)),
+            artifacts_dir: self.order_dir.artifacts_dir(),
+        };
+        let mut env = worker_env.into_variables();
+        env.push((WORKER_DIR_ENV, self.home.root().into()));
+
+        // The worker's own settings can only shorten the hub's timeout.
+        let timeout = match runner.settings.timeout {
+            Some(setting) => setting.0.min(order.timeout),
+            None => order.timeout,
+        };
+        ProcessOptions {
+            env,
+            timeout,
+            cancel_flag: Some(dir.join(CANCEL_FILE)),
+            orphan_mark: Some(self.order_dir.artifacts_dir()),
+            secrets,
+            lang: self.lang,
+        }
+    }
+
+    fn build_result(
+        &self,
+        run: FinishedRun,
+        runner: &ResolvedRunner,
+        secrets: &SecretRedactor,
+    ) -> Result<RemoteRunResult, Phrase> {
+        let mut outcome = run.outcome;
+        if let Some(denial) = run.sandbox_denial
+            && (denial.is_certain || !outcome.is_complete)
+        {
+            outcome.add_notice(&denial.message);
+        }
+        outcome
+            .write_files(&self.order_dir.artifacts_dir())
+            .map_err(Phrase::verbatim)?;
+
+        // Without the mirror's own path, each path in the answer is one in the hub's workspace.
+        let mirror_prefix = format!("{}/", self.order_dir.mirror.root().display());
+        let answer = self.read_answer(runner, &mut outcome);
+        let answer = secrets.redact(&answer).replace(&mirror_prefix, "");
+        self.gather_listed_artifacts(&answer);
+
+        let usage = outcome.standalone_usage(runner.settings.price);
+        let failure = outcome.failure;
+        Ok(RemoteRunResult {
+            exit: run.exit,
+            stop_cause: run.stop_cause,
+            failure: failure.map(|failure| (failure.cause, failure.message)),
+            answer,
+            is_complete: outcome.is_complete,
+            has_used_tools: outcome.has_used_tools,
+            session_id: outcome.session_id,
+            usage,
+            denials: outcome.denials,
+            notices: outcome.notices,
+        })
+    }
+
+    /// Returns the answer, which may be empty. An unreadable answer becomes the outcome's failure.
+    fn read_answer(&self, runner: &ResolvedRunner, outcome: &mut RunOutcome) -> String {
+        let OrderDir { mirror, order, .. } = self.order_dir;
+        let draft_file = mirror.draft_response_file(&order.request_id);
+        match collect_answer(mirror, &[&draft_file, &order.outbox], runner, outcome) {
+            Ok(answer) => answer.unwrap_or_default(),
+            Err(error) => {
+                if outcome.failure.is_none() {
+                    let message = error.cause.text(self.lang);
+                    outcome.failure = Some(RunnerFailure::new(FailureCause::BadAnswer, &message));
+                }
+                String::new()
+            }
+        }
+    }
+
+    /// Moves each artifact that the answer lists elsewhere in the mirror into the artifacts folder,
+    /// since only that folder is delivered.
+    fn gather_listed_artifacts(&self, answer: &str) {
+        let mirror = &self.order_dir.mirror;
+        let from_json = response::wrap_json_answer(answer);
+        let header = DocumentHeader::parse(from_json.as_deref().unwrap_or(answer));
+        for entry in header.path_entries(HeaderKey::Artifacts) {
+            for listed in entry.resolve_names(&|name| mirror.kind_on_disk(&mirror.resolve(name))) {
+                let Some(path) = mirror.resolve(&listed.name).into_inside_path() else {
+                    continue;
+                };
+                // The hub tells the operator about an artifact that is missing.
+                if let Err(error) = self.move_into_artifacts(&path) {
+                    tracing::debug!(?path, %error, "a listed artifact was not gathered");
+                }
+            }
+        }
+    }
+
+    fn move_into_artifacts(&self, path: &Path) -> io::Result<()> {
+        let OrderDir { mirror, order, .. } = self.order_dir;
+        let target = self.order_dir.artifacts_dir().join(path);
+        // This runs outside the sandbox, and the agent may have left a link on the way.
+        let passes_link = target
+            .ancestors()
+            .take_while(|ancestor| *ancestor != mirror.root())
+            .any(Path::is_symlink);
+        if path.starts_with(&order.artifacts) || target.exists() || passes_link {
+            return Ok(());
+        }
+        fs::create_dir_all(target.with_file_name(""))?;
+        fs::rename(mirror.abs(path), target)
+    }
+
+    /// Makes the runner find its own files though it starts in the mirror, and refuses an order
+    /// that brings a script which could be run in their place.
+    fn adapt_settings_to_mirror(&self, settings: &mut RunnerSettings) -> Result<(), Phrase> {
+        if let Some(line) = &mut settings.command {
+            if let Some(module) = self.find_brought_module() {
+                return Err(say!("refusal.brought_script", path = module.display()));
+            }
+            if line.program.contains('/') {
+                line.program = self.path_at_home(&line.program);
+            }
+            for arg in &mut line.args {
+                self.adapt_argument(arg)?;
+            }
+        }
+        for arg in &mut settings.args {
+            self.adapt_argument(arg)?;
+        }
+        // A hold that is raised on a remote worker would reach nobody.
+        settings.ask_permission = false;
+        Ok(())
+    }
+
+    fn adapt_argument(&self, arg: &mut String) -> Result<(), Phrase> {
+        if self.home.abs(&*arg).is_file() {
+            *arg = self.path_at_home(arg);
+        }
+        // The argument may be a whole command line, as after `sh -c`.
+        for word in arg.split(|c: char| c.is_whitespace() || SHELL_SEPARATORS.contains(c)) {
+            if self.is_brought_script(Path::new(word)) {
+                return Err(say!("refusal.brought_script", path = word));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns a script or a Python package at the top of the mirror. An interpreter looks for a
+    /// module in its working folder first.
+    fn find_brought_module(&self) -> Option<PathBuf> {
+        for entry in fs::read_dir(self.order_dir.mirror.root()).ok()?.flatten() {
+            let name = PathBuf::from(entry.file_name());
+            for candidate in [name.join("__init__.py"), name] {
+                if self.is_brought_script(&candidate) {
+                    return Some(candidate);
+                }
+            }
+        }
+        None
+    }
+
+    fn is_brought_script(&self, path: &Path) -> bool {
+        has_script_extension(&path.to_string_lossy())
+            && path.is_relative()
+            && self.order_dir.mirror.abs(path).is_file()
+    }
+
+    fn path_at_home(&self, path: &str) -> String {
+        self.home.abs(path).to_string_lossy().into_owned()
+    }
+}
+
+/// Returns the worker's own registry entry for the order's agent, with the hub's description.
+fn agent_with_hub_role(order: &WorkOrder, runner: &ResolvedRunner) -> Option<Agent> {
+    let name = order.agent.as_ref()?;
+    let mut agent = match runner.registry_entry {
+        Some(entry) => entry.clone(),
+        None => Agent::named(name.clone()),
     };
-    let refused =
-        |why: Phrase| RemoteRunResult::failed(FailureCause::Refused, why.text_with_hint(lang));
-    write_json(
-        &dir.join(DELIVERY),
-        &bench
-            .run(home, config, runner, hidden, lang)
-            .unwrap_or_else(refused),
-    )
+    agent.description = order.role.clone();
+    Some(agent)
 }

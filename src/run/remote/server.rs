@@ -1,203 +1,37 @@
-//! The NATS server: connecting to it, and the streams that Sophie keeps there.
+//! A connection to the NATS server, and the calls on its streams.
 
-use std::fmt::Display;
+use std::error::Error as StdError;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use async_nats::connection::State;
-use async_nats::jetstream::context::{CreateStreamError, CreateStreamErrorKind};
 use async_nats::jetstream::message::StreamMessage;
-use async_nats::jetstream::object_store::{self, ObjectStore};
-use async_nats::jetstream::stream::{self, DirectGetErrorKind, RetentionPolicy, Stream};
-use async_nats::jetstream::{self, Context, ErrorCode};
-use async_nats::{Client, ConnectErrorKind, ConnectOptions, Subscriber};
-use serde::Deserialize;
+use async_nats::jetstream::object_store::ObjectStore;
+use async_nats::jetstream::stream::{DirectGetErrorKind, Stream};
+use async_nats::jetstream::{self, Context};
+use async_nats::{Client, ConnectError, ConnectErrorKind, Subscriber};
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, sleep};
 
+use super::access::NatsAccess;
+use super::streams::{FILES_BUCKET, NatsStream, ensure_streams, stream_setup_error};
 use crate::base::error::{Error, IoResultExt, Result};
-use crate::base::phrase::{Phrase, say};
-use crate::base::read;
+use crate::base::phrase::say;
 use crate::config::settings::nats_address::NatsAddress;
-use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
+use crate::run::process;
 
-/// The variable that holds the user's password, or with no user a token.
-pub const NATS_PASSWORD_ENV: &str = "NATS_PASSWORD";
-/// Before whatever has failed is tried again.
+/// How long to wait for a server that is not there. A supervisor then exits, and the dispatcher
+/// tries again and in the end lists the attempt as a problem.
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// The pause before a failed call is tried again.
 pub const NATS_RETRY_DELAY: Duration = Duration::from_millis(250);
-/// For any one answer of the server.
+/// How long to wait for any one reply of the server.
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
-/// Whatever a crash has left on the server goes after this long.
-const RETENTION: Duration = Duration::from_secs(30 * 24 * 3600);
-pub const FILES_BUCKET: &str = "SOPHIE_FILES";
+/// A server that takes no message of this size cannot even create the streams.
+const MIN_MESSAGE_BYTES: usize = 512;
 
-/// The streams.
-#[derive(Clone, Copy)]
-pub enum NatsStream {
-    Offers,
-    Reports,
-    Workers,
-}
-
-impl NatsStream {
-    fn config(self) -> stream::Config {
-        let (name, subjects, max_messages_per_subject, max_age, retention) = match self {
-            Self::Offers => (
-                "SOPHIE_OFFERS",
-                "sophie.offer.>",
-                1,
-                RETENTION,
-                RetentionPolicy::WorkQueue,
-            ),
-            Self::Reports => (
-                "SOPHIE_REPORTS",
-                "sophie.report.>",
-                1000,
-                RETENTION,
-                RetentionPolicy::Limits,
-            ),
-            Self::Workers => (
-                "SOPHIE_WORKERS",
-                "sophie.worker.>",
-                1,
-                Duration::from_secs(3600),
-                RetentionPolicy::Limits,
-            ),
-        };
-        let (name, subjects) = (name.into(), vec![subjects.into()]);
-        stream::Config {
-            name,
-            subjects,
-            max_messages_per_subject,
-            max_age,
-            retention,
-            allow_direct: true,
-            ..Default::default()
-        }
-    }
-}
-
-pub mod subject {
-    use std::fmt::Display;
-
-    use crate::queue::worker_grant::SubjectToken;
-
-    /// What is published here tells the time by the server's clock.
-    pub const CLOCK: &str = "sophie.worker.clock";
-
-    pub fn offer(queue: &dyn Display, attempt: &dyn Display) -> String {
-        format!("sophie.offer.{queue}.{attempt}")
-    }
-
-    pub fn bid(attempt: &SubjectToken) -> String {
-        format!("sophie.bid.{attempt}")
-    }
-
-    pub fn alive(attempt: &SubjectToken) -> String {
-        format!("sophie.alive.{attempt}")
-    }
-
-    pub fn report(attempt: &SubjectToken) -> String {
-        format!("sophie.report.{attempt}")
-    }
-
-    pub fn worker(queue: &SubjectToken, worker: &dyn Display) -> String {
-        format!("sophie.worker.{queue}.{worker}")
-    }
-}
-
-/// How to reach a server, and as whom.
-#[derive(Clone, Debug, PartialEq)]
-pub struct NatsAccess {
-    pub address: NatsAddress,
-    /// Stands in for [`NATS_PASSWORD_ENV`].
-    pub key_env: Option<String>,
-    pub creds: Option<PathBuf>,
-    pub ca: Option<PathBuf>,
-    pub cert: Option<PathBuf>,
-    pub key: Option<PathBuf>,
-}
-
-impl NatsAccess {
-    pub fn for_runner(served: &ResolvedRunner) -> Option<Self> {
-        let (RunnerKind::Remote(address), settings) = (served.kind, served.settings.clone()) else {
-            return None;
-        };
-        Some(Self {
-            address: address.clone(),
-            key_env: settings.key_env,
-            creds: settings.nats_creds,
-            ca: settings.nats_ca,
-            cert: settings.nats_cert,
-            key: settings.nats_key,
-        })
-    }
-
-    /// What it lacks, as far as can be told without the server.
-    pub fn config_problem(&self) -> Option<Phrase> {
-        let absent = [&self.creds, &self.ca, &self.cert, &self.key]
-            .into_iter()
-            .flatten()
-            .find(|path| !path.is_file());
-        let half =
-            (self.cert.is_some() != self.key.is_some()).then(|| say!("error.nats_half_identity"));
-        absent
-            .map(|path| say!("error.nats_file", path = path.display()))
-            .or(half)
-    }
-
-    fn options(&self) -> Result<ConnectOptions> {
-        self.config_problem()
-            .map_or(Ok(()), |cause| Err(Error::refused(cause)))?;
-        let secret = std::env::var(self.key_env.as_deref().unwrap_or(NATS_PASSWORD_ENV))
-            .ok()
-            .filter(|secret| !secret.is_empty());
-        let options = ConnectOptions::new()
-            .name("sophie")
-            .ping_interval(REQUEST_TIMEOUT)
-            .request_timeout(Some(REQUEST_TIMEOUT));
-        let mut options = match (
-            self.address.user.clone(),
-            self.address.password.clone().or(secret),
-        ) {
-            (Some(user), Some(password)) => options.user_and_password(user, password),
-            (Some(token), None) | (None, Some(token)) => options.token(token),
-            (None, None) => options,
-        };
-        if let Some(creds) = &self.creds {
-            let text = read::read_text(creds)
-                .map_err(|flaw| flaw.in_file(creds))?
-                .unwrap_or_default();
-            options = match nkeys::KeyPair::from_seed(text.trim()) {
-                Ok(_) => options.nkey(text.trim().into()),
-                Err(_) => options.credentials(&text).at(creds)?,
-            };
-        }
-        if let Some(ca) = &self.ca {
-            options = options.add_root_certificates(ca.clone()).require_tls(true);
-        }
-        if let Some((cert, key)) = self.cert.clone().zip(self.key.clone()) {
-            options = options.add_client_certificate(cert, key).require_tls(true);
-        }
-        Ok(options.reconnect_delay_callback(|tries| {
-            if tries <= 1 {
-                Duration::ZERO
-            } else {
-                NATS_RETRY_DELAY
-            }
-        }))
-    }
-}
-
-pub fn new_runtime() -> Result<Runtime> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .at(Path::new("."))
-}
-
-/// A connection. It comes back by itself, and whatever is asked of it meanwhile fails at once.
+/// A connection that is restored by itself when it breaks. Meanwhile every call fails at once.
 pub struct NatsConnection {
     pub client: Client,
     pub address: NatsAddress,
@@ -205,50 +39,22 @@ pub struct NatsConnection {
     pub(super) object_store: ObjectStore,
 }
 
-pub fn nats_error(server: &NatsAddress, cause: impl Display) -> Error {
-    Error::invalid(say!("error.nats", server = server, cause = cause))
-}
-
 impl NatsConnection {
-    /// Waits so long for a server that is not there, and not at all for one that says no.
+    /// Waits up to `wait` for a server that is not there, and not at all for one that refuses.
     pub async fn connect(access: &NatsAccess, wait: Duration) -> Result<Self> {
-        let (address, deadline) = (access.address.clone(), Instant::now() + wait);
-        let client = loop {
-            use ConnectErrorKind::*;
-            let error = match access.options()?.connect(address.to_string()).await {
-                Ok(client) => break client,
-                Err(error) => error,
-            };
-            let (kind, server) = (error.kind(), &address);
-            let is_handshake = std::error::Error::source(&error)
-                .and_then(|cause| cause.downcast_ref::<io::Error>())
-                .is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData);
-            return Err(match kind {
-                Authentication | AuthorizationViolation => {
-                    Error::refused(say!("error.nats_login", server = server))
-                }
-                _ if kind == Tls || is_handshake => {
-                    Error::refused(say!("error.nats_tls", server = server, cause = error))
-                }
-                Dns | Io | TimedOut if Instant::now() < deadline => {
-                    sleep(NATS_RETRY_DELAY).await;
-                    continue;
-                }
-                _ => nats_error(server, error),
-            });
-        };
-        let context = jetstream::new(client.clone());
-        let files = match context.get_object_store(FILES_BUCKET).await {
-            Ok(files) => files,
-            Err(_) => ensure_streams(&context)
+        let client = connect_client(access, wait).await?;
+        let jetstream = jetstream::new(client.clone());
+        let object_store = match jetstream.get_object_store(FILES_BUCKET).await {
+            Ok(bucket) => bucket,
+            Err(_) => ensure_streams(&jetstream)
                 .await
-                .map_err(|cause| stream_setup_error(&address, &cause))?,
+                .map_err(|error| stream_setup_error(&access.address, error))?,
         };
         Ok(Self {
             client,
-            address,
-            jetstream: context,
-            object_store: files,
+            address: access.address.clone(),
+            jetstream,
+            object_store,
         })
     }
 
@@ -256,175 +62,135 @@ impl NatsConnection {
         self.client.connection_state() == State::Connected
     }
 
-    /// Awaits a call to the server, unless it is known to be away.
-    pub async fn await_call<T, E: Display>(
+    pub fn require_connection(&self) -> Result<()> {
+        if self.is_connected() {
+            return Ok(());
+        }
+        let error = io::Error::from(io::ErrorKind::NotConnected);
+        Err(nats_error(&self.address, error))
+    }
+
+    /// Awaits a call to the server, or fails at once if the server is known to be away.
+    pub async fn await_call<T, E: StdError + Send + Sync + 'static>(
         &self,
         call: impl IntoFuture<Output = Result<T, E>>,
     ) -> Result<T> {
         self.require_connection()?;
-        call.await.map_err(|cause| nats_error(&self.address, cause))
+        call.await.map_err(|error| nats_error(&self.address, error))
     }
 
-    pub fn require_connection(&self) -> Result<()> {
-        if self.is_connected() {
-            Ok(())
-        } else {
-            Err(nats_error(
-                &self.address,
-                io::Error::from(io::ErrorKind::NotConnected),
-            ))
+    pub fn max_message_bytes(&self) -> usize {
+        self.client.max_payload().max(MIN_MESSAGE_BYTES)
+    }
+
+    /// Pauses after a failure, and creates the streams again in case the server has lost them.
+    pub async fn recover(&self) {
+        sleep(NATS_RETRY_DELAY).await;
+        if let Err(error) = self.await_call(ensure_streams(&self.jetstream)).await {
+            tracing::debug!(%error, "the NATS server is not back yet");
         }
     }
 
-    /// The most bytes that the server takes in one message.
-    pub fn max_message_bytes(&self) -> usize {
-        // Below this not even the streams can be made.
-        const SMALLEST: usize = 512;
-        self.client.max_payload().max(SMALLEST)
-    }
-
-    /// Waits a moment after a failure, and makes the streams again for a server that has come back without them.
-    pub async fn recover(&self) {
-        sleep(NATS_RETRY_DELAY).await;
-        let _ = self.await_call(ensure_streams(&self.jetstream)).await;
-    }
-
-    pub async fn stream(&self, shelf: NatsStream) -> Result<Stream<()>> {
-        self.await_call(self.jetstream.get_stream_no_info(shelf.config().name))
+    pub async fn stream(&self, stream: NatsStream) -> Result<Stream<()>> {
+        self.await_call(self.jetstream.get_stream_no_info(stream.name()))
             .await
     }
 
     pub async fn subscribe(&self, subject: String) -> Result<Subscriber> {
-        self.client
-            .subscribe(subject)
-            .await
-            .map_err(|cause| nats_error(&self.address, cause))
+        let subscribed = self.client.subscribe(subject).await;
+        subscribed.map_err(|error| nats_error(&self.address, error))
     }
 
-    /// Returns once a stream has the message, with its number there.
+    /// Waits until a stream has stored the message, and returns its sequence number there.
     pub async fn publish_to_stream(&self, subject: String, bytes: Vec<u8>) -> Result<u64> {
-        Ok(self
-            .await_call(async { self.jetstream.publish(subject, bytes.into()).await?.await })
-            .await?
-            .sequence)
+        let publish = async {
+            let pending_ack = self.jetstream.publish(subject, bytes.into()).await?;
+            pending_ack.await
+        };
+        Ok(self.await_call(publish).await?.sequence)
     }
 
-    /// The first message on the subject that has at least this number.
+    /// Returns the first message on the subject whose sequence number is at least `from`.
     pub async fn next_message(
         &self,
-        shelf: NatsStream,
+        stream: NatsStream,
         subject: &str,
         from: u64,
     ) -> Result<Option<StreamMessage>> {
-        let stream = self.stream(shelf).await?;
-        self.await_call(async {
-            match stream
-                .direct_get_next_for_subject(subject, Some(from))
-                .await
-            {
-                Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
-                found => found.map(Some),
-            }
-        })
-        .await
-    }
-
-    pub async fn purge(&self, shelf: NatsStream, subject: String) -> Result<()> {
-        self.await_call(self.stream(shelf).await?.purge().filter(subject))
+        let stream = self.stream(stream).await?;
+        self.require_connection()?;
+        match stream
+            .direct_get_next_for_subject(subject, Some(from))
             .await
-            .map(drop)
-    }
-}
-
-#[derive(Deserialize)]
-struct JetStreamAccount {
-    limits: StorageLimits,
-}
-
-/// An account's limits on file storage, in bytes. One that is not above 0 is no limit.
-#[derive(Clone, Copy, Deserialize)]
-struct StorageLimits {
-    max_storage: Option<i64>,
-    storage_max_stream_bytes: Option<i64>,
-}
-
-/// Makes the streams that are not there. One that is stays as its operator has set it, with its limits.
-async fn ensure_streams(context: &Context) -> Result<ObjectStore, CreateStreamError> {
-    match make_streams(context, None).await {
-        Err(error)
-            if jetstream_error_code(&error) == Some(ErrorCode::STREAM_MAX_BYTES_REQUIRED) =>
         {
-            // The client's own type for this answer cannot read that of an older server.
-            let Ok(account) = context.request::<_, _, JetStreamAccount>("INFO", &()).await else {
-                return Err(error);
-            };
-            make_streams(context, Some(account.limits)).await
+            Ok(message) => Ok(Some(message)),
+            Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
+            Err(error) => Err(nats_error(&self.address, error)),
         }
-        made => made,
+    }
+
+    /// Removes the subject's messages from the stream.
+    pub async fn purge(&self, stream: NatsStream, subject: String) -> Result<()> {
+        let stream = self.stream(stream).await?;
+        self.await_call(stream.purge().filter(subject)).await?;
+        Ok(())
     }
 }
 
-/// With `limits`, each stream is given a size, as that account demands.
-async fn make_streams(
-    context: &Context,
-    limits: Option<StorageLimits>,
-) -> Result<ObjectStore, CreateStreamError> {
-    let size = |divisor| limits.map_or(0, |limits| share_of_storage(&limits, divisor));
-    for (shelf, divisor) in [
-        (NatsStream::Offers, 64),
-        (NatsStream::Reports, 8),
-        (NatsStream::Workers, 64),
-    ] {
-        context
-            .get_or_create_stream(stream::Config {
-                max_bytes: size(divisor),
-                ..shelf.config()
-            })
-            .await?;
-    }
-    if let Ok(files) = context.get_object_store(FILES_BUCKET).await {
-        return Ok(files);
-    }
-    let config = object_store::Config {
-        bucket: FILES_BUCKET.into(),
-        max_age: RETENTION,
-        max_bytes: size(2),
-        ..Default::default()
-    };
-    context.create_object_store(config).await.map_err(|error| {
-        let of_stream = std::error::Error::source(&error)
-            .and_then(|cause| cause.downcast_ref::<CreateStreamError>());
-        match of_stream {
-            Some(cause) => cause.kind().into(),
-            None => CreateStreamError::with_source(CreateStreamErrorKind::Response, error),
+pub fn new_runtime() -> Result<Runtime> {
+    process::new_runtime().at(Path::new("."))
+}
+
+pub fn nats_error(server: &NatsAddress, error: impl StdError + Send + Sync + 'static) -> Error {
+    Error::invalid(say!("error.nats", server = server, cause = &error)).with_source(error)
+}
+
+async fn connect_client(access: &NatsAccess, wait: Duration) -> Result<Client> {
+    use ConnectErrorKind::{Authentication, AuthorizationViolation, Dns, Io, TimedOut};
+
+    let server = &access.address;
+    let deadline = Instant::now() + wait;
+    loop {
+        let options = access
+            .connect_options()?
+            .name("sophie")
+            .ping_interval(REQUEST_TIMEOUT)
+            .request_timeout(Some(REQUEST_TIMEOUT))
+            .reconnect_delay_callback(reconnect_delay);
+        let error = match options.connect(server.to_string()).await {
+            Ok(client) => return Ok(client),
+            Err(error) => error,
+        };
+
+        if matches!(error.kind(), Authentication | AuthorizationViolation) {
+            let cause = say!("error.nats_login", server = server);
+            return Err(Error::refused(cause).with_source(error));
         }
-    })
-}
-
-/// One part in `divisor` of the account's storage, but no more than one stream may have.
-fn share_of_storage(limits: &StorageLimits, divisor: i64) -> i64 {
-    const WITHOUT_LIMIT: i64 = 1 << 30;
-    let positive = |limit: Option<i64>| limit.filter(|bytes| *bytes > 0);
-    let share = positive(limits.max_storage).unwrap_or(WITHOUT_LIMIT) / divisor;
-    share.min(positive(limits.storage_max_stream_bytes).unwrap_or(share))
-}
-
-/// JetStream's own reason, if it has given one.
-fn jetstream_error_code(error: &CreateStreamError) -> Option<ErrorCode> {
-    match error.kind() {
-        CreateStreamErrorKind::JetStream(answer) => Some(answer.error_code()),
-        _ => None,
+        if is_tls_error(&error) {
+            let cause = say!("error.nats_tls", server = server, cause = &error);
+            return Err(Error::refused(cause).with_source(error));
+        }
+        let is_unreachable = matches!(error.kind(), Dns | Io | TimedOut);
+        if !is_unreachable || Instant::now() >= deadline {
+            return Err(nats_error(server, error));
+        }
+        sleep(NATS_RETRY_DELAY).await;
     }
 }
 
-fn stream_setup_error(server: &NatsAddress, error: &CreateStreamError) -> Error {
-    let switched_off = [
-        ErrorCode::JETSTREAM_NOT_ENABLED,
-        ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT,
-    ];
-    if jetstream_error_code(error).is_some_and(|code| !switched_off.contains(&code)) {
-        Error::invalid(say!("error.nats_limits", server = server, cause = error))
+fn reconnect_delay(tries: usize) -> Duration {
+    if tries <= 1 {
+        Duration::ZERO
     } else {
-        Error::invalid(say!("error.no_jetstream", server = server, cause = error))
+        NATS_RETRY_DELAY
     }
+}
+
+/// The client reports a failed handshake as an I/O error about invalid data.
+fn is_tls_error(error: &ConnectError) -> bool {
+    let io_error = error
+        .source()
+        .and_then(|source| source.downcast_ref::<io::Error>());
+    error.kind() == ConnectErrorKind::Tls
+        || io_error.is_some_and(|error| error.kind() == io::ErrorKind::InvalidData)
 }

@@ -1,12 +1,14 @@
-//! One object that holds an order or a delivery with its files: a tar archive, whose first entry is JSON.
+//! The archive in which an order or a delivery travels: a tar file whose first entry is JSON
+//! metadata, and whose other entries are the inputs or the artifacts.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tar::{Archive, Builder, EntryType, Header};
+use tar::{Archive, Builder, Entries, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use crate::base::digest::Digest;
@@ -16,15 +18,101 @@ use crate::base::{commit, read};
 use crate::document::response::MAX_ARTIFACTS;
 use crate::queue::bundle;
 
-const MOST_BYTES: u64 = 1 << 30;
+/// The limit on all the files in an archive together.
+const MAX_FILES_BYTES: u64 = 1 << 30;
 const MAX_METADATA_BYTES: u64 = 8 * read::MAX_DOCUMENT_BYTES;
-/// With its slip, and the header of each file.
-pub const MAX_ARCHIVE_BYTES: u64 = MOST_BYTES + 2 * MAX_METADATA_BYTES;
+/// This leaves room for the metadata, and as much again for the header of each file.
+pub const MAX_ARCHIVE_BYTES: u64 = MAX_FILES_BYTES + 2 * MAX_METADATA_BYTES;
 const METADATA_FILE: &str = "sophie.json";
+// What a file system takes as one name, and as a whole path.
+const MAX_NAME_BYTES: usize = 255;
+const MAX_PATH_BYTES: usize = 4000;
 
+/// An archive in a temporary file, which is removed when the value is dropped.
 pub struct TransferArchive {
     pub file: NamedTempFile,
     pub digest: Digest,
+}
+
+impl TransferArchive {
+    /// Creates an archive in `temp_dir`. `names` are regular files below `base`.
+    pub fn pack(
+        metadata: &impl Serialize,
+        base: &Path,
+        names: &[PathBuf],
+        temp_dir: &Path,
+    ) -> Result<Self> {
+        if names.len() > MAX_ARTIFACTS || total_size(base, names) > MAX_FILES_BYTES {
+            return Err(too_large_error());
+        }
+        let file = Self::create_temp_file(temp_dir)?;
+        let mut builder = Builder::new(BufWriter::new(file.as_file()));
+
+        let json = serde_json::to_vec(metadata).map_err(io::Error::from);
+        let json = json.at(temp_dir)?;
+        let json_size = json.len() as u64;
+        append_entry(&mut builder, METADATA_FILE.as_ref(), json_size, &json[..]).at(temp_dir)?;
+        for name in names {
+            let (source, stat) = read::open_regular_file(&base.join(name))
+                .map_err(|error| unreadable_error(name, error))?;
+            append_entry(&mut builder, name, stat.len(), source).at(name)?;
+        }
+
+        builder.into_inner().at(temp_dir)?.flush().at(temp_dir)?;
+        Self::from_file(file)
+    }
+
+    pub fn pack_without_files(metadata: &impl Serialize, temp_dir: &Path) -> Result<Self> {
+        Self::pack(metadata, temp_dir, &[], temp_dir)
+    }
+
+    /// Writes the files below `target_dir`, none of them executable, and returns the metadata.
+    ///
+    /// An archive is refused if it holds anything but regular files that `is_allowed` accepts.
+    pub fn unpack<T: DeserializeOwned>(
+        &self,
+        target_dir: &Path,
+        is_allowed: impl Fn(&Path) -> bool,
+    ) -> Result<T> {
+        let mut file: &File = self.file.as_file();
+        file.rewind().at(target_dir)?;
+        let mut archive = Archive::new(BufReader::new(file));
+        let mut entries = archive.entries().at(target_dir)?;
+        let metadata = read_metadata(&mut entries).map_err(damaged_archive_error)?;
+
+        for (index, entry) in entries.enumerate() {
+            let mut entry = entry.map_err(damaged_archive_error)?;
+            let name = entry.path().map_err(damaged_archive_error)?.into_owned();
+            if index >= MAX_ARTIFACTS {
+                return Err(too_large_error());
+            }
+            let target = target_dir.join(&name);
+            if entry.header().entry_type() != EntryType::Regular
+                || !is_safe_relative_path(&name)
+                || !is_allowed(&name)
+                || !can_create_file(&target)
+            {
+                return Err(bad_archive_error(name.display()));
+            }
+            commit::create_if_absent_with(&target, |file| {
+                io::copy(&mut entry, file)?;
+                Ok(())
+            })?;
+        }
+        Ok(metadata)
+    }
+
+    pub fn create_temp_file(dir: &Path) -> Result<NamedTempFile> {
+        tempfile::Builder::new()
+            .prefix(commit::TEMP_FILE_PREFIX)
+            .tempfile_in(dir)
+            .at(dir)
+    }
+
+    pub fn from_file(file: NamedTempFile) -> Result<Self> {
+        let digest = bundle::hash_file(file.path()).at(file.path())?;
+        Ok(Self { file, digest })
+    }
 }
 
 /// Whether the path stays below whatever it is joined to.
@@ -35,109 +123,61 @@ pub fn is_safe_relative_path(path: &Path) -> bool {
             .all(|part| matches!(part, Component::Normal(_)))
 }
 
-fn too_large() -> Error {
+fn total_size(base: &Path, names: &[PathBuf]) -> u64 {
+    names
+        .iter()
+        .map(|name| base.join(name).metadata().map_or(0, |stat| stat.len()))
+        .fold(0, u64::saturating_add)
+}
+
+/// Appends exactly `size` bytes of `source`, and fails if it has fewer.
+fn append_entry(
+    builder: &mut Builder<impl Write>,
+    name: &Path,
+    size: u64,
+    source: impl Read,
+) -> io::Result<()> {
+    let mut header = Header::new_gnu();
+    header.set_size(size);
+    header.set_mode(0o644);
+    let mut source = source.take(size);
+    builder.append_data(&mut header, name, &mut source)?;
+    if source.limit() > 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(())
+}
+
+fn read_metadata<T: DeserializeOwned>(entries: &mut Entries<impl Read>) -> io::Result<T> {
+    let entry = entries.next().ok_or(io::ErrorKind::UnexpectedEof)??;
+    Ok(serde_json::from_reader(entry.take(MAX_METADATA_BYTES))?)
+}
+
+/// Whether the path is short enough, and no file is in its place or in that of one of its folders.
+fn can_create_file(path: &Path) -> bool {
+    path.iter().all(|part| part.len() <= MAX_NAME_BYTES)
+        && path.as_os_str().len() < MAX_PATH_BYTES
+        && !path.ancestors().any(Path::is_file)
+}
+
+fn too_large_error() -> Error {
     Error::refused(say!(
         "refusal.large_parcel",
         files = MAX_ARTIFACTS,
-        most = MOST_BYTES >> 30
+        most = MAX_FILES_BYTES >> 30
     ))
 }
 
-impl TransferArchive {
-    pub fn create_temp_file(dir: &Path) -> Result<NamedTempFile> {
-        tempfile::Builder::new()
-            .prefix(commit::TEMP_FILE_PREFIX)
-            .tempfile_in(dir)
-            .at(dir)
-    }
-
-    pub fn from_file(file: NamedTempFile) -> Result<Self> {
-        Ok(Self {
-            digest: bundle::hash_file(file.path()).at(file.path())?,
-            file,
-        })
-    }
-
-    /// `names` are regular files below `base`. The parcel itself lies in `dir` until it is dropped.
-    pub fn pack(slip: &impl Serialize, base: &Path, names: &[PathBuf], dir: &Path) -> Result<Self> {
-        let size = |name: &PathBuf| base.join(name).metadata().map_or(0, |file| file.len());
-        if names.len() > MAX_ARTIFACTS
-            || names.iter().map(size).fold(0, u64::saturating_add) > MOST_BYTES
-        {
-            return Err(too_large());
-        }
-        let file = Self::create_temp_file(dir)?;
-        let mut archive = Builder::new(BufWriter::new(file.as_file()));
-        let mut add = |name: &Path, size: u64, source: &mut dyn Read| {
-            let (mut header, mut source) = (Header::new_gnu(), source.take(size));
-            header.set_size(size);
-            header.set_mode(0o644);
-            archive.append_data(&mut header, name, &mut source)?;
-            if source.limit() == 0 {
-                Ok(())
-            } else {
-                Err(io::ErrorKind::UnexpectedEof.into())
-            }
-        };
-        let slip = serde_json::to_vec(slip).map_err(io::Error::from).at(dir)?;
-        add(METADATA_FILE.as_ref(), slip.len() as u64, &mut &slip[..]).at(dir)?;
-        for name in names {
-            let (mut source, metadata) = read::open_regular_file(&base.join(name))
-                .map_err(|cause| unreadable(name, &cause))?;
-            add(name, metadata.len(), &mut source).at(name)?;
-        }
-        archive
-            .into_inner()
-            .and_then(|buffer| Ok(buffer.into_inner()?))
-            .at(dir)?;
-        Self::from_file(file)
-    }
-
-    /// Makes nothing but regular files below `into`, none of them executable, and returns the slip.
-    /// A parcel that holds anything else is refused.
-    pub fn unpack<T: DeserializeOwned>(
-        &self,
-        into: &Path,
-        may_bring: impl Fn(&Path) -> bool,
-    ) -> Result<T> {
-        let spoilt = |cause: &dyn std::fmt::Display| {
-            Error::refused(say!("refusal.bad_parcel", cause = cause))
-        };
-        let mut file: &File = self.file.as_file();
-        file.rewind().at(into)?;
-        let mut archive = Archive::new(BufReader::new(file));
-        let mut entries = archive.entries().at(into)?;
-        let slip = entries
-            .next()
-            .unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()));
-        let slip =
-            slip.and_then(|slip| Ok(serde_json::from_reader(slip.take(MAX_METADATA_BYTES))?));
-        let slip = slip.map_err(|error| spoilt(&error))?;
-        for (count, entry) in entries.enumerate() {
-            let mut entry = entry.map_err(|error| spoilt(&error))?;
-            let name = entry.path().map_err(|error| spoilt(&error))?.into_owned();
-            if count >= MAX_ARTIFACTS {
-                return Err(too_large());
-            }
-            let target = into.join(&name);
-            let is_placeable = name.iter().all(|part| part.len() <= 255)
-                && target.as_os_str().len() < 4000
-                && target.ancestors().all(|above| !above.is_file());
-            if entry.header().entry_type() != EntryType::Regular
-                || !is_safe_relative_path(&name)
-                || !may_bring(&name)
-                || !is_placeable
-            {
-                return Err(spoilt(&name.display()));
-            }
-            commit::create_if_absent_with(&target, |file| io::copy(&mut entry, file).map(drop))?;
-        }
-        Ok(slip)
-    }
+fn bad_archive_error(cause: impl Display) -> Error {
+    Error::refused(say!("refusal.bad_parcel", cause = cause))
 }
 
-fn unreadable(name: &Path, cause: &io::Error) -> Error {
-    Error::refused(say!("error.io", path = name.display(), cause = cause))
+fn damaged_archive_error(error: io::Error) -> Error {
+    bad_archive_error(&error).with_source(error)
+}
+
+fn unreadable_error(name: &Path, error: io::Error) -> Error {
+    Error::refused(say!("error.io", path = name.display(), cause = &error)).with_source(error)
 }
 
 #[cfg(test)]
@@ -171,16 +211,20 @@ mod tests {
             let unpacked = TransferArchive::from_file(file)
                 .unwrap()
                 .unpack::<u8>(&dir.path().join("in"), |_| true);
-            let made = walkdir::WalkDir::new(dir.path())
+            let created = walkdir::WalkDir::new(dir.path())
                 .into_iter()
                 .flatten()
-                .filter(|made| !made.file_type().is_dir());
+                .filter(|entry| !entry.file_type().is_dir());
             let expected = if name == "b/a" {
                 (Some(7), 1)
             } else {
                 (None, 0)
             };
-            assert_eq!((unpacked.ok(), made.count()), expected, "{name} {kind:?}");
+            assert_eq!(
+                (unpacked.ok(), created.count()),
+                expected,
+                "{name} {kind:?}"
+            );
         }
     }
 }

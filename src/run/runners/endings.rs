@@ -1,6 +1,7 @@
 //! The words by which the agents' programs tell how a turn has ended.
 //!
-//! An attempt succeeds only on an ending that is listed as good. The other lists only choose the cause of a failure.
+//! An attempt succeeds only on an ending that is listed as good. The other lists only choose the
+//! cause of a failure. `assets/runners.toml` has the lists, and says what each one is for.
 
 use std::sync::LazyLock;
 
@@ -40,20 +41,18 @@ impl TurnEndingWords {
     }
 }
 
-/// The failure of a turn that ended for `reason`, which is the program's own word and may be empty.
+/// Returns the failure of a turn that ended early. `reason` is the program's own word, or empty.
 pub fn early_end_failure(reason: &str, lang: Lang) -> RunnerFailure {
-    let said = if reason.is_empty() {
+    let message = if reason.is_empty() {
         say!("ending.unconfirmed")
     } else {
         say!("ending.early", reason = reason)
     };
-    RunnerFailure::new(FailureCause::CutShort, &said.text(lang))
+    RunnerFailure::new(FailureCause::CutShort, &message.text(lang))
 }
 
-/// The failure of a turn that ended while work that it was to wait for was still running.
+/// Returns the failure of a turn that ended while `work` was still running in the background.
 pub fn unfinished_work_failure(work: &str, lang: Lang) -> RunnerFailure {
-    RunnerFailure::new(
-        FailureCause::CutShort,
-        &say!("ending.left_running", work = work).text(lang),
-    )
+    let message = say!("ending.left_running", work = work);
+    RunnerFailure::new(FailureCause::CutShort, &message.text(lang))
 }

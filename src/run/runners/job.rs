@@ -1,125 +1,119 @@
-//! What a runner is asked to do, and what it makes of that.
+//! A runner's input, [`RunnerJob`], and its output, [`LaunchSpec`].
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::OutputListener;
-use crate::base::id::{AgentName, RequestId};
+use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase};
 use crate::config::settings::{CommandLine, RunnerProgram};
 use crate::run::sandbox::Sandbox;
 use crate::workspace::runner_choice::ResolvedRunner;
 use crate::workspace::{Workspace, workspace_command};
 
-/// Every path is absolute.
+/// The work that a runner is asked to do. Every path is absolute.
 #[derive(Clone)]
 pub struct RunnerJob<'a> {
     pub workspace: &'a Workspace,
     pub runner: &'a ResolvedRunner<'a>,
     pub id: &'a RequestId,
+    /// The text of the request, with its context pack.
     pub request: &'a str,
     pub artifacts_dir: PathBuf,
-    /// For the runner's own files, which are no artifacts.
+    /// The folder for the runner's own files, which are not artifacts.
     pub scratch_dir: PathBuf,
-    /// The project that it works in.
+    /// The project that the worker changes in place.
     pub project_dir: Option<&'a Path>,
-    /// What else it may change.
+    /// Other folders that the worker may change.
     pub writable: Vec<PathBuf>,
-    /// Its inputs, and the work that it revises.
+    /// The request's inputs, and the earlier work that it revises.
     pub inputs: Vec<PathBuf>,
-    /// The session to go on with.
     pub resume_session: Option<&'a str>,
+    /// [`execute`](crate::run::execute::execute) sets this before the runner sees the job.
     pub sandbox: Option<Sandbox>,
-    /// For the log and the records. The prompt is in the request's own language.
+    /// The language of the log and the records. The prompt is in the request's own language.
     pub lang: Lang,
 }
 
-pub struct LaunchSpec {
-    pub command: Command,
-    /// All that the agent is told.
-    pub prompt: String,
-    /// Otherwise the command has the prompt in an argument or a file.
-    pub stdin: Option<String>,
-    pub listener: Box<dyn OutputListener>,
-    /// What a person should know about how it was started.
-    pub notices: Vec<Phrase>,
-    pub sandbox: Option<Sandbox>,
-}
-
-impl LaunchSpec {
-    /// With the prompt on standard input.
-    pub fn new(command: Command, prompt: String, listener: impl OutputListener + 'static) -> Self {
-        let (stdin, listener) = (Some(prompt.clone()), Box::new(listener));
-        Self {
-            command,
-            stdin,
-            prompt,
-            listener,
-            notices: Vec::new(),
-            sandbox: None,
-        }
-    }
-
-    /// Sets the variables that every worker gets.
-    pub fn set_worker_env(
-        &mut self,
-        id: &RequestId,
-        agent: Option<&AgentName>,
-        [request, response, artifacts]: [&Path; 3],
-    ) {
-        self.command
-            .env("SOPHIE_REQUEST_ID", &**id)
-            .env("SOPHIE_AGENT", agent.map_or("", |agent| agent));
-        self.command
-            .env("SOPHIE_REQUEST", request)
-            .env("SOPHIE_RESPONSE", response)
-            .env("SOPHIE_ARTIFACTS", artifacts);
-    }
-}
-
 impl RunnerJob<'_> {
-    /// The programs let a model write where it starts, so that is never the workspace itself.
+    /// Returns the folder that an agent's program starts in. The programs let a model write there,
+    /// so it is never the workspace itself.
     pub fn working_dir(&self) -> &Path {
         self.project_dir.unwrap_or(&self.artifacts_dir)
     }
 
-    /// The folders that it may write to besides [`Self::working_dir`].
-    pub fn extra_writable_dirs(&self) -> impl Iterator<Item = &Path> {
-        self.project_dir
-            .map(|_| &self.artifacts_dir)
-            .into_iter()
-            .chain(&self.writable)
-            .map(PathBuf::as_path)
+    /// Returns the folders that the worker may write to besides [`Self::working_dir`].
+    pub fn extra_writable_dirs(&self) -> Vec<&Path> {
+        let mut dirs = Vec::new();
+        if self.project_dir.is_some() {
+            dirs.push(self.artifacts_dir.as_path());
+        }
+        dirs.extend(self.writable.iter().map(PathBuf::as_path));
+        dirs
     }
 
-    /// The program, or the command that stands in for it, without any arguments of Sophie's.
+    /// Returns the program, or the command that the settings put in its place, with none of
+    /// Sophie's arguments.
     pub fn base_command(&self, program: RunnerProgram) -> Command {
-        let plain = CommandLine {
+        let default_line = CommandLine {
             program: program.name().to_owned(),
             args: Vec::new(),
         };
-        let mut command = workspace_command(
-            self.workspace,
-            self.runner.settings.command.as_ref().unwrap_or(&plain),
-        );
+        let configured_line = self.runner.settings.command.as_ref();
+        let line = configured_line.unwrap_or(&default_line);
+        let mut command = workspace_command(self.workspace, line);
         command
             .current_dir(self.working_dir())
             .env("PWD", self.working_dir());
         command
     }
 
-    /// Whether the settings pass one of these flags themselves.
+    /// Whether the settings pass one of these flags themselves, as `--flag` or as `--flag=value`.
     pub fn has_any_flag(&self, flags: &[&str]) -> bool {
         let settings = self.runner.settings;
-        let mut args = settings
-            .command
-            .iter()
-            .flat_map(|line| &line.args)
-            .chain(&settings.args);
-        args.any(|arg| {
-            arg.split('=')
-                .next()
-                .is_some_and(|flag| flags.contains(&flag))
+        let command_args = settings.command.iter().flat_map(|line| &line.args);
+        command_args.chain(&settings.args).any(|arg| {
+            let flag = arg.split('=').next().unwrap_or_default();
+            flags.contains(&flag)
         })
+    }
+
+    /// Tells the worker which project it works for, if any.
+    pub fn set_project_env(&self, command: &mut Command) {
+        let Some(project) = self.runner.project else {
+            return;
+        };
+        command.env("SOPHIE_PROJECT", &*project.id);
+        if let Some(entrypoint) = &project.entrypoint {
+            command.env("SOPHIE_ENTRYPOINT", entrypoint);
+        }
+        if let Some(project_dir) = self.project_dir {
+            command.env("SOPHIE_PROJECT_DIR", project_dir);
+        }
+    }
+}
+
+/// How to start a worker and read its output.
+pub struct LaunchSpec {
+    pub command: Command,
+    /// Everything that the agent is told, however it is delivered.
+    pub prompt: String,
+    /// `None` if the command has the prompt in an argument or a file.
+    pub stdin: Option<String>,
+    pub listener: Box<dyn OutputListener>,
+    /// What a person should know about how the worker was started.
+    pub notices: Vec<Phrase>,
+}
+
+impl LaunchSpec {
+    /// Returns a launch that passes the prompt on standard input.
+    pub fn new(command: Command, prompt: String, listener: impl OutputListener + 'static) -> Self {
+        Self {
+            command,
+            stdin: Some(prompt.clone()),
+            prompt,
+            listener: Box::new(listener),
+            notices: Vec::new(),
+        }
     }
 }

@@ -1,17 +1,44 @@
-//! Making a log and an outcome of what a worker prints.
+//! Makes a log and a [`RunOutcome`] of what a worker prints.
+//!
+//! Each runner gives an [`OutputListener`]. For a program that prints JSON lines, it is enough to
+//! implement [`EventParser`] and wrap that in a [`JsonLinesListener`].
+
+use std::path::Path;
+use std::{fs, io, mem};
 
 use serde_json::Value;
 
 use super::RunnerFailure;
+use crate::base::ansi::strip_colour_codes;
 use crate::base::read::MAX_DOCUMENT_BYTES;
 use crate::base::text::truncate_chars;
-use crate::config::usage::Usage;
+use crate::config::usage::{TokenPrice, Usage};
 use crate::document::reply::ReplyCautions;
 use crate::queue::state::{FailureCause, WorkerExit};
 
-/// An event may hold a whole answer, with every character escaped.
-const LONGEST_LINE: usize = 6 * MAX_DOCUMENT_BYTES as usize;
-const MOST_NOTICES: usize = 10;
+/// One event may hold a whole answer, with every character escaped as `\u0000`.
+const MAX_LINE_BYTES: usize = 6 * MAX_DOCUMENT_BYTES as usize;
+const MAX_NOTICES: usize = 10;
+const MAX_NOTICE_CHARS: usize = 300;
+const MAX_LOG_LINE_CHARS: usize = 200;
+const DIAGNOSTIC_TAIL_BYTES: usize = 16 << 10;
+
+pub trait OutputListener {
+    /// Takes output as it comes, and returns what the log should show of it.
+    fn on_output(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8>;
+
+    /// Returns new text for the log, from a program that reports its progress somewhere else.
+    fn poll_progress(&mut self) -> String {
+        String::new()
+    }
+
+    /// `stop_cause` says why Sophie stopped the worker, if it did.
+    fn into_outcome(
+        self: Box<Self>,
+        exit: WorkerExit,
+        stop_cause: Option<FailureCause>,
+    ) -> RunOutcome;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputStream {
@@ -23,7 +50,7 @@ pub enum OutputStream {
 #[derive(Debug, Default)]
 pub struct RunOutcome {
     pub answer: Vec<u8>,
-    /// What the pieces of the answer have said, each read by itself.
+    /// The cautions found in the pieces of the answer, each piece read by itself.
     pub cautions: ReplyCautions,
     /// The program got to the end of its answer, however it exited afterwards.
     pub is_complete: bool,
@@ -31,15 +58,16 @@ pub struct RunOutcome {
     pub session_id: Option<String>,
     /// The session that was to be resumed is gone, and nothing has run.
     pub is_session_gone: bool,
-    /// What this run has used, and what its whole session has. A program may give part of each.
+    /// What this run has used. A program may give some figures here and the rest for the session.
     pub usage: Usage,
+    /// What the whole session has used, earlier runs included.
     pub session_usage: Usage,
-    /// It has used a tool, so running it again could do something twice.
+    /// The agent has used a tool, so running the job again could do something twice.
     pub has_used_tools: bool,
-    /// What it was not allowed to do.
+    /// What the agent was not allowed to do.
     pub denials: Vec<String>,
     pub notices: Vec<String>,
-    /// Artifacts that came within the answer, each with its name.
+    /// The name and the text of each artifact that came inside the answer.
     pub files: Vec<(String, String)>,
 }
 
@@ -51,143 +79,145 @@ impl RunOutcome {
     pub fn add_denial(&mut self, text: &str) {
         push_unique_capped(&mut self.denials, text);
     }
+
+    /// Returns the usage of a run that resumed no session, with a cost estimated from `price`.
+    pub fn standalone_usage(&self, price: Option<TokenPrice>) -> Usage {
+        self.usage.or(self.session_usage).with_estimated_cost(price)
+    }
+
+    /// Writes [`Self::files`] to a folder that need not survive a crash.
+    pub fn write_files(&self, artifacts_dir: &Path) -> io::Result<()> {
+        for (name, text) in &self.files {
+            fs::write(artifacts_dir.join(name), text)?;
+        }
+        Ok(())
+    }
 }
 
 fn push_unique_capped(list: &mut Vec<String>, text: &str) {
-    let text = truncate_chars(text.trim(), 300);
-    if list.len() < MOST_NOTICES && !text.is_empty() && !list.contains(&text) {
+    let text = truncate_chars(text.trim(), MAX_NOTICE_CHARS);
+    if list.len() < MAX_NOTICES && !text.is_empty() && !list.contains(&text) {
         list.push(text);
     }
 }
 
-pub trait OutputListener {
-    /// Takes output as it comes, and gives what the log should show of it.
-    fn hear(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8>;
+/// Reads the events of a program that prints one JSON object on each line.
+pub trait EventParser {
+    /// Takes one event, and returns what the log should show of it.
+    fn event(&mut self, event: &Value) -> String;
 
-    /// More for the log, from a program that tells of its progress elsewhere.
-    fn look(&mut self) -> String {
-        String::new()
+    /// `diagnostics` is the end of what the program printed besides its events.
+    fn outcome(self, exit: WorkerExit, diagnostics: &str) -> RunOutcome;
+}
+
+pub struct JsonLinesListener<T> {
+    parser: T,
+    lines: LineBuffer,
+    diagnostics: DiagnosticTail,
+}
+
+impl<T> JsonLinesListener<T> {
+    pub fn new(parser: T) -> Self {
+        Self {
+            parser,
+            lines: LineBuffer::default(),
+            diagnostics: DiagnosticTail::default(),
+        }
+    }
+}
+
+impl<T: EventParser> OutputListener for JsonLinesListener<T> {
+    fn on_output(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8> {
+        if stream == OutputStream::Stderr {
+            self.diagnostics.add(bytes);
+            return bytes.to_vec();
+        }
+
+        let mut log_text = String::new();
+        for mut line in self.lines.feed(bytes) {
+            if let Ok(event @ Value::Object(_)) = serde_json::from_str(&line) {
+                log_text += &self.parser.event(&event);
+            } else {
+                line.push('\n');
+                self.diagnostics.add(line.as_bytes());
+                log_text += &line;
+            }
+        }
+        log_text.into_bytes()
     }
 
-    fn outcome(self: Box<Self>, exit: WorkerExit, stopped: Option<FailureCause>) -> RunOutcome;
+    fn into_outcome(mut self: Box<Self>, exit: WorkerExit, _: Option<FailureCause>) -> RunOutcome {
+        // The last event may lack its line end.
+        self.on_output(OutputStream::Stdout, b"\n");
+        self.parser.outcome(exit, &self.diagnostics.text())
+    }
 }
 
-/// Keeps one byte more than an answer may have, at most, so that a longer one is refused.
-pub fn append_capped(answer: &mut Vec<u8>, bytes: &[u8]) {
-    answer.extend(
-        bytes
-            .iter()
-            .take((MAX_DOCUMENT_BYTES as usize + 1).saturating_sub(answer.len())),
-    );
-}
-
-/// A stream that arrives in pieces, cut into lines.
+/// Cuts a stream that arrives in pieces into lines.
 #[derive(Default)]
-pub struct LineBuffer(Vec<u8>);
+pub struct LineBuffer {
+    partial_line: Vec<u8>,
+}
 
 impl LineBuffer {
+    /// Returns the lines that `bytes` completes, without their line ends.
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut lines = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.0
-                .extend(piece.iter().take(LONGEST_LINE.saturating_sub(self.0.len())));
+            append_up_to(&mut self.partial_line, piece, MAX_LINE_BYTES);
             if piece.ends_with(b"\n") {
-                lines.push(
-                    String::from_utf8_lossy(&std::mem::take(&mut self.0))
-                        .trim_end_matches('\n')
-                        .to_owned(),
-                );
+                let line = mem::take(&mut self.partial_line);
+                let line = String::from_utf8_lossy(&line);
+                lines.push(line.trim_end_matches('\n').to_owned());
             }
         }
         lines
     }
 }
 
-/// The end of what a program has said outside its answer, which tells why it failed if nothing else does.
+/// The end of what a program printed outside its answer. It explains a failure if nothing else
+/// does.
 #[derive(Default)]
 pub struct DiagnosticTail(Vec<u8>);
 
 impl DiagnosticTail {
-    const KEPT: usize = 16 << 10;
-
     pub fn add(&mut self, bytes: &[u8]) {
-        self.0.extend(bytes);
-        self.0.drain(..self.0.len().saturating_sub(Self::KEPT));
+        self.0.extend_from_slice(bytes);
+        let excess = self.0.len().saturating_sub(DIAGNOSTIC_TAIL_BYTES);
+        self.0.drain(..excess);
     }
 
     pub fn text(&self) -> String {
-        crate::base::ansi::strip_colour_codes(&String::from_utf8_lossy(&self.0))
+        strip_colour_codes(&String::from_utf8_lossy(&self.0))
     }
 }
 
-/// A program that prints one JSON object on each line.
-pub trait EventParser {
-    /// Gives what the log should show of the event.
-    fn event(&mut self, event: &Value) -> String;
-
-    fn outcome(self, exit: WorkerExit, asides: &str) -> RunOutcome;
+/// Appends to an answer, up to one byte past the limit, so that too long an answer is still
+/// refused.
+pub fn append_capped(answer: &mut Vec<u8>, bytes: &[u8]) {
+    append_up_to(answer, bytes, MAX_DOCUMENT_BYTES as usize + 1);
 }
 
-pub struct JsonLinesListener<T> {
-    events: T,
-    lines: LineBuffer,
-    asides: DiagnosticTail,
+fn append_up_to(buffer: &mut Vec<u8>, bytes: &[u8], max_len: usize) {
+    let room = max_len.saturating_sub(buffer.len());
+    buffer.extend_from_slice(&bytes[..bytes.len().min(room)]);
 }
 
-impl<T> JsonLinesListener<T> {
-    pub fn new(events: T) -> Self {
-        Self {
-            events,
-            lines: LineBuffer::default(),
-            asides: DiagnosticTail::default(),
-        }
-    }
-}
-
-impl<T: EventParser> OutputListener for JsonLinesListener<T> {
-    fn hear(&mut self, stream: OutputStream, bytes: &[u8]) -> Vec<u8> {
-        if stream == OutputStream::Stderr {
-            self.asides.add(bytes);
-            return bytes.to_vec();
-        }
-        let shown =
-            self.lines
-                .feed(bytes)
-                .into_iter()
-                .map(|line| match serde_json::from_str(&line) {
-                    Ok(event @ Value::Object(_)) => self.events.event(&event),
-                    _ => {
-                        let line = line + "\n";
-                        self.asides.add(line.as_bytes());
-                        line
-                    }
-                });
-        shown.collect::<String>().into_bytes()
-    }
-
-    fn outcome(mut self: Box<Self>, exit: WorkerExit, _: Option<FailureCause>) -> RunOutcome {
-        // The last event may lack its line end.
-        self.hear(OutputStream::Stdout, b"\n");
-        self.events.outcome(exit, &self.asides.text())
-    }
-}
-
-/// A string of an event, or nothing.
 pub fn str_or_empty(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// A line of the log that tells of a step, as opposed to the agent's own words.
-pub fn format_log_line(mark: char, what: &str) -> String {
-    let mut lines = what.lines().map(str::trim).filter(|line| !line.is_empty());
-    let (first, more) = (
-        lines.next().unwrap_or_default(),
-        lines.next().map_or("", |_| " …"),
-    );
-    format!("{mark} {}{more}\n", truncate_chars(first, 200))
+/// Returns a log line about one of the agent's steps, as opposed to its own words. Only the first
+/// line of `text` is shown.
+pub fn format_log_line(mark: char, text: &str) -> String {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let first_line = truncate_chars(lines.next().unwrap_or_default(), MAX_LOG_LINE_CHARS);
+    let ellipsis = if lines.next().is_some() { " …" } else { "" };
+    format!("{mark} {first_line}{ellipsis}\n")
 }
 
-/// Programs report no tokens and no cost as 0, and a call that was answered has used some.
+/// Treats a usage of 0 tokens as unknown. The programs report 0 when they have no figures, and a
+/// call that was answered has used some tokens.
 pub fn discard_zero_usage(usage: Usage) -> Usage {
     if usage.total_tokens().is_some_and(|tokens| tokens > 0) {
         usage
@@ -201,15 +231,23 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
-        fn lines_are_the_same_wherever_the_stream_is_cut(text in "[a한\n]{0,40}", size in 1..9usize) {
-            let (text, mut lines) = (text + "\n", LineBuffer::default());
-            let heard: Vec<String> = text.as_bytes().chunks(size).flat_map(|piece| lines.feed(piece)).collect();
-            prop_assert_eq!(heard, text.lines().collect::<Vec<_>>());
+        fn lines_are_the_same_wherever_the_stream_is_cut(
+            text in "[a한\n]{0,40}",
+            size in 1..9usize,
+        ) {
+            let text = text + "\n";
+            let mut buffer = LineBuffer::default();
+            let mut lines = Vec::new();
+            for piece in text.as_bytes().chunks(size) {
+                lines.extend(buffer.feed(piece));
+            }
+            prop_assert_eq!(lines, text.lines().collect::<Vec<_>>());
         }
     }
 }

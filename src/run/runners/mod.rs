@@ -1,157 +1,129 @@
 //! The programs that do agents' work. Only `sophie.toml` and Sophie itself name programs: nothing
 //! in a request or the registry ever becomes a command.
 //!
-//! [`serve`] says which runner takes an agent. Each kind of runner turns a [`Job`] into a [`Launch`]:
-//! a command, and a listener that makes a log and an [`Outcome`] of what that command prints.
+//! [`resolve_for_attempt`] says which runner takes an attempt, and [`for_kind`] returns the
+//! [`Runner`] for that runner's kind. A `Runner` turns a [`RunnerJob`] into a [`LaunchSpec`]: a
+//! command, and an [`OutputListener`] that makes a log and a [`RunOutcome`] of the command's
+//! output.
+//!
+//! The kinds are [`claude`], [`codex`], [`hermes`], [`chat`], [`command`], [`manual`] and
+//! [`remote`]. [`extract`] is the work of one built-in runner. The kinds share these parts:
+//!
+//! - [`prompt`] writes what a model is told.
+//! - [`replies`] builds one answer from a model's messages.
+//! - [`endings`] tells whether a turn ended whole, and [`failure`] why a run failed.
+//! - [`executable`] finds programs, Sophie's own binary among them.
+//!
+//! # Adding a program
+//!
+//! 1. Implement [`Runner`] in a new file here. [`codex`] is a short example.
+//! 2. Add a variant to [`RunnerProgram`], and an arm to [`for_kind`].
+//! 3. In `assets/`, list the variable that holds its key in `runners.toml`, so that the key is
+//!    redacted, and add its name to the message `problem.not_a_kind`.
 
 pub mod chat;
 mod claude;
 mod codex;
 mod command;
 mod endings;
+mod executable;
 pub mod extract;
 mod failure;
 mod hermes;
 mod job;
 mod listener;
+pub mod manual;
 mod prompt;
+mod remote;
 mod replies;
 
-use std::ffi::OsStr;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::Command;
-use std::{env, io};
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, access};
-use rustix::io::Errno;
-
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::Phrase;
 use crate::config::settings::RunnerProgram;
 use crate::queue::attempt::Attempt;
 use crate::workspace::config::Config;
-use crate::workspace::runner_choice::{
-    self, ResolvedRunner, RunnerKind, resolve_agent_name, resolve_by_name, resolve_for_agent,
-};
-use crate::workspace::{Workspace, workspace_command};
+use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 
 pub use command::PlainListener;
+pub use executable::{find_executable, self_command, self_command_in_workspace};
 pub use failure::{RunnerFailure, default_key_variables};
 pub use job::{LaunchSpec, RunnerJob};
 pub use listener::{OutputListener, OutputStream, RunOutcome};
 pub use prompt::build_chat_prompt;
 
-/// How to start the job, or why it must not be.
-pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
-    let ResolvedRunner {
-        name,
-        kind,
-        project,
-        ..
-    } = job.runner;
-    let mut launch = match kind {
-        RunnerKind::Command(line) => {
-            command::prepare_launch(job, workspace_command(job.workspace, line))
-        }
-        RunnerKind::BuiltIn(own) => command::prepare_launch(
-            job,
-            self_command_in_workspace(job.workspace, own).map_err(Phrase::verbatim)?,
-        ),
-        RunnerKind::Chat(url) => chat::prepare_launch(job, url)?,
-        RunnerKind::Program(RunnerProgram::Hermes) => hermes::prepare_launch(job)?,
-        RunnerKind::Program(RunnerProgram::Claude) => claude::prepare_launch(job)?,
-        RunnerKind::Program(RunnerProgram::Codex) => codex::prepare_launch(job)?,
-        RunnerKind::Program(RunnerProgram::Manual) => {
-            return Err(say!("refusal.by_hand", runner = name));
-        }
-        RunnerKind::Remote(_) => return Err(say!("refusal.only_queued", runner = name)),
-    };
-    if let Some(project) = project {
-        launch.command.env("SOPHIE_PROJECT", &*project.id);
-        launch.command.envs(
-            project
-                .entrypoint
-                .iter()
-                .map(|entry| ("SOPHIE_ENTRYPOINT", entry)),
-        );
-        launch
-            .command
-            .envs(job.project_dir.map(|folder| ("SOPHIE_PROJECT_DIR", folder)));
+/// What differs between the kinds of runner.
+///
+/// A runner takes part in sessions by reporting [`RunOutcome::session_id`]. A later job then has
+/// that id in [`RunnerJob::resume_session`].
+pub trait Runner {
+    /// Returns how to start the job and read its output, or why the job must not start.
+    fn prepare_launch(&self, job: &RunnerJob) -> Result<LaunchSpec, Phrase>;
+
+    /// Whether the worker can open files and run commands of its own choosing.
+    fn has_tools(&self) -> bool {
+        true
     }
-    Ok(LaunchSpec {
-        sandbox: job.sandbox.clone(),
-        ..launch
-    })
+
+    /// Returns the folder in which the program keeps its sessions and its login. The sandbox
+    /// creates it and lets the worker write to it.
+    #[expect(dead_code, reason = "for sandbox::grants")]
+    fn state_dir(&self, _runner: &ResolvedRunner) -> Option<PathBuf> {
+        None
+    }
+
+    /// Returns a file outside [`Self::state_dir`] that the program also writes, if it exists.
+    #[expect(dead_code, reason = "for sandbox::grants")]
+    fn state_file(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Returns the keys of `[runners.NAME]` that this kind reads and most others ignore.
+    #[expect(dead_code, reason = "for setup::warnings")]
+    fn special_settings(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether the runner reports tokens but no cost, so that only `price` gives it one.
+    #[expect(dead_code, reason = "for setup::doctor")]
+    fn needs_price(&self) -> bool {
+        false
+    }
+
+    /// Returns why the program could not use the agent's profile if it started in `working_dir`.
+    fn profile_problem(&self, _runner: &ResolvedRunner, _working_dir: &Path) -> Option<Phrase> {
+        None
+    }
 }
 
-/// The file that a command of this name would run.
-pub fn find_executable(program: &OsStr) -> io::Result<PathBuf> {
-    let places: Vec<PathBuf> = match program.as_encoded_bytes().contains(&b'/') {
-        true => vec![program.into()],
-        false => env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .map(|dir| dir.join(program))
-            .collect(),
-    };
-    let mut files = places.into_iter().filter(|path| path.is_file()).peekable();
-    let fault = if files.peek().is_some() {
-        Errno::ACCESS
-    } else {
-        Errno::NOENT
-    };
-    files
-        .find(|path| access(path, Access::EXEC_OK).is_ok())
-        .ok_or_else(|| fault.into())
+pub fn for_kind(kind: RunnerKind<'_>) -> Box<dyn Runner + '_> {
+    match kind {
+        RunnerKind::Program(RunnerProgram::Claude) => Box::new(claude::ClaudeRunner),
+        RunnerKind::Program(RunnerProgram::Codex) => Box::new(codex::CodexRunner),
+        RunnerKind::Program(RunnerProgram::Hermes) => Box::new(hermes::HermesRunner),
+        RunnerKind::Program(RunnerProgram::Manual) => Box::new(manual::ManualRunner),
+        RunnerKind::Chat(url) => Box::new(chat::ChatRunner { url }),
+        RunnerKind::Command(line) => Box::new(command::CommandRunner { line }),
+        RunnerKind::BuiltIn(subcommand) => Box::new(command::BuiltInRunner { subcommand }),
+        RunnerKind::Remote(_) => Box::new(remote::RemoteRunner),
+    }
 }
 
-/// This very binary, even if an upgrade has replaced its file since it started.
-pub fn self_command(subcommand: &str) -> io::Result<Command> {
-    let program = env::current_exe()?;
-    let mut command = Command::new(if program.exists() {
-        program
-    } else {
-        "/proc/self/exe".into()
-    });
-    command.arg0("sophie").arg(subcommand);
-    Ok(command)
-}
-
-/// A path by which another program can start Sophie. After an upgrade, that is the new binary.
-fn self_path() -> io::Result<PathBuf> {
-    let program = env::current_exe()?;
-    // Linux adds this to the name of a running file that has been replaced or removed.
-    let replacement = program
-        .to_str()
-        .and_then(|name| name.strip_suffix(" (deleted)"))
-        .map(PathBuf::from);
-    let on_disk = [program]
-        .into_iter()
-        .chain(replacement)
-        .find(|path| path.is_file());
-    Ok(on_disk.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into()))
-}
-
-/// One of Sophie's own commands, in the workspace.
-pub fn self_command_in_workspace(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {
-    let mut command = self_command(subcommand)?;
-    command
-        .current_dir(workspace.root())
-        .env("SOPHIE_WORKSPACE", workspace.root());
-    Ok(command)
-}
-
-/// None for an action, which has a command of its own.
+/// Returns the attempt's runner, or why it has none. Returns `None` for an action, which has a
+/// command of its own.
 pub fn resolve_for_attempt<'a>(
     config: &'a Config,
     attempt: &Attempt,
 ) -> Option<Result<ResolvedRunner<'a>, Phrase>> {
-    let agent = resolve_agent_name(config, attempt.agent());
-    match attempt.assignment() {
-        _ if attempt.action().is_some() => None,
-        Some(assignment) if assignment.by_rules => Some(resolve_by_name(
-            config,
-            runner_choice::REVIEW,
-            agent.as_ref(),
-        )),
-        _ => Some(resolve_for_agent(config, agent.as_ref())),
+    if attempt.action().is_some() {
+        return None;
     }
+    let agent = runner_choice::resolve_agent_name(config, attempt.agent());
+    let is_review_by_rules = attempt.assignment().is_some_and(|step| step.by_rules);
+    let runner = if is_review_by_rules {
+        runner_choice::resolve_by_name(config, runner_choice::REVIEW, agent.as_ref())
+    } else {
+        runner_choice::resolve_for_agent(config, agent.as_ref())
+    };
+    Some(runner)
 }

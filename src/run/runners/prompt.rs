@@ -1,10 +1,13 @@
-//! A request as a model gets it: without the hub's bookkeeping, and with what it needs to know of
-//! the place where it works.
+//! A request as a model gets it: without the hub's bookkeeping, and with what the model needs to
+//! know about the place where it works.
+//!
+//! [`build_agent_prompt`] is for a model that has tools, and [`build_chat_prompt`] for one that has
+//! none and so must be shown its inputs.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::RunnerJob;
 use crate::base::phrase::{Lang, Phrase, say};
@@ -15,222 +18,229 @@ use crate::document::handoff::response_for_next_step;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::workspace::layout::QueuePathKind;
 
-/// So much of its inputs is put into the prompt of a model that cannot open files.
-const MOST_FILES: usize = 200;
-const MOST_BYTES: u64 = 4 << 20;
+// The limits on the inputs that are copied into a chat prompt.
+const MAX_INPUT_FILES: usize = 200;
+const MAX_INPUT_BYTES: u64 = 4 << 20;
 
-pub fn prompt_lang(job: &RunnerJob) -> Lang {
-    Lang::detect(
-        &DocumentHeader::parse(job.request)
-            .title()
-            .unwrap_or_default(),
-    )
-}
+/// The header keys that are left out of an agent's prompt.
+const KEYS_HIDDEN_FROM_AGENT: [HeaderKey; 3] =
+    [HeaderKey::Ticket, HeaderKey::Format, HeaderKey::BodySha256];
+/// The header keys that are left out of a chat prompt.
+const KEYS_HIDDEN_FROM_CHAT: [HeaderKey; 13] = [
+    HeaderKey::Ticket,
+    HeaderKey::Format,
+    HeaderKey::BodySha256,
+    HeaderKey::RequestId,
+    HeaderKey::GoalId,
+    HeaderKey::TaskId,
+    HeaderKey::Revision,
+    HeaderKey::Supersedes,
+    HeaderKey::CreatedAt,
+    HeaderKey::Agent,
+    HeaderKey::Route,
+    HeaderKey::Inputs,
+    HeaderKey::RiskLevel,
+];
 
-fn role_line(job: &RunnerJob) -> Option<Phrase> {
-    let agent = job.runner.registry_entry?;
-    Some(say!(
-        "prompt.role",
-        name = &agent.name,
-        about = templates::translate_default_text(agent.description.as_ref()?, prompt_lang(job))
-    ))
-}
-
-fn bullet_section(
-    lang: Lang,
-    heading: &Phrase,
-    items: impl IntoIterator<Item = Option<Phrase>>,
-) -> String {
-    let items: String = items
-        .into_iter()
-        .flatten()
-        .map(|item| format!("- {}\n", item.text(lang)))
-        .collect();
-    format!("## {}\n\n{items}", heading.text(lang))
-}
-
-/// For a program that gives its model tools.
+/// Returns the request, followed by a list that says where and how to work.
 pub fn build_agent_prompt(job: &RunnerJob) -> String {
     let header = DocumentHeader::parse(job.request);
-    let mut request = header.render_with_changes(
-        &[HeaderKey::Ticket, HeaderKey::Format, HeaderKey::BodySha256].map(|key| (key, None)),
-    );
-    // The list below names the folder for files.
+    let mut request = header.render_with_changes(&KEYS_HIDDEN_FROM_AGENT.map(|key| (key, None)));
+    // The brief's sentence on where files go is dropped, since the list names that folder.
     for lang in [Lang::En, Lang::Ko] {
         request = request.replace(&format!("{}\n\n", say!("brief.files").text(lang)), "");
     }
     let request = request.replace("$SOPHIE_ARTIFACTS", &job.artifacts_dir.to_string_lossy());
-    let entry = job
-        .project_dir
-        .and(job.runner.project)
-        .and_then(|project| project.entrypoint.as_ref());
-    let place = [
-        role_line(job),
-        Some(say!("prompt.paths", root = job.workspace.root().display())),
-        job.project_dir
-            .map(|folder| say!("prompt.project", folder = folder.display())),
-        entry.map(|entry| say!("prompt.entry", entry = entry)),
-        Some(say!(
-            "prompt.artifacts",
-            folder = job.artifacts_dir.display()
-        )),
-        job.resume_session.map(|_| say!("prompt.resumed")),
-        Some(say!("prompt.alone")),
-        Some(say!("prompt.wait")),
-    ];
-    let writable = job
-        .writable
-        .iter()
-        .map(|folder| Some(say!("prompt.writable", folder = folder.display())));
-    format!(
-        "{}\n\n{}",
-        request.trim_end(),
-        bullet_section(
-            prompt_lang(job),
-            &say!("prompt.place"),
-            place.into_iter().chain(writable)
-        )
-    )
+
+    let notes = workplace_notes(job);
+    let section = bullet_section(&say!("prompt.place"), &notes, prompt_lang(job));
+    format!("{}\n\n{section}", request.trim_end())
 }
 
-/// Writes a prompt that the program cannot take to a file. Returns a short prompt that names the file, and a
-/// notice for the person.
+fn workplace_notes(job: &RunnerJob) -> Vec<Phrase> {
+    let mut notes = Vec::new();
+    if let Some(role) = role_note(job) {
+        notes.push(role);
+    }
+    notes.push(say!("prompt.paths", root = job.workspace.root().display()));
+    if let Some(project_dir) = job.project_dir {
+        notes.push(say!("prompt.project", folder = project_dir.display()));
+        if let Some(project) = job.runner.project
+            && let Some(entrypoint) = &project.entrypoint
+        {
+            notes.push(say!("prompt.entry", entry = entrypoint));
+        }
+    }
+    let artifacts_dir = job.artifacts_dir.display();
+    notes.push(say!("prompt.artifacts", folder = artifacts_dir));
+    if job.resume_session.is_some() {
+        notes.push(say!("prompt.resumed"));
+    }
+    notes.push(say!("prompt.alone"));
+    notes.push(say!("prompt.wait"));
+    for folder in &job.writable {
+        notes.push(say!("prompt.writable", folder = folder.display()));
+    }
+    notes
+}
+
+/// Writes a prompt that the program cannot take to a file. Returns a short prompt that names the
+/// file, and a notice for the person.
 pub fn write_prompt_file(job: &RunnerJob, prompt: &str) -> Result<(String, Phrase), Phrase> {
     let file = job.scratch_dir.join("request.md");
     commit::replace_file(&file, prompt).map_err(|error| error.cause)?;
-    Ok((
-        say!("prompt.in_file", path = file.display()).text(Lang::detect(prompt)),
-        say!("log.in_file"),
-    ))
+    let short_prompt = say!("prompt.in_file", path = file.display()).text(Lang::detect(prompt));
+    Ok((short_prompt, say!("log.in_file")))
 }
 
-/// For a model with no tools. The files come first, so that the last it reads is what to do. It also
-/// says which files were left out.
-pub fn build_chat_prompt(job: &RunnerJob) -> Result<(String, Vec<Phrase>), Phrase> {
+pub struct ChatPrompt {
+    pub text: String,
+    /// A notice for each input that could not be read as text.
+    pub left_out: Vec<Phrase>,
+}
+
+/// Returns the inputs, some notes and then the request, so that the model reads last what to do.
+pub fn build_chat_prompt(job: &RunnerJob) -> Result<ChatPrompt, Phrase> {
     let lang = prompt_lang(job);
-    let (mut files, mut left_out, mut example) = (String::new(), Vec::new(), None);
-    for path in walk_job_inputs(job)? {
-        let name = path
-            .strip_prefix(job.workspace.root())
-            .unwrap_or(&path)
-            .display()
-            .to_string();
+    let header = DocumentHeader::parse(job.request);
+    let inputs = quote_inputs(job)?;
+
+    let mut notes = Vec::new();
+    if let Some(role) = role_note(job) {
+        notes.push(role);
+    }
+    // A step's brief already says how to cite.
+    let is_step = header.raw_frontmatter_value(HeaderKey::Ticket).is_some();
+    if !is_step && let Some(example) = inputs.first_name {
+        notes.push(say!("prompt.cite", path = example));
+    }
+    notes.extend_from_slice(&inputs.left_out);
+
+    let mut sections = Vec::new();
+    if !inputs.text.is_empty() {
+        let heading = say!("prompt.files").text(lang);
+        sections.push(format!("# {heading}\n{}", inputs.text));
+    }
+    if !notes.is_empty() {
+        sections.push(bullet_section(&say!("prompt.before"), &notes, lang));
+    }
+    sections.push(request_for_chat(&header));
+    // Without a closing instruction, a small model goes on writing the request.
+    sections.push(say!("prompt.now").text(lang) + "\n");
+    Ok(ChatPrompt {
+        text: sections.join("\n"),
+        left_out: inputs.left_out,
+    })
+}
+
+fn request_for_chat(header: &DocumentHeader) -> String {
+    let mut request = header.render_with_changes(&KEYS_HIDDEN_FROM_CHAT.map(|key| (key, None)));
+    for lang in [Lang::En, Lang::Ko] {
+        let with_tools = say!("brief.files").text(lang);
+        let without_tools = say!("prompt.no_tools").text(lang);
+        request = request.replace(&with_tools, &without_tools);
+    }
+    let empty_frontmatter = "---\n---\n";
+    request.trim_start_matches(empty_frontmatter).to_owned()
+}
+
+#[derive(Default)]
+struct QuotedInputs {
+    text: String,
+    /// The first file in `text`, which serves as the example of a citation.
+    first_name: Option<String>,
+    left_out: Vec<Phrase>,
+}
+
+fn quote_inputs(job: &RunnerJob) -> Result<QuotedInputs, Phrase> {
+    let mut inputs = QuotedInputs::default();
+    for path in list_input_files(job)? {
+        let relative_path = path.strip_prefix(job.workspace.root()).unwrap_or(&path);
+        let name = relative_path.display().to_string();
         match read::read_text(&path) {
             Ok(Some(text)) if is_quoted_in_request(job, &name, &text) => {}
             Ok(text) => {
-                files += &with_line_numbers(&name, &text.unwrap_or_default());
-                example.get_or_insert(name);
+                inputs.text += &with_line_numbers(&name, &text.unwrap_or_default());
+                inputs.first_name.get_or_insert(name);
             }
-            Err(flaw) => left_out.push(say!("prompt.left_out", path = name, why = flaw.cause)),
+            Err(error) => {
+                let notice = say!("prompt.left_out", path = name, why = error.cause);
+                inputs.left_out.push(notice);
+            }
         }
     }
-    let header = DocumentHeader::parse(job.request);
-    let own = [
-        HeaderKey::Ticket,
-        HeaderKey::Format,
-        HeaderKey::BodySha256,
-        HeaderKey::RequestId,
-        HeaderKey::GoalId,
-        HeaderKey::TaskId,
-        HeaderKey::Revision,
-    ];
-    let own = own.into_iter().chain([
-        HeaderKey::Supersedes,
-        HeaderKey::CreatedAt,
-        HeaderKey::Agent,
-        HeaderKey::Route,
-        HeaderKey::Inputs,
-        HeaderKey::RiskLevel,
-    ]);
-    let mut request = header.render_with_changes(&own.map(|key| (key, None)).collect::<Vec<_>>());
-    for lang in [Lang::En, Lang::Ko] {
-        request = request.replace(
-            &say!("brief.files").text(lang),
-            &say!("prompt.no_tools").text(lang),
-        );
-    }
-    // A step's brief says how to cite.
-    if header.raw_frontmatter_value(HeaderKey::Ticket).is_some() {
-        example = None;
-    }
-    let notes = [
-        role_line(job),
-        example.map(|name| say!("prompt.cite", path = name)),
-    ];
-    let notes: Vec<_> = notes
-        .into_iter()
-        .flatten()
-        .chain(left_out.clone())
-        .map(Some)
-        .collect();
-    let parts = [
-        (!files.is_empty()).then(|| format!("# {}\n{files}", say!("prompt.files").text(lang))),
-        (!notes.is_empty()).then(|| bullet_section(lang, &say!("prompt.before"), notes)),
-        Some(request.trim_start_matches("---\n---\n").to_owned()),
-        // A small model otherwise goes on writing the request.
-        Some(say!("prompt.now").text(lang) + "\n"),
-    ];
-    Ok((
-        parts.into_iter().flatten().collect::<Vec<_>>().join("\n"),
-        left_out,
-    ))
+    Ok(inputs)
 }
 
-/// Whether the file is an earlier step's answer that the request already gives whole.
-fn is_quoted_in_request(job: &RunnerJob, name: &str, text: &str) -> bool {
-    let is_response = matches!(
-        job.workspace.classify_path(Path::new(name)),
-        Some(QueuePathKind::Response { .. })
-    );
-    is_response
-        && job.request.contains(&format!(
-            "\n\n{}\n\n",
-            to_blockquote(&response_for_next_step(text))
-        ))
-}
-
-/// A link below an input is not followed, since it may lead out of the workspace.
-fn walk_job_inputs(job: &RunnerJob) -> Result<Vec<PathBuf>, Phrase> {
-    let (mut files, mut bytes) = (Vec::<PathBuf>::new(), 0);
-    let walk = |path: &Path| {
-        let visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-        };
-        WalkDir::new(path)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(visible)
-            .flatten()
-    };
-    for entry in job
-        .inputs
-        .iter()
-        .flat_map(|path| walk(path))
-        .filter(|entry| entry.file_type().is_file())
-    {
-        if files.iter().all(|known| known != entry.path()) {
-            bytes += entry.metadata().map_or(0, |file| file.len());
+/// Returns each file in the job's inputs once. A link below an input is not followed, since it may
+/// lead out of the workspace.
+fn list_input_files(job: &RunnerJob) -> Result<Vec<PathBuf>, Phrase> {
+    let mut files: Vec<PathBuf> = Vec::new();
+    let mut total_bytes = 0;
+    for input in &job.inputs {
+        let walk = WalkDir::new(input).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(is_input_or_visible).flatten() {
+            if !entry.file_type().is_file() || files.iter().any(|file| file == entry.path()) {
+                continue;
+            }
+            total_bytes += entry.metadata().map_or(0, |metadata| metadata.len());
             files.push(entry.into_path());
-        }
-        if files.len() > MOST_FILES || bytes > MOST_BYTES {
-            return Err(say!(
-                "refusal.many_inputs",
-                files = MOST_FILES,
-                most = MOST_BYTES >> 20
-            ));
+            if files.len() > MAX_INPUT_FILES || total_bytes > MAX_INPUT_BYTES {
+                return Err(say!(
+                    "refusal.many_inputs",
+                    files = MAX_INPUT_FILES,
+                    most = MAX_INPUT_BYTES >> 20
+                ));
+            }
         }
     }
     Ok(files)
 }
 
-/// With its number before each line, no line of a file can pass for part of the request.
-fn with_line_numbers(name: &str, text: &str) -> String {
-    let mut out = format!("\n## {name}\n");
-    for (number, line) in (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| !line.trim().is_empty())
-    {
-        let _ = writeln!(out, "{number}: {line}");
+/// A hidden file is read only if it is itself named as an input.
+fn is_input_or_visible(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+}
+
+/// Whether the file is an earlier step's answer that the request already gives whole.
+fn is_quoted_in_request(job: &RunnerJob, name: &str, text: &str) -> bool {
+    let kind = job.workspace.classify_path(Path::new(name));
+    if !matches!(kind, Some(QueuePathKind::Response { .. })) {
+        return false;
     }
-    out
+    let quote = to_blockquote(&response_for_next_step(text));
+    job.request.contains(&format!("\n\n{quote}\n\n"))
+}
+
+/// Numbers each line of a file, so that none can pass for part of the request.
+fn with_line_numbers(name: &str, text: &str) -> String {
+    let mut numbered = format!("\n## {name}\n");
+    for (number, line) in (1..).zip(text.lines()) {
+        if !line.trim().is_empty() {
+            let _ = writeln!(numbered, "{number}: {line}");
+        }
+    }
+    numbered
+}
+
+/// Returns the language of the request's title, in which the rest of the prompt is written.
+pub fn prompt_lang(job: &RunnerJob) -> Lang {
+    let title = DocumentHeader::parse(job.request).title();
+    Lang::detect(&title.unwrap_or_default())
+}
+
+/// Tells the model who it is, if the registry describes the agent.
+fn role_note(job: &RunnerJob) -> Option<Phrase> {
+    let agent = job.runner.registry_entry?;
+    let description = agent.description.as_ref()?;
+    let about = templates::translate_default_text(description, prompt_lang(job));
+    Some(say!("prompt.role", name = &agent.name, about = about))
+}
+
+fn bullet_section(heading: &Phrase, items: &[Phrase], lang: Lang) -> String {
+    let mut section = format!("## {}\n\n", heading.text(lang));
+    for item in items {
+        let _ = writeln!(section, "- {}", item.text(lang));
+    }
+    section
 }

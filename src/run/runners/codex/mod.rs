@@ -1,87 +1,111 @@
 //! Codex: `codex exec --json`.
 //!
-//! This file starts it, and [`events`] reads what it prints. The events leave out refused commands and the tokens of
-//! subagents, so [`rollout`] reads those from Codex's own record, and [`refusal`] judges what a command printed.
+//! This file starts it, and [`events`] reads what it prints. The events leave out refused commands
+//! and the tokens of subagents, so [`rollout`] reads those from Codex's own record, and [`refusal`]
+//! judges what a command printed.
 
 mod events;
 mod refusal;
 mod rollout;
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
 use super::listener::JsonLinesListener;
-use super::{LaunchSpec, RunnerJob, prompt};
+use super::{LaunchSpec, Runner, RunnerJob, prompt};
 use crate::base::commit;
 use crate::base::phrase::{Phrase, say};
 use crate::config::agent_homes;
 use crate::config::settings::RunnerProgram;
+use crate::workspace::runner_choice::ResolvedRunner;
 use events::CodexEventParser;
 
-/// Codex refuses a prompt of more characters. A longer one is a file for it to read.
-const LONGEST_PROMPT: usize = 1 << 20;
+/// Codex refuses a longer prompt, so one is written to a file for it to read.
+const MAX_PROMPT_CHARS: usize = 1 << 20;
+/// With one of these, the settings choose Codex's own sandbox themselves.
+const SANDBOX_FLAGS: [&str; 5] = [
+    "-s",
+    "--sandbox",
+    "--full-auto",
+    "--yolo",
+    "--dangerously-bypass-approvals-and-sandbox",
+];
 
-pub fn prepare_launch(job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
-    let settings = job.runner.settings;
-    let mut command = job.base_command(RunnerProgram::Codex);
-    command.args(["exec", "--json", "--skip-git-repo-check"]);
-    let is_set = job.has_any_flag(&[
-        "-s",
-        "--sandbox",
-        "--full-auto",
-        "--yolo",
-        "--dangerously-bypass-approvals-and-sandbox",
-    ]);
-    if !is_set && job.sandbox.is_some() {
-        // Its own sandbox mounts folders, which no process in Sophie's can.
-        command.args(["-s", "danger-full-access"]);
-    } else if !is_set {
-        // Its sandbox leaves the temporary folders open, and a workspace may lie in one.
-        let temporary = job.scratch_dir.join("tmp");
-        commit::ensure_dir(&temporary).map_err(|error| error.cause)?;
-        command.env("TMPDIR", temporary);
-        command.args([
-            "-s",
-            "workspace-write",
-            "--config",
-            "sandbox_workspace_write.exclude_slash_tmp=true",
-        ]);
+pub struct CodexRunner;
+
+impl Runner for CodexRunner {
+    fn prepare_launch(&self, job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
+        let settings = job.runner.settings;
+        let mut command = job.base_command(RunnerProgram::Codex);
+        command.args(["exec", "--json", "--skip-git-repo-check"]);
+        add_sandbox_args(&mut command, job)?;
+        // Codex would silently go on without a missing profile. A command that stands in for Codex
+        // may keep its profiles anywhere.
+        if settings.command.is_none()
+            && let Some(problem) = self.profile_problem(job.runner, job.working_dir())
+        {
+            return Err(problem);
+        }
+        if let Some(profile) = job.runner.profile() {
+            command.arg(format!("--profile={profile}"));
+        }
+        if let Some(model) = &settings.model {
+            command.args(["--model", model]);
+        }
+        command.args(&settings.args);
+        if let Some(session) = job.resume_session {
+            command.args(["resume", session]);
+        }
+        // The prompt comes on standard input.
+        command.arg("-");
+
+        let rollout_start = job.resume_session.map_or(0, rollout::rollout_size);
+        let listener = JsonLinesListener::new(CodexEventParser::new(job.lang, rollout_start));
+        let mut launch = LaunchSpec::new(command, prompt::build_agent_prompt(job), listener);
+        if launch.prompt.chars().count() > MAX_PROMPT_CHARS {
+            let (short_prompt, notice) = prompt::write_prompt_file(job, &launch.prompt)?;
+            launch.stdin = Some(short_prompt);
+            launch.notices.push(notice);
+        }
+        Ok(launch)
+    }
+
+    fn state_dir(&self, _: &ResolvedRunner) -> Option<PathBuf> {
+        agent_homes::codex_home()
+    }
+
+    fn needs_price(&self) -> bool {
+        true
+    }
+
+    fn profile_problem(&self, runner: &ResolvedRunner, _: &Path) -> Option<Phrase> {
+        let profile = runner.profile()?;
+        let file = agent_homes::codex_profile_file(profile);
+        if file.is_file() {
+            return None;
+        }
+        let path = file.display();
+        Some(say!("refusal.no_profile", profile = profile, path = path))
+    }
+}
+
+/// Sets up Codex's own sandbox.
+fn add_sandbox_args(command: &mut Command, job: &RunnerJob) -> Result<(), Phrase> {
+    if !job.has_any_flag(&SANDBOX_FLAGS) {
+        if job.sandbox.is_some() {
+            // Codex's sandbox mounts folders, which no process inside Sophie's sandbox can do.
+            command.args(["-s", "danger-full-access"]);
+        } else {
+            // Codex's sandbox leaves the temporary folders open, and a workspace may lie in one.
+            let temp_dir = job.scratch_dir.join("tmp");
+            commit::ensure_dir(&temp_dir).map_err(|error| error.cause)?;
+            command.env("TMPDIR", temp_dir);
+            command.args(["-s", "workspace-write"]);
+            command.args(["--config", "sandbox_workspace_write.exclude_slash_tmp=true"]);
+        }
     }
     for folder in job.extra_writable_dirs() {
         command.arg("--add-dir").arg(folder);
     }
-    if let Some(profile) = job.runner.profile() {
-        // Codex would go on without it, and say nothing.
-        let file = agent_homes::codex_profile_file(profile);
-        if settings.command.is_none() && !file.is_file() {
-            return Err(say!(
-                "refusal.no_profile",
-                profile = profile,
-                path = file.display()
-            ));
-        }
-        command.arg(format!("--profile={profile}"));
-    }
-    command
-        .args(settings.model.iter().flat_map(|model| ["--model", model]))
-        .args(&settings.args);
-    command
-        .args(
-            job.resume_session
-                .iter()
-                .flat_map(|session| ["resume", session]),
-        )
-        .arg("-");
-    let events = CodexEventParser::new(
-        job.lang,
-        job.resume_session.map_or(0, rollout::rollout_size),
-    );
-    let mut launch = LaunchSpec::new(
-        command,
-        prompt::build_agent_prompt(job),
-        JsonLinesListener::new(events),
-    );
-    if launch.prompt.chars().count() > LONGEST_PROMPT {
-        let (short, notice) = prompt::write_prompt_file(job, &launch.prompt)?;
-        launch.stdin = Some(short);
-        launch.notices.push(notice);
-    }
-    Ok(launch)
+    Ok(())
 }
