@@ -201,7 +201,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn no_control_character_survives_however_the_bytes_are_split(

@@ -8,8 +8,8 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::assets::{FORMAT_KEY, FORMAT_VERSION, check_format_version};
 use super::error::ParseError;
+use super::format_version::{FORMAT_KEY, FORMAT_VERSION, check_format_version};
 use super::phrase::say;
 use super::text::{has_hidden_chars, is_hidden_char};
 
@@ -123,13 +123,6 @@ pub fn to_unquoted_text(value: &Value) -> Cow<'_, str> {
         Value::String(text) => Cow::Borrowed(text),
         _ => Cow::Owned(value.to_string()),
     }
-}
-
-/// Returns one object with the fields of both. Where both have a key, `second` wins.
-pub fn merge_objects(first: &impl Serialize, second: &impl Serialize) -> Value {
-    let mut fields = to_fields(first);
-    fields.extend(to_fields(second));
-    Value::Object(fields)
 }
 
 /// Returns the fields of `value`, or no fields if it does not serialise as an object.

@@ -16,6 +16,10 @@ use tracing_subscriber::prelude::*;
 use super::error::{Error, IoResultExt, Result};
 use super::phrase::say;
 use super::process_tree::is_inside_worker;
+use jiff::Timestamp;
+use std::{fmt, process};
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::time::FormatTime;
 
 /// Starts appending to the log, at the level that `SOPHIE_LOG` names.
 pub fn start_if_enabled() -> Result<()> {
@@ -34,7 +38,9 @@ pub fn start_if_enabled() -> Result<()> {
 
     // Libraries log what passes through them, which may be a password or a request.
     let own_events = Targets::new().with_target("sophie", level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(open_log_file()?);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_timer(TimeAndProcess)
+        .with_writer(open_log_file()?);
     tracing_subscriber::registry()
         .with(own_events)
         .with(lines)
@@ -54,4 +60,13 @@ fn open_log_file() -> Result<File> {
         .mode(0o600)
         .open(&path)
         .at(&path)
+}
+
+/// Starts each line with the time and the process id, because all processes share one file.
+struct TimeAndProcess;
+
+impl FormatTime for TimeAndProcess {
+    fn format_time(&self, line: &mut Writer<'_>) -> fmt::Result {
+        write!(line, "{:.3} [{}]", Timestamp::now(), process::id())
+    }
 }

@@ -10,14 +10,14 @@
 //! | Reading files that may be huge, binary or a pipe | [`read`] |
 //! | Locking, and telling whether a process is alive | [`lock`] |
 //! | Hashing files for a decision | [`digest`] |
-//! | Keeping a parsed file in memory with its path | [`filed`] |
+//! | Keeping a parsed file in memory with its path | [`stored_document`] |
 //! | Running a short command, or ending a worker's processes | [`program`], [`process_tree`] |
 //! | Using every core | [`parallel`] |
 //! | Decoding, escaping and shortening text | [`text`], and [`ansi`] for a worker's output |
 //! | Finding words and paths in prose | [`terms`], [`path_mentions`] |
 //! | Accepting the ways in which people spell things | [`vocabulary`], [`key_spelling`], [`time`] |
 //! | JSON that other programs write too | [`json`] |
-//! | The format version and embedded TOML | [`assets`] |
+//! | The format version and embedded TOML | [`format_version`], [`assets`] |
 //! | The diagnostic log | [`log`] |
 
 pub mod anchor;
@@ -27,7 +27,7 @@ pub mod commit;
 pub mod digest;
 pub mod error;
 mod fault_injection;
-pub mod filed;
+pub mod format_version;
 pub mod id;
 pub mod json;
 pub mod key_spelling;
@@ -38,7 +38,10 @@ pub mod path_mentions;
 pub mod phrase;
 pub mod process_tree;
 pub mod program;
+#[cfg(test)]
+pub mod property_tests;
 pub mod read;
+pub mod stored_document;
 pub mod terms;
 pub mod text;
 pub mod time;

@@ -60,9 +60,6 @@ pub fn run() -> ExitCode {
     if let Err(error) = start_log_if_enabled() {
         out.warn(&error.cause);
     }
-    // All processes share one log file. The span has the highest level so that it is on whenever
-    // the log is.
-    let _span = tracing::error_span!("process", pid = process::id()).entered();
     // The arguments stay out of the log, because they may hold the text of a request.
     tracing::info!(command = %command_name, "started");
 

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::base::assets::FORMAT_VERSION;
 use crate::base::commit;
 use crate::base::digest::ManifestRole;
 use crate::base::error::{Error, Result};
+use crate::base::format_version::FORMAT_VERSION;
 use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
 use crate::base::phrase::say;

@@ -153,7 +153,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::assets::seeded_proptest_config;
+    use crate::base::property_tests::seeded_proptest_config;
 
     #[test]
     fn an_answer_that_is_not_four_scores_from_one_to_five_is_an_error() {

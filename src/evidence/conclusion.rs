@@ -4,7 +4,7 @@ use super::page_format;
 use super::report::{
     Claim, FindingSeverity, FormatFinding, GateMode, GateReport, NextAction, OpenRisk,
 };
-use crate::base::assets::FORMAT_VERSION;
+use crate::base::format_version::FORMAT_VERSION;
 use crate::base::vocabulary::GateResult;
 use crate::document::handoff::{Handoff, HandoffField};
 

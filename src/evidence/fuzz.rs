@@ -125,7 +125,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn any_text_breaks_nothing(text in "(\\PC{0,6}|[-0-9.,:/|#*`\"←( )\n]{1,8}|a\\.md:1){0,12}") {

@@ -153,7 +153,7 @@ fn awkward_table(separator: &'static str) -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn any_table_checked_against_any_csv_has_sound_ranges(

@@ -28,6 +28,7 @@ use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::run::runners::self_command_in_workspace;
 use crate::workspace::workspace_command;
+
 pub use notification::item_notifications;
 pub use records::{NOTIFICATIONS_DIR, notification_problem};
 

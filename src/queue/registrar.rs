@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use super::attempt::Attempt;
 use super::goal::GoalFile;
-use crate::base::assets::FORMAT_VERSION;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
+use crate::base::format_version::FORMAT_VERSION;
 use crate::base::id::{AgentName, GoalId, LaneName, RequestId};
 use crate::base::json::JsonObject;
 use crate::base::lock::FileLock;

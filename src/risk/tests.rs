@@ -5,8 +5,8 @@ use proptest::prelude::*;
 
 use super::cues;
 use super::*;
-use crate::base::assets::seeded_proptest_config;
 use crate::base::phrase::Lang;
+use crate::base::property_tests::seeded_proptest_config;
 use crate::base::vocabulary::Vocabulary;
 use crate::document::guard::{MetStopCondition, ReviewTrigger};
 use crate::evidence::tests::InMemorySources;

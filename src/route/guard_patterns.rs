@@ -25,13 +25,22 @@ pub fn pattern_matches(pattern: &str, id: &str) -> bool {
             .is_some_and(|(_owner, name)| wildcard_matches(&pattern, name))
 }
 
-/// The part before a `*` must start `name`, and the part after it may stand anywhere in the rest.
+/// The part before the first `*` must start `name`. The other parts must follow in order, anywhere
+/// in the rest.
 fn wildcard_matches(pattern: &str, name: &str) -> bool {
-    let Some((start, end)) = pattern.split_once('*') else {
+    let Some((start, later_parts)) = pattern.split_once('*') else {
         return name == pattern;
     };
-    name.strip_prefix(start)
-        .is_some_and(|rest| rest.contains(end.trim_matches('*')))
+    let Some(mut rest) = name.strip_prefix(start) else {
+        return false;
+    };
+    for part in later_parts.split('*') {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    true
 }
 
 /// A project or an agent.
@@ -121,4 +130,20 @@ fn closest_id(pattern: &str, ids: &[String]) -> Option<String> {
 fn bare_name(id: &str) -> String {
     let name = id.rsplit('.').next().unwrap_or(id);
     name.replace('*', "").to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_may_have_any_number_of_wildcards() {
+        let name = "app.deploy_production";
+        for pattern in ["*", "app.*", "*deploy*", "app.*ploy*tion", "a*p*p*y"] {
+            assert!(wildcard_matches(pattern, name), "{pattern}");
+        }
+        for pattern in ["app", "web.*", "app.*tion*ploy"] {
+            assert!(!wildcard_matches(pattern, name), "{pattern}");
+        }
+    }
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::*;
-use crate::base::assets::seeded_proptest_config;
+use crate::base::property_tests::seeded_proptest_config;
 
 fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
     let registry = Registry::from_json(include_str!("../../assets/init/registry.json")).unwrap();

@@ -66,6 +66,7 @@ pub fn call_agent(
     let secrets = SecretRedactor::from_settings(&config.settings);
     let process = ProcessOptions {
         env: files.worker_env(&job).into_variables(),
+        lang,
         ..process_options(call.timeout, &secrets)
     };
     let mut write_log = |bytes: &[u8]| log.write_all(bytes);

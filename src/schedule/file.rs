@@ -219,7 +219,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::assets::seeded_proptest_config;
+    use crate::base::property_tests::seeded_proptest_config;
 
     /// Polls every `step` minutes for four days. Returns each run's day of the month, and how many
     /// times were missed before it.

@@ -8,10 +8,10 @@ use serde_json::Value;
 use crate::base::error::{FileProblem, ParseError};
 use crate::base::phrase::say;
 use crate::config::lenient::{self, lines_mentioning};
-use crate::config::settings::RunnerProgram;
 use crate::config::stray_keys::{find_stray_registry_keys, find_stray_roster_keys};
 use crate::queue::context::Context;
 use crate::route;
+use crate::run::runners;
 use crate::workspace::Workspace;
 use crate::workspace::config::ROSTER_FILES;
 use crate::workspace::layout::{REGISTRY_FILES, SETTINGS_FILE};
@@ -59,30 +59,30 @@ fn unused_keys(runner: &ResolvedRunner) -> Vec<&'static str> {
     let is_manual = runner.is_manual();
     let is_remote = runner.is_remote();
     let is_chat = matches!(runner.kind, RunnerKind::Chat(_));
-    let is_claude = runner.kind == RunnerKind::Program(RunnerProgram::Claude);
-    let counts_turns = is_claude || runner.kind == RunnerKind::Program(RunnerProgram::Hermes);
+    let special_keys = runners::for_kind(runner.kind).special_settings();
     let runs_here = runner.may_spend() && !is_remote;
 
     // Each row has a key, whether the key is set, and whether this runner reads it.
+    let special = |key, is_set| (key, is_set, special_keys.contains(&key));
     let keys = [
         ("command", settings.command.is_some(), !is_manual),
         ("args", !settings.args.is_empty(), !is_manual && !is_chat),
         ("timeout", settings.timeout.is_some(), !is_manual),
         ("sandbox", settings.sandbox == Some(true), runs_here),
         ("writable", !settings.writable.is_empty(), runs_here),
-        ("ask_permission", settings.ask_permission, is_claude),
+        special("ask_permission", settings.ask_permission),
         ("model", settings.model.is_some(), runner.is_metered()),
-        ("key_env", settings.key_env.is_some(), is_chat || is_remote),
-        ("max_turns", settings.max_turns.is_some(), counts_turns),
-        ("max_tokens", settings.max_tokens.is_some(), is_chat),
-        ("stall_timeout", settings.stall_timeout.is_some(), is_chat),
+        special("key_env", settings.key_env.is_some()),
+        special("max_turns", settings.max_turns.is_some()),
+        special("max_tokens", settings.max_tokens.is_some()),
+        special("stall_timeout", settings.stall_timeout.is_some()),
         ("price", settings.price.is_some(), runner.may_spend()),
-        ("nats_creds", settings.nats_creds.is_some(), is_remote),
-        ("nats_ca", settings.nats_ca.is_some(), is_remote),
-        ("nats_cert", settings.nats_cert.is_some(), is_remote),
-        ("nats_key", settings.nats_key.is_some(), is_remote),
-        ("remote_slots", settings.remote_slots.is_some(), is_remote),
-        ("lost_after", settings.lost_after.is_some(), is_remote),
+        special("nats_creds", settings.nats_creds.is_some()),
+        special("nats_ca", settings.nats_ca.is_some()),
+        special("nats_cert", settings.nats_cert.is_some()),
+        special("nats_key", settings.nats_key.is_some()),
+        special("remote_slots", settings.remote_slots.is_some()),
+        special("lost_after", settings.lost_after.is_some()),
     ];
     keys.into_iter()
         .filter(|(_, is_set, is_read)| *is_set && !is_read)

@@ -153,7 +153,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn no_dead_link_is_left_and_no_word_is_lost(text in r"a(\[|\]|\(|\)|\]\(|x\.md|b| ){0,16}") {

@@ -11,7 +11,6 @@ mod catalog;
 use std::fmt::Display;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::text::{escape_for_terminal_line, is_hangul};
 
@@ -117,11 +116,6 @@ impl Phrase {
     pub fn code(&self) -> &'static str {
         let name = self.key.rsplit('.').next().unwrap_or(self.key);
         name.trim_end_matches("_but_near")
-    }
-
-    /// Returns the form in which JSON output gives an error, a warning or a problem.
-    pub fn to_json(&self, lang: Lang) -> Value {
-        json!({ "kind": self.code(), "message": self.text(lang), "hint": self.hint(lang) })
     }
 
     /// Renders the message. A key that the catalog lacks is shown as it is.

@@ -167,7 +167,7 @@ fn a_keyword_is_not_found_in_another_word() {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn a_text_holds_its_own_keywords(text in "([a-eisyÉя]{1,6}(s|ed|ing)?|[봇환불을이해들]{1,4}|[0-9.]{1,3}|[ ,漢-]){0,8}") {

@@ -25,8 +25,9 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::layout::{FACTS_FILE, JOBS_DIR, JOURNAL_FILE, QueuePathKind, SCRATCH_DIR};
 use authors::AuthorFinder;
-pub use authors::{creation_time, run_period};
 use releases::{ReleaseReader, released_hashes};
+
+pub use authors::{creation_time, run_period};
 
 /// The entries of a job's folder that come from the operator.
 const JOB_INPUTS: [&str; 3] = ["inputs", "request.md", CONTRACT_FILE];

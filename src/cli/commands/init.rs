@@ -1,6 +1,5 @@
 //! `sophie init`: adds what a workspace lacks, and offers to register the agents that it finds.
 
-use crate::base::vocabulary::Vocabulary;
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use serde::Serialize;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::phrase::say;
 use crate::base::text::escape_for_terminal_line;
-use crate::base::vocabulary::BoolWord;
+use crate::base::vocabulary::{BoolWord, Vocabulary};
 use crate::cli::environment::has_terminal;
 use crate::cli::invocation::Invocation;
 use crate::cli::layout::{DASH, print_table, short_cell};

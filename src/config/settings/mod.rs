@@ -26,7 +26,6 @@ use crate::base::text::{closest_match, line_number_at};
 use crate::base::time::parse_duration;
 
 pub use command_line::{CommandLine, format_command, has_script_extension};
-
 pub use runner::{BudgetSettings, RunnerProgram, RunnerSettings};
 
 const DEFAULT_MAX_DEPTH: NonZeroU16 = NonZeroU16::new(3).unwrap();

@@ -31,8 +31,9 @@ use crate::task::reconcile::reconcile_task;
 use lane::lane_settings;
 use step::apply_next_decision_step;
 
-pub(super) use events::try_append_event;
 pub use lane::resend_decision;
+
+pub(super) use events::try_append_event;
 
 /// Applies every decision on the attempt that is due by `now`, and tells the lane about it. Returns
 /// the attempt as it then stands.

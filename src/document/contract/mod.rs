@@ -123,7 +123,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_contract_reads_back_as_it_was_written(goal in "[a-z가]([a-z가 :#'\"\n-]|```|no|\\{){0,30}[a-z1]", note in "(no|1\\.0|~|null|a: b|- x)") {

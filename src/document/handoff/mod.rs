@@ -26,8 +26,8 @@ use serde::Deserialize;
 use super::header::{DocumentHeader, line};
 use crate::base::phrase::{Lang, say};
 use crate::base::vocabulary::{fold_spelling, vocabulary};
-
 use words::HANDOFF_WORDS;
+
 pub use write::{HandoffCitation, HandoffPage};
 
 vocabulary! {
@@ -198,7 +198,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn the_style_of_a_label_does_not_change_its_field(

@@ -40,6 +40,7 @@ mod write;
 use std::ops::Range;
 
 use field::HeaderField;
+
 pub use key::{AUTHOR_MODEL, HeaderKey};
 pub use paths::{DiskEntryKind, DiskProbe, PathEntry};
 

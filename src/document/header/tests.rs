@@ -151,7 +151,7 @@ fn a_change_keeps_the_style_and_the_unknown_keys() {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn what_is_set_is_read_back(style in 0..STYLES.len(), id in "[a-z가-힣][a-z0-9가-힣._-]{3,20}x") {

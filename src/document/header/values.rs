@@ -1,8 +1,8 @@
 //! Returns the value of a header key as text, a word of a vocabulary, a flag or a list.
 
 use super::{DocumentHeader, HeaderField, HeaderKey, HeaderSection, line};
-use crate::base::assets::check_format_version;
 use crate::base::error::ParseError;
+use crate::base::format_version::check_format_version;
 use crate::base::phrase::Phrase;
 use crate::base::vocabulary::{BoolWord, ParsedWord, Vocabulary, fold_spelling};
 

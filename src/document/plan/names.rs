@@ -17,7 +17,7 @@ pub fn unique_step_id(name: &str, taken: &[StepId]) -> Result<StepId, Phrase> {
         id = with_suffix(&slug, "-step");
     }
     if !is_free(&id) {
-        id = (2..=taken.len() + 1)
+        id = (2..=taken.len() + 2)
             .map(|number| with_suffix(&slug, &format!("-{number}")))
             .find(|numbered| is_free(numbered))
             .unwrap_or_default();
@@ -52,4 +52,17 @@ fn is_reserved(id: &str) -> bool {
             .reserved_endings
             .iter()
             .any(|ending| id.ends_with(ending))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_name_that_ends_like_a_numbered_one_still_gets_an_id_of_its_own() {
+        let name = format!("{}-2", "a".repeat(MAX_ID_BYTES - 2));
+        let first = unique_step_id(&name, &[]).unwrap();
+        let second = unique_step_id(&name, &[first]).unwrap();
+        assert!(second.ends_with("a-3"), "{second}");
+    }
 }

@@ -169,7 +169,7 @@ fn the_examples_in_the_manual_are_read() {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn any_graph_without_a_cycle_comes_back_in_order_with_fit_ids(

@@ -32,6 +32,7 @@ use crate::run::runners;
 use crate::workspace::config::Config;
 use crate::workspace::layout::RequestFolder;
 use crate::workspace::runner_choice::ResolvedRunner;
+
 pub use round::{Decision, Round, RoundResult, StartOutcome};
 pub use slots::{PoolId, RequiredSlots, SlotPool};
 pub use wait_reason::WaitReason;

@@ -10,7 +10,7 @@ use super::{CitationTarget, ParsedCitation, PathExists, vendor_markers};
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::CITATION_WORDS;
 use crate::evidence::values::cursor::TextCursor;
-use crate::evidence::values::name::find_url_end;
+use crate::evidence::values::identifier::find_url_end;
 
 /// Returns the citations in `text`, in order.
 pub fn find_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedCitation> {
@@ -250,7 +250,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_citation_reads_the_same_in_every_form(

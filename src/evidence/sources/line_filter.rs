@@ -157,7 +157,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn the_first_digit_is_the_one_that_a_plain_search_finds(bytes in any::<Vec<u8>>()) {

@@ -21,7 +21,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::values::cursor::TextCursor;
-use super::values::name::find_url_end;
+use super::values::identifier::find_url_end;
 
 pub use current_lines::CitationContext;
 pub use line_filter::DigitPrefilter;

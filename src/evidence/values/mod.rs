@@ -16,7 +16,7 @@
 //! | `amount/` | `-$1,200`, `3~5만 원`, `1h 30m`, `2/3` |
 //! | `number/` | The number in an amount: `1.2M`, `twenty-one`, `1억 5천만` |
 //! | `date/`, `time` | `2026-07-03`, `July 3`, `7월 3일`; `15:00`, `오후 3시 반` |
-//! | `name` | Identifiers: `OPS-212`, `v1.2.0`, URLs, hashes and phone numbers |
+//! | `identifier` | Identifiers: `OPS-212`, `v1.2.0`, URLs, hashes and phone numbers |
 //! | `standalone` | A unit or scale with no number: `(in millions)` |
 //! | `numbering` | Numbers that are not values: `2.`, `[1]`, `Claim 3:` |
 //! | `quote` | Quotations, which have a pass of their own |
@@ -29,8 +29,8 @@ mod amount;
 pub mod cursor;
 mod date;
 mod decimal;
+pub mod identifier;
 pub mod key;
-pub mod name;
 mod normalize;
 mod number;
 mod numbering;

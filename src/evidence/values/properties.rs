@@ -199,7 +199,7 @@ fn spellings() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn a_value_survives_respelling((same, _) in spellings(), claim: Index) {

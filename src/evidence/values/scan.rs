@@ -6,10 +6,11 @@
 use super::cursor::{TextCursor, is_letter};
 use super::{
     Interpretation, NormalizedText, ScannedValue, ValueCertainty, ValueCollector, amount, date,
-    name, numbering, standalone, time,
+    identifier, numbering, standalone, time,
 };
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{UNITS, VALUE_START_WORDS, VALUE_WORDS};
+use crate::evidence::values::identifier;
 
 /// A figure still fills its cell with this many other bytes beside it.
 const MAX_BYTES_BESIDE_FIGURE: usize = 4;
@@ -103,11 +104,13 @@ fn parse_value<'a>(
             .or_else(|| parse_figure(at, values)),
         '[' => numbering::eat_footnote_marker(at),
         '(' => numbering::eat_inline_item_number(at)
-            .or_else(|| name::parse_phone_number(at, values))
+            .or_else(|| identifier::parse_phone_number(at, values))
             .or_else(|| amount::parse_bracketed_amount(at, values))
             .or_else(|| date::parse_bracketed_weekday(at, values))
             .or_else(|| standalone::parse_bracketed_scale(at, values)),
-        '+' => name::parse_phone_number(at, values).or_else(|| amount::parse_amount(at, values)),
+        '+' => {
+            identifier::parse_phone_number(at, values).or_else(|| amount::parse_amount(at, values))
+        }
         '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::parse_amount(at, values),
         '%' => standalone::parse_unit(at, values),
         _ if is_letter(first) => {
@@ -128,14 +131,14 @@ fn eat_non_value_term(at: TextCursor) -> Option<TextCursor> {
 
 /// Parses a value that is written in figures: `2026-07-03`, `15:00`, `1.2.0`, `340 tickets`.
 fn parse_figure<'a>(at: TextCursor<'a>, values: &mut ValueCollector) -> Option<TextCursor<'a>> {
-    name::parse_address(at, values)
-        .or_else(|| name::parse_hash(at, values))
+    identifier::parse_address(at, values)
+        .or_else(|| identifier::parse_hash(at, values))
         .or_else(|| date::parse_quarters(at, values))
         .or_else(|| date::parse_date(at, values))
         .or_else(|| time::parse_time_of_day(at, values))
-        .or_else(|| name::parse_digit_groups(at, values))
+        .or_else(|| identifier::parse_digit_groups(at, values))
         .or_else(|| amount::parse_amount(at, values))
-        .or_else(|| name::parse_alphanumeric_id(at, values))
+        .or_else(|| identifier::parse_alphanumeric_id(at, values))
 }
 
 /// Parses a value that starts with a letter: `example.com`, `July 3`, `세 명`, `OPS-212`.
@@ -145,8 +148,8 @@ fn parse_word<'a>(at: TextCursor<'a>, values: &mut ValueCollector) -> Option<Tex
         && letters_end.next_is(|c| c.is_ascii_digit() || "-_.:@+/".contains(c));
 
     if may_be_identifier {
-        let end = name::parse_address(at, values)
-            .or_else(|| name::parse_hash(at, values))
+        let end = identifier::parse_address(at, values)
+            .or_else(|| identifier::parse_hash(at, values))
             .or_else(|| eat_non_value_term(at));
         if end.is_some() {
             return end;
@@ -162,7 +165,7 @@ fn parse_word<'a>(at: TextCursor<'a>, values: &mut ValueCollector) -> Option<Tex
         }
     }
     if may_be_identifier {
-        return name::parse_alphanumeric_id(at, values);
+        return identifier::parse_alphanumeric_id(at, values);
     }
     None
 }

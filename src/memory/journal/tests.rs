@@ -112,7 +112,7 @@ fn a_heading_in_a_fence_opens_no_entry() {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn the_sections_of_any_text_add_up_to_it(text in markup()) {

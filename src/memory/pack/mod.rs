@@ -355,7 +355,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn no_pack_is_over_its_budget(

@@ -22,8 +22,8 @@ use jiff::Timestamp;
 use thin_vec::ThinVec;
 
 use super::state::StateFile;
-use crate::base::filed::StoredDocument;
 use crate::base::id::{AgentName, GoalId, LaneName, RequestId, TaskId};
+use crate::base::stored_document::StoredDocument;
 use crate::base::vocabulary::{ParsedWord, Risk, Status, Verdict};
 use crate::document::decision::HoldHistory;
 use crate::document::plan::StepKind;

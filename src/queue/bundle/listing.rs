@@ -1,9 +1,8 @@
 //! Finds the files of an attempt, without reading them.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use walkdir::WalkDir;
 

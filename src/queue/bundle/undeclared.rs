@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::filed::StoredDocument;
 use crate::base::path_mentions;
+use crate::base::stored_document::StoredDocument;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::queue::attempt::Attempt;
 use crate::workspace::layout::JOBS_DIR;

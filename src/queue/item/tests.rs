@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::*;
-use crate::base::filed::StoredDocument;
 use crate::base::id::RequestId;
+use crate::base::stored_document::StoredDocument;
 use crate::document::decision::HoldKind;
 use crate::document::decision::HoldKind::*;
 use crate::document::request::Request;
@@ -116,7 +116,7 @@ fn any_attempt() -> impl Strategy<Value = Attempt> {
 }
 
 proptest! {
-    #![proptest_config(crate::base::assets::seeded_proptest_config())]
+    #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
     #[test]
     fn a_plain_approval_is_offered_only_for_whole_finished_work(attempt in any_attempt()) {

@@ -10,10 +10,10 @@ use jiff::Timestamp;
 
 use super::responses;
 use crate::base::error::ParseError;
-use crate::base::filed::{CompactPath, StoredDocument};
 use crate::base::id::RequestId;
 use crate::base::phrase::say;
 use crate::base::read::{self, FileStamp};
+use crate::base::stored_document::{CompactPath, StoredDocument};
 use crate::base::text::decode_text_borrowed;
 use crate::document::decision::HoldRecord;
 use crate::document::header::DiskEntryKind;

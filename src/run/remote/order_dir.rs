@@ -13,8 +13,8 @@ use walkdir::WalkDir;
 
 use super::protocol::{RemoteRunResult, WorkOrder};
 use super::tar_object::{TransferArchive, is_safe_relative_path};
-use crate::base::assets::check_format_version;
 use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::format_version::check_format_version;
 use crate::base::phrase::{Lang, say};
 use crate::document::response::MAX_ARTIFACTS;
 use crate::queue::state::FailureCause;

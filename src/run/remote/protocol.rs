@@ -192,7 +192,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::assets::seeded_proptest_config;
+    use crate::base::property_tests::seeded_proptest_config;
     use crate::queue::worker_grant::SubjectToken;
 
     #[test]

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, io, process};
+use std::process::{self, Command};
+use std::{env, io};
 
 use rustix::fs::{Access, access};
 use rustix::io::Errno;

@@ -79,13 +79,11 @@ pub trait Runner {
     }
 
     /// Returns the keys of `[runners.NAME]` that this kind reads and most others ignore.
-    #[expect(dead_code, reason = "for setup::warnings")]
     fn special_settings(&self) -> &'static [&'static str] {
         &[]
     }
 
     /// Whether the runner reports tokens but no cost, so that only `price` gives it one.
-    #[expect(dead_code, reason = "for setup::doctor")]
     fn needs_price(&self) -> bool {
         false
     }

@@ -198,7 +198,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_complaint_is_found_wherever_the_output_is_cut(before in "([a한]{0,5}\n){0,3}", size in 1..20usize) {

@@ -9,16 +9,14 @@ use super::{Finding, faults_or_ok};
 use crate::base::id::{AgentName, RunnerName};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::truncate_chars;
-use crate::config::agent_homes;
 use crate::config::registry::Route;
 use crate::config::roster::Project;
-use crate::config::settings::RunnerProgram;
 use crate::queue::context::Context;
 use crate::run::direct::{self, DirectCall};
 use crate::run::remote::Heartbeats;
 use crate::run::remote::protocol::WorkerPool;
-use crate::run::workdir;
-use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
+use crate::run::{runners, workdir};
+use crate::workspace::runner_choice::{self, ResolvedRunner};
 use crate::workspace::{PathLookup, Workspace};
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -105,56 +103,9 @@ fn profile_problem(workspace: &Workspace, runner: &ResolvedRunner) -> Option<Phr
     if runner.settings.command.is_some() {
         return None;
     }
-    match runner.kind {
-        RunnerKind::Program(RunnerProgram::Hermes) => {
-            hermes_profile_problem(&runner.hermes_profile())
-        }
-        RunnerKind::Program(RunnerProgram::Claude) => claude_agent_problem(workspace, runner),
-        RunnerKind::Program(RunnerProgram::Codex) => codex_profile_problem(runner.profile()?),
-        _ => None,
-    }
-}
-
-fn hermes_profile_problem(profile: &str) -> Option<Phrase> {
-    let Some(folder) = agent_homes::hermes_profile_dir(profile) else {
-        return Some(say!("refusal.bad_profile", profile = profile));
-    };
-    if !folder.is_dir() {
-        return Some(say!("doctor.no_hermes_profile", profile = profile));
-    }
-    if !folder.join(agent_homes::HERMES_CONFIG_FILE).is_file() {
-        return Some(say!("doctor.no_hermes_config", profile = profile));
-    }
-    None
-}
-
-fn claude_agent_problem(workspace: &Workspace, runner: &ResolvedRunner) -> Option<Phrase> {
-    let profile = runner.profile()?;
-    // A plugin's agent has a colon in its name, and its file is elsewhere.
-    if profile.contains(':') {
-        return None;
-    }
     let project_folder = workdir::in_place_folder(workspace, runner).unwrap_or(None);
-    let folder = project_folder.as_deref().unwrap_or(workspace.root());
-    let exists = agent_homes::list_claude_agents(folder)
-        .iter()
-        .any(|(_, persona)| persona.name.as_deref() == Some(profile));
-    if exists {
-        return None;
-    }
-    Some(say!("doctor.no_claude_agent", profile = profile))
-}
-
-fn codex_profile_problem(profile: &str) -> Option<Phrase> {
-    let file = agent_homes::codex_profile_file(profile);
-    if file.is_file() {
-        return None;
-    }
-    Some(say!(
-        "refusal.no_profile",
-        profile = profile,
-        path = file.display()
-    ))
+    let working_dir = project_folder.as_deref().unwrap_or(workspace.root());
+    runners::for_kind(runner.kind).profile_problem(runner, working_dir)
 }
 
 /// Checks a project whose agent works in the project's own folder. Such work needs `git`.

@@ -12,7 +12,7 @@ use crate::base::program::run_tool;
 use crate::config::settings::{BudgetSettings, CommandLine, RunnerProgram};
 use crate::queue::context::Context;
 use crate::run::remote::NatsAccess;
-use crate::run::runners::find_executable;
+use crate::run::runners::{self, find_executable};
 use crate::run::sandbox;
 use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 use crate::workspace::{Workspace, workspace_command};
@@ -104,10 +104,7 @@ fn read_version(program: RunnerProgram) -> Result<String, Phrase> {
 
 /// Endpoints and Codex report tokens but no cost, so a budget in dollars needs their `price`.
 fn escapes_money_budget(runner: &ResolvedRunner, budget: &BudgetSettings) -> bool {
-    let reports_no_cost = matches!(
-        runner.kind,
-        RunnerKind::Chat(_) | RunnerKind::Program(RunnerProgram::Codex)
-    );
+    let reports_no_cost = runners::for_kind(runner.kind).needs_price();
     let has_money_budget = budget.day_usd.is_some() || budget.task_usd.is_some();
     reports_no_cost && runner.settings.price.is_none() && has_money_budget
 }

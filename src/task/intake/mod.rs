@@ -39,6 +39,7 @@ use precheck::{intake_stops, task_project};
 use routing::{choices_if_unrouted, route_contract};
 
 pub use routing::{preview_routing, routing_choices};
+
 pub(super) use write::write_intake;
 
 /// A completed contract and its intake, neither of which is on disk yet.

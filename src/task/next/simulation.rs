@@ -9,8 +9,8 @@ use jiff::Timestamp;
 
 use super::{TaskEffect, next_effects};
 use crate::base::digest::{Digest, Manifest};
-use crate::base::filed::StoredDocument;
 use crate::base::id::{AgentName, RequestId, TaskId};
+use crate::base::stored_document::StoredDocument;
 use crate::base::vocabulary::State;
 use crate::document::contract::Contract;
 use crate::document::decision::{Decision, DecisionVerb, HoldEvent, HoldHistory, HoldRecord};

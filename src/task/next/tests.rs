@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 
 use super::simulation::SimulatedTask;
-use crate::base::assets::seeded_proptest_config;
 use crate::base::digest::Digest;
 use crate::base::id::{AgentName, StepId};
+use crate::base::property_tests::seeded_proptest_config;
 use crate::base::vocabulary::State;
 use crate::config::registry::Registry;
 use crate::document::contract::{Contract, RouteType};

@@ -24,8 +24,9 @@ use crate::queue::task::{Task, TaskProgress, task_progress};
 use crate::risk::{RemarkSeverity, ReviewRemark};
 use builder::ReportBuilder;
 
-pub(super) use timeline::render_timeline;
 pub use timeline::task_timeline;
+
+pub(super) use timeline::render_timeline;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TaskReport {

@@ -287,7 +287,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn wrapping_fits_hides_nothing_and_obeys_nothing(text in "[a-c 가-갛\u{1112}\u{1161}👍\x1b\u{202e}\t]{0,80}", width in 2..30_usize) {

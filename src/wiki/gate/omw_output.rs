@@ -130,7 +130,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn filtering_drops_every_other_page_and_no_flaw(rows in prop::collection::vec(("[abc]", "[x-z]{1,3}"), 0..12)) {

@@ -5,7 +5,7 @@ use super::unit::{are_counters, is_followed_by_counted_noun, read_noun, unit_of_
 use crate::evidence::lexicon::VALUE_WORDS;
 use crate::evidence::values::cursor::TextCursor;
 use crate::evidence::values::date::{DAYS, day_only};
-use crate::evidence::values::name::MIN_HASH_LEN;
+use crate::evidence::values::identifier::MIN_HASH_LEN;
 use crate::evidence::values::{
     AmountUnit, Interpretation, PartialDate, ValueCertainty, ValueCollector,
 };

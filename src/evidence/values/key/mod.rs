@@ -9,7 +9,7 @@ mod offered;
 mod rules;
 
 use super::date::{DAYS, MONTHS};
-use super::name::MIN_HASH_LEN;
+use super::identifier::MIN_HASH_LEN;
 use super::{AmountUnit, Decimal, PartialDate, TimeOfDay};
 use crate::evidence::lexicon::{Dimension, Unit, UnitClass};
 

@@ -105,7 +105,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_block_is_a_file_with_a_plain_name_or_stays_in_the_answer(name in "[a./ ~\"]{0,6}") {

@@ -251,7 +251,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_longer_fence_holds_any_text_exactly(file in "((```|```sh|```file=b|~~~| 한|> a|)\n){0,8}") {

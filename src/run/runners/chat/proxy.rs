@@ -151,7 +151,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_range_holds_the_addresses_that_share_its_prefix(network: u32, flipped in 0..32u32, prefix in 0..=32u32) {

@@ -127,7 +127,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(crate::base::property_tests::seeded_proptest_config())]
 
         #[test]
         fn a_compact_path_equals_its_path_wherever_it_is_split(path in "[ab한/.]{0,8}", other in "[ab한/.]{0,8}", name in "[ab한]{0,2}") {
