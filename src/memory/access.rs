@@ -1,101 +1,112 @@
-//! The team's memory: writing to it, asking it, and what of it goes into a prompt.
+//! Who is using the memory, and which part of it they may see.
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
-use jiff::tz::TimeZone;
+use std::sync::Arc;
 
-use super::journal::{Journal, JournalFilter};
-use super::pack::select::agent_skill_pages;
-use super::{MemoryAccess, pages};
-use crate::base::error::{Error, FileProblem, Result};
-use crate::base::phrase::say;
-use crate::base::terms::{Keywords, MAX_KEYWORDS};
-use crate::base::text::{decode_text, truncate_chars};
-use crate::queue::context::Context;
+use super::attempts::attempt_agent;
+use super::project::attempt_project;
+use crate::base::error::Result;
+use crate::base::process_tree;
+use crate::base::text::to_nfc;
+use crate::queue::context::{Context, current_worker_item};
+use crate::queue::item::QueueItem;
 
-/// Of an entry, a lesson or a fact's value, in bytes.
-const LONGEST_TEXT: usize = 64 << 10;
+pub use super::{MemoryResults, is_lesson_kind, local_datetime, memory_problems, parse_keywords};
 
-/// What was found, and the files that could not be read on the way.
-pub struct MemoryResults<T> {
-    pub found: T,
-    pub problems: Vec<FileProblem>,
+/// The author of what a worker writes, when its agent is not known.
+const UNKNOWN_AGENT: &str = "agent";
+
+/// The part of the memory that a reader may see. A project's material is seen only by people and
+/// by that project's own work.
+#[derive(Clone, Debug)]
+pub enum MemoryAccess {
+    Everything,
+    /// What belongs to no project, and what belongs to the project with this id or these aliases.
+    Project(Vec<String>),
 }
 
-pub fn open_journal(ctx: &Context) -> Journal<'_> {
-    Journal {
-        workspace: &ctx.workspace,
-        config: &ctx.config,
+impl MemoryAccess {
+    /// Returns the access of whoever started this process.
+    pub(super) fn of_caller(ctx: &Context) -> Result<Self> {
+        Ok(Caller::identify(ctx)?.access(ctx))
+    }
+
+    /// Returns the access of work that belongs to `project`, or to no project.
+    pub(super) fn of_project(ctx: &Context, project: Option<&str>) -> Self {
+        let roster = &ctx.config.roster;
+        // With no roster, a line such as `Project: website` is just a remark and hides nothing. A
+        // roster that could not be read is empty too, but must not open everything.
+        if roster.projects.is_empty() && ctx.config.problems.is_empty() {
+            return Self::Everything;
+        }
+
+        let Some(id) = project else {
+            return Self::Project(Vec::new());
+        };
+        let mut names = match roster.project(id) {
+            Some(project) => project.aliases.clone(),
+            None => Vec::new(),
+        };
+        names.push(id.to_owned());
+        Self::Project(names)
+    }
+
+    /// Returns whether the reader may see something that belongs to `project`.
+    pub fn can_see(&self, project: Option<&str>) -> bool {
+        match (self, project) {
+            (Self::Everything, _) | (_, None) => true,
+            (Self::Project(names), Some(project)) => {
+                let project = to_nfc(project);
+                names.iter().any(|name| name.eq_ignore_ascii_case(&project))
+            }
+        }
+    }
+
+    pub(super) fn sees_everything(&self) -> bool {
+        matches!(self, Self::Everything)
     }
 }
 
-/// What is wrong with any of the memory's files.
-pub fn memory_problems(ctx: &Context) -> Vec<FileProblem> {
-    let mut problems = Vec::new();
-    open_journal(ctx).query(
-        &JournalFilter {
-            limit: Some(0),
-            ..JournalFilter::default()
-        },
-        &MemoryAccess::Everything,
-        &mut problems,
-    );
-    problems
-        .extend(crate::memory::facts::load_facts(&ctx.workspace, &MemoryAccess::Everything).err());
-    pages::load_pages_under(&ctx.workspace, pages::KNOWLEDGE_DIR, &mut problems);
-    let skills = pages::load_pages_under(&ctx.workspace, pages::SKILLS_DIR, &mut problems);
-    for agent in &ctx.config.registry.agents {
-        agent_skill_pages(ctx, agent, &skills, &mut problems);
-    }
-    problems
+/// Who started this process.
+pub(super) enum Caller {
+    Person,
+    Worker(CallingWorker),
 }
 
-/// The words that a person typed to look for.
-pub fn parse_keywords(typed: &str) -> Result<Keywords> {
-    let keywords = Keywords::from_all_words(check_text_length(typed)?);
-    if keywords.is_empty() {
-        Err(Error::invalid(say!(
-            "error.no_keywords",
-            text = truncate_chars(typed, 60)
-        )))
-    } else if keywords.len() > MAX_KEYWORDS {
-        Err(Error::invalid(say!(
-            "error.many_keywords",
-            most = MAX_KEYWORDS
-        )))
-    } else {
-        Ok(keywords)
+pub(super) struct CallingWorker {
+    /// `None` if the worker has hidden which attempt it works for. It then has no project either.
+    pub item: Option<Arc<QueueItem>>,
+    pub project: Option<String>,
+}
+
+impl Caller {
+    pub fn identify(ctx: &Context) -> Result<Self> {
+        if !process_tree::is_inside_worker() {
+            return Ok(Self::Person);
+        }
+        let item = current_worker_item(ctx);
+        let project = match &item {
+            Some(item) => attempt_project(ctx, &item.attempt)?,
+            None => None,
+        };
+        Ok(Self::Worker(CallingWorker { item, project }))
+    }
+
+    pub fn access(&self, ctx: &Context) -> MemoryAccess {
+        match self {
+            Self::Person => MemoryAccess::Everything,
+            Self::Worker(worker) => MemoryAccess::of_project(ctx, worker.project.as_deref()),
+        }
     }
 }
 
-pub fn check_text_length(text: &str) -> Result<&str> {
-    let too_long = || Error::invalid(say!("error.long_memory", most = LONGEST_TEXT >> 10));
-    Some(text)
-        .filter(|text| text.len() <= LONGEST_TEXT)
-        .ok_or_else(too_long)
-}
-
-/// Text as it will be read back from a file.
-pub fn normalize_memory_text(text: &str) -> Result<String> {
-    let text = decode_text(check_text_length(text)?.as_bytes())
-        .map_err(|flaw| Error::invalid(flaw.cause))?;
-    match text.trim() {
-        "" => Err(Error::invalid(say!("error.nothing_to_keep"))),
-        text => Ok(text.to_owned()),
+impl CallingWorker {
+    /// Returns the name under which the worker's entries and facts are written.
+    pub fn author_name(&self, ctx: &Context) -> String {
+        if let Some(item) = &self.item
+            && let Some(agent) = attempt_agent(ctx, &item.attempt)
+        {
+            return agent.to_string();
+        }
+        UNKNOWN_AGENT.to_owned()
     }
-}
-
-/// The journal keeps the time of the clock on the wall.
-pub fn local_datetime(at: Timestamp) -> DateTime {
-    TimeZone::system().to_datetime(at)
-}
-
-pub fn local_today() -> Date {
-    local_datetime(Timestamp::now()).date()
-}
-
-/// Whether a journal entry of this type would be a lesson.
-pub fn is_lesson_kind(kind: &str) -> bool {
-    crate::memory::journal::JournalEntryKind::new(kind)
-        == crate::memory::journal::JournalEntryKind::LESSON
 }

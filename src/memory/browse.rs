@@ -1,42 +1,91 @@
-//! The memory as one list, for a person to look through.
+//! Lists the whole memory as cards, for a person to look through in the console.
 
 use std::path::PathBuf;
 
-use super::access::MemoryResults;
+use super::MemoryResults;
+use super::access::MemoryAccess;
+use super::facts::{SharedFact, load_facts};
 use super::journal::commands::query_journal;
 use super::journal::{JournalFilter, LocatedJournalEntry};
 use super::lessons::list_lessons;
+use super::pages::{KNOWLEDGE_DIR, SKILLS_DIR, load_pages_under};
 use super::rank::MemorySource;
-use super::scope::caller_memory_scope;
-use super::search::search_memory;
-use super::{facts, pages};
+use super::search::{MemorySearchHit, search_memory};
 use crate::base::error::Result;
 use crate::document::header::DocumentHeader;
 use crate::document::header::line::strip_markdown;
 use crate::queue::context::Context;
+use crate::workspace::layout::FACTS_FILE;
 
-/// Of the journal, and of a search.
+/// The limit for the hits of a search, and for the journal's entries in the full list.
 const MAX_CARDS: usize = 200;
 
+/// One lesson, fact, page, journal entry or search hit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MemoryCard {
     pub source: MemorySource,
     pub path: PathBuf,
     pub line: usize,
     pub title: String,
-    /// Who and when, and whom it is for.
+    /// Short details, such as the date, the author and the project.
     pub labels: Vec<String>,
     pub text: String,
 }
 
+/// Returns the hits for `query`, the best first. If the query has no words, returns the lessons,
+/// facts, pages and latest journal entries, in that order.
+pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<MemoryCard>>> {
+    if !query.contains(char::is_alphanumeric) {
+        return list_everything(ctx);
+    }
+    let hits = search_memory(ctx, query, &[], MAX_CARDS)?;
+    let to_card = |hit: MemorySearchHit| MemoryCard::new(hit.source, hit.path, hit.line, hit.text);
+    Ok(MemoryResults {
+        found: hits.found.into_iter().map(to_card).collect(),
+        problems: hits.problems,
+    })
+}
+
+fn list_everything(ctx: &Context) -> Result<MemoryResults<Vec<MemoryCard>>> {
+    let latest = JournalFilter {
+        limit: Some(MAX_CARDS),
+        ..JournalFilter::default()
+    };
+    let journal = query_journal(ctx, &latest)?;
+    let mut entries = journal.found;
+    let mut problems = journal.problems;
+    let lessons = list_lessons(ctx)?.found;
+    entries.retain(|entry| !lessons.contains(entry));
+
+    let mut cards = Vec::new();
+    for lesson in lessons {
+        cards.push(MemoryCard::from_entry(MemorySource::Lesson, lesson));
+    }
+    match load_facts(&ctx.workspace, &MemoryAccess::of_caller(ctx)?) {
+        Ok(facts) => cards.extend(facts.iter().map(MemoryCard::from_fact)),
+        Err(problem) => problems.push(problem),
+    }
+    for (source, folder) in [
+        (MemorySource::Skill, SKILLS_DIR),
+        (MemorySource::Knowledge, KNOWLEDGE_DIR),
+    ] {
+        for page in load_pages_under(&ctx.workspace, folder, &mut problems) {
+            cards.push(MemoryCard::new(source, page.path, 1, page.text));
+        }
+    }
+    for entry in entries {
+        cards.push(MemoryCard::from_entry(MemorySource::Journal, entry));
+    }
+
+    Ok(MemoryResults {
+        found: cards,
+        problems,
+    })
+}
+
 impl MemoryCard {
-    fn new(
-        source: MemorySource,
-        path: PathBuf,
-        line: usize,
-        text: String,
-        about: impl IntoIterator<Item = Option<String>>,
-    ) -> Self {
+    /// Makes a card with no labels. Its title is that of the text, or else the first line.
+    fn new(source: MemorySource, path: PathBuf, line: usize, text: String) -> Self {
         let title = DocumentHeader::parse(&text)
             .title()
             .unwrap_or_else(|| strip_markdown(text.lines().next().unwrap_or_default()));
@@ -45,95 +94,42 @@ impl MemoryCard {
             path,
             line,
             title,
-            labels: about.into_iter().flatten().collect(),
+            labels: Vec::new(),
             text,
         }
     }
 
-    fn from_entry(
-        source: MemorySource,
-        LocatedJournalEntry {
-            entry, path, line, ..
-        }: LocatedJournalEntry,
-    ) -> Self {
-        let kind = entry
-            .kind
-            .as_ref()
-            .filter(|_| source != MemorySource::Lesson)
-            .map(|kind| kind.name().to_owned());
-        let about = [
-            entry.date.map(|date| date.to_string()),
-            entry.author().map(str::to_owned),
-            kind,
-            entry.route,
-            entry.project,
-        ];
-        let artifacts = entry.artifacts.iter().map(|path| format!("\n\n→ `{path}`"));
-        Self::new(
-            source,
-            path,
-            line,
-            [entry.text].into_iter().chain(artifacts).collect(),
-            about,
-        )
-    }
-}
+    fn from_entry(source: MemorySource, located: LocatedJournalEntry) -> Self {
+        let entry = located.entry;
+        let mut text = entry.text.clone();
+        for artifact in &entry.artifacts {
+            text += &format!("\n\n→ `{artifact}`");
+        }
 
-/// What has the words of `query`, best first; or with none, the lessons, facts, pages and latest entries.
-pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<MemoryCard>>> {
-    if query.contains(char::is_alphanumeric) {
-        let MemoryResults { found, problems } = search_memory(ctx, query, &[], MAX_CARDS)?;
-        return Ok(MemoryResults {
-            found: found
-                .into_iter()
-                .map(|hit| MemoryCard::new(hit.source, hit.path, hit.line, hit.text, []))
-                .collect(),
-            problems,
-        });
+        let mut card = Self::new(source, located.path, located.line, text);
+        card.add_label(entry.date);
+        card.add_label(entry.author());
+        if source != MemorySource::Lesson {
+            card.add_label(entry.kind.as_ref().map(|kind| kind.name()));
+        }
+        card.add_label(entry.route);
+        card.add_label(entry.project);
+        card
     }
-    let MemoryResults {
-        found: mut entries,
-        mut problems,
-    } = query_journal(
-        ctx,
-        &JournalFilter {
-            limit: Some(MAX_CARDS),
-            ..JournalFilter::default()
-        },
-    )?;
-    let lessons = list_lessons(ctx)?.found;
-    entries.retain(|entry| !lessons.contains(entry));
-    let mut found: Vec<_> = lessons
-        .into_iter()
-        .map(|lesson| MemoryCard::from_entry(MemorySource::Lesson, lesson))
-        .collect();
-    let facts = facts::load_facts(&ctx.workspace, &caller_memory_scope(ctx)?)
-        .map_err(|problem| problems.push(problem))
-        .unwrap_or_default();
-    found.extend(facts.into_iter().map(|fact| MemoryCard {
-        title: fact.summary_line(),
-        ..MemoryCard::new(
-            MemorySource::Fact,
-            facts::SHARED_FACTS_FILE.into(),
-            fact.line,
-            fact.value_text().to_owned(),
-            [fact.updated_at, fact.updated_by, fact.project],
-        )
-    }));
-    for (source, folder) in [
-        (MemorySource::Skill, pages::SKILLS_DIR),
-        (MemorySource::Knowledge, pages::KNOWLEDGE_DIR),
-    ] {
-        found.extend(
-            pages::load_pages_under(&ctx.workspace, folder, &mut problems)
-                .into_iter()
-                .map(|page| MemoryCard::new(source, page.path, 1, page.text, [])),
-        );
+
+    fn from_fact(fact: &SharedFact) -> Self {
+        let text = fact.value_text().to_owned();
+        let mut card = Self::new(MemorySource::Fact, FACTS_FILE.into(), fact.line, text);
+        card.title = fact.summary_line();
+        card.add_label(fact.updated_at.as_ref());
+        card.add_label(fact.updated_by.as_ref());
+        card.add_label(fact.project.as_ref());
+        card
     }
-    found.extend(
-        entries
-            .into_iter()
-            .map(|entry| MemoryCard::from_entry(MemorySource::Journal, entry)),
-    );
-    Ok(MemoryResults { found, problems })
+
+    fn add_label(&mut self, label: Option<impl ToString>) {
+        if let Some(label) = label {
+            self.labels.push(label.to_string());
+        }
+    }
 }

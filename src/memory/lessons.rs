@@ -1,14 +1,17 @@
-//! Lessons: journal entries that every later prompt of a route carries, whatever it is about.
+//! Lessons: journal entries that a person writes for a route, an agent, a project or everyone.
+//!
+//! Other entries reach a prompt only if they match its keywords. A lesson goes into every later
+//! prompt that it applies to, whatever the prompt is about.
 
 use jiff::Timestamp;
 
-use super::MemoryAccess;
-use super::access::{MemoryResults, normalize_memory_text, open_journal};
-use super::journal::commands::{
-    JournalWriteOutcome, new_dated_entry, query_journal, write_journal_entry,
-};
-use super::journal::{JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
-use super::scope::{attempt_agent, attempt_project, attempt_route};
+use super::MemoryResults;
+use super::access::MemoryAccess;
+use super::attempts::{attempt_agent, attempt_route, is_same_task_or_goal};
+use super::input::normalize_text;
+use super::journal::commands::{JournalWriteOutcome, query_journal, write_journal_entry};
+use super::journal::{Journal, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
+use super::project::attempt_project;
 use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
 use crate::base::phrase::say;
@@ -16,194 +19,185 @@ use crate::document::decision::DecisionVerb;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 
-/// Only a person teaches. What a worker calls a lesson is an entry like any other.
-pub(super) fn is_lesson(entry: &JournalEntry) -> bool {
-    entry.kind == Some(JournalEntryKind::LESSON)
-        && (entry.by.is_some() || entry.request_id.is_none())
-}
-
-/// A lesson is for its route, or else for its agent, or else for everyone.
-pub(super) fn lesson_applies_to(
-    lesson: &JournalEntry,
-    route: Option<&str>,
-    agent: Option<&str>,
-) -> bool {
-    let is =
-        |own: Option<&str>, name: &String| own.is_some_and(|own| own.eq_ignore_ascii_case(name));
-    match &lesson.route {
-        Some(name) => is(route, name),
-        None => lesson.agent.as_ref().is_none_or(|name| is(agent, name)),
-    }
-}
-
-fn lesson_filter() -> JournalFilter {
-    JournalFilter {
-        kind: Some(JournalEntryKind::LESSON),
-        ..JournalFilter::default()
-    }
-}
-
-/// Keeps a lesson for the attempt's route. With no `text`, it is the reason for which the attempt, or
-/// else its goal or its task, was last sent back.
+/// Keeps a lesson for the attempt's route, or for its agent if it has no route. With no `text`, the
+/// lesson is the reason for the last rework.
 pub fn save_lesson_from_attempt(
     ctx: &Context,
     attempt: &Attempt,
     text: Option<&str>,
 ) -> Result<JournalWriteOutcome> {
-    let text = text.map_or_else(
-        || last_rework_reason(ctx, attempt),
-        |text| Ok(text.to_owned()),
-    )?;
-    let route = attempt_route(ctx, attempt);
-    let task = attempt
-        .hub_task()
-        .filter(|_| attempt.is_hub_record())
-        .map(|id| ctx.queue().require_task(id))
-        .transpose()?;
-    let agent = task.map_or_else(
-        || attempt_agent(ctx, attempt),
-        |task| task.contract.assigned_profile,
-    );
-    write_lesson(
-        ctx,
-        JournalEntry {
-            text,
-            agent: agent
-                .filter(|_| route.is_none())
-                .map(|name| name.to_string()),
-            route,
-            project: attempt_project(ctx, attempt)?,
-            request_id: Some(attempt.id.to_string()),
-            ..JournalEntry::default()
-        },
-    )
+    let text = match text {
+        Some(text) => text.to_owned(),
+        None => last_rework_reason(ctx, attempt)?,
+    };
+    // The hub's records have no agent of their own, so they stand for the task's agent.
+    let agent = match attempt.hub_task() {
+        Some(id) if attempt.is_hub_record() => {
+            ctx.queue().require_task(id)?.contract.assigned_profile
+        }
+        _ => attempt_agent(ctx, attempt),
+    };
+
+    let mut lesson = JournalEntry {
+        text,
+        route: attempt_route(ctx, attempt),
+        project: attempt_project(ctx, attempt)?,
+        request_id: Some(attempt.id.to_string()),
+        ..JournalEntry::default()
+    };
+    if lesson.route.is_none() {
+        lesson.agent = agent.map(|name| name.to_string());
+    }
+    write_lesson(ctx, lesson)
 }
 
-/// A lesson that no rework led to. `to` is a route, an agent or a project.
-pub fn add_lesson(ctx: &Context, text: &str, to: Option<&str>) -> Result<JournalWriteOutcome> {
-    let (registry, mut entry) = (
-        &ctx.config.registry,
-        JournalEntry {
-            text: text.into(),
-            ..JournalEntry::default()
-        },
-    );
-    match to {
-        None => {}
-        Some(name) if let Some(route) = registry.route(name) => {
-            entry.route = Some(route.id.to_string())
-        }
-        Some(name) if let Some(project) = ctx.config.roster.project(name) => {
-            entry.project = Some(project.id.to_string());
-        }
-        Some(name) if registry.agent(name).is_some() || registry.agents.is_empty() => {
-            entry.agent = Some(AgentName::new(name).map_err(Error::invalid)?.to_string());
-        }
-        Some(name) => {
-            let routes = registry.routes.iter().map(|route| &*route.id);
-            let projects = ctx
-                .config
-                .roster
-                .projects
-                .iter()
-                .map(|project| &*project.id);
-            let known: Vec<&str> = routes
-                .chain(registry.agents.iter().map(|agent| &*agent.name))
-                .chain(projects)
-                .collect();
-            return Err(Error::invalid(say!(
-                "error.no_such_pupil",
-                name = name,
-                known = known.join(", ")
-            )));
+/// Keeps a lesson that no rework led to. `audience` names a route, a project or an agent. Without
+/// it, the lesson is for everyone.
+pub fn add_lesson(
+    ctx: &Context,
+    text: &str,
+    audience: Option<&str>,
+) -> Result<JournalWriteOutcome> {
+    let mut lesson = JournalEntry {
+        text: text.into(),
+        ..JournalEntry::default()
+    };
+    if let Some(name) = audience {
+        let registry = &ctx.config.registry;
+        if let Some(route) = registry.route(name) {
+            lesson.route = Some(route.id.to_string());
+        } else if let Some(project) = ctx.config.roster.project(name) {
+            lesson.project = Some(project.id.to_string());
+        } else if registry.agent(name).is_some() || registry.agents.is_empty() {
+            let agent = AgentName::new(name).map_err(Error::invalid)?;
+            lesson.agent = Some(agent.to_string());
+        } else {
+            return Err(unknown_audience(ctx, name));
         }
     }
-    write_lesson(ctx, entry)
+    write_lesson(ctx, lesson)
 }
 
-fn write_lesson(ctx: &Context, lesson: JournalEntry) -> Result<JournalWriteOutcome> {
-    require_person()?;
-    let lesson = JournalEntry {
-        text: normalize_memory_text(&lesson.text)?,
-        ..lesson
-    };
-    let identity = |entry: &JournalEntry| {
-        let agent = entry
-            .agent
-            .as_ref()
-            .filter(|agent| entry.project.as_ref() != Some(*agent));
-        serde_json::json!([entry.text, entry.route, agent, entry.project]).to_string()
-    };
-    let known =
-        open_journal(ctx).query(&lesson_filter(), &MemoryAccess::Everything, &mut Vec::new());
-    let same = |known: &JournalEntry| is_lesson(known) && identity(known) == identity(&lesson);
-    if let Some(entry) = known.into_iter().map(|placed| placed.entry).find(same) {
-        return Ok(JournalWriteOutcome {
-            entry,
-            created: false,
-            archive_error: None,
-        });
-    }
-    let JournalEntry { id, date, time, .. } = new_dated_entry(Timestamp::now(), &identity(&lesson));
-    write_journal_entry(
-        ctx,
-        JournalEntry {
-            id,
-            date,
-            time,
-            kind: Some(JournalEntryKind::LESSON),
-            by: Some(ctx.user.clone()),
-            ..lesson
-        },
-    )
-}
-
-fn last_rework_reason(ctx: &Context, attempt: &Attempt) -> Result<String> {
-    let queue = ctx.queue();
-    let kin = queue
-        .all()
-        .map(|item| &item.attempt)
-        .filter(|other| super::corpus::is_same_task_or_goal(attempt, other));
-    let histories = kin.flat_map(|other| {
-        [&other.stop_history, &other.result_history].map(|history| (other, history))
-    });
-    let made = histories.filter_map(|(other, history)| {
-        Some((
-            other,
-            history
-                .unapplied_decision()
-                .or(history.applied_decision())?,
-        ))
-    });
-    let reworks = made.filter(|(_, made)| made.decision.decision == DecisionVerb::Rework);
-    let last = reworks.max_by_key(|(other, made)| (other.id == attempt.id, made.at));
-    Ok(last
-        .ok_or_else(|| Error::refused(say!("error.no_rework", id = &attempt.id)))?
-        .1
-        .decision
-        .note
-        .clone())
-}
-
-/// The newest first.
+/// Returns the lessons that the caller may see, the newest first.
 pub fn list_lessons(ctx: &Context) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
-    let mut all = query_journal(ctx, &lesson_filter())?;
-    all.found.retain(|placed| is_lesson(&placed.entry));
-    Ok(all)
+    let mut lessons = query_journal(ctx, &JournalFilter::lessons())?;
+    lessons.found.retain(|located| is_lesson(&located.entry));
+    Ok(lessons)
 }
 
-/// Puts a lesson among the pruned entries, from where it can be restored.
+/// Moves a lesson to the pruned entries, from where it can be restored, and returns it.
 pub fn drop_lesson(ctx: &Context, id: &str) -> Result<LocatedJournalEntry> {
     require_person()?;
-    let dropped = open_journal(ctx).prune_or_restore(
-        &JournalFilter {
-            id: Some(id.trim().into()),
-            ..lesson_filter()
-        },
-        &mut Vec::new(),
-    )?;
-    dropped
+    let filter = JournalFilter {
+        id: Some(id.trim().into()),
+        ..JournalFilter::lessons()
+    };
+    let dropped = Journal::new(ctx).prune_or_restore(&filter, &mut Vec::new())?;
+    match dropped.into_iter().next() {
+        Some(lesson) => Ok(lesson),
+        None => Err(Error::refused(say!("error.no_lesson", id = id))),
+    }
+}
+
+/// Returns whether `kind` is one of the spellings of the type `lesson`.
+pub fn is_lesson_kind(kind: &str) -> bool {
+    JournalEntryKind::new(kind) == JournalEntryKind::LESSON
+}
+
+/// Returns whether the entry is a lesson that a person wrote. What a worker calls a lesson is an
+/// entry like any other.
+pub(super) fn is_lesson(entry: &JournalEntry) -> bool {
+    let is_by_worker = entry.by.is_none() && entry.request_id.is_some();
+    entry.kind == Some(JournalEntryKind::LESSON) && !is_by_worker
+}
+
+/// Returns whether the lesson is meant for work of this route and agent. A lesson is for the route
+/// that it names, or else for the agent that it names, or else for everyone.
+pub(super) fn lesson_applies_to(
+    lesson: &JournalEntry,
+    route: Option<&str>,
+    agent: Option<&str>,
+) -> bool {
+    match (&lesson.route, &lesson.agent) {
+        (Some(name), _) => route.is_some_and(|route| route.eq_ignore_ascii_case(name)),
+        (None, Some(name)) => agent.is_some_and(|agent| agent.eq_ignore_ascii_case(name)),
+        (None, None) => true,
+    }
+}
+
+/// Dates the lesson and adds it to the journal, unless the same lesson is there already.
+fn write_lesson(ctx: &Context, mut lesson: JournalEntry) -> Result<JournalWriteOutcome> {
+    require_person()?;
+    lesson.text = normalize_text(&lesson.text)?;
+    let identity = lesson_identity(&lesson);
+
+    let filter = JournalFilter::lessons();
+    let existing = Journal::new(ctx).query(&filter, &MemoryAccess::Everything, &mut Vec::new());
+    for LocatedJournalEntry { entry, .. } in existing {
+        if is_lesson(&entry) && lesson_identity(&entry) == identity {
+            return Ok(JournalWriteOutcome {
+                entry,
+                created: false,
+                archive_error: None,
+            });
+        }
+    }
+
+    lesson.stamp(Timestamp::now(), &identity);
+    lesson.kind = Some(JournalEntryKind::LESSON);
+    lesson.by = Some(ctx.user.clone());
+    write_journal_entry(ctx, lesson)
+}
+
+/// Returns a text that is equal for two lessons if they say the same to the same audience.
+fn lesson_identity(lesson: &JournalEntry) -> String {
+    // An agent that is the project itself adds nothing to the audience.
+    let agent = if lesson.agent == lesson.project {
+        None
+    } else {
+        lesson.agent.as_ref()
+    };
+    serde_json::json!([lesson.text, lesson.route, agent, lesson.project]).to_string()
+}
+
+/// Returns the note of the attempt's last rework, or else of the last one in its task or goal.
+fn last_rework_reason(ctx: &Context, attempt: &Attempt) -> Result<String> {
+    let queue = ctx.queue();
+    let mut reworks = Vec::new();
+    for item in queue.all() {
+        let other = &item.attempt;
+        if !is_same_task_or_goal(attempt, other) {
+            continue;
+        }
+        for history in [&other.stop_history, &other.result_history] {
+            if let Some(recorded) = history.unapplied_decision().or(history.applied_decision())
+                && recorded.decision.decision == DecisionVerb::Rework
+            {
+                let is_own = other.id == attempt.id;
+                reworks.push((is_own, recorded));
+            }
+        }
+    }
+
+    let last = reworks
         .into_iter()
-        .next()
-        .ok_or_else(|| Error::refused(say!("error.no_lesson", id = id)))
+        .max_by_key(|(is_own, recorded)| (*is_own, recorded.at));
+    match last {
+        Some((_, recorded)) => Ok(recorded.decision.note.clone()),
+        None => Err(Error::refused(say!("error.no_rework", id = &attempt.id))),
+    }
+}
+
+fn unknown_audience(ctx: &Context, name: &str) -> Error {
+    let registry = &ctx.config.registry;
+    let roster = &ctx.config.roster;
+    let mut known: Vec<&str> = Vec::new();
+    known.extend(registry.routes.iter().map(|route| &*route.id));
+    known.extend(registry.agents.iter().map(|agent| &*agent.name));
+    known.extend(roster.projects.iter().map(|project| &*project.id));
+    Error::invalid(say!(
+        "error.no_such_pupil",
+        name = name,
+        known = known.join(", ")
+    ))
 }

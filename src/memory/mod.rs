@@ -1,36 +1,51 @@
-//! What the team knows: the journal, the facts, and pages of skills and knowledge. All of it is files
-//! that people edit too, and there is no index to go out of date.
+//! The team's memory: what agents and people have learned, kept for later work.
+//!
+//! All of it is in files that people edit too. There is no index, so nothing can go out of date.
+//!
+//! | What is kept | Where | Module |
+//! |---|---|---|
+//! | Dated entries, one for each finished step or note | `agent-journal.md` | [`journal`] |
+//! | Lessons, which a person teaches for later prompts | The journal | [`lessons`] |
+//! | Shared facts, each a key and a value | `state.json` | [`facts`] |
+//! | Skills and knowledge, as pages | `skills/`, `knowledge/` | `pages`, `skills` |
+//!
+//! The memory is read in three ways. [`search`] answers a query, [`browse`] lists everything for
+//! the console, and [`pack`] chooses what goes into an attempt's prompt. A search and a pack both
+//! gather texts in a `corpus`, and order them with [`rank`].
+//!
+//! One project's material must not reach another's work. So every read takes a
+//! [`access::MemoryAccess`], and `project` finds the project that an attempt or a file belongs to.
+//!
+//! The other files are helpers. `attempts` tells whether an attempt's work may be passed on,
+//! `input` checks what was typed, `problems` lists faulty files for the doctor, and `shared_file`
+//! rewrites a file that others may be writing.
 
 pub mod access;
+mod attempts;
 pub mod browse;
 mod corpus;
 pub mod facts;
+mod input;
 pub mod journal;
 pub mod lessons;
 pub mod pack;
 mod pages;
+mod problems;
+mod project;
 pub mod rank;
-mod scope;
 pub mod search;
 mod shared_file;
+mod skills;
 
-use crate::base::text::to_nfc;
+use crate::base::error::FileProblem;
 
-/// What may be seen. What belongs to a project is seen only by the operator and by that project's work.
-#[derive(Clone, Debug)]
-pub enum MemoryAccess {
-    Everything,
-    /// What belongs to no project, and what belongs to the one that goes by these names.
-    Project(Vec<String>),
-}
+pub use input::parse_keywords;
+pub use journal::local_datetime;
+pub use lessons::is_lesson_kind;
+pub use problems::memory_problems;
 
-impl MemoryAccess {
-    pub fn can_see(&self, owner: Option<&str>) -> bool {
-        match (self, owner) {
-            (Self::Everything, _) | (_, None) => true,
-            (Self::Project(names), Some(owner)) => names
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(&to_nfc(owner))),
-        }
-    }
+/// What was found, and the files that could not be read on the way.
+pub struct MemoryResults<T> {
+    pub found: T,
+    pub problems: Vec<FileProblem>,
 }

@@ -1,21 +1,23 @@
-//! One search over all that the team knows.
+//! `sophie search`: one query over the journal, facts, pages, wiki and earlier work.
 
 use std::path::PathBuf;
 
-use super::access::{MemoryResults, open_journal};
-use super::corpus::{SearchCorpus, sort_newest_first, valid_work};
-use super::journal::JournalFilter;
+use super::MemoryResults;
+use super::access::MemoryAccess;
+use super::attempts::{sort_newest_first, valid_work};
+use super::corpus::{RankOrder, SearchCorpus};
+use super::input::parse_keywords;
+use super::journal::{Journal, JournalFilter};
+use super::pages::{ARTIFACTS_DIR, KNOWLEDGE_DIR, SKILLS_DIR};
 use super::rank::{MemoryPassage, MemorySource};
-use super::scope::caller_memory_scope;
-use super::{MemoryAccess, pages};
 use crate::base::error::Result;
 use crate::base::process_tree;
 use crate::base::terms::Keywords;
 use crate::queue::context::Context;
-use crate::wiki::files;
+use crate::wiki::files::WIKI_DIR;
 
-/// About how much of each text is shown, in bytes.
-const EXCERPT: usize = 320;
+/// A hit shows about this much of its text.
+const EXCERPT_BYTES: usize = 320;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct MemorySearchHit {
@@ -24,83 +26,100 @@ pub struct MemorySearchHit {
     pub line: usize,
     pub last_line: usize,
     pub text: String,
+    /// The BM25 score of the whole text, to three decimal places.
     pub score: f64,
 }
 
-/// The best first. No `sources` means all of them.
+/// Returns up to `limit` hits, the best first. An empty `sources` means all of them.
 pub fn search_memory(
     ctx: &Context,
-    typed: &str,
+    query: &str,
     sources: &[MemorySource],
     limit: usize,
 ) -> Result<MemoryResults<Vec<MemorySearchHit>>> {
-    let (all, reader) = (
-        super::access::parse_keywords(typed)?,
-        caller_memory_scope(ctx)?,
-    );
-    let keywords = Some(Keywords::from_significant_words(typed))
-        .filter(|telling| !telling.is_empty())
-        .unwrap_or(all);
-    let wanted = |source| sources.is_empty() || sources.contains(&source);
-    let mut shelf = SearchCorpus::new(ctx, &reader, &keywords);
-    if wanted(MemorySource::Journal) || wanted(MemorySource::Lesson) {
-        let entries =
-            open_journal(ctx).query(&JournalFilter::default(), &reader, &mut shelf.problems);
-        shelf.add_journal_entries(entries);
+    let keywords = search_keywords(query)?;
+    let access = MemoryAccess::of_caller(ctx)?;
+    let is_wanted = |source| sources.is_empty() || sources.contains(&source);
+
+    let mut corpus = SearchCorpus::new(ctx, &access, &keywords);
+    add_sources(ctx, &mut corpus, is_wanted);
+    let ranking = corpus.rank(RankOrder::ByKeywordsThenScore);
+
+    // The journal gives both entries and lessons, even when only one of them is wanted.
+    let matches = ranking.matches.iter();
+    let wanted = matches.filter(|ranked| is_wanted(ranked.passage.source));
+    let weights = &ranking.weights;
+    let mut hits = Vec::new();
+    for ranked in wanted.take(limit) {
+        let excerpt = weights.best_excerpt(&ranked.passage, &keywords, EXCERPT_BYTES);
+        hits.push(MemorySearchHit::new(excerpt, ranked.score));
     }
-    if wanted(MemorySource::Fact) {
-        shelf.add_facts();
-    }
-    let folders = [
-        (MemorySource::Skill, pages::SKILLS_DIR),
-        (MemorySource::Knowledge, pages::KNOWLEDGE_DIR),
-        (MemorySource::Wiki, files::WIKI_DIR),
-        (MemorySource::Artifact, pages::ARTIFACTS_DIR),
-    ];
-    // The wiki's index and its links name the work of every project.
-    let is_open =
-        |source| source != MemorySource::Wiki || matches!(reader, MemoryAccess::Everything);
-    for (source, folder) in folders
-        .into_iter()
-        .filter(|(source, _)| wanted(*source) && is_open(*source))
-    {
-        shelf.add_folder(source, folder);
-    }
-    if wanted(MemorySource::Artifact) {
-        let queue = ctx.queue();
-        let attempts = queue.all().map(|item| &item.attempt);
-        let latest =
-            attempts.filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
-        shelf.add_attempt_outputs(if process_tree::is_inside_worker() {
-            valid_work(queue.all().map(|item| &**item))
-        } else {
-            sort_newest_first(latest)
-        });
-    }
-    let ranked = shelf.rank(true);
-    let hits = ranked
-        .passages
-        .iter()
-        .filter(|(_, whole)| wanted(whole.source))
-        .take(limit)
-        .map(|(score, whole)| {
-            let MemoryPassage {
-                source,
-                path,
-                line,
-                text,
-            } = ranked.weights.best_excerpt(whole, &keywords, EXCERPT);
-            MemorySearchHit {
-                source,
-                path,
-                line,
-                last_line: line + text.matches('\n').count(),
-                text,
-                score: (score * 1e3).round() / 1e3,
-            }
-        });
     Ok(MemoryResults {
-        found: hits.collect(),
-        problems: shelf.problems,
+        found: hits,
+        problems: corpus.problems,
     })
+}
+
+/// Returns the significant words of the query, or all its words if none is significant.
+fn search_keywords(query: &str) -> Result<Keywords> {
+    let all = parse_keywords(query)?;
+    let significant = Keywords::from_significant_words(query);
+    if significant.is_empty() {
+        return Ok(all);
+    }
+    Ok(significant)
+}
+
+fn add_sources(ctx: &Context, corpus: &mut SearchCorpus, is_wanted: impl Fn(MemorySource) -> bool) {
+    if is_wanted(MemorySource::Journal) || is_wanted(MemorySource::Lesson) {
+        let all = JournalFilter::default();
+        let entries = Journal::new(ctx).query(&all, corpus.access, &mut corpus.problems);
+        corpus.add_journal_entries(entries);
+    }
+    if is_wanted(MemorySource::Fact) {
+        corpus.add_facts();
+    }
+    if is_wanted(MemorySource::Skill) {
+        corpus.add_folder(MemorySource::Skill, SKILLS_DIR);
+    }
+    if is_wanted(MemorySource::Knowledge) {
+        corpus.add_folder(MemorySource::Knowledge, KNOWLEDGE_DIR);
+    }
+    // The wiki's index and its links name the work of every project.
+    if is_wanted(MemorySource::Wiki) && corpus.access.sees_everything() {
+        corpus.add_folder(MemorySource::Wiki, WIKI_DIR);
+    }
+    if is_wanted(MemorySource::Artifact) {
+        corpus.add_folder(MemorySource::Artifact, ARTIFACTS_DIR);
+        add_earlier_work(ctx, corpus);
+    }
+}
+
+/// Adds the attempts' outputs. A worker finds only work that may be passed on, while a person finds
+/// the latest revision of everything.
+fn add_earlier_work(ctx: &Context, corpus: &mut SearchCorpus) {
+    let queue = ctx.queue();
+    let attempts = if process_tree::is_inside_worker() {
+        valid_work(queue.all().map(|item| &**item))
+    } else {
+        let latest = queue
+            .all()
+            .map(|item| &item.attempt)
+            .filter(|attempt| !attempt.is_hub_record() && attempt.superseded_by.is_none());
+        sort_newest_first(latest)
+    };
+    corpus.add_attempt_outputs(attempts);
+}
+
+impl MemorySearchHit {
+    fn new(excerpt: MemoryPassage, score: f64) -> Self {
+        Self {
+            source: excerpt.source,
+            path: excerpt.path,
+            line: excerpt.line,
+            last_line: excerpt.line + excerpt.text.matches('\n').count(),
+            text: excerpt.text,
+            score: (score * 1e3).round() / 1e3,
+        }
+    }
 }

@@ -1,65 +1,64 @@
-//! The shared facts' verbs.
+//! What the `sophie fact` commands do. Each acts as the caller, who may be a person or a worker.
 
 use jiff::Timestamp;
 
-use super::{FactChange, SharedFact};
+use super::SharedFact;
+use super::file::{FactChange, apply_fact_change, find_fact_key, load_facts};
 use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
 use crate::base::text::{closest_match, is_hidden_char, truncate_chars};
-use crate::memory::access::check_text_length;
-use crate::memory::journal::commands::worker_author_name;
-use crate::memory::scope::{
-    Caller, caller_memory_scope, identify_caller, project_memory_scope, resolve_project_name,
-};
-use crate::memory::{MemoryAccess, facts};
+use crate::memory::access::{Caller, MemoryAccess};
+use crate::memory::input::{MAX_QUOTED_CHARS, check_text_length};
+use crate::memory::project::resolve_project_name;
 use crate::queue::context::Context;
 
-/// In bytes.
-const LONGEST_KEY: usize = 200;
+const MAX_KEY_BYTES: usize = 200;
 
+/// Returns the facts that the caller may see.
 pub fn list_facts(ctx: &Context) -> Result<Vec<SharedFact>> {
-    Ok(facts::load_facts(
-        &ctx.workspace,
-        &caller_memory_scope(ctx)?,
-    )?)
+    let access = MemoryAccess::of_caller(ctx)?;
+    Ok(load_facts(&ctx.workspace, &access)?)
 }
 
+/// Returns the fact with this key. If there is none, the error suggests a similar key.
 pub fn find_fact(ctx: &Context, key: &str) -> Result<SharedFact> {
-    let all = list_facts(ctx)?;
-    let spelt = facts::find_fact_key(all.iter().map(|fact| &fact.key), key);
-    all.iter()
-        .find(|fact| Some(&fact.key) == spelt)
-        .cloned()
-        .ok_or_else(|| {
-            Error::refused(
-                match closest_match(key, all.iter().map(|fact| &*fact.key)) {
-                    Some(meant) => say!("error.no_fact_but_near", key = key, meant = meant),
-                    None => say!("error.no_fact", key = key),
-                },
-            )
-        })
+    let facts = list_facts(ctx)?;
+    let keys = facts.iter().map(|fact| &fact.key);
+    if let Some(exact_key) = find_fact_key(keys.clone(), key)
+        && let Some(fact) = facts.iter().find(|fact| fact.key == *exact_key)
+    {
+        return Ok(fact.clone());
+    }
+
+    let cause = match closest_match(key, keys.map(String::as_str)) {
+        Some(similar) => say!("error.no_fact_but_near", key = key, meant = similar),
+        None => say!("error.no_fact", key = key),
+    };
+    Err(Error::refused(cause))
 }
 
-/// A worker's fact belongs to its own project, whatever `project` says.
+/// Sets a fact and returns it. A worker's fact belongs to its own project, whatever `project` says.
 pub fn set_fact(
     ctx: &Context,
     key: &str,
     value: &str,
     project: Option<&str>,
 ) -> Result<SharedFact> {
-    if key.trim().is_empty() || key.len() > LONGEST_KEY || key.contains(is_hidden_char) {
+    if key.trim().is_empty() || key.len() > MAX_KEY_BYTES || key.contains(is_hidden_char) {
         return Err(Error::invalid(say!(
             "error.bad_fact_key",
-            key = truncate_chars(key, 60),
-            most = LONGEST_KEY
+            key = truncate_chars(key, MAX_QUOTED_CHARS),
+            most = MAX_KEY_BYTES
         )));
     }
-    change_fact(ctx, key, Some(check_text_length(value)?), project)
+    check_text_length(value)?;
+    change_fact(ctx, key, Some(value), project)
 }
 
-/// Returns it as it was.
+/// Removes a fact, and returns it as it was.
 pub fn unset_fact(ctx: &Context, key: &str) -> Result<SharedFact> {
-    change_fact(ctx, &find_fact(ctx, key)?.key, None, None)
+    let fact = find_fact(ctx, key)?;
+    change_fact(ctx, &fact.key, None, None)
 }
 
 fn change_fact(
@@ -68,24 +67,21 @@ fn change_fact(
     value: Option<&str>,
     project: Option<&str>,
 ) -> Result<SharedFact> {
-    let (by, project, reader) = match identify_caller(ctx)? {
-        Caller::Person => (
-            ctx.user.clone(),
-            resolve_project_name(ctx, project)?,
-            MemoryAccess::Everything,
-        ),
-        Caller::Worker { item, project } => (
-            worker_author_name(ctx, item.as_ref().map(|item| &item.attempt)),
-            project.clone(),
-            project_memory_scope(ctx, project),
-        ),
+    let caller = Caller::identify(ctx)?;
+    let access = caller.access(ctx);
+    let (author, project) = match caller {
+        Caller::Person => (ctx.user.clone(), resolve_project_name(ctx, project)?),
+        Caller::Worker(worker) => (worker.author_name(ctx), worker.project),
     };
+
     let change = FactChange {
         value,
-        by: &by,
+        by: &author,
         at: Timestamp::now(),
         project: project.as_deref(),
     };
-    let changed = facts::apply_fact_change(&ctx.workspace, &reader, key, &change)?;
-    changed.ok_or_else(|| Error::refused(say!("error.no_fact", key = key)))
+    match apply_fact_change(&ctx.workspace, &access, key, &change)? {
+        Some(fact) => Ok(fact),
+        None => Err(Error::refused(say!("error.no_fact", key = key))),
+    }
 }

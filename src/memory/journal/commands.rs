@@ -1,124 +1,109 @@
-//! The journal's verbs.
+//! What the `sophie journal` commands do. Each acts as the caller, who may be a person or a worker.
 
 use jiff::Timestamp;
-use jiff::civil::{Date, Time};
+use jiff::civil::Date;
 
 use super::{
-    JournalArchiveSummary, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry,
+    Journal, JournalArchiveSummary, JournalEntry, JournalEntryKind, JournalFilter,
+    LocatedJournalEntry, local_today,
 };
-use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
-use crate::memory::access::{
-    MemoryResults, local_datetime, local_today, normalize_memory_text, open_journal,
-};
-use crate::memory::scope::{
-    Caller, attempt_agent, caller_memory_scope, identify_caller, resolve_project_name,
-};
-use crate::queue::attempt::Attempt;
+use crate::memory::MemoryResults;
+use crate::memory::access::{Caller, MemoryAccess};
+use crate::memory::input::normalize_text;
+use crate::memory::project::resolve_project_name;
 use crate::queue::context::{Context, require_person};
 
-/// What a person or a worker wants written down.
+/// What a person or a worker wants to add to the journal.
 #[derive(Default)]
 pub struct JournalNote {
     pub text: String,
     pub kind: Option<JournalEntryKind>,
-    /// A worker writes under its own name and for its own project, whatever these two say.
+    /// Only a person may choose this. A worker writes under its own name.
     pub agent: Option<AgentName>,
+    /// Only a person may choose this. A worker writes for its own project.
     pub project: Option<String>,
+    /// The default is today.
     pub date: Option<Date>,
     pub artifacts: Vec<String>,
 }
 
 pub struct JournalWriteOutcome {
     pub entry: JournalEntry,
-    /// False if it was there already.
+    /// False if the entry was there already.
     pub created: bool,
     /// Why old entries could not be archived afterwards.
     pub archive_error: Option<Error>,
 }
 
-/// An entry of this minute. The same `identity` gives the same id, which the journal takes only once.
-pub fn new_dated_entry(at: Timestamp, identity: &str) -> JournalEntry {
-    let at = local_datetime(at);
-    JournalEntry {
-        id: Some(Digest::from_content(identity).short().to_owned()),
-        date: Some(at.date()),
-        time: Time::new(at.hour(), at.minute(), 0, 0).ok(),
-        ..JournalEntry::default()
-    }
-}
-
 pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWriteOutcome> {
-    let (now, text) = (Timestamp::now(), normalize_memory_text(&note.text)?);
-    let mut entry = new_dated_entry(now, &format!("{now} {} {text}", std::process::id()));
-    (entry.text, entry.kind, entry.artifacts) = (text, note.kind, note.artifacts);
-    if let Some(date) = note.date.filter(|date| Some(*date) != entry.date) {
-        (entry.date, entry.time) = (Some(date), None);
+    let now = Timestamp::now();
+    let mut entry = JournalEntry {
+        text: normalize_text(&note.text)?,
+        kind: note.kind,
+        artifacts: note.artifacts,
+        ..JournalEntry::default()
+    };
+    // With the time and the process in its id, the same note can be added again.
+    let identity = format!("{now} {} {}", std::process::id(), entry.text);
+    entry.stamp(now, &identity);
+    if note.date.is_some() && note.date != entry.date {
+        entry.date = note.date;
+        entry.time = None;
     }
-    match identify_caller(ctx)? {
+
+    match Caller::identify(ctx)? {
         Caller::Person => {
-            (entry.by, entry.agent) = (
-                Some(ctx.user.clone()),
-                note.agent.map(|name| name.to_string()),
-            );
+            entry.by = Some(ctx.user.clone());
+            entry.agent = note.agent.map(|name| name.to_string());
             entry.project = resolve_project_name(ctx, note.project.as_deref())?;
         }
-        Caller::Worker { item, project } => {
-            let attempt = item.as_ref().map(|item| &item.attempt);
-            (entry.agent, entry.project) = (Some(worker_author_name(ctx, attempt)), project);
-            entry.request_id = attempt.map(|attempt| attempt.id.to_string());
+        Caller::Worker(worker) => {
+            entry.agent = Some(worker.author_name(ctx));
+            entry.project = worker.project;
+            entry.request_id = worker.item.map(|item| item.attempt.id.to_string());
         }
     }
     write_journal_entry(ctx, entry)
 }
 
-pub fn worker_author_name(ctx: &Context, attempt: Option<&Attempt>) -> String {
-    attempt
-        .and_then(|attempt| attempt_agent(ctx, attempt))
-        .map_or_else(|| "agent".into(), |name| name.to_string())
-}
-
-pub fn write_journal_entry(ctx: &Context, entry: JournalEntry) -> Result<JournalWriteOutcome> {
-    let added = open_journal(ctx).add_entries(std::slice::from_ref(&entry), local_today())?;
-    Ok(JournalWriteOutcome {
-        entry,
-        created: added.created,
-        archive_error: added.archive_error,
-    })
-}
-
-/// The newest first, across the archives.
+/// Returns the entries that meet the filter and that the caller may see, the newest first.
 pub fn query_journal(
     ctx: &Context,
     filter: &JournalFilter,
 ) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
+    let access = MemoryAccess::of_caller(ctx)?;
     let mut problems = Vec::new();
-    Ok(MemoryResults {
-        found: open_journal(ctx).query(filter, &caller_memory_scope(ctx)?, &mut problems),
-        problems,
-    })
+    let found = Journal::new(ctx).query(filter, &access, &mut problems);
+    Ok(MemoryResults { found, problems })
 }
 
 pub fn archive_journal(ctx: &Context) -> Result<JournalArchiveSummary> {
-    open_journal(ctx).archive(local_today())
+    Journal::new(ctx).archive(local_today())
 }
 
-/// Puts pruned entries in their archives, where they stay.
+/// Moves the pruned entries that meet the filter to their archives, where they are not pruned again.
 pub fn restore_journal_entries(
     ctx: &Context,
-    filter: JournalFilter,
+    mut filter: JournalFilter,
 ) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
     require_person()?;
+    filter.pruned = true;
     let mut problems = Vec::new();
-    Ok(MemoryResults {
-        found: open_journal(ctx).prune_or_restore(
-            &JournalFilter {
-                pruned: true,
-                ..filter
-            },
-            &mut problems,
-        )?,
-        problems,
+    let found = Journal::new(ctx).prune_or_restore(&filter, &mut problems)?;
+    Ok(MemoryResults { found, problems })
+}
+
+/// Adds an entry that is complete, with its id, date and author.
+pub(in crate::memory) fn write_journal_entry(
+    ctx: &Context,
+    entry: JournalEntry,
+) -> Result<JournalWriteOutcome> {
+    let outcome = Journal::new(ctx).add_entries(std::slice::from_ref(&entry), local_today())?;
+    Ok(JournalWriteOutcome {
+        entry,
+        created: outcome.created,
+        archive_error: outcome.archive_error,
     })
 }

@@ -1,17 +1,35 @@
-//! One entry: a dated heading, the `Label: value` lines under it, and any Markdown.
+//! Reads and writes one journal entry: a dated heading, `Label: value` lines, and any Markdown.
+//!
+//! ```text
+//! ## 2026-07-03 09:30
+//! - Id: 3fa9c1d2
+//! - Agent: scout
+//! - Type: research
+//!
+//! Refunds take five days.
+//! ```
+//!
+//! Sophie's own entries start with the `Id` line, and are read back exactly. Entries that people
+//! wrote come in many forms, and are read leniently.
 
+use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 
+use super::local_datetime;
 use super::sections::{ID_LINE_PREFIX, JournalSection};
-use super::words::{JournalEntryKind, JournalField, has_lesson_signal};
+use super::vocabulary::{JournalEntryKind, JournalField, has_lesson_signal};
+use crate::base::digest::Digest;
 use crate::base::path_mentions;
 use crate::base::text::{escape_for_terminal_line, to_nfc};
-use crate::document::header::line;
+use crate::document::header::line::{parse_key_value, parse_scalar};
 use crate::workspace::config::Config;
+
+/// What may stand between the parts of a title, besides ` - `.
+const TITLE_SEPARATORS: [char; 10] = ['|', '·', '—', '–', '[', ']', '(', ')', ':', '/'];
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct JournalEntry {
-    /// None under a heading that has no date. Such an entry is never archived.
+    /// `None` under a heading that has no date. Such an entry is never archived.
     pub date: Option<Date>,
     pub agent: Option<String>,
     #[serde(rename = "type")]
@@ -19,7 +37,7 @@ pub struct JournalEntry {
     pub text: String,
     pub time: Option<Time>,
     pub id: Option<String>,
-    /// The person who wrote it.
+    /// The person who wrote the entry.
     pub by: Option<String>,
     pub route: Option<String>,
     pub project: Option<String>,
@@ -27,55 +45,31 @@ pub struct JournalEntry {
     pub artifacts: Vec<String>,
 }
 
+/// Who laid out an entry's Markdown.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Sophie,
+    Handwritten,
+}
+
 impl JournalEntry {
-    /// `config` knows the names by which a heading such as `2026-04-01 | scout | research` is understood.
-    pub fn from_section(section: &JournalSection, config: &Config) -> Self {
+    /// Reads an entry. `config` has the names of the agents and projects that a title may mention.
+    pub(super) fn from_section(section: &JournalSection, config: &Config) -> Self {
         let mut entry = Self {
             date: section.date,
             time: section.time,
             ..Self::default()
         };
-        let below = if section.heading_level == 0 {
-            section.raw
-        } else {
-            section.raw.split_once('\n').unwrap_or_default().1
-        };
-        let (mut rest, mut prose) = (below.trim_start_matches('\n'), String::new());
-        let own = rest.starts_with(ID_LINE_PREFIX);
-        while let Some((line, after)) = rest
-            .split_once('\n')
-            .or(Some((rest, "")))
-            .filter(|_| !rest.is_empty())
+        let prose = entry.read_body(section.body());
+        entry.read_title(section.title, config);
+
+        if entry.project.is_none()
+            && let Some(agent) = &entry.agent
+            && let Some(project) = config.roster.project(agent)
         {
-            match line::parse_key_value(line) {
-                Some(pair) if entry.try_set_field(pair.label, pair.value, own) => {}
-                // People put blank lines, and labels of their own, between the ones that Sophie knows.
-                Some(_) => prose.extend([line, "\n"]),
-                None if !own && line.trim().is_empty() => prose.push('\n'),
-                None => break,
-            }
-            rest = after;
+            entry.project = Some(project.id.to_string());
         }
-        let parts = section
-            .title
-            .split(['|', '·', '—', '–', '[', ']', '(', ')', ':', '/'])
-            .flat_map(|at| at.split(" - "));
-        for part in parts
-            .map(|part| part.trim_matches([' ', '*', '`', '@']))
-            .filter(|part| !part.is_empty())
-        {
-            let known =
-                config.registry.agent(part).is_some() || config.roster.project(part).is_some();
-            entry.agent = entry.agent.or_else(|| known.then(|| part.to_owned()));
-            entry.kind = entry.kind.or_else(|| JournalEntryKind::parse_known(part));
-        }
-        let of_agent = || Some(config.roster.project(entry.agent.as_ref()?)?.id.to_string());
-        entry.project = entry.project.clone().or_else(of_agent);
-        prose.extend(rest.split_inclusive('\n').map(|line| {
-            line.strip_prefix('\\')
-                .filter(|_| is_escaped(line))
-                .unwrap_or(line)
-        }));
+
         let prose = prose.trim_start_matches('\n').trim_end();
         entry.text = if section.title.is_empty() {
             prose.into()
@@ -85,55 +79,127 @@ impl JournalEntry {
         entry
     }
 
-    /// Whether the line is a field. The first of its name counts, except for artifacts.
-    fn try_set_field(&mut self, label: &str, value: &str, own: bool) -> bool {
-        let plain = || {
-            to_nfc(&if own {
-                value.to_owned()
-            } else {
-                line::parse_scalar(value, false)
-            })
-            .into_owned()
+    /// Takes the fields from the top of `body`, and returns all the rest of it.
+    fn read_body(&mut self, body: &str) -> String {
+        let mut rest = body.trim_start_matches('\n');
+        let layout = if rest.starts_with(ID_LINE_PREFIX) {
+            Layout::Sophie
+        } else {
+            Layout::Handwritten
         };
-        let slot = match JournalField::from_label(label).filter(|_| !value.is_empty()) {
-            Some(JournalField::Artifact) => {
-                let paths = if own {
-                    vec![value.to_owned()]
-                } else {
-                    path_mentions::mentioned_paths(value)
-                };
-                self.artifacts.extend(paths);
-                return own;
+
+        let mut prose = String::new();
+        while !rest.is_empty() {
+            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+            // People put blank lines, and labels of their own, between the fields that Sophie knows.
+            if let Some(pair) = parse_key_value(line) {
+                if !self.read_field(pair.label, pair.value, layout) {
+                    prose.push_str(line);
+                    prose.push('\n');
+                }
+            } else if layout == Layout::Handwritten && line.trim().is_empty() {
+                prose.push('\n');
+            } else {
+                break;
             }
-            Some(JournalField::Type) if self.kind.is_none() => {
-                self.kind = Some(JournalEntryKind::new(&plain()));
+            rest = after;
+        }
+
+        for line in rest.split_inclusive('\n') {
+            prose.push_str(unescape(line));
+        }
+        prose
+    }
+
+    /// Sets the field that `label` names. Returns false if the line is to stay in the entry's text.
+    /// Only the first line for a field counts, except for artifacts.
+    fn read_field(&mut self, label: &str, value: &str, layout: Layout) -> bool {
+        let Some(field) = JournalField::from_label(label) else {
+            return false;
+        };
+        if value.is_empty() {
+            return false;
+        }
+
+        let slot = match field {
+            JournalField::Artifact if layout == Layout::Sophie => {
+                self.artifacts.push(value.to_owned());
                 return true;
             }
-            Some(JournalField::Id) => &mut self.id,
-            Some(JournalField::Agent) => &mut self.agent,
-            Some(JournalField::By) => &mut self.by,
-            Some(JournalField::Route) => &mut self.route,
-            Some(JournalField::Project) => &mut self.project,
-            Some(JournalField::Request) if own => &mut self.request_id,
-            _ => return false,
+            // A person's line may say more than the paths, so it stays in the text as well.
+            JournalField::Artifact => {
+                self.artifacts.extend(path_mentions::mentioned_paths(value));
+                return false;
+            }
+            JournalField::Type if self.kind.is_none() => {
+                self.kind = Some(JournalEntryKind::new(&field_text(value, layout)));
+                return true;
+            }
+            JournalField::Id => &mut self.id,
+            JournalField::Agent => &mut self.agent,
+            JournalField::By => &mut self.by,
+            JournalField::Route => &mut self.route,
+            JournalField::Project => &mut self.project,
+            JournalField::Request if layout == Layout::Sophie => &mut self.request_id,
+            JournalField::Request | JournalField::Type => return false,
         };
-        slot.is_none() && slot.replace(plain()).is_none()
+        if slot.is_some() {
+            return false;
+        }
+        *slot = Some(field_text(value, layout));
+        true
     }
 
-    /// No text can end the entry early, or pass for a field or for another entry.
+    /// Takes the agent and the type from a title such as `scout | research`, if no field gave them.
+    fn read_title(&mut self, title: &str, config: &Config) {
+        let parts = title
+            .split(TITLE_SEPARATORS)
+            .flat_map(|part| part.split(" - "))
+            .map(|part| part.trim_matches([' ', '*', '`', '@']))
+            .filter(|part| !part.is_empty());
+        for part in parts {
+            if self.agent.is_none()
+                && (config.registry.agent(part).is_some() || config.roster.project(part).is_some())
+            {
+                self.agent = Some(part.to_owned());
+            }
+            if self.kind.is_none() {
+                self.kind = JournalEntryKind::parse_known(part);
+            }
+        }
+    }
+
+    /// Dates the entry to the minute, and gives it an id. The same `identity` gives the same id,
+    /// which the journal takes only once.
+    pub(in crate::memory) fn stamp(&mut self, at: Timestamp, identity: &str) {
+        let at = local_datetime(at);
+        self.id = Some(Digest::from_content(identity).short().to_owned());
+        self.date = Some(at.date());
+        self.time = Time::new(at.hour(), at.minute(), 0, 0).ok();
+    }
+
+    /// Writes the entry so that no text can end it early, or pass for a field or another entry.
     pub fn to_markdown(&self) -> String {
-        let mut out = format!("## {}", self.date.unwrap_or_default());
-        out.extend(self.time.map(|time| time.strftime(" %H:%M").to_string()));
+        let mut markdown = format!("## {}", self.date.unwrap_or_default());
+        if let Some(time) = self.time {
+            markdown += &time.strftime(" %H:%M").to_string();
+        }
         for (label, value) in self.fields() {
-            out += &format!("\n- {label}: {}", escape_for_terminal_line(value));
+            markdown += &format!("\n- {label}: {}", escape_for_terminal_line(value));
         }
-        out.push('\n');
+        markdown.push('\n');
+
         for line in self.text.lines() {
-            out.extend(["\n", if is_escaped(line) { "\\" } else { "" }, line]);
+            markdown.push('\n');
+            if needs_escape(line) {
+                markdown.push('\\');
+            }
+            markdown.push_str(line);
         }
-        out + "\n"
+        markdown + "\n"
     }
 
+    /// Returns the label and value of each field that is set, in the order in which they are written.
     fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
         let single = [
             ("Id", self.id.as_deref()),
@@ -144,40 +210,55 @@ impl JournalEntry {
             ("Project", self.project.as_deref()),
             ("Request", self.request_id.as_deref()),
         ];
-        let artifacts = self
-            .artifacts
-            .iter()
-            .map(|path| ("Artifact", path.as_str()));
+        let artifacts = self.artifacts.iter().map(|path| ("Artifact", &**path));
         single
             .into_iter()
             .filter_map(|(label, value)| Some((label, value?)))
             .chain(artifacts)
     }
 
-    /// What a keyword may be found in. Every entry has the labels, and all artifacts much the same folders.
+    /// Returns the texts in which keywords are looked for. Labels and the folders of paths are left
+    /// out, because nearly every entry has the same ones.
     pub fn searchable_texts(&self) -> impl Iterator<Item = &str> {
         let values = self
             .fields()
             .map(|(_, value)| value.rsplit('/').next().unwrap_or(value));
-        [self.text.as_str()].into_iter().chain(values)
+        std::iter::once(self.text.as_str()).chain(values)
     }
 
-    /// The agent, or else the person.
+    /// Returns the agent, or else the person who wrote the entry.
     pub fn author(&self) -> Option<&str> {
         self.agent.as_deref().or(self.by.as_deref())
     }
 
-    /// An entry that has no type is not judged.
-    pub fn is_worth_keeping(&self) -> bool {
-        self.kind
-            .as_ref()
-            .is_none_or(JournalEntryKind::is_always_kept)
-            || has_lesson_signal(&self.text)
+    /// Returns whether an old entry is archived rather than pruned. An entry with no type is kept,
+    /// since there is nothing to judge it by.
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        match &self.kind {
+            Some(kind) => kind.is_always_kept() || has_lesson_signal(&self.text),
+            None => true,
+        }
     }
 }
 
-/// Whether a line is written with one more backslash before it, as Markdown does.
-fn is_escaped(line: &str) -> bool {
+/// Returns a field's value. A handwritten one loses the quotes and marks around it.
+fn field_text(value: &str, layout: Layout) -> String {
+    match layout {
+        Layout::Sophie => to_nfc(value).into_owned(),
+        Layout::Handwritten => to_nfc(&parse_scalar(value, false)).into_owned(),
+    }
+}
+
+/// Returns whether a line of text could pass for a heading or an `Id` line, once any backslashes
+/// before it are removed. Such a line is written with one more backslash, as Markdown does.
+fn needs_escape(line: &str) -> bool {
     let bare = line.trim_start_matches('\\');
     bare.starts_with('#') || bare.starts_with(ID_LINE_PREFIX)
+}
+
+fn unescape(line: &str) -> &str {
+    match line.strip_prefix('\\') {
+        Some(unescaped) if needs_escape(line) => unescaped,
+        _ => line,
+    }
 }

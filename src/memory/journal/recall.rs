@@ -1,170 +1,216 @@
-//! What a context pack takes from the journal, at a cost that does not grow with it.
+//! Finds what a context pack takes from the journal, at a cost that does not grow with the journal.
 //!
-//! Files are read from the end, so the `line` of what is found only tells one entry from another.
+//! Files are read from the end, so line numbers are not known. The `line` of an entry from here is
+//! built on a byte offset, and serves only to tell one entry from another.
 
 use std::collections::HashSet;
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
 use super::search::{JournalFilter, JournalSearch};
-use super::sections::{find_first_sophie_entry, split_chunks, split_sections};
-use super::{
-    ACTIVE_JOURNAL_FILE, ARCHIVE_FILE_PREFIX, Journal, JournalEntry, JournalEntryKind,
-    LocatedJournalEntry,
-};
+use super::sections::{JournalChunk, find_first_sophie_entry, split_chunks, split_sections};
+use super::{Journal, JournalEntry, LocatedJournalEntry, MonthFile, sort_newest_first};
 use crate::base::commit;
 use crate::base::error::FileProblem;
 use crate::base::read::FileStamp;
 use crate::base::terms::Keywords;
-use crate::memory::{MemoryAccess, shared_file};
-use crate::workspace::layout::SCRATCH_DIR;
+use crate::memory::access::MemoryAccess;
+use crate::memory::shared_file::read_chunks_backwards;
+use crate::workspace::layout::{JOURNAL_FILE, SCRATCH_DIR};
 
-/// So much of the end of the journal is searched, in bytes: about 4,000 entries.
-const REACH: usize = 1 << 20;
-/// In so much of it, work that has left files is taken whatever its entry says.
-const LATELY: usize = 100 << 10;
-/// Of the entries that have a keyword, the newest so many are taken.
-const MOST_OF_A_WORD: u32 = 24;
-const PART: usize = 4 << 10;
+/// Only this much of the end of the journal is searched, which is about 4,000 entries.
+const MAX_SEARCHED_BYTES: usize = 1 << 20;
+/// Within this much of the end, an entry whose work left artifacts is taken whatever it says.
+const RECENT_WORK_BYTES: usize = 100 << 10;
+/// A keyword is no longer looked for once this many entries have it.
+const MAX_ENTRIES_PER_KEYWORD: u32 = 24;
+/// A chunk of about this size is passed over as a whole if it has nothing of interest.
+const CHUNK_BYTES: usize = 4 << 10;
 
 impl Journal<'_> {
-    /// The newest first.
+    /// Returns the recent entries that may have a keyword, and the latest ones whose work left
+    /// artifacts, the newest first.
     pub fn recall_recent(
         self,
         keywords: &Keywords,
-        reader: &MemoryAccess,
+        access: &MemoryAccess,
         problems: &mut Vec<FileProblem>,
     ) -> Vec<LocatedJournalEntry> {
-        let (mut found, mut taken, mut searched) = (Vec::new(), vec![0; keywords.len()], 0);
-        let mut months = std::iter::once_with(|| self.month_files(ARCHIVE_FILE_PREFIX)).flatten();
-        let mut next = Some(ACTIVE_JOURNAL_FILE.to_owned());
-        while let Some(name) = next.filter(|_| searched < REACH) {
-            let search = |offset: usize, text: &str| {
-                for (above, part) in split_chunks(text, PART).into_iter().rev() {
-                    let wanted = |taken: &[u32], text| {
-                        keywords.may_any_be_in(
-                            (0..taken.len()).filter(|word| taken[*word] < MOST_OF_A_WORD),
-                            text,
-                        )
-                    };
-                    let has_files = |text: &str| searched < LATELY && has_two_artifacts(text);
-                    if searched < REACH && (has_files(part) || wanted(&taken, part)) {
-                        for section in split_sections(part)
-                            .iter()
-                            .rev()
-                            .filter(|section| section.heading_level > 0)
-                        {
-                            if !has_files(section.raw) && !wanted(&taken, section.raw) {
-                                continue;
-                            }
-                            let entry = JournalEntry::from_section(section, self.config);
-                            if reader.can_see(entry.project.as_deref()) {
-                                let counts = keywords.count_occurrences(entry.searchable_texts());
-                                taken
-                                    .iter_mut()
-                                    .zip(counts)
-                                    .for_each(|(taken, count)| *taken += count.min(1));
-                                found.push(LocatedJournalEntry::new(
-                                    entry,
-                                    &name,
-                                    offset + above,
-                                    section,
-                                ));
-                            }
-                        }
-                    }
-                    searched += part.len();
+        let mut recall = Recall {
+            journal: self,
+            keywords,
+            access,
+            entries_per_keyword: vec![0; keywords.len()],
+            searched_bytes: 0,
+            entries: Vec::new(),
+        };
+        recall.search_file(JOURNAL_FILE, problems);
+        if !recall.is_done() {
+            for name in self.month_files(MonthFile::Archive) {
+                recall.search_file(&name, problems);
+                if recall.is_done() {
+                    break;
                 }
-                searched < REACH
-            };
-            problems.extend(
-                shared_file::read_chunks_backwards(
-                    self.workspace,
-                    &name,
-                    find_first_sophie_entry,
-                    search,
-                )
-                .err(),
-            );
-            next = (searched < REACH).then(|| months.next()).flatten();
+            }
         }
-        distinct(found)
+        dedup_and_sort(recall.entries)
     }
 
-    /// Of all time, the newest first. An archive that has none is not read again until it changes.
+    /// Returns every entry of the type `lesson`, however old, the newest first. An archive that has
+    /// none is not read again until it changes.
     pub fn lessons(
         self,
-        reader: &MemoryAccess,
+        access: &MemoryAccess,
         problems: &mut Vec<FileProblem>,
     ) -> Vec<LocatedJournalEntry> {
-        let filter = JournalFilter {
-            kind: Some(JournalEntryKind::LESSON),
-            ..JournalFilter::default()
-        };
-        let search = JournalSearch::new(&filter, &MemoryAccess::Everything, self.config);
-        let mut found = Vec::new();
-        for name in [ACTIVE_JOURNAL_FILE.to_owned()]
-            .into_iter()
-            .chain(self.month_files(ARCHIVE_FILE_PREFIX))
-        {
-            let mark = (name != ACTIVE_JOURNAL_FILE)
-                .then(|| self.no_lessons_marker(&name))
-                .flatten();
-            if mark.as_ref().is_some_and(|mark| mark.exists()) {
+        // The markers are shared by all readers, so the search must see every project's lessons.
+        let filter = JournalFilter::lessons();
+        let search = JournalSearch::new(self, &filter, &MemoryAccess::Everything);
+        let archives = self.month_files(MonthFile::Archive);
+
+        let mut lessons = Vec::new();
+        if let Err(problem) = self.collect_matches(&search, JOURNAL_FILE, &mut lessons) {
+            problems.push(problem);
+        }
+        for name in archives {
+            let marker = self.no_lessons_marker(&name);
+            if marker.as_ref().is_some_and(|marker| marker.exists()) {
                 continue;
             }
-            let before = found.len();
-            let read = shared_file::read_chunks_backwards(
-                self.workspace,
-                &name,
-                find_first_sophie_entry,
-                |offset, text| {
-                    if search.may_match(text) {
-                        found.extend(search.search_chunk(&name, offset, text).0);
-                    }
-                    true
-                },
-            );
-            if let Some(mark) = mark.filter(|_| found.len() == before && read.is_ok()) {
-                let _ = commit::ensure_scratch_dir(&mark);
+            let count_before = lessons.len();
+            if let Err(problem) = self.collect_matches(&search, &name, &mut lessons) {
+                problems.push(problem);
+            } else if lessons.len() == count_before
+                && let Some(marker) = marker
+            {
+                // Without the marker, the archive is merely read again.
+                let _ = commit::ensure_scratch_dir(&marker);
             }
-            problems.extend(read.err());
         }
-        found.retain(|placed| reader.can_see(placed.entry.project.as_deref()));
-        distinct(found)
+
+        lessons.retain(|located| access.can_see(located.entry.project.as_deref()));
+        dedup_and_sort(lessons)
     }
 
-    /// It has no content to be damaged, and its name is of one state of the archive only.
-    fn no_lessons_marker(self, name: &str) -> Option<PathBuf> {
-        let stamp =
-            FileStamp::from_metadata(&fs::metadata(self.workspace.abs(name)).ok()?).fingerprint();
-        Some(
-            self.workspace
-                .abs(SCRATCH_DIR)
-                .join("no-lessons")
-                .join(format!("{name}.{stamp:x}")),
-        )
+    /// Adds the file's matches to `entries`. Those found before an error are kept.
+    fn collect_matches(
+        self,
+        search: &JournalSearch,
+        name: &str,
+        entries: &mut Vec<LocatedJournalEntry>,
+    ) -> Result<(), FileProblem> {
+        let visit = |offset: usize, text: &str| {
+            if search.may_match(text) {
+                let chunk = JournalChunk {
+                    lines_above: offset,
+                    text,
+                };
+                entries.extend(search.search_chunk(name, chunk).entries);
+            }
+            ControlFlow::Continue(())
+        };
+        read_chunks_backwards(self.workspace, name, find_first_sophie_entry, visit)
+    }
+
+    /// Returns the path of an empty folder whose presence says that the archive has no lessons. The
+    /// folder has no content to be damaged, and its name changes whenever the archive does.
+    fn no_lessons_marker(self, archive: &str) -> Option<PathBuf> {
+        let metadata = fs::metadata(self.workspace.abs(archive)).ok()?;
+        let fingerprint = FileStamp::from_metadata(&metadata).fingerprint();
+        let markers = self.workspace.abs(SCRATCH_DIR).join("no-lessons");
+        Some(markers.join(format!("{archive}.{fingerprint:x}")))
     }
 }
 
-/// Whether two lines in a row name one.
-fn has_two_artifacts(text: &str) -> bool {
-    const LINE: &str = "\n- Artifact: ";
-    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(LINE));
-    let next_line = |at: usize| text[at + 1..].find('\n').map(|end| &text[at + 1 + end..]);
-    FINDER
-        .find_iter(text.as_bytes())
-        .filter_map(next_line)
-        .any(|rest| rest.starts_with(LINE))
+/// A search backwards through the journal, from its newest entry.
+struct Recall<'a> {
+    journal: Journal<'a>,
+    keywords: &'a Keywords,
+    access: &'a MemoryAccess,
+    /// How many of `entries` have each keyword.
+    entries_per_keyword: Vec<u32>,
+    searched_bytes: usize,
+    entries: Vec<LocatedJournalEntry>,
 }
 
-/// An entry that is being moved is in two files.
-fn distinct(mut found: Vec<LocatedJournalEntry>) -> Vec<LocatedJournalEntry> {
-    let mut seen = HashSet::new();
-    found.retain(|placed| seen.insert(placed.raw.clone()));
-    found.sort_by_key(|placed| std::cmp::Reverse((placed.entry.date, placed.entry.time)));
-    found
+impl Recall<'_> {
+    fn is_done(&self) -> bool {
+        self.searched_bytes >= MAX_SEARCHED_BYTES
+    }
+
+    fn search_file(&mut self, name: &str, problems: &mut Vec<FileProblem>) {
+        let workspace = self.journal.workspace;
+        let visit = |offset: usize, text: &str| {
+            for chunk in split_chunks(text, CHUNK_BYTES).into_iter().rev() {
+                self.search_chunk(name, offset, chunk);
+                self.searched_bytes += chunk.text.len();
+                if self.is_done() {
+                    return ControlFlow::Break(());
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        if let Err(problem) = read_chunks_backwards(workspace, name, find_first_sophie_entry, visit)
+        {
+            problems.push(problem);
+        }
+    }
+
+    fn search_chunk(&mut self, name: &str, offset: usize, chunk: JournalChunk) {
+        if !self.may_want(chunk.text) {
+            return;
+        }
+        for section in split_sections(chunk.text).iter().rev() {
+            if !section.has_heading() || !self.may_want(section.raw) {
+                continue;
+            }
+            let entry = JournalEntry::from_section(section, self.journal.config);
+            if !self.access.can_see(entry.project.as_deref()) {
+                continue;
+            }
+
+            let counts = self.keywords.count_occurrences(entry.searchable_texts());
+            for (entries, count) in self.entries_per_keyword.iter_mut().zip(counts) {
+                if count > 0 {
+                    *entries += 1;
+                }
+            }
+            let located =
+                LocatedJournalEntry::new(entry, name, offset + chunk.lines_above, section);
+            self.entries.push(located);
+        }
+    }
+
+    /// Checks raw text quickly for recent work with artifacts, or a keyword that is still wanted.
+    fn may_want(&self, raw: &str) -> bool {
+        if self.searched_bytes < RECENT_WORK_BYTES && lists_artifacts(raw) {
+            return true;
+        }
+        let wanted = (0..self.keywords.len())
+            .filter(|keyword| self.entries_per_keyword[*keyword] < MAX_ENTRIES_PER_KEYWORD);
+        self.keywords.may_any_be_in(wanted, raw)
+    }
+}
+
+/// Returns whether two `Artifact` lines follow each other. One alone is only a step's response.
+fn lists_artifacts(raw: &str) -> bool {
+    const ARTIFACT_LINE: &str = "\n- Artifact: ";
+    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(ARTIFACT_LINE));
+    FINDER.find_iter(raw.as_bytes()).any(|newline| {
+        let line = &raw[newline + 1..];
+        line.find('\n')
+            .is_some_and(|end| line[end..].starts_with(ARTIFACT_LINE))
+    })
+}
+
+/// Drops repeats, since an entry that is being moved is in two files, and puts the newest first.
+fn dedup_and_sort(mut entries: Vec<LocatedJournalEntry>) -> Vec<LocatedJournalEntry> {
+    let mut texts = HashSet::new();
+    entries.retain(|located| texts.insert(located.raw.clone()));
+    sort_newest_first(&mut entries);
+    entries
 }

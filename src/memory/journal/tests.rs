@@ -1,14 +1,20 @@
-use jiff::civil::{date, time};
+//! Tests of how a journal's text is cut into entries, read and written.
+
+use jiff::civil::{Date, date, time};
 use proptest::prelude::*;
 
-use super::sections;
-use super::*;
+use super::sections::{JournalChunk, split_chunks, split_sections};
+use super::write::join_with_blank_line;
+use super::{JournalEntry, JournalEntryKind};
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
 
 fn config() -> Config {
     let dir = tempfile::tempdir().unwrap();
     Config::load(&Workspace::open(dir.path()).unwrap()).unwrap()
 }
 
+/// Returns the entries of a journal, without the text above the first one.
 fn read(text: &str) -> Vec<JournalEntry> {
     let config = config();
     split_sections(text)
@@ -18,7 +24,7 @@ fn read(text: &str) -> Vec<JournalEntry> {
         .collect()
 }
 
-/// Text that is full of what a journal gives meaning to.
+/// Generates text that is full of the marks and words that mean something in a journal.
 fn markup() -> impl Strategy<Value = String> {
     let pieces = vec![
         "\n",
@@ -85,7 +91,7 @@ fn a_heading_gives_its_date_in_every_unambiguous_spelling() {
 }
 
 #[test]
-fn fields_are_read_in_any_dress() {
+fn fields_are_read_in_any_markdown_style() {
     let bodies = [
         "- Agent: scout\n- Type: research",
         "\n**Agent:** scout\n\n**TASK TYPE**: Research",
@@ -111,6 +117,15 @@ fn a_heading_in_a_fence_opens_no_entry() {
     );
 }
 
+/// Returns the line, date and text of each section of a chunk that is not empty.
+fn outline(chunk: JournalChunk<'_>) -> Vec<(usize, Option<Date>, &str)> {
+    split_sections(chunk.text)
+        .into_iter()
+        .filter(|section| !section.raw.is_empty())
+        .map(|section| (chunk.lines_above + section.line, section.date, section.raw))
+        .collect()
+}
+
 proptest! {
     #![proptest_config(crate::base::assets::seeded_proptest_config())]
 
@@ -127,12 +142,8 @@ proptest! {
         size in 0..200usize,
     ) {
         let text = texts.join("\n## 2026-07-03 09:30\n- Id: a\n");
-        let entries = |(above, part)| {
-            let written = split_sections(part).into_iter().filter(|section| !section.raw.is_empty());
-            written.map(|section| (above + section.line, section.date, section.raw)).collect::<Vec<_>>()
-        };
-        let in_parts: Vec<_> = sections::split_chunks(&text, size).into_iter().flat_map(entries).collect();
-        prop_assert_eq!(in_parts, entries((0, &text)));
+        let in_parts: Vec<_> = split_chunks(&text, size).into_iter().flat_map(outline).collect();
+        prop_assert_eq!(in_parts, outline(JournalChunk { lines_above: 0, text: &text }));
     }
 
     #[test]
@@ -148,7 +159,11 @@ proptest! {
             ..JournalEntry::default()
         };
         let entries: Vec<JournalEntry> = texts.iter().enumerate().map(entry).collect();
-        let all = read(&entries.iter().fold(before, |text, entry| join_with_blank_line(&text, &entry.to_markdown())));
+        let mut journal = before;
+        for entry in &entries {
+            journal = join_with_blank_line(&journal, &entry.to_markdown());
+        }
+        let all = read(&journal);
         prop_assert!(all.ends_with(&entries), "{all:?}");
     }
 }

@@ -1,137 +1,173 @@
-//! The journal entries, knowledge and earlier work that bear on a request.
+//! Finds the journal entries, knowledge and earlier work that are related to a request.
 //!
 //! Earlier work is found through its journal entry, so the queue is never read whole.
 
 use std::collections::HashMap;
 
-use super::select::is_rule_based;
 use crate::base::id::RequestId;
-use crate::memory::access::open_journal;
-use crate::memory::corpus::{SearchCorpus, is_same_task_or_goal, valid_work};
-use crate::memory::journal::LocatedJournalEntry;
+use crate::memory::attempts::{is_rule_based, is_same_task_or_goal, valid_work};
+use crate::memory::corpus::{RankOrder, SearchCorpus};
+use crate::memory::journal::{Journal, JournalEntry, LocatedJournalEntry};
 use crate::memory::lessons::is_lesson;
-use crate::memory::pages;
+use crate::memory::pages::{ARTIFACTS_DIR, KNOWLEDGE_DIR};
 use crate::memory::rank::{MemoryPassage, MemorySource};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 
-/// About how much of one related text is given, in bytes.
-const EXCERPT: usize = 1200;
-/// Of the journal, of knowledge and of artifacts.
-const MOST_OF_EACH: usize = 4;
-/// The artifacts of this many attempts are read, besides those of the best entries.
-const MOST_ATTEMPTS: usize = 100;
+/// A pack has about this much of one related text.
+const EXCERPT_BYTES: usize = 1200;
+/// The limit for each of the journal, the knowledge and the artifacts.
+const MAX_PASSAGES_PER_SOURCE: usize = 4;
+/// The artifacts of this many recent attempts are read, besides those of the best entries.
+const MAX_RECENT_ATTEMPTS: usize = 100;
 
-/// What has become of the work that an entry tells of.
-#[derive(Clone)]
-enum WorkValidity {
-    Valid(Attempt),
-    Excluded,
-    /// An entry outlives an attempt that was cleared away.
-    Unknown,
-}
-
+/// Fills the corpus with what may be related to the attempt, and returns the best excerpts in order.
 pub fn related_passages(
     ctx: &Context,
     attempt: &Attempt,
-    shelf: &mut SearchCorpus,
+    corpus: &mut SearchCorpus,
 ) -> Vec<MemoryPassage> {
-    let mut entries =
-        open_journal(ctx).recall_recent(shelf.keywords, shelf.reader, &mut shelf.problems);
-    entries.retain(|placed| !is_lesson(&placed.entry));
-    let mut fates = HashMap::new();
-    let mut fate = |placed: &LocatedJournalEntry| {
-        let Some(id) = placed
-            .entry
-            .request_id
-            .as_deref()
-            .and_then(|id| RequestId::new(id).ok())
-        else {
-            return WorkValidity::Unknown;
-        };
-        fates
-            .entry(id)
-            .or_insert_with_key(|id| work_validity(ctx, id, attempt))
-            .clone()
-    };
-    let mut among_entries = SearchCorpus::new(ctx, shelf.reader, shelf.keywords);
-    among_entries.add_journal_entries(entries.iter().cloned());
-    let ranked = among_entries
-        .rank(false)
-        .passages
-        .into_iter()
-        .map(|(_, whole)| whole);
-    let ranked = ranked.filter_map(|whole| {
-        entries
-            .iter()
-            .find(|placed| placed.line == whole.line && placed.path == whole.path)
-    });
-    let best: Vec<&LocatedJournalEntry> = ranked
-        .filter(|placed| !matches!(fate(placed), WorkValidity::Excluded))
-        .take(MOST_OF_EACH)
-        .collect();
-    // The last of an entry's artifacts is the response.
-    let with_files = entries
-        .iter()
-        .filter(|placed| placed.entry.artifacts.len() > 1)
-        .take(MOST_ATTEMPTS);
-    let stands = |placed| {
-        if let WorkValidity::Valid(work) = fate(placed) {
-            Some(work)
-        } else {
-            None
-        }
-    };
-    let work: Vec<Attempt> = best
-        .iter()
-        .copied()
-        .chain(with_files)
-        .filter_map(stands)
-        .collect();
+    let journal = Journal::new(ctx);
+    let mut entries = journal.recall_recent(corpus.keywords, corpus.access, &mut corpus.problems);
+    entries.retain(|located| !is_lesson(&located.entry));
 
-    let inputs = attempt
-        .parsed_request()
-        .into_iter()
-        .flat_map(|asked| &asked.inputs);
-    shelf.exclude_paths(inputs.filter_map(|name| ctx.workspace.resolve(name).into_inside_path()));
-    shelf.add_folder(MemorySource::Knowledge, pages::KNOWLEDGE_DIR);
-    shelf.add_folder(MemorySource::Artifact, pages::ARTIFACTS_DIR);
-    shelf.add_journal_entries(best.into_iter().cloned());
-    shelf.add_attempt_outputs(&work);
-    let (ranked, mut taken) = (shelf.rank(false), HashMap::new());
-    let has_room = |(_, whole): &&(f64, MemoryPassage)| {
-        *taken
-            .entry(whole.source)
-            .and_modify(|n| *n += 1)
-            .or_insert(1)
-            <= MOST_OF_EACH
-    };
-    ranked
-        .passages
+    let mut earlier_work = EarlierWork::new(ctx, attempt);
+    let journal_only = SearchCorpus::new(ctx, corpus.access, corpus.keywords);
+    let best_entries = best_entries(journal_only, &entries, &mut earlier_work);
+
+    // A step's entry always lists its response, so only a second path means that it has artifacts.
+    let with_artifacts = entries
         .iter()
-        .filter(has_room)
-        .map(|(_, whole)| ranked.weights.best_excerpt(whole, shelf.keywords, EXCERPT))
-        .collect()
+        .filter(|located| located.entry.artifacts.len() > 1)
+        .take(MAX_RECENT_ATTEMPTS);
+    let mut attempts = Vec::new();
+    for located in best_entries.iter().chain(with_artifacts) {
+        if let WorkValidity::Valid(attempt) = earlier_work.validity(&located.entry) {
+            attempts.push(attempt.clone());
+        }
+    }
+
+    exclude_inputs(ctx, attempt, corpus);
+    corpus.add_folder(MemorySource::Knowledge, KNOWLEDGE_DIR);
+    corpus.add_folder(MemorySource::Artifact, ARTIFACTS_DIR);
+    corpus.add_journal_entries(best_entries);
+    corpus.add_attempt_outputs(&attempts);
+    best_excerpts(corpus)
 }
 
-fn work_validity(ctx: &Context, id: &RequestId, asker: &Attempt) -> WorkValidity {
+/// Ranks the entries in an empty corpus, and returns the best of those whose work is not excluded.
+fn best_entries(
+    mut corpus: SearchCorpus,
+    entries: &[LocatedJournalEntry],
+    earlier_work: &mut EarlierWork,
+) -> Vec<LocatedJournalEntry> {
+    corpus.add_journal_entries(entries.iter().cloned());
+    let mut best = Vec::new();
+    for ranked in corpus.rank(RankOrder::ByScore).matches {
+        let passage = ranked.passage;
+        let located = entries
+            .iter()
+            .find(|located| located.line == passage.line && located.path == passage.path);
+        if let Some(located) = located
+            && !matches!(
+                earlier_work.validity(&located.entry),
+                WorkValidity::Excluded
+            )
+        {
+            best.push(located.clone());
+        }
+        if best.len() == MAX_PASSAGES_PER_SOURCE {
+            break;
+        }
+    }
+    best
+}
+
+/// Leaves out the request's own inputs, which the agent has already.
+fn exclude_inputs(ctx: &Context, attempt: &Attempt, corpus: &mut SearchCorpus) {
+    let Some(request) = attempt.parsed_request() else {
+        return;
+    };
+    for input in &request.inputs {
+        if let Some(path) = ctx.workspace.resolve(input).into_inside_path() {
+            corpus.exclude_path(path);
+        }
+    }
+}
+
+/// Returns an excerpt of each of the best texts of each source.
+fn best_excerpts(corpus: &mut SearchCorpus) -> Vec<MemoryPassage> {
+    let ranking = corpus.rank(RankOrder::ByScore);
+    let weights = &ranking.weights;
+    let mut count_by_source: HashMap<MemorySource, usize> = HashMap::new();
+    let mut excerpts = Vec::new();
+    for ranked in &ranking.matches {
+        let count = count_by_source.entry(ranked.passage.source).or_default();
+        if *count < MAX_PASSAGES_PER_SOURCE {
+            *count += 1;
+            excerpts.push(weights.best_excerpt(&ranked.passage, corpus.keywords, EXCERPT_BYTES));
+        }
+    }
+    excerpts
+}
+
+/// Whether the work that a journal entry describes may go into the pack.
+enum WorkValidity {
+    Valid(Attempt),
+    /// The work is in doubt, was done by rules, or is part of the task or goal that asks.
+    Excluded,
+    /// The entry names no attempt, or one that has been cleared away. The entry may still be used.
+    Unknown,
+}
+
+/// Looks up the attempts that journal entries describe, each only once.
+struct EarlierWork<'a> {
+    ctx: &'a Context,
+    /// The attempt that the pack is for.
+    recipient: &'a Attempt,
+    cache: HashMap<RequestId, WorkValidity>,
+}
+
+impl<'a> EarlierWork<'a> {
+    fn new(ctx: &'a Context, recipient: &'a Attempt) -> Self {
+        Self {
+            ctx,
+            recipient,
+            cache: HashMap::new(),
+        }
+    }
+
+    fn validity(&mut self, entry: &JournalEntry) -> &WorkValidity {
+        let Some(Ok(id)) = entry.request_id.as_deref().map(RequestId::new) else {
+            return &WorkValidity::Unknown;
+        };
+        self.cache
+            .entry(id)
+            .or_insert_with_key(|id| check_work(self.ctx, id, self.recipient))
+    }
+}
+
+fn check_work(ctx: &Context, id: &RequestId, recipient: &Attempt) -> WorkValidity {
     let Some(item) = ctx.queue().get_by_id(id) else {
         return WorkValidity::Unknown;
     };
-    if is_same_task_or_goal(asker, &item.attempt) || is_rule_based(ctx, &item.attempt) {
+    if is_same_task_or_goal(recipient, &item.attempt) || is_rule_based(ctx, &item.attempt) {
         return WorkValidity::Excluded;
     }
-    let family = match item.attempt.hub_task() {
-        Some(task) => ctx
-            .queue()
-            .require_task(task)
-            .map(|task| task.items)
-            .unwrap_or_default(),
+
+    // A step is valid only if the rest of its task is not in doubt.
+    let items = match item.attempt.hub_task() {
+        Some(task_id) => match ctx.queue().require_task(task_id) {
+            Ok(task) => task.items,
+            Err(_) => return WorkValidity::Excluded,
+        },
         None => vec![item],
     };
-    valid_work(family.iter())
+    match valid_work(items.iter())
         .into_iter()
         .find(|work| work.id == *id)
-        .cloned()
-        .map_or(WorkValidity::Excluded, WorkValidity::Valid)
+    {
+        Some(work) => WorkValidity::Valid(work.clone()),
+        None => WorkValidity::Excluded,
+    }
 }
