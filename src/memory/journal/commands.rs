@@ -83,7 +83,8 @@ pub fn archive_journal(ctx: &Context) -> Result<JournalArchiveSummary> {
     Journal::new(ctx).archive(local_today())
 }
 
-/// Moves the pruned entries that meet the filter to their archives, where they are not pruned again.
+/// Moves the pruned entries that meet the filter to their archives, where they are not pruned
+/// again.
 pub fn restore_journal_entries(
     ctx: &Context,
     mut filter: JournalFilter,

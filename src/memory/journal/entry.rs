@@ -91,7 +91,8 @@ impl JournalEntry {
         let mut prose = String::new();
         while !rest.is_empty() {
             let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            // People put blank lines, and labels of their own, between the fields that Sophie knows.
+            // People put blank lines, and labels of their own, between the fields that Sophie
+            // knows.
             if let Some(pair) = parse_key_value(line) {
                 if !self.read_field(pair.label, pair.value, layout) {
                     prose.push_str(line);
@@ -199,7 +200,8 @@ impl JournalEntry {
         markdown + "\n"
     }
 
-    /// Returns the label and value of each field that is set, in the order in which they are written.
+    /// Returns the label and value of each field that is set, in the order in which they are
+    /// written.
     fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
         let single = [
             ("Id", self.id.as_deref()),

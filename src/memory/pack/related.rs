@@ -21,7 +21,8 @@ const MAX_PASSAGES_PER_SOURCE: usize = 4;
 /// The artifacts of this many recent attempts are read, besides those of the best entries.
 const MAX_RECENT_ATTEMPTS: usize = 100;
 
-/// Fills the corpus with what may be related to the attempt, and returns the best excerpts in order.
+/// Fills the corpus with what may be related to the attempt, and returns the best excerpts in
+/// order.
 pub fn related_passages(
     ctx: &Context,
     attempt: &Attempt,
