@@ -1,52 +1,48 @@
-//! Sophie's own pages in the wiki: their form, their way through the archive gate, and the pages on changes.
+//! Files one of Sophie's own pages: saves it in the wiki, and has the archive gate check it.
 
 use std::path::Path;
+use std::slice;
 
 use super::files::{self, SavedWikiPage};
 use super::gate;
-use super::gate::record::ArchiveCheckRecord;
+use super::gate::record::{load_archive_record, save_archive_record};
 use super::page::WikiPageDraft;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::queue::context::Context;
 
-/// Where a page goes that has no other place.
+/// The folder for a page that has no other place.
 pub const WIKI_LOGS_DIR: &str = "wiki/work/logs";
 
-/// Files the page and gates it. The gate's record is kept in the folder `records`.
+/// Saves the page and checks it. The gate's record is kept in `record_dir`.
 pub fn write_wiki_page(
     ctx: &Context,
-    page: &WikiPageDraft,
-    records: &Path,
+    draft: &WikiPageDraft,
+    record_dir: &Path,
 ) -> Result<SavedWikiPage> {
     let workspace = &ctx.workspace;
-    let filing = files::save_page(
-        workspace,
-        &page.folder,
-        &page.name,
-        &page.visible_title(),
-        &page.render(workspace),
-    )?;
-    if filing.read_back_digest.is_none() {
-        return Ok(filing);
+    let title = draft.visible_title();
+    let text = draft.render(workspace);
+    let saved = files::save_page(workspace, &draft.folder, &draft.name, &title, &text)?;
+    // With no digest, the page is a person's edit of this text, and there is nothing new to check.
+    if saved.read_back_digest.is_none() {
+        return Ok(saved);
     }
-    let known = files::load_archive_record(workspace, records);
-    // A waiting task is filed again and again, and a vault's word on the same text is asked for once.
-    let text = Digest::from_content(workspace.read_text(&filing.path)?);
-    let stands = |known: &ArchiveCheckRecord| {
-        known.vault.is_some() && known.pages.get(&*filing.path.to_string_lossy()) == Some(&text)
-    };
-    let check = || {
-        gate::check_pages(
-            workspace,
-            &ctx.config.settings.wiki,
-            std::slice::from_ref(&filing.path),
-            page.lang,
-        )
-    };
-    let record = known.clone().filter(stands).unwrap_or_else(check);
-    if known.as_ref() != Some(&record) {
-        files::save_archive_record(workspace, records, &record)?;
+
+    // A waiting task is filed again and again, but OMW is asked about the same text only once.
+    let previous = load_archive_record(workspace, record_dir);
+    let digest = Digest::from_content(workspace.read_text(&saved.path)?);
+    if let Some(previous) = &previous
+        && previous.was_checked_in_vault(&saved.path, &digest)
+    {
+        return Ok(saved);
     }
-    Ok(filing)
+
+    let settings = &ctx.config.settings.wiki;
+    let pages = slice::from_ref(&saved.path);
+    let record = gate::check_pages(workspace, settings, pages, draft.lang);
+    if previous.as_ref() != Some(&record) {
+        save_archive_record(workspace, record_dir, &record)?;
+    }
+    Ok(saved)
 }

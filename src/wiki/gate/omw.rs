@@ -1,7 +1,10 @@
-//! The part of the archive gate that oh-my-wiki does.
+//! Has the `omw` program (oh-my-wiki) check the pages, if they lie in one of its vaults.
+//!
+//! The calls are, in order: `vault list`, `reindex`, `fields` for each page, `lint`, and `find` for
+//! each page's title. A check that cannot run is recorded as not done, never as passed.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -15,23 +18,20 @@ use crate::base::program::{self, ToolError};
 use crate::base::text::truncate_chars;
 use crate::config::settings::CommandLine;
 use crate::config::settings::wiki::WikiSettings;
-use crate::wiki::files;
-use crate::workspace::Workspace;
+use crate::wiki::files::WIKI_DIR;
+use crate::workspace::{Workspace, workspace_command};
 
-const PROGRAM: &str = "omw";
-/// `fields` and `find` take a process for each page. The lint covers any number in one.
-const MOST_PAGES: usize = 20;
-/// Any word of a title matches, so in a large vault a page may be far from the first hit.
-const MOST_HITS: &str = "--limit=100000";
+const DEFAULT_PROGRAM: &str = "omw";
+/// `fields` and `find` take a process for each page, so only this many pages get them. The lint
+/// covers any number of pages in one process.
+const MAX_PAGES: usize = 20;
+/// Any word of a title matches, so in a large vault the page may be far from the first hit.
+const HIT_LIMIT_FLAG: &str = "--limit=100000";
+const MAX_TITLE_CHARS: usize = 200;
+/// An error quotes this much of an output that cannot be understood.
+const MAX_QUOTED_CHARS: usize = 120;
 
-struct OmwChecker<'a> {
-    workspace: &'a Workspace,
-    settings: &'a WikiSettings,
-    record: &'a mut ArchiveCheckRecord,
-    lang: Lang,
-}
-
-/// Adds to the record what `omw` says of its pages. Returns whether they were linted.
+/// Adds to the record what `omw` finds in the record's pages. Returns whether the lint ran.
 pub fn check_with_omw(
     workspace: &Workspace,
     settings: &WikiSettings,
@@ -42,55 +42,244 @@ pub fn check_with_omw(
         record.unchecked.push(SkippedArchiveCheck::SwitchedOff);
         return false;
     }
-    let mut omw = OmwChecker {
+    let mut checker = OmwChecker {
         workspace,
         settings,
         record,
         lang,
     };
-    let Some((vault, touched)) = omw.find_vault() else {
-        return false;
-    };
-    omw.record.vault = Some(vault.name.clone());
-    // The vault's index is one SQLite file, and no page of Sophie's is to change under the lint.
-    let _lock = FileLock::acquire(&workspace.abs(files::WIKI_DIR));
-    let vault = format!("--vault={}", vault.name);
-    if touched.is_empty()
-        || omw
-            .run_check(ArchiveCheck::Reindex, &["reindex", &vault], Some)
-            .is_none()
-    {
-        return false;
+    match checker.find_vault() {
+        Ok(vault) => checker.check_vault(&vault),
+        Err(reason) => {
+            record.unchecked.push(reason);
+            false
+        }
     }
-    let read = touched.iter().take(MOST_PAGES);
-    let titles: Vec<_> = read
-        .filter_map(|(name, page)| Some((name, page, omw.read_title(&vault, name, page)?)))
-        .collect();
-    let lint = omw.run_check(ArchiveCheck::Lint, &["lint", &vault], |report| {
-        lint_findings(&report, &touched).map(|_| filter_to_touched_pages(report, &touched))
-    });
-    omw.record.flaws.extend(
-        lint.iter()
-            .flat_map(|report| lint_findings(report, &touched))
-            .flatten(),
-    );
-    for (name, page, title) in titles {
-        let this = [(name.clone(), page.clone())].into();
-        let args = ["find", &vault, "--json", MOST_HITS, "--", &title];
-        let hits = omw.run_check(ArchiveCheck::Find, &args, |hits| {
-            hits.is_array()
-                .then(|| filter_to_touched_pages(hits, &this))
+}
+
+struct OmwChecker<'a> {
+    workspace: &'a Workspace,
+    settings: &'a WikiSettings,
+    record: &'a mut ArchiveCheckRecord,
+    lang: Lang,
+}
+
+/// A vault that holds all the pages to check.
+struct VaultWithPages {
+    name: String,
+    root: PathBuf,
+    pages: TouchedPages,
+}
+
+impl VaultWithPages {
+    fn flag(&self) -> String {
+        format!("--vault={}", self.name)
+    }
+}
+
+impl OmwChecker<'_> {
+    /// Returns the innermost registered vault that holds the pages. OMW's active vault may well be
+    /// another one.
+    fn find_vault(&self) -> Result<VaultWithPages, SkippedArchiveCheck> {
+        let parse = |rows| serde_json::from_value::<Vec<OmwVault>>(rows).ok();
+        let vaults = match self.run(&["vault", "list"], parse) {
+            Ok(vaults) => vaults,
+            Err(OmwError::Tool(ToolError::NotStarted { .. }))
+                if self.settings.command.is_none() =>
+            {
+                let program = DEFAULT_PROGRAM.into();
+                return Err(SkippedArchiveCheck::NotInstalled { program });
+            }
+            Err(error) => return Err(self.failure(ArchiveCheck::Vault, &error)),
+        };
+        vaults
+            .into_iter()
+            .filter_map(|vault| self.locate_pages(vault))
+            .max_by_key(|vault| vault.root.components().count())
+            .ok_or(SkippedArchiveCheck::NoVault)
+    }
+
+    /// Returns `None` unless the vault holds every page. If there are no pages, it must hold the
+    /// wiki's folder.
+    fn locate_pages(&self, vault: OmwVault) -> Option<VaultWithPages> {
+        let root = fs::canonicalize(&vault.path).ok()?;
+        let mut pages = TouchedPages::new();
+        for page in self.record.pages.keys() {
+            pages.insert(self.path_in_vault(&root, page)?, page.clone());
+        }
+        if pages.is_empty() && self.path_in_vault(&root, WIKI_DIR).is_none() {
+            return None;
+        }
+        Some(VaultWithPages {
+            name: vault.name,
+            root,
+            pages,
+        })
+    }
+
+    fn path_in_vault(&self, vault_root: &Path, path_in_workspace: &str) -> Option<String> {
+        let absolute = self.workspace.abs(path_in_workspace);
+        let real_path = absolute.canonicalize().unwrap_or(absolute);
+        let relative = real_path.strip_prefix(vault_root).ok()?;
+        Some(relative.to_string_lossy().into_owned())
+    }
+
+    /// Runs all the checks, and returns whether the lint ran.
+    fn check_vault(&mut self, vault: &VaultWithPages) -> bool {
+        self.record.vault = Some(vault.name.clone());
+        // The vault's index is one SQLite file, and Sophie must change no page during the lint. If
+        // the lock cannot be taken, the checks run without it.
+        let _lock = FileLock::acquire(&self.workspace.abs(WIKI_DIR));
+        if vault.pages.is_empty() {
+            return false;
+        }
+        let reindexed = self.run_check(ArchiveCheck::Reindex, &["reindex", &vault.flag()], Some);
+        if reindexed.is_none() {
+            return false;
+        }
+
+        let mut titles = Vec::new();
+        for (vault_path, page) in vault.pages.iter().take(MAX_PAGES) {
+            if let Some(title) = self.check_fields(vault, vault_path, page) {
+                titles.push((vault_path, page, title));
+            }
+        }
+        let was_linted = self.check_lint(vault);
+        for (vault_path, page, title) in titles {
+            self.check_find(vault, vault_path, page, &title);
+        }
+
+        if vault.pages.len() > MAX_PAGES {
+            let pages = vault.pages.len() - MAX_PAGES;
+            self.skip(SkippedArchiveCheck::TooMany { pages });
+        }
+        was_linted
+    }
+
+    /// Checks that the page has frontmatter. Returns its title, if it has one to search for.
+    fn check_fields(
+        &mut self,
+        vault: &VaultWithPages,
+        vault_path: &str,
+        page: &str,
+    ) -> Option<String> {
+        let args = ["fields", &vault.flag(), "--", vault_path];
+        let output = self.run_check(ArchiveCheck::Fields, &args, |output| {
+            output.get("frontmatter")?.as_object()?;
+            Some(output)
+        })?;
+
+        let frontmatter = output.get("frontmatter")?.as_object()?;
+        if frontmatter.is_empty() {
+            let finding = ArchiveFinding::NoFields { page: page.into() };
+            self.record.flaws.push(finding);
+        }
+        match frontmatter.get("title").and_then(Value::as_str) {
+            Some(title) if title.contains(char::is_alphanumeric) => {
+                Some(truncate_chars(title, MAX_TITLE_CHARS))
+            }
+            _ => {
+                self.skip(SkippedArchiveCheck::Untitled { page: page.into() });
+                None
+            }
+        }
+    }
+
+    /// Lints the vault, and records the findings on the pages. Returns whether the lint ran.
+    fn check_lint(&mut self, vault: &VaultWithPages) -> bool {
+        let report = self.run_check(ArchiveCheck::Lint, &["lint", &vault.flag()], |report| {
+            // A report that lacks one of its lists is refused.
+            lint_findings(&report, &vault.pages)?;
+            Some(filter_to_touched_pages(report, &vault.pages))
         });
-        omw.record.flaws.extend(
-            hits.filter(|hits| hits.get(0).is_none())
-                .map(|_| ArchiveFinding::NotFound { page: page.clone() }),
-        );
+        let Some(report) = report else {
+            return false;
+        };
+        let findings = lint_findings(&report, &vault.pages).unwrap_or_default();
+        self.record.flaws.extend(findings);
+        true
     }
-    let unread = touched.len().saturating_sub(MOST_PAGES);
-    omw.record
-        .unchecked
-        .extend((unread > 0).then_some(SkippedArchiveCheck::TooMany { pages: unread }));
-    lint.is_some()
+
+    /// Checks that a search for the page's title finds the page.
+    fn check_find(&mut self, vault: &VaultWithPages, vault_path: &str, page: &str, title: &str) {
+        let this_page = TouchedPages::from([(vault_path.to_owned(), page.to_owned())]);
+        let args = ["find", &vault.flag(), "--json", HIT_LIMIT_FLAG, "--", title];
+        let hits = self.run_check(ArchiveCheck::Find, &args, |hits| match hits {
+            Value::Array(_) => Some(filter_to_touched_pages(hits, &this_page)),
+            _ => None,
+        });
+        if let Some(Value::Array(hits)) = hits
+            && hits.is_empty()
+        {
+            let finding = ArchiveFinding::NotFound { page: page.into() };
+            self.record.flaws.push(finding);
+        }
+    }
+
+    /// Runs one check, and records its output or that it failed. `accept` returns the part of the
+    /// output to keep, or `None` if the output has the wrong shape.
+    fn run_check(
+        &mut self,
+        check: ArchiveCheck,
+        args: &[&str],
+        accept: impl Fn(Value) -> Option<Value>,
+    ) -> Option<Value> {
+        let mut result = self.run(args, &accept);
+        // `omw` fails if a file moves while it reads, as the queue's files do, so it gets one
+        // retry.
+        if let Err(OmwError::Tool(ToolError::Failed { .. })) = result {
+            result = self.run(args, &accept);
+        }
+
+        match result {
+            Ok(output) => {
+                self.record.calls.push(OmwCall {
+                    check,
+                    command: self.command_line(args).to_argv(),
+                    output: output.clone(),
+                });
+                Some(output)
+            }
+            Err(error) => {
+                self.skip(self.failure(check, &error));
+                None
+            }
+        }
+    }
+
+    /// Runs `omw`, and passes the JSON that it prints to `parse`.
+    fn run<T>(&self, args: &[&str], parse: impl Fn(Value) -> Option<T>) -> Result<T, OmwError> {
+        let line = self.command_line(args);
+        let mut command = workspace_command(self.workspace, &line);
+        // Python would otherwise print Hangul in the encoding of the locale, or fail to print it.
+        command.env("PYTHONUTF8", "1");
+        let stdout =
+            program::run_tool(command, "", self.settings.timeout.0).map_err(OmwError::Tool)?;
+
+        let parsed = serde_json::from_str(&stdout).ok().and_then(parse);
+        parsed.ok_or_else(|| OmwError::UnreadableOutput {
+            program: line.program,
+            output: truncate_chars(stdout.trim(), MAX_QUOTED_CHARS),
+        })
+    }
+
+    fn command_line(&self, args: &[&str]) -> CommandLine {
+        let mut line = self.settings.command.clone().unwrap_or(CommandLine {
+            program: DEFAULT_PROGRAM.into(),
+            args: Vec::new(),
+        });
+        line.args.extend(args.iter().map(ToString::to_string));
+        line
+    }
+
+    fn failure(&self, check: ArchiveCheck, error: &OmwError) -> SkippedArchiveCheck {
+        let error = error.phrase().text(self.lang);
+        SkippedArchiveCheck::Failed { check, error }
+    }
+
+    fn skip(&mut self, check: SkippedArchiveCheck) {
+        self.record.unchecked.push(check);
+    }
 }
 
 /// Why a call of `omw` gave no answer.
@@ -107,139 +296,5 @@ impl OmwError {
                 say!("archive.strange", program = program, said = output)
             }
         }
-    }
-}
-
-impl OmwChecker<'_> {
-    /// The innermost registered vault that holds the pages. The active one may well be another.
-    fn find_vault(&mut self) -> Option<(OmwVault, TouchedPages)> {
-        let listed = self.run(&["vault", "list"], |rows| {
-            serde_json::from_value::<Vec<OmwVault>>(rows).ok()
-        });
-        let vaults = match listed {
-            Ok(vaults) => vaults,
-            Err(cause) => {
-                self.record.unchecked.push(match cause {
-                    OmwError::Tool(ToolError::NotStarted { .. })
-                        if self.settings.command.is_none() =>
-                    {
-                        SkippedArchiveCheck::NotInstalled {
-                            program: PROGRAM.into(),
-                        }
-                    }
-                    _ => SkippedArchiveCheck::Failed {
-                        check: ArchiveCheck::Vault,
-                        error: cause.phrase().text(self.lang),
-                    },
-                });
-                return None;
-            }
-        };
-        let real = |name: &str| {
-            self.workspace
-                .abs(name)
-                .canonicalize()
-                .unwrap_or_else(|_| self.workspace.abs(name))
-        };
-        let holding = vaults.into_iter().filter_map(|vault| {
-            let root = fs::canonicalize(&vault.path).ok()?;
-            let inside = |page: &str| {
-                real(page)
-                    .strip_prefix(&root)
-                    .ok()
-                    .map(Path::to_string_lossy)
-                    .map(String::from)
-            };
-            let touched = self
-                .record
-                .pages
-                .keys()
-                .map(|page| Some((inside(page)?, page.clone())));
-            let touched: TouchedPages = touched.collect::<Option<_>>()?;
-            (!touched.is_empty() || inside(files::WIKI_DIR).is_some())
-                .then_some((root, vault, touched))
-        });
-        let found = holding.max_by_key(|(root, ..)| root.components().count());
-        self.record
-            .unchecked
-            .extend(found.is_none().then_some(SkippedArchiveCheck::NoVault));
-        found.map(|(_, vault, touched)| (vault, touched))
-    }
-
-    /// Has the page's fields read, and returns its title if there is one to search for.
-    fn read_title(&mut self, vault: &str, name: &str, page: &str) -> Option<String> {
-        let fields = |fields: Value| {
-            fields
-                .get("frontmatter")
-                .is_some_and(Value::is_object)
-                .then_some(fields)
-        };
-        let fields =
-            self.run_check(ArchiveCheck::Fields, &["fields", vault, "--", name], fields)?;
-        let front = fields.get("frontmatter")?.as_object()?;
-        self.record.flaws.extend(
-            front
-                .is_empty()
-                .then(|| ArchiveFinding::NoFields { page: page.into() }),
-        );
-        let title = front
-            .get("title")
-            .and_then(Value::as_str)
-            .filter(|title| title.contains(char::is_alphanumeric));
-        self.record.unchecked.extend(
-            title
-                .is_none()
-                .then(|| SkippedArchiveCheck::Untitled { page: page.into() }),
-        );
-        title.map(|title| truncate_chars(title, 200))
-    }
-
-    /// Runs one check, and records its output or that it failed.
-    fn run_check(
-        &mut self,
-        check: ArchiveCheck,
-        args: &[&str],
-        read: impl Fn(Value) -> Option<Value>,
-    ) -> Option<Value> {
-        let output = self.run(args, &read).or_else(|cause| match cause {
-            // It stumbles over a file that is moved while it reads, as those of the queue are.
-            OmwError::Tool(ToolError::Failed { .. }) => self.run(args, &read),
-            _ => Err(cause),
-        });
-        match &output {
-            Ok(output) => self.record.calls.push(OmwCall {
-                check,
-                command: self.command_line(args).to_argv(),
-                output: output.clone(),
-            }),
-            Err(cause) => self.record.unchecked.push(SkippedArchiveCheck::Failed {
-                check,
-                error: cause.phrase().text(self.lang),
-            }),
-        }
-        output.ok()
-    }
-
-    fn run<T>(&self, args: &[&str], read: impl Fn(Value) -> Option<T>) -> Result<T, OmwError> {
-        let line = self.command_line(args);
-        let mut command = crate::workspace::workspace_command(self.workspace, &line);
-        // Python would otherwise print Hangul in the encoding of the locale, or fail to.
-        command.env("PYTHONUTF8", "1");
-        let printed =
-            program::run_tool(command, "", self.settings.timeout.0).map_err(OmwError::Tool)?;
-        let answer = serde_json::from_str(&printed).ok().and_then(read);
-        answer.ok_or_else(|| OmwError::UnreadableOutput {
-            program: line.program,
-            output: truncate_chars(printed.trim(), 120),
-        })
-    }
-
-    fn command_line(&self, args: &[&str]) -> CommandLine {
-        let mut line = self.settings.command.clone().unwrap_or(CommandLine {
-            program: PROGRAM.into(),
-            args: Vec::new(),
-        });
-        line.args.extend(args.iter().map(ToString::to_string));
-        line
     }
 }

@@ -1,4 +1,4 @@
-//! Reading what `omw` prints. It exits 0 whatever it finds, so the answer is all in the output.
+//! Reads the JSON that `omw` prints. It exits 0 whatever it finds, so only its output tells.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::record::ArchiveFinding;
 
-/// The lists of the lint's report whose entries are faults. The others suggest, or repeat these.
-const FAULTS: [&str; 6] = [
+/// The lists in the lint's report whose entries are faults, as dotted paths. The other lists only
+/// make suggestions, or repeat these.
+const FAULT_LISTS: [&str; 6] = [
     "frontmatter_issues",
     "links.broken",
     "links.orphans",
@@ -18,7 +19,9 @@ const FAULTS: [&str; 6] = [
     "structural.dangling_links",
 ];
 /// The keys under which an entry names the page that it is about.
-const OWNERS: [&str; 3] = ["relpath", "src_relpath", "source"];
+const PAGE_KEYS: [&str; 3] = ["relpath", "src_relpath", "source"];
+/// The keys under which an entry says what is wrong.
+const DETAIL_KEYS: [&str; 5] = ["issue", "detail", "dst_slug", "target", "reason"];
 
 /// A row of `omw vault list`.
 #[derive(Clone, Debug, Deserialize)]
@@ -27,57 +30,73 @@ pub struct OmwVault {
     pub path: PathBuf,
 }
 
-/// The touched pages: by their path in the vault, their path in the workspace.
+/// The pages that are being checked. Each path in the vault maps to the path in the workspace.
 pub type TouchedPages = BTreeMap<String, String>;
 
-fn owner<'a>(entry: &Value, touched: &'a TouchedPages) -> Option<&'a String> {
-    OWNERS
-        .iter()
-        .find_map(|key| touched.get(entry.get(key)?.as_str()?))
+/// Returns the lint's faults in the touched pages, each once. Returns `None` if the report lacks
+/// one of its lists, because a missing list must not count as a pass.
+pub fn lint_findings(report: &Value, touched: &TouchedPages) -> Option<Vec<ArchiveFinding>> {
+    let mut findings = Vec::new();
+    for list in FAULT_LISTS {
+        for entry in list_entries(report, list)? {
+            let Some(page) = touched_page(entry, touched) else {
+                continue;
+            };
+            let finding = to_finding(page.clone(), list, entry);
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+    }
+    Some(findings)
 }
 
-/// An answer about the whole vault, with only those entries of its lists that are about the touched pages.
-pub fn filter_to_touched_pages(answer: Value, touched: &TouchedPages) -> Value {
-    match answer {
+/// Takes output about the whole vault, and keeps in each of its lists only the entries that are
+/// about the touched pages.
+pub fn filter_to_touched_pages(output: Value, touched: &TouchedPages) -> Value {
+    match output {
         Value::Array(entries) => entries
             .into_iter()
-            .filter(|entry| owner(entry, touched).is_some())
+            .filter(|entry| touched_page(entry, touched).is_some())
             .collect(),
-        Value::Object(parts) => parts
+        Value::Object(members) => members
             .into_iter()
-            .map(|(key, part)| (key, filter_to_touched_pages(part, touched)))
+            .map(|(key, value)| (key, filter_to_touched_pages(value, touched)))
             .collect(),
         other => other,
     }
 }
 
-/// None if the report lacks a list that it should have, since silence there is no pass.
-pub fn lint_findings(report: &Value, touched: &TouchedPages) -> Option<Vec<ArchiveFinding>> {
-    let mut flaws = Vec::new();
-    for list in FAULTS {
-        for entry in list
-            .split('.')
-            .try_fold(report, |part, key| part.get(key))?
-            .as_array()?
-        {
-            let Some(page) = owner(entry, touched).cloned() else {
-                continue;
-            };
-            let said = ["issue", "detail", "dst_slug", "target", "reason"]
-                .map(|key| entry.get(key)?.as_str());
-            let entry = said.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            let flaw = match entry.is_empty() {
-                true => ArchiveFinding::NotIndexed { page },
-                false => ArchiveFinding::Lint {
-                    page,
-                    list: list.into(),
-                    entry,
-                },
-            };
-            flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
-        }
+fn list_entries<'a>(report: &'a Value, dotted_path: &str) -> Option<&'a Vec<Value>> {
+    let mut value = report;
+    for key in dotted_path.split('.') {
+        value = value.get(key)?;
     }
-    Some(flaws)
+    value.as_array()
+}
+
+/// Returns the workspace path of the touched page that the entry is about, if it is about one.
+fn touched_page<'a>(entry: &Value, touched: &'a TouchedPages) -> Option<&'a String> {
+    PAGE_KEYS
+        .iter()
+        .find_map(|key| touched.get(entry.get(key)?.as_str()?))
+}
+
+fn to_finding(page: String, list: &str, entry: &Value) -> ArchiveFinding {
+    let details: Vec<&str> = DETAIL_KEYS
+        .iter()
+        .filter_map(|key| entry.get(key)?.as_str())
+        .collect();
+    let details = details.join(", ");
+    // The lists of orphans and of pages that are missing from the index give no details.
+    if details.is_empty() {
+        return ArchiveFinding::NotIndexed { page };
+    }
+    ArchiveFinding::Lint {
+        page,
+        list: list.into(),
+        entry: details,
+    }
 }
 
 #[cfg(test)]
@@ -94,13 +113,17 @@ mod tests {
     fn report(issues: &Value, broken: &Value, orphans: &Value) -> Value {
         json!({
             "frontmatter_issues": issues,
-            "links": { "broken": broken, "orphans": orphans, "index_drift": { "missing_from_index": orphans } },
+            "links": {
+                "broken": broken,
+                "orphans": orphans,
+                "index_drift": { "missing_from_index": orphans },
+            },
             "structural": { "empty_data": [], "dangling_links": [] },
         })
     }
 
     #[test]
-    fn each_fault_of_a_touched_page_is_told_once() {
+    fn each_fault_of_a_touched_page_is_reported_once() {
         let issues =
             json!([{"relpath": "wiki/a.md", "issue": "missing_field:date", "detail": null}]);
         let broken = json!([{"src_relpath": "wiki/b.md", "dst_slug": "a", "reason": "collision"}]);
@@ -133,8 +156,12 @@ mod tests {
         #![proptest_config(crate::base::assets::seeded_proptest_config())]
 
         #[test]
-        fn filtering_drops_every_other_page_and_no_flaw(rows in prop::collection::vec(("[abc]", "[x-z]{1,3}"), 0..12)) {
-            let row = |(name, issue): &(String, String)| json!({"relpath": format!("wiki/{name}.md"), "issue": issue});
+        fn filtering_drops_every_other_page_and_no_finding(
+            rows in prop::collection::vec(("[abc]", "[x-z]{1,3}"), 0..12),
+        ) {
+            let row = |(name, issue): &(String, String)| {
+                json!({"relpath": format!("wiki/{name}.md"), "issue": issue})
+            };
             let all = report(&rows.iter().map(row).collect(), &json!([]), &json!([]));
             let kept = filter_to_touched_pages(all.clone(), &touched());
             prop_assert!(!kept.to_string().contains("b.md") && !kept.to_string().contains("c.md"));

@@ -1,150 +1,51 @@
-//! A Hermes profile's `SOUL.md`, beside the wiki's page that says what it should be.
+//! A soul is the `SOUL.md` of a Hermes profile, which tells its agent how to behave. The wiki keeps
+//! a page that says what each soul should be.
+//!
+//! [`compare_soul`] shows how the live soul differs from its page, and [`import_soul`] makes the
+//! page from the live soul. Deploying a page needs an approval, so that is in `decision`.
+//!
+//! - `profile` finds a Hermes profile by the name of an agent or its own.
+//! - `locate` finds the profile's page in the wiki.
+//! - `file` reads a soul or its page, within a limit of size.
 
-use std::io::Read;
+mod file;
+mod locate;
+mod profile;
+
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use jiff::Timestamp;
 
 use super::change_pages::{ChangeSubject, lock_change_archiver, unified_diff};
 use super::gate::record::ArchiveCheckRecord;
+use super::page::render_frontmatter;
 use super::{files, gate};
+use crate::base::commit;
 use crate::base::digest::Digest;
-use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
-use crate::base::text::{decode_text, to_nfc};
-use crate::base::{commit, read};
-use crate::config::agent_homes;
-use crate::config::registry::Agent;
 use crate::document::header::DocumentHeader;
 use crate::document::request::body_digest;
 use crate::queue::context::{Context, require_person};
-use crate::workspace::PathLookup;
+use locate::{find_soul_page, new_soul_page_path};
 
+pub use file::SoulFile;
+pub(super) use locate::profiles_with_soul_page;
+pub use profile::HermesProfile;
+
+/// The name of the file in a profile's folder.
 pub const SOUL: &str = "SOUL.md";
-/// How the name of a soul's page ends, without `.md`.
-const PAGE: &str = "runtime-SOUL";
-/// Where a page goes that Sophie makes.
-const PAGES: &str = "wiki/agents";
-/// The diff of two such souls is still shown whole in the console.
-const MOST_BYTES: usize = 100 << 10;
-const MOST_LINES: usize = 4000;
 
-pub struct HermesProfile {
-    pub name: String,
-    /// What its page may be named after: the profile, or an agent that uses it.
-    page_names: Vec<String>,
-    /// Its `SOUL.md`, whether or not there is one.
-    pub soul_path: PathBuf,
-}
-
-pub struct SoulFile {
-    pub bytes: Vec<u8>,
-    pub text: String,
-}
-
+/// A profile's live soul, beside what its page says it should be.
 pub struct SoulComparison {
     pub profile: HermesProfile,
     pub page: PathBuf,
     pub live_soul: Option<SoulFile>,
     /// The page without its frontmatter.
     pub page_text: String,
-    /// None if the two differ only in how an editor saved them.
+    /// `None` if the two are the same, or differ only in how an editor saved them.
     pub diff: Option<String>,
-}
-
-impl HermesProfile {
-    /// None for a name that Hermes would refuse.
-    pub fn from_name(name: &str, agents: &[Agent]) -> Option<Self> {
-        let users = agents
-            .iter()
-            .filter(|agent| agent_profile_name(agent) == name)
-            .map(|agent| agent.name.to_lowercase());
-        let path = agent_homes::hermes_profile_dir(name)?.join(SOUL);
-        Some(Self {
-            name: name.into(),
-            page_names: users.chain([name.into()]).collect(),
-            soul_path: path,
-        })
-    }
-
-    pub fn exists(&self) -> bool {
-        self.soul_path.parent().is_some_and(Path::is_dir)
-    }
-
-    pub fn read_live_soul(&self) -> Result<Option<SoulFile>> {
-        SoulFile::read(&self.soul_path)
-    }
-
-    /// `scout/runtime-SOUL.md`, `scout-runtime-SOUL.md` or `runtime-SOUL-scout.md`, in any letter case.
-    fn owns_page(&self, page: &Path) -> bool {
-        let Some(whose) = soul_page_owner(page) else {
-            return false;
-        };
-        let folders = page.parent().into_iter().flat_map(Path::iter).skip(1);
-        let mut folders = folders.map(|folder| to_nfc(&folder.to_string_lossy()).to_lowercase());
-        if whose.is_empty() {
-            folders.any(|folder| self.page_names.contains(&folder))
-        } else {
-            self.page_names.contains(&whose)
-        }
-    }
-}
-
-fn agent_profile_name(agent: &Agent) -> String {
-    agent
-        .profile
-        .clone()
-        .unwrap_or_else(|| agent.name.to_lowercase())
-}
-
-/// What else the name of a soul's page holds. None for any other page.
-fn soul_page_owner(page: &Path) -> Option<String> {
-    let (slug, mark) = (
-        files::wikilink_slug(&page.to_string_lossy()),
-        PAGE.to_lowercase(),
-    );
-    let (before, after) = ["-", "_", " "]
-        .iter()
-        .find_map(|dash| slug.split_once(&mark.replace('-', dash)))?;
-    Some(
-        [before, after]
-            .concat()
-            .trim_matches(['-', '_', '.', ' '])
-            .to_owned(),
-    )
-}
-
-impl SoulFile {
-    pub fn read(path: &Path) -> Result<Option<Self>> {
-        let file = match read::open_regular_file(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            opened => opened.at(path)?.0,
-        };
-        let mut bytes = Vec::new();
-        file.take(MOST_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .at(path)?;
-        let text = (bytes.len() <= MOST_BYTES)
-            .then(|| decode_text(&bytes))
-            .transpose()
-            .map_err(|flaw| flaw.in_file(path))?;
-        let long = || {
-            say!(
-                "error.long_soul",
-                path = path.display(),
-                most = MOST_BYTES >> 10,
-                lines = MOST_LINES
-            )
-        };
-        let text = text
-            .filter(|text| text.lines().count() <= MOST_LINES)
-            .ok_or_else(|| Error::invalid(long()))?;
-        Ok(Some(Self { bytes, text }))
-    }
-
-    pub fn digest(&self) -> Digest {
-        Digest::from_content(&self.bytes)
-    }
 }
 
 impl SoulComparison {
@@ -153,194 +54,104 @@ impl SoulComparison {
     }
 }
 
-/// What deploying `wanted` from `page` does to the file at `path`.
-pub fn deployment_diff(path: &Path, live: Option<&SoulFile>, page: &Path, wanted: &str) -> String {
-    unified_diff(
-        [&path.to_string_lossy(), &page.to_string_lossy()],
-        [live.map_or("", |live| &live.text), wanted],
-    )
-}
-
-/// `typed` is an agent, or else a profile.
-fn find_hermes_profile(ctx: &Context, typed: &str) -> Result<HermesProfile> {
-    let (typed, registry) = (to_nfc(typed.trim()), &ctx.config.registry);
-    // A registry that cannot be read may give the agent quite another profile.
-    ctx.config.require_valid()?;
-    let called = |agent: &&Agent| {
-        agent
-            .aliases
-            .iter()
-            .any(|alias| alias.eq_ignore_ascii_case(&typed))
+/// Compares the live soul of the agent or profile `name` with its page.
+pub fn compare_soul(ctx: &Context, name: &str) -> Result<SoulComparison> {
+    let profile = HermesProfile::find(&ctx.config, name)?;
+    let Some(page) = find_soul_page(ctx, &profile)? else {
+        return Err(no_page_error(ctx, &profile));
     };
-    let agent = registry
-        .agent(&typed)
-        .or_else(|| registry.agents.iter().find(called));
-    let name = agent.map_or_else(|| typed.to_lowercase(), agent_profile_name);
-    match HermesProfile::from_name(&name, &registry.agents) {
-        Some(profile) if profile.exists() => Ok(profile),
-        Some(HermesProfile {
-            soul_path: path, ..
-        }) => {
-            let folder = path.parent().unwrap_or(&path).display();
-            Err(Error::invalid(say!(
-                "error.soul_no_profile",
-                name = name,
-                folder = folder
-            )))
-        }
-        None => Err(Error::invalid(say!("error.soul_bad_profile", name = name))),
+    let Some(page_file) = SoulFile::read(&ctx.workspace.abs(&page))? else {
+        return Err(no_page_error(ctx, &profile));
+    };
+    let page_text = DocumentHeader::parse(&page_file.text).body() + "\n";
+    let live_soul = profile.read_live_soul()?;
+    if page_text.trim().is_empty() {
+        return Err(empty_soul_error(&page));
     }
-}
 
-fn list_soul_pages(ctx: &Context) -> Vec<PathBuf> {
-    files::list_pages(&ctx.workspace)
-        .filter(|page| soul_page_owner(page).is_some())
-        .collect()
-}
-
-/// The page that the settings name for the profile, or else the one of `pages` that is its own.
-fn find_soul_page(
-    ctx: &Context,
-    profile: &HermesProfile,
-    pages: &[PathBuf],
-) -> Result<Option<PathBuf>> {
-    if let Some(name) = configured_soul_page(ctx, profile) {
-        return match ctx.workspace.resolve(&name) {
-            PathLookup::Outside => Err(Error::invalid(say!("error.bad_wiki_folder", path = name))),
-            found => Ok(found.into_inside_path()),
-        };
-    }
-    match pages
-        .iter()
-        .filter(|page| profile.owns_page(page))
-        .collect::<Vec<_>>()
-        .as_slice()
-    {
-        [] => Ok(None),
-        [page] => Ok(Some(page.to_path_buf())),
-        [one, other, ..] => Err(Error::invalid(say!(
-            "error.two_soul_pages",
-            name = &profile.name,
-            one = one.display(),
-            other = other.display()
-        ))),
-    }
-}
-
-fn configured_soul_page(ctx: &Context, profile: &HermesProfile) -> Option<String> {
-    ctx.config
-        .settings
-        .wiki
-        .soul
-        .as_ref()
-        .map(|pattern| pattern.replace("{profile}", &profile.name))
-}
-
-fn new_soul_page_path(ctx: &Context, profile: &HermesProfile) -> String {
-    configured_soul_page(ctx, profile)
-        .unwrap_or_else(|| format!("{PAGES}/{}-{PAGE}.md", profile.name))
-}
-
-/// The agents' profiles of which the wiki keeps the soul.
-pub fn profiles_with_soul_page(ctx: &Context) -> Vec<HermesProfile> {
-    let agents = &ctx.config.registry.agents;
-    let named = agents
-        .iter()
-        .filter_map(|agent| HermesProfile::from_name(&agent_profile_name(agent), agents));
-    let mut profiles: Vec<HermesProfile> = named.filter(HermesProfile::exists).collect();
-    let pages = if profiles.is_empty() {
-        Vec::new()
+    // The page may have been copied into the profile by hand, with its frontmatter.
+    let is_deployed = live_soul.as_ref().is_some_and(|live| {
+        let digest = body_digest(&live.text);
+        digest == body_digest(&page_text) || digest == body_digest(&page_file.text)
+    });
+    let diff = if is_deployed {
+        None
     } else {
-        list_soul_pages(ctx)
+        let live = live_soul.as_ref();
+        Some(deployment_diff(&profile.soul_path, live, &page, &page_text))
     };
-    profiles
-        .retain(|profile| find_soul_page(ctx, profile, &pages).is_ok_and(|page| page.is_some()));
-    profiles
-}
-
-pub fn compare_soul(ctx: &Context, typed: &str) -> Result<SoulComparison> {
-    let profile = find_hermes_profile(ctx, typed)?;
-    let absent = || {
-        Error::invalid(say!(
-            "error.no_soul_page",
-            name = &profile.name,
-            page = new_soul_page_path(ctx, &profile)
-        ))
-    };
-    let page = find_soul_page(ctx, &profile, &list_soul_pages(ctx))?.ok_or_else(absent)?;
-    let whole = SoulFile::read(&ctx.workspace.abs(&page))?
-        .ok_or_else(absent)?
-        .text;
-    let (wanted, live) = (
-        DocumentHeader::parse(&whole).body() + "\n",
-        profile.read_live_soul()?,
-    );
-    if wanted.trim().is_empty() {
-        return Err(Error::invalid(say!(
-            "error.empty_soul",
-            path = page.display()
-        )));
-    }
-    // The page may have been copied by hand, frontmatter and all.
-    let is_live = |text: &&String| {
-        live.as_ref()
-            .is_some_and(|live| body_digest(&live.text) == body_digest(text))
-    };
-    let same = [&wanted, &whole].iter().any(is_live);
-    let diff = (!same).then(|| deployment_diff(&profile.soul_path, live.as_ref(), &page, &wanted));
     Ok(SoulComparison {
         profile,
         page,
-        live_soul: live,
-        page_text: wanted,
+        live_soul,
+        page_text,
         diff,
     })
 }
 
-/// Makes the wiki's page from the live soul, where there is none yet.
+/// Returns the diff that deploying `page_text` would make to the soul at `soul_path`.
+pub fn deployment_diff(
+    soul_path: &Path,
+    live_soul: Option<&SoulFile>,
+    page: &Path,
+    page_text: &str,
+) -> String {
+    let live_text = live_soul.map_or("", |soul| &soul.text);
+    unified_diff(
+        [&soul_path.to_string_lossy(), &page.to_string_lossy()],
+        [live_text, page_text],
+    )
+}
+
+/// Makes a page from the live soul of the agent or profile `name`, which must have none yet.
+/// Returns the profile, the new page, and the gate's record for it.
 pub fn import_soul(
     ctx: &Context,
-    typed: &str,
+    name: &str,
 ) -> Result<(HermesProfile, PathBuf, ArchiveCheckRecord)> {
     require_person()?;
-    let (workspace, profile) = (&ctx.workspace, find_hermes_profile(ctx, typed)?);
-    let taken = |page: &Path| {
-        Error::refused(say!(
-            "error.soul_page_exists",
-            name = typed,
-            page = page.display()
-        ))
+    let workspace = &ctx.workspace;
+    let profile = HermesProfile::find(&ctx.config, name)?;
+    if let Some(page) = find_soul_page(ctx, &profile)? {
+        return Err(page_exists_error(name, &page));
+    }
+    let soul = match profile.read_live_soul()? {
+        Some(soul) if !soul.text.trim().is_empty() => soul,
+        _ => return Err(empty_soul_error(&profile.soul_path)),
     };
-    find_soul_page(ctx, &profile, &list_soul_pages(ctx))?
-        .map_or(Ok(()), |page| Err(taken(&page)))?;
-    let live = profile
-        .read_live_soul()?
-        .filter(|live| !live.text.trim().is_empty());
-    let live = live.ok_or_else(|| {
-        Error::invalid(say!("error.empty_soul", path = profile.soul_path.display()))
-    })?;
+
     let page = files::validate_folder(workspace, &new_soul_page_path(ctx, &profile))?;
     let title = say!("profile.page", name = &profile.name).text(ctx.lang);
-    let front = files::render_frontmatter(
-        &title,
-        Timestamp::now(),
-        &["soul".into(), profile.name.clone()],
-        None,
-    );
-    if !commit::create_if_absent(&workspace.abs(&page), front + &live.text)? {
-        return Err(taken(&page));
+    let tags = ["soul".into(), profile.name.clone()];
+    let frontmatter = render_frontmatter(&title, Timestamp::now(), &tags, None);
+    if !commit::create_if_absent(&workspace.abs(&page), frontmatter + &soul.text)? {
+        return Err(page_exists_error(name, &page));
     }
     files::add_pages_to_index(workspace, &[(page.clone(), title)])?;
-    lock_change_archiver(ctx)?.archive_if_changed(
-        ChangeSubject::Soul,
-        &profile.name,
-        &live.text,
-    )?;
-    let record = gate::check_pages(
-        workspace,
-        &ctx.config.settings.wiki,
-        std::slice::from_ref(&page),
-        ctx.lang,
-    );
+
+    // Later edits of the soul are found by comparing with this text.
+    let mut archiver = lock_change_archiver(ctx)?;
+    archiver.archive_if_changed(ChangeSubject::Soul, &profile.name, &soul.text)?;
+    drop(archiver);
+
+    let settings = &ctx.config.settings.wiki;
+    let record = gate::check_pages(workspace, settings, slice::from_ref(&page), ctx.lang);
     Ok((profile, page, record))
+}
+
+fn no_page_error(ctx: &Context, profile: &HermesProfile) -> Error {
+    Error::invalid(say!(
+        "error.no_soul_page",
+        name = &profile.name,
+        page = new_soul_page_path(ctx, profile)
+    ))
+}
+
+fn page_exists_error(name: &str, page: &Path) -> Error {
+    let cause = say!("error.soul_page_exists", name = name, page = page.display());
+    Error::refused(cause)
+}
+
+fn empty_soul_error(path: &Path) -> Error {
+    Error::invalid(say!("error.empty_soul", path = path.display()))
 }
