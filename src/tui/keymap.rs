@@ -8,6 +8,7 @@ use crate::base::assets::parse_embedded_toml;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::closest_match;
 use crate::base::vocabulary::{Vocabulary, vocabulary};
+use crate::document::decision::DecisionVerb;
 
 vocabulary! {
     /// In the order of help and the palette.
@@ -37,6 +38,34 @@ impl ConsoleCommand {
             Self::Actions => Some(say!("help.console")),
             _ => None,
         }
+    }
+
+    pub fn verb(self) -> Option<DecisionVerb> {
+        match self {
+            Self::Approve => Some(DecisionVerb::Approve),
+            Self::Rework => Some(DecisionVerb::Rework),
+            Self::Escalate => Some(DecisionVerb::Escalate),
+            Self::Reject => Some(DecisionVerb::Reject),
+            Self::Dismiss => Some(DecisionVerb::Dismiss),
+            _ => None,
+        }
+    }
+
+    pub fn needs_write_access(self) -> bool {
+        let others = [
+            Self::Undo,
+            Self::DismissPast,
+            Self::Lesson,
+            Self::Edit,
+            Self::Cancel,
+            Self::Retry,
+            Self::Resend,
+            Self::Pause,
+            Self::Trust,
+            Self::FollowUp,
+            Self::Suggested,
+        ];
+        self.verb().is_some() || others.contains(&self)
     }
 
     pub fn is_movement(self) -> bool {

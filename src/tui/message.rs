@@ -9,19 +9,18 @@ use ratatui::layout::Size;
 use ratatui::text::Line;
 
 use super::keymap::ConsoleCommand;
-use super::state::{DetailTab, Pane, RowId};
+use super::screen::{PaneRef, ScreenJob, ScreenJobResult};
+use super::screens::RowId;
+use super::state::DetailTab;
 use crate::base::digest::Manifest;
 use crate::base::error::Result;
-use crate::base::id::{HoldId, RequestId, ScheduleName, TaskId};
+use crate::base::id::{HoldId, RequestId, TaskId};
 use crate::base::phrase::Phrase;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
 use crate::document::decision::DecisionVerb;
 use crate::engine::EngineUpdate;
 use crate::evidence::MarkedRange;
-use crate::memory::access::MemoryResults;
-use crate::memory::browse::MemoryCard;
-use crate::queue::audit::{AuditIntegrity, entry};
 use crate::queue::bundle::BundleFile;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
@@ -44,8 +43,7 @@ pub enum AppMessage {
     DecisionsRecorded(DecideJobResult),
     /// The note, back from the editor.
     NoteEdited(String),
-    MemoryLoaded(Result<MemoryResults<Vec<MemoryCard>>>),
-    AuditTrailLoaded(Result<LoadedAuditTrail>),
+    ScreenJobFinished(ScreenJobResult),
 }
 
 pub enum UserInput {
@@ -56,10 +54,10 @@ pub enum UserInput {
 }
 
 /// What lay under the pointer on the screen as it was drawn. A row is known by its id.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub enum HitTarget {
-    Pane(Pane),
-    Row(Pane, RowId),
+    Pane(PaneRef),
+    Row(PaneRef, RowId),
     Detail,
     Tab(DetailTab),
     Part(usize),
@@ -92,12 +90,6 @@ pub struct LoadedTask {
     pub report: TaskReport,
 }
 
-pub struct LoadedAuditTrail {
-    /// The newest first.
-    pub lines: Vec<entry::AuditLine>,
-    pub integrity: AuditIntegrity,
-}
-
 /// Why another attempt stands beside the one that is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompareRelation {
@@ -125,6 +117,9 @@ pub enum AppEffect {
     /// Opens the text in the editor, and keeps what comes back as a revision.
     EditFile(Arc<LoadedAttempt>, Box<BundleFile>, String),
     OpenInEditor(PathBuf, usize),
+    /// Has the engine read the workspace again.
+    Rescan,
+    /// Rescans, and draws the next frame whole.
     Refresh,
     Suspend,
     Quit,
@@ -156,9 +151,7 @@ pub enum ConsoleJob {
     Submit(Box<Submission>),
     MarkRead(Arc<QueueItem>),
     SaveLesson(Arc<QueueItem>, String),
-    SearchMemory(String),
-    LoadAuditTrail(String),
-    RunSchedule(ScheduleName),
+    Screen(ScreenJob),
     SetPaused(bool),
     Trust,
     LoadForCopy(Box<BundleFile>),

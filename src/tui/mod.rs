@@ -1,4 +1,11 @@
-//! The console. `state` decides, `sheet` and `view` show, and `io` alone touches the outside.
+//! The console: the full-screen interface in which the operator reads work and decides holds.
+//!
+//! `io` turns keys, engine updates and finished jobs into messages. `App::update`, in `state`,
+//! applies each message and returns effects, which `io` carries out. `view` turns the state into a
+//! frame, and `detail` lays out the text of the selected row. Only `io` does I/O.
+//!
+//! `screens/` holds everything that is particular to one screen, and says how to add one. The rest
+//! is the shell, which knows a screen only through the traits in `screen.rs`.
 
 mod detail;
 mod field;
@@ -6,6 +13,9 @@ mod geometry;
 mod io;
 mod keymap;
 mod message;
+mod row;
+mod screen;
+mod screens;
 mod state;
 mod theme;
 mod view;
@@ -65,10 +75,16 @@ pub fn run(
         requested_mode: wanted,
         trusted,
     };
-    io::run(
+    tracing::info!(workspace = %root.display(), mode = ?wanted, trusted, "the console started");
+    let result = io::run(
         state::App::new(setup, Timestamp::now()),
         ctx,
         personal,
         around.editor,
-    )
+    );
+    match &result {
+        Ok(()) => tracing::info!("the console exited"),
+        Err(error) => tracing::error!(?error, "the console exited with an error"),
+    }
+    result
 }

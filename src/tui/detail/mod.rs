@@ -1,6 +1,5 @@
 //! The text of the detail, laid out for a width. It is made again only when what it shows changes.
 
-mod audit;
 mod compare;
 mod diff;
 mod evidence;
@@ -8,10 +7,10 @@ mod files;
 mod head;
 mod help;
 mod markdown;
-mod other;
+
 mod page;
 mod plan;
-mod recall;
+
 mod report;
 mod table;
 
@@ -20,13 +19,17 @@ use std::ops::Range;
 use ratatui::text::Line;
 
 use super::message::LoadedAttempt;
-use super::state::{App, DetailTab, RowId};
+use super::screens::RowId;
+use super::state::{App, DetailTab};
 use super::theme::Tone;
+use crate::base::id::RequestId;
 use crate::base::phrase::say;
 use crate::base::vocabulary::State;
 
 pub use help::help_lines;
+pub use markdown::render_markdown;
 pub use page::{Spans, TextPage, clip_line, pad_line};
+pub use table::render_table;
 
 /// From this width two things stand beside each other; below it, one follows the other.
 pub const MIN_SIDE_BY_SIDE_WIDTH: usize = 64;
@@ -70,23 +73,12 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
     match (&app.detail.subject, &app.detail.loaded) {
         _ if width == 0 => draft.part_count = app.detail.view.part_count,
         (Some(RowId::Attempt(_)), Some(reading)) => draft.render_attempt(reading),
-        (Some(RowId::Attempt(id)), None) => {
-            other::render_unloaded_attempt(&mut draft.body, app, id)
-        }
-        (Some(entry @ (RowId::Route(_) | RowId::Lane(_))), _) => {
-            other::render_route(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::Problem(_)), _) => other::render_problem(&mut draft.body, app, entry),
-        (Some(entry @ RowId::MemoryCard(..)), _) => {
-            recall::render_memory_card(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::Schedule(_)), _) => {
-            recall::render_schedule(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::AuditLine(_)), _) => {
-            audit::render_audit_line(&mut draft.body, app, app.board.audit_line(entry))
-        }
-        (None | Some(RowId::Task(_)), _) => other::render_empty_state(&mut draft.body, app),
+        (Some(RowId::Attempt(id)), None) => render_unloaded_attempt(&mut draft.body, app, id),
+        (Some(row), _) => app.pane.render_detail(&mut draft.body, app, row),
+        (None, _) if app.queue_loaded => app.pane.render_empty_detail(&mut draft.body, app),
+        (None, _) => draft
+            .body
+            .push_phrase_with_hint(&say!("sheet.reading"), Tone::Plain),
     }
     let DetailViewBuilder {
         head,
@@ -188,5 +180,14 @@ impl DetailViewBuilder<'_> {
         self.head.push_rule();
         self.part_count = count;
         picked
+    }
+}
+
+fn render_unloaded_attempt(page: &mut TextPage, app: &App, id: &RequestId) {
+    page.push_title(app.board.get(id).map_or(id, |item| item.attempt.title()));
+    match (app.board.get(id), &app.detail.load_error) {
+        (None, _) => page.push_phrase(&say!("sheet.gone"), Tone::Warn),
+        (_, Some(failure)) => page.push_phrase_with_hint(failure, Tone::Bad),
+        (_, None) => page.push_phrase(&say!("sheet.reading"), Tone::Muted),
     }
 }

@@ -84,6 +84,10 @@ impl<'a> TextPage<'a> {
         self.lines.push(clip_line(spans, self.width));
     }
 
+    pub fn push_title(&mut self, text: &str) {
+        self.push_wrapped(vec![Span::styled(text.to_owned(), Style::new().bold())]);
+    }
+
     pub fn push_phrase(&mut self, phrase: &Phrase, tone: Tone) {
         self.push_wrapped(vec![self.appearance.phrase_span(phrase, tone)]);
     }

@@ -16,29 +16,23 @@ use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{load_detail, read_pasteable_text};
 use crate::decision::apply::resend_decision;
-use crate::decision::audit::{AuditFilter, query_audit_trail, verify_workspace_audit};
 use crate::decision::decide::{DecisionInput, record_decision, undo_decision};
 use crate::document::decision::DecisionVerb;
 use crate::engine::{EngineEvent, EngineMode};
-use crate::memory::browse::browse_memory;
 use crate::memory::lessons::save_lesson_from_attempt;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
-use crate::schedule::run_schedule_now;
 use crate::task::control::{
     cancel_attempt, retry_attempt, set_dispatch_paused, set_workspace_trusted,
 };
 use crate::task::reconcile::mark_task_read;
 use crate::task::submit::{Submission, SubmittedTask, submission_warnings, submit_task};
 use crate::tui::message::{
-    AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, LoadedAuditTrail,
-    SessionDecision,
+    AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, SessionDecision,
 };
 
 /// Terminals drop a longer clipboard sequence without a word.
 const LONGEST_COPY: usize = 512 << 10;
-/// Of the audit trail. The filter searches all of it.
-const MOST_LINES: usize = 5000;
 /// An agent wrote the file, and the desktop would run some kinds of file. For those its folder is opened.
 const DOCUMENT_EXTENSIONS: &str = "md markdown txt csv tsv json yaml yml log pdf png jpg jpeg gif webp docx xlsx pptx odt ods odp hwp hwpx html mp3 mp4 wav";
 const OPENER: &str = if cfg!(target_os = "macos") {
@@ -74,12 +68,17 @@ impl JobThreads {
 
     pub fn start(&mut self, job: ConsoleJob, ctx: &Context) {
         // The program that opens a file may stay for as long as the file is open.
-        let awaited = !matches!(job, ConsoleJob::OpenFile(_) | ConsoleJob::LoadAuditTrail(_));
+        let awaited = match &job {
+            ConsoleJob::OpenFile(_) => false,
+            ConsoleJob::Screen(job) => job.is_awaited_at_exit,
+            _ => true,
+        };
         let (shared, ctx) = (self.executor.clone(), ctx.clone());
         let thread = std::thread::spawn(move || {
-            let message = shared
-                .run(job, &ctx)
-                .unwrap_or_else(|error| AppMessage::JobFinished(Err(error)));
+            let message = shared.run(job, &ctx).unwrap_or_else(|error| {
+                tracing::warn!(?error, "a console job failed");
+                AppMessage::JobFinished(Err(error))
+            });
             shared.events.send(message);
         });
         self.running.retain(|thread| !thread.is_finished());
@@ -129,20 +128,7 @@ impl JobExecutor {
                     text = truncate_chars(&reason, 60)
                 ))
             }
-            ConsoleJob::SearchMemory(query) => {
-                return Ok(AppMessage::MemoryLoaded(browse_memory(ctx, &query)));
-            }
-            ConsoleJob::LoadAuditTrail(words) => {
-                return Ok(AppMessage::AuditTrailLoaded(load_audit_trail(ctx, words)));
-            }
-            ConsoleJob::RunSchedule(name) => {
-                let run = run_schedule_now(ctx, &name);
-                let _ = self.engine.send(EngineEvent::Rescan);
-                JobOutcome::Notice(say!(
-                    "schedule.started",
-                    id = run?.started_id().unwrap_or_default()
-                ))
-            }
+            ConsoleJob::Screen(job) => return Ok(AppMessage::ScreenJobFinished(job.run(ctx))),
             ConsoleJob::SetPaused(paused) => {
                 set_dispatch_paused(ctx, paused)?;
                 let _ = self.engine.send(EngineEvent::Rescan);
@@ -205,7 +191,11 @@ impl JobExecutor {
                 expires_after: None,
                 may_prompt: false,
             };
-            match record_decision(ctx, &item.attempt, &order, window) {
+            let result = record_decision(ctx, &item.attempt, &order, window);
+            if let Err(error) = &result {
+                tracing::warn!(id = %item.attempt.id, ?error, "a decision was not recorded");
+            }
+            match result {
                 Ok((hold, number)) => decided.recorded.push(SessionDecision {
                     item: self.reread_after_write(ctx, item),
                     hold,
@@ -256,22 +246,6 @@ pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutco
         _ => Err(say!("notice.submitted_held", title = task.contract.title())),
     };
     Ok(JobOutcome::Submitted(task.id, phrase))
-}
-
-fn load_audit_trail(ctx: &Context, words: String) -> Result<LoadedAuditTrail> {
-    let lines = query_audit_trail(
-        ctx,
-        &AuditFilter {
-            words,
-            notable_only: true,
-            limit: Some(MOST_LINES),
-            ..AuditFilter::default()
-        },
-    )?;
-    Ok(LoadedAuditTrail {
-        lines: lines.into_iter().rev().map(|(line, _)| line).collect(),
-        integrity: verify_workspace_audit(ctx, None)?,
-    })
 }
 
 /// Says what differs from the files that the operator saw, if anything does.

@@ -228,6 +228,9 @@ impl EventLoop {
                 }
                 AppEffect::EditContract(submission) => self.edit_contract(&submission).await?,
                 AppEffect::OpenInEditor(path, line) => self.open_in_editor(&path, line).await?,
+                AppEffect::Rescan => {
+                    let _ = self.engine.send(EngineEvent::Rescan);
+                }
                 AppEffect::Refresh => {
                     let _ = self.engine.send(EngineEvent::Rescan);
                     self.sender

@@ -7,23 +7,16 @@ use jiff::tz::TimeZone;
 
 use super::list::{ItemList, LabelIndex, RowFilter};
 use super::load::Workload;
-use super::{Pane, RowId};
-use crate::base::error::{FileProblem, Result};
 use crate::base::id::{RequestId, TaskId};
-use crate::base::phrase::Phrase;
-use crate::base::vocabulary::{State, Vocabulary};
+use crate::base::vocabulary::State;
 use crate::engine::WorkspaceStatus;
-use crate::memory::browse::MemoryCard;
-use crate::queue::audit::entry::AuditLine;
 use crate::queue::hold::rules;
 use crate::queue::item::QueueItem;
 use crate::queue::limits::DelegationLedger;
 use crate::queue::snapshot::AttemptChange;
 use crate::queue::spending::Spending;
 use crate::queue::task;
-use crate::schedule::LoadedSchedule;
-use crate::schedule::file::ScheduleRun;
-use crate::tui::message::LoadedAuditTrail;
+use crate::tui::screens::RowId;
 
 pub struct Board {
     pub engine_status: WorkspaceStatus,
@@ -31,21 +24,15 @@ pub struct Board {
     /// The rows of the routing matrix.
     pub routing_rows: Vec<RowId>,
     items: HashMap<RequestId, Arc<QueueItem>>,
-    holds: ItemList,
-    attempts: ItemList,
-    verdicts: ItemList,
+    pub holds: ItemList,
+    pub attempts: ItemList,
+    pub verdicts: ItemList,
     /// The latest intake of each.
-    tasks: ItemList,
+    pub tasks: ItemList,
     /// The attempts and records of each task.
     ids_by_task: HashMap<TaskId, BTreeSet<RequestId>>,
     pub ledger: DelegationLedger,
     pub spending: Spending,
-    /// None until the memory has been read.
-    pub memory_cards: Option<Vec<MemoryCard>>,
-    /// What of it could not be.
-    pub memory_problems: Vec<Phrase>,
-    /// None until the audit trail has been read.
-    pub audit_trail: Option<Result<LoadedAuditTrail>>,
     filter: String,
     labels: LabelIndex,
     /// The sums of [`counts`].
@@ -108,9 +95,6 @@ impl Board {
                 newest,
             ),
             spending: Spending::new(zone),
-            memory_cards: None,
-            audit_trail: None,
-            memory_problems: Vec::new(),
             engine_status: facts,
             ids_by_task: parts,
             ledger,
@@ -244,116 +228,5 @@ impl Board {
 
     pub fn has_decisions(&self) -> bool {
         self.counts[1] > 0
-    }
-
-    fn list(&self, pane: Pane) -> Option<&ItemList> {
-        match pane {
-            Pane::Needs => Some(&self.holds),
-            Pane::Attempts => Some(&self.attempts),
-            Pane::Verdicts => Some(&self.verdicts),
-            Pane::Tasks => Some(&self.tasks),
-            Pane::Routing | Pane::Problems | Pane::Memory | Pane::Schedule | Pane::Audit => None,
-        }
-    }
-
-    pub fn item_at(&self, pane: Pane, index: usize) -> Option<&Arc<QueueItem>> {
-        self.list(pane)?.get(index)
-    }
-
-    pub fn problem(&self, entry: &RowId) -> Option<&FileProblem> {
-        self.engine_status
-            .problems
-            .iter()
-            .find(|problem| matches!(entry, RowId::Problem(path) if *path == problem.path))
-    }
-
-    pub fn memory_card(&self, entry: &RowId) -> Option<&MemoryCard> {
-        self.memory_cards
-            .as_ref()?
-            .get(self.position(Pane::Memory, entry)?)
-    }
-
-    pub fn audit_lines(&self) -> &[AuditLine] {
-        self.audit_trail
-            .as_ref()
-            .and_then(|trail| trail.as_ref().ok())
-            .map_or(&[], |trail| &trail.lines)
-    }
-
-    pub fn audit_line(&self, entry: &RowId) -> Option<&AuditLine> {
-        self.audit_lines()
-            .iter()
-            .find(|line| *entry == RowId::AuditLine(line.seq))
-    }
-
-    pub fn schedule(&self, entry: &RowId) -> Option<&LoadedSchedule> {
-        self.engine_status
-            .schedules
-            .get(self.position(Pane::Schedule, entry)?)
-    }
-
-    /// How the work that a schedule's run has started stands, or why it has started none.
-    pub fn schedule_run_label(&self, run: &ScheduleRun) -> Phrase {
-        let of_task = run
-            .task_id
-            .as_ref()
-            .filter(|id| self.latest_intake(id).is_some())
-            .map(|id| task::task_progress(self.task_items(id).map(|item| &**item)).label());
-        let of_action = || Some(self.get(run.request_id.as_ref()?)?.attempt.state()?.label());
-        of_task
-            .or_else(of_action)
-            .unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
-    }
-
-    pub fn row_count(&self, pane: Pane) -> usize {
-        match pane {
-            Pane::Routing => self.routing_rows.len(),
-            Pane::Problems => self.engine_status.problems.len(),
-            Pane::Memory => self.memory_cards.as_ref().map_or(0, Vec::len),
-            Pane::Schedule => self.engine_status.schedules.len(),
-            Pane::Audit => self.audit_lines().len(),
-            _ => self.list(pane).map_or(0, ItemList::len),
-        }
-    }
-
-    pub fn row_id_at(&self, pane: Pane, index: usize) -> Option<RowId> {
-        match pane {
-            Pane::Routing => self.routing_rows.get(index).cloned(),
-            Pane::Memory => self
-                .memory_cards
-                .as_ref()?
-                .get(index)
-                .map(|card| RowId::MemoryCard(card.path.clone(), card.line, card.title.clone())),
-            Pane::Schedule => self
-                .engine_status
-                .schedules
-                .get(index)
-                .map(|one| RowId::Schedule(one.name.clone())),
-            Pane::Audit => self
-                .audit_lines()
-                .get(index)
-                .map(|line| RowId::AuditLine(line.seq)),
-            Pane::Tasks => self
-                .item_at(pane, index)
-                .and_then(|item| item.attempt.task().cloned())
-                .map(RowId::Task),
-            Pane::Problems => self
-                .engine_status
-                .problems
-                .get(index)
-                .map(|problem| RowId::Problem(problem.path.clone())),
-            _ => self
-                .item_at(pane, index)
-                .map(|item| RowId::Attempt(item.attempt.id.clone())),
-        }
-    }
-
-    pub fn position(&self, pane: Pane, entry: &RowId) -> Option<usize> {
-        match entry {
-            RowId::Attempt(id) => self.list(pane)?.position(self.items.get(id)?),
-            RowId::Task(id) if pane == Pane::Tasks => self.tasks.position(self.latest_intake(id)?),
-            _ => (0..self.row_count(pane))
-                .find(|index| self.row_id_at(pane, *index).as_ref() == Some(entry)),
-        }
     }
 }

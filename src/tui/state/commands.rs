@@ -1,52 +1,26 @@
 //! What each command does, and when it applies.
 
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 
-use super::{App, ConfirmDialog, DetailTab, Overlay, RowId};
+use super::{App, ConfirmDialog, DetailTab, Overlay};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::{State, Vocabulary};
-use crate::document::decision::{DecisionVerb, HoldKind, LaneNotification};
+use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
-use crate::schedule::LoadedSchedule;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};
+use crate::tui::screen::ScreenCommand;
+use crate::tui::screens::{RowId, SCREENS};
 use crate::tui::theme::Tone;
-
-impl ConsoleCommand {
-    fn verb(self) -> Option<DecisionVerb> {
-        match self {
-            Self::Approve => Some(DecisionVerb::Approve),
-            Self::Rework => Some(DecisionVerb::Rework),
-            Self::Escalate => Some(DecisionVerb::Escalate),
-            Self::Reject => Some(DecisionVerb::Reject),
-            Self::Dismiss => Some(DecisionVerb::Dismiss),
-            _ => None,
-        }
-    }
-
-    fn needs_write_access(self) -> bool {
-        let others = [
-            Self::Undo,
-            Self::DismissPast,
-            Self::Lesson,
-            Self::Edit,
-            Self::Cancel,
-            Self::Retry,
-            Self::Resend,
-            Self::Pause,
-            Self::Trust,
-            Self::FollowUp,
-            Self::Suggested,
-        ];
-        self.verb().is_some() || others.contains(&self)
-    }
-}
 
 impl App {
     /// The command's name and what it does, as things stand.
     pub fn command_label(&self, command: ConsoleCommand) -> Phrase {
+        if let Some(own) = self.screen_command(command) {
+            return own.label;
+        }
         let asks = || {
             self.holds_to_decide()
                 .next()
@@ -54,7 +28,7 @@ impl App {
         };
         match command {
             ConsoleCommand::Approve if asks() => say!("keys.answer"),
-            ConsoleCommand::Retry if self.selected_schedule().is_some() => say!("schedule.run_now"),
+
             ConsoleCommand::Pause if self.board.engine_status.paused => say!("keys.resume"),
             ConsoleCommand::NextPane if self.tab_cycles_parts() => ConsoleCommand::NextPart.label(),
             ConsoleCommand::Right if self.detail_focused => say!("keys.tab"),
@@ -69,6 +43,9 @@ impl App {
             !command.needs_write_access() || self.requested_mode != EngineMode::ReadOnly,
             say!("cannot.read_only"),
         )?;
+        if let Some(own) = self.screen_command(command) {
+            return own.availability;
+        }
         let attempt = self.selected_item().map(|item| &item.attempt);
         let ours = attempt.filter(|attempt| attempt.in_own_lane);
         let unsettled = ours.is_some_and(|attempt| {
@@ -81,7 +58,7 @@ impl App {
             _ if let Some(verb) = command.verb() => self.check_verb_available(verb),
             ConsoleCommand::Undo => need(!self.undoable_items().is_empty(), say!("cannot.undo")),
             ConsoleCommand::Lesson => need(self.last_rework().is_some(), say!("cannot.lesson")),
-            ConsoleCommand::Retry if self.selected_schedule().is_some() => Ok(()),
+
             ConsoleCommand::Mark => need(attempt.is_some(), say!("cannot.no_attempt")),
             ConsoleCommand::DismissPast => {
                 need(self.old_holds().next().is_some(), say!("cannot.no_past"))
@@ -146,6 +123,13 @@ impl App {
         }
     }
 
+    /// Returns a screen's own handling of a command, if any screen claims it at the moment.
+    fn screen_command(&self, command: ConsoleCommand) -> Option<ScreenCommand> {
+        SCREENS
+            .iter()
+            .find_map(|screen| screen.own_command(self, command))
+    }
+
     /// Whether the console would run work here, were the workspace trusted.
     pub fn needs_trust(&self) -> bool {
         !self.trusted && self.requested_mode == EngineMode::Dispatch && self.has_workers()
@@ -156,37 +140,11 @@ impl App {
         self.board.engine_status.config.has_workers()
     }
 
-    fn selected_schedule(&self) -> Option<&LoadedSchedule> {
-        self.board.schedule(self.detail.subject.as_ref()?)
-    }
-
     /// The file and line that the editor would be opened at.
     fn source_location(&self) -> Option<(PathBuf, usize)> {
-        if let Some(problem) = self
-            .detail
-            .subject
-            .as_ref()
-            .and_then(|entry: &RowId| self.board.problem(entry))
-        {
-            return Some((problem.path.clone(), problem.line.unwrap_or(1)));
-        }
-        match self.detail.subject.as_ref()? {
-            RowId::MemoryCard(path, line, _) => return Some((path.clone(), *line)),
-            entry @ RowId::AuditLine(_) => {
-                // Anyone who can write the trail can put a path in it.
-                let is_inside = |path: &&PathBuf| {
-                    path.components()
-                        .all(|part| matches!(part, Component::Normal(_)))
-                };
-                return Some((
-                    Some(&self.board.audit_line(entry)?.file)
-                        .filter(is_inside)?
-                        .clone(),
-                    1,
-                ));
-            }
-            RowId::Schedule(_) => return Some((self.selected_schedule()?.path.clone(), 1)),
-            _ => {}
+        let subject = self.detail.subject.as_ref()?;
+        if !matches!(subject, RowId::Attempt(_)) {
+            return self.pane.source_location(self, subject);
         }
         let evidence = self
             .detail
@@ -207,6 +165,15 @@ impl App {
     pub(super) fn run_command(&mut self, command: ConsoleCommand) {
         if let Err(why) = self.check_available(command) {
             return self.show_notice(why, Tone::Warn);
+        }
+        if let Some(own) = self.screen_command(command) {
+            return (own.run)(self);
+        }
+        if let Some(screen) = SCREENS
+            .iter()
+            .find(|screen| screen.open_command() == command)
+        {
+            return self.open_screen(*screen);
         }
         let (item, piece) = (
             self.selected_item().cloned(),
@@ -232,19 +199,10 @@ impl App {
             ConsoleCommand::NewTask => self.open_new_task_dialog(None),
             ConsoleCommand::FollowUp => self.open_new_task_dialog(self.selected_intake().cloned()),
             ConsoleCommand::Suggested => self.submit_suggestion(),
-            ConsoleCommand::Triage => self.show_screen(super::ScreenId::Triage),
-            ConsoleCommand::Tasks => self.show_screen(super::ScreenId::Tasks),
-            ConsoleCommand::Routing => self.show_screen(super::ScreenId::Routing),
-            ConsoleCommand::Memory => self.show_screen(super::ScreenId::Memory),
-            ConsoleCommand::Schedule => self.show_screen(super::ScreenId::Schedule),
-            ConsoleCommand::Audit => self.show_screen(super::ScreenId::Audit),
             ConsoleCommand::Lesson => self.effects.extend(
                 self.last_rework()
                     .map(|(item, reason)| AppEffect::RunJob(ConsoleJob::SaveLesson(item, reason))),
             ),
-            ConsoleCommand::Retry if let Some(one) = self.selected_schedule() => {
-                self.overlay = Some(Overlay::Confirm(ConfirmDialog::run_now(one.name.clone())))
-            }
             ConsoleCommand::Undo => self.start_undo(),
             ConsoleCommand::Mark => self.toggle_mark(),
             ConsoleCommand::DismissPast => self.open_dismiss_old_dialog(),

@@ -2,10 +2,9 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{App, Overlay, Pane, ScreenId};
+use super::{App, Overlay};
 use crate::base::phrase::say;
 use crate::base::text::is_hangul;
-use crate::base::vocabulary::Vocabulary;
 use crate::decision::decide::MAX_NOTE_BYTES;
 use crate::tui::detail;
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
@@ -140,7 +139,7 @@ impl App {
             HitTarget::Pane(pane) => self.focus_pane(pane),
             HitTarget::Row(pane, entry) => {
                 self.focus_pane(pane);
-                self.cursors[pane as usize].select(&self.board, pane, entry);
+                self.select_row(pane, entry);
             }
             HitTarget::Detail => {
                 self.detail_focused |= self.layout.detail_text_area().width
@@ -167,28 +166,11 @@ impl App {
             (Some(Overlay::Menu(menu)), _) => menu.move_by(by),
             (None, HitTarget::Pane(pane) | HitTarget::Row(pane, _)) => {
                 self.focus_pane(*pane);
-                self.cursors[*pane as usize].move_by(&self.board, *pane, by);
+                self.move_cursor_by(*pane, by);
             }
             // The detail can still be read while a note is being written.
             _ => self.detail.scroll_by(by * WHEEL_LINES),
         }
-    }
-
-    pub(super) fn set_filter(&mut self, text: &str) {
-        self.board.set_filter(text);
-        for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            cursor.sync_index(&self.board, *pane);
-            if !cursor.row_exists {
-                cursor.move_to(&self.board, *pane, 0);
-            }
-        }
-        if self.screen == ScreenId::Triage
-            && self.board.row_count(self.pane) == 0
-            && self.board.row_count(Pane::Attempts) > 0
-        {
-            self.pane = Pane::Attempts;
-        }
-        self.detail.needs_layout = true;
     }
 
     pub(super) fn close_overlay(&mut self) {

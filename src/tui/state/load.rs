@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::RowId;
 use crate::base::id::{AgentName, LaneName, RouteId};
 use crate::base::vocabulary::State;
 use crate::queue::attempt::Attempt;
+use crate::tui::screens::RowId;
 use crate::workspace::config::Config;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -11,7 +11,6 @@ use nucleo_matcher::{Matcher, Utf32Str};
 
 use super::reader::wrapping_step;
 use super::{App, Overlay};
-use crate::base::id::ScheduleName;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::config::settings::Settings;
@@ -30,7 +29,7 @@ pub struct CommandMenu {
 pub struct ConfirmDialog {
     pub title: Phrase,
     pub lines: Vec<Phrase>,
-    job: ConsoleJob,
+    pub job: ConsoleJob,
 }
 
 impl CommandMenu {
@@ -63,19 +62,6 @@ impl ConfirmDialog {
             title,
             lines: vec![say!("confirm.retry")],
             job: ConsoleJob::Retry(item),
-        }
-    }
-
-    pub fn run_now(name: ScheduleName) -> Self {
-        let title = say!(
-            "common.because",
-            what = say!("schedule.run_now"),
-            why = &name
-        );
-        Self {
-            title,
-            lines: vec![say!("schedule.confirm")],
-            job: ConsoleJob::RunSchedule(name),
         }
     }
 

@@ -1,6 +1,5 @@
 //! The console's state, and `update`: the only way in which it changes. Nothing here does I/O.
 
-mod audit;
 mod board;
 mod commands;
 mod cursor;
@@ -8,7 +7,7 @@ mod decide;
 mod input;
 mod list;
 mod load;
-mod memory;
+
 mod menu;
 mod moves;
 mod notice;
@@ -17,7 +16,6 @@ mod reader;
 mod tasks;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,16 +24,21 @@ use ratatui::layout::{Position, Rect, Size};
 
 use super::detail;
 use super::field::TextField;
-use super::geometry::{LayoutInput, ScreenLayout};
+use super::geometry::ScreenLayout;
+use super::keymap::ConsoleCommand;
 use super::keymap::Keymap;
+use super::message::ConsoleJob;
 use super::message::{
     AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome,
     SessionDecision, UserInput,
 };
+use super::screen::{PaneRef, ScreenEvent, ScreenJob, ScreenRef};
+use super::screens::{RowId, SCREENS, ScreenData};
 use super::theme::{Appearance, Tone};
-use crate::base::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
+use crate::base::id::RequestId;
+use crate::base::phrase::Phrase;
 use crate::base::phrase::say;
-use crate::base::vocabulary::{Vocabulary, vocabulary};
+use crate::base::vocabulary::vocabulary;
 use crate::document::decision::DecisionVerb;
 use crate::engine::{EngineMode, EngineUpdate, WorkspaceStatus};
 use crate::queue::item::QueueItem;
@@ -44,6 +47,7 @@ use notice::BannerNotice;
 
 pub use board::Board;
 pub use decide::DecisionDialog;
+pub use list::ItemList;
 pub use load::AttemptCounts;
 pub use menu::{CommandMenu, ConfirmDialog};
 pub use reader::DetailState;
@@ -55,37 +59,7 @@ pub const SPINNER_FRAME: Duration = Duration::from_millis(200);
 const MAX_COMPARED_REVIEWERS: usize = 8;
 
 vocabulary! {
-    Pane in "pane" { Needs = "needs", Attempts = "attempts", Verdicts = "verdicts", Routing = "routing", Problems = "problems", Tasks = "tasks",
-        Memory = "memory", Schedule = "schedule", Audit = "audit" }
-}
-
-vocabulary! {
     DetailTab in "tab" { Report = "report", Evidence = "evidence", Files = "files", Diff = "diff", Log = "log", Contract = "contract", Plan = "plan" }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScreenId {
-    Triage,
-    Tasks,
-    Routing,
-    Memory,
-    Schedule,
-    Audit,
-}
-
-/// A row of a pane, by its id.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RowId {
-    Attempt(RequestId),
-    Task(TaskId),
-    Route(RouteId),
-    Lane(LaneName),
-    Problem(PathBuf),
-    /// A piece of the memory, by its file, its line and its title.
-    MemoryCard(PathBuf, usize, String),
-    Schedule(ScheduleName),
-    /// Of the audit trail, by its number.
-    AuditLine(u64),
 }
 
 /// What has the keys in place of the panes.
@@ -119,8 +93,9 @@ pub struct App {
     pub queue_loaded: bool,
     pub board: Board,
     pub layout: ScreenLayout,
-    pub screen: ScreenId,
-    pub pane: Pane,
+    pub screen_data: ScreenData,
+    pub screen: ScreenRef,
+    pub pane: PaneRef,
     pub detail_focused: bool,
     pub detail: DetailState,
     pub overlay: Option<Overlay>,
@@ -129,8 +104,9 @@ pub struct App {
     /// Whether the operator has done anything yet.
     has_had_input: bool,
     size: Size,
-    zoomed: bool,
-    cursors: [PaneCursor; Pane::ALL.len()],
+    pub zoomed: bool,
+    /// The key is the code of a pane's name.
+    cursors: HashMap<&'static str, PaneCursor>,
     notice: Option<BannerNotice>,
     hints_dismissed: bool,
     note_drafts: HashMap<(RequestId, DecisionVerb), String>,
@@ -145,9 +121,6 @@ pub struct App {
     awaited_revision: Option<RequestId>,
     detail_query: Option<DetailQuery>,
     window_title: String,
-    /// What the memory was last asked for and when, and whether the answer is still to come.
-    memory_query: Option<(String, Timestamp, bool)>,
-    audit_query: Option<audit::AuditTrailQuery>,
     effects: Vec<AppEffect>,
 }
 
@@ -174,8 +147,9 @@ impl App {
             queue_loaded: false,
 
             layout: ScreenLayout::default(),
-            screen: ScreenId::Triage,
-            pane: Pane::Needs,
+            screen_data: ScreenData::default(),
+            screen: SCREENS[0],
+            pane: SCREENS[0].panes()[0],
             task_draft: String::new(),
             last_marked_read: None,
             detail_focused: false,
@@ -195,8 +169,7 @@ impl App {
             awaited_revision: None,
             detail_query: None,
             window_title: String::new(),
-            memory_query: None,
-            audit_query: None,
+
             effects: Vec::new(),
         }
     }
@@ -207,8 +180,7 @@ impl App {
         match message {
             AppMessage::Input(input) => self.queue_input(input),
             AppMessage::Resized(size) => self.size = size,
-            // A breaker's wait is counted down there.
-            AppMessage::Tick => self.detail.needs_layout |= self.screen == ScreenId::Routing,
+            AppMessage::Tick => self.notify_screen(ScreenEvent::Tick),
             AppMessage::TaskLoaded(of, task) if of == serial => {
                 (self.detail.task, self.detail.needs_layout) = (Some(task), true)
             }
@@ -228,8 +200,7 @@ impl App {
             AppMessage::JobFinished(Err(error)) => self.show_error(error.cause),
             AppMessage::DecisionsRecorded(decided) => self.on_decisions_recorded(decided),
             AppMessage::NoteEdited(text) => self.set_decision_note(&text),
-            AppMessage::MemoryLoaded(cards) => self.on_memory_loaded(cards),
-            AppMessage::AuditTrailLoaded(trail) => self.on_audit_trail_loaded(trail),
+            AppMessage::ScreenJobFinished(deliver) => deliver(self),
         }
         self.update_derived_state();
         while let Some(input) = self.next_ready_input() {
@@ -238,8 +209,7 @@ impl App {
             self.update_derived_state();
         }
         self.request_detail();
-        self.request_memory_cards();
-        self.request_audit_trail();
+        self.screen.load_if_stale(self);
         self.mark_shown_task_read();
         std::mem::take(&mut self.effects)
     }
@@ -263,9 +233,7 @@ impl App {
         // Until a key is pressed, the pointer goes with the top of what has been read.
         let is_opening = !was_whole && !self.has_had_input;
         if is_opening {
-            let is_idle =
-                self.board.row_count(Pane::Needs) == 0 && self.board.row_count(Pane::Attempts) > 0;
-            self.pane = if is_idle { Pane::Attempts } else { Pane::Needs };
+            self.notify_screen(ScreenEvent::QueueLoading);
             self.cursors = Default::default();
         }
         self.sync_with_board();
@@ -276,13 +244,7 @@ impl App {
 
     /// Puts right everything that refers to the board's rows.
     fn sync_with_board(&mut self) {
-        for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            // A pane that does not have the keys stays at its top, where new work appears.
-            if *pane != self.pane && cursor.index == 0 {
-                cursor.move_to(&self.board, *pane, 0);
-            }
-            cursor.sync_index(&self.board, *pane);
-        }
+        self.sync_cursors();
         let still_there = |item: &Arc<QueueItem>, held: bool| !held || item.open_hold().is_some();
         self.marks.retain(|id, target| {
             self.board
@@ -295,7 +257,7 @@ impl App {
             .take_if(|id| self.board.get(id).is_some())
             .filter(|_| self.overlay.is_none())
         {
-            self.select_attempt(id);
+            self.notify_screen(ScreenEvent::AttemptWanted(&id));
         }
         self.detail.needs_layout |= self.detail.loaded.is_none();
     }
@@ -329,46 +291,15 @@ impl App {
     /// Works out what follows from the state: the geometry, the detail's subject and its sheet.
     fn update_derived_state(&mut self) {
         self.notice.take_if(|notice| notice.is_expired(self.now));
-        let problems = self.board.row_count(Pane::Problems);
-        let needs = LayoutInput {
-            screen: self.screen,
-            pane: self.pane,
-            detail_focused: self.detail_focused,
-            zoomed: self.zoomed,
-            routing_rows: self.board.row_count(Pane::Routing),
-            problem_count: (problems > 0 || self.pane == Pane::Problems).then_some(problems),
-        };
-        let geometry = ScreenLayout::compute((Position::ORIGIN, self.size).into(), &needs);
+        let geometry = ScreenLayout::compute(self, (Position::ORIGIN, self.size).into());
         self.detail.needs_layout |= geometry.detail != self.layout.detail;
         self.layout = geometry;
-        for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            if (*pane != self.pane && !cursor.row_exists)
-                || (cursor.selected.is_none() && self.overlay.is_none())
-            {
-                cursor.move_to(&self.board, *pane, 0);
-            }
-            cursor.keep_in_view(self.board.row_count(*pane), self.layout.visible_rows(*pane));
-        }
-        let subject = match &self.cursor(self.pane).selected {
-            // A task stands for the part of it that matters now, but not anew while a box is open on it.
-            Some(RowId::Task(_))
-                if self
-                    .overlay
-                    .as_ref()
-                    .is_some_and(|overlay| !matches!(overlay, Overlay::Filter(_))) =>
-            {
-                self.detail.subject.clone()
-            }
-            Some(RowId::Task(id)) => self
-                .board
-                .representative_item(id)
-                .map(|item| RowId::Attempt(item.attempt.id.clone())),
-            entry => entry.clone(),
-        };
-        if self.detail.subject != subject
-            || self.detail.shows_whole_task != (self.pane == Pane::Tasks)
-        {
-            self.detail.set_subject(subject, self.pane == Pane::Tasks);
+        self.keep_cursors_in_view();
+        let selected_row = self.cursor(self.pane).selected.as_ref();
+        let subject = selected_row.and_then(|row| self.pane.detail_subject(self, row));
+        let shows_whole_task = self.pane.shows_whole_task();
+        if self.detail.subject != subject || self.detail.shows_whole_task != shows_whole_task {
+            self.detail.set_subject(subject, shows_whole_task);
         }
         if self.selected_item().is_none() {
             self.detail.clear_loaded();
@@ -456,10 +387,6 @@ impl App {
             .collect()
     }
 
-    pub fn cursor(&self, pane: Pane) -> &PaneCursor {
-        &self.cursors[pane as usize]
-    }
-
     /// The attempt that the detail is about, as the board has it.
     pub fn selected_item(&self) -> Option<&Arc<QueueItem>> {
         match &self.detail.subject {
@@ -484,19 +411,32 @@ impl App {
             .board
             .held_items()
             .any(|item| item.open_hold().is_none());
-        match () {
-            () if moving => SPINNER_FRAME,
-            () if counting
-                || matches!(self.screen, ScreenId::Memory | ScreenId::Audit)
-                || self.notice.is_some()
-                || (self.screen == ScreenId::Routing
-                    && !(self.board.engine_status.warnings.is_empty()
-                        && self.board.engine_status.worker_pools.is_empty())) =>
-            {
-                SPINNER_FRAME * 5
-            }
-            () => Duration::from_secs(60),
+        if moving {
+            SPINNER_FRAME
+        } else if counting || self.notice.is_some() || self.screen.needs_ticks(self) {
+            Duration::from_secs(1)
+        } else {
+            Duration::from_secs(60)
         }
+    }
+
+    pub fn push_effect(&mut self, effect: AppEffect) {
+        self.effects.push(effect);
+    }
+
+    /// Has `io` start a screen's job once this update has returned.
+    pub fn start_screen_job(&mut self, job: ScreenJob) {
+        self.push_effect(AppEffect::RunJob(ConsoleJob::Screen(job)));
+    }
+
+    /// Returns the text for an empty list: that the filter matches nothing if one is set, or else
+    /// `unfiltered_text`.
+    pub fn no_match_text_or(&self, unfiltered_text: Phrase) -> Phrase {
+        if self.board.filter().is_empty() {
+            return unfiltered_text;
+        }
+        let key = self.keymap.key_label(ConsoleCommand::Back);
+        say!("vacant.filtered", key = key)
     }
 
     /// The decisions that take effect when the console closes.

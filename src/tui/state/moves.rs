@@ -1,13 +1,56 @@
 //! Moving about: among rows, among panes, and into and out of the detail.
 
+use super::App;
 use super::reader::wrapping_step;
-use super::{App, Pane, RowId, ScreenId};
-use crate::base::id::RequestId;
-use crate::base::vocabulary::Vocabulary;
-use crate::document::plan::StepKind;
 use crate::tui::keymap::ConsoleCommand;
+use crate::tui::screen::{PaneRef, ScreenEvent, ScreenRef};
+use crate::tui::screens::{SCREENS, all_panes};
 
 impl App {
+    pub fn open_screen(&mut self, screen: ScreenRef) {
+        if screen != self.screen {
+            self.notify_screen(ScreenEvent::Closing);
+        }
+        self.focus_pane(screen.panes()[0]);
+        self.screen = screen;
+        self.detail.needs_layout = true;
+        self.notify_screen(ScreenEvent::Opened);
+    }
+
+    /// Tells the open screen of an event.
+    pub fn notify_screen(&mut self, event: ScreenEvent) {
+        self.screen.on_event(self, event);
+    }
+
+    pub(super) fn notify_all_screens(&mut self, event: ScreenEvent) {
+        for screen in SCREENS {
+            screen.on_event(self, event);
+        }
+    }
+
+    pub fn is_pane_visible(&self, pane: PaneRef) -> bool {
+        !pane.is_alert() || pane == self.pane || pane.row_count(self) > 0
+    }
+
+    pub fn set_filter(&mut self, text: &str) {
+        self.board.set_filter(text);
+        for pane in all_panes() {
+            self.sync_cursor_or_move_to(pane, 0);
+        }
+        self.notify_screen(ScreenEvent::FilterChanged);
+        self.detail.needs_layout = true;
+    }
+
+    fn cycle_pane(&mut self, step: isize) {
+        let mut panes = self.screen.panes().to_vec();
+        panes.retain(|pane| self.is_pane_visible(*pane));
+        let next = match panes.iter().position(|pane| *pane == self.pane) {
+            Some(index) => panes[wrapping_step(index, step, panes.len())],
+            None => self.pane,
+        };
+        self.focus_pane(next);
+    }
+
     pub(super) fn navigate(&mut self, command: ConsoleCommand) {
         let rows = if self.detail_focused {
             self.detail.visible_rows
@@ -56,71 +99,12 @@ impl App {
         if self.detail_focused {
             self.detail.scroll_by(by);
         } else {
-            self.cursors[self.pane as usize].move_by(&self.board, self.pane, by);
+            self.move_cursor_by(self.pane, by);
         }
     }
 
-    fn cycle_pane(&mut self, by: isize) {
-        let count = Pane::Tasks as usize
-            - usize::from(self.board.row_count(Pane::Problems) == 0 && self.pane != Pane::Problems);
-        self.focus_pane(if self.screen == ScreenId::Triage {
-            Pane::ALL[wrapping_step(self.pane as usize, by, count)]
-        } else {
-            self.pane
-        });
-    }
-
-    pub(super) fn focus_pane(&mut self, pane: Pane) {
+    pub(super) fn focus_pane(&mut self, pane: PaneRef) {
         self.detail.needs_layout |= pane != self.pane;
         (self.pane, self.detail_focused, self.zoomed) = (pane, false, false);
-    }
-
-    /// Selects an attempt, in the first pane that lists it.
-    pub(super) fn select_attempt(&mut self, id: RequestId) {
-        if self.screen != ScreenId::Triage {
-            return;
-        }
-        // A task's record is listed only while it is held, and then its work stands for it.
-        let record = self
-            .board
-            .get(&id)
-            .filter(|item| item.attempt.is_hub_record() && item.hold.is_none());
-        let parts = record
-            .and_then(|item| item.attempt.task())
-            .into_iter()
-            .flat_map(|task| self.board.task_items(task));
-        let work = parts.map(|item| &item.attempt).filter(|attempt| {
-            attempt
-                .assignment()
-                .is_some_and(|step| step.kind == StepKind::Build)
-        });
-        let entry = RowId::Attempt(
-            work.max_by_key(|attempt| attempt.created_at())
-                .map_or(id, |attempt| attempt.id.clone()),
-        );
-        let mut panes = [self.pane, Pane::Needs, Pane::Attempts].into_iter();
-        if let Some(pane) = panes.find(|pane| self.board.position(*pane, &entry).is_some()) {
-            self.pane = pane;
-            self.cursors[pane as usize].select(&self.board, pane, entry);
-        }
-    }
-
-    /// Goes on to the next hold that nobody has decided, if there is one.
-    pub(super) fn select_next_hold(&mut self) {
-        let (cursor, len) = (
-            &mut self.cursors[Pane::Needs as usize],
-            self.board.row_count(Pane::Needs),
-        );
-        let from = cursor.index.min(len);
-        let is_open = |index: &usize| {
-            self.board
-                .item_at(Pane::Needs, *index)
-                .is_some_and(|item| item.open_hold().is_some())
-        };
-        match (from..len).chain((0..from).rev()).find(is_open) {
-            Some(index) => cursor.move_to(&self.board, Pane::Needs, index),
-            None if !cursor.row_exists => cursor.selected = None,
-            None => {}
-        }
     }
 }

@@ -26,7 +26,7 @@ impl BannerNotice {
 }
 
 impl App {
-    pub(super) fn show_notice(&mut self, phrase: Phrase, tone: Tone) {
+    pub fn show_notice(&mut self, phrase: Phrase, tone: Tone) {
         if self
             .notice
             .as_ref()
@@ -40,7 +40,7 @@ impl App {
         }
     }
 
-    pub(super) fn show_error(&mut self, phrase: Phrase) {
+    pub fn show_error(&mut self, phrase: Phrase) {
         self.notice = Some(BannerNotice {
             phrase,
             tone: Tone::Bad,

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{App, Pane, RowId};
+use super::App;
 use crate::base::digest::ManifestChange;
 use crate::base::phrase::{Phrase, say};
+use crate::document::decision::DecisionVerb;
 use crate::document::decision::{DecisionState, ReopenReason};
 use crate::queue::item::QueueItem;
 use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecision};
+use crate::tui::screen::ScreenEvent;
 use crate::tui::theme::Tone;
 
 impl App {
@@ -21,7 +23,6 @@ impl App {
         let awaited = std::mem::take(&mut self.awaiting_decision_job);
         let shown = self.selected_item().map(|item| item.attempt.id.clone());
         let moves_on = awaited
-            && self.pane == Pane::Needs
             && made
                 .iter()
                 .any(|own| Some(&own.item.attempt.id) == shown.as_ref());
@@ -29,13 +30,7 @@ impl App {
         self.pending_decisions.push(made);
         self.apply_written_items(items);
         if moves_on {
-            if self
-                .selected_item()
-                .is_some_and(|item| Some(&item.attempt.id) == shown.as_ref())
-            {
-                self.select_next_hold();
-            }
-            self.detail_focused &= self.zoomed;
+            self.notify_screen(ScreenEvent::ShownHoldDecided);
         }
         if refused.iter().any(|(id, _)| Some(id) == shown.as_ref()) {
             self.detail.reload();
@@ -108,7 +103,7 @@ impl App {
         self.apply_written_items(items);
         match first {
             Some(id) => {
-                self.select_attempt(id);
+                self.notify_screen(ScreenEvent::AttemptWanted(&id));
                 self.show_notice(phrase, Tone::Warn);
             }
             None => self.show_error(phrase),
@@ -154,13 +149,33 @@ impl App {
                 }
                 _ => {}
             }
-            let cursor = self.cursor(Pane::Needs);
-            if !cursor.row_exists
-                && self.overlay.is_none()
-                && cursor.selected == Some(RowId::Attempt(item.attempt.id.clone()))
-            {
-                self.select_next_hold();
-            }
+            self.notify_all_screens(ScreenEvent::DecisionFinished(&item.attempt.id));
         }
+    }
+
+    /// The rework that is counting down, or else that of the selected work or of the revision before it.
+    pub(super) fn last_rework(&self) -> Option<(Arc<QueueItem>, String)> {
+        let counting = self
+            .pending_decisions
+            .last()
+            .filter(|batch| batch.len() == 1)
+            .and_then(|batch| self.board.get(&batch[0].item.attempt.id));
+        let earlier = self.selected_item().and_then(|item| {
+            self.board
+                .get(item.attempt.parsed_request()?.supersedes.as_ref()?)
+        });
+        [counting, self.selected_item(), earlier]
+            .into_iter()
+            .flatten()
+            .find_map(|item| {
+                let histories =
+                    [&item.attempt.result_history, &item.attempt.stop_history].into_iter();
+                let made = histories
+                    .filter_map(|history| {
+                        history.unapplied_decision().or(history.applied_decision())
+                    })
+                    .find(|made| made.decision.decision == DecisionVerb::Rework)?;
+                Some((item.clone(), made.decision.note.clone()))
+            })
     }
 }

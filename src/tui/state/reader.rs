@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{DetailTab, RowId};
+use super::DetailTab;
 use crate::base::error::Result;
 use crate::base::phrase::Phrase;
 use crate::base::vocabulary::Vocabulary;
@@ -11,6 +11,7 @@ use crate::evidence::ClaimMark;
 use crate::queue::bundle::BundleFile;
 use crate::tui::detail::DetailView;
 use crate::tui::message::{CompareRelation, LoadedAttempt, LoadedTask, LogTail};
+use crate::tui::screens::RowId;
 
 #[derive(Default)]
 pub struct DetailState {

@@ -1,11 +1,11 @@
-//! Starting tasks from the console, and going between its screens.
+//! Starting tasks from the console.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::{App, DetailTab, Overlay, Pane, RowId, ScreenId};
+use super::{App, DetailTab, Overlay};
 use crate::base::id::{AgentName, TaskId};
 use crate::base::path_mentions;
 use crate::base::phrase::{Phrase, say};
@@ -18,6 +18,7 @@ use crate::task::submit::Submission;
 use crate::tui::field::TextField;
 use crate::tui::keymap::KeyChord;
 use crate::tui::message::{AppEffect, ConsoleJob};
+use crate::tui::screen::ScreenEvent;
 use crate::tui::theme::Tone;
 
 /// So many characters of a request are routed while it is typed.
@@ -70,32 +71,6 @@ impl NewTaskDialog {
 }
 
 impl App {
-    pub(super) fn show_screen(&mut self, screen: ScreenId) {
-        let task = self
-            .selected_item()
-            .and_then(|item| item.attempt.hub_task())
-            .cloned()
-            .filter(|_| screen == ScreenId::Tasks);
-        let audited = self.selected_audit_attempt();
-        // What was searched for in the trail or the memory would hide most of the queue.
-        if screen != self.screen && matches!(self.screen, ScreenId::Audit | ScreenId::Memory) {
-            self.set_filter("");
-        }
-        self.focus_pane(match screen {
-            ScreenId::Triage => Pane::Needs,
-            ScreenId::Tasks => Pane::Tasks,
-            ScreenId::Routing => Pane::Routing,
-            ScreenId::Memory => Pane::Memory,
-            ScreenId::Schedule => Pane::Schedule,
-            ScreenId::Audit => Pane::Audit,
-        });
-        (self.screen, self.detail.needs_layout) = (screen, true);
-        audited.into_iter().for_each(|id| self.select_attempt(id));
-        task.into_iter().for_each(|task| {
-            self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, RowId::Task(task))
-        });
-    }
-
     /// The intake of the selected item's task.
     pub(super) fn selected_intake(&self) -> Option<&Arc<QueueItem>> {
         self.board
@@ -193,9 +168,7 @@ impl App {
 
     pub(super) fn on_task_submitted(&mut self, id: TaskId, said: Result<Phrase, Phrase>) {
         self.task_draft.clear();
-        if self.pane == Pane::Tasks && self.overlay.is_none() {
-            self.cursors[Pane::Tasks as usize].select(&self.board, Pane::Tasks, RowId::Task(id));
-        }
+        self.notify_screen(ScreenEvent::TaskSubmitted(&id));
         let (phrase, tone) =
             said.map_or_else(|doubt| (doubt, Tone::Warn), |phrase| (phrase, Tone::Good));
         self.show_notice(phrase, tone);

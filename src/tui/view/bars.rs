@@ -14,7 +14,9 @@ use crate::engine::EngineMode;
 use crate::tui::detail::{Spans, TextPage, pad_line};
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
 use crate::tui::message::HitTarget;
-use crate::tui::state::{DetailTab, Overlay, Pane, ScreenId};
+use crate::tui::screen::ScreenRef;
+use crate::tui::screens::SCREENS;
+use crate::tui::state::Overlay;
 use crate::tui::theme::Tone;
 
 /// A key, what it does, and what a click on it does.
@@ -97,15 +99,8 @@ impl Canvas<'_> {
             width: right.x.saturating_sub(1),
             ..area
         };
-        let tabs = [
-            (ScreenId::Triage, ConsoleCommand::Triage),
-            (ScreenId::Tasks, ConsoleCommand::Tasks),
-            (ScreenId::Routing, ConsoleCommand::Routing),
-            (ScreenId::Memory, ConsoleCommand::Memory),
-            (ScreenId::Schedule, ConsoleCommand::Schedule),
-            (ScreenId::Audit, ConsoleCommand::Audit),
-        ];
-        let tab = |(screen, command): (ScreenId, ConsoleCommand), named: bool| {
+        let tab = |screen: ScreenRef, named: bool| {
+            let command = screen.open_command();
             let name = if named || screen == app.screen {
                 format!(" {}", look.translate(&command.label()))
             } else {
@@ -131,14 +126,14 @@ impl Canvas<'_> {
             .width
             .into(),
         );
-        let named = tabs
+        let named = SCREENS
             .iter()
             .map(|screen| spans_width(&tab(*screen, true)))
             .sum::<usize>()
             <= room.width.into();
-        for screen in tabs {
+        for &screen in SCREENS {
             let covered = self.draw_spans(room, tab(screen, named));
-            self.add_hit_target(covered, HitTarget::Command(screen.1));
+            self.add_hit_target(covered, HitTarget::Command(screen.open_command()));
             room = skip_columns(room, covered.width.into());
         }
         let filter = (!app.board.filter().is_empty()).then(|| {
@@ -314,17 +309,10 @@ impl Canvas<'_> {
     fn available_key_hints(&self) -> Vec<KeyHint> {
         use ConsoleCommand::*;
         let app = self.app;
-        let moves: &[ConsoleCommand] = match () {
-            () if app.detail_focused => &[Back, Right, NextPane, Suggested, FollowUp],
-            () if matches!(app.screen, ScreenId::Memory | ScreenId::Audit) => {
-                &[Filter, Source, Right]
-            }
-            () if app.screen == ScreenId::Schedule => &[Retry, Source, Right],
-            () if app.screen != ScreenId::Triage => &[Suggested, FollowUp, NewTask, Right],
-            () if app.pane == Pane::Problems || app.detail.tab() == DetailTab::Evidence => {
-                &[NewTask, Right, Source, NextPane]
-            }
-            () => &[NewTask, Right, NextPane],
+        let moves = if app.detail_focused {
+            &[Back, Right, NextPane, Suggested, FollowUp]
+        } else {
+            app.screen.key_hints(app)
         };
         let all = [
             &[Undo, Approve, Rework, Escalate, Actions],
@@ -340,7 +328,7 @@ impl Canvas<'_> {
             .filter(|command| {
                 app.check_available(*command).is_ok()
                     && (*command != NextPane
-                        || app.screen == ScreenId::Triage
+                        || app.screen.panes().len() > 1
                         || app.tab_cycles_parts())
             })
             .map(|command| self.key_hint(command))

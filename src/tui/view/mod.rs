@@ -4,7 +4,6 @@ mod bars;
 mod detail;
 mod overlays;
 mod panes;
-mod rows;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
