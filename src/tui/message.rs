@@ -34,16 +34,24 @@ pub enum AppMessage {
     /// Time has passed.
     Tick,
     EngineUpdate(EngineUpdate),
-    /// Each answer carries the serial of its [`LoadDetail`], so that a late one is dropped.
-    AttemptLoaded(u64, Result<Arc<LoadedAttempt>>),
-    ComparisonsLoaded(u64, Vec<(CompareRelation, Arc<AttemptDetail>)>),
-    LogLoaded(u64, LogTail),
-    TaskLoaded(u64, Arc<LoadedTask>),
+    DetailLoaded {
+        /// The serial of the [`DetailQuery`] that this answers, so that a late answer is dropped.
+        serial: u64,
+        update: DetailUpdate,
+    },
     JobFinished(Result<JobOutcome>),
     DecisionsRecorded(DecideJobResult),
     /// The note, back from the editor.
     NoteEdited(String),
     ScreenJobFinished(ScreenJobResult),
+}
+
+/// A part of the detail that has been read for the first time, or has changed.
+pub enum DetailUpdate {
+    Attempt(Result<Arc<LoadedAttempt>>),
+    Comparisons(Vec<(CompareRelation, Arc<AttemptDetail>)>),
+    Log(LogTail),
+    Task(Arc<LoadedTask>),
 }
 
 pub enum UserInput {
@@ -130,10 +138,10 @@ pub enum AppEffect {
 pub struct DetailQuery {
     pub serial: u64,
     pub item: Arc<QueueItem>,
-    /// None while no comparison is in view.
+    /// None unless the Diff tab is open.
     pub comparisons: Option<Vec<(CompareRelation, Arc<QueueItem>)>>,
     pub wants_log: bool,
-    /// All of the item's task, so that a change to any part of it is a new focus.
+    /// Every item of the item's task, so that a change to any of them makes a new query.
     pub task_items: Vec<Arc<QueueItem>>,
 }
 
@@ -188,7 +196,7 @@ pub enum JobOutcome {
     Undone(Vec<Arc<QueueItem>>, Phrase),
     /// There is a new revision to look at.
     Revised(RequestId, Phrase),
-    /// With what is to be said: that it is under way, or why it needs a look.
+    /// The notice says that the task is under way, or as an error why it needs the operator.
     Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
     LoadedForCopy(String, Phrase),

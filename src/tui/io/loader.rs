@@ -20,7 +20,7 @@ use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::task::report::build_task_report;
 use crate::tui::message::{
-    AppMessage, CompareRelation, DetailQuery, LoadedAttempt, LoadedTask, LogTail,
+    AppMessage, CompareRelation, DetailQuery, DetailUpdate, LoadedAttempt, LoadedTask, LogTail,
 };
 
 /// Artifacts, sources and logs are not watched, so those of the one item that is shown are looked at.
@@ -56,34 +56,45 @@ struct DetailCache {
     task_items: Vec<Arc<QueueItem>>,
 }
 
-fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
-    let (Ok(mut latest), mut known) = (changes.recv(), DetailCache::default()) else {
+/// Runs on the loader's thread until the detail gets another subject.
+fn poll_detail(queries: &Receiver<(DetailQuery, Context)>, events: &EventSender) {
+    let Ok(mut latest) = queries.recv() else {
         return;
     };
+    let mut cache = DetailCache::default();
     loop {
-        latest = changes.try_iter().last().unwrap_or(latest);
-        let ((focus, ctx), began) = (&latest, Instant::now());
-        let attempt = &focus.item.attempt;
-        let moving = attempt.is_in_progress() || attempt.has_state(State::Queued);
-        // The log goes first, because the tab that opens depends on the reading.
-        let messages = [
-            (focus.wants_log || moving)
-                .then(|| known.reload_log(ctx, focus))
-                .flatten(),
-            known.reload_comparisons(ctx, focus),
-            known.reload_task(ctx, focus),
-            known.reload_attempt(ctx, focus),
+        latest = queries.try_iter().last().unwrap_or(latest);
+        let (query, ctx) = &latest;
+        let started_at = Instant::now();
+        let attempt = &query.item.attempt;
+        let is_active = attempt.is_in_progress() || attempt.has_state(State::Queued);
+
+        // The log goes first, because the arrival of the attempt decides which tab opens.
+        let log = if query.wants_log || is_active {
+            cache.reload_log(ctx, query)
+        } else {
+            None
+        };
+        let updates = [
+            log,
+            cache.reload_comparisons(ctx, query),
+            cache.reload_task(ctx, query),
+            cache.reload_attempt(ctx, query),
         ];
-        messages
-            .into_iter()
-            .flatten()
-            .for_each(|message| post.send(message));
-        let pause = if focus.wants_log && moving {
+        for update in updates.into_iter().flatten() {
+            events.send(AppMessage::DetailLoaded {
+                serial: query.serial,
+                update,
+            });
+        }
+
+        let interval = if query.wants_log && is_active {
             RUNNING_POLL_INTERVAL
         } else {
             POLL_INTERVAL
         };
-        match changes.recv_timeout(pause.max(began.elapsed() * 4)) {
+        // A slow read is repeated less often, so that polling takes at most a fifth of the time.
+        match queries.recv_timeout(interval.max(started_at.elapsed() * 4)) {
             Ok(changed) => latest = changed,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
@@ -91,100 +102,95 @@ fn poll_detail(changes: &Receiver<(DetailQuery, Context)>, post: &EventSender) {
     }
 }
 
-/// Each of these answers only if there is something new.
+/// Returns the context pack that an attempt's agent was given, or nothing if none was recorded.
+fn load_context_pack(ctx: &Context, attempt: &Attempt) -> String {
+    if !attempt.was_run_by_sophie() {
+        return String::new();
+    }
+    load_context_record(ctx, attempt)
+        .unwrap_or_default()
+        .pack
+        .text
+}
+
+/// Each `reload_` method returns an update only if something has changed.
 impl DetailCache {
-    fn reload_attempt(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let current = |reading: &&LoadedAttempt| {
-            reading
-                .evidence
-                .as_ref()
-                .is_none_or(|evidence| !have_sources_changed(ctx, evidence))
-        };
-        let known = self
-            .loaded
-            .as_deref()
-            .filter(current)
-            .map(|reading| &reading.detail);
-        let read = load_detail_if_changed(ctx, &focus.item.attempt, known).transpose()?;
-        let given = |attempt: &Attempt| {
-            attempt
-                .was_run_by_sophie()
-                .then(|| load_context_record(ctx, attempt).ok())
-                .flatten()
-                .unwrap_or_default()
-                .pack
-                .text
-        };
-        let read = read.map(|detail| {
-            Arc::new(LoadedAttempt {
-                evidence: load_evidence(ctx, &detail),
-                context_pack: given(&detail.item.attempt),
-                detail,
-            })
-        });
-        self.loaded = read.as_ref().ok().cloned();
-        let before = std::mem::replace(&mut self.failure, read.as_ref().err().cloned());
-        (read.is_ok() || before != self.failure)
-            .then_some(AppMessage::AttemptLoaded(focus.serial, read))
+    fn reload_attempt(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
+        match load_detail_if_changed(ctx, &query.item.attempt, self.reusable_detail(ctx)) {
+            Ok(None) => None,
+            Ok(Some(detail)) => {
+                let loaded = Arc::new(LoadedAttempt {
+                    evidence: load_evidence(ctx, &detail),
+                    context_pack: load_context_pack(ctx, &detail.item.attempt),
+                    detail,
+                });
+                self.loaded = Some(loaded.clone());
+                self.failure = None;
+                Some(DetailUpdate::Attempt(Ok(loaded)))
+            }
+            Err(error) => {
+                self.loaded = None;
+                if self.failure.as_ref() == Some(&error) {
+                    return None;
+                }
+                self.failure = Some(error.clone());
+                Some(DetailUpdate::Attempt(Err(error)))
+            }
+        }
     }
 
-    fn reload_task(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let task = ctx
-            .queue()
-            .require_task(
-                focus
-                    .item
-                    .attempt
-                    .hub_task()
-                    .filter(|_| self.task_items != focus.task_items)?,
-            )
-            .ok()?;
+    /// Returns the detail that was last loaded, unless the sources of its evidence have changed.
+    fn reusable_detail(&self, ctx: &Context) -> Option<&AttemptDetail> {
+        let loaded = self.loaded.as_ref()?;
+        match &loaded.evidence {
+            Some(evidence) if have_sources_changed(ctx, evidence) => None,
+            _ => Some(&loaded.detail),
+        }
+    }
+
+    fn reload_task(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
+        let id = query.item.attempt.hub_task()?;
+        if self.task_items == query.task_items {
+            return None;
+        }
+        let task = ctx.queue().require_task(id).ok()?;
         let report = build_task_report(ctx, &task).ok()?;
-        self.task_items.clone_from(&focus.task_items);
-        Some(AppMessage::TaskLoaded(
-            focus.serial,
-            LoadedTask { task, report }.into(),
-        ))
+        self.task_items.clone_from(&query.task_items);
+        Some(DetailUpdate::Task(Arc::new(LoadedTask { task, report })))
     }
 
-    fn reload_comparisons(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let read = focus
-            .comparisons
-            .as_ref()?
-            .iter()
-            .filter_map(|(relation, item)| {
-                let known = self
-                    .comparisons
-                    .iter()
-                    .flatten()
-                    .map(|(_, known)| known)
-                    .find(|known| known.item.attempt.id == item.attempt.id);
-                let fresh =
-                    load_detail_if_changed(ctx, &item.attempt, known.map(|known| &**known)).ok()?;
-                Some((*relation, fresh.map(Arc::new).or_else(|| known.cloned())?))
-            });
-        let read: Vec<_> = read.collect();
-        (self.comparisons.as_ref() != Some(&read)).then(|| {
-            AppMessage::ComparisonsLoaded(focus.serial, self.comparisons.insert(read).clone())
-        })
+    fn reload_comparisons(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
+        let mut comparisons = Vec::new();
+        for (relation, item) in query.comparisons.as_ref()? {
+            if let Some(detail) = self.load_compared(ctx, &item.attempt) {
+                comparisons.push((*relation, detail));
+            }
+        }
+        if self.comparisons.as_ref() == Some(&comparisons) {
+            return None;
+        }
+        self.comparisons = Some(comparisons.clone());
+        Some(DetailUpdate::Comparisons(comparisons))
     }
 
-    fn reload_log(&mut self, ctx: &Context, focus: &DetailQuery) -> Option<AppMessage> {
-        let (bytes, cut) = attempt_log::read_log_tail(
-            &attempt_log::list_log_files(&ctx.workspace, &focus.item.attempt.id),
-            LOG_TAIL_BYTES,
-        );
+    fn load_compared(&self, ctx: &Context, attempt: &Attempt) -> Option<Arc<AttemptDetail>> {
+        let mut details = self.comparisons.iter().flatten().map(|(_, detail)| detail);
+        let cached = details.find(|detail| detail.item.attempt.id == attempt.id);
+        match load_detail_if_changed(ctx, attempt, cached.map(Arc::as_ref)).ok()? {
+            Some(detail) => Some(Arc::new(detail)),
+            None => cached.cloned(),
+        }
+    }
+
+    fn reload_log(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
+        let files = attempt_log::list_log_files(&ctx.workspace, &query.item.attempt.id);
+        let (bytes, truncated) = attempt_log::read_log_tail(&files, LOG_TAIL_BYTES);
         if self.log.as_ref() == Some(&bytes) {
             return None;
         }
         let mut filter = AnsiFilter::new(Vec::new(), true);
         filter.write_all(self.log.insert(bytes)).ok()?;
-        Some(AppMessage::LogLoaded(
-            focus.serial,
-            LogTail {
-                lines: filter.finish().ok()?.into_text().ok()?.lines,
-                truncated: cut,
-            },
-        ))
+        let lines = filter.finish().ok()?.into_text().ok()?.lines;
+        Some(DetailUpdate::Log(LogTail { lines, truncated }))
     }
 }

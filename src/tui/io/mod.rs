@@ -5,8 +5,8 @@ mod editor;
 mod jobs;
 mod keys;
 mod loader;
-mod screen;
 mod signals;
+mod terminal;
 
 use std::path::Path;
 use std::time::Duration;
@@ -27,8 +27,8 @@ use crate::workspace::personal::UserSettings;
 use jobs::JobThreads;
 use keys::InputThread;
 use loader::DetailLoader;
-use screen::TerminalDisplay;
 use signals::{CaughtSignal, SignalListener};
+use terminal::TerminalDisplay;
 
 /// A frame waits this long for the detail that is being read, so that it does not flicker.
 const MAX_FRAME_DELAY: Duration = Duration::from_millis(20);

@@ -1,15 +1,17 @@
-//! The queue as the panes list it: sorted, filtered and counted.
+//! The console's copy of the queue, with sorted lists and totals that are kept up to date change by
+//! change, so that no frame has to go through every item.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::list::{ItemList, LabelIndex, RowFilter};
-use super::load::Workload;
+use super::item_list::{ItemList, LabelIndex, RowFilter};
+use super::workload::Workload;
 use crate::base::id::{RequestId, TaskId};
 use crate::base::vocabulary::State;
 use crate::engine::WorkspaceStatus;
+use crate::queue::attempt::Attempt;
 use crate::queue::hold::rules;
 use crate::queue::item::QueueItem;
 use crate::queue::limits::DelegationLedger;
@@ -27,7 +29,7 @@ pub struct Board {
     pub holds: ItemList,
     pub attempts: ItemList,
     pub verdicts: ItemList,
-    /// The latest intake of each.
+    /// The latest intake of each task, the newest first.
     pub tasks: ItemList,
     /// The attempts and records of each task.
     ids_by_task: HashMap<TaskId, BTreeSet<RequestId>>,
@@ -35,21 +37,26 @@ pub struct Board {
     pub spending: Spending,
     filter: String,
     labels: LabelIndex,
-    /// The sums of [`counts`].
-    counts: [usize; 3],
+    open_hold_count: usize,
+    decided_count: usize,
+    unread_count: usize,
 }
 
-/// Whether it counts as an open hold, as decided, and as unread.
-fn counts(item: &QueueItem) -> [usize; 3] {
+fn opens_new_hold(old: Option<&QueueItem>, new: &QueueItem) -> bool {
+    let Some(new_hold) = new.open_hold() else {
+        return false;
+    };
+    let old_hold = old.and_then(|item| item.hold.as_ref());
+    old_hold.is_none_or(|hold| hold.id != new_hold.id)
+}
+
+fn has_hold_records(item: &QueueItem) -> bool {
     let attempt = &item.attempt;
-    let decided =
-        !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty();
-    [
-        item.open_hold().is_some(),
-        decided,
-        is_latest_intake(item) && attempt.is_unread(),
-    ]
-    .map(usize::from)
+    !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty()
+}
+
+fn is_unread_task(item: &QueueItem) -> bool {
+    is_latest_intake(item) && item.attempt.is_unread()
 }
 
 fn is_latest_intake(item: &QueueItem) -> bool {
@@ -73,7 +80,6 @@ fn list_ordered_by_state(belongs: fn(&QueueItem) -> bool) -> ItemList {
 
 impl Board {
     pub fn new(facts: WorkspaceStatus, zone: TimeZone) -> Self {
-        let (load, routing, rows, filter, parts, ledger, labels, counts) = Default::default();
         let newest = |a: &QueueItem, b: &QueueItem| {
             (b.attempt.created_at(), &b.attempt.id).cmp(&(a.attempt.created_at(), &a.attempt.id))
         };
@@ -96,70 +102,78 @@ impl Board {
             ),
             spending: Spending::new(zone),
             engine_status: facts,
-            ids_by_task: parts,
-            ledger,
-            workload: load,
-            routing_rows: routing,
-            items: rows,
-            filter,
-            labels,
-            counts,
+            ids_by_task: HashMap::new(),
+            ledger: DelegationLedger::default(),
+            workload: Workload::default(),
+            routing_rows: Vec::new(),
+            items: HashMap::new(),
+            filter: String::new(),
+            labels: LabelIndex::default(),
+            open_hold_count: 0,
+            decided_count: 0,
+            unread_count: 0,
         }
     }
 
-    /// Returns whether a hold has been raised.
-    pub fn apply_changes(&mut self, changed: Vec<AttemptChange>) -> bool {
-        let mut raised = false;
-        let (mut gone, mut fresh) = (Vec::new(), Vec::new());
-        for (id, item) in changed {
-            let old = match &item {
+    /// Returns whether any of the changes opened a new hold.
+    pub fn apply_changes(&mut self, changes: Vec<AttemptChange>) -> bool {
+        let mut has_new_hold = false;
+        let mut removed = Vec::new();
+        let mut added = Vec::new();
+        for (id, new) in changes {
+            let old = match &new {
                 Some(item) => self.items.insert(id.clone(), item.clone()),
                 None => self.items.remove(&id),
             };
             self.ledger
-                .update(&id, item.as_ref().map(|item| &item.attempt));
-            self.spending.update(&id, item.as_ref());
-            if let Some(old) = &old {
-                old.attempt.hub_task().map(|task| {
-                    self.ids_by_task
-                        .entry(task.clone())
-                        .or_default()
-                        .remove(&id)
-                });
-                self.workload.add_attempt(&old.attempt, -1);
-                self.counts
-                    .iter_mut()
-                    .zip(counts(old))
-                    .for_each(|(sum, count)| *sum -= count);
+                .update(&id, new.as_ref().map(|item| &item.attempt));
+            self.spending.update(&id, new.as_ref());
+            if let Some(new) = &new {
+                has_new_hold |= opens_new_hold(old.as_deref(), new);
             }
-            if let Some(item) = &item {
-                item.attempt
-                    .hub_task()
-                    .map(|task| self.ids_by_task.entry(task.clone()).or_default().insert(id));
-                self.workload.add_attempt(&item.attempt, 1);
-                self.counts
-                    .iter_mut()
-                    .zip(counts(item))
-                    .for_each(|(sum, count)| *sum += count);
-                let before = old.as_ref().and_then(|old| old.hold.as_ref());
-                raised |= item
-                    .open_hold()
-                    .is_some_and(|hold| before.is_none_or(|before| before.id != hold.id));
+            if let Some(old) = old {
+                self.remove_from_totals(&id, &old);
+                removed.push(old);
             }
-            gone.extend(old);
-            fresh.extend(item);
+            if let Some(new) = new {
+                self.add_to_totals(id, &new);
+                added.push(new);
+            }
         }
+
         for list in [
             &mut self.holds,
             &mut self.attempts,
             &mut self.verdicts,
             &mut self.tasks,
         ] {
-            list.replace_items(&gone, &fresh, &mut self.labels);
+            list.replace_items(&removed, &added, &mut self.labels);
         }
         self.routing_rows = self.workload.matrix_rows(&self.engine_status.config);
         self.apply_filter();
-        raised
+        has_new_hold
+    }
+
+    fn add_to_totals(&mut self, id: RequestId, item: &QueueItem) {
+        if let Some(task) = item.attempt.hub_task() {
+            self.ids_by_task.entry(task.clone()).or_default().insert(id);
+        }
+        self.workload.add_attempt(&item.attempt, 1);
+        self.open_hold_count += usize::from(item.open_hold().is_some());
+        self.decided_count += usize::from(has_hold_records(item));
+        self.unread_count += usize::from(is_unread_task(item));
+    }
+
+    fn remove_from_totals(&mut self, id: &RequestId, item: &QueueItem) {
+        if let Some(task) = item.attempt.hub_task()
+            && let Some(ids) = self.ids_by_task.get_mut(task)
+        {
+            ids.remove(id);
+        }
+        self.workload.add_attempt(&item.attempt, -1);
+        self.open_hold_count -= usize::from(item.open_hold().is_some());
+        self.decided_count -= usize::from(has_hold_records(item));
+        self.unread_count -= usize::from(is_unread_task(item));
     }
 
     pub fn filter(&self) -> &str {
@@ -172,15 +186,20 @@ impl Board {
     }
 
     fn apply_filter(&mut self) {
-        let sieve = RowFilter::new(&self.filter, &self.labels);
-        [
+        let filter = RowFilter::new(&self.filter, &self.labels);
+        for list in [
             &mut self.holds,
             &mut self.attempts,
             &mut self.verdicts,
             &mut self.tasks,
-        ]
-        .into_iter()
-        .for_each(|list| list.apply_filter(&sieve));
+        ] {
+            list.apply_filter(&filter);
+        }
+    }
+
+    /// Returns the item that an attempt's request says it replaces.
+    pub fn superseded_item(&self, attempt: &Attempt) -> Option<&Arc<QueueItem>> {
+        self.get(attempt.parsed_request()?.supersedes.as_ref()?)
     }
 
     pub fn get(&self, id: &RequestId) -> Option<&Arc<QueueItem>> {
@@ -210,7 +229,7 @@ impl Board {
     }
 
     pub fn unread_count(&self) -> usize {
-        self.counts[2]
+        self.unread_count
     }
 
     pub fn held_items(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
@@ -223,10 +242,10 @@ impl Board {
     }
 
     pub fn open_hold_count(&self) -> usize {
-        self.counts[0]
+        self.open_hold_count
     }
 
     pub fn has_decisions(&self) -> bool {
-        self.counts[1] > 0
+        self.decided_count > 0
     }
 }

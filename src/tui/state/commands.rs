@@ -8,6 +8,7 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
+use crate::queue::attempt::Attempt;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};
@@ -36,91 +37,55 @@ impl App {
         }
     }
 
-    /// Says why a command does not apply now.
+    /// Returns an error that says why a command does not apply at the moment.
     pub fn check_available(&self, command: ConsoleCommand) -> Result<(), Phrase> {
-        let need = |holds: bool, why: Phrase| if holds { Ok(()) } else { Err(why) };
-        need(
-            !command.needs_write_access() || self.requested_mode != EngineMode::ReadOnly,
-            say!("cannot.read_only"),
-        )?;
+        use ConsoleCommand::*;
+        if command.needs_write_access() && self.requested_mode == EngineMode::ReadOnly {
+            return Err(say!("cannot.read_only"));
+        }
         if let Some(own) = self.screen_command(command) {
             return own.availability;
         }
-        let attempt = self.selected_item().map(|item| &item.attempt);
-        let ours = attempt.filter(|attempt| attempt.in_own_lane);
-        let unsettled = ours.is_some_and(|attempt| {
-            attempt.is_in_progress()
-                || attempt.has_state(State::Queued)
-                || (attempt.intake().is_some() && attempt.parsed_state().is_none())
-        });
-        let piece = self.detail.selected_file();
-        match command {
-            _ if let Some(verb) = command.verb() => self.check_verb_available(verb),
-            ConsoleCommand::Undo => need(!self.undoable_items().is_empty(), say!("cannot.undo")),
-            ConsoleCommand::Lesson => need(self.last_rework().is_some(), say!("cannot.lesson")),
+        if let Some(verb) = command.verb() {
+            return self.check_verb_available(verb);
+        }
 
-            ConsoleCommand::Mark => need(attempt.is_some(), say!("cannot.no_attempt")),
-            ConsoleCommand::DismissPast => {
-                need(self.old_holds().next().is_some(), say!("cannot.no_past"))
-            }
-            ConsoleCommand::Source => {
-                need(self.source_location().is_some(), say!("cannot.no_source"))
-            }
-            ConsoleCommand::Copy => need(
-                piece.is_some_and(|piece| piece.text.is_some()),
-                say!("cannot.no_text"),
-            ),
-            ConsoleCommand::Open => need(
-                piece.is_some_and(|piece| piece.listed.real_path().is_some()),
-                say!("cannot.no_file"),
-            ),
-            ConsoleCommand::Edit => {
-                let held = self
-                    .detail
-                    .loaded
-                    .as_ref()
-                    .is_some_and(|reading| reading.detail.is_editable());
-                let output = piece.is_some_and(|piece| {
-                    piece.text.is_some() && piece.listed.role != ManifestRole::Request
-                });
-                need(held && output, say!("cannot.edit"))
-            }
-            ConsoleCommand::FollowUp => need(
-                self.selected_intake()
-                    .is_some_and(|intake| intake.attempt.parsed_state().is_some()),
-                say!("cannot.follow_up"),
-            ),
-            ConsoleCommand::Suggested => {
-                need(self.suggestion().is_some(), say!("cannot.suggested"))
-            }
-            ConsoleCommand::Cancel => need(unsettled, say!("cannot.cancel")),
-            ConsoleCommand::Retry => {
-                let ended = ours
-                    .filter(|attempt| !attempt.is_hub_record() && attempt.action().is_none())
-                    .is_some_and(|attempt| {
-                        attempt.has_state(State::Failed) || attempt.has_state(State::Waiting)
-                    });
-                need(
-                    ended && ours.is_some_and(|attempt| attempt.superseded_by.is_none()),
-                    say!("cannot.retry"),
-                )
-            }
-            ConsoleCommand::Resend => {
-                let histories = attempt
-                    .iter()
-                    .flat_map(|attempt| [&attempt.stop_history, &attempt.result_history]);
-                let failed = histories.into_iter().any(|history| {
-                    matches!(
-                        history.lane_notification,
-                        Some((_, LaneNotification::Failed(_)))
-                    )
-                });
-                need(failed, say!("cannot.resend"))
-            }
-            ConsoleCommand::Pause => need(self.has_workers(), say!("cannot.pause")),
-            ConsoleCommand::Trust => need(self.needs_trust(), say!("cannot.trust")),
+        let attempt = self.selected_item().map(|item| &item.attempt);
+        let file = self.detail.selected_file();
+        let has_text = file.is_some_and(|file| file.text.is_some());
+        let is_on_disk = file.is_some_and(|file| file.listed.real_path().is_some());
+        match command {
+            Undo if self.undoable_items().is_empty() => Err(say!("cannot.undo")),
+            Lesson if self.last_rework().is_none() => Err(say!("cannot.lesson")),
+            Mark if attempt.is_none() => Err(say!("cannot.no_attempt")),
+            DismissPast if self.old_holds().next().is_none() => Err(say!("cannot.no_past")),
+            Source if self.source_location().is_none() => Err(say!("cannot.no_source")),
+            Copy if !has_text => Err(say!("cannot.no_text")),
+            Open if !is_on_disk => Err(say!("cannot.no_file")),
+            Edit if !self.can_edit() => Err(say!("cannot.edit")),
+            FollowUp if !self.can_follow_up() => Err(say!("cannot.follow_up")),
+            Suggested if self.suggestion().is_none() => Err(say!("cannot.suggested")),
+            Cancel if !attempt.is_some_and(can_cancel) => Err(say!("cannot.cancel")),
+            Retry if !attempt.is_some_and(can_retry) => Err(say!("cannot.retry")),
+            Resend if !attempt.is_some_and(can_resend) => Err(say!("cannot.resend")),
+            Pause if !self.has_workers() => Err(say!("cannot.pause")),
+            Trust if !self.needs_trust() => Err(say!("cannot.trust")),
             _ => Ok(()),
         }
+    }
+
+    fn can_edit(&self) -> bool {
+        let (Some(loaded), Some(file)) = (&self.detail.loaded, self.detail.selected_file()) else {
+            return false;
+        };
+        loaded.detail.is_editable()
+            && file.text.is_some()
+            && file.listed.role != ManifestRole::Request
+    }
+
+    fn can_follow_up(&self) -> bool {
+        self.selected_intake()
+            .is_some_and(|intake| intake.attempt.parsed_state().is_some())
     }
 
     /// Returns a screen's own handling of a command, if any screen claims it at the moment.
@@ -140,116 +105,128 @@ impl App {
         self.board.engine_status.config.has_workers()
     }
 
-    /// The file and line that the editor would be opened at.
+    /// Returns the file and line that the Source command opens.
     fn source_location(&self) -> Option<(PathBuf, usize)> {
-        let subject = self.detail.subject.as_ref()?;
-        if !matches!(subject, RowId::Attempt(_)) {
-            return self.pane.source_location(self, subject);
+        match self.detail.subject.as_ref()? {
+            RowId::Attempt(_) => self.selected_claim_source(),
+            row => self.pane.source_location(self, row),
         }
-        let evidence = self
-            .detail
-            .loaded
-            .as_ref()?
-            .evidence
-            .as_ref()
-            .filter(|_| self.detail.tab() == DetailTab::Evidence)?;
-        let citations = &evidence.claims().get(self.detail.selected_part)?.citations;
-        citations.iter().find_map(|citation| {
-            Some((
-                citation.path.as_ref()?.into(),
-                citation.spans.first().map_or(1, |span| span.first),
-            ))
+    }
+
+    /// Returns the first place that the selected claim on the Evidence tab cites.
+    fn selected_claim_source(&self) -> Option<(PathBuf, usize)> {
+        if self.detail.tab() != DetailTab::Evidence {
+            return None;
+        }
+        let evidence = self.detail.loaded.as_ref()?.evidence.as_ref()?;
+        let claim = evidence.claims().get(self.detail.selected_part)?;
+        claim.citations.iter().find_map(|citation| {
+            let path = citation.path.as_ref()?;
+            let line = citation.spans.first().map_or(1, |span| span.first);
+            Some((path.into(), line))
         })
     }
 
+    /// Runs a command, or shows why it does not apply.
     pub(super) fn run_command(&mut self, command: ConsoleCommand) {
-        if let Err(why) = self.check_available(command) {
-            return self.show_notice(why, Tone::Warn);
+        if let Err(reason) = self.check_available(command) {
+            return self.show_notice(reason, Tone::Warn);
         }
-        if let Some(own) = self.screen_command(command) {
-            return (own.run)(self);
-        }
-        if let Some(screen) = SCREENS
+        let opened_screen = SCREENS
             .iter()
-            .find(|screen| screen.open_command() == command)
-        {
-            return self.open_screen(*screen);
+            .find(|screen| screen.open_command() == command);
+
+        if let Some(own) = self.screen_command(command) {
+            (own.run)(self);
+        } else if let Some(screen) = opened_screen {
+            self.open_screen(*screen);
+        } else if let Some(verb) = command.verb() {
+            self.open_decision_dialog(verb);
+        } else if command.is_movement() {
+            self.navigate(command);
+        } else if let Some(job) = self.job_for(command) {
+            self.push_effect(AppEffect::RunJob(job));
+        } else if let Some(dialog) = self.confirmation_for(command) {
+            self.overlay = Some(Overlay::Confirm(dialog));
+        } else {
+            self.run_other_command(command);
         }
-        let (item, piece) = (
-            self.selected_item().cloned(),
-            self.detail.selected_file().cloned().map(Box::new),
-        );
-        let mut job = |job: Option<ConsoleJob>| self.effects.extend(job.map(AppEffect::RunJob));
+    }
+
+    /// Returns the job of a command that does nothing but start one.
+    fn job_for(&self, command: ConsoleCommand) -> Option<ConsoleJob> {
+        let file = self.detail.selected_file();
+        let job = match command {
+            ConsoleCommand::Copy => ConsoleJob::LoadForCopy(Box::new(file?.clone())),
+            ConsoleCommand::Open => ConsoleJob::OpenFile(file?.listed.real_path()?.into()),
+            ConsoleCommand::Edit => {
+                ConsoleJob::LoadForEdit(self.detail.loaded.clone()?, Box::new(file?.clone()))
+            }
+            ConsoleCommand::Lesson => {
+                let (item, reason) = self.last_rework()?;
+                ConsoleJob::SaveLesson(item, reason)
+            }
+            ConsoleCommand::Resend => ConsoleJob::Resend(self.selected_item()?.clone()),
+            ConsoleCommand::Pause => ConsoleJob::SetPaused(!self.board.engine_status.paused),
+            _ => return None,
+        };
+        Some(job)
+    }
+
+    /// Returns the dialog of a command that cannot be taken back, and so asks first.
+    fn confirmation_for(&self, command: ConsoleCommand) -> Option<ConfirmDialog> {
+        let settings = &self.board.engine_status.config.settings;
+        let dialog = match command {
+            ConsoleCommand::Cancel => ConfirmDialog::cancel(self.selected_item()?.clone()),
+            ConsoleCommand::Retry => ConfirmDialog::retry(self.selected_item()?.clone()),
+            ConsoleCommand::Trust => ConfirmDialog::trust(&self.workspace_label, settings),
+            _ => return None,
+        };
+        Some(dialog)
+    }
+
+    fn run_other_command(&mut self, command: ConsoleCommand) {
+        use ConsoleCommand::*;
         match command {
-            ConsoleCommand::Copy => job(piece.map(ConsoleJob::LoadForCopy)),
-            ConsoleCommand::Open => job(piece
-                .and_then(|piece| Some(ConsoleJob::OpenFile(piece.listed.real_path()?.into())))),
-            ConsoleCommand::Edit => job(self
-                .detail
-                .loaded
-                .clone()
-                .zip(piece)
-                .map(|(reading, piece)| ConsoleJob::LoadForEdit(reading, piece))),
-            ConsoleCommand::Resend => job(item.map(ConsoleJob::Resend)),
-            ConsoleCommand::Pause => job(Some(ConsoleJob::SetPaused(
-                !self.board.engine_status.paused,
-            ))),
-            _ if let Some(verb) = command.verb() => self.open_decision_dialog(verb),
-            _ if command.is_movement() => self.navigate(command),
-            ConsoleCommand::NewTask => self.open_new_task_dialog(None),
-            ConsoleCommand::FollowUp => self.open_new_task_dialog(self.selected_intake().cloned()),
-            ConsoleCommand::Suggested => self.submit_suggestion(),
-            ConsoleCommand::Lesson => self.effects.extend(
-                self.last_rework()
-                    .map(|(item, reason)| AppEffect::RunJob(ConsoleJob::SaveLesson(item, reason))),
-            ),
-            ConsoleCommand::Undo => self.start_undo(),
-            ConsoleCommand::Mark => self.toggle_mark(),
-            ConsoleCommand::DismissPast => self.open_dismiss_old_dialog(),
-            ConsoleCommand::Source => self.effects.extend(
-                self.source_location()
-                    .map(|(path, line)| AppEffect::OpenInEditor(path, line)),
-            ),
-            ConsoleCommand::Cancel => {
-                self.overlay = item.map(ConfirmDialog::cancel).map(Overlay::Confirm)
+            NewTask => self.open_new_task_dialog(None),
+            FollowUp => self.open_new_task_dialog(self.selected_intake().cloned()),
+            Suggested => self.submit_suggestion(),
+            Undo => self.start_undo(),
+            Mark => self.toggle_mark(),
+            DismissPast => self.open_dismiss_old_dialog(),
+            Source => {
+                if let Some((path, line)) = self.source_location() {
+                    self.push_effect(AppEffect::OpenInEditor(path, line));
+                }
             }
-            ConsoleCommand::Retry => {
-                self.overlay = item.map(ConfirmDialog::retry).map(Overlay::Confirm)
+            Zoom if self.zoomed || self.layout.panes.is_empty() => self.focus_pane(self.pane),
+            Zoom => {
+                self.zoomed = true;
+                self.detail_focused = true;
             }
-            ConsoleCommand::Trust => {
-                self.overlay = Some(Overlay::Confirm(ConfirmDialog::trust(
-                    &self.workspace_label,
-                    &self.board.engine_status.config.settings,
-                )))
-            }
-            ConsoleCommand::Zoom if self.zoomed || self.layout.panes.is_empty() => {
-                self.focus_pane(self.pane)
-            }
-            ConsoleCommand::Zoom => (self.zoomed, self.detail_focused) = (true, true),
-            ConsoleCommand::Actions => self.open_action_menu(),
-            ConsoleCommand::Palette => self.open_palette(),
-            ConsoleCommand::Filter => {
+            Actions => self.open_action_menu(),
+            Palette => self.open_palette(),
+            Filter => {
                 self.focus_pane(self.pane);
                 self.overlay = Some(Overlay::Filter(TextField::single_line(self.board.filter())));
             }
-            ConsoleCommand::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
-            ConsoleCommand::Back => self.go_back(),
-            ConsoleCommand::Language => {
-                self.appearance.lang = if self.appearance.lang == Lang::En {
-                    Lang::Ko
-                } else {
-                    Lang::En
+            Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
+            Back => self.go_back(),
+            Language => {
+                self.appearance.lang = match self.appearance.lang {
+                    Lang::En => Lang::Ko,
+                    Lang::Ko => Lang::En,
                 };
                 self.detail.needs_layout = true;
             }
-            ConsoleCommand::Refresh => self.effects.push(AppEffect::Refresh),
-            ConsoleCommand::Suspend => self.effects.push(AppEffect::Suspend),
-            ConsoleCommand::Quit => self.effects.push(AppEffect::Quit),
+            Refresh => self.push_effect(AppEffect::Refresh),
+            Suspend => self.push_effect(AppEffect::Suspend),
+            Quit => self.push_effect(AppEffect::Quit),
             _ => {}
         }
     }
 
-    /// Leaves one thing at a time.
+    /// Each press undoes one thing: the detail's focus, the marks, the filter, and then the hints.
     fn go_back(&mut self) {
         if self.detail_focused {
             self.focus_pane(self.pane);
@@ -262,4 +239,27 @@ impl App {
             self.hints_dismissed = true;
         }
     }
+}
+
+fn can_cancel(attempt: &Attempt) -> bool {
+    let is_unfinished_task = attempt.intake().is_some() && attempt.parsed_state().is_none();
+    attempt.in_own_lane
+        && (attempt.is_in_progress() || attempt.has_state(State::Queued) || is_unfinished_task)
+}
+
+fn can_retry(attempt: &Attempt) -> bool {
+    let is_agent_work = !attempt.is_hub_record() && attempt.action().is_none();
+    let has_stopped = attempt.has_state(State::Failed) || attempt.has_state(State::Waiting);
+    attempt.in_own_lane && is_agent_work && has_stopped && attempt.superseded_by.is_none()
+}
+
+/// Whether the attempt's lane could not be told of a decision.
+fn can_resend(attempt: &Attempt) -> bool {
+    let histories = [&attempt.stop_history, &attempt.result_history];
+    histories.iter().any(|history| {
+        matches!(
+            history.lane_notification,
+            Some((_, LaneNotification::Failed(_)))
+        )
+    })
 }

@@ -64,7 +64,7 @@ impl DecisionDialog {
             return false;
         };
         self.field =
-            TextField::multi_line(choices[super::reader::wrapping_step(at, by, choices.len())]);
+            TextField::multi_line(choices[super::detail::wrapping_step(at, by, choices.len())]);
         true
     }
 }
@@ -106,29 +106,28 @@ impl App {
     }
 
     pub(super) fn check_verb_available(&self, verb: DecisionVerb) -> Result<(), Phrase> {
-        let held: Vec<_> = self.holds_to_decide().collect();
-        let weighty = |(item, hold): &(&QueueItem, &Hold)| {
-            hold.is_override(verb) || item.attempt.risk() == Some(Risk::High)
-        };
-        let with_owner = |(item, hold): &(&QueueItem, &Hold)| {
-            item.attempt.hold_history(&hold.id).escalation.is_some()
-        };
-        match held.as_slice() {
-            [] => Err(say!("cannot.no_hold")),
-            _ if verb == DecisionVerb::Escalate && held.iter().any(with_owner) => {
-                Err(say!("cannot.escalated"))
-            }
-            _ if verb == DecisionVerb::Rework && held.iter().any(|(_, hold)| !hold.reworkable) => {
-                Err(say!("cannot.rework"))
-            }
-            [_] => Ok(()),
-            _ => held
-                .iter()
-                .find(|one| weighty(one))
-                .map_or(Ok(()), |(item, _)| {
-                    Err(say!("cannot.bulk", title = item.attempt.title()))
-                }),
+        let holds: Vec<_> = self.holds_to_decide().collect();
+        if holds.is_empty() {
+            return Err(say!("cannot.no_hold"));
         }
+        let any_escalated = holds
+            .iter()
+            .any(|(item, hold)| item.attempt.hold_history(&hold.id).escalation.is_some());
+        if verb == DecisionVerb::Escalate && any_escalated {
+            return Err(say!("cannot.escalated"));
+        }
+        if verb == DecisionVerb::Rework && holds.iter().any(|(_, hold)| !hold.reworkable) {
+            return Err(say!("cannot.rework"));
+        }
+        // An override, and anything of high risk, has to be decided by itself.
+        if holds.len() > 1 {
+            for (item, hold) in holds {
+                if hold.is_override(verb) || item.attempt.risk() == Some(Risk::High) {
+                    return Err(say!("cannot.bulk", title = item.attempt.title()));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn toggle_mark(&mut self) {
@@ -188,76 +187,83 @@ impl App {
 
     fn open_decision_dialog_for(&mut self, verb: DecisionVerb, targets: Vec<DecisionTarget>) {
         let Some(first) = targets.first() else { return };
-        let id = &first.item.attempt.id;
-        let shown = self
-            .detail
-            .loaded
-            .as_ref()
-            .filter(|reading| targets.len() == 1 && reading.detail.item.attempt.id == *id);
-        let fixes = shown
-            .and_then(|reading| reading.evidence.as_ref())
-            .filter(|_| verb == DecisionVerb::Rework)
-            .map(|evidence| evidence.required_fixes());
-        let prefilled = fixes
+        let prefilled = self.suggested_note(verb, &targets);
+        let draft = self.note_drafts.get(&(first.item.attempt.id.clone(), verb));
+        let field = TextField::multi_line(draft.unwrap_or(&prefilled));
+        let preset_reasons = preset_reasons(verb, &first.hold, targets.len())
             .iter()
-            .flatten()
-            .map(|fix| self.appearance.translate(fix))
-            .collect::<Vec<_>>()
-            .join("\n");
-        let field = TextField::multi_line(
-            self.note_drafts
-                .get(&(id.clone(), verb))
-                .unwrap_or(&prefilled),
-        );
-        let stock = preset_reasons(verb, &first.hold, targets.len())
-            .iter()
-            .map(|phrase| self.appearance.translate(phrase))
+            .map(|reason| self.appearance.translate(reason))
             .collect();
-        let effects = self.describe_consequences(verb, &targets);
-        let decision = DecisionDialog {
+        self.overlay = Some(Overlay::Decision(DecisionDialog {
             verb,
+            consequences: self.describe_consequences(verb, &targets),
             targets,
-            consequences: effects,
             field,
             field_rows: 1,
-            preset_reasons: stock,
+            preset_reasons,
             note_missing: false,
             prefilled,
-        };
-        self.overlay = Some(Overlay::Decision(decision));
+        }));
+    }
+
+    /// The note for a rework of the shown attempt starts with the fixes that the gate asks for.
+    fn suggested_note(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> String {
+        if verb == DecisionVerb::Rework
+            && let [target] = targets
+            && let Some(loaded) = &self.detail.loaded
+            && loaded.detail.item.attempt.id == target.item.attempt.id
+            && let Some(evidence) = &loaded.evidence
+        {
+            let fixes = evidence.required_fixes();
+            let lines: Vec<String> = fixes
+                .iter()
+                .map(|fix| self.appearance.translate(fix))
+                .collect();
+            return lines.join("\n");
+        }
+        String::new()
+    }
+
+    /// Says what the decision will do, and leaves out what an earlier target has said already.
+    fn describe_consequences(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> Vec<Phrase> {
+        let mut all = Vec::new();
+        for target in targets {
+            let mut consequences = self.target_consequences(verb, target);
+            consequences.retain(|consequence| !all.contains(consequence));
+            all.append(&mut consequences);
+        }
+        all
     }
 
     /// Names each command that the decision will run, because Enter is the consent to run it.
-    fn describe_consequences(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> Vec<Phrase> {
-        let mut effects = Vec::new();
-        for DecisionTarget { item, hold, .. } in targets {
-            let lane = item
-                .attempt
-                .lane
-                .as_ref()
-                .and_then(|lane| self.board.engine_status.config.settings.lanes.get(lane));
-            let registers = lane
-                .and_then(|lane| lane.register.as_ref())
-                .filter(|_| hold.outcome(verb) == DecisionOutcome::NextRevision);
-            let commands = registers
-                .into_iter()
-                .chain(lane.and_then(|lane| lane.on_decision.as_ref()));
-            let all = [say!("box.effect", effect = hold.effect_phrase(verb))]
-                .into_iter()
-                .chain(commands.map(|line| say!("box.runs", command = line)))
-                .chain(
-                    hold.reasons
-                        .iter()
-                        .filter(|reason| {
-                            verb == DecisionVerb::Approve
-                                && matches!(reason, HoldReason::ActionNeedsApproval(_))
-                        })
-                        .map(HoldReason::phrase),
-                );
-            let new: Vec<_> = all.filter(|effect| !effects.contains(effect)).collect();
-            effects.extend(new);
+    fn target_consequences(&self, verb: DecisionVerb, target: &DecisionTarget) -> Vec<Phrase> {
+        let hold = &target.hold;
+        let mut consequences = vec![say!("box.effect", effect = hold.effect_phrase(verb))];
+        if let Some(lane_name) = &target.item.attempt.lane
+            && let Some(lane) = self
+                .board
+                .engine_status
+                .config
+                .settings
+                .lanes
+                .get(lane_name)
+        {
+            if let Some(command) = &lane.register
+                && hold.outcome(verb) == DecisionOutcome::NextRevision
+            {
+                consequences.push(say!("box.runs", command = command));
+            }
+            if let Some(command) = &lane.on_decision {
+                consequences.push(say!("box.runs", command = command));
+            }
         }
-        effects
+        for reason in &hold.reasons {
+            if verb == DecisionVerb::Approve && matches!(reason, HoldReason::ActionNeedsApproval(_))
+            {
+                consequences.push(reason.phrase());
+            }
+        }
+        consequences
     }
 
     pub(super) fn handle_decision_key(&mut self, key: KeyEvent) {

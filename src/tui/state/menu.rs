@@ -9,7 +9,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 
-use super::reader::wrapping_step;
+use super::detail::wrapping_step;
 use super::{App, Overlay};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::Vocabulary;
@@ -139,13 +139,15 @@ impl App {
             let named = names.iter().filter_map(|name| {
                 pattern.score(Utf32Str::new(name, &mut Vec::new()), &mut matcher)
             });
-            let described = || {
-                name.hint(self.appearance.lang)?
-                    .to_lowercase()
-                    .contains(&query.to_lowercase())
-                    .then_some(0)
-            };
-            named.max().map(|score| score + 1).or_else(described)
+            if let Some(score) = named.max() {
+                return Some(score + 1);
+            }
+            let description = name.hint(self.appearance.lang)?.to_lowercase();
+            if description.contains(&query.to_lowercase()) {
+                Some(0)
+            } else {
+                None
+            }
         };
         let listed = |command: &ConsoleCommand| {
             let by_arrows = command.is_movement()
@@ -164,8 +166,8 @@ impl App {
             .collect();
         scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         if let Some(Overlay::Menu(menu)) = &mut self.overlay {
-            (menu.choices, menu.index) =
-                (scored.into_iter().map(|(_, command)| command).collect(), 0);
+            menu.choices = scored.into_iter().map(|(_, command)| command).collect();
+            menu.index = 0;
         }
     }
 
@@ -191,12 +193,11 @@ impl App {
                 Some(ConsoleCommand::Down) => menu.move_by(1),
                 Some(ConsoleCommand::Up) => menu.move_by(-1),
                 Some(ConsoleCommand::Left | ConsoleCommand::Quit) => self.close_overlay(),
-                _ => menu
-                    .choices
-                    .iter()
-                    .position(|choice| Some(*choice) == command)
-                    .into_iter()
-                    .for_each(|index| self.run_menu_choice(index)),
+                Some(command) if menu.choices.contains(&command) => {
+                    self.overlay = None;
+                    self.run_command(command);
+                }
+                _ => {}
             },
         }
     }

@@ -1,68 +1,80 @@
-//! The console's state, and `update`: the only way in which it changes. Nothing here does I/O.
+//! The console's state, [`App`], and [`App::update`], the only way in which it changes. Nothing here
+//! does I/O: `update` returns effects, and `io` carries them out.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `update.rs` | Applies one message, and works out the layout and the detail that follow |
+//! | `input.rs` | Gives a key, a paste or a click to the overlay or command that it is for |
+//! | `commands.rs` | What each command does, and when it applies |
+//! | `navigation.rs`, `cursor.rs` | The open screen, the focus, and each pane's selection |
+//! | `board.rs`, `item_list.rs`, `workload.rs` | The queue, sorted, filtered and counted |
+//! | `detail.rs`, `compare.rs` | The detail's tab and scrolling, and what its Diff tab offers |
+//! | `decide.rs`, `pending.rs` | The decision dialog, and decisions until they take effect |
+//! | `new_task.rs`, `menu.rs` | The other dialogs |
+//! | `notice.rs` | The banner above the footer |
 
 mod board;
 mod commands;
+mod compare;
 mod cursor;
 mod decide;
 mod input;
-mod list;
-mod load;
+mod item_list;
+mod update;
+mod workload;
 
+mod detail;
 mod menu;
-mod moves;
+mod navigation;
+mod new_task;
 mod notice;
-mod own;
-mod reader;
-mod tasks;
+mod pending;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use ratatui::layout::{Position, Rect, Size};
+use ratatui::layout::Size;
 
-use super::detail;
 use super::field::TextField;
 use super::geometry::ScreenLayout;
 use super::keymap::ConsoleCommand;
 use super::keymap::Keymap;
 use super::message::ConsoleJob;
 use super::message::{
-    AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome,
+    AppEffect, DecisionTarget, DetailQuery,
     SessionDecision, UserInput,
 };
-use super::screen::{PaneRef, ScreenEvent, ScreenJob, ScreenRef};
+use super::screen::{PaneRef, ScreenJob, ScreenRef};
 use super::screens::{RowId, SCREENS, ScreenData};
-use super::theme::{Appearance, Tone};
+use super::theme::Appearance;
 use crate::base::id::RequestId;
 use crate::base::phrase::Phrase;
 use crate::base::phrase::say;
 use crate::base::vocabulary::vocabulary;
 use crate::document::decision::DecisionVerb;
-use crate::engine::{EngineMode, EngineUpdate, WorkspaceStatus};
+use crate::engine::{EngineMode, WorkspaceStatus};
 use crate::queue::item::QueueItem;
 use cursor::PaneCursor;
 use notice::BannerNotice;
 
 pub use board::Board;
 pub use decide::DecisionDialog;
-pub use list::ItemList;
-pub use load::AttemptCounts;
+pub use detail::DetailState;
+pub use item_list::ItemList;
 pub use menu::{CommandMenu, ConfirmDialog};
-pub use reader::DetailState;
-pub use tasks::NewTaskDialog;
+pub use new_task::NewTaskDialog;
+pub use workload::AttemptCounts;
 
 /// One frame of the spinner.
 pub const SPINNER_FRAME: Duration = Duration::from_millis(200);
-/// So many other reviewers' verdicts can be put beside one.
-const MAX_COMPARED_REVIEWERS: usize = 8;
 
 vocabulary! {
     DetailTab in "tab" { Report = "report", Evidence = "evidence", Files = "files", Diff = "diff", Log = "log", Contract = "contract", Plan = "plan" }
 }
 
-/// What has the keys in place of the panes.
+/// Something that lies over the screen, and gets every key while it is open.
 pub enum Overlay {
     Decision(DecisionDialog),
     NewTask(Box<NewTaskDialog>),
@@ -99,7 +111,7 @@ pub struct App {
     pub detail_focused: bool,
     pub detail: DetailState,
     pub overlay: Option<Overlay>,
-    /// Each with its hold as it was seen when it was marked, if it had one.
+    /// The marked attempts. One that was held when it was marked has that hold, as it was seen.
     pub marks: BTreeMap<RequestId, Option<DecisionTarget>>,
     /// Whether the operator has done anything yet.
     has_had_input: bool,
@@ -115,7 +127,7 @@ pub struct App {
     /// This console's decisions that have not taken effect, grouped as they were made.
     pending_decisions: Vec<Vec<SessionDecision>>,
     awaiting_decision_job: bool,
-    /// Input that waits for what it is about to be read.
+    /// Input that waits until what it acts on has been read.
     input_queue: VecDeque<UserInput>,
     /// A revision that this console made, to select when it appears.
     awaited_revision: Option<RequestId>,
@@ -125,24 +137,14 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(
-        AppSetup {
-            appearance: look,
-            keymap,
-            workspace_label: place,
-            engine_status: facts,
-            requested_mode: wanted,
-            trusted,
-        }: AppSetup,
-        now: Timestamp,
-    ) -> Self {
+    pub fn new(setup: AppSetup, now: Timestamp) -> Self {
         Self {
-            board: Board::new(facts, look.zone.clone()),
-            appearance: look,
-            keymap,
-            workspace_label: place,
-            requested_mode: wanted,
-            trusted,
+            board: Board::new(setup.engine_status, setup.appearance.zone.clone()),
+            appearance: setup.appearance,
+            keymap: setup.keymap,
+            workspace_label: setup.workspace_label,
+            requested_mode: setup.requested_mode,
+            trusted: setup.trusted,
             now,
             queue_loaded: false,
 
@@ -172,219 +174,6 @@ impl App {
 
             effects: Vec::new(),
         }
-    }
-
-    pub fn update(&mut self, message: AppMessage, now: Timestamp) -> Vec<AppEffect> {
-        self.now = now;
-        let serial = self.detail.serial;
-        match message {
-            AppMessage::Input(input) => self.queue_input(input),
-            AppMessage::Resized(size) => self.size = size,
-            AppMessage::Tick => self.notify_screen(ScreenEvent::Tick),
-            AppMessage::TaskLoaded(of, task) if of == serial => {
-                (self.detail.task, self.detail.needs_layout) = (Some(task), true)
-            }
-            AppMessage::EngineUpdate(update) => self.on_engine_update(update),
-            AppMessage::AttemptLoaded(of, read) if of == serial => {
-                self.detail.on_attempt_loaded(read)
-            }
-            AppMessage::ComparisonsLoaded(of, others) if of == serial => {
-                (self.detail.comparisons, self.detail.needs_layout) = (Some(others), true)
-            }
-            AppMessage::LogLoaded(of, tail) if of == serial => self.detail.on_log_loaded(tail),
-            AppMessage::AttemptLoaded(..)
-            | AppMessage::TaskLoaded(..)
-            | AppMessage::ComparisonsLoaded(..)
-            | AppMessage::LogLoaded(..) => {}
-            AppMessage::JobFinished(Ok(done)) => self.on_job_finished(done),
-            AppMessage::JobFinished(Err(error)) => self.show_error(error.cause),
-            AppMessage::DecisionsRecorded(decided) => self.on_decisions_recorded(decided),
-            AppMessage::NoteEdited(text) => self.set_decision_note(&text),
-            AppMessage::ScreenJobFinished(deliver) => deliver(self),
-        }
-        self.update_derived_state();
-        while let Some(input) = self.next_ready_input() {
-            self.has_had_input = true;
-            self.handle_input(input);
-            self.update_derived_state();
-        }
-        self.request_detail();
-        self.screen.load_if_stale(self);
-        self.mark_shown_task_read();
-        std::mem::take(&mut self.effects)
-    }
-
-    fn on_engine_update(
-        &mut self,
-        EngineUpdate {
-            changed,
-            status: facts,
-            failures,
-        }: EngineUpdate,
-    ) {
-        let was_whole = self.board.engine_status.load_percent.is_none();
-        if let Some(facts) = facts {
-            self.board.engine_status = facts;
-        }
-        if self.board.apply_changes(changed) && was_whole {
-            self.effects.push(AppEffect::RingBell);
-        }
-        self.queue_loaded = true;
-        // Until a key is pressed, the pointer goes with the top of what has been read.
-        let is_opening = !was_whole && !self.has_had_input;
-        if is_opening {
-            self.notify_screen(ScreenEvent::QueueLoading);
-            self.cursors = Default::default();
-        }
-        self.sync_with_board();
-        failures
-            .into_iter()
-            .for_each(|failure| self.show_error(failure.cause));
-    }
-
-    /// Puts right everything that refers to the board's rows.
-    fn sync_with_board(&mut self) {
-        self.sync_cursors();
-        let still_there = |item: &Arc<QueueItem>, held: bool| !held || item.open_hold().is_some();
-        self.marks.retain(|id, target| {
-            self.board
-                .get(id)
-                .is_some_and(|item| still_there(item, target.is_some()))
-        });
-        self.report_finished_decisions();
-        if let Some(id) = self
-            .awaited_revision
-            .take_if(|id| self.board.get(id).is_some())
-            .filter(|_| self.overlay.is_none())
-        {
-            self.notify_screen(ScreenEvent::AttemptWanted(&id));
-        }
-        self.detail.needs_layout |= self.detail.loaded.is_none();
-    }
-
-    fn on_job_finished(&mut self, done: JobOutcome) {
-        match done {
-            JobOutcome::Notice(phrase) => self.show_notice(phrase, Tone::Good),
-            // It has to show over the countdown of the rework that it is about.
-            JobOutcome::LessonSaved(phrase) => self.show_notice(phrase, Tone::Accent),
-            JobOutcome::Undone(items, phrase) => self.on_undone(items, phrase),
-            JobOutcome::Revised(id, phrase) => {
-                self.awaited_revision = Some(id);
-                self.sync_with_board();
-                self.show_notice(phrase, Tone::Good);
-            }
-            JobOutcome::Submitted(id, phrase) => self.on_task_submitted(id, phrase),
-            JobOutcome::Trusted => {
-                self.trusted = true;
-                self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);
-            }
-            JobOutcome::LoadedForCopy(text, phrase) => {
-                self.effects.push(AppEffect::CopyToClipboard(text));
-                self.show_notice(phrase, Tone::Good);
-            }
-            JobOutcome::LoadedForEdit(reading, piece, text) => {
-                self.effects.push(AppEffect::EditFile(reading, piece, text))
-            }
-        }
-    }
-
-    /// Works out what follows from the state: the geometry, the detail's subject and its sheet.
-    fn update_derived_state(&mut self) {
-        self.notice.take_if(|notice| notice.is_expired(self.now));
-        let geometry = ScreenLayout::compute(self, (Position::ORIGIN, self.size).into());
-        self.detail.needs_layout |= geometry.detail != self.layout.detail;
-        self.layout = geometry;
-        self.keep_cursors_in_view();
-        let selected_row = self.cursor(self.pane).selected.as_ref();
-        let subject = selected_row.and_then(|row| self.pane.detail_subject(self, row));
-        let shows_whole_task = self.pane.shows_whole_task();
-        if self.detail.subject != subject || self.detail.shows_whole_task != shows_whole_task {
-            self.detail.set_subject(subject, shows_whole_task);
-        }
-        if self.selected_item().is_none() {
-            self.detail.clear_loaded();
-        }
-        if self.detail.needs_layout {
-            let Rect { width, height, .. } = self.layout.detail_text_area();
-            let sheet = detail::build_detail_view(self, width.into(), height.into());
-            self.detail.set_view(sheet, height.into());
-        }
-        self.fit_overlay();
-        let title = self
-            .appearance
-            .translate(&match self.board.open_hold_count() {
-                0 => say!("header.title_idle"),
-                n => say!("header.title", n = n),
-            });
-        if title != self.window_title {
-            self.effects.push(AppEffect::SetTitle(title.clone()));
-            self.window_title = title;
-        }
-    }
-
-    fn request_detail(&mut self) {
-        let tab = self.detail.tab();
-        let focus = self.selected_item().map(|item| DetailQuery {
-            serial: self.detail.serial,
-            comparisons: (tab == DetailTab::Diff).then(|| self.comparison_candidates(item)),
-            wants_log: tab == DetailTab::Log,
-            task_items: item
-                .attempt
-                .hub_task()
-                .map(|task| self.board.task_items(task).cloned().collect())
-                .unwrap_or_default(),
-            item: item.clone(),
-        });
-        if focus != self.detail_query {
-            self.detail_query.clone_from(&focus);
-            self.effects.push(AppEffect::LoadDetail(focus));
-        }
-    }
-
-    /// What can stand beside an attempt: what is marked, the revision before it, and its fellow reviewers.
-    pub fn comparison_candidates(
-        &self,
-        item: &QueueItem,
-    ) -> Vec<(CompareRelation, Arc<QueueItem>)> {
-        let attempt = &item.attempt;
-        let others = || {
-            self.board
-                .all_attempts()
-                .filter(|other| other.attempt.id != attempt.id)
-        };
-        let marked = self
-            .marks
-            .keys()
-            .filter(|id| **id != attempt.id)
-            .filter_map(|id| self.board.get(id))
-            .take(2);
-        let named = attempt
-            .parsed_request()
-            .and_then(|request| self.board.get(request.supersedes.as_ref()?));
-        let order = |item: &QueueItem| (item.attempt.revision(), item.attempt.created_at());
-        let of_goal = others().filter(|other| {
-            other.attempt.goal == attempt.goal && other.attempt.lane == attempt.lane
-        });
-        let earlier = named.or_else(|| {
-            of_goal
-                .filter(|other| order(other) < order(item))
-                .max_by_key(|other| order(other))
-        });
-        let of_task = others()
-            .filter(|other| attempt.task().is_some() && other.attempt.task() == attempt.task());
-        let reviews = |other: &&Arc<QueueItem>| {
-            other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none()
-        };
-        let reviewers = of_task
-            .filter(reviews)
-            .filter(|other| other.attempt.goal != attempt.goal)
-            .take(MAX_COMPARED_REVIEWERS);
-        let marked = marked.map(|other| (CompareRelation::Marked, other.clone()));
-        let earlier = earlier.map(|other| (CompareRelation::EarlierRevision, other.clone()));
-        marked
-            .chain(earlier)
-            .chain(reviewers.map(|other| (CompareRelation::OtherReviewer, other.clone())))
-            .collect()
     }
 
     /// The attempt that the detail is about, as the board has it.

@@ -116,7 +116,8 @@ pub struct ItemList {
 }
 
 impl ItemList {
-    /// `order` decides between two of the same `rank`, and between no two is it equal.
+    /// The list holds the items that `belongs` accepts, with the lowest `rank` first. `order`
+    /// breaks ties, and must never find two different items equal.
     pub fn new(
         belongs: fn(&QueueItem) -> bool,
         rank: fn(&QueueItem) -> i64,
@@ -149,10 +150,10 @@ impl ItemList {
             .filter(|task| !attempt.id.starts_with(&***task))
             .map_or("", |task| task);
         // The name of one of the hub's records is never shown, and must not be what a filter finds.
-        let id = attempt
-            .hub_task()
-            .filter(|_| attempt.is_hub_record())
-            .map_or(&*attempt.id, |task| task);
+        let id: &str = match attempt.hub_task() {
+            Some(task) if attempt.is_hub_record() => task,
+            _ => &attempt.id,
+        };
         self.text += &fold_case(&[id, attempt.title(), task].join("\n"));
         let words = RowSearchText {
             start: start as u32,
@@ -166,7 +167,7 @@ impl ItemList {
         }
     }
 
-    /// The caller sifts it afterwards.
+    /// The caller must call [`Self::apply_filter`] afterwards.
     pub fn replace_items(
         &mut self,
         old: &[Arc<QueueItem>],
@@ -222,17 +223,20 @@ impl ItemList {
                 in_labels[words.labels as usize] || word.find(own).is_some()
             })
         };
-        let shown = || {
-            (0..)
-                .zip(&self.rows)
-                .filter(|(_, row)| fits(row.words))
-                .map(|(at, _)| at)
-                .collect()
-        };
-        self.filtered_indices = (!wanted.is_empty()).then(shown);
+        if wanted.is_empty() {
+            self.filtered_indices = None;
+            return;
+        }
+        let mut indices = Vec::new();
+        for (index, row) in (0..).zip(&self.rows) {
+            if fits(row.words) {
+                indices.push(index);
+            }
+        }
+        self.filtered_indices = Some(indices);
     }
 
-    /// Whatever the filter.
+    /// Returns every row, whatever the filter.
     pub fn unfiltered(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
         self.rows.iter().map(|row| &row.item)
     }
@@ -252,11 +256,13 @@ impl ItemList {
     }
 
     pub fn position(&self, item: &QueueItem) -> Option<usize> {
-        let at = Some(item)
-            .filter(|item| (self.belongs)(item))
-            .and_then(|item| self.search(item).ok())?;
-        self.filtered_indices
-            .as_ref()
-            .map_or(Some(at), |shown| shown.binary_search(&(at as u32)).ok())
+        if !(self.belongs)(item) {
+            return None;
+        }
+        let row_index = self.search(item).ok()?;
+        match &self.filtered_indices {
+            Some(indices) => indices.binary_search(&(row_index as u32)).ok(),
+            None => Some(row_index),
+        }
     }
 }

@@ -112,70 +112,93 @@ impl App {
 
     /// Reports each of this console's decisions once it has taken effect, or has failed to.
     pub(super) fn report_finished_decisions(&mut self) {
-        let mut ended = Vec::new();
-        for batch in &mut self.pending_decisions {
-            batch.retain(|own| {
-                let Some(item) = self.board.get(&own.item.attempt.id) else {
-                    return false;
-                };
-                let history = item.attempt.hold_history(&own.hold);
-                let waits = history.next_number() <= own.number
-                    || history
-                        .unfinished_decision()
-                        .is_some_and(|made| made.number == own.number);
-                ended.extend((!waits).then(|| (item.clone(), own.clone())));
-                waits
-            });
-        }
-        self.pending_decisions.retain(|batch| !batch.is_empty());
-        for (item, SessionDecision { hold, number, .. }) in ended {
-            let history = item.attempt.hold_history(&hold);
-            match (&history.state, &history.escalation, &history.reopen_reason) {
-                (DecisionState::Applied { made, next, .. }, ..) if made.number == number => self
-                    .show_notice(
-                        made.decision.applied_message(&hold, next.as_ref()),
-                        Tone::Good,
-                    ),
-                (_, Some(made), _) if made.number == number => {
-                    self.show_notice(made.decision.applied_message(&hold, None), Tone::Good)
-                }
-                (_, _, Some(ReopenReason::FilesChanged(changes))) => self.show_error(say!(
-                    "error.changed",
-                    id = hold,
-                    changes = ManifestChange::list_phrase(changes)
-                )),
-                (_, _, Some(ReopenReason::ApplyFailed(error))) => {
-                    self.show_error(say!("error.not_applied", id = hold, error = error))
-                }
-                _ => {}
-            }
+        for (item, decision) in self.take_finished_decisions() {
+            self.report_outcome(&item, &decision);
             self.notify_all_screens(ScreenEvent::DecisionFinished(&item.attempt.id));
         }
     }
 
-    /// The rework that is counting down, or else that of the selected work or of the revision before it.
-    pub(super) fn last_rework(&self) -> Option<(Arc<QueueItem>, String)> {
-        let counting = self
-            .pending_decisions
-            .last()
-            .filter(|batch| batch.len() == 1)
-            .and_then(|batch| self.board.get(&batch[0].item.attempt.id));
-        let earlier = self.selected_item().and_then(|item| {
-            self.board
-                .get(item.attempt.parsed_request()?.supersedes.as_ref()?)
-        });
-        [counting, self.selected_item(), earlier]
-            .into_iter()
-            .flatten()
-            .find_map(|item| {
-                let histories =
-                    [&item.attempt.result_history, &item.attempt.stop_history].into_iter();
-                let made = histories
-                    .filter_map(|history| {
-                        history.unapplied_decision().or(history.applied_decision())
-                    })
-                    .find(|made| made.decision.decision == DecisionVerb::Rework)?;
-                Some((item.clone(), made.decision.note.clone()))
-            })
+    /// Removes the decisions that are no longer pending, and returns each with its item as the board
+    /// has it. A decision whose item has left the queue is forgotten.
+    fn take_finished_decisions(&mut self) -> Vec<(Arc<QueueItem>, SessionDecision)> {
+        let mut finished = Vec::new();
+        for batch in &mut self.pending_decisions {
+            for decision in std::mem::take(batch) {
+                match self.board.get(&decision.item.attempt.id) {
+                    Some(item) if is_pending(item, &decision) => batch.push(decision),
+                    Some(item) => finished.push((item.clone(), decision)),
+                    None => {}
+                }
+            }
+        }
+        self.pending_decisions.retain(|batch| !batch.is_empty());
+        finished
     }
+
+    fn report_outcome(&mut self, item: &QueueItem, decision: &SessionDecision) {
+        let hold = &decision.hold;
+        let history = item.attempt.hold_history(hold);
+        if let DecisionState::Applied {
+            made: applied,
+            next,
+            ..
+        } = &history.state
+            && applied.number == decision.number
+        {
+            let notice = applied.decision.applied_message(hold, next.as_ref());
+            return self.show_notice(notice, Tone::Good);
+        }
+        if let Some(escalation) = &history.escalation
+            && escalation.number == decision.number
+        {
+            let notice = escalation.decision.applied_message(hold, None);
+            return self.show_notice(notice, Tone::Good);
+        }
+        match &history.reopen_reason {
+            Some(ReopenReason::FilesChanged(changes)) => {
+                let changes = ManifestChange::list_phrase(changes);
+                self.show_error(say!("error.changed", id = hold, changes = changes));
+            }
+            Some(ReopenReason::ApplyFailed(error)) => {
+                self.show_error(say!("error.not_applied", id = hold, error = error));
+            }
+            None => {}
+        }
+    }
+
+    /// Returns the rework whose note can be kept as a lesson, with that note. It is the rework that
+    /// is counting down, or else that of the selected attempt or of the revision before it.
+    pub(super) fn last_rework(&self) -> Option<(Arc<QueueItem>, String)> {
+        if let Some(batch) = self.pending_decisions.last()
+            && let [decision] = batch.as_slice()
+            && let Some(item) = self.board.get(&decision.item.attempt.id)
+            && let Some(note) = rework_note(item)
+        {
+            return Some((item.clone(), note));
+        }
+        let selected = self.selected_item()?;
+        if let Some(note) = rework_note(selected) {
+            return Some((selected.clone(), note));
+        }
+        let earlier = self.board.superseded_item(&selected.attempt)?;
+        Some((earlier.clone(), rework_note(earlier)?))
+    }
+}
+
+fn is_pending(item: &QueueItem, decision: &SessionDecision) -> bool {
+    let history = item.attempt.hold_history(&decision.hold);
+    let is_not_read_yet = history.next_number() <= decision.number;
+    let unfinished = history.unfinished_decision();
+    is_not_read_yet || unfinished.is_some_and(|recorded| recorded.number == decision.number)
+}
+
+fn rework_note(item: &QueueItem) -> Option<String> {
+    for history in [&item.attempt.result_history, &item.attempt.stop_history] {
+        if let Some(recorded) = history.unapplied_decision().or(history.applied_decision())
+            && recorded.decision.decision == DecisionVerb::Rework
+        {
+            return Some(recorded.decision.note.clone());
+        }
+    }
+    None
 }

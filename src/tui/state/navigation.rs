@@ -1,7 +1,7 @@
 //! Moving about: among rows, among panes, and into and out of the detail.
 
 use super::App;
-use super::reader::wrapping_step;
+use super::detail::wrapping_step;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::screen::{PaneRef, ScreenEvent, ScreenRef};
 use crate::tui::screens::{SCREENS, all_panes};
@@ -105,6 +105,8 @@ impl App {
 
     pub(super) fn focus_pane(&mut self, pane: PaneRef) {
         self.detail.needs_layout |= pane != self.pane;
-        (self.pane, self.detail_focused, self.zoomed) = (pane, false, false);
+        self.pane = pane;
+        self.detail_focused = false;
+        self.zoomed = false;
     }
 }

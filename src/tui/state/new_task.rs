@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{App, DetailTab, Overlay};
-use crate::base::id::{AgentName, TaskId};
+use crate::base::id::TaskId;
 use crate::base::path_mentions;
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::truncate_chars;
 use crate::document::contract::Contract;
 use crate::engine::EngineMode;
 use crate::queue::item::QueueItem;
@@ -144,50 +145,49 @@ impl App {
     }
 
     pub(super) fn update_routing_preview(&mut self) {
-        let Some(Overlay::NewTask(new)) = &mut self.overlay else {
+        let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
             return;
         };
-        let Contract {
-            goal, input_paths, ..
-        } = new.submission().contract;
+        let contract = dialog.submission().contract;
+        dialog.inputs = contract
+            .input_paths
+            .into_iter()
+            .map(PathBuf::from)
+            .collect();
+
         // Keys must not wait for the routing of a long paste.
-        let goal = crate::base::text::truncate_chars(&goal, MAX_PREVIEW_CHARS);
-        let to: Option<&AgentName> = new
-            .follow_up_of
-            .as_ref()
-            .and_then(|intake| intake.attempt.agent());
-        new.routing = (!goal.trim().is_empty()).then(|| {
-            self.board
-                .engine_status
-                .config
-                .router()
-                .route(&goal, to.map(|name| &**name))
-        });
-        new.inputs = input_paths.into_iter().map(PathBuf::from).collect();
+        let goal = truncate_chars(&contract.goal, MAX_PREVIEW_CHARS);
+        if goal.trim().is_empty() {
+            dialog.routing = None;
+            return;
+        }
+        let followed = dialog.follow_up_of.as_ref();
+        let agent = followed.and_then(|intake| intake.attempt.agent());
+        let router = self.board.engine_status.config.router();
+        dialog.routing = Some(router.route(&goal, agent.map(|name| &**name)));
     }
 
-    pub(super) fn on_task_submitted(&mut self, id: TaskId, said: Result<Phrase, Phrase>) {
+    pub(super) fn on_task_submitted(&mut self, id: TaskId, notice: Result<Phrase, Phrase>) {
         self.task_draft.clear();
         self.notify_screen(ScreenEvent::TaskSubmitted(&id));
-        let (phrase, tone) =
-            said.map_or_else(|doubt| (doubt, Tone::Warn), |phrase| (phrase, Tone::Good));
-        self.show_notice(phrase, tone);
+        match notice {
+            Ok(notice) => self.show_notice(notice, Tone::Good),
+            Err(warning) => self.show_notice(warning, Tone::Warn),
+        }
     }
 
-    /// A finished task is read once its plan and report have been on the screen.
+    /// A finished task counts as read once its plan and report have been on the screen.
     pub(super) fn mark_shown_task_read(&mut self) {
-        let shown = self.detail.task.is_some()
-            && self.detail.tab() == DetailTab::Plan
-            && self.requested_mode != EngineMode::ReadOnly;
-        let unread = self
-            .selected_intake()
-            .filter(|intake| shown && intake.attempt.is_unread())
-            .cloned();
-        if let Some(intake) = unread.filter(|intake| self.last_marked_read.as_ref() != Some(intake))
-        {
+        let is_plan_shown = self.detail.task.is_some() && self.detail.tab() == DetailTab::Plan;
+        if !is_plan_shown || self.requested_mode == EngineMode::ReadOnly {
+            return;
+        }
+        let Some(intake) = self.selected_intake().cloned() else {
+            return;
+        };
+        if intake.attempt.is_unread() && self.last_marked_read.as_ref() != Some(&intake) {
             self.last_marked_read = Some(intake.clone());
-            self.effects
-                .push(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
+            self.push_effect(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
         }
     }
 }
