@@ -57,12 +57,18 @@ impl TextField {
     pub fn handle_key(&mut self, key: KeyEvent) {
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
-            KeyCode::Char('u') if control => drop(self.area.clear()),
-            KeyCode::Char('z') if control => drop(self.area.undo()),
+            KeyCode::Char('u') if control => {
+                self.area.clear();
+            }
+            KeyCode::Char('z') if control => {
+                self.area.undo();
+            }
             KeyCode::Char('j' | 'm') if control => self.insert("\n"),
             KeyCode::Enter => self.insert("\n"),
             KeyCode::Tab | KeyCode::BackTab => {}
-            _ => drop(self.area.input(key)),
+            _ => {
+                self.area.input(key);
+            }
         }
     }
 

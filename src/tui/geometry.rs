@@ -5,7 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use super::screen::PaneRef;
 use super::state::App;
 
-/// On a narrower screen the detail takes the whole width while it has the keys.
+/// On a narrower screen the detail takes the whole width while it has the focus.
 const MIN_WIDE_WIDTH: u16 = 120;
 /// On a narrower one still, the panes and the detail take turns.
 const MIN_SPLIT_WIDTH: u16 = 72;

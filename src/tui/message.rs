@@ -85,10 +85,10 @@ pub struct LoadedAttempt {
 
 impl LoadedAttempt {
     /// The wrong and the doubtful parts of a file.
-    pub fn marks(&self, piece: &BundleFile) -> Vec<MarkedRange> {
+    pub fn marks(&self, file: &BundleFile) -> Vec<MarkedRange> {
         self.evidence
             .as_ref()
-            .map(|evidence| evidence.marked_spans(piece))
+            .map(|evidence| evidence.marked_spans(file))
             .unwrap_or_default()
     }
 }

@@ -71,7 +71,7 @@ impl Appearance {
         }
     }
 
-    /// The selected row of whatever has the keys.
+    /// The selected row of whatever has the focus.
     pub fn selection_style(&self) -> Style {
         match self.theme {
             Theme::Auto => Style::new().bg(Color::Indexed(25)).fg(Color::Indexed(231)),

@@ -22,7 +22,7 @@ struct AttemptComparison<'a> {
 
 impl DetailViewBuilder<'_> {
     pub(super) fn render_diff_tab(&mut self, now: &AttemptDetail) {
-        let (app, look) = (self.app, &self.app.appearance);
+        let (app, appearance) = (self.app, &self.app.appearance);
         let Some(others) = &app.detail.comparisons else {
             return;
         };
@@ -88,14 +88,14 @@ impl DetailViewBuilder<'_> {
         }
         let names = all
             .iter()
-            .map(|comparison| vec![look.phrase_span(&comparison.name, Tone::Plain)])
+            .map(|comparison| vec![appearance.phrase_span(&comparison.name, Tone::Plain)])
             .collect();
-        let picked = if all.len() > 1 {
+        let selected = if all.len() > 1 {
             self.render_part_list(names)
         } else {
             0
         };
-        match &all[picked] {
+        match &all[selected] {
             AttemptComparison {
                 sides,
                 versions: Some(names),
@@ -113,10 +113,10 @@ fn agent_label(detail: &AttemptDetail) -> &str {
 }
 
 fn render_file_diffs(page: &mut TextPage, [old, new]: [&AttemptDetail; 2], names: &[Phrase; 2]) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     let [minus, plus] =
         [("-", &names[0], Tone::Bad), ("+", &names[1], Tone::Good)].map(|(sign, name, tone)| {
-            vec![look.span(format!("{sign} {}", look.translate(name)), tone)]
+            vec![appearance.span(format!("{sign} {}", appearance.translate(name)), tone)]
         });
     if page.width >= MIN_SIDE_BY_SIDE_WIDTH {
         let [mut left, mut right] = page.split_columns(50);
@@ -128,15 +128,15 @@ fn render_file_diffs(page: &mut TextPage, [old, new]: [&AttemptDetail; 2], names
         page.push_clipped(plus);
     }
     let mut pairs = pair_files(old, new);
-    pairs.retain(|[old, new]| old.map(|piece| &piece.sha256) != new.map(|piece| &piece.sha256));
+    pairs.retain(|[old, new]| old.map(|file| &file.sha256) != new.map(|file| &file.sha256));
     if pairs.is_empty() {
         page.push_phrase(&say!("compare.same"), Tone::Muted);
     }
     for pair @ [old, new] in pairs {
         page.push_section_title(&Phrase::verbatim(
-            new.or(old).map_or("", |piece| piece.listed.file_name()),
+            new.or(old).map_or("", |file| file.listed.file_name()),
         ));
-        match pair.map(|piece| piece.map_or(Some(""), |piece| piece.text.as_deref())) {
+        match pair.map(|file| file.map_or(Some(""), |file| file.text.as_deref())) {
             [Some(old), Some(new)] if old != new => diff::render_diff(page, old, new),
             _ => page.push_phrase(&say!("compare.bytes"), Tone::Warn),
         }
@@ -151,36 +151,35 @@ fn pair_files<'a>(
     let mut left: Vec<&BundleFile> = old.bundle.files.iter().collect();
     let only = old.bundle.artifacts().count() == 1 && new.bundle.artifacts().count() == 1;
     let mut pairs = Vec::new();
-    for piece in new.bundle.files.iter().rev() {
+    for file in new.bundle.files.iter().rev() {
         let named = |other: &BundleFile| {
-            only || piece.listed.role != ManifestRole::Artifact
-                || other.listed.file_name() == piece.listed.file_name()
+            only || file.listed.role != ManifestRole::Artifact
+                || other.listed.file_name() == file.listed.file_name()
         };
         let same = left
             .iter()
-            .position(|other| other.listed.name == piece.listed.name);
+            .position(|other| other.listed.name == file.listed.name);
         let at = same.or_else(|| {
             left.iter()
-                .position(|other| other.listed.role == piece.listed.role && named(other))
+                .position(|other| other.listed.role == file.listed.role && named(other))
         });
-        pairs.push([at.map(|at| left.remove(at)), Some(piece)]);
+        pairs.push([at.map(|at| left.remove(at)), Some(file)]);
     }
-    pairs.extend(left.into_iter().map(|piece| [Some(piece), None]));
+    pairs.extend(left.into_iter().map(|file| [Some(file), None]));
     pairs
 }
 
 fn render_side_by_side(page: &mut TextPage, sides: [&AttemptDetail; 2]) {
     if page.width >= MIN_SIDE_BY_SIDE_WIDTH {
         let mut halves = page.split_columns(50);
-        halves
-            .iter_mut()
-            .zip(sides)
-            .for_each(|(half, detail)| render_side(half, detail));
+        for (half, detail) in halves.iter_mut().zip(sides) {
+            render_side(half, detail);
+        }
         page.push_columns(halves);
     } else {
-        sides
-            .into_iter()
-            .for_each(|detail| render_side(page, detail));
+        for detail in sides.into_iter() {
+            render_side(page, detail);
+        }
     }
 }
 
@@ -203,8 +202,8 @@ fn render_side(page: &mut TextPage, detail: &AttemptDetail) {
     match detail
         .bundle
         .deliverable()
-        .filter(|piece| piece.listed.role == ManifestRole::Artifact)
-        .and_then(|piece| piece.text.as_ref())
+        .filter(|file| file.listed.role == ManifestRole::Artifact)
+        .and_then(|file| file.text.as_ref())
     {
         Some(text) => markdown::render_markdown(page, text, &[]),
         None => report::render_page_body(

@@ -13,14 +13,14 @@ use crate::tui::theme::{Appearance, Tone};
 
 /// Unchanged lines on each side of a change.
 const CONTEXT_LINES: usize = 2;
-const MOST_ROWS: usize = 3000;
+const MAX_ROWS: usize = 3000;
 /// After this long the comparison settles for a coarser answer, which is still a true one.
 const DIFF_TIMEOUT: Duration = Duration::from_millis(50);
 
 pub fn render_diff(page: &mut TextPage, old: &str, new: &str) {
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     let groups = similar::group_diff_ops(diff_ops(&old, &new), CONTEXT_LINES);
-    let (limit, mut bytes) = (page.lines.len() + MOST_ROWS, 0);
+    let (limit, mut bytes) = (page.lines.len() + MAX_ROWS, 0);
     for (index, group) in groups.iter().enumerate() {
         if index > 0 {
             page.push_wrapped(vec![page.appearance.span("⋯", Tone::Muted)]);
@@ -52,11 +52,11 @@ fn diff_ops(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
 }
 
 fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>; 2]) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     let [old, new] = match pair {
-        [Some((_, old)), Some((_, new))] if !same => diff_words(look, old, new),
+        [Some((_, old)), Some((_, new))] if !same => diff_words(appearance, old, new),
         _ => [(0, Tone::Bad), (1, Tone::Good)].map(|(side, tone)| {
-            vec![look.span(
+            vec![appearance.span(
                 pair[side].unwrap_or_default().1,
                 if same { Tone::Muted } else { tone },
             )]
@@ -67,8 +67,8 @@ fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>
             if let Some((number, _)) = line {
                 page.push_hanging(
                     vec![
-                        look.span(format!("{number:>3}"), Tone::Muted),
-                        look.span(if same { "  " } else { sign }, tone),
+                        appearance.span(format!("{number:>3}"), Tone::Muted),
+                        appearance.span(if same { "  " } else { sign }, tone),
                     ],
                     spans,
                 );
@@ -85,7 +85,7 @@ fn render_diff_row(page: &mut TextPage, same: bool, pair: [Option<(usize, &str)>
     }
 }
 
-fn diff_words(look: &Appearance, old: &str, new: &str) -> [Spans; 2] {
+fn diff_words(appearance: &Appearance, old: &str, new: &str) -> [Spans; 2] {
     let (old, new): (Vec<&str>, Vec<&str>) = (
         old.split_word_bounds().collect(),
         new.split_word_bounds().collect(),
@@ -96,7 +96,7 @@ fn diff_words(look: &Appearance, old: &str, new: &str) -> [Spans; 2] {
             if tag == DiffTag::Equal {
                 Style::new()
             } else {
-                look.style(tone).bold().underlined()
+                appearance.style(tone).bold().underlined()
             }
         };
         sides[0].push(Span::styled(old[olds].concat(), style(Tone::Bad)));

@@ -12,13 +12,13 @@ use crate::evidence::{Citation, CitationContext, Claim, ClaimMark, SourceLine};
 use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::{Appearance, Tone};
 
-/// Of a claim that is not picked, so many cited lines are shown.
+/// Of a claim that is not selected, so many cited lines are shown.
 const PREVIEW_LINES: usize = 3;
 
 impl DetailViewBuilder<'_> {
-    pub(super) fn render_evidence_tab(&mut self, reading: &LoadedAttempt) {
-        let Some(evidence) = &reading.evidence else {
-            let why = if reading.detail.item.attempt.response_file.is_some() {
+    pub(super) fn render_evidence_tab(&mut self, loaded: &LoadedAttempt) {
+        let Some(evidence) = &loaded.evidence else {
+            let why = if loaded.detail.item.attempt.response_file.is_some() {
                 say!("sheet.no_claims")
             } else {
                 say!("sheet.no_response")
@@ -26,12 +26,9 @@ impl DetailViewBuilder<'_> {
             return self.body.push_phrase_with_hint(&why, Tone::Plain);
         };
         self.render_evidence_summary(evidence);
-        evidence
-            .gate_record
-            .report
-            .format
-            .iter()
-            .for_each(|finding| self.body.push_bullet("✗", Tone::Bad, &finding.phrase()));
+        for finding in &evidence.gate_record.report.format {
+            self.body.push_bullet("✗", Tone::Bad, &finding.phrase());
+        }
         self.part_count = evidence.claims().len();
         if self.part_count == 0 && self.body.lines.is_empty() {
             self.body
@@ -48,30 +45,30 @@ impl DetailViewBuilder<'_> {
                 .checked_sub(1)
                 .is_none_or(|before| evidence.claims()[before].file != claim.file);
             if is_new_file
-                && reading
+                && loaded
                     .detail
                     .bundle
                     .artifacts()
-                    .any(|piece| piece.listed.name == file)
+                    .any(|artifact| artifact.listed.name == file)
             {
                 self.body
                     .push_section_title(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
             }
             self.body.push_blank_line();
-            let (start, picked) = (self.body.lines.len(), part == self.app.detail.selected_part);
+            let (start, selected) = (self.body.lines.len(), part == self.app.detail.selected_part);
             if self.body.width >= MIN_SIDE_BY_SIDE_WIDTH {
                 let [mut left, mut right] = self.body.split_columns(46);
-                render_claim(&mut left, claim, picked);
-                render_citations(&mut right, claim, contexts, picked.then_some(usize::MAX));
+                render_claim(&mut left, claim, selected);
+                render_citations(&mut right, claim, contexts, selected.then_some(usize::MAX));
                 self.body.push_columns([left, right]);
             } else {
-                render_claim(&mut self.body, claim, picked);
-                render_citations(&mut self.body, claim, contexts, picked.then_some(0));
+                render_claim(&mut self.body, claim, selected);
+                render_citations(&mut self.body, claim, contexts, selected.then_some(0));
             }
             let (end, above) = (self.body.lines.len(), self.head.lines.len());
             self.part_click_ranges
                 .push((above + start..above + end, part));
-            if picked {
+            if selected {
                 self.selected_lines = if part == 0 { 0 } else { start }..end;
             }
         }
@@ -79,14 +76,14 @@ impl DetailViewBuilder<'_> {
 
     /// The tally, and the task's own measure of the work. They stay in view, above the head's rule.
     fn render_evidence_summary(&mut self, evidence: &AttemptEvidence) {
-        let (look, report) = (&self.app.appearance, &evidence.gate_record.report);
+        let (appearance, report) = (&self.app.appearance, &evidence.gate_record.report);
         let rule = self.head.lines.pop();
         for (label, terms) in [
             (say!("label.done_when"), &report.done_when),
             (say!("label.forbidden"), &report.forbidden),
         ] {
             if !terms.is_empty() {
-                let mut page = TextPage::new(look, self.head.width);
+                let mut page = TextPage::new(appearance, self.head.width);
                 page.push_labelled(&label, terms.join("; "));
                 page.truncate((self.height / 14).clamp(1, 3));
                 self.head.lines.append(&mut page.lines);
@@ -94,7 +91,7 @@ impl DetailViewBuilder<'_> {
         }
         match evidence.tally_phrase() {
             Some(tally) => {
-                let mut page = TextPage::new(look, self.head.width);
+                let mut page = TextPage::new(appearance, self.head.width);
                 page.push_section_title(&if evidence.is_advisory {
                     say!("sheet.advice", tally = tally)
                 } else {
@@ -107,10 +104,10 @@ impl DetailViewBuilder<'_> {
     }
 }
 
-fn render_claim(page: &mut TextPage, claim: &Claim, picked: bool) {
-    let look = page.appearance;
+fn render_claim(page: &mut TextPage, claim: &Claim, selected: bool) {
+    let appearance = page.appearance;
     let (sign, tone) = Appearance::claim_symbol(claim.rating());
-    let base = if picked {
+    let base = if selected {
         Style::new().bold()
     } else {
         Style::new()
@@ -121,18 +118,18 @@ fn render_claim(page: &mut TextPage, claim: &Claim, picked: bool) {
         claim.values.iter().map(|value| {
             (
                 value.range.clone(),
-                look.value_style(claim.value_mark(value)),
+                appearance.value_style(claim.value_mark(value)),
             )
         }),
     );
-    spans.push(look.span(
-        format!(" ({})", look.translate(&claim.rating().label())),
+    spans.push(appearance.span(
+        format!(" ({})", appearance.translate(&claim.rating().label())),
         tone,
     ));
     page.push_hanging(
         vec![
-            pointer(page, picked),
-            look.span(format!("{sign} "), tone).bold(),
+            pointer(page, selected),
+            appearance.span(format!("{sign} "), tone).bold(),
         ],
         spans,
     );
@@ -145,14 +142,14 @@ fn render_claim(page: &mut TextPage, claim: &Claim, picked: bool) {
             );
             page.push_hanging(
                 vec!["   ".into()],
-                vec![look.phrase_span(&formula, Tone::Accent)],
+                vec![appearance.phrase_span(&formula, Tone::Accent)],
             );
         }
     }
     for finding in &claim.findings {
         page.push_hanging(
             vec!["   ".into()],
-            vec![look.phrase_span(&finding.phrase(), finding.mark().into())],
+            vec![appearance.phrase_span(&finding.phrase(), finding.mark().into())],
         );
     }
 }
@@ -162,19 +159,19 @@ fn pointer(page: &TextPage, shown: bool) -> Span<'static> {
         .span(if shown { "▸" } else { " " }, Tone::Accent)
 }
 
-/// The picked claim gets all of its cited lines, and up to `around` lines on each side.
+/// The selected claim gets all of its cited lines, and up to `around` lines on each side.
 fn render_citations(
     page: &mut TextPage,
     claim: &Claim,
     contexts: &[Option<CitationContext>],
     around: Option<usize>,
 ) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     for (citation, context) in claim.citations.iter().zip(contexts) {
-        let mut title = vec![look.span(&citation.written, Tone::Accent)];
+        let mut title = vec![appearance.span(&citation.written, Tone::Accent)];
         if citation.found {
-            title.push(look.span(
-                format!(" ({})", look.translate(&say!("sheet.found"))),
+            title.push(appearance.span(
+                format!(" ({})", appearance.translate(&say!("sheet.found"))),
                 Tone::Muted,
             ));
         }
@@ -218,7 +215,7 @@ fn render_source_lines(
     around: usize,
     most: usize,
 ) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     let near = |line: &SourceLine, by: usize| {
         citation.spans.iter().any(|span| {
             (span.first.saturating_sub(by)..=span.last.saturating_add(by)).contains(&line.number)
@@ -233,18 +230,18 @@ fn render_source_lines(
         .filter(|line| near(line, around) && !line.text.trim().is_empty());
     for line in shown.by_ref().take(most) {
         let cited = near(line, 0);
-        let base = look.style(if cited { Tone::Plain } else { Tone::Muted });
+        let base = appearance.style(if cited { Tone::Plain } else { Tone::Muted });
         let spans = highlight_ranges(
             &line.text,
             base,
             line.marks
                 .iter()
-                .map(|range| (range.clone(), look.value_style(ClaimMark::Ok))),
+                .map(|range| (range.clone(), appearance.value_style(ClaimMark::Ok))),
         );
-        let number = look.span(format!("{:>digits$} ", line.number), Tone::Muted);
+        let number = appearance.span(format!("{:>digits$} ", line.number), Tone::Muted);
         page.push_hanging(vec![pointer(page, cited && around > 0), number], spans);
     }
     if shown.next().is_some() {
-        page.push_wrapped(vec![look.span("  …", Tone::Muted)]);
+        page.push_wrapped(vec![appearance.span("  …", Tone::Muted)]);
     }
 }

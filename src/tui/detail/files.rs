@@ -11,11 +11,11 @@ use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::Tone;
 
 impl DetailViewBuilder<'_> {
-    pub(super) fn render_files_tab(&mut self, reading: &LoadedAttempt) {
-        let (look, pieces) = (&self.app.appearance, &reading.detail.bundle.files);
-        let row = |(index, piece): (usize, &BundleFile)| {
-            let name = Span::raw(format!("{}  ", piece.listed.file_name()));
-            let tone = if piece.sha256.is_some() {
+    pub(super) fn render_files_tab(&mut self, loaded: &LoadedAttempt) {
+        let (appearance, files) = (&self.app.appearance, &loaded.detail.bundle.files);
+        let row = |(index, file): (usize, &BundleFile)| {
+            let name = Span::raw(format!("{}  ", file.listed.file_name()));
+            let tone = if file.sha256.is_some() {
                 Tone::Muted
             } else {
                 Tone::Bad
@@ -26,34 +26,35 @@ impl DetailViewBuilder<'_> {
                 } else {
                     name
                 },
-                look.phrase_span(&piece.listed.origin_label(), tone),
+                appearance.phrase_span(&file.listed.origin_label(), tone),
             ]
         };
-        let picked = self.render_part_list(pieces.iter().enumerate().map(row).collect());
-        let Some(piece) = pieces.get(picked) else {
+        let selected = self.render_part_list(files.iter().enumerate().map(row).collect());
+        let Some(file) = files.get(selected) else {
             return;
         };
-        let path = piece
+        let path = file
             .listed
             .real_path()
-            .map_or(piece.listed.name.clone(), |path| path.display().to_string());
-        self.body.push_wrapped(vec![look.span(path, Tone::Muted)]);
-        let marks = reading.marks(piece);
+            .map_or(file.listed.name.clone(), |path| path.display().to_string());
+        self.body
+            .push_wrapped(vec![appearance.span(path, Tone::Muted)]);
+        let marks = loaded.marks(file);
         if !marks.is_empty() {
             self.body
                 .push_bullet("!", Tone::Warn, &say!("sheet.marked", n = marks.len()));
         }
         self.body.push_blank_line();
-        render_raw_file(&mut self.body, piece, &marks);
+        render_raw_file(&mut self.body, file, &marks);
         self.selected_lines = 0..self.body.lines.len();
     }
 }
 
-pub fn render_raw_file(page: &mut TextPage, piece: &BundleFile, marks: &[MarkedRange]) {
-    let Some(text) = &piece.text else {
-        return match piece.sha256 {
+pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, marks: &[MarkedRange]) {
+    let Some(text) = &file.text else {
+        return match file.sha256 {
             Some(_) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
-            None => page.push_phrase(&piece.listed.origin_label(), Tone::Bad),
+            None => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
         };
     };
     let shown = &text[..text.floor_char_boundary(markdown::MAX_RENDERED_BYTES)];
@@ -86,7 +87,7 @@ pub fn render_raw_file(page: &mut TextPage, piece: &BundleFile, marks: &[MarkedR
             spans,
         );
     }
-    if piece.is_truncated || shown.len() < text.len() {
+    if file.is_truncated || shown.len() < text.len() {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }

@@ -16,23 +16,23 @@ use crate::tui::theme::Tone;
 impl DetailViewBuilder<'_> {
     /// In `full` it scrolls with the body. Otherwise it stays, in a few lines.
     pub(super) fn render_heading(&mut self, detail: &AttemptDetail, full: bool) {
-        let (look, attempt) = (&self.app.appearance, &detail.item.attempt);
+        let (appearance, attempt) = (&self.app.appearance, &detail.item.attempt);
         let revision = attempt
             .revision()
             .filter(|number| *number > 1)
             .map(|number| format!("  r{number}"));
         let sample = attempt
             .is_sample()
-            .then(|| format!("  {}", look.translate(&say!("fact.sample"))));
+            .then(|| format!("  {}", appearance.translate(&say!("fact.sample"))));
         let notes = [revision, sample]
             .into_iter()
             .flatten()
-            .map(|note| look.span(note, Tone::Muted));
+            .map(|note| appearance.span(note, Tone::Muted));
         let title = [Span::raw(attempt.title().to_owned()).bold()]
             .into_iter()
             .chain(notes)
             .collect();
-        let mut page = TextPage::new(look, self.body.width);
+        let mut page = TextPage::new(appearance, self.body.width);
         if full {
             page.push_wrapped(title)
         } else {
@@ -43,14 +43,16 @@ impl DetailViewBuilder<'_> {
                 &detail.bundle.manifest.changes_since(&then.bundle.manifest),
             );
             page.push_wrapped(vec![Span::styled(
-                look.translate(&say!("sheet.outdated", changes = changes)),
-                look.style(Tone::Bad).bold(),
+                appearance.translate(&say!("sheet.outdated", changes = changes)),
+                appearance.style(Tone::Bad).bold(),
             )]);
         }
-        [detail.forgery_warnings(), detail.unchecked_file_warnings()]
+        for warning in [detail.forgery_warnings(), detail.unchecked_file_warnings()]
             .iter()
             .flatten()
-            .for_each(|warning| page.push_phrase(warning, Tone::Bad));
+        {
+            page.push_phrase(warning, Tone::Bad);
+        }
         match &detail.item.hold {
             Some(hold) => render_hold(&mut page, detail, hold),
             None => render_last_outcome(&mut page, detail),
@@ -79,7 +81,7 @@ impl DetailViewBuilder<'_> {
 }
 
 fn render_hold(page: &mut TextPage, detail: &AttemptDetail, hold: &Hold) {
-    let (look, history) = (page.appearance, detail.item.attempt.hold_history(&hold.id));
+    let (appearance, history) = (page.appearance, detail.item.attempt.hold_history(&hold.id));
     if let Some(made) = history.unapplied_decision() {
         page.push_bullet(
             "✓",
@@ -92,15 +94,15 @@ fn render_hold(page: &mut TextPage, detail: &AttemptDetail, hold: &Hold) {
         );
     }
     let mut kind = Some(Span::styled(
-        format!(" {} ", look.translate(&hold.kind.label())),
-        look.badge_style(hold.kind.into()),
+        format!(" {} ", appearance.translate(&hold.kind.label())),
+        appearance.badge_style(hold.kind.into()),
     ));
     for reason in &hold.reasons {
         match kind.take() {
             Some(kind) => page.push_wrapped(vec![
                 kind,
                 " ".into(),
-                look.phrase_span(&reason.phrase(), Tone::Plain),
+                appearance.phrase_span(&reason.phrase(), Tone::Plain),
             ]),
             None => page.push_bullet("•", reason.kind().into(), &reason.phrase()),
         }

@@ -11,8 +11,8 @@ use crate::tui::theme::{Appearance, Tone};
 
 const MIN_TWO_COLUMN_WIDTH: usize = 130;
 
-pub fn help_lines(look: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<'static>> {
-    let mut page = TextPage::new(look, width);
+pub fn help_lines(appearance: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<'static>> {
+    let mut page = TextPage::new(appearance, width);
     page.push_phrase(&say!("help.intro"), Tone::Plain);
     page.push_blank_line();
     if width >= MIN_TWO_COLUMN_WIDTH {
@@ -35,21 +35,20 @@ pub fn help_lines(look: &Appearance, keymap: &Keymap, width: usize) -> Vec<Line<
 }
 
 fn render_commands(page: &mut TextPage, keymap: &Keymap, commands: &[ConsoleCommand]) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     for command in commands {
-        command
-            .help_heading()
-            .iter()
-            .for_each(|heading| page.push_section_title(heading));
+        if let Some(heading) = command.help_heading() {
+            page.push_section_title(&heading);
+        }
         let keys = keymap.key_labels(*command).collect::<Vec<_>>().join(" ") + " ";
         let name = command.label();
         let lead = [
-            pad_line(look.span(keys, Tone::Accent).bold().into(), 10),
-            pad_line((look.translate(&name) + " ").into(), 15),
+            pad_line(appearance.span(keys, Tone::Accent).bold().into(), 10),
+            pad_line((appearance.translate(&name) + " ").into(), 15),
         ];
         page.push_hanging(
             lead.into_iter().flatten().collect(),
-            vec![look.span(name.hint(look.lang).unwrap_or_default(), Tone::Muted)],
+            vec![appearance.span(name.hint(appearance.lang).unwrap_or_default(), Tone::Muted)],
         );
     }
 }

@@ -43,11 +43,12 @@ pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
         link: None,
         rows: Vec::new(),
     };
-    Parser::new_ext(
+    for event in Parser::new_ext(
         &prepared,
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
-    )
-    .for_each(|event| writer.handle_event(event));
+    ) {
+        writer.handle_event(event);
+    }
     writer.flush();
     if shown.len() < text.len() {
         page.push_blank_line();
@@ -115,17 +116,17 @@ struct MarkdownRenderer<'p, 'a> {
 
 impl MarkdownRenderer<'_, '_> {
     fn handle_event(&mut self, event: Event) {
-        let look = self.page.appearance;
+        let appearance = self.page.appearance;
         match event {
             Event::Start(tag) => self.start_tag(tag),
             Event::End(tag) => self.end_tag(tag),
             Event::Text(text) => self.write(&text, Style::new()),
-            Event::Code(text) => self.write(&text, look.style(Tone::Accent)),
+            Event::Code(text) => self.write(&text, appearance.style(Tone::Accent)),
             Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => {
                 self.write(" ", Style::new())
             }
             Event::Html(text) | Event::InlineHtml(text) => {
-                self.write(&text, look.style(Tone::Muted))
+                self.write(&text, appearance.style(Tone::Muted))
             }
             Event::SoftBreak | Event::HardBreak => self.flush(),
             Event::TaskListMarker(done) => {
@@ -140,7 +141,7 @@ impl MarkdownRenderer<'_, '_> {
     }
 
     fn start_tag(&mut self, tag: Tag) {
-        let look = self.page.appearance;
+        let appearance = self.page.appearance;
         let mut style = Style::new();
         match tag {
             Tag::Paragraph | Tag::HtmlBlock | Tag::Table(_) => self.start_block(),
@@ -154,7 +155,7 @@ impl MarkdownRenderer<'_, '_> {
             }
             Tag::BlockQuote(_) | Tag::CodeBlock(_) => {
                 self.start_block();
-                let bar = look.span(
+                let bar = appearance.span(
                     if matches!(tag, Tag::CodeBlock(_)) {
                         "  "
                     } else {
@@ -174,7 +175,7 @@ impl MarkdownRenderer<'_, '_> {
                     .last_mut()
                     .and_then(Option::as_mut)
                     .map(|next| std::mem::replace(next, *next + 1));
-                let bullet = look.span(
+                let bullet = appearance.span(
                     number.map_or("• ".into(), |number| format!("{number}. ")),
                     Tone::Muted,
                 );
@@ -236,19 +237,19 @@ impl MarkdownRenderer<'_, '_> {
     }
 
     fn write(&mut self, text: &str, style: Style) {
-        let look = self.page.appearance;
-        for piece in text.split_inclusive([DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK, '\n']) {
+        let appearance = self.page.appearance;
+        for chunk in text.split_inclusive([DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK, '\n']) {
             let style = self.mark_style.unwrap_or(self.style().patch(style));
             self.spans.push(Span::styled(
-                piece.trim_end_matches('\n').replace(MARKER_CHARS, ""),
+                chunk.trim_end_matches('\n').replace(MARKER_CHARS, ""),
                 style,
             ));
-            match piece.chars().next_back() {
+            match chunk.chars().next_back() {
                 Some('\n') => self.flush(),
-                Some(DOUBT) => self.mark_style = Some(look.value_style(ClaimMark::Doubt)),
-                Some(WRONG) => self.mark_style = Some(look.value_style(ClaimMark::Wrong)),
-                Some(ON_DOUBT) => self.mark_style = Some(look.style(Tone::Warn).bold()),
-                Some(ON_WRONG) => self.mark_style = Some(look.style(Tone::Bad).bold()),
+                Some(DOUBT) => self.mark_style = Some(appearance.value_style(ClaimMark::Doubt)),
+                Some(WRONG) => self.mark_style = Some(appearance.value_style(ClaimMark::Wrong)),
+                Some(ON_DOUBT) => self.mark_style = Some(appearance.style(Tone::Warn).bold()),
+                Some(ON_WRONG) => self.mark_style = Some(appearance.style(Tone::Bad).bold()),
                 Some(UNMARK) => self.mark_style = None,
                 _ => {}
             }
@@ -288,12 +289,12 @@ mod tests {
     use crate::workspace::personal::Theme;
 
     fn shown(text: &str, width: usize) -> Vec<String> {
-        let look = Appearance {
+        let appearance = Appearance {
             lang: Lang::En,
             theme: Theme::None,
             zone: TimeZone::UTC,
         };
-        let mut page = TextPage::new(&look, width);
+        let mut page = TextPage::new(&appearance, width);
         render_markdown(&mut page, text, &[]);
         page.lines
             .iter()

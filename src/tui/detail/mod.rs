@@ -42,13 +42,13 @@ pub struct DetailView {
     pub body: Vec<Line<'static>>,
     /// How many claims, files or comparisons there are to pick from.
     pub part_count: usize,
-    /// The lines of the body that belong to the picked one.
+    /// The lines of the body that belong to the selected one.
     pub selected_lines: Range<usize>,
     /// The lines that a click picks a part by, counted through the head and on into the body.
     pub part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
-/// A sheet while it is being written.
+/// A view while it is being written.
 struct DetailViewBuilder<'a> {
     app: &'a App,
     height: usize,
@@ -72,7 +72,7 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
     };
     match (&app.detail.subject, &app.detail.loaded) {
         _ if width == 0 => draft.part_count = app.detail.view.part_count,
-        (Some(RowId::Attempt(_)), Some(reading)) => draft.render_attempt(reading),
+        (Some(RowId::Attempt(_)), Some(loaded)) => draft.render_attempt(loaded),
         (Some(RowId::Attempt(id)), None) => render_unloaded_attempt(&mut draft.body, app, id),
         (Some(row), _) => app.pane.render_detail(&mut draft.body, app, row),
         (None, _) if app.queue_loaded => app.pane.render_empty_detail(&mut draft.body, app),
@@ -98,51 +98,49 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
 }
 
 impl DetailViewBuilder<'_> {
-    fn render_attempt(&mut self, reading: &LoadedAttempt) {
+    fn render_attempt(&mut self, loaded: &LoadedAttempt) {
         let tab = self.app.detail.tab();
         self.render_heading(
-            &reading.detail,
+            &loaded.detail,
             matches!(tab, DetailTab::Report | DetailTab::Plan),
         );
         match tab {
-            DetailTab::Report => report::render_report_tab(&mut self.body, reading),
-            DetailTab::Evidence => self.render_evidence_tab(reading),
-            DetailTab::Files => self.render_files_tab(reading),
-            DetailTab::Diff => self.render_diff_tab(&reading.detail),
+            DetailTab::Report => report::render_report_tab(&mut self.body, loaded),
+            DetailTab::Evidence => self.render_evidence_tab(loaded),
+            DetailTab::Files => self.render_files_tab(loaded),
+            DetailTab::Diff => self.render_diff_tab(&loaded.detail),
             DetailTab::Plan => self
                 .app
                 .detail
                 .task
                 .iter()
                 .for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task)),
-            DetailTab::Log => self.render_log_tab(reading),
+            DetailTab::Log => self.render_log_tab(loaded),
             DetailTab::Contract => {
-                report::render_contract_tab(&mut self.body, &reading.detail);
-                if !reading.context_pack.is_empty() {
+                report::render_contract_tab(&mut self.body, &loaded.detail);
+                if !loaded.context_pack.is_empty() {
                     self.body.push_section_title(&say!("sheet.given"));
-                    reading
-                        .context_pack
-                        .trim()
-                        .lines()
-                        .for_each(|line| self.body.push_wrapped(vec![line.to_owned().into()]));
+                    for line in loaded.context_pack.trim().lines() {
+                        self.body.push_wrapped(vec![line.to_owned().into()]);
+                    }
                 }
             }
         }
     }
 
-    fn render_log_tab(&mut self, reading: &LoadedAttempt) {
+    fn render_log_tab(&mut self, loaded: &LoadedAttempt) {
         let Some(tail) = &self.app.detail.log else {
             return;
         };
-        let attempt = &reading.detail.item.attempt;
+        let attempt = &loaded.detail.item.attempt;
         if tail.truncated {
             self.body
                 .push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
         }
         if tail.lines.iter().any(|line| line.width() > 0) {
-            tail.lines
-                .iter()
-                .for_each(|line| self.body.push_wrapped(line.spans.clone()));
+            for line in tail.lines.iter() {
+                self.body.push_wrapped(line.spans.clone());
+            }
         } else {
             let coming = attempt.in_own_lane
                 && (attempt.is_in_progress() || attempt.has_state(State::Queued));
@@ -157,16 +155,16 @@ impl DetailViewBuilder<'_> {
         }
     }
 
-    /// Lists the parts in the head, a few at a time, with a pointer at the picked one, which it returns.
+    /// Lists the parts in the head, a few at a time, with a pointer at the selected one, which it returns.
     fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
         let (count, most) = (rows.len(), (self.height / 5).clamp(2, 8));
-        let picked = self.app.detail.selected_part.min(count.saturating_sub(1));
-        let top = picked
+        let selected = self.app.detail.selected_part.min(count.saturating_sub(1));
+        let top = selected
             .saturating_sub(most / 2)
             .min(count.saturating_sub(most));
         for (part, row) in rows.into_iter().enumerate().skip(top).take(most) {
             let pointer = match () {
-                () if part == picked => self.app.appearance.span("▸ ", Tone::Accent),
+                () if part == selected => self.app.appearance.span("▸ ", Tone::Accent),
                 () if part == top && top > 0 => self.app.appearance.span("↑ ", Tone::Muted),
                 () if part + 1 == top + most && part + 1 < count => {
                     self.app.appearance.span("↓ ", Tone::Muted)
@@ -179,7 +177,7 @@ impl DetailViewBuilder<'_> {
         }
         self.head.push_rule();
         self.part_count = count;
-        picked
+        selected
     }
 }
 

@@ -1,4 +1,4 @@
-//! Lines of a fixed width, written from the top down. All text of a sheet passes through [`wrap_spans`].
+//! Lines of a fixed width, written from the top down. All text of a view passes through [`wrap_spans`].
 
 use std::ops::Range;
 
@@ -22,9 +22,9 @@ pub struct TextPage<'a> {
 }
 
 impl<'a> TextPage<'a> {
-    pub fn new(look: &'a Appearance, width: usize) -> Self {
+    pub fn new(appearance: &'a Appearance, width: usize) -> Self {
         Self {
-            appearance: look,
+            appearance,
             width,
             lines: Vec::new(),
         }

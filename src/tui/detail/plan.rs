@@ -22,16 +22,15 @@ const MIN_BOX_WIDTH: usize = 18;
 const MAX_BOX_WIDTH: usize = 34;
 
 pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report }: &LoadedTask) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     page.push_blank_line();
-    report.summary[1..]
-        .iter()
-        .for_each(|line| page.push_wrapped(vec![Span::raw(line.clone())]));
+    for line in report.summary[1..].iter() {
+        page.push_wrapped(vec![Span::raw(line.clone())]);
+    }
     let spent: UsageTotal = task.attempts().filter_map(Attempt::countable_usage).sum();
-    spent
-        .phrase()
-        .iter()
-        .for_each(|spent| page.push_labelled(&say!("label.cost"), look.translate(spent)));
+    if let Some(spent) = spent.phrase() {
+        page.push_labelled(&say!("label.cost"), appearance.translate(&spent));
+    }
     if let Some(next) = &report.suggestion {
         page.push_bullet(
             &app.keymap.key_label(ConsoleCommand::Suggested),
@@ -63,18 +62,18 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report
         }
     }
     page.push_section_title(&say!("report.log"));
-    for (at, name, what) in task_timeline(task, look.lang) {
-        let when = format_date_time(at, &look.zone);
+    for (at, name, what) in task_timeline(task, appearance.lang) {
+        let when = format_date_time(at, &appearance.zone);
         let when = if page.width < MIN_SIDE_BY_SIDE_WIDTH {
             when.get(6..11).unwrap_or_default()
         } else {
             &when
         };
         page.push_hanging(
-            vec![look.span(format!("{when} "), Tone::Muted)],
+            vec![appearance.span(format!("{when} "), Tone::Muted)],
             vec![
                 Span::raw(format!("{name} ")).bold(),
-                look.phrase_span(&what, Tone::Plain),
+                appearance.phrase_span(&what, Tone::Plain),
             ],
         );
     }
@@ -101,8 +100,8 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report
     }
 }
 
-fn step_symbol(stand: NodeState) -> (&'static str, Tone) {
-    match stand {
+fn step_symbol(state: NodeState) -> (&'static str, Tone) {
+    match state {
         NodeState::Ahead | NodeState::Queued => ("·", Tone::Muted),
         NodeState::Skipped => ("–", Tone::Muted),
         NodeState::Running => ("●", Tone::Accent),
@@ -115,7 +114,7 @@ fn step_symbol(stand: NodeState) -> (&'static str, Tone) {
 
 /// Steps side by side, each with an arrow if it waits. One that does not wait for just the row above says what it waits for.
 fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&String]) {
-    let (look, width) = (
+    let (appearance, width) = (
         page.appearance,
         (page.width / row.len())
             .saturating_sub(1)
@@ -127,49 +126,51 @@ fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&Stri
         let plain =
             node.after.len() == above.len() && above.iter().all(|id| node.after.contains(id));
         let waits = (!plain && !node.after.is_empty())
-            .then(|| look.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
+            .then(|| appearance.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
         let name = match (&node.agent, node.kind) {
             (Some(agent), _) if !node.id.starts_with(&**agent) => {
                 format!(" {} · {agent} ", node.id)
             }
-            (_, Some(kind)) => format!(" {} · {} ", node.id, look.translate(&kind.label())),
-            _ if node.id == RESULT => format!(" {} ", look.translate(&say!("report.approval"))),
-            _ => format!(" {} ", look.translate(&say!("label.action"))),
+            (_, Some(kind)) => format!(" {} · {} ", node.id, appearance.translate(&kind.label())),
+            _ if node.id == RESULT => {
+                format!(" {} ", appearance.translate(&say!("report.approval")))
+            }
+            _ => format!(" {} ", appearance.translate(&say!("label.action"))),
         };
-        let arrow = look.span(if node.after.is_empty() { "─" } else { "↓" }, tone);
+        let arrow = appearance.span(if node.after.is_empty() { "─" } else { "↓" }, tone);
         let title = clip_line(vec![arrow, Span::raw(name).bold()], width - 2);
         let rule = "─".repeat(width - 2 - title.width());
         let tries = node
             .revisions
             .iter()
             .filter(|_| node.revisions.len() > 1)
-            .map(|(_, stand)| step_symbol(*stand))
-            .map(|(mark, tone)| look.span(mark, tone));
-        let state = [look.span(
-            format!(" {mark} {}  ", look.translate(&node.state.label())),
+            .map(|(_, state)| step_symbol(*state))
+            .map(|(mark, tone)| appearance.span(mark, tone));
+        let state = [appearance.span(
+            format!(" {mark} {}  ", appearance.translate(&node.state.label())),
             tone,
         )]
         .into_iter()
         .chain(tries)
         .chain(waits);
         let cells = [
-            [look.span("╭", tone)]
+            [appearance.span("╭", tone)]
                 .into_iter()
                 .chain(title)
-                .chain([look.span(rule + "╮", tone)])
+                .chain([appearance.span(rule + "╮", tone)])
                 .collect(),
-            [look.span("│", tone)]
+            [appearance.span("│", tone)]
                 .into_iter()
                 .chain(pad_line(clip_line(state.collect(), width - 2), width - 2))
-                .chain([look.span("│", tone)])
+                .chain([appearance.span("│", tone)])
                 .collect(),
-            look.span(format!("╰{}╯", "─".repeat(width - 2)), tone)
+            appearance
+                .span(format!("╰{}╯", "─".repeat(width - 2)), tone)
                 .into(),
         ];
-        lines
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(line, cell)| line.extend(pad_line(cell, width + 1)));
+        for (line, cell) in lines.iter_mut().zip(cells) {
+            line.extend(pad_line(cell, width + 1));
+        }
     }
     page.lines.extend(lines);
 }

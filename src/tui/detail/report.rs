@@ -12,8 +12,8 @@ use crate::queue::bundle::BundleFile;
 use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::{Appearance, Tone};
 
-pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
-    let (detail, evidence) = (&reading.detail, reading.evidence.as_ref());
+pub fn render_report_tab(page: &mut TextPage, loaded: &LoadedAttempt) {
+    let (detail, evidence) = (&loaded.detail, loaded.evidence.as_ref());
     let attempt = &detail.item.attempt;
     let (fixes, mut risks) = (
         evidence
@@ -33,12 +33,12 @@ pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
             page.push_phrase(&phrase, Tone::Bad)
         }
     }
-    fixes
-        .iter()
-        .for_each(|fix| page.push_bullet("✗", Tone::Bad, fix));
-    risks
-        .iter()
-        .for_each(|risk| page.push_bullet("!", Tone::Warn, risk));
+    for fix in fixes.iter() {
+        page.push_bullet("✗", Tone::Bad, fix);
+    }
+    for risk in risks.iter() {
+        page.push_bullet("!", Tone::Warn, risk);
+    }
     // A proposal's own words say what it is about, and its files come after them.
     let proposes = attempt
         .ticket()
@@ -46,19 +46,19 @@ pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
     if proposes {
         render_page_body(page, detail, ManifestRole::Response);
     }
-    if let Some(piece) = detail
+    if let Some(file) = detail
         .bundle
         .deliverable()
-        .filter(|piece| piece.listed.role == ManifestRole::Artifact)
+        .filter(|file| file.listed.role == ManifestRole::Artifact)
     {
-        page.push_section_title(&Phrase::verbatim(piece.listed.file_name()));
-        render_document(page, piece, reading);
+        page.push_section_title(&Phrase::verbatim(file.listed.file_name()));
+        render_document(page, file, loaded);
     }
     match detail.bundle.file_with_role(ManifestRole::Response) {
         _ if proposes => {}
-        Some(piece) => {
+        Some(file) => {
             page.push_section_title(&say!("section.response"));
-            render_document(page, piece, reading);
+            render_document(page, file, loaded);
         }
         None => {
             page.push_section_title(&say!("section.request"));
@@ -84,17 +84,17 @@ pub fn render_report_tab(page: &mut TextPage, reading: &LoadedAttempt) {
 }
 
 /// A file for reading: Markdown is rendered, and other text is left as it is.
-pub fn render_document(page: &mut TextPage, piece: &BundleFile, reading: &LoadedAttempt) {
-    let name = piece.listed.name.to_lowercase();
+pub fn render_document(page: &mut TextPage, file: &BundleFile, loaded: &LoadedAttempt) {
+    let name = file.listed.name.to_lowercase();
     let mut own = TextPage::new(page.appearance, page.width);
-    match &piece.text {
-        Some(_) if piece.listed.role != ManifestRole::Artifact => {
-            render_page_body(&mut own, &reading.detail, piece.listed.role)
+    match &file.text {
+        Some(_) if file.listed.role != ManifestRole::Artifact => {
+            render_page_body(&mut own, &loaded.detail, file.listed.role)
         }
         Some(text) if name.ends_with(".md") || name.ends_with(".markdown") => {
-            markdown::render_markdown(&mut own, text, &reading.marks(piece))
+            markdown::render_markdown(&mut own, text, &loaded.marks(file))
         }
-        _ => super::files::render_raw_file(&mut own, piece, &reading.marks(piece)),
+        _ => super::files::render_raw_file(&mut own, file, &loaded.marks(file)),
     }
     page.lines.append(&mut own.lines);
 }
@@ -164,9 +164,9 @@ pub fn render_contract_tab(page: &mut TextPage, detail: &AttemptDetail) {
         ),
     ];
     for (label, value) in facts {
-        value
-            .into_iter()
-            .for_each(|value| page.push_labelled(&label, value));
+        if let Some(value) = value {
+            page.push_labelled(&label, value);
+        }
     }
     page.push_section_title(&say!("section.request"));
     render_page_body(page, detail, ManifestRole::Request);

@@ -14,10 +14,9 @@ pub fn render_table(page: &mut TextPage, mut rows: Vec<Vec<Spans>>) {
     let Some(heading) = rows.first_mut() else {
         return;
     };
-    heading
-        .iter_mut()
-        .flatten()
-        .for_each(|span| *span = span.clone().bold());
+    for span in heading.iter_mut().flatten() {
+        *span = span.clone().bold();
+    }
     let count = heading.len();
     let natural = |column: usize| {
         rows.iter()
@@ -70,9 +69,9 @@ fn render_as_records(page: &mut TextPage, rows: Vec<Vec<Spans>>) {
     let mut rows = rows.into_iter();
     let heading = rows.next().unwrap_or_default();
     if rows.len() == 0 {
-        heading
-            .iter()
-            .for_each(|name| page.push_wrapped(name.clone()));
+        for name in heading.iter() {
+            page.push_wrapped(name.clone());
+        }
     }
     for row in rows {
         page.push_blank_line();

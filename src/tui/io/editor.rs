@@ -39,16 +39,16 @@ impl EventLoop {
 
     pub(super) async fn edit_file(
         &mut self,
-        reading: Arc<LoadedAttempt>,
-        piece: Box<BundleFile>,
+        loaded: Arc<LoadedAttempt>,
+        file: Box<BundleFile>,
         text: &str,
     ) -> io::Result<()> {
-        let edited = self.edit_temp_copy(piece.listed.file_name(), text).await?;
+        let edited = self.edit_temp_copy(file.listed.file_name(), text).await?;
         let done = edited.and_then(|(edited, copy)| {
             if edited.trim().is_empty() || edited.trim_end() == text.trim_end() {
                 return Ok(JobOutcome::Notice(say!("notice.unedited")));
             }
-            match save_operator_edit(&self.ctx, &reading.detail, &piece, &edited) {
+            match save_operator_edit(&self.ctx, &loaded.detail, &file, &edited) {
                 Ok(id) => Ok(JobOutcome::Revised(
                     id.clone(),
                     say!("notice.edited", id = id),
@@ -74,7 +74,7 @@ impl EventLoop {
                 return Ok(JobOutcome::Notice(say!("notice.unedited")));
             }
             let contract =
-                Contract::parse(&text).map_err(|flaw| Error::from(flaw.in_file(CONTRACT_FILE)));
+                Contract::parse(&text).map_err(|error| Error::from(error.in_file(CONTRACT_FILE)));
             contract
                 .and_then(|contract| {
                     super::jobs::run_submit_job(
@@ -107,7 +107,7 @@ impl EventLoop {
         Ok(
             match self.run_editor(&path, 1).await?.and_then(|()| {
                 Ok(read::read_text(&path)
-                    .map_err(|flaw| flaw.in_file(name))?
+                    .map_err(|error| error.in_file(name))?
                     .unwrap_or_default())
             }) {
                 Ok(text) => Ok((text, folder)),

@@ -32,7 +32,7 @@ use crate::tui::message::{
 };
 
 /// Terminals drop a longer clipboard sequence without a word.
-const LONGEST_COPY: usize = 512 << 10;
+const MAX_COPY_BYTES: usize = 512 << 10;
 /// An agent wrote the file, and the desktop would run some kinds of file. For those its folder is opened.
 const DOCUMENT_EXTENSIONS: &str = "md markdown txt csv tsv json yaml yml log pdf png jpg jpeg gif webp docx xlsx pptx odt ods odp hwp hwpx html mp3 mp4 wav";
 const OPENER: &str = if cfg!(target_os = "macos") {
@@ -54,10 +54,10 @@ struct JobExecutor {
 }
 
 impl JobThreads {
-    pub fn new(post: EventSender, engine: Sender<EngineEvent>, wanted: EngineMode) -> Self {
+    pub fn new(events: EventSender, engine: Sender<EngineEvent>, wanted: EngineMode) -> Self {
         Self {
             executor: Arc::new(JobExecutor {
-                events: post,
+                events,
                 engine,
                 requested_mode: wanted,
                 closing: false.into(),
@@ -82,14 +82,16 @@ impl JobThreads {
             shared.events.send(message);
         });
         self.running.retain(|thread| !thread.is_finished());
-        self.running.extend(awaited.then_some(thread));
+        if awaited {
+            self.running.push(thread);
+        }
     }
 
     pub fn join_all(self) {
         self.executor.closing.store(true, Ordering::Relaxed);
-        self.running
-            .into_iter()
-            .for_each(|thread| drop(thread.join()));
+        for thread in self.running.into_iter() {
+            let _ = thread.join();
+        }
     }
 }
 
@@ -143,21 +145,21 @@ impl JobExecutor {
                 let _ = self.engine.send(EngineEvent::SetMode(self.requested_mode));
                 JobOutcome::Trusted
             }
-            ConsoleJob::LoadForCopy(piece) => match read_pasteable_text(ctx, &piece)? {
-                text if text.len() > LONGEST_COPY => {
+            ConsoleJob::LoadForCopy(file) => match read_pasteable_text(ctx, &file)? {
+                text if text.len() > MAX_COPY_BYTES => {
                     return Err(Error::invalid(say!(
                         "error.long_copy",
-                        most = LONGEST_COPY >> 10
+                        most = MAX_COPY_BYTES >> 10
                     )));
                 }
                 text => JobOutcome::LoadedForCopy(
                     text,
-                    say!("notice.copied", name = piece.listed.file_name()),
+                    say!("notice.copied", name = file.listed.file_name()),
                 ),
             },
-            ConsoleJob::LoadForEdit(reading, piece) => {
-                let text = read_pasteable_text(ctx, &piece)?;
-                JobOutcome::LoadedForEdit(reading, piece, text)
+            ConsoleJob::LoadForEdit(loaded, file) => {
+                let text = read_pasteable_text(ctx, &file)?;
+                JobOutcome::LoadedForEdit(loaded, file, text)
             }
             ConsoleJob::OpenFile(path) => open_with_desktop(&ctx.workspace.abs(&path))?,
         };

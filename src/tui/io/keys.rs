@@ -20,11 +20,11 @@ pub struct InputThread {
 }
 
 impl InputThread {
-    pub fn start(post: EventSender) -> io::Result<Self> {
+    pub fn start(events: EventSender) -> io::Result<Self> {
         let (stopped, running) = io::pipe()?;
         let thread = std::thread::spawn(move || {
-            if read_terminal_events(&stopped, &post).is_err() {
-                let _ = post.0.send(LoopEvent::HungUp);
+            if read_terminal_events(&stopped, &events).is_err() {
+                let _ = events.0.send(LoopEvent::HungUp);
             }
         });
         Ok(Self { running, thread })
@@ -37,7 +37,7 @@ impl InputThread {
     }
 }
 
-fn read_terminal_events(stopped: &PipeReader, post: &EventSender) -> io::Result<()> {
+fn read_terminal_events(stopped: &PipeReader, events: &EventSender) -> io::Result<()> {
     let (terminal, mut buffered) = (io::stdin(), true);
     loop {
         let mut watched = [terminal.as_raw_fd(), stopped.as_raw_fd()].map(|fd| pollfd {
@@ -63,10 +63,14 @@ fn read_terminal_events(stopped: &PipeReader, post: &EventSender) -> io::Result<
             return Ok(());
         }
         buffered = event::poll(POLL_TIMEOUT)?;
-        match buffered.then(event::read).transpose()? {
-            Some(event::Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved => {}
-            Some(event) => drop(post.0.send(LoopEvent::Terminal(event))),
-            None => {}
+        if !buffered {
+            continue;
+        }
+        match event::read()? {
+            event::Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => {}
+            event => {
+                let _ = events.0.send(LoopEvent::Terminal(event));
+            }
         }
     }
 }

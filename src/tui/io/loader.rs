@@ -34,16 +34,16 @@ const LOG_TAIL_BYTES: u64 = 128 << 10;
 pub struct DetailLoader(Option<(u64, Sender<(DetailQuery, Context)>)>);
 
 impl DetailLoader {
-    pub fn set_query(&mut self, focus: Option<DetailQuery>, ctx: &Context, post: &EventSender) {
+    pub fn set_query(&mut self, query: Option<DetailQuery>, ctx: &Context, events: &EventSender) {
         self.0
-            .take_if(|(serial, _)| focus.as_ref().is_none_or(|focus| focus.serial != *serial));
-        let Some(focus) = focus else { return };
+            .take_if(|(serial, _)| query.as_ref().is_none_or(|query| query.serial != *serial));
+        let Some(query) = query else { return };
         let (_, sender) = self.0.get_or_insert_with(|| {
-            let ((sender, changes), post) = (mpsc::channel(), post.clone());
-            std::thread::spawn(move || poll_detail(&changes, &post));
-            (focus.serial, sender)
+            let ((sender, changes), events) = (mpsc::channel(), events.clone());
+            std::thread::spawn(move || poll_detail(&changes, &events));
+            (query.serial, sender)
         });
-        let _ = sender.send((focus, ctx.clone()));
+        let _ = sender.send((query, ctx.clone()));
     }
 }
 

@@ -76,9 +76,9 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
         .at(terminal)?;
     runtime.block_on(async {
         let (sender, events) = unbounded_channel();
-        let (post, signals) = (EventSender(sender), SignalListener::new().at(terminal)?);
+        let (sender, signals) = (EventSender(sender), SignalListener::new().at(terminal)?);
         let screen = TerminalDisplay::open(personal.mouse).at(terminal)?;
-        let keys = Some(InputThread::start(post.clone()).at(terminal)?);
+        let keys = Some(InputThread::start(sender.clone()).at(terminal)?);
         let engine = start_engine(
             &ctx,
             if app.trusted {
@@ -86,11 +86,11 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
             } else {
                 app.requested_mode.min(EngineMode::ApplyOwnDecisions)
             },
-            post.clone(),
+            sender.clone(),
         );
         let (loader, jobs) = (
             DetailLoader::default(),
-            JobThreads::new(post.clone(), engine.clone(), app.requested_mode),
+            JobThreads::new(sender.clone(), engine.clone(), app.requested_mode),
         );
         let bell = personal.bell;
         let mut console = EventLoop {
@@ -98,7 +98,7 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
             ctx,
             editor,
             bell,
-            sender: post,
+            sender,
             events,
             engine,
             signals,
@@ -116,19 +116,19 @@ pub fn run(app: App, ctx: Context, personal: &UserSettings, editor: String) -> R
 fn start_engine(
     ctx: &Context,
     power: EngineMode,
-    post: EventSender,
+    sender: EventSender,
 ) -> std::sync::mpsc::Sender<EngineEvent> {
     let mut live = Engine::new(ctx.clone(), power);
-    let sender = live.sender();
+    let engine_sender = live.sender();
     std::thread::spawn(move || {
         while let Some(update) = live.run_once() {
             if !update.changed.is_empty() || update.status.is_some() || !update.failures.is_empty()
             {
-                post.send(AppMessage::EngineUpdate(update));
+                sender.send(AppMessage::EngineUpdate(update));
             }
         }
     });
-    sender
+    engine_sender
 }
 
 impl EventLoop {
@@ -190,13 +190,13 @@ impl EventLoop {
             }
             event::Event::Paste(text) => Some(UserInput::Paste(text)),
             event::Event::Mouse(mouse) => {
-                let spot = self
+                let target = self
                     .terminal
                     .hit_target_at(Position::new(mouse.column, mouse.row));
                 match mouse.kind {
-                    MouseEventKind::Down(MouseButton::Left) => Some(UserInput::Click(spot)),
-                    MouseEventKind::ScrollDown => Some(UserInput::Wheel(spot, 1)),
-                    MouseEventKind::ScrollUp => Some(UserInput::Wheel(spot, -1)),
+                    MouseEventKind::Down(MouseButton::Left) => Some(UserInput::Click(target)),
+                    MouseEventKind::ScrollDown => Some(UserInput::Wheel(target, 1)),
+                    MouseEventKind::ScrollUp => Some(UserInput::Wheel(target, -1)),
                     _ => None,
                 }
             }
@@ -214,8 +214,8 @@ impl EventLoop {
         self.ctx.config = self.app.board.engine_status.config.clone();
         for effect in effects {
             match effect {
-                AppEffect::LoadDetail(focus) => {
-                    self.loader.set_query(focus, &self.ctx, &self.sender)
+                AppEffect::LoadDetail(query) => {
+                    self.loader.set_query(query, &self.ctx, &self.sender)
                 }
                 AppEffect::RunJob(job) => self.jobs.start(job, &self.ctx),
                 AppEffect::RingBell if self.bell => self.terminal.ring_bell()?,
@@ -223,8 +223,8 @@ impl EventLoop {
                 AppEffect::SetTitle(title) => self.terminal.set_title(title)?,
                 AppEffect::CopyToClipboard(text) => self.terminal.copy_to_clipboard(&text)?,
                 AppEffect::EditNote(text) => self.edit_note(&text).await?,
-                AppEffect::EditFile(reading, piece, text) => {
-                    self.edit_file(reading, piece, &text).await?
+                AppEffect::EditFile(loaded, file, text) => {
+                    self.edit_file(loaded, file, &text).await?
                 }
                 AppEffect::EditContract(submission) => self.edit_contract(&submission).await?,
                 AppEffect::OpenInEditor(path, line) => self.open_in_editor(&path, line).await?,

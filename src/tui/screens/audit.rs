@@ -233,7 +233,7 @@ fn selected_line(app: &App) -> Option<&AuditLine> {
 }
 
 fn line_cells(app: &App, line: &AuditLine, width: usize) -> RowCells {
-    let look = &app.appearance;
+    let appearance = &app.appearance;
     let (entry, about) = (&line.entry, &line.entry.about);
     let tone = match (about.decision, about.state) {
         (Some(DecisionVerb::Approve), _) => Tone::Good,
@@ -243,15 +243,15 @@ fn line_cells(app: &App, line: &AuditLine, width: usize) -> RowCells {
         _ => Tone::Muted,
     };
     let by = (width >= MIN_WIDE_ROW_WIDTH)
-        .then(|| look.span(escape_for_terminal_line(&entry.by), Tone::Muted));
+        .then(|| appearance.span(escape_for_terminal_line(&entry.by), Tone::Muted));
     RowCells {
-        columns: [look.phrase_span(&entry.summary_label(), tone)]
+        columns: [appearance.phrase_span(&entry.summary_label(), tone)]
             .into_iter()
             .chain(by)
             .collect(),
-        title: look.span(escape_for_terminal_line(&entry.title), Tone::Plain),
-        end: vec![look.span(
-            format!(" {}", look.translate(&age_phrase(entry.at, app.now))),
+        title: appearance.span(escape_for_terminal_line(&entry.title), Tone::Plain),
+        end: vec![appearance.span(
+            format!(" {}", appearance.translate(&age_phrase(entry.at, app.now))),
             Tone::Muted,
         )],
     }
@@ -267,10 +267,9 @@ fn render_integrity(page: &mut TextPage, app: &App) {
         Some(Ok(trail)) => {
             let faults = &trail.integrity.problems;
             page.push_bullet("✗", Tone::Bad, &say!("audit.broken", n = faults.len()));
-            faults
-                .iter()
-                .take(MAX_LISTED_PROBLEMS)
-                .for_each(|fault| page.push_bullet("•", Tone::Bad, &fault.phrase()));
+            for fault in faults.iter().take(MAX_LISTED_PROBLEMS) {
+                page.push_bullet("•", Tone::Bad, &fault.phrase());
+            }
         }
         Some(Err(error)) => page.push_phrase_with_hint(&error.cause, Tone::Bad),
         None => {}
@@ -287,7 +286,7 @@ fn render_audit_line(page: &mut TextPage, app: &App, line: Option<&AuditLine>) {
         return page.push_phrase(&say!("sheet.gone"), Tone::Warn);
     };
     let (
-        look,
+        appearance,
         AuditEntry {
             at,
             by,
@@ -311,12 +310,13 @@ fn render_audit_line(page: &mut TextPage, app: &App, line: Option<&AuditLine>) {
         ..
     } = about;
     let moment = |at| {
-        look.zone
+        appearance
+            .zone
             .to_datetime(at)
             .strftime("%Y-%m-%d %H:%M:%S")
             .to_string()
     };
-    let words = |phrase| look.translate(&phrase);
+    let words = |phrase| appearance.translate(&phrase);
     page.push_wrapped(vec![Span::raw(title.clone()).bold()]);
     let exit = WorkerExit {
         exit_code: about.exit_code,
@@ -383,10 +383,9 @@ fn render_audit_line(page: &mut TextPage, app: &App, line: Option<&AuditLine>) {
         ),
         (say!("audit.record", n = *seq), file.display().to_string()),
     ];
-    facts
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .for_each(|(label, value)| page.push_labelled(&label, value));
+    for (label, value) in facts.into_iter().filter(|(_, value)| !value.is_empty()) {
+        page.push_labelled(&label, value);
+    }
     if app.board.get(request_id).is_some() {
         page.push_blank_line();
         page.push_phrase(

@@ -122,7 +122,7 @@ impl Pane for MatrixPane {
 
 /// The names of as many agents as fit, and a line of cells for each row.
 fn routing_matrix(app: &App, entries: &[RowId], width: usize) -> (Spans, Vec<Spans>) {
-    let (look, board) = (&app.appearance, &app.board);
+    let (appearance, board) = (&app.appearance, &app.board);
     let config = &board.engine_status.config;
     let name = |entry: &RowId| match entry {
         RowId::Route(id) => escape_for_terminal_line(id),
@@ -138,7 +138,7 @@ fn routing_matrix(app: &App, entries: &[RowId], width: usize) -> (Spans, Vec<Spa
         .unwrap_or(0);
     let label = |agent: &Option<&AgentName>| {
         agent.map_or_else(
-            || look.translate(&say!("label.nobody")),
+            || appearance.translate(&say!("label.nobody")),
             |agent| escape_for_terminal_line(agent),
         )
     };
@@ -158,7 +158,7 @@ fn routing_matrix(app: &App, entries: &[RowId], width: usize) -> (Spans, Vec<Spa
         .take_while(fits)
         .collect();
     let cell = |text: &str, indent: usize, column: usize, tone| {
-        look.span(fit_to_width(&(" ".repeat(indent) + text), column), tone)
+        appearance.span(fit_to_width(&(" ".repeat(indent) + text), column), tone)
     };
     let names = agents
         .iter()
@@ -214,7 +214,7 @@ fn routing_matrix(app: &App, entries: &[RowId], width: usize) -> (Spans, Vec<Spa
 }
 
 fn render_route(page: &mut TextPage, app: &App, entry: &RowId) {
-    let (look, config) = (page.appearance, &app.board.engine_status.config);
+    let (appearance, config) = (page.appearance, &app.board.engine_status.config);
     if app.screen.open_command() == ConsoleCommand::Routing {
         render_agent_table(page, app);
     }
@@ -228,14 +228,12 @@ fn render_route(page: &mut TextPage, app: &App, entry: &RowId) {
                     .map(|name| &**name)
                     .collect();
                 page.push_labelled(&say!("label.agents"), agents.join(" → "));
-                route
-                    .trigger
-                    .iter()
-                    .for_each(|text| page.push_labelled(&say!("label.trigger"), text));
-                route
-                    .output
-                    .iter()
-                    .for_each(|text| page.push_labelled(&say!("label.output"), text));
+                if let Some(text) = &route.trigger {
+                    page.push_labelled(&say!("label.trigger"), text);
+                }
+                if let Some(text) = &route.output {
+                    page.push_labelled(&say!("label.output"), text);
+                }
             }
         }
         RowId::Lane(lane) => {
@@ -266,7 +264,7 @@ fn render_route(page: &mut TextPage, app: &App, entry: &RowId) {
         .chain([say!("label.all")]);
     let mut rows = vec![
         heading
-            .map(|label| vec![look.phrase_span(&label, Tone::Plain)])
+            .map(|label| vec![appearance.phrase_span(&label, Tone::Plain)])
             .collect::<Vec<_>>(),
     ];
     for (agent, tally) in app.board.workload.counts_for_row(config, entry) {
@@ -279,7 +277,7 @@ fn render_route(page: &mut TextPage, app: &App, entry: &RowId) {
         ]
         .map(|count| count.to_string());
         let cells = [agent.map_or_else(
-            || look.translate(&say!("label.nobody")),
+            || appearance.translate(&say!("label.nobody")),
             ToString::to_string,
         )]
         .into_iter()
@@ -295,12 +293,11 @@ fn render_route(page: &mut TextPage, app: &App, entry: &RowId) {
 
 /// Each agent's load, success rate, cost and breaker.
 fn render_agent_table(page: &mut TextPage, app: &App) {
-    let (look, board, config) = (page.appearance, &app.board, &app.board.engine_status.config);
-    board
-        .engine_status
-        .warnings
-        .iter()
-        .for_each(|warning| page.push_bullet("!", Tone::Warn, warning));
+    let (appearance, board, config) =
+        (page.appearance, &app.board, &app.board.engine_status.config);
+    for warning in &board.engine_status.warnings {
+        page.push_bullet("!", Tone::Warn, warning);
+    }
     let heading = [
         say!("label.agent"),
         State::Running.label(),
@@ -313,7 +310,7 @@ fn render_agent_table(page: &mut TextPage, app: &App) {
     let mut rows = vec![
         heading
             .iter()
-            .map(|label| vec![look.phrase_span(label, Tone::Plain)])
+            .map(|label| vec![appearance.phrase_span(label, Tone::Plain)])
             .collect::<Vec<_>>(),
     ];
     for agent in board.workload.agents(config).into_iter().flatten() {
@@ -332,12 +329,16 @@ fn render_agent_table(page: &mut TextPage, app: &App) {
             .ledger
             .breaker_state(agent, &config.settings.hub, app.now)
         {
-            BreakerState::Closed => look.phrase_span(&say!("sheet.breaker_closed"), Tone::Muted),
-            BreakerState::Open { until } => look.phrase_span(
+            BreakerState::Closed => {
+                appearance.phrase_span(&say!("sheet.breaker_closed"), Tone::Muted)
+            }
+            BreakerState::Open { until } => appearance.phrase_span(
                 &say!("sheet.breaker_open", seconds = app.seconds_until(until)),
                 Tone::Bad,
             ),
-            BreakerState::HalfOpen => look.phrase_span(&say!("sheet.breaker_probe"), Tone::Warn),
+            BreakerState::HalfOpen => {
+                appearance.phrase_span(&say!("sheet.breaker_probe"), Tone::Warn)
+            }
         };
         let spent = board.spending.total(&SpendingAccount::Agent(agent.clone()));
         let cells = [
@@ -370,18 +371,18 @@ fn render_agent_table(page: &mut TextPage, app: &App) {
 
 /// Those on other machines.
 fn render_worker_table(page: &mut TextPage, app: &App) {
-    let look = page.appearance;
+    let appearance = page.appearance;
     let rows = app
         .board
         .engine_status
         .worker_pools
         .iter()
-        .flat_map(|crew| crew.worker_rows(app.now))
+        .flat_map(|pool| pool.worker_rows(app.now))
         .map(|(worker, cells)| {
             cells
                 .iter()
                 .map(|cell| {
-                    vec![look.phrase_span(
+                    vec![appearance.phrase_span(
                         cell,
                         if worker.silent {
                             Tone::Bad
@@ -392,7 +393,7 @@ fn render_worker_table(page: &mut TextPage, app: &App) {
                 })
                 .collect()
         });
-    let heading = look
+    let heading = appearance
         .translate(&say!("remote.heading"))
         .split(',')
         .map(|name| vec![Span::raw(name.to_owned())])
@@ -406,7 +407,7 @@ fn render_worker_table(page: &mut TextPage, app: &App) {
 
 /// What the latest days have cost.
 fn render_daily_spending(page: &mut TextPage, app: &App) {
-    let (look, days) = (page.appearance, app.board.spending.totals_by_day());
+    let (appearance, days) = (page.appearance, app.board.spending.totals_by_day());
     if days.is_empty() {
         return;
     }
@@ -429,7 +430,7 @@ fn render_daily_spending(page: &mut TextPage, app: &App) {
             ]
             .map(Span::raw)
         });
-    let rows = [heading.map(|label| look.phrase_span(&label, Tone::Plain))]
+    let rows = [heading.map(|label| appearance.phrase_span(&label, Tone::Plain))]
         .into_iter()
         .chain(rows);
     render_table(

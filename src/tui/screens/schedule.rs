@@ -134,9 +134,9 @@ fn selected_schedule(app: &App) -> Option<&LoadedSchedule> {
 }
 
 fn schedule_cells(app: &App, loaded: &LoadedSchedule) -> RowCells {
-    let look = &app.appearance;
+    let appearance = &app.appearance;
     let next = loaded.next_due.map_or_else(
-        || look.translate(&say!("schedule.off")),
+        || appearance.translate(&say!("schedule.off")),
         |at| {
             loaded
                 .schedule
@@ -151,14 +151,14 @@ fn schedule_cells(app: &App, loaded: &LoadedSchedule) -> RowCells {
         .runs
         .first()
         .is_some_and(|run| run.error.is_some())
-        .then(|| look.span(" !", Tone::Warn));
+        .then(|| appearance.span(" !", Tone::Warn));
     let end = failed
         .into_iter()
-        .chain([look.span(format!(" {next}"), Tone::Muted)])
+        .chain([appearance.span(format!(" {next}"), Tone::Muted)])
         .collect();
     RowCells {
         columns: Vec::new(),
-        title: look.span(
+        title: appearance.span(
             &*loaded.name,
             if loaded.schedule.enabled {
                 Tone::Plain
@@ -174,10 +174,10 @@ fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
     let Some(loaded) = find_schedule(app, entry) else {
         return page.push_phrase(&say!("sheet.gone"), Tone::Warn);
     };
-    let (look, schedule) = (page.appearance, &loaded.schedule);
+    let (appearance, schedule) = (page.appearance, &loaded.schedule);
     page.push_wrapped(vec![
         Span::raw(loaded.name.to_string()).bold(),
-        look.span(format!("  {}", loaded.path.display()), Tone::Muted),
+        appearance.span(format!("  {}", loaded.path.display()), Tone::Muted),
     ]);
     page.push_labelled(
         &say!("schedule.when"),
@@ -186,7 +186,7 @@ fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
     page.push_labelled(
         &say!("schedule.next"),
         loaded.next_due.map_or_else(
-            || look.translate(&say!("schedule.off")),
+            || appearance.translate(&say!("schedule.off")),
             |at| schedule.format_time(at),
         ),
     );
@@ -196,11 +196,12 @@ fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
             text, to, inputs, ..
         } => {
             render_markdown(page, text, &[]);
-            to.iter()
-                .for_each(|name| page.push_labelled(&say!("label.agent"), name));
-            inputs
-                .iter()
-                .for_each(|path| page.push_labelled(&say!("field.input"), path));
+            if let Some(name) = &to {
+                page.push_labelled(&say!("label.agent"), name);
+            }
+            for path in inputs.iter() {
+                page.push_labelled(&say!("field.input"), path);
+            }
         }
         ScheduledWork::Action(name) => {
             page.push_phrase(&say!("schedule.title", name = name), Tone::Plain)
@@ -211,14 +212,14 @@ fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
         page.push_phrase(&say!("schedule.no_runs"), Tone::Muted);
     }
     for run in &loaded.history.runs {
-        let missed =
-            (run.missed > 0).then(|| look.translate(&say!("schedule.missed", n = run.missed)));
+        let missed = (run.missed > 0)
+            .then(|| appearance.translate(&say!("schedule.missed", n = run.missed)));
         let rest = missed
             .as_deref()
             .into_iter()
             .chain(run.started_id())
-            .map(|text| look.span(format!("  {text}"), Tone::Muted));
-        let standing = look.phrase_span(
+            .map(|text| appearance.span(format!("  {text}"), Tone::Muted));
+        let standing = appearance.phrase_span(
             &schedule_run_label(&app.board, run),
             if run.error.is_some() {
                 Tone::Warn
@@ -227,7 +228,7 @@ fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
             },
         );
         page.push_hanging(
-            vec![look.span(
+            vec![appearance.span(
                 format!("{} ", schedule.format_time(run.due_at)),
                 Tone::Muted,
             )],

@@ -36,14 +36,14 @@ pub struct DetailState {
     /// The newest end of the log, which waits while the operator reads further up.
     pending_log: Option<LogTail>,
     tab: Option<DetailTab>,
-    /// The claim, file or comparison that is picked.
+    /// The claim, file or comparison that is selected.
     pub selected_part: usize,
     pub scroll: usize,
     pub view: DetailView,
-    /// How many lines of the sheet's body are in view.
+    /// How many lines of the view's body are in view.
     pub visible_rows: usize,
     pub needs_layout: bool,
-    /// Where to scroll once the sheet is laid out again.
+    /// Where to scroll once the view is laid out again.
     scroll_target: ScrollTarget,
 }
 
@@ -284,7 +284,7 @@ impl DetailState {
         self.scroll = scroll.min(self.max_scroll());
     }
 
-    /// The file that copying, opening and editing are about: the picked one, or else the deliverable.
+    /// The file that copying, opening and editing are about: the selected one, or else the deliverable.
     pub fn selected_file(&self) -> Option<&BundleFile> {
         let bundle = &self.loaded.as_ref()?.detail.bundle;
         if self.tab() == DetailTab::Files {

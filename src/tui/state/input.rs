@@ -66,8 +66,8 @@ impl App {
         match input {
             UserInput::Key(key) => self.handle_key(key),
             UserInput::Paste(text) => self.handle_paste(&text),
-            UserInput::Click(spot) => self.handle_click(spot),
-            UserInput::Wheel(spot, by) => self.handle_wheel(&spot, by),
+            UserInput::Click(target) => self.handle_click(target),
+            UserInput::Wheel(target, by) => self.handle_wheel(&target, by),
         }
     }
 
@@ -127,15 +127,17 @@ impl App {
                 self.set_filter(&text);
             }
             Some(Overlay::Menu(menu)) if menu.query.is_some() => {
-                menu.query.iter_mut().for_each(|field| field.insert(text));
+                if let Some(field) = &mut menu.query {
+                    field.insert(text);
+                }
                 self.filter_palette();
             }
             _ => self.show_notice(say!("notice.paste"), Tone::Warn),
         }
     }
 
-    fn handle_click(&mut self, spot: HitTarget) {
-        match spot {
+    fn handle_click(&mut self, target: HitTarget) {
+        match target {
             HitTarget::Pane(pane) => self.focus_pane(pane),
             HitTarget::Row(pane, entry) => {
                 self.focus_pane(pane);
@@ -158,8 +160,8 @@ impl App {
         }
     }
 
-    fn handle_wheel(&mut self, spot: &HitTarget, by: isize) {
-        match (&mut self.overlay, spot) {
+    fn handle_wheel(&mut self, target: &HitTarget, by: isize) {
+        match (&mut self.overlay, target) {
             (Some(Overlay::Help { scroll }), _) => {
                 *scroll = scroll.saturating_add_signed(by * WHEEL_LINES)
             }

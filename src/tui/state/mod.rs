@@ -42,10 +42,7 @@ use super::geometry::ScreenLayout;
 use super::keymap::ConsoleCommand;
 use super::keymap::Keymap;
 use super::message::ConsoleJob;
-use super::message::{
-    AppEffect, DecisionTarget, DetailQuery,
-    SessionDecision, UserInput,
-};
+use super::message::{AppEffect, DecisionTarget, DetailQuery, SessionDecision, UserInput};
 use super::screen::{PaneRef, ScreenJob, ScreenRef};
 use super::screens::{RowId, SCREENS, ScreenData};
 use super::theme::Appearance;

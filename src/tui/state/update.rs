@@ -117,8 +117,8 @@ impl App {
                 self.effects.push(AppEffect::CopyToClipboard(text));
                 self.show_notice(phrase, Tone::Good);
             }
-            JobOutcome::LoadedForEdit(reading, piece, text) => {
-                self.effects.push(AppEffect::EditFile(reading, piece, text))
+            JobOutcome::LoadedForEdit(loaded, file, text) => {
+                self.effects.push(AppEffect::EditFile(loaded, file, text))
             }
         }
     }

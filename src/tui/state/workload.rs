@@ -85,9 +85,9 @@ impl Workload {
     /// All of one agent's work, on whatever route.
     pub fn agent_counts(&self, config: &Config, agent: &AgentName) -> AttemptCounts {
         let mut sum = AttemptCounts::default();
-        self.cells(config)
-            .filter(|(_, of, _)| *of == Some(agent))
-            .for_each(|(.., tally)| sum.add(tally, 1));
+        for (.., tally) in self.cells(config).filter(|(_, of, _)| *of == Some(agent)) {
+            sum.add(tally, 1);
+        }
         sum
     }
 

@@ -25,7 +25,8 @@ type KeyHint = (String, Phrase, HitTarget);
 impl Canvas<'_> {
     pub(super) fn draw_header(&mut self) {
         let app = self.app;
-        let (look, facts, area) = (&app.appearance, &app.board.engine_status, app.layout.header);
+        let (appearance, facts, area) =
+            (&app.appearance, &app.board.engine_status, app.layout.header);
         let (holds, running) = (
             app.board.open_hold_count(),
             app.board.live_attempts().count(),
@@ -85,8 +86,8 @@ impl Canvas<'_> {
         ];
         let spans = counts.iter().flatten().flat_map(|(phrase, tone)| {
             [
-                look.span(" · ", Tone::Muted),
-                look.phrase_span(phrase, *tone),
+                appearance.span(" · ", Tone::Muted),
+                appearance.phrase_span(phrase, *tone),
             ]
         });
         let right = if app.queue_loaded {
@@ -102,14 +103,14 @@ impl Canvas<'_> {
         let tab = |screen: ScreenRef, named: bool| {
             let command = screen.open_command();
             let name = if named || screen == app.screen {
-                format!(" {}", look.translate(&command.label()))
+                format!(" {}", appearance.translate(&command.label()))
             } else {
                 String::new()
             };
             let style = if screen == app.screen {
-                look.style(Tone::Accent).bold().underlined()
+                appearance.style(Tone::Accent).bold().underlined()
             } else {
-                look.style(Tone::Muted)
+                appearance.style(Tone::Muted)
             };
             vec![
                 " ".into(),
@@ -121,7 +122,10 @@ impl Canvas<'_> {
             room,
             self.draw_spans(
                 room,
-                vec![Span::styled(" sophie ", look.badge_style(Tone::Accent))],
+                vec![Span::styled(
+                    " sophie ",
+                    appearance.badge_style(Tone::Accent),
+                )],
             )
             .width
             .into(),
@@ -137,11 +141,12 @@ impl Canvas<'_> {
             room = skip_columns(room, covered.width.into());
         }
         let filter = (!app.board.filter().is_empty()).then(|| {
-            look.span(format!(" /{} ", app.board.filter()), Tone::Accent)
+            appearance
+                .span(format!(" /{} ", app.board.filter()), Tone::Accent)
                 .bold()
         });
-        let place =
-            (room.width > 6).then(|| look.span(format!(" {}", app.workspace_label), Tone::Muted));
+        let place = (room.width > 6)
+            .then(|| appearance.span(format!(" {}", app.workspace_label), Tone::Muted));
         self.draw_spans(room, filter.into_iter().chain(place).collect());
     }
 
@@ -153,17 +158,17 @@ impl Canvas<'_> {
         if self.app.overlay.is_some() && command.is_some() {
             return;
         }
-        let (look, body) = (
+        let (appearance, body) = (
             &self.app.appearance,
             self.app.layout.body.inner(Margin::new(1, 0)),
         );
-        let mut page = TextPage::new(look, body.width.saturating_sub(2).into());
-        page.push_wrapped(vec![Span::raw(look.translate(&phrase))]);
-        phrase
-            .hint(look.lang)
-            .filter(|_| tone == Tone::Bad)
-            .into_iter()
-            .for_each(|hint| page.push_wrapped(vec![Span::raw(hint)]));
+        let mut page = TextPage::new(appearance, body.width.saturating_sub(2).into());
+        page.push_wrapped(vec![Span::raw(appearance.translate(&phrase))]);
+        if tone == Tone::Bad
+            && let Some(hint) = phrase.hint(appearance.lang)
+        {
+            page.push_wrapped(vec![Span::raw(hint)]);
+        }
         page.truncate(5);
         let widest = page
             .lines
@@ -180,10 +185,12 @@ impl Canvas<'_> {
                     .chain(pad_line(line, widest + 1))
                     .collect(),
             );
-            self.frame.buffer.set_style(covered, look.badge_style(tone));
-            command
-                .into_iter()
-                .for_each(|command| self.add_hit_target(covered, HitTarget::Command(command)));
+            self.frame
+                .buffer
+                .set_style(covered, appearance.badge_style(tone));
+            if let Some(command) = command {
+                self.add_hit_target(covered, HitTarget::Command(command));
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! The detail on the right: its tabs, and the part of the sheet that is in view.
+//! The detail on the right: its tabs, and the part of the view that is in view.
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -17,7 +17,7 @@ impl Canvas<'_> {
             self.app.layout.detail,
             self.app.layout.detail_text_area(),
         );
-        let (reader, sheet) = (&app.detail, &app.detail.view);
+        let (detail, view) = (&app.detail, &app.detail.view);
         if page.is_empty() {
             return;
         }
@@ -31,14 +31,11 @@ impl Canvas<'_> {
         if app.selected_item().is_some() {
             self.draw_tabs(top);
         }
-        let places = (0..sheet.head.len()).chain(sheet.head.len() + reader.scroll..);
-        let lines = sheet
-            .head
-            .iter()
-            .chain(sheet.body.iter().skip(reader.scroll));
+        let places = (0..view.head.len()).chain(view.head.len() + detail.scroll..);
+        let lines = view.head.iter().chain(view.body.iter().skip(detail.scroll));
         for ((line, place), area) in lines.zip(places).zip(page.rows()) {
             self.draw_line(area, line);
-            if let Some((_, part)) = sheet
+            if let Some((_, part)) = view
                 .part_click_ranges
                 .iter()
                 .find(|(lines, _)| lines.contains(&place))
@@ -48,20 +45,20 @@ impl Canvas<'_> {
         }
         self.draw_scrollbar(
             area,
-            reader.scroll,
-            reader.visible_rows,
-            sheet.body.len(),
+            detail.scroll,
+            detail.visible_rows,
+            view.body.len(),
             tone,
         );
         let live = app
             .selected_item()
             .is_some_and(|item| item.attempt.is_in_progress());
-        let note = match reader.tab() {
-            DetailTab::Log if live && reader.is_following_log() => {
+        let note = match detail.tab() {
+            DetailTab::Log if live && detail.is_following_log() => {
                 Some(app.appearance.translate(&say!("sheet.following")))
             }
-            _ => (sheet.part_count > 1)
-                .then(|| format!("{}/{}", reader.selected_part + 1, sheet.part_count)),
+            _ => (view.part_count > 1)
+                .then(|| format!("{}/{}", detail.selected_part + 1, view.part_count)),
         };
         if let Some(note) = note {
             let bottom = nth_row(
@@ -77,10 +74,10 @@ impl Canvas<'_> {
 
     /// Where not all of them fit, those around the open one.
     fn draw_tabs(&mut self, mut room: Rect) {
-        let (look, open) = (&self.app.appearance, self.app.detail.tab());
-        let label = |tab: &DetailTab| match look.translate(&tab.label()) {
-            name if *tab == open => look.span(format!("[{name}]"), Tone::Accent).bold(),
-            name => look.span(name, Tone::Muted),
+        let (appearance, open) = (&self.app.appearance, self.app.detail.tab());
+        let label = |tab: &DetailTab| match appearance.translate(&tab.label()) {
+            name if *tab == open => appearance.span(format!("[{name}]"), Tone::Accent).bold(),
+            name => appearance.span(name, Tone::Muted),
         };
         let needs = |tabs: &[DetailTab]| {
             spans_width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1
@@ -105,13 +102,14 @@ impl Canvas<'_> {
             } else {
                 " "
             };
-            let covered = self.draw_spans(room, vec![look.span(lead, Tone::Muted), label(tab)]);
+            let covered =
+                self.draw_spans(room, vec![appearance.span(lead, Tone::Muted), label(tab)]);
             self.add_hit_target(covered, HitTarget::Tab(*tab));
             room = skip_columns(room, covered.width.into());
         }
         self.draw_spans(
             room,
-            vec![look.span(
+            vec![appearance.span(
                 if tabs.last() == all.last() {
                     " "
                 } else {

@@ -33,7 +33,7 @@ impl RenderedFrame {
         self.hit_targets
             .iter()
             .rfind(|(area, _)| area.contains(at))
-            .map_or(HitTarget::Overlay, |(_, spot)| spot.clone())
+            .map_or(HitTarget::Overlay, |(_, target)| target.clone())
     }
 }
 
@@ -65,10 +65,9 @@ pub fn draw(app: &App, screen: Rect) -> RenderedFrame {
         return canvas.frame;
     }
     canvas.draw_header();
-    app.layout
-        .panes
-        .iter()
-        .for_each(|(pane, area)| canvas.draw_pane(*pane, *area));
+    for (pane, area) in &app.layout.panes {
+        canvas.draw_pane(*pane, *area);
+    }
     canvas.draw_detail();
     canvas.draw_overlay();
     canvas.draw_banner();
@@ -111,7 +110,7 @@ impl Canvas<'_> {
         )
     }
 
-    /// For a line that a sheet has made safe already.
+    /// For a line that a view has made safe already.
     fn draw_line(&mut self, area: Rect, line: &Line) -> Rect {
         let area = area.intersection(self.frame.buffer.area);
         let covered = Rect {
@@ -142,7 +141,9 @@ impl Canvas<'_> {
             .rows()
             .filter(|row| !row.is_empty())
         {
-            row.positions().for_each(|at| buffer[at].reset());
+            for at in row.positions() {
+                buffer[at].reset();
+            }
             if let Some(cell) = row
                 .x
                 .checked_sub(1)
@@ -154,8 +155,8 @@ impl Canvas<'_> {
         }
     }
 
-    fn add_hit_target(&mut self, area: Rect, spot: HitTarget) {
-        self.frame.hit_targets.push((area, spot));
+    fn add_hit_target(&mut self, area: Rect, target: HitTarget) {
+        self.frame.hit_targets.push((area, target));
     }
 
     /// Draws a border, and returns the stretch of its top that can hold a title.

@@ -57,13 +57,16 @@ impl Canvas<'_> {
     }
 
     fn draw_decision_dialog(&mut self, decision: &DecisionDialog) {
-        let (look, geometry) = (&self.app.appearance, &self.app.layout);
-        let mut page = TextPage::new(look, geometry.bottom_box(0).width.saturating_sub(4).into());
+        let (appearance, layout) = (&self.app.appearance, &self.app.layout);
+        let mut page = TextPage::new(
+            appearance,
+            layout.bottom_box(0).width.saturating_sub(4).into(),
+        );
         for target in decision.targets.iter().take(MAX_LISTED_HOLDS) {
             let attempt = &target.item.attempt;
             page.push_clipped(vec![
                 Span::raw(attempt.title().to_owned()).bold(),
-                look.span(format!("  {}", attempt.id), Tone::Muted),
+                appearance.span(format!("  {}", attempt.id), Tone::Muted),
             ]);
         }
         if decision.targets.len() > MAX_LISTED_HOLDS {
@@ -72,10 +75,9 @@ impl Canvas<'_> {
                 Tone::Plain,
             );
         }
-        decision
-            .consequences
-            .iter()
-            .for_each(|effect| page.push_phrase(effect, Tone::Plain));
+        for effect in decision.consequences.iter() {
+            page.push_phrase(effect, Tone::Plain);
+        }
         if self.app.detail.outdated_detail().is_some() && decision.targets.len() == 1 {
             page.push_phrase(&say!("box.outdated"), Tone::Bad);
         }
@@ -113,11 +115,11 @@ impl Canvas<'_> {
         field: &TextField,
         wanted: u16,
     ) {
-        let geometry = &self.app.layout;
-        let height = wanted.clamp(1, (geometry.body.height / 4).max(1));
-        page.truncate(geometry.body.height.saturating_sub(height + 2).into());
+        let layout = &self.app.layout;
+        let height = wanted.clamp(1, (layout.body.height / 4).max(1));
+        page.truncate(layout.body.height.saturating_sub(height + 2).into());
         let inner = self.draw_dialog_frame(
-            geometry.bottom_box(to_height(page.lines.len()) + height + 2),
+            layout.bottom_box(to_height(page.lines.len()) + height + 2),
             title,
             tone,
         );
@@ -132,9 +134,9 @@ impl Canvas<'_> {
 
     /// It says, as the request is typed, where it would go and why.
     fn draw_new_task_dialog(&mut self, new: &NewTaskDialog) {
-        let look = &self.app.appearance;
+        let appearance = &self.app.appearance;
         let mut page = TextPage::new(
-            look,
+            appearance,
             self.app.layout.bottom_box(0).width.saturating_sub(4).into(),
         );
         match &new.routing {
@@ -157,16 +159,15 @@ impl Canvas<'_> {
                     .map(|name| &**name)
                     .collect();
                 let goes = if chain.is_empty() {
-                    look.phrase_span(&say!("box.will_ask"), Tone::Warn)
+                    appearance.phrase_span(&say!("box.will_ask"), Tone::Warn)
                 } else {
-                    look.span(format!("→ {}", chain.join(" → ")), Tone::Good)
+                    appearance.span(format!("→ {}", chain.join(" → ")), Tone::Good)
                 };
                 page.push_wrapped(vec![goes.bold()]);
                 page.push_phrase(&routing.reason, Tone::Muted);
-                routing
-                    .guards
-                    .iter()
-                    .for_each(|guard| page.push_bullet("!", Tone::Warn, &guard.phrase()));
+                for guard in routing.guards.iter() {
+                    page.push_bullet("!", Tone::Warn, &guard.phrase());
+                }
             }
         }
         if !new.inputs.is_empty() {
@@ -196,22 +197,21 @@ impl Canvas<'_> {
     }
 
     fn draw_confirm_dialog(&mut self, confirm: &ConfirmDialog) {
-        let geometry = &self.app.layout;
+        let layout = &self.app.layout;
         let mut page = TextPage::new(
             &self.app.appearance,
-            geometry.centred_box(76, 0).width.saturating_sub(4).into(),
+            layout.centred_box(76, 0).width.saturating_sub(4).into(),
         );
-        confirm
-            .lines
-            .iter()
-            .for_each(|line| page.push_phrase(line, Tone::Plain));
-        let most = usize::from(geometry.body.height.saturating_sub(2));
+        for line in confirm.lines.iter() {
+            page.push_phrase(line, Tone::Plain);
+        }
+        let most = usize::from(layout.body.height.saturating_sub(2));
         if page.lines.len() > most {
             page.truncate(most.saturating_sub(2));
             page.push_phrase(&say!("confirm.more"), Tone::Warn);
         }
         let inner = self.draw_dialog_frame(
-            geometry.centred_box(76, to_height(page.lines.len()) + 2),
+            layout.centred_box(76, to_height(page.lines.len()) + 2),
             &confirm.title,
             Tone::Warn,
         );
@@ -219,7 +219,7 @@ impl Canvas<'_> {
     }
 
     fn draw_menu(&mut self, menu: &CommandMenu) {
-        let (app, look) = (self.app, &self.app.appearance);
+        let (app, appearance) = (self.app, &self.app.appearance);
         let (title, height) = match (&menu.query, app.selected_item()) {
             (Some(_), _) => (ConsoleCommand::Palette.label(), 18),
             (None, item) => (
@@ -234,7 +234,7 @@ impl Canvas<'_> {
             .centred_box((app.layout.body.width / 3 * 2).clamp(76, 96), height);
         let mut inner = self.draw_dialog_frame(area, &title, Tone::Accent);
         if let Some(query) = &menu.query {
-            self.draw_spans(inner, vec![look.span(":", Tone::Accent).bold()]);
+            self.draw_spans(inner, vec![appearance.span(":", Tone::Accent).bold()]);
             self.frame.cursor =
                 query.draw(skip_columns(nth_row(inner, 0), 2), &mut self.frame.buffer);
             (inner.y, inner.height) = (inner.y + 1, inner.height.saturating_sub(1));
@@ -242,7 +242,7 @@ impl Canvas<'_> {
         if menu.choices.is_empty() {
             self.draw_spans(
                 inner,
-                vec![look.phrase_span(&say!("notice.no_command"), Tone::Muted)],
+                vec![appearance.phrase_span(&say!("notice.no_command"), Tone::Muted)],
             );
         }
         let top = (menu.index + 1).saturating_sub(inner.height.into());
@@ -255,31 +255,34 @@ impl Canvas<'_> {
                 String::new()
             };
             let about = applies.as_ref().map_or_else(
-                |why| look.translate(why),
-                |()| name.hint(look.lang).unwrap_or_default(),
+                |why| appearance.translate(why),
+                |()| name.hint(appearance.lang).unwrap_or_default(),
             );
             let spans = vec![
-                look.span(if index == menu.index { "▸" } else { " " }, Tone::Accent),
-                look.span(fit_to_width(&digit, 2), Tone::Muted),
-                look.span(
-                    fit_to_width(&look.translate(&name), 15),
+                appearance.span(if index == menu.index { "▸" } else { " " }, Tone::Accent),
+                appearance.span(fit_to_width(&digit, 2), Tone::Muted),
+                appearance.span(
+                    fit_to_width(&appearance.translate(&name), 15),
                     if applies.is_ok() {
                         Tone::Plain
                     } else {
                         Tone::Muted
                     },
                 ),
-                look.span(
-                    fit_to_width(&app.keymap.key_label(*command), 7),
-                    Tone::Accent,
-                )
-                .bold(),
-                look.span(about, Tone::Muted),
+                appearance
+                    .span(
+                        fit_to_width(&app.keymap.key_label(*command), 7),
+                        Tone::Accent,
+                    )
+                    .bold(),
+                appearance.span(about, Tone::Muted),
             ];
             let line = line.outer(Margin::new(1, 0));
             self.draw_spans(line, spans);
             if index == menu.index {
-                self.frame.buffer.set_style(line, look.selection_style());
+                self.frame
+                    .buffer
+                    .set_style(line, appearance.selection_style());
             }
             self.add_hit_target(line, HitTarget::MenuChoice(index));
         }

@@ -14,7 +14,7 @@ use crate::tui::theme::Tone;
 impl Canvas<'_> {
     pub(super) fn draw_pane(&mut self, pane: PaneRef, area: Rect) {
         let app = self.app;
-        let (look, cursor, len) = (&app.appearance, app.cursor(pane), pane.row_count(app));
+        let (appearance, cursor, len) = (&app.appearance, app.cursor(pane), pane.row_count(app));
         let has_keys = app.pane == pane && !app.detail_focused;
         let tone = if has_keys { Tone::Accent } else { Tone::Muted };
         let top = self.draw_border(area, tone);
@@ -26,17 +26,17 @@ impl Canvas<'_> {
         } else {
             Tone::Plain
         };
-        let name = look.translate(&pane.name());
-        let mut title = vec![look.span(format!(" {name} "), title_tone).bold()];
+        let name = appearance.translate(&pane.name());
+        let mut title = vec![appearance.span(format!(" {name} "), title_tone).bold()];
         let count = pane.title_count(app);
         if count > 0 {
-            title.push(look.span(format!("{count} "), title_tone));
+            title.push(appearance.span(format!("{count} "), title_tone));
         }
         self.draw_spans(top, title);
 
         let mut inner = area.inner(Margin::new(1, 1));
         if len == 0 {
-            let mut page = TextPage::new(look, inner.width.saturating_sub(2).into());
+            let mut page = TextPage::new(appearance, inner.width.saturating_sub(2).into());
             let text = if app.queue_loaded {
                 pane.empty_text(app)
             } else {
@@ -71,12 +71,15 @@ impl Canvas<'_> {
             } else {
                 " "
             };
-            self.draw_spans(line, [vec![look.span(sign, Tone::Accent)], spans].concat());
+            self.draw_spans(
+                line,
+                [vec![appearance.span(sign, Tone::Accent)], spans].concat(),
+            );
             if selected {
                 self.frame.buffer.set_style(
                     line,
                     if has_keys {
-                        look.selection_style()
+                        appearance.selection_style()
                     } else {
                         Style::new().bold()
                     },

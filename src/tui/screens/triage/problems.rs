@@ -70,7 +70,7 @@ fn find_problem<'a>(app: &'a App, row: &RowId) -> Option<&'a FileProblem> {
 }
 
 fn problem_row(app: &App, entry: &RowId) -> Spans {
-    let (look, Some(problem)) = (&app.appearance, find_problem(app, entry)) else {
+    let (appearance, Some(problem)) = (&app.appearance, find_problem(app, entry)) else {
         return Vec::new();
     };
     let name = problem
@@ -79,9 +79,9 @@ fn problem_row(app: &App, entry: &RowId) -> Spans {
         .unwrap_or(problem.path.as_os_str())
         .to_string_lossy();
     vec![
-        look.span("✗ ", Tone::Bad),
+        appearance.span("✗ ", Tone::Bad),
         Span::raw(format!("{name}  ")),
-        look.phrase_span(&problem.cause, Tone::Muted),
+        appearance.phrase_span(&problem.cause, Tone::Muted),
     ]
 }
 

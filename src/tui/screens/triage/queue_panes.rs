@@ -151,26 +151,26 @@ fn position_in(app: &App, list: &ItemList, row: &RowId) -> Option<usize> {
 }
 
 fn hold_cells(app: &App, item: &QueueItem, width: usize) -> RowCells {
-    let (look, attempt) = (&app.appearance, &item.attempt);
+    let (appearance, attempt) = (&app.appearance, &item.attempt);
     let decided = item
         .hold_history()
         .and_then(|history| history.unapplied_decision());
     let word = match (decided, &item.hold) {
-        (Some(made), _) => look.phrase_span(&made.decision.decision.label(), Tone::Good),
-        (_, Some(hold)) => look.phrase_span(&hold.kind.label(), hold.kind.into()),
+        (Some(made), _) => appearance.phrase_span(&made.decision.decision.label(), Tone::Good),
+        (_, Some(hold)) => appearance.phrase_span(&hold.kind.label(), hold.kind.into()),
         _ => Span::default(),
     };
     let escalated = item
         .hold
         .as_ref()
         .is_some_and(|hold| hold.escalated)
-        .then(|| look.span(" ↑", Tone::Owner));
-    let risky = (attempt.risk() == Some(Risk::High)).then(|| look.span(" !", Tone::Bad));
+        .then(|| appearance.span(" ↑", Tone::Owner));
+    let risky = (attempt.risk() == Some(Risk::High)).then(|| appearance.span(" !", Tone::Bad));
     let when = match decided.map(|made| app.seconds_until(made.decision.effective_at)) {
-        Some(seconds) => look.span(
+        Some(seconds) => appearance.span(
             format!(
                 " ✓ {}",
-                look.translate(&say!("header.seconds", n = seconds))
+                appearance.translate(&say!("header.seconds", n = seconds))
             ),
             Tone::Good,
         ),
@@ -188,7 +188,7 @@ fn hold_cells(app: &App, item: &QueueItem, width: usize) -> RowCells {
 }
 
 fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
-    let (look, state) = (&app.appearance, attempt.state());
+    let (appearance, state) = (&app.appearance, attempt.state());
     // Only what Sophie runs is known to be alive. Nothing else moves, so an idle console stays still.
     let moves = attempt.is_in_progress() && attempt.in_own_lane;
     let beat = app.now.as_duration().unsigned_abs().as_millis() / SPINNER_FRAME.as_millis()
@@ -208,12 +208,12 @@ fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
         _ if width < MIN_WIDE_ROW_WIDTH && !matches!(tone, Tone::Warn | Tone::Bad) => {
             truncate_to_width(performer_name(attempt), 8)
         }
-        state => state.map_or("–".into(), |state| look.translate(&state.label())),
+        state => state.map_or("–".into(), |state| appearance.translate(&state.label())),
     };
-    let state = look.span(format!("{sign} {word}"), tone);
+    let state = appearance.span(format!("{sign} {word}"), tone);
     let status = attempt.status().map_or_else(
-        || look.span("–", Tone::Muted),
-        |status| look.phrase_span(&status.label(), status.into()),
+        || appearance.span("–", Tone::Muted),
+        |status| appearance.phrase_span(&status.label(), status.into()),
     );
     let telling = attempt
         .status()
@@ -226,14 +226,14 @@ fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
     let exit = attempt
         .exit()
         .nonzero_status()
-        .map(|code| look.span(format!(" !{code}"), Tone::Warn));
+        .map(|code| appearance.span(format!(" !{code}"), Tone::Warn));
     let started = attempt
         .parsed_state()
         .and_then(|file| file.started_at)
         .filter(|_| moves);
     let when = started.map_or_else(
         || age_span(app, attempt),
-        |at| look.span(format!(" {}", format_elapsed(at, app.now)), Tone::Accent),
+        |at| appearance.span(format!(" {}", format_elapsed(at, app.now)), Tone::Accent),
     );
     RowCells {
         columns: vec![state, status, agent_span(app, attempt, width)],
