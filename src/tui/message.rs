@@ -9,19 +9,18 @@ use ratatui::layout::Size;
 use ratatui::text::Line;
 
 use super::keymap::ConsoleCommand;
-use super::state::{DetailTab, Pane, RowId};
+use super::screen::{PaneRef, ScreenJob, ScreenJobResult};
+use super::screens::RowId;
+use super::state::DetailTab;
 use crate::base::digest::Manifest;
 use crate::base::error::Result;
-use crate::base::id::{HoldId, RequestId, ScheduleName, TaskId};
+use crate::base::id::{HoldId, RequestId, TaskId};
 use crate::base::phrase::Phrase;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
 use crate::document::decision::DecisionVerb;
 use crate::engine::EngineUpdate;
 use crate::evidence::MarkedRange;
-use crate::memory::access::MemoryResults;
-use crate::memory::browse::MemoryCard;
-use crate::queue::audit::{AuditIntegrity, entry};
 use crate::queue::bundle::BundleFile;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
@@ -35,17 +34,24 @@ pub enum AppMessage {
     /// Time has passed.
     Tick,
     EngineUpdate(EngineUpdate),
-    /// Each answer carries the serial of its [`LoadDetail`], so that a late one is dropped.
-    AttemptLoaded(u64, Result<Arc<LoadedAttempt>>),
-    ComparisonsLoaded(u64, Vec<(CompareRelation, Arc<AttemptDetail>)>),
-    LogLoaded(u64, LogTail),
-    TaskLoaded(u64, Arc<LoadedTask>),
+    DetailLoaded {
+        /// The serial of the [`DetailQuery`] that this answers, so that a late answer is dropped.
+        serial: u64,
+        update: DetailUpdate,
+    },
     JobFinished(Result<JobOutcome>),
     DecisionsRecorded(DecideJobResult),
     /// The note, back from the editor.
     NoteEdited(String),
-    MemoryLoaded(Result<MemoryResults<Vec<MemoryCard>>>),
-    AuditTrailLoaded(Result<LoadedAuditTrail>),
+    ScreenJobFinished(ScreenJobResult),
+}
+
+/// A part of the detail that has been read for the first time, or has changed.
+pub enum DetailUpdate {
+    Attempt(Result<Arc<LoadedAttempt>>),
+    Comparisons(Vec<(CompareRelation, Arc<AttemptDetail>)>),
+    Log(LogTail),
+    Task(Arc<LoadedTask>),
 }
 
 pub enum UserInput {
@@ -56,10 +62,10 @@ pub enum UserInput {
 }
 
 /// What lay under the pointer on the screen as it was drawn. A row is known by its id.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub enum HitTarget {
-    Pane(Pane),
-    Row(Pane, RowId),
+    Pane(PaneRef),
+    Row(PaneRef, RowId),
     Detail,
     Tab(DetailTab),
     Part(usize),
@@ -79,10 +85,10 @@ pub struct LoadedAttempt {
 
 impl LoadedAttempt {
     /// The wrong and the doubtful parts of a file.
-    pub fn marks(&self, piece: &BundleFile) -> Vec<MarkedRange> {
+    pub fn marks(&self, file: &BundleFile) -> Vec<MarkedRange> {
         self.evidence
             .as_ref()
-            .map(|evidence| evidence.marked_spans(piece))
+            .map(|evidence| evidence.marked_spans(file))
             .unwrap_or_default()
     }
 }
@@ -90,12 +96,6 @@ impl LoadedAttempt {
 pub struct LoadedTask {
     pub task: Task,
     pub report: TaskReport,
-}
-
-pub struct LoadedAuditTrail {
-    /// The newest first.
-    pub lines: Vec<entry::AuditLine>,
-    pub integrity: AuditIntegrity,
 }
 
 /// Why another attempt stands beside the one that is shown.
@@ -125,6 +125,9 @@ pub enum AppEffect {
     /// Opens the text in the editor, and keeps what comes back as a revision.
     EditFile(Arc<LoadedAttempt>, Box<BundleFile>, String),
     OpenInEditor(PathBuf, usize),
+    /// Has the engine read the workspace again.
+    Rescan,
+    /// Rescans, and draws the next frame whole.
     Refresh,
     Suspend,
     Quit,
@@ -135,10 +138,10 @@ pub enum AppEffect {
 pub struct DetailQuery {
     pub serial: u64,
     pub item: Arc<QueueItem>,
-    /// None while no comparison is in view.
+    /// None unless the Diff tab is open.
     pub comparisons: Option<Vec<(CompareRelation, Arc<QueueItem>)>>,
     pub wants_log: bool,
-    /// All of the item's task, so that a change to any part of it is a new focus.
+    /// Every item of the item's task, so that a change to any of them makes a new query.
     pub task_items: Vec<Arc<QueueItem>>,
 }
 
@@ -156,9 +159,7 @@ pub enum ConsoleJob {
     Submit(Box<Submission>),
     MarkRead(Arc<QueueItem>),
     SaveLesson(Arc<QueueItem>, String),
-    SearchMemory(String),
-    LoadAuditTrail(String),
-    RunSchedule(ScheduleName),
+    Screen(ScreenJob),
     SetPaused(bool),
     Trust,
     LoadForCopy(Box<BundleFile>),
@@ -195,7 +196,7 @@ pub enum JobOutcome {
     Undone(Vec<Arc<QueueItem>>, Phrase),
     /// There is a new revision to look at.
     Revised(RequestId, Phrase),
-    /// With what is to be said: that it is under way, or why it needs a look.
+    /// The notice says that the task is under way, or as an error why it needs the operator.
     Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
     LoadedForCopy(String, Phrase),

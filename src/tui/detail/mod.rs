@@ -1,6 +1,5 @@
 //! The text of the detail, laid out for a width. It is made again only when what it shows changes.
 
-mod audit;
 mod compare;
 mod diff;
 mod evidence;
@@ -8,10 +7,10 @@ mod files;
 mod head;
 mod help;
 mod markdown;
-mod other;
+
 mod page;
 mod plan;
-mod recall;
+
 mod report;
 mod table;
 
@@ -20,13 +19,17 @@ use std::ops::Range;
 use ratatui::text::Line;
 
 use super::message::LoadedAttempt;
-use super::state::{App, DetailTab, RowId};
+use super::screens::RowId;
+use super::state::{App, DetailTab};
 use super::theme::Tone;
+use crate::base::id::RequestId;
 use crate::base::phrase::say;
 use crate::base::vocabulary::State;
 
 pub use help::help_lines;
+pub use markdown::render_markdown;
 pub use page::{Spans, TextPage, clip_line, pad_line};
+pub use table::render_table;
 
 /// From this width two things stand beside each other; below it, one follows the other.
 pub const MIN_SIDE_BY_SIDE_WIDTH: usize = 64;
@@ -39,13 +42,13 @@ pub struct DetailView {
     pub body: Vec<Line<'static>>,
     /// How many claims, files or comparisons there are to pick from.
     pub part_count: usize,
-    /// The lines of the body that belong to the picked one.
+    /// The lines of the body that belong to the selected one.
     pub selected_lines: Range<usize>,
     /// The lines that a click picks a part by, counted through the head and on into the body.
     pub part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
-/// A sheet while it is being written.
+/// A view while it is being written.
 struct DetailViewBuilder<'a> {
     app: &'a App,
     height: usize,
@@ -69,24 +72,13 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
     };
     match (&app.detail.subject, &app.detail.loaded) {
         _ if width == 0 => draft.part_count = app.detail.view.part_count,
-        (Some(RowId::Attempt(_)), Some(reading)) => draft.render_attempt(reading),
-        (Some(RowId::Attempt(id)), None) => {
-            other::render_unloaded_attempt(&mut draft.body, app, id)
-        }
-        (Some(entry @ (RowId::Route(_) | RowId::Lane(_))), _) => {
-            other::render_route(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::Problem(_)), _) => other::render_problem(&mut draft.body, app, entry),
-        (Some(entry @ RowId::MemoryCard(..)), _) => {
-            recall::render_memory_card(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::Schedule(_)), _) => {
-            recall::render_schedule(&mut draft.body, app, entry)
-        }
-        (Some(entry @ RowId::AuditLine(_)), _) => {
-            audit::render_audit_line(&mut draft.body, app, app.board.audit_line(entry))
-        }
-        (None | Some(RowId::Task(_)), _) => other::render_empty_state(&mut draft.body, app),
+        (Some(RowId::Attempt(_)), Some(loaded)) => draft.render_attempt(loaded),
+        (Some(RowId::Attempt(id)), None) => render_unloaded_attempt(&mut draft.body, app, id),
+        (Some(row), _) => app.pane.render_detail(&mut draft.body, app, row),
+        (None, _) if app.queue_loaded => app.pane.render_empty_detail(&mut draft.body, app),
+        (None, _) => draft
+            .body
+            .push_phrase_with_hint(&say!("sheet.reading"), Tone::Plain),
     }
     let DetailViewBuilder {
         head,
@@ -106,51 +98,49 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
 }
 
 impl DetailViewBuilder<'_> {
-    fn render_attempt(&mut self, reading: &LoadedAttempt) {
+    fn render_attempt(&mut self, loaded: &LoadedAttempt) {
         let tab = self.app.detail.tab();
         self.render_heading(
-            &reading.detail,
+            &loaded.detail,
             matches!(tab, DetailTab::Report | DetailTab::Plan),
         );
         match tab {
-            DetailTab::Report => report::render_report_tab(&mut self.body, reading),
-            DetailTab::Evidence => self.render_evidence_tab(reading),
-            DetailTab::Files => self.render_files_tab(reading),
-            DetailTab::Diff => self.render_diff_tab(&reading.detail),
+            DetailTab::Report => report::render_report_tab(&mut self.body, loaded),
+            DetailTab::Evidence => self.render_evidence_tab(loaded),
+            DetailTab::Files => self.render_files_tab(loaded),
+            DetailTab::Diff => self.render_diff_tab(&loaded.detail),
             DetailTab::Plan => self
                 .app
                 .detail
                 .task
                 .iter()
                 .for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task)),
-            DetailTab::Log => self.render_log_tab(reading),
+            DetailTab::Log => self.render_log_tab(loaded),
             DetailTab::Contract => {
-                report::render_contract_tab(&mut self.body, &reading.detail);
-                if !reading.context_pack.is_empty() {
+                report::render_contract_tab(&mut self.body, &loaded.detail);
+                if !loaded.context_pack.is_empty() {
                     self.body.push_section_title(&say!("sheet.given"));
-                    reading
-                        .context_pack
-                        .trim()
-                        .lines()
-                        .for_each(|line| self.body.push_wrapped(vec![line.to_owned().into()]));
+                    for line in loaded.context_pack.trim().lines() {
+                        self.body.push_wrapped(vec![line.to_owned().into()]);
+                    }
                 }
             }
         }
     }
 
-    fn render_log_tab(&mut self, reading: &LoadedAttempt) {
+    fn render_log_tab(&mut self, loaded: &LoadedAttempt) {
         let Some(tail) = &self.app.detail.log else {
             return;
         };
-        let attempt = &reading.detail.item.attempt;
+        let attempt = &loaded.detail.item.attempt;
         if tail.truncated {
             self.body
                 .push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
         }
         if tail.lines.iter().any(|line| line.width() > 0) {
-            tail.lines
-                .iter()
-                .for_each(|line| self.body.push_wrapped(line.spans.clone()));
+            for line in tail.lines.iter() {
+                self.body.push_wrapped(line.spans.clone());
+            }
         } else {
             let coming = attempt.in_own_lane
                 && (attempt.is_in_progress() || attempt.has_state(State::Queued));
@@ -165,16 +155,16 @@ impl DetailViewBuilder<'_> {
         }
     }
 
-    /// Lists the parts in the head, a few at a time, with a pointer at the picked one, which it returns.
+    /// Lists the parts in the head, a few at a time, with a pointer at the selected one, which it returns.
     fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
         let (count, most) = (rows.len(), (self.height / 5).clamp(2, 8));
-        let picked = self.app.detail.selected_part.min(count.saturating_sub(1));
-        let top = picked
+        let selected = self.app.detail.selected_part.min(count.saturating_sub(1));
+        let top = selected
             .saturating_sub(most / 2)
             .min(count.saturating_sub(most));
         for (part, row) in rows.into_iter().enumerate().skip(top).take(most) {
             let pointer = match () {
-                () if part == picked => self.app.appearance.span("▸ ", Tone::Accent),
+                () if part == selected => self.app.appearance.span("▸ ", Tone::Accent),
                 () if part == top && top > 0 => self.app.appearance.span("↑ ", Tone::Muted),
                 () if part + 1 == top + most && part + 1 < count => {
                     self.app.appearance.span("↓ ", Tone::Muted)
@@ -187,6 +177,15 @@ impl DetailViewBuilder<'_> {
         }
         self.head.push_rule();
         self.part_count = count;
-        picked
+        selected
+    }
+}
+
+fn render_unloaded_attempt(page: &mut TextPage, app: &App, id: &RequestId) {
+    page.push_title(app.board.get(id).map_or(id, |item| item.attempt.title()));
+    match (app.board.get(id), &app.detail.load_error) {
+        (None, _) => page.push_phrase(&say!("sheet.gone"), Tone::Warn),
+        (_, Some(failure)) => page.push_phrase_with_hint(failure, Tone::Bad),
+        (_, None) => page.push_phrase(&say!("sheet.reading"), Tone::Muted),
     }
 }

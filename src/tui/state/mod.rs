@@ -1,94 +1,77 @@
-//! The console's state, and `update`: the only way in which it changes. Nothing here does I/O.
+//! The console's state, [`App`], and [`App::update`], the only way in which it changes. Nothing here
+//! does I/O: `update` returns effects, and `io` carries them out.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `update.rs` | Applies one message, and works out the layout and the detail that follow |
+//! | `input.rs` | Gives a key, a paste or a click to the overlay or command that it is for |
+//! | `commands.rs` | What each command does, and when it applies |
+//! | `navigation.rs`, `cursor.rs` | The open screen, the focus, and each pane's selection |
+//! | `board.rs`, `item_list.rs`, `workload.rs` | The queue, sorted, filtered and counted |
+//! | `detail.rs`, `compare.rs` | The detail's tab and scrolling, and what its Diff tab offers |
+//! | `decide.rs`, `pending.rs` | The decision dialog, and decisions until they take effect |
+//! | `new_task.rs`, `menu.rs` | The other dialogs |
+//! | `notice.rs` | The banner above the footer |
 
-mod audit;
 mod board;
 mod commands;
+mod compare;
 mod cursor;
 mod decide;
 mod input;
-mod list;
-mod load;
-mod memory;
+mod item_list;
+mod update;
+mod workload;
+
+mod detail;
 mod menu;
-mod moves;
+mod navigation;
+mod new_task;
 mod notice;
-mod own;
-mod reader;
-mod tasks;
+mod pending;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use ratatui::layout::{Position, Rect, Size};
+use ratatui::layout::Size;
 
-use super::detail;
 use super::field::TextField;
-use super::geometry::{LayoutInput, ScreenLayout};
+use super::geometry::ScreenLayout;
+use super::keymap::ConsoleCommand;
 use super::keymap::Keymap;
-use super::message::{
-    AppEffect, AppMessage, CompareRelation, DecisionTarget, DetailQuery, JobOutcome,
-    SessionDecision, UserInput,
-};
-use super::theme::{Appearance, Tone};
-use crate::base::id::{LaneName, RequestId, RouteId, ScheduleName, TaskId};
+use super::message::ConsoleJob;
+use super::message::{AppEffect, DecisionTarget, DetailQuery, SessionDecision, UserInput};
+use super::screen::{PaneRef, ScreenJob, ScreenRef};
+use super::screens::{RowId, SCREENS, ScreenData};
+use super::theme::Appearance;
+use crate::base::id::RequestId;
+use crate::base::phrase::Phrase;
 use crate::base::phrase::say;
-use crate::base::vocabulary::{Vocabulary, vocabulary};
+use crate::base::vocabulary::vocabulary;
 use crate::document::decision::DecisionVerb;
-use crate::engine::{EngineMode, EngineUpdate, WorkspaceStatus};
+use crate::engine::{EngineMode, WorkspaceStatus};
 use crate::queue::item::QueueItem;
 use cursor::PaneCursor;
 use notice::BannerNotice;
 
 pub use board::Board;
 pub use decide::DecisionDialog;
-pub use load::AttemptCounts;
+pub use detail::DetailState;
+pub use item_list::ItemList;
 pub use menu::{CommandMenu, ConfirmDialog};
-pub use reader::DetailState;
-pub use tasks::NewTaskDialog;
+pub use new_task::NewTaskDialog;
+pub use workload::AttemptCounts;
 
 /// One frame of the spinner.
 pub const SPINNER_FRAME: Duration = Duration::from_millis(200);
-/// So many other reviewers' verdicts can be put beside one.
-const MAX_COMPARED_REVIEWERS: usize = 8;
-
-vocabulary! {
-    Pane in "pane" { Needs = "needs", Attempts = "attempts", Verdicts = "verdicts", Routing = "routing", Problems = "problems", Tasks = "tasks",
-        Memory = "memory", Schedule = "schedule", Audit = "audit" }
-}
 
 vocabulary! {
     DetailTab in "tab" { Report = "report", Evidence = "evidence", Files = "files", Diff = "diff", Log = "log", Contract = "contract", Plan = "plan" }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScreenId {
-    Triage,
-    Tasks,
-    Routing,
-    Memory,
-    Schedule,
-    Audit,
-}
-
-/// A row of a pane, by its id.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RowId {
-    Attempt(RequestId),
-    Task(TaskId),
-    Route(RouteId),
-    Lane(LaneName),
-    Problem(PathBuf),
-    /// A piece of the memory, by its file, its line and its title.
-    MemoryCard(PathBuf, usize, String),
-    Schedule(ScheduleName),
-    /// Of the audit trail, by its number.
-    AuditLine(u64),
-}
-
-/// What has the keys in place of the panes.
+/// Something that lies over the screen, and gets every key while it is open.
 pub enum Overlay {
     Decision(DecisionDialog),
     NewTask(Box<NewTaskDialog>),
@@ -119,18 +102,20 @@ pub struct App {
     pub queue_loaded: bool,
     pub board: Board,
     pub layout: ScreenLayout,
-    pub screen: ScreenId,
-    pub pane: Pane,
+    pub screen_data: ScreenData,
+    pub screen: ScreenRef,
+    pub pane: PaneRef,
     pub detail_focused: bool,
     pub detail: DetailState,
     pub overlay: Option<Overlay>,
-    /// Each with its hold as it was seen when it was marked, if it had one.
+    /// The marked attempts. One that was held when it was marked has that hold, as it was seen.
     pub marks: BTreeMap<RequestId, Option<DecisionTarget>>,
     /// Whether the operator has done anything yet.
     has_had_input: bool,
     size: Size,
-    zoomed: bool,
-    cursors: [PaneCursor; Pane::ALL.len()],
+    pub zoomed: bool,
+    /// The key is the code of a pane's name.
+    cursors: HashMap<&'static str, PaneCursor>,
     notice: Option<BannerNotice>,
     hints_dismissed: bool,
     note_drafts: HashMap<(RequestId, DecisionVerb), String>,
@@ -139,43 +124,31 @@ pub struct App {
     /// This console's decisions that have not taken effect, grouped as they were made.
     pending_decisions: Vec<Vec<SessionDecision>>,
     awaiting_decision_job: bool,
-    /// Input that waits for what it is about to be read.
+    /// Input that waits until what it acts on has been read.
     input_queue: VecDeque<UserInput>,
     /// A revision that this console made, to select when it appears.
     awaited_revision: Option<RequestId>,
     detail_query: Option<DetailQuery>,
     window_title: String,
-    /// What the memory was last asked for and when, and whether the answer is still to come.
-    memory_query: Option<(String, Timestamp, bool)>,
-    audit_query: Option<audit::AuditTrailQuery>,
     effects: Vec<AppEffect>,
 }
 
 impl App {
-    pub fn new(
-        AppSetup {
-            appearance: look,
-            keymap,
-            workspace_label: place,
-            engine_status: facts,
-            requested_mode: wanted,
-            trusted,
-        }: AppSetup,
-        now: Timestamp,
-    ) -> Self {
+    pub fn new(setup: AppSetup, now: Timestamp) -> Self {
         Self {
-            board: Board::new(facts, look.zone.clone()),
-            appearance: look,
-            keymap,
-            workspace_label: place,
-            requested_mode: wanted,
-            trusted,
+            board: Board::new(setup.engine_status, setup.appearance.zone.clone()),
+            appearance: setup.appearance,
+            keymap: setup.keymap,
+            workspace_label: setup.workspace_label,
+            requested_mode: setup.requested_mode,
+            trusted: setup.trusted,
             now,
             queue_loaded: false,
 
             layout: ScreenLayout::default(),
-            screen: ScreenId::Triage,
-            pane: Pane::Needs,
+            screen_data: ScreenData::default(),
+            screen: SCREENS[0],
+            pane: SCREENS[0].panes()[0],
             task_draft: String::new(),
             last_marked_read: None,
             detail_focused: false,
@@ -195,269 +168,9 @@ impl App {
             awaited_revision: None,
             detail_query: None,
             window_title: String::new(),
-            memory_query: None,
-            audit_query: None,
+
             effects: Vec::new(),
         }
-    }
-
-    pub fn update(&mut self, message: AppMessage, now: Timestamp) -> Vec<AppEffect> {
-        self.now = now;
-        let serial = self.detail.serial;
-        match message {
-            AppMessage::Input(input) => self.queue_input(input),
-            AppMessage::Resized(size) => self.size = size,
-            // A breaker's wait is counted down there.
-            AppMessage::Tick => self.detail.needs_layout |= self.screen == ScreenId::Routing,
-            AppMessage::TaskLoaded(of, task) if of == serial => {
-                (self.detail.task, self.detail.needs_layout) = (Some(task), true)
-            }
-            AppMessage::EngineUpdate(update) => self.on_engine_update(update),
-            AppMessage::AttemptLoaded(of, read) if of == serial => {
-                self.detail.on_attempt_loaded(read)
-            }
-            AppMessage::ComparisonsLoaded(of, others) if of == serial => {
-                (self.detail.comparisons, self.detail.needs_layout) = (Some(others), true)
-            }
-            AppMessage::LogLoaded(of, tail) if of == serial => self.detail.on_log_loaded(tail),
-            AppMessage::AttemptLoaded(..)
-            | AppMessage::TaskLoaded(..)
-            | AppMessage::ComparisonsLoaded(..)
-            | AppMessage::LogLoaded(..) => {}
-            AppMessage::JobFinished(Ok(done)) => self.on_job_finished(done),
-            AppMessage::JobFinished(Err(error)) => self.show_error(error.cause),
-            AppMessage::DecisionsRecorded(decided) => self.on_decisions_recorded(decided),
-            AppMessage::NoteEdited(text) => self.set_decision_note(&text),
-            AppMessage::MemoryLoaded(cards) => self.on_memory_loaded(cards),
-            AppMessage::AuditTrailLoaded(trail) => self.on_audit_trail_loaded(trail),
-        }
-        self.update_derived_state();
-        while let Some(input) = self.next_ready_input() {
-            self.has_had_input = true;
-            self.handle_input(input);
-            self.update_derived_state();
-        }
-        self.request_detail();
-        self.request_memory_cards();
-        self.request_audit_trail();
-        self.mark_shown_task_read();
-        std::mem::take(&mut self.effects)
-    }
-
-    fn on_engine_update(
-        &mut self,
-        EngineUpdate {
-            changed,
-            status: facts,
-            failures,
-        }: EngineUpdate,
-    ) {
-        let was_whole = self.board.engine_status.load_percent.is_none();
-        if let Some(facts) = facts {
-            self.board.engine_status = facts;
-        }
-        if self.board.apply_changes(changed) && was_whole {
-            self.effects.push(AppEffect::RingBell);
-        }
-        self.queue_loaded = true;
-        // Until a key is pressed, the pointer goes with the top of what has been read.
-        let is_opening = !was_whole && !self.has_had_input;
-        if is_opening {
-            let is_idle =
-                self.board.row_count(Pane::Needs) == 0 && self.board.row_count(Pane::Attempts) > 0;
-            self.pane = if is_idle { Pane::Attempts } else { Pane::Needs };
-            self.cursors = Default::default();
-        }
-        self.sync_with_board();
-        failures
-            .into_iter()
-            .for_each(|failure| self.show_error(failure.cause));
-    }
-
-    /// Puts right everything that refers to the board's rows.
-    fn sync_with_board(&mut self) {
-        for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            // A pane that does not have the keys stays at its top, where new work appears.
-            if *pane != self.pane && cursor.index == 0 {
-                cursor.move_to(&self.board, *pane, 0);
-            }
-            cursor.sync_index(&self.board, *pane);
-        }
-        let still_there = |item: &Arc<QueueItem>, held: bool| !held || item.open_hold().is_some();
-        self.marks.retain(|id, target| {
-            self.board
-                .get(id)
-                .is_some_and(|item| still_there(item, target.is_some()))
-        });
-        self.report_finished_decisions();
-        if let Some(id) = self
-            .awaited_revision
-            .take_if(|id| self.board.get(id).is_some())
-            .filter(|_| self.overlay.is_none())
-        {
-            self.select_attempt(id);
-        }
-        self.detail.needs_layout |= self.detail.loaded.is_none();
-    }
-
-    fn on_job_finished(&mut self, done: JobOutcome) {
-        match done {
-            JobOutcome::Notice(phrase) => self.show_notice(phrase, Tone::Good),
-            // It has to show over the countdown of the rework that it is about.
-            JobOutcome::LessonSaved(phrase) => self.show_notice(phrase, Tone::Accent),
-            JobOutcome::Undone(items, phrase) => self.on_undone(items, phrase),
-            JobOutcome::Revised(id, phrase) => {
-                self.awaited_revision = Some(id);
-                self.sync_with_board();
-                self.show_notice(phrase, Tone::Good);
-            }
-            JobOutcome::Submitted(id, phrase) => self.on_task_submitted(id, phrase),
-            JobOutcome::Trusted => {
-                self.trusted = true;
-                self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);
-            }
-            JobOutcome::LoadedForCopy(text, phrase) => {
-                self.effects.push(AppEffect::CopyToClipboard(text));
-                self.show_notice(phrase, Tone::Good);
-            }
-            JobOutcome::LoadedForEdit(reading, piece, text) => {
-                self.effects.push(AppEffect::EditFile(reading, piece, text))
-            }
-        }
-    }
-
-    /// Works out what follows from the state: the geometry, the detail's subject and its sheet.
-    fn update_derived_state(&mut self) {
-        self.notice.take_if(|notice| notice.is_expired(self.now));
-        let problems = self.board.row_count(Pane::Problems);
-        let needs = LayoutInput {
-            screen: self.screen,
-            pane: self.pane,
-            detail_focused: self.detail_focused,
-            zoomed: self.zoomed,
-            routing_rows: self.board.row_count(Pane::Routing),
-            problem_count: (problems > 0 || self.pane == Pane::Problems).then_some(problems),
-        };
-        let geometry = ScreenLayout::compute((Position::ORIGIN, self.size).into(), &needs);
-        self.detail.needs_layout |= geometry.detail != self.layout.detail;
-        self.layout = geometry;
-        for (pane, cursor) in Pane::ALL.iter().zip(&mut self.cursors) {
-            if (*pane != self.pane && !cursor.row_exists)
-                || (cursor.selected.is_none() && self.overlay.is_none())
-            {
-                cursor.move_to(&self.board, *pane, 0);
-            }
-            cursor.keep_in_view(self.board.row_count(*pane), self.layout.visible_rows(*pane));
-        }
-        let subject = match &self.cursor(self.pane).selected {
-            // A task stands for the part of it that matters now, but not anew while a box is open on it.
-            Some(RowId::Task(_))
-                if self
-                    .overlay
-                    .as_ref()
-                    .is_some_and(|overlay| !matches!(overlay, Overlay::Filter(_))) =>
-            {
-                self.detail.subject.clone()
-            }
-            Some(RowId::Task(id)) => self
-                .board
-                .representative_item(id)
-                .map(|item| RowId::Attempt(item.attempt.id.clone())),
-            entry => entry.clone(),
-        };
-        if self.detail.subject != subject
-            || self.detail.shows_whole_task != (self.pane == Pane::Tasks)
-        {
-            self.detail.set_subject(subject, self.pane == Pane::Tasks);
-        }
-        if self.selected_item().is_none() {
-            self.detail.clear_loaded();
-        }
-        if self.detail.needs_layout {
-            let Rect { width, height, .. } = self.layout.detail_text_area();
-            let sheet = detail::build_detail_view(self, width.into(), height.into());
-            self.detail.set_view(sheet, height.into());
-        }
-        self.fit_overlay();
-        let title = self
-            .appearance
-            .translate(&match self.board.open_hold_count() {
-                0 => say!("header.title_idle"),
-                n => say!("header.title", n = n),
-            });
-        if title != self.window_title {
-            self.effects.push(AppEffect::SetTitle(title.clone()));
-            self.window_title = title;
-        }
-    }
-
-    fn request_detail(&mut self) {
-        let tab = self.detail.tab();
-        let focus = self.selected_item().map(|item| DetailQuery {
-            serial: self.detail.serial,
-            comparisons: (tab == DetailTab::Diff).then(|| self.comparison_candidates(item)),
-            wants_log: tab == DetailTab::Log,
-            task_items: item
-                .attempt
-                .hub_task()
-                .map(|task| self.board.task_items(task).cloned().collect())
-                .unwrap_or_default(),
-            item: item.clone(),
-        });
-        if focus != self.detail_query {
-            self.detail_query.clone_from(&focus);
-            self.effects.push(AppEffect::LoadDetail(focus));
-        }
-    }
-
-    /// What can stand beside an attempt: what is marked, the revision before it, and its fellow reviewers.
-    pub fn comparison_candidates(
-        &self,
-        item: &QueueItem,
-    ) -> Vec<(CompareRelation, Arc<QueueItem>)> {
-        let attempt = &item.attempt;
-        let others = || {
-            self.board
-                .all_attempts()
-                .filter(|other| other.attempt.id != attempt.id)
-        };
-        let marked = self
-            .marks
-            .keys()
-            .filter(|id| **id != attempt.id)
-            .filter_map(|id| self.board.get(id))
-            .take(2);
-        let named = attempt
-            .parsed_request()
-            .and_then(|request| self.board.get(request.supersedes.as_ref()?));
-        let order = |item: &QueueItem| (item.attempt.revision(), item.attempt.created_at());
-        let of_goal = others().filter(|other| {
-            other.attempt.goal == attempt.goal && other.attempt.lane == attempt.lane
-        });
-        let earlier = named.or_else(|| {
-            of_goal
-                .filter(|other| order(other) < order(item))
-                .max_by_key(|other| order(other))
-        });
-        let of_task = others()
-            .filter(|other| attempt.task().is_some() && other.attempt.task() == attempt.task());
-        let reviews = |other: &&Arc<QueueItem>| {
-            other.attempt.verdict().is_some() && other.attempt.superseded_by.is_none()
-        };
-        let reviewers = of_task
-            .filter(reviews)
-            .filter(|other| other.attempt.goal != attempt.goal)
-            .take(MAX_COMPARED_REVIEWERS);
-        let marked = marked.map(|other| (CompareRelation::Marked, other.clone()));
-        let earlier = earlier.map(|other| (CompareRelation::EarlierRevision, other.clone()));
-        marked
-            .chain(earlier)
-            .chain(reviewers.map(|other| (CompareRelation::OtherReviewer, other.clone())))
-            .collect()
-    }
-
-    pub fn cursor(&self, pane: Pane) -> &PaneCursor {
-        &self.cursors[pane as usize]
     }
 
     /// The attempt that the detail is about, as the board has it.
@@ -484,19 +197,32 @@ impl App {
             .board
             .held_items()
             .any(|item| item.open_hold().is_none());
-        match () {
-            () if moving => SPINNER_FRAME,
-            () if counting
-                || matches!(self.screen, ScreenId::Memory | ScreenId::Audit)
-                || self.notice.is_some()
-                || (self.screen == ScreenId::Routing
-                    && !(self.board.engine_status.warnings.is_empty()
-                        && self.board.engine_status.worker_pools.is_empty())) =>
-            {
-                SPINNER_FRAME * 5
-            }
-            () => Duration::from_secs(60),
+        if moving {
+            SPINNER_FRAME
+        } else if counting || self.notice.is_some() || self.screen.needs_ticks(self) {
+            Duration::from_secs(1)
+        } else {
+            Duration::from_secs(60)
         }
+    }
+
+    pub fn push_effect(&mut self, effect: AppEffect) {
+        self.effects.push(effect);
+    }
+
+    /// Has `io` start a screen's job once this update has returned.
+    pub fn start_screen_job(&mut self, job: ScreenJob) {
+        self.push_effect(AppEffect::RunJob(ConsoleJob::Screen(job)));
+    }
+
+    /// Returns the text for an empty list: that the filter matches nothing if one is set, or else
+    /// `unfiltered_text`.
+    pub fn no_match_text_or(&self, unfiltered_text: Phrase) -> Phrase {
+        if self.board.filter().is_empty() {
+            return unfiltered_text;
+        }
+        let key = self.keymap.key_label(ConsoleCommand::Back);
+        say!("vacant.filtered", key = key)
     }
 
     /// The decisions that take effect when the console closes.

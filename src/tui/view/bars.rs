@@ -14,7 +14,9 @@ use crate::engine::EngineMode;
 use crate::tui::detail::{Spans, TextPage, pad_line};
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
 use crate::tui::message::HitTarget;
-use crate::tui::state::{DetailTab, Overlay, Pane, ScreenId};
+use crate::tui::screen::ScreenRef;
+use crate::tui::screens::SCREENS;
+use crate::tui::state::Overlay;
 use crate::tui::theme::Tone;
 
 /// A key, what it does, and what a click on it does.
@@ -23,7 +25,8 @@ type KeyHint = (String, Phrase, HitTarget);
 impl Canvas<'_> {
     pub(super) fn draw_header(&mut self) {
         let app = self.app;
-        let (look, facts, area) = (&app.appearance, &app.board.engine_status, app.layout.header);
+        let (appearance, facts, area) =
+            (&app.appearance, &app.board.engine_status, app.layout.header);
         let (holds, running) = (
             app.board.open_hold_count(),
             app.board.live_attempts().count(),
@@ -83,8 +86,8 @@ impl Canvas<'_> {
         ];
         let spans = counts.iter().flatten().flat_map(|(phrase, tone)| {
             [
-                look.span(" · ", Tone::Muted),
-                look.phrase_span(phrase, *tone),
+                appearance.span(" · ", Tone::Muted),
+                appearance.phrase_span(phrase, *tone),
             ]
         });
         let right = if app.queue_loaded {
@@ -97,24 +100,17 @@ impl Canvas<'_> {
             width: right.x.saturating_sub(1),
             ..area
         };
-        let tabs = [
-            (ScreenId::Triage, ConsoleCommand::Triage),
-            (ScreenId::Tasks, ConsoleCommand::Tasks),
-            (ScreenId::Routing, ConsoleCommand::Routing),
-            (ScreenId::Memory, ConsoleCommand::Memory),
-            (ScreenId::Schedule, ConsoleCommand::Schedule),
-            (ScreenId::Audit, ConsoleCommand::Audit),
-        ];
-        let tab = |(screen, command): (ScreenId, ConsoleCommand), named: bool| {
+        let tab = |screen: ScreenRef, named: bool| {
+            let command = screen.open_command();
             let name = if named || screen == app.screen {
-                format!(" {}", look.translate(&command.label()))
+                format!(" {}", appearance.translate(&command.label()))
             } else {
                 String::new()
             };
             let style = if screen == app.screen {
-                look.style(Tone::Accent).bold().underlined()
+                appearance.style(Tone::Accent).bold().underlined()
             } else {
-                look.style(Tone::Muted)
+                appearance.style(Tone::Muted)
             };
             vec![
                 " ".into(),
@@ -126,27 +122,31 @@ impl Canvas<'_> {
             room,
             self.draw_spans(
                 room,
-                vec![Span::styled(" sophie ", look.badge_style(Tone::Accent))],
+                vec![Span::styled(
+                    " sophie ",
+                    appearance.badge_style(Tone::Accent),
+                )],
             )
             .width
             .into(),
         );
-        let named = tabs
+        let named = SCREENS
             .iter()
             .map(|screen| spans_width(&tab(*screen, true)))
             .sum::<usize>()
             <= room.width.into();
-        for screen in tabs {
+        for &screen in SCREENS {
             let covered = self.draw_spans(room, tab(screen, named));
-            self.add_hit_target(covered, HitTarget::Command(screen.1));
+            self.add_hit_target(covered, HitTarget::Command(screen.open_command()));
             room = skip_columns(room, covered.width.into());
         }
         let filter = (!app.board.filter().is_empty()).then(|| {
-            look.span(format!(" /{} ", app.board.filter()), Tone::Accent)
+            appearance
+                .span(format!(" /{} ", app.board.filter()), Tone::Accent)
                 .bold()
         });
-        let place =
-            (room.width > 6).then(|| look.span(format!(" {}", app.workspace_label), Tone::Muted));
+        let place = (room.width > 6)
+            .then(|| appearance.span(format!(" {}", app.workspace_label), Tone::Muted));
         self.draw_spans(room, filter.into_iter().chain(place).collect());
     }
 
@@ -158,17 +158,17 @@ impl Canvas<'_> {
         if self.app.overlay.is_some() && command.is_some() {
             return;
         }
-        let (look, body) = (
+        let (appearance, body) = (
             &self.app.appearance,
             self.app.layout.body.inner(Margin::new(1, 0)),
         );
-        let mut page = TextPage::new(look, body.width.saturating_sub(2).into());
-        page.push_wrapped(vec![Span::raw(look.translate(&phrase))]);
-        phrase
-            .hint(look.lang)
-            .filter(|_| tone == Tone::Bad)
-            .into_iter()
-            .for_each(|hint| page.push_wrapped(vec![Span::raw(hint)]));
+        let mut page = TextPage::new(appearance, body.width.saturating_sub(2).into());
+        page.push_wrapped(vec![Span::raw(appearance.translate(&phrase))]);
+        if tone == Tone::Bad
+            && let Some(hint) = phrase.hint(appearance.lang)
+        {
+            page.push_wrapped(vec![Span::raw(hint)]);
+        }
         page.truncate(5);
         let widest = page
             .lines
@@ -185,10 +185,12 @@ impl Canvas<'_> {
                     .chain(pad_line(line, widest + 1))
                     .collect(),
             );
-            self.frame.buffer.set_style(covered, look.badge_style(tone));
-            command
-                .into_iter()
-                .for_each(|command| self.add_hit_target(covered, HitTarget::Command(command)));
+            self.frame
+                .buffer
+                .set_style(covered, appearance.badge_style(tone));
+            if let Some(command) = command {
+                self.add_hit_target(covered, HitTarget::Command(command));
+            }
         }
     }
 
@@ -314,17 +316,10 @@ impl Canvas<'_> {
     fn available_key_hints(&self) -> Vec<KeyHint> {
         use ConsoleCommand::*;
         let app = self.app;
-        let moves: &[ConsoleCommand] = match () {
-            () if app.detail_focused => &[Back, Right, NextPane, Suggested, FollowUp],
-            () if matches!(app.screen, ScreenId::Memory | ScreenId::Audit) => {
-                &[Filter, Source, Right]
-            }
-            () if app.screen == ScreenId::Schedule => &[Retry, Source, Right],
-            () if app.screen != ScreenId::Triage => &[Suggested, FollowUp, NewTask, Right],
-            () if app.pane == Pane::Problems || app.detail.tab() == DetailTab::Evidence => {
-                &[NewTask, Right, Source, NextPane]
-            }
-            () => &[NewTask, Right, NextPane],
+        let moves = if app.detail_focused {
+            &[Back, Right, NextPane, Suggested, FollowUp]
+        } else {
+            app.screen.key_hints(app)
         };
         let all = [
             &[Undo, Approve, Rework, Escalate, Actions],
@@ -340,7 +335,7 @@ impl Canvas<'_> {
             .filter(|command| {
                 app.check_available(*command).is_ok()
                     && (*command != NextPane
-                        || app.screen == ScreenId::Triage
+                        || app.screen.panes().len() > 1
                         || app.tab_cycles_parts())
             })
             .map(|command| self.key_hint(command))

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::RowId;
 use crate::base::id::{AgentName, LaneName, RouteId};
 use crate::base::vocabulary::State;
 use crate::queue::attempt::Attempt;
+use crate::tui::screens::RowId;
 use crate::workspace::config::Config;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,9 +85,9 @@ impl Workload {
     /// All of one agent's work, on whatever route.
     pub fn agent_counts(&self, config: &Config, agent: &AgentName) -> AttemptCounts {
         let mut sum = AttemptCounts::default();
-        self.cells(config)
-            .filter(|(_, of, _)| *of == Some(agent))
-            .for_each(|(.., tally)| sum.add(tally, 1));
+        for (.., tally) in self.cells(config).filter(|(_, of, _)| *of == Some(agent)) {
+            sum.add(tally, 1);
+        }
         sum
     }
 
