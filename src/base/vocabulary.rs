@@ -35,32 +35,32 @@ pub trait Vocabulary: Copy + PartialEq + 'static {
     fn label(self) -> Phrase;
 
     /// Returns the word whose [`Self::name`] is exactly `name`.
-    fn named(name: &str) -> Option<Self> {
+    fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|word| word.name() == name)
     }
 
     /// Returns the word that the whole of `text` spells, in any case, with any decoration or as a
     /// synonym. So `**Completed**` gives `done`.
-    fn spelt(text: &str) -> Option<Self> {
-        if let Some(word) = Self::named(text) {
+    fn from_spelling(text: &str) -> Option<Self> {
+        if let Some(word) = Self::from_name(text) {
             return Some(word);
         }
         let name = SPELLINGS.get(Self::TABLE)?.get(&fold_spelling(text))?;
-        Self::named(name)
+        Self::from_name(name)
     }
 
-    /// Like [`Self::spelt`], but allows a remark after the word, as in `done (3 files)`. A remark
+    /// Like [`Self::from_spelling`], but allows a remark after the word, as in `done (3 files)`. A remark
     /// that holds a different word of the set, as in `done (partial)`, gives `None`.
-    fn read(text: &str) -> Option<Self> {
-        if let Some(word) = Self::spelt(text) {
+    fn from_text_with_remark(text: &str) -> Option<Self> {
+        if let Some(word) = Self::from_spelling(text) {
             return Some(word);
         }
         let text = text.replace(" - ", "—").replace("<-", "←");
         let (head, remark) = text.split_once(REMARK_MARKS)?;
-        let word = Self::spelt(head)?;
+        let word = Self::from_spelling(head)?;
         let is_contradicted = remark
             .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter_map(Self::spelt)
+            .filter_map(Self::from_spelling)
             .any(|other| other != word);
         if is_contradicted { None } else { Some(word) }
     }
@@ -142,7 +142,7 @@ pub enum ParsedWord<T> {
 
 impl<T: Vocabulary> ParsedWord<T> {
     pub fn parse(text: &str) -> Self {
-        match T::read(text) {
+        match T::from_text_with_remark(text) {
             Some(word) => Self::Known(word),
             None => Self::Unknown(truncate_chars(text.trim(), MAX_UNKNOWN_WORD_CHARS).into()),
         }
@@ -249,14 +249,14 @@ mod tests {
             "done (3 files)",
             "완료 — 전부",
         ] {
-            assert_eq!(Status::read(text), Some(Status::Done), "{text}");
+            assert_eq!(Status::from_text_with_remark(text), Some(Status::Done), "{text}");
         }
         assert_eq!(
-            Verdict::read("Revise Required"),
+            Verdict::from_text_with_remark("Revise Required"),
             Some(Verdict::ReviseRequired)
         );
         assert_eq!(
-            GateResult::read("통과       ← 자체 검수"),
+            GateResult::from_text_with_remark("통과       ← 자체 검수"),
             Some(GateResult::Pass)
         );
     }

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::time::{parse_civil_date, parse_duration};
-use crate::memory::access::local_datetime;
+use crate::memory::local_datetime;
 
 #[derive(clap::Args)]
 pub struct IdArg {

@@ -32,7 +32,7 @@ mod warnings;
 
 use std::env;
 use std::io::{self, IsTerminal};
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::output::CliOutput;
 use crate::base::phrase::say;
-use crate::memory::access::MemoryResults;
+use crate::memory::MemoryResults;
 use crate::queue::context::Context;
 use crate::queue::spending::Spending;
 use crate::queue::{Queue, overview};

@@ -168,7 +168,7 @@ pub fn deserialize_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bo
     let Some(text) = deserialize_text(deserializer)? else {
         return Ok(false);
     };
-    match BoolWord::spelt(&text) {
+    match BoolWord::from_spelling(&text) {
         Some(word) => Ok(word == BoolWord::True),
         None => Err(D::Error::custom(BadValue::Flag)),
     }

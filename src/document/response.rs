@@ -139,7 +139,7 @@ pub fn wrap_json_answer(text: &str) -> Option<String> {
     if let Value::Object(fields) = &json {
         for (name, value) in fields {
             if !value.is_null()
-                && let Some(key) = HeaderKey::spelt(name)
+                && let Some(key) = HeaderKey::from_spelling(name)
                 && JSON_ANSWER_KEYS.contains(&key)
             {
                 frontmatter += &format!("{}: {value}\n", key.name());

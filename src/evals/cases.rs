@@ -185,7 +185,7 @@ fn compare_gate_result(
     let report = check_file(workspace.root(), &options)?;
 
     // A case may give the result in any of its spellings.
-    let expected = match case.result.as_deref().and_then(GateResult::spelt) {
+    let expected = match case.result.as_deref().and_then(GateResult::from_spelling) {
         Some(result) => Some(result.name().to_owned()),
         None => case.result.clone(),
     };

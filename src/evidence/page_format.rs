@@ -119,7 +119,7 @@ pub fn worker_verdict(handoff: &Handoff) -> Option<GateResult> {
 /// Parses a verdict, even where its reason names another one, as in "pass — no rework needed".
 fn parse_verdict(text: &str) -> Option<GateResult> {
     let text = truncate_chars(text, MAX_ROW_CHARS);
-    if let Some(verdict) = GateResult::read(&text) {
+    if let Some(verdict) = GateResult::from_text_with_remark(&text) {
         return Some(verdict);
     }
     if text.matches(['/', '|']).count() >= TEMPLATE_SEPARATORS {
@@ -131,7 +131,7 @@ fn parse_verdict(text: &str) -> Option<GateResult> {
         .split(['(', '—', '–', '←', '→', ',', '.', ':', '|', '/'])
         .next()?;
     let word = before_reason.trim_end_matches(|c: char| !c.is_alphanumeric());
-    if let Some(verdict) = GateResult::spelt(word) {
+    if let Some(verdict) = GateResult::from_spelling(word) {
         return Some(verdict);
     }
     // A Korean verdict may have an ending, as in "통과입니다".
@@ -139,7 +139,7 @@ fn parse_verdict(text: &str) -> Option<GateResult> {
         .verdict_endings
         .iter()
         .filter_map(|ending| word.strip_suffix(ending))
-        .find_map(GateResult::spelt)
+        .find_map(GateResult::from_spelling)
 }
 
 /// Returns the rows of a field for the report, without those that only say "none".
@@ -153,7 +153,7 @@ pub fn field_rows(handoff: &Handoff, field: HandoffField) -> Vec<String> {
 }
 
 fn says_nothing(text: &str) -> bool {
-    !text.contains(char::is_alphanumeric) || BoolWord::spelt(text) == Some(BoolWord::False)
+    !text.contains(char::is_alphanumeric) || BoolWord::from_spelling(text) == Some(BoolWord::False)
 }
 
 /// Returns whatever in the page's input field could be a path.

@@ -261,8 +261,8 @@ impl StateFile {
                 .map(|id| truncate_chars(id, MAX_SESSION_ID_CHARS).into()),
             usage: Usage::from_json(|key| object.get(&[key])),
             service: service.map(SupervisorInfo::into_shared),
-            gate: text_of_own_key(&object, "gate").and_then(GateResult::named),
-            cause: text_of_own_key(&object, "cause").and_then(FailureCause::named),
+            gate: text_of_own_key(&object, "gate").and_then(GateResult::from_name),
+            cause: text_of_own_key(&object, "cause").and_then(FailureCause::from_name),
             error: object
                 .text(&["error", "reason"])
                 .map(|error| truncate_chars(error, MAX_ERROR_CHARS).into()),

@@ -262,7 +262,7 @@ impl HandIn<'_> {
         {
             let header = DocumentHeader::parse(response);
             usage = usage.or(Usage::from_fields(|key| {
-                header.text(HeaderKey::named(key)?)
+                header.text(HeaderKey::from_name(key)?)
             }));
             // A figure that cannot be read makes the cost unknown, and a total has to say so.
             record.reports_own_cost = header.has_key_above_body(HeaderKey::CostUsd)

@@ -3,7 +3,7 @@
 use super::misplaced::find_misplaced_files;
 use super::warnings::find_config_warnings;
 use crate::base::error::FileProblem;
-use crate::memory::access::memory_problems;
+use crate::memory::memory_problems;
 use crate::notify::notification_problem;
 use crate::queue::context::Context;
 use crate::schedule::{load_schedules, schedule_clock_now};

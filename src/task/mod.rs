@@ -26,7 +26,7 @@ pub mod archive;
 mod brief;
 pub mod cancel;
 pub mod control;
-mod end_state;
+pub mod end_state;
 mod follow_up;
 pub mod graph;
 pub mod intake;

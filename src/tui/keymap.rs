@@ -162,7 +162,7 @@ impl Keymap {
             parse_embedded_toml(include_str!("../../assets/keymap.toml"));
         let mut bindings = Vec::new();
         for (name, keys) in defaults.iter().chain(own) {
-            let command = ConsoleCommand::named(&name.to_lowercase()).ok_or_else(|| {
+            let command = ConsoleCommand::from_name(&name.to_lowercase()).ok_or_else(|| {
                 let meant = closest_match(
                     name,
                     ConsoleCommand::ALL.iter().map(|command| command.name()),

@@ -16,7 +16,7 @@ use crate::base::id::RequestId;
 use crate::checks::input_paths;
 use crate::queue::attempt::Attempt;
 use crate::queue::line_authors::artifacts_in_journal;
-use crate::wiki::files::load_archive_record;
+use crate::wiki::gate::record::load_archive_record;
 use crate::workspace::Workspace;
 use crate::workspace::layout::JOURNAL_FILE;
 

@@ -7,7 +7,8 @@ use crate::base::id::RequestId;
 use crate::base::phrase::{Phrase, say};
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
-use crate::memory::pack::select::{ContextPackRecord, load_context_record};
+use crate::memory::pack::ContextPackRecord;
+use crate::memory::pack::select::load_context_record;
 use crate::queue::context::Context;
 
 #[derive(Serialize)]

@@ -159,5 +159,5 @@ fn ask_to_add_agents(out: CliOutput) -> Result<bool> {
     let answer = line.trim();
     Ok(answer.is_empty()
         || answer == KOREAN_Y_KEY
-        || BoolWord::spelt(answer) == Some(BoolWord::True))
+        || BoolWord::from_spelling(answer) == Some(BoolWord::True))
 }

@@ -5,7 +5,7 @@ use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::queue::context::Context;
 use crate::queue::task::INTAKE;
-use crate::task::reconcile::mark_task_read;
+use crate::task::end_state::mark_task_read;
 use crate::task::report::build_task_report;
 
 pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {

@@ -57,5 +57,5 @@ fn hit_block(hit: &MemorySearchHit, lang: Lang) -> TextBlock {
 /// Parses the value of `--in`, and lets `--help` list the sources.
 fn source_parser() -> impl TypedValueParser<Value = MemorySource> {
     PossibleValuesParser::new(MemorySource::ALL.iter().map(|source| source.name()))
-        .try_map(|name| MemorySource::named(&name.to_lowercase()).ok_or(name))
+        .try_map(|name| MemorySource::from_name(&name.to_lowercase()).ok_or(name))
 }

@@ -123,6 +123,6 @@ fn parse_strictness(word: &str) -> Result<GateStrictness, BadValue> {
     match word.to_lowercase().as_str() {
         // YAML reads a bare `off` as false.
         "false" => Ok(GateStrictness::Off),
-        word => GateStrictness::named(word).ok_or(BadValue::Strictness),
+        word => GateStrictness::from_name(word).ok_or(BadValue::Strictness),
     }
 }

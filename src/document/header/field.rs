@@ -103,7 +103,7 @@ impl<'a> DocumentHeader<'a> {
     /// Returns whether the heading names a known key.
     pub(super) fn read_heading_field(&mut self, index: usize, heading: &'a str) -> bool {
         let label = line::list_item_text(heading).unwrap_or(heading);
-        let Some(key) = HeaderKey::spelt(label) else {
+        let Some(key) = HeaderKey::from_spelling(label) else {
             return false;
         };
         let mut below = self.lines[index + 1..]
@@ -114,7 +114,7 @@ impl<'a> DocumentHeader<'a> {
         // Under `## Status`, a line `status: done` is the field itself, and is read in its turn.
         if let Some(first) = below.peek()
             && let Some(key_line) = line::parse_key_value(first)
-            && HeaderKey::spelt(key_line.label) == Some(key)
+            && HeaderKey::from_spelling(key_line.label) == Some(key)
         {
             return true;
         }
@@ -151,7 +151,7 @@ impl<'a> DocumentHeader<'a> {
 /// Returns the key that `label` spells. In frontmatter, a near miss such as `aproval_required`
 /// counts too, so that a typo cannot let work through without approval.
 fn key_for_label(label: &str, section: HeaderSection) -> Option<HeaderKey> {
-    if let Some(key) = HeaderKey::spelt(label) {
+    if let Some(key) = HeaderKey::from_spelling(label) {
         return Some(key);
     }
     let approval = HeaderKey::ApprovalRequired;

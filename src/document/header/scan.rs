@@ -210,7 +210,7 @@ impl<'h, 'a> BodyScanner<'h, 'a> {
 
         // `## Status: done` is a field, but `## Step 1: Read` is only a heading.
         if let Some(key_line) = line::parse_key_value(text)
-            && (heading.is_none() || HeaderKey::spelt(key_line.label).is_some())
+            && (heading.is_none() || HeaderKey::from_spelling(key_line.label).is_some())
         {
             if line::indent_width(text) < NESTED_INDENT && index >= self.field_end {
                 self.add_to_run(index, key_line);
@@ -296,8 +296,8 @@ fn run_containing<'r>(runs: &'r [FieldRun], field: &HeaderField) -> Option<&'r F
 /// `Status: all systems up`, so only some keys count there, and only with a value that fits.
 fn counts_in_body(field: &HeaderField) -> bool {
     match field.key {
-        HeaderKey::Status => Status::read(&field.scalar()).is_some(),
-        HeaderKey::RiskLevel => Risk::read(&field.scalar()).is_some(),
+        HeaderKey::Status => Status::from_text_with_remark(&field.scalar()).is_some(),
+        HeaderKey::RiskLevel => Risk::from_text_with_remark(&field.scalar()).is_some(),
         HeaderKey::Verdict => {
             let value = field.scalar();
             let before_remark = value.split(['(', '—', '←', '.', ',']).next();
@@ -327,12 +327,12 @@ fn is_from_task_heading(text: &str) -> bool {
 }
 
 fn lists_approval_items(key_line: &KeyValueLine) -> bool {
-    HeaderKey::spelt(key_line.label) == Some(HeaderKey::ApprovalRequiredItems)
+    HeaderKey::from_spelling(key_line.label) == Some(HeaderKey::ApprovalRequiredItems)
 }
 
 fn is_about_approval(key_line: &KeyValueLine) -> bool {
     matches!(
-        HeaderKey::spelt(key_line.label),
+        HeaderKey::from_spelling(key_line.label),
         Some(HeaderKey::ApprovalRequired | HeaderKey::ApprovalRequiredItems)
     )
 }

@@ -67,7 +67,7 @@ impl<'a> DocumentHeader<'a> {
     pub fn flag(&self, key: HeaderKey) -> bool {
         self.all_fields(key)
             .map(HeaderField::scalar)
-            .any(|text| !means_nothing(&text) && BoolWord::read(&text) != Some(BoolWord::False))
+            .any(|text| !means_nothing(&text) && BoolWord::from_text_with_remark(&text) != Some(BoolWord::False))
     }
 
     /// Whether the document sets `approval_required` or lists an item that needs approval.
@@ -130,7 +130,7 @@ fn states_a_word(key: HeaderKey, text: &str) -> bool {
     if key == HeaderKey::Status {
         return !text.is_empty();
     }
-    !fold_spelling(text).is_empty() && BoolWord::spelt(text) != Some(BoolWord::False)
+    !fold_spelling(text).is_empty() && BoolWord::from_spelling(text) != Some(BoolWord::False)
 }
 
 /// Whether `text` is a way to leave a value empty, such as `-`, `none` or `없음`.
@@ -140,5 +140,5 @@ pub(super) fn means_nothing(text: &str) -> bool {
     }
     // No word for "no" has a digit, so nearly every id and date is spared the lookup.
     let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
-    !has_digit && BoolWord::spelt(text) == Some(BoolWord::False)
+    !has_digit && BoolWord::from_spelling(text) == Some(BoolWord::False)
 }

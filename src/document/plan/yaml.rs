@@ -243,7 +243,7 @@ fn set_key(
             Some(kind) => node.kind = Some(kind),
             None => return Err(bad_value_error(name, value, &all_names::<StepKind>())),
         },
-        PlanKey::Evidence => match GateStrictness::named(&fold_spelling(&text)) {
+        PlanKey::Evidence => match GateStrictness::from_name(&fold_spelling(&text)) {
             Some(strictness) => node.evidence = Some(strictness),
             None => return Err(bad_value_error(name, value, &all_names::<GateStrictness>())),
         },

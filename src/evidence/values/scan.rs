@@ -10,7 +10,6 @@ use super::{
 };
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{UNITS, VALUE_START_WORDS, VALUE_WORDS};
-use crate::evidence::values::identifier;
 
 /// A figure still fills its cell with this many other bytes beside it.
 const MAX_BYTES_BESIDE_FIGURE: usize = 4;

@@ -8,7 +8,7 @@ use crate::base::phrase::say;
 use crate::mcp::McpServer;
 use crate::mcp::command::SophieCommand;
 use crate::mcp::error::ToolResult;
-use crate::memory::access::is_lesson_kind;
+use crate::memory::is_lesson_kind;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

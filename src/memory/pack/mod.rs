@@ -25,6 +25,7 @@ use super::rank::{MemoryPassage, MemorySource};
 use crate::base::phrase::Lang;
 use render::PackRenderer;
 
+pub use record::ContextPackRecord;
 pub use render::split_request_and_guidance;
 
 /// What could go into a pack. In each list, the passage that is wanted most comes first.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Finding, faults_or_ok};
 use crate::base::error::FileProblem;
 use crate::base::phrase::{Phrase, say};
-use crate::memory::access::memory_problems;
+use crate::memory::memory_problems;
 use crate::queue::context::Context;
 use crate::schedule::{load_schedules, schedule_clock_now};
 use crate::setup::misplaced::find_misplaced_files;

@@ -25,7 +25,7 @@ pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
         .stop_conditions
         .iter()
         .map(String::as_str)
-        .filter(|text| StopCondition::named(text).is_none())
+        .filter(|text| StopCondition::from_name(text).is_none())
         .collect();
     if !custom_stops.is_empty() {
         phrases.push(say!("brief.stop_if", what = custom_stops.join("; ")));

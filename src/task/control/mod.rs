@@ -13,7 +13,6 @@ use crate::base::id::LaneName;
 use crate::base::phrase::say;
 use crate::queue::attempt::Attempt;
 
-pub use super::cancel::cancel_attempt;
 pub use register::{register_request, retry_attempt};
 pub use subprocess::{supervise_request, write_rule_based_response};
 pub use switches::{set_dispatch_paused, set_workspace_trusted};

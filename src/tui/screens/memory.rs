@@ -9,7 +9,7 @@ use crate::base::phrase::{Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::document::header::DocumentHeader;
-use crate::memory::access::MemoryResults;
+use crate::memory::MemoryResults;
 use crate::memory::browse::{MemoryCard, browse_memory};
 use crate::memory::rank::MemorySource;
 use crate::tui::detail::{Spans, TextPage, render_markdown};

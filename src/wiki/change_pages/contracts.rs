@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{ArchivedChange, CHANGES_DIR, ChangeSubject, write_change_page};
 use crate::base::error::Result;
-use crate::base::filed::StoredDocument;
+use crate::base::stored_document::StoredDocument;
 use crate::base::phrase::say;
 use crate::document::contract::Contract;
 use crate::document::request::Request;

@@ -29,7 +29,7 @@ use crate::document::guard::StopCondition;
 use crate::queue::context::Context;
 use crate::risk::{self, NamedText};
 
-pub use archiver::{archive_route_and_soul_changes, lock_change_archiver};
+pub use archiver::{ChangeArchiver, archive_route_and_soul_changes, lock_change_archiver};
 pub use contracts::archive_contract_changes;
 
 /// This folder holds the last archived texts, and the gate's record for each page on a change.

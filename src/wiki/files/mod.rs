@@ -21,7 +21,6 @@ use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::workspace::{PathLookup, Workspace};
 
-pub use super::gate::record::load_archive_record;
 pub(super) use index::WikiIndex;
 pub use index::{add_pages_to_index, list_indexed_pages};
 pub use links::find_broken_links;
