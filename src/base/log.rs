@@ -4,22 +4,21 @@
 //! Sophie process inherits the setting and appends to the same file. Events hold ids, paths and
 //! errors, and never a document's text.
 
-use std::env;
 use std::fs::{self, File, OpenOptions};
 use std::os::unix::fs::OpenOptionsExt;
+use std::{env, fmt, process};
 
 use directories::ProjectDirs;
+use jiff::Timestamp;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::prelude::*;
 
 use super::error::{Error, IoResultExt, Result};
 use super::phrase::say;
 use super::process_tree::is_inside_worker;
-use jiff::Timestamp;
-use std::{fmt, process};
-use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::time::FormatTime;
 
 /// Starts appending to the log, at the level that `SOPHIE_LOG` names.
 pub fn start_if_enabled() -> Result<()> {

@@ -20,7 +20,7 @@ const MAX_RECENT_AFFIXES: usize = 32;
 pub struct StoredDocument<T> {
     pub location: CompactPath,
     pub modified_at: Timestamp,
-    pub doc: T,
+    pub document: T,
 }
 
 impl<T> StoredDocument<T> {
@@ -29,7 +29,7 @@ impl<T> StoredDocument<T> {
         Arc::new(Self {
             location: CompactPath::new(path, ""),
             modified_at,
-            doc,
+            document: doc,
         })
     }
 

@@ -249,7 +249,11 @@ mod tests {
             "done (3 files)",
             "완료 — 전부",
         ] {
-            assert_eq!(Status::from_text_with_remark(text), Some(Status::Done), "{text}");
+            assert_eq!(
+                Status::from_text_with_remark(text),
+                Some(Status::Done),
+                "{text}"
+            );
         }
         assert_eq!(
             Verdict::from_text_with_remark("Revise Required"),

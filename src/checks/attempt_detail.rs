@@ -18,8 +18,7 @@ use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
 use crate::queue::item::QueueItem;
 use crate::queue::state::FailureCause;
-use crate::wiki::gate::record::load_archive_record;
-use crate::wiki::gate::record::ArchiveCheckRecord;
+use crate::wiki::gate::record::{ArchiveCheckRecord, load_archive_record};
 use crate::workspace::{PathLookup, Workspace};
 
 /// How much is shown of one risk or assumption that a worker names.

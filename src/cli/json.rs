@@ -105,7 +105,7 @@ impl<'a> HoldJson<'a> {
             task_id: attempt.task(),
             title: attempt.title(),
             digest,
-            escalated: hold.escalated,
+            escalated: hold.is_escalated,
             agent: attempt.agent(),
             lane: attempt.lane.as_ref(),
             changed: matches!(reopen_reason, Some(ReopenReason::FilesChanged(_))),

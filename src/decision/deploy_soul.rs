@@ -26,7 +26,7 @@ use crate::wiki::change_pages::{
 };
 use crate::wiki::files;
 use crate::wiki::filing::WIKI_LOGS_DIR;
-use crate::wiki::soul::{HermesProfile, SOUL, SoulComparison, SoulFile, deployment_diff};
+use crate::wiki::soul::{HermesProfile, SOUL_FILE, SoulComparison, SoulFile, deployment_diff};
 use crate::workspace::Workspace;
 
 /// The file in the record's folder with the bytes that the deployment replaces.
@@ -48,7 +48,7 @@ pub fn propose_soul_deployment(
     if let Some(live) = &comparison.live_soul {
         files.push((PREVIOUS_SOUL_FILE, live.bytes.as_slice()));
     }
-    files.push((SOUL, comparison.page_text.as_bytes()));
+    files.push((SOUL_FILE, comparison.page_text.as_bytes()));
 
     let explanation = say!("profile.about", page = page.display(), name = name).text(ctx.lang);
     let draft = ProposalDraft {
@@ -149,14 +149,14 @@ fn replace_soul(
         Some(digest) => Some(read_kept_copy(workspace, id, PREVIOUS_SOUL_FILE, digest)?),
         None => None,
     };
-    let new = read_kept_copy(workspace, id, SOUL, &deployment.new_sha256)?;
+    let new = read_kept_copy(workspace, id, SOUL_FILE, &deployment.new_sha256)?;
     let profile = local_profile(deployment)?;
     let path = &profile.soul_path;
     let diff = deployment_diff(path, old.as_ref(), deployment.page.as_ref(), &new.text);
     if !approved_text.contains(&to_code_block("diff", &diff)) {
         return Err(Error::invalid(say!("error.soul_not_shown", name = &profile.name)).into());
     }
-    files::validate_folder(workspace, WIKI_LOGS_DIR)?;
+    files::validate_page_path(workspace, WIKI_LOGS_DIR)?;
 
     // Another workspace may deploy to the same profile.
     let _lock = FileLock::acquire(path.parent().unwrap_or(path))?;

@@ -133,7 +133,10 @@ fn verdict_caution(verdict: Option<&str>) -> u8 {
     let Some(verdict) = verdict else {
         return 0;
     };
-    match (Verdict::from_text_with_remark(verdict), GateResult::from_text_with_remark(verdict)) {
+    match (
+        Verdict::from_text_with_remark(verdict),
+        GateResult::from_text_with_remark(verdict),
+    ) {
         (Some(Verdict::Escalate), _) | (_, Some(GateResult::Exit)) => 3,
         (Some(Verdict::Hold), _) | (_, Some(GateResult::AskBack)) => 2,
         (Some(Verdict::ReviseRequired), _) | (_, Some(GateResult::Rework)) => 1,
@@ -161,7 +164,10 @@ pub fn opening_key(text: &str) -> Option<HeaderKey> {
     let value = line::parse_scalar(key_line.value, true);
     let is_known = match key {
         HeaderKey::Status => Status::from_text_with_remark(&value).is_some(),
-        HeaderKey::Verdict => Verdict::from_text_with_remark(&value).is_some() || GateResult::from_text_with_remark(&value).is_some(),
+        HeaderKey::Verdict => {
+            Verdict::from_text_with_remark(&value).is_some()
+                || GateResult::from_text_with_remark(&value).is_some()
+        }
         _ => false,
     };
     if is_known { Some(key) } else { None }

@@ -106,7 +106,7 @@ impl DecisionApplier {
         follower: &mut QueueFollower,
     ) -> Result<()> {
         self.pool.on_job_finished(&id);
-        if let Some(item) = follower.queue.get(&id).cloned() {
+        if let Some(item) = follower.snapshot.get(&id).cloned() {
             follower.schedule_reread(&item.attempt);
         }
         let Some(error) = error else {

@@ -71,9 +71,9 @@ impl Dispatcher {
         oldest_starting_task: Option<Timestamp>,
     ) -> Option<Instant> {
         self.scheduler
-            .begin_tick(&follower.queue.config, Instant::now());
+            .begin_tick(&follower.snapshot.config, Instant::now());
         self.clean_up_attempts(follower);
-        self.resume_remote_attempts(&follower.queue);
+        self.resume_remote_attempts(&follower.snapshot);
         let poll_soon = self.start_queued_requests(follower, oldest_starting_task);
         let delay = self.scheduler.next_tick_delay(poll_soon)?;
         Some(Instant::now() + delay)
@@ -93,7 +93,7 @@ impl Dispatcher {
             None => info!(%id, "supervisor exited"),
             Some(error) => warn!(%id, error, "supervisor failed"),
         }
-        if let Some(item) = follower.queue.get(&id).cloned() {
+        if let Some(item) = follower.snapshot.get(&id).cloned() {
             follower.schedule_reread(&item.attempt);
         }
         self.scheduler
@@ -123,7 +123,7 @@ impl Dispatcher {
     /// Finishes the attempts that are lost, or that were replaced before they started.
     fn clean_up_attempts(&mut self, follower: &mut QueueFollower) {
         for id in self.scheduler.due_cleanups(Instant::now()) {
-            let snapshot = &follower.queue;
+            let snapshot = &follower.snapshot;
             let Some(item) = snapshot.get(&id).cloned() else {
                 continue;
             };
@@ -180,7 +180,7 @@ impl Dispatcher {
         while let Some((attempt, decision)) = round.next_decision() {
             match decision {
                 Decision::Start(slots) => {
-                    let workspace = &follower.queue.workspace;
+                    let workspace = &follower.snapshot.workspace;
                     let outcome = self.launcher.start(workspace, attempt, &slots);
                     if let StartOutcome::PoolFull(pool) = &outcome {
                         let reason = WaitReason::NoFreeSlot(pool.clone());
@@ -214,7 +214,7 @@ impl Dispatcher {
         let id = &attempt.id;
         let QueueSnapshot {
             workspace, config, ..
-        } = &follower.queue;
+        } = &follower.snapshot;
         let result = hold_for_budget(workspace, config, attempt, overrun, self.lang);
         match &result {
             Ok(()) => info!(%id, scope = ?overrun.scope, "a budget has run out"),
@@ -358,19 +358,19 @@ impl WaitLog {
 
 impl QueueView for QueueFollower {
     fn config(&self) -> &Config {
-        &self.queue.config
+        &self.snapshot.config
     }
 
     fn attempt(&self, id: &RequestId) -> Option<&Attempt> {
-        self.queue.get(id).map(|item| &item.attempt)
+        self.snapshot.get(id).map(|item| &item.attempt)
     }
 
     fn submitted_at(&self, attempt: &Attempt) -> Timestamp {
-        self.queue.submitted_at(attempt)
+        self.snapshot.submitted_at(attempt)
     }
 
     fn is_paused(&self) -> bool {
-        self.queue.workspace.is_paused()
+        self.snapshot.workspace.is_paused()
     }
 
     fn is_request_complete(&self, attempt: &Attempt) -> bool {
@@ -378,13 +378,13 @@ impl QueueView for QueueFollower {
     }
 
     fn is_attempt_locked(&self, id: &RequestId) -> bool {
-        let workspace = &self.queue.workspace;
+        let workspace = &self.snapshot.workspace;
         let dir = workspace.abs(workspace.attempt_dir(id));
         dir.is_dir() && !lock::is_unlocked(&dir)
     }
 
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String> {
-        match workdir::in_place_folder(&self.queue.workspace, runner) {
+        match workdir::in_place_folder(&self.snapshot.workspace, runner) {
             Ok(Some(folder)) => Some(workdir::folder_key(&folder)),
             Ok(None) | Err(_) => None,
         }

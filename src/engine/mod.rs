@@ -215,7 +215,7 @@ impl Engine {
 
     /// The problems that keep Sophie itself from starting work.
     pub fn blocking_problems(&self) -> Vec<FileProblem> {
-        let snapshot = &self.follower.queue;
+        let snapshot = &self.follower.snapshot;
         let mut problems = snapshot.config.problems.clone();
         problems.extend(self.dispatcher.problems(&snapshot.workspace));
         problems.extend(self.reconciler.problems());
@@ -276,7 +276,7 @@ impl Engine {
     }
 
     fn whole_queue_as_changes(&self) -> Vec<AttemptChange> {
-        let items = self.follower.queue.items();
+        let items = self.follower.snapshot.items();
         items
             .map(|item| (item.attempt.id.clone(), Some(item.clone())))
             .collect()
@@ -285,8 +285,8 @@ impl Engine {
     /// Tells each part of the engine which attempts have changed since the last turn.
     fn apply_changes(&mut self, changed: &[AttemptChange], previous_mode: EngineMode) {
         self.reconciler
-            .on_queue_changed(changed, &self.follower.queue);
-        let has_new_config = self.ctx.config != self.follower.queue.config;
+            .on_queue_changed(changed, &self.follower.snapshot);
+        let has_new_config = self.ctx.config != self.follower.snapshot.config;
         if has_new_config {
             self.take_new_config();
         }
@@ -295,7 +295,8 @@ impl Engine {
         // is called.
         if self.mode >= EngineMode::ApplyDecisions {
             if has_new_config || self.mode != previous_mode {
-                self.notifier.queue(&self.ctx, self.follower.queue.items());
+                self.notifier
+                    .queue(&self.ctx, self.follower.snapshot.items());
                 self.worker_monitor.update_settings(&self.ctx);
             } else {
                 let items = changed.iter().filter_map(|(_, item)| item.as_ref());
@@ -316,7 +317,7 @@ impl Engine {
     }
 
     fn take_new_config(&mut self) {
-        self.ctx.config = self.follower.queue.config.clone();
+        self.ctx.config = self.follower.snapshot.config.clone();
         info!("configuration reloaded");
         log_config_problems(&self.ctx.config);
         self.config_warnings = find_config_warnings(&self.ctx);
@@ -343,7 +344,7 @@ impl Engine {
         next_wake = earlier_of(next_wake, next_tick);
         let next_tick = self
             .applier
-            .tick(&self.ctx, &self.follower.queue, self.mode);
+            .tick(&self.ctx, &self.follower.snapshot, self.mode);
         next_wake = earlier_of(next_wake, next_tick);
 
         // The follower is asked last, because the dispatcher may have given it files to read again.
@@ -371,7 +372,7 @@ impl Engine {
     }
 
     fn status(&self) -> WorkspaceStatus {
-        let snapshot = &self.follower.queue;
+        let snapshot = &self.follower.snapshot;
         let worker_pools = &self.worker_monitor.worker_pools;
 
         let mut problems = snapshot.problems();

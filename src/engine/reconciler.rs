@@ -209,7 +209,7 @@ impl TaskReconciler {
             Err(error) => {
                 warn!(?job, %error, "could not reconcile");
                 let path = match &job {
-                    ReconcileJob::Task(id) => follower.queue.workspace.job_dir(id),
+                    ReconcileJob::Task(id) => follower.snapshot.workspace.job_dir(id),
                     ReconcileJob::ArchiveChanges => WIKI_DIR.into(),
                 };
                 let failure = FailedJob {

@@ -10,7 +10,6 @@ use crate::base::text::to_nfc;
 use crate::queue::context::{Context, current_worker_item};
 use crate::queue::item::QueueItem;
 
-
 /// The author of what a worker writes, when its agent is not known.
 const UNKNOWN_AGENT: &str = "agent";
 

@@ -97,7 +97,7 @@ fn hold_subject<'a>(ctx: &Context, item: &'a QueueItem) -> Subject<'a> {
             .iter()
             .map(|reason| reason.phrase().text(ctx.lang))
             .collect(),
-        escalated: hold.is_some_and(|hold| hold.escalated),
+        escalated: hold.is_some_and(|hold| hold.is_escalated),
         digest: attempt_digest(ctx, &item.attempt).ok(),
         by: escalation.map(|recorded| recorded.by.as_str()),
         note: escalation.map(|recorded| recorded.decision.note.as_str()),

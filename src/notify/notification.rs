@@ -29,7 +29,7 @@ pub fn item_notifications(item: &QueueItem) -> Vec<Notification> {
             id: hold.id.to_string(),
             at: attempt.updated_at(),
         });
-        if hold.escalated {
+        if hold.is_escalated {
             notifications.push(Notification {
                 kind: NotificationKind::Escalation,
                 id: hold.id.to_string(),

@@ -39,7 +39,7 @@ impl Workspace {
                 artifacts.push(DeclaredArtifact {
                     lookup: self.resolve_artifact(attempt, &listed.name),
                     name: listed.name,
-                    original_entry: listed.with_remark,
+                    original_entry: listed.original_entry,
                 });
             }
         }

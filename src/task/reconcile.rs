@@ -1,7 +1,7 @@
 //! Moving a task on: the loop that carries out the effects that [`next_effects`] asks for.
 
 use super::brief::write_step_request;
-use crate::task::cancel::cancel_attempt;
+use super::cancel::cancel_attempt;
 use super::end_state::set_end_state;
 use super::intake::amend::{redo_intake, redo_intake_if_needed};
 use super::job_folder::update_job_folder;
@@ -17,7 +17,6 @@ use crate::queue::attempt::Attempt;
 use crate::queue::audit;
 use crate::queue::context::Context;
 use crate::queue::task::{ACTION, Task};
-
 
 /// Each round writes what the round before made possible. Only a handful of rounds can follow each
 /// other before a worker has to run.

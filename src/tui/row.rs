@@ -3,12 +3,12 @@
 
 use ratatui::text::Span;
 
+use super::detail::{Spans, clip_line, pad_line};
+use super::state::App;
+use super::theme::Tone;
 use crate::base::text::{escape_for_terminal_line, fit_to_width, truncate_to_width};
 use crate::base::time::age_phrase;
 use crate::queue::attempt::Attempt;
-use crate::tui::detail::{Spans, clip_line, pad_line};
-use crate::tui::state::App;
-use crate::tui::theme::Tone;
 
 /// From this width a row also names the agent.
 pub const MIN_WIDE_ROW_WIDTH: usize = 52;

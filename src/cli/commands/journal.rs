@@ -13,12 +13,12 @@ use crate::cli::json::WriteResult;
 use crate::cli::layout::{TextBlock, print_blocks};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::cli::warnings::warn_of_unreadable_memory;
-use crate::memory::parse_keywords;
 use crate::memory::journal::commands::{
     JournalNote, JournalWriteOutcome, add_journal_entry, archive_journal, query_journal,
     restore_journal_entries,
 };
 use crate::memory::journal::{JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
+use crate::memory::parse_keywords;
 use crate::queue::context::Context;
 
 const MAX_KIND_BYTES: usize = 100;

@@ -50,7 +50,7 @@ pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
 }
 
 fn table_row(attempt: &Attempt, hold: &Hold, now: Timestamp, lang: Lang) -> Vec<String> {
-    let kind = if hold.escalated {
+    let kind = if hold.is_escalated {
         say!("cli.escalated", kind = hold.kind.label())
     } else {
         hold.kind.label()

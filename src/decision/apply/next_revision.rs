@@ -133,9 +133,9 @@ fn with_note(request: &str, attempt: &Attempt, decision: &Decision, fixes: &[Phr
         parts.push(to_blockquote(&other_fixes.join("\n")));
     }
     if let Some(response) = &attempt.response_file {
-        if !response.doc.questions.is_empty() {
+        if !response.document.questions.is_empty() {
             parts.push(say!("rework.remains").text(lang));
-            parts.push(to_blockquote(&response.doc.questions.join("\n")));
+            parts.push(to_blockquote(&response.document.questions.join("\n")));
         }
         parts.push(say!("rework.earlier", path = response.path().display()).text(lang));
     }

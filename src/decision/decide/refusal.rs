@@ -114,7 +114,7 @@ pub fn explain_no_open_hold(ctx: &Context, attempt: &Attempt) -> Phrase {
             open = open
         ),
         (Some(latest), None) => say!("error.superseded", id = id, latest = latest),
-        (None, _) if attempt.hold_closed => say!("error.task_stopped", id = id),
+        (None, _) if attempt.is_hold_closed => say!("error.task_stopped", id = id),
         (None, Some(open)) => say!("error.no_hold_but_near", id = id, open = open),
         (None, None) => say!("error.no_hold", id = id),
     }

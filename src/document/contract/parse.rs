@@ -249,7 +249,11 @@ impl FieldReader {
     /// Reads any value but a plain no as a yes, because a doubt about approval must end in asking.
     fn flag(&mut self, key: &'static str) -> Result<bool, Phrase> {
         let text = self.text(key)?;
-        Ok(text.is_some_and(|text| BoolWord::from_text_with_remark(&text) != Some(BoolWord::False)))
+        Ok(
+            text.is_some_and(|text| {
+                BoolWord::from_text_with_remark(&text) != Some(BoolWord::False)
+            }),
+        )
     }
 
     /// Reads a word of a vocabulary, such as `Parallel review` for `parallel_review`.

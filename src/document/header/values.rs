@@ -65,9 +65,9 @@ impl<'a> DocumentHeader<'a> {
     ///
     /// `approval_required: probably` is a yes, because a doubt about approval must end in asking.
     pub fn flag(&self, key: HeaderKey) -> bool {
-        self.all_fields(key)
-            .map(HeaderField::scalar)
-            .any(|text| !means_nothing(&text) && BoolWord::from_text_with_remark(&text) != Some(BoolWord::False))
+        self.all_fields(key).map(HeaderField::scalar).any(|text| {
+            !means_nothing(&text) && BoolWord::from_text_with_remark(&text) != Some(BoolWord::False)
+        })
     }
 
     /// Whether the document sets `approval_required` or lists an item that needs approval.

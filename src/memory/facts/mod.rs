@@ -14,4 +14,5 @@ mod file;
 mod json_members;
 
 pub use fact::SharedFact;
+
 pub(super) use file::load_facts;

@@ -63,7 +63,7 @@ pub fn journal_finished_steps(ctx: &Context, attempts: &[Attempt]) -> Result<()>
 }
 
 /// Writes the entry for the request at `path`, if it needs one. It is safe to call at any time.
-pub fn journal_request(ctx: &Context, path: &Path) -> Result<()> {
+pub fn journal_finished_request(ctx: &Context, path: &Path) -> Result<()> {
     let path = ctx.workspace.current_path(path);
     let Some(attempt) = ctx.queue().get_by_request_file(&path) else {
         return Ok(());

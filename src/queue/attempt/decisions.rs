@@ -52,7 +52,7 @@ impl Attempt {
     pub fn is_blocking(&self) -> bool {
         let is_decided = self.stop_history.applied_decision().is_some()
             || self.result_history.applied_decision().is_some();
-        let is_open = self.superseded_by.is_none() && !is_decided && !self.hold_closed;
+        let is_open = self.superseded_by.is_none() && !is_decided && !self.is_hold_closed;
         self.blocked_scope().is_some() && is_open && !self.is_in_progress()
     }
 

@@ -59,7 +59,7 @@ pub struct Attempt {
     /// that is mended.
     pub has_unreadable_file: bool,
     /// Whether it would wait for a person, but its task has stopped.
-    pub hold_closed: bool,
+    pub is_hold_closed: bool,
 }
 
 /// An artifact that the response lists, but that is not there to be approved.
@@ -99,20 +99,20 @@ impl Attempt {
             in_own_lane: false,
             liveness: Liveness::AsRecorded,
             has_unreadable_file: false,
-            hold_closed: false,
+            is_hold_closed: false,
         }
     }
 
     pub fn parsed_request(&self) -> Option<&Request> {
-        self.request_file.as_ref().map(|file| &file.doc)
+        self.request_file.as_ref().map(|file| &file.document)
     }
 
     pub fn parsed_response(&self) -> Option<&Response> {
-        self.response_file.as_ref().map(|file| &file.doc)
+        self.response_file.as_ref().map(|file| &file.document)
     }
 
     pub fn parsed_state(&self) -> Option<&StateFile> {
-        self.state_file.as_ref().map(|file| &file.doc)
+        self.state_file.as_ref().map(|file| &file.document)
     }
 
     /// Returns the agent that the state names, or else the request, or else the response.
@@ -187,7 +187,7 @@ impl Attempt {
 
     pub fn created_at(&self) -> Timestamp {
         match &self.request_file {
-            Some(request) => request.doc.created_at.unwrap_or(request.modified_at),
+            Some(request) => request.document.created_at.unwrap_or(request.modified_at),
             None => self.updated_at(),
         }
     }
@@ -196,7 +196,7 @@ impl Attempt {
     /// was written.
     pub fn updated_at(&self) -> Timestamp {
         if let Some(state) = &self.state_file {
-            state.doc.updated_at.unwrap_or(state.modified_at)
+            state.document.updated_at.unwrap_or(state.modified_at)
         } else if let Some(response) = &self.response_file {
             response.modified_at
         } else if self.request_file.is_some() {

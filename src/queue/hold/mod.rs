@@ -20,7 +20,7 @@ pub struct Hold {
     pub kind: HoldKind,
     pub reasons: Vec<HoldReason>,
     /// Whether the owner has to decide it.
-    pub escalated: bool,
+    pub is_escalated: bool,
     /// Whether there is finished work that an approval would release.
     pub approval_releases: bool,
     /// Whether Sophie runs the lane, and so can make stopped work go on.
@@ -30,7 +30,7 @@ pub struct Hold {
     /// Whether the hold is on one of the hub's own records, so that the hub acts on the decision.
     pub on_hub_record: bool,
     /// Whether there is anyone to send the work back to.
-    pub reworkable: bool,
+    pub is_reworkable: bool,
     /// What an approval does, where that is something other than releasing work.
     pub approval_effect: Option<Phrase>,
 }
@@ -52,7 +52,7 @@ impl Hold {
     /// Returns the decisions that make sense here, the usual one first.
     pub fn allowed_verbs(&self) -> Vec<DecisionVerb> {
         let mut verbs = vec![self.usual_verb()];
-        if self.reworkable {
+        if self.is_reworkable {
             verbs.push(DecisionVerb::Rework);
         }
         verbs.extend([

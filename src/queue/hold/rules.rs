@@ -18,7 +18,7 @@ use crate::queue::task::step_outcome::{Disposition, approval_accepts_work, attem
 pub fn derive_hold(attempt: &Attempt) -> Option<Hold> {
     if attempt.superseded_by.is_some()
         || attempt.result_history.applied_decision().is_some()
-        || attempt.hold_closed
+        || attempt.is_hold_closed
     {
         return None;
     }
@@ -66,12 +66,12 @@ fn hold_unless_applied(
     Some(Hold {
         // The hold on finished work has the attempt's own id.
         approval_releases: *id == *attempt.id,
-        escalated: history.escalation.is_some() || attempt.is_escalated_by_verdict(),
+        is_escalated: history.escalation.is_some() || attempt.is_escalated_by_verdict(),
         in_own_lane: attempt.in_own_lane,
         approval_resumes_task: approval_accepts_work(attempt),
         on_hub_record: attempt.is_hub_record(),
         approval_effect: attempt.proposal().map(Proposal::approval_effect),
-        reworkable: is_reworkable(attempt),
+        is_reworkable: is_reworkable(attempt),
         id,
         kind,
         reasons,
@@ -290,7 +290,7 @@ fn shortfall_without_response(attempt: &Attempt) -> Option<HoldReason> {
 /// Returns a key that sorts the most urgent hold first: escalated, then by risk, due date and age.
 pub fn urgency_key(item: &QueueItem) -> impl Ord + use<> {
     let QueueItem { attempt, hold } = item;
-    let is_escalated = hold.as_ref().is_some_and(|hold| hold.escalated);
+    let is_escalated = hold.as_ref().is_some_and(|hold| hold.is_escalated);
     let risk = attempt.risk().unwrap_or(Risk::Low);
     let due_date = attempt
         .parsed_request()

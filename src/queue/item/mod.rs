@@ -44,7 +44,8 @@ impl QueueItem {
 
     /// Whether it has an open hold from before `moment` that nobody has escalated.
     pub fn has_stale_hold(&self, moment: Timestamp) -> bool {
-        self.open_hold().is_some_and(|hold| !hold.escalated) && self.attempt.updated_at() <= moment
+        self.open_hold().is_some_and(|hold| !hold.is_escalated)
+            && self.attempt.updated_at() <= moment
     }
 
     pub fn hold_history(&self) -> Option<&HoldHistory> {

@@ -202,7 +202,7 @@ fn stored<T>(location: &CompactPath, modified_at: Timestamp, doc: T) -> Arc<Stor
     Arc::new(StoredDocument {
         location: location.clone(),
         modified_at,
-        doc,
+        document: doc,
     })
 }
 
@@ -240,9 +240,9 @@ impl QueueFile {
     /// Returns the request that the file's text says it belongs to.
     pub fn id_from_content(&self) -> Option<&RequestId> {
         match &self.content {
-            QueueFileContent::Request(request) => Some(&request.doc.id),
-            QueueFileContent::Response(response) => response.doc.request_id.as_ref(),
-            QueueFileContent::State(state) => state.doc.request_id.as_ref(),
+            QueueFileContent::Request(request) => Some(&request.document.id),
+            QueueFileContent::Response(response) => response.document.request_id.as_ref(),
+            QueueFileContent::State(state) => state.document.request_id.as_ref(),
             QueueFileContent::Goal(_)
             | QueueFileContent::DecisionRecord(_)
             | QueueFileContent::Invalid(_) => None,
@@ -259,7 +259,7 @@ impl QueueFile {
 
     pub fn request(&self) -> Option<&Request> {
         match &self.content {
-            QueueFileContent::Request(request) => Some(&request.doc),
+            QueueFileContent::Request(request) => Some(&request.document),
             _ => None,
         }
     }

@@ -190,8 +190,8 @@ fn attach_file<'a>(attempt: &'a mut Attempt, file: &QueueFile) -> Option<&'a Com
         (QueueFileContent::Request(request), QueuePathKind::Request { lane, folder, .. }) => {
             if attempt.request_file.is_none() {
                 attempt.request_folder = Some(*folder);
-                attempt.goal = request.doc.goal.clone();
-                attempt.lane = lane.clone().or_else(|| request.doc.lane.clone());
+                attempt.goal = request.document.goal.clone();
+                attempt.lane = lane.clone().or_else(|| request.document.lane.clone());
             }
             let kept = attempt.request_file.get_or_insert_with(|| request.clone());
             Some(&kept.location)
@@ -297,7 +297,7 @@ fn check_artifacts(workspace: &Workspace, attempt: &mut Attempt) {
 /// attempt is queued or held.
 fn request_warning(attempt: &Attempt) -> Option<FileProblem> {
     let request = attempt.request_file.as_ref()?;
-    let warning = request.doc.warnings.first()?;
+    let warning = request.document.warnings.first()?;
     if attempt.superseded_by.is_some() || attempt.result_history.applied_decision().is_some() {
         return None;
     }

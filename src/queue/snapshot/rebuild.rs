@@ -91,7 +91,7 @@ impl QueueSnapshot {
             if attempt.superseded_by.is_none() && attempt.id != latest {
                 attempt.superseded_by = Some(latest.clone());
             }
-            attempt.hold_closed = self.track_hold_closing(&attempt);
+            attempt.is_hold_closed = self.track_hold_closing(&attempt);
 
             let is_unchanged = self
                 .items

@@ -45,7 +45,7 @@ const QUIET_IF_OPEN: Duration = Duration::from_secs(if cfg!(target_os = "linux")
 const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct QueueFollower {
-    pub queue: QueueSnapshot,
+    pub snapshot: QueueSnapshot,
     watcher: WorkspaceWatcher,
     /// The attempts' folders that are watched, the longest watched first.
     watched_attempt_dirs: VecDeque<PathBuf>,
@@ -74,7 +74,7 @@ impl QueueFollower {
     ) -> Self {
         Self {
             watcher: WorkspaceWatcher::new(&workspace, sink),
-            queue: QueueSnapshot::empty(workspace, config),
+            snapshot: QueueSnapshot::empty(workspace, config),
             watched_attempt_dirs: VecDeque::new(),
             pending_reads: HashMap::new(),
             complete_at: HashMap::new(),
@@ -99,11 +99,14 @@ impl QueueFollower {
             .collect();
 
         if is_scan_due || due_paths.iter().any(|path| Config::is_config_file(path)) {
-            let config = self.queue.config.reload_or_keep(&self.queue.workspace);
-            self.queue.set_config(config);
+            let config = self
+                .snapshot
+                .config
+                .reload_or_keep(&self.snapshot.workspace);
+            self.snapshot.set_config(config);
         }
         for path in &due_paths {
-            self.queue.refresh_file(path);
+            self.snapshot.refresh_file(path);
         }
         self.continue_initial_load();
         if is_scan_due {
@@ -111,16 +114,16 @@ impl QueueFollower {
         }
         if self.next_lock_check <= now {
             for id in &self.running {
-                self.queue.mark_stale(id);
+                self.snapshot.mark_stale(id);
             }
             self.next_lock_check = now + LOCK_CHECK_INTERVAL;
         }
 
-        let changes = self.queue.rebuild_stale();
+        let changes = self.snapshot.rebuild_stale();
         if is_scan_due {
             self.schedule_next_scan(now.elapsed());
             self.complete_at
-                .retain(|path, _| self.queue.workspace.abs(path).exists());
+                .retain(|path, _| self.snapshot.workspace.abs(path).exists());
         }
         self.update_running(&changes);
         self.update_attempt_watches(&changes, was_loading);
@@ -149,7 +152,7 @@ impl QueueFollower {
             return;
         };
         self.missed_changes.remove(&*path);
-        let workspace = &self.queue.workspace;
+        let workspace = &self.snapshot.workspace;
         let now = Instant::now();
 
         if let Some(kind) = workspace.classify_path(&path) {
@@ -193,7 +196,7 @@ impl QueueFollower {
     /// Has the files of one attempt read again, after this process has written some.
     pub fn schedule_reread(&mut self, attempt: &Attempt) {
         let now = Instant::now();
-        for path in snapshot::related_paths(&self.queue.workspace, attempt) {
+        for path in snapshot::related_paths(&self.snapshot.workspace, attempt) {
             self.pending_reads.insert(path, now);
         }
     }
@@ -214,7 +217,7 @@ impl QueueFollower {
             return false;
         };
         // Sophie's registrar and hub write each request in one step.
-        let is_registered = self.queue.goal_file(attempt).is_some_and(|goal| {
+        let is_registered = self.snapshot.goal_file(attempt).is_some_and(|goal| {
             goal.is_written_by_sophie && goal.request_id.as_ref() == Some(&attempt.id)
         });
         if is_registered || attempt.hub_task().is_some() {

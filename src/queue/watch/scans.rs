@@ -62,11 +62,11 @@ impl QueueFollower {
             InitialLoad::Complete => return,
             InitialLoad::NotStarted
                 if snapshot::has_more_files_than(
-                    &self.queue.workspace,
+                    &self.snapshot.workspace,
                     MAX_FILES_WITHOUT_PREVIEW,
                 ) =>
             {
-                self.queue.load_preview(PREVIEW_ATTEMPTS);
+                self.snapshot.load_preview(PREVIEW_ATTEMPTS);
                 self.initial_load = InitialLoad::Previewed;
                 return;
             }
@@ -76,7 +76,7 @@ impl QueueFollower {
 
         let batches = progress.listing.batches();
         let end = batches.len().min(progress.batches_read + BATCHES_PER_STEP);
-        self.queue
+        self.snapshot
             .read_batches(&batches[progress.batches_read..end]);
         let is_complete = end == batches.len();
         progress.batches_read = end;
@@ -99,7 +99,7 @@ impl QueueFollower {
             self.watcher.watch(&folder);
         }
         LoadProgress {
-            listing: self.queue.list_files(),
+            listing: self.snapshot.list_files(),
             batches_read: 0,
             time_spent: Duration::ZERO,
         }
@@ -125,7 +125,7 @@ impl QueueFollower {
         }
 
         let already_watched = self.renew_folder_watches();
-        let changed_paths = self.queue.rescan();
+        let changed_paths = self.snapshot.rescan();
         tracing::debug!(
             changed = changed_paths.len(),
             was_requested,

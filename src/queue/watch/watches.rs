@@ -19,7 +19,7 @@ const MAX_WATCHED_ATTEMPTS: usize = 512;
 impl QueueFollower {
     /// Returns the folders that are always watched, whether or not they exist.
     pub(super) fn queue_folders(&self) -> Vec<PathBuf> {
-        let workspace = &self.queue.workspace;
+        let workspace = &self.snapshot.workspace;
         let mut folders = vec![
             PathBuf::new(),
             workspace.queue_dir().to_owned(),
@@ -46,7 +46,7 @@ impl QueueFollower {
         if self.watcher.is_watching(path) {
             return true;
         }
-        self.queue.workspace.abs(path).is_dir()
+        self.snapshot.workspace.abs(path).is_dir()
             && self.queue_folders().iter().any(|folder| folder == path)
     }
 
@@ -57,7 +57,7 @@ impl QueueFollower {
             return;
         }
         let mut candidates: Vec<Arc<QueueItem>> = if was_loading {
-            self.queue.items().cloned().collect()
+            self.snapshot.items().cloned().collect()
         } else {
             changes
                 .iter()
@@ -113,7 +113,7 @@ impl QueueFollower {
         {
             return dir.to_owned();
         }
-        self.queue.workspace.attempt_dir(&attempt.id)
+        self.snapshot.workspace.attempt_dir(&attempt.id)
     }
 }
 

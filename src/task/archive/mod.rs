@@ -14,8 +14,7 @@ use crate::document::plan::StepKind;
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
 use crate::queue::task::{Task, TaskProgress};
-use crate::wiki::gate::record::load_archive_record;
-use crate::wiki::gate::record::{ArchiveCheckRecord, ArchiveFinding};
+use crate::wiki::gate::record::{ArchiveCheckRecord, ArchiveFinding, load_archive_record};
 use crate::workspace::Workspace;
 use upkeep::{archive_inputs, tidy_wiki};
 

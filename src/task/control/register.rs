@@ -85,7 +85,7 @@ fn check_may_retry(ctx: &Context, item: &QueueItem) -> Result<()> {
 
     // A retry makes a hold vanish with no decision on it, which only a plain stop allows.
     let is_plain_stop = item.open_hold().is_some_and(|hold| {
-        matches!(hold.kind, HoldKind::Stop | HoldKind::Mismatch) && !hold.escalated
+        matches!(hold.kind, HoldKind::Stop | HoldKind::Mismatch) && !hold.is_escalated
     });
     if item.hold.is_some() && !is_plain_stop {
         return Err(Error::refused(say!("error.held", id = id)));

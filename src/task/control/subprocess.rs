@@ -8,7 +8,7 @@ use rustix::process::getppid;
 use crate::base::commit;
 use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
-use crate::memory::journal::steps::journal_request;
+use crate::memory::journal::steps::journal_finished_request;
 use crate::memory::pack::select::prepare_context_pack;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
@@ -28,7 +28,7 @@ pub fn supervise_request(ctx: &Context, request: &Path) -> Result<()> {
 
     // The dispatcher writes the journal entry, unless it has exited in the meantime.
     if getppid() != dispatcher {
-        journal_request(ctx, request)?;
+        journal_finished_request(ctx, request)?;
     }
     Ok(())
 }

@@ -132,7 +132,7 @@ impl SimulatedTask {
         let hold = item.hold.as_ref().unwrap();
         let verb = match roll % 12 {
             0 => DecisionVerb::Reject,
-            1..=3 if hold.reworkable => DecisionVerb::Rework,
+            1..=3 if hold.is_reworkable => DecisionVerb::Rework,
             _ => hold.allowed_verbs()[0],
         };
         let release = hold.outcome(verb) == DecisionOutcome::Release;

@@ -22,10 +22,8 @@ use crate::engine::{EngineEvent, EngineMode};
 use crate::memory::lessons::save_lesson_from_attempt;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
- use crate::task::control::retry_attempt;
- use crate::task::control::set_dispatch_paused;
- use crate::task::control::set_workspace_trusted;
 use crate::task::cancel::cancel_attempt;
+use crate::task::control::{retry_attempt, set_dispatch_paused, set_workspace_trusted};
 use crate::task::end_state::mark_task_read;
 use crate::task::submit::{Submission, SubmittedTask, submission_warnings, submit_task};
 use crate::tui::message::{

@@ -1,12 +1,14 @@
 //! The Audit screen: the notable lines of the audit trail, and whether the trail is intact. The
 //! filter is its search box.
 
-use jiff::{SignedDuration, Timestamp};
-use ratatui::style::Stylize;
-use ratatui::text::Span;
 use std::ops::Range;
 use std::path::{Component, PathBuf};
 
+use jiff::{SignedDuration, Timestamp};
+use ratatui::style::Stylize;
+use ratatui::text::Span;
+
+use super::RowId;
 use super::triage::TriageScreen;
 use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
@@ -24,7 +26,6 @@ use crate::tui::detail::{Spans, TextPage};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::row::{MIN_WIDE_ROW_WIDTH, RowCells, align_columns};
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenCommand, ScreenEvent, ScreenJob};
-use crate::tui::screens::RowId;
 use crate::tui::state::App;
 use crate::tui::theme::Tone;
 

@@ -1,9 +1,11 @@
 //! The Memory screen: the cards of the workspace's memory. The filter is its search box.
 
-use jiff::{SignedDuration, Timestamp};
 use std::ops::Range;
 use std::path::PathBuf;
 
+use jiff::{SignedDuration, Timestamp};
+
+use super::RowId;
 use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::truncate_chars;
@@ -16,7 +18,6 @@ use crate::tui::detail::{Spans, TextPage, render_markdown};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::row::{RowCells, align_columns};
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenEvent, ScreenJob};
-use crate::tui::screens::RowId;
 use crate::tui::state::App;
 use crate::tui::theme::Tone;
 

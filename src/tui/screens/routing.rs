@@ -1,11 +1,13 @@
 //! The Routing screen: which agents serve each route, and how much work each has. Its one pane,
 //! [`MATRIX`], is also a pane of the Triage screen.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Span;
-use std::ops::Range;
 
+use super::RowId;
 use super::triage::render_empty_queue_or;
 use crate::base::id::AgentName;
 use crate::base::phrase::{Phrase, say};
@@ -17,7 +19,6 @@ use crate::tui::detail::{Spans, TextPage, render_table};
 use crate::tui::geometry::{BodyLayout, frame_rows};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenEvent};
-use crate::tui::screens::RowId;
 use crate::tui::state::{App, AttemptCounts};
 use crate::tui::theme::Tone;
 

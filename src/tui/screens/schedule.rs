@@ -1,11 +1,13 @@
 //! The Schedule screen: each schedule with its next time and its past runs. The engine loads the
 //! schedules, and sends them with its status.
 
-use ratatui::style::Stylize;
-use ratatui::text::Span;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use ratatui::style::Stylize;
+use ratatui::text::Span;
+
+use super::RowId;
 use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
@@ -17,7 +19,6 @@ use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};
 use crate::tui::row::{RowCells, align_columns};
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenCommand, ScreenJob};
-use crate::tui::screens::RowId;
 use crate::tui::state::{App, Board, ConfirmDialog, Overlay};
 use crate::tui::theme::Tone;
 

@@ -1,9 +1,11 @@
 //! The Tasks screen: one row for each task, the newest first. The detail shows the attempt of the
 //! task that matters most at the moment, and opens on the task's plan.
 
-use ratatui::style::Stylize;
 use std::ops::Range;
 
+use ratatui::style::Stylize;
+
+use super::RowId;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::queue::attempt::Attempt;
@@ -12,7 +14,6 @@ use crate::tui::detail::Spans;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::row::{RowCells, age_span, agent_span, align_columns, title_span};
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenEvent};
-use crate::tui::screens::RowId;
 use crate::tui::state::{App, Overlay};
 use crate::tui::theme::Tone;
 

@@ -116,7 +116,7 @@ impl App {
         if verb == DecisionVerb::Escalate && any_escalated {
             return Err(say!("cannot.escalated"));
         }
-        if verb == DecisionVerb::Rework && holds.iter().any(|(_, hold)| !hold.reworkable) {
+        if verb == DecisionVerb::Rework && holds.iter().any(|(_, hold)| !hold.is_reworkable) {
             return Err(say!("cannot.rework"));
         }
         // An override, and anything of high risk, has to be decided by itself.

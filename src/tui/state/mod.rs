@@ -39,16 +39,15 @@ use ratatui::layout::Size;
 
 use super::field::TextField;
 use super::geometry::ScreenLayout;
-use super::keymap::ConsoleCommand;
-use super::keymap::Keymap;
-use super::message::ConsoleJob;
-use super::message::{AppEffect, DecisionTarget, DetailQuery, SessionDecision, UserInput};
+use super::keymap::{ConsoleCommand, Keymap};
+use super::message::{
+    AppEffect, ConsoleJob, DecisionTarget, DetailQuery, SessionDecision, UserInput,
+};
 use super::screen::{PaneRef, ScreenJob, ScreenRef};
 use super::screens::{RowId, SCREENS, ScreenData};
 use super::theme::Appearance;
 use crate::base::id::RequestId;
-use crate::base::phrase::Phrase;
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::vocabulary;
 use crate::document::decision::DecisionVerb;
 use crate::engine::{EngineMode, WorkspaceStatus};

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::{ArchivedChange, CHANGES_DIR, ChangeSubject, write_change_page};
 use crate::base::error::Result;
-use crate::base::stored_document::StoredDocument;
 use crate::base::phrase::say;
+use crate::base::stored_document::StoredDocument;
 use crate::document::contract::Contract;
 use crate::document::request::Request;
 use crate::document::ticket::TicketKind;
@@ -35,11 +35,11 @@ fn archive_revision(
 ) -> Result<()> {
     // When a follow-up task stops waiting, it is given the earlier task's result. Nobody made that
     // change, so it gets no page.
-    if is_waiting(&previous.doc) && !is_waiting(&intake.doc) {
+    if is_waiting(&previous.document) && !is_waiting(&intake.document) {
         return Ok(());
     }
 
-    let revision = intake.doc.revision.unwrap_or_default();
+    let revision = intake.document.revision.unwrap_or_default();
     let page_name = format!("{}-contract-r{revision}", task.id);
     let record_dir = Path::new(CHANGES_DIR).join(&page_name);
     let is_filed = load_archive_record(&ctx.workspace, &record_dir).is_some();
@@ -60,9 +60,9 @@ fn archive_revision(
         subject: ChangeSubject::Contract,
         subject_name: &task.id,
         page_name,
-        at: intake.doc.created_at.unwrap_or(intake.modified_at),
+        at: intake.document.created_at.unwrap_or(intake.modified_at),
         lang: task.contract.lang(),
-        description: say!("archive.taken_in", id = &intake.doc.id),
+        description: say!("archive.taken_in", id = &intake.document.id),
         fields: vec![("task_id", task.id.to_string())],
         old_and_new: [&old, &new],
     };

@@ -76,7 +76,7 @@ pub fn write_change_page(ctx: &Context, change: ArchivedChange, record_dir: &Pat
     fields.push(("new_sha256", Digest::from_content(new).to_string()));
 
     let draft = WikiPageDraft {
-        folder: files::validate_folder(&ctx.workspace, WIKI_LOGS_DIR)?,
+        folder: files::validate_page_path(&ctx.workspace, WIKI_LOGS_DIR)?,
         name: change.page_name,
         title: say!("common.because", what = change.subject.label(), why = name).text(lang),
         lang,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::links::{markdown_links, render_link, wikilink_slug, wikilink_slugs};
-use super::{WIKI_INDEX_FILE, lock_wiki, read_if_present, validate_folder};
+use super::{WIKI_INDEX_FILE, lock_wiki, read_if_present, validate_page_path};
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::workspace::Workspace;
@@ -57,7 +57,7 @@ pub fn add_pages_to_index(
 
 /// Does the work of [`add_pages_to_index`], for a caller that holds the wiki's lock.
 pub fn append_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<PathBuf>> {
-    let path = validate_folder(workspace, WIKI_INDEX_FILE)?;
+    let path = validate_page_path(workspace, WIKI_INDEX_FILE)?;
     let mut text = read_if_present(workspace, &path)?.unwrap_or_else(|| EMPTY_INDEX.into());
     let index = WikiIndex::parse(&text);
     if !text.ends_with('\n') {

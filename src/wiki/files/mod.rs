@@ -21,12 +21,13 @@ use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::workspace::{PathLookup, Workspace};
 
-pub(super) use index::WikiIndex;
 pub use index::{add_pages_to_index, list_indexed_pages};
 pub use links::find_broken_links;
+pub use save::{SavedWikiPage, is_written_by_sophie, page_version_paths};
+
+pub(super) use index::WikiIndex;
 pub(super) use links::{render_link, resolve_link_target, wikilink_slug};
 pub(super) use save::save_page;
-pub use save::{SavedWikiPage, is_written_by_sophie, page_version_paths};
 
 pub const WIKI_DIR: &str = "wiki";
 pub const WIKI_INDEX_FILE: &str = "wiki/index.md";
@@ -50,12 +51,12 @@ pub fn resolve_page_location(
         Some((folder, name)) if !name.is_empty() => (folder, name),
         _ => (location.trim_end_matches('*'), default_name),
     };
-    Ok((validate_folder(workspace, folder)?, name.to_owned()))
+    Ok((validate_page_path(workspace, folder)?, name.to_owned()))
 }
 
 /// Returns `name` as a path, if pages may be written there. It must be relative, have no `..` and
 /// no hidden part, stay inside the workspace, and lie in none of Sophie's own folders.
-pub fn validate_folder(workspace: &Workspace, name: &str) -> Result<PathBuf> {
+pub fn validate_page_path(workspace: &Workspace, name: &str) -> Result<PathBuf> {
     let path: PathBuf = Path::new(name)
         .components()
         .filter(|part| *part != Component::CurDir)

@@ -31,11 +31,12 @@ use crate::queue::context::{Context, require_person};
 use locate::{find_soul_page, new_soul_page_path};
 
 pub use file::SoulFile;
-pub(super) use locate::profiles_with_soul_page;
 pub use profile::HermesProfile;
 
+pub(super) use locate::profiles_with_soul_page;
+
 /// The name of the file in a profile's folder.
-pub const SOUL: &str = "SOUL.md";
+pub const SOUL_FILE: &str = "SOUL.md";
 
 /// A profile's live soul, beside what its page says it should be.
 pub struct SoulComparison {
@@ -120,7 +121,7 @@ pub fn import_soul(
         _ => return Err(empty_soul_error(&profile.soul_path)),
     };
 
-    let page = files::validate_folder(workspace, &new_soul_page_path(ctx, &profile))?;
+    let page = files::validate_page_path(workspace, &new_soul_page_path(ctx, &profile))?;
     let title = say!("profile.page", name = &profile.name).text(ctx.lang);
     let tags = ["soul".into(), profile.name.clone()];
     let frontmatter = render_frontmatter(&title, Timestamp::now(), &tags, None);

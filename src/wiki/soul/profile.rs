@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{SOUL, SoulFile};
+use super::{SOUL_FILE, SoulFile};
 use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
 use crate::base::text::to_nfc;
@@ -48,7 +48,7 @@ impl HermesProfile {
 
     /// Returns `None` for a name that Hermes would refuse. The profile need not exist.
     pub fn from_name(name: &str, agents: &[Agent]) -> Option<Self> {
-        let soul_path = agent_homes::hermes_profile_dir(name)?.join(SOUL);
+        let soul_path = agent_homes::hermes_profile_dir(name)?.join(SOUL_FILE);
         let mut page_names: Vec<String> = agents
             .iter()
             .filter(|agent| agent_profile_name(agent) == name)

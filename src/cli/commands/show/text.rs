@@ -51,7 +51,7 @@ pub fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: 
 }
 
 fn hold_section(hold: &Hold, lang: Lang) -> Section {
-    let title = if hold.escalated {
+    let title = if hold.is_escalated {
         say!("section.escalated", kind = hold.kind.label())
     } else {
         say!("section.held", kind = hold.kind.label())

@@ -88,7 +88,7 @@ pub(super) fn drop_remark(text: &str, name: &str) -> ListedName {
     }
     ListedName {
         name: name.to_owned(),
-        with_remark: Some(text.to_owned()),
+        original_entry: Some(text.to_owned()),
     }
 }
 

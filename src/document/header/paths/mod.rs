@@ -49,7 +49,7 @@ enum EntrySyntax {
 pub struct ListedName {
     pub name: String,
     /// The text as it was written, if a remark was dropped from it to get the name.
-    pub with_remark: Option<String>,
+    pub original_entry: Option<String>,
 }
 
 /// What a name leads to on disk.
@@ -154,7 +154,7 @@ impl ListedName {
     fn verbatim(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            with_remark: None,
+            original_entry: None,
         }
     }
 }

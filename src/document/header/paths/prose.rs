@@ -50,7 +50,7 @@ fn leading_file(text: &str, on_disk: DiskProbe) -> Option<ListedName> {
     // A sentence about a file is usual in prose. Only a remark in brackets could have been meant
     // as part of the name, so only that kind is reported.
     if !text[name.len()..].starts_with(" (") {
-        listed.with_remark = None;
+        listed.original_entry = None;
     }
     Some(listed)
 }

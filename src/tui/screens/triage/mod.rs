@@ -10,6 +10,7 @@ mod queue_panes;
 
 use ratatui::layout::Rect;
 
+use super::RowId;
 use super::routing::MATRIX;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Phrase, say};
@@ -18,7 +19,6 @@ use crate::tui::detail::TextPage;
 use crate::tui::geometry::BodyLayout;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::screen::{PaneRef, Screen, ScreenEvent};
-use crate::tui::screens::RowId;
 use crate::tui::state::{App, Board, DetailTab};
 use crate::tui::theme::Tone;
 

@@ -1,8 +1,9 @@
 //! The Triage screen's list of files that the engine could not read.
 
-use ratatui::text::Span;
 use std::ops::Range;
 use std::path::PathBuf;
+
+use ratatui::text::Span;
 
 use super::render_empty_queue_or;
 use crate::base::error::FileProblem;

@@ -1,7 +1,8 @@
 //! The Triage screen's three lists of attempts: those that are held, all of them, and the reviews.
 
-use ratatui::text::Span;
 use std::ops::Range;
+
+use ratatui::text::Span;
 
 use super::render_empty_queue_or;
 use crate::base::phrase::{Phrase, say};
@@ -163,7 +164,7 @@ fn hold_cells(app: &App, item: &QueueItem, width: usize) -> RowCells {
     let escalated = item
         .hold
         .as_ref()
-        .is_some_and(|hold| hold.escalated)
+        .is_some_and(|hold| hold.is_escalated)
         .then(|| appearance.span(" ↑", Tone::Owner));
     let risky = (attempt.risk() == Some(Risk::High)).then(|| appearance.span(" !", Tone::Bad));
     let when = match decided.map(|made| app.seconds_until(made.decision.effective_at)) {
