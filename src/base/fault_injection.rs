@@ -20,7 +20,7 @@ use rustix::process::{Signal, getpid, kill_process};
 
 /// Crashes, panics or fails if a test has asked for that at this call.
 pub fn failpoint() -> io::Result<()> {
-    if !cfg!(debug_assertions) {
+    if !cfg!(test_hooks) {
         return Ok(());
     }
     let call = next_call_number()?;

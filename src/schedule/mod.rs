@@ -23,7 +23,7 @@ pub use run::{
 
 /// The time that schedules go by. A test may set it, except in a release build.
 pub fn schedule_clock_now() -> Timestamp {
-    if cfg!(debug_assertions)
+    if cfg!(test_hooks)
         && let Ok(text) = env::var("SOPHIE_TEST_NOW")
         && let Ok(now) = text.parse()
     {

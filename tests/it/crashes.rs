@@ -4,7 +4,7 @@ use crate::support::queue::{ASKS, WAIT};
 use crate::support::{Bench, Ran, until};
 
 /// Kills `args` just before and just after each of its writes in turn, each time on a new bench.
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 pub fn at_every_write(args: &[&str], set_up: impl Fn() -> Bench, check: impl Fn(&Bench)) {
     for point in 1.. {
         let bench = set_up();
@@ -22,7 +22,7 @@ pub fn at_every_write(args: &[&str], set_up: impl Fn() -> Bench, check: impl Fn(
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_registrar_that_is_killed_and_called_again_leaves_one_request() {
     let args = ["register", "--goal", "a", "--body", "body.md"];
     let set_up = || {
@@ -41,7 +41,7 @@ fn a_registrar_that_is_killed_and_called_again_leaves_one_request() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_supervisor_that_is_killed_leaves_a_result_or_a_hold_and_never_a_second_run() {
     let set_up = || {
         let bench = Bench::working("echo Fine");
@@ -71,7 +71,7 @@ fn a_supervisor_that_is_killed_leaves_a_result_or_a_hold_and_never_a_second_run(
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_rework_that_is_killed_makes_one_follow_up_and_tells_the_lane_at_most_once() {
     let args = ["rework", "a", "-m", "Shorter"];
     let set_up = || {
@@ -105,7 +105,7 @@ fn a_rework_that_is_killed_makes_one_follow_up_and_tells_the_lane_at_most_once()
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_lanes_registrar_that_was_cut_off_is_not_called_again() {
     let set_up = || {
         let bench = Bench::new();

@@ -47,7 +47,7 @@ fn the_log_follows_an_attempt_through_its_processes_and_holds_none_of_its_text()
 
     let log = fs::read_to_string(log_file(&bench)).unwrap();
     for module in ["sophie::engine", "sophie::run"] {
-        let names_the_attempt = |line: &str| line.contains(module) && line.contains("greet-r1");
+        let names_the_attempt = |line: &str| line.contains(module) && line.contains("greet.r1");
         assert!(log.lines().any(names_the_attempt), "{module}: {log}");
     }
     assert!(!log.contains("swordfish"), "{log}");

@@ -348,7 +348,7 @@ fn importing_makes_a_page_that_is_the_same_and_overwrites_none() {
 
 #[test]
 #[ignore = "a long run"]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_deployment_that_is_killed_is_finished_once_or_still_waits() {
     use crate::crashes::at_every_write;
     at_every_write(&DEPLOY, drifted, |bench| {

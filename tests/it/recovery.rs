@@ -134,20 +134,20 @@ fn at_each_write(fault: &str, share: Range<u64>, of: u64) {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_task_that_is_killed_at_some_of_its_writes_ends_the_same() {
     at_each_write("SOPHIE_TEST_CRASH_AT", 0..1, 25);
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 #[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_odd_point_ends_the_same() {
     at_each_write("SOPHIE_TEST_CRASH_AT", 1..2, 2);
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 #[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_even_point_ends_the_same() {
     at_each_write("SOPHIE_TEST_CRASH_AT", 0..1, 2);
@@ -155,13 +155,13 @@ fn a_task_that_is_killed_at_each_even_point_ends_the_same() {
 
 #[test]
 #[ignore = "a long run"]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_task_whose_disk_fills_at_some_of_its_writes_ends_the_same_once_there_is_room() {
     at_each_write("SOPHIE_TEST_FULL_FROM", 7..8, 25);
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 #[ignore = "a long run"]
 fn a_task_whose_disk_fills_at_every_third_point_ends_the_same_once_there_is_room() {
     at_each_write("SOPHIE_TEST_FULL_FROM", 0..1, 3);

@@ -110,7 +110,7 @@ fn the_same_submit_on_another_day_is_the_same_task_while_that_is_under_way() {
 
 #[test]
 #[ignore = "a long run"]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands() {
     let mut standing = 0;
     for point in 1.. {

@@ -64,7 +64,7 @@ impl WorkspaceWatcher {
         let workspace = workspace.clone();
         let attempts_dir = workspace.attempts_dir();
         // Tests set this to imitate a file system that accepts watches and then sends no events.
-        let is_silenced = cfg!(debug_assertions) && env::var_os("SOPHIE_TEST_SILENT").is_some();
+        let is_silenced = cfg!(test_hooks) && env::var_os("SOPHIE_TEST_SILENT").is_some();
         let handle_event = move |event| {
             if !is_silenced {
                 send_hints(event, workspace.root(), &attempts_dir, &sink);

@@ -34,7 +34,7 @@ fn ruleset() -> Result<RulesetCreated, RulesetError> {
 }
 
 pub fn unavailable_reason() -> Option<Phrase> {
-    let is_denied = cfg!(debug_assertions) && std::env::var_os("SOPHIE_TEST_NO_LANDLOCK").is_some();
+    let is_denied = cfg!(test_hooks) && std::env::var_os("SOPHIE_TEST_NO_LANDLOCK").is_some();
     (is_denied || ruleset().is_err()).then(|| say!("sandbox.no_landlock"))
 }
 

@@ -181,7 +181,7 @@ impl EventLoop {
     fn to_user_input(&self, event: event::Event) -> Option<UserInput> {
         match event {
             event::Event::Key(key) => {
-                #[cfg(debug_assertions)]
+                #[cfg(test_hooks)]
                 assert!(
                     std::env::var_os("SOPHIE_TEST_PANIC").is_none(),
                     "asked to panic"

@@ -46,7 +46,7 @@ fn quitting_and_each_signal_restore_the_terminal_and_apply_what_was_decided() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_panic_restores_the_terminal_before_it_is_reported() {
     let bench = Bench::asking(&["a"]);
     let mut console = bench.console_with(&[], SMALL, &[("SOPHIE_TEST_PANIC", "1")]);

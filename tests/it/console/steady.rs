@@ -193,7 +193,7 @@ fn an_idle_console_draws_nothing() {
 }
 
 #[test]
-#[cfg(all(debug_assertions, target_os = "linux"))]
+#[cfg(all(test_hooks, target_os = "linux"))]
 fn with_a_watcher_that_stays_silent_the_scan_catches_up_and_the_header_says_so() {
     let bench = Bench::asking(&["a"]);
     let mut console = bench.console_with(&[], super::LARGE, &[("SOPHIE_TEST_SILENT", "1")]);

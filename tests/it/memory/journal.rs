@@ -200,7 +200,7 @@ fn twenty_writers_and_an_archive_run_lose_no_entry() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn an_archive_run_that_is_killed_neither_loses_nor_doubles_an_entry() {
     let set_up = || {
         let bench = Bench::working("");

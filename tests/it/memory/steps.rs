@@ -81,7 +81,7 @@ fn work_that_failed_has_no_entry_until_a_person_takes_it() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_supervisor_that_is_killed_at_any_write_leaves_exactly_one_entry_for_finished_work() {
     let set_up = || {
         let bench = Bench::working("echo Fine");

@@ -186,7 +186,7 @@ fn a_listed_path_that_holds_anything_guarded_is_refused() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn where_it_cannot_be_enforced_nothing_starts_and_init_leaves_it_off() {
     let mut bench = Bench::working_with("sandbox = true", "echo Ran");
     bench

@@ -123,7 +123,7 @@ fn a_request_that_claims_to_be_the_action_runs_nothing() {
 
 #[test]
 #[ignore = "a long run"]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn an_approval_that_is_killed_at_any_write_still_acts_exactly_once() {
     for point in 1.. {
         let (bench, id) = drafted();

@@ -115,7 +115,7 @@ fn an_edit_of_a_live_soul_is_archived_only_if_the_wiki_keeps_that_soul() {
 }
 
 #[test]
-#[cfg(debug_assertions)]
+#[cfg(test_hooks)]
 fn a_dispatcher_that_is_killed_neither_loses_nor_doubles_a_change() {
     let set_up = || {
         let bench = Bench::hub_with("[wiki]\nomw = false");
