@@ -160,3 +160,88 @@ fn visible_files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .filter(|entry| !entry.file_type().is_dir())
         .map(DirEntry::into_path)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+    use std::fs;
+
+    use serde::Deserialize;
+
+    use super::*;
+    use crate::base::vocabulary::GateResult;
+    use crate::evidence::ClaimMark;
+
+    /// A model-labelled case: sources, a right deliverable, and errors to plant one at a time.
+    #[derive(Deserialize)]
+    struct Case {
+        id: String,
+        request: String,
+        /// The text of each source, by name.
+        inputs: BTreeMap<String, String>,
+        deliverable: String,
+        errors: Vec<PlantedError>,
+    }
+
+    /// A piece of the deliverable, and the text that replaces it.
+    #[derive(Deserialize)]
+    struct PlantedError {
+        right: String,
+        wrong: String,
+    }
+
+    /// Writes the case's sources to a folder in `dir` that is named by its id.
+    fn write_sources(dir: &Path, case: &Case) {
+        for (name, text) in &case.inputs {
+            let path = dir.join(&case.id).join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+    }
+
+    /// Checks `text` against the case's sources and request.
+    fn check_deliverable(dir: &Path, case: &Case, text: &str) -> GateReport {
+        let file = Path::new("page.md");
+        fs::write(dir.join(file), text).unwrap();
+        let options = FileCheckOptions {
+            file,
+            mode: GateMode::Full,
+            source_paths: &[PathBuf::from(&case.id)],
+            request: &case.request,
+        };
+        check_file(dir, &options).unwrap()
+    }
+
+    /// Whether a claim on `line` is marked as wrong or in doubt.
+    fn is_line_marked(report: &GateReport, line: usize) -> bool {
+        report
+            .claims
+            .iter()
+            .any(|claim| claim.line == line && claim.mark() != ClaimMark::Ok)
+    }
+
+    #[test]
+    fn right_deliverables_pass_and_most_planted_errors_are_marked() {
+        let temporary = tempfile::tempdir().unwrap();
+        let dir = temporary.path().canonicalize().unwrap();
+        let mut planted = 0;
+        let mut caught = 0;
+        for row in include_str!("../../tests/cases/work.jsonl").lines() {
+            let case: Case = serde_json::from_str(row).unwrap();
+            let text = &case.deliverable;
+            write_sources(&dir, &case);
+            let report = check_deliverable(&dir, &case, text);
+            assert_eq!(report.result, GateResult::Pass, "{}", case.id);
+
+            for PlantedError { right, wrong } in case.errors.iter().take(2) {
+                let line = text[..text.find(right).unwrap()].matches('\n').count() + 1;
+                let report = check_deliverable(&dir, &case, &text.replace(right, wrong));
+                planted += 1;
+                if is_line_marked(&report, line) {
+                    caught += 1;
+                }
+            }
+        }
+        assert!(caught * 10 >= planted * 9, "{caught} of {planted}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Rerouting, questions, and what must hold for any request.
+//! The labelled requests, rerouting, questions, and what must hold for any request.
 
 use proptest::prelude::*;
 use unicode_normalization::UnicodeNormalization;
@@ -6,15 +6,65 @@ use unicode_normalization::UnicodeNormalization;
 use super::*;
 use crate::base::assets::seeded_proptest_config;
 
+const DEFAULT_REGISTRY: &str = include_str!("../../assets/init/registry.json");
+const STUDIO_ROSTER: &str = include_str!("../../tests/cases/routing/studio.yaml");
+const SHOP_ROSTER: &str = include_str!("../../tests/cases/routing/shop.yaml");
+/// After a heading line, each row has a workspace, a decision, a target and a request.
+const LABELLED_REQUESTS: &str = include_str!("../../tests/cases/routing/requests.tsv");
+
+/// Runs `test` with a router that has both the default registry and the studio's roster.
 fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
-    let registry = Registry::from_json(include_str!("../../assets/init/registry.json")).unwrap();
-    let roster =
-        ProjectRoster::from_yaml(include_str!("../../tests/cases/routing/studio.yaml")).unwrap();
+    let registry = Registry::from_json(DEFAULT_REGISTRY).unwrap();
+    let roster = ProjectRoster::from_yaml(STUDIO_ROSTER).unwrap();
     test(Router {
         registry: &registry,
         roster: &roster,
         policy: &Policy::default(),
     })
+}
+
+/// Routes `text`, and returns the answer in a form such as `route nora` or `ask -`.
+fn decision_and_target(router: Router, text: &str) -> String {
+    let routing = router.route(text, None).unwrap();
+    let decision = serde_json::to_value(routing.outcome()).unwrap();
+    let target = routing.target.as_ref().map_or("-", |target| &*target.name);
+    format!("{} {target}", decision.as_str().unwrap())
+}
+
+#[test]
+fn each_labelled_request_goes_where_it_should() {
+    // The default workspace has no roster, and the studio and the shop have no registry.
+    let default = Router {
+        registry: &Registry::from_json(DEFAULT_REGISTRY).unwrap(),
+        roster: &ProjectRoster::default(),
+        policy: &Policy::default(),
+    };
+    let studio = Router {
+        registry: &Registry::default(),
+        roster: &ProjectRoster::from_yaml(STUDIO_ROSTER).unwrap(),
+        ..default
+    };
+    let shop = Router {
+        roster: &ProjectRoster::from_yaml(SHOP_ROSTER).unwrap(),
+        ..studio
+    };
+
+    let mut wrong = Vec::new();
+    for row in LABELLED_REQUESTS.lines().skip(1) {
+        let [workspace, decision, target, text] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let router = match workspace {
+            "studio" => studio,
+            "shop" => shop,
+            _ => default,
+        };
+        let actual = decision_and_target(router, text);
+        if actual != format!("{decision} {target}") {
+            wrong.push(format!("{row} → {actual}"));
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
 }
 
 #[test]
@@ -76,7 +126,7 @@ fn a_question_wants_only_an_answer() {
 
 /// Generates up to eight words from the labelled requests, with some noise and punctuation.
 fn request() -> impl Strategy<Value = String> {
-    let words = include_str!("../../tests/cases/routing/requests.tsv")
+    let words = LABELLED_REQUESTS
         .lines()
         .filter_map(|row| row.split('\t').nth(3));
     let word = prop::sample::select(words.flat_map(str::split_whitespace).collect::<Vec<_>>())

@@ -1,36 +1,42 @@
-//! `sophie check --against`: deliverables, arithmetic, binding and honest marks.
+//! `sophie check --against`, which checks a deliverable's values, arithmetic and wording against
+//! its sources.
 
 use serde_json::{Value, json};
 
 use crate::check::{check, outcome};
 use crate::support::Bench;
 
+/// A source table. Q2 revenue adds up to 129,500.
 const SALES: &str = "quarter,region,orders,revenue_usd\nQ1,North,400,60000\nQ1,South,500,50000\nQ2,North,440,74500\nQ2,South,520,55000\n";
+/// Meeting notes that serve as a source.
 const NOTES: &str = "Acme review, 2 June 2025\n- ERP is excluded\n- kickoff 9 June, launch 21 July\n- survey: 251 of 412 said yes\n\
                      - seats $24 per user per month, we have 8 users\n- Dana to send the quote, by 13 June\n- ask Robin about parking\n";
 
-fn office() -> Bench {
+/// Makes a bench that has `SALES` and `NOTES` in the folder `in`.
+fn bench_with_sources() -> Bench {
     let bench = Bench::new();
     bench.write("in/sales.csv", SALES);
     bench.write("in/notes.md", NOTES);
     bench
 }
 
+/// Returns the report on `text`, checked against the folder `in`.
 #[track_caller]
-fn document(bench: &Bench, text: &str) -> Value {
+fn check_document(bench: &Bench, text: &str) -> Value {
     check(bench, text, &["--against", "in"])
 }
 
-/// The claim of a document of one sentence.
+/// Checks a document of one sentence, and returns its only claim.
 #[track_caller]
-fn claim(bench: &Bench, sentence: &str) -> Value {
-    let report = document(bench, sentence);
+fn check_sentence(bench: &Bench, sentence: &str) -> Value {
+    let report = check_document(bench, sentence);
     let [claim] = &report["claims"].as_array().unwrap()[..] else {
         panic!("{sentence}: {report}")
     };
     claim.clone()
 }
 
+/// Returns the line of each claim that is marked as wrong or in doubt.
 fn marked_lines(report: &Value) -> Vec<u64> {
     let marked = report["claims"]
         .as_array()
@@ -44,7 +50,7 @@ fn marked_lines(report: &Value) -> Vec<u64> {
 
 #[test]
 fn a_result_is_recomputed_by_the_operation_that_its_words_name() {
-    let bench = office();
+    let bench = bench_with_sources();
     for (sentence, right, wrong, formula) in [
         (
             "Q2 revenue was $N in total.",
@@ -84,7 +90,7 @@ fn a_result_is_recomputed_by_the_operation_that_its_words_name() {
             "21 July - 9 June",
         ),
     ] {
-        let checked = claim(
+        let checked = check_sentence(
             &bench,
             &sentence
                 .replace('N', right)
@@ -95,7 +101,7 @@ fn a_result_is_recomputed_by_the_operation_that_its_words_name() {
             ["ok", formula],
             "{checked}"
         );
-        let slipped = claim(
+        let slipped = check_sentence(
             &bench,
             &sentence
                 .replace('N', wrong)
@@ -107,13 +113,13 @@ fn a_result_is_recomputed_by_the_operation_that_its_words_name() {
 
 #[test]
 fn a_wrong_total_is_sent_back_with_the_right_one() {
-    let bench = office();
+    let bench = bench_with_sources();
     for text in [
         "Q2 revenue was $128,500 in total.",
         "| Region | Q2 |\n|---|---|\n| North | $74,500 |\n| South | $55,000 |\n| Total | $128,500 |",
         "Q2 revenue was $128,500 = 74,500 + 55,000.",
     ] {
-        let report = document(&bench, text);
+        let report = check_document(&bench, text);
         assert_eq!(outcome(&report), "rework miscalculated", "{text}");
         let claim = report["claims"].as_array().unwrap().last().unwrap();
         assert_eq!(
@@ -129,31 +135,31 @@ fn a_wrong_total_is_sent_back_with_the_right_one() {
 
 #[test]
 fn a_written_formula_is_used_and_its_operands_need_a_source() {
-    let bench = office();
-    let right = claim(&bench, "Growth was 17.7% = (129.5 - 110) / 110.");
+    let bench = bench_with_sources();
+    let right = check_sentence(&bench, "Growth was 17.7% = (129.5 - 110) / 110.");
     assert_eq!(
         (&right["formula"], &right["values"][0]["held"]),
         (&json!("(129.5 - 110) / 110"), &json!(true))
     );
     assert_eq!(
-        claim(&bench, "A year costs $2,304 (8 × $24 × 12).")["mark"],
+        check_sentence(&bench, "A year costs $2,304 (8 × $24 × 12).")["mark"],
         "ok"
     );
     assert_eq!(
-        claim(&bench, "A year costs 8 × $24 × 12 = $2,404.")["mark"],
+        check_sentence(&bench, "A year costs 8 × $24 × 12 = $2,404.")["mark"],
         "wrong"
     );
     assert_eq!(
-        claim(&bench, "A year costs 8 × $26 × 12 = $2,496.")["missing"],
+        check_sentence(&bench, "A year costs 8 × $26 × 12 = $2,496.")["missing"],
         json!(["$26"])
     );
 }
 
 #[test]
 fn a_checked_result_and_the_request_feed_other_results() {
-    let bench = office();
+    let bench = bench_with_sources();
     let text = "Q2 revenue was $129,500 in total.\nThat is 92.5% of the target.\n";
-    let asked = check(
+    let with_request = check(
         &bench,
         text,
         &[
@@ -163,8 +169,8 @@ fn a_checked_result_and_the_request_feed_other_results() {
             "Our Q2 target was $140,000.",
         ],
     );
-    assert_eq!(asked["claims"][1]["formula"], "129,500 / 140,000");
-    assert_eq!(marked_lines(&document(&bench, text)), [2]);
+    assert_eq!(with_request["claims"][1]["formula"], "129,500 / 140,000");
+    assert_eq!(marked_lines(&check_document(&bench, text)), [2]);
 }
 
 #[test]
@@ -176,8 +182,8 @@ fn a_column_keeps_the_formula_of_its_other_rows() {
     );
     let table = "| 항목 | 예산(만 원) | 집행(만 원) | 차이율 |\n|---|---|---|---|\n| 인건비 | 9,600 | 9,120 | -5.0% |\n\
                  | 광고비 | 2,400 | 3,060 | +27.5% |\n| 외주비 | 1,800 | 2,070 | +15.0% |\n| 출장비 | 500 | 340 | -32.0% |\n";
-    assert_eq!(outcome(&document(&bench, table)), "pass");
-    let report = document(&bench, &table.replace("+27.5%", "+21.6%"));
+    assert_eq!(outcome(&check_document(&bench, table)), "pass");
+    let report = check_document(&bench, &table.replace("+27.5%", "+21.6%"));
     assert_eq!(
         (
             marked_lines(&report),
@@ -189,14 +195,17 @@ fn a_column_keeps_the_formula_of_its_other_rows() {
 
 #[test]
 fn a_value_must_belong_to_the_row_column_and_period_that_the_claim_names() {
-    let bench = office();
-    assert_eq!(claim(&bench, "North had 440 orders in Q2.")["mark"], "ok");
+    let bench = bench_with_sources();
+    assert_eq!(
+        check_sentence(&bench, "North had 440 orders in Q2.")["mark"],
+        "ok"
+    );
     for (sentence, right) in [
         ("North had 520 orders in Q2.", "440"),
         ("North had 400 orders in Q2.", "440"),
         ("The launch is on 9 June.", "21 July"),
     ] {
-        let finding = &claim(&bench, sentence)["findings"][0];
+        let finding = &check_sentence(&bench, sentence)["findings"][0];
         assert_eq!(
             [&finding["kind"], &finding["right"]],
             ["misplaced", right],
@@ -248,7 +257,7 @@ fn a_negative_cell_holds_a_loss_and_no_profit() {
             ("Net income was $150 million in 2025.", false),
         ] {
             assert_eq!(
-                claim(&bench, sentence)["mark"] == "ok",
+                check_sentence(&bench, sentence)["mark"] == "ok",
                 is_right,
                 "{sentence} {cell}"
             );
@@ -276,12 +285,12 @@ fn a_formula_does_not_excuse_a_value_from_the_wrong_place_or_a_wrong_direction()
             "The pool was raised from 120 to 50 connections.",
         ),
     ] {
-        assert_eq!(claim(&bench, right)["mark"], "ok", "{right}");
-        assert_ne!(claim(&bench, wrong)["mark"], "ok", "{wrong}");
+        assert_eq!(check_sentence(&bench, right)["mark"], "ok", "{right}");
+        assert_ne!(check_sentence(&bench, wrong)["mark"], "ok", "{wrong}");
     }
     // No source gives the rate of the tax, so the figure can be neither proved nor refuted.
     assert_eq!(
-        claim(&bench, "부가세를 포함하면 5월 외주비는 2,332만원이다.")["mark"],
+        check_sentence(&bench, "부가세를 포함하면 5월 외주비는 2,332만원이다.")["mark"],
         "doubt"
     );
 }
@@ -358,8 +367,8 @@ fn a_slip_is_not_excused_by_a_formula_that_its_words_do_not_name() {
             "Costs come to £28,500: transport (£14,200), cases (£9,500) and insurance (£3,800).",
         ),
     ] {
-        assert_eq!(claim(&bench, right)["mark"], "ok", "{right}");
-        assert_ne!(claim(&bench, wrong)["mark"], "ok", "{wrong}");
+        assert_eq!(check_sentence(&bench, right)["mark"], "ok", "{right}");
+        assert_ne!(check_sentence(&bench, wrong)["mark"], "ok", "{wrong}");
     }
 }
 
@@ -388,12 +397,12 @@ fn a_task_given_to_another_person_is_a_doubt() {
     ] {
         bench.write("in/notes.md", format!("Notes\n{source}\n"));
         assert_eq!(
-            claim(&bench, &sentence.replace("NAME", right))["mark"],
+            check_sentence(&bench, &sentence.replace("NAME", right))["mark"],
             "ok",
             "{sentence}"
         );
         assert_eq!(
-            claim(&bench, &sentence.replace("NAME", other))["findings"][0]["kind"],
+            check_sentence(&bench, &sentence.replace("NAME", other))["findings"][0]["kind"],
             "other_name",
             "{sentence}"
         );
@@ -419,7 +428,7 @@ fn a_denial_in_other_words_is_no_opposite() {
         ),
     ] {
         bench.write("in/notes.md", format!("Notes\n{source}\n"));
-        assert_eq!(claim(&bench, sentence)["mark"], "ok", "{sentence}");
+        assert_eq!(check_sentence(&bench, sentence)["mark"], "ok", "{sentence}");
     }
 }
 
@@ -427,7 +436,7 @@ fn a_denial_in_other_words_is_no_opposite() {
 fn a_wrapped_sentence_is_one_claim() {
     let text = "The survey is done. Of the 412 who were asked, the number that said yes came to 251.\nKickoff is near. ERP is\nexcluded.";
     assert_eq!(
-        document(&office(), text)["claims"]
+        check_document(&bench_with_sources(), text)["claims"]
             .as_array()
             .unwrap()
             .last()
@@ -440,7 +449,7 @@ fn a_wrapped_sentence_is_one_claim() {
 fn a_cited_line_with_no_figures_gives_no_price() {
     assert_eq!(
         outcome(&check(
-            &office(),
+            &bench_with_sources(),
             "The workshop costs $7,750 ← in/notes.md:2",
             &["--evidence-only"]
         )),
@@ -463,7 +472,7 @@ fn a_csv_file_reads_the_same_however_it_was_saved() {
         SALES.replace("South", "\"South, and\nthe islands\""),
     ] {
         bench.write("in/sales.csv", &csv);
-        let report = document(
+        let report = check_document(
             &bench,
             "North had 440 orders in Q2.\nQ2 revenue was $129,500 in total.\nNorth had 520 orders in Q1.",
         );
@@ -489,17 +498,17 @@ fn a_long_table_is_added_up_whole_and_its_rows_are_found() {
         ),
     );
     let text = "The total amount was 721,000.\nThe total amount for Busan was 360,500.\nOrder A-4242 had an amount of 100.\n";
-    assert_eq!(outcome(&document(&bench, text)), "pass");
+    assert_eq!(outcome(&check_document(&bench, text)), "pass");
     let slipped = text
         .replace("721,", "712,")
         .replace("360,", "306,")
         .replace("of 100", "of 103");
-    assert_eq!(marked_lines(&document(&bench, &slipped)), [1, 2, 3]);
+    assert_eq!(marked_lines(&check_document(&bench, &slipped)), [1, 2, 3]);
 }
 
 #[test]
 fn only_what_is_word_for_word_is_confirmed_and_an_opposite_is_a_doubt() {
-    let bench = office();
+    let bench = bench_with_sources();
     for (sentence, mark, meaning) in [
         ("ERP is excluded.", "ok", "confirmed"),
         ("ERP is not included.", "ok", "not-checked"),
@@ -508,7 +517,7 @@ fn only_what_is_word_for_word_is_confirmed_and_an_opposite_is_a_doubt() {
         ("North had 440 orders in Q2.", "ok", "not-checked"),
         ("North revenue fell 24.2% in Q2.", "doubt", "not-checked"),
     ] {
-        let claim = claim(&bench, sentence);
+        let claim = check_sentence(&bench, sentence);
         assert_eq!(
             [&claim["mark"], &claim["meaning"]],
             [mark, meaning],
@@ -519,19 +528,19 @@ fn only_what_is_word_for_word_is_confirmed_and_an_opposite_is_a_doubt() {
         "page.md",
         "ERP is excluded.\nNorth had 440 orders in Q2.\nERP is included.\n",
     );
-    let said = bench.ok(&["check", "page.md", "--against", "in"]);
+    let stdout = bench.ok(&["check", "page.md", "--against", "in"]);
     assert!(
-        said.contains(
+        stdout.contains(
             "pass: 3 claims: 1 in doubt · 1 confirmed · 1 values match, meaning not checked"
         ),
-        "{said}"
+        "{stdout}"
     );
 }
 
 #[test]
 fn a_claim_in_the_other_language_is_not_called_weak() {
     let claim = &check(
-        &office(),
+        &bench_with_sources(),
         "주차는 담당자에게 물어본다 ← in/notes.md:7",
         &["--evidence-only"],
     )["claims"][0];
@@ -540,9 +549,9 @@ fn a_claim_in_the_other_language_is_not_called_weak() {
 
 #[test]
 fn headings_and_advice_are_no_claims_and_a_value_with_no_source_is_a_doubt() {
-    let bench = office();
+    let bench = bench_with_sources();
     let text = "# Proposal v1\n\nHere is our plan:\n\nWe recommend starting soon.\nThe workshop is priced at $7,750.\n\n```sh\nsleep 99\n```\n";
-    let report = document(&bench, text);
+    let report = check_document(&bench, text);
     let [claim] = &report["claims"].as_array().unwrap()[..] else {
         panic!("{report}")
     };
@@ -556,14 +565,14 @@ fn headings_and_advice_are_no_claims_and_a_value_with_no_source_is_a_doubt() {
         json!(["pass", "page.md", 6, "doubt"])
     );
     assert_eq!(
-        marked_lines(&document(&bench, "# What 421 people told us\n")),
+        marked_lines(&check_document(&bench, "# What 421 people told us\n")),
         [1]
     );
 }
 
 #[test]
 fn the_lines_that_were_found_are_shown_and_are_not_the_writers_citations() {
-    let claim = claim(&office(), "North had 440 orders in Q2.");
+    let claim = check_sentence(&bench_with_sources(), "North had 440 orders in Q2.");
     assert_eq!(
         json!([
             claim["citations"],
@@ -576,7 +585,7 @@ fn the_lines_that_were_found_are_shown_and_are_not_the_writers_citations() {
 
 #[test]
 fn a_source_that_cannot_be_used_is_refused_with_its_cause() {
-    let bench = office();
+    let bench = bench_with_sources();
     bench.write("page.md", "ERP is excluded.");
     bench.write("scan.bin", b"\xbf\xcf\xb7\xe1");
     bench.write("old/sales.csv", b"\xbf\xcf\xb7\xe1");
@@ -587,42 +596,4 @@ fn a_source_that_cannot_be_used_is_refused_with_its_cause() {
             "{source}"
         );
     }
-}
-
-/// Model-labelled: each case has sources, a right deliverable, and errors to plant in it one at a time.
-#[test]
-fn right_deliverables_pass_and_most_planted_errors_are_marked() {
-    let bench = Bench::new();
-    let (mut planted, mut caught) = (0, 0);
-    for case in include_str!("../cases/work.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap())
-    {
-        let (id, text) = (
-            case["id"].as_str().unwrap(),
-            case["deliverable"].as_str().unwrap(),
-        );
-        for (name, source) in case["inputs"].as_object().unwrap() {
-            bench.write(&format!("{id}/{name}"), source.as_str().unwrap());
-        }
-        let flags = [
-            "--against",
-            id,
-            "--request",
-            case["request"].as_str().unwrap(),
-        ];
-        assert_eq!(check(&bench, text, &flags)["result"], "pass", "{id}");
-        for error in case["errors"].as_array().unwrap().iter().take(2) {
-            let (right, wrong) = (
-                error["right"].as_str().unwrap(),
-                error["wrong"].as_str().unwrap(),
-            );
-            let line = text[..text.find(right).unwrap()].matches('\n').count() as u64 + 1;
-            planted += 1;
-            caught += usize::from(
-                marked_lines(&check(&bench, text.replace(right, wrong), &flags)).contains(&line),
-            );
-        }
-    }
-    assert!(caught * 10 >= planted * 9, "{caught} of {planted}");
 }

@@ -4,25 +4,28 @@ use serde_json::{Value, json};
 
 use crate::support::Bench;
 
+/// A roster with the projects `trading`, `app` and `news`.
 const STUDIO: &str = include_str!("../cases/routing/studio.yaml");
 
-fn with(name: &str, text: &str) -> Bench {
+/// Makes a workspace with empty settings and one more file.
+fn bench_with_file(name: &str, text: &str) -> Bench {
     let bench = Bench::new();
     bench.write("sophie.toml", "");
     bench.write(name, text);
     bench
 }
 
-fn initialised() -> Bench {
+/// Makes a workspace with `sophie init`.
+fn initialised_bench() -> Bench {
     let bench = Bench::new();
     bench.ok(&["init"]);
     bench
 }
 
-/// The values of some keys, with spaces between them.
-fn told(routing: &Value, keys: &[&str]) -> String {
+/// Returns the values of `keys` with spaces between them, and `-` for null.
+fn join_values(object: &Value, keys: &[&str]) -> String {
     let word = |key: &&str| {
-        routing[key]
+        object[key]
             .to_string()
             .replace('"', "")
             .replace("null", "-")
@@ -30,43 +33,16 @@ fn told(routing: &Value, keys: &[&str]) -> String {
     keys.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn decided(bench: &Bench, text: &str) -> String {
-    told(&bench.json(&["route", text]), &["decision", "target"])
-}
-
-#[test]
-fn each_labelled_request_goes_where_it_should() {
-    let [default, studio, shop] = [
-        initialised(),
-        with("projects.yaml", STUDIO),
-        with("projects.yml", include_str!("../cases/routing/shop.yaml")),
-    ];
-    let mut wrong = Vec::new();
-    for row in include_str!("../cases/routing/requests.tsv")
-        .lines()
-        .skip(1)
-    {
-        let [roster, decision, target, text] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("{row}")
-        };
-        let bench = match roster {
-            "studio" => &studio,
-            "shop" => &shop,
-            _ => &default,
-        };
-        let got = decided(bench, text);
-        if got != format!("{decision} {target}") {
-            wrong.push(format!("{row} → {got}"));
-        }
-    }
-    assert_eq!(wrong, [""; 0]);
+/// Routes `text`, and returns the answer in a form such as `route nora` or `ask -`.
+fn decision_and_target(bench: &Bench, text: &str) -> String {
+    join_values(&bench.json(&["route", text]), &["decision", "target"])
 }
 
 #[test]
 fn collecting_and_drafting_take_the_loop_and_the_hints_choose_the_writer() {
-    let bench = initialised();
+    let bench = initialised_bench();
     let chain = |args: &[&str]| {
-        told(
+        join_values(
             &bench.json(&[&["route"], args].concat()),
             &["target", "route", "then"],
         )
@@ -95,7 +71,7 @@ fn collecting_and_drafting_take_the_loop_and_the_hints_choose_the_writer() {
 
 #[test]
 fn guards_hold_when_the_taker_is_given_and_when_it_asks() {
-    let bench = with("projects.yaml", STUDIO);
+    let bench = bench_with_file("projects.yaml", STUDIO);
     let guards = |args: &[&str]| bench.json(&[&["route"], args].concat())["guards"].clone();
     assert_eq!(
         guards(&["꺼", "--to", "trading"]),
@@ -129,14 +105,14 @@ fn guards_hold_when_the_taker_is_given_and_when_it_asks() {
 fn the_lead_must_reach_the_threshold() {
     let text = "봇 포지션 PnL equity 뉴스 보여줘";
     assert_eq!(
-        decided(&with("projects.yaml", STUDIO), text),
+        decision_and_target(&bench_with_file("projects.yaml", STUDIO), text),
         "route trading"
     );
-    let strict = with(
+    let strict = bench_with_file(
         "projects.yaml",
         &format!("{STUDIO}routing: {{ambiguity_threshold: 0.7}}\n"),
     );
-    assert_eq!(decided(&strict, text), "ask -");
+    assert_eq!(decision_and_target(&strict, text), "ask -");
     assert_eq!(
         strict.json(&["route", text])["candidates"][1],
         json!({"id": "news", "score": 0.2, "matched": ["뉴스"]})
@@ -145,27 +121,27 @@ fn the_lead_must_reach_the_threshold() {
 
 #[test]
 fn a_roster_and_a_matrix_compete() {
-    let bench = initialised();
+    let bench = initialised_bench();
     bench.write("projects.yaml", STUDIO);
-    let all =
-        ["포지션 어때?", "블로그 초안 써줘", "collect the news"].map(|text| decided(&bench, text));
+    let all = ["포지션 어때?", "블로그 초안 써줘", "collect the news"]
+        .map(|text| decision_and_target(&bench, text));
     assert_eq!(all, ["route trading", "route nora", "ask -"]);
 }
 
 #[test]
 fn a_registry_needs_no_routes_and_one_agent_needs_no_hints() {
-    let one = with("registry.json", r#"{"agents": [{"name": "solo"}]}"#);
-    assert_eq!(decided(&one, "anything"), "route solo");
+    let one = bench_with_file("registry.json", r#"{"agents": [{"name": "solo"}]}"#);
+    assert_eq!(decision_and_target(&one, "anything"), "route solo");
     assert_eq!(
         one.json(&["route", "anything", "--to", "Grace"])["target"],
         "grace"
     );
-    let two = with(
+    let two = bench_with_file(
         "registry.yaml",
         "\u{feff}agents:\r\n  cook: {intent_hints: recipe}\r\n  qa:\r\n    role: testing\r\n",
     );
     assert_eq!(
-        ["two recipes", "more testing", "hello"].map(|text| decided(&two, text)),
+        ["two recipes", "more testing", "hello"].map(|text| decision_and_target(&two, text)),
         ["route cook", "route qa", "ask -"]
     );
 }
@@ -199,14 +175,14 @@ fn a_fault_is_told_with_its_line_and_nothing_is_routed() {
             "1 not_a_strictness",
         ),
     ] {
-        let bench = with(name, text);
+        let bench = bench_with_file(name, text);
         assert_eq!(
-            told(&bench.json(&["problems"])[0], &["line", "kind"]),
+            join_values(&bench.json(&["problems"])[0], &["line", "kind"]),
             problem
         );
         assert_eq!(bench.fails(&["route", "a"]), (2, "bad_file".into()));
     }
-    let fine = with(
+    let fine = bench_with_file(
         "registry.yaml",
         "routes:\n  r: {primary: a, evidence: Strict}\n  s: {primary: a, evidence: off}\n",
     );
@@ -215,7 +191,7 @@ fn a_fault_is_told_with_its_line_and_nothing_is_routed() {
 
 #[test]
 fn a_workspace_adds_words_and_takes_them_away() {
-    let bench = with("projects.yaml", STUDIO);
+    let bench = bench_with_file("projects.yaml", STUDIO);
     bench.write(
         "policy.toml",
         "[verbs]\nstop = [\"재워\"]\n[acts]\nsend = [\"-publish\"]\n",
@@ -247,13 +223,12 @@ fn init_writes_each_template_and_sentence_in_the_users_language() {
                 &route["output"],
                 &route["suggest"]["text"],
             ];
-            texts.extend(
-                sentences
-                    .iter()
-                    .filter_map(|text| text.as_str())
-                    .map(str::to_owned)
-                    .chain([template]),
-            );
+            for sentence in sentences {
+                if let Some(text) = sentence.as_str() {
+                    texts.push(text.to_owned());
+                }
+            }
+            texts.push(template);
         }
         assert!(
             texts.iter().all(|text| text.is_ascii() == (lang == "en")),
@@ -265,7 +240,7 @@ fn init_writes_each_template_and_sentence_in_the_users_language() {
 #[test]
 fn a_person_is_told_the_choice_and_why() {
     assert_eq!(
-        with("projects.yaml", STUDIO).ok(&["route", "봇 꺼"]),
+        bench_with_file("projects.yaml", STUDIO).ok(&["route", "봇 꺼"]),
         "Goes to trading, once you confirm\nCapability: trading.stop_bot\nThe hints of trading match: 봇 (score 1.00)\n\
          It would use trading.stop_bot, which needs a yes first\n"
     );
@@ -282,7 +257,7 @@ fn the_examples_in_the_manual_are_read_without_a_problem() {
             .next()
             .unwrap()
     };
-    let bench = with("registry.json", block("json"));
+    let bench = bench_with_file("registry.json", block("json"));
     bench.write("projects.yaml", block("yaml"));
     bench.write("policy.toml", block("toml"));
     assert_eq!(bench.json(&["problems"]), json!([]));
