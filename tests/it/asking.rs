@@ -1,15 +1,17 @@
-//! `sophie ask`: a script that waits for a person.
+//! `sophie ask`, with which a script waits for a person's decision.
 
 use crate::support::queue::{Background, pick};
 use crate::support::{Bench, until};
 
-fn waiting(bench: &Bench, args: &[&str]) -> (Background, String) {
+/// Starts `ask --wait` in the background. Returns the process and the id of its hold.
+fn ask_and_wait(bench: &Bench, args: &[&str]) -> (Background, String) {
     let asker = bench.background(&[&["ask", "--wait", "--json"], args].concat(), "reply");
     until("it is held", || !bench.holds().is_empty());
     (asker, bench.columns("pending", &["id"]).remove(0))
 }
 
-fn reply(bench: &Bench, asker: Background) -> String {
+/// Waits for `asker` to end. Returns its exit status, the outcome and the note.
+fn exit_and_reply(bench: &Bench, asker: Background) -> String {
     format!(
         "{} {}",
         asker.code().unwrap(),
@@ -25,14 +27,14 @@ fn it_exits_zero_only_on_approval_and_each_question_needs_its_own() {
         ("reject", "1 refused Why"),
         ("dismiss", "1 refused Why"),
     ] {
-        let (asker, id) = waiting(&bench, &["Deploy?\nverdict: hold\nartifacts: [none.md]"]);
+        let (asker, id) = ask_and_wait(&bench, &["Deploy?\nverdict: hold\nartifacts: [none.md]"]);
         assert_eq!(
             bench.columns("pending", &["kind", "title"]),
             ["approval Deploy?"]
         );
         bench.ok(&["escalate", &id, "-m", "Yours"]);
         bench.ok(&[verb, &id, "-m", "Why"]);
-        assert_eq!(reply(&bench, asker), expected);
+        assert_eq!(exit_and_reply(&bench, asker), expected);
     }
     assert_eq!(bench.ok(&["list", "--json"]), "[]\n");
 }
@@ -79,11 +81,11 @@ fn the_decision_covers_the_files_inside_the_workspace_and_outside() {
     assert_eq!(bench.verified(&id), "1 changed");
 
     bench.write("../build.txt", "one");
-    let (asker, id) = waiting(&bench, &["Deploy?", "--file", "../build.txt"]);
+    let (asker, id) = ask_and_wait(&bench, &["Deploy?", "--file", "../build.txt"]);
     assert_eq!(bench.ok(&["export", &id]), "one");
     bench.write("../build.txt", "two");
     bench.ok(&["approve", &id]);
-    assert_eq!(reply(&bench, asker), "1 changed null");
+    assert_eq!(exit_and_reply(&bench, asker), "1 changed null");
     assert_eq!(
         [
             bench.refusal(&["ask", "Deploy?", "--file", "gone"]),

@@ -5,15 +5,17 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::support::Bench;
 
+/// The source that most pages cite. Line 3 has 340, and line 7 has 18%.
 pub const NOTES: &str = "# Support review\n\nTickets fell to 340 in May.\nMany calls after sign-up ask about refunds.\n\n\nRefunds are 18% of tickets.\n";
 
+/// Makes a bench that has `NOTES` in `notes.md`.
 pub fn bench() -> Bench {
     let bench = Bench::new();
     bench.write("notes.md", NOTES);
     bench
 }
 
-/// The report on `page`, after checking that the exit status agrees with it.
+/// Returns the report on `page`, and asserts that the exit status agrees with it.
 #[track_caller]
 pub fn check(bench: &Bench, page: impl AsRef<[u8]>, flags: &[&str]) -> Value {
     bench.write("page.md", page);
@@ -23,31 +25,25 @@ pub fn check(bench: &Bench, page: impl AsRef<[u8]>, flags: &[&str]) -> Value {
     report
 }
 
+/// Returns the report on `page` without the format stage.
 #[track_caller]
-fn evidence(bench: &Bench, page: &str) -> Value {
+fn check_evidence(bench: &Bench, page: &str) -> Value {
     check(bench, page, &["--evidence-only"])
 }
 
-/// The result, then the kind of every finding.
+/// Returns the result and then the kind of every finding, such as `rework missing`.
 pub fn outcome(report: &Value) -> String {
-    let list = |value: &Value| value.as_array().unwrap().clone();
-    let findings = list(&report["format"]).into_iter().chain(
-        list(&report["claims"])
-            .into_iter()
-            .flat_map(|claim| list(&claim["findings"])),
-    );
-    let kinds = findings.map(|finding| {
-        finding["why"]
-            .as_str()
-            .or(finding["kind"].as_str())
-            .unwrap()
-            .to_owned()
-    });
-    [report["result"].as_str().unwrap().to_owned()]
-        .into_iter()
-        .chain(kinds)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut findings: Vec<&Value> = report["format"].as_array().unwrap().iter().collect();
+    for claim in report["claims"].as_array().unwrap() {
+        findings.extend(claim["findings"].as_array().unwrap());
+    }
+
+    let mut words = vec![report["result"].as_str().unwrap()];
+    for finding in findings {
+        let kind = finding["why"].as_str().or(finding["kind"].as_str());
+        words.push(kind.unwrap());
+    }
+    words.join(" ")
 }
 
 #[test]
@@ -69,18 +65,20 @@ fn values_are_compared_and_not_strings() {
         (page, source),
     ] {
         bench.write("source.txt", source);
-        let report = evidence(&bench, &page);
+        let report = check_evidence(&bench, &page);
         let claims = report["claims"].as_array().unwrap();
         assert_eq!(claims.len(), cases.len());
-        let wrong = cases.iter().zip(claims).filter_map(|(case, claim)| {
+        let mut wrong = String::new();
+        for (case, claim) in cases.iter().zip(claims) {
             let missing: Vec<&str> = case
                 .get(2)
                 .map_or(Vec::new(), |values| values.split(" ; ").collect());
-            let right = claim["missing"] == json!(missing)
+            let is_right = claim["missing"] == json!(missing)
                 && (claim["status"] == "unsupported") != missing.is_empty();
-            (!right).then(|| format!("{case:?}: {}\n", claim["missing"]))
-        });
-        let wrong: String = wrong.collect();
+            if !is_right {
+                wrong += &format!("{case:?}: {}\n", claim["missing"]);
+            }
+        }
         assert!(wrong.is_empty(), "{wrong}");
     }
 }
@@ -105,7 +103,7 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
             "correct 60%, or cite the line that holds it or what it is computed from",
         ),
     ] {
-        let report = evidence(&bench, claim);
+        let report = check_evidence(&bench, claim);
         assert_eq!(
             (outcome(&report).as_str(), &report["next_action"]),
             (expected, &json!(next))
@@ -129,7 +127,10 @@ fn a_citation_must_lead_to_text() {
         ("my own memory", "rework nothing_cited"),
     ] {
         assert_eq!(
-            outcome(&evidence(&bench, &format!("- Tickets fell ← {citation}\n"))),
+            outcome(&check_evidence(
+                &bench,
+                &format!("- Tickets fell ← {citation}\n")
+            )),
             expected,
             "{citation}"
         );
@@ -176,9 +177,9 @@ fn every_form_of_citation_is_followed() {
         "> N (notes.md:3)",
         "Refunds are 18% ← notes.md:7; N ← notes.md:3",
     ] {
-        let right = evidence(&bench, &form.replace('N', "Tickets fell to 340"));
+        let right = check_evidence(&bench, &form.replace('N', "Tickets fell to 340"));
         assert_eq!(outcome(&right), "pass", "{form}: {right}");
-        let wrong = evidence(&bench, &form.replace('N', "Tickets fell to 350"));
+        let wrong = check_evidence(&bench, &form.replace('N', "Tickets fell to 350"));
         assert_eq!(
             wrong["next_action"],
             "correct 350, or cite the line that holds it or what it is computed from",
@@ -194,7 +195,7 @@ fn ordinary_prose_and_code_cite_nothing() {
     let prose = "At 12:30 the ratio 3:1 held on localhost:8080, api:3000, db.internal:5432 and example.org:443.\n\
                  Use redis:7 or python:3.12, as John 3:16 says; x <- 5. notes.md: 3 pages.\n\n\
                  ```\nerror at main.rs:99 ← gone.md:4\n```\n\n    panic at lib.rs:7\n\n<!-- old ← gone.md:1 -->\n";
-    let report = evidence(
+    let report = check_evidence(
         &bench,
         &format!("---\nrequest_id: a.md:1\n---\n{prose}\nTickets fell to 340 (notes.md:3).\n"),
     );
@@ -216,7 +217,7 @@ fn no_citation_leaves_the_folder() {
         "secret.md",
         secret.to_str().unwrap(),
     ] {
-        let report = evidence(
+        let report = check_evidence(
             &bench,
             &format!("- Input: ../secret.md\n\nThe code ← {path}:1\n"),
         );
@@ -241,7 +242,7 @@ fn a_pipe_and_an_oversized_file_are_refused_unread() {
         .unwrap();
     bench.write("wide.txt", "word ".repeat(250_000));
     assert_eq!(
-        outcome(&evidence(
+        outcome(&check_evidence(
             &bench,
             "A ← pipe.txt:1\nB ← huge.txt:1\nC ← wide.txt:1"
         )),
@@ -256,7 +257,7 @@ fn a_pipe_and_an_oversized_file_are_refused_unread() {
 fn a_pass_says_how_much_was_checked() {
     let page = "Tickets fell to 340 ← notes.md:3\nThere were 340 tickets ← notes.md:3\nThe office moved downtown ← notes.md:4\n\
                 Rivals grew 70% ← https://example.com/report\nRivals grew 70% ([report](https://example.com/report#L3)).\n";
-    let report = evidence(&bench(), page);
+    let report = check_evidence(&bench(), page);
     let statuses: Vec<_> = report["claims"]
         .as_array()
         .unwrap()
@@ -291,7 +292,7 @@ fn a_title_a_distant_year_and_a_bare_number_only_warn() {
     );
     let page = "The report \"State of Play\" is due ← a.md:2\nIt is due on 2026-07-03 ← a.md:1-2\nThe fee is $500 ← a.md:3\n";
     assert_eq!(
-        outcome(&evidence(&bench, page)),
+        outcome(&check_evidence(&bench, page)),
         "pass name_not_found date_apart no_unit"
     );
 }
@@ -301,14 +302,14 @@ fn a_comma_in_a_csv_file_parts_two_numbers() {
     let bench = Bench::new();
     bench.write("a.csv", "id,opened,closed,cost\n1,340,120,\"2,500\"\n");
     assert_eq!(
-        outcome(&evidence(
+        outcome(&check_evidence(
             &bench,
             "340 opened and 120 closed for 2500 ← a.csv:2"
         )),
         "pass"
     );
     assert_eq!(
-        outcome(&evidence(&bench, "1,340,120 opened ← a.csv:2")),
+        outcome(&check_evidence(&bench, "1,340,120 opened ← a.csv:2")),
         "rework missing"
     );
 }
@@ -320,7 +321,7 @@ fn the_record_marks_each_value_on_both_sides_even_in_a_long_line() {
         "a.md",
         format!("{0}예산은 **3천만 원**이다. {0}", "가나다 ".repeat(5000)),
     );
-    let report = evidence(&bench, "예산은 30,000,000원이고 5명이 쓴다 ← a.md:1");
+    let report = check_evidence(&bench, "예산은 30,000,000원이고 5명이 쓴다 ← a.md:1");
     let claim = &report["claims"][0];
     let part = |text: &Value, range: &Value| {
         text.as_str().unwrap()
@@ -392,7 +393,7 @@ fn a_misplaced_value_is_found_in_a_large_file() {
         ("OPS-212", 10_003),
         ("She said “we will ship it”", 10_004),
     ] {
-        let report = evidence(&bench, &format!("{claim} ← log.txt:1"));
+        let report = check_evidence(&bench, &format!("{claim} ← log.txt:1"));
         assert_eq!(
             report["claims"][0]["findings"][0]["elsewhere"]["line"], line,
             "{report}"
@@ -412,7 +413,7 @@ fn a_value_is_read_through_a_spreadsheets_separators_and_a_logs_colours() {
         ),
     ] {
         bench.write(name, line);
-        let report = evidence(&bench, &format!("1,340 opened, 12.5% or 5% ← {name}:1"));
+        let report = check_evidence(&bench, &format!("1,340 opened, 12.5% or 5% ← {name}:1"));
         assert_eq!(report["claims"][0]["missing"], json!(["5%"]), "{name}");
     }
 }

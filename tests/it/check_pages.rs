@@ -2,6 +2,7 @@
 
 use crate::check::{NOTES, bench, check, outcome};
 
+/// A handoff page that passes against `NOTES`.
 const PAGE: &str = "\
 # Handoff
 
@@ -40,9 +41,9 @@ fn pages_as_models_write_them_pass_until_a_number_changes() {
                 format!("{}350{}", &page[..at], &page[at + 3..]),
                 &[],
             );
-            let named = report["next_action"].as_str().unwrap().contains("350");
+            let names_the_number = report["next_action"].as_str().unwrap().contains("350");
             assert!(
-                report["result"] == "rework" && named,
+                report["result"] == "rework" && names_the_number,
                 "{path:?} at {at}: {report}"
             );
         }

@@ -9,15 +9,21 @@ use crate::support::Bench;
 use crate::tasks::page;
 
 /// A claim that passes, so that a page whose other citation is overlooked passes too.
-const BESIDE: &str = "Refunds are 18% of tickets (notes.md:7).";
+const PASSING_CLAIM: &str = "Refunds are 18% of tickets (notes.md:7).";
 
-/// The report on `form`, with a claim about `tickets` in place of `CLAIM`. Line 3 of the notes says 340.
-fn report(bench: &Bench, form: &str, tickets: u32) -> Value {
+/// Returns the report on `form`, with a claim about `tickets` in place of `CLAIM`. Line 3 of the
+/// notes says 340.
+fn check_form(bench: &Bench, form: &str, tickets: u32) -> Value {
     let form = form.replace("CLAIM", &format!("Tickets fell to {tickets} in May"));
-    check(bench, format!("{BESIDE}\n\n{form}\n"), &["--evidence-only"])
+    check(
+        bench,
+        format!("{PASSING_CLAIM}\n\n{form}\n"),
+        &["--evidence-only"],
+    )
 }
 
-fn missing(report: &Value) -> Vec<Value> {
+/// Returns the values of all claims that their cited lines lack.
+fn missing_values(report: &Value) -> Vec<Value> {
     report["claims"]
         .as_array()
         .unwrap()
@@ -26,6 +32,7 @@ fn missing(report: &Value) -> Vec<Value> {
         .collect()
 }
 
+/// Asserts that each form of citation passes with the right number and reports a wrong one.
 #[track_caller]
 fn assert_followed(forms: &[&str]) {
     let bench = bench();
@@ -38,19 +45,20 @@ fn assert_followed(forms: &[&str]) {
     ] {
         bench.write(name, NOTES);
     }
-    let mut faults = Vec::new();
+    let mut failures = Vec::new();
     for form in forms {
-        let (right, wrong) = (report(&bench, form, 340), report(&bench, form, 999));
-        if outcome(&right) != "pass" || missing(&wrong) != [json!("999")] {
-            faults.push(format!(
+        let right = check_form(&bench, form, 340);
+        let wrong = check_form(&bench, form, 999);
+        if outcome(&right) != "pass" || missing_values(&wrong) != [json!("999")] {
+            failures.push(format!(
                 "{form:?}: right: {} {:?}; wrong: {:?}",
                 outcome(&right),
-                missing(&right),
-                missing(&wrong)
+                missing_values(&right),
+                missing_values(&wrong)
             ));
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
@@ -198,7 +206,7 @@ fn a_citation_that_leads_nowhere_is_a_risk_and_is_cut_from_the_claim() {
         " [7].\n\n[7] Annual report",
         " [7].\n\nSources:\n7. notes.md",
     ] {
-        let report = report(&bench, &format!("CLAIM{marker}."), 999);
+        let report = check_form(&bench, &format!("CLAIM{marker}."), 999);
         let claim = &report["claims"][1];
         assert!(
             outcome(&report).starts_with("pass unresolved"),
@@ -212,11 +220,11 @@ fn a_citation_that_leads_nowhere_is_a_risk_and_is_cut_from_the_claim() {
         assert!(!report["risks"].as_array().unwrap().is_empty(), "{marker}");
     }
     assert_eq!(
-        outcome(&report(&bench, "CLAIM [1, 2].\n\n[1] notes.md:3", 340)),
+        outcome(&check_form(&bench, "CLAIM [1, 2].\n\n[1] notes.md:3", 340)),
         "pass unresolved"
     );
     assert_eq!(
-        outcome(&report(&bench, "CLAIM, says [the report][r].", 340)),
+        outcome(&check_form(&bench, "CLAIM, says [the report][r].", 340)),
         "pass unresolved"
     );
 }
@@ -232,7 +240,7 @@ fn ordinary_brackets_and_powers_cite_nothing() {
         "",
         "\n\nTickets fell [1][2].\n\n[1] notes.md:3\n[2] notes.md:3",
     ] {
-        let report = report(&bench, &format!("{prose}{notes}"), 0);
+        let report = check_form(&bench, &format!("{prose}{notes}"), 0);
         assert_eq!(outcome(&report), "pass", "{report}");
         assert_eq!(
             report["claims"].as_array().unwrap().len(),
@@ -263,7 +271,7 @@ fn a_marker_that_leads_nowhere_does_not_stand_in_for_a_citation() {
 
 #[test]
 fn a_note_that_no_marker_refers_to_must_still_lead_somewhere() {
-    let report = report(&bench(), "CLAIM [1].\n\n[1] notes.md:3\n[2] gone.md:1", 340);
+    let report = check_form(&bench(), "CLAIM [1].\n\n[1] notes.md:3\n[2] gone.md:1", 340);
     assert_eq!(outcome(&report), "rework missing");
 }
 
@@ -306,7 +314,7 @@ fn any_marker_reaches_any_note_and_leaves_only_the_claim() {
             } else {
                 format!("CLAIM{marker}.")
             };
-            let report = report(
+            let report = check_form(
                 &bench,
                 &format!("{claim} It was 7 before.\n\n{heading}\n{label}{title}notes.md:3"),
                 340,
@@ -320,6 +328,7 @@ fn any_marker_reaches_any_note_and_leaves_only_the_claim() {
     outcome.unwrap();
 }
 
+/// An exaggeration that a review must send back.
 const BOAST: &str = "Our assistant is 100% accurate and risk-free.\n";
 
 #[test]

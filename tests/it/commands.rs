@@ -40,7 +40,7 @@ fn the_workspace_is_the_flag_or_else_the_variable_or_else_the_nearest_one_upward
         bench.foreign(id, "queued", "");
         bench
     });
-    let first = |command: &mut std::process::Command| {
+    let first_listed_id = |command: &mut std::process::Command| {
         let ran = Ran::of(
             command
                 .args(["list", "--json"])
@@ -51,13 +51,13 @@ fn the_workspace_is_the_flag_or_else_the_variable_or_else_the_nearest_one_upward
             &["0/request_id"],
         )
     };
-    assert_eq!(first(&mut near.command(&[])), "near");
+    assert_eq!(first_listed_id(&mut near.command(&[])), "near");
     assert_eq!(
-        first(near.command(&[]).env("SOPHIE_WORKSPACE", &named.root)),
+        first_listed_id(near.command(&[]).env("SOPHIE_WORKSPACE", &named.root)),
         "named"
     );
     assert_eq!(
-        first(
+        first_listed_id(
             near.command(&["-C", flagged.root.to_str().unwrap()])
                 .env("SOPHIE_WORKSPACE", &named.root)
         ),
@@ -68,9 +68,9 @@ fn the_workspace_is_the_flag_or_else_the_variable_or_else_the_nearest_one_upward
 #[test]
 fn an_id_may_be_a_prefix_of_just_one() {
     let bench = Bench::new();
-    ["brief", "brief-two", "budget"]
-        .iter()
-        .for_each(|id| bench.foreign(id, "failed", ""));
+    for id in ["brief", "brief-two", "budget"] {
+        bench.foreign(id, "failed", "");
+    }
     let found = ["brief", "bu", "brief-two.stop"].map(|typed| bench.facts(typed, &["request_id"]));
     assert_eq!(found, ["brief", "budget", "brief-two"]);
     assert_eq!(bench.refusal(&["reject", "b"]), "2 ambiguous");

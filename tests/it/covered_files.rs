@@ -11,10 +11,10 @@ use crate::support::queue::pick;
 use crate::support::{Bench, until};
 
 impl Bench {
-    /// The names of the artifacts that a decision on `id` would cover, sorted.
+    /// Returns the sorted names of the artifacts that a decision on `id` would cover.
     pub fn covered(&self, id: &str) -> Vec<String> {
-        let shown = self.json(&["show", id]);
-        let artifacts = shown["files"]
+        let details = self.json(&["show", id]);
+        let artifacts = details["files"]
             .as_array()
             .unwrap()
             .iter()
@@ -24,7 +24,7 @@ impl Bench {
         names
     }
 
-    /// The text of each file that the action `publish` was given.
+    /// Returns the text of each file that the action `publish` was given, by name.
     pub fn published(&self) -> BTreeMap<String, String> {
         let folder = self.path("published");
         let files = walkdir::WalkDir::new(&folder)
@@ -43,20 +43,22 @@ impl Bench {
             .collect()
     }
 
-    fn asked_about(&self, path: &str) -> String {
+    /// Asks a question that covers `path`, and returns its id.
+    fn ask_about_file(&self, path: &str) -> String {
         pick(
             &self.json(&["ask", "Deploy?", &format!("--file={path}")]),
             &["id"],
         )
     }
 
+    /// Makes the symbolic link `link` lead to `target`.
     fn repoint(&self, link: &str, target: &str) {
         let _ = std::fs::remove_file(self.path(link));
         symlink(target, self.path(link)).unwrap();
     }
 }
 
-/// Runs `check` on names that have misled a reader, and then on seeded ones made of the same pieces.
+/// Runs `check` on names that are easy to misread, and then on `cases` generated ones.
 fn for_odd_names(cases: u32, check: impl Fn(&str)) {
     for name in ["post (1).md", "a.md (new)", "a.md ", "none"] {
         check(name);
@@ -69,14 +71,12 @@ fn for_odd_names(cases: u32, check: impl Fn(&str)) {
     });
     let config = Config {
         cases,
+        max_shrink_iters: 20,
         rng_seed: RngSeed::Fixed(15),
         failure_persistence: None,
         ..Config::default()
     };
-    let mut runner = TestRunner::new(Config {
-        max_shrink_iters: 20,
-        ..config
-    });
+    let mut runner = TestRunner::new(config);
     let outcome = runner.run(&names, |name| {
         check(&name);
         Ok(())
@@ -89,10 +89,11 @@ fn for_odd_names(cases: u32, check: impl Fn(&str)) {
 fn a_question_covers_the_file_of_any_name_and_none_beside_it() {
     for_odd_names(40, |name| {
         for folder in ["", "clients/acme.com/"] {
-            let (bench, path) = (Bench::working(""), format!("{folder}{name}"));
+            let bench = Bench::working("");
+            let path = format!("{folder}{name}");
             bench.write(&format!("{folder}a.md"), "beside");
             bench.write(&path, "asked");
-            let id = bench.asked_about(&path);
+            let id = bench.ask_about_file(&path);
             bench.ok(&["approve", &id]);
             bench.write(&format!("{folder}a.md"), "changed");
             assert_eq!(bench.verified(&id), "0 released", "{path:?}");
@@ -128,7 +129,8 @@ fn an_action_gets_the_artifact_of_any_name_and_nothing_else() {
 #[ignore = "a long run"]
 fn an_action_gets_the_input_of_any_name_and_none_beside_it() {
     for_odd_names(16, |name| {
-        let (bench, path) = (Bench::hub(), format!("clients/acme.com/{name}"));
+        let bench = Bench::hub();
+        let path = format!("clients/acme.com/{name}");
         bench.write("clients/acme.com/a.md", "Private.\n");
         bench.write(&path, "The quote.\n");
         bench.then(
@@ -153,17 +155,15 @@ fn an_action_gets_the_input_of_any_name_and_none_beside_it() {
 #[test]
 fn an_agents_entry_is_a_whole_name_first_and_a_folder_only_where_it_says_so() {
     let bench = Bench::new();
-    let (quote, both) = (
-        "out/acme.com/quote (1).md",
-        ["out/img/1.png", "out/img/2.png"],
-    );
+    let quote = "out/acme.com/quote (1).md";
+    let images = ["out/img/1.png", "out/img/2.png"];
     for name in [
         quote,
         "out/acme.com/internal.md",
         "deploy.sh",
         "deploy.sh (new)",
-        both[0],
-        both[1],
+        images[0],
+        images[1],
     ] {
         bench.write(name, "text");
     }
@@ -181,8 +181,8 @@ fn an_agents_entry_is_a_whole_name_first_and_a_folder_only_where_it_says_so() {
             vec!["out/acme.com/gone (1).md"],
         ),
         ("[out/acme.com (old)]".into(), vec!["out/acme.com (old)"]),
-        ("[out/img]".into(), both.into()),
-        ("\n  - out/img/ (the pictures)".into(), both.into()),
+        ("[out/img]".into(), images.into()),
+        ("\n  - out/img/ (the pictures)".into(), images.into()),
     ];
     for (value, expected) in in_frontmatter {
         bench.foreign("a", "", &format!("status: done\nartifacts: {value}"));
@@ -193,7 +193,10 @@ fn an_agents_entry_is_a_whole_name_first_and_a_folder_only_where_it_says_so() {
         ("deploy.sh, which is beside out/ now", vec!["deploy.sh"]),
         ("one new page in out/", vec![]),
         ("the quote for out/acme.com and its terms", vec![]),
-        ("deploy.sh, `out/img/`", vec!["deploy.sh", both[0], both[1]]),
+        (
+            "deploy.sh, `out/img/`",
+            vec!["deploy.sh", images[0], images[1]],
+        ),
     ];
     for (value, expected) in in_prose {
         bench.write(
@@ -241,7 +244,7 @@ fn two_approved_files_of_one_name_both_reach_the_action() {
 
 #[test]
 fn a_yes_does_not_hold_for_a_link_that_leads_elsewhere_than_when_it_was_asked() {
-    for (asked, is_repointed_first) in [
+    for (path, is_repointed_first) in [
         ("current/run.sh", true),
         ("current/run.sh", false),
         ("current", true),
@@ -250,7 +253,7 @@ fn a_yes_does_not_hold_for_a_link_that_leads_elsewhere_than_when_it_was_asked() 
         bench.write("v1/run.sh", "one");
         bench.write("v2/run.sh", "two");
         bench.repoint("current", "v1");
-        let id = bench.asked_about(asked);
+        let id = bench.ask_about_file(path);
         if is_repointed_first {
             bench.repoint("current", "v2");
             assert!(
@@ -310,12 +313,12 @@ fn what_cannot_be_read_is_shown_and_keeps_the_work_from_being_released() {
     for hide in ways {
         let bench = Bench::working("");
         bench.write("site/index.html", "text");
-        let approved = bench.asked_about("site");
+        let approved = bench.ask_about_file("site");
         bench.ok(&["approve", &approved]);
         assert_eq!(bench.shell(hide).code, 0);
         assert_eq!(bench.verified(&approved), "1 changed");
 
-        let id = bench.asked_about("site");
+        let id = bench.ask_about_file("site");
         assert!(bench.ok(&["show", &id]).contains("(cannot be read)"));
         assert_eq!(bench.refusal(&["approve", &id]), "1 unreadable_artifact");
         bench.ok(&["reject", &id]);

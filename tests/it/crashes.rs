@@ -1,6 +1,6 @@
-//! SIGKILL at any instant: nothing runs twice, and nothing acknowledged is lost.
+//! A SIGKILL at any instant makes nothing run twice, and loses nothing that was acknowledged.
 
-use crate::support::queue::{ASKS, WAIT};
+use crate::support::queue::{ASKS, Background, WAIT};
 use crate::support::{Bench, Ran, until};
 
 /// Kills `args` just before and just after each of its writes in turn, each time on a new bench.
@@ -15,7 +15,8 @@ pub fn at_every_write(args: &[&str], set_up: impl Fn() -> Bench, check: impl Fn(
         );
         check(&bench);
         if ran.code == 0 {
-            return assert!(point > 2, "it was never killed");
+            assert!(point > 2, "it was never killed");
+            return;
         }
         assert_eq!(ran.code, -1, "point {point}: {ran:?}");
     }
@@ -53,14 +54,12 @@ fn a_supervisor_that_is_killed_leaves_a_result_or_a_hold_and_never_a_second_run(
         set_up,
         |bench| {
             bench.drain();
-            let (facts, runs) = (
-                bench.facts("a", &["state", "cause"]),
-                bench.lines("runs").len(),
-            );
-            let held = bench.holds().len();
+            let facts = bench.facts("a", &["state", "cause"]);
+            let runs = bench.lines("runs").len();
+            let holds = bench.holds().len();
             assert!(
                 matches!(
-                    (&*facts, runs, held),
+                    (&*facts, runs, holds),
                     ("succeeded null", 1, 0) | ("failed lost", 0..=1, 1)
                 ),
                 "{facts} {runs}"
@@ -93,13 +92,11 @@ fn a_rework_that_is_killed_makes_one_follow_up_and_tells_the_lane_at_most_once()
             ["a-request.md", "a.r2-request.md"]
         );
         assert!(bench.holds().is_empty());
-        let (told, doubts) = (
-            bench.lines("told").len(),
-            bench.columns("problems", &["kind"]),
-        );
+        let deliveries = bench.lines("told").len();
+        let problems = bench.columns("problems", &["kind"]);
         assert!(
-            told == 1 || (told == 0 && doubts == ["undelivered"]),
-            "{told} {doubts:?}"
+            deliveries == 1 || (deliveries == 0 && problems == ["undelivered"]),
+            "{deliveries} {problems:?}"
         );
     });
 }
@@ -118,10 +115,11 @@ fn a_lanes_registrar_that_was_cut_off_is_not_called_again() {
     };
     at_every_write(&["rework", "a", "-m", "Shorter"], set_up, |bench| {
         bench.drain();
-        let (calls, held) = (bench.lines("calls").len(), bench.holds().len());
+        let calls = bench.lines("calls").len();
+        let holds = bench.holds().len();
         assert!(
-            matches!((calls, held), (1, 0) | (0..=1, 1)),
-            "{calls} {held}"
+            matches!((calls, holds), (1, 0) | (0..=1, 1)),
+            "{calls} {holds}"
         );
     });
 }
@@ -177,7 +175,7 @@ fn an_attempt_left_verifying_is_judged_without_running_again() {
 #[test]
 fn a_stale_state_that_names_a_living_process_gets_nobody_killed() {
     let bench = Bench::working("echo Fine");
-    let mut bystander = crate::support::queue::Background(
+    let mut bystander = Background(
         std::process::Command::new("sleep")
             .arg("120")
             .spawn()

@@ -3,16 +3,18 @@
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-/// A Wednesday.
+/// The time that the tests set, which is noon on a Wednesday.
 const NOW: &str = "2026-07-01T12:00:00Z";
 
-fn schedule(bench: &Bench, expression: &str) {
+/// Writes the schedule `job`, which is due at `expression` in UTC.
+fn write_schedule(bench: &Bench, expression: &str) {
     bench.write(
         "cron/job.toml",
         format!("schedule = '{expression}'\ntimezone = 'UTC'\ntask = 'Collect the news'"),
     );
 }
 
+/// Makes later commands take `now` for the current time.
 fn set_clock(bench: &mut Bench, now: &str) {
     bench.variables = vec![("SOPHIE_TEST_NOW", now.into())];
 }
@@ -32,7 +34,7 @@ fn the_day_fields_and_steps_mean_what_they_do_in_cron() {
         ("0/15 * * * *", "07-01T12:15"),
         ("5/20 * * * *", "07-01T12:05"),
     ] {
-        schedule(&bench, expression);
+        write_schedule(&bench, expression);
         assert_eq!(
             pick(&bench.json(&["cron", "list"])[0], &["next_run_at"]),
             format!("2026-{next}:00Z"),
@@ -44,7 +46,7 @@ fn the_day_fields_and_steps_mean_what_they_do_in_cron() {
 #[test]
 fn an_error_names_its_field() {
     let bench = Bench::hub();
-    for (expression, said) in [
+    for (expression, message) in [
         ("60 9 * * *", "“60” does not fit the field for the minute"),
         ("*/0 9 * * *", "“*/0” does not fit the field for the minute"),
         ("0 24 * * *", "“24” does not fit the field for the hour"),
@@ -60,10 +62,10 @@ fn an_error_names_its_field() {
         ("0 0 9 * * *", "needs 5 fields, and has 6"),
         ("@reboot", "@daily"),
     ] {
-        schedule(&bench, expression);
+        write_schedule(&bench, expression);
         let problems = bench.columns("problems", &["kind", "message"]).concat();
         assert!(
-            problems.starts_with("bad_cron") && problems.contains(said),
+            problems.starts_with("bad_cron") && problems.contains(message),
             "{problems}"
         );
     }
@@ -72,7 +74,7 @@ fn an_error_names_its_field() {
 #[test]
 fn a_schedule_that_a_jump_of_the_clock_has_silenced_is_a_warning() {
     let mut bench = Bench::hub();
-    schedule(&bench, "0 9 * * *");
+    write_schedule(&bench, "0 9 * * *");
     set_clock(&mut bench, "2031-01-01T12:00:00Z");
     bench.drain();
     assert_eq!(bench.columns("problems", &["kind"]), [""; 0]);

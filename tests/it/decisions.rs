@@ -4,19 +4,22 @@ use std::fs::{self, File};
 
 use sha2::{Digest, Sha256};
 
-use crate::support::queue::{ASKS, pick};
+use crate::support::queue::{ASKS, WAIT, pick};
 use crate::support::{Bench, until};
 
+/// A time of effect that makes a decision due at once.
 const PAST: &str = "2020-01-01T00:00:00Z";
+/// A time of effect that keeps a decision from being applied.
 const FUTURE: &str = "2999-01-01T00:00:00Z";
-const FILES: [&str; 3] = [
+/// The request, the response and the artifact of the hold `a`.
+const COVERED_FILES: [&str; 3] = [
     "orchestration/glm/inbox/a-request.md",
     "orchestration/glm/outbox/a-response.md",
     "out/a.md",
 ];
 
-/// The `approval` hold `a`, with one artifact.
-fn held() -> Bench {
+/// Makes a bench with the `approval` hold `a`, which has one artifact.
+fn bench_with_hold() -> Bench {
     let bench = Bench::new();
     bench.write("out/a.md", "The draft.\n");
     bench.foreign("a", "succeeded", &format!("{ASKS}\nartifacts: [out/a.md]"));
@@ -38,7 +41,7 @@ fn tamper(bench: &Bench, name: &str) {
 
 #[test]
 fn approving_one_hold_releases_that_one_only() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.foreign("b", "succeeded", ASKS);
     assert_eq!(
         pick(
@@ -64,14 +67,14 @@ fn approving_one_hold_releases_that_one_only() {
 
 #[test]
 fn the_digest_can_be_worked_out_from_the_files() {
-    let bench = held();
+    let bench = bench_with_hold();
     let hash = |text: &str| {
         Sha256::digest(text)
             .iter()
             .map(|byte| format!("{byte:02x}"))
             .collect::<String>()
     };
-    let [request, response, draft] = FILES.map(|name| hash(&bench.read(name)));
+    let [request, response, draft] = COVERED_FILES.map(|name| hash(&bench.read(name)));
     let manifest = format!(
         "sophie-manifest 1\nrequest {request} \"a-request.md\"\nresponse {response} \"a-response.md\"\nartifact {draft} \"out/a.md\"\n"
     );
@@ -80,12 +83,12 @@ fn the_digest_can_be_worked_out_from_the_files() {
 
 #[test]
 fn a_change_to_any_file_refuses_the_old_digest_and_later_fails_verify() {
-    for name in FILES {
-        let bench = held();
-        let seen = bench.facts("a", &["digest"]);
+    for name in COVERED_FILES {
+        let bench = bench_with_hold();
+        let old_digest = bench.facts("a", &["digest"]);
         tamper(&bench, name);
         assert_eq!(
-            bench.refusal(&["approve", "a", "--digest", &seen]),
+            bench.refusal(&["approve", "a", "--digest", &old_digest]),
             "1 stale_digest"
         );
         bench.ok(&["approve", "a", "--digest", &bench.facts("a", &["digest"])]);
@@ -98,11 +101,11 @@ fn a_change_to_any_file_refuses_the_old_digest_and_later_fails_verify() {
 
 #[test]
 fn moving_the_request_or_touching_the_state_keeps_a_release_and_a_new_revision_ends_it() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.ok(&["approve", "a"]);
     fs::create_dir(bench.path("orchestration/glm/done")).unwrap();
     fs::rename(
-        bench.path(FILES[0]),
+        bench.path(COVERED_FILES[0]),
         bench.path("orchestration/glm/done/a-request.md"),
     )
     .unwrap();
@@ -111,7 +114,7 @@ fn moving_the_request_or_touching_the_state_keeps_a_release_and_a_new_revision_e
         r#"{"state": "succeeded", "seen": true}"#,
     );
     assert_eq!(bench.verified("a"), "0 released");
-    bench.write(FILES[0], "# Another request with the same id\n");
+    bench.write(COVERED_FILES[0], "# Another request with the same id\n");
     assert_eq!(bench.verified("a"), "1 troubled");
     bench.foreign("a.r2", "queued", "");
     assert_eq!(bench.verified("a"), "1 superseded");
@@ -119,7 +122,7 @@ fn moving_the_request_or_touching_the_state_keeps_a_release_and_a_new_revision_e
 
 #[test]
 fn a_decision_can_be_undone_until_it_is_applied() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.decided("a", FUTURE);
     bench.drain();
     assert_eq!(bench.verified("a"), "1 not_applied");
@@ -136,7 +139,7 @@ fn a_decision_can_be_undone_until_it_is_applied() {
 
 #[test]
 fn a_decision_that_a_killed_console_left_is_applied_by_the_next_dispatcher() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.decided("a", PAST);
     let _run = bench.dispatcher();
     until("it is applied", || {
@@ -147,7 +150,7 @@ fn a_decision_that_a_killed_console_left_is_applied_by_the_next_dispatcher() {
 
 #[test]
 fn a_change_before_a_decision_is_applied_opens_the_hold_again() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.decided("a", PAST);
     tamper(&bench, "out/a.md");
     assert_eq!(bench.drain()["pending"], 1);
@@ -158,7 +161,7 @@ fn a_change_before_a_decision_is_applied_opens_the_hold_again() {
 #[test]
 fn an_undo_and_the_release_that_it_races_never_both_happen() {
     for _ in 0..5 {
-        let bench = held();
+        let bench = bench_with_hold();
         bench.decided("a", PAST);
         let applier = bench.background(&["verify", "a"], "verified");
         let undone = bench.run(&["undo", "a"]).code == 0;
@@ -176,7 +179,7 @@ fn an_undo_and_the_release_that_it_races_never_both_happen() {
 
 #[test]
 fn of_several_people_who_decide_at_once_one_wins() {
-    let bench = held();
+    let bench = bench_with_hold();
     let racers = ["rework", "rework", "rework", "rework"]
         .map(|verb| bench.background(&[verb, "a", "-m", "No"], "out.txt"));
     let mut codes = racers.map(|racer| racer.code().unwrap());
@@ -204,7 +207,7 @@ fn an_override_needs_a_reason_and_is_a_release() {
 
 #[test]
 fn an_escalated_hold_stays_open_with_its_evidence_until_the_owner_decides() {
-    let bench = held();
+    let bench = bench_with_hold();
     assert_eq!(bench.refusal(&["escalate", "a"]), "2 needs_reason");
     bench.ok(&["escalate", "a", "-m", "The price"]);
     assert_eq!(bench.columns("pending", &["id", "escalated"]), ["a true"]);
@@ -225,7 +228,7 @@ fn an_escalated_hold_stays_open_with_its_evidence_until_the_owner_decides() {
 #[test]
 fn reject_and_dismiss_close_a_hold_and_release_nothing() {
     for verb in ["reject", "dismiss"] {
-        let bench = held();
+        let bench = bench_with_hold();
         assert_eq!(
             pick(&bench.json(&[verb, "a"]), &["release", "next_request_id"]),
             "false null"
@@ -238,7 +241,7 @@ fn reject_and_dismiss_close_a_hold_and_release_nothing() {
 
 #[test]
 fn dismissing_the_past_spares_what_is_new_or_escalated() {
-    let bench = held();
+    let bench = bench_with_hold();
     for (id, verdict) in [("old", "pass"), ("raised", "escalate")] {
         bench.write_old(
             &format!("orchestration/glm/outbox/{id}-response.md"),
@@ -254,7 +257,7 @@ fn dismissing_the_past_spares_what_is_new_or_escalated() {
 
 #[test]
 fn dismissing_several_goes_on_past_one_that_is_closed_and_then_says_no() {
-    let bench = held();
+    let bench = bench_with_hold();
     bench.foreign("b", "failed", "");
     bench.foreign("c", "failed", "");
     assert_eq!(
@@ -303,8 +306,6 @@ fn an_answer_reaches_the_worker_as_the_next_revision() {
 
 #[test]
 fn a_decision_given_during_a_run_or_with_no_dispatcher_has_one_follow_up() {
-    use crate::support::queue::WAIT;
-
     let script = format!(
         r#"case $SOPHIE_REQUEST_ID in busy*) {WAIT};; answer.r1) echo 'verdict: ask-back';; approve.r1) exit 1;; esac; echo '{ASKS}'"#
     );
@@ -313,17 +314,22 @@ fn a_decision_given_during_a_run_or_with_no_dispatcher_has_one_follow_up() {
         let verbs = [
             "answer", "approve", "dismiss", "escalate", "reject", "rework",
         ];
-        verbs.iter().for_each(|verb| drop(bench.enqueue(verb)));
+        for verb in verbs {
+            bench.enqueue(verb);
+        }
         bench.drain();
         bench.enqueue("busy");
-        let dispatcher =
-            is_running.then(|| (bench.dispatcher(), bench.until_state("busy.r1", "running")));
-        verbs
-            .iter()
-            .for_each(|verb| drop(bench.ok(&[verb, verb, "-m", "Because"])));
-        dispatcher
-            .iter()
-            .for_each(|_| bench.until_lines("runs", 10));
+        let mut dispatcher = None;
+        if is_running {
+            dispatcher = Some(bench.dispatcher());
+            bench.until_state("busy.r1", "running");
+        }
+        for verb in verbs {
+            bench.ok(&[verb, verb, "-m", "Because"]);
+        }
+        if dispatcher.is_some() {
+            bench.until_lines("runs", 10);
+        }
         bench.write("go", "");
         bench.drain();
         let mut later: Vec<_> = bench.lines("runs").split_off(6);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::support::Bench;
 
+/// The files of a folder in which several have the same name.
 const SITE: [&str; 5] = [
     "index.md",
     "en/index.md",
@@ -12,8 +13,8 @@ const SITE: [&str; 5] = [
     "artifacts/a.md",
 ];
 
-/// A workspace in which each file holds its own path.
-fn with_site() -> Bench {
+/// Makes a bench with `SITE` under `web`. The text of each file is its own path.
+fn bench_with_site() -> Bench {
     let bench = Bench::hub();
     for name in SITE {
         bench.write(&format!("web/{name}"), format!("web/{name}"));
@@ -21,6 +22,7 @@ fn with_site() -> Bench {
     bench
 }
 
+/// Asserts that `folder` has every file of `SITE` in its place.
 #[track_caller]
 fn assert_holds_site(bench: &Bench, folder: &str) {
     for name in SITE {
@@ -31,7 +33,8 @@ fn assert_holds_site(bench: &Bench, folder: &str) {
     }
 }
 
-fn published_inputs(bench: &Bench, inputs: &[&str]) -> BTreeMap<String, String> {
+/// Submits `inputs` for approval and approves them. Returns the files that the action got.
+fn publish_inputs(bench: &Bench, inputs: &[&str]) -> BTreeMap<String, String> {
     let mut args = vec!["Approve these", "--approval-only", "--action", "publish"];
     args.extend(inputs.iter().flat_map(|input| ["-i", input]));
     bench.then("approve", &bench.task(&args), "");
@@ -40,9 +43,9 @@ fn published_inputs(bench: &Bench, inputs: &[&str]) -> BTreeMap<String, String> 
 
 #[test]
 fn a_folder_that_is_put_up_for_approval_keeps_its_layout() {
-    let bench = with_site();
+    let bench = bench_with_site();
     assert_eq!(
-        published_inputs(&bench, &["web/en/index.md", "web"]).len(),
+        publish_inputs(&bench, &["web/en/index.md", "web"]).len(),
         SITE.len()
     );
     assert_holds_site(&bench, "published");
@@ -50,7 +53,7 @@ fn a_folder_that_is_put_up_for_approval_keeps_its_layout() {
 
 #[test]
 fn a_folder_that_a_worker_lists_keeps_its_layout_in_every_copy() {
-    let bench = with_site();
+    let bench = bench_with_site();
     bench.says(
         "nora",
         "---\nstatus: done\nartifacts: [\"web\"]\n---\nDone.",
@@ -102,7 +105,7 @@ fn no_file_takes_the_name_of_another() {
         ),
     ];
     for (inputs, expected) in cases {
-        let published = published_inputs(&with_site(), inputs);
+        let published = publish_inputs(&bench_with_site(), inputs);
         let published: Vec<_> = published
             .iter()
             .map(|(name, text)| (name.as_str(), text.as_str()))
@@ -156,7 +159,8 @@ fn a_link_to_a_file_is_delivered_under_its_own_name() {
 #[test]
 fn a_link_to_a_folder_is_said_to_be_left_out() {
     let script = r#"cd "$SOPHIE_ARTIFACTS"; mkdir v2; echo Two > v2/a.md; ln -s v2 latest; echo 'status: done'"#;
-    let (hub, bare) = (Bench::hub(), Bench::working(script));
+    let hub = Bench::hub();
+    let bare = Bench::working(script);
     hub.script("nora", script);
     let id = hub.task(&["Draft a blog post", "--action", "publish"]);
     assert!(

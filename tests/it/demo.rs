@@ -2,7 +2,8 @@
 
 use crate::support::Bench;
 
-fn runs_to_its_holds(lang: &str) {
+/// Makes the demo in `lang`, runs it, decides two of its holds and checks each stage.
+fn assert_demo_runs(lang: &str) {
     let bench = Bench::new();
     bench.ok(&["demo", ".", "--lang", lang]);
     assert_eq!(
@@ -32,8 +33,8 @@ fn runs_to_its_holds(lang: &str) {
         ["wrong", "58"]
     );
 
-    let paced = bench.read("sophie.toml");
-    bench.write("sophie.toml", paced.replace("\"1s\"", "\"0s\""));
+    let original_settings = bench.read("sophie.toml");
+    bench.write("sophie.toml", original_settings.replace("\"1s\"", "\"0s\""));
     bench.drain();
     assert_eq!(
         bench.holds(),
@@ -71,7 +72,8 @@ fn runs_to_its_holds(lang: &str) {
             .read("published/brief.md")
             .contains("inputs/changes.md:")
     );
-    // Neither line has a word of its goal: the lesson asks for the one, and the skill for the other.
+    // Neither cited line shares a word with its goal. The lesson asks for the first line, and the
+    // skill for the second.
     assert!(
         bench
             .read("published/brief.md")
@@ -82,27 +84,27 @@ fn runs_to_its_holds(lang: &str) {
             .ok(&["export", "agent-news.scout"])
             .contains("inputs/news.md:10)")
     );
-    let given = bench.ok(&["context", "release-post.nora"]);
+    let context = bench.ok(&["context", "release-post.nora"]);
     assert!(
-        given.contains("`knowledge/refunds.md:1-6`") && given.contains("current_version = 2.4"),
-        "{given}"
+        context.contains("`knowledge/refunds.md:1-6`") && context.contains("current_version = 2.4"),
+        "{context}"
     );
     assert_eq!(bench.read("wiki/index.md").matches("](").count(), 4);
     assert!(bench.columns("problems", &["path"]).is_empty());
 
-    bench.write("sophie.toml", paced);
+    bench.write("sophie.toml", original_settings);
     bench.ok(&["demo", "."]);
     assert_eq!(bench.facts("training-brief", &["revision"]), "2");
 }
 
 #[test]
 fn the_english_demo_does_real_work_and_raises_its_holds() {
-    runs_to_its_holds("en");
+    assert_demo_runs("en");
 }
 
 #[test]
 fn the_korean_demo_raises_the_same_holds() {
-    runs_to_its_holds("ko");
+    assert_demo_runs("ko");
 }
 
 #[test]

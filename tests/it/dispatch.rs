@@ -1,10 +1,11 @@
-//! What starts, how much at once, and how it is stopped.
+//! Which requests the dispatcher starts, how many run at once, and how they are stopped.
 
 use crate::support::queue::{WAIT, pick};
 use crate::support::{Bench, until};
 
-/// Starts a child that ignores SIGTERM and, where the system can, one in a session of its own.
-const FORKS: &str = r#"sh -c 'trap "" TERM; echo $$ > stubborn; exec sleep 120' &
+/// A script that starts a child that ignores SIGTERM and, where the system can, one in a session of
+/// its own.
+const START_CHILDREN: &str = r#"sh -c 'trap "" TERM; echo $$ > stubborn; exec sleep 120' &
 $(command -v setsid) sh -c 'echo $$ > detached; exec sleep 120' &
 while [ ! -s stubborn ] || [ ! -s detached ]; do sleep 0.02; done; echo >> forked"#;
 
@@ -116,12 +117,12 @@ fn three_dispatchers_run_each_request_once_and_never_exceed_the_slots() {
     let script = "if mkdir 1; then n=1; elif mkdir 2; then n=2; else echo >> excess; fi; sleep 0.02; rmdir $n; echo Fine";
     let bench = Bench::working_with("slots = 2", script);
     let ids: Vec<_> = (0..40).map(|at| format!("t{at:02}")).collect();
-    ids.iter().for_each(|id| {
+    for id in &ids {
         bench.write_old(
             &format!("orchestration/main/inbox/{id}-request.md"),
             "# Work\n",
-        )
-    });
+        );
+    }
     let dispatchers =
         ["x", "y", "z"].map(|output| bench.background(&["run", "--until-idle"], output));
     assert_eq!(dispatchers.map(|run| run.code()), [Some(0); 3]);
@@ -143,9 +144,9 @@ fn a_new_revision_waits_for_the_one_that_is_running() {
     bench.until_lines("runs", 2);
     assert_eq!(bench.lines("runs"), ["a.r1", "b.r1"]);
     bench.write("go", "");
-    ["a.r2", "b.r1"]
-        .iter()
-        .for_each(|id| bench.until_state(id, "succeeded"));
+    for id in ["a.r2", "b.r1"] {
+        bench.until_state(id, "succeeded");
+    }
 }
 
 #[test]
@@ -169,7 +170,7 @@ fn a_timeout_is_recorded_as_one_and_approving_it_runs_the_work_again_without_a_r
 
 #[test]
 fn cancelling_ends_the_whole_tree_and_raises_no_hold() {
-    let bench = Bench::working(&format!("{FORKS}; wait"));
+    let bench = Bench::working(&format!("{START_CHILDREN}; wait"));
     bench.enqueue("a");
     let _run = bench.dispatcher();
     bench.until_lines("forked", 1);
@@ -184,7 +185,10 @@ fn cancelling_ends_the_whole_tree_and_raises_no_hold() {
 
 #[test]
 fn a_timeout_ends_the_whole_tree() {
-    let bench = Bench::working_with("timeout = \"3s\"", &format!("trap '' TERM; {FORKS}; wait"));
+    let bench = Bench::working_with(
+        "timeout = \"3s\"",
+        &format!("trap '' TERM; {START_CHILDREN}; wait"),
+    );
     bench.enqueue("a");
     bench.drain();
     assert_eq!(bench.facts("a", &["state", "cause"]), "failed timeout");
@@ -193,7 +197,7 @@ fn a_timeout_ends_the_whole_tree() {
 
 #[test]
 fn a_worker_that_succeeds_leaves_no_process_behind() {
-    let bench = Bench::working(&format!("{FORKS}; echo Fine"));
+    let bench = Bench::working(&format!("{START_CHILDREN}; echo Fine"));
     bench.enqueue("a");
     bench.drain();
     assert_eq!(bench.facts("a", &["state"]), "succeeded");
@@ -289,14 +293,16 @@ fn two_dispatchers_run_500_requests_once_each_while_one_worker_stays_stopped() {
         r#"[ "$SOPHIE_REQUEST_ID" = stopped.r1 ] && { echo $$ > pid; kill -STOP $$; }; echo Fine"#;
     let bench = Bench::working_with("slots = 4", stop);
     bench.enqueue("stopped");
-    (0..500).for_each(|number| {
+    for number in 0..500 {
         bench.write_old(
             &format!("orchestration/main/inbox/r{number}-request.md"),
             "Do this.\n",
-        )
-    });
+        );
+    }
     let _dispatchers = [bench.dispatcher(), bench.dispatcher()];
-    (0..500).for_each(|number| bench.until_state(&format!("r{number}"), "succeeded"));
+    for number in 0..500 {
+        bench.until_state(&format!("r{number}"), "succeeded");
+    }
     bench.until_lines("pid", 1);
     assert_eq!(bench.facts("stopped", &["state", "hold"]), "running null");
     bench.shell("kill -CONT $(cat pid)");

@@ -1,4 +1,4 @@
-//! `sophie eval`.
+//! `sophie eval`: routing and structure cases, graders and judges.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,8 @@ use crate::support::Bench;
 use crate::support::queue::pick;
 use crate::tasks::page;
 
-fn evaluated(bench: &Bench, args: &[&str], keys: &[&str]) -> (i32, Vec<String>) {
+/// Runs `eval` with `args`. Returns the exit status and the values of `keys` in each result.
+fn run_eval(bench: &Bench, args: &[&str], keys: &[&str]) -> (i32, Vec<String>) {
     let ran = bench.run(&[&["eval", "--json"], args].concat());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
     (
@@ -28,7 +29,7 @@ fn routing_and_structure_cases_call_no_agent_and_say_what_has_changed() {
     let cases = "[[case]]\ntext = '뉴스 모아줘'\ntarget = 'Scout'\nthen = ['archie']\n[[case]]\ntext = 'Hello'\ndecision = 'ask'\n[[case]]\npage = 'good.md'\nresult = 'pass'\n";
     bench.write("evals/cases.toml", cases);
     assert_eq!(
-        evaluated(&bench, &["--quick"], &["layer", "status"]),
+        run_eval(&bench, &["--quick"], &["layer", "status"]),
         (
             0,
             ["routing passed", "routing passed", "structure passed"]
@@ -48,7 +49,7 @@ fn routing_and_structure_cases_call_no_agent_and_say_what_has_changed() {
     assert!(bench.lines("runs").is_empty());
     bench.write("evals/cases.toml", "[[case]]\ntext = 'Expects nothing'\n");
     assert_eq!(
-        evaluated(&bench, &["cases"], &["status"]),
+        run_eval(&bench, &["cases"], &["status"]),
         (2, vec!["error".into()])
     );
     assert_eq!(bench.refusal(&["eval", "nope"]), "2 no_eval");
@@ -61,27 +62,27 @@ fn a_grader_scores_the_agents_answer_and_the_pass_mark_is_three_and_a_half() {
         "evals/brief/TASK.md",
         "---\r\nAgent: scout\r\n---\r\n# Collect the news\r\n",
     );
-    let graded = |script: &str| {
+    let grade_with = |script: &str| {
         bench.write(
             "evals/brief/grader.sh",
             format!("\u{feff}#!/bin/sh\r\ngrep -q 'work of scout' || exit 9\r\n{script}\r\n"),
         );
-        evaluated(&bench, &[], &["status", "mean", "change"])
+        run_eval(&bench, &[], &["status", "mean", "change"])
     };
     assert_eq!(
-        graded("printf 'a: 3\\nb: 3\\nc: 4\\nd: 4\\n'"),
+        grade_with("printf 'a: 3\\nb: 3\\nc: 4\\nd: 4\\n'"),
         (0, vec!["passed 3.5 null".into()])
     );
     assert_eq!(
-        graded("echo 'It is fine'"),
+        grade_with("echo 'It is fine'"),
         (2, vec!["error null null".into()])
     );
     assert_eq!(
-        graded("printf 'a: 5\\nb: 5\\nc: 5\\nd: 5\\n'; exit 1"),
+        grade_with("printf 'a: 5\\nb: 5\\nc: 5\\nd: 5\\n'; exit 1"),
         (2, vec!["error null null".into()])
     );
     assert_eq!(
-        graded(r#"echo '{"a": 3, "b": 3, "c": 3, "d": 4}'"#),
+        grade_with(r#"echo '{"a": 3, "b": 3, "c": 3, "d": 4}'"#),
         (1, vec!["failed 3.25 -0.25".into()])
     );
     assert_eq!(bench.ok(&["list", "--json"]), "[]\n");
@@ -103,10 +104,11 @@ fn a_judge_sees_the_rubric_and_the_agent_its_skills_and_an_unreadable_answer_is_
         "**Accuracy**: 4/5\nCompleteness: 4\nClarity: 5\nUsefulness: 2\n",
     );
     assert_eq!(
-        evaluated(&bench, &[], &["status", "mean"]),
+        run_eval(&bench, &[], &["status", "mean"]),
         (0, vec!["passed 3.75".into()])
     );
-    let (agent, judge) = (bench.read("told-scout"), bench.read("told-mason"));
+    let agent = bench.read("told-scout");
+    let judge = bench.read("told-mason");
     assert!(
         agent.contains("Be brief.") && agent.contains("By Friday.") && !agent.contains("marmalade"),
         "{agent}"
@@ -117,7 +119,7 @@ fn a_judge_sees_the_rubric_and_the_agent_its_skills_and_an_unreadable_answer_is_
     );
     bench.write("says-mason", "Accuracy: 4\nThe rest is good.\n");
     assert_eq!(
-        evaluated(&bench, &[], &["status", "mean", "previous/mean"]),
+        run_eval(&bench, &[], &["status", "mean", "previous/mean"]),
         (2, vec!["error null 3.75".into()])
     );
 }
@@ -133,7 +135,7 @@ fn the_demos_schedule_and_evals_work_in_both_languages() {
             bench.read("sophie.toml").replace("\"1s\"", "\"0s\""),
         );
         assert_eq!(
-            evaluated(&bench, &[], &["status"]),
+            run_eval(&bench, &[], &["status"]),
             (0, vec!["passed".into(); 3]),
             "{}",
             bench.run(&["eval"]).stdout

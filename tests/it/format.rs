@@ -8,48 +8,56 @@ use serde_json::Value;
 
 use crate::support::Bench;
 
+/// The folder with a workspace of format 1, and the answers that it gave.
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/format-1");
 
-fn thawed() -> Bench {
+/// Makes a bench with a copy of the frozen workspace and of its personal settings.
+fn copy_of_frozen() -> Bench {
     let bench = Bench::new();
     let copy = format!(
         "mkdir ../.config; cp -R '{FROZEN}/config' ../.config/sophie; cp -R '{FROZEN}/workspace/.' ."
     );
     assert_eq!(bench.shell(&copy).code, 0);
-    // Where macOS keeps it.
+    // macOS keeps the personal settings in this folder.
     bench.shell(
         "mkdir -p '../Library/Application Support'; ln -s ../../.config/sophie '../Library/Application Support'",
     );
     bench
 }
 
-/// A later release may add keys. The order of rows may go by the files' times, which a copy does not keep.
-fn is_within(then: &Value, now: &Value) -> bool {
-    match (then, now) {
-        (Value::Object(then), _) => then
-            .iter()
-            .all(|(key, then)| now.get(key).is_some_and(|now| is_within(then, now))),
-        (Value::Array(then), Value::Array(now)) => {
-            then.len() == now.len()
-                && then
+/// Whether `actual` has all that `expected` has. A later release may add keys. Rows may come in any
+/// order, because a copy does not keep the files' times.
+fn is_within(expected: &Value, actual: &Value) -> bool {
+    match (expected, actual) {
+        (Value::Object(expected), _) => expected.iter().all(|(key, expected)| {
+            actual
+                .get(key)
+                .is_some_and(|actual| is_within(expected, actual))
+        }),
+        (Value::Array(expected), Value::Array(actual)) => {
+            expected.len() == actual.len()
+                && expected
                     .iter()
-                    .all(|then| now.iter().any(|now| is_within(then, now)))
+                    .all(|expected| actual.iter().any(|actual| is_within(expected, actual)))
         }
-        _ => then == now,
+        _ => expected == actual,
     }
 }
 
 #[test]
 fn the_frozen_workspace_gives_every_answer_that_it_gave() {
-    let bench = thawed();
+    let bench = copy_of_frozen();
     let answers: Value =
         serde_json::from_str(&std::fs::read_to_string(format!("{FROZEN}/answers.json")).unwrap())
             .unwrap();
     assert!(answers.as_object().unwrap().len() > 10);
-    for (command, then) in answers.as_object().unwrap() {
+    for (command, expected) in answers.as_object().unwrap() {
         let ran = bench.run(&command.split(' ').chain(["--json"]).collect::<Vec<_>>());
         assert!(
-            is_within(then, &serde_json::from_str(&ran.stdout).expect(&ran.stderr)),
+            is_within(
+                expected,
+                &serde_json::from_str(&ran.stdout).expect(&ran.stderr)
+            ),
             "{command}: {ran:?}"
         );
     }
@@ -57,7 +65,7 @@ fn the_frozen_workspace_gives_every_answer_that_it_gave() {
 
 #[test]
 fn the_frozen_workspace_goes_on_with_its_work() {
-    let bench = thawed();
+    let bench = copy_of_frozen();
     bench.drain();
     assert!(
         bench.facts("queued", &["state"]) == "succeeded" && bench.lines("published").len() == 1
@@ -73,8 +81,8 @@ fn the_frozen_workspace_goes_on_with_its_work() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_and_nothing_is_changed() {
-    let bench = thawed();
-    let newer = |name: &str| {
+    let bench = copy_of_frozen();
+    let raise_format = |name: &str| {
         bench.write(
             name,
             bench
@@ -82,9 +90,9 @@ fn a_newer_format_is_refused_by_name_and_nothing_is_changed() {
                 .replace("\"sophie_format\": 1", "\"sophie_format\": 2"),
         )
     };
-    newer("orchestration/tasks/failed.r1/state.json");
+    raise_format("orchestration/tasks/failed.r1/state.json");
     assert_eq!(bench.columns("problems", &["kind"]), ["newer_format"]);
-    newer("orchestration/workspace.json");
+    raise_format("orchestration/workspace.json");
     bench.shell("cp -R . ../before");
     for args in [
         &["list"][..],
@@ -104,8 +112,9 @@ fn a_newer_format_is_refused_by_name_and_nothing_is_changed() {
     assert_eq!(bench.shell("diff -r . ../before").code, 0);
 }
 
-/// So that a key which Sophie writes and the schema lacks is found.
-fn close(schema: &mut Value) {
+/// Makes every object in `schema` refuse other keys, so that a key which Sophie writes and the
+/// schema lacks is found.
+fn forbid_unknown_keys(schema: &mut Value) {
     if schema.get("type").is_some()
         && schema
             .get("properties")
@@ -117,16 +126,18 @@ fn close(schema: &mut Value) {
             .entry("additionalProperties")
             .or_insert(false.into());
     }
-    schema
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|map| map.values_mut())
-        .for_each(close);
+    if let Some(members) = schema.as_object_mut() {
+        for member in members.values_mut() {
+            forbid_unknown_keys(member);
+        }
+    }
 }
 
-/// The schema of a file, and the documents in it.
-fn documents(path: &Path) -> Option<(&'static str, Vec<Value>)> {
-    let (name, text) = (path.to_str()?, std::fs::read_to_string(path).ok()?);
+/// Returns the name of a file's schema and the documents in the file, or `None` if it has no
+/// schema.
+fn schema_and_documents(path: &Path) -> Option<(&'static str, Vec<Value>)> {
+    let name = path.to_str()?;
+    let text = std::fs::read_to_string(path).ok()?;
     let endings = [
         ("-request.md", "request"),
         ("/gate.json", "gate"),
@@ -175,7 +186,8 @@ fn documents(path: &Path) -> Option<(&'static str, Vec<Value>)> {
 
 #[test]
 fn what_sophie_writes_meets_its_schemas_and_has_no_key_that_they_lack() {
-    let (frozen, fresh) = (thawed(), Bench::hub());
+    let frozen = copy_of_frozen();
+    let fresh = Bench::hub();
     fresh.then(
         "approve",
         &fresh.task(&[
@@ -188,11 +200,12 @@ fn what_sophie_writes_meets_its_schemas_and_has_no_key_that_they_lack() {
         "Fine",
     );
     fresh.ok(&["demo", "../demo"]);
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
     let mut compiled = std::collections::HashMap::new();
     for name in fresh.ok(&["schema"]).lines() {
         let mut schema = fresh.json(&["schema", name]);
-        close(&mut schema);
+        forbid_unknown_keys(&mut schema);
         compiler
             .add_resource(&format!("file:///{name}"), schema)
             .unwrap();
@@ -203,26 +216,30 @@ fn what_sophie_writes_meets_its_schemas_and_has_no_key_that_they_lack() {
                 .unwrap(),
         );
     }
-    let (mut seen, mut faults) = (std::collections::HashSet::new(), Vec::new());
+    let mut used_schemas = std::collections::HashSet::new();
+    let mut violations = Vec::new();
     for file in [frozen.home(), fresh.home()]
         .into_iter()
         .flat_map(walkdir::WalkDir::new)
         .flatten()
     {
-        let is_own = !file.path().ends_with("theirs/state.json");
-        let Some((name, documents)) = documents(file.path()).filter(|_| is_own) else {
+        // Another program wrote this state.
+        if file.path().ends_with("theirs/state.json") {
+            continue;
+        }
+        let Some((name, documents)) = schema_and_documents(file.path()) else {
             continue;
         };
         let errors = documents
             .iter()
             .filter_map(|document| schemas.validate(document, compiled[name]).err());
-        faults.extend(errors.map(|error| format!("{}: {error:#}", file.path().display())));
-        seen.insert(name);
+        violations.extend(errors.map(|error| format!("{}: {error:#}", file.path().display())));
+        used_schemas.insert(name);
     }
     assert!(
-        faults.is_empty() && seen.len() >= 14,
-        "{seen:?}\n{}",
-        faults.join("\n")
+        violations.is_empty() && used_schemas.len() >= 14,
+        "{used_schemas:?}\n{}",
+        violations.join("\n")
     );
     assert_eq!(fresh.refusal(&["schema", "absent"]), "2 no_schema");
 }
@@ -246,31 +263,28 @@ fn the_schema_of_the_settings_has_each_key_that_they_take() {
     for table in tables {
         bench.write("sophie.toml", format!("[{table}]\nqqq = 1"));
         let mut part = &schema["properties"][table.trim_end_matches(".x")];
-        part = if table.ends_with(".x") {
-            &part["additionalProperties"]
-        } else {
-            part
-        };
-        part = part["$ref"]
-            .as_str()
-            .map_or(part, |pointer| schema.pointer(&pointer[1..]).unwrap());
-        let said = bench.run(&["list"]).stderr;
-        let mut taken: Vec<&str> = said
+        if table.ends_with(".x") {
+            part = &part["additionalProperties"];
+        }
+        if let Some(pointer) = part["$ref"].as_str() {
+            part = schema.pointer(&pointer[1..]).unwrap();
+        }
+        let stderr = bench.run(&["list"]).stderr;
+        let mut accepted_keys: Vec<&str> = stderr
             .rsplit("here are ")
             .next()
             .unwrap()
             .trim_end_matches(['.', '\n'])
             .split(", ")
             .collect();
-        let mut listed: Vec<&str> = part["properties"]
+        let mut schema_keys: Vec<&str> = part["properties"]
             .as_object()
             .unwrap()
             .keys()
             .map(String::as_str)
             .collect();
-        [&mut taken, &mut listed]
-            .into_iter()
-            .for_each(|keys| keys.sort_unstable());
-        assert_eq!(taken, listed, "{said}");
+        accepted_keys.sort_unstable();
+        schema_keys.sort_unstable();
+        assert_eq!(accepted_keys, schema_keys, "{stderr}");
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::support::Bench;
 
-fn submit(bench: &Bench, goal: &str) -> String {
+/// Submits `goal` with the action `publish`, and returns the id of the task.
+fn submit_with_action(bench: &Bench, goal: &str) -> String {
     bench.submit(&[goal, "--action", "publish"])
 }
 
@@ -11,13 +12,13 @@ fn submit(bench: &Bench, goal: &str) -> String {
 fn a_number_in_an_id_is_that_of_its_goal() {
     let bench = Bench::hub();
     let goals = ["", " 1", " 2", " two"].map(|end| format!("Draft a blog post part{end}"));
-    let ids = goals.clone().map(|goal| submit(&bench, &goal));
+    let ids = goals.clone().map(|goal| submit_with_action(&bench, &goal));
     assert_eq!(
         [&ids[1], &ids[2]],
         [&format!("{}-1", ids[0]), &format!("{}-2", ids[0])]
     );
     assert!(ids[3].starts_with(&format!("{}-x", ids[0])), "{}", ids[3]);
-    assert_eq!(goals.map(|goal| submit(&bench, &goal)), ids);
+    assert_eq!(goals.map(|goal| submit_with_action(&bench, &goal)), ids);
     bench.drain();
     bench.then("approve", "draft-blog-post-part-2", "");
     bench.then("approve", "draft-blog-post-part", "");
@@ -30,14 +31,14 @@ fn a_number_in_an_id_is_that_of_its_goal() {
 #[test]
 fn a_task_that_was_numbered_by_an_earlier_release_is_found_again_and_not_mistaken() {
     let bench = Bench::hub();
-    let old = format!("{}-2", submit(&bench, "Draft a blog post part"));
+    let old = format!("{}-2", submit_with_action(&bench, "Draft a blog post part"));
     bench.write(
         "old.yaml",
         format!("goal: Draft a blog post part 1\ntask_id: {old}\naction: publish\n"),
     );
     assert_eq!(bench.submit(&["--contract", "old.yaml"]), old);
-    assert_eq!(submit(&bench, "Draft a blog post part 1"), old);
-    submit(&bench, "Draft a blog post part 2");
+    assert_eq!(submit_with_action(&bench, "Draft a blog post part 1"), old);
+    submit_with_action(&bench, "Draft a blog post part 2");
     bench.drain();
     assert_eq!(
         bench.refusal(&["approve", "draft-blog-post-part-2"]),

@@ -57,7 +57,9 @@ fn each_state_and_response_raises_its_kind_of_hold_or_none() {
     let mut expected = Vec::new();
     for (at, (state, header, kind)) in cases.into_iter().enumerate() {
         bench.foreign(&format!("c{at:02}"), state, header);
-        expected.extend((!kind.is_empty()).then(|| format!("c{at:02} {kind}")));
+        if !kind.is_empty() {
+            expected.push(format!("c{at:02} {kind}"));
+        }
     }
     assert_eq!(bench.holds(), expected);
     assert_eq!(
@@ -145,9 +147,9 @@ fn a_decision_from_inside_a_worker_is_refused() {
 #[test]
 fn records_copied_from_another_hold_release_nothing() {
     let bench = Bench::new();
-    ["a", "b"]
-        .iter()
-        .for_each(|id| bench.foreign(id, "succeeded", ASKS));
+    for id in ["a", "b"] {
+        bench.foreign(id, "succeeded", ASKS);
+    }
     bench.ok(&["approve", "a"]);
     for number in [1, 2] {
         let record = |id| bench.path(&format!("orchestration/decisions/{id}.{number}.json"));
@@ -190,7 +192,7 @@ fn no_command_but_a_decision_changes_a_held_task() {
     let task = bench.task(&["Draft a blog post", "--action", "publish"]);
     let before = bench.columns("pending", &["id", "digest"]);
     let help = bench.ok(&["--help"]);
-    // These decide, make other work, or never end.
+    // These commands decide, make other work, or never end.
     let others = [
         "approve", "rework", "escalate", "answer", "reject", "dismiss", "submit", "ask", "run",
         "demo", "cancel",

@@ -1,4 +1,5 @@
-//! What Sophie cannot use, it says so in `problems` and `doctor`, and the rest goes on.
+//! `problems` and `doctor` report what Sophie cannot use, and the rest goes on. Facts keep the
+//! spelling of their file.
 
 use serde_json::json;
 
@@ -90,7 +91,7 @@ fn a_setting_that_does_not_fit_its_runners_kind_is_a_warning() {
 #[test]
 fn a_guard_that_matches_no_capability_is_a_warning() {
     let bench = Bench::working("");
-    let guard = |entry: &str| {
+    let hint_for_guard = |entry: &str| {
         let project =
             "projects:\n  - {id: shop, capabilities: [refund_order, deploy]}\n  - {id: blog}";
         bench.write(
@@ -107,7 +108,7 @@ fn a_guard_that_matches_no_capability_is_a_warning() {
         "*.delete_all",
         "blog.publish",
     ] {
-        assert_eq!(guard(entry), "", "{entry}");
+        assert_eq!(hint_for_guard(entry), "", "{entry}");
     }
     for entry in [
         "shop.refnud_order",
@@ -117,9 +118,9 @@ fn a_guard_that_matches_no_capability_is_a_warning() {
         "*.refund_oder",
     ] {
         assert!(
-            guard(entry).starts_with("Did you mean shop.refund_order?"),
+            hint_for_guard(entry).starts_with("Did you mean shop.refund_order?"),
             "{entry}: {}",
-            guard(entry)
+            hint_for_guard(entry)
         );
     }
     assert!(bench.run(&["doctor"]).stdout.contains("refund_oder"));
@@ -128,7 +129,7 @@ fn a_guard_that_matches_no_capability_is_a_warning() {
 #[test]
 fn a_skill_is_found_in_any_category_folder() {
     let page = "---\nname: tone\n---\nNever open with a question.\n";
-    let with_skill = |paths: &[&str]| {
+    let bench_with_skill = |paths: &[&str]| {
         let bench = Bench::working("");
         bench.write(
             "registry.json",
@@ -139,9 +140,9 @@ fn a_skill_is_found_in_any_category_folder() {
             "skills/other/references/tone.md",
             "A reference of another skill.",
         );
-        paths
-            .iter()
-            .for_each(|path| bench.write(&format!("skills/{path}"), page));
+        for path in paths {
+            bench.write(&format!("skills/{path}"), page);
+        }
         bench.enqueue("a");
         bench
     };
@@ -152,13 +153,13 @@ fn a_skill_is_found_in_any_category_folder() {
         "writing/house-style/SKILL.md",
     ] {
         assert!(
-            with_skill(&[path])
+            bench_with_skill(&[path])
                 .ok(&["context", "a"])
                 .contains("Never open"),
             "{path}"
         );
     }
-    let twice = with_skill(&["writing/tone/SKILL.md", "sales/tone/SKILL.md"]);
+    let twice = bench_with_skill(&["writing/tone/SKILL.md", "sales/tone/SKILL.md"]);
     assert_eq!(twice.columns("problems", &["kind"]), ["two_skills"]);
 }
 

@@ -1,11 +1,12 @@
-//! Files that are not what they should be: other spellings, pipes, devices, links, and sizes past the limits.
+//! Files that are not what they should be: other spellings, pipes, devices, links, and sizes past
+//! the limits.
 
 use std::fs::File;
 
 use serde_json::json;
 
-use crate::support::Bench;
-use crate::support::queue::{ASKS, pick};
+use crate::support::queue::{ASKS, Background, pick};
+use crate::support::{BINARY, Bench};
 
 #[test]
 fn a_guard_is_kept_however_its_key_is_spelt() {
@@ -110,8 +111,8 @@ fn a_routes_template_is_used_though_it_names_no_output() {
     assert!(bench.prompt("scout.r1").contains("Stir it slowly."));
 }
 
-/// Each command must end, whatever it then says, in a process with a cap on its memory.
-fn survives(bench: &Bench, commands: &[&str]) {
+/// Asserts that each command ends with a status from 0 to 2, under a cap on its memory.
+fn assert_each_ends(bench: &Bench, commands: &[&str]) {
     for command in commands {
         let cap = if cfg!(target_os = "linux") {
             "ulimit -v 2000000;"
@@ -122,7 +123,7 @@ fn survives(bench: &Bench, commands: &[&str]) {
         shell.args([
             "-c",
             &format!("{cap} exec \"$0\" {command} >/dev/null 2>&1"),
-            crate::support::BINARY,
+            BINARY,
         ]);
         let child = shell
             .current_dir(&bench.root)
@@ -130,17 +131,15 @@ fn survives(bench: &Bench, commands: &[&str]) {
             .envs(bench.environment())
             .spawn()
             .unwrap();
-        assert!(
-            matches!(crate::support::queue::Background(child).code(), Some(0..=2)),
-            "{command}"
-        );
+        assert!(matches!(Background(child).code(), Some(0..=2)), "{command}");
     }
 }
 
 #[test]
 #[ignore = "a long run"]
 fn a_pipe_a_device_or_a_link_in_place_of_a_file_hangs_nothing_and_leads_nowhere() {
-    let (attempt, job) = ("orchestration/tasks/post.nora.r1", "workspace/jobs/post");
+    let attempt = "orchestration/tasks/post.nora.r1";
+    let job = "workspace/jobs/post";
     let places = [
         format!(
             "{attempt}/output.log {job}/execution.md {job}/result.md {job}/approval.md out/post.md"
@@ -181,7 +180,7 @@ fn a_pipe_a_device_or_a_link_in_place_of_a_file_hangs_nothing_and_leads_nowhere(
             "export post --to out",
             "audit --verify",
         ];
-        survives(&bench, &commands);
+        assert_each_ends(&bench, &commands);
         assert_eq!(bench.read("../canary"), "Untouched", "{places}");
     }
 }
@@ -237,7 +236,7 @@ fn artifacts_past_a_limit_are_not_read_and_can_be_sent_back_but_not_released() {
     for make in makers {
         let bench = Bench::working(&format!("cd \"$SOPHIE_ARTIFACTS\"; {make}; echo '{ASKS}'"));
         bench.enqueue("a");
-        survives(&bench, &["run --until-idle", "show a"]);
+        assert_each_ends(&bench, &["run --until-idle", "show a"]);
         assert_eq!(
             bench.facts("a", &["state", "cause", "hold/kind"]),
             "failed too_large mismatch"
@@ -306,7 +305,7 @@ fn documents_past_a_limit_are_refused_by_name_under_a_cap_on_memory() {
     for (name, text, kind) in cases {
         let bench = Bench::working("");
         bench.write(name, text);
-        survives(&bench, &["list"]);
+        assert_each_ends(&bench, &["list"]);
         assert_eq!(
             bench.columns("problems", &["path", "kind"]),
             [format!("{name} {kind}")]
@@ -334,10 +333,10 @@ fn what_is_approved_is_shown_with_nothing_hidden() {
         &["audit"],
         &["audit", "--jsonl"],
     ] {
-        for said in [bench.ok(args), bench.ok(&[args, &["--json"]].concat())] {
+        for stdout in [bench.ok(args), bench.ok(&[args, &["--json"]].concat())] {
             assert!(
-                !said.contains(|c| hidden.contains(c) && !"[2J".contains(c)),
-                "{args:?}: {said}"
+                !stdout.contains(|c| hidden.contains(c) && !"[2J".contains(c)),
+                "{args:?}: {stdout}"
             );
         }
     }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::Bench;
 
-fn job(dir: &str) -> Bench {
+/// Makes a bench with a job folder at `dir` in which all five stages pass.
+fn bench_with_job(dir: &str) -> Bench {
     let bench = Bench::new();
     for stage in ["request", "execution", "verification", "result"] {
         bench.write(
@@ -21,8 +22,9 @@ fn job(dir: &str) -> Bench {
     bench
 }
 
-/// The exit status, the first stage that fails, and each stage's status.
-fn check(bench: &Bench) -> (i32, Value, String) {
+/// Checks the job folder `j`. Returns the exit status, the first stage that fails, and each stage's
+/// status.
+fn check_job(bench: &Bench) -> (i32, Value, String) {
     let ran = bench.run(&["job", "check", "j", "--json"]);
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(report["passed"], ran.code == 0);
@@ -37,8 +39,8 @@ fn check(bench: &Bench) -> (i32, Value, String) {
 
 #[test]
 fn a_whole_job_passes_with_no_workspace_and_lists_its_artifacts() {
-    let bench = job("j");
-    assert_eq!(check(&bench), (0, Value::Null, ["passed"; 5].join(" ")));
+    let bench = bench_with_job("j");
+    assert_eq!(check_job(&bench), (0, Value::Null, ["passed"; 5].join(" ")));
     bench.write("j/artifacts/out/a\x1b.md", "");
     assert!(
         bench
@@ -49,7 +51,7 @@ fn a_whole_job_passes_with_no_workspace_and_lists_its_artifacts() {
 
 #[test]
 fn a_task_id_names_its_folder_and_anything_else_is_bad_input() {
-    let bench = job("workspace/jobs/20260615-brief");
+    let bench = bench_with_job("workspace/jobs/20260615-brief");
     bench.write("sophie.toml", "");
     assert_eq!(
         bench.json(&["job", "check", "20260615-brief"])["passed"],
@@ -62,12 +64,12 @@ fn a_task_id_names_its_folder_and_anything_else_is_bad_input() {
 
 #[test]
 fn a_stage_that_a_later_one_passed_over_is_skipped() {
-    let bench = job("j");
+    let bench = bench_with_job("j");
     for stage in ["approval", "result"] {
         fs::remove_file(bench.path(&format!("j/{stage}.md"))).unwrap();
     }
     assert_eq!(
-        check(&bench),
+        check_job(&bench),
         (
             1,
             json!("approval"),
@@ -78,7 +80,7 @@ fn a_stage_that_a_later_one_passed_over_is_skipped() {
 
 #[test]
 fn headings_placeholders_and_bytes_that_are_not_text_do_not_pass() {
-    let bench = job("j");
+    let bench = bench_with_job("j");
     for text in [
         "",
         "# A\n\n## B\n---\n",
@@ -87,7 +89,7 @@ fn headings_placeholders_and_bytes_that_are_not_text_do_not_pass() {
     ] {
         bench.write("j/execution.md", text);
         assert_eq!(
-            check(&bench),
+            check_job(&bench),
             (
                 1,
                 json!("execution"),
@@ -97,12 +99,15 @@ fn headings_placeholders_and_bytes_that_are_not_text_do_not_pass() {
         );
     }
     bench.write("j/execution.md", b"\xbf\xcf\xb7\xe1");
-    assert_eq!(check(&bench).2, "passed passed unreadable passed passed");
+    assert_eq!(
+        check_job(&bench).2,
+        "passed passed unreadable passed passed"
+    );
 }
 
 #[test]
 fn an_approval_is_read_in_any_style_and_must_be_filled() {
-    let bench = job("j");
+    let bench = bench_with_job("j");
     for (code, text) in [
         (0, "---\napproved_by: \"Kim\"\nevidence:\n  - chat\n---\n"),
         (
@@ -130,6 +135,6 @@ fn an_approval_is_read_in_any_style_and_must_be_filled() {
         ),
     ] {
         bench.write("j/approval.md", text);
-        assert_eq!(check(&bench).0, code, "{text}");
+        assert_eq!(check_job(&bench).0, code, "{text}");
     }
 }

@@ -3,8 +3,8 @@
 use crate::support::queue::{ASKS, pick};
 use crate::support::{BINARY, Bench};
 
-/// The hold `a`, in a lane whose command `key` is `script`.
-fn lane_with(key: &str, script: &str) -> Bench {
+/// Makes a bench with the hold `a`, in a lane whose command `key` runs `script`.
+fn bench_with_lane_command(key: &str, script: &str) -> Bench {
     let bench = Bench::new();
     bench.foreign("a", "succeeded", ASKS);
     bench.write(
@@ -62,7 +62,7 @@ fn rework_goes_to_the_same_inbox_in_the_same_style_with_the_reason_quoted() {
 #[test]
 fn a_lanes_own_registrar_gets_the_rework_instead_of_its_inbox() {
     let script = r#"cat > body; cmp body "$2" && echo "$1 $SOPHIE_LANE $SOPHIE_GOAL_ID" >> calls; echo '{"request_id": "theirs-2"}'"#;
-    let bench = lane_with("register", script);
+    let bench = bench_with_lane_command("register", script);
     assert_eq!(
         bench.json(&["rework", "a", "-m", "Shorter"])["next_request_id"],
         "theirs-2"
@@ -75,7 +75,7 @@ fn a_lanes_own_registrar_gets_the_rework_instead_of_its_inbox() {
 
 #[test]
 fn sophie_itself_can_be_a_lanes_registrar() {
-    let bench = lane_with(
+    let bench = bench_with_lane_command(
         "register",
         &format!("'{BINARY}' register --lane glm --goal \"$1\" --body \"$2\" --json"),
     );
@@ -92,25 +92,25 @@ fn sophie_itself_can_be_a_lanes_registrar() {
 
 #[test]
 fn a_registrar_that_fails_hangs_or_registers_nothing_leaves_the_hold_open() {
-    for (script, timeout, said) in [
+    for (script, timeout, message) in [
         ("echo Full >&2; exit 1", "1m", "Full"),
         ("sleep 120", "100ms", "did not end"),
         (r#"echo '{"request_id": "a"}'"#, "1m", "no new request"),
     ] {
-        let bench = lane_with("register", script);
+        let bench = bench_with_lane_command("register", script);
         bench.write(
             "sophie.toml",
             bench.read("sophie.toml") + &format!("timeout = '{timeout}'\n"),
         );
         let ran = bench.run(&["rework", "a", "-m", "Shorter"]);
-        assert!(ran.code == 2 && ran.stderr.contains(said), "{ran:?}");
+        assert!(ran.code == 2 && ran.stderr.contains(message), "{ran:?}");
         assert_eq!(bench.holds(), ["a approval"]);
     }
 }
 
 #[test]
 fn a_lane_is_told_of_each_applied_decision_once_and_can_verify_it() {
-    let bench = lane_with(
+    let bench = bench_with_lane_command(
         "on_decision",
         &format!("cat >> told; '{BINARY}' verify a; echo $? >> verified"),
     );
@@ -118,13 +118,13 @@ fn a_lane_is_told_of_each_applied_decision_once_and_can_verify_it() {
     bench.ok(&["approve", "a"]);
     bench.drain();
     let keys = ["request_id", "lane", "decision", "release", "by", "note"];
-    let told: Vec<_> = bench
+    let deliveries: Vec<_> = bench
         .lines("told")
         .iter()
         .map(|line| pick(&serde_json::from_str(line).unwrap(), &keys))
         .collect();
     assert_eq!(
-        told,
+        deliveries,
         [
             "a glm escalate false operator The price",
             "a glm approve true operator "
@@ -135,7 +135,7 @@ fn a_lane_is_told_of_each_applied_decision_once_and_can_verify_it() {
 
 #[test]
 fn a_decision_that_did_not_reach_its_lane_stands_and_is_sent_again_only_on_request() {
-    let bench = lane_with("on_decision", "echo >> calls; test -e up");
+    let bench = bench_with_lane_command("on_decision", "echo >> calls; test -e up");
     assert!(
         bench
             .run(&["approve", "a"])

@@ -1,8 +1,10 @@
-//! An entry of a list of paths is read as the whole name that exists, and a part of it never as a folder.
+//! An entry of a list of paths is read as the whole name that exists, and a part of it never as a
+//! folder.
 
 use crate::support::Bench;
 
-fn with_files(names: &[&str]) -> Bench {
+/// Makes a bench that has a file of each name.
+fn bench_with_files(names: &[&str]) -> Bench {
     let bench = Bench::new();
     for name in names {
         bench.write(name, "text");
@@ -10,8 +12,8 @@ fn with_files(names: &[&str]) -> Bench {
     bench
 }
 
-/// The files that a response with this list covers, and its hold.
-fn listing(bench: &Bench, value: &str) -> (Vec<String>, String) {
+/// Writes a response whose artifacts are `value`. Returns the covered files and the kind of hold.
+fn covered_and_hold(bench: &Bench, value: &str) -> (Vec<String>, String) {
     bench.foreign(
         "a",
         "succeeded",
@@ -20,7 +22,7 @@ fn listing(bench: &Bench, value: &str) -> (Vec<String>, String) {
     (bench.covered("a"), bench.kinds().concat())
 }
 
-/// Each way to write one unquoted entry in frontmatter.
+/// Returns each way to write one unquoted entry in frontmatter.
 fn spellings(entry: &str) -> [String; 5] {
     [
         format!("\n  - {entry}"),
@@ -40,7 +42,7 @@ fn the_whole_name_wins_over_a_comma_a_comment_or_a_label() {
         "out/b # c.md",
         "my quote.md",
     ];
-    let bench = with_files(&files);
+    let bench = bench_with_files(&files);
     for name in [
         "clients/Acme/private.md",
         "clients/Acme, Inc/r.md",
@@ -56,7 +58,7 @@ fn the_whole_name_wins_over_a_comma_a_comment_or_a_label() {
     {
         for value in spellings(entry) {
             assert_eq!(
-                listing(&bench, &value),
+                covered_and_hold(&bench, &value),
                 (vec![file.to_owned()], "approval".into()),
                 "{value}"
             );
@@ -67,19 +69,22 @@ fn the_whole_name_wins_over_a_comma_a_comment_or_a_label() {
             format!("\n  - {file} # the draft"),
             format!("\n  - {file} (the draft)"),
         ] {
-            assert_eq!(listing(&bench, &value).0, [file], "{value}");
+            assert_eq!(covered_and_hold(&bench, &value).0, [file], "{value}");
         }
         assert_eq!(
-            listing(&bench, &format!("[{file}, quote.md]")).0,
+            covered_and_hold(&bench, &format!("[{file}, quote.md]")).0,
             [file, "quote.md"]
         );
     }
-    assert_eq!(listing(&bench, "\n  - Q3: quote.md").0, ["Q3: quote.md"]);
+    assert_eq!(
+        covered_and_hold(&bench, "\n  - Q3: quote.md").0,
+        ["Q3: quote.md"]
+    );
 }
 
 #[test]
 fn a_piece_of_a_missing_name_is_never_a_folder() {
-    let bench = with_files(&["clients/Acme/private.md", "web/index.md", "a.md"]);
+    let bench = bench_with_files(&["clients/Acme/private.md", "web/index.md", "a.md"]);
     for entry in [
         "clients/Acme #2/q.md",
         "clients/Acme #2",
@@ -88,7 +93,7 @@ fn a_piece_of_a_missing_name_is_never_a_folder() {
         "Smith, web",
     ] {
         for value in spellings(entry) {
-            let (covered, hold) = listing(&bench, &value);
+            let (covered, hold) = covered_and_hold(&bench, &value);
             assert!(
                 covered.iter().any(|name| name == entry),
                 "{value}: {covered:?}"
@@ -107,7 +112,7 @@ fn a_piece_of_a_missing_name_is_never_a_folder() {
         "\n  - web/ # the site\n  - a.md",
     ] {
         assert_eq!(
-            listing(&bench, value).0,
+            covered_and_hold(&bench, value).0,
             ["a.md", "web/index.md"],
             "{value}"
         );
@@ -116,7 +121,7 @@ fn a_piece_of_a_missing_name_is_never_a_folder() {
 
 #[test]
 fn a_quoted_entry_and_the_name_of_a_copy_stand_for_no_other_file() {
-    let bench = with_files(&["out/a.md"]);
+    let bench = bench_with_files(&["out/a.md"]);
     let quoted = ["\"out/a.md (new)\"", "'out/a.md (new)'", "`out/a.md (new)`"]
         .map(|entry| (entry, "out/a.md (new)"));
     let copies = [
@@ -130,7 +135,7 @@ fn a_quoted_entry_and_the_name_of_a_copy_stand_for_no_other_file() {
     for (entry, missing) in quoted.into_iter().chain(copies.map(|entry| (entry, entry))) {
         for value in spellings(entry) {
             assert_eq!(
-                listing(&bench, &value),
+                covered_and_hold(&bench, &value),
                 (vec![missing.to_owned()], "mismatch".into()),
                 "{value}"
             );
@@ -163,13 +168,13 @@ fn the_hold_shows_the_entry_from_which_a_remark_was_dropped() {
 
 #[test]
 fn a_url_beside_a_folder_does_not_hide_it() {
-    let bench = with_files(&["web/index.md"]);
+    let bench = bench_with_files(&["web/index.md"]);
     assert_eq!(
-        listing(&bench, "[web, https://example.com/]"),
+        covered_and_hold(&bench, "[web, https://example.com/]"),
         (vec!["web/index.md".into()], "approval".into())
     );
     assert_eq!(
-        listing(&bench, "\n  - web # at https://example.com/").1,
+        covered_and_hold(&bench, "\n  - web # at https://example.com/").1,
         "mismatch"
     );
 }

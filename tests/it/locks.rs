@@ -1,4 +1,4 @@
-//! NFS gives an exclusive lock only on a file that is open for writing.
+//! Sophie locks a file that is open for writing, because NFS gives an exclusive lock on no other.
 #![cfg(target_os = "linux")]
 
 use crate::support::Bench;

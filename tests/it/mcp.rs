@@ -8,17 +8,21 @@ use serde_json::{Value, json};
 use crate::support::queue::{Background, pick};
 use crate::support::{BINARY, Bench, Ran, until};
 
+/// A running `sophie mcp`, and the pipes to it.
 struct Client {
     server: Background,
     replies: BufReader<ChildStdout>,
-    sent: u32,
+    /// The id of the latest message.
+    last_id: u32,
 }
 
-fn hello() -> Value {
+/// Returns the parameters of the `initialize` request.
+fn initialize_params() -> Value {
     json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } })
 }
 
 impl Client {
+    /// Starts the server and initializes the session.
     fn new(bench: &Bench) -> Self {
         let mut child = bench
             .command(&["mcp"])
@@ -29,35 +33,39 @@ impl Client {
         let mut client = Self {
             replies: BufReader::new(child.stdout.take().unwrap()),
             server: Background(child),
-            sent: 0,
+            last_id: 0,
         };
-        client.send("initialize", hello());
-        client.reply();
+        client.send("initialize", initialize_params());
+        client.read_message();
         client
     }
 
+    /// Sends one JSON-RPC request.
     fn send(&mut self, method: &str, params: Value) {
-        self.sent += 1;
+        self.last_id += 1;
         let message =
-            json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params });
+            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
         writeln!(self.server.0.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn reply(&mut self) -> Value {
+    /// Reads the server's next message.
+    fn read_message(&mut self) -> Value {
         let mut line = String::new();
         self.replies.read_line(&mut line).unwrap();
         serde_json::from_str(&line).unwrap()
     }
 
-    fn begin(&mut self, name: &str, arguments: Value) {
+    /// Calls the tool `name` and does not wait for its answer.
+    fn start_call(&mut self, name: &str, arguments: Value) {
         self.send(
             "tools/call",
             json!({ "name": name, "arguments": arguments }),
         );
     }
 
-    fn answer(&mut self) -> Value {
-        let reply = self.reply();
+    /// Reads a tool's answer, and asserts that `isError` agrees with it.
+    fn read_answer(&mut self) -> Value {
+        let reply = self.read_message();
         let answer: Value =
             serde_json::from_str(&pick(&reply, &["result/content/0/text"])).unwrap();
         assert_eq!(
@@ -68,10 +76,11 @@ impl Client {
         answer
     }
 
+    /// Calls the tool `name`, and returns the values of `keys` in its answer.
     #[track_caller]
     fn call(&mut self, name: &str, arguments: Value, keys: &[&str]) -> String {
-        self.begin(name, arguments);
-        pick(&self.answer(), keys)
+        self.start_call(name, arguments);
+        pick(&self.read_answer(), keys)
     }
 }
 
@@ -172,8 +181,8 @@ fn the_memory_and_the_gate_are_reached_and_nothing_outside_the_workspace_is() {
     ] {
         assert_eq!(client.call(name, arguments, &["error/kind"]), kind);
     }
-    client.begin("approve", json!({ "id": "x" }));
-    assert!(client.reply()["error"].is_object());
+    client.start_call("approve", json!({ "id": "x" }));
+    assert!(client.read_message()["error"].is_object());
 }
 
 #[test]
@@ -181,7 +190,7 @@ fn a_question_waits_for_a_person_while_other_calls_go_on() {
     let bench = Bench::hub();
     let mut client = Client::new(&bench);
     for (verb, expected) in [("approve", "allow"), ("reject", "deny")] {
-        client.begin(
+        client.start_call(
             "permission_prompt",
             json!({ "tool_name": "Bash", "input": { "command": "make deploy" }, "more": 1 }),
         );
@@ -189,7 +198,7 @@ fn a_question_waits_for_a_person_while_other_calls_go_on() {
         let id = client.call("status", json!({}), &["pending/0/id"]);
         assert!(bench.facts(&id, &["title"]).ends_with("make deploy"));
         bench.ok(&[verb, &id]);
-        assert_eq!(client.answer()["behavior"], expected);
+        assert_eq!(client.read_answer()["behavior"], expected);
     }
     assert_eq!(
         client.call(
@@ -213,11 +222,11 @@ fn a_question_that_outlasts_its_call_is_pending_and_is_waited_for_again_by_its_i
         ("approve", "More", "changed Why"),
     ] {
         bench.write("post.md", "A post");
-        client.begin(
+        client.start_call(
             "ask",
             json!({ "text": "Publish?", "files": ["post.md"], "wait_for": "0s", "timeout": "1h" }),
         );
-        let first = client.answer();
+        let first = client.read_answer();
         assert!(
             first["outcome"] == "pending" && first["hint"].is_string(),
             "{first}"
@@ -258,10 +267,10 @@ fn a_client_hears_progress_and_gets_the_id_of_a_question_that_nobody_answers() {
     let call = json!({ "name": "ask", "arguments": { "text": "Publish?" }, "_meta": { "progressToken": "p" } });
     client.send("tools/call", call);
     assert_eq!(
-        pick(&client.reply(), &["method", "params/progressToken"]),
+        pick(&client.read_message(), &["method", "params/progressToken"]),
         "notifications/progress p"
     );
-    let reply = std::iter::repeat_with(|| client.reply())
+    let reply = std::iter::repeat_with(|| client.read_message())
         .find(|reply| reply["id"].is_number())
         .unwrap();
     assert_eq!(
@@ -279,7 +288,7 @@ fn a_client_hears_progress_and_gets_the_id_of_a_question_that_nobody_answers() {
 fn work_submitted_from_inside_an_attempt_lies_deeper_though_the_environment_is_cleared() {
     let bench = Bench::hub_with("[hub]\nmax_depth = 2");
     let call = json!({ "name": "submit", "arguments": { "text": "Collect the news again", "request_source": "slack" } });
-    let lines = [("initialize", hello()), ("tools/call", call)]
+    let lines = [("initialize", initialize_params()), ("tools/call", call)]
         .map(|(method, params)| json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params }));
     bench.write("calls", format!("{}\n{}\n", lines[0], lines[1]));
     let out = "\"$SOPHIE_ARTIFACTS/../work/out\"";

@@ -1,4 +1,4 @@
-//! Queues that other programs wrote.
+//! How Sophie reads queues that other programs wrote.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -243,8 +243,8 @@ fn files_named_in_prose_and_the_job_folder_are_shown_and_covered() {
         "{ASKS}\n\n초안은 out/초안.md에 있습니다. See inputs/notes.md:1, ../x.md and out/none.md.\n"
     );
     bench.write("orchestration/glm/outbox/a-response.md", response);
-    let shown = bench.json(&["show", "J-7"]);
-    let files: Vec<_> = shown["files"]
+    let details = bench.json(&["show", "J-7"]);
+    let files: Vec<_> = details["files"]
         .as_array()
         .unwrap()
         .iter()

@@ -1,14 +1,16 @@
-//! A whole task on a machine that fails: a kill or a full disk at each durable write, a folder that cannot be
-//! written, a clock that jumps, and scratch files that vanish.
+//! A whole task on a machine that fails: a kill or a full disk at each durable write, a folder that
+//! cannot be written, a clock that jumps, and scratch files that vanish.
 
 use std::ops::Range;
 
 use crate::support::queue::{ASKS, WAIT};
 use crate::support::{Bench, Ran, until};
 
+/// The id of the task that the faults interrupt.
 const TASK: &str = "post";
 
-fn drafting() -> Bench {
+/// Makes a bench with the contract of `TASK`, which drafts a post and publishes it.
+fn bench_with_contract() -> Bench {
     let bench = Bench::hub();
     bench.script(
         "nora",
@@ -21,8 +23,8 @@ fn drafting() -> Bench {
     bench
 }
 
-/// From the request to the action, with no regard for what fails.
-fn work(bench: &Bench, variables: &[(&str, String)]) {
+/// Takes the task from its submission to its action. A command may fail, but must not panic.
+fn run_task(bench: &Bench, variables: &[(&str, String)]) {
     let result = format!("{TASK}.result.r1");
     let run = ["run", "--until-idle"];
     for args in [
@@ -36,8 +38,8 @@ fn work(bench: &Bench, variables: &[(&str, String)]) {
     }
 }
 
-/// Starts again, and says yes to each hold as a person would who had looked at what was left.
-fn finish(bench: &Bench) {
+/// Starts the task again, and approves each hold as a person would after a look at what was left.
+fn recover_task(bench: &Bench) {
     if !bench
         .path(&format!(
             "orchestration/main/done/{TASK}.intake.r1-request.md"
@@ -58,8 +60,8 @@ fn finish(bench: &Bench) {
     panic!("it never ends: {:?}", bench.holds());
 }
 
-/// All that must be the same, whatever has happened on the way.
-fn outcome(bench: &Bench) -> String {
+/// Describes all that must be the same at the end, whatever has happened on the way.
+fn end_state(bench: &Bench) -> String {
     let mut runs = bench.lines("runs");
     runs.sort();
     assert!(
@@ -105,27 +107,29 @@ fn outcome(bench: &Bench) -> String {
     parts.join("\n")
 }
 
-/// `fault` is the variable that breaks a write. `share` picks the points, out of each `of` in a row.
-fn at_each_write(fault: &str, share: Range<u64>, of: u64) {
-    let whole = drafting();
+/// Asserts that the task ends the same after a fault at a write. `fault` is the variable that
+/// breaks the write. A point is tried if its remainder by `period` is in `remainders`.
+fn assert_recovers(fault: &str, remainders: Range<u64>, period: u64) {
+    let undisturbed = bench_with_contract();
     let tally = |bench: &Bench| {
         (
             "SOPHIE_TEST_TALLY",
             bench.home().join("tally").display().to_string(),
         )
     };
-    work(&whole, &[tally(&whole)]);
-    let (expected, points) = (outcome(&whole), whole.read("../tally").len() as u64);
+    run_task(&undisturbed, &[tally(&undisturbed)]);
+    let expected = end_state(&undisturbed);
+    let points = undisturbed.read("../tally").len() as u64;
     assert!(
         expected.starts_with("[\"ran\"] [\"The post.\"]\n0 released") && points > 100,
         "{points}: {expected}"
     );
-    for point in (1..=points).filter(|point| share.contains(&(point % of))) {
-        let bench = drafting();
-        work(&bench, &[tally(&bench), (fault, point.to_string())]);
-        finish(&bench);
+    for point in (1..=points).filter(|point| remainders.contains(&(point % period))) {
+        let bench = bench_with_contract();
+        run_task(&bench, &[tally(&bench), (fault, point.to_string())]);
+        recover_task(&bench);
         assert_eq!(
-            outcome(&bench),
+            end_state(&bench),
             expected,
             "at point {point} of {points}\n{}",
             bench.ok(&["list"])
@@ -136,38 +140,38 @@ fn at_each_write(fault: &str, share: Range<u64>, of: u64) {
 #[test]
 #[cfg(debug_assertions)]
 fn a_task_that_is_killed_at_some_of_its_writes_ends_the_same() {
-    at_each_write("SOPHIE_TEST_CRASH_AT", 0..1, 25);
+    assert_recovers("SOPHIE_TEST_CRASH_AT", 0..1, 25);
 }
 
 #[test]
 #[cfg(debug_assertions)]
 #[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_odd_point_ends_the_same() {
-    at_each_write("SOPHIE_TEST_CRASH_AT", 1..2, 2);
+    assert_recovers("SOPHIE_TEST_CRASH_AT", 1..2, 2);
 }
 
 #[test]
 #[cfg(debug_assertions)]
 #[ignore = "a long run"]
 fn a_task_that_is_killed_at_each_even_point_ends_the_same() {
-    at_each_write("SOPHIE_TEST_CRASH_AT", 0..1, 2);
+    assert_recovers("SOPHIE_TEST_CRASH_AT", 0..1, 2);
 }
 
 #[test]
 #[ignore = "a long run"]
 #[cfg(debug_assertions)]
 fn a_task_whose_disk_fills_at_some_of_its_writes_ends_the_same_once_there_is_room() {
-    at_each_write("SOPHIE_TEST_FULL_FROM", 7..8, 25);
+    assert_recovers("SOPHIE_TEST_FULL_FROM", 7..8, 25);
 }
 
 #[test]
 #[cfg(debug_assertions)]
 #[ignore = "a long run"]
 fn a_task_whose_disk_fills_at_every_third_point_ends_the_same_once_there_is_room() {
-    at_each_write("SOPHIE_TEST_FULL_FROM", 0..1, 3);
+    assert_recovers("SOPHIE_TEST_FULL_FROM", 0..1, 3);
 }
 
-/// Runs a script in which the workspace is a real file system of 2 MB, and gives what it prints.
+/// Runs a script in which the workspace is a real file system of 2 MB, and returns what it prints.
 fn on_a_small_disk(bench: &Bench, script: &str) -> String {
     let mount = "cp -R . ../copy; mount -t tmpfs -o size=2m none .; cd \"$PWD\"; cp -R ../copy/. .";
     let say = r#"say() { said=$($SOPHIE "$@" 2>&1); echo "$? $(echo "$said" | grep -o -m1 'No space\|Read-only' | head -1)"; }"#;
@@ -196,20 +200,22 @@ fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
             "Read-only",
         ),
     ];
-    for (harm, mend, named) in faults {
+    for (break_disk, repair_disk, cause) in faults {
         let bench = Bench::working(&format!("echo '{ASKS}'"));
         bench.enqueue("held");
         bench.drain();
         bench.enqueue("queued");
         let commands = "say approve held; say register --goal new --body body.md; say run --until-idle; say pending";
-        let said = on_a_small_disk(
+        let printed = on_a_small_disk(
             &bench,
-            &format!("{harm}\n{commands}\n{mend}\n{commands}; say audit --verify; sort runs"),
+            &format!(
+                "{break_disk}\n{commands}\n{repair_disk}\n{commands}; say audit --verify; sort runs"
+            ),
         );
         assert_eq!(
-            said,
+            printed,
             format!(
-                "2 {named}, 2 {named}, 2 {named}, 0, 0, 0, 0, 0, 0, held.r1, new.r1, queued.r1"
+                "2 {cause}, 2 {cause}, 2 {cause}, 0, 0, 0, 0, 0, 0, held.r1, new.r1, queued.r1"
             )
         );
     }
@@ -231,13 +237,12 @@ fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {
             ("LD_PRELOAD", &*library),
             ("FAKETIME_TIMESTAMP_FILE", &clock),
             ("FAKETIME_NO_CACHE", "1"),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+            ("NO_FAKE_STAT", "1"),
         ];
-        let faked = faked
-            .into_iter()
-            .chain([("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
-        bench
-            .variables
-            .extend(faked.map(|(name, value)| (name, value.to_owned())));
+        for (name, value) in faked {
+            bench.variables.push((name, value.to_owned()));
+        }
         bench.foreign("decided", "succeeded", ASKS);
         bench.decided("decided", &jiff::Timestamp::now().to_string());
         bench.ok(&["undo", "decided"]);
@@ -263,13 +268,14 @@ fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {
         );
         assert_eq!(bench.lines("runs"), ["a.r1", "b", "a.r2"]);
         assert!(
-            pick_year(&bench) != jiff::Timestamp::now().strftime("%Y").to_string(),
+            year_of_approval(&bench) != jiff::Timestamp::now().strftime("%Y").to_string(),
             "the clock did not jump"
         );
     }
 }
 
-fn pick_year(bench: &Bench) -> String {
+/// Returns the year in the record of the decision on `a.r2`.
+fn year_of_approval(bench: &Bench) -> String {
     bench.read_json("orchestration/decisions/a.r2.1.json")["at"]
         .as_str()
         .unwrap()[..4]
@@ -291,15 +297,15 @@ fn a_decision_from_a_clock_that_was_ahead_is_not_left_waiting_for_that_time() {
 #[test]
 fn scratch_files_that_are_deleted_while_work_runs_start_nothing_twice() {
     let bench = Bench::working(&format!("{WAIT}; echo Fine"));
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|goal| drop(bench.enqueue(goal)));
+    for goal in ["a", "b", "c"] {
+        bench.enqueue(goal);
+    }
     let _dispatchers = [bench.dispatcher(), bench.dispatcher()];
     bench.until_lines("runs", 2);
     bench.shell("rm -r .sophie");
     bench.write("go", "");
-    ["a.r1", "b.r1", "c.r1"]
-        .iter()
-        .for_each(|id| bench.until_state(id, "succeeded"));
+    for id in ["a.r1", "b.r1", "c.r1"] {
+        bench.until_state(id, "succeeded");
+    }
     assert!(bench.lines("runs").len() == 3 && bench.run(&["audit", "--verify"]).code == 0);
 }

@@ -1,14 +1,15 @@
-//! `sophie register`.
+//! `sophie register`, which numbers a goal's revisions and reuses a request that has not changed.
 
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-const KEYS: &[&str] = &["result", "request_id", "revision"];
+/// The keys of the JSON that say what `register` did.
+const RESULT_KEYS: &[&str] = &["result", "request_id", "revision"];
 
 #[test]
 fn a_body_is_created_then_reused_then_superseded_and_nothing_runs() {
     let bench = Bench::working("echo Fine");
-    let register = |body| pick(&bench.enqueue_body("brief", body, &[]), KEYS);
+    let register = |body| pick(&bench.enqueue_body("brief", body, &[]), RESULT_KEYS);
     assert_eq!(register("# 회의 요약\n\nText\n"), "created brief.r1 1");
     assert_eq!(register("# 회의 요약\n\nText\n"), "reused brief.r1 1");
     assert_eq!(
@@ -43,11 +44,14 @@ fn finished_work_is_reused_unless_it_goes_to_another_agent() {
     bench.enqueue_body("a", "# One\n", &["--to", "scout"]);
     bench.drain();
     assert_eq!(
-        pick(&bench.enqueue_body("a", "# One\n", &[]), KEYS),
+        pick(&bench.enqueue_body("a", "# One\n", &[]), RESULT_KEYS),
         "reused a.r1 1"
     );
     assert_eq!(
-        pick(&bench.enqueue_body("a", "# One\n", &["--to", "nora"]), KEYS),
+        pick(
+            &bench.enqueue_body("a", "# One\n", &["--to", "nora"]),
+            RESULT_KEYS
+        ),
         "superseded a.r2 2"
     );
 }
@@ -76,7 +80,8 @@ fn twenty_registrars_that_race_with_their_own_bodies_lose_nothing() {
     let bench = Bench::working("");
     std::thread::scope(|scope| {
         for at in 0..20 {
-            let (bench, name) = (&bench, format!("{at}.md"));
+            let bench = &bench;
+            let name = format!("{at}.md");
             bench.write(&name, format!("# Body {at:02}\n"));
             scope.spawn(move || bench.ok(&["register", "--goal", "a", "--body", &name]));
         }
@@ -94,7 +99,7 @@ fn twenty_registrars_that_race_with_their_own_bodies_lose_nothing() {
 fn an_id_is_unique_across_lanes() {
     let bench = Bench::working("");
     bench.enqueue_body("a", "# One\n", &["--lane", "glm"]);
-    assert_eq!(pick(&bench.enqueue("a"), KEYS), "created a.r2 2");
+    assert_eq!(pick(&bench.enqueue("a"), RESULT_KEYS), "created a.r2 2");
 }
 
 #[test]

@@ -1,10 +1,12 @@
-//! Nothing runs twice because files were cleared away, moved or submitted again, and no error hides what was done.
+//! Nothing runs twice because files were cleared away, moved or submitted again, and no error hides
+//! what was done.
 
 use crate::support::queue::{WAIT, pick};
 use crate::support::{Bench, Ran, until};
 
-/// A task that waits for the approval that runs its action. The action notes its key in `../actions`.
-fn held() -> (Bench, String) {
+/// Makes a task that waits for the approval that runs its action, and returns the bench and its id.
+/// The action adds its key to `../actions`.
+fn bench_with_held_task() -> (Bench, String) {
     let bench = Bench::hub();
     bench.write("publish.sh", r#"echo "$SOPHIE_ACTION_KEY" >> ../actions"#);
     let id = bench.task(&["Draft a blog post", "--action", "publish"]);
@@ -23,7 +25,7 @@ fn clearing_away_a_finished_actions_files_neither_holds_nor_repeats_it() {
         "tasks/* main/*/*.action.r1-*",
     ];
     for paths in cleared {
-        let (bench, id) = held();
+        let (bench, id) = bench_with_held_task();
         bench.then("approve", &id, "");
         bench.shell(&format!("cd orchestration; rm -rf {paths}"));
         assert_eq!(bench.holds(), [""; 0], "{paths}");
@@ -39,7 +41,7 @@ fn clearing_away_a_finished_actions_files_neither_holds_nor_repeats_it() {
 
 #[test]
 fn a_failed_action_whose_files_are_deleted_runs_again_only_after_a_yes_and_with_the_same_key() {
-    let (bench, id) = held();
+    let (bench, id) = bench_with_held_task();
     bench.write("publish.sh", bench.read("publish.sh") + "; exit 1");
     bench.then("approve", &id, "");
     bench.shell("cd orchestration; rm -rf tasks/*.action.r1 main/*/*.action.r1-*");
@@ -54,7 +56,7 @@ fn a_failed_action_whose_files_are_deleted_runs_again_only_after_a_yes_and_with_
 
 #[test]
 fn an_action_has_the_same_key_after_a_restore_and_another_in_the_next_task() {
-    let (bench, id) = held();
+    let (bench, id) = bench_with_held_task();
     bench.shell("cp -R . ../backup");
     bench.then("approve", &id, "");
     bench.shell("rm -rf orchestration workspace; cp -R ../backup/. .");
@@ -112,9 +114,9 @@ fn the_same_submit_on_another_day_is_the_same_task_while_that_is_under_way() {
 #[ignore = "a long run"]
 #[cfg(debug_assertions)]
 fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands() {
-    let mut standing = 0;
+    let mut standing_count = 0;
     for point in 1.. {
-        let (bench, id) = held();
+        let (bench, id) = bench_with_held_task();
         let ran = Ran::of(
             bench
                 .command(&["approve", &id, "--json"])
@@ -131,14 +133,15 @@ fn a_decision_that_meets_a_full_disk_either_has_no_effect_or_says_that_it_stands
             usize::from(stands),
             "point {point}: {ran:?}"
         );
-        standing += usize::from(stands);
+        standing_count += usize::from(stands);
     }
-    assert!(standing > 1);
+    assert!(standing_count > 1);
 }
 
 #[test]
 fn a_workspace_that_is_moved_during_an_attempt_is_not_made_again() {
-    // The second worker makes the old path again by itself, and Sophie must not take that for the workspace.
+    // The second worker makes the old path again by itself, and Sophie must not take that for the
+    // workspace.
     for last_step in ["", r#"mkdir -p "$SOPHIE_ARTIFACTS""#] {
         let mut bench = Bench::working(&format!(
             "echo $PPID > supervisor; {WAIT}; {last_step}\necho Finished."
@@ -152,11 +155,14 @@ fn a_workspace_that_is_moved_during_an_attempt_is_not_made_again() {
         bench.write("go", "");
         until("the supervisor ends", || !bench.is_alive("supervisor"));
         assert_eq!(dispatcher.code(), Some(2));
-        let made = walkdir::WalkDir::new(&old)
+        let files_at_old_path = walkdir::WalkDir::new(&old)
             .into_iter()
             .flatten()
             .filter(|entry| entry.file_type().is_file());
-        assert_eq!((made.count(), old.exists()), (0, !last_step.is_empty()));
+        assert_eq!(
+            (files_at_old_path.count(), old.exists()),
+            (0, !last_step.is_empty())
+        );
         bench.drain();
         assert_eq!(
             (bench.holds(), bench.lines("runs").len()),

@@ -3,8 +3,10 @@
 use crate::support::queue::WAIT;
 use crate::support::{Bench, until};
 
+/// A worker that notes its supervisor's process id, asks a question and waits for the decision.
 const ASKS_AND_WAITS: &str = r#"echo $PPID > supervisor; "$SOPHIE" ask "Deploy?" --wait"#;
 
+/// Waits until the worker's question is held.
 fn until_asked(bench: &Bench) {
     until("the question is raised", || {
         bench
@@ -14,6 +16,7 @@ fn until_asked(bench: &Bench) {
     });
 }
 
+/// Asserts that the worker's question is not held and cannot be approved.
 #[track_caller]
 fn assert_question_is_closed(bench: &Bench) {
     assert!(
@@ -65,8 +68,9 @@ fn a_question_that_a_worker_leaves_behind_with_its_answer_stays_open() {
     bench.ok(&["approve", "ask-deploy"]);
 }
 
-/// A task with the steps `a`, `b` and `c` side by side, all of them blocked.
-fn three_holds() -> (Bench, String) {
+/// Submits a task whose steps `a`, `b` and `c` run side by side and all end blocked. Returns the
+/// bench and the id of the task.
+fn bench_with_blocked_steps() -> (Bench, String) {
     let bench = Bench::hub_with("[dispatch]\nslots = 3");
     bench.says("scout", "status: blocked");
     bench.write(
@@ -84,7 +88,7 @@ fn ending_a_task_closes_its_other_holds() {
         ("dismiss", "a.r1"),
         ("cancel", "intake.r1"),
     ] {
-        let (bench, task) = three_holds();
+        let (bench, task) = bench_with_blocked_steps();
         bench.drain();
         assert_eq!(bench.holds().len(), 3);
         let reason = if verb == "reject" {
@@ -108,7 +112,7 @@ fn ending_a_task_closes_its_other_holds() {
 
 #[test]
 fn the_holds_of_a_stopped_task_open_again_when_it_is_taken_up() {
-    let (bench, task) = three_holds();
+    let (bench, task) = bench_with_blocked_steps();
     bench.script("c.r1", WAIT);
     let _dispatcher = bench.dispatcher();
     until("two steps are held", || bench.holds().len() == 2);
@@ -120,7 +124,7 @@ fn the_holds_of_a_stopped_task_open_again_when_it_is_taken_up() {
 
 #[test]
 fn cancel_ends_a_task_that_has_several_holds() {
-    let (bench, task) = three_holds();
+    let (bench, task) = bench_with_blocked_steps();
     bench.drain();
     bench.ok(&["cancel", &task]);
     assert_eq!(

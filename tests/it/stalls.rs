@@ -1,6 +1,6 @@
 //! One slow command or one dead thread never leaves the other work standing still.
 
-use crate::support::queue::WAIT;
+use crate::support::queue::{ASKS, WAIT};
 use crate::support::{Bench, until};
 
 #[test]
@@ -32,15 +32,15 @@ fn tasks_go_on_while_the_wiki_command_hangs_for_others() {
 #[test]
 fn a_decision_is_applied_while_a_lanes_command_hangs_for_another() {
     let bench = Bench::working("");
-    let lane = "[lanes.glm]\non_decision = ['sh', 'told.sh']\ntimeout = '1h'\n";
+    let lane = "[lanes.glm]\non_decision = ['sh', 'on_decision.sh']\ntimeout = '1h'\n";
     for id in ["a", "b"] {
-        bench.foreign(id, "succeeded", crate::support::queue::ASKS);
+        bench.foreign(id, "succeeded", ASKS);
         bench.decided(id, "2020-01-01T00:00:00Z");
     }
     bench.write("sophie.toml", bench.read("sophie.toml") + lane);
-    bench.write("told.sh", format!("echo told >> told; {WAIT}"));
+    bench.write("on_decision.sh", format!("echo called >> calls; {WAIT}"));
     let _dispatcher = bench.dispatcher();
-    bench.until_lines("told", 2);
+    bench.until_lines("calls", 2);
     bench.write("go", "");
 }
 

@@ -6,7 +6,8 @@ use std::io::Write;
 use crate::support::queue::{ASKS, Background, pick};
 use crate::support::{Bench, until};
 
-/// Returns once a change that was made after all earlier ones has been reported.
+/// Changes the state of the attempt `marker` until the dispatcher reports it. By then the
+/// dispatcher has seen every earlier change.
 fn catch_up(bench: &Bench, marker: &str) {
     let mut round = 0;
     until("the dispatcher reports a change", || {
@@ -26,7 +27,7 @@ fn a_file_replaced_by_rename_and_a_folder_made_anew_are_seen_each_time() {
     bench.foreign("a", "queued", "");
     let _run = bench.background(&["run", "--json"], "events");
     catch_up(&bench, "marker");
-    let seen = |state: &str| {
+    let set_state_and_wait = |state: &str| {
         bench.write(
             "orchestration/tasks/a/state.json",
             format!(r#"{{"state": "{state}"}}"#),
@@ -41,9 +42,13 @@ fn a_file_replaced_by_rename_and_a_folder_made_anew_are_seen_each_time() {
             rows().any(|row| pick(&row, &["request_id", "state"]) == format!("a {state}"))
         });
     };
-    ["running", "waiting", "failed"].into_iter().for_each(seen);
+    for state in ["running", "waiting", "failed"] {
+        set_state_and_wait(state);
+    }
     fs::remove_dir_all(bench.path("orchestration")).unwrap();
-    ["succeeded", "replaced"].into_iter().for_each(seen);
+    for state in ["succeeded", "replaced"] {
+        set_state_and_wait(state);
+    }
 }
 
 #[test]
@@ -161,12 +166,14 @@ fn rework_wakes_a_running_dispatcher_for_one_follow_up() {
 fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
     use rustix::process::Signal;
 
+    use crate::support::terminal::signal;
+
     let bench = Bench::new();
     bench.foreign("first", "succeeded", "status: done");
     let run = bench.dispatcher();
     catch_up(&bench, "marker");
     // The kernel keeps 16,384 events for a process that does not read them.
-    crate::support::terminal::signal(run.0.id(), Signal::STOP);
+    signal(run.0.id(), Signal::STOP);
     for number in 0..20_000 {
         fs::write(
             bench.path(&format!("orchestration/glm/inbox/burst{number}-request.md")),
@@ -174,11 +181,11 @@ fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
         )
         .unwrap();
     }
-    crate::support::terminal::signal(run.0.id(), Signal::CONT);
+    signal(run.0.id(), Signal::CONT);
     until("all are listed", || {
         bench.read("events").matches("burst").count() == 20_000
     });
-    let ticks = || {
+    let cpu_ticks = || {
         let stat = fs::read_to_string(format!("/proc/{}/stat", run.0.id())).unwrap();
         stat.split(' ')
             .skip(13)
@@ -187,9 +194,9 @@ fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
             .sum::<u64>()
     };
     until("it is idle", || {
-        let before = ticks();
+        let before = cpu_ticks();
         std::thread::sleep(std::time::Duration::from_secs(1));
-        ticks() <= before + 1
+        cpu_ticks() <= before + 1
     });
 }
 
@@ -205,9 +212,9 @@ fn twenty_slow_writers_and_a_corrupt_file_start_nothing_early_and_lose_nothing()
     };
     let mut files: Vec<File> = (0..20).map(create).collect();
     for _ in 0..8 {
-        files
-            .iter_mut()
-            .for_each(|file| file.write_all(b"One more line.\n").unwrap());
+        for file in &mut files {
+            file.write_all(b"One more line.\n").unwrap();
+        }
         std::thread::sleep(std::time::Duration::from_millis(150));
     }
     drop(files);

@@ -5,16 +5,17 @@ use std::fs;
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-/// Runs one request through `script`.
-fn ran(script: &str) -> Bench {
+/// Runs one request with `script` as its worker, and returns the bench.
+fn run_worker(script: &str) -> Bench {
     let bench = Bench::working(script);
     bench.enqueue("a");
     bench.drain();
     bench
 }
 
-fn outcome(script: &str) -> String {
-    let bench = ran(script);
+/// Runs `script`. Returns the attempt's state, status, exit code and cause, and its kind of hold.
+fn worker_outcome(script: &str) -> String {
+    let bench = run_worker(script);
     let facts = bench.facts("a.r1", &["state", "status", "exit_code", "cause"]);
     [vec![facts], bench.columns("pending", &["kind"])]
         .concat()
@@ -50,12 +51,12 @@ fn a_worker_starts_in_the_workspace_with_the_prompt_and_its_paths() {
 fn the_answer_is_the_response_file_or_else_the_outbox_or_else_standard_output() {
     let outbox = "echo Outbox > orchestration/main/outbox/a.r1-response.md; echo Printed";
     assert_eq!(
-        ran(&format!("echo File > \"$SOPHIE_RESPONSE\"; {outbox}")).ok(&["export", "a"]),
+        run_worker(&format!("echo File > \"$SOPHIE_RESPONSE\"; {outbox}")).ok(&["export", "a"]),
         "File\n"
     );
-    assert_eq!(ran(outbox).ok(&["export", "a"]), "Outbox\n");
+    assert_eq!(run_worker(outbox).ok(&["export", "a"]), "Outbox\n");
     assert_eq!(
-        ran("echo Noise >&2; echo Printed").ok(&["export", "a"]),
+        run_worker("echo Noise >&2; echo Printed").ok(&["export", "a"]),
         "Printed\n"
     );
 }
@@ -63,11 +64,11 @@ fn the_answer_is_the_response_file_or_else_the_outbox_or_else_standard_output() 
 #[test]
 fn the_lines_that_sophie_adds_never_stand_within_the_answer() {
     assert_eq!(
-        ran("printf -- '- Input: a.md\\n- Scope: all\\n'").ok(&["export", "a"]),
+        run_worker("printf -- '- Input: a.md\\n- Scope: all\\n'").ok(&["export", "a"]),
         "- Input: a.md\n- Scope: all\n"
     );
-    // A header that it has is joined, since its lines would not count below another.
-    let response = ran("printf 'verdict: hold\\nreason: vague\\n'")
+    // Sophie adds to the answer's own header, whose lines would not count below a second one.
+    let response = run_worker("printf 'verdict: hold\\nreason: vague\\n'")
         .read("orchestration/main/outbox/a.r1-response.md");
     assert_eq!(
         response,
@@ -77,7 +78,8 @@ fn the_lines_that_sophie_adds_never_stand_within_the_answer() {
 
 #[test]
 fn a_good_answer_followed_by_an_abort_succeeds_once_and_shows_the_risk() {
-    let bench = ran("echo 'status: done' > \"$SOPHIE_RESPONSE\"; ulimit -c 0; kill -ABRT $$");
+    let bench =
+        run_worker("echo 'status: done' > \"$SOPHIE_RESPONSE\"; ulimit -c 0; kill -ABRT $$");
     bench.drain();
     assert_eq!(
         bench.facts("a", &["state", "status", "exit_code", "signal", "hold"]),
@@ -89,14 +91,14 @@ fn a_good_answer_followed_by_an_abort_succeeds_once_and_shows_the_risk() {
 
 #[test]
 fn exit_zero_with_no_answer_is_a_failure() {
-    assert_eq!(outcome("echo ' '"), "failed null 0 no_answer stop");
+    assert_eq!(worker_outcome("echo ' '"), "failed null 0 no_answer stop");
 }
 
 #[test]
 fn an_answer_with_no_status_takes_one_from_the_exit() {
-    assert_eq!(outcome("echo Words"), "succeeded done 0 null");
+    assert_eq!(worker_outcome("echo Words"), "succeeded done 0 null");
     assert_eq!(
-        outcome("echo Words; exit 3"),
+        worker_outcome("echo Words; exit 3"),
         "failed failed 3 reported stop"
     );
 }
@@ -104,15 +106,15 @@ fn an_answer_with_no_status_takes_one_from_the_exit() {
 #[test]
 fn a_status_is_kept_apart_from_the_state_and_the_exit() {
     assert_eq!(
-        outcome("echo 'status: done'; exit 134"),
+        worker_outcome("echo 'status: done'; exit 134"),
         "succeeded done 134 null"
     );
     assert_eq!(
-        outcome("echo 'status: partial'"),
+        worker_outcome("echo 'status: partial'"),
         "waiting partial 0 reported stop"
     );
     assert_eq!(
-        outcome("echo '상태: 차단'"),
+        worker_outcome("echo '상태: 차단'"),
         "failed blocked 0 reported stop"
     );
 }
@@ -121,7 +123,7 @@ fn a_status_is_kept_apart_from_the_state_and_the_exit() {
 fn a_status_that_is_no_word_is_not_replaced_by_done() {
     for status in ["❌", "?", "no", "false", "none"] {
         assert_eq!(
-            outcome(&format!("echo 'status: {status}'")),
+            worker_outcome(&format!("echo 'status: {status}'")),
             format!("failed {status} 0 reported stop")
         );
     }
@@ -130,7 +132,7 @@ fn a_status_that_is_no_word_is_not_replaced_by_done() {
 #[test]
 fn a_coloured_status_counts() {
     assert_eq!(
-        outcome(r"printf '\033[1;31mstatus: failed\033[0m\n'"),
+        worker_outcome(r"printf '\033[1;31mstatus: failed\033[0m\n'"),
         "failed failed 0 reported stop"
     );
 }
@@ -149,7 +151,7 @@ fn an_answer_in_json_is_understood_and_kept_as_it_was() {
         ),
         ("[\n  {\n  \"title\": \"Data\"\n  }\n]", "done"),
     ] {
-        let bench = ran(&format!("echo '{json}'"));
+        let bench = run_worker(&format!("echo '{json}'"));
         assert_eq!(
             [
                 bench.columns("list", &["status"]),
@@ -165,20 +167,28 @@ fn an_answer_in_json_is_understood_and_kept_as_it_was() {
 
 #[test]
 fn done_is_a_mismatch_unless_the_files_bear_it_out() {
-    let says = |line: &str| outcome(&format!("printf -- '---\\nstatus: done\\n{line}\\n---\\n'"));
-    assert_eq!(says("artifacts: [worker.sh]"), "succeeded done 0 null");
+    let outcome_with_header =
+        |line: &str| worker_outcome(&format!("printf -- '---\\nstatus: done\\n{line}\\n---\\n'"));
+    assert_eq!(
+        outcome_with_header("artifacts: [worker.sh]"),
+        "succeeded done 0 null"
+    );
     for line in [
         "artifacts: [out/none.md]",
         "artifacts: [../x.md]",
         "request_id: other.r1",
     ] {
-        assert_eq!(says(line), "failed done 0 mismatch mismatch", "{line}");
+        assert_eq!(
+            outcome_with_header(line),
+            "failed done 0 mismatch mismatch",
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn a_claim_that_its_cited_line_does_not_hold_is_a_mismatch_and_goes_into_the_rework() {
-    let bench = ran(
+    let bench = run_worker(
         "echo 'Refunds were 40% of calls.' > notes.md; echo '- Refunds were 60% of calls ← notes.md:1'",
     );
     assert_eq!(
@@ -196,22 +206,23 @@ fn a_claim_that_its_cited_line_does_not_hold_is_a_mismatch_and_goes_into_the_rew
 #[test]
 fn an_answer_that_is_not_text_is_a_failure() {
     assert_eq!(
-        outcome(r"printf 'status: done\n\277\317\n'"),
+        worker_outcome(r"printf 'status: done\n\277\317\n'"),
         "failed null 0 bad_answer stop"
     );
 }
 
 #[test]
 fn a_link_out_of_the_workspace_is_never_read() {
-    let bench =
-        ran(r#"echo Secret > ../secret; ln -s "$HOME/secret" "$SOPHIE_ARTIFACTS/a.md"; echo Fine"#);
+    let bench = run_worker(
+        r#"echo Secret > ../secret; ln -s "$HOME/secret" "$SOPHIE_ARTIFACTS/a.md"; echo Fine"#,
+    );
     assert_eq!(
         bench.facts("a", &["files/2/path", "files/2/sha256"]),
         "null null"
     );
     assert_eq!(bench.ok(&["export", "a"]), "Fine\n");
     assert_eq!(
-        outcome(r#"echo Secret > ../secret; ln -s "$HOME/secret" "$SOPHIE_RESPONSE""#),
+        worker_outcome(r#"echo Secret > ../secret; ln -s "$HOME/secret" "$SOPHIE_RESPONSE""#),
         "failed null 0 bad_answer stop"
     );
 }
@@ -293,9 +304,9 @@ fn a_request_that_cannot_be_run_is_held_with_the_cause() {
         ("nobody", "refused stop", "nobody"),
         ("outside", "refused stop", "../secret.md"),
     ] {
-        let shown = bench.json(&["show", goal]);
-        assert_eq!(pick(&shown, &["cause", "hold/kind"]), expected);
-        assert!(pick(&shown, &["error"]).contains(named), "{shown}");
+        let details = bench.json(&["show", goal]);
+        assert_eq!(pick(&details, &["cause", "hold/kind"]), expected);
+        assert!(pick(&details, &["error"]).contains(named), "{details}");
     }
     assert!(bench.lines("runs").is_empty());
 }
