@@ -281,7 +281,7 @@ impl LockedAttempt<'_> {
         } else {
             records::write_state(self.workspace, &self.attempt, &file)?;
         }
-        tracing::info!(id = %self.attempt.id, ?state, cause = ?file.cause, "wrote the state");
+        tracing::info!(id = %self.attempt.id, ?state, cause = ?file.cause, "the attempt has a new state");
         self.reload()
     }
 
