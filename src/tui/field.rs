@@ -1,4 +1,4 @@
-//! A place to type. It is the only module that knows tui-textarea.
+//! The text field of the dialogs, the palette and the filter. No other module uses tui-textarea.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::buffer::Buffer;
@@ -23,19 +23,19 @@ impl TextField {
         Self::new(text, true)
     }
 
-    fn new(text: &str, many_lines: bool) -> Self {
+    fn new(text: &str, is_multi_line: bool) -> Self {
         let mut area = TextArea::default();
-        // An input method composes at the terminal's own cursor, so that one marks the caret.
+        // An input method composes at the terminal's own cursor, so that cursor marks the caret.
         area.set_cursor_render_mode(CursorRenderMode::Hidden);
         area.set_cursor_line_style(Style::new());
-        area.set_wrap_mode(if many_lines {
+        area.set_wrap_mode(if is_multi_line {
             WrapMode::WordOrGlyph
         } else {
             WrapMode::None
         });
         let mut field = Self {
             area,
-            is_multi_line: many_lines,
+            is_multi_line,
         };
         field.insert(text);
         field
@@ -47,11 +47,12 @@ impl TextField {
 
     pub fn insert(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        self.area.insert_str(if self.is_multi_line {
+        let escaped = if self.is_multi_line {
             escape_for_terminal(&text)
         } else {
             escape_for_terminal_line(text.trim_end_matches('\n'))
-        });
+        };
+        self.area.insert_str(escaped);
     }
 
     pub fn handle_key(&mut self, key: KeyEvent) {
@@ -72,11 +73,12 @@ impl TextField {
         }
     }
 
+    /// Returns how many rows the text takes when it is wrapped to `width`.
     pub fn row_count(&mut self, width: u16) -> u16 {
         self.area.measure(width).content_rows
     }
 
-    /// Returns where the caret is.
+    /// Draws the text, and returns where the caret is.
     pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
         let area = area.intersection(buffer.area);
         if area.is_empty() {

@@ -9,6 +9,9 @@ use super::state::App;
 const MIN_WIDE_WIDTH: u16 = 120;
 /// On a narrower one still, the panes and the detail take turns.
 const MIN_SPLIT_WIDTH: u16 = 72;
+/// Beside the detail, the panes take two fifths of the width, within these limits.
+const MIN_PANE_WIDTH: u16 = 40;
+const MAX_PANE_WIDTH: u16 = 64;
 
 #[derive(Default)]
 pub struct ScreenLayout {
@@ -53,7 +56,7 @@ fn pane_width(app: &App, body_width: u16) -> u16 {
     } else if body_width < MIN_SPLIT_WIDTH {
         body_width
     } else {
-        (body_width / 5 * 2).clamp(40, 64)
+        (body_width / 5 * 2).clamp(MIN_PANE_WIDTH, MAX_PANE_WIDTH)
     }
 }
 
@@ -76,12 +79,12 @@ impl ScreenLayout {
         }
     }
 
-    /// How many entries of a pane are in view.
+    /// How many rows of a pane are in view.
     pub fn visible_rows(&self, pane: PaneRef) -> usize {
-        let area = self.panes.iter().find(|(known, _)| *known == pane);
-        area.map_or(0, |(_, area)| {
-            area.height.saturating_sub(frame_rows(pane)).into()
-        })
+        match self.panes.iter().find(|(other, _)| *other == pane) {
+            Some((_, area)) => area.height.saturating_sub(frame_rows(pane)).into(),
+            None => 0,
+        }
     }
 
     /// The part of the detail that holds text.
@@ -91,7 +94,8 @@ impl ScreenLayout {
 
     /// A box in the middle of the body.
     pub fn centred_box(&self, width: u16, height: u16) -> Rect {
-        let (width, height) = (width.min(self.body.width), height.min(self.body.height));
+        let width = width.min(self.body.width);
+        let height = height.min(self.body.height);
         Rect::new(
             (self.body.width - width) / 2,
             self.body.y + (self.body.height - height) / 2,
@@ -100,18 +104,18 @@ impl ScreenLayout {
         )
     }
 
-    /// A box at the foot of the body, which leaves what it is about in view.
+    /// A box at the foot of the body, so that the text above a dialog stays in view.
     pub fn bottom_box(&self, height: u16) -> Rect {
-        let over = if self.body.width < MIN_WIDE_WIDTH {
+        let parent = if self.body.width < MIN_WIDE_WIDTH {
             self.body
         } else {
             self.detail
         };
-        let height = height.min(over.height);
+        let height = height.min(parent.height);
         Rect {
-            y: over.bottom() - height,
+            y: parent.bottom() - height,
             height,
-            ..over
+            ..parent
         }
     }
 }

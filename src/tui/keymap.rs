@@ -11,7 +11,7 @@ use crate::base::vocabulary::{Vocabulary, vocabulary};
 use crate::document::decision::DecisionVerb;
 
 vocabulary! {
-    /// In the order of help and the palette.
+    /// Help and the palette list the commands in this order.
     ConsoleCommand in "command" {
         Approve = "approve", Rework = "rework", Escalate = "escalate", Reject = "reject", Dismiss = "dismiss",
         Undo = "undo", Mark = "mark", DismissPast = "dismiss_past", Lesson = "lesson",
@@ -28,7 +28,7 @@ vocabulary! {
 }
 
 impl ConsoleCommand {
-    /// The heading of the group of commands that this one opens.
+    /// Returns the heading that help shows above this command, if it is the first of a group.
     pub fn help_heading(self) -> Option<Phrase> {
         match self {
             Self::Approve => Some(say!("help.decide")),
@@ -73,12 +73,12 @@ impl ConsoleCommand {
     }
 }
 
-/// The letters of a Korean two-set keyboard, and the Latin letters on the same keys.
-const JAMO_TO_LATIN: (&str, &str) = (
-    "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ",
-    "qwertyuiopasdfghjklzxcvbnmQWERTOP",
-);
+/// The letters of a Korean two-set keyboard.
+const JAMO_KEYS: &str = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ";
+/// The Latin letters on the same keys, in the same order.
+const LATIN_KEYS: &str = "qwertyuiopasdfghjklzxcvbnmQWERTOP";
 
+/// A key with its modifiers, in a form that is the same on every terminal and keyboard layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyChord(pub KeyCode, pub KeyModifiers);
 
@@ -86,28 +86,30 @@ impl From<KeyEvent> for KeyChord {
     /// Terminals disagree on whether a capital or a back-tab also carries Shift.
     fn from(event: KeyEvent) -> Self {
         let unshifted = event.modifiers - KeyModifiers::SHIFT;
+        let has_shift = event.modifiers.contains(KeyModifiers::SHIFT);
         match event.code {
-            KeyCode::Char(c) => {
-                let c = JAMO_TO_LATIN
-                    .0
-                    .chars()
-                    .zip(JAMO_TO_LATIN.1.chars())
-                    .find(|(jamo, _)| *jamo == c)
-                    .map_or(c, |(_, latin)| latin);
-                Self(
-                    KeyCode::Char(if unshifted == event.modifiers {
-                        c
-                    } else {
-                        c.to_ascii_uppercase()
-                    }),
-                    unshifted,
-                )
+            KeyCode::Char(typed) => {
+                let mut letter = jamo_to_latin(typed);
+                if has_shift {
+                    letter.make_ascii_uppercase();
+                }
+                Self(KeyCode::Char(letter), unshifted)
             }
-            KeyCode::Tab if unshifted != event.modifiers => Self(KeyCode::BackTab, unshifted),
+            KeyCode::Tab if has_shift => Self(KeyCode::BackTab, unshifted),
             KeyCode::BackTab => Self(KeyCode::BackTab, unshifted),
             code => Self(code, event.modifiers),
         }
     }
+}
+
+/// Returns the Latin letter on a jamo's key, such as `a` for `ㅁ`. Other characters stay as they are.
+fn jamo_to_latin(typed: char) -> char {
+    for (jamo, latin) in JAMO_KEYS.chars().zip(LATIN_KEYS.chars()) {
+        if jamo == typed {
+            return latin;
+        }
+    }
+    typed
 }
 
 impl KeyChord {
@@ -126,9 +128,10 @@ impl KeyChord {
     }
 
     pub fn label(self) -> String {
-        let name = match self.0 {
+        let Self(code, modifiers) = self;
+        let name: String = match code {
             KeyCode::Char(' ') => "Space".into(),
-            KeyCode::Char(c) if self.1.is_empty() => c.into(),
+            KeyCode::Char(c) if modifiers.is_empty() => c.into(),
             KeyCode::Char(c) => c.to_ascii_uppercase().into(),
             KeyCode::Up => "↑".into(),
             KeyCode::Down => "↓".into(),
@@ -140,39 +143,33 @@ impl KeyChord {
             KeyCode::PageDown => "PgDn".into(),
             code => code.to_string(),
         };
-        let held = [
+
+        let prefixes = [
             (KeyModifiers::CONTROL, "Ctrl+"),
             (KeyModifiers::ALT, "Alt+"),
             (KeyModifiers::SHIFT, "Shift+"),
         ];
-        held.iter()
-            .filter(|(modifier, _)| self.1.contains(*modifier))
-            .map(|(_, name)| *name)
-            .collect::<String>()
-            + &name
+        let mut label = String::new();
+        for (modifier, prefix) in prefixes {
+            if modifiers.contains(modifier) {
+                label.push_str(prefix);
+            }
+        }
+        label + &name
     }
 }
 
 pub struct Keymap(Vec<(KeyChord, ConsoleCommand)>);
 
 impl Keymap {
-    /// The user's keys replace the command's own, and are taken from any other command that had them.
-    pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self, Phrase> {
+    /// Builds the keymap from the defaults and the user's `overrides`. An override replaces its
+    /// command's default keys, and takes its keys from any other command that had them.
+    pub fn new(overrides: &BTreeMap<String, Vec<String>>) -> Result<Self, Phrase> {
         let defaults: BTreeMap<String, Vec<String>> =
             parse_embedded_toml(include_str!("../../assets/keymap.toml"));
         let mut bindings = Vec::new();
-        for (name, keys) in defaults.iter().chain(own) {
-            let command = ConsoleCommand::from_name(&name.to_lowercase()).ok_or_else(|| {
-                let meant = closest_match(
-                    name,
-                    ConsoleCommand::ALL.iter().map(|command| command.name()),
-                );
-                say!(
-                    "keys.bad_command",
-                    name = name,
-                    meant = meant.unwrap_or(ConsoleCommand::Approve.name())
-                )
-            })?;
+        for (name, keys) in defaults.iter().chain(overrides) {
+            let command = parse_command(name)?;
             let keys = keys
                 .iter()
                 .map(|key| KeyChord::parse(key))
@@ -197,10 +194,20 @@ impl Keymap {
             .map(|(key, _)| key.label())
     }
 
-    /// The key to show for a command. One that has none is still in the palette.
+    /// Returns the key to show for a command, or an empty string if only the palette offers it.
     pub fn key_label(&self, command: ConsoleCommand) -> String {
         self.key_labels(command).next().unwrap_or_default()
     }
+}
+
+/// The error for an unknown name suggests the closest command.
+fn parse_command(name: &str) -> Result<ConsoleCommand, Phrase> {
+    if let Some(command) = ConsoleCommand::from_name(&name.to_lowercase()) {
+        return Ok(command);
+    }
+    let known_names = ConsoleCommand::ALL.iter().map(|command| command.name());
+    let suggestion = closest_match(name, known_names).unwrap_or(ConsoleCommand::Approve.name());
+    Err(say!("keys.bad_command", name = name, meant = suggestion))
 }
 
 #[cfg(test)]
@@ -235,7 +242,7 @@ mod tests {
                 ConsoleCommand::Cancel
             ]
         );
-        assert_eq!(JAMO_TO_LATIN.0.chars().count(), JAMO_TO_LATIN.1.len());
+        assert_eq!(JAMO_KEYS.chars().count(), LATIN_KEYS.len());
     }
 
     #[test]

@@ -28,6 +28,7 @@ use crate::queue::task::Task;
 use crate::task::report::TaskReport;
 use crate::task::submit::Submission;
 
+/// Something that has happened, which `App::update` applies to the state.
 pub enum AppMessage {
     Input(UserInput),
     Resized(Size),
@@ -79,7 +80,7 @@ pub enum HitTarget {
 pub struct LoadedAttempt {
     pub detail: AttemptDetail,
     pub evidence: Option<AttemptEvidence>,
-    /// The context pack that its agent got.
+    /// The context pack that the attempt's agent got.
     pub context_pack: String,
 }
 
@@ -98,7 +99,7 @@ pub struct LoadedTask {
     pub report: TaskReport,
 }
 
-/// Why another attempt stands beside the one that is shown.
+/// Why the Diff tab offers another attempt for comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompareRelation {
     Marked,
@@ -113,6 +114,7 @@ pub struct LogTail {
     pub truncated: bool,
 }
 
+/// I/O that `App::update` asks for, and that `io` carries out.
 pub enum AppEffect {
     LoadDetail(Option<DetailQuery>),
     RunJob(ConsoleJob),
@@ -133,7 +135,7 @@ pub enum AppEffect {
     Quit,
 }
 
-/// What to read, and to keep reading as it changes.
+/// What the detail's loader should read, and read again whenever it changes.
 #[derive(Clone, PartialEq)]
 pub struct DetailQuery {
     pub serial: u64,
@@ -145,11 +147,13 @@ pub struct DetailQuery {
     pub task_items: Vec<Arc<QueueItem>>,
 }
 
+/// Work that runs off the UI thread, and reports back with an [`AppMessage`].
 pub enum ConsoleJob {
     Decide {
         verb: DecisionVerb,
         note: String,
         targets: Vec<DecisionTarget>,
+        /// How long the decision can be undone.
         window: Duration,
     },
     Undo(Vec<Arc<QueueItem>>),
@@ -190,6 +194,7 @@ pub struct DecideJobResult {
     pub refused: Vec<(RequestId, Phrase)>,
 }
 
+/// The result of a [`ConsoleJob`] that succeeded. Each phrase is a notice for the banner.
 pub enum JobOutcome {
     Notice(Phrase),
     LessonSaved(Phrase),

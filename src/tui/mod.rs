@@ -37,31 +37,29 @@ pub struct ConsoleEnv {
     pub home: Option<PathBuf>,
 }
 
-/// Runs the console until the operator quits. It has the power that is `wanted` only where it is `trusted`.
+/// Runs the console until the operator quits. The engine runs work only if `requested_mode` asks for
+/// that and the workspace is `trusted`.
 pub fn run(
     ctx: Context,
-    wanted: EngineMode,
+    requested_mode: EngineMode,
     trusted: bool,
-    personal: &UserSettings,
-    around: ConsoleEnv,
+    user_settings: &UserSettings,
+    env: ConsoleEnv,
 ) -> Result<()> {
-    let theme = if around.no_colour {
+    let theme = if env.no_colour {
         Theme::None
     } else {
-        personal.theme
+        user_settings.theme
     };
     let root = ctx.workspace.root();
-    let at_home = around
-        .home
-        .and_then(|home| Some(Path::new("~").join(root.strip_prefix(home).ok()?)));
     let setup = state::AppSetup {
         appearance: theme::Appearance {
             lang: ctx.lang,
             theme,
             zone: TimeZone::system(),
         },
-        keymap: keymap::Keymap::new(&personal.keys).map_err(Error::invalid)?,
-        workspace_label: at_home.as_deref().unwrap_or(root).display().to_string(),
+        keymap: keymap::Keymap::new(&user_settings.keys).map_err(Error::invalid)?,
+        workspace_label: workspace_label(root, env.home.as_deref()),
         engine_status: WorkspaceStatus {
             config: ctx.config.clone(),
             problems: Vec::new(),
@@ -72,19 +70,30 @@ pub fn run(
             schedules: Vec::new(),
             worker_pools: Vec::new(),
         },
-        requested_mode: wanted,
+        requested_mode,
         trusted,
     };
-    tracing::info!(workspace = %root.display(), mode = ?wanted, trusted, "the console started");
+
+    tracing::info!(workspace = %root.display(), mode = ?requested_mode, trusted, "the console started");
     let result = io::run(
         state::App::new(setup, Timestamp::now()),
         ctx,
-        personal,
-        around.editor,
+        user_settings,
+        env.editor,
     );
     match &result {
         Ok(()) => tracing::info!("the console exited"),
         Err(error) => tracing::error!(?error, "the console exited with an error"),
     }
     result
+}
+
+/// Returns the workspace's path, with `~` in place of the home folder.
+fn workspace_label(root: &Path, home: Option<&Path>) -> String {
+    if let Some(home) = home
+        && let Ok(relative) = root.strip_prefix(home)
+    {
+        return Path::new("~").join(relative).display().to_string();
+    }
+    root.display().to_string()
 }

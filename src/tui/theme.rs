@@ -12,6 +12,10 @@ use crate::document::decision::HoldKind;
 use crate::evidence::{ClaimMark, ClaimRating};
 use crate::workspace::personal::Theme;
 
+const WHITE: Color = Color::Indexed(231);
+const SELECTION_BLUE: Color = Color::Indexed(25);
+
+/// What a piece of text means to the operator. The theme turns a tone into a colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -21,7 +25,7 @@ pub enum Tone {
     Good,
     Warn,
     Bad,
-    /// What is with the owner.
+    /// A hold or verdict that is escalated to the owner.
     Owner,
 }
 
@@ -46,7 +50,8 @@ impl Appearance {
     }
 
     pub fn style(&self, tone: Tone) -> Style {
-        let (indexed, named) = match tone {
+        // `Theme::Auto` uses the 256-colour palette, and `Theme::Terminal` the named colours.
+        let (palette_index, named_colour) = match tone {
             Tone::Plain => return Style::new(),
             Tone::Muted if self.theme != Theme::Auto => return Style::new().dim(),
             Tone::Muted => (244, Color::Reset),
@@ -57,8 +62,8 @@ impl Appearance {
             Tone::Owner => (134, Color::Magenta),
         };
         match self.theme {
-            Theme::Auto => Style::new().fg(Color::Indexed(indexed)),
-            Theme::Terminal => Style::new().fg(named),
+            Theme::Auto => Style::new().fg(Color::Indexed(palette_index)),
+            Theme::Terminal => Style::new().fg(named_colour),
             Theme::None => Style::new(),
         }
     }
@@ -66,7 +71,7 @@ impl Appearance {
     /// Text on a patch of the tone's colour.
     pub fn badge_style(&self, tone: Tone) -> Style {
         match (self.theme, self.style(tone).fg) {
-            (Theme::Auto, Some(colour)) => Style::new().bg(colour).fg(Color::Indexed(231)).bold(),
+            (Theme::Auto, Some(colour)) => Style::new().bg(colour).fg(WHITE).bold(),
             _ => self.style(tone).reversed().bold(),
         }
     }
@@ -74,12 +79,12 @@ impl Appearance {
     /// The selected row of whatever has the focus.
     pub fn selection_style(&self) -> Style {
         match self.theme {
-            Theme::Auto => Style::new().bg(Color::Indexed(25)).fg(Color::Indexed(231)),
+            Theme::Auto => Style::new().bg(SELECTION_BLUE).fg(WHITE),
             Theme::Terminal | Theme::None => Style::new().fg(Color::Reset).not_dim().reversed(),
         }
     }
 
-    /// A value that its source holds, or does not.
+    /// The style of a value in a claim, which shows whether the source has the same value.
     pub fn value_style(&self, mark: ClaimMark) -> Style {
         if mark == ClaimMark::Ok {
             self.style(Tone::Accent).bold().underlined()
@@ -88,9 +93,9 @@ impl Appearance {
         }
     }
 
-    /// The sign of a claim, or of several. Only what is confirmed gets a tick, or green.
-    pub fn claim_symbol(standing: ClaimRating) -> (&'static str, Tone) {
-        match standing {
+    /// The symbol and tone of a rating. Only a confirmed claim gets a tick or the colour green.
+    pub fn claim_symbol(rating: ClaimRating) -> (&'static str, Tone) {
+        match rating {
             ClaimRating::Confirmed => ("✓", Tone::Good),
             ClaimRating::ValuesMatch => ("≈", Tone::Accent),
             ClaimRating::NotChecked => ("·", Tone::Muted),

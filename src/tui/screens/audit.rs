@@ -5,15 +5,12 @@ use std::ops::Range;
 use std::path::{Component, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use ratatui::style::Stylize;
-use ratatui::text::Span;
 
 use super::RowId;
 use super::triage::TriageScreen;
 use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::escape_for_terminal_line;
-use crate::base::time::age_phrase;
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::config::settings::format_command;
 use crate::decision::audit::{AuditFilter, query_audit_trail, verify_workspace_audit};
@@ -24,13 +21,15 @@ use crate::queue::context::Context;
 use crate::queue::state::WorkerExit;
 use crate::tui::detail::{Spans, TextPage};
 use crate::tui::keymap::ConsoleCommand;
-use crate::tui::row::{MIN_WIDE_ROW_WIDTH, RowCells, align_columns};
+use crate::tui::row::{MIN_WIDE_ROW_WIDTH, RowCells, age_span, align_columns};
 use crate::tui::screen::{Pane, PaneRef, Screen, ScreenCommand, ScreenEvent, ScreenJob};
 use crate::tui::state::App;
 use crate::tui::theme::Tone;
 
-/// The trail is read and verified again this often while it is shown, or less often if that is slow.
+/// The trail is read and verified again this often while it is shown.
 const RELOAD_INTERVAL: SignedDuration = SignedDuration::from_secs(2);
+/// After a slow load, the next one waits this many times as long as the load took.
+const RELOAD_BACKOFF_FACTOR: i32 = 10;
 /// The list holds this many lines. The filter still searches the whole trail.
 const MAX_LINES: usize = 5000;
 const MAX_LISTED_PROBLEMS: usize = 5;
@@ -137,15 +136,13 @@ fn needs_load(app: &App) -> bool {
 }
 
 fn load_audit_trail(ctx: &Context, words: String) -> Result<AuditTrail> {
-    let lines = query_audit_trail(
-        ctx,
-        &AuditFilter {
-            words,
-            notable_only: true,
-            limit: Some(MAX_LINES),
-            ..AuditFilter::default()
-        },
-    )?;
+    let filter = AuditFilter {
+        words,
+        notable_only: true,
+        limit: Some(MAX_LINES),
+        ..AuditFilter::default()
+    };
+    let lines = query_audit_trail(ctx, &filter)?;
     Ok(AuditTrail {
         lines: lines.into_iter().rev().map(|(line, _)| line).collect(),
         integrity: verify_workspace_audit(ctx, None)?,
@@ -156,7 +153,9 @@ fn on_trail_loaded(app: &mut App, trail: Result<AuditTrail>) {
     let audit = &mut app.screen_data.audit;
     if let Some(load) = &mut audit.last_load {
         let elapsed = app.now.duration_since(load.started_at);
-        let pause = elapsed.saturating_mul(10).max(RELOAD_INTERVAL);
+        let pause = elapsed
+            .saturating_mul(RELOAD_BACKOFF_FACTOR)
+            .max(RELOAD_INTERVAL);
         load.reload_at = Some(app.now.checked_add(pause).unwrap_or(app.now));
     }
     audit.trail = Some(trail);
@@ -194,7 +193,12 @@ impl Pane for LinesPane {
     }
 
     fn render_detail(&self, page: &mut TextPage, app: &App, row: &RowId) {
-        render_audit_line(page, app, find_line(app, row));
+        render_integrity(page, app);
+        page.push_rule();
+        match find_line(app, row) {
+            Some(line) => render_audit_line(page, app, line),
+            None => page.push_phrase(&say!("sheet.gone"), Tone::Warn),
+        }
     }
 
     fn render_empty_detail(&self, page: &mut TextPage, app: &App) {
@@ -235,166 +239,146 @@ fn selected_line(app: &App) -> Option<&AuditLine> {
 
 fn line_cells(app: &App, line: &AuditLine, width: usize) -> RowCells {
     let appearance = &app.appearance;
-    let (entry, about) = (&line.entry, &line.entry.about);
-    let tone = match (about.decision, about.state) {
+    let entry = &line.entry;
+    let tone = match (entry.about.decision, entry.about.state) {
         (Some(DecisionVerb::Approve), _) => Tone::Good,
         (Some(DecisionVerb::Escalate), _) => Tone::Owner,
         (Some(_), _) => Tone::Warn,
-        (_, Some(State::Failed)) => Tone::Bad,
-        _ => Tone::Muted,
+        (None, Some(State::Failed)) => Tone::Bad,
+        (None, _) => Tone::Muted,
     };
-    let by = (width >= MIN_WIDE_ROW_WIDTH)
-        .then(|| appearance.span(escape_for_terminal_line(&entry.by), Tone::Muted));
+
+    let mut columns = vec![appearance.phrase_span(&entry.summary_label(), tone)];
+    if width >= MIN_WIDE_ROW_WIDTH {
+        columns.push(appearance.span(escape_for_terminal_line(&entry.by), Tone::Muted));
+    }
     RowCells {
-        columns: [appearance.phrase_span(&entry.summary_label(), tone)]
-            .into_iter()
-            .chain(by)
-            .collect(),
+        columns,
         title: appearance.span(escape_for_terminal_line(&entry.title), Tone::Plain),
-        end: vec![appearance.span(
-            format!(" {}", appearance.translate(&age_phrase(entry.at, app.now))),
-            Tone::Muted,
-        )],
+        end: vec![age_span(app, entry.at)],
     }
 }
 
+/// Writes whether the trail is intact, or why it could not be read.
 fn render_integrity(page: &mut TextPage, app: &App) {
-    match &app.screen_data.audit.trail {
-        Some(Ok(trail)) if trail.integrity.problems.is_empty() => page.push_bullet(
+    let integrity = match &app.screen_data.audit.trail {
+        Some(Ok(trail)) => &trail.integrity,
+        Some(Err(error)) => return page.push_phrase_with_hint(&error.cause, Tone::Bad),
+        None => return,
+    };
+
+    let problems = &integrity.problems;
+    if problems.is_empty() {
+        page.push_bullet(
             "✓",
             Tone::Good,
-            &say!("audit.whole", n = trail.integrity.head.seq),
-        ),
-        Some(Ok(trail)) => {
-            let faults = &trail.integrity.problems;
-            page.push_bullet("✗", Tone::Bad, &say!("audit.broken", n = faults.len()));
-            for fault in faults.iter().take(MAX_LISTED_PROBLEMS) {
-                page.push_bullet("•", Tone::Bad, &fault.phrase());
-            }
-        }
-        Some(Err(error)) => page.push_phrase_with_hint(&error.cause, Tone::Bad),
-        None => {}
+            &say!("audit.whole", n = integrity.head.seq),
+        );
+        return;
+    }
+    page.push_bullet("✗", Tone::Bad, &say!("audit.broken", n = problems.len()));
+    for problem in problems.iter().take(MAX_LISTED_PROBLEMS) {
+        page.push_bullet("•", Tone::Bad, &problem.phrase());
     }
 }
 
-fn render_audit_line(page: &mut TextPage, app: &App, line: Option<&AuditLine>) {
-    render_integrity(page, app);
-    page.push_rule();
-    let Some(AuditLine {
-        seq, entry, file, ..
-    }) = line
-    else {
-        return page.push_phrase(&say!("sheet.gone"), Tone::Warn);
-    };
-    let (
-        appearance,
-        AuditEntry {
-            at,
-            by,
-            request_id,
-            title,
-            about,
-            ..
-        },
-    ) = (page.appearance, entry);
-    let AuditDetails {
-        kind,
-        note,
-        digest,
-        signed,
-        expires_at,
-        action,
-        runner,
-        command,
-        sandboxed,
-        cause,
-        ..
-    } = about;
-    let moment = |at| {
-        appearance
-            .zone
-            .to_datetime(at)
-            .strftime("%Y-%m-%d %H:%M:%S")
-            .to_string()
-    };
-    let words = |phrase| appearance.translate(&phrase);
-    page.push_wrapped(vec![Span::raw(title.clone()).bold()]);
-    let exit = WorkerExit {
-        exit_code: about.exit_code,
-        signal: about.signal,
+fn render_audit_line(page: &mut TextPage, app: &App, line: &AuditLine) {
+    let entry = &line.entry;
+    let details = &entry.about;
+    page.push_title(&entry.title);
+
+    push_fact(page, &say!("audit.what"), &event_text(app, entry));
+    push_fact(page, &say!("audit.by"), &author_text(app, entry));
+    push_fact(page, &say!("audit.at"), &local_time_text(app, entry.at));
+    if let Some(note) = &details.note {
+        push_fact(page, &say!("audit.why"), note);
     }
-    .phrase();
-    let what = [
-        Some(entry.summary_label()),
-        kind.map(|kind| say!("audit.of_hold", kind = kind.label())),
-        about
-            .release
-            .filter(|release| *release)
-            .map(|_| say!("audit.release")),
-        cause.map(|cause| cause.label()),
-        exit,
-    ];
-    let signed = signed.map(|signed| {
-        if signed {
-            say!("audit.signed")
-        } else {
-            say!("audit.unsigned")
-        }
-    });
-    let sandboxed = sandboxed
-        .filter(|sandboxed| *sandboxed)
-        .map(|_| words(say!("audit.sandboxed")));
-    let ran = [
-        action.clone(),
-        runner.as_ref().map(ToString::to_string),
-        command.as_deref().map(format_command),
-        sandboxed,
-    ];
-    let joined = |parts: &[Option<String>]| {
-        parts
-            .iter()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(" · ")
-    };
-    let facts = [
-        (
-            say!("audit.what"),
-            joined(&what.map(|part| part.map(words))),
-        ),
-        (
-            say!("audit.by"),
-            joined(&[Some(by.clone()), signed.map(words)]),
-        ),
-        (say!("audit.at"), moment(*at)),
-        (say!("audit.why"), note.clone().unwrap_or_default()),
-        (say!("audit.ran"), joined(&ran)),
-        (
-            say!("audit.expires"),
-            expires_at.map(moment).unwrap_or_default(),
-        ),
-        (say!("audit.request"), request_id.to_string()),
-        (
-            say!("audit.digest"),
-            digest
-                .as_ref()
-                .map(|digest| digest.short().to_owned())
-                .unwrap_or_default(),
-        ),
-        (say!("audit.record", n = *seq), file.display().to_string()),
-    ];
-    for (label, value) in facts.into_iter().filter(|(_, value)| !value.is_empty()) {
-        page.push_labelled(&label, value);
-    }
-    if app.board.get(request_id).is_some() {
-        page.push_blank_line();
-        page.push_phrase(
-            &say!(
-                "audit.go",
-                key = app.keymap.key_label(ConsoleCommand::Triage)
-            ),
-            Tone::Muted,
+    push_fact(page, &say!("audit.ran"), &run_text(app, details));
+    if let Some(expires_at) = details.expires_at {
+        push_fact(
+            page,
+            &say!("audit.expires"),
+            &local_time_text(app, expires_at),
         );
     }
+    push_fact(page, &say!("audit.request"), &entry.request_id);
+    if let Some(digest) = &details.digest {
+        push_fact(page, &say!("audit.digest"), digest.short());
+    }
+    let file = line.file.display().to_string();
+    push_fact(page, &say!("audit.record", n = line.seq), &file);
+
+    if app.board.get(&entry.request_id).is_some() {
+        let key = app.keymap.key_label(ConsoleCommand::Triage);
+        page.push_blank_line();
+        page.push_phrase(&say!("audit.go", key = key), Tone::Muted);
+    }
+}
+
+/// Writes a labelled value, unless the value is empty.
+fn push_fact(page: &mut TextPage, label: &Phrase, value: &str) {
+    if !value.is_empty() {
+        page.push_labelled(label, value);
+    }
+}
+
+/// Says what happened, with the kind of hold or the cause of failure if the entry has one.
+fn event_text(app: &App, entry: &AuditEntry) -> String {
+    let details = &entry.about;
+    let mut phrases = vec![entry.summary_label()];
+    if let Some(kind) = details.kind {
+        phrases.push(say!("audit.of_hold", kind = kind.label()));
+    }
+    if details.release == Some(true) {
+        phrases.push(say!("audit.release"));
+    }
+    if let Some(cause) = details.cause {
+        phrases.push(cause.label());
+    }
+    let exit = WorkerExit {
+        exit_code: details.exit_code,
+        signal: details.signal,
+    };
+    if let Some(phrase) = exit.phrase() {
+        phrases.push(phrase);
+    }
+
+    let parts: Vec<String> = phrases
+        .iter()
+        .map(|phrase| app.appearance.translate(phrase))
+        .collect();
+    parts.join(" · ")
+}
+
+/// Says who acted, and whether they signed the record.
+fn author_text(app: &App, entry: &AuditEntry) -> String {
+    let signature = match entry.about.signed {
+        Some(true) => say!("audit.signed"),
+        Some(false) => say!("audit.unsigned"),
+        None => return entry.by.clone(),
+    };
+    format!("{} · {}", entry.by, app.appearance.translate(&signature))
+}
+
+/// Says which action, runner and command ran. The text is empty if nothing did.
+fn run_text(app: &App, details: &AuditDetails) -> String {
+    let mut parts = Vec::new();
+    if let Some(action) = &details.action {
+        parts.push(action.clone());
+    }
+    if let Some(runner) = &details.runner {
+        parts.push(runner.to_string());
+    }
+    if let Some(command) = &details.command {
+        parts.push(format_command(command));
+    }
+    if details.sandboxed == Some(true) {
+        parts.push(app.appearance.translate(&say!("audit.sandboxed")));
+    }
+    parts.join(" · ")
+}
+
+fn local_time_text(app: &App, time: Timestamp) -> String {
+    let local_time = app.appearance.zone.to_datetime(time);
+    local_time.strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

@@ -11,7 +11,6 @@ use super::RowId;
 use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
-use crate::queue::task;
 use crate::schedule::file::{ScheduleRun, ScheduledWork};
 use crate::schedule::{LoadedSchedule, run_schedule_now};
 use crate::tui::detail::{Spans, TextPage, render_markdown};
@@ -111,7 +110,10 @@ impl Pane for SchedulesPane {
     }
 
     fn render_detail(&self, page: &mut TextPage, app: &App, row: &RowId) {
-        render_schedule(page, app, row);
+        match find_schedule(app, row) {
+            Some(loaded) => render_schedule(page, app, loaded),
+            None => page.push_phrase(&say!("sheet.gone"), Tone::Warn),
+        }
     }
 
     fn source_location(&self, app: &App, row: &RowId) -> Option<(PathBuf, usize)> {
@@ -136,125 +138,117 @@ fn selected_schedule(app: &App) -> Option<&LoadedSchedule> {
 
 fn schedule_cells(app: &App, loaded: &LoadedSchedule) -> RowCells {
     let appearance = &app.appearance;
-    let next = loaded.next_due.map_or_else(
-        || appearance.translate(&say!("schedule.off")),
-        |at| {
-            loaded
-                .schedule
-                .zone
-                .to_datetime(at)
-                .strftime("%m-%d %H:%M")
-                .to_string()
-        },
-    );
-    let failed = loaded
-        .history
-        .runs
-        .first()
-        .is_some_and(|run| run.error.is_some())
-        .then(|| appearance.span(" !", Tone::Warn));
-    let end = failed
-        .into_iter()
-        .chain([appearance.span(format!(" {next}"), Tone::Muted)])
-        .collect();
+    let schedule = &loaded.schedule;
+    let next_time = match loaded.next_due {
+        Some(due_at) => {
+            let local_time = schedule.zone.to_datetime(due_at);
+            local_time.strftime("%m-%d %H:%M").to_string()
+        }
+        None => appearance.translate(&say!("schedule.off")),
+    };
+
+    let mut end = Vec::new();
+    let latest_run = loaded.history.runs.first();
+    if latest_run.is_some_and(|run| run.error.is_some()) {
+        end.push(appearance.span(" !", Tone::Warn));
+    }
+    end.push(appearance.span(format!(" {next_time}"), Tone::Muted));
+
+    let tone = if schedule.enabled {
+        Tone::Plain
+    } else {
+        Tone::Muted
+    };
     RowCells {
         columns: Vec::new(),
-        title: appearance.span(
-            &*loaded.name,
-            if loaded.schedule.enabled {
-                Tone::Plain
-            } else {
-                Tone::Muted
-            },
-        ),
+        title: appearance.span(&*loaded.name, tone),
         end,
     }
 }
 
-fn render_schedule(page: &mut TextPage, app: &App, entry: &RowId) {
-    let Some(loaded) = find_schedule(app, entry) else {
-        return page.push_phrase(&say!("sheet.gone"), Tone::Warn);
-    };
-    let (appearance, schedule) = (page.appearance, &loaded.schedule);
+fn render_schedule(page: &mut TextPage, app: &App, loaded: &LoadedSchedule) {
+    let appearance = &app.appearance;
+    let schedule = &loaded.schedule;
     page.push_wrapped(vec![
         Span::raw(loaded.name.to_string()).bold(),
         appearance.span(format!("  {}", loaded.path.display()), Tone::Muted),
     ]);
-    page.push_labelled(
-        &say!("schedule.when"),
-        format!("{} · {}", schedule.expression, schedule.zone_name()),
-    );
-    page.push_labelled(
-        &say!("schedule.next"),
-        loaded.next_due.map_or_else(
-            || appearance.translate(&say!("schedule.off")),
-            |at| schedule.format_time(at),
-        ),
-    );
+
+    let timing = format!("{} · {}", schedule.expression, schedule.zone_name());
+    page.push_labelled(&say!("schedule.when"), timing);
+    let next_time = match loaded.next_due {
+        Some(due_at) => schedule.format_time(due_at),
+        None => appearance.translate(&say!("schedule.off")),
+    };
+    page.push_labelled(&say!("schedule.next"), next_time);
     page.push_blank_line();
-    match &schedule.work {
+
+    render_work(page, &schedule.work);
+    render_history(page, app, loaded);
+}
+
+fn render_work(page: &mut TextPage, work: &ScheduledWork) {
+    match work {
         ScheduledWork::Task {
             text, to, inputs, ..
         } => {
             render_markdown(page, text, &[]);
-            if let Some(name) = &to {
-                page.push_labelled(&say!("label.agent"), name);
+            if let Some(agent) = to {
+                page.push_labelled(&say!("label.agent"), agent);
             }
             for path in inputs.iter() {
                 page.push_labelled(&say!("field.input"), path);
             }
         }
         ScheduledWork::Action(name) => {
-            page.push_phrase(&say!("schedule.title", name = name), Tone::Plain)
+            page.push_phrase(&say!("schedule.title", name = name), Tone::Plain);
         }
     }
+}
+
+fn render_history(page: &mut TextPage, app: &App, loaded: &LoadedSchedule) {
     page.push_section_title(&say!("section.history"));
     if loaded.history.runs.is_empty() {
         page.push_phrase(&say!("schedule.no_runs"), Tone::Muted);
     }
     for run in &loaded.history.runs {
-        let missed = (run.missed > 0)
-            .then(|| appearance.translate(&say!("schedule.missed", n = run.missed)));
-        let rest = missed
-            .as_deref()
-            .into_iter()
-            .chain(run.started_id())
-            .map(|text| appearance.span(format!("  {text}"), Tone::Muted));
-        let standing = appearance.phrase_span(
-            &schedule_run_label(&app.board, run),
-            if run.error.is_some() {
-                Tone::Warn
-            } else {
-                Tone::Plain
-            },
-        );
-        page.push_hanging(
-            vec![appearance.span(
-                format!("{} ", schedule.format_time(run.due_at)),
-                Tone::Muted,
-            )],
-            [standing].into_iter().chain(rest).collect(),
-        );
+        let due_time = loaded.schedule.format_time(run.due_at);
+        let prefix = app.appearance.span(format!("{due_time} "), Tone::Muted);
+        page.push_hanging(vec![prefix], run_summary(app, run));
     }
 }
 
-/// How the work that a schedule's run has started stands, or why it has started none.
-fn schedule_run_label(board: &Board, run: &ScheduleRun) -> Phrase {
-    let of_task = run
-        .task_id
-        .as_ref()
-        .filter(|id| board.latest_intake(id).is_some())
-        .map(|id| task::task_progress(board.task_items(id).map(|item| &**item)).label());
-    let of_action = || {
-        Some(
-            board
-                .get(run.request_id.as_ref()?)?
-                .attempt
-                .state()?
-                .label(),
-        )
+/// Returns a run's outcome, how many runs were missed before it, and the id of what it started.
+fn run_summary(app: &App, run: &ScheduleRun) -> Spans {
+    let appearance = &app.appearance;
+    let tone = if run.error.is_some() {
+        Tone::Warn
+    } else {
+        Tone::Plain
     };
-    of_task
-        .or_else(of_action)
-        .unwrap_or_else(|| Phrase::verbatim(run.error.as_deref().unwrap_or("–")))
+    let mut spans = vec![appearance.phrase_span(&run_outcome(&app.board, run), tone)];
+    if run.missed > 0 {
+        let missed = appearance.translate(&say!("schedule.missed", n = run.missed));
+        spans.push(appearance.span(format!("  {missed}"), Tone::Muted));
+    }
+    if let Some(id) = run.started_id() {
+        spans.push(appearance.span(format!("  {id}"), Tone::Muted));
+    }
+    spans
+}
+
+/// Says how far the task or action that a run started has got, or why the run started nothing.
+fn run_outcome(board: &Board, run: &ScheduleRun) -> Phrase {
+    if let Some(task) = &run.task_id
+        && board.latest_intake(task).is_some()
+    {
+        return board.task_progress(task).label();
+    }
+    if let Some(id) = &run.request_id
+        && let Some(item) = board.get(id)
+        && let Some(state) = item.attempt.state()
+    {
+        return state.label();
+    }
+    Phrase::verbatim(run.error.as_deref().unwrap_or("–"))
 }

@@ -1,6 +1,7 @@
 //! The Tasks screen: one row for each task, the newest first. The detail shows the attempt of the
 //! task that matters most at the moment, and opens on the task's plan.
 
+use std::iter;
 use std::ops::Range;
 
 use ratatui::style::Stylize;
@@ -107,35 +108,32 @@ impl Pane for TasksPane {
 }
 
 fn task_cells(app: &App, intake: &Attempt, width: usize) -> RowCells {
-    let parts = intake
-        .task()
-        .into_iter()
-        .flat_map(|task| app.board.task_items(task));
-    let progress = task_progress(parts.map(|item| &**item));
-    let (sign, tone) = match progress {
+    let progress = match intake.task() {
+        Some(task) => app.board.task_progress(task),
+        None => task_progress(iter::empty()),
+    };
+    let (symbol, tone) = match progress {
         TaskProgress::Waiting => ("!", Tone::Warn),
         TaskProgress::Running => ("●", Tone::Accent),
         TaskProgress::Queued => ("·", Tone::Muted),
         TaskProgress::Done | TaskProgress::Released => ("✓", Tone::Good),
         TaskProgress::Stopped => ("✗", Tone::Muted),
     };
-    let word = if intake.is_unread() {
-        say!("header.unread_one")
-    } else {
-        progress.label()
-    };
-    let title = title_span(app, intake, progress == TaskProgress::Stopped);
+
+    let mut label = progress.label();
+    let mut title = title_span(app, intake, progress == TaskProgress::Stopped);
+    if intake.is_unread() {
+        label = say!("header.unread_one");
+        title = title.bold();
+    }
+
+    let progress_text = format!("{symbol} {}", app.appearance.translate(&label));
     RowCells {
         columns: vec![
-            app.appearance
-                .span(format!("{sign} {}", app.appearance.translate(&word)), tone),
+            app.appearance.span(progress_text, tone),
             agent_span(app, intake, width),
         ],
-        title: if intake.is_unread() {
-            title.bold()
-        } else {
-            title
-        },
-        end: vec![age_span(app, intake)],
+        title,
+        end: vec![age_span(app, intake.updated_at())],
     }
 }

@@ -1,12 +1,14 @@
 //! The console's copy of the queue, with sorted lists and totals that are kept up to date change by
 //! change, so that no frame has to go through every item.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::item_list::{ItemList, LabelIndex, RowFilter};
+use super::item_list::ItemList;
+use super::row_filter::{LabelIndex, RowFilter};
 use super::workload::Workload;
 use crate::base::id::{RequestId, TaskId};
 use crate::base::vocabulary::State;
@@ -17,7 +19,7 @@ use crate::queue::item::QueueItem;
 use crate::queue::limits::DelegationLedger;
 use crate::queue::snapshot::AttemptChange;
 use crate::queue::spending::Spending;
-use crate::queue::task;
+use crate::queue::task::{self, TaskProgress};
 use crate::tui::screens::RowId;
 
 pub struct Board {
@@ -42,66 +44,23 @@ pub struct Board {
     unread_count: usize,
 }
 
-fn opens_new_hold(old: Option<&QueueItem>, new: &QueueItem) -> bool {
-    let Some(new_hold) = new.open_hold() else {
-        return false;
-    };
-    let old_hold = old.and_then(|item| item.hold.as_ref());
-    old_hold.is_none_or(|hold| hold.id != new_hold.id)
-}
-
-fn has_hold_records(item: &QueueItem) -> bool {
-    let attempt = &item.attempt;
-    !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty()
-}
-
-fn is_unread_task(item: &QueueItem) -> bool {
-    is_latest_intake(item) && item.attempt.is_unread()
-}
-
-fn is_latest_intake(item: &QueueItem) -> bool {
-    item.attempt.intake().is_some() && item.attempt.superseded_by.is_none()
-}
-
-/// What runs comes first, then what is queued, then the newest.
-fn list_ordered_by_state(belongs: fn(&QueueItem) -> bool) -> ItemList {
-    let rank = |QueueItem { attempt, .. }: &QueueItem| {
-        let stage = if attempt.is_in_progress() {
-            0
-        } else {
-            2 - i64::from(attempt.has_state(State::Queued))
-        };
-        (stage << 56) - attempt.updated_at().as_millisecond()
-    };
-    ItemList::new(belongs, rank, |a, b| {
-        (b.attempt.updated_at(), &b.attempt.id).cmp(&(a.attempt.updated_at(), &a.attempt.id))
-    })
-}
-
 impl Board {
-    pub fn new(facts: WorkspaceStatus, zone: TimeZone) -> Self {
-        let newest = |a: &QueueItem, b: &QueueItem| {
-            (b.attempt.created_at(), &b.attempt.id).cmp(&(a.attempt.created_at(), &a.attempt.id))
-        };
+    pub fn new(engine_status: WorkspaceStatus, zone: TimeZone) -> Self {
         Self {
-            holds: ItemList::new(
-                |item| item.hold.is_some(),
-                |_| 0,
-                |a, b| rules::urgency_key(a).cmp(&rules::urgency_key(b)),
+            holds: ItemList::new(|item| item.hold.is_some(), |_| 0, most_urgent_first),
+            attempts: ItemList::new(
+                |item| !item.attempt.is_hub_record(),
+                rank_by_state,
+                last_updated_first,
             ),
-            attempts: list_ordered_by_state(|item| !item.attempt.is_hub_record()),
-            // A step that builds has no say on its own work, whatever it writes.
-            verdicts: list_ordered_by_state(|QueueItem { attempt, .. }| {
-                attempt.verdict().is_some()
-                    && (attempt.assignment().is_none() || attempt.is_review())
-            }),
+            verdicts: ItemList::new(has_review_verdict, rank_by_state, last_updated_first),
             tasks: ItemList::new(
                 is_latest_intake,
                 |item| -item.attempt.created_at().as_millisecond(),
-                newest,
+                last_created_first,
             ),
             spending: Spending::new(zone),
-            engine_status: facts,
+            engine_status,
             ids_by_task: HashMap::new(),
             ledger: DelegationLedger::default(),
             workload: Workload::default(),
@@ -158,7 +117,7 @@ impl Board {
         if let Some(task) = item.attempt.hub_task() {
             self.ids_by_task.entry(task.clone()).or_default().insert(id);
         }
-        self.workload.add_attempt(&item.attempt, 1);
+        self.workload.add_attempt(&item.attempt);
         self.open_hold_count += usize::from(item.open_hold().is_some());
         self.decided_count += usize::from(has_hold_records(item));
         self.unread_count += usize::from(is_unread_task(item));
@@ -170,7 +129,7 @@ impl Board {
         {
             ids.remove(id);
         }
-        self.workload.add_attempt(&item.attempt, -1);
+        self.workload.remove_attempt(&item.attempt);
         self.open_hold_count -= usize::from(item.open_hold().is_some());
         self.decided_count -= usize::from(has_hold_records(item));
         self.unread_count -= usize::from(is_unread_task(item));
@@ -206,7 +165,7 @@ impl Board {
         self.items.get(id)
     }
 
-    /// Every attempt, whatever the filter, with the unsettled ones first.
+    /// Every attempt, whatever the filter, with the running and queued ones first.
     pub fn all_attempts(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
         self.attempts.unfiltered()
     }
@@ -223,9 +182,12 @@ impl Board {
         task::representative_item(self.task_items(task))
     }
 
+    pub fn task_progress(&self, task: &TaskId) -> TaskProgress {
+        task::task_progress(self.task_items(task).map(|item| &**item))
+    }
+
     pub fn latest_intake(&self, task: &TaskId) -> Option<&Arc<QueueItem>> {
-        self.task_items(task)
-            .find(|item| item.attempt.intake().is_some() && item.attempt.superseded_by.is_none())
+        self.task_items(task).find(|item| is_latest_intake(item))
     }
 
     pub fn unread_count(&self) -> usize {
@@ -248,4 +210,57 @@ impl Board {
     pub fn has_decisions(&self) -> bool {
         self.decided_count > 0
     }
+}
+
+fn opens_new_hold(old: Option<&QueueItem>, new: &QueueItem) -> bool {
+    let Some(new_hold) = new.open_hold() else {
+        return false;
+    };
+    let old_hold = old.and_then(|item| item.hold.as_ref());
+    old_hold.is_none_or(|hold| hold.id != new_hold.id)
+}
+
+fn has_hold_records(item: &QueueItem) -> bool {
+    let attempt = &item.attempt;
+    !attempt.result_history.records.is_empty() || !attempt.stop_history.records.is_empty()
+}
+
+fn is_unread_task(item: &QueueItem) -> bool {
+    is_latest_intake(item) && item.attempt.is_unread()
+}
+
+fn is_latest_intake(item: &QueueItem) -> bool {
+    item.attempt.intake().is_some() && item.attempt.superseded_by.is_none()
+}
+
+/// A verdict does not count if a step wrote it about its own work.
+fn has_review_verdict(item: &QueueItem) -> bool {
+    let attempt = &item.attempt;
+    attempt.verdict().is_some() && (attempt.assignment().is_none() || attempt.is_review())
+}
+
+/// Running attempts come first, then queued ones, then the rest. Each group has its newest first.
+fn rank_by_state(item: &QueueItem) -> i64 {
+    let attempt = &item.attempt;
+    let group: i64 = if attempt.is_in_progress() {
+        0
+    } else if attempt.has_state(State::Queued) {
+        1
+    } else {
+        2
+    };
+    // The shift makes the group outweigh any time in milliseconds.
+    (group << 56) - attempt.updated_at().as_millisecond()
+}
+
+fn most_urgent_first(a: &QueueItem, b: &QueueItem) -> Ordering {
+    rules::urgency_key(a).cmp(&rules::urgency_key(b))
+}
+
+fn last_updated_first(a: &QueueItem, b: &QueueItem) -> Ordering {
+    (b.attempt.updated_at(), &b.attempt.id).cmp(&(a.attempt.updated_at(), &a.attempt.id))
+}
+
+fn last_created_first(a: &QueueItem, b: &QueueItem) -> Ordering {
+    (b.attempt.created_at(), &b.attempt.id).cmp(&(a.attempt.created_at(), &a.attempt.id))
 }

@@ -17,24 +17,23 @@ use crate::tui::screens::{RowId, SCREENS};
 use crate::tui::theme::Tone;
 
 impl App {
-    /// The command's name and what it does, as things stand.
+    /// Returns a command's label, which can depend on the selection and the focus.
     pub fn command_label(&self, command: ConsoleCommand) -> Phrase {
         if let Some(own) = self.screen_command(command) {
             return own.label;
         }
-        let asks = || {
-            self.holds_to_decide()
-                .next()
-                .is_some_and(|(_, hold)| hold.kind == HoldKind::Question)
-        };
         match command {
-            ConsoleCommand::Approve if asks() => say!("keys.answer"),
-
+            ConsoleCommand::Approve if self.is_deciding_question() => say!("keys.answer"),
             ConsoleCommand::Pause if self.board.engine_status.paused => say!("keys.resume"),
             ConsoleCommand::NextPane if self.tab_cycles_parts() => ConsoleCommand::NextPart.label(),
             ConsoleCommand::Right if self.detail_focused => say!("keys.tab"),
             _ => command.label(),
         }
+    }
+
+    fn is_deciding_question(&self) -> bool {
+        let first = self.holds_to_decide().next();
+        first.is_some_and(|(_, hold)| hold.kind == HoldKind::Question)
     }
 
     /// Returns an error that says why a command does not apply at the moment.

@@ -1,10 +1,11 @@
-//! The decision box, and which holds it is about.
+//! The decision dialog: which holds it is about, what it says will happen, and its keys.
 
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use jiff::SignedDuration;
 
+use super::detail::wrapping_step;
 use super::{App, Overlay};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{Risk, Vocabulary};
@@ -15,12 +16,12 @@ use crate::tui::field::TextField;
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
 use crate::tui::message::{AppEffect, ConsoleJob, DecisionTarget};
 
-/// A hold that has waited this long belongs to the past.
+/// A hold that has waited this long is old, and can be dismissed with all other old ones.
 const OLD_HOLD_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub struct DecisionDialog {
     pub verb: DecisionVerb,
-    /// Fixed when the box opens. Nothing that arrives later changes what it is about.
+    /// The targets are fixed when the dialog opens, whatever arrives later.
     pub targets: Vec<DecisionTarget>,
     /// What Enter will do.
     pub consequences: Vec<Phrase>,
@@ -30,6 +31,7 @@ pub struct DecisionDialog {
     pub preset_reasons: Vec<String>,
     /// Enter was pressed without the reason that is needed.
     pub note_missing: bool,
+    /// The note that Sophie suggested. An unchanged suggestion is not kept as a draft.
     prefilled: String,
 }
 
@@ -53,18 +55,16 @@ impl DecisionDialog {
             .any(|target| target.hold.needs_note(self.verb))
     }
 
-    /// Steps through the ready-made reasons, unless that would replace something typed.
-    fn cycle_preset_reason(&mut self, by: isize) -> bool {
+    /// Steps through the preset reasons. Returns false if that would replace something typed.
+    fn cycle_preset_reason(&mut self, step: isize) -> bool {
         let text = self.field.text();
-        let choices: Vec<&str> = [""]
-            .into_iter()
-            .chain(self.preset_reasons.iter().map(String::as_str))
-            .collect();
-        let Some(at) = choices.iter().position(|choice| *choice == text) else {
+        let mut choices = vec![""];
+        choices.extend(self.preset_reasons.iter().map(String::as_str));
+        let Some(index) = choices.iter().position(|choice| *choice == text) else {
             return false;
         };
-        self.field =
-            TextField::multi_line(choices[super::detail::wrapping_step(at, by, choices.len())]);
+        let next = wrapping_step(index, step, choices.len());
+        self.field = TextField::multi_line(choices[next]);
         true
     }
 }
@@ -72,37 +72,42 @@ impl DecisionDialog {
 impl App {
     /// The holds that a decision would be about: the marked ones, or else the one that is shown.
     pub(super) fn holds_to_decide(&self) -> impl Iterator<Item = (&QueueItem, &Hold)> {
-        let marked = || {
-            self.marks
-                .values()
-                .flatten()
-                .map(|target| (&*target.item, &target.hold))
+        let marked = self.marks.values().flatten();
+        let has_marked_hold = self.marks.values().any(Option::is_some);
+        let shown = if has_marked_hold {
+            None
+        } else {
+            self.shown_hold()
         };
-        let open = self
-            .selected_item()
-            .filter(|item| item.open_hold().is_some() && marked().next().is_none());
-        let shown = open.map(|item| {
-            self.detail
-                .first_seen
-                .as_ref()
-                .map_or(&**item, |seen| &seen.detail.item)
-        });
-        marked().chain(shown.and_then(|item| Some((item, item.hold.as_deref()?))))
+        marked
+            .map(|target| (&*target.item, &target.hold))
+            .chain(shown)
     }
 
+    /// Returns the selected item's open hold, as the operator first saw it if it has been loaded.
+    fn shown_hold(&self) -> Option<(&QueueItem, &Hold)> {
+        let selected = self.selected_open_item()?;
+        let item: &QueueItem = match &self.detail.first_seen {
+            Some(first_seen) => &first_seen.detail.item,
+            None => selected,
+        };
+        Some((item, item.hold.as_deref()?))
+    }
+
+    /// Returns `None` until the hold has been loaded, because a decision covers the files as shown.
     fn shown_target(&self) -> Option<DecisionTarget> {
-        let item = self
-            .selected_item()
-            .filter(|item| item.open_hold().is_some())?
-            .clone();
-        match &self.detail.first_seen {
-            Some(seen) => Some(DecisionTarget {
-                item,
-                hold: *seen.detail.item.hold.clone()?,
-                seen_manifest: Some(seen.detail.bundle.manifest.clone()),
-            }),
-            None => None,
-        }
+        let item = self.selected_open_item()?;
+        let shown = &self.detail.first_seen.as_ref()?.detail;
+        Some(DecisionTarget {
+            item: item.clone(),
+            hold: *shown.item.hold.clone()?,
+            seen_manifest: Some(shown.bundle.manifest.clone()),
+        })
+    }
+
+    fn selected_open_item(&self) -> Option<&Arc<QueueItem>> {
+        self.selected_item()
+            .filter(|item| item.open_hold().is_some())
     }
 
     pub(super) fn check_verb_available(&self, verb: DecisionVerb) -> Result<(), Phrase> {
@@ -151,38 +156,37 @@ impl App {
     }
 
     pub(super) fn open_dismiss_old_dialog(&mut self) {
-        let target = |item: &Arc<QueueItem>| {
-            Some(DecisionTarget {
-                item: item.clone(),
-                hold: *item.hold.clone()?,
-                seen_manifest: None,
-            })
-        };
-        self.open_decision_dialog_for(
-            DecisionVerb::Dismiss,
-            self.old_holds().filter_map(target).collect(),
-        );
+        let mut targets = Vec::new();
+        for item in self.old_holds() {
+            if let Some(hold) = item.hold.as_deref() {
+                targets.push(DecisionTarget {
+                    item: item.clone(),
+                    hold: hold.clone(),
+                    seen_manifest: None,
+                });
+            }
+        }
+        self.open_decision_dialog_for(DecisionVerb::Dismiss, targets);
     }
 
     pub(super) fn open_decision_dialog(&mut self, verb: DecisionVerb) {
-        let marked: Vec<DecisionTarget> = self.marks.values().flatten().cloned().collect();
-        let targets = if marked.is_empty() {
-            self.shown_target().into_iter().collect()
-        } else {
-            marked
-        };
-        match targets.first() {
-            Some(first) if verb == DecisionVerb::Approve => {
-                self.open_decision_dialog_for(first.hold.allowed_verbs()[0], targets)
-            }
-            Some(_) => self.open_decision_dialog_for(verb, targets),
-            None => self.show_error(
-                self.detail
-                    .load_error
-                    .clone()
-                    .unwrap_or_else(|| say!("cannot.no_hold")),
-            ),
+        let mut targets: Vec<DecisionTarget> = self.marks.values().flatten().cloned().collect();
+        if targets.is_empty()
+            && let Some(shown) = self.shown_target()
+        {
+            targets.push(shown);
         }
+        let Some(first) = targets.first() else {
+            let load_error = self.detail.load_error.clone();
+            return self.show_error(load_error.unwrap_or_else(|| say!("cannot.no_hold")));
+        };
+
+        // The Approve key stands for the hold's first verb, which for a question is Answer.
+        let verb = match verb {
+            DecisionVerb::Approve => first.hold.allowed_verbs()[0],
+            other => other,
+        };
+        self.open_decision_dialog_for(verb, targets);
     }
 
     fn open_decision_dialog_for(&mut self, verb: DecisionVerb, targets: Vec<DecisionTarget>) {
@@ -239,14 +243,9 @@ impl App {
     fn target_consequences(&self, verb: DecisionVerb, target: &DecisionTarget) -> Vec<Phrase> {
         let hold = &target.hold;
         let mut consequences = vec![say!("box.effect", effect = hold.effect_phrase(verb))];
+        let settings = &self.board.engine_status.config.settings;
         if let Some(lane_name) = &target.item.attempt.lane
-            && let Some(lane) = self
-                .board
-                .engine_status
-                .config
-                .settings
-                .lanes
-                .get(lane_name)
+            && let Some(lane) = settings.lanes.get(lane_name)
         {
             if let Some(command) = &lane.register
                 && hold.outcome(verb) == DecisionOutcome::NextRevision
@@ -268,66 +267,64 @@ impl App {
 
     pub(super) fn handle_decision_key(&mut self, key: KeyEvent) {
         let page = (self.detail.visible_rows / 2).max(1).cast_signed();
-        let Some(Overlay::Decision(decision)) = &mut self.overlay else {
+        let Some(Overlay::Decision(dialog)) = &mut self.overlay else {
             return;
         };
-        decision.note_missing = false;
+        dialog.note_missing = false;
         match KeyChord::from(key) {
             KeyChord(KeyCode::Enter, KeyModifiers::NONE)
-                if decision.needs_note() && decision.field.text().trim().is_empty() =>
+                if dialog.needs_note() && dialog.field.text().trim().is_empty() =>
             {
-                decision.note_missing = true;
+                dialog.note_missing = true;
             }
             KeyChord(KeyCode::Enter, KeyModifiers::NONE) => self.submit_decision(),
-            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => self
-                .effects
-                .push(AppEffect::EditNote(decision.field.text())),
+            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
+                self.effects.push(AppEffect::EditNote(dialog.field.text()))
+            }
             KeyChord(KeyCode::PageDown, _) => self.detail.scroll_by(page),
             KeyChord(KeyCode::PageUp, _) => self.detail.scroll_by(-page),
-            KeyChord(KeyCode::Left, _) if decision.field.text().is_empty() => self.close_overlay(),
+            KeyChord(KeyCode::Left, _) if dialog.field.text().is_empty() => self.close_overlay(),
             KeyChord(code @ (KeyCode::Down | KeyCode::Up), _) => {
-                if !decision.cycle_preset_reason(if code == KeyCode::Down { 1 } else { -1 }) {
-                    decision.field.handle_key(key);
+                let step = if code == KeyCode::Down { 1 } else { -1 };
+                if !dialog.cycle_preset_reason(step) {
+                    dialog.field.handle_key(key);
                 }
             }
-            _ => decision.field.handle_key(key),
+            _ => dialog.field.handle_key(key),
         }
     }
 
     pub(super) fn set_decision_note(&mut self, text: &str) {
-        if let Some(Overlay::Decision(decision)) = &mut self.overlay {
-            decision.field = TextField::multi_line(text.trim_end());
+        if let Some(Overlay::Decision(dialog)) = &mut self.overlay {
+            dialog.field = TextField::multi_line(text.trim_end());
         }
     }
 
-    pub(super) fn save_note_draft(&mut self, decision: &DecisionDialog) {
-        let Some(key) = decision
-            .targets
-            .first()
-            .map(|first| (first.item.attempt.id.clone(), decision.verb))
-        else {
+    pub(super) fn save_note_draft(&mut self, dialog: &DecisionDialog) {
+        let Some(first) = dialog.targets.first() else {
             return;
         };
-        let text = decision.field.text();
-        if text.is_empty() || text == decision.prefilled {
-            self.note_drafts.remove(&key)
+        let key = (first.item.attempt.id.clone(), dialog.verb);
+        let text = dialog.field.text();
+        if text.is_empty() || text == dialog.prefilled {
+            self.note_drafts.remove(&key);
         } else {
-            self.note_drafts.insert(key, text)
-        };
+            self.note_drafts.insert(key, text);
+        }
     }
 
     fn submit_decision(&mut self) {
-        let Some(Overlay::Decision(decision)) = self.overlay.take() else {
+        let Some(Overlay::Decision(dialog)) = self.overlay.take() else {
             return;
         };
-        self.save_note_draft(&decision);
+        self.save_note_draft(&dialog);
         let DecisionDialog {
             verb,
             targets,
             field,
             ..
-        } = decision;
-        // Dismissing the past of a large queue takes a while, and the keys need not wait for it.
+        } = dialog;
+        // Dismissing the old holds of a large queue takes a while, and the keys need not wait for it.
         self.awaiting_decision_job = targets.iter().all(|target| target.seen_manifest.is_some());
         self.marks
             .retain(|id, _| targets.iter().all(|target| target.item.attempt.id != *id));
@@ -341,11 +338,13 @@ impl App {
     }
 }
 
-fn preset_reasons(verb: DecisionVerb, hold: &Hold, count: usize) -> Vec<Phrase> {
+/// Returns the notes that the arrow keys offer. A hold's own faults are offered only if it is the
+/// one target.
+fn preset_reasons(verb: DecisionVerb, hold: &Hold, target_count: usize) -> Vec<Phrase> {
     let faults = hold
         .reasons
         .iter()
-        .filter(|reason| count == 1 && reason.kind() != HoldKind::Approval)
+        .filter(|reason| target_count == 1 && reason.kind() != HoldKind::Approval)
         .map(HoldReason::phrase);
     match verb {
         DecisionVerb::Rework => faults

@@ -56,11 +56,11 @@ enum ScrollTarget {
 }
 
 impl DetailState {
-    pub fn set_subject(&mut self, subject: Option<RowId>, of_task: bool) {
+    pub fn set_subject(&mut self, subject: Option<RowId>, shows_whole_task: bool) {
         let loading = matches!(subject, Some(RowId::Attempt(_)));
         *self = Self {
             subject,
-            shows_whole_task: of_task,
+            shows_whole_task,
             loading,
             serial: self.serial + 1,
             needs_layout: true,
@@ -215,8 +215,8 @@ impl DetailState {
 
     pub fn cycle_tab(&mut self, by: isize) {
         let tabs = self.tabs();
-        let at = tabs.iter().position(|tab| *tab == self.tab()).unwrap_or(0);
-        self.open_tab(tabs[wrapping_step(at, by, tabs.len())]);
+        let index = tabs.iter().position(|tab| *tab == self.tab()).unwrap_or(0);
+        self.open_tab(tabs[wrapping_step(index, by, tabs.len())]);
     }
 
     pub fn select_part(&mut self, part: usize) {
@@ -295,7 +295,7 @@ impl DetailState {
     }
 }
 
-/// A step through `len` places that goes round at the ends.
-pub fn wrapping_step(at: usize, by: isize, len: usize) -> usize {
-    (at + len).saturating_add_signed(by) % len.max(1)
+/// Moves `index` by `step` in a list of `len` items, and wraps round at the ends.
+pub fn wrapping_step(index: usize, step: isize, len: usize) -> usize {
+    (index + len).saturating_add_signed(step) % len.max(1)
 }

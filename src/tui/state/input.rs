@@ -1,8 +1,9 @@
-//! Who gets a key, a paste or a click. Whatever takes text gets it before the keymap does.
+//! Gives each key, paste or click to the overlay or command that it is for. An open overlay gets a
+//! key before the keymap does.
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{App, Overlay};
+use super::{App, CommandMenu, Overlay};
 use crate::base::phrase::say;
 use crate::base::text::is_hangul;
 use crate::decision::decide::MAX_NOTE_BYTES;
@@ -12,52 +13,55 @@ use crate::tui::message::{AppEffect, HitTarget, UserInput};
 use crate::tui::theme::Tone;
 
 const WHEEL_LINES: isize = 3;
+/// The columns of a dialog that its text field cannot use.
+const DIALOG_MARGIN_WIDTH: u16 = 6;
+/// The columns and rows of the help that its border and padding take.
+const HELP_MARGIN_WIDTH: u16 = 4;
+const HELP_MARGIN_HEIGHT: u16 = 2;
 
 impl App {
     pub(super) fn queue_input(&mut self, input: UserInput) {
         match &input {
-            // This one never waits, whatever is being read.
+            // Ctrl+C never waits, whatever is being loaded.
             UserInput::Key(key) if KeyChord::from(*key) == KeyChord::INTERRUPT => {
                 self.input_queue.clear();
                 if self.overlay.is_some() {
                     self.close_overlay()
                 } else {
-                    self.effects.push(AppEffect::Quit)
+                    self.push_effect(AppEffect::Quit)
                 }
             }
             _ => self.input_queue.push_back(input),
         }
     }
 
-    /// Keys that were typed ahead act on what they would have met, had it been read at once.
+    /// Returns the next input, unless what it acts on is still loading. A key that was typed ahead
+    /// then does the same as it would have done had loading taken no time.
     pub(super) fn next_ready_input(&mut self) -> Option<UserInput> {
         let command = match self.input_queue.front()? {
             UserInput::Key(key) if self.overlay.is_none() => self.keymap.command_for((*key).into()),
             UserInput::Click(HitTarget::Command(command)) => Some(*command),
             _ => None,
         };
-        let free = |command: ConsoleCommand| {
-            (ConsoleCommand::Down..=ConsoleCommand::PreviousPane).contains(&command)
-                || command > ConsoleCommand::Actions
-        };
-        let waits = match command {
-            Some(ConsoleCommand::Quit) => self.awaiting_decision_job,
-            Some(
-                ConsoleCommand::Down
-                | ConsoleCommand::Up
-                | ConsoleCommand::Right
-                | ConsoleCommand::Left,
-            ) if self.detail_focused => self.is_loading(),
-            Some(ConsoleCommand::Suggested) if self.selected_intake().is_some() => {
+        if self.must_wait(command) {
+            return None;
+        }
+        self.input_queue.pop_front()
+    }
+
+    /// `command` is `None` for an input that runs no command, such as a key in a dialog.
+    fn must_wait(&self, command: Option<ConsoleCommand>) -> bool {
+        use ConsoleCommand::{Down, Left, Quit, Right, Suggested, Up};
+        match command {
+            Some(Quit) => self.awaiting_decision_job,
+            Some(Down | Up | Right | Left) if self.detail_focused => self.is_loading(),
+            Some(Suggested) if self.selected_intake().is_some() => {
                 self.detail.task.is_none() && self.is_loading()
             }
-            Some(command) if !free(command) => !self.queue_loaded || self.is_loading(),
+            Some(command) if needs_loaded_detail(command) => {
+                !self.queue_loaded || self.is_loading()
+            }
             _ => !self.queue_loaded || self.awaiting_decision_job,
-        };
-        if waits {
-            None
-        } else {
-            self.input_queue.pop_front()
         }
     }
 
@@ -73,7 +77,10 @@ impl App {
 
     fn handle_key(&mut self, key: KeyEvent) {
         let command = self.keymap.command_for(key.into());
-        let page = self.layout.body.height.cast_signed() as isize - 3;
+        // A page of help keeps one line of the page before it in view.
+        let help_rows =
+            self.layout.body.height.cast_signed() as isize - HELP_MARGIN_HEIGHT as isize;
+        let page = help_rows - 1;
         match (&mut self.overlay, key.code) {
             (None, code) => match command {
                 Some(command) => self.run_command(command),
@@ -110,15 +117,15 @@ impl App {
         }
     }
 
-    /// Pasted text is only ever text.
+    /// Pasted text goes into the open text field, and is never read as keys.
     fn handle_paste(&mut self, text: &str) {
         match &mut self.overlay {
             _ if text.len() > MAX_NOTE_BYTES => {
                 self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10))
             }
-            Some(Overlay::Decision(decision)) => decision.field.insert(text),
-            Some(Overlay::NewTask(new)) => {
-                new.field.insert(text);
+            Some(Overlay::Decision(dialog)) => dialog.field.insert(text),
+            Some(Overlay::NewTask(dialog)) => {
+                dialog.field.insert(text);
                 self.update_routing_preview();
             }
             Some(Overlay::Filter(field)) => {
@@ -126,10 +133,10 @@ impl App {
                 let text = field.text();
                 self.set_filter(&text);
             }
-            Some(Overlay::Menu(menu)) if menu.query.is_some() => {
-                if let Some(field) = &mut menu.query {
-                    field.insert(text);
-                }
+            Some(Overlay::Menu(CommandMenu {
+                query: Some(query), ..
+            })) => {
+                query.insert(text);
                 self.filter_palette();
             }
             _ => self.show_notice(say!("notice.paste"), Tone::Warn),
@@ -139,13 +146,16 @@ impl App {
     fn handle_click(&mut self, target: HitTarget) {
         match target {
             HitTarget::Pane(pane) => self.focus_pane(pane),
-            HitTarget::Row(pane, entry) => {
+            HitTarget::Row(pane, row) => {
                 self.focus_pane(pane);
-                self.select_row(pane, entry);
+                self.select_row(pane, row);
             }
             HitTarget::Detail => {
-                self.detail_focused |= self.layout.detail_text_area().width
-                    >= detail::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4
+                // A click does not move the focus to a narrow detail.
+                let width = self.layout.detail_text_area().width;
+                if width >= detail::MIN_SIDE_BY_SIDE_WIDTH as u16 - 4 {
+                    self.detail_focused = true;
+                }
             }
             HitTarget::Tab(tab) => self.detail.open_tab(tab),
             HitTarget::Part(part) => self.detail.select_part(part),
@@ -177,32 +187,42 @@ impl App {
 
     pub(super) fn close_overlay(&mut self) {
         match self.overlay.take() {
-            Some(Overlay::Decision(decision)) => self.save_note_draft(&decision),
-            Some(Overlay::NewTask(new)) => self.task_draft = new.field.text(),
+            Some(Overlay::Decision(dialog)) => self.save_note_draft(&dialog),
+            Some(Overlay::NewTask(dialog)) => self.task_draft = dialog.field.text(),
             Some(Overlay::Filter(_)) => self.set_filter(""),
             _ => {}
         }
     }
 
+    /// Fits a dialog's height to its text, and keeps the help from scrolling past its end.
     pub(super) fn fit_overlay(&mut self) {
-        let (help, docked) = (self.layout.body, self.layout.bottom_box(0));
+        let field_width = self
+            .layout
+            .bottom_box(0)
+            .width
+            .saturating_sub(DIALOG_MARGIN_WIDTH);
         match &mut self.overlay {
-            Some(Overlay::Decision(decision)) => {
-                decision.field_rows = decision.field.row_count(docked.width.saturating_sub(6))
+            Some(Overlay::Decision(dialog)) => {
+                dialog.field_rows = dialog.field.row_count(field_width)
             }
-            Some(Overlay::NewTask(new)) => {
-                new.field_rows = new.field.row_count(docked.width.saturating_sub(6))
+            Some(Overlay::NewTask(dialog)) => {
+                dialog.field_rows = dialog.field.row_count(field_width)
             }
             Some(Overlay::Help { scroll }) => {
-                let lines = detail::help_lines(
-                    &self.appearance,
-                    &self.keymap,
-                    help.width.saturating_sub(4).into(),
-                )
-                .len();
-                *scroll = (*scroll).min(lines.saturating_sub(help.height.saturating_sub(2).into()));
+                let width = self.layout.body.width.saturating_sub(HELP_MARGIN_WIDTH);
+                let height = self.layout.body.height.saturating_sub(HELP_MARGIN_HEIGHT);
+                let lines = detail::help_lines(&self.appearance, &self.keymap, width.into());
+                let max_scroll = lines.len().saturating_sub(height.into());
+                *scroll = max_scroll.min(*scroll);
             }
             _ => {}
         }
     }
+}
+
+/// Moving among rows and panes, and the commands about the console as a whole, need no detail.
+fn needs_loaded_detail(command: ConsoleCommand) -> bool {
+    let moves_selection = (ConsoleCommand::Down..=ConsoleCommand::PreviousPane).contains(&command);
+    let is_about_console = command > ConsoleCommand::Actions;
+    !moves_selection && !is_about_console
 }

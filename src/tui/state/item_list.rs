@@ -1,118 +1,50 @@
 //! A pane's rows in order, and those of them that the filter lets through.
 //!
-//! A change costs a search and a move, and a filter one pass over short strings, however long the list is.
+//! The list must stay fast when it is long. A change costs one binary search and one move, and a
+//! filter costs one pass over short strings.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use memchr::memmem::Finder;
-
-use crate::base::phrase::{Lang, Phrase};
-use crate::base::text::to_nfc;
-use crate::base::vocabulary::{ParsedWord, Vocabulary};
+use super::row_filter::{LabelIndex, RowFilter, fold_case};
+use crate::queue::attempt::Attempt;
 use crate::queue::item::QueueItem;
 
-/// More changes than this are put in place by sorting.
+/// If more items than this arrive at once, the list is sorted again instead.
 const MAX_SINGLE_INSERTS: usize = 32;
-
-fn fold_case(text: &str) -> String {
-    to_nfc(text).to_lowercase()
-}
-
-/// What many rows have in common, as their agent and their state, in both languages.
-#[derive(Default)]
-pub struct LabelIndex {
-    numbers: HashMap<String, u32>,
-    texts: Vec<String>,
-}
-
-impl LabelIndex {
-    fn intern(&mut self, QueueItem { attempt, hold }: &QueueItem) -> u32 {
-        let (state, names) = (
-            attempt.state(),
-            [attempt.agent().map(|name| &**name), attempt.lane.as_deref()],
-        );
-        let kind = hold.as_ref().map(|hold| hold.kind);
-        let words = [
-            state.as_ref().map(ParsedWord::name),
-            attempt.status().map(ParsedWord::name),
-            attempt.verdict().map(ParsedWord::name),
-        ];
-        let key = names
-            .into_iter()
-            .chain(words)
-            .chain([kind.map(Vocabulary::name)])
-            .flat_map(|word| [word.unwrap_or_default(), "\n"]);
-        *self.numbers.entry(key.collect()).or_insert_with(|| {
-            let labels = [
-                state.as_ref().map(ParsedWord::label),
-                attempt.status().map(ParsedWord::label),
-                attempt.verdict().map(ParsedWord::label),
-            ];
-            let labels = labels
-                .into_iter()
-                .chain([kind.map(Vocabulary::label)])
-                .flatten();
-            let labels =
-                labels.flat_map(|label: Phrase| [label.text(Lang::En), label.text(Lang::Ko)]);
-            self.texts.push(fold_case(
-                &names
-                    .into_iter()
-                    .flatten()
-                    .map(str::to_owned)
-                    .chain(labels)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            ));
-            u32::try_from(self.texts.len() - 1).unwrap_or_default()
-        })
-    }
-}
-
-/// The words that a row must all have, each with the labels that have it.
-pub struct RowFilter(Vec<(Finder<'static>, Vec<bool>)>);
-
-impl RowFilter {
-    pub fn new(filter: &str, labels: &LabelIndex) -> Self {
-        let word = |word: &str| {
-            (
-                Finder::new(word).into_owned(),
-                labels
-                    .texts
-                    .iter()
-                    .map(|text| text.contains(word))
-                    .collect(),
-            )
-        };
-        Self(fold_case(filter).split_whitespace().map(word).collect())
-    }
-}
-
-#[derive(Clone, Copy)]
-struct RowSearchText {
-    start: u32,
-    length: u32,
-    labels: u32,
-}
-
-struct ItemListRow {
-    item: Arc<QueueItem>,
-    /// The start of its order, which spares most comparisons a look at the item.
-    rank: i64,
-    words: RowSearchText,
-}
+/// The search text of removed rows is freed only once there are more of them than this.
+const MIN_REMOVED_TO_COMPACT: usize = 10_000;
 
 pub struct ItemList {
     belongs: fn(&QueueItem) -> bool,
     rank: fn(&QueueItem) -> i64,
     order: fn(&QueueItem, &QueueItem) -> Ordering,
-    rows: Vec<ItemListRow>,
-    /// The id, the title and the task of every row, and of some that have gone.
-    text: String,
+    rows: Vec<Row>,
+    /// The id, title and task of every row in one string, for the filter to search.
+    search_text: String,
+    /// How many removed rows still have their text in `search_text`.
     removed_count: usize,
-    /// None with no filter.
+    /// The rows that the filter lets through, or `None` if there is no filter.
     filtered_indices: Option<Vec<u32>>,
+}
+
+struct Row {
+    item: Arc<QueueItem>,
+    /// The rank is cached, so that most comparisons need not read the item.
+    rank: i64,
+    /// Where the row's text lies in `ItemList::search_text`.
+    text_start: u32,
+    text_length: u32,
+    /// The row's entry in the [`LabelIndex`].
+    label_id: u32,
+}
+
+impl Row {
+    fn text_range(&self) -> Range<usize> {
+        let start = self.text_start as usize;
+        start..start + self.text_length as usize
+    }
 }
 
 impl ItemList {
@@ -128,7 +60,7 @@ impl ItemList {
             rank,
             order,
             rows: Vec::new(),
-            text: String::new(),
+            search_text: String::new(),
             removed_count: 0,
             filtered_indices: None,
         }
@@ -143,94 +75,101 @@ impl ItemList {
         })
     }
 
-    fn make_row(&mut self, item: &Arc<QueueItem>, labels: &mut LabelIndex) -> ItemListRow {
-        let (attempt, start) = (&item.attempt, self.text.len());
-        let task = attempt
-            .task()
-            .filter(|task| !attempt.id.starts_with(&***task))
-            .map_or("", |task| task);
-        // The name of one of the hub's records is never shown, and must not be what a filter finds.
-        let id: &str = match attempt.hub_task() {
-            Some(task) if attempt.is_hub_record() => task,
-            _ => &attempt.id,
-        };
-        self.text += &fold_case(&[id, attempt.title(), task].join("\n"));
-        let words = RowSearchText {
-            start: start as u32,
-            length: (self.text.len() - start) as u32,
-            labels: labels.intern(item),
-        };
-        ItemListRow {
-            rank: (self.rank)(item),
-            item: item.clone(),
-            words,
-        }
-    }
-
-    /// The caller must call [`Self::apply_filter`] afterwards.
+    /// Removes `old` and adds `new`. The caller must call [`Self::apply_filter`] afterwards.
     pub fn replace_items(
         &mut self,
         old: &[Arc<QueueItem>],
         new: &[Arc<QueueItem>],
         labels: &mut LabelIndex,
     ) {
-        let belongs = |item: &&Arc<QueueItem>| (self.belongs)(item);
-        let mut leaving: Vec<usize> = old
-            .iter()
-            .filter(belongs)
-            .filter_map(|item| self.search(item).ok())
-            .collect();
-        let coming: Vec<_> = new.iter().filter(belongs).collect();
-        leaving.sort_unstable();
-        self.removed_count += leaving.len();
-        if !leaving.is_empty() {
-            let (mut at, mut leaving) = (0.., leaving.into_iter().peekable());
-            self.rows
-                .retain(|_| at.next().and_then(|at| leaving.next_if_eq(&at)).is_none());
+        self.remove_items(old);
+
+        let added: Vec<_> = new.iter().filter(|item| (self.belongs)(item)).collect();
+        if added.len() > MAX_SINGLE_INSERTS {
+            self.append_and_sort(&added, labels);
+            self.compact_search_text();
+            return;
         }
-        let is_few = coming.len() <= MAX_SINGLE_INSERTS;
-        if is_few {
-            for item in coming {
-                let (Ok(at) | Err(at), row) = (self.search(item), self.make_row(item, labels));
-                self.rows.insert(at, row);
-            }
-        } else {
-            let rows: Vec<_> = coming
-                .into_iter()
-                .map(|item| self.make_row(item, labels))
-                .collect();
-            self.rows.extend(rows);
-            let order = self.order;
-            self.rows
-                .sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| order(&a.item, &b.item)));
+
+        for item in added {
+            let (Ok(index) | Err(index)) = self.search(item);
+            let row = self.make_row(item, labels);
+            self.rows.insert(index, row);
         }
-        // A filter reads the text several times faster in the order of the rows.
-        if !is_few || self.removed_count > self.rows.len().max(10_000) {
-            let before = std::mem::take(&mut self.text);
-            self.text.reserve(before.len());
-            for ItemListRow { words, .. } in &mut self.rows {
-                let start = std::mem::replace(&mut words.start, self.text.len() as u32);
-                self.text += &before[start as usize..][..words.length as usize];
-            }
-            self.removed_count = 0;
+        if self.removed_count > self.rows.len().max(MIN_REMOVED_TO_COMPACT) {
+            self.compact_search_text();
         }
     }
 
-    pub fn apply_filter(&mut self, RowFilter(wanted): &RowFilter) {
-        let fits = |words: RowSearchText| {
-            let own = &self.text.as_bytes()[words.start as usize..][..words.length as usize];
-            wanted.iter().all(|(word, in_labels)| {
-                in_labels[words.labels as usize] || word.find(own).is_some()
-            })
-        };
-        if wanted.is_empty() {
+    fn remove_items(&mut self, items: &[Arc<QueueItem>]) {
+        let mut indices: Vec<usize> = items
+            .iter()
+            .filter(|item| (self.belongs)(item))
+            .filter_map(|item| self.search(item).ok())
+            .collect();
+        if indices.is_empty() {
+            return;
+        }
+        indices.sort_unstable();
+        self.removed_count += indices.len();
+
+        let mut to_remove = indices.into_iter().peekable();
+        let mut index = 0;
+        self.rows.retain(|_| {
+            let is_removed = to_remove.next_if_eq(&index).is_some();
+            index += 1;
+            !is_removed
+        });
+    }
+
+    fn append_and_sort(&mut self, items: &[&Arc<QueueItem>], labels: &mut LabelIndex) {
+        self.rows.reserve(items.len());
+        for item in items {
+            let row = self.make_row(item, labels);
+            self.rows.push(row);
+        }
+        let order = self.order;
+        self.rows
+            .sort_by(|a, b| a.rank.cmp(&b.rank).then_with(|| order(&a.item, &b.item)));
+    }
+
+    /// Appends the item's text to `search_text`, and returns a row that points at it.
+    fn make_row(&mut self, item: &Arc<QueueItem>, labels: &mut LabelIndex) -> Row {
+        let start = self.search_text.len();
+        let text = searchable_text(&item.attempt);
+        self.search_text += &text;
+        Row {
+            item: item.clone(),
+            rank: (self.rank)(item),
+            text_start: start as u32,
+            text_length: text.len() as u32,
+            label_id: labels.intern(item),
+        }
+    }
+
+    /// Drops the text of removed rows, and puts the rest in the order of the rows, in which a filter
+    /// reads it several times faster.
+    fn compact_search_text(&mut self) {
+        let mut compacted = String::with_capacity(self.search_text.len());
+        for row in &mut self.rows {
+            let text = &self.search_text[row.text_range()];
+            row.text_start = compacted.len() as u32;
+            compacted += text;
+        }
+        self.search_text = compacted;
+        self.removed_count = 0;
+    }
+
+    pub fn apply_filter(&mut self, filter: &RowFilter) {
+        if filter.is_empty() {
             self.filtered_indices = None;
             return;
         }
         let mut indices = Vec::new();
-        for (index, row) in (0..).zip(&self.rows) {
-            if fits(row.words) {
-                indices.push(index);
+        for (index, row) in self.rows.iter().enumerate() {
+            let text = &self.search_text.as_bytes()[row.text_range()];
+            if filter.matches(text, row.label_id) {
+                indices.push(index as u32);
             }
         }
         self.filtered_indices = Some(indices);
@@ -248,11 +187,11 @@ impl ItemList {
     }
 
     pub fn get(&self, index: usize) -> Option<&Arc<QueueItem>> {
-        let at = self
-            .filtered_indices
-            .as_ref()
-            .map_or(Some(index), |shown| Some(*shown.get(index)? as usize))?;
-        self.rows.get(at).map(|row| &row.item)
+        let row_index = match &self.filtered_indices {
+            Some(indices) => *indices.get(index)? as usize,
+            None => index,
+        };
+        self.rows.get(row_index).map(|row| &row.item)
     }
 
     pub fn position(&self, item: &QueueItem) -> Option<usize> {
@@ -265,4 +204,18 @@ impl ItemList {
             None => Some(row_index),
         }
     }
+}
+
+/// Returns an attempt's id, title and task in lower case, one on each line.
+fn searchable_text(attempt: &Attempt) -> String {
+    // The id of one of the hub's records is never shown, so a filter must not find it.
+    let id: &str = match attempt.hub_task() {
+        Some(task) if attempt.is_hub_record() => task,
+        _ => &attempt.id,
+    };
+    let task: &str = match attempt.task() {
+        Some(task) if !attempt.id.starts_with(&**task) => task,
+        _ => "",
+    };
+    fold_case(&[id, attempt.title(), task].join("\n"))
 }

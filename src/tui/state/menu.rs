@@ -1,8 +1,9 @@
 //! Choosing a command from a list, and confirming one that cannot be taken back.
 //!
-//! An input method holds letters back, so these menus are how every command is reached by arrows,
-//! digits and Enter alone.
+//! An input method can hold letters back, so these menus let the operator reach every command with
+//! arrows, digits and Enter alone.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent};
@@ -22,7 +23,7 @@ use crate::tui::message::{AppEffect, ConsoleJob};
 pub struct CommandMenu {
     pub choices: Vec<ConsoleCommand>,
     pub index: usize,
-    /// The palette has one; the list of actions takes digits and keys instead.
+    /// Only the palette has a query. The action menu takes digits and command keys instead.
     pub query: Option<TextField>,
 }
 
@@ -65,27 +66,26 @@ impl ConfirmDialog {
         }
     }
 
-    pub fn trust(place: &str, settings: &Settings) -> Self {
-        let servers = settings
-            .runners
-            .values()
-            .filter_map(|runner| Some(runner.nats.as_ref()?.to_string()));
-        let commands = settings
-            .commands()
-            .into_iter()
-            .map(|(_, line)| line.to_string())
-            .chain(servers);
-        let lines = [say!("confirm.trust")]
-            .into_iter()
-            .chain(commands.map(|line| say!("confirm.command", command = line)));
+    /// Lists every command and server that trusting the workspace would let Sophie use.
+    pub fn trust(workspace_label: &str, settings: &Settings) -> Self {
+        let mut lines = vec![say!("confirm.trust")];
+        for (_, command) in settings.commands() {
+            lines.push(say!("confirm.command", command = command.to_string()));
+        }
+        for runner in settings.runners.values() {
+            if let Some(server) = &runner.nats {
+                lines.push(say!("confirm.command", command = server.to_string()));
+            }
+        }
+
         let title = say!(
             "common.because",
             what = ConsoleCommand::Trust.label(),
-            why = place
+            why = workspace_label
         );
         Self {
             title,
-            lines: lines.collect(),
+            lines,
             job: ConsoleJob::Trust,
         }
     }
@@ -94,18 +94,18 @@ impl ConfirmDialog {
 impl App {
     /// The first choice is harmless, so that a held Enter key decides nothing.
     pub(super) fn open_action_menu(&mut self) {
-        let of_item = ConsoleCommand::ALL
-            .iter()
-            .copied()
-            .take_while(|command| !command.is_movement());
-        let of_item = of_item.filter(|command| {
-            *command != ConsoleCommand::Zoom && self.check_available(*command).is_ok()
-        });
-        let choices = [ConsoleCommand::Zoom]
-            .into_iter()
-            .chain(of_item)
-            .chain([ConsoleCommand::Palette])
-            .collect();
+        let mut choices = vec![ConsoleCommand::Zoom];
+        // The commands that act on something are declared before the movements.
+        for &command in ConsoleCommand::ALL {
+            if command.is_movement() {
+                break;
+            }
+            if command != ConsoleCommand::Zoom && self.check_available(command).is_ok() {
+                choices.push(command);
+            }
+        }
+        choices.push(ConsoleCommand::Palette);
+
         self.overlay = Some(Overlay::Menu(CommandMenu {
             choices,
             index: 0,
@@ -122,7 +122,6 @@ impl App {
         self.filter_palette();
     }
 
-    /// A name counts in either language, and for more than a description does.
     pub(super) fn filter_palette(&mut self) {
         let Some(Overlay::Menu(CommandMenu {
             query: Some(query), ..
@@ -130,45 +129,34 @@ impl App {
         else {
             return;
         };
-        let query = query.text();
-        let pattern = Pattern::parse(&query, CaseMatching::Ignore, Normalization::Smart);
-        let mut matcher = Matcher::default();
-        let mut score = |command: ConsoleCommand| {
-            let name = self.command_label(command);
-            let names = [name.text(Lang::En), name.text(Lang::Ko)];
-            let named = names.iter().filter_map(|name| {
-                pattern.score(Utf32Str::new(name, &mut Vec::new()), &mut matcher)
-            });
-            if let Some(score) = named.max() {
-                return Some(score + 1);
-            }
-            let description = name.hint(self.appearance.lang)?.to_lowercase();
-            if description.contains(&query.to_lowercase()) {
-                Some(0)
-            } else {
-                None
-            }
-        };
-        let listed = |command: &ConsoleCommand| {
-            let by_arrows = command.is_movement()
-                || matches!(command, ConsoleCommand::Actions | ConsoleCommand::Palette);
-            !by_arrows && (!query.is_empty() || self.check_available(*command).is_ok())
-        };
-        let all = [ConsoleCommand::Help].iter().chain(
-            ConsoleCommand::ALL
-                .iter()
-                .filter(|command| **command != ConsoleCommand::Help),
-        );
-        let mut scored: Vec<_> = all
-            .copied()
-            .filter(listed)
-            .filter_map(|command| Some((score(command)?, command)))
-            .collect();
-        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        let choices = self.palette_choices(&query.text());
         if let Some(Overlay::Menu(menu)) = &mut self.overlay {
-            menu.choices = scored.into_iter().map(|(_, command)| command).collect();
+            menu.choices = choices;
             menu.index = 0;
         }
+    }
+
+    /// Returns the commands that match `query`, the best first. An empty query lists only those that
+    /// apply at the moment.
+    fn palette_choices(&self, query: &str) -> Vec<ConsoleCommand> {
+        let mut scorer = PaletteScorer::new(query, self.appearance.lang);
+        let mut matches = Vec::new();
+        for &command in ConsoleCommand::ALL {
+            let opens_menu = matches!(command, ConsoleCommand::Actions | ConsoleCommand::Palette);
+            if command.is_movement() || opens_menu {
+                continue;
+            }
+            if query.is_empty() && self.check_available(command).is_err() {
+                continue;
+            }
+            if let Some(score) = scorer.score(&self.command_label(command)) {
+                matches.push((score, command));
+            }
+        }
+
+        // Help comes first among commands with the same score.
+        matches.sort_by_key(|&(score, command)| (Reverse(score), command != ConsoleCommand::Help));
+        matches.into_iter().map(|(_, command)| command).collect()
     }
 
     pub(super) fn handle_menu_key(&mut self, key: KeyEvent) {
@@ -214,7 +202,48 @@ impl App {
 
     pub(super) fn accept_confirm_dialog(&mut self) {
         if let Some(Overlay::Confirm(confirm)) = self.overlay.take() {
-            self.effects.push(AppEffect::RunJob(confirm.job));
+            self.push_effect(AppEffect::RunJob(confirm.job));
         }
+    }
+}
+
+/// Scores how well a command's label matches what is typed in the palette.
+struct PaletteScorer {
+    pattern: Pattern,
+    matcher: Matcher,
+    lowercase_query: String,
+    lang: Lang,
+}
+
+impl PaletteScorer {
+    fn new(query: &str, lang: Lang) -> Self {
+        Self {
+            pattern: Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart),
+            matcher: Matcher::default(),
+            lowercase_query: query.to_lowercase(),
+            lang,
+        }
+    }
+
+    /// A match on the name, in either language, scores higher than any match on the description.
+    fn score(&mut self, label: &Phrase) -> Option<u32> {
+        let english_score = self.name_score(&label.text(Lang::En));
+        let korean_score = self.name_score(&label.text(Lang::Ko));
+        if let Some(score) = english_score.max(korean_score) {
+            return Some(score + 1);
+        }
+
+        let description = label.hint(self.lang)?.to_lowercase();
+        if description.contains(&self.lowercase_query) {
+            Some(0)
+        } else {
+            None
+        }
+    }
+
+    fn name_score(&mut self, name: &str) -> Option<u32> {
+        let mut buffer = Vec::new();
+        self.pattern
+            .score(Utf32Str::new(name, &mut buffer), &mut self.matcher)
     }
 }

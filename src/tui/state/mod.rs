@@ -7,7 +7,7 @@
 //! | `input.rs` | Gives a key, a paste or a click to the overlay or command that it is for |
 //! | `commands.rs` | What each command does, and when it applies |
 //! | `navigation.rs`, `cursor.rs` | The open screen, the focus, and each pane's selection |
-//! | `board.rs`, `item_list.rs`, `workload.rs` | The queue, sorted, filtered and counted |
+//! | `board.rs`, `item_list.rs`, `row_filter.rs`, `workload.rs` | The queue, sorted, filtered and counted |
 //! | `detail.rs`, `compare.rs` | The detail's tab and scrolling, and what its Diff tab offers |
 //! | `decide.rs`, `pending.rs` | The decision dialog, and decisions until they take effect |
 //! | `new_task.rs`, `menu.rs` | The other dialogs |
@@ -18,17 +18,17 @@ mod commands;
 mod compare;
 mod cursor;
 mod decide;
+mod detail;
 mod input;
 mod item_list;
-mod update;
-mod workload;
-
-mod detail;
 mod menu;
 mod navigation;
 mod new_task;
 mod notice;
 mod pending;
+mod row_filter;
+mod update;
+mod workload;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
@@ -83,7 +83,7 @@ pub enum Overlay {
 pub struct AppSetup {
     pub appearance: Appearance,
     pub keymap: Keymap,
-    /// The workspace, as a person would write it.
+    /// The workspace's path, with `~` for the home folder.
     pub workspace_label: String,
     pub engine_status: WorkspaceStatus,
     pub requested_mode: EngineMode,
@@ -143,7 +143,6 @@ impl App {
             trusted: setup.trusted,
             now,
             queue_loaded: false,
-
             layout: ScreenLayout::default(),
             screen_data: ScreenData::default(),
             screen: SCREENS[0],
@@ -167,7 +166,6 @@ impl App {
             awaited_revision: None,
             detail_query: None,
             window_title: String::new(),
-
             effects: Vec::new(),
         }
     }
@@ -187,18 +185,18 @@ impl App {
 
     /// How long until the mere passing of time could change the screen.
     pub fn time_to_next_tick(&self) -> Duration {
-        let moving = self
+        let is_animated = self
             .board
             .live_attempts()
             .any(|item| item.attempt.in_own_lane)
             || !self.pending_decisions.is_empty();
-        let counting = self
+        let has_countdown = self
             .board
             .held_items()
             .any(|item| item.open_hold().is_none());
-        if moving {
+        if is_animated {
             SPINNER_FRAME
-        } else if counting || self.notice.is_some() || self.screen.needs_ticks(self) {
+        } else if has_countdown || self.notice.is_some() || self.screen.needs_ticks(self) {
             Duration::from_secs(1)
         } else {
             Duration::from_secs(60)

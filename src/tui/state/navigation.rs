@@ -58,7 +58,7 @@ impl App {
             self.layout.visible_rows(self.pane)
         };
         let page = rows.saturating_sub(1).max(1).cast_signed();
-        let half = (self.detail.visible_rows / 2).max(1).cast_signed();
+        let half_page = (self.detail.visible_rows / 2).max(1).cast_signed();
         let has_tabs = self.selected_item().is_some();
         match command {
             ConsoleCommand::Down if self.detail_focused => self.detail.scroll_or_select_part(1),
@@ -69,8 +69,8 @@ impl App {
             ConsoleCommand::PageUp => self.move_or_scroll(-page),
             ConsoleCommand::First => self.move_or_scroll(-isize::MAX),
             ConsoleCommand::Last => self.move_or_scroll(isize::MAX),
-            ConsoleCommand::ScrollDown => self.detail.scroll_by(half),
-            ConsoleCommand::ScrollUp => self.detail.scroll_by(-half),
+            ConsoleCommand::ScrollDown => self.detail.scroll_by(half_page),
+            ConsoleCommand::ScrollUp => self.detail.scroll_by(-half_page),
             ConsoleCommand::Right if !self.detail_focused => self.detail_focused = true,
             ConsoleCommand::Left if !self.detail_focused => {}
             ConsoleCommand::Left if self.detail.tab() == self.detail.tabs()[0] || !has_tabs => {
@@ -104,7 +104,9 @@ impl App {
     }
 
     pub(super) fn focus_pane(&mut self, pane: PaneRef) {
-        self.detail.needs_layout |= pane != self.pane;
+        if pane != self.pane {
+            self.detail.needs_layout = true;
+        }
         self.pane = pane;
         self.detail_focused = false;
         self.zoomed = false;

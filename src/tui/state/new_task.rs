@@ -22,16 +22,16 @@ use crate::tui::message::{AppEffect, ConsoleJob};
 use crate::tui::screen::ScreenEvent;
 use crate::tui::theme::Tone;
 
-/// So many characters of a request are routed while it is typed.
+/// The routing preview reads only this many characters of the request.
 const MAX_PREVIEW_CHARS: usize = 2000;
 
-/// The box in which a request is typed.
+/// The dialog in which a request is typed.
 pub struct NewTaskDialog {
     pub field: TextField,
     pub field_rows: u16,
-    /// The intake of the task that it follows up.
+    /// The intake of the task that the new one follows up.
     pub follow_up_of: Option<Arc<QueueItem>>,
-    /// Where what has been typed would go.
+    /// Where the request would be routed, or `None` while it is empty.
     pub routing: Option<Result<Routing, Phrase>>,
     pub inputs: Vec<PathBuf>,
 }
@@ -39,21 +39,12 @@ pub struct NewTaskDialog {
 impl NewTaskDialog {
     /// `@path` in the text names an input.
     fn submission(&self) -> Submission {
-        let text = self.field.text();
-        let words = text
-            .split_whitespace()
-            .filter_map(|word| word.strip_prefix('@'))
-            .filter(|path| path.contains(['.', '/']));
-        let inputs: Vec<PathBuf> = words
-            .map(|path| path_mentions::trim_typed_path(path).into())
-            .collect();
-        let goal = inputs.iter().fold(text, |text, path| {
-            text.replace(&format!("@{}", path.display()), &path.display().to_string())
-        });
-        let input_paths = inputs
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
+        let mut goal = self.field.text();
+        let input_paths = mentioned_paths(&goal);
+        for path in &input_paths {
+            goal = goal.replace(&format!("@{path}"), path);
+        }
+
         let contract = Contract {
             goal,
             input_paths,
@@ -95,9 +86,10 @@ impl App {
     }
 
     pub(super) fn submit_suggestion(&mut self) {
-        let (Some(SuggestedFollowUp { to, text }), Some(intake)) =
-            (self.suggestion().cloned(), self.selected_intake())
-        else {
+        let Some(SuggestedFollowUp { to, text }) = self.suggestion().cloned() else {
+            return;
+        };
+        let Some(intake) = self.selected_intake() else {
             return;
         };
         let contract = Contract {
@@ -117,27 +109,27 @@ impl App {
 
     pub(super) fn handle_new_task_key(&mut self, key: KeyEvent) {
         let may_write = self.requested_mode != EngineMode::ReadOnly;
-        let Some(Overlay::NewTask(new)) = &mut self.overlay else {
+        let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
             return;
         };
         let effect = match KeyChord::from(key) {
             KeyChord(KeyCode::Enter, KeyModifiers::NONE) => {
-                AppEffect::RunJob(ConsoleJob::Submit(new.submission().into()))
+                AppEffect::RunJob(ConsoleJob::Submit(dialog.submission().into()))
             }
             KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
-                AppEffect::EditContract(new.submission().into())
+                AppEffect::EditContract(dialog.submission().into())
             }
-            KeyChord(KeyCode::Left, _) if new.field.text().is_empty() => {
+            KeyChord(KeyCode::Left, _) if dialog.field.text().is_empty() => {
                 return self.close_overlay();
             }
             _ => {
-                new.field.handle_key(key);
+                dialog.field.handle_key(key);
                 return self.update_routing_preview();
             }
         };
         if !may_write {
             self.show_notice(say!("cannot.read_only"), Tone::Warn);
-        } else if !new.field.text().trim().is_empty() {
+        } else if !dialog.field.text().trim().is_empty() {
             // The text stays as a draft until the task has been made.
             self.close_overlay();
             self.effects.push(effect);
@@ -190,4 +182,14 @@ impl App {
             self.push_effect(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
         }
     }
+}
+
+/// Returns the paths that `text` marks with `@`. A path needs a dot or a slash, so `@notes.md` is one
+/// and `@nora` is not.
+fn mentioned_paths(text: &str) -> Vec<String> {
+    text.split_whitespace()
+        .filter_map(|word| word.strip_prefix('@'))
+        .filter(|path| path.contains(['.', '/']))
+        .map(|path| path_mentions::trim_typed_path(path).to_owned())
+        .collect()
 }

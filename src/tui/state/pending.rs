@@ -12,82 +12,74 @@ use crate::tui::screen::ScreenEvent;
 use crate::tui::theme::Tone;
 
 impl App {
-    pub(super) fn on_decisions_recorded(
-        &mut self,
-        DecideJobResult {
-            recorded: made,
-            refused,
-        }: DecideJobResult,
-    ) {
-        let awaited = std::mem::take(&mut self.awaiting_decision_job);
-        let shown = self.selected_item().map(|item| item.attempt.id.clone());
-        let moves_on = awaited
-            && made
-                .iter()
-                .any(|own| Some(&own.item.attempt.id) == shown.as_ref());
-        let items = made.iter().map(|own| own.item.clone()).collect();
-        self.pending_decisions.push(made);
+    pub(super) fn on_decisions_recorded(&mut self, result: DecideJobResult) {
+        let DecideJobResult { recorded, refused } = result;
+        let was_awaited = std::mem::take(&mut self.awaiting_decision_job);
+        let shown_id = self.selected_item().map(|item| item.attempt.id.clone());
+        let is_shown = |id| Some(id) == shown_id.as_ref();
+        let is_shown_decided = recorded
+            .iter()
+            .any(|decision| is_shown(&decision.item.attempt.id));
+        let is_shown_refused = refused.iter().any(|(id, _)| is_shown(id));
+
+        let items = recorded
+            .iter()
+            .map(|decision| decision.item.clone())
+            .collect();
+        self.pending_decisions.push(recorded);
         self.apply_written_items(items);
-        if moves_on {
+
+        if was_awaited && is_shown_decided {
             self.notify_screen(ScreenEvent::ShownHoldDecided);
         }
-        if refused.iter().any(|(id, _)| Some(id) == shown.as_ref()) {
+        if is_shown_refused {
             self.detail.reload();
         }
         match refused.as_slice() {
             [] => {}
-            [(_, why)] => self.show_error(why.clone()),
-            [(_, why), ..] => self.show_error(say!(
-                "notice.refused",
-                n = refused.len(),
-                first = why.clone()
-            )),
+            [(_, error)] => self.show_error(error.clone()),
+            [(_, error), ..] => {
+                let summary = say!("notice.refused", n = refused.len(), first = error.clone());
+                self.show_error(summary);
+            }
         }
     }
 
-    /// Shows what this console has just written, without waiting for the watcher.
-    fn apply_written_items(&mut self, mut items: Vec<Arc<QueueItem>>) {
-        let records = |item: &QueueItem| item.attempt.hold_records().len();
-        items.retain(|item| {
-            self.board
-                .get(&item.attempt.id)
-                .is_some_and(|known| records(known) < records(item))
-        });
-        self.board.apply_changes(
-            items
-                .into_iter()
-                .map(|item| (item.attempt.id.clone(), Some(item)))
-                .collect(),
-        );
+    /// Shows what this console has just written, without waiting for the watcher. An item that the
+    /// watcher has already delivered is left as it is.
+    fn apply_written_items(&mut self, items: Vec<Arc<QueueItem>>) {
+        let mut changes = Vec::new();
+        for item in items {
+            if let Some(known) = self.board.get(&item.attempt.id)
+                && known.attempt.hold_records().len() < item.attempt.hold_records().len()
+            {
+                changes.push((item.attempt.id.clone(), Some(item)));
+            }
+        }
+        self.board.apply_changes(changes);
         self.sync_with_board();
     }
 
-    /// The selected item's decision if it can be undone, or else this console's last.
+    /// Returns the selected item if its decision can be undone, with all that were decided together
+    /// with it. Otherwise returns the items of this console's last decision.
     pub(super) fn undoable_items(&self) -> Vec<Arc<QueueItem>> {
-        let decided = |item: &&Arc<QueueItem>| {
-            item.hold_history()
-                .is_some_and(|history| matches!(history.state, DecisionState::Decided(_)))
-        };
-        let items = |batch: &Vec<SessionDecision>| -> Vec<Arc<QueueItem>> {
-            batch
-                .iter()
-                .filter_map(|own| self.board.get(&own.item.attempt.id))
-                .filter(decided)
-                .cloned()
-                .collect()
-        };
-        let mut batches = self
-            .pending_decisions
-            .iter()
-            .rev()
-            .map(items)
-            .filter(|items| !items.is_empty());
-        match self.selected_item().filter(decided) {
-            Some(item) => batches
-                .find(|items| items.contains(item))
-                .unwrap_or_else(|| vec![item.clone()]),
-            None => batches.next().unwrap_or_default(),
+        let newest_first = self.pending_decisions.iter().rev();
+        let mut batches = newest_first.map(|batch| self.undoable_items_in(batch));
+        match self.selected_item() {
+            Some(selected) if can_undo(selected) => batches
+                .find(|items| items.contains(selected))
+                .unwrap_or_else(|| vec![selected.clone()]),
+            _ => batches.find(|items| !items.is_empty()).unwrap_or_default(),
         }
+    }
+
+    fn undoable_items_in(&self, batch: &[SessionDecision]) -> Vec<Arc<QueueItem>> {
+        batch
+            .iter()
+            .filter_map(|decision| self.board.get(&decision.item.attempt.id))
+            .filter(|item| can_undo(item))
+            .cloned()
+            .collect()
     }
 
     pub(super) fn start_undo(&mut self) {
@@ -182,6 +174,11 @@ impl App {
         let earlier = self.board.superseded_item(&selected.attempt)?;
         Some((earlier.clone(), rework_note(earlier)?))
     }
+}
+
+fn can_undo(item: &QueueItem) -> bool {
+    item.hold_history()
+        .is_some_and(|history| matches!(history.state, DecisionState::Decided(_)))
 }
 
 fn is_pending(item: &QueueItem, decision: &SessionDecision) -> bool {

@@ -97,8 +97,8 @@ impl App {
         }
     }
 
-    fn on_job_finished(&mut self, done: JobOutcome) {
-        match done {
+    fn on_job_finished(&mut self, outcome: JobOutcome) {
+        match outcome {
             JobOutcome::Notice(phrase) => self.show_notice(phrase, Tone::Good),
             // A notice of the tone `Good` would be hidden by the countdown of the lesson's rework.
             JobOutcome::LessonSaved(phrase) => self.show_notice(phrase, Tone::Accent),
@@ -114,11 +114,11 @@ impl App {
                 self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);
             }
             JobOutcome::LoadedForCopy(text, phrase) => {
-                self.effects.push(AppEffect::CopyToClipboard(text));
+                self.push_effect(AppEffect::CopyToClipboard(text));
                 self.show_notice(phrase, Tone::Good);
             }
             JobOutcome::LoadedForEdit(loaded, file, text) => {
-                self.effects.push(AppEffect::EditFile(loaded, file, text))
+                self.push_effect(AppEffect::EditFile(loaded, file, text))
             }
         }
     }

@@ -1,12 +1,14 @@
 //! The Triage screen, on which the operator works through the holds.
 //!
 //! This file says where the selection goes as work arrives and is decided. `queue_panes.rs` has the
-//! lists of holds, attempts and verdicts, `problems.rs` the list of unreadable files, and `layout.rs`
-//! the height of each pane. The routing matrix comes from the Routing screen.
+//! lists of holds, attempts and verdicts, and `queue_rows.rs` draws their rows. `problems.rs` has
+//! the list of unreadable files, and `layout.rs` the height of each pane. The routing matrix comes
+//! from the Routing screen.
 
 mod layout;
 mod problems;
 mod queue_panes;
+mod queue_rows;
 
 use ratatui::layout::Rect;
 

@@ -70,8 +70,9 @@ fn find_problem<'a>(app: &'a App, row: &RowId) -> Option<&'a FileProblem> {
     problems(app).iter().find(|problem| problem.path == *path)
 }
 
-fn problem_row(app: &App, entry: &RowId) -> Spans {
-    let (appearance, Some(problem)) = (&app.appearance, find_problem(app, entry)) else {
+fn problem_row(app: &App, row: &RowId) -> Spans {
+    let appearance = &app.appearance;
+    let Some(problem) = find_problem(app, row) else {
         return Vec::new();
     };
     let name = problem
@@ -86,19 +87,14 @@ fn problem_row(app: &App, entry: &RowId) -> Spans {
     ]
 }
 
-fn render_problem(page: &mut TextPage, app: &App, entry: &RowId) {
-    let Some(problem) = find_problem(app, entry) else {
+fn render_problem(page: &mut TextPage, app: &App, row: &RowId) {
+    let Some(problem) = find_problem(app, row) else {
         return page.push_phrase(&say!("sheet.mended"), Tone::Good);
     };
     page.push_title(&problem.location());
     page.push_blank_line();
     page.push_phrase_with_hint(&problem.cause, Tone::Bad);
     page.push_blank_line();
-    page.push_phrase(
-        &say!(
-            "sheet.mend",
-            key = app.keymap.key_label(ConsoleCommand::Source)
-        ),
-        Tone::Muted,
-    );
+    let key = app.keymap.key_label(ConsoleCommand::Source);
+    page.push_phrase(&say!("sheet.mend", key = key), Tone::Muted);
 }
