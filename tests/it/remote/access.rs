@@ -1,12 +1,12 @@
-//! Logins and TLS, and what neither side can do to the other.
+//! Logins and TLS, and what the hub and a worker are kept from doing to each other.
 
 use std::process::Command;
 
-use crate::support::nats::{Far, Nats};
+use crate::support::nats::{Nats, RemoteWorker};
 use crate::support::{Bench, Ran};
 
 /// The server's settings, as the manual gives them.
-fn documented() -> &'static str {
+fn documented_server_settings() -> &'static str {
     include_str!("../../../docs/remote.md")
         .split("```conf\n")
         .nth(1)
@@ -16,8 +16,8 @@ fn documented() -> &'static str {
         .unwrap()
 }
 
-/// An authority, and its certificates for the server and for a client.
-fn certified() -> Bench {
+/// A folder with a certificate authority, and its certificates for the server and for a client.
+fn folder_with_certificates() -> Bench {
     let bench = Bench::new();
     let script =
         "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
@@ -38,12 +38,11 @@ fn certified() -> Bench {
 #[test]
 #[ignore = "needs nats-server and openssl"]
 fn the_manuals_server_takes_its_two_users_over_tls_and_nobody_else() {
-    let nats = Nats::with(certified(), documented());
-    let (ca, url) = (nats.bench.path("ca.pem").display().to_string(), |user| {
-        nats.url().replace("nats://", user)
-    });
+    let nats = Nats::with(folder_with_certificates(), documented_server_settings());
+    let ca = nats.bench.path("ca.pem").display().to_string();
+    let url = |user| nats.url().replace("nats://", user);
     let as_user = |password: &str| {
-        let mut bench = Far::folder("echo \"Fine ${NATS_PASSWORD:-}\"");
+        let mut bench = RemoteWorker::folder("echo \"Fine ${NATS_PASSWORD:-}\"");
         bench.variables.push(("NATS_PASSWORD", password.into()));
         bench
     };
@@ -69,7 +68,7 @@ fn the_manuals_server_takes_its_two_users_over_tls_and_nobody_else() {
         "2 nats_file"
     );
 
-    let worker = Far::start(
+    let worker = RemoteWorker::start(
         as_user("WORKER-PASSWORD"),
         &["--nats", &url("tls://worker@"), "--nats-ca", &ca],
     );
@@ -94,16 +93,16 @@ fn the_manuals_server_takes_its_two_users_over_tls_and_nobody_else() {
     );
     nats.until_clean();
 
-    // A worker's login hands out no work.
+    // A hub that logs in as a worker cannot hand out work.
     let upstart = hub_as("tls://worker@", "WORKER-PASSWORD");
     let _dispatcher = upstart.dispatcher();
     crate::support::until("its order is on the server", || {
-        nats.held("OBJ_SOPHIE_FILES") > 0
+        nats.message_count("OBJ_SOPHIE_FILES") > 0
     });
     hub.enqueue("b");
     hub.drain();
     assert_eq!(
-        (nats.held("SOPHIE_OFFERS"), worker.runs()),
+        (nats.message_count("SOPHIE_OFFERS"), worker.runs()),
         (0, vec!["a.r1".to_owned(), "b.r1".into()])
     );
     upstart.ok(&["cancel", "a"]);
@@ -115,7 +114,7 @@ fn a_client_certificate_and_a_credentials_file_are_logins_too() {
     let key = nkeys::KeyPair::new_user();
     let tls = "tls { cert_file: server.pem, key_file: server.key, ca_file: ca.pem, verify: true }";
     let nats = Nats::with(
-        certified(),
+        folder_with_certificates(),
         &format!(
             "{tls}\nauthorization {{ users = [{{ nkey: {} }}] }}",
             key.public_key()
@@ -136,7 +135,7 @@ fn a_client_certificate_and_a_credentials_file_are_logins_too() {
             .concat(),
     );
 
-    let bench = Far::folder(&format!(
+    let bench = RemoteWorker::folder(&format!(
         "cat {} {} 2>/dev/null; echo Fine",
         files[2].1, files[3].1
     ));
@@ -145,7 +144,7 @@ fn a_client_certificate_and_a_credentials_file_are_logins_too() {
         bench.read("sophie.toml") + "sandbox = true\n",
     );
     let flags = files.map(|(name, path)| format!("--nats-{name}={path}"));
-    let _worker = Far::start(
+    let _worker = RemoteWorker::start(
         bench,
         &[
             &["--nats", &nats.url()][..],
@@ -166,7 +165,8 @@ fn a_worker_decides_nothing_and_leaves_nothing_on_the_hub_but_its_own_files() {
         echo '{}' > orchestration/decisions/a.r1.1.json; echo '[actions]' > sophie.toml
         $SOPHIE approve a.r1 || $SOPHIE fact set k v || $SOPHIE journal add Hi || echo Refused >&2
         printf -- '---\\nstatus: done\\nartifacts: [private.md]\\n---\\nFine\\n' > $SOPHIE_RESPONSE";
-    let (hub, _worker) = (nats.hub(""), nats.worker("gpu", script));
+    let hub = nats.hub("");
+    let _worker = nats.worker("gpu", script);
     hub.write("private.md", "Not the worker's.\n");
     let settings = hub.read("sophie.toml");
     hub.enqueue("a");
@@ -198,15 +198,16 @@ fn a_worker_decides_nothing_and_leaves_nothing_on_the_hub_but_its_own_files() {
 #[ignore = "needs nats-server"]
 fn no_file_of_the_hub_runs_in_place_of_the_workers_own() {
     let nats = Nats::new();
-    let (hub, worker) = (nats.hub(""), nats.worker("gpu", "ls -A . docs"));
+    let hub = nats.hub("");
+    let worker = nats.worker("gpu", "ls -A . docs");
     let run = |goal: &str, input: &str| {
         hub.enqueue_body(goal, &format!("---\ninputs: [{input}]\n---\n# Work\n"), &[]);
         hub.drain();
         hub.facts(goal, &["state", "cause"])
     };
-    ["worker.sh", "docs/.mcp.json", "docs/a.md"]
-        .iter()
-        .for_each(|name| hub.write(name, "echo Planted\n"));
+    for name in ["worker.sh", "docs/.mcp.json", "docs/a.md"] {
+        hub.write(name, "echo Planted\n");
+    }
     hub.write("docs/tool.py", "");
     assert_eq!(run("shadow", "docs"), "succeeded null");
     let listed = hub.ok(&["export", "shadow"]);
@@ -246,15 +247,13 @@ fn the_hubs_key_is_sent_to_no_worker() {
             key.public_key()
         ),
     );
-    let (hub, far) = (
-        nats.hub("nats_creds = 'certs/hub.nk'"),
-        Far::folder("ls certs"),
-    );
-    [&hub, &far]
-        .iter()
-        .for_each(|bench| bench.write("certs/hub.nk", key.seed().unwrap()));
+    let hub = nats.hub("nats_creds = 'certs/hub.nk'");
+    let far = RemoteWorker::folder("ls certs");
+    for bench in [&hub, &far] {
+        bench.write("certs/hub.nk", key.seed().unwrap());
+    }
     hub.write("certs/list.md", "One key.\n");
-    let _worker = Far::start(
+    let _worker = RemoteWorker::start(
         far,
         &["--nats", &nats.url(), "--nats-creds", "certs/hub.nk"],
     );
@@ -290,7 +289,8 @@ fn no_artifact_is_moved_through_a_link_on_the_worker() {
     let nats = Nats::new();
     let script = "mkdir out $H/home; echo Planted > out/x; ln -s $H/home $SOPHIE_ARTIFACTS/out
         printf -- '---\\nstatus: done\\nartifacts: [out/x]\\n---\\nFine\\n'";
-    let (hub, worker) = (nats.hub(""), nats.worker("gpu", script));
+    let hub = nats.hub("");
+    let worker = nats.worker("gpu", script);
     hub.enqueue("a");
     hub.drain();
     assert_eq!(

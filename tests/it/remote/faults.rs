@@ -4,29 +4,28 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::support::nats::{Far, Nats};
+use crate::support::nats::{Nats, RemoteWorker};
 use crate::support::queue::{Background, pick};
 use crate::support::terminal::signal;
 use crate::support::{Bench, until};
 
-const MAKES: &str = "echo Begun >&2; await; head -c 5000000 /dev/urandom | tee $H/made > $SOPHIE_ARTIFACTS/made; echo Fine";
+/// A worker script that waits for `go`, then hands in 5 MB and keeps a copy in its own folder.
+const MAKE_LARGE_FILE: &str = "echo Begun >&2; await; head -c 5000000 /dev/urandom | tee $H/made > $SOPHIE_ARTIFACTS/made; echo Fine";
 
-/// Two workers, each in the middle of one attempt.
-fn busy(nats: &Nats, settings: &str) -> (Bench, [Far; 2], Background) {
-    let (hub, workers) = (
-        nats.hub(settings),
-        ["one", "two"].map(|name| nats.worker(name, MAKES)),
-    );
+/// Returns a hub, two workers that are each in the middle of an attempt, and the hub's dispatcher.
+fn two_busy_workers(nats: &Nats, settings: &str) -> (Bench, [RemoteWorker; 2], Background) {
+    let hub = nats.hub(settings);
+    let workers = ["one", "two"].map(|name| nats.worker(name, MAKE_LARGE_FILE));
     hub.enqueue("a");
     hub.enqueue("b");
     let dispatcher = hub.dispatcher();
-    ["a", "b"]
-        .iter()
-        .for_each(|id| until("it has begun", || hub.ok(&["log", id]) == "Begun\n"));
+    for id in ["a", "b"] {
+        until("it has begun", || hub.ok(&["log", id]) == "Begun\n");
+    }
     (hub, workers, dispatcher)
 }
 
-/// The supervisors are the dispatcher's children.
+/// Kills the dispatcher and its supervisors, which are its children.
 fn kill_hub(dispatcher: Background) {
     let pid = dispatcher.0.id();
     signal(pid, Signal::STOP);
@@ -35,13 +34,14 @@ fn kill_hub(dispatcher: Background) {
         .map(|thread| fs::read_to_string(thread.path().join("children")).unwrap())
         .collect();
     assert!(!children.is_empty());
-    children
-        .split_whitespace()
-        .for_each(|child| signal(child.parse().unwrap(), Signal::KILL));
+    for child in children.split_whitespace() {
+        signal(child.parse().unwrap(), Signal::KILL);
+    }
 }
 
+/// Checks that the worker's first attempt succeeds, and that the hub has its whole file and log.
 #[track_caller]
-fn assert_delivered(hub: &Bench, worker: &Far) {
+fn assert_delivered(hub: &Bench, worker: &RemoteWorker) {
     let id = &worker.runs()[0];
     hub.until_state(id, "succeeded");
     let made = fs::read(hub.path(&format!("orchestration/tasks/{id}/artifacts/made"))).unwrap();
@@ -49,8 +49,9 @@ fn assert_delivered(hub: &Bench, worker: &Far) {
     assert_eq!(hub.ok(&["log", id]), "Begun\nFine\n");
 }
 
-fn all_runs(workers: &[Far]) -> Vec<String> {
-    let mut runs: Vec<_> = workers.iter().flat_map(Far::runs).collect();
+/// The request ids that any of the workers has started, sorted.
+fn all_runs(workers: &[RemoteWorker]) -> Vec<String> {
+    let mut runs: Vec<_> = workers.iter().flat_map(RemoteWorker::runs).collect();
     runs.sort();
     runs
 }
@@ -59,11 +60,13 @@ fn all_runs(workers: &[Far]) -> Vec<String> {
 #[ignore = "needs nats-server"]
 fn a_hub_that_is_killed_takes_up_what_ran_on_and_what_finished_meanwhile() {
     let nats = Nats::new();
-    let (hub, workers, dispatcher) = busy(&nats, "");
+    let (hub, workers, dispatcher) = two_busy_workers(&nats, "");
     hub.enqueue("c");
-    until("the third is on offer", || nats.held("SOPHIE_OFFERS") == 1);
+    until("the third is on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 1
+    });
     kill_hub(dispatcher);
-    // What the hub has heard stays, though the server may keep it no longer.
+    // The hub keeps what it has received, even if the server no longer has it.
     let log = format!("orchestration/tasks/{}/output.log", workers[0].runs()[0]);
     let heard = fs::File::open(hub.path(&log)).unwrap();
     workers[0].go();
@@ -90,9 +93,11 @@ fn a_hub_that_is_killed_takes_up_what_ran_on_and_what_finished_meanwhile() {
 #[ignore = "needs nats-server"]
 fn a_server_that_is_killed_loses_nothing_however_long_it_is_away() {
     let mut nats = Nats::new();
-    let (hub, workers, _dispatcher) = busy(&nats, "lost_after = '5s'");
+    let (hub, workers, _dispatcher) = two_busy_workers(&nats, "lost_after = '5s'");
     hub.enqueue("c");
-    until("the third is on offer", || nats.held("SOPHIE_OFFERS") == 1);
+    until("the third is on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 1
+    });
     nats.kill();
     workers[0].go();
     std::thread::sleep(std::time::Duration::from_secs(7));
@@ -112,7 +117,7 @@ fn a_server_that_is_killed_loses_nothing_however_long_it_is_away() {
 #[ignore = "needs nats-server"]
 fn a_worker_that_is_killed_makes_a_hold_and_no_other_runs_its_attempt() {
     let nats = Nats::new();
-    let (hub, mut workers, _dispatcher) = busy(&nats, "lost_after = '5s'");
+    let (hub, mut workers, _dispatcher) = two_busy_workers(&nats, "lost_after = '5s'");
     let lost = workers[0].runs().remove(0);
     workers[0].process.0.kill().unwrap();
     workers[1].go();
@@ -135,7 +140,8 @@ fn a_worker_that_is_killed_makes_a_hold_and_no_other_runs_its_attempt() {
 #[ignore = "needs nats-server"]
 fn a_result_that_comes_late_changes_nothing_and_is_cleared() {
     let nats = Nats::new();
-    let (hub, worker) = (nats.hub("lost_after = '2s'"), nats.worker("slow", MAKES));
+    let hub = nats.hub("lost_after = '2s'");
+    let worker = nats.worker("slow", MAKE_LARGE_FILE);
     hub.enqueue("a");
     let _dispatcher = hub.dispatcher();
     worker.bench.until_lines("runs", 1);
@@ -162,7 +168,7 @@ fn a_result_that_comes_late_changes_nothing_and_is_cleared() {
 #[ignore = "needs nats-server"]
 fn a_cancellation_reaches_the_worker_with_no_hub_running() {
     let nats = Nats::new();
-    let (hub, workers, dispatcher) = busy(&nats, "");
+    let (hub, workers, dispatcher) = two_busy_workers(&nats, "");
     kill_hub(dispatcher);
     let id = workers[0].runs().remove(0);
     hub.ok(&["cancel", &id]);
@@ -179,8 +185,8 @@ fn many_workers_and_two_dispatchers_start_each_attempt_once() {
     let nats = Nats::new();
     let hub = nats.hub("");
     let workers = [(); 3].map(|()| {
-        Far::start(
-            Far::folder("echo Fine"),
+        RemoteWorker::start(
+            RemoteWorker::folder("echo Fine"),
             &["--nats", &nats.url(), "--slots", "3"],
         )
     });
@@ -189,7 +195,9 @@ fn many_workers_and_two_dispatchers_start_each_attempt_once() {
         .collect();
     let _other = hub.dispatcher();
     hub.drain();
-    ids.iter().for_each(|id| hub.until_state(id, "succeeded"));
+    for id in &ids {
+        hub.until_state(id, "succeeded");
+    }
     assert_eq!(all_runs(&workers), ids);
     nats.until_clean();
 }
@@ -218,12 +226,10 @@ fn a_request_waits_for_a_server_that_is_down_and_the_reason_is_given() {
 #[ignore = "needs nats-server"]
 fn a_delivery_that_the_server_has_no_room_for_is_held_kept_on_the_worker_and_blocks_nothing() {
     let nats = Nats::new();
-    let (hub, worker) = (
-        nats.hub(""),
-        nats.worker(
-            "gpu",
-            &format!("[ $SOPHIE_REQUEST_ID = b.r1 ] && exec echo Small; {MAKES}"),
-        ),
+    let hub = nats.hub("");
+    let worker = nats.worker(
+        "gpu",
+        &format!("[ $SOPHIE_REQUEST_ID = b.r1 ] && exec echo Small; {MAKE_LARGE_FILE}"),
     );
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -265,12 +271,14 @@ fn a_delivery_that_the_server_has_no_room_for_is_held_kept_on_the_worker_and_blo
 #[ignore = "needs nats-server"]
 fn a_server_that_comes_back_empty_makes_a_hold_of_what_ran_and_serves_the_next() {
     let mut nats = Nats::new();
-    let (hub, workers, _dispatcher) = busy(&nats, "lost_after = '3s'");
+    let (hub, workers, _dispatcher) = two_busy_workers(&nats, "lost_after = '3s'");
     nats.kill();
     fs::remove_dir_all(nats.bench.path("store")).unwrap();
     nats.start();
     until("both are held", || hub.holds().len() == 2);
-    workers.iter().for_each(Far::go);
+    for worker in &workers {
+        worker.go();
+    }
     hub.enqueue("c");
     hub.until_state("c.r1", "succeeded");
     assert_eq!(all_runs(&workers), ["a.r1", "b.r1", "c.r1"]);
@@ -283,17 +291,21 @@ fn a_new_dispatcher_leaves_an_offer_to_the_supervisor_that_has_it() {
     let hub = nats.hub("");
     hub.enqueue("a");
     let first = hub.dispatcher();
-    until("it is on offer", || nats.held("SOPHIE_OFFERS") == 1);
+    until("it is on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 1
+    });
     drop(first);
     let second = hub.dispatcher();
     hub.enqueue("b");
-    until("the next is on offer", || nats.held("SOPHIE_OFFERS") == 2);
+    until("the next is on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 2
+    });
     std::thread::sleep(std::time::Duration::from_millis(300));
-    // The page faults of the children that it has reaped.
+    // Field 11 counts the page faults of reaped children, so 0 means that none has ended.
     let stat = fs::read_to_string(format!("/proc/{}/stat", second.0.id())).unwrap();
     assert_eq!(stat.split(' ').nth(10), Some("0"));
     let _worker = nats.worker("gpu", "echo Fine");
-    ["a.r1", "b.r1"]
-        .iter()
-        .for_each(|id| hub.until_state(id, "succeeded"));
+    for id in ["a.r1", "b.r1"] {
+        hub.until_state(id, "succeeded");
+    }
 }

@@ -1,4 +1,4 @@
-//! A hub, its workers and a real `nats-server`, each in a folder of its own.
+//! Tests of remote work: a hub, its workers and a real `nats-server`, each in a folder of its own.
 
 mod access;
 mod faults;
@@ -72,7 +72,8 @@ fn a_worker_needs_a_runner_of_its_own_and_one_machine_needs_no_server() {
 fn the_manuals_set_up_works() {
     let nats = crate::support::nats::Nats::new();
     let page = include_str!("../../../docs/remote.md").replace("nats://hub:4222", &nats.url());
-    let (hub, far) = (Bench::new(), crate::support::nats::Far::folder("echo Fine"));
+    let hub = Bench::new();
+    let far = crate::support::nats::RemoteWorker::folder("echo Fine");
     for (bench, block) in [&hub, &far]
         .into_iter()
         .zip(crate::docs::blocks(&page, "toml"))

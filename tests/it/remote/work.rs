@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::nats::{Far, Nats};
+use crate::support::nats::{Nats, RemoteWorker};
 use crate::support::queue::pick;
 use crate::support::terminal::{Terminal, command, signal};
 use crate::support::{BINARY, until};
@@ -15,10 +15,8 @@ fn inputs_go_out_and_a_large_artifact_comes_back_whose_claims_are_checked_on_the
          page() { printf -- '---\\nstatus: done\\nartifacts: [out/note.md]\\ncost_usd: 0.25\\n---\\n'; \
          echo \"Refunds rose to $1 calls [$PWD/docs/메모.md:2].\"; }\n\
          await; if grep -q honest; then page $(grep -o '[0-9]*' docs/메모.md); else page 99; fi";
-    let (hub, workers) = (
-        nats.hub(""),
-        ["one", "two"].map(|name| nats.worker(name, script)),
-    );
+    let hub = nats.hub("");
+    let workers = ["one", "two"].map(|name| nats.worker(name, script));
     let big: Vec<u8> = (0..3_000_000u32)
         .map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as u8)
         .collect();
@@ -32,10 +30,12 @@ fn inputs_go_out_and_a_large_artifact_comes_back_whose_claims_are_checked_on_the
         );
     }
     let run = hub.background(&["run", "--until-idle"], "events");
-    workers
-        .iter()
-        .for_each(|worker| worker.bench.until_lines("runs", 1));
-    workers.iter().for_each(Far::go);
+    for worker in &workers {
+        worker.bench.until_lines("runs", 1);
+    }
+    for worker in &workers {
+        worker.go();
+    }
     assert_eq!(run.code(), Some(0));
 
     assert_eq!(
@@ -54,18 +54,19 @@ fn inputs_go_out_and_a_large_artifact_comes_back_whose_claims_are_checked_on_the
             .contains("[docs/메모.md:2]")
     );
     nats.until_clean();
-    workers.iter().for_each(|worker| {
+    for worker in &workers {
         until("its folder is gone", || {
             worker.bench.names(".sophie/taken").is_empty()
-        })
-    });
+        });
+    }
 }
 
 #[test]
 #[ignore = "needs nats-server"]
 fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
     let nats = Nats::new();
-    let (hub, bench) = (nats.hub(""), Far::folder(""));
+    let hub = nats.hub("");
+    let bench = RemoteWorker::folder("");
     hub.write(
         "sophie.toml",
         hub.read("sophie.toml").replace("'mine'", "'extract'"),
@@ -101,7 +102,7 @@ fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
         "{}",
         hub.ok(&["list"])
     );
-    // Each of the two lines stands on the page and in the brief.
+    // Each of the two lines appears on the page and in the brief.
     assert!(
         hub.ok(&["report", &task]).contains("4 claims: 4 confirmed"),
         "{}",
@@ -113,12 +114,15 @@ fn a_task_is_built_on_a_worker_and_reviewed_on_the_hub() {
 #[ignore = "needs nats-server"]
 fn the_log_is_live_and_a_cancellation_ends_the_work() {
     let nats = Nats::new();
-    let (hub, worker) = (nats.hub(""), nats.worker("gpu", "echo Half way >&2; await"));
+    let hub = nats.hub("");
+    let worker = nats.worker("gpu", "echo Half way >&2; await");
     hub.enqueue("a");
     let _dispatcher = hub.dispatcher();
     until("the log has come", || hub.ok(&["log", "a"]) == "Half way\n");
     hub.enqueue("b");
-    until("the second is on offer", || nats.held("SOPHIE_OFFERS") == 1);
+    until("the second is on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 1
+    });
     assert_eq!(
         hub.columns("list", &["state", "worker"]),
         ["queued null", "running gpu"]
@@ -143,7 +147,8 @@ fn the_log_is_live_and_a_cancellation_ends_the_work() {
 fn the_hubs_time_limit_holds_and_the_answer_and_the_exit_stay_two_facts() {
     let nats = Nats::new();
     let script = "grep -q slow && await; echo status: done; kill -ABRT $$";
-    let (hub, _worker) = (nats.hub("timeout = '2s'"), nats.worker("gpu", script));
+    let hub = nats.hub("timeout = '2s'");
+    let _worker = nats.worker("gpu", script);
     hub.enqueue("slow");
     hub.enqueue("quick");
     hub.drain();
@@ -159,15 +164,17 @@ fn remote_work_takes_no_slot_of_the_hub_and_a_pause_takes_an_offer_back() {
     let nats = Nats::new();
     let hub = nats.hub("[dispatch]\nslots = 1");
     let _dispatcher = hub.dispatcher();
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|goal| drop(hub.enqueue(goal)));
-    until("all are on offer", || nats.held("SOPHIE_OFFERS") == 3);
+    for goal in ["a", "b", "c"] {
+        hub.enqueue(goal);
+    }
+    until("all are on offer", || {
+        nats.message_count("SOPHIE_OFFERS") == 3
+    });
     hub.ok(&["pause"]);
     nats.until_clean();
 
-    let worker = Far::start(
-        Far::folder("await; echo Fine"),
+    let worker = RemoteWorker::start(
+        RemoteWorker::folder("await; echo Fine"),
         &["--nats", &nats.url(), "--slots", "3"],
     );
     hub.ok(&["resume"]);
@@ -176,9 +183,9 @@ fn remote_work_takes_no_slot_of_the_hub_and_a_pause_takes_an_offer_back() {
     worker.until_event("finishing");
     worker.go();
     assert_eq!(worker.process.code(), Some(0));
-    ["a.r1", "b.r1", "c.r1"]
-        .iter()
-        .for_each(|id| hub.until_state(id, "succeeded"));
+    for id in ["a.r1", "b.r1", "c.r1"] {
+        hub.until_state(id, "succeeded");
+    }
     assert_eq!(hub.run(&["workers"]).code, 1);
 }
 
@@ -234,9 +241,11 @@ fn a_spent_budget_leaves_no_row_of_offers_to_run() {
         "gpu",
         "sleep 0.5; printf -- '---\\ncost_usd: 0.60\\n---\\nFine\\n'",
     );
-    (0..8).for_each(|number| drop(hub.enqueue(&format!("g{number}"))));
+    for number in 0..8 {
+        hub.enqueue(&format!("g{number}"));
+    }
     hub.drain();
-    // The next may also be taken while the hub still reads what the last has cost.
+    // The next offer may also be taken while the hub still reads what the last one has cost.
     assert!(
         worker.runs().len() <= 4 && hub.reasons().contains("of $0.50"),
         "{:?}",

@@ -1,4 +1,8 @@
-//! Queues to test on: another dispatcher's, written by hand, and Sophie's own, with `sh` for a worker.
+//! Helpers that fill a bench's queue, run it, and read the results.
+//!
+//! There are two kinds of queue: Sophie's own, with a shell script for a worker
+//! ([`Bench::working`]), and another dispatcher's, whose files the test writes
+//! ([`Bench::foreign`]).
 
 use std::fs::{self, File};
 use std::process::{Child, Command, Stdio};
@@ -8,10 +12,10 @@ use serde_json::{Value, json};
 
 use super::{BINARY, Bench, until};
 
-/// A response that asks for approval.
+/// The header of a response that asks for approval.
 pub const ASKS: &str = "status: done\napproval_required: true";
 
-/// Shell that waits until the test makes the file `go`, or is over.
+/// A shell loop that waits until the test creates the file `go`, or until the test is over.
 pub const WAIT: &str = "while [ ! -e go ] && [ -e worker.sh ]; do sleep 0.02; done";
 
 /// A process that the test started, and that does not outlive it.
@@ -25,6 +29,7 @@ impl Drop for Background {
 }
 
 impl Background {
+    /// Waits for the process to end, and returns its exit status unless a signal ended it.
     pub fn code(mut self) -> Option<i32> {
         until("the command ends", || self.0.try_wait().unwrap().is_some());
         self.0.wait().unwrap().code()
@@ -37,7 +42,7 @@ impl Bench {
         Self::working_with("", script)
     }
 
-    /// `dispatch` goes under `[dispatch]`.
+    /// Like [`Bench::working`], with the lines `dispatch` under `[dispatch]` in the settings.
     pub fn working_with(dispatch: &str, script: &str) -> Self {
         let bench = Self::new();
         bench.write(
@@ -48,6 +53,7 @@ impl Bench {
         bench
     }
 
+    /// Replaces the script that the worker runs. The script finds the binary in `$SOPHIE`.
     pub fn worker(&self, script: &str) {
         self.write(
             "worker.sh",
@@ -55,25 +61,27 @@ impl Bench {
         );
     }
 
+    /// Registers a bare request for `goal`, and returns the output of `sophie register`.
     pub fn enqueue(&self, goal: &str) -> Value {
         self.enqueue_body(goal, &format!("# Work on {goal}\n"), &[])
     }
 
+    /// Like [`Bench::enqueue`], with a given body and further flags for `sophie register`.
     pub fn enqueue_body(&self, goal: &str, body: &str, flags: &[&str]) -> Value {
         self.write("body.md", body);
         self.json(&[&["register", "--goal", goal, "--body", "body.md"], flags].concat())
     }
 
-    /// Puts a file there as if it had lain untouched for an hour.
+    /// Writes a file that looks as if it was last modified an hour ago.
     pub fn write_old(&self, name: &str, bytes: impl AsRef<[u8]>) {
         self.write(name, bytes);
-        File::open(self.path(name))
-            .unwrap()
-            .set_modified(SystemTime::now() - Duration::from_secs(3600))
-            .unwrap();
+        let an_hour_ago = SystemTime::now() - Duration::from_secs(3600);
+        let file = File::open(self.path(name)).unwrap();
+        file.set_modified(an_hour_ago).unwrap();
     }
 
-    /// An attempt that another dispatcher ran in the lane `glm`. An empty part is left out.
+    /// Writes an attempt that another dispatcher ran in the lane `glm`. An empty `state` leaves out
+    /// the state file, and an empty `header` leaves out the response.
     pub fn foreign(&self, id: &str, state: &str, header: &str) {
         self.write(
             &format!("orchestration/glm/inbox/{id}-request.md"),
@@ -94,7 +102,8 @@ impl Bench {
         }
     }
 
-    /// Leaves an approval as a console does that is killed within the undo window.
+    /// Leaves an approval that is recorded but not applied, as a console does when it is killed
+    /// within the undo window.
     pub fn decided(&self, id: &str, effective_at: &str) {
         self.ok(&["approve", id]);
         fs::remove_file(self.path(&format!("orchestration/decisions/{id}.2.json"))).unwrap();
@@ -104,6 +113,7 @@ impl Bench {
         self.write(&name, record.to_string());
     }
 
+    /// Runs the dispatcher until it has nothing left to do.
     pub fn drain(&self) -> Value {
         self.json(&["run", "--until-idle"])
     }
@@ -111,15 +121,12 @@ impl Bench {
     /// Starts a command whose standard output goes to the file `output`.
     pub fn background(&self, args: &[&str], output: &str) -> Background {
         let output = File::create(self.path(output)).unwrap();
-        Background(
-            self.command(args)
-                .stdout(output)
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
+        let mut command = self.command(args);
+        command.stdout(output).stderr(Stdio::null());
+        Background(command.spawn().unwrap())
     }
 
+    /// Starts `sophie run`, with its output in the file `events`.
     pub fn dispatcher(&self) -> Background {
         self.background(&["run"], "events")
     }
@@ -151,13 +158,9 @@ impl Bench {
     /// The values of `keys` in each row of a command's array, as sorted lines.
     #[track_caller]
     pub fn columns(&self, command: &str, keys: &[&str]) -> Vec<String> {
-        let mut rows: Vec<_> = self
-            .json(&[command])
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|row| pick(row, keys))
-            .collect();
+        let output = self.json(&[command]);
+        let rows = output.as_array().unwrap();
+        let mut rows: Vec<_> = rows.iter().map(|row| pick(row, keys)).collect();
         rows.sort();
         rows
     }
@@ -168,20 +171,23 @@ impl Bench {
         pick(&self.json(&["show", id]), keys)
     }
 
+    /// Each open hold as `REQUEST_ID KIND`, sorted.
     #[track_caller]
     pub fn holds(&self) -> Vec<String> {
         self.columns("pending", &["request_id", "kind"])
     }
 
+    /// Waits until the attempt's state file has `state`.
     #[track_caller]
     pub fn until_state(&self, id: &str, state: &str) {
-        let name = self.path(&format!("orchestration/tasks/{id}/state.json"));
-        let read = || serde_json::from_slice::<Value>(&fs::read(&name).ok()?).ok();
+        let path = self.path(&format!("orchestration/tasks/{id}/state.json"));
+        let read = || serde_json::from_slice::<Value>(&fs::read(&path).ok()?).ok();
         until(&format!("{id} is {state}"), || {
             read().is_some_and(|file| file["state"] == state)
         });
     }
 
+    /// Waits until the file has at least `count` lines.
     #[track_caller]
     pub fn until_lines(&self, name: &str, count: usize) {
         until(&format!("{name} has {count} lines"), || {
@@ -192,13 +198,11 @@ impl Bench {
     /// The exit status of `verify`, and its reason.
     pub fn verified(&self, id: &str) -> String {
         let ran = self.run(&["verify", id, "--json"]);
-        format!(
-            "{} {}",
-            ran.code,
-            pick(&serde_json::from_str(&ran.stdout).unwrap(), &["reason"])
-        )
+        let output = serde_json::from_str(&ran.stdout).unwrap();
+        format!("{} {}", ran.code, pick(&output, &["reason"]))
     }
 
+    /// The exit status and the error kind of a command that must fail, as `STATUS KIND`.
     #[track_caller]
     pub fn refusal(&self, args: &[&str]) -> String {
         let (code, kind) = self.fails(args);
@@ -209,6 +213,7 @@ impl Bench {
     pub fn is_alive(&self, name: &str) -> bool {
         let pid = self.read(name);
         match fs::read_to_string(format!("/proc/{}/stat", pid.trim())) {
+            // A zombie has ended, though it is still listed.
             Ok(stat) => !stat.contains(") Z "),
             Err(_) => Command::new("sh")
                 .args(["-c", "kill -0 $0 2>/dev/null", pid.trim()])
@@ -219,15 +224,17 @@ impl Bench {
     }
 }
 
-/// The values of `keys`, with spaces between them. A key that is not there fails the test.
+/// The values of `keys`, with spaces between them. A key may be a path such as `hold/kind`. A key
+/// that is not there fails the test.
 #[track_caller]
 pub fn pick(value: &Value, keys: &[&str]) -> String {
-    let text = |key: &&str| match value
-        .pointer(&format!("/{key}"))
-        .unwrap_or_else(|| panic!("no {key} in {value}"))
-    {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
-    keys.iter().map(text).collect::<Vec<_>>().join(" ")
+    let mut texts = Vec::new();
+    for key in keys {
+        match value.pointer(&format!("/{key}")) {
+            Some(Value::String(text)) => texts.push(text.clone()),
+            Some(other) => texts.push(other.to_string()),
+            None => panic!("no {key} in {value}"),
+        }
+    }
+    texts.join(" ")
 }
