@@ -1,47 +1,90 @@
 //! Times `sophie check` from outside, start-up and output included: `cargo bench --bench gate`.
 
 use std::error::Error;
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// How often each case runs. The median time is reported.
 const RUNS: usize = 11;
 
-/// A line of the source, and a claim that respells it. The claim is false if `slip` is not 0.
-fn line_and_claim(index: usize, slip: usize) -> (String, String) {
-    let (count, month, day) = (index * 2 + 1000, index % 12 + 1, index % 28 + 1);
-    let claimed = count + slip;
-    if index.is_multiple_of(2) {
-        (
-            format!(
-                "{month}월 {day}일 회의에서 교육 예산을 {count}만 원으로 정했고 담당자는 세 명으로 한다."
-            ),
-            format!("예산은 {claimed}0000원이고 담당자는 3명이다"),
-        )
+fn main() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut stdout = io::stdout();
+
+    // A false value is looked for in the whole source, so it costs a pass over every line.
+    for are_true in [true, false] {
+        for (claims, megabytes) in [(1_000, 10), (10_000, 100)] {
+            let millis = time_cited(folder.path(), claims, megabytes, are_true)?.as_millis();
+            writeln!(
+                stdout,
+                "{claims:>6} {are_true:<5} claims, {megabytes:>3} MB source: {millis:>5} ms"
+            )?;
+        }
+    }
+    for (length, megabytes) in [(200, 10), (2_000, 100)] {
+        let millis = time_uncited(folder.path(), length, megabytes)?.as_millis();
+        writeln!(
+            stdout,
+            "{length:>6} uncited lines, {megabytes:>3} MB source: {millis:>5} ms"
+        )?;
+    }
+    Ok(())
+}
+
+/// Times the check of `claims` claims whose citations are spread evenly over the source.
+fn time_cited(folder: &Path, claims: usize, megabytes: usize, are_true: bool) -> Result<Duration> {
+    let source_lines = write_source(folder, megabytes)?;
+    let mut page = String::new();
+    for number in 0..claims {
+        let index = number * (source_lines - 1) / claims;
+        page += &format!("- {} ← source.txt:{}\n", claim(index, are_true), index + 1);
+    }
+    fs::write(folder.join("page.md"), page)?;
+
+    let (time, report) = time_check(folder, &["--evidence-only"])?;
+    let status = if are_true {
+        "wording-only"
     } else {
-        (
-            format!(
-                "On 2026-{month:02}-{day:02} the support team closed {count} tickets under OPS-{index}, within two hours each."
-            ),
-            format!("OPS-{index} covers {claimed} tickets, closed in 120 minutes"),
-        )
+        "unsupported"
+    };
+    let matching = count_claims(&report, "status", status);
+    if matching != claims {
+        return Err(format!("{matching} of {claims} claims are {status}").into());
     }
+    Ok(time)
 }
 
-/// A source of `megabytes`, and how many lines it has.
-fn source(megabytes: usize) -> (String, usize) {
-    let (mut source, mut lines) = (String::new(), 0);
-    while source.len() < megabytes * 1_000_000 {
-        source += &(line_and_claim(lines, 0).0 + "\n");
-        lines += 1;
+/// Times the check of a deliverable of `length` lines with no citations. Every tenth line has a
+/// value that the source does not have.
+fn time_uncited(folder: &Path, length: usize, megabytes: usize) -> Result<Duration> {
+    let source_lines = write_source(folder, megabytes)?;
+    let mut page = String::new();
+    for number in 0..length {
+        let index = number * (source_lines - 1) / length;
+        let is_true = !number.is_multiple_of(10);
+        page += &format!("- {}.\n", claim(index, is_true));
     }
-    (source, lines)
+    fs::write(folder.join("page.md"), page)?;
+
+    let (time, report) = time_check(folder, &["--against", "source.txt"])?;
+    let unmarked = count_claims(&report, "mark", "ok");
+    if unmarked != length - length / 10 {
+        return Err(format!("{unmarked} of {length} lines are not marked").into());
+    }
+    Ok(time)
 }
 
-/// The median time of `sophie check` with these flags, and its last report.
-fn time(folder: &Path, flags: &[&str]) -> Result<(Duration, serde_json::Value), Box<dyn Error>> {
-    let (mut times, mut report) = (Vec::new(), Vec::new());
+/// Returns the median time of `sophie check page.md` with these flags, and its last report.
+fn time_check(folder: &Path, flags: &[&str]) -> Result<(Duration, Value)> {
+    let mut times = Vec::new();
+    let mut report = Vec::new();
     for _ in 0..RUNS {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sophie"));
         command
@@ -56,92 +99,58 @@ fn time(folder: &Path, flags: &[&str]) -> Result<(Duration, serde_json::Value), 
     Ok((times[RUNS / 2], serde_json::from_slice(&report)?))
 }
 
-fn count(report: &serde_json::Value, key: &str, word: &str) -> usize {
-    report["claims"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|claim| claim[key] == word)
-        .count()
+/// How many of the report's claims have `value` under `key`.
+fn count_claims(report: &Value, key: &str, value: &str) -> usize {
+    let Some(claims) = report["claims"].as_array() else {
+        return 0;
+    };
+    claims.iter().filter(|claim| claim[key] == value).count()
 }
 
-/// The time to check a deliverable of `length` lines with no citations. Every tenth has a value that no source has.
-fn deliverable(folder: &Path, length: usize, megabytes: usize) -> Result<Duration, Box<dyn Error>> {
-    let (source, lines) = source(megabytes);
-    let sentence = |number: usize| {
-        line_and_claim(
-            number * (lines - 1) / length,
-            usize::from(number.is_multiple_of(10)),
+/// Writes a `source.txt` of `megabytes`, and returns how many lines it has.
+fn write_source(folder: &Path, megabytes: usize) -> Result<usize> {
+    let mut source = String::new();
+    let mut lines = 0;
+    while source.len() < megabytes * 1_000_000 {
+        source += &source_line(lines);
+        source.push('\n');
+        lines += 1;
+    }
+    fs::write(folder.join("source.txt"), source)?;
+    Ok(lines)
+}
+
+/// The number that line `index` of the source states. It is even, so no line states it plus one.
+fn amount(index: usize) -> usize {
+    index * 2 + 1000
+}
+
+/// Line `index` of the source. Korean and English lines alternate.
+fn source_line(index: usize) -> String {
+    let count = amount(index);
+    let month = index % 12 + 1;
+    let day = index % 28 + 1;
+    if index.is_multiple_of(2) {
+        format!(
+            "{month}월 {day}일 회의에서 교육 예산을 {count}만 원으로 정했고 담당자는 세 명으로 한다."
         )
-        .1
-    };
-    std::fs::write(folder.join("source.txt"), source)?;
-    std::fs::write(
-        folder.join("page.md"),
-        (0..length)
-            .map(|number| format!("- {}.\n", sentence(number)))
-            .collect::<String>(),
-    )?;
-    let (time, report) = time(folder, &["--against", "source.txt"])?;
-    let right = count(&report, "mark", "ok");
-    if right != length - length / 10 {
-        return Err(format!("{right} of {length} lines are not marked").into());
-    }
-    Ok(time)
-}
-
-/// The time to check `claims` claims, spread evenly over a source of `megabytes`.
-fn measure(
-    folder: &Path,
-    claims: usize,
-    megabytes: usize,
-    slip: usize,
-) -> Result<Duration, Box<dyn Error>> {
-    let (source, lines) = source(megabytes);
-    let cited = (0..claims).map(|claim| claim * (lines - 1) / claims);
-    let page: String = cited
-        .map(|index| {
-            format!(
-                "- {} ← source.txt:{}\n",
-                line_and_claim(index, slip).1,
-                index + 1
-            )
-        })
-        .collect();
-    std::fs::write(folder.join("source.txt"), source)?;
-    std::fs::write(folder.join("page.md"), page)?;
-    let (time, report) = time(folder, &["--evidence-only"])?;
-    let status = if slip == 0 {
-        "wording-only"
     } else {
-        "unsupported"
-    };
-    let right = count(&report, "status", status);
-    if right != claims {
-        return Err(format!("{right} of {claims} claims are {status}").into());
+        format!(
+            "On 2026-{month:02}-{day:02} the support team closed {count} tickets under OPS-{index}, within two hours each."
+        )
     }
-    Ok(time)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let folder = tempfile::tempdir()?;
-    // A false value is looked for in the whole source, so it costs a pass over every line.
-    for (kind, slip) in [("true", 0), ("false", 1)] {
-        for (claims, megabytes) in [(1_000, 10), (10_000, 100)] {
-            let time = measure(folder.path(), claims, megabytes, slip)?;
-            writeln!(
-                io::stdout(),
-                "{claims:>6} {kind:<5} claims, {megabytes:>3} MB source: {:>5} ms",
-                time.as_millis()
-            )?;
-        }
+/// A claim that restates line `index` with its values spelled differently. A false one is off by 1.
+fn claim(index: usize, is_true: bool) -> String {
+    let count = if is_true {
+        amount(index)
+    } else {
+        amount(index) + 1
+    };
+    if index.is_multiple_of(2) {
+        format!("예산은 {count}0000원이고 담당자는 3명이다")
+    } else {
+        format!("OPS-{index} covers {count} tickets, closed in 120 minutes")
     }
-    for (length, megabytes) in [(200, 10), (2_000, 100)] {
-        let time = deliverable(folder.path(), length, megabytes)?.as_millis();
-        writeln!(
-            io::stdout(),
-            "{length:>6} uncited lines, {megabytes:>3} MB source: {time:>5} ms"
-        )?;
-    }
-    Ok(())
 }

@@ -1,4 +1,5 @@
-//! How soon a job starts and how many finish in a second, on two slots, in turn with task-spooler and pueue.
+//! Measures how soon a job starts and how many finish in a second, on two slots. Sophie takes turns
+//! with task-spooler and pueue, so that all meet the same load on the machine.
 
 use std::fs;
 use std::process::{Command, Stdio};
@@ -8,21 +9,86 @@ use std::time::{Duration, Instant};
 use crate::history::{self, job};
 use crate::support::queue::Background;
 use crate::support::{Bench, until};
-use crate::{median, megabytes, quietly, timed};
+use crate::{median, megabytes, run_quietly, timed};
 
+/// How many single jobs are timed in each queue.
 const STARTS: usize = 41;
+/// How often each queue is filled with `JOBS` jobs and drained.
 const ROUNDS: usize = 3;
 const JOBS: usize = 500;
-/// At its rate, 500 would take minutes.
+/// pueue gets fewer jobs, because 500 would take it minutes.
 const PUEUE_JOBS: usize = 50;
 
+/// Prints the figures of each queue. `large` is a workspace with a long history.
+pub fn measure(large: &Bench) {
+    let empty = history::workspace(0);
+    let spooler = Bench::new();
+    let pueue = Bench::new();
+    let queues = [
+        Queue::spooler(&spooler),
+        Queue::pueue(&pueue),
+        Queue::sophie(&empty),
+        Queue::sophie(large),
+    ];
+    let names = [
+        "task-spooler",
+        "pueue",
+        "sophie, with no past",
+        "sophie, beside the past",
+    ];
+    // The first job warms a queue up, and is not counted.
+    for queue in &queues {
+        queue.time_start("first");
+    }
+
+    let starts = medians_in_turn(&queues, STARTS, |queue, round| {
+        queue.time_start(&format!("one-{round}"))
+    });
+    let millis_per_job = medians_in_turn(&queues, ROUNDS, Queue::time_per_job);
+    let rates = millis_per_job.map(|millis| 1000.0 / millis);
+
+    let [spooler_start, ..] = starts;
+    let [spooler_rate, pueue_rate, ..] = rates;
+    for (index, name) in names.iter().enumerate() {
+        let start = starts[index];
+        let rate = rates[index];
+        println!(
+            "{name}: starts in {start:.1} ms ({:.1}x), {rate:.0} jobs a second ({:.2}x; {:.0}x pueue)",
+            start / spooler_start,
+            rate / spooler_rate,
+            rate / pueue_rate
+        );
+    }
+    println!(
+        "one supervisor, beside the past: {:.1} MB of its own",
+        supervisor_memory(large)
+    );
+}
+
+/// Times each queue once in every round, and returns each queue's median in milliseconds.
+fn medians_in_turn<'a, const N: usize>(
+    queues: &[Queue<'a>; N],
+    rounds: usize,
+    time: impl Fn(&Queue<'a>, usize) -> Duration,
+) -> [f64; N] {
+    let mut times = [const { Vec::new() }; N];
+    for round in 0..rounds {
+        for (index, queue) in queues.iter().enumerate() {
+            times[index].push(time(queue, round));
+        }
+    }
+    times.map(|times| median(&times))
+}
+
+/// A running job queue, with its folder and, if the benchmark started it directly, its server.
 enum Queue<'a> {
     Sophie(&'a Bench, Background),
     Spooler(&'a Bench),
     Pueue(&'a Bench, Background),
 }
 
-fn peer(bench: &Bench, program: &str, args: &[&str]) -> Command {
+/// Prepares a command of task-spooler or pueue, with its socket in the bench's home folder.
+fn peer_command(bench: &Bench, program: &str, args: &[&str]) -> Command {
     let mut command = Command::new(program);
     command
         .args(args)
@@ -36,15 +102,18 @@ fn peer(bench: &Bench, program: &str, args: &[&str]) -> Command {
     command
 }
 
-fn runs(bench: &Bench) -> usize {
+/// How many jobs have run. Each adds one byte to the file `ran`.
+fn run_count(bench: &Bench) -> usize {
     fs::metadata(bench.home().join("ran")).map_or(0, |file| file.len() as usize)
 }
 
 impl Drop for Queue<'_> {
     fn drop(&mut self) {
         match self {
-            Self::Spooler(bench) => quietly(&mut peer(bench, "tsp", &["-K"])),
-            Self::Sophie(_, server) | Self::Pueue(_, server) => drop(server.0.kill()),
+            Self::Spooler(bench) => run_quietly(&mut peer_command(bench, "tsp", &["-K"])),
+            Self::Sophie(_, server) | Self::Pueue(_, server) => {
+                let _ = server.0.kill();
+            }
         }
     }
 }
@@ -55,19 +124,19 @@ impl<'a> Queue<'a> {
     }
 
     fn spooler(bench: &'a Bench) -> Self {
-        quietly(&mut peer(bench, "tsp", &["-S", "2"]));
+        run_quietly(&mut peer_command(bench, "tsp", &["-S", "2"]));
         Self::Spooler(bench)
     }
 
     fn pueue(bench: &'a Bench) -> Self {
         let server = Background(
-            peer(bench, "pueued", &[])
+            peer_command(bench, "pueued", &[])
                 .stdout(Stdio::null())
                 .spawn()
                 .unwrap(),
         );
         until("pueued listens", || {
-            peer(bench, "pueue", &["parallel", "2"])
+            peer_command(bench, "pueue", &["parallel", "2"])
                 .output()
                 .unwrap()
                 .status
@@ -82,71 +151,81 @@ impl<'a> Queue<'a> {
     }
 
     /// The command that submits a job.
-    fn submit(&self, name: &str) -> Command {
+    fn submit_command(&self, name: &str) -> Command {
         match self {
             Self::Sophie(bench, _) => {
                 fs::write(bench.home().join("body.md"), format!("# Job {name}\n")).unwrap();
                 bench.command(&["register", "--goal", name, "--body", "../body.md"])
             }
-            Self::Spooler(bench) => peer(bench, "tsp", &["sh", "-c", &job(bench)]),
-            Self::Pueue(bench, _) => peer(bench, "pueue", &["add", "--", &job(bench)]),
+            Self::Spooler(bench) => peer_command(bench, "tsp", &["sh", "-c", &job(bench)]),
+            Self::Pueue(bench, _) => peer_command(bench, "pueue", &["add", "--", &job(bench)]),
         }
     }
 
-    fn hold(&self, held: bool) {
-        match (self, held) {
-            (Self::Sophie(bench, _), _) => {
-                quietly(&mut bench.command(&[if held { "pause" } else { "resume" }]))
-            }
-            (Self::Pueue(bench, _), _) => quietly(&mut peer(
-                bench,
-                "pueue",
-                &[if held { "pause" } else { "start" }],
-            )),
-            // It cannot pause, so its two slots are taken by jobs that wait for a file to go.
-            (Self::Spooler(bench), true) => {
+    /// Keeps submitted jobs from starting.
+    fn pause(&self) {
+        match self {
+            Self::Sophie(bench, _) => run_quietly(&mut bench.command(&["pause"])),
+            Self::Pueue(bench, _) => run_quietly(&mut peer_command(bench, "pueue", &["pause"])),
+            // task-spooler cannot pause, so two jobs fill its slots until a file is removed.
+            Self::Spooler(bench) => {
                 bench.write("held", "");
                 let wait = "while [ -e held ]; do sleep 0.005; done";
-                (0..2).for_each(|_| quietly(&mut peer(bench, "tsp", &["sh", "-c", wait])));
+                for _ in 0..2 {
+                    run_quietly(&mut peer_command(bench, "tsp", &["sh", "-c", wait]));
+                }
             }
-            (Self::Spooler(bench), false) => fs::remove_file(bench.path("held")).unwrap(),
         }
     }
 
-    fn await_runs(&self, count: usize, every: Duration) {
+    fn resume(&self) {
+        match self {
+            Self::Sophie(bench, _) => run_quietly(&mut bench.command(&["resume"])),
+            Self::Pueue(bench, _) => run_quietly(&mut peer_command(bench, "pueue", &["start"])),
+            Self::Spooler(bench) => fs::remove_file(bench.path("held")).unwrap(),
+        }
+    }
+
+    /// Waits until `count` jobs have run in all.
+    fn await_runs(&self, count: usize, poll_interval: Duration) {
         let deadline = Instant::now() + Duration::from_secs(600);
-        while runs(self.bench()) < count {
+        while run_count(self.bench()) < count {
             assert!(Instant::now() < deadline);
-            sleep(every);
+            sleep(poll_interval);
         }
     }
 
-    fn start(&self, name: &str) -> Duration {
-        let (before, mut command, mut child) = (runs(self.bench()), self.submit(name), None);
-        let time = timed(|| {
-            child = Some(command.stdout(Stdio::null()).spawn().unwrap());
-            self.await_runs(before + 1, Duration::from_micros(100));
-        });
-        assert!(child.unwrap().wait().unwrap().success());
+    /// Times one job, from the start of the command that submits it until the job runs.
+    fn time_start(&self, name: &str) -> Duration {
+        let before = run_count(self.bench());
+        let mut command = self.submit_command(name);
+
+        let start = Instant::now();
+        let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+        self.await_runs(before + 1, Duration::from_micros(100));
+        let time = start.elapsed();
+
+        assert!(child.wait().unwrap().success());
         sleep(Duration::from_millis(150));
         time
     }
 
-    /// The time that each job takes of a queue that is full, until the last has run.
-    fn drain(&self, round: usize) -> Duration {
-        let (before, jobs) = (
-            runs(self.bench()),
-            if matches!(self, Self::Pueue(..)) {
-                PUEUE_JOBS
-            } else {
-                JOBS
-            },
-        );
-        self.hold(true);
-        (0..jobs).for_each(|number| quietly(&mut self.submit(&format!("round{round}-{number}"))));
+    /// Fills the paused queue, resumes it, and divides the time until the last job runs by the
+    /// jobs.
+    fn time_per_job(&self, round: usize) -> Duration {
+        let before = run_count(self.bench());
+        let jobs = match self {
+            Self::Pueue(..) => PUEUE_JOBS,
+            _ => JOBS,
+        };
+        self.pause();
+        for number in 0..jobs {
+            run_quietly(&mut self.submit_command(&format!("round{round}-{number}")));
+        }
         sleep(Duration::from_secs(1));
+
         let time = timed(|| {
-            self.hold(false);
+            self.resume();
             self.await_runs(before + jobs, Duration::from_millis(5));
         });
         sleep(Duration::from_secs(1));
@@ -154,8 +233,8 @@ impl<'a> Queue<'a> {
     }
 }
 
-/// What a supervisor has that no other process shares, while its worker runs.
-fn supervisor(bench: &Bench) -> f64 {
+/// The megabytes that a supervisor shares with no other process, while its worker runs.
+fn supervisor_memory(bench: &Bench) -> f64 {
     let runner = "[runners.probe]\ncommand = ['sh', '-c', 'sleep 0.2; cat /proc/$PPID/status > s; mv s status; echo Fine']";
     bench.write(
         "sophie.toml",
@@ -165,43 +244,4 @@ fn supervisor(bench: &Bench) -> f64 {
     bench.enqueue_body("probe", "# Summarise refund calls\n", &["--to", "probe"]);
     until("the probe has run", || bench.path("status").exists());
     megabytes(&bench.read("status"), "RssAnon")
-}
-
-pub fn measure(large: &Bench) {
-    let (empty, spooler, pueue) = (history::workspace(0), Bench::new(), Bench::new());
-    let queues = [
-        Queue::spooler(&spooler),
-        Queue::pueue(&pueue),
-        Queue::sophie(&empty),
-        Queue::sophie(large),
-    ];
-    let names = [
-        "task-spooler",
-        "pueue",
-        "sophie, with no past",
-        "sophie, beside the past",
-    ];
-    for queue in &queues {
-        queue.start("first");
-    }
-    let in_turn = |times: usize, one: &dyn Fn(&Queue, usize) -> Duration| {
-        let rows: Vec<_> = (0..times)
-            .map(|number| queues.each_ref().map(|queue| one(queue, number)))
-            .collect();
-        [0, 1, 2, 3].map(|at| median(&rows.iter().map(|row| row[at]).collect::<Vec<_>>()))
-    };
-    let starts = in_turn(STARTS, &|queue, number| {
-        queue.start(&format!("one-{number}"))
-    });
-    let rates = in_turn(ROUNDS, &|queue, round| queue.drain(round)).map(|each| 1000.0 / each);
-    for (name, (start, rate)) in names.iter().zip(starts.into_iter().zip(rates)) {
-        let (slower, share, faster) = (start / starts[0], rate / rates[0], rate / rates[1]);
-        println!(
-            "{name}: starts in {start:.1} ms ({slower:.1}x), {rate:.0} jobs a second ({share:.2}x; {faster:.0}x pueue)"
-        );
-    }
-    println!(
-        "one supervisor, beside the past: {:.1} MB of its own",
-        supervisor(large)
-    );
 }

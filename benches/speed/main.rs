@@ -1,6 +1,8 @@
-//! Drives the release binary from outside, beside its peers: `cargo bench --bench speed [-- PART…]`.
+//! Measures the release binary from outside, and compares it with other job queues:
+//! `cargo bench --bench speed [-- PART…]`.
 //!
-//! The parts are `dispatch`, `list` and `console`. It is for Linux, and needs `tsp`, `pueue` and `pueued`.
+//! The parts are `dispatch`, `console` (each in its own file) and `list`. They run in a workspace
+//! that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
 
 #![allow(
     clippy::unwrap_used,
@@ -21,62 +23,8 @@ use std::time::{Duration, Instant};
 
 use support::Bench;
 
+/// How many finished attempts each workspace has.
 const SIZES: [usize; 2] = [10_000, 100_000];
-
-/// In milliseconds.
-fn percentile(times: &[Duration], percent: usize) -> f64 {
-    let mut times = times.to_vec();
-    times.sort();
-    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
-}
-
-fn median(times: &[Duration]) -> f64 {
-    percentile(times, 50)
-}
-
-fn timed(work: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    work();
-    start.elapsed()
-}
-
-fn quietly(command: &mut Command) {
-    assert!(
-        command.stdout(Stdio::null()).status().unwrap().success(),
-        "{command:?}"
-    );
-}
-
-/// A line of a process's `status`, in megabytes.
-fn megabytes(status: &str, key: &str) -> f64 {
-    let line = status.lines().find(|line| line.starts_with(key)).unwrap();
-    line.split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse::<f64>()
-        .unwrap()
-        * 1024.0
-        / 1e6
-}
-
-fn list(bench: &Bench, size: usize) {
-    assert_eq!(bench.json(&["list"]).as_array().unwrap().len(), size);
-    let mut cat = Command::new("sh");
-    let documents = "find orchestration -name '*.md' -o -name '*.json' | xargs cat";
-    cat.args(["-c", documents]).current_dir(&bench.root);
-    let pair = |_| {
-        (
-            timed(|| quietly(&mut bench.command(&["list", "--json"]))),
-            timed(|| quietly(&mut cat)),
-        )
-    };
-    let (ours, cats): (Vec<_>, Vec<_>) = (0..5).map(pair).unzip();
-    let (ours, cat) = (median(&ours), median(&cats));
-    println!(
-        "list --json: {ours:.0} ms, cat {cat:.0} ms, {:.2}x",
-        ours / cat
-    );
-}
 
 fn main() {
     let parts: Vec<String> = std::env::args()
@@ -84,13 +32,14 @@ fn main() {
         .filter(|arg| !arg.starts_with('-'))
         .collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
-    // They are removed last, since ext4 is slow to make files for minutes after many were deleted.
-    let mut measured = Vec::new();
+    // The workspaces are removed last, because ext4 is slow to create files for minutes after many
+    // were deleted.
+    let mut workspaces = Vec::new();
     for size in SIZES {
         println!("== {size} finished attempts");
         let bench = history::workspace(size);
         if wanted("list") {
-            list(&bench, size);
+            measure_list(&bench, size);
         }
         if wanted("console") {
             console::measure(&bench, size);
@@ -98,6 +47,62 @@ fn main() {
         if wanted("dispatch") && Some(&size) == SIZES.last() {
             dispatch::measure(&bench);
         }
-        measured.push(bench);
+        workspaces.push(bench);
     }
+}
+
+/// Compares `sophie list` with `cat` of the same files.
+fn measure_list(bench: &Bench, size: usize) {
+    assert_eq!(bench.json(&["list"]).as_array().unwrap().len(), size);
+    let mut cat = Command::new("sh");
+    let script = "find orchestration -name '*.md' -o -name '*.json' | xargs cat";
+    cat.args(["-c", script]).current_dir(&bench.root);
+
+    let mut list_times = Vec::new();
+    let mut cat_times = Vec::new();
+    for _ in 0..5 {
+        list_times.push(timed(|| {
+            run_quietly(&mut bench.command(&["list", "--json"]))
+        }));
+        cat_times.push(timed(|| run_quietly(&mut cat)));
+    }
+
+    let list_ms = median(&list_times);
+    let cat_ms = median(&cat_times);
+    let ratio = list_ms / cat_ms;
+    println!("list --json: {list_ms:.0} ms, cat {cat_ms:.0} ms, {ratio:.2}x");
+}
+
+/// The time at a percentile, in milliseconds.
+fn percentile(times: &[Duration], percent: usize) -> f64 {
+    let mut times = times.to_vec();
+    times.sort();
+    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
+}
+
+/// The median time, in milliseconds.
+fn median(times: &[Duration]) -> f64 {
+    percentile(times, 50)
+}
+
+/// How long `work` takes.
+fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+/// Runs a command that must succeed, and discards its output.
+fn run_quietly(command: &mut Command) {
+    assert!(
+        command.stdout(Stdio::null()).status().unwrap().success(),
+        "{command:?}"
+    );
+}
+
+/// The size under `key` in the text of `/proc/PID/status`, in megabytes.
+fn megabytes(status: &str, key: &str) -> f64 {
+    let line = status.lines().find(|line| line.starts_with(key)).unwrap();
+    let kibibytes: f64 = line.split_whitespace().nth(1).unwrap().parse().unwrap();
+    kibibytes * 1024.0 / 1e6
 }
