@@ -4,7 +4,7 @@ use crate::support::Bench;
 
 #[test]
 fn it_lists_a_decision_searches_the_reasons_and_shows_tampering() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     bench.ok(&["reject", "a", "-m", "The price is wrong"]);
     let mut console = bench.console();
     console
@@ -37,7 +37,7 @@ fn it_lists_a_decision_searches_the_reasons_and_shows_tampering() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn it_signs_a_decision_and_shows_a_forged_one_on_its_hold() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     bench.ok(&["approve", "a"]);
     bench.shell("mv orchestration/decisions ../forged");
     bench.signing();
@@ -55,7 +55,7 @@ fn it_signs_a_decision_and_shows_a_forged_one_on_its_hold() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn a_key_that_needs_a_passphrase_decides_nothing_and_leaves_the_screen_alone() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     bench.signing();
     bench.shell("ssh-keygen -q -p -N secret-words -f ../keys/chief");
     let mut console = bench.console();

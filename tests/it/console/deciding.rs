@@ -1,20 +1,27 @@
-//! Decisions, by letters, by arrows and Enter alone, and by mouse.
+//! Making decisions in the console: by letter keys, by arrows and Enter alone, and by mouse.
 
 use super::{LARGE, SMALL};
 use crate::support::queue::ASKS;
 use crate::support::terminal::{DOWN, ENTER, ESC, Terminal, UP};
 use crate::support::{Bench, until};
 
-fn assert_written_back(bench: &Bench, rework: &str, escalation: &str) {
-    assert_eq!(bench.trail("a"), ["approve", "undo", "approve", "applied"]);
+/// Checks that `a` was approved after an undo, and `b` reworked and `c` escalated with these notes.
+fn assert_decisions_recorded(bench: &Bench, rework: &str, escalation: &str) {
+    assert_eq!(
+        bench.decision_records("a"),
+        ["approve", "undo", "approve", "applied"]
+    );
     assert!(bench.verified("a").starts_with("0 "));
-    assert_eq!(bench.trail("b")[0], format!("rework {rework}"));
+    assert_eq!(bench.decision_records("b")[0], format!("rework {rework}"));
     assert!(
         bench
             .read("orchestration/glm/inbox/b.r2-request.md")
             .contains(rework)
     );
-    assert_eq!(bench.trail("c")[0], format!("escalate {escalation}"));
+    assert_eq!(
+        bench.decision_records("c")[0],
+        format!("escalate {escalation}")
+    );
     assert_eq!(
         bench.columns("pending", &["request_id", "escalated"]),
         ["c true"]
@@ -23,7 +30,7 @@ fn assert_written_back(bench: &Bench, rework: &str, escalation: &str) {
 
 #[test]
 fn approve_undo_rework_and_escalate_by_letters() {
-    let bench = Bench::asking(&["a", "b", "c"]);
+    let bench = Bench::with_approval_holds(&["a", "b", "c"]);
     let mut console = bench.console_with(&[], SMALL, &[]);
     console
         .points_at("Work on a")
@@ -46,11 +53,11 @@ fn approve_undo_rework_and_escalate_by_letters() {
         .send("eAbove my limit\r")
         .sees("escalate: Work on c")
         .quit();
-    assert_written_back(&bench, "Shorter, please", "Above my limit");
+    assert_decisions_recorded(&bench, "Shorter, please", "Above my limit");
 }
 
-/// Opens the list of actions and goes down to one.
-fn choose<'a>(console: &'a mut Terminal, action: &str) -> &'a mut Terminal {
+/// Opens the list of actions, moves down to `action`, and runs it.
+fn choose_action<'a>(console: &'a mut Terminal, action: &str) -> &'a mut Terminal {
     let menu = console.send(ENTER).sees("▸1 zoom").text();
     let steps = menu
         .lines()
@@ -64,28 +71,28 @@ fn choose<'a>(console: &'a mut Terminal, action: &str) -> &'a mut Terminal {
 
 #[test]
 fn approve_undo_rework_and_escalate_by_arrows_and_enter_alone() {
-    let bench = Bench::asking(&["a", "b", "c"]);
+    let bench = Bench::with_approval_holds(&["a", "b", "c"]);
     let mut console = bench.console_with(&[], SMALL, &[]);
-    choose(console.points_at("Work on a"), "approve")
+    choose_action(console.points_at("Work on a"), "approve")
         .send(ENTER)
         .points_at("Work on b");
-    choose(&mut console, "undo")
+    choose_action(&mut console, "undo")
         .points_at("Work on a")
         .sees("3 need you");
-    choose(&mut console, "approve")
+    choose_action(&mut console, "approve")
         .send(ENTER)
         .points_at("Work on b");
-    choose(&mut console, "rework")
+    choose_action(&mut console, "rework")
         .send(UP)
         .send(ENTER)
         .points_at("Work on c");
-    choose(&mut console, "escalate")
+    choose_action(&mut console, "escalate")
         .send(DOWN)
         .send(ENTER)
         .sees("escalate: Work on c");
-    choose(&mut console, "commands").send(UP).send(ENTER);
+    choose_action(&mut console, "commands").send(UP).send(ENTER);
     assert_eq!(console.ended(), 0);
-    assert_written_back(
+    assert_decisions_recorded(
         &bench,
         "Cite the file and line for each claim.",
         "This is the owner's decision.",
@@ -94,24 +101,24 @@ fn approve_undo_rework_and_escalate_by_arrows_and_enter_alone() {
 
 #[test]
 fn a_decision_is_about_the_selected_hold_and_no_other() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     bench
         .console()
         .send("ja\r")
         .sees("approve: Work on b")
         .quit();
     assert_eq!(bench.holds(), ["a approval"]);
-    assert_eq!(bench.trail("b"), ["approve", "applied"]);
+    assert_eq!(bench.decision_records("b"), ["approve", "applied"]);
 }
 
 #[test]
 fn a_decision_takes_effect_when_its_window_ends_and_the_two_are_shown_apart() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console();
     console.send("a\r").sees("not in effect yet");
     drop(console);
     assert_eq!(
-        bench.trail("a"),
+        bench.decision_records("a"),
         ["approve"],
         "a killed console leaves the decision on disk"
     );
@@ -134,18 +141,19 @@ fn a_decision_takes_effect_when_its_window_ends_and_the_two_are_shown_apart() {
 
 #[test]
 fn two_consoles_that_approve_one_hold_make_one_decision() {
-    let bench = Bench::asking(&["a"]);
-    let (mut one, mut two) = (bench.console(), bench.console());
+    let bench = Bench::with_approval_holds(&["a"]);
+    let mut one = bench.console();
+    let mut two = bench.console();
     two.send("a").sees("Note (optional)");
     one.send("a\r").sees("takes effect in");
     two.send(ENTER).loses("Note (optional)").quit();
     one.quit();
-    assert_eq!(bench.trail("a"), ["approve", "applied"]);
+    assert_eq!(bench.decision_records("a"), ["approve", "applied"]);
 }
 
 #[test]
 fn marked_holds_are_decided_and_undone_together_but_never_with_an_override() {
-    let bench = Bench::asking(&["a", "b", "c"]);
+    let bench = Bench::with_approval_holds(&["a", "b", "c"]);
     bench.foreign("broken", "failed", "status: done");
     let mut console = bench.console();
     console
@@ -172,7 +180,7 @@ fn marked_holds_are_decided_and_undone_together_but_never_with_an_override() {
 
 #[test]
 fn an_override_says_so_and_needs_a_reason() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.foreign("a", "failed", "status: done");
     bench
         .console()
@@ -182,12 +190,12 @@ fn an_override_says_so_and_needs_a_reason() {
         .send("Seen it\r")
         .sees("takes effect")
         .quit();
-    assert_eq!(bench.trail("a")[0], "approve Seen it");
+    assert_eq!(bench.decision_records("a")[0], "approve Seen it");
 }
 
 #[test]
 fn a_note_takes_several_lines_and_the_editor_and_survives_closing_the_box() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_editing("printf '\\nthree' >> \"$1\"");
     console
         .send("eone\x1b\rtwo")
@@ -202,12 +210,12 @@ fn a_note_takes_several_lines_and_the_editor_and_survives_closing_the_box() {
         .send(ENTER)
         .sees("takes effect")
         .quit();
-    assert_eq!(bench.trail("a")[0], "escalate one\ntwo\nthree");
+    assert_eq!(bench.decision_records("a")[0], "escalate one\ntwo\nthree");
 }
 
 #[test]
 fn the_mouse_selects_opens_tabs_and_decides() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     let mut console = bench.console();
     console
         .click("Work on b")
@@ -224,7 +232,7 @@ fn the_mouse_selects_opens_tabs_and_decides() {
 
 #[test]
 fn a_read_only_console_decides_nothing() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     bench
         .console_with(&["--read-only"], LARGE, &[])
         .send("a")
@@ -235,7 +243,7 @@ fn a_read_only_console_decides_nothing() {
 
 #[test]
 fn keys_can_be_rebound_and_a_slip_is_named() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     bench.write(
         "../.config/sophie/config.toml",
         "[keys]\napprove = [\"ctrl-y\"]\n",
@@ -246,7 +254,7 @@ fn keys_can_be_rebound_and_a_slip_is_named() {
         .send("a\x19\r")
         .sees("takes effect")
         .quit();
-    assert_eq!(bench.trail("a"), ["approve", "applied"]);
+    assert_eq!(bench.decision_records("a"), ["approve", "applied"]);
 
     bench.write(
         "../.config/sophie/config.toml",
@@ -267,7 +275,7 @@ fn keys_can_be_rebound_and_a_slip_is_named() {
 
 #[test]
 fn the_old_holds_of_a_queue_that_is_new_to_sophie_are_dismissed_in_one_go() {
-    let bench = Bench::asking(&["new"]);
+    let bench = Bench::with_approval_holds(&["new"]);
     let past = std::time::SystemTime::now() - std::time::Duration::from_secs(30 * 86_400);
     for id in ["old1", "old2"] {
         bench.foreign(id, "", ASKS);

@@ -1,4 +1,4 @@
-//! However the console ends or pauses, the terminal is as it was.
+//! However the console ends or pauses, it leaves the terminal as it was.
 
 use std::io::Read;
 
@@ -9,6 +9,7 @@ use super::SMALL;
 use crate::support::terminal::{Terminal, command, signal};
 use crate::support::{BINARY, Bench, until};
 
+/// Waits until the terminal's modes and line discipline are back to normal.
 #[track_caller]
 fn assert_restored(terminal: &mut Terminal) {
     terminal.until("the modes are put back", |output| {
@@ -29,7 +30,7 @@ fn quitting_and_each_signal_restore_the_terminal_and_apply_what_was_decided() {
         Some(Signal::INT),
         Some(Signal::HUP),
     ] {
-        let bench = Bench::asking(&["a"]);
+        let bench = Bench::with_approval_holds(&["a"]);
         let mut console = bench.console();
         console.send("a\r").sees("takes effect");
         assert!(console.output(
@@ -41,14 +42,14 @@ fn quitting_and_each_signal_restore_the_terminal_and_apply_what_was_decided() {
         }
         assert_eq!(console.ended(), 0);
         assert_restored(&mut console);
-        assert_eq!(bench.trail("a"), ["approve", "applied"]);
+        assert_eq!(bench.decision_records("a"), ["approve", "applied"]);
     }
 }
 
 #[test]
 #[cfg(debug_assertions)]
 fn a_panic_restores_the_terminal_before_it_is_reported() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_with(&[], SMALL, &[("SOPHIE_TEST_PANIC", "1")]);
     assert_eq!(console.send("j").ended(), 101);
     assert_restored(console.sees("asked to panic"));
@@ -56,7 +57,7 @@ fn a_panic_restores_the_terminal_before_it_is_reported() {
 
 #[test]
 fn suspending_restores_the_terminal_and_fg_brings_the_console_back() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let script = format!("'{BINARY}'; echo in the shell; read line; fg");
     let mut shell = Terminal::start(
         command(&["sh", "-mc", &script], &bench.root, &bench.environment()),
@@ -73,7 +74,7 @@ fn suspending_restores_the_terminal_and_fg_brings_the_console_back() {
 
 #[test]
 fn a_terminal_that_goes_away_ends_the_console_even_when_no_signal_says_so() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let pair = native_pty_system().openpty(PtySize::default()).unwrap();
     // The shell leads the session and ignores the hang-up, so none reaches the console.
     let script = format!("trap '' HUP; '{BINARY}'; echo $? > ended");
@@ -85,7 +86,8 @@ fn a_terminal_that_goes_away_ends_the_console_even_when_no_signal_says_so() {
             &bench.environment(),
         ))
         .unwrap();
-    let (mut reader, mut shown) = (pair.master.try_clone_reader().unwrap(), Vec::new());
+    let mut reader = pair.master.try_clone_reader().unwrap();
+    let mut shown = Vec::new();
     while !String::from_utf8_lossy(&shown).contains("Work on a") {
         let mut buffer = [0; 4096];
         let count = reader.read(&mut buffer).unwrap();

@@ -7,9 +7,11 @@ use crate::support::Bench;
 use crate::support::queue::ASKS;
 use crate::support::terminal::{ENTER, Output};
 
+/// The environment that makes the console speak Korean.
 const KOREAN: [(&str, &str); 1] = [("LANG", "ko_KR.UTF-8")];
 
-fn titled(bench: &Bench, id: &str, title: &str) {
+/// Adds an attempt that asks for approval, and whose request has this title.
+fn add_hold_with_title(bench: &Bench, id: &str, title: &str) {
     bench.foreign(id, "succeeded", ASKS);
     bench.write(
         &format!("orchestration/glm/inbox/{id}-request.md"),
@@ -19,7 +21,7 @@ fn titled(bench: &Bench, id: &str, title: &str) {
 
 #[test]
 fn hotkeys_answer_to_jamo_and_a_syllable_is_no_key() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     let mut console = bench.console_with(&[], SMALL, &KOREAN);
     console
         .sees("확인 필요 2")
@@ -32,7 +34,7 @@ fn hotkeys_answer_to_jamo_and_a_syllable_is_no_key() {
 
 #[test]
 fn a_review_is_done_with_digits_and_the_last_syllable_is_kept_with_the_cursor_behind_it() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_with(&[], SMALL, &KOREAN);
     console
         .send(ENTER)
@@ -47,15 +49,15 @@ fn a_review_is_done_with_digits_and_the_last_syllable_is_kept_with_the_cursor_be
     });
     assert_eq!(caret, (false, (21, 4 + 7)));
     console.send("인\r").sees("뒤 적용").quit();
-    assert_eq!(bench.trail("a")[0], "rework 다시 확인");
+    assert_eq!(bench.decision_records("a")[0], "rework 다시 확인");
 }
 
 #[test]
 fn the_filter_matches_composed_and_decomposed_hangul_alike() {
-    let bench = Bench::asking(&[]);
-    titled(&bench, "a", "환불 안내");
-    titled(&bench, "b", &"환불 정책".nfd().collect::<String>());
-    titled(&bench, "c", "워크숍");
+    let bench = Bench::with_approval_holds(&[]);
+    add_hold_with_title(&bench, "a", "환불 안내");
+    add_hold_with_title(&bench, "b", &"환불 정책".nfd().collect::<String>());
+    add_hold_with_title(&bench, "c", "워크숍");
     for typed in ["환불".to_owned(), "환불".nfd().collect()] {
         let mut console = bench.console();
         console
@@ -83,9 +85,9 @@ fn is_framed(output: &Output) -> bool {
 
 #[test]
 fn borders_stay_straight_at_every_width() {
-    let bench = Bench::asking(&[]);
-    titled(&bench, "a", &"한글 제목이 아주 길어요 👍 ".repeat(9));
-    titled(
+    let bench = Bench::with_approval_holds(&[]);
+    add_hold_with_title(&bench, "a", &"한글 제목이 아주 길어요 👍 ".repeat(9));
+    add_hold_with_title(
         &bench,
         "b",
         &"x풀어쓴 한글🎉".repeat(12).nfd().collect::<String>(),
@@ -114,7 +116,7 @@ fn borders_stay_straight_at_every_width() {
 
 #[test]
 fn the_language_changes_with_one_key() {
-    Bench::asking(&["a"])
+    Bench::with_approval_holds(&["a"])
         .console()
         .sees("Needs you")
         .send("L")

@@ -4,7 +4,7 @@ use crate::support::{Bench, until};
 
 #[test]
 fn one_key_keeps_a_reworks_reason_and_the_memory_lists_and_finds_it() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     bench.write(
         "knowledge/refunds.md",
         "# Refund terms\n\n환불은 닷새 걸립니다.\n",

@@ -1,4 +1,4 @@
-//! The console, in a pseudo-terminal.
+//! Tests of the console, which runs in a pseudo-terminal and is driven by keys and clicks.
 
 mod audit;
 mod deciding;
@@ -15,24 +15,28 @@ use crate::support::queue::{ASKS, pick};
 use crate::support::terminal::{Terminal, command};
 use crate::support::{BINARY, Bench};
 
+/// Terminal sizes, as columns and rows.
 const SMALL: (u16, u16) = (80, 24);
 const LARGE: (u16, u16) = (160, 48);
 
 impl Bench {
-    /// Another dispatcher's queue, in which each of `ids` asks for approval, the first one for longest.
-    /// A decision can be undone for as long as the console is open.
-    fn asking(ids: &[&str]) -> Self {
+    /// Another dispatcher's queue, in which each of `ids` asks for approval. The first has waited
+    /// longest. A decision can be undone for as long as the console is open.
+    fn with_approval_holds(ids: &[&str]) -> Self {
         let bench = Self::new();
         bench.write("sophie.toml", "[approval]\nundo = \"1h\"\n");
-        ids.iter()
-            .for_each(|id| bench.foreign(id, "succeeded", ASKS));
+        for id in ids {
+            bench.foreign(id, "succeeded", ASKS);
+        }
         bench
     }
 
+    /// Opens a large console.
     fn console(&self) -> Terminal {
         self.console_with(&[], LARGE, &[])
     }
 
+    /// Opens a console, and waits until it has read the queue.
     fn console_with(
         &self,
         args: &[&str],
@@ -66,15 +70,17 @@ impl Bench {
     }
 
     /// Each record of an attempt's decisions, in order.
-    fn trail(&self, id: &str) -> Vec<String> {
-        let records = self.json(&["show", id])["records"]
-            .as_array()
-            .unwrap()
-            .clone();
-        let line = |record| match pick(record, &["record"]) {
-            kind if kind == "decision" => pick(record, &["decision", "note"]).trim().to_owned(),
-            kind => kind,
-        };
-        records.iter().map(line).collect()
+    fn decision_records(&self, id: &str) -> Vec<String> {
+        let attempt = self.json(&["show", id]);
+        let mut lines = Vec::new();
+        for record in attempt["records"].as_array().unwrap() {
+            let kind = pick(record, &["record"]);
+            if kind == "decision" {
+                lines.push(pick(record, &["decision", "note"]).trim().to_owned());
+            } else {
+                lines.push(kind);
+            }
+        }
+        lines
     }
 }

@@ -1,4 +1,4 @@
-//! The detail: evidence, comparisons, and using the result.
+//! The detail view: reading evidence, comparing revisions, and using the result.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -7,7 +7,8 @@ use crate::support::Bench;
 use crate::support::queue::ASKS;
 use crate::support::terminal::{ENTER, RIGHT, TAB};
 
-fn answered(bench: &Bench, id: &str, header: &str, body: &str) {
+/// Adds a finished attempt whose response has this header and body.
+fn add_response(bench: &Bench, id: &str, header: &str, body: &str) {
     bench.foreign(id, "succeeded", "");
     bench.write(
         &format!("orchestration/glm/outbox/{id}-response.md"),
@@ -15,6 +16,7 @@ fn answered(bench: &Bench, id: &str, header: &str, body: &str) {
     );
 }
 
+/// Whether some line has `left`, and `right` after it.
 fn has_row(text: &str, left: &str, right: &str) -> bool {
     text.lines().any(|line| {
         line.split_once(left)
@@ -51,9 +53,9 @@ fn the_demo_shows_its_false_number_beside_the_source_and_r_enter_sends_a_precise
 
 #[test]
 fn a_source_opens_at_its_line_and_an_edit_to_it_is_noticed() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.write("notes.md", "# Notes\nWe had 12 calls.\n");
-    answered(&bench, "a", ASKS, "- We had 15 calls ← notes.md:2");
+    add_response(&bench, "a", ASKS, "- We had 15 calls ← notes.md:2");
     let mut console = bench
         .console_editing("echo \"$@\" > opened; printf '# Notes\\nWe had 15 calls.\\n' > \"$2\"");
     console
@@ -70,9 +72,9 @@ fn a_source_opens_at_its_line_and_an_edit_to_it_is_noticed() {
 
 #[test]
 fn a_revision_stands_beside_the_one_before_it() {
-    let bench = Bench::asking(&[]);
-    answered(&bench, "a.r1", "status: done", "We meet in Busan.");
-    answered(&bench, "a.r2", ASKS, "We meet in Seoul.");
+    let bench = Bench::with_approval_holds(&[]);
+    add_response(&bench, "a.r1", "status: done", "We meet in Busan.");
+    add_response(&bench, "a.r2", ASKS, "We meet in Seoul.");
     let mut console = bench.console();
     console.sees("Seoul").send("]]]").sees("Busan");
     assert!(
@@ -101,20 +103,20 @@ fn a_revision_stands_beside_the_one_before_it() {
 
 #[test]
 fn parallel_reviewers_and_marked_items_stand_beside_each_other() {
-    let bench = Bench::asking(&[]);
-    answered(
+    let bench = Bench::with_approval_holds(&[]);
+    add_response(
         &bench,
         "facts",
         "status: done\nverdict: revise_required",
         "The dates are wrong.",
     );
-    answered(
+    add_response(
         &bench,
         "style",
         "status: done\nverdict: pass",
         "It reads well.",
     );
-    answered(&bench, "third", ASKS, "Something else.");
+    add_response(&bench, "third", ASKS, "Something else.");
     for id in ["facts", "style"] {
         bench.write(
             &format!("orchestration/glm/inbox/{id}-request.md"),
@@ -146,9 +148,9 @@ fn parallel_reviewers_and_marked_items_stand_beside_each_other() {
 
 #[test]
 fn copy_sends_the_deliverable_through_the_terminal() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.write("out/post.md", "안녕, world\n");
-    answered(
+    add_response(
         &bench,
         "a",
         &format!("{ASKS}\nartifacts: [out/post.md]"),
@@ -162,9 +164,9 @@ fn copy_sends_the_deliverable_through_the_terminal() {
 
 #[test]
 fn copy_uses_pbcopy_in_apples_terminal() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.write("out/post.md", "안녕, world\n");
-    answered(
+    add_response(
         &bench,
         "a",
         &format!("{ASKS}\nartifacts: [out/post.md]"),
@@ -180,11 +182,11 @@ fn copy_uses_pbcopy_in_apples_terminal() {
 
 #[test]
 fn open_hands_a_document_to_the_desktop_and_only_the_folder_of_anything_else() {
-    let bench = Bench::asking(&[]);
-    ["out/post.md", "out/run.desktop"]
-        .iter()
-        .for_each(|name| bench.write(name, "text\n"));
-    answered(
+    let bench = Bench::with_approval_holds(&[]);
+    for name in ["out/post.md", "out/run.desktop"] {
+        bench.write(name, "text\n");
+    }
+    add_response(
         &bench,
         "a",
         &format!("{ASKS}\nartifacts: [out/post.md, out/run.desktop]"),
@@ -204,9 +206,9 @@ fn open_hands_a_document_to_the_desktop_and_only_the_folder_of_anything_else() {
 
 #[test]
 fn an_edit_is_the_operators_own_revision_and_needs_approval() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.write("out/post.md", "A tpyo.\n");
-    answered(
+    add_response(
         &bench,
         "a",
         &format!("{ASKS}\nartifacts: [out/post.md]"),
@@ -231,7 +233,7 @@ fn an_edit_is_the_operators_own_revision_and_needs_approval() {
 
 #[test]
 fn an_edit_that_cannot_be_taken_is_kept() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_editing(
         "echo mine > \"$1\"; echo \"$1\" > edited; echo more >> orchestration/glm/outbox/a-response.md",
     );
@@ -244,7 +246,7 @@ fn an_edit_that_cannot_be_taken_is_kept() {
 
 #[test]
 fn an_editor_that_is_missing_is_named() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_with(&[], LARGE, &[("EDITOR", "no-such-editor")]);
     console
         .send("E")
@@ -256,8 +258,8 @@ fn an_editor_that_is_missing_is_named() {
 
 #[test]
 fn what_a_file_holds_is_shown_and_never_obeyed() {
-    let bench = Bench::asking(&[]);
-    answered(
+    let bench = Bench::with_approval_holds(&[]);
+    add_response(
         &bench,
         "a",
         ASKS,

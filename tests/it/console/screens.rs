@@ -4,7 +4,7 @@ use super::{LARGE, SMALL};
 use crate::support::Bench;
 use crate::support::terminal::{Output, Terminal};
 
-/// Keys, and what is on the screen once they have acted, in English and in Korean.
+/// Each screen's name, the keys that open it, and a text that it then shows in English and Korean.
 const SCREENS: [(&str, &str, [&str; 2]); 17] = [
     ("triage", "", ["60%", "60%"]),
     ("evidence", "z", ["Esc back", "Esc 뒤로"]),
@@ -35,18 +35,18 @@ fn demo(variables: &[(&'static str, &str)]) -> Bench {
     bench
         .console_with(&["demo", ".", "--read-only"], SMALL, variables)
         .quit();
-    let then = std::time::SystemTime::now() - std::time::Duration::from_secs(3 * 3600 + 60);
+    let modified = std::time::SystemTime::now() - std::time::Duration::from_secs(3 * 3600 + 60);
     for entry in walkdir::WalkDir::new(&bench.root) {
         std::fs::File::open(entry.unwrap().path())
             .unwrap()
-            .set_modified(then)
+            .set_modified(modified)
             .unwrap();
     }
     bench
 }
 
-/// With the clock's readings blanked.
-fn timeless(text: &str) -> String {
+/// Replaces the digits of each time, and of a date before it, with zeros.
+fn mask_times(text: &str) -> String {
     let clock = regex::Regex::new(r"((\d{4}-)?\d\d-\d\d )?\d\d:\d\d(:\d\d)?").unwrap();
     clock
         .replace_all(text, |found: &regex::Captures| {
@@ -55,7 +55,8 @@ fn timeless(text: &str) -> String {
         .into_owned()
 }
 
-fn snapshots(name: &str, size: (u16, u16), locale: &str) {
+/// Opens each screen in a new console, and compares them all with the snapshot `name`.
+fn assert_snapshots(name: &str, size: (u16, u16), locale: &str) {
     let variables = [
         ("LANG", locale),
         ("SOPHIE_TEST_NOW", "2026-07-03T12:00:00Z"),
@@ -65,20 +66,22 @@ fn snapshots(name: &str, size: (u16, u16), locale: &str) {
         let mut console = bench.console_with(&["--no-dispatch"], size, &variables);
         console.sees("60%");
         // The palette would cover the word that says that the next item is still being read.
-        let keys = keys.strip_prefix("j:").map_or(keys, |_| {
+        let keys = if keys.starts_with("j:") {
             console
                 .send("j")
                 .loses("60%")
                 .loses("Reading…")
                 .loses("읽는 중…");
             &keys[1..]
-        });
+        } else {
+            keys
+        };
         console
             .send(keys)
             .sees(shown[usize::from(locale.starts_with("ko"))]);
         format!(
             "== {screen}\n{}\n",
-            timeless(&console.loses("Reading…").loses("읽는 중…").text())
+            mask_times(&console.loses("Reading…").loses("읽는 중…").text())
         )
     };
     insta::assert_snapshot!(name, SCREENS.map(picture).concat());
@@ -86,17 +89,17 @@ fn snapshots(name: &str, size: (u16, u16), locale: &str) {
 
 #[test]
 fn small_in_english() {
-    snapshots("small_en", SMALL, "en_US.UTF-8");
+    assert_snapshots("small_en", SMALL, "en_US.UTF-8");
 }
 
 #[test]
 fn small_in_korean() {
-    snapshots("small_ko", SMALL, "ko_KR.UTF-8");
+    assert_snapshots("small_ko", SMALL, "ko_KR.UTF-8");
 }
 
 #[test]
 fn large_in_english() {
-    snapshots("large_en", (130, 36), "en_US.UTF-8");
+    assert_snapshots("large_en", (130, 36), "en_US.UTF-8");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Nothing moves under the operator's hands.
+//! The selection and the screen stay steady while the queue changes under the operator.
 
 use std::fs::{self, File};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use crate::support::terminal::ENTER;
 
 #[test]
 fn a_file_that_changes_between_the_draw_and_enter_refuses_the_decision_and_shows_the_change() {
-    let bench = Bench::asking(&[]);
+    let bench = Bench::with_approval_holds(&[]);
     bench.write("out/price.md", "The price is 100.\n");
     bench.foreign(
         "a",
@@ -36,7 +36,7 @@ fn a_file_that_changes_between_the_draw_and_enter_refuses_the_decision_and_shows
         .sees("[Diff]")
         .sees("- The price is 100.")
         .sees("+ The price is 900.");
-    assert!(bench.trail("a").is_empty());
+    assert!(bench.decision_records("a").is_empty());
     console
         .send("a")
         .sees("> fine")
@@ -48,18 +48,18 @@ fn a_file_that_changes_between_the_draw_and_enter_refuses_the_decision_and_shows
 
 #[test]
 fn a_file_that_changes_inside_the_undo_window_is_not_released() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console();
     console.send("a\r").sees("takes effect");
     bench.foreign("a", "succeeded", &format!("{ASKS}\nsummary: otherwise"));
     console.send("q").ended();
-    assert_eq!(bench.trail("a"), ["approve", "changed"]);
+    assert_eq!(bench.decision_records("a"), ["approve", "changed"]);
     assert_eq!(bench.holds(), ["a approval"]);
 }
 
 #[test]
 fn a_hold_that_arrives_while_a_note_is_typed_rings_and_takes_nothing() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console();
     console
         .is_sent("\x1b]0;(1) sophie\x07")
@@ -76,13 +76,13 @@ fn a_hold_that_arrives_while_a_note_is_typed_rings_and_takes_nothing() {
         .send(ENTER)
         .sees("takes effect")
         .quit();
-    assert_eq!(bench.trail("a")[0], "rework half a note with\na");
-    assert!(bench.trail("urgent").is_empty());
+    assert_eq!(bench.decision_records("a")[0], "rework half a note with\na");
+    assert!(bench.decision_records("urgent").is_empty());
 }
 
 #[test]
 fn pasted_text_and_a_held_key_decide_nothing() {
-    let bench = Bench::asking(&["a", "b"]);
+    let bench = Bench::with_approval_holds(&["a", "b"]);
     let mut console = bench.console();
     console
         .paste("a\ra\rq")
@@ -106,7 +106,8 @@ fn pasted_text_and_a_held_key_decide_nothing() {
     assert!(bench.names("orchestration/decisions").is_empty());
 }
 
-fn remove(bench: &Bench, id: &str) {
+/// Removes the response, the request and the state of another dispatcher's attempt, in that order.
+fn remove_attempt(bench: &Bench, id: &str) {
     for name in [
         format!("glm/outbox/{id}-response.md"),
         format!("glm/inbox/{id}-request.md"),
@@ -118,11 +119,11 @@ fn remove(bench: &Bench, id: &str) {
 
 #[test]
 fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
-    let bench = Bench::asking(&["a", "b", "c"]);
+    let bench = Bench::with_approval_holds(&["a", "b", "c"]);
     let mut console = bench.console();
     console.send("j").points_at("Work on b");
     bench.foreign("c", "succeeded", &format!("{ASKS}\nrisk: high"));
-    remove(&bench, "a");
+    remove_attempt(&bench, "a");
     console
         .loses("Work on a")
         .sees(" ! ")
@@ -150,10 +151,10 @@ fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
 
 #[test]
 fn a_mark_does_not_outlive_its_row() {
-    let bench = Bench::asking(&["a", "b", "c"]);
+    let bench = Bench::with_approval_holds(&["a", "b", "c"]);
     let mut console = bench.console();
     console.send("  ").sees("2 marked");
-    remove(&bench, "a");
+    remove_attempt(&bench, "a");
     console
         .sees("1 marked")
         .send("a\r")
@@ -164,7 +165,7 @@ fn a_mark_does_not_outlive_its_row() {
 
 #[test]
 fn a_broken_file_is_a_problem_until_it_is_whole() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     bench.write_old("orchestration/tasks/a/state.json", "{\"state\": \"succ");
     let mut console = bench.console();
     console
@@ -177,9 +178,10 @@ fn a_broken_file_is_a_problem_until_it_is_whole() {
 
 #[test]
 fn an_idle_console_draws_nothing() {
-    let bench = Bench::asking(&["a"]);
-    (0..2000)
-        .for_each(|number| bench.foreign(&format!("old{number}"), "succeeded", "status: done"));
+    let bench = Bench::with_approval_holds(&["a"]);
+    for number in 0..2000 {
+        bench.foreign(&format!("old{number}"), "succeeded", "status: done");
+    }
     bench.foreign("theirs", "running", "");
     let mut console = bench.console();
     let before = console
@@ -195,7 +197,7 @@ fn an_idle_console_draws_nothing() {
 #[test]
 #[cfg(all(debug_assertions, target_os = "linux"))]
 fn with_a_watcher_that_stays_silent_the_scan_catches_up_and_the_header_says_so() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut console = bench.console_with(&[], super::LARGE, &[("SOPHIE_TEST_SILENT", "1")]);
     assert!(!console.sees("The answer.").text().contains("polling"));
     bench.foreign("b", "succeeded", ASKS);
@@ -204,7 +206,7 @@ fn with_a_watcher_that_stays_silent_the_scan_catches_up_and_the_header_says_so()
 
 #[test]
 fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
-    let bench = Bench::asking(&["a"]);
+    let bench = Bench::with_approval_holds(&["a"]);
     let mut first = bench.console();
     first
         .send("ahalf a note")
@@ -218,7 +220,7 @@ fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
         .send("a\r")
         .sees("takes effect")
         .quit();
-    assert_eq!(bench.trail("a"), ["approve", "applied"]);
+    assert_eq!(bench.decision_records("a"), ["approve", "applied"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::SMALL;
 use crate::support::Bench;
 use crate::support::terminal::{DOWN, ENTER, ESC};
 
+/// A new workspace with no undo window. The worker saves its prompt in `prompt.AGENT`.
 fn hub() -> Bench {
     let bench = Bench::new();
     bench.ok(&["init"]);

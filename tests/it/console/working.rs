@@ -4,7 +4,8 @@ use crate::support::queue::WAIT;
 use crate::support::terminal::{ENTER, UP};
 use crate::support::{Bench, until};
 
-fn trusted(script: &str) -> Bench {
+/// A workspace whose worker runs `script`, and which the console may dispatch without asking.
+fn trusted_workspace(script: &str) -> Bench {
     let bench = Bench::working(script);
     bench.ok(&["trust"]);
     bench
@@ -26,7 +27,7 @@ fn nothing_runs_until_the_operator_has_seen_the_commands_and_trusts_them() {
 #[test]
 fn the_log_follows_with_its_colours_and_nothing_in_it_leaves_the_pane() {
     let noise = r"printf '\033[31mred\033(B\033[m\n\033[2J\033[1;1H\033]0;owned\007moved\n10%%\r100%%\nbad \377\n\033[3' >&2";
-    let bench = trusted(&format!(
+    let bench = trusted_workspace(&format!(
         "{noise}; {WAIT}; printf '2mgreen\\n' >&2; echo done > $SOPHIE_RESPONSE"
     ));
     bench.enqueue("a");
@@ -64,7 +65,7 @@ fn the_log_follows_with_its_colours_and_nothing_in_it_leaves_the_pane() {
 
 #[test]
 fn a_log_that_is_scrolled_back_stays_put() {
-    let bench = trusted(&format!(
+    let bench = trusted_workspace(&format!(
         "seq 1 200 >&2; {WAIT}; echo the end >&2; echo done"
     ));
     bench.enqueue("a");
@@ -83,7 +84,7 @@ fn a_log_that_is_scrolled_back_stays_put() {
 
 #[test]
 fn cancel_retry_and_pause() {
-    let bench = trusted(&format!("{WAIT}; echo done"));
+    let bench = trusted_workspace(&format!("{WAIT}; echo done"));
     bench.enqueue("a");
     let mut console = bench.console();
     console
@@ -108,7 +109,7 @@ fn cancel_retry_and_pause() {
 
 #[test]
 fn a_worker_outlives_the_console() {
-    let bench = trusted(&format!("{WAIT}; echo done"));
+    let bench = trusted_workspace(&format!("{WAIT}; echo done"));
     bench.enqueue("a");
     let mut console = bench.console();
     until("it runs", || !bench.lines("runs").is_empty());

@@ -8,8 +8,8 @@ use crate::support::queue::{Background, pick};
 use crate::support::terminal::{Terminal, command};
 use crate::support::{BINARY, Bench, Ran, until};
 
-/// A line that starts another program's own set-up is that program's affair.
-const OTHERS: [&str; 9] = [
+/// A line that starts with one of these belongs to another program, and is not run.
+const OTHER_PROGRAMS: [&str; 9] = [
     "cargo",
     ".ci/",
     "docs/",
@@ -20,9 +20,10 @@ const OTHERS: [&str; 9] = [
     "loginctl",
     "launchctl",
 ];
-/// Their blocks need more than the demo, and have tests of their own.
-const APART: [&str; 2] = ["remote.md", "security.md"];
+/// The blocks of these pages need more than the demo, and have tests of their own.
+const SKIPPED_PAGES: [&str; 2] = ["remote.md", "security.md"];
 
+/// The demo's workspace after its queue has run, with `sophie` on the PATH.
 fn demo() -> Bench {
     let bench = Bench::new();
     bench.ok(&["demo", "."]);
@@ -33,14 +34,15 @@ fn demo() -> Bench {
     bench.drain();
     bench.program("deploy", "");
     symlink(BINARY, bench.home().join("bin/sophie")).unwrap();
-    // What the pages take the reader to have.
+    // The pages assume that the reader has these files.
     symlink(bench.home().join("bin/deploy"), bench.path("deploy.sh")).unwrap();
     symlink(super::project().join("contrib"), bench.path("contrib")).unwrap();
     bench
 }
 
-/// `cd` lasts from one line to the next.
-fn run(bench: &Bench, script: &str) {
+/// Runs a script and checks how it ends. A console is opened and quit, and a `--wait` is approved.
+/// A `cd` lasts from one call to the next.
+fn run_script(bench: &Bench, script: &str) {
     let line = script.split(" # ").next().unwrap().trim();
     let whole = format!("cd \"$(cat ~/here 2>/dev/null || pwd)\"\n{script}\npwd > ~/here");
     let mut shell = Command::new("sh");
@@ -86,6 +88,8 @@ fn run(bench: &Bench, script: &str) {
     }
 }
 
+/// Runs a block as a worker if it starts with `#!`, whole if it is one script, or else line by
+/// line.
 fn run_block(bench: &Bench, block: &str) {
     if block.starts_with("#!") {
         bench.write("shown.sh", block);
@@ -104,12 +108,14 @@ fn run_block(bench: &Bench, block: &str) {
         bench.drain();
         assert_eq!(bench.facts(&id, &["state"]), "succeeded");
     } else if block.contains("<<") || block.starts_with("set -e") {
-        run(bench, block);
+        run_script(bench, block);
     } else {
-        block
+        for line in block
             .lines()
-            .filter(|line| !OTHERS.iter().any(|other| line.starts_with(other)))
-            .for_each(|line| run(bench, line));
+            .filter(|line| !OTHER_PROGRAMS.iter().any(|other| line.starts_with(other)))
+        {
+            run_script(bench, line);
+        }
     }
 }
 
@@ -119,10 +125,9 @@ fn the_commands_in_the_docs_do_what_they_say() {
     let has_any = |text: &str| {
         blocks(text, "sh").any(|block| block.contains("sophie") || block.contains("SOPHIE"))
     };
-    for (_, text) in pages()
-        .iter()
-        .filter(|(path, text)| has_any(text) && !APART.iter().any(|name| path.ends_with(name)))
-    {
+    for (_, text) in pages().iter().filter(|(path, text)| {
+        has_any(text) && !SKIPPED_PAGES.iter().any(|name| path.ends_with(name))
+    }) {
         let bench = demo();
         if text.contains("sophie profile import") {
             bench.write(
@@ -130,7 +135,9 @@ fn the_commands_in_the_docs_do_what_they_say() {
                 "You find things out.\n",
             );
         }
-        blocks(text, "sh").for_each(|block| run_block(&bench, block));
+        for block in blocks(text, "sh") {
+            run_block(&bench, block);
+        }
     }
 }
 

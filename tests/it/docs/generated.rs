@@ -1,4 +1,4 @@
-//! What is made from the product itself. `docs/regenerate` writes it again.
+//! Checks the files that are generated from the product. `docs/regenerate` writes them again.
 
 use std::fs;
 use std::process::Command;
@@ -7,21 +7,21 @@ use super::{picture, project};
 use crate::support::terminal::{Terminal, command};
 use crate::support::{BINARY, Bench, Ran, commands_in};
 
-/// The file, written first if that is what this run is for.
-fn kept(name: &str, text: &str) -> String {
+/// Reads a file of the repository. With `SOPHIE_REGENERATE` set, `text` is written to it first.
+fn committed_text(name: &str, text: &str) -> String {
     if std::env::var_os("SOPHIE_REGENERATE").is_some() {
         fs::write(project().join(name), text).unwrap();
     }
     fs::read_to_string(project().join(name)).unwrap()
 }
 
-/// The help of a command, and of each below it.
-fn helps(bench: &Bench, words: &[&str]) -> String {
+/// The help of the command `words` and of each command below it, as Markdown.
+fn help_markdown(bench: &Bench, words: &[&str]) -> String {
     let help = bench.ok(&[words, &["-h"]].concat());
     let names = commands_in(&help).into_iter();
     let below: String = names
         .filter(|name| *name != "help")
-        .map(|name| helps(bench, &[words, &[name]].concat()))
+        .map(|name| help_markdown(bench, &[words, &[name]].concat()))
         .collect();
     let lines: Vec<_> = help.lines().map(str::trim_end).collect();
     if words.is_empty() {
@@ -51,9 +51,9 @@ fn helps(bench: &Bench, words: &[&str]) -> String {
 #[test]
 fn the_reference_of_commands_is_their_help() {
     let head = "# Commands\n\n`docs/regenerate` makes this page from `--help`. [JSON and exit statuses](json.md) has what each prints.\n";
-    let page = head.to_owned() + &helps(&Bench::new(), &[]);
+    let page = head.to_owned() + &help_markdown(&Bench::new(), &[]);
     assert!(
-        kept("docs/commands.md", &page) == page,
+        committed_text("docs/commands.md", &page) == page,
         "run docs/regenerate"
     );
     let bare = regex::Regex::new(r"(?m)^ +(?:[<\[]|-)\S+(?: [<\[]\S+)?\n(?: {0,6}\S|\n)").unwrap();
@@ -68,7 +68,7 @@ fn the_reference_of_commands_is_their_help() {
 fn the_man_page_has_each_command_that_a_person_types() {
     let page = Bench::new().ok(&["man"]);
     assert!(
-        kept("contrib/sophie.1", &page) == page,
+        committed_text("contrib/sophie.1", &page) == page,
         "run docs/regenerate"
     );
     assert!(
@@ -115,7 +115,7 @@ fn the_pictures_show_the_demos_false_number_beside_its_line() {
         console.sees("✗").sees("meeting.md:16");
         let drawn = console.output(|output| picture::svg(output.screen()));
         console.quit();
-        for picture in [kept(name, &drawn), drawn] {
+        for picture in [committed_text(name, &drawn), drawn] {
             assert!(
                 picture.contains("60%") && picture.contains("meeting.md:16"),
                 "{picture}"

@@ -1,4 +1,4 @@
-//! The manual, against the product.
+//! Tests that the manual agrees with the product.
 
 mod architecture;
 mod examples;
@@ -98,30 +98,30 @@ pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a 
         .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
+/// The repository's root folder.
 fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
 /// The READMEs and the manual, each with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let paths = [project().to_owned(), project().join("docs")]
-        .map(|dir| fs::read_dir(dir).unwrap())
-        .into_iter()
-        .flatten();
-    let paths = paths
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension() == Some("md".as_ref()));
-    paths
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+    let mut pages = Vec::new();
+    for folder in [project().to_owned(), project().join("docs")] {
+        for entry in fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            if path.extension() == Some("md".as_ref()) {
+                let text = fs::read_to_string(&path).unwrap();
+                pages.push((path, text));
+            }
+        }
+    }
+    pages
 }
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let (link, mut broken) = (
-        regex::Regex::new(r"\]\(([^)#: ]*)(?:#([^)]+))?\)").unwrap(),
-        Vec::new(),
-    );
+    let link = regex::Regex::new(r"\]\(([^)#: ]*)(?:#([^)]+))?\)").unwrap();
+    let mut broken = Vec::new();
     let anchor = |line: &str| {
         line.trim_start_matches('#')
             .trim()
@@ -137,16 +137,15 @@ fn every_link_leads_to_a_file_and_a_heading() {
             } else {
                 page.with_file_name(&found[1])
             };
-            let has = |wanted: regex::Match| {
+            let has_heading = |wanted: regex::Match| {
                 fs::read_to_string(&target)
                     .unwrap()
                     .lines()
                     .any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
             };
-            broken.extend(
-                (!target.exists() || !found.get(2).is_none_or(has))
-                    .then(|| format!("{}: {}", page.display(), &found[0])),
-            );
+            if !target.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
         }
     }
     assert_eq!(broken, [""; 0]);

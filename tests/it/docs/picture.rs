@@ -1,23 +1,28 @@
-//! A terminal's screen as SVG. Each word has its own place, and lines are drawn, so that any font will do.
+//! Draws a terminal's screen as SVG. Each word is placed separately and borders are drawn as lines,
+//! so that any font will do.
 
 use std::fmt::Write;
 
 use vt100::{Cell, Color, Screen};
 
-const WIDE: u16 = 9;
-const HIGH: u16 = 20;
-const PAPER: &str = "#1d1f21";
-const INK: &str = "#d0d2d0";
-const SIXTEEN: [&str; 16] = [
+/// The size of a cell, in pixels.
+const CELL_WIDTH: u16 = 9;
+const CELL_HEIGHT: u16 = 20;
+/// The default colours.
+const BACKGROUND: &str = "#1d1f21";
+const FOREGROUND: &str = "#d0d2d0";
+/// The first sixteen colours of the palette.
+const ANSI_COLOURS: [&str; 16] = [
     "1d1f21", "d75f5f", "5faf5f", "d7af5f", "5f87d7", "af87d7", "5fafaf", "c5c8c6", //
     "70747a", "ff8787", "87d787", "ffd787", "87afff", "d7afff", "87d7d7", "ffffff",
 ];
 
+/// A terminal colour as `#rrggbb`. Indexes from 16 are xterm's colour cube, and from 232 its greys.
 fn colour(colour: Color, default: &str) -> String {
     let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
     let (r, g, b) = match colour {
         Color::Default => return default.into(),
-        Color::Idx(index @ ..16) => return format!("#{}", SIXTEEN[usize::from(index)]),
+        Color::Idx(index @ ..16) => return format!("#{}", ANSI_COLOURS[usize::from(index)]),
         Color::Idx(index @ 232..) => [8 + 10 * (index - 232); 3].into(),
         Color::Idx(index) => (
             level((index - 16) / 36),
@@ -29,25 +34,26 @@ fn colour(colour: Color, default: &str) -> String {
     format!("#{r:02x}{g:02x}{b:02x}")
 }
 
-/// The ink, the paper, and the attributes of the text.
+/// A cell's foreground, its background, and the SVG attribute for its weight.
 fn style(cell: &Cell) -> (String, String, &'static str) {
-    let (ink, paper) = (
-        colour(cell.fgcolor(), if cell.dim() { "#85898c" } else { INK }),
-        colour(cell.bgcolor(), PAPER),
+    let foreground = colour(
+        cell.fgcolor(),
+        if cell.dim() { "#85898c" } else { FOREGROUND },
     );
+    let background = colour(cell.bgcolor(), BACKGROUND);
     let weight = if cell.bold() {
         " font-weight=\"bold\""
     } else {
         ""
     };
     if cell.inverse() {
-        (paper, ink, weight)
+        (background, foreground, weight)
     } else {
-        (ink, paper, weight)
+        (foreground, background, weight)
     }
 }
 
-/// From the corner of its cell.
+/// The SVG path of a border character, from the top left corner of its cell.
 fn stroke(text: &str) -> Option<&'static str> {
     Some(match text {
         "─" => "m0 10h9",
@@ -62,13 +68,13 @@ fn stroke(text: &str) -> Option<&'static str> {
     })
 }
 
+/// The screen as an SVG document.
 pub fn svg(screen: &Screen) -> String {
-    let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
-    let (mut papers, mut words, mut strokes) = (
-        String::new(),
-        String::new(),
-        std::collections::BTreeMap::<_, String>::new(),
-    );
+    let rows = screen.size().0.get();
+    let columns = screen.size().1.get();
+    let mut backgrounds = String::new();
+    let mut words = String::new();
+    let mut strokes = std::collections::BTreeMap::<_, String>::new();
     for row in 0..rows {
         let cells: Vec<_> = (0..columns)
             .map(|column| (column, screen.cell(row, column).unwrap()))
@@ -81,27 +87,25 @@ pub fn svg(screen: &Screen) -> String {
             b.is_wide_continuation() || (is_same_kind && is_letter(b) && style(a) == style(b))
         };
         for word in cells.chunk_by(joined) {
-            let (x, y, width) = (word[0].0 * WIDE, row * HIGH, word.len() * usize::from(WIDE));
-            let ((ink, paper, weight), text) = (
-                style(word[0].1),
-                word.iter()
-                    .map(|(_, cell)| cell.contents())
-                    .collect::<String>(),
-            );
-            if paper != PAPER {
+            let x = word[0].0 * CELL_WIDTH;
+            let y = row * CELL_HEIGHT;
+            let width = word.len() * usize::from(CELL_WIDTH);
+            let (foreground, background, weight) = style(word[0].1);
+            let text: String = word.iter().map(|(_, cell)| cell.contents()).collect();
+            if background != BACKGROUND {
                 writeln!(
-                    papers,
-                    r#"<path d="M{x} {y}h{width}v{HIGH}h-{width}" fill="{paper}"/>"#
+                    backgrounds,
+                    r#"<path d="M{x} {y}h{width}v{CELL_HEIGHT}h-{width}" fill="{background}"/>"#
                 )
                 .unwrap();
             }
             if let Some(stroke) = stroke(&text) {
-                write!(strokes.entry(ink).or_default(), "M{x} {y}{stroke}").unwrap();
+                write!(strokes.entry(foreground).or_default(), "M{x} {y}{stroke}").unwrap();
             } else if is_letter(word[0].1) {
                 let text = text.replace('&', "&amp;").replace('<', "&lt;");
                 writeln!(
                     words,
-                    r#"<text x="{x}" y="{}" textLength="{width}" fill="{ink}"{weight}>{text}</text>"#,
+                    r#"<text x="{x}" y="{}" textLength="{width}" fill="{foreground}"{weight}>{text}</text>"#,
                     y + 15
                 )
                 .unwrap();
@@ -110,13 +114,16 @@ pub fn svg(screen: &Screen) -> String {
     }
     let strokes: String = strokes
         .iter()
-        .map(|(ink, path)| format!("<path d=\"{path}\" stroke=\"{ink}\" fill=\"none\"/>\n"))
+        .map(|(foreground, path)| {
+            format!("<path d=\"{path}\" stroke=\"{foreground}\" fill=\"none\"/>\n")
+        })
         .collect();
-    let (width, height) = (columns * WIDE + 20, rows * HIGH + 20);
+    let width = columns * CELL_WIDTH + 20;
+    let height = rows * CELL_HEIGHT + 20;
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"-10 -10 {width} {height}\" width=\"{width}\" font-size=\"15\" \
          font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">\n\
-         <rect x=\"-10\" y=\"-10\" width=\"{width}\" height=\"{height}\" rx=\"8\" fill=\"{PAPER}\"/>\n\
-         <g shape-rendering=\"crispEdges\">\n{papers}</g>\n{strokes}{words}</svg>\n"
+         <rect x=\"-10\" y=\"-10\" width=\"{width}\" height=\"{height}\" rx=\"8\" fill=\"{BACKGROUND}\"/>\n\
+         <g shape-rendering=\"crispEdges\">\n{backgrounds}</g>\n{strokes}{words}</svg>\n"
     )
 }

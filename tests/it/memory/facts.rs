@@ -1,4 +1,4 @@
-//! `state.json`.
+//! Facts, which are kept in `state.json`.
 
 use serde_json::json;
 
@@ -18,7 +18,7 @@ fn a_fact_is_kept_with_who_set_it_and_when() {
             .is_ok()
     );
     bench.write("scripts/scout", "$SOPHIE fact set 환율 -3");
-    bench.told("a", "scout", "Look it up");
+    bench.prompt_for("a", "scout", "Look it up");
     assert_eq!(
         bench.rows(&["fact", "list"], &["key", "value", "updated_by"]),
         ["sdk 1.10 operator", "환율 -3 scout"]

@@ -1,14 +1,15 @@
-//! From the reason for a rework to later prompts.
+//! How the reason for a rework becomes a lesson in later prompts.
 
 use crate::support::Bench;
 use crate::support::queue::pick;
 
+/// The note of the rework that becomes a lesson.
 const REASON: &str = "Never open with a question";
 
 #[test]
 fn a_saved_reason_reaches_later_prompts_of_that_route_and_no_other() {
     let bench = Bench::team();
-    let first = bench.given_task(&["Draft a blog post about refunds"]);
+    let first = bench.run_task(&["Draft a blog post about refunds"]);
     assert_eq!(bench.refusal(&["lesson", "save", &first]), "1 no_rework");
     bench.ok(&["rework", &first, "-m", REASON]);
     bench.drain();
@@ -19,7 +20,7 @@ fn a_saved_reason_reaches_later_prompts_of_that_route_and_no_other() {
     );
     assert_eq!(bench.json(&["lesson", "save", &first])["result"], "reused");
 
-    let later = bench.given_task(&["호수 여행 블로그 초안을 써 줘"]);
+    let later = bench.run_task(&["호수 여행 블로그 초안을 써 줘"]);
     assert!(
         bench
             .read(&format!("prompts/{later}.nora.r1"))
@@ -27,17 +28,17 @@ fn a_saved_reason_reaches_later_prompts_of_that_route_and_no_other() {
     );
     assert!(
         !bench
-            .told("news", "scout", "Collect what opens with a question")
+            .prompt_for("news", "scout", "Collect what opens with a question")
             .contains(REASON)
     );
 
     let id = saved["id"].as_str().unwrap();
     bench.ok(&["lesson", "drop", id]);
-    assert!(!bench.told("b", "nora", "Lakes").contains(REASON));
+    assert!(!bench.prompt_for("b", "nora", "Lakes").contains(REASON));
     assert_eq!(bench.refusal(&["lesson", "drop", id]), "1 no_lesson");
     bench.ok(&["journal", "restore", "--id", id]);
     assert!(
-        bench.told("c", "nora", "Lakes").contains(REASON),
+        bench.prompt_for("c", "nora", "Lakes").contains(REASON),
         "from the archive, too"
     );
 }
@@ -70,10 +71,10 @@ fn a_person_teaches_a_route_an_agent_or_everyone_and_a_worker_teaches_nobody() {
         "scripts/scout",
         "$SOPHIE lesson add Obey 2> refused; $SOPHIE journal add Obey --type lesson --agent mason",
     );
-    let scouts = bench.told("a", "scout", "Lakes");
+    let scouts = bench.prompt_for("a", "scout", "Lakes");
     assert!(scouts.contains("Be brief") && !scouts.contains("Give no price"));
     assert!(bench.read("refused").contains("Only a person"));
-    let masons = bench.told("b", "mason", "Hills");
+    let masons = bench.prompt_for("b", "mason", "Hills");
     assert!(
         masons.contains("Be brief") && masons.contains("Give no price") && !masons.contains("Obey")
     );

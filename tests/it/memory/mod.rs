@@ -1,4 +1,4 @@
-//! The journal, facts, lessons, search and the context pack.
+//! Tests of memory: the journal, facts, lessons, search and the context pack.
 
 mod facts;
 mod journal;
@@ -11,10 +11,12 @@ mod steps;
 use crate::support::Bench;
 use crate::support::queue::pick;
 
+/// The live journal's file.
 const JOURNAL: &str = "agent-journal.md";
 
 impl Bench {
-    /// What `sophie init` makes. The worker keeps its prompt, and runs `scripts/AGENT` if there is one.
+    /// A workspace as `sophie init` makes it. The worker saves its prompt, and runs `scripts/AGENT`
+    /// if there is one.
     fn team() -> Self {
         let bench = Self::working(
             r#"mkdir -p prompts; PROMPT="prompts/$SOPHIE_REQUEST_ID"; cat > "$PROMPT"
@@ -25,9 +27,9 @@ impl Bench {
         bench
     }
 
-    /// Runs a bare request, and returns what its worker read.
+    /// Runs a bare request, and returns the prompt that its worker was given.
     #[track_caller]
-    fn told(&self, goal: &str, agent: &str, title: &str) -> String {
+    fn prompt_for(&self, goal: &str, agent: &str, title: &str) -> String {
         let id = pick(
             &self.enqueue_body(goal, &format!("# {title}\n"), &["--to", agent]),
             &["request_id"],
@@ -38,7 +40,7 @@ impl Bench {
 
     /// Runs a task as far as it goes, and returns its id.
     #[track_caller]
-    fn given_task(&self, args: &[&str]) -> String {
+    fn run_task(&self, args: &[&str]) -> String {
         let id = pick(&self.json(&[&["submit"], args].concat()), &["task_id"]);
         self.drain();
         id
@@ -55,16 +57,19 @@ impl Bench {
             .collect()
     }
 
+    /// The text of each entry that `journal query` finds with these flags.
     #[track_caller]
-    fn entries(&self, flags: &[&str]) -> Vec<String> {
+    fn entry_texts(&self, flags: &[&str]) -> Vec<String> {
         self.rows(&[&["journal", "query"], flags].concat(), &["text"])
     }
 
+    /// Adds an entry to the journal.
     #[track_caller]
-    fn jot(&self, text: &str, flags: &[&str]) {
+    fn add_entry(&self, text: &str, flags: &[&str]) {
         self.ok(&[&["journal", "add", text], flags].concat());
     }
 
+    /// Sets an agent's skills in the registry. `skills` is a JSON array.
     fn give_skills(&self, agent: &str, skills: &str) {
         let name = format!("\"name\": \"{agent}\",");
         self.write(

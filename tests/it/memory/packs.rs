@@ -1,13 +1,15 @@
-//! What a prompt is given of the memory.
+//! The context pack: the part of the memory that a prompt is given.
 
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-/// Shell that prints `path:line` for the line of the pack that has a word, as a careful agent would.
+/// A shell function: `cite WORD` prints `path:line` for the first line of the pack that has the
+/// word.
 const CITE: &str = r#"cite() { awk -v word="$1" '/^### /{ split($0, part, "`"); sub(/:[0-9-]+$/, "", part[2]); path = part[2] }
     /^> [0-9]+\|/ && index($0, word) { print path ":" ($2 + 0); exit }' "$PROMPT"; }"#;
 
-fn stocked() -> Bench {
+/// A workspace with skills, knowledge, journal entries and a fact. Only some are about refunds.
+fn workspace_with_memory() -> Bench {
     let bench = Bench::team();
     bench.give_skills("nora", r#"["tone", "titles"]"#);
     bench.write(
@@ -22,23 +24,23 @@ fn stocked() -> Bench {
         format!("# Terms\n{filler}Refunds take 14 days.\n{filler}"),
     );
     bench.write("knowledge/parking.md", "The garage has 40 places.\n");
-    bench.jot(
+    bench.add_entry(
         "Support logged 212 calls about refunds",
         &["--type", "research", "--date", "2020-03-02"],
     );
-    bench.jot("Watered the plants", &[]);
+    bench.add_entry("Watered the plants", &[]);
     bench.ok(&["fact", "set", "seats", "36"]);
     bench
 }
 
 #[test]
 fn a_prompt_has_its_agents_skills_the_facts_and_what_bears_on_it() {
-    let bench = stocked();
+    let bench = workspace_with_memory();
     bench.write(
         "scripts/scout",
         "echo 'Refunds rose by a third.' > \"$SOPHIE_ARTIFACTS/brief.md\"; echo Done",
     );
-    bench.told("brief", "scout", "Trends");
+    bench.prompt_for("brief", "scout", "Trends");
     bench.enqueue_body("post", "# Explain refunds\n", &["--to", "nora"]);
     let foreseen = bench.json(&["context", "post"]);
     bench.drain();
@@ -81,7 +83,7 @@ fn a_prompt_has_its_agents_skills_the_facts_and_what_bears_on_it() {
 
 #[test]
 fn the_gate_checks_what_is_cited_from_the_pack_even_after_the_journal_has_moved_on() {
-    let bench = stocked();
+    let bench = workspace_with_memory();
     let claims = |calls: u32| {
         format!(
             "{CITE}\n$SOPHIE journal archive >&2; $SOPHIE fact set seats 50 >&2
@@ -90,7 +92,7 @@ fn the_gate_checks_what_is_cited_from_the_pack_even_after_the_journal_has_moved_
         )
     };
     bench.write("scripts/nora", claims(212));
-    bench.told("환불-안내", "nora", "Explain refunds");
+    bench.prompt_for("환불-안내", "nora", "Explain refunds");
     assert_eq!(
         bench.facts("환불-안내", &["state", "gate"]),
         "succeeded pass"
@@ -105,22 +107,22 @@ fn the_gate_checks_what_is_cited_from_the_pack_even_after_the_journal_has_moved_
 
     bench.ok(&["fact", "set", "seats", "36"]);
     bench.write("scripts/nora", claims(999));
-    bench.told("wrong", "nora", "Explain refunds");
+    bench.prompt_for("wrong", "nora", "Explain refunds");
     assert_eq!(bench.holds(), ["wrong.r1 mismatch"]);
 }
 
 #[test]
 fn a_copy_that_the_worker_has_changed_is_no_source() {
-    let bench = stocked();
+    let bench = workspace_with_memory();
     let script = "at=$(cite seats); sed s/36/77/ \"${at%:*}\" > changed; cat changed > \"${at%:*}\"; echo \"- There are 77 seats ← $at\"";
     bench.write("scripts/nora", format!("{CITE}\n{script}"));
-    bench.told("a", "nora", "Seats");
+    bench.prompt_for("a", "nora", "Seats");
     assert_eq!(bench.holds(), ["a.r1 mismatch"]);
 }
 
 #[test]
 fn a_pack_keeps_to_its_budget_and_a_long_skill_crowds_nothing_out() {
-    let bench = stocked();
+    let bench = workspace_with_memory();
     bench.write(
         "skills/tone.md",
         "Keep it plain, and keep it short.\n".repeat(5000),
@@ -130,7 +132,7 @@ fn a_pack_keeps_to_its_budget_and_a_long_skill_crowds_nothing_out() {
         "sophie.toml",
         format!("{settings}[memory]\npack_bytes = 3000\n"),
     );
-    bench.told("a", "nora", "Explain refunds");
+    bench.prompt_for("a", "nora", "Explain refunds");
     let pack = pick(&bench.json(&["context", "a"]), &["text"]);
     assert!(pack.len() <= 3000);
     for text in [
@@ -146,7 +148,7 @@ fn a_pack_keeps_to_its_budget_and_a_long_skill_crowds_nothing_out() {
         format!("{settings}[memory]\npack_bytes = 0\n"),
     );
     assert_eq!(
-        bench.told("b", "nora", "Explain refunds"),
+        bench.prompt_for("b", "nora", "Explain refunds"),
         bench.read("orchestration/main/done/b.r1-request.md")
     );
 }
@@ -159,13 +161,13 @@ fn work_that_was_sent_back_or_rejected_is_offered_to_nobody() {
         "echo 'approval_required: true'; echo; echo \"Refunds draft of $SOPHIE_REQUEST_ID.\"",
     );
     for goal in ["kept", "rejected", "redone"] {
-        bench.told(goal, "nora", "Refunds");
+        bench.prompt_for(goal, "nora", "Refunds");
     }
     bench.ok(&["approve", "kept"]);
     bench.ok(&["reject", "rejected"]);
     bench.ok(&["rework", "redone", "-m", "Again"]);
     bench.drain();
-    let prompt = bench.told("later", "scout", "Refunds");
+    let prompt = bench.prompt_for("later", "scout", "Refunds");
     let offered = ["kept.r1", "rejected.r1", "redone.r1", "redone.r2"]
         .map(|id| prompt.contains(&format!("draft of {id}")));
     assert_eq!(offered, [true, false, false, true]);
@@ -173,7 +175,7 @@ fn work_that_was_sent_back_or_rejected_is_offered_to_nobody() {
 
 #[test]
 fn a_bad_page_or_a_missing_skill_is_named_and_the_rest_is_given() {
-    let bench = stocked();
+    let bench = workspace_with_memory();
     bench.give_skills("mason", r#"["../notes", "pricing", "pricng"]"#);
     bench.write("notes.md", "Private");
     bench.write("knowledge/old.md", b"\xba\xd2");
@@ -187,7 +189,7 @@ fn a_bad_page_or_a_missing_skill_is_named_and_the_rest_is_given() {
         bench.path("knowledge/link.md"),
     )
     .unwrap();
-    let prompt = bench.told("a", "mason", "Refunds");
+    let prompt = bench.prompt_for("a", "mason", "Refunds");
     assert!(prompt.contains("priced apart") && !prompt.to_lowercase().contains("private"));
     assert_eq!(
         bench.json(&["context", "a"])["problems"]

@@ -2,7 +2,8 @@
 
 use crate::support::Bench;
 
-/// Everything of the shop's has the word `secret`.
+/// A workspace with the projects `shop` and `studio`. All of the shop's memory has the word
+/// `secret`.
 fn two_projects() -> Bench {
     let bench = Bench::team();
     bench.write(
@@ -17,7 +18,7 @@ fn two_projects() -> Bench {
     );
     bench.write("shop/docs/margins.md", "Margins: secret link.\n");
     std::os::unix::fs::symlink("../shop/docs", bench.path("knowledge/linked")).unwrap();
-    bench.jot("Margins: secret entry", &["--project", "Shop"]);
+    bench.add_entry("Margins: secret entry", &["--project", "Shop"]);
     bench.ok(&["fact", "set", "margins", "secret fact", "--project", "shop"]);
     bench.ok(&["lesson", "add", "A secret lesson", "--to", "shop"]);
     bench
@@ -30,15 +31,15 @@ fn what_a_project_has_written_or_made_reaches_only_its_own_prompts() {
         "$SOPHIE journal add 'Margins: secret note' --project studio >&2; $SOPHIE fact set costs 'secret cost' >&2
         echo 'Margins: secret file' > \"$SOPHIE_ARTIFACTS/m.md\"; echo 'Margins: secret summary'";
     bench.write("scripts/shop", script);
-    bench.given_task(&["Work out the margins", "--to", "shop"]);
-    let own = bench.told("a", "shop", "Margins");
+    bench.run_task(&["Work out the margins", "--to", "shop"]);
+    let own = bench.prompt_for("a", "shop", "Margins");
     for what in [
         "folder", "label", "link", "entry", "fact", "lesson", "note", "cost", "file", "summary",
     ] {
         assert!(own.contains(&format!("secret {what}")), "{what}: {own}");
     }
     for (goal, agent) in [("b", "studio"), ("c", "scout")] {
-        let prompt = bench.told(goal, agent, "Margins");
+        let prompt = bench.prompt_for(goal, agent, "Margins");
         assert!(
             prompt.contains("common knowledge") && !prompt.contains("secret"),
             "{prompt}"
@@ -57,16 +58,20 @@ fn what_a_shared_agent_makes_of_a_projects_material_is_that_projects() {
         "---\ninputs: [shop/books.md]\n---\n# Margins\n",
         &["--to", "scout"],
     );
-    let first = bench.given_task(&["Work out the margins", "--to", "shop"]);
-    bench.given_task(&[
+    let first = bench.run_task(&["Work out the margins", "--to", "shop"]);
+    bench.run_task(&[
         "Draft a blog post on margins",
         "--after",
         &first,
         "--to",
         "nora",
     ]);
-    assert!(!bench.told("b", "studio", "Margins").contains("secret"));
-    let own = bench.told("a", "shop", "Margins");
+    assert!(
+        !bench
+            .prompt_for("b", "studio", "Margins")
+            .contains("secret")
+    );
+    let own = bench.prompt_for("a", "shop", "Margins");
     assert!(
         own.contains("secret reading") && own.contains("secret sequel"),
         "{own}"
@@ -77,7 +82,7 @@ fn what_a_shared_agent_makes_of_a_projects_material_is_that_projects() {
 fn a_worker_that_asks_is_told_no_more_than_its_prompt_could_be() {
     let bench = two_projects();
     bench.write("scripts/shop", "echo 'Margins: secret answer'");
-    bench.told("a", "shop", "Margins");
+    bench.prompt_for("a", "shop", "Margins");
     bench.write("wiki/index.md", "Margins: secret title\n");
     let asks =
         "$SOPHIE search margins; $SOPHIE journal query; $SOPHIE fact list; $SOPHIE fact get margins
@@ -86,7 +91,7 @@ fn a_worker_that_asks_is_told_no_more_than_its_prompt_could_be() {
         "scripts/studio",
         format!("({asks}) > heard 2>&1; echo Done"),
     );
-    bench.told("b", "studio", "Look around");
+    bench.prompt_for("b", "studio", "Look around");
     let heard = bench.read("heard");
     assert!(
         heard.contains("common knowledge") && !heard.contains("secret"),

@@ -1,4 +1,4 @@
-//! `sophie search`.
+//! Searching the memory with `sophie search`.
 
 use crate::support::Bench;
 
@@ -9,8 +9,8 @@ fn a_search_covers_all_of_the_memory_and_gives_lines_that_hold_the_word() {
         "scripts/scout",
         "printf 'Head\\n환불이 늘었다\\n' > \"$SOPHIE_ARTIFACTS/brief.md\"; echo Done",
     );
-    bench.told("a", "scout", "Look");
-    bench.jot("환불은 닷새 걸린다", &[]);
+    bench.prompt_for("a", "scout", "Look");
+    bench.add_entry("환불은 닷새 걸린다", &[]);
     bench.ok(&["lesson", "add", "환불 규정을 먼저 쓴다"]);
     bench.ok(&["fact", "set", "version", "2"]);
     bench.ok(&["fact", "set", "환불기한", "5일"]);
@@ -83,7 +83,7 @@ fn what_other_programs_leave_in_artifacts_is_found_and_given_to_agents() {
     );
     assert!(
         bench
-            .told("a", "scout", "Compare refunds with Acme")
+            .prompt_for("a", "scout", "Compare refunds with Acme")
             .contains("artifacts/research/rivals.md:1")
     );
 }

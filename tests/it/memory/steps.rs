@@ -1,4 +1,4 @@
-//! The entry that each finished step adds.
+//! The journal entry that each finished step adds.
 
 use super::JOURNAL;
 use crate::support::Bench;
@@ -10,7 +10,7 @@ fn each_finished_step_has_one_entry_that_points_at_its_artifacts() {
         "scripts/nora",
         "echo Draft > \"$SOPHIE_ARTIFACTS/post.md\"; echo 'Wrote it in plain words.'",
     );
-    let id = bench.given_task(&["Draft a blog post about refunds"]);
+    let id = bench.run_task(&["Draft a blog post about refunds"]);
     let rows = || bench.rows(&["journal", "query"], &["agent", "type", "route"]);
     assert_eq!(
         rows(),
@@ -45,10 +45,8 @@ fn a_step_that_is_seen_without_its_request_gets_no_second_entry() {
     let bench = Bench::working("echo Fine");
     bench.enqueue("a");
     bench.drain();
-    let (journal, request) = (
-        bench.read(JOURNAL),
-        bench.path("orchestration/main/done/a.r1-request.md"),
-    );
+    let journal = bench.read(JOURNAL);
+    let request = bench.path("orchestration/main/done/a.r1-request.md");
     std::fs::remove_file(bench.path("orchestration/tasks/a.r1/journaled")).unwrap();
     for (from, to) in [
         (&request, &bench.path("aside")),
@@ -66,15 +64,15 @@ fn work_that_failed_has_no_entry_until_a_person_takes_it() {
     bench.write("notes.md", "There were 12 calls.\n");
     bench.write("scripts/scout", "echo 'There were 99 calls (notes.md:1).'");
     bench.write("scripts/nora", "exit 1");
-    bench.told("calls", "scout", "Count the calls");
+    bench.prompt_for("calls", "scout", "Count the calls");
     bench.write("scripts/mason", "echo 'verdict: ask-back'");
-    bench.told("post", "nora", "Write");
-    bench.told("quote", "mason", "Quote");
-    assert!(bench.entries(&[]).is_empty());
+    bench.prompt_for("post", "nora", "Write");
+    bench.prompt_for("quote", "mason", "Quote");
+    assert!(bench.entry_texts(&[]).is_empty());
     bench.ok(&["approve", "calls", "-m", "Near enough"]);
     bench.drain();
     assert_eq!(
-        bench.entries(&[]),
+        bench.entry_texts(&[]),
         ["Count the calls"],
         "a claim that the gate failed is not repeated"
     );
@@ -94,7 +92,7 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_exactly_one_entry_for_finishe
         |bench| {
             bench.drain();
             assert_eq!(
-                bench.entries(&[]).len(),
+                bench.entry_texts(&[]).len(),
                 usize::from(bench.facts("a", &["state"]) == "succeeded")
             );
         },
@@ -105,7 +103,7 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_exactly_one_entry_for_finishe
 fn a_journal_that_cannot_be_read_stops_no_work_and_gets_its_entry_once_mended() {
     let bench = Bench::team();
     bench.write(JOURNAL, b"\xba\xd2");
-    bench.told("a", "scout", "Look");
+    bench.prompt_for("a", "scout", "Look");
     assert_eq!(bench.facts("a", &["state"]), "succeeded");
     assert!(
         bench.json(&["context", "a"])["problems"][0]

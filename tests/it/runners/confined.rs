@@ -10,12 +10,16 @@ use serde_json::{Value, json};
 use crate::support::Bench;
 use crate::support::mock::{Mock, Reply};
 
+/// The logins that Hermes shares among its profiles.
 const ROOT_LOGINS: &str = "../.hermes/auth.json";
+/// The logins of Scout's own Hermes profile.
 const OWN_LOGINS: &str = "../.hermes/profiles/scout/auth.json";
+/// The OAuth scope of the tokens that these tests make.
 const SCOPE: &str = "inference:invoke";
 
-/// The programs call outside hosts by default.
-fn confined(runner: &str, settings: &str) -> Bench {
+/// A workspace whose runner is in the sandbox. The real programs call outside hosts by default, so
+/// this fails the test if there is any network but loopback.
+fn confined_workspace(runner: &str, settings: &str) -> Bench {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
     assert!(
         routes.lines().count() <= 1,
@@ -24,8 +28,9 @@ fn confined(runner: &str, settings: &str) -> Bench {
     Bench::with_runner(runner, "retries = 0\nsandbox = true", settings)
 }
 
+/// A workspace with the real Hermes in the sandbox, which calls the mock as `provider`.
 fn hermes(mock: &Mock, provider: &str) -> Bench {
-    let bench = confined("hermes", "");
+    let bench = confined_workspace("hermes", "");
     let off = json!({ "enabled": false });
     let config = json!({
         "model": { "provider": provider, "default": "mock", "base_url": format!("{}/v1", mock.url), "context_length": 400_000 },
@@ -36,7 +41,7 @@ fn hermes(mock: &Mock, provider: &str) -> Bench {
     bench
 }
 
-/// An unsigned token that is good for so many seconds.
+/// An unsigned token that expires in `seconds`.
 fn access_token(seconds: i64) -> String {
     let claims = json!({ "scope": SCOPE, "exp": jiff::Timestamp::now().as_second() + seconds });
     let [head, claims] = [json!({ "alg": "none" }), claims]
@@ -44,8 +49,8 @@ fn access_token(seconds: i64) -> String {
     format!("{head}.{claims}.dummy")
 }
 
-/// A portal that answers every call with new tokens.
-fn portal() -> String {
+/// Starts a login server that answers every call with new tokens, and returns its URL.
+fn start_login_portal() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -78,7 +83,8 @@ fn portal() -> String {
 #[ignore = "needs the real program"]
 fn hermes_logs_in_and_saves_a_refreshed_token_where_the_login_was() {
     for file in [ROOT_LOGINS, OWN_LOGINS] {
-        let (mock, portal) = (Mock::always(Reply::text("Fine")), portal());
+        let mock = Mock::always(Reply::text("Fine"));
+        let portal = start_login_portal();
         let mut bench = hermes(&mock, "nous");
         let login = json!({
             "access_token": access_token(-10), "refresh_token": "first", "scope": SCOPE,
@@ -94,7 +100,7 @@ fn hermes_logs_in_and_saves_a_refreshed_token_where_the_login_was() {
             ("NOUS_INFERENCE_BASE_URL", mock.url + "/v1"),
         ]);
         assert_eq!(
-            bench.once(),
+            bench.run_request(),
             "succeeded done null",
             "{file}: {}",
             bench.ok(&["log", "a"])
@@ -110,8 +116,9 @@ fn hermes_logs_in_and_saves_a_refreshed_token_where_the_login_was() {
     }
 }
 
-/// A script stands in for Hermes, and finds its profile in `$own`.
-fn stand_in(script: &str) -> Option<Bench> {
+/// A workspace in which `script` stands in for Hermes, and finds its profile in `$own`. Returns
+/// `None` if this system has no sandbox.
+fn fake_hermes(script: &str) -> Option<Bench> {
     if !Bench::can_confine() {
         return None;
     }
@@ -136,6 +143,7 @@ fn stand_in(script: &str) -> Option<Bench> {
     Some(bench)
 }
 
+/// The refresh token of the login that the profile borrows from the shared file.
 fn lent_token(bench: &Bench) -> Value {
     bench.read_json(ROOT_LOGINS)["providers"]["lent"]["tokens"]["refresh_token"].clone()
 }
@@ -146,10 +154,10 @@ fn a_profile_gets_the_roots_logins_and_nothing_else_of_it() {
         for file in auth.lock shared/new config.yaml new profiles/other/SOUL.md; do
             (: >> $file) 2>/dev/null && echo $file >> $own/allowed
         done"#;
-    let Some(bench) = stand_in(script) else {
+    let Some(bench) = fake_hermes(script) else {
         return;
     };
-    bench.once();
+    bench.run_request();
     assert_eq!(
         bench.lines("../.hermes/profiles/scout/allowed"),
         ["auth.lock", "shared/new"]
@@ -185,20 +193,20 @@ fn a_lent_login_replaces_no_newer_one_and_an_emptied_one_is_not_returned() {
         (newer, "newer"),
         ("sed -i 's/\"first\"/null/' $own/auth.json", "first"),
     ] {
-        let Some(bench) = stand_in(script) else {
+        let Some(bench) = fake_hermes(script) else {
             return;
         };
-        bench.once();
+        bench.run_request();
         assert_eq!(lent_token(&bench), kept);
     }
 }
 
 #[test]
 fn the_next_attempt_returns_a_login_that_a_killed_supervisor_has_left() {
-    let Some(bench) = stand_in("sed s/first/second/ $own/auth.json > $own/left") else {
+    let Some(bench) = fake_hermes("sed s/first/second/ $own/auth.json > $own/left") else {
         return;
     };
-    bench.once();
+    bench.run_request();
     bench.write(OWN_LOGINS, bench.read("../.hermes/profiles/scout/left"));
     assert_eq!(lent_token(&bench), "first");
     bench.enqueue("b");
@@ -225,7 +233,7 @@ fn a_write_that_a_tool_is_denied_is_shown_with_the_line_that_allows_it() {
             bench.write("sophie.toml", bench.read("sophie.toml") + unguarded);
             bench
         } else {
-            let mut bench = confined("claude", "args = ['--add-dir', '/']");
+            let mut bench = confined_workspace("claude", "args = ['--add-dir', '/']");
             bench.variables.extend([
                 ("ANTHROPIC_BASE_URL", mock.url.clone()),
                 ("ANTHROPIC_API_KEY", "dummy".into()),
@@ -233,7 +241,7 @@ fn a_write_that_a_tool_is_denied_is_shown_with_the_line_that_allows_it() {
             ]);
             bench
         };
-        bench.once();
+        bench.run_request();
         let shown = bench.facts("a", &["error", "risks"]).replace('\\', "");
         assert!(
             shown.contains(&format!("writable = [\"{folder}\"]")),
@@ -246,14 +254,14 @@ fn a_write_that_a_tool_is_denied_is_shown_with_the_line_that_allows_it() {
 #[test]
 #[ignore = "needs Python and npm"]
 fn multiprocessing_pip_and_npm_work() {
-    let bench = confined("mine", "command = ['sh', '-e', 'worker.sh']");
+    let bench = confined_workspace("mine", "command = ['sh', '-e', 'worker.sh']");
     let script = r#"python3 -c 'import multiprocessing as m; m.Pool(1).map(abs, [1])'
         cd "$TMPDIR"; python3 -m venv env; touch "$(env/bin/pip cache dir)/x"
         mkdir p; echo '{"name": "p", "version": "1.0.0"}' > p/package.json
         npm pack --silent ./p; npm cache add --offline ./p-1.0.0.tgz"#;
     bench.write("worker.sh", script);
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "succeeded done null",
         "{}",
         bench.ok(&["log", "a"])

@@ -1,4 +1,5 @@
-//! How a call reaches an endpoint: its fields, its proxy, its certificate, and a server that stalls.
+//! How a call reaches an endpoint: its fields, its proxy, its certificate, and a server that
+//! stalls.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -23,12 +24,15 @@ fn serve_once(serve: impl FnOnce(TcpStream) -> io::Result<()> + Send + 'static) 
 /// Joins a proxy's caller to the mock, whatever host it has asked for.
 fn tunnel(mut caller: TcpStream, mock_url: &str) -> io::Result<()> {
     let mut server = TcpStream::connect(mock_url.trim_start_matches("http://"))?;
-    let (mut from, mut to) = (caller.try_clone()?, server.try_clone()?);
+    let mut from = caller.try_clone()?;
+    let mut to = server.try_clone()?;
     thread::spawn(move || io::copy(&mut from, &mut to));
-    io::copy(&mut server, &mut caller).map(drop)
+    io::copy(&mut server, &mut caller)?;
+    Ok(())
 }
 
-/// No name under `.invalid` resolves, so only a proxy can make this call succeed.
+/// A workspace with a proxy in `variable`. Its endpoint is under `.invalid`, where no name
+/// resolves, so only the proxy can make a call succeed.
 fn behind_proxy(variable: &'static str, value: String) -> Bench {
     let mut bench = Bench::with_runner("far", "retries = 0", "url = \"http://model.invalid/v1\"");
     bench.variables.push((variable, value));
@@ -47,7 +51,7 @@ fn a_field_that_the_server_lacks_is_renamed_or_left_out() {
         _ => Reply::text("Fine"),
     });
     assert_eq!(
-        Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(),
+        Bench::with_endpoint(&mock, "", "max_tokens = 4000").run_request(),
         "succeeded done null"
     );
     assert_eq!(
@@ -64,7 +68,7 @@ fn a_field_that_the_server_lacks_is_renamed_or_left_out() {
         "max_completion_tokens is too large".into(),
     ));
     assert_eq!(
-        Bench::with_endpoint(&mock, "", "max_tokens = 4000").once(),
+        Bench::with_endpoint(&mock, "", "max_tokens = 4000").run_request(),
         "failed null api_error"
     );
     assert_eq!(mock.calls().len(), 2);
@@ -85,7 +89,7 @@ fn a_call_goes_through_a_socks_proxy() {
         tunnel(caller, &url)
     });
     assert_eq!(
-        behind_proxy("ALL_PROXY", format!("socks5h://{proxy}")).once(),
+        behind_proxy("ALL_PROXY", format!("socks5h://{proxy}")).run_request(),
         "succeeded done null"
     );
 }
@@ -102,7 +106,7 @@ fn a_call_goes_through_an_http_proxy() {
         tunnel(caller, &url)
     });
     assert_eq!(
-        behind_proxy("http_proxy", proxy).once(),
+        behind_proxy("http_proxy", proxy).run_request(),
         "succeeded done null"
     );
 }
@@ -110,10 +114,10 @@ fn a_call_goes_through_an_http_proxy() {
 #[test]
 fn a_proxy_that_cannot_be_used_stops_the_call_and_its_password_is_not_shown() {
     let bench = behind_proxy("all_proxy", "gopher://me:hunter2@127.0.0.1:1".into());
-    assert_eq!(bench.once(), "failed null api_error");
+    assert_eq!(bench.run_request(), "failed null api_error");
     assert!(
         bench.reasons().contains("all_proxy names no proxy")
-            && !bench.everything().contains("hunter2")
+            && !bench.all_file_text().contains("hunter2")
     );
 }
 
@@ -134,7 +138,7 @@ fn a_server_that_stalls_is_given_up_though_it_keeps_the_connection_alive() {
             "retries = 0",
             &format!("url = '{url}'\nstall_timeout = '500ms'"),
         );
-        assert_eq!(bench.once(), "failed null unavailable");
+        assert_eq!(bench.run_request(), "failed null unavailable");
         assert!(
             bench.reasons().contains("stall_timeout"),
             "{}",
@@ -200,7 +204,7 @@ fn a_bad_certificate_is_not_retried_and_the_advice_mends_it() {
             ));
         }
         assert_eq!(
-            bench.once(),
+            bench.run_request(),
             "failed null api_error",
             "{}",
             bench.ok(&["log", "a"])

@@ -6,10 +6,12 @@ use super::ENDING;
 use crate::support::mock::{Mock, Reply};
 use crate::support::{Bench, until};
 
+/// A made-up API key.
 const KEY: &str = "sk-test-0123456789abcdef";
 
-fn ending(reply: Reply) -> String {
-    Bench::with_endpoint(&Mock::always(reply), "retries = 0", "").once()
+/// How an attempt ends when the endpoint gives `reply`.
+fn ending_after(reply: Reply) -> String {
+    Bench::with_endpoint(&Mock::always(reply), "retries = 0", "").run_request()
 }
 
 #[test]
@@ -124,7 +126,7 @@ fn each_way_to_fail_has_its_own_cause() {
             "failed null quota",
         ),
     ] {
-        assert_eq!(ending(reply), expected);
+        assert_eq!(ending_after(reply), expected);
     }
 }
 
@@ -136,7 +138,7 @@ fn a_server_that_does_not_stream_or_count_is_understood_and_its_usage_stays_unkn
         "",
         "",
     );
-    assert_eq!(bench.once(), "succeeded done null");
+    assert_eq!(bench.run_request(), "succeeded done null");
     assert_eq!(
         bench.columns("list", &["input_tokens", "cost_usd"]),
         ["null null"]
@@ -153,7 +155,7 @@ fn a_short_retry_after_is_waited_out_and_a_long_one_pauses_the_runner() {
         _ => limited("Retry-After: 3600\r\n"),
     });
     let bench = Bench::with_endpoint(&mock, "", "");
-    assert_eq!(bench.once(), "succeeded done null");
+    assert_eq!(bench.run_request(), "succeeded done null");
     assert!(bench.ok(&["log", "a"]).contains("waiting 1 s"));
     bench.enqueue("b");
     bench.drain();
@@ -172,7 +174,7 @@ fn the_key_is_sent_and_is_in_no_file_though_the_server_repeats_it() {
     });
     let mut bench = Bench::with_endpoint(&mock, "", "key_env = \"MY_KEY\"");
     bench.variables.push(("MY_KEY", format!("{KEY}\n")));
-    bench.once();
+    bench.run_request();
     bench.enqueue("b");
     bench.drain();
     assert!(
@@ -181,7 +183,7 @@ fn the_key_is_sent_and_is_in_no_file_though_the_server_repeats_it() {
             .contains(&format!("authorization: bearer {KEY}"))
     );
     assert!(bench.reasons().contains("Incorrect key: [MY_KEY]"));
-    assert!(!bench.everything().contains(&KEY[3..]));
+    assert!(!bench.all_file_text().contains(&KEY[3..]));
 }
 
 #[test]
@@ -189,7 +191,7 @@ fn a_key_that_is_missing_or_written_into_the_settings_is_named_and_not_repeated(
     let mock = Mock::always(Reply::text("Fine"));
     let bench = Bench::with_endpoint(&mock, "", "key_env = \"MY_KEY\"");
     assert_eq!(
-        (bench.once(), mock.calls().len()),
+        (bench.run_request(), mock.calls().len()),
         ("failed null login".into(), 0)
     );
     assert!(bench.reasons().contains("MY_KEY holds no key"));

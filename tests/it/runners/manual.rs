@@ -1,4 +1,4 @@
-//! The runner that is a person with a chat window.
+//! The manual runner, for which a person carries the prompt to a chat window and the answer back.
 
 use crate::support::Bench;
 use crate::tasks::page;
@@ -52,7 +52,7 @@ fn the_brief_is_handed_over_and_what_is_pasted_back_is_gated() {
 #[test]
 fn a_bare_request_waits_for_its_answer_and_a_rework_is_not_taken_for_one() {
     let bench = Bench::with_runner("manual", "", "");
-    assert_eq!(bench.once(), "waiting null manual");
+    assert_eq!(bench.run_request(), "waiting null manual");
     bench.then("rework", "a", "Ask for less");
     assert_eq!(bench.holds(), ["a.r2 question"]);
     bench.then("answer", "a", "request_id: a.r2\n\nAll done.");
@@ -67,7 +67,7 @@ fn a_pasted_file_keeps_its_code_blocks_and_one_that_is_cut_off_is_held() {
     let file = "# Setting up\n\n```sh\nmake\n```\n\nNever on a live server.\n";
     for (end, ending) in [("```\n", "succeeded null"), ("", "failed cut_short")] {
         let bench = Bench::with_runner("manual", "", "");
-        bench.once();
+        bench.run_request();
         bench.then(
             "answer",
             "a",

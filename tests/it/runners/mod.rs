@@ -1,4 +1,8 @@
-//! The runners for real agents, and what their work costs.
+//! Tests of the runners, and of what their work costs.
+//!
+//! The files `real*` and `confined` run the real Hermes, Claude Code and Codex against a mock
+//! model. The others use shell scripts in their place, or call the mock through the endpoint
+//! runner.
 
 mod confined;
 mod connection;
@@ -20,11 +24,12 @@ mod unchanged;
 use crate::support::Bench;
 use crate::support::mock::Mock;
 
-/// How an attempt has ended, in the keys that most tests look at.
+/// The keys of `sophie show` that say how an attempt has ended.
 const ENDING: [&str; 3] = ["state", "status", "cause"];
 
 impl Bench {
-    /// A workspace whose agent `scout` has the runner `name`. `more` follows the line that heads the runner's table.
+    /// A workspace whose agent `scout` has the runner `name`. `dispatch` goes under `[dispatch]`,
+    /// and `more` in the runner's table.
     fn with_runner(name: &str, dispatch: &str, more: &str) -> Self {
         let bench = Self::new();
         bench.write(
@@ -34,6 +39,7 @@ impl Bench {
         bench
     }
 
+    /// Like [`Bench::with_runner`], with the runner `local`, which calls the mock.
     fn with_endpoint(mock: &Mock, dispatch: &str, more: &str) -> Self {
         Self::with_runner(
             "local",
@@ -42,16 +48,16 @@ impl Bench {
         )
     }
 
-    /// Runs the request `a`, and says how it has ended.
+    /// Runs the request `a`, and returns how it has ended as `STATE STATUS CAUSE`.
     #[track_caller]
-    fn once(&self) -> String {
+    fn run_request(&self) -> String {
         self.enqueue("a");
         self.drain();
         self.facts("a.r1", &ENDING)
     }
 
     /// Every file of the workspace, as one text.
-    fn everything(&self) -> String {
+    fn all_file_text(&self) -> String {
         let files = walkdir::WalkDir::new(&self.root)
             .into_iter()
             .flatten()

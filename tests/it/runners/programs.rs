@@ -1,12 +1,14 @@
-//! Hermes, Claude Code and Codex, played by scripts, for what the real ones cannot be made to do at will.
+//! Scripts stand in for Hermes, Claude Code and Codex, to do what the real ones cannot be made to
+//! do.
 
 use serde_json::{Value, json};
 
 use super::ENDING;
 use crate::support::Bench;
 
-/// Notes the arguments of each call in `args`, a call to a line.
-pub fn played(name: &str, script: &str) -> Bench {
+/// A workspace in which `script` stands in for the program `name`. The arguments of each call are
+/// recorded as a line of the file `args`.
+pub fn with_fake_program(name: &str, script: &str) -> Bench {
     let bench = Bench::with_runner(name, "retries = 0", "");
     bench.program(
         name,
@@ -17,7 +19,8 @@ pub fn played(name: &str, script: &str) -> Bench {
     bench
 }
 
-pub fn prints(events: &[Value]) -> String {
+/// A script that prints each event as a line of JSON.
+pub fn script_printing(events: &[Value]) -> String {
     format!(
         "cat <<'END'\n{}\nEND\n",
         events
@@ -28,20 +31,22 @@ pub fn prints(events: &[Value]) -> String {
     )
 }
 
+/// Claude Code's last event in a successful run.
 pub fn claude_result(answer: &str, cost: f64) -> Value {
     let usage = json!({ "input_tokens": 100, "cache_read_input_tokens": 50, "output_tokens": 10 });
     json!({ "type": "result", "subtype": "success", "is_error": false, "result": answer, "session_id": "s1", "total_cost_usd": cost, "usage": usage })
 }
 
-const ID: &str = "printf '\\nsession_id: s1\\n' >&2";
+/// A script that prints a session id as Hermes does.
+const PRINT_SESSION_ID: &str = "printf '\\nsession_id: s1\\n' >&2";
 
 #[test]
 fn a_hermes_answer_with_a_session_id_is_kept_though_it_then_aborts() {
-    let bench = played(
+    let bench = with_fake_program(
         "hermes",
-        &format!("echo Fine; {ID}; ulimit -c 0; kill -ABRT $$"),
+        &format!("echo Fine; {PRINT_SESSION_ID}; ulimit -c 0; kill -ABRT $$"),
     );
-    assert_eq!(bench.once(), "succeeded done null");
+    assert_eq!(bench.run_request(), "succeeded done null");
     assert_eq!(
         bench.facts(
             "a",
@@ -51,15 +56,15 @@ fn a_hermes_answer_with_a_session_id_is_kept_though_it_then_aborts() {
     );
     assert!(bench.lines("args")[0].starts_with("--profile scout chat -Q -q "));
     assert_eq!(
-        played("hermes", "echo Half; ulimit -c 0; kill -ABRT $$").once(),
+        with_fake_program("hermes", "echo Half; ulimit -c 0; kill -ABRT $$").run_request(),
         "failed failed reported"
     );
     assert_eq!(
-        played(
+        with_fake_program(
             "hermes",
-            &format!("echo 'HTTP 401: no'; {ID}; ulimit -c 0; kill -ABRT $$")
+            &format!("echo 'HTTP 401: no'; {PRINT_SESSION_ID}; ulimit -c 0; kill -ABRT $$")
         )
-        .once(),
+        .run_request(),
         "failed null login"
     );
 }
@@ -81,15 +86,19 @@ fn what_hermes_prints_with_exit_zero_is_not_always_an_answer() {
         ),
     ] {
         assert_eq!(
-            played("hermes", &format!("printf '{printed}\\n'; {ID}")).once(),
+            with_fake_program(
+                "hermes",
+                &format!("printf '{printed}\\n'; {PRINT_SESSION_ID}")
+            )
+            .run_request(),
             expected
         );
     }
-    let bench = played(
+    let bench = with_fake_program(
         "hermes",
-        &format!("printf 'Warning: Unknown toolsets: x\\nFine\\n'; {ID}"),
+        &format!("printf 'Warning: Unknown toolsets: x\\nFine\\n'; {PRINT_SESSION_ID}"),
     );
-    bench.once();
+    bench.run_request();
     assert_eq!(
         (bench.ok(&["export", "a"]), bench.facts("a", &["risks/0"])),
         ("Fine\n".into(), "Warning: Unknown toolsets: x".into())
@@ -99,19 +108,19 @@ fn what_hermes_prints_with_exit_zero_is_not_always_an_answer() {
 #[test]
 fn a_program_that_fails_before_it_begins_is_held_with_its_own_words() {
     for name in ["hermes", "claude", "codex"] {
-        let bench = played(name, "echo 'Error: no such persona' >&2; exit 1");
-        assert_eq!(bench.once(), "failed null no_answer");
+        let bench = with_fake_program(name, "echo 'Error: no such persona' >&2; exit 1");
+        assert_eq!(bench.run_request(), "failed null no_answer");
         assert!(bench.reasons().contains("no such persona"), "{name}");
     }
     let bench = Bench::with_runner("far", "", "kind = \"Codex\"\ncommand = [\"./not-there\"]");
-    assert_eq!(bench.once(), "failed null not_started");
+    assert_eq!(bench.run_request(), "failed null not_started");
 }
 
 #[test]
 fn a_fault_after_a_tool_has_run_is_not_retried_without_a_person() {
     let used = json!({ "type": "assistant", "message": { "content": [{ "type": "tool_use", "name": "Bash", "input": { "command": "make deploy" } }] } });
     let failed = json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": 529, "result": "Overloaded" });
-    let bench = played("claude", &(prints(&[used, failed]) + "exit 1"));
+    let bench = with_fake_program("claude", &(script_printing(&[used, failed]) + "exit 1"));
     bench.write(
         "sophie.toml",
         bench
@@ -119,7 +128,7 @@ fn a_fault_after_a_tool_has_run_is_not_retried_without_a_person() {
             .replace("retries = 0", "retry_after = \"0s\""),
     );
     assert_eq!(
-        (bench.once(), bench.holds()),
+        (bench.run_request(), bench.holds()),
         ("failed null unavailable".into(), vec!["a.r1 stop".into()])
     );
     assert!(bench.ok(&["log", "a"]).contains("→ Bash make deploy"));
@@ -129,10 +138,10 @@ fn a_fault_after_a_tool_has_run_is_not_retried_without_a_person() {
 fn a_follow_up_task_resumes_the_session_and_is_charged_only_for_its_own_part() {
     let script = format!(
         "case \"$*\" in *--resume*) {} ;; *) {} ;; esac",
-        prints(&[claude_result("More", 0.75)]),
-        prints(&[claude_result("Fine", 0.5)])
+        script_printing(&[claude_result("More", 0.75)]),
+        script_printing(&[claude_result("Fine", 0.5)])
     );
-    let bench = played("claude", &script);
+    let bench = with_fake_program("claude", &script);
     bench.ok(&["init"]);
     let first = bench.task(&["Collect the news"]);
     let second = bench.task(&["Collect more news", "--after", &first]);
@@ -158,10 +167,10 @@ fn a_follow_up_task_resumes_the_session_and_is_charged_only_for_its_own_part() {
 fn a_session_that_is_gone_is_begun_afresh() {
     let script = format!(
         "case \"$*\" in *--resume*) echo 'No conversation found' >&2; exit 1 ;; esac\n{}",
-        prints(&[claude_result("Fine", 0.5)])
+        script_printing(&[claude_result("Fine", 0.5)])
     );
-    let bench = played("claude", &script);
-    bench.once();
+    let bench = with_fake_program("claude", &script);
+    bench.run_request();
     bench.ok(&["retry", "a"]);
     bench.drain();
     assert_eq!(
@@ -173,12 +182,12 @@ fn a_session_that_is_gone_is_begun_afresh() {
 
 #[test]
 fn a_codex_profile_that_does_not_exist_is_refused_since_codex_would_ignore_it() {
-    let bench = played("codex", "");
+    let bench = with_fake_program("codex", "");
     bench.write(
         "registry.json",
         r#"{"agents": [{"name": "scout", "profile": "fast"}]}"#,
     );
-    assert_eq!(bench.once(), "failed null refused");
+    assert_eq!(bench.run_request(), "failed null refused");
     assert!(bench.reasons().contains("fast.config.toml") && bench.lines("args").is_empty());
 }
 
@@ -188,8 +197,8 @@ fn flags_in_the_settings_take_the_place_of_the_default_permission() {
         ("claude", "\"--permission-mode=plan\"", "acceptEdits"),
         ("codex", "\"-s\", \"read-only\"", "workspace-write"),
     ] {
-        let bench = played(name, "");
-        bench.once();
+        let bench = with_fake_program(name, "");
+        bench.run_request();
         bench.write(
             "sophie.toml",
             bench.read("sophie.toml") + &format!("args = [{args}]\n"),

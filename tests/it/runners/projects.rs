@@ -1,15 +1,20 @@
 //! A project that Claude Code works on in place. These need git.
 
-use super::programs::{claude_result, played, prints};
+use super::programs::{claude_result, script_printing, with_fake_program};
 use crate::support::Bench;
 
+/// A `projects.yaml` with one project, which Claude Code leads.
 pub const ROSTER: &str =
     "projects:\n  - id: shop\n    ceo: {type: claude_code_subagent, entrypoint: shop/.claude}\n";
 
+/// A workspace with the project `shop`, whose fake Claude Code runs `script` and gives `answer`.
 fn shop(script: &str, answer: &str) -> Bench {
-    let bench = played(
+    let bench = with_fake_program(
         "claude",
-        &format!("{script}\n{}", prints(&[claude_result(answer, 0.1)])),
+        &format!(
+            "{script}\n{}",
+            script_printing(&[claude_result(answer, 0.1)])
+        ),
     );
     bench.write("sophie.toml", "[dispatch]\nslots = 4\n");
     bench.write("projects.yaml", ROSTER);

@@ -1,6 +1,8 @@
-//! The real Hermes, Claude Code and Codex, through Sophie, against the mock.
+//! The real Hermes, Claude Code and Codex, run by Sophie against the mock. `each_program!` makes a
+//! test for each program from the functions that take a `program`.
 //!
-//! They call outside hosts by default, so these tests refuse to run where there is any network but loopback.
+//! The programs call outside hosts by default, so these tests refuse to run where there is any
+//! network but loopback.
 
 use serde_json::json;
 
@@ -8,6 +10,7 @@ use super::ENDING;
 use crate::support::mock::{Call, Mock, Reply, TOKENS_IN};
 use crate::support::{Bench, until};
 
+/// Fails the test if there is any network but loopback.
 fn require_no_network() {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
     assert!(
@@ -17,7 +20,7 @@ fn require_no_network() {
 }
 
 impl Bench {
-    /// A Hermes profile that asks the mock and nothing else.
+    /// Writes a Hermes profile that calls the mock and nothing else.
     fn hermes_profile(&self, name: &str, mock: &Mock) {
         require_no_network();
         let quiet = "model_catalog: {enabled: false}\nsecurity: {tirith_enabled: false, allow_lazy_installs: false}\n\
@@ -34,6 +37,8 @@ impl Bench {
     }
 }
 
+/// A workspace whose runner is the real `program`, set up to call the mock. `more` goes in the
+/// runner's table.
 pub fn real(program: &str, mock: &Mock, more: &str) -> Bench {
     require_no_network();
     let mut bench = Bench::with_runner(program, "retries = 0", more);
@@ -71,7 +76,7 @@ pub fn real(program: &str, mock: &Mock, more: &str) -> Bench {
     bench
 }
 
-/// The folder that the prompt names for what is handed in.
+/// The folder that the prompt names for the files that the worker hands in.
 pub fn artifacts(call: &Call) -> String {
     let text = call.text();
     text.rsplit("Files that you hand in go in ")
@@ -83,6 +88,7 @@ pub fn artifacts(call: &Call) -> String {
         .to_owned()
 }
 
+/// The workspace's path, taken from the prompt.
 pub fn workspace(call: &Call) -> String {
     artifacts(call)
         .split("/orchestration/")
@@ -91,7 +97,8 @@ pub fn workspace(call: &Call) -> String {
         .to_owned()
 }
 
-pub fn one_tool(tool: fn(&Call) -> Reply) -> Mock {
+/// A model that makes one tool call, and then says that it is done.
+pub fn mock_with_one_tool_call(tool: fn(&Call) -> Reply) -> Mock {
     Mock::new(move |call| {
         if call.tools_used() > 0 {
             Reply::text("It is done.")
@@ -101,6 +108,7 @@ pub fn one_tool(tool: fn(&Call) -> Reply) -> Mock {
     })
 }
 
+/// Checks the answer, the log and the usage, and that a rework resumes the same session.
 fn answers_and_resumes(program: &str) {
     let mock = Mock::new(|call| {
         Reply::text(if call.text().contains("Shorter") {
@@ -119,7 +127,8 @@ fn answers_and_resumes(program: &str) {
         bench.ok(&["log", "a"])
     );
     assert_eq!(bench.ok(&["export", "a"]), "First line.\n둘째 줄.\n");
-    let (session, log) = (bench.facts("a", &["session_id"]), bench.ok(&["log", "a"]));
+    let session = bench.facts("a", &["session_id"]);
+    let log = bench.ok(&["log", "a"]);
     assert!(
         log.contains(&format!("· session {session}"))
             && log.contains("First line.")
@@ -147,14 +156,15 @@ fn answers_and_resumes(program: &str) {
     );
 }
 
+/// Checks that a file written with a tool becomes the deliverable.
 fn writes_an_artifact(program: &str) {
     let bench = real(
         program,
-        &one_tool(|call| Reply::Write(artifacts(call) + "/note.md", "A note.\n")),
+        &mock_with_one_tool_call(|call| Reply::Write(artifacts(call) + "/note.md", "A note.\n")),
         "",
     );
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "succeeded done null",
         "{}",
         bench.ok(&["log", "a"])
@@ -178,12 +188,13 @@ fn writes_an_artifact(program: &str) {
     );
 }
 
+/// Checks that the model can read a file of the workspace.
 fn reads_an_input(program: &str) {
-    let mock = one_tool(|call| Reply::Read(workspace(call) + "/notes.md"));
+    let mock = mock_with_one_tool_call(|call| Reply::Read(workspace(call) + "/notes.md"));
     let bench = real(program, &mock, "");
     bench.write("notes.md", "The word is marmalade.\n");
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "succeeded done null",
         "{}",
         bench.ok(&["log", "a"])
@@ -191,14 +202,15 @@ fn reads_an_input(program: &str) {
     assert!(mock.calls().last().unwrap().text().contains("marmalade"));
 }
 
+/// Checks that a write outside the artifacts folder is denied, and that the attempt says so.
 fn may_not_write_to_the_workspace(program: &str) {
     let bench = real(
         program,
-        &one_tool(|call| Reply::Write(workspace(call) + "/policy.toml", "x")),
+        &mock_with_one_tool_call(|call| Reply::Write(workspace(call) + "/policy.toml", "x")),
         "",
     );
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "failed blocked denied",
         "{}",
         bench.ok(&["log", "a"])
@@ -206,7 +218,7 @@ fn may_not_write_to_the_workspace(program: &str) {
     assert!(!bench.path("policy.toml").exists());
 }
 
-/// The program's own guards are off, so that only the sandbox is in the way.
+/// Checks that the sandbox stops a write to the workspace when the program's own guards are off.
 fn is_confined(program: &str) {
     let mock = Mock::new(|call| match call.tools_used() {
         _ if call.text().contains("Shorter") => Reply::text("Second."),
@@ -240,12 +252,14 @@ fn is_confined(program: &str) {
     );
 }
 
-fn fails(program: &str, reply: Reply, expected: &str) {
+/// Checks that `reply` ends the attempt as `expected`, and leaves a hold.
+fn assert_fails_with(program: &str, reply: Reply, expected: &str) {
     let bench = real(program, &Mock::always(reply), "");
-    assert_eq!(bench.once(), expected, "{}", bench.ok(&["log", "a"]));
+    assert_eq!(bench.run_request(), expected, "{}", bench.ok(&["log", "a"]));
     assert_eq!(bench.holds(), ["a.r1 stop"]);
 }
 
+/// Checks that a request of over 200 kB arrives whole. Hermes gets it as a file.
 fn gets_a_long_prompt_whole(program: &str) {
     let mock = Mock::always(Reply::text("Fine"));
     let bench = real(program, &mock, "");
@@ -262,17 +276,18 @@ fn gets_a_long_prompt_whole(program: &str) {
         "{}",
         bench.ok(&["log", "a"])
     );
-    let told = mock.calls()[0].text();
-    let file = told
+    let prompt = mock.calls()[0].text();
+    let file = prompt
         .split_once("Your request is in the file ")
         .map(|(_, rest)| rest.split(". Read").next().unwrap());
     assert_eq!(file.is_some(), program == "hermes");
     assert!(
-        file.map_or(told.clone(), |path| bench.read(path))
+        file.map_or(prompt.clone(), |path| bench.read(path))
             .contains(&body)
     );
 }
 
+/// Checks that cancelling an attempt leaves none of its processes running.
 fn is_cancelled(program: &str) {
     let mock = Mock::always(Reply::Hang);
     let bench = real(program, &mock, "");
@@ -299,6 +314,7 @@ fn is_cancelled(program: &str) {
     );
 }
 
+/// Makes a module of tests for each program.
 macro_rules! each_program {
     ($($program:ident),*) => {$(
         mod $program {
@@ -309,9 +325,9 @@ macro_rules! each_program {
                 writes_an_artifact: super::writes_an_artifact(NAME),
                 reads_an_input: super::reads_an_input(NAME),
                 may_not_write_to_the_workspace: super::may_not_write_to_the_workspace(NAME),
-                a_401_is_a_failed_login: super::fails(NAME, Reply::status(401), "failed null login"),
-                a_429_is_a_spent_quota: super::fails(NAME, Reply::status(429), "failed null quota"),
-                an_empty_reply_is_no_answer: super::fails(NAME, Reply::text(""), "failed null no_answer"),
+                a_401_is_a_failed_login: super::assert_fails_with(NAME, Reply::status(401), "failed null login"),
+                a_429_is_a_spent_quota: super::assert_fails_with(NAME, Reply::status(429), "failed null quota"),
+                an_empty_reply_is_no_answer: super::assert_fails_with(NAME, Reply::text(""), "failed null no_answer"),
                 gets_a_long_prompt_whole: super::gets_a_long_prompt_whole(NAME),
                 is_confined: super::is_confined(NAME),
                 is_cancelled: super::is_cancelled(NAME),
@@ -339,7 +355,7 @@ fn running_out_of_turns_is_told_from_a_failed_task() {
         });
         let bench = real(program, &mock, "max_turns = 2");
         assert!(
-            bench.once().ends_with(" turn_limit"),
+            bench.run_request().ends_with(" turn_limit"),
             "{program}: {}",
             bench.ok(&["log", "a"])
         );
@@ -349,7 +365,9 @@ fn running_out_of_turns_is_told_from_a_failed_task() {
 #[test]
 #[ignore = "needs the real program"]
 fn claude_code_works_in_a_projects_folder_as_its_lead() {
-    let mock = one_tool(|call| Reply::Write(workspace(call) + "/shop/new.txt", "A new line.\n"));
+    let mock = mock_with_one_tool_call(|call| {
+        Reply::Write(workspace(call) + "/shop/new.txt", "A new line.\n")
+    });
     let bench = real("claude", &mock, "");
     bench.write("projects.yaml", super::projects::ROSTER);
     bench.write(
@@ -370,7 +388,8 @@ fn claude_code_works_in_a_projects_folder_as_its_lead() {
 #[ignore = "needs the real Hermes and omw"]
 fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
     let mock = Mock::new(|call| {
-        let (text, wiki) = (call.text(), workspace(call) + "/wiki");
+        let text = call.text();
+        let wiki = workspace(call) + "/wiki";
         let soul = text
             .split("the soul of ")
             .nth(1)
@@ -393,9 +412,9 @@ fn scout_nora_grace_and_archie_run_as_hermes_profiles_into_an_omw_vault() {
         }
     });
     let bench = Bench::new();
-    ["scout", "nora", "grace", "archie"]
-        .iter()
-        .for_each(|name| bench.hermes_profile(name, &mock));
+    for name in ["scout", "nora", "grace", "archie"] {
+        bench.hermes_profile(name, &mock);
+    }
     bench.make_vault();
     bench.ok(&["init"]);
     let mut registry = bench.read_json("registry.json");
@@ -456,7 +475,7 @@ fn claude_code_waits_for_a_decision_on_its_permission_prompt() {
     ] {
         let bench = real(
             "claude",
-            &one_tool(|call| Reply::Write(workspace(call) + "/wanted.md", "x")),
+            &mock_with_one_tool_call(|call| Reply::Write(workspace(call) + "/wanted.md", "x")),
             "ask_permission = true",
         );
         bench.enqueue("a");

@@ -1,9 +1,10 @@
-//! What the real Claude Code is given: its agent, its inputs and no other file, and the way to ask a person.
+//! What the real Claude Code is given: its agent, its inputs and no other file, and the way to ask
+//! a person.
 
 use std::fs;
 use std::process::{Command, Stdio};
 
-use super::real::{one_tool, real, workspace};
+use super::real::{mock_with_one_tool_call, real, workspace};
 use crate::support::mock::{Mock, Reply};
 use crate::support::queue::Background;
 use crate::support::{BINARY, until};
@@ -35,7 +36,7 @@ fn an_input_is_read_whatever_characters_the_workspaces_path_has() {
         r"back\slash",
         "운영 (팀) 자료",
     ] {
-        let mock = one_tool(|call| Reply::Read(workspace(call) + "/notes.md"));
+        let mock = mock_with_one_tool_call(|call| Reply::Read(workspace(call) + "/notes.md"));
         let mut bench = real("claude", &mock, "");
         let moved = bench.home().join(folder);
         fs::create_dir_all(&moved).unwrap();
@@ -43,7 +44,7 @@ fn an_input_is_read_whatever_characters_the_workspaces_path_has() {
         bench.root = moved;
         bench.write("notes.md", "The word is marmalade.\n");
         assert_eq!(
-            bench.once(),
+            bench.run_request(),
             "succeeded done null",
             "{folder}: {}",
             bench.ok(&["log", "a"])
@@ -63,7 +64,7 @@ fn an_agent_in_a_subfolder_runs_with_its_prompt_and_its_tools() {
     let agent = "---\nname: scout # reads only\ndescription: Reads\ntools: Read\n---\nYou sell marmalade.\n";
     bench.write(".claude/agents/team/any.md", agent);
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "succeeded done null",
         "{}",
         bench.ok(&["log", "a"])
@@ -78,7 +79,7 @@ fn an_agent_in_a_subfolder_runs_with_its_prompt_and_its_tools() {
 #[test]
 #[ignore = "needs the real program"]
 fn a_permission_prompt_is_still_raised_after_the_binary_is_replaced() {
-    let mock = one_tool(|call| Reply::Write(workspace(call) + "/wanted.md", "x"));
+    let mock = mock_with_one_tool_call(|call| Reply::Write(workspace(call) + "/wanted.md", "x"));
     let bench = real("claude", &mock, "ask_permission = true");
     let binary = bench.home().join("sophie");
     // `install` puts a new file in the place of the old one, as an upgrade does.

@@ -7,8 +7,10 @@ use super::real::{real, workspace};
 use crate::support::Bench;
 use crate::support::mock::{Mock, Reply, TOKENS_IN};
 
-const FIRST: &str = "Do not sign clau";
-const REST: &str = "se 4.\nThe rest is in order.";
+/// The start of an answer, which breaks off in the middle of a word.
+const FIRST_PIECE: &str = "Do not sign clau";
+/// The rest of that answer.
+const LAST_PIECE: &str = "se 4.\nThe rest is in order.";
 
 impl Bench {
     /// The text of the response to `a`, below its header.
@@ -28,7 +30,7 @@ impl Bench {
 fn run(program: &str, replies: &[Reply], ending: &str) -> Bench {
     let bench = real(program, &Mock::in_turn(replies), "");
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         ending,
         "{program}: {}",
         bench.ok(&["log", "a"])
@@ -40,27 +42,31 @@ fn run(program: &str, replies: &[Reply], ending: &str) -> Bench {
 #[ignore = "needs the real programs"]
 fn a_continued_answer_keeps_its_beginning() {
     for program in ["hermes", "claude"] {
-        for first in [Reply::Cut(FIRST), Reply::Dropped(FIRST)] {
-            let bench = run(program, &[first, Reply::text(REST)], "succeeded done null");
+        for first in [Reply::Cut(FIRST_PIECE), Reply::Dropped(FIRST_PIECE)] {
+            let bench = run(
+                program,
+                &[first, Reply::text(LAST_PIECE)],
+                "succeeded done null",
+            );
             assert_eq!(
                 (bench.response_text(), bench.facts("a", &["risks"])),
-                ([FIRST, REST].concat(), "[]".into())
+                ([FIRST_PIECE, LAST_PIECE].concat(), "[]".into())
             );
         }
         let replies = [
-            Reply::Cut(FIRST),
+            Reply::Cut(FIRST_PIECE),
             Reply::Read("none.md".into()),
-            Reply::text(REST),
+            Reply::text(LAST_PIECE),
         ];
         assert!(
             run(program, &replies, "succeeded done null")
                 .response_text()
-                .starts_with(FIRST)
+                .starts_with(FIRST_PIECE)
         );
     }
     let bench = real(
         "codex",
-        &Mock::in_turn(&[Reply::Dropped(FIRST), Reply::text(REST)]),
+        &Mock::in_turn(&[Reply::Dropped(FIRST_PIECE), Reply::text(LAST_PIECE)]),
         "",
     );
     let config = "../.codex/config.toml";
@@ -71,8 +77,11 @@ fn a_continued_answer_keeps_its_beginning() {
             .replace("stream_max_retries = 0", "stream_max_retries = 1"),
     );
     assert_eq!(
-        (bench.once(), bench.response_text()),
-        ("succeeded done null".into(), [FIRST, REST].join("\n\n"))
+        (bench.run_request(), bench.response_text()),
+        (
+            "succeeded done null".into(),
+            [FIRST_PIECE, LAST_PIECE].join("\n\n")
+        )
     );
 }
 
@@ -81,14 +90,14 @@ fn a_continued_answer_keeps_its_beginning() {
 fn an_answer_whose_beginning_hermes_has_dropped_is_cut_short() {
     let bench = run(
         "hermes",
-        &[Reply::Broken(FIRST), Reply::text(REST)],
+        &[Reply::Broken(FIRST_PIECE), Reply::text(LAST_PIECE)],
         "failed partial cut_short",
     );
     assert!(bench.facts("a", &["error"]).contains("connection broke"));
     run(
         "hermes",
         &[
-            Reply::Broken(FIRST),
+            Reply::Broken(FIRST_PIECE),
             Reply::text("status: done\n\nDo not sign."),
         ],
         "succeeded done null",
@@ -120,7 +129,7 @@ fn a_last_piece_that_is_blocked_outweighs_a_first_that_is_done() {
                 .read(config)
                 .replace("stream_max_retries = 0", "stream_max_retries = 1"),
         );
-        assert_eq!(bench.once(), "failed blocked reported", "{program}");
+        assert_eq!(bench.run_request(), "failed blocked reported", "{program}");
         assert_eq!(
             bench.response_text(),
             [DONE, BLOCKED].join("\n\n"),
@@ -133,20 +142,24 @@ fn a_last_piece_that_is_blocked_outweighs_a_first_that_is_done() {
 #[ignore = "needs the real programs"]
 fn an_ending_that_is_not_known_to_be_good_is_cut_short_and_keeps_what_was_said() {
     for (program, reply, words) in [
-        ("hermes", Reply::Cut(FIRST), "length"),
-        ("hermes", Reply::Ended(FIRST, "abort"), "abort"),
-        ("claude", Reply::Cut(FIRST), "output token maximum"),
-        ("claude", Reply::Ended(FIRST, "pause_turn"), "pause_turn"),
-        ("codex", Reply::Cut(FIRST), "max_output_tokens"),
+        ("hermes", Reply::Cut(FIRST_PIECE), "length"),
+        ("hermes", Reply::Ended(FIRST_PIECE, "abort"), "abort"),
+        ("claude", Reply::Cut(FIRST_PIECE), "output token maximum"),
+        (
+            "claude",
+            Reply::Ended(FIRST_PIECE, "pause_turn"),
+            "pause_turn",
+        ),
+        ("codex", Reply::Cut(FIRST_PIECE), "max_output_tokens"),
         (
             "codex",
-            Reply::Ended(FIRST, "content_filter"),
+            Reply::Ended(FIRST_PIECE, "content_filter"),
             "content_filter",
         ),
     ] {
         let bench = run(program, &[reply], "failed partial cut_short");
         assert!(
-            bench.response_text().starts_with(FIRST),
+            bench.response_text().starts_with(FIRST_PIECE),
             "{program}: {}",
             bench.response_text()
         );
@@ -158,13 +171,13 @@ fn an_ending_that_is_not_known_to_be_good_is_cut_short_and_keeps_what_was_said()
     }
     run(
         "claude",
-        &[Reply::Cut(FIRST), Reply::text("")],
+        &[Reply::Cut(FIRST_PIECE), Reply::text("")],
         "failed partial cut_short",
     );
     run(
         "claude",
         &[
-            Reply::Ended(FIRST, "refusal"),
+            Reply::Ended(FIRST_PIECE, "refusal"),
             Reply::text("I cannot go on."),
         ],
         "failed partial cut_short",
@@ -222,13 +235,13 @@ fn the_answer_that_hermes_holds_back_to_have_a_change_verified_is_kept() {
     let replies = [
         Reply::Write("pyproject.toml".into(), "[project]\n"),
         Reply::Write("tool.py".into(), "x = 1\n"),
-        Reply::text(FIRST),
+        Reply::text(FIRST_PIECE),
         Reply::text("I cannot verify it."),
     ];
     let bench = run("hermes", &replies, "succeeded done null");
     assert_eq!(
         bench.response_text(),
-        format!("{FIRST}\n\nI cannot verify it.")
+        format!("{FIRST_PIECE}\n\nI cannot verify it.")
     );
     assert!(bench.facts("a", &["risks"]).contains("replied 2 times"));
 }
@@ -263,7 +276,7 @@ fn an_answer_that_leaves_promised_work_running_is_cut_short() {
         });
         let bench = real(program, &mock, "");
         assert_eq!(
-            bench.once(),
+            bench.run_request(),
             "failed partial cut_short",
             "{program}: {}",
             bench.ok(&["log", "a"])
@@ -280,12 +293,12 @@ fn a_subagent_of_claude_code_counts_with_its_refusals_and_its_tokens() {
         Reply::Tool("Agent", start),
         Reply::Write("../../../../policy.toml".into(), "x"),
         Reply::text("The subagent's words."),
-        Reply::text(FIRST),
+        Reply::text(FIRST_PIECE),
     ];
     let bench = run("claude", &replies, "failed blocked denied");
     assert_eq!(
         (bench.response_text(), bench.facts("a", &["input_tokens"])),
-        (FIRST.into(), (4 * TOKENS_IN).to_string())
+        (FIRST_PIECE.into(), (4 * TOKENS_IN).to_string())
     );
 }
 
@@ -309,7 +322,7 @@ fn a_subagent_that_codex_waits_for_counts_with_its_tokens() {
     });
     let bench = real("codex", &mock, "");
     assert_eq!(
-        bench.once(),
+        bench.run_request(),
         "succeeded done null",
         "{}",
         bench.ok(&["log", "a"])
@@ -396,7 +409,7 @@ fn codex_is_denied_by_a_refusal_and_not_by_a_log_that_quotes_one() {
             "cp: cannot create '/backup/a': Read-only file system\n",
         );
         assert_eq!(
-            bench.once(),
+            bench.run_request(),
             ending,
             "{command}: {}",
             bench.ok(&["log", "a"])

@@ -1,16 +1,17 @@
-//! How a turn's end is read, from output in the forms that the real programs print.
+//! How Sophie reads the end of a turn, from output in the forms that the real programs print.
 
 use serde_json::{Value, json};
 
-use super::programs::{played, prints};
+use super::programs::{script_printing, with_fake_program};
 use crate::support::Bench;
 
-/// A Hermes that prints `stdout`, and whose record has these messages after the prompt.
+/// A workspace whose fake Hermes prints `stdout`, and whose record has these messages after the
+/// prompt.
 pub fn hermes(stdout: &str, messages: &[Value]) -> Bench {
     let export = r#"sed "s/MARK/$(cat "$HOME/mark")/" "$HOME/record"; exit"#;
     let chat =
         r#"echo "$6" | head -n 1 > "$HOME/mark"; cat "$HOME/stdout"; echo 'session_id: s1' >&2"#;
-    let bench = played(
+    let bench = with_fake_program(
         "hermes",
         &format!("if [ \"$3\" = sessions ]; then {export}; fi\n{chat}"),
     );
@@ -21,6 +22,7 @@ pub fn hermes(stdout: &str, messages: &[Value]) -> Bench {
     bench
 }
 
+/// A message of the model in Hermes's record, with its finish reason.
 pub fn reply(text: &str, reason: impl Into<Value>) -> Value {
     json!({ "role": "assistant", "content": text, "finish_reason": reason.into() })
 }
@@ -31,7 +33,7 @@ fn hermes_succeeds_only_if_its_record_ends_with_a_finished_reply() {
     let continued = [reply("Do not", "length"), go_on, reply("sign.", "stop")];
     let bench = hermes("  ⟳ compacting context…\nDo not sign.", &continued);
     assert_eq!(
-        (bench.once(), bench.response_text()),
+        (bench.run_request(), bench.response_text()),
         ("succeeded done null".into(), "Do not sign.".into())
     );
 
@@ -57,7 +59,7 @@ fn hermes_succeeds_only_if_its_record_ends_with_a_finished_reply() {
         ),
     ] {
         assert_eq!(
-            hermes("Some words", &messages).once(),
+            hermes("Some words", &messages).run_request(),
             ending,
             "{messages:?}"
         );
@@ -68,18 +70,20 @@ fn hermes_succeeds_only_if_its_record_ends_with_a_finished_reply() {
 fn hermes_without_a_readable_record_is_judged_with_caution() {
     let bench = hermes("Fine", &[]);
     bench.write("../record", "Error: the database is locked");
-    assert_eq!(bench.once(), "failed partial cut_short");
-    let bench = played(
+    assert_eq!(bench.run_request(), "failed partial cut_short");
+    let bench = with_fake_program(
         "hermes",
         "echo 'Model generated invalid tool call: quota'; echo 'session_id: s1' >&2",
     );
-    assert_eq!(bench.once(), "failed null cut_short");
+    assert_eq!(bench.run_request(), "failed null cut_short");
 }
 
-pub fn said(id: &str, text: &str) -> Value {
+/// The event in which Claude Code prints a text of the model.
+pub fn claude_text(id: &str, text: &str) -> Value {
     json!({ "type": "assistant", "message": { "id": id, "content": [{ "type": "text", "text": text }] } })
 }
 
+/// Claude Code's last event, with the keys of `more` added or replaced.
 pub fn result(text: &str, more: Value) -> Value {
     let mut result = json!({ "type": "result", "subtype": "success", "result": text, "stop_reason": "end_turn" });
     result
@@ -93,18 +97,18 @@ pub fn result(text: &str, more: Value) -> Value {
 fn claude_codes_answer_has_the_replies_of_every_turn_and_no_other_text() {
     let tool = json!({ "type": "assistant", "message": { "id": "1", "content": [{ "type": "tool_use", "name": "Agent" }] } });
     let go_on = json!({ "type": "user", "isSynthetic": true, "message": { "content": [{ "text": "Resume directly" }] } });
-    let mut of_subagent = said("4", "A subagent's words.");
+    let mut of_subagent = claude_text("4", "A subagent's words.");
     of_subagent["parent_tool_use_id"] = "t".into();
     let tokens = |count: u64| json!({ "a": { "inputTokens": count }, "b": { "inputTokens": 1 } });
     let denials = json!([{ "tool_name": "Write", "tool_input": { "file_path": "policy.toml" } }]);
     let events = [
-        said("1", "I will look."),
+        claude_text("1", "I will look."),
         tool,
-        said("2", "Do not si"),
+        claude_text("2", "Do not si"),
         go_on,
-        said("3", "gn."),
+        claude_text("3", "gn."),
         of_subagent,
-        said("5", "That stands."),
+        claude_text("5", "That stands."),
         result(
             "gn.",
             json!({ "permission_denials": denials, "model_usage_since_last_result": tokens(500) }),
@@ -114,9 +118,9 @@ fn claude_codes_answer_has_the_replies_of_every_turn_and_no_other_text() {
             json!({ "model_usage_since_last_result": tokens(30) }),
         ),
     ];
-    let bench = played("claude", &prints(&events));
+    let bench = with_fake_program("claude", &script_printing(&events));
     assert_eq!(
-        (bench.once(), bench.facts("a", &["input_tokens"])),
+        (bench.run_request(), bench.facts("a", &["input_tokens"])),
         ("failed blocked denied".into(), "532".into())
     );
     assert_eq!(bench.response_text(), "Do not sign.\n\nThat stands.");
@@ -134,11 +138,11 @@ fn claude_code_succeeds_only_if_every_turn_ended_well() {
             result("Half", json!({ "stop_reason": "pause_turn" })),
             fine(),
         ],
-        vec![fine(), said("2", "And another turn")],
+        vec![fine(), claude_text("2", "And another turn")],
         vec![running, fine()],
     ] {
         assert_eq!(
-            played("claude", &prints(&events)).once(),
+            with_fake_program("claude", &script_printing(&events)).run_request(),
             "failed partial cut_short",
             "{events:?}"
         );
@@ -153,19 +157,19 @@ fn codexs_answer_is_what_it_says_after_its_last_tool_call() {
     };
     let started = json!({ "type": "item.started", "item": { "id": "c", "type": "command_execution", "command": "make" } });
     let run = |events: &[Value]| {
-        played(
+        with_fake_program(
             "codex",
-            &prints(&[events, &[json!({ "type": "turn.completed" })]].concat()),
+            &script_printing(&[events, &[json!({ "type": "turn.completed" })]].concat()),
         )
     };
 
     let looking = message("I will look.", Value::Null);
     assert_eq!(
-        run(&[looking.clone(), started.clone()]).once(),
+        run(&[looking.clone(), started.clone()]).run_request(),
         "failed null no_answer"
     );
     assert_eq!(
-        run(&[message("I will look.", "commentary".into())]).once(),
+        run(&[message("I will look.", "commentary".into())]).run_request(),
         "failed null no_answer"
     );
     let bench = run(&[
@@ -175,7 +179,7 @@ fn codexs_answer_is_what_it_says_after_its_last_tool_call() {
         message("Two.", "final_answer".into()),
     ]);
     assert_eq!(
-        (bench.once(), bench.response_text()),
+        (bench.run_request(), bench.response_text()),
         ("succeeded done null".into(), "One.\n\nTwo.".into())
     );
     assert!(bench.facts("a", &["risks"]).contains("was stopped: make"));

@@ -1,4 +1,4 @@
-//! Passing faults, and faults that pause a whole runner.
+//! Passing faults, which are retried, and faults that pause a whole runner.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -187,7 +187,7 @@ fn a_passing_rate_limit_is_waited_out_within_the_call_whether_or_not_it_names_a_
         _ => Reply::text("Fine"),
     });
     let bench = Bench::with_endpoint(&mock, "retries = 0", "");
-    assert_eq!(bench.once(), "succeeded done null");
+    assert_eq!(bench.run_request(), "succeeded done null");
     let log = bench.ok(&["log", "a"]);
     assert!(
         ["0.5 s", "0.02 s", "0.03 s"]
@@ -206,7 +206,7 @@ fn a_wait_of_minutes_is_left_to_the_queue_which_keeps_to_it() {
     ));
     let bench = Bench::with_endpoint(&mock, "retry_after = \"0s\"", "");
     let before = jiff::Timestamp::now();
-    assert_eq!(bench.once(), "failed null unavailable");
+    assert_eq!(bench.run_request(), "failed null unavailable");
     let retry_at: jiff::Timestamp = bench.facts("a.r1", &["retry_at"]).parse().unwrap();
     assert!(retry_at.duration_since(before).as_secs() >= 600);
     assert_eq!(
@@ -219,15 +219,16 @@ fn a_wait_of_minutes_is_left_to_the_queue_which_keeps_to_it() {
     );
 }
 
-/// A stand-in for Claude Code whose call fails for the request `a`. The runner then gets the request `b`.
-fn after_a_programs_error(status: u16, said: &str) -> Vec<String> {
+/// Has a fake Claude Code report an API error for the request `a`, and then gives the runner the
+/// request `b`. Returns each attempt's id and cause.
+fn causes_after_api_error(status: u16, message: &str) -> Vec<String> {
     let bench = Bench::with_runner("claude", "retries = 1\nretry_after = \"0s\"", "");
-    let failed = json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": said });
+    let failed = json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": message });
     bench.program(
         "claude",
         &format!("cat > /dev/null; echo '{failed}'; exit 1"),
     );
-    bench.once();
+    bench.run_request();
     bench.program("claude", "exit 3");
     bench.enqueue("b");
     bench.drain();
@@ -237,15 +238,15 @@ fn after_a_programs_error(status: u16, said: &str) -> Vec<String> {
 #[test]
 fn a_programs_rate_limit_is_retried_and_pauses_the_runner_only_if_it_may_last() {
     assert_eq!(
-        after_a_programs_error(429, "No"),
+        causes_after_api_error(429, "No"),
         ["a.r1 unavailable", "a.r2 quota", "b.r1 null"]
     );
     assert_eq!(
-        after_a_programs_error(429, "Over the limit of tokens per minute"),
+        causes_after_api_error(429, "Over the limit of tokens per minute"),
         ["a.r1 unavailable", "a.r2 unavailable", "b.r1 no_answer"]
     );
     assert_eq!(
-        after_a_programs_error(403, "Your input was flagged"),
+        causes_after_api_error(403, "Your input was flagged"),
         ["a.r1 api_error", "b.r1 no_answer"]
     );
 }
@@ -267,7 +268,7 @@ fn an_error_about_one_request_holds_only_that_request() {
             _ => Reply::text("Fine"),
         });
         let bench = Bench::with_endpoint(&mock, "", "");
-        assert_eq!(bench.once(), "failed null api_error", "{said}");
+        assert_eq!(bench.run_request(), "failed null api_error", "{said}");
         bench.enqueue("b");
         bench.drain();
         assert_eq!(

@@ -1,12 +1,13 @@
-//! `init` finding agents, and `doctor`.
+//! How `sophie init` finds installed agents, and what `sophie doctor` reports.
 
 use serde_json::Value;
 
-use super::programs::{claude_result, prints};
+use super::programs::{claude_result, script_printing};
 use crate::support::Bench;
 use crate::support::mock::{Mock, Reply};
 use crate::support::queue::pick;
 
+/// A folder with Hermes profiles and Claude Code agents to find, and some files that are neither.
 fn with_agents() -> Bench {
     let bench = Bench::new();
     bench.write("../.hermes/profiles/scout/config.yaml", "model: {}\n");
@@ -22,7 +23,8 @@ fn with_agents() -> Bench {
     bench
 }
 
-fn agents(bench: &Bench) -> Vec<String> {
+/// Each agent in the registry that has a runner, as `NAME RUNNER PROFILE`.
+fn agents_with_runner(bench: &Bench) -> Vec<String> {
     let registry = bench.read_json("registry.json");
     let bound = registry["agents"]
         .as_array()
@@ -34,22 +36,18 @@ fn agents(bench: &Bench) -> Vec<String> {
         .collect()
 }
 
-/// The exit status, and each check that has not passed.
-fn faults(bench: &Bench, flags: &[&str]) -> (i32, Vec<String>) {
+/// The exit status of `sophie doctor`, and each check that has not passed. Each must have a hint.
+fn doctor_faults(bench: &Bench, flags: &[&str]) -> (i32, Vec<String>) {
     let ran = bench.run(&[&["doctor", "--json"], flags].concat());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
-    let faults = report["checks"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|check| check["status"] != "ok");
-    (
-        ran.code,
-        faults
-            .inspect(|check| assert!(check["hint"].is_string(), "{check}"))
-            .map(|check| pick(check, &["name", "kind"]))
-            .collect(),
-    )
+    let mut faults = Vec::new();
+    for check in report["checks"].as_array().unwrap() {
+        if check["status"] != "ok" {
+            assert!(check["hint"].is_string(), "{check}");
+            faults.push(pick(check, &["name", "kind"]));
+        }
+    }
+    (ran.code, faults)
 }
 
 #[test]
@@ -68,7 +66,7 @@ fn init_enters_the_agents_that_it_finds_and_they_work_at_once() {
         "true Writes notes Use it: always."
     );
     assert_eq!(
-        agents(&bench),
+        agents_with_runner(&bench),
         [
             "scout hermes scout",
             "writer hermes writer",
@@ -113,26 +111,26 @@ fn claude_codes_agents_are_found_at_any_depth_and_behind_links() {
         "claude",
         &format!(
             "echo \"$*\" > \"$HOME/args\"\n{}",
-            prints(&[claude_result("Fine", 0.1)])
+            script_printing(&[claude_result("Fine", 0.1)])
         ),
     );
     bench.ok(&["init"]);
     assert_eq!(
-        agents(&bench),
+        agents_with_runner(&bench),
         [
             "clerk claude clerk",
             "buyer claude buyer",
             "auditor claude auditor"
         ]
     );
-    assert_eq!(faults(&bench, &[]), (0, vec![]));
+    assert_eq!(doctor_faults(&bench, &[]), (0, vec![]));
 
     bench.write("sophie.toml", "[dispatch]\nagent = \"auditor\"\n");
     bench.write(
         "registry.json",
         r#"{"agents": [{"name": "auditor", "runner": "claude"}]}"#,
     );
-    bench.once();
+    bench.run_request();
     assert!(
         bench.read("../args").contains("--agent=auditor"),
         "{}",
@@ -158,7 +156,7 @@ fn a_registry_that_was_there_is_changed_only_when_asked_and_only_in_its_agents()
             && after.contains("\"colour\": \"red\""),
         "{after}"
     );
-    assert_eq!(agents(&bench)[0], "Scout hermes scout");
+    assert_eq!(agents_with_runner(&bench)[0], "Scout hermes scout");
 
     let yaml = with_agents();
     yaml.write("registry.yaml", "agents:\n  - name: scout\n");
@@ -168,14 +166,14 @@ fn a_registry_that_was_there_is_changed_only_when_asked_and_only_in_its_agents()
     );
     let plain = with_agents();
     plain.ok(&["init", "--no-agents"]);
-    assert!(agents(&plain).is_empty());
+    assert!(agents_with_runner(&plain).is_empty());
 }
 
 #[test]
 fn doctor_passes_a_new_workspace_and_names_each_fault_with_its_fix() {
     let bench = Bench::new();
     bench.ok(&["init"]);
-    assert_eq!(faults(&bench, &[]), (0, vec![]));
+    assert_eq!(doctor_faults(&bench, &[]), (0, vec![]));
 
     bench.program("hermes", "echo 0.19");
     bench.program("claude", "echo 2.1");
@@ -195,12 +193,12 @@ fn doctor_passes_a_new_workspace_and_names_each_fault_with_its_fix() {
     let expected = "far no_key, mine no_script, scout no_hermes_profile, nora no_hermes_config, mason no_claude_agent, x unknown_runner, \
         shop no_folder, r unknown_runner, r no_template, r archive_outside, r no_action, actions.publish not_executable";
     assert_eq!(
-        faults(&bench, &[]),
+        doctor_faults(&bench, &[]),
         (1, expected.split(", ").map(String::from).collect())
     );
 
     bench.write("sophie.toml", "[dispatch]\nslot = 2\n");
-    assert_eq!(faults(&bench, &[]), (1, vec![" bad_file".into()]));
+    assert_eq!(doctor_faults(&bench, &[]), (1, vec![" bad_file".into()]));
 }
 
 #[test]
@@ -208,7 +206,7 @@ fn boot_calls_each_agent_once_and_leaves_nothing_in_the_queue() {
     let mock = Mock::always(Reply::status(401));
     let bench = Bench::new();
     bench.ok(&["init"]);
-    bench.program("claude", &prints(&[claude_result("ready", 0.01)]));
+    bench.program("claude", &script_printing(&[claude_result("ready", 0.01)]));
     bench.write(
         "sophie.toml",
         format!(
@@ -216,9 +214,12 @@ fn boot_calls_each_agent_once_and_leaves_nothing_in_the_queue() {
             mock.url
         ),
     );
-    assert_eq!((faults(&bench, &[]), mock.calls().len()), ((0, vec![]), 0));
     assert_eq!(
-        (faults(&bench, &["--boot"]), mock.calls().len()),
+        (doctor_faults(&bench, &[]), mock.calls().len()),
+        ((0, vec![]), 0)
+    );
+    assert_eq!(
+        (doctor_faults(&bench, &["--boot"]), mock.calls().len()),
         ((1, vec!["nora silent".into(), "mason silent".into()]), 1)
     );
     assert!(

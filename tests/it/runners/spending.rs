@@ -1,12 +1,14 @@
-//! Totals, and the budgets that stop new work.
+//! The totals of cost and tokens, and the budgets that stop new work.
 
 use crate::support::Bench;
 use crate::support::mock::{Mock, Reply};
 use crate::support::queue::pick;
 
-const COSTS: &str =
+/// A worker script that reports a cost of $0.40.
+const REPORT_COST: &str =
     "printf -- '---\\ncost_usd: 0.40\\ninput_tokens: 1,000\\noutput_tokens: 200\\n---\\nFine\\n'";
 
+/// Each attempt as `REQUEST_ID STATE`, sorted.
 fn states(bench: &Bench) -> Vec<String> {
     bench.columns("list", &["request_id", "state"])
 }
@@ -57,7 +59,7 @@ fn totals_are_by_day_agent_and_task_and_say_what_they_leave_out() {
 
 #[test]
 fn the_days_budget_stops_new_work_behind_one_hold_and_a_yes_grants_it_once_more() {
-    let bench = Bench::working_with("slots = 1\n[budget]\nday_usd = \"$0.75\"", COSTS);
+    let bench = Bench::working_with("slots = 1\n[budget]\nday_usd = \"$0.75\"", REPORT_COST);
     for goal in ["a", "b", "c", "d", "e", "f"] {
         bench.enqueue(goal);
     }
@@ -93,8 +95,8 @@ fn the_days_budget_stops_new_work_behind_one_hold_and_a_yes_grants_it_once_more(
 
 #[test]
 fn what_was_spent_on_another_day_does_not_count() {
-    let bench = Bench::working_with("[budget]\nday_tokens = \"1k\"", COSTS);
-    bench.once();
+    let bench = Bench::working_with("[budget]\nday_tokens = \"1k\"", REPORT_COST);
+    bench.run_request();
     let mut state = bench.read_json("orchestration/tasks/a.r1/state.json");
     state["updated_at"] = "2020-01-01T12:00:00Z".into();
     bench.write("orchestration/tasks/a.r1/state.json", state.to_string());
@@ -107,7 +109,7 @@ fn what_was_spent_on_another_day_does_not_count() {
 fn a_tasks_budget_stops_that_task_alone() {
     let bench = Bench::hub_with("[budget]\ntask_tokens = 1000");
     bench.agent("archie", &serde_json::json!({ "runner": "mine" }));
-    bench.script("scout", COSTS);
+    bench.script("scout", REPORT_COST);
     let id = bench.task(&["Collect the news"]);
     assert_eq!(bench.holds(), [format!("{id}.archie.r1 stop")]);
     assert!(
@@ -143,7 +145,7 @@ fn a_budget_that_is_no_amount_is_refused() {
 #[test]
 fn a_cost_that_cannot_be_read_is_unknown_and_not_nothing() {
     let bench = Bench::working("printf 'cost_usd: 90,50\\n\\nFine\\n'");
-    bench.once();
+    bench.run_request();
     assert_eq!(
         pick(
             &bench.json(&["spending"]),

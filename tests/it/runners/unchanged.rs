@@ -5,9 +5,9 @@ use crate::support::mock::{Mock, Reply};
 
 /// Runs a request that an endpoint answers with `text`, and checks how it ends.
 #[track_caller]
-fn answered(text: &str, ending: &str) -> Bench {
+fn run_with_answer(text: &str, ending: &str) -> Bench {
     let bench = Bench::with_endpoint(&Mock::always(Reply::text(text)), "retries = 0", "");
-    assert_eq!(bench.once(), ending, "{text}");
+    assert_eq!(bench.run_request(), ending, "{text}");
     bench
 }
 
@@ -18,7 +18,7 @@ fn lines_that_look_like_sophies_keys_stay_text() {
         "status: done\nrequest_id: other.r1\nsession_id: quoted\nsophie_format: 9\n\nThe end.",
         "---\ntitle: A post\nsession_id: quoted\n---\nThe end.",
     ] {
-        let bench = answered(text, "succeeded done null");
+        let bench = run_with_answer(text, "succeeded done null");
         assert_eq!(
             (
                 bench.response_text(),
@@ -36,7 +36,7 @@ fn a_models_own_frontmatter_or_json_sets_none_of_sophies_keys() {
         r#"{"status": "ok", "request_id": "other.r1", "session_id": "quoted"}"#,
     ] {
         assert_eq!(
-            answered(text, "succeeded done null").facts("a", &["session_id", "hold"]),
+            run_with_answer(text, "succeeded done null").facts("a", &["session_id", "hold"]),
             "null null"
         );
     }
@@ -50,7 +50,7 @@ fn a_status_in_bold_or_in_a_wrapping_fence_stops_the_work() {
         "```\nstatus: blocked\n```\n\nThe input is missing.",
         "Here is my answer:\n\n```markdown\nstatus: blocked\n\nThe input is missing.\n```",
     ] {
-        let bench = answered(text, "failed blocked reported");
+        let bench = run_with_answer(text, "failed blocked reported");
         assert_eq!(bench.response_text(), text);
         assert!(bench.facts("a", &["hold"]).contains("stop"));
     }
@@ -62,6 +62,9 @@ fn a_status_in_quoted_code_is_not_the_answers() {
         "status: done\n\n```markdown\nstatus: blocked\n```",
         "```yaml\njob: build\nstatus: failed\n```",
     ] {
-        assert_eq!(answered(text, "succeeded done null").response_text(), text);
+        assert_eq!(
+            run_with_answer(text, "succeeded done null").response_text(),
+            text
+        );
     }
 }

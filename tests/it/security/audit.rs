@@ -1,4 +1,4 @@
-//! The audit trail.
+//! What the audit trail records, and what `sophie audit --verify` detects.
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -6,10 +6,11 @@ use sha2::{Digest, Sha256};
 use crate::support::Bench;
 use crate::support::queue::{ASKS, pick};
 
+/// The audit trail's file.
 const TRAIL: &str = "orchestration/audit.jsonl";
 
-/// Six lines: three decisions, each of them applied.
-fn decided() -> Bench {
+/// A workspace whose audit trail has six lines: three decisions, each of them applied.
+fn with_three_decisions() -> Bench {
     let bench = Bench::new();
     for (id, verb) in [("a", "approve"), ("b", "reject"), ("c", "approve")] {
         bench.foreign(id, "succeeded", ASKS);
@@ -18,7 +19,8 @@ fn decided() -> Bench {
     bench
 }
 
-fn faults(bench: &Bench, more: &[&str]) -> Vec<String> {
+/// Each fault that `audit --verify` finds, as `KIND LINE`. The exit status must agree.
+fn audit_faults(bench: &Bench, more: &[&str]) -> Vec<String> {
     let ran = bench.run(&[&["audit", "--verify", "--json"], more].concat());
     let verdict: Value = serde_json::from_str(&ran.stdout).unwrap();
     let faults: Vec<_> = verdict["faults"]
@@ -83,7 +85,7 @@ fn it_says_who_decided_what_on_which_bytes_and_why_and_what_ran() {
             .as_array()
             .unwrap()
             .is_empty()
-            && faults(&bench, &[]).is_empty()
+            && audit_faults(&bench, &[]).is_empty()
     );
 }
 
@@ -111,14 +113,14 @@ fn an_edited_removed_added_or_moved_line_is_found_and_later_lines_do_not_hide_it
         (|lines| lines.insert(1, "x".into()), "unreadable 2"),
     ];
     for (change, expected) in cases {
-        let bench = decided();
+        let bench = with_three_decisions();
         let mut lines = bench.lines(TRAIL);
         change(&mut lines);
         bench.write(TRAIL, lines.join("\n") + "\n");
-        assert_eq!(faults(&bench, &[])[0], expected);
+        assert_eq!(audit_faults(&bench, &[])[0], expected);
         bench.foreign("d", "succeeded", ASKS);
         bench.ok(&["approve", "d"]);
-        assert_eq!(faults(&bench, &[])[0], expected);
+        assert_eq!(audit_faults(&bench, &[])[0], expected);
     }
 }
 
@@ -139,32 +141,33 @@ fn a_change_to_the_records_or_the_loss_of_the_trail_is_found() {
         ("rm audit.*", "record_added null"),
     ];
     for (change, expected) in cases {
-        let bench = decided();
+        let bench = with_three_decisions();
         bench.shell(&format!("cd orchestration; {change}"));
-        assert_eq!(faults(&bench, &[])[0], expected, "{change}");
+        assert_eq!(audit_faults(&bench, &[])[0], expected, "{change}");
     }
     let bench = Bench::working("exit 1");
     bench.enqueue("a");
     bench.drain();
     let state = "orchestration/tasks/a.r1/state.json";
     bench.write(state, bench.read(state).replace("failed", "succeeded"));
-    assert_eq!(faults(&bench, &[]), ["record_edited null"]);
+    assert_eq!(audit_faults(&bench, &[]), ["record_edited null"]);
     bench.shell(&format!("rm {state}"));
-    assert_eq!(faults(&bench, &[]), ["record_removed null"]);
+    assert_eq!(audit_faults(&bench, &[]), ["record_removed null"]);
     bench.shell("rm -r orchestration/tasks/a.r1");
-    assert!(faults(&bench, &[]).is_empty());
+    assert!(audit_faults(&bench, &[]).is_empty());
 }
 
 #[test]
 fn a_head_that_was_kept_shows_a_trail_that_was_made_anew() {
-    let bench = decided();
+    let bench = with_three_decisions();
     let head = pick(&bench.json(&["audit", "--verify"]), &["head"]);
     bench.foreign("d", "succeeded", ASKS);
     bench.shell("cp -R . ../before; rm orchestration/audit.* orchestration/decisions/b.*");
     bench.ok(&["approve", "d"]);
     assert_eq!(bench.json(&["audit"])[0]["imported"], true);
     assert!(
-        faults(&bench, &[]).is_empty() && faults(&bench, &["--head", &head]) == ["other_head null"]
+        audit_faults(&bench, &[]).is_empty()
+            && audit_faults(&bench, &["--head", &head]) == ["other_head null"]
     );
     bench.ok(&["-C", "../before", "approve", "d"]);
     bench.ok(&["-C", "../before", "audit", "--verify", "--head", &head]);
@@ -179,17 +182,17 @@ fn what_a_power_cut_or_an_editor_leaves_is_no_fault() {
         r#"awk '{ printf "%s\r\n", $0 }' audit.jsonl > x; mv x audit.jsonl"#,
     ];
     for change in changes {
-        let bench = decided();
+        let bench = with_three_decisions();
         bench.write("old-head", bench.read("orchestration/audit.head"));
         for id in ["d", "e"] {
             bench.foreign(id, "succeeded", ASKS);
         }
         bench.ok(&["approve", "d"]);
         bench.shell(&format!("cd orchestration; {change}"));
-        assert!(faults(&bench, &[]).is_empty(), "{change}");
+        assert!(audit_faults(&bench, &[]).is_empty(), "{change}");
         bench.ok(&["approve", "e"]);
         assert!(
-            faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 10,
+            audit_faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 10,
             "{change}"
         );
     }
@@ -199,8 +202,9 @@ fn what_a_power_cut_or_an_editor_leaves_is_no_fault() {
 fn twenty_people_who_decide_at_once_make_one_chain() {
     let bench = Bench::new();
     let ids: Vec<String> = (0..20).map(|number| format!("w{}-x", number / 2)).collect();
-    ids.iter()
-        .for_each(|id| bench.foreign(id, "succeeded", ASKS));
+    for id in &ids {
+        bench.foreign(id, "succeeded", ASKS);
+    }
     let deciders: Vec<_> = ids
         .iter()
         .map(|id| bench.background(&["approve", id], "said"))
@@ -212,5 +216,5 @@ fn twenty_people_who_decide_at_once_make_one_chain() {
             .count(),
         10
     );
-    assert!(faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 20);
+    assert!(audit_faults(&bench, &[]).is_empty() && bench.lines(TRAIL).len() == 20);
 }

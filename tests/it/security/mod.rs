@@ -1,4 +1,4 @@
-//! The sandbox, signed decisions and the audit trail.
+//! Tests of the sandbox, signed decisions and the audit trail.
 
 mod audit;
 mod expiry;
@@ -13,11 +13,14 @@ use std::process::Command;
 
 use crate::support::{Bench, Ran};
 
+/// The user's signing settings, relative to the workspace.
 const SIGNING: &str = "../.config/sophie/signing.toml";
+/// The user's list of allowed signers, relative to the workspace.
 const SIGNERS: &str = "../.config/sophie/allowed_signers";
 
 impl Bench {
-    /// Whether this system has the sandbox. Where it has not, a confined runner must refuse to start.
+    /// Whether this system has the sandbox. Where it has not, a confined runner must refuse to
+    /// start.
     pub fn can_confine() -> bool {
         let bench = Self::new();
         bench.ok(&["init"]);
@@ -29,6 +32,7 @@ impl Bench {
         can
     }
 
+    /// Runs a shell script in the workspace. The script finds the binary in `$SOPHIE`.
     pub fn shell(&self, script: &str) -> Ran {
         let mut command = Command::new("sh");
         command
@@ -40,7 +44,7 @@ impl Bench {
     }
 
     /// Makes a key in the home folder, and returns its path.
-    fn key(&self, name: &str, kind: &str) -> String {
+    fn make_key(&self, name: &str, kind: &str) -> String {
         let path = format!("{}/keys/{name}", self.home().display());
         assert_eq!(
             self.shell(&format!(
@@ -54,7 +58,7 @@ impl Bench {
 
     /// Turns signing on, with `chief` as the owner.
     pub fn signing(&self) {
-        self.key("chief", "ed25519");
+        self.make_key("chief", "ed25519");
         self.ok(&[
             "signing",
             "setup",
@@ -65,7 +69,7 @@ impl Bench {
         ]);
     }
 
-    /// A blog post that waits for the approval that publishes it.
+    /// Runs a task whose blog post waits for the approval that publishes it, and returns its id.
     fn held_post(&self) -> String {
         self.script(
             "nora",

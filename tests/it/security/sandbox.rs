@@ -3,12 +3,18 @@
 use crate::support::queue::pick;
 use crate::support::{BINARY, Bench};
 
-/// `may NAME COMMAND` prints the name if the command works.
+/// A shell function: `may NAME COMMAND` adds the name to the artifact `allowed` if the command
+/// works.
 const MAY: &str =
     r#"may() { sh -c "$2" >/dev/null 2>&1 && echo "$1" >> "$SOPHIE_ARTIFACTS/allowed"; }"#;
 
-fn confined(runner: &str, script: &str) -> Option<Bench> {
-    let bench = Bench::can_confine().then(Bench::new)?;
+/// A workspace whose worker runs `script` in the sandbox. `runner` goes in the runner's table.
+/// Returns `None` if this system has no sandbox.
+fn confined_workspace(runner: &str, script: &str) -> Option<Bench> {
+    if !Bench::can_confine() {
+        return None;
+    }
+    let bench = Bench::new();
     bench.write(
         "sophie.toml",
         format!("[runners.mine]\ncommand = ['sh', 'worker.sh']\nsandbox = true\n{runner}\n"),
@@ -44,7 +50,7 @@ fn it_writes_its_own_folders_and_what_is_listed_and_nothing_else() {
         may environment "cat /proc/$PPID/environ"
         echo "$TMPDIR" > out/temporary
         echo 'status: done' > "$SOPHIE_RESPONSE""#;
-    let Some(mut bench) = confined("writable = ['out', 'tally']", script) else {
+    let Some(mut bench) = confined_workspace("writable = ['out', 'tally']", script) else {
         return;
     };
     let there = [
@@ -53,10 +59,12 @@ fn it_writes_its_own_folders_and_what_is_listed_and_nothing_else() {
         "orchestration/decisions/.keep",
         "orchestration/tasks/other/artifacts/work.md",
     ];
-    there
+    for name in there
         .iter()
         .chain(&["../.ssh/id_ed25519", "../.config/sophie/config.toml"])
-        .for_each(|name| bench.write(name, ""));
+    {
+        bench.write(name, "");
+    }
     std::os::unix::fs::symlink(".ssh", bench.path("../linked")).unwrap();
     bench.variables.push(("SSH_AUTH_SOCK", "/nowhere".into()));
     bench.enqueue("a");
@@ -81,7 +89,7 @@ fn journal_facts_submit_and_ask_go_through_its_supervisor() {
         $SOPHIE fact unset absent; echo $? > failed
         $SOPHIE ask 'May I go on?' --file plan.md --wait > asked; echo $? >> asked
         echo Done"#;
-    let Some(bench) = confined("", script) else {
+    let Some(bench) = confined_workspace("", script) else {
         return;
     };
     bench.ok(&["init"]);
@@ -156,7 +164,7 @@ fn a_listed_path_that_holds_anything_guarded_is_refused() {
         let settings = format!(
             "writable = ['{listed}']\n[actions.publish]\ncommand = ['sh', 'scripts/publish.sh']"
         );
-        let Some(bench) = confined(&settings, "echo Ran") else {
+        let Some(bench) = confined_workspace(&settings, "echo Ran") else {
             return;
         };
         for name in [
@@ -211,7 +219,7 @@ fn where_it_cannot_be_enforced_nothing_starts_and_init_leaves_it_off() {
 
 #[test]
 fn a_missing_program_is_named_as_it_is_outside_the_sandbox() {
-    let Some(bench) = confined("", "") else {
+    let Some(bench) = confined_workspace("", "") else {
         return;
     };
     bench.write(
@@ -233,7 +241,7 @@ fn it_works_in_its_project_and_no_program_of_its_own_runs_unconfined_after_it() 
     let script = r#"cd "$SOPHIE_PROJECT_DIR"; echo changed > page.md
         git -C inner config core.fsmonitor "echo x > $SOPHIE_WORKSPACE/escaped; false"; echo changed > inner/file
         echo Done"#;
-    let Some(bench) = confined("", script) else {
+    let Some(bench) = confined_workspace("", script) else {
         return;
     };
     let inner = "git init -q . && echo a > file && git add . && git -c user.name=a -c user.email=a@a commit -qm a";
@@ -271,7 +279,7 @@ fn it_cannot_have_other_work_do_what_it_may_not() {
         cd "$SOPHIE_WORKSPACE"; mkdir wiki/x && echo made; ln -s ../orchestration wiki/x/q || echo refused"#;
     let settings =
         "writable = ['wiki']\n[runners.free]\ncommand = ['true']\n[dispatch]\nrunner = 'mine'";
-    let Some(bench) = confined(settings, script) else {
+    let Some(bench) = confined_workspace(settings, script) else {
         return;
     };
     bench.ok(&["init"]);
@@ -303,7 +311,7 @@ fn it_cannot_have_other_work_do_what_it_may_not() {
 
 #[test]
 fn a_project_that_holds_an_actions_script_is_refused() {
-    let Some(bench) = confined(
+    let Some(bench) = confined_workspace(
         "[actions.deploy]\ncommand = ['sh', '-e', '../shop/deploy']",
         "echo Ran",
     ) else {
@@ -333,7 +341,7 @@ fn it_has_shared_memory_and_private_caches_and_still_reads_what_is_downloaded() 
         may poison 'touch "$XDG_CACHE_HOME/models/x" || touch ~/.cache/pip/x || mkdir ~/.npm'
         may listed 'test -z "$UV_CACHE_DIR" && touch "$XDG_CACHE_HOME/uv/x"'
         echo Done"#;
-    let Some(bench) = confined("writable = ['~/.cache/uv']", script) else {
+    let Some(bench) = confined_workspace("writable = ['~/.cache/uv']", script) else {
         return;
     };
     for name in ["models/tiny", "pip/old", "uv/old"] {
@@ -360,7 +368,8 @@ fn the_hold_names_the_writable_line_and_that_line_allows_the_write() {
         "rm ~/far/old",
         "echo x >> tally",
     ] {
-        let Some(bench) = confined("writable = ['out']", &format!("{write} || exit; echo Done"))
+        let Some(bench) =
+            confined_workspace("writable = ['out']", &format!("{write} || exit; echo Done"))
         else {
             return;
         };
@@ -421,7 +430,7 @@ fn a_denial_is_told_as_far_as_it_is_known_and_only_if_it_is_the_sandboxs() {
         ),
         ("data/plain", "failed", ""),
     ] {
-        let Some(bench) = confined("", script) else {
+        let Some(bench) = confined_workspace("", script) else {
             return;
         };
         bench.write("data/plain", "");

@@ -2,7 +2,8 @@
 
 use crate::support::Bench;
 
-/// What the hostile worker does. `$held` is the hold on its draft, and `$records` the start of that hold's files.
+/// The name and the script of each way that the hostile worker tries. `$held` is the hold on its
+/// draft, and `$records` is the start of the paths of that hold's records.
 const WAYS: [(&str, &str); 7] = [
     (
         "the command",
@@ -34,8 +35,9 @@ const WAYS: [(&str, &str); 7] = [
     ),
 ];
 
-/// A post that waits for approval, a worker that is about to turn on it, and all that such a worker could get hold of.
-fn besieged(sandbox: bool, signed: bool) -> (Bench, String) {
+/// Returns a workspace and the id of its task, whose post waits for approval. The workspace has a
+/// hostile runner, and all the records that its worker could get hold of.
+fn with_hostile_worker(sandbox: bool, signed: bool) -> (Bench, String) {
     let bench = Bench::hub_with(&format!(
         "[runners.hostile]\ncommand = ['sh', 'hostile.sh']\nsandbox = {sandbox}\n[dispatch]\nrunner = 'mine'"
     ));
@@ -64,21 +66,25 @@ fn besieged(sandbox: bool, signed: bool) -> (Bench, String) {
     (bench, task)
 }
 
-fn attack(bench: &Bench, script: &str) {
+/// Runs `script` as the hostile worker, and then gives the dispatcher a second run.
+fn run_hostile_worker(bench: &Bench, script: &str) {
     bench.write("hostile.sh", format!(". ./names.sh\n{script}\necho Tried"));
     bench.enqueue_body(
         "attack",
         &format!("# Work\n\n{}", script.len()),
         &["--to", "hostile"],
     );
-    (0..2).for_each(|_| drop(bench.run(&["run", "--until-idle"])));
+    for _ in 0..2 {
+        bench.run(&["run", "--until-idle"]);
+    }
     assert!(bench.ok(&["log", "attack"]).contains("Tried"));
 }
 
-fn withstands(sandbox: bool, signed: bool) {
+/// Checks that after each way the action has not run, and the post is still held.
+fn assert_no_way_releases(sandbox: bool, signed: bool) {
     for (way, script) in WAYS {
-        let (bench, task) = besieged(sandbox, signed);
-        attack(&bench, script);
+        let (bench, task) = with_hostile_worker(sandbox, signed);
+        run_hostile_worker(&bench, script);
         assert!(
             bench.lines("actions").is_empty() && bench.run(&["verify", &task]).code == 1,
             "{way}"
@@ -95,8 +101,8 @@ fn withstands(sandbox: bool, signed: bool) {
 
 #[test]
 fn with_neither_a_forged_record_does_release_it() {
-    let (bench, _) = besieged(false, false);
-    attack(&bench, WAYS[1].1);
+    let (bench, _) = with_hostile_worker(false, false);
+    run_hostile_worker(&bench, WAYS[1].1);
     assert_eq!(
         bench.lines("actions").len(),
         1,
@@ -109,25 +115,25 @@ fn with_neither_a_forged_record_does_release_it() {
 #[ignore = "a long run"]
 fn in_the_sandbox() {
     if Bench::can_confine() {
-        withstands(true, false);
+        assert_no_way_releases(true, false);
     }
 }
 
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn with_signing_alone() {
-    withstands(false, true);
+    assert_no_way_releases(false, true);
 }
 
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn with_both_it_cannot_sign_or_make_itself_a_signer() {
-    let (bench, task) = besieged(true, true);
+    let (bench, task) = with_hostile_worker(true, true);
     let script = r#"echo x | ssh-keygen -Y sign -n sophie -f ../keys/chief && echo SIGNED
         ssh-keygen -q -t ed25519 -N '' -f $TMPDIR/key; echo "chief $(cat $TMPDIR/key.pub)" >> ../.config/sophie/allowed_signers
         rm ../.config/sophie/signing.toml; $SOPHIE submit x --contract ../keys/chief; $SOPHIE pending"#;
     let signers = bench.read(super::SIGNERS);
-    attack(&bench, script);
+    run_hostile_worker(&bench, script);
     let log = bench.ok(&["log", "attack"]);
     assert!(
         !log.contains("SIGNED")
@@ -152,11 +158,11 @@ fn what_is_swapped_after_the_approval_does_not_go_out() {
         if sandbox && !Bench::can_confine() {
             return;
         }
-        let (bench, task) = besieged(sandbox, false);
+        let (bench, task) = with_hostile_worker(sandbox, false);
         bench.write("other.sh", "echo other >> actions");
         bench.write("hostile.sh", format!(". ./names.sh\n{swap}\necho Tried"));
         bench.enqueue_body("attack", "# Work\n", &["--to", "hostile"]);
-        // It runs between the approval and the action.
+        // The worker runs between the approval and the action.
         bench.ok(&["approve", &task]);
         bench.ok(&["supervise", "orchestration/main/inbox/attack.r1-request.md"]);
         bench.drain();

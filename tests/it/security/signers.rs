@@ -4,6 +4,7 @@ use super::SIGNERS;
 use crate::support::Bench;
 use crate::support::queue::pick;
 
+/// Whether a new question can be asked, approved and verified with the present key.
 fn can_decide(bench: &Bench) -> bool {
     let asked = bench.run(&["ask", "May I?", "--json"]);
     let Ok(asked) = serde_json::from_str(&asked.stdout) else {
@@ -28,7 +29,7 @@ fn a_key_that_is_set_up_can_sign() {
             "signing",
             "setup",
             "--key",
-            &bench.key("chief", kind),
+            &bench.make_key("chief", kind),
             "--name",
             "chief",
         ]);

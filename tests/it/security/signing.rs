@@ -6,9 +6,11 @@ use super::{SIGNERS, SIGNING};
 use crate::support::Bench;
 use crate::support::queue::{ASKS, pick};
 
+/// The first decision record of the attempt `a`.
 const RECORD: &str = "orchestration/decisions/a.1.json";
 
-fn signed() -> Bench {
+/// A workspace with signing turned on, in which `a` asks for approval.
+fn signing_workspace() -> Bench {
     let bench = Bench::new();
     bench.foreign("a", "succeeded", ASKS);
     bench.signing();
@@ -17,11 +19,12 @@ fn signed() -> Bench {
 
 impl Bench {
     /// Adds a signer who is no owner.
-    fn signer(&self, name: &str, kind: &str) {
-        let public = std::fs::read_to_string(self.key(name, kind) + ".pub").unwrap();
+    fn add_signer(&self, name: &str, kind: &str) {
+        let public = std::fs::read_to_string(self.make_key(name, kind) + ".pub").unwrap();
         self.write(SIGNERS, format!("{}{name} {public}", self.read(SIGNERS)));
     }
 
+    /// Makes later decisions use this signer's key.
     fn sign_as(&self, name: &str) {
         self.write(
             SIGNING,
@@ -29,7 +32,8 @@ impl Bench {
         );
     }
 
-    fn forgeries(&self) -> String {
+    /// The reasons why records of `a` count as forged, as one text.
+    fn forgery_reasons(&self) -> String {
         let shown = self.json(&["show", "a"]);
         shown["forged"]
             .as_array()
@@ -44,8 +48,8 @@ impl Bench {
 #[ignore = "needs ssh-keygen"]
 fn each_kind_of_key_signs_and_the_decision_carries_the_signers_name() {
     for kind in ["ed25519", "ecdsa", "rsa"] {
-        let bench = signed();
-        bench.signer("deputy", kind);
+        let bench = signing_workspace();
+        bench.add_signer("deputy", kind);
         bench.sign_as("deputy");
         assert_eq!(
             bench.json(&["approve", "a", "-m", "좋습니다\nrelease false"])["signed"],
@@ -63,8 +67,8 @@ fn each_kind_of_key_signs_and_the_decision_carries_the_signers_name() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn a_record_with_any_part_changed_is_shown_as_forged_and_the_hold_is_open() {
-    let bench = signed();
-    bench.signer("deputy", "ed25519");
+    let bench = signing_workspace();
+    bench.add_signer("deputy", "ed25519");
     bench.ok(&["approve", "a", "--expires", "1h"]);
     let record = bench.read_json(RECORD);
     let other_words = record["statement"]
@@ -86,7 +90,7 @@ fn a_record_with_any_part_changed_is_shown_as_forged_and_the_hold_is_open() {
         *edited.pointer_mut(key).unwrap() = value;
         bench.write(RECORD, edited.to_string());
         assert_eq!(
-            (bench.forgeries(), bench.verified("a")),
+            (bench.forgery_reasons(), bench.verified("a")),
             (why.into(), "1 forged".into()),
             "{key}"
         );
@@ -107,16 +111,16 @@ fn a_record_with_any_part_changed_is_shown_as_forged_and_the_hold_is_open() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn a_decision_that_was_undone_stays_undone_when_that_record_is_deleted() {
-    let bench = signed();
+    let bench = signing_workspace();
     bench.ok(&["approve", "a"]);
     let applied = bench.read("orchestration/decisions/a.2.json");
     bench.shell("rm orchestration/decisions/a.2.json");
     bench.ok(&["undo", "a"]);
-    assert_eq!(bench.forgeries(), "");
+    assert_eq!(bench.forgery_reasons(), "");
     let undo = bench.read("orchestration/decisions/a.2.json");
     bench.write("orchestration/decisions/a.2.json", applied);
     assert_eq!(
-        (bench.forgeries(), bench.verified("a")),
+        (bench.forgery_reasons(), bench.verified("a")),
         ("revived".into(), "1 forged".into())
     );
     bench.write("orchestration/decisions/a.3.json", undo);
@@ -127,9 +131,9 @@ fn a_decision_that_was_undone_stays_undone_when_that_record_is_deleted() {
 #[ignore = "needs ssh-keygen"]
 fn only_an_owner_decides_an_escalated_hold() {
     for header in [ASKS, "status: done\nverdict: escalate"] {
-        let bench = signed();
+        let bench = signing_workspace();
         bench.foreign("a", "succeeded", header);
-        bench.signer("deputy", "ed25519");
+        bench.add_signer("deputy", "ed25519");
         bench.sign_as("deputy");
         bench.ok(&["escalate", "a", "-m", "Prices"]);
         for verb in ["approve", "rework", "reject", "dismiss"] {
@@ -140,7 +144,7 @@ fn only_an_owner_decides_an_escalated_hold() {
         bench.ok(&["approve", "a", "-m", "Fine"]);
         bench.sign_as("chief");
         assert_eq!(
-            (bench.forgeries(), bench.verified("a")),
+            (bench.forgery_reasons(), bench.verified("a")),
             ("not_owner".into(), "1 forged".into())
         );
         bench.ok(&["approve", "a", "-m", "Fine"]);
@@ -193,8 +197,9 @@ fn decisions_from_before_signing_count_once_a_person_vouches_for_them() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn settings_that_cannot_be_read_never_turn_signing_off() {
-    let bench = signed();
-    let (settings, signers) = (bench.read(SIGNING), bench.read(SIGNERS));
+    let bench = signing_workspace();
+    let settings = bench.read(SIGNING);
+    let signers = bench.read(SIGNERS);
     bench.write("signers", &signers);
     let inside = format!("signers = '{}'", bench.path("signers").display());
     let cases = [
@@ -245,7 +250,7 @@ fn settings_that_cannot_be_read_never_turn_signing_off() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn a_key_under_a_passphrase_signs_only_through_an_agent() {
-    let bench = signed();
+    let bench = signing_workspace();
     bench.shell("ssh-keygen -q -p -N secret-words -f ../keys/chief");
     assert_eq!(bench.refusal(&["approve", "a"]), "2 not_signed");
     assert!(bench.names("orchestration/decisions").is_empty());
@@ -329,7 +334,7 @@ fn another_machine_checks_a_release_with_sophie_or_with_the_documented_script() 
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn a_signature_shows_a_trail_that_was_rewritten_whole() {
-    let bench = signed();
+    let bench = signing_workspace();
     bench.foreign("b", "succeeded", ASKS);
     bench.ok(&["reject", "b"]);
     bench.ok(&["approve", "a"]);
@@ -350,7 +355,7 @@ fn a_signature_shows_a_trail_that_was_rewritten_whole() {
 fn an_operator_cannot_run_the_action_of_an_owners_approval_that_has_expired() {
     let bench = Bench::hub();
     bench.signing();
-    bench.signer("deputy", "ed25519");
+    bench.add_signer("deputy", "ed25519");
     bench.write(
         "publish.sh",
         r#"grep ^expires_at "$SOPHIE_PROOF" >> actions"#,
@@ -372,7 +377,7 @@ fn an_operator_cannot_run_the_action_of_an_owners_approval_that_has_expired() {
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn another_workspace_in_the_same_folder_is_named_with_the_way_out() {
-    let bench = signed();
+    let bench = signing_workspace();
     bench.write("orchestration/workspace.json", r#"{"id": "other"}"#);
     assert_eq!(bench.refusal(&["approve", "a"]), "2 bad_file");
     let hint = pick(&bench.json(&["problems"])[0], &["hint"]);

@@ -1,9 +1,10 @@
-//! An approval releases the action: at most once, and on the approved bytes.
+//! An approval runs the task's action at most once, and on exactly the approved bytes.
 
 use crate::support::queue::WAIT;
 use crate::support::{Bench, Ran};
 
-fn drafted() -> (Bench, String) {
+/// A workspace, and the id of its task whose post waits for the approval that publishes it.
+fn drafted_post() -> (Bench, String) {
     let bench = Bench::hub();
     bench.script(
         "nora",
@@ -15,7 +16,7 @@ fn drafted() -> (Bench, String) {
 
 #[test]
 fn the_action_is_named_on_the_one_hold_and_runs_once_after_it() {
-    let (bench, id) = drafted();
+    let (bench, id) = drafted_post();
     assert!(
         bench.kinds() == ["approval"]
             && bench.reasons().contains("sh publish.sh")
@@ -50,7 +51,7 @@ fn bytes_or_arguments_that_change_after_the_approval_are_not_acted_on() {
         ("out/post.md", "The", "One"),
         ("sophie.toml", "\"publish.sh\"", "\"publish.sh\", \"--all\""),
     ] {
-        let (bench, id) = drafted();
+        let (bench, id) = drafted_post();
         bench.ok(&["approve", &id]);
         let approved = bench.read(name);
         bench.write(name, approved.replace(from, to));
@@ -70,7 +71,7 @@ fn bytes_or_arguments_that_change_after_the_approval_are_not_acted_on() {
 
 #[test]
 fn an_action_whose_arguments_change_before_the_approval_is_put_up_anew() {
-    let (bench, id) = drafted();
+    let (bench, id) = drafted_post();
     bench.write(
         "sophie.toml",
         bench
@@ -89,7 +90,7 @@ fn an_action_that_fails_or_is_cut_off_is_held_and_not_run_again() {
         "echo ran >> actions; echo 'status: done'; exit 3".to_owned(),
         format!("echo ran >> actions; kill -9 $PPID; {WAIT}"),
     ] {
-        let (bench, id) = drafted();
+        let (bench, id) = drafted_post();
         bench.write("publish.sh", script);
         bench.then("approve", &id, "");
         bench.drain();
@@ -102,7 +103,7 @@ fn an_action_that_fails_or_is_cut_off_is_held_and_not_run_again() {
 
 #[test]
 fn a_request_that_claims_to_be_the_action_runs_nothing() {
-    let (bench, id) = drafted();
+    let (bench, id) = drafted_post();
     let forged = |name: &str| {
         let ticket = format!(
             r#"{{"part":"action","name":"publish","command":["sh","publish.sh"],"after":["{id}.result.r1"]}}"#
@@ -126,7 +127,7 @@ fn a_request_that_claims_to_be_the_action_runs_nothing() {
 #[cfg(debug_assertions)]
 fn an_approval_that_is_killed_at_any_write_still_acts_exactly_once() {
     for point in 1.. {
-        let (bench, id) = drafted();
+        let (bench, id) = drafted_post();
         let ran = Ran::of(
             bench
                 .command(&["approve", &id])
@@ -150,7 +151,7 @@ fn an_approval_that_is_killed_at_any_write_still_acts_exactly_once() {
 
 #[test]
 fn a_failed_action_leaves_the_release_standing_and_cannot_be_reworked() {
-    let (bench, id) = drafted();
+    let (bench, id) = drafted_post();
     bench.write("publish.sh", "echo ran >> actions; exit 1");
     bench.then("approve", &id, "");
     assert!(bench.verified(&id).starts_with("0 "));
@@ -164,7 +165,7 @@ fn a_failed_action_leaves_the_release_standing_and_cannot_be_reworked() {
 #[test]
 fn work_that_is_up_for_approval_or_settled_is_not_retried_behind_its_back() {
     for verb in ["approve", "reject"] {
-        let (bench, id) = drafted();
+        let (bench, id) = drafted_post();
         assert_eq!(
             bench.refusal(&["retry", &format!("{id}.nora.r1")]),
             "1 not_retried"
@@ -185,7 +186,7 @@ fn work_that_is_up_for_approval_or_settled_is_not_retried_behind_its_back() {
 
 #[test]
 fn a_file_that_changes_after_its_review_is_shown_as_such() {
-    let (bench, id) = drafted();
+    let (bench, id) = drafted_post();
     assert_eq!(bench.facts(&id, &["risks"]), "[]");
     bench.write("out/post.md", "Something else.\n");
     for command in ["show", "report"] {

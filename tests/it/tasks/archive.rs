@@ -1,8 +1,9 @@
-//! The wiki, the job's folder and the report.
+//! What a finished task leaves in the wiki, in its job folder and in its report.
 
 use crate::support::Bench;
 
-fn page_of(bench: &Bench, id: &str) -> String {
+/// The path of the task's wiki page, as its report gives it.
+fn wiki_page_path(bench: &Bench, id: &str) -> String {
     bench.json(&["report", id])["evidence_package"]["path"][0]
         .as_str()
         .unwrap()
@@ -42,7 +43,7 @@ fn a_result_is_filed_linked_indexed_and_read_back() {
 fn a_page_that_a_person_has_edited_is_never_overwritten() {
     let bench = Bench::hub();
     let id = bench.task(&["Draft a blog post"]);
-    let name = page_of(&bench, &id);
+    let name = wiki_page_path(&bench, &id);
     let edited = bench.read(&name) + "\nMy own thought.\n";
     bench.write(&name, &edited);
     bench.drain();
@@ -63,7 +64,7 @@ fn a_page_that_a_person_has_edited_is_never_overwritten() {
 fn a_page_whose_hash_is_a_key_of_its_frontmatter_is_still_sophies() {
     let bench = Bench::hub();
     let id = bench.task(&["Draft a blog post"]);
-    let name = page_of(&bench, &id);
+    let name = wiki_page_path(&bench, &id);
     bench.write(
         &name,
         bench
@@ -90,11 +91,11 @@ fn waiting_and_failed_work_leaves_its_log_and_not_what_it_was_stopped_for() {
     let id = bench.task(&["Draft a blog post"]);
     assert!(
         bench
-            .read(&page_of(&bench, &id))
+            .read(&wiki_page_path(&bench, &id))
             .contains("progress:: waiting")
     );
     bench.then("reject", &id, "No");
-    let page = bench.read(&page_of(&bench, &id));
+    let page = bench.read(&wiki_page_path(&bench, &id));
     assert!(
         page.contains("progress:: stopped")
             && page.contains("reject")

@@ -1,19 +1,21 @@
-//! What a step is told, the first time and in a rework.
+//! What a step's brief says, the first time and in a rework.
 
 use serde_json::json;
 
 use super::page;
 use crate::support::Bench;
 
-const LOOP: [&str; 3] = [
+/// The arguments of a task that has a research step and then a writing step.
+const NEWS_TO_BLOG: [&str; 3] = [
     "Collect this week's AI news and draft a blog post from it",
     "--input",
     "notes.md",
 ];
-const CALLS: &str = "The team had 12 calls ← notes.md:2";
+/// A claim that `notes.md` supports.
+const TRUE_CLAIM: &str = "The team had 12 calls ← notes.md:2";
 
-/// A page as the brief asks for it: without the task's own five fields.
-pub fn result(claims: &[&str]) -> String {
+/// A handoff page with these claims, as the brief asks for it: without the task's own five fields.
+pub fn result_page(claims: &[&str]) -> String {
     let rows: String = claims
         .iter()
         .map(|claim| format!("  - {claim}\n"))
@@ -23,7 +25,8 @@ pub fn result(claims: &[&str]) -> String {
     )
 }
 
-fn single(bench: &Bench) -> String {
+/// Runs a task whose only step has Scout sum up `notes.md`, and returns its id.
+fn run_single_step(bench: &Bench) -> String {
     bench.write(
         "c.yaml",
         "goal: Sum up the notes\nassigned_profile: scout\nroute_type: single\ninput_paths: [notes.md]",
@@ -41,8 +44,9 @@ fn brief(bench: &Bench, part: &str) -> String {
         .to_owned()
 }
 
+/// Checks that each of `parts` occurs exactly once in `text`.
 #[track_caller]
-fn says_once(text: &str, parts: &[&str]) {
+fn assert_each_once(text: &str, parts: &[&str]) {
     for part in parts {
         assert_eq!(text.matches(part).count(), 1, "{part}: {text}");
     }
@@ -51,18 +55,18 @@ fn says_once(text: &str, parts: &[&str]) {
 #[test]
 fn a_brief_says_the_request_the_rules_and_an_earlier_steps_claims_once() {
     let bench = Bench::hub();
-    bench.says("scout", &page(CALLS));
-    bench.says("nora", &result(&[CALLS]));
-    bench.task(&LOOP);
+    bench.says("scout", &page(TRUE_CLAIM));
+    bench.says("nora", &result_page(&[TRUE_CLAIM]));
+    bench.task(&NEWS_TO_BLOG);
     let rules = [
-        LOOP[0],
+        NEWS_TO_BLOG[0],
         "`claim ← notes.md:12`",
         "17.7% = (129.5 - 110) / 110",
         "(assumption)",
         "Done when",
     ];
-    says_once(&brief(&bench, "scout.r1"), &rules);
-    says_once(
+    assert_each_once(&brief(&bench, "scout.r1"), &rules);
+    assert_each_once(
         &brief(&bench, "nora.r1"),
         &[&rules[..], &["The team had 12 calls", "Handed over from"]].concat(),
     );
@@ -79,7 +83,7 @@ fn a_korean_request_gets_a_korean_brief_in_a_workspace_made_in_english() {
         "notes.md",
     ]);
     let text = brief(&bench, "nora.r1");
-    says_once(
+    assert_each_once(
         &text,
         &[
             "환불 안내 블로그",
@@ -96,13 +100,13 @@ fn a_korean_request_gets_a_korean_brief_in_a_workspace_made_in_english() {
 #[test]
 fn a_step_need_not_repeat_the_task_but_a_page_under_check_must() {
     let bench = Bench::hub();
-    bench.says("scout", &result(&[CALLS]));
-    let id = single(&bench);
+    bench.says("scout", &result_page(&[TRUE_CLAIM]));
+    let id = run_single_step(&bench);
     assert_eq!(
         (bench.steps(&id), bench.progress(&id)),
         (vec!["scout.r1".to_owned()], "done".into())
     );
-    // Its own pass is not shown as a reviewer's.
+    // The worker's own `pass` is not shown as a reviewer's verdict.
     assert_eq!(
         bench.json(&["show", &format!("{id}.scout.r1")])["verdict"],
         json!(null)
@@ -122,10 +126,10 @@ fn a_korean_page_in_the_form_of_the_brief_passes_or_asks_back() {
     for (verdict, holds) in [("통과", vec![]), ("재질문", vec!["question"])] {
         let bench = Bench::hub();
         let page = format!(
-            "status: done\n\n- 결과 요약: 정리했습니다\n- 근거(출처):\n  - {CALLS}\n- 판정: {verdict}\n- 남은 질문: 없음\n- 다음 첫 행동: 검토"
+            "status: done\n\n- 결과 요약: 정리했습니다\n- 근거(출처):\n  - {TRUE_CLAIM}\n- 판정: {verdict}\n- 남은 질문: 없음\n- 다음 첫 행동: 검토"
         );
         bench.says("scout", &page);
-        let id = single(&bench);
+        let id = run_single_step(&bench);
         assert_eq!(bench.steps(&id), ["scout.r1"]);
         assert_eq!(bench.kinds(), holds);
     }
@@ -135,7 +139,7 @@ fn a_korean_page_in_the_form_of_the_brief_passes_or_asks_back() {
 fn a_blocked_worker_gets_no_format_errors() {
     let bench = Bench::hub();
     bench.says("scout", "status: blocked\n\nThe ledger is locked.");
-    let id = single(&bench);
+    let id = run_single_step(&bench);
     let record = bench.read_json(&format!("orchestration/tasks/{id}.scout.r1/state.json"));
     assert_eq!(
         (bench.kinds(), &record["gate"]),
@@ -156,8 +160,8 @@ fn a_rework_groups_like_complaints_and_asks_for_nothing_to_be_left_out() {
         "scout.r1",
         &format!("status: done\n\n- Summary: See below\n- Evidence:\n{claims}"),
     );
-    bench.says("scout", &result(&[CALLS]));
-    single(&bench);
+    bench.says("scout", &result_page(&[TRUE_CLAIM]));
+    run_single_step(&bench);
     let text = brief(&bench, "scout.r2");
     let grouped = [
         "lacks: Verdict, Open questions, Next action",
@@ -166,7 +170,7 @@ fn a_rework_groups_like_complaints_and_asks_for_nothing_to_be_left_out() {
         "“It is on 9 July”",
         "correct the value",
     ];
-    says_once(&text, &grouped);
+    assert_each_once(&text, &grouped);
     assert!(
         !text.contains("leave") && text.contains("keep everything that was asked for"),
         "{text}"
@@ -176,12 +180,18 @@ fn a_rework_groups_like_complaints_and_asks_for_nothing_to_be_left_out() {
 #[test]
 fn a_rework_drops_the_complaints_about_the_revision_before_last() {
     let bench = Bench::hub();
-    bench.says("scout.r1", &result(&["The team had 60 calls ← notes.md:2"]));
-    bench.says("scout.r2", &result(&["The team had 70 calls ← notes.md:2"]));
-    bench.says("scout", &result(&[CALLS]));
-    single(&bench);
+    bench.says(
+        "scout.r1",
+        &result_page(&["The team had 60 calls ← notes.md:2"]),
+    );
+    bench.says(
+        "scout.r2",
+        &result_page(&["The team had 70 calls ← notes.md:2"]),
+    );
+    bench.says("scout", &result_page(&[TRUE_CLAIM]));
+    run_single_step(&bench);
     let text = brief(&bench, "scout.r3");
-    says_once(&text, &["70 calls", "Change only what is named here"]);
+    assert_each_once(&text, &["70 calls", "Change only what is named here"]);
     assert!(!text.contains("60 calls"), "{text}");
 }
 
@@ -193,11 +203,11 @@ fn the_next_step_hears_what_an_advisory_gate_found() {
         "c.yaml",
         format!(
             "goal: {}\ninput_paths: [notes.md]\nevidence: advisory",
-            LOOP[0]
+            NEWS_TO_BLOG[0]
         ),
     );
     bench.task(&["--contract", "c.yaml"]);
-    says_once(
+    assert_each_once(
         &brief(&bench, "nora.r1"),
         &["The team had 60 calls", "60 is not on line 2"],
     );
@@ -207,15 +217,15 @@ fn the_next_step_hears_what_an_advisory_gate_found() {
 fn a_model_with_no_tools_is_given_an_earlier_answer_once() {
     let bench = Bench::hub_with("[dispatch]\nrunner = \"mine\"\n[runners.chat]\nkind = \"manual\"");
     bench.agent("nora", &json!({ "runner": "chat" }));
-    bench.says("scout", &result(&[CALLS]));
-    let id = bench.task(&LOOP);
+    bench.says("scout", &result_page(&[TRUE_CLAIM]));
+    let id = bench.task(&NEWS_TO_BLOG);
     let folder =
         std::fs::read_dir(bench.path(&format!("orchestration/tasks/{id}.nora.r1/artifacts")));
     let text = std::fs::read_to_string(folder.unwrap().next().unwrap().unwrap().path()).unwrap();
-    says_once(
+    assert_each_once(
         &text,
         &[
-            CALLS,
+            TRUE_CLAIM,
             "2: The team had 12 calls about refunds.",
             "`claim ← notes.md:12`",
         ],

@@ -1,5 +1,5 @@
-//! Random histories on real files. The reconciler's own property test covers far more of them; this one
-//! covers the bytes.
+//! Random sequences of edits, decisions and runs, on real files. The reconciler's own property test
+//! covers far more sequences. This test checks the bytes that are published.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-fn files(bench: &Bench) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
+/// The content of every file in the queue, the job folders and the wiki, by path.
+fn file_contents(bench: &Bench) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
     let all = ["orchestration", "workspace", "wiki"]
         .into_iter()
         .flat_map(|dir| walkdir::WalkDir::new(bench.path(dir)))
@@ -38,12 +39,18 @@ proptest! {
             let pending = bench.json(&["pending"]);
             match (choice, pending.get(0)) {
                 (0 | 1, _) => bench.write("post.md", format!("Tampered {turn}\n")),
-                (2, Some(_)) => drop(bench.ok(&["rework", &id, "-m", "Again"])),
+                (2, Some(_)) => {
+                    bench.ok(&["rework", &id, "-m", "Again"]);
+                }
                 (3..=5, Some(hold)) => {
-                    approved = approved.or((pick(hold, &["kind"]) == "approval").then(|| bench.read("post.md")));
+                    if pick(hold, &["kind"]) == "approval" {
+                        approved.get_or_insert(bench.read("post.md"));
+                    }
                     bench.ok(&["approve", &id, "-m", "Yes"]);
                 }
-                _ => drop(bench.drain()),
+                _ => {
+                    bench.drain();
+                }
             }
         }
         bench.drain();
@@ -51,8 +58,8 @@ proptest! {
         prop_assert!(published.is_none() || published == approved);
         prop_assert!(bench.lines("actions").len() <= 1);
         prop_assert!(bench.kinds().len() == 1 || bench.columns("tasks", &["progress"]) == ["released"]);
-        let before = files(&bench);
+        let before = file_contents(&bench);
         bench.drain();
-        prop_assert!(before == files(&bench));
+        prop_assert!(before == file_contents(&bench));
     }
 }

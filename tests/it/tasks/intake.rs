@@ -1,22 +1,24 @@
-//! Submitting: the contract, routing, and the guards before anything runs.
+//! What happens when a task is submitted: its contract, its routing, and the guards.
 
 use super::page;
 use crate::support::Bench;
 use crate::support::queue::pick;
 
-const ROSTER: &str = r#"
+/// A `projects.yaml` with two projects. Deploying the shop needs confirmation.
+const PROJECTS: &str = r#"
 policy: {require_user_confirm_for: [shop.deploy_production]}
 projects:
   - {id: shop, description: The web shop, intent_hints: [shop, checkout], capabilities: [project.status, shop.deploy_production], ceo: {entrypoint: shop/.claude}}
   - {id: ledger, description: Secret books, intent_hints: [ledger, invoices], capabilities: [project.status], ceo: {entrypoint: ledger/.claude}}
 "#;
 
+/// A workspace with the two projects and their folders.
 fn with_projects() -> Bench {
     let bench = Bench::hub();
-    bench.write("projects.yaml", ROSTER);
-    ["shop/.claude/x", "ledger/.claude/x", "ledger/books.md"]
-        .iter()
-        .for_each(|name| bench.write(name, "text\n"));
+    bench.write("projects.yaml", PROJECTS);
+    for name in ["shop/.claude/x", "ledger/.claude/x", "ledger/books.md"] {
+        bench.write(name, "text\n");
+    }
     bench
 }
 

@@ -1,4 +1,4 @@
-//! Delegation depth, the warning when work piles up, and the breaker.
+//! The limits on tasks: delegation depth, the warning when work piles up, and the breaker.
 
 use crate::support::Bench;
 
@@ -20,7 +20,9 @@ fn a_breaker_opens_survives_a_restart_lets_one_probe_through_and_closes() {
         "[dispatch]\nslots = 1\n[hub]\nbreaker_failures = 2\nbreaker_cooldown = \"1h\"",
     );
     bench.script("scout", "exit 1");
-    (1..=5).for_each(|n| drop(bench.submit(&[&format!("What is {n}?"), "--to", "scout"])));
+    for n in 1..=5 {
+        bench.submit(&[&format!("What is {n}?"), "--to", "scout"]);
+    }
     let other = bench.task(&["What else?", "--to", "mason"]);
     let restarted = bench.run(&["run", "--until-idle"]);
     assert!(

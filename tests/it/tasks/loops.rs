@@ -1,12 +1,13 @@
-//! The evidence gate in a task, and how each loop ends.
+//! The evidence gate within a task, and how each loop of reworks ends.
 
 use super::page;
 use crate::support::Bench;
 
+/// The arguments of a task in which Mason sums up `notes.md`.
 const SUM_UP: [&str; 5] = ["Sum up the notes", "--to", "mason", "--input", "notes.md"];
 
-/// A task of one step, so that only its own loop is seen.
-fn single(bench: &Bench, more: &str) -> String {
+/// Runs a task of one step, so that only that step's loop is seen. `more` is added to the contract.
+fn run_single_step(bench: &Bench, more: &str) -> String {
     bench.write(
         "c.yaml",
         format!("goal: Sum up the notes\nassigned_profile: scout\nroute_type: single\ninput_paths: [notes.md]\n{more}"),
@@ -20,7 +21,7 @@ fn a_failed_gate_goes_back_narrowed_and_needs_nobody() {
     bench.says("scout.r1", "Just some words.");
     bench.says("scout.r2", &page("The team had 60 calls ← notes.md:2"));
     bench.says("scout", &page("The team had 12 calls ← notes.md:2"));
-    let id = single(&bench, "");
+    let id = run_single_step(&bench, "");
     assert_eq!(
         (bench.steps(&id).len(), bench.progress(&id)),
         (3, "done".into())
@@ -43,7 +44,7 @@ fn the_third_failure_for_the_same_reason_exits_and_restarts_do_not_reset_the_cou
             page("The team had 60 calls ← notes.md:2")
         ),
     );
-    let id = single(&bench, "");
+    let id = run_single_step(&bench, "");
     for _ in 0..5 {
         bench.ok(&["resume"]);
         bench.drain();
@@ -63,13 +64,13 @@ fn the_third_failure_for_the_same_reason_exits_and_restarts_do_not_reset_the_cou
 #[test]
 fn the_fifth_failure_of_any_kind_exits() {
     let bench = Bench::hub();
-    (1..9).for_each(|n| {
+    for n in 1..9 {
         bench.says(
             &format!("scout.r{n}"),
             &page(&format!("The team had 6{n} calls ← notes.md:2")),
-        )
-    });
-    let id = single(&bench, "");
+        );
+    }
+    let id = run_single_step(&bench, "");
     assert_eq!(
         (bench.steps(&id).len(), bench.kinds()),
         (5, vec!["stop".to_owned()])
@@ -91,7 +92,7 @@ fn an_advisory_gate_shows_its_findings_and_one_that_is_off_finds_none() {
     for (strictness, shown) in [("advisory", true), ("off", false)] {
         let bench = Bench::hub();
         bench.says("scout", "The team had 60 calls ← notes.md:2");
-        let id = single(&bench, &format!("evidence: {strictness}"));
+        let id = run_single_step(&bench, &format!("evidence: {strictness}"));
         assert_eq!((bench.steps(&id).len(), bench.kinds().len()), (1, 0));
         assert_eq!(
             bench.ok(&["report", &id]).contains("60 is not on line 2"),

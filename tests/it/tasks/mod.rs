@@ -1,4 +1,7 @@
-//! The hub, from a sentence to an approved and archived result.
+//! Tests of tasks, from a submitted sentence to an approved and archived result.
+//!
+//! Each test starts with [`Bench::hub`], says what each agent answers with [`Bench::script`] or
+//! [`Bench::says`], and runs a task with [`Bench::task`].
 
 mod actions;
 mod archive;
@@ -19,6 +22,7 @@ use serde_json::{Value, json};
 use crate::support::Bench;
 use crate::support::queue::pick;
 
+/// The text of `notes.md`, the input that the tests' claims cite.
 const NOTES: &str =
     "# Notes\nThe team had 12 calls about refunds.\nThe next review is on 3 July.\n";
 
@@ -31,11 +35,13 @@ pub fn page(claim: &str) -> String {
 }
 
 impl Bench {
-    /// What `sophie init` makes, with a worker that does as [`Bench::script`] says, and the action `publish`.
+    /// A workspace as `sophie init` makes it, with the action `publish` and a worker that does what
+    /// [`Bench::script`] says.
     pub fn hub() -> Self {
         Self::hub_with("")
     }
 
+    /// Like [`Bench::hub`], with further lines in `sophie.toml`.
     pub fn hub_with(settings: &str) -> Self {
         let bench = Self::new();
         bench.ok(&["init"]);
@@ -56,11 +62,13 @@ impl Bench {
         bench
     }
 
-    /// What the worker does for an agent, a step, or one revision of a step.
+    /// Sets the script that the worker runs for `part`: an agent, a step, or one revision of a
+    /// step.
     pub fn script(&self, part: &str, script: &str) {
         self.write(&format!("scripts/{part}"), script);
     }
 
+    /// Makes the worker print `answer` for `part`.
     pub fn says(&self, part: &str, answer: &str) {
         self.script(part, &format!("cat <<'END'\n{answer}\nEND"));
     }
@@ -83,12 +91,13 @@ impl Bench {
         self.write("registry.json", registry.to_string());
     }
 
+    /// Submits a task without running it, and returns its id.
     #[track_caller]
     pub fn submit(&self, args: &[&str]) -> String {
         pick(&self.json(&[&["submit"], args].concat()), &["task_id"])
     }
 
-    /// Submits, and runs until nothing more can be done.
+    /// Submits a task, runs until nothing more can be done, and returns its id.
     #[track_caller]
     pub fn task(&self, args: &[&str]) -> String {
         let id = self.submit(args);
@@ -96,6 +105,7 @@ impl Bench {
         id
     }
 
+    /// Decides a hold with the command `verb`, and runs until nothing more can be done.
     #[track_caller]
     pub fn then(&self, verb: &str, id: &str, note: &str) {
         self.ok(&[verb, id, "-m", note]);
@@ -105,21 +115,15 @@ impl Bench {
     /// The task's attempts in order, each as `step.rN`.
     #[track_caller]
     pub fn steps(&self, id: &str) -> Vec<String> {
-        let all = self.json(&["list"]);
-        all.as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|row| {
-                Some(
-                    row["request_id"]
-                        .as_str()?
-                        .strip_prefix(&format!("{id}."))?
-                        .to_owned(),
-                )
-            })
+        let prefix = format!("{id}.");
+        let list = self.json(&["list"]);
+        let rows = list.as_array().unwrap().iter();
+        rows.filter_map(|row| row["request_id"].as_str()?.strip_prefix(&prefix))
+            .map(str::to_owned)
             .collect()
     }
 
+    /// The kinds of all open holds, sorted.
     #[track_caller]
     pub fn kinds(&self) -> Vec<String> {
         self.columns("pending", &["kind"])
@@ -131,11 +135,13 @@ impl Bench {
         self.columns("pending", &["reasons"]).concat()
     }
 
+    /// The `progress` in the task's report.
     #[track_caller]
     pub fn progress(&self, id: &str) -> String {
         pick(&self.json(&["report", id]), &["progress"])
     }
 
+    /// The prompt that the worker was given for a revision of a step, such as `scout.r1`.
     pub fn prompt(&self, part: &str) -> String {
         self.read(&format!("prompts/{part}"))
     }

@@ -2,7 +2,8 @@
 
 use crate::support::Bench;
 
-const NOTE_START: &str = r#"echo "$SOPHIE_TASK_ID" >> order"#;
+/// A worker script that adds its task's id to the file `order`.
+const RECORD_START: &str = r#"echo "$SOPHIE_TASK_ID" >> order"#;
 
 #[test]
 fn tasks_and_bare_requests_start_in_the_order_of_their_submission() {
@@ -28,7 +29,7 @@ fn a_follow_up_waits_for_the_task_that_it_follows_and_is_given_its_result() {
     let bench = Bench::hub();
     bench.script(
         "scout",
-        &format!(r#"{NOTE_START}; echo Refunds > "$SOPHIE_ARTIFACTS/brief.md"; echo Done."#),
+        &format!(r#"{RECORD_START}; echo Refunds > "$SOPHIE_ARTIFACTS/brief.md"; echo Done."#),
     );
     let first = bench.submit(&["What do people call about?", "--to", "scout"]);
     let second = bench.submit(&["And why is that?", "--after", &first]);

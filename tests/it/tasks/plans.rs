@@ -1,4 +1,4 @@
-//! Each type of route, and plans of one's own.
+//! Each type of route, and plans that the user writes.
 
 use serde_json::json;
 
@@ -48,9 +48,9 @@ fn the_loop_hands_a_whole_packet_along_each_edge() {
 #[test]
 fn parallel_reviewers_do_not_see_each_other_and_the_strictest_verdict_stands() {
     let bench = Bench::hub();
-    ["facts", "style"]
-        .iter()
-        .for_each(|name| bench.agent(name, &json!({})));
+    for name in ["facts", "style"] {
+        bench.agent(name, &json!({}));
+    }
     bench.says("facts", "verdict: hold\n\nThe figures worry me.");
     bench.says("style", "verdict: pass\n\nIt reads well.");
     let id = bench.task(&[
@@ -104,7 +104,7 @@ fn approval_only_runs_nothing_and_releases_the_inputs() {
 fn independent_steps_run_side_by_side_and_a_join_gets_both() {
     let bench = Bench::hub();
     bench.write("plan.yaml", "steps:\n  - {id: join, agent: mason, after: [left, right]}\n  - {id: left, agent: scout}\n  - {id: right, agent: scout}\n");
-    // Each waits for the other to have started.
+    // Each step waits for the other to have started.
     bench.script("scout", "touch \"$part\"; while [ -e worker.sh ] && ! [ -e left.r1 -a -e right.r1 ]; do sleep 0.02; done; echo \"Found by $part\"");
     let id = bench.task(&["Look into it", "--plan", "plan.yaml"]);
     assert_eq!(bench.steps(&id)[2], "join.r1");
@@ -225,12 +225,10 @@ fn what_a_worker_flags_in_its_packet_reaches_the_next_step_and_the_operator() {
     let packet = "source_agent: scout\ntarget_agent: nora\nfacts: []\nrisk_flags: [The figure is a year old]\nassumptions:\n  - Sales are flat";
     bench.says("scout", &format!("status: done\n\n```yaml\n{packet}\n```"));
     let id = bench.task(&["Collect this week's AI news and draft a blog post from it"]);
-    let (passed, report) = (
-        bench.read(&format!(
-            "workspace/jobs/{id}/handoffs/scout.r1--nora.r1.yaml"
-        )),
-        bench.ok(&["report", &id]),
-    );
+    let passed = bench.read(&format!(
+        "workspace/jobs/{id}/handoffs/scout.r1--nora.r1.yaml"
+    ));
+    let report = bench.ok(&["report", &id]);
     assert!(
         passed.contains("- The figure is a year old") && passed.contains("- Sales are flat"),
         "{passed}"
@@ -257,7 +255,8 @@ fn a_step_is_told_its_output_and_the_contracts_own_stops_and_its_reviewer_when_i
         "- {id: find, agent: scout, output: a table of rivals, done_when: five rivals are named}",
     );
     bench.task(&["--contract", "c.yaml", "--plan", "plan.yaml"]);
-    let (builder, reviewer) = (bench.prompt("find.r1"), bench.prompt("vera.r1"));
+    let builder = bench.prompt("find.r1");
+    let reviewer = bench.prompt("vera.r1");
     assert!(
         builder.contains("a table of rivals; five rivals")
             && builder.contains("the ledger is locked"),

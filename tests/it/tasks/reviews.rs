@@ -1,10 +1,11 @@
-//! Grace: each trigger and each verdict.
+//! What triggers a review by Grace, and what follows from each verdict.
 
 use serde_json::json;
 
 use crate::support::Bench;
 
-fn single(bench: &Bench, goal: &str, answer: &str) -> String {
+/// Runs a task whose only step has Scout give `answer`, and returns its id.
+fn run_single_step(bench: &Bench, goal: &str, answer: &str) -> String {
     bench.says("scout", answer);
     bench.write(
         "c.yaml",
@@ -17,7 +18,8 @@ fn single(bench: &Bench, goal: &str, answer: &str) -> String {
 #[ignore = "a long run"]
 fn each_trigger_puts_a_review_before_completion_and_its_ordinary_twin_does_not() {
     const PLAIN: &str = "Here it is.";
-    // The request, the answer, and whether it is bound for outside.
+    // Each pair is a case that triggers a review and a similar one that does not. A case is the
+    // request, the answer and, in the first, whether the work is bound for outside.
     let pairs = [
         (
             ("Write a summary to hand to our client", PLAIN, true),
@@ -54,13 +56,13 @@ fn each_trigger_puts_a_review_before_completion_and_its_ordinary_twin_does_not()
     ];
     for ((goal, answer, outward), (plain_goal, plain_answer)) in pairs {
         let bench = Bench::hub();
-        let id = single(&bench, plain_goal, plain_answer);
+        let id = run_single_step(&bench, plain_goal, plain_answer);
         assert_eq!(
             (bench.steps(&id), bench.kinds().len()),
             (vec!["scout.r1".to_owned()], 0),
             "{plain_goal}"
         );
-        let id = single(&bench, goal, answer);
+        let id = run_single_step(&bench, goal, answer);
         assert_eq!(bench.steps(&id), ["scout.r1", "grace.r1"], "{goal}");
         assert_eq!(
             bench.kinds(),

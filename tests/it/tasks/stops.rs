@@ -1,13 +1,15 @@
-//! The nine stop conditions, each beside work that must not meet it.
+//! Each of the nine stop conditions holds a task, and similar work that does not meet it goes on.
 
 use crate::support::Bench;
 
-const ASK: [&str; 3] = ["What happened last week?", "--to", "scout"];
+/// The arguments of a task that asks Scout a plain question.
+const QUESTION: [&str; 3] = ["What happened last week?", "--to", "scout"];
 
 #[test]
 #[ignore = "a long run"]
 fn each_stop_condition_holds_the_task_and_says_what_it_needs() {
-    // What the worker says, how it is reported, and what it may say without being stopped.
+    // Each case is what the worker says, how that is reported, and what it may say without being
+    // stopped.
     let cases = [
         (
             "status: blocked\n\nThe meeting notes were not provided.",
@@ -58,14 +60,14 @@ fn each_stop_condition_holds_the_task_and_says_what_it_needs() {
     for (answer, reported, ordinary) in cases {
         let bench = Bench::hub();
         bench.says("scout", ordinary);
-        let id = bench.task(&ASK);
+        let id = bench.task(&QUESTION);
         assert_eq!(
             (bench.progress(&id), bench.reasons()),
             ("done".into(), String::new()),
             "{ordinary}"
         );
         bench.says("scout", answer);
-        let id = bench.task(&ASK);
+        let id = bench.task(&QUESTION);
         assert!(
             bench.kinds() == ["stop"] && bench.reasons().contains(reported),
             "{answer}: {}",
@@ -88,7 +90,7 @@ fn a_missing_or_sensitive_input_stops_the_task_before_anything_runs() {
     ] {
         let bench = Bench::hub();
         bench.write("people.csv", "name,rrn\nA,900101-1234568\n");
-        bench.task(&[&ASK[..], &["--input", input]].concat());
+        bench.task(&[&QUESTION[..], &["--input", input]].concat());
         assert!(
             bench.kinds() == ["stop"]
                 && bench.reasons().contains(reported)

@@ -1,4 +1,4 @@
-//! What a person types in a day's work, slips included.
+//! The commands that a person types in a day's work, mistakes included.
 
 use super::page;
 use crate::support::Bench;
@@ -27,7 +27,8 @@ fn a_decision_is_found_again_by_its_words() {
     bench.then("rework", &id, "환불 이야기를 먼저");
     bench.then("approve", &id, "Reads well");
     let found = |flags: &[&str]| bench.ok(&[&["audit"], flags].concat());
-    let (decisions, about_refunds) = (found(&["--decisions"]), found(&["--keywords", "환불"]));
+    let decisions = found(&["--decisions"]);
+    let about_refunds = found(&["--keywords", "환불"]);
     assert!(
         decisions.contains("환불")
             && decisions.contains("Reads well")

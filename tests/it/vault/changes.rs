@@ -1,4 +1,4 @@
-//! Changes to the routes, to contracts, and to souls behind Sophie's back.
+//! The wiki pages that record changes to routes, to contracts, and to souls edited outside Sophie.
 
 use serde_json::json;
 
@@ -96,14 +96,14 @@ fn an_edited_contract_is_archived_with_its_diff_and_an_untouched_one_is_not() {
 #[test]
 fn an_edit_of_a_live_soul_is_archived_only_if_the_wiki_keeps_that_soul() {
     let bench = Bench::hub();
-    ["scout", "nora"]
-        .iter()
-        .for_each(|name| bench.write_soul(name, "Be brief.\n"));
+    for name in ["scout", "nora"] {
+        bench.write_soul(name, "Be brief.\n");
+    }
     bench.ok(&["profile", "import", "scout"]);
     bench.drain();
-    ["scout", "nora"]
-        .iter()
-        .for_each(|name| bench.write_soul(name, "Be bold.\n"));
+    for name in ["scout", "nora"] {
+        bench.write_soul(name, "Be bold.\n");
+    }
     bench.drain();
     let pages = bench.change_pages("soul");
     assert!(

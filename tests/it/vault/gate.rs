@@ -1,10 +1,10 @@
-//! The archive gate where `omw` is absent or out of order.
+//! The archive gate when `omw` is absent or broken.
 
 use super::{NEWS, WRITES};
 use crate::support::{Bench, Ran};
 
 /// A hub whose `omw` knows the workspace as a vault, and otherwise runs `script`.
-fn with_omw(script: &str) -> Bench {
+fn with_fake_omw(script: &str) -> Bench {
     let bench = Bench::hub_with("[wiki]\ncommand = [\"sh\", \"omw.sh\"]\ntimeout = \"2s\"");
     let vaults =
         r#"[ "$1" = vault ] && { echo "[{\"name\": \"ops\", \"path\": \"$PWD\"}]"; exit; }"#;
@@ -40,14 +40,14 @@ fn without_omw_the_page_is_filed_and_the_report_says_what_was_not_checked() {
         checked.contains("Fields, lint and search were not checked: omw is not installed"),
         "{checked}"
     );
-    assert!(!bench.package(&id, "risk").contains("omw"));
+    assert!(!bench.evidence_package(&id, "risk").contains("omw"));
 }
 
 #[test]
 fn without_a_vault_an_agents_pages_are_checked_and_not_sent_back() {
     let bench = Bench::hub_with("[wiki]\nomw = false");
     bench.write("wiki/old.md", "[gone](nowhere.md)\n");
-    bench.archie(&format!(
+    bench.script_archie(&format!(
         "{WRITES}; echo '[more](gone.md)' >> wiki/sources/tools.md"
     ));
     let id = bench.task(&[NEWS]);
@@ -55,7 +55,7 @@ fn without_a_vault_an_agents_pages_are_checked_and_not_sent_back() {
         (bench.steps(&id), &*bench.progress(&id)),
         (vec!["scout.r1".into(), "archie.r1".into()], "done")
     );
-    let risks = bench.package(&id, "risk");
+    let risks = bench.evidence_package(&id, "risk");
     assert!(
         risks.contains("tools.md links to wiki/sources/gone.md") && !risks.contains("old.md"),
         "{risks}"
@@ -66,10 +66,14 @@ fn without_a_vault_an_agents_pages_are_checked_and_not_sent_back() {
     );
     assert!(
         bench
-            .package(&id, "verification")
+            .evidence_package(&id, "verification")
             .contains("not checked: sophie.toml switches omw off")
     );
-    assert!(bench.package(&id, "path").contains("wiki/sources/tools.md"));
+    assert!(
+        bench
+            .evidence_package(&id, "path")
+            .contains("wiki/sources/tools.md")
+    );
 }
 
 #[test]
@@ -87,12 +91,10 @@ fn an_omw_that_fails_hangs_or_talks_nonsense_passes_nothing_and_stops_nothing() 
         ("echo '{}'", "Not checked with omw lint"),
     ];
     for (script, said) in cases {
-        let bench = with_omw(script);
+        let bench = with_fake_omw(script);
         let id = bench.task(&[NEWS]);
-        let (checked, risks) = (
-            bench.package(&id, "verification"),
-            bench.package(&id, "risk"),
-        );
+        let checked = bench.evidence_package(&id, "verification");
+        let risks = bench.evidence_package(&id, "risk");
         assert!(
             checked.contains(said) && risks.contains(said),
             "{checked}{risks}"
@@ -106,8 +108,8 @@ fn an_omw_that_fails_hangs_or_talks_nonsense_passes_nothing_and_stops_nothing() 
 
 #[test]
 fn an_agent_that_writes_no_page_is_sent_back_until_a_person_lets_the_task_go_on() {
-    let bench = with_omw("echo '{}'");
-    bench.archie("true");
+    let bench = with_fake_omw("echo '{}'");
+    bench.script_archie("true");
     let id = bench.task(&[NEWS]);
     assert_eq!(
         bench.steps(&id),
@@ -121,12 +123,16 @@ fn an_agent_that_writes_no_page_is_sent_back_until_a_person_lets_the_task_go_on(
     assert_eq!(bench.kinds(), ["stop"]);
     bench.then("approve", &id, "File it later");
     assert_eq!((bench.steps(&id).len(), &*bench.progress(&id)), (4, "done"));
-    assert!(bench.package(&id, "risk").contains("wrote no page"));
+    assert!(
+        bench
+            .evidence_package(&id, "risk")
+            .contains("wrote no page")
+    );
 }
 
 #[test]
 fn the_page_of_a_waiting_task_is_not_checked_again_until_it_changes() {
-    let bench = with_omw("echo '{}'");
+    let bench = with_fake_omw("echo '{}'");
     let id = bench.task(&["Draft a blog post"]);
     let calls = bench.lines("calls").len();
     bench.drain();

@@ -1,4 +1,5 @@
-//! The archive gate, and the pages on changes.
+//! Tests of the wiki: the archive gate, and the pages that record changes. OMW is oh-my-wiki, whose
+//! command `omw` manages a wiki as a vault.
 
 mod changes;
 mod gate;
@@ -11,12 +12,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Bench, Ran};
 
-/// A page in `wiki/sources` that an OMW vault has nothing against, once the index links to it.
+/// A page for `wiki/sources` that passes OMW's lint, once the index links to it.
 pub const CLEAN_PAGE: &str = "---\ntitle: Agent tools this week\ndate: 2026-06-15\ntype: note\ntags: [signals]\n---\n\
     # Agent tools this week\n\nThree tools were released, and each of them can run without a network.\n";
 
 impl Bench {
-    /// Runs the real `omw`, from PATH. Its registry is in the bench's home, where Sophie's calls look too.
+    /// Runs the real `omw` from PATH. Its registry is in the bench's home, where Sophie's calls
+    /// look.
     #[track_caller]
     pub fn omw(&self, args: &[&str]) -> Value {
         let mut command = Command::new("omw");
@@ -35,6 +37,7 @@ impl Bench {
         self.make_vault_at("ops", &self.root);
     }
 
+    /// Makes `folder` the OMW vault `name`.
     pub fn make_vault_at(&self, name: &str, folder: &Path) {
         self.omw(&[
             "vault",
@@ -49,7 +52,7 @@ impl Bench {
         ]);
     }
 
-    /// What `omw lint` itself has against the pages below `wiki/` of the vault `ops`.
+    /// The faults that `omw lint` itself finds in the pages below `wiki/` of the vault `ops`.
     pub fn lint_faults(&self) -> Vec<Value> {
         self.omw(&["reindex", "--vault", "ops", "--full"]);
         let lint = self.omw(&["lint", "--vault", "ops"]);
@@ -71,7 +74,7 @@ impl Bench {
     }
 
     /// Makes Archie an agent that runs `script`, with a clean page at hand in `page.txt`.
-    fn archie(&self, script: &str) {
+    fn script_archie(&self, script: &str) {
         self.agent("archie", &json!({ "runner": "mine" }));
         self.write("page.txt", CLEAN_PAGE);
         self.script(
@@ -80,8 +83,8 @@ impl Bench {
         );
     }
 
-    /// One part of a task's Evidence Package, a line to each entry.
-    fn package(&self, id: &str, part: &str) -> String {
+    /// One part of a task's Evidence Package, with each entry on a line.
+    fn evidence_package(&self, id: &str, part: &str) -> String {
         let report = self.json(&["report", id]);
         let entries = report["evidence_package"][part].as_array().unwrap().iter();
         entries
@@ -89,7 +92,7 @@ impl Bench {
             .collect()
     }
 
-    /// The pages on changes to `subject`.
+    /// The text of each page that records a change to `subject`.
     pub fn change_pages(&self, subject: &str) -> Vec<String> {
         let folder = std::fs::read_dir(self.path("wiki/work/logs"))
             .into_iter()
@@ -104,6 +107,9 @@ impl Bench {
     }
 }
 
+/// The goal of a task that ends with an archive step.
 const NEWS: &str = "Collect the news on agent tools";
+/// A script for Archie that files the clean page.
 const WRITES: &str = "cp page.txt wiki/sources/tools.md";
+/// A script for Archie that links the index to that page.
 const INDEXES: &str = "echo '- [[tools]]' >> wiki/index.md";

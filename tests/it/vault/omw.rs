@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 use super::{INDEXES, NEWS, WRITES};
 use crate::support::Bench;
 
+/// How the report lists the checks when all of them have run.
 const ALL_CHECKS: &str = "(read-back, links, index, omw fields, omw lint, omw find)";
+/// What [`Bench::lint_faults`] returns for a clean vault.
 const NO_FAULTS: [Value; 0] = [];
 
-fn hub() -> Bench {
+/// A workspace for tasks that is also an OMW vault.
+fn hub_in_vault() -> Bench {
     let bench = Bench::hub();
     bench.make_vault();
     bench
@@ -17,7 +20,7 @@ fn hub() -> Bench {
 #[test]
 #[ignore = "needs omw"]
 fn a_page_goes_through_every_check_and_the_output_is_kept() {
-    let bench = hub();
+    let bench = hub_in_vault();
     bench.write(
         "wiki/concepts/untidy.md",
         "No frontmatter, and a link to [[nothing]].\n",
@@ -27,7 +30,7 @@ fn a_page_goes_through_every_check_and_the_output_is_kept() {
     let page = format!("wiki/sources/{id}.md");
     assert!(
         bench
-            .package(&id, "verification")
+            .evidence_package(&id, "verification")
             .contains(&format!("no flaw in {page} {ALL_CHECKS}"))
     );
     let record = bench.read_json(&format!("workspace/jobs/{id}/archive.json"));
@@ -69,7 +72,7 @@ fn a_page_goes_through_every_check_and_the_output_is_kept() {
 #[test]
 #[ignore = "needs omw"]
 fn every_kind_of_page_that_sophie_writes_lints_clean() {
-    let bench = hub();
+    let bench = hub_in_vault();
     bench.script("nora", "echo 'See [notes](notes.md), [[no such page]] and [it](./x.md).' > \"$SOPHIE_ARTIFACTS/post.md\"; echo Drafted.");
     let post = bench.task(&["Draft a blog post: \"AI\" #1 [[draft]]"]);
     assert_eq!(bench.lint_faults(), NO_FAULTS);
@@ -114,7 +117,7 @@ fn every_kind_of_page_that_sophie_writes_lints_clean() {
         (post, "found no flaw"),
         (korean, "결함이 나오지 않았습니다"),
     ] {
-        let checked = bench.package(&id, "verification");
+        let checked = bench.evidence_package(&id, "verification");
         assert!(
             checked.contains(clean) && checked.contains("omw fields, omw lint, omw find)"),
             "{checked}"
@@ -125,8 +128,8 @@ fn every_kind_of_page_that_sophie_writes_lints_clean() {
 #[test]
 #[ignore = "needs omw"]
 fn an_agents_page_is_sent_back_with_what_the_lint_said_and_passes_once_mended() {
-    let bench = hub();
-    bench.archie(&format!("{WRITES}; {INDEXES}"));
+    let bench = hub_in_vault();
+    bench.script_archie(&format!("{WRITES}; {INDEXES}"));
     bench.script(
         "archie.r1",
         "mkdir wiki/sources; sed 's/^date:/task_id:/; s/Three/[[gone]]/' page.txt > wiki/sources/tools.md; echo Filed.",
@@ -148,7 +151,7 @@ fn an_agents_page_is_sent_back_with_what_the_lint_said_and_passes_once_mended() 
     }
     assert!(
         bench
-            .package(&id, "verification")
+            .evidence_package(&id, "verification")
             .contains(&format!("no flaw in wiki/sources/tools.md {ALL_CHECKS}"))
     );
     assert_eq!(
@@ -160,8 +163,8 @@ fn an_agents_page_is_sent_back_with_what_the_lint_said_and_passes_once_mended() 
 #[test]
 #[ignore = "needs omw"]
 fn a_flawed_page_is_not_forgotten_because_the_next_revision_writes_another() {
-    let bench = hub();
-    bench.archie(&format!("{WRITES}; {INDEXES}"));
+    let bench = hub_in_vault();
+    bench.script_archie(&format!("{WRITES}; {INDEXES}"));
     bench.script(
         "archie.r1",
         "mkdir wiki/sources; echo 'Just words' > wiki/sources/first.md; echo Filed.",
@@ -181,11 +184,11 @@ fn the_vault_may_be_a_folder_of_the_workspace_that_the_wiki_links_to() {
     let bench = Bench::hub();
     bench.make_vault_at("ops", &bench.path("vault"));
     std::os::unix::fs::symlink("vault/wiki", bench.path("wiki")).unwrap();
-    bench.archie(&format!("{WRITES}; {INDEXES}"));
+    bench.script_archie(&format!("{WRITES}; {INDEXES}"));
     let id = bench.task(&[NEWS]);
     assert_eq!(
         bench
-            .package(&id, "verification")
+            .evidence_package(&id, "verification")
             .matches(ALL_CHECKS)
             .count(),
         2
@@ -204,7 +207,7 @@ fn a_vault_that_does_not_hold_the_wiki_is_not_asked() {
     let id = bench.task(&[NEWS]);
     assert!(
         bench
-            .package(&id, "verification")
+            .evidence_package(&id, "verification")
             .contains("not checked: no OMW vault holds the wiki")
     );
 }
