@@ -1,247 +1,286 @@
-//! The Evidence tab: each claim beside the lines that it cites, with the values marked on both sides.
+//! The Evidence tab: each claim beside the lines that it cites, with the values marked on both
+//! sides.
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::page::highlight_ranges;
+use super::spans::highlight_ranges;
 use super::{DetailViewBuilder, MIN_SIDE_BY_SIDE_WIDTH, TextPage};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
+use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
 use crate::evidence::{Citation, CitationContext, Claim, ClaimMark, SourceLine};
 use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::{Appearance, Tone};
 
-/// Of a claim that is not selected, so many cited lines are shown.
-const PREVIEW_LINES: usize = 3;
+const MAX_PREVIEW_LINES: usize = 3;
+/// The share of the width that a claim takes when its citations stand beside it.
+const CLAIM_COLUMN_PERCENT: usize = 46;
+/// The most lines that a term of the contract, such as "done when", takes in the head.
+const MAX_TERM_LINES: usize = 3;
+
+/// How much of a cited source is shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Excerpt {
+    /// The first few cited lines.
+    Preview,
+    CitedLines,
+    /// The cited lines, and all the lines around them that were loaded.
+    WithContext,
+}
 
 impl DetailViewBuilder<'_> {
     pub(super) fn render_evidence_tab(&mut self, loaded: &LoadedAttempt) {
         let Some(evidence) = &loaded.evidence else {
-            let why = if loaded.detail.item.attempt.response_file.is_some() {
+            let reason = if loaded.detail.item.attempt.response_file.is_some() {
                 say!("sheet.no_claims")
             } else {
                 say!("sheet.no_response")
             };
-            return self.body.push_phrase_with_hint(&why, Tone::Plain);
+            self.body.push_phrase_with_hint(&reason, Tone::Plain);
+            return;
         };
+
         self.render_evidence_summary(evidence);
         for finding in &evidence.gate_record.report.format {
             self.body.push_bullet("✗", Tone::Bad, &finding.phrase());
         }
-        self.part_count = evidence.claims().len();
-        if self.part_count == 0 && self.body.lines.is_empty() {
+        let claims = evidence.claims();
+        self.part_count = claims.len();
+        if claims.is_empty() && self.body.lines.is_empty() {
             self.body
                 .push_phrase_with_hint(&say!("sheet.no_claims"), Tone::Plain);
         }
-        for (part, (claim, contexts)) in evidence
-            .claims()
-            .iter()
-            .zip(&evidence.citation_contexts)
-            .enumerate()
+
+        for (part, (claim, contexts)) in claims.iter().zip(&evidence.citation_contexts).enumerate()
         {
-            let file = claim.file.as_deref().unwrap_or_default();
-            let is_new_file = part
-                .checked_sub(1)
-                .is_none_or(|before| evidence.claims()[before].file != claim.file);
-            if is_new_file
-                && loaded
-                    .detail
-                    .bundle
-                    .artifacts()
-                    .any(|artifact| artifact.listed.name == file)
-            {
-                self.body
-                    .push_section_title(&Phrase::verbatim(file.rsplit('/').next().unwrap_or(file)));
+            let starts_file = part == 0 || claims[part - 1].file != claim.file;
+            if starts_file {
+                render_artifact_title(&mut self.body, &loaded.detail, claim);
             }
             self.body.push_blank_line();
-            let (start, selected) = (self.body.lines.len(), part == self.app.detail.selected_part);
-            if self.body.width >= MIN_SIDE_BY_SIDE_WIDTH {
-                let [mut left, mut right] = self.body.split_columns(46);
-                render_claim(&mut left, claim, selected);
-                render_citations(&mut right, claim, contexts, selected.then_some(usize::MAX));
-                self.body.push_columns([left, right]);
-            } else {
-                render_claim(&mut self.body, claim, selected);
-                render_citations(&mut self.body, claim, contexts, selected.then_some(0));
-            }
-            let (end, above) = (self.body.lines.len(), self.head.lines.len());
-            self.part_click_ranges
-                .push((above + start..above + end, part));
-            if selected {
-                self.selected_lines = if part == 0 { 0 } else { start }..end;
-            }
+            self.render_claim_part(part, claim, contexts);
         }
     }
 
-    /// The tally, and the task's own measure of the work. They stay in view, above the head's rule.
+    /// Adds the contract's terms and the tally of the claims to the head, where they stay in view.
     fn render_evidence_summary(&mut self, evidence: &AttemptEvidence) {
-        let (appearance, report) = (&self.app.appearance, &evidence.gate_record.report);
-        let rule = self.head.lines.pop();
-        for (label, terms) in [
-            (say!("label.done_when"), &report.done_when),
-            (say!("label.forbidden"), &report.forbidden),
-        ] {
-            if !terms.is_empty() {
-                let mut page = TextPage::new(appearance, self.head.width);
-                page.push_labelled(&label, terms.join("; "));
-                page.truncate((self.height / 14).clamp(1, 3));
-                self.head.lines.append(&mut page.lines);
-            }
+        // The heading ended with a rule, which belongs under the terms.
+        self.head.lines.pop();
+        let report = &evidence.gate_record.report;
+        self.render_terms(&say!("label.done_when"), &report.done_when);
+        self.render_terms(&say!("label.forbidden"), &report.forbidden);
+
+        let Some(mut tally) = evidence.tally_phrase() else {
+            self.head.push_rule();
+            return;
+        };
+        if evidence.is_advisory {
+            tally = say!("sheet.advice", tally = tally);
         }
-        match evidence.tally_phrase() {
-            Some(tally) => {
-                let mut page = TextPage::new(appearance, self.head.width);
-                page.push_section_title(&if evidence.is_advisory {
-                    say!("sheet.advice", tally = tally)
-                } else {
-                    tally
-                });
-                self.head.lines.append(&mut page.lines);
-            }
-            None => self.head.lines.extend(rule),
+        let mut section = self.head.new_section();
+        section.push_section_title(&tally);
+        self.head.append(section);
+    }
+
+    fn render_terms(&mut self, label: &Phrase, terms: &[String]) {
+        if terms.is_empty() {
+            return;
+        }
+        let mut section = self.head.new_section();
+        section.push_labelled(label, terms.join("; "));
+        section.truncate((self.height / 14).clamp(1, MAX_TERM_LINES));
+        self.head.append(section);
+    }
+
+    /// Writes a claim with its citations, and records the lines that they take.
+    fn render_claim_part(
+        &mut self,
+        part: usize,
+        claim: &Claim,
+        contexts: &[Option<CitationContext>],
+    ) {
+        let is_selected = part == self.app.detail.selected_part;
+        let is_wide = self.body.width >= MIN_SIDE_BY_SIDE_WIDTH;
+        let excerpt = if !is_selected {
+            Excerpt::Preview
+        } else if is_wide {
+            Excerpt::WithContext
+        } else {
+            Excerpt::CitedLines
+        };
+
+        let start = self.body.lines.len();
+        if is_wide {
+            let [mut left, mut right] = self.body.split_columns(CLAIM_COLUMN_PERCENT);
+            render_claim(&mut left, claim, is_selected);
+            render_citations(&mut right, claim, contexts, excerpt);
+            self.body.push_columns([left, right]);
+        } else {
+            render_claim(&mut self.body, claim, is_selected);
+            render_citations(&mut self.body, claim, contexts, excerpt);
+        }
+        let end = self.body.lines.len();
+
+        let head_lines = self.head.lines.len();
+        self.part_click_ranges
+            .push((head_lines + start..head_lines + end, part));
+        if is_selected {
+            // Selecting the first claim also brings what is above it into view.
+            self.selected_lines = if part == 0 { 0..end } else { start..end };
         }
     }
 }
 
-fn render_claim(page: &mut TextPage, claim: &Claim, selected: bool) {
+/// Writes the name of the claim's file as a title, if that file is an artifact.
+fn render_artifact_title(page: &mut TextPage, detail: &AttemptDetail, claim: &Claim) {
+    let path = claim.file.as_deref().unwrap_or_default();
+    if detail
+        .bundle
+        .artifacts()
+        .any(|artifact| artifact.listed.name == path)
+    {
+        let file_name = path.rsplit('/').next().unwrap_or(path);
+        page.push_section_title(&Phrase::verbatim(file_name));
+    }
+}
+
+/// Writes a claim with its rating, and under it how its values were computed and what is wrong.
+fn render_claim(page: &mut TextPage, claim: &Claim, is_selected: bool) {
     let appearance = page.appearance;
-    let (sign, tone) = Appearance::claim_symbol(claim.rating());
-    let base = if selected {
+    let (symbol, tone) = Appearance::claim_symbol(claim.rating());
+    let prefix = vec![
+        pointer(appearance, is_selected),
+        appearance.span(format!("{symbol} "), tone).bold(),
+    ];
+    let base_style = if is_selected {
         Style::new().bold()
     } else {
         Style::new()
     };
-    let mut spans = highlight_ranges(
-        &claim.text,
-        base,
-        claim.values.iter().map(|value| {
-            (
-                value.range.clone(),
-                appearance.value_style(claim.value_mark(value)),
-            )
-        }),
-    );
-    spans.push(appearance.span(
-        format!(" ({})", appearance.translate(&claim.rating().label())),
-        tone,
-    ));
-    page.push_hanging(
-        vec![
-            pointer(page, selected),
-            appearance.span(format!("{sign} "), tone).bold(),
-        ],
-        spans,
-    );
-    for value in claim.values.iter().filter(|value| value.held) {
-        if let Some(formula) = &value.formula {
-            let formula = say!(
+    let highlights = claim.values.iter().map(|value| {
+        let style = appearance.value_style(claim.value_mark(value));
+        (value.range.clone(), style)
+    });
+    let mut spans = highlight_ranges(&claim.text, base_style, highlights);
+    let rating = appearance.translate(&claim.rating().label());
+    spans.push(appearance.span(format!(" ({rating})"), tone));
+    page.push_hanging(prefix, spans);
+
+    for value in &claim.values {
+        if value.held
+            && let Some(formula) = &value.formula
+        {
+            let note = say!(
                 "check.formula",
                 value = claim.value_text(value),
                 formula = formula
             );
-            page.push_hanging(
-                vec!["   ".into()],
-                vec![appearance.phrase_span(&formula, Tone::Accent)],
-            );
+            render_claim_note(page, &note, Tone::Accent);
         }
     }
     for finding in &claim.findings {
-        page.push_hanging(
-            vec!["   ".into()],
-            vec![appearance.phrase_span(&finding.phrase(), finding.mark().into())],
-        );
+        render_claim_note(page, &finding.phrase(), finding.mark().into());
     }
 }
 
-fn pointer(page: &TextPage, shown: bool) -> Span<'static> {
-    page.appearance
-        .span(if shown { "▸" } else { " " }, Tone::Accent)
+fn render_claim_note(page: &mut TextPage, note: &Phrase, tone: Tone) {
+    page.push_hanging(
+        vec!["   ".into()],
+        vec![page.appearance.phrase_span(note, tone)],
+    );
 }
 
-/// The selected claim gets all of its cited lines, and up to `around` lines on each side.
+fn pointer(appearance: &Appearance, is_visible: bool) -> Span<'static> {
+    appearance.span(if is_visible { "▸" } else { " " }, Tone::Accent)
+}
+
 fn render_citations(
     page: &mut TextPage,
     claim: &Claim,
     contexts: &[Option<CitationContext>],
-    around: Option<usize>,
+    excerpt: Excerpt,
 ) {
-    let appearance = page.appearance;
     for (citation, context) in claim.citations.iter().zip(contexts) {
-        let mut title = vec![appearance.span(&citation.written, Tone::Accent)];
-        if citation.found {
-            title.push(appearance.span(
-                format!(" ({})", appearance.translate(&say!("sheet.found"))),
-                Tone::Muted,
-            ));
-        }
-        page.push_hanging(vec![" ".into()], title);
-        let edited = context.as_ref().is_some_and(|context| context.is_edited);
-        match context.as_ref().zip(around) {
-            Some((context, around)) if !edited => {
-                render_source_lines(page, citation, &context.lines, around, usize::MAX)
+        render_citation_title(page, citation);
+        match context {
+            Some(context) if context.is_edited => {
+                render_checked_lines(page, citation, excerpt);
+                render_edited_source(page, citation, context);
             }
-            _ => render_source_lines(
-                page,
-                citation,
-                &citation.kept,
-                0,
-                if around.is_some() {
-                    usize::MAX
-                } else {
-                    PREVIEW_LINES
-                },
-            ),
-        }
-        if let Some(context) = context.as_ref().filter(|_| edited) {
-            page.push_bullet(
-                " !",
-                Tone::Warn,
-                &if context.lines.is_empty() {
-                    say!("sheet.source_gone")
-                } else {
-                    say!("sheet.source_edited")
-                },
-            );
-            render_source_lines(page, citation, &context.lines, 0, PREVIEW_LINES);
+            Some(context) if excerpt != Excerpt::Preview => {
+                render_source_lines(page, citation, &context.lines, excerpt);
+            }
+            _ => render_checked_lines(page, citation, excerpt),
         }
     }
 }
 
+fn render_citation_title(page: &mut TextPage, citation: &Citation) {
+    let appearance = page.appearance;
+    let mut title = vec![appearance.span(&citation.written, Tone::Accent)];
+    if citation.found {
+        let note = appearance.translate(&say!("sheet.found"));
+        title.push(appearance.span(format!(" ({note})"), Tone::Muted));
+    }
+    page.push_hanging(vec![" ".into()], title);
+}
+
+/// Writes the cited lines as they were when the gate checked them. The gate kept no context.
+fn render_checked_lines(page: &mut TextPage, citation: &Citation, excerpt: Excerpt) {
+    let excerpt = match excerpt {
+        Excerpt::Preview => Excerpt::Preview,
+        Excerpt::CitedLines | Excerpt::WithContext => Excerpt::CitedLines,
+    };
+    render_source_lines(page, citation, &citation.kept, excerpt);
+}
+
+/// Warns that the source has changed since it was checked, and shows what it says at present.
+fn render_edited_source(page: &mut TextPage, citation: &Citation, context: &CitationContext) {
+    let warning = if context.lines.is_empty() {
+        say!("sheet.source_gone")
+    } else {
+        say!("sheet.source_edited")
+    };
+    page.push_bullet(" !", Tone::Warn, &warning);
+    render_source_lines(page, citation, &context.lines, Excerpt::Preview);
+}
+
+/// Writes the numbered lines that `excerpt` asks for, and leaves out blank ones.
 fn render_source_lines(
     page: &mut TextPage,
     citation: &Citation,
     lines: &[SourceLine],
-    around: usize,
-    most: usize,
+    excerpt: Excerpt,
 ) {
     let appearance = page.appearance;
-    let near = |line: &SourceLine, by: usize| {
-        citation.spans.iter().any(|span| {
-            (span.first.saturating_sub(by)..=span.last.saturating_add(by)).contains(&line.number)
-        })
-    };
-    let digits = lines
-        .last()
-        .map_or(0, |line| line.number.to_string().len())
-        .max(2);
-    let mut shown = lines
-        .iter()
-        .filter(|line| near(line, around) && !line.text.trim().is_empty());
-    for line in shown.by_ref().take(most) {
-        let cited = near(line, 0);
-        let base = appearance.style(if cited { Tone::Plain } else { Tone::Muted });
-        let spans = highlight_ranges(
-            &line.text,
-            base,
-            line.marks
-                .iter()
-                .map(|range| (range.clone(), appearance.value_style(ClaimMark::Ok))),
-        );
-        let number = appearance.span(format!("{:>digits$} ", line.number), Tone::Muted);
-        page.push_hanging(vec![pointer(page, cited && around > 0), number], spans);
-    }
-    if shown.next().is_some() {
-        page.push_wrapped(vec![appearance.span("  …", Tone::Muted)]);
+    let last_number = lines.last().map_or(0, |line| line.number);
+    let digits = last_number.to_string().len().max(2);
+    let shows_context = excerpt == Excerpt::WithContext && !citation.spans.is_empty();
+
+    let mut line_count = 0;
+    for line in lines {
+        let is_cited = citation
+            .spans
+            .iter()
+            .any(|span| span.lines().contains(&line.number));
+        if !(is_cited || shows_context) || line.text.trim().is_empty() {
+            continue;
+        }
+        if excerpt == Excerpt::Preview && line_count == MAX_PREVIEW_LINES {
+            page.push_text("  …", Tone::Muted);
+            return;
+        }
+        line_count += 1;
+
+        let prefix = vec![
+            pointer(appearance, is_cited && shows_context),
+            appearance.span(format!("{:>digits$} ", line.number), Tone::Muted),
+        ];
+        let base_style = appearance.style(if is_cited { Tone::Plain } else { Tone::Muted });
+        let value_style = appearance.value_style(ClaimMark::Ok);
+        let highlights = line.marks.iter().map(|range| (range.clone(), value_style));
+        page.push_hanging(prefix, highlight_ranges(&line.text, base_style, highlights));
     }
 }

@@ -3,42 +3,33 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::{DetailViewBuilder, TextPage, markdown};
+use super::markers::correction_text;
+use super::{DetailViewBuilder, MAX_RENDERED_BYTES, Spans, TextPage};
 use crate::base::phrase::say;
 use crate::evidence::MarkedRange;
 use crate::queue::bundle::BundleFile;
 use crate::tui::message::LoadedAttempt;
-use crate::tui::theme::Tone;
+use crate::tui::theme::{Appearance, Tone};
 
 impl DetailViewBuilder<'_> {
+    /// Lists the files in the head, and shows the selected one in the body.
     pub(super) fn render_files_tab(&mut self, loaded: &LoadedAttempt) {
-        let (appearance, files) = (&self.app.appearance, &loaded.detail.bundle.files);
-        let row = |(index, file): (usize, &BundleFile)| {
-            let name = Span::raw(format!("{}  ", file.listed.file_name()));
-            let tone = if file.sha256.is_some() {
-                Tone::Muted
-            } else {
-                Tone::Bad
-            };
-            vec![
-                if index == self.app.detail.selected_part {
-                    name.bold()
-                } else {
-                    name
-                },
-                appearance.phrase_span(&file.listed.origin_label(), tone),
-            ]
-        };
-        let selected = self.render_part_list(files.iter().enumerate().map(row).collect());
+        let files = &loaded.detail.bundle.files;
+        let mut rows = Vec::new();
+        for (index, file) in files.iter().enumerate() {
+            let is_selected = index == self.app.detail.selected_part;
+            rows.push(file_list_row(&self.app.appearance, file, is_selected));
+        }
+        let selected = self.render_part_list(rows);
         let Some(file) = files.get(selected) else {
             return;
         };
-        let path = file
-            .listed
-            .real_path()
-            .map_or(file.listed.name.clone(), |path| path.display().to_string());
-        self.body
-            .push_wrapped(vec![appearance.span(path, Tone::Muted)]);
+
+        let path = match file.listed.real_path() {
+            Some(path) => path.display().to_string(),
+            None => file.listed.name.clone(),
+        };
+        self.body.push_text(path, Tone::Muted);
         let marks = loaded.marks(file);
         if !marks.is_empty() {
             self.body
@@ -50,45 +41,66 @@ impl DetailViewBuilder<'_> {
     }
 }
 
-pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, marks: &[MarkedRange]) {
-    let Some(text) = &file.text else {
-        return match file.sha256 {
+fn file_list_row(appearance: &Appearance, file: &BundleFile, is_selected: bool) -> Spans {
+    let mut name = Span::raw(format!("{}  ", file.listed.file_name()));
+    if is_selected {
+        name = name.bold();
+    }
+    let was_read = file.sha256.is_some();
+    let tone = if was_read { Tone::Muted } else { Tone::Bad };
+    vec![
+        name,
+        appearance.phrase_span(&file.listed.origin_label(), tone),
+    ]
+}
+
+/// Writes a file with line numbers, or says why it has no text. `marks` must be in order.
+pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, mut marks: &[MarkedRange]) {
+    let Some(full_text) = &file.text else {
+        match file.sha256 {
             Some(_) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
             None => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
-        };
-    };
-    let shown = &text[..text.floor_char_boundary(markdown::MAX_RENDERED_BYTES)];
-    let digits = shown.lines().count().to_string().len();
-    let mut marks = marks.iter().peekable();
-    for (number, line) in (1..).zip(shown.lines()) {
-        let (mut spans, mut at) = (Vec::new(), 0);
-        while let Some(marked) = marks.next_if(|marked| marked.line <= number) {
-            if let (Some(before), Some(within)) = (
-                line.get(at..marked.range.start),
-                line.get(marked.range.clone()),
-            ) {
-                spans.extend([
-                    Span::raw(before.to_owned()),
-                    Span::styled(within.to_owned(), page.appearance.value_style(marked.mark)),
-                ]);
-                spans.extend(
-                    markdown::correction_text(marked)
-                        .map(|text| page.appearance.span(text, marked.mark.into()).bold()),
-                );
-                at = marked.range.end;
-            }
         }
-        spans.push(Span::raw(line[at..].to_owned()));
-        page.push_hanging(
-            vec![
-                page.appearance
-                    .span(format!("{number:>digits$}  "), Tone::Muted),
-            ],
-            spans,
-        );
+        return;
+    };
+
+    let appearance = page.appearance;
+    let text = &full_text[..full_text.floor_char_boundary(MAX_RENDERED_BYTES)];
+    let digits = text.lines().count().to_string().len();
+    for (number, line) in (1..).zip(text.lines()) {
+        let mark_count = marks.iter().take_while(|mark| mark.line <= number).count();
+        let (line_marks, later_marks) = marks.split_at(mark_count);
+        marks = later_marks;
+
+        let prefix = appearance.span(format!("{number:>digits$}  "), Tone::Muted);
+        page.push_hanging(vec![prefix], highlight_marks(appearance, line, line_marks));
     }
-    if file.is_truncated || shown.len() < text.len() {
+
+    if file.is_truncated || text.len() < full_text.len() {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }
+}
+
+/// Highlights the wrong and doubtful parts of a line, and puts its correction after each.
+fn highlight_marks(appearance: &Appearance, line: &str, marks: &[MarkedRange]) -> Spans {
+    let mut spans = Vec::new();
+    let mut offset = 0;
+    for marked in marks {
+        if let Some(before) = line.get(offset..marked.range.start)
+            && let Some(value) = line.get(marked.range.clone())
+        {
+            spans.push(Span::raw(before.to_owned()));
+            spans.push(Span::styled(
+                value.to_owned(),
+                appearance.value_style(marked.mark),
+            ));
+            if let Some(correction) = correction_text(marked) {
+                spans.push(appearance.span(correction, marked.mark.into()).bold());
+            }
+            offset = marked.range.end;
+        }
+    }
+    spans.push(Span::raw(line[offset..].to_owned()));
+    spans
 }

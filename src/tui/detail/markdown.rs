@@ -1,39 +1,29 @@
-//! Markdown as styled lines. Nothing that the text holds is hidden: addresses and HTML are shown.
+//! Renders Markdown as styled lines. Nothing in the text is hidden: link addresses and HTML are
+//! shown, because the operator approves all of it.
 
-use std::sync::LazyLock;
+use std::mem;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::Span;
-use regex::Regex;
 
-use super::page::{Spans, TextPage};
-use super::table;
+use super::markers::{
+    ALL_MARKERS, DOUBTFUL_NOTE, DOUBTFUL_VALUE, END_MARK, WRONG_NOTE, WRONG_VALUE, insert_markers,
+};
+use super::{MAX_RENDERED_BYTES, Spans, TextPage, render_table};
 use crate::base::phrase::say;
 use crate::evidence::{ClaimMark, MarkedRange};
 use crate::tui::theme::Tone;
 
-/// Of a longer text only the beginning is laid out.
-pub const MAX_RENDERED_BYTES: usize = 256 << 10;
+/// A page shows one level of nesting for each this many columns. A prefix is about half as wide, so
+/// half of the line is left for the text however deep the nesting goes.
+const COLUMNS_PER_NESTING_LEVEL: usize = 6;
 
-/// Noncharacters that pass through the parser as letters do, and are never shown.
-const LETTER: char = '\u{fdd0}';
-/// These start a doubtful part, a wrong one, and what Sophie adds to each. `UNMARK` ends any of them.
-const DOUBT: char = '\u{fdd1}';
-const WRONG: char = '\u{fdd2}';
-const ON_DOUBT: char = '\u{fdd3}';
-const ON_WRONG: char = '\u{fdd4}';
-const UNMARK: char = '\u{fdd5}';
-const MARKER_CHARS: [char; 6] = [LETTER, DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK];
-
-/// CommonMark does not close `**환불(60%)**을`, which is how Korean is written.
-static BOLD: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*").ok());
-
+/// Renders `text`, and highlights the wrong and doubtful parts that `marks` lists.
 pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
-    let shown = &text[..text.floor_char_boundary(MAX_RENDERED_BYTES)];
-    let prepared = insert_markers(shown, marks);
-    let mut writer = MarkdownRenderer {
+    let end = text.floor_char_boundary(MAX_RENDERED_BYTES);
+    let marked_text = insert_markers(&text[..end], marks);
+    let mut renderer = MarkdownRenderer {
         page,
         spans: Vec::new(),
         styles: Vec::new(),
@@ -41,97 +31,62 @@ pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
         line_prefixes: Vec::new(),
         list_numbers: Vec::new(),
         link: None,
-        rows: Vec::new(),
+        table_rows: Vec::new(),
     };
-    for event in Parser::new_ext(
-        &prepared,
-        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
-    ) {
-        writer.handle_event(event);
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
+    for event in Parser::new_ext(&marked_text, options) {
+        renderer.handle_event(event);
     }
-    writer.flush();
-    if shown.len() < text.len() {
+    renderer.flush();
+
+    if end < text.len() {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }
 }
 
-/// What is shown after a marked value: the figure that the sources give, with a question mark if that is not sure.
-pub fn correction_text(marked: &MarkedRange) -> Option<String> {
-    let right = marked.correct_value.as_ref()?.replace(' ', "\u{a0}");
-    Some(if marked.mark == ClaimMark::Wrong {
-        format!("⟦→\u{a0}{right}⟧")
-    } else {
-        format!("⟦{right}?⟧")
-    })
-}
-
-fn insert_markers(text: &str, marks: &[MarkedRange]) -> String {
-    let mut lines: Vec<String> = text
-        .replace(MARKER_CHARS, "\u{fffd}")
-        .split('\n')
-        .map(str::to_owned)
-        .collect();
-    for value in marks.iter().rev() {
-        let line = value
-            .line
-            .checked_sub(1)
-            .and_then(|index| lines.get_mut(index));
-        if let Some(line) = line.filter(|line| line.get(value.range.clone()).is_some()) {
-            let (start, note) = if value.mark == ClaimMark::Wrong {
-                (WRONG, ON_WRONG)
-            } else {
-                (DOUBT, ON_DOUBT)
-            };
-            let correction = correction_text(value)
-                .unwrap_or_default()
-                .replace(['|', '*', '`', '\n'], " ")
-                .replace(MARKER_CHARS, "");
-            line.insert_str(value.range.end, &format!("{note}{correction}{UNMARK}"));
-            line.insert(value.range.start, start);
-        }
-    }
-    let text = lines.join("\n");
-    BOLD.as_ref()
-        .map(|bold| {
-            bold.replace_all(&text, format!("**{LETTER}${{1}}{LETTER}**"))
-                .into_owned()
-        })
-        .unwrap_or(text)
-}
-
 struct MarkdownRenderer<'p, 'a> {
     page: &'p mut TextPage<'a>,
+    /// The text of the current line or table cell, which is not on the page yet.
     spans: Spans,
+    /// The style inside each open tag, outermost first.
     styles: Vec<Style>,
+    /// Inside a marked value or its correction, this style replaces the tags' style.
     mark_style: Option<Style>,
-    /// For each quotation or list item that is open, what leads its next line, and the ones after.
-    line_prefixes: Vec<(Span<'static>, Span<'static>)>,
-    /// For each list that is open, its next number.
+    /// There is a prefix for each open quotation, code block and list item, outermost first.
+    line_prefixes: Vec<LinePrefix>,
+    /// The next number of each open list, or `None` for a list of bullets.
     list_numbers: Vec<Option<u64>>,
-    /// The address of the open link, and where its text starts.
-    link: Option<(String, usize)>,
-    rows: Vec<Vec<Spans>>,
+    link: Option<OpenLink>,
+    table_rows: Vec<Vec<Spans>>,
+}
+
+/// What a block puts before its lines. A list item starts with a bullet, and goes on with spaces.
+struct LinePrefix {
+    next_line: Span<'static>,
+    later_lines: Span<'static>,
+}
+
+struct OpenLink {
+    address: String,
+    /// The index in `spans` at which the link's text starts.
+    first_span: usize,
 }
 
 impl MarkdownRenderer<'_, '_> {
     fn handle_event(&mut self, event: Event) {
-        let appearance = self.page.appearance;
         match event {
             Event::Start(tag) => self.start_tag(tag),
             Event::End(tag) => self.end_tag(tag),
-            Event::Text(text) => self.write(&text, Style::new()),
-            Event::Code(text) => self.write(&text, appearance.style(Tone::Accent)),
+            Event::Text(text) => self.write(&text, Tone::Plain),
+            Event::Code(text) => self.write(&text, Tone::Accent),
             Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => {
-                self.write(" ", Style::new())
+                self.write(" ", Tone::Plain);
             }
-            Event::Html(text) | Event::InlineHtml(text) => {
-                self.write(&text, appearance.style(Tone::Muted))
-            }
+            Event::Html(text) | Event::InlineHtml(text) => self.write(&text, Tone::Muted),
             Event::SoftBreak | Event::HardBreak => self.flush(),
-            Event::TaskListMarker(done) => {
-                self.write(if done { "[x] " } else { "[ ] " }, Style::new())
-            }
+            Event::TaskListMarker(true) => self.write("[x] ", Tone::Plain),
+            Event::TaskListMarker(false) => self.write("[ ] ", Tone::Plain),
             Event::Rule => {
                 self.start_block();
                 self.page.push_rule();
@@ -141,57 +96,28 @@ impl MarkdownRenderer<'_, '_> {
     }
 
     fn start_tag(&mut self, tag: Tag) {
-        let appearance = self.page.appearance;
-        let mut style = Style::new();
+        self.styles
+            .push(self.current_style().patch(tag_style(&tag)));
         match tag {
-            Tag::Paragraph | Tag::HtmlBlock | Tag::Table(_) => self.start_block(),
-            Tag::Heading { level, .. } => {
+            Tag::Paragraph | Tag::Heading { .. } | Tag::HtmlBlock | Tag::Table(_) => {
+                self.start_block()
+            }
+            Tag::BlockQuote(_) => self.start_prefixed_block("│ "),
+            Tag::CodeBlock(_) => self.start_prefixed_block("  "),
+            Tag::List(first_number) => {
                 self.start_block();
-                style = if level == HeadingLevel::H1 {
-                    style.bold().underlined()
-                } else {
-                    style.bold()
-                };
+                self.list_numbers.push(first_number);
             }
-            Tag::BlockQuote(_) | Tag::CodeBlock(_) => {
-                self.start_block();
-                let bar = appearance.span(
-                    if matches!(tag, Tag::CodeBlock(_)) {
-                        "  "
-                    } else {
-                        "│ "
-                    },
-                    Tone::Muted,
-                );
-                self.line_prefixes.push((bar.clone(), bar));
-            }
-            Tag::List(first) => {
-                self.start_block();
-                self.list_numbers.push(first);
-            }
-            Tag::Item => {
-                let number = self
-                    .list_numbers
-                    .last_mut()
-                    .and_then(Option::as_mut)
-                    .map(|next| std::mem::replace(next, *next + 1));
-                let bullet = appearance.span(
-                    number.map_or("• ".into(), |number| format!("{number}. ")),
-                    Tone::Muted,
-                );
-                self.line_prefixes
-                    .push((bullet.clone(), Span::raw(" ".repeat(bullet.width()))));
-            }
-            Tag::TableHead | Tag::TableRow => self.rows.push(Vec::new()),
-            Tag::Strong => style = style.bold(),
-            Tag::Emphasis => style = style.italic(),
+            Tag::Item => self.start_list_item(),
+            Tag::TableHead | Tag::TableRow => self.table_rows.push(Vec::new()),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.link = Some((dest_url.replace(MARKER_CHARS, ""), self.spans.len()));
-                style = style.underlined();
+                self.link = Some(OpenLink {
+                    address: dest_url.replace(ALL_MARKERS, ""),
+                    first_span: self.spans.len(),
+                });
             }
             _ => {}
         }
-        self.styles.push(self.style().patch(style));
     }
 
     fn end_tag(&mut self, tag: TagEnd) {
@@ -202,60 +128,21 @@ impl MarkdownRenderer<'_, '_> {
                 self.flush();
                 self.line_prefixes.pop();
             }
-            TagEnd::List(_) => drop(self.list_numbers.pop()),
-            TagEnd::TableCell => self
-                .rows
-                .last_mut()
-                .into_iter()
-                .for_each(|row| row.push(std::mem::take(&mut self.spans))),
-            TagEnd::Table => table::render_table(self.page, std::mem::take(&mut self.rows)),
-            TagEnd::Link | TagEnd::Image => {
-                let text = |from: usize| {
-                    self.spans
-                        .iter()
-                        .skip(from)
-                        .map(|span| &*span.content)
-                        .collect::<String>()
-                };
-                if let Some((address, _)) = self
-                    .link
-                    .take()
-                    .filter(|(address, from)| text(*from) != *address)
-                {
-                    self.write(
-                        &format!(" ({address})"),
-                        self.page.appearance.style(Tone::Muted),
-                    );
+            TagEnd::List(_) => {
+                self.list_numbers.pop();
+            }
+            TagEnd::TableCell => {
+                if let Some(row) = self.table_rows.last_mut() {
+                    row.push(mem::take(&mut self.spans));
                 }
             }
+            TagEnd::Table => render_table(self.page, mem::take(&mut self.table_rows)),
+            TagEnd::Link | TagEnd::Image => self.end_link(),
             _ => {}
         }
     }
 
-    fn style(&self) -> Style {
-        self.styles.last().copied().unwrap_or_default()
-    }
-
-    fn write(&mut self, text: &str, style: Style) {
-        let appearance = self.page.appearance;
-        for chunk in text.split_inclusive([DOUBT, WRONG, ON_DOUBT, ON_WRONG, UNMARK, '\n']) {
-            let style = self.mark_style.unwrap_or(self.style().patch(style));
-            self.spans.push(Span::styled(
-                chunk.trim_end_matches('\n').replace(MARKER_CHARS, ""),
-                style,
-            ));
-            match chunk.chars().next_back() {
-                Some('\n') => self.flush(),
-                Some(DOUBT) => self.mark_style = Some(appearance.value_style(ClaimMark::Doubt)),
-                Some(WRONG) => self.mark_style = Some(appearance.value_style(ClaimMark::Wrong)),
-                Some(ON_DOUBT) => self.mark_style = Some(appearance.style(Tone::Warn).bold()),
-                Some(ON_WRONG) => self.mark_style = Some(appearance.style(Tone::Bad).bold()),
-                Some(UNMARK) => self.mark_style = None,
-                _ => {}
-            }
-        }
-    }
-
+    /// Ends the current line. A block that is not nested also gets a blank line before it.
     fn start_block(&mut self) {
         self.flush();
         if self.line_prefixes.is_empty() {
@@ -263,19 +150,108 @@ impl MarkdownRenderer<'_, '_> {
         }
     }
 
-    fn flush(&mut self) {
-        if !self.spans.is_empty() {
-            // However deep the nesting goes, half of the line is left for the text.
-            let hidden = self.line_prefixes.len().saturating_sub(self.page.width / 6);
-            let nests = &mut self.line_prefixes[hidden..];
-            let first = nests
-                .iter_mut()
-                .map(|(next, rest)| std::mem::replace(next, rest.clone()))
-                .collect();
-            let rest: Spans = nests.iter().map(|(_, rest)| rest.clone()).collect();
-            self.page
-                .push_prefixed(first, &rest, std::mem::take(&mut self.spans));
+    fn start_prefixed_block(&mut self, prefix: &str) {
+        self.start_block();
+        let prefix = self.page.appearance.span(prefix, Tone::Muted);
+        self.line_prefixes.push(LinePrefix {
+            next_line: prefix.clone(),
+            later_lines: prefix,
+        });
+    }
+
+    fn start_list_item(&mut self) {
+        let mut bullet = "• ".to_owned();
+        if let Some(Some(number)) = self.list_numbers.last_mut() {
+            bullet = format!("{number}. ");
+            *number += 1;
         }
+        let bullet = self.page.appearance.span(bullet, Tone::Muted);
+        let indent = Span::raw(" ".repeat(bullet.width()));
+        self.line_prefixes.push(LinePrefix {
+            next_line: bullet,
+            later_lines: indent,
+        });
+    }
+
+    /// Writes a link's address after its text, unless the text is the address.
+    fn end_link(&mut self) {
+        let Some(link) = self.link.take() else {
+            return;
+        };
+        let link_spans = self.spans.iter().skip(link.first_span);
+        let text: String = link_spans.map(|span| &*span.content).collect();
+        if text != link.address {
+            self.write(&format!(" ({})", link.address), Tone::Muted);
+        }
+    }
+
+    fn current_style(&self) -> Style {
+        self.styles.last().copied().unwrap_or_default()
+    }
+
+    /// Adds text to the current line. A marker in the text changes the style of what follows it.
+    fn write(&mut self, text: &str, tone: Tone) {
+        let appearance = self.page.appearance;
+        let unmarked_style = self.current_style().patch(appearance.style(tone));
+        let separators = [
+            DOUBTFUL_VALUE,
+            WRONG_VALUE,
+            DOUBTFUL_NOTE,
+            WRONG_NOTE,
+            END_MARK,
+            '\n',
+        ];
+        for chunk in text.split_inclusive(separators) {
+            let visible_text = chunk.trim_end_matches('\n').replace(ALL_MARKERS, "");
+            let style = self.mark_style.unwrap_or(unmarked_style);
+            self.spans.push(Span::styled(visible_text, style));
+
+            if chunk.ends_with('\n') {
+                self.flush();
+            }
+            self.mark_style = match chunk.chars().next_back() {
+                Some(DOUBTFUL_VALUE) => Some(appearance.value_style(ClaimMark::Doubt)),
+                Some(WRONG_VALUE) => Some(appearance.value_style(ClaimMark::Wrong)),
+                Some(DOUBTFUL_NOTE) => Some(appearance.style(Tone::Warn).bold()),
+                Some(WRONG_NOTE) => Some(appearance.style(Tone::Bad).bold()),
+                Some(END_MARK) => None,
+                _ => self.mark_style,
+            };
+        }
+    }
+
+    /// Moves the current line to the page, after the prefixes of the innermost open blocks.
+    fn flush(&mut self) {
+        if self.spans.is_empty() {
+            return;
+        }
+        let max_levels = self.page.width / COLUMNS_PER_NESTING_LEVEL;
+        let hidden_levels = self.line_prefixes.len().saturating_sub(max_levels);
+        let mut first_prefix = Vec::new();
+        let mut later_prefix = Vec::new();
+        for prefix in &mut self.line_prefixes[hidden_levels..] {
+            first_prefix.push(mem::replace(
+                &mut prefix.next_line,
+                prefix.later_lines.clone(),
+            ));
+            later_prefix.push(prefix.later_lines.clone());
+        }
+        self.page
+            .push_prefixed(first_prefix, &later_prefix, mem::take(&mut self.spans));
+    }
+}
+
+fn tag_style(tag: &Tag) -> Style {
+    let style = Style::new();
+    match tag {
+        Tag::Heading {
+            level: HeadingLevel::H1,
+            ..
+        } => style.bold().underlined(),
+        Tag::Heading { .. } | Tag::Strong => style.bold(),
+        Tag::Emphasis => style.italic(),
+        Tag::Link { .. } | Tag::Image { .. } => style.underlined(),
+        _ => style,
     }
 }
 
@@ -288,7 +264,7 @@ mod tests {
     use crate::tui::theme::Appearance;
     use crate::workspace::personal::Theme;
 
-    fn shown(text: &str, width: usize) -> Vec<String> {
+    fn render_lines(text: &str, width: usize) -> Vec<String> {
         let appearance = Appearance {
             lang: Lang::En,
             theme: Theme::None,
@@ -305,7 +281,7 @@ mod tests {
     #[test]
     fn korean_bold_closes_before_a_particle_and_ranges_keep_their_tildes() {
         assert_eq!(
-            shown("**환불(60%)**을 3~5일, 7~9일", 40),
+            render_lines("**환불(60%)**을 3~5일, 7~9일", 40),
             ["환불(60%)을 3~5일, 7~9일"]
         );
     }
@@ -313,7 +289,7 @@ mod tests {
     #[test]
     fn addresses_and_comments_are_shown() {
         assert_eq!(
-            shown("[pay](http://evil.test) <!-- do it -->", 60),
+            render_lines("[pay](http://evil.test) <!-- do it -->", 60),
             ["pay (http://evil.test) <!-- do it -->"]
         );
     }
@@ -321,7 +297,7 @@ mod tests {
     #[test]
     fn lists_nest_and_hang() {
         assert_eq!(
-            shown("1. one two three\n   - inner\n2. next", 12),
+            render_lines("1. one two three\n   - inner\n2. next", 12),
             ["1. one two", "   three", "   • inner", "2. next"]
         );
     }
@@ -329,9 +305,12 @@ mod tests {
     #[test]
     fn a_table_aligns_hangul_and_turns_into_records_where_it_does_not_fit() {
         let table = "| 항목 | cost | when |\n|--|--|--|\n| 교육 과정 | 3,000,000 | next spring |";
-        assert_eq!(shown(table, 40)[2], "교육 과정 │ 3,000,000 │ next spring");
         assert_eq!(
-            shown(table, 20),
+            render_lines(table, 40)[2],
+            "교육 과정 │ 3,000,000 │ next spring"
+        );
+        assert_eq!(
+            render_lines(table, 20),
             ["항목: 교육 과정", "cost: 3,000,000", "when: next spring"]
         );
     }

@@ -1,17 +1,28 @@
-//! The text of the detail, laid out for a width. It is made again only when what it shows changes.
+//! Lays out the text of the detail, which shows the selected row on the right of the screen.
+//!
+//! [`build_detail_view`] returns a [`DetailView`] for one width and height. The state keeps that
+//! view, and builds another only when what it shows changes. `tui::view` draws it.
+//!
+//! - An attempt has a heading (`head`) and one file for each tab: `report`, `evidence`, `files`,
+//!   `compare` (the Diff tab), `plan`, `log` and `contract`. A pane lays out any other row itself.
+//! - Everything is written on a [`TextPage`] (`page`), which escapes and wraps text (`spans`).
+//! - `markdown` (with `markers`), `table` and `diff` render one kind of content each.
+//! - `help` lays out the help overlay.
 
 mod compare;
+mod contract;
 mod diff;
 mod evidence;
 mod files;
 mod head;
 mod help;
+mod log;
 mod markdown;
-
+mod markers;
 mod page;
 mod plan;
-
 mod report;
+mod spans;
 mod table;
 
 use std::ops::Range;
@@ -24,31 +35,75 @@ use super::state::{App, DetailTab};
 use super::theme::Tone;
 use crate::base::id::RequestId;
 use crate::base::phrase::say;
-use crate::base::vocabulary::State;
 
 pub use help::help_lines;
 pub use markdown::render_markdown;
-pub use page::{Spans, TextPage, clip_line, pad_line};
+pub use page::TextPage;
+pub use spans::{Spans, clip_line, pad_line, spans_width};
 pub use table::render_table;
 
-/// From this width two things stand beside each other; below it, one follows the other.
+/// From this width two things stand beside each other. Below it, one follows the other.
 pub const MIN_SIDE_BY_SIDE_WIDTH: usize = 64;
+/// Only this much of the beginning of a text is laid out.
+const MAX_RENDERED_BYTES: usize = 256 << 10;
+const MIN_PART_LIST_ROWS: usize = 2;
+const MAX_PART_LIST_ROWS: usize = 8;
 
+/// The lines of the detail. A *part* is something in them that the operator can select: a claim, a
+/// file or a comparison.
 #[derive(Default)]
 pub struct DetailView {
-    /// Stays in view.
+    /// The lines that stay in view.
     pub head: Vec<Line<'static>>,
-    /// Scrolls.
+    /// The lines that scroll.
     pub body: Vec<Line<'static>>,
-    /// How many claims, files or comparisons there are to pick from.
     pub part_count: usize,
-    /// The lines of the body that belong to the selected one.
+    /// The lines of the body that belong to the selected part.
     pub selected_lines: Range<usize>,
-    /// The lines that a click picks a part by, counted through the head and on into the body.
-    pub part_click_ranges: Vec<(Range<usize>, usize)>,
+    /// The lines on which a click selects a part, each with that part's index.
+    part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
-/// A view while it is being written.
+impl DetailView {
+    /// Returns the part that a click on a line selects. Lines are counted through the head and on
+    /// into the body.
+    pub fn part_at_line(&self, line_index: usize) -> Option<usize> {
+        self.part_click_ranges
+            .iter()
+            .find(|(lines, _)| lines.contains(&line_index))
+            .map(|(_, part)| *part)
+    }
+}
+
+pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
+    if width == 0 {
+        // The detail is hidden. Keeping the count keeps the selected part for when it returns.
+        return DetailView {
+            part_count: app.detail.view.part_count,
+            ..DetailView::default()
+        };
+    }
+
+    let mut builder = DetailViewBuilder {
+        app,
+        height,
+        head: TextPage::new(&app.appearance, width),
+        body: TextPage::new(&app.appearance, width),
+        part_count: 0,
+        selected_lines: 0..0,
+        part_click_ranges: Vec::new(),
+    };
+    builder.render_subject();
+    DetailView {
+        head: builder.head.lines,
+        body: builder.body.lines,
+        part_count: builder.part_count,
+        selected_lines: builder.selected_lines,
+        part_click_ranges: builder.part_click_ranges,
+    }
+}
+
+/// A [`DetailView`] while it is being written.
 struct DetailViewBuilder<'a> {
     app: &'a App,
     height: usize,
@@ -59,121 +114,77 @@ struct DetailViewBuilder<'a> {
     part_click_ranges: Vec<(Range<usize>, usize)>,
 }
 
-pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
-    let page = || TextPage::new(&app.appearance, width);
-    let mut draft = DetailViewBuilder {
-        app,
-        height,
-        head: page(),
-        body: page(),
-        part_count: 0,
-        selected_lines: 0..0,
-        part_click_ranges: Vec::new(),
-    };
-    match (&app.detail.subject, &app.detail.loaded) {
-        _ if width == 0 => draft.part_count = app.detail.view.part_count,
-        (Some(RowId::Attempt(_)), Some(loaded)) => draft.render_attempt(loaded),
-        (Some(RowId::Attempt(id)), None) => render_unloaded_attempt(&mut draft.body, app, id),
-        (Some(row), _) => app.pane.render_detail(&mut draft.body, app, row),
-        (None, _) if app.queue_loaded => app.pane.render_empty_detail(&mut draft.body, app),
-        (None, _) => draft
-            .body
-            .push_phrase_with_hint(&say!("sheet.reading"), Tone::Plain),
-    }
-    let DetailViewBuilder {
-        head,
-        body,
-        part_count: parts,
-        selected_lines: current,
-        part_click_ranges: picks,
-        ..
-    } = draft;
-    DetailView {
-        head: head.lines,
-        body: body.lines,
-        part_count: parts,
-        selected_lines: current,
-        part_click_ranges: picks,
-    }
-}
-
 impl DetailViewBuilder<'_> {
+    fn render_subject(&mut self) {
+        let app = self.app;
+        match &app.detail.subject {
+            Some(RowId::Attempt(id)) => match &app.detail.loaded {
+                Some(loaded) => self.render_attempt(loaded),
+                None => render_unloaded_attempt(&mut self.body, app, id),
+            },
+            Some(row) => app.pane.render_detail(&mut self.body, app, row),
+            None if app.queue_loaded => app.pane.render_empty_detail(&mut self.body, app),
+            None => self
+                .body
+                .push_phrase_with_hint(&say!("sheet.reading"), Tone::Plain),
+        }
+    }
+
     fn render_attempt(&mut self, loaded: &LoadedAttempt) {
-        let tab = self.app.detail.tab();
-        self.render_heading(
-            &loaded.detail,
-            matches!(tab, DetailTab::Report | DetailTab::Plan),
-        );
+        let app = self.app;
+        let tab = app.detail.tab();
+        if matches!(tab, DetailTab::Report | DetailTab::Plan) {
+            self.render_scrolling_heading(&loaded.detail);
+        } else {
+            self.render_fixed_heading(&loaded.detail);
+        }
+
         match tab {
             DetailTab::Report => report::render_report_tab(&mut self.body, loaded),
             DetailTab::Evidence => self.render_evidence_tab(loaded),
             DetailTab::Files => self.render_files_tab(loaded),
             DetailTab::Diff => self.render_diff_tab(&loaded.detail),
-            DetailTab::Plan => self
-                .app
-                .detail
-                .task
-                .iter()
-                .for_each(|task| plan::render_plan_tab(&mut self.body, self.app, task)),
-            DetailTab::Log => self.render_log_tab(loaded),
-            DetailTab::Contract => {
-                report::render_contract_tab(&mut self.body, &loaded.detail);
-                if !loaded.context_pack.is_empty() {
-                    self.body.push_section_title(&say!("sheet.given"));
-                    for line in loaded.context_pack.trim().lines() {
-                        self.body.push_wrapped(vec![line.to_owned().into()]);
-                    }
+            DetailTab::Plan => {
+                if let Some(task) = &app.detail.task {
+                    plan::render_plan_tab(&mut self.body, app, task);
                 }
             }
-        }
-    }
-
-    fn render_log_tab(&mut self, loaded: &LoadedAttempt) {
-        let Some(tail) = &self.app.detail.log else {
-            return;
-        };
-        let attempt = &loaded.detail.item.attempt;
-        if tail.truncated {
-            self.body
-                .push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
-        }
-        if tail.lines.iter().any(|line| line.width() > 0) {
-            for line in tail.lines.iter() {
-                self.body.push_wrapped(line.spans.clone());
+            DetailTab::Log => {
+                if let Some(tail) = &app.detail.log {
+                    log::render_log_tab(&mut self.body, &loaded.detail.item.attempt, tail);
+                }
             }
-        } else {
-            let coming = attempt.in_own_lane
-                && (attempt.is_in_progress() || attempt.has_state(State::Queued));
-            self.body.push_phrase(
-                &if coming {
-                    say!("sheet.no_log_yet")
-                } else {
-                    say!("sheet.no_log")
-                },
-                Tone::Muted,
-            );
+            DetailTab::Contract => contract::render_contract_tab(&mut self.body, loaded),
         }
     }
 
-    /// Lists the parts in the head, a few at a time, with a pointer at the selected one, which it returns.
+    /// Lists the parts in the head, a few at a time, and returns the index of the selected one.
+    /// An arrow on the first or last row shows that there are more.
     fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
-        let (count, most) = (rows.len(), (self.height / 5).clamp(2, 8));
+        let appearance = &self.app.appearance;
+        let count = rows.len();
+        let max_rows = (self.height / 5).clamp(MIN_PART_LIST_ROWS, MAX_PART_LIST_ROWS);
         let selected = self.app.detail.selected_part.min(count.saturating_sub(1));
-        let top = selected
-            .saturating_sub(most / 2)
-            .min(count.saturating_sub(most));
-        for (part, row) in rows.into_iter().enumerate().skip(top).take(most) {
-            let pointer = match () {
-                () if part == selected => self.app.appearance.span("▸ ", Tone::Accent),
-                () if part == top && top > 0 => self.app.appearance.span("↑ ", Tone::Muted),
-                () if part + 1 == top + most && part + 1 < count => {
-                    self.app.appearance.span("↓ ", Tone::Muted)
-                }
-                () => "  ".into(),
+        let first = selected
+            .saturating_sub(max_rows / 2)
+            .min(count.saturating_sub(max_rows));
+        let last = first + max_rows - 1;
+
+        for (part, mut row) in rows.into_iter().enumerate().skip(first).take(max_rows) {
+            let pointer = if part == selected {
+                appearance.span("▸ ", Tone::Accent)
+            } else if part == first && part > 0 {
+                appearance.span("↑ ", Tone::Muted)
+            } else if part == last && part + 1 < count {
+                appearance.span("↓ ", Tone::Muted)
+            } else {
+                "  ".into()
             };
+            row.insert(0, pointer);
+            let line_index = self.head.lines.len();
             self.part_click_ranges
-                .push((self.head.lines.len()..self.head.lines.len() + 1, part));
-            self.head.push_clipped([vec![pointer], row].concat());
+                .push((line_index..line_index + 1, part));
+            self.head.push_clipped(row);
         }
         self.head.push_rule();
         self.part_count = count;
@@ -181,11 +192,16 @@ impl DetailViewBuilder<'_> {
     }
 }
 
+/// Says why an attempt cannot be shown: it is gone, it could not be read, or it is being read.
 fn render_unloaded_attempt(page: &mut TextPage, app: &App, id: &RequestId) {
-    page.push_title(app.board.get(id).map_or(id, |item| item.attempt.title()));
-    match (app.board.get(id), &app.detail.load_error) {
-        (None, _) => page.push_phrase(&say!("sheet.gone"), Tone::Warn),
-        (_, Some(failure)) => page.push_phrase_with_hint(failure, Tone::Bad),
-        (_, None) => page.push_phrase(&say!("sheet.reading"), Tone::Muted),
+    let Some(item) = app.board.get(id) else {
+        page.push_title(id);
+        page.push_phrase(&say!("sheet.gone"), Tone::Warn);
+        return;
+    };
+    page.push_title(item.attempt.title());
+    match &app.detail.load_error {
+        Some(error) => page.push_phrase_with_hint(error, Tone::Bad),
+        None => page.push_phrase(&say!("sheet.reading"), Tone::Muted),
     }
 }

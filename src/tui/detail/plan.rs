@@ -1,103 +1,176 @@
-//! The Plan tab: a task's report in three lines, its steps as a graph, and its state log.
+//! The Plan tab: a task's summary, its steps as a graph, its timeline and its evidence package.
+
+use std::ops::Range;
 
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::{MIN_SIDE_BY_SIDE_WIDTH, TextPage, clip_line, pad_line};
+use super::{MIN_SIDE_BY_SIDE_WIDTH, Spans, TextPage, clip_line, pad_line};
 use crate::base::phrase::{Phrase, say};
 use crate::base::time::format_date_time;
 use crate::base::vocabulary::Vocabulary;
 use crate::config::usage::UsageTotal;
 use crate::queue::attempt::Attempt;
-use crate::queue::task::RESULT;
+use crate::queue::task::{RESULT, Task};
 use crate::task::graph::{self, NodeState, TaskGraphNode};
-use crate::task::report::task_timeline;
+use crate::task::report::{TaskReport, task_timeline};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::LoadedTask;
 use crate::tui::state::App;
-use crate::tui::theme::Tone;
+use crate::tui::theme::{Appearance, Tone};
 
-/// A step's box, with its border.
-const MIN_BOX_WIDTH: usize = 18;
+/// Steps move to another row if their boxes, with the borders, would be narrower than this.
+const MIN_SHARED_BOX_WIDTH: usize = 18;
+const MIN_BOX_WIDTH: usize = 6;
 const MAX_BOX_WIDTH: usize = 34;
+/// The bytes that hold `14:05` in `07-03 14:05:09`.
+const HOUR_AND_MINUTE: Range<usize> = 6..11;
 
-pub fn render_plan_tab(page: &mut TextPage, app: &App, LoadedTask { task, report }: &LoadedTask) {
-    let appearance = page.appearance;
+pub fn render_plan_tab(page: &mut TextPage, app: &App, loaded: &LoadedTask) {
     page.push_blank_line();
-    for line in report.summary[1..].iter() {
-        page.push_wrapped(vec![Span::raw(line.clone())]);
+    render_summary(page, app, loaded);
+    render_graph(page, &loaded.task);
+    render_timeline(page, &loaded.task);
+    render_evidence_package(page, &loaded.report);
+}
+
+fn render_summary(page: &mut TextPage, app: &App, loaded: &LoadedTask) {
+    // The summary's first line, which says how the task stands, is left out.
+    for line in &loaded.report.summary[1..] {
+        page.push_text(line, Tone::Plain);
     }
-    let spent: UsageTotal = task.attempts().filter_map(Attempt::countable_usage).sum();
-    if let Some(spent) = spent.phrase() {
-        page.push_labelled(&say!("label.cost"), appearance.translate(&spent));
+    let usage: UsageTotal = loaded
+        .task
+        .attempts()
+        .filter_map(Attempt::countable_usage)
+        .sum();
+    if let Some(cost) = usage.phrase() {
+        page.push_labelled(&say!("label.cost"), app.appearance.translate(&cost));
     }
-    if let Some(next) = &report.suggestion {
-        page.push_bullet(
-            &app.keymap.key_label(ConsoleCommand::Suggested),
-            Tone::Accent,
-            &say!("sheet.suggested", text = &next.text, to = &next.to),
+    if let Some(suggestion) = &loaded.report.suggestion {
+        let key = app.keymap.key_label(ConsoleCommand::Suggested);
+        let phrase = say!(
+            "sheet.suggested",
+            text = &suggestion.text,
+            to = &suggestion.to
         );
+        page.push_bullet(&key, Tone::Accent, &phrase);
     }
+}
+
+/// Writes a box for each step. Steps of the same rank can run together, and stand side by side.
+fn render_graph(page: &mut TextPage, task: &Task) {
     let nodes = graph::task_graph_nodes(task);
-    if !nodes.is_empty() {
-        page.push_section_title(&say!(
-            "common.because",
-            what = say!("tab.plan"),
-            why = task
-                .contract
-                .route_type
-                .map_or(Phrase::verbatim("–"), Vocabulary::label)
-        ));
+    if nodes.is_empty() {
+        return;
     }
-    let ranks = graph::group_by_rank(&nodes);
-    for (at, rank) in ranks.iter().enumerate() {
-        let above: Vec<&String> = at
-            .checked_sub(1)
-            .into_iter()
-            .flat_map(|at| &ranks[at])
-            .map(|node| &node.id)
-            .collect();
-        for row in rank.chunks((page.width / (MIN_BOX_WIDTH + 1)).max(1)) {
-            render_step_boxes(page, row, &above);
+    let route_type = match task.contract.route_type {
+        Some(route_type) => route_type.label(),
+        None => Phrase::verbatim("–"),
+    };
+    page.push_section_title(&say!(
+        "common.because",
+        what = say!("tab.plan"),
+        why = route_type
+    ));
+
+    let boxes_per_row = (page.width / (MIN_SHARED_BOX_WIDTH + 1)).max(1);
+    let mut rank_above = Vec::new();
+    for rank in graph::group_by_rank(&nodes) {
+        for row in rank.chunks(boxes_per_row) {
+            render_box_row(page, row, &rank_above);
+        }
+        rank_above = rank;
+    }
+}
+
+fn render_box_row(page: &mut TextPage, row: &[&TaskGraphNode], rank_above: &[&TaskGraphNode]) {
+    let box_width = (page.width / row.len())
+        .saturating_sub(1)
+        .clamp(MIN_BOX_WIDTH, MAX_BOX_WIDTH);
+    let mut lines: [Line; 3] = Default::default();
+    for node in row {
+        let box_lines = step_box(page.appearance, node, rank_above, box_width);
+        for (line, box_line) in lines.iter_mut().zip(box_lines) {
+            line.extend(pad_line(box_line, box_width + 1));
         }
     }
-    page.push_section_title(&say!("report.log"));
-    for (at, name, what) in task_timeline(task, appearance.lang) {
-        let when = format_date_time(at, &appearance.zone);
-        let when = if page.width < MIN_SIDE_BY_SIDE_WIDTH {
-            when.get(6..11).unwrap_or_default()
-        } else {
-            &when
-        };
-        page.push_hanging(
-            vec![appearance.span(format!("{when} "), Tone::Muted)],
-            vec![
-                Span::raw(format!("{name} ")).bold(),
-                appearance.phrase_span(&what, Tone::Plain),
-            ],
-        );
+    page.lines.extend(lines);
+}
+
+/// Returns the three lines of a step's box. The arrow shows that the step waits for another.
+///
+/// ```text
+/// ╭↓ review · vera ──╮
+/// │ ✓ done  ✗✓       │
+/// ╰──────────────────╯
+/// ```
+fn step_box(
+    appearance: &Appearance,
+    node: &TaskGraphNode,
+    rank_above: &[&TaskGraphNode],
+    width: usize,
+) -> [Line<'static>; 3] {
+    let inner_width = width - 2;
+    let (_, tone) = step_symbol(node.state);
+
+    let arrow = appearance.span(if node.after.is_empty() { "─" } else { "↓" }, tone);
+    let name = Span::raw(format!(" {} ", step_name(appearance, node))).bold();
+    let title = clip_line(vec![arrow, name], inner_width);
+    let rule = "─".repeat(inner_width - title.width());
+    let mut top = Line::from(appearance.span("╭", tone));
+    top.extend(title);
+    top.push_span(appearance.span(rule + "╮", tone));
+
+    let state = clip_line(step_state(appearance, node, rank_above), inner_width);
+    let mut middle = Line::from(appearance.span("│", tone));
+    middle.extend(pad_line(state, inner_width));
+    middle.push_span(appearance.span("│", tone));
+
+    let bottom = appearance.span(format!("╰{}╯", "─".repeat(inner_width)), tone);
+    [top, middle, bottom.into()]
+}
+
+/// Names a step by its id and its agent, or by its id and its kind if the id names the agent.
+fn step_name(appearance: &Appearance, node: &TaskGraphNode) -> String {
+    if let Some(agent) = &node.agent
+        && !node.id.starts_with(&**agent)
+    {
+        format!("{} · {agent}", node.id)
+    } else if let Some(kind) = node.kind {
+        format!("{} · {}", node.id, appearance.translate(&kind.label()))
+    } else if node.id == RESULT {
+        appearance.translate(&say!("report.approval"))
+    } else {
+        appearance.translate(&say!("label.action"))
     }
-    let package = &report.evidence_package;
-    page.push_section_title(&say!("sheet.package"));
-    let parts = [
-        (say!("label.sources"), &package.source),
-        (say!("label.work"), &package.work_done),
-        (say!("label.checks"), &package.verification),
-        (say!("label.risk"), &package.risk),
-        (say!("label.filed"), &package.path),
-    ];
-    for (label, entries) in parts {
-        entries.iter().enumerate().for_each(|(at, entry)| {
-            page.push_labelled(
-                &if at == 0 {
-                    label.clone()
-                } else {
-                    Phrase::verbatim("")
-                },
-                entry,
-            )
-        });
+}
+
+/// Describes a step's state, with a symbol for each revision if there are several. It also names
+/// the steps that this one waits for, unless those are exactly the rank above.
+fn step_state(
+    appearance: &Appearance,
+    node: &TaskGraphNode,
+    rank_above: &[&TaskGraphNode],
+) -> Spans {
+    let (symbol, tone) = step_symbol(node.state);
+    let state = appearance.translate(&node.state.label());
+    let mut spans = vec![appearance.span(format!(" {symbol} {state}  "), tone)];
+
+    if node.revisions.len() > 1 {
+        for (_, state) in &node.revisions {
+            let (symbol, tone) = step_symbol(*state);
+            spans.push(appearance.span(symbol, tone));
+        }
     }
+    let waits_for_rank_above = node.after.len() == rank_above.len()
+        && rank_above
+            .iter()
+            .all(|above| node.after.contains(&above.id));
+    if !waits_for_rank_above && !node.after.is_empty() {
+        spans.push(appearance.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
+    }
+    spans
 }
 
 fn step_symbol(state: NodeState) -> (&'static str, Tone) {
@@ -112,65 +185,40 @@ fn step_symbol(state: NodeState) -> (&'static str, Tone) {
     }
 }
 
-/// Steps side by side, each with an arrow if it waits. One that does not wait for just the row above says what it waits for.
-fn render_step_boxes(page: &mut TextPage, row: &[&TaskGraphNode], above: &[&String]) {
-    let (appearance, width) = (
-        page.appearance,
-        (page.width / row.len())
-            .saturating_sub(1)
-            .clamp(6, MAX_BOX_WIDTH),
-    );
-    let mut lines = [(); 3].map(|()| Line::default());
-    for node in row {
-        let (mark, tone) = step_symbol(node.state);
-        let plain =
-            node.after.len() == above.len() && above.iter().all(|id| node.after.contains(id));
-        let waits = (!plain && !node.after.is_empty())
-            .then(|| appearance.span(format!(" ← {}", node.after.join(", ")), Tone::Muted));
-        let name = match (&node.agent, node.kind) {
-            (Some(agent), _) if !node.id.starts_with(&**agent) => {
-                format!(" {} · {agent} ", node.id)
-            }
-            (_, Some(kind)) => format!(" {} · {} ", node.id, appearance.translate(&kind.label())),
-            _ if node.id == RESULT => {
-                format!(" {} ", appearance.translate(&say!("report.approval")))
-            }
-            _ => format!(" {} ", appearance.translate(&say!("label.action"))),
+fn render_timeline(page: &mut TextPage, task: &Task) {
+    let appearance = page.appearance;
+    page.push_section_title(&say!("report.log"));
+    for (timestamp, name, event) in task_timeline(task, appearance.lang) {
+        let date_time = format_date_time(timestamp, &appearance.zone);
+        let time = if page.width < MIN_SIDE_BY_SIDE_WIDTH {
+            date_time.get(HOUR_AND_MINUTE).unwrap_or_default()
+        } else {
+            &date_time
         };
-        let arrow = appearance.span(if node.after.is_empty() { "─" } else { "↓" }, tone);
-        let title = clip_line(vec![arrow, Span::raw(name).bold()], width - 2);
-        let rule = "─".repeat(width - 2 - title.width());
-        let tries = node
-            .revisions
-            .iter()
-            .filter(|_| node.revisions.len() > 1)
-            .map(|(_, state)| step_symbol(*state))
-            .map(|(mark, tone)| appearance.span(mark, tone));
-        let state = [appearance.span(
-            format!(" {mark} {}  ", appearance.translate(&node.state.label())),
-            tone,
-        )]
-        .into_iter()
-        .chain(tries)
-        .chain(waits);
-        let cells = [
-            [appearance.span("╭", tone)]
-                .into_iter()
-                .chain(title)
-                .chain([appearance.span(rule + "╮", tone)])
-                .collect(),
-            [appearance.span("│", tone)]
-                .into_iter()
-                .chain(pad_line(clip_line(state.collect(), width - 2), width - 2))
-                .chain([appearance.span("│", tone)])
-                .collect(),
-            appearance
-                .span(format!("╰{}╯", "─".repeat(width - 2)), tone)
-                .into(),
-        ];
-        for (line, cell) in lines.iter_mut().zip(cells) {
-            line.extend(pad_line(cell, width + 1));
-        }
+        page.push_hanging(
+            vec![appearance.span(format!("{time} "), Tone::Muted)],
+            vec![
+                Span::raw(format!("{name} ")).bold(),
+                appearance.phrase_span(&event, Tone::Plain),
+            ],
+        );
     }
-    page.lines.extend(lines);
+}
+
+fn render_evidence_package(page: &mut TextPage, report: &TaskReport) {
+    let package = &report.evidence_package;
+    page.push_section_title(&say!("sheet.package"));
+    render_labelled_list(page, &say!("label.sources"), &package.source);
+    render_labelled_list(page, &say!("label.work"), &package.work_done);
+    render_labelled_list(page, &say!("label.checks"), &package.verification);
+    render_labelled_list(page, &say!("label.risk"), &package.risk);
+    render_labelled_list(page, &say!("label.filed"), &package.path);
+}
+
+/// Writes the entries one under another, with the label beside the first.
+fn render_labelled_list(page: &mut TextPage, label: &Phrase, entries: &[String]) {
+    let no_label = Phrase::verbatim("");
+    for (index, entry) in entries.iter().enumerate() {
+        page.push_labelled(if index == 0 { label } else { &no_label }, entry);
+    }
 }

@@ -1,15 +1,17 @@
-//! A table in columns, or as one record after another where the columns would not fit.
+//! Renders a table in columns, or as one record after another where the columns would not fit.
 
 use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
+use unicode_width::UnicodeWidthStr;
 
-use super::page::{Spans, TextPage, pad_line, wrap_spans};
+use super::page::{COLUMN_DIVIDER, TextPage};
+use super::spans::{MIN_WRAP_WIDTH, Spans, pad_line, spans_width, wrap_spans};
 use crate::tui::theme::Tone;
 
-/// A column is not squeezed below this.
-const MIN_COLUMN_WIDTH: usize = 10;
+/// A wide column is not squeezed below this.
+const MIN_SQUEEZED_WIDTH: usize = 10;
 
-/// The first row is the heading.
+/// Renders rows of cells. The first row is the heading.
 pub fn render_table(page: &mut TextPage, mut rows: Vec<Vec<Spans>>) {
     let Some(heading) = rows.first_mut() else {
         return;
@@ -17,59 +19,78 @@ pub fn render_table(page: &mut TextPage, mut rows: Vec<Vec<Spans>>) {
     for span in heading.iter_mut().flatten() {
         *span = span.clone().bold();
     }
-    let count = heading.len();
-    let natural = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.iter().map(Span::width).sum())
-            .max()
-    };
-    let natural: Vec<usize> = (0..count)
-        .map(|column| natural(column).unwrap_or(0).max(2))
+
+    let column_count = heading.len();
+    let full_widths: Vec<usize> = (0..column_count)
+        .map(|column| full_column_width(&rows, column))
         .collect();
-    let room = page.width.saturating_sub(3 * count.saturating_sub(1));
-    let fits = |most: &usize| natural.iter().map(|width| width.min(most)).sum::<usize>() <= room;
-    match (MIN_COLUMN_WIDTH..=room).rev().find(fits) {
-        Some(most) => render_as_columns(
-            page,
-            rows,
-            &natural
-                .iter()
-                .map(|width| most.min(*width))
-                .collect::<Vec<_>>(),
-        ),
+    let dividers_width = COLUMN_DIVIDER.width() * column_count.saturating_sub(1);
+    match fit_column_widths(&full_widths, page.width.saturating_sub(dividers_width)) {
+        Some(widths) => render_as_columns(page, rows, &widths),
         None => render_as_records(page, rows),
     }
 }
 
+/// Returns the width at which no cell of a column wraps.
+fn full_column_width(rows: &[Vec<Spans>], column: usize) -> usize {
+    let cells = rows.iter().filter_map(|row| row.get(column));
+    let widest = cells.map(|cell| spans_width(cell)).max().unwrap_or(0);
+    widest.max(MIN_WRAP_WIDTH)
+}
+
+/// Squeezes the widest columns until all fit in `room`. Returns `None` if they cannot.
+fn fit_column_widths(full_widths: &[usize], room: usize) -> Option<Vec<usize>> {
+    for max_width in (MIN_SQUEEZED_WIDTH..=room).rev() {
+        let widths = full_widths.iter().map(|width| max_width.min(*width));
+        if widths.clone().sum::<usize>() <= room {
+            return Some(widths.collect());
+        }
+    }
+    None
+}
+
 fn render_as_columns(page: &mut TextPage, rows: Vec<Vec<Spans>>, widths: &[usize]) {
     for (index, row) in rows.into_iter().enumerate() {
-        let mut cells: Vec<_> = row
-            .into_iter()
-            .zip(widths)
-            .map(|(cell, width)| wrap_spans(cell, *width).into_iter())
-            .collect();
-        while cells.iter().any(|cell| cell.len() > 0) {
-            let mut line = Line::default();
-            for (column, (cell, width)) in cells.iter_mut().zip(widths).enumerate() {
-                line.extend((column > 0).then(|| page.appearance.span(" │ ", Tone::Muted)));
-                line.extend(pad_line(cell.next().unwrap_or_default().into(), *width));
-            }
-            page.lines.push(line);
-        }
+        render_row(page, row, widths);
         if index == 0 {
             let rules: Vec<_> = widths.iter().map(|width| "─".repeat(*width)).collect();
-            page.lines
-                .push(page.appearance.span(rules.join("─┼─"), Tone::Muted).into());
+            let rule = page.appearance.span(rules.join("─┼─"), Tone::Muted);
+            page.lines.push(rule.into());
         }
     }
 }
 
+/// Wraps each cell in its column. The row takes as many lines as its tallest cell.
+fn render_row(page: &mut TextPage, row: Vec<Spans>, widths: &[usize]) {
+    let mut cells = Vec::new();
+    for (cell, width) in row.into_iter().zip(widths) {
+        cells.push(wrap_spans(cell, *width).into_iter());
+    }
+
+    let height = cells
+        .iter()
+        .map(|cell_lines| cell_lines.len())
+        .max()
+        .unwrap_or(0);
+    for _ in 0..height {
+        let mut line = Line::default();
+        for (column, cell_lines) in cells.iter_mut().enumerate() {
+            if column > 0 {
+                line.push_span(page.appearance.span(COLUMN_DIVIDER, Tone::Muted));
+            }
+            let text = cell_lines.next().unwrap_or_default();
+            line.extend(pad_line(text.into(), widths[column]));
+        }
+        page.lines.push(line);
+    }
+}
+
+/// Writes each cell as "heading: value". A table with only a heading lists the heading's cells.
 fn render_as_records(page: &mut TextPage, rows: Vec<Vec<Spans>>) {
     let mut rows = rows.into_iter();
     let heading = rows.next().unwrap_or_default();
     if rows.len() == 0 {
-        for name in heading.iter() {
+        for name in &heading {
             page.push_wrapped(name.clone());
         }
     }
