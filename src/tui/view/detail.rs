@@ -1,122 +1,145 @@
-//! The detail on the right: its tabs, and the part of the view that is in view.
+//! The detail on the right of the screen: its border, its tabs, and the lines that are in view.
+//! The lines themselves are laid out by [`crate::tui::detail`].
+
+use std::ops::Range;
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
+use ratatui::text::Span;
 
-use super::{Canvas, nth_row, skip_columns, spans_width};
+use super::canvas::{Canvas, ScrollPosition, nth_row, skip_columns};
 use crate::base::phrase::say;
 use crate::base::vocabulary::Vocabulary;
 use crate::tui::message::HitTarget;
-use crate::tui::state::DetailTab;
+use crate::tui::state::{App, DetailTab};
 use crate::tui::theme::Tone;
 
 impl Canvas<'_> {
     pub(super) fn draw_detail(&mut self) {
-        let (app, area, page) = (
-            self.app,
-            self.app.layout.detail,
-            self.app.layout.detail_text_area(),
-        );
-        let (detail, view) = (&app.detail, &app.detail.view);
-        if page.is_empty() {
+        let app = self.app;
+        let area = app.layout.detail;
+        let text_area = app.layout.detail_text_area();
+        if text_area.is_empty() {
             return;
         }
+
         let tone = if app.detail_focused {
             Tone::Accent
         } else {
             Tone::Muted
         };
-        let top = self.draw_border(area, tone);
+        let title_area = self.draw_border(area, tone);
         self.add_hit_target(area, HitTarget::Detail);
         if app.selected_item().is_some() {
-            self.draw_tabs(top);
+            self.draw_detail_tabs(title_area);
         }
-        let places = (0..view.head.len()).chain(view.head.len() + detail.scroll..);
-        let lines = view.head.iter().chain(view.body.iter().skip(detail.scroll));
-        for ((line, place), area) in lines.zip(places).zip(page.rows()) {
-            self.draw_line(area, line);
-            if let Some((_, part)) = view
-                .part_click_ranges
-                .iter()
-                .find(|(lines, _)| lines.contains(&place))
-            {
-                self.add_hit_target(area, HitTarget::Part(*part));
-            }
-        }
-        self.draw_scrollbar(
-            area,
-            detail.scroll,
-            detail.visible_rows,
-            view.body.len(),
-            tone,
-        );
-        let live = app
-            .selected_item()
-            .is_some_and(|item| item.attempt.is_in_progress());
-        let note = match detail.tab() {
-            DetailTab::Log if live && detail.is_following_log() => {
-                Some(app.appearance.translate(&say!("sheet.following")))
-            }
-            _ => (view.part_count > 1)
-                .then(|| format!("{}/{}", detail.selected_part + 1, view.part_count)),
+        self.draw_detail_text(text_area);
+
+        let scroll = ScrollPosition {
+            first_visible: app.detail.scroll,
+            visible_rows: app.detail.visible_rows,
+            total_rows: app.detail.view.body.len(),
         };
-        if let Some(note) = note {
-            let bottom = nth_row(
-                Rect {
-                    width: area.width - 2,
-                    ..area
-                },
-                usize::from(area.height) - 1,
-            );
+        self.draw_scrollbar(area, scroll, tone);
+
+        if let Some(note) = bottom_border_note(app) {
+            let mut bottom = nth_row(area, usize::from(area.height) - 1);
+            bottom.width -= 2;
             self.draw_spans_right(bottom, vec![app.appearance.span(format!(" {note} "), tone)]);
         }
     }
 
-    /// Where not all of them fit, those around the open one.
-    fn draw_tabs(&mut self, mut room: Rect) {
-        let (appearance, open) = (&self.app.appearance, self.app.detail.tab());
-        let label = |tab: &DetailTab| match appearance.translate(&tab.label()) {
-            name if *tab == open => appearance.span(format!("[{name}]"), Tone::Accent).bold(),
-            name => appearance.span(name, Tone::Muted),
-        };
-        let needs = |tabs: &[DetailTab]| {
-            spans_width(&tabs.iter().map(label).collect::<Vec<_>>()) + tabs.len() + 1
-        };
-        let all = self.app.detail.tabs();
-        let (mut tabs, at) = (all.as_slice(), |wanted: &DetailTab| {
-            all.iter().position(|tab| tab == wanted).unwrap_or(0)
-        });
-        while let Some([first, .., last]) =
-            Some(tabs).filter(|tabs| needs(tabs) > room.width.into())
-        {
-            let from_first = at(&open).abs_diff(at(first)) > at(&open).abs_diff(at(last));
-            tabs = if from_first {
-                &tabs[1..]
-            } else {
-                &tabs[..tabs.len() - 1]
-            };
+    /// Draws the whole head, and under it the body from where it is scrolled to.
+    fn draw_detail_text(&mut self, area: Rect) {
+        let view = &self.app.detail.view;
+        let scroll = self.app.detail.scroll;
+        let head = view.head.iter().zip(0..);
+        let body = view
+            .body
+            .iter()
+            .skip(scroll)
+            .zip(view.head.len() + scroll..);
+        for ((line, line_index), row) in head.chain(body).zip(area.rows()) {
+            self.draw_line(row, line);
+            if let Some(part) = view.part_at_line(line_index) {
+                self.add_hit_target(row, HitTarget::Part(part));
+            }
         }
-        for tab in tabs {
-            let lead = if tabs.first() == Some(tab) && at(tab) > 0 {
+    }
+
+    /// Draws the tabs that fit. An arrow at either end shows that there are more.
+    fn draw_detail_tabs(&mut self, mut room: Rect) {
+        let app = self.app;
+        let tabs = app.detail.tabs();
+        let visible = visible_tab_range(app, &tabs, room.width.into());
+
+        for index in visible.clone() {
+            let tab = tabs[index];
+            let prefix = if index == visible.start && index > 0 {
                 "‹"
             } else {
                 " "
             };
-            let covered =
-                self.draw_spans(room, vec![appearance.span(lead, Tone::Muted), label(tab)]);
-            self.add_hit_target(covered, HitTarget::Tab(*tab));
+            let spans = vec![
+                app.appearance.span(prefix, Tone::Muted),
+                tab_label(app, tab),
+            ];
+            let covered = self.draw_spans(room, spans);
+            self.add_hit_target(covered, HitTarget::Tab(tab));
             room = skip_columns(room, covered.width.into());
         }
-        self.draw_spans(
-            room,
-            vec![appearance.span(
-                if tabs.last() == all.last() {
-                    " "
-                } else {
-                    "›"
-                },
-                Tone::Muted,
-            )],
-        );
+        let suffix = if visible.end < tabs.len() { "›" } else { " " };
+        self.draw_span(room, app.appearance.span(suffix, Tone::Muted));
+    }
+}
+
+/// Leaves out the tab that is farthest from the open one, until the rest fit in `width`.
+fn visible_tab_range(app: &App, tabs: &[DetailTab], width: usize) -> Range<usize> {
+    let open_tab = app.detail.tab();
+    let open_index = tabs.iter().position(|tab| *tab == open_tab).unwrap_or(0);
+    let mut visible = 0..tabs.len();
+    while visible.len() > 1 && tabs_width(app, &tabs[visible.clone()]) > width {
+        if open_index.abs_diff(visible.start) > open_index.abs_diff(visible.end - 1) {
+            visible.start += 1;
+        } else {
+            visible.end -= 1;
+        }
+    }
+    visible
+}
+
+/// The width includes one column before each tab and one after the last.
+fn tabs_width(app: &App, tabs: &[DetailTab]) -> usize {
+    let labels_width: usize = tabs.iter().map(|tab| tab_label(app, *tab).width()).sum();
+    labels_width + tabs.len() + 1
+}
+
+fn tab_label(app: &App, tab: DetailTab) -> Span<'static> {
+    let name = app.appearance.translate(&tab.label());
+    if tab == app.detail.tab() {
+        app.appearance
+            .span(format!("[{name}]"), Tone::Accent)
+            .bold()
+    } else {
+        app.appearance.span(name, Tone::Muted)
+    }
+}
+
+/// Says that a running attempt's log is being followed, or which part is selected, as in "2/5".
+fn bottom_border_note(app: &App) -> Option<String> {
+    let detail = &app.detail;
+    let is_running = app
+        .selected_item()
+        .is_some_and(|item| item.attempt.is_in_progress());
+    if detail.tab() == DetailTab::Log && is_running && detail.is_following_log() {
+        Some(app.appearance.translate(&say!("sheet.following")))
+    } else if detail.view.part_count > 1 {
+        Some(format!(
+            "{}/{}",
+            detail.selected_part + 1,
+            detail.view.part_count
+        ))
+    } else {
+        None
     }
 }
