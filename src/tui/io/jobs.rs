@@ -1,4 +1,5 @@
-//! What the operator asks for, done off the loop's thread.
+//! Runs each [`ConsoleJob`] on a thread of its own, so that slow work never holds up the keys. A
+//! job reports back to the event loop with one message.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,6 +21,7 @@ use crate::decision::decide::{DecisionInput, record_decision, undo_decision};
 use crate::document::decision::DecisionVerb;
 use crate::engine::{EngineEvent, EngineMode};
 use crate::memory::lessons::save_lesson_from_attempt;
+use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::task::cancel::cancel_attempt;
@@ -30,10 +32,19 @@ use crate::tui::message::{
     AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, SessionDecision,
 };
 
-/// Terminals drop a longer clipboard sequence without a word.
+/// Terminals silently drop a longer clipboard sequence.
 const MAX_COPY_BYTES: usize = 512 << 10;
-/// An agent wrote the file, and the desktop would run some kinds of file. For those its folder is opened.
-const DOCUMENT_EXTENSIONS: &str = "md markdown txt csv tsv json yaml yml log pdf png jpg jpeg gif webp docx xlsx pptx odt ods odp hwp hwpx html mp3 mp4 wav";
+/// A notice quotes this much of a lesson.
+const MAX_LESSON_PREVIEW_CHARS: usize = 60;
+/// The notice of an undo reports on this many decisions.
+const MAX_UNDO_MESSAGES: usize = 3;
+/// The kinds of file that are safe to open. The desktop might run any other kind, and an agent
+/// wrote the file.
+const DOCUMENT_EXTENSIONS: &[&str] = &[
+    "md", "markdown", "txt", "csv", "tsv", "json", "yaml", "yml", "log", "pdf", "png", "jpg",
+    "jpeg", "gif", "webp", "docx", "xlsx", "pptx", "odt", "ods", "odp", "hwp", "hwpx", "html",
+    "mp3", "mp4", "wav",
+];
 const OPENER: &str = if cfg!(target_os = "macos") {
     "open"
 } else {
@@ -42,255 +53,287 @@ const OPENER: &str = if cfg!(target_os = "macos") {
 
 pub struct JobThreads {
     executor: Arc<JobExecutor>,
-    running: Vec<JoinHandle<()>>,
+    /// The threads that the console waits for when it closes.
+    awaited: Vec<JoinHandle<()>>,
 }
 
+/// What the job threads share.
 struct JobExecutor {
     events: EventSender,
     engine: Sender<EngineEvent>,
+    /// The mode that the engine gets once the workspace is trusted.
     requested_mode: EngineMode,
     closing: AtomicBool,
 }
 
 impl JobThreads {
-    pub fn new(events: EventSender, engine: Sender<EngineEvent>, wanted: EngineMode) -> Self {
+    pub fn new(
+        events: EventSender,
+        engine: Sender<EngineEvent>,
+        requested_mode: EngineMode,
+    ) -> Self {
+        let executor = JobExecutor {
+            events,
+            engine,
+            requested_mode,
+            closing: AtomicBool::new(false),
+        };
         Self {
-            executor: Arc::new(JobExecutor {
-                events,
-                engine,
-                requested_mode: wanted,
-                closing: false.into(),
-            }),
-            running: Vec::new(),
+            executor: Arc::new(executor),
+            awaited: Vec::new(),
         }
     }
 
     pub fn start(&mut self, job: ConsoleJob, ctx: &Context) {
-        // The program that opens a file may stay for as long as the file is open.
-        let awaited = match &job {
+        let is_awaited_at_exit = match &job {
+            // The program that opens a file may stay for as long as the file is open.
             ConsoleJob::OpenFile(_) => false,
             ConsoleJob::Screen(job) => job.is_awaited_at_exit,
             _ => true,
         };
-        let (shared, ctx) = (self.executor.clone(), ctx.clone());
-        let thread = std::thread::spawn(move || {
-            let message = shared.run(job, &ctx).unwrap_or_else(|error| {
-                tracing::warn!(?error, "a console job failed");
-                AppMessage::JobFinished(Err(error))
-            });
-            shared.events.send(message);
-        });
-        self.running.retain(|thread| !thread.is_finished());
-        if awaited {
-            self.running.push(thread);
+        let executor = self.executor.clone();
+        let ctx = ctx.clone();
+        let thread = std::thread::spawn(move || executor.run_and_report(job, &ctx));
+
+        self.awaited.retain(|thread| !thread.is_finished());
+        if is_awaited_at_exit {
+            self.awaited.push(thread);
         }
     }
 
+    /// Tells the jobs that the console is closing, and waits for those that must finish.
     pub fn join_all(self) {
         self.executor.closing.store(true, Ordering::Relaxed);
-        for thread in self.running.into_iter() {
+        for thread in self.awaited {
             let _ = thread.join();
         }
     }
 }
 
 impl JobExecutor {
+    fn run_and_report(&self, job: ConsoleJob, ctx: &Context) {
+        match self.run(job, ctx) {
+            Ok(message) => self.events.send(message),
+            Err(error) => {
+                tracing::warn!(?error, "a console job failed");
+                self.events.send(AppMessage::JobFinished(Err(error)));
+            }
+        }
+    }
+
     fn run(&self, job: ConsoleJob, ctx: &Context) -> Result<AppMessage> {
-        let done = match job {
+        let outcome = match job {
             ConsoleJob::Decide {
                 verb,
                 note,
                 targets,
                 window,
             } => {
-                return Ok(AppMessage::DecisionsRecorded(
-                    self.decide(ctx, verb, &note, targets, window),
-                ));
+                let result = self.decide(ctx, verb, &note, targets, window);
+                return Ok(AppMessage::DecisionsRecorded(result));
             }
+            ConsoleJob::MarkRead(intake) => {
+                mark_task_read(ctx, &intake.attempt)?;
+                return Ok(AppMessage::Tick);
+            }
+            ConsoleJob::Screen(job) => return Ok(AppMessage::ScreenJobFinished(job.run(ctx))),
             ConsoleJob::Undo(items) => self.undo(ctx, &items),
-            ConsoleJob::Cancel(item) => cancel_attempt(ctx, &item.attempt)
-                .map(|()| JobOutcome::Notice(say!("done.cancelled", id = &item.attempt.id)))?,
+            ConsoleJob::Cancel(item) => {
+                cancel_attempt(ctx, &item.attempt)?;
+                JobOutcome::Notice(say!("done.cancelled", id = &item.attempt.id))
+            }
             ConsoleJob::Retry(item) => {
                 let id = retry_attempt(ctx, &item.attempt)?.request_id;
                 JobOutcome::Revised(id.clone(), say!("done.retried", id = id))
             }
-            ConsoleJob::Resend(item) => JobOutcome::Notice(say!(
-                "done.resent",
-                id = resend_decision(ctx, &item.attempt)?
-            )),
+            ConsoleJob::Resend(item) => {
+                let id = resend_decision(ctx, &item.attempt)?;
+                JobOutcome::Notice(say!("done.resent", id = id))
+            }
             ConsoleJob::Submit(submission) => run_submit_job(ctx, &submission)?,
-            ConsoleJob::MarkRead(intake) => {
-                return mark_task_read(ctx, &intake.attempt).map(|()| AppMessage::Tick);
+            ConsoleJob::SaveLesson(item, lesson) => {
+                save_lesson_from_attempt(ctx, &item.attempt, Some(&lesson))?;
+                let preview = truncate_chars(&lesson, MAX_LESSON_PREVIEW_CHARS);
+                JobOutcome::LessonSaved(say!("notice.lesson_kept", text = preview))
             }
-            ConsoleJob::SaveLesson(item, reason) => {
-                save_lesson_from_attempt(ctx, &item.attempt, Some(&reason))?;
-                JobOutcome::LessonSaved(say!(
-                    "notice.lesson_kept",
-                    text = truncate_chars(&reason, 60)
-                ))
-            }
-            ConsoleJob::Screen(job) => return Ok(AppMessage::ScreenJobFinished(job.run(ctx))),
-            ConsoleJob::SetPaused(paused) => {
-                set_dispatch_paused(ctx, paused)?;
-                let _ = self.engine.send(EngineEvent::Rescan);
-                JobOutcome::Notice(if paused {
-                    say!("done.paused")
-                } else {
-                    say!("done.resumed")
-                })
-            }
+            ConsoleJob::SetPaused(paused) => self.set_paused(ctx, paused)?,
             ConsoleJob::Trust => {
                 set_workspace_trusted(ctx, true)?;
                 let _ = self.engine.send(EngineEvent::SetMode(self.requested_mode));
                 JobOutcome::Trusted
             }
-            ConsoleJob::LoadForCopy(file) => match read_pasteable_text(ctx, &file)? {
-                text if text.len() > MAX_COPY_BYTES => {
-                    return Err(Error::invalid(say!(
-                        "error.long_copy",
-                        most = MAX_COPY_BYTES >> 10
-                    )));
-                }
-                text => JobOutcome::LoadedForCopy(
-                    text,
-                    say!("notice.copied", name = file.listed.file_name()),
-                ),
-            },
+            ConsoleJob::LoadForCopy(file) => load_for_copy(ctx, &file)?,
             ConsoleJob::LoadForEdit(loaded, file) => {
                 let text = read_pasteable_text(ctx, &file)?;
                 JobOutcome::LoadedForEdit(loaded, file, text)
             }
             ConsoleJob::OpenFile(path) => open_with_desktop(&ctx.workspace.abs(&path))?,
         };
-        Ok(AppMessage::JobFinished(Ok(done)))
+        Ok(AppMessage::JobFinished(Ok(outcome)))
     }
 
+    /// Records the same decision on each target. A refusal does not stop the others.
     fn decide(
         &self,
         ctx: &Context,
         verb: DecisionVerb,
         note: &str,
         targets: Vec<DecisionTarget>,
-        window: Duration,
+        undo_window: Duration,
     ) -> DecideJobResult {
-        let mut decided = DecideJobResult::default();
-        // Dismissing a long past can be left half done. What the operator has read and decided cannot.
-        let wanted = |target: &DecisionTarget| {
-            target.seen_manifest.is_some() || !self.closing.load(Ordering::Relaxed)
-        };
+        let mut result = DecideJobResult::default();
         for DecisionTarget {
             item,
             hold,
-            seen_manifest: seen,
-        } in targets.into_iter().take_while(wanted)
+            seen_manifest,
+        } in targets
         {
-            let order = DecisionInput {
+            // Dismissing many unread holds may be left half done when the console closes. A hold
+            // that the operator has read and decided is always recorded.
+            if seen_manifest.is_none() && self.closing.load(Ordering::Relaxed) {
+                break;
+            }
+            let input = DecisionInput {
                 verb,
                 note: note.to_owned(),
-                seen_digest: seen.as_ref().map(Manifest::digest),
+                seen_digest: seen_manifest.as_ref().map(Manifest::digest),
                 seen_kind: Some(hold.kind),
                 expires_after: None,
                 may_prompt: false,
             };
-            let result = record_decision(ctx, &item.attempt, &order, window);
-            if let Err(error) = &result {
-                tracing::warn!(id = %item.attempt.id, ?error, "a decision was not recorded");
-            }
-            match result {
-                Ok((hold, number)) => decided.recorded.push(SessionDecision {
-                    item: self.reread_after_write(ctx, item),
-                    hold,
-                    number,
-                }),
-                Err(error) => decided.refused.push((
-                    item.attempt.id.clone(),
-                    describe_changes_since_seen(ctx, &item, seen.as_ref()).unwrap_or(error.cause),
-                )),
+            match record_decision(ctx, &item.attempt, &input, undo_window) {
+                Ok((hold, number)) => {
+                    let item = self.reread_after_write(ctx, item);
+                    result.recorded.push(SessionDecision { item, hold, number });
+                }
+                Err(error) => {
+                    tracing::warn!(id = %item.attempt.id, ?error, "a decision was not recorded");
+                    let changes = describe_changes_since_seen(ctx, &item, seen_manifest.as_ref());
+                    let reason = changes.unwrap_or(error.cause);
+                    result.refused.push((item.attempt.id.clone(), reason));
+                }
             }
         }
-        decided
+        result
     }
 
+    /// Undoes the decision on each item. The notice reports the failures first.
     fn undo(&self, ctx: &Context, items: &[Arc<QueueItem>]) -> JobOutcome {
-        let (mut undone, mut said, mut late) = (Vec::new(), Vec::new(), Vec::new());
+        let mut undone_items = Vec::new();
+        let mut successes = Vec::new();
+        let mut failures = Vec::new();
         for item in items {
             match undo_decision(ctx, &item.attempt) {
                 Ok((hold, verb)) => {
-                    undone.push(self.reread_after_write(ctx, item.clone()));
-                    said.push(say!("done.undone", verb = verb.label(), id = hold));
+                    undone_items.push(self.reread_after_write(ctx, item.clone()));
+                    successes.push(say!("done.undone", verb = verb.label(), id = hold));
                 }
-                Err(error) => late.push(error.cause),
+                Err(error) => failures.push(error.cause),
             }
         }
-        JobOutcome::Undone(undone, Phrase::list(late.into_iter().chain(said).take(3)))
+        let messages = failures
+            .into_iter()
+            .chain(successes)
+            .take(MAX_UNDO_MESSAGES);
+        JobOutcome::Undone(undone_items, Phrase::list(messages))
     }
 
-    /// The item with what has just been written, which the engine is told of too.
+    fn set_paused(&self, ctx: &Context, paused: bool) -> Result<JobOutcome> {
+        set_dispatch_paused(ctx, paused)?;
+        let _ = self.engine.send(EngineEvent::Rescan);
+        let notice = if paused {
+            say!("done.paused")
+        } else {
+            say!("done.resumed")
+        };
+        Ok(JobOutcome::Notice(notice))
+    }
+
+    /// Tells the engine that an item's files were written, and returns the updated item.
     fn reread_after_write(&self, ctx: &Context, item: Arc<QueueItem>) -> Arc<QueueItem> {
-        let _ = self
-            .engine
-            .send(EngineEvent::AttemptWritten(Box::new(item.attempt.clone())));
+        let event = EngineEvent::AttemptWritten(Box::new(item.attempt.clone()));
+        let _ = self.engine.send(event);
         ctx.queue().get(&item.attempt).map_or(item, Arc::new)
     }
 }
 
+/// Submits a task. The outcome's notice is an `Err` if the task needs the operator's attention.
 pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutcome> {
     let SubmittedTask { task, reused } = submit_task(ctx, submission)?;
-    let phrase = match &task.contract.assigned_profile {
-        _ if reused => Ok(say!("cli.task_reused", id = &task.id)),
-        _ if let Some(doubt) = submission_warnings(ctx, &task).into_iter().next() => Err(doubt),
-        Some(to) if task.items.iter().all(|item| item.hold.is_none()) => Ok(say!(
+    let notice = if reused {
+        Ok(say!("cli.task_reused", id = &task.id))
+    } else if let Some(warning) = submission_warnings(ctx, &task).into_iter().next() {
+        Err(warning)
+    } else if let Some(agent) = &task.contract.assigned_profile
+        && task.items.iter().all(|item| item.hold.is_none())
+    {
+        Ok(say!(
             "notice.submitted",
-            to = to,
+            to = agent,
             title = task.contract.title()
-        )),
-        _ => Err(say!("notice.submitted_held", title = task.contract.title())),
+        ))
+    } else {
+        Err(say!("notice.submitted_held", title = task.contract.title()))
     };
-    Ok(JobOutcome::Submitted(task.id, phrase))
+    Ok(JobOutcome::Submitted(task.id, notice))
+}
+
+fn load_for_copy(ctx: &Context, file: &BundleFile) -> Result<JobOutcome> {
+    let text = read_pasteable_text(ctx, file)?;
+    if text.len() > MAX_COPY_BYTES {
+        let max_kib = MAX_COPY_BYTES >> 10;
+        return Err(Error::invalid(say!("error.long_copy", most = max_kib)));
+    }
+    let notice = say!("notice.copied", name = file.listed.file_name());
+    Ok(JobOutcome::LoadedForCopy(text, notice))
 }
 
 /// Says what differs from the files that the operator saw, if anything does.
 fn describe_changes_since_seen(
     ctx: &Context,
     item: &QueueItem,
-    seen: Option<&Manifest>,
+    seen_manifest: Option<&Manifest>,
 ) -> Option<Phrase> {
-    let changes = load_detail(ctx, &item.attempt)
-        .ok()?
-        .bundle
-        .manifest
-        .changes_since(seen?);
-    (!changes.is_empty()).then(|| {
-        say!(
-            "error.seen_otherwise",
-            id = &item.attempt.id,
-            changes = ManifestChange::list_phrase(&changes)
-        )
-    })
+    let detail = load_detail(ctx, &item.attempt).ok()?;
+    let changes = detail.bundle.manifest.changes_since(seen_manifest?);
+    if changes.is_empty() {
+        return None;
+    }
+    Some(say!(
+        "error.seen_otherwise",
+        id = &item.attempt.id,
+        changes = ManifestChange::list_phrase(&changes)
+    ))
 }
 
+/// Opens a document in the desktop's program for it. For any other file, opens its folder.
 fn open_with_desktop(file: &Path) -> Result<JobOutcome> {
-    let known = file.extension().is_some_and(|ending| {
-        DOCUMENT_EXTENSIONS
-            .split(' ')
-            .any(|known| ending.eq_ignore_ascii_case(known))
-    });
-    let path = file.parent().filter(|_| !known).unwrap_or(file);
+    let path = if is_document(file) {
+        file
+    } else {
+        file.parent().unwrap_or(file)
+    };
     let status = Command::new(OPENER)
         .arg(path)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .status();
-    match status {
-        Ok(status) if status.success() => Ok(JobOutcome::Notice(say!(
-            "notice.opened",
-            path = path.display()
-        ))),
-        _ => Err(Error::invalid(say!(
-            "error.not_opened",
-            program = OPENER,
-            path = path.display()
-        ))),
+    if !status.is_ok_and(|status| status.success()) {
+        let message = say!("error.not_opened", program = OPENER, path = path.display());
+        return Err(Error::invalid(message));
     }
+    Ok(JobOutcome::Notice(say!(
+        "notice.opened",
+        path = path.display()
+    )))
+}
+
+fn is_document(file: &Path) -> bool {
+    let Some(extension) = file.extension() else {
+        return false;
+    };
+    DOCUMENT_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -23,30 +23,52 @@ use crate::tui::message::{
     AppMessage, CompareRelation, DetailQuery, DetailUpdate, LoadedAttempt, LoadedTask, LogTail,
 };
 
-/// Artifacts, sources and logs are not watched, so those of the one item that is shown are looked at.
+/// The engine does not watch artifacts, sources and logs, so the loader polls those of the one
+/// attempt that is shown.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const RUNNING_POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// So much of the end of a log is in memory, however long the log is.
+/// Only this much of the end of a log is in memory, however long the log is.
 const LOG_TAIL_BYTES: u64 = 128 << 10;
 
-/// Each subject has a thread of its own, so that a huge file never holds up the next one.
+/// Gives each subject of the detail a thread of its own, so that a huge file never holds up the
+/// next subject.
 #[derive(Default)]
-pub struct DetailLoader(Option<(u64, Sender<(DetailQuery, Context)>)>);
+pub struct DetailLoader {
+    thread: Option<LoaderThread>,
+}
+
+/// Dropping this ends the thread.
+struct LoaderThread {
+    /// The [`DetailQuery::serial`] of the subject that the thread reads.
+    serial: u64,
+    queries: Sender<(DetailQuery, Context)>,
+}
 
 impl DetailLoader {
+    /// Changes what is being read. `None` stops the reading.
     pub fn set_query(&mut self, query: Option<DetailQuery>, ctx: &Context, events: &EventSender) {
-        self.0
-            .take_if(|(serial, _)| query.as_ref().is_none_or(|query| query.serial != *serial));
-        let Some(query) = query else { return };
-        let (_, sender) = self.0.get_or_insert_with(|| {
-            let ((sender, changes), events) = (mpsc::channel(), events.clone());
-            std::thread::spawn(move || poll_detail(&changes, &events));
-            (query.serial, sender)
-        });
-        let _ = sender.send((query, ctx.clone()));
+        let Some(query) = query else {
+            self.thread = None;
+            return;
+        };
+        let thread = match self.thread.take() {
+            Some(thread) if thread.serial == query.serial => thread,
+            _ => LoaderThread::start(query.serial, events.clone()),
+        };
+        let _ = thread.queries.send((query, ctx.clone()));
+        self.thread = Some(thread);
     }
 }
 
+impl LoaderThread {
+    fn start(serial: u64, events: EventSender) -> Self {
+        let (queries, receiver) = mpsc::channel();
+        std::thread::spawn(move || poll_detail(&receiver, &events));
+        Self { serial, queries }
+    }
+}
+
+/// What a loader thread has last sent, so that it sends only changes.
 #[derive(Default)]
 struct DetailCache {
     loaded: Option<Arc<LoadedAttempt>>,

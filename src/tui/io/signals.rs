@@ -1,4 +1,4 @@
-//! The signals that the console answers to.
+//! Listens for the signals that the console handles, and suspends the process.
 
 use std::io;
 
@@ -6,7 +6,9 @@ use rustix::process;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 pub enum CaughtSignal {
+    /// SIGTERM or SIGHUP.
     Terminate,
+    /// SIGINT or SIGQUIT, which a key can send.
     Interrupt,
     Resize,
     Suspend,
@@ -45,14 +47,23 @@ impl SignalListener {
     }
 }
 
-/// Returns when the shell resumes the job, or at once if there is no shell that could.
-pub fn suspend_process(whole_job: bool) {
-    if process::getsid(None).is_ok_and(|session| session != process::getpgrp()) {
-        let stop = process::Signal::STOP;
-        let _ = if whole_job {
-            process::kill_current_process_group(stop)
-        } else {
-            process::kill_process(process::getpid(), stop)
-        };
+pub enum SuspendScope {
+    /// Stops only the console, after a SIGTSTP has reached it.
+    ThisProcess,
+    /// Stops the shell's whole job, as Ctrl-Z would outside raw mode.
+    ProcessGroup,
+}
+
+/// Stops until the shell resumes the job. Returns at once if there is no shell that could.
+pub fn suspend_process(scope: SuspendScope) {
+    // A shell with job control starts each job in a process group of its own.
+    let has_job_control = process::getsid(None).is_ok_and(|session| session != process::getpgrp());
+    if !has_job_control {
+        return;
     }
+    let stop = process::Signal::STOP;
+    let _ = match scope {
+        SuspendScope::ThisProcess => process::kill_process(process::getpid(), stop),
+        SuspendScope::ProcessGroup => process::kill_current_process_group(stop),
+    };
 }

@@ -1,4 +1,4 @@
-//! The terminal: its modes, which are put back on every way out, and the frames.
+//! Sets the terminal's modes, restores them however the console ends, and writes the frames.
 
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,44 +21,43 @@ use crate::tui::view::{self, RenderedFrame};
 
 const SAVE_TITLE: &str = "\x1b[22;0t";
 const RESTORE_TITLE: &str = "\x1b[23;0t";
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
+/// Rust itself exits with this status after a panic.
+const PANIC_EXIT_CODE: i32 = 101;
 
-/// The panic hook cannot reach the [`TerminalDisplay`].
+/// Whether the terminal is in the console's modes. This is global because the panic hook cannot
+/// reach the [`TerminalDisplay`].
 static ENTERED: AtomicBool = AtomicBool::new(false);
 
 pub struct TerminalDisplay {
     out: CrosstermBackend<BufWriter<Stdout>>,
-    mouse: bool,
+    mouse_enabled: bool,
     title: String,
     area: Rect,
-    /// None when what the terminal shows is not known.
+    /// This is `None` when what the terminal shows is not known.
     last_frame: Option<RenderedFrame>,
 }
 
 impl TerminalDisplay {
-    pub fn open(mouse: bool) -> io::Result<Self> {
-        let report = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            restore_terminal();
-            report(panic);
-            // With one of its threads dead, the console would look alive and show a stale queue.
-            std::process::exit(101);
-        }));
-        let out = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
-        let mut screen = Self {
-            out,
-            mouse,
+    pub fn open(mouse_enabled: bool) -> io::Result<Self> {
+        install_panic_hook();
+        let writer = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, io::stdout());
+        let mut display = Self {
+            out: CrosstermBackend::new(writer),
+            mouse_enabled,
             title: String::new(),
             area: Rect::ZERO,
             last_frame: None,
         };
-        screen.enter()?;
-        Ok(screen)
+        display.enter()?;
+        Ok(display)
     }
 
+    /// Switches to raw mode and the alternate screen.
     pub fn enter(&mut self) -> io::Result<()> {
         terminal::enable_raw_mode()?;
         ENTERED.store(true, Ordering::SeqCst);
-        if self.mouse {
+        if self.mouse_enabled {
             queue!(self.out, event::EnableMouseCapture)?;
         }
         self.last_frame = None;
@@ -75,40 +74,52 @@ impl TerminalDisplay {
         restore_terminal();
     }
 
-    /// The next frame is drawn whole.
+    /// Reads the terminal's size, and has the next frame drawn whole.
     pub fn refresh_size(&mut self) -> io::Result<Size> {
         let size = self.out.size()?;
-        (self.area, self.last_frame) = ((Position::ORIGIN, size).into(), None);
+        self.area = Rect::new(0, 0, size.width, size.height);
+        self.last_frame = None;
         Ok(size)
     }
 
     /// Writes what differs from the last frame, and nothing at all if nothing does.
     pub fn draw(&mut self, app: &App) -> io::Result<()> {
-        let picture = view::draw(app, self.area);
-        let shown = self.last_frame.take();
-        if shown
-            .as_ref()
-            .is_none_or(|shown| shown.buffer != picture.buffer || shown.cursor != picture.cursor)
-        {
-            queue!(self.out, BeginSynchronizedUpdate, cursor::Hide)?;
-            if shown.is_none() {
-                queue!(self.out, Clear(ClearType::All))?;
-            }
-            let before = shown.map_or_else(|| Buffer::empty(self.area), |shown| shown.buffer);
-            self.out.draw(changed_rows(&before, &picture.buffer))?;
-            if let Some(Position { x, y }) = picture.cursor {
-                queue!(self.out, cursor::MoveTo(x, y), cursor::Show)?;
-            }
-            execute!(self.out, EndSynchronizedUpdate)?;
+        let frame = view::draw(app, self.area);
+        match self.last_frame.take() {
+            Some(last) if last.buffer == frame.buffer && last.cursor == frame.cursor => {}
+            last => self.write_frame(&frame, last)?,
         }
-        self.last_frame = Some(picture);
+        self.last_frame = Some(frame);
         Ok(())
     }
 
-    pub fn hit_target_at(&self, at: Position) -> HitTarget {
-        self.last_frame
-            .as_ref()
-            .map_or(HitTarget::Overlay, |shown| shown.hit_target_at(at))
+    fn write_frame(
+        &mut self,
+        frame: &RenderedFrame,
+        last: Option<RenderedFrame>,
+    ) -> io::Result<()> {
+        queue!(self.out, BeginSynchronizedUpdate, cursor::Hide)?;
+        let on_screen = match last {
+            Some(last) => last.buffer,
+            None => {
+                queue!(self.out, Clear(ClearType::All))?;
+                Buffer::empty(self.area)
+            }
+        };
+        let cells = cells_of_changed_rows(&on_screen, &frame.buffer);
+        self.out.draw(cells.into_iter())?;
+        if let Some(Position { x, y }) = frame.cursor {
+            queue!(self.out, cursor::MoveTo(x, y), cursor::Show)?;
+        }
+        execute!(self.out, EndSynchronizedUpdate)
+    }
+
+    /// Returns what lay at a position in the last frame, which is what the operator clicked on.
+    pub fn hit_target_at(&self, position: Position) -> HitTarget {
+        match &self.last_frame {
+            Some(frame) => frame.hit_target_at(position),
+            None => HitTarget::Overlay,
+        }
     }
 
     pub fn ring_bell(&mut self) -> io::Result<()> {
@@ -120,7 +131,7 @@ impl TerminalDisplay {
         execute!(self.out, SetTitle(&self.title))
     }
 
-    /// Through the terminal (OSC 52), so that it also works over SSH.
+    /// Copies through the terminal (OSC 52) where it can, so that copying also works over SSH.
     pub fn copy_to_clipboard(&mut self, text: &str) -> io::Result<()> {
         if clipboard::needs_pbcopy() && clipboard::pbcopy(text).is_ok() {
             return Ok(());
@@ -136,49 +147,54 @@ impl Drop for TerminalDisplay {
     }
 }
 
-/// Rows are written whole: terminals differ in what they leave of a half-overwritten wide character.
-fn changed_rows<'a>(
-    before: &'a Buffer,
-    now: &'a Buffer,
-) -> impl Iterator<Item = (u16, u16, &'a Cell)> {
-    let width = usize::from(now.area.width).max(1);
-    let rows = (0..).zip(now.content.chunks(width).zip(before.content.chunks(width)));
-    rows.filter(|(_, (now, before))| now != before)
-        .flat_map(|(y, (cells, _))| {
-            let mut covered = 0;
-            let shown = move |(_, cell): &(u16, &Cell)| {
-                let shown = covered == 0;
-                covered = if shown {
-                    cell.symbol().width().saturating_sub(1)
-                } else {
-                    covered - 1
-                };
-                shown
-            };
-            (0..)
-                .zip(cells)
-                .filter(shown)
-                .map(move |(x, cell)| (x, y, cell))
-        })
+/// Returns the column, row and content of each cell to write. A changed row is written whole,
+/// because terminals differ in what they leave of a half-overwritten wide character.
+fn cells_of_changed_rows<'a>(old: &Buffer, new: &'a Buffer) -> Vec<(u16, u16, &'a Cell)> {
+    let width = usize::from(new.area.width).max(1);
+    let rows = old.content.chunks(width).zip(new.content.chunks(width));
+    let mut cells = Vec::new();
+    for (y, (old_row, new_row)) in (0..).zip(rows) {
+        if old_row == new_row {
+            continue;
+        }
+        // A wide character also covers the cell after it, which must not be written.
+        let mut covered_cells = 0;
+        for (x, cell) in (0..).zip(new_row) {
+            if covered_cells > 0 {
+                covered_cells -= 1;
+            } else {
+                covered_cells = cell.symbol().width().saturating_sub(1);
+                cells.push((x, y, cell));
+            }
+        }
+    }
+    cells
 }
 
-/// A terminal that has hung up cannot be restored, and does not need to be.
+/// Makes a panic on any thread restore the terminal, print its message and end the process.
+fn install_panic_hook() {
+    let previous_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        restore_terminal();
+        previous_hook(panic);
+        // With one of its threads dead, the console would look alive and show a stale queue.
+        std::process::exit(PANIC_EXIT_CODE);
+    }));
+}
+
+/// Errors are ignored: a terminal that has hung up cannot be restored, and does not need to be.
 fn restore_terminal() {
-    if ENTERED.swap(false, Ordering::SeqCst) {
-        let modes = (
-            event::DisableMouseCapture,
-            event::DisableBracketedPaste,
-            terminal::LeaveAlternateScreen,
-        );
-        let _ = execute!(
-            io::stdout(),
-            ResetColor,
-            modes.0,
-            modes.1,
-            modes.2,
-            cursor::Show,
-            Print(RESTORE_TITLE)
-        );
-        let _ = terminal::disable_raw_mode();
+    if !ENTERED.swap(false, Ordering::SeqCst) {
+        return;
     }
+    let _ = execute!(
+        io::stdout(),
+        ResetColor,
+        event::DisableMouseCapture,
+        event::DisableBracketedPaste,
+        terminal::LeaveAlternateScreen,
+        cursor::Show,
+        Print(RESTORE_TITLE)
+    );
+    let _ = terminal::disable_raw_mode();
 }
