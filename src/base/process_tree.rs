@@ -170,6 +170,7 @@ fn supervised_request_file() -> Option<String> {
 }
 
 /// Whether `pid` descends from this process.
+#[cfg(target_os = "linux")]
 pub fn is_descendant(pid: Pid) -> bool {
     let mut ancestors = iter::successors(parent(pid), |pid| parent(*pid));
     ancestors.any(|ancestor| ancestor == process::getpid())

@@ -191,11 +191,15 @@ impl RelayServer {
     }
 }
 
+#[cfg(target_os = "linux")]
 fn is_own_worker(caller: &UnixStream) -> bool {
-    #[cfg(target_os = "linux")]
-    return rustix::net::sockopt::socket_peercred(caller)
-        .is_ok_and(|peer| process_tree::is_descendant(peer.pid));
-    #[cfg(not(target_os = "linux"))]
+    rustix::net::sockopt::socket_peercred(caller)
+        .is_ok_and(|peer| process_tree::is_descendant(peer.pid))
+}
+
+/// Only Linux has the sandbox, so elsewhere no worker needs the relay.
+#[cfg(not(target_os = "linux"))]
+fn is_own_worker(_caller: &UnixStream) -> bool {
     false
 }
 
