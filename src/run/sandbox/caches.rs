@@ -1,5 +1,7 @@
-//! Private cache folders, so that pip, npm and their like work. A cache that outlived the attempt would let one worker
-//! plant a package for the next, or for the user.
+//! Gives a worker private cache folders, so that pip, npm and their like work in the sandbox.
+//!
+//! The folders are deleted after the attempt. A cache that outlived it would let one worker plant a
+//! package for the next worker, or for the user.
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -7,61 +9,80 @@ use std::{env, fs, io};
 
 use serde::Deserialize;
 
-use super::SANDBOX_DATA;
-use super::grants::resolve_symlinks;
+use super::{SANDBOX_DATA, resolve_symlinks};
 use crate::config::agent_homes;
 
-const GENERAL: &str = "XDG_CACHE_HOME";
+/// The variable that names the general cache folder, which is `~/.cache` by default.
+const CACHE_HOME_VARIABLE: &str = "XDG_CACHE_HOME";
 
+/// One program's cache.
 #[derive(Deserialize)]
 pub struct CacheSpec {
     name: String,
+    /// The variables that move the cache.
     variables: Vec<String>,
+    /// Where the cache is if no variable is set. A relative path starts in the general folder.
     usual: String,
 }
 
-/// Makes the folder `private`, and gives the variables that point into it. A cache in a `writable` folder stays there.
+impl CacheSpec {
+    /// Returns where the program would keep its cache outside the sandbox.
+    fn user_dir(&self, cache_home: &Path) -> PathBuf {
+        let configured = self.variables.iter().find_map(|name| path_from_env(name));
+        configured.unwrap_or_else(|| agent_homes::expand_path(&self.usual, cache_home))
+    }
+}
+
+/// Creates `private_dir`, and returns the variables that point into it. A cache that already lies
+/// in a `writable` folder stays there.
 pub fn create_private_caches(
-    private: &Path,
+    private_dir: &Path,
     writable: &[PathBuf],
 ) -> io::Result<Vec<(String, PathBuf)>> {
-    let named = |variable: &str| {
-        env::var_os(variable)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
-    let is_writable = |path: &Path| {
-        writable
-            .iter()
-            .any(|folder| resolve_symlinks(path).starts_with(folder))
-    };
-    let general =
-        named(GENERAL).unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
+    let cache_home = path_from_env(CACHE_HOME_VARIABLE)
+        .unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
+    fs::create_dir(private_dir)?;
+
     let mut variables = Vec::new();
-    fs::create_dir(private)?;
     for cache in &SANDBOX_DATA.caches {
-        let chosen = cache.variables.iter().find_map(|variable| named(variable));
-        if !is_writable(&chosen.unwrap_or_else(|| agent_homes::expand_path(&cache.usual, &general)))
-        {
-            let folder = private.join(&cache.name);
-            fs::create_dir(&folder)?;
-            variables.extend(
-                cache
-                    .variables
-                    .iter()
-                    .map(|variable| (variable.clone(), folder.clone())),
-            );
+        if is_inside_any(&cache.user_dir(&cache_home), writable) {
+            continue;
+        }
+        let folder = private_dir.join(&cache.name);
+        fs::create_dir(&folder)?;
+        for name in &cache.variables {
+            variables.push((name.clone(), folder.clone()));
         }
     }
-    if !is_writable(&general) {
-        // What the user has downloaded, such as a model or a browser, can still be read where a program looks for it.
-        for entry in fs::read_dir(&general).into_iter().flatten().flatten() {
-            let link = private.join(entry.file_name());
-            if !link.exists() {
-                symlink(entry.path(), link)?;
-            }
-        }
-        variables.push((GENERAL.to_owned(), private.to_owned()));
+    if !is_inside_any(&cache_home, writable) {
+        link_user_caches(&cache_home, private_dir)?;
+        variables.push((CACHE_HOME_VARIABLE.to_owned(), private_dir.to_owned()));
     }
     Ok(variables)
+}
+
+/// Links the user's other caches into `private_dir`, so that a program can still read what the user
+/// has downloaded, such as a model or a browser.
+fn link_user_caches(cache_home: &Path, private_dir: &Path) -> io::Result<()> {
+    let Ok(entries) = fs::read_dir(cache_home) else {
+        return Ok(());
+    };
+    for entry in entries.flatten() {
+        let link = private_dir.join(entry.file_name());
+        if !link.exists() {
+            symlink(entry.path(), link)?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the variable's value if it is an absolute path.
+fn path_from_env(variable: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(env::var_os(variable)?);
+    if path.is_absolute() { Some(path) } else { None }
+}
+
+fn is_inside_any(path: &Path, folders: &[PathBuf]) -> bool {
+    let path = resolve_symlinks(path);
+    folders.iter().any(|folder| path.starts_with(folder))
 }

@@ -1,107 +1,119 @@
-//! Whether it was the sandbox that refused a worker something, and which setting would allow it.
+//! Decides whether the sandbox caused a worker's permission error, and which setting would help.
 
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
-use super::SandboxRules;
 use super::denial_lines::PermissionComplaint;
-use super::grants::{find_guarded_overlap, resolve_symlinks};
+use super::guarded::GuardedPaths;
+use super::{SandboxRules, resolve_symlinks};
 use crate::base::id::RunnerName;
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::config::agent_homes;
 
-/// It changes no attempt's state, since it rests on what the worker has printed.
+/// An explanation for the operator. It never changes an attempt's state, since it rests only on
+/// what the worker has printed.
 pub struct SandboxDenial {
     pub message: String,
-    /// Otherwise it is worth telling only as a reason why the attempt has failed.
+    /// An uncertain denial is worth showing only as a possible reason why an attempt has failed.
     pub is_certain: bool,
 }
 
-/// What it takes to write a runner's `writable` line.
+/// Suggests the `writable` line that a runner's settings would need.
 #[derive(Debug)]
 pub struct DenialAdvisor {
     pub runner: RunnerName,
-    /// The line's present entries, as they are written.
+    /// The entries that the line has now, as they are written in the settings.
     pub writable_entries: Vec<String>,
-    pub workspace: PathBuf,
-    pub guarded: Vec<PathBuf>,
+    pub workspace_root: PathBuf,
+    pub guarded: GuardedPaths,
 }
 
 impl DenialAdvisor {
-    /// Explains the latest complaint that the rules account for, and says whether that is certain. A relative path is
-    /// taken to start in `dir`.
+    /// Explains the first complaint that the rules account for. Errors come before lines that may
+    /// only mention one. A relative path is taken to start in `working_dir`.
     pub fn explain(
         &self,
         rules: &SandboxRules,
-        dir: &Path,
+        working_dir: &Path,
         complaints: &[PermissionComplaint],
-    ) -> Option<(Phrase, bool)> {
-        for is_error in [true, false] {
-            let of_kind = complaints
-                .iter()
-                .filter(|complaint| complaint.is_error == is_error);
-            let mut paths = of_kind.filter_map(|complaint| complaint.path.as_ref());
-            if let Some(said) = paths.find_map(|path| {
-                self.explain_path(
-                    rules,
-                    &resolve_symlinks(&agent_homes::expand_path(path, dir)),
-                )
-            }) {
-                return Some((said, is_error));
+        lang: Lang,
+    ) -> Option<SandboxDenial> {
+        let errors = complaints.iter().filter(|complaint| complaint.is_error);
+        let mentions = complaints.iter().filter(|complaint| !complaint.is_error);
+        for complaint in errors.chain(mentions) {
+            let Some(path) = &complaint.path else {
+                continue;
+            };
+            let path = resolve_symlinks(&agent_homes::expand_path(path, working_dir));
+            if let Some(explanation) = self.explain_path(rules, &path) {
+                return Some(SandboxDenial {
+                    message: explanation.text(lang),
+                    is_certain: complaint.is_error,
+                });
             }
         }
+
+        // The sandbox remains a suspect only if no complaint names a path that would clear it.
         if complaints.is_empty() || complaints.iter().any(|complaint| complaint.path.is_some()) {
             return None;
         }
-        Some((
-            say!(
-                "sandbox.perhaps_denied",
-                table = self.settings_table(),
-                line = self.writable_line(Path::new("PATH"))
-            ),
-            false,
-        ))
+        let guess = say!(
+            "sandbox.perhaps_denied",
+            table = self.settings_table(),
+            line = self.writable_line(Path::new("PATH"))
+        );
+        Some(SandboxDenial {
+            message: guess.text(lang),
+            is_certain: false,
+        })
     }
 
-    /// None if the sandbox allows the path, or if the user could not write it either.
+    /// Returns `None` if the sandbox allows the path, or if the user could not write it either.
     fn explain_path(&self, rules: &SandboxRules, path: &Path) -> Option<Phrase> {
         if rules.hidden.iter().any(|hidden| path.starts_with(hidden)) {
             return Some(say!("sandbox.denied_key", path = path.display()));
         }
+
         let is_allowed = rules
-            .writable
-            .iter()
-            .chain(&rules.linkless)
+            .all_writable()
             .any(|folder| path.starts_with(resolve_symlinks(folder)));
-        let existing = path.ancestors().find(|above| above.exists())?;
-        let is_of_another_machine = existing.parent().is_none() && path.parent() != Some(existing);
-        if is_allowed || is_of_another_machine || path.starts_with("/proc") {
+        let existing = path.ancestors().find(|ancestor| ancestor.exists())?;
+        // If not even the path's top folder exists here, the error came from another machine.
+        let is_on_another_machine = existing.parent().is_none() && path.parent() != Some(existing);
+        if is_allowed || is_on_another_machine || path.starts_with("/proc") {
             return None;
         }
-        access(existing, Access::WRITE_OK).ok()?;
+        if access(existing, Access::WRITE_OK).is_err() {
+            return None;
+        }
+        self.suggest_entry(path, existing)
+    }
 
-        // To replace or remove a file takes the right to its folder.
+    /// Says which `writable` entry would allow `path`. `existing` is its longest part that exists.
+    fn suggest_entry(&self, path: &Path, existing: &Path) -> Option<Phrase> {
+        // To replace or remove a file, a worker needs the right to write its folder.
         let folder = if existing.is_file() {
             existing.parent()?
         } else {
             existing
         };
-        let narrowest = path
+        let first_missing = path
             .ancestors()
-            .find(|above| above.parent() == Some(existing))
-            .unwrap_or(path);
-        let Some(entry) = [folder, narrowest]
-            .into_iter()
-            .find(|entry| find_guarded_overlap(entry, &self.guarded).is_none())
-        else {
-            return Some(say!("sandbox.denied_guarded", path = self.as_written(path)));
+            .find(|ancestor| ancestor.parent() == Some(existing));
+        let narrowest = first_missing.unwrap_or(path);
+
+        let path = self.as_written(path);
+        let entry = if !self.guarded.overlaps(folder) {
+            folder
+        } else if !self.guarded.overlaps(narrowest) {
+            narrowest
+        } else {
+            return Some(say!("sandbox.denied_guarded", path = path));
         };
-        let (path, table, line) = (
-            self.as_written(path),
-            self.settings_table(),
-            self.writable_line(entry),
-        );
+
+        let table = self.settings_table();
+        let line = self.writable_line(entry);
         if entry.exists() {
             return Some(say!(
                 "sandbox.denied",
@@ -119,6 +131,7 @@ impl DenialAdvisor {
         ))
     }
 
+    /// Returns the header of the runner's table in `sophie.toml`, such as `[runners.claude]`.
     fn settings_table(&self) -> String {
         let is_bare_key = self
             .runner
@@ -131,21 +144,18 @@ impl DenialAdvisor {
         }
     }
 
-    fn writable_line(&self, entry: &Path) -> String {
-        let entries: Vec<String> = self
-            .writable_entries
-            .iter()
-            .cloned()
-            .chain([self.as_written(entry)])
-            .collect();
+    /// Returns the runner's `writable = [...]` line with `new_entry` added.
+    fn writable_line(&self, new_entry: &Path) -> String {
+        let mut entries = self.writable_entries.clone();
+        entries.push(self.as_written(new_entry));
         format!("writable = {}", toml::Value::from(entries))
     }
 
+    /// Returns the path as the settings would have it: relative if it is inside the workspace.
     fn as_written(&self, path: &Path) -> String {
-        let relative = path
-            .strip_prefix(&self.workspace)
-            .ok()
-            .filter(|rest| !rest.as_os_str().is_empty());
-        relative.unwrap_or(path).display().to_string()
+        match path.strip_prefix(&self.workspace_root) {
+            Ok(relative) if !relative.as_os_str().is_empty() => relative.display().to_string(),
+            _ => path.display().to_string(),
+        }
     }
 }

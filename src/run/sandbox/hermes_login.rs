@@ -1,60 +1,118 @@
 //! Lends the logins of Hermes's root folder to a confined profile.
 //!
-//! A profile with no login of its own uses the root's `auth.json`. Hermes saves a refreshed token by making a new file
-//! beside that one, and Landlock can allow that only for the whole root, with every profile in it. A refresh token
-//! works once, so a refresh that cannot be saved would log every profile out. For as long as a worker runs, its
-//! profile therefore has a copy of each such login, and what Hermes has refreshed is then written back.
+//! A profile with no login of its own uses the root's `auth.json`. Hermes saves a refreshed token
+//! by making a new file beside that one, and Landlock can allow that only for the whole root, with
+//! every profile in it. A refresh token works once, so a refresh that cannot be saved would log
+//! every profile out. For as long as a worker runs, its profile therefore has a copy of each such
+//! login, and what Hermes has refreshed is then written back.
 
-use std::fs::{File, TryLockError};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use serde_json::{Map, Value, json};
 
 use crate::base::digest::Digest;
 use crate::base::read;
+use crate::config::agent_homes;
 
-pub const AUTH_FILE: &str = "auth.json";
-/// Hermes holds this lock while it reads and writes the logins beside it.
-pub const AUTH_LOCK_FILE: &str = "auth.lock";
-/// In the profile's logins: the providers that are copies, each with the digest of what was copied. With that, the
-/// next loan can finish one whose supervisor was killed.
-const BORROWED: &str = "sophie_borrowed";
-const PROVIDERS: &str = "providers";
-const LOCK_LIMIT: Duration = Duration::from_secs(30);
+const AUTH_FILE: &str = "auth.json";
+/// Hermes holds this lock while it reads and writes the [`AUTH_FILE`] beside it.
+const AUTH_LOCK_FILE: &str = "auth.lock";
+/// In `auth.json`, this key holds the login of each provider.
+const PROVIDERS_KEY: &str = "providers";
+/// In a profile's `auth.json`, this key lists the logins that are copies, each with the digest of
+/// the original. With that list, the next loan can finish one whose supervisor was killed.
+const BORROWED_KEY: &str = "sophie_borrowed";
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
-type LoginStore = Map<String, Value>;
+type JsonObject = Map<String, Value>;
 
-/// The logins go back when it is dropped.
+/// What a profile needs from outside its own folder to log in.
+#[derive(Default)]
+pub struct LoginAccess {
+    pub loan: Option<HermesLoginLoan>,
+    pub writable: Vec<PathBuf>,
+}
+
+/// Lends the root's logins to the profile, and lists the paths that Hermes writes as it logs in.
+pub fn prepare_login(profile: &str) -> LoginAccess {
+    let mut access = LoginAccess::default();
+    let Some(root) = agent_homes::hermes_home() else {
+        return access;
+    };
+    let profile_dir = match agent_homes::hermes_profile_dir(profile) {
+        Some(folder) if folder.is_dir() => folder,
+        _ => return access,
+    };
+
+    let shared_dir = shared_auth_dir(&root);
+    // If this fails, Hermes's own error names the folder.
+    let _ = DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&shared_dir);
+    access.writable.push(shared_dir);
+
+    // Without a loan the root's lock is not writable, which stops Hermes before it spends a token
+    // that it cannot save.
+    if profile_dir != root
+        && let Ok(loan) = HermesLoginLoan::open(&root, &profile_dir)
+    {
+        access.loan = Some(loan);
+        access.writable.push(root.join(AUTH_LOCK_FILE));
+        access.writable.push(root.join(AUTH_FILE));
+    }
+    // A worker of the default profile can write the root, and could have left a link there.
+    access
+        .writable
+        .retain(|path| path.exists() && !path.is_symlink());
+    access
+}
+
+/// Returns the folder in which Hermes locks and copies every refresh of a Nous login.
+fn shared_auth_dir(root: &Path) -> PathBuf {
+    let configured = env::var("HERMES_SHARED_AUTH_DIR").unwrap_or_default();
+    match configured.trim() {
+        "" => root.join("shared"),
+        folder => agent_homes::expand_path(folder, root),
+    }
+}
+
+/// Dropping the loan gives the logins back to the root.
 #[derive(Debug)]
 pub struct HermesLoginLoan {
     root: PathBuf,
-    profile: PathBuf,
-    /// The profile's folder, on which each attempt that runs in it has a shared lock.
-    in_use: File,
+    profile_dir: PathBuf,
+    /// The profile's folder, open. Each attempt that runs in the profile has a shared lock on it.
+    usage_lock: File,
 }
 
 impl HermesLoginLoan {
-    pub fn open(root: &Path, profile: &Path) -> io::Result<Self> {
-        let _locks = lock_both(root, profile)?;
-        let in_use = File::open(profile)?;
-        in_use.try_lock_shared()?;
-        exchange(root, profile, true)?;
+    fn open(root: &Path, profile_dir: &Path) -> io::Result<Self> {
+        let _locks = lock_both_auth_files(root, profile_dir)?;
+        let usage_lock = File::open(profile_dir)?;
+        usage_lock.try_lock_shared()?;
+        let is_in_use = true;
+        sync_logins(root, profile_dir, is_in_use)?;
         Ok(Self {
             root: root.to_owned(),
-            profile: profile.to_owned(),
-            in_use,
+            profile_dir: profile_dir.to_owned(),
+            usage_lock,
         })
     }
 
     fn close(&self) -> io::Result<()> {
-        let _locks = lock_both(&self.root, &self.profile)?;
-        self.in_use.unlock()?;
-        let is_last = self.in_use.try_lock().is_ok();
-        self.in_use.unlock()?;
-        exchange(&self.root, &self.profile, !is_last)
+        let _locks = lock_both_auth_files(&self.root, &self.profile_dir)?;
+        self.usage_lock.unlock()?;
+        // The exclusive lock is refused while another attempt still runs in the profile.
+        let is_in_use = self.usage_lock.try_lock().is_err();
+        self.usage_lock.unlock()?;
+        sync_logins(&self.root, &self.profile_dir, is_in_use)
     }
 }
 
@@ -65,104 +123,132 @@ impl Drop for HermesLoginLoan {
     }
 }
 
-/// In the order in which Hermes takes them.
-fn lock_both(root: &Path, profile: &Path) -> io::Result<[File; 2]> {
-    Ok([lock(profile)?, lock(root)?])
+/// Takes the two locks in the same order as Hermes does.
+fn lock_both_auth_files(root: &Path, profile_dir: &Path) -> io::Result<[File; 2]> {
+    Ok([lock_auth_file(profile_dir)?, lock_auth_file(root)?])
 }
 
-fn lock(folder: &Path) -> io::Result<File> {
+fn lock_auth_file(folder: &Path) -> io::Result<File> {
     let file = read::open_writable_no_follow(&folder.join(AUTH_LOCK_FILE))?;
-    let deadline = Instant::now() + LOCK_LIMIT;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                thread::sleep(Duration::from_millis(50))
+                thread::sleep(LOCK_RETRY_INTERVAL)
             }
             Err(error) => return Err(error.into()),
         }
     }
 }
 
-/// Returns what the profile has borrowed, and lends it the root's logins anew if `is_in_use`.
-fn exchange(root: &Path, profile: &Path, is_in_use: bool) -> io::Result<()> {
-    // The user may keep the root's file behind a link. A link in the profile may be the worker's, and is not read.
-    let root_file = root.join(AUTH_FILE);
-    let (root_file, own_file) = (
-        root_file.canonicalize().unwrap_or(root_file),
-        profile.join(AUTH_FILE),
-    );
-    let (root_before, own_before) = (load(&root_file)?, load(&own_file)?);
-    let (mut root_store, mut own_store) = (root_before.clone(), own_before.clone());
-    let borrowed = own_store.shift_remove(BORROWED).unwrap_or_default();
-    let (shared, own) = (providers(&mut root_store)?, providers(&mut own_store)?);
+/// Gives back what the profile has borrowed. If the profile is in use, it then borrows anew.
+fn sync_logins(root: &Path, profile_dir: &Path, is_in_use: bool) -> io::Result<()> {
+    // The user may keep the root's file behind a link. A link in the profile may be the worker's,
+    // so it is not followed.
+    let root_path = root.join(AUTH_FILE);
+    let mut root_file = AuthFile::load(root_path.canonicalize().unwrap_or(root_path))?;
+    let mut profile_file = AuthFile::load(profile_dir.join(AUTH_FILE))?;
 
-    for (provider, lent) in borrowed.as_object().into_iter().flatten() {
-        let Some(copy) = own.shift_remove(provider) else {
-            continue;
-        };
-        // A login that has changed in the root since is newer, and Hermes empties one whose refresh has failed.
-        let has_token = [&copy, &copy["tokens"]]
-            .iter()
-            .any(|holder| holder["refresh_token"].is_string());
-        if has_token
-            && shared
-                .get(provider)
-                .is_some_and(|login| digest(login) == *lent)
-        {
-            shared.insert(provider.clone(), copy);
-        }
+    let borrowed = profile_file.content.shift_remove(BORROWED_KEY);
+    let root_logins = root_file.logins()?;
+    let profile_logins = profile_file.logins()?;
+    if let Some(Value::Object(borrowed)) = borrowed {
+        give_back_logins(&borrowed, root_logins, profile_logins);
     }
-    let mut borrowed = LoginStore::new();
-    for (provider, login) in shared.iter() {
-        if is_in_use && !own.contains_key(provider) {
-            own.insert(provider.clone(), login.clone());
-            borrowed.insert(provider.clone(), digest(login));
+    if is_in_use {
+        let borrowed = lend_logins(root_logins, profile_logins);
+        if !borrowed.is_empty() {
+            profile_file
+                .content
+                .insert(BORROWED_KEY.into(), borrowed.into());
         }
-    }
-    if !borrowed.is_empty() {
-        own_store.insert(BORROWED.into(), borrowed.into());
     }
 
-    // The root comes first, so that a crash in between loses no token.
-    for (path, store, before) in [
-        (root_file, root_store, root_before),
-        (own_file, own_store, own_before),
-    ] {
-        if store != before {
-            save(&path, &store)?;
-        }
-    }
-    Ok(())
+    // The root is saved first, so that a crash in between loses no token.
+    root_file.save_if_changed()?;
+    profile_file.save_if_changed()
 }
 
-fn digest(login: &Value) -> Value {
+/// Removes each borrowed login from the profile, and writes it to the root if it is the newer one.
+fn give_back_logins(
+    borrowed: &JsonObject,
+    root_logins: &mut JsonObject,
+    profile_logins: &mut JsonObject,
+) {
+    for (provider, lent_digest) in borrowed {
+        let Some(copy) = profile_logins.shift_remove(provider) else {
+            continue;
+        };
+        // Hermes empties a login whose refresh has failed.
+        let has_token =
+            copy["refresh_token"].is_string() || copy["tokens"]["refresh_token"].is_string();
+        // A login that has changed in the root since the loan is newer than the copy.
+        let is_root_unchanged = root_logins
+            .get(provider)
+            .is_some_and(|login| login_digest(login) == *lent_digest);
+        if has_token && is_root_unchanged {
+            root_logins.insert(provider.clone(), copy);
+        }
+    }
+}
+
+/// Copies each login that the profile lacks, and returns the list for [`BORROWED_KEY`].
+fn lend_logins(root_logins: &JsonObject, profile_logins: &mut JsonObject) -> JsonObject {
+    let mut borrowed = JsonObject::new();
+    for (provider, login) in root_logins {
+        if !profile_logins.contains_key(provider) {
+            profile_logins.insert(provider.clone(), login.clone());
+            borrowed.insert(provider.clone(), login_digest(login));
+        }
+    }
+    borrowed
+}
+
+fn login_digest(login: &Value) -> Value {
     json!(Digest::from_content(login.to_string()))
 }
 
-fn providers(store: &mut LoginStore) -> io::Result<&mut LoginStore> {
-    store
-        .get_mut(PROVIDERS)
-        .and_then(Value::as_object_mut)
-        .ok_or_else(|| ErrorKind::InvalidData.into())
+/// An `auth.json` that is being edited.
+struct AuthFile {
+    path: PathBuf,
+    content: JsonObject,
+    original: JsonObject,
 }
 
-fn load(path: &Path) -> io::Result<LoginStore> {
-    let mut store = match read::read_with_stamp(path) {
-        Ok((_, bytes)) => serde_json::from_slice(&bytes)?,
-        Err(error) if error.kind() == ErrorKind::NotFound => LoginStore::new(),
-        Err(error) => return Err(error),
-    };
-    store.entry(PROVIDERS).or_insert_with(|| json!({}));
-    Ok(store)
-}
+impl AuthFile {
+    /// A missing file counts as one with no logins.
+    fn load(path: PathBuf) -> io::Result<Self> {
+        let mut content = match read::read_with_stamp(&path) {
+            Ok((_, bytes)) => serde_json::from_slice(&bytes)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => JsonObject::new(),
+            Err(error) => return Err(error),
+        };
+        content.entry(PROVIDERS_KEY).or_insert_with(|| json!({}));
+        Ok(Self {
+            path,
+            original: content.clone(),
+            content,
+        })
+    }
 
-/// A temporary file is made so that only its owner can read it, which the logins need.
-fn save(path: &Path, store: &LoginStore) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", serde_json::to_string_pretty(store)?)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
+    fn logins(&mut self) -> io::Result<&mut JsonObject> {
+        match self.content.get_mut(PROVIDERS_KEY) {
+            Some(Value::Object(logins)) => Ok(logins),
+            _ => Err(ErrorKind::InvalidData.into()),
+        }
+    }
+
+    fn save_if_changed(&self) -> io::Result<()> {
+        if self.content == self.original {
+            return Ok(());
+        }
+        let folder = self.path.parent().unwrap_or(&self.path);
+        // Only its owner can read a `NamedTempFile`, which keeps the tokens private.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{}", serde_json::to_string_pretty(&self.content)?)?;
+        file.as_file().sync_all()?;
+        file.persist(&self.path)?;
+        File::open(folder)?.sync_all()
+    }
 }

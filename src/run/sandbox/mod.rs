@@ -1,15 +1,23 @@
-//! The sandbox: what a worker may write, and what it may not read.
+//! The sandbox limits what a worker may write, and hides keys from it.
 //!
-//! A confined command is started through `sophie confine`, which gives up its own rights and then becomes that
-//! command. So no thread of the supervisor ever shares a sandbox with a worker.
+//! [`Sandbox::for_job`] works out a worker's [`SandboxRules`], and [`Sandbox::wrap_command`] makes
+//! its command start through `sophie confine`. That subcommand ([`exec_confined`]) gives up its own
+//! rights and then becomes the command, so no thread of the supervisor ever shares a sandbox with a
+//! worker.
 //!
-//! `grants` says which paths a worker gets, and `landlock` enforces that. `caches` and `hermes_login` make up for what
-//! ordinary work would otherwise miss. `complaints` and `denial` explain a refusal to the operator.
+//! - [`grants`] chooses the paths that a worker may write, and [`guarded`] lists those that it must
+//!   never get.
+//! - `landlock` has the Linux kernel enforce the rules.
+//! - [`caches`] and [`hermes_login`] give a worker private copies of the package caches and logins
+//!   that ordinary work needs to write.
+//! - [`denial_lines`] finds "permission denied" in a worker's output, and [`denial`] tells the
+//!   operator which setting would allow the path.
 
 mod caches;
 mod denial;
 mod denial_lines;
 mod grants;
+mod guarded;
 mod hermes_login;
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -33,12 +41,14 @@ use crate::workspace::config::Config;
 
 pub use denial::SandboxDenial;
 pub use denial_lines::PermissionErrorScanner;
-pub use grants::{checked_writable_paths, hidden_paths};
+pub use grants::checked_writable_paths;
+pub use guarded::hidden_paths;
 
 /// The hidden subcommand that enters a sandbox.
-const CONFINE: &str = "confine";
+const CONFINE_SUBCOMMAND: &str = "confine";
 
-/// Through these a process would reach a key, or a terminal in which a person decides.
+/// A confined process does not get these variables. They would lead it to a key, or to a terminal
+/// in which a person makes decisions.
 const WITHHELD_VARIABLES: [&str; 7] = [
     "SSH_AUTH_SOCK",
     "SSH_AGENT_PID",
@@ -49,6 +59,7 @@ const WITHHELD_VARIABLES: [&str; 7] = [
     remote::NATS_PASSWORD_ENV,
 ];
 
+/// The contents of `assets/sandbox.toml`, which explains each list.
 #[derive(Deserialize)]
 struct SandboxData {
     denied: Vec<String>,
@@ -75,80 +86,77 @@ pub struct SandboxRules {
     readable: Vec<PathBuf>,
 }
 
+impl SandboxRules {
+    /// Returns every path that can be written, with or without links.
+    fn all_writable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writable.iter().chain(&self.linkless)
+    }
+
+    /// Adds the rules to `command` as the flags of `sophie confine`.
+    fn add_as_flags(&self, command: &mut Command) {
+        for (flag, paths) in [
+            ("--writable", &self.writable),
+            ("--linkless", &self.linkless),
+            ("--hidden", &self.hidden),
+            ("--readable", &self.readable),
+        ] {
+            for path in paths {
+                command.arg(flag).arg(path);
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     rules: SandboxRules,
-    /// The variables that hold logins to NATS servers.
-    logins: Vec<String>,
-    /// None for a program that Sophie itself runs.
-    worker: Option<Arc<SandboxResources>>,
+    /// The variables that hold logins to NATS servers. A confined process does not get them.
+    nats_login_variables: Vec<String>,
+    /// `None` for a program that Sophie itself runs.
+    worker: Option<Arc<WorkerResources>>,
 }
 
 /// What a worker has for as long as it runs.
 #[derive(Debug)]
-struct SandboxResources {
-    temporary: TempDir,
-    /// The variables that name its private caches.
-    caches: Vec<(String, PathBuf)>,
-    /// None for an endpoint, whose model has no tools.
+struct WorkerResources {
+    temp_dir: TempDir,
+    /// The variables that point to the worker's private caches, with their values.
+    cache_variables: Vec<(String, PathBuf)>,
+    /// `None` for a worker with no tools, such as an endpoint's model.
     advisor: Option<denial::DenialAdvisor>,
     _hermes_login: Option<hermes_login::HermesLoginLoan>,
 }
 
-/// Why this system cannot confine a process, if it cannot.
-pub fn unavailable_reason() -> Option<Phrase> {
-    #[cfg(target_os = "linux")]
-    return landlock::unavailable_reason();
-    #[cfg(not(target_os = "linux"))]
-    Some(say!("sandbox.not_linux"))
-}
-
-/// Becomes `command`, under the rules.
-pub fn exec_confined(rules: &SandboxRules, command: &[OsString]) -> Result<Infallible> {
-    let failed = |why: Phrase| Error::invalid(say!("refusal.not_confined", why = why));
-    unavailable_reason().map_or(Ok(()), |why| Err(failed(why)))?;
-    #[cfg(target_os = "linux")]
-    landlock::apply_rules(rules).map_err(|error| failed(Phrase::verbatim(error)))?;
-    #[cfg(target_os = "linux")]
-    landlock::drop_privileges().map_err(|error| failed(Phrase::verbatim(error)))?;
-    let program = command.first().cloned().unwrap_or_default();
-    Err(Command::new(&program).args(command.iter().skip(1)).exec()).at(Path::new(&program))
-}
-
 impl Sandbox {
-    /// For a program that Sophie itself runs on what a worker has written.
+    /// Returns a sandbox for a program, such as git, that Sophie runs on what a worker has written.
     pub fn for_tool(config: &Config, writable: Vec<PathBuf>) -> Self {
-        let signers = config
-            .signing
-            .iter()
-            .map(|signing| signing.signers_file.clone());
-        let remote = config
-            .settings
-            .runners
-            .values()
-            .filter(|runner| runner.nats.is_some());
+        let mut readable = Vec::new();
+        if let Some(signing) = &config.signing {
+            readable.push(signing.signers_file.clone());
+        }
+        let runners = config.settings.runners.values();
+        let nats_login_variables = runners
+            .filter(|runner| runner.nats.is_some())
+            .filter_map(|runner| runner.key_env.clone())
+            .collect();
         Self {
-            logins: remote.filter_map(|runner| runner.key_env.clone()).collect(),
             rules: SandboxRules {
                 writable,
-                hidden: grants::hidden_paths(config),
-                readable: signers.collect(),
                 linkless: Vec::new(),
+                hidden: hidden_paths(config),
+                readable,
             },
+            nats_login_variables,
             worker: None,
         }
     }
 
-    /// It writes whatever the user can, and still cannot read a key.
+    /// Returns a sandbox that can write whatever the user can, and still cannot read a key.
     pub fn with_all_writable(&self) -> Self {
-        Self {
-            rules: SandboxRules {
-                writable: vec!["/".into()],
-                ..self.rules.clone()
-            },
-            worker: None,
-            ..self.clone()
-        }
+        let mut sandbox = self.clone();
+        sandbox.rules.writable = vec!["/".into()];
+        sandbox.worker = None;
+        sandbox
     }
 
     pub fn allow_write(&mut self, path: PathBuf) {
@@ -159,64 +167,88 @@ impl Sandbox {
         self.rules.hidden.extend_from_slice(paths);
     }
 
-    /// What the sandbox has denied a worker that started in `dir`, going by its complaints.
-    pub fn explain_denial(
-        &self,
-        complaints: PermissionErrorScanner,
-        dir: &Path,
-        lang: Lang,
-    ) -> Option<SandboxDenial> {
-        let advisor = self.worker.as_ref()?.advisor.as_ref()?;
-        let (said, is_certain) = advisor.explain(&self.rules, dir, &complaints.finish())?;
-        Some(SandboxDenial {
-            message: said.text(lang),
-            is_certain,
-        })
-    }
-
-    /// The same program, arguments, variables and folder, confined. It fails as starting the program would.
+    /// Returns a command that runs `inner` in the sandbox, with its arguments, variables and
+    /// folder. If the program is missing, the error is the one that starting it would give.
     pub fn wrap_command(&self, inner: &Command) -> io::Result<Command> {
-        let mut command = runners::self_command(CONFINE)?;
-        let SandboxRules {
-            writable,
-            linkless,
-            hidden,
-            readable,
-        } = &self.rules;
-        for (flag, paths) in [
-            ("--writable", writable),
-            ("--linkless", linkless),
-            ("--hidden", hidden),
-            ("--readable", readable),
-        ] {
-            command.args(
-                paths
-                    .iter()
-                    .flat_map(|path| [flag.as_ref(), path.as_os_str()]),
-            );
-        }
-        command
-            .arg("--")
-            .arg(runners::find_executable(inner.get_program())?)
-            .args(inner.get_args());
-        let withheld = WITHHELD_VARIABLES
-            .into_iter()
-            .chain(self.logins.iter().map(String::as_str));
-        for (name, value) in inner
-            .get_envs()
-            .chain(withheld.map(|name| (name.as_ref(), None)))
-        {
+        let mut command = runners::self_command(CONFINE_SUBCOMMAND)?;
+        self.rules.add_as_flags(&mut command);
+        let program = runners::find_executable(inner.get_program())?;
+        command.arg("--").arg(program).args(inner.get_args());
+
+        for (name, value) in inner.get_envs() {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
         }
-        if let Some(worker) = &self.worker {
-            command
-                .envs(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name, worker.temporary.path())));
-            command.envs(worker.caches.iter().cloned());
+        self.adjust_environment(&mut command);
+        if let Some(dir) = inner.get_current_dir() {
+            command.current_dir(dir);
         }
-        inner.get_current_dir().map(|dir| command.current_dir(dir));
         Ok(command)
     }
+
+    /// Removes the variables that lead to secrets, and points a worker to its private folders.
+    fn adjust_environment(&self, command: &mut Command) {
+        for name in WITHHELD_VARIABLES {
+            command.env_remove(name);
+        }
+        for name in &self.nats_login_variables {
+            command.env_remove(name);
+        }
+        if let Some(worker) = &self.worker {
+            command.env("TMPDIR", worker.temp_dir.path());
+            command.env("CLAUDE_CODE_TMPDIR", worker.temp_dir.path());
+            command.envs(worker.cache_variables.iter().cloned());
+        }
+    }
+
+    /// Returns what the sandbox has denied a worker, going by the errors that `scanner` has found.
+    pub fn explain_denial(
+        &self,
+        scanner: PermissionErrorScanner,
+        working_dir: &Path,
+        lang: Lang,
+    ) -> Option<SandboxDenial> {
+        let advisor = self.worker.as_ref()?.advisor.as_ref()?;
+        advisor.explain(&self.rules, working_dir, &scanner.finish(), lang)
+    }
+}
+
+/// Returns why this system cannot confine a process, if it cannot.
+pub fn unavailable_reason() -> Option<Phrase> {
+    #[cfg(target_os = "linux")]
+    return landlock::unavailable_reason();
+    #[cfg(not(target_os = "linux"))]
+    Some(say!("sandbox.not_linux"))
+}
+
+/// Confines this process and replaces it with `command`. It returns only if that fails.
+pub fn exec_confined(rules: &SandboxRules, command: &[OsString]) -> Result<Infallible> {
+    let not_confined = |reason: Phrase| Error::invalid(say!("refusal.not_confined", why = reason));
+    if let Some(reason) = unavailable_reason() {
+        return Err(not_confined(reason));
+    }
+    #[cfg(target_os = "linux")]
+    {
+        landlock::apply_rules(rules).map_err(|error| not_confined(Phrase::verbatim(error)))?;
+        landlock::drop_privileges().map_err(|error| not_confined(Phrase::verbatim(error)))?;
+    }
+
+    let program = command.first().cloned().unwrap_or_default();
+    let error = Command::new(&program).args(command.iter().skip(1)).exec();
+    Err(error).at(Path::new(&program))
+}
+
+/// Follows every link in the part of `path` that exists, and keeps the rest as it is.
+fn resolve_symlinks(path: &Path) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let Ok(resolved) = ancestor.canonicalize()
+            && let Ok(rest) = path.strip_prefix(ancestor)
+        {
+            // Joining an empty rest adds a final slash, which `components` removes.
+            return resolved.join(rest).components().collect();
+        }
+    }
+    path.to_owned()
 }
