@@ -1,7 +1,9 @@
-//! What a model with no tools has written: its answer, and the files that stand in it as blocks marked `file=NAME`.
+//! Splits the reply of a model that has no tools into its answer and its files.
+//!
+//! Such a model delivers a file as a code block that is marked `file=NAME`. In the answer, the
+//! block is replaced by the file's name.
 
 use std::collections::HashMap;
-use std::path::{Component, Path};
 
 use super::blocks::{self, BlockEnd, FencedBlock};
 use super::thinking;
@@ -10,73 +12,87 @@ use crate::base::text::is_hidden_char;
 use crate::queue::state::FailureCause;
 use crate::run::runners::{RunOutcome, RunnerFailure};
 
-/// The answer and its files, without the thinking. It is whole unless a file's block is never closed.
+const MAX_FILE_NAME_BYTES: usize = 200;
+
+/// Returns the answer and its files, without the model's thinking. The outcome is complete unless a
+/// file's block is never closed.
 pub fn parse_answer(reply: &str, lang: Lang) -> RunOutcome {
     extract_files(thinking::strip_thinking(reply), lang)
 }
 
-/// The same, where the server has given the thinking apart. A closing tag alone is then the answer's own text.
+/// Like [`parse_answer`], for a server that sends the thinking in a field of its own. A lone
+/// closing tag such as `</think>` is then a part of the answer.
 pub fn parse_answer_with_separate_thinking(reply: &str, lang: Lang) -> RunOutcome {
     extract_files(thinking::strip_tagged_thinking(reply), lang)
 }
 
 fn extract_files(reply: &str, lang: Lang) -> RunOutcome {
     let blocks = blocks::find_fenced_blocks(reply);
-    // A model that corrects itself writes the file again, so the last block of a name counts.
-    let last: HashMap<&str, &FencedBlock> = blocks
-        .iter()
-        .filter_map(|block| Some((file_name(block)?, block)))
-        .collect();
-    let mut outcome = RunOutcome::default();
-    let (mut answer, mut taken) = (String::new(), 0);
+    // A model that corrects itself writes the file again, so the last block of each name counts.
+    let mut last_block_by_name = HashMap::new();
     for block in &blocks {
-        let Some(name) = file_name(block) else {
+        if let Some(name) = plain_file_name(block) {
+            last_block_by_name.insert(name, block);
+        }
+    }
+
+    let mut outcome = RunOutcome::default();
+    let mut answer = String::new();
+    let mut copied_up_to = 0;
+    for block in &blocks {
+        let Some(name) = plain_file_name(block) else {
             // A fence with no partner may be the true end of the file before it.
-            if let (BlockEnd::Missing, Some((name, _))) = (block.end, outcome.files.last()) {
+            if block.end == BlockEnd::Missing
+                && let Some((name, _)) = outcome.files.last()
+            {
                 outcome.add_notice(&say!("file_block.unclear", name = name).text(lang));
             }
             continue;
         };
-        if last[name].range != block.range {
-            if last[name].text != block.text {
+        let last_block = last_block_by_name[name];
+        if last_block.range != block.range {
+            if last_block.text != block.text {
                 outcome.add_notice(&say!("file_block.repeated", name = name).text(lang));
             }
             continue;
         }
-        match block.end {
-            BlockEnd::Closed => {}
-            BlockEnd::Ambiguous => {
-                outcome.add_notice(&say!("file_block.unclear", name = name).text(lang))
-            }
-            BlockEnd::Missing => {
-                let said = say!("file_block.unclosed", name = name).text(lang);
-                outcome.failure = Some(RunnerFailure::new(FailureCause::CutShort, &said));
-            }
-        }
-        outcome.files.push((name.to_owned(), block.text.clone()));
-        answer += &format!("{}`{name}`", &reply[taken..block.range.start]);
-        taken = block.range.end;
+
+        add_file(&mut outcome, name, block, lang);
+        answer += &reply[copied_up_to..block.range.start];
+        answer += &format!("`{name}`");
+        copied_up_to = block.range.end;
     }
-    answer += &reply[taken..];
-    RunOutcome {
-        answer: answer.trim().into(),
-        is_complete: outcome.failure.is_none(),
-        ..outcome
-    }
+    answer += &reply[copied_up_to..];
+
+    outcome.answer = answer.trim().into();
+    outcome.is_complete = outcome.failure.is_none();
+    outcome
 }
 
-/// A block that names anything but a plain file stays in the answer.
-fn file_name<'a>(block: &FencedBlock<'a>) -> Option<&'a str> {
+/// Adds the block as a file, with a notice or a failure if its end is in doubt.
+fn add_file(outcome: &mut RunOutcome, name: &str, block: &FencedBlock, lang: Lang) {
+    match block.end {
+        BlockEnd::Closed => {}
+        BlockEnd::Ambiguous => {
+            outcome.add_notice(&say!("file_block.unclear", name = name).text(lang));
+        }
+        BlockEnd::Missing => {
+            let message = say!("file_block.unclosed", name = name).text(lang);
+            outcome.failure = Some(RunnerFailure::new(FailureCause::CutShort, &message));
+        }
+    }
+    outcome.files.push((name.to_owned(), block.text.clone()));
+}
+
+/// Returns the block's file name, unless it is a path, a dot file or otherwise unsafe. A block with
+/// such a name stays in the answer.
+fn plain_file_name<'a>(block: &FencedBlock<'a>) -> Option<&'a str> {
     let name = block.file_name?;
-    let is_plain = matches!(
-        Path::new(name).components().collect::<Vec<_>>()[..],
-        [Component::Normal(_)]
-    );
-    (is_plain
-        && name.len() <= 200
+    let is_plain = !name.is_empty()
+        && name.len() <= MAX_FILE_NAME_BYTES
         && !name.starts_with('.')
-        && !name.contains(|c| c == '/' || is_hidden_char(c)))
-    .then_some(name)
+        && !name.contains(|c| c == '/' || is_hidden_char(c));
+    if is_plain { Some(name) } else { None }
 }
 
 #[cfg(test)]
@@ -84,6 +100,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     fn split(reply: &str) -> (String, Vec<(String, String)>) {
         let outcome = parse_answer(reply, Lang::En);
@@ -105,12 +122,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
         fn a_block_is_a_file_with_a_plain_name_or_stays_in_the_answer(name in "[a./ ~\"]{0,6}") {
             let (answer, files) = split(&format!("```file={name}\nkept\n```"));
-            prop_assert!(files.iter().all(|(name, _)| !name.is_empty() && !name.contains('/') && !name.starts_with('.')));
+            for (name, _) in &files {
+                prop_assert!(!name.is_empty() && !name.contains('/') && !name.starts_with('.'));
+            }
             prop_assert_eq!(answer.contains("kept"), files.is_empty());
         }
     }

@@ -1,13 +1,17 @@
-//! The fenced code blocks of a reply.
+//! Finds the fenced code blocks of a reply.
 //!
-//! In CommonMark the first bare fence ends a block, but models put code blocks inside a file's block without making
-//! the outer fence longer. So in a block marked `file=NAME` the inner fences are paired, and where that is a guess the
-//! block says so.
+//! In CommonMark the first bare fence ends a block. But models put code blocks inside a file's
+//! block without making the outer fence longer. So in a block marked `file=NAME` the inner fences
+//! are paired, and the block's [`BlockEnd`] says whether that was a guess.
 
 use std::ops::Range;
 
+const MIN_FENCE_LENGTH: usize = 3;
+/// A fence that is indented this much further than the opening one is a part of the block's text.
+const CODE_INDENT: usize = 4;
+
 pub struct FencedBlock<'a> {
-    /// From the opening fence to the end of the closing one.
+    /// The bytes of the reply from the opening fence to the end of the closing one.
     pub range: Range<usize>,
     /// What follows `file=` on the opening fence.
     pub file_name: Option<&'a str>,
@@ -23,35 +27,88 @@ pub enum BlockEnd {
     Missing,
 }
 
+pub fn find_fenced_blocks(reply: &str) -> Vec<FencedBlock<'_>> {
+    let lines = split_lines(reply);
+    let mut blocks = Vec::new();
+    let mut index = 0;
+    while let Some(line) = lines.get(index) {
+        index += 1;
+        let Some(opening) = line.fence else {
+            continue;
+        };
+
+        let following = &lines[index..];
+        let file_name = opening.file_name();
+        let (line_count, end) = match file_name {
+            Some(_) => find_file_end(opening, following),
+            None => find_code_end(opening, following),
+        };
+        let start_offset = line.offset + opening.margin.len();
+        let end_offset = match following.get(line_count) {
+            Some(closing_line) => closing_line.offset + closing_line.text.len(),
+            None => reply.len(),
+        };
+        blocks.push(FencedBlock {
+            range: start_offset..end_offset,
+            file_name,
+            text: block_text(opening, &following[..line_count]),
+            end,
+        });
+        index += line_count + 1;
+    }
+    blocks
+}
+
 struct ReplyLine<'a> {
-    start: usize,
+    /// Where the line starts in the reply, in bytes.
+    offset: usize,
     text: &'a str,
     fence: Option<CodeFence<'a>>,
 }
 
+fn split_lines(reply: &str) -> Vec<ReplyLine<'_>> {
+    let mut lines = Vec::new();
+    let mut offset = 0;
+    for line in reply.split_inclusive('\n') {
+        let text = line.trim_end_matches(['\n', '\r']);
+        lines.push(ReplyLine {
+            offset,
+            text,
+            fence: CodeFence::parse(text),
+        });
+        offset += line.len();
+    }
+    lines
+}
+
+/// A line such as `> ~~~md file=a.md`, which has the margin `> ` and the info `md file=a.md`.
 #[derive(Clone, Copy)]
 struct CodeFence<'a> {
     /// The indentation, and the marks of a list or a quotation.
     margin: &'a str,
+    /// A backtick or a tilde.
     mark: char,
     length: usize,
     info: &'a str,
 }
 
 impl<'a> CodeFence<'a> {
+    /// Unlike [`code_fence_marker`](crate::base::text::code_fence_marker), this accepts a margin,
+    /// and a tilde in the info of a tilde fence, as in `~~~file=draft~2.md`.
     fn parse(line: &'a str) -> Option<Self> {
         let fence =
             line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
         let margin = &line[..line.len() - fence.len()];
-        let mark = fence
-            .chars()
-            .next()
-            .filter(|mark| matches!(mark, '`' | '~'))?;
+        let mark = fence.chars().next()?;
+        if !matches!(mark, '`' | '~') {
+            return None;
+        }
+
         let info = fence.trim_start_matches(mark);
         let length = fence.len() - info.len();
         let is_inline_code = mark == '`' && info.contains('`');
-        let has_margin = margin.is_empty() || margin.ends_with([' ', '\t', '>']);
-        if length < 3 || !has_margin || is_inline_code {
+        let is_valid_margin = margin.is_empty() || margin.ends_with([' ', '\t', '>']);
+        if length < MIN_FENCE_LENGTH || !is_valid_margin || is_inline_code {
             return None;
         }
         Some(Self {
@@ -63,126 +120,93 @@ impl<'a> CodeFence<'a> {
     }
 
     fn file_name(self) -> Option<&'a str> {
-        Some(
-            self.info
-                .split_once("file=")?
-                .1
-                .trim()
-                .trim_matches(['"', '\'']),
-        )
+        let (_, name) = self.info.split_once("file=")?;
+        Some(name.trim().trim_matches(['"', '\'']))
     }
 
-    /// Whether CommonMark would take this fence for the end of the block that `open` begins, if it were bare.
-    fn could_close(self, open: Self) -> bool {
-        let depth = |fence: Self| fence.margin.matches('>').count();
-        self.mark == open.mark
-            && self.length >= open.length
-            && self.margin.len() < open.margin.len() + 4
-            && depth(self) == depth(open)
+    fn is_bare(self) -> bool {
+        self.info.is_empty()
     }
 
-    fn closes(self, open: Self) -> bool {
-        self.could_close(open) && self.info.is_empty()
+    fn quote_depth(self) -> usize {
+        self.margin.matches('>').count()
+    }
+
+    /// Whether this fence, if it were bare, would end the block that `opening` begins.
+    fn could_close(self, opening: Self) -> bool {
+        self.mark == opening.mark
+            && self.length >= opening.length
+            && self.margin.len() < opening.margin.len() + CODE_INDENT
+            && self.quote_depth() == opening.quote_depth()
+    }
+
+    fn closes(self, opening: Self) -> bool {
+        self.could_close(opening) && self.is_bare()
     }
 }
 
-pub fn find_fenced_blocks(reply: &str) -> Vec<FencedBlock<'_>> {
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for line in reply.split_inclusive('\n') {
-        let text = line.trim_end_matches(['\n', '\r']);
-        lines.push(ReplyLine {
-            start,
-            text,
-            fence: CodeFence::parse(text),
-        });
-        start += line.len();
-    }
-
-    let mut blocks = Vec::new();
-    let mut at = 0;
-    while let Some(first) = lines.get(at) {
-        at += 1;
-        let Some(open) = first.fence else { continue };
-        let rest = &lines[at..];
-        let (length, end) = if open.file_name().is_some() {
-            end_of_file(open, rest)
-        } else {
-            end_of_code(open, rest)
-        };
-        let last = rest
-            .get(length)
-            .map_or(reply.len(), |line| line.start + line.text.len());
-        let text = rest[..length]
-            .iter()
-            .flat_map(|line| [without_margin(line.text, open), "\n"])
-            .collect();
-        blocks.push(FencedBlock {
-            range: first.start + open.margin.len()..last,
-            file_name: open.file_name(),
-            text,
-            end,
-        });
-        at += length + 1;
-    }
-    blocks
-}
-
-/// How many of `lines` are inside the block, and how it ends.
-fn end_of_code(open: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
-    match lines
-        .iter()
-        .position(|line| line.fence.is_some_and(|fence| fence.closes(open)))
-    {
-        Some(length) => (length, BlockEnd::Closed),
+/// Returns how many of `lines` are inside an ordinary code block, and how the block ends.
+fn find_code_end(opening: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
+    let is_closing = |line: &ReplyLine| line.fence.is_some_and(|fence| fence.closes(opening));
+    match lines.iter().position(is_closing) {
+        Some(index) => (index, BlockEnd::Closed),
         None => (lines.len(), BlockEnd::Missing),
     }
 }
 
-fn end_of_file(open: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
-    let fences = lines
+/// Like [`find_code_end`], but skips the code blocks that the file itself contains.
+fn find_file_end(opening: CodeFence, lines: &[ReplyLine]) -> (usize, BlockEnd) {
+    let mut fences = lines
         .iter()
         .enumerate()
-        .filter_map(|(at, line)| Some((at, line.fence?)));
-    let mut rivals = fences
-        .filter(|(_, fence)| fence.could_close(open))
+        .filter_map(|(index, line)| Some((index, line.fence?)))
+        .filter(|(_, fence)| fence.could_close(opening))
         .peekable();
     let mut end = BlockEnd::Closed;
-    while let Some((at, fence)) = rivals.next() {
-        if fence.info.is_empty() {
-            // A bare fence ends the file, unless it and the next bare one enclose a block of the file's own.
-            let Some(&(next, _)) = rivals.peek().filter(|(_, next)| next.closes(fence)) else {
-                return (at, end);
+    while let Some((index, fence)) = fences.next() {
+        // A bare fence ends the file, unless it and the next fence enclose an inner block.
+        if fence.is_bare() {
+            let next_index = match fences.peek() {
+                Some((next_index, next)) if next.closes(fence) => *next_index,
+                _ => return (index, end),
             };
-            match (
-                looks_like_a_start(lines, at),
-                looks_like_a_start(lines, next),
-            ) {
-                (false, true) => return (at, end),
-                (true, false) => {}
-                _ => end = BlockEnd::Ambiguous,
+            let this_opens = looks_like_opening(lines, index);
+            let next_opens = looks_like_opening(lines, next_index);
+            if this_opens == next_opens {
+                end = BlockEnd::Ambiguous;
+            } else if next_opens {
+                return (index, end);
             }
         }
-        rivals.find(|(_, inner)| inner.closes(fence));
+        // The fence opens an inner block, so skip to the end of that block.
+        for (_, inner) in fences.by_ref() {
+            if inner.closes(fence) {
+                break;
+            }
+        }
     }
     (lines.len(), BlockEnd::Missing)
 }
 
-/// A block begins after an empty line, a colon or a heading, and its text follows at once.
-fn looks_like_a_start(lines: &[ReplyLine], at: usize) -> bool {
-    let before = lines[..at].last().map_or("", |line| line.text.trim());
-    let after = lines.get(at + 1).map_or("", |line| line.text.trim());
+/// An opening fence usually follows an empty line, a colon or a heading, and has text right below.
+fn looks_like_opening(lines: &[ReplyLine], index: usize) -> bool {
+    let before = lines[..index].last().map_or("", |line| line.text.trim());
+    let after = lines.get(index + 1).map_or("", |line| line.text.trim());
     (before.is_empty() || before.ends_with(':') || before.starts_with('#')) && !after.is_empty()
 }
 
-fn without_margin<'a>(line: &'a str, open: CodeFence) -> &'a str {
-    let is_margin =
-        |byte: &u8| matches!(byte, b' ' | b'\t') || (*byte == b'>' && open.margin.contains('>'));
-    &line[line
-        .bytes()
-        .take(open.margin.len())
-        .take_while(is_margin)
-        .count()..]
+/// Joins the lines of a block, without the margin that its opening fence has.
+fn block_text(opening: CodeFence, lines: &[ReplyLine]) -> String {
+    let is_quoted = opening.quote_depth() > 0;
+    let is_margin = |byte: &u8| matches!(byte, b' ' | b'\t') || (is_quoted && *byte == b'>');
+    let mut text = String::new();
+    for line in lines {
+        let line_start = line.text.bytes().take(opening.margin.len());
+        let margin_len = line_start.take_while(is_margin).count();
+        text += &line.text[margin_len..];
+        text.push('\n');
+    }
+    text
 }
 
 #[cfg(test)]
@@ -190,6 +214,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     fn first(reply: &str) -> (String, BlockEnd) {
         let block = find_fenced_blocks(reply).remove(0);
@@ -251,15 +276,20 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
-        fn a_longer_fence_holds_any_text_exactly(file in "((```|```sh|```file=b|~~~| 한|> a|)\n){0,8}") {
-            prop_assert_eq!(first(&format!("````file=a\n{file}````\nDone.")), (file, BlockEnd::Closed));
+        fn a_longer_fence_holds_any_text_exactly(
+            file in "((```|```sh|```file=b|~~~| 한|> a|)\n){0,8}",
+        ) {
+            let reply = format!("````file=a\n{file}````\nDone.");
+            prop_assert_eq!(first(&reply), (file, BlockEnd::Closed));
         }
 
         #[test]
-        fn blocks_lie_in_order_within_the_reply(reply in "(```|`|~~~|file=a|한| |>|\r|\n|\n){0,24}") {
+        fn blocks_lie_in_order_within_the_reply(
+            reply in "(```|`|~~~|file=a|한| |>|\r|\n|\n){0,24}",
+        ) {
             let mut taken = 0;
             for block in find_fenced_blocks(&reply) {
                 prop_assert!(taken <= block.range.start && reply.get(block.range.clone()).is_some());

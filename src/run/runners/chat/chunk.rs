@@ -1,21 +1,27 @@
-//! The fields of one chunk or one whole completion, in each of the shapes that servers give them.
+//! Reads the text, the finish reason and the error out of one chunk of a streamed reply.
+//!
+//! A whole completion is read in the same way. Servers differ in where they put each field, so each
+//! function here tries all the known places.
 
 use serde_json::Value;
 
 use super::ENDPOINT_WORDS;
 use crate::base::text::truncate_chars;
-use crate::config::usage::{Money, Usage};
 use crate::run::runners::RunnerFailure;
-use crate::run::runners::listener::{discard_zero_usage, str_or_empty};
+use crate::run::runners::failure::MAX_MESSAGE_CHARS;
+use crate::run::runners::listener::str_or_empty;
 
-/// What a chunk adds to the reply.
+const THINKING_KEYS: [&str; 3] = ["reasoning_content", "reasoning", "thinking"];
+const MAX_ERROR_DETAIL_CHARS: usize = 500;
+
+/// What one chunk adds to the reply.
 #[derive(Default)]
 pub struct ChunkDelta {
     pub text: String,
     pub thinking: String,
     pub refusal: String,
     pub calls_tool: bool,
-    /// The types of the parts that are none of the above.
+    /// The types of the parts that Sophie cannot use, such as an image.
     pub other_parts: Vec<String>,
     pub finish: Option<FinishReason>,
 }
@@ -23,35 +29,17 @@ pub struct ChunkDelta {
 #[derive(Clone, PartialEq)]
 pub enum FinishReason {
     Finished,
-    /// With the server's own word for why.
+    /// The model stopped early. The text is the server's reason, such as `finish_reason: length`.
     Early(String),
 }
 
 impl ChunkDelta {
     pub fn from_chunk(chunk: &Value) -> Self {
-        let mut piece = Self::default();
-        for choice in choices(chunk) {
-            // A server that does not stream sends the whole message.
-            let message = if choice["delta"].is_object() {
-                &choice["delta"]
-            } else {
-                &choice["message"]
-            };
-            let thinking = ["reasoning_content", "reasoning", "thinking"]
-                .iter()
-                .find_map(|key| message[key].as_str());
-            piece.thinking += thinking.unwrap_or_default();
-            piece.refusal += str_or_empty(&message["refusal"]);
-            piece.calls_tool |= message["tool_calls"][0].is_object()
-                || message["function_call"]["name"].is_string();
-            piece.add(if message.is_null() {
-                &choice["text"]
-            } else {
-                &message["content"]
-            });
-            piece.finish = parse_finish_reason(choice).or(piece.finish);
+        let mut delta = Self::default();
+        for choice in first_choices(chunk) {
+            delta.add_choice(choice);
         }
-        piece
+        delta
     }
 
     /// Whether the chunk only keeps the connection open.
@@ -62,12 +50,40 @@ impl ChunkDelta {
             && !self.calls_tool
     }
 
+    fn add_choice(&mut self, choice: &Value) {
+        // A server that does not stream sends the whole message.
+        let message = if choice["delta"].is_object() {
+            &choice["delta"]
+        } else {
+            &choice["message"]
+        };
+        if let Some(thinking) = THINKING_KEYS.iter().find_map(|key| message[key].as_str()) {
+            self.thinking += thinking;
+        }
+        self.refusal += str_or_empty(&message["refusal"]);
+        self.calls_tool |=
+            message["tool_calls"][0].is_object() || message["function_call"]["name"].is_string();
+
+        if message.is_null() {
+            self.add_content(&choice["text"]);
+        } else {
+            self.add_content(&message["content"]);
+        }
+        if let Some(reason) = parse_finish_reason(choice) {
+            self.finish = Some(reason);
+        }
+    }
+
     /// Content is a text, a part, or a list of either.
-    fn add(&mut self, content: &Value) {
+    fn add_content(&mut self, content: &Value) {
         match content {
             Value::Null => {}
             Value::String(text) => self.text += text,
-            Value::Array(parts) => parts.iter().for_each(|part| self.add(part)),
+            Value::Array(items) => {
+                for item in items {
+                    self.add_content(item);
+                }
+            }
             Value::Object(_) => self.add_part(content),
             other => self.text += &other.to_string(),
         }
@@ -76,8 +92,9 @@ impl ChunkDelta {
     fn add_part(&mut self, part: &Value) {
         let kind = part["type"].as_str().unwrap_or("text").to_owned();
         if ENDPOINT_WORDS.thinking_parts.contains(&kind) || part["thought"] == true {
+            // The thinking is content in its turn, under a key that is named after the part's type.
             let mut inner = Self::default();
-            inner.add(part.get(&kind).unwrap_or(&part["text"]));
+            inner.add_content(part.get(&kind).unwrap_or(&part["text"]));
             self.thinking += &inner.text;
         } else if kind == "refusal" {
             self.refusal += str_or_empty(&part["refusal"]);
@@ -89,13 +106,10 @@ impl ChunkDelta {
     }
 }
 
-/// Sophie asks for one choice, which has the index 0.
-fn choices(chunk: &Value) -> impl Iterator<Item = &Value> {
-    chunk["choices"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
+/// Returns the entries of `choices` with the index 0, since Sophie asks for only one choice.
+fn first_choices(chunk: &Value) -> impl Iterator<Item = &Value> {
+    let choices = chunk["choices"].as_array().into_iter().flatten();
+    choices.filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
 }
 
 fn parse_finish_reason(choice: &Value) -> Option<FinishReason> {
@@ -108,6 +122,7 @@ fn parse_finish_reason(choice: &Value) -> Option<FinishReason> {
     if !ENDPOINT_WORDS.finished.contains(&reason.to_lowercase()) {
         return Some(FinishReason::Early(format!("finish_reason: {reason}")));
     }
+    // A gateway may report `stop` though the provider behind it gave another reason.
     let native = str_or_empty(&choice["native_finish_reason"]);
     if ENDPOINT_WORDS.unfinished.contains(&native.to_lowercase()) {
         return Some(FinishReason::Early(format!(
@@ -117,27 +132,12 @@ fn parse_finish_reason(choice: &Value) -> Option<FinishReason> {
     Some(FinishReason::Finished)
 }
 
-/// The failure that a server reports after it has answered with the status 200.
+/// Returns the failure that a server reports after it has answered with the status 200.
 pub fn parse_error(chunk: &Value) -> Option<RunnerFailure> {
-    let is_error = |value: &&Value| value.is_object() || !str_or_empty(value).is_empty();
-    let nested = [chunk]
-        .into_iter()
-        .chain(choices(chunk))
-        .map(|holder| &holder["error"])
-        .find(is_error);
-    let error = match nested {
-        Some(error) => error,
-        None if chunk["object"] == "error" => chunk,
-        None => return None,
-    };
-    let number = |key: &&str| {
-        error[key]
-            .as_u64()
-            .or_else(|| str_or_empty(&error[key]).parse().ok())
-    };
+    let error = find_error(chunk)?;
     let status = ["code", "status", "status_code"]
         .iter()
-        .filter_map(number)
+        .filter_map(|key| parse_number(&error[key]))
         .find(|status| (400..600).contains(status));
     Some(RunnerFailure::from_provider_error(
         status,
@@ -145,86 +145,57 @@ pub fn parse_error(chunk: &Value) -> Option<RunnerFailure> {
     ))
 }
 
-/// The server's message with its code, which often says more exactly what is wrong.
+/// An error is a field of the chunk, a field of a choice, or the whole chunk.
+fn find_error(chunk: &Value) -> Option<&Value> {
+    let is_error = |value: &Value| value.is_object() || !str_or_empty(value).is_empty();
+    if is_error(&chunk["error"]) {
+        return Some(&chunk["error"]);
+    }
+    if let Some(choice) = first_choices(chunk).find(|choice| is_error(&choice["error"])) {
+        return Some(&choice["error"]);
+    }
+    if chunk["object"] == "error" {
+        return Some(chunk);
+    }
+    None
+}
+
+/// Reads `429` or `"429"`.
+fn parse_number(value: &Value) -> Option<u64> {
+    match value {
+        Value::String(text) => text.parse().ok(),
+        other => other.as_u64(),
+    }
+}
+
+/// Returns the server's message with its error code, which often says more exactly what is wrong.
 pub fn error_message(body: &Value) -> String {
     // Gemini sends a list of one error.
     let body = body.get(0).unwrap_or(body);
-    let error = body
-        .get("error")
-        .filter(|error| error.is_object())
-        .unwrap_or(body);
-    let message = [error, &error["message"], &error["error"], &error["detail"]]
-        .into_iter()
-        .find_map(Value::as_str);
-    let Some(message) = message else {
-        return truncate_chars(&body.to_string(), 2000);
+    let error = if body["error"].is_object() {
+        &body["error"]
+    } else {
+        body
     };
-    let mut words = truncate_chars(message, 2000);
+    let places = [error, &error["message"], &error["error"], &error["detail"]];
+    let Some(message) = places.into_iter().find_map(Value::as_str) else {
+        return truncate_chars(&body.to_string(), MAX_MESSAGE_CHARS);
+    };
+
+    let mut message = truncate_chars(message, MAX_MESSAGE_CHARS);
     // OpenRouter passes on the provider's own message as `raw`.
-    let code = error["code"].as_str().or(error["type"].as_str());
-    for detail in [error["metadata"]["raw"].as_str(), code]
-        .into_iter()
-        .flatten()
-    {
-        if !words.contains(detail) && detail != "error" {
-            words += &format!(" ({})", truncate_chars(detail, 500));
-        }
+    if let Some(provider_message) = error["metadata"]["raw"].as_str() {
+        append_detail(&mut message, provider_message);
     }
-    words
+    if let Some(code) = error["code"].as_str().or(error["type"].as_str()) {
+        append_detail(&mut message, code);
+    }
+    message
 }
 
-/// What a server has counted.
-#[derive(Clone, Copy, Default)]
-pub struct ChunkUsage {
-    pub usage: Usage,
-    /// The tokens of the reply as the server's own limit counts them.
-    pub completion_tokens: Option<u64>,
-}
-
-/// None if the chunk has no counts, or only zeros.
-pub fn parse_usage(chunk: &Value) -> Option<ChunkUsage> {
-    let places = [
-        &chunk["usage"],
-        &chunk["x_groq"]["usage"],
-        &chunk["choices"][0]["usage"],
-    ];
-    let usage = places.into_iter().find(|usage| usage.is_object())?;
-    let prompt = usage["prompt_tokens"]
-        .as_u64()
-        .or(usage["input_tokens"].as_u64());
-    let completion = usage["completion_tokens"]
-        .as_u64()
-        .or(usage["output_tokens"].as_u64());
-    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64();
-    let cached = cached
-        .or(usage["prompt_cache_hit_tokens"].as_u64())
-        .or(usage["cache_read_input_tokens"].as_u64());
-    // A count that is less than its own cached or thinking part has left that part out.
-    let input = with_part(prompt, cached);
-    let output = with_part(
-        completion,
-        usage["completion_tokens_details"]["reasoning_tokens"].as_u64(),
-    );
-    // Gemini and xAI count thinking only in the total.
-    let rest = usage["total_tokens"]
-        .as_u64()
-        .zip(input)
-        .and_then(|(total, input)| total.checked_sub(input));
-    let usage = discard_zero_usage(Usage {
-        input_tokens: input,
-        cached_tokens: cached,
-        output_tokens: output.max(rest),
-        cost_usd: Money::from_json(&usage["cost"]),
-    });
-    usage.total_tokens().map(|_| ChunkUsage {
-        usage,
-        completion_tokens: completion,
-    })
-}
-
-fn with_part(count: Option<u64>, part: Option<u64>) -> Option<u64> {
-    match (count, part) {
-        (Some(count), Some(part)) if part > count => Some(count.saturating_add(part)),
-        _ => count,
+/// Appends `detail` in brackets, unless it says nothing new.
+fn append_detail(message: &mut String, detail: &str) {
+    if !message.contains(detail) && detail != "error" {
+        *message += &format!(" ({})", truncate_chars(detail, MAX_ERROR_DETAIL_CHARS));
     }
 }

@@ -1,4 +1,4 @@
-//! The connection to an endpoint: its key, its proxy and its certificate.
+//! The HTTP client for an endpoint. It handles the key, the proxy and errors of the connection.
 
 use std::env;
 use std::fmt::Display;
@@ -29,22 +29,18 @@ pub struct EndpointClient {
 
 impl EndpointClient {
     pub fn new(url: &str, key_env: Option<&str>, lang: Lang) -> Result<Self, RunnerFailure> {
-        let key = key_env.map(|name| read_api_key(name, lang)).transpose()?;
-        let chosen = proxy::choose_proxy(&url.parse::<Uri>().unwrap_or_default(), |name| {
-            env::var(name).ok()
-        });
-        let (proxy_variable, proxy) = match chosen {
-            Some((name, address)) => {
-                let unusable = |_| {
-                    RunnerFailure::new(
-                        FailureCause::ApiError,
-                        &say!("endpoint.bad_proxy", name = name).text(lang),
-                    )
-                };
-                (Some(name), Some(Proxy::new(&address).map_err(unusable)?))
-            }
-            None => (None, None),
+        let key = match key_env {
+            Some(variable) => Some(read_api_key(variable, lang)?),
+            None => None,
         };
+
+        let uri: Uri = url.parse().unwrap_or_default();
+        let mut proxy = None;
+        let mut proxy_variable = None;
+        if let Some((variable, address)) = proxy::choose_proxy(&uri, |name| env::var(name).ok()) {
+            proxy = Some(parse_proxy(variable, &address, lang)?);
+            proxy_variable = Some(variable);
+        }
         Ok(Self {
             agent: build_http_agent(proxy),
             url: url.to_owned(),
@@ -54,7 +50,7 @@ impl EndpointClient {
         })
     }
 
-    /// Gives the response, whatever its status.
+    /// Returns the response, whatever its status.
     pub fn post(&self, body: &Value) -> Result<Response<Body>, RunnerFailure> {
         let mut request = self
             .agent
@@ -68,70 +64,79 @@ impl EndpointClient {
             .map_err(|error| self.send_failure(&error))
     }
 
-    /// A fault of the network, which may pass.
+    /// Returns the failure for a fault of the network, which may pass and so is retried.
     pub fn network_failure(&self, error: &dyn Display) -> RunnerFailure {
-        RunnerFailure::new(
-            FailureCause::Unavailable,
-            &self.describe(error).text(self.lang),
-        )
+        let message = self.describe(error).text(self.lang);
+        RunnerFailure::new(FailureCause::Unavailable, &message)
     }
 
-    /// No retry mends a bad address, a bad certificate, or a server that does not speak TLS.
+    /// A bad address, a bad certificate and a server that does not speak TLS are not retried. Any
+    /// other error counts as a fault of the network.
     fn send_failure(&self, error: &ureq::Error) -> RunnerFailure {
-        let tls_error = match error {
-            ureq::Error::Rustls(error) => Some(error),
-            ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
-            _ => None,
-        };
-        let why = self.describe(error);
-        let said = match tls_error {
-            // The verifier's own error type is not part of rustls's interface.
-            Some(error) if error.to_string().contains("CaUsedAsEndEntity") => {
-                say!("endpoint.authority_as_server", why = why)
-            }
-            // The last two arise where a trusted authority only has the same name as the certificate's issuer.
-            Some(rustls::Error::InvalidCertificate(
-                CertificateError::UnknownIssuer
-                | CertificateError::BadSignature
-                | CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. },
-            )) => {
-                say!("endpoint.untrusted", why = why)
-            }
-            Some(_) => why,
-            None if matches!(
-                error,
-                ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::Tls(_)
-            ) =>
-            {
-                why
-            }
+        let is_bad_setup = matches!(
+            error,
+            ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::Tls(_)
+        );
+        let message = match as_tls_error(error) {
+            Some(tls_error) => add_certificate_advice(tls_error, self.describe(error)),
+            None if is_bad_setup => self.describe(error),
             None => return self.network_failure(error),
         };
-        RunnerFailure::new(FailureCause::ApiError, &said.text(self.lang))
+        RunnerFailure::new(FailureCause::ApiError, &message.text(self.lang))
     }
 
+    /// Returns the error with the endpoint's address, and with the proxy's variable if one is used.
     fn describe(&self, error: &dyn Display) -> Phrase {
         // The query may hold a key.
-        let why = format!(
-            "{}: {error}",
-            self.url.split('?').next().unwrap_or_default()
-        );
+        let url_without_query = self.url.split('?').next().unwrap_or_default();
+        let description = format!("{url_without_query}: {error}");
         match self.proxy_variable {
-            Some(name) => say!("endpoint.through_proxy", why = why, name = name),
-            None => Phrase::verbatim(why),
+            Some(name) => say!("endpoint.through_proxy", why = description, name = name),
+            None => Phrase::verbatim(description),
         }
     }
 }
 
-fn read_api_key(variable: &str, lang: Lang) -> Result<String, RunnerFailure> {
-    let key = env::var(variable).unwrap_or_default().trim().to_owned();
-    if key.is_empty() || !key.chars().all(|c| c.is_ascii_graphic()) {
-        return Err(RunnerFailure::new(
-            FailureCause::Login,
-            &say!("chat.no_key", name = variable).text(lang),
-        ));
+fn as_tls_error(error: &ureq::Error) -> Option<&rustls::Error> {
+    match error {
+        ureq::Error::Rustls(error) => Some(error),
+        ureq::Error::Io(error) => error.get_ref()?.downcast_ref(),
+        _ => None,
     }
-    Ok(key)
+}
+
+/// Adds advice to `description` if the error is one of the usual mistakes with certificates.
+fn add_certificate_advice(error: &rustls::Error, description: Phrase) -> Phrase {
+    // The verifier's own error type is not part of rustls's interface, so only its text shows this.
+    if error.to_string().contains("CaUsedAsEndEntity") {
+        return say!("endpoint.authority_as_server", why = description);
+    }
+    match error {
+        // The signature errors arise if a trusted authority only shares its name with the issuer.
+        rustls::Error::InvalidCertificate(
+            CertificateError::UnknownIssuer
+            | CertificateError::BadSignature
+            | CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. },
+        ) => say!("endpoint.untrusted", why = description),
+        _ => description,
+    }
+}
+
+fn read_api_key(variable: &str, lang: Lang) -> Result<String, RunnerFailure> {
+    let value = env::var(variable).unwrap_or_default();
+    let key = value.trim();
+    if key.is_empty() || !key.chars().all(|c| c.is_ascii_graphic()) {
+        let message = say!("chat.no_key", name = variable).text(lang);
+        return Err(RunnerFailure::new(FailureCause::Login, &message));
+    }
+    Ok(key.to_owned())
+}
+
+fn parse_proxy(variable: &str, address: &str, lang: Lang) -> Result<Proxy, RunnerFailure> {
+    Proxy::new(address).map_err(|_| {
+        let message = say!("endpoint.bad_proxy", name = variable).text(lang);
+        RunnerFailure::new(FailureCause::ApiError, &message)
+    })
 }
 
 #[expect(
@@ -141,11 +146,15 @@ fn read_api_key(variable: &str, lang: Lang) -> Result<String, RunnerFailure> {
 fn build_http_agent(proxy: Option<Proxy>) -> Agent {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    // A redirect would send the inputs to a host that the settings do not name.
-    let config = Agent::config_builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build();
+    Agent::config_builder()
         .http_status_as_error(false)
+        // A redirect would send the inputs to a host that the settings do not name.
         .max_redirects(0)
-        .timeout_connect(Some(CONNECT_TIMEOUT));
-    config.proxy(proxy).tls_config(tls.build()).build().into()
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .proxy(proxy)
+        .tls_config(tls)
+        .build()
+        .into()
 }

@@ -1,4 +1,4 @@
-//! What the supervisor and the process that makes the call tell each other.
+//! The JSON messages between the supervisor and the child process that calls the endpoint.
 
 use std::time::Duration;
 
@@ -8,16 +8,18 @@ use serde_json::Value;
 use crate::queue::state::FailureCause;
 use crate::run::runners::RunnerFailure;
 
-/// The call to make.
+/// The call to make. The child reads it from standard input.
 #[derive(Serialize, Deserialize)]
 pub struct EndpointRequest {
     pub body: Value,
-    /// How long the server may be silent before the answer's first text, and after it.
+    /// How long the server may be silent before the answer's first text.
     pub wait_for_text: Duration,
+    /// How long the server may be silent once the answer has begun.
     pub longest_gap: Duration,
 }
 
-/// What the server sends is always inside a variant, so it cannot pass for another event.
+/// One line of the child's output. What the server sends is always wrapped in a variant, so it
+/// cannot pass for another event.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EndpointEvent {
@@ -27,23 +29,26 @@ pub enum EndpointEvent {
     Whole(Value),
     /// The server has marked the end of its stream.
     Ended {},
-    /// The call is made again after this wait. `is_asked` if the server has named the time.
+    /// The server has turned the call away, and it is made again after `wait`.
     Waiting {
         wait: Duration,
+        /// Whether the server has named the length of the wait.
         is_asked: bool,
+        /// The server's error message.
         why: String,
     },
     Failed {
         cause: FailureCause,
+        /// The failure's message.
         said: String,
     },
 }
 
 impl From<RunnerFailure> for EndpointEvent {
-    fn from(trouble: RunnerFailure) -> Self {
+    fn from(failure: RunnerFailure) -> Self {
         Self::Failed {
-            cause: trouble.cause,
-            said: trouble.message,
+            cause: failure.cause,
+            said: failure.message,
         }
     }
 }

@@ -17,6 +17,7 @@ mod proxy;
 mod reply;
 mod stream;
 mod thinking;
+mod usage;
 
 use std::sync::LazyLock;
 use std::time::Duration;

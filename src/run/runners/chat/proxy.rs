@@ -1,43 +1,51 @@
-//! Which proxy a call goes through. The variables mean what they do to curl, which ureq's own reading of them does not.
+//! Chooses the proxy for a call. Unlike ureq, this code reads the variables as curl does.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ureq::http::Uri;
 
-/// The variable that names the proxy for `uri`, and its value. `variable` reads the environment.
+/// Returns the name and the value of the variable that gives the proxy for `uri`.
 pub fn choose_proxy(
     uri: &Uri,
-    variable: impl Fn(&str) -> Option<String>,
+    read_env: impl Fn(&str) -> Option<String>,
 ) -> Option<(&'static str, String)> {
-    let first_set = |names: &[&'static str]| {
-        let mut values = names
-            .iter()
-            .filter_map(|name| Some((*name, variable(name)?.trim().to_owned())));
-        values.find(|(_, value)| !value.is_empty())
-    };
     let host = uri
         .host()?
         .trim_matches(['[', ']'])
         .trim_end_matches('.')
         .to_lowercase();
-    let is_tls = uri.scheme_str() == Some("https");
-    let port = uri.port_u16().unwrap_or(if is_tls { 443 } else { 80 });
-    let exempt = first_set(&["no_proxy", "NO_PROXY"])
-        .map(|(_, list)| list.to_lowercase())
-        .unwrap_or_default();
-    if is_this_machine(&host)
-        || exempt
-            .split([',', ' ', '\t'])
-            .any(|entry| covers(entry, &host, port))
-    {
+    if is_this_machine(&host) {
         return None;
     }
-    let of_scheme = if is_tls {
-        ["https_proxy", "HTTPS_PROXY"]
-    } else {
-        ["http_proxy", "HTTP_PROXY"]
+
+    let (default_port, scheme_variables) = match uri.scheme_str() {
+        Some("https") => (443, ["https_proxy", "HTTPS_PROXY"]),
+        _ => (80, ["http_proxy", "HTTP_PROXY"]),
     };
-    first_set(&of_scheme).or_else(|| first_set(&["all_proxy", "ALL_PROXY"]))
+    let port = uri.port_u16().unwrap_or(default_port);
+    if let Some((_, exemptions)) = first_set_variable(["no_proxy", "NO_PROXY"], &read_env) {
+        let exemptions = exemptions.to_lowercase();
+        let mut entries = exemptions.split([',', ' ', '\t']);
+        if entries.any(|entry| is_exempted_by(entry, &host, port)) {
+            return None;
+        }
+    }
+    first_set_variable(scheme_variables, &read_env)
+        .or_else(|| first_set_variable(["all_proxy", "ALL_PROXY"], &read_env))
+}
+
+/// Returns the name and the value of the first variable that is not blank.
+fn first_set_variable(
+    names: [&'static str; 2],
+    read_env: impl Fn(&str) -> Option<String>,
+) -> Option<(&'static str, String)> {
+    for name in names {
+        let value = read_env(name).unwrap_or_default();
+        if !value.trim().is_empty() {
+            return Some((name, value.trim().to_owned()));
+        }
+    }
+    None
 }
 
 fn is_this_machine(host: &str) -> bool {
@@ -47,20 +55,20 @@ fn is_this_machine(host: &str) -> bool {
     }
 }
 
-/// An entry of `no_proxy` is `*`, a range of addresses, or an address or a domain with or without a port.
-fn covers(entry: &str, host: &str, port: u16) -> bool {
+/// Whether one entry of `no_proxy` covers the host. An entry is `*`, a range of addresses, or an
+/// address or a domain with or without a port.
+fn is_exempted_by(entry: &str, host: &str, port: u16) -> bool {
     if entry == "*" {
         return true;
     }
-    let is_bare_address = entry
-        .split('/')
-        .next()
-        .is_some_and(|address| address.parse::<IpAddr>().is_ok());
-    let entry = if is_bare_address {
+    // The end of an IPv6 address such as `2001:db8::80` must not be taken for a port.
+    let before_slash = entry.split('/').next().unwrap_or_default();
+    let entry = if before_slash.parse::<IpAddr>().is_ok() {
         entry
     } else {
         entry.strip_suffix(&format!(":{port}")).unwrap_or(entry)
     };
+
     if let Ok(address) = host.parse() {
         return is_in_range(address, entry).unwrap_or(false);
     }
@@ -68,29 +76,30 @@ fn covers(entry: &str, host: &str, port: u16) -> bool {
     !domain.is_empty() && (host == domain || host.ends_with(&format!(".{domain}")))
 }
 
-/// None if `range` is neither an address nor a CIDR range of the address's own family.
+/// Returns `None` if `range` is neither an address nor a CIDR range of the address's own family.
 fn is_in_range(address: IpAddr, range: &str) -> Option<bool> {
-    let (network, prefix) = range
-        .split_once('/')
-        .map_or((range, None), |(network, prefix)| (network, Some(prefix)));
-    let (differing, width) = match (address, network.trim_matches(['[', ']']).parse().ok()?) {
-        (IpAddr::V4(one), IpAddr::V4(other)) => {
-            (u128::from(one.to_bits() ^ other.to_bits()), 32u32)
-        }
-        (IpAddr::V6(one), IpAddr::V6(other)) => (one.to_bits() ^ other.to_bits(), 128),
+    let (network, prefix_length) = match range.split_once('/') {
+        Some((network, length)) => (network, Some(length.parse::<u32>().ok()?)),
+        None => (range, None),
+    };
+    let network: IpAddr = network.trim_matches(['[', ']']).parse().ok()?;
+    let (differing_bits, address_length) = match (address, network) {
+        (IpAddr::V4(a), IpAddr::V4(b)) => (u128::from(a.to_bits() ^ b.to_bits()), Ipv4Addr::BITS),
+        (IpAddr::V6(a), IpAddr::V6(b)) => (a.to_bits() ^ b.to_bits(), Ipv6Addr::BITS),
         _ => return None,
     };
-    let host_bits = width.checked_sub(prefix.map_or(Some(width), |prefix| prefix.parse().ok())?)?;
-    Some(differing.checked_shr(host_bits).unwrap_or(0) == 0)
+
+    let host_length = address_length.checked_sub(prefix_length.unwrap_or(address_length))?;
+    let differing_prefix_bits = differing_bits.checked_shr(host_length).unwrap_or(0);
+    Some(differing_prefix_bits == 0)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::net::Ipv4Addr;
-
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     fn chosen(url: &str, variables: &[(&str, &str)]) -> Option<&'static str> {
         let variable = |name: &str| {
@@ -151,10 +160,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
-        fn a_range_holds_the_addresses_that_share_its_prefix(network: u32, flipped in 0..32u32, prefix in 0..=32u32) {
+        fn a_range_holds_the_addresses_that_share_its_prefix(
+            network: u32,
+            flipped in 0..32u32,
+            prefix in 0..=32u32,
+        ) {
             let address = Ipv4Addr::from_bits(network ^ (1 << (31 - flipped)));
             let range = format!("{}/{prefix}", Ipv4Addr::from_bits(network));
             prop_assert_eq!(is_in_range(address.into(), &range), Some(flipped >= prefix));

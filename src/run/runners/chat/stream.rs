@@ -1,4 +1,7 @@
-//! The body of a successful response, as events. Servers label it carelessly, so its first byte says what it is.
+//! Turns the body of a successful response into [`EndpointEvent`]s.
+//!
+//! The body is one JSON document or a stream of server-sent events. Servers set `Content-Type`
+//! carelessly, so the first byte decides which.
 
 use std::io::{self, BufRead};
 
@@ -11,37 +14,42 @@ use crate::base::text::truncate_chars;
 use crate::queue::state::FailureCause;
 use crate::run::runners::RunnerFailure;
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// A failure quotes this much of an event that cannot be read.
+const MAX_QUOTED_CHARS: usize = 300;
+
 pub fn read_response_body(
     mut body: impl BufRead,
     lang: Lang,
     send: &mut dyn FnMut(EndpointEvent),
 ) -> io::Result<()> {
-    let is_chat = match first_byte(&mut body)? {
-        Some(b'{') => read_whole(body, send)?,
-        Some(_) => read_events(body, send)?,
-        // The supervisor takes a reply with no end for one that has broken off.
-        None => true,
+    let is_chat_completion = match peek_past_padding(&mut body)? {
+        Some(b'{') => read_json_document(body, send)?,
+        Some(_) => read_event_stream(body, send)?,
+        // The supervisor gets no end of the reply, and so reports that it has broken off.
+        None => return Ok(()),
     };
-    if !is_chat {
-        send(RunnerFailure::new(FailureCause::ApiError, &say!("chat.not_chat").text(lang)).into());
+    if !is_chat_completion {
+        let message = say!("chat.not_chat").text(lang);
+        send(RunnerFailure::new(FailureCause::ApiError, &message).into());
     }
     Ok(())
 }
 
 /// Skips a byte order mark, and the white space with which a gateway keeps the connection open.
-fn first_byte(body: &mut impl BufRead) -> io::Result<Option<u8>> {
-    loop {
-        match body.fill_buf()?.first().copied() {
-            Some(byte) if byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(&byte) => {
-                body.consume(1)
-            }
-            first => return Ok(first),
+/// Returns the next byte without consuming it.
+fn peek_past_padding(body: &mut impl BufRead) -> io::Result<Option<u8>> {
+    while let Some(&byte) = body.fill_buf()?.first() {
+        if !byte.is_ascii_whitespace() && !BYTE_ORDER_MARK.contains(&byte) {
+            return Ok(Some(byte));
         }
+        body.consume(1);
     }
+    Ok(None)
 }
 
-/// Says whether the body was a chat completion.
-fn read_whole(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
+/// Returns whether the body was a chat completion or an error.
+fn read_json_document(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
     match serde_json::from_reader::<_, Value>(body) {
         Ok(reply) if reply["choices"].is_array() || chunk::parse_error(&reply).is_some() => {
             send(EndpointEvent::Whole(reply));
@@ -52,61 +60,65 @@ fn read_whole(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Re
     }
 }
 
-/// Reads server-sent events, and says whether the body had any.
-fn read_events(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
-    let (mut is_stream, mut is_error, mut data) = (false, false, String::new());
+/// Returns whether the body had any server-sent events.
+fn read_event_stream(body: impl BufRead, send: &mut dyn FnMut(EndpointEvent)) -> io::Result<bool> {
+    let mut has_events = false;
+    // These two describe the event that is being read. An empty line ends it.
+    let mut data = String::new();
+    let mut is_error = false;
     for line in body.lines() {
         let line = line?;
         let (field, value) = line.split_once(':').unwrap_or((&line, ""));
         let value = value.trim();
-        is_stream |= matches!(field, "data" | "event" | "error") || line.starts_with(':');
+        let is_comment = line.starts_with(':');
+        has_events |= is_comment || matches!(field, "data" | "event" | "error");
+
         match field {
             "event" => is_error = value == "error",
             "data" if value == "[DONE]" => {
-                send_rest(&data, is_error, send);
+                send_event_data(&data, is_error, send);
                 send(EndpointEvent::Ended {});
                 return Ok(true);
             }
-            // An event is nearly always one line, and some servers put no empty line after it.
+            // A line that is a whole chunk is sent at once, since some servers omit the empty line.
             "data" => match serde_json::from_str(value) {
                 Ok(chunk @ Value::Object(_)) if data.is_empty() && !is_error => {
                     send(EndpointEvent::Chunk(chunk))
                 }
                 _ => data += value,
             },
-            // llama.cpp has sent its errors in a field of their own.
-            "error" => send_rest(value, true, send),
-            _ if line.is_empty() => send_rest(
-                &std::mem::take(&mut data),
-                std::mem::take(&mut is_error),
-                send,
-            ),
+            // Some versions of llama.cpp send their errors in a field of their own.
+            "error" => send_event_data(value, true, send),
+            _ if line.is_empty() => {
+                send_event_data(&data, is_error, send);
+                data.clear();
+                is_error = false;
+            }
             _ => {}
         }
     }
-    send_rest(&data, is_error, send);
-    Ok(is_stream)
+    send_event_data(&data, is_error, send);
+    Ok(has_events)
 }
 
-/// Sends an event that is an error, has several lines, or is not JSON. One that cannot be read may have held text.
-fn send_rest(data: &str, is_error: bool, send: &mut dyn FnMut(EndpointEvent)) {
+/// Sends an event that is an error, has several lines, or is not JSON.
+fn send_event_data(data: &str, is_error: bool, send: &mut dyn FnMut(EndpointEvent)) {
     if data.is_empty() {
         return;
     }
-    match serde_json::from_str::<Value>(data) {
-        Ok(chunk) if is_error && chunk::parse_error(&chunk).is_none() => {
-            send(EndpointEvent::Chunk(json!({ "error": chunk })))
+    let event = match serde_json::from_str::<Value>(data) {
+        Ok(error) if is_error && chunk::parse_error(&error).is_none() => {
+            EndpointEvent::Chunk(json!({ "error": error }))
         }
-        Ok(chunk @ Value::Object(_)) => send(EndpointEvent::Chunk(chunk)),
-        _ if is_error => send(EndpointEvent::Chunk(json!({ "error": data }))),
-        _ => send(
-            RunnerFailure::new(
-                FailureCause::Unavailable,
-                &format!("data: {}", truncate_chars(data, 300)),
-            )
-            .into(),
-        ),
-    }
+        Ok(chunk @ Value::Object(_)) => EndpointEvent::Chunk(chunk),
+        _ if is_error => EndpointEvent::Chunk(json!({ "error": data })),
+        // An event that cannot be read may have held a part of the answer, so the call fails.
+        _ => {
+            let message = format!("data: {}", truncate_chars(data, MAX_QUOTED_CHARS));
+            RunnerFailure::new(FailureCause::Unavailable, &message).into()
+        }
+    };
+    send(event);
 }
 
 #[cfg(test)]
@@ -114,6 +126,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     fn events(body: &str, capacity: usize) -> Vec<EndpointEvent> {
         let mut events = Vec::new();
@@ -139,7 +152,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
         fn each_chunk_arrives_however_the_stream_is_laid_out(
@@ -149,14 +162,16 @@ mod tests {
             is_folded: bool,
             capacity in 1..9usize,
         ) {
-            let chunks: Vec<Value> = texts.iter().map(|text| json!({ "a": { "text": text } })).collect();
+            let chunks: Vec<Value> =
+                texts.iter().map(|text| json!({ "a": { "text": text } })).collect();
             let mut body = start;
             for chunk in &chunks {
                 let data = if is_folded { format!("{chunk:#}") } else { chunk.to_string() };
                 body.extend(data.lines().map(|line| format!("data: {line}{end}")));
                 body += &end;
             }
-            let expected: Vec<_> = chunks.into_iter().map(EndpointEvent::Chunk).chain([EndpointEvent::Ended {}]).collect();
+            let mut expected: Vec<_> = chunks.into_iter().map(EndpointEvent::Chunk).collect();
+            expected.push(EndpointEvent::Ended {});
             prop_assert_eq!(events(&(body + "data:[DONE]"), capacity), expected);
         }
     }

@@ -1,76 +1,98 @@
-//! Taking a model's thinking out of its reply.
+//! Removes the thinking with which a model opens its reply, such as `<think>Hm.</think>`.
 
-use super::{ENDPOINT_WORDS, blocks};
+use super::ENDPOINT_WORDS;
+use super::blocks::{self, BlockEnd};
 
-/// The reply after the thinking that opens it. Thinking that never ends leaves no reply.
-pub fn strip_tagged_thinking(mut reply: &str) -> &str {
-    loop {
-        let opened = |(open, close): &'static (String, String)| {
-            Some((reply.trim_start().strip_prefix(open)?, close))
-        };
-        let Some((rest, close)) = ENDPOINT_WORDS.thinking_tags.iter().find_map(opened) else {
-            return reply;
-        };
-        let end = closing_tag(rest, close).or_else(|| rest.find(close));
-        reply = end.map_or("", |end| &rest[end + close.len()..]);
-    }
-}
-
-/// The same, for thinking whose opening tag may have been in the chat template and so is not in the reply.
+/// Like [`strip_tagged_thinking`], but also removes thinking that has only a closing tag. The
+/// opening tag may have been in the server's chat template, and is then not in the reply.
 pub fn strip_thinking(reply: &str) -> &str {
     let rest = strip_tagged_thinking(reply);
     if rest.len() < reply.len() {
         return rest;
     }
-    for (open, close) in &ENDPOINT_WORDS.thinking_tags {
-        // With its opening tag before it, the tag is part of the answer's own markup.
-        if let Some(end) =
-            closing_tag(reply, close).filter(|end| !has_unquoted(&reply[..*end], open))
-        {
-            return strip_tagged_thinking(&reply[end + close.len()..]);
+    for (opening_tag, closing_tag) in &ENDPOINT_WORDS.thinking_tags {
+        let Some(end) = find_closing_tag(reply, closing_tag) else {
+            continue;
+        };
+        // A pair of tags in the middle of the reply is the answer's own markup.
+        if !contains_outside_inline_code(&reply[..end], opening_tag) {
+            return strip_tagged_thinking(&reply[end + closing_tag.len()..]);
         }
     }
     reply
 }
 
-fn has_unquoted(text: &str, tag: &str) -> bool {
-    text.match_indices(tag)
-        .any(|(at, _)| !is_in_inline_code(&text[..at]))
+/// Returns the reply after the tagged thinking that opens it. Thinking that never ends leaves
+/// nothing.
+pub fn strip_tagged_thinking(mut reply: &str) -> &str {
+    while let Some((rest, closing_tag)) = strip_opening_tag(reply) {
+        let Some(end) = find_closing_tag(rest, closing_tag).or_else(|| rest.find(closing_tag))
+        else {
+            return "";
+        };
+        reply = &rest[end + closing_tag.len()..];
+    }
+    reply
 }
 
-fn is_in_inline_code(before: &str) -> bool {
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    line.matches('`').count() % 2 == 1 && !line.ends_with("```")
+/// If the reply starts with an opening tag, returns the text after it and the tag that closes it.
+fn strip_opening_tag(reply: &str) -> Option<(&str, &'static str)> {
+    for (opening_tag, closing_tag) in &ENDPOINT_WORDS.thinking_tags {
+        if let Some(rest) = reply.trim_start().strip_prefix(opening_tag) {
+            return Some((rest, closing_tag));
+        }
+    }
+    None
 }
 
-/// Where the tag first ends thinking. An answer may also mention it, in code or within a sentence.
-fn closing_tag(text: &str, tag: &str) -> Option<usize> {
+/// Returns the offset of the first `tag` that is neither in a code block nor a mere mention.
+fn find_closing_tag(text: &str, tag: &str) -> Option<usize> {
     if !text.contains(tag) {
         return None;
     }
-    let mut code = blocks::find_fenced_blocks(text)
-        .into_iter()
-        .filter(|block| block.end != blocks::BlockEnd::Missing)
-        .peekable();
-    let mut found = text.match_indices(tag).map(|(at, _)| at);
-    found.find(|at| {
-        while code.next_if(|block| block.range.end <= *at).is_some() {}
-        let is_in_block = code.peek().is_some_and(|block| block.range.contains(at));
-        !is_in_block && !is_mention(&text[..*at], &text[at + tag.len()..])
-    })
+    let mut code_blocks = blocks::find_fenced_blocks(text);
+    code_blocks.retain(|block| block.end != BlockEnd::Missing);
+
+    for (offset, _) in text.match_indices(tag) {
+        let blocks_before = code_blocks.partition_point(|block| block.range.end <= offset);
+        let next_block = code_blocks.get(blocks_before);
+        let is_in_block = next_block.is_some_and(|block| block.range.contains(&offset));
+        if !is_in_block && !is_mention(&text[..offset], &text[offset + tag.len()..]) {
+            return Some(offset);
+        }
+    }
+    None
 }
 
+/// Whether the tag between `before` and `after` is only talked about, as in `The tag </think> ends
+/// it`, `</think> is the tag` or `"</think>"`.
 fn is_mention(before: &str, after: &str) -> bool {
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    let rest_of_line = after.split('\n').next().unwrap_or_default();
-    if line.trim().is_empty() {
-        return rest_of_line.starts_with(' ')
-            && rest_of_line.trim_start().starts_with(char::is_lowercase);
+    let line_start = last_line(before);
+    if line_start.trim().is_empty() {
+        let line_rest = after.split('\n').next().unwrap_or_default();
+        return line_rest.starts_with(' ')
+            && line_rest.trim_start().starts_with(char::is_lowercase);
     }
-    let follows_a_word = line.ends_with(' ') && !line.trim_end().ends_with(['.', '!', '?', '。']);
-    let is_quoted =
-        line.ends_with(['"', '\'', '“', '‘', '(']) && after.starts_with(['"', '\'', '”', '’', ')']);
-    follows_a_word || is_quoted || is_in_inline_code(before)
+    let is_mid_sentence =
+        line_start.ends_with(' ') && !line_start.trim_end().ends_with(['.', '!', '?', '。']);
+    let is_quoted = line_start.ends_with(['"', '\'', '“', '‘', '('])
+        && after.starts_with(['"', '\'', '”', '’', ')']);
+    is_mid_sentence || is_quoted || ends_in_inline_code(before)
+}
+
+fn contains_outside_inline_code(text: &str, tag: &str) -> bool {
+    text.match_indices(tag)
+        .any(|(offset, _)| !ends_in_inline_code(&text[..offset]))
+}
+
+fn ends_in_inline_code(text: &str) -> bool {
+    let line = last_line(text);
+    line.matches('`').count() % 2 == 1 && !line.ends_with("```")
+}
+
+/// Returns what follows the last line end, which may be nothing.
+fn last_line(text: &str) -> &str {
+    text.rsplit('\n').next().unwrap_or_default()
 }
 
 #[cfg(test)]

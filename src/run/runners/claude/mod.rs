@@ -1,6 +1,7 @@
 //! Claude Code: `claude -p`. This file starts it, and [`events`] reads what it prints.
 
 mod events;
+mod usage;
 
 use std::env;
 use std::path::{Path, PathBuf};

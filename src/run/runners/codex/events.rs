@@ -1,10 +1,15 @@
-//! Codex's stream of events.
+//! Turns Codex's stream of events into a log and a [`RunOutcome`].
+//!
+//! Codex calls a session a thread. Each message, command or tool call in it is an item, which has
+//! one event when it starts and one when it completes.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use serde_json::Value;
 
-use super::{refusal, rollout};
+use super::refusal::FinishedCommand;
+use super::rollout;
 use crate::base::phrase::{Lang, say};
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, unfinished_work_failure};
@@ -19,208 +24,226 @@ use crate::run::runners::{RunOutcome, RunnerFailure};
 pub struct CodexEventParser {
     lang: Lang,
     outcome: RunOutcome,
-    /// How long the thread's record was before this run.
-    rollout_offset: u64,
+    /// The size of the thread's rollout file before this run.
+    rollout_start: u64,
     replies: AnswerBuilder,
     /// The messages since the last tool call. They are replies unless another call follows.
-    pending: Vec<String>,
-    /// The items that have started and not completed, by id, each with its command line if it has one.
-    running: BTreeMap<String, String>,
-    /// The subagents whose results the agent has not seen, by thread.
-    awaited: Vec<String>,
-}
-
-impl CodexEventParser {
-    pub fn new(lang: Lang, earlier: u64) -> Self {
-        Self {
-            lang,
-            rollout_offset: earlier,
-            ..Self::default()
-        }
-    }
-
-    fn end_replies(&mut self) {
-        for reply in std::mem::take(&mut self.pending) {
-            self.replies.add_reply(&reply);
-        }
-    }
-
-    fn follow_message(&mut self, item: &Value) {
-        if item["phase"] == "commentary" {
-            self.replies.add_tool_narration(str_or_empty(&item["text"]));
-        } else {
-            self.pending.push(str_or_empty(&item["text"]).to_owned());
-        }
-        if item["phase"] == "final_answer" {
-            self.end_replies();
-        }
-    }
-
-    fn follow_tool(&mut self, item: &Value, is_over: bool) {
-        self.outcome.has_used_tools = true;
-        let id = str_or_empty(&item["id"]);
-        // A command that began before the answer may complete after it.
-        if self.running.remove(id).is_none() {
-            for message in std::mem::take(&mut self.pending) {
-                self.replies.add_tool_narration(&message);
-            }
-        }
-        if !is_over {
-            self.running
-                .insert(id.to_owned(), str_or_empty(&item["command"]).to_owned());
-        }
-        for (thread, state) in item["agents_states"].as_object().into_iter().flatten() {
-            self.awaited.retain(|awaited| awaited != thread);
-            if matches!(str_or_empty(&state["status"]), "pending_init" | "running")
-                && item["tool"] != "close_agent"
-            {
-                self.awaited.push(thread.clone());
-            }
-        }
-    }
-
-    fn handle_item(&mut self, item: &Value, is_over: bool) -> String {
-        let kind = str_or_empty(&item["type"]);
-        if !matches!(kind, "agent_message" | "reasoning" | "error" | "todo_list") {
-            self.follow_tool(item, is_over);
-        }
-        match (kind, is_over) {
-            ("agent_message", true) => {
-                self.follow_message(item);
-                format!("{}\n", str_or_empty(&item["text"]))
-            }
-            ("error", true) => format_log_line('!', str_or_empty(&item["message"])),
-            ("command_execution", false) => format_log_line('→', str_or_empty(&item["command"])),
-            ("command_execution", true) if item["exit_code"] != 0 => {
-                let output = str_or_empty(&item["aggregated_output"]);
-                let ran = refusal::FinishedCommand {
-                    command: str_or_empty(&item["command"]),
-                    output,
-                    has_failed: true,
-                };
-                ran.record_refusals(&mut self.outcome, self.lang);
-                format_log_line('✗', output)
-            }
-            ("file_change", true) => {
-                let mark = if item["status"] == "failed" {
-                    '✗'
-                } else {
-                    '→'
-                };
-                let changes = item["changes"].as_array().into_iter().flatten();
-                changes
-                    .map(|change| {
-                        format_log_line(
-                            mark,
-                            &format!(
-                                "{} {}",
-                                str_or_empty(&change["kind"]),
-                                str_or_empty(&change["path"])
-                            ),
-                        )
-                    })
-                    .collect()
-            }
-            ("mcp_tool_call", false) => format_log_line(
-                '→',
-                &format!(
-                    "{} {}",
-                    str_or_empty(&item["server"]),
-                    str_or_empty(&item["tool"])
-                ),
-            ),
-            ("collab_tool_call", false) => format_log_line(
-                '→',
-                &format!(
-                    "{} {}",
-                    str_or_empty(&item["tool"]),
-                    str_or_empty(&item["prompt"])
-                ),
-            ),
-            ("web_search", true) => format_log_line('→', str_or_empty(&item["query"])),
-            _ => String::new(),
-        }
-    }
+    pending_messages: Vec<String>,
+    /// The command line of each tool call that has started and not completed, by item id. It is
+    /// empty for a tool that runs no command.
+    running_tools: BTreeMap<String, String>,
+    /// The thread ids of the subagents whose results the agent has not seen.
+    awaited_subagents: Vec<String>,
 }
 
 impl EventParser for CodexEventParser {
     fn event(&mut self, event: &Value) -> String {
         match str_or_empty(&event["type"]) {
-            "thread.started" => {
-                self.outcome.session_id = event["thread_id"].as_str().map(str::to_owned);
-                return format_log_line(
-                    '·',
-                    &say!("log.session", id = str_or_empty(&event["thread_id"])).text(self.lang),
-                );
-            }
-            "item.started" => return self.handle_item(&event["item"], false),
-            "item.completed" => return self.handle_item(&event["item"], true),
+            "thread.started" => return self.on_thread_started(&event["thread_id"]),
+            "item.started" => return self.on_item_started(&event["item"]),
+            "item.completed" => return self.on_item_completed(&event["item"]),
             "error" => return format_log_line('!', str_or_empty(&event["message"])),
             "turn.started" => self.outcome.is_complete = false,
             "turn.completed" => {
-                let usage = &event["usage"];
-                self.end_replies();
+                self.keep_pending_as_replies();
                 self.outcome.is_complete = true;
-                self.outcome.session_usage = discard_zero_usage(rollout::parse_tokens(usage));
+                let tokens = rollout::parse_tokens(&event["usage"]);
+                self.outcome.session_usage = discard_zero_usage(tokens);
             }
             "turn.failed" => {
-                let said = str_or_empty(&event["error"]["message"]);
-                self.outcome.failure = Some(if TURN_ENDINGS.cut_short.is_found_in(said) {
-                    RunnerFailure::new(FailureCause::CutShort, said)
-                } else {
-                    RunnerFailure::from_provider_error(None, said)
-                });
+                let message = str_or_empty(&event["error"]["message"]);
+                self.outcome.failure = Some(turn_failure(message));
             }
             _ => {}
         }
         String::new()
     }
 
-    fn outcome(mut self, exit: WorkerExit, asides: &str) -> RunOutcome {
-        self.end_replies();
-        let Self {
-            lang,
-            mut outcome,
-            rollout_offset: earlier,
-            replies,
-            running,
-            mut awaited,
-            ..
-        } = self;
-        if let Some(thread) = outcome.session_id.clone() {
-            let recorded = rollout::read_rollouts(&thread, earlier, &mut outcome, lang);
-            // A turn that fails reports no tokens, though it may have used many.
-            outcome.session_usage = discard_zero_usage(
-                outcome
-                    .session_usage
-                    .or(recorded.tokens)
-                    .plus(recorded.subagent_tokens),
-            );
-            awaited.retain(|thread| !recorded.notifications.contains(thread));
+    fn outcome(mut self, exit: WorkerExit, diagnostics: &str) -> RunOutcome {
+        self.keep_pending_as_replies();
+        self.apply_rollouts();
+        if self.outcome.failure.is_none() {
+            self.outcome.failure = self.unreported_failure(exit, diagnostics);
         }
-        if outcome.failure.is_none() && !outcome.is_complete {
-            outcome.failure = RunnerFailure::from_silent_exit(exit, asides);
-        } else if outcome.failure.is_none() && !awaited.is_empty() {
-            outcome.failure = Some(unfinished_work_failure("spawn_agent", lang));
+        self.outcome.is_complete &= self.outcome.failure.is_none();
+        if self.outcome.is_complete {
+            self.add_running_command_notices();
         }
-        outcome.is_complete &= outcome.failure.is_none();
-        if outcome.is_complete {
-            // It may be a server that was never meant to end, so this is no failure.
-            for command in running.values().filter(|command| !command.is_empty()) {
-                outcome.add_notice(&say!("ending.command_running", command = command).text(lang));
-            }
-        }
-        if outcome.is_complete
-            || outcome
-                .failure
-                .as_ref()
-                .is_some_and(|trouble| trouble.cause == FailureCause::CutShort)
-        {
-            replies.write_answer(&mut outcome, lang);
+
+        let mut outcome = self.outcome;
+        let cause = outcome.failure.as_ref().map(|failure| failure.cause);
+        if outcome.is_complete || cause == Some(FailureCause::CutShort) {
+            self.replies.write_answer(&mut outcome, self.lang);
         } else {
             outcome.is_session_gone =
-                !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(asides);
+                !outcome.has_used_tools && RUNNER_WORDS.session_gone.is_found_in(diagnostics);
         }
         outcome
     }
+}
+
+// Each `on_` method returns what the log should show of its event.
+impl CodexEventParser {
+    pub fn new(lang: Lang, rollout_start: u64) -> Self {
+        Self {
+            lang,
+            rollout_start,
+            ..Self::default()
+        }
+    }
+
+    fn on_thread_started(&mut self, thread_id: &Value) -> String {
+        self.outcome.session_id = thread_id.as_str().map(str::to_owned);
+        let line = say!("log.session", id = str_or_empty(thread_id));
+        format_log_line('·', &line.text(self.lang))
+    }
+
+    fn on_item_started(&mut self, item: &Value) -> String {
+        let field = |key: &str| str_or_empty(&item[key]);
+        if is_tool_call(item) {
+            self.track_tool_call(item);
+            self.running_tools
+                .insert(field("id").to_owned(), field("command").to_owned());
+        }
+        let description = match field("type") {
+            "command_execution" => field("command").to_owned(),
+            "mcp_tool_call" => format!("{} {}", field("server"), field("tool")),
+            "collab_tool_call" => format!("{} {}", field("tool"), field("prompt")),
+            _ => return String::new(),
+        };
+        format_log_line('→', &description)
+    }
+
+    fn on_item_completed(&mut self, item: &Value) -> String {
+        let field = |key: &str| str_or_empty(&item[key]);
+        if is_tool_call(item) {
+            self.track_tool_call(item);
+            self.running_tools.remove(field("id"));
+        }
+        match field("type") {
+            "agent_message" => {
+                self.add_message(field("text"), field("phase"));
+                format!("{}\n", field("text"))
+            }
+            "error" => format_log_line('!', field("message")),
+            "command_execution" if item["exit_code"] != 0 => {
+                let command = FinishedCommand {
+                    command: field("command"),
+                    output: field("aggregated_output"),
+                    has_failed: true,
+                };
+                command.record_refusals(&mut self.outcome, self.lang);
+                format_log_line('✗', command.output)
+            }
+            "file_change" => file_change_log_lines(item),
+            "web_search" => format_log_line('→', field("query")),
+            _ => String::new(),
+        }
+    }
+
+    fn add_message(&mut self, text: &str, phase: &str) {
+        if phase == "commentary" {
+            self.replies.add_tool_narration(text);
+            return;
+        }
+        self.pending_messages.push(text.to_owned());
+        if phase == "final_answer" {
+            self.keep_pending_as_replies();
+        }
+    }
+
+    fn keep_pending_as_replies(&mut self) {
+        for message in mem::take(&mut self.pending_messages) {
+            self.replies.add_reply(&message);
+        }
+    }
+
+    fn track_tool_call(&mut self, item: &Value) {
+        self.outcome.has_used_tools = true;
+        // Only a new call makes narration of the messages before it. A command that began before
+        // the answer may complete after it.
+        if !self.running_tools.contains_key(str_or_empty(&item["id"])) {
+            for message in mem::take(&mut self.pending_messages) {
+                self.replies.add_tool_narration(&message);
+            }
+        }
+
+        let Some(subagents) = item["agents_states"].as_object() else {
+            return;
+        };
+        for (thread_id, state) in subagents {
+            self.awaited_subagents
+                .retain(|awaited| awaited != thread_id);
+            let is_running = matches!(str_or_empty(&state["status"]), "pending_init" | "running");
+            if is_running && item["tool"] != "close_agent" {
+                self.awaited_subagents.push(thread_id.clone());
+            }
+        }
+    }
+
+    /// Adds what only the rollout files show: refusals, more tokens, and subagents that have ended.
+    fn apply_rollouts(&mut self) {
+        let Some(thread_id) = self.outcome.session_id.clone() else {
+            return;
+        };
+        let summary =
+            rollout::read_rollouts(&thread_id, self.rollout_start, &mut self.outcome, self.lang);
+        // A turn that fails reports no tokens, though it may have used many.
+        let own_tokens = self.outcome.session_usage.or(summary.tokens);
+        self.outcome.session_usage = discard_zero_usage(own_tokens.plus(summary.subagent_tokens));
+        self.awaited_subagents
+            .retain(|subagent| !summary.notifications.contains(subagent));
+    }
+
+    /// Returns the failure of a run that had no `turn.failed` event, if it has failed all the same.
+    fn unreported_failure(&self, exit: WorkerExit, diagnostics: &str) -> Option<RunnerFailure> {
+        if !self.outcome.is_complete {
+            return RunnerFailure::from_silent_exit(exit, diagnostics);
+        }
+        if !self.awaited_subagents.is_empty() {
+            return Some(unfinished_work_failure(rollout::SPAWN_TOOL, self.lang));
+        }
+        None
+    }
+
+    /// A command that still runs is no failure, since it may be a server that is not meant to end.
+    fn add_running_command_notices(&mut self) {
+        for command in self.running_tools.values() {
+            if !command.is_empty() {
+                let notice = say!("ending.command_running", command = command);
+                self.outcome.add_notice(&notice.text(self.lang));
+            }
+        }
+    }
+}
+
+/// An item of an unknown type counts as a tool call.
+fn is_tool_call(item: &Value) -> bool {
+    !matches!(
+        str_or_empty(&item["type"]),
+        "agent_message" | "reasoning" | "error" | "todo_list"
+    )
+}
+
+fn turn_failure(message: &str) -> RunnerFailure {
+    if TURN_ENDINGS.cut_short.is_found_in(message) {
+        RunnerFailure::new(FailureCause::CutShort, message)
+    } else {
+        RunnerFailure::from_provider_error(None, message)
+    }
+}
+
+fn file_change_log_lines(item: &Value) -> String {
+    let mark = if item["status"] == "failed" {
+        '✗'
+    } else {
+        '→'
+    };
+    let mut log_text = String::new();
+    for change in item["changes"].as_array().into_iter().flatten() {
+        let kind = str_or_empty(&change["kind"]);
+        let path = str_or_empty(&change["path"]);
+        log_text += &format_log_line(mark, &format!("{kind} {path}"));
+    }
+    log_text
 }

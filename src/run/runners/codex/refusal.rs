@@ -1,8 +1,10 @@
-//! Tells a refusal by Codex's sandbox from the same words in something that a command has read.
+//! Tells a refusal by Codex's sandbox from the same words in a file that a command has printed.
 //!
-//! The sandbox reports nothing itself. A refused write is only an error in the command's output, and a log that the
-//! command prints may hold the same error. So a line counts only if it is the command's own complaint.
+//! The sandbox reports nothing itself. A refused write is only an error in the command's output,
+//! and a log that the command prints may hold the same error. So a line counts as a refusal only if
+//! it is the command's own error.
 
+use std::mem;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -12,6 +14,7 @@ use crate::base::phrase::{Lang, say};
 use crate::run::runners::RunOutcome;
 use crate::run::runners::failure::{PhraseMatcher, RUNNER_WORDS};
 
+/// The `[codex]` table of `assets/runners.toml`, which explains each list.
 #[derive(Deserialize)]
 struct CodexWords {
     refused: PhraseMatcher,
@@ -30,12 +33,6 @@ static WORDS: LazyLock<CodexWords> = LazyLock::new(|| {
     parse_embedded_toml::<CodexWordsFile>(include_str!("../../../../assets/runners.toml")).codex
 });
 
-/// Whether a tool's whole output is Codex saying that it did not allow the call.
-pub fn is_codex_refusal(output: &str) -> bool {
-    WORDS.refused.is_prefix_of(output)
-}
-
-/// A command that has ended.
 pub struct FinishedCommand<'a> {
     pub command: &'a str,
     pub output: &'a str,
@@ -43,82 +40,86 @@ pub struct FinishedCommand<'a> {
 }
 
 impl FinishedCommand<'_> {
-    /// Adds each refusal to the outcome. A line that may be one, and may be data, is a notice.
+    /// Adds each refusal to the outcome. A line that may be a refusal or data becomes a notice.
     pub fn record_refusals(&self, outcome: &mut RunOutcome, lang: Lang) {
         let script = ShellScript::parse(self.command);
-        for line in self
-            .output
-            .lines()
-            .filter(|line| RUNNER_WORDS.denied.is_found_in(line))
-        {
-            let (speaker, complaint) = split_speaker(line).unwrap_or_default();
-            let is_own =
-                script.runs(speaker) || (script.redirects && is_listed(&WORDS.shells, speaker));
-            // A program that the command starts in its turn has a name that the command does not show.
-            let may_be_inner = self.has_failed && !script.only_reads();
-            let is_inner = may_be_inner && !script.shows_files() && names_path(complaint);
-            if (is_own && self.has_failed) || is_inner {
+        // The command may have started programs of its own, whose names the script does not show.
+        let child_may_have_failed = self.has_failed && !script.only_reads();
+
+        for line in self.output.lines() {
+            if !RUNNER_WORDS.denied.is_found_in(line) {
+                continue;
+            }
+            let (program, error) = split_error_line(line).unwrap_or_default();
+            let is_own_error = script.runs(program)
+                || (script.redirects_to_file && is_listed(&WORDS.shells, program));
+            let is_child_error = child_may_have_failed && !script.prints_files() && has_path(error);
+
+            if (is_own_error && self.has_failed) || is_child_error {
                 outcome.add_denial(line);
-            } else if is_own || may_be_inner {
+            } else if is_own_error || child_may_have_failed {
                 outcome.add_notice(&say!("log.maybe_denied", line = line.trim()).text(lang));
             }
         }
     }
 }
 
+/// Whether a tool's whole output is Codex saying that it did not allow the call.
+pub fn is_codex_refusal(output: &str) -> bool {
+    WORDS.refused.is_prefix_of(output)
+}
+
+/// Splits a line such as `touch: cannot touch 'x'` or `OSError: …` into the name and the error.
+fn split_error_line(line: &str) -> Option<(&str, &str)> {
+    let (program, error) = line.split_once(": ")?;
+    // Z shell adds a line number to its name, as in `zsh:1`.
+    let program = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
+    if program.contains([' ', ':']) {
+        return None;
+    }
+    Some((base_name(program), error))
+}
+
+fn has_path(text: &str) -> bool {
+    text.split_whitespace()
+        .any(|word| word.contains(['/', '.']))
+}
+
 fn is_listed(list: &[String], word: &str) -> bool {
     list.iter().any(|listed| listed == word)
 }
 
-fn file_name(program: &str) -> &str {
+fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-/// Splits a line such as `touch: cannot touch 'x'` or `OSError: …` into who complains and the complaint.
-fn split_speaker(line: &str) -> Option<(&str, &str)> {
-    let (speaker, complaint) = line.split_once(": ")?;
-    // Z shell adds a line number to its name.
-    let speaker = speaker.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
-    if speaker.contains([' ', ':']) {
-        None
-    } else {
-        Some((file_name(speaker), complaint))
-    }
-}
-
-fn names_path(complaint: &str) -> bool {
-    complaint
-        .split_whitespace()
-        .any(|word| word.contains('/') || word.trim_end_matches(':').contains('.'))
-}
-
-/// As much of a shell command line as tells whether it can write.
+/// The parts of a shell command line that tell whether it can write.
 #[derive(Default)]
 struct ShellScript {
     programs: Vec<String>,
-    /// It sends output to a file.
-    redirects: bool,
+    redirects_to_file: bool,
 }
 
 impl ShellScript {
     fn parse(line: &str) -> Self {
         let commands = split_commands(line);
+        // In `bash -lc 'SCRIPT'`, the inner script is the one that counts.
         if let [words] = &commands[..]
-            && let [shell, flags, inner] = &words[..]
-            && is_listed(&WORDS.shells, file_name(shell))
-            && matches!(&**flags, "-c" | "-lc")
+            && let [shell, flags, inner_script] = &words[..]
+            && is_listed(&WORDS.shells, base_name(shell))
+            && matches!(flags.as_str(), "-c" | "-lc")
         {
-            return Self::parse(inner);
+            return Self::parse(inner_script);
         }
+
         let mut script = Self::default();
         for words in &commands {
-            let program = words
-                .iter()
-                .find(|word| !word.contains('=') && !is_listed(&WORDS.prefixes, word));
-            script
-                .programs
-                .extend(program.map(|program| file_name(program).to_owned()));
-            script.redirects |= words
+            let is_program =
+                |word: &&String| !word.contains('=') && !is_listed(&WORDS.prefixes, word);
+            if let Some(program) = words.iter().find(is_program) {
+                script.programs.push(base_name(program).to_owned());
+            }
+            script.redirects_to_file |= words
                 .windows(2)
                 .any(|pair| pair[0] == ">" && pair[1] != "/dev/null");
         }
@@ -130,47 +131,73 @@ impl ShellScript {
     }
 
     fn only_reads(&self) -> bool {
-        let only_reads = |program: &String| {
-            is_listed(&WORDS.readers, program) || is_listed(&WORDS.builtins, program)
-        };
-        !self.programs.is_empty() && self.programs.iter().all(only_reads)
+        !self.programs.is_empty()
+            && self.programs.iter().all(|program| {
+                is_listed(&WORDS.readers, program) || is_listed(&WORDS.builtins, program)
+            })
     }
 
-    fn shows_files(&self) -> bool {
+    fn prints_files(&self) -> bool {
         self.programs
             .iter()
             .any(|program| is_listed(&WORDS.readers, program))
     }
 }
 
-/// The simple commands of a line, each as its words without quotes. A redirection to a file is the word `>`.
+/// Splits a line into its simple commands, and each of those into words without quotes. A
+/// redirection to a file is the word `>`: `cd a && echo 'b c' >>d` gives `[cd, a]` and
+/// `[echo, b c, >, d]`.
 fn split_commands(line: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
-    let mut quote = None;
+    let mut commands = CommandList::default();
+    let mut open_quote = None;
+    // The added line end finishes the last command.
     let mut chars = line.chars().chain(['\n']).peekable();
     while let Some(c) = chars.next() {
-        match (quote, c) {
-            (Some(open), _) if c == open => quote = None,
-            (None | Some('"'), '\\') => word.extend(chars.next()),
-            (None, '\'' | '"') => quote = Some(c),
-            (None, ' ' | '\t' | '>' | '\n' | ';' | '|' | '&' | '(' | ')' | '`') => {
-                if !word.is_empty() {
-                    words.push(std::mem::take(&mut word));
-                }
-                if c == '>' {
-                    chars.next_if_eq(&'>');
-                    // `2>&1` opens no file.
-                    if chars.next_if_eq(&'&').is_none() {
-                        words.push(">".to_owned());
-                    }
-                } else if !matches!(c, ' ' | '\t') && !words.is_empty() {
-                    commands.push(std::mem::take(&mut words));
+        match (open_quote, c) {
+            (Some(quote), _) if c == quote => open_quote = None,
+            (None | Some('"'), '\\') => {
+                if let Some(escaped) = chars.next() {
+                    commands.word.push(escaped);
                 }
             }
-            _ => word.push(c),
+            (None, '\'' | '"') => open_quote = Some(c),
+            (None, ' ' | '\t') => commands.end_word(),
+            (None, '\n' | ';' | '|' | '&' | '(' | ')' | '`') => commands.end_command(),
+            (None, '>') => {
+                commands.end_word();
+                chars.next_if_eq(&'>');
+                // `2>&1` opens no file.
+                if chars.next_if_eq(&'&').is_none() {
+                    commands.words.push(">".to_owned());
+                }
+            }
+            _ => commands.word.push(c),
         }
     }
-    commands
+    commands.finished
+}
+
+/// The commands that have been read so far, and the command and the word that are being read.
+#[derive(Default)]
+struct CommandList {
+    finished: Vec<Vec<String>>,
+    words: Vec<String>,
+    word: String,
+}
+
+impl CommandList {
+    fn end_word(&mut self) {
+        if !self.word.is_empty() {
+            self.words.push(mem::take(&mut self.word));
+        }
+    }
+
+    fn end_command(&mut self) {
+        self.end_word();
+        if !self.words.is_empty() {
+            self.finished.push(mem::take(&mut self.words));
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,7 @@
-//! Codex's own record of a thread, which it calls a rollout: one JSON object on each line.
+//! Reads Codex's own record of a thread, which it calls a rollout.
+//!
+//! A rollout has one JSON object on each line. Unlike the events, it shows the calls that Codex
+//! refused, and it leads to the rollouts of the subagents.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
@@ -15,42 +18,66 @@ use crate::config::usage::Usage;
 use crate::run::runners::RunOutcome;
 use crate::run::runners::listener::str_or_empty;
 
-const MOST_SUBAGENTS: usize = 200;
+/// The tool that starts a subagent.
+pub const SPAWN_TOOL: &str = "spawn_agent";
+const MAX_SUBAGENTS: usize = 200;
+/// A rollout lies at `sessions/YEAR/MONTH/DAY/FILE`.
+const ROLLOUT_DEPTH: usize = 4;
 
-/// What the record of a thread has, and its events lack.
 #[derive(Default)]
 pub struct RolloutSummary {
-    /// The totals of the thread itself, and those of all its subagents.
+    /// The total of the thread itself.
     pub tokens: Usage,
+    /// The total of all its subagents.
     pub subagent_tokens: Usage,
-    /// The messages that told the agent, in this run, that a subagent had ended. Each names the subagent's thread.
+    /// The messages that told the agent, in this run, that a subagent had ended. Each message has
+    /// the subagent's thread id.
     pub notifications: String,
     subagents: Vec<Subagent>,
 }
 
 struct Subagent {
-    thread: String,
+    thread_id: String,
     is_of_this_run: bool,
 }
 
-/// The file lies under `sessions/YEAR/MONTH/DAY`.
-fn find_rollout_file(thread: &str) -> Option<PathBuf> {
-    let newest_first = WalkDir::new(agent_homes::codex_home()?.join("sessions"))
-        .max_depth(4)
-        .sort_by(|a, b| b.file_name().cmp(a.file_name()));
-    let end = format!("-{thread}.jsonl");
-    let mut paths = newest_first
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.into_path());
-    paths.find(|path| path.to_string_lossy().ends_with(&end))
+#[derive(Default)]
+struct ToolCall {
+    tool: String,
+    /// Empty for a tool that runs no command.
+    command: String,
 }
 
-/// In bytes.
-pub fn rollout_size(thread: &str) -> u64 {
-    find_rollout_file(thread)
-        .and_then(|path| path.metadata().ok())
-        .map_or(0, |file| file.len())
+/// Reads the rollouts of a thread and of its subagents, and adds to `outcome` what they were
+/// refused in this run. The first `run_start` bytes of the thread's rollout are from earlier runs.
+pub fn read_rollouts(
+    thread_id: &str,
+    run_start: u64,
+    outcome: &mut RunOutcome,
+    lang: Lang,
+) -> RolloutSummary {
+    let mut summary = read_rollout(thread_id, run_start, outcome, lang);
+    let mut visited = vec![thread_id.to_owned()];
+    while let Some(subagent) = summary.subagents.pop() {
+        if visited.len() > MAX_SUBAGENTS || visited.contains(&subagent.thread_id) {
+            continue;
+        }
+        // A subagent's rollout belongs wholly to the run that started the subagent.
+        let run_start = if subagent.is_of_this_run { 0 } else { u64::MAX };
+        let subagent_summary = read_rollout(&subagent.thread_id, run_start, outcome, lang);
+        summary.subagent_tokens = summary.subagent_tokens.plus(subagent_summary.tokens);
+        summary.subagents.extend(subagent_summary.subagents);
+        visited.push(subagent.thread_id);
+    }
+    summary
+}
+
+/// Returns the size of the thread's rollout in bytes, or 0 if it has none.
+pub fn rollout_size(thread_id: &str) -> u64 {
+    let Some(path) = find_rollout_file(thread_id) else {
+        return 0;
+    };
+    path.metadata().map_or(0, |metadata| metadata.len())
 }
 
 pub fn parse_tokens(counts: &Value) -> Usage {
@@ -60,136 +87,129 @@ pub fn parse_tokens(counts: &Value) -> Usage {
     }
 }
 
-/// Reads the records of a thread and of its subagents, and adds to `outcome` what they were refused in this run.
-/// The first `earlier` bytes of the thread's record are from earlier runs.
-pub fn read_rollouts(
-    thread: &str,
-    earlier: u64,
-    outcome: &mut RunOutcome,
-    lang: Lang,
-) -> RolloutSummary {
-    let mut recorded = read_rollout(thread, earlier, outcome, lang);
-    let mut seen = vec![thread.to_owned()];
-    while let Some(Subagent {
-        thread,
-        is_of_this_run,
-    }) = recorded.subagents.pop()
-    {
-        if seen.len() > MOST_SUBAGENTS || seen.contains(&thread) {
-            continue;
-        }
-        let of_subagent = read_rollout(
-            &thread,
-            if is_of_this_run { 0 } else { u64::MAX },
-            outcome,
-            lang,
-        );
-        recorded.subagent_tokens = recorded.subagent_tokens.plus(of_subagent.tokens);
-        recorded.subagents.extend(of_subagent.subagents);
-        seen.push(thread);
-    }
-    recorded
+fn find_rollout_file(thread_id: &str) -> Option<PathBuf> {
+    let newest_first = WalkDir::new(agent_homes::codex_home()?.join("sessions"))
+        .max_depth(ROLLOUT_DEPTH)
+        .sort_by(|a, b| b.file_name().cmp(a.file_name()));
+    let suffix = format!("-{thread_id}.jsonl");
+    newest_first
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.into_path())
+        .find(|path| path.to_string_lossy().ends_with(&suffix))
 }
 
 fn read_rollout(
-    thread: &str,
-    earlier: u64,
+    thread_id: &str,
+    run_start: u64,
     outcome: &mut RunOutcome,
     lang: Lang,
 ) -> RolloutSummary {
-    let mut recorded = RolloutSummary::default();
-    let Some((file, _)) =
-        find_rollout_file(thread).and_then(|path| read::open_regular_file(&path).ok())
-    else {
-        return recorded;
+    let mut summary = RolloutSummary::default();
+    let Some(path) = find_rollout_file(thread_id) else {
+        return summary;
     };
-    let (mut calls, mut offset) = (HashMap::new(), 0);
+    let Ok((file, _)) = read::open_regular_file(&path) else {
+        return summary;
+    };
+
+    let mut open_calls = HashMap::new();
+    let mut offset = 0;
     for line in BufReader::new(file).split(b'\n').map_while(Result::ok) {
-        let is_of_this_run = offset >= earlier;
+        let is_of_this_run = offset >= run_start;
         offset += line.len() as u64 + 1;
         let entry: Value = serde_json::from_slice(&line).unwrap_or_default();
         let payload = &entry["payload"];
-        let (kind, call_id) = (
-            str_or_empty(&payload["type"]),
-            str_or_empty(&payload["call_id"]),
-        );
+        let kind = str_or_empty(&payload["type"]);
+        let call_id = str_or_empty(&payload["call_id"]);
+
         if kind == "token_count" {
-            recorded.tokens =
-                parse_tokens(&payload["info"]["total_token_usage"]).or(recorded.tokens);
+            summary.tokens = parse_tokens(&payload["info"]["total_token_usage"]).or(summary.tokens);
         } else if kind.ends_with("_call") {
-            calls.insert(
-                call_id.to_owned(),
-                (
-                    str_or_empty(&payload["name"]).to_owned(),
-                    command_of(payload),
-                ),
-            );
+            open_calls.insert(call_id.to_owned(), ToolCall::parse(payload));
         } else if kind.ends_with("_call_output") {
-            let (tool, command) = calls.remove(call_id).unwrap_or_default();
+            let call = open_calls.remove(call_id).unwrap_or_default();
             let output = str_or_empty(&payload["output"]);
-            if tool == "spawn_agent" {
-                let spawned: Value = serde_json::from_str(output).unwrap_or_default();
-                let thread = spawned["agent_id"].as_str().map(str::to_owned);
-                recorded.subagents.extend(thread.map(|thread| Subagent {
-                    thread,
-                    is_of_this_run,
-                }));
+            if call.tool == SPAWN_TOOL {
+                summary.add_subagent(output, is_of_this_run);
             }
             if is_of_this_run {
                 outcome.has_used_tools = true;
-                report_output(&command, output, outcome, lang);
+                call.record_refusals(output, outcome, lang);
             }
         } else if is_of_this_run && payload["role"] == "user" {
-            let texts = payload["content"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(|part| str_or_empty(&part["text"]));
-            recorded
-                .notifications
-                .extend(texts.filter(|text| text.starts_with("<subagent_notification>")));
+            summary.add_notifications(payload);
         }
     }
-    recorded
+    summary
 }
 
-/// The command line that a call runs. It is empty for a tool that runs none.
-fn command_of(call: &Value) -> String {
-    let arguments: Value =
-        serde_json::from_str(str_or_empty(&call["arguments"])).unwrap_or_default();
-    match arguments.get("cmd").or(arguments.get("command")) {
-        Some(Value::Array(words)) => {
-            let quoted = words
-                .iter()
-                .map(|word| format!("'{}'", str_or_empty(word).replace('\'', r"'\''")));
-            quoted.collect::<Vec<_>>().join(" ")
-        }
-        line => line.map(str_or_empty).unwrap_or_default().to_owned(),
-    }
-}
-
-/// A command's output follows a header with its exit code. An output without that header is Codex's own.
-fn report_output(command: &str, output: &str, outcome: &mut RunOutcome, lang: Lang) {
-    let Some((header, output)) = output.split_once("\nOutput:\n") else {
-        if refusal::is_codex_refusal(output) {
-            outcome.add_denial(&if command.is_empty() {
-                output.to_owned()
-            } else {
-                format!("{command}: {output}")
+impl RolloutSummary {
+    fn add_subagent(&mut self, spawn_output: &str, is_of_this_run: bool) {
+        let output: Value = serde_json::from_str(spawn_output).unwrap_or_default();
+        if let Some(thread_id) = output["agent_id"].as_str() {
+            self.subagents.push(Subagent {
+                thread_id: thread_id.to_owned(),
+                is_of_this_run,
             });
         }
-        return;
-    };
-    let code = header.lines().find_map(|line| {
-        line.strip_prefix("Process exited with code ")
-            .or(line.strip_prefix("Exit code: "))
-    });
-    if let Some(code) = code {
-        FinishedCommand {
-            command,
-            output,
-            has_failed: code != "0",
-        }
-        .record_refusals(outcome, lang);
     }
+
+    fn add_notifications(&mut self, user_message: &Value) {
+        for part in user_message["content"].as_array().into_iter().flatten() {
+            let text = str_or_empty(&part["text"]);
+            if text.starts_with("<subagent_notification>") {
+                self.notifications += text;
+            }
+        }
+    }
+}
+
+impl ToolCall {
+    fn parse(payload: &Value) -> Self {
+        let arguments: Value =
+            serde_json::from_str(str_or_empty(&payload["arguments"])).unwrap_or_default();
+        let command = match arguments.get("cmd").or(arguments.get("command")) {
+            Some(Value::String(line)) => line.clone(),
+            Some(Value::Array(words)) => {
+                let quoted: Vec<String> = words.iter().map(str_or_empty).map(shell_quote).collect();
+                quoted.join(" ")
+            }
+            _ => String::new(),
+        };
+        Self {
+            tool: str_or_empty(&payload["name"]).to_owned(),
+            command,
+        }
+    }
+
+    /// Adds the refusals in the call's `output` to the outcome. What a command has printed follows
+    /// a header with its exit code. An output without that header is Codex's own words.
+    fn record_refusals(&self, output: &str, outcome: &mut RunOutcome, lang: Lang) {
+        if let Some((header, command_output)) = output.split_once("\nOutput:\n") {
+            if let Some(exit_code) = header.lines().find_map(strip_exit_code_label) {
+                let command = FinishedCommand {
+                    command: &self.command,
+                    output: command_output,
+                    has_failed: exit_code != "0",
+                };
+                command.record_refusals(outcome, lang);
+            }
+        } else if refusal::is_codex_refusal(output) {
+            if self.command.is_empty() {
+                outcome.add_denial(output);
+            } else {
+                outcome.add_denial(&format!("{}: {output}", self.command));
+            }
+        }
+    }
+}
+
+fn shell_quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+fn strip_exit_code_label(line: &str) -> Option<&str> {
+    line.strip_prefix("Process exited with code ")
+        .or(line.strip_prefix("Exit code: "))
 }

@@ -1,99 +1,57 @@
-//! Telling a failure of the runner from a failure of the task.
+//! Says why a runner has failed, as opposed to the task that it ran.
+//!
+//! A [`RunnerFailure`] is a message and a [`FailureCause`]. The cause decides whether the queue
+//! holds the request, retries it, or pauses the runner. [`provider`] finds the cause of a failed
+//! call to a model, and [`words`] loads the phrases by which the programs' errors are recognised.
 
 mod provider;
+mod words;
 
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-
-use crate::base::assets::parse_embedded_toml;
 use crate::base::text::truncate_chars;
 use crate::queue::state::{FailureCause, WorkerExit};
 
-#[derive(Deserialize)]
-pub struct RunnerWords {
-    keys: Vec<String>,
-    quota: PhraseMatcher,
-    login: PhraseMatcher,
-    unavailable: PhraseMatcher,
-    pub session_gone: PhraseMatcher,
-    pub denied: PhraseMatcher,
-    pub hermes: HermesWords,
-}
+pub use words::{PhraseMatcher, RUNNER_WORDS, default_key_variables};
 
-#[derive(Deserialize)]
-pub struct HermesWords {
-    pub error: PhraseMatcher,
-    pub turn_limit: PhraseMatcher,
-    pub no_reply: PhraseMatcher,
-    pub denied: PhraseMatcher,
-    pub notice: PhraseMatcher,
-    pub unwritten: PhraseMatcher,
-}
-
-#[derive(Deserialize)]
-pub struct PhraseMatcher(Vec<String>);
-
-impl PhraseMatcher {
-    pub fn is_found_in(&self, text: &str) -> bool {
-        let text = text.to_lowercase();
-        self.0.iter().any(|words| text.contains(words))
-    }
-
-    pub fn is_prefix_of(&self, line: &str) -> bool {
-        self.0
-            .iter()
-            .any(|words| line.trim_start().starts_with(words))
-    }
-}
-
-pub static RUNNER_WORDS: LazyLock<RunnerWords> =
-    LazyLock::new(|| parse_embedded_toml(include_str!("../../../../assets/runners.toml")));
-
-/// The variables in which the agents' programs look for a key.
-pub fn default_key_variables() -> &'static [String] {
-    &RUNNER_WORDS.keys
-}
+/// A message that is taken from a program's or a server's output is cut to this length.
+pub const MAX_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunnerFailure {
     pub cause: FailureCause,
-    /// In the program's own words, if it had any.
+    /// One line, in the program's own words if it had any.
     pub message: String,
 }
 
 impl RunnerFailure {
-    pub fn new(cause: FailureCause, said: &str) -> Self {
+    pub fn new(cause: FailureCause, message: &str) -> Self {
+        let words: Vec<&str> = message.split_whitespace().collect();
         Self {
             cause,
-            message: said.split_whitespace().collect::<Vec<_>>().join(" "),
+            message: words.join(" "),
         }
     }
 
-    /// A program that ended with no result, going by the last that it said.
-    pub fn from_silent_exit(exit: WorkerExit, asides: &str) -> Option<Self> {
-        let lines = || {
-            asides
-                .lines()
-                .rev()
-                .map(str::trim)
-                .filter(|line| !line.is_empty())
+    /// Returns the failure of a program that ended with no result, going by its `diagnostics`.
+    /// Returns `None` if it exited normally or printed nothing.
+    pub fn from_silent_exit(exit: WorkerExit, diagnostics: &str) -> Option<Self> {
+        let line = match exit.nonzero_status() {
+            Some(_) => last_error_line(diagnostics)?,
+            None => return None,
         };
-        let last = lines()
-            .find(|line| line.to_lowercase().contains("error"))
-            .or(lines().next());
-        let trouble = Self::from_provider_error(
-            None,
-            &truncate_chars(last.filter(|_| exit.nonzero_status().is_some())?, 2000),
-        );
-        // Only the provider's failures are named so. This one may be a bad flag or a crash.
-        Some(if trouble.cause == FailureCause::ApiError {
-            Self {
-                cause: FailureCause::NoAnswer,
-                ..trouble
-            }
-        } else {
-            trouble
-        })
+        let mut failure = Self::from_provider_error(None, &truncate_chars(line, MAX_MESSAGE_CHARS));
+        // `ApiError` would blame the provider, but an unknown error may be a bad flag or a crash.
+        if failure.cause == FailureCause::ApiError {
+            failure.cause = FailureCause::NoAnswer;
+        }
+        Some(failure)
     }
+}
+
+/// Returns the last line with the word "error", or else the last line that is not empty.
+fn last_error_line(text: &str) -> Option<&str> {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let error_line = lines
+        .clone()
+        .rfind(|line| line.to_lowercase().contains("error"));
+    error_line.or(lines.next_back())
 }

@@ -1,7 +1,8 @@
-//! What a provider's error means for the queue, whichever runner made the call.
+//! Finds the cause of a model provider's error, whichever runner made the call.
 //!
-//! A fault of one request is `api_error`, and holds that request alone. A fault that passes is `unavailable`, and is
-//! retried. Only a fault that every request would meet, `login` or `quota`, pauses the runner.
+//! A fault of one request is `api_error`, and holds that request alone. A fault that passes is
+//! `unavailable`, and is retried. Only a fault that every request would meet, `login` or `quota`,
+//! pauses the runner.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -14,6 +15,16 @@ use crate::base::assets::parse_embedded_toml;
 use crate::base::time;
 use crate::queue::state::FailureCause;
 
+const UNAUTHORIZED: u64 = 401;
+const PAYMENT_REQUIRED: u64 = 402;
+const FORBIDDEN: u64 = 403;
+const REQUEST_TIMEOUT: u64 = 408;
+const CONTENT_TOO_LARGE: u64 = 413;
+const UNPROCESSABLE_CONTENT: u64 = 422;
+const TOO_MANY_REQUESTS: u64 = 429;
+const FIRST_SERVER_ERROR: u64 = 500;
+
+/// `assets/provider-errors.toml` explains each list.
 #[derive(Deserialize)]
 struct ProviderErrorWords {
     request: PhraseMatcher,
@@ -29,118 +40,136 @@ struct ProviderErrorWords {
 static WORDS: LazyLock<ProviderErrorWords> =
     LazyLock::new(|| parse_embedded_toml(include_str!("../../../../assets/provider-errors.toml")));
 
-/// `Retry-After: 20 s`, `try again in 1m30.5s`, `retry after 6 seconds`.
-static WAIT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// Matches `Retry-After: 20 s`, `try again in 1m30.5s` and `retry after 6 seconds`.
+static WAIT_PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let lead_in = "retry[- ]after:?|retry in|try again in|try again after";
     let amount =
         r"\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])";
-    Regex::new(&format!(
-        r"(?i)(?:retry[- ]after:?|retry in|try again in|try again after) ((?:{amount} ?)+)\b"
-    ))
-    .ok()
+    Regex::new(&format!(r"(?i)(?:{lead_in}) ((?:{amount} ?)+)\b")).ok()
 });
 
 impl RunnerFailure {
-    /// A provider that names a longer wait than this has no allowance left.
+    /// If a provider asks for a longer wait than this, its quota counts as spent.
     pub const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 
-    /// A call to the model that failed.
-    pub fn from_provider_error(status: Option<u64>, said: &str) -> Self {
-        let cause = classify_error(status.or_else(|| parse_http_status(said)), said);
-        // Only the words travel on, also from another machine, and `after_retries` needs this status.
-        if status == Some(429) && parse_http_status(said) != status {
-            return Self::new(cause, &format!("HTTP 429: {said}"));
+    /// Returns the failure of a call to a model. Without an HTTP `status`, it looks for one in the
+    /// message.
+    pub fn from_provider_error(status: Option<u64>, message: &str) -> Self {
+        let status_in_message = parse_http_status(message);
+        let cause = classify_error(status.or(status_in_message), message);
+        // `escalate_after_retries` needs this status, and only the message is passed on to it,
+        // perhaps from another machine.
+        if status == Some(TOO_MANY_REQUESTS) && status_in_message != status {
+            return Self::new(cause, &format!("HTTP 429: {message}"));
         }
-        Self::new(cause, said)
+        Self::new(cause, message)
     }
 
-    /// How long the provider has asked its caller to wait.
+    /// Returns how long the provider has asked its caller to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         parse_wait(&self.message)
     }
 
-    /// The same fault, once no retry is left. A rate limit that has lasted so long counts as a spent allowance, unless
-    /// the provider says that it is a short one.
-    pub fn escalate_after_retries(self) -> Self {
+    /// Returns the failure as it counts once no retry is left. A rate limit that has lasted so long
+    /// counts as a spent quota, unless the provider says that the limit is a short one.
+    pub fn escalate_after_retries(mut self) -> Self {
         let is_rate_limit = match parse_http_status(&self.message) {
-            Some(status) => status == 429,
+            Some(status) => status == TOO_MANY_REQUESTS,
             None => WORDS.rate_limit.is_found_in(&self.message),
         };
-        let is_spent = is_long_limit(&self.message) || !is_short_limit(&self.message);
-        if self.cause == FailureCause::Unavailable && is_rate_limit && is_spent {
-            return Self {
-                cause: FailureCause::Quota,
-                ..self
-            };
+        let may_last_long = is_long_limit(&self.message) || !is_short_limit(&self.message);
+        if self.cause == FailureCause::Unavailable && is_rate_limit && may_last_long {
+            self.cause = FailureCause::Quota;
         }
         self
     }
 }
 
-fn classify_error(status: Option<u64>, said: &str) -> FailureCause {
-    let is_spent = WORDS.spent.is_found_in(said) || WORDS.either_limit.is_found_in(said);
+fn classify_error(status: Option<u64>, message: &str) -> FailureCause {
     match status {
-        Some(401) => FailureCause::Login,
-        Some(413) => FailureCause::ApiError,
-        _ if WORDS.request.is_found_in(said) => FailureCause::ApiError,
-        Some(402) => FailureCause::Quota,
-        Some(429) => classify_limit(said),
-        Some(408 | 500..) if parse_wait(said) > Some(RunnerFailure::MAX_RETRY_AFTER) => {
-            FailureCause::Quota
-        }
-        Some(408 | 500..) => FailureCause::Unavailable,
-        None | Some(403)
-            if WORDS.rate_limit.is_found_in(said) || RUNNER_WORDS.quota.is_found_in(said) =>
-        {
-            classify_limit(said)
-        }
-        _ if is_spent && status != Some(422) => classify_limit(said),
-        _ if WORDS.account.is_found_in(said) => FailureCause::Login,
-        Some(403) if WORDS.forbidden.is_found_in(said) => FailureCause::Login,
-        None | Some(403) if RUNNER_WORDS.login.is_found_in(said) => FailureCause::Login,
-        None if RUNNER_WORDS.unavailable.is_found_in(said) => FailureCause::Unavailable,
-        _ => FailureCause::ApiError,
+        Some(UNAUTHORIZED) => FailureCause::Login,
+        Some(CONTENT_TOO_LARGE) => FailureCause::ApiError,
+        // Providers refuse a single request with any of the statuses below.
+        _ if WORDS.request.is_found_in(message) => FailureCause::ApiError,
+        Some(PAYMENT_REQUIRED) => FailureCause::Quota,
+        Some(TOO_MANY_REQUESTS) => classify_limit(message),
+        Some(REQUEST_TIMEOUT | FIRST_SERVER_ERROR..) => match parse_wait(message) {
+            Some(wait) => classify_wait(wait),
+            None => FailureCause::Unavailable,
+        },
+        _ => classify_by_words(status, message),
     }
 }
 
-/// Tells a limit that passes from an allowance that is spent.
-fn classify_limit(said: &str) -> FailureCause {
-    match parse_wait(said) {
-        Some(wait) if wait > RunnerFailure::MAX_RETRY_AFTER => FailureCause::Quota,
-        Some(_) => FailureCause::Unavailable,
-        None if is_long_limit(said) => FailureCause::Quota,
-        None if WORDS.short_limit.is_found_in(said) => FailureCause::Unavailable,
-        None if WORDS.either_limit.is_found_in(said) => FailureCause::Quota,
-        None if WORDS.rate_limit.is_found_in(said) => FailureCause::Unavailable,
-        None if RUNNER_WORDS.quota.is_found_in(said) => FailureCause::Quota,
+/// Classifies an error whose status is missing or does not settle the cause.
+fn classify_by_words(status: Option<u64>, message: &str) -> FailureCause {
+    let says = |phrases: &PhraseMatcher| phrases.is_found_in(message);
+    // With any other status, a common word such as "quota" may only be quoted from the request.
+    let trusts_common_words = matches!(status, None | Some(FORBIDDEN));
+
+    if trusts_common_words && (says(&WORDS.rate_limit) || says(&RUNNER_WORDS.quota)) {
+        return classify_limit(message);
+    }
+    if status != Some(UNPROCESSABLE_CONTENT) && (says(&WORDS.spent) || says(&WORDS.either_limit)) {
+        return classify_limit(message);
+    }
+    if says(&WORDS.account)
+        || (status == Some(FORBIDDEN) && says(&WORDS.forbidden))
+        || (trusts_common_words && says(&RUNNER_WORDS.login))
+    {
+        return FailureCause::Login;
+    }
+    if status.is_none() && says(&RUNNER_WORDS.unavailable) {
+        return FailureCause::Unavailable;
+    }
+    FailureCause::ApiError
+}
+
+/// Tells a limit that soon passes from a spent quota. The more exact signs are tried first.
+fn classify_limit(message: &str) -> FailureCause {
+    match parse_wait(message) {
+        Some(wait) => classify_wait(wait),
+        None if is_long_limit(message) => FailureCause::Quota,
+        None if WORDS.short_limit.is_found_in(message) => FailureCause::Unavailable,
+        None if WORDS.either_limit.is_found_in(message) => FailureCause::Quota,
+        None if WORDS.rate_limit.is_found_in(message) => FailureCause::Unavailable,
+        None if RUNNER_WORDS.quota.is_found_in(message) => FailureCause::Quota,
         None => FailureCause::Unavailable,
     }
 }
 
-fn is_long_limit(said: &str) -> bool {
-    WORDS.long_limit.is_found_in(said) || WORDS.spent.is_found_in(said)
+fn classify_wait(wait: Duration) -> FailureCause {
+    if wait > RunnerFailure::MAX_RETRY_AFTER {
+        FailureCause::Quota
+    } else {
+        FailureCause::Unavailable
+    }
 }
 
-fn is_short_limit(said: &str) -> bool {
-    parse_wait(said).is_some() || WORDS.short_limit.is_found_in(said)
+fn is_long_limit(message: &str) -> bool {
+    WORDS.long_limit.is_found_in(message) || WORDS.spent.is_found_in(message)
 }
 
-/// The last wait that the text names. An endpoint's own header comes after the server's message.
-fn parse_wait(said: &str) -> Option<Duration> {
-    let found = WAIT.as_ref()?.captures_iter(said).last()?;
-    time::parse_duration(&found[1]).ok()
+fn is_short_limit(message: &str) -> bool {
+    parse_wait(message).is_some() || WORDS.short_limit.is_found_in(message)
 }
 
-/// `HTTP 429`, `status: 401`, `API Error: 500`, `Error code: 403`.
-fn parse_http_status(said: &str) -> Option<u64> {
-    let words: Vec<String> = said
+/// Returns the last wait in the message, since the chat runner appends the `Retry-After` header.
+fn parse_wait(message: &str) -> Option<Duration> {
+    let captures = WAIT_PATTERN.as_ref()?.captures_iter(message).last()?;
+    time::parse_duration(&captures[1]).ok()
+}
+
+/// Finds the status in `HTTP 429`, `status: 401`, `API Error: 500` or `Error code: 403`.
+fn parse_http_status(message: &str) -> Option<u64> {
+    let words: Vec<String> = message
         .split([' ', ':', ','])
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
         .collect();
-    let labelled = words
+    words
         .windows(2)
-        .filter(|pair| matches!(&*pair[0], "http" | "status" | "error" | "code"));
-    labelled
+        .filter(|pair| matches!(pair[0].as_str(), "http" | "status" | "error" | "code"))
         .filter_map(|pair| pair[1].parse().ok())
         .find(|status| (400..600).contains(status))
 }
@@ -151,11 +180,11 @@ mod tests {
 
     #[track_caller]
     fn all_are(cause: FailureCause, messages: &[&str]) {
-        for said in messages {
+        for message in messages {
             assert_eq!(
-                RunnerFailure::from_provider_error(None, said).cause,
+                RunnerFailure::from_provider_error(None, message).cause,
                 cause,
-                "{said}"
+                "{message}"
             );
         }
     }
@@ -227,7 +256,7 @@ mod tests {
 
     #[test]
     fn a_named_wait_is_read_in_any_usual_form() {
-        for (said, millis) in [
+        for (message, millis) in [
             ("Please try again in 450ms.", Some(450)),
             ("try again in 1m30.5s", Some(90_500)),
             ("Please retry after 6 seconds.", Some(6000)),
@@ -235,16 +264,16 @@ mod tests {
             ("try again in 5 more ways", None),
         ] {
             assert_eq!(
-                parse_wait(said),
+                parse_wait(message),
                 millis.map(Duration::from_millis),
-                "{said}"
+                "{message}"
             );
         }
     }
 
     #[test]
     fn only_a_rate_limit_of_unknown_length_pauses_the_runner_after_the_retries() {
-        for (status, said, cause) in [
+        for (status, message, cause) in [
             (429, "no", FailureCause::Quota),
             (429, "Limit on tokens per min", FailureCause::Unavailable),
             (
@@ -259,11 +288,11 @@ mod tests {
             ),
         ] {
             assert_eq!(
-                RunnerFailure::from_provider_error(Some(status), said)
+                RunnerFailure::from_provider_error(Some(status), message)
                     .escalate_after_retries()
                     .cause,
                 cause,
-                "{said}"
+                "{message}"
             );
         }
     }

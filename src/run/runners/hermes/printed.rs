@@ -1,4 +1,7 @@
-//! Hermes's standard output: the answer or a sentence of Hermes's own, with notices before and after it.
+//! Separates the answer from Hermes's own text on standard output.
+//!
+//! The output has three parts, and any may be missing: notices, diffs and boxes; then the model's
+//! answer, or a sentence of Hermes's in its place; then a footer that lists failed writes.
 
 use super::record::HermesTurn;
 use crate::base::ansi::strip_colour_codes;
@@ -7,95 +10,131 @@ use crate::run::runners::endings::TURN_ENDINGS;
 use crate::run::runners::failure::RUNNER_WORDS;
 use crate::run::runners::{RunOutcome, RunnerFailure};
 
-/// `turn` is Hermes's record of the turn, if that is known. It tells the model's text from Hermes's.
+/// Hermes exits with this code when it has printed an error in the place of an answer.
+const ERROR_EXIT_CODE: i32 = 1;
+
+/// `turn` is Hermes's record of the turn, if that is known. It shows which text is the model's.
 pub fn parse_stdout(stdout: &str, turn: Option<&HermesTurn>, exit: WorkerExit) -> RunOutcome {
     let mut outcome = RunOutcome::default();
-    let is_models = |line: &str| turn.is_some_and(|turn| turn.has_model_written(line));
-    let printed = without_footer(stdout, &is_models, &mut outcome);
-    if let Some((turn, place)) =
-        turn.and_then(|turn| Some((turn, turn.locate_last_reply(printed)?)))
+    let stdout = take_footer(stdout, turn, &mut outcome);
+
+    if let Some(turn) = turn
+        && let Some(reply_range) = turn.locate_last_reply(stdout)
     {
-        // All that comes before the reply is Hermes's, so each line of it may be a notice.
-        for line in printed[..place.start]
-            .lines()
-            .map(strip_colour_codes)
-            .filter(|line| !is_models(line))
-        {
-            take_notice(&line, &mut outcome);
+        // The start of the reply is known, so any line before it may be a notice.
+        for line in stdout[..reply_range.start].lines().map(strip_colour_codes) {
+            if !turn.has_model_written(&line) {
+                take_notice(&line, &mut outcome);
+            }
         }
-        if turn.is_complete() || exit.exit_code != Some(1) {
-            return RunOutcome {
-                answer: printed[place].into(),
-                ..outcome
-            };
+        if turn.is_complete() || exit.exit_code != Some(ERROR_EXIT_CODE) {
+            outcome.answer = stdout[reply_range].into();
+            return outcome;
         }
     }
-    let lines = after_notices(printed, &is_models, &mut outcome);
-    let text = lines.join("\n");
-    let is_whole = turn.is_some_and(HermesTurn::is_complete);
-    if text.trim().is_empty() || is_whole || (exit.exit_code != Some(1) && is_models(&lines[0])) {
-        return RunOutcome {
-            answer: text.trim_end().into(),
-            ..outcome
-        };
+
+    let text = take_leading_notices(stdout, turn, &mut outcome);
+    // The only failure that a notice can report is the turn limit.
+    let has_hit_turn_limit = outcome.failure.is_some();
+    match failure_in_place_of_answer(&text, turn, exit, has_hit_turn_limit) {
+        Some(failure) => outcome.failure = Some(failure),
+        None => outcome.answer = text.trim_end().into(),
     }
-    let is_summary = outcome.failure.is_some();
-    let trouble = if RUNNER_WORDS.hermes.no_reply.is_prefix_of(&text) {
-        RunnerFailure::new(FailureCause::NoAnswer, without_symbol(&text))
-    } else if TURN_ENDINGS.hermes_gave_up.is_prefix_of(&text) {
-        RunnerFailure::new(FailureCause::CutShort, without_symbol(&text))
-    } else if exit.exit_code == Some(1)
-        || (exit.nonzero_status().is_some() && RUNNER_WORDS.hermes.error.is_prefix_of(&text))
-    {
-        // It has printed an error in the place of an answer, and it may abort after that too.
-        RunnerFailure::from_provider_error(None, &text)
-    } else if turn.is_some_and(|turn| turn.finish_reason().is_none()) && !is_summary {
-        RunnerFailure::new(FailureCause::CutShort, without_symbol(&text))
-    } else {
-        return RunOutcome {
-            answer: text.trim_end().into(),
-            ..outcome
-        };
-    };
-    RunOutcome {
-        failure: Some(trouble),
-        ..outcome
-    }
+    outcome
 }
 
+/// Returns the failure that `text` reports, or `None` if the text is the answer.
+fn failure_in_place_of_answer(
+    text: &str,
+    turn: Option<&HermesTurn>,
+    exit: WorkerExit,
+    has_hit_turn_limit: bool,
+) -> Option<RunnerFailure> {
+    if text.trim().is_empty() || turn.is_some_and(HermesTurn::is_complete) {
+        return None;
+    }
+    let has_error_exit = exit.exit_code == Some(ERROR_EXIT_CODE);
+    let first_line = text.lines().next().unwrap_or_default();
+    if !has_error_exit && is_model_text(turn, first_line) {
+        return None;
+    }
+
+    if RUNNER_WORDS.hermes.no_reply.is_prefix_of(text) {
+        return Some(RunnerFailure::new(
+            FailureCause::NoAnswer,
+            without_symbol(text),
+        ));
+    }
+    if TURN_ENDINGS.hermes_gave_up.is_prefix_of(text) {
+        return Some(RunnerFailure::new(
+            FailureCause::CutShort,
+            without_symbol(text),
+        ));
+    }
+    // Hermes may also abort after it has printed an error, and then has another exit status.
+    if has_error_exit
+        || (exit.nonzero_status().is_some() && RUNNER_WORDS.hermes.error.is_prefix_of(text))
+    {
+        return Some(RunnerFailure::from_provider_error(None, text));
+    }
+    // At the turn limit the text is a summary of the work, which is worth keeping.
+    let ends_without_reply = turn.is_some_and(|turn| turn.finish_reason().is_none());
+    if ends_without_reply && !has_hit_turn_limit {
+        return Some(RunnerFailure::new(
+            FailureCause::CutShort,
+            without_symbol(text),
+        ));
+    }
+    None
+}
+
+/// Whether the record is known and shows that the model wrote the line.
+fn is_model_text(turn: Option<&HermesTurn>, line: &str) -> bool {
+    turn.is_some_and(|turn| turn.has_model_written(line))
+}
+
+/// Removes the symbol, such as `⚠️`, with which a notice starts.
 fn without_symbol(notice: &str) -> &str {
     notice.trim_start_matches(|c: char| !c.is_alphabetic())
 }
 
-/// Takes off the list of failed writes that Hermes adds below the answer, and notes each of them.
-fn without_footer<'a>(
+/// Adds each failed write in the footer to the outcome, and returns the output before the footer.
+fn take_footer<'a>(
     stdout: &'a str,
-    is_models: &dyn Fn(&str) -> bool,
+    turn: Option<&HermesTurn>,
     outcome: &mut RunOutcome,
 ) -> &'a str {
-    let mut start = stdout.len();
-    for line in stdout.split_inclusive('\n').rev() {
-        start -= line.len();
-        if RUNNER_WORDS
-            .hermes
-            .unwritten
-            .is_prefix_of(&strip_colour_codes(line))
-            && !is_models(line)
-        {
-            for entry in stdout[start..].lines().skip(1).map(strip_colour_codes) {
-                if RUNNER_WORDS.denied.is_found_in(&entry) {
-                    outcome.add_denial(&entry)
-                } else {
-                    outcome.add_notice(&entry)
-                }
-            }
-            return &stdout[..start];
+    let Some(footer_start) = find_footer(stdout, turn) else {
+        return stdout;
+    };
+    let (before, footer) = stdout.split_at(footer_start);
+    for entry in footer.lines().skip(1).map(strip_colour_codes) {
+        if RUNNER_WORDS.denied.is_found_in(&entry) {
+            outcome.add_denial(&entry);
+        } else {
+            outcome.add_notice(&entry);
         }
     }
-    stdout
+    before
 }
 
-/// Notes the line in the outcome if it is one of Hermes's notices, and says whether it was.
+/// Returns the offset of the footer's heading.
+fn find_footer(stdout: &str, turn: Option<&HermesTurn>) -> Option<usize> {
+    let mut offset = stdout.len();
+    for line in stdout.split_inclusive('\n').rev() {
+        offset -= line.len();
+        let is_heading = RUNNER_WORDS
+            .hermes
+            .unwritten
+            .is_prefix_of(&strip_colour_codes(line));
+        if is_heading && !is_model_text(turn, line) {
+            return Some(offset);
+        }
+    }
+    None
+}
+
+/// Adds the line to the outcome if it is one of Hermes's notices, and returns whether it was.
 fn take_notice(line: &str, outcome: &mut RunOutcome) -> bool {
     let words = &RUNNER_WORDS.hermes;
     if words.denied.is_prefix_of(line) {
@@ -113,48 +152,68 @@ fn take_notice(line: &str, outcome: &mut RunOutcome) -> bool {
     true
 }
 
-/// The lines from the first one that is no notice, diff or box of Hermes's.
-fn after_notices(
-    printed: &str,
-    is_models: &dyn Fn(&str) -> bool,
+/// Adds the notices at the top of the output to the outcome, and skips the diffs and boxes among
+/// them. Returns the rest, without colour codes.
+fn take_leading_notices(
+    stdout: &str,
+    turn: Option<&HermesTurn>,
     outcome: &mut RunOutcome,
-) -> Vec<String> {
-    // It draws diffs and boxes through a terminal library, which ends each line with a carriage return.
-    let lines: Vec<(String, bool)> = printed
-        .split('\n')
-        .map(|line| {
-            (
-                strip_colour_codes(line.trim_end_matches('\r')),
-                line.ends_with('\r'),
-            )
-        })
-        .collect();
-    let has_plain = lines
-        .iter()
-        .any(|(line, is_drawn)| !is_drawn && !line.trim().is_empty());
+) -> String {
+    let lines: Vec<OutputLine> = stdout.split('\n').map(OutputLine::parse).collect();
+    // If every line is drawn, a carriage return does not tell Hermes's text from the model's.
+    let has_plain_text = lines.iter().any(|line| !line.is_drawn && !line.is_blank());
+
     let mut start = 0;
-    while let Some((line, is_drawn)) = lines.get(start) {
-        let is_decoration = line.trim().is_empty()
-            || line.trim_start().starts_with('┊')
-            || (*is_drawn && has_plain);
-        if !is_drawn && is_models(line) {
+    while let Some(line) = lines.get(start) {
+        if !line.is_drawn && is_model_text(turn, &line.text) {
             break;
-        } else if line.trim_start().starts_with("┌─") {
-            // Its reasoning, where the box around it is closed.
-            start += lines[start..]
+        }
+        if line.starts_with("┌─") {
+            // The box holds the model's reasoning. If it is never closed, only its top is skipped.
+            let box_end = lines[start..]
                 .iter()
-                .position(|(line, _)| line.trim_start().starts_with("└─"))
-                .unwrap_or(0);
-        } else if !take_notice(line, outcome) && !is_decoration {
+                .position(|line| line.starts_with("└─"));
+            start += box_end.unwrap_or(0) + 1;
+            continue;
+        }
+        let is_notice = take_notice(&line.text, outcome);
+        let is_decoration =
+            line.is_blank() || line.starts_with("┊") || (line.is_drawn && has_plain_text);
+        if !is_notice && !is_decoration {
             break;
         }
         start += 1;
     }
-    lines
-        .into_iter()
-        .skip(start)
-        .map(|(line, _)| line)
-        .collect()
+
+    let rest: Vec<&str> = lines[start..]
+        .iter()
+        .map(|line| line.text.as_str())
+        .collect();
+    rest.join("\n")
+}
+
+struct OutputLine {
+    text: String,
+    /// The line ended with a carriage return. Hermes draws diffs and boxes through a terminal
+    /// library that ends its lines so.
+    is_drawn: bool,
+}
+
+impl OutputLine {
+    fn parse(line: &str) -> Self {
+        Self {
+            text: strip_colour_codes(line.trim_end_matches('\r')),
+            is_drawn: line.ends_with('\r'),
+        }
+    }
+
+    fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
+    fn starts_with(&self, prefix: &str) -> bool {
+        self.text.trim_start().starts_with(prefix)
+    }
 }
 
 #[cfg(test)]
@@ -163,6 +222,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::base::assets::seeded_proptest_config;
 
     const OK: WorkerExit = WorkerExit {
         exit_code: Some(0),
@@ -213,7 +273,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::assets::seeded_proptest_config())]
+        #![proptest_config(seeded_proptest_config())]
 
         #[test]
         fn what_comes_before_an_answer_is_never_part_of_it(

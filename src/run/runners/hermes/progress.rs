@@ -1,4 +1,4 @@
-//! The lines of one session in a profile's log, which other sessions write to as well.
+//! Follows one session in a Hermes profile's log file, which other sessions write to as well.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
@@ -8,29 +8,32 @@ use crate::base::read;
 use crate::run::runners::endings::TURN_ENDINGS;
 use crate::run::runners::listener::{LineBuffer, format_log_line};
 
+const MAX_BYTES_PER_READ: u64 = 1 << 20;
+
 pub struct HermesLogTail {
     path: PathBuf,
+    /// How much of the file has been read, or was there before the run.
     offset: u64,
     lines: LineBuffer,
-    /// How the prompt begins. The line that repeats it names the session.
-    mark: String,
+    /// The first line of the prompt. The log entry that quotes it gives the session's id.
+    marker: String,
     lang: Lang,
     pub session: Option<String>,
     pub has_used_tools: bool,
     /// The reason that the log gives for the end of the turn.
     pub end_reason: Option<String>,
-    /// It has started a subagent in the background.
+    /// The agent has started a subagent in the background.
     pub has_delegated: bool,
 }
 
 impl HermesLogTail {
-    pub fn new(path: PathBuf, mark: String, lang: Lang) -> Self {
-        let read = path.metadata().map_or(0, |file| file.len());
+    pub fn new(path: PathBuf, marker: String, lang: Lang) -> Self {
+        let offset = path.metadata().map_or(0, |metadata| metadata.len());
         Self {
             path,
-            offset: read,
+            offset,
             lines: LineBuffer::default(),
-            mark,
+            marker,
             lang,
             session: None,
             has_used_tools: false,
@@ -39,69 +42,103 @@ impl HermesLogTail {
         }
     }
 
-    /// Whether the log says that the turn ended with a finished reply of the model's.
-    pub fn has_finished_normally(&self) -> bool {
-        let reason = self
-            .end_reason
-            .as_deref()
-            .and_then(|ending| ending.strip_prefix("text_response(finish_reason="));
-        reason.is_some_and(|reason| TURN_ENDINGS.is_normal_finish(reason.trim_end_matches(')')))
+    /// Returns what the attempt's log should show of the entries that are new in Hermes's log.
+    pub fn read_new_lines(&mut self) -> String {
+        let bytes = self.read_new_bytes();
+        let mut log_text = String::new();
+        for line in self.lines.feed(&bytes) {
+            if let Some(entry) = LogEntry::parse(&line) {
+                log_text += &self.on_entry(&entry);
+            }
+        }
+        log_text
     }
 
-    pub fn read_new_lines(&mut self) -> String {
+    /// Whether the log says that the turn ended with a reply that the model had finished.
+    pub fn has_finished_normally(&self) -> bool {
+        let end_reason = self.end_reason.as_deref().unwrap_or_default();
+        match end_reason.strip_prefix("text_response(finish_reason=") {
+            Some(rest) => TURN_ENDINGS.is_normal_finish(rest.trim_end_matches(')')),
+            None => false,
+        }
+    }
+
+    fn read_new_bytes(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
         let Ok((mut file, metadata)) = read::open_regular_file(&self.path) else {
-            return String::new();
+            return bytes;
         };
         // A log that has shrunk has been rotated.
-        let (from, mut bytes) = (
-            if metadata.len() < self.offset {
-                0
-            } else {
-                self.offset
-            },
-            Vec::new(),
-        );
-        let _ = file
-            .seek(SeekFrom::Start(from))
-            .and_then(|_| file.take(1 << 20).read_to_end(&mut bytes));
-        self.offset = from + bytes.len() as u64;
-        self.lines
-            .feed(&bytes)
-            .iter()
-            .filter_map(|line| self.parse_line(line))
-            .collect()
+        if metadata.len() < self.offset {
+            self.offset = 0;
+        }
+        if file.seek(SeekFrom::Start(self.offset)).is_ok() {
+            // After an error, the next call goes on from where this one stopped.
+            let _ = file.take(MAX_BYTES_PER_READ).read_to_end(&mut bytes);
+        }
+        self.offset += bytes.len() as u64;
+        bytes
     }
 
-    /// `TIME LEVEL [SESSION] LOGGER: MESSAGE`
-    fn parse_line(&mut self, line: &str) -> Option<String> {
-        let (before, rest) = line.split_once(" [")?;
+    /// Notes what the entry says about this session, and returns what the log should show of it.
+    fn on_entry(&mut self, entry: &LogEntry) -> String {
+        if self.session.is_none() && entry.message.contains(&self.marker) {
+            self.session = Some(entry.session.to_owned());
+            return format_log_line(
+                '·',
+                &say!("log.session", id = entry.session).text(self.lang),
+            );
+        }
+        if self.session.as_deref() != Some(entry.session) {
+            return String::new();
+        }
+
+        let is_tool_call = match entry.logger {
+            "agent.conversation_loop" => false,
+            "agent.tool_executor" => true,
+            "tools.async_delegation" if entry.message.starts_with("Dispatched") => {
+                self.has_delegated = true;
+                true
+            }
+            _ => return String::new(),
+        };
+        self.has_used_tools |= is_tool_call;
+        if self.end_reason.is_none()
+            && let Some(rest) = entry.message.strip_prefix("Turn ended: reason=")
+        {
+            let reason = rest.split(" model=").next().unwrap_or(rest);
+            self.end_reason = Some(reason.to_owned());
+        }
+
+        let mark = if !entry.is_info {
+            '!'
+        } else if is_tool_call {
+            '→'
+        } else {
+            '·'
+        };
+        format_log_line(mark, entry.message)
+    }
+}
+
+/// A line of the form `TIME LEVEL [SESSION] LOGGER: MESSAGE`.
+struct LogEntry<'a> {
+    is_info: bool,
+    session: &'a str,
+    logger: &'a str,
+    message: &'a str,
+}
+
+impl<'a> LogEntry<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (time_and_level, rest) = line.split_once(" [")?;
         let (session, rest) = rest.split_once("] ")?;
         let (logger, message) = rest.split_once(": ")?;
-        if self.session.is_none() && message.contains(&self.mark) {
-            self.session = Some(session.to_owned());
-            return Some(format_log_line(
-                '·',
-                &say!("log.session", id = session).text(self.lang),
-            ));
-        }
-        let mark = match logger {
-            _ if self.session.as_deref() != Some(session) => return None,
-            "agent.tool_executor" => '→',
-            "agent.conversation_loop" => '·',
-            "tools.async_delegation" if message.starts_with("Dispatched") => {
-                self.has_delegated = true;
-                '→'
-            }
-            _ => return None,
-        };
-        if let Some(rest) = message.strip_prefix("Turn ended: reason=") {
-            self.end_reason
-                .get_or_insert_with(|| rest.split(" model=").next().unwrap_or(rest).to_owned());
-        }
-        self.has_used_tools |= mark == '→';
-        Some(format_log_line(
-            if before.ends_with("INFO") { mark } else { '!' },
+        Some(Self {
+            is_info: time_and_level.ends_with("INFO"),
+            session,
+            logger,
             message,
-        ))
+        })
     }
 }

@@ -1,61 +1,69 @@
-//! Signs that Hermes has taken text out of an answer.
+//! Looks for signs that Hermes has cut text out of an answer.
 //!
-//! Hermes removes tags such as `<think>` and `<tool_call>`, with the text between them, even where an answer only
-//! quotes them. A quoted tag is usually in code, so its removal leaves the code empty or open.
+//! Hermes removes tags such as `<think>` and `<tool_call>`, with the text between them, even where
+//! an answer only quotes them. A quoted tag is usually in code, so its removal leaves the code
+//! empty or open.
 
 use crate::base::text::code_fence_marker;
 use crate::document::header::line::list_item_text;
 
-/// Whether the answer has a code span or a code block that is empty or never closed, or a block with a gap at its top.
-pub fn has_broken_code(answer: &str) -> bool {
-    let mut open_fence: Option<&str> = None;
-    let mut is_top_of_block = false;
-    let mut paragraph = String::new();
-    for line in answer.lines().map(str::trim) {
-        if let Some(open) = open_fence {
-            let closes = line.starts_with(open) && code_fence_marker(line) == Some(line);
-            if is_top_of_block && (closes || line.is_empty()) {
-                return true;
-            }
-            is_top_of_block = false;
-            if closes {
-                open_fence = None;
-            }
-            continue;
-        }
-        open_fence = code_fence_marker(list_item_text(line).unwrap_or(line));
-        is_top_of_block = open_fence.is_some();
-        if open_fence.is_none() && !line.is_empty() {
-            paragraph += line;
-            paragraph.push(' ');
-        } else if has_open_span(&std::mem::take(&mut paragraph)) {
-            return true;
-        }
-    }
-    open_fence.is_some() || has_open_span(&paragraph)
-}
-
-/// Whether the recorded reasoning is a part of the answer: it begins by closing a code span that the answer opens.
+/// Whether the recorded reasoning is really the rest of the answer. Such reasoning begins by
+/// closing a code span that the answer has opened.
 pub fn continues_in_reasoning(answer: &str, reasoning: &str) -> bool {
-    let closes_span = reasoning.starts_with('`')
-        && reasoning[1..].starts_with(|c: char| c != '`' && !c.is_alphanumeric());
+    let Some(after_backtick) = reasoning.strip_prefix('`') else {
+        return false;
+    };
+    let closes_span = after_backtick.starts_with(|c: char| c != '`' && !c.is_alphanumeric());
     closes_span && has_broken_code(answer)
 }
 
-/// Whether a run of backticks has no partner of the same length. An emptied span is such a run, of two.
-fn has_open_span(paragraph: &str) -> bool {
-    let mut open = None;
-    for run in paragraph
-        .replace("\\`", "")
-        .split(|c| c != '`')
-        .map(str::len)
-        .filter(|run| *run > 0)
-    {
-        if open.is_none() {
-            open = Some(run);
-        } else if open == Some(run) {
-            open = None;
+/// Whether the answer has a code span or a code block that is empty or never closed, or a block
+/// whose first line is empty.
+pub fn has_broken_code(answer: &str) -> bool {
+    let mut lines = answer.lines().map(str::trim);
+    let mut paragraph = String::new();
+    while let Some(line) = lines.next() {
+        let fence = code_fence_marker(list_item_text(line).unwrap_or(line));
+        if fence.is_none() && !line.is_empty() {
+            paragraph += line;
+            paragraph.push(' ');
+            continue;
+        }
+
+        if has_open_span(&paragraph) {
+            return true;
+        }
+        paragraph.clear();
+        if let Some(fence) = fence
+            && is_broken_block(fence, &mut lines)
+        {
+            return true;
         }
     }
-    open.is_some()
+    has_open_span(&paragraph)
+}
+
+/// Consumes the block that `fence` has opened, and returns whether it starts with nothing or never
+/// ends.
+fn is_broken_block<'a>(fence: &str, lines: &mut impl Iterator<Item = &'a str>) -> bool {
+    let closes_block =
+        |line: &str| line.starts_with(fence) && code_fence_marker(line) == Some(line);
+    let first_line = lines.next().unwrap_or_default();
+    first_line.is_empty() || closes_block(first_line) || !lines.any(closes_block)
+}
+
+/// Whether a run of backticks has no partner of the same length. A span that has been emptied is
+/// such a run, of two backticks.
+fn has_open_span(paragraph: &str) -> bool {
+    let unescaped = paragraph.replace("\\`", "");
+    let runs = unescaped.split(|c| c != '`').filter(|run| !run.is_empty());
+    let mut opening_run = None;
+    for run in runs {
+        if opening_run.is_none() {
+            opening_run = Some(run);
+        } else if opening_run == Some(run) {
+            opening_run = None;
+        }
+    }
+    opening_run.is_some()
 }
