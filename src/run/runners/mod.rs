@@ -67,13 +67,11 @@ pub trait Runner {
 
     /// Returns the folder in which the program keeps its sessions and its login. The sandbox
     /// creates it and lets the worker write to it.
-    #[expect(dead_code, reason = "for sandbox::grants")]
     fn state_dir(&self, _runner: &ResolvedRunner) -> Option<PathBuf> {
         None
     }
 
     /// Returns a file outside [`Self::state_dir`] that the program also writes, if it exists.
-    #[expect(dead_code, reason = "for sandbox::grants")]
     fn state_file(&self) -> Option<PathBuf> {
         None
     }

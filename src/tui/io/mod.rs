@@ -225,7 +225,7 @@ impl EventLoop {
         match event {
             event::Event::Key(key) => {
                 // A test uses this to check that a panic restores the terminal.
-                #[cfg(debug_assertions)]
+                #[cfg(test_hooks)]
                 assert!(
                     std::env::var_os("SOPHIE_TEST_PANIC").is_none(),
                     "asked to panic"
