@@ -66,7 +66,7 @@ pub fn run_tool_as(
     input: &str,
     limit: Duration,
 ) -> Result<String, ToolError> {
-    tracing::debug!(program, "running a tool");
+    tracing::debug!(program, "running an outside program");
     let program = program.to_owned();
     match capture_output(command, input, limit) {
         Ok(Some(output)) if output.status.success() => Ok(output.stdout),

@@ -365,7 +365,13 @@ impl Engine {
         }
         let was_paused = self.last_status.as_ref().is_some_and(|last| last.paused);
         if status.paused != was_paused {
-            info!(paused = status.paused, "pause changed");
+            if status.paused {
+                info!(
+                    "the workspace is paused, so no task or request starts until `sophie resume`"
+                );
+            } else {
+                info!("the workspace is no longer paused");
+            }
         }
         self.last_status = Some(status.clone());
         Some(status)

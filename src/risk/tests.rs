@@ -106,7 +106,8 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
             assert!(
                 cues::CUE_LISTS
                     .iter()
-                    .any(|list| list.1 == name && [list.0, "patterns"].contains(&&**table)),
+                    .any(|(list_table, list_name)| *list_name == name
+                        && [*list_table, "patterns"].contains(&&**table)),
                 "{name}"
             );
         }
@@ -174,7 +175,7 @@ fn what_is_granted_is_no_stop_and_becomes_an_approval_item() {
 }
 
 #[test]
-fn the_gates_findings_decide_the_verdict_and_the_thinness() {
+fn the_gates_findings_decide_the_verdict_and_whether_the_evidence_is_too_thin() {
     let policy = &Policy::default();
     for (text, verdict, triggers) in [
         ("340 tickets ← a.md:1", Verdict::Pass, vec![]),

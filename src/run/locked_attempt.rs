@@ -281,7 +281,10 @@ impl LockedAttempt<'_> {
         } else {
             records::write_state(self.workspace, &self.attempt, &file)?;
         }
-        tracing::info!(id = %self.attempt.id, ?state, cause = ?file.cause, "the attempt has a new state");
+        if state == State::Failed {
+            let id = &self.attempt.id;
+            tracing::warn!(%id, cause = ?file.cause, "the attempt failed; `sophie log {id}` shows what its worker printed");
+        }
         self.reload()
     }
 

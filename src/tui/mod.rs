@@ -4,7 +4,7 @@
 //! applies each message and returns effects, which `io` carries out. `view` turns the state into a
 //! frame, and `detail` lays out the text of the selected row. Only `io` does I/O.
 //!
-//! `screens/` holds everything that is particular to one screen, and says how to add one. The rest
+//! `screens/` holds everything that is particular to one screen. The rest
 //! is the shell, which knows a screen only through the traits in `screen.rs`.
 
 mod detail;

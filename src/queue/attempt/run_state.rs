@@ -103,6 +103,7 @@ impl Attempt {
             .is_some_and(|file| file.unread == Some(true))
     }
 
+    /// Returns what the supervisor noted about the run, which is `service` in the state file.
     pub fn supervisor_info(&self) -> Option<&SupervisorInfo> {
         self.parsed_state()?.service.as_deref()
     }
@@ -122,8 +123,8 @@ impl Attempt {
         self.supervisor_info()?.retry_at
     }
 
-    /// Returns how many retries in a row will have led to the next revision. Only a retry after an
-    /// unavailable provider adds to the count.
+    /// Returns the retry count that the next revision starts with. The count grows only when a
+    /// provider was unavailable, and goes back to 0 when no retry is due.
     pub fn next_retry_count(&self) -> u8 {
         let Some(info) = self.supervisor_info() else {
             return 0;
@@ -157,7 +158,7 @@ impl Attempt {
     }
 
     /// Returns its usage if that belongs in a total: the attempt has reported some, or it has ended
-    /// on a metered runner and so may have had some.
+    /// on a runner that calls a model and so may have had some.
     pub fn countable_usage(&self) -> Option<Usage> {
         let usage = self.usage();
         let is_metered = self.supervisor_info().is_some_and(|info| info.metered);

@@ -14,12 +14,7 @@
 //! - [`endings`] tells whether a turn ended whole, and [`failure`] why a run failed.
 //! - [`executable`] finds programs, Sophie's own binary among them.
 //!
-//! # Adding a program
-//!
-//! 1. Implement [`Runner`] in a new file here. [`codex`] is a short example.
-//! 2. Add a variant to [`RunnerProgram`], and an arm to [`for_kind`].
-//! 3. In `assets/`, list the variable that holds its key in `runners.toml`, so that the key is
-//!    redacted, and add its name to the message `problem.not_a_kind`.
+//! `docs/architecture.md` says how to add a kind of runner.
 
 pub mod chat;
 mod claude;

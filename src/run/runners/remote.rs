@@ -9,6 +9,7 @@ use crate::base::phrase::{Phrase, say};
 pub struct RemoteRunner;
 
 impl Runner for RemoteRunner {
+    /// Only a direct call, such as an eval, gets here. Remote work must go through the queue.
     fn prepare_launch(&self, job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
         Err(say!("refusal.only_queued", runner = &job.runner.name))
     }

@@ -55,8 +55,7 @@ pub fn drop_privileges() -> rustix::io::Result<()> {
 }
 
 pub fn unavailable_reason() -> Option<Phrase> {
-    let is_off_for_test =
-        cfg!(test_hooks) && env::var_os("SOPHIE_TEST_NO_LANDLOCK").is_some();
+    let is_off_for_test = cfg!(test_hooks) && env::var_os("SOPHIE_TEST_NO_LANDLOCK").is_some();
     if is_off_for_test || create_ruleset().is_err() {
         return Some(say!("sandbox.no_landlock"));
     }

@@ -224,6 +224,10 @@ pub fn unavailable_reason() -> Option<Phrase> {
 }
 
 /// Confines this process and replaces it with `command`. It returns only if that fails.
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(unused_variables, reason = "only Linux has a sandbox")
+)]
 pub fn exec_confined(rules: &SandboxRules, command: &[OsString]) -> Result<Infallible> {
     let not_confined = |reason: Phrase| Error::invalid(say!("refusal.not_confined", why = reason));
     if let Some(reason) = unavailable_reason() {

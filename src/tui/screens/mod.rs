@@ -1,14 +1,6 @@
 //! The console's screens. Each has a file or folder here with all that is particular to it.
 //!
-//! To add a screen:
-//!
-//! 1. Write `screens/<name>.rs` with unit structs that implement `Screen` and `Pane`. `memory.rs`
-//!    shows a screen that loads its rows, and `schedule.rs` one that handles a key.
-//! 2. In this file, declare the module, add the screen to [`SCREENS`], and give its rows a variant
-//!    of [`RowId`]. If it loads anything, add a field to [`ScreenData`].
-//! 3. In `keymap.rs`, add the command that opens the screen after `Audit`, and any commands of its
-//!    own before `Down`. List those that write in `needs_write_access`.
-//! 4. Put the keys in `assets/keymap.toml` and the words in `assets/text/console.toml`.
+//! `docs/architecture.md` says how to add a screen.
 
 mod audit;
 mod memory;
