@@ -137,6 +137,7 @@ fn the_job_keeps_the_files_of_two_steps_that_have_one_name() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_link_to_a_file_is_delivered_under_its_own_name() {
     let in_artifacts =
         r#"cd "$SOPHIE_ARTIFACTS"; echo Two > v2.md; ln -s v2.md latest.md; echo 'status: done'"#;

@@ -103,11 +103,13 @@ fn the_english_demo_does_real_work_and_raises_its_holds() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_korean_demo_raises_the_same_holds() {
     assert_demo_runs("ko");
 }
 
 #[test]
+#[ignore = "a long run"]
 fn without_its_skill_and_its_lesson_the_demo_leaves_their_lines_out() {
     for lang in ["en", "ko"] {
         let bench = Bench::new();

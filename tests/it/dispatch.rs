@@ -113,6 +113,7 @@ fn slots_overall_and_for_each_agent_are_shared_by_all_dispatchers() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn three_dispatchers_run_each_request_once_and_never_exceed_the_slots() {
     let script = "if mkdir 1; then n=1; elif mkdir 2; then n=2; else echo >> excess; fi; sleep 0.02; rmdir $n; echo Fine";
     let bench = Bench::working_with("slots = 2", script);

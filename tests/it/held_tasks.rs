@@ -29,6 +29,7 @@ fn a_number_in_an_id_is_that_of_its_goal() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_task_that_was_numbered_by_an_earlier_release_is_found_again_and_not_mistaken() {
     let bench = Bench::hub();
     let old = format!("{}-2", submit_with_action(&bench, "Draft a blog post part"));

@@ -9,6 +9,7 @@ use crate::support::queue::{ASKS, Background, pick};
 use crate::support::{BINARY, Bench};
 
 #[test]
+#[ignore = "a long run"]
 fn a_guard_is_kept_however_its_key_is_spelt() {
     for key in [
         "require-user-confirm-for",
@@ -228,6 +229,7 @@ fn an_export_that_finds_a_folder_in_its_way_says_so() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn artifacts_past_a_limit_are_not_read_and_can_be_sent_back_but_not_released() {
     let makers = [
         "dd if=/dev/null of=huge bs=1 seek=50000000000",

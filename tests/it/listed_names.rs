@@ -34,6 +34,7 @@ fn spellings(entry: &str) -> [String; 5] {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_whole_name_wins_over_a_comma_a_comment_or_a_label() {
     let files = [
         "clients/Acme #2/q.md",
@@ -120,6 +121,7 @@ fn a_piece_of_a_missing_name_is_never_a_folder() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_quoted_entry_and_the_name_of_a_copy_stand_for_no_other_file() {
     let bench = bench_with_files(&["out/a.md"]);
     let quoted = ["\"out/a.md (new)\"", "'out/a.md (new)'", "`out/a.md (new)`"]

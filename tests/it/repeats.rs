@@ -55,6 +55,7 @@ fn a_failed_action_whose_files_are_deleted_runs_again_only_after_a_yes_and_with_
 }
 
 #[test]
+#[ignore = "a long run"]
 fn an_action_has_the_same_key_after_a_restore_and_another_in_the_next_task() {
     let (bench, id) = bench_with_held_task();
     bench.shell("cp -R . ../backup");

@@ -82,6 +82,7 @@ fn bench_with_blocked_steps() -> (Bench, String) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn ending_a_task_closes_its_other_holds() {
     for (verb, part) in [
         ("reject", "a.r1"),

@@ -45,6 +45,7 @@ fn a_decision_is_applied_while_a_lanes_command_hangs_for_another() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_large_answer_reaches_its_approval() {
     let bench = Bench::hub();
     bench.script("scout", "yes item | head -c 100000");

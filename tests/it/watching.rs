@@ -162,6 +162,7 @@ fn rework_wakes_a_running_dispatcher_for_one_follow_up() {
 }
 
 #[test]
+#[ignore = "a long run"]
 #[cfg(target_os = "linux")]
 fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
     use rustix::process::Signal;

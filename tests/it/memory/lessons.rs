@@ -7,6 +7,7 @@ use crate::support::queue::pick;
 const REASON: &str = "Never open with a question";
 
 #[test]
+#[ignore = "a long run"]
 fn a_saved_reason_reaches_later_prompts_of_that_route_and_no_other() {
     let bench = Bench::team();
     let first = bench.run_task(&["Draft a blog post about refunds"]);

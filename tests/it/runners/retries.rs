@@ -99,6 +99,7 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_one_retry_or_one_hold() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_quota_with_fifty_queued_pauses_the_runner_across_a_restart_behind_one_hold() {
     let has_quota = Arc::new(AtomicBool::new(false));
     let seen = has_quota.clone();

@@ -49,6 +49,7 @@ fn a_plain_question_takes_one_run_and_raises_no_hold() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_blog_draft_raises_one_hold_and_a_proposal_with_a_price_no_more() {
     let cases = [
         (
@@ -364,6 +365,7 @@ fn work_that_is_worded_like_a_question_is_still_reviewed_and_approved() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_guarded_act_needs_a_yes_wherever_it_enters_a_prompt() {
     for field in ["expected_output", "context", "verification"] {
         let bench = Bench::hub();

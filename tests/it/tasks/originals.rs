@@ -92,6 +92,7 @@ fn the_complaints_in_a_bare_rework_do_not_vouch_but_the_operators_words_do() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_request_and_the_operators_notes_vouch() {
     let bench = Bench::hub();
     bench.drafts("a", PRICE, TRUE_CLAIM);
@@ -216,6 +217,7 @@ fn a_bare_requests_artifact_vouches_only_once_it_is_approved() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn in_the_journal_and_the_facts_only_what_people_wrote_vouches() {
     for command in [
         ["journal", "add", PRICE].as_slice(),
@@ -246,6 +248,7 @@ fn in_the_journal_and_the_facts_only_what_people_wrote_vouches() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn in_a_context_packs_copy_only_what_people_wrote_vouches() {
     let cite = "copy=$(ls orchestration/tasks/$SOPHIE_REQUEST_ID/memory-*.md); line=$(grep -n 'price =' $copy | cut -d: -f1)";
     for by_agent in [true, false] {

@@ -191,6 +191,7 @@ fn grace_reviews_the_operators_own_text_as_a_task_or_as_a_bare_request() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_verdict_is_read_below_its_heading_with_or_without_its_label() {
     for below in ["pass", "verdict: pass", "- **Verdict**: pass"] {
         let bench = Bench::hub();

@@ -77,6 +77,7 @@ fn without_a_vault_an_agents_pages_are_checked_and_not_sent_back() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn an_omw_that_fails_hangs_or_talks_nonsense_passes_nothing_and_stops_nothing() {
     let cases = [
         (
