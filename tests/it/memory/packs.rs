@@ -87,7 +87,7 @@ fn the_gate_checks_what_is_cited_from_the_pack_even_after_the_journal_has_moved_
     let claims = |calls: u32| {
         format!(
             "{CITE}\n$SOPHIE journal archive >&2; $SOPHIE fact set seats 50 >&2
-            echo \"- Support logged {calls} calls ← $(cite 212)\"; echo \"- There are 36 seats ← $(cite seats)\"
+            echo \"- Support logged {calls} calls ← $(cite '212 calls')\"; echo \"- There are 36 seats ← $(cite seats)\"
             echo \"- Refunds take 14 days ← $(cite 'take 14')\"; echo \"- A sentence stays under 25 words ← $(cite under)\""
         )
     };
