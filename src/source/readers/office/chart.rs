@@ -1,0 +1,259 @@
+//! Writes a chart as its titles and a table of the data that it was last drawn from.
+//!
+//! Each series is a column and each category a row. Series that do not share their categories, as
+//! those of a scatter chart may not, get tables of their own.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::chart_number::format_number;
+use super::drawing_text::body_text;
+use super::xml::{self, Node};
+use crate::source::readers::block::{Block, Cell};
+use crate::source::readers::package::NodeExt;
+use crate::source::unreadable::{Limit, Unreadable};
+
+/// Series with few points in common would make a table far larger than their file.
+const MAX_CELLS: usize = 2_000_000;
+/// An outer category is repeated in each of its rows.
+const MAX_CATEGORY_LEVELS: usize = 8;
+const GENERAL_FORMAT: &str = "General";
+
+/// The text of each point, by its index. A point without a value is absent.
+type Points = BTreeMap<u32, String>;
+
+struct Column {
+    name: String,
+    categories: Points,
+    values: Points,
+}
+
+struct Chart<'a> {
+    is_1904: bool,
+    /// The data of the newer kinds of chart, such as a waterfall, is apart from their series.
+    data_by_id: HashMap<&'a str, Node<'a>>,
+}
+
+pub fn chart_blocks(root: Node) -> Result<Vec<Block>, Unreadable> {
+    let Some(plot_area) = xml::find(root, &["chart", "plotArea"]) else {
+        return Ok(Vec::new());
+    };
+    let data = root
+        .children_named("chartData")
+        .flat_map(|list| list.children_named("data"));
+    let chart = Chart {
+        is_1904: xml::is_on(root, "date1904"),
+        data_by_id: data
+            .filter_map(|data| Some((data.attr("id")?, data)))
+            .collect(),
+    };
+
+    let axes = plot_area
+        .children()
+        .filter(|axis| !xml::is_on(*axis, "delete"));
+    let titles = root
+        .child("chart")
+        .into_iter()
+        .chain(axes)
+        .filter_map(title);
+    let mut blocks: Vec<Block> = titles.map(Block::Paragraph).collect();
+    let columns = chart.columns(plot_area);
+    for group in columns
+        .chunk_by(|one, next| next.categories.is_empty() || one.categories == next.categories)
+    {
+        blocks.push(table(group)?);
+    }
+    Ok(blocks)
+}
+
+impl Chart<'_> {
+    fn columns(mut self, plot_area: Node) -> Vec<Column> {
+        let mut columns = Vec::new();
+        for plot in plot_area.children() {
+            let plot_labels = plot.child("dLbls");
+            for series in plot.children() {
+                match series.name() {
+                    "ser" => {
+                        let labels = series.child("dLbls").or(plot_labels);
+                        columns.extend(self.series_columns(series, labels));
+                    }
+                    "series" if xml::flag(series, "hidden") != Some(true) => {
+                        columns.extend(self.newer_series_column(series));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        columns
+    }
+
+    fn series_columns(&self, series: Node, labels: Option<Node>) -> Vec<Column> {
+        let name = series.child("tx").map(label_text).unwrap_or_default();
+        let cache = |name| series.child(name).and_then(cache_of);
+        let categories = match cache("cat").or(cache("xVal")) {
+            Some(cache) if cache.child("lvl").is_some() => self.layered_categories(cache),
+            Some(cache) => self.points(cache, None),
+            None => Points::new(),
+        };
+        let column = |name, values| Column {
+            name,
+            categories: categories.clone(),
+            values,
+        };
+
+        let mut columns = Vec::new();
+        if let Some(values) = cache("val").or(cache("yVal")) {
+            let label_format = labels.and_then(own_format);
+            let is_pie = series.parent().is_some_and(|plot| {
+                matches!(
+                    plot.name(),
+                    "pieChart" | "pie3DChart" | "doughnutChart" | "ofPieChart"
+                )
+            });
+            if is_pie && labels.is_some_and(|labels| xml::is_on(labels, "showPercent")) {
+                columns.push(column(name.clone(), self.points(values, None)));
+                columns.push(column(format!("{name} %"), shares(values, label_format)));
+            } else {
+                columns.push(column(name.clone(), self.points(values, label_format)));
+            }
+        }
+        if let Some(sizes) = cache("bubbleSize") {
+            columns.push(column(name, self.points(sizes, None)));
+        }
+        columns
+    }
+
+    fn newer_series_column(&mut self, series: Node) -> Option<Column> {
+        let data = self.data_by_id.remove(xml::value(series, "dataId")?)?;
+        let categories = data
+            .child("strDim")
+            .map(|levels| self.layered_categories(levels));
+        Some(Column {
+            name: series.child("tx").map(label_text).unwrap_or_default(),
+            categories: categories.unwrap_or_default(),
+            values: self.points(xml::find(data, &["numDim", "lvl"])?, None),
+        })
+    }
+
+    /// Joins categories such as a year and its quarters. The innermost level comes first.
+    fn layered_categories(&self, cache: Node) -> Points {
+        let mut levels = cache
+            .children_named("lvl")
+            .map(|level| self.points(level, None));
+        let mut categories = levels.next().unwrap_or_default();
+        for outer in levels.take(MAX_CATEGORY_LEVELS) {
+            for (index, text) in &mut categories {
+                if let Some((_, label)) = outer.range(..=index).next_back() {
+                    *text = format!("{label} {text}");
+                }
+            }
+        }
+        categories
+    }
+
+    fn points(&self, cache: Node, label_format: Option<&str>) -> Points {
+        let cache_format = cache
+            .child("formatCode")
+            .map(xml::text_of)
+            .or(cache.attr("formatCode"));
+        let is_numeric = cache_format.is_some() || cache.name().starts_with("num");
+        let mut points = Points::new();
+        for (index, point, stored) in stored_points(cache) {
+            let format = label_format.or(point.attr("formatCode")).or(cache_format);
+            let text = match finite_number(stored) {
+                Some(number) if is_numeric => {
+                    format_number(number, format.unwrap_or(GENERAL_FORMAT), self.is_1904)
+                }
+                _ => stored.to_owned(),
+            };
+            points.insert(index, text);
+        }
+        points
+    }
+}
+
+/// Returns the percentages that a pie's labels show. The file does not store them.
+fn shares(cache: Node, label_format: Option<&str>) -> Points {
+    let sizes = || {
+        stored_points(cache)
+            .filter_map(|(index, _, stored)| Some((index, finite_number(stored)?.abs())))
+    };
+    let total: f64 = sizes().map(|(_, size)| size).sum();
+    if !total.is_normal() {
+        return Points::new();
+    }
+    let format = label_format
+        .filter(|format| format.contains('%'))
+        .unwrap_or("0%");
+    sizes()
+        .map(|(index, size)| (index, format_number(size / total, format, false)))
+        .collect()
+}
+
+fn stored_points(cache: Node<'_>) -> impl Iterator<Item = (u32, Node<'_>, &str)> {
+    cache.children_named("pt").filter_map(|point| {
+        let stored = xml::text_of(point.child("v").unwrap_or(point));
+        Some((xml::number_attr(point, "idx")?, point, stored))
+    })
+}
+
+fn finite_number(text: &str) -> Option<f64> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+}
+
+fn cache_of(source: Node<'_>) -> Option<Node<'_>> {
+    source
+        .descendants()
+        .find(|node| node.name().ends_with("Cache") || node.name().ends_with("Lit"))
+}
+
+/// Returns the format of data labels, unless they take that of the data.
+fn own_format(labels: Node<'_>) -> Option<&str> {
+    let format = labels.child("numFmt")?;
+    if xml::flag(format, "sourceLinked") == Some(true) {
+        return None;
+    }
+    format.attr("formatCode")
+}
+
+fn title(owner: Node) -> Option<String> {
+    xml::find(owner, &["title", "tx"]).map(label_text)
+}
+
+fn label_text(label: Node) -> String {
+    if let Some(body) = label.child("rich") {
+        return body_text(body);
+    }
+    let parts: Vec<&str> = label
+        .descendants()
+        .filter(|node| node.name() == "v")
+        .map(xml::text_of)
+        .collect();
+    parts.join(" ")
+}
+
+fn table(columns: &[Column]) -> Result<Block, Unreadable> {
+    let indexes: BTreeSet<u32> = columns
+        .iter()
+        .flat_map(|column| column.values.keys().copied())
+        .collect();
+    if indexes.len().saturating_mul(columns.len()) > MAX_CELLS {
+        return Err(Unreadable::TooLarge(Limit::TextSize));
+    }
+    let cell = |text: Option<&String>| Cell::from_text(text.cloned().unwrap_or_default());
+    let mut header = vec![cell(None)];
+    header.extend(columns.iter().map(|column| cell(Some(&column.name))));
+    let mut rows = vec![header];
+    for index in indexes {
+        let mut row = vec![cell(
+            columns
+                .first()
+                .and_then(|column| column.categories.get(&index)),
+        )];
+        row.extend(columns.iter().map(|column| cell(column.values.get(&index))));
+        rows.push(row);
+    }
+    Ok(Block::Table(rows))
+}
