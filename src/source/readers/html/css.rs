@@ -10,6 +10,8 @@ use super::tree::{Element, Tree};
 
 /// Further rules for one class, id or tag are ignored, so that each element takes bounded time.
 const MAX_RULES_PER_KEY: usize = 64;
+/// A rule with one of these does not style the element itself, or only while it is pointed at.
+const IGNORED_PSEUDOS: [&str; 6] = ["::", ":before", ":after", ":hover", ":focus", ":active"];
 /// The properties that bear on the text.
 const PROPERTIES: [&str; 15] = [
     "display",
@@ -109,7 +111,10 @@ impl StyleSheet {
             if !head.starts_with('@') && !body.contains('{') {
                 let declarations = parse_declarations(body, false);
                 for selectors in head.split(',') {
-                    self.add_rule(selectors, declarations.clone());
+                    match conditional_subject(selectors) {
+                        Some(subject) => self.add_rule(subject, showing(&declarations)),
+                        None => self.add_rule(selectors, declarations.clone()),
+                    }
                 }
             }
             css = rest;
@@ -208,6 +213,30 @@ impl Selector {
             && (self.id.is_none() || self.id.as_deref() == element.attribute("id"))
             && self.classes.iter().all(has_class)
     }
+}
+
+/// Returns `.tab` for `.tab:first-child` or `:checked + .tab`, whose conditions are not tested.
+fn conditional_subject(selectors: &str) -> Option<&str> {
+    let has_condition = selectors.contains([':', '[', '+', '~']) && !selectors.contains('\\');
+    let is_ignored = IGNORED_PSEUDOS.iter().any(|name| selectors.contains(name));
+    if !has_condition || is_ignored {
+        return None;
+    }
+    let mut words = selectors.trim().rsplit([' ', '>', '+', '~']);
+    let subject = words.next()?.split([':', '[']).next()?;
+    if !subject.contains(['.', '#']) {
+        return None;
+    }
+    Some(subject)
+}
+
+/// Keeps what shows an element. Text that may be visible is better kept than lost.
+fn showing(declarations: &[Declaration]) -> Vec<Declaration> {
+    let mut kept = declarations.to_vec();
+    kept.retain(|declaration| {
+        matches!(declaration.property, "display" | "visibility") && !declaration.hides_or_strikes()
+    });
+    kept
 }
 
 fn is_for_wide_screens(query: &str) -> bool {

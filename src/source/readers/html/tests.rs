@@ -115,6 +115,8 @@ fn text_that_another_rule_shows_again_is_kept() {
     assert_reads(&format!("{wide}<p class='off md:on'>4"), "4");
     assert_reads("<div style=font-size:0><p style=font-size:9px>5", "5");
     assert_reads("<body style=display:none>6", "6");
+    let first = "<style>.a, .b {display:none} .a:first-child, .b:hover {display:block}</style>";
+    assert_reads(&format!("{first}<p class=a>7<p class=b>8"), "7");
 }
 
 #[test]
