@@ -76,5 +76,8 @@ fn meta_charset(bytes: &[u8]) -> Option<String> {
 }
 
 fn is_heading(block: &Block, title: &str) -> bool {
-    matches!(block, Block::Heading { text, .. } if text.split_whitespace().eq(title.split_whitespace()))
+    let Block::Heading { text, .. } = block else {
+        return false;
+    };
+    text.split_whitespace().eq(title.split_whitespace())
 }
