@@ -136,11 +136,13 @@ pub fn cell_with(properties: &str, content: &str) -> String {
 
 /// Each row is the XML of its children.
 pub fn table(rows: &[&[&str]]) -> String {
+    let width = rows.iter().map(|row| row.len()).max().unwrap_or_default();
+    let columns = r#"<w:gridCol w:w="2000"/>"#.repeat(width);
     let rows: String = rows
         .iter()
         .map(|row| format!("<w:tr>{}</w:tr>", row.concat()))
         .collect();
-    format!("<w:tbl>{rows}</w:tbl>")
+    format!("<w:tbl><w:tblGrid>{columns}</w:tblGrid>{rows}</w:tbl>")
 }
 
 /// `result` is the XML of the runs that the field shows.

@@ -68,13 +68,18 @@ pub fn chart_blocks(root: Node) -> Result<Vec<Block>, Unreadable> {
 impl Chart<'_> {
     fn columns(mut self, plot_area: Node) -> Vec<Column> {
         let mut columns = Vec::new();
+        let axes: HashMap<&str, Option<&str>> = plot_area
+            .children_named("valAx")
+            .filter_map(|axis| Some((xml::value(axis, "axId")?, own_format(axis))))
+            .collect();
         for plot in plot_area.children() {
             let plot_labels = plot.child("dLbls");
+            let axis_format = value_axis_format(plot, &axes);
             for series in plot.children() {
                 match series.name() {
                     "ser" => {
                         let labels = series.child("dLbls").or(plot_labels);
-                        columns.extend(self.series_columns(series, labels));
+                        columns.extend(self.series_columns(series, labels, axis_format));
                     }
                     "series" if xml::flag(series, "hidden") != Some(true) => {
                         columns.extend(self.newer_series_column(series));
@@ -86,7 +91,12 @@ impl Chart<'_> {
         columns
     }
 
-    fn series_columns(&self, series: Node, labels: Option<Node>) -> Vec<Column> {
+    fn series_columns(
+        &self,
+        series: Node,
+        labels: Option<Node>,
+        axis_format: Option<&str>,
+    ) -> Vec<Column> {
         let name = series.child("tx").map(label_text).unwrap_or_default();
         let cache = |name| series.child(name).and_then(cache_of);
         let categories = match cache("cat").or(cache("xVal")) {
@@ -113,8 +123,20 @@ impl Chart<'_> {
                 columns.push(column(name.clone(), self.points(values, None)));
                 columns.push(column(format!("{name} %"), shares(values, label_format)));
             } else {
-                columns.push(column(name.clone(), self.points(values, label_format)));
+                let has_format = values
+                    .child("formatCode")
+                    .is_some_and(|code| xml::text_of(code) != GENERAL_FORMAT);
+                let format = if has_format {
+                    label_format
+                } else {
+                    label_format.or(axis_format)
+                };
+                columns.push(column(name.clone(), self.points(values, format)));
             }
+        }
+        let typed = labels.map(typed_labels).unwrap_or_default();
+        if !typed.is_empty() {
+            columns.push(column(name.clone(), typed));
         }
         if let Some(sizes) = cache("bubbleSize") {
             columns.push(column(name, self.points(sizes, None)));
@@ -171,6 +193,35 @@ impl Chart<'_> {
     }
 }
 
+/// Returns the format for bare values that are drawn against an axis of percentages. The axis has
+/// round numbers, so its own format would drop the decimals of the values.
+fn value_axis_format(plot: Node, axes: &HashMap<&str, Option<&str>>) -> Option<&'static str> {
+    // The axis of such a plot shows shares, whatever the values are.
+    if xml::value(plot, "grouping") == Some("percentStacked") {
+        return None;
+    }
+    let id = plot.children_named("axId").nth(1)?.attr("val")?;
+    let format = (*axes.get(id)?)?;
+    if format.ends_with("0%") {
+        Some("0.0#%")
+    } else {
+        None
+    }
+}
+
+/// Returns the labels that someone typed over those of single points.
+fn typed_labels(labels: Node) -> Points {
+    let typed = |label: Node| {
+        let body = xml::find(label, &["tx", "rich"])?;
+        // A field stores a prompt such as "[VALUE]", and not what it shows.
+        if body.descendants().any(|node| node.name() == "fld") {
+            return None;
+        }
+        Some((xml::number_value(label, "idx")?, body_text(body)))
+    };
+    labels.children_named("dLbl").filter_map(typed).collect()
+}
+
 /// Returns the percentages that a pie's labels show. The file does not store them.
 fn shares(cache: Node, label_format: Option<&str>) -> Points {
     let sizes = || {
@@ -209,9 +260,9 @@ fn cache_of(source: Node<'_>) -> Option<Node<'_>> {
         .find(|node| node.name().ends_with("Cache") || node.name().ends_with("Lit"))
 }
 
-/// Returns the format of data labels, unless they take that of the data.
-fn own_format(labels: Node<'_>) -> Option<&str> {
-    let format = labels.child("numFmt")?;
+/// Returns the format of data labels or of an axis, unless it is linked to that of the data.
+fn own_format(owner: Node<'_>) -> Option<&str> {
+    let format = owner.child("numFmt")?;
     if xml::flag(format, "sourceLinked") == Some(true) {
         return None;
     }

@@ -6,6 +6,9 @@ use super::symbols::{self, SymbolFont};
 use super::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
 
+/// A smaller shift of the baseline only aligns the text.
+const MIN_SCRIPT_PERCENT: f64 = 5.0;
+
 /// Returns the paragraphs of `body` as one line.
 pub fn body_text(body: Node) -> String {
     let paragraphs: Vec<String> = body.children_named("p").map(paragraph_text).collect();
@@ -40,12 +43,19 @@ fn push_run(run: Node, text: &mut StyledText) {
 }
 
 fn run_style(properties: Node) -> TextStyle {
-    let baseline = properties.attr("baseline").unwrap_or_default();
-    let script = match baseline.trim_end_matches('%').parse::<f64>() {
-        Ok(offset) if offset > 0.0 => Script::Super,
-        Ok(offset) if offset < 0.0 => Script::Sub,
+    let script = match properties.attr("baseline").and_then(percentage) {
+        Some(offset) if offset >= MIN_SCRIPT_PERCENT => Script::Super,
+        Some(offset) if offset <= -MIN_SCRIPT_PERCENT => Script::Sub,
         _ => Script::Normal,
     };
     let is_struck = matches!(properties.attr("strike"), Some("sngStrike" | "dblStrike"));
     TextStyle { is_struck, script }
+}
+
+/// Strict files write `30%`, and the others write thousandths of a percent.
+fn percentage(text: &str) -> Option<f64> {
+    match text.strip_suffix('%') {
+        Some(percent) => percent.parse().ok(),
+        None => Some(text.parse::<f64>().ok()? / 1000.0),
+    }
 }

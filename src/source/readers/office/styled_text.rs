@@ -45,6 +45,10 @@ impl StyledText {
     }
 
     pub fn finish(mut self) -> String {
+        // A paragraph that is raised or lowered as a whole is only small print.
+        if self.finished.trim().is_empty() {
+            self.style.script = Script::Normal;
+        }
         self.flush();
         self.finished
     }

@@ -13,6 +13,9 @@ use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
 use crate::source::unreadable::Unreadable;
 
+/// With more digits than `12 / 34`, a footer also holds a date or a phone number.
+const MAX_PAGE_DIGITS: usize = 4;
+
 #[derive(Default)]
 pub struct ParagraphContent {
     text: StyledText,
@@ -25,7 +28,7 @@ impl ParagraphContent {
     pub fn finish(self) -> (String, Vec<Block>) {
         let mut text = self.text.finish();
         // A bare page number is only that of the page that Word last drew.
-        if self.fields.has_page_number && !text.chars().any(char::is_alphabetic) {
+        if self.fields.has_page_number && is_bare_page_number(&text) {
             text.clear();
         }
         (text, self.anchored)
@@ -155,6 +158,11 @@ impl BodyReader<'_> {
         }
         Ok(())
     }
+}
+
+fn is_bare_page_number(text: &str) -> bool {
+    let digits = text.chars().filter(char::is_ascii_digit).count();
+    digits <= MAX_PAGE_DIGITS && !text.chars().any(char::is_alphabetic)
 }
 
 fn is_hidden_drawing(node: Node) -> bool {

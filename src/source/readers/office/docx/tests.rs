@@ -1,7 +1,7 @@
 use super::read_docx;
 use crate::samples::docx::*;
 use crate::source::readers::writer::RenditionWriter;
-use crate::source::rendition::Rendition;
+use crate::source::rendition::{Gap, Rendition};
 use crate::source::unreadable::Unreadable;
 
 fn read(bytes: &[u8]) -> Result<Rendition, Unreadable> {
@@ -227,4 +227,17 @@ fn refuses_elements_that_are_nested_too_deeply() {
         read(&from_body(&body)),
         Err(Unreadable::Damaged { .. })
     ));
+}
+
+#[test]
+fn reports_an_embedded_object_as_a_gap() {
+    let object = r#"<w:r><w:object><o:OLEObject xmlns:o="urn:schemas-microsoft-com:office:office" r:id="package"/></w:object></w:r>"#;
+    let bytes = with_parts(
+        &paragraph_of(&[&run("Costs"), object]),
+        &[("package", "<w:p></w:p>")],
+    );
+    assert_eq!(
+        read(&bytes).unwrap().gaps,
+        [Gap::Attachment("package.xml".to_owned())]
+    );
 }

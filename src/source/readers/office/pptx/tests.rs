@@ -167,3 +167,16 @@ fn reads_a_waterfall_chart() {
         </cx:series></cx:plotAreaRegion></cx:plotArea></cx:chart></cx:chartSpace>"#;
     assert_eq!(lines_of_chart(chart), "|  | Profit | / | Costs | -4.4 |");
 }
+
+#[test]
+fn takes_percent_from_the_axis_and_keeps_typed_labels() {
+    let chart = r#"<c:chartSpace><c:chart><c:plotArea><c:barChart><c:ser><c:tx><c:v>Share</c:v></c:tx>
+        <c:dLbls><c:dLbl><c:idx val="0"/><c:tx><c:rich><a:p><a:r><a:t>Record</a:t></a:r></a:p></c:rich></c:tx></c:dLbl></c:dLbls>
+        <c:val><c:numLit><c:pt idx="0"><c:v>0.456</c:v></c:pt></c:numLit></c:val>
+        </c:ser><c:axId val="1"/><c:axId val="2"/></c:barChart>
+        <c:valAx><c:axId val="2"/><c:numFmt formatCode="0%" sourceLinked="0"/></c:valAx></c:plotArea></c:chart></c:chartSpace>"#;
+    assert_eq!(
+        lines_of_chart(chart),
+        "| Share | Share | / | 45.6% | Record |"
+    );
+}
