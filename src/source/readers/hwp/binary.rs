@@ -1,6 +1,6 @@
 //! Opens an HWP 5 file, and reads the definitions in its `DocInfo` stream.
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, ErrorKind, Read};
 
 use cfb::CompoundFile;
 use flate2::read::DeflateDecoder;
@@ -54,12 +54,18 @@ impl Streams<'_> {
         };
         let mut source = source.take(self.bytes_left);
         let mut bytes = Vec::new();
-        source.read_to_end(&mut bytes).map_err(damaged)?;
+        let result = source.read_to_end(&mut bytes);
         self.bytes_left = source.limit();
         if self.bytes_left == 0 {
             return Err(Unreadable::TooLarge(Limit::UnpackedSize));
         }
-        Ok(bytes)
+        match result {
+            Ok(_) => Ok(bytes),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                Err(Unreadable::TooLarge(Limit::Memory))
+            }
+            Err(error) => Err(damaged(error)),
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod binary;
 mod binary_body;
+mod line;
 mod model;
 mod numbering;
 mod records;

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use super::model::{
-    CharacterStyle, Document, HeadKind, Item, Paragraph, Part, Position, Styles, TableCell,
-};
+use super::line::Line;
+use super::model::{CharacterStyle, Document, HeadKind, Item, Paragraph, Part, Styles, TableCell};
 use super::numbering::Counter;
 use super::symbols::standardize;
 use super::table::{self, PlacedCell};
@@ -156,11 +155,12 @@ impl Renderer<'_> {
         self.state.note_count += 1;
         let mark = format!("[^{}]", self.state.note_count);
         let blocks = self.blocks(paragraphs)?.into_iter();
-        let (tables, rest) = blocks.partition(|block| matches!(block, Block::Table(_)));
+        let (tables, rest): (Vec<_>, Vec<_>) =
+            blocks.partition(|block| matches!(block, Block::Table(_)));
         let text = Cell::new(rest).text().replace('\n', " ");
         let notes = &mut self.state.notes;
         notes.push(Block::Paragraph(format!("{mark}: {text}")));
-        notes.extend::<Vec<Block>>(tables);
+        notes.extend(tables);
         Ok(mark)
     }
 
@@ -187,7 +187,6 @@ impl Renderer<'_> {
         Ok(blocks)
     }
 
-    /// Returns a mere box as what it holds, so that a table around it does not look like a layout.
     fn table(&mut self, cells: &[TableCell]) -> Result<Vec<Block>, Unreadable> {
         let mut placed = Vec::new();
         for cell in cells {
@@ -201,16 +200,7 @@ impl Renderer<'_> {
                 },
             });
         }
-        let filled = placed
-            .iter()
-            .filter(|placed| !placed.cell.blocks.is_empty());
-        if filled.count() <= 1 {
-            return Ok(placed
-                .into_iter()
-                .flat_map(|placed| placed.cell.blocks)
-                .collect());
-        }
-        Ok(vec![Block::Table(table::arrange(placed)?)])
+        table::to_blocks(placed)
     }
 }
 
@@ -232,51 +222,4 @@ fn text_block(line: Line, role: &mut Role) -> Option<Block> {
             text,
         },
     })
-}
-
-/// The text of a paragraph, as runs whose neighbours differ in style.
-#[derive(Default)]
-struct Line(Vec<(CharacterStyle, String)>);
-
-impl Line {
-    fn push(&mut self, text: &str, style: CharacterStyle) {
-        match self.0.last_mut() {
-            Some((last_style, run)) if *last_style == style => run.push_str(text),
-            _ => self.0.push((style, text.to_owned())),
-        }
-    }
-
-    fn finish(self) -> String {
-        let mut line = String::new();
-        let mut position = Position::Baseline;
-        for (style, run) in self.0 {
-            let would_join = line.ends_with(|c: char| c.is_ascii_digit())
-                && run.starts_with(|c: char| c.is_ascii_digit());
-            if style.position == Position::Superscript
-                && run.starts_with(|c: char| c.is_ascii_digit())
-                && !line.is_empty()
-            {
-                line.push('^');
-            } else if would_join && style.position != position {
-                line.push(' ');
-            }
-            position = style.position;
-            if style.is_struck {
-                push_struck(&run, &mut line);
-            } else {
-                line.push_str(&run);
-            }
-        }
-        line
-    }
-}
-
-/// Puts the marks around the words of each line, inside any spaces.
-fn push_struck(run: &str, line: &mut String) {
-    for piece in run.split_inclusive('\n') {
-        match piece.trim() {
-            "" => line.push_str(piece),
-            words => line.push_str(&piece.replacen(words, &format!("~~{words}~~"), 1)),
-        }
-    }
 }

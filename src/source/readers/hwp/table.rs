@@ -1,6 +1,9 @@
 //! Arranges cells that carry their own addresses into rows.
+//!
+//! Korean documents also draw boxes, title bars and rules with tables, whose many empty cells only
+//! carry borders. So the cells with content alone decide which rows and columns there are.
 
-use crate::source::readers::block::Cell;
+use crate::source::readers::block::{Block, Cell};
 use crate::source::unreadable::{Limit, Unreadable};
 
 /// A few cells with scattered addresses could otherwise stand for a huge grid.
@@ -12,9 +15,22 @@ pub struct PlacedCell {
     pub cell: Cell,
 }
 
-/// Returns rows in which each cell is in its column, with an empty cell wherever one is missing.
-pub fn arrange(mut cells: Vec<PlacedCell>) -> Result<Vec<Vec<Cell>>, Unreadable> {
+/// Returns a table, or only the cells' content if no cell stands beside another.
+pub fn to_blocks(mut cells: Vec<PlacedCell>) -> Result<Vec<Block>, Unreadable> {
+    cells.retain(|placed| !placed.cell.blocks.is_empty());
     cells.sort_by_key(|placed| (placed.row, placed.column));
+    let is_stack = cells.is_sorted_by(|upper, lower| {
+        upper.row.saturating_add(upper.cell.row_span.max(1)) <= lower.row
+    });
+    if is_stack {
+        let blocks = cells.into_iter().flat_map(|placed| placed.cell.blocks);
+        return Ok(blocks.collect());
+    }
+    Ok(vec![Block::Table(arrange(cells)?)])
+}
+
+/// Returns rows in which each cell is in its column, with an empty cell wherever one is missing.
+fn arrange(cells: Vec<PlacedCell>) -> Result<Vec<Vec<Cell>>, Unreadable> {
     let row_starts = Starts::new(cells.iter().map(|placed| placed.row));
     let column_starts = Starts::new(cells.iter().map(|placed| placed.column));
     let (height, width) = (row_starts.0.len(), column_starts.0.len());
@@ -26,22 +42,15 @@ pub fn arrange(mut cells: Vec<PlacedCell>) -> Result<Vec<Vec<Cell>>, Unreadable>
     // This has, for each column, the first row that no cell covers yet.
     let mut free_from = vec![0; width];
     let (mut current_row, mut next_column) = (0, 0);
-    for PlacedCell {
-        row,
-        column,
-        mut cell,
-    } in cells
-    {
-        let (row, row_span) = row_starts.locate(row, cell.row_span);
-        let (column, column_span) = column_starts.locate(column, cell.column_span);
+    for placed in cells {
+        let (row, row_span) = row_starts.locate(placed.row, placed.cell.row_span);
+        let (column, column_span) = column_starts.locate(placed.column, placed.cell.column_span);
         if row != current_row {
             (current_row, next_column) = (row, 0);
         }
         if free_from[column] > row {
-            // Some programs keep the cells that a merged cell covers, and some give no addresses.
-            if !cell.blocks.is_empty() || width == 1 {
-                rows[row].push(cell);
-            }
+            // A cell whose address is taken goes in the next free place, so that it is not lost.
+            rows[row].push(Cell::new(placed.cell.blocks));
             continue;
         }
         let skipped = free_from.iter().take(column).skip(next_column);
@@ -49,8 +58,11 @@ pub fn arrange(mut cells: Vec<PlacedCell>) -> Result<Vec<Vec<Cell>>, Unreadable>
         rows[row].extend(missing.map(|_| Cell::new(Vec::new())));
         next_column = column + column_span;
         free_from[column..next_column].fill(row + row_span);
-        (cell.row_span, cell.column_span) = (row_span, column_span);
-        rows[row].push(cell);
+        rows[row].push(Cell {
+            blocks: placed.cell.blocks,
+            row_span,
+            column_span,
+        });
     }
     Ok(rows)
 }

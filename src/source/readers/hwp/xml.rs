@@ -69,11 +69,11 @@ fn listed_sections<'a>(contents: Node<'a, 'a>, package: &Package) -> Vec<String>
     let mut names = Vec::new();
     for reference in named("itemref") {
         let file = reference.attr("idref").and_then(|id| files.remove(id));
+        let file = file.unwrap_or_default().trim_start_matches(['.', '/']);
         // The reading order also lists the header and scripts.
-        let Some(file) = file.filter(|file| file.to_lowercase().contains("section")) else {
+        if !file.to_lowercase().contains("section") {
             continue;
-        };
-        let file = file.trim_start_matches(['.', '/']);
+        }
         if package.contains(file) || file.contains('/') {
             names.push(file.to_owned());
         } else {

@@ -200,13 +200,13 @@ fn object_parts(object: Element, depth: usize) -> Result<Vec<Part>, Unreadable> 
 fn cells(table: Element, depth: usize) -> Result<Vec<TableCell>, Unreadable> {
     let mut cells = Vec::new();
     for (row_index, row) in table.children_named("tr").enumerate() {
-        for cell in row.children_named("tc") {
+        for (column_index, cell) in row.children_named("tc").enumerate() {
             let value = |child, name| Some(number(cell.child(child)?, name)? as usize);
             cells.push(TableCell {
                 row: value("cellAddr", "rowAddr")
                     .unwrap_or_default()
                     .max(row_index),
-                column: value("cellAddr", "colAddr").unwrap_or_default(),
+                column: value("cellAddr", "colAddr").unwrap_or(column_index),
                 row_span: value("cellSpan", "rowSpan").unwrap_or(1),
                 column_span: value("cellSpan", "colSpan").unwrap_or(1),
                 paragraphs: inner_paragraphs(cell, depth)?,
