@@ -8,7 +8,7 @@ use crate::source::unreadable::{Limit, Unreadable};
 
 pub const MAX_COLUMNS: u32 = 16_384;
 /// A cell takes at least four bytes of a rendition.
-const MAX_CELLS: usize = Limit::TextSize.amount() as usize / 4;
+pub const MAX_CELLS: usize = Limit::TextSize.amount() as usize / 4;
 pub const TOO_MUCH_TEXT: Unreadable = Unreadable::TooLarge(Limit::TextSize);
 
 /// Rows and columns are counted from 0.
@@ -27,6 +27,9 @@ pub struct GridCell {
     text_start: u32,
     text_end: u32,
 }
+
+/// The filled cells of a row. There is at least one.
+pub type Row<'a> = &'a [GridCell];
 
 /// Cells that are merged into one.
 #[derive(Clone, Copy)]

@@ -7,17 +7,13 @@
 use std::collections::BTreeSet;
 
 use super::cell_kind::{CellKind, is_unit_line};
-use super::grid::{Grid, GridCell};
+use super::grid::{Grid, GridCell, Row};
+use super::side_by_side;
 
 /// Tables are parted side by side this many times within one another.
 const MAX_SPLIT_DEPTH: usize = 3;
 /// The rows after a blank one are judged by this many of them.
 const SAMPLE_ROWS: usize = 20;
-/// A single cell that is further than this from a table is no part of it.
-const MAX_EMPTY_COLUMNS: u16 = 5;
-
-/// The filled cells of a row. There is at least one.
-pub type Row<'a> = &'a [GridCell];
 
 pub enum Region<'a> {
     /// Each cell is a line of text.
@@ -53,19 +49,6 @@ struct TableShape {
     has_values: bool,
 }
 
-/// Columns with no empty one between them.
-struct ColumnGroup {
-    first: u16,
-    last: u16,
-    filled_columns: usize,
-    cell_count: usize,
-    /// The cells in the first column, and how many of them are not values.
-    first_cells: usize,
-    first_labels: usize,
-    has_heading: bool,
-    has_values: bool,
-}
-
 impl<'a> RegionFinder<'a> {
     fn add_rows(&mut self, mut rows: &[Row<'a>], depth: usize) {
         while let Some(first) = rows.iter().position(|row| !self.is_text_row(row)) {
@@ -89,7 +72,7 @@ impl<'a> RegionFinder<'a> {
 
     fn add_table(&mut self, rows: &[Row<'a>], shape: TableShape, depth: usize) {
         let columns: Vec<u16> = shape.columns.into_iter().collect();
-        let starts = self.side_by_side_starts(rows, &columns);
+        let starts = side_by_side::find_starts(self.grid, rows, &columns);
         if starts.is_empty() || depth == MAX_SPLIT_DEPTH {
             let rows = rows.to_vec();
             self.regions.push(Region::Table { rows, columns });
@@ -107,11 +90,14 @@ impl<'a> RegionFinder<'a> {
         }
     }
 
-    /// Whether a row cannot start a table: it has one cell, or a title and a unit line.
+    /// Whether a row cannot start a table: it has one cell, or ends in a unit line.
     fn is_text_row(&self, row: Row) -> bool {
         match row {
             [_] => true,
             [_, last] => is_unit_line(self.grid.text_of(last)),
+            [_, second, last] if last.column > second.last_column + 1 => {
+                is_unit_line(self.grid.text_of(last)) && self.is_header(row)
+            }
             _ => false,
         }
     }
@@ -153,7 +139,10 @@ impl<'a> RegionFinder<'a> {
 
     /// Whether a row has only a figure in one of the table's columns, such as a total.
     fn is_lone_value(&self, row: Row, shape: &TableShape) -> bool {
-        matches!(row, [cell] if self.kind(cell) != CellKind::Label && shape.columns.contains(&cell.column))
+        let [cell] = row else {
+            return false;
+        };
+        self.kind(cell) != CellKind::Label && shape.columns.contains(&cell.column)
     }
 
     /// Whether the rows of `rest` carry on a table. `link` has the table's last row, any lines of
@@ -162,28 +151,55 @@ impl<'a> RegionFinder<'a> {
         let has_title = link.len() > 2;
         let has_blank_row = !link.is_sorted_by(|a, b| are_adjacent(self.grid, a, b));
         if !has_title && !has_blank_row {
-            return true;
+            return !self.is_table_under_list(rest, shape);
         }
-        let is_header = self.is_header(rest[0]);
-        if is_header && shape.has_values {
-            // Without a blank row, a row of words is a header only if figures follow it.
-            let has_figures = rest.get(1).is_some_and(|row| !self.is_header(row));
-            let is_full = rest[0].len() + 1 >= shape.columns.len();
-            return !(has_blank_row || (has_figures && is_full));
-        }
-        if !has_blank_row {
-            return true;
-        }
-
+        let row = rest[0];
         let sample = &rest[..rest.len().min(SAMPLE_ROWS)];
         let mut bands = sample.chunk_by(|above, below| are_adjacent(self.grid, above, below));
         let band = bands.next().unwrap_or_default();
-        if is_header {
-            let has_figures = band.iter().any(|row| !self.is_header(row));
-            let has_same_columns = rest[0].iter().all(|c| shape.columns.contains(&c.column));
-            return has_same_columns && !has_figures && !has_title;
+        if !self.is_header(row) {
+            let is_apart = !self.fits_columns(row, shape)
+                || is_wider(band, shape)
+                || is_narrow_list(band, has_title, shape);
+            return !(has_blank_row && is_apart);
         }
-        self.fits_columns(rest[0], shape) && !is_narrow_list(band, has_title, shape)
+
+        let has_same_columns = row.iter().all(|cell| shape.columns.contains(&cell.column));
+        let has_figures = band.iter().any(|row| !self.is_header(row));
+        if !shape.has_values {
+            return !has_blank_row || (has_same_columns && !has_figures && !has_title);
+        }
+        // Without a blank row, a row of words is a header only if figures follow it.
+        let can_be_header = has_blank_row || has_figures;
+        !can_be_header || (has_same_columns && self.names_no_columns(band))
+    }
+
+    /// Whether the words that start `band` are a row like any other, as `Rent | TBD | TBD` is, or
+    /// are too few to head the figures under them.
+    fn names_no_columns(&self, band: &[Row]) -> bool {
+        match band {
+            [[_, last], below, ..] if !self.is_header(below) => {
+                below.iter().any(|cell| cell.column > last.last_column)
+            }
+            [[_, second, others @ ..], ..] if !others.is_empty() => {
+                let text = self.grid.text_of(second);
+                others.iter().all(|cell| self.grid.text_of(cell) == text)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `rest` starts with a wide header, right under lines such as `Prepared by | Kim`.
+    fn is_table_under_list(&self, rest: &[Row], shape: &TableShape) -> bool {
+        let [header, below, ..] = rest else {
+            return false;
+        };
+        shape.columns.len() == 2
+            && shape.columns.first() == Some(&header[0].column)
+            && header.is_sorted_by(|a, b| a.last_column + 1 == b.column)
+            && is_wider(&[header, below], shape)
+            && self.is_header(header)
+            && !self.is_header(below)
     }
 
     /// Whether most of a row's figures stand under the table.
@@ -221,94 +237,8 @@ impl<'a> RegionFinder<'a> {
         }
     }
 
-    /// Returns the first column of each table or note that stands to the right of the first table.
-    fn side_by_side_starts(&self, rows: &[Row], columns: &[u16]) -> Vec<u16> {
-        let mut groups = self.column_groups(rows, columns);
-        if groups.len() < 2 {
-            return Vec::new();
-        }
-        for (index, row) in rows.iter().enumerate() {
-            for cell in *row {
-                let started = groups.partition_point(|group| group.first <= cell.column);
-                let group = &mut groups[started.saturating_sub(1)];
-                let is_value = self.kind(cell) == CellKind::Value;
-                group.cell_count += 1;
-                group.has_heading |= index == 0;
-                group.has_values |= is_value;
-                if cell.column == group.first {
-                    let has_name = self.grid.text_of(cell).contains(char::is_alphanumeric);
-                    group.first_cells += 1;
-                    group.first_labels += usize::from(has_name && !is_value);
-                }
-            }
-        }
-
-        let mut starts = Vec::new();
-        let mut columns_before = 0;
-        let mut previous_end = 0;
-        for (index, group) in groups.iter().enumerate() {
-            let is_last = index + 1 == groups.len();
-            let is_stray = group.cell_count == 1 && group.first - previous_end > MAX_EMPTY_COLUMNS;
-            let is_note = is_last && ((!group.has_heading && !group.has_values) || is_stray);
-            if columns_before >= 2 && (group.has_own_labels() || is_note) {
-                starts.push(group.first);
-                columns_before = 0;
-            }
-            columns_before += group.filled_columns;
-            previous_end = group.last;
-        }
-        starts
-    }
-
-    fn column_groups(&self, rows: &[Row], columns: &[u16]) -> Vec<ColumnGroup> {
-        // A merged cell fills the columns that it spans, unless it is a title.
-        let mut ends = columns.to_vec();
-        for cell in rows.iter().filter(|row| row.len() > 1).copied().flatten() {
-            if cell.last_column > cell.column
-                && let Ok(index) = columns.binary_search(&cell.column)
-            {
-                ends[index] = ends[index].max(cell.last_column);
-            }
-        }
-        let hidden = &self.grid.hidden_columns;
-        let mut groups: Vec<ColumnGroup> = Vec::new();
-        for (&first, last) in columns.iter().zip(ends) {
-            match groups.last_mut() {
-                Some(group) if hidden.next_visible(u32::from(group.last) + 1) >= first.into() => {
-                    group.last = group.last.max(last);
-                    group.filled_columns += 1;
-                }
-                _ => groups.push(ColumnGroup::new(first, last)),
-            }
-        }
-        groups
-    }
-
     fn kind(&self, cell: &GridCell) -> CellKind {
         CellKind::of(self.grid.text_of(cell))
-    }
-}
-
-impl ColumnGroup {
-    fn new(first: u16, last: u16) -> Self {
-        Self {
-            first,
-            last,
-            filled_columns: 1,
-            cell_count: 0,
-            first_cells: 0,
-            first_labels: 0,
-            has_heading: false,
-            has_values: false,
-        }
-    }
-
-    /// Whether the first column names the group's rows. Any column may have words as its heading,
-    /// so three quarters of its cells must be words.
-    fn has_own_labels(&self) -> bool {
-        self.filled_columns >= 2
-            && self.first_labels >= 2
-            && self.first_labels * 4 >= self.first_cells * 3
     }
 }
 
@@ -317,6 +247,12 @@ fn are_adjacent(grid: &Grid, above: Row, below: Row) -> bool {
     grid.hidden_rows
         .next_visible(above[0].row.saturating_add(1))
         >= below[0].row
+}
+
+/// Whether there are several rows, and all of them reach past the table.
+fn is_wider(band: &[Row], shape: &TableShape) -> bool {
+    let is_past = |cell: &GridCell| cell.column > shape.last_column;
+    band.len() > 1 && band.iter().all(|row| row.last().is_some_and(is_past))
 }
 
 /// Whether rows under a wide table are a list of their own, such as `Tax rate | 10%`.

@@ -10,6 +10,7 @@ mod grid;
 mod layout;
 mod ods;
 mod output;
+mod side_by_side;
 #[cfg(test)]
 mod tests;
 mod xls;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::format::write_general;
-use super::grid::{Grid, MAX_COLUMNS, Merge, Position};
+use super::grid::{Grid, MAX_CELLS, MAX_COLUMNS, Merge, Position, TOO_MUCH_TEXT};
 use super::output::WorkbookWriter;
 use super::xml::{Content, Element, XmlStream};
 use crate::source::readers::package::Package;
@@ -92,6 +92,13 @@ fn repeat_cells(
 ) -> Result<(), Unreadable> {
     if runs.is_empty() {
         return Ok(());
+    }
+    let widths = runs
+        .iter()
+        .map(|run| run.last_column - run.first_column + 1);
+    let count = u64::from(widths.sum::<u32>()) * (u64::from(last - first) + 1);
+    if count > MAX_CELLS as u64 {
+        return Err(TOO_MUCH_TEXT);
     }
     for row in first..=last {
         for run in runs {

@@ -1,7 +1,7 @@
 //! Writes the sheets of a workbook.
 
-use super::grid::{Grid, GridCell, TOO_MUCH_TEXT};
-use super::layout::{Region, Row, find_regions};
+use super::grid::{Grid, GridCell, Row, TOO_MUCH_TEXT};
+use super::layout::{Region, find_regions};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::rendition::{Gap, column_letters};
 use crate::source::unreadable::{Limit, Unreadable};

@@ -41,7 +41,7 @@ impl DateSystem {
 
     fn date_of(self, mut days: i64) -> Option<Date> {
         if self == Self::From1900 && days < FALSE_LEAP_DAY {
-            days += 1;
+            days = days.max(1) + 1;
         }
         let duration = SignedDuration::from_secs(days * SECONDS_IN_DAY);
         self.epoch().checked_add(duration).ok()
@@ -50,6 +50,8 @@ impl DateSystem {
 
 struct Moment {
     date: Date,
+    /// Excel shows the number 0 as day 0 of January 1900.
+    day: i8,
     /// The seconds since the epoch.
     seconds: i64,
     is_korean: bool,
@@ -67,8 +69,11 @@ pub fn format(section: &Section, serial: f64, system: DateSystem) -> Option<Stri
     let ticks_in_second = 10i64.pow(zeros.count().min(MAX_SECOND_PLACES) as u32);
     let ticks = (serial.abs() * (SECONDS_IN_DAY * ticks_in_second) as f64).round() as i64;
     let seconds = ticks / ticks_in_second;
+    let date = system.date_of(seconds / SECONDS_IN_DAY)?;
+    let is_day_zero = system == DateSystem::From1900 && seconds < SECONDS_IN_DAY;
     let moment = Moment {
-        date: system.date_of(seconds / SECONDS_IN_DAY)?,
+        date,
+        day: if is_day_zero { 0 } else { date.day() },
         seconds,
         is_korean: section.is_korean,
         has_half_of_day: date_parts(tokens).any(|p| matches!(p, DatePart::HalfOfDay { .. })),
@@ -107,7 +112,7 @@ impl Moment {
             (DatePart::Month, 3) => self.write_name("%b", out),
             (DatePart::Month, 5) => out.extend(date.strftime("%b").to_string().chars().next()),
             (DatePart::Month, _) => self.write_name("%B", out),
-            (DatePart::Day, ..=2) => write_padded(date.day().into(), width, out),
+            (DatePart::Day, ..=2) => write_padded(self.day.into(), width, out),
             (DatePart::Day, 3) if !self.is_korean => self.write_name("%a", out),
             (DatePart::Day, _) if !self.is_korean => self.write_name("%A", out),
             (DatePart::Day | DatePart::KoreanWeekday, _) => {

@@ -174,12 +174,12 @@ impl NumberPattern {
         if has_whole && numerator == denominator {
             (whole, numerator) = (whole + 1.0, 0.0);
         }
-        if value < 0.0 {
-            out.push('-');
-        }
         if whole == 0.0 && numerator == 0.0 {
             out.push('0');
         } else {
+            if value < 0.0 {
+                out.push('-');
+            }
             let mut text = String::new();
             self.write_whole(Decimal::new(whole), whole, &mut text);
             if numerator > 0.0 {

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::format::{CellFormats, DateSystem};
 use super::grid::Grid;
 use super::output::WorkbookWriter;
-use super::xml::XmlStream;
+use super::xml::{XmlStream, is_true};
 use crate::source::readers::package::{NodeExt, Package, parse_xml};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
@@ -44,7 +44,7 @@ pub fn read_xlsx(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadab
 
     let has_flag = |element, name| {
         let value = root.child(element).and_then(|node| node.attr(name));
-        value.is_some_and(super::xml::is_true)
+        value.is_some_and(is_true)
     };
     let date_system = if has_flag("workbookPr", "date1904") {
         DateSystem::From1904
