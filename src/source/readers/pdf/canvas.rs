@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hayro_interpret::font::{self, GlyphRun, PositionedGlyph};
+use hayro_interpret::font::{GlyphRun, PositionedGlyph};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
+use hayro_interpret::hayro_syntax::object::{Dict, dict::keys::ACTUAL_TEXT};
 use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Vec2};
+use hayro_interpret::kurbo::{BezPath, PathEl, Point, Rect, Vec2};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
     InterpreterCache, InterpreterSettings, InterpreterWarning, Paint, RenderContent, SoftMask,
@@ -15,11 +16,12 @@ use hayro_interpret::{
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields;
+use super::fonts::{UNITS_PER_EM, advance_of, em_correction, is_blank, is_stretched, plain_letter};
+use super::shapes::{SmallShapes, bounds_of, is_curve, is_rectangle};
 use super::visibility::{Ink, Layers, Surface};
 use super::words::UNKNOWN;
 use crate::source::unreadable::{Limit, Unreadable};
 
-const UNITS_PER_EM: f64 = 1000.0;
 /// A page that draws more letters, or more shapes, than this would not fit in memory.
 const MAX_MARKS: usize = 2_000_000;
 /// A filled rectangle that is no thicker than this is a ruling line.
@@ -27,6 +29,8 @@ const MAX_RULE_THICKNESS: f64 = 3.2;
 /// The ends of a level or upright line differ by no more than this.
 const MAX_RULE_SLANT: f64 = 0.6;
 const MIN_TEXT_SIZE: f64 = 1.2;
+/// A span with more glyphs than this may run over several lines.
+const MAX_NAMED_GLYPHS: usize = 16;
 const OPAQUE: u8 = u8::MAX;
 
 /// One letter, as it is drawn.
@@ -55,6 +59,8 @@ pub struct Drawing {
     pub blank_count: usize,
     pub has_recognized_text: bool,
     pub has_broken_font: bool,
+    /// Whether some letters within lines of text are drawn as outlines.
+    pub has_outlined_letters: bool,
 }
 
 impl Glyph {
@@ -101,6 +107,9 @@ pub fn draw<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Result<Drawing
     let mut drawing = canvas.drawing;
     let values = fields::undrawn_values(page, transform, &drawing.glyphs[annotations_start..]);
     canvas.layers.remove_unseen(&mut drawing);
+    drawing.has_outlined_letters =
+        !drawing.has_recognized_text && canvas.shapes.are_letters_among(&drawing.glyphs);
+    canvas.shapes.add_bullets(&mut drawing.glyphs);
     drawing.glyphs.extend(values);
     drawing.has_broken_font = has_broken_font.load(Ordering::Relaxed);
     Ok(drawing)
@@ -110,7 +119,11 @@ pub fn draw<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Result<Drawing
 struct Canvas {
     drawing: Drawing,
     layers: Layers,
+    shapes: SmallShapes,
+
     clips: Vec<Clip>,
+    /// For each open span of marked content, its first glyph and the text that it claims to show.
+    spans: Vec<(usize, Option<String>)>,
     /// For each open group, whether it lets what is below show through.
     see_through_groups: Vec<bool>,
 }
@@ -163,6 +176,7 @@ impl Canvas {
         for shape in path.elements().chunk_by(|_, next| !is_start(next)) {
             if shape.iter().any(is_curve) {
                 self.drawing.outline_count += 1;
+                self.shapes.add(bounds_of(shape), shape.len());
                 continue;
             }
             let bounds = bounds_of(shape);
@@ -206,6 +220,10 @@ impl Canvas {
             }
             None => UNKNOWN.to_string(),
         };
+        self.add_text(&text, place);
+    }
+
+    fn add_text(&mut self, text: &str, place: Glyph) {
         let width = place.width / text.chars().count() as f64;
         for (index, letter) in text.chars().enumerate() {
             self.drawing.glyphs.push(Glyph {
@@ -293,6 +311,31 @@ impl<'a> Device<'a> for Canvas {
         }
     }
 
+    fn begin_marked_content(&mut self, _tag: &[u8], properties: Option<&Dict<'_>>) {
+        let text =
+            properties.and_then(|properties| fields::string_of(&properties.get(ACTUAL_TEXT)?));
+        self.spans.push((self.drawing.glyphs.len(), text));
+    }
+
+    /// Browsers name ligatures and variant digits only in the span around them.
+    fn end_marked_content(&mut self) {
+        let Some((start, Some(text))) = self.spans.pop() else {
+            return;
+        };
+        let glyphs = &mut self.drawing.glyphs;
+        if let Some(span @ [first, ..]) = glyphs.get(start..)
+            && span.len() <= MAX_NAMED_GLYPHS
+            && !text.is_empty()
+            && span.iter().any(|glyph| glyph.letter == UNKNOWN)
+        {
+            let width = span.iter().map(|glyph| glyph.width).sum();
+            let place = Glyph { width, ..*first };
+            glyphs.truncate(start);
+            self.add_text(&text, place);
+            self.layers.replace_glyphs(start, self.drawing.glyphs.len());
+        }
+    }
+
     fn push_clip_path(&mut self, clip: &ClipPath) {
         let outer = self.clip();
         self.clips.push(Clip {
@@ -325,94 +368,9 @@ impl<'a> Device<'a> for Canvas {
     }
 }
 
-/// Returns the letter as it is read, or [`UNKNOWN`] if its code says nothing.
-fn plain_letter(letter: char) -> char {
-    match letter {
-        ' '..='~' => letter,
-        '\t' | '\n' | '\r' | '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}' => ' ',
-        // A soft hyphen that is drawn is seen.
-        '\u{ad}' | '\u{2010}' | '\u{2011}' => '-',
-        '\0'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' | '\u{fffd}'..='\u{ffff}' | '\u{f0000}'.. => {
-            UNKNOWN
-        }
-        _ => letter,
-    }
-}
-
-fn is_blank(glyph: &font::Glyph) -> bool {
-    matches!(glyph, font::Glyph::Outline(glyph) if glyph.outline().is_empty())
-}
-
-fn advance_of(glyph: &font::Glyph) -> f64 {
-    let advance = match glyph {
-        font::Glyph::Outline(glyph) => glyph.advance_width(),
-        font::Glyph::Type3(glyph) => glyph.advance_width(),
-    };
-    advance.map_or(0.0, f64::from)
-}
-
-/// Whether the library may have stretched the glyphs of a substitute font to their widths, so
-/// that their transforms do not give the scale of the text.
-fn is_stretched(run: &GlyphRun) -> bool {
-    let shape_of = |transform: Affine| {
-        let [a, b, c, d, ..] = transform.as_coeffs();
-        (a * a + b * b) / (c * c + d * d)
-    };
-    match run.glyphs() {
-        [] => false,
-        [only] => match &**only {
-            font::Glyph::Outline(glyph) => {
-                shape_of(only.transform()) != 1.0 && glyph.font_data().is_none()
-            }
-            font::Glyph::Type3(_) => false,
-        },
-        [first, rest @ ..] => {
-            let shape = shape_of(first.transform());
-            rest.iter()
-                .any(|glyph| shape_of(glyph.transform()) != shape)
-        }
-    }
-}
-
-/// A Type 3 font may have any scale. Letters are about half an em wide, which gives it away.
-fn em_correction(run: &GlyphRun) -> f64 {
-    let glyphs = run.glyphs();
-    if !matches!(
-        glyphs.first().map(|glyph| &**glyph),
-        Some(font::Glyph::Type3(_))
-    ) {
-        return 1.0;
-    }
-    let total: f64 = glyphs.iter().map(|glyph| advance_of(glyph).abs()).sum();
-    let mean_ems = total / glyphs.len() as f64 / UNITS_PER_EM;
-    if mean_ems == 0.0 || (0.1..2.0).contains(&mean_ems) {
-        1.0
-    } else {
-        mean_ems * 2.0
-    }
-}
-
 fn color_of(paint: &Paint) -> Option<[u8; 4]> {
     match paint {
         Paint::Color(color) => Some(color.to_rgba().to_rgba8()),
         Paint::Pattern(_) => None,
     }
-}
-
-fn is_curve(element: &PathEl) -> bool {
-    matches!(element, PathEl::QuadTo(..) | PathEl::CurveTo(..))
-}
-
-fn bounds_of(shape: &[PathEl]) -> Rect {
-    if matches!(shape.first(), Some(PathEl::MoveTo(_))) {
-        shape.bounding_box()
-    } else {
-        Rect::ZERO
-    }
-}
-
-fn is_rectangle(path: &BezPath) -> bool {
-    let elements = path.elements();
-    let area = bounds_of(elements).area();
-    elements.len() <= 7 && area > 0.0 && (path.area().abs() / area - 1.0).abs() < 0.001
 }

@@ -27,30 +27,31 @@ pub enum Region<'a> {
 }
 
 pub fn split(lines: Vec<Line>) -> Region {
-    for gutter in gutters(&lines) {
-        let ranges = ranges_in_columns(&lines, gutter);
-        if ranges.is_empty() {
-            continue;
-        }
-        let part = |range: Range<usize>, sides: Range<f64>| {
-            let pieces = lines[range].iter().flat_map(|line| &line.pieces).copied();
-            lines::from_pieces(pieces.filter(|piece| sides.contains(&piece.left)))
-        };
-        let mut parts = Vec::new();
-        let mut start = 0;
-        for range in ranges {
-            parts.push(part(start..range.start, f64::MIN..f64::MAX));
-            parts.push(part(range.clone(), f64::MIN..gutter));
-            parts.push(part(range.clone(), gutter..f64::MAX));
-            start = range.end;
-        }
-        parts.push(part(start..lines.len(), f64::MIN..f64::MAX));
-        return Region::Parts(parts);
+    let found = gutters(&lines)
+        .into_iter()
+        .map(|gutter| (gutter, ranges_in_columns(&lines, gutter)));
+    let longest = found.max_by_key(|(_, ranges)| ranges.iter().map(Range::len).sum::<usize>());
+    let (gutter, ranges) = longest.unwrap_or_default();
+    if ranges.is_empty() {
+        return Region::Column(lines);
     }
-    Region::Column(lines)
+    let part = |range: Range<usize>, sides: Range<f64>| {
+        let pieces = lines[range].iter().flat_map(|line| &line.pieces).copied();
+        lines::from_pieces(pieces.filter(|piece| sides.contains(&piece.left)))
+    };
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for range in ranges {
+        parts.push(part(start..range.start, f64::MIN..f64::MAX));
+        parts.push(part(range.clone(), f64::MIN..gutter));
+        parts.push(part(range.clone(), gutter..f64::MAX));
+        start = range.end;
+    }
+    parts.push(part(start..lines.len(), f64::MIN..f64::MAX));
+    Region::Parts(parts)
 }
 
-/// Returns the places just before those at which many phrases start, from left to right.
+/// Returns the places just before those at which many phrases start.
 fn gutters(lines: &[Line]) -> Vec<f64> {
     let margin = lines.iter().map(Line::left).fold(f64::MAX, f64::min);
     let mut counts: BTreeMap<i64, usize> = BTreeMap::new();
@@ -65,7 +66,7 @@ fn gutters(lines: &[Line]) -> Vec<f64> {
     let mut common: Vec<(i64, usize)> = counts.into_iter().collect();
     common.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     common.truncate(MAX_EDGES);
-    common.sort_unstable();
+
     common
         .into_iter()
         .map(|(gutter, _)| gutter as f64)
@@ -95,8 +96,12 @@ fn ranges_in_columns(lines: &[Line], gutter: f64) -> Vec<Range<usize>> {
         for (index, part) in parts.iter().enumerate() {
             let may_be_row = part.len() < MAX_ROW_LINES
                 && (has_both_sides(index.checked_sub(1)) || has_both_sides(Some(index + 1)));
-            if !may_be_row && are_columns(&lines[part.clone()], gutter) {
-                found.push(part.clone());
+            let start = found
+                .last()
+                .map_or(0, |last: &Range<usize>| last.end)
+                .max(run.start);
+            if part.start >= start && !may_be_row && are_columns(&lines[part.clone()], gutter) {
+                found.push(with_overhangs(lines, part.clone(), start..run.end, gutter));
             }
         }
 
@@ -111,6 +116,28 @@ fn ranges_in_columns(lines: &[Line], gutter: f64) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+/// Adds the lines by which the left column starts higher, and the right one ends lower.
+fn with_overhangs(
+    lines: &[Line],
+    mut part: Range<usize>,
+    limits: Range<usize>,
+    gutter: f64,
+) -> Range<usize> {
+    while part.start > limits.start
+        && lines[part.start - 1].right() < gutter
+        && !is_after_band(lines, part.start)
+    {
+        part.start -= 1;
+    }
+    while part.end < limits.end
+        && lines[part.end].left() > gutter
+        && !is_after_band(lines, part.end)
+    {
+        part.end += 1;
+    }
+    part
 }
 
 /// Cuts `range` before each index for which `is_start` holds.

@@ -85,7 +85,7 @@ fn holder_of<'a>(widget: &Dict<'a>, key: &[u8]) -> Option<Dict<'a>> {
         .find(|field| field.contains_key(key))
 }
 
-fn string_of(object: &Object) -> Option<String> {
+pub fn string_of(object: &Object) -> Option<String> {
     let Object::String(string) = object else {
         return None;
     };

@@ -53,6 +53,7 @@ impl Legibility {
         if lost >= MIN_LOST_LETTERS
             || drawing.has_broken_font
             || drawing.blank_count > letters
+            || drawing.has_outlined_letters
             || has_lost_digit(drawing)
         {
             return Self::PartlyGarbled;

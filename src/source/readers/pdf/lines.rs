@@ -4,17 +4,12 @@
 
 use super::layout::Table;
 use super::pieces::{MAX_TOUCHING_GAP_EMS, Piece};
-use super::words::{
-    UNKNOWN, is_bullet, is_cjk, is_currency_sign, is_figure, is_item_number, only_letter,
-};
+use super::spacing::{self, Joint, MAX_SPACE_EMS, gap_in_ems};
+use super::words::{UNKNOWN, is_bullet, is_currency_sign, is_figure, is_item_number};
 
-const MIN_SPACE_EMS: f64 = 0.14;
-const MAX_SPACE_EMS: f64 = 0.75;
-/// Two figures are in different cells at this distance already, unless a space is drawn between.
-const MAX_FIGURE_SPACE_EMS: f64 = 0.42;
-const MAX_JUSTIFIED_SPACE_EMS: f64 = 2.0;
-const MAX_LETTER_SPACING_EMS: f64 = 0.6;
 const MAX_MARKER_GAP_EMS: f64 = 4.0;
+/// A statement sets `%` and `)` apart from their figures, so that the digits line up.
+const MAX_SUFFIX_GAP_EMS: f64 = 2.0;
 /// A superscript is smaller than this share of the text beside it.
 const MAX_SUPERSCRIPT_SHARE: f64 = 0.88;
 const MIN_SUPERSCRIPT_RISE_EMS: f64 = 0.15;
@@ -90,7 +85,7 @@ impl Phrase {
         self.has_space_after = other.has_space_after;
     }
 
-    fn last_word(&self) -> &str {
+    pub fn last_word(&self) -> &str {
         &self.text[self.words.last().map_or(0, |word| word.start)..]
     }
 }
@@ -164,12 +159,8 @@ fn main_piece<'a>(pieces: &[&'a Piece]) -> &'a Piece {
     pieces[0]
 }
 
-fn gap_in_ems(one: &Piece, next: &Piece) -> f64 {
-    (next.left - one.right) / one.size.max(next.size)
-}
-
 fn phrases_of(pieces: &[&Piece], main: &Piece) -> Vec<Phrase> {
-    let spacings = letter_spacings(pieces);
+    let joints = spacing::joints(pieces);
     let mut phrases: Vec<Phrase> = Vec::new();
     let mut index = 0;
     while let Some(piece) = pieces.get(index) {
@@ -177,7 +168,7 @@ fn phrases_of(pieces: &[&Piece], main: &Piece) -> Vec<Phrase> {
         let end = index + mark_length.max(1);
         let last = pieces[end - 1];
         let joint = match index.checked_sub(1) {
-            Some(before) => joint_between(pieces[before], piece, spacings[before]),
+            Some(before) => joints[before],
             None => Joint::Gap,
         };
         let word = Word {
@@ -208,7 +199,7 @@ fn phrases_of(pieces: &[&Piece], main: &Piece) -> Vec<Phrase> {
             phrase.text.push_str(&piece.text);
         }
         phrase.right = phrase.right.max(last.right);
-        phrase.has_space_after = last.has_space_after;
+        phrase.has_space_after = last.has_space_after();
         if let Some(word) = phrase.words.last_mut() {
             word.right = last.right;
         }
@@ -217,74 +208,14 @@ fn phrases_of(pieces: &[&Piece], main: &Piece) -> Vec<Phrase> {
     join_related(phrases, main.size)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Joint {
-    Touching,
-    Space,
-    Gap,
-}
-
-fn joint_between(one: &Piece, next: &Piece, letter_spacing: f64) -> Joint {
-    let gap = gap_in_ems(one, next) - letter_spacing;
-    let has_digits = one.text.ends_with(|letter: char| letter.is_ascii_digit())
-        && next
-            .text
-            .starts_with(|letter: char| letter.is_ascii_digit());
-    let is_other_text = gap < -0.4 || (has_digits && (one.size / next.size - 1.0).abs() > 0.15);
-    if gap > MAX_SPACE_EMS + letter_spacing
-        || (gap > MAX_FIGURE_SPACE_EMS
-            && !one.has_space_after
-            && is_figure(&one.text)
-            && is_figure(&next.text))
-    {
-        Joint::Gap
-    } else if gap > MIN_SPACE_EMS
-        || is_other_text
-        || (one.has_space_after && (has_digits || gap.abs() > 0.02))
-    {
-        Joint::Space
-    } else {
-        Joint::Touching
-    }
-}
-
-/// Returns for each piece how much of the gap after it is the spacing of letters, in ems.
-fn letter_spacings(pieces: &[&Piece]) -> Vec<f64> {
-    let draws_spaces = pieces.iter().any(|piece| piece.has_space_after);
-    let is_single = |piece: &Piece| only_letter(&piece.text).is_some();
-    let mut spacings = Vec::with_capacity(pieces.len());
-    for run in pieces.chunk_by(|one, next| {
-        is_single(one) && is_single(next) && gap_in_ems(one, next) < MAX_JUSTIFIED_SPACE_EMS
-    }) {
-        let pairs = run.windows(2).filter(|pair| !pair[0].has_space_after);
-        let mut gaps: Vec<f64> = pairs.map(|pair| gap_in_ems(pair[0], pair[1])).collect();
-        gaps.sort_by(f64::total_cmp);
-        let spacing = gaps.get(gaps.len() / 3).copied().unwrap_or_default();
-        // Single digits may be the cells of a table, so it takes more to join them.
-        let is_digit = |piece: &&Piece| {
-            piece
-                .text
-                .starts_with(|letter: char| letter.is_ascii_digit())
-        };
-        let is_spaced_out = if run.iter().all(is_digit) {
-            spacing < 0.22 || (draws_spaces && spacing < MAX_FIGURE_SPACE_EMS)
-        } else {
-            let is_cjk_pair = draws_spaces && run[0].text.starts_with(is_cjk);
-            spacing < MAX_LETTER_SPACING_EMS && (gaps.len() >= 2 || is_cjk_pair)
-        };
-        let spacing = if is_spaced_out { spacing.max(0.0) } else { 0.0 };
-        spacings.extend(std::iter::repeat_n(spacing, run.len() - 1));
-        spacings.push(0.0);
-    }
-    spacings
-}
-
 /// Returns how many pieces from `index` on are a raised number, such as the mark of a footnote.
 fn mark_length(pieces: &[&Piece], index: usize) -> usize {
     const MAX_PIECES: usize = 8;
     let first = pieces[index];
     let same_size = pieces[index..].iter().take(MAX_PIECES).take_while(|piece| {
-        piece.size == first.size && piece.left - first.right < first.size * 4.0
+        piece.size == first.size
+            && piece.rise == first.rise
+            && piece.left - first.right < first.size * 4.0
     });
     let end = index + same_size.count();
     let base = match index.checked_sub(1) {
@@ -296,7 +227,7 @@ fn mark_length(pieces: &[&Piece], index: usize) -> usize {
     };
     let is_raised = |piece: &&&Piece| {
         piece.size < base.size * MAX_SUPERSCRIPT_SHARE
-            && base.baseline - piece.baseline > base.size * MIN_SUPERSCRIPT_RISE_EMS
+            && base.baseline - piece.baseline + piece.rise > base.size * MIN_SUPERSCRIPT_RISE_EMS
             && piece.text.len() <= MAX_PIECES
             && piece
                 .text
@@ -342,7 +273,6 @@ fn push_mark(phrase: &mut Phrase, pieces: &[&Piece], starts_line: bool) {
 
 /// Joins the phrases that belong together despite a gap.
 fn join_related(phrases: Vec<Phrase>, size: f64) -> Vec<Phrase> {
-    let is_justified = is_justified(&phrases, size);
     let count = phrases.len();
     let mut joined: Vec<Phrase> = Vec::with_capacity(count);
     for mut phrase in phrases {
@@ -355,10 +285,9 @@ fn join_related(phrases: Vec<Phrase>, size: f64) -> Vec<Phrase> {
         let is_marker = is_bullet(&last.text) || (count == 2 && is_item_number(&last.text));
         if has_figure && is_currency_sign(&last.text) {
             last.append("", phrase);
-        } else if matches!(phrase.text.as_str(), "%" | ")" | ")%") && gap < MAX_JUSTIFIED_SPACE_EMS
-        {
+        } else if matches!(phrase.text.as_str(), "%" | ")" | ")%") && gap < MAX_SUFFIX_GAP_EMS {
             last.append("", phrase);
-        } else if is_justified || (is_marker && !has_figure && gap < MAX_MARKER_GAP_EMS) {
+        } else if is_marker && !has_figure && gap < MAX_MARKER_GAP_EMS {
             last.append(" ", phrase);
         } else {
             if has_figure && let Some(mut sign) = split_off_sign(last) {
@@ -397,18 +326,4 @@ fn split_off_sign(phrase: &mut Phrase) -> Option<Phrase> {
         words: vec![Word { start: 0, ..sign }],
         has_space_after: false,
     })
-}
-
-/// Whether the phrases are the single words of a line that is stretched to fill its column.
-fn is_justified(phrases: &[Phrase], size: f64) -> bool {
-    let [first, second, _, _, ..] = phrases else {
-        return false;
-    };
-    let space = second.left - first.right;
-    let is_even = |pair: &[Phrase]| (pair[1].left - pair[0].right - space).abs() < size * 0.03;
-    let figures = phrases.iter().filter(|phrase| is_figure(&phrase.text));
-    space < size * MAX_JUSTIFIED_SPACE_EMS
-        && phrases.windows(2).all(is_even)
-        && phrases.iter().all(|phrase| phrase.words.len() == 1)
-        && figures.count() * 2 < phrases.len()
 }

@@ -3,10 +3,11 @@
 //! A PDF has no words, paragraphs or tables. It draws letters and lines at places on a page, so the
 //! reader works out the rest in steps:
 //!
-//! 1. `canvas` records what a page draws, `visibility` drops the letters that nobody sees, and
-//!    `fields` adds the values of a form that the file leaves to the viewer to draw.
+//! 1. `canvas` records what a page draws, with the help of `fonts` and `shapes`. `visibility` drops
+//!    the letters that nobody sees, and `fields` adds the values that a form does not draw.
 //! 2. `legibility` tells a page of text from a scan and from a page with unknown letters.
-//! 3. `pieces` joins letters that touch, and `lines` joins those pieces into lines of phrases.
+//! 3. `pieces` joins letters that touch, and `lines` joins those pieces into lines of phrases,
+//!    with the spaces that `spacing` finds.
 //! 4. `layout` turns them into blocks, with the help of `grid` and `ruled` for tables with ruling
 //!    lines, `columns` for columns of prose, `unruled` for other tables, and `paragraphs`.
 //! 5. `document` does what takes more than one page to see, such as finding the headings.
@@ -18,6 +19,7 @@ mod canvas;
 mod columns;
 mod document;
 mod fields;
+mod fonts;
 mod grid;
 mod layout;
 mod legibility;
@@ -25,6 +27,8 @@ mod lines;
 mod paragraphs;
 mod pieces;
 mod ruled;
+mod shapes;
+mod spacing;
 mod table_rows;
 mod unruled;
 mod visibility;

@@ -5,7 +5,10 @@
 
 use super::layout::{Extent, Item};
 use super::lines::{Line, Phrase};
-use super::words::{is_bullet, is_cjk, is_figure, is_hangul, is_item_number, starts_in_lowercase};
+use super::words::{
+    is_bullet, is_cjk, is_cut_number, is_figure, is_hangul, is_item_number, only_letter,
+    starts_in_lowercase,
+};
 use crate::source::readers::block::Block;
 
 /// Lines that are further apart than this are in different paragraphs even in double spacing.
@@ -19,10 +22,13 @@ const MIN_WRAPPED_CJK_EMS: f64 = 11.0;
 const MAX_LABEL_BYTES: usize = 30;
 /// Korean words that end in one of these syllables are most likely complete.
 const KOREAN_ENDINGS: &str = "은는을를의에와과로며고및된할한여게록터등";
+/// Korean words of one syllable. Any other syllable that stands alone was cut from its word.
+const KOREAN_SHORT_WORDS: &str =
+    "및등수그각총약더또될할때중후내외간시것본위월년원억개명두세첫새큰잘안못";
 /// No Korean word starts with one of these.
-const KOREAN_SUFFIXES: [&str; 16] = [
-    "은 ", "는 ", "을 ", "를 ", "의 ", "에 ", "가 ", "로 ", "서 ", "다.", "에서", "으로", "니다",
-    "하여", "하고", "하는",
+const KOREAN_SUFFIXES: [&str; 14] = [
+    "다.", "에서", "으로", "니다", "하여", "하고", "하는", "하였", "했", "되었", "되어", "되는",
+    "었", "였",
 ];
 /// A hyphen after one of these at the end of a line is a part of the word.
 const COMPOUND_STARTS: [&str; 14] = [
@@ -104,6 +110,12 @@ pub fn cell_text(lines: &[Line], extent: Extent) -> String {
     let is_prose =
         |text: &Text| text.phrase.words.len() > 1 || text.phrase.width() > text.size * 6.0;
     let margin = extent.right - padding.min(texts.first().map_or(0.0, |text| text.size / 2.0));
+    if let [first, second] = &texts[..]
+        && first.phrase.right + first.size > margin
+        && is_cut_number(&first.phrase.text, &second.phrase.text)
+    {
+        return format!("{}{}", first.phrase.text, second.phrase.text);
+    }
     let paragraphs = texts.chunk_by(|text, next| {
         let is_hyphenated = text.phrase.text.ends_with('-');
         (is_prose(text) || is_hyphenated) && text.is_full(next, margin) && next.as_item().is_none()
@@ -200,7 +212,7 @@ fn is_running_text(text: &Text, next: &Text, margin: f64) -> bool {
     let (phrase, size) = (&text.phrase, text.size);
     let first_word = next.phrase.text.split(' ').next().unwrap_or_default();
     let is_address = first_word.contains(['@', '/']) || first_word.starts_with("www.");
-    if starts_in_lowercase(first_word) && !is_address {
+    if (starts_in_lowercase(first_word) && !is_address) || starts_with_suffix(first_word) {
         return phrase.words.len() >= 3 || phrase.text.ends_with('-');
     }
     let is_wide = phrase.width() > size * MIN_WRAPPED_EMS * 1.5;
@@ -219,18 +231,21 @@ fn join(lines: &[Text], margin: f64) -> String {
     let is_ragged = wrapped
         .iter()
         .any(|line| margin - line.phrase.right > line.size * 1.6);
-    let keeps_spaces = wrapped.iter().any(|line| line.phrase.has_space_after);
+    let cuts_words = wrapped.iter().any(|line| line.phrase.has_space_after)
+        || lines
+            .windows(2)
+            .any(|pair| is_plainly_cut(pair[0].phrase.last_word(), &pair[1].phrase.text));
     let mut text = lines[0].phrase.text.clone();
     for pair in lines.windows(2) {
         let (above, next) = (&pair[0].phrase, pair[1].phrase.text.as_str());
-        let word = above.text.rsplit(' ').next().unwrap_or_default();
+        let word = above.last_word();
         if let Some(stem) = word.strip_suffix('-')
             && stem.ends_with(char::is_alphanumeric)
         {
             if is_hyphenation(stem, next) {
                 text.pop();
             }
-        } else if above.has_space_after || !is_cut_in_word(word, next, is_ragged, keeps_spaces) {
+        } else if above.has_space_after || !is_cut_in_word(word, next, is_ragged, cuts_words) {
             text.push(' ');
         }
         text.push_str(next);
@@ -248,24 +263,33 @@ fn is_hyphenation(stem: &str, next: &str) -> bool {
 }
 
 /// Whether a line that ends in `word` with no space was cut inside that word.
-fn is_cut_in_word(word: &str, next: &str, is_ragged: bool, keeps_spaces: bool) -> bool {
-    if word.ends_with('—') && word != "—" {
-        return true;
-    }
-    if !next.starts_with(is_cjk) || word.ends_with([',', '.', ':', ';']) {
-        return false;
-    }
+fn is_cut_in_word(word: &str, next: &str, is_ragged: bool, cuts_words: bool) -> bool {
     if !next.starts_with(is_hangul) {
-        return word.ends_with(is_cjk) && !word.ends_with(is_hangul);
+        let is_unspaced_script = word.ends_with(is_cjk) && !word.ends_with(is_hangul);
+        return (is_unspaced_script && next.starts_with(is_cjk))
+            || (word.ends_with('—') && word != "—");
     }
-    if KOREAN_SUFFIXES
+    let seems_complete = !word.ends_with(char::is_alphanumeric)
+        || word.ends_with(|last| KOREAN_ENDINGS.contains(last));
+    starts_with_suffix(next)
+        || (!is_ragged && (is_plainly_cut(word, next) || (cuts_words && !seems_complete)))
+}
+
+fn starts_with_suffix(text: &str) -> bool {
+    KOREAN_SUFFIXES
         .iter()
-        .any(|suffix| next.starts_with(suffix))
-    {
-        return true;
-    }
-    let seems_complete = matches!(word, "및" | "등" | "수")
-        || !word.ends_with(char::is_alphanumeric)
-        || (word.chars().count() > 1 && word.ends_with(|last| KOREAN_ENDINGS.contains(last)));
-    !is_ragged && (keeps_spaces || !seems_complete)
+        .any(|suffix| text.starts_with(suffix))
+}
+
+/// Whether one side of a break between two Korean syllables is no word.
+fn is_plainly_cut(word: &str, next: &str) -> bool {
+    let is_fragment = |word: &str| {
+        let syllable = only_letter(word.trim_end_matches([',', '.']));
+        syllable
+            .is_some_and(|syllable| is_hangul(syllable) && !KOREAN_SHORT_WORDS.contains(syllable))
+    };
+    let next_word = next.split(' ').next().unwrap_or_default();
+    word.ends_with(char::is_alphanumeric)
+        && next.starts_with(is_hangul)
+        && (is_fragment(word) || is_fragment(next_word) || starts_with_suffix(next))
 }

@@ -11,9 +11,11 @@ use hayro_interpret::kurbo::{Affine, Point, Vec2};
 use super::canvas::Glyph;
 use super::layout::Table;
 use super::lines;
+use super::words::is_hangul;
 
 /// Letters that are closer than this touch.
 pub const MAX_TOUCHING_GAP_EMS: f64 = 0.1;
+const MAX_SCRIPT_SHIFT_EMS: f64 = 0.62;
 /// Directions that differ by less than this many degrees count as one.
 const DEGREES_PER_STEP: f64 = 10.0;
 const STEPS_PER_TURN: i32 = 36;
@@ -32,8 +34,12 @@ pub struct Piece {
     pub size: f64,
     /// Pieces that are drawn later have higher numbers.
     pub order: usize,
-    /// Whether the file draws a space next.
-    pub has_space_after: bool,
+    /// How far a superscript stands above `baseline`, which is that of its line.
+    pub rise: f64,
+    /// The number of spaces that the file draws next.
+    pub spaces_after: usize,
+    /// Whether the page draws the spaces between Korean words, and does not just leave gaps.
+    pub draws_korean_spaces: bool,
     /// The direction of writing, in steps from that of most of the page.
     pub turn: i32,
     /// The middle of the piece in the frame of most of the page.
@@ -42,6 +48,10 @@ pub struct Piece {
 }
 
 impl Piece {
+    pub fn has_space_after(&self) -> bool {
+        self.spaces_after > 0
+    }
+
     pub fn is_at_right_angle(&self) -> bool {
         self.turn % (STEPS_PER_TURN / 4) == 0
     }
@@ -99,16 +109,18 @@ fn frame_of(glyphs: &[Glyph]) -> Affine {
 
 fn join(glyphs: &[Glyph]) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
-    let mut previous_width = 0.0;
-    for glyph in glyphs {
+
+    for (index, glyph) in glyphs.iter().enumerate() {
         let Point { x, y } = glyph.origin;
         match pieces.last_mut() {
             Some(piece) if glyph.letter == ' ' => {
-                let is_next = (x - piece.right).abs() < piece.size;
-                piece.has_space_after |= is_next && (y - piece.baseline).abs() < piece.size / 2.0;
+                let is_next = piece.has_space_after() || (x - piece.right).abs() < piece.size * 0.7;
+                if is_next && (y - piece.baseline).abs() < piece.size / 2.0 {
+                    piece.spaces_after += 1;
+                }
             }
             None if glyph.letter == ' ' => {}
-            Some(piece) if continues(piece, previous_width, glyph) => {
+            Some(piece) if continues(piece, &glyphs[index - 1], glyph) => {
                 piece.text.push(glyph.letter);
                 piece.right = piece.right.max(x + glyph.width);
             }
@@ -122,17 +134,67 @@ fn join(glyphs: &[Glyph]) -> Vec<Piece> {
                 ..Piece::default()
             }),
         }
-        previous_width = glyph.width;
+    }
+    pieces.retain(|piece| piece.text.len() < 2 || piece.text.contains(|letter| letter != '_'));
+    attach_spaces(&mut pieces, glyphs);
+    attach_scripts(&mut pieces);
+    let draws_korean_spaces = draws_korean_spaces(&pieces);
+    for piece in &mut pieces {
+        piece.draws_korean_spaces = draws_korean_spaces;
     }
     pieces
 }
 
-fn continues(piece: &Piece, last_width: f64, glyph: &Glyph) -> bool {
+/// Finds the spaces that are drawn out of turn, as when a line is drawn one font after the other.
+fn attach_spaces(pieces: &mut [Piece], glyphs: &[Glyph]) {
+    let key = |x: f64, y: f64| (y.round() as i32, (x * 10.0) as i32);
+    let spaces = glyphs.iter().filter(|glyph| glyph.letter == ' ');
+    let mut spaces: Vec<_> = spaces
+        .map(|space| key(space.origin.x, space.origin.y))
+        .collect();
+    spaces.sort_unstable();
+    for piece in pieces.iter_mut().filter(|piece| !piece.has_space_after()) {
+        let first = key(piece.right - piece.size * 0.15, piece.baseline);
+        let last = key(piece.right + piece.size * 0.3, piece.baseline);
+        let next = spaces.get(spaces.partition_point(|space| *space < first));
+        piece.spaces_after = usize::from(next.is_some_and(|space| *space <= last));
+    }
+}
+
+fn draws_korean_spaces(pieces: &[Piece]) -> bool {
+    let words = pieces
+        .iter()
+        .filter(|piece| piece.text.ends_with(is_hangul));
+    words.clone().filter(|word| word.has_space_after()).count() * 3 > words.count()
+}
+
+/// Puts each superscript and subscript on the line of the text that is drawn right beside it.
+fn attach_scripts(pieces: &mut [Piece]) {
+    let attach = |script: &mut Piece, base: &Piece| {
+        let rise = base.baseline - script.baseline;
+        let is_smaller = (0.45..0.9).contains(&(script.size / base.size));
+        let is_script =
+            is_smaller || (base.rise != 0.0 && script.size == base.size && rise == base.rise);
+        if is_script && script.rise == 0.0 && rise.abs() < base.size * MAX_SCRIPT_SHIFT_EMS {
+            (script.baseline, script.rise) = (base.baseline, rise);
+        }
+    };
+    for index in 1..pieces.len() {
+        if let [before, piece] = &mut pieces[index - 1..=index]
+            && (piece.left - before.right).abs() < before.size.max(piece.size) * 0.4
+        {
+            attach(piece, before);
+            attach(before, piece);
+        }
+    }
+}
+
+fn continues(piece: &Piece, last: &Glyph, glyph: &Glyph) -> bool {
     let gap = glyph.origin.x - piece.right;
     let tolerance = piece.size * MAX_TOUCHING_GAP_EMS;
-    !piece.has_space_after
+    last.letter != ' '
         && gap < tolerance
-        && gap >= -last_width * 0.6 - 0.01
+        && gap >= -last.width * 0.6 - 0.01
         && (glyph.origin.y - piece.baseline).abs() < tolerance
         && (glyph.size - piece.size).abs() < tolerance
 }

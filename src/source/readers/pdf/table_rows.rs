@@ -121,7 +121,12 @@ pub fn into_cells(lines: Vec<Row>, width: usize) -> Vec<Vec<Cell>> {
 /// Returns the usual distance to a line that starts a row from the line above it.
 fn row_pitch(lines: &[Row], pitches: &[f64]) -> f64 {
     let starts = lines.iter().skip(1).zip(pitches);
-    let starts = starts.filter(|(line, _)| line.entries.len() > 1 && line.text_at(0).is_some());
+    let starts = starts.filter(|(line, _)| {
+        line.entries.len() > 1
+            && line
+                .text_at(0)
+                .is_some_and(|label| line.has_value() || !starts_in_lowercase(label))
+    });
     let mut pitches: Vec<f64> = starts.map(|(_, pitch)| *pitch).collect();
     pitches.sort_by(f64::total_cmp);
     pitches.get(pitches.len() / 2).copied().unwrap_or_default()
@@ -129,7 +134,15 @@ fn row_pitch(lines: &[Row], pitches: &[f64]) -> f64 {
 
 fn continues_header(row: &Row, line: &Row) -> bool {
     let is_narrow = |row: &Row| row.entries.iter().all(|entry| entry.columns.len() == 1);
+    // A long line that stands alone above a short one heads more than that one column.
+    let is_title = match &row.entries[..] {
+        [title] => line
+            .text_at(title.columns.start)
+            .is_none_or(|below| title.text.len() > below.len() * 2),
+        _ => false,
+    };
     row.pitch_to(line) < MAX_WRAPPED_PITCH_EMS
+        && !is_title
         && is_narrow(row)
         && is_narrow(line)
         && (row.text_at(0).is_none() || line.text_at(0).is_none())
@@ -169,9 +182,13 @@ fn continues_row(row: &Row, line: &Row, row_pitch: f64, pitch_below: f64) -> boo
         let has_no_label = line.text_at(0).is_none()
             && row.text_at(0).is_some()
             && line.entries.iter().all(is_under_words);
-        is_under_text
-            && !is_nearer_next
-            && (is_close || (is_partial && (has_no_label || line.entries.iter().all(runs_on))))
+        let is_prose = row
+            .entries
+            .iter()
+            .all(|entry| entry.text.split(' ').nth(3).is_some());
+        let is_wrapped = (is_partial && has_no_label)
+            || ((is_partial || is_prose) && line.entries.iter().all(runs_on));
+        is_under_text && !is_nearer_next && (is_close || is_wrapped)
     }
 }
 

@@ -345,3 +345,64 @@ fn unreadable_pages_among_others_are_gaps() {
         [Gap::ScannedPages(vec![2]), Gap::GarbledPages(vec![3])]
     );
 }
+
+#[test]
+fn a_glyph_that_only_its_span_names_is_read() {
+    let page = page()
+        .text(72.0, 100.0, "Total 1")
+        .raw("/Span << /ActualText (4) >> BDC");
+    let page = page
+        .codes(114.0, 100.0, 10.0, "Nameless", &[0, 40])
+        .raw("EMC");
+    assert_lines(&[page], &["Total 14"]);
+}
+
+#[test]
+fn digits_that_are_drawn_as_outlines_are_a_gap() {
+    let digit =
+        |x: u32| format!("q 1 0 0 1 {x} 692 cm 0 0 m 4 0 l 5 2 5 5 4 7 c 0 7 l 1 4 l h f Q");
+    let page = page()
+        .text(72.0, 100.0, "Hire")
+        .raw(&digit(99))
+        .raw(&digit(105));
+    let rendition = read(&samples::document(&[page.text(114.0, 100.0, "drivers")])).unwrap();
+    assert_eq!(rendition.gaps, [Gap::GarbledPages(vec![1])]);
+}
+
+#[test]
+fn a_dot_before_a_line_is_a_bullet() {
+    let page = page().raw("62 695 m 62 697.67 66 697.67 66 695 c 66 692.33 62 692.33 62 695 c f");
+    assert_lines(
+        &[page.text(72.0, 100.0, "Renew the lease")],
+        &["- Renew the lease"],
+    );
+}
+
+#[test]
+fn the_room_between_a_digit_and_hangul_is_no_space() {
+    let page = page()
+        .text(72.0, 100.0, "매출은 모두 350")
+        .text(149.5, 100.0, "억 원");
+    assert_lines(&[page], &["매출은 모두 350억 원"]);
+}
+
+#[test]
+fn the_wide_spaces_of_justified_lines_make_no_table() {
+    let page = page().raw("9 Tw").lines(
+        72.0,
+        100.0,
+        &["Costs were lower than", "plans had ever shown."],
+    );
+    assert_lines(&[page], &["Costs were lower than plans had ever shown."]);
+}
+
+#[test]
+fn a_number_that_is_wrapped_in_its_cell_is_whole() {
+    let page = page()
+        .raw("72 662 60 30 re 132 662 48 30 re S")
+        .text(76.0, 112.0, "Total");
+    assert_lines(
+        &[page.lines(135.0, 112.0, &["1,234,5", "67"])],
+        &["| Total | 1,234,567 |"],
+    );
+}

@@ -136,7 +136,11 @@ fn starts_other_table(line: &Line, rows: &[Line], columns: &[Extent]) -> bool {
         (false, true) if rows.len() <= MAX_HEADER_LINES => {
             misfits > 0 && line.phrases.len() > columns.len() + 1
         }
-        (true, false) => misfits > 0 || line.phrases.len() >= columns.len().max(3),
+        (true, false) => true,
+        (true, true) => {
+            misfits * 2 > line.phrases.len()
+                || (misfits > 0 && ranges.last().is_some_and(|last| last.len() != 1))
+        }
         _ => misfits * 2 >= line.phrases.len(),
     }
 }
@@ -263,8 +267,10 @@ fn table_of(lines: &[Line], columns: Vec<Extent>) -> Table {
 fn add_phrase(row: &mut Row, phrase: &Phrase, columns: &[Extent]) {
     let mut add = |text: &str, extent: Extent| {
         let range = overlapped(columns, extent);
-        let start = range.start.min(columns.len() - 1);
-        let columns = start..range.end.max(start + 1);
+        // A header that stands between two columns heads both.
+        let is_between = range.is_empty() && range.start > 1;
+        let start = (range.start - usize::from(is_between)).min(columns.len() - 1);
+        let columns = start..(range.end + usize::from(range.is_empty())).min(columns.len());
         row.add(Entry {
             columns,
             text: text.trim_end().to_owned(),

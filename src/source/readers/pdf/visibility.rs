@@ -66,6 +66,15 @@ impl Layers {
         }
     }
 
+    /// Notes that the glyphs from the index `start` on were replaced by ones that end at `end`.
+    pub fn replace_glyphs(&mut self, start: usize, end: usize) {
+        let first = self.runs.partition_point(|run| run.end <= start);
+        self.runs.truncate(first + 1);
+        if let Some(run) = self.runs.get_mut(first) {
+            run.end = end;
+        }
+    }
+
     pub fn remove_unseen(&self, drawing: &mut Drawing) {
         let height = drawing.page.height();
         let strip_of = |y: f64| ((y / height * STRIP_COUNT as f64) as usize).min(STRIP_COUNT - 1);

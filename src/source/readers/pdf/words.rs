@@ -8,6 +8,7 @@ const CURRENCY_SIGNS: &str = "$€£¥₩￦\\";
 const KOREAN_ORDINALS: &str = "가나다라마바사아자차카타파하";
 /// A figure has no more letters beside its digits than a unit such as `USD` or `백만원`.
 const MAX_UNIT_LETTERS: usize = 3;
+const MAX_FIGURE_BYTES: usize = 60;
 
 pub fn is_hangul(letter: char) -> bool {
     matches!(letter, '가'..='힣')
@@ -25,6 +26,9 @@ pub fn is_currency_sign(text: &str) -> bool {
 
 /// Whether the text is a number, an amount or a date, or the dash that stands for none.
 pub fn is_figure(text: &str) -> bool {
+    if text.len() > MAX_FIGURE_BYTES {
+        return false;
+    }
     let text = text.split("[^").next().unwrap_or(text);
     let letters = text.chars().filter(|letter| letter.is_alphabetic());
     if letters.take(MAX_UNIT_LETTERS + 1).count() > MAX_UNIT_LETTERS {
@@ -40,9 +44,27 @@ pub fn is_figure(text: &str) -> bool {
 
 /// Whether the text is a figure that is data. A year may head a column.
 pub fn is_value(text: &str) -> bool {
-    let year = text.trim_end_matches('년');
+    let year = text.trim_end_matches(['년', ' ']);
     let is_year = year.len() == 4 && matches!(year.parse(), Ok(1900..=2100_u32));
     is_figure(text) && !is_year && !text.ends_with("분기") && !text.ends_with('월')
+}
+
+/// Whether the two lines are the halves of one number, such as `1,234,5` and `67`.
+pub fn is_cut_number(first: &str, second: &str) -> bool {
+    let is_whole = |text: &str| {
+        let digits = text.trim_matches(|letter: char| !letter.is_ascii_digit() && letter != ',');
+        let mut groups = digits.split('.').next().unwrap_or_default().split(',');
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        groups
+            .next()
+            .is_some_and(|group| matches!(group.len(), 1..=3) && is_digits(group))
+            && groups.all(|group| group.len() == 3 && is_digits(group))
+    };
+    let joined = format!("{first}{second}");
+    joined.contains(',')
+        && is_figure(&joined)
+        && is_whole(&joined)
+        && !(is_whole(first) && is_whole(second))
 }
 
 pub fn is_bullet(word: &str) -> bool {
