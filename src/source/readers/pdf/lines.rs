@@ -5,7 +5,7 @@
 use super::layout::Table;
 use super::pieces::{MAX_TOUCHING_GAP_EMS, Piece};
 use super::spacing::{self, Joint, MAX_SPACE_EMS, gap_in_ems};
-use super::words::{UNKNOWN, is_bullet, is_currency_sign, is_figure, is_item_number};
+use super::words::{UNKNOWN, is_bullet, is_currency_sign, is_figure, is_item_number, is_syllable};
 
 const MAX_MARKER_GAP_EMS: f64 = 4.0;
 /// A statement sets `%` and `)` apart from their figures, so that the digits line up.
@@ -274,20 +274,33 @@ fn push_mark(phrase: &mut Phrase, pieces: &[&Piece], starts_line: bool) {
 /// Joins the phrases that belong together despite a gap.
 fn join_related(phrases: Vec<Phrase>, size: f64) -> Vec<Phrase> {
     let count = phrases.len();
+    let ends_in_figure = phrases.last().is_some_and(|phrase| is_figure(&phrase.text));
     let mut joined: Vec<Phrase> = Vec::with_capacity(count);
     for mut phrase in phrases {
+        let is_second = joined.len() == 1;
         let Some(last) = joined.last_mut() else {
             joined.push(phrase);
             continue;
         };
         let gap = (phrase.left - last.right) / size;
         let has_figure = is_figure(&phrase.text);
+        let is_suffix =
+            matches!(phrase.text.as_str(), "%" | ")" | ")%") && gap < MAX_SUFFIX_GAP_EMS;
+        // Further along the line, a dash or a tick is more likely to be a cell.
+        let max_marker_gap = if is_second {
+            MAX_MARKER_GAP_EMS
+        } else {
+            MAX_MARKER_GAP_EMS / 2.0
+        };
         let is_marker = is_bullet(&last.text) || (count == 2 && is_item_number(&last.text));
-        if has_figure && is_currency_sign(&last.text) {
+        // Korean statements spread the syllables of a label over the width of its cell.
+        let is_spread_label = is_second
+            && ends_in_figure
+            && is_syllable(last.last_word())
+            && is_syllable(&phrase.text);
+        if is_suffix || (has_figure && is_currency_sign(&last.text)) {
             last.append("", phrase);
-        } else if matches!(phrase.text.as_str(), "%" | ")" | ")%") && gap < MAX_SUFFIX_GAP_EMS {
-            last.append("", phrase);
-        } else if is_marker && !has_figure && gap < MAX_MARKER_GAP_EMS {
+        } else if is_spread_label || (is_marker && !has_figure && gap < max_marker_gap) {
             last.append(" ", phrase);
         } else {
             if has_figure && let Some(mut sign) = split_off_sign(last) {

@@ -35,7 +35,7 @@ mod visibility;
 mod words;
 
 use hayro_interpret::InterpreterCache;
-use hayro_interpret::hayro_syntax::object::{Object, dict::keys::CONTENTS};
+use hayro_interpret::hayro_syntax::object::{Dict, Object, dict::keys::CONTENTS};
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
@@ -46,6 +46,9 @@ use crate::source::unreadable::Unreadable;
 
 pub fn read(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(cause_of)?;
+    if is_dynamic_form(&pdf) {
+        return Err(Unreadable::other_format("XFA form"));
+    }
     if pdf.pages().is_empty() {
         return Err(Unreadable::damaged("the PDF has no pages"));
     }
@@ -79,6 +82,12 @@ fn cause_of(error: LoadPdfError) -> Unreadable {
         LoadPdfError::Decryption(error) => Unreadable::damaged(error),
         LoadPdfError::Invalid => Unreadable::damaged(error),
     }
+}
+
+/// The pages of such a form only ask for another viewer.
+fn is_dynamic_form(pdf: &Pdf) -> bool {
+    let catalog = pdf.xref().get::<Dict>(pdf.xref().root_id());
+    catalog.is_some_and(|catalog| catalog.get(b"NeedsRendering") == Some(true))
 }
 
 /// The library draws such a page as a blank one, which would hide that the file is cut short.

@@ -147,12 +147,21 @@ fn read_block(texts: &[Text], margin: f64, indents: &mut Vec<f64>, items: &mut V
         .iter()
         .map(|text| text.phrase.right)
         .fold(f64::MIN, f64::max);
-    let is_prose = texts.windows(2).any(|pair| {
-        let (text, next) = (&pair[0], &pair[1]);
-        !text.ends_sentence()
-            && may_be_wrapped(text, next, own_margin, margin)
-            && is_running_text(text, next, margin)
+    // Lines that each start with a capital, and have no full stop, are a list with no markers.
+    let has_sentences = texts.iter().any(|text| {
+        let words = &text.phrase.text;
+        text.ends_sentence()
+            || starts_in_lowercase(words)
+            || words.contains(". ")
+            || words.contains(is_cjk)
     });
+    let is_prose = has_sentences
+        && texts.windows(2).any(|pair| {
+            let (text, next) = (&pair[0], &pair[1]);
+            !text.ends_sentence()
+                && may_be_wrapped(text, next, own_margin, margin)
+                && is_running_text(text, next, margin)
+        });
     let mut follows_line = false;
     let is_wrapped = |text: &Text, next: &Text| {
         let is_like_prose = text.phrase.words.len() >= 4 || is_running_text(text, next, margin);

@@ -9,7 +9,7 @@ use super::lines::{self, Line};
 use super::paragraphs;
 use super::pieces::Piece;
 use super::table_rows::{self, Entry, Row};
-use super::words::{is_figure, is_value};
+use super::words::{is_figure, is_value, without_spreading};
 use crate::source::readers::block::{Block, Cell};
 
 /// A grid is only a frame if this share of its text is in cells with columns of their own.
@@ -189,7 +189,7 @@ fn blocks_of(lines: Vec<Line>, grid: &Grid, cell: &GridCell) -> Vec<Block> {
         let pieces = lines.into_iter().flat_map(|line| line.pieces);
         layout::read_region(lines::from_pieces(pieces), 0, &mut items);
     } else if let [line] = &lines[..] {
-        return vec![Block::Paragraph(line.joined().text)];
+        return vec![Block::Paragraph(without_spreading(line.joined().text))];
     } else {
         let (left, right) = (grid.xs[cell.columns.start], grid.xs[cell.columns.end]);
         return vec![Block::Paragraph(paragraphs::cell_text(

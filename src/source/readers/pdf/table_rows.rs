@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lines::Line;
-use super::words::{is_figure, is_item_number, is_value, starts_in_lowercase};
+use super::words::{is_figure, is_item_number, is_value, starts_in_lowercase, without_spreading};
 use crate::source::readers::block::Cell;
 
 /// Lines that are nearer than this overlap, as when a figure is centred beside two lines.
@@ -167,7 +167,13 @@ fn continues_row(row: &Row, line: &Row, row_pitch: f64, pitch_below: f64) -> boo
     } else if line.has_value() {
         // The figures stand beside the last line of a wrapped label.
         let is_heading = row.entries.iter().any(|entry| entry.text.ends_with(':'));
-        row.is_only_label() && !is_heading && (is_close || line.entries.iter().any(runs_on))
+        let is_long = row
+            .entries
+            .iter()
+            .any(|entry| entry.text.split(' ').nth(2).is_some());
+        row.is_only_label()
+            && !is_heading
+            && (is_close || (is_long && line.entries.iter().any(runs_on)))
     } else {
         let is_partial = line.entries.len() < row.entries.len() || row.is_only_label();
         let is_under_text = line
@@ -200,7 +206,7 @@ fn cells_of(row: Row, width: usize) -> Vec<Cell> {
         column = entry.columns.end;
         cells.push(Cell {
             column_span: entry.columns.len(),
-            ..Cell::from_text(entry.text)
+            ..Cell::from_text(without_spreading(entry.text))
         });
     }
     cells.extend((column..width).map(|_| Cell::new(Vec::new())));

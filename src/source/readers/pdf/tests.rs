@@ -406,3 +406,16 @@ fn a_number_that_is_wrapped_in_its_cell_is_whole() {
         &["| Total | 1,234,567 |"],
     );
 }
+
+#[test]
+fn a_korean_label_that_is_spread_over_its_cell_is_one_word() {
+    let page = statement(
+        page(),
+        100.0,
+        &[
+            ["매   출   액", "900", "750"],
+            ["합        계", "900", "750"],
+        ],
+    );
+    assert_lines(&[page], &["| 매출액 | 900 | 750 |", "| 합계 | 900 | 750 |"]);
+}

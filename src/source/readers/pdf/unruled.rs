@@ -110,8 +110,8 @@ fn table_length(lines: &[Line]) -> usize {
             break;
         }
         let is_cell = range.start > 0 && !range.is_empty();
-        let is_wrapped =
-            pitch < MAX_WRAPPED_PITCH_EMS && (is_cell || starts_in_lowercase(&phrase.text));
+        let is_wrapped = pitch < MAX_WRAPPED_PITCH_EMS
+            && (is_cell || starts_in_lowercase(&phrase.text) || !has_value(last_row));
         let is_total = is_cell && pitch < MIN_BREAK_PITCH_EMS && is_value(&phrase.text);
         if index == length && (is_wrapped || is_total || pitch < 0.9) {
             length = index + 1;

@@ -19,6 +19,19 @@ pub fn is_cjk(letter: char) -> bool {
     is_hangul(letter) || matches!(letter, '\u{3001}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
+pub fn is_syllable(word: &str) -> bool {
+    only_letter(word).is_some_and(is_hangul)
+}
+
+/// Returns `합계` for a cell's label that is spread out as `합 계`, and any other text as it is.
+pub fn without_spreading(text: String) -> String {
+    if text.split(' ').all(is_syllable) {
+        text.replace(' ', "")
+    } else {
+        text
+    }
+}
+
 pub fn is_currency_sign(text: &str) -> bool {
     let sign = text.trim_start_matches(['(', '-']).trim_start_matches("US");
     only_letter(sign).is_some_and(|letter| CURRENCY_SIGNS.contains(letter))
