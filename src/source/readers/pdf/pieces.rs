@@ -24,7 +24,7 @@ const MAX_OVERPRINT_SHIFT_EMS: f64 = 0.12;
 /// This many dots or underscores in a row lead the eye or leave room for writing.
 const MIN_LEADER_LETTERS: usize = 5;
 
-/// A part of a word, or a whole ruled table, in the frame in which its text runs from left to right.
+/// A part of a word, or a whole ruled table, in the frame in which its text is level.
 #[derive(Default)]
 pub struct Piece {
     pub text: String,

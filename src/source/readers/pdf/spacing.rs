@@ -105,7 +105,12 @@ fn letter_spacings(pieces: &[&Piece]) -> Vec<f64> {
                 .text
                 .starts_with(|letter: char| letter.is_ascii_digit())
         };
-        let is_spaced_out = if run.iter().all(is_digit) {
+        let has_words = draws_spaces
+            && run
+                .iter()
+                .any(|piece| piece.text.starts_with(char::is_alphabetic));
+        let is_figures = !has_words && run.windows(2).any(|pair| pair.iter().all(is_digit));
+        let is_spaced_out = if is_figures {
             spacing < 0.22 || (draws_spaces && spacing < MAX_FIGURE_SPACE_EMS)
         } else {
             let is_cjk_pair =

@@ -419,3 +419,12 @@ fn a_korean_label_that_is_spread_over_its_cell_is_one_word() {
     );
     assert_lines(&[page], &["| 매출액 | 900 | 750 |", "| 합계 | 900 | 750 |"]);
 }
+
+#[test]
+fn single_digits_with_gaps_between_them_stay_apart() {
+    let digits = "[({) -500 (1) -500 (2) -500 (3) -500 (})] TJ";
+    assert_lines(
+        &[page().raw(&format!("BT /Latin 10 Tf 72 700 Td {digits} ET"))],
+        &["{ 1 2 3 }"],
+    );
+}
