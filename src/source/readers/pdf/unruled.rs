@@ -224,12 +224,9 @@ fn is_table(lines: &[Line], columns: &[Extent]) -> bool {
     }
     let rows: Vec<&Line> = lines.iter().filter(|line| is_split(line)).collect();
     if let [only] = rows[..] {
-        return only
-            .phrases
-            .iter()
-            .filter(|phrase| is_figure(&phrase.text))
-            .count()
-            >= 2;
+        let figures = only.phrases.iter().filter(|phrase| is_figure(&phrase.text));
+        let is_wide = |pair: &[Phrase]| pair[1].left - pair[0].right > only.size;
+        return figures.count() >= 2 && only.phrases.windows(2).any(is_wide);
     }
     let are_aligned = |above: &Phrase, below: &Phrase| {
         (above.left - below.left).abs() < ALIGNMENT
