@@ -21,10 +21,15 @@ mod route;
 mod run;
 mod schedule;
 mod setup;
+mod source;
 mod task;
 mod tui;
 mod wiki;
 mod workspace;
+
+#[cfg(test)]
+#[path = "../tests/samples/mod.rs"]
+mod samples;
 
 pub use cli::run;
 

@@ -90,7 +90,7 @@ $defs:
     required: [written, spans, kept]
     properties:
       written: {type: string, description: The citation as the page has it.}
-      path: {type: [string, "null"], description: "Null for a URL, and for a file that could not be opened."}
+      path: {type: [string, "null"], description: "Null for a file that was not opened, and for a URL that was not fetched."}
       spans: {type: array, items: {$ref: "#/$defs/span"}}
       kept:
         description: The cited lines as they were. Of a long citation, those that hold a value and the first others.
@@ -102,9 +102,24 @@ $defs:
             number: {$ref: "#/$defs/line"}
             text: {type: string, description: "Of a long line, the part around its first mark."}
             marks: {type: array, items: {$ref: "#/$defs/range"}, description: The bytes that hold a value of the claim.}
+            place: {$ref: "#/$defs/document_place"}
+            cells:
+              description: Of a row in a document's table, the cells that bear on the claim.
+              type: array
+              items:
+                type: object
+                required: [row_header, column_header, text]
+                properties:
+                  place: {$ref: "#/$defs/document_place"}
+                  row_header: {type: string}
+                  column_header: {type: string}
+                  text: {type: string}
       sha256: {$ref: "#/$defs/sha256_or_null", description: "Of all the cited lines, kept or not."}
       supplied_from: {type: [string, "null"], description: The URL that the agent says it saved this excerpt from.}
       found: {type: boolean, description: "Sophie found these lines, and the writer did not cite them."}
+      original_sha256: {$ref: "#/$defs/sha256", description: Of a document's own bytes.}
+      cell: {$ref: "#/$defs/document_place", description: The cell that the writer cited.}
+      fetched_at: {type: string, description: When Sophie fetched the URL whose snapshot this is.}
   finding:
     description: The kinds up to page_too_large are about the form of the page, and the rest about a claim.
     type: object
@@ -115,7 +130,7 @@ $defs:
           no_citation, no_line, unopened, own_output, no_such_line, blank, too_wide, too_many, missing, uncited,
           unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak, miscalculated,
           differs, misplaced, unrelated, unsourced, not_recomputed, reversed, opposite, other_name, only_in_draft,
-          no_scale, unread]
+          no_scale, unread, backwards, no_such_page, no_such_sheet, no_pages, unread_source]
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]
       line: {$ref: "#/$defs/line"}
@@ -124,16 +139,31 @@ $defs:
       most_bytes: {type: integer, description: The limit that was passed.}
       path: {type: string}
       why:
-        description: Why the file was not opened.
+        description: Why the file was not opened or read, or the URL was not fetched.
         type: [string, object]
         if: {type: string}
-        then: {enum: [missing, outside, not_a_file, not_text]}
+        then:
+          enum: [missing, outside, not_a_file, not_text, scanned, password, locked, garbled, empty, not_http,
+            has_credentials, not_public, too_many_redirects, too_many_urls, too_large, timed_out]
         minProperties: 1
         maxProperties: 1
         properties:
-          too_large: {type: object, required: [most_bytes], properties: {most_bytes: {type: integer}}}
+          too_large:
+            description: The limit in bytes, or for a document the name of the limit.
+            type: [object, string]
+            required: [most_bytes]
+            properties: {most_bytes: {type: integer}}
+          damaged: {type: object, required: [detail], properties: {detail: {type: string}}}
+          other_format: {type: object, required: [name], properties: {name: {type: string}}}
+          status: {type: integer, description: What the server answered.}
+          failed: {type: object, required: [cause], properties: {cause: {type: string}}}
           unreadable: {type: object, required: [cause], properties: {cause: {type: string}}}
       lines: {type: integer, minimum: 0, description: How many lines the file has.}
+      page: {type: integer, minimum: 0}
+      pages: {type: integer, minimum: 0, description: How many pages or slides the document has.}
+      sheet: {type: string}
+      sheets: {$ref: "#/$defs/texts", description: The sheets that the workbook has.}
+      cited: {type: string, description: "The citations as they are written, if they are of documents."}
       citation: {type: string}
       value: {type: string}
       spans: {type: array, items: {$ref: "#/$defs/span"}, description: The cited lines that do not hold the value.}
@@ -167,7 +197,16 @@ $defs:
   place:
     type: [object, "null"]
     required: [path, line]
-    properties: {path: {type: string}, line: {$ref: "#/$defs/line"}}
+    properties: {path: {type: string}, line: {$ref: "#/$defs/line"}, place: {$ref: "#/$defs/document_place"}}
+  document_place:
+    description: A page, a slide, or a sheet with perhaps a row and a column. All are counted from 1.
+    type: [object, "null"]
+    properties:
+      page: {type: integer}
+      slide: {type: integer}
+      sheet: {type: string}
+      row: {type: integer}
+      column: {type: integer}
   span:
     description: Lines of a file, with both ends included.
     type: object

@@ -74,6 +74,11 @@ properties:
         description: The failures in a row that open an agent's breaker.}
       breaker_cooldown: {$ref: "#/$defs/span", default: 60s,
         description: How long an open breaker keeps its steps queued.}
+  evidence:
+    type: object
+    additionalProperties: false
+    properties:
+      fetch: {type: boolean, default: false, description: Fetch the public URLs that agents cite or give.}
   wiki:
     type: object
     additionalProperties: false

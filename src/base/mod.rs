@@ -12,6 +12,7 @@
 //! | Hashing files for a decision | [`digest`] |
 //! | Keeping a parsed file in memory with its path | [`stored_document`] |
 //! | Running a short command, or ending a worker's processes | [`program`], [`process_tree`] |
+//! | Calling a server | [`http`] |
 //! | Using every core | [`parallel`] |
 //! | Decoding, escaping and shortening text | [`text`], and [`ansi`] for a worker's output |
 //! | Finding words and paths in prose | [`terms`], [`path_mentions`] |
@@ -28,6 +29,7 @@ pub mod digest;
 pub mod error;
 mod fault_injection;
 pub mod format_version;
+pub mod http;
 pub mod id;
 pub mod json;
 pub mod key_spelling;

@@ -34,6 +34,26 @@ pub fn paths_with_line_numbers(text: &str) -> Vec<String> {
     find_paths(text, starts_with_line_number)
 }
 
+/// Returns the paths and URLs that `text` marks with `@`. A path needs a dot or a slash, so
+/// `@notes.md` is one and `@nora` is not. One with spaces is written `@"my notes.md"`.
+pub fn marked_paths(text: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (offset, _) in text.match_indices('@') {
+        if text[..offset].ends_with(|c: char| !c.is_whitespace() && c != '(') {
+            continue;
+        }
+        let rest = &text[offset + 1..];
+        let path = match rest.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+            Some((quoted, _)) => quoted,
+            None => trim_typed_path(rest.split(char::is_whitespace).next().unwrap_or_default()),
+        };
+        if path.contains(['.', '/']) {
+            paths.push(path.to_owned());
+        }
+    }
+    paths
+}
+
 /// Removes the punctuation or the Korean particle after a word that is known to be a path.
 ///
 /// `docs/메모.md를` becomes `docs/메모.md`. `docs/회의록` stays, because its Hangul is the file's name.

@@ -1,8 +1,10 @@
 //! Runs a short-lived program, such as git or a lane's registrar, with a time limit, and returns
 //! what it printed.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
@@ -51,6 +53,17 @@ impl From<ToolError> for Error {
     fn from(error: ToolError) -> Self {
         Self::invalid(error.phrase()).with_source(error)
     }
+}
+
+/// Returns a command that runs this very binary, even if an upgrade has replaced its file.
+pub fn self_command(subcommand: &str) -> io::Result<Command> {
+    let mut program = env::current_exe()?;
+    if !program.exists() {
+        program = "/proc/self/exe".into();
+    }
+    let mut command = Command::new(program);
+    command.arg0("sophie").arg(subcommand);
+    Ok(command)
 }
 
 /// Gives `input` to the command and returns what it printed, or why it failed.

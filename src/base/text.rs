@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{EUC_KR, Encoding, UTF_8};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
@@ -22,14 +24,49 @@ const MIN_FENCE_LENGTH: usize = 3;
 /// A name is suggested only if its Jaro-Winkler similarity, from 0 to 1, is above this.
 const MIN_SIMILARITY: f64 = 0.75;
 
-/// Reads UTF-8, or UTF-16 with a byte order mark, and turns every line ending into `\n`.
+/// The encoding is told from this many bytes, from the first that is not ASCII.
+const DETECTION_BYTES: usize = 64 << 10;
+
+/// Reads text in any common encoding, such as UTF-8, CP949 or UTF-16 with a byte order mark, and
+/// turns every line ending into `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, ParseError> {
     decode_text_borrowed(bytes).map(Cow::into_owned)
 }
 
 /// Like [`decode_text`], but makes no copy where none is needed.
 pub fn decode_text_borrowed(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    decode_as(detect_encoding(bytes), bytes)
+}
+
+/// Like [`decode_text`], for a file that is about to be saved again as UTF-8. A wrong guess would
+/// then be kept, and almost any bytes pass for some legacy encoding. So it takes only CP949.
+pub fn decode_for_rewriting(bytes: &[u8]) -> Result<String, ParseError> {
+    let detected = detect_encoding(bytes);
+    let encoding = if detected == EUC_KR { EUC_KR } else { UTF_8 };
+    match decode_as(encoding, bytes) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(error) => Err(ParseError {
+            cause: say!("problem.unicode.not_text"),
+            ..error
+        }),
+    }
+}
+
+fn detect_encoding(bytes: &[u8]) -> &'static Encoding {
+    if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
+        return UTF_8;
+    }
+    let sample_end = Encoding::ascii_valid_up_to(bytes) + DETECTION_BYTES;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // The detector is not told that the text ends here. So UTF-8 that is cut within a character
+    // stays UTF-8 and is refused, and does not pass for another encoding.
+    detector.feed(&bytes[..sample_end.min(bytes.len())], false);
+    detector.guess(None, Utf8Detection::Allow)
+}
+
+/// A byte order mark overrules `encoding`.
+fn decode_as<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>, ParseError> {
+    let (text, _, is_malformed) = encoding.decode(bytes);
     let first_bad_offset = if is_malformed {
         text.find([char::REPLACEMENT_CHARACTER, '\0'])
     } else {
@@ -254,8 +291,22 @@ mod tests {
     }
 
     #[test]
-    fn other_encodings_are_refused_with_the_line() {
-        let error = decode_text(b"status: done\n\xbf\xcf\xb7\xe1\n").unwrap_err();
+    fn legacy_encodings_are_detected() {
+        for (encoding, text) in [
+            (encoding_rs::EUC_KR, "항목,건수\n환불 문의,340\n"),
+            (encoding_rs::EUC_KR, "status: done\n완료\n"),
+            (encoding_rs::EUC_KR, "똠방각하의 햏자 매출 보고\n"),
+            (encoding_rs::SHIFT_JIS, "売上は前年より増えました。\n"),
+            (encoding_rs::WINDOWS_1252, "The café’s rent is €1,200.\n"),
+        ] {
+            assert_eq!(decode_text(&encoding.encode(text).0).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn binary_data_and_text_that_is_cut_short_are_refused_with_the_line() {
+        let text = "status: done\n완료".as_bytes();
+        let error = decode_text(&text[..text.len() - 1]).unwrap_err();
         assert_eq!((error.line, error.cause.code()), (Some(2), "not_text"));
         assert_eq!(decode_text(b"s\0t\0").unwrap_err().line, Some(1));
     }

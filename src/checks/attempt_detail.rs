@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 
 use crate::base::digest::{Digest, ManifestChange, ManifestRole};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::{decode_text, truncate_chars};
 use crate::base::vocabulary::Vocabulary;
@@ -70,8 +70,15 @@ pub fn attempt_digest(ctx: &Context, attempt: &Attempt) -> Result<Digest> {
     Ok(Bundle::load(&ctx.workspace, attempt)?.manifest.digest())
 }
 
-/// The whole text of a file as someone would paste it. A response loses its header.
+/// The whole text of a file as someone would paste it. A response loses its header, and a PDF or
+/// an office file gives its rendition.
 pub fn read_pasteable_text(ctx: &Context, file: &BundleFile) -> Result<String> {
+    if file.is_binary_document() {
+        return match file.read_source(&ctx.workspace) {
+            Ok(source) => Ok(source.text),
+            Err(why) => Err(Error::invalid(why.phrase_for(&file.listed.name))),
+        };
+    }
     let bytes = file.read_verified_bytes(&ctx.workspace)?;
     let text = decode_text(&bytes).map_err(|error| error.in_file(&file.listed.name))?;
     if file.listed.role == ManifestRole::Artifact {
@@ -161,6 +168,7 @@ impl AttemptDetail {
     pub fn informational_risks(&self) -> Vec<Phrase> {
         let mut risks = self.item.attempt.risk_warnings();
         risks.extend(self.omitted_link_warnings());
+        risks.extend(self.bundle.unread_document_warnings());
         risks.extend(self.worker_caveats());
         if let Some(record) = &self.archive_record {
             risks.extend(record.risks());
@@ -271,7 +279,7 @@ fn build_detail(
     item: QueueItem,
     files: Vec<ListedFile>,
 ) -> Result<AttemptDetail> {
-    let bundle = Bundle::from_listed(workspace, files)?;
+    let bundle = Bundle::from_listed(workspace, files)?.read_documents(workspace);
     let attempt_dir = workspace.attempt_dir(&item.attempt.id);
     Ok(AttemptDetail {
         digest: bundle.manifest.digest(),

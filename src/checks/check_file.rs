@@ -3,9 +3,12 @@
 use std::path::{self, Path, PathBuf};
 use std::rc::Rc;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use walkdir::{DirEntry, WalkDir};
 
 use super::cited_files::{SourceLoader, read_source_bytes};
+use super::cited_urls::CitedUrls;
 use crate::base::error::{Error, ParseError, Result};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::decode_text;
@@ -13,6 +16,10 @@ use crate::evidence::{
     self, CheckInput, Deliverable, GateMode, GateReport, MAX_PAGE_BYTES, Source, SourceOpenError,
     SourceProvider,
 };
+use crate::source::DocumentKind;
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
+use crate::workspace::layout::SCRATCH_DIR;
 
 const MAX_SOURCES_PER_FOLDER: usize = 500;
 
@@ -41,10 +48,14 @@ impl<'a> FileCheckOptions<'a> {
 /// Checks the file. It may cite anything under `dir` and any of the sources, but not itself.
 pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> {
     let file = options.file;
-    let text = read_page(dir, file)?;
+    let workspace = Workspace::discover(dir).ok();
+    let text = read_page(workspace.as_ref(), dir, file)?;
     let name = file.to_string_lossy().into_owned();
     let page_dir = file.parent().unwrap_or(dir);
     let mut loader = SourceLoader::new(dir, page_dir, options.source_paths, &[file.to_owned()]);
+    if let Some(workspace) = &workspace {
+        loader.urls = cited_urls(workspace);
+    }
 
     if options.source_paths.is_empty() {
         let input = CheckInput {
@@ -77,14 +88,44 @@ pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> 
     Ok(evidence::check(&input, &mut loader))
 }
 
-fn read_page(dir: &Path, file: &Path) -> Result<String> {
+/// A file that belongs to no task has no folder for snapshots, so they are kept for the day among
+/// the workspace's caches.
+fn cited_urls(workspace: &Workspace) -> CitedUrls {
+    let today = TimeZone::system()
+        .to_datetime(Timestamp::now())
+        .date()
+        .to_string();
+    let mut urls = CitedUrls::new([workspace.abs(SCRATCH_DIR).join("web").join(today)]);
+    if Config::load(workspace).is_ok_and(|config| config.settings.evidence.fetch) {
+        urls.allow_fetching();
+    }
+    urls
+}
+
+fn read_page(workspace: Option<&Workspace>, dir: &Path, file: &Path) -> Result<String> {
+    let path = dir.join(file);
+    if DocumentKind::of_name(file).is_none() || !path.is_file() {
+        return read_plain_page(dir, file);
+    }
+    let reader = workspace.map(Workspace::source_reader).unwrap_or_default();
+    let source = reader
+        .read_file(&path)
+        .map_err(|why| Error::invalid(why.phrase_for(file.display())))?;
+    if source.text.len() > MAX_PAGE_BYTES {
+        return Err(page_too_large(file));
+    }
+    Ok(source.text)
+}
+
+fn page_too_large(file: &Path) -> Error {
+    let cause = say!("check.page_too_large", most = MAX_PAGE_BYTES >> 20);
+    ParseError::from(cause).in_file(file).into()
+}
+
+fn read_plain_page(dir: &Path, file: &Path) -> Result<String> {
     match read_source_bytes(&dir.join(file), MAX_PAGE_BYTES as u64) {
         Ok(bytes) => Ok(decode_text(&bytes).map_err(|error| error.in_file(file))?),
-        Err(SourceOpenError::TooLarge { most_bytes }) => {
-            let megabytes = most_bytes >> 20;
-            let cause = say!("check.page_too_large", most = megabytes);
-            Err(ParseError::from(cause).in_file(file).into())
-        }
+        Err(SourceOpenError::TooLarge { .. }) => Err(page_too_large(file)),
         Err(SourceOpenError::Unreadable { cause }) => {
             let cause = say!("error.io", path = file.display(), cause = cause);
             Err(Error::invalid(cause))

@@ -13,18 +13,21 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
+use super::cited_urls::CitedUrls;
 use super::drafts::{Provenance, ProvenanceResolver, creation_time, run_period};
 use crate::base::digest::Digest;
 use crate::base::read::open_regular_file;
-use crate::base::text::{decode_text, to_nfc};
-use crate::evidence::{Source, SourceOpenError, SourceProvider};
+use crate::base::text::to_nfc;
+use crate::evidence::{Source, SourceOpenError, SourceProvider, UrlOpenError};
 use crate::queue::attempt::Attempt;
 use crate::queue::task::Task;
+use crate::source::{
+    DocumentKind, Limit, SourceReader, SourceText, TEXT_COPIES_DIR, Unreadable,
+    document_of_text_copy,
+};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
-/// A larger file is not read.
-const MAX_SOURCE_BYTES: u64 = 128 << 20;
 /// The limit on all the sources of one page together.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
 
@@ -45,6 +48,10 @@ pub struct SourceLoader {
     human_written_parts: HashMap<String, Rc<Source>>,
     loaded: HashMap<PathBuf, Result<Rc<Source>, SourceOpenError>>,
     loaded_bytes: u64,
+    reader: SourceReader,
+    pub(super) urls: CitedUrls,
+    /// The project that the worker changes in place. Its HTML is code, and is cited by its lines.
+    project_dir: Option<PathBuf>,
 }
 
 /// How good a file is as the meaning of a cited path. The best comes first.
@@ -76,6 +83,12 @@ impl SourceLoader {
             declared_inputs: declared_inputs.iter().map(|path| root.join(path)).collect(),
             own_output,
             run_period: None,
+            reader: workspace
+                .as_ref()
+                .map(Workspace::source_reader)
+                .unwrap_or_default(),
+            urls: CitedUrls::default(),
+            project_dir: None,
             resolver: workspace.map(|workspace| ProvenanceResolver::new(workspace, None)),
             human_written_parts: HashMap::new(),
             loaded: HashMap::new(),
@@ -92,6 +105,17 @@ impl SourceLoader {
             workspace.clone(),
             Some(attempt.clone()),
         ));
+        if let Some(info) = attempt.supervisor_info() {
+            self.project_dir = info.folder.clone();
+        }
+
+        let tasks = self.task_chain(attempt);
+        let mut dirs: Vec<PathBuf> = tasks
+            .iter()
+            .map(|task| workspace.task_snapshots_dir(&task.id))
+            .collect();
+        dirs.push(workspace.attempt_snapshots_dir(&attempt.id));
+        self.urls = CitedUrls::new(dirs.into_iter().map(|dir| workspace.abs(dir)));
         self
     }
 
@@ -128,8 +152,24 @@ impl SourceLoader {
         self.is_own_path(&self.root.join(&source.path))
     }
 
-    /// Returns the real path of the best file that the cited `path` could mean.
+    /// Returns the real path of the file that the cited `path` means. An agent may cite the copy of
+    /// a document's text that it was given, which has the same lines as the document.
     fn resolve(&self, path: &str, inputs: &[String]) -> Result<PathBuf, SourceOpenError> {
+        let best = self.find_best_file(path, inputs);
+        let may_be_copy = match &best {
+            Ok(real) => real.iter().any(|part| part == TEXT_COPIES_DIR),
+            Err(_) => true,
+        };
+        if may_be_copy
+            && let Some(document) = document_of_text_copy(path)
+            && let Ok(real) = self.find_best_file(document, inputs)
+        {
+            return Ok(real);
+        }
+        best
+    }
+
+    fn find_best_file(&self, path: &str, inputs: &[String]) -> Result<PathBuf, SourceOpenError> {
         let mut best: Option<(CandidateRank, PathBuf)> = None;
         for spelling in unicode_spellings(path) {
             for candidate in self.candidates(Path::new(&spelling), inputs) {
@@ -211,13 +251,26 @@ impl SourceLoader {
 
     fn load(&mut self, real: &Path) -> Result<Rc<Source>, SourceOpenError> {
         let bytes_left = MAX_TOTAL_BYTES.saturating_sub(self.loaded_bytes);
-        let bytes = read_source_bytes(real, MAX_SOURCE_BYTES.min(bytes_left))?;
+        let bytes = read_source_bytes(real, Limit::FileSize.amount().min(bytes_left))?;
         self.loaded_bytes += bytes.len() as u64;
-        let text = decode_text(&bytes).map_err(|_| SourceOpenError::NotText)?;
+        let SourceText { text, document } = self.read(real, &bytes)?;
+        if document.is_some() {
+            self.loaded_bytes += text.len() as u64;
+        }
 
         let path = real.strip_prefix(&self.root).unwrap_or(real);
         let is_own_output = self.is_own_path(real) && !real.ends_with(pack_copy_name(&text));
         let mut source = Source::new(path.to_string_lossy().into_owned(), text, is_own_output);
+        source.document = document;
+
+        // Sophie saves a snapshot while the attempt is under way, but it is not the worker's.
+        if let Some(snapshot) = self.urls.snapshot_at(real)
+            && snapshot.sha256 == Digest::from_content(&bytes)
+        {
+            source.is_own_output = false;
+            source.fetched_at = Some(snapshot.fetched_at);
+            return Ok(Rc::new(source));
+        }
         match self.provenance(real, &source) {
             Provenance::Original => {}
             Provenance::Excerpt => source.is_own_output = true,
@@ -232,6 +285,46 @@ impl SourceLoader {
             }
         }
         Ok(Rc::new(source))
+    }
+
+    fn read(&self, real: &Path, bytes: &[u8]) -> Result<SourceText, SourceOpenError> {
+        let result = if self.is_project_markup(real) {
+            SourceText::from_plain_bytes(bytes)
+        } else {
+            self.reader.read_bytes(real, bytes)
+        };
+        result.map_err(|cause| match cause {
+            Unreadable::NotText if is_picture(real) => {
+                SourceOpenError::Document(Unreadable::Scanned)
+            }
+            Unreadable::NotText => SourceOpenError::NotText,
+            Unreadable::Io { cause } => SourceOpenError::Unreadable { cause },
+            other => SourceOpenError::Document(other),
+        })
+    }
+
+    /// Whether the file is HTML in the worker's project, and was not given to it as a document.
+    fn is_project_markup(&self, real: &Path) -> bool {
+        let Some(project_dir) = &self.project_dir else {
+            return false;
+        };
+        let project_dir = self.root.join(project_dir);
+        let is_given = self
+            .declared_inputs
+            .iter()
+            .any(|input| *input != project_dir && real.starts_with(input));
+        DocumentKind::of_name(real) == Some(DocumentKind::Html)
+            && real.starts_with(project_dir)
+            && !is_given
+    }
+
+    fn open_real(&mut self, real: PathBuf) -> Result<Rc<Source>, SourceOpenError> {
+        if let Some(result) = self.loaded.get(&real) {
+            return result.clone();
+        }
+        let result = self.load(&real);
+        self.loaded.insert(real, result.clone());
+        result
     }
 
     fn provenance(&self, real: &Path, source: &Source) -> Provenance {
@@ -251,13 +344,31 @@ impl SourceLoader {
 impl SourceProvider for SourceLoader {
     fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError> {
         let real = self.resolve(path, inputs)?;
-        if let Some(result) = self.loaded.get(&real) {
-            return result.clone();
-        }
-        let result = self.load(&real);
-        self.loaded.insert(real, result.clone());
-        result
+        self.open_real(real)
     }
+
+    fn open_url(&mut self, url: &str) -> Result<Rc<Source>, UrlOpenError> {
+        let path = self
+            .urls
+            .find_or_fetch(url)
+            .map_err(UrlOpenError::NotFetched)?;
+        match self.open_real(path) {
+            Ok(source) if source.fetched_at.is_some() => Ok(source),
+            Err(SourceOpenError::Document(why)) => Err(UrlOpenError::Unreadable(why)),
+            Err(SourceOpenError::NotText) => Err(UrlOpenError::Unreadable(Unreadable::NotText)),
+            _ => Err(UrlOpenError::Unreadable(Unreadable::damaged(
+                "its snapshot has changed or is gone",
+            ))),
+        }
+    }
+}
+
+/// A worker with tools can look at a picture, so a claim that cites one is not wrong for that.
+fn is_picture(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["png", "jpg", "jpeg"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The file name for the copy of what a context pack quoted.

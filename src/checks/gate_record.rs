@@ -17,6 +17,7 @@ use crate::document::plan::StepKind;
 use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, UnsourcedValue};
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::bundle::{Bundle, FileOrigin, ListedFile};
+use crate::source::DocumentKind;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
@@ -50,7 +51,8 @@ pub struct CheckedArtifact {
     pub unsourced: Vec<UnsourcedValue>,
 }
 
-/// Runs the gate, and saves the record unless the answer is short and had nothing to check.
+/// Runs the gate, and saves the record unless the answer is short and had nothing to check. Only
+/// this run of the gate fetches URLs: showing an attempt never does.
 pub fn run_gate_and_save(
     workspace: &Workspace,
     config: &Arc<Config>,
@@ -59,6 +61,9 @@ pub fn run_gate_and_save(
 ) -> Result<Option<GateRecord>> {
     let mut sources =
         sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config);
+    if config.settings.evidence.fetch {
+        sources.urls.allow_fetching();
+    }
     let Some(record) = run_gate(workspace, attempt, bundle, &mut sources) else {
         return Ok(None);
     };
@@ -141,7 +146,10 @@ fn deliverables_to_check<'a>(
         // Code that was written without any source has nothing to be compared with.
         let is_checkable =
             evidence::is_prose_file(&file.listed.name) || !originals.files.is_empty();
+        // The markup of a page that has no rendition would read as nonsense.
+        let is_markup = DocumentKind::of_name(&file.listed.name).is_some() && !file.has_rendition();
         if is_checkable
+            && !is_markup
             && !file.listed.is_diff()
             && let Some(text) = &file.text
         {

@@ -9,6 +9,7 @@
 //! | `risk_findings.rs` | Runs the risk rules on a step's work |
 //! | `check_file.rs` | Runs the gate on one file, for `sophie check` and the evals |
 //! | `cited_files.rs` | `SourceLoader`, which opens the files that a page cites |
+//! | `cited_urls.rs` | Finds or fetches the snapshot of a cited URL |
 //! | `drafts/` | Tells an agent's draft, which is no evidence, from an original |
 //! | `originals.rs` | Gathers all the originals that an attempt's values may rest on |
 //! | `attempt_detail.rs` | `AttemptDetail`: an attempt with its files read and hashed |
@@ -18,6 +19,7 @@ pub mod attempt_detail;
 pub mod attempt_evidence;
 pub mod check_file;
 pub mod cited_files;
+mod cited_urls;
 mod drafts;
 pub mod gate_record;
 mod originals;

@@ -71,11 +71,20 @@ pub fn with_risk_input<T>(
             artifacts.push(NamedText { name, text });
         }
     }
+    // A secret may hide in a page's script or comment, which its rendition leaves out.
+    let mut markup = Vec::new();
+    for file in bundle.artifacts() {
+        if let Some(text) = file.markup() {
+            let name = file.listed.file_name();
+            markup.push(NamedText { name, text });
+        }
+    }
     let assignment = attempt.assignment();
     check(WorkerSubmission {
         response: bundle.text(ManifestRole::Response).unwrap_or_default(),
         status: attempt.status().and_then(|status| status.known()),
         artifacts: &artifacts,
+        markup: &markup,
         evidence,
         is_outward: assignment.is_some_and(|assignment| assignment.outward),
         granted_acts: assignment.map_or(&[], |assignment| &assignment.granted),

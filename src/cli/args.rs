@@ -11,7 +11,8 @@ use super::commands::console::ConsoleArgs;
 use super::commands::{
     ask, audit, by_rules, call_endpoint, check, completions, confine, cron, decide, demo, dismiss,
     doctor, eval, export, extract, fact, init, job, journal, lesson, log, perform, profile,
-    register, route, run, schema, search, signing, submit, supervise, trust, verify, worker,
+    read_document, register, route, run, schema, search, signing, source, submit, supervise, trust,
+    verify, worker,
 };
 use super::flags::IdArg;
 use crate::base::phrase::Lang;
@@ -116,6 +117,8 @@ pub enum CliCommand {
     Schema(schema::SchemaArgs),
     /// Check the claims of a document or a handoff page against their sources
     Check(check::CheckArgs),
+    /// Print a document as agents and the gate see it: numbered lines, with their pages and rows
+    Source(source::SourceArgs),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
     #[command(subcommand)]
     Profile(profile::ProfileCommand),
@@ -176,4 +179,6 @@ pub enum CliCommand {
     ArchiveByRules(by_rules::BuiltInWorkerArgs),
     #[command(hide = true)]
     Extract(extract::ExtractArgs),
+    #[command(hide = true)]
+    ReadDocument(read_document::ReadDocumentArgs),
 }

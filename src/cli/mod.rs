@@ -147,6 +147,7 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         Signing(command) => signing::run(invocation, command, out),
         Schema(args) => schema::run(args, out),
         Check(args) => check::run(invocation, args, out),
+        Source(args) => source::run(invocation, args, out),
         Profile(command) => profile::run(&ctx()?, command, out),
         Journal(command) => journal::run(&ctx()?, command, out),
         Fact(command) => fact::run(&ctx()?, command, out),
@@ -174,5 +175,6 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         ReviewByRules(args) => by_rules::run_review(&ctx()?, args),
         ArchiveByRules(args) => by_rules::run_archive(&ctx()?, args),
         Extract(args) => extract::run(invocation, args, out),
+        ReadDocument(args) => read_document::run(args),
     }
 }

@@ -85,6 +85,12 @@ fn record_lines(
     for (key, value) in fields {
         text += &format!("{key} {value}\n");
     }
+    if !decision.inputs.is_empty() {
+        text += &format!(
+            "inputs {}\n",
+            serde_json::Value::from(decision.inputs.clone())
+        );
+    }
     text
 }
 

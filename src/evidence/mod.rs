@@ -1,8 +1,8 @@
 //! The evidence gate, which checks the claims of a page and its deliverables against their sources.
 //!
 //! [`check`] takes a [`CheckInput`] and returns a [`GateReport`]. The gate uses no model and does
-//! no I/O of its own: the caller's [`SourceProvider`] opens the files. The same files therefore
-//! always give the same report. `docs/evidence.md` describes the behaviour.
+//! no I/O of its own: the caller's [`SourceProvider`] opens the files and the snapshots of URLs. The
+//! same files therefore always give the same report. `docs/evidence.md` describes the behaviour.
 //!
 //! A check has these stages, of which `claims/` drives the third to the seventh:
 //!
@@ -49,7 +49,7 @@ use conclusion::build_report;
 
 pub use claims::is_prose_file;
 pub use report::*;
-pub use sources::{CitationContext, Source, SourceOpenError, SourceProvider};
+pub use sources::{CitationContext, Source, SourceOpenError, SourceProvider, UrlOpenError};
 
 /// A larger page is not read.
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
@@ -102,7 +102,8 @@ pub fn check(input: &CheckInput, sources: &mut impl SourceProvider) -> GateRepor
         return build_report(&Handoff::default(), input.mode, vec![too_large], Vec::new());
     }
     let handoff = Handoff::parse(&to_nfc(input.page));
-    let mut resolver = CitationResolver::new(sources, page_format::input_paths(&handoff));
+    let mut resolver =
+        CitationResolver::new(sources, page_format::input_paths(&handoff), input.originals);
 
     // A worker that could not do the work need not write a handoff page.
     let is_blocked = input.is_step && page_format::is_blocked(input.page);

@@ -1,4 +1,4 @@
-//! Loads pages: the text files of skills, knowledge, the wiki and artifacts.
+//! Loads pages: the text files and documents of skills, knowledge, the wiki and artifacts.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 use crate::base::error::{FileProblem, ParseError};
 use crate::base::phrase::say;
 use crate::base::read;
+use crate::source::DocumentKind;
 use crate::workspace::{PathLookup, Workspace};
 
 pub const SKILLS_DIR: &str = "skills";
@@ -14,7 +15,7 @@ pub const KNOWLEDGE_DIR: &str = "knowledge";
 /// The folder where other programs leave their artifacts.
 pub const ARTIFACTS_DIR: &str = "artifacts";
 
-const PAGE_EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
+const PAGE_EXTENSIONS: [&str; 5] = ["md", "markdown", "txt", "csv", "tsv"];
 
 pub struct MemoryPage {
     /// The path in the workspace, with symbolic links resolved.
@@ -30,6 +31,14 @@ impl MemoryPage {
             PathLookup::Missing => return Ok(None),
             PathLookup::Outside => return Err(leaves_workspace(name)),
         };
+        if DocumentKind::of_name(&path).is_some() {
+            let source = workspace
+                .source_reader()
+                .read_file(&workspace.abs(&path))
+                .map_err(|why| ParseError::from(why.phrase()).in_file(name))?;
+            let text = source.text;
+            return Ok(Some(Self { path, text }));
+        }
         let text = read::read_text(&workspace.abs(&path)).map_err(|error| error.in_file(name))?;
         Ok(text.map(|text| Self { path, text }))
     }
@@ -76,9 +85,10 @@ fn has_page_extension(path: &Path) -> bool {
     let Some(extension) = path.extension() else {
         return false;
     };
-    PAGE_EXTENSIONS
+    let is_text = PAGE_EXTENSIONS
         .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
+        .any(|known| extension.eq_ignore_ascii_case(known));
+    is_text || DocumentKind::of_name(path).is_some()
 }
 
 fn leaves_workspace(path: &Path) -> FileProblem {

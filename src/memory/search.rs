@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::process_tree;
 use crate::base::terms::Keywords;
 use crate::queue::context::Context;
+use crate::source::{DocumentKind, Place};
 use crate::wiki::files::WIKI_DIR;
 
 /// A hit shows about this much of its text.
@@ -25,6 +26,9 @@ pub struct MemorySearchHit {
     pub path: PathBuf,
     pub line: usize,
     pub last_line: usize,
+    /// Where the hit starts, if its file is a document.
+    #[serde(flatten)]
+    pub place: Option<Place>,
     pub text: String,
     /// The BM25 score of the whole text, to three decimal places.
     pub score: f64,
@@ -52,7 +56,8 @@ pub fn search_memory(
     let mut hits = Vec::new();
     for ranked in wanted.take(limit) {
         let excerpt = weights.best_excerpt(&ranked.passage, &keywords, EXCERPT_BYTES);
-        hits.push(MemorySearchHit::new(excerpt, ranked.score));
+        let place = place_in_document(ctx, &excerpt);
+        hits.push(MemorySearchHit::new(excerpt, place, ranked.score));
     }
     Ok(MemoryResults {
         found: hits,
@@ -111,13 +116,21 @@ fn add_earlier_work(ctx: &Context, corpus: &mut SearchCorpus) {
     corpus.add_attempt_outputs(attempts);
 }
 
+fn place_in_document(ctx: &Context, excerpt: &MemoryPassage) -> Option<Place> {
+    DocumentKind::of_name(&excerpt.path)?;
+    let path = ctx.workspace.abs(&excerpt.path);
+    let source = ctx.workspace.source_reader().read_file(&path).ok()?;
+    source.place_of(excerpt.line)
+}
+
 impl MemorySearchHit {
-    fn new(excerpt: MemoryPassage, score: f64) -> Self {
+    fn new(excerpt: MemoryPassage, place: Option<Place>, score: f64) -> Self {
         Self {
             source: excerpt.source,
             path: excerpt.path,
             line: excerpt.line,
             last_line: excerpt.line + excerpt.text.matches('\n').count(),
+            place,
             text: excerpt.text,
             score: (score * 1e3).round() / 1e3,
         }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, FileProblem, IoResultExt, ParseError, Result};
 use crate::base::lock::FileLock;
 use crate::base::phrase::say;
-use crate::base::text::{decode_text, decode_text_borrowed};
+use crate::base::text::{decode_for_rewriting, decode_text_borrowed};
 use crate::base::{commit, read};
 use crate::workspace::layout::SCRATCH_DIR;
 use crate::workspace::{PathLookup, Workspace};
@@ -54,7 +54,7 @@ impl SharedFile {
         let real_path = resolve_real_path(workspace, name).map_err(in_file)?;
         let original = read_contents(&real_path).map_err(in_file)?;
         let text = match &original {
-            Some(original) => decode_text(&original.bytes).map_err(in_file)?,
+            Some(original) => decode_for_rewriting(&original.bytes).map_err(in_file)?,
             None => String::new(),
         };
         Ok(Self {

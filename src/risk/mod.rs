@@ -56,6 +56,8 @@ pub struct WorkerSubmission<'a> {
     pub response: &'a str,
     pub status: Option<Status>,
     pub artifacts: &'a [NamedText<'a>],
+    /// The markup of those artifacts that are web pages or mail. It is searched only for leaks.
+    pub markup: &'a [NamedText<'a>],
     /// The evidence gate's report, or `None` if the gate is off.
     pub evidence: Option<&'a GateReport>,
     /// Whether the work is meant to go outside. Such work always ends in an approval.

@@ -73,6 +73,7 @@ impl<'a> ParsedSubmission<'a> {
     pub fn find_all_leaks(&self) -> Vec<Leak<'a>> {
         self.documents()
             .flat_map(|text| leaks::find_leaks(&self.cues, text.document))
+            .chain(self.find_leaks_in_markup())
             .collect()
     }
 
@@ -82,7 +83,24 @@ impl<'a> ParsedSubmission<'a> {
             .flat_map(|text| {
                 leaks::find_leaks_outside(&self.cues, text.document, &text.restated_task_lines)
             })
+            .chain(self.find_leaks_in_markup())
             .collect()
+    }
+
+    /// Finds what a page hides in its scripts and comments, where its text has no leak of the kind.
+    fn find_leaks_in_markup(&self) -> Vec<Leak<'a>> {
+        let mut hidden = Vec::new();
+        for markup in self.work.markup {
+            let texts = self.work.artifacts.iter();
+            let shown: Vec<Leak> = texts
+                .filter(|text| text.name == markup.name)
+                .flat_map(|text| leaks::find_leaks(&self.cues, *text))
+                .collect();
+            let mut leaks = leaks::find_leaks(&self.cues, *markup);
+            leaks.retain(|leak| shown.iter().all(|other| other.kind != leak.kind));
+            hidden.extend(leaks);
+        }
+        hidden
     }
 
     /// Finds the writer's own firm promises about a price, a contract or a deadline: "we guarantee
@@ -133,7 +151,7 @@ impl<'a> ParsedSubmission<'a> {
             }
         }
         for (_, finding) in self.gate_findings() {
-            if let ClaimFinding::Url { url } = finding {
+            if let ClaimFinding::Url { url, .. } = finding {
                 sources.insert(url_source(url));
             }
         }

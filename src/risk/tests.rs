@@ -17,6 +17,7 @@ fn work(response: &str) -> WorkerSubmission<'_> {
         response,
         status: Some(Status::Done),
         artifacts: &[],
+        markup: &[],
         evidence: None,
         is_outward: false,
         granted_acts: &[],

@@ -9,6 +9,7 @@ use super::process::{self, FinishedRun, LogSink, ProcessOptions};
 use super::relay::RelaySocket;
 use super::runners::{self, RunnerJob};
 use super::sandbox::Sandbox;
+use super::text_copies::write_text_copies;
 use crate::base::commit;
 use crate::base::error::{Error, Result};
 use crate::base::phrase::{Phrase, say};
@@ -50,11 +51,19 @@ impl From<Error> for StartError {
 /// If the session that the job resumes is gone, the job runs once more in a new session.
 pub fn execute(
     config: &Config,
-    mut job: RunnerJob,
+    job: RunnerJob,
     options: &JobOptions,
     process: &ProcessOptions,
     log: &mut LogSink,
 ) -> Result<FinishedRun, StartError> {
+    let mut request = job.request.to_owned();
+    if runners::for_kind(job.runner.kind).has_tools() {
+        request += &write_text_copies(&job)?;
+    }
+    let mut job = RunnerJob {
+        request: &request,
+        ..job
+    };
     job.sandbox = build_sandbox(config, &job, options).map_err(StartError::Refused)?;
     let _relay = match &mut job.sandbox {
         Some(sandbox) if options.has_relay => {
@@ -103,6 +112,9 @@ fn launch_and_wait(
     let runner = runners::for_kind(job.runner.kind);
     let mut launch = runner.prepare_launch(job).map_err(StartError::Refused)?;
     job.set_project_env(&mut launch.command);
+    launch
+        .command
+        .env("SOPHIE_DOCUMENT_TEXT", job.text_copies_dir());
     if let Some(prompt_file) = &options.prompt_file
         && launch.prompt != job.request
     {

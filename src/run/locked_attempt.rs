@@ -199,7 +199,7 @@ impl LockedAttempt<'_> {
 
     /// Judges an attempt whose answer and exit are both recorded, and writes its final state.
     pub fn verify_and_finish(mut self) -> Result<()> {
-        let bundle = Bundle::load(self.workspace, &self.attempt)?;
+        let bundle = Bundle::load(self.workspace, &self.attempt)?.read_documents(self.workspace);
         if let Some(excess) = bundle.over_limit_message() {
             let error = excess.text(Lang::detect(self.attempt.title()));
             self.write_state(State::Failed, |file| {

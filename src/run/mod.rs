@@ -4,8 +4,9 @@
 //!
 //! 1. [`supervisor`] locks the attempt ([`locked_attempt`]), chooses its runner and describes the
 //!    job. It may resume an earlier [`session`], or work in a project's folder ([`workdir`]).
-//! 2. [`execute`] builds the [`sandbox`], asks the runner ([`runners`]) for a command, and has
-//!    [`process`] run it. [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
+//! 2. [`execute`] builds the [`sandbox`], writes the [`text_copies`] of the inputs, asks the runner
+//!    ([`runners`]) for a command, and has [`process`] run it.
+//!    [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
 //!    a confined worker use a few of Sophie's commands.
 //! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a login
 //!    or quota failure, [`blocking_hold`] pauses the whole runner.
@@ -31,4 +32,5 @@ pub mod sandbox;
 mod secrets;
 mod session;
 pub mod supervisor;
+mod text_copies;
 pub mod workdir;

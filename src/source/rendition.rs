@@ -46,13 +46,28 @@ pub enum Part {
     },
 }
 
-/// Where one line stands.
+/// Where a line stands, or one cell of it. In JSON it is an object with just these fields.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(untagged)]
 pub enum Place {
-    Page(u32),
-    Slide(u32),
-    Sheet { name: String, row: Option<u32> },
+    Page {
+        page: u32,
+    },
+    Slide {
+        slide: u32,
+    },
+    Cell {
+        sheet: String,
+        row: u32,
+        column: u32,
+    },
+    Row {
+        sheet: String,
+        row: u32,
+    },
+    Sheet {
+        sheet: String,
+    },
 }
 
 /// A part of a readable document that could not be read.
@@ -67,10 +82,18 @@ pub enum Gap {
     FormulasWithoutValues(usize),
     /// The name of a mail's attachment.
     Attachment(String),
+    /// The name of an object or a chart that is embedded in the document.
+    Embedded(String),
+    /// What a workbook hides, by hand or by a filter. Only what has a value in it is counted.
+    Hidden {
+        sheets: usize,
+        rows: usize,
+        columns: usize,
+    },
 }
 
 impl Layout {
-    pub fn section_of(&self, line: usize) -> Option<&Section> {
+    fn section_of(&self, line: usize) -> Option<&Section> {
         let started = self
             .sections
             .partition_point(|section| section.first_line <= line);
@@ -80,19 +103,31 @@ impl Layout {
     pub fn place_of(&self, line: usize) -> Option<Place> {
         let section = self.section_of(line)?;
         let place = match &section.part {
-            Part::Page(page) => Place::Page(*page),
-            Part::Slide(slide) => Place::Slide(*slide),
-            Part::Sheet(name) => Place::Sheet {
-                name: name.clone(),
-                row: None,
+            Part::Page(page) => Place::Page { page: *page },
+            Part::Slide(slide) => Place::Slide { slide: *slide },
+            Part::Sheet(sheet) => Place::Sheet {
+                sheet: sheet.clone(),
             },
             Part::Rows {
                 sheet, first_row, ..
-            } => Place::Sheet {
-                name: sheet.clone(),
-                row: Some(first_row.saturating_add((line - section.first_line) as u32)),
+            } => Place::Row {
+                sheet: sheet.clone(),
+                row: first_row.saturating_add((line - section.first_line) as u32),
             },
         };
+        Some(place)
+    }
+
+    /// Returns the place of the cell `index` of a line. Outside a sheet that is the line's place.
+    pub fn place_of_cell(&self, line: usize, index: usize) -> Option<Place> {
+        let place = self.place_of(line)?;
+        if let Part::Rows { sheet, columns, .. } = &self.section_of(line)?.part
+            && let Place::Row { row, .. } = place
+            && let Some(&column) = columns.get(index)
+        {
+            let sheet = sheet.clone();
+            return Some(Place::Cell { sheet, row, column });
+        }
         Some(place)
     }
 

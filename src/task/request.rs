@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::base::error::Result;
 use crate::base::id::{LaneName, RequestId};
 use crate::base::vocabulary::Vocabulary;
-use crate::document::header::HeaderKey;
+use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::ticket::HubTicket;
 use crate::queue::registrar::Registrar;
 use crate::queue::task::Task;
@@ -74,7 +74,18 @@ pub(super) fn distinct_header_list(mut entries: Vec<String>) -> Option<String> {
 }
 
 /// Keeps the first of each set of equal entries.
-pub(super) fn remove_repeats(entries: &mut Vec<String>) {
+pub fn remove_repeats(entries: &mut Vec<String>) {
     let mut distinct = BTreeSet::new();
     entries.retain(|entry| distinct.insert(entry.clone()));
+}
+
+/// Returns the request with `added` at the end of its list of inputs.
+pub fn with_added_inputs(request: &str, added: &[String]) -> String {
+    if added.is_empty() {
+        return request.to_owned();
+    }
+    let header = DocumentHeader::parse(request);
+    let mut inputs = header.paths(HeaderKey::Inputs);
+    inputs.extend_from_slice(added);
+    header.render_with_changes(&[(HeaderKey::Inputs, distinct_header_list(inputs))])
 }

@@ -8,7 +8,6 @@ use super::review_subject::{add_named_files, contains_text_to_review, walk_input
 use crate::base::digest::ManifestRole;
 use crate::base::error::Result;
 use crate::base::phrase::{Lang, say};
-use crate::base::read;
 use crate::base::vocabulary::{Verdict, Vocabulary};
 use crate::checks::attempt_detail::load_detail;
 use crate::checks::attempt_evidence::load_evidence;
@@ -21,6 +20,7 @@ use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
 use crate::risk::{self, NamedText, RemarkSeverity, ReviewRemark, RuleReview, WorkerSubmission};
+use crate::source::SourceText;
 
 struct InputText {
     file_name: String,
@@ -186,6 +186,7 @@ fn review_texts(
         response: "",
         status: None,
         artifacts: &artifacts,
+        markup: &[],
         evidence: None,
         is_outward: true,
         granted_acts: granted,
@@ -193,11 +194,11 @@ fn review_texts(
     risk::review_by_rules(&ctx.config.policy, submission)
 }
 
-/// Reads the input files. A file that is blank or is not text is left out.
+/// Reads the input files. A file that gives no text is left out.
 fn read_input_texts(ctx: &Context, inputs: &[String]) -> Vec<InputText> {
     let mut texts = Vec::new();
     for file in walk_input_files(&ctx.workspace, inputs) {
-        if let Ok(Some(text)) = read::read_text(file.path())
+        if let Ok(SourceText { text, .. }) = ctx.workspace.source_reader().read_file(file.path())
             && !text.trim().is_empty()
         {
             let file_name = file.file_name().to_string_lossy().into_owned();

@@ -55,6 +55,20 @@ impl TextField {
         self.area.insert_str(escaped);
     }
 
+    pub fn line_before_caret(&self) -> String {
+        let (row, column) = self.area.cursor();
+        let line = self.area.lines().get(row).map_or("", String::as_str);
+        line.chars().take(column).collect()
+    }
+
+    /// Replaces `old`, which must stand just before the caret.
+    pub fn replace_before_caret(&mut self, old: &str, new: &str) {
+        for _ in old.chars() {
+            self.area.delete_char();
+        }
+        self.insert(new);
+    }
+
     pub fn handle_key(&mut self, key: KeyEvent) {
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {

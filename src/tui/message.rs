@@ -169,6 +169,8 @@ pub enum ConsoleJob {
     LoadForCopy(Box<BundleFile>),
     LoadForEdit(Arc<LoadedAttempt>, Box<BundleFile>),
     OpenFile(PathBuf),
+    /// Lists the paths that begin with this text.
+    CompletePath(String),
 }
 
 /// A hold as the operator saw it.
@@ -204,6 +206,7 @@ pub enum JobOutcome {
     /// The notice says that the task is under way, or as an error why it needs the operator.
     Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
+    PathsListed(Vec<String>),
     LoadedForCopy(String, Phrase),
     LoadedForEdit(Arc<LoadedAttempt>, Box<BundleFile>, String),
 }

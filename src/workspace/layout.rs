@@ -18,7 +18,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use crate::base::id::{GoalId, HoldId, LaneName, RequestId};
+use crate::base::id::{GoalId, HoldId, LaneName, RequestId, TaskId};
 
 pub use super::path_kind::{QueuePathKind, RequestFolder, is_request_name};
 
@@ -257,6 +257,16 @@ impl Workspace {
 
     pub fn edits_dir(&self) -> PathBuf {
         self.queue_dir().join(EDITS_DIR)
+    }
+
+    /// The snapshots of the URLs that a task was given or has cited.
+    pub fn task_snapshots_dir(&self, task: &TaskId) -> PathBuf {
+        self.job_dir(task).join("inputs/web")
+    }
+
+    /// The snapshots of the URLs that an attempt outside any task has cited.
+    pub fn attempt_snapshots_dir(&self, id: &RequestId) -> PathBuf {
+        self.attempt_dir(id).join("web")
     }
 
     pub fn job_dir(&self, name: &str) -> PathBuf {

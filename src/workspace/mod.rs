@@ -35,6 +35,7 @@ use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::base::{anchor, commit, read};
 use crate::config::settings::CommandLine;
+use crate::source::SourceReader;
 use layout::{INBOX_DIR, JOBS_DIR, OUTBOX_DIR, QUEUE_DIR, SCRATCH_DIR, SETTINGS_FILE};
 
 pub use lookup::PathLookup;
@@ -84,6 +85,11 @@ impl Workspace {
     /// Returns None if all are taken.
     pub fn try_lock_slot(&self, pool: &str, count: u16) -> Result<Option<FileLock>> {
         FileLock::try_acquire_slot(&self.abs(SCRATCH_DIR).join("locks"), pool, count)
+    }
+
+    /// Returns the reader of people's files, with this workspace's cache of renditions.
+    pub fn source_reader(&self) -> SourceReader {
+        SourceReader::with_cache(self.abs(SCRATCH_DIR).join("renditions"))
     }
 
     pub fn root(&self) -> &Path {

@@ -25,6 +25,7 @@ mod demo;
 mod diagnostic_log;
 mod dispatch;
 mod docs;
+mod documents;
 mod evals;
 mod format;
 mod held_tasks;
@@ -49,6 +50,8 @@ mod repeats;
 mod rework_text;
 mod routing;
 mod runners;
+#[path = "../samples/mod.rs"]
+mod samples;
 mod schedules;
 mod security;
 mod stale_holds;

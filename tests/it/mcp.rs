@@ -186,6 +186,21 @@ fn the_memory_and_the_gate_are_reached_and_nothing_outside_the_workspace_is() {
 }
 
 #[test]
+fn a_url_from_a_client_counts_as_an_agents() {
+    let site = crate::documents::web::Site::new();
+    for (settings, kind) in [
+        ("", "fetch_is_off"),
+        ("[evidence]\nfetch = true", "not_fetched"),
+    ] {
+        let bench = Bench::hub_with(settings);
+        let arguments = json!({ "text": "Collect the news", "inputs": [site.url("/prices")] });
+        let answer = Client::new(&bench).call("submit", arguments, &["error/kind"]);
+        assert!(answer.contains(kind), "{answer}");
+    }
+    assert!(site.requests().is_empty());
+}
+
+#[test]
 fn a_question_waits_for_a_person_while_other_calls_go_on() {
     let bench = Bench::hub();
     let mut client = Client::new(&bench);

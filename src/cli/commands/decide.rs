@@ -60,6 +60,9 @@ pub struct AnswerArgs {
     /// Read the answer from a file, or - for standard input
     #[arg(long, value_name = "FILE", conflicts_with = "message")]
     file: Option<PathBuf>,
+    /// A file, folder or URL to add to the task's sources; may be repeated
+    #[arg(short, long, value_name = "PATH")]
+    input: Vec<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -77,6 +80,7 @@ impl DecisionOptions {
         DecisionInput {
             verb,
             note: self.message.unwrap_or_default(),
+            sources: Vec::new(),
             seen_digest: self.digest,
             seen_kind: None,
             expires_after: None,
@@ -110,7 +114,12 @@ pub fn run_answer(
         args.common.options.message = Some(read_file_or_stdin(file)?);
     }
     let ctx = invocation.open_context()?;
-    run(&ctx, DecisionVerb::Answer, args.common, out)
+    let mut input = args.common.options.into_input(DecisionVerb::Answer);
+    if input.note.trim().is_empty() && !args.input.is_empty() {
+        input.note = say!("rework.see_sources").text(out.lang);
+    }
+    input.sources = args.input;
+    decide_and_print(&ctx, &args.common.target.id, &input, out)
 }
 
 pub fn run_rework(ctx: &Context, args: ReworkArgs, out: CliOutput) -> Result<CommandOutcome> {
@@ -189,6 +198,9 @@ pub struct DecisionJson {
     digest: Digest,
     release: bool,
     next_request_id: Option<RequestId>,
+    /// The sources that an answer has added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<String>,
     expires_at: Option<Timestamp>,
     signed: bool,
 }
@@ -204,6 +216,7 @@ impl DecisionJson {
             digest: decision.digest.clone(),
             release: decision.release,
             next_request_id: applied.next_request.clone(),
+            inputs: decision.inputs.clone(),
             expires_at: decision.expires_at,
             signed: decision.signature.is_some(),
         }

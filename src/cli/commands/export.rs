@@ -57,7 +57,7 @@ pub fn run(ctx: &Context, args: ExportArgs, out: CliOutput) -> Result<CommandOut
     let item = ctx.queue().resolve(&args.target.id)?;
     let detail = load_release_detail(ctx, &item.attempt)?;
     let id = &detail.item.attempt.id;
-    let Some(deliverable) = detail.bundle.deliverable() else {
+    let Some(deliverable) = detail.bundle.plain_deliverable() else {
         return Err(Error::refused(say!("error.nothing_to_export", id = id)));
     };
 

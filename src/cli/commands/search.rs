@@ -48,8 +48,12 @@ fn hit_block(hit: &MemorySearchHit, lang: Lang) -> TextBlock {
         .lines()
         .map(|line| truncate_chars(line, MAX_LINE_CHARS))
         .collect();
+    let mut heading = format!("{}:{}", hit.path.display(), hit.line);
+    if let Some(place) = &hit.place {
+        heading += &format!(" ({})", place.label().text(lang));
+    }
     TextBlock {
-        heading: format!("{}:{}  {source}", hit.path.display(), hit.line),
+        heading: format!("{heading}  {source}"),
         text: lines.join("\n"),
     }
 }

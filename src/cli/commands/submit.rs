@@ -31,7 +31,7 @@ pub struct SubmitArgs {
     /// The agent, project or route to take it [default: by the routing hints]
     #[arg(long, value_name = "NAME")]
     to: Option<String>,
-    /// A file or folder to work from; may be repeated
+    /// A file, folder or URL to work from; may be repeated
     #[arg(short, long, value_name = "PATH")]
     input: Vec<PathBuf>,
     /// A task contract, in YAML; what it leaves open is filled in
@@ -61,6 +61,9 @@ pub struct SubmitArgs {
     /// Print the contract and submit nothing
     #[arg(long)]
     dry_run: bool,
+    /// The MCP server passes this, so that a URL counts as an agent's
+    #[arg(long, hide = true)]
+    from_agent: bool,
 }
 
 #[derive(Serialize)]
@@ -91,6 +94,8 @@ pub fn run(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOut
         to: args.to,
         inputs: args.input,
         follows,
+        is_from_agent: args.from_agent,
+        ..Submission::default()
     };
     if args.dry_run {
         print_contract(&preview_contract(ctx, &submission)?, out)?;

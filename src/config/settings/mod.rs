@@ -45,6 +45,7 @@ pub struct Settings {
     pub notify: Option<NotifySettings>,
     pub approval: ApprovalSettings,
     pub hub: HubSettings,
+    pub evidence: EvidenceSettings,
     pub wiki: wiki::WikiSettings,
     pub memory: memory::MemorySettings,
 }
@@ -89,6 +90,14 @@ impl Settings {
     pub fn runs_lane(&self, lane: &LaneName) -> bool {
         self.dispatch.lanes.contains(lane)
     }
+}
+
+/// The `[evidence]` table.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EvidenceSettings {
+    /// Whether Sophie fetches the public URLs that agents cite or give.
+    pub fetch: bool,
 }
 
 /// The `[hub]` table.

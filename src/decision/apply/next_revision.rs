@@ -23,7 +23,7 @@ use crate::queue::registrar::Registrar;
 use crate::queue::state::FailureCause;
 use crate::task::intake::amend::new_guards_in_note;
 use crate::task::lookup::load_task_of;
-use crate::task::request::ticket_header_field;
+use crate::task::request::{ticket_header_field, with_added_inputs};
 use crate::workspace::workspace_command;
 
 /// Registers the next revision, through the lane's own registrar if it has one, and returns its id.
@@ -89,6 +89,7 @@ fn revised_request(ctx: &Context, attempt: &Attempt, decision: &Decision) -> Res
     if attempt.is_instruction(decision) {
         text = with_note(&text, attempt, decision, &fixes);
     }
+    text = with_added_inputs(&text, &decision.inputs);
     if decision.is_approval() {
         text = with_grants(&text, attempt);
     }
@@ -122,6 +123,10 @@ fn with_note(request: &str, attempt: &Attempt, decision: &Decision, fixes: &[Phr
         format!("## {}", heading.text(lang)),
         to_blockquote(&decision.note),
     ];
+    if !decision.inputs.is_empty() {
+        let paths = decision.inputs.join("`, `");
+        parts.push(say!("rework.added_sources", paths = paths).text(lang));
+    }
 
     let other_fixes: Vec<String> = fixes
         .iter()

@@ -8,6 +8,7 @@ mod refusal;
 mod renewal;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,6 +32,7 @@ use crate::queue::context::{Context, require_person};
 use crate::queue::hold::{DecisionOutcome, Hold};
 use crate::queue::item::QueueItem;
 use crate::queue::records;
+use crate::task::submit::add_sources;
 use refusal::{explain_no_open_hold, validate_decision};
 use renewal::{renew_release_for_action, renewable_hold};
 
@@ -41,6 +43,8 @@ pub const MAX_NOTE_BYTES: usize = 64 << 10;
 pub struct DecisionInput {
     pub verb: DecisionVerb,
     pub note: String,
+    /// The files and URLs that an answer adds as sources, besides those that its note marks.
+    pub sources: Vec<PathBuf>,
     /// The digest of the files that the person saw. If they have changed, the decision is refused.
     pub seen_digest: Option<Digest>,
     /// The kind of hold that the person saw. If that has changed, the decision is refused.
@@ -79,7 +83,13 @@ pub fn record_decision(
         if input.verb == DecisionVerb::Approve {
             renew_release_for_action(ctx, current, input)?;
         }
-        let decision = build_decision(ctx, &detail, &hold, input, now, undo_window);
+        let mut decision = build_decision(ctx, &detail, &hold, input, now, undo_window);
+        if input.verb == DecisionVerb::Answer {
+            // An answer that is pasted from a chat is a model's text, and may add nothing.
+            let is_own_words = current.is_instruction(&decision);
+            let note = if is_own_words { &decision.note } else { "" };
+            decision.inputs = add_sources(ctx, current, &input.sources, note)?;
+        }
         let event = HoldEvent::Decision(decision);
         let mut record = HoldRecord::new(&current.id, &hold.id, &ctx.user, event, now);
         sign_decision(ctx, &mut record, &detail, input.may_prompt)?;
@@ -137,6 +147,7 @@ fn build_decision(
         decision: input.verb,
         kind: hold.kind,
         note: input.note.trim().to_owned(),
+        inputs: Vec::new(),
         release,
         effective_at: now.checked_add(undo_window).unwrap_or(Timestamp::MAX),
         digest: detail.digest.clone(),

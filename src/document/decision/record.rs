@@ -72,6 +72,9 @@ pub struct Decision {
     pub decision: DecisionVerb,
     pub kind: HoldKind,
     pub note: String,
+    /// The sources that an answer adds to the work, as paths in the workspace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
     /// Whether the decision lets the work go out.
     pub release: bool,
     /// When the time for an undo ends.

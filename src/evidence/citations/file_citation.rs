@@ -8,10 +8,12 @@
 use std::iter;
 
 use super::locator::{self, LineLocator};
+use super::part_locator::{PartLocator, is_marked_as_cells, parse_parts_after_path};
 use super::path::{decode_path, extension, is_path_char, looks_like_file_name};
 use super::{CitationTarget, ParsedCitation, PathExists};
 use crate::base::text::is_hangul;
 use crate::evidence::values::cursor::TextCursor;
+use crate::source::DocumentKind;
 
 /// A file name has at most this many spaces, unless it stands in backticks or angle brackets.
 const MAX_SPACES_IN_PATH: usize = 4;
@@ -38,22 +40,23 @@ pub fn parse_file_citation(
 ) -> Option<ParsedCitation> {
     let path = PossiblePath::ending_before(place, min_start)?;
     let lines = path.parse_lines(place);
-    let end = match &lines {
-        Some(lines) => lines.end,
-        None if path.is_file_name => locator::skip_non_line_locator(place)?,
-        None => return None,
+    let parts = path.parse_parts(place, lines.as_ref());
+    let end = match (&parts, &lines) {
+        (Some(parts), _) => parts.end,
+        (None, Some(lines)) => lines.end,
+        (None, None) if path.is_file_name => locator::skip_non_line_locator(place)?,
+        (None, None) => return None,
     };
     let path_start = match path.find_existing_start(min_start, exists) {
         Some(start) => start,
         None if path.is_file_name => path.default_start,
         None => return None,
     };
-    let target = match lines {
-        Some(lines) => CitationTarget::File {
-            path: decode_path(path_start.text_until(path.end)),
-            spans: lines.spans,
-        },
-        None => CitationTarget::Unresolved,
+    let name = decode_path(path_start.text_until(path.end));
+    let target = match (parts, lines) {
+        (Some(PartLocator { parts, .. }), _) => CitationTarget::Parts { path: name, parts },
+        (None, Some(LineLocator { spans, .. })) => CitationTarget::File { path: name, spans },
+        (None, None) => CitationTarget::Unresolved,
     };
 
     let mut written = path_start.text_until(end).replace(['`', '*'], "");
@@ -155,6 +158,30 @@ impl<'a> PossiblePath<'a> {
             locator::parse_lines_after_connector(place)
         } else {
             None
+        }
+    }
+
+    /// Parses the pages or cells at `place`, if the path is a document's. A workbook's "row 7" is
+    /// its sheet's row, though `lines` has read it too. In `budget.xlsx:7` the 7 is a line.
+    fn parse_parts(
+        &self,
+        place: TextCursor<'a>,
+        lines: Option<&LineLocator>,
+    ) -> Option<PartLocator<'a>> {
+        let kind = DocumentKind::of_name(self.default_start.text_until(self.end))?;
+        let parts = parse_parts_after_path(place, kind)?;
+        if kind == DocumentKind::Workbook && !is_marked_as_cells(place.text_until(parts.end)) {
+            // Only its setting tells "(budget.xlsx, Summary B7)" from "budget.xlsx covers Q3".
+            let before_path = self.default_start.skip_back_while(|c| " `".contains(c));
+            let is_set_off = before_path.previous_is(|c| "←([|".contains(c));
+            if !is_set_off || !locator::can_end_citation(parts.end) {
+                return None;
+            }
+        }
+        match lines {
+            Some(lines) if lines.end.offset > parts.end.offset => None,
+            Some(_) if locator::parse_attached_lines(place).is_some() => None,
+            _ => Some(parts),
         }
     }
 

@@ -158,7 +158,7 @@ fn skip_anchor(path_end: TextCursor) -> Option<TextCursor> {
 }
 
 /// Skips the words and punctuation between a path and its locator.
-fn skip_connectors(path_end: TextCursor) -> TextCursor {
+pub fn skip_connectors(path_end: TextCursor) -> TextCursor {
     let mut cursor = skip_spaces(path_end);
     for _ in 0..MAX_CONNECTORS {
         let after_connector = cursor

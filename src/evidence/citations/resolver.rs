@@ -3,11 +3,17 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::part_citation::ONLY_INPUT_PATTERNS;
+use super::part_lines::{PartLines, find_part_lines};
+use super::part_locator::CitedPart;
 use super::{CitationTarget, ParsedCitation};
 use crate::evidence::report::{Citation, ClaimFinding, LineSpan};
-use crate::evidence::sources::{CitedPassage, Source, SourceOpenError, SourceProvider};
+use crate::evidence::sources::{
+    CitedPassage, Source, SourceOpenError, SourceProvider, UrlOpenError,
+};
+use crate::source::DocumentKind;
 
-/// One citation covers at most this much text.
+/// A citation of lines covers at most this much text.
 const MAX_CITATION_BYTES: usize = 1 << 20;
 /// All the citations of a check may cost this much together. A new passage costs its size.
 const MAX_TOTAL_BYTES: usize = 64 << 20;
@@ -23,6 +29,7 @@ pub struct CitationResolver<'a, S> {
     provider: &'a mut S,
     /// The paths that the page lists as its inputs.
     input_paths: Vec<String>,
+    originals: &'a [Rc<Source>],
     /// The result of opening each path, by the path as it was cited.
     opened: HashMap<String, Result<Rc<Source>, SourceOpenError>>,
     /// The passages so far, by their source's path and their lines.
@@ -37,52 +44,36 @@ pub struct ResolvedCitation {
     pub passage: Option<Rc<CitedPassage>>,
 }
 
+/// The lines that a citation leads to, and anything that a reader should know about them.
+type Followed = (Rc<CitedPassage>, Option<ClaimFinding>);
+
 impl<'a, S: SourceProvider> CitationResolver<'a, S> {
-    pub fn new(provider: &'a mut S, input_paths: Vec<String>) -> Self {
+    pub fn new(provider: &'a mut S, input_paths: Vec<String>, originals: &'a [Rc<Source>]) -> Self {
         Self {
             provider,
             input_paths,
+            originals,
             opened: HashMap::new(),
             passages: HashMap::new(),
             spent_bytes: 0,
         }
     }
 
-    /// Follows `parsed`. Also returns a finding if it leads to no lines, or to lines that the agent
-    /// supplied itself.
+    /// Follows `parsed`. Also returns a finding if it leads to no lines, or to lines that a reader
+    /// should know more about.
     pub fn resolve(&mut self, parsed: &ParsedCitation) -> (ResolvedCitation, Option<ClaimFinding>) {
-        let mut citation = Citation {
-            written: parsed.written.clone(),
-            path: None,
-            spans: Vec::new(),
-            kept: Vec::new(),
-            sha256: None,
-            supplied_from: None,
-            found: false,
-        };
-        let mut passage = None;
-        let finding = match &parsed.target {
-            CitationTarget::Url => Some(ClaimFinding::Url {
-                url: parsed.written.clone(),
-            }),
-            CitationTarget::Unresolved => Some(ClaimFinding::Unresolved {
+        let mut citation = Citation::new(parsed.written.clone());
+        let followed = match &parsed.target {
+            CitationTarget::Url => self.follow_url(&mut citation),
+            CitationTarget::Unresolved => Err(ClaimFinding::Unresolved {
                 citation: parsed.written.clone(),
             }),
-            CitationTarget::File { path, spans } => {
-                citation.spans.clone_from(spans);
-                match self.read_passage(path, &mut citation) {
-                    Ok(lines) => {
-                        citation.sha256 = Some(lines.sha256.clone());
-                        passage = Some(lines);
-                        let excerpt_url = citation.supplied_from.clone();
-                        excerpt_url.map(|url| ClaimFinding::Supplied {
-                            path: path.clone(),
-                            url,
-                        })
-                    }
-                    Err(finding) => Some(finding),
-                }
-            }
+            CitationTarget::File { path, spans } => self.follow_lines(path, spans, &mut citation),
+            CitationTarget::Parts { path, parts } => self.follow_parts(path, parts, &mut citation),
+        };
+        let (passage, finding) = match followed {
+            Ok((passage, remark)) => (Some(passage), remark),
+            Err(finding) => (None, Some(finding)),
         };
         (ResolvedCitation { citation, passage }, finding)
     }
@@ -99,57 +90,133 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
     /// Returns `None` for a new path once the check has looked up too many.
     fn open(&mut self, path: &str) -> Option<Result<Rc<Source>, SourceOpenError>> {
         if !self.opened.contains_key(path) && self.opened.len() < MAX_PATHS {
-            let result = self.provider.open(path, &self.input_paths);
+            let result = if ONLY_INPUT_PATTERNS.contains(&path) {
+                self.open_only_input(DocumentKind::of_name(path))
+            } else {
+                self.provider.open(path, &self.input_paths)
+            };
             self.opened.insert(path.to_owned(), result);
         }
         self.opened.get(path).cloned()
     }
 
-    /// Reads the lines of `citation` from the file cited as `path`. It fills in the citation's
-    /// `path` and `supplied_from` once the file is open, even if the lines then fail.
-    #[expect(
-        clippy::result_large_err,
-        reason = "the finding goes straight into the claim"
-    )]
-    fn read_passage(
+    fn open_only_input(
+        &mut self,
+        kind: Option<DocumentKind>,
+    ) -> Result<Rc<Source>, SourceOpenError> {
+        let mut paths: Vec<&String> = self.originals.iter().map(|source| &source.path).collect();
+        if paths.is_empty() {
+            paths.extend(&self.input_paths);
+        }
+        paths.retain(|path| DocumentKind::of_name(path) == kind);
+        match paths[..] {
+            [path] => self.provider.open(path, &self.input_paths),
+            _ => Err(SourceOpenError::Missing),
+        }
+    }
+
+    fn follow_url(&mut self, citation: &mut Citation) -> Result<Followed, ClaimFinding> {
+        let url = citation.written.clone();
+        let source = match self.provider.open_url(&url) {
+            Ok(source) => source,
+            Err(UrlOpenError::NotFetched(why)) => return Err(ClaimFinding::Url { url, why }),
+            Err(UrlOpenError::Unreadable(why)) => {
+                return Err(ClaimFinding::UnreadSource { path: url, why });
+            }
+        };
+        citation.set_source(&source);
+        citation.spans = vec![source.all_lines()];
+        Ok((self.read_passage(source, citation, MAX_TOTAL_BYTES)?, None))
+    }
+
+    fn follow_lines(
+        &mut self,
+        path: &str,
+        spans: &[LineSpan],
+        citation: &mut Citation,
+    ) -> Result<Followed, ClaimFinding> {
+        citation.spans = spans.to_vec();
+        let source = self.open_cited(path, citation)?;
+        if spans.is_empty() {
+            return Err(ClaimFinding::NoLine { path: path.into() });
+        }
+        if let Some(line) = first_missing_line(&source, spans) {
+            return Err(ClaimFinding::NoSuchLine {
+                path: path.into(),
+                line,
+                lines: source.line_count(),
+            });
+        }
+        let passage = self.read_passage(source, citation, MAX_CITATION_BYTES)?;
+        Ok((passage, excerpt_remark(path, citation)))
+    }
+
+    /// A writer who cites a page or a sheet cannot know how much text it has, so only the limit on
+    /// the whole check applies.
+    fn follow_parts(
+        &mut self,
+        path: &str,
+        parts: &[CitedPart],
+        citation: &mut Citation,
+    ) -> Result<Followed, ClaimFinding> {
+        let source = self.open_cited(path, citation)?;
+        let path = if ONLY_INPUT_PATTERNS.contains(&path) {
+            citation.written = format!("{} {}", source.file_name(), citation.written);
+            source.file_name()
+        } else {
+            path
+        };
+        let PartLines {
+            spans,
+            cell,
+            remark,
+        } = find_part_lines(&source, path, parts)?;
+        citation.spans = spans;
+        citation.cell = cell;
+
+        match self.read_passage(source.clone(), citation, MAX_TOTAL_BYTES) {
+            Ok(passage) => Ok((passage, remark.or_else(|| excerpt_remark(path, citation)))),
+            Err(finding) => Err(remark.filter(ClaimFinding::is_unread).unwrap_or(finding)),
+        }
+    }
+
+    /// Opens the file cited as `path`, and fills in what `citation` records of it.
+    fn open_cited(
         &mut self,
         path: &str,
         citation: &mut Citation,
-    ) -> Result<Rc<CitedPassage>, ClaimFinding> {
-        let source = match self.open(path) {
-            Some(Ok(source)) => source,
-            Some(Err(error)) => {
-                return Err(ClaimFinding::Unopened {
-                    path: path.to_owned(),
-                    why: error,
-                });
+    ) -> Result<Rc<Source>, ClaimFinding> {
+        let opened = self.open(path).ok_or(ClaimFinding::TooMany)?;
+        let path = path.to_owned();
+        let source = match opened {
+            Ok(source) => source,
+            Err(SourceOpenError::Document(why)) => {
+                return Err(ClaimFinding::UnreadSource { path, why });
             }
-            None => return Err(ClaimFinding::TooMany),
+            Err(why) => return Err(ClaimFinding::Unopened { path, why }),
         };
-        citation.path = Some(source.path.clone());
-        if source.is_own_output {
-            let Some(url) = source.excerpt_url() else {
-                return Err(ClaimFinding::OwnOutput {
-                    path: path.to_owned(),
-                });
-            };
-            citation.supplied_from = Some(url.to_owned());
+        citation.set_source(&source);
+        if source.is_own_output && citation.supplied_from.is_none() {
+            return Err(ClaimFinding::OwnOutput { path });
         }
-        if citation.spans.is_empty() {
-            return Err(ClaimFinding::NoLine {
-                path: path.to_owned(),
-            });
-        }
+        Ok(source)
+    }
 
-        let size =
-            cited_size(&source, &citation.spans).map_err(|line| ClaimFinding::NoSuchLine {
-                path: path.to_owned(),
-                line,
-                lines: source.line_count(),
-            })?;
+    /// Reads the lines of `citation`, all of which `source` must have, and records their digest.
+    fn read_passage(
+        &mut self,
+        source: Rc<Source>,
+        citation: &mut Citation,
+        max_bytes: usize,
+    ) -> Result<Rc<CitedPassage>, ClaimFinding> {
+        let texts = citation
+            .spans
+            .iter()
+            .filter_map(|span| source.text_of_lines(span.lines()));
+        let size = texts.map(str::len).sum();
         let key = (source.path.clone(), citation.spans.clone());
         let cached = self.passages.get(&key).cloned();
-        self.spend(size, cached.is_some())
+        self.spend(size, max_bytes, cached.is_some())
             .map_err(|limit| ClaimFinding::TooWide {
                 citation: citation.written.clone(),
                 most_bytes: limit,
@@ -157,22 +224,19 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
 
         let passage = cached
             .or_else(|| CitedPassage::new(source, citation.spans.clone()).map(Rc::new))
-            .ok_or_else(|| ClaimFinding::NoLine {
-                path: path.to_owned(),
+            .filter(|passage| !passage.is_blank())
+            .ok_or_else(|| ClaimFinding::Blank {
+                citation: citation.written.clone(),
             })?;
         self.passages.insert(key, passage.clone());
-        if passage.is_blank() {
-            return Err(ClaimFinding::Blank {
-                citation: citation.written.clone(),
-            });
-        }
+        citation.sha256 = Some(passage.sha256.clone());
         Ok(passage)
     }
 
     /// Charges a passage of `size` bytes to the check. The error is the limit that it would exceed.
-    fn spend(&mut self, size: usize, is_cached: bool) -> Result<(), usize> {
-        if size > MAX_CITATION_BYTES {
-            return Err(MAX_CITATION_BYTES);
+    fn spend(&mut self, size: usize, max_bytes: usize, is_cached: bool) -> Result<(), usize> {
+        if size > max_bytes {
+            return Err(max_bytes);
         }
         let cost = if is_cached {
             size / REUSE_DISCOUNT + size.min(KEPT_BYTES_PER_CLAIM)
@@ -187,15 +251,17 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
     }
 }
 
-/// Returns how many bytes `spans` cover. The error is the number of a line that the source lacks.
-fn cited_size(source: &Source, spans: &[LineSpan]) -> Result<usize, usize> {
-    let mut size = 0;
-    for span in spans {
-        match source.text_of_lines(span.lines()) {
-            Some(text) => size += text.len(),
-            None if span.first == 0 => return Err(0),
-            None => return Err(span.last),
-        }
-    }
-    Ok(size)
+fn first_missing_line(source: &Source, spans: &[LineSpan]) -> Option<usize> {
+    let span = spans
+        .iter()
+        .find(|span| source.text_of_lines(span.lines()).is_none())?;
+    Some(if span.first == 0 { 0 } else { span.last })
+}
+
+/// Says that the cited file is an excerpt that the agent supplied itself, if it is.
+fn excerpt_remark(path: &str, citation: &Citation) -> Option<ClaimFinding> {
+    Some(ClaimFinding::Supplied {
+        path: path.into(),
+        url: citation.supplied_from.clone()?,
+    })
 }

@@ -5,6 +5,9 @@
 
 use super::file_citation::parse_file_citation;
 use super::locator::{self, LineLocator, skip_spaces};
+use super::part_citation::{
+    parse_file_after_part, parse_part_in_brackets, parse_part_of_only_input,
+};
 use super::path::{decode_path, is_path_char, looks_like_file_name, parse_path};
 use super::{CitationTarget, ParsedCitation, PathExists, vendor_markers};
 use crate::base::text::is_hangul;
@@ -40,8 +43,13 @@ fn scan(mut cursor: TextCursor, citations: &mut Vec<ParsedCitation>, exists: &mu
                 parse_url(cursor).or_else(|| parse_file_after_label(cursor, exists))
             }
             '(' | '[' | '（' => parse_file_citation(cursor, min_start, exists)
-                .or_else(|| parse_lines_without_file(cursor, citations, exists)),
-            _ if next.is_whitespace() || ":：#?,，;@의에".contains(next) => {
+                .or_else(|| parse_lines_without_file(cursor, citations, exists))
+                .or_else(|| {
+                    let named_last =
+                        |exists: &mut PathExists| file_named_before(cursor, citations, exists);
+                    parse_part_in_brackets(cursor, named_last, exists)
+                }),
+            _ if next.is_whitespace() || ":：#?!,，;@의에".contains(next) => {
                 parse_file_citation(cursor, min_start, exists)
             }
             'l' | 'L' | '0'..='9'
@@ -57,7 +65,8 @@ fn scan(mut cursor: TextCursor, citations: &mut Vec<ParsedCitation>, exists: &mu
                     None => None,
                 }
             }
-            _ if starts_word => parse_file_after_label(cursor, exists),
+            _ if starts_word => parse_file_after_label(cursor, exists)
+                .or_else(|| parse_file_after_part(cursor, exists)),
             _ => None,
         };
         match citation {
@@ -138,11 +147,7 @@ fn parse_lines_without_file(
         return None;
     }
 
-    let furthest_back = bracket.skip_back_while(|_| true).offset;
-    let text_before = bracket
-        .text
-        .get(furthest_back.max(end_of_last(earlier))..bracket.offset)?;
-    let path = last_file_named_in(text_before, exists).or_else(|| last_cited_file(earlier));
+    let path = file_named_before(bracket, earlier, exists);
 
     // "(Line 2)", "(L3)" and "(3줄)" are as often a name or a count.
     let written = start.text_until(end);
@@ -172,11 +177,17 @@ fn last_file_named_in(text: &str, exists: &mut PathExists) -> Option<String> {
         .find(|path| exists(path))
 }
 
-fn last_cited_file(citations: &[ParsedCitation]) -> Option<String> {
-    match &citations.last()?.target {
-        CitationTarget::File { path, .. } => Some(path.clone()),
-        _ => None,
-    }
+/// Returns the file that the text names or cites last before `cursor`.
+fn file_named_before(
+    cursor: TextCursor,
+    earlier: &[ParsedCitation],
+    exists: &mut PathExists,
+) -> Option<String> {
+    let furthest_back = cursor.skip_back_while(|_| true).offset;
+    let text_before = cursor
+        .text
+        .get(furthest_back.max(end_of_last(earlier))..cursor.offset)?;
+    last_file_named_in(text_before, exists).or_else(|| Some(earlier.last()?.path()?.to_owned()))
 }
 
 /// Parses `source: notes.md`, which cites a file and no line. The citation covers only the path.
@@ -200,10 +211,16 @@ fn parse_file_after_label(label: TextCursor, exists: &mut PathExists) -> Option<
     })
 }
 
-/// Parses the forms that only an arrow makes a citation of: a file with no line, and lines of a
-/// file with an unknown extension.
-pub fn parse_citation_after_arrow(arrow_end: TextCursor) -> Option<ParsedCitation> {
+/// Parses the forms that only an arrow makes a citation of: a file with no line, a page with no
+/// file, and lines of a file with an unknown extension.
+pub fn parse_citation_after_arrow(
+    arrow_end: TextCursor,
+    exists: &mut PathExists,
+) -> Option<ParsedCitation> {
     let start = arrow_end.skip_while(|c| " `[(*".contains(c));
+    if let Some(citation) = parse_part_of_only_input(start, exists) {
+        return Some(citation);
+    }
     let path = start
         .text_until(start.skip_while(is_path_char))
         .trim_end_matches('.');

@@ -34,7 +34,7 @@ pub fn split_statements(row: &str, kind: RowKind, exists: &mut PathExists) -> Ve
     if kind == RowKind::Evidence
         && let Some(last_arrow) = arrows.last()
     {
-        add_citation_after_arrow(TextCursor::new(row, last_arrow.end), &mut citations);
+        add_citation_after_arrow(TextCursor::new(row, last_arrow.end), &mut citations, exists);
     }
 
     let statements = split_at_arrows(row, &citations, &arrows);
@@ -46,11 +46,15 @@ pub fn split_statements(row: &str, kind: RowKind, exists: &mut PathExists) -> Ve
 }
 
 /// Takes the name after an arrow as a citation, unless a citation already follows the arrow.
-fn add_citation_after_arrow(arrow_end: TextCursor, citations: &mut Vec<ParsedCitation>) {
-    let Some(new) = parse_citation_after_arrow(arrow_end) else {
+fn add_citation_after_arrow(
+    arrow_end: TextCursor,
+    citations: &mut Vec<ParsedCitation>,
+    exists: &mut PathExists,
+) {
+    let Some(new) = parse_citation_after_arrow(arrow_end, exists) else {
         return;
     };
-    // After an arrow, a file with a page or a section counts as a file with no line, which fails.
+    // After an arrow, a file with a section counts as a file with no line, which fails.
     citations.pop_if(|last| last.is_unresolved() && last.range.start == new.range.start);
 
     let is_arrow_uncited = citations.last().is_none_or(|last| {

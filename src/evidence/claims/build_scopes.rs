@@ -84,7 +84,9 @@ enum Basis {
 
 fn choose_basis(statement: &ResolvedStatement, claim: &ParsedLine, any_cites_draft: bool) -> Basis {
     let has_passages = statement.passages().next().is_some();
-    if has_passages && !statement.cites_draft() {
+    // A link in a deliverable is as often for the reader to follow as it is a source.
+    let may_only_link = !statement.is_on_page() && statement.cites_only_urls();
+    if has_passages && !statement.cites_draft() && !may_only_link {
         return Basis::OwnCitations;
     }
     if claim.text.is_empty() {

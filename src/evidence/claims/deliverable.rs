@@ -11,6 +11,7 @@ use crate::evidence::citations::{
 };
 use crate::evidence::lexicon::CITATION_WORDS;
 use crate::evidence::reading::{LinePosition, ParsedTable, ParsedText, extract_terms};
+use crate::source::DocumentKind;
 
 /// The weight that a sentence's words have as context for the next sentence of the paragraph.
 const PREVIOUS_SENTENCE_WEIGHT: f32 = 0.35;
@@ -102,6 +103,9 @@ pub fn split_sentences<'a>(
 
 /// Whether a file holds prose or tables, as against code or settings.
 pub fn is_prose_file(name: &str) -> bool {
+    if DocumentKind::of_name(name).is_some() {
+        return true;
+    }
     let file_name = name.rsplit('/').next().unwrap_or(name);
     file_name
         .rsplit_once('.')

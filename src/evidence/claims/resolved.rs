@@ -13,7 +13,8 @@ pub struct ResolvedStatement {
     pub role: StatementRole,
     /// Whether the statement admits that it has no source.
     pub admits_unverified: bool,
-    pub cites_url: bool,
+    /// Whether it cites a URL that was not fetched, or a document that gives no text.
+    pub cites_unread: bool,
     pub citations: Vec<ResolvedCitation>,
     /// What has been found against the statement so far.
     pub findings: Vec<ClaimFinding>,
@@ -41,7 +42,7 @@ impl ResolvedStatement {
             file,
             role,
             admits_unverified: false,
-            cites_url: false,
+            cites_unread: false,
             citations: Vec::new(),
             findings: Vec::new(),
         }
@@ -53,7 +54,6 @@ impl ResolvedStatement {
         citations: &[ParsedCitation],
         resolver: &mut CitationResolver<impl SourceProvider>,
     ) {
-        self.cites_url = citations.iter().any(ParsedCitation::is_url);
         let mut added = HashSet::new();
         for parsed in citations {
             let (resolved, finding) = resolver.resolve(parsed);
@@ -64,6 +64,7 @@ impl ResolvedStatement {
             }
             self.citations.push(resolved);
             if let Some(finding) = finding {
+                self.cites_unread |= finding.is_unread();
                 self.findings.push(finding);
             }
         }
@@ -78,6 +79,12 @@ impl ResolvedStatement {
 
     pub fn cites_draft(&self) -> bool {
         self.passages().any(|passage| passage.source.is_draft)
+    }
+
+    /// Whether all that it cites is fetched web pages.
+    pub fn cites_only_urls(&self) -> bool {
+        self.passages()
+            .all(|passage| passage.source.fetched_at.is_some())
     }
 
     pub fn is_on_page(&self) -> bool {

@@ -123,10 +123,8 @@ impl Claim {
         let mut mark = ClaimMark::Ok;
         for finding in &self.findings {
             // A citation that leads nowhere casts no doubt on a claim that other lines bear out.
-            let leads_nowhere = matches!(
-                finding,
-                ClaimFinding::Unresolved { .. } | ClaimFinding::Url { .. }
-            );
+            let leads_nowhere =
+                finding.is_unread() || matches!(finding, ClaimFinding::Unresolved { .. });
             if leads_nowhere && self.is_borne_out() {
                 continue;
             }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::LineSpan;
 use super::claim::ClaimMark;
 use crate::evidence::sources::SourceOpenError;
+use crate::source::web::FetchError;
+use crate::source::{Place, Unreadable};
 
 /// Something that the gate found against a claim.
 ///
@@ -27,6 +29,17 @@ pub enum ClaimFinding {
         line: usize,
         lines: usize,
     },
+    /// The citation names `page`, and the document has only `pages` pages or slides.
+    NoSuchPage { path: String, page: u32, pages: u32 },
+    NoSuchSheet {
+        path: String,
+        sheet: String,
+        sheets: Vec<String>,
+    },
+    /// The citation names a page of a format that stores none, so the whole file was searched.
+    NoPages { path: String },
+    /// The cited document, or its cited page, gives no text. The writer may have looked at it.
+    UnreadSource { path: String, why: Unreadable },
     /// All the cited lines are blank.
     Blank { citation: String },
     /// The citation, alone or with the earlier ones, covers more text than the limit.
@@ -37,6 +50,9 @@ pub enum ClaimFinding {
     Missing {
         value: String,
         spans: Vec<LineSpan>,
+        /// The citations as they were written, if they are of documents and not of lines.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cited: Option<String>,
         elsewhere: Option<SourceLocation>,
     },
     /// No line that the page cites holds this value of its summary.
@@ -46,8 +62,12 @@ pub enum ClaimFinding {
     },
     /// The writer admits that `value` has no source, or it rests on a URL in another row.
     Unverified { value: String },
-    /// The claim cites a URL, which the gate never fetches.
-    Url { url: String },
+    /// The claim cites a URL that was not fetched. There is no `why` if fetching is off.
+    Url {
+        url: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        why: Option<FetchError>,
+    },
     /// Something looks like a citation and leads to no lines.
     Unresolved { citation: String },
     /// The source is an excerpt that the agent says it saved from `url`.
@@ -120,6 +140,9 @@ pub enum ClaimFinding {
 pub struct SourceLocation {
     pub path: String,
     pub line: usize,
+    /// The page, slide or cell, if the source is a document.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -139,9 +162,11 @@ impl ClaimFinding {
             | Self::DateApart { .. }
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
+            | Self::NoPages { .. }
             | Self::Weak => FindingSeverity::Warning,
             Self::Unverified { .. }
             | Self::Url { .. }
+            | Self::UnreadSource { .. }
             | Self::Unresolved { .. }
             | Self::Supplied { .. }
             | Self::Miscalculated { sure: false, .. }
@@ -168,12 +193,18 @@ impl ClaimFinding {
         self.severity() == FindingSeverity::Warning
     }
 
+    /// Whether the claim cites something that the gate could not read, and that may bear it out.
+    pub fn is_unread(&self) -> bool {
+        matches!(self, Self::Url { .. } | Self::UnreadSource { .. })
+    }
+
     pub fn mark(&self) -> ClaimMark {
         match self {
             // These say how a value was matched, and nothing against it.
             Self::DateApart { .. }
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
+            | Self::NoPages { .. }
             | Self::Supplied { .. } => ClaimMark::Ok,
             _ if self.is_failure() => ClaimMark::Wrong,
             _ => ClaimMark::Doubt,

@@ -18,6 +18,26 @@ impl ClaimFinding {
             Self::NoSuchLine { path, line, lines } => {
                 say!("finding.no_such_line", path = path, line = line, n = lines)
             }
+            Self::NoSuchPage { path, page, pages } => {
+                say!("finding.no_such_page", path = path, page = page, n = pages)
+            }
+            Self::NoSuchSheet {
+                path,
+                sheet,
+                sheets,
+            } => {
+                let sheets = sheets.join(", ");
+                say!(
+                    "finding.no_such_sheet",
+                    path = path,
+                    sheet = sheet,
+                    sheets = sheets
+                )
+            }
+            Self::NoPages { path } => say!("finding.no_pages", path = path),
+            Self::UnreadSource { path, why } => {
+                say!("finding.unread_source", path = path, why = why.phrase())
+            }
             Self::Blank { citation } => say!("finding.blank", citation = citation),
             Self::TooWide {
                 citation,
@@ -31,8 +51,23 @@ impl ClaimFinding {
             }
             Self::Missing {
                 value,
+                cited: Some(cited),
+                elsewhere,
+                ..
+            } => match elsewhere {
+                Some(place) => say!(
+                    "finding.moved_in_document",
+                    value = value,
+                    cited = cited,
+                    place = location_phrase(Some(place))
+                ),
+                None => say!("finding.missing_in_document", value = value, cited = cited),
+            },
+            Self::Missing {
+                value,
                 spans,
                 elsewhere: None,
+                ..
             } => {
                 say!(
                     "finding.missing",
@@ -44,6 +79,7 @@ impl ClaimFinding {
                 value,
                 spans,
                 elsewhere: Some(place),
+                ..
             } => {
                 say!(
                     "finding.moved",
@@ -69,7 +105,11 @@ impl ClaimFinding {
                 )
             }
             Self::Unverified { value } => say!("finding.unverified", value = value),
-            Self::Url { url } => say!("finding.url", url = url),
+            Self::Url { url, why: None } => say!("finding.url", url = url),
+            Self::Url {
+                url,
+                why: Some(why),
+            } => say!("fetch.not_fetched", url = url, why = why.phrase()),
             Self::Unresolved { citation } => say!("finding.unresolved", citation = citation),
             Self::Supplied { path, url } => say!("finding.supplied", path = path, url = url),
             Self::NameNotFound { name } => say!("finding.name_not_found", name = name),
@@ -215,6 +255,9 @@ impl ClaimFinding {
             Self::NoLine { path } | Self::NoSuchLine { path, .. } => {
                 say!("fix.name_line", path = path)
             }
+            Self::NoSuchPage { path, .. } | Self::NoSuchSheet { path, .. } => {
+                say!("fix.name_part", path = path)
+            }
             Self::Unopened { path, .. } | Self::OwnOutput { path } => {
                 say!("fix.cite_input", path = path)
             }
@@ -240,6 +283,7 @@ impl SourceOpenError {
                 place = path,
                 cause = say!("problem.not_text")
             ),
+            Self::Document(why) => why.phrase_for(path),
             Self::Unreadable { cause } => say!("error.io", path = path, cause = cause),
         }
     }
@@ -321,11 +365,15 @@ fn lines_phrase(spans: &[LineSpan]) -> Phrase {
     }
 }
 
-/// Names a line of a source by its file name, as in `notes.md:3`. No location means the request.
+/// Names a line of a source by its file name, as in `notes.md:3`, or a document's place, as in
+/// `report.pdf p. 3`. No location means the request.
 fn location_phrase(location: Option<&SourceLocation>) -> Phrase {
-    let Some(SourceLocation { path, line }) = location else {
+    let Some(SourceLocation { path, line, place }) = location else {
         return say!("finding.request");
     };
     let file_name = path.rsplit('/').next().unwrap_or(path);
-    Phrase::verbatim(format!("{file_name}:{line}"))
+    match place {
+        Some(place) => place.label_in(file_name),
+        None => Phrase::verbatim(format!("{file_name}:{line}")),
+    }
 }

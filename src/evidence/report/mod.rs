@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::vocabulary::GateResult;
 use crate::document::handoff::HandoffField;
 
-pub use citation::{Citation, LineSpan, SourceLine};
+pub use citation::{Citation, LineSpan, NamedCell, SourceLine};
 pub use claim::{Claim, ClaimMark, ClaimRating, ClaimStatus, ClaimTally, ClaimValue, MeaningCheck};
 pub use finding::{ClaimFinding, FindingSeverity, SourceLocation};
 pub use marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};

@@ -36,6 +36,17 @@ impl Citation {
         };
         let is_edited = self.sha256.is_some()
             && cited_text(&source, &self.spans).map(Digest::from_content) != self.sha256;
+        // The document is as it was, and only a newer reader gives it other lines.
+        let document_sha256 = source.document.as_ref().map(|document| &document.sha256);
+        if is_edited
+            && document_sha256.is_some()
+            && document_sha256 == self.original_sha256.as_ref()
+        {
+            return Some(CitationContext {
+                is_edited: false,
+                lines: self.kept.clone(),
+            });
+        }
 
         let mut lines = Vec::new();
         for number in self.line_numbers_to_show(&source, margin) {
@@ -46,6 +57,8 @@ impl Citation {
                     number,
                     text: truncate_chars(text, MAX_KEPT_LINE_CHARS),
                     marks: Vec::new(),
+                    place: source.place_of(number),
+                    cells: Vec::new(),
                 });
             }
         }
@@ -53,8 +66,12 @@ impl Citation {
     }
 
     fn line_numbers_to_show(&self, source: &Source, margin: usize) -> BTreeSet<usize> {
-        let mut numbers: BTreeSet<usize> = self
-            .spans
+        let spans = if self.is_broad() {
+            &[]
+        } else {
+            &self.spans[..]
+        };
+        let mut numbers: BTreeSet<usize> = spans
             .iter()
             .flat_map(|span| widen(span.lines(), margin, source))
             .take(MAX_SHOWN_LINES)

@@ -18,10 +18,14 @@ mod value_search;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::report::{LineSpan, SourceLocation};
 use super::values::cursor::TextCursor;
 use super::values::identifier::find_url_end;
+use crate::source::web::FetchError;
+use crate::source::{DocumentInfo, Place, Unreadable};
 
 pub use current_lines::CitationContext;
 pub use line_filter::DigitPrefilter;
@@ -38,6 +42,18 @@ pub trait SourceProvider {
     /// Opens the file that a citation's `path` means. `inputs` are the paths that the page lists as
     /// its inputs. They are places to look, and give access to nothing.
     fn open(&mut self, path: &str, inputs: &[String]) -> Result<Rc<Source>, SourceOpenError>;
+
+    /// Opens the snapshot of a cited URL.
+    fn open_url(&mut self, _url: &str) -> Result<Rc<Source>, UrlOpenError> {
+        Err(UrlOpenError::NotFetched(None))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UrlOpenError {
+    /// This holds no error if nothing was tried, because fetching is off.
+    NotFetched(Option<FetchError>),
+    Unreadable(Unreadable),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +67,8 @@ pub enum SourceOpenError {
         most_bytes: u64,
     },
     NotText,
+    /// The file is a document that gives no text, such as a scan.
+    Document(Unreadable),
     Unreadable {
         cause: String,
     },
@@ -65,6 +83,10 @@ pub struct Source {
     pub is_own_output: bool,
     /// Whether agents wrote it and no person has approved it. A saved excerpt is not a draft.
     pub is_draft: bool,
+    /// This is set if the text is the rendition of a document.
+    pub document: Option<DocumentInfo>,
+    /// When the file was fetched, if it is the snapshot of a URL.
+    pub fetched_at: Option<Timestamp>,
     text: String,
     /// The offset just past each line and its newline.
     line_ends: Vec<usize>,
@@ -82,6 +104,8 @@ impl Source {
             path,
             is_own_output,
             is_draft: false,
+            document: None,
+            fetched_at: None,
             text,
             line_ends,
         }
@@ -89,6 +113,45 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn all_lines(&self) -> LineSpan {
+        LineSpan::between(1, self.line_count().max(1))
+    }
+
+    /// Returns the page, slide or row that a line of a document is on.
+    pub fn place_of(&self, number: usize) -> Option<Place> {
+        self.document.as_ref()?.layout.place_of(number)
+    }
+
+    /// Like [`Self::place_of`], but in a sheet returns the cell at the byte `offset` of the line.
+    pub fn place_at(&self, number: usize, offset: usize) -> Option<Place> {
+        let before = self.line(number)?.get(..offset).unwrap_or_default();
+        let bars = before.matches('|').count() - before.matches("\\|").count();
+        let layout = &self.document.as_ref()?.layout;
+        layout.place_of_cell(number, bars.saturating_sub(1))
+    }
+
+    /// Returns where the byte `offset` of a line is, for a finding.
+    pub fn location(&self, number: usize, offset: usize) -> SourceLocation {
+        SourceLocation {
+            path: self.path.clone(),
+            line: number,
+            place: self.place_at(number, offset),
+        }
+    }
+
+    /// Returns where a whole line is, for a finding.
+    pub fn line_location(&self, number: usize) -> SourceLocation {
+        SourceLocation {
+            path: self.path.clone(),
+            line: number,
+            place: self.place_of(number),
+        }
     }
 
     pub fn line_count(&self) -> usize {

@@ -155,6 +155,28 @@ impl CitedPassage {
             .collect()
     }
 
+    /// Returns only these lines of the passage, for a citation that is too broad to be read.
+    pub fn chosen_lines(&self, numbers: &[usize], marks: Vec<Range<usize>>) -> Vec<SourceLine> {
+        let marks = merge_overlaps(marks);
+        let mut lines: Vec<&PassageLine> = numbers
+            .iter()
+            .filter_map(|number| self.find_line(*number))
+            .collect();
+        for mark in &marks {
+            let index = self
+                .lines
+                .partition_point(|line| line.range.end <= mark.start);
+            lines.extend(self.lines.get(index));
+        }
+        lines.sort_by_key(|line| line.number);
+        lines.dedup_by_key(|line| line.number);
+        lines.truncate(MAX_KEPT_LINES);
+        lines
+            .iter()
+            .map(|line| self.shorten_line(line, &marks))
+            .collect()
+    }
+
     /// Returns a line with its marks. A long line is cut down to the part around its first mark.
     fn shorten_line(&self, line: &PassageLine, marks: &[Range<usize>]) -> SourceLine {
         let start = self.shown_start(&line.range, marks);
@@ -182,6 +204,8 @@ impl CitedPassage {
             number: line.number,
             text: format!("{prefix}{shown}"),
             marks,
+            place: self.source.place_of(line.number),
+            cells: Vec::new(),
         }
     }
 
@@ -210,20 +234,26 @@ impl Citation {
     pub fn from_found_passage(passage: &CitedPassage) -> Self {
         let source = &passage.source;
         let lines: Vec<String> = passage.spans.iter().map(LineSpan::to_string).collect();
-        let excerpt_url = if source.is_own_output {
-            source.excerpt_url()
-        } else {
-            None
-        };
-        Self {
-            written: format!("{}:{}", source.path, lines.join(",")),
-            path: Some(source.path.clone()),
+        let mut citation = Self {
             spans: passage.spans.clone(),
-            kept: Vec::new(),
             sha256: Some(passage.sha256.clone()),
-            supplied_from: excerpt_url.map(str::to_owned),
             found: true,
+            ..Self::new(format!("{}:{}", source.path, lines.join(",")))
+        };
+        citation.set_source(source);
+        citation
+    }
+
+    /// Records which file the citation leads to.
+    pub fn set_source(&mut self, source: &Source) {
+        self.path = Some(source.path.clone());
+        if source.is_own_output {
+            self.supplied_from = source.excerpt_url().map(str::to_owned);
         }
+        if let Some(document) = &source.document {
+            self.original_sha256 = Some(document.sha256.clone());
+        }
+        self.fetched_at = source.fetched_at;
     }
 }
 

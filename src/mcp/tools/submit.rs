@@ -58,6 +58,7 @@ pub async fn call(server: &McpServer, input: SubmitInput) -> ToolResult<SubmitOu
         server.require_inside_workspace(path)?;
     }
     let submit = SophieCommand::new("submit")
+        .switch("from-agent")
         .optional_flag("to", input.to)
         .optional_flag("after", input.after)
         .flag(

@@ -67,19 +67,10 @@ impl FilePreview {
 
     /// Returns None for a file that is not text.
     pub fn text(&self) -> Option<String> {
-        let bytes = if self.is_truncated {
-            without_split_character(&self.head)
-        } else {
-            &self.head
-        };
-        decode_text(bytes).ok()
-    }
-}
-
-/// Drops the last bytes if they are only the beginning of a UTF-8 character.
-fn without_split_character(bytes: &[u8]) -> &[u8] {
-    match std::str::from_utf8(bytes) {
-        Err(error) if error.error_len().is_none() => &bytes[..error.valid_up_to()],
-        _ => bytes,
+        if !self.is_truncated {
+            return decode_text(&self.head).ok();
+        }
+        // The head may end within a character, which has at most four bytes.
+        (0..4).find_map(|cut| decode_text(self.head.get(..self.head.len().checked_sub(cut)?)?).ok())
     }
 }

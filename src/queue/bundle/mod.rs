@@ -10,11 +10,13 @@
 //! | `listing.rs` | Finds the files, and leaves out Sophie's own |
 //! | `undeclared.rs` | Guesses the artifacts of other programs' workers, which seldom list them |
 //! | `hash.rs` | Hashes a file, and keeps its beginning for showing |
+//! | `documents.rs` | Gives the artifacts that are documents their text |
 //! | `copy.rs`, `copy_names.rs` | Copy exactly the hashed bytes into a folder, under short names |
 //! | `proof.rs` | Writes and checks a signed release beside such copies |
 
 pub mod copy;
 mod copy_names;
+mod documents;
 mod hash;
 mod listed_file;
 mod listing;
@@ -32,6 +34,7 @@ use crate::base::read::MAX_DOCUMENT_BYTES;
 use crate::workspace::Workspace;
 use hash::FilePreview;
 
+pub use documents::DocumentReading;
 pub use hash::hash_file;
 pub use listed_file::{FileOrigin, ListedFile};
 pub use listing::{can_be_in_manifest, list_attempt_files};
@@ -55,8 +58,11 @@ pub struct BundleFile {
     pub listed: ListedFile,
     /// None for a file that is not there.
     pub sha256: Option<Digest>,
-    /// None for a file that is not text.
+    /// None for a file that is not text. A document has its rendition here, once
+    /// [`Bundle::read_documents`] has run.
     pub text: Option<String>,
+    /// This is set for a document that has been read, or could not be.
+    pub document: Option<DocumentReading>,
     /// Whether `text` is only the beginning of the file.
     pub is_truncated: bool,
 }
@@ -76,6 +82,7 @@ impl Bundle {
                     listed,
                     sha256: None,
                     text: None,
+                    document: None,
                     is_truncated: false,
                 });
                 continue;
@@ -90,6 +97,7 @@ impl Bundle {
             files.push(BundleFile {
                 listed,
                 text: preview.text(),
+                document: None,
                 is_truncated: preview.is_truncated,
                 sha256: Some(preview.sha256),
             });
@@ -149,13 +157,27 @@ impl Bundle {
             .filter(|file| file.listed.role == ManifestRole::Artifact)
     }
 
-    /// Returns what the work was for: the first artifact that is text, or else the response. Of a
-    /// job folder's files, only those in its `artifacts/` count.
+    /// Returns what the work was for: the first artifact that is a document with text, or else the
+    /// first that is text, or else the response. A document comes first because the script that
+    /// made it often lies beside it.
     pub fn deliverable(&self) -> Option<&BundleFile> {
+        self.possible_deliverables()
+            .find(|file| file.is_binary_document())
+            .or_else(|| self.plain_deliverable())
+    }
+
+    /// Like [`Self::deliverable`], but never a file that only its own program opens.
+    pub fn plain_deliverable(&self) -> Option<&BundleFile> {
+        self.possible_deliverables()
+            .find(|file| !file.is_binary_document())
+            .or_else(|| self.file_with_role(ManifestRole::Response))
+    }
+
+    /// Of a job folder's files, only those in its `artifacts/` count.
+    fn possible_deliverables(&self) -> impl Iterator<Item = &BundleFile> {
         self.artifacts()
             .filter(|file| file.listed.origin != FileOrigin::Job || file.listed.is_in_artifacts())
-            .find(|file| file.text.is_some())
-            .or_else(|| self.file_with_role(ManifestRole::Response))
+            .filter(|file| file.text.is_some())
     }
 }
 

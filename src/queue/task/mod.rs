@@ -98,6 +98,20 @@ impl Task {
             .unwrap_or_default()
     }
 
+    /// Returns the sources that the operator's answers to its steps have added. Those of an answer
+    /// to the intake are in the contract.
+    pub fn added_inputs(&self) -> Vec<String> {
+        let mut inputs = Vec::new();
+        for attempt in self.attempts().filter(|attempt| attempt.intake().is_none()) {
+            for (_, history) in attempt.hold_histories() {
+                if let Some(recorded) = history.applied_decision() {
+                    inputs.extend_from_slice(&recorded.decision.inputs);
+                }
+            }
+        }
+        inputs
+    }
+
     pub fn has_started(&self) -> bool {
         self.attempts().any(|attempt| attempt.intake().is_none())
     }

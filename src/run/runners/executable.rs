@@ -1,7 +1,6 @@
 //! Finds the programs to start, Sophie's own binary among them.
 
 use std::ffi::OsStr;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, io};
@@ -9,6 +8,7 @@ use std::{env, io};
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
 
+use crate::base::program::self_command;
 use crate::workspace::Workspace;
 
 /// Returns the file that a command of this name would run, or the error that starting it would
@@ -33,17 +33,6 @@ pub fn find_executable(program: &OsStr) -> io::Result<PathBuf> {
         error = Errno::ACCESS;
     }
     Err(error.into())
-}
-
-/// Returns a command that runs this very binary, even if an upgrade has replaced its file.
-pub fn self_command(subcommand: &str) -> io::Result<Command> {
-    let mut program = env::current_exe()?;
-    if !program.exists() {
-        program = "/proc/self/exe".into();
-    }
-    let mut command = Command::new(program);
-    command.arg0("sophie").arg(subcommand);
-    Ok(command)
 }
 
 pub fn self_command_in_workspace(workspace: &Workspace, subcommand: &str) -> io::Result<Command> {

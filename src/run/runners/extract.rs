@@ -119,7 +119,13 @@ fn read_input_lines(
         };
         steps.report(CYAN, say!("extract.reading"), name);
 
-        let text = workspace.read_text(&path)?;
+        let text = match workspace.source_reader().read_file(&workspace.abs(&path)) {
+            Ok(source) => source.text,
+            Err(why) => {
+                steps.report(RED, why.phrase_for(name), "");
+                continue;
+            }
+        };
         for (number, line) in (1..).zip(text.lines()) {
             if line.starts_with('#') || line.len() > MAX_LINE_BYTES {
                 continue;

@@ -8,6 +8,7 @@ use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase};
 use crate::config::settings::{CommandLine, RunnerProgram};
 use crate::run::sandbox::Sandbox;
+use crate::source::TEXT_COPIES_DIR;
 use crate::workspace::runner_choice::ResolvedRunner;
 use crate::workspace::{Workspace, workspace_command};
 
@@ -40,6 +41,12 @@ impl RunnerJob<'_> {
     /// so it is never the workspace itself.
     pub fn working_dir(&self) -> &Path {
         self.project_dir.unwrap_or(&self.artifacts_dir)
+    }
+
+    /// Returns the folder with the text of the documents among the inputs. It exists only if there
+    /// are any.
+    pub fn text_copies_dir(&self) -> PathBuf {
+        self.scratch_dir.join(TEXT_COPIES_DIR)
     }
 
     /// Returns the folders that the worker may write to besides [`Self::working_dir`].

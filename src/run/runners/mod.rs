@@ -41,11 +41,11 @@ use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 
 pub use command::PlainListener;
-pub use executable::{find_executable, self_command, self_command_in_workspace};
+pub use executable::{find_executable, self_command_in_workspace};
 pub use failure::{RunnerFailure, default_key_variables};
 pub use job::{LaunchSpec, RunnerJob};
 pub use listener::{OutputListener, OutputStream, RunOutcome};
-pub use prompt::build_chat_prompt;
+pub use prompt::{build_chat_prompt, bullet_section, prompt_lang, visible_files_in};
 
 /// What differs between the kinds of runner.
 ///

@@ -4,6 +4,7 @@
 //! [`build_agent_prompt`] is for a model that has tools, and [`build_chat_prompt`] for one that has
 //! none and so must be shown its inputs.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ use crate::base::{commit, read};
 use crate::config::templates;
 use crate::document::handoff::response_for_next_step;
 use crate::document::header::{DocumentHeader, HeaderKey};
+use crate::source::{DocumentKind, SourceText, text_with_place_marks};
 use crate::workspace::layout::QueuePathKind;
 
 // The limits on the inputs that are copied into a chat prompt.
@@ -95,7 +97,7 @@ pub fn write_prompt_file(job: &RunnerJob, prompt: &str) -> Result<(String, Phras
 
 pub struct ChatPrompt {
     pub text: String,
-    /// A notice for each input that could not be read as text.
+    /// A notice for each input, or part of one, that could not be read.
     pub left_out: Vec<Phrase>,
 }
 
@@ -154,47 +156,82 @@ struct QuotedInputs {
 
 fn quote_inputs(job: &RunnerJob) -> Result<QuotedInputs, Phrase> {
     let mut inputs = QuotedInputs::default();
-    for path in list_input_files(job)? {
+    let mut total_bytes = 0;
+    for (count, path) in (1..).zip(visible_files_in(job.inputs.iter().cloned())) {
+        // A document counts by its text, which is far smaller than its file.
+        let is_document = is_read_as_document(job, &path);
+        if !is_document {
+            total_bytes += path.metadata().map_or(0, |metadata| metadata.len());
+        }
+        check_input_limits(count, total_bytes)?;
+
         let relative_path = path.strip_prefix(job.workspace.root()).unwrap_or(&path);
         let name = relative_path.display().to_string();
-        match read::read_text(&path) {
-            Ok(Some(text)) if is_quoted_in_request(job, &name, &text) => {}
-            Ok(text) => {
-                inputs.text += &with_line_numbers(&name, &text.unwrap_or_default());
-                inputs.first_name.get_or_insert(name);
-            }
-            Err(error) => {
-                let notice = say!("prompt.left_out", path = name, why = error.cause);
+        let source = match read_input(job, &path, is_document) {
+            Ok(source) => source,
+            Err(why) => {
+                let notice = say!("prompt.left_out", path = name, why = why);
                 inputs.left_out.push(notice);
+                continue;
             }
+        };
+        if is_document {
+            total_bytes += source.text.len() as u64;
+            check_input_limits(count, total_bytes)?;
+        }
+        if !is_quoted_in_request(job, &name, &source.text) {
+            inputs.text += &with_line_numbers(&name, &text_with_place_marks(&source));
+            inputs
+                .left_out
+                .extend(source.gaps().iter().map(|gap| gap.phrase_for(&name)));
+            inputs.first_name.get_or_insert(name);
         }
     }
     Ok(inputs)
 }
 
-/// Returns each file in the job's inputs once. A link below an input is not followed, since it may
-/// lead out of the workspace.
-fn list_input_files(job: &RunnerJob) -> Result<Vec<PathBuf>, Phrase> {
-    let mut files: Vec<PathBuf> = Vec::new();
-    let mut total_bytes = 0;
-    for input in &job.inputs {
-        let walk = WalkDir::new(input).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(is_input_or_visible).flatten() {
-            if !entry.file_type().is_file() || files.iter().any(|file| file == entry.path()) {
-                continue;
-            }
-            total_bytes += entry.metadata().map_or(0, |metadata| metadata.len());
-            files.push(entry.into_path());
-            if files.len() > MAX_INPUT_FILES || total_bytes > MAX_INPUT_BYTES {
-                return Err(say!(
-                    "refusal.many_inputs",
-                    files = MAX_INPUT_FILES,
-                    most = MAX_INPUT_BYTES >> 20
-                ));
-            }
-        }
+fn check_input_limits(file_count: usize, total_bytes: u64) -> Result<(), Phrase> {
+    if file_count > MAX_INPUT_FILES || total_bytes > MAX_INPUT_BYTES {
+        return Err(say!(
+            "refusal.many_inputs",
+            files = MAX_INPUT_FILES,
+            most = MAX_INPUT_BYTES >> 20
+        ));
     }
-    Ok(files)
+    Ok(())
+}
+
+/// A web page or a mail that an agent has written is given as its markup, so that it can be revised.
+fn is_read_as_document(job: &RunnerJob, path: &Path) -> bool {
+    let is_agents_work = path.starts_with(job.workspace.abs(job.workspace.attempts_dir()));
+    DocumentKind::of_name(path).is_some_and(|kind| !(kind.is_markup() && is_agents_work))
+}
+
+fn read_input(job: &RunnerJob, path: &Path, is_document: bool) -> Result<SourceText, Phrase> {
+    if is_document {
+        let reader = job.workspace.source_reader();
+        return reader.read_file(path).map_err(|why| why.phrase());
+    }
+    let text = read::read_text(path).map_err(|error| error.cause)?;
+    Ok(SourceText {
+        text: text.unwrap_or_default(),
+        document: None,
+    })
+}
+
+/// Yields each file in the inputs once. A link below an input is not followed, since it may lead
+/// out of the workspace.
+pub fn visible_files_in(inputs: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = PathBuf> {
+    let mut distinct = HashSet::new();
+    inputs
+        .flat_map(|input| {
+            let walk = WalkDir::new(input).sort_by_file_name().into_iter();
+            walk.filter_entry(is_input_or_visible)
+        })
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .map(DirEntry::into_path)
+        .filter(move |path| distinct.insert(path.clone()))
 }
 
 /// A hidden file is read only if it is itself named as an input.
@@ -237,7 +274,7 @@ fn role_note(job: &RunnerJob) -> Option<Phrase> {
     Some(say!("prompt.role", name = &agent.name, about = about))
 }
 
-fn bullet_section(heading: &Phrase, items: &[Phrase], lang: Lang) -> String {
+pub fn bullet_section(heading: &Phrase, items: &[Phrase], lang: Lang) -> String {
     let mut section = format!("## {}\n\n", heading.text(lang));
     for item in items {
         let _ = writeln!(section, "- {}", item.text(lang));

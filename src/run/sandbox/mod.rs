@@ -37,6 +37,7 @@ use super::{remote, runners};
 use crate::base::assets::parse_embedded_toml;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::program::self_command;
 use crate::workspace::config::Config;
 
 pub use denial::SandboxDenial;
@@ -170,7 +171,7 @@ impl Sandbox {
     /// Returns a command that runs `inner` in the sandbox, with its arguments, variables and
     /// folder. If the program is missing, the error is the one that starting it would give.
     pub fn wrap_command(&self, inner: &Command) -> io::Result<Command> {
-        let mut command = runners::self_command(CONFINE_SUBCOMMAND)?;
+        let mut command = self_command(CONFINE_SUBCOMMAND)?;
         self.rules.add_as_flags(&mut command);
         let program = runners::find_executable(inner.get_program())?;
         command.arg("--").arg(program).args(inner.get_args());

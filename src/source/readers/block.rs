@@ -1,9 +1,14 @@
 //! The paragraphs and tables that most readers turn their format into.
 
-/// A table that spans more columns than this is cut off there.
+/// A cell spans at most this many columns.
 const MAX_COLUMNS: usize = 1024;
 /// A cell with more text than this holds a part of the document, and not a value.
 const MAX_VALUE_CHARS: usize = 600;
+const MAX_LABEL_CHARS: usize = 60;
+/// What follows a number that names a row, and counts nothing.
+const ORDINAL_ENDINGS: [&str; 13] = [
+    ". ", ") ", "st", "nd", "rd", "th", "Q", "분기", "월", "차", "단계", "팀", "층",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Block {
@@ -107,8 +112,17 @@ pub fn is_label(text: &str) -> bool {
     let has_year = text
         .split(|c: char| !c.is_ascii_digit())
         .any(|number| number.len() == 4 && (number.starts_with("19") || number.starts_with("20")));
-    let is_short = text.chars().count() <= MAX_VALUE_CHARS / 10;
-    is_short && (letters >= digits || has_year)
+    // `70백만원` and `12 seats` are figures, and `1분기` and `2nd floor` are labels.
+    let after_sign = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let after_number = after_sign.trim_start_matches(|c: char| c.is_ascii_digit());
+    let starts_with_number = after_number.len() < after_sign.len();
+    let is_ordinal = starts_with_number
+        && ORDINAL_ENDINGS
+            .iter()
+            .any(|ending| after_number.starts_with(ending));
+
+    let is_short = text.chars().count() <= MAX_LABEL_CHARS;
+    is_short && (has_year || is_ordinal || (letters >= digits && !starts_with_number))
 }
 
 /// A form is drawn on a fine grid, in most of whose columns no cell starts.
@@ -124,7 +138,10 @@ fn without_empty_columns(grid: Vec<Vec<Option<String>>>) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for mut row in grid {
         row.resize(width, None);
-        let used = row.into_iter().zip(&is_used).filter(|(_, is_used)| **is_used);
+        let used = row
+            .into_iter()
+            .zip(&is_used)
+            .filter(|(_, is_used)| **is_used);
         rows.push(used.map(|(text, _)| text.unwrap_or_default()).collect());
     }
     rows

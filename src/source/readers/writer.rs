@@ -82,6 +82,14 @@ impl RenditionWriter {
         }
     }
 
+    /// Writes each line as it is, so that tabs and commas still part the cells of a row.
+    pub fn plain_text(&mut self, text: &str) {
+        self.end_block();
+        for line in text.trim_end().lines() {
+            self.push_line(line, LineKind::Other);
+        }
+    }
+
     pub fn list_item(&mut self, depth: usize, marker: &str, text: &str) {
         let text = clean(text);
         if text.is_empty() {

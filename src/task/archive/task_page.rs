@@ -77,7 +77,7 @@ fn page_sections(ctx: &Context, task: &Task, progress: TaskProgress) -> Result<V
     let lang = task.contract.lang();
     let mut sections = vec![to_blockquote(&task.contract.goal)];
     for work in work_to_show(task, progress) {
-        let bundle = Bundle::load(&ctx.workspace, work)?;
+        let bundle = Bundle::load(&ctx.workspace, work)?.read_documents(&ctx.workspace);
         sections.push(format!("## {}", say!("report.result").text(lang)));
         sections.push(deliverable_text(ctx, work, &bundle)?);
         sections.push(artifact_list(&bundle));

@@ -23,7 +23,7 @@ mod terms;
 
 use super::next::{StartReason, StepStart};
 use super::output::attempt_output_paths;
-use super::request::{TaskRequest, distinct_header_list, write_task_request};
+use super::request::{TaskRequest, distinct_header_list, with_added_inputs, write_task_request};
 use crate::base::error::{Error, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::to_blockquote;
@@ -49,7 +49,8 @@ pub fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) -> Resu
     let text = if let Some(previous) = task.latest(&start.name)
         && start.reason != StartReason::Due
     {
-        render_rework_brief(ctx, task, previous, &id, &start.reason)?
+        let brief = render_rework_brief(ctx, task, previous, &id, &start.reason)?;
+        with_added_inputs(&brief, &task.added_inputs())
     } else {
         let after = &start.ticket.after;
         let predecessors: Vec<&Attempt> = after.iter().filter_map(|id| task.attempt(id)).collect();
@@ -77,10 +78,12 @@ pub fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) -> Resu
 
 /// Returns the inputs that the operator named for the task or the step, and that exist.
 fn existing_inputs(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
+    let added = task.added_inputs();
     let named = task
         .contract
         .input_paths
         .iter()
+        .chain(&added)
         .chain(&step.brief.input_paths);
     named
         .filter(|name| ctx.workspace.resolve(name).into_inside_path().is_some())

@@ -2,11 +2,12 @@
 //! asks for a guarded act, or the end of the task that it follows.
 
 use super::guards::guards_in_text;
+use super::input_scan::{can_steps_open, scan_inputs};
 use super::write::contract_file_digest;
 use super::{IntakeDraft, IntakeOptions, plan_intake, write_intake};
 use crate::base::error::Result;
 use crate::document::contract::Contract;
-use crate::document::decision::DecisionVerb;
+use crate::document::decision::{Decision, DecisionVerb};
 use crate::document::guard::Guard;
 use crate::document::ticket::Intake;
 use crate::queue::attempt::Attempt;
@@ -14,6 +15,8 @@ use crate::queue::context::Context;
 use crate::queue::task::load::CONTRACT_FILE;
 use crate::queue::task::{INTAKE, Task};
 use crate::task::follow_up::{FollowUpWait, has_awaited_task_ended, poll_awaited_task};
+use crate::task::request::remove_repeats;
+use crate::workspace::PathLookup;
 
 /// Writes a new intake if the current one is out of date, and returns whether it did.
 pub fn redo_intake_if_needed(ctx: &Context, task: &Task) -> Result<bool> {
@@ -61,7 +64,8 @@ fn replan_intake(ctx: &Context, task: &Task) -> Result<IntakeDraft> {
     let mut contract = current_contract(ctx, task)?;
 
     let mut routing_answer = None;
-    if let Some(note) = note_on_intake(task) {
+    if let Some(Decision { note, inputs, .. }) = decision_on_intake(task) {
+        add_inputs(ctx, task, &mut contract, inputs);
         if task.intake.choices.is_some() {
             routing_answer = Some(note.as_str());
         }
@@ -120,13 +124,35 @@ fn is_contract_edited(ctx: &Context, task: &Task) -> bool {
             .is_some_and(|digest| digest != task.intake.contract_sha256)
 }
 
-/// Returns the note with which the operator has answered the latest intake or sent it back.
-fn note_on_intake(task: &Task) -> Option<&String> {
+/// Adds the sources of an answer to the contract. If there is one for each input that is missing
+/// or cannot be read, they take the place of those.
+fn add_inputs(ctx: &Context, task: &Task, contract: &mut Contract, added: &[String]) {
+    if added.is_empty() {
+        return;
+    }
+    let steps = &task.intake.steps;
+    let scan = scan_inputs(&ctx.workspace, contract, &[]);
+    let is_unusable = |name: &String| {
+        let is_unreadable =
+            |(path, why): &(String, _)| path == name && !can_steps_open(ctx, steps, why);
+        ctx.workspace.resolve(name) == PathLookup::Missing
+            || scan.unreadable.iter().any(is_unreadable)
+    };
+    let inputs = &mut contract.input_paths;
+    if inputs.iter().filter(|name| is_unusable(name)).count() <= added.len() {
+        inputs.retain(|name| !is_unusable(name));
+    }
+    inputs.extend_from_slice(added);
+    remove_repeats(inputs);
+}
+
+/// Returns the decision with which the operator has answered the latest intake or sent it back.
+fn decision_on_intake(task: &Task) -> Option<&Decision> {
     let recorded = task.latest(INTAKE)?.stop_history.applied_decision()?;
     if recorded.decision.is_approval() {
         return None;
     }
-    Some(&recorded.decision.note)
+    Some(&recorded.decision)
 }
 
 /// Returns the new guards of the first rework note or answer that raises any.

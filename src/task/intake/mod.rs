@@ -6,7 +6,7 @@
 //! 2. [`guards`] finds the risky acts that the contract asks for.
 //! 3. [`defaults`] fills in what the contract leaves open.
 //! 4. [`build_plan`] lays out the steps and their reviews.
-//! 5. [`precheck`] checks the inputs, and that the task stays within one project.
+//! 5. [`precheck`] checks the inputs, which [`input_scan`] reads, and that the task stays within one project.
 //!
 //! [`write_intake`] then stores the draft, which makes it a task. [`amend`] does both again when
 //! something that the intake rests on has changed.
@@ -14,6 +14,7 @@
 pub mod amend;
 mod defaults;
 mod guards;
+pub(super) mod input_scan;
 mod precheck;
 mod routing;
 mod write;
@@ -38,6 +39,7 @@ use guards::find_guards;
 use precheck::{intake_stops, task_project};
 use routing::{choices_if_unrouted, route_contract};
 
+pub(super) use precheck::check_added_inputs;
 pub use routing::{preview_routing, routing_choices};
 
 pub(super) use write::write_intake;

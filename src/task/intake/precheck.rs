@@ -1,25 +1,20 @@
 //! The checks before anything runs: that a task stays within one project, and that its inputs
-//! exist and hold nothing that must not be passed to an agent.
+//! can be read and hold nothing that must not be passed to an agent.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use walkdir::{DirEntry, WalkDir};
-
+use super::input_scan::{InputScan, scan_inputs, unreadable_input_stops};
 use super::is_approval_only;
 use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
-use crate::base::phrase::{Lang, say};
-use crate::base::read;
+use crate::base::phrase::say;
 use crate::document::contract::Contract;
 use crate::document::guard::{Guard, GuardedAct, MetStopCondition, StopCondition};
 use crate::document::plan::{Step, StepKind};
 use crate::queue::context::Context;
+use crate::queue::task::Task;
 use crate::risk::{self, NamedText};
-use crate::workspace::{PathLookup, Workspace};
-
-/// At most this many input files are searched for what must not be passed on.
-const MAX_SEARCHED_FILES: usize = 500;
 
 /// Returns the project that the task is for, if any. Fails if the task would bring one project's
 /// material into another project's prompt.
@@ -114,17 +109,13 @@ pub fn intake_stops(
     guards: &[Guard],
 ) -> Vec<MetStopCondition> {
     let lang = contract.lang();
-    let mut scan = InputScan {
-        workspace: &ctx.workspace,
-        lang,
-        stops: Vec::new(),
-        texts: Vec::new(),
-    };
-    for name in contract.all_input_paths(steps) {
-        scan.read_input(name);
-    }
-    let mut stops = scan.stops;
-    let mut texts = scan.texts;
+    let InputScan {
+        mut stops,
+        mut texts,
+        unreadable,
+        ..
+    } = scan_inputs(&ctx.workspace, contract, steps);
+    stops.extend(unreadable_input_stops(ctx, steps, &unreadable, lang));
 
     // The files of a task that is only for approval go to no agent.
     if is_approval_only(contract) {
@@ -168,63 +159,29 @@ fn is_only_rules_and_archiving(steps: &[Step]) -> bool {
             .all(|step| step.by_rules || step.kind == StepKind::Archive)
 }
 
-/// Reads a task's inputs one after another.
-struct InputScan<'a> {
-    workspace: &'a Workspace,
-    lang: Lang,
-    /// A stop for each input that is missing, empty or unreadable.
-    stops: Vec<MetStopCondition>,
-    /// The path and the text of each file that has been read.
-    texts: Vec<(String, String)>,
-}
-
-impl InputScan<'_> {
-    /// Reads the input `name`, which is a file or a folder of files.
-    fn read_input(&mut self, name: &str) {
-        let PathLookup::Inside(path) = self.workspace.resolve(name) else {
-            self.add_stop(StopCondition::InputMissing, name.to_owned());
-            return;
-        };
-        let files = WalkDir::new(self.workspace.abs(&path))
-            .sort_by_file_name()
-            .into_iter()
-            .flatten()
-            .filter(|entry| !entry.file_type().is_dir());
-        for file in files.take(MAX_SEARCHED_FILES.saturating_sub(self.texts.len())) {
-            self.read_file(name, &file);
-        }
+/// Refuses sources that a task under way must not be given: another project's files, and anything
+/// that would have stopped it at its intake. Before the task has started, its next intake holds it
+/// for those.
+pub fn check_added_inputs(ctx: &Context, task: &Task, names: &[String]) -> Result<()> {
+    let mut steps = task.intake.steps.clone();
+    for step in &mut steps {
+        step.brief.input_paths.clear();
+    }
+    let contract = Contract {
+        input_paths: names.to_vec(),
+        ..task.contract.clone()
+    };
+    task_project(ctx, &contract, &steps)?;
+    if !task.has_started() {
+        return Ok(());
     }
 
-    fn read_file(&mut self, input_name: &str, file: &DirEntry) {
-        // A file that is merely in an input folder may be empty or unreadable.
-        let is_input_itself = file.depth() == 0;
-        if is_input_itself {
-            let Ok((_, metadata)) = read::open_regular_file(file.path()) else {
-                self.add_stop(StopCondition::SourceUnavailable, input_name.to_owned());
-                return;
-            };
-            if metadata.len() == 0 {
-                let reason = say!("hub.empty_input", path = input_name).text(self.lang);
-                self.add_stop(StopCondition::InputMissing, reason);
-                return;
-            }
-        }
-        if file.path_is_symlink() {
-            return;
-        }
-        if let Ok(Some(text)) = read::read_text(file.path()) {
-            let path = file
-                .path()
-                .strip_prefix(self.workspace.root())
-                .unwrap_or(file.path());
-            self.texts.push((path.display().to_string(), text));
-        }
-    }
-
-    fn add_stop(&mut self, condition: StopCondition, reason: String) {
-        self.stops.push(MetStopCondition {
-            condition,
-            seen: reason,
-        });
+    let stops = intake_stops(ctx, &contract, &steps, &task.intake.guards);
+    match stops.iter().find(|stop| !task.intake.stops.contains(stop)) {
+        Some(stop) => Err(Error::refused(say!(
+            "error.unusable_input",
+            why = stop.phrase()
+        ))),
+        None => Ok(()),
     }
 }

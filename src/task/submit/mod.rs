@@ -2,10 +2,13 @@
 //!
 //! [`submit_task`] finds an id for a [`Submission`] and writes its first intake. Submitting the
 //! same thing while it is under way returns the existing task. [`inputs`] names the inputs and
-//! copies those from outside the workspace, and [`delegation`] limits what a worker may submit.
+//! copies those from outside the workspace, [`urls`] fetches those on the web, and [`added`] does
+//! both for a source that comes with an answer. [`delegation`] limits what a worker may submit.
 
+mod added;
 mod delegation;
 mod inputs;
+mod urls;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,7 +32,9 @@ use crate::queue::task::load::CONTRACT_FILE;
 use crate::workspace::layout::JOBS_DIR;
 use delegation::{apply_delegation, check_sandboxed_submission};
 use inputs::{InputCopy, resolve_inputs};
+use urls::{FetchedPages, fetch_urls};
 
+pub use added::add_sources;
 pub use inputs::{MAX_COPY_BYTES, check_may_copy, submission_warnings};
 
 const MAX_GOAL_BYTES: usize = 64 << 10;
@@ -42,6 +47,10 @@ pub struct Submission {
     /// The inputs as they were typed: relative to the current folder, or else to the workspace.
     pub inputs: Vec<PathBuf>,
     pub follows: Option<TaskId>,
+    /// Whether an agent that is no worker, such as an MCP client, has named the inputs.
+    pub is_from_agent: bool,
+    /// [`submit_task`] fills this in.
+    pub pages: FetchedPages,
 }
 
 impl Submission {
@@ -76,6 +85,11 @@ enum IdOutcome {
 pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTask> {
     let draft = prepare_submission(ctx, submission)?.draft;
     check_sandboxed_submission(ctx, &draft)?;
+    let inputs = draft.contract.input_paths.iter().cloned();
+    let submission = &Submission {
+        pages: fetch_urls(ctx, inputs, submission.is_from_agent)?,
+        ..submission.clone()
+    };
 
     if let Some(id) = &draft.contract.task_id {
         return match submit_under_id(ctx, submission, id)? {
@@ -159,7 +173,12 @@ fn prepare_submission(ctx: &Context, submission: &Submission) -> Result<Prepared
     let mut contract = submission.contract.clone();
     contract.goal = to_nfc(contract.goal.trim()).into_owned();
     check_goal_and_id(&contract)?;
-    let copies = resolve_inputs(&ctx.workspace, &mut contract, &submission.inputs)?;
+    let copies = resolve_inputs(
+        &ctx.workspace,
+        &mut contract,
+        &submission.inputs,
+        &submission.pages,
+    )?;
     let waits_for = follow_earlier_task(ctx, submission, &mut contract)?;
     contract
         .requested_by

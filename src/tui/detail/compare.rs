@@ -206,7 +206,7 @@ fn render_file_diffs(page: &mut TextPage, old: &AttemptDetail, new: &AttemptDeta
 /// Returns `None` for a file that is not text. A missing file counts as empty.
 fn text_to_diff(file: Option<&BundleFile>) -> Option<&str> {
     match file {
-        Some(file) => file.text.as_deref(),
+        Some(file) => file.markup().or(file.text.as_deref()),
         None => Some(""),
     }
 }

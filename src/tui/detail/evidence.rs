@@ -3,18 +3,22 @@
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
+use unicode_width::UnicodeWidthStr;
 
 use super::spans::highlight_ranges;
 use super::{DetailViewBuilder, MIN_SIDE_BY_SIDE_WIDTH, TextPage};
 use crate::base::phrase::{Phrase, say};
+use crate::base::time::format_date_time;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
 use crate::evidence::{Citation, CitationContext, Claim, ClaimMark, SourceLine};
+use crate::source::Place;
 use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::{Appearance, Tone};
 
 const MAX_PREVIEW_LINES: usize = 3;
+const MAX_CELLS: usize = 6;
 /// The share of the width that a claim takes when its citations stand beside it.
 const CLAIM_COLUMN_PERCENT: usize = 46;
 /// The most lines that a term of the contract, such as "done when", takes in the head.
@@ -204,6 +208,8 @@ fn render_citations(
 ) {
     for (citation, context) in claim.citations.iter().zip(contexts) {
         render_citation_title(page, citation);
+        render_cells(page, citation);
+        let has_cells = citation.kept.iter().any(|line| !line.cells.is_empty());
         match context {
             Some(context) if context.is_edited => {
                 render_checked_lines(page, citation, excerpt);
@@ -212,6 +218,7 @@ fn render_citations(
             Some(context) if excerpt != Excerpt::Preview => {
                 render_source_lines(page, citation, &context.lines, excerpt);
             }
+            _ if has_cells && excerpt == Excerpt::Preview => {}
             _ => render_checked_lines(page, citation, excerpt),
         }
     }
@@ -219,12 +226,40 @@ fn render_citations(
 
 fn render_citation_title(page: &mut TextPage, citation: &Citation) {
     let appearance = page.appearance;
-    let mut title = vec![appearance.span(&citation.written, Tone::Accent)];
+    let title = appearance.translate(&citation.title());
+    let mut title = vec![appearance.span(title, Tone::Accent)];
+    let mut notes = Vec::new();
     if citation.found {
-        let note = appearance.translate(&say!("sheet.found"));
-        title.push(appearance.span(format!(" ({note})"), Tone::Muted));
+        notes.push(say!("sheet.found"));
+    }
+    if let Some(time) = citation.fetched_at {
+        let date = format_date_time(time, &appearance.zone);
+        notes.push(say!("place.fetched", date = date));
+    }
+    if !notes.is_empty() {
+        let notes = appearance.translate(&Phrase::list(notes));
+        title.push(appearance.span(format!(" ({notes})"), Tone::Muted));
     }
     page.push_hanging(vec![" ".into()], title);
+}
+
+/// Writes each cell that bears on the claim, as `Q3!B7  North · Revenue: 74,500`.
+fn render_cells(page: &mut TextPage, citation: &Citation) {
+    let appearance = page.appearance;
+    let cells = citation.kept.iter().flat_map(|line| &line.cells);
+    for cell in cells.take(MAX_CELLS) {
+        let mut spans = Vec::new();
+        if let Some(place) = &cell.place {
+            let address = appearance.translate(&place.label());
+            spans.push(appearance.span(format!("{address}  "), Tone::Accent));
+        }
+        if !cell.headers().is_empty() {
+            spans.push(Span::raw(format!("{}: ", cell.headers())));
+        }
+        let value_style = appearance.value_style(ClaimMark::Ok);
+        spans.push(Span::styled(cell.text.clone(), value_style));
+        page.push_hanging(vec!["  ".into()], spans);
+    }
 }
 
 /// Writes the cited lines as they were when the gate checked them. The gate kept no context.
@@ -255,16 +290,21 @@ fn render_source_lines(
     excerpt: Excerpt,
 ) {
     let appearance = page.appearance;
-    let last_number = lines.last().map_or(0, |line| line.number);
-    let digits = last_number.to_string().len().max(2);
+    let labels: Vec<String> = lines
+        .iter()
+        .map(|line| gutter_label(appearance, line))
+        .collect();
+    let gutter_width = labels
+        .iter()
+        .map(|label| label.width())
+        .max()
+        .unwrap_or(0)
+        .max(2);
     let shows_context = excerpt == Excerpt::WithContext && !citation.spans.is_empty();
 
     let mut line_count = 0;
-    for line in lines {
-        let is_cited = citation
-            .spans
-            .iter()
-            .any(|span| span.lines().contains(&line.number));
+    for (line, label) in lines.iter().zip(&labels) {
+        let is_cited = citation.highlights_line(line.number);
         if !(is_cited || shows_context) || line.text.trim().is_empty() {
             continue;
         }
@@ -276,11 +316,24 @@ fn render_source_lines(
 
         let prefix = vec![
             pointer(appearance, is_cited && shows_context),
-            appearance.span(format!("{:>digits$} ", line.number), Tone::Muted),
+            appearance.span(
+                format!("{}{label} ", " ".repeat(gutter_width - label.width())),
+                Tone::Muted,
+            ),
         ];
         let base_style = appearance.style(if is_cited { Tone::Plain } else { Tone::Muted });
         let value_style = appearance.value_style(ClaimMark::Ok);
         let highlights = line.marks.iter().map(|range| (range.clone(), value_style));
         page.push_hanging(prefix, highlight_ranges(&line.text, base_style, highlights));
+    }
+}
+
+/// A line of a document is known by its page or its row, and any other by its number.
+fn gutter_label(appearance: &Appearance, line: &SourceLine) -> String {
+    match &line.place {
+        Some(Place::Row { row, .. }) => row.to_string(),
+        Some(Place::Sheet { .. }) => String::new(),
+        Some(place) => appearance.translate(&place.label()),
+        None => line.number.to_string(),
     }
 }

@@ -7,7 +7,8 @@ use super::markers::correction_text;
 use super::{DetailViewBuilder, MAX_RENDERED_BYTES, Spans, TextPage};
 use crate::base::phrase::say;
 use crate::evidence::MarkedRange;
-use crate::queue::bundle::BundleFile;
+use crate::queue::bundle::{BundleFile, DocumentReading};
+use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::LoadedAttempt;
 use crate::tui::theme::{Appearance, Tone};
 
@@ -35,8 +36,18 @@ impl DetailViewBuilder<'_> {
             self.body
                 .push_bullet("!", Tone::Warn, &say!("sheet.marked", n = marks.len()));
         }
+        if file.has_rendition() {
+            let key = self.app.keymap.key_label(ConsoleCommand::Open);
+            self.body
+                .push_phrase(&say!("sheet.rendition", key = key), Tone::Muted);
+        }
         self.body.push_blank_line();
         render_raw_file(&mut self.body, file, &marks);
+        // A page's scripts and links are released with it, so the operator must be able to see them.
+        if let Some(markup) = file.markup() {
+            self.body.push_section_title(&say!("sheet.markup"));
+            render_numbered_text(&mut self.body, markup, &[], false);
+        }
         self.selected_lines = 0..self.body.lines.len();
     }
 }
@@ -55,15 +66,26 @@ fn file_list_row(appearance: &Appearance, file: &BundleFile, is_selected: bool) 
 }
 
 /// Writes a file with line numbers, or says why it has no text. `marks` must be in order.
-pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, mut marks: &[MarkedRange]) {
-    let Some(full_text) = &file.text else {
-        match file.sha256 {
-            Some(_) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
-            None => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
+pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, marks: &[MarkedRange]) {
+    let Some(text) = &file.text else {
+        match (&file.document, &file.sha256) {
+            (Some(DocumentReading::Unreadable(why)), _) => {
+                page.push_phrase(&why.phrase_for(file.listed.file_name()), Tone::Warn)
+            }
+            (_, Some(_)) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
+            (_, None) => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
         }
         return;
     };
+    render_numbered_text(page, text, marks, file.is_truncated);
+}
 
+fn render_numbered_text(
+    page: &mut TextPage,
+    full_text: &str,
+    mut marks: &[MarkedRange],
+    is_truncated: bool,
+) {
     let appearance = page.appearance;
     let text = &full_text[..full_text.floor_char_boundary(MAX_RENDERED_BYTES)];
     let digits = text.lines().count().to_string().len();
@@ -76,7 +98,7 @@ pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, mut marks: &[Mark
         page.push_hanging(vec![prefix], highlight_marks(appearance, line, line_marks));
     }
 
-    if file.is_truncated || text.len() < full_text.len() {
+    if is_truncated || text.len() < full_text.len() {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }

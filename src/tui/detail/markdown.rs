@@ -22,7 +22,28 @@ const COLUMNS_PER_NESTING_LEVEL: usize = 6;
 /// Renders `text`, and highlights the wrong and doubtful parts that `marks` lists.
 pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
     let end = text.floor_char_boundary(MAX_RENDERED_BYTES);
-    let marked_text = insert_markers(&text[..end], marks);
+    render_marked_text(page, &insert_markers(&text[..end], marks), end < text.len());
+}
+
+/// Like [`render_markdown`], for a document's rendition, whose tables have no rule.
+pub fn render_rendition(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
+    let end = text.floor_char_boundary(MAX_RENDERED_BYTES);
+    let mut with_rules = String::new();
+    let mut is_in_table = false;
+    for line in insert_markers(&text[..end], marks).lines() {
+        let is_row = line.starts_with('|');
+        let starts_table = is_row && !is_in_table;
+        is_in_table = is_row;
+        with_rules += &format!("{line}\n");
+        if starts_table {
+            let bars = line.matches('|').count() - line.matches("\\|").count();
+            with_rules += &format!("|{}\n", "-|".repeat(bars.saturating_sub(1)));
+        }
+    }
+    render_marked_text(page, &with_rules, end < text.len());
+}
+
+fn render_marked_text(page: &mut TextPage, marked_text: &str, is_cut: bool) {
     let mut renderer = MarkdownRenderer {
         page,
         spans: Vec::new(),
@@ -34,12 +55,12 @@ pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
         table_rows: Vec::new(),
     };
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    for event in Parser::new_ext(&marked_text, options) {
+    for event in Parser::new_ext(marked_text, options) {
         renderer.handle_event(event);
     }
     renderer.flush();
 
-    if end < text.len() {
+    if is_cut {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }

@@ -1,6 +1,7 @@
 //! The Report tab: what the checks found, the deliverable, the response and the attempt's history.
 
 use super::files::render_raw_file;
+use super::markdown::render_rendition;
 use super::{TextPage, render_markdown};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Phrase, say};
@@ -109,6 +110,9 @@ fn render_document(page: &mut TextPage, file: &BundleFile, loaded: &LoadedAttemp
     match &file.text {
         Some(_) if file.listed.role == ManifestRole::Response => {
             render_response(&mut section, &loaded.detail);
+        }
+        Some(text) if file.has_rendition() => {
+            render_rendition(&mut section, text, &loaded.marks(file))
         }
         Some(text) if is_markdown => render_markdown(&mut section, text, &loaded.marks(file)),
         _ => render_raw_file(&mut section, file, &loaded.marks(file)),

@@ -10,6 +10,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::EventSender;
+use super::complete::matching_paths;
 use crate::base::digest::{Manifest, ManifestChange};
 use crate::base::error::{Error, Result};
 use crate::base::phrase::{Phrase, say};
@@ -43,7 +44,7 @@ const MAX_UNDO_MESSAGES: usize = 3;
 const DOCUMENT_EXTENSIONS: &[&str] = &[
     "md", "markdown", "txt", "csv", "tsv", "json", "yaml", "yml", "log", "pdf", "png", "jpg",
     "jpeg", "gif", "webp", "docx", "xlsx", "pptx", "odt", "ods", "odp", "hwp", "hwpx", "html",
-    "mp3", "mp4", "wav",
+    "htm", "xls", "eml", "mp3", "mp4", "wav",
 ];
 const OPENER: &str = if cfg!(target_os = "macos") {
     "open"
@@ -167,6 +168,9 @@ impl JobExecutor {
                 let text = read_pasteable_text(ctx, &file)?;
                 JobOutcome::LoadedForEdit(loaded, file, text)
             }
+            ConsoleJob::CompletePath(typed) => {
+                JobOutcome::PathsListed(matching_paths(ctx.workspace.root(), &typed))
+            }
             ConsoleJob::OpenFile(path) => open_with_desktop(&ctx.workspace.abs(&path))?,
         };
         Ok(AppMessage::JobFinished(Ok(outcome)))
@@ -196,6 +200,7 @@ impl JobExecutor {
             let input = DecisionInput {
                 verb,
                 note: note.to_owned(),
+                sources: Vec::new(),
                 seen_digest: seen_manifest.as_ref().map(Manifest::digest),
                 seen_kind: Some(hold.kind),
                 expires_after: None,

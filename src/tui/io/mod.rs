@@ -9,6 +9,7 @@
 //! - `editor` lends the terminal to the operator's editor.
 
 mod clipboard;
+mod complete;
 mod editor;
 mod jobs;
 mod keys;

@@ -9,6 +9,7 @@ use crate::base::vocabulary::{State, Vocabulary};
 use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
 use crate::queue::attempt::Attempt;
+use crate::source::DocumentKind;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};
@@ -79,6 +80,7 @@ impl App {
         };
         loaded.detail.is_editable()
             && file.text.is_some()
+            && !file.is_binary_document()
             && file.listed.role != ManifestRole::Request
     }
 
@@ -193,11 +195,13 @@ impl App {
             Undo => self.start_undo(),
             Mark => self.toggle_mark(),
             DismissPast => self.open_dismiss_old_dialog(),
-            Source => {
-                if let Some((path, line)) = self.source_location() {
-                    self.push_effect(AppEffect::OpenInEditor(path, line));
+            Source => match self.source_location() {
+                Some((path, _)) if DocumentKind::of_name(&path).is_some() => {
+                    self.push_effect(AppEffect::RunJob(ConsoleJob::OpenFile(path)))
                 }
-            }
+                Some((path, line)) => self.push_effect(AppEffect::OpenInEditor(path, line)),
+                None => {}
+            },
             Zoom if self.zoomed || self.layout.panes.is_empty() => self.focus_pane(self.pane),
             Zoom => {
                 self.zoomed = true;

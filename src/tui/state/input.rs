@@ -43,7 +43,7 @@ impl App {
             UserInput::Click(HitTarget::Command(command)) => Some(*command),
             _ => None,
         };
-        if self.must_wait(command) {
+        if self.completion.is_pending || self.must_wait(command) {
             return None;
         }
         self.input_queue.pop_front()
@@ -67,6 +67,7 @@ impl App {
 
     pub(super) fn handle_input(&mut self, input: UserInput) {
         self.notice = None;
+        self.completion.choices = None;
         match input {
             UserInput::Key(key) => self.handle_key(key),
             UserInput::Paste(text) => self.handle_paste(&text),
@@ -90,6 +91,9 @@ impl App {
                 None => {}
             },
             (Some(_), KeyCode::Esc) => self.close_overlay(),
+            (Some(Overlay::Decision(_) | Overlay::NewTask(_)), KeyCode::Tab) => {
+                self.start_path_completion()
+            }
             (Some(Overlay::Decision(_)), _) => self.handle_decision_key(key),
             (Some(Overlay::NewTask(_)), _) => self.handle_new_task_key(key),
             (Some(Overlay::Menu(_)), _) => self.handle_menu_key(key),

@@ -16,6 +16,7 @@
 mod board;
 mod commands;
 mod compare;
+mod complete;
 mod cursor;
 mod decide;
 mod detail;
@@ -119,6 +120,7 @@ pub struct App {
     hints_dismissed: bool,
     note_drafts: HashMap<(RequestId, DecisionVerb), String>,
     task_draft: String,
+    pub completion: complete::PathCompletion,
     last_marked_read: Option<Arc<QueueItem>>,
     /// This console's decisions that have not taken effect, grouped as they were made.
     pending_decisions: Vec<Vec<SessionDecision>>,
@@ -148,6 +150,7 @@ impl App {
             screen: SCREENS[0],
             pane: SCREENS[0].panes()[0],
             task_draft: String::new(),
+            completion: Default::default(),
             last_marked_read: None,
             detail_focused: false,
             detail: DetailState::default(),

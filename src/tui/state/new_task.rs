@@ -40,9 +40,10 @@ impl NewTaskDialog {
     /// `@path` in the text names an input.
     fn submission(&self) -> Submission {
         let mut goal = self.field.text();
-        let input_paths = mentioned_paths(&goal);
+        let input_paths = path_mentions::marked_paths(&goal);
         for path in &input_paths {
             goal = goal.replace(&format!("@{path}"), path);
+            goal = goal.replace(&format!("@\"{path}\""), &format!("\"{path}\""));
         }
 
         let contract = Contract {
@@ -101,7 +102,7 @@ impl App {
             contract,
             to: Some(to.to_string()),
             follows: intake.attempt.task().cloned(),
-            inputs: Vec::new(),
+            ..Submission::default()
         };
         self.effects
             .push(AppEffect::RunJob(ConsoleJob::Submit(submission.into())));
@@ -182,14 +183,4 @@ impl App {
             self.push_effect(AppEffect::RunJob(ConsoleJob::MarkRead(intake)));
         }
     }
-}
-
-/// Returns the paths that `text` marks with `@`. A path needs a dot or a slash, so `@notes.md` is one
-/// and `@nora` is not.
-fn mentioned_paths(text: &str) -> Vec<String> {
-    text.split_whitespace()
-        .filter_map(|word| word.strip_prefix('@'))
-        .filter(|path| path.contains(['.', '/']))
-        .map(|path| path_mentions::trim_typed_path(path).to_owned())
-        .collect()
 }

@@ -109,6 +109,7 @@ impl App {
                 self.show_notice(phrase, Tone::Good);
             }
             JobOutcome::Submitted(id, phrase) => self.on_task_submitted(id, phrase),
+            JobOutcome::PathsListed(paths) => self.finish_path_completion(paths),
             JobOutcome::Trusted => {
                 self.trusted = true;
                 self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);

@@ -19,6 +19,7 @@ use crate::tui::theme::Tone;
 
 /// A decision on more holds than this names only the first ones.
 const MAX_LISTED_HOLDS: usize = 4;
+const MAX_PATH_CHOICES: usize = 12;
 const CONFIRM_DIALOG_WIDTH: u16 = 76;
 /// A dialog's top and bottom borders take a row each.
 const BORDER_ROWS: u16 = 2;
@@ -139,6 +140,9 @@ impl Canvas<'_> {
         field: &TextField,
         wanted_field_rows: u16,
     ) {
+        if let Some(choices) = &self.app.completion.choices {
+            render_path_choices(&mut page, choices);
+        }
         let layout = &self.app.layout;
         let field_rows = wanted_field_rows.clamp(1, (layout.body.height / 4).max(1));
         page.truncate(
@@ -192,6 +196,26 @@ fn render_decision_targets(page: &mut TextPage, dialog: &DecisionDialog) {
     if unlisted > 0 {
         page.push_phrase(&say!("box.more", n = unlisted), Tone::Plain);
     }
+}
+
+/// Lists the paths that Tab could complete to, by their last parts.
+fn render_path_choices(page: &mut TextPage, paths: &[String]) {
+    if paths.is_empty() {
+        return page.push_phrase(&say!("box.no_path"), Tone::Warn);
+    }
+    let mut names = Vec::new();
+    for path in paths.iter().take(MAX_PATH_CHOICES) {
+        let name_start = path
+            .trim_end_matches('/')
+            .rfind('/')
+            .map_or(0, |slash| slash + 1);
+        names.push(path[name_start..].to_owned());
+    }
+    if paths.len() > MAX_PATH_CHOICES {
+        let more = say!("box.more", n = paths.len() - MAX_PATH_CHOICES);
+        names.push(page.appearance.translate(&more));
+    }
+    page.push_text(names.join("  "), Tone::Accent);
 }
 
 /// Says what to type in the decision's field.

@@ -2,6 +2,7 @@
 
 mod audit;
 mod deciding;
+mod documents;
 mod exits;
 mod korean;
 mod memory;

@@ -14,7 +14,9 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::{escape_for_terminal_line, truncate_chars};
 use crate::base::vocabulary::{GateResult, Vocabulary};
 use crate::cli::output::CliOutput;
-use crate::evidence::{Claim, ClaimFinding, ClaimTally, FindingSeverity, GateReport, OpenRisk};
+use crate::evidence::{
+    Claim, ClaimFinding, ClaimTally, FindingSeverity, GateReport, NamedCell, OpenRisk,
+};
 
 const MAX_CLAIM_CHARS: usize = 400;
 const MAX_CITATIONS_PER_CLAIM: usize = 4;
@@ -74,10 +76,12 @@ impl<'a> ReportPrinter<'a> {
             .iter()
             .filter(|citation| !citation.kept.is_empty());
         for citation in citations.take(MAX_CITATIONS_PER_CLAIM) {
-            let source = escape_for_terminal_line(&citation.written);
-            writeln!(self.writer, "      ← {source}")?;
+            writeln!(self.writer, "      ← {}", citation.title().text(self.lang))?;
             for line in citation.kept.iter().take(MAX_LINES_PER_CITATION) {
                 self.print_quote(line.number, &line.text, line.marks.iter(), "-")?;
+                for cell in &line.cells {
+                    self.print_cell(cell)?;
+                }
             }
         }
 
@@ -180,6 +184,15 @@ impl<'a> ReportPrinter<'a> {
             writeln!(self.writer, "      | {underline}")?;
         }
         Ok(())
+    }
+
+    /// Prints `Q3!B7  North · Revenue: 74,500`.
+    fn print_cell(&mut self, cell: &NamedCell) -> io::Result<()> {
+        let mut text = escape_for_terminal_line(&format!("{}: {}", cell.headers(), cell.text));
+        if let Some(place) = &cell.place {
+            text = format!("{}  {text}", place.label().text(self.lang));
+        }
+        writeln!(self.writer, "      | {text}")
     }
 
     fn print_fix(&mut self, fix: Phrase) -> io::Result<()> {

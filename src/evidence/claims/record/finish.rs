@@ -6,6 +6,7 @@ use std::mem;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::cells::name_cells;
 use super::{ClaimInProgress, ClaimRecorder, status};
 use crate::evidence::citations::ResolvedCitation;
 use crate::evidence::reading::{ParsedLine, ParsedText, TextId, TextSpan};
@@ -178,8 +179,24 @@ impl ClaimRecorder<'_> {
     /// Returns the citation with the lines that the report keeps of it, marked for `claim`.
     fn with_kept_lines(&self, resolved: ResolvedCitation, claim: &ClaimInProgress) -> Citation {
         let mut citation = resolved.citation;
-        if let Some(passage) = resolved.passage {
-            citation.kept = passage.lines_to_keep(self.marks_in(&passage, claim));
+        let Some(passage) = resolved.passage else {
+            return citation;
+        };
+        let marks = self.marks_in(&passage, claim);
+        let Some(text) = self.texts.get_by_source(&passage.source) else {
+            citation.kept = passage.lines_to_keep(marks);
+            return citation;
+        };
+        if citation.is_broad() {
+            citation.kept = passage.chosen_lines(&lines_to_show(claim, text.id), marks.clone());
+        }
+        if citation.kept.is_empty() {
+            citation.kept = passage.lines_to_keep(marks);
+        }
+        if passage.source.document.is_some() {
+            for line in &mut citation.kept {
+                line.cells = name_cells(text, line, citation.cell.as_ref());
+            }
         }
         citation
     }
@@ -281,4 +298,21 @@ fn without_overlaps(mut values: Vec<ClaimValue>) -> Vec<ClaimValue> {
         }
     }
     kept
+}
+
+/// Returns the lines of one text that bear on the claim, or else the one that is most like it.
+fn lines_to_show(claim: &ClaimInProgress, text_id: TextId) -> Vec<usize> {
+    let spans = claim.source_spans.iter();
+    let mut lines: Vec<usize> = spans
+        .filter(|span| span.text_id == text_id)
+        .map(|span| span.line)
+        .collect();
+    let lacks_value = claim.values.iter().any(|value| !value.held);
+    if (lines.is_empty() || lacks_value)
+        && let Some(related) = most_related_line(claim.prepared)
+        && related.text_id == text_id
+    {
+        lines.push(related.number);
+    }
+    lines
 }

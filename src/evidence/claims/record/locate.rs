@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use crate::evidence::reading::{ParsedText, TextCache};
-use crate::evidence::report::{Claim, ClaimFinding, SourceLocation};
+use crate::evidence::report::{Claim, ClaimFinding};
 use crate::evidence::sources::{CitedPassage, DigitPrefilter, SoughtValue, find_first_lines};
 
 /// A missing value is looked for in this many of the cited files.
@@ -41,10 +41,7 @@ pub fn locate_missing_values(missing_values: &[MissingValue], claims: &mut [Clai
                 | ClaimFinding::Uncited { elsewhere, .. } = finding
                 && elsewhere.is_none()
             {
-                *elsewhere = Some(SourceLocation {
-                    path: file.source.path.clone(),
-                    line,
-                });
+                *elsewhere = Some(file.source.line_location(line));
             }
         }
     }

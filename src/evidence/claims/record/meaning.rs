@@ -42,8 +42,5 @@ pub(super) fn check_meaning(claim: &mut ClaimInProgress, texts: &TextCache) {
 }
 
 fn location_of(line: &ParsedLine, texts: &TextCache) -> Option<SourceLocation> {
-    Some(SourceLocation {
-        path: texts.get(line.text_id)?.source.path.clone(),
-        line: line.number,
-    })
+    Some(texts.get(line.text_id)?.source.line_location(line.number))
 }

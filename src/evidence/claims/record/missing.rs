@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 
 use super::locate::{self, MissingValue};
-use super::{ClaimInProgress, ClaimRecorder};
+use super::{ClaimInProgress, ClaimRecorder, MAX_QUOTED_CHARS};
+use crate::base::text::truncate_chars;
 use crate::evidence::claims::resolved::StatementRole;
 use crate::evidence::reading::ParsedLine;
-use crate::evidence::report::ClaimFinding;
+use crate::evidence::report::{Citation, ClaimFinding};
 use crate::evidence::sources::SoughtValue;
 use crate::evidence::values::key::MatchKey;
 use crate::evidence::values::quote;
@@ -68,10 +69,10 @@ impl ClaimRecorder<'_> {
             .findings
             .iter()
             .any(|finding| is_broken_citation(finding) || finding.missing_value() == Some(value));
-        let may_be_at_url = statement.cites_url && !proposed.is_failure();
+        let may_be_unread = statement.cites_unread && !proposed.is_failure();
         let repeats_failed_claim =
             statement.is_uncited_summary() && self.failed_values.contains(sought);
-        has_covering_finding || may_be_at_url || repeats_failed_claim
+        has_covering_finding || may_be_unread || repeats_failed_claim
     }
 
     /// Has `locate` look for `sought` in the cited files, on behalf of the claim's next finding.
@@ -112,8 +113,21 @@ fn not_on_cited_lines(claim: &ClaimInProgress, value: String) -> ClaimFinding {
         };
     }
     let cited_spans = claim.passages.iter().flat_map(|passage| &passage.spans);
+    let citations = claim
+        .statement
+        .citations
+        .iter()
+        .map(|resolved| &resolved.citation);
+    let mut cited = None;
+    if citations.clone().any(Citation::is_of_document) {
+        let written: Vec<&str> = citations
+            .map(|citation| citation.written.as_str())
+            .collect();
+        cited = Some(truncate_chars(&written.join(", "), MAX_QUOTED_CHARS));
+    }
     ClaimFinding::Missing {
         value,
+        cited,
         spans: cited_spans.take(MAX_LISTED_SPANS).copied().collect(),
         elsewhere: None,
     }

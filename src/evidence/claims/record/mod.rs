@@ -8,10 +8,12 @@
 //! 2. `values` records the outcome of each value, which `value_record` turns into a finding.
 //!    `missing` chooses the finding for a value or a quotation that the lines lack.
 //! 3. `meaning` looks for opposites and swapped names.
-//! 4. `finish` adds the source lines to show, and the status that `status` decides.
+//! 4. `finish` adds the source lines to show, with the table cells that `cells` names, and the
+//!    status that `status` decides.
 //!
 //! At the end, `locate` looks for all the missing values in the rest of the cited files.
 
+mod cells;
 mod finish;
 mod locate;
 mod meaning;
@@ -210,7 +212,7 @@ impl<'a> ClaimRecorder<'a> {
             claim.report_no_citation();
         }
 
-        if claim.statement.cites_url || (!has_lines && claim.statement.admits_unverified) {
+        if claim.statement.cites_unread || (!has_lines && claim.statement.admits_unverified) {
             self.unchecked_values.add_values_of(&claim.prepared.line);
         } else if claim.statement.has_failed() {
             self.failed_values.add_values_of(&claim.prepared.line);

@@ -127,14 +127,11 @@ fn finding_for(
 
 /// Returns `None` for a fact of the request, which has no path.
 fn location_of(fact: &Fact, texts: &TextCache) -> Option<SourceLocation> {
-    let path = &texts.get(fact.span.text_id)?.source.path;
-    if path.is_empty() {
+    let source = &texts.get(fact.span.text_id)?.source;
+    if source.path.is_empty() {
         return None;
     }
-    Some(SourceLocation {
-        path: path.clone(),
-        line: fact.span.line,
-    })
+    Some(source.location(fact.span.line, fact.span.range.start))
 }
 
 /// Returns the names of the row and column that `fact` is in, if it has any.

@@ -2,21 +2,16 @@
 
 use std::env;
 use std::fmt::Display;
-use std::sync::Arc;
-use std::time::Duration;
 
 use rustls::CertificateError;
 use serde_json::Value;
 use ureq::http::{Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
 
-use super::proxy;
+use crate::base::http::{agent_config, choose_proxy};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::queue::state::FailureCause;
 use crate::run::runners::RunnerFailure;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct EndpointClient {
     agent: Agent,
@@ -37,12 +32,12 @@ impl EndpointClient {
         let uri: Uri = url.parse().unwrap_or_default();
         let mut proxy = None;
         let mut proxy_variable = None;
-        if let Some((variable, address)) = proxy::choose_proxy(&uri, |name| env::var(name).ok()) {
+        if let Some((variable, address)) = choose_proxy(&uri, |name| env::var(name).ok()) {
             proxy = Some(parse_proxy(variable, &address, lang)?);
             proxy_variable = Some(variable);
         }
         Ok(Self {
-            agent: build_http_agent(proxy),
+            agent: agent_config(proxy).build().into(),
             url: url.to_owned(),
             key,
             proxy_variable,
@@ -137,24 +132,4 @@ fn parse_proxy(variable: &str, address: &str, lang: Lang) -> Result<Proxy, Runne
         let message = say!("endpoint.bad_proxy", name = variable).text(lang);
         RunnerFailure::new(FailureCause::ApiError, &message)
     })
-}
-
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
-)]
-fn build_http_agent(proxy: Option<Proxy>) -> Agent {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .build();
-    Agent::config_builder()
-        .http_status_as_error(false)
-        // A redirect would send the inputs to a host that the settings do not name.
-        .max_redirects(0)
-        .timeout_connect(Some(CONNECT_TIMEOUT))
-        .proxy(proxy)
-        .tls_config(tls)
-        .build()
-        .into()
 }

@@ -13,7 +13,6 @@ mod chunk;
 mod client;
 mod context;
 mod event;
-mod proxy;
 mod reply;
 mod stream;
 mod thinking;
