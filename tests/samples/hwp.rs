@@ -468,6 +468,11 @@ pub mod xml {
 
     /// Takes the paragraphs of each section.
     pub fn file(sections: &[String]) -> Vec<u8> {
+        file_with(sections, &[])
+    }
+
+    /// Like [`file`], with the names and texts of further files, such as charts.
+    pub fn file_with(sections: &[String], others: &[(&str, &str)]) -> Vec<u8> {
         let mut files = vec![
             ("mimetype".to_owned(), "application/hwp+zip".to_owned()),
             ("Contents/header.xml".to_owned(), HEADER.to_owned()),
@@ -485,6 +490,9 @@ pub mod xml {
         let lists = format!("<opf:manifest>{items}</opf:manifest><opf:spine>{order}</opf:spine>");
         let contents = format!("<opf:package {PACKAGE_NAMESPACES}>{lists}</opf:package>");
         files.push(("Contents/content.hpf".to_owned(), contents));
+        for &(name, text) in others {
+            files.push((name.to_owned(), text.to_owned()));
+        }
         zip_of(&files)
     }
 

@@ -1,10 +1,16 @@
 //! The paragraphs and tables that most readers turn their format into.
 
+use crate::source::unreadable::{Limit, Unreadable};
+
+/// Spans let a small file ask for a grid of any size.
+const MAX_GRID_POSITIONS: usize = 20_000_000;
 /// A cell spans at most this many columns.
 const MAX_COLUMNS: usize = 1024;
 /// A cell with more text than this holds a part of the document, and not a value.
 const MAX_VALUE_CHARS: usize = 600;
 const MAX_LABEL_CHARS: usize = 60;
+const CURRENCY_SIGNS: &str = "$₩€£¥";
+const AMOUNT_UNITS: &str = "원백천만억명";
 /// What follows a number that names a row, and counts nothing.
 const ORDINAL_ENDINGS: [&str; 13] = [
     ". ", ") ", "st", "nd", "rd", "th", "Q", "분기", "월", "차", "단계", "팀", "층",
@@ -33,6 +39,20 @@ pub struct Cell {
     pub column_span: usize,
 }
 
+impl Block {
+    /// Returns all that the block says, without its structure.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Heading { text, .. } | Self::Paragraph(text) => text.clone(),
+            Self::ListItem { marker, text, .. } => format!("{marker} {text}"),
+            Self::Table(rows) => {
+                let cells: Vec<String> = rows.iter().flatten().map(Cell::text).collect();
+                cells.join(" ")
+            }
+        }
+    }
+}
+
 impl Cell {
     pub fn new(blocks: Vec<Block>) -> Self {
         Self {
@@ -46,17 +66,14 @@ impl Cell {
         Self::new(vec![Block::Paragraph(text)])
     }
 
-    /// Returns all that the cell says, as one line.
+    /// Returns all that the cell says, with a space between its blocks.
     pub fn text(&self) -> String {
-        let mut parts = Vec::new();
-        for block in &self.blocks {
-            match block {
-                Block::Heading { text, .. } | Block::Paragraph(text) => parts.push(text.clone()),
-                Block::ListItem { marker, text, .. } => parts.push(format!("{marker} {text}")),
-                Block::Table(rows) => parts.extend(rows.iter().flatten().map(Cell::text)),
-            }
-        }
+        let parts: Vec<String> = self.blocks.iter().map(Block::text).collect();
         parts.join(" ").trim().to_owned()
+    }
+
+    fn width(&self) -> usize {
+        self.column_span.clamp(1, MAX_COLUMNS)
     }
 
     /// Whether the cell frames other content, as the cells of a form or a newsletter do.
@@ -69,6 +86,16 @@ impl Cell {
     }
 }
 
+/// Returns a footnote as one line after its label, such as `[^1]`, and then the tables in it.
+pub fn footnote(label: &str, content: Vec<Block>) -> Vec<Block> {
+    let is_table = |block: &Block| matches!(block, Block::Table(_));
+    let (tables, prose): (Vec<_>, Vec<_>) = content.into_iter().partition(is_table);
+    let text = Cell::new(prose).text().replace('\n', " ");
+    let mut blocks = vec![Block::Paragraph(format!("{label}: {text}"))];
+    blocks.extend(tables);
+    blocks
+}
+
 /// Whether a row only lays out its content, which then reads better as ordinary blocks.
 pub fn is_layout_row(row: &[Cell]) -> bool {
     row.iter().any(Cell::is_frame)
@@ -78,7 +105,10 @@ pub fn is_layout_row(row: &[Cell]) -> bool {
 ///
 /// A merged cell's text stands at its top left. A label is repeated in the rows below, since it
 /// names each of them. A figure is not, since it would be counted twice.
-pub fn to_grid(rows: &[Vec<Cell>]) -> Vec<Vec<String>> {
+pub fn to_grid(rows: &[Vec<Cell>]) -> Result<Vec<Vec<String>>, Unreadable> {
+    if max_width(rows).saturating_mul(rows.len()) > MAX_GRID_POSITIONS {
+        return Err(Unreadable::TooLarge(Limit::Memory));
+    }
     let mut grid: Vec<Vec<Option<String>>> = vec![Vec::new(); rows.len()];
     for (row_index, row) in rows.iter().enumerate() {
         let mut column = 0;
@@ -86,7 +116,7 @@ pub fn to_grid(rows: &[Vec<Cell>]) -> Vec<Vec<String>> {
             while grid[row_index].get(column).is_some_and(Option::is_some) {
                 column += 1;
             }
-            let end = column + cell.column_span.clamp(1, MAX_COLUMNS);
+            let end = column + cell.width();
             let text = cell.text();
             let is_repeated = is_label(&text);
             let spanned_rows = grid[row_index..].iter_mut().take(cell.row_span.max(1));
@@ -102,7 +132,25 @@ pub fn to_grid(rows: &[Vec<Cell>]) -> Vec<Vec<String>> {
             column = end;
         }
     }
-    without_empty_columns(grid)
+    Ok(without_empty_columns(grid))
+}
+
+/// Returns a width that the grid cannot exceed, without making the grid.
+fn max_width(rows: &[Vec<Cell>]) -> usize {
+    // For each row, this counts the columns of the cells that end just above it.
+    let mut freed = vec![0; rows.len() + 1];
+    let mut width = 0;
+    let mut widest = 0;
+    for (index, row) in rows.iter().enumerate() {
+        width -= freed[index];
+        for cell in row {
+            width += cell.width();
+            let end = index + cell.row_span.clamp(1, rows.len() - index);
+            freed[end] += cell.width();
+        }
+        widest = widest.max(width);
+    }
+    widest
 }
 
 /// Whether a merged cell names its rows, as "North" or "2026" does and "$1,200" does not.
@@ -122,7 +170,17 @@ pub fn is_label(text: &str) -> bool {
             .any(|ending| after_number.starts_with(ending));
 
     let is_short = text.chars().count() <= MAX_LABEL_CHARS;
-    is_short && (has_year || is_ordinal || (letters >= digits && !starts_with_number))
+    let is_words = letters >= digits && !starts_with_number;
+    is_short && !has_amount(text) && (has_year || is_ordinal || is_words)
+}
+
+/// Whether a number has a currency or a unit, so that `2000원` is no year and `약 7억` no label.
+fn has_amount(text: &str) -> bool {
+    let mut neighbours = text.chars().zip(text.chars().skip(1));
+    neighbours.any(|(first, second)| {
+        (CURRENCY_SIGNS.contains(first) && second.is_ascii_digit())
+            || (first.is_ascii_digit() && AMOUNT_UNITS.contains(second))
+    })
 }
 
 /// A form is drawn on a fine grid, in most of whose columns no cell starts.
@@ -145,4 +203,48 @@ fn without_empty_columns(grid: Vec<Vec<Option<String>>>) -> Vec<Vec<String>> {
         rows.push(used.map(|(text, _)| text.unwrap_or_default()).collect());
     }
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::readers::writer::RenditionWriter;
+
+    fn cell(text: &str, row_span: usize, column_span: usize) -> Cell {
+        Cell {
+            row_span,
+            column_span,
+            ..Cell::from_text(text.to_owned())
+        }
+    }
+
+    #[test]
+    fn a_merged_label_is_repeated_and_a_merged_amount_is_not() {
+        let rows = [
+            vec![cell("1분기", 2, 1), cell("70백만원", 2, 1), cell("a", 1, 1)],
+            vec![cell("b", 1, 1)],
+        ];
+        let expected = [["1분기", "70백만원", "a"], ["1분기", "", "b"]];
+        assert_eq!(to_grid(&rows).unwrap(), expected);
+    }
+
+    #[test]
+    fn labels_are_told_from_figures() {
+        for text in ["North", "2026", "2026년", "2nd floor", "1. 인건비"] {
+            assert!(is_label(text), "{text}");
+        }
+        for text in ["70백만원", "12 seats", "1,200", "$2000", "2000원", "약 7억"] {
+            assert!(!is_label(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_table_with_too_many_positions_fails_its_document() {
+        let mut rows = vec![Vec::new(); 1000];
+        rows[0] = vec![cell("wide", 1, usize::MAX); 20];
+        let mut out = RenditionWriter::default();
+        out.paragraph("Text");
+        out.table(&rows);
+        assert_eq!(out.finish(), Err(Unreadable::TooLarge(Limit::Memory)));
+    }
 }

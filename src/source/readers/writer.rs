@@ -20,6 +20,8 @@ pub struct RenditionWriter {
     /// The name of the sheet that is being written.
     sheet: String,
     has_picture: bool,
+    /// Why a table could not be written. [`Self::finish`] reports it.
+    failure: Option<Unreadable>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -106,7 +108,13 @@ impl RenditionWriter {
     /// Writes a table. A box around some text, and a row that only lays out other blocks, are
     /// written as what they hold.
     pub fn table(&mut self, rows: &[Vec<Cell>]) {
-        let grid = block::to_grid(rows);
+        let grid = match block::to_grid(rows) {
+            Ok(grid) => grid,
+            Err(failure) => {
+                self.failure = Some(failure);
+                return;
+            }
+        };
         let is_box = grid.first().is_none_or(|row| row.len() < 2);
         self.end_block();
         for (row, texts) in rows.iter().zip(&grid) {
@@ -153,6 +161,9 @@ impl RenditionWriter {
     }
 
     pub fn finish(self) -> Result<Rendition, Unreadable> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
         let text = &self.rendition.text;
         if text.len() as u64 > Limit::TextSize.amount() {
             return Err(Unreadable::TooLarge(Limit::TextSize));

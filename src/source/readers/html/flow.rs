@@ -2,19 +2,17 @@
 
 use std::borrow::Cow;
 
+use super::links::{self, Link};
 use super::list::BULLET;
-use super::style::Position;
 use crate::source::readers::block::Block;
+use crate::source::readers::styled_text::{ORDINAL_ENDINGS, Position, STRIKE_MARK};
 
-const STRIKE_MARK: &str = "~~";
 /// No number that is split between elements is longer than this.
 const MAX_NUMBER_CHARS: usize = 32;
-const SIGNS: &str = "0123456789+-−(),";
-const RAISED_SIGNS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾,";
-const LOWERED_SIGNS: &str = "₀₁₂₃₄₅₆₇₈₉₊₋₋₍₎,";
-const ORDINAL_ENDINGS: [&str; 4] = ["st", "nd", "rd", "th"];
+/// A paragraph that serves as a heading ranks below all real ones.
+const PARAGRAPH_LEVEL: usize = 7;
 
-/// What lies between the text so far and the next piece. Of two, the later variant holds.
+/// What lies between the text so far and the next piece. If several do, the last variant wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Joint {
     #[default]
@@ -40,8 +38,13 @@ pub struct Flow {
     pub item: Option<(usize, String)>,
     pub is_quoted: bool,
     pub position: Position,
+    /// The level of the heading above, if that is one such as "Sources".
+    pub sources_level: Option<usize>,
     text: String,
     joint: Joint,
+    /// The links in `text` that have ended, and the one that has not.
+    links: Vec<Link>,
+    open_link: Option<Link>,
     /// Whether `text` has an opening strike mark with no closing one.
     is_struck: bool,
 }
@@ -87,6 +90,22 @@ impl Flow {
         }
     }
 
+    pub fn start_link(&mut self, url: &str, is_listed_source: bool) {
+        self.end_link();
+        self.open_link = Some(Link {
+            url: url.to_owned(),
+            range: self.text.len()..self.text.len(),
+            is_listed_source,
+        });
+    }
+
+    pub fn end_link(&mut self) {
+        if let Some(mut link) = self.open_link.take() {
+            link.range.end = self.text.len();
+            self.links.push(link);
+        }
+    }
+
     /// Ends the block, unless it is a heading, which stays whole whatever it holds.
     pub fn end_block(&mut self) {
         if self.heading.is_some() {
@@ -101,7 +120,10 @@ impl Flow {
                 None if self.is_quoted => {
                     Block::Paragraph(format!("> {}", text.replace('\n', "\n> ")))
                 }
-                None => Block::Paragraph(text),
+                None => {
+                    self.note_heading(PARAGRAPH_LEVEL, &text);
+                    Block::Paragraph(text)
+                }
             };
             self.blocks.push(block);
         }
@@ -116,14 +138,32 @@ impl Flow {
             {
                 text = format!("{marker} {text}");
             }
+            self.note_heading(level, &text);
             self.blocks.push(Block::Heading { level, text });
         }
     }
 
+    /// Starts or ends the part of the page that lists sources. That part may have subheadings.
+    fn note_heading(&mut self, level: usize, text: &str) {
+        if self.sources_level.is_some_and(|outer| outer < level) {
+            return;
+        }
+        self.sources_level = if links::names_source_list(text) {
+            Some(level)
+        } else {
+            None
+        };
+    }
+
     /// Returns the text so far, unless it has only the blank characters that serve as spacers.
     fn take_text(&mut self) -> Option<String> {
+        // A link around several blocks counts for the first that has text.
+        if !self.text.is_empty() {
+            self.end_link();
+        }
         self.end_strike();
         let text = std::mem::take(&mut self.text);
+        let links = std::mem::take(&mut self.links);
         let is_blank = |c: char| {
             c.is_whitespace()
                 || matches!(
@@ -134,27 +174,17 @@ impl Flow {
         if text.chars().all(is_blank) {
             return None;
         }
-        Some(text)
+        Some(links::with_citations(text, &links))
     }
 
     /// Writes a raised or lowered number in the characters that Unicode has for that.
     fn shifted<'a>(&self, words: &'a str) -> Cow<'a, str> {
-        let shifted_signs = match self.position {
-            Position::Baseline => return words.into(),
-            Position::Raised => RAISED_SIGNS,
-            Position::Lowered => LOWERED_SIGNS,
-        };
         // The brackets of a note's number already set it apart.
         if self.text.ends_with('[') {
             return words.into();
         }
-        let shift = |c| {
-            shifted_signs
-                .chars()
-                .nth(SIGNS.chars().position(|sign| sign == c)?)
-        };
-        let shifted: Option<String> = words.chars().map(shift).collect();
-        shifted.map_or(words.into(), Cow::Owned)
+        let signs = self.position.to_signs(words);
+        signs.map_or(words.into(), Cow::Owned)
     }
 
     fn end_strike(&mut self) {

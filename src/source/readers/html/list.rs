@@ -1,63 +1,40 @@
 //! The numbers of a list's items.
 
 use super::tree::Element;
+use crate::source::readers::numerals::{HANGUL_SYLLABLES, LOWER_LATIN, Numerals, UPPER_LATIN};
 
-const ROMAN_NUMERALS: [(i32, &str); 13] = [
-    (1000, "m"),
-    (900, "cm"),
-    (500, "d"),
-    (400, "cd"),
-    (100, "c"),
-    (90, "xc"),
-    (50, "l"),
-    (40, "xl"),
-    (10, "x"),
-    (9, "ix"),
-    (5, "v"),
-    (4, "iv"),
-    (1, "i"),
-];
-const MAX_ROMAN: i32 = 3999;
-const LOWER_LETTERS: &str = "abcdefghijklmnopqrstuvwxyz";
-const UPPER_LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const HANGUL_LETTERS: &str = "가나다라마바사아자차카타파하";
 pub const BULLET: &str = "-";
 
 #[derive(Clone, Copy, Default)]
 pub enum Numbering {
     #[default]
     Bullet,
-    Decimal,
-    Letters(&'static str),
-    LowerRoman,
-    UpperRoman,
+    Numbered(Numerals),
 }
 
 impl Numbering {
     /// Reads a `type` attribute or a value of `list-style-type`.
     pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "none" | "disc" | "circle" | "square" => Some(Self::Bullet),
-            "1" | "decimal" | "decimal-leading-zero" => Some(Self::Decimal),
-            "a" | "lower-alpha" | "lower-latin" => Some(Self::Letters(LOWER_LETTERS)),
-            "A" | "upper-alpha" | "upper-latin" => Some(Self::Letters(UPPER_LETTERS)),
-            "hangul" => Some(Self::Letters(HANGUL_LETTERS)),
-            "i" | "lower-roman" => Some(Self::LowerRoman),
-            "I" | "upper-roman" => Some(Self::UpperRoman),
-            _ => None,
-        }
+        let numerals = match name {
+            "none" | "disc" | "circle" | "square" => return Some(Self::Bullet),
+            "1" | "decimal" => Numerals::Decimal,
+            "decimal-leading-zero" => Numerals::TwoDigits,
+            "a" | "lower-alpha" | "lower-latin" => Numerals::Alphabetic(LOWER_LATIN),
+            "A" | "upper-alpha" | "upper-latin" => Numerals::Alphabetic(UPPER_LATIN),
+            "hangul" => Numerals::Alphabetic(HANGUL_SYLLABLES),
+            "i" | "lower-roman" => Numerals::LowerRoman,
+            "I" | "upper-roman" => Numerals::UpperRoman,
+            _ => return None,
+        };
+        Some(Self::Numbered(numerals))
     }
 
     pub fn marker(self, number: i32) -> String {
-        let is_roman = (1..=MAX_ROMAN).contains(&number);
-        let label = match self {
-            Self::Bullet => return BULLET.to_owned(),
-            Self::Letters(alphabet) if number > 0 => to_letters(number as usize, alphabet),
-            Self::LowerRoman if is_roman => to_roman(number),
-            Self::UpperRoman if is_roman => to_roman(number).to_ascii_uppercase(),
-            _ => number.to_string(),
-        };
-        format!("{label}.")
+        match (self, u32::try_from(number)) {
+            (Self::Bullet, _) => BULLET.to_owned(),
+            (Self::Numbered(numerals), Ok(number)) => format!("{}.", numerals.write(number)),
+            (Self::Numbered(_), Err(_)) => format!("{number}."),
+        }
     }
 }
 
@@ -84,26 +61,4 @@ impl Counter {
         self.next = number.saturating_add(self.step);
         number
     }
-}
-
-fn to_letters(mut number: usize, alphabet: &str) -> String {
-    let alphabet: Vec<char> = alphabet.chars().collect();
-    let mut letters = String::new();
-    while number > 0 {
-        number -= 1;
-        letters.insert(0, alphabet[number % alphabet.len()]);
-        number /= alphabet.len();
-    }
-    letters
-}
-
-fn to_roman(mut number: i32) -> String {
-    let mut roman = String::new();
-    for (value, numeral) in ROMAN_NUMERALS {
-        while number >= value {
-            roman.push_str(numeral);
-            number -= value;
-        }
-    }
-    roman
 }

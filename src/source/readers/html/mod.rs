@@ -2,11 +2,13 @@
 //!
 //! [`charset`] turns the bytes into text, and [`tree`] parses that. [`walk`] visits the elements
 //! that [`style`] finds visible, and gathers their text in a [`flow::Flow`] of blocks.
+//! [`links`] adds the addresses of the links that cite a source.
 
 pub mod charset;
 mod css;
 mod flow;
 mod form;
+mod links;
 mod list;
 mod style;
 mod table;

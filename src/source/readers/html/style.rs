@@ -3,6 +3,8 @@
 use super::css::{Declaration, StyleSheet};
 use super::list::Numbering;
 use super::tree::Element;
+use crate::source::readers::numerals::Numerals;
+use crate::source::readers::styled_text::Position;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Display {
@@ -16,14 +18,6 @@ pub enum Display {
     RowGroup,
     Row,
     Cell,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Position {
-    #[default]
-    Baseline,
-    Raised,
-    Lowered,
 }
 
 /// A font size of 0 hides text. Layouts also use it to close gaps, and set a size again inside.
@@ -88,7 +82,7 @@ impl Style {
             "sub" => style.position = Position::Lowered,
             "del" | "s" | "strike" => style.is_struck = true,
             "pre" | "xmp" | "listing" | "plaintext" | "textarea" => style.keeps_lines = true,
-            "ol" => style.numbering = Numbering::Decimal,
+            "ol" => style.numbering = Numbering::Numbered(Numerals::Decimal),
             "ul" | "menu" | "dir" => style.numbering = Numbering::Bullet,
             _ => {}
         }

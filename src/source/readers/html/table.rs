@@ -4,12 +4,10 @@ use super::style::{Display, Style};
 use super::tree::{Child, Element};
 use super::walk::Walker;
 use crate::source::readers::block::{Block, Cell};
-use crate::source::unreadable::{Limit, Unreadable};
+use crate::source::unreadable::Unreadable;
 
 /// Browsers cut a cell's span off here.
 const MAX_COLUMN_SPAN: usize = 1000;
-/// Spans let a small file ask for a grid of any size.
-const MAX_GRID_POSITIONS: usize = 20_000_000;
 
 type Row = Vec<Cell>;
 /// An element with its style.
@@ -41,8 +39,6 @@ impl Walker {
         let is_layout = matches!(table.attribute("role"), Some("presentation" | "none"));
         if is_layout || rows.iter().all(|row| row.len() < 2) {
             self.flow.blocks.extend(rows.into_iter().flat_map(unframe));
-        } else if grid_positions(&rows) > MAX_GRID_POSITIONS {
-            return Err(Unreadable::TooLarge(Limit::Memory));
         } else if rows.iter().flatten().any(|cell| !cell.blocks.is_empty()) {
             self.flow.blocks.push(Block::Table(rows));
         }
@@ -130,22 +126,4 @@ fn unframe(row: Row) -> Vec<Block> {
         return Vec::new();
     }
     vec![Block::Paragraph(lines.join(" "))]
-}
-
-/// Estimates the size of the grid from its widest row.
-fn grid_positions(rows: &[Row]) -> usize {
-    // For each row, this counts the columns of the cells that end above it.
-    let mut freed = vec![0; rows.len() + 1];
-    let mut width = 0;
-    let mut widest = 0;
-    for (index, row) in rows.iter().enumerate() {
-        width -= freed[index];
-        for cell in row {
-            width += cell.column_span;
-            let end = index + cell.row_span.clamp(1, rows.len() - index);
-            freed[end] += cell.column_span;
-        }
-        widest = widest.max(width);
-    }
-    widest.saturating_mul(rows.len())
 }

@@ -187,3 +187,56 @@ fn a_page_without_text_is_empty_or_scanned() {
     assert_eq!(render(&shell, None), Err(Unreadable::Empty));
     assert_eq!(render(b"<img src=a.png>", None), Err(Unreadable::Scanned));
 }
+
+/// Makes a link to `https://x.test/` and `path`.
+fn link(path: &str, text: &str) -> String {
+    format!("<a href='https://x.test/{path}'>{text}</a>")
+}
+
+#[test]
+fn a_marker_or_a_source_label_keeps_its_address() {
+    for text in ["[1]", "1", "Source", "출처 2", "(Reuters)"] {
+        let expected = format!("Up 5% {text} (https://x.test/a).");
+        assert_reads(&format!("Up 5% {}.", link("a", text)), &expected);
+    }
+    let raised = format!("45<sup>{}</sup>", link("a_(b) c", "2"));
+    assert_reads(&raised, "45² (https://x.test/a_%28b%29%20c)");
+}
+
+#[test]
+fn a_link_in_brackets_keeps_its_address() {
+    let [first, second] = [link("a", "통계청"), link("b", "OECD")];
+    assert_reads(
+        &format!("늘었다({first}, {second}). {second} :("),
+        "늘었다(통계청 (https://x.test/a), OECD (https://x.test/b)). OECD :(",
+    );
+}
+
+#[test]
+fn the_only_link_of_a_listed_source_keeps_its_address() {
+    let report = link("a", "Report");
+    let list = format!("<ul><li>{report}, 2026<li>{report} or {report}</ul>");
+    let cited = "- Report (https://x.test/a), 2026\n- Report or Report";
+    let plain = "- Report, 2026\n- Report or Report";
+    assert_reads(
+        &format!("<h2>5. References</h2><h3>Web</h3>{list}<h2>More</h2>{list}"),
+        &format!("## 5. References\n\n### Web\n\n{cited}\n\n## More\n\n{plain}"),
+    );
+    assert_reads(
+        &format!("<p><b>참고 자료:</b>{list}<footer>{list}</footer>"),
+        &format!("참고 자료:\n\n{cited}\n{plain}"),
+    );
+}
+
+#[test]
+fn other_links_are_only_their_text() {
+    assert_reads(&format!("See {}.", link("a", "our shop")), "See our shop.");
+    assert_reads(&format!("In {}", link("a", "2026")), "In 2026");
+    assert_reads(&format!("1 {} {}", link("2", "2"), link("3", "3")), "1 2 3");
+    assert_reads(
+        "Up <a href=#n>[1]</a> <a href=/a>source</a>",
+        "Up [1] source",
+    );
+    let address = link("a", "https://x.test/a");
+    assert_reads(&format!("({address})"), "(https://x.test/a)");
+}

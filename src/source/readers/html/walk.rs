@@ -2,11 +2,12 @@
 
 use super::css::StyleSheet;
 use super::flow::{Flow, Joint};
-use super::form;
 use super::list::Counter;
-use super::style::{Display, Position, Style};
+use super::style::{Display, Style};
 use super::tree::{Child, Element, MAX_TABLE_DEPTH, Tree};
+use super::{form, links};
 use crate::source::readers::block::Block;
+use crate::source::readers::styled_text::Position;
 use crate::source::unreadable::Unreadable;
 
 /// The parser keeps a tree shallower than this, unless misnested tags make it move whole branches.
@@ -21,6 +22,7 @@ pub fn to_blocks(tree: &Tree) -> Result<Vec<Block>, Unreadable> {
         lists: Vec::new(),
         depth: 0,
         term_end: None,
+        is_in_source_item: false,
     };
     if let Some(root) = tree.root() {
         walker.element(root, walker.style_of(root, Style::default()))?;
@@ -36,6 +38,8 @@ pub struct Walker {
     depth: usize,
     /// The number of blocks when the last term of a definition list ended.
     term_end: Option<usize>,
+    /// Whether the current element is in an item of a list of sources, which has just one link.
+    is_in_source_item: bool,
 }
 
 impl Walker {
@@ -148,14 +152,18 @@ impl Walker {
                 self.lists.pop();
             }
             "li" if style.display == Display::Block => self.list_item(element, style)?,
-            "dt" => {
-                let start = self.flow.blocks.len();
+            "a" => self.link(element, style)?,
+            "footer" => {
+                // The menus at the foot of a page often follow its list of sources.
+                self.flow.sources_level = None;
+                self.children(element, style)?;
+            }
+            "article" | "main" => {
                 self.children(element, style)?;
                 self.flow.end_block();
-                if self.flow.blocks.len() > start {
-                    self.term_end = Some(self.flow.blocks.len());
-                }
+                self.flow.sources_level = None;
             }
+            "dt" => self.term(element, style)?,
             "dd" => self.definition(element, style)?,
             "blockquote" => {
                 let was_quoted = std::mem::replace(&mut self.flow.is_quoted, true);
@@ -200,9 +208,31 @@ impl Walker {
         let number = self.lists.last_mut().map_or(1, |list| list.count(item));
         let depth = self.lists.len().saturating_sub(1);
         self.flow.item = Some((depth, style.numbering.marker(number)));
+        let is_source = self.flow.sources_level.is_some() && links::has_one_link(item);
+        let was_in_source_item = std::mem::replace(&mut self.is_in_source_item, is_source);
         self.children(item, style)?;
+        self.is_in_source_item = was_in_source_item;
         self.flow.end_block();
         self.flow.item = None;
+        Ok(())
+    }
+
+    fn link(&mut self, element: Element, style: Style) -> Result<(), Unreadable> {
+        if let Some(url) = links::web_address(element) {
+            self.flow.start_link(url, self.is_in_source_item);
+        }
+        self.running_text(element, style)?;
+        self.flow.end_link();
+        Ok(())
+    }
+
+    fn term(&mut self, element: Element, style: Style) -> Result<(), Unreadable> {
+        let start = self.flow.blocks.len();
+        self.children(element, style)?;
+        self.flow.end_block();
+        if self.flow.blocks.len() > start {
+            self.term_end = Some(self.flow.blocks.len());
+        }
         Ok(())
     }
 

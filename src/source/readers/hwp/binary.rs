@@ -6,9 +6,10 @@ use cfb::CompoundFile;
 use flate2::read::DeflateDecoder;
 
 use super::binary_body;
-use super::model::{CharacterStyle, Document, Head, HeadKind, Position, Styles};
-use super::numbering::{Level, NumberFormat, Numbering};
+use super::model::{Document, Head, HeadKind, Styles};
+use super::numbering::{Level, Numbering, numerals_with_code};
 use super::records::{Fields, Records, bits};
+use crate::source::readers::styled_text::{Position, TextStyle};
 use crate::source::unreadable::{Limit, Unreadable};
 
 const SIGNATURE: &[u8] = b"HWP Document File";
@@ -138,16 +139,16 @@ fn read_styles(info: Records) -> Styles {
     styles
 }
 
-fn character_style(data: &[u8]) -> CharacterStyle {
+fn character_style(data: &[u8]) -> TextStyle {
     let flags = Fields::at(data, CHARACTER_FLAGS_OFFSET).u32();
     let position = match bits(flags, 15, 2) {
         0 => Position::Baseline,
-        2 => Position::Subscript,
-        _ => Position::Superscript,
+        2 => Position::Lowered,
+        _ => Position::Raised,
     };
     let has_strike = bits(flags, 18, 3) != 0;
     let strike_line = bits(flags, 26, 4);
-    CharacterStyle {
+    TextStyle {
         position,
         is_struck: has_strike && strike_line < FIRST_3D_LINE,
     }
@@ -173,7 +174,7 @@ fn numbering(data: &[u8]) -> Numbering {
         let flags = fields.u32();
         fields.skip(HEAD_LAYOUT_SIZE - size_of_val(&flags));
         levels.push(Level {
-            format: NumberFormat::from_code(bits(flags, 5, 5)),
+            numerals: numerals_with_code(bits(flags, 5, 5)),
             pattern: fields.string(),
             start: 1,
         });

@@ -4,7 +4,7 @@
 //! object, and the paragraph has a child record for each of them, in the same order.
 
 use super::model::{Item, Paragraph, ParagraphBuilder, Part, TableCell, deeper, text_setting};
-use super::numbering::NumberFormat;
+use super::numbering::numerals_with_code;
 use super::records::{Fields, Record, Records, bits, utf16_units};
 use super::symbols;
 use crate::source::unreadable::Unreadable;
@@ -17,7 +17,7 @@ const CONTROL: u32 = 71;
 const LIST: u32 = 72;
 const SHAPE: u32 = 76;
 const TABLE: u32 = 77;
-const EMBEDDED_OBJECT: u32 = 84;
+const OLE_OBJECT: u32 = 84;
 const PICTURE: u32 = 85;
 const EQUATION: u32 = 88;
 const TEXT_ART: u32 = 90;
@@ -106,6 +106,7 @@ struct Look {
     is_deleted: bool,
 }
 
+/// Returns the look of each of a paragraph's `length` units.
 fn looks(children: Records, length: usize) -> Vec<Look> {
     let mut looks = Vec::with_capacity(length);
     let mut look = Look::default();
@@ -138,6 +139,7 @@ fn looks(children: Records, length: usize) -> Vec<Look> {
     looks
 }
 
+/// Whether a control in the text stands for one of the paragraph's child records.
 fn is_anchor(unit: u16) -> bool {
     matches!(unit, 1..=3 | 11 | 12 | 14..=18 | 21..=23)
 }
@@ -175,6 +177,7 @@ fn control(
     let children = record.children;
     let mut fields = Fields::at(record.data, 0);
     match &fields.u32().to_be_bytes() {
+        // These are a table and a drawing.
         b"tbl " | b"gso " => {
             let is_inline = bits(fields.u32(), 0, 1) == 1;
             let parts = object_parts(children, depth)?;
@@ -189,6 +192,7 @@ fn control(
         b"fn  " | b"en  " => builder.push(Item::Note(paragraphs(children, depth)?)),
         b"head" => builder.push(Item::Header(paragraphs(children, depth)?)),
         b"foot" => builder.push(Item::Footer(paragraphs(children, depth)?)),
+        // The paragraphs in a section's definition are its master pages.
         b"secd" => {
             let outline_numbering = Fields::at(record.data, OUTLINE_NUMBERING_OFFSET)
                 .u16()
@@ -203,6 +207,7 @@ fn control(
         }
         b"tdut" => builder.push_ruby(&fields.string(), &fields.string(), shape),
         b"form" => push_form(children.data_of(FORM), shape, builder),
+        // The id of each field starts with a percent sign, and this one is filled in by a click.
         b"%clk" => builder.start_field(guide_text(fields)),
         [b'%', ..] => builder.start_field(None),
         _ => {}
@@ -215,7 +220,7 @@ fn automatic_number(mut fields: Fields) -> String {
     if !CAPTION_NUMBERS.contains(&bits(flags, 0, 4)) {
         return String::new();
     }
-    let number = NumberFormat::from_code(bits(flags, 4, 8)).write(fields.u16().into());
+    let number = numerals_with_code(bits(flags, 4, 8)).write(fields.u16().into());
     let (_symbol, prefix, suffix) = (fields.character(), fields.character(), fields.character());
     format!("{prefix}{number}{suffix}")
 }
@@ -285,7 +290,8 @@ fn push_shape(shape: Record, depth: usize, parts: &mut Vec<Part>) -> Result<(), 
     for child in shape.children {
         match child.tag {
             SHAPE => push_shape(child, deeper(depth)?, parts)?,
-            PICTURE | EMBEDDED_OBJECT => parts.push(Part::Picture),
+            PICTURE => parts.push(Part::Picture),
+            OLE_OBJECT => parts.push(Part::OleObject),
             TEXT_ART => {
                 let text = Fields::at(child.data, TEXT_ART_TEXT_OFFSET).string();
                 parts.push(Part::Text(text));

@@ -6,7 +6,6 @@
 
 mod binary;
 mod binary_body;
-mod line;
 mod model;
 mod numbering;
 mod records;
@@ -18,6 +17,7 @@ mod tests;
 mod xml;
 mod xml_body;
 
+use super::package::Package;
 use super::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
 
@@ -26,11 +26,13 @@ const VERSION_3_PASSWORD_OFFSET: usize = 126;
 
 /// Reads an HWP 5 file, which is a compound file.
 pub fn read_hwp(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
-    render::write(&binary::parse(bytes)?, out)
+    render::write(&binary::parse(bytes)?, None, out)
 }
 
 pub fn read_hwpx(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
-    render::write(&xml::parse(bytes)?, out)
+    let mut package = Package::open(bytes)?;
+    let document = xml::parse(&mut package)?;
+    render::write(&document, Some(package), out)
 }
 
 /// Says why a file that starts with "HWP Document File V3" is not read.

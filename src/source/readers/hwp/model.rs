@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::numbering::Numbering;
+use crate::source::readers::styled_text::TextStyle;
 use crate::source::unreadable::Unreadable;
 
 /// How deep objects, and the elements that wrap them, may lie within each other.
@@ -16,28 +17,15 @@ pub struct Document {
     pub paragraphs: Vec<Paragraph>,
 }
 
-/// The definitions that the body refers to by id.
+/// The definitions that the body refers to by id. Hangul calls the format of a paragraph or of a
+/// character its shape, and the number or bullet before a paragraph its head.
 #[derive(Default)]
 pub struct Styles {
-    pub characters: HashMap<u32, CharacterStyle>,
+    pub characters: HashMap<u32, TextStyle>,
     /// Paragraph shapes that have neither number nor bullet are absent.
     pub heads: HashMap<u32, Head>,
     pub numberings: HashMap<u32, Numbering>,
     pub bullets: HashMap<u32, String>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct CharacterStyle {
-    pub position: Position,
-    pub is_struck: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Position {
-    #[default]
-    Baseline,
-    Superscript,
-    Subscript,
 }
 
 /// The number or bullet that Hangul draws before a paragraph.
@@ -89,6 +77,10 @@ pub enum Part {
     /// The words of a piece of text art.
     Text(String),
     Picture,
+    /// The path of a chart's file in an HWPX package. The file is the same as Office's.
+    Chart(String),
+    /// An object of another program, such as a worksheet. HWP 5 stores its charts so too.
+    OleObject,
 }
 
 /// Rows and columns are counted from 0.

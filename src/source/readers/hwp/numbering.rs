@@ -1,116 +1,54 @@
 //! Works out the numbers of paragraphs, which a file does not store.
 
+use crate::source::readers::numerals::{
+    HANGUL_CONSONANTS, HANGUL_SYLLABLES, LOWER_LATIN, Numerals, UPPER_LATIN,
+};
+
 pub const MAX_LEVELS: usize = 10;
 /// A longer pattern is cut off, since it is repeated before each paragraph.
 const MAX_PATTERN_CHARS: usize = 64;
 
 /// The formats in the order of their codes in HWP 5, each with its name in HWPX.
-const FORMATS: [(&str, NumberFormat); 17] = {
-    use NumberFormat::{CircledDigits, Counting, Digits, Letters, LowerRoman, UpperRoman};
+const FORMATS: [(&str, Numerals); 17] = {
+    use Numerals::{Chinese, Circled, Cycling, Decimal, Korean, LowerRoman, UpperRoman};
     [
-        ("DIGIT", Digits),
-        ("CIRCLED_DIGIT", CircledDigits),
+        ("DIGIT", Decimal),
+        ("CIRCLED_DIGIT", Circled),
         ("ROMAN_CAPITAL", UpperRoman),
         ("ROMAN_SMALL", LowerRoman),
-        ("LATIN_CAPITAL", Letters("ABCDEFGHIJKLMNOPQRSTUVWXYZ")),
-        ("LATIN_SMALL", Letters("abcdefghijklmnopqrstuvwxyz")),
+        ("LATIN_CAPITAL", Cycling(UPPER_LATIN)),
+        ("LATIN_SMALL", Cycling(LOWER_LATIN)),
         (
             "CIRCLED_LATIN_CAPITAL",
-            Letters("ⒶⒷⒸⒹⒺⒻⒼⒽⒾⒿⓀⓁⓂⓃⓄⓅⓆⓇⓈⓉⓊⓋⓌⓍⓎⓏ"),
+            Cycling("ⒶⒷⒸⒹⒺⒻⒼⒽⒾⒿⓀⓁⓂⓃⓄⓅⓆⓇⓈⓉⓊⓋⓌⓍⓎⓏ"),
         ),
-        ("CIRCLED_LATIN_SMALL", Letters("ⓐⓑⓒⓓⓔⓕⓖⓗⓘⓙⓚⓛⓜⓝⓞⓟⓠⓡⓢⓣⓤⓥⓦⓧⓨⓩ")),
-        ("HANGUL_SYLLABLE", Letters("가나다라마바사아자차카타파하")),
+        ("CIRCLED_LATIN_SMALL", Cycling("ⓐⓑⓒⓓⓔⓕⓖⓗⓘⓙⓚⓛⓜⓝⓞⓟⓠⓡⓢⓣⓤⓥⓦⓧⓨⓩ")),
+        ("HANGUL_SYLLABLE", Cycling(HANGUL_SYLLABLES)),
         (
             "CIRCLED_HANGUL_SYLLABLE",
-            Letters("㉮㉯㉰㉱㉲㉳㉴㉵㉶㉷㉸㉹㉺㉻"),
+            Cycling("㉮㉯㉰㉱㉲㉳㉴㉵㉶㉷㉸㉹㉺㉻"),
         ),
-        ("HANGUL_JAMO", Letters("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ")),
+        ("HANGUL_JAMO", Cycling(HANGUL_CONSONANTS)),
         (
             "CIRCLED_HANGUL_JAMO",
-            Letters("㉠㉡㉢㉣㉤㉥㉦㉧㉨㉩㉪㉫㉬㉭"),
+            Cycling("㉠㉡㉢㉣㉤㉥㉦㉧㉨㉩㉪㉫㉬㉭"),
         ),
-        ("HANGUL_PHONETIC", Counting("일이삼사오육칠팔구십")),
-        ("IDEOGRAPH", Counting("一二三四五六七八九十")),
-        ("CIRCLED_IDEOGRAPH", Letters("㊀㊁㊂㊃㊄㊅㊆㊇㊈㊉")),
-        ("DECAGON_CIRCLE", Letters("갑을병정무기경신임계")),
-        ("DECAGON_CIRCLE_HANJA", Letters("甲乙丙丁戊己庚辛壬癸")),
+        ("HANGUL_PHONETIC", Korean),
+        ("IDEOGRAPH", Chinese),
+        ("CIRCLED_IDEOGRAPH", Cycling("㊀㊁㊂㊃㊄㊅㊆㊇㊈㊉")),
+        ("DECAGON_CIRCLE", Cycling("갑을병정무기경신임계")),
+        ("DECAGON_CIRCLE_HANJA", Cycling("甲乙丙丁戊己庚辛壬癸")),
     ]
 };
 
-#[derive(Clone, Copy)]
-pub enum NumberFormat {
-    Digits,
-    CircledDigits,
-    UpperRoman,
-    LowerRoman,
-    /// An alphabet, which starts again after its last letter.
-    Letters(&'static str),
-    /// The words for one to ten, which combine for larger numbers.
-    Counting(&'static str),
+pub fn numerals_with_code(code: u32) -> Numerals {
+    let found = FORMATS.get(code as usize);
+    found.map_or(Numerals::Decimal, |(_, numerals)| *numerals)
 }
 
-impl NumberFormat {
-    pub fn from_code(code: u32) -> Self {
-        let found = FORMATS.get(code as usize);
-        found.map_or(Self::Digits, |(_, format)| *format)
-    }
-
-    pub fn from_name(name: &str) -> Self {
-        let found = FORMATS.iter().find(|(known, _)| *known == name);
-        found.map_or(Self::Digits, |(_, format)| *format)
-    }
-
-    /// Falls back on digits for a number that the format cannot show.
-    pub fn write(self, number: u32) -> String {
-        match (self, number) {
-            (Self::CircledDigits, _) => circled(number),
-            (Self::UpperRoman, 1..4000) => roman(number),
-            (Self::LowerRoman, 1..4000) => roman(number).to_lowercase(),
-            (Self::Letters(letters), 1..) => {
-                let index = (number as usize - 1) % letters.chars().count();
-                letters.chars().skip(index).take(1).collect()
-            }
-            (Self::Counting(words), 1..100) => counted(words, number as usize),
-            _ => number.to_string(),
-        }
-    }
-}
-
-/// Returns the number in a circle, or in brackets if Unicode has no such character.
-pub fn circled(number: u32) -> String {
-    let character = match number {
-        0 => Some('⓪'),
-        1..=20 => ('①'..).nth(number as usize - 1),
-        21..=35 => ('㉑'..).nth(number as usize - 21),
-        36..=50 => ('㊱'..).nth(number as usize - 36),
-        _ => None,
-    };
-    character.map_or_else(|| format!("({number})"), String::from)
-}
-
-fn roman(mut number: u32) -> String {
-    let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
-    let numerals = "M CM D CD C XC L XL X IX V IV I".split(' ');
-    let mut text = String::new();
-    for (value, numeral) in values.into_iter().zip(numerals) {
-        text.push_str(&numeral.repeat((number / value) as usize));
-        number %= value;
-    }
-    text
-}
-
-fn counted(words: &str, number: usize) -> String {
-    let word = |value: usize| words.chars().nth(value.checked_sub(1)?);
-    let (tens, ones) = (number / 10, number % 10);
-    let mut text = String::new();
-    if tens > 1 {
-        text.extend(word(tens));
-    }
-    if tens > 0 {
-        text.extend(word(10));
-    }
-    text.extend(word(ones));
-    text
+pub fn numerals_named(name: &str) -> Numerals {
+    let found = FORMATS.iter().find(|(known, _)| *known == name);
+    found.map_or(Numerals::Decimal, |(_, numerals)| *numerals)
 }
 
 pub struct Numbering {
@@ -118,7 +56,7 @@ pub struct Numbering {
 }
 
 pub struct Level {
-    pub format: NumberFormat,
+    pub numerals: Numerals,
     /// `^2` stands for the second level's number, `^n` for all numbers, as in `1.2`, and `^N` for
     /// the same with a final dot.
     pub pattern: String,
@@ -160,7 +98,7 @@ impl Counter {
                     let index = digit as usize - '1' as usize;
                     if let Some(level) = numbering.levels.get(index) {
                         let number = self.0.get(index).copied().unwrap_or(level.start);
-                        text.push_str(&level.format.write(number));
+                        text.push_str(&level.numerals.write(number));
                     }
                 }
                 other => text.extend(other),

@@ -3,18 +3,27 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use super::line::Line;
-use super::model::{CharacterStyle, Document, HeadKind, Item, Paragraph, Part, Styles, TableCell};
+use super::model::{Document, HeadKind, Item, Paragraph, Part, Styles, TableCell};
 use super::numbering::Counter;
 use super::symbols::standardize;
 use super::table::{self, PlacedCell};
-use crate::source::readers::block::{Block, Cell};
+use crate::source::readers::block::{Block, Cell, footnote};
+use crate::source::readers::office::read_chart;
+use crate::source::readers::package::{Package, embedded_gap};
+use crate::source::readers::styled_text::StyledText;
 use crate::source::readers::writer::RenditionWriter;
+use crate::source::rendition::Gap;
 use crate::source::unreadable::Unreadable;
 
-pub fn write(document: &Document, out: &mut RenditionWriter) -> Result<(), Unreadable> {
+/// `package` holds the charts of an HWPX document.
+pub fn write(
+    document: &Document,
+    package: Option<Package>,
+    out: &mut RenditionWriter,
+) -> Result<(), Unreadable> {
     let mut renderer = Renderer {
         styles: &document.styles,
+        package,
         state: State::default(),
     };
     for paragraph in &document.paragraphs {
@@ -27,11 +36,15 @@ pub fn write(document: &Document, out: &mut RenditionWriter) -> Result<(), Unrea
     if renderer.state.has_picture {
         out.note_picture();
     }
+    for gap in renderer.state.gaps {
+        out.note_gap(gap);
+    }
     Ok(())
 }
 
 struct Renderer<'a> {
     styles: &'a Styles,
+    package: Option<Package<'a>>,
     state: State,
 }
 
@@ -47,6 +60,8 @@ struct State {
     /// The text of each header and footer so far, since sections repeat them.
     margin_texts: HashSet<String>,
     has_picture: bool,
+    ole_object_count: usize,
+    gaps: Vec<Gap>,
 }
 
 /// What kind of block a paragraph's text becomes.
@@ -75,7 +90,7 @@ impl Renderer<'_> {
 
     fn paragraph(&mut self, paragraph: &Paragraph, out: &mut Vec<Block>) -> Result<(), Unreadable> {
         let mut role = self.role(paragraph);
-        let mut line = Line::default();
+        let mut line = StyledText::default();
         // Floating objects follow the text, since their anchors may be in the middle of a word.
         let mut floating = Vec::new();
         for item in &paragraph.items {
@@ -89,14 +104,14 @@ impl Renderer<'_> {
                     if !is_inline {
                         floating.extend(blocks);
                     } else if blocks.is_empty() {
-                        line.push(" ", CharacterStyle::default());
+                        line.push_plain(" ");
                     } else {
                         out.extend(text_block(take(&mut line), &mut role));
                         out.extend(blocks);
                     }
                 }
                 Item::Note(paragraphs) => {
-                    line.push(&self.note(paragraphs)?, CharacterStyle::default());
+                    line.push_plain(&self.note(paragraphs)?);
                 }
                 Item::Header(paragraphs) => {
                     let blocks = self.margin(paragraphs)?;
@@ -154,13 +169,8 @@ impl Renderer<'_> {
     fn note(&mut self, paragraphs: &[Paragraph]) -> Result<String, Unreadable> {
         self.state.note_count += 1;
         let mark = format!("[^{}]", self.state.note_count);
-        let blocks = self.blocks(paragraphs)?.into_iter();
-        let (tables, rest): (Vec<_>, Vec<_>) =
-            blocks.partition(|block| matches!(block, Block::Table(_)));
-        let text = Cell::new(rest).text().replace('\n', " ");
-        let notes = &mut self.state.notes;
-        notes.push(Block::Paragraph(format!("{mark}: {text}")));
-        notes.extend(tables);
+        let content = self.blocks(paragraphs)?;
+        self.state.notes.extend(footnote(&mark, content));
         Ok(mark)
     }
 
@@ -182,9 +192,34 @@ impl Renderer<'_> {
                 Part::Paragraphs(paragraphs) => blocks.extend(self.blocks(paragraphs)?),
                 Part::Text(text) => blocks.push(Block::Paragraph(standardize(text))),
                 Part::Picture => self.state.has_picture = true,
+                Part::Chart(path) => blocks.extend(self.chart(path)),
+                Part::OleObject => {
+                    // Such an object has no name, so it is known by its place among the others.
+                    self.state.ole_object_count += 1;
+                    let name = format!("OLE {}", self.state.ole_object_count);
+                    self.note_unread(Gap::Embedded(name));
+                }
             }
         }
         Ok(blocks)
+    }
+
+    /// A chart that cannot be read is only a gap, since the text around it is whole.
+    fn chart(&mut self, path: &str) -> Vec<Block> {
+        if let Some(package) = &mut self.package
+            && let Ok(blocks) = read_chart(package, path)
+            && !blocks.is_empty()
+        {
+            return blocks;
+        }
+        self.note_unread(embedded_gap(path));
+        Vec::new()
+    }
+
+    /// Notes an object that a person sees as a picture, and whose figures are not read.
+    fn note_unread(&mut self, gap: Gap) {
+        self.state.has_picture = true;
+        self.state.gaps.push(gap);
     }
 
     fn table(&mut self, cells: &[TableCell]) -> Result<Vec<Block>, Unreadable> {
@@ -205,7 +240,7 @@ impl Renderer<'_> {
 }
 
 /// Uses up `role`, since text that follows an inline object has no number of its own.
-fn text_block(line: Line, role: &mut Role) -> Option<Block> {
+fn text_block(line: StyledText, role: &mut Role) -> Option<Block> {
     let text = line.finish();
     if text.trim().is_empty() {
         return None;

@@ -1,6 +1,7 @@
 //! Turns the symbols that only Hancom's fonts can draw into standard characters.
 
-use super::numbering::circled;
+use crate::source::readers::numerals::circled;
+use crate::source::readers::symbol_fonts::{SymbolFont, decode_private};
 
 /// The frames with which the text of overlapped characters may start.
 const FRAMES: &str = "◯○●□■△▲☼◇◆▢♲♺♻";
@@ -14,8 +15,12 @@ pub fn standardize(text: &str) -> String {
             standard.push(character);
         } else if let Some(digit) = framed_digit(character) {
             standard.push_str(&circled(digit));
+        } else if let Some(symbol) = hancom_symbol(character) {
+            standard.push_str(symbol);
+        } else if ('\u{f020}'..='\u{f0ff}').contains(&character) {
+            standard.push(decode_private(character, Some(SymbolFont::Wingdings)));
         } else {
-            standard.push_str(symbol(character));
+            standard.push(' ');
         }
     }
     standard
@@ -64,41 +69,20 @@ fn framed_digit(character: char) -> Option<u32> {
     Some(code - code_of_zero)
 }
 
-/// The codes from F020 to F0FF are those of Wingdings.
-fn symbol(character: char) -> &'static str {
-    match u32::from(character) {
-        0xf046 => "☞",
-        0xf06c => "●",
-        0xf06d | 0xf0a1..=0xf0a3 => "○",
-        0xf06e => "■",
+fn hancom_symbol(character: char) -> Option<&'static str> {
+    let symbol = match u32::from(character) {
+        // Korean documents use the squares of Wingdings as bullets, and not as check boxes.
         0xf06f..=0xf072 | 0xf0a8 | 0xf03c5 | 0xf03da => "□",
-        0xf073..=0xf075 | 0xf077 => "◆",
-        0xf076 => "❖",
-        0xf081 => "①",
-        0xf082 => "②",
-        0xf083 => "③",
-        0xf084 => "④",
-        0xf085 => "⑤",
-        0xf09e | 0xf0a0 | 0xf02ef => "·",
-        0xf09f | 0xf0b7 => "•",
-        0xf0a4 | 0xf0a5 => "◎",
-        0xf0a7 => "▪",
-        0xf0ab => "★",
-        0xf0d8 => "➢",
-        0xf0df | 0xf0e7 | 0xf0ef => "←",
-        0xf0e0 | 0xf0e8 | 0xf0f0 => "→",
-        0xf0e1 | 0xf0e9 | 0xf0f1 => "↑",
-        0xf0e2 | 0xf0ea | 0xf0f2 | 0xf003b => "↓",
-        0xf0fb => "✗",
-        0xf0fc => "✓",
-        0xf0fd => "☒",
-        0xf0fe => "☑",
+        0xf02ef => "·",
+        0xf0b7 => "•",
+        0xf003b => "↓",
         0xf00da | 0xf02fb | 0xf02fc => "▸",
         0xf012b => "(인)",
         0xf0854 => "《",
         0xf0855 => "》",
-        // The old syllable in the word processor's own name.
+        // This is the old syllable in the word processor's own name.
         0xf53a => "한",
-        _ => " ",
-    }
+        _ => return None,
+    };
+    Some(symbol)
 }

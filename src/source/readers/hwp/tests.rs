@@ -1,8 +1,9 @@
-use super::numbering::NumberFormat;
+use super::numbering::numerals_named;
 use super::symbols::{overlapped, standardize};
 use super::*;
 use crate::samples::hwp::binary::{self, Piece};
 use crate::samples::hwp::{self as samples, NUMBERED, PLAIN, RAISED, xml};
+use crate::source::rendition::{Gap, Rendition};
 
 const VARIED: &str = "\
 머리말
@@ -36,13 +37,17 @@ const VARIED: &str = "\
 ";
 
 fn read(bytes: &[u8]) -> Result<String, Unreadable> {
+    Ok(render(bytes)?.text)
+}
+
+fn render(bytes: &[u8]) -> Result<Rendition, Unreadable> {
     let mut out = RenditionWriter::default();
     if bytes.starts_with(b"PK") {
         read_hwpx(bytes, &mut out)?;
     } else {
         read_hwp(bytes, &mut out)?;
     }
-    Ok(out.finish()?.text)
+    out.finish()
 }
 
 #[track_caller]
@@ -209,9 +214,40 @@ fn no_private_use_character_is_left() {
 
 #[test]
 fn numbers_are_written_in_their_format() {
-    let write = |name, number| NumberFormat::from_name(name).write(number);
+    let write = |name, number| numerals_named(name).write(number);
     assert_eq!(write("ROMAN_SMALL", 49), "xlix");
     assert_eq!(write("IDEOGRAPH", 21), "二十一");
     assert_eq!(write("HANGUL_SYLLABLE", 14), "하");
     assert_eq!(write("CIRCLED_DIGIT", 51), "(51)");
+}
+
+#[test]
+fn an_ole_object_is_a_gap() {
+    let shape = binary::record(76, &[], vec![binary::record(84, &[], vec![])]);
+    let object = Piece::Control(binary::control(b"gso ", &[0, 0], vec![shape]));
+    let paragraph = binary::paragraph(PLAIN, vec![Piece::Text("본문"), object]);
+    let hwp = binary::file(0, &[vec![paragraph]]);
+    let hwpx = xml::file(&[xml_run("<hp:t>본문</hp:t><hp:ole/>")]);
+    for bytes in [hwp, hwpx] {
+        let gaps = render(&bytes).unwrap().gaps;
+        assert_eq!(gaps, [Gap::Embedded("OLE 1".to_owned())]);
+    }
+}
+
+#[test]
+fn a_chart_is_a_table_or_else_a_gap() {
+    let section = [xml_run(
+        r#"<hp:t>본문</hp:t><hp:switch><hp:case><hp:chart chartIDRef="Chart/chart1.xml"/></hp:case>
+        <hp:default><hp:ole/></hp:default></hp:switch>"#,
+    )];
+    let chart = r#"<chartSpace><chart><plotArea><barChart><ser><tx><v>매출</v></tx>
+        <cat><strLit><pt idx="0"><v>1분기</v></pt></strLit></cat>
+        <val><numLit><pt idx="0"><v>4.3</v></pt></numLit></val>
+        </ser></barChart></plotArea></chart></chartSpace>"#;
+    let whole = render(&xml::file_with(&section, &[("Chart/chart1.xml", chart)])).unwrap();
+    assert_eq!(whole.text, "본문\n\n|  | 매출 |\n| 1분기 | 4.3 |\n");
+    assert_eq!(whole.gaps, []);
+
+    let without_chart = render(&xml::file(&section)).unwrap();
+    assert_eq!(without_chart.gaps, [Gap::Embedded("chart1.xml".to_owned())]);
 }

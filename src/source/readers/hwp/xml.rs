@@ -4,21 +4,21 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::model::{CharacterStyle, Document, Head, HeadKind, Item, Paragraph, Position, Styles};
-use super::numbering::{Level, MAX_LEVELS, NumberFormat, Numbering};
+use super::model::{Document, Head, HeadKind, Item, Paragraph, Styles};
+use super::numbering::{Level, MAX_LEVELS, Numbering, numerals_named};
 use super::xml_body::{self, is_set, number};
 use crate::source::readers::package::{NodeExt, Package, parse_xml};
+use crate::source::readers::styled_text::{Position, TextStyle};
 use crate::source::unreadable::Unreadable;
 
 const CONTENTS: &str = "Contents/content.hpf";
 const HEADER: &str = "Contents/header.xml";
 const MANIFEST: &str = "META-INF/manifest.xml";
 
-pub fn parse(bytes: &[u8]) -> Result<Document, Unreadable> {
-    let mut package = Package::open(bytes)?;
+pub fn parse(package: &mut Package) -> Result<Document, Unreadable> {
     let contents = package.read_text(CONTENTS)?;
     let contents = contents.as_deref().map(parse_xml).transpose();
-    if is_encrypted(&mut package)? {
+    if is_encrypted(package)? {
         return Err(match contents {
             Ok(Some(xml)) if is_set(xml.root_element(), "distribution") => Unreadable::Locked,
             _ => Unreadable::Password,
@@ -26,21 +26,21 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Unreadable> {
     }
 
     let mut names = match contents? {
-        Some(contents) => listed_sections(contents.root_element(), &package),
+        Some(contents) => listed_sections(contents.root_element(), package),
         None => Vec::new(),
     };
     if names.is_empty() {
-        names = numbered_files("section", &package);
+        names = numbered_files("section", package);
     }
     if names.is_empty() {
         return Err(Unreadable::damaged("the document has no section"));
     }
     let mut paragraphs = Vec::new();
     for name in names {
-        paragraphs.extend(read_paragraphs(&name, &mut package)?);
+        paragraphs.extend(read_paragraphs(&name, package)?);
     }
-    for name in numbered_files("masterpage", &package) {
-        let items = vec![Item::Footer(read_paragraphs(&name, &mut package)?)];
+    for name in numbered_files("masterpage", package) {
+        let items = vec![Item::Footer(read_paragraphs(&name, package)?)];
         paragraphs.push(Paragraph { shape: 0, items });
     }
 
@@ -118,11 +118,11 @@ fn read_styles<'a>(header: Node<'a, 'a>) -> Styles {
     styles
 }
 
-fn character_style<'a>(node: Node<'a, 'a>) -> CharacterStyle {
+fn character_style<'a>(node: Node<'a, 'a>) -> TextStyle {
     let position = if node.child("supscript").is_some() {
-        Position::Superscript
+        Position::Raised
     } else if node.child("subscript").is_some() {
-        Position::Subscript
+        Position::Lowered
     } else {
         Position::Baseline
     };
@@ -130,7 +130,7 @@ fn character_style<'a>(node: Node<'a, 'a>) -> CharacterStyle {
     let line = node
         .child("strikeout")
         .and_then(|strike| strike.attr("shape"));
-    CharacterStyle {
+    TextStyle {
         position,
         is_struck: line.is_some_and(|line| line != "NONE" && !line.contains("3D")),
     }
@@ -152,7 +152,7 @@ fn head<'a>(shape: Node<'a, 'a>) -> Option<Head> {
 fn numbering<'a>(node: Node<'a, 'a>) -> Numbering {
     let heads = node.descendants().filter(|node| node.name() == "paraHead");
     let levels = heads.take(MAX_LEVELS).map(|head| Level {
-        format: NumberFormat::from_name(head.attr("numFormat").unwrap_or_default()),
+        numerals: numerals_named(head.attr("numFormat").unwrap_or_default()),
         pattern: head.text().unwrap_or_default().to_owned(),
         start: number(head, "start").unwrap_or(1).max(1),
     });

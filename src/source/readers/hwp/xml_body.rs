@@ -3,7 +3,7 @@
 use roxmltree::Node;
 
 use super::model::{Item, Paragraph, ParagraphBuilder, Part, TableCell, deeper, text_setting};
-use super::numbering::NumberFormat;
+use super::numbering::numerals_named;
 use super::symbols;
 use crate::source::readers::package::NodeExt;
 use crate::source::unreadable::Unreadable;
@@ -60,7 +60,7 @@ impl Parser {
                 }
                 "t" | "ctrl" => self.children(node, deeper(depth)?)?,
                 "switch" => {
-                    if let Some(branch) = node.child("default").or_else(|| node.child("case")) {
+                    if let Some(branch) = readable_branch(node) {
                         self.children(branch, deeper(depth)?)?;
                     }
                 }
@@ -132,14 +132,19 @@ impl Parser {
     }
 }
 
+/// A switch has content for newer versions of Hangul and a default for the others. The default for
+/// a chart is an OLE object, which cannot be read.
+fn readable_branch(switch: Element<'_>) -> Option<Element<'_>> {
+    let mut cases = switch.children_named("case");
+    let chart = cases.find(|case| case.child("chart").is_some());
+    chart.or(switch.child("default")).or(switch.child("case"))
+}
+
 fn is_object(name: &str) -> bool {
     let is_figure = matches!(name, "rect" | "ellipse" | "arc" | "polygon" | "curve");
     let is_line = matches!(name, "line" | "connectLine");
-    is_figure || is_line || is_picture(name) || matches!(name, "tbl" | "container" | "textart")
-}
-
-fn is_picture(name: &str) -> bool {
-    matches!(name, "pic" | "ole" | "chart" | "video")
+    let is_embedded = matches!(name, "pic" | "video" | "ole" | "chart");
+    is_figure || is_line || is_embedded || matches!(name, "tbl" | "container" | "textart")
 }
 
 fn automatic_number(node: Element) -> String {
@@ -148,7 +153,7 @@ fn automatic_number(node: Element) -> String {
     }
     let format = node.child("autoNumFormat");
     let setting = |name| format.and_then(|node| node.attr(name)).unwrap_or_default();
-    let number = NumberFormat::from_name(setting("type")).write(number(node, "num").unwrap_or(1));
+    let number = numerals_named(setting("type")).write(number(node, "num").unwrap_or(1));
     format!("{}{number}{}", setting("prefixChar"), setting("suffixChar"))
 }
 
@@ -177,7 +182,12 @@ fn object_parts(object: Element, depth: usize) -> Result<Vec<Part>, Unreadable> 
             let text = object.attr("text").unwrap_or_default();
             parts.push(Part::Text(text.replace(['␍', '␊'], "\n")));
         }
-        name if is_picture(name) => parts.push(Part::Picture),
+        "pic" | "video" => parts.push(Part::Picture),
+        "ole" => parts.push(Part::OleObject),
+        "chart" => {
+            let path = object.attr("chartIDRef").unwrap_or("chart");
+            parts.push(Part::Chart(path.to_owned()));
+        }
         _ => {}
     }
     for child in object.children() {

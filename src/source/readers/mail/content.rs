@@ -62,6 +62,7 @@ impl<'a> Content<'a> {
 
     /// Adds the richest alternative that has any text, and the files that any of them holds.
     fn add_best(&mut self, mut alternatives: Vec<Part<'a>>) -> Result<(), Unreadable> {
+        // A sender puts the best alternative last, and the sort keeps that order among equals.
         alternatives.reverse();
         alternatives.sort_by_key(|part| {
             let is_rich = part.media_type == "text/html" || part.is_multipart();

@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::chart_number::format_number;
 use super::drawing_text::body_text;
 use super::xml::{self, Node};
 use crate::source::readers::block::{Block, Cell};
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::sheet::format::{DateSystem, format_number};
 use crate::source::unreadable::{Limit, Unreadable};
 
 /// Series with few points in common would make a table far larger than their file.
@@ -17,6 +17,7 @@ const MAX_CELLS: usize = 2_000_000;
 /// An outer category is repeated in each of its rows.
 const MAX_CATEGORY_LEVELS: usize = 8;
 const GENERAL_FORMAT: &str = "General";
+const PIE_PLOTS: [&str; 4] = ["pieChart", "pie3DChart", "doughnutChart", "ofPieChart"];
 
 /// The text of each point, by its index. A point without a value is absent.
 type Points = BTreeMap<u32, String>;
@@ -28,7 +29,7 @@ struct Column {
 }
 
 struct Chart<'a> {
-    is_1904: bool,
+    date_system: DateSystem,
     /// The data of the newer kinds of chart, such as a waterfall, is apart from their series.
     data_by_id: HashMap<&'a str, Node<'a>>,
 }
@@ -40,8 +41,13 @@ pub fn chart_blocks(root: Node) -> Result<Vec<Block>, Unreadable> {
     let data = root
         .children_named("chartData")
         .flat_map(|list| list.children_named("data"));
+    let date_system = if xml::is_on(root, "date1904") {
+        DateSystem::From1904
+    } else {
+        DateSystem::From1900
+    };
     let chart = Chart {
-        is_1904: xml::is_on(root, "date1904"),
+        date_system,
         data_by_id: data
             .filter_map(|data| Some((data.attr("id")?, data)))
             .collect(),
@@ -113,12 +119,9 @@ impl Chart<'_> {
         let mut columns = Vec::new();
         if let Some(values) = cache("val").or(cache("yVal")) {
             let label_format = labels.and_then(own_format);
-            let is_pie = series.parent().is_some_and(|plot| {
-                matches!(
-                    plot.name(),
-                    "pieChart" | "pie3DChart" | "doughnutChart" | "ofPieChart"
-                )
-            });
+            let is_pie = series
+                .parent()
+                .is_some_and(|plot| PIE_PLOTS.contains(&plot.name()));
             if is_pie && labels.is_some_and(|labels| xml::is_on(labels, "showPercent")) {
                 columns.push(column(name.clone(), self.points(values, None)));
                 columns.push(column(format!("{name} %"), shares(values, label_format)));
@@ -183,7 +186,7 @@ impl Chart<'_> {
             let format = label_format.or(point.attr("formatCode")).or(cache_format);
             let text = match finite_number(stored) {
                 Some(number) if is_numeric => {
-                    format_number(number, format.unwrap_or(GENERAL_FORMAT), self.is_1904)
+                    format_number(number, format.unwrap_or(GENERAL_FORMAT), self.date_system)
                 }
                 _ => stored.to_owned(),
             };
@@ -236,7 +239,12 @@ fn shares(cache: Node, label_format: Option<&str>) -> Points {
         .filter(|format| format.contains('%'))
         .unwrap_or("0%");
     sizes()
-        .map(|(index, size)| (index, format_number(size / total, format, false)))
+        .map(|(index, size)| {
+            (
+                index,
+                format_number(size / total, format, DateSystem::From1900),
+            )
+        })
         .collect()
 }
 
@@ -248,12 +256,15 @@ fn stored_points(cache: Node<'_>) -> impl Iterator<Item = (u32, Node<'_>, &str)>
 }
 
 fn finite_number(text: &str) -> Option<f64> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let number: f64 = text.trim().parse().ok()?;
+    if number.is_finite() {
+        Some(number)
+    } else {
+        None
+    }
 }
 
+/// Returns the copy that the chart keeps of a range of cells, or the values that were typed in.
 fn cache_of(source: Node<'_>) -> Option<Node<'_>> {
     source
         .descendants()

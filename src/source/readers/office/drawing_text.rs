@@ -1,10 +1,10 @@
 //! Reads the text of slides, charts and SmartArt, which all write paragraphs in the same way.
 
 use super::equation::equation_text;
-use super::styled_text::{Script, StyledText, TextStyle};
-use super::symbols::{self, SymbolFont};
 use super::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::styled_text::{Position, StyledText, TextStyle};
+use crate::source::readers::symbol_fonts::{self, SymbolFont};
 
 /// A smaller shift of the baseline only aligns the text.
 const MIN_SCRIPT_PERCENT: f64 = 5.0;
@@ -35,21 +35,24 @@ fn push_run(run: Node, text: &mut StyledText) {
     let symbol_font = font("sym").or(font("latin"));
     let stored = run.child("t").map(xml::text_of).unwrap_or_default();
     // python-pptx writes a line break inside a run as this escape.
-    let letters: String = symbols::decode(&stored.replace("_x000B_", "\n"), font("latin"))
+    let letters: String = symbol_fonts::decode(&stored.replace("_x000B_", "\n"), font("latin"))
         .chars()
-        .map(|c| symbols::decode_private(c, symbol_font))
+        .map(|c| symbol_fonts::decode_private(c, symbol_font))
         .collect();
     text.push(&letters, run_style(properties));
 }
 
 fn run_style(properties: Node) -> TextStyle {
-    let script = match properties.attr("baseline").and_then(percentage) {
-        Some(offset) if offset >= MIN_SCRIPT_PERCENT => Script::Super,
-        Some(offset) if offset <= -MIN_SCRIPT_PERCENT => Script::Sub,
-        _ => Script::Normal,
+    let position = match properties.attr("baseline").and_then(percentage) {
+        Some(offset) if offset >= MIN_SCRIPT_PERCENT => Position::Raised,
+        Some(offset) if offset <= -MIN_SCRIPT_PERCENT => Position::Lowered,
+        _ => Position::Baseline,
     };
     let is_struck = matches!(properties.attr("strike"), Some("sngStrike" | "dblStrike"));
-    TextStyle { is_struck, script }
+    TextStyle {
+        is_struck,
+        position,
+    }
 }
 
 /// Strict files write `30%`, and the others write thousandths of a percent.

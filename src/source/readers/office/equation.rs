@@ -1,12 +1,12 @@
 //! Writes an equation on one line, as in `(a+b)/2` or `x²`.
 
-use super::styled_text::{subscript, superscript};
 use super::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::styled_text::Position::{Lowered, Raised};
 
 pub fn equation_text(node: Node) -> String {
     let part = |name| node.child(name).map(equation_text).unwrap_or_default();
-    let scripts = || subscript(&part("sub")) + &superscript(&part("sup"));
+    let scripts = || Lowered.write(&part("sub")) + &Raised.write(&part("sup"));
     match node.name() {
         "t" => xml::text_of(node).to_owned(),
         "del" | "moveFrom" => String::new(),
@@ -23,9 +23,9 @@ pub fn equation_text(node: Node) -> String {
         }
         "sSup" | "sSub" | "sSubSup" => part("e") + &scripts(),
         "sPre" => scripts() + &part("e"),
-        "limLow" => part("e") + &subscript(&part("lim")),
-        "limUpp" => part("e") + &superscript(&part("lim")),
-        "rad" => format!("{}√{}", superscript(&part("deg")), operand(part("e"))),
+        "limLow" => part("e") + &Lowered.write(&part("lim")),
+        "limUpp" => part("e") + &Raised.write(&part("lim")),
+        "rad" => format!("{}√{}", Raised.write(&part("deg")), operand(part("e"))),
         "nary" => format!("{}{} {}", sign(node, "chr", "∫"), scripts(), part("e")),
         "func" => format!("{} {}", part("fName"), part("e")),
         "acc" => part("e") + sign(node, "chr", "\u{302}"),

@@ -2,13 +2,12 @@
 
 use super::chart::chart_blocks;
 use super::drawing_text::body_text;
-use super::relationships::Relationships;
 use super::smart_art::smart_art_blocks;
 use super::xml::{self, Node};
 use crate::source::readers::block::Block;
-use crate::source::readers::package::{NodeExt, Package};
+use crate::source::readers::package::{NodeExt, Package, embedded_gap};
+use crate::source::readers::relationships::Relationships;
 use crate::source::readers::writer::RenditionWriter;
-use crate::source::rendition::Gap;
 use crate::source::unreadable::Unreadable;
 
 /// Returns what `node` shows if it is a chart or SmartArt, and notes it if it is a picture.
@@ -27,8 +26,7 @@ pub fn read_graphic(
         "oleObj" | "OLEObject" => {
             // An embedded worksheet or equation is shown as a picture, whose figures are not read.
             if let Some(path) = links.linked_path(node, "id") {
-                let name = path.rsplit('/').next().unwrap_or(path);
-                out.note_gap(Gap::Attachment(name.to_owned()));
+                out.note_gap(embedded_gap(path));
             }
             Ok(Vec::new())
         }
@@ -41,7 +39,7 @@ pub fn read_graphic(
 }
 
 /// Reads a chart and the text boxes that are drawn on it, which often give its unit or source.
-fn read_chart(package: &mut Package, path: &str) -> Result<Vec<Block>, Unreadable> {
+pub fn read_chart(package: &mut Package, path: &str) -> Result<Vec<Block>, Unreadable> {
     let text = package.require_text(path)?;
     let mut blocks = chart_blocks(xml::parse(&text)?.root_element())?;
     let links = Relationships::read(package, path)?;

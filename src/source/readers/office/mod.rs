@@ -1,21 +1,17 @@
 //! Reads Word and PowerPoint files.
 //!
-//! `docx` and `pptx` each walk their own format. The other modules hold what the two share: the
-//! links between the files of a package, styled text, list numbers, equations, charts and SmartArt.
+//! `docx` and `pptx` each walk their own format. The other modules hold what the two share:
+//! equations, charts, SmartArt and the text of drawings.
 
 mod chart;
-mod chart_number;
 mod docx;
 mod drawing_text;
 mod equation;
 mod graphic;
-mod numerals;
 mod pptx;
-mod relationships;
 mod smart_art;
-mod styled_text;
-mod symbols;
 mod xml;
 
 pub use docx::read_docx;
+pub use graphic::read_chart;
 pub use pptx::read_pptx;

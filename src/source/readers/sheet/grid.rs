@@ -1,6 +1,6 @@
 //! The filled cells of one sheet. Empty cells take no room, however far apart the others are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use crate::source::readers::block::is_label;
@@ -53,6 +53,13 @@ pub struct Grid {
     pub has_picture: bool,
 }
 
+/// How many hidden rows and columns hold a value.
+#[derive(Default)]
+pub struct HiddenCounts {
+    pub rows: usize,
+    pub columns: usize,
+}
+
 impl GridCell {
     fn position(&self) -> Position {
         Position {
@@ -100,11 +107,12 @@ impl Grid {
     }
 
     /// Leaves only the cells that a person sees, in the order of their rows and columns.
-    pub fn keep_visible(&mut self) -> Result<(), Unreadable> {
+    pub fn keep_visible(&mut self) -> Result<HiddenCounts, Unreadable> {
         self.hidden_rows.sort();
         self.hidden_columns.sort();
         self.sort_cells();
         let merged = self.take_merged_cells();
+        let hidden = self.count_hidden(&merged);
         let mut cells = std::mem::take(&mut self.cells);
         cells.retain(|cell| !self.is_hidden(cell.position()));
         self.cells = cells;
@@ -113,7 +121,28 @@ impl Grid {
             self.sort_cells();
             self.cells = self.spread_merged_cells(merged)?;
         }
-        Ok(())
+        Ok(hidden)
+    }
+
+    /// The value of a merged cell is not hidden while any part of the cell shows.
+    fn count_hidden(&self, merged: &[(GridCell, u32)]) -> HiddenCounts {
+        let shown: HashSet<u32> = merged.iter().map(|(cell, _)| cell.text_start).collect();
+        let (mut rows, mut columns) = (HashSet::new(), HashSet::new());
+        for cell in &self.cells {
+            if !self.is_hidden(cell.position()) || shown.contains(&cell.text_start) {
+                continue;
+            }
+            if self.hidden_rows.contains(cell.row) {
+                rows.insert(cell.row);
+            }
+            if self.hidden_columns.contains(cell.column.into()) {
+                columns.insert(cell.column);
+            }
+        }
+        HiddenCounts {
+            rows: rows.len(),
+            columns: columns.len(),
+        }
     }
 
     fn sort_cells(&mut self) {

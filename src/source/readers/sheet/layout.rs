@@ -3,6 +3,7 @@
 //! A table starts at a row with several cells. It goes on past blank rows and section titles until
 //! a row has headings of its own or does not fit its columns. It is then cut at each empty column
 //! that has another table to its right, and each side is laid out again.
+//! A band is a run of rows with no blank row between them.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,8 @@ use super::side_by_side;
 const MAX_SPLIT_DEPTH: usize = 3;
 /// The rows after a blank one are judged by this many of them.
 const SAMPLE_ROWS: usize = 20;
+/// A table with this many columns is not continued by a list of two.
+const MIN_WIDE_COLUMNS: usize = 4;
 
 pub enum Region<'a> {
     /// Each cell is a line of text.
@@ -261,6 +264,6 @@ fn is_narrow_list(band: &[Row], has_title: bool, shape: &TableShape) -> bool {
     let is_list = has_title || rows.clone().count() > 1;
     let second_column = shape.columns.iter().nth(1).copied().unwrap_or_default();
     is_list
-        && shape.columns.len() >= 4
+        && shape.columns.len() >= MIN_WIDE_COLUMNS
         && rows.all(|row| matches!(row, [_, value] if value.column <= second_column))
 }

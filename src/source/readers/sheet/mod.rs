@@ -5,7 +5,7 @@
 //! tables and the lines of text in the grid, and `output` writes them.
 
 mod cell_kind;
-mod format;
+pub(super) mod format;
 mod grid;
 mod layout;
 mod ods;

@@ -30,7 +30,7 @@ pub fn read_ods(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadabl
             "table" => {
                 let style = element.attr("style-name");
                 if style.is_some_and(|style| hidden_styles.contains(&style)) {
-                    xml.skip(&element)?;
+                    writer.hidden_sheet(Ok(holds_value(&mut xml, &element)?));
                 } else {
                     let name = element.attr("name").unwrap_or_default();
                     writer.sheet(&name, read_sheet(&mut xml, &element)?)?;
@@ -67,14 +67,29 @@ fn read_sheet(xml: &mut XmlStream, table: &Element) -> Result<Grid, Unreadable> 
                 next.row = last.saturating_add(1);
             }
             "shapes" => read_shape(xml, &element, &mut grid)?,
-            // The sheet is a hidden copy of one in another file.
-            "table-source" if table.attr("name").is_some_and(|name| name.contains("'#")) => {
-                xml.skip(table)?;
-            }
+            "table-source" if is_linked_copy(table) => xml.skip(table)?,
             _ => {}
         }
     }
     Ok(grid)
+}
+
+/// Reads to the end of a sheet, and returns whether a cell of its own has a value.
+fn holds_value(xml: &mut XmlStream, table: &Element) -> Result<bool, Unreadable> {
+    while let Some(element) = xml.next_element(table)? {
+        if element.name() == "table-cell"
+            && (stored_value(&element).is_some() || !xml.text(&element)?.trim().is_empty())
+        {
+            xml.skip(table)?;
+            return Ok(!is_linked_copy(table));
+        }
+    }
+    Ok(false)
+}
+
+/// Whether a sheet is the hidden copy of one in another file, to which a formula refers.
+fn is_linked_copy(table: &Element) -> bool {
+    table.attr("name").is_some_and(|name| name.contains("'#"))
 }
 
 /// Equal cells side by side.
@@ -84,6 +99,7 @@ struct CellRun {
     text: String,
 }
 
+/// Adds the same cells to each row from `first` to `last`.
 fn repeat_cells(
     runs: &[CellRun],
     first: u32,

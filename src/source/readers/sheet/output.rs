@@ -1,6 +1,6 @@
 //! Writes the sheets of a workbook.
 
-use super::grid::{Grid, GridCell, Row, TOO_MUCH_TEXT};
+use super::grid::{Grid, GridCell, HiddenCounts, Row, TOO_MUCH_TEXT};
 use super::layout::{Region, find_regions};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::rendition::{Gap, column_letters};
@@ -14,6 +14,9 @@ pub struct WorkbookWriter<'a> {
     /// A small file can describe a huge table, so the limit is checked before a row is written.
     bytes_left: usize,
     formulas_without_values: usize,
+    hidden_sheets: usize,
+    /// The sum for all visible sheets.
+    hidden: HiddenCounts,
 }
 
 impl<'a> WorkbookWriter<'a> {
@@ -22,12 +25,16 @@ impl<'a> WorkbookWriter<'a> {
             out,
             bytes_left: Limit::TextSize.amount() as usize,
             formulas_without_values: 0,
+            hidden_sheets: 0,
+            hidden: HiddenCounts::default(),
         }
     }
 
     /// Writes a sheet, unless it shows no text.
     pub fn sheet(&mut self, name: &str, mut grid: Grid) -> Result<(), Unreadable> {
-        grid.keep_visible()?;
+        let hidden = grid.keep_visible()?;
+        self.hidden.rows += hidden.rows;
+        self.hidden.columns += hidden.columns;
         if grid.has_picture {
             self.out.note_picture();
         }
@@ -53,10 +60,27 @@ impl<'a> WorkbookWriter<'a> {
         Ok(())
     }
 
+    /// Counts a hidden sheet, unless it is known to be empty. Nobody sees a fault in such a sheet,
+    /// so that does not make the workbook unreadable.
+    pub fn hidden_sheet(&mut self, holds_value: Result<bool, Unreadable>) {
+        if holds_value != Ok(false) {
+            self.hidden_sheets += 1;
+        }
+    }
+
     pub fn finish(self) {
         if self.formulas_without_values > 0 {
             let gap = Gap::FormulasWithoutValues(self.formulas_without_values);
             self.out.note_gap(gap);
+        }
+        let HiddenCounts { rows, columns } = self.hidden;
+        let sheets = self.hidden_sheets;
+        if sheets + rows + columns > 0 {
+            self.out.note_gap(Gap::Hidden {
+                sheets,
+                rows,
+                columns,
+            });
         }
     }
 

@@ -13,6 +13,14 @@ fn render(read: Reader, bytes: &[u8]) -> Result<Rendition, Unreadable> {
     out.finish()
 }
 
+fn hidden(sheets: usize, rows: usize, columns: usize) -> Gap {
+    Gap::Hidden {
+        sheets,
+        rows,
+        columns,
+    }
+}
+
 /// Returns the lines under the heading of a workbook's only sheet.
 fn body(mut workbook: Xlsx, content: &str) -> String {
     workbook.sheet("S", content);
@@ -58,7 +66,10 @@ fn xlsx_shows_what_is_visible() {
 | 2026년 7월 3일 | (120) | 0.3 | TRUE | #DIV/0! | R&D cost |
 ";
     assert_eq!(rendition.text, expected);
-    assert_eq!(rendition.gaps, [Gap::FormulasWithoutValues(1)]);
+    assert_eq!(
+        rendition.gaps,
+        [Gap::FormulasWithoutValues(1), hidden(1, 1, 1)]
+    );
     let total = Part::Rows {
         sheet: "매출".to_owned(),
         first_row: 7,
@@ -81,6 +92,7 @@ fn xls_shows_what_is_visible() {
 ";
     let rendition = render(read_xls, &sheet::varied_xls()).unwrap();
     assert_eq!(rendition.text, expected);
+    assert_eq!(rendition.gaps, [hidden(1, 1, 1)]);
 }
 
 #[test]
@@ -99,7 +111,10 @@ Sales 2026
 ";
     let rendition = render(read_ods, &sheet::varied_ods()).unwrap();
     assert_eq!(rendition.text, expected);
-    assert_eq!(rendition.gaps, [Gap::FormulasWithoutValues(1)]);
+    assert_eq!(
+        rendition.gaps,
+        [Gap::FormulasWithoutValues(1), hidden(1, 1, 1)]
+    );
 }
 
 #[test]
@@ -288,4 +303,34 @@ fn text_that_is_repeated_past_the_limit_is_too_large() {
     );
     let expected = Unreadable::TooLarge(Limit::TextSize);
     assert_eq!(render(read_ods, &bytes), Err(expected));
+}
+
+#[test]
+fn what_is_hidden_is_noted_once_for_the_workbook() {
+    let mut workbook = Xlsx::default();
+    let rows = workbook.rows(&[&["North", "1"], &["South", "2"]]);
+    let rows = rows.replace(r#"<row r="1""#, r#"<row r="1" hidden="1""#);
+    workbook.sheet("A", &rows);
+    workbook.sheet("B", &rows);
+    workbook.sheet_in_state("Damaged", "veryHidden", "<row></c>");
+    let rendition = render(read_xlsx, &workbook.finish()).unwrap();
+    assert_eq!(rendition.gaps, [hidden(1, 2, 0)]);
+}
+
+#[test]
+fn what_hides_no_value_is_no_gap() {
+    let mut workbook = Xlsx::default();
+    let rows = workbook.rows(&[&["North"], &["", "2"]]);
+    let rows = rows.replace(r#"<row r="1""#, r#"<row r="1" hidden="1""#);
+    let empty = r#"<col min="3" max="16384" hidden="1"/><row r="3" hidden="1"><c s="0"/></row>"#;
+    workbook.sheet("S", &format!(r#"{rows}{empty}<mergeCell ref="A1:A2"/>"#));
+    workbook.sheet_in_state("Empty", "hidden", empty);
+    assert_eq!(render(read_xlsx, &workbook.finish()).unwrap().gaps, []);
+}
+
+#[test]
+fn a_compound_file_that_is_cut_short_is_plainly_damaged() {
+    let bytes = crate::samples::hwp::varied_hwp();
+    let expected = Unreadable::damaged("the file is cut short or malformed");
+    assert_eq!(render(read_xls, &bytes[..600]), Err(expected));
 }

@@ -5,11 +5,10 @@ use super::numbering::{Marker, Numbering};
 use super::runs::ParagraphContent;
 use super::styles::{Format, Styles, paragraph_style_id};
 use crate::source::readers::block::Block;
-use crate::source::readers::office::relationships::Relationships;
 use crate::source::readers::office::xml::{self, Node};
-use crate::source::readers::package::{NodeExt, Package};
+use crate::source::readers::package::{NodeExt, Package, embedded_gap};
+use crate::source::readers::relationships::Relationships;
 use crate::source::readers::writer::RenditionWriter;
-use crate::source::rendition::Gap;
 use crate::source::unreadable::Unreadable;
 
 const BODY_TEXT_LEVEL: usize = 9;
@@ -70,7 +69,7 @@ impl BodyReader<'_> {
             "altChunk" => {
                 // This is a file in another format, which Word converts when it opens the document.
                 let path = self.links.require_path(last, "id")?;
-                self.out.note_gap(Gap::Attachment(path.to_owned()));
+                self.out.note_gap(embedded_gap(path));
             }
             _ => {}
         }

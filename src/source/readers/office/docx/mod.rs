@@ -19,10 +19,9 @@ use self::body::BodyReader;
 use self::notes::{NoteKind, Notes};
 use self::numbering::Numbering;
 use self::styles::Styles;
-use super::relationships::{Relationships, main_path};
 use super::xml::{self, Node};
-use crate::source::readers::block::{Block, Cell};
 use crate::source::readers::package::{NodeExt, Package};
+use crate::source::readers::relationships::{Relationships, main_path};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
 
@@ -123,14 +122,13 @@ fn is_current_section(node: Node) -> bool {
 
 /// Writes headers or footers, without the blocks that an earlier one has too.
 fn write_margins(reader: &mut BodyReader, paths: &[String]) -> Result<(), Unreadable> {
-    let mut written = HashSet::new();
-    let text_of = |block: &Block| Cell::new(vec![block.clone()]).text();
+    let mut written: HashSet<String> = HashSet::new();
     for path in paths {
         let text = reader.package.require_text(path)?;
         reader.links = Relationships::read(&mut reader.package, path)?;
         let mut blocks = reader.read_blocks(xml::parse(&text)?.root_element())?;
-        blocks.retain(|block| !written.contains(&text_of(block)));
-        written.extend(blocks.iter().map(text_of));
+        blocks.retain(|block| !written.contains(block.text().trim()));
+        written.extend(blocks.iter().map(|block| block.text().trim().to_owned()));
         reader.out.blocks(&blocks);
     }
     Ok(())

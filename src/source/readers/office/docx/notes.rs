@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::body::BodyReader;
-use crate::source::readers::block::{Block, Cell};
-use crate::source::readers::office::numerals::Numerals;
-use crate::source::readers::office::relationships::Relationships;
+use crate::source::readers::block::{Block, footnote};
+use crate::source::readers::numerals::Numerals;
 use crate::source::readers::office::xml;
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::relationships::Relationships;
 use crate::source::unreadable::Unreadable;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,12 +49,7 @@ impl Notes {
             let count = self.counts.entry(kind).or_default();
             *count += 1;
             let label = format!("[^{}]", kind.numerals().write(*count));
-            let (tables, prose) = blocks
-                .into_iter()
-                .partition(|block| matches!(block, Block::Table(_)));
-            let text = Cell::new(prose).text().replace('\n', " ");
-            self.due.push(Block::Paragraph(format!("{label}: {text}")));
-            self.due.extend::<Vec<Block>>(tables);
+            self.due.extend(footnote(&label, blocks));
             self.labels.insert((kind, id), label);
         }
         self.labels.get(&(kind, id)).map(String::as_str)

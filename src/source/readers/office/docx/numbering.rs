@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 
 use super::styles::{Format, Styles};
-use crate::source::readers::office::numerals::Numerals;
+use crate::source::readers::numerals::{
+    HANGUL_CONSONANTS, HANGUL_SYLLABLES, LOWER_LATIN, Numerals, UPPER_LATIN,
+};
 use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
 
@@ -204,15 +206,12 @@ fn read_level(node: Node) -> Level {
     let format = xml::elements(node)
         .into_iter()
         .find(|child| child.name() == "numFmt");
+    let format_name = format.and_then(|format| format.attr("val"));
     let pattern = xml::value(node, "lvlText").unwrap_or_default();
     let style_id = xml::value(node, "pStyle");
     Level {
         start: xml::number_value(node, "start").unwrap_or(0),
-        kind: level_kind(
-            format
-                .and_then(|format| format.attr("val"))
-                .unwrap_or_default(),
-        ),
+        kind: level_kind(format_name.unwrap_or_default()),
         pattern: pattern.chars().take(MAX_PATTERN_CHARS).collect(),
         is_legal: xml::is_on(node, "isLgl"),
         restarting_levels: xml::number_value(node, "lvlRestart").unwrap_or(LEVEL_COUNT),
@@ -226,12 +225,12 @@ fn level_kind(format: &str) -> LevelKind {
         "none" => return LevelKind::Unnumbered,
         "decimalZero" => Numerals::TwoDigits,
         "ordinal" => Numerals::Ordinal,
-        "lowerLetter" => Numerals::LowerLetter,
-        "upperLetter" => Numerals::UpperLetter,
+        "lowerLetter" => Numerals::Doubling(LOWER_LATIN),
+        "upperLetter" => Numerals::Doubling(UPPER_LATIN),
         "lowerRoman" => Numerals::LowerRoman,
         "upperRoman" => Numerals::UpperRoman,
-        "ganada" => Numerals::Ganada,
-        "chosung" => Numerals::Chosung,
+        "ganada" => Numerals::Cycling(HANGUL_SYLLABLES),
+        "chosung" => Numerals::Cycling(HANGUL_CONSONANTS),
         "koreanDigital" | "koreanCounting" => Numerals::Korean,
         "chineseCounting"
         | "chineseCountingThousand"

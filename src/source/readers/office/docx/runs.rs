@@ -7,10 +7,10 @@ use super::styles::Format;
 use crate::source::readers::block::Block;
 use crate::source::readers::office::equation::equation_text;
 use crate::source::readers::office::graphic::read_graphic;
-use crate::source::readers::office::styled_text::StyledText;
-use crate::source::readers::office::symbols::{self, SymbolFont};
 use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::styled_text::StyledText;
+use crate::source::readers::symbol_fonts::{self, SymbolFont};
 use crate::source::unreadable::Unreadable;
 
 /// With more digits than `12 / 34`, a footer also holds a date or a phone number.
@@ -98,7 +98,7 @@ impl BodyReader<'_> {
                 let text = xml::text_of(node).replace('\n', " ");
                 content
                     .text
-                    .push(&symbols::decode(&text, format.symbol_font()), style);
+                    .push(&symbol_fonts::decode(&text, format.symbol_font()), style);
             }
             "tab" | "ptab" => content.text.push(" ", style),
             "br" | "cr" => content.text.push("\n", style),
@@ -175,9 +175,9 @@ fn is_hidden_drawing(node: Node) -> bool {
 fn symbol_text(symbol: Node) -> Option<String> {
     let code = u32::from_str_radix(symbol.attr("char")?, 16).ok()?;
     let font = symbol.attr("font").and_then(SymbolFont::from_name);
-    let stored = symbols::decode_private(char::from_u32(code)?, font);
+    let stored = symbol_fonts::decode_private(char::from_u32(code)?, font);
     match u8::try_from(code) {
-        Ok(_) => Some(symbols::decode(&stored.to_string(), font).into_owned()),
+        Ok(_) => Some(symbol_fonts::decode(&stored.to_string(), font).into_owned()),
         Err(_) => Some(stored.to_string()),
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::source::readers::office::styled_text::{Script, TextStyle};
-use crate::source::readers::office::symbols::SymbolFont;
 use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
+use crate::source::readers::styled_text::{Position, TextStyle};
+use crate::source::readers::symbol_fonts::SymbolFont;
 
-/// Styles can be based on each other in a circle.
+/// A chain of styles is followed only so far, since they can be based on each other in a circle.
 const MAX_BASE_STYLES: usize = 32;
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub struct Format {
     pub is_hidden: Option<bool>,
     is_struck: Option<bool>,
     is_struck_twice: Option<bool>,
-    script: Option<Script>,
+    position: Option<Position>,
     /// The inner value is `None` for an ordinary font.
     font: Option<Option<SymbolFont>>,
 }
@@ -94,7 +94,7 @@ impl Format {
     pub fn text_style(self) -> TextStyle {
         TextStyle {
             is_struck: self.is_struck == Some(true) || self.is_struck_twice == Some(true),
-            script: self.script.unwrap_or_default(),
+            position: self.position.unwrap_or_default(),
         }
     }
 
@@ -126,10 +126,10 @@ impl Format {
     }
 
     fn of_run(properties: Node) -> Self {
-        let script = xml::value(properties, "vertAlign").map(|alignment| match alignment {
-            "superscript" => Script::Super,
-            "subscript" => Script::Sub,
-            _ => Script::Normal,
+        let position = xml::value(properties, "vertAlign").map(|alignment| match alignment {
+            "superscript" => Position::Raised,
+            "subscript" => Position::Lowered,
+            _ => Position::Baseline,
         });
         let font = properties
             .child("rFonts")
@@ -138,12 +138,13 @@ impl Format {
             is_hidden: xml::switch(properties, "vanish"),
             is_struck: xml::switch(properties, "strike"),
             is_struck_twice: xml::switch(properties, "dstrike"),
-            script,
+            position,
             font: font.map(SymbolFont::from_name),
             ..Self::default()
         }
     }
 
+    /// Takes from `base` the properties that this format does not set.
     fn over(self, base: Self) -> Self {
         Self {
             outline_level: self.outline_level.or(base.outline_level),
@@ -152,7 +153,7 @@ impl Format {
             is_hidden: self.is_hidden.or(base.is_hidden),
             is_struck: self.is_struck.or(base.is_struck),
             is_struck_twice: self.is_struck_twice.or(base.is_struck_twice),
-            script: self.script.or(base.script),
+            position: self.position.or(base.position),
             font: self.font.or(base.font),
         }
     }

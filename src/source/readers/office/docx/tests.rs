@@ -238,6 +238,16 @@ fn reports_an_embedded_object_as_a_gap() {
     );
     assert_eq!(
         read(&bytes).unwrap().gaps,
-        [Gap::Attachment("package.xml".to_owned())]
+        [Gap::Embedded("package.xml".to_owned())]
+    );
+}
+
+#[test]
+fn reports_an_imported_file_as_a_gap() {
+    let body = paragraph("Costs") + r#"<w:altChunk r:id="aFChunk"/>"#;
+    let bytes = with_parts(&body, &[("aFChunk", "<w:p></w:p>")]);
+    assert_eq!(
+        read(&bytes).unwrap().gaps,
+        [Gap::Embedded("aFChunk.xml".to_owned())]
     );
 }

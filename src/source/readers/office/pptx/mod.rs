@@ -17,10 +17,10 @@ use self::geometry::{Bounds, coordinate};
 use self::shapes::ShapeReader;
 use self::template::{Placeholder, Role, Template};
 use self::text::{Bullets, text_blocks};
-use super::relationships::{Relationships, main_path};
 use super::xml::{self, Node};
-use crate::source::readers::block::{Block, Cell};
+use crate::source::readers::block::Block;
 use crate::source::readers::package::{NodeExt, Package};
+use crate::source::readers::relationships::{Relationships, main_path};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
 
@@ -156,9 +156,9 @@ impl Presentation<'_> {
             return;
         };
         for block in std::mem::take(&mut backdrop.unwritten) {
-            let holder = Cell::new(vec![block]);
-            if self.written_backdrop_texts.insert(holder.text()) {
-                self.out.blocks(&holder.blocks);
+            let text = block.text().trim().to_owned();
+            if self.written_backdrop_texts.insert(text) {
+                self.out.blocks(&[block]);
             }
         }
     }

@@ -13,7 +13,7 @@ const MAX_SHAPES: usize = 500;
 const MAX_CUTS: usize = 24;
 /// Text boxes are larger than their text and often overlap, so this share of each side is ignored.
 const MARGIN_SHARE: f64 = 0.2;
-/// A quarter of an inch.
+/// This is a quarter of an inch, in the units of a slide.
 const MAX_MARGIN: f64 = 228_600.0;
 /// Cards side by side are about as wide as each other, and a label and its text are not.
 const MAX_CARD_WIDTH_RATIO: f64 = 1.8;
@@ -39,17 +39,17 @@ pub fn reading_order(shapes: &[Shape]) -> Shapes<'_> {
     if texts.len() > MAX_SHAPES {
         return sorted(texts);
     }
+    // A shape behind a single text holds nothing together.
     cards.retain(|card| {
-        texts
-            .iter()
-            .filter(|text| card.bounds.contains_middle_of(text.bounds))
-            .count()
-            > 1
+        let boxes = texts.iter().map(|text| text.bounds);
+        let on_card = boxes.filter(|text| card.bounds.contains_middle_of(*text));
+        on_card.count() > 1
     });
     texts.extend(cards.into_iter().take(MAX_SHAPES));
     arrange(texts, MAX_CUTS)
 }
 
+/// Cuts the shapes into pieces, and puts each piece in order in the same way.
 fn arrange(mut shapes: Shapes, cuts_left: usize) -> Shapes {
     if shapes.len() < 2 || cuts_left == 0 {
         return sorted(shapes);
@@ -125,6 +125,7 @@ fn regroup(bands: Vec<Shapes>) -> Vec<Shapes> {
     pieces
 }
 
+/// Whether two bands of texts stand in the same columns.
 fn lines_up(upper: &[&Shape], lower: &[&Shape]) -> bool {
     let both = [upper, lower].concat();
     let count = |shapes| split(shapes, Axis::X).len();
@@ -161,6 +162,7 @@ impl Shape {
         !self.blocks.is_empty()
     }
 
+    /// Returns the shape's extent on an axis, without its margins.
     fn core(&self, axis: Axis) -> Span {
         let span = match axis {
             Axis::X => self.bounds.x,

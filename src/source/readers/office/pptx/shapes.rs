@@ -7,9 +7,9 @@ use super::text::{table_block, text_blocks};
 use crate::source::readers::block::Block;
 use crate::source::readers::office::drawing_text::body_text;
 use crate::source::readers::office::graphic::read_graphic;
-use crate::source::readers::office::relationships::Relationships;
 use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::{NodeExt, Package};
+use crate::source::readers::relationships::Relationships;
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
 

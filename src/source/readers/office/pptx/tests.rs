@@ -180,3 +180,15 @@ fn takes_percent_from_the_axis_and_keeps_typed_labels() {
         "| Share | Share | / | 45.6% | Record |"
     );
 }
+
+#[test]
+fn writes_the_numbers_of_a_chart_in_their_formats() {
+    let chart = r#"<c:chartSpace><c:chart><c:plotArea><c:lineChart><c:ser><c:tx><c:v>Profit</c:v></c:tx>
+        <c:cat><c:numLit><c:formatCode>yyyy-mm</c:formatCode><c:pt idx="0"><c:v>46206</c:v></c:pt></c:numLit></c:cat>
+        <c:val><c:numLit><c:formatCode>$#,##0.0;($#,##0.0)</c:formatCode><c:pt idx="0"><c:v>-1234.56</c:v></c:pt></c:numLit></c:val>
+        </c:ser></c:lineChart></c:plotArea></c:chart></c:chartSpace>"#;
+    assert_eq!(
+        lines_of_chart(chart),
+        "|  | Profit | / | 2026-07 | ($1,234.6) |"
+    );
+}

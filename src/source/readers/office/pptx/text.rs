@@ -1,8 +1,8 @@
 //! Turns the text and the tables of shapes into blocks.
 
 use crate::source::readers::block::{Block, Cell};
+use crate::source::readers::numerals::{LOWER_LATIN, Numerals, UPPER_LATIN};
 use crate::source::readers::office::drawing_text::paragraph_text;
-use crate::source::readers::office::numerals::Numerals;
 use crate::source::readers::office::xml::{self, Node};
 use crate::source::readers::package::NodeExt;
 
@@ -37,6 +37,7 @@ impl Bullets {
         }))
     }
 
+    /// Takes from `base` the levels that have no bullet of their own.
     pub fn over(self, base: Self) -> Self {
         Self(std::array::from_fn(|depth| self.0[depth].or(base.0[depth])))
     }
@@ -55,16 +56,15 @@ pub fn text_blocks(body: Node, inherited: Bullets) -> Vec<Block> {
         let depth = properties.and_then(|properties| xml::number_attr(properties, "lvl"));
         let depth = depth.unwrap_or(0).min(LEVEL_COUNT - 1);
         let bullet = properties.and_then(read_bullet).or(bullets.0[depth]);
-        blocks.push(
-            match next_marker(bullet.unwrap_or(Bullet::None), depth, &mut counters) {
-                Some(marker) => Block::ListItem {
-                    depth,
-                    marker,
-                    text,
-                },
-                None => Block::Paragraph(text),
+        let marker = next_marker(bullet.unwrap_or(Bullet::None), depth, &mut counters);
+        blocks.push(match marker {
+            Some(marker) => Block::ListItem {
+                depth,
+                marker,
+                text,
             },
-        );
+            None => Block::Paragraph(text),
+        });
     }
     blocks
 }
@@ -124,8 +124,8 @@ fn read_bullet(properties: Node) -> Option<Bullet> {
 /// A scheme's name is its numerals and then its punctuation, as in `alphaLcParenR`.
 fn read_scheme(node: Node) -> Scheme {
     const NUMERALS: [(&str, Numerals); 6] = [
-        ("alphaLc", Numerals::LowerLetter),
-        ("alphaUc", Numerals::UpperLetter),
+        ("alphaLc", Numerals::Doubling(LOWER_LATIN)),
+        ("alphaUc", Numerals::Doubling(UPPER_LATIN)),
         ("romanLc", Numerals::LowerRoman),
         ("romanUc", Numerals::UpperRoman),
         ("circleNum", Numerals::Circled),

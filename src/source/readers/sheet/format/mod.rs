@@ -73,6 +73,13 @@ impl CellFormats {
     }
 }
 
+/// Returns a number that stands in no cell, such as a chart's, under a format code.
+pub fn format_number(value: f64, code: &str, date_system: DateSystem) -> String {
+    let mut text = String::new();
+    NumberFormat::parse(code).write_number(value, date_system, &mut text);
+    text
+}
+
 struct NumberFormat {
     numbers: Vec<(Section, Pattern)>,
     text: Option<Section>,
@@ -85,7 +92,7 @@ enum Pattern {
 
 impl NumberFormat {
     fn parse(code: &str) -> Self {
-        let is_usable = !code.is_empty() && code.chars().count() <= MAX_CODE_CHARS;
+        let is_usable = !code.is_empty() && code.chars().nth(MAX_CODE_CHARS).is_none();
         let mut sections = code::parse(if is_usable { code } else { "General" });
         sections.truncate(4);
         let has_four = sections.len() == 4;

@@ -6,6 +6,9 @@ use super::decimal::Decimal;
 /// `General` shows this many digits, but here never fewer than the whole number and its cents.
 const GENERAL_DIGITS: i32 = 10;
 const GENERAL_MIN_PLACES: i32 = 2;
+/// `General` writes a number with an exponent if it is longer, or is smaller and has many places.
+const GENERAL_MAX_WHOLE_DIGITS: i32 = 15;
+const GENERAL_MIN_POWER: i32 = -3;
 const GENERAL_EXPONENT_PLACES: i32 = 5;
 const MAX_DENOMINATOR_DIGITS: usize = 4;
 
@@ -202,8 +205,8 @@ pub fn write_general(value: f64, out: &mut String) {
     }
     let number = Decimal::new(value);
     let length = number.whole_digits();
-    let is_tiny = length < -3 && number.places() >= GENERAL_DIGITS;
-    if length > 15 || is_tiny {
+    let is_tiny = length < GENERAL_MIN_POWER && number.places() >= GENERAL_DIGITS;
+    if length > GENERAL_MAX_WHOLE_DIGITS || is_tiny {
         let (mantissa, exponent) = split_exponent(number, 1, GENERAL_EXPONENT_PLACES);
         write_plain(mantissa.rounded(GENERAL_EXPONENT_PLACES), out);
         write_exponent(exponent, true, 2, out);

@@ -32,7 +32,6 @@ const WORKSHEET_TYPE: u8 = 0;
 struct Workbook {
     strings: Vec<String>,
     formats: CellFormats,
-    /// The visible worksheets.
     sheets: Vec<SheetEntry>,
 }
 
@@ -40,6 +39,7 @@ struct SheetEntry {
     name: String,
     /// Where in the stream the sheet starts.
     offset: usize,
+    is_hidden: bool,
 }
 
 pub fn read_xls(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
@@ -50,22 +50,30 @@ pub fn read_xls(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadabl
     for sheet in &workbook.sheets {
         let mut records = stream.get(sheet.offset..).unwrap_or_default();
         let length = records.len();
-        let grid = worksheet::read(&mut records, &workbook)?;
+        let grid = worksheet::read(&mut records, &workbook);
         bytes_left = bytes_left
             .checked_sub(length - records.len())
             .ok_or_else(|| Unreadable::damaged("the sheets overlap"))?;
-        writer.sheet(&sheet.name, grid)?;
+        if sheet.is_hidden {
+            writer.hidden_sheet(grid.map(|grid| !grid.cells().is_empty()));
+        } else {
+            writer.sheet(&sheet.name, grid?)?;
+        }
     }
     writer.finish();
     Ok(())
 }
 
+/// Any damaged compound file ends up here, so these errors do not speak of workbooks.
 fn read_stream(bytes: &[u8]) -> Result<Vec<u8>, Unreadable> {
-    let mut file = cfb::CompoundFile::open(Cursor::new(bytes)).map_err(Unreadable::damaged)?;
+    let mut file = cfb::CompoundFile::open(Cursor::new(bytes))
+        .map_err(|_| Unreadable::damaged("the file is cut short or malformed"))?;
     if !file.is_stream("Workbook") && file.is_stream("Book") {
         return Err(Unreadable::other_format(OLDER_FORMAT));
     }
-    let stream = file.open_stream("Workbook").map_err(Unreadable::damaged)?;
+    let stream = file
+        .open_stream("Workbook")
+        .map_err(|_| Unreadable::damaged("its content is not what its name says"))?;
     let mut data = Vec::new();
     stream
         .take(bytes.len() as u64)
@@ -112,15 +120,19 @@ fn read_workbook(mut stream: &[u8]) -> Result<Workbook, Unreadable> {
     })
 }
 
-/// Returns `None` for a hidden sheet, a chart and a macro.
+/// Returns `None` for a chart and a macro.
 fn read_sheet_entry(mut record: Record) -> Result<Option<SheetEntry>, Unreadable> {
     let offset = record.u32()? as usize;
     let [state, kind, name_length] = record.bytes()?;
-    if state & HIDDEN_STATES != 0 || kind != WORKSHEET_TYPE {
+    if kind != WORKSHEET_TYPE {
         return Ok(None);
     }
     let name = record.string_of(name_length.into())?;
-    Ok(Some(SheetEntry { name, offset }))
+    Ok(Some(SheetEntry {
+        name,
+        offset,
+        is_hidden: state & HIDDEN_STATES != 0,
+    }))
 }
 
 fn read_shared_strings(mut record: Record) -> Result<Vec<String>, Unreadable> {

@@ -144,6 +144,8 @@ impl SheetReader<'_> {
         style: usize,
     ) -> Result<(), Unreadable> {
         let result: [u8; 8] = record.bytes()?;
+        // A result that is no number ends in two full bytes, and starts with its kind: a text, a
+        // truth value, an error or nothing.
         match result {
             [0, .., 0xFF, 0xFF] => self.awaited_string = Some((at, style)),
             [1, _, value, .., 0xFF, 0xFF] => self.grid.push(at, boolean_text(value))?,
@@ -178,7 +180,9 @@ impl SheetReader<'_> {
                 record.continue_record()?;
                 let text = record.string_of(length.into())?;
                 match self.object {
-                    (NOTE_OBJECT, id) => drop(self.note_texts.insert(id, text)),
+                    (NOTE_OBJECT, id) => {
+                        self.note_texts.insert(id, text);
+                    }
                     _ => self.grid.text_boxes.push(text),
                 }
             }

@@ -6,11 +6,14 @@ mod worksheet;
 
 use std::collections::{HashMap, HashSet};
 
+use roxmltree::Node;
+
 use super::format::{CellFormats, DateSystem};
 use super::grid::Grid;
 use super::output::WorkbookWriter;
 use super::xml::{XmlStream, is_true};
 use crate::source::readers::package::{NodeExt, Package, parse_xml};
+use crate::source::readers::relationships::{Relationships, main_path};
 use crate::source::readers::writer::RenditionWriter;
 use crate::source::unreadable::Unreadable;
 
@@ -22,26 +25,48 @@ struct Workbook {
     needs_calculation: bool,
 }
 
-/// A link from one part of the package to another.
-struct Relationship {
-    id: String,
-    /// The last word of the type, such as `worksheet`.
-    kind: String,
-    path: String,
-}
-
 pub fn read_xlsx(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
     let mut package = Package::open(bytes)?;
-    let root_links = read_relationships(&mut package, "")?;
-    let path = path_of(&root_links, "officeDocument").unwrap_or("xl/workbook.xml");
+    let path = main_path(&mut package, "xl/workbook.xml")?;
     if path.ends_with(".bin") {
         return Err(Unreadable::other_format("Excel binary workbook (XLSB)"));
     }
-    let text = package.require_text(path)?;
+    let text = package.require_text(&path)?;
     let document = parse_xml(&text)?;
     let root = document.root_element();
-    let links = read_relationships(&mut package, path)?;
+    let links = Relationships::read(&mut package, &path)?;
+    let workbook = read_workbook(&mut package, root, &links)?;
 
+    let mut writer = WorkbookWriter::new(out);
+    let sheets = root.child("sheets");
+    let sheets = sheets.ok_or_else(|| Unreadable::damaged("the workbook lists no sheets"))?;
+    for sheet in sheets.children_named("sheet") {
+        let is_hidden = matches!(sheet.attr("state"), Some("hidden" | "veryHidden"));
+        let name = strings::unescape(sheet.attr("name").unwrap_or_default());
+        match links.linked_path(sheet, "id") {
+            Some(path) if is_hidden => {
+                let text = package.require_text(path);
+                writer.hidden_sheet(text.and_then(|text| worksheet::holds_value(&text)));
+            }
+            Some(path) => {
+                let mut grid = worksheet::read(&package.require_text(path)?, &workbook)?;
+                read_attached_parts(&mut package, path, &mut grid)?;
+                writer.sheet(&name, grid)?;
+            }
+            // Excel lists an old module of macros as a hidden sheet that has no file.
+            None if is_hidden => {}
+            None => return Err(Unreadable::damaged(format!("sheet {name} is missing"))),
+        }
+    }
+    writer.finish();
+    Ok(())
+}
+
+fn read_workbook<'a>(
+    package: &mut Package,
+    root: Node<'a, 'a>,
+    links: &Relationships,
+) -> Result<Workbook, Unreadable> {
     let has_flag = |element, name| {
         let value = root.child(element).and_then(|node| node.attr(name));
         value.is_some_and(is_true)
@@ -51,71 +76,18 @@ pub fn read_xlsx(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadab
     } else {
         DateSystem::From1900
     };
-    let strings_path = path_of(&links, "sharedStrings").unwrap_or("xl/sharedStrings.xml");
-    let styles_path = path_of(&links, "styles").unwrap_or("xl/styles.xml");
-    let workbook = Workbook {
+    let strings_path = links
+        .path_of_kind("sharedStrings")
+        .unwrap_or("xl/sharedStrings.xml");
+    let styles_path = links.path_of_kind("styles").unwrap_or("xl/styles.xml");
+    Ok(Workbook {
         strings: match package.read_text(strings_path)? {
             Some(text) => strings::read_shared_strings(&text)?,
             None => Vec::new(),
         },
         formats: read_formats(package.read_text(styles_path)?, date_system)?,
         needs_calculation: has_flag("calcPr", "fullCalcOnLoad"),
-    };
-
-    let links_by_id: HashMap<&str, _> = links.iter().map(|l| (l.id.as_str(), l)).collect();
-    let mut writer = WorkbookWriter::new(out);
-    let sheets = root.child("sheets");
-    let sheets = sheets.ok_or_else(|| Unreadable::damaged("the workbook lists no sheets"))?;
-    for sheet in sheets.children_named("sheet") {
-        if matches!(sheet.attr("state"), Some("hidden" | "veryHidden")) {
-            continue;
-        }
-        let name = strings::unescape(sheet.attr("name").unwrap_or_default());
-        let link = sheet.attr("id").and_then(|id| links_by_id.get(id));
-        let link = link.ok_or_else(|| Unreadable::damaged(format!("sheet {name} is missing")))?;
-        let mut grid = worksheet::read(&package.require_text(&link.path)?, &workbook)?;
-        read_attached_parts(&mut package, &link.path, &mut grid)?;
-        writer.sheet(&name, grid)?;
-    }
-    writer.finish();
-    Ok(())
-}
-
-/// Returns the links of the part at `path`. An empty path stands for the package.
-fn read_relationships(package: &mut Package, path: &str) -> Result<Vec<Relationship>, Unreadable> {
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let Some(text) = package.read_text(&resolve(folder, &format!("_rels/{name}.rels")))? else {
-        return Ok(Vec::new());
-    };
-    let (mut xml, root) = XmlStream::open(&text)?;
-    let mut links = Vec::new();
-    while let Some(link) = xml.next_element(&root)? {
-        let kind = link.attr("Type").unwrap_or_default();
-        links.push(Relationship {
-            id: link.attr("Id").unwrap_or_default(),
-            kind: kind.rsplit('/').next().unwrap_or_default().to_owned(),
-            path: resolve(folder, &link.attr("Target").unwrap_or_default()),
-        });
-    }
-    Ok(links)
-}
-
-fn resolve(folder: &str, target: &str) -> String {
-    let base = if target.starts_with('/') { "" } else { folder };
-    let mut names = Vec::new();
-    for name in base.split('/').chain(target.split(['/', '\\'])) {
-        match name {
-            "" | "." => {}
-            ".." => drop(names.pop()),
-            _ => names.push(name),
-        }
-    }
-    names.join("/")
-}
-
-fn path_of<'a>(links: &'a [Relationship], kind: &str) -> Option<&'a str> {
-    let link = links.iter().find(|link| link.kind == kind)?;
-    Some(&link.path)
+    })
 }
 
 fn read_formats(text: Option<String>, date_system: DateSystem) -> Result<CellFormats, Unreadable> {
@@ -145,18 +117,14 @@ fn read_attached_parts(
     sheet_path: &str,
     grid: &mut Grid,
 ) -> Result<(), Unreadable> {
-    let links = read_relationships(package, sheet_path)?;
+    let links = Relationships::read(package, sheet_path)?;
     // The plain comments repeat each thread, under a notice for older versions of Excel.
     for kind in ["threadedComment", "comments"] {
-        if let Some(path) = path_of(&links, kind)
-            && let Some(text) = package.read_text(path)?
-        {
+        if let Some(text) = links.read_kind(package, kind)? {
             read_comments(&text, grid)?;
         }
     }
-    if let Some(path) = path_of(&links, "drawing")
-        && let Some(text) = package.read_text(path)?
-    {
+    if let Some(text) = links.read_kind(package, "drawing")? {
         read_drawing(&text, grid)?;
     }
     Ok(())

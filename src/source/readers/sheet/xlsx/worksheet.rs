@@ -51,6 +51,17 @@ pub fn read(text: &str, workbook: &Workbook) -> Result<Grid, Unreadable> {
     Ok(reader.grid)
 }
 
+/// Whether any cell has a value or a formula. This stops at the first, since a sheet may be huge.
+pub fn holds_value(text: &str) -> Result<bool, Unreadable> {
+    let (mut xml, root) = XmlStream::open(text)?;
+    while let Some(element) = xml.next_element(&root)? {
+        if element.name() == "c" && !xml.text(&element)?.trim().is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 impl<'a> SheetReader<'a> {
     fn read_columns(&mut self, element: &Element) {
         let width = element.attr("width").and_then(|width| width.parse().ok());

@@ -1,11 +1,11 @@
-//! The links from one file of a package to the others.
+//! The links from one file of a Word, PowerPoint or Excel package to the others.
 
 use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
+use roxmltree::Node;
 
-use super::xml::{self, Node};
-use crate::source::readers::package::{NodeExt, Package};
+use super::package::{NodeExt, Package, parse_xml};
 use crate::source::unreadable::Unreadable;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Relationships {
         let Some(text) = package.read_text(&list_path)? else {
             return Ok(Self::default());
         };
-        let document = xml::parse(&text)?;
+        let document = parse_xml(&text)?;
         let mut by_id = BTreeMap::new();
         for link in document.root_element().children_named("Relationship") {
             if let (Some(id), Some(kind), Some(target)) =
@@ -54,7 +54,11 @@ impl Relationships {
     }
 
     /// Like [`Self::linked_path`], for a link without which text would be lost.
-    pub fn require_path(&self, node: Node, attribute: &str) -> Result<&str, Unreadable> {
+    pub fn require_path<'a>(
+        &self,
+        node: Node<'a, 'a>,
+        attribute: &str,
+    ) -> Result<&str, Unreadable> {
         self.linked_path(node, attribute)
             .ok_or_else(|| Unreadable::damaged(format!("the link of a {} is broken", node.name())))
     }

@@ -2,7 +2,10 @@
 
 /// Larger numbers are written in digits, since their letters or Roman numerals grow without bound.
 const MAX_SPELLED: u32 = 3999;
-const LATIN: &str = "abcdefghijklmnopqrstuvwxyz";
+pub const LOWER_LATIN: &str = "abcdefghijklmnopqrstuvwxyz";
+pub const UPPER_LATIN: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+pub const HANGUL_SYLLABLES: &str = "가나다라마바사아자차카타파하";
+pub const HANGUL_CONSONANTS: &str = "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ";
 const ROMAN: [(u32, &str); 13] = [
     (1000, "m"),
     (900, "cm"),
@@ -27,14 +30,14 @@ pub enum Numerals {
     TwoDigits,
     /// `1st`, `2nd`
     Ordinal,
-    LowerLetter,
-    UpperLetter,
+    /// An alphabet that starts again after its last letter.
+    Cycling(&'static str),
+    /// An alphabet that goes on with `aa` and `bb`, as in Office.
+    Doubling(&'static str),
+    /// An alphabet that goes on with `aa` and `ab`, as in a browser.
+    Alphabetic(&'static str),
     LowerRoman,
     UpperRoman,
-    /// `가`, `나`
-    Ganada,
-    /// `ㄱ`, `ㄴ`
-    Chosung,
     /// `일`, `이`
     Korean,
     /// `一`, `二`
@@ -54,16 +57,15 @@ impl Numerals {
             Self::Decimal => number.to_string(),
             Self::TwoDigits => format!("{number:02}"),
             Self::Ordinal => ordinal(number),
-            Self::LowerLetter => letters(number),
-            Self::UpperLetter => letters(number).to_uppercase(),
+            Self::Cycling(alphabet) => cycle(alphabet, number),
+            Self::Doubling(alphabet) => doubled(alphabet, number),
+            Self::Alphabetic(alphabet) => alphabetic(alphabet, number),
             Self::LowerRoman => roman(number),
             Self::UpperRoman => roman(number).to_uppercase(),
-            Self::Ganada => cycle("가나다라마바사아자차카타파하", number),
-            Self::Chosung => cycle("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ", number),
             Self::Korean => counted("일이삼사오육칠팔구", "천백십", number),
             Self::Chinese => counted("一二三四五六七八九", "千百十", number),
-            Self::Circled => enclosed('①'..='⑳', number),
-            Self::Parenthesized => enclosed('⑴'..='⒇', number),
+            Self::Circled => circled(number),
+            Self::Parenthesized => parenthesized(number),
         }
     }
 }
@@ -79,9 +81,18 @@ fn ordinal(number: u32) -> String {
     format!("{number}{ending}")
 }
 
-/// Office goes on from `z` with `aa` and `bb`.
-fn letters(number: u32) -> String {
-    cycle(LATIN, number).repeat((number as usize).div_ceil(LATIN.len()))
+fn doubled(alphabet: &str, number: u32) -> String {
+    let rounds = (number as usize).div_ceil(alphabet.chars().count());
+    cycle(alphabet, number).repeat(rounds)
+}
+
+fn alphabetic(alphabet: &str, mut number: u32) -> String {
+    let mut letters = String::new();
+    while number > 0 {
+        letters.insert_str(0, &cycle(alphabet, number));
+        number = (number - 1) / alphabet.chars().count() as u32;
+    }
+    letters
 }
 
 fn cycle(alphabet: &str, number: u32) -> String {
@@ -116,7 +127,37 @@ fn counted(digits: &str, units: &str, number: u32) -> String {
     text
 }
 
-fn enclosed(mut signs: impl Iterator<Item = char>, number: u32) -> String {
-    let sign = signs.nth(number as usize - 1);
-    sign.map_or_else(|| number.to_string(), String::from)
+/// Returns the number in a circle, or in brackets if Unicode has no such character.
+pub fn circled(number: u32) -> String {
+    let character = match number {
+        0 => Some('⓪'),
+        1..=20 => ('①'..).nth(number as usize - 1),
+        21..=35 => ('㉑'..).nth(number as usize - 21),
+        36..=50 => ('㊱'..).nth(number as usize - 36),
+        _ => None,
+    };
+    character.map_or_else(|| format!("({number})"), String::from)
+}
+
+fn parenthesized(number: u32) -> String {
+    let character = ('⑴'..='⒇').nth(number as usize - 1);
+    character.map_or_else(|| format!("({number})"), String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_alphabet_goes_on_in_its_own_way() {
+        assert_eq!(Numerals::Cycling(HANGUL_SYLLABLES).write(16), "나");
+        assert_eq!(Numerals::Doubling(LOWER_LATIN).write(28), "bb");
+        assert_eq!(Numerals::Alphabetic(LOWER_LATIN).write(28), "ab");
+    }
+
+    #[test]
+    fn a_number_that_cannot_be_spelled_is_written_in_digits() {
+        assert_eq!(Numerals::UpperRoman.write(0), "0");
+        assert_eq!(Numerals::Korean.write(4000), "4000");
+    }
 }
