@@ -8,10 +8,14 @@ mod block;
 mod html;
 mod hwp;
 mod mail;
+mod numerals;
 mod office;
 mod package;
 mod pdf;
+mod relationships;
 mod sheet;
+mod styled_text;
+mod symbol_fonts;
 mod writer;
 
 use std::io::Cursor;
