@@ -15,7 +15,7 @@ properties:
   decision: {enum: [approve, rework, escalate, answer, reject, dismiss]}
   kind: {enum: [confirm, mismatch, review, question, stop, approval], description: The kind of the hold.}
   note: {type: string, description: The reason or the answer. It may be empty.}
-  inputs: {type: array, items: {type: string}, description: The sources that an answer adds.}
+  inputs: {type: array, items: {type: string}, description: The sources that an answer or a rework adds.}
   release: {type: boolean, description: The decision lets the work go out.}
   effective_at: {$ref: "#/$defs/time", description: The end of the undo window.}
   expires_at: {$ref: "#/$defs/time", description: When the approval lapses.}

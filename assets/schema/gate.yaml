@@ -113,6 +113,7 @@ $defs:
                   place: {$ref: "#/$defs/document_place"}
                   row_header: {type: string}
                   column_header: {type: string}
+                  unit_line: {type: string, description: The line that gives the table's scale.}
                   text: {type: string}
       sha256: {$ref: "#/$defs/sha256_or_null", description: "Of all the cited lines, kept or not."}
       supplied_from: {type: [string, "null"], description: The URL that the agent says it saved this excerpt from.}
@@ -130,7 +131,7 @@ $defs:
           no_citation, no_line, unopened, own_output, no_such_line, blank, too_wide, too_many, missing, uncited,
           unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak, miscalculated,
           differs, misplaced, unrelated, unsourced, not_recomputed, reversed, opposite, other_name, only_in_draft,
-          no_scale, unread, backwards, no_such_page, no_such_sheet, no_pages, unread_source]
+          no_scale, unread, backwards, no_such_page, no_such_sheet, whole_document, unread_source]
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]
       line: {$ref: "#/$defs/line"}

@@ -45,8 +45,9 @@ pub fn decode_for_rewriting(bytes: &[u8]) -> Result<String, ParseError> {
     let encoding = if detected == EUC_KR { EUC_KR } else { UTF_8 };
     match decode_as(encoding, bytes) {
         Ok(text) => Ok(text.into_owned()),
+        Err(error) if bytes.contains(&0) => Err(error),
         Err(error) => Err(ParseError {
-            cause: say!("problem.unicode.not_text"),
+            cause: say!("problem.mixed_text"),
             ..error
         }),
     }

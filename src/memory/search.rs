@@ -26,7 +26,7 @@ pub struct MemorySearchHit {
     pub path: PathBuf,
     pub line: usize,
     pub last_line: usize,
-    /// Where the hit starts, if its file is a document.
+    /// Where the hit's first keyword is, if its file is a document.
     #[serde(flatten)]
     pub place: Option<Place>,
     pub text: String,
@@ -56,7 +56,7 @@ pub fn search_memory(
     let mut hits = Vec::new();
     for ranked in wanted.take(limit) {
         let excerpt = weights.best_excerpt(&ranked.passage, &keywords, EXCERPT_BYTES);
-        let place = place_in_document(ctx, &excerpt);
+        let place = place_in_document(ctx, &excerpt, &keywords);
         hits.push(MemorySearchHit::new(excerpt, place, ranked.score));
     }
     Ok(MemoryResults {
@@ -116,11 +116,13 @@ fn add_earlier_work(ctx: &Context, corpus: &mut SearchCorpus) {
     corpus.add_attempt_outputs(attempts);
 }
 
-fn place_in_document(ctx: &Context, excerpt: &MemoryPassage) -> Option<Place> {
+fn place_in_document(ctx: &Context, excerpt: &MemoryPassage, keywords: &Keywords) -> Option<Place> {
     DocumentKind::of_name(&excerpt.path)?;
     let path = ctx.workspace.abs(&excerpt.path);
     let source = ctx.workspace.source_reader().read_file(&path).ok()?;
-    source.place_of(excerpt.line)
+    let has_keyword = |line: &str| keywords.count_occurrences([line]).iter().any(|n| *n > 0);
+    let first_match = excerpt.text.lines().position(has_keyword).unwrap_or(0);
+    source.place_of(excerpt.line + first_match)
 }
 
 impl MemorySearchHit {

@@ -5,6 +5,8 @@ use std::path::Path;
 use clap::ValueEnum;
 
 pub const PDF_SIGNATURE: &[u8] = b"%PDF-";
+pub const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+pub const COMPOUND_FILE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// What a file's name says that it is. The reader goes by the file's content where that differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

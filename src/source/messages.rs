@@ -76,14 +76,14 @@ impl Gap {
                 columns,
             } => {
                 let counts = [
-                    ("gap.sheets", sheets),
-                    ("gap.rows", rows),
-                    ("gap.columns", columns),
+                    (sheets, say!("gap.sheets", n = sheets)),
+                    (rows, say!("gap.rows", n = rows)),
+                    (columns, say!("gap.columns", n = columns)),
                 ];
                 let hidden = counts
                     .into_iter()
-                    .filter(|(_, count)| **count > 0)
-                    .map(|(key, count)| say!(key, n = count));
+                    .filter(|(count, _)| **count > 0)
+                    .map(|(_, phrase)| phrase);
                 say!("gap.hidden", path = path, what = Phrase::list(hidden))
             }
         }

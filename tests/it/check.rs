@@ -115,7 +115,7 @@ fn a_missing_file_a_bad_line_and_an_absent_number_each_fail() {
 fn a_citation_must_lead_to_text() {
     let bench = bench();
     bench.write("folder.md/file", "");
-    bench.write("binary.txt", b"\xbf\xcf\xb7\xe1\n");
+    bench.write("binary.txt", b"\x89\0\n");
     for (citation, expected) in [
         ("notes.md:5-6", "rework blank"),
         ("notes.md:0", "rework no_such_line"),

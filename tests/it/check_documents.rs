@@ -587,8 +587,8 @@ fn the_lines_that_were_found_are_shown_and_are_not_the_writers_citations() {
 fn a_source_that_cannot_be_used_is_refused_with_its_cause() {
     let bench = bench_with_sources();
     bench.write("page.md", "ERP is excluded.");
-    bench.write("scan.bin", b"\xbf\xcf\xb7\xe1");
-    bench.write("old/sales.csv", b"\xbf\xcf\xb7\xe1");
+    bench.write("scan.bin", b"\x89\0");
+    bench.write("old/sales.csv", b"\x89\0");
     for source in ["gone.md", "scan.bin", "page.md", "old"] {
         assert_eq!(
             bench.fails(&["check", "page.md", "--against", source]),

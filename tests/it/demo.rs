@@ -8,7 +8,11 @@ fn assert_demo_runs(lang: &str) {
     bench.ok(&["demo", ".", "--lang", lang]);
     assert_eq!(
         bench.holds(),
-        ["training-brief.r1 mismatch", "workshop.r2 approval"]
+        [
+            "training-brief.r1 mismatch",
+            "venue-costs.r1 mismatch",
+            "workshop.r2 approval"
+        ]
     );
     assert!(
         bench
@@ -33,6 +37,10 @@ fn assert_demo_runs(lang: &str) {
         ["wrong", "58"]
     );
 
+    let claims = bench.json(&["show", "venue-costs"])["evidence"]["claims"].clone();
+    let marks = [0, 1, 2].map(|index| claims[index]["mark"].clone());
+    assert_eq!(marks, ["ok", "wrong", "wrong"], "{claims}");
+
     let original_settings = bench.read("sophie.toml");
     bench.write("sophie.toml", original_settings.replace("\"1s\"", "\"0s\""));
     bench.drain();
@@ -42,6 +50,7 @@ fn assert_demo_runs(lang: &str) {
             "release-post.result.r1 approval",
             "training-brief.r1 mismatch",
             "travel-costs.r1 question",
+            "venue-costs.r1 mismatch",
             "workshop.r2 approval"
         ]
     );

@@ -98,7 +98,7 @@ fn headings_placeholders_and_bytes_that_are_not_text_do_not_pass() {
             "{text}"
         );
     }
-    bench.write("j/execution.md", b"\xbf\xcf\xb7\xe1");
+    bench.write("j/execution.md", b"\x89\0");
     assert_eq!(
         check_job(&bench).2,
         "passed passed unreadable passed passed"

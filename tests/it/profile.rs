@@ -139,7 +139,7 @@ fn what_cannot_be_compared_is_refused_with_its_cause() {
     let long = "x\n".repeat(4001);
     let pages = [
         (FRONTMATTER.as_bytes(), "empty_soul"),
-        (b"\xbf\xcf", "bad_file"),
+        (b"\x89\0", "bad_file"),
         (wide.as_bytes(), "long_soul"),
         (long.as_bytes(), "long_soul"),
     ];

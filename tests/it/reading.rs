@@ -145,8 +145,8 @@ fn each_bad_file_is_listed_with_its_line_and_cause_and_stops_nothing_else() {
         "# Not named as a request\n",
     );
     bench.write(
-        &format!("{lane}/outbox/cp949-response.md"),
-        b"status: done\n\xbf\xcf\xb7\xe1\n",
+        &format!("{lane}/outbox/binary-response.md"),
+        b"status: done\n\x89\0\n",
     );
     bench.write(
         &format!("{lane}/outbox/chatty-response.md"),
@@ -193,7 +193,7 @@ fn each_bad_file_is_listed_with_its_line_and_cause_and_stops_nothing_else() {
             "main/inbox/notes.md null misnamed",
             "main/inbox/pipe-request.md null unreadable",
             "main/outbox/chatty-response.md null no_status",
-            "main/outbox/cp949-response.md 2 not_text",
+            "main/outbox/binary-response.md 2 not_text",
             "main/outbox/huge-response.md null too_large",
             "main/outbox/link-response.md null leaves",
             "tasks/half/state.json 2 cut_short",

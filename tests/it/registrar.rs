@@ -107,14 +107,14 @@ fn a_bad_goal_lane_or_body_is_refused_and_nothing_is_written() {
     let bench = Bench::working("");
     bench.write("good.md", "# Work\n");
     bench.write("blank.md", "\n \n");
-    bench.write("cp949.md", b"# \xbf\xcf\xb7\xe1\n");
+    bench.write("binary.md", b"# \x89\0\n");
     let refusal = |goal, body, lane| {
         bench.refusal(&["register", "--goal", goal, "--body", body, "--lane", lane])
     };
     assert_eq!(refusal("../a", "good.md", "main"), "2 usage");
     assert_eq!(refusal("a", "good.md", "tasks"), "2 reserved_lane");
     assert_eq!(refusal("a", "blank.md", "main"), "2 empty_body");
-    assert_eq!(refusal("a", "cp949.md", "main"), "2 bad_file");
+    assert_eq!(refusal("a", "binary.md", "main"), "2 bad_file");
     assert_eq!(refusal("a", "absent.md", "main"), "2 io");
     assert!(!bench.path("orchestration").exists());
 }

@@ -83,7 +83,7 @@ fn a_request_dropped_into_an_inbox_that_was_made_anew_runs_with_or_without_event
 #[cfg(target_os = "linux")]
 fn a_request_that_is_still_being_written_waits_while_others_run() {
     let bench = Bench::working("cat > \"prompt-$SOPHIE_REQUEST_ID\"; echo Fine");
-    bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\xff");
+    bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\0");
     let _run = bench.dispatcher();
     catch_up(&bench, "marker");
     let mut slow = File::create(bench.path("orchestration/main/inbox/slow-request.md")).unwrap();
@@ -205,7 +205,7 @@ fn a_burst_that_overflows_the_watcher_is_all_listed_and_then_nothing_runs() {
 #[cfg(target_os = "linux")]
 fn twenty_slow_writers_and_a_corrupt_file_start_nothing_early_and_lose_nothing() {
     let bench = Bench::working("cat > \"prompt-$SOPHIE_REQUEST_ID\"; echo Fine");
-    bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\xff");
+    bench.write("orchestration/main/inbox/corrupt-request.md", b"\xff\0");
     let _run = bench.dispatcher();
     catch_up(&bench, "marker");
     let create = |number| {

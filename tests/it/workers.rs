@@ -206,7 +206,7 @@ fn a_claim_that_its_cited_line_does_not_hold_is_a_mismatch_and_goes_into_the_rew
 #[test]
 fn an_answer_that_is_not_text_is_a_failure() {
     assert_eq!(
-        worker_outcome(r"printf 'status: done\n\277\317\n'"),
+        worker_outcome(r"printf 'status: done\n\211\000\n'"),
         "failed null 0 bad_answer stop"
     );
 }

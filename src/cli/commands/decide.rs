@@ -13,6 +13,7 @@ use super::lesson::describe_saved_lesson;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::id::{HoldId, RequestId};
+use crate::base::path_mentions::marked_paths;
 use crate::base::phrase::{Phrase, say};
 use crate::base::time::parse_duration;
 use crate::cli::flags::{IdArg, clap_parser};
@@ -51,6 +52,8 @@ pub struct ReworkArgs {
     /// Also keep the reason as a lesson for later work of the same route
     #[arg(long)]
     lesson: bool,
+    #[command(flatten)]
+    sources: AddedSources,
 }
 
 #[derive(clap::Args)]
@@ -60,9 +63,25 @@ pub struct AnswerArgs {
     /// Read the answer from a file, or - for standard input
     #[arg(long, value_name = "FILE", conflicts_with = "message")]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    sources: AddedSources,
+}
+
+#[derive(clap::Args)]
+struct AddedSources {
     /// A file, folder or URL to add to the task's sources; may be repeated
     #[arg(short, long, value_name = "PATH")]
     input: Vec<PathBuf>,
+}
+
+impl AddedSources {
+    /// The sources are reason enough, so a decision that has them needs no note.
+    fn add_to(self, decision: &mut DecisionInput, out: CliOutput) {
+        if decision.note.trim().is_empty() && !self.input.is_empty() {
+            decision.note = say!("rework.see_sources").text(out.lang);
+        }
+        decision.sources = self.input;
+    }
 }
 
 #[derive(clap::Args)]
@@ -115,22 +134,32 @@ pub fn run_answer(
     }
     let ctx = invocation.open_context()?;
     let mut input = args.common.options.into_input(DecisionVerb::Answer);
-    if input.note.trim().is_empty() && !args.input.is_empty() {
-        input.note = say!("rework.see_sources").text(out.lang);
+    args.sources.add_to(&mut input, out);
+
+    // Work that has stopped for want of a source has asked no question, but a source answers it.
+    let brings_sources = !input.sources.is_empty() || !marked_paths(&input.note).is_empty();
+    if brings_sources
+        && let Some(hold) = ctx.queue().resolve(&args.common.target.id)?.open_hold()
+        && hold.kind == HoldKind::Stop
+        && hold.is_reworkable
+    {
+        input.verb = DecisionVerb::Rework;
     }
-    input.sources = args.input;
     decide_and_print(&ctx, &args.common.target.id, &input, out)
 }
 
 pub fn run_rework(ctx: &Context, args: ReworkArgs, out: CliOutput) -> Result<CommandOutcome> {
+    let id = &args.common.target.id;
+    let reason = args.common.options.message.clone();
+    let mut input = args.common.options.into_input(DecisionVerb::Rework);
+    args.sources.add_to(&mut input, out);
     if !args.lesson {
-        return run(ctx, DecisionVerb::Rework, args.common, out);
+        return decide_and_print(ctx, id, &input, out);
     }
 
     // After the rework, the same id may stand for the next revision.
-    let item = ctx.queue().resolve(&args.common.target.id)?;
-    let reason = args.common.options.message.clone();
-    let outcome = run(ctx, DecisionVerb::Rework, args.common, out)?;
+    let item = ctx.queue().resolve(id)?;
+    let outcome = decide_and_print(ctx, id, &input, out)?;
 
     // The rework stands even if its reason cannot be kept, so that is only a warning.
     match save_lesson_from_attempt(ctx, &item.attempt, reason.as_deref()) {
@@ -198,7 +227,7 @@ pub struct DecisionJson {
     digest: Digest,
     release: bool,
     next_request_id: Option<RequestId>,
-    /// The sources that an answer has added.
+    /// The sources that an answer or a rework has added.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     inputs: Vec<String>,
     expires_at: Option<Timestamp>,

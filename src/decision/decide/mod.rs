@@ -43,7 +43,7 @@ pub const MAX_NOTE_BYTES: usize = 64 << 10;
 pub struct DecisionInput {
     pub verb: DecisionVerb,
     pub note: String,
-    /// The files and URLs that an answer adds as sources, besides those that its note marks.
+    /// The files and URLs to add as sources, besides those that the note marks.
     pub sources: Vec<PathBuf>,
     /// The digest of the files that the person saw. If they have changed, the decision is refused.
     pub seen_digest: Option<Digest>,
@@ -84,7 +84,7 @@ pub fn record_decision(
             renew_release_for_action(ctx, current, input)?;
         }
         let mut decision = build_decision(ctx, &detail, &hold, input, now, undo_window);
-        if input.verb == DecisionVerb::Answer {
+        if input.verb.may_add_sources() {
             // An answer that is pasted from a chat is a model's text, and may add nothing.
             let is_own_words = current.is_instruction(&decision);
             let note = if is_own_words { &decision.note } else { "" };

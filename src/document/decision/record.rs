@@ -72,7 +72,7 @@ pub struct Decision {
     pub decision: DecisionVerb,
     pub kind: HoldKind,
     pub note: String,
-    /// The sources that an answer adds to the work, as paths in the workspace.
+    /// The sources that an answer or a rework adds to the work, as paths in the workspace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<String>,
     /// Whether the decision lets the work go out.
@@ -279,5 +279,12 @@ impl HoldRecord {
         } else {
             say!("common.because", what = phrase, why = &decision.note)
         }
+    }
+}
+
+impl DecisionVerb {
+    /// Whether the decision leads to more work, which can be given more to work from.
+    pub fn may_add_sources(self) -> bool {
+        matches!(self, Self::Answer | Self::Rework)
     }
 }

@@ -56,11 +56,19 @@ pub fn parse_file_citation(
     let target = match (parts, lines) {
         (Some(PartLocator { parts, .. }), _) => CitationTarget::Parts { path: name, parts },
         (None, Some(LineLocator { spans, .. })) => CitationTarget::File { path: name, spans },
+        // Sophie cannot find a section of a document, but can look through all of it.
+        (None, None) if DocumentKind::of_name(&name).is_some() => {
+            CitationTarget::whole_document(name)
+        }
         (None, None) => CitationTarget::Unresolved,
     };
 
     let mut written = path_start.text_until(end).replace(['`', '*'], "");
     let mut start = path_start.skip_back_while(|c| c == '@');
+    // In "`a.md` line 3" the closing backtick lies within the citation, so the opening one goes too.
+    if start.text_until(end).matches('`').count() == 1 && start.previous_is(|c| c == '`') {
+        start.offset -= 1;
+    }
     if let Some(opener) = path.opening_quote
         && start.previous_is(|c| c == opener)
     {
@@ -219,7 +227,7 @@ impl<'a> PossiblePath<'a> {
                 iter::successors(previous_word_start(&word_start), previous_word_start);
             for start in earlier_words.take(MAX_SPACES_IN_PATH) {
                 starts.push(start);
-                starts.push(start.eat_optional("("));
+                starts.push(start.eat_optional("(["));
             }
         }
 
@@ -268,9 +276,9 @@ fn delimited_start(word_start: TextCursor) -> Option<TextCursor> {
 }
 
 fn previous_word_start<'a>(start: &TextCursor<'a>) -> Option<TextCursor<'a>> {
-    if !start.previous_is(|c| " )".contains(c)) {
+    if !start.previous_is(|c| " )]".contains(c)) {
         return None;
     }
     let previous_end = TextCursor::new(start.text, start.offset - 1);
-    Some(previous_end.skip_back_while(|c| is_path_char(c) || "()".contains(c)))
+    Some(previous_end.skip_back_while(|c| is_path_char(c) || "()[]".contains(c)))
 }

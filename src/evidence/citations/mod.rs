@@ -69,6 +69,13 @@ pub enum CitationTarget {
 /// Tells the parsers whether a file exists, which decides where an ambiguous path starts.
 pub type PathExists<'a> = dyn FnMut(&str) -> bool + 'a;
 
+impl CitationTarget {
+    fn whole_document(path: String) -> Self {
+        let parts = vec![CitedPart::Whole];
+        Self::Parts { path, parts }
+    }
+}
+
 impl ParsedCitation {
     pub fn is_file(&self) -> bool {
         self.path().is_some()

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::part_locator::CitedPart;
-use crate::base::text::to_nfc;
+use super::path::comparable_name;
 use crate::evidence::report::{ClaimFinding, LineSpan};
 use crate::evidence::sources::Source;
 use crate::source::{DocumentInfo, Gap, Layout, Part, Place, Unreadable, column_letters};
@@ -20,10 +20,11 @@ pub struct PartLines {
     pub remark: Option<ClaimFinding>,
 }
 
-/// `path` is the document's path as it was cited.
+/// `path` is the document's path as it was cited, and `written` is the whole citation.
 pub fn find_part_lines(
     source: &Source,
     path: &str,
+    written: &str,
     parts: &[CitedPart],
 ) -> Result<PartLines, ClaimFinding> {
     let mut found = PartLines::default();
@@ -31,15 +32,20 @@ pub fn find_part_lines(
         return Err(ClaimFinding::NoLine { path: path.into() });
     };
     // A word processor lays its pages out anew each time, so its file does not say where one ends.
-    if document.layout.sections.is_empty() {
-        found.spans.push(source.all_lines());
-        found.remark = Some(ClaimFinding::NoPages { path: path.into() });
-        return Ok(found);
-    }
+    let parts = if document.layout.sections.is_empty() {
+        &[CitedPart::Whole]
+    } else {
+        parts
+    };
 
     let layout = &document.layout;
     for part in parts {
         match part {
+            CitedPart::Whole => {
+                found.spans.push(source.all_lines());
+                let citation = written.to_owned();
+                found.remark = Some(ClaimFinding::WholeDocument { citation });
+            }
             CitedPart::Pages(pages) => found.add_pages(document, path, pages)?,
             CitedPart::Sheet(name) => found.add_sheet(layout, find_sheet(layout, path, name)?),
             CitedPart::Rows {
@@ -183,20 +189,17 @@ fn find_sheet<'a>(layout: &'a Layout, path: &str, name: &str) -> Result<&'a str,
         .collect();
     sheets.dedup();
 
-    let letters = |name: &str| {
-        to_nfc(name)
-            .to_lowercase()
-            .replace(|c: char| !c.is_alphanumeric(), "")
-    };
-    let wanted = letters(name);
+    let wanted = comparable_name(name);
     let exact = sheets.iter().find(|sheet| **sheet == name);
-    if let Some(sheet) = exact.or_else(|| sheets.iter().find(|sheet| letters(sheet) == wanted)) {
+    if let Some(sheet) =
+        exact.or_else(|| sheets.iter().find(|sheet| comparable_name(sheet) == wanted))
+    {
         return Ok(sheet);
     }
     // Of a name with spaces and no quotation marks, a citation may have caught only one word.
     let mut with_word = sheets
         .iter()
-        .filter(|sheet| sheet.split(' ').any(|word| letters(word) == wanted));
+        .filter(|sheet| sheet.split(' ').any(|word| comparable_name(word) == wanted));
     if let (Some(sheet), None) = (with_word.next(), with_word.next()) {
         return Ok(sheet);
     }

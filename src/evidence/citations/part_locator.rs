@@ -17,6 +17,7 @@ const MAX_SHEET_NAME_CHARS: usize = 31;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CitedPart {
+    Whole,
     /// Pages or slides, since people use either word for both.
     Pages(RangeInclusive<u32>),
     Sheet(String),
@@ -44,11 +45,11 @@ pub fn parse_parts_after_path(path_end: TextCursor, kind: DocumentKind) -> Optio
         return Some(locator);
     }
     let start = skip_connectors(path_end);
-    let inside_bracket = start.eat("([（");
-    let mut locator = parse_parts(inside_bracket.unwrap_or(start), kind)?;
-    if inside_bracket.is_some() {
-        locator.end = locator.end.eat_optional(")]）");
+    if let Some(locator) = parse_parts(start, kind) {
+        return Some(locator);
     }
+    let mut locator = parse_parts(start.eat("([（")?, kind)?;
+    locator.end = locator.end.eat_optional(")]）");
     Some(locator)
 }
 
@@ -182,12 +183,17 @@ fn parse_sheet(start: TextCursor) -> Option<(String, TextCursor)> {
         && after_word.next_is_one_of(" :=")
     {
         let name_start = skip_spaces(after_word.eat_optional(":="));
-        return parse_sheet_name(name_start, "");
+        // A name of several words ends at the comma before its cells, or with the citation.
+        return parse_sheet_name_until(name_start, |end| {
+            can_end_citation(end) || parse_rows(skip_spaces(end), None).is_some()
+        });
+    }
+    let sheet_word_after = |end| skip_spaces(end).eat_word(&CITATION_WORDS.sheet_words);
+    if let Some((name, end)) = parse_sheet_name_until(start, |end| sheet_word_after(end).is_some())
+    {
+        return Some((name, sheet_word_after(end)?));
     }
     let (name, end) = parse_sheet_name(start, "")?;
-    if let Some(after_word) = skip_spaces(end).eat_word(&CITATION_WORDS.sheet_words) {
-        return Some((name, after_word));
-    }
     let is_cell = parse_cell(start).is_some_and(|(_, _, end)| end.eat(" ").is_none());
     let next = skip_connectors(end);
     let is_row_word = start.next_is_word(&CITATION_WORDS.cell_words);
@@ -197,13 +203,29 @@ fn parse_sheet(start: TextCursor) -> Option<(String, TextCursor)> {
     None
 }
 
+/// Parses the shortest name, of one or more words, after which `is_end` holds.
+fn parse_sheet_name_until<'a>(
+    start: TextCursor<'a>,
+    is_end: impl Fn(TextCursor<'a>) -> bool,
+) -> Option<(String, TextCursor<'a>)> {
+    let (mut name, mut end) = parse_sheet_name(start, "")?;
+    while !is_end(end) {
+        (_, end) = parse_sheet_name(end.eat(" ")?, "")?;
+        name = start.text_until(end).to_owned();
+        if name.chars().count() > MAX_SHEET_NAME_CHARS {
+            return None;
+        }
+    }
+    Some((name, end))
+}
+
 /// Parses a name in quotation marks, or one of letters, digits and the `also_allowed` characters.
 fn parse_sheet_name<'a>(
     start: TextCursor<'a>,
     also_allowed: &str,
 ) -> Option<(String, TextCursor<'a>)> {
-    const CLOSERS: &str = "'\"’”`」";
-    let (name, end) = match start.eat("'\"‘“`「") {
+    const CLOSERS: &str = "'\"’”`」]";
+    let (name, end) = match start.eat("'\"‘“`「[") {
         Some(inside) => {
             let closer = inside.skip_while(|c| !CLOSERS.contains(c));
             (inside.text_until(closer), closer.eat(CLOSERS)?)

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::PathExists;
-use crate::base::text::is_hangul;
+use crate::base::text::{is_hangul, to_nfc};
 use crate::evidence::lexicon::CITATION_WORDS;
 use crate::evidence::values::cursor::TextCursor;
 
@@ -67,4 +67,11 @@ pub fn extension(path: &str) -> Option<&str> {
     } else {
         Some(extension)
     }
+}
+
+/// Returns a name's letters and digits in lower case, by which people would call two names the same.
+pub fn comparable_name(name: &str) -> String {
+    to_nfc(name)
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::part_citation::ONLY_INPUT_PATTERNS;
+use super::part_citation::{is_input_pattern, matches_input_pattern};
 use super::part_lines::{PartLines, find_part_lines};
 use super::part_locator::CitedPart;
 use super::{CitationTarget, ParsedCitation};
@@ -11,7 +11,6 @@ use crate::evidence::report::{Citation, ClaimFinding, LineSpan};
 use crate::evidence::sources::{
     CitedPassage, Source, SourceOpenError, SourceProvider, UrlOpenError,
 };
-use crate::source::DocumentKind;
 
 /// A citation of lines covers at most this much text.
 const MAX_CITATION_BYTES: usize = 1 << 20;
@@ -90,8 +89,8 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
     /// Returns `None` for a new path once the check has looked up too many.
     fn open(&mut self, path: &str) -> Option<Result<Rc<Source>, SourceOpenError>> {
         if !self.opened.contains_key(path) && self.opened.len() < MAX_PATHS {
-            let result = if ONLY_INPUT_PATTERNS.contains(&path) {
-                self.open_only_input(DocumentKind::of_name(path))
+            let result = if is_input_pattern(path) {
+                self.open_only_input(path)
             } else {
                 self.provider.open(path, &self.input_paths)
             };
@@ -100,18 +99,16 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
         self.opened.get(path).cloned()
     }
 
-    fn open_only_input(
-        &mut self,
-        kind: Option<DocumentKind>,
-    ) -> Result<Rc<Source>, SourceOpenError> {
+    fn open_only_input(&mut self, pattern: &str) -> Result<Rc<Source>, SourceOpenError> {
         let mut paths: Vec<&String> = self.originals.iter().map(|source| &source.path).collect();
         if paths.is_empty() {
             paths.extend(&self.input_paths);
         }
-        paths.retain(|path| DocumentKind::of_name(path) == kind);
+        paths.retain(|path| matches_input_pattern(pattern, path));
         match paths[..] {
             [path] => self.provider.open(path, &self.input_paths),
-            _ => Err(SourceOpenError::Missing),
+            [] => Err(SourceOpenError::Missing),
+            _ => Err(SourceOpenError::Ambiguous),
         }
     }
 
@@ -160,7 +157,7 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
         citation: &mut Citation,
     ) -> Result<Followed, ClaimFinding> {
         let source = self.open_cited(path, citation)?;
-        let path = if ONLY_INPUT_PATTERNS.contains(&path) {
+        let path = if is_input_pattern(path) {
             citation.written = format!("{} {}", source.file_name(), citation.written);
             source.file_name()
         } else {
@@ -170,7 +167,7 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
             spans,
             cell,
             remark,
-        } = find_part_lines(&source, path, parts)?;
+        } = find_part_lines(&source, path, &citation.written, parts)?;
         citation.spans = spans;
         citation.cell = cell;
 
@@ -192,6 +189,10 @@ impl<'a, S: SourceProvider> CitationResolver<'a, S> {
             Ok(source) => source,
             Err(SourceOpenError::Document(why)) => {
                 return Err(ClaimFinding::UnreadSource { path, why });
+            }
+            Err(SourceOpenError::Ambiguous) => {
+                let citation = citation.written.clone();
+                return Err(ClaimFinding::Unresolved { citation });
             }
             Err(why) => return Err(ClaimFinding::Unopened { path, why }),
         };

@@ -6,7 +6,8 @@
 use super::file_citation::parse_file_citation;
 use super::locator::{self, LineLocator, skip_spaces};
 use super::part_citation::{
-    parse_file_after_part, parse_part_in_brackets, parse_part_of_only_input,
+    parse_file_after_part, parse_part_after_title, parse_part_in_brackets,
+    parse_part_of_only_input, parse_whole_document,
 };
 use super::path::{decode_path, is_path_char, looks_like_file_name, parse_path};
 use super::{CitationTarget, ParsedCitation, PathExists, vendor_markers};
@@ -14,6 +15,7 @@ use crate::base::text::is_hangul;
 use crate::evidence::lexicon::CITATION_WORDS;
 use crate::evidence::values::cursor::TextCursor;
 use crate::evidence::values::identifier::find_url_end;
+use crate::source::DocumentKind;
 
 /// Returns the citations in `text`, in order.
 pub fn find_citations(text: &str, exists: &mut PathExists) -> Vec<ParsedCitation> {
@@ -206,8 +208,11 @@ fn parse_file_after_label(label: TextCursor, exists: &mut PathExists) -> Option<
     }
     Some(ParsedCitation {
         range: start.offset..end.offset,
-        written: path,
-        target: CitationTarget::Unresolved,
+        written: path.clone(),
+        target: match DocumentKind::of_name(&path) {
+            Some(_) => CitationTarget::whole_document(path),
+            None => CitationTarget::Unresolved,
+        },
     })
 }
 
@@ -218,8 +223,11 @@ pub fn parse_citation_after_arrow(
     exists: &mut PathExists,
 ) -> Option<ParsedCitation> {
     let start = arrow_end.skip_while(|c| " `[(*".contains(c));
-    if let Some(citation) = parse_part_of_only_input(start, exists) {
-        return Some(citation);
+    let without_path = parse_part_of_only_input(start, exists)
+        .or_else(|| parse_part_after_title(start, exists))
+        .or_else(|| parse_whole_document(start, exists));
+    if without_path.is_some() {
+        return without_path;
     }
     let path = start
         .text_until(start.skip_while(is_path_char))

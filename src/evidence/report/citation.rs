@@ -137,6 +137,9 @@ pub struct NamedCell {
     pub row_header: String,
     pub column_header: String,
     pub text: String,
+    /// The line that gives the table's scale, such as "(in thousands)".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit_line: Option<String>,
 }
 
 impl NamedCell {

@@ -36,8 +36,9 @@ pub enum ClaimFinding {
         sheet: String,
         sheets: Vec<String>,
     },
-    /// The citation names a page of a format that stores none, so the whole file was searched.
-    NoPages { path: String },
+    /// The citation names no place that can be found, such as a section, or a page of a format that
+    /// stores none. So the whole document was searched.
+    WholeDocument { citation: String },
     /// The cited document, or its cited page, gives no text. The writer may have looked at it.
     UnreadSource { path: String, why: Unreadable },
     /// All the cited lines are blank.
@@ -162,7 +163,7 @@ impl ClaimFinding {
             | Self::DateApart { .. }
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
-            | Self::NoPages { .. }
+            | Self::WholeDocument { .. }
             | Self::Weak => FindingSeverity::Warning,
             Self::Unverified { .. }
             | Self::Url { .. }
@@ -204,7 +205,7 @@ impl ClaimFinding {
             Self::DateApart { .. }
             | Self::NoUnit { .. }
             | Self::NoScale { .. }
-            | Self::NoPages { .. }
+            | Self::WholeDocument { .. }
             | Self::Supplied { .. } => ClaimMark::Ok,
             _ if self.is_failure() => ClaimMark::Wrong,
             _ => ClaimMark::Doubt,

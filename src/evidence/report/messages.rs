@@ -34,7 +34,7 @@ impl ClaimFinding {
                     sheets = sheets
                 )
             }
-            Self::NoPages { path } => say!("finding.no_pages", path = path),
+            Self::WholeDocument { citation } => say!("finding.whole_document", citation = citation),
             Self::UnreadSource { path, why } => {
                 say!("finding.unread_source", path = path, why = why.phrase())
             }
@@ -272,7 +272,7 @@ impl ClaimFinding {
 impl SourceOpenError {
     pub fn phrase(&self, path: &str) -> Phrase {
         match self {
-            Self::Missing => say!("finding.no_file", path = path),
+            Self::Missing | Self::Ambiguous => say!("finding.no_file", path = path),
             Self::Outside => say!("finding.outside", path = path),
             Self::NotAFile => say!("finding.not_a_file", path = path),
             Self::TooLarge { most_bytes } => {

@@ -63,6 +63,8 @@ pub enum SourceOpenError {
     /// The path leads out of the places that may be cited.
     Outside,
     NotAFile,
+    /// The citation names no file, and several inputs could be meant.
+    Ambiguous,
     TooLarge {
         most_bytes: u64,
     },

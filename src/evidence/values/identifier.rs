@@ -3,6 +3,7 @@
 use super::cursor::TextCursor;
 use super::date::{RECENT_SHORT_YEARS, RECENT_YEARS, year_only};
 use super::{AmountUnit, Decimal, Interpretation, ValueCollector};
+use crate::base::path_mentions::trim_typed_path;
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{CITATION_WORDS, UNITS, VALUE_WORDS};
 
@@ -84,6 +85,12 @@ pub fn find_url_end(at: TextCursor) -> Option<TextCursor> {
     })?;
     let url =
         leading_url_characters(rest).trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*']);
+    // A particle may touch the end of a Korean address: `/공지.html에서`.
+    let url = if url.ends_with(is_hangul) {
+        trim_typed_path(url)
+    } else {
+        url
+    };
     if url.len() <= scheme.len() {
         return None;
     }

@@ -98,8 +98,8 @@ impl Task {
             .unwrap_or_default()
     }
 
-    /// Returns the sources that the operator's answers to its steps have added. Those of an answer
-    /// to the intake are in the contract.
+    /// Returns the sources that the operator's answers and reworks have added. Those of a decision
+    /// on the intake are in the contract.
     pub fn added_inputs(&self) -> Vec<String> {
         let mut inputs = Vec::new();
         for attempt in self.attempts().filter(|attempt| attempt.intake().is_none()) {

@@ -24,15 +24,13 @@ use std::path::Path;
 use cfb::CompoundFile;
 use memchr::memmem;
 
-use super::kind::{DocumentKind, PDF_SIGNATURE};
+use super::kind::{COMPOUND_FILE_SIGNATURE, DocumentKind, PDF_SIGNATURE, ZIP_SIGNATURE};
 use super::rendition::Rendition;
 use super::unreadable::Unreadable;
 use crate::base::text::decode_text;
 use package::Package;
 use writer::RenditionWriter;
 
-const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
-const COMPOUND_FILE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
 const HWP_3_SIGNATURE: &[u8] = b"HWP Document File V";
 const RTF_SIGNATURE: &[u8] = b"{\\rtf";
 /// A PDF may have this many stray bytes before its signature.
@@ -107,10 +105,8 @@ fn read_package(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadabl
 }
 
 fn read_compound_file(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
-    // The reader of old workbooks tolerates faults in this container that other readers do not.
-    let Ok(file) = CompoundFile::open(Cursor::new(bytes)) else {
-        return sheet::read_xls(bytes, out);
-    };
+    let file = CompoundFile::open(Cursor::new(bytes))
+        .map_err(|_| Unreadable::damaged("the file is cut short or malformed"))?;
     if file.exists("/FileHeader") {
         hwp::read_hwp(bytes, out)
     } else if file.exists("/\u{6}DataSpaces/TransformInfo/DRMEncryptedTransform") {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use memchr::memmem;
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -17,10 +19,22 @@ use crate::base::error::Result;
 use crate::base::json::JsonObject;
 use crate::base::read::read_parsed;
 use crate::source::DocumentKind;
+use crate::source::kind::{COMPOUND_FILE_SIGNATURE, PDF_SIGNATURE, ZIP_SIGNATURE};
 
 /// A file's name has at most this much of the URL.
 const MAX_NAME_CHARS: usize = 40;
 const URL_HASH_CHARS: usize = 6;
+/// How a kind of file starts, a name within it, and its extension.
+const FILE_MARKS: [(&[u8], &[u8], &str); 8] = [
+    (PDF_SIGNATURE, b"", "pdf"),
+    (ZIP_SIGNATURE, b"word/document", "docx"),
+    (ZIP_SIGNATURE, b"ppt/presentation", "pptx"),
+    (ZIP_SIGNATURE, b"xl/workbook", "xlsx"),
+    (ZIP_SIGNATURE, b"Contents/content.hpf", "hwpx"),
+    (ZIP_SIGNATURE, b"opendocument.spreadsheet", "ods"),
+    (COMPOUND_FILE_SIGNATURE, b"HWP Document File", "hwp"),
+    (COMPOUND_FILE_SIGNATURE, b"", "xls"),
+];
 
 /// The record of one fetch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,13 +109,16 @@ impl FetchedPage {
     /// Returns a name such as `example-com-pricing-2026-07-03-a1b2c3.html`.
     pub fn file_name(&self) -> String {
         let host = self.url.host_str().unwrap_or_default();
-        let place = format!("{}{}", host.trim_start_matches("www."), self.url.path());
+        let place = format!(
+            "{}{}",
+            host.trim_start_matches("www."),
+            percent_decode_str(self.url.path()).decode_utf8_lossy()
+        );
         let words: Vec<&str> = place
-            .split(|c: char| !c.is_ascii_alphanumeric())
+            .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect();
-        let mut stem = words.join("-");
-        stem.truncate(MAX_NAME_CHARS);
+        let stem: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
 
         let today = TimeZone::system().to_datetime(Timestamp::now()).date();
         let hash = Digest::from_content(self.url.as_str());
@@ -110,21 +127,20 @@ impl FetchedPage {
         format!("{stem}-{today}-{hash}.{}", self.extension())
     }
 
-    /// The media type decides where it is specific. Servers give many downloads a general one.
+    /// Servers give many downloads a general media type, and a URL such as `/download?id=7`. So a
+    /// file's own marks come first.
     fn extension(&self) -> String {
-        let by_type = match self.media_type.as_str() {
-            "text/html" | "application/xhtml+xml" => "html",
-            "application/pdf" => "pdf",
-            "text/csv" => "csv",
-            "application/json" => "json",
-            "application/vnd.ms-excel" => "xls",
-            name if name.contains("spreadsheetml") => "xlsx",
-            name if name.contains("wordprocessingml") => "docx",
-            name if name.contains("presentationml") => "pptx",
-            name if name.contains("hwp") => "hwp",
-            _ => return self.extension_in_url().unwrap_or_else(|| "txt".to_owned()),
-        };
-        by_type.to_owned()
+        for (signature, mark, extension) in FILE_MARKS {
+            if self.bytes.starts_with(signature) && memmem::find(&self.bytes, mark).is_some() {
+                return extension.to_owned();
+            }
+        }
+        match self.media_type.as_str() {
+            "text/html" | "application/xhtml+xml" => "html".to_owned(),
+            "text/csv" => "csv".to_owned(),
+            "application/vnd.ms-excel" => "xls".to_owned(),
+            _ => self.extension_in_url().unwrap_or_else(|| "txt".to_owned()),
+        }
     }
 
     fn extension_in_url(&self) -> Option<String> {

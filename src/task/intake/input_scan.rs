@@ -120,9 +120,12 @@ pub fn unreadable_input_stops(
         .iter()
         .filter(|(_, why)| !can_steps_open(ctx, steps, why))
         .take(MAX_NAMED_FILES)
-        .map(|(path, why)| MetStopCondition {
-            condition: StopCondition::SourceUnavailable,
-            seen: why.phrase_for(path).text_with_hint(lang),
+        .map(|(path, why)| {
+            let why = why.phrase_for(path).text_with_hint(lang);
+            MetStopCondition {
+                condition: StopCondition::SourceUnavailable,
+                seen: say!("unreadable.held", why = why).text(lang),
+            }
         })
         .collect()
 }

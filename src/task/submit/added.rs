@@ -1,4 +1,4 @@
-//! The sources that a person adds to work that is under way, with an answer.
+//! The sources that a person adds to work that is under way, with an answer or a rework.
 
 use std::path::PathBuf;
 
@@ -52,7 +52,7 @@ pub fn add_sources(
             return Err(Error::invalid(say!("error.input_needs_task", path = name)));
         }
         // A word such as `@kim.lee` or `@types/node` is no file, and stays a word of the note.
-        let is_meant_as_file = index < typed.len() || has_file_extension(&name);
+        let is_meant_as_file = index < typed.len() || looks_like_file(ctx, &name);
         if lookup != PathLookup::Missing {
             added.push(name);
         } else if is_meant_as_file {
@@ -66,9 +66,15 @@ pub fn add_sources(
     Ok(added)
 }
 
-fn has_file_extension(name: &str) -> bool {
+/// Whether `name` has a source's extension, or begins in a folder of the workspace, as the first
+/// word of a name with spaces does.
+fn looks_like_file(ctx: &Context, name: &str) -> bool {
     let is_text = [".md", ".txt", ".csv"]
         .iter()
         .any(|ending| name.to_lowercase().ends_with(ending));
-    is_text || DocumentKind::of_name(name).is_some()
+    let is_in_folder = name
+        .rsplit_once('/')
+        .is_some_and(|(folder, _)| ctx.workspace.abs(folder).is_dir());
+    // `@notes.md:3` cites a line, and adds nothing.
+    !name.contains(':') && (is_text || is_in_folder || DocumentKind::of_name(name).is_some())
 }

@@ -235,7 +235,10 @@ pub fn submission_warnings(ctx: &Context, task: &Task) -> Vec<Phrase> {
         }
     }
     warnings.extend(unread_input_warnings(ctx, task));
-    for name in path_mentions::mentioned_paths(&task.contract.goal) {
+    let mut named = path_mentions::mentioned_paths(&task.contract.goal);
+    named.extend(path_mentions::marked_paths(&task.contract.goal));
+    remove_repeats(&mut named);
+    for name in named {
         let Some(path) = workspace.resolve(&name).into_inside_path() else {
             continue;
         };

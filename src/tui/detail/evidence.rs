@@ -258,6 +258,9 @@ fn render_cells(page: &mut TextPage, citation: &Citation) {
         }
         let value_style = appearance.value_style(ClaimMark::Ok);
         spans.push(Span::styled(cell.text.clone(), value_style));
+        if let Some(unit_line) = &cell.unit_line {
+            spans.push(appearance.span(format!("  {unit_line}"), Tone::Muted));
+        }
         page.push_hanging(vec!["  ".into()], spans);
     }
 }

@@ -1,7 +1,6 @@
-//! Completes `@path` with Tab, in a new task and in an answer.
+//! Completes `@path` with Tab, in a new task, an answer and a rework's note.
 
 use super::{App, Overlay};
-use crate::document::decision::DecisionVerb;
 use crate::tui::field::TextField;
 use crate::tui::message::{AppEffect, ConsoleJob};
 
@@ -48,9 +47,7 @@ impl App {
     fn field_with_paths(&mut self) -> Option<&mut TextField> {
         match self.overlay.as_mut()? {
             Overlay::NewTask(dialog) => Some(&mut dialog.field),
-            Overlay::Decision(dialog) if dialog.verb == DecisionVerb::Answer => {
-                Some(&mut dialog.field)
-            }
+            Overlay::Decision(dialog) if dialog.verb.may_add_sources() => Some(&mut dialog.field),
             _ => None,
         }
     }

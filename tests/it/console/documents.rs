@@ -7,7 +7,7 @@ use crate::support::{Bench, until};
 use crate::tasks::page;
 
 #[test]
-fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_doubt_beside_its_place() {
+fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_wrong_figure_beside_its_place() {
     let bench = Bench::hub_with("[approval]\nundo = \"0s\"");
     bench.write("in/quote.pdf", quote_pdf());
     bench.write("in/q3 budget.xlsx", budget_xlsx());
@@ -20,21 +20,21 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_doubt_beside_i
         "nora",
         &format!("cp post.md \"$SOPHIE_ARTIFACTS\"; cat <<END\n{answer}\nEND"),
     );
+    bench.says("nora.r4", &format!("approval_required: true\n\n{answer}"));
     bench.program("xdg-open", "echo \"$1\" > opened");
     bench.ok(&["trust"]);
     let path = format!("{}:/usr/bin:/bin", bench.root.display());
     let mut console = bench.console_with(&[], LARGE, &[("PATH", &path)]);
 
     console
-        .send("nDraft a blog post from @i")
+        .send("nAsk nora for a blog post from @i")
         .send(TAB)
         .send(TAB);
     console.sees("q3 budget.xlsx  quote.pdf");
     console.send("u").send(TAB).send("and @in/q3").send(TAB);
     console.sees("@in/quote.pdf and @\"in/q3 budget.xlsx\"");
     console.send(ENTER);
-    until("the result is held", || bench.kinds().len() == 1);
-    console.send("1").sees("in doubt").send("]");
+    console.send("1").sees("It failed 3 times");
     console.sees("in/quote.pdf · p. 2");
     console.sees("Q3!D4  North · Margin: 12.5%");
 
@@ -42,7 +42,15 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_doubt_beside_i
         console.send("o").sees("Opened");
         assert!(bench.read("opened").ends_with("in/quote.pdf\n"));
     }
-    console.send("a").send(ENTER);
+    console
+        .send("r")
+        .sees("write 20% in place of 30%")
+        .send(ENTER);
+    console
+        .sees("▸approve")
+        .loses("Reading…")
+        .send("a")
+        .send(ENTER);
     until("the result is released", || bench.kinds().is_empty());
 }
 
@@ -50,10 +58,7 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_doubt_beside_i
 fn tab_completes_a_source_in_an_answer() {
     let bench = Bench::hub_with("[approval]\nundo = \"0s\"");
     bench.write("quote.pdf", quote_pdf());
-    bench.says(
-        "scout.r1",
-        "---\nstatus: blocked\nquestions: [Which hall?]\n---\nI need more.",
-    );
+    bench.says("scout.r1", "verdict: ask-back\nopen_questions: Which hall?");
     bench.task(&["Collect the news on the venue"]);
     bench.ok(&["trust"]);
 

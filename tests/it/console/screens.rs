@@ -5,16 +5,17 @@ use crate::support::Bench;
 use crate::support::terminal::{Output, Terminal};
 
 /// Each screen's name, the keys that open it, and a text that it then shows in English and Korean.
-const SCREENS: [(&str, &str, [&str; 2]); 17] = [
+const SCREENS: [(&str, &str, [&str; 2]); 18] = [
     ("triage", "", ["60%", "60%"]),
     ("evidence", "z", ["Esc back", "Esc 뒤로"]),
     ("rework", "r", ["Alt+Enter", "Alt+Enter"]),
-    ("report", "jz", ["[Report]", "[보고]"]),
-    ("files", "jz]]", ["[Files]", "[파일]"]),
-    ("diff", "jz]]]", ["+ workshop.r2", "+ workshop.r2"]),
-    ("log", "jz[[", ["no log", "로그가 없습니다"]),
-    ("actions", "j\r", ["▸1", "▸1"]),
-    ("palette", "j:re", ["│ : re", "│ : re"]),
+    ("documents", "jz", ["quote.pdf p. 2", "quote.pdf 2쪽"]),
+    ("report", "jjz", ["[Report]", "[보고]"]),
+    ("files", "jjz]]", ["[Files]", "[파일]"]),
+    ("diff", "jjz]]]", ["+ workshop.r2", "+ workshop.r2"]),
+    ("log", "jjz[[", ["no log", "로그가 없습니다"]),
+    ("actions", "jj\r", ["▸1", "▸1"]),
+    ("palette", "jj:re", ["│ : re", "│ : re"]),
     ("routing", "\t\t\t", ["scout →", "scout →"]),
     ("tasks", "2", ["Plan: ", "계획: "]),
     ("agents", "3", ["breaker", "차단기"]),
@@ -66,13 +67,13 @@ fn assert_snapshots(name: &str, size: (u16, u16), locale: &str) {
         let mut console = bench.console_with(&["--no-dispatch"], size, &variables);
         console.sees("60%");
         // The palette would cover the word that says that the next item is still being read.
-        let keys = if keys.starts_with("j:") {
+        let keys = if keys.starts_with("jj:") {
             console
-                .send("j")
-                .loses("60%")
+                .send("jj")
+                .sees("proposal.md")
                 .loses("Reading…")
                 .loses("읽는 중…");
-            &keys[1..]
+            &keys[2..]
         } else {
             keys
         };

@@ -131,7 +131,11 @@ fn the_selection_follows_its_id_when_rows_are_reordered_or_removed() {
     console
         .send("a\r")
         .sees("approve: Work on b")
-        .points_at("Work on c");
+        .points_at("Work on c")
+        .until("c's detail is read", |output| {
+            let text = output.text();
+            text.matches("Work on c").count() > 1 && !text.contains("Reading…")
+        });
     // The console sees the item half removed, and then gone.
     fs::remove_file(bench.path("orchestration/glm/outbox/c-response.md")).unwrap();
     console.sees("c-response.md was removed");

@@ -19,6 +19,7 @@ fn office() -> Bench {
         "in/memo.docx",
         docx::from_paragraphs(&["Memo", "Refunds take 5 working days."]),
     );
+    bench.write("in/[안] 견적 (최종).pdf", quote_pdf());
     bench.write("in/scan.pdf", pdf::scanned());
     bench
 }
@@ -76,8 +77,10 @@ fn a_page_is_cited_as_people_write_it() {
         "quote.pdf의 2페이지",
         "quote.pdf 1~2쪽",
         "quote.pdf 2p",
-        "quote.pdf:4",
-        "quote.pdf.txt:4",
+        "quote.pdf:9",
+        "quote.pdf.txt:9",
+        "quote.pdf §2",
+        "[안] 견적 (최종).pdf 2쪽",
     ];
     assert_cited_by(&citations, "The deposit is 20%", "The deposit is 30%");
 }
@@ -107,7 +110,15 @@ fn a_cell_is_cited_as_people_write_it() {
         "North revenue was $74,500",
         "North revenue was $75,400",
     );
-    let citations = ["budget.xlsx!'Next year'!B2", "budget.xlsx!Next year!B2"];
+    let citations = [
+        "budget.xlsx!'Next year'!B2",
+        "budget.xlsx!Next year!B2",
+        "budget.xlsx, sheet Next year, cells A2 and B2",
+        "budget.xlsx, Next year tab, B2",
+        "budget.xlsx Next year 시트 B2",
+        "budget.xlsx의 Next year 시트 2행",
+        "budget.xlsx [Next year] 시트 A2~B2",
+    ];
     assert_cited_by(&citations, "Support has 14 seats", "Support has 41 seats");
 }
 
@@ -129,9 +140,10 @@ fn a_slide_is_cited_as_people_write_it() {
 fn a_page_with_no_file_means_the_file_named_last_or_the_only_one_of_its_kind() {
     let bench = office();
     let rows = [
-        "We hire 4 engineers (slide 2).",
+        "We hire 4 engineers (see slide 2).",
         "North revenue was $75,400 (Q3!C4).",
-        "quote.pdf에 따르면 계약금은 30%다(2쪽).",
+        "In quote.pdf the deposit is 35% (2쪽).",
+        "The deposit is 35% (Quote, p. 2).",
     ];
     let claims = check(&bench, &rows.map(String::from), &["--against", "in"]);
     let cited: Vec<String> = claims
@@ -143,6 +155,7 @@ fn a_page_with_no_file_means_the_file_named_last_or_the_only_one_of_its_kind() {
         [
             "wrong in/deck.pptx",
             "wrong in/budget.xlsx",
+            "wrong in/quote.pdf",
             "wrong in/quote.pdf"
         ]
     );
@@ -230,12 +243,17 @@ fn totals_are_recomputed_from_the_tables_of_documents() {
 }
 
 #[test]
-fn a_page_of_a_word_file_stands_for_all_of_it() {
+fn a_page_of_a_word_file_or_a_documents_bare_name_stands_for_all_of_it() {
     let bench = office();
+    bench.write(
+        "in/bare.md",
+        crate::tasks::page("The deposit is 20% ← in/quote.pdf"),
+    );
+    bench.ok(&["check", "in/bare.md"]);
     let claim = check_one(&bench, "Refunds take 5 working days ← memo.docx p. 3");
     assert_eq!(
         pick(&claim, &["mark"]) + &pick(&claim["findings"][0], &["kind"]),
-        "okno_pages"
+        "okwhole_document"
     );
     let claim = check_one(&bench, "Refunds take 7 working days ← memo.docx 3쪽");
     assert_eq!(claim["mark"], "wrong");

@@ -197,3 +197,21 @@ fn knowledge_in_documents_is_searched_and_one_that_cannot_be_read_is_named() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_request_and_a_journal_in_cp949_are_read_and_a_journal_in_two_encodings_is_left_alone() {
+    let bench = Bench::hub();
+    bench.write("body.md", cp949("# 환불 문의를 정리해 주세요\r\n"));
+    bench.ok(&["register", "--goal", "a", "--body", "body.md"]);
+    assert_eq!(bench.facts("a", &["title"]), "환불 문의를 정리해 주세요");
+
+    let entry = "## 2026-07-03\n환불 문의가 지난달보다 늘었다.\n";
+    bench.write("agent-journal.md", cp949(entry));
+    bench.ok(&["journal", "add", "새 항목"]);
+    assert!(bench.read("agent-journal.md").starts_with(entry));
+
+    let mixed = [entry.as_bytes(), &cp949(entry)].concat();
+    bench.write("agent-journal.md", &mixed);
+    assert_eq!(bench.refusal(&["journal", "add", "x"]), "2 bad_file");
+    assert_eq!(fs::read(bench.path("agent-journal.md")).unwrap(), mixed);
+}

@@ -63,7 +63,8 @@ impl Site {
         let ran = self.run_as_public(bench, &["check", "page.md", "--evidence-only", "--json"]);
         let report: Value = serde_json::from_str(&ran.stdout).unwrap();
         let claim = &report["claims"][0];
-        pick(claim, &["mark"]) + " " + &pick(&claim["findings"][0], &["kind", "why"])
+        let finding = &claim["findings"][0];
+        format!("{} {} {}", claim["mark"], finding["kind"], finding["why"]).replace('"', "")
     }
 }
 
@@ -79,7 +80,7 @@ fn reply_to(path: &str) -> Vec<u8> {
             cp949("<meta charset=windows-1252><p>환불 340건"),
         ),
         "/download" => (
-            "200 OK\r\nContent-Type: application/pdf".to_owned(),
+            "200 OK\r\nContent-Type: application/octet-stream".to_owned(),
             quote_pdf(),
         ),
         "/huge" => ("200 OK\r\nContent-Length: 99000000".to_owned(), Vec::new()),
@@ -114,12 +115,13 @@ fn the_operators_url_is_fetched_once_and_claims_that_cite_it_are_checked() {
     );
 
     bench.ok(&["submit", GOAL, "--input", &url, "--dry-run"]);
+    assert!(site.requests().is_empty());
     let id = bench.task(&[GOAL, "--input", &url]);
     assert_eq!(bench.facts(&format!("{id}.scout.r1"), &["gate"]), "rework");
     assert_eq!(bench.facts(&format!("{id}.scout.r2"), &["gate"]), "pass");
     assert_eq!(site.requests().len(), 1);
 
-    let folder = format!("jobs/{id}/inputs/web");
+    let folder = format!("workspace/jobs/{id}/inputs/web");
     let names = bench.names(&folder);
     let record = names.iter().find(|name| name.ends_with(".json")).unwrap();
     let record = bench.read_json(&format!("{folder}/{record}"));

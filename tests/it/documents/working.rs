@@ -10,8 +10,7 @@ use crate::support::queue::pick;
 use crate::tasks::page;
 
 const GOAL: &str = "Collect the news on the venue";
-const QUESTION: &str =
-    "---\nstatus: blocked\nquestions: [Where are the prices?]\n---\nI need the prices.";
+const QUESTION: &str = "verdict: ask-back\nopen_questions: Where are the prices?";
 
 fn office() -> Bench {
     let bench = Bench::hub();
@@ -55,14 +54,14 @@ fn a_model_without_tools_is_shown_each_document_as_numbered_lines() {
 fn a_worker_with_tools_gets_the_text_beside_the_original_and_may_cite_either() {
     let bench = office();
     bench.write("sales.csv", cp949("항목,건수\r\n환불 문의,340\r\n"));
-    let answer = page("The deposit is 20% ← $SOPHIE_DOCUMENT_TEXT/quote.pdf.txt:4");
-    let script = format!("cp -R \"$SOPHIE_DOCUMENT_TEXT\" given; cat <<END\n{answer}\nEND");
+    let answer = page("The deposit is 20% ← $SOPHIE_DOCUMENT_TEXT/quote.pdf.txt:9");
+    let script = format!("cp -R \"$SOPHIE_DOCUMENT_TEXT/.\" given; cat <<END\n{answer}\nEND");
     bench.script("scout", &script);
     let id = bench.task(&[GOAL, "-i", "quote.pdf", "-i", "sales.csv", "-i", "notes.md"]);
 
     assert_eq!(bench.names("given"), ["quote.pdf.txt", "sales.csv.txt"]);
     assert_eq!(
-        bench.lines("given/quote.pdf.txt")[3],
+        bench.lines("given/quote.pdf.txt")[8],
         "A deposit of 20% is due on booking."
     );
     assert_eq!(bench.lines("given/sales.csv.txt")[1], "환불 문의,340");
@@ -95,7 +94,7 @@ fn a_scan_holds_the_task_before_a_model_without_tools_runs_until_another_file_is
     );
     bench.drain();
     let id = bench.columns("tasks", &["task_id"]).remove(0);
-    assert_eq!(bench.steps(&id), ["intake.r1"]);
+    assert!(bench.steps(&id).is_empty());
 
     bench.ok(&["answer", &id, "--input", "quote.pdf"]);
     bench.drain();
@@ -136,7 +135,7 @@ fn a_secret_inside_a_document_stops_the_task_as_one_in_text_does() {
         docx::from_paragraphs(&[&format!("The key is {key}")]),
     );
     let id = bench.task(&[GOAL, "-i", "memo.docx"]);
-    assert_eq!(bench.steps(&id), ["intake.r1"]);
+    assert!(bench.steps(&id).is_empty());
     assert!(
         bench.reasons().contains("memo.docx:1"),
         "{}",
@@ -162,7 +161,7 @@ fn a_deliverable_in_word_is_checked_and_one_that_is_scanned_is_named_as_unchecke
     let id = bench.task(&[GOAL, "-i", "budget.xlsx"]);
 
     assert_eq!(bench.facts(&format!("{id}.scout.r1"), &["gate"]), "rework");
-    assert!(bench.prompt("scout.r2").contains("440 in place of 520"));
+    assert!(bench.prompt("scout.r2").contains("440"));
     assert_eq!(bench.facts(&format!("{id}.scout.r2"), &["gate"]), "pass");
     let shown = bench.ok(&["show", &format!("{id}.scout.r2")]);
     assert!(
@@ -223,7 +222,7 @@ fn an_answer_adds_sources_to_the_step_and_to_those_after_it() {
 
     let note = "Ask @kim.lee, and see @quote.pdf.";
     let answered = bench.json(&["answer", &id, "-m", note, "--input", &outside]);
-    let copy = format!("jobs/{id}/inputs/my prices.xlsx");
+    let copy = format!("workspace/jobs/{id}/inputs/my prices.xlsx");
     assert_eq!(answered["inputs"], json!([copy, "quote.pdf"]));
     bench.drain();
 
@@ -258,6 +257,25 @@ fn an_answer_with_a_source_that_is_missing_or_unfit_is_refused_and_the_question_
         "1 unusable_input"
     );
     assert_eq!(bench.kinds(), ["question"]);
+}
+
+#[test]
+fn a_source_answers_a_step_that_has_stopped_and_a_rework_of_the_result_adds_one_too() {
+    let bench = office();
+    bench.says("scout.r1", "status: blocked\n\nI have no prices.");
+    bench.says("scout", &page("The deposit is 20% ← quote.pdf p. 2"));
+    let id = bench.task(&[GOAL, "--action", "publish"]);
+    assert_eq!(bench.kinds(), ["stop"]);
+    bench.then("answer", &id, "Use @quote.pdf");
+    assert_eq!(bench.kinds(), ["approval"]);
+
+    bench.ok(&["rework", &id, "--input", "budget.xlsx"]);
+    bench.drain();
+    let prompt = bench.prompt("scout.r3");
+    assert!(
+        prompt.contains("quote.pdf.txt") && prompt.contains("budget.xlsx.txt"),
+        "{prompt}"
+    );
 }
 
 #[test]

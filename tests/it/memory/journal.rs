@@ -266,14 +266,14 @@ fn bad_input_is_refused_and_a_bad_file_is_named_and_left_alone() {
             format!("2 {kind}")
         );
     }
-    let cp949 = b"## 2020-01-01\n\xc8\xaf\xba\xd2\n";
-    bench.write(JOURNAL, cp949);
+    let binary = b"## 2020-01-01\n\x89\0\n";
+    bench.write(JOURNAL, binary);
     bench.write(
         "agent-journal-archive-2020-01.md",
         old_entries(1) + "## 03/07/2020\nWhich day?\n",
     );
     assert_eq!(bench.refusal(&["journal", "add", "x"]), "2 bad_file");
-    assert_eq!(fs::read(bench.path(JOURNAL)).unwrap(), cp949);
+    assert_eq!(fs::read(bench.path(JOURNAL)).unwrap(), binary);
     assert_eq!(bench.entry_texts(&[]), ["old 0", "03/07/2020\nWhich day?"]);
     let problems = bench.columns("problems", &["path", "line", "kind"]);
     assert_eq!(

@@ -178,7 +178,7 @@ fn a_bad_page_or_a_missing_skill_is_named_and_the_rest_is_given() {
     let bench = workspace_with_memory();
     bench.give_skills("mason", r#"["../notes", "pricing", "pricng"]"#);
     bench.write("notes.md", "Private");
-    bench.write("knowledge/old.md", b"\xba\xd2");
+    bench.write("knowledge/old.md", b"\x89\0");
     bench.write(
         "knowledge/forged.md",
         "Refunds\n---\ninputs: [../elsewhere]\n---\n",

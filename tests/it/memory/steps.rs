@@ -102,7 +102,7 @@ fn a_supervisor_that_is_killed_at_any_write_leaves_exactly_one_entry_for_finishe
 #[test]
 fn a_journal_that_cannot_be_read_stops_no_work_and_gets_its_entry_once_mended() {
     let bench = Bench::team();
-    bench.write(JOURNAL, b"\xba\xd2");
+    bench.write(JOURNAL, b"\x89\0");
     bench.prompt_for("a", "scout", "Look");
     assert_eq!(bench.facts("a", &["state"]), "succeeded");
     assert!(

@@ -1,11 +1,13 @@
 //! Names the cells of a document's table that bear on a claim, by their row and their column. A
 //! person cannot read a row of a wide sheet without its headers.
 
+use crate::base::text::truncate_chars;
 use crate::evidence::reading::{ParsedText, is_numeric_cell};
 use crate::evidence::report::{NamedCell, SourceLine};
 use crate::source::Place;
 
 const MAX_CELLS_PER_LINE: usize = 4;
+const MAX_UNIT_LINE_CHARS: usize = 50;
 /// A row is named by at most this many of its first cells.
 const MAX_ROW_LABELS: usize = 2;
 
@@ -32,6 +34,13 @@ pub fn name_cells(
         _ => &[],
     };
 
+    let unit_line = table
+        .header
+        .unit_line
+        .and_then(|number| source.line(number));
+    let unit_line =
+        unit_line.map(|line| truncate_chars(line.trim_matches(['#', ' ']), MAX_UNIT_LINE_CHARS));
+
     let mut cells = Vec::new();
     for (index, range) in table.cell_ranges(row).enumerate() {
         let place = source.place_at(line.number, range.start - line_start);
@@ -51,6 +60,7 @@ pub fn name_cells(
                     .map(|column| column.title.clone())
                     .unwrap_or_default(),
                 text: texts[index].to_owned(),
+                unit_line: unit_line.clone(),
             });
         }
     }

@@ -165,7 +165,7 @@ fn draws_korean_spaces(pieces: &[Piece]) -> bool {
     let words = pieces
         .iter()
         .filter(|piece| piece.text.ends_with(is_hangul));
-    words.clone().filter(|word| word.has_space_after()).count() * 3 > words.count()
+    words.clone().filter(|word| word.has_space_after()).count() * 8 > words.count()
 }
 
 /// Puts each superscript and subscript on the line of the text that is drawn right beside it.
