@@ -1,4 +1,8 @@
 //! Finds the lines of the pages, slides, sheets and rows that a citation names.
+#![expect(
+    clippy::result_large_err,
+    reason = "the error is a finding, which the report stores unboxed"
+)]
 
 use std::ops::RangeInclusive;
 

@@ -1,4 +1,8 @@
 //! Follows each citation to its lines, or gives the finding that says why it leads nowhere.
+#![expect(
+    clippy::result_large_err,
+    reason = "the error is a finding, which the report stores unboxed"
+)]
 
 use std::collections::HashMap;
 use std::rc::Rc;
