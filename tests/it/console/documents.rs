@@ -23,8 +23,7 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_wrong_figure_b
     bench.says("nora.r4", &format!("approval_required: true\n\n{answer}"));
     bench.program("xdg-open", "echo \"$1\" > opened");
     bench.ok(&["trust"]);
-    let path = format!("{}:/usr/bin:/bin", bench.root.display());
-    let mut console = bench.console_with(&[], LARGE, &[("PATH", &path)]);
+    let mut console = bench.console_with(&[], LARGE, &[]);
 
     console
         .send("nAsk nora for a blog post from @i")
